@@ -1,0 +1,1 @@
+"""Everything that DAG authors touch. Knows no database."""

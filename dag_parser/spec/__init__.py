@@ -1,0 +1,1 @@
+"""Frozen, typed, JSON descriptions: all that crosses between users' code and the scheduler."""

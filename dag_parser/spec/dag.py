@@ -1,0 +1,39 @@
+"""What the scheduler knows of a DAG."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from dag_parser.spec.clock import ClockSpec
+from dag_parser.spec.datasets import DatasetScheduleSpec
+from dag_parser.spec.task import TaskSpec
+
+
+class DagHead(Struct, frozen=True, omit_defaults=True):
+    """All of a DAG but its tasks: small enough to keep in memory for every DAG."""
+
+    dag_id: str
+    description: str | None = None
+    tags: tuple[str, ...] = ()
+    timezone: str = "UTC"
+    start_date: datetime | None = None  # UTC, inclusive
+    end_date: datetime | None = None  # UTC, inclusive
+    # The file computes its start date from the present, so ingest keeps the first one it saw.
+    start_moves: bool = False
+    clock: ClockSpec | None = None
+    datasets: DatasetScheduleSpec | None = None
+    outlets: tuple[str, ...] = ()  # of all its tasks
+    max_active_runs: int = 16
+    starts_paused: bool = False
+
+    @property
+    def schedule(self) -> str | None:
+        """The schedule in the author's words."""
+        parts = [self.clock.timetable.label] if self.clock else []
+        parts += [str(self.datasets.condition)] if self.datasets else []
+        return " or ".join(parts) or None
+
+
+class DagSpec(Struct, frozen=True, omit_defaults=True):
+    head: DagHead
+    tasks: tuple[TaskSpec, ...] = ()  # each after all of its upstream tasks

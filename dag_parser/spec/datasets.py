@@ -1,0 +1,35 @@
+"""When a DAG runs on dataset events."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Condition(Struct, frozen=True):
+    """All or any of some dataset URIs and nested conditions."""
+
+    needs: Literal["all", "any"]
+    of: tuple[str | Condition, ...]
+
+    def uris(self) -> Iterator[str]:
+        for term in self.of:
+            if isinstance(term, str):
+                yield term
+            else:
+                yield from term.uris()
+
+    def met_by(self, updated: Container[str]) -> bool:
+        terms = (t in updated if isinstance(t, str) else t.met_by(updated) for t in self.of)
+        return all(terms) if self.needs == "all" else any(terms)
+
+    def __str__(self) -> str:
+        joint = " & " if self.needs == "all" else " | "
+        return joint.join(t if isinstance(t, str) else f"({t})" for t in self.of)
+
+
+class DatasetScheduleSpec(Struct, frozen=True, omit_defaults=True):
+    condition: Condition
+    group_by: Literal["event", "interval"] | None = None

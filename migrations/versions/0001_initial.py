@@ -1,0 +1,285 @@
+"""The initial schema."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+INSTANT = sa.DateTime(timezone=True)
+
+
+def upgrade() -> None:
+    op.create_table(
+        "attempts",
+        sa.Column("run", ID, autoincrement=False, nullable=False),
+        sa.Column("task_id", sa.Text(), nullable=False),
+        sa.Column("map_index", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("try_number", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("token", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("host", sa.Text(), nullable=False),
+        sa.Column("pid", sa.Integer(), nullable=False),
+        sa.Column("born", sa.Double(), nullable=False),
+        sa.Column("started_at", INSTANT, nullable=False),
+        sa.Column("ended_at", INSTANT),
+        sa.Column("error", sa.Text()),
+        sa.PrimaryKeyConstraint("run", "task_id", "map_index", "try_number"),
+    )
+    op.create_table(
+        "backfills",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("dag_id", sa.Text(), nullable=False),
+        sa.Column("plan", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("created_at", INSTANT, nullable=False),
+        sa.Column("ended_at", INSTANT),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "blobs",
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("hash"),
+    )
+    op.create_table(
+        "consumed_events",
+        sa.Column("run", ID, autoincrement=False, nullable=False),
+        sa.Column("event_id", ID, autoincrement=False, nullable=False),
+        sa.PrimaryKeyConstraint("run", "event_id"),
+    )
+    op.create_index("consumed_by_event", "consumed_events", ["event_id"])
+    op.create_table(
+        "cursors",
+        sa.Column("dag_id", sa.Text(), nullable=False),
+        sa.Column("clock", sa.Text(), nullable=False),
+        sa.Column("head", sa.Text(), nullable=False),
+        sa.Column("settled", INSTANT),
+        sa.Column("last_tick", INSTANT),
+        sa.Column("carry", INSTANT),
+        sa.Column("held", INSTANT),
+        sa.PrimaryKeyConstraint("dag_id", "clock"),
+    )
+    op.create_table(
+        "dags",
+        sa.Column("dag_id", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("file", sa.Text(), nullable=False),
+        sa.Column("version_id", ID, nullable=False),
+        sa.Column("head", sa.Text(), nullable=False),
+        sa.Column("first_ingested_at", INSTANT, nullable=False),
+        sa.Column("retired_at", INSTANT),
+        sa.Column("load_error", sa.Text()),
+        sa.Column("paused_at", INSTANT),
+        sa.PrimaryKeyConstraint("dag_id"),
+    )
+    op.create_index("dags_by_source", "dags", ["source"])
+    op.create_table(
+        "events",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("uri", sa.Text(), nullable=False),
+        sa.Column("extra", sa.Text(), nullable=False),
+        sa.Column("at", INSTANT, nullable=False),
+        sa.Column("logical_date", INSTANT, nullable=False),
+        sa.Column("data_interval_start", INSTANT, nullable=False),
+        sa.Column("data_interval_end", INSTANT, nullable=False),
+        sa.Column("dag_id", sa.Text()),
+        sa.Column("run_id", sa.Text()),
+        sa.Column("task_id", sa.Text()),
+        sa.Column("key", sa.Text()),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        "events_by_key",
+        "events",
+        ["uri", "key"],
+        unique=True,
+        postgresql_where=sa.text("key IS NOT NULL"),
+        sqlite_where=sa.text("key IS NOT NULL"),
+    )
+    op.create_index("events_by_run", "events", ["dag_id", "run_id"])
+    op.create_index("events_by_uri", "events", ["uri", "id"])
+    op.create_table(
+        "facts",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
+        "files",
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("record", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("source", "path"),
+    )
+    op.create_table(
+        "history",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("dag_id", sa.Text(), nullable=False),
+        sa.Column("trigger_id", sa.Text(), nullable=False),
+        sa.Column("at", INSTANT, nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text()),
+        sa.Column("run_id", sa.Text()),
+        sa.Column("count", sa.BigInteger(), nullable=False),
+        sa.Column("first_tick", INSTANT),
+        sa.Column("last_tick", INSTANT),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("history_by_dag", "history", ["dag_id", "id"])
+    op.create_table(
+        "lanes",
+        sa.Column("backfill_id", ID, autoincrement=False, nullable=False),
+        sa.Column("dag_id", sa.Text(), nullable=False),
+        sa.Column("position", INSTANT),
+        sa.Column("succeeded", sa.BigInteger(), nullable=False),
+        sa.Column("failed", sa.BigInteger(), nullable=False),
+        sa.Column("left_alone", sa.BigInteger(), nullable=False),
+        sa.Column("blocked", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("backfill_id", "dag_id"),
+    )
+    op.create_table(
+        "leader",
+        sa.Column("epoch", ID, autoincrement=False, nullable=False),
+        sa.Column("holder", sa.Text()),
+        sa.Column("role", sa.Text()),
+        sa.Column("host", sa.Text()),
+        sa.Column("pid", sa.Integer()),
+        sa.Column("born", sa.Double()),
+        sa.Column("expires_at", INSTANT),
+        sa.PrimaryKeyConstraint("epoch"),
+    )
+    op.create_table(
+        "marks",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("run", ID, nullable=False),
+        sa.Column("task_id", sa.Text()),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("by", sa.Text(), nullable=False),
+        sa.Column("note", sa.Text()),
+        sa.Column("at", INSTANT, nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("marks_by_run", "marks", ["run"])
+    op.create_table(
+        "pending_events",
+        sa.Column("event_id", ID, autoincrement=False, nullable=False),
+        sa.Column("dag_id", sa.Text(), nullable=False),
+        sa.Column("delivered", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("event_id", "dag_id"),
+    )
+    op.create_table(
+        "pruned",
+        sa.Column("dag_id", sa.Text(), nullable=False),
+        sa.Column("clock", sa.Text(), nullable=False),
+        sa.Column("first_tick", INSTANT, autoincrement=False, nullable=False),
+        sa.Column("last_tick", INSTANT, nullable=False),
+        sa.PrimaryKeyConstraint("dag_id", "clock", "first_tick"),
+    )
+    op.create_table(
+        "requests",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("at", INSTANT, nullable=False),
+        sa.Column("awaited", sa.Boolean(), nullable=False),
+        sa.Column("answer", sa.Text()),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        "requests_open",
+        "requests",
+        ["id"],
+        postgresql_where=sa.text("answer IS NULL"),
+        sqlite_where=sa.text("answer IS NULL"),
+    )
+    op.create_table(
+        "runs",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("dag_id", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("run_type", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("clock", sa.Text()),
+        sa.Column("tick", INSTANT),
+        sa.Column("logical_date", INSTANT, nullable=False),
+        sa.Column("data_interval_start", INSTANT, nullable=False),
+        sa.Column("data_interval_end", INSTANT, nullable=False),
+        sa.Column("conf", sa.Text(), nullable=False),
+        sa.Column("version_id", ID),
+        sa.Column("snapshot", sa.Text()),
+        sa.Column("backfill_id", ID),
+        sa.Column("created_at", INSTANT, nullable=False),
+        sa.Column("started_at", INSTANT),
+        sa.Column("ended_at", INSTANT),
+        sa.Column("error", sa.Text()),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("dag_id", "clock", "tick", name="runs_by_tick"),
+        sa.UniqueConstraint("dag_id", "run_id", name="runs_by_name"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("runs_by_date", "runs", ["dag_id", "logical_date", "id"])
+    op.create_index(
+        "runs_unfinished",
+        "runs",
+        ["id"],
+        postgresql_where=sa.text("ended_at IS NULL"),
+        sqlite_where=sa.text("ended_at IS NULL"),
+    )
+    op.create_table(
+        "snapshots",
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("manifest", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("hash"),
+    )
+    op.create_table(
+        "sources",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("folder", sa.Text(), nullable=False),
+        sa.Column("snapshot", sa.Text(), nullable=False),
+        sa.Column("ingested_at", INSTANT, nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
+        "tasks",
+        sa.Column("run", ID, autoincrement=False, nullable=False),
+        sa.Column("task_id", sa.Text(), nullable=False),
+        sa.Column("map_index", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("try_number", sa.Integer(), nullable=False),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("interruptions", sa.Integer(), nullable=False),
+        sa.Column("due_at", INSTANT),
+        sa.Column("started_at", INSTANT),
+        sa.Column("ended_at", INSTANT),
+        sa.Column("detail", sa.Text()),
+        sa.PrimaryKeyConstraint("run", "task_id", "map_index"),
+    )
+    op.create_table(
+        "versions",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("dag_id", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("spec", sa.Text(), nullable=False),
+        sa.Column("folder", sa.Text(), nullable=False),
+        sa.Column("file", sa.Text(), nullable=False),
+        sa.Column("files", sa.Text(), nullable=False),
+        sa.Column("created_at", INSTANT, nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("versions_by_dag", "versions", ["dag_id", "id"])
+    op.create_table(
+        "xcoms",
+        sa.Column("run", ID, autoincrement=False, nullable=False),
+        sa.Column("task_id", sa.Text(), nullable=False),
+        sa.Column("map_index", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("run", "task_id", "map_index", "key"),
+    )

@@ -1,0 +1,1 @@
+"""The dagbeat scheduler, its store and its command line."""

@@ -1,0 +1,1 @@
+"""What a person can ask for. The command line only parses, calls these and renders."""

@@ -1,0 +1,13 @@
+"""The one source of the present, for code and SQL alike."""
+
+from datetime import UTC, datetime, timedelta
+
+
+class Clock:
+    """Real time, or real time shifted so that it starts at a chosen instant."""
+
+    def __init__(self, start: datetime | None = None) -> None:
+        self._shift = start - datetime.now(UTC) if start else timedelta()
+
+    def now(self) -> datetime:
+        return datetime.now(UTC) + self._shift

@@ -1,0 +1,1 @@
+"""Running attempts in processes. Nothing here may import the store."""

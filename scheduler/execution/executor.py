@@ -1,0 +1,96 @@
+"""What the scheduler's loop needs from an executor.
+
+An attempt starts in two steps. `reserve` gets it a process that runs nothing yet; the loop
+commits the attempt with that process's identity; only then does `start` release it. So every
+process that may run a task is on record, and a successor can end it.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from msgspec import Struct
+
+from dag_parser.spec.attempt import AnyQuestion, Assignment, Result
+
+
+class Code(Struct, frozen=True):
+    """The pinned code of a run."""
+
+    dag_id: str
+    version_id: int
+    snapshot: str
+    folder: str  # where the source was ingested from: `__file__` names a path below it
+    file: str  # the DAG file, as a POSIX path below `folder`
+    files: dict[str, bytes]  # the code that the version used; the rest is asked for on demand
+
+    @property
+    def key(self) -> tuple[int, str]:
+        return self.version_id, self.snapshot
+
+
+@dataclass(frozen=True, slots=True)
+class Process:
+    """The leader of an attempt's process group."""
+
+    pid: int
+    born: float  # tells it from a later process with the same id
+
+
+@dataclass(frozen=True, slots=True)
+class Ready:
+    token: str
+    process: Process
+
+
+@dataclass(frozen=True, slots=True)
+class Asked:
+    """A process waits for `answer`. A template has no token: it is no attempt."""
+
+    ticket: int
+    token: str | None
+    code: Code
+    question: AnyQuestion
+
+
+@dataclass(frozen=True, slots=True)
+class Ended:
+    """Exactly one for each started attempt, once its whole process group has been killed."""
+
+    token: str
+    result: Result
+
+
+Report = Ready | Asked | Ended
+
+
+class Executor(Protocol):
+    """Never blocks on users' code, and needs no thread."""
+
+    def fileno(self) -> int:
+        """Readable when `poll` has work to do."""
+
+    def seconds_to_next_duty(self) -> float | None:
+        """When `poll` must be called even if nothing is readable."""
+
+    def poll(self) -> list[Report]: ...
+
+    def warm(self, code: Code) -> None:
+        """A hint that an attempt on this code is likely soon: have a spare process ready."""
+
+    def reserve(self, token: str, code: Code) -> Process | None:
+        """A spare process at once, or else None now and `Ready` later."""
+
+    def release(self, token: str) -> None:
+        """Give up a reservation that was not started. Nothing more is reported for it."""
+
+    def start(self, token: str, assignment: Assignment, log: Path, timeout: float | None) -> None:
+        """Run the attempt. If its process has died since it was ready, it ends as interrupted."""
+
+    def answer(self, ticket: int, value: object) -> None: ...
+
+    def stop(self, token: str, *, at_once: bool = False) -> None:
+        """End a started attempt: SIGTERM, then SIGKILL after a grace period or `at_once`."""
+
+    def close(self) -> None:
+        """Kill every process that this executor made."""

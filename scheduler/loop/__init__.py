@@ -1,0 +1,1 @@
+"""The scheduling service: one module per duty, run in order by `passes`."""

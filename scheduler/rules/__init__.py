@@ -1,0 +1,1 @@
+"""Pure decisions: functions of state and `now`, with no I/O and no clock."""

@@ -1,0 +1,5 @@
+from msgspec import Struct
+
+
+class Plan(Struct, frozen=True):
+    dag_id: str

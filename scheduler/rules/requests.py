@@ -1,0 +1,99 @@
+"""What others ask of the leader, through the inbox."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from scheduler.rules.backfills import Plan
+
+
+class Request(Struct, frozen=True, tag=True):
+    pass
+
+
+class Reload(Request, frozen=True):
+    """Ingest changed these DAGs, or only a source's snapshot."""
+
+    dag_ids: tuple[str, ...]
+
+
+class HandOver(Request, frozen=True):
+    """A `serve` waits for the command that leads."""
+
+
+class SetPaused(Request, frozen=True):
+    dag_id: str
+    paused: bool
+
+
+class SkipThrough(Request, frozen=True):
+    dag_id: str
+    through: datetime
+    by: str
+
+
+class StartRun(Request, frozen=True):
+    dag_id: str
+    logical_date: datetime | None
+    conf: str
+    by: str
+
+
+class RunRequest(Request, frozen=True):
+    dag_id: str
+    run: int
+    by: str
+
+
+class Cancel(RunRequest, frozen=True):
+    pass
+
+
+class Clear(RunRequest, frozen=True):
+    task_ids: tuple[str, ...] = ()  # none: all
+    only: bool = False
+    failed: bool = False
+    same_code: bool = False
+
+
+class Mark(RunRequest, frozen=True):
+    state: Literal["success", "failed", "skipped"]
+    task_ids: tuple[str, ...] = ()  # none: all
+    note: str | None = None
+    events: bool = True
+
+
+class Emit(Request, frozen=True):
+    uri: str
+    extra: str
+    key: str | None
+
+
+class StartBackfill(Request, frozen=True):
+    plan: Plan
+
+
+class CancelBackfill(Request, frozen=True):
+    backfill_id: int
+    by: str
+
+
+AnyRequest = (
+    Reload
+    | HandOver
+    | SetPaused
+    | SkipThrough
+    | StartRun
+    | Cancel
+    | Clear
+    | Mark
+    | Emit
+    | StartBackfill
+    | CancelBackfill
+)
+
+
+class Answer(Struct, frozen=True):
+    value: Any = None
+    refusal: str | None = None

@@ -1,0 +1,13 @@
+"""The settings of one process, after flags, the environment and dagbeat.toml are merged."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from scheduler.clock import Clock
+
+
+@dataclass(frozen=True)
+class Settings:
+    home: Path
+    database_url: str | None = field(default=None, repr=False)
+    clock: Clock = field(default_factory=Clock)

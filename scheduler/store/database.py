@@ -1,0 +1,106 @@
+"""Connecting to Postgres or SQLite."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from scheduler.errors import Refusal
+
+SQLITE_BUSY_SECONDS = 60
+
+# Without these, a server that vanishes without closing the socket blocks a call for hours.
+_POSTGRES_DEFAULTS = {
+    "connect_timeout": "10",
+    "keepalives_idle": "10",
+    "keepalives_interval": "5",
+    "keepalives_count": "3",
+    "client_encoding": "utf8",
+}
+
+
+def parse_url(text: str) -> URL:
+    """The URL as people write it, with this project's drivers filled in."""
+    usage = "Write postgresql://USER:PASSWORD@HOST:PORT/NAME or sqlite:///PATH"
+    try:
+        url = make_url(text.strip())
+    except (ArgumentError, ValueError):
+        # The text may hold a password, so it is not repeated.
+        raise Refusal(f"The database URL cannot be read. {usage}.") from None
+    kind = url.get_backend_name().lower()
+    if kind in ("postgres", "postgresql"):
+        if "@" in f"{url.host}{url.database}":
+            raise Refusal("The database URL has a second '@'. In a password, write it as %40.")
+        return url.set(drivername="postgresql+psycopg")
+    if kind == "sqlite" and url.database and url.database != ":memory:":
+        return URL.create("sqlite", database=str(Path(url.database).absolute()))
+    raise Refusal(f"dagbeat cannot keep its state in this kind of {kind!r} database. {usage}.")
+
+
+class Database:
+    def __init__(self, url: URL, *, application: str = "dagbeat") -> None:
+        self.url = url
+        self.postgres = url.get_backend_name() == "postgresql"
+        self.engine = _postgres(url, application) if self.postgres else _sqlite(url)
+
+    def __str__(self) -> str:
+        """Where the database is, without any credential."""
+        if not self.postgres:
+            return str(self.url.database)
+        url = self.url
+        return str(URL.create("postgresql", url.username, None, url.host, url.port, url.database))
+
+    def beside(self, suffix: str) -> Path:
+        """A path next to the SQLite file, the same through every link to it."""
+        return Path(f"{Path(str(self.url.database)).resolve()}-{suffix}")
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        with self.engine.connect() as conn:
+            yield conn
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """One transaction, committed unless the block raises."""
+        with self.engine.connect() as conn, writing(conn):
+            yield conn
+
+    def explain(self, error: DBAPIError) -> str:
+        """The driver's complaint as one line. SQLAlchemy's own text would quote parameters."""
+        cause = str(error.orig).strip().splitlines()[0] if error.orig else "no reason given"
+        return f"The database at {self} failed: {cause}"
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+@contextmanager
+def writing(conn: Connection) -> Iterator[None]:
+    with conn.begin():
+        if conn.dialect.name == "sqlite":
+            # A read that later turns into a write would fail at once, whatever the busy timeout.
+            conn.exec_driver_sql("BEGIN IMMEDIATE")
+        yield
+
+
+def _postgres(url: URL, application: str) -> Engine:
+    defaults = {key: value for key, value in _POSTGRES_DEFAULTS.items() if key not in url.query}
+    return create_engine(
+        url, connect_args=defaults | {"application_name": application}, use_native_hstore=False
+    )
+
+
+def _sqlite(url: URL) -> Engine:
+    engine = create_engine(
+        url, connect_args={"timeout": SQLITE_BUSY_SECONDS, "isolation_level": None}
+    )
+
+    @event.listens_for(engine, "connect")
+    def make_durable(connection: sqlite3.Connection, _record: Any) -> None:
+        connection.execute("PRAGMA synchronous = FULL")
+
+    return engine

@@ -1,0 +1,67 @@
+"""Requests to the leader, and its answers."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import NamedTuple
+
+import msgspec
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
+
+from scheduler.rules.requests import Answer, AnyRequest
+from scheduler.store.batches import among
+from scheduler.store.database import Database
+from scheduler.store.schema import requests
+from scheduler.store.wakeup import wake_leader
+
+BATCH = 200
+
+_decoder = msgspec.json.Decoder(AnyRequest)
+
+
+class Letter(NamedTuple):
+    id: int
+    at: datetime
+    awaited: bool
+    request: AnyRequest
+
+
+def post(
+    database: Database,
+    conn: Connection,
+    request: AnyRequest,
+    at: datetime,
+    *,
+    awaited: bool = False,
+) -> int:
+    """Store a request. The answer is kept only if it is `awaited`."""
+    row = {"body": msgspec.json.encode(request).decode(), "at": at, "awaited": awaited}
+    request_id: int = conn.execute(insert(requests).returning(requests.c.id), row).scalar_one()
+    wake_leader(database, conn)
+    return request_id
+
+
+def open_letters(conn: Connection) -> list[Letter]:
+    query = select(requests).where(requests.c.answer.is_(None)).order_by(requests.c.id)
+    rows = conn.execute(query.limit(BATCH))
+    return [Letter(row.id, row.at, row.awaited, _decoder.decode(row.body)) for row in rows]
+
+
+def close_letters(conn: Connection, answers: Mapping[int, Answer | None]) -> None:
+    """Store each answer, and drop the requests that nobody waits on."""
+    if dropped := [id_ for id_, answer in answers.items() if answer is None]:
+        conn.execute(delete(requests).where(among(conn, requests.c.id, dropped)))
+    if rows := [
+        {"request": id_, "answer": msgspec.json.encode(answer).decode()}
+        for id_, answer in answers.items()
+        if answer is not None
+    ]:
+        conn.execute(update(requests).where(requests.c.id == bindparam("request")), rows)
+
+
+def answer_to(conn: Connection, request_id: int) -> Answer | None:
+    text = conn.scalar(select(requests.c.answer).where(requests.c.id == request_id))
+    return None if text is None else msgspec.json.decode(text, type=Answer)
+
+
+def forget(conn: Connection, request_id: int) -> None:
+    conn.execute(delete(requests).where(requests.c.id == request_id))

@@ -1,0 +1,300 @@
+"""The tables. A test holds the migrations equal to this."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Dialect,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+    text,
+)
+
+
+class Instant(TypeDecorator[datetime]):
+    """An aware UTC datetime on both databases. SQLite stores no zone."""
+
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        if value is None:
+            return None
+        return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
+
+
+# SQLite numbers rows only through a column of exactly the type INTEGER.
+Id = BigInteger().with_variant(Integer(), "sqlite")
+
+metadata = MetaData()
+
+
+def _key(name: str, kind: Any = Text) -> Column[Any]:
+    return Column(name, kind, primary_key=True, autoincrement=False)
+
+
+def _required(name: str, kind: Any = Text) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+def _numbered(name: str, *parts: Any) -> Table:
+    """A table whose ids are never used twice, which SQLite promises only when asked."""
+    id_column = Column("id", Id, primary_key=True)
+    return Table(name, metadata, id_column, *parts, sqlite_autoincrement=True)
+
+
+def _partial(name: str, where: str, *columns: str, unique: bool = False) -> Index:
+    return Index(
+        name, *columns, unique=unique, postgresql_where=text(where), sqlite_where=text(where)
+    )
+
+
+def _dates() -> list[Column[Any]]:
+    names = ("logical_date", "data_interval_start", "data_interval_end")
+    return [_required(name, Instant) for name in names]
+
+
+def _task_key() -> list[Column[Any]]:
+    return [_key("run", Id), _key("task_id"), _key("map_index", Integer)]
+
+
+# The installation
+
+facts = Table("facts", metadata, _key("name"), _required("value"))
+
+leader = Table(
+    "leader",
+    metadata,
+    # One row. As the key, the epoch cannot change under a pass that holds a key-share lock,
+    # while the lease can still be renewed.
+    _key("epoch", Id),
+    Column("holder", Text),
+    Column("role", Text),
+    Column("host", Text),
+    Column("pid", Integer),
+    Column("born", Double),
+    Column("expires_at", Instant),
+)
+
+requests = _numbered(
+    "requests",
+    _required("body"),
+    _required("at", Instant),
+    _required("awaited", Boolean),
+    Column("answer", Text),
+    _partial("requests_open", "answer IS NULL", "id"),
+)
+
+# What ingest writes
+
+sources = Table(
+    "sources",
+    metadata,
+    _key("name"),
+    _required("folder"),
+    _required("snapshot"),
+    _required("ingested_at", Instant),
+)
+
+blobs = Table("blobs", metadata, _key("hash"), _required("content", LargeBinary))
+
+snapshots = Table("snapshots", metadata, _key("hash"), _required("manifest"))  # {path: blob}
+
+files = Table("files", metadata, _key("source"), _key("path"), _required("record"))
+
+versions = _numbered(
+    "versions",
+    _required("dag_id"),
+    _required("digest"),
+    _required("spec"),  # DagSpec
+    _required("folder"),
+    _required("file"),
+    _required("files"),  # {path: blob} of the code it used, which overrides any snapshot
+    _required("created_at", Instant),
+    Index("versions_by_dag", "dag_id", "id"),
+)
+
+dags = Table(
+    "dags",
+    metadata,
+    _key("dag_id"),
+    _required("source"),
+    _required("file"),
+    _required("version_id", Id),
+    _required("head"),  # DagHead
+    _required("first_ingested_at", Instant),
+    Column("retired_at", Instant),
+    Column("load_error", Text),  # its file fails now, and this is the last good version
+    Column("paused_at", Instant),  # after the first ingest, only the leader writes this
+    Index("dags_by_source", "source"),
+)
+
+# What the leader writes
+
+cursors = Table(
+    "cursors",
+    metadata,
+    _key("dag_id"),
+    _key("clock"),
+    _required("head"),  # the DagHead whose schedule the cursor is a position in
+    Column("settled", Instant),
+    Column("last_tick", Instant),
+    Column("carry", Instant),
+    Column("held", Instant),
+)
+
+runs = _numbered(
+    "runs",
+    _required("dag_id"),
+    _required("run_id"),
+    _required("run_type"),
+    _required("state"),
+    Column("clock", Text),
+    Column("tick", Instant),
+    *_dates(),
+    _required("conf"),
+    Column("version_id", Id),  # with the snapshot, empty until the run starts
+    Column("snapshot", Text),
+    Column("backfill_id", Id),
+    _required("created_at", Instant),
+    Column("started_at", Instant),
+    Column("ended_at", Instant),
+    Column("error", Text),
+    UniqueConstraint("dag_id", "run_id", name="runs_by_name"),
+    UniqueConstraint("dag_id", "clock", "tick", name="runs_by_tick"),
+    Index("runs_by_date", "dag_id", "logical_date", "id"),
+    _partial("runs_unfinished", "ended_at IS NULL", "id"),
+)
+
+# A task has no row until it first leaves `pending`.
+tasks = Table(
+    "tasks",
+    metadata,
+    *_task_key(),
+    _required("state"),
+    _required("try_number", Integer),
+    _required("failures", Integer),
+    _required("interruptions", Integer),
+    Column("due_at", Instant),
+    Column("started_at", Instant),
+    Column("ended_at", Instant),
+    Column("detail", Text),
+)
+
+attempts = Table(
+    "attempts",
+    metadata,
+    *_task_key(),
+    _key("try_number", Integer),
+    _required("token"),
+    _required("state"),
+    _required("host"),
+    _required("pid", Integer),
+    _required("born", Double),
+    _required("started_at", Instant),
+    Column("ended_at", Instant),
+    Column("error", Text),
+)
+
+xcoms = Table("xcoms", metadata, *_task_key(), _key("key"), _required("value"))
+
+marks = _numbered(
+    "marks",
+    _required("run", Id),
+    Column("task_id", Text),
+    _required("action"),
+    _required("by"),
+    Column("note", Text),
+    _required("at", Instant),
+    Index("marks_by_run", "run"),
+)
+
+events = _numbered(
+    "events",
+    _required("uri"),
+    _required("extra"),
+    _required("at", Instant),
+    *_dates(),
+    Column("dag_id", Text),
+    Column("run_id", Text),
+    Column("task_id", Text),
+    Column("key", Text),
+    Index("events_by_uri", "uri", "id"),
+    Index("events_by_run", "dag_id", "run_id"),
+    _partial("events_by_key", "key IS NOT NULL", "uri", "key", unique=True),
+)
+
+pending_events = Table(
+    "pending_events",
+    metadata,
+    _key("event_id", Id),
+    _key("dag_id"),
+    _required("delivered", Boolean),
+)
+
+consumed_events = Table(
+    "consumed_events",
+    metadata,
+    _key("run", Id),
+    _key("event_id", Id),
+    Index("consumed_by_event", "event_id"),
+)
+
+history = _numbered(
+    "history",
+    _required("dag_id"),
+    _required("trigger_id"),
+    _required("at", Instant),
+    _required("outcome"),
+    Column("reason", Text),
+    Column("run_id", Text),
+    _required("count", BigInteger),
+    Column("first_tick", Instant),
+    Column("last_tick", Instant),
+    Index("history_by_dag", "dag_id", "id"),
+)
+
+backfills = _numbered(
+    "backfills",
+    _required("dag_id"),
+    _required("plan"),
+    _required("state"),
+    _required("created_at", Instant),
+    Column("ended_at", Instant),
+)
+
+# One for the backfilled DAG, and one for each consumer that `--downstream` adds.
+lanes = Table(
+    "lanes",
+    metadata,
+    _key("backfill_id", Id),
+    _key("dag_id"),
+    Column("position", Instant),
+    _required("succeeded", BigInteger),
+    _required("failed", BigInteger),
+    _required("left_alone", BigInteger),
+    _required("blocked", BigInteger),
+)
+
+pruned = Table(
+    "pruned",
+    metadata,
+    _key("dag_id"),
+    _key("clock"),
+    _key("first_tick", Instant),
+    _required("last_tick", Instant),
+)

@@ -1,0 +1,82 @@
+"""Waking the leader when a request arrives. Only a hint: it also looks now and then."""
+
+import os
+from contextlib import suppress
+from typing import Any, Protocol, cast
+
+from sqlalchemy import Connection
+
+from scheduler.store.database import Database
+
+_CHANNEL = "dagbeat"
+
+
+def wake_leader(database: Database, conn: Connection) -> None:
+    """Call inside the transaction that writes the request.
+
+    Postgres delivers at the commit. On SQLite the leader wakes early, and then waits for the
+    write lock that this transaction holds.
+    """
+    if database.postgres:
+        conn.exec_driver_sql(f"NOTIFY {_CHANNEL}")
+        return
+    with suppress(OSError):  # nobody listens, or the pipe is already full of wake-ups
+        pipe = os.open(database.beside("wake"), os.O_WRONLY | os.O_NONBLOCK)
+        try:
+            os.write(pipe, b"!")
+        finally:
+            os.close(pipe)
+
+
+class Listener(Protocol):
+    def fileno(self) -> int: ...
+
+    def drain(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
+def listen(database: Database) -> Listener:
+    return _Notifications(database) if database.postgres else _Pipe(database)
+
+
+class _Notifications:
+    def __init__(self, database: Database) -> None:
+        self._conn = database.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
+        self._conn.exec_driver_sql(f"LISTEN {_CHANNEL}")
+        self._driver = cast(Any, self._conn.connection.driver_connection)
+        self._fileno: int = self._driver.pgconn.socket
+
+    def fileno(self) -> int:
+        return self._fileno
+
+    def drain(self) -> None:
+        # A statement reads all that has arrived, and reports a lost server in the usual way.
+        self._conn.exec_driver_sql("SELECT 1")
+        for _ in self._driver.notifies(timeout=0):
+            pass
+
+    def close(self) -> None:
+        self._conn.invalidate()
+        self._conn.close()
+
+
+class _Pipe:
+    """A named pipe, because a socket's path may be no longer than about 100 bytes."""
+
+    def __init__(self, database: Database) -> None:
+        path = database.beside("wake")
+        with suppress(FileExistsError):
+            os.mkfifo(path, 0o600)
+        # Open for writing too, so that it never reads as closed.
+        self._pipe = os.open(path, os.O_RDWR | os.O_NONBLOCK)
+
+    def fileno(self) -> int:
+        return self._pipe
+
+    def drain(self) -> None:
+        with suppress(BlockingIOError):
+            os.read(self._pipe, 65536)
+
+    def close(self) -> None:
+        os.close(self._pipe)

@@ -1,0 +1,1 @@
+"""Things outside the database that the scheduler watches."""

@@ -1,0 +1,92 @@
+"""Databases for tests: each test that takes one runs on SQLite and on Postgres."""
+
+import os
+import shutil
+
+import pytest
+
+from scheduler.store import migrate
+from scheduler.store.database import Database, parse_url
+from tests.support.postgres import Cluster, find_binaries
+
+NO_POSTGRES = "Postgres's server binaries (initdb, pg_ctl) were not found"
+
+
+def pytest_configure(config):
+    if os.environ.get("REQUIRE_POSTGRES") and not find_binaries():
+        raise pytest.UsageError(f"{NO_POSTGRES}, and REQUIRE_POSTGRES is set.")
+
+
+def pytest_terminal_summary(terminalreporter):
+    if not find_binaries():
+        terminalreporter.section("THE POSTGRES HALF OF THE SUITE WAS SKIPPED", "!", red=True)
+        terminalreporter.line(f"{NO_POSTGRES}. Install them, as by `apt-get install postgresql`.")
+
+
+@pytest.fixture(autouse=True)
+def no_outside_settings(monkeypatch):
+    for name in [name for name in os.environ if name.startswith(("DAGBEAT_", "AIRFLOW_"))]:
+        monkeypatch.delenv(name)
+
+
+def _migrated(url):
+    database = Database(parse_url(url))
+    migrate.upgrade(database)
+    database.close()
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    if not find_binaries():
+        pytest.skip(NO_POSTGRES)
+    with Cluster() as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def postgres_template(cluster):
+    name = cluster.create_database()
+    _migrated(cluster.url(name))
+    return name
+
+
+@pytest.fixture(scope="session")
+def sqlite_template(tmp_path_factory):
+    path = tmp_path_factory.mktemp("template") / "dagbeat.db"
+    _migrated(f"sqlite:///{path}")
+    return path
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def engine_name(request):
+    return request.param
+
+
+def _database_url(request, engine_name, tmp_path, *, migrated):
+    if engine_name == "sqlite":
+        path = tmp_path / "dagbeat.db"
+        if migrated:
+            shutil.copy(request.getfixturevalue("sqlite_template"), path)
+        return f"sqlite:///{path}"
+    cluster = request.getfixturevalue("cluster")
+    template = request.getfixturevalue("postgres_template") if migrated else "template0"
+    name = cluster.create_database(template)
+    request.addfinalizer(lambda: cluster.drop_database(name))
+    return cluster.url(name)
+
+
+@pytest.fixture
+def empty_url(request, engine_name, tmp_path):
+    return _database_url(request, engine_name, tmp_path, migrated=False)
+
+
+@pytest.fixture
+def database_url(request, engine_name, tmp_path):
+    return _database_url(request, engine_name, tmp_path, migrated=True)
+
+
+@pytest.fixture
+def database(database_url):
+    opened = Database(parse_url(database_url))
+    yield opened
+    opened.close()
