@@ -1,0 +1,20 @@
+"""When a schedule ticks. Pure time arithmetic: nothing here reads a clock."""
+
+from dag_parser.timetables.base import Timetable
+from dag_parser.timetables.building import build
+from dag_parser.timetables.durations import format_duration, parse_duration
+from dag_parser.timetables.instants import parse_instant
+from dag_parser.timetables.schedules import NAMED_TIMETABLES, parse_schedule
+from dag_parser.timetables.zones import canonical_zone, zone_named
+
+__all__ = [
+    "NAMED_TIMETABLES",
+    "Timetable",
+    "build",
+    "canonical_zone",
+    "format_duration",
+    "parse_duration",
+    "parse_instant",
+    "parse_schedule",
+    "zone_named",
+]

@@ -1,0 +1,72 @@
+"""Ticks where a zone's wall clock matches any of several crons.
+
+A cron that covers all 24 hours fires at every real instant that matches. Any other fires once for
+each matching wall time: at its first occurrence if it is repeated, and at the first instant after
+the gap if it is skipped. Next, previous and count all take that rule from the same two methods.
+"""
+
+from collections.abc import Sequence
+from datetime import datetime, tzinfo
+
+from dag_parser.timetables import stretches
+from dag_parser.timetables.base import Timetable
+from dag_parser.timetables.cron_pattern import CronPattern
+from dag_parser.timetables.stretches import Stretch
+from dag_parser.timetables.timeline import LAST_SECOND, MICROS_PER_SECOND, from_micros, to_micros
+from dag_parser.timetables.wall_times import WallTimes
+
+
+class CronTimetable(Timetable):
+    def __init__(self, patterns: Sequence[CronPattern], zone: tzinfo) -> None:
+        self._zone = zone
+        self._all = WallTimes(patterns)
+        self._every_hour = WallTimes([pattern for pattern in patterns if pattern.every_hour])
+        self._set_hours = WallTimes([pattern for pattern in patterns if not pattern.every_hour])
+
+    def next_after(self, t: datetime) -> datetime | None:
+        first = max(to_micros(t) // MICROS_PER_SECOND + 1, 0)
+        for stretch in stretches.forwards(self._zone, first, LAST_SECOND):
+            start, offset = max(first, stretch.start), stretch.offset
+            if start == stretch.start and self._fires_after_gap(stretch):
+                return _instant(start)
+            wall = self._times_in(stretch).first(start + offset, stretch.end + offset)
+            if wall is not None:
+                return _instant(wall - offset)
+        return None
+
+    def previous_before(self, t: datetime) -> datetime | None:
+        last = min((to_micros(t) - 1) // MICROS_PER_SECOND, LAST_SECOND)
+        for stretch in stretches.backwards(self._zone, last):
+            end, offset = min(last + 1, stretch.end), stretch.offset
+            wall = self._times_in(stretch).last(stretch.start + offset, end + offset)
+            if wall is not None:
+                return _instant(wall - offset)
+            if self._fires_after_gap(stretch):
+                return _instant(stretch.start)
+        return None
+
+    def count_between(self, after: datetime, through: datetime) -> int:
+        first = to_micros(after) // MICROS_PER_SECOND + 1
+        last = to_micros(through) // MICROS_PER_SECOND
+        count = 0
+        for stretch in stretches.forwards(self._zone, first, last):
+            start, end = max(first, stretch.start), min(last + 1, stretch.end)
+            if start == stretch.start and self._fires_after_gap(stretch):
+                # That instant may match in its own right too, and is still one tick.
+                count += 1
+                start += 1
+            count += self._times_in(stretch).count(start + stretch.offset, end + stretch.offset)
+        return count
+
+    def _times_in(self, stretch: Stretch) -> WallTimes:
+        return self._every_hour if stretch.repeated else self._all
+
+    def _fires_after_gap(self, stretch: Stretch) -> bool:
+        if not stretch.skipped:
+            return False
+        gap_end = stretch.start + stretch.offset
+        return self._set_hours.first(gap_end - stretch.skipped, gap_end) is not None
+
+
+def _instant(second: int) -> datetime | None:
+    return from_micros(second * MICROS_PER_SECOND)
