@@ -1,0 +1,1 @@
+"""Finding DAG files, and importing them in child processes."""

@@ -1,0 +1,168 @@
+"""Walking a folder for its code and templates."""
+
+import os
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dag_parser.loading.fingerprints import blob_hash
+from dag_parser.loading.ignores import IGNORE_FILES, Rule, ignoring_rule, read_rules
+from dag_parser.loading.records import Problem
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.limits import MAX_CODE_FILE_BYTES
+
+TEMPLATE_SUFFIXES = (
+    *(".sql", ".hql", ".sh", ".bash", ".html", ".htm"),
+    *(".j2", ".jinja", ".jinja2", ".tpl", ".tmpl", ".template"),
+)
+TOO_LARGE = f"is larger than {MAX_CODE_FILE_BYTES // 2**20} MiB, the limit for code and templates"
+
+
+@dataclass(slots=True)
+class Scan:
+    """A folder's code at one moment. Paths are POSIX paths below it."""
+
+    folder: Path
+    contents: dict[str, bytes] = field(default_factory=dict)
+    manifest: dict[str, str] = field(default_factory=dict)  # {path: blob hash}
+    ignored: set[str] = field(default_factory=set)
+    links: list[str] = field(default_factory=list)  # the files that are symbolic links
+    errors: list[Problem] = field(default_factory=list)  # of files and folders not read
+    warnings: list[Problem] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    prefix: str  # the folder's path with a closing slash; empty at the top
+    files: list[os.DirEntry[str]]  # code, templates and ignore files
+    real: str
+    error: OSError | None = None
+
+
+def is_code(name: str) -> bool:
+    """Whether a snapshot holds files of this name. Editors keep their own copies hidden."""
+    return not name.startswith(".") and (
+        name.endswith(".py") or name.lower().endswith(TEMPLATE_SUFFIXES)
+    )
+
+
+def is_skipped(folder: str) -> bool:
+    name = os.path.basename(folder)
+    return (
+        name.startswith(".")
+        or name in ("__pycache__", "node_modules", "site-packages", "lost+found")
+        or any(os.path.exists(f"{folder}/{mark}") for mark in ("pyvenv.cfg", "conda-meta"))
+    )
+
+
+def walk(folder: Path) -> Iterator[Visit]:
+    """Each folder after its parent, and those behind links after all the others."""
+    queue: deque[tuple[str, tuple[str, ...], bool]] = deque()
+    queue.append(("", (os.path.realpath(folder),), False))
+    seen = set()
+    while queue:
+        prefix, trail, behind_link = queue.popleft()
+        seen.add(trail[-1])
+        try:
+            with os.scandir(folder / prefix) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name)
+        except OSError as error:
+            yield Visit(prefix, [], trail[-1], error)
+            continue
+        files, below = [], []
+        for entry in entries:
+            linked = entry.is_symlink()
+            if not (os.path.isdir(entry) if linked else entry.is_dir()):
+                if is_code(entry.name) or entry.name in IGNORE_FILES:
+                    files.append(entry)
+            elif not is_skipped(entry.path):
+                real = os.path.realpath(entry) if linked else os.path.join(trail[-1], entry.name)
+                step = (f"{prefix}{entry.name}/", (*trail, real), behind_link or linked)
+                if not linked:
+                    below.append(step)
+                elif not (behind_link and real in seen) and not _leads_back(real, trail):
+                    seen.add(real)
+                    queue.append(step)
+        queue.extendleft(reversed(below))
+        yield Visit(prefix, files, trail[-1])
+
+
+def _leads_back(target: str, trail: tuple[str, ...]) -> bool:
+    return any(Path(step).is_relative_to(target) for step in trail)
+
+
+def scan(folder: Path) -> Scan:
+    """Read a folder. Raises `DefinitionError` if it, or an ignore file, cannot be read."""
+    found = Scan(folder)
+    rules_in: dict[str, list[Rule] | None] = {}  # None: the whole folder is ignored
+    searched = set()
+    for visit in walk(folder):
+        if visit.error and not visit.prefix:
+            raise DefinitionError(f"The folder {folder} {_unreadable(visit.error)}")
+        path = visit.prefix.removesuffix("/")
+        rules = rules_in[path[: path.rfind("/") + 1]] if path else []
+        # A second way into one folder would define each of its DAGs twice.
+        if rules is None or visit.real in searched or _hidden(found, rules, visit.prefix):
+            rules = None
+        else:
+            searched.add(visit.real)
+            rules = rules + _own_rules(visit)
+            if visit.error and not isinstance(visit.error, FileNotFoundError):
+                found.errors.append(Problem(path, None, f"This folder {_unreadable(visit.error)}"))
+        rules_in[visit.prefix] = rules
+        for entry in visit.files:
+            if entry.name not in IGNORE_FILES:
+                file = visit.prefix + entry.name
+                _take(found, entry, file, ignored=rules is None or _hidden(found, rules, file))
+    return found
+
+
+def _own_rules(visit: Visit) -> list[Rule]:
+    rules = []
+    for entry in visit.files:
+        if entry.name in IGNORE_FILES:
+            file = visit.prefix + entry.name
+            try:
+                rules += read_rules(file, Path(entry).read_bytes())
+            except OSError as error:
+                raise DefinitionError(f"{file} {_unreadable(error)}") from None
+    return rules
+
+
+def _hidden(found: Scan, rules: list[Rule], path: str) -> bool:
+    rule = ignoring_rule(rules, path)
+    if rule and path.endswith((".py", "/")) and (doubt := rule.doubt(path)):
+        found.warnings.append(doubt)
+    return rule is not None
+
+
+def _take(found: Scan, entry: os.DirEntry[str], file: str, *, ignored: bool) -> None:
+    try:
+        file.encode()
+        if entry.is_symlink():
+            found.links.append(file)
+        if entry.stat().st_size > MAX_CODE_FILE_BYTES:
+            trouble = f"{TOO_LARGE}. Keep data in a file of another type, or ignore this one."
+        else:
+            if entry.is_file():
+                with open(entry, "rb", buffering=0) as stream:
+                    found.contents[file] = content = stream.readall()
+                found.manifest[file] = blob_hash(content)
+                if ignored:
+                    found.ignored.add(file)
+            return
+    except UnicodeEncodeError:
+        file = file.encode(errors="replace").decode()
+        trouble = "has a path that is not UTF-8. Rename it."
+    except OSError as error:
+        if not os.path.lexists(entry):  # deleted since it was listed
+            return
+        trouble = _unreadable(error)
+    if not ignored:
+        problems = found.errors if file.endswith(".py") else found.warnings
+        problems.append(Problem(file, None, f"This file {trouble}"))
+
+
+def _unreadable(error: OSError) -> str:
+    return f"cannot be read: {error.strerror}. Check its permissions, or where it links to."

@@ -1,0 +1,41 @@
+"""Short texts that change when what a DAG file saw on disk changes."""
+
+import hashlib
+import os
+import sys
+from pathlib import Path
+
+from dag_parser.loading.records import ProbeKind
+
+ABSENT = ""
+FOLDER = "folder"
+
+
+def blob_hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def fingerprint(kind: ProbeKind, path: str) -> str:
+    try:
+        match kind:
+            case "content" if os.path.isfile(path):  # reading a pipe would drain it
+                with open(path, "rb") as file:
+                    return hashlib.file_digest(file, "sha256").hexdigest()
+            case "listing":
+                return blob_hash(os.fsencode("/".join(sorted(os.listdir(path)))))
+            case "presence" if os.path.exists(path):
+                return FOLDER if os.path.isdir(path) else "file"
+            case "module":
+                forms = ("/__init__.py", ".py", "/")
+                return next((form for form in forms if os.path.exists(path + form)), ABSENT)
+    except OSError:
+        pass
+    return ABSENT
+
+
+def setting(folder: Path) -> str:
+    """All that is common to a folder's files, and makes each worth parsing again."""
+    from importlib.metadata import version
+
+    parts = (version("dagbeat"), sys.version, str(folder), os.path.realpath(folder))
+    return blob_hash(repr(parts).encode())[:16]

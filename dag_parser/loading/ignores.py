@@ -1,0 +1,94 @@
+"""Ignore files, which keep Python files from being imported as DAG files."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from dag_parser.loading.records import Problem
+from dag_parser.spec.errors import DefinitionError
+
+# In this order, so that .dagbeatignore has the last word.
+IGNORE_FILES = (".airflowignore", ".dagbeatignore")
+
+# `name.*` could be either, and no regular expression starts with a star.
+_ONLY_REGEXP = re.compile(
+    r"^(?![*!]).*(^\^|\$$|\\[.dwsb]|[|(){}]|[.\]]\+|\.\*(?!$)|(?<![A-Za-z0-9])\.\*$)"
+)
+_ONLY_GLOB = re.compile(r"^[!/]|(?<![.\])])\*")
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    file: str
+    line: int
+    text: str
+    ignores: bool  # False for `!pattern`
+    matches: Callable[[str], object]
+    # For a line that was read as a regular expression but could be a glob: that reading.
+    as_glob: Callable[[str], object] | None = None
+
+    def doubt(self, path: str) -> Problem | None:
+        if self.as_glob is None or self.as_glob(path):
+            return None
+        return Problem(
+            self.file,
+            self.line,
+            f"{self.text!r} hides {path} as an Airflow 2 regular expression, but would not as an "
+            f"Airflow 3 glob. Write '.*{self.text}' to hide it, or rename this file to "
+            ".dagbeatignore, which holds globs.",
+        )
+
+
+def read_rules(file: str, content: bytes) -> list[Rule]:
+    """The rules of the ignore file at `file`. They match paths below the source's folder."""
+    text = content.decode("utf-8-sig", errors="replace")
+    if "\0" in text:
+        raise DefinitionError(f"{file} is not UTF-8 text. Save it as UTF-8.")
+    airflow = file.endswith(".airflowignore")
+    lines = {
+        number: stripped
+        for number, line in enumerate(text.splitlines(), start=1)
+        if (stripped := (line.partition("#")[0] if airflow else line).strip())
+        and not stripped.startswith("#")
+    }
+    # A plain name is valid in both of Airflow's syntaxes, so the other lines decide.
+    regexps = {n for n, line in lines.items() if airflow and _ONLY_REGEXP.search(line)}
+    globs = {n for n, line in lines.items() if not airflow or _ONLY_GLOB.search(line)} - regexps
+    base = file[: file.rfind("/") + 1]
+    rules = []
+    for number, line in lines.items():
+        try:
+            if number in globs or (globs and not regexps):
+                rule = Rule(file, number, line, not line.startswith("!"), _glob(base, line))
+            else:
+                as_glob = None if regexps else _glob(base, line)
+                rule = Rule(file, number, line, True, _regexp(base, line), as_glob)
+        except (ValueError, re.error) as error:
+            raise DefinitionError(
+                f"{file}:{number}: the pattern {line!r} cannot be read ({error}). "
+                "Correct it or remove it."
+            ) from None
+        rules.append(rule)
+    return rules
+
+
+def ignoring_rule(rules: list[Rule], path: str) -> Rule | None:
+    """The rule that hides a path, if any. A folder's path ends in a slash."""
+    last = next((rule for rule in reversed(rules) if rule.matches(path)), None)
+    return last if last and last.ignores else None
+
+
+def _glob(base: str, line: str) -> Callable[[str], object]:
+    from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
+
+    pattern = GitIgnoreBasicPattern(line.removeprefix("!"))
+    # `dir/**` is what lies in the folder: hiding the folder itself would defeat a later `!`.
+    slash = "/" if line.endswith("*") else ""
+    return lambda path: pattern.match_file(path.removeprefix(base).removesuffix(slash))
+
+
+def _regexp(base: str, line: str) -> Callable[[str], object]:
+    pattern = re.compile(line)
+    return lambda path: any(
+        pattern.search(form) for form in (path, path.removeprefix(base), path.removesuffix("/"))
+    )

@@ -1,0 +1,50 @@
+"""What passes between ingest, the parser process and its children, as lines of JSON."""
+
+from msgspec import Struct
+
+from dag_parser.loading.records import ParsedDag, Probe, Problem
+
+
+class Orders(Struct, frozen=True):
+    folder: str
+    timeout: float
+    known: frozenset[str]  # hashes of the code that ingest has read, and need not be sent
+
+
+class Job(Struct, frozen=True):
+    file: str
+    source: bytes
+
+
+class Ending(Struct, frozen=True):
+    file: str
+    status: int  # the exit status, or minus the signal's number
+    late: bool
+    output: bytes  # the child's events, then any stack that faulthandler wrote
+
+
+class Event(Struct, frozen=True, tag=True):
+    """Sent as it happens, so that even a file that hangs is known by what it used."""
+
+
+class Loaded(Event, frozen=True):
+    path: str
+    hash: str
+    content: bytes | None
+
+
+class Looked(Event, frozen=True):
+    probe: Probe
+
+
+class Wrote(Event, frozen=True):
+    path: str
+
+
+class Finished(Event, frozen=True):
+    dags: tuple[ParsedDag, ...] = ()
+    warnings: tuple[Problem, ...] = ()
+    error: Problem | None = None
+
+
+AnyEvent = Loaded | Looked | Wrote | Finished

@@ -1,0 +1,134 @@
+"""Having a folder's files parsed by a parser process."""
+
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
+from tempfile import TemporaryFile
+from typing import IO
+
+import msgspec
+
+from dag_parser.loading.failures import from_ending
+from dag_parser.loading.finding import Scan
+from dag_parser.loading.messages import (
+    AnyEvent,
+    Ending,
+    Finished,
+    Job,
+    Loaded,
+    Looked,
+    Orders,
+    Wrote,
+)
+from dag_parser.loading.places import Places
+from dag_parser.loading.records import Probe, Record
+
+_events = msgspec.json.Decoder(AnyEvent)
+
+
+class ParserError(Exception):
+    """The parser process itself failed."""
+
+
+@dataclass(slots=True)
+class Parsed:
+    records: dict[str, Record] = field(default_factory=dict)
+    blobs: dict[str, bytes] = field(default_factory=dict)  # imported code that the scan lacks
+
+
+def parse(scan: Scan, files: Collection[str], setting: str, timeout: float) -> Parsed:
+    """Parse the files as they were scanned, whatever has become of them since."""
+    parsed = Parsed()
+    if not files:
+        return parsed
+    orders = Orders(str(scan.folder), timeout, frozenset(scan.manifest.values()))
+    places = Places(orders.folder)
+    with TemporaryFile() as jobs, TemporaryFile() as endings:
+        jobs.write(msgspec.json.encode(orders) + b"\n")
+        for file in files:
+            jobs.write(msgspec.json.encode(Job(file, scan.contents[file])) + b"\n")
+        jobs.seek(0)
+        _run_parser(jobs, endings)
+        endings.seek(0)
+        for line in endings:
+            ending = msgspec.json.decode(line, type=Ending)
+            heard = _Heard(ending.output, parsed.blobs)
+            code = heard.code | {ending.file: scan.manifest[ending.file]}
+            end = heard.end or Finished(error=from_ending(places, ending, heard.stacks, timeout))
+            # What it wrote is its output, and reading its own code adds nothing.
+            probes = tuple(
+                probe
+                for probe in sorted(heard.probes, key=msgspec.structs.astuple)
+                if probe.path not in heard.written and places.below(probe.path) not in code
+            )
+            parsed.records[ending.file] = Record(
+                setting, code, probes, end.dags, end.warnings, end.error
+            )
+    return parsed
+
+
+class _Heard:
+    """A child's output, sorted by kind."""
+
+    def __init__(self, output: bytes, blobs: dict[str, bytes]) -> None:
+        self.code: dict[str, str] = {}
+        self.probes: list[Probe] = []
+        self.written: set[str] = set()
+        self.end: Finished | None = None
+        others = []
+        for line in output.split(b"\n"):
+            try:
+                event = _events.decode(line)
+            except msgspec.DecodeError:
+                others.append(line)
+                continue
+            match event:
+                case Loaded(path, hash_, content):
+                    self.code[path] = hash_
+                    if content is not None:
+                        blobs[hash_] = content
+                case Looked(probe):
+                    self.probes.append(probe)
+                case Wrote(path):
+                    self.written.add(path)
+                case Finished():
+                    self.end = event
+        self.stacks = b"\n".join(others)
+
+
+def _run_parser(jobs: IO[bytes], endings: IO[bytes]) -> None:
+    fds = (jobs.fileno(), endings.fileno())
+    with TemporaryFile() as complaints:
+        with subprocess.Popen(
+            [sys.executable, "-P", "-m", "dag_parser.loading.parser", *map(str, fds)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=complaints,
+            pass_fds=fds,
+            # A loop over a set must build the same spec at every parse.
+            env={"PYTHONHASHSEED": "0", **os.environ},
+            # A signal to our group must leave it alive, to clear up.
+            start_new_session=True,
+        ) as parser:
+            status = parser.wait()
+        if status != 0:
+            _kill_session(parser.pid)
+            complaints.seek(0)
+            said = complaints.read().decode(errors="replace").strip().rpartition("\n")[2]
+            raise ParserError(
+                f"The process that parses DAG files ended with status {status}"
+                f"{f' ({said})' if said else ''}. Nothing was stored: try again."
+            )
+
+
+def _kill_session(session: int) -> None:
+    import psutil
+
+    for pid in psutil.pids():
+        with suppress(OSError):
+            if pid and os.getsid(pid) == session:
+                os.kill(pid, signal.SIGKILL)

@@ -1,0 +1,49 @@
+"""What parsing a file found, and what that depended on."""
+
+from typing import Literal
+
+from msgspec import Raw, Struct
+
+from dag_parser.spec.dag import DagHead
+
+ProbeKind = Literal["content", "listing", "presence", "module"]
+
+
+class Problem(Struct, frozen=True):
+    """An error or a warning."""
+
+    file: str  # a POSIX path below the folder
+    line: int | None
+    message: str
+
+    def __str__(self) -> str:
+        place = f"{self.file}:{self.line}" if self.line else self.file
+        return f"{place}: {self.message}"
+
+
+class Probe(Struct, frozen=True, array_like=True):
+    """One look at the file system, and the fingerprint of what was there."""
+
+    kind: ProbeKind
+    path: str  # absolute
+    seen: str
+
+
+class ParsedDag(Struct, frozen=True):
+    head: DagHead
+    tasks: Raw  # the JSON of `DagSpec.tasks`, which ingest has no need to decode
+    line: int | None
+
+
+class Record(Struct, frozen=True, omit_defaults=True):
+    """The outcome for one file. It stands while `setting`, `code` and `probes` do."""
+
+    setting: str
+    code: dict[str, str]  # {path: blob hash} of the file and the local modules it imported
+    probes: tuple[Probe, ...] = ()
+    dags: tuple[ParsedDag, ...] = ()
+    warnings: tuple[Problem, ...] = ()
+    error: Problem | None = None
+
+    def same_inputs(self, other: "Record") -> bool:
+        return (self.setting, self.code, self.probes) == (other.setting, other.code, other.probes)

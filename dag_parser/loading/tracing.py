@@ -1,0 +1,122 @@
+"""Noting all that an import takes from the disk. For throwaway processes: it cannot be undone."""
+
+import os
+import site
+import sys
+import sysconfig
+import threading
+import zoneinfo
+from collections.abc import Callable, Sequence
+from functools import wraps
+from importlib.machinery import SourceFileLoader
+from types import CodeType
+from typing import Any
+
+import dag_parser
+from dag_parser.loading.finding import TOO_LARGE
+from dag_parser.loading.fingerprints import blob_hash, fingerprint
+from dag_parser.loading.messages import Event, Loaded, Looked, Orders, Wrote
+from dag_parser.loading.places import Places
+from dag_parser.loading.records import Probe, ProbeKind
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.limits import MAX_CODE_FILE_BYTES
+
+# These list every folder on sys.path, which would tie each DAG file to all its neighbours.
+_PATH_SEARCHERS = ("importlib.", "importlib_metadata", "_frozen_importlib", "pkg_resources")
+
+
+class Tracer:
+    def __init__(self, orders: Orders) -> None:
+        self.places = Places(orders.folder)
+        self._known = orders.known
+        system = [
+            *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib")),
+            *site.getsitepackages(),
+            site.getusersitepackages(),
+            *dag_parser.__path__,
+            *zoneinfo.TZPATH,
+            *("/proc", "/sys", "/dev"),
+        ]
+        self._system = tuple(
+            prefix
+            for prefix in (os.path.join(path, "") for path in system)
+            if not self.places.roots[0].startswith(prefix)
+        )
+        self._noted: set[tuple[str, str]] = set()
+        self._own_work = threading.local()
+
+    def install(self, send: Callable[[Event], None]) -> None:
+        self._send = send
+        sys.dont_write_bytecode = True
+        sys.meta_path.insert(0, self)
+        self._load_from_source()
+        self._note_stat_calls()
+        sys.addaudithook(self._audit)
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> None:
+        """Finds nothing, but notes where a new local file would change what is imported."""
+        for entry in sys.path if path is None else path:
+            stem = os.path.join(entry, name.rpartition(".")[2])
+            if self.places.below(stem):
+                self._note("module", stem)
+
+    def _load_from_source(self) -> None:
+        """Compile the very bytes that are reported, and never a .pyc, which may be stale."""
+        usual = SourceFileLoader.get_code
+
+        def get_code(loader: SourceFileLoader, fullname: str) -> CodeType | None:
+            path = os.path.abspath(loader.path)
+            if path.startswith(self._system):
+                return usual(loader, fullname)
+            if file := self.places.below(path):
+                self._noted.add(("content", path))
+            content = loader.get_data(path)
+            if file:
+                hash_ = blob_hash(content)
+                if len(content) > MAX_CODE_FILE_BYTES:
+                    self._send(Looked(Probe("content", path, hash_)))
+                    raise DefinitionError(f"{file} {TOO_LARGE}. Keep its data in another file.")
+                self._send(Loaded(file, hash_, None if hash_ in self._known else content))
+            return loader.source_to_code(content, loader.path)
+
+        SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
+
+    def _note_stat_calls(self) -> None:
+        """`if path.exists():` raises no audit event."""
+        usual = os.stat
+
+        @wraps(usual)
+        def stat(path: Any, **options: Any) -> os.stat_result:
+            if options.get("dir_fd") is None:
+                self._note("presence", path)
+            return usual(path, **options)
+
+        for abilities in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
+            abilities.add(stat)
+        os.stat = stat
+
+    def _audit(self, event: str, args: tuple[Any, ...]) -> None:
+        if event == "open":
+            self._note("content" if args[2] & os.O_ACCMODE == os.O_RDONLY else None, args[0])
+        elif event == "os.rename":
+            self._note(None, args[1])
+        elif event in ("os.listdir", "os.scandir"):
+            caller = sys._getframe(1).f_globals.get("__name__", "")
+            if not caller.startswith(_PATH_SEARCHERS):
+                self._note("listing", args[0] or ".")
+
+    def _note(self, kind: ProbeKind | None, target: object) -> None:
+        """Report a look at a path, or with no `kind` a write to it."""
+        if not isinstance(target, str | bytes | os.PathLike) or vars(self._own_work):
+            return
+        path = os.path.abspath(os.fsdecode(target))
+        key = (kind or "write", path)
+        if key in self._noted or f"{path}/".startswith(self._system) or not path.isprintable():
+            return
+        self._noted.add(key)
+        self._own_work.busy = True
+        try:
+            # Taken before the file's own look, so an edit in between costs only another parse.
+            self._send(Looked(Probe(kind, path, fingerprint(kind, path))) if kind else Wrote(path))
+        finally:
+            del self._own_work.busy

@@ -1,0 +1,240 @@
+"""Parsing a folder of DAG files, and storing what it defines."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import Connection
+
+from dag_parser.loading import fingerprints
+from dag_parser.loading.candidates import candidates
+from dag_parser.loading.finding import Scan, scan
+from dag_parser.loading.parsing import ParserError, parse
+from dag_parser.loading.records import Problem, Record
+from dag_parser.loading.staleness import Present
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.limits import MAX_ID_LENGTH
+from scheduler.clock import Clock
+from scheduler.errors import Refusal
+from scheduler.rules.moving_dates import keep_first_dates
+from scheduler.rules.requests import Reload
+from scheduler.rules.sources import Changes, reconcile
+from scheduler.store import catalog, inbox
+from scheduler.store.database import Database
+from scheduler.store.ingest_locks import holding_source, writing_catalog
+
+Reparse = Literal["changed", "failed", "all"]
+
+MAX_TIMEOUT_SECONDS = 86_400
+
+
+class Report(Struct, frozen=True):
+    # The folder's whole state, unchanged files included.
+    dags: list[str]
+    errors: list[Problem]
+    warnings: list[Problem]
+    # What this call did, or for `check` what a first ingest would do.
+    added: list[str]  # new, or back from retirement
+    changed: list[str]
+    retired: list[str]
+    paused: list[str]  # the new DAGs that start paused
+    parsed: int
+    stored: bool
+    # Absolute paths that matter to the DAG files, beyond the code that lies in the folder.
+    used_paths: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class _Survey:
+    scan: Scan
+    records: dict[str, Record]  # of every candidate
+    fresh: dict[str, Record]  # of those just parsed
+    blobs: dict[str, bytes]  # imported code that the scan lacks
+
+
+def check(folder: Path, timeout: float = 30) -> Report:
+    """What ingest would find in an empty database."""
+    found = _scan(_absolute(folder), force=False)
+    survey = _survey(found, {}, "all", timeout)
+    changes = reconcile("", str(found.folder), survey.records, found.errors, {})
+    _refuse_if_empty(survey, changes)
+    return _report(survey, changes, stored=False)
+
+
+def ingest(
+    database: Database,
+    clock: Clock,
+    folder: Path,
+    *,
+    source: str | None = None,
+    force: bool = False,
+    reparse: Reparse = "failed",
+    atomic: bool = False,
+    label: str | None = None,
+    timeout: float = 30,
+    strict: bool = False,
+) -> Report:
+    folder = _absolute(folder)
+    source = _name("source's name", "--source", folder.name if source is None else source)
+    label = None if label is None else _name("label", "--label", label)
+    with holding_source(database, source) as conn:
+        found = _scan(folder, force=force)
+        with conn.begin():
+            before = catalog.records_of(conn, source)
+            snapshot = catalog.snapshot_of(conn, source)
+            if force:
+                reparse = "all"
+            elif reparse == "changed" and _worth_retrying(conn, before, snapshot, found):
+                reparse = "failed"
+        survey = _survey(found, before, reparse, timeout)
+        defined = {dag.head.dag_id for record in survey.records.values() for dag in record.dags}
+        with writing_catalog(conn):
+            stored = catalog.stored_dags(conn, source, defined)
+            changes = reconcile(source, str(folder), survey.records, found.errors, stored)
+            if not force:
+                _refuse_if_empty(survey, changes)
+            if atomic and (changes.errors or (strict and (changes.warnings or found.warnings))):
+                undone = Changes(changes.live, errors=changes.errors, warnings=changes.warnings)
+                return _report(survey, undone, stored=False)
+            now = clock.now()
+            current = _save_code(conn, survey, snapshot)
+            catalog.save_source(conn, source, str(folder), current, now)
+            catalog.save_records(conn, source, survey.fresh, before.keys() - survey.records.keys())
+            catalog.save_changes(conn, source, str(folder), changes, label, now)
+            if changes.dag_ids or current != snapshot:
+                inbox.post(database, conn, Reload(changes.dag_ids), now)
+    return _report(survey, changes, stored=True)
+
+
+def _absolute(folder: Path) -> Path:
+    # Links stay, so that a deployment which moves one changes neither name nor location.
+    absolute = os.path.abspath(folder)
+    if not absolute.isprintable():
+        raise Refusal(f"The folder's path, {absolute!r}, is not printable text. Rename it.")
+    return Path(absolute)
+
+
+def _name(what: str, option: str, text: str) -> str:
+    text = text.strip()
+    if not (0 < len(text) <= MAX_ID_LENGTH and text.isprintable()):
+        raise Refusal(
+            f"The {what} must be 1 to {MAX_ID_LENGTH} printable characters. Give one with {option}."
+        )
+    return text
+
+
+def _scan(folder: Path, *, force: bool) -> Scan:
+    if os.path.isfile(folder):
+        raise Refusal(f"{folder} is a file. Name the folder that holds the DAG files.")
+    if not os.path.exists(folder):
+        if force:
+            return Scan(folder)
+        raise Refusal(
+            f"The folder {folder} does not exist. Name the folder that holds the DAG files, or "
+            "ingest with --force to retire all the DAGs that came from it."
+        )
+    try:
+        return scan(folder)
+    except DefinitionError as error:
+        raise Refusal(str(error)) from None
+
+
+def _worth_retrying(
+    conn: Connection, before: Mapping[str, Record], snapshot: str | None, found: Scan
+) -> bool:
+    """A file that came or went may be what a failed one lacked."""
+    if snapshot is None or not any(record.error for record in before.values()):
+        return False
+    return catalog.paths_in(conn, snapshot) != found.manifest.keys()
+
+
+def _survey(found: Scan, before: Mapping[str, Record], reparse: Reparse, timeout: float) -> _Survey:
+    if not 0 < timeout <= MAX_TIMEOUT_SECONDS:
+        raise Refusal(f"The time allowed for loading a file is {timeout:g} s. Give up to a day.")
+    # A DAG file whose factory module has gone must fail, not quietly cease to be a candidate.
+    files = candidates(found) | {
+        file
+        for file, record in before.items()
+        if (record.dags or record.error)
+        and record.code[file] == found.manifest.get(file)
+        and file not in found.ignored
+    }
+    setting = fingerprints.setting(found.folder)
+    present = Present(found, setting)
+    standing = {
+        file: record
+        for file, record in before.items()
+        if reparse != "all"
+        and file in files
+        and not (record.error and reparse == "failed")
+        and present.matches(record)
+    }
+    try:
+        parsed = parse(found, sorted(files - standing.keys()), setting, timeout)
+    except ParserError as error:
+        raise Refusal(str(error)) from None
+    fresh = {f: keep_first_dates(f, record, before.get(f)) for f, record in parsed.records.items()}
+    return _Survey(found, standing | fresh, fresh, parsed.blobs)
+
+
+def _refuse_if_empty(survey: _Survey, changes: Changes) -> None:
+    """An emptied folder is more often a failed deployment than a wish to retire everything."""
+    if changes.live or changes.errors or (survey.records and not changes.retired):
+        return
+    remedy = (
+        f"Nothing was retired: if its {len(changes.retired):,} DAG(s) should go, use --force."
+        if changes.retired
+        else "Add a .py file that defines one, or name another folder."
+    )
+    warnings = _in_order([*survey.scan.warnings, *changes.warnings])
+    said = f"The folder {survey.scan.folder} has no DAG file. {remedy}"
+    raise Refusal("\n".join([said, *map(str, warnings)]))
+
+
+def _save_code(conn: Connection, survey: _Survey, previous: str | None) -> str:
+    """Store the folder's code, and return its snapshot's hash."""
+    found = survey.scan
+    manifest = msgspec.json.encode(found.manifest, order="sorted")
+    snapshot = fingerprints.blob_hash(manifest)
+    catalog.save_blobs(conn, survey.blobs)
+    if snapshot != previous:
+        catalog.save_blobs(conn, {found.manifest[p]: c for p, c in found.contents.items()})
+        catalog.save_snapshot(conn, snapshot, manifest)
+    return snapshot
+
+
+def _report(survey: _Survey, changes: Changes, *, stored: bool) -> Report:
+    return Report(
+        dags=changes.live,
+        errors=_in_order(changes.errors),
+        warnings=_in_order([*survey.scan.warnings, *changes.warnings]),
+        added=sorted([*(new.head.dag_id for new in changes.added), *changes.returned]),
+        changed=sorted({new.head.dag_id for new in changes.changed} - {*changes.returned}),
+        retired=sorted(changes.retired),
+        paused=[new.head.dag_id for new in changes.added if new.head.starts_paused],
+        parsed=len(survey.fresh),
+        stored=stored,
+        used_paths=_used_paths(survey),
+    )
+
+
+def _in_order(problems: list[Problem]) -> list[Problem]:
+    # A warning about a shared module comes from every file that imports it.
+    return sorted(set(problems), key=lambda p: (p.file, p.line or 0, p.message))
+
+
+def _used_paths(survey: _Survey) -> list[str]:
+    found, records = survey.scan, survey.records.values()
+    unscanned = {path for record in records for path in record.code} - found.manifest.keys()
+    looked_at = {
+        probe.path
+        for record in records
+        for probe in record.probes
+        # That a folder exists does not make its contents matter.
+        if probe.kind != "module" and probe.seen != fingerprints.FOLDER
+    }
+    return sorted(looked_at | {str(found.folder / path) for path in (*unscanned, *found.links)})

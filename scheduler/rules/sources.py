@@ -1,0 +1,134 @@
+"""What a source's files mean for the stored DAGs: which are added, changed, kept or retired."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+import msgspec
+
+from dag_parser.loading.fingerprints import blob_hash
+from dag_parser.loading.records import ParsedDag, Problem, Record
+from dag_parser.spec.dag import DagHead
+from scheduler.rules.moving_dates import keep_first_start
+
+
+@dataclass(frozen=True, slots=True)
+class StoredDag:
+    source: str
+    file: str
+    head: DagHead
+    digest: str  # of its current version
+    retired: bool
+    load_error: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Definition:
+    head: DagHead
+    file: str
+    spec: bytes
+    code: dict[str, str]
+    digest: str
+
+
+@dataclass(slots=True)
+class Changes:
+    live: list[str] = field(default_factory=list)
+    added: list[Definition] = field(default_factory=list)
+    changed: list[Definition] = field(default_factory=list)  # each needs a new version
+    returned: list[str] = field(default_factory=list)  # retired until now
+    retired: list[str] = field(default_factory=list)
+    load_errors: dict[str, str | None] = field(default_factory=dict)  # those that differ
+    errors: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+
+    @property
+    def dag_ids(self) -> tuple[str, ...]:
+        """The DAGs that the scheduler has to read again."""
+        defined = (definition.head.dag_id for definition in (*self.added, *self.changed))
+        return tuple(sorted({*defined, *self.returned, *self.retired}))
+
+
+def reconcile(
+    source: str,
+    folder: str,
+    records: Mapping[str, Record],
+    unread: list[Problem],
+    stored: Mapping[str, StoredDag],
+) -> Changes:
+    """`stored` holds at least the source's own DAGs, and those whose ids its files define."""
+    changes = Changes(
+        errors=[*unread, *(record.error for record in records.values() if record.error)],
+        warnings=[warning for record in records.values() for warning in record.warnings],
+    )
+    failures = {error.file: error for error in changes.errors}
+    # A failing file goes on claiming the DAGs whose last good version it gave.
+    claims: dict[str, dict[str, ParsedDag | Problem]] = defaultdict(dict)
+    for file, record in records.items():
+        for dag in record.dags:
+            claims[dag.head.dag_id][file] = dag
+    for dag_id, own in stored.items():
+        if own.source == source and not own.retired:
+            if failure := _failure_of(own.file, failures):
+                claims[dag_id][own.file] = failure
+            elif dag_id not in claims:
+                changes.retired.append(dag_id)
+
+    for dag_id, claimants in sorted(claims.items()):
+        *losers, file = sorted(claimants)
+        claim, before = claimants[file], stored.get(dag_id)
+        if before and before.source != source and not before.retired:
+            changes.errors += [_taken(f, claimants[f].line, dag_id, before) for f in claimants]
+            continue
+        changes.live.append(dag_id)
+        changes.warnings += [_duplicate(f, claimants[f].line, dag_id, file) for f in losers]
+        load_error = str(claim) if isinstance(claim, Problem) else None
+        if before and before.load_error != load_error:
+            changes.load_errors[dag_id] = load_error
+        if isinstance(claim, Problem):
+            continue
+        definition = _define(folder, file, records[file], claim, before)
+        if before is None:
+            changes.added.append(definition)
+            continue
+        if before.retired:
+            changes.returned.append(dag_id)
+        if before.digest != definition.digest:
+            changes.changed.append(definition)
+    return changes
+
+
+def _failure_of(file: str, failures: Mapping[str, Problem]) -> Problem | None:
+    """The file's own error, or that of a folder above it which could not be read."""
+    paths = (file, *map(str, PurePosixPath(file).parents)) if failures else ()
+    return next((failures[path] for path in paths if path in failures), None)
+
+
+def _define(
+    folder: str, file: str, record: Record, dag: ParsedDag, before: StoredDag | None
+) -> Definition:
+    head = keep_first_start(dag.head, before.head if before else None)
+    spec = msgspec.json.encode({"head": head, "tasks": dag.tasks})
+    # Without their paths, which may lead through a link that each deployment moves.
+    read = sorted(probe.seen for probe in record.probes if probe.kind == "content" and probe.seen)
+    used = msgspec.json.encode((folder, file, record.code, read), order="sorted")
+    return Definition(head, file, spec, record.code, blob_hash(spec + used))
+
+
+def _taken(file: str, line: int | None, dag_id: str, owner: StoredDag) -> Problem:
+    return Problem(
+        file,
+        line,
+        f"The DAG id {dag_id!r} belongs to the source {owner.source!r} ({owner.file}). Rename one "
+        f"of the two, or, if this is that source's folder, ingest it with --source {owner.source}.",
+    )
+
+
+def _duplicate(file: str, line: int | None, dag_id: str, winner: str) -> Problem:
+    return Problem(
+        file,
+        line,
+        f"The DAG id {dag_id!r} is defined in both {file} and {winner}. {winner} is used, being "
+        "later in path order. Rename or remove one of them.",
+    )

@@ -1,0 +1,146 @@
+"""What ingest stores: sources, their code, their files' records, DAGs and versions."""
+
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection, bindparam, delete, or_, select, update
+
+from dag_parser.loading.records import Record
+from dag_parser.spec.dag import DagHead
+from dag_parser.spec.limits import MAX_CODE_FILE_BYTES
+from scheduler.rules.sources import Changes, Definition, StoredDag
+from scheduler.store.batches import among, insert_new, upsert
+from scheduler.store.schema import blobs, cursors, dags, files, snapshots, sources, versions
+
+_records = msgspec.json.Decoder(Record)
+_heads = msgspec.json.Decoder(DagHead)
+
+
+def snapshot_of(conn: Connection, source: str) -> str | None:
+    found: str | None = conn.scalar(select(sources.c.snapshot).where(sources.c.name == source))
+    return found
+
+
+def paths_in(conn: Connection, snapshot: str) -> set[str]:
+    query = select(snapshots.c.manifest).where(snapshots.c.hash == snapshot)
+    return set(msgspec.json.decode(conn.execute(query).scalar_one()))
+
+
+def records_of(conn: Connection, source: str) -> dict[str, Record]:
+    found = {}
+    for row in conn.execute(select(files.c.path, files.c.record).where(files.c.source == source)):
+        # What another version of dagbeat wrote would be parsed again anyway.
+        with suppress(msgspec.ValidationError):
+            found[row.path] = _records.decode(row.record)
+    return found
+
+
+def stored_dags(conn: Connection, source: str, dag_ids: Iterable[str]) -> dict[str, StoredDag]:
+    """The source's DAGs, and those of any source that have one of these ids."""
+    query = (
+        select(*dags.c["dag_id", "source", "file", "head", "retired_at", "load_error"])
+        .add_columns(versions.c.digest)
+        .join_from(dags, versions, versions.c.id == dags.c.version_id)
+        .where(or_(dags.c.source == source, among(conn, dags.c.dag_id, dag_ids)))
+    )
+    return {
+        dag_id: StoredDag(owner, file, _heads.decode(head), digest, bool(retired_at), load_error)
+        for dag_id, owner, file, head, retired_at, load_error, digest in conn.execute(query)
+    }
+
+
+def save_blobs(conn: Connection, contents: Mapping[str, bytes]) -> None:
+    if not contents:
+        return
+    held = set(conn.scalars(select(blobs.c.hash).where(among(conn, blobs.c.hash, contents))))
+    batch: list[dict[str, Any]] = []
+    size = 0
+    # In one order, and in batches that stay far below Postgres's limit for a parameter.
+    for hash_ in sorted(contents.keys() - held):
+        batch.append({"hash": hash_, "content": contents[hash_]})
+        size += len(contents[hash_])
+        if size > MAX_CODE_FILE_BYTES:
+            insert_new(conn, blobs, batch)
+            batch, size = [], 0
+    insert_new(conn, blobs, batch)
+
+
+def save_snapshot(conn: Connection, snapshot: str, manifest: bytes) -> None:
+    insert_new(conn, snapshots, [{"hash": snapshot, "manifest": manifest.decode()}])
+
+
+def save_source(conn: Connection, source: str, folder: str, snapshot: str, now: datetime) -> None:
+    row = {"name": source, "folder": folder, "snapshot": snapshot, "ingested_at": now}
+    upsert(conn, sources, [row])
+
+
+def save_records(
+    conn: Connection, source: str, records: Mapping[str, Record], gone: Collection[str]
+) -> None:
+    if gone:
+        conn.execute(delete(files).where(files.c.source == source, among(conn, files.c.path, gone)))
+    rows = [{"source": source, "path": p, "record": _json(r)} for p, r in records.items()]
+    upsert(conn, files, rows)
+
+
+def save_changes(
+    conn: Connection, source: str, folder: str, changes: Changes, label: str | None, now: datetime
+) -> None:
+    version_ids = _add_versions(conn, [*changes.added, *changes.changed], folder, label, now)
+
+    def row(new: Definition) -> dict[str, Any]:
+        return {
+            "dag_id": new.head.dag_id,
+            "source": source,
+            "file": new.file,
+            "version_id": version_ids[new.head.dag_id],
+            "head": _json(new.head),
+        }
+
+    added = [
+        row(new) | {"first_ingested_at": now, "paused_at": now if new.head.starts_paused else None}
+        for new in changes.added
+    ]
+    insert_new(conn, dags, added)
+    positions = [{"dag_id": r["dag_id"], "clock": "schedule", "head": r["head"]} for r in added]
+    insert_new(conn, cursors, positions)
+    _update_dags(conn, [row(new) for new in changes.changed])
+    _update_dags(conn, [{"dag_id": i, "load_error": e} for i, e in changes.load_errors.items()])
+    for dag_ids, values in (
+        (changes.returned, {"retired_at": None, "source": source}),
+        (changes.retired, {"retired_at": now, "load_error": None}),
+    ):
+        if dag_ids:
+            conn.execute(update(dags).where(among(conn, dags.c.dag_id, dag_ids)).values(values))
+
+
+def _add_versions(
+    conn: Connection, definitions: list[Definition], folder: str, label: str | None, now: datetime
+) -> dict[str, int]:
+    rows = [
+        {
+            "dag_id": new.head.dag_id,
+            "digest": new.digest,
+            "spec": new.spec.decode(),
+            "folder": folder,
+            "file": new.file,
+            "files": _json(new.code),
+            "label": label,
+            "created_at": now,
+        }
+        for new in definitions
+    ]
+    return {row.dag_id: row.id for row in insert_new(conn, versions, rows, ("dag_id", "id"))}
+
+
+def _update_dags(conn: Connection, rows: list[dict[str, Any]]) -> None:
+    if rows:
+        keyed = [{"key" if k == "dag_id" else k: v for k, v in row.items()} for row in rows]
+        conn.execute(update(dags).where(dags.c.dag_id == bindparam("key")), keyed)
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

@@ -1,0 +1,162 @@
+"""Noticing when a folder of DAG files needs ingesting again."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from watchfiles import Change, watch
+
+from dag_parser.loading.finding import is_code, is_skipped, walk
+from dag_parser.loading.ignores import IGNORE_FILES
+
+log = logging.getLogger(__name__)
+
+QUIET_MS = 100  # changes are reported once they pause for this long,
+PATIENCE_MS = 1_000  # or after this long if they never do
+POLL_MS = 500
+
+
+class FolderWatcher:
+    """Calls `on_change`, on its own thread, after changes that could matter to ingest.
+
+    `also` gives the paths that matter besides the folder's code: the latest report's
+    `used_paths`. They can lie anywhere, so they are polled.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        on_change: Callable[[], None],
+        also: Callable[[], Collection[Path | str]] = tuple,
+    ) -> None:
+        self._folder = Path(os.path.abspath(folder))
+        self._on_change = on_change
+        self._also = also
+        self._signals = _Signals()
+        self._thread = threading.Thread(target=self._run, name="folder watcher", daemon=True)
+        self._polling: bool | None = None  # None leaves it to watchfiles
+        self._code_folders: set[Path] = set()
+        self._states: dict[Path | str, tuple[int, int, int] | None] = {}
+        self._reported_ns = time.time_ns()
+
+    def start(self) -> None:
+        """Returns once no change can be missed."""
+        self._thread.start()
+        self._signals.watching.wait()
+
+    def close(self) -> None:
+        self._signals.closing.set()
+        if self._thread.is_alive():
+            self._thread.join()
+
+    def _run(self) -> None:
+        missed = False
+        try:
+            while not self._signals.closing.is_set():
+                if identity := self._identity():
+                    self._watch(identity, missed)
+                else:
+                    if missed:
+                        self._report()
+                    self._signals.watching.set()
+                    while not (self._identity() or self._signals.closing.wait(POLL_MS / 1000)):
+                        pass
+                missed = True
+        finally:
+            self._signals.watching.set()
+
+    def _watch(self, identity: tuple[Path, int], missed: bool) -> None:
+        """Until the watch no longer covers what the folder's path leads to."""
+        root = identity[0]
+        self._code_folders = _folders_with_code(root)
+        try:
+            for changes in watch(
+                root,
+                watch_filter=None,
+                debounce=PATIENCE_MS,
+                step=QUIET_MS,
+                stop_event=self._signals,
+                rust_timeout=POLL_MS,
+                yield_on_timeout=True,
+                force_polling=self._polling,
+                ignore_permission_denied=True,
+            ):
+                if self._identity() != identity or (Change.deleted, str(root)) in changes:
+                    return
+                paths = [
+                    Path(path) for change, path in changes if self._matters(root, change, path)
+                ]
+                if any(path.is_symlink() and path.is_dir() for path in paths):
+                    return
+                if paths:
+                    self._code_folders = _folders_with_code(root)
+                if self._others_changed() or paths or missed:
+                    missed = False
+                    self._report()
+        except (OSError, RuntimeError) as error:
+            if self._identity() == identity and not self._polling:
+                log.warning("Cannot watch %s (%s), so it will be polled.", self._folder, error)
+                self._polling = True
+            self._signals.watching.set()
+            self._signals.closing.wait(POLL_MS / 1000)
+
+    def _report(self) -> None:
+        self._reported_ns = time.time_ns()
+        self._on_change()
+
+    def _identity(self) -> tuple[Path, int] | None:
+        try:
+            return Path(os.path.realpath(self._folder)), self._folder.stat().st_ino
+        except OSError:
+            return None
+
+    def _matters(self, root: Path, change: Change, text: str) -> bool:
+        path = Path(text)
+        above = [folder for folder in path.parents if root in folder.parents]
+        if any(is_skipped(str(folder)) for folder in above):
+            return False
+        if is_code(path.name) or path.name in IGNORE_FILES:
+            return True
+        # A folder that is moved comes or goes in one event, with none for its files.
+        if change == Change.modified:
+            return False
+        return path in self._code_folders or (
+            os.path.isdir(path) and not is_skipped(text) and bool(_folders_with_code(path))
+        )
+
+    def _others_changed(self) -> bool:
+        before, self._states = self._states, {path: _state(path) for path in self._also()}
+        return any(
+            # A path that is new to us may have changed since the ingest that read it began.
+            before[path] != state if path in before else state and state[0] > self._reported_ns
+            for path, state in self._states.items()
+        )
+
+
+class _Signals:
+    """A stop event for watchfiles, which first consults it when its watch is in place."""
+
+    def __init__(self) -> None:
+        self.watching = threading.Event()
+        self.closing = threading.Event()
+
+    def is_set(self) -> bool:
+        self.watching.set()
+        return self.closing.is_set()
+
+
+def _folders_with_code(root: Path) -> set[Path]:
+    """Those that hold code at any depth."""
+    holders = [Path(visit.prefix) for visit in walk(root) if visit.files]
+    return {root / folder for holder in holders for folder in (holder, *holder.parents)}
+
+
+def _state(path: Path | str) -> tuple[int, int, int] | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_ctime_ns, status.st_ino, status.st_size
