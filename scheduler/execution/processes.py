@@ -1,0 +1,107 @@
+"""Telling a recorded process from a later one with the same id, and ending its group."""
+
+import os
+import signal
+import sys
+import time
+import zlib
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import psutil
+
+from scheduler.execution.executor import Process
+
+_KILL_WAIT_SECONDS = 5.0
+
+if sys.platform == "linux":
+    # Linux counts a process's start in ticks since boot, which no clock step moves. `born` holds
+    # those in its low bits and names the boot in the rest of the 53 that a float keeps exactly.
+    _TICK_BITS = 36
+
+    def _stat(pid: int) -> tuple[int, bool]:
+        try:
+            with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
+                fields = file.read(1024).rpartition(b")")[2].split()
+        except (FileNotFoundError, PermissionError):
+            raise ProcessLookupError(pid) from None
+        return int(fields[19]), fields[0] in b"ZX"
+
+    @cache
+    def _boot() -> int:
+        boot = Path("/proc/sys/kernel/random/boot_id").read_bytes()
+        with suppress(ProcessLookupError):
+            boot += b"%d" % _stat(1)[0]  # a restarted container has new ids on the same boot
+        return zlib.crc32(boot) % (1 << (53 - _TICK_BITS))
+
+    def _inspect(pid: int) -> tuple[float, bool]:
+        ticks, zombie = _stat(pid)
+        return float(_boot() << _TICK_BITS | ticks), zombie
+
+    def _of_this_boot(born: float) -> bool:
+        return int(born) >> _TICK_BITS == _boot()
+
+else:
+
+    def _inspect(pid: int) -> tuple[float, bool]:
+        try:
+            found = psutil.Process(pid)
+            # The public create_time() is shifted by clock steps; the kernel's own record is not.
+            born = found._proc.create_time(monotonic=True)  # type: ignore[attr-defined]
+            return born, found.status() == psutil.STATUS_ZOMBIE
+        except psutil.Error:
+            raise ProcessLookupError(pid) from None
+
+    def _of_this_boot(born: float) -> bool:
+        return born >= psutil.boot_time()
+
+
+def identify(pid: int) -> Process:
+    """Raises ProcessLookupError if there is no such process."""
+    return Process(pid, _inspect(pid)[0])
+
+
+def is_alive(process: Process) -> bool:
+    try:
+        born, zombie = _inspect(process.pid)
+    except ProcessLookupError:
+        return False
+    return born == process.born and not zombie
+
+
+def signal_group(pid: int, number: int) -> None:
+    """For a group known to be ours. macOS refuses permission where only zombies are left."""
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(pid, number)
+
+
+def kill_group(process: Process) -> None:
+    """Kill what is left of the group that `process` led, and wait a bounded time for it to go."""
+    if not _still_its_group(process):
+        return
+    deadline = time.monotonic() + _KILL_WAIT_SECONDS
+    signal_group(process.pid, signal.SIGKILL)
+    while _members(process.pid) and time.monotonic() < deadline:
+        time.sleep(0.002)
+
+
+def _still_its_group(process: Process) -> bool:
+    with suppress(ProcessLookupError):
+        return identify(process.pid) == process
+    # The leader is gone. An id is not reused while its group has members, so those of a later
+    # group show only by another boot, or by not being in a session of that id as attempts are.
+    if _of_this_boot(process.born):
+        for member in _members(process.pid):
+            with suppress(ProcessLookupError, PermissionError):
+                return os.getsid(member) == process.pid
+    return False
+
+
+def _members(group: int) -> list[int]:
+    living = []
+    for pid in psutil.pids():
+        with suppress(ProcessLookupError, PermissionError):
+            if os.getpgid(pid) == group and not _inspect(pid)[1]:
+                living.append(pid)
+    return living
