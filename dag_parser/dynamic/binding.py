@@ -1,0 +1,33 @@
+"""Calls a function with the parts of the context that it asks for by name."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from dag_parser.dynamic.task_arguments import Context
+
+
+class Binding:
+    """Reads the signature once, when the task is defined, so that no attempt pays for it."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        try:
+            parameters = list(inspect.signature(function).parameters.values())
+        except ValueError:  # some built-in functions have no signature
+            parameters = []
+        self._positional = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
+        self._named = [
+            p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)
+        ]
+        self._takes_all = any(p.kind is p.VAR_KEYWORD for p in parameters)
+        self._frozen = tuple(function.keywords) if isinstance(function, partial) else ()
+
+    def call(self, args: Sequence[Any], kwargs: Mapping[str, Any], context: Context) -> Any:
+        given = {*self._positional[: len(args)], *self._frozen, *kwargs}
+        wanted = context if self._takes_all else self._named
+        bound = {name: context[name] for name in wanted if name not in given and name in context}
+        if "context" in self._named and "context" not in given:
+            bound["context"] = context
+        return self.function(*args, **bound, **kwargs)

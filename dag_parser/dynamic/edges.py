@@ -1,0 +1,132 @@
+"""The ways to say that one task comes after another."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING, Literal, Self, TypeVar
+
+from dag_parser.dynamic import checks
+from dag_parser.dynamic.places import authors_place
+from dag_parser.spec.errors import DefinitionError
+
+if TYPE_CHECKING:
+    from dag_parser.dynamic.base_operator import BaseOperator
+
+_Side = Literal["before", "after"]
+Other = TypeVar("Other", bound="Linkable | Iterable[Linkable]")
+
+
+class Linkable:
+    """Whatever may stand beside `>>`."""
+
+    def _entries(self) -> Sequence[BaseOperator]:
+        """The tasks that an incoming edge reaches."""
+        raise NotImplementedError
+
+    def _exits(self) -> Sequence[BaseOperator]:
+        """The tasks that an outgoing edge leaves."""
+        return self._entries()
+
+    def set_downstream(self, other: Linkables, edge_modifier: Label | None = None) -> None:
+        link(self, other, edge_modifier)
+
+    def set_upstream(self, other: Linkables, edge_modifier: Label | None = None) -> None:
+        link(other, self, edge_modifier)
+
+    def __rshift__(self, other: Other) -> Other:
+        link(self, other)
+        return other
+
+    def __lshift__(self, other: Other) -> Other:
+        link(other, self)
+        return other
+
+    def __rrshift__(self, other: Iterable[Linkable]) -> Self:
+        link(other, self)
+        return self
+
+    def __rlshift__(self, other: Iterable[Linkable]) -> Self:
+        link(self, other)
+        return self
+
+
+Linkables = Linkable | Iterable[Linkable]
+
+
+class Label(Linkable):
+    """Names the edges that pass through it: `check >> Label("valid") >> load`."""
+
+    def __init__(self, label: str) -> None:
+        self.label = checks.text("A label", label)
+        self._held: list[Linkable] = []
+        self._held_side: _Side | None = None
+        self._joined = False
+
+    def _attach(self, side: _Side, items: list[Linkable]) -> None:
+        """Hold the side that is written first, until the other comes."""
+        if self._held_side in (None, side):
+            # A label that is used again must not join the tasks of one use to those of the next.
+            self._held = items if self._joined else self._held + items
+            self._held_side, self._joined = side, False
+            return
+        self._joined = True
+        if side == "after":
+            link(self._held, items, self)
+        else:
+            link(items, self._held, self)
+
+
+def link(first: Linkables, then: Linkables, label: Label | None = None) -> None:
+    """Put all of `first` before all of `then`."""
+    firsts, thens = _listed(first), _listed(then)
+    before = [item for item in firsts if not isinstance(item, Label)]
+    after = [item for item in thens if not isinstance(item, Label)]
+    for item in firsts:
+        if isinstance(item, Label):
+            item._attach("after", thens)
+    for item in thens:
+        if isinstance(item, Label):
+            item._attach("before", before)
+    place = authors_place()
+    children = [task for item in after for task in item._entries()]
+    for parent in (task for item in before for task in item._exits()):
+        for child in children:
+            dag = parent.dag or child.dag
+            if dag is None:
+                raise DefinitionError(
+                    f"Tasks {parent.task_id!r} and {child.task_id!r} belong to no DAG. "
+                    "Make them inside `with DAG(...):`, or pass dag=."
+                )
+            dag.add_task(parent)
+            dag.add_task(child)
+            dag.graph.add_edge(parent.task_id, child.task_id, place, label.label if label else None)
+
+
+def _listed(value: Linkables) -> list[Linkable]:
+    items = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    for item in items:
+        if not isinstance(item, Linkable):
+            raise checks.wrong("Each end of an edge", item, "a task or a flat list of tasks")
+    return items
+
+
+def chain(*steps: Linkables) -> None:
+    """Run the steps in order. Two lists in a row are joined item by item."""
+    listed = [step if isinstance(step, Linkable) else _listed(step) for step in steps]
+    for first, then in pairwise(listed):
+        if not (isinstance(first, list) and isinstance(then, list)):
+            link(first, then)
+        elif len(first) == len(then):
+            for pair in zip(first, then, strict=True):
+                link(*pair)
+        else:
+            raise DefinitionError(
+                f"chain() joins two lists item by item, but these have {len(first)} and "
+                f"{len(then)} items. Use cross_downstream() to join each to all."
+            )
+
+
+def cross_downstream(from_tasks: Linkables, to_tasks: Linkables) -> None:
+    """Put each of `from_tasks` before each of `to_tasks`."""
+    link(from_tasks, to_tasks)

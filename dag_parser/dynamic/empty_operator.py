@@ -1,0 +1,17 @@
+"""A task that does nothing."""
+
+from dag_parser.dynamic.base_operator import BaseOperator
+from dag_parser.dynamic.task_arguments import Context
+
+
+class EmptyOperator(BaseOperator):
+    """A point where edges meet. It succeeds without a process."""
+
+    def execute(self, context: Context) -> None:
+        return None
+
+    def _has_nothing_to_run(self) -> bool:
+        hooks = ("pre_execute", "execute", "post_execute")
+        overridden = any(getattr(type(self), h) is not getattr(EmptyOperator, h) for h in hooks)
+        # A spec holds URIs alone, so only a process can attach an outlet's extra.
+        return not overridden and not any(outlet.extra for outlet in self.outlets)

@@ -1,0 +1,74 @@
+"""Gathers the DAGs, stray tasks and warnings that a file's top-level code produces."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import CodeType
+from typing import TYPE_CHECKING, NamedTuple
+
+from dag_parser.dynamic.places import Place, authors_frames, authors_place
+
+if TYPE_CHECKING:
+    from dag_parser.dynamic.base_operator import BaseOperator
+    from dag_parser.dynamic.dag import DAG
+
+
+class Notice(NamedTuple):
+    file: str  # absolute
+    line: int | None
+    message: str
+
+
+class Harvest:
+    def __init__(self, code: CodeType) -> None:
+        self.code = code
+        self.dags: list[tuple[DAG, int]] = []  # each with its line in the file
+        self.strays: list[BaseOperator] = []  # made outside any DAG, though one may adopt them
+        self.notices: list[Notice] = []
+
+    def running_line(self) -> int | None:
+        """The file's own line that is running; None while it imports another module."""
+        for frame in authors_frames():
+            if frame.f_code is self.code:
+                return frame.f_lineno
+            if frame.f_code.co_name == "<module>" and _is_other_module(frame.f_globals, self.code):
+                return None
+        return 1  # in a thread that the file started
+
+
+def _is_other_module(names: dict[str, object], code: CodeType) -> bool:
+    # Text given to `exec` is also called <module>, but has no file of its own.
+    return names.get("__file__", code.co_filename) != code.co_filename
+
+
+_current: Harvest | None = None
+
+
+@contextmanager
+def harvesting(code: CodeType) -> Iterator[Harvest]:
+    global _current
+    outer, _current = _current, Harvest(code)
+    try:
+        yield _current
+    finally:
+        _current = outer
+
+
+def note_dag(dag: DAG) -> None:
+    if _current is not None and (line := _current.running_line()) is not None:
+        _current.dags.append((dag, line))
+
+
+def note_stray(task: BaseOperator) -> None:
+    if _current is not None and _current.running_line() is not None:
+        _current.strays.append(task)
+
+
+def warn(message: str, place: Place | None = None) -> None:
+    file, line = place or authors_place()
+    if _current is None:
+        warnings.warn_explicit(message, UserWarning, file, line)
+    elif _current.running_line() is not None:
+        _current.notices.append(Notice(file, line, message))

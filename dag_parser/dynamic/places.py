@@ -1,0 +1,48 @@
+"""Where in their files authors wrote things."""
+
+import os
+import sys
+from collections.abc import Iterator
+from types import FrameType
+from typing import NamedTuple
+
+import dag_parser
+from dag_parser.spec.errors import DefinitionError
+
+_OUR_FOLDER = os.path.dirname(dag_parser.__file__) + os.sep
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+
+
+class PlacedError(DefinitionError):
+    """An error found after the line at fault has run, so that no traceback leads to it."""
+
+    def __init__(self, message: str, file: str, line: int) -> None:
+        super().__init__(message)
+        self.file = file
+        self.line = line
+
+
+def is_ours(file: str) -> bool:
+    return file.startswith(_OUR_FOLDER)
+
+
+def authors_frames() -> Iterator[FrameType]:
+    """The calls in progress outside this package, innermost first."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None:
+        if not is_ours(frame.f_code.co_filename):
+            yield frame
+        frame = frame.f_back
+
+
+def place_of(frame: FrameType) -> Place:
+    return Place(frame.f_code.co_filename, frame.f_lineno)
+
+
+def authors_place() -> Place:
+    """The line being run. A subclass's `__init__` only passes arguments on, so it is not that."""
+    return place_of(next(f for f in authors_frames() if f.f_code.co_name != "__init__"))

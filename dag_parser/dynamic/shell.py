@@ -1,0 +1,119 @@
+"""Runs a Bash script, and copies its output to the log as it comes."""
+
+import json
+import os
+import selectors
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack
+
+from dag_parser.dynamic.exceptions import TaskFailure
+from dag_parser.spec.limits import MAX_XCOM_BYTES
+
+_LONGEST_ARGUMENT = 100_000  # Linux refuses an argument of 128 KiB
+_PIPE_CAPACITY = 2**20  # at most, so one read empties it
+_POLL_SECONDS = 0.05
+_STRAGGLER_SECONDS = 0.2  # for a `tee` that outlives the script by a moment
+_TRAP_SECONDS = 2
+
+
+def run_bash(script: str, env: dict[str, str] | None, cwd: str | None, keep: bool) -> str | None:
+    """With `keep`, returns the stripped output, or only its last line if it is too large."""
+    if cwd is not None and not os.path.isdir(cwd):
+        raise TaskFailure(f"cwd {cwd!r} is not a folder. Create it, or correct the path.")
+    output = _Output()
+    sys.stdout.flush()
+    with ExitStack() as stack:
+        arguments, passed = ["-c", script], []
+        if len(encoded := os.fsencode(script)) > _LONGEST_ARGUMENT:
+            file = stack.enter_context(tempfile.TemporaryFile())
+            file.write(encoded)
+            file.seek(0)
+            arguments, passed = [f"/dev/fd/{file.fileno()}"], [file.fileno()]
+        reader, writer = os.pipe()
+        stack.callback(os.close, reader)
+        try:
+            # No new session: the executor ends the script's children through the task's group.
+            process = subprocess.Popen(
+                [shutil.which("bash") or "/bin/bash", *arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=writer,
+                env=env,
+                cwd=cwd,
+                pass_fds=passed,
+            )
+        finally:
+            os.close(writer)
+        try:
+            for chunk in _echoed(process, reader):
+                if keep:
+                    output.add(chunk)
+            status = process.wait()
+        except BaseException:
+            process.terminate()
+            for _ in _echoed(process, reader, time.monotonic() + _TRAP_SECONDS):
+                pass
+            raise
+    if status < 0:
+        raise TaskFailure(f"Bash was ended by signal {-status} ({signal.strsignal(-status)}).")
+    if status:
+        raise TaskFailure(f"Bash exited with status {status}.")
+    return output.xcom() if keep else None
+
+
+def _echoed(
+    process: subprocess.Popen[bytes], pipe: int, deadline: float = float("inf")
+) -> Iterator[bytes]:
+    """The output, until it ends or the script does: a background child may hold the pipe open."""
+    last = b"\n"
+    with selectors.DefaultSelector() as selector:
+        selector.register(pipe, selectors.EVENT_READ)
+        while (now := time.monotonic()) < deadline:
+            if process.poll() is not None:
+                deadline = min(deadline, now + _STRAGGLER_SECONDS)
+            if selector.select(_POLL_SECONDS):
+                if not (chunk := os.read(pipe, _PIPE_CAPACITY)):
+                    break
+                sys.stdout.buffer.write(chunk)
+                sys.stdout.buffer.flush()
+                last = chunk
+                yield chunk
+    if not last.endswith(b"\n"):
+        print(flush=True)
+
+
+class _Output:
+    """The end of the output: all of it while it could fit in an XCom."""
+
+    def __init__(self) -> None:
+        self._kept = bytearray()
+        self._whole = True
+
+    def add(self, chunk: bytes) -> None:
+        self._kept += chunk
+
+        if (excess := len(self._kept) - MAX_XCOM_BYTES) > 0:
+            del self._kept[:excess]
+            self._whole = False
+
+    def xcom(self) -> str | None:
+        if self._whole and (text := _if_it_fits(self._kept)) is not None:
+            return text
+        kept = self._kept.rstrip()
+        start = kept.rfind(b"\n") + 1
+        line = _if_it_fits(kept[start:]) if start or self._whole else None
+        outcome = (
+            "so is its last line: none is pushed" if line is None else "its last line is pushed"
+        )
+        print(f"The output is past the XCom limit of {MAX_XCOM_BYTES:,} bytes, and {outcome}.")
+        return line
+
+
+def _if_it_fits(output: bytearray) -> str | None:
+    text = output.decode(errors="replace").strip()
+    return text if len(text) <= MAX_XCOM_BYTES and len(json.dumps(text)) <= MAX_XCOM_BYTES else None

@@ -1,0 +1,109 @@
+"""Runs one DAG file and gathers its DAGs. Only for a process that is thrown away afterwards."""
+
+import ast
+import io
+import linecache
+import os
+import sys
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.machinery import ModuleSpec
+from importlib.util import decode_source, module_from_spec
+from pathlib import Path, PurePosixPath
+from types import ModuleType
+
+from dag_parser.dynamic import DAG
+from dag_parser.dynamic.harvest import Harvest, Notice, harvesting
+from dag_parser.dynamic.places import PlacedError
+from dag_parser.spec.dag import DagSpec
+
+__all__ = ["Imported", "Notice", "PlacedError", "import_file"]
+
+
+@dataclass
+class Imported:
+    dags: dict[str, DAG]
+    lines: dict[str, int]  # where in the file each DAG was made
+    warnings: list[Notice]
+
+    @cached_property
+    def specs(self) -> dict[str, DagSpec]:
+        """May raise `PlacedError`. Lazy, because running a task needs no spec."""
+        return {dag_id: dag.spec() for dag_id, dag in self.dags.items()}
+
+
+def import_file(folder: Path, file: str, source: bytes) -> Imported:
+    """Run `source` as the POSIX path `file` below `folder`. Any exception passes through."""
+    root = os.path.abspath(folder)
+    path = os.path.join(root, file)
+    # At the end, so that a DAG file named `email.py` hides nothing from the standard library.
+    for entry in (os.path.dirname(path), root):
+        if entry not in sys.path:
+            sys.path.append(entry)
+    code = compile(source, path, "exec", dont_inherit=True)
+    # With no modification time, linecache never replaces this with what is on disk now.
+    text = decode_source(source)
+    linecache.cache[path] = (len(source), None, io.StringIO(text).readlines(), path)
+    with harvesting(code) as harvest:
+        exec(code, vars(_new_module(root, file, path)))
+    imported = _gather(harvest, path, file)
+    if not imported.dags and (line := _line_of_unmade_dag(text)):
+        message = (
+            "This file seems to define a DAG, but running it made none. Make the DAG at the top "
+            "level, or call the function that makes it."
+        )
+        imported.warnings.append(Notice(path, line, message))
+    return imported
+
+
+def _new_module(root: str, file: str, path: str) -> ModuleType:
+    """A module in a package that stands for the folder, which makes relative imports work."""
+    package = f"dagbeat_{zlib.crc32(os.fsencode(root)):08x}"
+    if package not in sys.modules:
+        package_spec = ModuleSpec(package, None, is_package=True)
+        package_spec.submodule_search_locations = [root]
+        sys.modules[package] = module_from_spec(package_spec)
+    # A slash is in no file's name, so `a.b.py` and `a/b.py` stay apart.
+    parts = [part.replace(".", "/") for part in PurePosixPath(file).with_suffix("").parts]
+    spec = ModuleSpec(".".join([package, *parts]), None, origin=path)
+    spec.has_location = True
+    sys.modules[spec.name] = module = module_from_spec(spec)
+    return module
+
+
+def _gather(harvest: Harvest, path: str, file: str) -> Imported:
+    dags: dict[str, DAG] = {}
+    lines: dict[str, int] = {}
+    notices = harvest.notices
+    for dag, line in harvest.dags:
+        if dag.dag_id in dags:
+            message = (
+                f"DAG {dag.dag_id!r} replaces the one made on line {lines[dag.dag_id]}. "
+                "Give each DAG its own dag_id."
+            )
+            notices.append(Notice(path, line, message))
+        dag.file = file
+        dags[dag.dag_id], lines[dag.dag_id] = dag, line
+        notices += [Notice(*dag.place, message) for message in dag.unused_default_args()]
+    for task in harvest.strays:
+        if task.dag is None:
+            message = (
+                f"Task {task.task_id!r} belongs to no DAG, and will not run. "
+                "Make it inside `with DAG(...):`, or pass dag=."
+            )
+            notices.append(Notice(*task._place, message))
+    return Imported(dags, lines, list(dict.fromkeys(notices)))
+
+
+def _line_of_unmade_dag(text: str) -> int | None:
+    """A function with parameters is taken for a factory that other files call."""
+    waiting: list[ast.AST] = [ast.parse(text)] if "DAG" in text else []
+    while waiting:
+        match node := waiting.pop():
+            case ast.Call(func=ast.Name(id="DAG") | ast.Attribute(attr="DAG")):
+                return node.lineno
+            case ast.FunctionDef(args=given) if any(ast.iter_child_nodes(given)):
+                continue
+        waiting += reversed(list(ast.iter_child_nodes(node)))
+    return None

@@ -1,0 +1,6 @@
+"""What happens inside a task's own process."""
+
+from dag_parser.running.attempt import perform
+from dag_parser.running.warming import preload
+
+__all__ = ["perform", "preload"]

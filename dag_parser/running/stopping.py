@@ -1,0 +1,60 @@
+"""Turns a timeout or a SIGTERM into an exception inside the task."""
+
+import os
+import signal
+from datetime import timedelta
+from types import FrameType
+
+from dag_parser.timetables import format_duration
+
+
+class Stop(BaseException):
+    """Not an `Exception`, so that a task's `except Exception` cannot swallow it."""
+
+
+class TaskTimeout(Stop):
+    pass
+
+
+class TaskInterrupted(Stop):
+    pass
+
+
+class Stopper:
+    """Raises at most once, and only inside its `with` block, so clean-up is never cut short."""
+
+    def __init__(self, timeout: timedelta | None) -> None:
+        self.stop: Stop | None = None  # kept, since a bare `except:` may swallow it
+        self._timeout = timeout
+        self._pid = os.getpid()
+        self._armed = False
+
+    @property
+    def in_a_fork(self) -> bool:
+        return os.getpid() != self._pid
+
+    def __enter__(self) -> None:
+        self._armed = True
+        signal.signal(signal.SIGTERM, self._on_signal)
+        if self._timeout is not None:
+            signal.signal(signal.SIGALRM, self._on_signal)
+            signal.setitimer(signal.ITIMER_REAL, self._timeout.total_seconds())
+
+    def __exit__(self, *exception: object) -> None:
+        self._armed = False
+        if self._timeout is not None:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+
+    def _on_signal(self, number: int, frame: FrameType | None) -> None:
+        if self.in_a_fork:
+            # Such as a worker of a `multiprocessing.Pool`, which expects SIGTERM to end it.
+            signal.signal(number, signal.SIG_DFL)
+            signal.raise_signal(number)
+        elif self._armed:
+            self._armed = False
+            if number == signal.SIGALRM and self._timeout is not None:
+                limit = format_duration(self._timeout)
+                self.stop = TaskTimeout(f"Timed out: the task's execution_timeout is {limit}.")
+            else:
+                self.stop = TaskInterrupted("Interrupted by SIGTERM.")
+            raise self.stop
