@@ -124,6 +124,7 @@ versions = _numbered(
     _required("folder"),
     _required("file"),
     _required("files"),  # {path: blob} of the code it used, which overrides any snapshot
+    Column("label", Text),  # given to the ingest that made it
     _required("created_at", Instant),
     Index("versions_by_dag", "dag_id", "id"),
 )
