@@ -1,0 +1,71 @@
+"""A process's blocking end of its channel to the supervisor."""
+
+import os
+from _thread import allocate_lock  # importing `threading` would slow every fork
+from typing import TypeVar, cast
+
+from msgspec import msgpack
+
+from dag_parser.spec.attempt import AnyQuestion, Question
+from scheduler.execution.messages import DOWNWARD, Answer, Ask, Downward, Message, frame, take
+
+T = TypeVar("T")
+
+
+class Disconnected(ConnectionError):
+    pass
+
+
+class Channel:
+    """One for the life of the zygote's image: each fork closes it, and ours attach their own."""
+
+    def __init__(self, descriptor: int) -> None:
+        self.descriptor = descriptor
+        self._received = bytearray()
+        self._turn = allocate_lock()
+        self._asked = 0
+        os.set_inheritable(descriptor, False)
+        os.register_at_fork(after_in_child=self._detach)
+
+    def attach(self, descriptor: int) -> None:
+        os.set_inheritable(descriptor, False)
+        self.descriptor = descriptor
+
+    def _detach(self) -> None:
+        if self.descriptor >= 0:
+            os.close(self.descriptor)
+        self.descriptor = -1
+        self._turn = allocate_lock()  # the thread that held it does not exist here
+
+    def send(self, message: Message) -> None:
+        with self._turn:
+            self._write(message)
+
+    def receive(self) -> Downward:
+        while (message := take(self._received, DOWNWARD)) is None:
+            if not (received := os.read(self.descriptor, 2**16)):
+                raise Disconnected("The scheduler has gone.")
+            self._received += received
+        return message
+
+    def ask(self, question: Question[T]) -> T:
+        with self._turn:
+            self._asked += 1
+            self._write(Ask(self._asked, cast(AnyQuestion, question)))
+            while True:
+                # A timeout can cut a question short, and its answer still comes.
+                reply = self.receive()
+                if isinstance(reply, Answer) and reply.number == self._asked:
+                    if reply.problem:
+                        raise ValueError(f"{reply.problem}. Ask the scheduler for less at a time.")
+                    return cast(T, msgpack.decode(reply.value, type=question.answer))
+
+    def _write(self, message: Message) -> None:
+        if self.descriptor < 0:
+            raise Disconnected(
+                "A process that a task forks cannot ask the scheduler for anything. "
+                "Read the value in the task itself, and pass it on."
+            )
+        unsent = memoryview(frame(message))
+        while unsent:
+            unsent = unsent[os.write(self.descriptor, unsent) :]

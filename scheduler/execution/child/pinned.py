@@ -1,0 +1,137 @@
+"""Serving a run's pinned snapshot to the import system, in place of the folder on disk."""
+
+import io
+import linecache
+import os
+import sys
+from contextlib import suppress
+from importlib import machinery
+from importlib.util import decode_source, spec_from_file_location
+from types import CodeType, ModuleType
+from typing import TypeVar, cast
+
+import dag_parser
+import scheduler
+from dag_parser.spec.attempt import FindModule, Question, ReadFile, Supervisor
+from scheduler.execution.child.channel import Disconnected
+from scheduler.execution.executor import Code
+
+T = TypeVar("T")
+
+_OUR_PACKAGES = (*dag_parser.__path__, *scheduler.__path__)
+_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+
+
+class Pinned:
+    """A supervisor that answers from the code at hand where it can."""
+
+    def __init__(self, code: Code, supervisor: Supervisor) -> None:
+        self._files = code.files
+        self._supervisor = supervisor
+        self._folders = (os.path.abspath(code.folder), os.path.realpath(code.folder))
+        self._found: dict[str, str | None] = {}
+
+    def ask(self, question: Question[T]) -> T:
+        if isinstance(question, ReadFile) and question.path in self._files:
+            return cast(T, self._files[question.path])
+        return self._supervisor.ask(question)
+
+    def install(self) -> None:
+        sys.path_hooks.insert(0, self._finder_for)
+        for entry in list(sys.path_importer_cache):
+            if self.below(entry) is not None:
+                del sys.path_importer_cache[entry]
+
+    def below(self, path: str) -> str | None:
+        """The path within the folder ("" for the folder itself), or None if it is outside."""
+        path = os.path.abspath(path)
+        for folder in self._folders:
+            if _is_within(path, folder):
+                return path[len(folder) :].lstrip("/")
+        return None
+
+    def find(self, stem: str) -> str | None:
+        for file in (f"{stem}/__init__.py", f"{stem}.py"):
+            if file in self._files:
+                return file
+        if stem not in self._found:
+            self._found[stem] = self.ask(FindModule(stem))
+        return self._found[stem]
+
+    def _finder_for(self, entry: str) -> "_Finder":
+        inside = self.below(entry)
+        if inside is None or self._is_installed(inside) or os.path.isfile(entry):  # or an archive
+            raise ImportError("not pinned", path=entry)
+        return _Finder(os.path.abspath(entry), inside, self)
+
+    def _is_installed(self, inside: str) -> bool:
+        """Whether this part of the folder holds libraries, which no snapshot covers."""
+        path = self._folders[0]
+        for part in filter(None, inside.split("/")):
+            path = os.path.join(path, part)
+            if (
+                part == "site-packages"
+                or path in (sys.base_prefix, *_OUR_PACKAGES)
+                or any(os.path.exists(f"{path}/{mark}") for mark in _ENVIRONMENT_MARKS)
+            ):
+                return True
+        return False
+
+
+def _is_within(path: str, folder: str) -> bool:
+    return f"{path}/".startswith(f"{folder.rstrip('/')}/")
+
+
+class _Finder(machinery.FileFinder):
+    def __init__(self, path: str, inside: str, pinned: Pinned) -> None:
+        super().__init__(
+            path,
+            (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
+            (machinery.SourceFileLoader, machinery.SOURCE_SUFFIXES),
+        )
+        self._prefix = f"{inside}/" if inside else ""
+        self._pinned = pinned
+
+    def find_spec(
+        self, fullname: str, target: ModuleType | None = None
+    ) -> machinery.ModuleSpec | None:
+        stem = self._prefix + fullname.rpartition(".")[2]
+        try:
+            found = self._pinned.find(stem)
+        except Disconnected:
+            # A task's own fork has no one to ask. Like a program that it runs, it sees the disk.
+            return super().find_spec(fullname, target)
+        path = os.path.join(self.path, (found or stem).removeprefix(self._prefix))
+        if found not in (None, stem):
+            loader = _Loader(fullname, path, self._pinned)
+            return spec_from_file_location(fullname, path, loader=loader)
+        # Snapshots hold no compiled extensions, nor folders that have only those.
+        on_disk = super().find_spec(fullname, target)
+        if on_disk and not isinstance(on_disk.loader, machinery.SourceFileLoader):
+            return on_disk
+        if found is None:
+            return None
+        portion = machinery.ModuleSpec(fullname, None)
+        portion.submodule_search_locations = [path]
+        return portion
+
+
+class _Loader(machinery.SourceFileLoader):
+    def __init__(self, fullname: str, path: str, pinned: Pinned) -> None:
+        super().__init__(fullname, path)
+        self._pinned = pinned
+
+    def get_data(self, path: str) -> bytes:
+        with suppress(Disconnected):
+            inside = self._pinned.below(path)
+            if inside and (content := self._pinned.ask(ReadFile(inside))) is not None:
+                return content
+        return super().get_data(path)  # a package's data, which snapshots leave out
+
+    def get_code(self, fullname: str) -> CodeType:
+        """Compile afresh: the bytecode cached on disk belongs to the file on disk."""
+        source = self.get_data(self.path)
+        lines = io.StringIO(decode_source(source)).readlines()
+        # For tracebacks. An entry with no modification time is never checked against the disk.
+        linecache.cache[self.path] = (len(source), None, lines, self.path)
+        return compile(source, self.path, "exec", dont_inherit=True)

@@ -1,0 +1,96 @@
+"""What a child of the zygote becomes: a template, or an attempt that imports for itself."""
+
+import gc
+import os
+import sys
+from pathlib import Path
+
+from dag_parser.dynamic import DAG
+from dag_parser.loading.importing import import_file
+from dag_parser.running import log, perform
+from dag_parser.spec.attempt import ReadFile, Result
+from dag_parser.spec.errors import DefinitionError
+from scheduler.execution.child import output
+from scheduler.execution.child.channel import Channel
+from scheduler.execution.child.fork_safety import is_forkable
+from scheduler.execution.child.forking import fork_on_request
+from scheduler.execution.child.pinned import Pinned
+from scheduler.execution.executor import Code
+from scheduler.execution.messages import Done, Hello, Load, Loaded, Start
+
+
+def take_role(channel: Channel) -> None:
+    os.dup2(1, 2)  # only the zygote itself writes to the scheduler's standard error
+    channel.send(Hello(os.getpid()))
+    match channel.receive():
+        case Load(code):
+            _be_template(channel, code)
+        case Start(code=Code() as code) as start:
+            _run_cold(channel, code, start)
+
+
+def _be_template(channel: Channel, code: Code) -> None:
+    """If the import raises, this process ends, and each attempt meets the error in its own log."""
+    pinned = Pinned(code, channel)
+    dag = _load(code, pinned)
+    log.flush()
+    forkable = is_forkable(channel.descriptor)
+    channel.send(Loaded(forkable))
+    if not forkable:
+        return
+    gc.freeze()
+    numpy_random = sys.modules.get("numpy.random")
+    fork_on_request(channel)
+
+    if numpy_random:  # `random` reseeds itself at a fork
+        numpy_random.seed()
+    channel.send(Hello(os.getpid()))
+    start = channel.receive()
+    assert isinstance(start, Start)
+    output.write_to(start.log)
+    _report(channel, perform(dag, start.assignment, pinned))
+
+
+def _run_cold(channel: Channel, code: Code, start: Start) -> None:
+    output.write_to(start.log)
+    pinned = Pinned(code, channel)
+    try:
+        dag = _load(code, pinned)
+    except BaseException as error:
+        log.say_traceback(_from_users_frame(error, pinned))
+        result = Result(
+            "failed", log.summary(f"Importing {code.file} failed: {log.describe(error)}")
+        )
+    else:
+        channel.send(Loaded(forkable=False))
+        result = perform(dag, start.assignment, pinned)
+    _report(channel, result)
+
+
+def _load(code: Code, pinned: Pinned) -> DAG:
+    source = pinned.ask(ReadFile(code.file))
+    if source is None:
+        raise DefinitionError("The run's snapshot does not hold it. Ingest it and start a new run.")
+    pinned.install()
+    dags = import_file(Path(code.folder), code.file, source).dags
+    if code.dag_id not in dags:
+        raise DefinitionError(
+            f"It no longer defines the DAG {code.dag_id!r}. "
+            "Make the file define the same DAGs each time that it is imported."
+        )
+    return dags[code.dag_id]
+
+
+def _from_users_frame(error: BaseException, pinned: Pinned) -> BaseException:
+    frames = error.__traceback__
+    while frames and pinned.below(frames.tb_frame.f_code.co_filename) is None:
+        frames = frames.tb_next
+    return error.with_traceback(frames)
+
+
+def _report(channel: Channel, result: Result) -> None:
+    try:
+        channel.send(Done(result))
+    except ValueError as error:
+        problem = f"The task's XComs and events could not be sent to the scheduler: {error}"
+        channel.send(Done(Result("failed", log.summary(problem), retryable=False)))

@@ -1,0 +1,88 @@
+"""Running attempts on this machine, each in a process forked from a warm template.
+
+    supervisor -- reaper
+        `-- zygote -- template -- attempt
+               `-- cold attempt
+
+Each process leads its own session and has its own channel to the supervisor.
+"""
+
+from pathlib import Path
+
+from dag_parser.spec.attempt import Assignment
+from scheduler.clock import Clock
+from scheduler.execution.executor import Code, Ended, Process, Ready, Report
+from scheduler.execution.supervisor.attempt import Attempt
+from scheduler.execution.supervisor.family import Family, Patience
+from scheduler.execution.supervisor.questions import Questions
+from scheduler.execution.supervisor.templates import Templates
+
+
+class LocalExecutor:
+    """See `Executor`. `clock` tells the minute as DAG files see it, so it is real time."""
+
+    def __init__(self, *, clock: Clock | None = None, patience: Patience | None = None) -> None:
+        self._family = Family(patience or Patience())
+        self._questions = Questions(self._report)
+        self._templates = Templates(self._family, self._questions, clock or Clock())
+        self._attempts: dict[str, Attempt] = {}
+        self._reports: list[Report] = []
+
+    def fileno(self) -> int:
+        return self._family.selector.fileno()
+
+    def seconds_to_next_duty(self) -> float | None:
+        return 0.0 if self._reports else self._family.timers.seconds_to_next()
+
+    def poll(self) -> list[Report]:
+        self._family.poll()
+        reports, self._reports = self._reports, []
+        return reports
+
+    def warm(self, code: Code) -> None:
+        if template := self._templates.find(code, evict=False):
+            template.warm()
+
+    def reserve(self, token: str, code: Code) -> Process | None:
+        kept = self._templates.find(code, evict=True)
+        template = kept or self._templates.cold(code)
+        attempt = Attempt(token, template, self._family, self._questions, self._report)
+        self._attempts[token] = attempt
+        if spare := template.take_spare():
+            attempt.hold(spare)
+            return spare.process
+        template.enqueue(attempt)
+        if not kept:
+            template.retire()
+        return None
+
+    def release(self, token: str) -> None:
+        if attempt := self._attempts.pop(token, None):
+            self._reports = [
+                report
+                for report in self._reports
+                if not (isinstance(report, Ready) and report.token == token)
+            ]
+            attempt.release()
+
+    def start(self, token: str, assignment: Assignment, log: Path, timeout: float | None) -> None:
+        self._attempts[token].start(assignment, log, timeout)
+
+    def answer(self, ticket: int, value: object) -> None:
+        self._questions.answer(ticket, value)
+
+    def stop(self, token: str, *, at_once: bool = False) -> None:
+        if attempt := self._attempts.get(token):  # or it has just ended
+            attempt.stop(at_once=at_once)
+
+    def drop_templates(self) -> None:
+        """Make later reservations import their files afresh."""
+        self._templates.drop()
+
+    def close(self) -> None:
+        self._family.close()
+
+    def _report(self, report: Report) -> None:
+        if isinstance(report, Ended):
+            del self._attempts[report.token]
+        self._reports.append(report)

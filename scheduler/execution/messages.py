@@ -1,0 +1,95 @@
+"""What the supervisor and its processes say to each other: MessagePack, each behind its length."""
+
+from typing import TypeVar
+
+from msgspec import Raw, Struct, msgpack
+
+from dag_parser.spec.attempt import AnyQuestion, Assignment, Result
+from scheduler.execution.executor import Code
+
+M = TypeVar("M")
+
+# All that a zygote or a loaded template is ever sent: this byte, with the new process's channel.
+FORK = b"F"
+
+_HEADER = 4
+_MAX_BYTES = 2**30
+
+
+class Message(Struct, tag=True, array_like=True):
+    pass
+
+
+class Hello(Message):
+    """The process leads its own session, and runs nothing until it is told to."""
+
+    pid: int
+
+
+class Loaded(Message):
+    """The DAG file is imported."""
+
+    forkable: bool
+
+
+class Exited(Message):
+    pid: int
+    status: int  # negative: the signal that ended it
+
+
+class Ask(Message):
+    number: int
+    question: AnyQuestion
+
+
+class Done(Message):
+    result: Result
+
+
+class Load(Message):
+    """Become a template."""
+
+    code: Code
+
+
+class Start(Message):
+    assignment: Assignment
+    log: bytes
+    code: Code | None  # for a cold process, which has yet to import it
+
+
+class Answer(Message):
+    number: int
+    value: Raw
+    problem: str | None = None  # why the value could not be sent
+
+
+Upward = Hello | Loaded | Exited | Ask | Done
+Downward = Load | Start | Answer
+UPWARD: msgpack.Decoder[Upward] = msgpack.Decoder(Upward)
+DOWNWARD: msgpack.Decoder[Downward] = msgpack.Decoder(Downward)
+_encode = msgpack.Encoder().encode
+
+
+def frame(message: Message) -> bytes:
+    """Raises ValueError for a message that cannot be sent."""
+    body = _encode(message)
+    return _checked(len(body)).to_bytes(_HEADER) + body
+
+
+def take(received: bytearray, decoder: msgpack.Decoder[M]) -> M | None:
+    """Remove the first message, if all of it has come. Raises ValueError for garbage."""
+    if len(received) < _HEADER:
+        return None
+    end = _HEADER + _checked(int.from_bytes(received[:_HEADER]))
+    if len(received) < end:
+        return None
+    body = received[_HEADER:end]
+    del received[:end]
+    return decoder.decode(body)
+
+
+def _checked(length: int) -> int:
+    if length > _MAX_BYTES:
+        raise ValueError(f"{length:,} bytes is more than the {_MAX_BYTES:,} of one message")
+    return length

@@ -1,0 +1,29 @@
+"""Questions on their way from a process to the loop, and answers on their way back."""
+
+from collections.abc import Callable
+from itertools import count
+
+from msgspec import Raw, msgpack
+
+from scheduler.execution.executor import Asked, Code
+from scheduler.execution.messages import Answer, Ask
+from scheduler.execution.supervisor.family import Child
+
+
+class Questions:
+    def __init__(self, report: Callable[[Asked], None]) -> None:
+        self._report = report
+        self._tickets = count(1)
+        self._open: dict[int, tuple[Child, int]] = {}
+
+    def put(self, child: Child, ask: Ask, token: str | None, code: Code) -> None:
+        ticket = next(self._tickets)
+        self._open[ticket] = child, ask.number
+        self._report(Asked(ticket, token, code, ask.question))
+
+    def answer(self, ticket: int, value: object) -> None:
+        child, number = self._open.pop(ticket)
+        try:
+            child.link.send(Answer(number, Raw(msgpack.encode(value))))
+        except ValueError as error:
+            child.link.send(Answer(number, Raw(msgpack.encode(None)), str(error)))

@@ -1,0 +1,154 @@
+"""The supply of processes for one version of the code, during one wall-clock minute."""
+
+from collections.abc import Callable
+from time import monotonic
+from typing import Protocol
+
+from scheduler.execution.executor import Code
+from scheduler.execution.messages import Ask, Hello, Load, Loaded, Upward
+from scheduler.execution.supervisor.family import Child, Family
+from scheduler.execution.supervisor.questions import Questions
+
+_FORKS_AT_ONCE = 32  # few enough for their requests to fit in a socket's buffer
+_RETRY_SECONDS = 0.1
+
+
+class Reservation(Protocol):
+    def receive(self, child: Child) -> None: ...
+
+
+class Template:
+    """When cold it has no process of its own, and supplies children of the zygote instead."""
+
+    def __init__(
+        self,
+        code: Code,
+        family: Family,
+        questions: Questions,
+        on_unforkable: Callable[[Code], None],
+        *,
+        cold: bool,
+    ) -> None:
+        self.code = code
+        self.used_at = monotonic()
+        self._family = family
+        self._questions = questions
+        self._on_unforkable = on_unforkable
+        self._cold = cold
+        self._process: Child | None = None
+        self._loaded = False
+        self._has_served = False
+        self._retired = False
+        self._waiting: dict[Reservation, None] = {}  # in order of arrival
+        self._forking: set[Child] = set()
+        self._spare: Child | None = None
+        self._wants_spare = False
+
+    @property
+    def awaited(self) -> bool:
+        return bool(self._waiting)
+
+    def warm(self) -> None:
+        if not self._spare and not self._wants_spare:
+            self._wants_spare = True
+            self._supply()
+
+    def take_spare(self) -> Child | None:
+        spare, self._spare = self._spare, None
+        return spare
+
+    def enqueue(self, reservation: Reservation) -> None:
+        self._waiting[reservation] = None
+        self._wants_spare = False  # the spare that is on its way is this one's now
+        self._supply()
+
+    def withdraw(self, reservation: Reservation) -> None:
+        del self._waiting[reservation]
+        self._supply()
+
+    def offer(self, child: Child) -> None:
+        """Find a use for a process that has run nothing."""
+        if self._waiting:
+            reservation = next(iter(self._waiting))
+            del self._waiting[reservation]
+            reservation.receive(child)
+        elif self._retired or self._spare:
+            child.kill()
+        else:
+            child.owner = self
+            self._spare = child
+            self._wants_spare = False
+        self._supply()
+
+    def retire(self) -> None:
+        """Serve those who wait already, and no one else."""
+        self._retired = True
+        self._wants_spare = False
+        if spare := self.take_spare():
+            spare.kill()
+        self._supply()
+
+    def heard(self, child: Child, message: Upward) -> None:
+        if child in self._forking:
+            self._forking.remove(child)
+            self._has_served = True
+            self.offer(child)
+        elif child is self._process and not self._loaded:
+            match message:
+                case Hello():
+                    child.link.send(Load(self.code))
+                    self._family.timers.set((self, "load"), self._family.patience.load, self._shun)
+                case Ask():
+                    self._questions.put(child, message, None, self.code)
+                case Loaded(forkable=True):
+                    self._family.timers.cancel((self, "load"))
+                    self._loaded = True
+                    self._supply()
+                case _:
+                    self._shun()
+
+    def lost(self, child: Child) -> None:
+        if child is self._spare:
+            self._spare = None
+        elif child is self._process:
+            # One that was killed in service is replaced; one that never worked is not.
+            self._cold = child.process is not None and not self._has_served
+            self._dismiss()
+            self._supply_later()
+        elif child in self._forking:
+            self._forking.remove(child)
+            if self._process and child.parent is self._process and not self._has_served:
+                self._cold = True  # the import has left something that breaks forks
+                self._dismiss()
+            self._supply_later()
+
+    def _shun(self) -> None:
+        self._on_unforkable(self.code)
+        self._cold = True
+        self._dismiss()
+        self._supply()
+
+    def _dismiss(self) -> None:
+        self._family.timers.cancel((self, "load"))
+        if self._process:
+            self._process.retire()
+        self._process = None
+        self._loaded = self._has_served = False
+
+    def _supply(self) -> None:
+        wanted = min(len(self._waiting) + self._wants_spare, _FORKS_AT_ONCE)
+        if self._retired and not wanted:
+            self._family.timers.cancel(self)
+            self._dismiss()
+        try:
+            if self._cold or self._loaded:
+                while len(self._forking) < wanted:
+                    self._forking.add(self._family.fork(self._process, self))
+            elif wanted and not self._process:
+                self._process = self._family.fork(None, self)
+        except OSError:
+            self._supply_later()
+
+    def _supply_later(self) -> None:
+        """Not at once, lest a machine that is out of processes be asked in a tight loop."""
+        self._family.timers.set(self, _RETRY_SECONDS, self._supply)

@@ -1,0 +1,78 @@
+"""Which templates are kept: few, and none past the wall-clock minute in which it began."""
+
+from collections import OrderedDict
+from time import monotonic
+
+from scheduler.clock import Clock
+from scheduler.execution.executor import Code
+from scheduler.execution.supervisor.family import Family
+from scheduler.execution.supervisor.questions import Questions
+from scheduler.execution.supervisor.template import Template
+
+MAX_TEMPLATES = 32
+_MAX_UNFORKABLE = 4_096
+# More DAGs than templates, taking turns, would otherwise evict each just before its next use.
+_IN_USE_SECONDS = 1.0
+
+
+class Templates:
+    def __init__(self, family: Family, questions: Questions, clock: Clock) -> None:
+        self._family = family
+        self._questions = questions
+        self._clock = clock
+        self._minute = 0.0
+        self._serving: OrderedDict[tuple[int, str], Template] = OrderedDict()  # least recent first
+        self._unforkable: OrderedDict[tuple[int, str], None] = OrderedDict()
+
+    def find(self, code: Code, *, evict: bool) -> Template | None:
+        """The code's template, or a new one; None if there is no room for it."""
+        self.expire()
+        template = self._serving.get(code.key)
+        if template:
+            template.used_at = monotonic()
+            self._serving.move_to_end(code.key)
+        elif len(self._serving) < MAX_TEMPLATES or (evict and self._evict()):
+            template = self._serving[code.key] = self._make(code, code.key in self._unforkable)
+            self._watch_minute()
+        return template
+
+    def cold(self, code: Code) -> Template:
+        """One that is not kept, for a reservation that found no room."""
+        return self._make(code, True)
+
+    def expire(self) -> None:
+        minute = self._clock.now().timestamp() // 60
+        if minute != self._minute:
+            self._minute = minute
+            self.drop()
+
+    def drop(self) -> None:
+        self._family.timers.cancel(self)
+        while self._serving:
+            self._serving.popitem()[1].retire()
+
+    def _make(self, code: Code, cold: bool) -> Template:
+        return Template(code, self._family, self._questions, self._note_unforkable, cold=cold)
+
+    def _evict(self) -> bool:
+        for key, template in self._serving.items():
+            if template.used_at > monotonic() - _IN_USE_SECONDS:
+                break
+            if not template.awaited:
+                self._serving.pop(key).retire()
+                return True
+        return False
+
+    def _watch_minute(self) -> None:
+        left = (self._minute + 1) * 60 - self._clock.now().timestamp()
+        self._family.timers.set(self, left, self._on_minute)
+
+    def _on_minute(self) -> None:
+        self.expire()
+        if self._serving:
+            self._watch_minute()
+
+    def _note_unforkable(self, code: Code) -> None:
+        self._unforkable[code.key] = None
+        if len(self._unforkable) > _MAX_UNFORKABLE:
+            self._unforkable.popitem(last=False)

@@ -1,0 +1,153 @@
+"""Where attempts' processes come from."""
+
+import os
+import signal
+from datetime import UTC, datetime, timedelta
+
+import psutil
+import pytest
+
+from scheduler.execution.processes import identify, is_alive
+from scheduler.execution.supervisor.family import Patience
+from scheduler.execution.supervisor.templates import MAX_TEMPLATES
+
+IMPORTER = "importer = os.getpid()\n"
+
+
+class StillClock:
+    instant = datetime(2026, 1, 1, 12, 0, 59, 990_000, tzinfo=UTC)
+
+    def now(self):
+        return self.instant
+
+
+@pytest.fixture
+def clock():
+    return StillClock()
+
+
+@pytest.fixture
+def driver(make_driver, clock):
+    return make_driver(clock=clock)
+
+
+def parent(driver, token):
+    return psutil.Process(driver.process(token).pid).parent()
+
+
+def test_one_import_serves_until_the_minute_ends_or_templates_are_dropped(driver, clock):
+    code = driver.code("return importer", top=IMPORTER)
+    first = driver.value(code)
+    assert driver.value(code) == first
+    driver.executor.warm(code)
+    clock.instant += timedelta(seconds=1)
+    second = driver.value(code)
+    driver.executor.drop_templates()
+    assert len({first, second, driver.value(code)}) == 3
+
+
+def test_a_waiting_reservation_is_served_past_the_minute_and_then_all_is_idle(driver, clock):
+    code = driver.code("os._exit(3)")
+    token = driver.reserve(code)
+    driver.executor.warm(code)
+    clock.instant += timedelta(seconds=1)
+    zygote = parent(driver, token).parent()
+    assert "status 3" in driver.result(driver.start(token)).error
+    driver.until(lambda: not zygote.children() and driver.executor.seconds_to_next_duty() is None)
+
+
+def test_warm_keeps_one_spare(driver):
+    code = driver.code()
+    template = parent(driver, driver.reserve(code))
+    for _ in range(5):
+        driver.executor.warm(code)
+
+    def spare_is_given_at_once():
+        token = driver.reserve(code)
+        if token not in driver.ready:
+            driver.executor.release(token)
+            driver.executor.warm(code)
+        return token in driver.ready
+
+    driver.until(spare_is_given_at_once)
+    assert len(template.children()) == 2
+
+
+def test_a_released_process_is_used_again(driver):
+    code = driver.code()
+    first = driver.reserve(code)
+    process = driver.process(first)
+    driver.executor.release(first)
+    assert driver.ready[driver.reserve(code)] == process
+
+
+def test_a_reservation_released_while_waiting_is_never_ready(driver):
+    code = driver.code()
+    unwanted = driver.reserve(code)
+    driver.executor.release(unwanted)
+    assert driver.run(code).state == "success"
+    assert unwanted not in driver.ready
+
+
+@pytest.mark.parametrize(
+    ("top", "cold"),
+    [
+        ("import threading; threading.Thread(target=time.sleep, args=[60]).start()", True),
+        ("import _thread; _thread.start_new_thread(time.sleep, (60,))", True),
+        ("import socket; pair = socket.socketpair()", True),
+        ("os.register_at_fork(after_in_child=lambda: os._exit(1))", True),
+        ("import threading; t = threading.Thread(); t.start(); t.join()", False),
+        ("import socket; socket.setdefaulttimeout(0.001)", False),
+        (
+            "import threading; over = threading.Event(); t = threading.Thread(target=over.wait)\n"
+            "t.start(); os.register_at_fork(before=lambda: (over.set(), t.join()))",
+            False,
+        ),
+    ],
+)
+def test_an_import_that_a_fork_would_break_is_done_by_each_attempt(driver, top, cold):
+    assert driver.value(driver.code("return importer == os.getpid()", top=IMPORTER + top)) is cold
+
+
+def test_an_import_that_hangs_in_the_template_is_done_by_the_attempt(make_driver):
+    driver = make_driver(patience=Patience(load=1.5))
+    top = "if os.path.samefile('/dev/fd/1', os.devnull): time.sleep(60)"
+    assert driver.run(driver.code(top=top)).state == "success"
+
+
+def test_an_import_error_fails_the_attempt_with_its_traceback(driver):
+    token = driver.start(driver.reserve(driver.code(top="ratio = 1 / 0")))
+    result = driver.result(token)
+    assert result.state == "failed" and "dag.py failed: ZeroDivisionError" in result.error
+    assert "ratio = 1 / 0" in driver.log(token) and "scheduler/execution" not in driver.log(token)
+
+
+def test_a_crashing_import_and_a_missing_dag_fail_by_name(driver):
+    assert "status 7" in driver.run(driver.code(top="os._exit(7)")).error
+    assert "'gone'" in driver.run(driver.code(dag_id="gone")).error
+
+
+def test_more_dags_than_templates_all_run_at_once(driver):
+    tokens = [driver.reserve(driver.code()) for _ in range(100)]
+    parents = {parent(driver, token).pid for token in tokens}
+    assert len(parents) <= MAX_TEMPLATES + 1
+    for token in tokens:
+        driver.start(token)
+    assert {driver.result(token).state for token in tokens} == {"success"}
+
+
+def test_the_least_recently_used_template_makes_room(driver, monkeypatch):
+    monkeypatch.setattr("scheduler.execution.supervisor.templates.MAX_TEMPLATES", 2)
+    monkeypatch.setattr("scheduler.execution.supervisor.templates._IN_USE_SECONDS", 0)
+    a, b, c = (driver.code("return os.getppid()") for _ in range(3))
+    of_a, of_b, _, _ = (identify(driver.value(code)) for code in (a, b, a, c))
+    driver.until(lambda: not is_alive(of_b))
+    assert driver.value(a) == of_a.pid
+
+
+def test_an_attempt_outlives_its_template(driver):
+    code = driver.code("return ti.xcom_pull(task_ids='t')")
+    token = driver.reserve(code)
+    os.kill(parent(driver, token).pid, signal.SIGKILL)
+    assert driver.result(driver.start(token)).state == "success"
+    assert driver.run(code).state == "success"
