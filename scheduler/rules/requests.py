@@ -21,6 +21,8 @@ class Reload(Request, frozen=True):
 class HandOver(Request, frozen=True):
     """A `serve` waits for the command that leads."""
 
+    holder: str
+
 
 class SetPaused(Request, frozen=True):
     dag_id: str

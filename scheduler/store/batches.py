@@ -21,12 +21,13 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects import sqlite
 
+AnyRow = Row[*tuple[Any, ...]]
 Rows = Sequence[Mapping[str, Any]]
 
 
 def insert_new(
     conn: Connection, table: Table, rows: Rows, returning: tuple[str, ...] = ()
-) -> Sequence[Row[Any]]:
+) -> Sequence[AnyRow]:
     """Insert the rows that break no unique key, and return those, in no promised order."""
     return _write(conn, table, rows, replace=False, returning=returning)
 
@@ -38,7 +39,7 @@ def upsert(conn: Connection, table: Table, rows: Rows) -> None:
 
 def _write(
     conn: Connection, table: Table, rows: Rows, replace: bool, returning: tuple[str, ...]
-) -> Sequence[Row[Any]]:
+) -> Sequence[AnyRow]:
     if not rows:
         return []
     columns = tuple(rows[0])

@@ -1,5 +1,6 @@
 """Connecting to Postgres or SQLite."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -42,10 +43,12 @@ def parse_url(text: str) -> URL:
 
 
 class Database:
-    def __init__(self, url: URL, *, application: str = "dagbeat") -> None:
+    def __init__(self, url: URL) -> None:
         self.url = url
+        # Names this process's connections, so that a successor can end them.
+        self.client = f"dagbeat-{os.urandom(6).hex()}"
         self.postgres = url.get_backend_name() == "postgresql"
-        self.engine = _postgres(url, application) if self.postgres else _sqlite(url)
+        self.engine = _postgres(url, self.client) if self.postgres else _sqlite(url)
 
     def __str__(self) -> str:
         """Where the database is, without any credential."""

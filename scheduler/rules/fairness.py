@@ -1,0 +1,60 @@
+"""Who gets the next free slot: the DAG that holds the fewest, and then the longest unserved."""
+
+import heapq
+from collections import Counter
+from itertools import count
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+Rank = tuple[float, ...]
+
+
+class FairQueue(Generic[T]):
+    """Work in a queue for each DAG, lowest rank first. Each operation takes logarithmic time."""
+
+    def __init__(self) -> None:
+        self.held: Counter[str] = Counter()
+        self._queues: dict[str, list[tuple[Rank, int, T]]] = {}
+        self._served: dict[str, int] = {}
+        self._turns: list[tuple[int, int, str]] = []  # entries that are out of date are skipped
+        self._numbers = count(1)
+
+    def __bool__(self) -> bool:
+        return bool(self._queues)
+
+    def waiting(self, dag_id: str) -> bool:
+        return dag_id in self._queues
+
+    def put(self, dag_id: str, rank: Rank, item: T) -> None:
+        queue = self._queues.setdefault(dag_id, [])
+        heapq.heappush(queue, (rank, next(self._numbers), item))
+        if len(queue) == 1:
+            self._line_up(dag_id)
+
+    def pop(self) -> T:
+        while True:
+            turn = heapq.heappop(self._turns)
+            dag_id = turn[2]
+            if dag_id in self._queues and turn == self._turn(dag_id):
+                break
+        queue = self._queues[dag_id]
+        item = heapq.heappop(queue)[2]
+        if not queue:
+            del self._queues[dag_id]
+        self._served[dag_id] = next(self._numbers)
+        self._line_up(dag_id)
+        return item
+
+    def hold(self, dag_id: str, change: int) -> None:
+        """The DAG has taken a slot (+1), or given one back (-1)."""
+        self.held[dag_id] += change
+        self._line_up(dag_id)
+
+    def _turn(self, dag_id: str) -> tuple[int, int, str]:
+        return self.held[dag_id], self._served.get(dag_id, 0), dag_id
+
+    def _line_up(self, dag_id: str) -> None:
+        if len(self._turns) > 2 * len(self._queues) + 64:
+            self._turns = sorted(map(self._turn, self._queues))
+        elif dag_id in self._queues:
+            heapq.heappush(self._turns, self._turn(dag_id))

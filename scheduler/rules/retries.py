@@ -1,0 +1,43 @@
+"""What follows an attempt."""
+
+from datetime import timedelta
+from typing import NamedTuple
+
+from dag_parser.spec.attempt import Result
+from dag_parser.spec.task import TaskSpec
+from scheduler.rules.progress import Task
+from scheduler.rules.states import TaskState
+
+MAX_INTERRUPTIONS = 3
+LONGEST_BACKOFF = timedelta(days=1).total_seconds()
+
+
+class Sequel(NamedTuple):
+    state: TaskState
+    failures: int
+    interruptions: int
+    delay: timedelta | None = None
+
+
+def sequel(spec: TaskSpec, task: Task, result: Result) -> Sequel:
+    failures, interruptions = task.failures, task.interruptions
+    if result.state == "interrupted":
+        interruptions += 1
+        if spec.rerun_if_interrupted and interruptions <= MAX_INTERRUPTIONS:
+            return Sequel(TaskState.QUEUED, failures, interruptions)
+    elif result.state != "failed":
+        return Sequel(TaskState(result.state), failures, interruptions)
+    if not result.retryable or failures >= spec.retries:
+        return Sequel(TaskState.FAILED, failures + 1, interruptions)
+    return Sequel(TaskState.RETRYING, failures + 1, interruptions, retry_delay(spec, failures))
+
+
+def retry_delay(spec: TaskSpec, earlier_failures: int) -> timedelta:
+    ceiling = spec.max_retry_delay
+    if ceiling is None:
+        ceiling = max(spec.retry_delay, LONGEST_BACKOFF)
+    try:
+        seconds = spec.retry_delay * float(spec.retry_backoff) ** earlier_failures
+    except OverflowError:
+        seconds = ceiling
+    return timedelta(seconds=min(seconds, ceiling))

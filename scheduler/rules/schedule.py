@@ -1,0 +1,96 @@
+"""A DAG's clock: which ticks it has, and the dates of each tick's run."""
+
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from dag_parser import timetables
+from dag_parser.spec.clock import ClockSpec
+from dag_parser.spec.dag import DagHead
+
+SCHEDULE = "schedule"  # the name of a DAG's own clock, in keys and in history
+INSTANT = timedelta(microseconds=1)
+
+
+class Dates(NamedTuple):
+    logical_date: datetime
+    data_interval_start: datetime
+    data_interval_end: datetime
+
+
+class Tick(NamedTuple):
+    at: datetime
+    dates: Dates
+
+
+class Schedule:
+    """The ticks of a clock whose logical dates lie from `start` through `end`."""
+
+    def __init__(
+        self, clock: ClockSpec, zone: str, anchor: datetime, start: datetime, end: datetime | None
+    ) -> None:
+        self.clock, self.zone, self.anchor = clock, zone, anchor
+        self.timetable = timetables.build(clock.timetable, zone, anchor)
+        self._dated_by_start = clock.date_by == "interval_start" and clock.timetable.kind != "once"
+        self._first = self._tick_bound(start, is_start=True)
+        self.closes = end and (self._tick_bound(end, is_start=False) or end)
+
+    @classmethod
+    def of(cls, head: DagHead, first_ingested_at: datetime) -> "Schedule | None":
+        if head.clock is None:
+            return None
+        start = anchor_of(head, first_ingested_at)
+        return cls(head.clock, head.timezone, start, start, head.end_date)
+
+    def _tick_bound(self, date: datetime, *, is_start: bool) -> datetime | None:
+        """A bound on logical dates, as a bound on ticks."""
+        if not self._dated_by_start:
+            return date
+        if self.clock.interval_seconds is not None:
+            return date + timedelta(seconds=self.clock.interval_seconds)
+        opening = self.timetable.next_after(date - INSTANT) if is_start else date
+        return opening and self.timetable.next_after(opening)
+
+    def next_after(self, after: datetime | None) -> datetime | None:
+        """The first tick later than `after`; with None, the first of all."""
+        if self._first is None:
+            return None
+        floor = self._first - INSTANT
+        tick = self.timetable.next_after(max(after, floor) if after else floor)
+        return None if tick and self.closes and tick > self.closes else tick
+
+    def latest(self, through: datetime) -> datetime | None:
+        """The last tick that is not later than `through`."""
+        tick = self.timetable.previous_before(min(through, self.closes or through) + INSTANT)
+        return tick if tick and self._first and tick >= self._first else None
+
+    def count(self, first: datetime, last: datetime) -> int:
+        return self.timetable.count_between(first - INSTANT, last)
+
+    def tick(self, at: datetime, carry: datetime | None = None) -> Tick:
+        """`carry` is where the interval begins if the schedule was edited since the last tick."""
+        if self.clock.interval_seconds is not None:
+            start = at - timedelta(seconds=self.clock.interval_seconds)
+        elif carry and carry < at:
+            start = carry
+        else:
+            start = self.timetable.previous_before(at) or at
+        return Tick(at, Dates(start if self._dated_by_start else at, start, at))
+
+    def upcoming(self, after: datetime, count: int, carry: datetime | None = None) -> list[Tick]:
+        ticks: list[Tick] = []
+        while len(ticks) < count and (at := self.next_after(after)):
+            ticks.append(self.tick(at, None if ticks else carry))
+            after = at
+        return ticks
+
+
+def anchor_of(head: DagHead, first_ingested_at: datetime) -> datetime:
+    return head.start_date or first_ingested_at.replace(microsecond=0)
+
+
+def manual_dates(schedule: Schedule | None, logical_date: datetime) -> Dates:
+    """A manual run covers the last interval that was complete at its logical date."""
+    at = schedule.timetable.previous_before(logical_date + INSTANT) if schedule else None
+    if schedule is None or at is None or schedule.clock.interval_seconds == 0:
+        return Dates(logical_date, logical_date, logical_date)
+    return schedule.tick(at).dates._replace(logical_date=logical_date)

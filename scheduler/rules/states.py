@@ -1,0 +1,65 @@
+"""States, and the moves between them. docs/architecture.md draws these."""
+
+from enum import StrEnum
+
+
+class RunType(StrEnum):
+    SCHEDULED = "scheduled"
+    DATASET = "dataset"
+    BACKFILL = "backfill"
+    MANUAL = "manual"
+    TRIGGERED = "triggered"
+
+
+class RunState(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    SUCCESS = "success"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+    @property
+    def finished(self) -> bool:
+        return self not in (RunState.QUEUED, RunState.RUNNING)
+
+
+class TaskState(StrEnum):
+    PENDING = "pending"
+    QUEUED = "queued"
+    RUNNING = "running"
+    RETRYING = "retrying"
+    WAITING = "waiting"
+    SUCCESS = "success"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+    UPSTREAM_FAILED = "upstream_failed"
+    CANCELLED = "cancelled"
+
+
+class Outcome(StrEnum):
+    """What became of a firing."""
+
+    STARTED = "started"
+    QUEUED = "queued"
+    FOLDED = "folded"
+    SKIPPED = "skipped"
+    MISSED = "missed"
+    REFUSED = "refused"
+    INTERRUPTED = "interrupted"
+
+
+PROBLEMS = (Outcome.SKIPPED, Outcome.MISSED, Outcome.REFUSED, Outcome.INTERRUPTED)
+
+_T = TaskState
+TASK_PASSED = frozenset({_T.SUCCESS, _T.SKIPPED})
+TASK_FAILED = frozenset({_T.FAILED, _T.UPSTREAM_FAILED, _T.CANCELLED})
+TASK_FINISHED = TASK_PASSED | TASK_FAILED
+
+# What the scheduler may do by itself. A person's clear, mark or cancel may move a task anywhere.
+TASK_MOVES: dict[TaskState, set[TaskState]] = {
+    _T.PENDING: {_T.QUEUED, _T.SKIPPED, _T.UPSTREAM_FAILED},
+    _T.QUEUED: {_T.RUNNING, _T.SUCCESS},
+    _T.RUNNING: {_T.SUCCESS, _T.FAILED, _T.SKIPPED, _T.RETRYING, _T.WAITING, _T.QUEUED},
+    _T.RETRYING: {_T.QUEUED},
+    _T.WAITING: {_T.QUEUED},
+}

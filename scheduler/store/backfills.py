@@ -1,0 +1,112 @@
+"""Backfills, their lanes, and the runs that their ticks already have."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import msgspec
+from sqlalchemy import Connection, insert, or_, select, update
+
+from scheduler.rules.backfills import BY_DATASETS, Existing, LanePlan, Plan
+from scheduler.rules.schedule import Tick
+from scheduler.rules.states import RunState, RunType
+from scheduler.store.batches import among
+from scheduler.store.schema import backfills, lanes, pruned, runs
+
+
+@dataclass(slots=True)
+class LaneRow:
+    backfill_id: int
+    dag_id: str
+    position: datetime | None = None  # the last tick that it has dealt with
+    succeeded: int = 0
+    failed: int = 0
+    left_alone: int = 0
+    blocked: int = 0
+
+
+@dataclass(slots=True)
+class BackfillRow:
+    id: int
+    plan: Plan
+    state: RunState
+    ended_at: datetime | None = None
+    lanes: dict[str, LaneRow] = field(default_factory=dict)
+
+    @property
+    def total(self) -> int:
+        return self.plan.ticks * len(self.plan.lanes)
+
+    def tally(self) -> dict[str, int]:
+        names = ("succeeded", "failed", "left_alone", "blocked")
+        return {name: sum(getattr(lane, name) for lane in self.lanes.values()) for name in names}
+
+
+def create(conn: Connection, plan: Plan) -> BackfillRow:
+    row = {
+        "dag_id": plan.options.dag_id,
+        "plan": msgspec.json.encode(plan).decode(),
+        "state": RunState.RUNNING,
+        "created_at": plan.made_at,
+    }
+    id_ = conn.execute(insert(backfills).returning(backfills.c.id), row).scalar_one()
+    own_lanes = {lane.dag_id: LaneRow(id_, lane.dag_id) for lane in plan.lanes}
+    return BackfillRow(id_, plan, RunState.RUNNING, lanes=own_lanes)
+
+
+def end(conn: Connection, backfill_id: int, state: RunState, at: datetime) -> None:
+    conn.execute(
+        update(backfills).where(backfills.c.id == backfill_id), {"state": state, "ended_at": at}
+    )
+
+
+def load(
+    conn: Connection, *, id_: int | None = None, dag_id: str | None = None, running: bool = False
+) -> list[BackfillRow]:
+    query = select(backfills).order_by(backfills.c.id)
+    if id_ is not None:
+        query = query.where(backfills.c.id == id_)
+    if dag_id is not None:
+        query = query.where(backfills.c.dag_id == dag_id)
+    if running:
+        query = query.where(backfills.c.ended_at.is_(None))
+    found = {
+        row.id: BackfillRow(
+            row.id, msgspec.json.decode(row.plan, type=Plan), RunState(row.state), row.ended_at
+        )
+        for row in conn.execute(query)
+    }
+    for row in conn.execute(select(lanes).where(among(conn, lanes.c.backfill_id, found))):
+        found[row.backfill_id].lanes[row.dag_id] = LaneRow(**row._asdict())
+    return list(found.values())
+
+
+def existing(conn: Connection, lane: LanePlan, page: Sequence[Tick]) -> dict[datetime, Existing]:
+    """The runs that these ticks have, by tick."""
+    if lane.clock == BY_DATASETS:
+        # A run that live events started has no tick, but has its producers' date.
+        wanted = {tick.dates.logical_date: tick.at for tick in page}
+        point = runs.c.logical_date
+        of_lane = or_(runs.c.clock == lane.clock, runs.c.run_type == RunType.DATASET)
+    else:
+        wanted = {tick.at: tick.at for tick in page}
+        point, of_lane = runs.c.tick, runs.c.clock == lane.clock
+    query = select(point, *runs.c["id", "run_id", "state", "backfill_id"]).where(
+        runs.c.dag_id == lane.dag_id, of_lane, point.between(min(wanted), max(wanted))
+    )
+    found = {
+        wanted[at]: Existing(id_, run_id, RunState(state), backfill_id)
+        for at, id_, run_id, state, backfill_id in conn.execute(query.order_by(point, runs.c.id))
+        if at in wanted
+    }
+    if bare := [tick.at for tick in page if tick.at not in found]:
+        ranges = select(*pruned.c["first_tick", "last_tick"]).where(
+            pruned.c.dag_id == lane.dag_id,
+            pruned.c.clock == lane.clock,
+            pruned.c.first_tick <= max(bare),
+            pruned.c.last_tick >= min(bare),
+        )
+        gone = Existing(None, None, RunState.SUCCESS, None)
+        for first, last in conn.execute(ranges):
+            found.update((at, gone) for at in bare if first <= at <= last)
+    return found

@@ -1,0 +1,44 @@
+"""The writes of one pass, gathered so that each table takes one statement."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from typing import Any
+
+from sqlalchemy import Connection, Table, bindparam, delete
+
+from scheduler.store.batches import insert_new, upsert
+
+
+def as_row(record: Any, **more: Any) -> dict[str, Any]:
+    """The fields of a dataclass with slots. `dataclasses.asdict` copies deeply, and is slow."""
+    return {name: getattr(record, name) for name in record.__slots__} | more
+
+
+class Changes:
+    def __init__(self) -> None:
+        self._puts: defaultdict[Table, dict[Hashable, dict[str, Any]]] = defaultdict(dict)
+        self._appends: defaultdict[Table, list[dict[str, Any]]] = defaultdict(list)
+        self._deletes: defaultdict[Table, list[dict[str, Any]]] = defaultdict(list)
+
+    def put(self, table: Table, row: dict[str, Any]) -> None:
+        """Insert or overwrite a row. The last one given for a key wins."""
+        self._puts[table][tuple(row[column.name] for column in table.primary_key)] = row
+
+    def append(self, table: Table, row: dict[str, Any]) -> None:
+        self._appends[table].append(row)
+
+    def delete(self, table: Table, **key: Any) -> None:
+        """Delete a row by its primary key, after all puts."""
+        self._deletes[table].append(key)
+
+    def flush(self, conn: Connection) -> None:
+        for table, by_key in self._puts.items():
+            upsert(conn, table, list(by_key.values()))
+        for table, rows in self._appends.items():
+            insert_new(conn, table, rows)
+        for table, keys in self._deletes.items():
+            matches = (column == bindparam(column.name) for column in table.primary_key)
+            conn.execute(delete(table).where(*matches), keys)
+        self._puts.clear()
+        self._appends.clear()
+        self._deletes.clear()

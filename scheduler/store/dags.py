@@ -1,0 +1,120 @@
+"""Reading what ingest stored, and the leader's own columns beside it."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+import msgspec
+from sqlalchemy import Connection, and_, select, update
+
+from dag_parser.spec.dag import DagHead, DagSpec
+from scheduler.rules.schedule import SCHEDULE, Schedule
+from scheduler.rules.ticks import Cursor, rebase
+from scheduler.store.batches import AnyRow, among
+from scheduler.store.schema import blobs, cursors, dags, snapshots, sources, versions
+
+_heads = msgspec.json.Decoder(DagHead)
+_specs = msgspec.json.Decoder(DagSpec)
+_manifests = msgspec.json.Decoder(dict[str, str])
+
+
+class StoredDag(NamedTuple):
+    head: DagHead
+    source: str
+    file: str
+    version_id: int
+    first_ingested_at: datetime
+    retired_at: datetime | None
+    paused_at: datetime | None
+    load_error: str | None
+    schedule: Schedule | None
+    cursor: Cursor
+    edited: bool  # `cursor` was moved over to this head, and is not stored like that yet
+
+
+class Version(NamedTuple):
+    id: int
+    spec: DagSpec
+    folder: str
+    file: str
+    files: dict[str, str]
+    created_at: datetime
+
+
+def load(conn: Connection, dag_ids: Collection[str] | None = None) -> dict[str, StoredDag]:
+    query = (
+        select(
+            dags,
+            cursors.c.head.label("cursor_head"),
+            *cursors.c["settled", "last_tick", "carry", "held"],
+            versions.c.created_at.label("edited_at"),
+        )
+        .join(cursors, and_(cursors.c.dag_id == dags.c.dag_id, cursors.c.clock == SCHEDULE))
+        .join(versions, versions.c.id == dags.c.version_id)
+    )
+    if dag_ids is not None:
+        query = query.where(among(conn, dags.c.dag_id, dag_ids))
+    return {row.dag_id: _stored(row) for row in conn.execute(query)}
+
+
+def _stored(row: AnyRow) -> StoredDag:
+    head = _heads.decode(row.head)
+    schedule = Schedule.of(head, row.first_ingested_at)
+    cursor = Cursor(row.settled, row.last_tick, row.carry, row.held)
+    if edited := row.cursor_head != row.head:
+        before = Schedule.of(_heads.decode(row.cursor_head), row.first_ingested_at)
+        cursor = rebase(before, schedule, cursor, row.edited_at)
+    return StoredDag(
+        head,
+        row.source,
+        row.file,
+        row.version_id,
+        row.first_ingested_at,
+        row.retired_at,
+        row.paused_at,
+        row.load_error,
+        schedule,
+        cursor,
+        edited,
+    )
+
+
+def names(conn: Connection) -> Sequence[str]:
+    return conn.scalars(select(dags.c.dag_id)).all()
+
+
+def set_paused(conn: Connection, dag_id: str, at: datetime | None) -> None:
+    conn.execute(update(dags).where(dags.c.dag_id == dag_id).values(paused_at=at))
+
+
+def current_snapshots(conn: Connection) -> dict[str, str]:
+    return {row.name: row.snapshot for row in conn.execute(select(sources))}
+
+
+def load_versions(conn: Connection, ids: Collection[int]) -> dict[int, Version]:
+    return {
+        row.id: Version(
+            row.id,
+            _specs.decode(row.spec),
+            row.folder,
+            row.file,
+            _manifests.decode(row.files),
+            row.created_at,
+        )
+        for row in conn.execute(select(versions).where(among(conn, versions.c.id, ids)))
+    }
+
+
+def load_manifest(conn: Connection, snapshot: str) -> dict[str, str]:
+    query = select(snapshots.c.manifest).where(snapshots.c.hash == snapshot)
+    return _manifests.decode(conn.execute(query).scalar_one())
+
+
+def load_blobs(conn: Connection, hashes: Collection[str]) -> dict[str, bytes]:
+    rows = conn.execute(select(blobs).where(among(conn, blobs.c.hash, hashes)))
+    return {row.hash: row.content for row in rows}
+
+
+def paused(conn: Connection) -> Sequence[str]:
+    query = select(dags.c.dag_id).where(dags.c.paused_at.is_not(None), dags.c.retired_at.is_(None))
+    return conn.scalars(query.order_by(dags.c.dag_id)).all()

@@ -1,0 +1,22 @@
+"""Single values that belong to the installation."""
+
+from enum import StrEnum
+
+from sqlalchemy import Connection, select
+
+from scheduler.store.batches import upsert
+from scheduler.store.schema import facts
+
+
+class Fact(StrEnum):
+    LOG_FOLDER = "log_folder"
+    SERVING_HOST = "serving_host"  # where `serve` last led
+
+
+def read(conn: Connection, fact: Fact) -> str | None:
+    value: str | None = conn.scalar(select(facts.c.value).where(facts.c.name == fact))
+    return value
+
+
+def write(conn: Connection, fact: Fact, value: str) -> None:
+    upsert(conn, facts, [{"name": fact, "value": value}])

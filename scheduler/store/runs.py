@@ -1,0 +1,187 @@
+"""Runs, their tasks and their attempts."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, fields
+from datetime import datetime
+
+from sqlalchemy import Connection, bindparam, delete, select, tuple_, update
+
+from scheduler.rules.progress import Task
+from scheduler.rules.schedule import Dates
+from scheduler.rules.states import RunState, RunType, TaskState
+from scheduler.store.batches import AnyRow, among, insert_new
+from scheduler.store.schema import attempts, dags, marks, runs, tasks, xcoms
+
+
+@dataclass(slots=True)
+class RunRow:
+    dag_id: str
+    run_id: str
+    run_type: RunType
+    state: RunState
+    clock: str | None
+    tick: datetime | None
+    logical_date: datetime
+    data_interval_start: datetime
+    data_interval_end: datetime
+    conf: str
+    backfill_id: int | None
+    created_at: datetime
+    version_id: int | None = None
+    snapshot: str | None = None
+    started_at: datetime | None = None
+    ended_at: datetime | None = None
+    error: str | None = None
+    id: int = 0  # until it is stored
+
+    @property
+    def dates(self) -> Dates:
+        return Dates(self.logical_date, self.data_interval_start, self.data_interval_end)
+
+
+@dataclass(slots=True)
+class AttemptRow:
+    run: int
+    task_id: str
+    map_index: int
+    try_number: int
+    token: str
+    state: str  # a task state, or "interrupted"
+    host: str
+    pid: int
+    born: float
+    started_at: datetime
+    ended_at: datetime | None = None
+    error: str | None = None
+
+
+_RUN_COLUMNS = [field.name for field in fields(RunRow)]
+_TASK_COLUMNS = [field.name for field in fields(Task)]
+_RUNS = select(*runs.c[*_RUN_COLUMNS])
+
+
+def as_run(row: AnyRow) -> RunRow:
+    run = RunRow(*row)
+    run.run_type, run.state = RunType(run.run_type), RunState(run.state)
+    return run
+
+
+def create(conn: Connection, new: Sequence[RunRow]) -> None:
+    """Store the runs and give each its id. One whose key is taken keeps the id 0."""
+    first = {(run.dag_id, run.run_id): run for run in reversed(new)}
+    rows = [
+        {name: getattr(run, name) for name in _RUN_COLUMNS if name != "id"}
+        for run in new
+        if first[run.dag_id, run.run_id] is run
+    ]
+    for stored in insert_new(conn, runs, rows, ("id", "dag_id", "run_id")):
+        first[stored.dag_id, stored.run_id].id = stored.id
+
+
+def load(conn: Connection, ids: Collection[int]) -> list[RunRow]:
+    query = _RUNS.where(among(conn, runs.c.id, ids)).order_by(runs.c.id)
+    return [as_run(row) for row in conn.execute(query)]
+
+
+def unfinished(conn: Connection) -> list[RunRow]:
+    return [as_run(row) for row in conn.execute(_RUNS.where(runs.c.ended_at.is_(None)))]
+
+
+def load_tasks(conn: Connection, ids: Collection[int]) -> dict[int, list[Task]]:
+    found: dict[int, list[Task]] = {id_: [] for id_ in ids}
+    query = select(tasks.c.run, *tasks.c[*_TASK_COLUMNS]).where(among(conn, tasks.c.run, ids))
+    for run, *columns in conn.execute(query):
+        task = Task(*columns)
+        task.state = TaskState(task.state)
+        found[run].append(task)
+    return found
+
+
+def load_attempts(
+    conn: Connection, ids: Collection[int], *, live: bool = False
+) -> list[AttemptRow]:
+    query = select(attempts).where(among(conn, attempts.c.run, ids))
+    if live:
+        query = query.where(attempts.c.ended_at.is_(None))
+    return [AttemptRow(**row) for row in conn.execute(query).mappings()]
+
+
+def previous(conn: Connection, run: RunRow) -> AnyRow | None:
+    """The id and end of the run that `depends_on_past` looks at."""
+    query = (
+        select(runs.c.id, runs.c.ended_at)
+        .where(runs.c.dag_id == run.dag_id, runs.c.logical_date <= run.logical_date)
+        .where(tuple_(runs.c.logical_date, runs.c.id) < (run.logical_date, run.id))
+        .order_by(runs.c.logical_date.desc(), runs.c.id.desc())
+    )
+    if run.clock:
+        # A manual run takes no tick's place, so it does not stand between two ticks either.
+        query = query.where(runs.c.clock.is_not(None))
+    return conn.execute(query.limit(1)).first()
+
+
+def reset_all_tasks(conn: Connection, ids: Collection[int]) -> None:
+    fresh = Task("")
+    kept = ("task_id", "map_index", "try_number")
+    values = {name: getattr(fresh, name) for name in _TASK_COLUMNS if name not in kept}
+    conn.execute(update(tasks).where(among(conn, tasks.c.run, ids)).values(values))
+    conn.execute(delete(xcoms).where(among(conn, xcoms.c.run, ids)))
+
+
+def forget_xcoms(conn: Connection, run: int, cleared: Collection[Task]) -> None:
+    if cleared:
+        key = (xcoms.c.task_id == bindparam("task"), xcoms.c.map_index == bindparam("index"))
+        rows = [{"task": task.task_id, "index": task.map_index} for task in cleared]
+        conn.execute(delete(xcoms).where(xcoms.c.run == run, *key), rows)
+
+
+def pull_xcoms(
+    conn: Connection, run: int, key: str, task_ids: Collection[str] | None
+) -> Sequence[AnyRow]:
+    query = select(*xcoms.c["task_id", "map_index", "value"])
+    query = query.where(xcoms.c.run == run, xcoms.c.key == key)
+    if task_ids is not None:
+        query = query.where(among(conn, xcoms.c.task_id, task_ids))
+    return conn.execute(query.order_by(xcoms.c.task_id, xcoms.c.map_index)).all()
+
+
+def find(conn: Connection, dag_id: str, run_id: str) -> RunRow | None:
+    row = conn.execute(_RUNS.where(runs.c.dag_id == dag_id, runs.c.run_id == run_id)).first()
+    return as_run(row) if row else None
+
+
+def newest(
+    conn: Connection,
+    dag_id: str | None,
+    *,
+    states: Collection[str] = (),
+    dated: tuple[datetime, datetime] | None = None,
+    limit: int | None = None,
+) -> list[RunRow]:
+    """The runs with the latest logical dates, oldest first."""
+    query = _RUNS.order_by(runs.c.logical_date.desc(), runs.c.id.desc()).limit(limit)
+    if dag_id is not None:
+        query = query.where(runs.c.dag_id == dag_id)
+    if states:
+        query = query.where(runs.c.state.in_(states))
+    if dated:
+        query = query.where(runs.c.logical_date.between(*dated))
+    return [as_run(row) for row in reversed(conn.execute(query).all())]
+
+
+def last_states(conn: Connection) -> dict[str, str | None]:
+    """The state of each DAG's latest run."""
+    latest = select(runs.c.state).where(runs.c.dag_id == dags.c.dag_id)
+    latest = latest.order_by(runs.c.logical_date.desc(), runs.c.id.desc()).limit(1)
+    query = select(dags.c.dag_id, latest.scalar_subquery())
+    return dict(conn.execute(query).all())
+
+
+def marks_on(conn: Connection, run: int) -> Sequence[AnyRow]:
+    query = select(*marks.c["task_id", "action", "by", "note", "at"]).where(marks.c.run == run)
+    return conn.execute(query.order_by(marks.c.id)).all()
+
+
+def attempts_of(conn: Connection, run: int, task_id: str, map_index: int) -> dict[int, AttemptRow]:
+    query = select(attempts).filter_by(run=run, task_id=task_id, map_index=map_index)
+    return {row["try_number"]: AttemptRow(**row) for row in conn.execute(query).mappings()}
