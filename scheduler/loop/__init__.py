@@ -1,1 +1,1 @@
-"""The scheduling service: one module per duty, run in order by `passes`."""
+"""The scheduling service: one module per duty, run in order by `engine`."""

@@ -1,0 +1,25 @@
+"""Taking up what ingest has stored."""
+
+from collections.abc import Collection
+
+from scheduler.loop import clocks, datasets
+from scheduler.loop.passes import Pass
+from scheduler.loop.state import Dag
+from scheduler.store import dags
+
+
+def reload(p: Pass, dag_ids: Collection[str] | None) -> None:
+    """Read these DAGs again; with None, all of them."""
+    p.flush()
+    for dag_id, stored in dags.load(p.conn, dag_ids).items():
+        dag = p.state.dags.get(dag_id)
+        if dag is None:
+            dag = p.state.dags[dag_id] = Dag(stored, stored.cursor, stored.paused_at)
+        datasets.unsubscribe(p, dag)
+        dag.stored, dag.cursor = stored, stored.cursor
+        datasets.subscribe(p, dag)
+        if stored.edited:
+            clocks.save_cursor(p, dag)
+        p.revisit(dag)
+    # After the DAGs, so that every source that they name is known.
+    p.state.snapshots = dags.current_snapshots(p.conn)

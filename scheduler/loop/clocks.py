@@ -1,0 +1,74 @@
+"""The clock trigger: turning due ticks into firings."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+import msgspec
+
+from scheduler.errors import Refusal
+from scheduler.loop.passes import Pass
+from scheduler.loop.state import Dag
+from scheduler.rules import ticks
+from scheduler.rules.gate import Firing, tick_run_id
+from scheduler.rules.schedule import SCHEDULE
+from scheduler.rules.states import RunType
+from scheduler.store import dags, history, schema
+from scheduler.store.changes import as_row
+
+Dropped = list[tuple[str, str, ticks.Stretch]]
+
+
+def fire(p: Pass, dag: Dag, places: int, dropped: Dropped) -> list[Firing]:
+    schedule = dag.stored.schedule
+    if schedule is None or dag.stored.retired_at:
+        return []
+    step = ticks.advance(schedule, dag.cursor, p.now, places, dag.paused_at)
+    dropped += _follow(p, dag, step)
+    if step.wake_at != dag.wake_at:
+        dag.wake_at = step.wake_at
+        if step.wake_at:
+            p.state.timers.set(step.wake_at, dag)
+    return [
+        Firing(
+            dag.dag_id, SCHEDULE, RunType.SCHEDULED, tick_run_id(SCHEDULE, at), dates, SCHEDULE, at
+        )
+        for at, dates in step.fire
+    ]
+
+
+def set_paused(p: Pass, dag: Dag, paused: bool, at: datetime) -> None:
+    if paused == (dag.paused_at is not None):
+        return
+    if dag.paused_at and (schedule := dag.stored.schedule):
+        record(p, _follow(p, dag, ticks.advance(schedule, dag.cursor, at, 0, dag.paused_at)))
+    dag.paused_at = at if paused else None
+    dags.set_paused(p.conn, dag.dag_id, dag.paused_at)
+    p.revisit(dag)
+
+
+def skip(p: Pass, dag: Dag, through: datetime, by: str) -> int:
+    """Returns how many ticks were skipped."""
+    if dag.stored.schedule is None:
+        raise Refusal(f"DAG {dag.dag_id!r} has no clock schedule, so it has no ticks to skip.")
+    step = ticks.skip(dag.stored.schedule, dag.cursor, through, f"skipped by {by}")
+    record(p, _follow(p, dag, step))
+    p.revisit(dag)
+    return sum(stretch.ticks for stretch in step.dropped)
+
+
+def record(p: Pass, dropped: Iterable[tuple[str, str, ticks.Stretch]]) -> None:
+    for dag_id, trigger_id, stretch in history.lengthen(p.conn, list(dropped)):
+        span = stretch.first, stretch.last
+        p.note(dag_id, trigger_id, stretch.outcome, stretch.reason, count=stretch.ticks, ticks=span)
+
+
+def save_cursor(p: Pass, dag: Dag) -> None:
+    head = msgspec.json.encode(dag.stored.head).decode()
+    p.changes.put(schema.cursors, as_row(dag.cursor, dag_id=dag.dag_id, clock=SCHEDULE, head=head))
+
+
+def _follow(p: Pass, dag: Dag, step: ticks.Advance) -> Dropped:
+    if step.cursor != dag.cursor:
+        dag.cursor = step.cursor
+        save_cursor(p, dag)
+    return [(dag.dag_id, SCHEDULE, stretch) for stretch in step.dropped]

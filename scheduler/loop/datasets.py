@@ -1,0 +1,121 @@
+"""The dataset trigger: delivering events to consumers, and turning them into firings."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from dag_parser.spec.attempt import Emission
+from scheduler.loop.passes import Pass
+from scheduler.loop.state import Dag, Run, Work
+from scheduler.rules.gate import Firing, numbered_run_id
+from scheduler.rules.mailbox import Event, Mailbox
+from scheduler.rules.states import Outcome, RunType
+from scheduler.store import events, schema
+
+DATASETS = "datasets"  # this trigger's id in the history
+
+
+def unsubscribe(p: Pass, dag: Dag) -> None:
+    for uri in dag.mailbox.spec.condition.uris() if dag.mailbox else ():
+        p.state.consumers[uri].discard(dag)
+
+
+def subscribe(p: Pass, dag: Dag) -> None:
+    """Follow the DAG's present condition, keeping the waiting events that it still names."""
+    spec, before = dag.stored.head.datasets, dag.mailbox
+    if spec != (before and before.spec):
+        dag.mailbox = Mailbox(spec) if spec else None
+        for event, delivered in before or ():
+            restore(p, dag, event, delivered)
+    if spec and not dag.stored.retired_at:
+        for uri in spec.condition.uris():
+            p.state.consumers[uri].add(dag)
+
+
+def restore(p: Pass, dag: Dag, event: Event, delivered: bool) -> None:
+    mailbox = dag.mailbox
+    wanted = mailbox and event.uri in mailbox.uris and (mailbox.keeps_delivered or not delivered)
+    if mailbox and wanted:
+        mailbox.add(event, delivered=delivered)
+    else:
+        _forget(p, dag, [event.id])
+
+
+def emit(p: Pass, work: Work, emissions: Iterable[Emission]) -> None:
+    run = work.run.row
+    quiet = run.backfill_id is not None or run.run_type == RunType.BACKFILL
+    by = run.dag_id, run.run_id, work.task.task_id
+    entries = (events.entry(emission, p.now, run.dates, by=by) for emission in emissions)
+    (p.quiet_events if quiet else p.live_events).extend(entries)
+
+
+def publish(p: Pass) -> None:
+    """Store the events emitted so far in this pass."""
+    events.record(p.conn, p.quiet_events)
+    deliver(p, p.live_events)
+    p.quiet_events.clear()
+    p.live_events.clear()
+
+
+def deliver(p: Pass, entries: list[dict[str, Any]]) -> list[Event]:
+    stored = events.record(p.conn, entries)
+    for event in stored:
+        for dag in p.state.consumers.get(event.uri, ()):
+            assert dag.mailbox
+            dag.mailbox.add(event)
+            _save(p, dag, event.id, delivered=False)
+            p.revisit(dag)
+    return stored
+
+
+def fire(p: Pass, dag: Dag, places: int) -> list[Firing]:
+    head, mailbox = dag.stored.head, dag.mailbox
+    if mailbox is None:
+        return []
+    if head.end_date and p.now > head.end_date:
+        _turn_away(p, dag, mailbox)
+        return []
+    if head.start_date and p.now < head.start_date:
+        if dag.wake_at is None or dag.wake_at > head.start_date:
+            dag.wake_at = head.start_date
+            p.state.timers.set(head.start_date, dag)
+        return []
+    if not places or dag.dataset_runs or (batch := mailbox.due()) is None:
+        return []
+    dates, event_ids = batch.dates(), tuple(batch.events)
+    run_id = numbered_run_id(RunType.DATASET, dates.logical_date, max(batch.fresh))
+    if mailbox.keeps_delivered:
+        for event_id in batch.fresh:
+            _save(p, dag, event_id, delivered=True)
+    else:
+        _forget(p, dag, event_ids)
+    reason = f"events of {', '.join(batch.updated)}"
+    mailbox.deliver()
+    return [
+        Firing(
+            dag.dag_id, DATASETS, RunType.DATASET, run_id, dates, event_ids=event_ids, reason=reason
+        )
+    ]
+
+
+def settle(p: Pass, dag: Dag, run: Run) -> None:
+    """The run has succeeded, so its events no longer count towards the condition."""
+    if dag.mailbox:
+        _forget(p, dag, dag.mailbox.settle(run.event_ids))
+
+
+def _turn_away(p: Pass, dag: Dag, mailbox: Mailbox) -> None:
+    waiting = list(mailbox)
+    if fresh := sum(not delivered for _, delivered in waiting):
+        p.note(dag.dag_id, DATASETS, Outcome.SKIPPED, "its end_date has passed", count=fresh)
+    _forget(p, dag, [event.id for event, _ in waiting])
+    dag.mailbox = Mailbox(mailbox.spec)
+
+
+def _save(p: Pass, dag: Dag, event_id: int, *, delivered: bool) -> None:
+    row = {"event_id": event_id, "dag_id": dag.dag_id, "delivered": delivered}
+    p.changes.put(schema.pending_events, row)
+
+
+def _forget(p: Pass, dag: Dag, event_ids: Iterable[int]) -> None:
+    for event_id in event_ids:
+        p.changes.delete(schema.pending_events, event_id=event_id, dag_id=dag.dag_id)

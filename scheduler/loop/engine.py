@@ -1,0 +1,134 @@
+"""The leader's passes: every duty in order, and then one commit."""
+
+import logging
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from scheduler.clock import Clock
+from scheduler.execution.executor import Asked, Ended, Executor, Ready, Report
+from scheduler.execution.logs import log_path
+from scheduler.loop import attempts, flow, questions, recovery, requests, starts
+from scheduler.loop.library import Library
+from scheduler.loop.passes import Pass
+from scheduler.loop.slots import Slots
+from scheduler.loop.state import Scope, State
+from scheduler.rules.states import RunState, TaskState
+from scheduler.store.database import writing
+from scheduler.store.leadership import Leadership
+
+log = logging.getLogger("dagbeat.runs")
+
+
+def answer_inbox(leadership: Leadership, clock: Clock) -> None:
+    """A pass that grants requests and starts nothing, for a command that finds no leader."""
+    with leadership.database.write() as conn:
+        leadership.fence(conn)
+        p = Pass(conn, clock.now(), State(Scope()), Slots(), Library())
+        recovery.rebuild(p)
+        while requests.read_inbox(p):
+            pass
+        flow.advance_runs(p)
+        p.flush()
+
+
+class Engine:
+    def __init__(
+        self,
+        leadership: Leadership,
+        clock: Clock,
+        executor: Executor,
+        log_folder: Path,
+        slots: int,
+        scope: Scope | None = None,
+    ) -> None:
+        self._leadership, self._clock, self._executor = leadership, clock, executor
+        self._log_folder, self._scope = log_folder, scope
+        self._library = Library()
+        self._reports: list[Report] = []  # kept until a pass has committed them
+        self._has_mail = False
+        self.slots = Slots(slots, executor)
+        self.state: State | None = None
+        self.draining = False
+        self.asked_to_hand_over = False
+
+    def poll(self) -> bool:
+        """Collect the executor's reports. Says whether any wait for a pass."""
+        self._reports += self._executor.poll()
+        return bool(self._reports)
+
+    def seconds_to_next_pass(self) -> float | None:
+        """None if only an outside event can give a pass anything to do."""
+        state = self.state
+        if state is None or self._has_mail or (state.dirty_dags and not self.draining):
+            return 0
+        at = state.timers.next_at()
+        return max(0, (at - self._clock.now()).total_seconds()) if at else None
+
+    def idle(self) -> bool:
+        """Nothing is due, running or waiting to go on."""
+        state = self.state
+        if state is None or self.slots or self.seconds_to_next_pass() == 0:
+            return False
+        unfinished = TaskState.QUEUED, TaskState.RETRYING, TaskState.WAITING
+        runs = (run for run in state.runs.values() if state.covers(run.row))
+        return not any(run.progress.count(*unfinished) for run in runs)
+
+    def run_pass(self, conn: Connection) -> None:
+        """If this raises, memory is dropped, and the next pass rebuilds it and tries again."""
+        state, self.state = self.state, None
+        with writing(conn):
+            has_mail = self._leadership.fence(conn)
+            now = self._clock.now()
+            p = Pass(conn, now, state or State(self._scope), self.slots, self._library)
+            if state is None:
+                recovery.rebuild(p)
+            answers = self._decide(p, has_mail)
+        self.state = p.state
+        self._reports.clear()
+        self._act(p, answers)
+
+    def _decide(self, p: Pass, has_mail: bool) -> dict[int, object]:
+        # Results come first, so that a task which beat a cancel is recorded as having run.
+        for report in self._reports:
+            slot = self.slots.get(report.token)
+            if slot and isinstance(report, Ready):
+                slot.process = report.process
+            elif slot and isinstance(report, Ended):
+                attempts.ended(p, slot, report.result)
+        if has_mail:
+            flow.settle_runs(p)
+        self._has_mail = has_mail and requests.read_inbox(p)
+        flow.ring_timers(p)
+        flow.advance_runs(p)
+        if self.draining:
+            for slot in self.slots:
+                if not slot.started and not slot.attempt:
+                    attempts.vacate(p, slot)
+        else:
+            starts.start_runs(p)
+            flow.advance_runs(p)
+            attempts.dispatch(p)
+        p.flush()
+        asked = (report for report in self._reports if isinstance(report, Asked))
+        return {report.ticket: questions.answer(p, report) for report in asked}
+
+    def _act(self, p: Pass, answers: dict[int, object]) -> None:
+        """Only what has been committed may reach a process."""
+        for slot in p.to_start:
+            assert slot.assignment
+            slot.started = True
+            task = slot.assignment
+            name = task.run.dag_id, task.run.run_id, task.task_id, task.map_index, task.try_number
+            timeout = slot.work.spec.timeout if slot.work else None
+            self._executor.start(slot.token, task, log_path(self._log_folder, *name), timeout)
+        for ticket, value in answers.items():
+            self._executor.answer(ticket, value)
+        for slot in p.to_stop:
+            self._executor.stop(slot.token)
+        for code in p.to_warm.values():
+            self._executor.warm(code)
+        self.asked_to_hand_over |= self._leadership.me.holder in p.asked_to_hand_over
+        for run in p.ended_runs:
+            level = logging.INFO if run.state == RunState.SUCCESS else logging.WARNING
+            log.log(level, "%s %s: %s", run.dag_id, run.run_id, run.state)

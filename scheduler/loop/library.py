@@ -1,0 +1,61 @@
+"""DAG versions and snapshots, which never change, so the recently used are kept in memory."""
+
+from collections import OrderedDict
+from collections.abc import Collection
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from scheduler.execution.executor import Code
+from scheduler.rules.graph import Graph
+from scheduler.store import dags
+
+KEPT_VERSIONS = 512
+KEPT_SNAPSHOTS = 4
+
+Pin = tuple[int, str]
+
+
+class Pinned(NamedTuple):
+    graph: Graph
+    code: Code
+
+
+class Snapshot(NamedTuple):
+    blobs: dict[str, str]  # by path
+    folders: frozenset[str]
+
+
+class Library:
+    def __init__(self) -> None:
+        self._pinned: OrderedDict[Pin, Pinned] = OrderedDict()
+        self._snapshots: OrderedDict[str, Snapshot] = OrderedDict()
+
+    def pinned(self, conn: Connection, pins: Collection[Pin]) -> dict[Pin, Pinned]:
+        if missing := {pin for pin in pins if pin not in self._pinned}:
+            self._load(conn, missing)
+        for pin in pins:
+            self._pinned.move_to_end(pin)
+        found = {pin: self._pinned[pin] for pin in pins}
+        while len(self._pinned) > KEPT_VERSIONS:
+            self._pinned.popitem(last=False)
+        return found
+
+    def _load(self, conn: Connection, pins: set[Pin]) -> None:
+        versions = dags.load_versions(conn, {version_id for version_id, _ in pins})
+        blobs = dags.load_blobs(conn, {h for v in versions.values() for h in v.files.values()})
+        for version_id, snapshot in pins:
+            version = versions[version_id]
+            files = {path: blobs[hash_] for path, hash_ in version.files.items()}
+            dag_id = version.spec.head.dag_id
+            code = Code(dag_id, version_id, snapshot, version.folder, version.file, files)
+            self._pinned[version_id, snapshot] = Pinned(Graph(version.spec), code)
+
+    def snapshot(self, conn: Connection, name: str) -> Snapshot:
+        if name not in self._snapshots:
+            blobs = dags.load_manifest(conn, name)
+            folders = {path[:at] for path in blobs for at, char in enumerate(path) if char == "/"}
+            self._snapshots[name] = Snapshot(blobs, frozenset(folders))
+            if len(self._snapshots) > KEPT_SNAPSHOTS:
+                self._snapshots.popitem(last=False)
+        return self._snapshots[name]

@@ -1,0 +1,117 @@
+"""A run's way through the loop: taking a place, giving it back, and ending."""
+
+from collections.abc import Sequence
+
+from scheduler.loop import backfills, datasets
+from scheduler.loop.library import Pin
+from scheduler.loop.passes import Pass
+from scheduler.loop.state import Run, Work
+from scheduler.rules.progress import Progress
+from scheduler.rules.states import RunState, TaskState
+from scheduler.store import events, runs
+from scheduler.store.runs import RunRow
+
+
+def pin_of(p: Pass, run: RunRow) -> Pin:
+    """The code that the run has, or would get if it started now."""
+    if run.version_id is None or run.snapshot is None:
+        return p.state.current_pin(p.dag_of(run))
+    return run.version_id, run.snapshot
+
+
+def stamp_start(p: Pass, run: RunRow) -> None:
+    run.version_id, run.snapshot = pin_of(p, run)
+    run.state, run.started_at = RunState.RUNNING, run.started_at or p.now
+
+
+def begin(p: Pass, new: Sequence[tuple[RunRow, Sequence[int]]]) -> None:
+    """Take up runs that were just stored as running, each with the events that it consumes."""
+    pinned = p.library.pinned(p.conn, {pin_of(p, row) for row, _ in new})
+    for row, event_ids in new:
+        graph, code = pinned[pin_of(p, row)]
+        take_up(p, Run(row, Progress(graph), code, list(event_ids)))
+
+
+def resume(p: Pass, queued: Sequence[RunRow]) -> None:
+    for row in queued:
+        stamp_start(p, row)
+        p.save_run(row)
+    for run in load(p, queued):
+        take_up(p, run)
+
+
+def load(p: Pass, rows: Sequence[RunRow]) -> list[Run]:
+    if not rows:
+        return []
+    p.flush()
+    ids = [row.id for row in rows]
+    tasks, event_ids = runs.load_tasks(p.conn, ids), events.consumed_ids(p.conn, ids)
+    pinned = p.library.pinned(p.conn, {pin_of(p, row) for row in rows})
+    return [
+        Run(row, Progress(graph, tasks[row.id]), code, event_ids[row.id])
+        for row in rows
+        for graph, code in [pinned[pin_of(p, row)]]
+    ]
+
+
+def take_up(p: Pass, run: Run) -> None:
+    dag = p.dag_of(run.row)
+    dag.file(run.row, dag.running)
+    p.state.runs[run.row.id] = run
+    for task in run.progress:
+        if task.state == TaskState.QUEUED:
+            enqueue(p, Work(run, task))
+        elif task.due_at:
+            p.state.timers.set(task.due_at, Work(run, task))
+    p.touch(run)
+
+
+def enqueue(p: Pass, work: Work) -> None:
+    row = work.run.row
+    if p.state.covers(row) and p.state.is_running(work.run):
+        # Older runs first, so that runs finish in order and few are half done at a time.
+        p.state.queue.put(row.dag_id, (row.id,), work)
+
+
+def requeue(p: Pass, run: Run, under: dict[int, RunRow]) -> None:
+    """Leave an unfinished run without a place."""
+    run.row.state, run.row.ended_at = RunState.QUEUED, None
+    _put_down(p, run, under)
+
+
+def end(p: Pass, run: Run, state: RunState, error: str | None = None) -> None:
+    row, dag = run.row, p.dag_of(run.row)
+    row.state, row.ended_at, row.error = state, p.now, error
+    _put_down(p, run, None)
+    if state == RunState.SUCCESS:
+        datasets.settle(p, dag, run)
+    backfills.run_ended(p, dag, row)
+    wake_successor(p, row)
+    p.ended_runs.append(row)
+
+
+def wake_successor(p: Pass, run: RunRow) -> None:
+    """Have the runs that `depends_on_past` may be holding behind this one look again."""
+    dag = p.dag_of(run)
+
+    def later(other: RunRow) -> bool:
+        return (other.logical_date, other.id) > (run.logical_date, run.id)
+
+    for row in filter(later, dag.running.values()):
+        if p.state.runs[row.id].progress.awaiting_past:
+            p.touch(p.state.runs[row.id])
+    # Clock runs follow clock runs, and others follow any, so each kind has its own next.
+    parked = sorted(filter(later, dag.parked.values()), key=lambda row: (row.logical_date, row.id))
+    for row in [*parked[:1], *[row for row in parked if row.clock][:1]]:
+        dag.file(row, dag.waiting)
+        p.revisit(dag)
+
+
+def _put_down(p: Pass, run: Run, under: dict[int, RunRow] | None) -> None:
+    dag = p.dag_of(run.row)
+    dag.file(run.row, under)
+    p.state.runs.pop(run.row.id, None)
+    p.state.dirty_runs.pop(run, None)
+    p.save_run(run.row)
+    p.save_tasks(run)
+    p.revisit(dag)

@@ -1,0 +1,98 @@
+"""Reading the inbox. A refused request has changed nothing."""
+
+from typing import assert_never
+
+from dag_parser.spec.attempt import Emission
+from scheduler.errors import Refusal
+from scheduler.loop import backfills, catalog, clocks, datasets, edits, starts
+from scheduler.loop.passes import Pass
+from scheduler.loop.state import Dag
+from scheduler.rules import requests
+from scheduler.rules.gate import Firing, numbered_run_id
+from scheduler.rules.requests import Answer
+from scheduler.rules.schedule import Dates, manual_dates
+from scheduler.rules.states import RunState, RunType
+from scheduler.store import events, inbox
+from scheduler.store.inbox import Letter
+
+
+def read_inbox(p: Pass) -> bool:
+    """Returns whether more may be waiting."""
+    letters = inbox.open_letters(p.conn)
+    answers: dict[int, Answer | None] = {}
+    for letter in letters:
+        try:
+            answer = Answer(_grant(p, letter))
+        except Refusal as refusal:
+            answer = Answer(refusal=str(refusal))
+        answers[letter.id] = answer if letter.awaited else None
+    inbox.close_letters(p.conn, answers)
+    return len(letters) == inbox.BATCH
+
+
+def _grant(p: Pass, letter: Letter) -> object:
+    match request := letter.request:
+        case requests.Reload():
+            catalog.reload(p, request.dag_ids)
+        case requests.HandOver():
+            p.asked_to_hand_over.add(request.holder)
+        case requests.SetPaused():
+            clocks.set_paused(p, _dag(p, request.dag_id), request.paused, letter.at)
+        case requests.SkipThrough():
+            return clocks.skip(p, _dag(p, request.dag_id), request.through, request.by)
+        case requests.StartRun():
+            return _start_run(p, letter, request)
+        case requests.Cancel():
+            edits.cancel(p, request)
+        case requests.Clear():
+            return edits.clear(p, request)
+        case requests.Mark():
+            edits.mark(p, request)
+        case requests.Emit():
+            return _emit(p, letter, request)
+        case requests.StartBackfill():
+            for lane in request.plan.lanes:
+                _dag(p, lane.dag_id)
+            backfill, resumed = backfills.begin(p, request.plan)
+            return backfill.row.id, resumed
+        case requests.CancelBackfill():
+            _cancel_backfill(p, request)
+        case _:
+            assert_never(request)
+    return None
+
+
+def _dag(p: Pass, dag_id: str) -> Dag:
+    if dag_id not in p.state.dags:
+        # On Postgres the request can become visible before the ingest's own, earlier one.
+        catalog.reload(p, [dag_id])
+    return p.state.dags[dag_id]
+
+
+def _start_run(p: Pass, letter: Letter, request: requests.StartRun) -> int:
+    dag = _dag(p, request.dag_id)
+    dates = manual_dates(dag.stored.schedule, request.logical_date or letter.at)
+    run_id = numbered_run_id(RunType.MANUAL, dates.logical_date, letter.id)
+    reason = f"asked for by {request.by}"
+    firing = Firing(
+        dag.dag_id, "manual", RunType.MANUAL, run_id, dates, conf=request.conf, reason=reason
+    )
+    return starts.request_run(p, firing).id
+
+
+def _emit(p: Pass, letter: Letter, request: requests.Emit) -> tuple[int, bool]:
+    """Returns the event's id, and whether it is new."""
+    emission, dates = Emission(request.uri, request.extra), Dates(letter.at, letter.at, letter.at)
+    for event in datasets.deliver(p, [events.entry(emission, letter.at, dates, key=request.key)]):
+        return event.id, True
+    return events.with_key(p.conn, request.uri, request.key), False
+
+
+def _cancel_backfill(p: Pass, request: requests.CancelBackfill) -> None:
+    backfill = p.state.backfills.get(request.backfill_id)
+    if backfill is None:
+        raise Refusal(f"Backfill {request.backfill_id} has already ended.")
+    for dag_id, lane in backfill.lanes.items():
+        for run in list(lane.active):
+            edits.cancel(p, requests.Cancel(dag_id, run, request.by))
+    backfills.end(p, backfill, RunState.CANCELLED)

@@ -1,0 +1,176 @@
+"""Leading: standing by, sleeping until there is something to do, outages and shutting down."""
+
+import logging
+import os
+import selectors
+import signal
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from enum import Enum, auto
+from pathlib import Path
+
+from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
+
+from scheduler.clock import Clock
+from scheduler.execution.executor import Executor
+from scheduler.loop.engine import Engine
+from scheduler.loop.state import Scope
+from scheduler.store import wakeup
+from scheduler.store.leadership import Deposed, Leadership
+
+log = logging.getLogger("dagbeat")
+
+# The safety net under wake-ups, which also bounds the harm of a step in the system's clock.
+POLL_SECONDS = 5.0
+RETRY_SECONDS = 0.25
+
+OUTAGE = (OperationalError, InterfaceError)
+
+
+class Ending(Enum):
+    DONE = auto()
+    DRAINED = auto()
+    ABORTED = auto()
+    HANDED_OVER = auto()
+    DEPOSED = auto()
+
+
+class Signals:
+    """Counts SIGINT and SIGTERM, and makes each one end a sleep."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._read, self._write = os.pipe()
+        os.set_blocking(self._read, False)
+        os.set_blocking(self._write, False)
+
+    @contextmanager
+    def caught(self) -> Iterator["Signals"]:
+        before = {n: signal.signal(n, self._catch) for n in (signal.SIGINT, signal.SIGTERM)}
+        try:
+            yield self
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
+            os.close(self._read)
+            os.close(self._write)
+
+    def _catch(self, *_: object) -> None:
+        self.count += 1
+        os.write(self._write, b"!")
+
+    def fileno(self) -> int:
+        return self._read
+
+    def drain(self) -> None:
+        with suppress(BlockingIOError):
+            os.read(self._read, 64)
+
+    def sleep(self, seconds: float) -> None:
+        with selectors.DefaultSelector() as selector:
+            selector.register(self, selectors.EVENT_READ)
+            selector.select(seconds)
+        self.drain()
+
+
+class Term:
+    """One spell as the leader. The caller has acquired the lead, and releases it afterwards."""
+
+    def __init__(
+        self,
+        lead: Leadership,
+        clock: Clock,
+        executor: Executor,
+        log_folder: Path,
+        slots: int,
+        signals: Signals,
+        scope: Scope | None = None,
+    ) -> None:
+        self._database, self._executor, self._signals = lead.database, executor, signals
+        self._engine = Engine(lead, clock, executor, log_folder, slots, scope)
+        self._aborting = False
+        self._outage: str | None = None
+
+    def run(self, done: Callable[[Engine], bool]) -> Ending:
+        """Run passes until `done`, which is asked after each, or until told to stop."""
+        try:
+            while True:
+                try:
+                    return self._run_connected(done)
+                except OUTAGE as error:
+                    if self._sit_out(error):
+                        return Ending.ABORTED
+        except Deposed:
+            log.warning("Another scheduler has taken the lead, so this one ends its tasks.")
+            return Ending.DEPOSED
+        finally:
+            self._executor.close()
+
+    def _run_connected(self, done: Callable[[Engine], bool]) -> Ending:
+        engine = self._engine
+        with ExitStack() as stack:
+            listener = wakeup.listen(self._database)
+            stack.callback(listener.close)
+            conn = stack.enter_context(self._database.engine.connect())
+            selector = stack.enter_context(selectors.DefaultSelector())
+            for source in (listener, self._executor, self._signals):
+                selector.register(source, selectors.EVENT_READ)
+            while True:
+                self._heed()
+                engine.run_pass(conn)
+                if self._outage:
+                    self._outage = None
+                    log.info("The database is back.")
+                if ending := self._ending(done):
+                    return ending
+                self._sleep(selector, listener)
+
+    def _sleep(self, selector: selectors.BaseSelector, listener: wakeup.Listener) -> None:
+        """Return once a pass has something to do."""
+        soon = self._engine.seconds_to_next_pass()
+        deadline = time.monotonic() + min(POLL_SECONDS, POLL_SECONDS if soon is None else soon)
+        while True:
+            timeout, duty = deadline - time.monotonic(), self._executor.seconds_to_next_duty()
+            woken = False
+            for key, _ in selector.select(timeout if duty is None else min(timeout, duty)):
+                for source in (listener, self._signals):
+                    if key.fileobj is source:
+                        source.drain()
+                        woken = True
+            if self._engine.poll() or woken or time.monotonic() >= deadline:
+                return
+
+    def _heed(self) -> None:
+        engine = self._engine
+        if self._signals.count and not engine.draining:
+            engine.draining = True
+            if running := sum(slot.started for slot in engine.slots):
+                log.info("Waiting for %d running tasks. Signal again to end them now.", running)
+        if self._signals.count > 1 and not self._aborting:
+            self._aborting = True
+            for slot in engine.slots:
+                if slot.started:
+                    self._executor.stop(slot.token, at_once=True)
+
+    def _ending(self, done: Callable[[Engine], bool]) -> Ending | None:
+        engine = self._engine
+        if engine.asked_to_hand_over:
+            engine.draining = True
+        if not engine.draining:
+            return Ending.DONE if done(engine) else None
+        if engine.slots:
+            return None
+        if self._signals.count:
+            return Ending.ABORTED if self._aborting else Ending.DRAINED
+        return Ending.HANDED_OVER
+
+    def _sit_out(self, error: DBAPIError) -> bool:
+        """Look after running tasks for a moment. Says whether to give up instead."""
+        if self._outage is None:
+            self._outage = self._database.explain(error)
+            log.warning("%s. Running tasks go on, and their results are kept.", self._outage)
+        self._database.close()
+        self._signals.sleep(RETRY_SECONDS)
+        self._engine.poll()
+        return self._signals.count > (1 if self._engine.slots else 0)

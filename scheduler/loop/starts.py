@@ -1,0 +1,131 @@
+"""Giving a DAG's free places to runs: requested ones, then ticks, events and backfills."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from scheduler.loop import backfills, clocks, datasets, lifecycle
+from scheduler.loop.passes import Pass
+from scheduler.loop.state import Dag, Lane
+from scheduler.rules import gate
+from scheduler.rules.gate import Firing
+from scheduler.rules.states import Outcome, RunState
+from scheduler.store import runs
+from scheduler.store.runs import RunRow
+
+
+class _Round:
+    """The starts of one pass, gathered across DAGs so that they share their statements."""
+
+    def __init__(self, p: Pass) -> None:
+        self.p = p
+        self.firings: list[Firing] = []
+        self.admitted: list[RunRow] = []
+        self.dropped: clocks.Dropped = []
+        self.lanes: list[Lane] = []
+
+    def fill(self, dag: Dag) -> None:
+        p, scope = self.p, self.p.state.scope
+        before = len(self.firings) + len(self.admitted)
+        if scope:
+            _set_aside_others(p, dag)
+
+        def places(*, automatic: bool) -> int:
+            taken = len(self.firings) + len(self.admitted) - before
+            return gate.places(standing(p, dag, taken), automatic=automatic)
+
+        queued = filter(p.state.covers, dag.waiting.values())
+        self.admitted += islice(queued, places(automatic=False))
+        if scope is None:
+            self.firings += clocks.fire(p, dag, places(automatic=True), self.dropped)
+            self.firings += datasets.fire(p, dag, places(automatic=True))
+        for lane in list(dag.lanes):
+            if scope is None or scope.backfill_id == lane.backfill.row.id:
+                firings, again = backfills.fire(p, lane, places(automatic=False))
+                self.firings += firings
+                self.admitted += again
+                self.lanes.append(lane)
+
+
+def standing(p: Pass, dag: Dag, also_occupied: int = 0) -> gate.Standing:
+    # A cancelled run keeps its place until its processes have gone.
+    ending = p.slots.runs_of(dag.dag_id) - dag.running.keys()
+    return dag.standing(len(ending) + also_occupied)
+
+
+def start_runs(p: Pass) -> None:
+    dags, p.state.dirty_dags = p.state.dirty_dags, {}
+    round_ = _Round(p)
+    for dag in dags:
+        round_.fill(dag)
+    clocks.record(p, round_.dropped)
+    lifecycle.resume(p, round_.admitted)
+    _create(p, round_.firings)
+    for lane in round_.lanes:
+        backfills.commit_position(p, lane)
+
+
+def request_run(p: Pass, firing: Firing) -> RunRow:
+    """Queue a run that a person asked for."""
+    dag = p.state.dags[firing.dag_id]
+    run = _row(p, firing)
+    runs.create(p.conn, [run])
+    reason: str | None = gate.hold(standing(p, dag, len(dag.waiting)), automatic=False)
+    outcome = Outcome.QUEUED if reason else Outcome.STARTED
+    reason = f"{firing.reason}; {reason}" if reason else firing.reason
+    p.note(run.dag_id, firing.trigger_id, outcome, reason, run_id=run.run_id)
+    dag.file(run, dag.waiting)
+    p.revisit(dag)
+    return run
+
+
+def _create(p: Pass, firings: Sequence[Firing]) -> None:
+    rows = [_row(p, firing) for firing in firings]
+    for run in rows:
+        lifecycle.stamp_start(p, run)
+    runs.create(p.conn, rows)
+    created = []
+    for firing, run in zip(firings, rows, strict=True):
+        lane = backfills.lane_of(p, run.dag_id, run.backfill_id)
+        outcome, reason = Outcome.STARTED, firing.reason
+        if run.id:
+            created.append((run, firing.event_ids))
+            p.consume(run, firing.event_ids)
+        else:
+            outcome, reason = Outcome.FOLDED, "the tick already has a run"
+            p.revisit(p.dag_of(run))
+        if lane and run.id:
+            lane.active.add(run.id)
+        elif lane:
+            lane.row.left_alone += 1
+        ticks = firing.tick, firing.tick
+        p.note(run.dag_id, firing.trigger_id, outcome, reason, run_id=run.run_id, ticks=ticks)
+    lifecycle.begin(p, created)
+
+
+def _row(p: Pass, firing: Firing) -> RunRow:
+    run = RunRow(
+        firing.dag_id,
+        firing.run_id,
+        firing.run_type,
+        RunState.QUEUED,
+        firing.clock,
+        firing.tick,
+        *firing.dates,
+        firing.conf,
+        firing.backfill_id,
+        p.now,
+    )
+    run.version_id, run.snapshot = firing.pin or (None, None)
+    return run
+
+
+def _set_aside_others(p: Pass, dag: Dag) -> None:
+    """Runs that a stopped `serve` left do not advance under a command, so they give up places."""
+    scope = p.state.scope
+    assert scope
+    wanted = any(map(scope.covers, dag.waiting.values())) or any(
+        lane.backfill.row.id == scope.backfill_id for lane in dag.lanes
+    )
+    if wanted:
+        for row in [row for row in dag.running.values() if not scope.covers(row)]:
+            lifecycle.requeue(p, p.state.runs[row.id], dag.waiting)
