@@ -1,0 +1,138 @@
+"""Finding an installation: its database, its state folder and its logs."""
+
+import getpass
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import URL
+from sqlalchemy.exc import DBAPIError
+
+from scheduler.clock import Clock
+from scheduler.errors import Refusal
+from scheduler.settings import Settings
+from scheduler.store import facts, migrate
+from scheduler.store.database import Database, parse_url
+from scheduler.store.facts import Fact
+
+log = logging.getLogger("dagbeat")
+
+_HOW_TO_START = "`dagbeat ingest` or `dagbeat serve` sets one up; --db or --home names yours."
+
+
+@dataclass(frozen=True)
+class Installation:
+    database: Database
+    clock: Clock
+    home: Path
+
+    def log_folder(self) -> Path:
+        with self.database.read() as conn:
+            recorded = facts.read(conn, Fact.LOG_FOLDER)
+        return self._base() / (recorded or self.home / "logs")
+
+    def record_log_folder(self, folder: Path) -> None:
+        # Beside an embedded database it is stored as relative, so the state folder can move.
+        folder, base = folder.absolute(), self._base()
+        beside = not self.database.postgres and folder.is_relative_to(base)
+        with self.database.write() as conn:
+            facts.write(conn, Fact.LOG_FOLDER, str(folder.relative_to(base) if beside else folder))
+
+    def _base(self) -> Path:
+        return Path() if self.database.postgres else Path(str(self.database.url.database)).parent
+
+
+def whoami() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return f"uid {os.getuid()}"
+
+
+@contextmanager
+def opened(settings: Settings, *, to_ingest: Path | None = None) -> Iterator[Installation]:
+    """An installation with a current schema. A failure of its database becomes a refusal.
+
+    Only for a folder `to_ingest` is one set up where there is none.
+    """
+    with _connected(settings) as found:
+        database = found.database
+        revision = _revision(database)
+        if revision is None:
+            if to_ingest is None:
+                raise Refusal(f"There is no dagbeat database at {database}. {_HOW_TO_START}")
+            if not to_ingest.is_dir():
+                raise Refusal(f"There is no folder {to_ingest}. Name the one with the DAG files.")
+            _set_up(found)
+        elif revision != migrate.HEAD:
+            migrate.check_not_newer(database, revision)
+            raise Refusal(
+                f"The database at {database} is from an older dagbeat. Run `dagbeat db upgrade`."
+            )
+        if to_ingest:
+            _prepare_home(found)
+        yield found
+
+
+def upgrade(settings: Settings) -> tuple[str | None, str | None]:
+    """Returns the schema's revisions before and after. None means that there is no database."""
+    with _connected(settings) as found:
+        before = _revision(found.database)
+        if before is None and settings.database_url is None:
+            log.info("There is no database at %s to upgrade. %s", found.database, _HOW_TO_START)
+            return None, None
+        if before is None:
+            _set_up(found)
+        else:
+            migrate.upgrade(found.database)
+        return before, migrate.HEAD
+
+
+@contextmanager
+def _connected(settings: Settings) -> Iterator[Installation]:
+    home = settings.home.absolute()
+    embedded = URL.create("sqlite", database=str(home / "dagbeat.db"))
+    database = Database(parse_url(settings.database_url) if settings.database_url else embedded)
+    try:
+        yield Installation(database, settings.clock, home)
+    except DBAPIError as error:
+        raise Refusal(
+            f"{database.explain(error)}\nCheck it, and --db or DAGBEAT_DATABASE_URL."
+        ) from None
+    finally:
+        database.close()
+
+
+def _revision(database: Database) -> str | None:
+    if not database.postgres and not os.path.exists(str(database.url.database)):
+        return None  # and connecting would create the file
+    with database.read() as conn:
+        return migrate.revision(conn)
+
+
+def _set_up(found: Installation) -> None:
+    database = found.database
+    if not database.postgres:
+        path = Path(str(database.url.database))
+        _make_private(path.parent)
+        path.touch(0o600)
+    if migrate.upgrade(database) is None:
+        log.info("Set up a new database at %s.", database)
+
+
+def _prepare_home(found: Installation) -> None:
+    with found.database.read() as conn:
+        recorded = facts.read(conn, Fact.LOG_FOLDER)
+    if recorded is None:
+        _make_private(found.home)
+        found.record_log_folder(found.home / "logs")
+
+
+def _make_private(folder: Path) -> None:
+    if not folder.is_dir():
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        (folder / ".gitignore").write_text("*\n")
+        log.info("Created the state folder %s.", folder)

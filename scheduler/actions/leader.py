@@ -1,0 +1,130 @@
+"""Getting things done by the leader, and standing in for it when there is none."""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from scheduler.actions.installation import Installation
+from scheduler.errors import Refusal
+from scheduler.rules.requests import AnyRequest
+from scheduler.store import facts, inbox
+from scheduler.store.facts import Fact
+from scheduler.store.leadership import Deposed, serving
+
+if TYPE_CHECKING:
+    from scheduler.loop.engine import Engine
+
+log = logging.getLogger("dagbeat")
+
+LOOK_SECONDS = 0.1
+CLAIM_SECONDS = 0.5
+SLOW_SECONDS = 10
+# After handing over, how long the waiting `serve` has to take the lead.
+COURTESY_SECONDS = 3
+
+
+def ask(found: Installation, request: AnyRequest) -> Any:
+    """Have the leader grant a request, and return its answer."""
+    from scheduler.loop.candidacy import candidate
+
+    database, lead = found.database, candidate(found.database, "command")
+    with database.write() as conn:
+        request_id = inbox.post(database, conn, request, found.clock.now(), awaited=True)
+    began = claim_at = time.monotonic()
+    pause, warned = 0.002, False
+    while True:
+        if time.monotonic() >= claim_at:
+            claim_at = time.monotonic() + CLAIM_SECONDS
+            if lead.acquire():
+                from scheduler.loop.engine import answer_inbox
+
+                with lead.held(), suppress(Deposed):
+                    answer_inbox(lead, found.clock)
+        with database.read() as conn:
+            answer = inbox.answer_to(conn, request_id)
+        if answer:
+            break
+        if not warned and time.monotonic() - began > SLOW_SECONDS and lead.incumbent:
+            warned = True
+            log.warning("The request is stored, and waits for the scheduler (%s).", lead.incumbent)
+        time.sleep(pause)
+        pause = min(pause * 1.5, LOOK_SECONDS)
+    with database.write() as conn:
+        inbox.forget(conn, request_id)
+    if answer.refusal:
+        raise Refusal(answer.refusal)
+    return answer.value
+
+
+def is_served(found: Installation) -> bool:
+    from scheduler.loop.candidacy import has_died
+
+    with found.database.read() as conn:
+        holder = serving(conn)
+    return holder is not None and not has_died(holder)
+
+
+def _foreign_host(found: Installation) -> str | None:
+    from scheduler.loop.candidacy import HOST
+
+    with found.database.read() as conn:
+        host = facts.read(conn, Fact.SERVING_HOST)
+    return None if host == HOST else host
+
+
+def check_can_execute(found: Installation, *, local: bool) -> None:
+    if not local and not is_served(found) and (host := _foreign_host(found)):
+        raise Refusal(
+            f"No scheduler is running, and the last one ran on {host}. Start `dagbeat serve` "
+            "there, or add --local to run the tasks on this machine."
+        )
+
+
+def see_through(
+    found: Installation,
+    finished: Callable[[], bool],
+    *,
+    run: int | None = None,
+    backfill_id: int | None = None,
+    slots: int,
+    local: bool,
+) -> None:
+    """Wait for a run or a backfill, and execute it here whenever no scheduler leads."""
+    from scheduler.execution.local import LocalExecutor
+    from scheduler.loop.candidacy import candidate
+    from scheduler.loop.service import Ending, Signals, Term
+    from scheduler.loop.state import Scope
+
+    lead, scope = candidate(found.database, "command"), Scope({run} if run else set(), backfill_id)
+    claim_at = look_at = 0.0
+
+    def idle(engine: "Engine") -> bool:
+        nonlocal look_at
+        if time.monotonic() >= look_at:
+            look_at = time.monotonic() + LOOK_SECONDS
+            finished()  # which reports progress
+        return engine.idle()
+
+    with Signals().caught() as signals:
+        while not finished():
+            if signals.count:
+                raise KeyboardInterrupt
+            if time.monotonic() < claim_at:
+                signals.sleep(LOOK_SECONDS)
+                continue
+            claim_at = time.monotonic() + CLAIM_SECONDS
+            if (local or not _foreign_host(found)) and lead.acquire():
+                with lead.held():
+                    logs = found.log_folder()
+                    term = Term(lead, found.clock, LocalExecutor(), logs, slots, signals, scope)
+                    ending = term.run(idle)
+                if ending == Ending.DONE and not finished():
+                    raise Refusal(
+                        "What is left waits for other runs, as through depends_on_past. It is "
+                        "stored: start `dagbeat serve`, and clear or mark any failed run before it."
+                    )
+                if ending == Ending.HANDED_OVER:
+                    log.info("A scheduler has started, and carries on from here.")
+                    claim_at = time.monotonic() + COURTESY_SECONDS

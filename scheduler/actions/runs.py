@@ -1,0 +1,138 @@
+"""Looking at runs, starting them by hand, and editing them."""
+
+import json
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Any
+
+from dag_parser.spec.errors import DefinitionError, did_you_mean
+from dag_parser.spec.limits import MAX_CONF_BYTES
+from dag_parser.timetables import parse_instant
+from scheduler.actions import dags as dag_actions
+from scheduler.actions import leader
+from scheduler.actions.datasets import event_summary
+from scheduler.actions.installation import Installation, whoami
+from scheduler.actions.typed import json_object
+from scheduler.errors import Refusal
+from scheduler.rules.graph import Graph
+from scheduler.rules.progress import Progress
+from scheduler.rules.requests import StartRun
+from scheduler.store import dags, events, history, runs
+from scheduler.store.dags import StoredDag
+from scheduler.store.runs import RunRow
+
+_FIELDS = (
+    "dag_id",
+    "run_id",
+    "run_type",
+    "state",
+    "logical_date",
+    "data_interval_start",
+    "data_interval_end",
+    "started_at",
+    "ended_at",
+    "error",
+    "backfill_id",
+)
+
+
+def require(found: Installation, dag: StoredDag, name: str) -> RunRow:
+    """The run with this id, or the only one with this logical date, or the `latest`."""
+    dag_id, name, zone = dag.head.dag_id, name.strip(), dag_actions.zone_of(dag)
+    with found.database.read() as conn:
+        if name.isprintable() and (run := runs.find(conn, dag_id, name)):
+            return run
+        matches = runs.newest(conn, dag_id, limit=1) if name.lower() == "latest" else []
+        with suppress(DefinitionError):
+            span = parse_instant(name, zone), parse_instant(name, zone, end_of_day=True)
+            matches = runs.newest(conn, dag_id, dated=span, limit=5)
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            ids = ", ".join(run.run_id for run in matches)
+            raise Refusal(f"Several runs of {dag_id!r} are dated {name}. Name one, such as: {ids}")
+        hint = did_you_mean(name, (run.run_id for run in runs.newest(conn, dag_id, limit=200)))
+    raise Refusal(
+        f"DAG {dag_id!r} has no run {name!r}.{hint} Give a run's id, its date, or `latest`."
+    )
+
+
+def listing(
+    found: Installation, dag_id: str | None, states: Collection[str], limit: int | None
+) -> list[dict[str, Any]]:
+    with found.database.read() as conn:
+        return [_summary(run) for run in runs.newest(conn, dag_id, states=states, limit=limit)]
+
+
+def _summary(run: RunRow) -> dict[str, Any]:
+    return {name: getattr(run, name) for name in _FIELDS} | {"conf": json.loads(run.conf)}
+
+
+def reload(found: Installation, run_id: int) -> RunRow:
+    with found.database.read() as conn:
+        for run in runs.load(conn, [run_id]):
+            return run
+    raise Refusal("That run has been pruned.")
+
+
+def progress_of(found: Installation, dag: StoredDag, run: RunRow) -> Progress:
+    version_id = run.version_id or dag.version_id
+    with found.database.read() as conn:
+        graph = Graph(dags.load_versions(conn, [version_id])[version_id].spec)
+        return Progress(graph, runs.load_tasks(conn, [run.id])[run.id])
+
+
+def details(found: Installation, dag: StoredDag, run_id: int) -> dict[str, Any]:
+    run = reload(found, run_id)
+    with found.database.read() as conn:
+        attempts, marks = runs.load_attempts(conn, [run.id]), runs.marks_on(conn, run.id)
+        consumed = events.consumed_by(conn, run.id)
+    attempts.sort(key=lambda attempt: attempt.try_number)
+    tries: dict[tuple[str, int], list[dict[str, Any]]] = {}
+    for attempt in attempts:
+        shown = ("try_number", "state", "started_at", "ended_at", "error")
+        key = attempt.task_id, attempt.map_index
+        tries.setdefault(key, []).append({name: getattr(attempt, name) for name in shown})
+    shown_of_task = (
+        "task_id",
+        "map_index",
+        "state",
+        "try_number",
+        "started_at",
+        "ended_at",
+        "due_at",
+    )
+    return _summary(run) | {
+        "version": run.version_id,
+        "tasks": [
+            {name: getattr(task, name) for name in shown_of_task}
+            | {"attempts": tries.get((task.task_id, task.map_index), [])}
+            for task in progress_of(found, dag, run)
+        ],
+        "dataset_events": [event_summary(event) for event in consumed],
+        "marks": [mark._asdict() for mark in marks],
+    }
+
+
+def trigger(found: Installation, dag: StoredDag, conf: str | None, logical_date: str | None) -> int:
+    dag_actions.require_live(dag)
+    text = json_object(conf, "The conf", MAX_CONF_BYTES)
+    at = parse_instant(logical_date, dag_actions.zone_of(dag)) if logical_date is not None else None
+    run_id: int = leader.ask(found, StartRun(dag.head.dag_id, at, text, whoami()))
+    return run_id
+
+
+def wait(found: Installation, run_id: int, *, slots: int, local: bool) -> None:
+    def finished() -> bool:
+        return reload(found, run_id).state.finished
+
+    leader.see_through(found, finished, run=run_id, slots=slots, local=local)
+
+
+def firings(
+    found: Installation, dag_id: str | None, *, problems: bool, limit: int | None
+) -> list[dict[str, Any]]:
+    with found.database.read() as conn:
+        return [
+            row._asdict() for row in history.recent(conn, dag_id, problems=problems, limit=limit)
+        ]

@@ -1,0 +1,124 @@
+"""The long-running scheduler: ingest, then lead or stand by until told to stop."""
+
+import logging
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from scheduler.actions.ingest import Report, ingest
+from scheduler.actions.installation import Installation
+from scheduler.actions.reingest import Reingester
+from scheduler.actions.reports import listed, log_report
+from scheduler.errors import Refusal
+from scheduler.execution.local import LocalExecutor
+from scheduler.loop.candidacy import HOST, candidate
+from scheduler.loop.service import OUTAGE, RETRY_SECONDS, Ending, Signals, Term
+from scheduler.rules.requests import HandOver
+from scheduler.store import dags, facts, inbox
+from scheduler.store.facts import Fact
+from scheduler.store.leadership import Holder, Leadership
+
+log = logging.getLogger("dagbeat")
+
+
+@dataclass(frozen=True)
+class Options:
+    folder: Path
+    source: str | None
+    slots: int
+    until_idle: bool
+    watch: bool
+    parse_timeout: float
+    reingest_every: float
+
+
+def serve(found: Installation, options: Options) -> Ending:
+    watching = options.watch and not options.until_idle
+    report = _first_ingest(found, options, watching)
+    lead = candidate(found.database, "serve")
+    with Signals().caught() as signals:
+        while _stand_by(found, lead, signals):
+            with lead.held(), ExitStack() as stack:
+                logs = found.log_folder()
+                _check_writable(logs)
+                if watching:
+                    reingester = Reingester(
+                        found,
+                        options.folder,
+                        options.source,
+                        options.parse_timeout,
+                        options.reingest_every,
+                        report,
+                    )
+                    stack.enter_context(reingester.running())
+                log.info(
+                    "Scheduling from %s with %d slots. Logs: %s",
+                    found.database,
+                    options.slots,
+                    logs,
+                )
+                term = Term(lead, found.clock, LocalExecutor(), logs, options.slots, signals)
+                ending = term.run(lambda engine: options.until_idle and engine.idle())
+            if ending != Ending.DEPOSED:
+                return ending
+    return Ending.DRAINED
+
+
+def _first_ingest(found: Installation, options: Options, watching: bool) -> Report | None:
+    try:
+        # A file that hangs must not hold up a restart. When watching, it is tried again later.
+        report = ingest(
+            found.database,
+            found.clock,
+            options.folder,
+            source=options.source,
+            reparse="changed" if watching else "failed",
+            timeout=options.parse_timeout,
+        )
+    except Refusal as refusal:
+        with found.database.read() as conn:
+            if not dags.names(conn):
+                raise
+        log.error("%s Scheduling the DAGs that are stored.", refusal)
+        return None
+    log_report(report, None)
+    with found.database.read() as conn:
+        if paused := sorted({*dags.paused(conn)} - {*report.paused}):
+            log.info("Paused until `dagbeat dags unpause DAG`: %s.", listed(paused))
+    return report
+
+
+def _check_writable(logs: Path) -> None:
+    try:
+        logs.mkdir(0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        log.warning("Logs of tasks will be lost (%s). Name a folder with --log-folder.", error)
+
+
+def _stand_by(found: Installation, lead: Leadership, signals: Signals) -> bool:
+    """Wait for the lead. Returns False if told to stop first."""
+    database = found.database
+    waiting_for: Holder | None = None
+    complained = False
+    while not signals.count:
+        try:
+            if lead.acquire():
+                with database.write() as conn:
+                    facts.write(conn, Fact.SERVING_HOST, HOST)
+                return True
+            if lead.incumbent and lead.incumbent != waiting_for:
+                if lead.incumbent.role == "command":
+                    with database.write() as conn:
+                        inbox.post(
+                            database, conn, HandOver(lead.incumbent.holder), found.clock.now()
+                        )
+                waiting_for = lead.incumbent
+                log.info("Standing by: %s leads.", waiting_for)
+            complained = False
+        except OUTAGE as error:
+            if not complained:
+                log.warning("%s. Trying again.", database.explain(error))
+            complained = True
+            database.close()
+        signals.sleep(RETRY_SECONDS)
+    return False

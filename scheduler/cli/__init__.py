@@ -1,0 +1,47 @@
+"""The `dagbeat` command. Actions are imported inside each command, so that --help is quick."""
+
+import logging
+import os
+import sys
+from typing import Any
+
+import click
+
+from dag_parser.spec.errors import DefinitionError
+from scheduler.cli import backfills, dags, database, datasets, runs, service
+from scheduler.cli.options import Group
+from scheduler.errors import Refusal
+
+
+class _Root(Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (Refusal, DefinitionError) as error:
+            raise click.ClickException(str(error)) from None
+        except BrokenPipeError:
+            raise  # click ends quietly when its reader has gone
+        except OSError as error:
+            place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
+            raise click.ClickException(f"{place}{error.strerror or error}") from None
+
+
+@click.group(cls=_Root, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="dagbeat")
+def main() -> None:
+    """Schedule and run DAG files. Start with `dagbeat serve FOLDER`."""
+    logging.getLogger("dagbeat").setLevel(logging.INFO)
+    logging.basicConfig(format="%(message)s", handlers=[_ToStderr()])
+    logging.getLogger("watchfiles").setLevel(logging.ERROR)
+
+
+class _ToStderr(logging.Handler):
+    """Looks up the stream each time, because a progress bar replaces it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(self.format(record), file=sys.stderr)
+
+
+for module in (service, dags, runs, backfills, datasets, database):
+    for command in module.COMMANDS:
+        main.add_command(command)

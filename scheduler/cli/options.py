@@ -1,0 +1,152 @@
+"""Settings. A flag beats the environment, which beats dagbeat.toml."""
+
+import os
+import tomllib
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from datetime import UTC
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from dag_parser.spec.errors import DefinitionError, did_you_mean
+from scheduler.clock import Clock
+from scheduler.errors import Refusal
+from scheduler.settings import Settings
+
+if TYPE_CHECKING:
+    from scheduler.actions.installation import Installation
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+FILE = Path("dagbeat.toml")
+MAX_COUNT = 1_000_000
+
+# These may stand before or after the name of any command.
+_SHARED = {
+    "database_url": ("--db", "URL", "postgresql://... Default: SQLite in the state folder."),
+    "home": ("--home", "FOLDER", "The state folder. Default: .dagbeat"),
+    "now": ("--now", "TIME", "Start this process's clock at that instant, to rehearse."),
+}
+_NAMES = {*_SHARED, "executor"}
+
+
+def _variable(name: str) -> str:
+    return f"DAGBEAT_{name.upper()}"
+
+
+def _file() -> dict[str, Any]:
+    meta = click.get_current_context().meta
+    if "file" not in meta:
+        try:
+            values = tomllib.loads(FILE.read_text("utf-8-sig")) if FILE.exists() else {}
+        except ValueError as error:
+            raise Refusal(f"{FILE} cannot be read: {error}") from None
+        meta["file"] = {key.lower().replace("-", "_"): value for key, value in values.items()}
+        for key in meta["file"].keys() - _NAMES:
+            hint = did_you_mean(key, _NAMES) or f" The settings are {', '.join(sorted(_NAMES))}."
+            raise Refusal(f"{FILE} has an unknown setting, {key!r}.{hint}")
+    settings: dict[str, Any] = meta["file"]
+    return settings
+
+
+def _from_file(name: str, default: object) -> Callable[[], str | None]:
+    """The value as if it had been typed, so that it is checked in the same way."""
+    _NAMES.add(name)
+    return lambda: None if (value := _file().get(name, default)) is None else str(value)
+
+
+def setting(flags: str, name: str, default: object, **more: Any) -> Callable[[F], F]:
+    """An option that the environment or the file can set as well."""
+    shown = str(default) if default is not None and "/" not in flags else False
+    from_file = _from_file(name, default)
+    return click.option(
+        flags, name, envvar=_variable(name), default=from_file, show_default=shown, **more
+    )
+
+
+def _shared_options() -> list[click.Option]:
+    def keep(ctx: click.Context, option: click.Parameter, value: str | None) -> None:
+        if value is not None:
+            ctx.meta[str(option.name)] = value
+
+    return [
+        click.Option([flag, name], metavar=metavar, help=text, expose_value=False, callback=keep)
+        for name, (flag, metavar, text) in _SHARED.items()
+    ]
+
+
+class Command(click.Command):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.params += _shared_options()
+
+
+class Group(click.Group):
+    command_class = Command
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.params += _shared_options()
+
+
+def settings() -> Settings:
+    def value(name: str) -> str | None:
+        meta = click.get_current_context().meta
+        given = meta.get(name) or os.environ.get(_variable(name)) or _file().get(name)
+        return str(given).strip() if given else None
+
+    _file()  # a misspelt setting is reported even when flags leave nothing to look up
+    if (executor := value("executor")) and executor.lower() != "local":
+        raise Refusal(f"There is no executor {executor!r}. This version has only 'local'.")
+    start = None
+    if now := value("now"):
+        from dag_parser.timetables import parse_instant
+
+        start = parse_instant(now, UTC)
+    home = Path(value("home") or ".dagbeat").expanduser()
+    return Settings(home, value("database_url"), Clock(start))
+
+
+def installation(to_ingest: Path | None = None) -> AbstractContextManager["Installation"]:
+    from scheduler.actions.installation import opened
+
+    return opened(settings(), to_ingest=to_ingest)
+
+
+class Seconds(click.ParamType[float]):
+    name = "duration"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        from dag_parser.timetables import parse_duration
+
+        try:
+            seconds = parse_duration(str(value)).total_seconds()
+        except DefinitionError as error:
+            self.fail(str(error), param, ctx)
+        if seconds <= 0:
+            self.fail("It must be longer than zero.", param, ctx)
+        return seconds
+
+
+COUNT = click.IntRange(1, MAX_COUNT)
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, with nothing cut off.")
+limit = click.option(
+    "--limit", type=COUNT, metavar="N", help="Only the newest N. A table shows 50 by default."
+)
+slots = setting(
+    "--slots", "slots", 16, type=click.IntRange(1, 4096), metavar="N", help="Tasks at once."
+)
+local = click.option(
+    "--local", is_flag=True, help="Execute here even if the last scheduler ran on another host."
+)
+folder = click.argument(
+    "folder",
+    type=click.Path(path_type=Path),
+    envvar=_variable("folder"),
+    default=_from_file("folder", "dags"),
+)

@@ -1,0 +1,104 @@
+"""Tables for people and JSON for scripts."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime, timedelta, tzinfo
+from typing import Any
+
+import click
+
+TABLE_ROWS = 50
+
+_COLOURS = {
+    "green": ("success", "started"),
+    "red": ("failed", "upstream_failed", "refused"),
+    "yellow": ("retrying", "missed", "interrupted", "paused", "cancelled"),
+    "cyan": ("running",),
+}
+_COLOUR_OF = {word: colour for colour, words in _COLOURS.items() for word in words}
+
+
+def show_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2, default=datetime.isoformat))
+
+
+def say(message: str) -> None:
+    """A remark for the person, which stays out of whatever reads the data."""
+    click.echo(message, err=True)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def when(at: datetime | None, zone: tzinfo = UTC) -> str | None:
+    return at.astimezone(zone).strftime("%Y-%m-%d %H:%M:%S %Z") if at else None
+
+
+def took(record: Mapping[str, Any]) -> str | None:
+    if not (record["started_at"] and record["ended_at"]):
+        return None
+    seconds = (record["ended_at"] - record["started_at"]).total_seconds()
+    return f"{seconds:.2f}s" if seconds < 60 else str(timedelta(seconds=round(seconds)))
+
+
+def rows_wanted(limit: int | None, as_json: bool) -> int | None:
+    return limit or (None if as_json else TABLE_ROWS)
+
+
+def note_if_cut(rows: Sequence[object], limit: int | None) -> None:
+    if limit is None and len(rows) == TABLE_ROWS:
+        say(f"These are the newest {TABLE_ROWS}. For more, use --limit or --json.")
+
+
+def show_table(headers: Sequence[str], rows: Iterable[Sequence[object]], empty: str) -> None:
+    """Columns are never wrapped or cut, so that ids can be copied and lines searched."""
+    cells = [[_text(value) for value in row] for row in rows]
+    if not cells:
+        say(empty)
+        return
+    widths = [max(map(_width, column)) for column in zip(headers, *cells, strict=True)]
+
+    def line(row: Sequence[str], bold: bool | None = None) -> str:
+        styled = (
+            click.style(cell, fg=_COLOUR_OF.get(cell), bold=bold) + " " * (width - _width(cell))
+            for cell, width in zip(row, widths, strict=True)
+        )
+        return "  ".join(styled).rstrip()
+
+    click.echo("\n".join([line(headers, bold=True), *map(line, cells)]))
+
+
+def show_fields(fields: Mapping[str, object]) -> None:
+    shown = {name: value for name, value in fields.items() if value not in (None, "", (), [], {})}
+    width = max(map(len, shown))
+    for name, value in shown.items():
+        text = _text(value)
+        click.echo(f"{click.style(name.ljust(width), bold=True)}  ", nl=False)
+        click.secho(text, fg=_COLOUR_OF.get(text))
+
+
+def _text(value: object) -> str:
+    if isinstance(value, dict):
+        value = json.dumps(value, ensure_ascii=False) if value else None
+    elif isinstance(value, list | tuple):
+        value = ", ".join(map(str, value)) or None
+    text = "-" if value is None else str(value)
+    # Users' text must not reach the terminal as control codes.
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def show_done(record: Mapping[str, object], sentence: str, as_json: bool) -> None:
+    """Report a change that was made."""
+    if as_json:
+        show_json(record)
+    else:
+        click.echo(sentence)

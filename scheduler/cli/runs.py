@@ -1,0 +1,250 @@
+"""`runs`, `logs` and `history`."""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal
+
+import click
+
+from scheduler.cli import options, output
+from scheduler.cli.options import Command, F, Group
+from scheduler.cli.output import when
+from scheduler.rules.states import RunState
+
+if TYPE_CHECKING:
+    from scheduler.actions.installation import Installation
+    from scheduler.rules.requests import AnyRequest
+    from scheduler.store.dags import StoredDag
+
+
+def run_arguments(command: F) -> F:
+    return click.argument("dag_id", metavar="DAG")(click.argument("name", metavar="RUN")(command))
+
+
+task_option = click.option("--task", "task_ids", multiple=True, metavar="TASK", help="Repeatable.")
+
+
+@click.group(cls=Group)
+def runs() -> None:
+    """List, inspect and edit runs. RUN is a run's id, its logical date, or `latest`."""
+
+
+@runs.command("list")
+@click.argument("dag_id", metavar="[DAG]", required=False)
+@click.option(
+    "--state",
+    "states",
+    multiple=True,
+    type=click.Choice([state.value for state in RunState], case_sensitive=False),
+)
+@options.limit
+@options.as_json
+def list_(dag_id: str | None, states: tuple[str, ...], limit: int | None, as_json: bool) -> None:
+    """List runs, oldest first."""
+    from scheduler.actions import dags
+    from scheduler.actions import runs as actions
+
+    with options.installation() as found:
+        dag_id = dag_id and dags.require(found, dag_id).head.dag_id
+        rows = actions.listing(found, dag_id, states, output.rows_wanted(limit, as_json))
+        if as_json:
+            return output.show_json(rows)
+        zones = dags.zones(found, rows)
+    cells = (
+        (
+            *(run[name] for name in ("dag_id", "run_id", "run_type", "state")),
+            when(run["logical_date"], zones[run["dag_id"]]),
+            output.took(run),
+        )
+        for run in rows
+    )
+    output.show_table(("DAG", "Run", "Type", "State", "Logical date", "Took"), cells, "No runs.")
+    return output.note_if_cut(rows, limit)
+
+
+@runs.command()
+@run_arguments
+@options.as_json
+def show(dag_id: str, name: str, as_json: bool) -> None:
+    """Show a run and its tasks."""
+    _act(dag_id, name, as_json, None)
+
+
+@runs.command()
+@run_arguments
+@options.as_json
+def cancel(dag_id: str, name: str, as_json: bool) -> None:
+    """End a run and its running tasks."""
+    from scheduler.rules.requests import Cancel
+
+    _act(dag_id, name, as_json, Cancel)
+
+
+@runs.command()
+@run_arguments
+@task_option
+@click.option("--only", is_flag=True, help="Leave downstream tasks as they are.")
+@click.option("--failed", is_flag=True, help="Start from the tasks that failed.")
+@click.option("--same-code", is_flag=True, help="Use the run's own code, not today's.")
+@options.as_json
+def clear(
+    dag_id: str,
+    name: str,
+    task_ids: tuple[str, ...],
+    only: bool,
+    failed: bool,
+    same_code: bool,
+    as_json: bool,
+) -> None:
+    """Run a run again, or some of its tasks and those downstream of them."""
+    from scheduler.rules.requests import Clear
+
+    request = partial(Clear, task_ids=task_ids, only=only, failed=failed, same_code=same_code)
+    _act(dag_id, name, as_json, request)
+
+
+@runs.command()
+@run_arguments
+@click.argument("state", type=click.Choice(["success", "failed", "skipped"], case_sensitive=False))
+@task_option
+@click.option("--note", metavar="TEXT", help="Why; kept with the run.")
+@click.option("--no-events", is_flag=True, help="Emit no outlets for tasks marked as successful.")
+@options.as_json
+def mark(
+    dag_id: str,
+    name: str,
+    state: Literal["success", "failed", "skipped"],
+    task_ids: tuple[str, ...],
+    note: str | None,
+    no_events: bool,
+    as_json: bool,
+) -> None:
+    """Set the state of a run, or of some of its tasks, and release what follows."""
+    from scheduler.rules.requests import Mark
+
+    request = partial(Mark, state=state, task_ids=task_ids, note=note, events=not no_events)
+    _act(dag_id, name, as_json, request)
+
+
+def _act(
+    dag_id: str, name: str, as_json: bool, request: Callable[..., "AnyRequest"] | None
+) -> None:
+    """Send the request that is made from (DAG, run, who), if any, and show the run."""
+    from scheduler.actions import dags, leader
+    from scheduler.actions import runs as actions
+    from scheduler.actions.installation import whoami
+
+    with options.installation() as found:
+        dag = dags.require(found, dag_id)
+        run = actions.require(found, dag, name)
+        if request:
+            leader.ask(found, request(run.dag_id, run.id, whoami()))
+        remark_if_unserved(found, show_run(found, dag, run.id, as_json))
+
+
+def remark_if_unserved(found: "Installation", run: dict[str, Any]) -> None:
+    from scheduler.actions import leader
+
+    if run["ended_at"] is None and not leader.is_served(found):
+        output.say("No scheduler is running. The run goes on when you start `dagbeat serve`.")
+
+
+def show_run(found: "Installation", dag: "StoredDag", run_id: int, as_json: bool) -> dict[str, Any]:
+    from scheduler.actions import dags
+    from scheduler.actions import runs as actions
+
+    run, zone = actions.details(found, dag, run_id), dags.zone_of(dag)
+    if as_json:
+        output.show_json(run)
+        return run
+    dates = "logical_date", "data_interval_start", "data_interval_end", "started_at", "ended_at"
+    output.show_fields(
+        {name: run[name] for name in ("dag_id", "run_id", "run_type", "state", "error", "conf")}
+        | {name: when(run[name], zone) for name in dates}
+        | {"dataset_events": [f"{event['uri']} #{event['id']}" for event in run["dataset_events"]]}
+    )
+    for edit in run["marks"]:
+        what = " ".join(filter(None, (edit["action"], edit["task_id"])))
+        note = f": {edit['note']}" if edit["note"] else ""
+        output.show_fields({when(edit["at"], zone) or "": f"{what} by {edit['by']}{note}"})
+    click.echo()
+    cells = (
+        (
+            task["task_id"] + (f"[{task['map_index']}]" if task["map_index"] >= 0 else ""),
+            task["state"],
+            task["try_number"] or None,
+            output.took(task),
+            _remark(task, when(task["due_at"], zone)),
+        )
+        for task in run["tasks"]
+    )
+    output.show_table(("Task", "State", "Try", "Took", "Remark"), cells, "No tasks.")
+    return run
+
+
+def _remark(task: dict[str, Any], due: str | None) -> str | None:
+    error = task["attempts"][-1]["error"] if task["attempts"] and task["started_at"] else None
+    return "; ".join(filter(None, (due and f"goes on at {due}", error))) or None
+
+
+@click.command(cls=Command)
+@run_arguments
+@click.argument("task_id", metavar="TASK")
+@click.option("--try", "try_number", type=options.COUNT, metavar="N", help="Default: the last.")
+@click.option("--map-index", type=click.IntRange(-1, options.MAX_COUNT), default=-1, metavar="N")
+@click.option("--follow", "-f", is_flag=True, help="Keep printing until the try ends.")
+def logs(
+    dag_id: str, name: str, task_id: str, try_number: int | None, map_index: int, follow: bool
+) -> None:
+    """Print a task's log."""
+    from scheduler.actions import dags
+    from scheduler.actions import logs as action
+    from scheduler.actions import runs as actions
+
+    with options.installation() as found:
+        dag = dags.require(found, dag_id)
+        run = actions.require(found, dag, name)
+        for chunk in action.read(found, dag, run, task_id, map_index, try_number, follow=follow):
+            sys.stdout.buffer.write(chunk)
+            sys.stdout.buffer.flush()
+
+
+@click.command(cls=Command)
+@click.argument("dag_id", metavar="[DAG]", required=False)
+@click.option("--problems", is_flag=True, help="Only what was lost, refused, cut off or failed.")
+@options.limit
+@options.as_json
+def history(dag_id: str | None, problems: bool, limit: int | None, as_json: bool) -> None:
+    """List every firing and what became of it, oldest first."""
+    from scheduler.actions import dags
+    from scheduler.actions import runs as actions
+
+    with options.installation() as found:
+        dag_id = dag_id and dags.require(found, dag_id).head.dag_id
+        wanted = output.rows_wanted(limit, as_json)
+        rows = actions.firings(found, dag_id, problems=problems, limit=wanted)
+        if as_json:
+            return output.show_json(rows)
+        zones = dags.zones(found, rows)
+
+    def subject(row: dict[str, Any]) -> str | None:
+        first, last = (when(row[end], zones[row["dag_id"]]) for end in ("first_tick", "last_tick"))
+        span = first if first == last else f"{row['count']:,} ticks, {first} to {last}"
+        return f"{row['run_id']} ({row['run_state']})" if row["run_id"] else span
+
+    cells = (
+        (
+            when(row["at"], zones[row["dag_id"]]),
+            *(row[name] for name in ("dag_id", "trigger_id", "outcome")),
+            subject(row),
+            row["reason"],
+        )
+        for row in rows
+    )
+    headers = "At", "DAG", "Trigger", "Outcome", "Run or ticks", "Reason"
+    output.show_table(headers, cells, "No problems." if problems else "Nothing has fired.")
+    return output.note_if_cut(rows, limit)
+
+
+COMMANDS = [runs, logs, history]

@@ -1,0 +1,134 @@
+"""`ingest` and `serve`."""
+
+import logging
+import time
+from pathlib import Path
+from typing import Literal
+
+import click
+
+from scheduler.cli import options, output
+from scheduler.cli.options import Command, Seconds, setting
+from scheduler.errors import Refusal
+
+source = setting(
+    "--source", "source", None, metavar="NAME", help="The folder's name in the database."
+)
+parse_timeout = setting(
+    "--parse-timeout", "parse_timeout", "30s", type=Seconds(), help="Time for one file to load."
+)
+
+
+@click.command(cls=Command)
+@options.folder
+@source
+@click.option("--force", is_flag=True, help="Parse every file, and retire DAGs even if all go.")
+@click.option("--dry-run", is_flag=True, help="Only check the files. Needs no database.")
+@click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@click.option("--atomic", is_flag=True, help="Store nothing unless every file passes.")
+@click.option("--label", metavar="TEXT", help="Recorded on the versions made, such as a commit.")
+@click.option(
+    "--reparse",
+    type=click.Choice(["changed", "failed", "all"], case_sensitive=False),
+    default="failed",
+    help="Parse only changed files, also those that failed (the default), or all.",
+)
+@parse_timeout
+@options.as_json
+def ingest(
+    folder: Path,
+    source: str | None,
+    force: bool,
+    dry_run: bool,
+    strict: bool,
+    atomic: bool,
+    label: str | None,
+    reparse: Literal["changed", "failed", "all"],
+    parse_timeout: float,
+    as_json: bool,
+) -> None:
+    """Parse the DAG files in FOLDER and store them."""
+    import msgspec
+
+    from scheduler.actions import ingest as action
+    from scheduler.actions.reports import summary
+
+    if dry_run:
+        report = action.check(folder, parse_timeout)
+    else:
+        with options.installation(to_ingest=folder) as found:
+            report = action.ingest(
+                found.database,
+                found.clock,
+                folder,
+                source=source,
+                force=force,
+                reparse=reparse,
+                atomic=atomic,
+                label=label,
+                timeout=parse_timeout,
+                strict=strict,
+            )
+    if as_json:
+        output.show_json(msgspec.to_builtins(report))
+    else:
+        for kind, problems in (("error", report.errors), ("warning", report.warnings)):
+            for problem in problems:
+                output.say(f"{kind}: {problem}")
+        click.echo(summary(report))
+    if report.errors or (strict and report.warnings):
+        raise SystemExit(1)
+
+
+@click.command(cls=Command)
+@options.folder
+@source
+@options.slots
+@click.option("--until-idle", is_flag=True, help="Exit once nothing is due, running or retrying.")
+@setting("--watch/--no-watch", "watch", True, type=bool, help="Ingest FOLDER again as it changes.")
+@click.option("--no-web", is_flag=True, expose_value=False, help="Serve no pages (there are none).")
+@setting(
+    "--reingest-every",
+    "reingest_every",
+    "10m",
+    type=Seconds(),
+    help="How often to parse every file again, for DAGs built from outside data.",
+)
+@parse_timeout
+@setting(
+    "--log-folder",
+    "log_folder",
+    None,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Keep tasks' logs here from now on.",
+)
+def serve(
+    folder: Path,
+    source: str | None,
+    slots: int,
+    until_idle: bool,
+    watch: bool,
+    reingest_every: float,
+    parse_timeout: float,
+    log_folder: Path | None,
+) -> None:
+    """Ingest FOLDER, then schedule and execute its DAGs.
+
+    The first Ctrl-C or SIGTERM lets running tasks finish, and the second ends them.
+    """
+    from scheduler.actions import serve as action
+    from scheduler.loop.service import Ending
+
+    stamped = logging.Formatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%SZ")
+    stamped.converter = time.gmtime
+    for handler in logging.getLogger().handlers:
+        handler.setFormatter(stamped)
+    chosen = action.Options(folder, source, slots, until_idle, watch, parse_timeout, reingest_every)
+    with options.installation(to_ingest=folder) as found:
+        if log_folder:
+            found.record_log_folder(log_folder)
+        if action.serve(found, chosen) == Ending.ABORTED:
+            raise Refusal("Aborted. Tasks that were cut off run again at the next start.")
+
+
+COMMANDS = [ingest, serve]
