@@ -1,4 +1,4 @@
-"""What a task raises to decide how its attempt ends."""
+"""The exceptions that decide how an attempt ends."""
 
 
 class PiFlowSkip(Exception):
@@ -7,3 +7,15 @@ class PiFlowSkip(Exception):
 
 class TaskFailure(Exception):
     """Fails the attempt with a message that says it all, so the log shows no traceback."""
+
+
+class Stop(BaseException):
+    """Not an `Exception`, so that a task's `except Exception` cannot swallow it."""
+
+
+class TaskTimeout(Stop):
+    pass
+
+
+class TaskInterrupted(Stop):
+    pass

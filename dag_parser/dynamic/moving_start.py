@@ -79,7 +79,14 @@ def _mentions_present(text: str) -> bool:
     return _MENTION.search(text) is not None
 
 
-_parse = lru_cache(maxsize=16)(_Source)
+@lru_cache(maxsize=16)
+def _parse(text: str) -> _Source:
+    try:
+        return _Source(text)
+    except SyntaxError:  # an imported file that has been edited since
+        return _Source("")
+
+
 _texts: dict[str, tuple[list[str], str]] = {}
 
 
@@ -125,10 +132,8 @@ class _Search(NamedTuple):
     calls: list[list[ast.Call]]  # those on each line in progress
 
     def asks_the_time(self, lead: _Lead) -> bool:
-        match lead:
-            case _Lead(depth, ast.Call(func=ast.Attribute(attr=name) | ast.Name(id=name)), ()):
-                return self.sources[depth].imported_as.get(name, name) in _PRESENT
-        return False
+        name = _name_of(lead.node)
+        return not lead.keys and self.sources[lead.depth].imported_as.get(name, name) in _PRESENT
 
     def origins(self, lead: _Lead) -> Iterator[_Lead]:
         depth, node, keys = lead
@@ -140,6 +145,8 @@ class _Search(NamedTuple):
                 yield from (_Lead(depth, n.value, keys) for n in returns if n.value)
             case ast.Subscript(slice=ast.Constant(value=str(key))):
                 yield _Lead(depth, node.value, (key, *keys))
+            case ast.keyword(arg="tz" | "tzinfo"):
+                pass  # `datetime.now().astimezone().tzinfo` is only a way to name the local zone
             case ast.IfExp():
                 yield from (_Lead(depth, branch, keys) for branch in (node.body, node.orelse))
             case ast.Dict() if keys:
@@ -168,7 +175,12 @@ class _Search(NamedTuple):
     def _passed(self, depth: int, function: _Function, name: str, keys: Keys) -> Iterator[_Lead]:
         """What the caller gave for a parameter of a factory function, or else its default."""
         signature = function.args
-        calls = self.calls[depth + 1][:1] if depth + 1 < len(self.calls) else []
+        is_running = any(
+            function.lineno <= call.lineno <= (function.end_lineno or 0)
+            for call in self.calls[depth]
+        )
+        callers = self.calls[depth + 1] if is_running and depth + 1 < len(self.calls) else []
+        calls = [call for call in callers if _name_of(call) == function.name] or callers[:1]
         if signature.kwarg and signature.kwarg.arg == name:
             yield from (_Lead(depth + 1, call, keys) for call in calls)
             return
@@ -185,6 +197,13 @@ class _Search(NamedTuple):
                 return
         if name in defaults:
             yield _Lead(depth, defaults[name], keys)
+
+
+def _name_of(call: ast.AST) -> str:
+    match call:
+        case ast.Call(func=ast.Attribute(attr=name) | ast.Name(id=name)):
+            return name
+    return ""
 
 
 def _entry(depth: int, entries: Sequence[tuple[object, ast.expr]], keys: Keys) -> list[_Lead]:

@@ -1,6 +1,7 @@
 """Turns a DAG's scheduling arguments into specs."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import date, datetime, timedelta, tzinfo
 from typing import Any, get_args
 
@@ -98,6 +99,9 @@ def read_zone(timezone: str | tzinfo | None, start_date: object) -> str:
         if not isinstance(timezone, str | tzinfo):
             raise checks.wrong("timezone", timezone, "a name such as 'Europe/Paris'")
         return canonical_zone(_zone_name(timezone))
+    if isinstance(start_date, str):
+        with suppress(ValueError):  # `read_instant` judges the spelling
+            start_date = datetime.fromisoformat(start_date.strip())
     zone = start_date.tzinfo if isinstance(start_date, datetime) else None
     # Only a fixed offset answers without a date: London in winter is still not UTC.
     if zone is not None and zone.utcoffset(None) != timedelta(0):

@@ -12,7 +12,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 
-from dag_parser.dynamic.exceptions import TaskFailure
+from dag_parser.dynamic.exceptions import TaskFailure, TaskInterrupted
 from dag_parser.spec.limits import MAX_XCOM_BYTES
 
 _LONGEST_ARGUMENT = 100_000  # Linux refuses an argument of 128 KiB
@@ -54,8 +54,10 @@ def run_bash(script: str, env: dict[str, str] | None, cwd: str | None, keep: boo
                 if keep:
                     output.add(chunk)
             status = process.wait()
-        except BaseException:
-            process.terminate()
+        except BaseException as error:
+            # An interruption reached the whole group, and a second signal would cut traps short.
+            if not isinstance(error, TaskInterrupted):
+                process.terminate()
             for _ in _echoed(process, reader, time.monotonic() + _TRAP_SECONDS):
                 pass
             raise

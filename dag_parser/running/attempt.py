@@ -6,10 +6,10 @@ from types import CoroutineType
 from typing import Any, Literal
 
 from dag_parser.dynamic import DAG, BaseOperator, PiFlowSkip
-from dag_parser.dynamic.exceptions import TaskFailure
+from dag_parser.dynamic.exceptions import Stop, TaskFailure, TaskInterrupted
 from dag_parser.running import log
 from dag_parser.running.context import TaskContext
-from dag_parser.running.stopping import Stop, Stopper, TaskInterrupted
+from dag_parser.running.stopping import Stopper
 from dag_parser.running.task_instance import RETURN_VALUE
 from dag_parser.running.templates import render_fields
 from dag_parser.spec.attempt import Assignment, Emission, Result, Supervisor

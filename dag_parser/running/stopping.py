@@ -5,19 +5,8 @@ import signal
 from datetime import timedelta
 from types import FrameType
 
+from dag_parser.dynamic.exceptions import Stop, TaskInterrupted, TaskTimeout
 from dag_parser.timetables import format_duration
-
-
-class Stop(BaseException):
-    """Not an `Exception`, so that a task's `except Exception` cannot swallow it."""
-
-
-class TaskTimeout(Stop):
-    pass
-
-
-class TaskInterrupted(Stop):
-    pass
 
 
 class Stopper:
