@@ -1,7 +1,7 @@
 """A process's blocking end of its channel to the supervisor."""
 
 import os
-from _thread import allocate_lock  # importing `threading` would slow every fork
+from threading import Lock
 from typing import TypeVar, cast
 
 from msgspec import msgpack
@@ -22,7 +22,7 @@ class Channel:
     def __init__(self, descriptor: int) -> None:
         self.descriptor = descriptor
         self._received = bytearray()
-        self._turn = allocate_lock()
+        self._turn = Lock()
         self._asked = 0
         os.set_inheritable(descriptor, False)
         os.register_at_fork(after_in_child=self._detach)
@@ -35,7 +35,7 @@ class Channel:
         if self.descriptor >= 0:
             os.close(self.descriptor)
         self.descriptor = -1
-        self._turn = allocate_lock()  # the thread that held it does not exist here
+        self._turn = Lock()  # the thread that held it does not exist here
 
     def send(self, message: Message) -> None:
         with self._turn:

@@ -6,6 +6,7 @@ import select
 import socket
 import sys
 
+from scheduler.execution.child import lone_fork
 from scheduler.execution.child.channel import Channel
 from scheduler.execution.messages import FORK, Exited
 
@@ -50,7 +51,7 @@ def _fork(requests: socket.socket) -> int | None:
         return None
     descriptor = int.from_bytes(passed[0][2], sys.byteorder)
     try:
-        if os.fork() == 0:
+        if lone_fork.fork() == 0:
             return descriptor
     except OSError:
         pass

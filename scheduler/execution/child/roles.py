@@ -15,21 +15,22 @@ from scheduler.execution.child.channel import Channel
 from scheduler.execution.child.fork_safety import is_forkable
 from scheduler.execution.child.forking import fork_on_request
 from scheduler.execution.child.pinned import Pinned
+from scheduler.execution.child.rehearsal import Rehearsal
 from scheduler.execution.executor import Code
 from scheduler.execution.messages import Done, Hello, Load, Loaded, Start
 
 
-def take_role(channel: Channel) -> None:
+def take_role(channel: Channel, rehearsal: Rehearsal) -> None:
     os.dup2(1, 2)  # only the zygote itself writes to the scheduler's standard error
     channel.send(Hello(os.getpid()))
     match channel.receive():
         case Load(code):
-            _be_template(channel, code)
+            _be_template(channel, code, rehearsal)
         case Start(code=Code() as code) as start:
             _run_cold(channel, code, start)
 
 
-def _be_template(channel: Channel, code: Code) -> None:
+def _be_template(channel: Channel, code: Code, rehearsal: Rehearsal) -> None:
     """If the import raises, this process ends, and each attempt meets the error in its own log."""
     pinned = Pinned(code, channel)
     dag = _load(code, pinned)
@@ -45,6 +46,7 @@ def _be_template(channel: Channel, code: Code) -> None:
     if numpy_random:  # `random` reseeds itself at a fork
         numpy_random.seed()
     channel.send(Hello(os.getpid()))
+    rehearsal.run(pinned)
     start = channel.receive()
     assert isinstance(start, Start)
     output.write_to(start.log)
@@ -94,3 +96,4 @@ def _report(channel: Channel, result: Result) -> None:
     except ValueError as error:
         problem = f"The task's XComs and events could not be sent to the scheduler: {error}"
         channel.send(Done(Result("failed", log.summary(problem), retryable=False)))
+    os._exit(0)  # from here, since even returning would copy pages

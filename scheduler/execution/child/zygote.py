@@ -7,17 +7,28 @@ import gc
 import os
 import sys
 
-from dag_parser.running import preload
-from scheduler.execution.child import output
-from scheduler.execution.child.channel import Channel
-from scheduler.execution.child.forking import fork_on_request
-from scheduler.execution.child.roles import take_role
+from scheduler.execution.child import lone_fork, output
+
+# Enough for the interpreter to specialise an attempt's code here, and not in every child.
+_WARM_UPS = 20
 
 
 def main() -> None:
-    channel = Channel(int(sys.argv.pop()))
+    lone_fork.import_with_optional_repairs()
     output.replace_streams()
+
+    # Only now, since these import `logging` and take hold of the streams.
+    from dag_parser.running import preload
+    from scheduler.execution.child.channel import Channel
+    from scheduler.execution.child.forking import fork_on_request
+    from scheduler.execution.child.rehearsal import Rehearsal
+    from scheduler.execution.child.roles import take_role
+
+    channel = Channel(int(sys.argv.pop()))
     preload()
+    rehearsal = Rehearsal()
+    for _ in range(_WARM_UPS):
+        rehearsal.run(channel)
     gc.collect()
     gc.freeze()  # or a child's first collection would copy every page
     try:
@@ -25,7 +36,7 @@ def main() -> None:
     except ConnectionError:
         return
     try:
-        take_role(channel)
+        take_role(channel, rehearsal)
     finally:
         os._exit(0)  # exit handlers and threads that users' code left must not hold this up
 

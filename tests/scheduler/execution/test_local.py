@@ -153,3 +153,23 @@ def test_a_process_that_died_while_reserved_ends_as_interrupted(driver):
     token = driver.reserve(driver.code())
     os.kill(driver.process(token).pid, signal.SIGKILL)
     assert driver.result(driver.start(token)).state == "interrupted"
+
+
+def test_a_tasks_own_forks_and_threads_work_as_in_any_process(driver):
+    driver.snapshot = {"late.py": b"V = 1"}
+    code = driver.code("""
+        import logging, multiprocessing, threading
+        over = threading.Event()
+        threading.Thread(target=over.wait).start()
+        if (pid := os.fork()) == 0:
+            logging.info("from the fork")
+            try:
+                ti.xcom_pull(task_ids="t")
+            except ConnectionError:
+                os._exit(10 + threading.active_count())
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            sizes = pool.map(abs, [-1, -2])
+        import late
+        return [os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), sizes, late.V]
+    """)
+    assert driver.value(code) == [11, [1, 2], 1]

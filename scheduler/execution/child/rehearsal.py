@@ -1,0 +1,33 @@
+"""An attempt at a task that does nothing, made while a process waits for its real one.
+
+A new process spends most of its first millisecond copying the pages that it touches. After this,
+they are its own already.
+"""
+
+import _signal as signal  # type: ignore[import-not-found]
+from datetime import UTC, datetime
+
+from dag_parser.dynamic import DAG
+from dag_parser.dynamic.operators import PythonOperator
+from dag_parser.running import perform
+from dag_parser.spec.attempt import Assignment, RunInfo, Supervisor
+from scheduler.execution.messages import DOWNWARD, Done, Start, frame, take
+
+
+class Rehearsal:
+    def __init__(self) -> None:
+        with DAG("rehearsal", schedule=None) as self._dag:
+            PythonOperator(task_id="nothing", python_callable=lambda ti: 0)
+        instant = datetime(2000, 1, 1, tzinfo=UTC)
+        run = RunInfo("rehearsal", "rehearsal", "manual", instant, instant, instant, instant)
+        self._start = frame(Start(Assignment(run, "nothing"), b"", None))
+
+    def run(self, supervisor: Supervisor) -> None:
+        start = take(bytearray(self._start), DOWNWARD)
+        assert isinstance(start, Start)
+        # A stop that comes this early is meant for the real attempt.
+        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+        on_terminate = signal.getsignal(signal.SIGTERM)
+        frame(Done(perform(self._dag, start.assignment, supervisor)))
+        signal.signal(signal.SIGTERM, on_terminate or signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
