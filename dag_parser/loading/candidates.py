@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 import warnings
 from collections import defaultdict
 from functools import cache
@@ -49,16 +50,17 @@ def _imported_stems(path: str, content: bytes) -> set[str] | None:
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
     # Any folder above the file may be an import root, and relative imports start from one.
-    roots = [*PurePosixPath(path).parents, PurePosixPath("plugins")]
+    roots = PurePosixPath(path).parents
     names = []
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
-            names += [f"{node.module or ''}.{alias.name}" for alias in node.names]
+            names += [f"{'.' * node.level}{node.module or ''}.{alias.name}" for alias in node.names]
     return {
         str(root.joinpath(*parts[: depth + 1]))
         for parts in (name.split(".") for name in names)
+        if parts[0] not in sys.stdlib_module_names  # which no local file hides
         for depth in range(len(parts))
         for root in roots
     }

@@ -18,16 +18,12 @@ from typing import BinaryIO
 
 import msgspec
 
+from dag_parser.dynamic.operators import DAG, BashOperator, PythonOperator
 from dag_parser.loading.child import parse_and_exit
 from dag_parser.loading.messages import Ending, Job, Orders
 from dag_parser.loading.tracing import Tracer
 
-PRELOADED = (
-    "croniter",
-    "pendulum",
-    "dag_parser.dynamic.dag_context",
-    "dag_parser.dynamic.operators",
-)
+PRELOADED = ("croniter", "pendulum", "dag_parser.dynamic.dag_context")
 MAX_CHILDREN = 64
 MAX_BUSY_PER_CORE = 4
 TICK_SECONDS = 0.1
@@ -159,10 +155,19 @@ def _kill(child: Child) -> int:
     return os.waitstatus_to_exitcode(os.waitpid(child.pid, 0)[1])
 
 
+def _rehearse() -> None:
+    """Do once what the SDK does on first use, such as compiling patterns, and not in each child."""
+    with DAG("rehearsal", schedule="5 3 * * *", start_date="2024-01-01") as dag:
+        first = BashOperator(task_id="bash", bash_command="true")
+        first.set_downstream(PythonOperator(task_id="python", python_callable=lambda: None))
+    msgspec.json.encode(dag.spec())
+
+
 def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit("it was told to stop"))
     for name in PRELOADED:
         import_module(name)
+    _rehearse()
     with open(int(sys.argv[1]), "rb") as jobs, open(int(sys.argv[2]), "wb") as endings:
         del sys.argv[1:]  # a DAG file may parse its arguments
         parser = Parser(msgspec.json.decode(jobs.readline(), type=Orders), jobs, endings)

@@ -80,7 +80,7 @@ def test_oversized_code_is_reported_unread(tmp_path):
 
 def test_candidates_mention_dags_or_import_what_does(tmp_path):
     wanted = {
-        "shout.py": "AIRFLOW",
+        "email.py": "AIRFLOW",
         "wide.py": "dag".encode("utf-16"),
         "direct.py": "from lib.factory import make",
         "listed.py": "from lib import (\n  other,\n  factory,\n)",
@@ -91,7 +91,7 @@ def test_candidates_mention_dags_or_import_what_does(tmp_path):
     others = {
         "lib/factory.py": "DAG",
         ".dagbeatignore": "factory.py",
-        "script.py": "import os",
+        "script.py": "import email",
         "quoted.py": "'import lib.factory'",
         "namesake.py": "import factory",
     }
