@@ -28,8 +28,10 @@ def capture_logging() -> None:
 def flush() -> None:
     for stream in (sys.stdout, sys.stderr):
         # The task may have closed or replaced them, or filled the disk. Its result still counts.
-        with suppress(OSError, ValueError, AttributeError):
+        try:
             stream.flush()
+        except (OSError, ValueError, AttributeError):
+            continue
 
 
 def say(message: str) -> None:

@@ -1,12 +1,18 @@
 """Turns a timeout or a SIGTERM into an exception inside the task."""
 
 import os
-import signal
 from datetime import timedelta
 from types import FrameType
+from typing import TYPE_CHECKING
 
 from dag_parser.dynamic.exceptions import Stop, TaskInterrupted, TaskTimeout
 from dag_parser.timetables import format_duration
+
+if TYPE_CHECKING:
+    import signal
+else:
+    # The public module only wraps this one in enums, at a quarter of an idle attempt's cost.
+    import _signal as signal
 
 
 class Stopper:

@@ -13,36 +13,40 @@ if TYPE_CHECKING:
     from dag_parser.running.jinja import Jinja
 
 
+_TEMPLATED = (str, dict, list, tuple, set)
+
+
 def render_fields(context: TaskContext) -> None:
     task = context.task
-    for name in _names(task.template_fields):
-        if name != "env":
-            native = context.dag.render_template_as_native_obj and name not in task._text_fields
-            _render_field(context, name, _names(task.template_ext), native)
-    if task.env:
-        _render_field(context, "env", (), native=False)
-
-
-def _names(names: Sequence[str]) -> tuple[str, ...]:
-    # `("sql")` is a common slip for `("sql",)`.
-    return (names,) if isinstance(names, str) else tuple(dict.fromkeys(names))
-
-
-def _render_field(context: TaskContext, name: str, suffixes: tuple[str, ...], native: bool) -> None:
-    task = context.task
-    if not hasattr(task, name):
-        raise TaskFailure(
-            f"template_fields names {name!r}, but {type(task).__name__} has no such attribute. "
-            f"Set self.{name} in its __init__."
-        )
-    value = getattr(task, name)
-    if isinstance(value, str | dict | list | tuple | set) and value:
+    rendered = set()
+    for name in (*_listed(task.template_fields), "env"):
         try:
-            rendered = _Field(context, suffixes, native).render(value)
-        except (DefinitionError, UnicodeDecodeError) as error:
-            raise TaskFailure(f"Cannot render {name}: {error}") from None
-        if rendered is not value:
-            setattr(task, name, rendered)
+            value = getattr(task, name)
+        except AttributeError:
+            raise TaskFailure(
+                f"template_fields names {name!r}, but {type(task).__name__} has no such "
+                f"attribute. Set self.{name} in its __init__."
+            ) from None
+        if isinstance(value, _TEMPLATED) and value and name not in rendered:
+            rendered.add(name)
+            _render_field(context, name, value)
+
+
+def _listed(names: Sequence[str]) -> Sequence[str]:
+    # `("sql")` is a common slip for `("sql",)`.
+    return (names,) if isinstance(names, str) else names
+
+
+def _render_field(context: TaskContext, name: str, value: object) -> None:
+    task = context.task
+    suffixes = () if name == "env" else tuple(_listed(task.template_ext))
+    native = context.dag.render_template_as_native_obj and name not in ("env", *task._text_fields)
+    try:
+        rendered = _Field(context, suffixes, native).render(value)
+    except (DefinitionError, UnicodeDecodeError) as error:
+        raise TaskFailure(f"Cannot render {name}: {error}") from None
+    if rendered is not value:
+        setattr(task, name, rendered)
 
 
 class _Field:
@@ -59,7 +63,7 @@ class _Field:
             return self._text(
                 self._file_or_text(value) if value.endswith(self._suffixes) else value
             )
-        if not isinstance(value, dict | list | tuple | set):
+        if not isinstance(value, _TEMPLATED):
             return value
         if id(value) not in self._rendered:
             self._rendered[id(value)] = value

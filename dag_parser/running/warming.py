@@ -1,21 +1,51 @@
-"""Work done once, in the process that attempts are forked from, so that none repeats it."""
+"""Work done ahead of an attempt, so that the attempt does not wait for it."""
 
+import signal
 from datetime import UTC, datetime
+from functools import cache
 from importlib import import_module
+from typing import TypeVar
 
-from dag_parser.running.log import capture_logging
+from dag_parser.dynamic import DAG, PythonOperator
+from dag_parser.running.attempt import perform
+from dag_parser.spec.attempt import Assignment, Question, RunInfo
+
+T = TypeVar("T")
+
+# The interpreter rewrites code in its first few runs, which in a fork would copy its pages.
+_RUNS_TO_SETTLE = 20
 
 
 def preload() -> None:
-    """Starts no thread: one would not survive the forks."""
-    import pendulum
-
+    """For the process that all others are forked from. Starts no thread: none survives a fork."""
     from dag_parser.running.jinja import warm_jinja
-    from dag_parser.timetables import parse_schedule
 
     for module in ("dag_parser.dynamic.shell", "dag_parser.loading.importing"):
         import_module(module)
-    parse_schedule("0 0 * * *")
-    pendulum.instance(datetime(2000, 1, 1, tzinfo=UTC)).isoformat()
     warm_jinja()
-    capture_logging()
+    for _ in range(_RUNS_TO_SETTLE):
+        rehearse()
+
+
+def rehearse() -> None:
+    """Run a task that does nothing, though it reads the whole context.
+
+    A forked process that has time to spare calls this to take its page faults early.
+    """
+    handler = signal.getsignal(signal.SIGTERM)
+    perform(*_idle_attempt(), _Nobody())
+    signal.signal(signal.SIGTERM, handler)
+
+
+@cache
+def _idle_attempt() -> tuple[DAG, Assignment]:
+    dag = DAG("rehearsal", schedule="0 0 * * *")
+    task = PythonOperator(task_id="idle", python_callable=lambda **context: None, dag=dag)
+    date = datetime(2000, 1, 1, tzinfo=UTC)
+    run = RunInfo(dag.dag_id, "rehearsal", "manual", date, date, date, date)
+    return dag, Assignment(run, task.task_id)
+
+
+class _Nobody:
+    def ask(self, question: Question[T]) -> T:
+        raise AssertionError(f"a rehearsal has nobody to ask {question}")

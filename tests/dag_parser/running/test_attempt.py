@@ -255,8 +255,11 @@ def test_an_interrupted_script_runs_its_trap():
     assert (outcome.result.state, "tidied" in outcome.log) == ("interrupted", True)
 
 
-def test_preloading_starts_no_thread():
+def test_preloading_leaves_no_thread_handler_or_output():
     code = (
-        "import psutil, dag_parser.running as r; r.preload(); print(psutil.Process().num_threads())"
+        "import psutil, signal, sys, dag_parser.running as running; running.preload();"
+        "print(psutil.Process().num_threads(), signal.getsignal(signal.SIGTERM).name,"
+        " {'pendulum', 'jinja2'} <= set(sys.modules))"
     )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "1\n"
+    output = subprocess.check_output([sys.executable, "-c", code], stderr=subprocess.STDOUT)
+    assert output == b"1 SIG_DFL True\n"
