@@ -1,0 +1,239 @@
+"""The real ingest, store and engine on a clock that tests set, with attempts that tests end."""
+
+import itertools
+import textwrap
+from datetime import UTC, timedelta
+
+from sqlalchemy import select
+
+from dag_parser.spec.attempt import Emission, Result
+from dag_parser.timetables import parse_instant
+from scheduler.actions import backfills, dags, runs
+from scheduler.actions.ingest import ingest
+from scheduler.actions.installation import Installation
+from scheduler.clock import Clock
+from scheduler.errors import Refusal
+from scheduler.execution.executor import Ended, Process
+from scheduler.loop.candidacy import candidate
+from scheduler.loop.engine import Engine
+from scheduler.rules import requests
+from scheduler.rules.backfills import Options
+from scheduler.store import inbox, schema
+
+HEADER = """\
+from datetime import date, datetime, timedelta
+from dag_parser.dynamic.dag_context import *
+
+def op(task_id="t", **kwargs):
+    return PythonOperator(task_id=task_id, python_callable=lambda: None, **kwargs)
+
+a, b, c = Dataset("a"), Dataset("b"), Dataset("c")
+"""
+NO_SUCH_PID = 2**30
+
+
+def at(text):
+    return parse_instant(text, UTC)
+
+
+def short(instant):
+    return instant.strftime("%m-%d %H:%M")
+
+
+class SetClock(Clock):
+    def __init__(self, instant):
+        self.instant = instant
+
+    def now(self):
+        return self.instant
+
+
+class ScriptedExecutor:
+    def __init__(self):
+        self.live, self.codes, self.reports = {}, {}, []
+        self.started, self.stopped = [], []
+        self._pids = itertools.count(NO_SUCH_PID)
+
+    def poll(self):
+        reports, self.reports = self.reports, []
+        return reports
+
+    def warm(self, code):
+        pass
+
+    def drop_templates(self):
+        pass
+
+    def reserve(self, token, code):
+        self.codes[token] = code
+        return Process(next(self._pids), 0.0)
+
+    def release(self, token):
+        del self.codes[token]
+
+    def start(self, token, assignment, log, timeout):
+        self.live[token] = assignment
+        self.started.append(assignment)
+
+    def stop(self, token, *, at_once=False):
+        self.stopped.append(token)
+
+    def end(self, token, result):
+        del self.live[token]
+        self.reports.append(Ended(token, result))
+
+
+class Rig:
+    def __init__(self, database, tmp_path):
+        self.database, self.folder = database, tmp_path / "dags"
+        self.folder.mkdir()
+        self.clock = SetClock(at("2026-01-01"))
+        self.found = Installation(database, self.clock, tmp_path)
+        self.slots = 64
+        self.lead = candidate(database, "serve")
+        assert self.lead.acquire()
+        self.conn = database.engine.connect()
+        self.restart()
+
+    def close(self):
+        self.conn.close()
+        self.lead.release()
+
+    def restart(self, slots=None):
+        """As after a crash: nothing in memory survives."""
+        self.slots = slots or self.slots
+        self.executor = ScriptedExecutor()
+        self.engine = Engine(self.lead, self.clock, self.executor, self.folder, self.slots)
+
+    def define(self, source, now=None):
+        self.jump(now)
+        (self.folder / "dags.py").write_text(HEADER + textwrap.dedent(source))
+        report = ingest(self.database, self.clock, self.folder, force=True)
+        assert not report.errors, report.errors
+        return report
+
+    def jump(self, now):
+        if isinstance(now, timedelta):
+            self.clock.instant += now
+        elif now:
+            self.clock.instant = at(now)
+
+    def step(self, now=None):
+        """Run passes until nothing more is due."""
+        self.jump(now)
+        for _ in range(10_000):
+            self.engine.poll()
+            self.engine.run_pass(self.conn)
+            if self.engine.seconds_to_next_pass() != 0:
+                return
+        raise AssertionError("the loop never rests")
+
+    def live(self, dag_id=None, task_id=None):
+        return {
+            token: assignment
+            for token, assignment in self.executor.live.items()
+            if dag_id in (None, assignment.run.dag_id) and task_id in (None, assignment.task_id)
+        }
+
+    def live_dates(self, dag_id=None):
+        return [short(assignment.run.logical_date) for assignment in self.live(dag_id).values()]
+
+    def end(self, dag_id=None, task_id=None, state="success", count=None, **result):
+        """End live attempts, oldest first. A success emits all of the task's outlets."""
+        chosen = list(self.live(dag_id, task_id))[:count]
+        assert chosen, "no such attempt is live"
+        for token in chosen:
+            work = self.engine.slots.get(token).work
+            outlets = work.spec.outlets if work and state == "success" else ()
+            fields = {"events": tuple(map(Emission, outlets))} | result
+            self.executor.end(token, Result(state, **fields))
+        self.step()
+
+    def finish(self, now=None):
+        """Let every attempt succeed until none is left."""
+        self.step(now)
+        while self.live():
+            self.end()
+
+    def ask(self, request):
+        with self.database.write() as conn:
+            id_ = inbox.post(self.database, conn, request, self.clock.now(), awaited=True)
+        self.step()
+        with self.database.read() as conn:
+            answer = inbox.answer_to(conn, id_)
+        if answer.refusal:
+            raise Refusal(answer.refusal)
+        return answer.value
+
+    def dag(self, dag_id="d"):
+        return dags.require(self.found, dag_id)
+
+    def pause(self, paused=True, dag_id="d"):
+        self.ask(requests.SetPaused(dag_id, paused))
+
+    def trigger(self, dag_id="d", logical_date=None, conf="{}"):
+        return self.ask(requests.StartRun(dag_id, logical_date and at(logical_date), conf, "ann"))
+
+    def emit(self, *uris, key=None):
+        return [self.ask(requests.Emit(uri, "{}", key)) for uri in uris]
+
+    def edit(self, kind, run="latest", dag_id="d", **fields):
+        return self.ask(kind(dag_id, self.run_row(run, dag_id).id, "ann", **fields))
+
+    def plan(self, first, last, dag_id="d", **options):
+        dag = self.dag(dag_id)
+        chosen = Options(dag_id, *backfills.span(dag, first, last), **options)
+        return backfills.propose(self.found, dag, chosen)
+
+    def backfill(self, first, last, dag_id="d", **options):
+        plan = self.plan(first, last, dag_id, **options).plan
+        return self.ask(requests.StartBackfill(plan))[0]
+
+    def backfill_summary(self, backfill_id):
+        return backfills.summary(backfills.require(self.found, backfill_id))
+
+    def run_row(self, name="latest", dag_id="d"):
+        return runs.require(self.found, self.dag(dag_id), name)
+
+    def show(self, name="latest", dag_id="d"):
+        return runs.details(self.found, self.dag(dag_id), self.run_row(name, dag_id).id)
+
+    def tasks(self, name="latest", dag_id="d"):
+        return {
+            task["task_id"] + (f"[{index}]" if index >= 0 else ""): task["state"]
+            for task in self.show(name, dag_id)["tasks"]
+            for index in [task["map_index"]]
+        }
+
+    def runs(self, dag_id="d"):
+        return runs.listing(self.found, dag_id, (), None)
+
+    def dates(self, dag_id="d"):
+        return [short(run["logical_date"]) for run in self.runs(dag_id)]
+
+    def states(self, dag_id="d"):
+        return [run["state"] for run in self.runs(dag_id)]
+
+    def intervals(self, dag_id="d"):
+        ends = "data_interval_start", "data_interval_end"
+        return [tuple(short(run[end]) for end in ends) for run in self.runs(dag_id)]
+
+    def consumed(self, dag_id="d"):
+        """Each run's events, in the order that the runs were made."""
+        made = sorted(self.runs(dag_id), key=lambda run: self.run_row(run["run_id"], dag_id).id)
+        shown = (self.show(run["run_id"], dag_id) for run in made)
+        return ["".join(event["uri"] for event in run["dataset_events"]) for run in shown]
+
+    def history(self, dag_id="d", problems=False):
+        return runs.firings(self.found, dag_id, problems=problems, limit=None)
+
+    def losses(self, dag_id="d"):
+        return [
+            (row["outcome"], row["count"], short(row["first_tick"]), short(row["last_tick"]))
+            for row in self.history(dag_id)
+            if row["outcome"] in ("missed", "skipped") and row["first_tick"]
+        ]
+
+    def table(self, name):
+        with self.database.read() as conn:
+            return conn.execute(select(schema.metadata.tables[name])).all()
