@@ -146,7 +146,8 @@ class Term:
         if self._signals.count and not engine.draining:
             engine.draining = True
             if running := sum(slot.started for slot in engine.slots):
-                log.info("Waiting for %d running tasks. Signal again to end them now.", running)
+                tasks = "1 running task" if running == 1 else f"{running} running tasks"
+                log.info("Waiting for %s. Signal again to abort.", tasks)
         if self._signals.count > 1 and not self._aborting:
             self._aborting = True
             for slot in engine.slots:
@@ -155,8 +156,9 @@ class Term:
 
     def _ending(self, done: Callable[[Engine], bool]) -> Ending | None:
         engine = self._engine
-        if engine.asked_to_hand_over:
+        if engine.asked_to_hand_over and not engine.draining:
             engine.draining = True
+            log.info("A scheduler is waiting, and takes over once the running tasks have ended.")
         if not engine.draining:
             return Ending.DONE if done(engine) else None
         if engine.slots:
