@@ -77,7 +77,7 @@ class Engine:
     def run_pass(self, conn: Connection) -> None:
         """If this raises, memory is dropped, and the next pass rebuilds it and tries again."""
         state, self.state = self.state, None
-        with writing(conn):
+        with self.slots.restored_on_failure(), writing(conn):
             has_mail = self._leadership.fence(conn)
             now = self._clock.now()
             p = Pass(conn, now, state or State(self._scope), self.slots, self._library)

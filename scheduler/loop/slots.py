@@ -6,6 +6,7 @@ Unlike the rest of its memory, these outlive a failed pass: tasks go on while th
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from dag_parser.spec.attempt import Assignment
@@ -59,14 +60,32 @@ class Slots:
         assert self._executor
         slot = Slot(os.urandom(12).hex(), work.run.row.dag_id, work.key, work)
         slot.process = self._executor.reserve(slot.token, work.run.code)
-        self._by_token[slot.token] = self._by_task[slot.key] = slot
+        self._add(slot)
+
+    @contextmanager
+    def restored_on_failure(self) -> Iterator[None]:
+        """Take back the slots of attempts whose ends the block has failed to commit."""
+        before = list(self._by_token.values())
+        try:
+            yield
+        except BaseException:
+            for slot in before:
+                if slot.started and slot.token not in self._by_token:
+                    self._add(slot)
+            raise
+
+    def _add(self, slot: Slot) -> None:
+        self._by_token[slot.token] = slot
+        self._by_task.setdefault(slot.key, slot)  # one that is taken back may have a successor
         self._runs[slot.dag_id][slot.key[0]] += 1
 
     def vacate(self, slot: Slot) -> None:
         assert self._executor
         if not slot.started:
             self._executor.release(slot.token)
-        del self._by_token[slot.token], self._by_task[slot.key]
+        del self._by_token[slot.token]
+        if self._by_task.get(slot.key) is slot:
+            del self._by_task[slot.key]
         runs = self._runs[slot.dag_id]
         runs[slot.key[0]] -= 1
         if not runs[slot.key[0]]:
