@@ -235,6 +235,7 @@ def upgrade() -> None:
         "snapshots",
         sa.Column("hash", sa.Text(), nullable=False),
         sa.Column("manifest", sa.Text(), nullable=False),
+        sa.Column("replaced_at", INSTANT),
         sa.PrimaryKeyConstraint("hash"),
     )
     op.create_table(

@@ -1,5 +1,7 @@
 """`db`."""
 
+from datetime import timedelta
+
 import click
 
 from scheduler.cli import options, output
@@ -20,6 +22,23 @@ def upgrade(as_json: bool) -> None:
     before, after = installation.upgrade(options.settings())
     said = "Nothing to upgrade." if before == after else f"The schema is now at {after}."
     output.show_done({"before": before, "after": after}, said, as_json)
+
+
+@db.command()
+@click.option("--older-than", required=True, type=options.Seconds(), help="Such as 90d.")
+@click.option("--dry-run", is_flag=True, help="Only count the runs that are old enough.")
+@options.as_json
+def prune(older_than: float, dry_run: bool, as_json: bool) -> None:
+    """Delete the runs that ended long ago, with their logs, history, events and unused code.
+
+    Their ticks still count as done. It works in batches, beside a running scheduler.
+    """
+    from scheduler.actions import prune as action
+
+    with options.installation() as found:
+        counts = action.prune(found, timedelta(seconds=older_than), dry_run=dry_run)
+    listed = ", ".join(f"{kind} {count:,}" for kind, count in counts.items())
+    output.show_done(counts, f"{'Old enough' if dry_run else 'Deleted'}: {listed}.", as_json)
 
 
 COMMANDS = [db]

@@ -11,7 +11,8 @@ from scheduler.store import dags
 def reload(p: Pass, dag_ids: Collection[str] | None) -> None:
     """Read these DAGs again; with None, all of them."""
     p.flush()
-    for dag_id, stored in dags.load(p.conn, dag_ids).items():
+    loaded = dags.load(p.conn, dag_ids)
+    for dag_id, stored in loaded.items():
         dag = p.state.dags.get(dag_id)
         if dag is None:
             dag = p.state.dags[dag_id] = Dag(stored, stored.cursor, stored.paused_at)
@@ -21,5 +22,6 @@ def reload(p: Pass, dag_ids: Collection[str] | None) -> None:
         if stored.edited:
             clocks.save_cursor(p, dag)
         p.revisit(dag)
+    clocks.load_pruned(p, (p.state.dags[dag_id] for dag_id in loaded))
     # After the DAGs, so that every source that they name is known.
     p.state.snapshots = dags.current_snapshots(p.conn)

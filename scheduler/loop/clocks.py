@@ -10,9 +10,10 @@ from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag
 from scheduler.rules import ticks
 from scheduler.rules.gate import Firing, tick_run_id
+from scheduler.rules.pruning import Range
 from scheduler.rules.schedule import SCHEDULE
-from scheduler.rules.states import RunType
-from scheduler.store import dags, history, schema
+from scheduler.rules.states import Outcome, RunType
+from scheduler.store import dags, history, pruning, schema
 from scheduler.store.changes import as_row
 
 Dropped = list[tuple[str, str, ticks.Stretch]]
@@ -28,12 +29,28 @@ def fire(p: Pass, dag: Dag, places: int, dropped: Dropped) -> list[Firing]:
         dag.wake_at = step.wake_at
         if step.wake_at:
             p.state.timers.set(step.wake_at, dag)
+    fresh = []
+    for tick in step.fire:
+        if any(first <= tick.at <= last for first, last in dag.pruned):
+            reason = "the tick had a run, which has been pruned"
+            p.note(dag.dag_id, SCHEDULE, Outcome.FOLDED, reason, ticks=(tick.at, tick.at))
+            p.revisit(dag)
+        else:
+            fresh.append(tick)
     return [
         Firing(
             dag.dag_id, SCHEDULE, RunType.SCHEDULED, tick_run_id(SCHEDULE, at), dates, SCHEDULE, at
         )
-        for at, dates in step.fire
+        for at, dates in fresh
     ]
+
+
+def load_pruned(p: Pass, of: Iterable[Dag]) -> None:
+    ahead: dict[str, list[Range]] = {dag.dag_id: [] for dag in of}
+    for row in pruning.ranges_ahead(p.conn, ahead):
+        ahead[row.dag_id].append((row.first_tick, row.last_tick))
+    for dag_id, ranges in ahead.items():
+        p.state.dags[dag_id].pruned = ranges
 
 
 def set_paused(p: Pass, dag: Dag, paused: bool, at: datetime) -> None:

@@ -4,7 +4,7 @@ from typing import assert_never
 
 from dag_parser.spec.attempt import Emission
 from scheduler.errors import Refusal
-from scheduler.loop import backfills, catalog, clocks, datasets, edits, starts
+from scheduler.loop import backfills, catalog, clocks, datasets, edits, pruning, starts
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag
 from scheduler.rules import requests
@@ -57,6 +57,8 @@ def _grant(p: Pass, letter: Letter) -> object:
             return backfill.row.id, resumed
         case requests.CancelBackfill():
             _cancel_backfill(p, request)
+        case requests.Prune():
+            return pruning.prune(p, request)
         case _:
             assert_never(request)
     return None

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import count
@@ -14,6 +14,7 @@ from scheduler.rules.fairness import FairQueue
 from scheduler.rules.gate import Standing
 from scheduler.rules.mailbox import Mailbox
 from scheduler.rules.progress import Progress, Task
+from scheduler.rules.pruning import Range
 from scheduler.rules.states import RunType
 from scheduler.rules.ticks import Cursor
 from scheduler.store.backfills import BackfillRow, LaneRow
@@ -88,6 +89,7 @@ class Dag:
     parked: dict[int, RunRow] = field(default_factory=dict)  # queued, on `depends_on_past`
     dataset_runs: set[int] = field(default_factory=set)  # of all three, those started by events
     lanes: list[Lane] = field(default_factory=list)
+    pruned: Sequence[Range] = ()  # ticks ahead of its cursor that have run, and been pruned
 
     @property
     def dag_id(self) -> str:

@@ -4,17 +4,15 @@ A backfill has a lane for its DAG, and one for each consumer that `--downstream`
 walk the same ticks, and a consumer's lane follows those of its producers.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from enum import Enum, auto
-from graphlib import CycleError, TopologicalSorter
 from itertools import islice
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
 from dag_parser.spec.clock import ClockSpec
-from dag_parser.spec.dag import DagHead
 from scheduler.errors import Refusal
 from scheduler.rules.schedule import INSTANT, Schedule, Tick
 from scheduler.rules.states import RunState

@@ -81,6 +81,11 @@ class CancelBackfill(Request, frozen=True):
     by: str
 
 
+class Prune(Request, frozen=True):
+    runs: tuple[int, ...]
+    before: datetime
+
+
 AnyRequest = (
     Reload
     | HandOver
@@ -93,6 +98,7 @@ AnyRequest = (
     | Emit
     | StartBackfill
     | CancelBackfill
+    | Prune
 )
 
 

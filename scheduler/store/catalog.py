@@ -75,6 +75,10 @@ def save_snapshot(conn: Connection, snapshot: str, manifest: bytes) -> None:
 def save_source(conn: Connection, source: str, folder: str, snapshot: str, now: datetime) -> None:
     row = {"name": source, "folder": folder, "snapshot": snapshot, "ingested_at": now}
     upsert(conn, sources, [row])
+    is_current = snapshots.c.hash.in_(select(sources.c.snapshot))
+    is_marked = snapshots.c.replaced_at.is_not(None)
+    conn.execute(update(snapshots).where(is_current, is_marked).values(replaced_at=None))
+    conn.execute(update(snapshots).where(~is_current, ~is_marked).values(replaced_at=now))
 
 
 def save_records(

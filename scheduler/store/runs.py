@@ -185,3 +185,10 @@ def marks_on(conn: Connection, run: int) -> Sequence[AnyRow]:
 def attempts_of(conn: Connection, run: int, task_id: str, map_index: int) -> dict[int, AttemptRow]:
     query = select(attempts).filter_by(run=run, task_id=task_id, map_index=map_index)
     return {row["try_number"]: AttemptRow(**row) for row in conn.execute(query).mappings()}
+
+
+def latest_ids(conn: Connection, dag_id: str) -> set[int]:
+    """The runs that `depends_on_past` would look at for a new manual run, and for a new tick."""
+    query = select(runs.c.id).where(runs.c.dag_id == dag_id)
+    query = query.order_by(runs.c.logical_date.desc(), runs.c.id.desc()).limit(1)
+    return {*conn.scalars(query), *conn.scalars(query.where(runs.c.clock.is_not(None)))}

@@ -112,7 +112,13 @@ sources = Table(
 
 blobs = Table("blobs", metadata, _key("hash"), _required("content", LargeBinary))
 
-snapshots = Table("snapshots", metadata, _key("hash"), _required("manifest"))  # {path: blob}
+snapshots = Table(
+    "snapshots",
+    metadata,
+    _key("hash"),
+    _required("manifest"),  # {path: blob}
+    Column("replaced_at", Instant),  # empty while it is a source's current one
+)
 
 files = Table("files", metadata, _key("source"), _key("path"), _required("record"))
 

@@ -1,0 +1,125 @@
+"""Deleting what is old, in batches small enough to go unnoticed by a live scheduler."""
+
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
+from typing import Any
+
+import msgspec
+from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, select
+
+from dag_parser.loading.records import Record
+from scheduler.rules.backfills import Plan
+from scheduler.rules.pruning import Range
+from scheduler.store import schema as s
+from scheduler.store.batches import AnyRow, among, insert_new
+
+PAGE = 2_000
+
+
+def old_runs(conn: Connection, before: datetime, after_id: int) -> Sequence[AnyRow]:
+    """A page of the runs that ended before an instant, each with its number of tasks."""
+    tasks = select(func.count()).where(s.tasks.c.run == s.runs.c.id).scalar_subquery()
+    query = select(*s.runs.c["id", "dag_id", "run_id"], tasks.label("tasks"))
+    query = query.where(s.runs.c.id > after_id, s.runs.c.ended_at < before)
+    return conn.execute(query.order_by(s.runs.c.id).limit(PAGE)).all()
+
+
+def delete_runs(conn: Connection, ids: Collection[int]) -> None:
+    for table in (s.xcoms, s.attempts, s.tasks, s.marks, s.consumed_events):
+        conn.execute(delete(table).where(among(conn, table.c.run, ids)))
+    conn.execute(delete(s.runs).where(among(conn, s.runs.c.id, ids)))
+
+
+def take_ranges(conn: Connection, dag_id: str, clock: str, near: Range) -> list[Range]:
+    """Remove and return the recorded ranges that touch `near`, or come last before it."""
+    own = (s.pruned.c.dag_id == dag_id, s.pruned.c.clock == clock)
+    earlier = select(func.max(s.pruned.c.first_tick)).where(*own, s.pruned.c.first_tick <= near[0])
+    touching = s.pruned.c.first_tick.between(conn.scalar(earlier) or near[0], near[1])
+    taken = delete(s.pruned).where(*own, touching).returning(*s.pruned.c["first_tick", "last_tick"])
+    return [(first, last) for first, last in conn.execute(taken)]
+
+
+def add_ranges(conn: Connection, dag_id: str, clock: str, ranges: Sequence[Range]) -> None:
+    own = {"dag_id": dag_id, "clock": clock}
+    insert_new(conn, s.pruned, [own | {"first_tick": a, "last_tick": b} for a, b in ranges])
+
+
+def ranges_ahead(conn: Connection, dag_ids: Collection[str]) -> Sequence[AnyRow]:
+    """The ranges that a cursor has yet to pass: a backfill ran them ahead of the schedule."""
+    same = (s.cursors.c.dag_id == s.pruned.c.dag_id) & (s.cursors.c.clock == s.pruned.c.clock)
+    ahead = s.cursors.c.settled.is_(None) | (s.pruned.c.last_tick > s.cursors.c.settled)
+    query = select(s.pruned).join(s.cursors, same)
+    return conn.execute(query.where(ahead, among(conn, s.pruned.c.dag_id, dag_ids))).all()
+
+
+def leftovers(before: datetime) -> dict[str, tuple[Table, Sequence[ColumnElement[bool]]]]:
+    """What can go once the old runs have gone, without the leader's word."""
+    event = s.events.c.id
+    its_run = (s.runs.c.dag_id == s.events.c.dag_id, s.runs.c.run_id == s.events.c.run_id)
+    unused = (
+        ~exists().where(s.pending_events.c.event_id == event),
+        ~exists().where(s.consumed_events.c.event_id == event),
+        ~exists().where(*its_run),
+    )
+    noted_run = (s.runs.c.dag_id == s.history.c.dag_id, s.runs.c.run_id == s.history.c.run_id)
+    return {
+        "events": (s.events, (s.events.c.at < before, *unused)),
+        "history": (s.history, (s.history.c.at < before, ~exists().where(*noted_run))),
+        "backfills": (s.backfills, (s.backfills.c.ended_at < before,)),
+    }
+
+
+def delete_page(
+    conn: Connection, table: Table, where: Sequence[ColumnElement[bool]], after_id: int
+) -> Sequence[int]:
+    page = select(table.c.id).where(table.c.id > after_id, *where).order_by(table.c.id).limit(PAGE)
+    ids = conn.scalars(page).all()
+    conn.execute(delete(table).where(among(conn, table.c.id, ids)))
+    if table is s.backfills:
+        conn.execute(delete(s.lanes).where(among(conn, s.lanes.c.backfill_id, ids)))
+    return ids
+
+
+def delete_abandoned_answers(conn: Connection, before: datetime) -> None:
+    conn.execute(
+        delete(s.requests).where(s.requests.c.answer.is_not(None), s.requests.c.at < before)
+    )
+
+
+def pins_in_use(conn: Connection) -> set[tuple[int, str]]:
+    pins = {(v, h) for v, h in conn.execute(select(*s.runs.c["version_id", "snapshot"]).distinct())}
+    for text in conn.scalars(select(s.backfills.c.plan)):
+        lanes = msgspec.json.decode(text, type=Plan).lanes
+        pins.update((lane.version_id, lane.snapshot) for lane in lanes)
+    return pins
+
+
+def delete_code(conn: Connection, pins: set[tuple[int, str]], replaced_before: datetime) -> int:
+    """Delete the versions and snapshots that were replaced long ago and that no run has pinned.
+
+    Call it while no ingest can write. Returns the number of versions deleted.
+    """
+    newer = s.versions.alias()
+    replaced = exists().where(
+        newer.c.dag_id == s.versions.c.dag_id,
+        newer.c.id > s.versions.c.id,
+        newer.c.created_at < replaced_before,
+    )
+    kept = {version for version, _ in pins} | {*conn.scalars(select(s.dags.c.version_id))}
+    versions = {*conn.scalars(select(s.versions.c.id).where(replaced))} - kept
+    conn.execute(delete(s.versions).where(among(conn, s.versions.c.id, versions)))
+    old = select(s.snapshots.c.hash).where(s.snapshots.c.replaced_at < replaced_before)
+    snapshots = {*conn.scalars(old)} - {snapshot for _, snapshot in pins}
+    conn.execute(delete(s.snapshots).where(among(conn, s.snapshots.c.hash, snapshots)))
+    if versions or snapshots:
+        blobs = {*conn.scalars(select(s.blobs.c.hash))}.difference(_blobs_in_use(conn))
+        conn.execute(delete(s.blobs).where(among(conn, s.blobs.c.hash, blobs)))
+    return len(versions)
+
+
+def _blobs_in_use(conn: Connection) -> Iterator[Any]:
+    for column in (s.snapshots.c.manifest, s.versions.c.files):
+        for text in conn.scalars(select(column)):
+            yield from msgspec.json.decode(text).values()
+    for text in conn.scalars(select(s.files.c.record)):
+        yield from msgspec.json.decode(text, type=Record).code.values()
