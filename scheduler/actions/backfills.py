@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 
 from msgspec import structs
 
-from dag_parser.timetables import parse_instant
 from scheduler.actions import dags as dag_actions
-from scheduler.actions import leader
+from scheduler.actions import leader, typed
 from scheduler.actions.installation import Installation, whoami
 from scheduler.errors import Refusal
 from scheduler.rules import backfills as rules
@@ -32,7 +31,8 @@ class Proposal(NamedTuple):
 
 def span(dag: StoredDag, first: str, last: str) -> tuple[datetime, datetime]:
     zone = dag_actions.zone_of(dag)
-    begins, ends = parse_instant(first, zone), parse_instant(last, zone, end_of_day=True)
+    begins = typed.instant(first, "--from", zone)
+    ends = typed.instant(last, "--to", zone, end_of_day=True)
     if ends < begins:
         raise Refusal(f"--to ({last}) is before --from ({first}). For newest first, use --reverse.")
     return begins, ends

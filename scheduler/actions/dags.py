@@ -5,8 +5,8 @@ from datetime import datetime, tzinfo
 from typing import Any
 
 from dag_parser.spec.errors import did_you_mean
-from dag_parser.timetables import parse_instant, zone_named
-from scheduler.actions import leader
+from dag_parser.timetables import zone_named
+from scheduler.actions import leader, typed
 from scheduler.actions.installation import Installation, whoami
 from scheduler.errors import Refusal
 from scheduler.rules.requests import SetPaused, SkipThrough
@@ -23,6 +23,11 @@ def require(found: Installation, dag_id: str) -> StoredDag:
             return dag
         hint = did_you_mean(name, dags.names(conn)) or " `dagbeat dags list` shows those there are."
     raise Refusal(f"There is no DAG {name!r}.{hint}")
+
+
+def narrowed_to(found: Installation, dag_id: str | None) -> str | None:
+    """The DAG that a listing is limited to. An empty name is a mistake, not all DAGs."""
+    return None if dag_id is None else require(found, dag_id).head.dag_id
 
 
 def require_live(dag: StoredDag) -> None:
@@ -113,6 +118,6 @@ def set_paused(found: Installation, dag: StoredDag, paused: bool) -> None:
 
 def skip(found: Installation, dag: StoredDag, through: str) -> int:
     """Returns how many ticks were skipped."""
-    at = parse_instant(through, zone_of(dag), end_of_day=True)
+    at = typed.instant(through, "--through", zone_of(dag), end_of_day=True)
     skipped: int = leader.ask(found, SkipThrough(dag.head.dag_id, at, whoami()))
     return skipped

@@ -99,11 +99,15 @@ def _connected(settings: Settings) -> Iterator[Installation]:
     try:
         yield Installation(database, settings.clock, home)
     except DBAPIError as error:
-        raise Refusal(
-            f"{database.explain(error)}\nCheck it, and --db or DAGBEAT_DATABASE_URL."
-        ) from None
+        raise Refusal(f"{database.explain(error)}\n{_remedy(error)}") from None
     finally:
         database.close()
+
+
+def _remedy(error: DBAPIError) -> str:
+    if getattr(error.orig, "sqlite_errorname", None) in ("SQLITE_NOTADB", "SQLITE_CORRUPT"):
+        return "If that is the right file, restore it from a backup or move it aside to start anew."
+    return "Check that it is available, and that --db or DAGBEAT_DATABASE_URL names it rightly."
 
 
 def _revision(database: Database) -> str | None:

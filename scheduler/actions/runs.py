@@ -2,17 +2,15 @@
 
 import json
 from collections.abc import Collection
-from contextlib import suppress
 from typing import Any
 
-from dag_parser.spec.errors import DefinitionError, did_you_mean
+from dag_parser.spec.errors import did_you_mean
 from dag_parser.spec.limits import MAX_CONF_BYTES
 from dag_parser.timetables import parse_instant
 from scheduler.actions import dags as dag_actions
-from scheduler.actions import leader
+from scheduler.actions import leader, typed
 from scheduler.actions.datasets import event_summary
 from scheduler.actions.installation import Installation, whoami
-from scheduler.actions.typed import json_object
 from scheduler.errors import Refusal
 from scheduler.rules.graph import Graph
 from scheduler.rules.progress import Progress
@@ -43,7 +41,7 @@ def require(found: Installation, dag: StoredDag, name: str) -> RunRow:
         if name.isprintable() and (run := runs.find(conn, dag_id, name)):
             return run
         matches = runs.newest(conn, dag_id, limit=1) if name.lower() == "latest" else []
-        with suppress(DefinitionError):
+        if name[:1].isdigit():  # no run's id begins so
             span = parse_instant(name, zone), parse_instant(name, zone, end_of_day=True)
             matches = runs.newest(conn, dag_id, dated=span, limit=5)
         if len(matches) == 1:
@@ -82,6 +80,14 @@ def progress_of(found: Installation, dag: StoredDag, run: RunRow) -> Progress:
         return Progress(graph, runs.load_tasks(conn, [run.id])[run.id])
 
 
+def task_ids(
+    found: Installation, dag: StoredDag, run: RunRow, names: Collection[str]
+) -> tuple[str, ...]:
+    """The names without stray spaces, unless those are part of a task's id."""
+    known = progress_of(found, dag, run).tasks
+    return tuple(name if name in known else name.strip() for name in names)
+
+
 def details(found: Installation, dag: StoredDag, run_id: int) -> dict[str, Any]:
     run = reload(found, run_id)
     with found.database.read() as conn:
@@ -114,10 +120,13 @@ def details(found: Installation, dag: StoredDag, run_id: int) -> dict[str, Any]:
     }
 
 
-def trigger(found: Installation, dag: StoredDag, conf: str | None, logical_date: str | None) -> int:
+def trigger(
+    found: Installation, dag: StoredDag, conf: str | bytes | None, logical_date: str | None
+) -> int:
     dag_actions.require_live(dag)
-    text = json_object(conf, "The conf", MAX_CONF_BYTES)
-    at = parse_instant(logical_date, dag_actions.zone_of(dag)) if logical_date is not None else None
+    text = typed.json_object(conf, "The conf", MAX_CONF_BYTES)
+    zone = dag_actions.zone_of(dag)
+    at = None if logical_date is None else typed.instant(logical_date, "--logical-date", zone)
     run_id: int = leader.ask(found, StartRun(dag.head.dag_id, at, text, whoami()))
     return run_id
 

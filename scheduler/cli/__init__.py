@@ -2,18 +2,26 @@
 
 import logging
 import os
-import sys
 from typing import Any
 
 import click
 
 from dag_parser.spec.errors import DefinitionError
-from scheduler.cli import backfills, dags, database, datasets, runs, service
+from scheduler.actions import typed
+from scheduler.cli import backfills, dags, database, datasets, output, runs, service
 from scheduler.cli.options import Group
 from scheduler.errors import Refusal
 
 
 class _Root(Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            for number, argument in enumerate(args, 1):
+                typed.storable(argument, f"Argument {number}")
+        except Refusal as error:
+            raise click.ClickException(str(error)) from None
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -26,20 +34,13 @@ class _Root(Group):
             raise click.ClickException(f"{place}{error.strerror or error}") from None
 
 
-@click.group(cls=_Root, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group("dagbeat", cls=_Root, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="dagbeat")
 def main() -> None:
     """Schedule and run DAG files. Start with `dagbeat serve FOLDER`."""
     logging.getLogger("dagbeat").setLevel(logging.INFO)
-    logging.basicConfig(format="%(message)s", handlers=[_ToStderr()])
+    logging.getLogger().addHandler(output.REMARKS)
     logging.getLogger("watchfiles").setLevel(logging.ERROR)
-
-
-class _ToStderr(logging.Handler):
-    """Looks up the stream each time, because a progress bar replaces it."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        click.echo(self.format(record), file=sys.stderr)
 
 
 for module in (service, dags, runs, backfills, datasets, database):

@@ -58,6 +58,8 @@ def backfill(
     from scheduler.actions import dags, leader
     from scheduler.rules.backfills import Options
 
+    if no_wait:
+        options.refuse_without_effect("with --no-wait", "slots", "local")
     with options.installation() as found:
         dag = dags.require(found, dag_id)
         span = actions.span(dag, first, last)
@@ -170,7 +172,7 @@ def list_(dag_id: str | None, as_json: bool) -> None:
     from scheduler.actions import dags
 
     with options.installation() as found:
-        rows = actions.listing(found, dag_id and dags.require(found, dag_id).head.dag_id)
+        rows = actions.listing(found, dags.narrowed_to(found, dag_id))
         zones = dags.zones(found, rows)
     if as_json:
         return output.show_json(rows)

@@ -11,6 +11,7 @@ from scheduler.cli import options, output
 from scheduler.cli.options import Group
 from scheduler.cli.output import when
 from scheduler.cli.runs import remark_if_unserved, show_run
+from scheduler.errors import Refusal
 
 if TYPE_CHECKING:
     from scheduler.rules.schedule import Dates
@@ -170,17 +171,25 @@ def trigger(
     from scheduler.actions import dags as actions
     from scheduler.actions import leader, runs
 
-    if conf == "-":
-        conf = sys.stdin.read()
+    if not wait:
+        options.refuse_without_effect("without --wait", "slots", "local")
+    given = sys.stdin.buffer.read() if conf == "-" else conf
     with options.installation() as found:
         dag = actions.require(found, dag_id)
         if wait:
             leader.check_can_execute(found, local=local)
-        run_id = runs.trigger(found, dag, conf, logical_date)
+        run_id = runs.trigger(found, dag, given, logical_date)
         if wait:
-            runs.wait(found, run_id, slots=slots, local=local)
+            try:
+                runs.wait(found, run_id, slots=slots, local=local)
+            except KeyboardInterrupt:
+                name = runs.reload(found, run_id).run_id
+                raise Refusal(
+                    f"Stopped waiting. Run {name} is stored: `dagbeat serve` carries on with it, "
+                    "and `dagbeat runs cancel` drops it."
+                ) from None
         run = show_run(found, dag, run_id, as_json)
-        remark_if_unserved(found, run)
+        remark_if_unserved(found, run["ended_at"])
     if wait and run["state"] != "success":
         raise SystemExit(1)
 

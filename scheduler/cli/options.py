@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+from click.core import ParameterSource
 
 from dag_parser.spec.errors import DefinitionError, did_you_mean
+from scheduler.actions import typed
 from scheduler.clock import Clock
 from scheduler.errors import Refusal
 from scheduler.settings import Settings
@@ -47,6 +49,8 @@ def _file() -> dict[str, Any]:
         for key in meta["file"].keys() - _NAMES:
             hint = did_you_mean(key, _NAMES) or f" The settings are {', '.join(sorted(_NAMES))}."
             raise Refusal(f"{FILE} has an unknown setting, {key!r}.{hint}")
+        for key, value in meta["file"].items():
+            typed.storable(str(value), f"{key} in {FILE}")
     settings: dict[str, Any] = meta["file"]
     return settings
 
@@ -57,12 +61,24 @@ def _from_file(name: str, default: object) -> Callable[[], str | None]:
     return lambda: None if (value := _file().get(name, default)) is None else str(value)
 
 
+class _Setting(click.Option):
+    def get_error_hint(self, ctx: click.Context | None) -> str:
+        """The bad value may not have come from the flag."""
+        return f"{super().get_error_hint(ctx)} (or {self.envvar}, or {self.name} in {FILE})"
+
+
 def setting(flags: str, name: str, default: object, **more: Any) -> Callable[[F], F]:
     """An option that the environment or the file can set as well."""
     shown = str(default) if default is not None and "/" not in flags else False
     from_file = _from_file(name, default)
     return click.option(
-        flags, name, envvar=_variable(name), default=from_file, show_default=shown, **more
+        flags,
+        name,
+        cls=_Setting,
+        envvar=_variable(name),
+        default=from_file,
+        show_default=shown,
+        **more,
     )
 
 
@@ -95,17 +111,13 @@ def settings() -> Settings:
     def value(name: str) -> str | None:
         meta = click.get_current_context().meta
         given = meta.get(name) or os.environ.get(_variable(name)) or _file().get(name)
-        return str(given).strip() if given else None
+        return typed.storable(str(given).strip(), _variable(name)) if given else None
 
     _file()  # a misspelt setting is reported even when flags leave nothing to look up
     if (executor := value("executor")) and executor.lower() != "local":
         raise Refusal(f"There is no executor {executor!r}. This version has only 'local'.")
-    start = None
-    if now := value("now"):
-        from dag_parser.timetables import parse_instant
-
-        start = parse_instant(now, UTC)
-    home = Path(value("home") or ".dagbeat").expanduser()
+    start = typed.instant(now, "--now or DAGBEAT_NOW", UTC) if (now := value("now")) else None
+    home = Path(os.path.expanduser(value("home") or ".dagbeat"))
     return Settings(home, value("database_url"), Clock(start))
 
 
@@ -113,6 +125,24 @@ def installation(to_ingest: Path | None = None) -> AbstractContextManager["Insta
     from scheduler.actions.installation import opened
 
     return opened(settings(), to_ingest=to_ingest)
+
+
+def refuse_without_effect(reason: str, *names: str) -> None:
+    """Only typed options are refused: the environment and the file speak to all commands."""
+    ctx = click.get_current_context()
+    for option in ctx.command.params:
+        if (
+            option.name in names
+            and ctx.get_parameter_source(option.name) == ParameterSource.COMMANDLINE
+        ):
+            raise click.UsageError(f"{option.opts[0]} has no effect {reason}.")
+
+
+class Folder(click.Path):
+    """No shell has expanded a `~` that comes from the file."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        return Path(os.fsdecode(super().convert(os.path.expanduser(value), param, ctx)))
 
 
 class Seconds(click.ParamType[float]):
@@ -146,7 +176,7 @@ local = click.option(
 )
 folder = click.argument(
     "folder",
-    type=click.Path(path_type=Path),
+    type=Folder(),
     envvar=_variable("folder"),
     default=_from_file("folder", "dags"),
 )

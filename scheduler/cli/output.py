@@ -1,7 +1,10 @@
 """Tables for people and JSON for scripts."""
 
 import json
+import logging
+import sys
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any
 
@@ -16,6 +19,17 @@ _COLOURS = {
     "cyan": ("running",),
 }
 _COLOUR_OF = {word: colour for colour, words in _COLOURS.items() for word in words}
+
+
+class _Remarks(logging.Handler):
+    """Looks up the stream each time, because a progress bar replaces it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        with suppress(OSError):  # a full disk or a closed pipe must not stop a scheduler
+            click.echo(self.format(record), file=sys.stderr)
+
+
+REMARKS = _Remarks()
 
 
 def show_json(value: object) -> None:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -46,7 +47,7 @@ def list_(dag_id: str | None, states: tuple[str, ...], limit: int | None, as_jso
     from scheduler.actions import runs as actions
 
     with options.installation() as found:
-        dag_id = dag_id and dags.require(found, dag_id).head.dag_id
+        dag_id = dags.narrowed_to(found, dag_id)
         rows = actions.listing(found, dag_id, states, output.rows_wanted(limit, as_json))
         if as_json:
             return output.show_json(rows)
@@ -100,8 +101,10 @@ def clear(
     """Run a run again, or some of its tasks and those downstream of them."""
     from scheduler.rules.requests import Clear
 
-    request = partial(Clear, task_ids=task_ids, only=only, failed=failed, same_code=same_code)
-    _act(dag_id, name, as_json, request)
+    if not (task_ids or failed):
+        options.refuse_without_effect("without --task or --failed", "only")
+    request = partial(Clear, only=only, failed=failed, same_code=same_code)
+    _act(dag_id, name, as_json, request, task_ids)
 
 
 @runs.command()
@@ -123,12 +126,16 @@ def mark(
     """Set the state of a run, or of some of its tasks, and release what follows."""
     from scheduler.rules.requests import Mark
 
-    request = partial(Mark, state=state, task_ids=task_ids, note=note, events=not no_events)
-    _act(dag_id, name, as_json, request)
+    request = partial(Mark, state=state, note=note, events=not no_events)
+    _act(dag_id, name, as_json, request, task_ids)
 
 
 def _act(
-    dag_id: str, name: str, as_json: bool, request: Callable[..., "AnyRequest"] | None
+    dag_id: str,
+    name: str,
+    as_json: bool,
+    request: Callable[..., "AnyRequest"] | None,
+    task_ids: tuple[str, ...] = (),
 ) -> None:
     """Send the request that is made from (DAG, run, who), if any, and show the run."""
     from scheduler.actions import dags, leader
@@ -138,15 +145,17 @@ def _act(
     with options.installation() as found:
         dag = dags.require(found, dag_id)
         run = actions.require(found, dag, name)
+        if request and task_ids:
+            request = partial(request, task_ids=actions.task_ids(found, dag, run, task_ids))
         if request:
             leader.ask(found, request(run.dag_id, run.id, whoami()))
-        remark_if_unserved(found, show_run(found, dag, run.id, as_json))
+        remark_if_unserved(found, show_run(found, dag, run.id, as_json)["ended_at"])
 
 
-def remark_if_unserved(found: "Installation", run: dict[str, Any]) -> None:
+def remark_if_unserved(found: "Installation", ended_at: datetime | None) -> None:
     from scheduler.actions import leader
 
-    if run["ended_at"] is None and not leader.is_served(found):
+    if ended_at is None and not leader.is_served(found):
         output.say("No scheduler is running. The run goes on when you start `dagbeat serve`.")
 
 
@@ -164,10 +173,6 @@ def show_run(found: "Installation", dag: "StoredDag", run_id: int, as_json: bool
         | {name: when(run[name], zone) for name in dates}
         | {"dataset_events": [f"{event['uri']} #{event['id']}" for event in run["dataset_events"]]}
     )
-    for edit in run["marks"]:
-        what = " ".join(filter(None, (edit["action"], edit["task_id"])))
-        note = f": {edit['note']}" if edit["note"] else ""
-        output.show_fields({when(edit["at"], zone) or "": f"{what} by {edit['by']}{note}"})
     click.echo()
     cells = (
         (
@@ -180,6 +185,11 @@ def show_run(found: "Installation", dag: "StoredDag", run_id: int, as_json: bool
         for task in run["tasks"]
     )
     output.show_table(("Task", "State", "Try", "Took", "Remark"), cells, "No tasks.")
+    if run["marks"]:
+        click.echo()
+        columns = "by", "action", "task_id", "note"
+        edits = ((when(m["at"], zone), *(m[name] for name in columns)) for m in run["marks"])
+        output.show_table(("Edited", "By", "Action", "Task", "Note"), edits, "")
     return run
 
 
@@ -205,6 +215,9 @@ def logs(
     with options.installation() as found:
         dag = dags.require(found, dag_id)
         run = actions.require(found, dag, name)
+        (task_id,) = actions.task_ids(found, dag, run, [task_id])
+        if follow:
+            remark_if_unserved(found, run.ended_at)
         for chunk in action.read(found, dag, run, task_id, map_index, try_number, follow=follow):
             sys.stdout.buffer.write(chunk)
             sys.stdout.buffer.flush()
@@ -221,7 +234,7 @@ def history(dag_id: str | None, problems: bool, limit: int | None, as_json: bool
     from scheduler.actions import runs as actions
 
     with options.installation() as found:
-        dag_id = dag_id and dags.require(found, dag_id).head.dag_id
+        dag_id = dags.narrowed_to(found, dag_id)
         wanted = output.rows_wanted(limit, as_json)
         rows = actions.firings(found, dag_id, problems=problems, limit=wanted)
         if as_json:

@@ -87,6 +87,7 @@ def ingest(
 @click.option("--until-idle", is_flag=True, help="Exit once nothing is due, running or retrying.")
 @setting("--watch/--no-watch", "watch", True, type=bool, help="Ingest FOLDER again as it changes.")
 @click.option("--no-web", is_flag=True, expose_value=False, help="Serve no pages (there are none).")
+@click.option("--port", type=click.IntRange(0, 65535), hidden=True)
 @setting(
     "--reingest-every",
     "reingest_every",
@@ -99,7 +100,7 @@ def ingest(
     "--log-folder",
     "log_folder",
     None,
-    type=click.Path(file_okay=False, path_type=Path),
+    type=options.Folder(file_okay=False),
     help="Keep tasks' logs here from now on.",
 )
 def serve(
@@ -108,6 +109,7 @@ def serve(
     slots: int,
     until_idle: bool,
     watch: bool,
+    port: int | None,
     reingest_every: float,
     parse_timeout: float,
     log_folder: Path | None,
@@ -121,8 +123,9 @@ def serve(
 
     stamped = logging.Formatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%SZ")
     stamped.converter = time.gmtime
-    for handler in logging.getLogger().handlers:
-        handler.setFormatter(stamped)
+    output.REMARKS.setFormatter(stamped)
+    if port is not None:
+        logging.getLogger("dagbeat").warning("This version opens no port, so --port does nothing.")
     chosen = action.Options(folder, source, slots, until_idle, watch, parse_timeout, reingest_every)
     with options.installation(to_ingest=folder) as found:
         if log_folder:

@@ -1,0 +1,89 @@
+"""What people type: mistakes get a message and change nothing, and odd spellings work."""
+
+import json
+import shlex
+
+from dag_parser.spec.limits import MAX_CONF_BYTES
+from tests.support.folders import dag_file
+
+DAILY = dag_file("daily", "schedule='@daily', start_date='2026-01-01', timezone='America/Chicago'")
+REFUSED = {
+    "dags show dayly": "Did you mean 'daily'?",
+    "runs list ''": "There is no DAG ''",
+    "history nothing": "`dagbeat dags list`",
+    "runs show daily 01/02/2026": "Write the year first",
+    "runs show daily 2020-01-01": "has no run '2020-01-01'",
+    "runs clear daily latest --task olny": "Did you mean 'only'?",
+    "runs clear daily latest --failed": "no failed task",
+    "runs mark daily latest failed --note a\0b": "Argument 7 holds a NUL",
+    "logs daily latest \udcff": "not UTF-8",
+    "logs daily latest ' only '": "is pending, and has no log",
+    "dags trigger daily --logical-date 2026-02-30": "--logical-date: '2026-02-30' is not a real",
+    "dags trigger daily --logical-date 9999-12-31T23:59": "Use a year from 1900",
+    "dags trigger daily --conf {a:1}": "is not JSON",
+    "dags trigger daily --conf [1]": "not a JSON object",
+    "dags trigger daily --conf '{\"a\": NaN}'": "not a finite number",
+    "dags trigger daily --conf '{\"a\": 1e999}'": "not a finite number",
+    "dags trigger daily --conf " + "[" * 100_000: "nested more than",
+    "dags skip daily --through 9999-12-31": "--through",
+    "backfill daily --from 0001-01-01 --to 2026-01-01": "--from: '0001-01-01' is out of range",
+    "backfill daily --from 2026-01-01 --to 01/02/2026": "--to: '01/02/2026' does not show",
+    "backfill daily --from 2026-01-02 --to 2026-01-01": "is before --from",
+    "backfills cancel 99999999999": "There is no backfill",
+    "datasets events nothing": "There is no dataset",
+    "datasets emit ' '": "must be printable text",
+    "datasets emit x --extra 1": "not a JSON object",
+    "ingest dags/daily.py": "is a file",
+}
+MISUSED = {
+    "dags next daily -n 0": "not in the range",
+    "dags trigger daily --local": "no effect without --wait",
+    "runs clear daily latest --only": "no effect without --task",
+    "backfill daily --from 2026-01-01": "Missing option '--to'",
+    "backfill daily --from 2026-01-01 --to 2026-01-01 --no-wait --slots 2": "no effect",
+}
+
+
+def test_mistakes_get_a_message_and_change_nothing(dagbeat):
+    def everything():
+        listings = "runs list", "history", "backfills list", "datasets list", "dags list"
+        return [dagbeat.json(*listing.split()) for listing in listings]
+
+    dagbeat.write({"daily.py": DAILY})
+    dagbeat.call("ingest")
+    dagbeat.call("dags", "trigger", "daily")
+    before = everything()
+    for status, cases in ((1, REFUSED), (2, MISUSED)):
+        for command, message in cases.items():
+            done = dagbeat.call(*shlex.split(command), status=status)
+            assert message in done.err and done.out == "", command
+    huge = json.dumps({"a": "x" * MAX_CONF_BYTES})
+    for conf, message in ((b'{"a": "\xff"}', "not JSON"), (huge, "limit")):
+        assert (
+            message
+            in dagbeat.call("dags", "trigger", "daily", "--conf", "-", stdin=conf, status=1).err
+        )
+    assert everything() == before
+
+
+def test_conf_and_times_are_read_as_people_save_and_type_them(dagbeat):
+    dagbeat.write({"daily.py": DAILY})
+    dagbeat.call("ingest")
+    command = "dags", "trigger", " daily ", "--conf", "-", "--json", "--logical-date"
+    for encoding, at in (("utf-8-sig", "2026-01-02 06:00"), ("utf-16", " 2026/1/2t12:00z")):
+        conf = '{"é": "\\u0000"}\r\n'.encode(encoding)
+        run = dagbeat.call(*command, at, stdin=conf).json
+        assert (run["conf"], run["logical_date"]) == ({"é": "\0"}, "2026-01-02T12:00:00+00:00")
+    assert "Several runs" in dagbeat.call("runs", "show", "daily", "2026-01-02", status=1).err
+
+
+def test_ingest_stores_good_files_and_reports_the_others_with_their_lines(dagbeat):
+    dagbeat.write({"daily.py": DAILY, "bad.py": dag_file("bad", "schedule='0 0 30 2 *'")})
+    assert "Nothing was stored" in dagbeat.call("ingest", "--atomic", status=1).out
+    report = dagbeat.json("ingest", status=1)
+    assert [(error["file"], error["line"]) for error in report["errors"]] == [("bad.py", 3)]
+    assert report["dags"] == [dag["dag_id"] for dag in dagbeat.json("dags", "list")] == ["daily"]
+
+    dagbeat.write({"bad.py": dag_file("bad", "schedul=None")})
+    assert "warning: bad.py:3" in dagbeat.call("ingest").err
+    assert dagbeat.json("ingest", "--strict", status=1)["warnings"]
