@@ -1,0 +1,62 @@
+"""The package as users get it, in a new virtual environment far from the checkout."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.commands import EXAMPLES, Dagbeat
+
+pytestmark = pytest.mark.install
+
+CHECKOUT = Path(__file__).parents[1]
+
+
+def run(*command, cwd):
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def wheel(source):
+    run(sys.executable, "-m", "build", cwd=source)  # by way of the sdist, which tests that too
+    return next(source.glob("dist/*.whl"))
+
+
+def git_url(source):
+    settings = "-c", "user.name=test", "-c", "user.email=test@localhost", "-c", "commit.gpgsign=no"
+    for step in (["init"], ["add", "."], ["commit", "-m", "Everything"]):
+        run("git", *settings, *step, cwd=source)
+    return f"git+{source.as_uri()}"
+
+
+@pytest.fixture(scope="module", params=[wheel, git_url])
+def program(request, tmp_path_factory):
+    root = tmp_path_factory.mktemp("install")
+    # A copy, so that uncommitted changes are tested, and so that it can be gone when dagbeat runs.
+    left_out = shutil.ignore_patterns(".*", "__pycache__", "dist")
+    source = shutil.copytree(CHECKOUT, root / "source", ignore=left_out)
+    run(sys.executable, "-m", "venv", "--without-pip", "venv", cwd=root)
+    pip = sys.executable, "-m", "pip", "--python", "venv/bin/python"
+    pinned = "--constraint", CHECKOUT / "constraints.txt"
+    run(*pip, "install", "--no-compile", *pinned, request.param(source), cwd=root)
+    shutil.rmtree(source)
+    return root / "venv/bin/dagbeat"
+
+
+def test_the_examples_run(program, engine_name, empty_url, tmp_path):
+    shutil.copytree(EXAMPLES, tmp_path / "dags")
+    url = empty_url if engine_name == "postgres" else None
+    with Dagbeat(tmp_path, url, now="2026-01-02 12:00", program=[program]) as dagbeat:
+        dagbeat.environment["PYTHONPATH"] = None
+        assert len(dagbeat.run("ingest", "--json").json["dags"]) == 4
+        dagbeat.run("serve", "--until-idle")
+        dagbeat.run("backfill", "month_end_close", "--from", "2025-11-01", "--to", "2025-12-31")
+        runs = dagbeat.run("runs", "list", "--json").json
+    assert {(run["dag_id"], run["run_type"], run["state"]) for run in runs} == {
+        ("daily_load", "scheduled", "success"),
+        ("new_york_morning", "scheduled", "success"),
+        ("revenue_report", "dataset", "success"),
+        ("month_end_close", "backfill", "success"),
+    }
