@@ -4,7 +4,7 @@ BIN := .venv/bin
 # The demo's clock is fixed, so that it shows the same five weeks of catchup on any day.
 DEMO := DAGBEAT_HOME=.demo DAGBEAT_DATABASE_URL= DAGBEAT_NOW=2026-02-05T12:00Z $(BIN)/dagbeat
 
-.PHONY: demo test lint
+.PHONY: demo test test-install lint
 
 demo: .venv/.installed
 	rm -rf .demo
@@ -14,6 +14,9 @@ demo: .venv/.installed
 
 test: .venv/.dev-installed
 	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+test-install: .venv/.dev-installed
+	$(BIN)/pytest -q -m install tests/test_install.py
 
 lint: .venv/.dev-installed
 	$(BIN)/ruff check .
