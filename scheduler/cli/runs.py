@@ -179,7 +179,7 @@ def show_run(found: "Installation", dag: "StoredDag", run_id: int, as_json: bool
             task["task_id"] + (f"[{task['map_index']}]" if task["map_index"] >= 0 else ""),
             task["state"],
             task["try_number"] or None,
-            output.took(task),
+            output.took(_last_try(task) or task),
             _remark(task, when(task["due_at"], zone)),
         )
         for task in run["tasks"]
@@ -193,8 +193,13 @@ def show_run(found: "Installation", dag: "StoredDag", run_id: int, as_json: bool
     return run
 
 
+def _last_try(task: dict[str, Any]) -> dict[str, Any] | None:
+    """None if the task has been cleared since. A later mark moves the task's end, not the try's."""
+    return task["attempts"][-1] if task["attempts"] and task["started_at"] else None
+
+
 def _remark(task: dict[str, Any], due: str | None) -> str | None:
-    error = task["attempts"][-1]["error"] if task["attempts"] and task["started_at"] else None
+    error = last["error"] if (last := _last_try(task)) else None
     return "; ".join(filter(None, (due and f"goes on at {due}", error))) or None
 
 
