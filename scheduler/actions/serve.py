@@ -37,9 +37,8 @@ def serve(found: Installation, options: Options) -> Ending:
     report = _first_ingest(found, options, watching)
     lead = candidate(found.database, "serve")
     with Signals().caught() as signals:
-        while _stand_by(found, lead, signals):
+        while logs := _stand_by(found, lead, signals):
             with lead.held(), ExitStack() as stack:
-                logs = found.log_folder()
                 _check_writable(logs)
                 if watching:
                     reingester = Reingester(
@@ -95,8 +94,8 @@ def _check_writable(logs: Path) -> None:
         log.warning("Logs of tasks will be lost (%s). Name a folder with --log-folder.", error)
 
 
-def _stand_by(found: Installation, lead: Leadership, signals: Signals) -> bool:
-    """Wait for the lead. Returns False if told to stop first."""
+def _stand_by(found: Installation, lead: Leadership, signals: Signals) -> Path | None:
+    """Wait for the lead, through any outage. Returns the log folder, or None if told to stop."""
     database = found.database
     waiting_for: Holder | None = None
     complained = False
@@ -105,7 +104,7 @@ def _stand_by(found: Installation, lead: Leadership, signals: Signals) -> bool:
             if lead.acquire():
                 with database.write() as conn:
                     facts.write(conn, Fact.SERVING_HOST, HOST)
-                return True
+                return found.log_folder()
             if lead.incumbent and lead.incumbent != waiting_for:
                 if lead.incumbent.role == "command":
                     with database.write() as conn:
@@ -121,4 +120,4 @@ def _stand_by(found: Installation, lead: Leadership, signals: Signals) -> bool:
             complained = True
             database.close()
         signals.sleep(RETRY_SECONDS)
-    return False
+    return None

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from enum import Enum, auto
 from pathlib import Path
 
-from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
+from sqlalchemy.exc import DBAPIError, InterfaceError, InternalError, OperationalError
 
 from scheduler.clock import Clock
 from scheduler.execution.executor import Executor
@@ -25,7 +25,8 @@ log = logging.getLogger("dagbeat")
 POLL_SECONDS = 5.0
 RETRY_SECONDS = 0.25
 
-OUTAGE = (OperationalError, InterfaceError)
+# The driver calls it internal when a server is read-only, or has timed out an idle transaction.
+OUTAGE = (OperationalError, InterfaceError, InternalError)
 
 
 class Ending(Enum):

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any, Protocol, cast
 
 from sqlalchemy import Connection
+from sqlalchemy.exc import DBAPIError
 
 from scheduler.store.database import Database
 
@@ -43,9 +44,14 @@ def listen(database: Database) -> Listener:
 class _Notifications:
     def __init__(self, database: Database) -> None:
         self._conn = database.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
-        self._conn.exec_driver_sql(f"LISTEN {_CHANNEL}")
-        self._driver = cast(Any, self._conn.connection.driver_connection)
-        self._fileno: int = self._driver.pgconn.socket
+        try:
+            self._conn.exec_driver_sql(f"LISTEN {_CHANNEL}")
+        except DBAPIError:
+            self.close()
+            raise
+        driver = cast(Any, self._conn.connection.driver_connection)
+        driver.add_notify_handler(lambda _: None)  # or the driver would keep them all
+        self._fileno: int = driver.pgconn.socket
 
     def fileno(self) -> int:
         return self._fileno
@@ -53,8 +59,6 @@ class _Notifications:
     def drain(self) -> None:
         # A statement reads all that has arrived, and reports a lost server in the usual way.
         self._conn.exec_driver_sql("SELECT 1")
-        for _ in self._driver.notifies(timeout=0):
-            pass
 
     def close(self) -> None:
         self._conn.invalidate()
