@@ -4,7 +4,7 @@ BIN := .venv/bin
 # The demo's clock is fixed, so that it shows the same five weeks of catchup on any day.
 DEMO := DAGBEAT_HOME=.demo DAGBEAT_DATABASE_URL= DAGBEAT_NOW=2026-02-05T12:00Z $(BIN)/dagbeat
 
-.PHONY: demo test test-install lint
+.PHONY: demo faults test test-install lint bench bench-scale
 
 demo: .venv/.installed
 	rm -rf .demo
@@ -18,11 +18,31 @@ test: .venv/.dev-installed
 test-install: .venv/.dev-installed
 	$(BIN)/pytest -q -m install tests/test_install.py
 
+ROUNDS ?= 200
+SEED ?= 1
+
+faults: .venv/.dev-installed
+	$(BIN)/python -m tests.faults.long_suite --rounds $(ROUNDS) --seed $(SEED)
+
 lint: .venv/.dev-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# For example: make bench ARGS="chain fanout --rounds 5". An AIRFLOW_VENV of yours is used as it is.
+AIRFLOW_VENV ?= .venv-airflow
+
+bench: .venv/.installed $(filter .venv-airflow/.installed,$(AIRFLOW_VENV)/.installed)
+	$(BIN)/python -m tests.benchmarks.compare --airflow-venv $(AIRFLOW_VENV) $(ARGS)
+
+bench-scale: .venv/.installed
+	$(BIN)/python -m tests.benchmarks.scale $(ARGS)
+
+.venv-airflow/.installed: tests/benchmarks/airflow-requirements.txt
+	$(PYTHON) -m venv .venv-airflow
+	.venv-airflow/bin/pip install -q -r $<
+	touch $@
 
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -1,0 +1,183 @@
+"""Run the same workloads on dagbeat and on Apache Airflow, in turns, and print the ratios.
+
+Both get the same Postgres with durability on, the same slots, the same DAG files, a process for
+each task, and one warm-up task after booting. They never run at the same time. Only figures from
+one invocation can be compared.
+"""
+
+import argparse
+import statistics
+import sys
+import time
+from collections import defaultdict
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from tests.benchmarks import report, workloads
+from tests.benchmarks.airflow_driver import Airflow
+from tests.benchmarks.dagbeat_driver import VENV, Dagbeat
+from tests.benchmarks.deployment import Failure
+from tests.benchmarks.report import number
+from tests.benchmarks.workloads import IDLE_SECONDS, SETTLE_SECONDS, scaled
+from tests.support.postgres import Cluster
+
+
+class Row(NamedTuple):
+    workload: str
+    title: str
+    unit: str
+    times_better: float | None = None
+    under: float | None = None
+
+
+ROWS = {
+    "chain": Row("chain", "Chain of 50 no-op Python tasks", "ms a hop", 25),
+    "fanout": Row("fanout", "300 parallel no-op tasks", "tasks/s", 25),
+    "catchup": Row("catchup", "Catchup of 200 runs, limit 16", "runs/s", 25),
+    "dataset": Row("dataset", "Producer returns to consumer starts", "ms", 25),
+    "tick": Row("tick", "100 DAGs on one tick, p99 lateness", "s", 15),
+    "ingest": Row("ingest", "Ingest 1,000 files of 10 tasks", "s", 4),
+    "ingest again": Row("ingest", "Ingest them again, unchanged", "s", 15),
+    "idle memory": Row("idle", "Idle with 100 DAGs, memory", "MiB", 6),
+    "idle cpu": Row("idle", "Idle with 100 DAGs, CPU", "% of a core", under=0.5),
+    "import": Row("startup", "Import the SDK", "ms", 15),
+    "dags list": Row("startup", "`dags list`", "ms", 5),
+}
+WORKLOADS = list(dict.fromkeys(row.workload for row in ROWS.values()))
+MARGIN_SECONDS = 2  # between the end of the idle window and the tick
+
+
+class Contender:
+    """One system's side of the comparison. Each round starts from a fresh database."""
+
+    def __init__(self, system, cluster, venv, chosen, size):
+        self.name, self.chosen, self.size = system.name, chosen, size
+        self.figures = defaultdict(list)
+        self._deploy = partial(system, cluster, venv, system.make_template(cluster, venv))
+        self._boot_seconds = system.usual_boot_seconds
+
+    def play(self, round_):
+        for part in (self._served, self._unserved):
+            try:
+                for figures in part():
+                    for name, value in figures.items():
+                        self.figures[name].append(value)
+                        print(f"{round_} {self.name}: {name} {number(value)} {ROWS[name].unit}")
+            except Failure as failure:
+                print(f"{round_} {self.name}: ERROR. {failure}")
+
+    def _served(self):
+        """All on one boot. Idle comes first, before any work has grown a process."""
+        chosen, size = self.chosen, self.size
+        on_request = {
+            "chain": workloads.Chain(scaled(50, size)),
+            "fanout": workloads.FanOut(scaled(300, size)),
+            "catchup": workloads.Catchup(scaled(200, size)),
+            "dataset": workloads.DatasetHop(scaled(10, size)),
+        }
+        requested = [workload for name, workload in on_request.items() if name in chosen]
+        if not (requested or "idle" in chosen or "tick" in chosen):
+            return
+        window = IDLE_SECONDS * min(size, 1)
+        rest = MARGIN_SECONDS + SETTLE_SECONDS + (window if "idle" in chosen else 0)
+        with self._deploy() as system:
+            # The tick is written into the files, so it rests on a guess at the boot's length.
+            began = time.time()
+            lead = self._boot_seconds + rest if "tick" in chosen else 86400
+            tick = workloads.Tick(scaled(100, size), began + lead)
+            if "idle" in chosen or "tick" in chosen:
+                system.write(tick.files)
+            for workload in requested:
+                system.write(workload.files)
+            system.boot()
+            self._boot_seconds = 1.25 * (time.time() - began) + 1
+            spare = tick.at - time.time() - rest
+            if spare >= 0:
+                if "idle" in chosen:  # for the whole of the wait, which costs nothing
+                    yield workloads.idle(system, window + (spare if "tick" in chosen else 0))
+                if "tick" in chosen:
+                    yield tick.measure(system)
+                for workload in requested:
+                    yield workload.measure(system)
+                return
+        print(f"{self.name} booted too near its tick, and starts again with a later one.")
+        yield from self._served()
+
+    def _unserved(self):
+        if "startup" not in self.chosen and "ingest" not in self.chosen:
+            return
+        with self._deploy() as system:
+            system.write({"warmup": workloads.chain_source("warmup", 1)})
+            system.command(*system.ingest_arguments)
+            if "startup" in self.chosen:
+                yield workloads.startup(system)
+            if "ingest" in self.chosen:
+                yield workloads.ingest(system, scaled(1000, self.size))
+
+
+def summarise(contenders, arguments):
+    """Prints the medians, and returns whether every round gave every figure."""
+    table, complete = (
+        [["Workload", "Unit", *(c.name for c in contenders), "Ratio", "Target", ""]],
+        True,
+    )
+    for name, row in ROWS.items():
+        if row.workload not in arguments.chosen:
+            continue
+        medians = {
+            each.name: statistics.median(each.figures[name])
+            for each in contenders
+            if len(each.figures[name]) == arguments.rounds
+        }
+        complete &= len(medians) == len(contenders)
+        ratio = judged = ""
+        if len(medians) == 2 and row.times_better:
+            more, less = medians["airflow"], medians["dagbeat"]
+            if row.unit.endswith("/s"):
+                more, less = less, more
+            ratio = f"{more / less:.1f}x"
+            judged = report.verdict(more / less >= row.times_better, arguments.size)
+        if row.under and "dagbeat" in medians:
+            judged = report.verdict(medians["dagbeat"] < row.under, arguments.size)
+        cells = [number(medians[c.name]) if c.name in medians else "error" for c in contenders]
+        target = f"under {row.under}" if row.under else f"{row.times_better}x"
+        table.append([row.title, row.unit, *cells, ratio, target, judged])
+    report.print_table(table)
+    print(f"\nMedians of {arguments.rounds} round(s). A ratio above 1 favours dagbeat.")
+    if "idle" in arguments.chosen and arguments.only != "dagbeat":
+        print(
+            "Idle CPU has no ratio: Airflow is tuned here to poll every 50 ms, not every second, "
+            "which shortens its delays and raises its idle CPU."
+        )
+    return complete
+
+
+def main():
+    parser = argparse.ArgumentParser("python -m tests.benchmarks.compare", description=__doc__)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--only", choices=["dagbeat", "airflow"])
+    parser.add_argument("--airflow-venv", type=Path, default=Path(".venv-airflow"), metavar="PATH")
+    arguments = report.parse_arguments(parser, "WORKLOAD", WORKLOADS)
+    if arguments.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    venvs = {Dagbeat: VENV, Airflow: arguments.airflow_venv.absolute()}
+    venvs = {
+        system: venv for system, venv in venvs.items() if arguments.only in (None, system.name)
+    }
+    if Airflow in venvs and not (venvs[Airflow] / "bin/airflow").exists():
+        sys.exit(f"{venvs[Airflow]} has no Airflow. Run `make bench`, or give --airflow-venv.")
+    with Cluster(durable=True) as cluster:
+        report.print_setting(cluster, venvs, arguments.size)
+        contenders = [
+            Contender(system, cluster, venv, arguments.chosen, arguments.size)
+            for system, venv in venvs.items()
+        ]
+        for round_ in range(1, arguments.rounds + 1):
+            for contender in contenders:
+                contender.play(f"round {round_}")
+    return 0 if summarise(contenders, arguments) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

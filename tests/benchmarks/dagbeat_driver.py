@@ -1,0 +1,51 @@
+"""dagbeat as a user runs it, with nothing set but the slots."""
+
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+from scheduler.actions import dags, leader, runs
+from scheduler.actions.installation import opened
+from scheduler.settings import Settings
+from tests.benchmarks.deployment import SLOTS, Deployment
+
+VENV = Path(sys.prefix)
+
+
+class Dagbeat(Deployment):
+    """Requests go through the actions that the commands call, as Airflow's go through its API:
+    a command's own start and exit would compete with the work for the cores."""
+
+    name = distribution = "dagbeat"
+    usual_boot_seconds = 6
+    imports = (
+        "from dag_parser.dynamic.dag_context import DAG, Dataset\n"
+        "from dag_parser.dynamic.operators import PythonOperator"
+    )
+    ingest_arguments = ("ingest",)
+    migrate_arguments = ("db", "upgrade")
+    stored_dags_sql = "SELECT count(*) FROM dags"
+    runs_sql = "runs"
+
+    def __init__(self, cluster, venv, template=None):
+        super().__init__(cluster, venv, template)
+        self.state = self.home / "state"
+        self.environment |= {"DAGBEAT_HOME": str(self.state), "DAGBEAT_DATABASE_URL": self.url}
+        self._client = ExitStack()
+
+    def __exit__(self, *_):
+        with self._client:
+            super().__exit__()
+
+    def start_services(self):
+        self.spawn("serve", "dagbeat", "serve", "--no-web", "--slots", str(SLOTS))
+        self._found = self._client.enter_context(opened(Settings(self.state, self.url)))
+
+    def ready(self):
+        return leader.is_served(self._found)
+
+    def trigger(self, dag_id):
+        runs.trigger(self._found, dags.require(self._found, dag_id), None, None)
+
+    def unpause(self, dag_id):
+        dags.set_paused(self._found, dags.require(self._found, dag_id), False)
