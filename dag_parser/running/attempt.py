@@ -12,8 +12,9 @@ from dag_parser.running.context import TaskContext
 from dag_parser.running.stopping import Stopper
 from dag_parser.running.task_instance import RETURN_VALUE
 from dag_parser.running.templates import render_fields
-from dag_parser.spec.attempt import Assignment, Emission, Result, Supervisor
+from dag_parser.spec.attempt import Assignment, Emission, Result
 from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.questions import Supervisor
 
 
 def perform(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> Result:

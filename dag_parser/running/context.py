@@ -12,7 +12,8 @@ from dag_parser.running import macros
 from dag_parser.running.dag_run import DagRun, as_pendulum
 from dag_parser.running.events import OutletEvents, TriggeringEvents
 from dag_parser.running.task_instance import TaskInstance
-from dag_parser.spec.attempt import Assignment, Supervisor
+from dag_parser.spec.attempt import Assignment
+from dag_parser.spec.questions import Supervisor
 
 
 class TaskContext(MutableMapping[str, Any]):

@@ -10,8 +10,9 @@ from typing import Any
 from dag_parser.dynamic import BaseOperator, Dataset
 from dag_parser.dynamic.dataset import extra_as_json
 from dag_parser.running.dag_run import as_pendulum
-from dag_parser.spec.attempt import ConsumedEvents, Emission, EventInfo, Supervisor
+from dag_parser.spec.attempt import Emission
 from dag_parser.spec.errors import did_you_mean
+from dag_parser.spec.questions import ConsumedEvents, EventInfo, Supervisor
 
 
 def _uri(key: object) -> str:

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 from dag_parser.dynamic import BaseOperator, checks
-from dag_parser.spec.attempt import Assignment, PullXComs, Supervisor
+from dag_parser.spec.attempt import Assignment
 from dag_parser.spec.limits import MAX_XCOM_BYTES
+from dag_parser.spec.questions import PullXComs, Supervisor
 from dag_parser.spec.values import to_json
 
 RETURN_VALUE = "return_value"

@@ -4,7 +4,7 @@ import io
 import posixpath
 
 from dag_parser.running.context import TaskContext
-from dag_parser.spec.attempt import ReadFile
+from dag_parser.spec.questions import ReadFile
 
 
 def read_template(context: TaskContext, name: str) -> str | None:

@@ -8,7 +8,8 @@ from typing import TypeVar
 
 from dag_parser.dynamic import DAG, PythonOperator
 from dag_parser.running.attempt import perform
-from dag_parser.spec.attempt import Assignment, Question, RunInfo
+from dag_parser.spec.attempt import Assignment, RunInfo
+from dag_parser.spec.questions import Question
 
 T = TypeVar("T")
 

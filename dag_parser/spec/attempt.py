@@ -1,14 +1,14 @@
-"""What an attempt is told, what it may ask its supervisor, and what it reports.
+"""What a task process is told, and what it reports. `questions` has what it may ask.
 
 Users' own data travels as JSON text, so the scheduler stores it without parsing it.
 """
 
 from datetime import datetime
-from typing import Any, ClassVar, Generic, Literal, Protocol, TypeVar
+from typing import Literal
 
 from msgspec import Struct
 
-T = TypeVar("T")
+from dag_parser.spec.task import Moment
 
 
 class RunInfo(Struct, frozen=True):
@@ -22,11 +22,42 @@ class RunInfo(Struct, frozen=True):
     conf: str = "{}"
 
 
+class Wait(Struct, frozen=True, omit_defaults=True):
+    """Give up the slot, and go on in a new process on the same try, at whichever comes first."""
+
+    until: datetime | None = None  # on the scheduler's clock: see `Assignment.now`
+    run: tuple[str, int] | None = None  # the end of this DAG's run of this number
+    trigger: str | None = None  # an event of this trigger, which the DAG's host process runs
+    memo: str = "null"  # whatever the task needs in order to go on
+    reason: str = ""  # what it waits for, in words
+    event: str | None = None  # set by the scheduler: what the host reported of the trigger
+
+
+class Callback(Struct, frozen=True, omit_defaults=True):
+    moment: Moment
+    of_run: bool = False  # the DAG's callback, and not the task's
+    error: str | None = None
+    ended_at: datetime | None = None
+
+
 class Assignment(Struct, frozen=True, omit_defaults=True):
+    """What a process is for: by default, an attempt at a task.
+
+    With `callback`, it calls that back. The task is then the one that it concerns, if any.
+    With `hosts_triggers`, it runs the DAG's deferred triggers through `ExchangeTriggers`.
+    """
+
     run: RunInfo
     task_id: str
     map_index: int = -1
     try_number: int = 1
+    now: datetime | None = None  # the scheduler's clock as the process begins
+    started_at: datetime | None = None  # when this try began, before any wait
+    retries_left: int = 0
+    item: str | None = None  # this instance's entry of `Result.items`
+    waited: Wait | None = None  # the wait that this try goes on from
+    callback: Callback | None = None
+    hosts_triggers: bool = False
 
 
 class Emission(Struct, frozen=True):
@@ -35,71 +66,11 @@ class Emission(Struct, frozen=True):
 
 
 class Result(Struct, frozen=True, omit_defaults=True):
-    state: Literal["success", "failed", "skipped", "interrupted"]
+    state: Literal["success", "failed", "skipped", "waiting", "interrupted"]
     error: str | None = None  # one line; the traceback is in the log
     retryable: bool = True
     xcoms: dict[str, str] = {}
     events: tuple[Emission, ...] = ()  # exactly what to emit: withheld outlets are left out
-
-
-class XComValue(Struct, frozen=True):
-    task_id: str
-    map_index: int
-    value: str
-
-
-class EventInfo(Struct, frozen=True):
-    id: int
-    uri: str
-    extra: str
-    at: datetime
-    logical_date: datetime
-    data_interval_start: datetime
-    data_interval_end: datetime
-    dag_id: str | None
-    run_id: str | None
-    task_id: str | None
-
-
-class Question(Struct, Generic[T], frozen=True, tag=True):
-    """Something that only the scheduler knows. `answer` is the type of the reply."""
-
-    answer: ClassVar[Any]
-
-
-class PullXComs(Question[list[XComValue]], frozen=True):
-    """The values under one key in the asker's run, by task and then map index."""
-
-    answer = list[XComValue]
-    key: str
-    task_ids: tuple[str, ...] | None = None  # None: of any task
-
-
-class ConsumedEvents(Question[list[EventInfo]], frozen=True):
-    """The dataset events that the asker's run was given, oldest first."""
-
-    answer = list[EventInfo]
-
-
-class ReadFile(Question[bytes | None], frozen=True):
-    """A file of the pinned snapshot, by its POSIX path below the source's folder."""
-
-    answer = bytes | None
-    path: str
-
-
-class FindModule(Question[str | None], frozen=True):
-    """What the pinned snapshot holds for an import of `stem` (such as `lib/sales`).
-
-    The answer is `stem/__init__.py`, `stem.py`, `stem` for a plain folder, or None.
-    """
-
-    answer = str | None
-    stem: str
-
-
-AnyQuestion = PullXComs | ConsumedEvents | ReadFile | FindModule
-
-
-class Supervisor(Protocol):
-    def ask(self, question: Question[T]) -> T: ...
+    skips: tuple[str, ...] = ()  # tasks that a branch or short circuit rules out
+    items: tuple[str, ...] = ()  # from a mapped task's expansion: one text for each instance
+    wait: Wait | None = None  # with the state "waiting"

@@ -6,7 +6,8 @@ from msgspec import Struct
 
 from dag_parser.spec.clock import ClockSpec
 from dag_parser.spec.datasets import DatasetScheduleSpec
-from dag_parser.spec.task import TaskSpec
+from dag_parser.spec.dialects import DialectName
+from dag_parser.spec.task import Moment, TaskSpec
 
 
 class DagHead(Struct, frozen=True, omit_defaults=True):
@@ -24,7 +25,13 @@ class DagHead(Struct, frozen=True, omit_defaults=True):
     datasets: DatasetScheduleSpec | None = None
     outlets: tuple[str, ...] = ()  # of all its tasks
     max_active_runs: int = 16
+    max_active_tasks: int | None = None  # across its runs
     starts_paused: bool = False
+    pause_after_failures: int | None = None  # failed runs in a row
+    run_timeout: float | None = None
+    expected_duration: float | None = None  # its SLA, from a run's start
+    callbacks: tuple[Moment, ...] = ()
+    dialect: DialectName = "dagbeat"
 
     @property
     def schedule(self) -> str | None:
@@ -37,3 +44,4 @@ class DagHead(Struct, frozen=True, omit_defaults=True):
 class DagSpec(Struct, frozen=True, omit_defaults=True):
     head: DagHead
     tasks: tuple[TaskSpec, ...] = ()  # each after all of its upstream tasks
+    params: str | None = None  # a JSON Schema: see `params.check_conf`

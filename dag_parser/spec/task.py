@@ -1,6 +1,28 @@
 """What the scheduler knows of a task. Its code and arguments stay in the DAG file."""
 
+from enum import StrEnum
+from typing import Literal
+
 from msgspec import Struct
+
+# The moments at which the scheduler calls back. `on_execute` is the attempt's own business.
+Moment = Literal["success", "failure", "retry", "skipped", "sla_miss"]
+
+
+class TriggerRule(StrEnum):
+    ALL_SUCCESS = "all_success"
+    ALL_FAILED = "all_failed"
+    ALL_DONE = "all_done"
+    ALL_SKIPPED = "all_skipped"
+    ALL_DONE_MIN_ONE_SUCCESS = "all_done_min_one_success"
+    ALL_DONE_SETUP_SUCCESS = "all_done_setup_success"
+    ONE_SUCCESS = "one_success"
+    ONE_FAILED = "one_failed"
+    ONE_DONE = "one_done"
+    NONE_FAILED = "none_failed"
+    NONE_FAILED_MIN_ONE_SUCCESS = "none_failed_min_one_success"
+    NONE_SKIPPED = "none_skipped"
+    ALWAYS = "always"
 
 
 class TaskSpec(Struct, frozen=True, omit_defaults=True):
@@ -11,10 +33,31 @@ class TaskSpec(Struct, frozen=True, omit_defaults=True):
     inlets: tuple[str, ...] = ()
     # There is nothing to run, so the scheduler completes it without a process.
     empty: bool = False
+    # Its first attempt, at map index -1, only works out the instances.
+    mapped: bool = False
+
     retries: int = 0
     retry_delay: float = 0
     retry_backoff: float = 1  # each delay is this many times the last
     max_retry_delay: float | None = None
     timeout: float | None = None
     rerun_if_interrupted: bool = True
+    sla: float | None = None
+    callbacks: tuple[Moment, ...] = ()
+
+    trigger_rule: TriggerRule = TriggerRule.ALL_SUCCESS
     depends_on_past: bool = False
+    wait_for_downstream: bool = False  # counts only with `depends_on_past`
+    is_setup: bool = False
+    is_teardown: bool = False
+    teardown_fails_run: bool = False
+    # Setups further up than its parents, which must have succeeded whatever its trigger rule.
+    needs_setups: tuple[str, ...] = ()
+    # For a teardown: the tasks between its setups and its parents, which must have finished.
+    outlasts: tuple[str, ...] = ()
+
+    priority: int = 1  # with its weight rule applied; the highest goes first
+    pool: str | None = None
+    pool_slots: int = 1
+    max_active: int | None = None  # its running instances, across runs
+    max_active_in_run: int | None = None

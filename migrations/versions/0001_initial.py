@@ -132,6 +132,18 @@ def upgrade() -> None:
     )
     op.create_index("history_by_dag", "history", ["dag_id", "id"])
     op.create_table(
+        "jobs",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("run", ID, nullable=False),
+        sa.Column("assignment", sa.Text(), nullable=False),
+        sa.Column("created_at", INSTANT, nullable=False),
+        sa.Column("tries", sa.Integer(), nullable=False),
+        sa.Column("host", sa.Text()),
+        sa.Column("pid", sa.Integer()),
+        sa.Column("born", sa.Double()),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
         "lanes",
         sa.Column("backfill_id", ID, autoincrement=False, nullable=False),
         sa.Column("dag_id", sa.Text(), nullable=False),
@@ -172,6 +184,13 @@ def upgrade() -> None:
         sa.Column("dag_id", sa.Text(), nullable=False),
         sa.Column("delivered", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("event_id", "dag_id"),
+    )
+    op.create_table(
+        "pools",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("slots", sa.Integer(), nullable=False),
+        sa.Column("description", sa.Text()),
+        sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(
         "pruned",
@@ -218,12 +237,21 @@ def upgrade() -> None:
         sa.Column("started_at", INSTANT),
         sa.Column("ended_at", INSTANT),
         sa.Column("error", sa.Text()),
+        sa.Column("origin", sa.Text()),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("dag_id", "clock", "tick", name="runs_by_tick"),
         sa.UniqueConstraint("dag_id", "run_id", name="runs_by_name"),
         sqlite_autoincrement=True,
     )
     op.create_index("runs_by_date", "runs", ["dag_id", "logical_date", "id"])
+    op.create_index(
+        "runs_by_origin",
+        "runs",
+        ["dag_id", "origin"],
+        unique=True,
+        postgresql_where=sa.text("origin IS NOT NULL"),
+        sqlite_where=sa.text("origin IS NOT NULL"),
+    )
     op.create_index(
         "runs_unfinished",
         "runs",
@@ -253,12 +281,16 @@ def upgrade() -> None:
         sa.Column("map_index", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("try_number", sa.Integer(), nullable=False),
+        sa.Column("dormant", sa.Boolean(), nullable=False),
+        sa.Column("item", sa.Text()),
         sa.Column("failures", sa.Integer(), nullable=False),
         sa.Column("interruptions", sa.Integer(), nullable=False),
         sa.Column("due_at", INSTANT),
         sa.Column("started_at", INSTANT),
         sa.Column("ended_at", INSTANT),
-        sa.Column("detail", sa.Text()),
+        sa.Column("error", sa.Text()),
+        sa.Column("skips", sa.Text()),
+        sa.Column("wait", sa.Text()),
         sa.PrimaryKeyConstraint("run", "task_id", "map_index"),
     )
     op.create_table(

@@ -6,9 +6,9 @@ from typing import Any
 
 from msgspec import structs
 
-from dag_parser.spec.attempt import EventInfo
 from dag_parser.spec.errors import did_you_mean
 from dag_parser.spec.limits import MAX_EXTRA_BYTES, MAX_ID_LENGTH, MAX_URI_BYTES
+from dag_parser.spec.questions import EventInfo
 from scheduler.actions import leader, typed
 from scheduler.actions.installation import Installation
 from scheduler.errors import Refusal

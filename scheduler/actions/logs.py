@@ -9,7 +9,7 @@ from typing import IO
 from scheduler.actions import runs as run_actions
 from scheduler.actions.installation import Installation
 from scheduler.errors import Refusal
-from scheduler.execution.logs import log_path
+from scheduler.execution.logs import CALLBACKS, TRIGGERS, log_path
 from scheduler.rules.progress import Task
 from scheduler.rules.states import TASK_FINISHED
 from scheduler.store import runs
@@ -33,6 +33,14 @@ def read(
     follow: bool,
 ) -> Iterator[bytes]:
     """The log of one try, by default the last. Following waits for it to begin and to end."""
+
+    if task_id in (CALLBACKS, TRIGGERS):
+        path = log_path(found.log_folder(), run.dag_id, run.run_id, task_id, -1, 1)
+        if follow or try_number or not path.exists():
+            raise Refusal(f"The run has no {task_id} log yet, or none to follow or with tries.")
+        with path.open("rb") as whole:
+            yield from iter(lambda: whole.read(CHUNK_BYTES), b"")
+        return
 
     def attempts() -> dict[int, AttemptRow]:
         with found.database.read() as conn:

@@ -107,11 +107,13 @@ def details(found: Installation, dag: StoredDag, run_id: int) -> dict[str, Any]:
         "started_at",
         "ended_at",
         "due_at",
+        "error",
     )
     return _summary(run) | {
         "version": run.version_id,
         "tasks": [
             {name: getattr(task, name) for name in shown_of_task}
+            | {"waits_for": json.loads(task.wait).get("reason") if task.wait else None}
             | {"attempts": tries.get((task.task_id, task.map_index), [])}
             for task in progress_of(found, dag, run)
         ],

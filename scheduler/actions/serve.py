@@ -12,9 +12,10 @@ from scheduler.actions.reports import listed, log_report
 from scheduler.errors import Refusal
 from scheduler.execution.local import LocalExecutor
 from scheduler.loop.candidacy import HOST, candidate
-from scheduler.loop.service import OUTAGE, RETRY_SECONDS, Ending, Signals, Term
+from scheduler.loop.service import RETRY_SECONDS, Ending, Signals, Term
 from scheduler.rules.requests import HandOver
 from scheduler.store import dags, facts, inbox
+from scheduler.store.database import OUTAGE
 from scheduler.store.facts import Fact
 from scheduler.store.leadership import Holder, Leadership
 

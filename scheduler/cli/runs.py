@@ -199,8 +199,8 @@ def _last_try(task: dict[str, Any]) -> dict[str, Any] | None:
 
 
 def _remark(task: dict[str, Any], due: str | None) -> str | None:
-    error = last["error"] if (last := _last_try(task)) else None
-    return "; ".join(filter(None, (due and f"goes on at {due}", error))) or None
+    remarks = task["waits_for"], due and f"goes on at {due}", task["error"]
+    return "; ".join(filter(None, remarks)) or None
 
 
 @click.command(cls=Command)

@@ -11,7 +11,8 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from dag_parser.spec.attempt import AnyQuestion, Assignment, Result
+from dag_parser.spec.attempt import Assignment, Result
+from dag_parser.spec.questions import AnyQuestion
 
 
 class Code(Struct, frozen=True):
@@ -59,6 +60,13 @@ class Ended:
 
     token: str
     result: Result
+
+
+@dataclass(frozen=True, slots=True)
+class Refused:
+    """In place of an answer: the asker raises this message."""
+
+    message: str
 
 
 Report = Ready | Asked | Ended

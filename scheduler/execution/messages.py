@@ -4,7 +4,8 @@ from typing import TypeVar
 
 from msgspec import Raw, Struct, msgpack
 
-from dag_parser.spec.attempt import AnyQuestion, Assignment, Result
+from dag_parser.spec.attempt import Assignment, Result
+from dag_parser.spec.questions import AnyQuestion
 from scheduler.execution.executor import Code
 
 M = TypeVar("M")
@@ -61,7 +62,7 @@ class Start(Message):
 class Answer(Message):
     number: int
     value: Raw
-    problem: str | None = None  # why the value could not be sent
+    problem: str | None = None  # why there is no value
 
 
 Upward = Hello | Loaded | Exited | Ask | Done

@@ -1,14 +1,14 @@
-"""Attempts: giving slots to queued tasks, and recording how each one ends."""
+"""Attempts at tasks: beginning them, and recording how each one ends."""
 
-from dag_parser.spec.attempt import Assignment, Result, RunInfo
-from scheduler.loop import flow, lifecycle
+from dag_parser.spec.attempt import Result
+from scheduler.loop import callbacks, datasets, waits
 from scheduler.loop.candidacy import HOST
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot
 from scheduler.loop.state import Work
 from scheduler.rules.retries import sequel
 from scheduler.rules.states import Outcome, TaskState
-from scheduler.store import schema
+from scheduler.store import runs, schema
 from scheduler.store.changes import as_row
 from scheduler.store.runs import AttemptRow
 
@@ -16,38 +16,19 @@ from scheduler.store.runs import AttemptRow
 WARMED_CONSUMERS = 4
 
 
-def dispatch(p: Pass) -> None:
-    """Reserve processes for queued tasks, and begin the attempts whose process is ready."""
-    queue = p.state.queue
-    while queue and p.slots.free > 0:
-        work = queue.pop()
-        # An earlier attempt that is still being ended queues the task again when it has gone.
-        stale = work.task.state != TaskState.QUEUED or p.slots.of_task(work.key)
-        if stale or not p.state.is_running(work.run):
-            continue
-        p.slots.reserve(work)
-        queue.hold(work.run.row.dag_id, +1)
-    for slot in p.slots:
-        if slot.process and slot.work and not slot.attempt:
-            _begin(p, slot, slot.work)
-
-
-def _begin(p: Pass, slot: Slot, work: Work) -> None:
+def begin(p: Pass, slot: Slot, work: Work) -> None:
     run, task = work.run, work.task
-    assert slot.process and run.row.started_at
     run.progress.move(task, TaskState.RUNNING, p.now)
-    task.try_number += 1
-    task.started_at = p.now
+    if task.wait is None:
+        task.try_number += 1
+        task.started_at, task.error = p.now, None
     p.save_tasks(run)
+    assert slot.process and task.started_at
+    key = run.row.id, task.task_id, task.map_index, task.try_number
     pid, born = slot.process.pid, slot.process.born
-    slot.attempt = AttemptRow(
-        *work.key, task.try_number, slot.token, task.state, HOST, pid, born, p.now
-    )
+    slot.attempt = AttemptRow(*key, slot.token, task.state, HOST, pid, born, task.started_at)
     p.changes.put(schema.attempts, as_row(slot.attempt))
-    row = run.row
-    info = RunInfo(row.dag_id, row.run_id, row.run_type, *row.dates, run.row.started_at, row.conf)
-    slot.assignment = Assignment(info, task.task_id, task.map_index, task.try_number)
-    p.to_start.append(slot)
+    slot.assignment, slot.timeout = work.assignment(p.now), work.spec.timeout
     _look_ahead(p, work)
 
 
@@ -65,57 +46,79 @@ def _look_ahead(p: Pass, work: Work) -> None:
             p.to_warm[pin] = pinned.code
 
 
-def ended(p: Pass, slot: Slot, result: Result) -> None:
-    if slot.work and slot.attempt:
-        conclude(p, slot.work, slot.attempt, result)
-    else:
-        p.revisit(p.state.dags[slot.dag_id])
-        run = p.state.runs.get(slot.key[0])
-        if run and (task := run.progress.find(*slot.key[1:])):
-            lifecycle.enqueue(p, Work(run, task))
-    vacate(p, slot)
-
-
 def conclude(p: Pass, work: Work, attempt: AttemptRow, result: Result) -> None:
     run, task = work.run, work.task
-    close(p, attempt, result.state, result.error)
-    state, task.failures, task.interruptions, delay = sequel(work.spec, task, result)
-    run.progress.move(task, state, p.now)
+    _close(p, attempt, result.state, result.error)
     p.touch(run)
+    if result.state == "success" and run.progress.expands(task):
+        _expand(p, work, result.items)
+        return
     if result.state == "interrupted":
         reason = f"task {task.task_id}, try {task.try_number}: {result.error}"
         p.note(run.row.dag_id, "executor", Outcome.INTERRUPTED, reason, run_id=run.row.run_id)
-    if delay is not None:
+    state, task.failures, task.interruptions, delay = sequel(work.spec, task, result)
+    had_waited = task.wait is not None
+    run.progress.move(task, state, p.now)
+    task.error, task.wait = result.error, None
+    if state not in (TaskState.QUEUED, TaskState.RETRYING):
+        _save_xcoms(p, work, result)
+    elif had_waited:  # a new try starts without the XComs of this one
+        p.flush()
+        runs.forget_xcoms(p.conn, run.row.id, [task])
+    if state == TaskState.QUEUED:
+        p.enqueue(work)
+    elif delay is not None:
         task.due_at = p.now + delay
         p.state.timers.set(task.due_at, work)
-    elif state == TaskState.QUEUED:
-        lifecycle.enqueue(p, work)
+    elif result.wait:
+        waits.begin(p, work, result.wait)
+    elif state == TaskState.SUCCESS:
+        datasets.emit(p, work, result.events)
+        if result.skips:
+            run.progress.rule_out(task, result.skips)
+    callbacks.after_task(p, work)
+
+
+def _expand(p: Pass, work: Work, items: tuple[str, ...]) -> None:
+    progress = work.run.progress
+    if items:
+        p.enqueue(*(Work(work.run, task) for task in progress.expand(work.task, items, p.now)))
     else:
-        key = dict(zip(("run", "task_id", "map_index"), work.key, strict=True))
-        for name, value in result.xcoms.items():
-            p.changes.put(schema.xcoms, key | {"key": name, "value": value})
-    if state == TaskState.SUCCESS:
-        flow.succeed(p, work, result.events)
+        progress.move(work.task, TaskState.SKIPPED, p.now)
+        work.task.error = "There was nothing to map over."
 
 
-def close(p: Pass, attempt: AttemptRow, state: str, error: str | None) -> None:
-    attempt.state, attempt.ended_at, attempt.error = state, p.now, error
-    p.changes.put(schema.attempts, as_row(attempt))
+def _save_xcoms(p: Pass, work: Work, result: Result) -> None:
+    key = {"run": work.run.row.id, "task_id": work.task.task_id, "map_index": work.task.map_index}
+    for name, value in result.xcoms.items():
+        p.changes.put(schema.xcoms, key | {"key": name, "value": value})
+
+
+def refuse(p: Pass, work: Work, problem: str) -> None:
+    """Fail a queued task that could never get a process."""
+    work.run.progress.move(work.task, TaskState.FAILED, p.now)
+    work.task.error = problem
+    callbacks.after_task(p, work)
+    p.touch(work.run)
 
 
 def overrule(p: Pass, work: Work, reason: str) -> None:
-    """End the task's live attempt, if it has one. Whatever that reports later is refused."""
-    slot = p.slots.of_task(work.key)
-    if slot is None or slot.work is None:
+    """End the task's try, if it is in one. Whatever its process reports later is refused."""
+    task, slot = work.task, p.slots.of(work.key)
+    if task.wait and task.state != TaskState.RUNNING:
+        p.flush()
+        runs.end_waiting_attempt(p.conn, work.run.row.id, task, p.now, reason)
+    if slot is None or slot.duty is None:
         return
-    slot.work = None
+    slot.duty = None
     if slot.attempt:
-        close(p, slot.attempt, TaskState.CANCELLED, reason)
+        _close(p, slot.attempt, TaskState.CANCELLED, reason)
         p.to_stop.append(slot)
     else:
-        vacate(p, slot)
+        p.vacate(slot)
 
 
-def vacate(p: Pass, slot: Slot) -> None:
-    p.slots.vacate(slot)
-    p.state.queue.hold(slot.dag_id, -1)
+def _close(p: Pass, attempt: AttemptRow, state: str, error: str | None) -> None:
+    attempt.state, attempt.error = state, error
+    attempt.ended_at = None if state == TaskState.WAITING else p.now
+    p.changes.put(schema.attempts, as_row(attempt))

@@ -1,11 +1,12 @@
-"""Taking up what ingest has stored."""
+"""Taking up what ingest and commands have stored."""
 
 from collections.abc import Collection
 
 from scheduler.loop import clocks, datasets
 from scheduler.loop.passes import Pass
-from scheduler.loop.state import Dag
-from scheduler.store import dags
+from scheduler.loop.state import Dag, Work
+from scheduler.rules.capacity import pool_resource
+from scheduler.store import dags, pools
 
 
 def reload(p: Pass, dag_ids: Collection[str] | None) -> None:
@@ -25,3 +26,15 @@ def reload(p: Pass, dag_ids: Collection[str] | None) -> None:
     clocks.load_pruned(p, (p.state.dags[dag_id] for dag_id in loaded))
     # After the DAGs, so that every source that they name is known.
     p.state.snapshots = dags.current_snapshots(p.conn)
+
+
+def reload_pools(p: Pass) -> None:
+    before, p.state.pools = p.state.pools, pools.sizes(p.conn)
+    for slot in p.slots:
+        # What runs already counts against a pool that is new.
+        p.enqueue(*p.state.capacity.give_back(slot.claims))
+        if isinstance(slot.duty, Work):
+            slot.claims = slot.duty.claims(p.state.pools)
+        p.state.capacity.take(slot.claims)
+    for name in before:
+        p.enqueue(*p.state.capacity.wake(pool_resource(name)))

@@ -1,16 +1,18 @@
 """The leader's passes: every duty in order, and then one commit."""
 
 import logging
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy import Connection
 
 from scheduler.clock import Clock
 from scheduler.execution.executor import Asked, Ended, Executor, Ready, Report
-from scheduler.execution.logs import log_path
-from scheduler.loop import attempts, flow, questions, recovery, requests, starts
+from scheduler.execution.logs import log_of
+from scheduler.loop import dispatch, flow, questions, recovery, requests, starts, timers
 from scheduler.loop.library import Library
-from scheduler.loop.passes import Pass
+from scheduler.loop.passes import Culprit, Pass, Poisoned
 from scheduler.loop.slots import Slots
 from scheduler.loop.state import Scope, State
 from scheduler.rules.states import RunState, TaskState
@@ -20,16 +22,30 @@ from scheduler.store.leadership import Leadership
 log = logging.getLogger("dagbeat.runs")
 
 
+def _without_poison(try_pass: Callable[[Mapping[Culprit, str]], None]) -> None:
+    poisoned: dict[Culprit, str] = {}
+    while True:
+        try:
+            return try_pass(poisoned)
+        except Poisoned as error:
+            log.error("Refusing %s %s.", *error.culprit, exc_info=error.__cause__)
+            poisoned[error.culprit] = str(error)
+
+
 def answer_inbox(leadership: Leadership, clock: Clock) -> None:
     """A pass that grants requests and starts nothing, for a command that finds no leader."""
-    with leadership.database.write() as conn:
-        leadership.fence(conn)
-        p = Pass(conn, clock.now(), State(Scope()), Slots(), Library())
-        recovery.rebuild(p)
-        while requests.read_inbox(p):
-            pass
-        flow.advance_runs(p)
-        p.flush()
+
+    def try_pass(poisoned: Mapping[Culprit, str]) -> None:
+        with leadership.database.write() as conn:
+            leadership.fence(conn)
+            p = Pass(conn, clock.now(), State(Scope()), Slots(), Library(), poisoned)
+            recovery.rebuild(p)
+            while requests.read_inbox(p):
+                pass
+            flow.advance_runs(p)
+            p.flush()
+
+    _without_poison(try_pass)
 
 
 class Engine:
@@ -60,7 +76,9 @@ class Engine:
     def seconds_to_next_pass(self) -> float | None:
         """None if only an outside event can give a pass anything to do."""
         state = self.state
-        if state is None or self._has_mail or (state.dirty_dags and not self.draining):
+        if state is None or self._has_mail or state.dirty_runs:
+            return 0
+        if not self.draining and (state.dirty_dags or (state.queue and self.slots.free > 0)):
             return 0
         at = state.timers.next_at()
         return max(0, (at - self._clock.now()).total_seconds()) if at else None
@@ -70,17 +88,20 @@ class Engine:
         state = self.state
         if state is None or self.slots or self.seconds_to_next_pass() == 0:
             return False
-        unfinished = TaskState.QUEUED, TaskState.RETRYING, TaskState.WAITING
+        unfinished = TaskState.RETRYING, TaskState.WAITING
         runs = (run for run in state.runs.values() if state.covers(run.row))
         return not any(run.progress.count(*unfinished) for run in runs)
 
     def run_pass(self, conn: Connection) -> None:
         """If this raises, memory is dropped, and the next pass rebuilds it and tries again."""
+        _without_poison(partial(self._try_pass, conn))
+
+    def _try_pass(self, conn: Connection, poisoned: Mapping[Culprit, str]) -> None:
         state, self.state = self.state, None
         with self.slots.restored_on_failure(), writing(conn):
             has_mail = self._leadership.fence(conn)
             now = self._clock.now()
-            p = Pass(conn, now, state or State(self._scope), self.slots, self._library)
+            p = Pass(conn, now, state or State(self._scope), self.slots, self._library, poisoned)
             if state is None:
                 recovery.rebuild(p)
             answers = self._decide(p, has_mail)
@@ -95,33 +116,30 @@ class Engine:
             if slot and isinstance(report, Ready):
                 slot.process = report.process
             elif slot and isinstance(report, Ended):
-                attempts.ended(p, slot, report.result)
+                dispatch.ended(p, slot, report.result)
         if has_mail:
             flow.settle_runs(p)
         self._has_mail = has_mail and requests.read_inbox(p)
-        flow.ring_timers(p)
+        asked = (report for report in self._reports if isinstance(report, Asked))
+        answers = {report.ticket: questions.answer(p, report) for report in asked}
+        timers.ring(p)
         flow.advance_runs(p)
         if self.draining:
-            for slot in self.slots:
-                if not slot.started and not slot.attempt:
-                    attempts.vacate(p, slot)
+            dispatch.drain(p)
         else:
             starts.start_runs(p)
             flow.advance_runs(p)
-            attempts.dispatch(p)
+            dispatch.dispatch(p)
         p.flush()
-        asked = (report for report in self._reports if isinstance(report, Asked))
-        return {report.ticket: questions.answer(p, report) for report in asked}
+        return answers
 
     def _act(self, p: Pass, answers: dict[int, object]) -> None:
         """Only what has been committed may reach a process."""
         for slot in p.to_start:
             assert slot.assignment
             slot.started = True
-            task = slot.assignment
-            name = task.run.dag_id, task.run.run_id, task.task_id, task.map_index, task.try_number
-            timeout = slot.work.spec.timeout if slot.work else None
-            self._executor.start(slot.token, task, log_path(self._log_folder, *name), timeout)
+            path = log_of(self._log_folder, slot.assignment)
+            self._executor.start(slot.token, slot.assignment, path, slot.timeout)
         for ticket, value in answers.items():
             self._executor.answer(ticket, value)
         for slot in p.to_stop:

@@ -1,25 +1,12 @@
 """Moving runs forward: releasing the tasks that may run, and ending the runs that are done."""
 
-from collections.abc import Iterable
-
 from dag_parser.spec.attempt import Emission
-from scheduler.loop import datasets, lifecycle
+from scheduler.loop import callbacks, datasets, lifecycle
 from scheduler.loop.passes import Pass
-from scheduler.loop.state import Dag, Run, Work
+from scheduler.loop.state import Run, Work
+from scheduler.rules.progress import Task
 from scheduler.rules.states import TASK_PASSED, TaskState
 from scheduler.store import runs
-
-
-def ring_timers(p: Pass) -> None:
-    for subject in p.state.timers.due(p.now):
-        if isinstance(subject, Dag):
-            if subject.wake_at and subject.wake_at <= p.now:
-                subject.wake_at = None
-                p.revisit(subject)
-        elif p.state.is_running(subject.run) and (due := subject.task.due_at) and due <= p.now:
-            subject.run.progress.move(subject.task, TaskState.QUEUED, p.now)
-            lifecycle.enqueue(p, subject)
-            p.touch(subject.run)
 
 
 def advance_runs(p: Pass) -> None:
@@ -41,44 +28,56 @@ def advance(p: Pass, run: Run) -> None:
     progress, dag = run.progress, p.dag_of(run.row)
     while True:
         for task in progress.release(p.now):
-            _queued(p, Work(run, task))
+            if task.state == TaskState.QUEUED:
+                _queued(p, Work(run, task))
         if not (progress.awaiting_past and _release_from_past(p, run)):
             break
-    if any(progress.graph.tasks[task.task_id].depends_on_past for task in progress.changed):
+    if progress.graph.looks_at_past and progress.changed:
         lifecycle.wake_successor(p, run.row)
     p.save_tasks(run)
     if state := progress.result():
         lifecycle.end(p, run, state)
+        lifecycle.after_own_end(p, run)
     elif progress.blocked_only_by_past():
+        if not any(task.started_at for task in progress):
+            run.row.started_at = None  # its timeout and its SLAs have not begun
         lifecycle.requeue(p, run, dag.parked)
     elif not p.state.is_running(run):
         lifecycle.requeue(p, run, dag.waiting)
 
 
-def succeed(p: Pass, work: Work, emissions: Iterable[Emission] | None = None) -> None:
-    """Emit a task's events. Without an attempt to say which, those are all of its outlets."""
-    datasets.emit(p, work, map(Emission, work.spec.outlets) if emissions is None else emissions)
+def emit_outlets(p: Pass, work: Work) -> None:
+    """For a success without an attempt to say which events to emit."""
+    datasets.emit(p, work, map(Emission, work.spec.outlets))
 
 
 def _queued(p: Pass, work: Work) -> None:
     if not work.spec.empty:
-        lifecycle.enqueue(p, work)
+        p.enqueue(work)
         return
     work.run.progress.move(work.task, TaskState.SUCCESS, p.now)
     work.task.started_at = p.now
-    succeed(p, work)
+    emit_outlets(p, work)
+    callbacks.after_task(p, work)
 
 
 def _release_from_past(p: Pass, run: Run) -> bool:
     """Queue the tasks whose namesakes in the previous run have passed. Says whether any were."""
     p.flush()
-    freed = list(run.progress.awaiting_past)
+    graph, freed = run.progress.graph, list(run.progress.awaiting_past)
     if previous := runs.previous(p.conn, run.row):
-        states: dict[str, bool] = {}
+        passed: dict[str, bool] = {}
         for task in runs.load_tasks(p.conn, [previous.id])[previous.id]:
-            states[task.task_id] = states.get(task.task_id, True) and task.state in TASK_PASSED
-        # A task that a finished run has no row for was not in the DAG then.
-        freed = [t for t in freed if states.get(t.task_id, previous.ended_at is not None)]
+            if not task.dormant:
+                passed[task.task_id] = passed.get(task.task_id, True) and task.state in TASK_PASSED
+
+        def is_free(task: Task) -> bool:
+            name = task.task_id
+            also = graph.downstream[name] if graph.tasks[name].wait_for_downstream else ()
+            # A task that a finished run has no row for was not in the DAG then.
+            return all(passed.get(each, previous.ended_at is not None) for each in (name, *also))
+
+        freed = list(filter(is_free, freed))
     for task in freed:
         run.progress.move(task, TaskState.QUEUED, p.now)
         _queued(p, Work(run, task))

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 
-from scheduler.loop import backfills, datasets
+from scheduler.loop import backfills, callbacks, clocks, datasets, waits
 from scheduler.loop.library import Pin
 from scheduler.loop.passes import Pass
-from scheduler.loop.state import Run, Work
+from scheduler.loop.state import Alarm, Run, Work
+from scheduler.rules.deadlines import deadlines
 from scheduler.rules.progress import Progress
-from scheduler.rules.states import RunState, TaskState
+from scheduler.rules.states import Outcome, RunState, TaskState
 from scheduler.store import events, runs
 from scheduler.store.runs import RunRow
+
+_DECIDED = (RunState.SUCCESS, RunState.FAILED)
 
 
 def pin_of(p: Pass, run: RunRow) -> Pin:
@@ -59,18 +62,16 @@ def take_up(p: Pass, run: Run) -> None:
     dag.file(run.row, dag.running)
     p.state.runs[run.row.id] = run
     for task in run.progress:
-        if task.state == TaskState.QUEUED:
-            enqueue(p, Work(run, task))
-        elif task.due_at:
+        if task.due_at:
             p.state.timers.set(task.due_at, Work(run, task))
+        if task.state == TaskState.QUEUED:
+            p.enqueue(Work(run, task))
+        elif task.state == TaskState.WAITING:
+            waits.watch(p, Work(run, task))
+    assert run.row.started_at
+    for deadline in deadlines(run.progress.graph, run.row.started_at, run.row.tick):
+        p.state.timers.set(deadline.at, Alarm(run.row.id, run.row.started_at, deadline))
     p.touch(run)
-
-
-def enqueue(p: Pass, work: Work) -> None:
-    row = work.run.row
-    if p.state.covers(row) and p.state.is_running(work.run):
-        # Older runs first, so that runs finish in order and few are half done at a time.
-        p.state.queue.put(row.dag_id, (row.id,), work)
 
 
 def requeue(p: Pass, run: Run, under: dict[int, RunRow]) -> None:
@@ -87,7 +88,22 @@ def end(p: Pass, run: Run, state: RunState, error: str | None = None) -> None:
         datasets.settle(p, dag, run)
     backfills.run_ended(p, dag, row)
     wake_successor(p, row)
+    waits.run_ended(p, row)
     p.ended_runs.append(row)
+
+
+def after_own_end(p: Pass, run: Run) -> None:
+    """What follows a run's end unless a person decreed it."""
+    callbacks.after_run(p, run)
+    dag = p.dag_of(run.row)
+    in_a_row = dag.stored.head.pause_after_failures
+    if in_a_row and run.row.state == RunState.FAILED and not dag.paused_at:
+        p.flush()
+        last = runs.newest(p.conn, dag.dag_id, states=_DECIDED, limit=in_a_row)
+        if [row.state for row in last] == [RunState.FAILED] * in_a_row:
+            clocks.set_paused(p, dag, True, p.now)
+            reason = f"paused after {in_a_row} failed runs in a row"
+            p.note(dag.dag_id, "scheduler", Outcome.REFUSED, reason)
 
 
 def wake_successor(p: Pass, run: RunRow) -> None:

@@ -1,20 +1,36 @@
 """One pass of the loop: its transaction, its instant, and all that it will write."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection
+from sqlalchemy.exc import DBAPIError
 
+from dag_parser.spec.errors import DefinitionError
+from scheduler.errors import Refusal
 from scheduler.execution.executor import Code
 from scheduler.loop.library import Library
 from scheduler.loop.slots import Slot, Slots
-from scheduler.loop.state import Dag, Lane, Run, State
+from scheduler.loop.state import Dag, Job, Lane, Run, State, Work
 from scheduler.rules.states import Outcome
 from scheduler.store import history, schema
 from scheduler.store.changes import Changes, as_row
+from scheduler.store.database import OUTAGE
 from scheduler.store.runs import RunRow
+
+Culprit = tuple[str, int]  # a request and its id, or a question and its ticket
+
+
+class Poisoned(Exception):
+    """A request or a question broke its pass, which must be done again without it."""
+
+    def __init__(self, culprit: Culprit, error: Exception) -> None:
+        cause = error.orig if isinstance(error, DBAPIError) else error
+        super().__init__(f"The scheduler could not do that: {cause!r:.300}")
+        self.culprit = culprit
 
 
 @dataclass(slots=True)
@@ -24,6 +40,7 @@ class Pass:
     state: State
     slots: Slots
     library: Library
+    poisoned: Mapping[Culprit, str]
     changes: Changes = field(default_factory=Changes)
     # Events to store. A backfill's are quiet: they reach no consumer.
     live_events: list[dict[str, Any]] = field(default_factory=list)
@@ -39,6 +56,20 @@ class Pass:
         """Write what has gathered, so that a read in this pass sees it."""
         self.changes.flush(self.conn)
 
+    @contextmanager
+    def blaming(self, culprit: Culprit) -> Iterator[None]:
+        """Whatever else goes wrong in the block is the fault of what an outsider sent."""
+        if culprit in self.poisoned:
+            raise Refusal(self.poisoned[culprit])
+        self.flush()
+        try:
+            yield
+            self.flush()
+        except (Refusal, DefinitionError, *OUTAGE):
+            raise
+        except Exception as error:
+            raise Poisoned(culprit, error) from error
+
     def dag_of(self, run: RunRow) -> Dag:
         return self.state.dags[run.dag_id]
 
@@ -47,6 +78,17 @@ class Pass:
 
     def touch(self, run: Run) -> None:
         self.state.dirty_runs[run] = None
+
+    def enqueue(self, *duties: Work | Job) -> None:
+        for duty in duties:
+            if self.state.covers(duty.run.row if isinstance(duty, Work) else duty.run):
+                self.state.queue.put(duty.code.dag_id, duty.rank, duty)
+
+    def vacate(self, slot: Slot) -> None:
+        self.slots.vacate(slot)
+        if not slot.hosts_triggers:
+            self.state.queue.hold(slot.dag_id, -1)
+            self.enqueue(*self.state.capacity.give_back(slot.claims))
 
     def save_run(self, run: RunRow) -> None:
         self.changes.put(schema.runs, as_row(run))
@@ -62,6 +104,18 @@ class Pass:
 
     def save_lane(self, lane: Lane) -> None:
         self.changes.put(schema.lanes, as_row(lane.row))
+
+    def sign(
+        self,
+        run: int,
+        task_id: str | None,
+        action: str,
+        by: str = "scheduler",
+        note: str | None = None,
+    ) -> None:
+        """Keep with a run what was done to it, and by whom."""
+        signature = {"action": action, "by": by, "note": note, "at": self.now}
+        self.changes.append(schema.marks, {"run": run, "task_id": task_id} | signature)
 
     def note(
         self, dag_id: str, trigger_id: str, outcome: Outcome, reason: str | None, **more: Any

@@ -2,27 +2,79 @@
 
 from typing import assert_never
 
-from dag_parser.spec.attempt import ConsumedEvents, FindModule, PullXComs, ReadFile, XComValue
-from scheduler.execution.executor import Asked, Code
+from dag_parser.spec import questions
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.questions import RunView, TaskView, TriggerOrders, XComValue
+from scheduler.errors import Refusal
+from scheduler.execution.executor import Asked, Code, Refused
+from scheduler.loop import children, lifecycle, waits
 from scheduler.loop.passes import Pass
+from scheduler.loop.state import Host, Work
 from scheduler.store import dags, events, runs
+from scheduler.store.runs import RunRow
+
+MAX_ROWS = 10_000
 
 
 def answer(p: Pass, asked: Asked) -> object:
+    try:
+        with p.blaming(("question", asked.ticket)):
+            return _answer(p, asked)
+    except (Refusal, DefinitionError) as refusal:
+        return Refused(str(refusal))
+
+
+def _answer(p: Pass, asked: Asked) -> object:
     slot = p.slots.get(asked.token)
-    run = slot.key[0] if slot else 0
+    run, duty = (slot.key.run, slot.duty) if slot else (0, None)
     match question := asked.question:
-        case PullXComs():
-            rows = runs.pull_xcoms(p.conn, run, question.key, question.task_ids)
+        case questions.PullXComs(key, task_ids, map_indexes):
+            rows = runs.pull_xcoms(p.conn, question.run or run, key, task_ids, map_indexes)
             return [XComValue(*row) for row in rows]
-        case ConsumedEvents():
+        case questions.ConsumedEvents():
             return events.consumed_by(p.conn, run)
-        case ReadFile():
+        case questions.DatasetEvents():
+            return events.of_dataset(p.conn, question.uri, min(question.limit, MAX_ROWS))
+        case questions.FindRuns():
+            return _find_runs(p, question)
+        case questions.TriggerRun():
+            if not isinstance(duty, Work):
+                raise Refusal("Only a running task can trigger a run.")
+            return _view(children.trigger(p, duty, question), [])
+        case questions.ExchangeTriggers():
+            if not isinstance(duty, Host):
+                return TriggerOrders({}, list(question.running))
+            return waits.exchange(p, duty, question)
+        case questions.ReadFile():
             return _read_file(p, asked.code, question.path)
-        case FindModule():
+        case questions.FindModule():
             return _find_module(p, asked.code, question.stem)
         case _:
             assert_never(question)
+
+
+def _find_runs(p: Pass, question: questions.FindRuns) -> list[RunView] | None:
+    dag_id, limit = question.dag_id, min(question.limit, MAX_ROWS)
+    if dag_id not in p.state.dags:
+        return None
+    if question.run_id is None:
+        rows = runs.newest(
+            p.conn, dag_id, states=question.states, dated=question.dated, limit=limit
+        )
+    else:
+        rows = list(filter(None, [runs.find(p.conn, dag_id, question.run_id)]))
+    if not question.with_tasks:
+        return [_view(row, []) for row in rows]
+    fields = TaskView.__struct_fields__
+    return [
+        _view(run.row, [TaskView(*(getattr(task, f) for f in fields)) for task in run.progress])
+        for run in lifecycle.load(p, rows)
+    ]
+
+
+def _view(run: RunRow, tasks: list[TaskView]) -> RunView:
+    name = run.id, run.dag_id, run.run_id, run.run_type, run.state
+    return RunView(*name, *run.dates, run.started_at, run.ended_at, run.conf, tasks)
 
 
 def _read_file(p: Pass, code: Code, path: str) -> bytes | None:

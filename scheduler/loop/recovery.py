@@ -3,19 +3,21 @@
 from dag_parser.spec.attempt import Result
 from scheduler.execution.executor import Process
 from scheduler.execution.processes import kill_group
-from scheduler.loop import attempts, backfills, catalog, datasets, lifecycle
+from scheduler.loop import attempts, backfills, callbacks, catalog, datasets, lifecycle
 from scheduler.loop.candidacy import HOST
 from scheduler.loop.passes import Pass
-from scheduler.loop.state import Work
+from scheduler.loop.state import Job, Work
 from scheduler.rules.states import RunState
 from scheduler.store import backfills as stored_backfills
-from scheduler.store import events, runs
+from scheduler.store import events, jobs, runs
+from scheduler.store.jobs import JobRow
 
 _CUT_OFF = Result("interrupted", "its scheduler stopped while it ran")
 
 
 def rebuild(p: Pass) -> None:
-    # Each query sees a later moment than the last, but only this process adds runs and events.
+    for slot in p.slots:
+        slot.duty, slot.attempt, slot.claims = None, None, ()
     catalog.reload(p, None)
     for dag_id, event, delivered in events.pending(p.conn):
         datasets.restore(p, p.state.dags[dag_id], event, delivered)
@@ -29,28 +31,52 @@ def rebuild(p: Pass) -> None:
             lane.active.add(row.id)
     for run in lifecycle.load(p, [row for row in unfinished if row.state == RunState.RUNNING]):
         lifecycle.take_up(p, run)
+    _match_processes(p)
+    catalog.reload_pools(p)
+
+
+def _match_processes(p: Pass) -> None:
+    """Pair what is on record with this scheduler's processes, and settle what is left over."""
+    if owed := jobs.load(p.conn):
+        _match_jobs(p, owed)
     _match_attempts(p)
+    for slot in p.slots:
+        if not slot.hosts_triggers:
+            p.state.queue.hold(slot.dag_id, +1)
+        elif slot.started:
+            slot.duty = p.state.hosts.get((slot.key.number, slot.key.name))
+    for slot in p.slots:
+        if slot.started and not slot.duty:
+            p.to_stop.append(slot)
+        elif not slot.duty:
+            p.vacate(slot)
+        elif not slot.started:  # its pass did commit, though the reply was lost
+            p.to_start.append(slot)
 
 
 def _match_attempts(p: Pass) -> None:
-    """Pair the attempts on record with this scheduler's processes, and settle those left over."""
-    for slot in p.slots:
-        slot.work = slot.attempt = None
-        p.state.queue.hold(slot.dag_id, +1)
     for attempt in runs.load_attempts(p.conn, p.state.runs, live=True):
         run = p.state.runs[attempt.run]
         task = run.progress.find(attempt.task_id, attempt.map_index)
         assert task
         if own := p.slots.get(attempt.token):
-            own.work, own.attempt = Work(run, task), attempt
+            own.duty, own.attempt = Work(run, task), attempt
             continue
         if attempt.host == HOST:
             kill_group(Process(attempt.pid, attempt.born))
         attempts.conclude(p, Work(run, task), attempt, _CUT_OFF)
-    for slot in p.slots:
-        if slot.started and not slot.work:
-            p.to_stop.append(slot)
-        elif not slot.work:
-            attempts.vacate(p, slot)
-        elif not slot.started:  # its pass did commit, though the reply was lost
-            p.to_start.append(slot)
+
+
+def _match_jobs(p: Pass, rows: list[JobRow]) -> None:
+    their_runs = {run.id: run for run in runs.load(p.conn, {row.run for row in rows})}
+    pinned = p.library.pinned(p.conn, {lifecycle.pin_of(p, run) for run in their_runs.values()})
+    for row in rows:
+        run = their_runs[row.run]
+        job = Job(row, run, pinned[lifecycle.pin_of(p, run)].code)
+        process = Process(row.pid, row.born) if row.pid and row.born is not None else None
+        if (own := p.slots.of(job.key)) and process and own.process == process:
+            own.duty = job
+            continue
+        if process and row.host == HOST:
+            kill_group(process)
+        callbacks.conclude(p, job, _CUT_OFF)

@@ -22,7 +22,8 @@ def read_inbox(p: Pass) -> bool:
     answers: dict[int, Answer | None] = {}
     for letter in letters:
         try:
-            answer = Answer(_grant(p, letter))
+            with p.blaming(("request", letter.id)):
+                answer = Answer(_grant(p, letter))
         except Refusal as refusal:
             answer = Answer(refusal=str(refusal))
         answers[letter.id] = answer if letter.awaited else None
@@ -34,6 +35,8 @@ def _grant(p: Pass, letter: Letter) -> object:
     match request := letter.request:
         case requests.Reload():
             catalog.reload(p, request.dag_ids)
+        case requests.PoolsChanged():
+            catalog.reload_pools(p)
         case requests.HandOver():
             p.asked_to_hand_over.add(request.holder)
         case requests.SetPaused():
@@ -45,7 +48,7 @@ def _grant(p: Pass, letter: Letter) -> object:
         case requests.Cancel():
             edits.cancel(p, request)
         case requests.Clear():
-            return edits.clear(p, request)
+            return edits.clear(p, request)[1]
         case requests.Mark():
             edits.mark(p, request)
         case requests.Emit():

@@ -10,13 +10,14 @@ from contextlib import ExitStack, contextmanager, suppress
 from enum import Enum, auto
 from pathlib import Path
 
-from sqlalchemy.exc import DBAPIError, InterfaceError, InternalError, OperationalError
+from sqlalchemy.exc import DBAPIError
 
 from scheduler.clock import Clock
 from scheduler.execution.executor import Executor
 from scheduler.loop.engine import Engine
 from scheduler.loop.state import Scope
 from scheduler.store import wakeup
+from scheduler.store.database import OUTAGE
 from scheduler.store.leadership import Deposed, Leadership
 
 log = logging.getLogger("dagbeat")
@@ -24,9 +25,6 @@ log = logging.getLogger("dagbeat")
 # The safety net under wake-ups, which also bounds the harm of a step in the system's clock.
 POLL_SECONDS = 5.0
 RETRY_SECONDS = 0.25
-
-# The driver calls it internal when a server is read-only, or has timed out an idle transaction.
-OUTAGE = (OperationalError, InterfaceError, InternalError)
 
 
 class Ending(Enum):

@@ -8,7 +8,7 @@ from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag, Lane
 from scheduler.rules import gate
 from scheduler.rules.gate import Firing
-from scheduler.rules.states import Outcome, RunState
+from scheduler.rules.states import Outcome, RunState, RunType
 from scheduler.store import runs
 from scheduler.store.runs import RunRow
 
@@ -33,7 +33,7 @@ class _Round:
             taken = len(self.firings) + len(self.admitted) - before
             return gate.places(standing(p, dag, taken), automatic=automatic)
 
-        queued = filter(p.state.covers, dag.waiting.values())
+        queued = (row for row in dag.waiting.values() if _may_start(p, dag, row))
         self.admitted += islice(queued, places(automatic=False))
         if scope is None:
             self.firings += clocks.fire(p, dag, places(automatic=True), self.dropped)
@@ -50,6 +50,15 @@ def standing(p: Pass, dag: Dag, also_occupied: int = 0) -> gate.Standing:
     # A cancelled run keeps its place until its processes have gone.
     ending = p.slots.runs_of(dag.dag_id) - dag.running.keys()
     return dag.standing(len(ending) + also_occupied)
+
+
+def _is_automatic(run: RunRow) -> bool:
+    """Whether a pause holds a queued run back: no person asked for it, and it has not begun."""
+    return run.run_type == RunType.TRIGGERED and run.version_id is None
+
+
+def _may_start(p: Pass, dag: Dag, run: RunRow) -> bool:
+    return p.state.covers(run) and not gate.hold(dag.standing(), automatic=_is_automatic(run))
 
 
 def start_runs(p: Pass) -> None:
@@ -69,7 +78,7 @@ def request_run(p: Pass, firing: Firing) -> RunRow:
     dag = p.state.dags[firing.dag_id]
     run = _row(p, firing)
     runs.create(p.conn, [run])
-    reason: str | None = gate.hold(standing(p, dag, len(dag.waiting)), automatic=False)
+    reason: str | None = gate.hold(standing(p, dag, len(dag.waiting)), automatic=_is_automatic(run))
     outcome = Outcome.QUEUED if reason else Outcome.STARTED
     reason = f"{firing.reason}; {reason}" if reason else firing.reason
     p.note(run.dag_id, firing.trigger_id, outcome, reason, run_id=run.run_id)
@@ -116,6 +125,7 @@ def _row(p: Pass, firing: Firing) -> RunRow:
         p.now,
     )
     run.version_id, run.snapshot = firing.pin or (None, None)
+    run.origin = firing.origin
     return run
 
 

@@ -1,16 +1,23 @@
 """What the leader keeps in memory: a cache that `recovery` rebuilds from the database."""
 
 import heapq
+import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import count
+from typing import ClassVar, Literal, NamedTuple
 
+import msgspec
+
+from dag_parser.spec.attempt import Assignment, RunInfo, Wait
 from dag_parser.spec.task import TaskSpec
 from scheduler.execution.executor import Code
 from scheduler.rules.backfills import LanePlan, Series
-from scheduler.rules.fairness import FairQueue
+from scheduler.rules.capacity import Capacity, Claim, claims
+from scheduler.rules.deadlines import Deadline
+from scheduler.rules.fairness import FairQueue, Rank
 from scheduler.rules.gate import Standing
 from scheduler.rules.mailbox import Mailbox
 from scheduler.rules.progress import Progress, Task
@@ -19,6 +26,7 @@ from scheduler.rules.states import RunType
 from scheduler.rules.ticks import Cursor
 from scheduler.store.backfills import BackfillRow, LaneRow
 from scheduler.store.dags import StoredDag
+from scheduler.store.jobs import JobRow
 from scheduler.store.runs import RunRow
 
 
@@ -43,6 +51,21 @@ class Run:
     code: Code
     event_ids: list[int]
 
+    def info(self, now: datetime) -> RunInfo:
+        row = self.row
+        return RunInfo(
+            row.dag_id, row.run_id, row.run_type, *row.dates, row.started_at or now, row.conf
+        )
+
+
+class Key(NamedTuple):
+    """Names what a process is for, also across a rebuild."""
+
+    kind: Literal["task", "job", "host"]
+    run: int
+    name: str
+    number: int = 0  # a map index, or the version of a host
+
 
 @dataclass(slots=True, eq=False)
 class Work:
@@ -56,8 +79,72 @@ class Work:
         return self.run.progress.graph.tasks[self.task.task_id]
 
     @property
-    def key(self) -> tuple[int, str, int]:
-        return self.run.row.id, self.task.task_id, self.task.map_index
+    def code(self) -> Code:
+        return self.run.code
+
+    @property
+    def key(self) -> Key:
+        return Key("task", self.run.row.id, self.task.task_id, self.task.map_index)
+
+    @property
+    def rank(self) -> Rank:
+        # Then older runs first, so that runs finish in order and few are half done at a time.
+        return -self.spec.priority, self.run.row.id
+
+    @property
+    def wait(self) -> Wait | None:
+        return msgspec.json.decode(self.task.wait, type=Wait) if self.task.wait else None
+
+    def claims(self, pools: Mapping[str, int]) -> list[Claim]:
+        """What it needs besides a slot. Working out a mapped task's instances needs nothing."""
+        progress = self.run.progress
+        if progress.expands(self.task):
+            return []
+        return claims(progress.graph.head, self.run.row.id, self.spec, pools)
+
+    def assignment(self, now: datetime) -> Assignment:
+        task = self.task
+        retries_left = max(0, self.spec.retries - task.failures)
+        name = task.task_id, task.map_index, task.try_number
+        return Assignment(
+            self.run.info(now), *name, now, task.started_at, retries_left, task.item, self.wait
+        )
+
+
+@dataclass(slots=True, eq=False)
+class Job:
+    """A callback to make."""
+
+    row: JobRow
+    run: RunRow
+    code: Code
+    rank: ClassVar[Rank] = (-math.inf,)  # news of a failure should not wait behind a backlog
+
+    @property
+    def key(self) -> Key:
+        return Key("job", self.run.id, self.row.id)
+
+
+@dataclass(slots=True, eq=False)
+class Host:
+    """The deferred triggers that one process runs, by id."""
+
+    code: Code
+    works: dict[str, Work] = field(default_factory=dict)
+    deaths: int = 0  # since a trigger last fired
+
+    @property
+    def key(self) -> Key:
+        return Key("host", 0, self.code.snapshot, self.code.version_id)
+
+
+Duty = Work | Job | Host  # what a process can be for
+
+
+class Alarm(NamedTuple):
+    run: int
+    started_at: datetime  # a run that has been cleared since has new deadlines
+    deadline: Deadline
 
 
 @dataclass(slots=True, eq=False)
@@ -115,20 +202,23 @@ class Dag:
                 self.dataset_runs.add(run.id)
 
 
+Timed = Dag | Work | Host | Alarm
+
+
 class Timers:
-    """DAGs and tasks to look at later. Whoever takes one checks that it is still due."""
+    """Things to look at later. Whoever takes one checks that it is still due."""
 
     def __init__(self) -> None:
-        self._heap: list[tuple[datetime, int, Dag | Work]] = []
+        self._heap: list[tuple[datetime, int, Timed]] = []
         self._numbers = count()
 
-    def set(self, at: datetime, subject: Dag | Work) -> None:
+    def set(self, at: datetime, subject: Timed) -> None:
         heapq.heappush(self._heap, (at, next(self._numbers), subject))
 
     def next_at(self) -> datetime | None:
         return self._heap[0][0] if self._heap else None
 
-    def due(self, now: datetime) -> Iterator[Dag | Work]:
+    def due(self, now: datetime) -> Iterator[Timed]:
         while self._heap and self._heap[0][0] <= now:
             yield heapq.heappop(self._heap)[2]
 
@@ -141,11 +231,16 @@ class State:
         self.snapshots: dict[str, str] = {}  # by source
         self.runs: dict[int, Run] = {}  # those that are running
         self.backfills: dict[int, Backfill] = {}
-        self.queue: FairQueue[Work] = FairQueue()
+        self.queue: FairQueue[Work | Job] = FairQueue()
+        self.capacity: Capacity[Work | Job] = Capacity()
+        self.pools: dict[str, int] = {}
+        self.hosts: dict[tuple[int, str], Host] = {}
+        self.awaiting_runs: dict[int, dict[Key, Work]] = {}
         self.timers = Timers()
         # What the next pass looks at. Nothing else costs it anything.
         self.dirty_dags: dict[Dag, None] = {}
         self.dirty_runs: dict[Run, None] = {}
+        self.dirty_hosts: dict[Host, None] = {}
 
     def covers(self, run: RunRow) -> bool:
         return self.scope is None or self.scope.covers(run)

@@ -1,21 +1,31 @@
 """Which tasks a clear or a mark touches."""
 
-from scheduler.rules.progress import Progress, Task
+from typing import NamedTuple
+
+from scheduler.rules.progress import UNMAPPED, Progress, Task
 from scheduler.rules.requests import Clear, Mark
 from scheduler.rules.states import TASK_FAILED, TASK_FINISHED, TaskState
 
 
-def to_clear(progress: Progress, request: Clear) -> list[Task]:
-    chosen = _named(progress, request.task_ids)
+class Clearing(NamedTuple):
+    whole: list[str]  # tasks that begin again, mapped ones from their expansion
+    instances: list[Task]  # failed instances that run again with the arguments that they had
+
+
+def to_clear(progress: Progress, request: Clear) -> Clearing:
+    graph, chosen = progress.graph, _named(progress, request.task_ids)
     if request.failed:
         chosen = [task for task in chosen if task.state in TASK_FAILED]
-    if request.only:
-        return chosen
-    children = (child for task in chosen for child in progress.graph.downstream[task.task_id])
-    below = progress.graph.with_downstream(children)
-    return list(
-        dict.fromkeys([*chosen, *(t for id_ in below for t in progress.tasks[id_].values())])
-    )
+    whole = {
+        task.task_id
+        for task in chosen
+        if not (request.failed and task.map_index != UNMAPPED and graph.tasks[task.task_id].mapped)
+    }
+    if not request.only:
+        named = {task.task_id for task in chosen}
+        whole.update(graph.with_downstream(c for name in named for c in graph.downstream[name]))
+        whole |= graph.fixtures(whole | named)
+    return Clearing(sorted(whole), [task for task in chosen if task.task_id not in whole])
 
 
 def to_mark(progress: Progress, request: Mark) -> list[Task]:

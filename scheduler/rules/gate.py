@@ -29,6 +29,7 @@ class Firing:
     backfill_id: int | None = None
     pin: tuple[int, str] | None = None  # version and snapshot, if not those current at the start
     reason: str | None = None
+    origin: str | None = None  # makes asking twice harmless
 
 
 class Standing(NamedTuple):

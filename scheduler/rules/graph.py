@@ -3,19 +3,41 @@
 from collections.abc import Iterable
 
 from dag_parser.spec.dag import DagSpec
+from dag_parser.spec.dialects import DIALECTS
 from dag_parser.spec.errors import did_you_mean
+from dag_parser.spec.task import TaskSpec
 from scheduler.errors import Refusal
 
 
 class Graph:
     def __init__(self, spec: DagSpec) -> None:
-        self.head = spec.head
+        self.head, self.params = spec.head, spec.params
+        self.dialect = DIALECTS[spec.head.dialect]
         self.tasks = {task.task_id: task for task in spec.tasks}
         self.downstream: dict[str, list[str]] = {task_id: [] for task_id in self.tasks}
+        # Who looks at each task, and under which field of `readiness.Surroundings`.
+        self.watchers: dict[str, list[tuple[str, int]]] = {task_id: [] for task_id in self.tasks}
         for task in spec.tasks:
             for parent in task.upstream:
                 self.downstream[parent].append(task.task_id)
-        self.leaves = [task_id for task_id, below in self.downstream.items() if not below]
+            watched = task.upstream, self._parent_setups(task), task.needs_setups, task.outlasts
+            for field, task_ids in enumerate(watched):
+                for task_id in task_ids:
+                    self.watchers[task_id].append((task.task_id, field))
+        self.leaves = self._leaves()
+        self.looks_at_past = any(task.depends_on_past for task in spec.tasks)
+        self.with_sla = [task for task in spec.tasks if task.sla is not None]
+
+    def _parent_setups(self, task: TaskSpec) -> list[str]:
+        return [parent for parent in task.upstream if self.tasks[parent].is_setup]
+
+    def _leaves(self) -> list[str]:
+        """The tasks that decide a run's state: the last ones, teardowns aside."""
+        counted = {n for n, t in self.tasks.items() if not t.is_teardown or t.teardown_fails_run}
+        counted = counted or set(self.tasks)
+        return [
+            n for n, below in self.downstream.items() if n in counted and counted.isdisjoint(below)
+        ]
 
     def with_downstream(self, task_ids: Iterable[str]) -> list[str]:
         found = dict.fromkeys(task_ids)
@@ -25,6 +47,13 @@ class Graph:
             found.update(dict.fromkeys(new))
             queue += new
         return queue
+
+    def fixtures(self, task_ids: Iterable[str]) -> set[str]:
+        """The setups that these tasks need, with their teardowns."""
+        tasks = [self.tasks[task_id] for task_id in task_ids]
+        setups = {setup for t in tasks for setup in (*self._parent_setups(t), *t.needs_setups)}
+        below = {child for setup in setups for child in self.downstream[setup]}
+        return setups | {child for child in below if self.tasks[child].is_teardown}
 
     def require(self, task_ids: Iterable[str]) -> None:
         for task_id in task_ids:

@@ -1,46 +1,61 @@
 """The tasks of one run. A change costs its own edges, however large the DAG."""
 
-from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Iterator
+import json
+from collections import Counter, OrderedDict, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from scheduler.rules import readiness
 from scheduler.rules.graph import Graph
+from scheduler.rules.readiness import Surroundings, Tally
 from scheduler.rules.states import TASK_FAILED, TASK_FINISHED, TASK_MOVES, RunState, TaskState
+
+UNMAPPED = -1
+
+_NONE = Tally()
 
 
 @dataclass(slots=True, eq=False)
 class Task:
     task_id: str
-    map_index: int = -1
+    map_index: int = UNMAPPED
     state: TaskState = TaskState.PENDING
     try_number: int = 0
-    failures: int = 0  # since the last clear, as are the interruptions
+    # A mapped task once it has instances, or an instance of an earlier expansion. It is no part
+    # of the run, and is kept so that its tries go on counting if it returns.
+    dormant: bool = False
+    item: str | None = None  # an instance's arguments
+    # The rest is since the last clear.
+    failures: int = 0
     interruptions: int = 0
     due_at: datetime | None = None
     started_at: datetime | None = None
     ended_at: datetime | None = None
-    detail: str | None = None
+    error: str | None = None
+    skips: str | None = None  # JSON: the tasks that its success ruled out
+    wait: str | None = None  # JSON: the `Wait` that its present try is in, or last came from
 
 
 class Progress:
     def __init__(self, graph: Graph, stored: Iterable[Task] = ()) -> None:
         self.graph = graph
         self.tasks: dict[str, dict[int, Task]] = {task_id: {} for task_id in graph.tasks}
-        for task in stored:
-            if task.task_id in self.tasks:
-                self.tasks[task.task_id][task.map_index] = task
+        self.dormant: dict[tuple[str, int], Task] = {}
         self.changed: dict[Task, None] = {}
         self.awaiting_past: dict[Task, None] = {}
         self._states: Counter[TaskState] = Counter()
-        self._upstream: defaultdict[str, Counter[TaskState]] = defaultdict(Counter)
-        self._to_examine = deque(graph.tasks)
+        self._watched: defaultdict[tuple[str, int], Counter[TaskState]] = defaultdict(Counter)
+        self._ruled_out: Counter[str] = Counter()
+        self._to_examine = OrderedDict.fromkeys(graph.tasks)
+        for task in sorted(stored, key=lambda task: task.map_index):
+            if task.dormant or task.task_id not in self.tasks:
+                self.dormant[task.task_id, task.map_index] = task
+            else:
+                self._enter(task)
         for task_id, instances in self.tasks.items():
             if not instances:
-                instances[-1] = Task(task_id)
-            for task in instances.values():
-                self._count(task, +1)
+                self._enter(Task(task_id))
 
     def __iter__(self) -> Iterator[Task]:
         for instances in self.tasks.values():
@@ -52,6 +67,9 @@ class Progress:
     def count(self, *states: TaskState) -> int:
         return sum(self._states[state] for state in states)
 
+    def expands(self, task: Task) -> bool:
+        return task.map_index == UNMAPPED and self.graph.tasks[task.task_id].mapped
+
     def move(self, task: Task, state: TaskState, now: datetime) -> None:
         if state not in TASK_MOVES.get(task.state, ()):
             raise AssertionError(f"{task.task_id} cannot go from {task.state} to {state}")
@@ -59,37 +77,68 @@ class Progress:
 
     def force(self, task: Task, state: TaskState, now: datetime) -> None:
         """Move a task on a person's word."""
-        self._count(task, -1)
-        task.state = state
-        self._count(task, +1)
+        if state in TASK_FINISHED or task.state in TASK_FINISHED:
+            self._count(task, -1)
+            task.state, task.skips, task.wait = state, None, None
+            self._count(task, +1)
+        else:
+            self._states[task.state] -= 1
+            self._states[state] += 1
+            task.state = state
         task.due_at = None
         task.ended_at = now if state in TASK_FINISHED else None
         self.changed[task] = None
         self.awaiting_past.pop(task, None)
-        if state in TASK_FINISHED:
-            self._to_examine.extend(self.graph.downstream[task.task_id])
+
+    def rule_out(self, task: Task, task_ids: Sequence[str]) -> None:
+        """A task that has just succeeded skips these, also if they are cleared later."""
+        self._count(task, -1)
+        task.skips = json.dumps(task_ids)
+        self._count(task, +1)
+
+    def expand(self, task: Task, items: Sequence[str], now: datetime) -> list[Task]:
+        """Replace a mapped task with its instances, all queued."""
+        self._retire(task, now)
+        instances = [self._revive(task.task_id, index, now) for index in range(len(items))]
+        for instance, item in zip(instances, items, strict=True):
+            instance.item = item
+            self.move(instance, TaskState.QUEUED, now)
+        return instances
 
     def reset(self, task: Task, now: datetime) -> None:
         """Make a task run again, with all of its retries."""
         self.force(task, TaskState.PENDING, now)
         task.failures = task.interruptions = 0
-        task.started_at = task.detail = None
-        self._to_examine.append(task.task_id)
+        task.started_at = task.error = task.wait = None
+        self._to_examine[task.task_id] = None
+
+    def collapse(self, task_id: str, now: datetime) -> None:
+        """Make a task run again from its very beginning: if it is mapped, from its expansion."""
+        for task in list(self.tasks[task_id].values()):
+            self._retire(task, now)
+        self._revive(task_id, UNMAPPED, now)
 
     def release(self, now: datetime) -> Iterator[Task]:
-        """Decide the pending tasks that changes have touched, and yield those now queued."""
+        """Decide the pending tasks that changes have touched, and yield each one that moves."""
         while self._to_examine:
-            spec = self.graph.tasks[self._to_examine.popleft()]
-            for task in self.tasks[spec.task_id].values():
-                if task.state != TaskState.PENDING:
-                    continue
-                state = readiness.verdict(self._upstream[spec.task_id], len(spec.upstream))
+            spec = self.graph.tasks[self._to_examine.popitem(last=False)[0]]
+            pending = [t for t in self.tasks[spec.task_id].values() if t.state == TaskState.PENDING]
+            state = self.verdict(spec.task_id) if pending else TaskState.PENDING
+            for task in pending:
                 if state == TaskState.QUEUED and spec.depends_on_past:
                     self.awaiting_past[task] = None
-                elif state != TaskState.PENDING:
+                elif state == TaskState.PENDING:
+                    self.awaiting_past.pop(task, None)
+                else:
                     self.move(task, state, now)
-                    if state == TaskState.QUEUED:
-                        yield task
+                    yield task
+
+    def verdict(self, task_id: str) -> TaskState:
+        if self._ruled_out[task_id]:
+            return TaskState.SKIPPED
+        counts = (self._watched.get((task_id, field)) for field in range(len(Surroundings._fields)))
+        around = Surroundings(*(Tally.of(states) if states else _NONE for states in counts))
+        return readiness.verdict(self.graph.tasks[task_id], around, self.graph.dialect)
 
     def result(self) -> RunState | None:
         """The run's final state, once every task has finished."""
@@ -99,11 +148,35 @@ class Progress:
         return RunState.FAILED if any(t.state in TASK_FAILED for t in leaves) else RunState.SUCCESS
 
     def blocked_only_by_past(self) -> bool:
-        idle = self.count(TaskState.PENDING, *TASK_FINISHED) == self._states.total()
-        return idle and bool(self.awaiting_past)
+        return bool(self.awaiting_past) and (
+            self.count(TaskState.PENDING, *TASK_FINISHED) == self._states.total()
+        )
+
+    def _enter(self, task: Task) -> None:
+        self.tasks[task.task_id][task.map_index] = task
+        self._count(task, +1)
+
+    def _retire(self, task: Task, now: datetime) -> None:
+        self.reset(task, now)
+        self._count(task, -1)
+        del self.tasks[task.task_id][task.map_index]
+        task.dormant, task.item = True, None
+        self.dormant[task.task_id, task.map_index] = task
+
+    def _revive(self, task_id: str, map_index: int, now: datetime) -> Task:
+        task = self.dormant.pop((task_id, map_index), None) or Task(task_id, map_index)
+        task.dormant = False
+        self._enter(task)
+        self.reset(task, now)
+        return task
 
     def _count(self, task: Task, change: int) -> None:
         self._states[task.state] += change
-        if task.state in TASK_FINISHED:
-            for child in self.graph.downstream[task.task_id]:
-                self._upstream[child][task.state] += change
+        seen_as = task.state if task.state in TASK_FINISHED else TaskState.PENDING
+        for watcher in self.graph.watchers[task.task_id]:
+            self._watched[watcher][seen_as] += change
+            self._to_examine[watcher[0]] = None
+        for task_id in json.loads(task.skips) if task.skips else ():
+            if task_id in self.tasks:
+                self._ruled_out[task_id] += change
+                self._to_examine[task_id] = None

@@ -18,6 +18,10 @@ class Reload(Request, frozen=True):
     dag_ids: tuple[str, ...]
 
 
+class PoolsChanged(Request, frozen=True):
+    pass
+
+
 class HandOver(Request, frozen=True):
     """A `serve` waits for the command that leads."""
 
@@ -88,6 +92,7 @@ class Prune(Request, frozen=True):
 
 AnyRequest = (
     Reload
+    | PoolsChanged
     | HandOver
     | SetPaused
     | SkipThrough

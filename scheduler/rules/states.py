@@ -46,9 +46,10 @@ class Outcome(StrEnum):
     MISSED = "missed"
     REFUSED = "refused"
     INTERRUPTED = "interrupted"
+    LATE = "late"  # a run, or a task of it, missed its SLA
 
 
-PROBLEMS = (Outcome.SKIPPED, Outcome.MISSED, Outcome.REFUSED, Outcome.INTERRUPTED)
+PROBLEMS = (Outcome.SKIPPED, Outcome.MISSED, Outcome.REFUSED, Outcome.INTERRUPTED, Outcome.LATE)
 
 _T = TaskState
 TASK_PASSED = frozenset({_T.SUCCESS, _T.SKIPPED})
@@ -58,7 +59,7 @@ TASK_FINISHED = TASK_PASSED | TASK_FAILED
 # What the scheduler may do by itself. A person's clear, mark or cancel may move a task anywhere.
 TASK_MOVES: dict[TaskState, set[TaskState]] = {
     _T.PENDING: {_T.QUEUED, _T.SKIPPED, _T.UPSTREAM_FAILED},
-    _T.QUEUED: {_T.RUNNING, _T.SUCCESS},
+    _T.QUEUED: {_T.RUNNING, _T.SUCCESS, _T.FAILED},
     _T.RUNNING: {_T.SUCCESS, _T.FAILED, _T.SKIPPED, _T.RETRYING, _T.WAITING, _T.QUEUED},
     _T.RETRYING: {_T.QUEUED},
     _T.WAITING: {_T.QUEUED},

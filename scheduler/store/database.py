@@ -8,11 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import (
+    ArgumentError,
+    DBAPIError,
+    InterfaceError,
+    InternalError,
+    OperationalError,
+)
 
 from scheduler.errors import Refusal
 
 SQLITE_BUSY_SECONDS = 60
+
+# The driver calls it internal when a server is read-only, or has timed out an idle transaction.
+OUTAGE = (OperationalError, InterfaceError, InternalError)
 
 # Without these, a server that vanishes without closing the socket blocks a call for hours.
 _POSTGRES_DEFAULTS = {

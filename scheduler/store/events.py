@@ -6,7 +6,8 @@ from typing import Any
 
 from sqlalchemy import Connection, func, select
 
-from dag_parser.spec.attempt import Emission, EventInfo
+from dag_parser.spec.attempt import Emission
+from dag_parser.spec.questions import EventInfo
 from scheduler.rules.mailbox import Event
 from scheduler.rules.schedule import Dates
 from scheduler.store.batches import AnyRow, among, insert_new

@@ -25,7 +25,7 @@ def old_runs(conn: Connection, before: datetime, after_id: int) -> Sequence[AnyR
 
 
 def delete_runs(conn: Connection, ids: Collection[int]) -> None:
-    for table in (s.xcoms, s.attempts, s.tasks, s.marks, s.consumed_events):
+    for table in (s.xcoms, s.attempts, s.tasks, s.jobs, s.marks, s.consumed_events):
         conn.execute(delete(table).where(among(conn, table.c.run, ids)))
     conn.execute(delete(s.runs).where(among(conn, s.runs.c.id, ids)))
 

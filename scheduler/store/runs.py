@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, delete, select, tuple_, update
 
-from scheduler.rules.progress import Task
+from scheduler.rules.progress import UNMAPPED, Task
 from scheduler.rules.schedule import Dates
 from scheduler.rules.states import RunState, RunType, TaskState
 from scheduler.store.batches import AnyRow, among, insert_new
@@ -32,6 +32,7 @@ class RunRow:
     started_at: datetime | None = None
     ended_at: datetime | None = None
     error: str | None = None
+    origin: str | None = None
     id: int = 0  # until it is stored
 
     @property
@@ -102,7 +103,7 @@ def load_attempts(
 ) -> list[AttemptRow]:
     query = select(attempts).where(among(conn, attempts.c.run, ids))
     if live:
-        query = query.where(attempts.c.ended_at.is_(None))
+        query = query.where(attempts.c.state == TaskState.RUNNING)
     return [AttemptRow(**row) for row in conn.execute(query).mappings()]
 
 
@@ -124,6 +125,7 @@ def reset_all_tasks(conn: Connection, ids: Collection[int]) -> None:
     fresh = Task("")
     kept = ("task_id", "map_index", "try_number")
     values = {name: getattr(fresh, name) for name in _TASK_COLUMNS if name not in kept}
+    values["dormant"] = tasks.c.map_index != UNMAPPED
     conn.execute(update(tasks).where(among(conn, tasks.c.run, ids)).values(values))
     conn.execute(delete(xcoms).where(among(conn, xcoms.c.run, ids)))
 
@@ -136,12 +138,18 @@ def forget_xcoms(conn: Connection, run: int, cleared: Collection[Task]) -> None:
 
 
 def pull_xcoms(
-    conn: Connection, run: int, key: str, task_ids: Collection[str] | None
+    conn: Connection,
+    run: int,
+    key: str,
+    task_ids: Collection[str] | None,
+    map_indexes: Collection[int] | None,
 ) -> Sequence[AnyRow]:
     query = select(*xcoms.c["task_id", "map_index", "value"])
     query = query.where(xcoms.c.run == run, xcoms.c.key == key)
     if task_ids is not None:
         query = query.where(among(conn, xcoms.c.task_id, task_ids))
+    if map_indexes is not None:
+        query = query.where(among(conn, xcoms.c.map_index, map_indexes))
     return conn.execute(query.order_by(xcoms.c.task_id, xcoms.c.map_index)).all()
 
 
@@ -192,3 +200,19 @@ def latest_ids(conn: Connection, dag_id: str) -> set[int]:
     query = select(runs.c.id).where(runs.c.dag_id == dag_id)
     query = query.order_by(runs.c.logical_date.desc(), runs.c.id.desc()).limit(1)
     return {*conn.scalars(query), *conn.scalars(query.where(runs.c.clock.is_not(None)))}
+
+
+def has_mark(conn: Connection, run: int, task_id: str | None, action: str) -> bool:
+    query = select(marks.c.id).filter_by(run=run, task_id=task_id, action=action)
+    return conn.execute(query.limit(1)).first() is not None
+
+
+def with_origin(conn: Connection, dag_id: str, origin: str) -> RunRow | None:
+    row = conn.execute(_RUNS.where(runs.c.dag_id == dag_id, runs.c.origin == origin)).first()
+    return as_run(row) if row else None
+
+
+def end_waiting_attempt(conn: Connection, run: int, task: Task, at: datetime, reason: str) -> None:
+    key = {"task_id": task.task_id, "map_index": task.map_index, "try_number": task.try_number}
+    ended = {"state": TaskState.CANCELLED, "ended_at": at, "error": reason}
+    conn.execute(update(attempts).filter_by(run=run, **key).values(ended))

@@ -99,6 +99,10 @@ requests = _numbered(
     _partial("requests_open", "answer IS NULL", "id"),
 )
 
+pools = Table(
+    "pools", metadata, _key("name"), _required("slots", Integer), Column("description", Text)
+)
+
 # What ingest writes
 
 sources = Table(
@@ -181,6 +185,8 @@ runs = _numbered(
     Column("started_at", Instant),
     Column("ended_at", Instant),
     Column("error", Text),
+    Column("origin", Text),
+    _partial("runs_by_origin", "origin IS NOT NULL", "dag_id", "origin", unique=True),
     UniqueConstraint("dag_id", "run_id", name="runs_by_name"),
     UniqueConstraint("dag_id", "clock", "tick", name="runs_by_tick"),
     Index("runs_by_date", "dag_id", "logical_date", "id"),
@@ -194,12 +200,16 @@ tasks = Table(
     *_task_key(),
     _required("state"),
     _required("try_number", Integer),
+    _required("dormant", Boolean),
+    Column("item", Text),
     _required("failures", Integer),
     _required("interruptions", Integer),
     Column("due_at", Instant),
     Column("started_at", Instant),
     Column("ended_at", Instant),
-    Column("detail", Text),
+    Column("error", Text),
+    Column("skips", Text),
+    Column("wait", Text),
 )
 
 attempts = Table(
@@ -218,6 +228,19 @@ attempts = Table(
 )
 
 xcoms = Table("xcoms", metadata, *_task_key(), _key("key"), _required("value"))
+
+jobs = Table(
+    "jobs",
+    metadata,
+    _key("id"),
+    _required("run", Id),
+    _required("assignment"),
+    _required("created_at", Instant),
+    _required("tries", Integer),
+    Column("host", Text),
+    Column("pid", Integer),
+    Column("born", Double),
+)
 
 marks = _numbered(
     "marks",

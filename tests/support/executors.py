@@ -7,7 +7,8 @@ import time
 from datetime import UTC, datetime
 from itertools import count
 
-from dag_parser.spec.attempt import Assignment, FindModule, ReadFile, RunInfo, XComValue
+from dag_parser.spec.attempt import Assignment, RunInfo
+from dag_parser.spec.questions import FindModule, ReadFile, XComValue
 from scheduler.execution.executor import Asked, Code, Ready
 
 _NOON = datetime(2026, 1, 1, 12, tzinfo=UTC)

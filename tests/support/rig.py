@@ -16,6 +16,7 @@ from scheduler.errors import Refusal
 from scheduler.execution.executor import Ended, Process
 from scheduler.loop.candidacy import candidate
 from scheduler.loop.engine import Engine
+from scheduler.loop.state import Work
 from scheduler.rules import requests
 from scheduler.rules.backfills import Options
 from scheduler.store import inbox, schema
@@ -143,8 +144,8 @@ class Rig:
         chosen = list(self.live(dag_id, task_id))[:count]
         assert chosen, "no such attempt is live"
         for token in chosen:
-            work = self.engine.slots.get(token).work
-            outlets = work.spec.outlets if work and state == "success" else ()
+            duty = self.engine.slots.get(token).duty
+            outlets = duty.spec.outlets if isinstance(duty, Work) and state == "success" else ()
             fields = {"events": tuple(map(Emission, outlets))} | result
             self.executor.end(token, Result(state, **fields))
         self.step()

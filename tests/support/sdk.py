@@ -14,14 +14,8 @@ import msgspec
 
 from dag_parser.loading.importing import import_file
 from dag_parser.running import perform
-from dag_parser.spec.attempt import (
-    Assignment,
-    ConsumedEvents,
-    PullXComs,
-    ReadFile,
-    Result,
-    RunInfo,
-)
+from dag_parser.spec.attempt import Assignment, Result, RunInfo
+from dag_parser.spec.questions import ConsumedEvents, PullXComs, ReadFile
 
 IMPORTS = "from datetime import *; from dag_parser.dynamic.operators import *\n"
 START, END = datetime(2026, 3, 1, 2, tzinfo=UTC), datetime(2026, 3, 2, 2, tzinfo=UTC)

@@ -6,7 +6,8 @@ from typing import TypeVar, cast
 
 from msgspec import msgpack
 
-from dag_parser.spec.attempt import AnyQuestion, Question
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.questions import AnyQuestion, Question
 from scheduler.execution.messages import DOWNWARD, Answer, Ask, Downward, Message, frame, take
 
 T = TypeVar("T")
@@ -57,7 +58,7 @@ class Channel:
                 reply = self.receive()
                 if isinstance(reply, Answer) and reply.number == self._asked:
                     if reply.problem:
-                        raise ValueError(f"{reply.problem}. Ask the scheduler for less at a time.")
+                        raise DefinitionError(reply.problem)
                     return cast(T, msgpack.decode(reply.value, type=question.answer))
 
     def _write(self, message: Message) -> None:

@@ -12,7 +12,7 @@ from typing import TypeVar, cast
 
 import dag_parser
 import scheduler
-from dag_parser.spec.attempt import FindModule, Question, ReadFile, Supervisor
+from dag_parser.spec.questions import FindModule, Question, ReadFile, Supervisor
 from scheduler.execution.child.channel import Disconnected
 from scheduler.execution.executor import Code
 

@@ -10,7 +10,8 @@ from datetime import UTC, datetime
 from dag_parser.dynamic import DAG
 from dag_parser.dynamic.operators import PythonOperator
 from dag_parser.running import perform
-from dag_parser.spec.attempt import Assignment, RunInfo, Supervisor
+from dag_parser.spec.attempt import Assignment, RunInfo
+from dag_parser.spec.questions import Supervisor
 from scheduler.execution.messages import DOWNWARD, Done, Start, frame, take
 
 

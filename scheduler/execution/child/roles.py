@@ -8,8 +8,9 @@ from pathlib import Path
 from dag_parser.dynamic import DAG
 from dag_parser.loading.importing import import_file
 from dag_parser.running import log, perform
-from dag_parser.spec.attempt import ReadFile, Result
+from dag_parser.spec.attempt import Result
 from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.questions import ReadFile
 from scheduler.execution.child import output
 from scheduler.execution.child.channel import Channel
 from scheduler.execution.child.fork_safety import is_forkable

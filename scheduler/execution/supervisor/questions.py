@@ -5,7 +5,7 @@ from itertools import count
 
 from msgspec import Raw, msgpack
 
-from scheduler.execution.executor import Asked, Code
+from scheduler.execution.executor import Asked, Code, Refused
 from scheduler.execution.messages import Answer, Ask
 from scheduler.execution.supervisor.family import Child
 
@@ -23,7 +23,10 @@ class Questions:
 
     def answer(self, ticket: int, value: object) -> None:
         child, number = self._open.pop(ticket)
-        try:
-            child.link.send(Answer(number, Raw(msgpack.encode(value))))
-        except ValueError as error:
-            child.link.send(Answer(number, Raw(msgpack.encode(None)), str(error)))
+        if not isinstance(value, Refused):
+            try:
+                child.link.send(Answer(number, Raw(msgpack.encode(value))))
+                return
+            except ValueError as error:
+                value = Refused(f"{error}. Ask the scheduler for less at a time.")
+        child.link.send(Answer(number, Raw(msgpack.encode(None)), value.message))

@@ -18,7 +18,8 @@ from dag_parser.dynamic.operators import (
     PiFlowSkip,
     PythonOperator,
 )
-from dag_parser.spec.attempt import Emission, EventInfo, XComValue
+from dag_parser.spec.attempt import Emission
+from dag_parser.spec.questions import EventInfo, XComValue
 from tests.support.sdk import END, START, attempt
 
 

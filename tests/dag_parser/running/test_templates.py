@@ -1,7 +1,7 @@
 import pytest
 
 from dag_parser.dynamic.operators import DAG, BashOperator, PythonOperator
-from dag_parser.spec.attempt import XComValue
+from dag_parser.spec.questions import XComValue
 from tests.support.sdk import attempt
 
 CONF = {"items": "it's", "trap": "{{ ds }} {{ .DS }}", "rows": [1, 2]}

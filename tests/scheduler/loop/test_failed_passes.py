@@ -4,6 +4,8 @@ import pytest
 from sqlalchemy import event
 
 from dag_parser.spec.attempt import Emission, Result
+from scheduler.errors import Refusal
+from scheduler.rules.requests import StartRun
 
 
 class Lost(Exception):
@@ -36,3 +38,13 @@ def test_each_result_counts_once_and_each_attempt_starts_once(rig, committed, st
     assert [(each.task_id, each.try_number) for each in rig.executor.started] == tries
     assert len(rig.table("attempts")) == len(tries)
     assert (rig.states(), rig.consumed("c"), len(rig.engine.slots)) == (["success"], ["a"], 0)
+
+
+def test_a_request_that_breaks_its_pass_is_refused_and_blocks_no_other(rig):
+    rig.define('with DAG("d", schedule="@daily", start_date="2027-01-01"): op()')
+    rig.trigger()
+    with pytest.raises(Refusal, match="could not do that"):
+        rig.ask(StartRun("unknown", None, "{}", "ann"))
+    rig.trigger()
+    rig.finish()
+    assert (rig.states(), len(rig.table("attempts"))) == (["success"] * 2, 2)

@@ -1,0 +1,154 @@
+"""What a task process may ask its supervisor, since it has no database connection."""
+
+from datetime import datetime
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
+
+from msgspec import Struct
+
+from dag_parser.spec.attempt import Assignment
+
+T = TypeVar("T")
+
+
+class Question(Struct, Generic[T], frozen=True, tag=True):
+    """Something that only the scheduler knows. `answer` is the type of the reply."""
+
+    answer: ClassVar[Any]
+
+
+class Supervisor(Protocol):
+    def ask(self, question: Question[T]) -> T:
+        """Raises `DefinitionError` if the scheduler refuses."""
+
+
+class XComValue(Struct, frozen=True):
+    task_id: str
+    map_index: int
+    value: str
+
+
+class PullXComs(Question[list[XComValue]], frozen=True):
+    """The values under one key in one run, by task and then map index."""
+
+    answer = list[XComValue]
+    key: str
+    task_ids: tuple[str, ...] | None = None  # None: of any task
+    map_indexes: tuple[int, ...] | None = None  # None: at any index
+    run: int | None = None  # a `RunView.number`; None: the asker's run
+
+
+class EventInfo(Struct, frozen=True):
+    id: int
+    uri: str
+    extra: str
+    at: datetime
+    logical_date: datetime
+    data_interval_start: datetime
+    data_interval_end: datetime
+    dag_id: str | None
+    run_id: str | None
+    task_id: str | None
+
+
+class ConsumedEvents(Question[list[EventInfo]], frozen=True):
+    """The dataset events that the asker's run was given, oldest first."""
+
+    answer = list[EventInfo]
+
+
+class DatasetEvents(Question[list[EventInfo]], frozen=True):
+    """The newest events of a dataset, oldest first."""
+
+    answer = list[EventInfo]
+    uri: str
+    limit: int = 1_000
+
+
+class TaskView(Struct, frozen=True):
+    task_id: str
+    map_index: int
+    state: str
+    try_number: int
+    started_at: datetime | None
+    ended_at: datetime | None
+
+
+class RunView(Struct, frozen=True):
+    number: int
+    dag_id: str
+    run_id: str
+    run_type: str
+    state: str
+    logical_date: datetime
+    data_interval_start: datetime
+    data_interval_end: datetime
+    started_at: datetime | None
+    ended_at: datetime | None
+    conf: str
+    tasks: list[TaskView] = []
+
+
+class FindRuns(Question[list[RunView] | None], frozen=True, kw_only=True):
+    """The runs that match with the latest logical dates, oldest first; None for an unknown DAG."""
+
+    answer = list[RunView] | None
+    dag_id: str
+    run_id: str | None = None
+    dated: tuple[datetime, datetime] | None = None  # logical dates, both included
+    states: tuple[str, ...] = ()
+    limit: int = 1
+    with_tasks: bool = False  # all of the run's tasks, pending ones too
+
+
+class TriggerRun(Question[RunView], frozen=True, kw_only=True):
+    """Start a run of another DAG. A try that was cut off finds the run that it had started."""
+
+    answer = RunView
+    dag_id: str
+    conf: str = "{}"
+    logical_date: datetime | None = None
+    # A name of the asker's choosing. If it is taken: refuse, or else `reset` that run.
+    run_id: str | None = None
+    reset: bool = False
+
+
+class TriggerOrders(Struct, frozen=True):
+    start: dict[str, Assignment]  # by id; the trigger is in `waited.trigger`
+    stop: list[str]
+
+
+class ExchangeTriggers(Question[TriggerOrders], frozen=True):
+    """From a trigger host, about once a second. It ends when it is left with none to run."""
+
+    answer = TriggerOrders
+    running: tuple[str, ...]
+    fired: dict[str, str]  # by id, the text for `Wait.event`
+
+
+class ReadFile(Question[bytes | None], frozen=True):
+    """A file of the pinned snapshot, by its POSIX path below the source's folder."""
+
+    answer = bytes | None
+    path: str
+
+
+class FindModule(Question[str | None], frozen=True):
+    """What the pinned snapshot holds for an import of `stem` (such as `lib/sales`).
+
+    The answer is `stem/__init__.py`, `stem.py`, `stem` for a plain folder, or None.
+    """
+
+    answer = str | None
+    stem: str
+
+
+AnyQuestion = (
+    PullXComs
+    | ConsumedEvents
+    | DatasetEvents
+    | FindRuns
+    | TriggerRun
+    | ExchangeTriggers
+    | ReadFile
+    | FindModule
+)

@@ -1,0 +1,91 @@
+"""Callbacks: jobs that are stored with their cause, and run in task processes."""
+
+import logging
+import os
+
+import msgspec
+from msgspec import structs
+
+from dag_parser.spec.attempt import Assignment, Callback, Result
+from dag_parser.spec.task import Moment
+from scheduler.loop.candidacy import HOST
+from scheduler.loop.passes import Pass
+from scheduler.loop.slots import Slot
+from scheduler.loop.state import Job, Run, Work
+from scheduler.rules.retries import MAX_INTERRUPTIONS
+from scheduler.rules.states import TASK_FAILED, RunState, TaskState
+from scheduler.store import schema
+from scheduler.store.changes import as_row
+from scheduler.store.jobs import JobRow
+
+log = logging.getLogger("dagbeat")
+
+TIMEOUT_SECONDS = 300
+
+_MOMENTS: dict[str, Moment] = {
+    TaskState.SUCCESS: "success",
+    TaskState.FAILED: "failure",
+    TaskState.RETRYING: "retry",
+    TaskState.SKIPPED: "skipped",
+}
+
+
+def after_task(p: Pass, work: Work) -> None:
+    """The task has just come to its state by its own doing, and not by a rule or a person's."""
+    moment = _MOMENTS.get(work.task.state)
+    if moment and moment in work.spec.callbacks:
+        _owe(p, work.run, work.assignment(p.now), Callback(moment, False, work.task.error, p.now))
+
+
+def after_run(p: Pass, run: Run) -> None:
+    moment = _MOMENTS.get(run.row.state)
+    if not moment or moment not in run.progress.graph.head.callbacks:
+        return
+    # As in Airflow, the DAG's callback sees a task: the one that failed, or else the last.
+    tasks = [task for task in run.progress if task.state in TASK_FAILED]
+    tasks = tasks if run.row.state == RunState.FAILED and tasks else list(run.progress)[-1:]
+    task = min(tasks, key=lambda task: task.state != TaskState.FAILED, default=None)
+    about = Work(run, task).assignment(p.now) if task else Assignment(run.info(p.now), "")
+    error = run.row.error or (task.error if task and run.row.state == RunState.FAILED else None)
+    _owe(p, run, about, Callback(moment, True, error, p.now))
+
+
+def after_sla_miss(p: Pass, run: Run, work: Work | None, message: str) -> None:
+    about = work.assignment(p.now) if work else Assignment(run.info(p.now), "")
+    if work and "sla_miss" in work.spec.callbacks:
+        _owe(p, run, about, Callback("sla_miss", False, message))
+    if "sla_miss" in run.progress.graph.head.callbacks:
+        _owe(p, run, about, Callback("sla_miss", True, message))
+
+
+def _owe(p: Pass, run: Run, about: Assignment, callback: Callback) -> None:
+    assignment = msgspec.json.encode(structs.replace(about, callback=callback)).decode()
+    row = JobRow(os.urandom(12).hex(), run.row.id, assignment, p.now)
+    p.changes.put(schema.jobs, as_row(row))
+    p.enqueue(Job(row, run.row, run.code))
+
+
+def begin(p: Pass, slot: Slot, job: Job) -> None:
+    assert slot.process
+    row = job.row
+    row.tries, row.host, row.pid, row.born = (
+        row.tries + 1,
+        HOST,
+        slot.process.pid,
+        slot.process.born,
+    )
+    p.changes.put(schema.jobs, as_row(row))
+    slot.assignment = structs.replace(
+        msgspec.json.decode(row.assignment, type=Assignment), now=p.now
+    )
+    slot.timeout = TIMEOUT_SECONDS
+
+
+def conclude(p: Pass, job: Job, result: Result) -> None:
+    if result.state == "interrupted" and job.row.tries <= MAX_INTERRUPTIONS:
+        p.enqueue(job)
+        return
+    p.changes.delete(schema.jobs, id=job.row.id)
+    if result.state != "success":
+        log.warning("%s %s: a callback failed: %s", job.run.dag_id, job.run.run_id, result.error)
+        p.sign(job.run.id, None, "callback failed", note=result.error)

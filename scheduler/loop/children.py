@@ -1,0 +1,66 @@
+"""Runs that a task starts in another DAG."""
+
+import json
+from dataclasses import replace
+from hashlib import blake2b
+
+from dag_parser.spec.errors import did_you_mean
+from dag_parser.spec.params import check_conf
+from dag_parser.spec.questions import TriggerRun
+from scheduler.errors import Refusal
+from scheduler.loop import edits, starts
+from scheduler.loop.passes import Pass
+from scheduler.loop.state import Work
+from scheduler.rules.gate import Firing, numbered_run_id
+from scheduler.rules.requests import Clear
+from scheduler.rules.schedule import manual_dates
+from scheduler.rules.states import RunType
+from scheduler.store import runs
+from scheduler.store.runs import RunRow
+
+RESERVED = ("scheduled__", "dataset__", "backfill__", "manual__")
+
+
+def trigger(p: Pass, work: Work, question: TriggerRun) -> RunRow:
+    dag, parent, task = p.state.dags.get(question.dag_id), work.run.row, work.task
+    if dag is None or dag.stored.retired_at:
+        hint = did_you_mean(question.dag_id, p.state.dags.keys() - {question.dag_id})
+        raise Refusal(f"There is no DAG {question.dag_id!r} to trigger.{hint}")
+    pin = p.state.current_pin(dag)
+    check_conf(p.library.pinned(p.conn, [pin])[pin].graph.params, json.loads(question.conf))
+    # The same for a try that was cut off and for the one that takes its place.
+    asker = parent.id, task.task_id, task.map_index, task.try_number - task.interruptions
+    origin = json.dumps([*asker, question.run_id, question.logical_date], default=str)
+    p.flush()
+    run = runs.with_origin(p.conn, dag.dag_id, origin)
+    if run is None:
+        by = f"task {task.task_id} of {parent.dag_id} {parent.run_id}"
+        dates = manual_dates(dag.stored.schedule, question.logical_date or p.now)
+        number = int.from_bytes(blake2b(origin.encode(), digest_size=6).digest())
+        run_id = question.run_id or numbered_run_id(RunType.TRIGGERED, dates.logical_date, number)
+        if question.run_id and question.run_id.startswith(RESERVED):
+            raise Refusal(
+                f"The run id {run_id!r} begins as the scheduler's own do. Choose another."
+            )
+        if taken := runs.find(p.conn, dag.dag_id, run_id):
+            run = _reset(p, taken, question, by, origin)
+        else:
+            firing = Firing(dag.dag_id, "task", RunType.TRIGGERED, run_id, dates)
+            run = starts.request_run(
+                p, replace(firing, conf=question.conf, reason=by, origin=origin)
+            )
+    if p.state.scope:
+        p.state.scope.run_ids.add(run.id)
+    return run
+
+
+def _reset(p: Pass, taken: RunRow, question: TriggerRun, by: str, origin: str) -> RunRow:
+    if not question.reset:
+        raise Refusal(
+            f"DAG {taken.dag_id!r} already has a run {taken.run_id!r}. "
+            "Choose another trigger_run_id, or pass reset_dag_run=True."
+        )
+    run = edits.clear(p, Clear(taken.dag_id, taken.id, by))[0].row
+    run.conf, run.origin = question.conf, origin
+    p.save_run(run)
+    return run

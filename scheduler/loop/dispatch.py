@@ -1,0 +1,73 @@
+"""Giving slots to what is queued, and taking them back."""
+
+from dag_parser.spec.attempt import Result
+from scheduler.loop import attempts, callbacks, waits
+from scheduler.loop.passes import Pass
+from scheduler.loop.slots import Slot
+from scheduler.loop.state import Host, Job, Work
+from scheduler.rules import capacity
+from scheduler.rules.capacity import Claim
+from scheduler.rules.states import TaskState
+
+
+def dispatch(p: Pass) -> None:
+    """Reserve processes for what is queued, and begin whatever has its process."""
+    queue = p.state.queue
+    while queue and p.slots.free > 0:
+        duty = queue.pop()
+        claims = _claims(p, duty) if isinstance(duty, Work) else []
+        admitted, woken = p.state.capacity.admit(duty, duty.rank, claims)
+        p.enqueue(*woken)
+        if admitted:
+            p.slots.reserve(duty, claims or ())
+            queue.hold(duty.code.dag_id, +1)
+    waits.reserve_hosts(p)
+    for slot in p.slots:
+        if slot.process and slot.duty and not slot.assignment:
+            match slot.duty:
+                case Work():
+                    attempts.begin(p, slot, slot.duty)
+                case Job():
+                    callbacks.begin(p, slot, slot.duty)
+                case Host():
+                    waits.begin_host(p, slot, slot.duty)
+            p.to_start.append(slot)
+
+
+def _claims(p: Pass, work: Work) -> list[Claim] | None:
+    """What the task needs besides a slot; None if it is not to start after all."""
+    run, task = work.run, work.task
+    # An earlier attempt that is still being ended queues the task again when it has gone.
+    if task.state != TaskState.QUEUED or p.slots.of(work.key) or not p.state.is_running(run):
+        return None
+    if problem := capacity.pool_problem(work.spec, p.state.pools):
+        attempts.refuse(p, work, problem)
+        return None
+    return work.claims(p.state.pools)
+
+
+def ended(p: Pass, slot: Slot, result: Result) -> None:
+    p.vacate(slot)
+    match slot.duty:
+        case Work():
+            assert slot.attempt
+            attempts.conclude(p, slot.duty, slot.attempt, result)
+        case Job():
+            callbacks.conclude(p, slot.duty, result)
+        case Host():
+            waits.host_ended(p, slot.duty, result)
+        case None:
+            p.revisit(p.state.dags[slot.dag_id])
+            run = p.state.runs.get(slot.key.run)
+            if run and (task := run.progress.find(slot.key.name, slot.key.number)):
+                p.enqueue(Work(run, task))
+
+
+def drain(p: Pass) -> None:
+    """Start nothing more. Waiting tasks are stored, so their triggers can simply be stopped."""
+    for slot in p.slots:
+        if not slot.assignment:
+            p.vacate(slot)
+        elif slot.hosts_triggers and slot.duty:
+            slot.duty = None
+            p.to_stop.append(slot)

@@ -1,0 +1,59 @@
+"""Whatever has come due: ticks, retries, the ends of waits, timeouts and SLAs."""
+
+from scheduler.loop import callbacks, edits, lifecycle, waits
+from scheduler.loop.passes import Pass
+from scheduler.loop.state import Alarm, Dag, Host, Run, Work
+from scheduler.rules.deadlines import Deadline
+from scheduler.rules.states import TASK_FINISHED, Outcome, RunState, TaskState
+from scheduler.store import runs
+
+SLA_MISSED = "sla missed"
+
+
+def ring(p: Pass) -> None:
+    for subject in p.state.timers.due(p.now):
+        match subject:
+            case Dag(wake_at=at) if at and at <= p.now:
+                subject.wake_at = None
+                p.revisit(subject)
+            case Work(run, task) if (
+                p.state.is_running(run) and task.due_at and task.due_at <= p.now
+            ):
+                waits.wake(p, subject)
+            case Host():
+                p.state.dirty_hosts[subject] = None
+            case Alarm(number, started_at, deadline):
+                live = p.state.runs.get(number)
+                if live and live.row.started_at == started_at and not live.progress.result():
+                    (_time_out if deadline.fatal else _note_lateness)(p, live, deadline)
+
+
+def _time_out(p: Pass, run: Run, deadline: Deadline) -> None:
+    reason = f"The run timed out after {run.progress.graph.head.run_timeout:g} s."
+    unfinished = [task for task in run.progress if task.state not in TASK_FINISHED]
+    begun = [task for task in unfinished if task.started_at]
+    edits.force(p, run, begun, TaskState.FAILED, reason)
+    edits.force(p, run, (t for t in unfinished if not t.started_at), TaskState.CANCELLED, reason)
+    for task in begun:
+        callbacks.after_task(p, Work(run, task))
+    lifecycle.end(p, run, RunState.FAILED, reason)
+    lifecycle.after_own_end(p, run)
+
+
+def _note_lateness(p: Pass, run: Run, deadline: Deadline) -> None:
+    row, task_id, work = run.row, deadline.task_id, None
+    if task_id is not None:
+        late = [
+            t for t in run.progress.tasks.get(task_id, {}).values() if t.state not in TASK_FINISHED
+        ]
+        if not late:
+            return
+        work = Work(run, late[0])
+    p.flush()
+    if runs.has_mark(p.conn, row.id, task_id, SLA_MISSED):
+        return
+    what = "The run" if task_id is None else f"Task {task_id!r}"
+    message = f"{what} had not finished by {deadline.at.isoformat(timespec='seconds')}."
+    p.sign(row.id, task_id, SLA_MISSED, note=message)
+    p.note(row.dag_id, "sla", Outcome.LATE, message, run_id=row.run_id)
+    callbacks.after_sla_miss(p, run, work, message)

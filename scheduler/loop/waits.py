@@ -1,0 +1,123 @@
+"""Tasks that wait without a slot: for a time, for another run, or for a deferred trigger.
+
+Triggers are users' code, so all those of one DAG version share one host process.
+"""
+
+import json
+import zlib
+from collections.abc import Iterator
+from datetime import timedelta
+
+import msgspec
+from msgspec import structs
+
+from dag_parser.spec.attempt import Assignment, Result, Wait
+from dag_parser.spec.questions import ExchangeTriggers, TriggerOrders
+from scheduler.loop.passes import Pass
+from scheduler.loop.slots import Slot
+from scheduler.loop.state import Host, Work
+from scheduler.rules.retries import MAX_INTERRUPTIONS
+from scheduler.rules.states import TaskState
+from scheduler.store.runs import RunRow
+
+RESPAWN = timedelta(seconds=1)
+
+
+def begin(p: Pass, work: Work, wait: Wait) -> None:
+    work.task.wait, work.task.due_at = msgspec.json.encode(wait).decode(), wait.until
+    if wait.until:
+        p.state.timers.set(wait.until, work)
+    watch(p, work)
+
+
+def watch(p: Pass, work: Work) -> None:
+    """Look out for what a waiting task waits for, its time aside."""
+    wait = work.wait
+    assert wait
+    if wait.run:
+        dag, number = p.state.dags.get(wait.run[0]), wait.run[1]
+        if dag and any(number in runs for runs in (dag.running, dag.waiting, dag.parked)):
+            p.state.awaiting_runs.setdefault(number, {})[work.key] = work
+            if p.state.scope and p.state.covers(work.run.row):
+                p.state.scope.run_ids.add(number)
+        else:
+            wake(p, work)
+    if wait.trigger and p.state.covers(work.run.row):
+        host = p.state.hosts.setdefault(work.code.key, Host(work.code))
+        host.works[_trigger_id(work)] = work
+        p.state.dirty_hosts[host] = None
+
+
+def wake(p: Pass, work: Work) -> None:
+    work.run.progress.move(work.task, TaskState.QUEUED, p.now)
+    p.enqueue(work)
+    p.touch(work.run)
+
+
+def run_ended(p: Pass, run: RunRow) -> None:
+    for work in p.state.awaiting_runs.pop(run.id, {}).values():
+        if _is_waiting(p, work) and work.wait and work.wait.run == (run.dag_id, run.id):
+            wake(p, work)
+
+
+def _is_waiting(p: Pass, work: Work) -> bool:
+    return work.task.state == TaskState.WAITING and p.state.is_running(work.run)
+
+
+def _trigger_id(work: Work) -> str:
+    """The same after a rebuild, and another one once the task has deferred again."""
+    checksum = zlib.crc32((work.task.wait or "").encode())
+    return "/".join(map(str, (*work.key[1:], work.task.try_number, checksum)))
+
+
+def _current(p: Pass, host: Host) -> Iterator[tuple[str, Work]]:
+    for id_, work in list(host.works.items()):
+        if _is_waiting(p, work) and _trigger_id(work) == id_:
+            yield id_, work
+        else:
+            del host.works[id_]
+
+
+def reserve_hosts(p: Pass) -> None:
+    hosts, p.state.dirty_hosts = p.state.dirty_hosts, {}
+    for host in hosts:
+        if p.slots.of(host.key):
+            continue
+        if any(_current(p, host)):
+            p.slots.reserve(host)
+        elif p.state.hosts.get(host.code.key) is host:
+            del p.state.hosts[host.code.key]
+
+
+def begin_host(p: Pass, slot: Slot, host: Host) -> None:
+    run = next(iter(host.works.values())).run
+    slot.assignment = Assignment(run.info(p.now), "", now=p.now, hosts_triggers=True)
+
+
+def exchange(p: Pass, host: Host, question: ExchangeTriggers) -> TriggerOrders:
+    host.deaths = 0 if question.fired else host.deaths
+    works = dict(_current(p, host))
+    for id_, event in question.fired.items():
+        if work := works.pop(id_, None):
+            _fire(p, work, event)
+    running = set(question.running)
+    start = {id_: work.assignment(p.now) for id_, work in works.items() if id_ not in running}
+    return TriggerOrders(start, list(running - works.keys()))
+
+
+def host_ended(p: Pass, host: Host, result: Result) -> None:
+    if result.state == "success":
+        p.state.dirty_hosts[host] = None
+        return
+    host.deaths += 1
+    if host.deaths > MAX_INTERRUPTIONS:
+        host.deaths = 0
+        for _, work in _current(p, host):
+            _fire(p, work, json.dumps({"error": f"Its trigger keeps dying: {result.error}"}))
+    p.state.timers.set(p.now + RESPAWN, host)
+
+
+def _fire(p: Pass, work: Work, event: str) -> None:
+    assert work.wait
+    work.task.wait = msgspec.json.encode(structs.replace(work.wait, event=event)).decode()
+    wake(p, work)

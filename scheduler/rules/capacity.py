@@ -1,0 +1,106 @@
+"""Limits on running tasks besides slots: pools, and a DAG's or a task's own concurrency."""
+
+import heapq
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping
+from itertools import count
+from typing import Generic, NamedTuple, TypeVar
+
+from dag_parser.spec.dag import DagHead
+from dag_parser.spec.task import TaskSpec
+from scheduler.rules.fairness import Rank
+
+T = TypeVar("T")
+
+DEFAULT_POOL = "default_pool"  # limits the tasks that name no pool, but only if it has been set
+
+
+class Claim(NamedTuple):
+    resource: Hashable
+    amount: int
+    limit: int
+
+
+def pool_resource(name: str) -> Hashable:
+    return "pool", name
+
+
+def claims(head: DagHead, run: int, task: TaskSpec, pools: Mapping[str, int]) -> list[Claim]:
+    pool = task.pool or DEFAULT_POOL
+    wanted = (
+        (pool_resource(pool), task.pool_slots, pools.get(pool)),
+        (("dag", head.dag_id), 1, head.max_active_tasks),
+        (("task", head.dag_id, task.task_id), 1, task.max_active),
+        (("task in run", run, task.task_id), 1, task.max_active_in_run),
+    )
+    return [Claim(resource, n, limit) for resource, n, limit in wanted if limit is not None]
+
+
+def pool_problem(task: TaskSpec, pools: Mapping[str, int]) -> str | None:
+    """Why the task could wait for ever. A pool of no slots is closed on purpose, for a while."""
+    pool = task.pool or DEFAULT_POOL
+    remedy = f"Run `dagbeat pools set {pool} SLOTS`, and clear the task."
+    if pool not in pools:
+        return None if pool == DEFAULT_POOL else f"There is no pool {pool!r}. {remedy}"
+    if 0 < pools[pool] < task.pool_slots:
+        return f"It needs {task.pool_slots} slots of {pool!r}, which has {pools[pool]}. {remedy}"
+    return None
+
+
+class Capacity(Generic[T]):
+    """What is in use, and who waits for each resource, lowest rank first.
+
+    A freed resource wakes one waiter. Whatever becomes of that one, it wakes the next.
+    """
+
+    def __init__(self) -> None:
+        self._used: Counter[Hashable] = Counter()
+        self._waiting: dict[Hashable, list[tuple[Rank, int, T]]] = {}
+        self._woken: dict[Hashable, tuple[Rank, int, T]] = {}
+        self._numbers = count()
+
+    def take(self, claims: Iterable[Claim]) -> None:
+        self._used.update({claim.resource: claim.amount for claim in claims})
+
+    def give_back(self, claims: Iterable[Claim]) -> list[T]:
+        """Returns the waiters to queue again."""
+        woken = []
+        for resource, amount, _ in claims:
+            self._used[resource] -= amount
+            if not self._used[resource]:
+                del self._used[resource]
+            woken += self.wake(resource)
+        return woken
+
+    def wake(self, resource: Hashable) -> list[T]:
+        waiting = self._waiting.get(resource)
+        if not waiting or resource in self._woken:
+            return []
+        self._woken[resource] = entry = heapq.heappop(waiting)
+        if not waiting:
+            del self._waiting[resource]
+        return [entry[2]]
+
+    def admit(self, item: T, rank: Rank, claims: list[Claim] | None) -> tuple[bool, list[T]]:
+        """Take the claims or make the item wait; with None, the item no longer wants any.
+
+        Returns whether they were taken, and the waiters to queue again.
+        """
+        turns = {r: entry for r, entry in self._woken.items() if entry[2] is item}
+        for resource in turns:
+            del self._woken[resource]
+        blocker = next((c.resource for c in claims or () if self._blocks(c, rank)), None)
+        if blocker is not None:
+            entry = turns.get(blocker) or (rank, next(self._numbers), item)
+            heapq.heappush(self._waiting.setdefault(blocker, []), entry)
+        elif claims:
+            self.take(claims)
+        woken = [
+            next_ for resource in turns if resource != blocker for next_ in self.wake(resource)
+        ]
+        return claims is not None and blocker is None, woken
+
+    def _blocks(self, claim: Claim, rank: Rank) -> bool:
+        ahead = self._woken.get(claim.resource)
+        overtakes = ahead is not None and ahead[0] <= rank
+        return overtakes or self._used[claim.resource] + claim.amount > claim.limit

@@ -1,0 +1,25 @@
+"""Callbacks that are owed. Each is stored with its cause, and deleted once it has been made."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, select
+
+from scheduler.store.schema import jobs
+
+
+@dataclass(slots=True)
+class JobRow:
+    id: str
+    run: int
+    assignment: str  # JSON
+    created_at: datetime
+    tries: int = 0
+    host: str | None = None  # with the process, of the try that is under way
+    pid: int | None = None
+    born: float | None = None
+
+
+def load(conn: Connection) -> list[JobRow]:
+    rows = conn.execute(select(jobs).order_by(jobs.c.created_at))
+    return [JobRow(**row) for row in rows.mappings()]
