@@ -34,8 +34,9 @@ def parse_and_exit(orders: Orders, job: Job, tracer: Tracer, pipe: int) -> NoRet
     os._exit = exit_with_stack
     faulthandler.enable(pipe)
     faulthandler.register(signal.SIGTERM, pipe, chain=True)
-    # Its thread needs no interpreter lock, so it also ends a file that hangs in C.
-    faulthandler.dump_traceback_later(orders.timeout, exit=True, file=pipe)
+    # The handler needs no interpreter lock, so the alarm also ends a file that hangs in C.
+    faulthandler.register(signal.SIGALRM, pipe, chain=True)
+    signal.setitimer(signal.ITIMER_REAL, orders.timeout)
     tracer.install(send)
     try:
         imported = import_file(Path(orders.folder), job.file, job.source)

@@ -1,10 +1,9 @@
 """The parser process: it imports the SDK once, and forks a child for each DAG file.
 
-Its arguments are two open files: orders and jobs to read, and endings to write. Its stdin is a
-pipe from ingest that carries nothing. When that closes, it kills its children and exits.
+Its stdin is a pipe from ingest that carries nothing. When that closes, it kills its children and
+exits.
 """
 
-import gc
 import os
 import selectors
 import signal
@@ -13,17 +12,15 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from importlib import import_module
 from typing import BinaryIO
 
 import msgspec
 
-from dag_parser.dynamic.operators import DAG, BashOperator, PythonOperator
+from dag_parser.loading import lone_fork
 from dag_parser.loading.child import parse_and_exit
 from dag_parser.loading.messages import Ending, Job, Orders
 from dag_parser.loading.tracing import Tracer
 
-PRELOADED = ("croniter", "pendulum", "dag_parser.dynamic.dag_context")
 MAX_CHILDREN = 64
 MAX_BUSY_PER_CORE = 4
 TICK_SECONDS = 0.1
@@ -90,7 +87,7 @@ class Parser:
     def _fork(self, job: Job) -> None:
         reading, writing = os.pipe()
         born = time.monotonic()
-        if (pid := os.fork()) == 0:
+        if (pid := lone_fork.fork()) == 0:
             try:
                 os.setpgid(0, 0)
                 signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -153,27 +150,3 @@ def _kill(child: Child) -> int:
         os.killpg(child.pid, signal.SIGKILL)
     os.kill(child.pid, signal.SIGKILL)  # it may have left its group
     return os.waitstatus_to_exitcode(os.waitpid(child.pid, 0)[1])
-
-
-def _rehearse() -> None:
-    """Do once what the SDK does on first use, such as compiling patterns, and not in each child."""
-    with DAG("rehearsal", schedule="5 3 * * *", start_date="2024-01-01") as dag:
-        first = BashOperator(task_id="bash", bash_command="true")
-        first.set_downstream(PythonOperator(task_id="python", python_callable=lambda: None))
-    msgspec.json.encode(dag.spec())
-
-
-def main() -> None:
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit("it was told to stop"))
-    for name in PRELOADED:
-        import_module(name)
-    _rehearse()
-    with open(int(sys.argv[1]), "rb") as jobs, open(int(sys.argv[2]), "wb") as endings:
-        del sys.argv[1:]  # a DAG file may parse its arguments
-        parser = Parser(msgspec.json.decode(jobs.readline(), type=Orders), jobs, endings)
-        gc.freeze()  # or a child's first collection would copy every page
-        parser.run()
-
-
-if __name__ == "__main__":
-    main()

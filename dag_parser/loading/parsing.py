@@ -104,7 +104,7 @@ def _run_parser(jobs: IO[bytes], endings: IO[bytes]) -> None:
     fds = (jobs.fileno(), endings.fileno())
     with TemporaryFile() as complaints:
         with subprocess.Popen(
-            [sys.executable, "-P", "-m", "dag_parser.loading.parser", *map(str, fds)],
+            [sys.executable, "-P", "-m", "dag_parser.loading.parser_start", *map(str, fds)],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=complaints,

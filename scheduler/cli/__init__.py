@@ -1,5 +1,7 @@
 """The `dagbeat` command. Actions are imported inside each command, so that --help is quick."""
 
+import atexit
+import gc
 import logging
 import os
 from typing import Any
@@ -46,3 +48,10 @@ def main() -> None:
 for module in (service, dags, runs, backfills, datasets, database):
     for command in module.COMMANDS:
         main.add_command(command)
+
+
+def run() -> None:
+    """The entry point. The collector would otherwise take a fifth of a short command's time."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    main(prog_name="dagbeat")

@@ -37,6 +37,21 @@ def upsert(conn: Connection, table: Table, rows: Rows) -> None:
     _write(conn, table, rows, replace=True, returning=())
 
 
+def write_all(
+    conn: Connection, upserts: Mapping[Table, Rows], inserts: Mapping[Table, Rows]
+) -> None:
+    """`upsert` and `insert_new` on several tables: on Postgres, in one round trip."""
+    batches = [(t, rows, True) for t, rows in upserts.items()]
+    batches += [(t, rows, False) for t, rows in inserts.items()]
+    if conn.dialect.name == "sqlite":
+        for table, rows, replace in batches:
+            _write(conn, table, rows, replace, ())
+    elif batches:
+        batches.sort(key=lambda batch: batch[0].name)
+        shapes = tuple((table, tuple(rows[0]), replace) for table, rows, replace in batches)
+        conn.exec_driver_sql(_together(shapes), tuple(_json(rows) for _, rows, _ in batches))
+
+
 def _write(
     conn: Connection, table: Table, rows: Rows, replace: bool, returning: tuple[str, ...]
 ) -> Sequence[AnyRow]:
@@ -46,10 +61,15 @@ def _write(
     if conn.dialect.name == "sqlite":
         result = conn.execute(_for_sqlite(table, columns, replace, returning), rows)
     else:
-        # One JSON parameter keeps the statement's text, and so its plan, the same for any batch.
-        statement = _for_postgres(table, columns, replace, returning)
-        result = conn.execute(statement, {"rows": msgspec.json.encode(rows).decode()})
+        result = conn.execute(
+            _for_postgres(table, columns, replace, returning), {"rows": _json(rows)}
+        )
     return result.all() if returning else []
+
+
+def _json(rows: Rows) -> str:
+    """One JSON parameter keeps a statement's text, and so its plan, the same for any batch."""
+    return msgspec.json.encode(rows).decode()
 
 
 @cache
@@ -69,9 +89,19 @@ def _for_sqlite(
 def _for_postgres(
     table: Table, columns: tuple[str, ...], replace: bool, returning: tuple[str, ...]
 ) -> Executable:
-    def listed(names: Sequence[str]) -> str:
-        return ", ".join(f'"{name}"' for name in names)
+    sql = _insert_sql(table, columns, replace, ":rows")
+    if not returning:
+        return text(sql)
+    return text(f"{sql} RETURNING {_listed(returning)}").columns(*table.c[*returning])
 
+
+@cache
+def _together(shapes: tuple[tuple[Table, tuple[str, ...], bool], ...]) -> str:
+    parts = (f"part{n} AS ({_insert_sql(*shape, '%s')})" for n, shape in enumerate(shapes))
+    return f"WITH {', '.join(parts)} SELECT"
+
+
+def _insert_sql(table: Table, columns: tuple[str, ...], replace: bool, parameter: str) -> str:
     # JSON carries bytes as base64, which arrives in a bytea column as that text's own bytes.
     selected = ", ".join(
         f"decode(encode(\"{name}\", 'escape'), 'base64')"
@@ -82,15 +112,16 @@ def _for_postgres(
     conflict = "DO NOTHING"
     if replace:
         changed = ", ".join(f'"{name}" = excluded."{name}"' for name in _values(table, columns))
-        conflict = f"({listed(table.primary_key.columns.keys())}) DO UPDATE SET {changed}"
-    sql = (
-        f"INSERT INTO {table.name} ({listed(columns)}) SELECT {selected} "
-        f"FROM json_populate_recordset(NULL::{table.name}, CAST(:rows AS json)) "
+        conflict = f"({_listed(table.primary_key.columns.keys())}) DO UPDATE SET {changed}"
+    return (
+        f"INSERT INTO {table.name} ({_listed(columns)}) SELECT {selected} "
+        f"FROM json_populate_recordset(NULL::{table.name}, CAST({parameter} AS json)) "
         f"ON CONFLICT {conflict}"
     )
-    if not returning:
-        return text(sql)
-    return text(f"{sql} RETURNING {listed(returning)}").columns(*(table.c[n] for n in returning))
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names)
 
 
 def _values(table: Table, columns: tuple[str, ...]) -> list[str]:

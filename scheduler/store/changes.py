@@ -1,17 +1,24 @@
-"""The writes of one pass, gathered so that each table takes one statement."""
+"""The writes of one pass, gathered so that they share their statements."""
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from functools import cache
+from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import Connection, Table, bindparam, delete
 
-from scheduler.store.batches import insert_new, upsert
+from scheduler.store.batches import write_all
 
 
 def as_row(record: Any, **more: Any) -> dict[str, Any]:
     """The fields of a dataclass with slots. `dataclasses.asdict` copies deeply, and is slow."""
     return {name: getattr(record, name) for name in record.__slots__} | more
+
+
+@cache
+def _key_of(table: Table) -> Callable[[dict[str, Any]], Hashable]:
+    return itemgetter(*table.primary_key.columns.keys())
 
 
 class Changes:
@@ -22,7 +29,7 @@ class Changes:
 
     def put(self, table: Table, row: dict[str, Any]) -> None:
         """Insert or overwrite a row. The last one given for a key wins."""
-        self._puts[table][tuple(row[column.name] for column in table.primary_key)] = row
+        self._puts[table][_key_of(table)(row)] = row
 
     def append(self, table: Table, row: dict[str, Any]) -> None:
         self._appends[table].append(row)
@@ -32,10 +39,7 @@ class Changes:
         self._deletes[table].append(key)
 
     def flush(self, conn: Connection) -> None:
-        for table, by_key in self._puts.items():
-            upsert(conn, table, list(by_key.values()))
-        for table, rows in self._appends.items():
-            insert_new(conn, table, rows)
+        write_all(conn, {t: list(rows.values()) for t, rows in self._puts.items()}, self._appends)
         for table, keys in self._deletes.items():
             matches = (column == bindparam(column.name) for column in table.primary_key)
             conn.execute(delete(table).where(*matches), keys)

@@ -6,7 +6,7 @@ import select
 import socket
 import sys
 
-from scheduler.execution.child import lone_fork
+from dag_parser.loading import lone_fork
 from scheduler.execution.child.channel import Channel
 from scheduler.execution.messages import FORK, Exited
 

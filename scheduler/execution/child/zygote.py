@@ -7,13 +7,15 @@ import gc
 import os
 import sys
 
-from scheduler.execution.child import lone_fork, output
+from dag_parser.loading import lone_fork
+from scheduler.execution.child import output
 
 # Enough for the interpreter to specialise an attempt's code here, and not in every child.
 _WARM_UPS = 20
 
 
 def main() -> None:
+    gc.disable()  # until the imports are over, which leave little garbage
     lone_fork.import_with_optional_repairs()
     output.replace_streams()
 
@@ -31,6 +33,7 @@ def main() -> None:
         rehearsal.run(channel)
     gc.collect()
     gc.freeze()  # or a child's first collection would copy every page
+    gc.enable()
     try:
         fork_on_request(channel)
     except ConnectionError:

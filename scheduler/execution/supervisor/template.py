@@ -11,6 +11,7 @@ from scheduler.execution.supervisor.questions import Questions
 
 _FORKS_AT_ONCE = 32  # few enough for their requests to fit in a socket's buffer
 _RETRY_SECONDS = 0.1
+_SPARES = 2  # a fork takes longer than a short task, so in a chain one spare would come late
 
 
 class Reservation(Protocol):
@@ -41,25 +42,24 @@ class Template:
         self._retired = False
         self._waiting: dict[Reservation, None] = {}  # in order of arrival
         self._forking: set[Child] = set()
-        self._spare: Child | None = None
-        self._wants_spare = False
+        self._spares: list[Child] = []
+        self._spares_wanted = 0  # besides those
 
     @property
     def awaited(self) -> bool:
         return bool(self._waiting)
 
     def warm(self) -> None:
-        if not self._spare and not self._wants_spare:
-            self._wants_spare = True
+        if len(self._spares) + self._spares_wanted < _SPARES:
+            self._spares_wanted = _SPARES - len(self._spares)
             self._supply()
 
     def take_spare(self) -> Child | None:
-        spare, self._spare = self._spare, None
-        return spare
+        return self._spares.pop(0) if self._spares else None
 
     def enqueue(self, reservation: Reservation) -> None:
         self._waiting[reservation] = None
-        self._wants_spare = False  # the spare that is on its way is this one's now
+        self._spares_wanted = max(0, self._spares_wanted - 1)  # one on its way is this one's now
         self._supply()
 
     def withdraw(self, reservation: Reservation) -> None:
@@ -72,19 +72,19 @@ class Template:
             reservation = next(iter(self._waiting))
             del self._waiting[reservation]
             reservation.receive(child)
-        elif self._retired or self._spare:
+        elif self._retired or len(self._spares) == _SPARES:
             child.kill()
         else:
             child.owner = self
-            self._spare = child
-            self._wants_spare = False
+            self._spares.append(child)
+            self._spares_wanted = max(0, self._spares_wanted - 1)
         self._supply()
 
     def retire(self) -> None:
         """Serve those who wait already, and no one else."""
         self._retired = True
-        self._wants_spare = False
-        if spare := self.take_spare():
+        self._spares_wanted = 0
+        while spare := self.take_spare():
             spare.kill()
         self._supply()
 
@@ -108,8 +108,8 @@ class Template:
                     self._shun()
 
     def lost(self, child: Child) -> None:
-        if child is self._spare:
-            self._spare = None
+        if child in self._spares:
+            self._spares.remove(child)
         elif child is self._process:
             # One that was killed in service is replaced; one that never worked is not.
             self._cold = child.process is not None and not self._has_served
@@ -136,7 +136,7 @@ class Template:
         self._loaded = self._has_served = False
 
     def _supply(self) -> None:
-        wanted = min(len(self._waiting) + self._wants_spare, _FORKS_AT_ONCE)
+        wanted = min(len(self._waiting) + self._spares_wanted, _FORKS_AT_ONCE)
         if self._retired and not wanted:
             self._family.timers.cancel(self)
             self._dismiss()
