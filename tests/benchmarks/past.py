@@ -16,9 +16,9 @@ JOIN sources ON sources.name = dags.source
 ORDER BY tick
 """
 _TASKS = """
-INSERT INTO tasks (run, task_id, map_index, state, try_number, failures, interruptions,
+INSERT INTO tasks (run, task_id, map_index, state, try_number, dormant, failures, interruptions,
                    started_at, ended_at)
-SELECT id, 't' || n, -1, 'success', 1, 0, 0, started_at, ended_at
+SELECT id, 't' || n, -1, 'success', 1, false, 0, 0, started_at, ended_at
 FROM runs, generate_series(0, %s::int - 1) AS n
 """
 _ATTEMPTS = """
