@@ -1,14 +1,20 @@
 """The SDK that DAG files import. `dag_context` and `operators` both export these names."""
 
+from dag_parser.dynamic import flow, services, shaping, stored, waiting
 from dag_parser.dynamic.base_operator import BaseOperator
 from dag_parser.dynamic.bash_operator import BashOperator
 from dag_parser.dynamic.dag import DAG
 from dag_parser.dynamic.dataset import Dataset
 from dag_parser.dynamic.edges import Label, chain, cross_downstream
 from dag_parser.dynamic.empty_operator import EmptyOperator
-from dag_parser.dynamic.exceptions import PiFlowSkip
+from dag_parser.dynamic.exceptions import PiFlowError, PiFlowFail, PiFlowSkip
+from dag_parser.dynamic.flow import *  # noqa: F403
 from dag_parser.dynamic.python_operator import PythonOperator
+from dag_parser.dynamic.services import *  # noqa: F403
+from dag_parser.dynamic.shaping import *  # noqa: F403
+from dag_parser.dynamic.stored import *  # noqa: F403
 from dag_parser.dynamic.task_arguments import Context, TaskArguments
+from dag_parser.dynamic.waiting import *  # noqa: F403
 
 __all__ = [
     "DAG",
@@ -18,9 +24,16 @@ __all__ = [
     "Dataset",
     "EmptyOperator",
     "Label",
+    "PiFlowError",
+    "PiFlowFail",
     "PiFlowSkip",
     "PythonOperator",
     "TaskArguments",
     "chain",
     "cross_downstream",
 ]
+__all__ += flow.__all__
+__all__ += services.__all__
+__all__ += shaping.__all__
+__all__ += stored.__all__
+__all__ += waiting.__all__

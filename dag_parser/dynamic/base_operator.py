@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 
-from dag_parser.dynamic import checks, keywords, task_arguments
+from dag_parser.dynamic import checks, current, keywords, task_arguments
 from dag_parser.dynamic.dag import DAG, current_dag
 from dag_parser.dynamic.dataset import datasets, uris_of
 from dag_parser.dynamic.edges import Linkable
@@ -20,6 +20,7 @@ from dag_parser.dynamic.task_arguments import (
     TaskArguments,
     in_one_spelling,
 )
+from dag_parser.spec.dialects import DIALECTS, Dialect
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.task import TaskSpec
 
@@ -121,6 +122,10 @@ class BaseOperator(Linkable):
     @property
     def dag(self) -> DAG | None:
         return self._dag
+
+    @property
+    def dialect(self) -> Dialect:
+        return self._dag.dialect if self._dag else DIALECTS[current.dialect_of("")]
 
     @property
     def dag_id(self) -> str | None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from msgspec.structs import replace
 
-from dag_parser.dynamic import checks, keywords
+from dag_parser.dynamic import checks, current, keywords
 from dag_parser.dynamic.dataset import uris_of
 from dag_parser.dynamic.graph import Graph
 from dag_parser.dynamic.harvest import note_dag, warn
@@ -18,6 +18,7 @@ from dag_parser.dynamic.schedule import Instant, Schedule, read_instant, read_sc
 from dag_parser.dynamic.task_arguments import TASK_KEYWORDS
 from dag_parser.spec.clock import Catchup, DateBy
 from dag_parser.spec.dag import DagHead, DagSpec
+from dag_parser.spec.dialects import DIALECTS
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 from dag_parser.timetables import zone_named
 
@@ -60,6 +61,8 @@ class DAG:
     ) -> None:
         dag_id = checks.identifier("dag_id", dag_id)
         keywords.report_leftovers(unknown, "DAG", _KEYWORDS, keywords.UNSUPPORTED_ON_DAGS)
+        dialect_name = current.dialect_of(dag_id)
+        self.dialect = DIALECTS[dialect_name]
         self.place = authors_place()
         self.file = ""  # as a POSIX path below its source's folder, once loaded from one
         self.graph = Graph(dag_id)
@@ -100,6 +103,7 @@ class DAG:
             datasets=datasets,
             max_active_runs=checks.count("max_active_runs", max_active_runs, least=1),
             starts_paused=checks.flag("is_paused_upon_creation", is_paused_upon_creation or False),
+            dialect=dialect_name,
         )
         self._check_window(start_date, end_date)
         note_dag(self)

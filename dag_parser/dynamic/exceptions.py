@@ -1,12 +1,24 @@
 """The exceptions that decide how an attempt ends."""
 
 
-class PiFlowSkip(Exception):
+class PiFlowError(Exception):
+    """Fails the attempt like any other exception. The SDK's own exceptions derive from it."""
+
+
+class PiFlowFail(PiFlowError):
+    """Fails the task at once, whatever retries it has left."""
+
+
+class PiFlowSkip(PiFlowError):
     """Ends the attempt as skipped. The message goes to the log."""
 
 
-class TaskFailure(Exception):
+class TaskFailure(PiFlowError):
     """Fails the attempt with a message that says it all, so the log shows no traceback."""
+
+
+class Pause(BaseException):
+    """Gives up the slot, to go on later in the same try. `running.waiting` makes it a `Wait`."""
 
 
 class Stop(BaseException):

@@ -5,20 +5,65 @@ Every such difference is a row here, and a DAG's spec names its column.
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
+
+from dag_parser.spec.clock import Catchup, DateBy
 
 DialectName = Literal["dagbeat", "airflow2", "airflow3"]
 
 
 class Dialect(Struct, frozen=True, kw_only=True):
+    # A DAG's defaults
+    zone_from_start_date: bool = False
+    catchup: Catchup = "all"
+    date_by: DateBy = "tick"
+    cron_has_interval: bool = True  # or else a cron string's data interval has no length
+    default_schedule_seconds: float | None = None  # when the DAG is given no schedule at all
+    starts_paused: bool = False
+    max_active_tasks: int | None = None
+
+    # A task's defaults
+    retry_delay_seconds: float = 0
+    rerun_if_interrupted: bool = True
+    weight_rule: Literal["absolute", "downstream", "upstream"] = "absolute"
+    sensor_timeout_seconds: float = 3_600
+
     # What `all_done_setup_success` gives when no setup succeeded and some failed.
     after_failed_setup: Literal["skipped", "upstream_failed"] = "skipped"
     # What a task's `sla` counts from. Only clock runs have one that counts from the interval.
     sla_from: Literal["run_start", "interval_end"] = "run_start"
+    context_zone: Literal["dag", "utc"] = "dag"  # of `ds`, `ts` and the context's dates
+    bash_xcom: Literal["output", "last_line"] = "output"
+    bash_skip_status: int | None = None
+    external_task_run: Literal["latest", "same_date"] = "latest"
 
+
+_AIRFLOW_2 = Dialect(
+    zone_from_start_date=True,
+    date_by="interval_start",
+    default_schedule_seconds=86_400,
+    starts_paused=True,
+    max_active_tasks=16,
+    retry_delay_seconds=300,
+    rerun_if_interrupted=False,
+    weight_rule="downstream",
+    sensor_timeout_seconds=7 * 86_400,
+    after_failed_setup="upstream_failed",
+    sla_from="interval_end",
+    context_zone="utc",
+    bash_xcom="last_line",
+    bash_skip_status=99,
+    external_task_run="same_date",
+)
 
 DIALECTS: dict[DialectName, Dialect] = {
     "dagbeat": Dialect(),
-    "airflow2": Dialect(after_failed_setup="upstream_failed", sla_from="interval_end"),
-    "airflow3": Dialect(after_failed_setup="upstream_failed", sla_from="interval_end"),
+    "airflow2": _AIRFLOW_2,
+    "airflow3": structs.replace(
+        _AIRFLOW_2,
+        catchup="once",
+        date_by="tick",
+        cron_has_interval=False,
+        default_schedule_seconds=None,
+    ),
 }

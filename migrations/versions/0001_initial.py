@@ -14,7 +14,7 @@ def upgrade() -> None:
     op.create_table(
         "attempts",
         sa.Column("run", ID, autoincrement=False, nullable=False),
-        sa.Column("task_id", sa.Text(), nullable=False),
+        sa.Column("task_id", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("map_index", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("try_number", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("token", sa.Text(), nullable=False),
@@ -23,8 +23,8 @@ def upgrade() -> None:
         sa.Column("pid", sa.Integer(), nullable=False),
         sa.Column("born", sa.Double(), nullable=False),
         sa.Column("started_at", INSTANT, nullable=False),
-        sa.Column("ended_at", INSTANT),
-        sa.Column("error", sa.Text()),
+        sa.Column("ended_at", INSTANT, nullable=True),
+        sa.Column("error", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("run", "task_id", "map_index", "try_number"),
     )
     op.create_table(
@@ -34,13 +34,13 @@ def upgrade() -> None:
         sa.Column("plan", sa.Text(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("created_at", INSTANT, nullable=False),
-        sa.Column("ended_at", INSTANT),
+        sa.Column("ended_at", INSTANT, nullable=True),
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )
     op.create_table(
         "blobs",
-        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("hash", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("content", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("hash"),
     )
@@ -50,32 +50,32 @@ def upgrade() -> None:
         sa.Column("event_id", ID, autoincrement=False, nullable=False),
         sa.PrimaryKeyConstraint("run", "event_id"),
     )
-    op.create_index("consumed_by_event", "consumed_events", ["event_id"])
+    op.create_index("consumed_by_event", "consumed_events", ["event_id"], unique=False)
     op.create_table(
         "cursors",
-        sa.Column("dag_id", sa.Text(), nullable=False),
-        sa.Column("clock", sa.Text(), nullable=False),
+        sa.Column("dag_id", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("clock", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("head", sa.Text(), nullable=False),
-        sa.Column("settled", INSTANT),
-        sa.Column("last_tick", INSTANT),
-        sa.Column("carry", INSTANT),
-        sa.Column("held", INSTANT),
+        sa.Column("settled", INSTANT, nullable=True),
+        sa.Column("last_tick", INSTANT, nullable=True),
+        sa.Column("carry", INSTANT, nullable=True),
+        sa.Column("held", INSTANT, nullable=True),
         sa.PrimaryKeyConstraint("dag_id", "clock"),
     )
     op.create_table(
         "dags",
-        sa.Column("dag_id", sa.Text(), nullable=False),
+        sa.Column("dag_id", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("source", sa.Text(), nullable=False),
         sa.Column("file", sa.Text(), nullable=False),
         sa.Column("version_id", ID, nullable=False),
         sa.Column("head", sa.Text(), nullable=False),
         sa.Column("first_ingested_at", INSTANT, nullable=False),
-        sa.Column("retired_at", INSTANT),
-        sa.Column("load_error", sa.Text()),
-        sa.Column("paused_at", INSTANT),
+        sa.Column("retired_at", INSTANT, nullable=True),
+        sa.Column("load_error", sa.Text(), nullable=True),
+        sa.Column("paused_at", INSTANT, nullable=True),
         sa.PrimaryKeyConstraint("dag_id"),
     )
-    op.create_index("dags_by_source", "dags", ["source"])
+    op.create_index("dags_by_source", "dags", ["source"], unique=False)
     op.create_table(
         "events",
         sa.Column("id", ID, nullable=False),
@@ -85,10 +85,10 @@ def upgrade() -> None:
         sa.Column("logical_date", INSTANT, nullable=False),
         sa.Column("data_interval_start", INSTANT, nullable=False),
         sa.Column("data_interval_end", INSTANT, nullable=False),
-        sa.Column("dag_id", sa.Text()),
-        sa.Column("run_id", sa.Text()),
-        sa.Column("task_id", sa.Text()),
-        sa.Column("key", sa.Text()),
+        sa.Column("dag_id", sa.Text(), nullable=True),
+        sa.Column("run_id", sa.Text(), nullable=True),
+        sa.Column("task_id", sa.Text(), nullable=True),
+        sa.Column("key", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )
@@ -100,18 +100,18 @@ def upgrade() -> None:
         postgresql_where=sa.text("key IS NOT NULL"),
         sqlite_where=sa.text("key IS NOT NULL"),
     )
-    op.create_index("events_by_run", "events", ["dag_id", "run_id"])
-    op.create_index("events_by_uri", "events", ["uri", "id"])
+    op.create_index("events_by_run", "events", ["dag_id", "run_id"], unique=False)
+    op.create_index("events_by_uri", "events", ["uri", "id"], unique=False)
     op.create_table(
         "facts",
-        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("value", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(
         "files",
-        sa.Column("source", sa.Text(), nullable=False),
-        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("path", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("record", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("source", "path"),
     )
@@ -122,32 +122,32 @@ def upgrade() -> None:
         sa.Column("trigger_id", sa.Text(), nullable=False),
         sa.Column("at", INSTANT, nullable=False),
         sa.Column("outcome", sa.Text(), nullable=False),
-        sa.Column("reason", sa.Text()),
-        sa.Column("run_id", sa.Text()),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("run_id", sa.Text(), nullable=True),
         sa.Column("count", sa.BigInteger(), nullable=False),
-        sa.Column("first_tick", INSTANT),
-        sa.Column("last_tick", INSTANT),
+        sa.Column("first_tick", INSTANT, nullable=True),
+        sa.Column("last_tick", INSTANT, nullable=True),
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )
-    op.create_index("history_by_dag", "history", ["dag_id", "id"])
+    op.create_index("history_by_dag", "history", ["dag_id", "id"], unique=False)
     op.create_table(
         "jobs",
-        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("run", ID, nullable=False),
         sa.Column("assignment", sa.Text(), nullable=False),
         sa.Column("created_at", INSTANT, nullable=False),
         sa.Column("tries", sa.Integer(), nullable=False),
-        sa.Column("host", sa.Text()),
-        sa.Column("pid", sa.Integer()),
-        sa.Column("born", sa.Double()),
+        sa.Column("host", sa.Text(), nullable=True),
+        sa.Column("pid", sa.Integer(), nullable=True),
+        sa.Column("born", sa.Double(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
         "lanes",
         sa.Column("backfill_id", ID, autoincrement=False, nullable=False),
-        sa.Column("dag_id", sa.Text(), nullable=False),
-        sa.Column("position", INSTANT),
+        sa.Column("dag_id", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("position", INSTANT, nullable=True),
         sa.Column("succeeded", sa.BigInteger(), nullable=False),
         sa.Column("failed", sa.BigInteger(), nullable=False),
         sa.Column("left_alone", sa.BigInteger(), nullable=False),
@@ -157,45 +157,45 @@ def upgrade() -> None:
     op.create_table(
         "leader",
         sa.Column("epoch", ID, autoincrement=False, nullable=False),
-        sa.Column("holder", sa.Text()),
-        sa.Column("role", sa.Text()),
-        sa.Column("host", sa.Text()),
-        sa.Column("pid", sa.Integer()),
-        sa.Column("born", sa.Double()),
-        sa.Column("expires_at", INSTANT),
+        sa.Column("holder", sa.Text(), nullable=True),
+        sa.Column("role", sa.Text(), nullable=True),
+        sa.Column("host", sa.Text(), nullable=True),
+        sa.Column("pid", sa.Integer(), nullable=True),
+        sa.Column("born", sa.Double(), nullable=True),
+        sa.Column("expires_at", INSTANT, nullable=True),
         sa.PrimaryKeyConstraint("epoch"),
     )
     op.create_table(
         "marks",
         sa.Column("id", ID, nullable=False),
         sa.Column("run", ID, nullable=False),
-        sa.Column("task_id", sa.Text()),
+        sa.Column("task_id", sa.Text(), nullable=True),
         sa.Column("action", sa.Text(), nullable=False),
         sa.Column("by", sa.Text(), nullable=False),
-        sa.Column("note", sa.Text()),
+        sa.Column("note", sa.Text(), nullable=True),
         sa.Column("at", INSTANT, nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )
-    op.create_index("marks_by_run", "marks", ["run"])
+    op.create_index("marks_by_run", "marks", ["run"], unique=False)
     op.create_table(
         "pending_events",
         sa.Column("event_id", ID, autoincrement=False, nullable=False),
-        sa.Column("dag_id", sa.Text(), nullable=False),
+        sa.Column("dag_id", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("delivered", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("event_id", "dag_id"),
     )
     op.create_table(
         "pools",
-        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("slots", sa.Integer(), nullable=False),
-        sa.Column("description", sa.Text()),
+        sa.Column("description", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(
         "pruned",
-        sa.Column("dag_id", sa.Text(), nullable=False),
-        sa.Column("clock", sa.Text(), nullable=False),
+        sa.Column("dag_id", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("clock", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("first_tick", INSTANT, autoincrement=False, nullable=False),
         sa.Column("last_tick", INSTANT, nullable=False),
         sa.PrimaryKeyConstraint("dag_id", "clock", "first_tick"),
@@ -206,7 +206,7 @@ def upgrade() -> None:
         sa.Column("body", sa.Text(), nullable=False),
         sa.Column("at", INSTANT, nullable=False),
         sa.Column("awaited", sa.Boolean(), nullable=False),
-        sa.Column("answer", sa.Text()),
+        sa.Column("answer", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )
@@ -214,6 +214,7 @@ def upgrade() -> None:
         "requests_open",
         "requests",
         ["id"],
+        unique=False,
         postgresql_where=sa.text("answer IS NULL"),
         sqlite_where=sa.text("answer IS NULL"),
     )
@@ -224,26 +225,26 @@ def upgrade() -> None:
         sa.Column("run_id", sa.Text(), nullable=False),
         sa.Column("run_type", sa.Text(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
-        sa.Column("clock", sa.Text()),
-        sa.Column("tick", INSTANT),
+        sa.Column("clock", sa.Text(), nullable=True),
+        sa.Column("tick", INSTANT, nullable=True),
         sa.Column("logical_date", INSTANT, nullable=False),
         sa.Column("data_interval_start", INSTANT, nullable=False),
         sa.Column("data_interval_end", INSTANT, nullable=False),
         sa.Column("conf", sa.Text(), nullable=False),
-        sa.Column("version_id", ID),
-        sa.Column("snapshot", sa.Text()),
-        sa.Column("backfill_id", ID),
+        sa.Column("version_id", ID, nullable=True),
+        sa.Column("snapshot", sa.Text(), nullable=True),
+        sa.Column("backfill_id", ID, nullable=True),
         sa.Column("created_at", INSTANT, nullable=False),
-        sa.Column("started_at", INSTANT),
-        sa.Column("ended_at", INSTANT),
-        sa.Column("error", sa.Text()),
-        sa.Column("origin", sa.Text()),
+        sa.Column("started_at", INSTANT, nullable=True),
+        sa.Column("ended_at", INSTANT, nullable=True),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("origin", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("dag_id", "clock", "tick", name="runs_by_tick"),
         sa.UniqueConstraint("dag_id", "run_id", name="runs_by_name"),
         sqlite_autoincrement=True,
     )
-    op.create_index("runs_by_date", "runs", ["dag_id", "logical_date", "id"])
+    op.create_index("runs_by_date", "runs", ["dag_id", "logical_date", "id"], unique=False)
     op.create_index(
         "runs_by_origin",
         "runs",
@@ -256,19 +257,20 @@ def upgrade() -> None:
         "runs_unfinished",
         "runs",
         ["id"],
+        unique=False,
         postgresql_where=sa.text("ended_at IS NULL"),
         sqlite_where=sa.text("ended_at IS NULL"),
     )
     op.create_table(
         "snapshots",
-        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("hash", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("manifest", sa.Text(), nullable=False),
-        sa.Column("replaced_at", INSTANT),
+        sa.Column("replaced_at", INSTANT, nullable=True),
         sa.PrimaryKeyConstraint("hash"),
     )
     op.create_table(
         "sources",
-        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("folder", sa.Text(), nullable=False),
         sa.Column("snapshot", sa.Text(), nullable=False),
         sa.Column("ingested_at", INSTANT, nullable=False),
@@ -277,20 +279,20 @@ def upgrade() -> None:
     op.create_table(
         "tasks",
         sa.Column("run", ID, autoincrement=False, nullable=False),
-        sa.Column("task_id", sa.Text(), nullable=False),
+        sa.Column("task_id", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("map_index", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("try_number", sa.Integer(), nullable=False),
         sa.Column("dormant", sa.Boolean(), nullable=False),
-        sa.Column("item", sa.Text()),
+        sa.Column("item", sa.Text(), nullable=True),
         sa.Column("failures", sa.Integer(), nullable=False),
         sa.Column("interruptions", sa.Integer(), nullable=False),
-        sa.Column("due_at", INSTANT),
-        sa.Column("started_at", INSTANT),
-        sa.Column("ended_at", INSTANT),
-        sa.Column("error", sa.Text()),
-        sa.Column("skips", sa.Text()),
-        sa.Column("wait", sa.Text()),
+        sa.Column("due_at", INSTANT, nullable=True),
+        sa.Column("started_at", INSTANT, nullable=True),
+        sa.Column("ended_at", INSTANT, nullable=True),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("skips", sa.Text(), nullable=True),
+        sa.Column("wait", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("run", "task_id", "map_index"),
     )
     op.create_table(
@@ -302,18 +304,18 @@ def upgrade() -> None:
         sa.Column("folder", sa.Text(), nullable=False),
         sa.Column("file", sa.Text(), nullable=False),
         sa.Column("files", sa.Text(), nullable=False),
-        sa.Column("label", sa.Text()),
+        sa.Column("label", sa.Text(), nullable=True),
         sa.Column("created_at", INSTANT, nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )
-    op.create_index("versions_by_dag", "versions", ["dag_id", "id"])
+    op.create_index("versions_by_dag", "versions", ["dag_id", "id"], unique=False)
     op.create_table(
         "xcoms",
         sa.Column("run", ID, autoincrement=False, nullable=False),
-        sa.Column("task_id", sa.Text(), nullable=False),
+        sa.Column("task_id", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("map_index", sa.Integer(), autoincrement=False, nullable=False),
-        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("value", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("run", "task_id", "map_index", "key"),
     )

@@ -10,7 +10,17 @@ import click
 
 from dag_parser.spec.errors import DefinitionError
 from scheduler.actions import typed
-from scheduler.cli import backfills, dags, database, datasets, output, runs, service
+from scheduler.cli import (
+    backfills,
+    dags,
+    database,
+    datasets,
+    imports,
+    output,
+    runs,
+    service,
+    stored,
+)
 from scheduler.cli.options import Group
 from scheduler.errors import Refusal
 
@@ -45,7 +55,7 @@ def main() -> None:
     logging.getLogger("watchfiles").setLevel(logging.ERROR)
 
 
-for module in (service, dags, runs, backfills, datasets, database):
+for module in (service, dags, runs, backfills, datasets, stored, database, imports):
     for command in module.COMMANDS:
         main.add_command(command)
 

@@ -1,0 +1,3 @@
+"""Variables and connections."""
+
+__all__: list[str] = []

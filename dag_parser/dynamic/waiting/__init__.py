@@ -1,0 +1,3 @@
+"""Tasks that wait: sensors, deferral, and runs of other DAGs."""
+
+__all__: list[str] = []

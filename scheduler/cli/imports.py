@@ -1,0 +1,5 @@
+"""The `import` command."""
+
+import click
+
+COMMANDS: list[click.Command] = []
