@@ -1,0 +1,53 @@
+"""What a task or a DAG has asked to have called at each moment, in whichever way it asked."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, Literal
+
+from dag_parser.dynamic import checks
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.task import Moment
+
+Callback = Callable[[Any], Any]  # of the context
+
+
+def callbacks_for(owner: Any, moment: Moment | Literal["execute"]) -> list[Callback]:
+    """`owner` is a task or a DAG."""
+    name = f"on_{moment}_callback"
+    found = _functions(name, getattr(owner, name, None))
+    if moment == "sla_miss":
+        older = _functions("sla_miss_callback", getattr(owner, "sla_miss_callback", None))
+        found = [_of_context(each) for each in found + [f for f in older if f not in found]]
+    if "_callbacks" in owner.params:
+        from dag_parser.dynamic.services.declared import declared_notifiers
+
+        found += declared_notifiers(owner.params["_callbacks"], moment)
+    if getattr(owner, "email", None) and getattr(owner, f"email_on_{moment}", False):
+        from dag_parser.dynamic.services.notifiers import SmtpNotifier
+
+        found.append(SmtpNotifier(to=owner.email))
+    return found
+
+
+def _functions(name: str, value: object) -> list[Callable[..., Any]]:
+    if not value and not callable(value):
+        return []
+    listed = list(value) if isinstance(value, list | tuple) else [value]
+    for item in listed:
+        if not callable(item):
+            problem = checks.wrong(name, item, "a function, a notifier or a list of them")
+            raise DefinitionError(
+                f"{problem} Pass the function itself, without quotes or parentheses."
+            )
+    return listed
+
+
+def _of_context(function: Callable[..., Any]) -> Callback:
+    """Airflow 2 calls an SLA callback with five arguments, and not with the context."""
+    try:
+        inspect.signature(function).bind(None)
+    except TypeError:
+        from dag_parser.dynamic.services.sla_misses import with_five_arguments
+
+        return with_five_arguments(function)
+    return function
