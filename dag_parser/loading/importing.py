@@ -6,6 +6,7 @@ import linecache
 import os
 import sys
 import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.machinery import ModuleSpec
@@ -13,10 +14,13 @@ from importlib.util import decode_source, module_from_spec
 from pathlib import Path, PurePosixPath
 from types import ModuleType
 
+from dag_parser import airflow_names
+from dag_parser.airflow_names.beside import search_beside
 from dag_parser.dynamic import DAG
 from dag_parser.dynamic.harvest import Harvest, Notice, harvesting
 from dag_parser.dynamic.places import PlacedError
 from dag_parser.spec.dag import DagSpec
+from dag_parser.spec.dialects import DialectName
 
 __all__ = ["Imported", "Notice", "PlacedError", "import_file"]
 
@@ -33,14 +37,22 @@ class Imported:
         return {dag_id: dag.spec() for dag_id, dag in self.dags.items()}
 
 
-def import_file(folder: Path, file: str, source: bytes) -> Imported:
-    """Run `source` as the POSIX path `file` below `folder`. Any exception passes through."""
+def import_file(
+    folder: Path, file: str, source: bytes, dialects: Mapping[str, DialectName] = {}
+) -> Imported:
+    """Run `source` as the POSIX path `file` below `folder`. Any exception passes through.
+
+    `dialects` are pinned by DAG id. The key "*" overrides the choice between Airflow's versions.
+    """
     root = os.path.abspath(folder)
     path = os.path.join(root, file)
     # At the end, so that a DAG file named `email.py` hides nothing from the standard library.
     for entry in (os.path.dirname(path), root):
         if entry not in sys.path:
             sys.path.append(entry)
+    search_beside(root)
+    airflow_names.install()
+    airflow_names.choose_dialects(dialects, path, source)
     code = compile(source, path, "exec", dont_inherit=True)
     # With no modification time, linecache never replaces this with what is on disk now.
     text = decode_source(source)

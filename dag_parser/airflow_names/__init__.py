@@ -1,0 +1,58 @@
+"""Airflow's import paths, mapped onto the SDK. Until `airflow` is imported, only this is loaded."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from importlib.machinery import ModuleSpec
+
+from dag_parser.dynamic import current
+from dag_parser.spec.dialects import DialectName
+
+__all__ = ["choose_dialects", "install", "is_in_use"]
+
+
+class _Finder:
+    @staticmethod
+    def find_spec(
+        name: str, path: Sequence[str] | None, target: object = None
+    ) -> ModuleSpec | None:
+        if name.partition(".")[0] != "airflow":
+            return None
+        from dag_parser.airflow_names.modules import spec_of
+
+        return spec_of(name)
+
+
+def install() -> None:
+    """Make `import airflow` give the SDK in this process. For tests: loading a file does it too."""
+    if _Finder in sys.meta_path:
+        return
+    if is_in_use():
+        raise ImportError(
+            "Airflow itself is already imported, so dagbeat cannot stand in for it. "
+            "Call install() before anything imports airflow, such as at the top of conftest.py."
+        )
+    sys.meta_path.insert(0, _Finder)
+    choose_dialects({})
+
+
+def is_in_use() -> bool:
+    return "airflow" in sys.modules
+
+
+def choose_dialects(
+    pinned: Mapping[str, DialectName], path: str | None = None, source: bytes = b""
+) -> None:
+    """Settle the dialect of DAGs made from now on: by the file at `path`, or else by their maker.
+
+    `pinned` is by DAG id. Its key "*" overrides the choice between Airflow's versions.
+    """
+
+    def dialect_of(dag_id: str) -> DialectName:
+        dialect = pinned.get(dag_id)
+        if dialect is None and is_in_use():
+            from dag_parser.airflow_names.inference import infer
+
+            dialect = infer(path, source)
+        return "dagbeat" if dialect in (None, "dagbeat") else pinned.get("*", dialect)
+
+    current.dialect_of = dialect_of

@@ -1,0 +1,39 @@
+"""The folders beside the DAGs that an Airflow project imports from.
+
+They are searched only when all of `sys.path` has failed, so other files never pay for them.
+"""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+
+_dag_folder: str | None = None
+
+
+class _LastFinder:
+    @staticmethod
+    def find_spec(
+        name: str, path: Sequence[str] | None, target: object = None
+    ) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, folders_for(name)) if path is None else None
+        if spec and spec.submodule_search_locations:
+            # Or a namespace package would look for itself on sys.path again.
+            spec.submodule_search_locations = list(spec.submodule_search_locations)
+        return spec
+
+
+def search_beside(dag_folder: str) -> None:
+    global _dag_folder
+    _dag_folder = dag_folder
+    if _LastFinder not in sys.meta_path:
+        sys.meta_path.append(_LastFinder)
+
+
+def folders_for(name: str) -> list[str]:
+    """Where else the top-level module of this name may lie."""
+    if _dag_folder is None:
+        return []
+    project, own_name = os.path.split(_dag_folder)
+    folders = [f"{_dag_folder}/plugins", f"{project}/plugins", f"{project}/config"]
+    return [*folders, project] if name in (own_name, "plugins", "include", "config") else folders

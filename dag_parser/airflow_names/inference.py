@@ -1,0 +1,43 @@
+"""Telling from a file's imports which dialect it is written in."""
+
+import re
+from itertools import takewhile
+
+from dag_parser.airflow_names.reading import Module, modules_of, source_at
+from dag_parser.dynamic.places import authors_frames
+from dag_parser.spec.dialects import DialectName
+
+_AIRFLOW = re.compile(r"airflow(\.|$)")
+_AIRFLOW_3 = re.compile(r"airflow\.(sdk|providers\.standard)(\.|$)")
+_MAKES_DAGS = re.compile(r"(airflow|dag_parser)\.(?:.*\.)?(?:DAG|dag|asset)$|(dag_parser)\..*\*$")
+
+# A file that makes a thousand DAGs is read once.
+_last: tuple[object, DialectName] = (None, "dagbeat")
+
+
+def infer(path: str | None, source: bytes) -> DialectName:
+    """For the DAG being made. Its callers count too: a factory may be an installed package."""
+    global _last
+    frames = list(authors_frames())
+    depth = len(list(takewhile(lambda frame: frame.f_code.co_name != "<module>", frames)))
+    outermost = path or frames[min(depth, len(frames) - 1)].f_code.co_filename
+    key = (outermost, source, frames[0].f_code.co_filename)
+    if path is None or _last[0] != key:
+        modules = modules_of(outermost, source if path else source_at(outermost))
+        if all(module.path != key[2] for module in modules):
+            modules += modules_of(key[2], source_at(key[2]))
+        _last = (key, _dialect_of(modules))
+    return _last[1]
+
+
+def _dialect_of(modules: list[Module]) -> DialectName:
+    for module in modules:
+        makers = {m[1] or m[2] for use in module.uses if (m := _MAKES_DAGS.match(use.name))}
+        if makers == {"dag_parser"}:
+            return "dagbeat"
+        if makers:
+            break
+    names = [use.name for module in modules for use in module.uses]
+    if any(map(_AIRFLOW_3.match, names)):
+        return "airflow3"
+    return "airflow2" if any(map(_AIRFLOW.match, names)) else "dagbeat"
