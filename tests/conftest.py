@@ -86,7 +86,7 @@ def database_url(request, engine_name, tmp_path):
 
 
 @pytest.fixture
-def database(database_url):
-    opened = Database(parse_url(database_url))
+def database(database_url, tmp_path):
+    opened = Database(parse_url(database_url), tmp_path)
     yield opened
     opened.close()

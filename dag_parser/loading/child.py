@@ -42,7 +42,10 @@ def parse_and_exit(orders: Orders, job: Job, tracer: Tracer, pipe: int) -> NoRet
         imported = import_file(Path(orders.folder), job.file, job.source)
         dags = tuple(
             ParsedDag(
-                spec.head, msgspec.Raw(msgspec.json.encode(spec.tasks)), imported.lines.get(dag_id)
+                spec.head,
+                msgspec.Raw(msgspec.json.encode(spec.tasks)),
+                imported.lines.get(dag_id),
+                spec.params,
             )
             for dag_id, spec in imported.specs.items()
         )

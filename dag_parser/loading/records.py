@@ -33,6 +33,7 @@ class ParsedDag(Struct, frozen=True):
     head: DagHead
     tasks: Raw  # the JSON of `DagSpec.tasks`, which ingest has no need to decode
     line: int | None
+    params: str | None = None
 
 
 class Record(Struct, frozen=True, omit_defaults=True):

@@ -6,6 +6,7 @@ import traceback
 from contextlib import suppress
 
 from dag_parser.dynamic.places import is_ours
+from dag_parser.dynamic.stored.masking import masked
 
 _LONGEST_SUMMARY = 500
 
@@ -59,7 +60,8 @@ def describe(error: BaseException) -> str:
 
 
 def summary(message: str) -> str:
-    """One short line that any database stores."""
+    """One short line that any database stores, with no secret in it."""
+    message = masked(message)
     line = " ".join(message[: _LONGEST_SUMMARY * 2].replace("\0", " ").split())
     line = line.encode(errors="backslashreplace").decode()
     return line if len(line) <= _LONGEST_SUMMARY else line[: _LONGEST_SUMMARY - 3] + "..."

@@ -9,3 +9,4 @@ MAX_CONF_BYTES = 2**20
 MAX_EXTRA_BYTES = 2**20
 MAX_JSON_DEPTH = 100
 MAX_CODE_FILE_BYTES = 16 * 2**20
+MAX_VALUE_BYTES = 2**20  # a variable, or one field of a connection

@@ -1,11 +1,13 @@
 """What a task process may ask its supervisor, since it has no database connection."""
 
 from datetime import datetime
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, Literal, Protocol, TypeVar
 
 from msgspec import Struct
 
 from dag_parser.spec.attempt import Assignment
+from dag_parser.spec.connections import ConnectionInfo
+from dag_parser.spec.stored import Name
 
 T = TypeVar("T")
 
@@ -142,6 +144,42 @@ class FindModule(Question[str | None], frozen=True):
     stem: str
 
 
+class AboutVariable(Question[str | None], frozen=True):
+    answer = str | None
+    key: str
+
+    @property
+    def name(self) -> Name:
+        return Name("variable", self.key)
+
+
+class GetVariable(AboutVariable, frozen=True):
+    pass
+
+
+class SetVariable(AboutVariable, frozen=True):
+    """The answer is the value that it had before."""
+
+    value: str | None  # None removes it
+    description: str | None = None
+    only_if: Literal["present", "absent"] | None = None
+
+    def changes(self, before: str | None) -> bool:
+        allowed = self.only_if in (None, "absent" if before is None else "present")
+        return allowed and (self.value != before or self.description is not None)
+
+
+class GetConnection(Question[ConnectionInfo | None], frozen=True):
+    answer = ConnectionInfo | None
+    conn_id: str
+
+    @property
+    def name(self) -> Name:
+        return Name("connection", self.conn_id)
+
+
+ValueQuestion = GetVariable | SetVariable | GetConnection
+
 AnyQuestion = (
     PullXComs
     | ConsumedEvents
@@ -151,4 +189,5 @@ AnyQuestion = (
     | ExchangeTriggers
     | ReadFile
     | FindModule
+    | ValueQuestion
 )

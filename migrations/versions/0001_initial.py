@@ -45,6 +45,19 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("hash"),
     )
     op.create_table(
+        "connections",
+        sa.Column("conn_id", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("conn_type", sa.Text(), nullable=False),
+        sa.Column("description", sa.Text(), nullable=True),
+        sa.Column("host", sa.Text(), nullable=True),
+        sa.Column("login", sa.Text(), nullable=True),
+        sa.Column("password", sa.Text(), nullable=True),
+        sa.Column("schema", sa.Text(), nullable=True),
+        sa.Column("port", sa.Integer(), nullable=True),
+        sa.Column("extra", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("conn_id"),
+    )
+    op.create_table(
         "consumed_events",
         sa.Column("run", ID, autoincrement=False, nullable=False),
         sa.Column("event_id", ID, autoincrement=False, nullable=False),
@@ -294,6 +307,13 @@ def upgrade() -> None:
         sa.Column("skips", sa.Text(), nullable=True),
         sa.Column("wait", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("run", "task_id", "map_index"),
+    )
+    op.create_table(
+        "variables",
+        sa.Column("key", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.Column("description", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("key"),
     )
     op.create_table(
         "versions",

@@ -77,6 +77,18 @@ def opened(settings: Settings, *, to_ingest: Path | None = None) -> Iterator[Ins
         yield found
 
 
+@contextmanager
+def if_any(settings: Settings) -> Iterator[Installation | None]:
+    """For what can do without an installation, and must not set one up."""
+    with _connected(settings) as found:
+        try:
+            usable = _revision(found.database) == migrate.HEAD
+        except DBAPIError as error:
+            log.warning("%s. Going on without it.", found.database.explain(error))
+            usable = False
+        yield found if usable else None
+
+
 def upgrade(settings: Settings) -> tuple[str | None, str | None]:
     """Returns the schema's revisions before and after. None means that there is no database."""
     with _connected(settings) as found:
@@ -95,7 +107,8 @@ def upgrade(settings: Settings) -> tuple[str | None, str | None]:
 def _connected(settings: Settings) -> Iterator[Installation]:
     home = settings.home.absolute()
     embedded = URL.create("sqlite", database=str(home / "dagbeat.db"))
-    database = Database(parse_url(settings.database_url) if settings.database_url else embedded)
+    url = parse_url(settings.database_url) if settings.database_url else embedded
+    database = Database(url, home)
     try:
         yield Installation(database, settings.clock, home)
     except DBAPIError as error:

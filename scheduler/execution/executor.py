@@ -5,6 +5,7 @@ commits the attempt with that process's identity; only then does `start` release
 process that may run a task is on record, and a successor can end it.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -12,7 +13,9 @@ from typing import Protocol
 from msgspec import Struct
 
 from dag_parser.spec.attempt import Assignment, Result
+from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.questions import AnyQuestion
+from dag_parser.spec.stored import Name
 
 
 class Code(Struct, frozen=True):
@@ -24,6 +27,7 @@ class Code(Struct, frozen=True):
     folder: str  # where the source was ingested from: `__file__` names a path below it
     file: str  # the DAG file, as a POSIX path below `folder`
     files: dict[str, bytes]  # the code that the version used; the rest is asked for on demand
+    dialect: DialectName = "dagbeat"
 
     @property
     def key(self) -> tuple[int, str]:
@@ -85,6 +89,9 @@ class Executor(Protocol):
 
     def warm(self, code: Code) -> None:
         """A hint that an attempt on this code is likely soon: have a spare process ready."""
+
+    def forget(self, names: Collection[Name]) -> None:
+        """These have changed: no later reservation may come of an import that read one."""
 
     def reserve(self, token: str, code: Code) -> Process | None:
         """A spare process at once, or else None now and `Ready` later."""

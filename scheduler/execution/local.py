@@ -7,9 +7,11 @@
 Each process leads its own session and has its own channel to the supervisor.
 """
 
+from collections.abc import Collection
 from pathlib import Path
 
 from dag_parser.spec.attempt import Assignment
+from dag_parser.spec.stored import Name
 from scheduler.clock import Clock
 from scheduler.execution.executor import Code, Ended, Process, Ready, Report
 from scheduler.execution.supervisor.attempt import Attempt
@@ -75,9 +77,8 @@ class LocalExecutor:
         if attempt := self._attempts.get(token):  # or it has just ended
             attempt.stop(at_once=at_once)
 
-    def drop_templates(self) -> None:
-        """Make later reservations import their files afresh."""
-        self._templates.drop()
+    def forget(self, names: Collection[Name]) -> None:
+        self._templates.forget(names)
 
     def close(self) -> None:
         self._family.close()

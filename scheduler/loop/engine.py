@@ -1,12 +1,13 @@
 """The leader's passes: every duty in order, and then one commit."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from pathlib import Path
 
 from sqlalchemy import Connection
 
+from dag_parser.spec.stored import Name
 from scheduler.clock import Clock
 from scheduler.execution.executor import Asked, Ended, Executor, Ready, Report
 from scheduler.execution.logs import log_of
@@ -38,7 +39,8 @@ def answer_inbox(leadership: Leadership, clock: Clock) -> None:
     def try_pass(poisoned: Mapping[Culprit, str]) -> None:
         with leadership.database.write() as conn:
             leadership.fence(conn)
-            p = Pass(conn, clock.now(), State(Scope()), Slots(), Library(), poisoned)
+            sealer = leadership.database.sealer
+            p = Pass(conn, clock.now(), State(Scope()), Slots(), Library(), sealer, poisoned)
             recovery.rebuild(p)
             while requests.read_inbox(p):
                 pass
@@ -67,6 +69,8 @@ class Engine:
         self.state: State | None = None
         self.draining = False
         self.asked_to_hand_over = False
+        # Told of changes to variables and connections, once they are committed.
+        self.on_values_changed: Callable[[Collection[Name]], None] | None = None
 
     def poll(self) -> bool:
         """Collect the executor's reports. Says whether any wait for a pass."""
@@ -100,8 +104,9 @@ class Engine:
         state, self.state = self.state, None
         with self.slots.restored_on_failure(), writing(conn):
             has_mail = self._leadership.fence(conn)
-            now = self._clock.now()
-            p = Pass(conn, now, state or State(self._scope), self.slots, self._library, poisoned)
+            now, sealer = self._clock.now(), self._leadership.database.sealer
+            known = state or State(self._scope)
+            p = Pass(conn, now, known, self.slots, self._library, sealer, poisoned)
             if state is None:
                 recovery.rebuild(p)
             answers = self._decide(p, has_mail)
@@ -122,6 +127,8 @@ class Engine:
         self._has_mail = has_mail and requests.read_inbox(p)
         asked = (report for report in self._reports if isinstance(report, Asked))
         answers = {report.ticket: questions.answer(p, report) for report in asked}
+        if p.changed_values:  # before this pass reserves any process
+            self._executor.forget(p.changed_values)
         timers.ring(p)
         flow.advance_runs(p)
         if self.draining:
@@ -146,6 +153,8 @@ class Engine:
             self._executor.stop(slot.token)
         for code in p.to_warm.values():
             self._executor.warm(code)
+        if p.changed_values and self.on_values_changed:
+            self.on_values_changed(p.changed_values)
         self.asked_to_hand_over |= self._leadership.me.holder in p.asked_to_hand_over
         for run in p.ended_runs:
             level = logging.INFO if run.state == RunState.SUCCESS else logging.WARNING

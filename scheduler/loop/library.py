@@ -47,8 +47,8 @@ class Library:
         for version_id, snapshot in pins:
             version = versions[version_id]
             files = {path: blobs[hash_] for path, hash_ in version.files.items()}
-            dag_id = version.spec.head.dag_id
-            code = Code(dag_id, version_id, snapshot, version.folder, version.file, files)
+            head, place = version.spec.head, (version.folder, version.file)
+            code = Code(head.dag_id, version_id, snapshot, *place, files, head.dialect)
             self._pinned[version_id, snapshot] = Pinned(Graph(version.spec), code)
 
     def snapshot(self, conn: Connection, name: str) -> Snapshot:

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
 from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.stored import Name
 from scheduler.errors import Refusal
 from scheduler.execution.executor import Code
 from scheduler.loop.library import Library
@@ -20,6 +21,7 @@ from scheduler.store import history, schema
 from scheduler.store.changes import Changes, as_row
 from scheduler.store.database import OUTAGE
 from scheduler.store.runs import RunRow
+from scheduler.store.sealing import Sealer
 
 Culprit = tuple[str, int]  # a request and its id, or a question and its ticket
 
@@ -40,6 +42,7 @@ class Pass:
     state: State
     slots: Slots
     library: Library
+    sealer: Sealer
     poisoned: Mapping[Culprit, str]
     changes: Changes = field(default_factory=Changes)
     # Events to store. A backfill's are quiet: they reach no consumer.
@@ -50,6 +53,7 @@ class Pass:
     to_stop: list[Slot] = field(default_factory=list)
     to_warm: dict[tuple[int, str], Code] = field(default_factory=dict)
     ended_runs: list[RunRow] = field(default_factory=list)
+    changed_values: set[Name] = field(default_factory=set)
     asked_to_hand_over: set[str] = field(default_factory=set)
 
     def flush(self) -> None:

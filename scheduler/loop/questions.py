@@ -10,7 +10,7 @@ from scheduler.execution.executor import Asked, Code, Refused
 from scheduler.loop import children, lifecycle, waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Host, Work
-from scheduler.store import dags, events, runs
+from scheduler.store import connections, dags, events, runs, variables
 from scheduler.store.runs import RunRow
 
 MAX_ROWS = 10_000
@@ -49,6 +49,15 @@ def _answer(p: Pass, asked: Asked) -> object:
             return _read_file(p, asked.code, question.path)
         case questions.FindModule():
             return _find_module(p, asked.code, question.stem)
+        case questions.GetVariable():
+            return variables.get(p.conn, p.sealer, question.key)
+        case questions.SetVariable():
+            before, changed = variables.change(p.conn, p.sealer, question)
+            if changed:
+                p.changed_values.add(question.name)
+            return before
+        case questions.GetConnection():
+            return connections.get(p.conn, p.sealer, question.conn_id)
         case _:
             assert_never(question)
 

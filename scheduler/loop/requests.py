@@ -37,6 +37,8 @@ def _grant(p: Pass, letter: Letter) -> object:
             catalog.reload(p, request.dag_ids)
         case requests.PoolsChanged():
             catalog.reload_pools(p)
+        case requests.ValuesChanged():
+            p.changed_values.update(request.names)
         case requests.HandOver():
             p.asked_to_hand_over.add(request.holder)
         case requests.SetPaused():

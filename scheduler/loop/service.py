@@ -87,7 +87,7 @@ class Term:
         scope: Scope | None = None,
     ) -> None:
         self._database, self._executor, self._signals = lead.database, executor, signals
-        self._engine = Engine(lead, clock, executor, log_folder, slots, scope)
+        self.engine = Engine(lead, clock, executor, log_folder, slots, scope)
         self._aborting = False
         self._outage: str | None = None
 
@@ -107,7 +107,7 @@ class Term:
             self._executor.close()
 
     def _run_connected(self, done: Callable[[Engine], bool]) -> Ending:
-        engine = self._engine
+        engine = self.engine
         with ExitStack() as stack:
             listener = wakeup.listen(self._database)
             stack.callback(listener.close)
@@ -127,7 +127,7 @@ class Term:
 
     def _sleep(self, selector: selectors.BaseSelector, listener: wakeup.Listener) -> None:
         """Return once a pass has something to do."""
-        soon = self._engine.seconds_to_next_pass()
+        soon = self.engine.seconds_to_next_pass()
         deadline = time.monotonic() + min(POLL_SECONDS, POLL_SECONDS if soon is None else soon)
         while True:
             timeout, duty = deadline - time.monotonic(), self._executor.seconds_to_next_duty()
@@ -137,11 +137,11 @@ class Term:
                     if key.fileobj is source:
                         source.drain()
                         woken = True
-            if self._engine.poll() or woken or time.monotonic() >= deadline:
+            if self.engine.poll() or woken or time.monotonic() >= deadline:
                 return
 
     def _heed(self) -> None:
-        engine = self._engine
+        engine = self.engine
         if self._signals.count and not engine.draining:
             engine.draining = True
             if running := sum(slot.started for slot in engine.slots):
@@ -154,7 +154,7 @@ class Term:
                     self._executor.stop(slot.token, at_once=True)
 
     def _ending(self, done: Callable[[Engine], bool]) -> Ending | None:
-        engine = self._engine
+        engine = self.engine
         if engine.asked_to_hand_over and not engine.draining:
             engine.draining = True
             log.info("A scheduler is waiting, and takes over once the running tasks have ended.")
@@ -173,5 +173,5 @@ class Term:
             log.warning("%s. Running tasks go on, and their results are kept.", self._outage)
         self._database.close()
         self._signals.sleep(RETRY_SECONDS)
-        self._engine.poll()
-        return self._signals.count > (1 if self._engine.slots else 0)
+        self.engine.poll()
+        return self._signals.count > (1 if self.engine.slots else 0)

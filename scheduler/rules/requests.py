@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from dag_parser.spec.stored import Name
 from scheduler.rules.backfills import Plan
 
 
@@ -20,6 +21,12 @@ class Reload(Request, frozen=True):
 
 class PoolsChanged(Request, frozen=True):
     pass
+
+
+class ValuesChanged(Request, frozen=True):
+    """These variables and connections were set or removed."""
+
+    names: tuple[Name, ...]
 
 
 class HandOver(Request, frozen=True):
@@ -93,6 +100,7 @@ class Prune(Request, frozen=True):
 AnyRequest = (
     Reload
     | PoolsChanged
+    | ValuesChanged
     | HandOver
     | SetPaused
     | SkipThrough

@@ -109,7 +109,7 @@ def _define(
     folder: str, file: str, record: Record, dag: ParsedDag, before: StoredDag | None
 ) -> Definition:
     head = keep_first_start(dag.head, before.head if before else None)
-    spec = msgspec.json.encode({"head": head, "tasks": dag.tasks})
+    spec = msgspec.json.encode({"head": head, "tasks": dag.tasks, "params": dag.params})
     # Without their paths, which may lead through a link that each deployment moves.
     read = sorted(probe.seen for probe in record.probes if probe.kind == "content" and probe.seen)
     used = msgspec.json.encode((folder, file, record.code, read), order="sorted")

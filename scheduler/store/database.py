@@ -17,6 +17,7 @@ from sqlalchemy.exc import (
 )
 
 from scheduler.errors import Refusal
+from scheduler.store.sealing import Sealer
 
 SQLITE_BUSY_SECONDS = 60
 
@@ -52,8 +53,10 @@ def parse_url(text: str) -> URL:
 
 
 class Database:
-    def __init__(self, url: URL) -> None:
+    def __init__(self, url: URL, home: Path | None = None) -> None:
+        """`home` is the state folder, which holds the key unless the environment does."""
         self.url = url
+        self.sealer = Sealer(home)
         # Names this process's connections, so that a successor can end them.
         self.client = f"dagbeat-{os.urandom(6).hex()}"
         self.postgres = url.get_backend_name() == "postgresql"

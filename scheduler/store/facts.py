@@ -4,13 +4,14 @@ from enum import StrEnum
 
 from sqlalchemy import Connection, select
 
-from scheduler.store.batches import upsert
+from scheduler.store.batches import insert_new, upsert
 from scheduler.store.schema import facts
 
 
 class Fact(StrEnum):
     LOG_FOLDER = "log_folder"
     SERVING_HOST = "serving_host"  # where `serve` last led
+    KEY_FINGERPRINT = "key_fingerprint"
 
 
 def read(conn: Connection, fact: Fact) -> str | None:
@@ -20,3 +21,9 @@ def read(conn: Connection, fact: Fact) -> str | None:
 
 def write(conn: Connection, fact: Fact, value: str) -> None:
     upsert(conn, facts, [{"name": fact, "value": value}])
+
+
+def write_once(conn: Connection, fact: Fact, value: str) -> str:
+    """Returns the value that stands, which is another's if they came first."""
+    insert_new(conn, facts, [{"name": fact, "value": value}])
+    return read(conn, fact) or value

@@ -37,6 +37,10 @@ class Instant(TypeDecorator[datetime]):
         return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
 
 
+class Sealed(Text):
+    """Text that `sealing` has encrypted."""
+
+
 # SQLite numbers rows only through a column of exactly the type INTEGER.
 Id = BigInteger().with_variant(Integer(), "sqlite")
 
@@ -101,6 +105,24 @@ requests = _numbered(
 
 pools = Table(
     "pools", metadata, _key("name"), _required("slots", Integer), Column("description", Text)
+)
+
+variables = Table(
+    "variables", metadata, _key("key"), _required("value", Sealed), Column("description", Text)
+)
+
+connections = Table(
+    "connections",
+    metadata,
+    _key("conn_id"),
+    _required("conn_type"),
+    Column("description", Text),
+    Column("host", Text),
+    Column("login", Text),
+    Column("password", Sealed),
+    Column("schema", Text),
+    Column("port", Integer),
+    Column("extra", Sealed),
 )
 
 # What ingest writes

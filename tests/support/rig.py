@@ -62,7 +62,7 @@ class ScriptedExecutor:
     def warm(self, code):
         pass
 
-    def drop_templates(self):
+    def forget(self, names):
         pass
 
     def reserve(self, token, code):

@@ -1,3 +1,8 @@
 """Variables and connections."""
 
-__all__: list[str] = []
+from dag_parser.dynamic.stored.connection import BaseHook, Connection
+from dag_parser.dynamic.stored.lookup import NotFound
+from dag_parser.dynamic.stored.masking import mask_secret
+from dag_parser.dynamic.stored.variable import Variable
+
+__all__ = ["BaseHook", "Connection", "NotFound", "Variable", "mask_secret"]

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from time import monotonic
 from typing import Protocol
 
+from dag_parser.spec.questions import GetConnection, GetVariable
+from dag_parser.spec.stored import Name
 from scheduler.execution.executor import Code
 from scheduler.execution.messages import Ask, Hello, Load, Loaded, Upward
 from scheduler.execution.supervisor.family import Child, Family
@@ -32,6 +34,7 @@ class Template:
     ) -> None:
         self.code = code
         self.used_at = monotonic()
+        self.read: set[Name] = set()  # the variables and connections that its import used
         self._family = family
         self._questions = questions
         self._on_unforkable = on_unforkable
@@ -98,7 +101,9 @@ class Template:
                 case Hello():
                     child.link.send(Load(self.code))
                     self._family.timers.set((self, "load"), self._family.patience.load, self._shun)
-                case Ask():
+                case Ask(question=question):
+                    if isinstance(question, GetVariable | GetConnection):
+                        self.read.add(question.name)
                     self._questions.put(child, message, None, self.code)
                 case Loaded(forkable=True):
                     self._family.timers.cancel((self, "load"))

@@ -1,8 +1,10 @@
 """Which templates are kept: few, and none past the wall-clock minute in which it began."""
 
 from collections import OrderedDict
+from collections.abc import Collection
 from time import monotonic
 
+from dag_parser.spec.stored import Name
 from scheduler.clock import Clock
 from scheduler.execution.executor import Code
 from scheduler.execution.supervisor.family import Family
@@ -50,6 +52,11 @@ class Templates:
         self._family.timers.cancel(self)
         while self._serving:
             self._serving.popitem()[1].retire()
+
+    def forget(self, names: Collection[Name]) -> None:
+        for key, template in list(self._serving.items()):
+            if not template.read.isdisjoint(names):
+                self._serving.pop(key).retire()
 
     def _make(self, code: Code, cold: bool) -> Template:
         return Template(code, self._family, self._questions, self._note_unforkable, cold=cold)

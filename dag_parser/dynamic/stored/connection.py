@@ -1,0 +1,108 @@
+"""How to reach another system, and the base of the hooks that do."""
+
+import json
+import logging
+import os
+from typing import Any, Self
+
+from msgspec import structs
+
+from dag_parser.dynamic.stored import lookup
+from dag_parser.dynamic.stored.masking import mask_secret
+from dag_parser.spec import connections
+from dag_parser.spec.connections import ConnectionInfo
+from dag_parser.spec.questions import GetConnection
+from dag_parser.spec.stored import checked_name
+
+
+class Connection:
+    """Making or changing one stores nothing: `dagbeat connections add` does that."""
+
+    def __init__(
+        self,
+        conn_id: str | None = None,
+        conn_type: str | None = None,
+        description: str | None = None,
+        host: str | None = None,
+        login: str | None = None,
+        password: str | None = None,
+        schema: str | None = None,
+        port: int | None = None,
+        extra: str | dict[str, Any] | None = None,
+        uri: str | None = None,
+    ) -> None:
+        given = (conn_type, description, host, login, password, schema, port, extra)
+        fields = dict(zip(ConnectionInfo.__struct_fields__, given, strict=True), uri=uri)
+        info = connections.from_fields(fields, f"The connection {conn_id!r}")
+        self.conn_id, self.conn_type, self.description = conn_id, info.conn_type, info.description
+        self.host, self.port, self.schema = info.host, info.port, info.schema
+        self.login, self.password, self.extra = info.login, info.password, info.extra
+        mask_secret({"password": self.password, "extra": self.extra, "host": self.host})
+        if self.password:
+            from base64 import b64encode
+
+            # As it stands in an Authorization header.
+            mask_secret(b64encode(f"{self.login or ''}:{self.password}".encode(errors="replace")))
+
+    @classmethod
+    def get(cls, conn_id: str) -> Self:
+        """Raises `NotFound`."""
+        name = checked_name("connection", conn_id)
+        if spelling := lookup.overriding(name):
+            return cls._of(connections.from_text(os.environ[spelling], spelling), conn_id)
+        if (info := lookup.ask(GetConnection(name.key))) is None:
+            raise lookup.not_found(name)
+        return cls._of(info, conn_id)
+
+    @classmethod
+    def get_connection_from_secrets(cls, conn_id: str) -> Self:
+        return cls.get(conn_id)
+
+    @classmethod
+    def from_json(cls, value: str, conn_id: str | None = None) -> Self:
+        return cls._of(connections.from_text(value, f"The connection {conn_id!r}"), conn_id)
+
+    @classmethod
+    def _of(cls, info: ConnectionInfo, conn_id: str | None) -> Self:
+        return cls(conn_id, **structs.asdict(info))
+
+    @property
+    def extra_dejson(self) -> dict[str, Any]:
+        extra: dict[str, Any] = json.loads(self.extra or "{}")
+        return extra
+
+    def get_password(self) -> str | None:
+        return self.password
+
+    def get_extra(self) -> str | None:
+        return self.extra
+
+    def get_uri(self) -> str:
+        return connections.to_uri(ConnectionInfo(**self._fields()))
+
+    def as_json(self) -> str:
+        fields = self._fields() | {"extra": self.extra_dejson}
+        return json.dumps({name: value for name, value in fields.items() if value})
+
+    def _fields(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ConnectionInfo.__struct_fields__}
+
+    def __repr__(self) -> str:
+        return self.conn_id or ""
+
+
+class BaseHook:
+    def __init__(self, logger_name: str | None = None) -> None:
+        self._logger_name = logger_name
+
+    @property
+    def log(self) -> logging.Logger:
+        # Many a hook does not call `__init__`.
+        return logging.getLogger(getattr(self, "_logger_name", None) or type(self).__name__)
+
+    @classmethod
+    def get_connection(cls, conn_id: str) -> Connection:
+        return Connection.get(conn_id)
+
+    def get_conn(self) -> Any:
+        raise NotImplementedError(f"{type(self).__name__} must define get_conn().")

@@ -1,0 +1,33 @@
+"""Where a variable or a connection comes from: the environment, or else the scheduler."""
+
+import sys
+from typing import TypeVar
+
+from dag_parser.dynamic import current
+from dag_parser.dynamic.exceptions import TaskFailure
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.questions import Question
+from dag_parser.spec.stored import READ_EVENT, Name
+
+T = TypeVar("T")
+
+
+class NotFound(TaskFailure, DefinitionError, KeyError):
+    """There is no such variable or connection. Airflow 2's files catch it as a `KeyError`."""
+
+    __str__ = Exception.__str__  # a KeyError's would quote the message
+
+
+def not_found(name: Name) -> NotFound:
+    return NotFound(f"There is no {name.kind} {name.key!r}. {name.remedy()}")
+
+
+def overriding(name: Name) -> str | None:
+    """Begins each read, so that ingest learns what a file depends on."""
+    sys.audit(READ_EVENT, name)
+    return name.in_environment()
+
+
+def ask(question: Question[T | None]) -> T | None:
+    """A file that is run as a plain script has only the environment."""
+    return current.supervisor.ask(question) if current.supervisor else None

@@ -1,0 +1,94 @@
+"""The secrets that this process has read, which must reach no log and no stored error."""
+
+import json
+from collections.abc import Callable, Collection, Iterable
+from typing import Any
+from urllib.parse import quote, quote_plus, unquote
+
+from dag_parser.spec.sensitive import MASK, redacted
+
+SHORTEST_SECRET = 4  # masking less would shred the log, and so give the secret away
+_SHORTEST_LINE = 16  # of a secret of several lines, such as a key, which may be printed apart
+
+secrets: set[bytes] = set()
+# Told of new secrets before their reader has them. An attempt's process sets it, to guard its log.
+on_new: Callable[[Collection[bytes]], None] | None = None
+
+
+def mask_secret(secret: Any, name: str | None = None) -> None:
+    """Hide text, or a list of texts, from now on. Of a dict, those under sensitive names.
+
+    With `name`, text is hidden only if that name is a sensitive one.
+    """
+    if isinstance(secret, bytes):
+        secret = secret.decode(errors="replace")
+    found: set[bytes] = set()
+
+    def note(text: str) -> str:
+        found.update(form.encode(errors="backslashreplace") for form in _forms(text))
+        return text
+
+    redacted(secret, name or ("" if isinstance(secret, dict) else "secret"), note)
+    if new := found - secrets:
+        secrets.update(new)
+        if on_new:
+            on_new(new)
+
+
+def _forms(text: str) -> set[str]:
+    """As it is printed alone, and inside a URL, JSON, a `repr` or a shell's quotes."""
+    text = text.strip()
+    if len(text) < SHORTEST_SECRET:
+        return set()
+    raw = text.encode(errors="backslashreplace")
+    forms = {text, quote(raw), quote(raw, safe=""), quote_plus(raw), unquote(text)}
+    forms |= {json.dumps(text, ensure_ascii=ascii_only)[1:-1] for ascii_only in (True, False)}
+    forms |= {repr(text)[1:-1], repr(f'"{text}')[2:-1], repr(raw)[2:-1]}
+    forms |= {text.replace("'", "'\\''"), text.replace("'", "'\"'\"'")}
+    lines = (line.strip() for line in text.splitlines())
+    forms |= {line for line in lines if len(line) >= _SHORTEST_LINE}
+    return {form for form in forms if len(form) >= SHORTEST_SECRET}
+
+
+def masked(text: str) -> str:
+    if not secrets:
+        return text
+    return split_masked(text.encode(errors="backslashreplace"), secrets, more=False)[0].decode()
+
+
+def split_masked(data: bytes, hidden: Collection[bytes], *, more: bool) -> tuple[bytes, bytes]:
+    """What can be shown; and if `more` may follow, the end that could be a secret's start."""
+    cut = min((_start_of_unfinished(data, s) for s in hidden if more), default=len(data))
+    parts, done = [], 0
+    for start, end in _spans(data, hidden):
+        if end > cut:
+            cut = min(cut, start)
+            break
+        parts += [data[done:start], MASK.encode()]
+        done = end
+    return b"".join([*parts, data[done:cut]]), data[cut:]
+
+
+def _spans(data: bytes, hidden: Iterable[bytes]) -> list[tuple[int, int]]:
+    """Secrets that overlap make one span, or a part of each would show."""
+    found = []
+    for secret in hidden:
+        end = 0
+        while (start := data.find(secret, end)) >= 0:
+            found.append((start, end := start + len(secret)))
+    spans: list[tuple[int, int]] = []
+    for start, end in sorted(found):
+        if spans and start < spans[-1][1]:
+            spans[-1] = spans[-1][0], max(end, spans[-1][1])
+        else:
+            spans.append((start, end))
+    return spans
+
+
+def _start_of_unfinished(data: bytes, secret: bytes) -> int:
+    view, start = memoryview(data), max(0, len(data) - len(secret) + 1)
+    while (start := data.find(secret[0], start)) >= 0:
+        if secret.startswith(view[start:]):
+            return start
+        start += 1
+    return len(data)

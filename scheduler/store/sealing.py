@@ -1,0 +1,128 @@
+"""Encrypting what is stored. The key stays outside the database, which records its fingerprint."""
+
+import hashlib
+import logging
+import os
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection, delete, exists
+
+from dag_parser.spec.stored import KEY_VARIABLE
+from scheduler.errors import Refusal
+from scheduler.store import facts, schema
+from scheduler.store.facts import Fact
+
+if TYPE_CHECKING:
+    from cryptography.fernet import Fernet
+
+log = logging.getLogger("dagbeat")
+
+_IF_LOST = (
+    "If it is lost for good, remove every variable, and every connection that has a password or "
+    "an extra, and set them again."
+)
+
+
+class Sealer:
+    """Looks for the key only when one is needed, and again each time until it is found."""
+
+    def __init__(self, home: Path | None) -> None:
+        self._file = home / "key" if home else None
+        self._ciphers: dict[str, Fernet] = {}  # by fingerprint
+
+    def seal(self, conn: Connection, text: str) -> str:
+        """`conn` is the transaction that stores the result, in a column of the type `Sealed`."""
+        recorded = facts.read(conn, Fact.KEY_FINGERPRINT)
+        if recorded is None:
+            first = self._load() or self._create()
+            recorded = facts.write_once(conn, Fact.KEY_FINGERPRINT, first)
+        return self._cipher(recorded).encrypt(text.encode()).decode()
+
+    def unseal(self, conn: Connection, sealed: str, what: str) -> str:
+        from cryptography.fernet import InvalidToken
+
+        cipher = self._cipher(facts.read(conn, Fact.KEY_FINGERPRINT) or self._load() or "unknown")
+        try:
+            return cipher.decrypt(sealed.encode()).decode()
+        except InvalidToken:
+            raise Refusal(f"{what} is damaged in the database. Remove it, and set it again.") from None
+
+    def _cipher(self, recorded: str) -> "Fernet":
+        if recorded in self._ciphers or (found := self._load()) == recorded:
+            return self._ciphers[recorded]
+        problem = f"{self._source()} holds another ({found})" if found else "it is missing"
+        restore = f"Restore it as {self._file}, or put" if self._file else "Put"
+        raise Refusal(
+            f"The database's credentials are encrypted with the key {recorded}, but {problem}. "
+            f"{restore} its text in {KEY_VARIABLE}. {_IF_LOST}"
+        )
+
+    def _source(self) -> str:
+        return KEY_VARIABLE if os.environ.get(KEY_VARIABLE, "").strip() else str(self._file)
+
+    def _load(self) -> str | None:
+        """The fingerprint of the key at hand, if there is one."""
+        from cryptography.fernet import Fernet
+
+        try:
+            if not (key := os.environ.get(KEY_VARIABLE, "").strip()):
+                if self._file is None:
+                    return None
+                key = self._file.read_text("utf-8-sig").strip()
+            cipher = Fernet(key)
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise Refusal(
+                f"The key {self._file} cannot be read: {error.strerror}. Check its permissions."
+            ) from None
+        except ValueError:
+            raise Refusal(
+                f"{self._source()} does not hold a key, which is 32 bytes in base64. Restore the "
+                "right one. For a first key, `openssl rand -base64 32` makes one."
+            ) from None
+        spelling = key.replace("+", "-").replace("/", "_")  # base64 has two alphabets
+        fingerprint = hashlib.sha256(f"dagbeat key {spelling}".encode()).hexdigest()[:16]
+        self._ciphers[fingerprint] = cipher
+        return fingerprint
+
+    def _create(self) -> str:
+        from cryptography.fernet import Fernet
+
+        if self._file is None:
+            raise Refusal(f"There is no state folder to keep a key in. Set {KEY_VARIABLE}.")
+        folder = self._file.parent
+        try:
+            folder.mkdir(0o700, parents=True, exist_ok=True)
+            # Private from the start, and whole and on disk before anything is sealed with it.
+            with tempfile.NamedTemporaryFile(dir=folder) as draft:
+                draft.write(Fernet.generate_key() + b"\n")
+                draft.flush()
+                os.fsync(draft.fileno())
+                with suppress(FileExistsError):  # another process came first
+                    os.link(draft.name, self._file)
+                    log.info("Created the key %s. Back it up, apart from the database.", self._file)
+            descriptor = os.open(folder, os.O_RDONLY)
+            os.fsync(descriptor)
+            os.close(descriptor)
+        except OSError as error:
+            raise Refusal(
+                f"The key {self._file} cannot be made: {error.strerror}. Set {KEY_VARIABLE}."
+            ) from None
+        if (fingerprint := self._load()) is None:
+            raise Refusal(f"The key {self._file} is a link that leads nowhere. Mend or remove it.")
+        return fingerprint
+
+
+def release_unused_key(conn: Connection) -> None:
+    """After a removal. Once nothing is sealed, the database no longer insists on its key."""
+    unused = (
+        ~exists().where(column.is_not(None))
+        for table in schema.metadata.tables.values()
+        for column in table.columns
+        if isinstance(column.type, schema.Sealed)
+    )
+    conn.execute(delete(schema.facts).where(schema.facts.c.name == Fact.KEY_FINGERPRINT, *unused))
