@@ -1,13 +1,16 @@
 """Airflow's import paths, mapped onto the SDK. Until `airflow` is imported, only this is loaded."""
 
+import os
 import sys
 from collections.abc import Mapping, Sequence
 from importlib.machinery import ModuleSpec
 
+from dag_parser.airflow_names.beside import search_beside
 from dag_parser.dynamic import current
+from dag_parser.dynamic.harvest import Notice
 from dag_parser.spec.dialects import DialectName
 
-__all__ = ["choose_dialects", "install", "is_in_use"]
+__all__ = ["check", "choose_dialects", "install"]
 
 
 class _Finder:
@@ -22,11 +25,16 @@ class _Finder:
         return spec_of(name)
 
 
-def install() -> None:
-    """Make `import airflow` give the SDK in this process. For tests: loading a file does it too."""
+def install(folder: str | os.PathLike[str] | None = None) -> None:
+    """Make `import airflow` give the SDK in this process. For tests: loading a file does it too.
+
+    Given the DAG folder, its modules and the `plugins` beside it become importable as well.
+    """
+    if folder is not None:
+        search_beside(os.path.abspath(folder))
     if _Finder in sys.meta_path:
         return
-    if is_in_use():
+    if _is_in_use():
         raise ImportError(
             "Airflow itself is already imported, so dagbeat cannot stand in for it. "
             "Call install() before anything imports airflow, such as at the top of conftest.py."
@@ -35,7 +43,7 @@ def install() -> None:
     choose_dialects({})
 
 
-def is_in_use() -> bool:
+def _is_in_use() -> bool:
     return "airflow" in sys.modules
 
 
@@ -49,10 +57,19 @@ def choose_dialects(
 
     def dialect_of(dag_id: str) -> DialectName:
         dialect = pinned.get(dag_id)
-        if dialect is None and is_in_use():
+        if dialect is None and _is_in_use():
             from dag_parser.airflow_names.inference import infer
 
             dialect = infer(path, source)
         return "dagbeat" if dialect in (None, "dagbeat") else pinned.get("*", dialect)
 
     current.dialect_of = dialect_of
+
+
+def check(path: str, source: bytes, failure: Exception | None = None) -> list[Notice]:
+    """Raises `PlacedError` if the file needs parts of Airflow that dagbeat lacks, naming all."""
+    if not _is_in_use() and b"airflow" not in source:
+        return []
+    from dag_parser.airflow_names.lacks import report
+
+    return report(path, source, failure)

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 
-_dag_folder: str | None = None
+dag_folder: str | None = None
 
 
 class _LastFinder:
@@ -23,17 +23,17 @@ class _LastFinder:
         return spec
 
 
-def search_beside(dag_folder: str) -> None:
-    global _dag_folder
-    _dag_folder = dag_folder
+def search_beside(folder: str) -> None:
+    global dag_folder
+    dag_folder = folder
     if _LastFinder not in sys.meta_path:
         sys.meta_path.append(_LastFinder)
 
 
 def folders_for(name: str) -> list[str]:
     """Where else the top-level module of this name may lie."""
-    if _dag_folder is None:
+    if dag_folder is None:
         return []
-    project, own_name = os.path.split(_dag_folder)
-    folders = [f"{_dag_folder}/plugins", f"{project}/plugins", f"{project}/config"]
+    project, own_name = os.path.split(dag_folder)
+    folders = [dag_folder, f"{dag_folder}/plugins", f"{project}/plugins", f"{project}/config"]
     return [*folders, project] if name in (own_name, "plugins", "include", "config") else folders

@@ -4,18 +4,18 @@ import ast
 import io
 import linecache
 import os
+import re
 import sys
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.machinery import ModuleSpec
 from importlib.util import decode_source, module_from_spec
 from pathlib import Path, PurePosixPath
-from types import ModuleType
+from types import CodeType, ModuleType
 
 from dag_parser import airflow_names
-from dag_parser.airflow_names.beside import search_beside
 from dag_parser.dynamic import DAG
 from dag_parser.dynamic.harvest import Harvest, Notice, harvesting
 from dag_parser.dynamic.places import PlacedError
@@ -24,16 +24,21 @@ from dag_parser.spec.dialects import DialectName
 
 __all__ = ["Imported", "Notice", "PlacedError", "import_file"]
 
+_DAG_DECORATOR = re.compile(r"@(\w+\.)*dag\b(?!\.)")
+
 
 @dataclass
 class Imported:
     dags: dict[str, DAG]
     lines: dict[str, int]  # where in the file each DAG was made
     warnings: list[Notice]
+    code: CodeType
+    source: bytes
 
     @cached_property
     def specs(self) -> dict[str, DagSpec]:
-        """May raise `PlacedError`. Lazy, because running a task needs no spec."""
+        """May raise `PlacedError`, and add warnings. Lazy, since running a task needs no spec."""
+        self.warnings += airflow_names.check(self.code.co_filename, self.source)
         return {dag_id: dag.spec() for dag_id, dag in self.dags.items()}
 
 
@@ -50,16 +55,22 @@ def import_file(
     for entry in (os.path.dirname(path), root):
         if entry not in sys.path:
             sys.path.append(entry)
-    search_beside(root)
-    airflow_names.install()
+    airflow_names.install(root)
     airflow_names.choose_dialects(dialects, path, source)
     code = compile(source, path, "exec", dont_inherit=True)
     # With no modification time, linecache never replaces this with what is on disk now.
     text = decode_source(source)
     linecache.cache[path] = (len(source), None, io.StringIO(text).readlines(), path)
     with harvesting(code) as harvest:
-        exec(code, vars(_new_module(root, file, path)))
-    imported = _gather(harvest, path, file)
+        try:
+            exec(code, vars(_new_module(root, file, path)))
+        except Exception as failure:
+            airflow_names.check(path, source, failure)
+            raise
+    imported = _gather(harvest, file, source)
+    for name, at in _uncalled_dag_functions(text):
+        message = f"The @dag function {name} is never called, so it makes no DAG. Add `{name}()`."
+        imported.warnings.append(Notice(path, at, message))
     if not imported.dags and (line := _line_of_unmade_dag(text)):
         message = (
             "This file seems to define a DAG, but running it made none. Make the DAG at the top "
@@ -84,7 +95,8 @@ def _new_module(root: str, file: str, path: str) -> ModuleType:
     return module
 
 
-def _gather(harvest: Harvest, path: str, file: str) -> Imported:
+def _gather(harvest: Harvest, file: str, source: bytes) -> Imported:
+    path = harvest.code.co_filename
     dags: dict[str, DAG] = {}
     lines: dict[str, int] = {}
     notices = harvest.notices
@@ -105,7 +117,27 @@ def _gather(harvest: Harvest, path: str, file: str) -> Imported:
                 "Make it inside `with DAG(...):`, or pass dag=."
             )
             notices.append(Notice(*task._place, message))
-    return Imported(dags, lines, list(dict.fromkeys(notices)))
+    return Imported(dags, lines, list(dict.fromkeys(notices)), harvest.code, source)
+
+
+def _uncalled_dag_functions(text: str) -> Iterator[tuple[str, int]]:
+    """One that needs arguments is taken for a factory that other files call."""
+    if not _DAG_DECORATOR.search(text):
+        return
+    tree = ast.parse(text)
+    # What stands under `if __name__ == "__main__":` does not run when the file is loaded.
+    loaded = [s for s in tree.body if not (isinstance(s, ast.If) and "__name__" in ast.dump(s.test))]
+    used = {
+        node.id
+        for statement in loaded
+        for node in ast.walk(statement)
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)
+    }
+    for node in loaded:
+        if isinstance(node, ast.FunctionDef) and node.name not in used:
+            marked = any(_DAG_DECORATOR.match(f"@{ast.unparse(d)}") for d in node.decorator_list)
+            if marked and len(node.args.defaults) == len(node.args.args):
+                yield node.name, node.lineno
 
 
 def _line_of_unmade_dag(text: str) -> int | None:

@@ -1,0 +1,86 @@
+"""Naming all of Airflow that a file uses and dagbeat lacks, even in code that has not run."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from importlib import import_module
+from typing import NamedTuple
+
+from dag_parser.airflow_names.modules import StandIn, homes, refusal
+from dag_parser.airflow_names.reading import Use, modules_of
+from dag_parser.airflow_names.remedies import DATABASE, remedy_for
+from dag_parser.airflow_names.table import QUERIES
+from dag_parser.dynamic.harvest import Notice
+from dag_parser.dynamic.places import PlacedError
+
+_MAX_NAMED = 20  # for one remedy
+
+
+class _Lack(NamedTuple):
+    file: str
+    use: Use
+    fatal: bool
+
+
+def report(path: str, source: bytes, failure: Exception | None) -> list[Notice]:
+    """Raises one `PlacedError` for all that is sure to fail, and returns warnings of what may.
+
+    `failure` is what running the file raised.
+    """
+    lacks = list(_lacks(path, source))
+    if fatal := [lack for lack in lacks if lack.fatal]:
+        message = _message(fatal, path)
+        if type(failure) is ModuleNotFoundError:
+            message += f" Also install {failure.name!r}, or put it in the DAG folder."
+        raise PlacedError(message, fatal[0].file, fatal[0].use.line) from failure
+    return [
+        Notice(file, use.line, f"This line will fail if it runs: {refusal(use.name)}")
+        for file, use, _ in lacks
+    ]
+
+
+def _lacks(path: str, source: bytes) -> Iterator[_Lack]:
+    for module in modules_of(path, source):
+        named: list[str] = []
+        for use in module.uses:
+            if use.excused or use.name.partition(".")[0] != "airflow":
+                continue
+            # Whether top-level code under an `if` runs is settled by running it.
+            if use.conditional and not use.in_function:
+                continue
+            if (name := _lacking(use.name)) and not f"{name}.".startswith(tuple(named)):
+                # A shared module may hold functions that only other files call.
+                sure = not use.in_function or (module.path == path and not use.conditional)
+                named += [f"{name}."] if sure else []
+                yield _Lack(module.path, use._replace(name=name), sure)
+
+
+def _lacking(name: str) -> str | None:
+    """The name, up to the class or function that is missing; None if it is there."""
+    parts = name.split(".")
+    found: object = import_module("airflow")
+    for depth, part in enumerate(parts[1:], 2):
+        if not isinstance(found, StandIn):
+            is_asked = isinstance(found, type) or parts[depth - 2] == "task"
+            is_query = f"{parts[depth - 2]}.{part}" in QUERIES
+            lacking = is_query or (is_asked and not hasattr(found, part))
+            return ".".join(parts[:depth]) if lacking else None
+        if not hasattr(found, part):
+            end = next((n for n in range(depth, len(parts)) if parts[n - 1][0].isupper()), None)
+            return ".".join(parts[:end]).removesuffix(".*") if part != "*" else None
+        found = getattr(found, part)
+    return None
+
+
+def _message(lacks: list[_Lack], path: str) -> str:
+    by_remedy = defaultdict(list)
+    for file, use, _ in lacks:
+        where = "line " if file == path else f"{os.path.basename(file)}:"
+        is_query = ".".join(use.name.split(".")[-2:]) in QUERIES
+        remedy = DATABASE if is_query else remedy_for(use.name, homes())
+        by_remedy[remedy].append(f"{use.name} ({where}{use.line})")
+    sentences = []
+    for remedy, names in by_remedy.items():
+        more = f" and {len(names) - _MAX_NAMED} more" if len(names) > _MAX_NAMED else ""
+        sentences.append(f"Not supported: {', '.join(names[:_MAX_NAMED])}{more}. {remedy}")
+    return " ".join(sentences)
