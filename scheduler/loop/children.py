@@ -1,6 +1,7 @@
 """Runs that a task starts in another DAG."""
 
 import json
+import logging
 from dataclasses import replace
 from hashlib import blake2b
 
@@ -8,7 +9,7 @@ from dag_parser.spec.errors import did_you_mean
 from dag_parser.spec.params import check_conf
 from dag_parser.spec.questions import TriggerRun
 from scheduler.errors import Refusal
-from scheduler.loop import edits, starts
+from scheduler.loop import edits, starts, waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Work
 from scheduler.rules.gate import Firing, numbered_run_id
@@ -18,7 +19,9 @@ from scheduler.rules.states import RunType
 from scheduler.store import runs
 from scheduler.store.runs import RunRow
 
-RESERVED = ("scheduled__", "dataset__", "backfill__", "manual__")
+log = logging.getLogger("dagbeat.runs")
+
+RESERVED = ("scheduled__", "dataset__", "backfill__")
 
 
 def trigger(p: Pass, work: Work, question: TriggerRun) -> RunRow:
@@ -28,30 +31,43 @@ def trigger(p: Pass, work: Work, question: TriggerRun) -> RunRow:
         raise Refusal(f"There is no DAG {question.dag_id!r} to trigger.{hint}")
     pin = p.state.current_pin(dag)
     check_conf(p.library.pinned(p.conn, [pin])[pin].graph.params, json.loads(question.conf))
-    # The same for a try that was cut off and for the one that takes its place.
-    asker = parent.id, task.task_id, task.map_index, task.try_number - task.interruptions
-    origin = json.dumps([*asker, question.run_id, question.logical_date], default=str)
+    origin = _origin(work, question)
     p.flush()
     run = runs.with_origin(p.conn, dag.dag_id, origin)
     if run is None:
         by = f"task {task.task_id} of {parent.dag_id} {parent.run_id}"
         dates = manual_dates(dag.stored.schedule, question.logical_date or p.now)
-        number = int.from_bytes(blake2b(origin.encode(), digest_size=6).digest())
+        number = int(origin[:12], 16)
         run_id = question.run_id or numbered_run_id(RunType.TRIGGERED, dates.logical_date, number)
-        if question.run_id and question.run_id.startswith(RESERVED):
-            raise Refusal(
-                f"The run id {run_id!r} begins as the scheduler's own do. Choose another."
-            )
         if taken := runs.find(p.conn, dag.dag_id, run_id):
             run = _reset(p, taken, question, by, origin)
+        elif run_id.startswith(RESERVED):
+            raise Refusal(
+                f"The run id {run_id!r} begins as the scheduler's own do. "
+                "Put something in front, as in trigger_run_id='for_{{ run_id }}'."
+            )
         else:
             firing = Firing(dag.dag_id, "task", RunType.TRIGGERED, run_id, dates)
             run = starts.request_run(
                 p, replace(firing, conf=question.conf, reason=by, origin=origin)
             )
-    if p.state.scope:
-        p.state.scope.run_ids.add(run.id)
+            if dag.paused_at:
+                log.warning(
+                    "%s is paused, so its run %s waits. To start it: dagbeat dags unpause %s",
+                    *(dag.dag_id, run_id, dag.dag_id),
+                )
+    waits.adopt(p, dag, run.id)
     return run
+
+
+def _origin(work: Work, question: TriggerRun) -> str:
+    """The same for a try that was cut off and for the one that takes its place."""
+    task = work.task
+    asker = work.run.row.id, task.task_id, task.map_index, task.try_number - task.interruptions
+    # The operator starts one run, even if its templates render otherwise the second time. Other
+    # code may start several, which differ in what is asked.
+    asked = None if work.spec.operator == "TriggerDagRunOperator" else repr(question)
+    return blake2b(json.dumps([*asker, asked]).encode(), digest_size=16).hexdigest()
 
 
 def _reset(p: Pass, taken: RunRow, question: TriggerRun, by: str, origin: str) -> RunRow:

@@ -3,28 +3,32 @@
 Triggers are users' code, so all those of one DAG version share one host process.
 """
 
-import json
 import zlib
 from collections.abc import Iterator
 from datetime import timedelta
 
-import msgspec
 from msgspec import structs
 
 from dag_parser.spec.attempt import Assignment, Result, Wait
+from dag_parser.spec.memo import Report, as_text, memo_of
 from dag_parser.spec.questions import ExchangeTriggers, TriggerOrders
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot
-from scheduler.loop.state import Host, Work
+from scheduler.loop.state import Dag, Host, Work
 from scheduler.rules.retries import MAX_INTERRUPTIONS
 from scheduler.rules.states import TaskState
 from scheduler.store.runs import RunRow
 
 RESPAWN = timedelta(seconds=1)
+# A host that has lived this long was not killed by starting its triggers.
+SETTLED = timedelta(minutes=1)
 
 
 def begin(p: Pass, work: Work, wait: Wait) -> None:
-    work.task.wait, work.task.due_at = msgspec.json.encode(wait).decode(), wait.until
+    if (delay := memo_of(wait).delay) is not None:
+        later = p.now + timedelta(seconds=delay)
+        wait = structs.replace(wait, until=min(later, wait.until or later))
+    work.task.wait, work.task.due_at = as_text(wait), wait.until
     if wait.until:
         p.state.timers.set(wait.until, work)
     watch(p, work)
@@ -38,14 +42,29 @@ def watch(p: Pass, work: Work) -> None:
         dag, number = p.state.dags.get(wait.run[0]), wait.run[1]
         if dag and any(number in runs for runs in (dag.running, dag.waiting, dag.parked)):
             p.state.awaiting_runs.setdefault(number, {})[work.key] = work
-            if p.state.scope and p.state.covers(work.run.row):
-                p.state.scope.run_ids.add(number)
+            if p.state.covers(work.run.row):
+                adopt(p, dag, number)
         else:
             wake(p, work)
     if wait.trigger and p.state.covers(work.run.row):
         host = p.state.hosts.setdefault(work.code.key, Host(work.code))
         host.works[_trigger_id(work)] = work
         p.state.dirty_hosts[host] = None
+
+
+def adopt(p: Pass, dag: Dag, number: int) -> None:
+    """A command that executes a run also executes the runs that this one starts."""
+    scope = p.state.scope
+    if scope is None or number in scope.run_ids:
+        return
+    scope.run_ids.add(number)
+    p.revisit(dag)
+    if run := p.state.runs.get(number):  # it was taken up as none of this command's business
+        for task in run.progress:
+            if task.state == TaskState.QUEUED:
+                p.enqueue(Work(run, task))
+            elif task.state == TaskState.WAITING:
+                watch(p, Work(run, task))
 
 
 def wake(p: Pass, work: Work) -> None:
@@ -81,9 +100,10 @@ def _current(p: Pass, host: Host) -> Iterator[tuple[str, Work]]:
 def reserve_hosts(p: Pass) -> None:
     hosts, p.state.dirty_hosts = p.state.dirty_hosts, {}
     for host in hosts:
-        if p.slots.of(host.key):
-            continue
-        if any(_current(p, host)):
+        if slot := p.slots.of(host.key):
+            if slot.duty is not host:  # its forerunner is still being ended
+                p.state.timers.set(p.now + RESPAWN, host)
+        elif any(_current(p, host)):
             p.slots.reserve(host)
         elif p.state.hosts.get(host.code.key) is host:
             del p.state.hosts[host.code.key]
@@ -95,7 +115,10 @@ def begin_host(p: Pass, slot: Slot, host: Host) -> None:
 
 
 def exchange(p: Pass, host: Host, question: ExchangeTriggers) -> TriggerOrders:
-    host.deaths = 0 if question.fired else host.deaths
+    slot = p.slots.of(host.key)
+    assert slot and slot.assignment and slot.assignment.now
+    if question.fired or p.now - slot.assignment.now >= SETTLED:
+        host.deaths = 0
     works = dict(_current(p, host))
     for id_, event in question.fired.items():
         if work := works.pop(id_, None):
@@ -113,11 +136,11 @@ def host_ended(p: Pass, host: Host, result: Result) -> None:
     if host.deaths > MAX_INTERRUPTIONS:
         host.deaths = 0
         for _, work in _current(p, host):
-            _fire(p, work, json.dumps({"error": f"Its trigger keeps dying: {result.error}"}))
+            _fire(p, work, as_text(Report(error=f"its process keeps dying. {result.error}")))
     p.state.timers.set(p.now + RESPAWN, host)
 
 
 def _fire(p: Pass, work: Work, event: str) -> None:
     assert work.wait
-    work.task.wait = msgspec.json.encode(structs.replace(work.wait, event=event)).decode()
+    work.task.wait = as_text(structs.replace(work.wait, event=event))
     wake(p, work)

@@ -1,0 +1,180 @@
+"""Waiting for a run of another DAG, or for tasks of one."""
+
+from collections.abc import Callable, Collection, Sequence
+from datetime import datetime, timedelta
+from typing import Any, Unpack
+
+from dag_parser.dynamic import checks
+from dag_parser.dynamic.binding import Binding
+from dag_parser.dynamic.empty_operator import EmptyOperator
+from dag_parser.dynamic.exceptions import PiFlowSkip, TaskFailure
+from dag_parser.dynamic.harvest import warn
+from dag_parser.dynamic.task_arguments import Context, Duration, TaskArguments
+from dag_parser.dynamic.waiting import clock
+from dag_parser.dynamic.waiting.other_runs import (
+    RUN_STATES,
+    TASK_STATES,
+    States,
+    When,
+    at_most_one,
+    is_among,
+    states,
+)
+from dag_parser.dynamic.waiting.sensor import BaseSensorOperator, Hopeless, SensorArguments
+from dag_parser.spec.errors import DefinitionError, did_you_mean
+from dag_parser.spec.questions import FindRuns, RunView
+from dag_parser.timetables import parse_instant
+
+_Span = tuple[datetime, datetime]
+
+
+class ExternalTaskSensor(BaseSensorOperator):
+    """Waits until a run of `external_dag_id`, or some of its tasks, are in `allowed_states`.
+
+    The run is the one with the date that `execution_date`, `execution_delta` or
+    `execution_date_fn` gives. Without those it is the latest or, in a file written for Airflow,
+    the one with this run's logical date.
+    """
+
+    keeps_state = False
+    template_fields: Sequence[str] = (
+        "external_dag_id",
+        "external_task_id",
+        "external_task_ids",
+        "external_task_group_id",
+        "execution_date",
+    )
+
+    def __init__(
+        self,
+        *,
+        external_dag_id: str,
+        external_task_id: str | None = None,
+        external_task_ids: Collection[str] | None = None,
+        external_task_group_id: str | None = None,
+        allowed_states: States = None,
+        skipped_states: States = None,
+        failed_states: States = None,
+        execution_date: When = None,
+        execution_delta: timedelta | None = None,
+        execution_date_fn: Callable[..., Any] | None = None,
+        check_existence: bool = False,
+        poll_interval: Duration | None = None,
+        **kwargs: Unpack[SensorArguments],
+    ) -> None:
+        if poll_interval is not None:
+            kwargs["poke_interval"] = poll_interval
+        super().__init__(**kwargs)
+        at_most_one(
+            external_task_id=external_task_id,
+            external_task_ids=external_task_ids or None,
+            external_task_group_id=external_task_group_id,
+        )
+        at_most_one(
+            execution_date=execution_date,
+            execution_delta=execution_delta,
+            execution_date_fn=execution_date_fn,
+        )
+        if execution_date_fn is not None and not callable(execution_date_fn):
+            raise checks.wrong("execution_date_fn", execution_date_fn, "a function")
+        if isinstance(execution_delta, int | float | str):
+            execution_delta = checks.duration("execution_delta", execution_delta)
+        self.external_dag_id, self.external_task_id = external_dag_id, external_task_id
+        self.external_task_ids = external_task_ids
+        self.external_task_group_id = external_task_group_id
+        of_tasks = external_task_id or external_task_ids or external_task_group_id
+        known = TASK_STATES if of_tasks else RUN_STATES
+        self.allowed_states = states("allowed_states", allowed_states or "success", known)
+        self.skipped_states = states("skipped_states", skipped_states, known)
+        self.failed_states = states("failed_states", failed_states, known)
+        if both := {*self.allowed_states} & {*self.skipped_states, *self.failed_states}:
+            raise DefinitionError(f"The state {min(both)!r} is in two lists. Keep it in one.")
+        self.execution_date, self.execution_delta = execution_date, execution_delta
+        self.execution_date_fn = execution_date_fn
+        self.check_existence = checks.flag("check_existence", check_existence)
+
+    def poke(self, context: Context) -> bool:
+        dag_id = checks.identifier("external_dag_id", self.external_dag_id)
+        with_tasks = bool(self._task_ids() or self.external_task_group_id)
+        supervisor, missing = clock.supervisor_of(self), []
+        for span in self._spans(context):
+            runs = supervisor.ask(FindRuns(dag_id=dag_id, dated=span, with_tasks=with_tasks))
+            if runs is None:
+                missing.append(self._absent(f"a DAG {dag_id!r}"))
+            elif not runs:
+                dated = f" dated {span[0].isoformat()}" if span else ""
+                missing.append(f"a run of {dag_id!r}{dated}")
+            else:
+                missing += self._unfinished(runs[0])
+        self._awaited = ", and ".join(missing[:3])
+        return not missing
+
+    def _task_ids(self) -> list[str]:
+        given = self.external_task_ids or self.external_task_id or ()
+        return [given] if isinstance(given, str) else list(given)
+
+    def _spans(self, context: Context) -> Sequence[_Span | None]:
+        """The logical dates of each run to wait for. A day stands for all of itself."""
+        if self.execution_date_fn is not None:
+            found = Binding(self.execution_date_fn).call([context["logical_date"]], {}, context)
+            dates = list(found) if isinstance(found, list | tuple | set) else [found]
+        elif self.execution_delta is not None:
+            dates = [context["logical_date"] - self.execution_delta]
+        elif self.execution_date:
+            dates = [self.execution_date]
+        elif self.dialect.external_task_run == "same_date":
+            dates = [context["logical_date"]]
+        else:
+            return [None]
+        zone = clock.context_zone(self)
+        return [(parse_instant(d, zone), parse_instant(d, zone, end_of_day=True)) for d in dates]
+
+    def _unfinished(self, run: RunView) -> list[str]:
+        where = f"run {run.run_id} of {run.dag_id!r}"
+        task_ids, group = self._task_ids(), self.external_task_group_id
+        present = {task.task_id for task in run.tasks}
+        if group:
+            task_ids = [name for name in present if name.startswith(f"{group}.")]
+            if not task_ids:
+                return [self._absent(f"a task group {group!r} in {where}")]
+        missing = [
+            self._absent(f"a task {name!r} in {where}", did_you_mean(name, present))
+            for name in task_ids
+            if name not in present
+        ]
+        wanted = set(task_ids)
+        seen = [(f"task {t.task_id} in {where}", t.state) for t in run.tasks if t.task_id in wanted]
+        seen = seen if task_ids else [(where, run.state)]
+        seen = [(what, state) for what, state in seen if not is_among(state, self.allowed_states)]
+        for listed, ending in ((self.failed_states, Hopeless), (self.skipped_states, PiFlowSkip)):
+            for what, state in seen:
+                if is_among(state, listed):
+                    raise ending(f"The state of {what} is {state}.")
+        return missing + [f"{what} (now {state})" for what, state in seen]
+
+    def _absent(self, what: str, hint: str = "") -> str:
+        if self.check_existence:
+            raise TaskFailure(f"check_existence is on, and there is no{what[1:]}.{hint}")
+        return f"{what}, which does not exist"
+
+
+class ExternalTaskMarker(EmptyOperator):
+    """Succeeds at once. In Airflow, clearing it also clears a task of another DAG."""
+
+    def __init__(
+        self,
+        *,
+        external_dag_id: str,
+        external_task_id: str,
+        logical_date: When = None,
+        execution_date: When = None,
+        recursion_depth: int = 10,
+        **kwargs: Unpack[TaskArguments],
+    ) -> None:
+        super().__init__(**kwargs)
+        self.external_dag_id, self.external_task_id = external_dag_id, external_task_id
+        self.logical_date, self.recursion_depth = logical_date or execution_date, recursion_depth
+        warn(
+            "Clearing an ExternalTaskMarker clears nothing in another DAG. "
+            f"Clear {external_task_id!r} of {external_dag_id!r} yourself when you need to."
+        )

@@ -1,0 +1,81 @@
+"""Waiting for a file."""
+
+import os
+from collections.abc import AsyncIterator, Sequence
+from typing import Any, Unpack
+
+from dag_parser.dynamic import checks
+from dag_parser.dynamic.task_arguments import Context, Duration
+from dag_parser.dynamic.waiting.sensor import BaseSensorOperator, SensorArguments, seconds
+from dag_parser.dynamic.waiting.trigger import BaseTrigger, TriggerEvent
+
+_DEFAULT_CONNECTION = "fs_default"
+
+
+def _has_arrived(pattern: str, recursive: bool) -> bool:
+    """Whether it names or matches a file, or a folder that holds one."""
+    import glob
+
+    paths = [pattern] if os.path.exists(pattern) else glob.iglob(pattern, recursive=recursive)
+    return any(os.path.isfile(p) or any(files for *_, files in os.walk(p)) for p in paths)
+
+
+class FileSensor(BaseSensorOperator):
+    """Waits for `filepath`, which may be a pattern. A relative one starts from the `path` in the
+    extras of the connection `fs_conn_id`."""
+
+    keeps_state = False
+    template_fields: Sequence[str] = ("filepath", "fs_conn_id")
+
+    def __init__(
+        self,
+        *,
+        filepath: str | os.PathLike[str],
+        fs_conn_id: str | None = _DEFAULT_CONNECTION,
+        recursive: bool = False,
+        start_from_trigger: bool = False,
+        trigger_kwargs: dict[str, Any] | None = None,
+        **kwargs: Unpack[SensorArguments],
+    ) -> None:
+        super().__init__(**kwargs)
+        self.filepath = os.fspath(filepath) if isinstance(filepath, os.PathLike) else filepath
+        self.fs_conn_id, self.recursive = fs_conn_id, checks.flag("recursive", recursive)
+        self.start_from_trigger, self.trigger_kwargs = start_from_trigger, trigger_kwargs
+
+    @property
+    def path(self) -> str:
+        path = checks.one_line("filepath", self.filepath)
+        return path if os.path.isabs(path) else os.path.join(self._folder(), path)
+
+    def _folder(self) -> str:
+        from dag_parser.dynamic.stored import Connection, NotFound
+
+        try:
+            connection = Connection.get(self.fs_conn_id or _DEFAULT_CONNECTION)
+        except NotFound:
+            if self.fs_conn_id in (None, _DEFAULT_CONNECTION):
+                return ""
+            raise
+        return str(connection.extra_dejson.get("path", ""))
+
+    def poke(self, context: Context) -> bool:
+        path = self.path
+        self._awaited = f"the file {os.path.abspath(path)}"
+        return _has_arrived(path, self.recursive)
+
+
+class FileTrigger(BaseTrigger):
+    """Fires, with True, once `filepath` names or matches a file."""
+
+    def __init__(
+        self, filepath: str | os.PathLike[str], recursive: bool = False, poke_interval: Duration = 5
+    ) -> None:
+        self.filepath, self.recursive = os.fspath(filepath), checks.flag("recursive", recursive)
+        self.poke_interval = seconds("poke_interval", poke_interval)
+
+    async def run(self) -> AsyncIterator[TriggerEvent]:
+        import asyncio
+
+        while not _has_arrived(self.filepath, self.recursive):
+            await asyncio.sleep(self.poke_interval)
+        yield TriggerEvent(True)

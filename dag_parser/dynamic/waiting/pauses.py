@@ -1,0 +1,61 @@
+"""The exceptions by which a task gives up its slot, and those that end a wait."""
+
+from datetime import UTC, datetime
+
+from dag_parser.dynamic import checks
+from dag_parser.dynamic.exceptions import Pause, PiFlowFail, TaskFailure
+from dag_parser.dynamic.task_arguments import Duration
+from dag_parser.spec.memo import Memo
+from dag_parser.timetables import parse_instant
+
+
+class SensorTimeout(PiFlowFail, TaskFailure):
+    """The sensor's `timeout` has passed. A retry would only start the same wait again."""
+
+
+class TaskDeferralError(TaskFailure):
+    """The trigger failed."""
+
+
+class TaskDeferralTimeout(TaskDeferralError):
+    """The trigger did not fire within the deferral's `timeout`."""
+
+
+class Waiting(Pause):
+    """Ends at `until`, after `memo.delay`, with `run` or with `trigger`: whichever is first."""
+
+    def __init__(
+        self,
+        reason: str,
+        memo: Memo,
+        *,
+        until: datetime | None = None,
+        run: tuple[str, int] | None = None,
+        trigger: str | None = None,
+    ) -> None:
+        super().__init__(reason)
+        self.reason, self.memo, self.until = reason, memo, until
+        self.run, self.packed_trigger = run, trigger
+
+
+class PiFlowReschedule(Waiting):
+    """Gives up the slot, and runs the task again on the same try after `delay` (a minute).
+
+    `reschedule_date`, which may stand in the place of the message, gives a time instead.
+    """
+
+    def __init__(
+        self,
+        message: str | datetime = "",
+        delay: Duration | None = None,
+        *,
+        reschedule_date: datetime | None = None,
+    ) -> None:
+        if isinstance(message, datetime):
+            message, reschedule_date = "", message
+        until = parse_instant(reschedule_date, UTC) if reschedule_date else None
+        if delay is None and until is None:
+            delay = 60
+        seconds = None if delay is None else checks.duration("delay", delay).total_seconds()
+        super().__init__(str(message) or "Rescheduled.", Memo(delay=seconds), until=until)
+        self.reschedule_date, self.delay = until, seconds

@@ -1,0 +1,173 @@
+"""Tasks that look again and again until something is so."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from typing import Any, Literal, Unpack
+
+from dag_parser.dynamic import checks
+from dag_parser.dynamic.base_operator import BaseOperator
+from dag_parser.dynamic.exceptions import PiFlowFail, PiFlowSkip, TaskFailure, TaskTimeout
+from dag_parser.dynamic.task_arguments import Context, Duration, TaskArguments
+from dag_parser.dynamic.waiting import clock
+from dag_parser.dynamic.waiting.pauses import SensorTimeout, TaskDeferralError, Waiting
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.memo import Memo, memo_of
+from dag_parser.timetables import format_duration
+
+Mode = Literal["poke", "reschedule"]
+_MODES: tuple[Mode, ...] = ("poke", "reschedule")
+_MOST_DOUBLINGS = 40  # by when any interval is past any timeout
+
+
+class SensorArguments(TaskArguments, total=False):
+    """For a sensor's signature: `**kwargs: Unpack[SensorArguments]`."""
+
+    poke_interval: Duration
+    timeout: Duration | None
+    soft_fail: bool
+    silent_fail: bool
+    never_fail: bool
+    exponential_backoff: bool
+    max_wait: Duration | None
+    mode: Mode
+    deferrable: bool
+
+
+class PokeReturnValue:
+    """What `poke` returns in place of True, in order to push `xcom_value`."""
+
+    def __init__(self, is_done: bool, xcom_value: Any = None) -> None:
+        self.is_done, self.xcom_value = is_done, xcom_value
+
+    def __bool__(self) -> bool:
+        return bool(self.is_done)
+
+
+def seconds(name: str, value: object) -> float:
+    return checks.duration(name, value).total_seconds()
+
+
+class BaseSensorOperator(BaseOperator):
+    """Subclass it and write `poke(self, context)`, which says whether the wait is over.
+
+    In the mode "poke" it stays in its process, since it may remember something between pokes.
+    A class that does not can say `keeps_state = False`, and then always gives up its slot.
+    """
+
+    keeps_state = True
+    _awaited = "its condition"  # completes "Waiting for ..."
+    _moment: datetime | None = None  # when the wait will be over, if that is known
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        # Not inherited: a subclass of a built-in sensor may well keep state.
+        cls.keeps_state = vars(cls).get("keeps_state", True)
+
+    def __init__(
+        self,
+        *,
+        poke_interval: Duration = 60,
+        timeout: Duration | None = None,
+        soft_fail: bool = False,
+        silent_fail: bool = False,
+        never_fail: bool = False,
+        exponential_backoff: bool = False,
+        max_wait: Duration | None = None,
+        mode: Mode = "poke",
+        deferrable: bool = False,
+        **kwargs: Unpack[TaskArguments],
+    ) -> None:
+        cls = type(self)
+        if cls.poke is BaseSensorOperator.poke and cls.execute is BaseSensorOperator.execute:
+            raise DefinitionError(
+                f"{cls.__name__} has no poke(self, context) method. Write one that returns "
+                "True once the wait is over."
+            )
+        super().__init__(**kwargs)
+        self.poke_interval = seconds("poke_interval", poke_interval)
+        self._timeout = checks.optional(seconds)("timeout", timeout)
+        self.soft_fail = checks.flag("soft_fail", soft_fail)
+        self.silent_fail = checks.flag("silent_fail", silent_fail)
+        self.never_fail = checks.flag("never_fail", never_fail)
+        self.exponential_backoff = checks.flag("exponential_backoff", exponential_backoff)
+        self.max_wait = checks.optional(checks.duration)("max_wait", max_wait)
+        self.mode = checks.choice("mode", mode, _MODES)
+        # A subclass may have set its own before it called this.
+        self.deferrable: bool = checks.flag("deferrable", vars(self).get("deferrable", deferrable))
+
+    @property
+    def timeout(self) -> float:
+        """Seconds from the start of the try, waits included."""
+        return self.dialect.sensor_timeout_seconds if self._timeout is None else self._timeout
+
+    @timeout.setter
+    def timeout(self, value: Duration | None) -> None:
+        self._timeout = checks.optional(seconds)("timeout", value)
+
+    @property
+    def reschedule(self) -> bool:
+        return self.mode == "reschedule"
+
+    def poke(self, context: Context) -> bool | PokeReturnValue:
+        raise NotImplementedError
+
+    def execute(self, context: Context) -> Any:
+        own = clock.own_assignment(self)
+        memo = memo_of(own.waited if own else None)
+        now = clock.now()
+        deadline = self._deadline((own and own.started_at) or now)
+        pokes, self._moment = memo.pokes, memo.moment
+        with self._softened():
+            while not (found := self._poke_once(context)):
+                if clock.now() >= deadline:
+                    limit = format_duration(timedelta(seconds=self.timeout))
+                    raise SensorTimeout(f"Timed out after {limit} of waiting for {self._awaited}.")
+                until = min(deadline, self._moment or deadline)
+                delay = None if self._moment else self._interval(pokes)
+                pokes += 1
+                if own and (self.reschedule or self.deferrable or not self.keeps_state):
+                    memo = Memo(delay=delay, pokes=pokes, moment=self._moment)
+                    raise Waiting(f"Waiting for {self._awaited}.", memo, until=until)
+                left = max(0, (until - clock.now()).total_seconds())
+                time.sleep(left if delay is None else min(delay, left))
+        return found.xcom_value if isinstance(found, PokeReturnValue) else None
+
+    def _deadline(self, started_at: datetime) -> datetime:
+        return started_at + timedelta(seconds=self.timeout)
+
+    def _interval(self, earlier_pokes: int) -> float:
+        interval = seconds("poke_interval", self.poke_interval)
+        if not self.exponential_backoff:
+            return interval
+        interval *= 2.0 ** min(earlier_pokes, _MOST_DOUBLINGS)
+        return min(interval, self.max_wait.total_seconds() if self.max_wait else self.timeout)
+
+    def _poke_once(self, context: Context) -> bool | PokeReturnValue:
+        try:
+            return self.poke(context)
+        except (PiFlowSkip, PiFlowFail):
+            raise
+        except Exception as error:
+            if not self.silent_fail:
+                raise
+            self.log.error("The poke failed, and counts as not done: %r", error)
+            return False
+
+    @contextmanager
+    def _softened(self) -> Iterator[None]:
+        """Turns into a skip the failures that `soft_fail` and `never_fail` cover."""
+        try:
+            yield
+        except PiFlowSkip:
+            raise
+        except (Exception, TaskTimeout) as error:
+            gave_up = isinstance(error, PiFlowFail | TaskTimeout | TaskDeferralError | Hopeless)
+            if self.never_fail or (self.soft_fail and gave_up):
+                raise PiFlowSkip(str(error) or type(error).__name__) from error
+            raise
+
+
+class Hopeless(TaskFailure):
+    """What the sensor waits for has gone wrong. `soft_fail` covers it, and a retry may help."""
