@@ -4,31 +4,58 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Unpack
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, Unpack, get_args
 
-from dag_parser.dynamic import checks, current, keywords, task_arguments
+from dag_parser.dynamic import checks, current, edges, keywords, task_arguments
 from dag_parser.dynamic.dag import DAG, current_dag
 from dag_parser.dynamic.dataset import datasets, uris_of
-from dag_parser.dynamic.edges import Linkable
+from dag_parser.dynamic.edges import Linkable, Linkables, link
+from dag_parser.dynamic.flow.fixtures import Scope
+from dag_parser.dynamic.flow.groups import TaskGroup, enclosing_group, root_of
+from dag_parser.dynamic.flow.xcom_arg import RETURN_VALUE, XComArg, leaves_of
+from dag_parser.dynamic.graph import reachable
 from dag_parser.dynamic.harvest import note_stray
-from dag_parser.dynamic.places import authors_place
+from dag_parser.dynamic.places import PlacedError, authors_place
+from dag_parser.dynamic.schedule import read_instant
 from dag_parser.dynamic.task_arguments import (
     TASK_KEYWORDS,
     Context,
     Setting,
     TaskArguments,
+    anything,
     in_one_spelling,
+    only,
 )
 from dag_parser.spec.dialects import DIALECTS, Dialect
 from dag_parser.spec.errors import DefinitionError
-from dag_parser.spec.task import TaskSpec
+from dag_parser.spec.task import Moment, TaskSpec
 
 if TYPE_CHECKING:
     from logging import Logger
 
+    from dag_parser.dynamic.flow.expansion import Expansion
+    from dag_parser.dynamic.flow.mapping import Partial
+
 # Without these, few programs can be found or can read text.
 _ALWAYS_INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR")
+_WINDOW = ("start_date", "end_date")
+_HOOKS = ("pre_execute", "post_execute")
+
+_stood_in_for: list[BaseOperator] = []  # the mapped task whose instance is being made
+
+
+class _Partially:
+    """`partial`, which may be called on an operator class or on a task."""
+
+    def __get__(
+        self, task: BaseOperator | None, owner: type[BaseOperator]
+    ) -> Callable[..., Partial]:
+        from dag_parser.dynamic.flow.mapping import Partial
+
+        return Partial(task or owner, {}).partial
 
 
 class BaseOperator(Linkable):
@@ -41,30 +68,95 @@ class BaseOperator(Linkable):
     template_fields: Sequence[str] = ()
     template_ext: Sequence[str] = ()
 
-    retries = Setting(checks.count, 0)
-    retry_delay = Setting(checks.duration, 0)
+    template_fields_renderers: Mapping[str, str] = {}
+
+    retries = Setting(task_arguments.retries, 0)
+    retry_delay = Setting(checks.duration, by_task=lambda t: t.dialect.retry_delay_seconds)
+    retry_delay_seconds = retry_delay
     retry_exponential_backoff = Setting(task_arguments.backoff, False)
-    max_retry_delay = Setting(checks.optional(checks.duration), None)
-    execution_timeout = Setting(checks.optional(task_arguments.timeout), None)
-    rerun_if_interrupted = Setting(checks.flag, True)
+    max_retry_delay = max_retry_delay_seconds = Setting(checks.optional(checks.duration))
+    execution_timeout = Setting(checks.optional(task_arguments.timeout))
+    rerun_if_interrupted = Setting(checks.flag, by_task=lambda t: t.dialect.rerun_if_interrupted)
+    sla = Setting(checks.optional(checks.duration))
+
+    trigger_rule = Setting(
+        task_arguments.trigger_rule,
+        by_task=lambda t: "all_done_setup_success" if t.is_teardown else "all_success",
+    )
     depends_on_past = Setting(checks.flag, False)
-    outlets = Setting(datasets, None)
-    inlets = Setting(datasets, None)
+    wait_for_downstream = Setting(checks.flag, False)
+    is_setup = Setting(checks.flag, False)
+    is_teardown = Setting(checks.flag, False)
+    on_failure_fail_dagrun = Setting(checks.flag, False)
+    start_date = Setting(anything, by_task=lambda t: t.dag and t.dag.start_date)
+    end_date = Setting(anything, by_task=lambda t: t.dag and t.dag.end_date)
+
+    priority_weight = Setting(task_arguments.weight, 1)
+    weight_rule = Setting(task_arguments.weight_rule, by_task=lambda t: t.dialect.weight_rule)
+    pool = Setting(task_arguments.pool)
+    pool_slots = Setting(task_arguments.places, 1)
+    max_active_tis_per_dag = task_concurrency = Setting(checks.optional(task_arguments.places))
+    max_active_tis_per_dagrun = Setting(checks.optional(task_arguments.places))
+
+    outlets = Setting(datasets)
+    inlets = Setting(datasets)
     do_xcom_push = Setting(checks.flag, True)
-    params = Setting(keywords.plain_params, None)
-    env = Setting(checks.optional(task_arguments.environment), None)
+    multiple_outputs = Setting(checks.flag, False)
+    params = Setting(checks.named_values)
+    env = Setting(checks.optional(task_arguments.environment))
     append_env = Setting(checks.flag, False)
-    trigger_rule = Setting(keywords.refuse, None)
-    on_failure_callback = Setting(keywords.refuse, None)
-    on_success_callback = Setting(keywords.refuse, None)
+    map_index_template = Setting(checks.optional(checks.text))
+    render_template_as_native_obj = Setting(checks.optional(checks.flag))
+    logger_name = Setting(checks.optional(checks.text))
+    _pre_execute = Setting(checks.optional(task_arguments.function))
+    _post_execute = Setting(checks.optional(task_arguments.function))
+
+    # `services.callbacks` checks these as the spec is made.
+    on_execute_callback = Setting(anything)
+    on_success_callback = Setting(anything)
+    on_failure_callback = Setting(anything)
+    on_retry_callback = Setting(anything)
+    on_skipped_callback = Setting(anything)
+    email = Setting(anything)
+    email_on_failure = Setting(checks.flag, True)
+    email_on_retry = Setting(checks.flag, True)
+
+    retry_policy = Setting(keywords.refuse)
+    run_as_user = Setting(keywords.refuse)
+    wait_for_past_depends_before_skipping = Setting(keywords.refuse)
+    executor = Setting(only(None, "LocalExecutor", remedy="Remove it: all tasks run locally."))
+    ignore_first_depends_on_past = Setting(
+        only(True, remedy="Remove it: a new task does not wait for runs that lacked it."), True
+    )
+
+    # These change nothing here. Ingest warns of the first three.
+    queue = Setting(anything)
+    executor_config = Setting(anything)
+    resources = Setting(anything)
+    owner = Setting(anything, "airflow")
+    doc = Setting(anything)
+    doc_md = Setting(anything)
+    doc_json = Setting(anything)
+    doc_yaml = Setting(anything)
+    doc_rst = Setting(anything)
+    task_display_name = Setting(anything, by_task=lambda t: t.task_id)
+    ui_color = Setting(anything, "#fff")
+    ui_fgcolor = Setting(anything, "#000")
+    allow_nested_operators = Setting(anything, True)
+
+    partial = _Partially()
 
     _keywords: ClassVar[frozenset[str]] = TASK_KEYWORDS  # with those that subclasses add
     _text_fields: ClassVar[Sequence[str]] = ()  # stay text where templates render as objects
     _dag: DAG | None = None
+    _group: TaskGroup | None = None
+    _expansion: Expansion | None = None
+    _fixed: frozenset[str] = frozenset()  # what `expand_kwargs` may not give again
+    _skips: tuple[str, ...] = ()  # the tasks that this attempt rules out, if it succeeds
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        for name, setting in _SETTINGS.items():
+        for name, setting in SETTINGS.items():
             # `retries = 3` in a subclass changes the default, and keeps the check.
             if not isinstance(default := vars(cls).get(name, setting), Setting | property):
                 setattr(cls, name, setting.with_default(default))
@@ -87,24 +179,39 @@ class BaseOperator(Linkable):
                 "or use EmptyOperator for a task that does nothing."
             )
         self._place = authors_place()
-        dag = _dag_for(own)
-        defaults = _defaults_for(own)
+        group, defaults = _group_for(own), _defaults_for(own)
         own.pop("dag", None)
-        task_defaults = own.pop("default_args", None) or {}
+        own.pop("task_group", None)
+        task_defaults = in_one_spelling(own.pop("default_args", None) or {})
         for name, value in (defaults | own).items():
-            if name in _SETTINGS:
-                setattr(self, name, value)
+            if name in SETTINGS or name in _HOOKS:
+                setattr(self, f"_{name}" if name in _HOOKS else name, value)
         if "params" in defaults:
-            self.params = keywords.plain_params("params", defaults["params"]) | self.params
-        leftovers = {n: value for n, value in task_defaults.items() if n not in self._keywords}
-        leftovers |= {name: value for name, value in own.items() if name not in _SETTINGS}
-        keywords.report_leftovers(
-            leftovers, operator, self._keywords, keywords.UNSUPPORTED_ON_TASKS
-        )
-        if dag is None:
+            self.params = checks.named_values("params", defaults["params"]) | self.params
+        if _stood_in_for:
+            mapped = _stood_in_for[-1]
+            self._dag, self._group, self._place = mapped._dag, mapped._group, mapped._place
+            return
+        known = self._accepted()
+        leftovers = {name: value for name, value in task_defaults.items() if name not in known}
+        leftovers |= {n: v for n, v in own.items() if n not in SETTINGS and n not in _HOOKS}
+        keywords.report_leftovers(leftovers, self.task_type, known, keywords.UNSUPPORTED_ON_TASKS)
+        if group is None:
             note_stray(self)
         else:
-            dag.add_task(self)
+            self._join(group)
+
+    def _join(self, group: TaskGroup) -> None:
+        self.task_id = checks.identifier("task_id", group.child_id(self.task_id))
+        if self.task_id in group.all_groups:
+            raise DefinitionError(
+                f"DAG {group.dag.dag_id!r} already has a group {self.task_id!r}. "
+                "Give the task another id."
+            )
+        group.dag.add_task(self)
+        self._group, group.children[self.task_id] = group, self
+        for members in edges.open_scopes:
+            members[self] = None
 
     def pre_execute(self, context: Context) -> None:
         """Runs before `execute`."""
@@ -119,9 +226,86 @@ class BaseOperator(Linkable):
     def on_kill(self) -> None:
         """Runs when the attempt times out or is stopped, to end work that it started elsewhere."""
 
+    def defer(self, **arguments: Any) -> NoReturn:
+        """Gives up the slot until `trigger` fires, and goes on at `method_name`."""
+        from dag_parser.dynamic.waiting.deferral import defer
+
+        defer(self, **arguments)
+
+    def expand(self, **mapped: Any) -> BaseOperator:
+        """Makes this task run once for each element; with several keys, each combination."""
+        return self.partial().expand(**mapped)
+
+    def expand_kwargs(self, kwargs: Any, *, strict: bool = True) -> BaseOperator:
+        return self.partial().expand_kwargs(kwargs, strict=strict)
+
+    def as_setup(self) -> Self:
+        self.is_setup = True
+        return self
+
+    def as_teardown(
+        self, *, setups: Linkables | None = None, on_failure_fail_dagrun: bool | None = None
+    ) -> Self:
+        self.is_teardown, self.trigger_rule = True, "all_done_setup_success"
+        if on_failure_fail_dagrun is not None:
+            self.on_failure_fail_dagrun = on_failure_fail_dagrun
+        for item in edges.listed(() if setups is None else setups):
+            link([task.as_setup() for task in item._entries()], self)
+        return self
+
+    def __enter__(self) -> Scope:
+        self._scope = Scope([self])
+        return self._scope.__enter__()
+
+    def __exit__(self, *exception: object) -> None:
+        self._scope.__exit__(*exception)
+
+    def xcom_push(self, context: Context, key: str, value: Any) -> None:
+        context["ti"].xcom_push(key, value)
+
+    def xcom_pull(
+        self, context: Context, task_ids: Any = None, key: str = RETURN_VALUE, **options: Any
+    ) -> Any:
+        return context["ti"].xcom_pull(task_ids, key, **options)
+
+    @property
+    def output(self) -> XComArg:
+        return XComArg(self)
+
+    @property
+    def task_type(self) -> str:
+        return type(self).__name__
+
+    @property
+    def operator_name(self) -> str:
+        return getattr(self, "custom_operator_name", None) or self.task_type
+
     @property
     def dag(self) -> DAG | None:
         return self._dag
+
+    @dag.setter
+    def dag(self, dag: DAG) -> None:
+        dag.add_task(self)
+
+    def has_dag(self) -> bool:
+        return self._dag is not None
+
+    def get_dag(self) -> DAG | None:
+        return self._dag
+
+    @property
+    def task_group(self) -> TaskGroup | None:
+        return self._group or (root_of(self._dag) if self._dag else None)
+
+    @property
+    def mapped_group(self) -> TaskGroup | None:
+        return self._group.mapped_group if self._group else None
+
+    @property
+    def expansion(self) -> Expansion | None:
+        """What it is mapped over, by itself or by its group."""
+        return self.mapped_group.expansion if self.mapped_group else self._expansion
 
     @property
     def dialect(self) -> Dialect:
@@ -140,10 +324,77 @@ class BaseOperator(Linkable):
         return set(self._dag.graph.downstream[self.task_id]) if self._dag else set()
 
     @property
+    def upstream_list(self) -> list[BaseOperator]:
+        return self._tasks(self.upstream_task_ids)
+
+    @property
+    def downstream_list(self) -> list[BaseOperator]:
+        return self._tasks(self.downstream_task_ids)
+
+    def get_direct_relative_ids(self, upstream: bool = False) -> set[str]:
+        return self.upstream_task_ids if upstream else self.downstream_task_ids
+
+    def get_direct_relatives(self, upstream: bool = False) -> list[BaseOperator]:
+        return self._tasks(self.get_direct_relative_ids(upstream))
+
+    def get_flat_relative_ids(self, upstream: bool = False) -> set[str]:
+        if self._dag is None:
+            return set()
+        graph = self._dag.graph
+        return reachable(graph.upstream if upstream else graph.downstream, [self.task_id])
+
+    def get_flat_relatives(self, upstream: bool = False) -> list[BaseOperator]:
+        return self._tasks(self.get_flat_relative_ids(upstream))
+
+    def _tasks(self, task_ids: set[str]) -> list[BaseOperator]:
+        return [self._dag.task_dict[name] for name in sorted(task_ids)] if self._dag else []
+
+    @property
     def log(self) -> Logger:
         import logging
 
-        return logging.getLogger(type(self).__name__)
+        return logging.getLogger(self.logger_name or type(self).__name__)
+
+    def _accepted(self) -> frozenset[str]:
+        return self._keywords
+
+    def _templated(self) -> set[str]:
+        names = self.template_fields
+        return {"env", names} if isinstance(names, str) else {"env", *names}
+
+    def _arguments(self) -> list[object]:
+        """Wherever another task's result may have been passed."""
+        fields = [vars(self).get(name) for name in self._templated()]
+        return [*fields, self._expansion and self._expansion.sources]
+
+    def _link_arguments(self, finally_: bool = False) -> None:
+        for leaf in leaves_of(self._arguments()):
+            if isinstance(leaf, XComArg) and (leaf._can_link(self) or finally_):
+                try:
+                    link(leaf, self)
+                except DefinitionError as error:
+                    raise PlacedError(str(error), *self._place) from None
+
+    @contextmanager
+    def _standing_in(self) -> Iterator[None]:
+        """An operator that is made meanwhile takes this one's place, and joins no DAG anew."""
+        _stood_in_for.append(self)
+        try:
+            yield
+        finally:
+            _stood_in_for.pop()
+
+    def _window(self) -> tuple[datetime | None, datetime | None]:
+        """Its own first and last logical dates, where they are narrower than its DAG's."""
+        own, dag = vars(self), self._dag
+        if dag is None or own.keys().isdisjoint(_WINDOW):
+            return None, None
+        start = read_instant("start_date", own.get("start_date"), dag.timezone)
+        end = read_instant("end_date", own.get("end_date"), dag.timezone, end_of_day=True)
+        return (
+            None if start and dag.start_date and start <= dag.start_date else start,
+            None if end and dag.end_date and end >= dag.end_date else end,
+        )
 
     def _entries(self) -> Sequence[BaseOperator]:
         return (self,)
@@ -159,41 +410,76 @@ class BaseOperator(Linkable):
         return False
 
     def _spec(self) -> TaskSpec:
-        longest_delay, timeout = self.max_retry_delay, self.execution_timeout
+        """But for what `flow.specs` adds."""
+        from dag_parser.dynamic.services.callbacks import callbacks_for
+
+        if self.is_setup and self.is_teardown:
+            raise DefinitionError("A task cannot be both a setup and a teardown. Keep one.")
+        mapped = self.expansion is not None
+        hooked = callbacks_for(self, "execute") or self._pre_execute or self._post_execute
+        needs_process = any(self._window()) or mapped or hooked
         return TaskSpec(
             task_id=self.task_id,
-            operator=type(self).__name__,
+            operator=self.task_type,
             upstream=tuple(sorted(self.upstream_task_ids)),
             outlets=uris_of(self.outlets),
             inlets=uris_of(self.inlets),
-            empty=self._has_nothing_to_run(),
+            empty=not needs_process and self._has_nothing_to_run(),
+            mapped=mapped,
+            mapped_group=self.mapped_group.group_id if self.mapped_group else None,
             retries=self.retries,
             retry_delay=self.retry_delay.total_seconds(),
             retry_backoff=self.retry_exponential_backoff,
-            max_retry_delay=None if longest_delay is None else longest_delay.total_seconds(),
-            timeout=None if timeout is None else timeout.total_seconds(),
+            max_retry_delay=_seconds(self.max_retry_delay),
+            timeout=_seconds(self.execution_timeout),
             rerun_if_interrupted=self.rerun_if_interrupted,
-            depends_on_past=self.depends_on_past,
+            sla=_seconds(self.sla),
+            callbacks=tuple(moment for moment in _MOMENTS if callbacks_for(self, moment)),
+            trigger_rule=self.trigger_rule,
+            depends_on_past=self.depends_on_past or self.wait_for_downstream,
+            wait_for_downstream=self.wait_for_downstream,
+            is_setup=self.is_setup,
+            is_teardown=self.is_teardown,
+            teardown_fails_run=self.is_teardown and self.on_failure_fail_dagrun,
+            pool=self.pool,
+            pool_slots=self.pool_slots,
+            max_active=self.max_active_tis_per_dag,
+            max_active_in_run=self.max_active_tis_per_dagrun,
         )
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {vars(self).get('task_id')}>"
 
 
-_SETTINGS = {name: item for name, item in vars(BaseOperator).items() if isinstance(item, Setting)}
+SETTINGS = {name: item for name, item in vars(BaseOperator).items() if isinstance(item, Setting)}
 
 
-def _dag_for(arguments: Mapping[str, Any]) -> DAG | None:
-    dag = arguments.get("dag")
+_MOMENTS: tuple[Moment, ...] = get_args(Moment)
+
+
+def _seconds(length: timedelta | None) -> float | None:
+    return None if length is None else length.total_seconds()
+
+
+def dag_for(dag: object) -> DAG | None:
     if dag is not None and not isinstance(dag, DAG):
         raise checks.wrong("dag", dag, "a DAG")
     return dag or current_dag()
 
 
+def _group_for(arguments: Mapping[str, Any]) -> TaskGroup | None:
+    if _stood_in_for:
+        return _stood_in_for[-1].task_group
+    return enclosing_group(arguments.get("dag"), arguments.get("task_group"))
+
+
 def _defaults_for(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    dag = _dag_for(arguments)
-    own = checks.named_values("default_args", arguments.get("default_args"))
-    return in_one_spelling(dag.default_args if dag else {}) | in_one_spelling(own)
+    own = in_one_spelling(checks.named_values("default_args", arguments.get("default_args")))
+    if (group := _group_for(arguments)) is None:
+        return own
+    # The dates in a DAG's `default_args` are the DAG's own.
+    of_dag = {name: v for name, v in group.dag.default_args.items() if name not in _WINDOW}
+    return in_one_spelling(of_dag) | group.default_args | own
 
 
 def _with_default_args(
@@ -208,5 +494,7 @@ def _with_default_args(
         init(
             self, *args, **{name: defaults[name] for name in unfilled if name in defaults} | kwargs
         )
+        if type(self).__init__ is __init__ and not _stood_in_for:
+            self._link_arguments()
 
     return __init__

@@ -18,16 +18,19 @@ class Binding:
         except ValueError:  # some built-in functions have no signature
             parameters = []
         self._positional = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
-        self._named = [
+        self.named = [
             p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)
         ]
         self._takes_all = any(p.kind is p.VAR_KEYWORD for p in parameters)
         self._frozen = tuple(function.keywords) if isinstance(function, partial) else ()
 
+    def accepts(self, name: str) -> bool:
+        return self._takes_all or name in self.named
+
     def call(self, args: Sequence[Any], kwargs: Mapping[str, Any], context: Context) -> Any:
         given = {*self._positional[: len(args)], *self._frozen, *kwargs}
-        wanted = context if self._takes_all else self._named
+        wanted = context if self._takes_all else self.named
         bound = {name: context[name] for name in wanted if name not in given and name in context}
-        if "context" in self._named and "context" not in given:
+        if "context" in self.named and "context" not in given:
             bound["context"] = context
         return self.function(*args, **bound, **kwargs)

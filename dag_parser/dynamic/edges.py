@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from dag_parser.dynamic import checks
 from dag_parser.dynamic.places import authors_place
@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 
 _Side = Literal["before", "after"]
 Other = TypeVar("Other", bound="Linkable | Iterable[Linkable]")
+
+# For each open `with setup:` block, the tasks that were made or linked inside it.
+open_scopes: list[dict[BaseOperator, None]] = []
 
 
 class Linkable:
@@ -27,6 +30,9 @@ class Linkable:
     def _exits(self) -> Sequence[BaseOperator]:
         """The tasks that an outgoing edge leaves."""
         return self._entries()
+
+    def _follow(self, parents: Sequence[BaseOperator]) -> None:
+        """Told of the tasks that it has been put after."""
 
     def set_downstream(self, other: Linkables, edge_modifier: Label | None = None) -> None:
         link(self, other, edge_modifier)
@@ -79,7 +85,7 @@ class Label(Linkable):
 
 def link(first: Linkables, then: Linkables, label: Label | None = None) -> None:
     """Put all of `first` before all of `then`."""
-    firsts, thens = _listed(first), _listed(then)
+    firsts, thens = listed(first), listed(then)
     before = [item for item in firsts if not isinstance(item, Label)]
     after = [item for item in thens if not isinstance(item, Label)]
     for item in firsts:
@@ -90,7 +96,12 @@ def link(first: Linkables, then: Linkables, label: Label | None = None) -> None:
             item._attach("before", before)
     place = authors_place()
     children = [task for item in after for task in item._entries()]
-    for parent in (task for item in before for task in item._exits()):
+    parents = [task for item in before for task in item._exits()]
+    for item in after:
+        item._follow(parents)
+    for members in open_scopes:
+        members.update(dict.fromkeys(parents + children))
+    for parent in parents:
         for child in children:
             dag = parent.dag or child.dag
             if dag is None:
@@ -103,8 +114,9 @@ def link(first: Linkables, then: Linkables, label: Label | None = None) -> None:
             dag.graph.add_edge(parent.task_id, child.task_id, place, label.label if label else None)
 
 
-def _listed(value: Linkables) -> list[Linkable]:
-    items = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+def listed(value: Linkables) -> list[Linkable]:
+    single = isinstance(value, Linkable | str) or not isinstance(value, Iterable)
+    items: list[Any] = [value] if single else list(value)  # type: ignore[arg-type]
     for item in items:
         if not isinstance(item, Linkable):
             raise checks.wrong("Each end of an edge", item, "a task or a flat list of tasks")
@@ -113,8 +125,8 @@ def _listed(value: Linkables) -> list[Linkable]:
 
 def chain(*steps: Linkables) -> None:
     """Run the steps in order. Two lists in a row are joined item by item."""
-    listed = [step if isinstance(step, Linkable) else _listed(step) for step in steps]
-    for first, then in pairwise(listed):
+    ends = [step if isinstance(step, Linkable) else listed(step) for step in steps]
+    for first, then in pairwise(ends):
         if not (isinstance(first, list) and isinstance(then, list)):
             link(first, then)
         elif len(first) == len(then):
@@ -125,6 +137,12 @@ def chain(*steps: Linkables) -> None:
                 f"chain() joins two lists item by item, but these have {len(first)} and "
                 f"{len(then)} items. Use cross_downstream() to join each to all."
             )
+
+
+def chain_linear(*steps: Linkables) -> None:
+    """Put all of each step before all of the next."""
+    for first, then in pairwise(filter(None, map(listed, steps))):
+        link(first, then)
 
 
 def cross_downstream(from_tasks: Linkables, to_tasks: Linkables) -> None:

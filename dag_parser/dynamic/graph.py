@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -17,6 +18,17 @@ class Edge(NamedTuple):
     number: int  # in order of writing
     place: Place
     label: str | None
+
+
+def reachable(edges: Mapping[str, Iterable[str]], starts: Iterable[str]) -> set[str]:
+    """The tasks that one or more of these edges lead to."""
+    found: set[str] = set()
+    waiting = list(starts)
+    while waiting:
+        new = set(edges[waiting.pop()]) - found
+        found |= new
+        waiting += new
+    return found
 
 
 class Graph:

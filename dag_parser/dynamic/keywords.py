@@ -32,41 +32,7 @@ UNSUPPORTED_ON_DAGS = frozenset(
     }
 )
 UNSUPPORTED_ON_TASKS = frozenset(
-    {
-        "email_on_failure",
-        "email_on_retry",
-        "end_date",
-        "executor",
-        "executor_config",
-        "is_setup",
-        "is_teardown",
-        "max_active_tis_per_dag",
-        "max_active_tis_per_dagrun",
-        "multiple_outputs",
-        "on_execute_callback",
-        "on_failure_callback",
-        "on_retry_callback",
-        "on_skipped_callback",
-        "on_success_callback",
-        "output_encoding",
-        "output_processor",
-        "pool",
-        "pool_slots",
-        "post_execute",
-        "pre_execute",
-        "priority_weight",
-        "queue",
-        "run_as_user",
-        "skip_on_exit_code",
-        "sla",
-        "start_date",
-        "task_concurrency",
-        "task_group",
-        "templates_exts",
-        "trigger_rule",
-        "wait_for_downstream",
-        "weight_rule",
-    }
+    {"retry_policy", "run_as_user", "wait_for_past_depends_before_skipping"}
 )
 
 
@@ -83,6 +49,10 @@ def unknown_keyword(name: str, owner: str, known: Iterable[str]) -> str:
     return f"{name!r} is not an argument of {owner}, and has no effect.{did_you_mean(name, known)}"
 
 
+def no_such_argument(name: str, owner: str, known: Iterable[str]) -> str:
+    return f"{name!r} is not an argument of {owner}.{did_you_mean(name, known)}"
+
+
 def report_leftovers(
     leftovers: Mapping[str, object], owner: str, known: Collection[str], unsupported: frozenset[str]
 ) -> None:
@@ -95,5 +65,4 @@ def report_leftovers(
 
 def plain_params(name: str, value: object) -> dict[str, Any]:
     params = checks.named_values(name, value)
-    refuse(f"{name}['_callbacks']", params.get("_callbacks"))
     return params

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, MutableMapping
-from datetime import timedelta
+from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
+from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any, Generic, Required, TypedDict, TypeVar
 
 from dag_parser.dynamic import checks
 from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.task import TriggerRule
 
 if TYPE_CHECKING:
     from dag_parser.dynamic.dag import DAG
     from dag_parser.dynamic.dataset import Dataset
+    from dag_parser.dynamic.flow.groups import TaskGroup
 
 T = TypeVar("T")
 Context = MutableMapping[str, Any]
 Duration = float | timedelta | str
+Callbacks = Callable[..., object] | Sequence[Callable[..., object]] | None
 
 
 class TaskArguments(TypedDict, total=False):
@@ -25,7 +28,8 @@ class TaskArguments(TypedDict, total=False):
     task_id: Required[str]
     dag: DAG | None
     default_args: Mapping[str, Any] | None
-    retries: int
+    task_group: TaskGroup | None
+    retries: int | None
     retry_delay: Duration
     retry_delay_seconds: Duration
     retry_exponential_backoff: bool | float
@@ -38,12 +42,61 @@ class TaskArguments(TypedDict, total=False):
     inlets: Iterable[Dataset | str] | Dataset | None
     do_xcom_push: bool
     params: Mapping[str, Any] | None
-    env: Mapping[str, str | float | os.PathLike[str]] | None
+    env: Mapping[str, str | float | os.PathLike[str] | Any] | None
     append_env: bool
+    multiple_outputs: bool
+    trigger_rule: TriggerRule | str
+    wait_for_downstream: bool
+    ignore_first_depends_on_past: bool
+    start_date: date | str | None
+    end_date: date | str | None
+    sla: Duration | None
+    is_setup: bool
+    is_teardown: bool
+    on_failure_fail_dagrun: bool
+    priority_weight: int
+    weight_rule: str
+    pool: str | None
+    pool_slots: int
+    task_concurrency: int | None
+    max_active_tis_per_dag: int | None
+    max_active_tis_per_dagrun: int | None
+    map_index_template: str | None
+    pre_execute: Callable[[Context], object] | None
+    post_execute: Callable[[Context, Any], object] | None
+    on_execute_callback: Callbacks
+    on_success_callback: Callbacks
+    on_failure_callback: Callbacks
+    on_retry_callback: Callbacks
+    on_skipped_callback: Callbacks
+    email: str | Iterable[str] | None
+    email_on_failure: bool
+    email_on_retry: bool
+    render_template_as_native_obj: bool | None
+    logger_name: str | None
+    executor: str | None
+    executor_config: Mapping[str, Any] | None
+    queue: str | None
+    resources: Mapping[str, Any] | None
+    owner: str
+    doc: str | None
+    doc_md: str | None
+    doc_json: str | None
+    doc_yaml: str | None
+    doc_rst: str | None
+    task_display_name: str | None
+    ui_color: str
+    ui_fgcolor: str
+    allow_nested_operators: bool
 
 
 TASK_KEYWORDS = frozenset(TaskArguments.__annotations__)
-_SPELLINGS = {"retry_delay_seconds": "retry_delay", "max_retry_delay_seconds": "max_retry_delay"}
+_SPELLINGS = {
+    "retry_delay_seconds": "retry_delay",
+    "max_retry_delay_seconds": "max_retry_delay",
+    "task_concurrency": "max_active_tis_per_dag",
+    "xcom_push": "do_xcom_push",
+}
 
 
 def in_one_spelling(arguments: Mapping[str, Any]) -> dict[str, Any]:
@@ -56,12 +109,19 @@ def in_one_spelling(arguments: Mapping[str, Any]) -> dict[str, Any]:
 class Setting(Generic[T]):
     """An attribute that is checked when set, whether by an argument or by `task.retries = 3`."""
 
-    def __init__(self, check: checks.Check[T], default: object) -> None:
+    def __init__(
+        self,
+        check: checks.Check[T],
+        default: object = None,
+        *,
+        by_task: Callable[[Any], object] | None = None,  # a default that depends on the task
+    ) -> None:
         self._check = check
-        self._default = default
+        self.default = default
+        self._by_task = by_task
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
+        self._name = _SPELLINGS.get(name, name)
 
     def with_default(self, default: object) -> Setting[T]:
         setting = Setting(self._check, self._check(self._name, default))
@@ -75,9 +135,11 @@ class Setting(Generic[T]):
         if task is None:
             return self  # type: ignore[return-value]
         if self._name not in task.__dict__:
-            self.__set__(task, self._default)
-        value: T = task.__dict__[self._name]
-        return value
+            value = self._check(self._name, self._by_task(task) if self._by_task else self.default)
+            # Only what can be changed in place is kept, as by `task.outlets.append(...)`.
+            return task.__dict__.setdefault(self._name, value) if isinstance(value, list | dict) else value
+        kept: T = task.__dict__[self._name]
+        return kept
 
 
 def backoff(name: str, value: object) -> float:
@@ -95,11 +157,65 @@ def timeout(name: str, value: object) -> timedelta:
     return length
 
 
-def environment(name: str, value: object) -> dict[str, str]:
+def environment(name: str, value: Any) -> Any:
+    from dag_parser.dynamic.flow.xcom_arg import is_deferred
+
+    if is_deferred(value):
+        return value
     variables = checks.named_values(name, value)
     for key, item in variables.items():
         if "=" in checks.one_line(f"A name in {name}", key):
             raise checks.wrong(f"A name in {name}", key, "free of '='")
-        if not isinstance(item, str | int | float | os.PathLike):
+        if not isinstance(item, str | int | float | os.PathLike) and not is_deferred(item):
             raise checks.wrong(f"{name}[{key!r}]", item, "a string, a number or a path")
-    return {key: item if isinstance(item, str) else str(item) for key, item in variables.items()}
+    return {key: item if is_deferred(item) else str(item) for key, item in variables.items()}
+
+
+def anything(name: str, value: object) -> Any:
+    return value
+
+
+def retries(name: str, value: object) -> int:
+    return 0 if value is None else checks.count(name, value)
+
+
+def places(name: str, value: object) -> int:
+    return checks.count(name, value, least=1)
+
+
+def weight(name: str, value: object) -> int:
+    return checks.count(name, value, least=-(2**31))
+
+
+def weight_rule(name: str, value: object) -> str:
+    return checks.choice(name, value, ("absolute", "downstream", "upstream"))
+
+
+def trigger_rule(name: str, value: object) -> TriggerRule:
+    rules = TriggerRule.__members__
+    if isinstance(value, str) and (rule := rules.get(value.strip().upper())):
+        return rule
+    raise checks.wrong(name, value, "one of " + ", ".join(TriggerRule))
+
+
+def pool(name: str, value: object) -> str | None:
+    """Airflow's `default_pool` is the executor's own slots."""
+    return None if value in (None, "", "default_pool") else checks.identifier(name, value)
+
+
+def function(name: str, value: object) -> Callable[..., Any]:
+    if not callable(value):
+        problem = checks.wrong(name, value, "a function")
+        raise DefinitionError(
+            f"{problem} Pass the function itself, without quotes or parentheses: {name}=load."
+        )
+    return value
+
+
+def only(*allowed: object, remedy: str) -> checks.Check[Any]:
+    def check(name: str, value: object) -> object:
+        if value not in allowed:
+            raise DefinitionError(f"{name}={value!r} is not supported. {remedy}")
+        return value
+
+    return check

@@ -1,26 +1,39 @@
 """One attempt of one task, from its assignment to its result."""
 
 import os
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Mapping
+from datetime import timedelta
 from types import CoroutineType
 from typing import Any, Literal
 
-from dag_parser.dynamic import DAG, BaseOperator, PiFlowSkip
-from dag_parser.dynamic.exceptions import Stop, TaskFailure, TaskInterrupted
+from msgspec.structs import replace
+
+from dag_parser.dynamic import DAG, BaseOperator, PiFlowFail, PiFlowSkip, current
+from dag_parser.dynamic.exceptions import Pause, Stop, TaskFailure, TaskInterrupted
+from dag_parser.dynamic.flow.mapping import instance_of
+from dag_parser.dynamic.flow.xcom_arg import RETURN_VALUE
+from dag_parser.dynamic.services.callbacks import callbacks_for
 from dag_parser.running import log
 from dag_parser.running.context import TaskContext
 from dag_parser.running.stopping import Stopper
-from dag_parser.running.task_instance import RETURN_VALUE
 from dag_parser.running.templates import render_fields
-from dag_parser.spec.attempt import Assignment, Emission, Result
+from dag_parser.spec.attempt import Assignment, Result
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.questions import Supervisor
 
 
 def perform(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> Result:
     """Never raises. It takes over the process: its signals, its environment, the task's fields."""
-    task = dag.task_dict.get(assignment.task_id)
-    if task is None:
+    current.supervisor = supervisor
+    if assignment.hosts_triggers:
+        from dag_parser.running.trigger_host import host_triggers
+
+        return host_triggers(dag, assignment, supervisor)
+    if assignment.callback:
+        from dag_parser.running.callbacks import call_back
+
+        return call_back(dag, assignment, supervisor)
+    if assignment.task_id not in dag.task_dict:
         message = (
             f"DAG {dag.dag_id!r} had a task {assignment.task_id!r} at ingest, but not when its "
             "file ran again. Make its tasks the same on every import."
@@ -28,14 +41,30 @@ def perform(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> Result:
         log.say(message)
         log.flush()
         return Result("failed", log.summary(message), retryable=False)
+    return _attempt(dag, assignment, supervisor)
 
-    context = TaskContext(dag, task, assignment, supervisor)
-    stopper = Stopper(task.execution_timeout)
-    events: tuple[Emission, ...] = ()
+
+def prepared(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> TaskContext:
+    """The context, whose task is the real operator also for an instance of a mapped task."""
+    task = dag.task_dict[assignment.task_id]
+    current.context = context = TaskContext(dag, task, assignment, supervisor)
+    if assignment.item is not None:
+        task = instance_of(task, assignment.item, context)
+        current.context = context = TaskContext(dag, task, assignment, supervisor)
+    return context
+
+
+def _attempt(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> Result:
+    now, began = assignment.now, assignment.started_at
+    spent = now - began if now and began and assignment.waited else timedelta()
+    stopper = Stopper(dag.task_dict[assignment.task_id].execution_timeout, spent)
+    context: TaskContext | None = None
     error: BaseException | None = None
     try:
         with stopper:
-            events = _run(task, context)
+            log.capture_logging()
+            context = prepared(dag, assignment, supervisor)
+            result = _outcome(context)
     except BaseException as raised:
         error = raised
     if stopper.in_a_fork:
@@ -49,29 +78,76 @@ def perform(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> Result:
         if error is not None and error is not stopper.stop:
             _explain(error)
         error = stopper.stop
-    if error is None:
-        result = Result("success", xcoms=context.xcoms, events=events)
-    else:
-        result = Result(_state_after(error), log.summary(_explain(error)), xcoms=context.xcoms)
-    if stopper.stop is not None:
+    if error is not None:
+        retryable = not isinstance(error, PiFlowFail)
+        result = Result(_state_after(error), log.summary(_explain(error)), retryable)
+    if context is not None:
         try:
-            task.on_kill()
+            if stopper.stop is not None:
+                context.task.on_kill()
+            if assignment.item is not None and result.state != "waiting":
+                _name_instance(context)
         except BaseException as raised:
             _explain(raised)
+        result = replace(result, xcoms=context.xcoms)
     log.flush()
     return result
 
 
-def _run(task: BaseOperator, context: TaskContext) -> tuple[Emission, ...]:
-    log.capture_logging()
+def _outcome(context: TaskContext) -> Result:
+    task, assignment = context.task, context.assignment
+    _check_window(context)
+    if assignment.item is None and (expansion := task.expansion):
+        items = expansion.items(context)
+        log.say(f"Expanded into {len(items):,} instances.")
+        return Result("success", items=items)
+    try:
+        _run(task, context)
+    except Pause as pause:
+        return _waiting(pause, context)
+    events = context["outlet_events"].emissions() if task.outlets else ()
+    return Result("success", events=events, skips=task._skips)
+
+
+def _check_window(context: TaskContext) -> None:
+    start, end = context.task._window()
+    date = context.run.logical_date
+    if context.run.run_type != "backfill" and not (start or date) <= date <= (end or date):
+        raise PiFlowSkip("the run's logical date is outside the task's start_date and end_date.")
+
+
+def _waiting(pause: Pause, context: TaskContext) -> Result:
+    from dag_parser.running.waiting import wait_for
+
+    wait = wait_for(pause, context)
+    timeout, began = context.task.execution_timeout, context.assignment.started_at
+    if timeout and began:
+        wait = replace(wait, until=min(began + timeout, wait.until or began + timeout))
+    return Result("waiting", wait=wait)
+
+
+def _run(task: BaseOperator, context: TaskContext) -> None:
     render_fields(context)
     if (environment := task._environment()) is not None:
         for name in os.environ.keys() - environment.keys():
             del os.environ[name]
         os.environ.update(environment)
+    waited = context.assignment.waited
+    if task._pre_execute:
+        task._pre_execute(context)
     task.pre_execute(context)
+    for callback in () if waited else callbacks_for(task, "execute"):
+        try:
+            callback(context)
+        except Exception as error:  # as with the other callbacks, the task's outcome stands
+            _explain(error)
     try:
-        value = task.execute(context)
+        if waited:
+            from dag_parser.running.waiting import resume
+
+            value = resume(task, context, waited)
+        else:
+            value = task.execute(context)
         if isinstance(value, CoroutineType):
             value = _awaited(value)
     except SystemExit as leaving:
@@ -79,9 +155,29 @@ def _run(task: BaseOperator, context: TaskContext) -> tuple[Emission, ...]:
             raise
         value = None
     if value is not None and task.do_xcom_push:
-        context["ti"].xcom_push(RETURN_VALUE, value)
+        _push(value, context)
+    if task._post_execute:
+        task._post_execute(context, value)
     task.post_execute(context, value)
-    return context["outlet_events"].emissions() if task.outlets else ()
+
+
+def _push(value: object, context: TaskContext) -> None:
+    if context.task.multiple_outputs:
+        if not isinstance(value, Mapping):
+            raise TaskFailure(
+                f"The task has multiple_outputs, but returned a {type(value).__name__}. "
+                "Return a dict, or pass multiple_outputs=False."
+            )
+        for key, part in value.items():
+            context["ti"].xcom_push(key, part)
+    context["ti"].xcom_push(RETURN_VALUE, value)
+
+
+def _name_instance(context: TaskContext) -> None:
+    if template := context.task.map_index_template:
+        name = str(context.task.render_template(template, context))
+        context["ti"].xcom_push("rendered_map_index", name)
+        log.say(f"Instance {context.assignment.map_index} is named {name!r}.")
 
 
 def _awaited(coroutine: Coroutine[Any, Any, Any]) -> Any:

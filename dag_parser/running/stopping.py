@@ -18,9 +18,10 @@ else:
 class Stopper:
     """Raises at most once, and only inside its `with` block, so clean-up is never cut short."""
 
-    def __init__(self, timeout: timedelta | None) -> None:
+    def __init__(self, timeout: timedelta | None, spent: timedelta = timedelta()) -> None:
         self.stop: Stop | None = None  # kept, since a bare `except:` may swallow it
         self._timeout = timeout
+        self._spent = spent  # earlier in this try, waits included
         self._pid = os.getpid()
         self._armed = False
 
@@ -33,7 +34,9 @@ class Stopper:
         signal.signal(signal.SIGTERM, self._on_signal)
         if self._timeout is not None:
             signal.signal(signal.SIGALRM, self._on_signal)
-            signal.setitimer(signal.ITIMER_REAL, self._timeout.total_seconds())
+            if self._spent >= self._timeout:
+                self._on_signal(signal.SIGALRM, None)
+            signal.setitimer(signal.ITIMER_REAL, (self._timeout - self._spent).total_seconds())
 
     def __exit__(self, *exception: object) -> None:
         self._armed = False

@@ -8,6 +8,9 @@ from msgspec import Struct
 # The moments at which the scheduler calls back. `on_execute` is the attempt's own business.
 Moment = Literal["success", "failure", "retry", "skipped", "sla_miss"]
 
+MAX_INSTANCES = 100_000  # of one mapped task
+MAX_ITEMS_BYTES = 64 * 2**20  # their arguments together
+
 
 class TriggerRule(StrEnum):
     ALL_SUCCESS = "all_success"
@@ -23,6 +26,9 @@ class TriggerRule(StrEnum):
     NONE_FAILED_MIN_ONE_SUCCESS = "none_failed_min_one_success"
     NONE_SKIPPED = "none_skipped"
     ALWAYS = "always"
+    # Airflow 2's older names
+    DUMMY = ALWAYS
+    NONE_FAILED_OR_SKIPPED = NONE_FAILED_MIN_ONE_SUCCESS
 
 
 class TaskSpec(Struct, frozen=True, omit_defaults=True):
@@ -35,6 +41,8 @@ class TaskSpec(Struct, frozen=True, omit_defaults=True):
     empty: bool = False
     # Its first attempt, at map index -1, only works out the instances.
     mapped: bool = False
+    # Its instances wait only for those of the same index among this group's tasks.
+    mapped_group: str | None = None
 
     retries: int = 0
     retry_delay: float = 0

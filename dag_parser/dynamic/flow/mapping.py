@@ -1,0 +1,164 @@
+"""Dynamic mapping: `.partial()` and `.expand()`, on an operator class or on a task."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from dag_parser.dynamic import keywords
+from dag_parser.dynamic.base_operator import SETTINGS, BaseOperator
+from dag_parser.dynamic.exceptions import TaskFailure
+from dag_parser.dynamic.flow.expansion import WHOLE, Expansion, shield, with_leaves
+from dag_parser.dynamic.flow.xcom_arg import XComArg
+from dag_parser.dynamic.task_arguments import TASK_KEYWORDS, Context
+from dag_parser.spec.errors import DefinitionError, did_you_mean
+
+# The scheduler reads all other arguments of `BaseOperator`, once for all instances.
+_PER_INSTANCE = frozenset({"env", "append_env", "params", "do_xcom_push", "multiple_outputs"})
+
+
+class Partial:
+    """The arguments that all instances share. It becomes a task when it is expanded."""
+
+    def __init__(self, target: type[BaseOperator] | BaseOperator, shared: dict[str, Any]) -> None:
+        self._target, self._shared = target, shared
+
+    def partial(self, **shared: Any) -> Partial:
+        return Partial(self._target, self._shared | shared)
+
+    def expand(self, **mapped: Any) -> BaseOperator:
+        """An instance for each element; with several keys, for each combination."""
+        if both := sorted(mapped.keys() & self._shared.keys() - {"op_kwargs"}):
+            raise DefinitionError(f"{both[0]} is given to both partial() and expand(). Keep one.")
+        return self._expanded(Expansion(mapped))
+
+    def expand_kwargs(
+        self, kwargs: Sequence[Mapping[str, Any] | XComArg] | XComArg, *, strict: bool = True
+    ) -> BaseOperator:
+        """An instance for each dict of arguments. With `strict`, none may repeat a shared one."""
+        return self._expanded(Expansion({WHOLE: kwargs}), self._shared if strict else ())
+
+    def _expanded(self, expansion: Expansion, fixed: Collection[str] = ()) -> BaseOperator:
+        task = self._target
+        if isinstance(task, type):
+            task = MappedOperator(task, self._shared)
+        else:
+            _assign(task, self._shared)
+        _routed(task, dict.fromkeys(expansion.sources.keys() - {WHOLE}), mapped=True)
+        map_over(task, expansion, fixed)
+        return task
+
+
+def map_over(task: BaseOperator, expansion: Expansion, fixed: Collection[str]) -> None:
+    if task._expansion is not None or task.mapped_group is not None:
+        raise DefinitionError(
+            f"Task {task.task_id!r} is mapped already, by itself or by its group. "
+            "Expand it once, over all of the keys."
+        )
+    task._expansion, task._fixed = expansion, frozenset(fixed) - {"op_kwargs"}
+    task._link_arguments()
+
+
+class MappedOperator(BaseOperator):
+    """Holds the place of operators that cannot be made until their arguments are known."""
+
+    def __init__(self, operator_class: type[BaseOperator], shared: Mapping[str, Any], /) -> None:
+        self.operator_class = operator_class
+        self.keys_are_parameters = False  # of the function, as under `@task`
+        self.partial_kwargs = {k: v for k, v in shared.items() if k not in TASK_KEYWORDS}
+        for name, setting in SETTINGS.items():
+            if (own := getattr(operator_class, name)) is not setting and hasattr(own, "default"):
+                setattr(self, name, own.default)
+        common: Any = {key: value for key, value in shared.items() if key in TASK_KEYWORDS}
+        self._default_args = common.get("default_args")
+        super().__init__(**common)
+
+    @property
+    def task_type(self) -> str:
+        return self.operator_class.__name__
+
+    def _accepted(self) -> frozenset[str]:
+        return self.operator_class._keywords
+
+    def _arguments(self) -> list[object]:
+        return [*super()._arguments(), self.partial_kwargs]
+
+    def execute(self, context: Context) -> None:
+        raise TaskFailure("A mapped task runs only as its instances.")
+
+    def unmap(self, values: Mapping[str, Any]) -> BaseOperator:
+        arguments = _routed(self, self.partial_kwargs)
+        if "op_kwargs" in values:
+            values = {**values, "op_kwargs": arguments.get("op_kwargs", {}) | values["op_kwargs"]}
+        settings = {name: value for name, value in vars(self).items() if name in SETTINGS}
+        given = arguments | dict(values) | {"default_args": self._default_args}
+        with self._standing_in():
+            task = self.operator_class(task_id=self.task_id, **given)
+        if "params" in values:
+            settings["params"] = self.params | values["params"]
+        vars(task).update({k: v for k, v in settings.items() if k == "params" or k not in values})
+        task._expansion = self._expansion
+        return task
+
+
+def _routed(task: BaseOperator, values: Mapping[str, Any], mapped: bool = False) -> dict[str, Any]:
+    """As the operator's arguments: keys that are its function's own go into `op_kwargs`."""
+    from dag_parser.dynamic.binding import Binding
+
+    held = task.partial_kwargs if isinstance(task, MappedOperator) else {}
+    function = held.get("python_callable", getattr(task, "python_callable", None))
+    binding, known = Binding(function) if callable(function) else None, task._accepted()
+    only_parameters = mapped and getattr(task, "keys_are_parameters", False)
+    routed: dict[str, Any] = {}
+    parameters: dict[str, Any] = {}
+    for key, value in values.items():
+        if binding and (only_parameters or key not in known or (mapped and key in binding.named)):
+            if not binding.accepts(key):
+                hint = did_you_mean(key, binding.named)
+                raise DefinitionError(
+                    f"The function of task {task.task_id!r} has no parameter {key!r}.{hint}"
+                )
+            parameters[key] = value
+        elif key not in known:
+            raise DefinitionError(keywords.no_such_argument(key, task.task_type, known))
+        elif mapped and key in TASK_KEYWORDS - _PER_INSTANCE:
+            raise DefinitionError(
+                f"{key} is the same for all instances of a task. Pass it to partial()."
+            )
+        else:
+            routed[key] = value
+    if parameters:
+        routed["op_kwargs"] = (routed.get("op_kwargs") or {}) | parameters
+    return routed
+
+
+def _assign(task: BaseOperator, values: Mapping[str, Any]) -> None:
+    for key, value in _routed(task, values).items():
+        if not hasattr(task, key):
+            raise DefinitionError(
+                f"{key} cannot be set on a task that exists. "
+                f"Write {task.task_type}.partial(...).expand(...)."
+            )
+        setattr(task, key, getattr(task, key) | value if key in ("op_kwargs", "params") else value)
+
+
+def instance_of(task: BaseOperator, item: str, context: Context) -> BaseOperator:
+    """The operator that runs for one item. In a mapped group, that is the task as it stands."""
+    if task._expansion is None:
+        return task
+    values, data = task._expansion.arguments(item, context)
+    if both := sorted(task._fixed & values.keys()):
+        raise TaskFailure(
+            f"{both[0]} is given to both partial() and expand_kwargs(). "
+            "Keep one, or pass strict=False."
+        )
+    values = _routed(task, values, mapped=True)
+    if isinstance(task, MappedOperator):
+        task = task.unmap(values)
+    else:
+        _assign(task, values)
+    if data:
+        shielded = shield(data)
+        for name in task._templated() & vars(task).keys():
+            vars(task)[name] = with_leaves(vars(task)[name], shielded)
+    return task

@@ -1,0 +1,103 @@
+"""A DAG's task specs, with what only the whole graph can tell: priorities and setups' scopes."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from dag_parser.dynamic.graph import reachable
+from dag_parser.dynamic.harvest import warn
+from dag_parser.dynamic.places import PlacedError
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.task import TaskSpec
+
+if TYPE_CHECKING:
+    from dag_parser.dynamic.base_operator import BaseOperator
+    from dag_parser.dynamic.dag import DAG
+
+_FOR_OTHER_EXECUTORS = ("queue", "executor_config", "resources")
+
+
+def task_specs(dag: DAG) -> tuple[TaskSpec, ...]:
+    """Each after its upstream tasks. Raises `PlacedError`."""
+    for task in dag.task_dict.values():
+        task._link_arguments(finally_=True)  # a field may have been assigned since the task was made
+    tasks = [dag.task_dict[task_id] for task_id in dag.graph.order()]
+    for name in _FOR_OTHER_EXECUTORS:
+        if user := next((t for t in tasks if getattr(t, name) not in (None, {}, "default")), None):
+            warn(f"{name} has no effect: every task runs on the local executor.", user._place)
+    up, down = dag.graph.upstream, dag.graph.downstream
+    priorities = _summed(tasks, "upstream", up, down) | _summed(tasks[::-1], "downstream", down, up)
+    needs, outlasts = _scopes(dag, tasks)
+    return tuple(
+        replace(
+            _placed_spec(task),
+            priority=priorities.get(task.task_id, task.priority_weight),
+            needs_setups=tuple(sorted(needs.get(task.task_id, ()))),
+            outlasts=tuple(sorted(outlasts.get(task.task_id, ()))),
+        )
+        for task in tasks
+    )
+
+
+def _placed_spec(task: BaseOperator) -> TaskSpec:
+    try:
+        return task._spec()
+    except PlacedError:
+        raise
+    except DefinitionError as error:
+        raise PlacedError(f"Task {task.task_id!r}: {error}", *task._place) from None
+
+
+def _summed(
+    tasks: Sequence[BaseOperator],
+    rule: str,
+    earlier: Mapping[str, Collection[str]],
+    later: Mapping[str, Collection[str]],
+) -> dict[str, int]:
+    """For the tasks under `rule`: their weight plus that of all that `earlier` leads to.
+
+    Sets of tasks are bits of an integer, so a long chain costs a few machine words a pair.
+    """
+    if not any(task.weight_rule == rule for task in tasks):
+        return {}
+    planes: defaultdict[int, int] = defaultdict(int)  # by signed power of two, who has it
+    reach: dict[str, int] = {}
+    readers = {name: len(others) for name, others in later.items()}
+    sums = {}
+    for position, task in enumerate(tasks):
+        bits, weight = 1 << position, task.priority_weight
+        for power in range(weight.bit_length()):
+            if abs(weight) >> power & 1:
+                planes[(1 if weight > 0 else -1) << power] |= bits
+        for other in earlier[task.task_id]:
+            readers[other] -= 1
+            bits |= reach[other] if readers[other] else reach.pop(other)
+        if readers[task.task_id]:
+            reach[task.task_id] = bits
+        if task.weight_rule == rule:
+            sums[task.task_id] = sum(v * (bits & who).bit_count() for v, who in planes.items())
+    return sums
+
+
+def _scopes(
+    dag: DAG, tasks: Iterable[BaseOperator]
+) -> tuple[dict[str, set[str]], dict[str, set[str]]]:
+    """A setup's scope is what lies between it and its teardowns; without any, all below it."""
+    up, down = dag.graph.upstream, dag.graph.downstream
+    needs: defaultdict[str, set[str]] = defaultdict(set)
+    outlasts: defaultdict[str, set[str]] = defaultdict(set)
+    for setup in (task.task_id for task in tasks if task.is_setup):
+        below = {name for name in reachable(down, [setup]) if not dag.task_dict[name].is_teardown}
+        teardowns = [name for name in down[setup] if dag.task_dict[name].is_teardown]
+        scope = set() if teardowns else below
+        for teardown in teardowns:
+            between = below & reachable(up, [teardown])
+            outlasts[teardown] |= between - up[teardown].keys()
+            scope |= between
+        for name in scope.difference(down[setup]):
+            needs[name].add(setup)
+    return needs, outlasts
