@@ -4,7 +4,7 @@ from dag_parser.dynamic import flow, services, shaping, stored, waiting
 from dag_parser.dynamic.base_operator import BaseOperator
 from dag_parser.dynamic.bash_operator import BashOperator
 from dag_parser.dynamic.dag import DAG
-from dag_parser.dynamic.dataset import Dataset
+from dag_parser.dynamic.dataset import Asset, AssetAlias, AssetAll, AssetAny, Dataset, Metadata
 from dag_parser.dynamic.edges import Label, chain, cross_downstream
 from dag_parser.dynamic.empty_operator import EmptyOperator
 from dag_parser.dynamic.exceptions import PiFlowError, PiFlowFail, PiFlowSkip
@@ -12,25 +12,36 @@ from dag_parser.dynamic.flow import *  # noqa: F403
 from dag_parser.dynamic.python_operator import PythonOperator
 from dag_parser.dynamic.services import *  # noqa: F403
 from dag_parser.dynamic.shaping import *  # noqa: F403
+from dag_parser.dynamic.shaping.asset_decorator import asset
+
+# From here on `dynamic.dag` is the decorator. `from dag_parser.dynamic.dag import` still works.
+from dag_parser.dynamic.shaping.decorators import dag
 from dag_parser.dynamic.stored import *  # noqa: F403
 from dag_parser.dynamic.task_arguments import Context, TaskArguments
 from dag_parser.dynamic.waiting import *  # noqa: F403
 
 __all__ = [
     "DAG",
+    "Asset",
+    "AssetAlias",
+    "AssetAll",
+    "AssetAny",
     "BaseOperator",
     "BashOperator",
     "Context",
     "Dataset",
     "EmptyOperator",
     "Label",
+    "Metadata",
     "PiFlowError",
     "PiFlowFail",
     "PiFlowSkip",
     "PythonOperator",
     "TaskArguments",
+    "asset",
     "chain",
     "cross_downstream",
+    "dag",
 ]
 __all__ += flow.__all__
 __all__ += services.__all__

@@ -2,7 +2,7 @@
 
 import re
 import reprlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
 from typing import Any, TypeVar
 
@@ -87,7 +87,7 @@ def named_values(name: str, value: object) -> dict[str, Any]:
         return {}
     if not isinstance(value, Mapping) or not all(isinstance(key, str) for key in value):
         raise wrong(name, value, "a dict with strings for keys")
-    return dict(value)
+    return dict(value.items())  # a ParamsDict gives its Params only this way
 
 
 def choice(name: str, value: object, choices: tuple[T, ...]) -> T:
@@ -95,3 +95,12 @@ def choice(name: str, value: object, choices: tuple[T, ...]) -> T:
     if tidied not in choices:
         raise wrong(name, value, "one of " + ", ".join(map(repr, choices)))
     return choices[choices.index(tidied)]
+
+
+def names(name: str, value: object) -> tuple[str, ...]:
+    """One name or several, without repeats, and in the same order at each parse."""
+    listed = [] if value is None else [value] if isinstance(value, str) else value
+    if not isinstance(listed, Iterable):
+        raise wrong(name, value, "a list of strings")
+    found = [identifier(f"Each of {name}", item) for item in listed]
+    return tuple(dict.fromkeys(sorted(found) if isinstance(value, set | frozenset) else found))

@@ -2,28 +2,45 @@
 
 from __future__ import annotations
 
+import importlib
+import os
 from collections.abc import Callable, Iterable, Mapping
-from datetime import date, datetime, tzinfo
-from typing import TYPE_CHECKING, Any, Self
-
-from msgspec.structs import replace
+from datetime import datetime, timedelta, tzinfo
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from dag_parser.dynamic import checks, current, keywords
+from dag_parser.dynamic.dag_arguments import (
+    DAG_KEYWORDS,
+    SETTINGS,
+    SPELLINGS,
+    Callbacks,
+    DagArguments,
+    in_one_spelling,
+)
 from dag_parser.dynamic.dataset import uris_of
 from dag_parser.dynamic.graph import Graph
 from dag_parser.dynamic.harvest import note_dag, warn
 from dag_parser.dynamic.moving_start import reads_the_present
-from dag_parser.dynamic.places import Place, authors_frames, authors_place, place_of
-from dag_parser.dynamic.schedule import Instant, Schedule, read_instant, read_schedule, read_zone
+from dag_parser.dynamic.places import Place, PlacedError, authors_frames, authors_place, place_of
+from dag_parser.dynamic.refusals import REFUSED_ON_DAGS, refuse
+from dag_parser.dynamic.schedule import Instant, TimingArguments, read_timing
+from dag_parser.dynamic.shaping.foresight import check_dag
+from dag_parser.dynamic.shaping.param_schema import schema_of
+from dag_parser.dynamic.shaping.params import UNSET, DagParam, ParamsDict
+from dag_parser.dynamic.shaping.partitions import Partition
 from dag_parser.dynamic.task_arguments import TASK_KEYWORDS
-from dag_parser.spec.clock import Catchup, DateBy
+from dag_parser.spec.clock import Catchup
 from dag_parser.spec.dag import DagHead, DagSpec
 from dag_parser.spec.dialects import DIALECTS
 from dag_parser.spec.errors import DefinitionError, did_you_mean
-from dag_parser.timetables import zone_named
+from dag_parser.spec.task import Moment
+from dag_parser.timetables import Timetable, build, parse_instant, zone_named
 
 if TYPE_CHECKING:
     from dag_parser.dynamic.base_operator import BaseOperator
+    from dag_parser.dynamic.flow.groups import TaskGroup
+
+_MOMENTS: tuple[Moment, ...] = ("success", "failure", "sla_miss")
 
 _open: list[DAG] = []
 
@@ -34,119 +51,162 @@ def current_dag() -> DAG | None:
 
 
 class DAG:
-    """A schedule and a graph of tasks. docs/authoring.md describes each argument."""
+    """A schedule and a graph of tasks. Each argument but `dag_id` may also be assigned later."""
+
+    description: str | None
+    tags: list[str]
+    partitions: tuple[Partition, ...]
+    max_active_runs: int
+    max_active_tasks: int | None
+    max_consecutive_failed_dag_runs: int
+    dagrun_timeout: timedelta | None
+    expected_duration_seconds: timedelta | None
+    is_paused_upon_creation: bool | None
+    auto_register: bool
+    default_args: dict[str, Any]
+    params: ParamsDict
+    on_success_callback: Callbacks | None
+    on_failure_callback: Callbacks | None
+    on_sla_miss_callback: Callbacks | None
+    user_defined_macros: dict[str, Any]
+    user_defined_filters: dict[str, Callable[..., Any]]
+    render_template_as_native_obj: bool
+    template_searchpath: list[str]
+    template_undefined: type | str
+    jinja_environment_kwargs: dict[str, Any]
+    dag_display_name: str | None
+    doc_md: str | None
+
+    # Worked out again whenever one of `TimingArguments` is assigned.
+    timezone: tzinfo
+    start_date: datetime | None
+    end_date: datetime | None
+    catchup: bool | Catchup
+    schedule: Any
+    schedule_interval: Any
 
     def __init__(
-        self,
-        dag_id: str,
-        description: str | None = None,
-        *,
-        tags: Iterable[str] | None = None,
-        schedule: Schedule | None = None,
-        schedule_interval: Schedule | None = None,
-        timetable: str | None = None,
-        start_date: datetime | date | str | None = None,
-        end_date: datetime | date | str | None = None,
-        timezone: str | tzinfo | None = None,
-        catchup: bool | Catchup = True,
-        date_by: DateBy = "tick",
-        max_active_runs: int = 16,
-        is_paused_upon_creation: bool | None = None,
-        default_args: Mapping[str, Any] | None = None,
-        params: Mapping[str, Any] | None = None,
-        user_defined_macros: Mapping[str, Any] | None = None,
-        user_defined_filters: Mapping[str, Callable[..., Any]] | None = None,
-        render_template_as_native_obj: bool = False,
-        **unknown: object,
+        self, dag_id: str, description: str | None = None, **arguments: Unpack[DagArguments]
     ) -> None:
-        dag_id = checks.identifier("dag_id", dag_id)
-        keywords.report_leftovers(unknown, "DAG", _KEYWORDS, keywords.UNSUPPORTED_ON_DAGS)
-        dialect_name = current.dialect_of(dag_id)
-        self.dialect = DIALECTS[dialect_name]
-        self.place = authors_place()
-        self.file = ""  # as a POSIX path below its source's folder, once loaded from one
-        self.graph = Graph(dag_id)
-        self.task_dict: dict[str, BaseOperator] = {}
-        self.params = keywords.plain_params("params", params)
-        self.user_defined_macros = checks.named_values("user_defined_macros", user_defined_macros)
-        self.user_defined_filters = checks.named_values(
-            "user_defined_filters", user_defined_filters
-        )
-        self.render_template_as_native_obj = checks.flag(
-            "render_template_as_native_obj", render_template_as_native_obj
-        )
-        self.default_args = checks.named_values("default_args", default_args)
-        for name, value in self.default_args.items():
-            if name in keywords.UNSUPPORTED_ON_TASKS and name not in _WINDOW:
-                keywords.refuse(name, value)
+        self._define(authors_place(), dag_id, description, arguments)
 
-        if None not in (schedule, schedule_interval) and schedule != schedule_interval:
-            raise DefinitionError("schedule and schedule_interval are one argument. Keep one.")
-        clock, datasets = read_schedule(
-            schedule_interval if schedule is None else schedule, timetable, catchup, date_by
-        )
-        start_keys = ("default_args", "start_date") if start_date is None else ("start_date",)
-        start_date = self._own_or_default("start_date", start_date)
-        zone_name = read_zone(timezone, start_date)
-        self.timezone = zone_named(zone_name)
-        start = read_instant("start_date", start_date, self.timezone)
-        end_date = self._own_or_default("end_date", end_date)
-        self._head = DagHead(
-            dag_id=dag_id,
-            description=checks.optional(checks.text)("description", description),
-            tags=_tags(tags),
-            timezone=zone_name,
-            start_date=start,
-            end_date=read_instant("end_date", end_date, self.timezone, end_of_day=True),
-            start_moves=start is not None and _moves(start, start_keys),
-            clock=clock,
-            datasets=datasets,
-            max_active_runs=checks.count("max_active_runs", max_active_runs, least=1),
-            starts_paused=checks.flag("is_paused_upon_creation", is_paused_upon_creation or False),
-            dialect=dialect_name,
-        )
-        self._check_window(start_date, end_date)
+    @classmethod
+    def _written_at(
+        cls, place: Place, dag_id: str, description: str | None, arguments: Mapping[str, Any]
+    ) -> Self:
+        """For a decorator, whose arguments stand on another line than the one that is running."""
+        made = cls.__new__(cls)
+        try:
+            made._define(place, dag_id, description, arguments)
+        except DefinitionError as error:
+            raise PlacedError(str(error), *place) from None
+        return made
+
+    def _define(
+        self, place: Place, dag_id: str, description: str | None, arguments: Mapping[str, Any]
+    ) -> None:
+        self._dag_id = checks.identifier("dag_id", dag_id)
+        self.dialect_name = current.dialect_of(self._dag_id)
+        self.dialect = DIALECTS[self.dialect_name]
+        self.place = place
+        self.fileloc = place.file
+        self.file = ""  # as a POSIX path below its source's folder, once loaded from one
+        self.graph = Graph(self._dag_id)
+        self.task_dict: dict[str, BaseOperator] = {}
+
+        given = {"description": description, "max_active_tasks": self.dialect.max_active_tasks}
+        given |= in_one_spelling(arguments)
+        for name, (check, default) in SETTINGS.items():
+            vars(self)[name] = check(name, given.pop(name, default))
+        self.dag_display_name = self.dag_display_name or self._dag_id
+        given.setdefault("schedule", UNSET)
+        timing: dict[str, Any] = {name: given.pop(name, None) for name in TimingArguments._fields}
+        for name, value in given.items():
+            if name in REFUSED_ON_DAGS:
+                refuse(name, value, REFUSED_ON_DAGS[name])
+            else:
+                warn(keywords.unknown_keyword(name, "DAG", DAG_KEYWORDS), place)
+        self._set_timing(TimingArguments(**timing))
+        own_start = timing["start_date"] is not None
+        self._watch_start(("start_date",) if own_start else ("default_args", "start_date"), place)
+        self._check_window()
         note_dag(self)
+
+    def _set_timing(self, given: TimingArguments) -> None:
+        self._given = given
+        given = given._replace(
+            start_date=self._own_or_default("start_date", given.start_date),
+            end_date=self._own_or_default("end_date", given.end_date),
+        )
+        self._timing = timing = read_timing(given, self.dialect)
+        schedule = None if given.schedule is UNSET else given.schedule
+        vars(self).update(
+            timezone=zone_named(timing.zone),
+            start_date=timing.start,
+            end_date=timing.end,
+            catchup={"all": True, "once": False}.get(timing.catchup, timing.catchup),
+            date_by=timing.clock and timing.clock.date_by,
+            schedule=schedule,
+            schedule_interval=schedule,
+            timetable=given.timetable or schedule,
+        )
 
     def _own_or_default(self, name: str, own: Instant | None) -> Instant | None:
         default: Instant | None = self.default_args.get(name)
-        if None not in (own, default) and own != default:
-            warn(f"The DAG's own {name} is used, and the one in default_args has no effect.")
         return default if own is None else own
 
-    def _check_window(self, start_date: Instant | None, end_date: Instant | None) -> None:
-        head = self._head
-        # A moving start passes a fixed end in time, but the start that ingest kept does not.
-        if head.start_moves:
+    def _watch_start(self, keys: tuple[str, ...], place: Place) -> None:
+        start = None if self._timing.start_is_implied else self._timing.start
+        self._start_moves = start is not None and _moves(start, keys, place)
+        if self._start_moves:
             warn(
-                f"The start_date of DAG {head.dag_id!r} is computed from the present, so the "
-                "first value seen is kept. Write a fixed date, such as datetime(2026, 1, 1)."
+                f"The start_date of DAG {self.dag_id!r} is computed from the present, so the "
+                "first value seen is kept. Write a fixed date, such as datetime(2026, 1, 1).",
+                place,
             )
-        elif head.start_date and head.end_date and head.end_date < head.start_date:
+
+    def _check_window(self) -> None:
+        start, end = self.start_date, self.end_date
+        # A moving start passes a fixed end in time, but the start that ingest kept does not.
+        moves = self._start_moves or self._timing.start_is_implied
+        if start and end and end < start and not moves:
             raise DefinitionError(
-                f"end_date {end_date} is before start_date {start_date}, "
-                "so the DAG could never run. Correct one of them."
+                f"end_date {end.astimezone(self.timezone):%Y-%m-%d %H:%M} is before start_date "
+                f"{start.astimezone(self.timezone):%Y-%m-%d %H:%M}, so the DAG could never run. "
+                "Correct one of them."
             )
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        name = SPELLINGS.get(name, name)
+        if name == "dag_id":
+            raise DefinitionError("dag_id cannot be changed later. Pass it to DAG(...).")
+        if name in TimingArguments._fields:
+            self._set_timing(self._given._replace(**{name: value}))
+            if name == "start_date":
+                self._watch_start((), authors_place())
+            self._check_window()
+            return
+        if name in REFUSED_ON_DAGS:
+            refuse(name, value, REFUSED_ON_DAGS[name])
+        super().__setattr__(name, SETTINGS[name][0](name, value) if name in SETTINGS else value)
+        if name == "default_args":
+            self.start_date = self._given.start_date  # type: ignore[assignment]
 
     @property
     def dag_id(self) -> str:
-        return self._head.dag_id
+        return self._dag_id
 
     @property
-    def description(self) -> str | None:
-        return self._head.description
+    def concurrency(self) -> int | None:
+        return self.max_active_tasks
 
     @property
-    def tags(self) -> tuple[str, ...]:
-        return self._head.tags
+    def folder(self) -> str:
+        return os.path.dirname(self.fileloc)
 
     @property
-    def start_date(self) -> datetime | None:
-        return self._head.start_date
-
-    @property
-    def end_date(self) -> datetime | None:
-        return self._head.end_date
+    def owner(self) -> str:
+        return ", ".join(sorted({str(task.owner) for task in self.task_dict.values()}))
 
     @property
     def tasks(self) -> list[BaseOperator]:
@@ -155,6 +215,36 @@ class DAG:
     @property
     def task_ids(self) -> list[str]:
         return list(self.task_dict)
+
+    @property
+    def roots(self) -> list[BaseOperator]:
+        return [task for name, task in self.task_dict.items() if not self.graph.upstream[name]]
+
+    @property
+    def leaves(self) -> list[BaseOperator]:
+        return [task for name, task in self.task_dict.items() if not self.graph.downstream[name]]
+
+    @property
+    def task_group(self) -> TaskGroup:
+        from dag_parser.dynamic.flow.groups import root_of
+
+        return root_of(self)
+
+    @property
+    def task(self) -> Any:
+        """`@dag.task` is `@task` with this DAG as `dag=`."""
+        from dag_parser.dynamic.shaping.bound_tasks import BoundTasks
+
+        return BoundTasks(self)
+
+    def param(self, name: str, default: Any = UNSET) -> DagParam:
+        """Declares a param, and returns what stands for its value in a task's arguments."""
+        if default is not UNSET:
+            self.params[name] = default
+        return DagParam(name)
+
+    def has_task(self, task_id: str) -> bool:
+        return task_id in self.task_dict
 
     def get_task(self, task_id: str) -> BaseOperator:
         if task_id not in self.task_dict:
@@ -182,29 +272,89 @@ class DAG:
         self.task_dict[task.task_id] = task
         task._dag = self
 
+    def add_tasks(self, tasks: Iterable[BaseOperator]) -> None:
+        for task in tasks:
+            self.add_task(task)
+
+    def set_dependency(self, upstream_task_id: str, downstream_task_id: str) -> None:
+        self.get_task(upstream_task_id).set_downstream(self.get_task(downstream_task_id))
+
+    def topological_sort(self) -> list[BaseOperator]:
+        return [self.task_dict[task_id] for task_id in self.graph.order()]
+
+    def following_schedule(self, instant: datetime) -> datetime | None:
+        """The first tick after it, in UTC."""
+        instant = parse_instant(instant, self.timezone)
+        return ticks.next_after(instant) if (ticks := self._ticks(instant)) else None
+
+    def previous_schedule(self, instant: datetime) -> datetime | None:
+        instant = parse_instant(instant, self.timezone)
+        return ticks.previous_before(instant) if (ticks := self._ticks(instant)) else None
+
+    def _ticks(self, instant: datetime) -> Timetable | None:
+        clock, zone = self._timing.clock, self._timing.zone
+        # Only ingest knows where a moving start was fixed. A run's own date is a tick too.
+        anchor = instant if self._start_moves else self.start_date or instant
+        return build(clock.timetable, zone, anchor) if clock else None
+
+    def test(self, *positional: Any, **options: Any) -> Any:
+        """Runs the DAG once in the foreground: see docs/testing.md."""
+        foreground = importlib.import_module("scheduler.actions.foreground")
+        return foreground.test_dag(self, *positional, **options)
+
     def spec(self) -> DagSpec:
-        """Raises `PlacedError` if the graph has a cycle."""
-        outlets = uris_of(outlet for task in self.task_dict.values() for outlet in task.outlets)
-        tasks = tuple(self.task_dict[task_id]._spec() for task_id in self.graph.order())
-        return DagSpec(replace(self._head, outlets=outlets), tasks)
+        """Raises `PlacedError` for what only the finished DAG can show, such as a cycle."""
+        from dag_parser.dynamic.flow.specs import task_specs
+
+        tasks = task_specs(self)
+        try:
+            head = self._head()
+        except DefinitionError as error:
+            raise PlacedError(f"DAG {self.dag_id!r}: {error}", *self.place) from None
+        params = schema_of(self, scheduled=bool(head.clock or head.datasets))
+        check_dag(self)
+        return DagSpec(head, tasks, params)
+
+    def _head(self) -> DagHead:
+        from dag_parser.dynamic.services.callbacks import callbacks_for
+
+        timing, paused = self._timing, self.is_paused_upon_creation
+        timeout, expected = self.dagrun_timeout, self.expected_duration_seconds
+        return DagHead(
+            dag_id=self.dag_id,
+            description=self.description,
+            tags=checks.names("tags", self.tags),
+            timezone=timing.zone,
+            start_date=timing.start,
+            end_date=timing.end,
+            start_moves=self._start_moves or timing.start_is_implied,
+            clock=timing.clock,
+            datasets=timing.datasets,
+            outlets=uris_of(outlet for task in self.task_dict.values() for outlet in task.outlets),
+            max_active_runs=self.max_active_runs,
+            max_active_tasks=self.max_active_tasks,
+            starts_paused=self.dialect.starts_paused if paused is None else paused,
+            pause_after_failures=self.max_consecutive_failed_dag_runs or None,
+            run_timeout=timeout.total_seconds() if timeout else None,
+            expected_duration=expected.total_seconds() if expected else None,
+            callbacks=tuple(moment for moment in _MOMENTS if callbacks_for(self, moment)),
+            partitions=tuple(partition.spec() for partition in self.partitions),
+            dialect=self.dialect_name,
+        )
 
     def unused_default_args(self) -> list[str]:
         """A warning for each key that none of the DAG's operators takes."""
-        known = {*TASK_KEYWORDS, *_WINDOW, "provide_context"}
-        for operator in {type(task) for task in self.task_dict.values()}:
-            known |= operator._keywords
+        known = {*TASK_KEYWORDS, "provide_context"}
+        unknown = self.default_args.keys() - known - keywords.UNSUPPORTED_ON_TASKS
+        for task in self.task_dict.values() if unknown else ():
+            known |= task._accepted()
         return [
-            keywords.unknown_keyword(name, f"any task of DAG {self.dag_id!r}", sorted(known))
+            f"{name!r} in default_args has no effect. Pass it to DAG(...) itself."
+            if name in DAG_KEYWORDS
+            else keywords.unknown_keyword(name, f"any task of DAG {self.dag_id!r}", sorted(known))
             for name in self.default_args
-            if name not in known and name not in keywords.UNSUPPORTED_ON_TASKS
+            if name in unknown and name not in known
         ]
-
-    def __setattr__(self, name: str, value: object) -> None:
-        if name in keywords.UNSUPPORTED_ON_DAGS:
-            keywords.refuse(name, value)
-        elif name in _KEYWORDS and name not in _ASSIGNABLE and "_head" in vars(self):
-            raise DefinitionError(f"{name} cannot be changed later. Pass it to DAG(...).")
-        super().__setattr__(name, value)
 
     def __enter__(self) -> Self:
         _open.append(self)
@@ -217,27 +367,7 @@ class DAG:
         return f"<DAG {self.dag_id}>"
 
 
-_WINDOW = ("start_date", "end_date")
-_KEYWORDS = tuple(
-    name for name in DAG.__init__.__annotations__ if name not in ("unknown", "return")
-)
-_ASSIGNABLE = (
-    "params",
-    "user_defined_macros",
-    "user_defined_filters",
-    "render_template_as_native_obj",
-)
-
-
-def _tags(tags: object) -> tuple[str, ...]:
-    listed = [] if tags is None else [tags] if isinstance(tags, str) else tags
-    if not isinstance(listed, Iterable):
-        raise checks.wrong("tags", tags, "a list of strings")
-    names = [checks.identifier("A tag", tag) for tag in listed]
-    return tuple(dict.fromkeys(sorted(names) if isinstance(tags, set | frozenset) else names))
-
-
-def _moves(start: datetime, keys: tuple[str, ...]) -> bool:
+def _moves(start: datetime, keys: tuple[str, ...], place: Place) -> bool:
     if start.microsecond:
         return True
     calls: list[Place] = []
@@ -245,4 +375,4 @@ def _moves(start: datetime, keys: tuple[str, ...]) -> bool:
         calls.append(place_of(frame))
         if frame.f_code.co_name == "<module>":
             break
-    return reads_the_present(calls, keys)
+    return reads_the_present(calls if place in calls else [place, *calls[1:]], keys)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from dag_parser.dynamic import checks
-from dag_parser.spec.datasets import Condition
+from dag_parser.dynamic.refusals import refuse
+from dag_parser.spec.datasets import ALIAS_PREFIX, Condition
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.limits import MAX_EXTRA_BYTES, MAX_JSON_DEPTH, MAX_URI_BYTES
 from dag_parser.spec.values import to_json
@@ -27,15 +29,29 @@ class DatasetTerm:
 class Dataset(DatasetTerm):
     """Data that tasks produce and DAGs wait for. `extra` is what its events carry by default."""
 
-    def __init__(self, uri: str, extra: Mapping[str, Any] | None = None) -> None:
-        self.uri = checks.one_line("A dataset's URI", uri).strip()
-        if (size := len(self.uri.encode())) > MAX_URI_BYTES:
-            raise DefinitionError(
-                f"A dataset's URI has {size:,} bytes, and the limit is {MAX_URI_BYTES:,}. "
-                "Shorten it."
-            )
+    def __init__(
+        self,
+        uri: str | os.PathLike[str] | None = None,
+        extra: Mapping[str, Any] | None = None,
+        *,
+        name: str | None = None,
+        group: str = "asset",
+    ) -> None:
+        self.uri = _address("A dataset's URI", name if uri is None else uri)
+        self.name = self.uri if name is None else _address("A dataset's name", name)
+        self.group = group
         self.extra = checks.named_values("extra", extra)
         extra_as_json(self.uri, self.extra)
+
+    @staticmethod
+    def ref(*, name: str | None = None, uri: str | None = None) -> Dataset:
+        """A dataset that another file defines."""
+        return Dataset(uri, name=name)
+
+    @property
+    def addresses(self) -> tuple[str, ...]:
+        """Its events go out under its name too, which is how `ref(name=...)` hears of them."""
+        return (self.uri,) if self.name == self.uri else (self.uri, self.name)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Dataset) and other.uri == self.uri
@@ -44,7 +60,65 @@ class Dataset(DatasetTerm):
         return hash(self.uri)
 
     def __repr__(self) -> str:
-        return f"Dataset({self.uri!r})"
+        return f"{type(self).__name__}({self.uri!r})"
+
+
+class Asset(Dataset):
+    """A dataset, with Airflow 3's arguments."""
+
+    def __init__(
+        self,
+        name: str | None = None,
+        uri: str | os.PathLike[str] | None = None,
+        *,
+        group: str = "asset",
+        extra: Mapping[str, Any] | None = None,
+        watchers: Iterable[object] | None = None,
+        access_control: object = None,
+    ) -> None:
+        refuse("watchers", watchers, "Emit its events with `dagbeat datasets emit`.")
+        refuse("access_control", access_control)
+        super().__init__(uri, extra, name=name, group=group)
+
+
+class AssetAlias(Dataset):
+    """Stands for datasets that a task names as it runs: `outlet_events[alias].add(dataset)`."""
+
+    def __init__(self, name: str, *, group: str = "asset") -> None:
+        name = _address("An alias's name", name)
+        super().__init__(ALIAS_PREFIX + name, name=name, group=group)
+
+    @property
+    def addresses(self) -> tuple[str, ...]:
+        return (self.uri,)
+
+
+class Metadata:
+    """What a task yields to attach `extra` to an outlet's event, or to emit through an alias."""
+
+    def __init__(
+        self,
+        asset: Dataset | str | None = None,
+        extra: Mapping[str, Any] | None = None,
+        alias: AssetAlias | str | None = None,
+        *,
+        target: Dataset | str | None = None,  # Airflow 2's name for `asset`
+    ) -> None:
+        given = asset or target
+        self.asset = given if isinstance(given, Dataset) else Dataset(given)
+        self.extra = checks.named_values("extra", extra)
+        self.alias = AssetAlias(alias) if isinstance(alias, str) else alias
+
+
+def _address(what: str, value: object) -> str:
+    # An object store's path prints as its URL. It is a `PathLike` only if it is local.
+    is_path = isinstance(value, os.PathLike) or hasattr(value, "protocol")
+    address = checks.one_line(what, str(value) if is_path else value).strip()
+    if (size := len(address.encode())) > MAX_URI_BYTES:
+        raise DefinitionError(
+            f"{what} has {size:,} bytes, and the limit is {MAX_URI_BYTES:,}. Shorten it."
+        )
+    return address
 
 
 class DatasetCondition(DatasetTerm):
@@ -61,6 +135,8 @@ class DatasetCondition(DatasetTerm):
                 self.depth = max(self.depth, term.depth + 1)
             else:
                 raise checks.wrong("Each part of a dataset condition", term, "a Dataset(...)")
+        if not self.terms:
+            raise DefinitionError("This dataset condition is empty. Give it a Dataset(...).")
         if self.depth > MAX_JSON_DEPTH:
             raise DefinitionError(
                 f"This dataset condition is nested more than {MAX_JSON_DEPTH} deep. Flatten it."
@@ -70,6 +146,16 @@ class DatasetCondition(DatasetTerm):
         terms = {term.uri if isinstance(term, Dataset) else term.spec() for term in self.terms}
         # Sorted, because the author may have built it from a set.
         return Condition(self.needs, tuple(sorted(terms, key=_uris_first)))
+
+
+class AssetAll(DatasetCondition):
+    def __init__(self, *terms: DatasetTerm) -> None:
+        super().__init__("all", terms)
+
+
+class AssetAny(DatasetCondition):
+    def __init__(self, *terms: DatasetTerm) -> None:
+        super().__init__("any", terms)
 
 
 def _uris_first(term: str | Condition) -> tuple[bool, str]:
@@ -90,4 +176,4 @@ def datasets(name: str, value: object) -> list[Dataset]:
 
 
 def uris_of(some: Iterable[Dataset]) -> tuple[str, ...]:
-    return tuple(sorted({dataset.uri for dataset in some}))
+    return tuple(sorted({address for dataset in some for address in dataset.addresses}))

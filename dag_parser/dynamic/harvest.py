@@ -27,15 +27,26 @@ class Harvest:
         self.dags: list[tuple[DAG, int]] = []  # each with its line in the file
         self.strays: list[BaseOperator] = []  # made outside any DAG, though one may adopt them
         self.notices: list[Notice] = []
+        self.uncalled: dict[object, Notice] = {}  # a warning for each `@dag` function not called
+        self.names: dict[str, object] = {}  # the file's globals
 
     def running_line(self) -> int | None:
         """The file's own line that is running; None while it imports another module."""
         for frame in authors_frames():
             if frame.f_code is self.code:
+                self.names = frame.f_globals
                 return frame.f_lineno
             if frame.f_code.co_name == "<module>" and _is_other_module(frame.f_globals, self.code):
                 return None
         return 1  # in a thread that the file started
+
+    def drop_unregistered(self) -> None:
+        """With `auto_register=False`, a DAG counts only if a top-level name holds it."""
+        self.dags = [
+            (dag, line)
+            for dag, line in self.dags
+            if dag.auto_register or any(dag is value for value in self.names.values())
+        ]
 
 
 def _is_other_module(names: dict[str, object], code: CodeType) -> bool:
@@ -52,6 +63,7 @@ def harvesting(code: CodeType) -> Iterator[Harvest]:
     outer, _current = _current, Harvest(code)
     try:
         yield _current
+        _current.drop_unregistered()
     finally:
         _current = outer
 
@@ -59,6 +71,21 @@ def harvesting(code: CodeType) -> Iterator[Harvest]:
 def note_dag(dag: DAG) -> None:
     if _current is not None and (line := _current.running_line()) is not None:
         _current.dags.append((dag, line))
+        dag.fileloc = _current.code.co_filename
+
+
+def note_dag_function(function: object, name: str) -> None:
+    if _current is not None and _current.running_line() is not None:
+        message = (
+            f"The @dag function {name} is never called, so it makes no DAG. "
+            f"Add the line {name}() after it."
+        )
+        _current.uncalled[function] = Notice(*authors_place(), message)
+
+
+def note_call(function: object) -> None:
+    if _current is not None:
+        _current.uncalled.pop(function, None)
 
 
 def note_stray(task: BaseOperator) -> None:

@@ -1,57 +1,124 @@
 """Turns a DAG's scheduling arguments into specs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta, tzinfo
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 from dag_parser.dynamic import checks
 from dag_parser.dynamic.dataset import Dataset, DatasetCondition, DatasetTerm
 from dag_parser.dynamic.harvest import warn
-from dag_parser.spec.clock import Catchup, ClockSpec, DateBy, TimetableSpec
+from dag_parser.dynamic.shaping.params import UNSET, Unset
+from dag_parser.dynamic.shaping.timetables import (
+    AssetOrTimeSchedule,
+    BuiltInTimetable,
+    Delta,
+    Setup,
+    ticks_of,
+    zone_name,
+)
+from dag_parser.spec.clock import Catchup, ClockSpec, DateBy
 from dag_parser.spec.datasets import DatasetScheduleSpec
+from dag_parser.spec.dialects import Dialect
 from dag_parser.spec.errors import DefinitionError, did_you_mean
-from dag_parser.timetables import NAMED_TIMETABLES, canonical_zone, parse_instant, parse_schedule
+from dag_parser.timetables import NAMED_TIMETABLES, canonical_zone, parse_instant, zone_named
 
-Schedule = str | timedelta | DatasetTerm | Sequence[str] | Sequence[DatasetTerm] | Mapping[str, Any]
+Timetable = str | BuiltInTimetable | AssetOrTimeSchedule
+Schedule = (
+    Timetable | Delta | DatasetTerm | Sequence[str] | Collection[DatasetTerm] | Mapping[str, Any]
+)
 Instant = datetime | date | str
 
 _DICT_KEYS = ("datasets", "trigger_type", "group_by")
 
 
-def read_schedule(
-    schedule: Schedule | None, timetable: object, catchup: object, date_by: object
-) -> tuple[ClockSpec | None, DatasetScheduleSpec | None]:
-    catchup_policy = _catchup(catchup)
-    dating = checks.choice("date_by", date_by, get_args(DateBy))
-    if timetable is not None:
-        schedule = _named_timetable(timetable, fallback=schedule)
-    if schedule is None or schedule in ([], ()):
-        return None, None
+class TimingArguments(NamedTuple):
+    """The arguments that only make sense together, as the author gave them."""
+
+    schedule: Schedule | Unset | None
+    timetable: Timetable | None
+    start_date: Instant | None
+    end_date: Instant | None
+    timezone: str | tzinfo | None
+    catchup: bool | Catchup | None
+    date_by: DateBy | None
+
+
+class Timing(NamedTuple):
+    zone: str
+    start: datetime | None
+    start_is_implied: bool  # by its timetable, perhaps from the present
+    end: datetime | None
+    catchup: Catchup
+    clock: ClockSpec | None
+    datasets: DatasetScheduleSpec | None
+
+
+def read_timing(given: TimingArguments, dialect: Dialect) -> Timing:
+    zone = _zone(given.timezone, given.start_date, dialect)
+    start = read_instant("start_date", given.start_date, zone_named(zone))
+    end = read_instant("end_date", given.end_date, zone_named(zone), end_of_day=True)
+    setup = Setup(_catchup(given.catchup, dialect), zone_named(zone), start)
+    date_by = checks.choice("date_by", given.date_by, (*get_args(DateBy), None))
+    schedule, datasets = _split(_chosen(given, dialect))
+    clock, implied = None, None
+    if isinstance(schedule, BuiltInTimetable):
+        if date_by:
+            raise DefinitionError(f"A {type(schedule).__name__} dates its runs. Remove date_by.")
+        clock = schedule.clock(setup)
+        implied = None if start else schedule.implied_start(clock)
+    elif hasattr(schedule, "next_dagrun_info"):
+        raise DefinitionError(
+            f"The timetable {type(schedule).__name__} is not supported by this version of dagbeat. "
+            "Use a cron, a list of crons or an EventsTimetable."
+        )
+    elif schedule is not None:
+        has_interval = dialect.cron_has_interval or date_by == "interval_start"
+        ticks, dating = ticks_of(schedule, start), date_by or dialect.date_by
+        clock = ClockSpec(ticks, setup.catchup, dating, None if has_interval else 0)
+    return Timing(zone, start or implied, bool(implied), end, setup.catchup, clock, datasets)
+
+
+def _chosen(given: TimingArguments, dialect: Dialect) -> Any:
+    schedule = None if given.schedule is UNSET else given.schedule
+    if isinstance(given.timetable, str):
+        return _named_timetable(given.timetable, fallback=schedule)
+    if given.timetable is not None:
+        return given.timetable
+    # Without a start date, Airflow 2's default schedule never ticks.
+    if given.schedule is UNSET and dialect.default_schedule_seconds and given.start_date:
+        return timedelta(seconds=dialect.default_schedule_seconds)
+    return schedule
+
+
+def _split(schedule: Any) -> tuple[Any, DatasetScheduleSpec | None]:
+    """The part of a schedule that follows the clock, and the part that follows datasets."""
+    if isinstance(schedule, AssetOrTimeSchedule):
+        return schedule.timetable, _on_all(schedule.assets)
     if isinstance(schedule, Mapping):
         return None, _from_dict(schedule)
-    terms = schedule if isinstance(schedule, list | tuple | set | frozenset) else [schedule]
-    if any(isinstance(term, DatasetTerm) for term in terms):
-        return None, DatasetScheduleSpec(_condition("all", terms).spec())
-    return ClockSpec(_timetable(schedule), catchup_policy, dating), None
+    if any(isinstance(term, DatasetTerm) for term in _listed(schedule)):
+        return None, _on_all(schedule)
+    return schedule if _listed(schedule) else None, None
 
 
-def _catchup(value: object) -> Catchup:
+def _on_all(terms: object) -> DatasetScheduleSpec:
+    return DatasetScheduleSpec(_condition("all", _listed(terms)).spec())
+
+
+def _listed(value: object) -> Collection[Any]:
+    return value if isinstance(value, list | tuple | set | frozenset) else [value]
+
+
+def _catchup(value: object, dialect: Dialect) -> Catchup:
+    if value is None:
+        return dialect.catchup
     spelled = checks.choice("catchup", value, (True, False, *get_args(Catchup)))
     return "all" if spelled is True else "once" if spelled is False else spelled
 
 
-def _timetable(schedule: Any) -> TimetableSpec:
-    timetable, warnings = parse_schedule(schedule)
-    for warning in warnings:
-        warn(warning)
-    return timetable
-
-
-def _named_timetable(timetable: object, fallback: Schedule | None) -> Schedule:
+def _named_timetable(timetable: str, fallback: Schedule | None) -> Schedule:
     names = " or ".join(map(repr, NAMED_TIMETABLES))
-    if not isinstance(timetable, str):
-        raise checks.wrong("timetable", timetable, names)
     name = timetable.strip().lower().removeprefix("@")
     if name in NAMED_TIMETABLES:
         return f"@{name}"
@@ -75,8 +142,7 @@ def _from_dict(form: Mapping[str, Any]) -> DatasetScheduleSpec:
     given = form.get("datasets")
     if not given:
         raise DefinitionError("A dataset schedule needs 'datasets': [Dataset(...), ...].")
-    listed = given if isinstance(given, list | tuple | set | frozenset) else [given]
-    terms = [Dataset(term) if isinstance(term, str) else term for term in listed]
+    terms = [Dataset(term) if isinstance(term, str) else term for term in _listed(given)]
     condition = _condition(needs, terms).spec()
     if group_by == "event" and not all(condition.met_by({uri}) for uri in condition.uris()):
         raise DefinitionError(
@@ -87,35 +153,28 @@ def _from_dict(form: Mapping[str, Any]) -> DatasetScheduleSpec:
 
 
 def _condition(needs: Any, terms: Any) -> DatasetCondition:
-    first, *others = terms
-    if isinstance(first, DatasetCondition) and not others:
+    if len(terms) == 1 and isinstance(first := next(iter(terms)), DatasetCondition):
         return first
     return DatasetCondition(needs, terms)
 
 
-def read_zone(timezone: str | tzinfo | None, start_date: object) -> str:
+def _zone(timezone: object, start_date: object, dialect: Dialect) -> str:
     """The canonical name of the DAG's zone."""
     if timezone is not None:
-        if not isinstance(timezone, str | tzinfo):
-            raise checks.wrong("timezone", timezone, "a name such as 'Europe/Paris'")
-        return canonical_zone(_zone_name(timezone))
+        return canonical_zone(zone_name(timezone))
     if isinstance(start_date, str):
         with suppress(ValueError):  # `read_instant` judges the spelling
             start_date = datetime.fromisoformat(start_date.strip())
     zone = start_date.tzinfo if isinstance(start_date, datetime) else None
-    # Only a fixed offset answers without a date: London in winter is still not UTC.
-    if zone is not None and zone.utcoffset(None) != timedelta(0):
-        name = _zone_name(zone)
-        if name not in ("UTC", "Etc/UTC"):
-            warn(
-                f"start_date is in {name}, but the DAG has no timezone, so its schedule is read "
-                f"in UTC. Add timezone={name!r}, or timezone='UTC' if that is what you mean."
-            )
+    if zone is None or (name := zone_name(zone)) in ("UTC", "Etc/UTC"):
+        return "UTC"
+    if dialect.zone_from_start_date:
+        return canonical_zone(name)
+    warn(
+        f"start_date is in {name}, but the DAG has no timezone, so its schedule is read "
+        f"in UTC. Add timezone={name!r}, or timezone='UTC' if that is what you mean."
+    )
     return "UTC"
-
-
-def _zone_name(zone: str | tzinfo) -> str:
-    return str(getattr(zone, "name", zone))  # pendulum's zones print as a call
 
 
 def read_instant(

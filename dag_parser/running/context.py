@@ -4,15 +4,20 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterator, MutableMapping
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
 from typing import Any
 
 from dag_parser.dynamic import DAG, BaseOperator
+from dag_parser.dynamic.shaping.params import defaults_of
 from dag_parser.running import macros
 from dag_parser.running.dag_run import DagRun, as_pendulum
-from dag_parser.running.events import OutletEvents, TriggeringEvents
+from dag_parser.running.events import InletEvents, OutletEvents, TriggeringEvents
+from dag_parser.running.stored import CONNECTIONS, VARIABLES
 from dag_parser.running.task_instance import TaskInstance
 from dag_parser.spec.attempt import Assignment
+from dag_parser.spec.dialects import DialectName
+from dag_parser.spec.partitions import label
 from dag_parser.spec.questions import Supervisor
 
 
@@ -28,11 +33,21 @@ class TaskContext(MutableMapping[str, Any]):
         self.xcoms: dict[str, str] = {}  # pushed by this attempt
         self._values: dict[str, Any] = {}
         self._makers = _MAKERS
+        self._listed = _LISTED[dag.dialect_name]
+        self.zone = UTC if dag.dialect.context_zone == "utc" else dag.timezone
 
     @property
     def local_date(self) -> datetime:
-        """The logical date on the DAG's wall clock."""
-        return self.run.logical_date.astimezone(self.dag.timezone)
+        """The logical date in the context's zone."""
+        return self.run.logical_date.astimezone(self.zone)
+
+    @cached_property
+    def last_success(self) -> DagRun | None:
+        run: DagRun = self["dag_run"]
+        return run.get_previous_dagrun("success")
+
+    def dated(self, instant: datetime | None) -> datetime | None:
+        return instant and as_pendulum(instant, self.zone)
 
     def __getitem__(self, key: str) -> Any:
         if key not in self._values:
@@ -47,15 +62,16 @@ class TaskContext(MutableMapping[str, Any]):
             raise KeyError(key)
         self._values.pop(key, None)
         self._makers = {name: make for name, make in self._makers.items() if name != key}
+        self._listed = {name: make for name, make in self._listed.items() if name != key}
 
     def __contains__(self, key: object) -> bool:
         return key in self._makers or key in self._values
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._makers | self._values)
+        return iter(self._listed | self._values)
 
     def __len__(self) -> int:
-        return len(self._makers | self._values)
+        return len(self._listed | self._values)
 
     def __repr__(self) -> str:
         return repr(dict(self))
@@ -64,7 +80,36 @@ class TaskContext(MutableMapping[str, Any]):
         return dict(self)
 
 
-_MAKERS: dict[str, Callable[[TaskContext], Any]] = {
+Maker = Callable[[TaskContext], Any]
+
+
+def _beside(c: TaskContext, tick: Callable[[datetime], datetime | None]) -> datetime | None:
+    """The logical date before or after. As in Airflow 2, a manual run is its own neighbour."""
+    date = c.run.logical_date
+    return c.dated(date if c["dag_run"].external_trigger else tick(date))
+
+
+def _day(key: str, spell: Callable[[datetime], str], days: int = 0) -> Maker:
+    return lambda c: c[key] and spell(c[key] + timedelta(days=days))
+
+
+def _of_last_success(name: str) -> Maker:
+    return lambda c: getattr(c.last_success, name, None)
+
+
+def _instances(c: TaskContext) -> int | None:
+    if c.assignment.map_index < 0:
+        return None
+    tasks = c["dag_run"].get_task_instances()
+    return sum(t.task_id == c.assignment.task_id and t.map_index >= 0 for t in tasks)
+
+
+def _partition(c: TaskContext) -> str | None:
+    specs = [partition.spec() for partition in c.dag.partitions]
+    return label(specs, c.run.logical_date.astimezone(c.dag.timezone), c["conf"]) if specs else None
+
+
+_OURS: dict[str, Maker] = {
     "dag": lambda c: c.dag,
     "task": lambda c: c.task,
     "dag_id": lambda c: c.run.dag_id,
@@ -77,18 +122,61 @@ _MAKERS: dict[str, Callable[[TaskContext], Any]] = {
     "ts": lambda c: macros.ts(c.local_date),
     "ts_nodash": lambda c: macros.ts_nodash(c.local_date),
     "ts_nodash_with_tz": lambda c: macros.ts_nodash_with_tz(c.local_date),
-    "logical_date": lambda c: as_pendulum(c.run.logical_date, c.dag.timezone),
+    "logical_date": lambda c: c.dated(c.run.logical_date),
     "execution_date": lambda c: c["logical_date"],
-    "data_interval_start": lambda c: as_pendulum(c.run.data_interval_start, c.dag.timezone),
-    "data_interval_end": lambda c: as_pendulum(c.run.data_interval_end, c.dag.timezone),
+    "data_interval_start": lambda c: c.dated(c.run.data_interval_start),
+    "data_interval_end": lambda c: c.dated(c.run.data_interval_end),
+    "partition_key": _partition,
     "conf": lambda c: json.loads(c.run.conf),
-    "params": lambda c: c.dag.params | c.task.params | c["conf"],
-    "dag_run": lambda c: DagRun(c.run, c["conf"], c.dag.timezone),
+    "params": lambda c: defaults_of(c.dag.params) | defaults_of(c.task.params) | c["conf"],
+    "dag_run": lambda c: DagRun(c.run, c["conf"], c),
     "ti": lambda c: TaskInstance(c.assignment, c.task, c.supervisor, c.xcoms),
     "task_instance": lambda c: c["ti"],
     "macros": lambda c: macros,
+    "var": lambda c: VARIABLES,
+    "conn": lambda c: CONNECTIONS,
     "inlets": lambda c: c.task.inlets,
     "outlets": lambda c: c.task.outlets,
     "outlet_events": lambda c: OutletEvents(c.task),
-    "triggering_dataset_events": lambda c: TriggeringEvents(c.supervisor, c.dag.timezone),
+    "inlet_events": lambda c: InletEvents(c.task, c.supervisor, c.zone),
+    "triggering_dataset_events": lambda c: TriggeringEvents(
+        c.supervisor, c.zone, keys_are_assets=False
+    ),
 }
+_AIRFLOWS: dict[str, Maker] = {
+    "triggering_asset_events": lambda c: TriggeringEvents(
+        c.supervisor, c.zone, keys_are_assets=True
+    ),
+    "task_instance_key_str": lambda c: f"{c['dag_id']}__{c['task_id']}__{c['ds_nodash']}",
+    "test_mode": lambda c: False,  # true only under `airflow tasks test`
+    "map_index_template": lambda c: c.task.map_index_template,
+    "prev_data_interval_start_success": _of_last_success("data_interval_start"),
+    "prev_data_interval_end_success": _of_last_success("data_interval_end"),
+    "prev_start_date_success": _of_last_success("start_date"),
+    "prev_end_date_success": _of_last_success("end_date"),
+}
+_AIRFLOW_2S: dict[str, Maker] = {
+    "prev_execution_date_success": _of_last_success("logical_date"),
+    "prev_execution_date": lambda c: _beside(c, c.dag.previous_schedule),
+    "next_execution_date": lambda c: _beside(c, c.dag.following_schedule),
+    "prev_ds": _day("prev_execution_date", macros.ds),
+    "prev_ds_nodash": _day("prev_execution_date", macros.ds_nodash),
+    "next_ds": _day("next_execution_date", macros.ds),
+    "next_ds_nodash": _day("next_execution_date", macros.ds_nodash),
+    "yesterday_ds": _day("logical_date", macros.ds, -1),
+    "yesterday_ds_nodash": _day("logical_date", macros.ds_nodash, -1),
+    "tomorrow_ds": _day("logical_date", macros.ds, 1),
+    "tomorrow_ds_nodash": _day("logical_date", macros.ds_nodash, 1),
+}
+# Counting a mapped task's instances for each of them would take quadratic time.
+_ON_REQUEST: dict[str, Maker] = {"expanded_ti_count": _instances}
+
+# Any key can be asked for by name. `**kwargs` computes all that are listed, so a dialect lists
+# only its own.
+_MAKERS = _OURS | _AIRFLOWS | _AIRFLOW_2S | _ON_REQUEST
+_LISTED: dict[DialectName, dict[str, Maker]] = {
+    "dagbeat": _OURS,
+    "airflow2": _OURS | _AIRFLOWS | _AIRFLOW_2S,
+    "airflow3": _OURS | _AIRFLOWS,
+}
+CONTEXT_KEYS = frozenset(_MAKERS)

@@ -1,62 +1,118 @@
-"""Dataset events, as a task sees them: those that started its run, and those it will emit."""
+"""Dataset events, as a task sees them: those that it is given, and those that it will emit."""
 
 import json
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from functools import cached_property
-from typing import Any
+from typing import Any, Generic, TypeVar
 
-from dag_parser.dynamic import BaseOperator, Dataset
+from dag_parser.dynamic import Asset, AssetAlias, BaseOperator, Dataset, Metadata
 from dag_parser.dynamic.dataset import extra_as_json
 from dag_parser.running.dag_run import as_pendulum
 from dag_parser.spec.attempt import Emission
-from dag_parser.spec.errors import did_you_mean
-from dag_parser.spec.questions import ConsumedEvents, EventInfo, Supervisor
+from dag_parser.spec.datasets import ALIAS_PREFIX
+from dag_parser.spec.errors import DefinitionError, did_you_mean
+from dag_parser.spec.questions import ConsumedEvents, DatasetEvents, EventInfo, Supervisor
+
+T = TypeVar("T")
+
+# In the extra of an event that goes out under a name or an alias: the dataset that it is about.
+_ABOUT = "_dataset"
 
 
-def _uri(key: object) -> str:
-    return key.uri if isinstance(key, Dataset) else str(key)
+def _uri_among(key: object, known: Iterable[Dataset]) -> str | None:
+    """A dataset may be asked for as an object, by URI or by name."""
+    wanted = key.addresses if isinstance(key, Dataset) else (str(key), f"{ALIAS_PREFIX}{key}")
+    return next((d.uri for d in known if any(name in wanted for name in d.addresses)), None)
+
+
+class _ByDataset(Mapping[Dataset | str, T], Generic[T]):
+    def for_asset(self, *, name: str | None = None, uri: str | None = None) -> T:
+        return self[Dataset(uri, name=name)]
+
+    def for_asset_alias(self, *, name: str) -> T:
+        return self[AssetAlias(name)]
+
+
+class _Declared(_ByDataset[T]):
+    """By the task's outlets, or by its inlets."""
+
+    def __init__(self, argument: str, declared: Iterable[Dataset]) -> None:
+        self._argument = argument
+        self._declared = {dataset.uri: dataset for dataset in declared}
+
+    def _uri(self, key: object) -> str:
+        asked = key.uri if isinstance(key, Dataset) else str(key)
+        uri = asked if asked in self._declared else _uri_among(key, self._declared.values())
+        if uri is None:
+            hint, argument = did_you_mean(asked, self._declared), self._argument
+            raise KeyError(
+                f"{asked} is not an {argument} of this task.{hint} Add it to {argument}s=."
+            )
+        return uri
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._declared)
+
+    def __len__(self) -> int:
+        return len(self._declared)
+
+    def __repr__(self) -> str:
+        return f"<{self._argument} events of {list(self)}>"
 
 
 @dataclass(slots=True)
 class OutletEvent:
+    outlet: Dataset
     extra: dict[str, Any]
     withheld: bool = False
+    added: list[tuple[Dataset, Mapping[str, Any]]] = field(default_factory=list)
 
     def withhold(self) -> None:
         """Emit nothing for this outlet, as when its data did not change."""
         self.withheld = True
 
+    def add(self, asset: Dataset | str, extra: Mapping[str, Any] | None = None) -> None:
+        """For an alias: emit an event of this dataset, which the alias's consumers get too."""
+        if not isinstance(self.outlet, AssetAlias):
+            raise DefinitionError(f"{self.outlet!r} is no alias. To attach data, set its .extra.")
+        dataset = asset if isinstance(asset, Dataset) else Dataset(asset)
+        self.added.append((dataset, dataset.extra if extra is None else extra))
 
-class OutletEvents(Mapping[Dataset | str, OutletEvent]):
+    def emissions(self) -> Iterator[Emission]:
+        is_alias = isinstance(self.outlet, AssetAlias)
+        for dataset, extra in self.added if is_alias else [(self.outlet, self.extra)]:
+            uri, *others = *dataset.addresses, *([self.outlet.uri] if is_alias else [])
+            yield Emission(uri) if extra == {} else Emission(uri, extra_as_json(uri, extra))
+            about = {_ABOUT: {"name": dataset.name, "uri": uri}}
+            yield from (Emission(other, extra_as_json(uri, {**extra, **about})) for other in others)
+
+
+class OutletEvents(_Declared[OutletEvent]):
     def __init__(self, task: BaseOperator) -> None:
-        self._events = {outlet.uri: OutletEvent(dict(outlet.extra)) for outlet in task.outlets}
+        super().__init__("outlet", task.outlets)
+        self._events = {o.uri: OutletEvent(o, dict(o.extra)) for o in task.outlets}
 
     def __getitem__(self, key: Dataset | str) -> OutletEvent:
-        uri = _uri(key)
-        if uri not in self._events:
-            hint = did_you_mean(uri, self._events)
-            raise KeyError(f"{uri} is not an outlet of this task.{hint} Add it to outlets=.")
-        return self._events[uri]
+        return self._events[self._uri(key)]
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._events)
-
-    def __len__(self) -> int:
-        return len(self._events)
+    def take(self, metadata: Metadata) -> None:
+        """What the task has yielded."""
+        if metadata.alias is None or metadata.asset in self:
+            self[metadata.asset].extra.update(metadata.extra)
+        if metadata.alias is not None:
+            self[metadata.alias].add(metadata.asset, metadata.extra)
 
     def emissions(self) -> tuple[Emission, ...]:
-        return tuple(
-            Emission(uri) if event.extra == {} else Emission(uri, extra_as_json(uri, event.extra))
-            for uri, event in self._events.items()
-            if not event.withheld
-        )
+        # An outlet that is also added to an alias is still one event.
+        kept = (event for event in self._events.values() if not event.withheld)
+        return tuple(dict.fromkeys(emission for event in kept for emission in event.emissions()))
 
 
 @dataclass(frozen=True, slots=True)
 class DatasetEvent:
-    uri: str
+    asset: Dataset
     extra: dict[str, Any]
     timestamp: datetime
     logical_date: datetime
@@ -66,48 +122,102 @@ class DatasetEvent:
     source_run_id: str | None
     source_task_id: str | None
 
+    @property
+    def uri(self) -> str:
+        return self.asset.uri
 
-class TriggeringEvents(Mapping[Dataset | str, list[DatasetEvent]]):
-    """Events by URI, oldest first. A dataset that has none in this run gives an empty list.
+    @property
+    def dataset(self) -> Dataset:
+        return self.asset
+
+    @property
+    def source_dag_run(self) -> "SourceRun | None":
+        dates = self.logical_date, self.data_interval_start, self.data_interval_end
+        if self.source_dag_id is None or self.source_run_id is None:
+            return None
+        return SourceRun(self.source_dag_id, self.source_run_id, self.logical_date, *dates)
+
+
+@dataclass(frozen=True, slots=True)
+class SourceRun:
+    dag_id: str
+    run_id: str
+    execution_date: datetime
+    logical_date: datetime
+    data_interval_start: datetime
+    data_interval_end: datetime
+
+
+def _decoded(event: EventInfo, zone: tzinfo) -> DatasetEvent:
+    extra = json.loads(event.extra)
+    match extra.get(_ABOUT):
+        case {"name": str(name), "uri": str(uri)}:
+            del extra[_ABOUT]
+        case _:
+            name = uri = event.uri
+    return DatasetEvent(
+        asset=Asset(name, uri),
+        extra=extra,
+        timestamp=as_pendulum(event.at, zone),
+        logical_date=as_pendulum(event.logical_date, zone),
+        data_interval_start=as_pendulum(event.data_interval_start, zone),
+        data_interval_end=as_pendulum(event.data_interval_end, zone),
+        source_dag_id=event.dag_id,
+        source_run_id=event.run_id,
+        source_task_id=event.task_id,
+    )
+
+
+class InletEvents(_Declared[list[DatasetEvent]]):
+    """The newest events of each inlet, oldest first."""
+
+    def __init__(self, task: BaseOperator, supervisor: Supervisor, zone: tzinfo) -> None:
+        super().__init__("inlet", task.inlets)
+        self._supervisor = supervisor
+        self._zone = zone
+
+    def __getitem__(self, key: Dataset | str | int) -> list[DatasetEvent]:
+        uri = list(self)[key] if isinstance(key, int) else self._uri(key)
+        return [_decoded(event, self._zone) for event in self._supervisor.ask(DatasetEvents(uri))]
+
+
+class TriggeringEvents(_ByDataset[list[DatasetEvent]]):
+    """The run's events, oldest first. A dataset that has none in this run gives an empty list.
 
     The supervisor is asked on first use, so `**kwargs` costs no round trip.
     """
 
-    def __init__(self, supervisor: Supervisor, zone: tzinfo) -> None:
+    def __init__(self, supervisor: Supervisor, zone: tzinfo, *, keys_are_assets: bool) -> None:
         self._supervisor = supervisor
         self._zone = zone
+        self._keys_are_assets = keys_are_assets
+
+    @cached_property
+    def _routed(self) -> list[tuple[str, DatasetEvent]]:
+        """Each event, and the address that it came to."""
+        return [(e.uri, _decoded(e, self._zone)) for e in self._supervisor.ask(ConsumedEvents())]
 
     @cached_property
     def _events(self) -> dict[str, list[DatasetEvent]]:
-        by_uri: dict[str, list[DatasetEvent]] = {}
-        for event in self._supervisor.ask(ConsumedEvents()):
-            by_uri.setdefault(event.uri, []).append(self._decoded(event))
-        return by_uri
-
-    def _decoded(self, event: EventInfo) -> DatasetEvent:
-        return DatasetEvent(
-            uri=event.uri,
-            extra=json.loads(event.extra),
-            timestamp=as_pendulum(event.at, self._zone),
-            logical_date=as_pendulum(event.logical_date, self._zone),
-            data_interval_start=as_pendulum(event.data_interval_start, self._zone),
-            data_interval_end=as_pendulum(event.data_interval_end, self._zone),
-            source_dag_id=event.dag_id,
-            source_run_id=event.run_id,
-            source_task_id=event.task_id,
-        )
+        by_address: dict[str, list[DatasetEvent]] = {}
+        for address, event in self._routed:
+            for name in {address, *event.asset.addresses}:
+                by_address.setdefault(name, []).append(event)
+        return by_address
 
     def __getitem__(self, key: Dataset | str) -> list[DatasetEvent]:
-        return self._events.get(_uri(key), [])
+        names = key.addresses if isinstance(key, Dataset) else (key, f"{ALIAS_PREFIX}{key}")
+        return next((self._events[name] for name in names if name in self._events), [])
 
     def __contains__(self, key: object) -> bool:
-        return _uri(key) in self._events
+        return isinstance(key, Dataset | str) and bool(self[key])
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._events)
+    def __iter__(self) -> Iterator[Dataset | str]:
+        assets = dict.fromkeys(event.asset for _, event in self._routed)
+        return (asset if self._keys_are_assets else asset.uri for asset in assets)
 
     def __len__(self) -> int:
-        return len(self._events)
+        return sum(1 for _ in self)
 
     def __repr__(self) -> str:
-        return repr(self._events)
+        return repr(dict(self))

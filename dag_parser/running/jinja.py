@@ -1,48 +1,39 @@
-"""Jinja, in its sandbox, with the context's names and strict about all others."""
+"""Jinja, in its sandbox, with the context's names and by default strict about all others."""
 
 from collections import ChainMap
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
+import jinja2
 from jinja2 import FunctionLoader, StrictUndefined, TemplateError, TemplateNotFound
 from jinja2.exceptions import TemplateSyntaxError, UndefinedError
 from jinja2.nativetypes import NativeEnvironment
 from jinja2.sandbox import SandboxedEnvironment
 
+from dag_parser.dynamic import DAG
 from dag_parser.running import macros
-from dag_parser.running.context import TaskContext
 from dag_parser.running.go_style import as_jinja
-from dag_parser.running.template_files import read_template
+from dag_parser.running.stored import Absent, Lookup
+from dag_parser.running.template_files import ReadPinned, read_template
 from dag_parser.spec.errors import DefinitionError, did_you_mean
+
+
+def _or_none(spell: Callable[[Any], str]) -> Callable[[Any], str | None]:
+    """Such dates as `prev_start_date_success` are None in a first run."""
+    return lambda moment: None if moment is None else spell(moment)
+
 
 _FUNCTIONS: dict[str, Any] = {"ds_add": macros.ds_add, "ds_format": macros.ds_format}
 _FILTERS = {
     **_FUNCTIONS,
-    "ds": macros.ds,
-    "ds_nodash": macros.ds_nodash,
-    "ts": macros.ts,
-    "ts_nodash": macros.ts_nodash,
-    "ts_nodash_with_tz": macros.ts_nodash_with_tz,
+    "ds": _or_none(macros.ds),
+    "ds_nodash": _or_none(macros.ds_nodash),
+    "ts": _or_none(macros.ts),
+    "ts_nodash": _or_none(macros.ts_nodash),
+    "ts_nodash_with_tz": _or_none(macros.ts_nodash_with_tz),
     "quote": macros.quote,
 }
-
-
-class _TextEnvironment(SandboxedEnvironment):
-    def __init__(self) -> None:
-        super().__init__(
-            undefined=StrictUndefined,
-            keep_trailing_newline=True,
-            finalize=_defined,
-            optimized=False,
-        )
-        self.globals.update(_FUNCTIONS)
-        self.filters.update(_FILTERS)
-
-    def preprocess(self, source: str, name: str | None = None, filename: str | None = None) -> str:
-        return as_jinja(source)
-
-
-class _NativeEnvironment(_TextEnvironment, NativeEnvironment):
-    pass
 
 
 def _defined(value: Any) -> Any:
@@ -52,29 +43,82 @@ def _defined(value: Any) -> Any:
     return value
 
 
-class Jinja:
-    def __init__(self, context: TaskContext, native: bool) -> None:
-        self._environment = _NativeEnvironment() if native else _TextEnvironment()
-        self._environment.filters.update(context.dag.user_defined_filters)
-        self._environment.loader = FunctionLoader(lambda name: read_template(context, name))
-        self._names = ChainMap(context.dag.user_defined_macros, context, self._environment.globals)
+_OPTIONS: dict[str, Any] = {
+    "undefined": StrictUndefined,
+    "keep_trailing_newline": True,
+    "finalize": _defined,
+    "optimized": False,
+    "extensions": ["jinja2.ext.do"],
+}
 
-    def render(self, text: str) -> Any:
+
+class _TextEnvironment(SandboxedEnvironment):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**_OPTIONS | options)
+        self.globals.update(_FUNCTIONS)
+        self.filters.update(_FILTERS)
+
+    def preprocess(self, source: str, name: str | None = None, filename: str | None = None) -> str:
+        usual = (self.variable_start_string, self.comment_start_string) == ("{{", "{#")
+        return super().preprocess(as_jinja(source) if usual else source, name, filename)
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        if isinstance(obj, Lookup) and attribute != "get":
+            return self.getitem(obj, attribute)
+        return super().getattr(obj, attribute)
+
+    def getitem(self, obj: Any, argument: Any) -> Any:
+        if not isinstance(obj, Lookup):
+            return super().getitem(obj, argument)
         try:
-            template = self._environment.from_string(text)
-            # `Template.render` would copy the context, and so compute every value in it.
-            names = template.new_context(self._names, shared=True)  # type: ignore[arg-type]
-            return self._environment.concat(template.root_render_func(names))
-        except TemplateSyntaxError as error:
-            raise DefinitionError(f"line {error.lineno} of the template: {error.message}") from None
-        except TemplateNotFound as error:
-            raise DefinitionError(f"there is no file {error.name!r} to include.") from None
-        except UndefinedError as error:
-            name = str(error).removesuffix(" is undefined")
-            hint = did_you_mean(name.strip("'"), self._names) if name != str(error) else ""
-            raise DefinitionError(f"{error}.{hint}") from None
-        except TemplateError as error:
-            raise DefinitionError(str(error)) from None
+            return obj[argument]
+        except Absent as error:  # its message has the remedy, and `| default` must still work
+            return self.undefined(hint=str(error))
+
+
+class _NativeEnvironment(_TextEnvironment, NativeEnvironment):
+    pass
+
+
+def environment_of(dag: DAG, read_pinned: ReadPinned, native: bool = False) -> jinja2.Environment:
+    undefined = dag.template_undefined
+    options = {
+        "undefined": getattr(jinja2, undefined) if isinstance(undefined, str) else undefined,
+        "loader": FunctionLoader(lambda name: read_template(dag, name, read_pinned)),
+        **dag.jinja_environment_kwargs,
+    }
+    try:
+        environment = (_NativeEnvironment if native else _TextEnvironment)(**options)
+    except (AssertionError, AttributeError, ImportError, TypeError) as error:
+        raise DefinitionError(f"jinja_environment_kwargs cannot be used: {error}") from None
+    environment.filters.update(dag.user_defined_filters)
+    return environment
+
+
+@contextmanager
+def in_plain_words(names: Mapping[str, Any]) -> Iterator[None]:
+    """Turns Jinja's errors into `DefinitionError`s. `names` are those that a template may use."""
+    try:
+        yield
+    except TemplateSyntaxError as error:
+        raise DefinitionError(f"line {error.lineno} of the template: {error.message}") from None
+    except TemplateNotFound as error:
+        raise DefinitionError(f"there is no file {error.name!r} to include.") from None
+    except UndefinedError as error:
+        name = str(error).removesuffix(" is undefined")
+        hint = did_you_mean(name.strip("'"), names) if name != str(error) else ""
+        raise DefinitionError(f"{str(error).removesuffix('.')}.{hint}") from None
+    except TemplateError as error:
+        raise DefinitionError(str(error)) from None
+
+
+def render(environment: jinja2.Environment, text: str, *scopes: Any) -> Any:
+    names = ChainMap(*scopes, environment.globals)
+    with in_plain_words(names):
+        template = environment.from_string(text)
+        # `Template.render` would copy the context, and so compute every value in it.
+        context = template.new_context(names, shared=True)  # type: ignore[arg-type]
+        return environment.concat(template.root_render_func(context))
 
 
 def warm_jinja() -> None:

@@ -2,9 +2,29 @@
 
 import shlex
 from datetime import date, datetime, timedelta
+from importlib import import_module
 from typing import Any
 
 __all__ = ["datetime", "ds_add", "ds_format", "timedelta"]
+
+# Imported when a template asks. `yaml` works where PyYAML is installed.
+_MODULES = {
+    "dateutil": ("dateutil.parser", "dateutil.relativedelta", "dateutil.rrule", "dateutil.tz"),
+    "json": (),
+    "time": (),
+    "uuid": (),
+    "yaml": (),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "random":
+        return import_module("random").random
+    if name not in _MODULES:
+        raise AttributeError(f"macros has no {name!r}")
+    for part in _MODULES[name]:
+        import_module(part)
+    return import_module(name)
 
 
 def ds_add(ds: str | date, days: int | str) -> str:
@@ -14,6 +34,21 @@ def ds_add(ds: str | date, days: int | str) -> str:
 
 def ds_format(ds: str, input_format: str, output_format: str) -> str:
     return datetime.strptime(str(ds), input_format).strftime(output_format)
+
+
+def ds_format_locale(
+    ds: str, input_format: str, output_format: str, locale: str | None = None
+) -> str:
+    """`output_format` is a pattern of Babel's, which must be installed."""
+    moment = datetime.strptime(str(ds), input_format)
+    dates = import_module("babel.dates")
+    return str(dates.format_datetime(moment, output_format, locale=locale or "en_US"))
+
+
+def datetime_diff_for_humans(dt: datetime, since: datetime | None = None) -> str:
+    import pendulum
+
+    return pendulum.instance(dt).diff_for_humans(since and pendulum.instance(since))
 
 
 def ds(moment: date) -> str:

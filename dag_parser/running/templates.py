@@ -1,78 +1,114 @@
 """Renders a task's templated fields, once: what a template inserts is never read as one."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from dag_parser.dynamic import BaseOperator, current
 from dag_parser.dynamic.exceptions import TaskFailure
+from dag_parser.dynamic.shaping import fields
 from dag_parser.running.context import TaskContext
-from dag_parser.running.template_files import read_template
+from dag_parser.running.template_files import text_of
 from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.questions import ReadFile
 
 if TYPE_CHECKING:
-    from dag_parser.running.jinja import Jinja
-
-
-_TEMPLATED = (str, dict, list, tuple, set)
+    from jinja2 import Environment
 
 
 def render_fields(context: TaskContext) -> None:
-    task = context.task
-    rendered = set()
-    for name in (*_listed(task.template_fields), "env"):
-        try:
-            value = getattr(task, name)
-        except AttributeError:
-            raise TaskFailure(
-                f"template_fields names {name!r}, but {type(task).__name__} has no such "
-                f"attribute. Set self.{name} in its __init__."
-            ) from None
-        if isinstance(value, _TEMPLATED) and value and name not in rendered:
-            rendered.add(name)
-            _render_field(context, name, value)
+    task, objects = context.task, dict[int, object]()
+    for name in dict.fromkeys(fields.field_names(task)):
+        value = _field_of(task, name)
+        if value is None or (isinstance(value, fields.CONTAINERS) and not value):
+            continue
+        native = _is_native(task, context) and name not in ("env", *task._text_fields)
+        renderer = _Renderer(context, context, fields.suffixes_of(task, name), native, objects)
+        if (rendered := renderer.field(name, value)) is not value:
+            setattr(task, name, rendered)
 
 
-def _listed(names: Sequence[str]) -> Sequence[str]:
-    # `("sql")` is a common slip for `("sql",)`.
-    return (names,) if isinstance(names, str) else names
+def render_value(
+    value: Any,
+    names: Mapping[str, Any],
+    suffixes: tuple[str, ...] = (),
+    *,
+    what: str = "the template",
+    native: bool = False,
+) -> Any:
+    """For templates that are no field of the task. `names` is the context, or a changed copy."""
+    context = names if isinstance(names, TaskContext) else current.context
+    if not isinstance(context, TaskContext):
+        raise DefinitionError("A template can be rendered only in a task or a callback.")
+    return _Renderer(context, names, suffixes, native, {}).field(what, value)
 
 
-def _render_field(context: TaskContext, name: str, value: object) -> None:
-    task = context.task
-    suffixes = () if name == "env" else tuple(_listed(task.template_ext))
-    native = context.dag.render_template_as_native_obj and name not in ("env", *task._text_fields)
+def _is_native(task: BaseOperator, context: TaskContext) -> bool:
+    own = task.render_template_as_native_obj
+    return context.dag.render_template_as_native_obj if own is None else own
+
+
+def _field_of(owner: object, name: str) -> Any:
     try:
-        rendered = _Field(context, suffixes, native).render(value)
-    except (DefinitionError, UnicodeDecodeError) as error:
-        raise TaskFailure(f"Cannot render {name}: {error}") from None
-    if rendered is not value:
-        setattr(task, name, rendered)
+        return getattr(owner, name)
+    except AttributeError:
+        raise TaskFailure(
+            f"template_fields names {name!r}, but {type(owner).__name__} has no such "
+            f"attribute. Set self.{name} in its __init__."
+        ) from None
 
 
-class _Field:
-    def __init__(self, context: TaskContext, suffixes: tuple[str, ...], native: bool) -> None:
+class _Renderer:
+    def __init__(
+        self,
+        context: TaskContext,
+        names: Mapping[str, Any],
+        suffixes: tuple[str, ...],
+        native: bool,
+        objects: dict[int, object],
+    ) -> None:
         self._context = context
+        self._names = names
         self._suffixes = suffixes
         self._native = native
-        self._jinja: Jinja | None = None
-        self._rendered: dict[int, Any] = {}  # by identity: a container may contain itself
+        self._objects = objects  # rendered in place, perhaps as part of another field
+        self._environment: Environment | None = None
+        # By identity: a container may contain itself. Keeping it keeps its id from being reused.
+        self._containers: dict[int, tuple[object, Any]] = {}
 
-    def render(self, value: Any) -> Any:
+    def field(self, name: str, value: Any) -> Any:
+        try:
+            return self._render(value)
+        except (DefinitionError, UnicodeDecodeError) as error:
+            raise TaskFailure(f"Cannot render {name}: {error}") from None
+
+    def _render(self, value: Any) -> Any:
         """A value with no template in it comes back as the same object."""
+        if fields.is_reference(value):
+            return value.resolve(self._names)
         if isinstance(value, str):
-            return self._text(
-                self._file_or_text(value) if value.endswith(self._suffixes) else value
-            )
-        if not isinstance(value, _TEMPLATED):
+            if value.endswith(self._suffixes):
+                value = text_of(self._context.dag, value, self._read_pinned)
+            return self._text(value)
+        if not isinstance(value, fields.CONTAINERS):
+            self._object(value)
             return value
-        if id(value) not in self._rendered:
-            self._rendered[id(value)] = value
-            self._rendered[id(value)] = self._container(value)
-        return self._rendered[id(value)]
+        if id(value) not in self._containers:
+            self._containers[id(value)] = value, value
+            self._containers[id(value)] = value, self._container(value)
+        return self._containers[id(value)][1]
+
+    def _object(self, value: object) -> None:
+        if (names := fields.nested_fields(value)) and id(value) not in self._objects:
+            self._objects[id(value)] = value
+            for name in dict.fromkeys(names):
+                before = _field_of(value, name)
+                if (after := self._render(before)) is not before:
+                    object.__setattr__(value, name, after)  # it may be a frozen dataclass
 
     def _container(self, value: Any) -> Any:
         before = list(value.values() if isinstance(value, dict) else value)
-        after = [self.render(item) for item in before]
+        after = [self._render(item) for item in before]
         if all(new is old for new, old in zip(after, before, strict=True)):
             return value
         if isinstance(value, dict):
@@ -81,27 +117,15 @@ class _Field:
             return changed
         return getattr(value, "_make", type(value))(after)  # `_make` builds a named tuple
 
-    def _file_or_text(self, value: str) -> str:
-        if "\n" in value or value.startswith(("/", "~", "$")) or _has_markers(value):
-            return value
-        if (text := read_template(self._context, value)) is not None:
-            return text
-        if " " in value:  # a command, such as `bash /opt/load.sh`
-            return value
-        raise DefinitionError(
-            f"there is no file {value!r} beside the DAG file or in its source's folder. "
-            "Add the file, or end the text with a space if it is not the name of a template."
-        )
+    def _read_pinned(self, path: str) -> bytes | None:
+        return self._context.supervisor.ask(ReadFile(path))
 
     def _text(self, text: str) -> Any:
-        if not _has_markers(text):
+        dag = self._context.dag
+        if not fields.has_markers(text, dag):
             return text
-        if self._jinja is None:
-            from dag_parser.running.jinja import Jinja
+        from dag_parser.running import jinja
 
-            self._jinja = Jinja(self._context, self._native)
-        return self._jinja.render(text)
-
-
-def _has_markers(text: str) -> bool:
-    return "{{" in text or "{%" in text or ("{#" in text and "#}" in text)
+        if self._environment is None:
+            self._environment = jinja.environment_of(dag, self._read_pinned, self._native)
+        return jinja.render(self._environment, text, dag.user_defined_macros, self._names)

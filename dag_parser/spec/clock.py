@@ -15,6 +15,7 @@ class TimetableSpec(Struct, frozen=True, omit_defaults=True):
     crons: tuple[str, ...] = ()
     seconds: float = 0
     dates: tuple[datetime, ...] = ()
+    zone: str | None = None  # of its crons, where that is not the DAG's
 
 
 class ClockSpec(Struct, frozen=True, omit_defaults=True):

@@ -7,6 +7,7 @@ from msgspec import Struct
 from dag_parser.spec.clock import ClockSpec
 from dag_parser.spec.datasets import DatasetScheduleSpec
 from dag_parser.spec.dialects import DialectName
+from dag_parser.spec.partitions import PartitionSpec
 from dag_parser.spec.task import Moment, TaskSpec
 
 
@@ -31,6 +32,7 @@ class DagHead(Struct, frozen=True, omit_defaults=True):
     run_timeout: float | None = None
     expected_duration: float | None = None  # its SLA, from a run's start
     callbacks: tuple[Moment, ...] = ()
+    partitions: tuple[PartitionSpec, ...] = ()
     dialect: DialectName = "dagbeat"
 
     @property

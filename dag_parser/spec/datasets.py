@@ -7,6 +7,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+# An alias is routed like a dataset, whose URI is this and its name.
+ALIAS_PREFIX = "alias:"
+
 
 class Condition(Struct, frozen=True):
     """All or any of some dataset URIs and nested conditions."""

@@ -1,32 +1,62 @@
-"""Checking a run's conf against its DAG's params."""
+"""Checking values against a DAG's params."""
 
 import json
 from collections.abc import Mapping
-from typing import Any
+from datetime import date, datetime, time
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 from dag_parser.spec.errors import DefinitionError
 
+if TYPE_CHECKING:
+    from jsonschema import FormatChecker
+    from jsonschema.exceptions import ValidationError
+
 
 def check_conf(schema: str | None, conf: Mapping[str, Any]) -> None:
-    """`schema` is `DagSpec.params`: an object's JSON Schema, with defaults in its properties."""
+    """`schema` is `DagSpec.params`: an object's JSON Schema. Ingest has checked its defaults."""
     if schema is None:
         return
-    from jsonschema import Draft202012Validator as Validator
-    from referencing import Registry
-
     rules = json.loads(schema)
-    known = rules.get("properties", {})
-    values = {name: rule["default"] for name, rule in known.items() if "default" in rule} | {**conf}
     for name in rules.get("required", ()):
-        if name not in values:
+        if name not in conf:
             raise DefinitionError(
                 f"The param {name!r} is required. Give it in the run's conf, as with "
                 f"--conf '{json.dumps({name: '...'})}'."
             )
-    # An empty registry, so that a `$ref` fetches nothing.
-    validator = Validator(rules, format_checker=Validator.FORMAT_CHECKER, registry=Registry())
-    for error in validator.iter_errors(values):
+    if error := violation(rules, {**conf}):
         name = error.path[0] if error.path else "conf"
         raise DefinitionError(
             f"The param {name!r} is invalid: {error.message[:300]}. Give another value in the conf."
         )
+
+
+def violation(rules: Mapping[str, Any], value: Any) -> "ValidationError | None":
+    from jsonschema import Draft202012Validator as Validator
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+
+    # An empty registry, so that a `$ref` fetches nothing.
+    validator = Validator(rules, format_checker=_formats(), registry=Registry())
+    try:
+        return next(iter(validator.iter_errors(value)), None)
+    except Unresolvable as error:
+        raise DefinitionError(
+            f"A param's rules refer to {error.ref!r}, which is not there. Write them out in place."
+        ) from None
+
+
+@cache
+def _formats() -> "FormatChecker":
+    """Without further packages, jsonschema lets any text pass for a date-time."""
+    from jsonschema import FormatChecker
+
+    def teach(name: str, kind: type[date] | type[time]) -> None:
+        @formats.checks(name, raises=ValueError)
+        def conforms(value: object) -> bool:
+            return not isinstance(value, str) or kind.fromisoformat(value) is not None
+
+    formats = FormatChecker()
+    teach("date-time", datetime)
+    teach("time", time)
+    return formats

@@ -16,7 +16,7 @@ def build(spec: TimetableSpec, zone: str, anchor: datetime) -> Timetable:
     """`anchor` is the start date. It places "every" and "once", but bounds no timetable."""
     match spec.kind:
         case "cron":
-            return _shared_cron(spec.crons, zone)
+            return _shared_cron(spec.crons, spec.zone or zone)
         case "every":
             return EveryTimetable(spec.seconds, anchor)
         case "once":

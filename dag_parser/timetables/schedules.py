@@ -85,6 +85,11 @@ def _cron_for(label: str) -> str:
             f"{label!r} cannot be part of a list, which holds only crons and presets such as "
             "'@daily'. Make it the whole schedule, or write it as a cron."
         )
+    if name == "@continuous":
+        raise DefinitionError(
+            "'@continuous' is not supported by this version of dagbeat. For runs back to back, "
+            "use schedule='@every 1s', max_active_runs=1 and catchup=False."
+        )
     if _WORD_FIRST.match(name):
         nearest = did_you_mean(name, [*_PRESETS, "@once", "@every 5m"])
         raise DefinitionError(f"There is no schedule named {label!r}.{nearest} {_FORMS}")

@@ -6,7 +6,9 @@ from typing import Any
 
 from dag_parser.spec.errors import did_you_mean
 from dag_parser.spec.limits import MAX_CONF_BYTES
-from dag_parser.timetables import parse_instant
+from dag_parser.spec.params import check_conf
+from dag_parser.spec.partitions import label
+from dag_parser.timetables import parse_instant, zone_named
 from scheduler.actions import dags as dag_actions
 from scheduler.actions import leader, typed
 from scheduler.actions.datasets import event_summary
@@ -109,13 +111,16 @@ def details(found: Installation, dag: StoredDag, run_id: int) -> dict[str, Any]:
         "due_at",
         "error",
     )
-    return _summary(run) | {
+    summary, progress = _summary(run), progress_of(found, dag, run)
+    local_date = run.logical_date.astimezone(zone_named(progress.graph.head.timezone))
+    return summary | {
         "version": run.version_id,
+        "partition_key": label(progress.graph.head.partitions, local_date, summary["conf"]),
         "tasks": [
             {name: getattr(task, name) for name in shown_of_task}
             | {"waits_for": json.loads(task.wait).get("reason") if task.wait else None}
             | {"attempts": tries.get((task.task_id, task.map_index), [])}
-            for task in progress_of(found, dag, run)
+            for task in progress
         ],
         "dataset_events": [event_summary(event) for event in consumed],
         "marks": [mark._asdict() for mark in marks],
@@ -127,6 +132,9 @@ def trigger(
 ) -> int:
     dag_actions.require_live(dag)
     text = typed.json_object(conf, "The conf", MAX_CONF_BYTES)
+    with found.database.read() as conn:
+        version = dags.load_versions(conn, [dag.version_id])[dag.version_id]
+    check_conf(version.spec.params, json.loads(text))
     zone = dag_actions.zone_of(dag)
     at = None if logical_date is None else typed.instant(logical_date, "--logical-date", zone)
     run_id: int = leader.ask(found, StartRun(dag.head.dag_id, at, text, whoami()))

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from dag_parser.spec.attempt import Emission
+from dag_parser.spec.datasets import ALIAS_PREFIX
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag, Run, Work
 from scheduler.rules.gate import Firing, numbered_run_id
@@ -44,7 +45,9 @@ def emit(p: Pass, work: Work, emissions: Iterable[Emission]) -> None:
     run = work.run.row
     quiet = run.backfill_id is not None or run.run_type == RunType.BACKFILL
     by = run.dag_id, run.run_id, work.task.task_id
-    entries = (events.entry(emission, p.now, run.dates, by=by) for emission in emissions)
+    # A mark or an empty task emits each outlet bare, and an alias then stands for no dataset.
+    real = (e for e in emissions if e != Emission(e.uri) or not e.uri.startswith(ALIAS_PREFIX))
+    entries = (events.entry(emission, p.now, run.dates, by=by) for emission in real)
     (p.quiet_events if quiet else p.live_events).extend(entries)
 
 

@@ -1,3 +1,44 @@
-"""What shapes a DAG's runs: the `@dag` form, params, partitions and timetables."""
+"""What shapes a DAG's runs: params, partitions and timetables, and the forms that make a DAG.
 
-__all__: list[str] = []
+`DAG` imports this package, so `@dag` and `@asset`, which import `DAG`, are not exported here.
+"""
+
+from dag_parser.dynamic.shaping.params import DagParam, Param, ParamsDict
+from dag_parser.dynamic.shaping.partitions import (
+    DailyPartition,
+    HourlyPartition,
+    MonthlyPartition,
+    StaticPartition,
+    WeeklyPartition,
+)
+from dag_parser.dynamic.shaping.timetables import (
+    AssetOrTimeSchedule,
+    CronDataIntervalTimetable,
+    CronTriggerTimetable,
+    DatasetOrTimeSchedule,
+    DeltaDataIntervalTimetable,
+    DeltaTriggerTimetable,
+    EventsTimetable,
+    MultipleCronTriggerTimetable,
+    days_ago,
+)
+
+__all__ = [
+    "AssetOrTimeSchedule",
+    "CronDataIntervalTimetable",
+    "CronTriggerTimetable",
+    "DagParam",
+    "DailyPartition",
+    "DatasetOrTimeSchedule",
+    "DeltaDataIntervalTimetable",
+    "DeltaTriggerTimetable",
+    "EventsTimetable",
+    "HourlyPartition",
+    "MonthlyPartition",
+    "MultipleCronTriggerTimetable",
+    "Param",
+    "ParamsDict",
+    "StaticPartition",
+    "WeeklyPartition",
+    "days_ago",
+]

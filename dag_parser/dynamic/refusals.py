@@ -1,0 +1,25 @@
+"""What a DAG may ask for and dagbeat does not do. Each is refused by name, with a way round."""
+
+from dag_parser.spec.errors import DefinitionError
+
+_NO_FAIL_FAST = "Remove it: a failure then stops only the tasks downstream of it."
+_NO_CALENDAR = "Use a cron, or timetable='business_days'."
+
+REFUSED_ON_DAGS = {
+    "access_control": "Remove it: there are no roles to give access to.",
+    "allowed_run_types": "Remove it, and test dag_run.run_type in a first task.",
+    "calendar": _NO_CALENDAR,
+    "calendars": _NO_CALENDAR,
+    "deadline": "Use expected_duration_seconds with on_sla_miss_callback.",
+    "disable_bundle_versioning": "Remove it: a run always finishes on the code it started with.",
+    "fail_fast": _NO_FAIL_FAST,
+    "fail_stop": _NO_FAIL_FAST,
+    "overlap": "Use max_active_runs.",
+    "triggers": "Use schedule=.",
+}
+
+
+def refuse(name: str, value: object, remedy: str = "Remove it.") -> None:
+    """An empty or false value asks for the feature to be off, which it is."""
+    if value:
+        raise DefinitionError(f"{name} is not supported by this version of dagbeat. {remedy}")

@@ -1,0 +1,85 @@
+"""Checks a DAG's params at ingest, and makes the schema that each run's conf must meet."""
+
+from __future__ import annotations
+
+import json
+from typing import TYPE_CHECKING, Any
+
+from dag_parser.dynamic.places import PlacedError
+from dag_parser.dynamic.shaping.params import UNSET, Param
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.params import violation
+from dag_parser.spec.partitions import CONF_KEY
+
+if TYPE_CHECKING:
+    from dag_parser.dynamic.dag import DAG
+
+# As a default that breaks its own rules, each is the usual way to make people give a value.
+_BLANKS: tuple[object, ...] = (None, "", [], {})
+
+
+def schema_of(dag: DAG, *, scheduled: bool) -> str | None:
+    declared = dict.fromkeys(
+        (name, entry)
+        for params in (dag.params, *(task.params for task in dag.task_dict.values()))
+        for name, entry in params.items()
+        if isinstance(entry, Param)
+    )
+    properties: dict[str, Any] = {}
+    required: dict[str, None] = {}
+    for name, param in declared:
+        try:
+            rules, needed = _rules(param)
+        except DefinitionError as error:
+            raise PlacedError(f"The param {name!r}: {error}", *param.place) from None
+        if needed and scheduled:
+            raise PlacedError(
+                f"The param {name!r} is required and has no default, but the scheduled runs of DAG "
+                f"{dag.dag_id!r} have no conf. Give it a default or required=False, or set "
+                "schedule=None.",
+                *param.place,
+            )
+        if needed:
+            required[name] = None
+        if properties.setdefault(name, rules) != rules:  # a task has its own rules for it
+            properties[name].setdefault("allOf", []).append(rules)
+    for partition in dag.partitions:
+        if partition.keys:
+            properties.setdefault(CONF_KEY, {"enum": partition.keys})
+    if not properties:
+        return None
+    return json.dumps({"type": "object", "properties": properties, "required": list(required)})
+
+
+def _rules(param: Param) -> tuple[dict[str, Any], bool]:
+    """Its schema, and whether a run must be given a value."""
+    rules = dict(param.schema)
+    if not rules:
+        broken = None
+    else:
+        _check_rules(rules)
+        broken = violation(rules, json.loads(json.dumps(param.value)))
+    if param.value is None:
+        if param.required is not None:
+            return rules, param.required
+        return rules, broken is not None or (param.default is UNSET and "type" not in rules)
+    if broken is None:
+        return rules | {"default": param.value}, False
+    if param.value not in _BLANKS:
+        raise DefinitionError(f"its default is invalid: {broken.message[:300]}. Correct it.")
+    return rules, param.required is not False
+
+
+def _check_rules(rules: dict[str, Any]) -> None:
+    from jsonschema import Draft202012Validator, SchemaError
+
+    try:
+        Draft202012Validator.check_schema(rules)
+    except SchemaError as error:
+        keyword = error.absolute_path[0]
+        remedy = (
+            "Use string, integer, number, boolean, array, object, date, datetime or null."
+            if keyword == "type"
+            else f"{error.message[:300]}."
+        )
+        raise DefinitionError(f"{keyword}={rules[str(keyword)]!r} is invalid. {remedy}") from None

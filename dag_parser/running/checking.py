@@ -1,0 +1,109 @@
+"""What ingest can tell of a DAG's templates without rendering them."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from jinja2 import Environment, StrictUndefined, meta, nodes
+
+from dag_parser.dynamic import DAG, BaseOperator
+from dag_parser.dynamic.harvest import warn
+from dag_parser.dynamic.places import PlacedError
+from dag_parser.dynamic.shaping import fields
+from dag_parser.running.context import CONTEXT_KEYS
+from dag_parser.running.jinja import environment_of, in_plain_words
+from dag_parser.running.shell_text import unquoted_source
+from dag_parser.running.template_files import read_from_disk, text_of
+from dag_parser.spec.errors import DefinitionError, did_you_mean
+
+_PERHAPS_SKIPPED = (nodes.If, nodes.CondExpr, nodes.For, nodes.And, nodes.Or, nodes.Macro)
+# What these are given may be undefined, and never looked at.
+_PERHAPS_UNUSED = (nodes.Assign, nodes.With, nodes.Call, nodes.CallBlock, nodes.Filter, nodes.Test)
+_GUARDS = ("default", "d", "defined", "undefined")
+_SHELL_FIELD = "bash_command"
+
+
+class _Finding(NamedTuple):
+    message: str
+    certain: bool
+
+
+def check_templates(dag: DAG, templates: Iterable[tuple[BaseOperator, str, str]]) -> None:
+    """Takes each task, field and text. Raises `PlacedError` for a template that cannot work."""
+
+    def read_pinned(path: str) -> bytes | None:
+        return read_from_disk(os.path.join(fields.source_folder(dag), path))
+
+    try:
+        environment = environment_of(dag, read_pinned)
+    except DefinitionError as error:
+        raise PlacedError(str(error), *dag.place) from None
+    known: dict[tuple[str, bool], list[_Finding]] = {}
+    for task, field, text in templates:
+        where = f"In the {field} of task {task.task_id!r}"
+        operator = getattr(task, "operator_class", type(task))
+        try:
+            if text.endswith(fields.suffixes_of(getattr(task, "operator_class", task), field)):
+                text = text_of(dag, text, read_pinned)
+        except (DefinitionError, OSError, UnicodeDecodeError) as error:
+            warn(f"{where}, {error}", task._place)  # a task may yet write the file
+            continue
+        if (key := (text, field == _SHELL_FIELD)) not in known:
+            known[key] = list(_findings(dag, environment, *key))
+        renders_itself = any(
+            "render_template_fields" in vars(base) and not base.__module__.startswith("dag_parser.")
+            for base in operator.__mro__
+        )
+        for message, certain in known[key]:
+            if certain and not renders_itself:
+                raise PlacedError(f"{where}, {message}", *task._place)
+            warn(f"{where}, {message}", task._place)
+
+
+def _findings(dag: DAG, environment: Environment, text: str, is_shell: bool) -> Iterator[_Finding]:
+    if not fields.has_markers(text, dag):
+        return
+    try:
+        with in_plain_words({}):
+            tree = environment.parse(text)
+            free = meta.find_undeclared_variables(tree)  # which also looks up the filters
+    except DefinitionError as error:
+        yield _Finding(str(error), certain=True)
+        return
+    except RecursionError:
+        yield _Finding("the template is nested too deeply. Simplify it.", certain=False)
+        return
+    names = CONTEXT_KEYS | dag.user_defined_macros.keys()
+    if issubclass(environment.undefined, StrictUndefined):
+        guarded = {
+            node.node.name
+            for node in tree.find_all((nodes.Filter, nodes.Test))
+            if isinstance(node, nodes.Filter | nodes.Test) and isinstance(node.node, nodes.Name)
+            if node.name in _GUARDS
+        }
+        bound = {node.name for node in tree.find_all(nodes.Name) if node.ctx != "load"}
+        needed = set(_always_read(tree)) - bound
+        for name in sorted(free - names - guarded, key=lambda name: (name not in needed, name)):
+            yield _Finding(
+                f"{name!r} is undefined.{did_you_mean(name, names)} Use a name of the context or "
+                "of user_defined_macros, or put braces that are meant for another program "
+                "between {% raw %} and {% endraw %}.",
+                certain=name in needed,
+            )
+    if is_shell and (source := unquoted_source(tree, dag)):
+        yield _Finding(
+            f"text from {source} goes into the command unquoted, so whoever supplies it can run "
+            "any command. Write {{ ... | quote }}, or pass it through env=.",
+            certain=False,
+        )
+
+
+def _always_read(node: nodes.Node) -> Iterator[str]:
+    if isinstance(node, nodes.Name):
+        yield node.name
+    elif isinstance(node, nodes.Call | nodes.Filter):
+        is_guard = isinstance(node, nodes.Filter) and node.name in _GUARDS
+        yield from _always_read(node.node) if node.node and not is_guard else ()
+    elif not isinstance(node, _PERHAPS_SKIPPED + _PERHAPS_UNUSED):
+        for child in node.iter_child_nodes():
+            yield from _always_read(child)
