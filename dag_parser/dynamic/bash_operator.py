@@ -1,18 +1,23 @@
 """A task that runs a Bash script."""
 
 import os
-from collections.abc import Sequence
-from typing import Unpack
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from typing import Any, Unpack
 
-from dag_parser.dynamic import checks
+from dag_parser.dynamic import checks, task_arguments
 from dag_parser.dynamic.base_operator import BaseOperator
+from dag_parser.dynamic.binding import Binding
+from dag_parser.dynamic.flow.expansion import shield
+from dag_parser.dynamic.flow.xcom_arg import XComArg, or_deferred
 from dag_parser.dynamic.task_arguments import Context, TaskArguments
+
+_BY_DIALECT: Any = object()
 
 
 class BashOperator(BaseOperator):
     """Runs `bash_command`: a command, or the path of a script beside the DAG file.
 
-    What it writes to standard output is its XCom.
+    What it writes to standard output is its XCom; in a file written for Airflow, the last line.
     """
 
     template_fields: Sequence[str] = ("bash_command", "cwd")
@@ -22,16 +27,72 @@ class BashOperator(BaseOperator):
     def __init__(
         self,
         *,
-        bash_command: str,
+        bash_command: str | XComArg,
         cwd: str | os.PathLike[str] | None = None,
+        skip_on_exit_code: int | Container[int] | None = _BY_DIALECT,
+        skip_exit_code: int | None = None,
+        output_encoding: str = "utf-8",
+        output_processor: Callable[[str], Any] | None = None,
         **kwargs: Unpack[TaskArguments],
     ) -> None:
         super().__init__(**kwargs)
-        self.bash_command = checks.text("bash_command", bash_command)
+        self.bash_command = or_deferred(checks.text)("bash_command", bash_command)
         folder = os.fspath(cwd) if isinstance(cwd, os.PathLike) else cwd
-        self.cwd = checks.optional(checks.text)("cwd", folder)
+        self.cwd = or_deferred(checks.optional(checks.text))("cwd", folder)
+        skips = skip_on_exit_code if skip_exit_code is None else skip_exit_code
+        skips = self.dialect.bash_skip_status if skips is _BY_DIALECT else skips
+        if not isinstance(skips, int | Container | None) or isinstance(skips, str):
+            raise checks.wrong("skip_on_exit_code", skips, "a status, a list of them or None")
+        self.skip_on_exit_code = [] if skips is None else [skips] if isinstance(skips, int) else skips
+        self.output_encoding = _encoding("output_encoding", output_encoding)
+        self.output_processor = checks.optional(task_arguments.function)(
+            "output_processor", output_processor
+        )
 
-    def execute(self, context: Context) -> str | None:
+    def execute(self, context: Context) -> Any:
         from dag_parser.dynamic.shell import run_bash
 
-        return run_bash(self.bash_command, self._environment(), self.cwd, self.do_xcom_push)
+        output = run_bash(
+            checks.text("bash_command", self.bash_command),
+            self._environment(),
+            self.cwd,
+            self.do_xcom_push,
+            skips=self.skip_on_exit_code,
+            encoding=self.output_encoding,
+            last_line=self.dialect.bash_xcom == "last_line",
+        )
+        return self.output_processor(output) if self.output_processor and output is not None else output
+
+
+class BashFunctionOperator(BashOperator):
+    """For `@task.bash`: runs the command that a function returns."""
+
+    template_fields: Sequence[str] = ("op_args", "op_kwargs", "cwd")
+
+    def __init__(
+        self,
+        *,
+        python_callable: Callable[..., Any],
+        op_args: Iterable[Any] | None = None,
+        op_kwargs: Mapping[str, Any] | None = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(bash_command="", **kwargs)
+        self.python_callable = python_callable
+        self.op_args, self.op_kwargs = list(op_args or ()), dict(op_kwargs or {})
+
+    def execute(self, context: Context) -> Any:
+        command = Binding(self.python_callable).call(self.op_args, self.op_kwargs, context)
+        if not isinstance(command, str) or not command.strip():
+            raise checks.wrong("The result of a @task.bash function", command, "a command")
+        data = [self.op_args, self.op_kwargs, context["dag_run"].conf, context["ti"].pulled]
+        self.bash_command = self.render_template(shield(data)(command), context)
+        return super().execute(context)
+
+
+def _encoding(name: str, value: str) -> str:
+    try:
+        b" ".decode(checks.text(name, value), "replace")
+    except LookupError:
+        raise checks.wrong(name, value, "an encoding such as 'utf-8'") from None
+    return value

@@ -1,13 +1,14 @@
 """A task that calls a function."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from types import CoroutineType
 from typing import Any, Unpack
 
-from dag_parser.dynamic import checks
+from dag_parser.dynamic import checks, task_arguments
 from dag_parser.dynamic.base_operator import BaseOperator
 from dag_parser.dynamic.binding import Binding
+from dag_parser.dynamic.flow.xcom_arg import or_deferred
 from dag_parser.dynamic.task_arguments import Context, TaskArguments
-from dag_parser.spec.errors import DefinitionError
 
 
 class PythonOperator(BaseOperator):
@@ -23,16 +24,23 @@ class PythonOperator(BaseOperator):
         op_args: Iterable[Any] | None = None,
         op_kwargs: Mapping[str, Any] | None = None,
         templates_dict: Mapping[str, Any] | None = None,
+        templates_exts: Sequence[str] | None = None,
+        show_return_value_in_logs: bool = False,
         provide_context: bool = True,
         **kwargs: Unpack[TaskArguments],
     ) -> None:
         super().__init__(**kwargs)
         self.python_callable = python_callable
-        if isinstance(op_args, str | bytes | Mapping) or not isinstance(op_args, Iterable | None):
-            raise checks.wrong("op_args", op_args, "a list of arguments")
-        self.op_args = [] if op_args is None else list(op_args)
-        self.op_kwargs = checks.named_values("op_kwargs", op_kwargs)
-        self.templates_dict = checks.optional(checks.named_values)("templates_dict", templates_dict)
+        self.op_args = or_deferred(_arguments)("op_args", op_args)
+        self.op_kwargs = or_deferred(checks.named_values)("op_kwargs", op_kwargs)
+        self.templates_dict = or_deferred(checks.optional(checks.named_values))(
+            "templates_dict", templates_dict
+        )
+        if templates_exts:
+            self.template_ext = templates_exts
+        self.show_return_value_in_logs = checks.flag(
+            "show_return_value_in_logs", show_return_value_in_logs
+        )
 
     @property
     def python_callable(self) -> Callable[..., Any]:
@@ -40,14 +48,21 @@ class PythonOperator(BaseOperator):
 
     @python_callable.setter
     def python_callable(self, function: Callable[..., Any]) -> None:
-        if not callable(function):
-            problem = checks.wrong("python_callable", function, "a function")
-            raise DefinitionError(
-                f"{problem} Pass the function itself, without quotes or parentheses: "
-                "python_callable=load."
-            )
-        self._binding = Binding(function)
+        self._binding = Binding(task_arguments.function("python_callable", function))
 
     def execute(self, context: Context) -> Any:
         context["templates_dict"] = self.templates_dict
-        return self._binding.call(self.op_args, self.op_kwargs, context)
+        value = self._binding.call(self.op_args, self.op_kwargs, context)
+        if isinstance(value, CoroutineType):
+            import asyncio
+
+            value = asyncio.run(value)
+        if self.show_return_value_in_logs:
+            print(f"Returned {value!r}")
+        return value
+
+
+def _arguments(name: str, value: object) -> list[Any]:
+    if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable | None):
+        raise checks.wrong(name, value, "a list of arguments")
+    return [] if value is None else list(value)

@@ -9,10 +9,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import ExitStack
 
-from dag_parser.dynamic.exceptions import TaskFailure, TaskInterrupted
+from dag_parser.dynamic.exceptions import PiFlowSkip, TaskFailure, TaskInterrupted
 from dag_parser.spec.limits import MAX_XCOM_BYTES
 
 _LONGEST_ARGUMENT = 100_000  # Linux refuses an argument of 128 KiB
@@ -22,11 +22,11 @@ _STRAGGLER_SECONDS = 0.2  # for a `tee` that outlives the script by a moment
 _TRAP_SECONDS = 2
 
 
-def run_bash(script: str, env: dict[str, str] | None, cwd: str | None, keep: bool) -> str | None:
+def run_bash(script: str, env: dict[str, str] | None, cwd: str | None, keep: bool, *, skips: Container[int] = (), encoding: str = "utf-8", last_line: bool = False) -> str | None:
     """With `keep`, returns the stripped output, or only its last line if it is too large."""
     if cwd is not None and not os.path.isdir(cwd):
         raise TaskFailure(f"cwd {cwd!r} is not a folder. Create it, or correct the path.")
-    output = _Output()
+    output = _Output(encoding, last_line)
     sys.stdout.flush()
     with ExitStack() as stack:
         arguments, passed = ["-c", script], []
@@ -63,6 +63,8 @@ def run_bash(script: str, env: dict[str, str] | None, cwd: str | None, keep: boo
             raise
     if status < 0:
         raise TaskFailure(f"Bash was ended by signal {-status} ({signal.strsignal(-status)}).")
+    if status in skips:
+        raise PiFlowSkip(f"Bash exited with status {status}.")
     if status:
         raise TaskFailure(f"Bash exited with status {status}.")
     return output.xcom() if keep else None
@@ -92,7 +94,8 @@ def _echoed(
 class _Output:
     """The end of the output: all of it while it could fit in an XCom."""
 
-    def __init__(self) -> None:
+    def __init__(self, encoding: str, last_line: bool) -> None:
+        self._encoding, self._last_line = encoding, last_line
         self._kept = bytearray()
         self._whole = True
 
@@ -104,18 +107,23 @@ class _Output:
             self._whole = False
 
     def xcom(self) -> str | None:
-        if self._whole and (text := _if_it_fits(self._kept)) is not None:
+        if self._last_line:
+            last = self._kept.removesuffix(b"\n").rpartition(b"\n")[2]
+            self._whole = self._whole or len(last) < len(self._kept) - 1
+            self._kept = last
+        if self._whole and (text := self._if_it_fits(self._kept)) is not None:
             return text
         kept = self._kept.rstrip()
         start = kept.rfind(b"\n") + 1
-        line = _if_it_fits(kept[start:]) if start or self._whole else None
+        line = self._if_it_fits(kept[start:]) if start or self._whole else None
         outcome = (
             "so is its last line: none is pushed" if line is None else "its last line is pushed"
         )
         print(f"The output is past the XCom limit of {MAX_XCOM_BYTES:,} bytes, and {outcome}.")
         return line
 
-
-def _if_it_fits(output: bytearray) -> str | None:
-    text = output.decode(errors="replace").strip()
-    return text if len(text) <= MAX_XCOM_BYTES and len(json.dumps(text)) <= MAX_XCOM_BYTES else None
+    def _if_it_fits(self, output: bytearray) -> str | None:
+        text = output.decode(self._encoding, errors="replace")
+        text = text.rstrip() if self._last_line else text.strip()
+        fits = len(text) <= MAX_XCOM_BYTES and len(json.dumps(text)) <= MAX_XCOM_BYTES
+        return text if fits else None

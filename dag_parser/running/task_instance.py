@@ -1,19 +1,31 @@
 """The context's `ti`: who the attempt is, and its XComs."""
 
-import json
+import os
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from typing import Any, Literal
 
 from dag_parser.dynamic import BaseOperator, checks
+from dag_parser.dynamic.flow import xcom_values
+from dag_parser.dynamic.flow.states import TaskInstanceState
+from dag_parser.dynamic.flow.xcom_arg import RETURN_VALUE
 from dag_parser.spec.attempt import Assignment
-from dag_parser.spec.limits import MAX_XCOM_BYTES
-from dag_parser.spec.questions import PullXComs, Supervisor
-from dag_parser.spec.values import to_json
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.questions import FindRuns, PullXComs, RunView, Supervisor
 
-RETURN_VALUE = "return_value"
 _UNMAPPED = -1
+_PRIOR_RUNS = 1_000  # how far `include_prior_dates` looks back
+_LONG_AGO = datetime(1900, 1, 1, tzinfo=UTC)
+_STATES = {
+    "success": TaskInstanceState.SUCCESS,
+    "failure": TaskInstanceState.FAILED,
+    "retry": TaskInstanceState.UP_FOR_RETRY,
+    "skipped": TaskInstanceState.SKIPPED,
+}
+_OF_THE_TASK = ("pool", "pool_slots", "queue", "priority_weight", "task_display_name", "log")
 
 MapIndexes = int | Iterable[int] | Literal["all"] | None
+Found = dict[str, dict[int, str]]  # JSON by task and map index
 
 
 class TaskInstance:
@@ -29,41 +41,137 @@ class TaskInstance:
         self.task_id = assignment.task_id
         self.map_index = assignment.map_index
         self.try_number = assignment.try_number
+        self.max_tries = assignment.try_number - 1 + assignment.retries_left
+        self.start_date = assignment.started_at
+        callback = assignment.callback
+        self.end_date = callback.ended_at if callback else None
+        self.state = _STATES.get(callback.moment if callback else "", TaskInstanceState.RUNNING)
         self.task = task
+        self.pulled: list[Any] = []  # what `xcom_pull` has given, which must never be rendered
+        self._run = assignment.run
         self._supervisor = supervisor
         self._pushed = pushed
+
+    def __getattr__(self, name: str) -> Any:
+        if name in _OF_THE_TASK:
+            return getattr(self.task, name)
+        raise AttributeError(f"ti has no {name!r}.")
+
+    @property
+    def logical_date(self) -> Any:
+        return self.get_template_context()["logical_date"]
+
+    execution_date = logical_date
+
+    @property
+    def duration(self) -> float | None:
+        start, end = self.start_date, self.end_date
+        return (end - start).total_seconds() if start and end else None
+
+    @property
+    def operator(self) -> str:
+        return self.task.task_type
+
+    @property
+    def hostname(self) -> str:
+        return os.uname().nodename
+
+    @property
+    def pid(self) -> int:
+        return os.getpid()
+
+    @property
+    def log_url(self) -> str:
+        """There is no web server, so this is the command that prints the log."""
+        import shlex
+
+        return shlex.join(["dagbeat", "logs", self.dag_id, self.run_id, self.task_id])
+
+    def current_state(self) -> str:
+        return self.state
+
+    def get_template_context(self) -> Any:
+        from dag_parser.dynamic.flow.contexts import get_current_context
+
+        return get_current_context()
+
+    def get_dagrun(self) -> Any:
+        return self.get_template_context()["dag_run"]
+
+    dag_run = property(get_dagrun)
 
     def xcom_push(self, key: str, value: Any) -> None:
         """Other tasks see it once this attempt has ended."""
         key = checks.identifier("An XCom's key", key)
-        self._pushed[key] = to_json(value, f"XCom {key!r}", MAX_XCOM_BYTES)
+        self._pushed[key] = xcom_values.encode(value, f"XCom {key!r}")
+
+    def sees_many(self, other: BaseOperator) -> bool:
+        """Whether that task gives this one a list, with a value for each of its instances."""
+        return other.expansion is not None and not self._is_peer(other.task_id)
+
+    def _is_peer(self, task_id: str) -> bool:
+        if self.map_index == _UNMAPPED or not self.task.dag or not self.task.mapped_group:
+            return False
+        other = self.task.dag.task_dict.get(task_id)
+        return other is not None and other.mapped_group is self.task.mapped_group
 
     def xcom_pull(
         self,
         task_ids: str | Iterable[str] | None = None,
-        key: str = RETURN_VALUE,
+        key: str | None = RETURN_VALUE,
         *,
+        dag_id: str | None = None,
+        run_id: str | None = None,
+        include_prior_dates: bool = False,
         map_indexes: MapIndexes = None,
         default: Any = None,
     ) -> Any:
         """One value for one task id, and a list in the same order for several.
 
         Without `task_ids`, this task's own value if it has one, and otherwise another's.
+        Within a mapped group, a task sees the instance with its own index.
         """
-        key = checks.identifier("An XCom's key", key)
+        key = checks.identifier("An XCom's key", RETURN_VALUE if key is None else key)
         listed = [task_ids] if isinstance(task_ids, str) else task_ids
         wanted = None if listed is None else tuple(checks.text("A task id", t) for t in listed)
-        indexes = _checked(map_indexes)
-        found: dict[str, dict[int, str]] = {}
-        for xcom in self._supervisor.ask(PullXComs(key, wanted)):
-            found.setdefault(xcom.task_id, {})[xcom.map_index] = xcom.value
-        if key in self._pushed:
+        here = dag_id in (None, self.dag_id) and run_id in (None, self.run_id)
+        asked = _checked(map_indexes)
+
+        def indexes(task_id: str) -> MapIndexes:
+            return self.map_index if asked is None and here and self._is_peer(task_id) else asked
+
+        only = _narrowed([indexes(task_id) for task_id in wanted] if wanted else [asked])
+        found = self._found(PullXComs(key, wanted, only)) if here else {}
+        if here and key in self._pushed:
             found.setdefault(self.task_id, {})[self.map_index] = self._pushed[key]
-        if wanted is None:
-            source = self.task_id if self.task_id in found else next(reversed(found), "")
-            return _chosen(found.get(source, {}), indexes, default)
-        values = [_chosen(found.get(task_id, {}), indexes, default) for task_id in wanted]
-        return values[0] if isinstance(task_ids, str) else values
+        if include_prior_dates or not here:
+            for run in self._other_runs(dag_id or self.dag_id, run_id, include_prior_dates):
+                if found and found.keys() >= set(wanted or ()):
+                    break
+                found = self._found(PullXComs(key, wanted, only, run.number)) | found
+        sources = wanted
+        if sources is None:
+            sources = (self.task_id if self.task_id in found else next(reversed(found), ""),)
+        values = [_chosen(found.get(name, {}), indexes(name), default) for name in sources]
+        self.pulled.append(values)
+        return values[0] if wanted is None or isinstance(task_ids, str) else values
+
+    def _found(self, question: PullXComs) -> Found:
+        found: Found = {}
+        for xcom in self._supervisor.ask(question):
+            found.setdefault(xcom.task_id, {})[xcom.map_index] = xcom.value
+        return found
+
+    def _other_runs(self, dag_id: str, run_id: str | None, prior: bool) -> list[RunView]:
+        """The newest first. Without a `run_id`, those with this run's date, or `prior` to it."""
+        date = self._run.logical_date
+        dated, limit = (_LONG_AGO if prior else date, date), _PRIOR_RUNS if prior else 1
+        runs = self._supervisor.ask(
+            FindRuns(dag_id=dag_id, run_id=run_id, dated=dated, limit=limit)
+        )
+        if runs is None:
+            raise DefinitionError(f"xcom_pull names DAG {dag_id!r}, which does not exist.")
+        return runs[::-1]
 
     def __repr__(self) -> str:
         return f"<TaskInstance {self.dag_id}.{self.task_id} {self.run_id}>"
@@ -74,12 +182,22 @@ def _checked(indexes: MapIndexes) -> MapIndexes:
         return indexes
     if isinstance(indexes, str) or not isinstance(indexes, Iterable):
         raise checks.wrong("map_indexes", indexes, "an integer, a list of them or 'all'")
-    return list(indexes)
+    return [checks.count("A map index", index, least=_UNMAPPED) for index in indexes]
+
+
+def _narrowed(choices: list[MapIndexes]) -> tuple[int, ...] | None:
+    """The indexes to ask for, so that an instance which wants one value is not sent them all."""
+    wanted: set[int] = set()
+    for choice in choices:
+        if choice is None or isinstance(choice, str):
+            return None
+        wanted.update([choice] if isinstance(choice, int) else choice)
+    return tuple(wanted)
 
 
 def _chosen(by_index: dict[int, str], indexes: MapIndexes, default: Any) -> Any:
     def at(index: int) -> Any:
-        return json.loads(by_index[index]) if index in by_index else default
+        return xcom_values.decode(by_index[index]) if index in by_index else default
 
     if indexes is None:
         indexes = "all" if by_index.keys() - {_UNMAPPED} else _UNMAPPED

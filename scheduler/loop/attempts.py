@@ -82,7 +82,7 @@ def conclude(p: Pass, work: Work, attempt: AttemptRow, result: Result) -> None:
 def _expand(p: Pass, work: Work, items: tuple[str, ...]) -> None:
     progress = work.run.progress
     if items:
-        p.enqueue(*(Work(work.run, task) for task in progress.expand(work.task, items, p.now)))
+        progress.expand(work.task, items, p.now)
     else:
         progress.move(work.task, TaskState.SKIPPED, p.now)
         work.task.error = "There was nothing to map over."

@@ -24,9 +24,19 @@ class Graph:
             for field, task_ids in enumerate(watched):
                 for task_id in task_ids:
                     self.watchers[task_id].append((task.task_id, field))
+        # A task's parents in its own mapped group.
+        self.peers_above = {
+            task.task_id: [parent for parent in task.upstream if self.are_peers(task.task_id, parent)]
+            for task in spec.tasks
+            if task.mapped_group
+        }
         self.leaves = self._leaves()
         self.looks_at_past = any(task.depends_on_past for task in spec.tasks)
         self.with_sla = [task for task in spec.tasks if task.sla is not None]
+
+    def are_peers(self, one: str, other: str) -> bool:
+        group = self.tasks[one].mapped_group
+        return group is not None and group == self.tasks[other].mapped_group
 
     def _parent_setups(self, task: TaskSpec) -> list[str]:
         return [parent for parent in task.upstream if self.tasks[parent].is_setup]

@@ -45,9 +45,11 @@ class Progress:
         self.changed: dict[Task, None] = {}
         self.awaiting_past: dict[Task, None] = {}
         self._states: Counter[TaskState] = Counter()
-        self._watched: defaultdict[tuple[str, int], Counter[TaskState]] = defaultdict(Counter)
-        self._ruled_out: Counter[str] = Counter()
-        self._to_examine = OrderedDict.fromkeys(graph.tasks)
+        # These three are by task and map index. Within a mapped group, an instance concerns only
+        # those with its own index; all else is filed under `UNMAPPED`, and concerns every instance.
+        self._watched: defaultdict[tuple[str, int, int], Counter[TaskState]] = defaultdict(Counter)
+        self._ruled_out: Counter[tuple[str, int]] = Counter()
+        self._to_examine = OrderedDict.fromkeys((task_id, UNMAPPED) for task_id in graph.tasks)
         for task in sorted(stored, key=lambda task: task.map_index):
             if task.dormant or task.task_id not in self.tasks:
                 self.dormant[task.task_id, task.map_index] = task
@@ -96,13 +98,12 @@ class Progress:
         task.skips = json.dumps(task_ids)
         self._count(task, +1)
 
-    def expand(self, task: Task, items: Sequence[str], now: datetime) -> list[Task]:
-        """Replace a mapped task with its instances, all queued."""
+    def expand(self, task: Task, items: Sequence[str | None], now: datetime) -> list[Task]:
+        """Replace a mapped task with its instances, all pending."""
         self._retire(task, now)
         instances = [self._revive(task.task_id, index, now) for index in range(len(items))]
         for instance, item in zip(instances, items, strict=True):
             instance.item = item
-            self.move(instance, TaskState.QUEUED, now)
         return instances
 
     def reset(self, task: Task, now: datetime) -> None:
@@ -110,7 +111,7 @@ class Progress:
         self.force(task, TaskState.PENDING, now)
         task.failures = task.interruptions = 0
         task.started_at = task.error = task.wait = None
-        self._to_examine[task.task_id] = None
+        self._to_examine[task.task_id, task.map_index] = None
 
     def collapse(self, task_id: str, now: datetime) -> None:
         """Make a task run again from its very beginning: if it is mapped, from its expansion."""
@@ -121,10 +122,13 @@ class Progress:
     def release(self, now: datetime) -> Iterator[Task]:
         """Decide the pending tasks that changes have touched, and yield each one that moves."""
         while self._to_examine:
-            spec = self.graph.tasks[self._to_examine.popitem(last=False)[0]]
-            pending = [t for t in self.tasks[spec.task_id].values() if t.state == TaskState.PENDING]
-            state = self.verdict(spec.task_id) if pending else TaskState.PENDING
-            for task in pending:
+            task_id, index = self._to_examine.popitem(last=False)[0]
+            spec, instances = self.graph.tasks[task_id], self.tasks[task_id]
+            if spec.mapped_group and self._expand_like_peer(task_id, now):
+                continue
+            touched = instances.values() if index == UNMAPPED else [instances.get(index)]
+            for task in [t for t in touched if t and t.state == TaskState.PENDING]:
+                state = self.verdict(task_id, task.map_index)
                 if state == TaskState.QUEUED and spec.depends_on_past:
                     self.awaiting_past[task] = None
                 elif state == TaskState.PENDING:
@@ -133,12 +137,29 @@ class Progress:
                     self.move(task, state, now)
                     yield task
 
-    def verdict(self, task_id: str) -> TaskState:
-        if self._ruled_out[task_id]:
+    def _expand_like_peer(self, task_id: str, now: datetime) -> bool:
+        """Only the first tasks of a mapped group need an attempt to work out its instances."""
+        task = self.find(task_id, UNMAPPED)
+        if task is None or task.state != TaskState.PENDING:
+            return False
+        for parent in self.graph.peers_above[task_id]:
+            if UNMAPPED not in self.tasks[parent]:
+                self.expand(task, [peer.item for peer in self.tasks[parent].values()], now)
+                return True
+        return False
+
+    def verdict(self, task_id: str, map_index: int = UNMAPPED) -> TaskState:
+        if self._ruled_out[task_id, UNMAPPED] or self._ruled_out[task_id, map_index]:
             return TaskState.SKIPPED
-        counts = (self._watched.get((task_id, field)) for field in range(len(Surroundings._fields)))
-        around = Surroundings(*(Tally.of(states) if states else _NONE for states in counts))
+        fields = range(len(Surroundings._fields))
+        around = Surroundings(*(self._tally(task_id, map_index, field) for field in fields))
         return readiness.verdict(self.graph.tasks[task_id], around, self.graph.dialect)
+
+    def _tally(self, task_id: str, map_index: int, field: int) -> Tally:
+        states = self._watched.get((task_id, UNMAPPED, field))
+        if map_index != UNMAPPED and (own := self._watched.get((task_id, map_index, field))):
+            states = own + states if states else own
+        return Tally.of(states) if states else _NONE
 
     def result(self) -> RunState | None:
         """The run's final state, once every task has finished."""
@@ -173,10 +194,14 @@ class Progress:
     def _count(self, task: Task, change: int) -> None:
         self._states[task.state] += change
         seen_as = task.state if task.state in TASK_FINISHED else TaskState.PENDING
-        for watcher in self.graph.watchers[task.task_id]:
-            self._watched[watcher][seen_as] += change
-            self._to_examine[watcher[0]] = None
+        grouped = self.graph.tasks[task.task_id].mapped_group is not None
+        for watcher, field in self.graph.watchers[task.task_id]:
+            index = task.map_index if grouped and self.graph.are_peers(task.task_id, watcher) else UNMAPPED
+            self._watched[watcher, index, field][seen_as] += change
+            self._to_examine[watcher, index] = None
         for task_id in json.loads(task.skips) if task.skips else ():
-            if task_id in self.tasks:
-                self._ruled_out[task_id] += change
-                self._to_examine[task_id] = None
+            # One instance of a group has no say over what follows the whole group.
+            if task_id in self.tasks and (not grouped or self.graph.are_peers(task.task_id, task_id)):
+                key = task_id, task.map_index if grouped else UNMAPPED
+                self._ruled_out[key] += change
+                self._to_examine[key] = None

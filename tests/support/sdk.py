@@ -12,6 +12,7 @@ from pathlib import Path
 
 import msgspec
 
+from dag_parser.dynamic.flow import xcom_values
 from dag_parser.loading.importing import import_file
 from dag_parser.running import perform
 from dag_parser.spec.attempt import Assignment, Result, RunInfo
@@ -59,7 +60,7 @@ class Outcome:
     @property
     def value(self):
         assert self.result.state == "success", self.log
-        return json.loads(self.result.xcoms.get("return_value", "null"))
+        return xcom_values.decode(self.result.xcoms.get("return_value", "null"))
 
 
 def attempt(task, conf=None, **answers):

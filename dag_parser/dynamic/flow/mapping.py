@@ -7,6 +7,7 @@ from typing import Any
 
 from dag_parser.dynamic import keywords
 from dag_parser.dynamic.base_operator import SETTINGS, BaseOperator
+from dag_parser.dynamic.binding import Binding
 from dag_parser.dynamic.exceptions import TaskFailure
 from dag_parser.dynamic.flow.expansion import WHOLE, Expansion, shield, with_leaves
 from dag_parser.dynamic.flow.xcom_arg import XComArg
@@ -30,33 +31,48 @@ class Partial:
         """An instance for each element; with several keys, for each combination."""
         if both := sorted(mapped.keys() & self._shared.keys() - {"op_kwargs"}):
             raise DefinitionError(f"{both[0]} is given to both partial() and expand(). Keep one.")
-        return self._expanded(Expansion(mapped))
+        return self.over(Expansion(mapped))
 
     def expand_kwargs(
         self, kwargs: Sequence[Mapping[str, Any] | XComArg] | XComArg, *, strict: bool = True
     ) -> BaseOperator:
         """An instance for each dict of arguments. With `strict`, none may repeat a shared one."""
-        return self._expanded(Expansion({WHOLE: kwargs}), self._shared if strict else ())
+        return self.over(Expansion({WHOLE: kwargs}), self._shared if strict else ())
 
-    def _expanded(self, expansion: Expansion, fixed: Collection[str] = ()) -> BaseOperator:
+    def over(self, expansion: Expansion, fixed: Collection[str] = ()) -> BaseOperator:
         task = self._target
         if isinstance(task, type):
             task = MappedOperator(task, self._shared)
         else:
             _assign(task, self._shared)
         _routed(task, dict.fromkeys(expansion.sources.keys() - {WHOLE}), mapped=True)
-        map_over(task, expansion, fixed)
+        if task.expansion is not None:
+            raise DefinitionError(
+                f"Task {task.task_id!r} is mapped already, by itself or by its group. "
+                "Expand it once, over all of the keys."
+            )
+        task._expansion, task._fixed = expansion, frozenset(fixed) - {"op_kwargs"}
+        task._link_arguments()
         return task
 
 
-def map_over(task: BaseOperator, expansion: Expansion, fixed: Collection[str]) -> None:
-    if task._expansion is not None or task.mapped_group is not None:
+class GroupArgument:
+    """What a mapped group's function is given for a parameter: each instance has its own value."""
+
+    def __init__(self, expansion: Expansion, name: str, defaults: Mapping[str, Any]) -> None:
+        self._expansion, self._name, self._defaults = expansion, name, defaults
+
+    def resolve(self, context: Any) -> Any:
+        values = {**self._defaults, **self._expansion.arguments(context.assignment.item, context)[0]}
+        if self._name not in values:
+            raise TaskFailure(f"This instance's arguments lack {self._name!r}. Add it to each dict.")
+        return values[self._name]
+
+    def __bool__(self) -> bool:
         raise DefinitionError(
-            f"Task {task.task_id!r} is mapped already, by itself or by its group. "
-            "Expand it once, over all of the keys."
+            f"{self._name} has no value until the group's tasks run. Pass it to a task, "
+            "and decide there."
         )
-    task._expansion, task._fixed = expansion, frozenset(fixed) - {"op_kwargs"}
-    task._link_arguments()
 
 
 class MappedOperator(BaseOperator):
@@ -72,6 +88,7 @@ class MappedOperator(BaseOperator):
         common: Any = {key: value for key, value in shared.items() if key in TASK_KEYWORDS}
         self._default_args = common.get("default_args")
         super().__init__(**common)
+        self.partial_kwargs = _routed(self, self.partial_kwargs)
 
     @property
     def task_type(self) -> str:
@@ -87,7 +104,7 @@ class MappedOperator(BaseOperator):
         raise TaskFailure("A mapped task runs only as its instances.")
 
     def unmap(self, values: Mapping[str, Any]) -> BaseOperator:
-        arguments = _routed(self, self.partial_kwargs)
+        arguments = self.partial_kwargs
         if "op_kwargs" in values:
             values = {**values, "op_kwargs": arguments.get("op_kwargs", {}) | values["op_kwargs"]}
         settings = {name: value for name, value in vars(self).items() if name in SETTINGS}
@@ -103,8 +120,6 @@ class MappedOperator(BaseOperator):
 
 def _routed(task: BaseOperator, values: Mapping[str, Any], mapped: bool = False) -> dict[str, Any]:
     """As the operator's arguments: keys that are its function's own go into `op_kwargs`."""
-    from dag_parser.dynamic.binding import Binding
-
     held = task.partial_kwargs if isinstance(task, MappedOperator) else {}
     function = held.get("python_callable", getattr(task, "python_callable", None))
     binding, known = Binding(function) if callable(function) else None, task._accepted()
