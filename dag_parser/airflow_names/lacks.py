@@ -1,6 +1,7 @@
 """Naming all of Airflow that a file uses and dagbeat lacks, even in code that has not run."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from importlib import import_module
@@ -14,6 +15,7 @@ from dag_parser.dynamic.harvest import Notice
 from dag_parser.dynamic.places import PlacedError
 
 _MAX_NAMED = 20  # for one remedy
+_CLASS = re.compile(r"[A-Z][^_]*")
 
 
 class _Lack(NamedTuple):
@@ -50,7 +52,8 @@ def _lacks(path: str, source: bytes) -> Iterator[_Lack]:
                 continue
             if (name := _lacking(use.name)) and not f"{name}.".startswith(tuple(named)):
                 # A shared module may hold functions that only other files call.
-                sure = not use.in_function or (module.path == path and not use.conditional)
+                loaded = module.always_loaded and use.always_runs
+                sure = loaded or (module.path == path and not use.conditional)
                 named += [f"{name}."] if sure else []
                 yield _Lack(module.path, use._replace(name=name), sure)
 
@@ -66,7 +69,7 @@ def _lacking(name: str) -> str | None:
             lacking = is_query or (is_asked and not hasattr(found, part))
             return ".".join(parts[:depth]) if lacking else None
         if not hasattr(found, part):
-            end = next((n for n in range(depth, len(parts)) if parts[n - 1][0].isupper()), None)
+            end = next((n for n in range(depth, len(parts)) if _CLASS.fullmatch(parts[n - 1])), None)
             return ".".join(parts[:end]).removesuffix(".*") if part != "*" else None
         found = getattr(found, part)
     return None

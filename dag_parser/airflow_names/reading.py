@@ -26,22 +26,29 @@ class Use(NamedTuple):
     conditional: bool = False
     excused: bool = False  # the author has allowed for its absence, or it never runs here
 
+    @property
+    def always_runs(self) -> bool:
+        return not (self.in_function or self.conditional or self.excused)
+
 
 class Module(NamedTuple):
     path: str
     uses: tuple[Use, ...]
+    always_loaded: bool = True
 
 
 def modules_of(path: str, source: bytes) -> list[Module]:
     """The file, then the local modules that it imports however indirectly, nearest first."""
     found = [Module(path, uses_in(source))]
     seen = {path}
-    for module in found:
-        for name in dict.fromkeys(use.name for use in module.uses):
-            for file in _local_files(name, module.path):
-                if file not in seen:
-                    seen.add(file)
-                    found.append(Module(file, uses_in(source_at(file))))
+    for always in (True, False):
+        for module in found:
+            names = (use.name for use in module.uses if use.always_runs or not always)
+            for name in dict.fromkeys(names):
+                for file in _local_files(name, module.path):
+                    if file not in seen:
+                        seen.add(file)
+                        found.append(Module(file, uses_in(source_at(file)), always))
     return found
 
 

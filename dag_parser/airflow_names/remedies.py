@@ -13,7 +13,7 @@ _VENDOR = (
     "Vendor operators and hooks are out of scope. Call the vendor's own client in a function, "
     "and run that with PythonOperator(task_id=..., python_callable=function)."
 )
-_OURS = "standard|common|postgres|sqlite|http|smtp"
+_OURS = "standard|common|postgres|sqlite|mysql|http|smtp"
 _OLD_VENDORS = (
     "s3|S3|aws|redshift|gcs|gcp|google|bigquery|docker|hive|hdfs|presto|pig|druid|slack|samba"
     "|papermill|zendesk|metastore"
@@ -23,7 +23,7 @@ _OLD_VENDORS = (
 _REMEDIES = {
     r"(?i)subdag": "Put the tasks in a TaskGroup instead.",
     r"\.hitl\b": "No task can wait for a person. Use a sensor on a Variable that they set.",
-    r"(?i)\.(mysql|mssql|oracle|jdbc|odbc|microsoft\.mssql)": (
+    r"(?i)\.(mssql|oracle|jdbc|odbc|microsoft\.mssql)": (
         "Use SQLExecuteQueryOperator with a connection of that type, and install its driver."
     ),
     r"\.task\.(docker|kubernetes\w*|pyspark|sftp_sensor|snowpark)$": _VENDOR,
@@ -66,9 +66,9 @@ _REMEDIES = {
 
 def remedy_for(name: str, homes: Mapping[str, Mapping[str, str]]) -> str:
     module, _, last = name.rpartition(".")
-    if places := [path for path, names in homes.items() if last in names]:
-        if not re.search(rf"providers\.(?!({_OURS})\b)", name):
-            return f"Import {last} from {min(places, key=len)}."
+    places = [path for path, names in homes.items() if last in names and path != "airflow.operators"]
+    if places and module in homes and last[0].isupper():
+        return f"Import {last} from {min(places, key=len)}."
     for pattern, remedy in _REMEDIES.items():
         if re.search(pattern, name):
             return remedy

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import UTC, datetime, timedelta
 from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
@@ -18,14 +17,6 @@ cron_presets = {
     "@quarterly": "0 0 1 */3 *",
     "@yearly": "0 0 1 1 *",
 }
-
-
-def days_ago(
-    n: float, hour: int = 0, minute: int = 0, second: int = 0, microsecond: int = 0
-) -> datetime:
-    today = datetime.now(UTC)
-    at = today.replace(hour=hour, minute=minute, second=second, microsecond=microsecond)
-    return at - timedelta(days=n)
 
 
 def parse_execution_date(execution_date_str: str) -> Any:

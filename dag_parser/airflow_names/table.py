@@ -24,7 +24,7 @@ _EXCEPTIONS = """
     AirflowBadRequest AirflowConfigException AirflowOptionalProviderFeatureException
     AirflowClusterPolicyViolation AirflowTimetableInvalid AirflowDagCycleException
     DagNotFound DagRunNotFound DagRunAlreadyExists TaskNotFound TaskInstanceNotFound XComNotFound
-    DuplicateTaskIdFound ParamValidationError TaskDeferred TaskDeferralError
+    DuplicateTaskIdFound ParamValidationError TaskDeferred TaskDeferralError TaskDeferralTimeout
     AirflowProviderDeprecationWarning RemovedInAirflow3Warning RemovedInAirflow4Warning
 """
 _TASK_SDK = f"""
@@ -48,7 +48,7 @@ NAMES = {
     """,
     "providers.common.compat.sdk": f"""
         {_TASK_SDK} {_EXCEPTIONS} AirflowPlugin MappedOperator TaskInstanceKey XCOM_RETURN_KEY
-        task_decorator_factory poke_mode_only mask_secret
+        poke_mode_only mask_secret
     """,
     # DAGs and their structure
     "models": """
@@ -67,7 +67,7 @@ NAMES = {
     "models.xcom_arg sdk.definitions.xcom_arg": "XComArg PlainXComArg",
     "models.xcom utils.xcom": "XCOM_RETURN_KEY",
     "decorators sdk.definitions.decorators": f"{_DECORATORS} TaskDecorator",
-    "decorators.base sdk.bases.decorator": "TaskDecorator task_decorator_factory",
+    "decorators.base sdk.bases.decorator": "TaskDecorator",
     "utils.task_group sdk.definitions.taskgroup": "TaskGroup",
     "utils.edgemodifier sdk.definitions.edges": "Label EdgeModifier",
     "utils.helpers": f"""
@@ -102,7 +102,6 @@ NAMES = {
     "timetables.events sdk.definitions.timetables.events": "EventsTimetable",
     "timetables.assets sdk.definitions.timetables.assets": "AssetOrTimeSchedule",
     "timetables.datasets": "DatasetOrTimeSchedule",
-    "timetables.simple sdk.definitions.timetables.simple": "NullTimetable OnceTimetable",
     "utils.dates": "days_ago cron_presets parse_execution_date",
     "utils.weekday providers.standard.utils.weekday": "WeekDay",
     # Operators
@@ -176,6 +175,8 @@ NAMES = {
     "providers.postgres.hooks.postgres hooks.postgres_hook": "PostgresHook",
     "providers.sqlite.operators.sqlite operators.sqlite_operator": "SqliteOperator",
     "providers.sqlite.hooks.sqlite hooks.sqlite_hook": "SqliteHook",
+    "providers.mysql.operators.mysql operators.mysql_operator": "MySqlOperator",
+    "providers.mysql.hooks.mysql hooks.mysql_hook": "MySqlHook",
     # HTTP
     "providers.http.operators.http operators.http_operator": "HttpOperator SimpleHttpOperator",
     "providers.http.sensors.http sensors.http_sensor": "HttpSensor",
@@ -222,15 +223,19 @@ WHOLE = {
 # {module: its names}. `a=b` says that Airflow's `a` is called `b` there.
 ELSEWHERE = {
     SDK: """
-        DummyOperator=EmptyOperator Operator=BaseOperator AbstractOperator=BaseOperator
+        Operator=BaseOperator AbstractOperator=BaseOperator
         PlainXComArg=XComArg CheckOperator=SQLCheckOperator ValueCheckOperator=SQLValueCheckOperator
         ThresholdCheckOperator=SQLThresholdCheckOperator BranchSqlOperator=BranchSQLOperator
         IntervalCheckOperator=SQLIntervalCheckOperator send_email_smtp=send_email
         send_smtp_notification=SmtpNotifier send_slack_webhook_notification=SlackWebhookNotifier
         AirflowException=PiFlowError AirflowFailException=PiFlowFail AirflowSkipException=PiFlowSkip
+        AirflowNotFoundException=NotFound AirflowRescheduleException=PiFlowReschedule
+        AirflowSensorTimeout=SensorTimeout DatasetAlias=AssetAlias DatasetAll=AssetAll
+        DatasetAny=AssetAny
     """,
     f"{SDK}.edges": "DependencyMixin=Linkable DAGNode=Linkable EdgeModifier=Label",
     f"{SDK}.exceptions": "AirflowTaskTimeout=TaskTimeout AirflowTaskTerminated=TaskInterrupted",
+    f"{SDK}.flow.decorators": "TaskDecorator",
     f"{SDK}.flow.mapping": "MappedOperator",
     f"{SDK}.flow.xcom_arg": "XCOM_RETURN_KEY=RETURN_VALUE",
     "dag_parser.spec.errors": """
@@ -249,10 +254,10 @@ ELSEWHERE = {
     f"{_HERE}.exceptions": """
         AirflowBadRequest AirflowConfigException AirflowOptionalProviderFeatureException
         AirflowClusterPolicyViolation DagNotFound DagRunNotFound DagRunAlreadyExists
-        TaskInstanceNotFound XComNotFound TaskDeferralError
+        TaskInstanceNotFound XComNotFound
     """,
     f"{_HERE}.sundries": """
-        days_ago cron_presets parse_execution_date apply_defaults LoggingMixin AirflowPlugin
+        cron_presets parse_execution_date apply_defaults LoggingMixin AirflowPlugin
         BaseOperatorLink TaskInstanceKey NOTSET ArgNotSet literal get_parsing_context chunks
         merge_dicts prune_dict is_container as_flattened_list exactly_one at_most_one to_boolean
     """,

@@ -4,16 +4,16 @@ import ast
 import io
 import linecache
 import os
-import re
 import sys
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.machinery import ModuleSpec
 from importlib.util import decode_source, module_from_spec
 from pathlib import Path, PurePosixPath
 from types import CodeType, ModuleType
+from warnings import catch_warnings, simplefilter
 
 from dag_parser import airflow_names
 from dag_parser.dynamic import DAG
@@ -23,8 +23,6 @@ from dag_parser.spec.dag import DagSpec
 from dag_parser.spec.dialects import DialectName
 
 __all__ = ["Imported", "Notice", "PlacedError", "import_file"]
-
-_DAG_DECORATOR = re.compile(r"@(\w+\.)*dag\b(?!\.)")
 
 
 @dataclass
@@ -39,7 +37,12 @@ class Imported:
     def specs(self) -> dict[str, DagSpec]:
         """May raise `PlacedError`, and add warnings. Lazy, since running a task needs no spec."""
         self.warnings += airflow_names.check(self.code.co_filename, self.source)
-        return {dag_id: dag.spec() for dag_id, dag in self.dags.items()}
+        # Once the file has run, the SDK's warnings are Python's.
+        with catch_warnings(record=True, action="ignore") as said:
+            simplefilter("always", UserWarning)
+            specs = {dag_id: dag.spec() for dag_id, dag in self.dags.items()}
+        self.warnings += dict.fromkeys(Notice(w.filename, w.lineno, str(w.message)) for w in said)
+        return specs
 
 
 def import_file(
@@ -68,9 +71,6 @@ def import_file(
             airflow_names.check(path, source, failure)
             raise
     imported = _gather(harvest, file, source)
-    for name, at in _uncalled_dag_functions(text):
-        message = f"The @dag function {name} is never called, so it makes no DAG. Add `{name}()`."
-        imported.warnings.append(Notice(path, at, message))
     if not imported.dags and (line := _line_of_unmade_dag(text)):
         message = (
             "This file seems to define a DAG, but running it made none. Make the DAG at the top "
@@ -99,7 +99,7 @@ def _gather(harvest: Harvest, file: str, source: bytes) -> Imported:
     path = harvest.code.co_filename
     dags: dict[str, DAG] = {}
     lines: dict[str, int] = {}
-    notices = harvest.notices
+    notices = [*harvest.notices, *harvest.uncalled.values()]
     for dag, line in harvest.dags:
         if dag.dag_id in dags:
             message = (
@@ -118,26 +118,6 @@ def _gather(harvest: Harvest, file: str, source: bytes) -> Imported:
             )
             notices.append(Notice(*task._place, message))
     return Imported(dags, lines, list(dict.fromkeys(notices)), harvest.code, source)
-
-
-def _uncalled_dag_functions(text: str) -> Iterator[tuple[str, int]]:
-    """One that needs arguments is taken for a factory that other files call."""
-    if not _DAG_DECORATOR.search(text):
-        return
-    tree = ast.parse(text)
-    # What stands under `if __name__ == "__main__":` does not run when the file is loaded.
-    loaded = [s for s in tree.body if not (isinstance(s, ast.If) and "__name__" in ast.dump(s.test))]
-    used = {
-        node.id
-        for statement in loaded
-        for node in ast.walk(statement)
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)
-    }
-    for node in loaded:
-        if isinstance(node, ast.FunctionDef) and node.name not in used:
-            marked = any(_DAG_DECORATOR.match(f"@{ast.unparse(d)}") for d in node.decorator_list)
-            if marked and len(node.args.defaults) == len(node.args.args):
-                yield node.name, node.lineno
 
 
 def _line_of_unmade_dag(text: str) -> int | None:
