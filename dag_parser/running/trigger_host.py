@@ -14,18 +14,18 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from dag_parser.dynamic import DAG
+from dag_parser.dynamic.places import is_ours
 from dag_parser.dynamic.waiting.packing import pack
 from dag_parser.dynamic.waiting.trigger import BaseTrigger, TriggerEvent, unpack_trigger
 from dag_parser.running import log
 from dag_parser.spec.attempt import Assignment, Result
 from dag_parser.spec.errors import DefinitionError
-from dag_parser.spec.memo import Report, as_text
+from dag_parser.spec.memo import TRIGGERS_PER_EXCHANGE, Report, as_text
 from dag_parser.spec.questions import ExchangeTriggers, Supervisor
 
 EXCHANGE_SECONDS = 1
 _CLEANUP_SECONDS = 2  # for the last triggers to clean up, before the process ends
 _OPEN_FILES = 2**16  # an event loop takes three
-_BATCH = 100  # reports in one exchange, which keeps it within the size of a message
 
 _Reports = SimpleQueue[tuple["_Running", str]]
 
@@ -47,8 +47,9 @@ def host_triggers(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> R
             break
         fired = {}
         with suppress(Empty):
-            while len(fired) < _BATCH:
-                trigger, report = reports.get(timeout=0 if fired else EXCHANGE_SECONDS)
+            while len(fired) < TRIGGERS_PER_EXCHANGE:
+                busy = fired or orders.start  # the scheduler may have more to start
+                trigger, report = reports.get(timeout=0 if busy else EXCHANGE_SECONDS)
                 if running.get(trigger.id) is trigger:
                     fired[running.pop(trigger.id).id] = report
     deadline = time.monotonic() + _CLEANUP_SECONDS
@@ -102,7 +103,9 @@ class _Running(threading.Thread):
             return
         gist, trace = str(error), ""
         if not isinstance(error, DefinitionError):
-            gist, trace = log.describe(error), "".join(traceback.format_exception(error, -20))
+            frames = traceback.extract_tb(error.__traceback__)
+            trace = "".join(traceback.format_list([f for f in frames if not is_ours(f.filename)]))
+            gist = log.describe(error)
         log.say(f"The {self.name} failed: {gist}")
         trace = trace[-10_000:].encode(errors="backslashreplace").decode()
         self._reports.put((self, as_text(Report(None, log.summary(gist), trace))))

@@ -7,6 +7,9 @@ from msgspec import Struct
 
 from dag_parser.spec.attempt import Wait
 
+# Started, or reported as fired. Each may carry a megabyte, and a message has a limit.
+TRIGGERS_PER_EXCHANGE = 100
+
 
 class Memo(Struct, frozen=True, omit_defaults=True):
     # Seconds from the end of the process, which only the scheduler can put on its clock. It brings

@@ -6,11 +6,12 @@ Triggers are users' code, so all those of one DAG version share one host process
 import zlib
 from collections.abc import Iterator
 from datetime import timedelta
+from itertools import islice
 
 from msgspec import structs
 
 from dag_parser.spec.attempt import Assignment, Result, Wait
-from dag_parser.spec.memo import Report, as_text, memo_of
+from dag_parser.spec.memo import TRIGGERS_PER_EXCHANGE, Report, as_text, memo_of
 from dag_parser.spec.questions import ExchangeTriggers, TriggerOrders
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot
@@ -124,7 +125,8 @@ def exchange(p: Pass, host: Host, question: ExchangeTriggers) -> TriggerOrders:
         if work := works.pop(id_, None):
             _fire(p, work, event)
     running = set(question.running)
-    start = {id_: work.assignment(p.now) for id_, work in works.items() if id_ not in running}
+    new = islice((id_ for id_ in works if id_ not in running), TRIGGERS_PER_EXCHANGE)
+    start = {id_: works[id_].assignment(p.now) for id_ in new}
     return TriggerOrders(start, list(running - works.keys()))
 
 

@@ -12,7 +12,12 @@ from dag_parser.dynamic.waiting.pauses import (
     TaskDeferralTimeout,
 )
 from dag_parser.dynamic.waiting.python_sensor import PythonSensor
-from dag_parser.dynamic.waiting.sensor import BaseSensorOperator, PokeReturnValue, SensorArguments
+from dag_parser.dynamic.waiting.sensor import (
+    BaseSensorOperator,
+    PokeReturnValue,
+    SensorArguments,
+    poke_mode_only,
+)
 from dag_parser.dynamic.waiting.time_sensors import (
     DateTimeSensor,
     DateTimeSensorAsync,
@@ -62,4 +67,5 @@ __all__ = [
     "TriggerEvent",
     "WaitSensor",
     "WeekDay",
+    "poke_mode_only",
 ]

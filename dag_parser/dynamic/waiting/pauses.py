@@ -52,7 +52,8 @@ class PiFlowReschedule(Waiting):
         reschedule_date: datetime | None = None,
     ) -> None:
         if isinstance(message, datetime):
-            message, reschedule_date = "", message
+            reschedule_date = message
+            message = ""
         until = parse_instant(reschedule_date, UTC) if reschedule_date else None
         if delay is None and until is None:
             delay = 60

@@ -4,11 +4,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
-from typing import Any, Literal, Unpack
+from typing import Any, Literal, TypeVar, Unpack
 
 from dag_parser.dynamic import checks
 from dag_parser.dynamic.base_operator import BaseOperator
-from dag_parser.dynamic.exceptions import PiFlowFail, PiFlowSkip, TaskFailure, TaskTimeout
+from dag_parser.dynamic.exceptions import PiFlowFail, PiFlowSkip, TaskFailure
 from dag_parser.dynamic.task_arguments import Context, Duration, TaskArguments
 from dag_parser.dynamic.waiting import clock
 from dag_parser.dynamic.waiting.pauses import SensorTimeout, TaskDeferralError, Waiting
@@ -57,6 +57,7 @@ class BaseSensorOperator(BaseOperator):
     """
 
     keeps_state = True
+    _poke_mode_only = False
     _awaited = "its condition"  # completes "Waiting for ..."
     _moment: datetime | None = None  # when the wait will be over, if that is known
 
@@ -94,6 +95,8 @@ class BaseSensorOperator(BaseOperator):
         self.exponential_backoff = checks.flag("exponential_backoff", exponential_backoff)
         self.max_wait = checks.optional(checks.duration)("max_wait", max_wait)
         self.mode = checks.choice("mode", mode, _MODES)
+        if self._poke_mode_only and self.reschedule:
+            raise DefinitionError(f"{cls.__name__} is poke_mode_only. Remove mode='reschedule'.")
         # A subclass may have set its own before it called this.
         self.deferrable: bool = checks.flag("deferrable", vars(self).get("deferrable", deferrable))
 
@@ -162,11 +165,20 @@ class BaseSensorOperator(BaseOperator):
             yield
         except PiFlowSkip:
             raise
-        except (Exception, TaskTimeout) as error:
-            gave_up = isinstance(error, PiFlowFail | TaskTimeout | TaskDeferralError | Hopeless)
+        except Exception as error:
+            gave_up = isinstance(error, PiFlowFail | TaskDeferralError | Hopeless)
             if self.never_fail or (self.soft_fail and gave_up):
                 raise PiFlowSkip(str(error) or type(error).__name__) from error
             raise
+
+
+S = TypeVar("S", bound=type[BaseSensorOperator])
+
+
+def poke_mode_only(cls: S) -> S:
+    """Marks a class of sensors that would lose their state in the mode "reschedule"."""
+    cls._poke_mode_only = True
+    return cls
 
 
 class Hopeless(TaskFailure):

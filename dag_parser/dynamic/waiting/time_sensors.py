@@ -7,6 +7,7 @@ from enum import IntEnum
 from typing import Any, Unpack
 
 from dag_parser.dynamic import checks
+from dag_parser.dynamic.flow.xcom_arg import is_deferred
 from dag_parser.dynamic.task_arguments import Context, Duration
 from dag_parser.dynamic.waiting import clock
 from dag_parser.dynamic.waiting.sensor import BaseSensorOperator, SensorArguments
@@ -16,15 +17,16 @@ from dag_parser.timetables import parse_instant
 _NEVER = datetime(9999, 1, 1, tzinfo=UTC)
 
 
-def is_settled(value: object) -> bool:
-    """Whether an argument has its final value, and so can be checked as the file loads."""
-    if isinstance(value, str):
-        return "{{" not in value and "{%" not in value
-    return not hasattr(value, "resolve")
+class MomentArguments(SensorArguments, total=False):
+    start_from_trigger: bool
+    end_from_trigger: bool
+    trigger_kwargs: dict[str, Any] | None
 
 
 class _MomentSensor(BaseSensorOperator):
     """`start_from_trigger` and `end_from_trigger` only save Airflow a process, and are kept."""
+
+    _always_deferrable = False
 
     def __init__(
         self,
@@ -35,6 +37,7 @@ class _MomentSensor(BaseSensorOperator):
         **kwargs: Unpack[SensorArguments],
     ) -> None:
         super().__init__(**kwargs)
+        self.deferrable |= self._always_deferrable
         self.start_from_trigger, self.end_from_trigger = start_from_trigger, end_from_trigger
         self.trigger_kwargs = trigger_kwargs
 
@@ -42,7 +45,8 @@ class _MomentSensor(BaseSensorOperator):
         raise NotImplementedError
 
     def _check_early(self, value: object, check: Callable[[], object]) -> None:
-        if is_settled(value):
+        """As the file loads, unless the value is only known in a run."""
+        if not (is_deferred(value) or (isinstance(value, str) and "{" in value)):
             check()
 
     def poke(self, context: Context) -> bool:
@@ -64,7 +68,9 @@ class DateTimeSensor(_MomentSensor):
     keeps_state = False
     template_fields: Sequence[str] = ("target_time",)
 
-    def __init__(self, *, target_time: datetime | date | str, **kwargs: Any) -> None:
+    def __init__(
+        self, *, target_time: datetime | date | str, **kwargs: Unpack[MomentArguments]
+    ) -> None:
         super().__init__(**kwargs)
         self.target_time = target_time
         self._check_early(target_time, lambda: self._target({}))
@@ -79,7 +85,7 @@ class TimeSensor(_MomentSensor):
     keeps_state = False
     template_fields: Sequence[str] = ("target_time",)
 
-    def __init__(self, *, target_time: time | str, **kwargs: Any) -> None:
+    def __init__(self, *, target_time: time | str, **kwargs: Unpack[MomentArguments]) -> None:
         super().__init__(**kwargs)
         self.target_time = target_time
         self._check_early(target_time, self._time_of_day)
@@ -105,7 +111,7 @@ class TimeDeltaSensor(_MomentSensor):
     keeps_state = False
     template_fields: Sequence[str] = ("delta",)
 
-    def __init__(self, *, delta: Duration, **kwargs: Any) -> None:
+    def __init__(self, *, delta: Duration, **kwargs: Unpack[MomentArguments]) -> None:
         super().__init__(**kwargs)
         self.delta = delta
         self._check_early(delta, self._length)
@@ -122,10 +128,13 @@ class WaitSensor(_MomentSensor):
     """Waits for `time_to_wait`: a timedelta, or a number of minutes."""
 
     keeps_state = False
+    _always_deferrable = True
     template_fields: Sequence[str] = ("time_to_wait",)
 
-    def __init__(self, time_to_wait: timedelta | float | str, **kwargs: Any) -> None:
-        super().__init__(**kwargs | {"deferrable": True})
+    def __init__(
+        self, time_to_wait: timedelta | float | str, **kwargs: Unpack[MomentArguments]
+    ) -> None:
+        super().__init__(**kwargs)
         self.time_to_wait = time_to_wait
         self._check_early(time_to_wait, self._length)
 
@@ -193,15 +202,12 @@ class DayOfWeekSensor(_MomentSensor):
 
 
 class DateTimeSensorAsync(DateTimeSensor):
-    def __init__(self, **kwargs: Any) -> None:
-        super().__init__(**kwargs | {"deferrable": True})
+    _always_deferrable = True
 
 
 class TimeSensorAsync(TimeSensor):
-    def __init__(self, **kwargs: Any) -> None:
-        super().__init__(**kwargs | {"deferrable": True})
+    _always_deferrable = True
 
 
 class TimeDeltaSensorAsync(TimeDeltaSensor):
-    def __init__(self, **kwargs: Any) -> None:
-        super().__init__(**kwargs | {"deferrable": True})
+    _always_deferrable = True
