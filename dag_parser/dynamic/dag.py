@@ -114,12 +114,11 @@ class DAG:
         self.graph = Graph(self._dag_id)
         self.task_dict: dict[str, BaseOperator] = {}
 
-        given = {"description": description, "max_active_tasks": self.dialect.max_active_tasks}
-        given |= in_one_spelling(arguments)
+        unless_given = {"schedule": UNSET, "max_active_tasks": self.dialect.max_active_tasks}
+        given = unless_given | in_one_spelling(arguments) | {"description": description}
         for name, (check, default) in SETTINGS.items():
             vars(self)[name] = check(name, given.pop(name, default))
         self.dag_display_name = self.dag_display_name or self._dag_id
-        given.setdefault("schedule", UNSET)
         timing: dict[str, Any] = {name: given.pop(name, None) for name in TimingArguments._fields}
         for name, value in given.items():
             if name in REFUSED_ON_DAGS:

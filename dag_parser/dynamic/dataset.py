@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
+from types import GeneratorType
 from typing import Any, Literal
 
 from dag_parser.dynamic import checks
@@ -108,6 +109,22 @@ class Metadata:
         self.asset = given if isinstance(given, Dataset) else Dataset(given)
         self.extra = checks.named_values("extra", extra)
         self.alias = AssetAlias(alias) if isinstance(alias, str) else alias
+
+
+def drained(value: object, context: Mapping[str, Any]) -> Any:
+    """A task's result. If it is a generator, run it, and take the `Metadata` that it yields."""
+    if not isinstance(value, GeneratorType):
+        return value
+    others = []
+    while True:
+        try:
+            item = next(value)
+        except StopIteration as end:
+            return others or None if end.value is None else end.value
+        if isinstance(item, Metadata):
+            context["outlet_events"].take(item)
+        else:
+            others.append(item)
 
 
 def _address(what: str, value: object) -> str:

@@ -10,6 +10,7 @@ from dag_parser.dynamic import DAG, BaseOperator
 from dag_parser.dynamic.harvest import warn
 from dag_parser.dynamic.places import PlacedError
 from dag_parser.dynamic.shaping import fields
+from dag_parser.running import macros
 from dag_parser.running.context import CONTEXT_KEYS
 from dag_parser.running.jinja import environment_of, in_plain_words
 from dag_parser.running.shell_text import unquoted_source
@@ -20,6 +21,7 @@ _PERHAPS_SKIPPED = (nodes.If, nodes.CondExpr, nodes.For, nodes.And, nodes.Or, no
 # What these are given may be undefined, and never looked at.
 _PERHAPS_UNUSED = (nodes.Assign, nodes.With, nodes.Call, nodes.CallBlock, nodes.Filter, nodes.Test)
 _GUARDS = ("default", "d", "defined", "undefined")
+_MACROS = nodes.Name("macros", "load")
 _SHELL_FIELD = "bash_command"
 
 
@@ -90,6 +92,10 @@ def _findings(dag: DAG, environment: Environment, text: str, is_shell: bool) -> 
                 "between {% raw %} and {% endraw %}.",
                 certain=name in needed,
             )
+        for node in tree.find_all(nodes.Getattr) if "macros" not in dag.user_defined_macros else ():
+            if "macros" in free and node.node == _MACROS and not macros.offers(node.attr):
+                message = f"there is no macros.{node.attr}. Give it in user_defined_macros."
+                yield _Finding(message, certain=False)
     if is_shell and (source := unquoted_source(tree, dag)):
         yield _Finding(
             f"text from {source} goes into the command unquoted, so whoever supplies it can run "

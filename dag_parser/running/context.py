@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterator, MutableMapping
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cached_property
 from typing import Any
 
@@ -34,7 +34,7 @@ class TaskContext(MutableMapping[str, Any]):
         self._values: dict[str, Any] = {}
         self._makers = _MAKERS
         self._listed = _LISTED[dag.dialect_name]
-        self.zone = UTC if dag.dialect.context_zone == "utc" else dag.timezone
+        self.zone: tzinfo = UTC if dag.dialect.context_zone == "utc" else dag.timezone
 
     @property
     def local_date(self) -> datetime:

@@ -177,7 +177,7 @@ class InletEvents(_Declared[list[DatasetEvent]]):
         self._zone = zone
 
     def __getitem__(self, key: Dataset | str | int) -> list[DatasetEvent]:
-        uri = list(self)[key] if isinstance(key, int) else self._uri(key)
+        uri = list(self._declared)[key] if isinstance(key, int) else self._uri(key)
         return [_decoded(event, self._zone) for event in self._supervisor.ask(DatasetEvents(uri))]
 
 

@@ -17,6 +17,11 @@ _MODULES = {
 }
 
 
+def offers(name: str) -> bool:
+    """Without importing it."""
+    return name == "random" or name in _MODULES or name in globals()
+
+
 def __getattr__(name: str) -> Any:
     if name == "random":
         return import_module("random").random
@@ -48,7 +53,7 @@ def ds_format_locale(
 def datetime_diff_for_humans(dt: datetime, since: datetime | None = None) -> str:
     import pendulum
 
-    return pendulum.instance(dt).diff_for_humans(since and pendulum.instance(since))
+    return pendulum.instance(dt).diff_for_humans(pendulum.instance(since) if since else None)
 
 
 def ds(moment: date) -> str:

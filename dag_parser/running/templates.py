@@ -43,6 +43,13 @@ def render_value(
     return _Renderer(context, names, suffixes, native, {}).field(what, value)
 
 
+def render_attributes(owner: Any, names: Mapping[str, Any]) -> None:
+    """For what has `template_fields` and `template_ext` but is no task, such as a notifier."""
+    for name in dict.fromkeys(fields.nested_fields(owner)):
+        suffixes = fields.suffixes_of(owner, name)
+        setattr(owner, name, render_value(_field_of(owner, name), names, suffixes, what=name))
+
+
 def _is_native(task: BaseOperator, context: TaskContext) -> bool:
     own = task.render_template_as_native_obj
     return context.dag.render_template_as_native_obj if own is None else own

@@ -97,8 +97,8 @@ def _typed(given: object) -> dict[str, Any]:
     listed = given if isinstance(given, list | tuple) else [given]
     names = [str(getattr(name, "__name__", name)).strip().lower() for name in listed]
     types = list(dict.fromkeys("string" if n in _FORMATS else _TYPES.get(n, n) for n in names))
-    formats = {"format": _FORMATS[name] for name in names if name in _FORMATS}
-    return {"type": types[0] if len(types) == 1 else types, **formats}
+    rules = {"type": types[0] if len(types) == 1 else types}
+    return rules | next(({"format": _FORMATS[n]} for n in names if n in _FORMATS), {})
 
 
 class ParamsDict(MutableMapping[str, Any]):
