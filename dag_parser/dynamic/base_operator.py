@@ -17,9 +17,10 @@ from dag_parser.dynamic.flow.fixtures import Scope
 from dag_parser.dynamic.flow.groups import TaskGroup, enclosing_group, root_of
 from dag_parser.dynamic.flow.xcom_arg import RETURN_VALUE, XComArg, leaves_of
 from dag_parser.dynamic.graph import reachable
-from dag_parser.dynamic.harvest import note_stray
+from dag_parser.dynamic.harvest import note_stray, warn
 from dag_parser.dynamic.places import PlacedError, authors_place
 from dag_parser.dynamic.schedule import read_instant
+from dag_parser.dynamic.shaping import fields
 from dag_parser.dynamic.task_arguments import (
     TASK_KEYWORDS,
     Context,
@@ -152,6 +153,7 @@ class BaseOperator(Linkable):
     _group: TaskGroup | None = None
     _expansion: Expansion | None = None
     _fixed: frozenset[str] = frozenset()  # what `expand_kwargs` may not give again
+    _rendered = False
     _skips: tuple[str, ...] = ()  # the tasks that this attempt rules out, if it succeeds
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
@@ -159,12 +161,20 @@ class BaseOperator(Linkable):
         for name, setting in SETTINGS.items():
             # `retries = 3` in a subclass changes the default, and keeps the check.
             if not isinstance(default := vars(cls).get(name, setting), Setting | property):
-                setattr(cls, name, setting.with_default(default))
+                own = setting.with_default(default)
+                setattr(cls, name, own)
+                setattr(cls, own.name, own)
         cls._keywords = frozenset().union(*(getattr(b, "_keywords", ()) for b in cls.__bases__))
         code = getattr(vars(cls).get("__init__"), "__code__", None)
         if code is not None:
             names = code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
             cls._keywords |= frozenset(names)
+            if "env" in names and [b for b in cls.__mro__ if _is_ours(b)] == [
+                BaseOperator,
+                Linkable,
+            ]:
+                # Airflow's base has no `env`, so an author's own may mean anything: "prod", say.
+                cls.env = None  # type: ignore[assignment]
             cls.__init__ = _with_default_args(cls.__init__, names, code.co_argcount - 1)  # type: ignore[method-assign]
 
     def __init__(self, *positional: str, **arguments: Unpack[TaskArguments]) -> None:
@@ -193,9 +203,14 @@ class BaseOperator(Linkable):
             self._dag, self._group, self._place = mapped._dag, mapped._group, mapped._place
             return
         known = self._accepted()
-        leftovers = {name: value for name, value in task_defaults.items() if name not in known}
+        leftovers = {
+            name: value
+            for name, value in task_defaults.items()
+            if name not in known and name not in SETTINGS
+        }
         leftovers |= {n: v for n, v in own.items() if n not in SETTINGS and n not in _HOOKS}
-        keywords.report_leftovers(leftovers, self.task_type, known, keywords.UNSUPPORTED_ON_TASKS)
+        for name in leftovers:
+            warn(keywords.unknown_keyword(name, self.task_type, known))
         if group is None:
             note_stray(self)
         else:
@@ -267,6 +282,21 @@ class BaseOperator(Linkable):
         self, context: Context, task_ids: Any = None, key: str = RETURN_VALUE, **options: Any
     ) -> Any:
         return context["ti"].xcom_pull(task_ids, key, **options)
+
+    def render_template(
+        self, content: Any, context: Mapping[str, Any], jinja_env: None = None
+    ) -> Any:
+        from dag_parser.running.templates import render_value
+
+        return render_value(content, context, fields.suffixes_of(self, ""))
+
+    def render_template_fields(self, context: Any, jinja_env: None = None) -> None:
+        """Runs before `execute`. A second call does nothing, as it would render the run's data."""
+        if not self._rendered:
+            from dag_parser.running.templates import render_fields
+
+            self._rendered = True
+            render_fields(context)
 
     @property
     def output(self) -> XComArg:
@@ -358,14 +388,10 @@ class BaseOperator(Linkable):
     def _accepted(self) -> frozenset[str]:
         return self._keywords
 
-    def _templated(self) -> set[str]:
-        names = self.template_fields
-        return {"env", names} if isinstance(names, str) else {"env", *names}
-
     def _arguments(self) -> list[object]:
         """Wherever another task's result may have been passed."""
-        fields = [vars(self).get(name) for name in self._templated()]
-        return [*fields, self._expansion and self._expansion.sources]
+        values = [vars(self).get(name) for name in fields.field_names(self)]
+        return [*values, self._expansion and self._expansion.sources]
 
     def _link_arguments(self, finally_: bool = False) -> None:
         for leaf in leaves_of(self._arguments()):
@@ -391,6 +417,8 @@ class BaseOperator(Linkable):
             return None, None
         start = read_instant("start_date", own.get("start_date"), dag.timezone)
         end = read_instant("end_date", own.get("end_date"), dag.timezone, end_of_day=True)
+        if start and start.microsecond:  # it is the present, which moves with each import
+            start = None
         return (
             None if start and dag.start_date and start <= dag.start_date else start,
             None if end and dag.end_date and end >= dag.end_date else end,
@@ -401,7 +429,7 @@ class BaseOperator(Linkable):
 
     def _environment(self) -> dict[str, str] | None:
         """The environment variables to run with, or None for the inherited ones."""
-        if not self.env:
+        if not self.env or type(self).env is None:
             return None
         kept = os.environ if self.append_env else _ALWAYS_INHERITED
         return {name: os.environ[name] for name in kept if name in os.environ} | self.env
@@ -455,6 +483,10 @@ SETTINGS = {name: item for name, item in vars(BaseOperator).items() if isinstanc
 
 
 _MOMENTS: tuple[Moment, ...] = get_args(Moment)
+
+
+def _is_ours(kind: type) -> bool:
+    return kind.__module__.startswith("dag_parser.")
 
 
 def _seconds(length: timedelta | None) -> float | None:

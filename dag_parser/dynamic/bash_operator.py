@@ -43,7 +43,9 @@ class BashOperator(BaseOperator):
         skips = self.dialect.bash_skip_status if skips is _BY_DIALECT else skips
         if not isinstance(skips, int | Container | None) or isinstance(skips, str):
             raise checks.wrong("skip_on_exit_code", skips, "a status, a list of them or None")
-        self.skip_on_exit_code = [] if skips is None else [skips] if isinstance(skips, int) else skips
+        self.skip_on_exit_code = (
+            [] if skips is None else [skips] if isinstance(skips, int) else skips
+        )
         self.output_encoding = _encoding("output_encoding", output_encoding)
         self.output_processor = checks.optional(task_arguments.function)(
             "output_processor", output_processor
@@ -61,7 +63,11 @@ class BashOperator(BaseOperator):
             encoding=self.output_encoding,
             last_line=self.dialect.bash_xcom == "last_line",
         )
-        return self.output_processor(output) if self.output_processor and output is not None else output
+        return (
+            self.output_processor(output)
+            if self.output_processor and output is not None
+            else output
+        )
 
 
 class BashFunctionOperator(BashOperator):

@@ -7,6 +7,7 @@ from typing import Any, Unpack
 from dag_parser.dynamic import checks, task_arguments
 from dag_parser.dynamic.base_operator import BaseOperator
 from dag_parser.dynamic.binding import Binding
+from dag_parser.dynamic.dataset import drained
 from dag_parser.dynamic.flow.xcom_arg import or_deferred
 from dag_parser.dynamic.task_arguments import Context, TaskArguments
 
@@ -52,7 +53,7 @@ class PythonOperator(BaseOperator):
 
     def execute(self, context: Context) -> Any:
         context["templates_dict"] = self.templates_dict
-        value = self._binding.call(self.op_args, self.op_kwargs, context)
+        value = drained(self._binding.call(self.op_args, self.op_kwargs, context), context)
         if isinstance(value, CoroutineType):
             import asyncio
 

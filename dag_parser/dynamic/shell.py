@@ -22,7 +22,16 @@ _STRAGGLER_SECONDS = 0.2  # for a `tee` that outlives the script by a moment
 _TRAP_SECONDS = 2
 
 
-def run_bash(script: str, env: dict[str, str] | None, cwd: str | None, keep: bool, *, skips: Container[int] = (), encoding: str = "utf-8", last_line: bool = False) -> str | None:
+def run_bash(
+    script: str,
+    env: dict[str, str] | None,
+    cwd: str | None,
+    keep: bool,
+    *,
+    skips: Container[int] = (),
+    encoding: str = "utf-8",
+    last_line: bool = False,
+) -> str | None:
     """With `keep`, returns the stripped output, or only its last line if it is too large."""
     if cwd is not None and not os.path.isdir(cwd):
         raise TaskFailure(f"cwd {cwd!r} is not a folder. Create it, or correct the path.")

@@ -8,6 +8,7 @@ from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any, Generic, Required, TypedDict, TypeVar
 
 from dag_parser.dynamic import checks
+from dag_parser.dynamic.shaping.fields import is_reference
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.task import TriggerRule
 
@@ -121,24 +122,28 @@ class Setting(Generic[T]):
         self._by_task = by_task
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self._name = _SPELLINGS.get(name, name)
+        self.name = _SPELLINGS.get(name, name)
 
     def with_default(self, default: object) -> Setting[T]:
-        setting = Setting(self._check, self._check(self._name, default))
-        setting._name = self._name
+        setting = Setting(self._check, self._check(self.name, default))
+        setting.name = self.name
         return setting
 
     def __set__(self, task: object, value: object) -> None:
-        task.__dict__[self._name] = self._check(self._name, value)
+        task.__dict__[self.name] = self._check(self.name, value)
 
     def __get__(self, task: object, owner: type) -> T:
         if task is None:
             return self  # type: ignore[return-value]
-        if self._name not in task.__dict__:
-            value = self._check(self._name, self._by_task(task) if self._by_task else self.default)
+        if self.name not in task.__dict__:
+            value = self._check(self.name, self._by_task(task) if self._by_task else self.default)
             # Only what can be changed in place is kept, as by `task.outlets.append(...)`.
-            return task.__dict__.setdefault(self._name, value) if isinstance(value, list | dict) else value
-        kept: T = task.__dict__[self._name]
+            return (
+                task.__dict__.setdefault(self.name, value)
+                if isinstance(value, list | dict)
+                else value
+            )
+        kept: T = task.__dict__[self.name]
         return kept
 
 
@@ -158,17 +163,15 @@ def timeout(name: str, value: object) -> timedelta:
 
 
 def environment(name: str, value: Any) -> Any:
-    from dag_parser.dynamic.flow.xcom_arg import is_deferred
-
-    if is_deferred(value):
+    if is_reference(value):
         return value
     variables = checks.named_values(name, value)
     for key, item in variables.items():
         if "=" in checks.one_line(f"A name in {name}", key):
             raise checks.wrong(f"A name in {name}", key, "free of '='")
-        if not isinstance(item, str | int | float | os.PathLike) and not is_deferred(item):
+        if not isinstance(item, str | int | float | os.PathLike) and not is_reference(item):
             raise checks.wrong(f"{name}[{key!r}]", item, "a string, a number or a path")
-    return {key: item if is_deferred(item) else str(item) for key, item in variables.items()}
+    return {key: item if is_reference(item) else str(item) for key, item in variables.items()}
 
 
 def anything(name: str, value: object) -> Any:

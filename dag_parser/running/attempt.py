@@ -9,6 +9,7 @@ from typing import Any, Literal
 from msgspec.structs import replace
 
 from dag_parser.dynamic import DAG, BaseOperator, PiFlowFail, PiFlowSkip, current
+from dag_parser.dynamic.dataset import drained
 from dag_parser.dynamic.exceptions import Pause, Stop, TaskFailure, TaskInterrupted
 from dag_parser.dynamic.flow.mapping import instance_of
 from dag_parser.dynamic.flow.xcom_arg import RETURN_VALUE
@@ -16,7 +17,6 @@ from dag_parser.dynamic.services.callbacks import callbacks_for
 from dag_parser.running import log
 from dag_parser.running.context import TaskContext
 from dag_parser.running.stopping import Stopper
-from dag_parser.running.templates import render_fields
 from dag_parser.spec.attempt import Assignment, Result
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.questions import Supervisor
@@ -127,7 +127,7 @@ def _waiting(pause: Pause, context: TaskContext) -> Result:
 
 
 def _run(task: BaseOperator, context: TaskContext) -> None:
-    render_fields(context)
+    task.render_template_fields(context)
     if (environment := task._environment()) is not None:
         for name in os.environ.keys() - environment.keys():
             del os.environ[name]
@@ -150,6 +150,7 @@ def _run(task: BaseOperator, context: TaskContext) -> None:
             value = task.execute(context)
         if isinstance(value, CoroutineType):
             value = _awaited(value)
+        value = drained(value, context)
     except SystemExit as leaving:
         if leaving.code not in (None, 0):
             raise

@@ -47,6 +47,7 @@ class TaskInstance:
         self.end_date = callback.ended_at if callback else None
         self.state = _STATES.get(callback.moment if callback else "", TaskInstanceState.RUNNING)
         self.task = task
+        self.item = assignment.item
         self.pulled: list[Any] = []  # what `xcom_pull` has given, which must never be rendered
         self._run = assignment.run
         self._supervisor = supervisor

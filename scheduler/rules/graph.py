@@ -26,7 +26,9 @@ class Graph:
                     self.watchers[task_id].append((task.task_id, field))
         # A task's parents in its own mapped group.
         self.peers_above = {
-            task.task_id: [parent for parent in task.upstream if self.are_peers(task.task_id, parent)]
+            task.task_id: [
+                parent for parent in task.upstream if self.are_peers(task.task_id, parent)
+            ]
             for task in spec.tasks
             if task.mapped_group
         }

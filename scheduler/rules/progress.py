@@ -196,12 +196,18 @@ class Progress:
         seen_as = task.state if task.state in TASK_FINISHED else TaskState.PENDING
         grouped = self.graph.tasks[task.task_id].mapped_group is not None
         for watcher, field in self.graph.watchers[task.task_id]:
-            index = task.map_index if grouped and self.graph.are_peers(task.task_id, watcher) else UNMAPPED
+            index = (
+                task.map_index
+                if grouped and self.graph.are_peers(task.task_id, watcher)
+                else UNMAPPED
+            )
             self._watched[watcher, index, field][seen_as] += change
             self._to_examine[watcher, index] = None
         for task_id in json.loads(task.skips) if task.skips else ():
             # One instance of a group has no say over what follows the whole group.
-            if task_id in self.tasks and (not grouped or self.graph.are_peers(task.task_id, task_id)):
+            if task_id in self.tasks and (
+                not grouped or self.graph.are_peers(task.task_id, task_id)
+            ):
                 key = task_id, task.map_index if grouped else UNMAPPED
                 self._ruled_out[key] += change
                 self._to_examine[key] = None

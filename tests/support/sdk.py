@@ -35,6 +35,10 @@ def load(source, folder=Path("/dags"), file="flow.py"):
                 del sys.modules[name]
 
 
+def dag_of(source):
+    return load(source).dags["d"]
+
+
 @dataclass
 class Answers:
     xcoms: dict = field(default_factory=dict)  # key -> [XComValue]
@@ -65,7 +69,12 @@ class Outcome:
 
 def attempt(task, conf=None, **answers):
     run = RunInfo(task.dag_id, "run_1", "scheduled", END, START, END, END, json.dumps(conf or {}))
-    assignment = Assignment(run, task.task_id, try_number=2)
+    return perform_in_fork(
+        task.dag, Assignment(run, task.task_id, try_number=2), Answers(**answers)
+    )
+
+
+def perform_in_fork(dag, assignment, supervisor):
     with tempfile.TemporaryFile() as log, tempfile.TemporaryFile() as reply:
         if not (pid := os.fork()):
             os.setpgid(0, 0)
@@ -73,7 +82,7 @@ def attempt(task, conf=None, **answers):
                 os.dup2(log.fileno(), 1)
                 os.dup2(log.fileno(), 2)
                 sys.stdout, sys.stderr = (os.fdopen(n, "w", 1, "utf-8") for n in (1, 2))
-                reply.write(msgspec.json.encode(perform(task.dag, assignment, Answers(**answers))))
+                reply.write(msgspec.json.encode(perform(dag, assignment, supervisor)))
                 reply.flush()
             finally:
                 os.killpg(os.getpid(), signal.SIGKILL)

@@ -9,7 +9,7 @@ from typing import Any, Unpack
 from dag_parser.dynamic import checks
 from dag_parser.dynamic.flow.branching import BaseBranchOperator, Choice
 from dag_parser.dynamic.task_arguments import Context, TaskArguments
-from dag_parser.dynamic.waiting.time_sensors import WeekDay
+from dag_parser.dynamic.waiting.time_sensors import WeekDay, week_days
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.timetables import build
 
@@ -23,10 +23,12 @@ class LatestOnlyOperator(BaseBranchOperator):
 
     def choose_branch(self, context: Any) -> Choice:
         assert self.dag
-        head, run = self.dag._head, context.run
+        head, run = self.dag._head(), context.run
         if head.clock and run.run_type in ("scheduled", "backfill"):
             end = run.data_interval_end
-            following = build(head.clock.timetable, head.timezone, head.start_date or end).next_after(end)
+            following = build(
+                head.clock.timetable, head.timezone, head.start_date or end
+            ).next_after(end)
             if following and following < _now(context):
                 return None
         return sorted(self.downstream_task_ids)
@@ -102,7 +104,7 @@ class BranchDayOfWeekOperator(_EitherOr):
     def __init__(self, *, week_day: str | WeekDay | Iterable[str | WeekDay], **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.week_day = week_day
-        self._days = WeekDay.validate_week_day(week_day)
+        self._days = week_days(week_day)
 
     def _holds(self, moment: datetime) -> bool:
         return moment.isoweekday() in self._days

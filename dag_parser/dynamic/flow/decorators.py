@@ -135,7 +135,10 @@ class TaskDecorator:
         if not callable(python_callable):
             raise DefinitionError("@task takes arguments by name, as in @task(task_id='load').")
         if isinstance(python_callable, TaskFunction):  # made by @setup or the like
-            arguments, python_callable = python_callable.kwargs | arguments, python_callable.function
+            arguments, python_callable = (
+                python_callable.kwargs | arguments,
+                python_callable.function,
+            )
         made, kind = TaskFunction(python_callable, arguments), self._operator_class
         if isinstance(kind, str):
             module, _, name = kind.rpartition(".")

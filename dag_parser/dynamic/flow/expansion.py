@@ -14,7 +14,8 @@ from typing import Any
 from dag_parser.dynamic import checks
 from dag_parser.dynamic.exceptions import PiFlowFail, TaskFailure
 from dag_parser.dynamic.flow import xcom_values
-from dag_parser.dynamic.flow.xcom_arg import XComArg, is_deferred, leaves_of
+from dag_parser.dynamic.flow.xcom_arg import XComArg, leaves_of
+from dag_parser.dynamic.shaping.fields import is_reference
 from dag_parser.dynamic.task_arguments import Context
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.task import MAX_INSTANCES, MAX_ITEMS_BYTES
@@ -55,7 +56,7 @@ class Expansion:
         data: list[Any] = []
 
         def resolved(value: Any) -> Any:
-            if is_deferred(value):
+            if is_reference(value):
                 data.append(value := value.resolve(context))
             return value
 
@@ -80,7 +81,7 @@ class Expansion:
 
 def _source(key: str, value: Any) -> Any:
     value = getattr(value, "output", value)  # a task stands for its result
-    if is_deferred(value):
+    if is_reference(value):
         return value
     if isinstance(value, Mapping) and key != WHOLE:
         return list(value.items())

@@ -11,6 +11,7 @@ from dag_parser.dynamic.binding import Binding
 from dag_parser.dynamic.exceptions import TaskFailure
 from dag_parser.dynamic.flow.expansion import WHOLE, Expansion, shield, with_leaves
 from dag_parser.dynamic.flow.xcom_arg import XComArg
+from dag_parser.dynamic.shaping import fields
 from dag_parser.dynamic.task_arguments import TASK_KEYWORDS, Context
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 
@@ -62,10 +63,12 @@ class GroupArgument:
     def __init__(self, expansion: Expansion, name: str, defaults: Mapping[str, Any]) -> None:
         self._expansion, self._name, self._defaults = expansion, name, defaults
 
-    def resolve(self, context: Any) -> Any:
-        values = {**self._defaults, **self._expansion.arguments(context.assignment.item, context)[0]}
+    def resolve(self, context: Context) -> Any:
+        values = {**self._defaults, **self._expansion.arguments(context["ti"].item, context)[0]}
         if self._name not in values:
-            raise TaskFailure(f"This instance's arguments lack {self._name!r}. Add it to each dict.")
+            raise TaskFailure(
+                f"This instance's arguments lack {self._name!r}. Add it to each dict."
+            )
         return values[self._name]
 
     def __bool__(self) -> bool:
@@ -174,6 +177,6 @@ def instance_of(task: BaseOperator, item: str, context: Context) -> BaseOperator
         _assign(task, values)
     if data:
         shielded = shield(data)
-        for name in task._templated() & vars(task).keys():
+        for name in vars(task).keys() & fields.field_names(task):
             vars(task)[name] = with_leaves(vars(task)[name], shielded)
     return task

@@ -24,7 +24,9 @@ _FOR_OTHER_EXECUTORS = ("queue", "executor_config", "resources")
 def task_specs(dag: DAG) -> tuple[TaskSpec, ...]:
     """Each after its upstream tasks. Raises `PlacedError`."""
     for task in dag.task_dict.values():
-        task._link_arguments(finally_=True)  # a field may have been assigned since the task was made
+        task._link_arguments(
+            finally_=True
+        )  # a field may have been assigned since the task was made
     tasks = [dag.task_dict[task_id] for task_id in dag.graph.order()]
     for name in _FOR_OTHER_EXECUTORS:
         if user := next((t for t in tasks if getattr(t, name) not in (None, {}, "default")), None):

@@ -20,9 +20,9 @@ class DagRunType(StrEnum):
     SCHEDULED = auto()
     MANUAL = auto()
     BACKFILL_JOB = "backfill"
-    OPERATOR_TRIGGERED = "triggered"
-    DATASET_TRIGGERED = "dataset"
-    ASSET_TRIGGERED = DATASET_TRIGGERED
+    OPERATOR_TRIGGERED = auto()
+    DATASET_TRIGGERED = auto()
+    ASSET_TRIGGERED = auto()
 
 
 class TaskInstanceState(StrEnum):

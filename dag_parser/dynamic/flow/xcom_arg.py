@@ -10,6 +10,7 @@ from dag_parser.dynamic import checks
 from dag_parser.dynamic.edges import Linkable, Linkables
 from dag_parser.dynamic.exceptions import TaskFailure
 from dag_parser.dynamic.flow.groups import enclosing_group
+from dag_parser.dynamic.shaping.fields import CONTAINERS, is_reference, nested_fields
 from dag_parser.dynamic.task_arguments import Context
 from dag_parser.spec.errors import DefinitionError
 
@@ -214,17 +215,21 @@ def leaves_of(value: object) -> Iterator[object]:
     waiting, seen = [value], set()
     while waiting:
         item = waiting.pop()
-        if not isinstance(item, dict | list | tuple | set):
+        if isinstance(item, CONTAINERS):
+            parts = item.values() if isinstance(item, dict) else item
+        elif item is None or isinstance(item, str) or not (names := nested_fields(item)):
             yield item
-        elif id(item) not in seen:
+            continue
+        else:
+            parts = [getattr(item, name, None) for name in names]
+        if id(item) not in seen:
             seen.add(id(item))
-            waiting += item.values() if isinstance(item, dict) else item
-
-
-def is_deferred(value: object) -> bool:
-    """Whether it is an XComArg or the like, which is replaced as the task's fields are rendered."""
-    return hasattr(type(value), "resolve") and not hasattr(value, "__fspath__")
+            waiting += parts
 
 
 def or_deferred(check: checks.Check[Any]) -> checks.Check[Any]:
-    return lambda name, value: value if is_deferred(value) else check(name, value)
+    """Lets an XComArg or the like through, which is replaced as the task's fields are rendered."""
+    return lambda name, value: value if is_reference(value) else check(name, value)
+
+
+is_deferred = is_reference

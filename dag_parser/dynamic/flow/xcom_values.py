@@ -15,6 +15,7 @@ from importlib import import_module
 from typing import Any
 
 from dag_parser.dynamic.dataset import Dataset
+from dag_parser.dynamic.services.object_storage import ObjectStoragePath
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.limits import MAX_JSON_DEPTH, MAX_XCOM_BYTES
 from dag_parser.spec.values import to_json
@@ -77,8 +78,8 @@ def _tagged(value: Any) -> tuple[str, object] | None:
             return "bytes", value.hex()
         case Dataset():
             return "dataset", [value.uri, value.extra]
-    if kind.__name__ == "ObjectStoragePath":
-        return "object_path", [str(value), value.conn_id]
+    if isinstance(value, ObjectStoragePath):
+        return "object_path", [str(value), vars(kind)["conn_id"]]
     if isinstance(value, os.PathLike) and kind.__module__ == "pathlib":
         return "path", str(value)
     if name in (["decimal", "Decimal"], ["uuid", "UUID"]):
@@ -137,13 +138,12 @@ _READERS: dict[str, Callable[[Any], object]] = {
     "uuid": lambda v: import_module("uuid").UUID(v),
     "path": lambda v: import_module("pathlib").Path(v),
     "dataset": lambda v: Dataset(*v),
-    "object_path": lambda v: import_module(_OBJECT_PATHS).ObjectStoragePath(v[0], conn_id=v[1]),
+    "object_path": lambda v: ObjectStoragePath(v[0], conn_id=v[1]),
     "enum": lambda v: _loaded(Enum, v[0], v[1])(v[2]),
     "namedtuple": lambda v: tuple.__new__(_loaded(tuple, v[0], v[1]), v[2]),
     "dataclass": lambda v: _dataclass(*v),
     "model": lambda v: _loaded(import_module("pydantic").BaseModel, *v[:2]).model_validate(v[2]),
 }
-_OBJECT_PATHS = "dag_parser.dynamic.services.object_storage"
 
 
 def _revived(found: dict[str, Any]) -> object:

@@ -173,8 +173,10 @@ def test_only_a_task_with_nothing_to_do_is_empty():
         ({"outlets": ["x" * 2001]}, "limit is 2,000"),
         ({"depends_on_past": "no"}, "True or False"),
         ({"dag": "d"}, "must be a DAG"),
-        ({"trigger_rule": "all_done"}, "trigger_rule is not supported"),
-        ({"pool": "db"}, "pool is not supported"),
+        ({"trigger_rule": "all"}, "trigger_rule must be one of"),
+        ({"run_as_user": "root"}, "run_as_user is not supported"),
+        ({"executor": "CeleryExecutor"}, "run locally"),
+        ({"pool_slots": 0}, "from 1 to"),
     ],
 )
 def test_refused_arguments(arguments, message):

@@ -89,7 +89,7 @@ def test_conf_wins_over_the_task_s_params_and_those_over_the_dag_s():
         (lambda: throw(KeyboardInterrupt()), "failed", "KeyboardInterrupt"),
         (lambda: throw(PiFlowSkip("no rows")), "skipped", "Skipped: no rows"),
         (lambda: sys.exit(3), "failed", "The task called sys.exit(3)."),
-        (lambda: {1}, "failed", "XCom 'return_value' is not JSON"),
+        (lambda: object(), "failed", "XCom 'return_value' is not JSON"),
         (lambda ti: ti.xcom_push("big", "x" * 2**24), "failed", "XCom 'big' is 16,777,218 bytes"),
         (lambda: [sys.stdout.close(), sys.stderr.close(), 1 / 0], "failed", "ZeroDivisionError"),
     ],
@@ -135,7 +135,7 @@ def test_pulling_xcoms():
     assert attempt(python(pull), xcoms={"return_value": values}).value == [
         {"n": 1},
         [None, {"n": 1}],
-        [1, 2],
+        (1, 2),
         0,
         [[5, 6], [5, 6], 6, [6], None],
     ]
