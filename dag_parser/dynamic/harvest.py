@@ -93,24 +93,9 @@ def note_stray(task: BaseOperator) -> None:
         _current.strays.append(task)
 
 
-_collectors: list[list[Notice]] = []
-
-
-@contextmanager
-def collecting(notices: list[Notice]) -> Iterator[None]:
-    """Adds to `notices` the warnings that come once the file has run, as its specs are made."""
-    _collectors.append(notices)
-    try:
-        yield
-    finally:
-        _collectors.pop()
-
-
 def warn(message: str, place: Place | None = None) -> None:
     file, line = place or authors_place()
-    if _collectors:
-        _collectors[-1].append(Notice(file, line, message))
-    elif _current is None:
+    if _current is None:
         warnings.warn_explicit(message, UserWarning, file, line)
     elif _current.running_line() is not None:
         _current.notices.append(Notice(file, line, message))

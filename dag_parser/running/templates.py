@@ -16,31 +16,25 @@ if TYPE_CHECKING:
     from jinja2 import Environment
 
 
-def render_fields(context: TaskContext) -> None:
+def render_fields(names: Mapping[str, Any]) -> None:
+    """`names` is the context, or a copy that the operator has changed."""
+    context = _context_behind(names)
     task, objects = context.task, dict[int, object]()
     for name in dict.fromkeys(fields.field_names(task)):
         value = _field_of(task, name)
         if value is None or (isinstance(value, fields.CONTAINERS) and not value):
             continue
         native = _is_native(task, context) and name not in ("env", *task._text_fields)
-        renderer = _Renderer(context, context, fields.suffixes_of(task, name), native, objects)
+        renderer = _Renderer(context, names, fields.suffixes_of(task, name), native, objects)
         if (rendered := renderer.field(name, value)) is not value:
             setattr(task, name, rendered)
 
 
 def render_value(
-    value: Any,
-    names: Mapping[str, Any],
-    suffixes: tuple[str, ...] = (),
-    *,
-    what: str = "the template",
-    native: bool = False,
+    value: Any, names: Mapping[str, Any], suffixes: tuple[str, ...] = (), what: str = "the template"
 ) -> Any:
-    """For templates that are no field of the task. `names` is the context, or a changed copy."""
-    context = names if isinstance(names, TaskContext) else current.context
-    if not isinstance(context, TaskContext):
-        raise DefinitionError("A template can be rendered only in a task or a callback.")
-    return _Renderer(context, names, suffixes, native, {}).field(what, value)
+    """For a template that is no field of the task. It gives text."""
+    return _Renderer(_context_behind(names), names, suffixes, False, {}).field(what, value)
 
 
 def render_attributes(owner: Any, names: Mapping[str, Any]) -> None:
@@ -48,6 +42,13 @@ def render_attributes(owner: Any, names: Mapping[str, Any]) -> None:
     for name in dict.fromkeys(fields.nested_fields(owner)):
         suffixes = fields.suffixes_of(owner, name)
         setattr(owner, name, render_value(_field_of(owner, name), names, suffixes, what=name))
+
+
+def _context_behind(names: Mapping[str, Any]) -> TaskContext:
+    context = names if isinstance(names, TaskContext) else current.context
+    if not isinstance(context, TaskContext):
+        raise DefinitionError("A template can be rendered only in a task or a callback.")
+    return context
 
 
 def _is_native(task: BaseOperator, context: TaskContext) -> bool:

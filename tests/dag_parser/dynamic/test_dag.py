@@ -3,11 +3,13 @@ import sys
 from datetime import UTC, date, datetime, timedelta
 
 import pytest
+from dateutil import tz
 
-from dag_parser.dynamic import dag_context, operators
+from dag_parser.dynamic import current, dag_context, operators
 from dag_parser.dynamic.operators import DAG, Dataset
+from dag_parser.dynamic.places import PlacedError
 from dag_parser.spec.errors import DefinitionError
-from tests.support.sdk import load
+from tests.support.sdk import attempt, load
 
 A, B, C = Dataset("a"), Dataset("b"), Dataset("c")
 
@@ -94,9 +96,16 @@ def test_naive_dates_are_in_the_zone_and_an_end_date_is_a_whole_day():
         ({"catchup": "maybe"}, "catchup must be"),
         ({"max_active_runs": 0}, "max_active_runs must be"),
         ({"description": "a\0"}, "not text"),
-        ({"max_active_tasks": 2}, "max_active_tasks is not supported"),
-        ({"default_args": {"pool": "db"}}, "pool is not supported"),
-        ({"params": {"_callbacks": {"on_failure": {}}}}, "_callbacks"),
+        ({"max_active_tasks": 0}, "max_active_tasks must be"),
+        ({"max_active_tasks": 2, "concurrency": 3}, "Keep one"),
+        ({"fail_fast": True}, "fail_fast is not supported"),
+        ({"triggers": [1]}, "triggers is not supported"),
+        ({"rerun_with_latest_version": False}, "--same-code"),
+        ({"schedule": "@continuous"}, "'@continuous' is not supported"),
+        ({"schedule": type("Lunar", (), {"next_dagrun_info": 1})()}, "Lunar is not supported"),
+        ({"template_undefined": "loud"}, "template_undefined must be"),
+        ({"jinja_environment_kwargs": {"enable_async": True}}, "not 'enable_async'"),
+        ({"partitions": "daily"}, "DailyPartition"),
     ],
 )
 def test_refused(arguments, message):
@@ -105,8 +114,89 @@ def test_refused(arguments, message):
 
 
 def test_a_later_assignment_is_not_ignored():
-    with pytest.raises(DefinitionError, match="Pass it to DAG"):
-        DAG("d").catchup = False
+    dag = DAG("d", schedule="@hourly", start_date="2026-01-01")
+    dag.catchup, dag.schedule_interval, dag.timezone = False, "@daily", "Asia/Tokyo"
+    dag.concurrency, dag.doc_md = 3, "# Sales"
+    dag.tags.append("late")
+    got = dag.spec().head
+    assert (got.clock.catchup, got.schedule, got.max_active_tasks) == ("once", "@daily", 3)
+    assert (got.start_date, got.tags) == (datetime(2025, 12, 31, 15, tzinfo=UTC), ("late",))
+    for name, value in ("dag_id", "e"), ("fail_fast", True), ("max_active_runs", 0):
+        with pytest.raises(DefinitionError, match=name):
+            setattr(dag, name, value)
+
+
+def test_limits_and_callbacks_reach_the_spec():
+    got = head(
+        dagrun_timeout_seconds=90,
+        expected_duration_seconds=timedelta(minutes=1),
+        max_consecutive_failed_dag_runs=3,
+        on_failure_callback=[print],
+        on_sla_miss_callback=lambda context: None,
+    )
+    assert (got.run_timeout, got.expected_duration, got.pause_after_failures) == (90, 60, 3)
+    assert got.callbacks == ("failure", "sla_miss")
+    with pytest.raises(DefinitionError, match="on_success_callback must be"):
+        head(on_success_callback="notify")
+
+
+@pytest.mark.parametrize(
+    ("dialect", "zone", "clock", "paused", "unscheduled"),
+    [
+        ("dagbeat", "UTC", ("all", "tick", None), False, None),
+        ("airflow2", "Asia/Tokyo", ("all", "interval_start", None), True, "@every 1d"),
+        ("airflow3", "Asia/Tokyo", ("once", "tick", 0), True, None),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:start_date is in")
+def test_defaults_follow_the_dialect(monkeypatch, dialect, zone, clock, paused, unscheduled):
+    monkeypatch.setattr(current, "dialect_of", lambda dag_id: dialect)
+    start = datetime(2026, 1, 1, tzinfo=tz.gettz("Asia/Tokyo"))
+    got = head(schedule="@daily", start_date=start)
+    assert (got.timezone, got.starts_paused) == (zone, paused)
+    assert (got.clock.catchup, got.clock.date_by, got.clock.interval_seconds) == clock
+    assert head(start_date=start).schedule == unscheduled
+    assert head(start_date=start, schedule=None).schedule is None
+
+
+def test_a_dag_function_gives_its_name_docstring_and_params():
+    imported = load(
+        """
+        @dag(tags=["x"])
+        def sales(region="eu", rows=Param(5, type="integer")):
+            "Loads sales."
+            PythonOperator(
+                task_id="t", python_callable=lambda *a: list(a), op_args=[region, f"{rows} rows"]
+            )
+        sales()
+        @dag
+        def forgotten(): ...
+        """
+    )
+    made = imported.dags["sales"]
+    assert made.doc_md == "Loads sales."
+    assert attempt(made.get_task("t")).value == ["eu", "5 rows"]
+    conf = {"region": "{{ ds }}", "rows": 7}
+    assert attempt(made.get_task("t"), conf).value == ["{{ ds }}", "7 rows"]
+    assert ["forgotten is never called" in w.message for w in imported.warnings] == [True]
+
+
+def test_a_mistake_in_a_decorator_is_reported_on_its_line():
+    with pytest.raises(PlacedError, match="61") as raised:
+        load("@dag(schedule='61 * * * *')\ndef d(): ...\nd()")
+    assert raised.value.line == 2
+
+
+def test_dag_task_puts_tasks_in_that_dag():
+    dag = DAG("d")
+    dag.task(lambda: 1)()
+    dag.task.branch(task_id="pick")(lambda: [])()
+    assert dag.task_ids[1:] == ["pick"]
+
+
+def test_without_auto_register_a_dag_needs_a_name():
+    source = "DAG('a', auto_register=False)\nb = DAG('b', auto_register=False)"
+    assert list(load(source).dags) == ["b"]
 
 
 @pytest.mark.parametrize(
@@ -143,6 +233,9 @@ FACTORY = "def make(name, start=None):\n    return DAG(name, start_date=start)\n
         ("a = dict(start_date=date.today())\nprint(DAG('d', **a))", True),
         ("def s():\n    return date.today()\nDAG('d', start_date=s())", True),
         (FACTORY + "make('d', date.today())", True),
+        ("@dag('d', start_date=days_ago(1))\ndef f(): ...\nf()", True),
+        ("@dag(\n 'd', start_date=date(2026, 1, 1))\ndef f(): date.today()\nf()", False),
+        ("d = DAG('d')\nd.start_date = days_ago(1)", True),
         (FACTORY + "make('d', start=date(2026, 1, 1))\ndate.today()", False),
         ("s = date.today()\ns = date(2026, 1, 1)\nDAG('d', start_date=s)", False),
         ("today = date(2026, 1, 1)\nDAG('d', start_date=today)", False),

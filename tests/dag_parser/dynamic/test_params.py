@@ -1,0 +1,81 @@
+from datetime import date
+
+import pytest
+
+from dag_parser.dynamic.operators import DAG, EmptyOperator, PythonOperator, StaticPartition
+from dag_parser.dynamic.params import Param, ParamsDict
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.params import check_conf
+from tests.support.sdk import attempt
+
+
+def schema(param, **arguments):
+    return DAG("d", params={"p": param}, **arguments).spec().params
+
+
+@pytest.mark.parametrize(
+    ("param", "good", "bad"),
+    [
+        (Param(type="integer", default=1, minimum=1, maximum=3), 3, 4),
+        (Param(1, type="integer"), 2, True),
+        (Param(type="string", required=True, min_length=2, pattern="^a"), "ab", "ba"),
+        (Param(type="array", default=[], max_length=1), [1], [1, 2]),
+        (Param(date(2026, 1, 1), type="date"), "2026-02-28", "2026-02-30"),
+        (Param(type="datetime", required=False), "2026-02-28T10:00:00Z", "soon"),
+        (Param("a", enum={"a", "b"}, title="Which", values_display={"a": "A"}), "b", "c"),
+        (Param(None, type=["null", "string"], format="time", maxLength=8), None, "25:00"),
+        (Param({"a": 1}, type="object", required=["a"]), {"a": 2}, {}),
+        (Param([], schema={"type": "array", "items": {"type": "number"}}), [1.5], ["x"]),
+    ],
+)
+def test_a_conf_must_meet_the_rules(param, good, bad):
+    rules = schema(param)
+    check_conf(rules, {"p": good, "other": 1})
+    with pytest.raises(DefinitionError, match="The param 'p' is invalid"):
+        check_conf(rules, {"p": bad})
+
+
+@pytest.mark.parametrize(
+    "param",
+    [Param(type="string", required=True), Param("", type="string", minLength=1)],
+)
+def test_a_required_param_needs_a_conf_and_so_no_schedule(param):
+    with pytest.raises(DefinitionError, match="'p' is required"):
+        check_conf(schema(param), {})
+    with pytest.raises(DefinitionError, match="required and has no default"):
+        schema(param, schedule="@daily")
+
+
+@pytest.mark.parametrize(
+    ("param", "message"),
+    [
+        (Param(0, type="integer", minimum=1), "its default is invalid: 0 is less"),
+        (Param(1, type="integr"), "type='integr' is invalid"),
+        (Param("a", pattern="("), "pattern='\\(' is invalid"),
+        (Param(1, schema={"$ref": "#/nowhere"}), "Write them out"),
+    ],
+)
+def test_a_bad_param_fails_at_ingest(param, message):
+    with pytest.raises(DefinitionError, match=message):
+        schema(param)
+
+
+def test_a_tasks_params_and_a_static_partition_are_checked_too():
+    with DAG("d", partitions=StaticPartition(["eu"])) as dag:
+        EmptyOperator(task_id="t", params={"n": Param(1, type="integer")})
+    for conf in {"n": "1"}, {"partition": "us"}:
+        with pytest.raises(DefinitionError, match="is invalid"):
+            check_conf(dag.spec().params, conf)
+
+
+def test_a_task_sees_plain_values():
+    params = ParamsDict({"a": Param(1, type="integer"), "b": 2, "c": Param(required=False)})
+    params["a"] = 5
+    task = PythonOperator(
+        task_id="t",
+        python_callable=lambda params: params,
+        params={"b": Param(3), "d": 0},
+        dag=DAG("d", params=params),
+    )
+    assert attempt(task, {"d": 4}).value == {"a": 5, "b": 3, "c": None, "d": 4}
+    assert task.dag.params.get_param("a").schema == {"type": "integer"}
