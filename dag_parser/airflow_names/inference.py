@@ -8,11 +8,14 @@ from dag_parser.dynamic.places import authors_frames
 from dag_parser.spec.dialects import DialectName
 
 _AIRFLOW = re.compile(r"airflow(\.|$)")
-_AIRFLOW_3 = re.compile(r"airflow\.(sdk|providers\.standard)(\.|$)")
 _MAKES_DAGS = re.compile(r"(airflow|dag_parser)\.(?:.*\.)?(?:DAG|dag|asset)$|(dag_parser)\..*\*$")
 
 # A file that makes a thousand DAGs is read once.
 _last: tuple[object, DialectName] = (None, "dagbeat")
+
+
+def is_of_airflow_3(name: str) -> bool:
+    return f"{name}.".startswith(("airflow.sdk.", "airflow.providers.standard."))
 
 
 def infer(path: str | None, source: bytes) -> DialectName:
@@ -38,6 +41,6 @@ def _dialect_of(modules: list[Module]) -> DialectName:
         if makers:
             break
     names = [use.name for module in modules for use in module.uses]
-    if any(map(_AIRFLOW_3.match, names)):
+    if any(map(is_of_airflow_3, names)):
         return "airflow3"
     return "airflow2" if any(map(_AIRFLOW.match, names)) else "dagbeat"

@@ -14,7 +14,6 @@ from dag_parser.airflow_names.table import QUERIES
 from dag_parser.dynamic.harvest import Notice
 from dag_parser.dynamic.places import PlacedError
 
-_MAX_NAMED = 20  # for one remedy
 _CLASS = re.compile(r"[A-Z][^_]*")
 
 
@@ -76,14 +75,15 @@ def _lacking(name: str) -> str | None:
 
 
 def _message(lacks: list[_Lack], path: str) -> str:
-    by_remedy = defaultdict(list)
+    by_remedy: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for file, use, _ in lacks:
         where = "line " if file == path else f"{os.path.basename(file)}:"
         is_query = ".".join(use.name.split(".")[-2:]) in QUERIES
         remedy = DATABASE if is_query else remedy_for(use.name, homes())
-        by_remedy[remedy].append(f"{use.name} ({where}{use.line})")
+        module, _dot, name = use.name.rpartition(".")
+        by_remedy[remedy][module].append(f"{name} ({where}{use.line})")
     sentences = []
-    for remedy, names in by_remedy.items():
-        more = f" and {len(names) - _MAX_NAMED} more" if len(names) > _MAX_NAMED else ""
-        sentences.append(f"Not supported: {', '.join(names[:_MAX_NAMED])}{more}. {remedy}")
+    for remedy, modules in by_remedy.items():
+        named = "; ".join(f"{module}.{', '.join(names)}" for module, names in modules.items())
+        sentences.append(f"Not supported: {named}. {remedy}")
     return " ".join(sentences)

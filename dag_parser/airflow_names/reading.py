@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dag_parser.airflow_names.beside import folders_for
+from dag_parser.airflow_names.table import LACKING_KEYS
 
 _NEVER_LOCAL = sys.stdlib_module_names | {"airflow", "dag_parser", "scheduler"}
 _INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
@@ -89,6 +90,8 @@ def uses_in(source: bytes) -> tuple[Use, ...]:
     attributes: list[Use] = []
     meanings: dict[str, set[str | None]] = {}
     for node, where in _walk(tree):
+        if isinstance(node, ast.arg) and node.arg in LACKING_KEYS:
+            uses.append(where._replace(name=f"airflow.context.{node.arg}", line=node.lineno))
         match node:
             case ast.Import(names):
                 for alias in names:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from dag_parser.airflow_names.inference import is_of_airflow_3
 from dag_parser.spec.errors import did_you_mean
 
 DATABASE = (
@@ -68,7 +69,9 @@ def remedy_for(name: str, homes: Mapping[str, Mapping[str, str]]) -> str:
     module, _, last = name.rpartition(".")
     places = [path for path, names in homes.items() if last in names and path != "airflow.operators"]
     if places and module in homes and last[0].isupper():
-        return f"Import {last} from {min(places, key=len)}."
+        # Following the advice must not change the file's dialect.
+        alike = [path for path in places if is_of_airflow_3(path) == is_of_airflow_3(module)]
+        return f"Import {last} from {min(alike or places, key=len)}."
     for pattern, remedy in _REMEDIES.items():
         if re.search(pattern, name):
             return remedy

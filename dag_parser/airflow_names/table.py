@@ -236,6 +236,8 @@ ELSEWHERE = {
     f"{SDK}.edges": "DependencyMixin=Linkable DAGNode=Linkable EdgeModifier=Label",
     f"{SDK}.exceptions": "AirflowTaskTimeout=TaskTimeout AirflowTaskTerminated=TaskInterrupted",
     f"{SDK}.flow.decorators": "TaskDecorator",
+    f"{SDK}.services.local_hooks": "FSHook SubprocessHook",
+    f"{SDK}.services.transfers": "FileTransferOperator GenericTransfer SQLInsertRowsOperator",
     f"{SDK}.flow.mapping": "MappedOperator",
     f"{SDK}.flow.xcom_arg": "XCOM_RETURN_KEY=RETURN_VALUE",
     "dag_parser.spec.errors": """
@@ -275,3 +277,5 @@ ELSEWHERE = {
 
 # What these classes, which are here for annotations, could do only with Airflow's database.
 QUERIES = {"DagRun.find", "DagRun.dag_id", "DagRun.state", "TaskInstance.dag_id"}
+# Keys of Airflow's context that dagbeat's lacks. A function asks for one by a parameter's name.
+LACKING_KEYS = {"asset_state_store", "task_state_store"}

@@ -1,0 +1,137 @@
+"""Operators that move rows or files from one place to another."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Unpack
+
+from dag_parser.dynamic import checks
+from dag_parser.dynamic.base_operator import BaseOperator
+from dag_parser.dynamic.exceptions import TaskFailure
+from dag_parser.dynamic.services.object_storage import ObjectStoragePath
+from dag_parser.dynamic.services.sql_hooks import DbApiHook
+from dag_parser.dynamic.services.sql_operators import BaseSQLOperator, SqlArguments
+from dag_parser.dynamic.task_arguments import Context, TaskArguments
+
+Sql = str | Sequence[str]
+
+
+class InsertArguments(SqlArguments, total=False):
+    rows_processor: Callable[..., Iterable[Any]] | None
+    preoperator: Sql | None
+    postoperator: Sql | None
+    insert_args: Mapping[str, Any] | None
+
+
+class _Inserting(BaseSQLOperator):
+    template_fields: Sequence[str] = (
+        *("preoperator", "postoperator", "insert_args"),
+        *BaseSQLOperator.template_fields,
+    )
+
+    def __init__(
+        self,
+        *,
+        rows_processor: Callable[..., Iterable[Any]] | None = None,
+        preoperator: Sql | None = None,
+        postoperator: Sql | None = None,
+        insert_args: Mapping[str, Any] | None = None,
+        **kwargs: Unpack[SqlArguments],
+    ) -> None:
+        super().__init__(**kwargs)
+        self.rows_processor = rows_processor
+        self.preoperator, self.postoperator = preoperator, postoperator
+        self.insert_args = checks.named_values("insert_args", insert_args)
+
+    def _insert(self, table: str, rows: Iterable[Any], context: Context, **options: Any) -> None:
+        if self.rows_processor:
+            rows = self.rows_processor(rows, **context)
+        with self._database() as hook:
+            if self.preoperator:
+                hook.run(self.preoperator)
+            hook.insert_rows(table, rows, **options | self.insert_args)
+            if self.postoperator:
+                hook.run(self.postoperator)
+
+
+class SQLInsertRowsOperator(_Inserting):
+    template_fields: Sequence[str] = (
+        *("table_name", "schema", "columns", "rows"),
+        *_Inserting.template_fields,
+    )
+
+    def __init__(
+        self,
+        *,
+        table_name: str,
+        schema: str | None = None,
+        columns: Sequence[str] | None = None,
+        ignored_columns: Iterable[str] | None = None,
+        rows: Any = None,
+        **kwargs: Unpack[InsertArguments],
+    ) -> None:
+        super().__init__(**kwargs)
+        self.table_name, self.schema, self.rows = table_name, schema, rows
+        self.columns, self.ignored_columns = columns, set(ignored_columns or ())
+
+    def execute(self, context: Context) -> None:
+        table = ".".join(filter(None, (self.schema, self.table_name)))
+        columns = [name for name in self.columns or () if name not in self.ignored_columns]
+        self._insert(table, self.rows or (), context, target_fields=columns)
+
+
+class GenericTransfer(_Inserting):
+    """Inserts what `sql` selects on one connection into a table on another."""
+
+    template_fields: Sequence[str] = (
+        *("sql", "destination_table", "source_conn_id"),
+        *_Inserting.template_fields,
+    )
+
+    def __init__(
+        self,
+        *,
+        sql: Sql,
+        destination_table: str,
+        source_conn_id: str,
+        destination_conn_id: str,
+        source_hook_params: Mapping[str, Any] | None = None,
+        destination_hook_params: Mapping[str, Any] | None = None,
+        **kwargs: Unpack[InsertArguments],
+    ) -> None:
+        kwargs.update({"connection_id": destination_conn_id, "hook_params": destination_hook_params})
+        super().__init__(**kwargs)
+        self.sql, self.destination_table = sql, destination_table
+        self.source_conn_id = source_conn_id
+        self.source_hook_params = checks.named_values("source_hook_params", source_hook_params)
+
+    def execute(self, context: Context) -> None:
+        source = DbApiHook(self.source_conn_id, **self.source_hook_params)
+        queries = [self.sql] if isinstance(self.sql, str) else self.sql
+        rows = [row for query in queries for row in source.get_records(query) or ()]
+        self._insert(self.destination_table, rows, context)
+
+
+class FileTransferOperator(BaseOperator):
+    template_fields: Sequence[str] = ("src", "dst")
+
+    def __init__(
+        self,
+        *,
+        src: str | ObjectStoragePath,
+        dst: str | ObjectStoragePath,
+        source_conn_id: str | None = None,
+        dest_conn_id: str | None = None,
+        overwrite: bool = False,
+        **kwargs: Unpack[TaskArguments],
+    ) -> None:
+        super().__init__(**kwargs)
+        self.src, self.dst = src, dst
+        self.source_conn_id, self.dest_conn_id = source_conn_id, dest_conn_id
+        self.overwrite = checks.flag("overwrite", overwrite)
+
+    def execute(self, context: Context) -> None:
+        source: Any = ObjectStoragePath(self.src, conn_id=self.source_conn_id)
+        target: Any = ObjectStoragePath(self.dst, conn_id=self.dest_conn_id)
+        written = target / source.name if target.is_dir() else target
+        if written.is_file() and not self.overwrite:
+            raise TaskFailure(f"{written} exists already. Pass overwrite=True to replace it.")
+        source.copy(written)

@@ -1,0 +1,77 @@
+"""Airflow's bundled example DAGs, and how they end on Airflow."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+SECONDS_FOR_A_DAG = 330  # `dag.test()` runs one task at a time, and some sensors sleep a minute
+TIMED_OUT = 75  # the exit status of on_airflow.py
+TRIGGERED = ("example_trigger_target_dag.py", "example_external_task_child_deferrable.py")
+
+_INSTALLS = "installs packages from an index"
+# These are ingested, but run on neither side.
+NOT_RUN = {
+    "example_dag_decorator.py": "calls a public web service",
+    "example_retry_policy.py": "calls a public web service",
+    "tutorial_objectstorage.py": "calls a public web service, and S3",
+    "example_branch_operator.py": _INSTALLS,
+    "example_branch_operator_decorator.py": _INSTALLS,
+    "example_python_decorator.py": _INSTALLS,
+    "example_python_operator.py": _INSTALLS,
+    "tutorial_taskflow_api_virtualenv.py": _INSTALLS,
+    "example_kubernetes_executor.py": "needs a Kubernetes cluster",
+    "example_local_kubernetes_executor.py": "needs a Kubernetes cluster",
+    "example_hitl_operator.py": "waits for a person",
+    "example_hitl_request_input.py": "waits for a person",
+}
+
+
+def date_for(dag_id):
+    """Weekdays, as one example sleeps an hour at weekends. `child_dag` leaves its parent's free."""
+    return f"2026-01-0{6 if dag_id == 'child_dag' else 7}T00:00:00+00:00"
+
+
+def conf_for(dag_id):
+    return {"required_field": "long enough"} if dag_id == "example_params_ui_tutorial" else {}
+
+
+def link_examples(environment, folder):
+    """Fills the folder with links, so that the examples are read in place. Returns the DAG files."""
+    [package] = environment.glob("lib/python*/site-packages/airflow")
+    for examples in (package / "example_dags", package / "providers/standard/example_dags"):
+        for file in [*examples.glob("[!_]*.py"), *examples.glob("sql/*.sql")]:
+            link = folder / file.relative_to(examples)
+            link.parent.mkdir(parents=True, exist_ok=True)
+            if not link.is_symlink():
+                link.symlink_to(file)
+    return sorted(folder.glob("*.py"))
+
+
+def on_airflow(environment, scratch, files):
+    """{DAG id: its result}. Results are kept in the scratch folder, and used again."""
+    results = scratch / "airflow.jsonl"
+    settings = os.environ | {
+        "PATH": f"{environment / 'bin'}{os.pathsep}{os.environ['PATH']}",
+        "AIRFLOW_HOME": str(scratch / "airflow"),
+        "AIRFLOW__CORE__LOAD_EXAMPLES": "False",
+        "AIRFLOW_CONN_FS_DEFAULT": "fs://",
+    }
+
+    def call(*command):
+        with (scratch / "airflow.log").open("ab") as log:
+            streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
+            status = subprocess.call(["nice", *command], env=settings, cwd=scratch, **streams)
+        if status not in (0, TIMED_OUT):
+            raise SystemExit(f"Airflow ended with status {status}. See {log.name}.")
+        return status
+
+    if not results.exists():
+        call("airflow", "db", "migrate")
+        results.touch()
+    script = Path(__file__).with_name("on_airflow.py")
+    while call("python", script, results, *files):
+        pass
+    names = {file.name for file in files}
+    known = map(json.loads, results.read_text().splitlines())
+    return {result["dag_id"]: result for result in known if result["file"] in names}

@@ -1,0 +1,64 @@
+"""Runs DAG files with Airflow's `dag.test()`. Airflow's own interpreter runs this script.
+
+Its arguments are the results file and the DAG files.
+Each result is a line of JSON, and a DAG that has one is not run again.
+"""
+
+import json
+import os
+import sys
+import traceback
+from datetime import datetime
+from pathlib import Path
+from threading import Timer
+
+from airflow import settings
+from airflow.dag_processing.dagbag import DagBag
+from examples import SECONDS_FOR_A_DAG, TIMED_OUT, TRIGGERED, conf_for, date_for
+
+
+
+def run(dag):
+    date = datetime.fromisoformat(date_for(dag.dag_id))
+    instances = dag.test(logical_date=date, run_conf=conf_for(dag.dag_id)).get_task_instances()
+    return {f"{ti.task_id}[{ti.map_index}]".removesuffix("[-1]"): ti.state for ti in instances}
+
+
+def record(results, file, dag, states):
+    with open(results, "a") as stream:
+        print(json.dumps({"file": file.name, "dag_id": dag.dag_id, "states": states}), file=stream)
+
+
+def give_up(results, file, dag):
+    """`dag.test()` cannot be interrupted, so this ends the process, and the caller starts another."""
+    record(results, file, dag, None)
+    os._exit(TIMED_OUT)
+
+
+def main(results, *files):
+    done = {json.loads(line)["dag_id"] for line in Path(results).read_text().splitlines()}
+    folder = Path(settings.DAGS_FOLDER)
+    folder.mkdir(exist_ok=True)
+    if not (folder / "sql").exists():
+        (folder / "sql").symlink_to(Path(files[0]).with_name("sql"))
+    for file in map(Path, files):
+        # Each `dag.test()` parses the whole folder again, so it holds as little as it can.
+        for link in folder.glob("*.py"):
+            link.unlink()
+        for name in {file.name, *TRIGGERED}:
+            (folder / name).symlink_to(file.with_name(name))
+        for dag in DagBag(folder / file.name).dags.values():
+            if dag.dag_id not in done:
+                timer = Timer(SECONDS_FOR_A_DAG, give_up, (results, file, dag))
+                timer.start()
+                try:
+                    states = run(dag)
+                except Exception:
+                    traceback.print_exc()
+                    states = None
+                timer.cancel()
+                record(results, file, dag, states)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,245 @@
+import subprocess
+import sys
+import textwrap
+from datetime import UTC, datetime
+from importlib import import_module
+
+import pytest
+
+from dag_parser import dynamic
+from dag_parser.airflow_names import install, table
+from dag_parser.airflow_names.modules import homes
+from dag_parser.loading.importing import PlacedError, import_file
+from tests.support.folders import write
+
+AIRFLOW_2 = "from airflow import DAG\n"
+OURS = "from dag_parser.dynamic.dag_context import DAG\n"
+MAKE = "DAG('d', schedule=None)\n"
+
+
+@pytest.fixture(autouse=True)
+def clean_imports(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    install()
+    yield
+    for name, module in list(sys.modules.items()):
+        if name in ("include", "plugins") or str(tmp_path) in repr(vars(module).get("__file__")):
+            del sys.modules[name]
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(source, others=None, dialects=None):
+        write(tmp_path, {"dags/empty.py": "", **(others or {})})
+        text = textwrap.dedent(source).lstrip("\n").encode()
+        imported = import_file(tmp_path / "dags", "flow.py", text, dialects or {})
+        imported.specs
+        return imported
+
+    return load
+
+
+def test_every_name_in_the_table_resolves():
+    modules = [import_module(path) for path in homes()]
+    assert [(m.__name__, name) for m in modules for name in dir(m) if not hasattr(m, name)] == []
+
+
+def test_the_table_places_no_name_that_it_does_not_offer():
+    offered = {name for names in table.NAMES.values() for name in names.split()}
+    placed = [e.partition("=")[0] for entries in table.ELSEWHERE.values() for e in entries.split()]
+    assert set(placed) <= offered
+    assert len(placed) == len(set(placed))
+
+
+def test_every_way_of_importing_gives_the_one_sdk():
+    names = {}
+    source = """
+        import airflow
+        import airflow.operators.bash_operator as old
+        from airflow import models
+        from airflow.providers.standard.operators.bash import *
+        from airflow.sdk import timezone
+        found = [
+            airflow.DAG, models.DAG, old.BashOperator, BashOperator,
+            airflow.operators.dummy_operator.DummyOperator, airflow.exceptions.AirflowSkipException,
+        ]
+    """
+    exec(textwrap.dedent(source), names)
+    assert names["found"] == [
+        *(dynamic.DAG, dynamic.DAG, dynamic.BashOperator, dynamic.BashOperator),
+        *(dynamic.EmptyOperator, dynamic.PiFlowSkip),
+    ]
+    assert names["timezone"].datetime(2026, 1, 2) == datetime(2026, 1, 2, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("source", "helper", "dialect"),
+    [
+        (AIRFLOW_2 + MAKE, "", "airflow2"),
+        ("import airflow\nairflow." + MAKE, "", "airflow2"),
+        ("from airflow.sdk import DAG\n" + MAKE, "", "airflow3"),
+        ("import airflow\nairflow.sdk." + MAKE, "", "airflow3"),
+        (AIRFLOW_2 + MAKE + "def f():\n    from airflow.sdk import Variable", "", "airflow3"),
+        (AIRFLOW_2 + MAKE + "# from airflow.sdk import task", "", "airflow2"),
+        (AIRFLOW_2 + MAKE + "import helper", "from airflow.providers import standard", "airflow3"),
+        (AIRFLOW_2 + MAKE + "from . import helper", "import airflow.sdk", "airflow3"),
+        ("import helper\nhelper.make()", AIRFLOW_2 + "make = lambda: " + MAKE, "airflow2"),
+        (OURS + "from airflow.sdk import Variable\n" + MAKE, "", "dagbeat"),
+        (OURS + "import helper\n" + MAKE, AIRFLOW_2, "dagbeat"),
+        ("import airflow, helper\nhelper.make()", OURS + "make = lambda: " + MAKE, "dagbeat"),
+    ],
+)
+def test_the_dialect_follows_from_the_imports(load, source, helper, dialect):
+    assert load(source, {"dags/helper.py": helper}).specs["d"].head.dialect == dialect
+
+
+@pytest.mark.parametrize(
+    ("header", "dialects", "dialect"),
+    [
+        ("from airflow.sdk import DAG\n", {"d": "airflow2"}, "airflow2"),
+        (AIRFLOW_2, {"other": "airflow3"}, "airflow2"),
+        (AIRFLOW_2, {"d": "airflow2", "*": "airflow3"}, "airflow3"),
+        (OURS, {"*": "airflow3"}, "dagbeat"),
+    ],
+)
+def test_a_pin_beats_the_imports_and_the_setting_beats_both(load, header, dialects, dialect):
+    assert load(header + MAKE, dialects=dialects).specs["d"].head.dialect == dialect
+
+
+def test_one_error_names_all_that_a_file_lacks(load):
+    source = """
+        import no_such_package
+        from airflow import DAG, settings
+        from airflow.models import DagRun, XCom
+        from airflow.providers.amazon.aws.operators.s3 import S3Copy, S3List
+        from airflow.operators.bash import BashOperater, PythonOperator
+        from airflow.decorators import task
+        import helper
+        @task.docker
+        def work():
+            from airflow.utils.session import provide_session
+            return settings.Session(), DagRun.find(), XCom.get_one()
+    """
+    with pytest.raises(PlacedError) as caught:
+        load(source, {"dags/helper.py": "from airflow.operators.subdag import SubDagOperator"})
+    assert caught.value.line == 3
+    for part in [
+        "airflow.models.XCom (line 3); airflow.utils.session.provide_session (line 10)",
+        "airflow.settings.Session (line 11)",
+        "DagRun.find (line 11)",
+        "metadata database",
+        "s3.S3Copy (line 4), S3List (line 4)",
+        "task.docker (line 8). Vendor operators",
+        "PythonOperator(task_id=",
+        "Did you mean 'BashOperator'?",
+        "Import PythonOperator from airflow.operators.python.",
+        "SubDagOperator (helper.py:1). Put the tasks in a TaskGroup",
+        "install 'no_such_package'",
+    ]:
+        assert part in str(caught.value)
+    assert "get_one" not in str(caught.value)
+
+
+def test_an_import_inside_a_task_fails_at_ingest(load):
+    with pytest.raises(PlacedError, match=r"S3Hook \(line 4\)"):
+        load(f"{AIRFLOW_2}{MAKE}def f():\n    from airflow.hooks.S3_hook import S3Hook")
+
+
+def test_what_the_author_has_allowed_for_is_no_error(load):
+    source = """
+        from typing import TYPE_CHECKING
+        from airflow import DAG, models
+        import helper
+        if TYPE_CHECKING:
+            from airflow.models import DagModel
+        try:
+            from airflow.providers.amazon.aws.hooks.s3 import S3Hook
+        except ImportError:
+            S3Hook = None
+        def shadow(models):
+            import cloud
+            return models.anything
+        DAG("d", schedule=None, description=repr(S3Hook))
+    """
+    others = {
+        "dags/helper.py": "def for_others():\n    from airflow.models import Pool",
+        "dags/cloud.py": "import airflow.providers.google",
+    }
+    imported = load(source, others)
+    assert imported.dags["d"].description == "None"
+    assert [(w.file.rpartition("/")[2], w.line) for w in imported.warnings] == [
+        ("helper.py", 2),
+        ("cloud.py", 1),
+    ]
+
+
+def test_the_folders_beside_the_dags_are_importable(load):
+    others = {
+        "plugins/greeting.py": "from airflow.sdk import Variable\nWORD = 'a'",
+        "plugins/hooks/deep.py": "WORD = 'b'",
+        "include/words.py": "WORD = 'c'",
+    }
+    source = """
+        from airflow import DAG
+        import greeting, plugins.hooks.deep
+        from include import words
+        DAG("d", greeting.WORD + plugins.hooks.deep.WORD + words.WORD, schedule=None)
+    """
+    head = load(source, others).specs["d"].head
+    assert (head.description, head.dialect) == ("abc", "airflow3")
+
+
+def test_configuration_answers_only_what_is_true(load, tmp_path, monkeypatch):
+    monkeypatch.delenv("AIRFLOW_HOME", raising=False)
+    monkeypatch.setenv("AIRFLOW__TEAM__STRICT", " True ")
+    load(AIRFLOW_2)
+    import airflow
+
+    conf = airflow.configuration.conf
+    assert conf.get("core", "DAGS_FOLDER") == airflow.settings.DAGS_FOLDER == str(tmp_path / "dags")
+    assert (airflow.settings.AIRFLOW_HOME, airflow.__version__[0]) == (str(tmp_path), "2")
+    assert conf.getboolean("team", "strict") is True
+    assert conf.getint("team", "size", fallback=3) == 3
+    with pytest.raises(airflow.AirflowException, match="Set AIRFLOW__WEBSERVER__BASE_URL"):
+        conf.get("webserver", "base_url")
+    with pytest.raises(airflow.AirflowException, match="must be a whole number"):
+        conf.getint("team", "strict")
+
+
+def test_small_conveniences():
+    from airflow.utils import helpers, timezone
+
+    assert list(helpers.chunks([1, 2, 3], 2)) == [[1, 2], [3]]
+    assert helpers.merge_dicts({"a": {"x": 1}}, {"a": {"y": 2}}) == {"a": {"x": 1, "y": 2}}
+    assert helpers.prune_dict({"a": None, "b": [0, None], "c": {"d": None}}) == {"b": [0], "c": {}}
+    paris = timezone.parse_timezone("Europe/Paris")
+    aware = timezone.make_aware(datetime(2026, 7, 1, 12), paris)
+    assert timezone.convert_to_utc(aware).isoformat() == "2026-07-01T10:00:00+00:00"
+    assert timezone.make_naive(aware) == datetime(2026, 7, 1, 10)
+
+
+def test_an_uncalled_dag_function_gets_a_warning(load):
+    imported = load("from airflow.decorators import dag\n@dag(schedule=None)\ndef nightly(): ...")
+    assert ["nightly is never called" in w.message for w in imported.warnings] == [True]
+
+
+def test_a_real_airflow_stays_unimported_and_other_files_load_no_table(tmp_path):
+    script = """
+        import pathlib, sys
+        from dag_parser.airflow_names import install
+        from dag_parser.loading.importing import import_file
+        source = b"from dag_parser.dynamic import DAG; DAG('d')"
+        import_file(pathlib.Path("dags"), "a.py", source).specs
+        assert "dag_parser.airflow_names.table" not in sys.modules
+        assert "dag_parser.airflow_names.reading" not in sys.modules
+    """
+    as_a_test = """
+        from dag_parser.airflow_names import install
+        install()
+        from airflow.sdk import DAG
+        assert DAG("d").spec().head.dialect == "airflow3"
+    """
+    files = {"a.py": script, "b.py": as_a_test, "airflow/__init__.py": "raise SystemExit(9)"}
+    write(tmp_path, {name: textwrap.dedent(text) for name, text in files.items()})
+    for name in ("a.py", "b.py"):
+        subprocess.run([sys.executable, name], cwd=tmp_path, check=True)
