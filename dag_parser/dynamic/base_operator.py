@@ -432,7 +432,7 @@ class BaseOperator(Linkable):
         if not self.env or type(self).env is None:
             return None
         kept = os.environ if self.append_env else _ALWAYS_INHERITED
-        return {name: os.environ[name] for name in kept if name in os.environ} | self.env
+        return {**{name: os.environ[name] for name in kept if name in os.environ}, **self.env}
 
     def _has_nothing_to_run(self) -> bool:
         return False

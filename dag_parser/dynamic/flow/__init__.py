@@ -4,8 +4,10 @@ from dag_parser.dynamic.edges import chain_linear
 from dag_parser.dynamic.empty_operator import EmptyOperator as DummyOperator
 from dag_parser.dynamic.flow.branching import (
     BaseBranchOperator,
+    BranchExternalPythonOperator,
     BranchMixIn,
     BranchPythonOperator,
+    BranchPythonVirtualenvOperator,
     ShortCircuitOperator,
     SkipMixin,
 )
@@ -16,7 +18,7 @@ from dag_parser.dynamic.flow.calendar_branches import (
 )
 from dag_parser.dynamic.flow.contexts import get_current_context, get_parsing_context
 from dag_parser.dynamic.flow.decorators import setup, task, task_decorator, task_group, teardown
-from dag_parser.dynamic.flow.fixtures import Scope as context_wrapper  # noqa: N813
+from dag_parser.dynamic.flow.fixtures import Scope as context_wrapper
 from dag_parser.dynamic.flow.groups import TaskGroup
 from dag_parser.dynamic.flow.mapping import MappedOperator
 from dag_parser.dynamic.flow.states import (
@@ -33,8 +35,10 @@ __all__ = [
     "BaseBranchOperator",
     "BranchDateTimeOperator",
     "BranchDayOfWeekOperator",
+    "BranchExternalPythonOperator",
     "BranchMixIn",
     "BranchPythonOperator",
+    "BranchPythonVirtualenvOperator",
     "DagRunState",
     "DagRunType",
     "DummyOperator",

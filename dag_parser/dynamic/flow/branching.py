@@ -13,6 +13,10 @@ from dag_parser.dynamic.flow.contexts import get_current_context
 from dag_parser.dynamic.flow.groups import root_of
 from dag_parser.dynamic.graph import reachable
 from dag_parser.dynamic.python_operator import PythonOperator
+from dag_parser.dynamic.services.interpreters import (
+    ExternalPythonOperator,
+    PythonVirtualenvOperator,
+)
 from dag_parser.dynamic.task_arguments import Context
 from dag_parser.spec.errors import did_you_mean
 
@@ -91,6 +95,14 @@ class BranchPythonOperator(PythonOperator, BranchMixIn):
 
     def execute(self, context: Context) -> Choice:
         return self.do_branch(context, super().execute(context))
+
+
+class BranchPythonVirtualenvOperator(BranchPythonOperator, PythonVirtualenvOperator):
+    pass
+
+
+class BranchExternalPythonOperator(BranchPythonOperator, ExternalPythonOperator):
+    pass
 
 
 class ShortCircuitOperator(PythonOperator, SkipMixin):

@@ -7,7 +7,6 @@ import functools
 import inspect
 import re
 from collections.abc import Callable, Mapping
-from importlib import import_module
 from types import MethodType
 from typing import Any, Self, get_origin, is_typeddict, overload
 
@@ -17,13 +16,23 @@ from dag_parser.dynamic.bash_operator import BashFunctionOperator
 from dag_parser.dynamic.binding import Binding
 from dag_parser.dynamic.edges import link
 from dag_parser.dynamic.exceptions import PiFlowSkip
-from dag_parser.dynamic.flow.branching import BranchPythonOperator, ShortCircuitOperator
+from dag_parser.dynamic.flow.branching import (
+    BranchExternalPythonOperator,
+    BranchPythonOperator,
+    BranchPythonVirtualenvOperator,
+    ShortCircuitOperator,
+)
 from dag_parser.dynamic.flow.expansion import WHOLE, Expansion
 from dag_parser.dynamic.flow.groups import TaskGroup, enclosing_group
 from dag_parser.dynamic.flow.mapping import GroupArgument, MappedOperator, Partial
 from dag_parser.dynamic.flow.xcom_arg import XComArg, leaves_of
 from dag_parser.dynamic.python_operator import PythonOperator
+from dag_parser.dynamic.services.interpreters import (
+    ExternalPythonOperator,
+    PythonVirtualenvOperator,
+)
 from dag_parser.dynamic.task_arguments import Context
+from dag_parser.dynamic.waiting.python_sensor import PythonSensor
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 
 _DICT_ANNOTATION = re.compile(r"(\w+\.)*(dict|Dict|Mapping|MutableMapping)(\[.*\])?")
@@ -36,6 +45,9 @@ class _Decorated:
         self.function, self.kwargs = function, arguments
         self._name: str = getattr(function, "__name__", type(function).__name__)
         self._shared: dict[str, Any] = {}
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        raise NotImplementedError
 
     def override(self, **arguments: Any) -> Self:
         """A copy with other arguments for the task or group, such as another id."""
@@ -121,8 +133,7 @@ def _returns_a_dict(function: Callable[..., Any]) -> bool:
 class TaskDecorator:
     """Used bare, or called with the operator's arguments."""
 
-    def __init__(self, operator_class: type[BaseOperator] | str) -> None:
-        # The name of a class in a package that is imported after this one.
+    def __init__(self, operator_class: type[BaseOperator]) -> None:
         self._operator_class = operator_class
 
     @overload
@@ -139,12 +150,8 @@ class TaskDecorator:
                 python_callable.kwargs | arguments,
                 python_callable.function,
             )
-        made, kind = TaskFunction(python_callable, arguments), self._operator_class
-        if isinstance(kind, str):
-            module, _, name = kind.rpartition(".")
-            made.operator_class = getattr(import_module(f"dag_parser.dynamic.{module}"), name)
-        else:
-            made.operator_class = kind
+        made = TaskFunction(python_callable, arguments)
+        made.operator_class = self._operator_class
         return made
 
 
@@ -158,11 +165,11 @@ class _Tasks(TaskDecorator):
     bash = TaskDecorator(BashFunctionOperator)
     branch = TaskDecorator(BranchPythonOperator)
     short_circuit = TaskDecorator(ShortCircuitOperator)
-    sensor = TaskDecorator("waiting.PythonSensor")
-    virtualenv = TaskDecorator("services.PythonVirtualenvOperator")
-    external_python = TaskDecorator("services.ExternalPythonOperator")
-    branch_virtualenv = TaskDecorator("flow.BranchPythonVirtualenvOperator")
-    branch_external_python = TaskDecorator("flow.BranchExternalPythonOperator")
+    sensor = TaskDecorator(PythonSensor)
+    virtualenv = TaskDecorator(PythonVirtualenvOperator)
+    external_python = TaskDecorator(ExternalPythonOperator)
+    branch_virtualenv = TaskDecorator(BranchPythonVirtualenvOperator)
+    branch_external_python = TaskDecorator(BranchExternalPythonOperator)
 
     def run_if(
         self, condition: Condition, skip_message: str | None = None
@@ -259,7 +266,7 @@ class GroupFunction(_Decorated):
         return result
 
     def _group(self) -> TaskGroup:
-        defaults = {"group_id": self._name, "tooltip": self.function.__doc__ or ""}
+        defaults: dict[str, Any] = {"group_id": self._name, "tooltip": self.function.__doc__ or ""}
         given: dict[str, Any] = {k: v for k, v in self.kwargs.items() if v is not None}
         return TaskGroup(**defaults | given | {"add_suffix_on_collision": True})
 

@@ -52,7 +52,7 @@ class TaskGroup(Linkable):
             )
         self.prefix_group_id = checks.flag("prefix_group_id", prefix_group_id)
         own = in_one_spelling(checks.named_values("default_args", default_args))
-        self.default_args = parent.default_args | own
+        self.default_args: dict[str, Any] = parent.default_args | own
         self.tooltip, self.ui_color, self.ui_fgcolor = tooltip, ui_color, ui_fgcolor
         self.group_display_name, self.doc_md = group_display_name, doc_md
         parent.children[self.group_id] = self.all_groups[self.group_id] = self

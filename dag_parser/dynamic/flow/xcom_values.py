@@ -101,7 +101,8 @@ def _loaded(base: type, module: str, name: str) -> Any:
         if kind.__qualname__ == name and kind.__module__ == module:
             return kind
         seen.add(id(kind))
-        waiting += [below for below in type.__subclasses__(kind) if id(below) not in seen]
+        subclasses: list[type] = type.__subclasses__(kind)
+        waiting += [below for below in subclasses if id(below) not in seen]
     raise DefinitionError(
         f"An XCom holds a {module}.{name}, a class that this task has not loaded. "
         "Define or import it at the top of the DAG file, or pass a dict."

@@ -88,7 +88,8 @@ def test_a_file_for_airflow_keeps_its_defaults():
         BashOperator(task_id="a", bash_command="echo 1; echo 2", queue="big") >> E("b", queue="big")
         BashOperator(task_id="skips", bash_command="exit 99")
         BashOperator(task_id="fails", bash_command="exit 99", skip_on_exit_code=None)
-        BashOperator(task_id="read", bash_command=r"printf '\\xe9'", output_encoding="latin-1", output_processor=ord)
+        latin = dict(output_encoding="latin-1", output_processor=ord)
+        BashOperator(task_id="read", bash_command=r"printf '\\xe9'", **latin)
     """
     imported = loaded(body, top="from airflow.sdk import DAG")
     spec, tasks = imported.specs["d"].tasks[0], imported.dags["d"].task_dict

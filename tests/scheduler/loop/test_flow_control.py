@@ -52,7 +52,8 @@ def test_mapping(rig):
         numbers = task(lambda: [1, 2], task_id="numbers")()
         crossed = task(add).expand(x=numbers, y=[10, 20])
         task(lambda all_: sum(all_), task_id="total")(crossed)
-        PythonOperator.partial(task_id="class", python_callable=add, y=5).expand(x=XComArg("numbers"))
+        shared = PythonOperator.partial(task_id="class", python_callable=add, y=5)
+        shared.expand(x=XComArg("numbers"))
         PythonOperator(task_id="made", python_callable=add).partial(y=7).expand(x=[1])
         task(add, task_id="dicts").expand_kwargs(numbers.map(lambda n: {"x": n, "y": n}))
         same = task(lambda x: x, task_id="zipped")
@@ -149,7 +150,9 @@ def test_branches_and_short_circuits(rig):
         task.skip_if(lambda context: True)(task(print))()
         op("over", end_date="2020-01-01")
         days = dict(follow_task_ids_if_true="thursday", follow_task_ids_if_false="other")
-        BranchDayOfWeekOperator(task_id="day", week_day="Thursday", **days) >> [op("thursday"), op("other")]
+        BranchDayOfWeekOperator(task_id="day", week_day="Thursday", **days) >> [
+            op("thursday"), op("other")
+        ]
         from datetime import time
         BranchDateTimeOperator(
             task_id="night", target_lower=time(22), target_upper=time(2),
