@@ -115,7 +115,7 @@ def drained(value: object, context: Mapping[str, Any]) -> Any:
     """A task's result. If it is a generator, run it, and take the `Metadata` that it yields."""
     if not isinstance(value, GeneratorType):
         return value
-    others = []
+    others: list[object] = []
     while True:
         try:
             item = next(value)

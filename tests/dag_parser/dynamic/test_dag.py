@@ -190,7 +190,7 @@ def test_a_mistake_in_a_decorator_is_reported_on_its_line():
 def test_dag_task_puts_tasks_in_that_dag():
     dag = DAG("d")
     dag.task(lambda: 1)()
-    dag.task.branch(task_id="pick")(lambda: [])()
+    dag.task.branch(task_id="pick")(lambda: None)()
     assert dag.task_ids[1:] == ["pick"]
 
 
