@@ -1,5 +1,6 @@
 """Looking at DAGs, and steering their schedules."""
 
+import json
 from collections.abc import Iterable, Mapping
 from datetime import datetime, tzinfo
 from typing import Any
@@ -65,6 +66,7 @@ def details(found: Installation, dag: StoredDag) -> dict[str, Any]:
         version = dags.load_versions(conn, [dag.version_id])[dag.version_id]
         waiting = events.undelivered(conn, head.dag_id)
     return _summary(dag, found.clock.now()) | {
+        "dialect": head.dialect,
         "start_date": head.start_date,
         "end_date": head.end_date,
         "catchup": head.clock and head.clock.catchup,
@@ -74,11 +76,25 @@ def details(found: Installation, dag: StoredDag) -> dict[str, Any]:
         "waiting_events": waiting,
         "version": version.id,
         "version_created_at": version.created_at,
+        "params": _params(version.spec.params),
         "tasks": [
             {name: getattr(task, name) for name in task.__struct_fields__}
             for task in version.spec.tasks
         ],
     }
+
+
+def _params(schema: str | None) -> list[dict[str, Any]]:
+    whole = json.loads(schema or "{}")
+    return [
+        {
+            "name": name,
+            "required": name in whole.get("required", ()) and "default" not in rules,
+            "default": rules.get("default"),
+            "schema": rules,
+        }
+        for name, rules in whole.get("properties", {}).items()
+    ]
 
 
 def _summary(dag: StoredDag, now: datetime) -> dict[str, Any]:

@@ -1,27 +1,37 @@
 """`dags`."""
 
+import json
+import logging
+import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from datetime import tzinfo
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from scheduler.cli import options, output
+from scheduler.cli import options, output, service
 from scheduler.cli.options import Group
 from scheduler.cli.output import when
 from scheduler.cli.runs import remark_if_unserved, show_run
 from scheduler.errors import Refusal
 
 if TYPE_CHECKING:
+    from scheduler.actions.foreground.outcome import RunOutcome, TaskOutcome
     from scheduler.rules.schedule import Dates
 
 dag_argument = click.argument("dag_id", metavar="DAG")
+conf_option = click.option(
+    "--conf", metavar="JSON", help="An object for the run's tasks; - reads it from stdin."
+)
+date_option = click.option("--logical-date", metavar="TIME", help="Default: now.")
 
 
 @click.group(cls=Group)
 def dags() -> None:
-    """List, inspect, pause and trigger DAGs."""
+    """List, inspect, pause, trigger and test DAGs."""
 
 
 @dags.command("list")
@@ -60,7 +70,7 @@ def _status(dag: dict[str, Any]) -> str:
 @dag_argument
 @options.as_json
 def show(dag_id: str, as_json: bool) -> None:
-    """Show a DAG's schedule and tasks."""
+    """Show a DAG's schedule, params and tasks."""
     from scheduler.actions import dags as actions
 
     with options.installation() as found:
@@ -69,16 +79,28 @@ def show(dag_id: str, as_json: bool) -> None:
     if as_json:
         return output.show_json(shown)
     tasks, status, zone = shown.pop("tasks"), _status(shown), actions.zone_of(dag)
+    params = shown.pop("params")
     del shown["paused"], shown["retired"]
     for name in ("next_tick", "start_date", "end_date", "version_created_at"):
         shown[name] = when(shown[name], zone)
     output.show_fields({"dag_id": None, "status": status} | shown)
     click.echo()
+    if params:
+        output.show_table(("Param", "Type", "Default", "Description"), map(_param, params), "")
+        click.echo()
     columns = "task_id", "operator", "upstream", "outlets", "retries"
     cells = ([task[name] for name in columns] for task in tasks)
     return output.show_table(
         ("Task", "Operator", "After", "Outlets", "Retries"), cells, "No tasks."
     )
+
+
+def _param(param: dict[str, Any]) -> tuple[object, ...]:
+    rules = param["schema"]
+    default = (
+        "(required)" if param["required"] else json.dumps(param["default"], ensure_ascii=False)
+    )
+    return param["name"], rules.get("enum") or rules.get("type"), default, rules.get("description")
 
 
 @dags.command()
@@ -150,10 +172,8 @@ def date_cells(dates: "Dates", zone: tzinfo) -> Iterable[str | None]:
 
 @dags.command()
 @dag_argument
-@click.option(
-    "--conf", metavar="JSON", help="An object for the run's tasks; - reads it from stdin."
-)
-@click.option("--logical-date", metavar="TIME", help="Default: now.")
+@conf_option
+@date_option
 @click.option("--wait", is_flag=True, help="Wait for the run, and exit 1 unless it succeeds.")
 @options.slots
 @options.local
@@ -192,6 +212,71 @@ def trigger(
         remark_if_unserved(found, run["ended_at"])
     if wait and run["state"] != "success":
         raise SystemExit(1)
+
+
+@dags.command()
+@click.argument("file", type=options.Folder())
+@click.argument("dag_id", metavar="[DAG]", required=False)
+@conf_option
+@date_option
+@click.option(
+    "--mark-success-pattern",
+    "marked",
+    metavar="REGEX",
+    help="Tasks whose whole id matches succeed without running.",
+)
+@service.dialect
+@options.as_json
+def test(
+    file: Path,
+    dag_id: str | None,
+    conf: str | None,
+    logical_date: str | None,
+    marked: str | None,
+    dialect: service.Airflow | None,
+    as_json: bool,
+) -> None:
+    """Run a file's DAG once in this process, and store nothing. Exit 1 if the run fails."""
+    from scheduler.actions.foreground.files import test_file
+    from scheduler.actions.foreground.outcome import label
+
+    given = sys.stdin.buffer.read() if conf == "-" else conf
+    logging.root.removeHandler(output.REMARKS)  # attempts bring their own, so lines would double
+    with _stdout_to_stderr() if as_json else nullcontext():
+        run = test_file(options.settings(), file, dag_id, given, logical_date, marked, dialect)
+    if as_json:
+        output.show_json(_plain(run))
+    else:
+        cells = ((label(t.task_id, t.map_index), t.state, t.try_number, t.error) for t in run.tasks)
+        click.echo()
+        output.show_table(("Task", "State", "Tries", "Error"), cells, "No tasks.")
+        click.echo(f"{run.dag_id}: {run.state}. {run.error or ''}".rstrip())
+    if run.state != "success":
+        raise SystemExit(1)
+
+
+def _plain(run: "RunOutcome") -> object:
+    """XComs that JSON lacks a form for, such as sets and dates, are tagged as they are stored."""
+    from dag_parser.dynamic.flow.xcom_values import encode
+
+    def xcoms(task: "TaskOutcome") -> dict[str, object]:
+        return {key: json.loads(encode(value, key)) for key, value in task.xcoms.items()}
+
+    return vars(run) | {"tasks": [vars(task) | {"xcoms": xcoms(task)} for task in run.tasks]}
+
+
+@contextmanager
+def _stdout_to_stderr() -> Iterator[None]:
+    """Also for the programs that tasks start."""
+    original = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(original, 1)
+        os.close(original)
 
 
 COMMANDS = [dags]

@@ -93,6 +93,9 @@ class Airflow:
         self._xcoms = self._table("xcom")
         self.major = 3 if "run_after" in self._runs.c else 2
         self._date = self._runs.c["logical_date" if self.major == 3 else "execution_date"]
+        # Runs are numbered from 1, so with no number missing none was ever deleted.
+        count, last = self._all(select(func.count(), func.max(self._runs.c.id)))[0]
+        self.has_every_run: bool = count == (last or 0)
 
     def _table(self, name: str) -> TableClause:
         try:

@@ -1,0 +1,207 @@
+"""The real engine on a throwaway database, with its attempts performed in this process."""
+
+import json
+import re
+import signal
+import threading
+import time
+from bdb import BdbQuit
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import msgspec
+from msgspec.structs import replace
+from sqlalchemy import Connection
+
+from dag_parser.dynamic import DAG
+from dag_parser.loading.asking import Values
+from dag_parser.running import log, perform
+from dag_parser.running.template_files import read_from_disk
+from dag_parser.spec.attempt import Assignment, Result
+from dag_parser.spec.dag import DagSpec
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.params import check_conf
+from dag_parser.spec.questions import (
+    AnyQuestion,
+    ExchangeTriggers,
+    Question,
+    ReadFile,
+    TriggerOrders,
+    ValueQuestion,
+)
+from scheduler.actions import dags as dag_actions
+from scheduler.actions import runs as run_actions
+from scheduler.actions.foreground.borrowing import borrowed
+from scheduler.actions.foreground.executor import InlineExecutor
+from scheduler.actions.foreground.outcome import RunOutcome, TaskOutcome, label
+from scheduler.actions.installation import Installation, whoami
+from scheduler.clock import Clock
+from scheduler.errors import Refusal
+from scheduler.execution.executor import Asked, Code, Ended, Refused
+from scheduler.loop.candidacy import candidate
+from scheduler.loop.engine import Engine
+from scheduler.loop.state import Scope
+from scheduler.rules.requests import AnyRequest, Reload, StartRun
+from scheduler.rules.sources import Changes, Definition
+from scheduler.store import catalog, inbox
+from scheduler.store.leadership import Leadership
+from scheduler.store.scratch import scratch_database, xcoms_of
+
+T = TypeVar("T")
+
+_SOURCE = "foreground"
+
+
+@contextmanager
+def staged(folder: Path, clock: Clock, values: Values) -> Iterator["Stage"]:
+    """`folder` is where template files are read from."""
+    if threading.current_thread() is not threading.main_thread():
+        raise Refusal("A DAG can be tested only in the main thread, since timeouts use signals.")
+    with scratch_database() as database, database.engine.connect() as conn:
+        lead = candidate(database, "command")
+        lead.acquire()
+        with lead.held():
+            found = Installation(database, clock, database.beside("home"))
+            yield Stage(found, lead, conn, folder, values)
+
+
+class Stage:
+    def __init__(
+        self, found: Installation, lead: Leadership, conn: Connection, folder: Path, values: Values
+    ) -> None:
+        self.found, self._conn, self._folder, self._values = found, conn, folder, values
+        # With a scope, no tick or dataset starts a run.
+        self._executor, self._scope = InlineExecutor(), Scope()
+        self._engine = Engine(lead, found.clock, self._executor, found.home, 1, self._scope)
+        self._tickets = count(1)
+        self._turn = threading.RLock()  # a task's threads may ask too
+
+    def run(
+        self,
+        dags: Mapping[str, DAG],
+        dag_id: str,
+        logical_date: datetime | None,
+        conf: str,
+        marked: re.Pattern[str] | None,
+    ) -> RunOutcome:
+        """The other `dags` run only if a task triggers them."""
+        specs = {name: _for_testing(dag.spec(), marked) for name, dag in dags.items()}
+        check_conf(specs[dag_id].params, json.loads(conf))
+        self._store(dags, specs)
+        self._request(Reload(tuple(dags)))
+        number: int = self._request(StartRun(dag_id, logical_date, conf, whoami()))
+        self._scope.run_ids.add(number)
+        self._request(Reload((dag_id,)))  # which has the engine look at its queued runs again
+        while self._executor.due or not self._engine.idle():
+            if self._executor.due:
+                token, assignment = self._executor.due.popleft()
+                result = self._perform(dags[assignment.run.dag_id], token, assignment)
+                self._executor.reports.append(Ended(token, result))
+            else:
+                time.sleep(self._engine.seconds_to_next_pass() or 0)
+            self._pass()
+        return self._outcome(dag_id, number)
+
+    def ask(self, question: Question[T], token: str | None = None) -> T:
+        if isinstance(question, ReadFile):
+            return cast(T, read_from_disk(str(self._folder / question.path)))
+        with self._turn:
+            if isinstance(question, ValueQuestion):
+                return cast(T, self._values.answer(question))
+            ticket, code = next(self._tickets), Code("", 0, _SOURCE, str(self._folder), "", {})
+            self._executor.reports.append(Asked(ticket, token, code, cast(AnyQuestion, question)))
+            self._pass()
+            answer = self._executor.answers.pop(ticket)
+            if isinstance(answer, Refused):
+                raise DefinitionError(answer.message)
+            if isinstance(question, ExchangeTriggers) and self._executor.due:
+                # Triggers make way for a task, and begin again after it.
+                answer = TriggerOrders({}, list(question.running))
+        # As over the wire, which also gives each answer its stated type.
+        return cast(T, msgspec.msgpack.decode(msgspec.msgpack.encode(answer), type=question.answer))
+
+    def _pass(self) -> None:
+        with self._turn:
+            self._engine.poll()
+            self._engine.run_pass(self._conn)
+
+    def _request(self, request: AnyRequest) -> Any:
+        database = self.found.database
+        with database.write() as conn:
+            number = inbox.post(database, conn, request, self.found.clock.now(), awaited=True)
+        self._pass()
+        with database.read() as conn:
+            answer = inbox.answer_to(conn, number)
+        assert answer
+        if answer.refusal:
+            raise Refusal(answer.refusal)
+        return answer.value
+
+    def _store(self, dags: Mapping[str, DAG], specs: Mapping[str, DagSpec]) -> None:
+        now, folder = self.found.clock.now(), str(self._folder)
+        added = [
+            Definition(spec.head, dags[dag_id].file, msgspec.json.encode(spec), {}, "")
+            for dag_id, spec in specs.items()
+        ]
+        with self.found.database.write() as conn:
+            catalog.save_snapshot(conn, _SOURCE, b"{}")
+            catalog.save_source(conn, _SOURCE, folder, _SOURCE, now)
+            catalog.save_changes(conn, _SOURCE, folder, Changes(added=added), None, now)
+
+    def _perform(self, dag: DAG, token: str, assignment: Assignment) -> Result:
+        if token in self._executor.stopped:
+            return Result("interrupted", "it was stopped before it began")
+        name = f"{dag.dag_id}.{label(assignment.task_id, assignment.map_index)}"
+        is_attempt = not (assignment.callback or assignment.hosts_triggers)
+        if is_attempt and not assignment.waited:
+            log.say(f"--- {name}, try {assignment.try_number}")
+        with borrowed(dag, assignment.task_id):
+            result = perform(dag, assignment, _Asker(self, token))
+        # An attempt reports these as its own failure, but they are meant for the whole process.
+        if (result.error or "").startswith(BdbQuit.__name__):
+            raise BdbQuit
+        if result.state == "interrupted":
+            signal.raise_signal(signal.SIGTERM)
+        if result.wait and not assignment.waited:
+            log.say(f"--- {name} waits: {result.wait.reason}")
+        return result
+
+    def _outcome(self, dag_id: str, number: int) -> RunOutcome:
+        found = self.found
+        run = run_actions.reload(found, number)
+        with found.database.read() as conn:
+            xcoms = xcoms_of(conn, number)
+        tasks = [
+            TaskOutcome(*key, task.state.value, task.try_number, task.error, xcoms.get(key, {}))
+            for task in run_actions.progress_of(found, dag_actions.require(found, dag_id), run)
+            for key in [(task.task_id, task.map_index)]
+        ]
+        times = *run.dates, run.started_at, run.ended_at
+        return RunOutcome(
+            dag_id, run.run_id, run.state.value, *times, json.loads(run.conf), run.error, tasks
+        )
+
+
+@dataclass(frozen=True)
+class _Asker:
+    stage: Stage
+    token: str
+
+    def ask(self, question: Question[T]) -> T:
+        return self.stage.ask(question, self.token)
+
+
+def _for_testing(spec: DagSpec, marked: re.Pattern[str] | None) -> DagSpec:
+    """Without what only holds a run back: a pause, retry delays, pools and earlier runs."""
+    tasks = []
+    for task in spec.tasks:
+        eager = replace(task, retry_delay=0, pool=None, depends_on_past=False)
+        skipped = marked and marked.fullmatch(task.task_id)
+        tasks.append(replace(eager, empty=True, mapped=False) if skipped else eager)
+    head = replace(spec.head, starts_paused=False, pause_after_failures=None)
+    return replace(spec, head=head, tasks=tuple(tasks))
