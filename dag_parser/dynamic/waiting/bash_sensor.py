@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Unpack
 
 from dag_parser.dynamic import checks
-from dag_parser.dynamic.exceptions import PiFlowFail
+from dag_parser.dynamic.exceptions import PiFlowFail, PiFlowSkip, TaskFailure
 from dag_parser.dynamic.task_arguments import Context
 from dag_parser.dynamic.waiting.sensor import BaseSensorOperator, SensorArguments
 
@@ -34,14 +34,17 @@ class BashSensor(BaseSensorOperator):
         self.output_encoding = output_encoding
 
     def poke(self, context: Context) -> bool:
-        import subprocess
         import tempfile
 
-        with tempfile.TemporaryDirectory() as folder:
-            command = ["bash", "-c", checks.text("bash_command", self.bash_command)]
-            status = subprocess.call(command, stdin=subprocess.DEVNULL, cwd=folder)
-        if status and self.retry_exit_code not in (None, status):
-            raise PiFlowFail(
-                f"Bash exited with status {status}, and retry_exit_code is {self.retry_exit_code}."
-            )
-        return not status
+        from dag_parser.dynamic.shell import run_bash
+
+        script, code = checks.text("bash_command", self.bash_command), self.retry_exit_code
+        not_yet = range(1, 256) if code is None else [code]
+        try:
+            with tempfile.TemporaryDirectory() as folder:
+                run_bash(script, None, folder, False, skips=not_yet, encoding=self.output_encoding)
+        except PiFlowSkip:
+            return False
+        except TaskFailure as failure:
+            raise (failure if code is None else PiFlowFail(str(failure))) from None
+        return True

@@ -15,11 +15,14 @@ import pytest
 from dag_parser.spec.attempt import Wait
 from scheduler.execution.local import LocalExecutor
 from scheduler.loop.engine import Engine
+from scheduler.loop.state import Scope
 from scheduler.rules.requests import Cancel, Clear
 from tests.support.commands import PATIENCE, Dagbeat, is_alive
 from tests.support.rig import Rig, at
 
 SECOND, MINUTE = timedelta(seconds=1), timedelta(minutes=1)
+# For what task processes decide, where the kind of database makes no difference.
+one_database = pytest.mark.parametrize("engine_name", ["sqlite"], indirect=True)
 
 
 class LiveRig(Rig):
@@ -96,6 +99,24 @@ def test_a_thousand_waiting_tasks_hold_nothing_and_survive_a_restart(rig):
     assert [(a.try_number, bool(a.waited)) for a in rig.executor.started] == [(1, True)] * 1000
 
 
+def test_a_command_takes_over_the_older_run_that_its_own_waits_for(rig):
+    rig.define("""
+        with DAG("child", schedule=None, max_active_tasks=1):
+            op("a"), op("b")
+        with DAG("d", schedule=None):
+            op()
+    """)
+    rig.trigger("child")
+    rig.trigger()
+    rig.end("d", state="waiting", wait=Wait(run=("child", rig.run_row(dag_id="child").id)))
+    rig.restart()
+    scope = Scope({rig.run_row().id})
+    rig.engine = Engine(rig.lead, rig.clock, rig.executor, rig.folder, 4, scope)
+    rig.finish()
+    assert rig.states("child") == rig.states() == ["success"]
+
+
+@one_database
 def test_time_sensors_wake_exactly_at_their_time(live):
     live.start(
         """
@@ -174,6 +195,7 @@ def test_sensors_poke_back_off_and_time_out_across_a_restart(live, tmp_path):
     assert {row.try_number for row in live.table("attempts")} == {1}
 
 
+@one_database
 def test_rescheduling_and_deferring_to_a_time_need_no_host(live):
     live.start(
         """
@@ -268,6 +290,7 @@ TRIGGERS = """
 """
 
 
+@one_database
 def test_a_bad_trigger_or_a_killed_host_loses_no_other(live, tmp_path):
     live.start(
         TRIGGERS
@@ -294,6 +317,7 @@ def test_a_bad_trigger_or_a_killed_host_loses_no_other(live, tmp_path):
     assert live.errors()["blocks"] == "Timed out: the trigger did not fire within 1m."
 
 
+@one_database
 def test_a_trigger_that_keeps_killing_its_host_fails(live):
     live.start(TRIGGERS + "        Await(Own('crashes'), task_id='t')")
     live.until(lambda: live.jump(SECOND) or live.errors())
@@ -324,6 +348,7 @@ def test_clearing_and_cancelling_end_a_wait_and_its_trigger(live, tmp_path):
     assert sorted(attempts) == [(1, "cancelled")] * 2 + [(2, "cancelled")] * 2
 
 
+@one_database
 def test_http_trigger_asks_until_the_answer_is_right(live):
     answers = [(503, b"ready"), (200, b"busy"), (200, b"ready")]
 
@@ -480,6 +505,7 @@ def test_trigger_wait_runs_children_and_their_children(tmp_path):
         assert [dagbeat.states(name) for name in "abc"] == [["success"]] * 3
 
 
+@one_database
 def test_an_airflow_file_waits_a_week_for_the_run_of_its_own_date(live):
     live.define(
         """
