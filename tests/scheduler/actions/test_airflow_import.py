@@ -79,10 +79,11 @@ class Move:
         return sorted({short(run.logical_date)[:5] for run in runs})
 
 
-@pytest.fixture(params=[2, 3])
-def move(request, database, tmp_path):
+@pytest.fixture
+def move(database, tmp_path):
+    """Airflow 2 moves to SQLite and 3 to Postgres: the two choices do not bear on each other."""
     with closing(Rig(database, tmp_path)) as rig:
-        yield Move(rig, tmp_path / "air flow#.db", request.param)
+        yield Move(rig, tmp_path / "air flow#.db", 3 if database.postgres else 2)
 
 
 def test_history_goes_on_where_airflow_stopped(move):
