@@ -91,6 +91,8 @@ class TaskArguments(TypedDict, total=False):
     allow_nested_operators: bool
 
 
+_UNSET = object()
+_CHANGEABLE = (list, dict)
 TASK_KEYWORDS = frozenset(TaskArguments.__annotations__)
 _SPELLINGS = {
     "retry_delay_seconds": "retry_delay",
@@ -123,10 +125,11 @@ class Setting(Generic[T]):
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = _SPELLINGS.get(name, name)
+        self._usual: Any = None if self._by_task else self._check(self.name, self.default)
 
     def with_default(self, default: object) -> Setting[T]:
-        setting = Setting(self._check, self._check(self.name, default))
-        setting.name = self.name
+        setting = Setting(self._check, default)
+        setting.__set_name__(object, self.name)
         return setting
 
     def __set__(self, task: object, value: object) -> None:
@@ -135,16 +138,15 @@ class Setting(Generic[T]):
     def __get__(self, task: object, owner: type) -> T:
         if task is None:
             return self  # type: ignore[return-value]
-        if self.name not in task.__dict__:
-            value = self._check(self.name, self._by_task(task) if self._by_task else self.default)
-            # Only what can be changed in place is kept, as by `task.outlets.append(...)`.
-            return (
-                task.__dict__.setdefault(self.name, value)
-                if isinstance(value, list | dict)
-                else value
-            )
-        kept: T = task.__dict__[self.name]
-        return kept
+        value: T = task.__dict__.get(self.name, _UNSET)
+        if value is not _UNSET:
+            return value
+        if self._by_task:
+            return self._check(self.name, self._by_task(task))
+        value = self._usual
+        if isinstance(value, _CHANGEABLE):  # as by `task.outlets.append(...)`
+            value = task.__dict__[self.name] = self._usual.copy()
+        return value
 
 
 def backoff(name: str, value: object) -> float:

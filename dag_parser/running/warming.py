@@ -6,7 +6,7 @@ from functools import cache
 from importlib import import_module
 from typing import TypeVar
 
-from dag_parser.dynamic import DAG, PythonOperator
+from dag_parser.dynamic import DAG, PythonOperator, current
 from dag_parser.running.attempt import perform
 from dag_parser.spec.attempt import Assignment, RunInfo
 from dag_parser.spec.questions import Question
@@ -34,7 +34,11 @@ def rehearse() -> None:
     A forked process that has time to spare calls this to take its page faults early.
     """
     handler = signal.getsignal(signal.SIGTERM)
-    perform(*_idle_attempt(), _Nobody())
+    dag, assignment = _idle_attempt()
+    dag.task_dict[assignment.task_id]._rendered = False
+    before = current.supervisor, current.context
+    perform(dag, assignment, _Nobody())
+    current.supervisor, current.context = before
     signal.signal(signal.SIGTERM, handler)
 
 

@@ -268,7 +268,8 @@ class GroupFunction(_Decorated):
     def _group(self) -> TaskGroup:
         defaults: dict[str, Any] = {"group_id": self._name, "tooltip": self.function.__doc__ or ""}
         given: dict[str, Any] = {k: v for k, v in self.kwargs.items() if v is not None}
-        return TaskGroup(**defaults | given | {"add_suffix_on_collision": True})
+        given["add_suffix_on_collision"] = True
+        return TaskGroup(**defaults | given)
 
     def _filled(self, group: TaskGroup, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         with group:

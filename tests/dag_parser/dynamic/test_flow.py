@@ -5,6 +5,7 @@ import uuid
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from pathlib import Path
+from types import SimpleNamespace
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -14,8 +15,11 @@ import pytest
 from dag_parser.dynamic import DAG, Dataset, EmptyOperator
 from dag_parser.dynamic.flow import xcom_values
 from dag_parser.dynamic.services.object_storage import ObjectStoragePath
+from dag_parser.running.task_instance import TaskInstance
+from dag_parser.spec.attempt import Assignment, RunInfo
 from dag_parser.spec.errors import DefinitionError
-from tests.support.sdk import attempt, load
+from dag_parser.spec.questions import PullXComs, XComValue
+from tests.support.sdk import END, attempt, load
 
 
 def loaded(body, top="pass"):
@@ -179,3 +183,21 @@ def test_a_value_that_contains_itself_is_refused():
     value += [value, value]
     with pytest.raises(DefinitionError, match="nested more than"):
         xcom_values.encode(value, "It")
+
+
+def test_pulling_from_earlier_runs_and_other_dags():
+    class Runs:
+        def ask(self, question):
+            if isinstance(question, PullXComs):
+                return [XComValue("t", -1, str(question.run))] if question.run in (1, 2) else []
+            first, last = question.dated
+            numbers = [1] if first == last else [1, 2, 3]
+            return [SimpleNamespace(number=n) for n in numbers] if question.dag_id != "x" else None
+
+    run = RunInfo("d", "r", "manual", END, END, END, END)
+    ti = TaskInstance(Assignment(run, "t"), EmptyOperator(task_id="t"), Runs(), {})
+    assert ti.xcom_pull("t") is None
+    assert ti.xcom_pull("t", include_prior_dates=True) == 2
+    assert ti.xcom_pull("t", dag_id="other") == 1
+    with pytest.raises(DefinitionError, match="'x', which does not exist"):
+        ti.xcom_pull("t", dag_id="x")
