@@ -97,7 +97,9 @@ class GenericTransfer(_Inserting):
         destination_hook_params: Mapping[str, Any] | None = None,
         **kwargs: Unpack[InsertArguments],
     ) -> None:
-        kwargs.update({"connection_id": destination_conn_id, "hook_params": destination_hook_params})
+        kwargs.update(
+            {"connection_id": destination_conn_id, "hook_params": destination_hook_params}
+        )
         super().__init__(**kwargs)
         self.sql, self.destination_table = sql, destination_table
         self.source_conn_id = source_conn_id

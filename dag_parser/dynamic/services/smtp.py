@@ -1,0 +1,120 @@
+"""Sending e-mail through the SMTP server that a connection names."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Self, TypedDict, Unpack
+
+from dag_parser.dynamic import checks
+from dag_parser.dynamic.base_operator import BaseOperator
+from dag_parser.dynamic.stored import BaseHook
+from dag_parser.dynamic.task_arguments import Context, TaskArguments
+from dag_parser.spec.errors import DefinitionError
+
+Addresses = str | Iterable[str]
+Files = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+DEFAULT_CONNECTION = "smtp_default"
+
+
+class Extras(TypedDict, total=False):
+    from_email: str | None
+    files: Files | None
+    cc: Addresses | None
+    bcc: Addresses | None
+    mime_subtype: str
+    mime_charset: str
+    custom_headers: Mapping[str, Any] | None
+
+
+MESSAGE_FIELDS = ("to", "subject", "html_content", *Extras.__annotations__)
+
+
+def send_email(
+    to: Addresses,
+    subject: str | None,
+    html_content: str | None,
+    files: Files | None = None,
+    dryrun: bool = False,
+    cc: Addresses | None = None,
+    bcc: Addresses | None = None,
+    mime_subtype: str = "mixed",
+    mime_charset: str = "utf-8",
+    conn_id: str | None = None,
+    custom_headers: Mapping[str, Any] | None = None,
+    from_email: str | None = None,
+) -> None:
+    from dag_parser.dynamic.services import mail
+
+    connection = BaseHook.get_connection(conn_id or DEFAULT_CONNECTION)
+    login = connection.login if "@" in (connection.login or "") else "dagbeat@localhost"
+    sender = from_email or connection.extra_dejson.get("from_email") or login
+    senders = mail.addresses("from_email", sender)
+    if len(senders) != 1:
+        raise checks.wrong("from_email", sender, "one address")
+    shown = {"To": mail.addresses("to", to), "Cc": mail.addresses("cc", cc)}
+    recipients = [*shown["To"], *shown["Cc"], *mail.addresses("bcc", bcc)]
+    if not recipients:
+        raise DefinitionError("The e-mail has no recipient. Give `to` an address.")
+    headers = {"From": senders, **shown, "Subject": " ".join(str(subject or "").split())}
+    headers |= {name: str(value) for name, value in (custom_headers or {}).items()}
+    attached = [files] if isinstance(files, str | os.PathLike) else files or ()
+    message = mail.compose(headers, str(html_content or ""), mime_charset, attached, mime_subtype)
+    if not dryrun:
+        mail.deliver(connection, message, senders[0], recipients)
+        print(f"Sent an e-mail to {', '.join(each.addr_spec for each in recipients)}.")
+
+
+class SmtpHook(BaseHook):
+    def __init__(self, smtp_conn_id: str = DEFAULT_CONNECTION) -> None:
+        super().__init__()
+        self.smtp_conn_id = smtp_conn_id
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        """Each message has a session of its own, so none is left to close."""
+
+    def send_email_smtp(
+        self,
+        *,
+        to: Addresses,
+        subject: str | None = None,
+        html_content: str | None = None,
+        dryrun: bool = False,
+        **extras: Unpack[Extras],
+    ) -> None:
+        send_email(to, subject, html_content, dryrun=dryrun, conn_id=self.smtp_conn_id, **extras)
+
+
+class EmailOperator(BaseOperator):
+    template_fields: Sequence[str] = (*MESSAGE_FIELDS, "conn_id")
+    template_ext: Sequence[str] = (".html",)
+    _text_fields = ("subject", "html_content")
+
+    def __init__(
+        self,
+        *,
+        to: Addresses,
+        subject: str | None = None,
+        html_content: str | None = None,
+        from_email: str | None = None,
+        files: Files | None = None,
+        cc: Addresses | None = None,
+        bcc: Addresses | None = None,
+        mime_subtype: str = "mixed",
+        mime_charset: str = "utf-8",
+        custom_headers: Mapping[str, Any] | None = None,
+        conn_id: str | None = None,
+        connection_id: str | None = None,
+        smtp_conn_id: str | None = None,
+        **kwargs: Unpack[TaskArguments],
+    ) -> None:
+        super().__init__(**kwargs)
+        self.to, self.cc, self.bcc, self.from_email = to, cc, bcc, from_email
+        self.subject, self.html_content, self.files = subject, html_content, files
+        self.mime_subtype, self.mime_charset = mime_subtype, mime_charset
+        self.custom_headers = custom_headers
+        self.conn_id = smtp_conn_id or connection_id or conn_id or DEFAULT_CONNECTION
+
+    def execute(self, context: Context) -> None:
+        send_email(conn_id=self.conn_id, **{name: getattr(self, name) for name in MESSAGE_FIELDS})

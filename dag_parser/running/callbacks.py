@@ -1,0 +1,100 @@
+"""A callback job: calls all that a task or a DAG has for one moment."""
+
+import builtins
+import inspect
+import re
+from collections.abc import Callable
+from typing import Any
+
+from dag_parser.dynamic import DAG, EmptyOperator, current
+from dag_parser.dynamic.binding import Binding
+from dag_parser.dynamic.exceptions import TaskFailure, TaskInterrupted
+from dag_parser.dynamic.services.callbacks import callbacks_for
+from dag_parser.running import log
+from dag_parser.running.attempt import prepared
+from dag_parser.running.context import TaskContext
+from dag_parser.running.stopping import Stopper
+from dag_parser.spec.attempt import Assignment, Callback, Result
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.questions import Supervisor
+
+
+def call_back(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> Result:
+    """Never raises. One callback's failure does not stop the next."""
+    callback, problems = assignment.callback, []
+    assert callback
+    try:
+        with Stopper(None):
+            log.capture_logging()
+            context = _context(dag, assignment, supervisor, callback)
+            owner = dag if callback.of_run else context.task
+            for function in callbacks_for(owner, callback.moment):
+                name = getattr(function, "__name__", type(function).__name__)
+                log.say(f"Calling {name}, on {callback.moment}.")
+                try:
+                    _call(function, context)
+                except TaskInterrupted:
+                    raise
+                except BaseException as error:
+                    problems.append(f"{name}: {_explain(error)}")
+    except TaskInterrupted as stop:
+        return Result("interrupted", str(stop))
+    except Exception as error:
+        problems.append(_explain(error))
+    finally:
+        log.flush()
+    return Result("failed", log.summary("; ".join(problems))) if problems else Result("success")
+
+
+def _context(
+    dag: DAG, assignment: Assignment, supervisor: Supervisor, callback: Callback
+) -> TaskContext:
+    if assignment.task_id in dag.task_dict:
+        try:
+            context = prepared(dag, assignment, supervisor)
+        except Exception:  # the instance's arguments are bad, which may be the very failure
+            context = TaskContext(dag, dag.task_dict[assignment.task_id], assignment, supervisor)
+    elif callback.of_run:
+        stand_in = EmptyOperator(task_id=dag.dag_id, dag=DAG(dag.dag_id, schedule=None))
+        context = TaskContext(dag, stand_in, assignment, supervisor)
+    else:
+        raise TaskFailure(f"DAG {dag.dag_id!r} no longer makes the task {assignment.task_id!r}.")
+    current.context = context
+    failed = callback.error and callback.moment in ("failure", "retry")
+    context["exception"] = _exception(callback.error or "") if failed else None
+    context["reason"] = callback.error or callback.moment
+    return context
+
+
+def _exception(error: str) -> BaseException:
+    """The attempt's process has gone, so this is a likeness: its class's name, and its message."""
+    if not (named := re.fullmatch(r"([A-Z]\w*)(?:: (.*))?", error)):
+        return TaskFailure(error)
+    base = getattr(builtins, named[1], Exception)
+    if not (isinstance(base, type) and issubclass(base, Exception)) or base is ExceptionGroup:
+        base = Exception
+    likeness: Any = type(named[1], (base,), {"__str__": BaseException.__str__})
+    made: BaseException = likeness.__new__(likeness)
+    made.args = (named[2] or "",)
+    return made
+
+
+def _call(function: Callable[..., Any], context: TaskContext) -> None:
+    try:
+        inspect.signature(function).bind(context)
+    except TypeError:  # such as `def alert(**context)`
+        value = Binding(function).call((), {}, context)
+    else:
+        value = function(context)
+    if inspect.iscoroutine(value):
+        import asyncio
+
+        asyncio.run(value)
+
+
+def _explain(error: BaseException) -> str:
+    if isinstance(error, TaskFailure | DefinitionError):
+        log.say(str(error))
+        return str(error)
+    log.say_traceback(error)
+    return log.describe(error)
