@@ -8,6 +8,8 @@ from typing import NoReturn
 
 import msgspec
 
+from dag_parser.dynamic import current
+from dag_parser.loading.asking import Ingest
 from dag_parser.loading.failures import from_exception, storable
 from dag_parser.loading.importing import import_file
 from dag_parser.loading.messages import Event, Finished, Job, Orders
@@ -37,9 +39,11 @@ def parse_and_exit(orders: Orders, job: Job, tracer: Tracer, pipe: int) -> NoRet
     # The handler needs no interpreter lock, so the alarm also ends a file that hangs in C.
     faulthandler.register(signal.SIGALRM, pipe, chain=True)
     signal.setitimer(signal.ITIMER_REAL, orders.timeout)
+    os.set_inheritable(orders.questions, False)
+    current.supervisor = Ingest(orders.questions)
     tracer.install(send)
     try:
-        imported = import_file(Path(orders.folder), job.file, job.source)
+        imported = import_file(Path(orders.folder), job.file, job.source, orders.dialects)
         dags = tuple(
             ParsedDag(
                 spec.head,

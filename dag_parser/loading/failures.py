@@ -9,6 +9,7 @@ from dag_parser.loading.messages import Ending
 from dag_parser.loading.places import Places
 from dag_parser.loading.records import Problem
 from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.masking import masked
 
 MAX_MESSAGE_LENGTH = 2_000
 
@@ -47,7 +48,8 @@ def from_ending(places: Places, ending: Ending, stacks: bytes, timeout: float) -
 
 
 def storable(message: str) -> str:
-    """Users' text, in a length and an alphabet that JSON and both databases take."""
+    """Users' text, in a length and an alphabet that JSON and both databases take. No secret."""
+    message = masked(message)
     if len(message) > MAX_MESSAGE_LENGTH:
         half = MAX_MESSAGE_LENGTH // 2
         message = f"{message[:half]} ... {message[-half:]}"

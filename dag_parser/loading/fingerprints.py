@@ -33,9 +33,9 @@ def fingerprint(kind: ProbeKind, path: str) -> str:
     return ABSENT
 
 
-def setting(folder: Path) -> str:
+def setting(folder: Path, dialect: str | None) -> str:
     """All that is common to a folder's files, and makes each worth parsing again."""
     from importlib.metadata import version
 
-    parts = (version("dagbeat"), sys.version, str(folder), os.path.realpath(folder))
+    parts = (version("dagbeat"), sys.version, str(folder), os.path.realpath(folder), dialect)
     return blob_hash(repr(parts).encode())[:16]

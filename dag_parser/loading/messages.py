@@ -3,12 +3,16 @@
 from msgspec import Struct
 
 from dag_parser.loading.records import ParsedDag, Probe, Problem
+from dag_parser.spec.dialects import DialectName
+from dag_parser.spec.stored import Name
 
 
 class Orders(Struct, frozen=True):
     folder: str
     timeout: float
     known: frozenset[str]  # hashes of the code that ingest has read, and need not be sent
+    dialects: dict[str, DialectName]
+    questions: int  # the descriptor of the socket that `asking` describes
 
 
 class Job(Struct, frozen=True):
@@ -41,10 +45,14 @@ class Wrote(Event, frozen=True):
     path: str
 
 
+class Read(Event, frozen=True):
+    name: Name
+
+
 class Finished(Event, frozen=True):
     dags: tuple[ParsedDag, ...] = ()
     warnings: tuple[Problem, ...] = ()
     error: Problem | None = None
 
 
-AnyEvent = Loaded | Looked | Wrote | Finished
+AnyEvent = Loaded | Looked | Wrote | Read | Finished

@@ -1,10 +1,12 @@
 """Having a folder's files parsed by a parser process."""
 
 import os
+import selectors
 import signal
+import socket
 import subprocess
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from tempfile import TemporaryFile
@@ -12,6 +14,7 @@ from typing import IO
 
 import msgspec
 
+from dag_parser.loading.asking import Values, answer_one
 from dag_parser.loading.failures import from_ending
 from dag_parser.loading.finding import Scan
 from dag_parser.loading.messages import (
@@ -22,10 +25,13 @@ from dag_parser.loading.messages import (
     Loaded,
     Looked,
     Orders,
+    Read,
     Wrote,
 )
 from dag_parser.loading.places import Places
 from dag_parser.loading.records import Probe, Record
+from dag_parser.spec.dialects import DialectName
+from dag_parser.spec.stored import KEY_VARIABLE, Name
 
 _events = msgspec.json.Decoder(AnyEvent)
 
@@ -40,19 +46,29 @@ class Parsed:
     blobs: dict[str, bytes] = field(default_factory=dict)  # imported code that the scan lacks
 
 
-def parse(scan: Scan, files: Collection[str], setting: str, timeout: float) -> Parsed:
+def parse(
+    scan: Scan,
+    files: Collection[str],
+    setting: str,
+    timeout: float,
+    values: Values | None = None,
+    dialects: Mapping[str, DialectName] = {},
+) -> Parsed:
     """Parse the files as they were scanned, whatever has become of them since."""
     parsed = Parsed()
     if not files:
         return parsed
-    orders = Orders(str(scan.folder), timeout, frozenset(scan.manifest.values()))
+    values = values or Values()
+    asked, asking = socket.socketpair()
+    known = frozenset(scan.manifest.values())
+    orders = Orders(str(scan.folder), timeout, known, dict(dialects), asking.fileno())
     places = Places(orders.folder)
-    with TemporaryFile() as jobs, TemporaryFile() as endings:
+    with asked, asking, TemporaryFile() as jobs, TemporaryFile() as endings:
         jobs.write(msgspec.json.encode(orders) + b"\n")
         for file in files:
             jobs.write(msgspec.json.encode(Job(file, scan.contents[file])) + b"\n")
         jobs.seek(0)
-        _run_parser(jobs, endings)
+        _run_parser(jobs, endings, asking, asked, values)
         endings.seek(0)
         for line in endings:
             ending = msgspec.json.decode(line, type=Ending)
@@ -65,8 +81,9 @@ def parse(scan: Scan, files: Collection[str], setting: str, timeout: float) -> P
                 for probe in sorted(heard.probes, key=msgspec.structs.astuple)
                 if probe.path not in heard.written and places.below(probe.path) not in code
             )
+            read = tuple((name, values.version(name)) for name in sorted(heard.read))
             parsed.records[ending.file] = Record(
-                setting, code, probes, end.dags, end.warnings, end.error
+                setting, code, probes, end.dags, end.warnings, end.error, read
             )
     return parsed
 
@@ -78,6 +95,7 @@ class _Heard:
         self.code: dict[str, str] = {}
         self.probes: list[Probe] = []
         self.written: set[str] = set()
+        self.read: list[Name] = []
         self.end: Finished | None = None
         others = []
         for line in output.split(b"\n"):
@@ -95,25 +113,32 @@ class _Heard:
                     self.probes.append(probe)
                 case Wrote(path):
                     self.written.add(path)
+                case Read(name):
+                    self.read.append(name)
                 case Finished():
                     self.end = event
         self.stacks = b"\n".join(others)
 
 
-def _run_parser(jobs: IO[bytes], endings: IO[bytes]) -> None:
+def _run_parser(
+    jobs: IO[bytes], endings: IO[bytes], asking: socket.socket, asked: socket.socket, values: Values
+) -> None:
+    environment = {name: text for name, text in os.environ.items() if name != KEY_VARIABLE}
     fds = (jobs.fileno(), endings.fileno())
     with TemporaryFile() as complaints:
         with subprocess.Popen(
             [sys.executable, "-P", "-m", "dag_parser.loading.parser_start", *map(str, fds)],
             stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
             stderr=complaints,
-            pass_fds=fds,
+            pass_fds=(*fds, asking.fileno()),
             # A loop over a set must build the same spec at every parse.
-            env={"PYTHONHASHSEED": "0", **os.environ},
+            env={"PYTHONHASHSEED": "0", **environment},
             # A signal to our group must leave it alive, to clear up.
             start_new_session=True,
         ) as parser:
+            assert parser.stdout
+            _answer_until_closed(parser.stdout.fileno(), asked, values)
             status = parser.wait()
         if status != 0:
             _kill_session(parser.pid)
@@ -123,6 +148,19 @@ def _run_parser(jobs: IO[bytes], endings: IO[bytes]) -> None:
                 f"The process that parses DAG files ended with status {status}"
                 f"{f' ({said})' if said else ''}. Nothing was stored: try again."
             )
+
+
+def _answer_until_closed(pipe: int, asked: socket.socket, values: Values) -> None:
+    """The pipe is the parser's output, which closes as it ends: no child keeps it open."""
+    with selectors.DefaultSelector() as selector:
+        for source in (pipe, asked):
+            selector.register(source, selectors.EVENT_READ)
+        while True:
+            for key, _ in selector.select():
+                if key.fileobj is asked:
+                    answer_one(asked, values)
+                elif not os.read(pipe, 2**16):
+                    return
 
 
 def _kill_session(session: int) -> None:

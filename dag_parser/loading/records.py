@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Raw, Struct
 
 from dag_parser.spec.dag import DagHead
+from dag_parser.spec.stored import Name
 
 ProbeKind = Literal["content", "listing", "presence", "module"]
 
@@ -37,7 +38,7 @@ class ParsedDag(Struct, frozen=True):
 
 
 class Record(Struct, frozen=True, omit_defaults=True):
-    """The outcome for one file. It stands while `setting`, `code` and `probes` do."""
+    """The outcome for one file. It stands while `setting`, `code`, `probes` and `values` do."""
 
     setting: str
     code: dict[str, str]  # {path: blob hash} of the file and the local modules it imported
@@ -45,6 +46,8 @@ class Record(Struct, frozen=True, omit_defaults=True):
     dags: tuple[ParsedDag, ...] = ()
     warnings: tuple[Problem, ...] = ()
     error: Problem | None = None
+    values: tuple[tuple[Name, str], ...] = ()  # variables and connections read, with versions
 
     def same_inputs(self, other: "Record") -> bool:
-        return (self.setting, self.code, self.probes) == (other.setting, other.code, other.probes)
+        inputs = "setting", "code", "probes", "values"
+        return all(getattr(self, name) == getattr(other, name) for name in inputs)

@@ -1,7 +1,9 @@
 """Whether an earlier parse of a file still stands."""
 
+import os
 from functools import cache
 
+from dag_parser.loading.asking import Values
 from dag_parser.loading.finding import Scan
 from dag_parser.loading.fingerprints import fingerprint
 from dag_parser.loading.records import Record
@@ -10,7 +12,8 @@ from dag_parser.loading.records import Record
 class Present:
     """The disk as it is now. Each path is looked at once, however many files used it."""
 
-    def __init__(self, scan: Scan, setting: str) -> None:
+    def __init__(self, scan: Scan, setting: str, values: Values) -> None:
+        self._values = values
         self._scan = scan
         self._setting = setting
         self._fingerprint = cache(fingerprint)
@@ -20,10 +23,11 @@ class Present:
             record.setting == self._setting
             and all(self._code(path) == hash_ for path, hash_ in record.code.items())
             and all(self._fingerprint(p.kind, p.path) == p.seen for p in record.probes)
+            and all(self._values.version(name) == seen for name, seen in record.values)
         )
 
     def _code(self, path: str) -> str:
         # A module can be imported from a folder that scans skip.
         return self._scan.manifest.get(path) or self._fingerprint(
-            "content", str(self._scan.folder / path)
+            "content", os.path.normpath(self._scan.folder / path)
         )

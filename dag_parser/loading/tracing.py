@@ -1,4 +1,4 @@
-"""Noting all that an import takes from the disk. For throwaway processes: it cannot be undone."""
+"""Noting all that an import takes from outside. For throwaway processes: it cannot be undone."""
 
 import os
 import site
@@ -13,13 +13,15 @@ from types import CodeType
 from typing import Any
 
 import dag_parser
+from dag_parser.airflow_names.beside import folders_for
 from dag_parser.loading.finding import TOO_LARGE
 from dag_parser.loading.fingerprints import blob_hash, fingerprint
-from dag_parser.loading.messages import Event, Loaded, Looked, Orders, Wrote
+from dag_parser.loading.messages import Event, Loaded, Looked, Orders, Read, Wrote
 from dag_parser.loading.places import Places
 from dag_parser.loading.records import Probe, ProbeKind
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.limits import MAX_CODE_FILE_BYTES
+from dag_parser.spec.stored import READ_EVENT
 
 # These list every folder on sys.path, which would tie each DAG file to all its neighbours.
 _PATH_SEARCHERS = ("importlib.", "importlib_metadata", "_frozen_importlib", "pkg_resources")
@@ -55,7 +57,7 @@ class Tracer:
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> None:
         """Finds nothing, but notes where a new local file would change what is imported."""
-        for entry in sys.path if path is None else path:
+        for entry in (*sys.path, *folders_for(name)) if path is None else path:
             stem = os.path.join(entry, name.rpartition(".")[2])
             if self.places.below(stem):
                 self._note("module", stem)
@@ -98,6 +100,9 @@ class Tracer:
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
         if event == "open":
             self._note("content" if args[2] & os.O_ACCMODE == os.O_RDONLY else None, args[0])
+        elif event == READ_EVENT and args[0] not in self._noted:
+            self._noted.add(args[0])
+            self._send(Read(args[0]))
         elif event == "os.rename":
             self._note(None, args[1])
         elif event in ("os.listdir", "os.scandir"):

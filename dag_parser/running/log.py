@@ -6,7 +6,7 @@ import traceback
 from contextlib import suppress
 
 from dag_parser.dynamic.places import is_ours
-from dag_parser.dynamic.stored.masking import masked
+from dag_parser.spec.masking import masked
 
 _LONGEST_SUMMARY = 500
 

@@ -10,3 +10,5 @@ MAX_EXTRA_BYTES = 2**20
 MAX_JSON_DEPTH = 100
 MAX_CODE_FILE_BYTES = 16 * 2**20
 MAX_VALUE_BYTES = 2**20  # a variable, or one field of a connection
+MAX_EXPORT_BYTES = 64 * 2**20  # a file of variables, connections or pools
+MAX_POOL_SLOTS = 1_000_000

@@ -35,7 +35,10 @@ class Name(NamedTuple):
     def remedy(self) -> str:
         from shlex import quote
 
-        command = {"variable": "variables set {} VALUE", "connection": "connections add {} --uri URI"}
+        command = {
+            "variable": "variables set {} VALUE",
+            "connection": "connections add {} --uri URI",
+        }
         typed = command[self.kind].format(quote(self.key))
         return f"Run `dagbeat {typed}`, or set {self.spellings[0]}."
 

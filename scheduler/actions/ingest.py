@@ -11,13 +11,18 @@ from msgspec import Struct
 from sqlalchemy import Connection
 
 from dag_parser.loading import fingerprints
+from dag_parser.loading.asking import Values
 from dag_parser.loading.candidates import candidates
 from dag_parser.loading.finding import Scan, scan
 from dag_parser.loading.parsing import ParserError, parse
+from dag_parser.loading.places import beside
 from dag_parser.loading.records import Problem, Record
 from dag_parser.loading.staleness import Present
+from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.limits import MAX_ID_LENGTH
+from dag_parser.spec.stored import Name
+from scheduler.actions.file_values import StoredValues, WritableValues
 from scheduler.clock import Clock
 from scheduler.errors import Refusal
 from scheduler.rules.moving_dates import keep_first_dates
@@ -46,6 +51,8 @@ class Report(Struct, frozen=True):
     stored: bool
     # Absolute paths that matter to the DAG files, beyond the code that lies in the folder.
     used_paths: list[str]
+    used_values: list[Name]  # the variables and connections that they read as they load
+    files: dict[str, list[str]]  # the DAGs of each file that loads and defines any
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,10 +63,30 @@ class _Survey:
     blobs: dict[str, bytes]  # imported code that the scan lacks
 
 
-def check(folder: Path, timeout: float = 30) -> Report:
-    """What ingest would find in an empty database."""
+@dataclass(frozen=True, slots=True)
+class _Outside:
+    """What a parse depends on besides the disk."""
+
+    values: Values
+    dialects: dict[str, DialectName]  # as `import_file` takes them
+
+    def overridden(self, dialect: DialectName | None) -> "_Outside":
+        return _Outside(self.values, self.dialects | {"*": dialect}) if dialect else self
+
+
+def check(
+    folder: Path,
+    timeout: float = 30,
+    database: Database | None = None,
+    dialect: DialectName | None = None,
+) -> Report:
+    """What a first ingest would find. A database is only read, for what files ask of it."""
+    outside = _Outside(Values(), {})
+    if database:
+        with database.read() as conn:
+            outside = _Outside(StoredValues(database), catalog.airflow_dialects(conn))
     found = _scan(_absolute(folder), force=False)
-    survey = _survey(found, {}, "all", timeout)
+    survey = _survey(found, {}, "all", timeout, outside.overridden(dialect))
     changes = reconcile("", str(found.folder), survey.records, found.errors, {})
     _refuse_if_empty(survey, changes)
     return _report(survey, changes, stored=False)
@@ -77,6 +104,7 @@ def ingest(
     label: str | None = None,
     timeout: float = 30,
     strict: bool = False,
+    dialect: DialectName | None = None,
 ) -> Report:
     folder = _absolute(folder)
     source = _name("source's name", "--source", folder.name if source is None else source)
@@ -86,11 +114,12 @@ def ingest(
         with conn.begin():
             before = catalog.records_of(conn, source)
             snapshot = catalog.snapshot_of(conn, source)
+            outside = _Outside(WritableValues(database, clock), catalog.airflow_dialects(conn))
             if force:
                 reparse = "all"
             elif reparse == "changed" and _worth_retrying(conn, before, snapshot, found):
                 reparse = "failed"
-        survey = _survey(found, before, reparse, timeout)
+        survey = _survey(found, before, reparse, timeout, outside.overridden(dialect))
         defined = {dag.head.dag_id for record in survey.records.values() for dag in record.dags}
         with writing_catalog(conn):
             stored = catalog.stored_dags(conn, source, defined)
@@ -152,7 +181,9 @@ def _worth_retrying(
     return catalog.paths_in(conn, snapshot) != found.manifest.keys()
 
 
-def _survey(found: Scan, before: Mapping[str, Record], reparse: Reparse, timeout: float) -> _Survey:
+def _survey(
+    found: Scan, before: Mapping[str, Record], reparse: Reparse, timeout: float, outside: _Outside
+) -> _Survey:
     if not 0 < timeout <= MAX_TIMEOUT_SECONDS:
         raise Refusal(f"The time allowed for loading a file is {timeout:g} s. Give up to a day.")
     # A DAG file whose factory module has gone must fail, not quietly cease to be a candidate.
@@ -163,8 +194,8 @@ def _survey(found: Scan, before: Mapping[str, Record], reparse: Reparse, timeout
         and record.code[file] == found.manifest.get(file)
         and file not in found.ignored
     }
-    setting = fingerprints.setting(found.folder)
-    present = Present(found, setting)
+    setting = fingerprints.setting(found.folder, outside.dialects.get("*"))
+    present = Present(found, setting, outside.values)
     standing = {
         file: record
         for file, record in before.items()
@@ -174,7 +205,8 @@ def _survey(found: Scan, before: Mapping[str, Record], reparse: Reparse, timeout
         and present.matches(record)
     }
     try:
-        parsed = parse(found, sorted(files - standing.keys()), setting, timeout)
+        stale = sorted(files - standing.keys())
+        parsed = parse(found, stale, setting, timeout, outside.values, outside.dialects)
     except ParserError as error:
         raise Refusal(str(error)) from None
     fresh = {f: keep_first_dates(f, record, before.get(f)) for f, record in parsed.records.items()}
@@ -219,6 +251,12 @@ def _report(survey: _Survey, changes: Changes, *, stored: bool) -> Report:
         parsed=len(survey.fresh),
         stored=stored,
         used_paths=_used_paths(survey),
+        used_values=sorted({name for r in survey.records.values() for name, _ in r.values}),
+        files={
+            file: [dag.head.dag_id for dag in record.dags]
+            for file, record in sorted(survey.records.items())
+            if record.dags
+        },
     )
 
 
@@ -237,4 +275,13 @@ def _used_paths(survey: _Survey) -> list[str]:
         # That a folder exists does not make its contents matter.
         if probe.kind != "module" and probe.seen != fingerprints.FOLDER
     }
-    return sorted(looked_at | {str(found.folder / path) for path in (*unscanned, *found.links)})
+    # No watch covers the folders beside, where a module that a file lacks may yet appear.
+    lacked = {
+        probe.path + ending
+        for record in records
+        for probe in record.probes
+        if record.error and probe.kind == "module" and beside(str(found.folder), probe.path)
+        for ending in ("", ".py")
+    }
+    code = {os.path.normpath(found.folder / path) for path in (*unscanned, *found.links)}
+    return sorted(looked_at | lacked | code)

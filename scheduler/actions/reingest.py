@@ -6,12 +6,13 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
 
+from dag_parser.spec.stored import Name
 from scheduler.actions.ingest import Reparse, Report
 from scheduler.actions.installation import Installation
 from scheduler.actions.reports import log_report
@@ -28,14 +29,18 @@ class Reingester:
         found: Installation,
         folder: Path,
         source: str | None,
+        dialect: str | None,
         timeout: float,
         every: float,
         report: Report | None,
     ) -> None:
         self._found, self._folder, self._every, self._report = found, folder, every, report
-        self._flags = [f"--parse-timeout={timeout}", *([f"--source={source}"] if source else [])]
+        flags = {"parse-timeout": timeout, "source": source, "dialect": dialect}
+        self._flags = [f"--{flag}={value}" for flag, value in flags.items() if value]
+        # While an ingest runs: the values that have changed since it began.
+        self._changed_values: set[Name] | None = None
         self._changed, self._stopped = threading.Event(), threading.Event()
-        self._lock = threading.Lock()
+        self._lock, self._values_lock = threading.Lock(), threading.Lock()
         self._closed = False
         self._process: subprocess.Popen[bytes] | None = None
         self._complaint = ""
@@ -53,6 +58,14 @@ class Reingester:
             self._changed.set()
             self._stopped.wait()
 
+    def notice(self, names: Collection[Name]) -> None:
+        """These variables and connections have changed."""
+        with self._values_lock:
+            if self._changed_values is not None:
+                self._changed_values.update(names)
+            elif self._report and any(name in names for name in self._report.used_values):
+                self._changed.set()
+
     def _run(self) -> None:
         watcher = FolderWatcher(
             self._folder, self._changed.set, lambda: self._report.used_paths if self._report else ()
@@ -69,7 +82,12 @@ class Reingester:
         reparse: Reparse = "failed"
         all_at = time.monotonic() + self._every
         while not self._closed:
+            with self._values_lock:
+                self._changed_values = meanwhile = set()
             stored = self._ingest(reparse)
+            with self._values_lock:
+                self._changed_values = None
+            self.notice(meanwhile)  # only now is it known what the files read
             patience = all_at - time.monotonic()
             self._changed.wait(patience if stored else min(patience, RETRY_SECONDS))
             self._changed.clear()

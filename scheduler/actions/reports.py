@@ -1,6 +1,7 @@
 """An ingest's report in words."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Sequence
 
 from scheduler.actions.ingest import Report
@@ -24,6 +25,28 @@ def summary(report: Report) -> str:
     if report.paused:
         parts.append(f"Paused until `dagbeat dags unpause DAG`: {listed(report.paused)}")
     return ". ".join(parts) + "."
+
+
+def file_by_file(report: Report) -> list[str]:
+    """Which files work, and then what each of the others lacks."""
+    remarks = defaultdict(list)
+    for prefix, problems in (("", report.errors), ("warning: ", report.warnings)):
+        for problem in problems:
+            line = f"line {problem.line}: " if problem.line else ""
+            text = f"{prefix}{line}{problem.message}".replace("\n", "\n       ")
+            remarks[problem.file].append(f"       {text}")
+    failed = {problem.file for problem in report.errors}
+    lines = []
+    for file in sorted({*report.files, *remarks}, key=lambda file: (file in failed, file)):
+        if file in failed:
+            lines.append(f"FAILS  {file}")
+        elif file in report.files:
+            lines.append(f"works  {file}: {listed(report.files[file])}")
+        else:
+            lines.append(f"note   {file}")
+        lines += remarks[file]
+    tried = len({*report.files, *failed})
+    return [*lines, "", f"Files that work: {tried - len(failed):,} of {tried:,}."]
 
 
 def log_report(report: Report, before: Report | None) -> None:

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from dag_parser.spec.dialects import DialectName
 from scheduler.actions.ingest import Report, ingest
 from scheduler.actions.installation import Installation
 from scheduler.actions.reingest import Reingester
@@ -31,6 +32,7 @@ class Options:
     watch: bool
     parse_timeout: float
     reingest_every: float
+    dialect: DialectName | None = None
 
 
 def serve(found: Installation, options: Options) -> Ending:
@@ -41,23 +43,25 @@ def serve(found: Installation, options: Options) -> Ending:
         while logs := _stand_by(found, lead, signals):
             with lead.held(), ExitStack() as stack:
                 _check_writable(logs)
+                term = Term(lead, found.clock, LocalExecutor(), logs, options.slots, signals)
                 if watching:
                     reingester = Reingester(
                         found,
                         options.folder,
                         options.source,
+                        options.dialect,
                         options.parse_timeout,
                         options.reingest_every,
                         report,
                     )
                     stack.enter_context(reingester.running())
+                    term.engine.on_values_changed = reingester.notice
                 log.info(
                     "Scheduling from %s with %d slots. Logs: %s",
                     found.database,
                     options.slots,
                     logs,
                 )
-                term = Term(lead, found.clock, LocalExecutor(), logs, options.slots, signals)
                 ending = term.run(lambda engine: options.until_idle and engine.idle())
             if ending != Ending.DEPOSED:
                 return ending
@@ -74,6 +78,7 @@ def _first_ingest(found: Installation, options: Options, watching: bool) -> Repo
             source=options.source,
             reparse="changed" if watching else "failed",
             timeout=options.parse_timeout,
+            dialect=options.dialect,
         )
     except Refusal as refusal:
         with found.database.read() as conn:

@@ -17,13 +17,22 @@ source = setting(
 parse_timeout = setting(
     "--parse-timeout", "parse_timeout", "30s", type=Seconds(), help="Time for one file to load."
 )
+dialect = setting(
+    "--dialect",
+    "dialect",
+    None,
+    type=click.Choice(["airflow2", "airflow3"], case_sensitive=False),
+    help="Read all files that import airflow as that version's, whatever was chosen before.",
+)
+
+Airflow = Literal["airflow2", "airflow3"]
 
 
 @click.command(cls=Command)
 @options.folder
 @source
 @click.option("--force", is_flag=True, help="Parse every file, and retire DAGs even if all go.")
-@click.option("--dry-run", is_flag=True, help="Only check the files. Needs no database.")
+@click.option("--dry-run", is_flag=True, help="Say which files work. Needs no database.")
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 @click.option("--atomic", is_flag=True, help="Store nothing unless every file passes.")
 @click.option("--label", metavar="TEXT", help="Recorded on the versions made, such as a commit.")
@@ -34,6 +43,7 @@ parse_timeout = setting(
     help="Parse only changed files, also those that failed (the default), or all.",
 )
 @parse_timeout
+@dialect
 @options.as_json
 def ingest(
     folder: Path,
@@ -45,16 +55,19 @@ def ingest(
     label: str | None,
     reparse: Literal["changed", "failed", "all"],
     parse_timeout: float,
+    dialect: Airflow | None,
     as_json: bool,
 ) -> None:
     """Parse the DAG files in FOLDER and store them."""
     import msgspec
 
     from scheduler.actions import ingest as action
-    from scheduler.actions.reports import summary
+    from scheduler.actions.installation import if_any
+    from scheduler.actions.reports import file_by_file, summary
 
     if dry_run:
-        report = action.check(folder, parse_timeout)
+        with if_any(options.settings()) as found:
+            report = action.check(folder, parse_timeout, found.database if found else None, dialect)
     else:
         with options.installation(to_ingest=folder) as found:
             report = action.ingest(
@@ -68,9 +81,12 @@ def ingest(
                 label=label,
                 timeout=parse_timeout,
                 strict=strict,
+                dialect=dialect,
             )
     if as_json:
         output.show_json(msgspec.to_builtins(report))
+    elif dry_run:
+        click.echo("\n".join([*file_by_file(report), summary(report)]))
     else:
         for kind, problems in (("error", report.errors), ("warning", report.warnings)):
             for problem in problems:
@@ -96,6 +112,7 @@ def ingest(
     help="How often to parse every file again, for DAGs built from outside data.",
 )
 @parse_timeout
+@dialect
 @setting(
     "--log-folder",
     "log_folder",
@@ -112,6 +129,7 @@ def serve(
     port: int | None,
     reingest_every: float,
     parse_timeout: float,
+    dialect: Airflow | None,
     log_folder: Path | None,
 ) -> None:
     """Ingest FOLDER, then schedule and execute its DAGs.
@@ -126,7 +144,9 @@ def serve(
     output.REMARKS.setFormatter(stamped)
     if port is not None:
         logging.getLogger("dagbeat").warning("This version opens no port, so --port does nothing.")
-    chosen = action.Options(folder, source, slots, until_idle, watch, parse_timeout, reingest_every)
+    chosen = action.Options(
+        folder, source, slots, until_idle, watch, parse_timeout, reingest_every, dialect
+    )
     with options.installation(to_ingest=folder) as found:
         if log_folder:
             found.record_log_folder(log_folder)

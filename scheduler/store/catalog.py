@@ -10,6 +10,7 @@ from sqlalchemy import Connection, bindparam, delete, or_, select, update
 
 from dag_parser.loading.records import Record
 from dag_parser.spec.dag import DagHead
+from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.limits import MAX_CODE_FILE_BYTES
 from scheduler.rules.sources import Changes, Definition, StoredDag
 from scheduler.store.batches import among, insert_new, upsert
@@ -50,6 +51,12 @@ def stored_dags(conn: Connection, source: str, dag_ids: Iterable[str]) -> dict[s
         dag_id: StoredDag(owner, file, _heads.decode(head), digest, bool(retired_at), load_error)
         for dag_id, owner, file, head, retired_at, load_error, digest in conn.execute(query)
     }
+
+
+def airflow_dialects(conn: Connection) -> dict[str, DialectName]:
+    """Of the DAGs that were written for Airflow. No other head has the field."""
+    texts = conn.scalars(select(dags.c.head).where(dags.c.head.contains('"dialect":')))
+    return {head.dag_id: head.dialect for head in map(_heads.decode, texts)}
 
 
 def save_blobs(conn: Connection, contents: Mapping[str, bytes]) -> None:

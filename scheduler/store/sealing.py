@@ -48,7 +48,9 @@ class Sealer:
         try:
             return cipher.decrypt(sealed.encode()).decode()
         except InvalidToken:
-            raise Refusal(f"{what} is damaged in the database. Remove it, and set it again.") from None
+            raise Refusal(
+                f"{what} is damaged in the database. Remove it, and set it again."
+            ) from None
 
     def _cipher(self, recorded: str) -> "Fernet":
         if recorded in self._ciphers or (found := self._load()) == recorded:

@@ -8,9 +8,9 @@ from typing import Any, Self
 from msgspec import structs
 
 from dag_parser.dynamic.stored import lookup
-from dag_parser.dynamic.stored.masking import mask_secret
 from dag_parser.spec import connections
 from dag_parser.spec.connections import ConnectionInfo
+from dag_parser.spec.masking import mask_secret
 from dag_parser.spec.questions import GetConnection
 from dag_parser.spec.stored import checked_name
 

@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from dag_parser.dynamic import current
 from dag_parser.dynamic.stored import lookup
-from dag_parser.dynamic.stored.masking import mask_secret
 from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.masking import mask_secret
 from dag_parser.spec.questions import GetVariable, SetVariable
 from dag_parser.spec.stored import Name, check_text, checked_name
 

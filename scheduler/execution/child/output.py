@@ -3,7 +3,17 @@
 import io
 import os
 import sys
-from typing import Any
+from collections.abc import Collection
+from threading import Lock
+from typing import TYPE_CHECKING, Any
+
+from dag_parser.spec import masking
+
+if TYPE_CHECKING:
+    from scheduler.execution.child.log_filter import LogFilter
+
+_filter: "LogFilter | None" = None
+_starting = Lock()
 
 
 class _Lossy(io.FileIO):
@@ -36,3 +46,23 @@ def write_to(log: bytes) -> None:
     os.dup2(descriptor, 1)
     os.dup2(descriptor, 2)
     os.close(descriptor)
+    masking.on_new = lambda secrets: _hide(log, secrets)
+    if masking.secrets:  # which the file's import has read
+        _hide(log, masking.secrets)
+
+
+def _hide(log: bytes, secrets: Collection[bytes]) -> None:
+    global _filter
+    with _starting:
+        if _filter is None:
+            from scheduler.execution.child.log_filter import LogFilter
+
+            _filter = LogFilter(log, masking.secrets)
+            return
+    _filter.hide(secrets)
+
+
+def finish() -> None:
+    """Before the result is sent, so that whoever sees the result can read the whole log."""
+    if _filter:
+        _filter.finish()

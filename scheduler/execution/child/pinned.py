@@ -12,6 +12,7 @@ from typing import TypeVar, cast
 
 import dag_parser
 import scheduler
+from dag_parser.loading.places import beside
 from dag_parser.spec.questions import FindModule, Question, ReadFile, Supervisor
 from scheduler.execution.child.channel import Disconnected
 from scheduler.execution.executor import Code
@@ -43,12 +44,12 @@ class Pinned:
                 del sys.path_importer_cache[entry]
 
     def below(self, path: str) -> str | None:
-        """The path within the folder ("" for the folder itself), or None if it is outside."""
+        """The path within the folder ("" for the folder itself), or else as `beside` has it."""
         path = os.path.abspath(path)
         for folder in self._folders:
             if _is_within(path, folder):
                 return path[len(folder) :].lstrip("/")
-        return None
+        return beside(self._folders[0], path)
 
     def find(self, stem: str) -> str | None:
         for file in (f"{stem}/__init__.py", f"{stem}.py"):
@@ -107,7 +108,9 @@ class _Finder(machinery.FileFinder):
             return spec_from_file_location(fullname, path, loader=loader)
         # Snapshots hold no compiled extensions, nor folders that have only those.
         on_disk = super().find_spec(fullname, target)
-        if on_disk and not isinstance(on_disk.loader, machinery.SourceFileLoader):
+        # Of the folders beside, a version holds only what its file imported while it loaded.
+        is_source = on_disk and isinstance(on_disk.loader, machinery.SourceFileLoader)
+        if on_disk and (not is_source or stem.startswith("../")):
             return on_disk
         if found is None:
             return None

@@ -5,9 +5,12 @@ import os
 import sys
 from pathlib import Path
 
-from dag_parser.dynamic import DAG
+from msgspec.structs import replace
+
+from dag_parser.dynamic import DAG, current
 from dag_parser.loading.importing import import_file
 from dag_parser.running import log, perform
+from dag_parser.spec import masking
 from dag_parser.spec.attempt import Result
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.questions import ReadFile
@@ -75,7 +78,11 @@ def _load(code: Code, pinned: Pinned) -> DAG:
     if source is None:
         raise DefinitionError("The run's snapshot does not hold it. Ingest it and start a new run.")
     pinned.install()
-    dags = import_file(Path(code.folder), code.file, source).dags
+    current.supervisor = pinned
+    dialects = {code.dag_id: code.dialect}
+    if code.dialect != "dagbeat":  # also for what the file makes outside this DAG
+        dialects["*"] = code.dialect
+    dags = import_file(Path(code.folder), code.file, source, dialects).dags
     if code.dag_id not in dags:
         raise DefinitionError(
             f"It no longer defines the DAG {code.dag_id!r}. "
@@ -92,6 +99,11 @@ def _from_users_frame(error: BaseException, pinned: Pinned) -> BaseException:
 
 
 def _report(channel: Channel, result: Result) -> None:
+    if masking.secrets:
+        log.flush()
+        output.finish()
+        wait = result.wait and replace(result.wait, reason=masking.masked(result.wait.reason))
+        result = replace(result, error=result.error and masking.masked(result.error), wait=wait)
     try:
         channel.send(Done(result))
     except ValueError as error:

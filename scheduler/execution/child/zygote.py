@@ -8,6 +8,7 @@ import os
 import sys
 
 from dag_parser.loading import lone_fork
+from dag_parser.spec.stored import KEY_VARIABLE
 from scheduler.execution.child import output
 
 # Enough for the interpreter to specialise an attempt's code here, and not in every child.
@@ -18,6 +19,7 @@ def main() -> None:
     gc.disable()  # until the imports are over, which leave little garbage
     lone_fork.import_with_optional_repairs()
     output.replace_streams()
+    os.environ.pop(KEY_VARIABLE, None)
 
     # Only now, since these import `logging` and take hold of the streams.
     from dag_parser.running import preload

@@ -6,6 +6,7 @@ import time
 import psutil
 import pytest
 
+from dag_parser.loading.asking import Values
 from dag_parser.loading.finding import scan
 from dag_parser.loading.fingerprints import blob_hash
 from dag_parser.loading.parsing import parse
@@ -149,7 +150,7 @@ def test_a_record_stands_until_something_it_used_changes(tmp_path):
     records = parsed(folder, *files)
 
     def stale():
-        present = Present(scan(folder), "")
+        present = Present(scan(folder), "", Values())
         return {file for file, record in records.items() if not present.matches(record)}
 
     write(folder, {"other.py": "", "rows.csv": "", "log": "y", "config.yaml": ""})

@@ -35,15 +35,13 @@ def parent(driver, token):
     return psutil.Process(driver.process(token).pid).parent()
 
 
-def test_one_import_serves_until_the_minute_ends_or_templates_are_dropped(driver, clock):
+def test_one_import_serves_until_the_minute_ends(driver, clock):
     code = driver.code("return importer", top=IMPORTER)
     first = driver.value(code)
     assert driver.value(code) == first
     driver.executor.warm(code)
     clock.instant += timedelta(seconds=1)
-    second = driver.value(code)
-    driver.executor.drop_templates()
-    assert len({first, second, driver.value(code)}) == 3
+    assert driver.value(code) != first
 
 
 def test_a_waiting_reservation_is_served_past_the_minute_and_then_all_is_idle(driver, clock):
