@@ -21,6 +21,7 @@ class Dialect(Struct, frozen=True, kw_only=True):
     default_schedule_seconds: float | None = None  # when the DAG is given no schedule at all
     starts_paused: bool = False
     max_active_tasks: int | None = None
+    params_need_values: bool = False  # of a Param with no default and no `required`
 
     # A task's defaults
     retry_delay_seconds: float = 0
@@ -44,6 +45,7 @@ _AIRFLOW_2 = Dialect(
     default_schedule_seconds=86_400,
     starts_paused=True,
     max_active_tasks=16,
+    params_need_values=True,
     retry_delay_seconds=300,
     rerun_if_interrupted=False,
     weight_rule="downstream",

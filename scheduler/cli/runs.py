@@ -171,6 +171,7 @@ def show_run(found: "Installation", dag: "StoredDag", run_id: int, as_json: bool
     output.show_fields(
         {name: run[name] for name in ("dag_id", "run_id", "run_type", "state", "error", "conf")}
         | {name: when(run[name], zone) for name in dates}
+        | {"partition_key": run["partition_key"]}
         | {"dataset_events": [f"{event['uri']} #{event['id']}" for event in run["dataset_events"]]}
     )
     click.echo()

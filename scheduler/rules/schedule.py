@@ -43,10 +43,9 @@ class Schedule:
 
     def _tick_bound(self, date: datetime, *, is_start: bool) -> datetime | None:
         """A bound on logical dates, as a bound on ticks."""
-        if not self._dated_by_start:
+        # As in Airflow, an interval of a set length may begin before the start date.
+        if not self._dated_by_start or self.clock.interval_seconds is not None:
             return date
-        if self.clock.interval_seconds is not None:
-            return date + timedelta(seconds=self.clock.interval_seconds)
         opening = self.timetable.next_after(date - INSTANT) if is_start else date
         return opening and self.timetable.next_after(opening)
 

@@ -29,7 +29,7 @@ def schema_of(dag: DAG, *, scheduled: bool) -> str | None:
     required: dict[str, None] = {}
     for name, param in declared:
         try:
-            rules, needed = _rules(param)
+            rules, needed = _rules(param, dag.dialect.params_need_values)
         except DefinitionError as error:
             raise PlacedError(f"The param {name!r}: {error}", *param.place) from None
         if needed and scheduled:
@@ -51,7 +51,7 @@ def schema_of(dag: DAG, *, scheduled: bool) -> str | None:
     return json.dumps({"type": "object", "properties": properties, "required": list(required)})
 
 
-def _rules(param: Param) -> tuple[dict[str, Any], bool]:
+def _rules(param: Param, needs_value: bool) -> tuple[dict[str, Any], bool]:
     """Its schema, and whether a run must be given a value."""
     rules = dict(param.schema)
     if not rules:
@@ -60,8 +60,8 @@ def _rules(param: Param) -> tuple[dict[str, Any], bool]:
         _check_rules(rules)
         broken = violation(rules, json.loads(json.dumps(param.value)))
     if param.value is None:
-        if param.required is not None:
-            return rules, param.required
+        if param.required is not None or not needs_value:
+            return rules, bool(param.required)
         return rules, broken is not None or (param.default is UNSET and "type" not in rules)
     if broken is None:
         return rules | {"default": param.value}, False

@@ -21,7 +21,7 @@ def schema(param, **arguments):
         (Param(type="string", required=True, min_length=2, pattern="^a"), "ab", "ba"),
         (Param(type="array", default=[], max_length=1), [1], [1, 2]),
         (Param(date(2026, 1, 1), type="date"), "2026-02-28", "2026-02-30"),
-        (Param(type="datetime", required=False), "2026-02-28T10:00:00Z", "soon"),
+        (Param(type="datetime"), "2026-02-28T10:00:00Z", "soon"),
         (Param("a", enum={"a", "b"}, title="Which", values_display={"a": "A"}), "b", "c"),
         (Param(None, type=["null", "string"], format="time", maxLength=8), None, "25:00"),
         (Param({"a": 1}, type="object", required=["a"]), {"a": 2}, {}),
@@ -66,6 +66,13 @@ def test_a_tasks_params_and_a_static_partition_are_checked_too():
     for conf in {"n": "1"}, {"partition": "us"}:
         with pytest.raises(DefinitionError, match="is invalid"):
             check_conf(dag.spec().params, conf)
+
+
+def test_only_airflow_requires_a_param_for_lacking_a_default(monkeypatch):
+    check_conf(schema(Param(type="string"), schedule="@daily"), {})
+    monkeypatch.setattr("dag_parser.dynamic.current.dialect_of", lambda dag_id: "airflow3")
+    with pytest.raises(DefinitionError, match="'p' is required"):
+        check_conf(schema(Param(type="string")), {})
 
 
 def test_a_task_sees_plain_values():

@@ -22,8 +22,8 @@ def schedule_of(timetable, start_date=START):
     [
         (sdk.CronTriggerTimetable("0 12 * * *", timezone="Asia/Tokyo"), [(3, 3, 3), (27, 27, 27)]),
         (
-            sdk.CronTriggerTimetable("0 12 * * *", timezone="UTC", interval=2 * HOUR),
-            [(10, 10, 12), (34, 34, 36)],
+            sdk.CronTriggerTimetable("0 12 * * *", timezone="UTC", interval=14 * HOUR),
+            [(-2, -2, 12), (22, 22, 36)],
         ),
         (sdk.CronDataIntervalTimetable("@daily", "Asia/Tokyo"), [(15, 15, 39), (39, 39, 63)]),
         (
