@@ -80,16 +80,22 @@ def _exception(error: str) -> BaseException:
 
 
 def _call(function: Callable[..., Any], context: TaskContext) -> None:
-    try:
-        inspect.signature(function).bind(context)
-    except TypeError:  # such as `def alert(**context)`
-        value = Binding(function).call((), {}, context)
-    else:
-        value = function(context)
+    value = function(context) if _takes_one(function) else Binding(function).call((), {}, context)
     if inspect.iscoroutine(value):
         import asyncio
 
         asyncio.run(value)
+
+
+def _takes_one(function: Callable[..., Any]) -> bool:
+    """Others, such as `def alert(**context)`, get the context by name."""
+    try:
+        inspect.signature(function).bind(None)
+    except TypeError:
+        return False
+    except ValueError:  # some built-in functions have no signature
+        pass
+    return True
 
 
 def _explain(error: BaseException) -> str:

@@ -45,9 +45,9 @@ def _functions(name: str, value: object) -> list[Callable[..., Any]]:
 def _of_context(function: Callable[..., Any]) -> Callback:
     """Airflow 2 calls an SLA callback with five arguments, and not with the context."""
     try:
-        inspect.signature(function).bind(None)
-    except TypeError:
-        from dag_parser.dynamic.services.sla_misses import with_five_arguments
+        inspect.signature(function).bind(*range(5))
+    except (TypeError, ValueError):  # some built-in functions have no signature
+        return function
+    from dag_parser.dynamic.services.sla_misses import with_five_arguments
 
-        return with_five_arguments(function)
-    return function
+    return with_five_arguments(function)

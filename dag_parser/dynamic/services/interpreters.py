@@ -62,7 +62,7 @@ class _Elsewhere(PythonOperator):
     def _interpreter(self, context: Context) -> str:
         raise NotImplementedError
 
-    def _call(self, context: Context) -> Any:
+    def execute(self, context: Context) -> Any:
         from dag_parser.dynamic.services.shipping import call_elsewhere
 
         # These would have the other Python load this one's packages.
@@ -80,7 +80,11 @@ class _Elsewhere(PythonOperator):
             python = self._interpreter(context)
             return call_elsewhere(python, *work, environment, self.skip_on_exit_code)
 
-        return Binding(call).call(self.op_args, self.op_kwargs, self._portable(context))
+        context["templates_dict"] = self.templates_dict
+        value = Binding(call).call(self.op_args, self.op_kwargs, self._portable(context))
+        if self.show_return_value_in_logs:
+            print(f"Returned {value!r}")
+        return value
 
     def _portable(self, context: Context) -> dict[str, Any]:
         from dag_parser.dynamic.services.shipping import is_portable

@@ -144,6 +144,8 @@ def _add_what_it_uses(function: FunctionType, order: dict[str, Any]) -> None:
     for name, value in _outer_names(function):
         if isinstance(value, ModuleType):
             order["imports"][name] = value.__name__, None
+            below = (f"{value.__name__}.{part}" for part in function.__code__.co_names)
+            order["imports"] |= {each: (each, None) for each in below if each in sys.modules}
         elif isinstance(value, type) and issubclass(value, PiFlowError):
             known = (base for base in value.__mro__ if base.__module__ == exceptions.__name__)
             order["exceptions"][name] = next(known).__name__

@@ -1,6 +1,5 @@
 """The arguments of Airflow 2's `sla_miss_callback`."""
 
-import functools
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -17,7 +16,6 @@ class SlaMiss(NamedTuple):
 def with_five_arguments(function: Callable[..., Any]) -> Callable[[Mapping[str, Any]], Any]:
     """Calls `function(dag, task_list, blocking_task_list, slas, blocking_tis)`."""
 
-    @functools.wraps(function)
     def call(context: Mapping[str, Any]) -> Any:
         dag, task_id, date = context["dag"], context["task_id"], context["logical_date"]
         miss = SlaMiss(dag.dag_id, task_id, date, datetime.now(date.tzinfo), context["reason"])
@@ -25,4 +23,5 @@ def with_five_arguments(function: Callable[..., Any]) -> Callable[[Mapping[str, 
         listing = f"{task_id or dag.dag_id} on {date.isoformat()}"
         return function(dag, listing, listing if blocking else "", [miss], blocking)
 
+    call.__name__ = getattr(function, "__name__", "sla_miss_callback")
     return call

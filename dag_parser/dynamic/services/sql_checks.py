@@ -204,7 +204,8 @@ class SQLColumnCheckOperator(_OfTable):
                 problems += [
                     f"{name} of {column} is {value}, not {bound} {rule[bound]}"
                     for bound in _BOUNDS
-                    if bound in rule and not _within(value, bound, rule[bound], rule.get("tolerance"))
+                    if bound in rule
+                    and not _within(value, bound, rule[bound], rule.get("tolerance"))
                 ]
         self._report(problems)
 

@@ -27,6 +27,7 @@ _REST = r"""
   | (?P<percent> %s\b ) | (?P<question> \? ) | (?P<other> :: | %% | . )
 """
 _ROUTINES = {"TRIGGER", "FUNCTION", "PROCEDURE", "EVENT"}  # whose bodies hold semicolons
+_BEFORE_ROUTINES = {"CREATE", "REPLACE", "TEMP", "TEMPORARY", "CONSTRAINT"}
 _UNCOUNTED_BLOCKS = {"IF", "LOOP", "WHILE", "REPEAT"}
 _MARKS = {"qmark": "?", "format": "%s", "pyformat": "%s", "numeric": ":{}", "named": ":{}"}
 
@@ -76,7 +77,8 @@ def _split(tokens: list[Token]) -> Iterator[list[Token]]:
         elif in_routine and last not in (".", "END") and word in ("BEGIN", "CASE", "END"):
             depth += -1 if word == "END" else 1
         elif first == "CREATE" and word in _ROUTINES and not depth:
-            in_routine = True
+            # Not a table or a column of that name. MySQL may put a quoted DEFINER first.
+            in_routine = in_routine or last in _BEFORE_ROUTINES or last[-1] in "`'"
         last = word
     if first:
         yield tokens[start:]

@@ -24,7 +24,7 @@ class ObjectStoragePath(ProxyUPath):
 
     @property
     def key(self) -> str:
-        return self.path.removeprefix(self.bucket).lstrip("/")
+        return self.path.lstrip("/").removeprefix(self.bucket).lstrip("/")
 
     @property
     def namespace(self) -> str:

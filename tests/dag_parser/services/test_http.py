@@ -1,0 +1,88 @@
+import gzip
+import json
+import threading
+
+import pytest
+
+from dag_parser.dynamic import HttpHook
+from dag_parser.dynamic.exceptions import TaskFailure
+from dag_parser.dynamic.services import web as client
+from tests.support.servers import HttpServer
+
+
+@pytest.fixture
+def api(web, monkeypatch):
+    fields = {"conn_type": "http", "host": f"{web.url}/v1", "login": "ann", "password": "sesame"}
+    monkeypatch.setenv("AIRFLOW_CONN_API", json.dumps(fields | {"extra": {"X-Key": "k-123"}}))
+    return web
+
+
+def test_a_url_needs_no_connection(web, run):
+    assert run("HttpOperator", f"url='{web.url}/a?d={{{{ .DS }}}}'").value == "ok"
+    assert run("SimpleHttpOperator", f"url='{web.url}/b', body={{'d': '{{{{ ds }}}}'}}").value
+    read, written = web.requests
+    assert (read.method, read.path) == ("GET", "/a?d=2026-03-02")
+    assert (written.method, written.json) == ("POST", {"d": "2026-03-02"})
+
+
+def test_pages_are_checked_and_filtered(api, run):
+    zipped = {"Content-Encoding": "gzip"}
+    api.replies["/v1/rows"] = lambda r: (200, gzip.compress(b"[%d]" % ("p=2" in r.path)), zipped)
+    arguments = """http_conn_id='api', endpoint='rows?a=1', method='GET', data={'q': 'x&y'},
+        pagination_function=lambda r: None if r.json()[0] else {'data': {'p': 2}},
+        response_check=lambda rs: rs[0].ok and rs[0].reason == 'OK',
+        response_filter=lambda rs, ds: [ds, *(r.json() for r in rs)]"""
+    assert run("HttpOperator", arguments).value == ["2026-03-02", [0], [1]]
+    last = api.requests[-1]
+    assert last.path == "/v1/rows?a=1&q=x%26y&p=2"
+    assert (last.headers["X-Key"], last.headers["Authorization"]) == (
+        "k-123",
+        "Basic YW5uOnNlc2FtZQ==",
+    )
+
+
+def test_credentials_stay_with_their_server(api):
+    with HttpServer() as other:
+        api.replies["/v1/go"] = (302, "", {"Location": other.url})
+        assert HttpHook("GET", "api").run("go").text == "ok"
+        assert not {"x-key", "authorization"} & set(map(str.lower, other.requests[0].headers))
+        with pytest.raises(TaskFailure, match="credentials are not sent"):
+            HttpHook("GET", "api").run(other.url)
+
+
+def test_limits_and_failures_are_named(web, monkeypatch):
+    hook, released = HttpHook("GET"), threading.Event()
+    monkeypatch.setattr(client, "MAX_RESPONSE_BYTES", 10)
+    web.replies = {
+        "/big": (200, "x" * 11),
+        "/bad": (500, "oops"),
+        "/loop": (302, "", {"Location": "/loop"}),
+        "/slow": lambda _: released.wait() and (200, ""),
+    }
+    for path, options, message in [
+        ("/big", {}, "past the limit of 10 bytes"),
+        ("/bad", {}, "500:Internal Server Error.*oops"),
+        ("/loop", {}, "redirected more than"),
+        ("/", {"headers": {"A": "b\r\nC: d"}}, "HTTP forbids"),
+        ("/slow", {"timeout": 0.05}, "did not answer"),
+    ]:
+        with pytest.raises(TaskFailure, match=message):
+            hook.run(web.url + path, **options)
+    released.set()
+
+
+@pytest.mark.parametrize(
+    ("reply", "whole_url", "state"),
+    [
+        ((200, "ready"), True, "success"),
+        ((200, "soon"), True, "waiting"),
+        ((503, "ready"), True, "waiting"),
+        ((404, "ready"), False, "waiting"),
+        ((500, "ready"), False, "failed"),
+    ],
+)
+def test_sensor(api, run, reply, whole_url, state):
+    api.replies["/v1/s"] = reply
+    where = f"endpoint='{api.url}/v1/s'" if whole_url else "endpoint='s', http_conn_id='api'"
+    done = run("HttpSensor", f"{where}, response_check_regex='re.dy', poke_interval=5")
+    assert done.result.state == state, done.log
