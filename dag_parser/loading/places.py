@@ -19,7 +19,7 @@ class Places:
         self.roots = (os.path.join(folder, ""), os.path.join(os.path.realpath(folder), ""))
 
     def below(self, path: str) -> str | None:
-        """The POSIX path below the folder of a file in it or `beside` it, unless installed there."""
+        """The POSIX path below the folder of a file in or `beside` it, unless installed."""
         path = os.path.normpath(path)
         root = next((root for root in self.roots if path.startswith(root)), None)
         if root is None:

@@ -38,7 +38,7 @@ def flush() -> None:
 def say(message: str) -> None:
     flush()
     with suppress(OSError, ValueError):
-        print(message, file=sys.stderr)
+        print(masked(message), file=sys.stderr)
 
 
 def say_traceback(error: BaseException) -> None:

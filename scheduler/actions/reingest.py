@@ -82,8 +82,9 @@ class Reingester:
         reparse: Reparse = "failed"
         all_at = time.monotonic() + self._every
         while not self._closed:
+            meanwhile: set[Name] = set()
             with self._values_lock:
-                self._changed_values = meanwhile = set()
+                self._changed_values = meanwhile
             stored = self._ingest(reparse)
             with self._values_lock:
                 self._changed_values = None

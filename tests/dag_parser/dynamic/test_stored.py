@@ -54,7 +54,13 @@ def test_a_uri_keeps_every_field():
 
 @pytest.mark.parametrize(
     "text",
-    ["hunter2", "a://u:hunter2/x@h", "a://u:hunter2#@h", '{"password": "hunter2"', '{"port": "hunter2"}'],
+    [
+        "hunter2",
+        "a://u:hunter2/x@h",
+        "a://u:hunter2#@h",
+        '{"password": "hunter2"',
+        '{"port": "hunter2"}',
+    ],
 )
 def test_a_bad_connection_is_refused_without_being_repeated(text):
     with pytest.raises(DefinitionError) as refusal:
@@ -73,7 +79,9 @@ def test_an_error_is_masked_in_every_spelling_before_it_is_cut():
     secret = "p'a\"ss/wörd\\"
     mask_secret(secret)
     mask_secret("visible", "colour")
-    assert summary(f"{secret} {secret!r} {json.dumps(secret)} visible") == "*** '***' \"***\" visible"
+    assert (
+        summary(f"{secret} {secret!r} {json.dumps(secret)} visible") == "*** '***' \"***\" visible"
+    )
     assert summary("x" * 492 + secret * 3).count("p") == 0
 
 

@@ -30,7 +30,11 @@ def test_values_are_set_shown_masked_and_removed(dagbeat, database):
     assert call("variables", "get", "api_token", "--reveal").out == f"{TOKEN}\n"
     assert dagbeat.json("variables", "show", "region")["description"] == "Where"
     db = dagbeat.json("connections", "get", "db")
-    assert (db["port"], db["password"], db["extra"]) == (2, "***", {"api_key": "***", "mode": "fast"})
+    assert (db["port"], db["password"], db["extra"]) == (
+        2,
+        "***",
+        {"api_key": "***", "mode": "fast"},
+    )
     assert dagbeat.json("connections", "show", "db", "--reveal")["password"] == PASSWORD
 
     dagbeat.environment |= {"AIRFLOW_VAR_REGION": "here", "DAGBEAT_CONN_E": f"x://u:{TOKEN}@h"}
@@ -38,7 +42,12 @@ def test_values_are_set_shown_masked_and_removed(dagbeat, database):
     assert listed == [("api_token", "***", "database"), ("region", "here", "AIRFLOW_VAR_REGION")]
     assert [c["conn_id"] for c in dagbeat.json("connections", "list")] == ["db", "e", "web"]
     seen = dump(database)
-    for command in ("variables list", "variables get api_token", "connections list", "connections show e"):
+    for command in (
+        "variables list",
+        "variables get api_token",
+        "connections list",
+        "connections show e",
+    ):
         seen += "".join([*call(*command.split()), *call(*command.split(), "--json")])
     assert not [text for text in (PASSWORD, TOKEN, EXTRA, "elsewhere") if text in seen]
 
@@ -85,11 +94,17 @@ def test_a_missing_or_wrong_key_fails_only_what_needs_it(dagbeat):
     report = dagbeat.json("ingest", status=1)
     assert report["dags"] == ["mixed"] and "DAGBEAT_KEY" in report["errors"][0]["message"]
     run = dagbeat.run("dags", "trigger", "mixed", "--wait", "--json", status=1).json
-    assert {t["task_id"]: t["state"] for t in run["tasks"]} == {"needs": "failed", "free": "success"}
+    assert {t["task_id"]: t["state"] for t in run["tasks"]} == {
+        "needs": "failed",
+        "free": "success",
+    }
     assert "it is missing" in call("logs", "mixed", "latest", "needs").out
     assert not key.exists()
 
-    for wrong, said in ((Fernet.generate_key().decode(), "another"), ("nonsense", "not hold a key")):
+    for wrong, said in (
+        (Fernet.generate_key().decode(), "another"),
+        ("nonsense", "not hold a key"),
+    ):
         dagbeat.environment["DAGBEAT_KEY"] = wrong
         assert said in call("variables", "get", "v", status=1).err
     dagbeat.environment["DAGBEAT_KEY"] = text

@@ -16,7 +16,8 @@ def test_no_way_of_printing_shows_a_secret(driver):
             os.write(2, letter.encode())
             time.sleep(0.002)
         mask_secret("second-one")
-        subprocess.run("printf ' second'; printf -- '-one '; yes second-one | head -50000", shell=True)
+        script = "printf ' second'; printf -- '-one '; yes second-one | head -50000"
+        subprocess.run(script, shell=True)
         print("first", end="")
         return 1
     """
