@@ -68,7 +68,9 @@ def _lacking(name: str) -> str | None:
             lacking = is_query or (is_asked and not hasattr(found, part))
             return ".".join(parts[:depth]) if lacking else None
         if not hasattr(found, part):
-            end = next((n for n in range(depth, len(parts)) if _CLASS.fullmatch(parts[n - 1])), None)
+            end = next(
+                (n for n in range(depth, len(parts)) if _CLASS.fullmatch(parts[n - 1])), None
+            )
             return ".".join(parts[:end]).removesuffix(".*") if part != "*" else None
         found = getattr(found, part)
     return None

@@ -75,7 +75,9 @@ def _local_files(name: str, importer: str) -> Iterator[str]:
         if spec.origin and spec.origin.endswith(".py"):
             yield spec.origin
         # A namespace package's own list would look itself up again, as a top-level name.
-        folders = [] if spec.submodule_search_locations is None else [f"{f}/{part}" for f in folders]
+        folders = (
+            [] if spec.submodule_search_locations is None else [f"{f}/{part}" for f in folders]
+        )
 
 
 @lru_cache(maxsize=256)

@@ -67,7 +67,9 @@ _REMEDIES = {
 
 def remedy_for(name: str, homes: Mapping[str, Mapping[str, str]]) -> str:
     module, _, last = name.rpartition(".")
-    places = [path for path, names in homes.items() if last in names and path != "airflow.operators"]
+    places = [
+        path for path, names in homes.items() if last in names and path != "airflow.operators"
+    ]
     if places and module in homes and last[0].isupper():
         # Following the advice must not change the file's dialect.
         alike = [path for path in places if is_of_airflow_3(path) == is_of_airflow_3(module)]

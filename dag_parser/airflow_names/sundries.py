@@ -118,7 +118,9 @@ def prune_dict(val: Any, mode: str = "strict") -> Any:
         return val
     pairs = val.items() if isinstance(val, dict) else enumerate(val)
     pruned = ((key, prune_dict(value, mode)) for key, value in pairs)
-    kept = {key: value for key, value in pruned if value or (mode == "strict" and value is not None)}
+    kept = {
+        key: value for key, value in pruned if value or (mode == "strict" and value is not None)
+    }
     return kept if isinstance(val, dict) else list(kept.values())
 
 

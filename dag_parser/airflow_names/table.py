@@ -187,7 +187,11 @@ NAMES = {
     "providers.smtp.hooks.smtp": "SmtpHook",
     "providers.smtp.notifications.smtp": "SmtpNotifier send_smtp_notification",
     "utils.email": "send_email send_email_smtp",
-    "notifications.basenotifier sdk.bases.notifier providers.common.compat.notifier": "BaseNotifier",
+    "notifications.basenotifier sdk.bases.notifier": "BaseNotifier",
+    "providers.common.compat.notifier": "BaseNotifier",
+    "providers.http.notifications providers.http.notifications.http": (
+        "HttpNotifier send_http_notification"
+    ),
     "providers.slack.notifications.slack_webhook": (
         "SlackWebhookNotifier send_slack_webhook_notification"
     ),
@@ -227,7 +231,6 @@ ELSEWHERE = {
         PlainXComArg=XComArg CheckOperator=SQLCheckOperator ValueCheckOperator=SQLValueCheckOperator
         ThresholdCheckOperator=SQLThresholdCheckOperator BranchSqlOperator=BranchSQLOperator
         IntervalCheckOperator=SQLIntervalCheckOperator send_email_smtp=send_email
-        send_smtp_notification=SmtpNotifier send_slack_webhook_notification=SlackWebhookNotifier
         AirflowException=PiFlowError AirflowFailException=PiFlowFail AirflowSkipException=PiFlowSkip
         AirflowNotFoundException=NotFound AirflowRescheduleException=PiFlowReschedule
         AirflowSensorTimeout=SensorTimeout DatasetAlias=AssetAlias DatasetAll=AssetAll

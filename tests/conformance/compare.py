@@ -18,6 +18,8 @@ from tests.support.commands import Dagbeat
 def on_dagbeat(dagbeat, dag_ids):
     """One manual run of each DAG, all under one `serve`. None for a run that does not end."""
     dagbeat.serve(str(dagbeat.folder / "dags"), "--no-watch")
+    for dag_id in examples.TRIGGERED.values():
+        dagbeat.call("dags", "unpause", dag_id)
     runs = {}
     for dag_id in dag_ids:
         date, conf = examples.date_for(dag_id), json.dumps(examples.conf_for(dag_id))
@@ -63,7 +65,10 @@ def main(environment, scratch):
     same = differing = 0
     for dag_id, result in theirs.items():
         if result["states"] is None:
-            print(f"unjudged   {dag_id}: dag.test() did not end. On dagbeat: {ours.get(dag_id)}")
+            why = examples.NO_REFERENCE.get(dag_id, "see airflow.log")
+            print(
+                f"unjudged   {dag_id}: no dag.test() result: {why}. Here: {ours.get(dag_id)}"
+            )
         elif found := difference(result["states"], ours.get(dag_id)):
             differing += 1
             print(f"different  {result['file']} ({dag_id}): {found}")

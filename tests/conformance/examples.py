@@ -5,9 +5,18 @@ import os
 import subprocess
 from pathlib import Path
 
-SECONDS_FOR_A_DAG = 330  # `dag.test()` runs one task at a time, and some sensors sleep a minute
+SECONDS_FOR_A_DAG = 100
 TIMED_OUT = 75  # the exit status of on_airflow.py
-TRIGGERED = ("example_trigger_target_dag.py", "example_external_task_child_deferrable.py")
+# {file: DAG} for those that other examples start.
+TRIGGERED = {
+    "example_trigger_target_dag.py": "example_trigger_target_dag",
+    "example_external_task_child_deferrable.py": "child_dag",
+}
+# These never end under `dag.test()`, so only dagbeat runs them.
+NO_REFERENCE = {
+    "example_sensors": "it ignores a deferred sensor's timeout",
+    "example_external_task": "it does not run the child DAG",
+}
 
 _INSTALLS = "installs packages from an index"
 # These are ingested, but run on neither side.
@@ -37,7 +46,7 @@ def conf_for(dag_id):
 
 
 def link_examples(environment, folder):
-    """Fills the folder with links, so that the examples are read in place. Returns the DAG files."""
+    """Fills the folder with links, so that examples are read in place. Returns the DAG files."""
     [package] = environment.glob("lib/python*/site-packages/airflow")
     for examples in (package / "example_dags", package / "providers/standard/example_dags"):
         for file in [*examples.glob("[!_]*.py"), *examples.glob("sql/*.sql")]:
@@ -55,7 +64,6 @@ def on_airflow(environment, scratch, files):
         "PATH": f"{environment / 'bin'}{os.pathsep}{os.environ['PATH']}",
         "AIRFLOW_HOME": str(scratch / "airflow"),
         "AIRFLOW__CORE__LOAD_EXAMPLES": "False",
-        "AIRFLOW_CONN_FS_DEFAULT": "fs://",
     }
 
     def call(*command):

@@ -14,8 +14,7 @@ from threading import Timer
 
 from airflow import settings
 from airflow.dag_processing.dagbag import DagBag
-from examples import SECONDS_FOR_A_DAG, TIMED_OUT, TRIGGERED, conf_for, date_for
-
+from examples import NO_REFERENCE, SECONDS_FOR_A_DAG, TIMED_OUT, TRIGGERED, conf_for, date_for
 
 
 def run(dag):
@@ -30,7 +29,7 @@ def record(results, file, dag, states):
 
 
 def give_up(results, file, dag):
-    """`dag.test()` cannot be interrupted, so this ends the process, and the caller starts another."""
+    """`dag.test()` cannot be interrupted, so this ends the process. The caller starts another."""
     record(results, file, dag, None)
     os._exit(TIMED_OUT)
 
@@ -52,7 +51,7 @@ def main(results, *files):
                 timer = Timer(SECONDS_FOR_A_DAG, give_up, (results, file, dag))
                 timer.start()
                 try:
-                    states = run(dag)
+                    states = None if dag.dag_id in NO_REFERENCE else run(dag)
                 except Exception:
                     traceback.print_exc()
                     states = None
