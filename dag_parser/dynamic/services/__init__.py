@@ -37,7 +37,6 @@ from dag_parser.dynamic.services.sql_operators import (
     MySqlOperator,
     PostgresOperator,
     SQLExecuteQueryOperator,
-    SQLInsertRowsOperator,
     SqliteOperator,
     SqlSensor,
 )
@@ -67,7 +66,6 @@ __all__ = [
     "SQLCheckOperator",
     "SQLColumnCheckOperator",
     "SQLExecuteQueryOperator",
-    "SQLInsertRowsOperator",
     "SQLIntervalCheckOperator",
     "SQLTableCheckOperator",
     "SQLThresholdCheckOperator",

@@ -32,7 +32,7 @@ def callbacks_for(owner: Any, moment: Moment | Literal["execute"]) -> list[Callb
 def _functions(name: str, value: object) -> list[Callable[..., Any]]:
     if not value and not callable(value):
         return []
-    listed = list(value) if isinstance(value, list | tuple) else [value]
+    listed: list[Any] = list(value) if isinstance(value, list | tuple) else [value]
     for item in listed:
         if not callable(item):
             problem = checks.wrong(name, item, "a function, a notifier or a list of them")

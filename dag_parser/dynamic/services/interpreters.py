@@ -190,7 +190,7 @@ class PythonVirtualenvOperator(_Elsewhere):
             content: bytes | None = context.supervisor.ask(ReadFile(path))
             return content
 
-        lines = []
+        lines: list[str] = []
         for item in self.requirements:
             is_file = item.endswith(".txt") and not item.startswith("-") and "\n" not in item
             if is_file and os.path.isabs(item) and os.path.isfile(item):

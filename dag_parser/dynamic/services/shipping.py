@@ -155,9 +155,10 @@ def _add_what_it_uses(function: FunctionType, order: dict[str, Any]) -> None:
                 _add_what_it_uses(value, order)
         elif is_portable(value) or type(value).__module__ in ("re", "logging", "decimal"):
             order["values"][name] = value
-        elif (module := inspect.getmodule(value)) and hasattr(value, "__qualname__"):
-            if getattr(module, value.__qualname__, None) is value:
-                order["imports"][name] = module.__name__, value.__qualname__
+        elif module := inspect.getmodule(value):
+            own_name = getattr(value, "__qualname__", name)
+            if getattr(module, own_name, None) is value:
+                order["imports"][name] = module.__name__, own_name
 
 
 def _outer_names(function: FunctionType) -> Iterator[tuple[str, Any]]:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 
 from dag_parser.dynamic import checks
 from dag_parser.dynamic.base_operator import BaseOperator
-from dag_parser.dynamic.binding import Binding
 from dag_parser.dynamic.exceptions import PiFlowFail, TaskFailure
 from dag_parser.dynamic.services.sql_hooks import (
     DbApiHook,
@@ -150,46 +149,6 @@ class SqliteOperator(SQLExecuteQueryOperator):
 
 class MySqlOperator(SQLExecuteQueryOperator):
     _hook_class = MySqlHook
-
-
-class SQLInsertRowsOperator(BaseSQLOperator):
-    """Inserts `rows`, often another task's result, between two optional pieces of SQL."""
-
-    template_fields: Sequence[str] = (
-        *("table_name", "schema", "columns", "rows", "preoperator", "postoperator"),
-        *BaseSQLOperator.template_fields,
-    )
-
-    def __init__(
-        self,
-        *,
-        table_name: str,
-        rows: Any,
-        schema: str | None = None,
-        columns: Sequence[str] | None = None,
-        rows_processor: Callable[..., Iterable[Any]] | None = None,
-        preoperator: str | Sequence[str] | None = None,
-        postoperator: str | Sequence[str] | None = None,
-        insert_args: Mapping[str, Any] | None = None,
-        **kwargs: Unpack[SqlArguments],
-    ) -> None:
-        super().__init__(**kwargs)
-        self.table_name, self.schema, self.columns = table_name, schema, columns
-        self.rows, self.rows_processor = rows, rows_processor
-        self.preoperator, self.postoperator = preoperator, postoperator
-        self.insert_args = checks.named_values("insert_args", insert_args)
-
-    def execute(self, context: Context) -> None:
-        rows = self.rows
-        if self.rows_processor:
-            rows = Binding(self.rows_processor).call([rows], {}, context)
-        table = ".".join(filter(None, (self.schema, self.table_name)))
-        with self._database() as hook:
-            if self.preoperator:
-                hook.run(self.preoperator)
-            hook.insert_rows(table, rows or (), self.columns, **self.insert_args)
-            if self.postoperator:
-                hook.run(self.postoperator)
 
 
 class SqlSensor(BaseSQLOperator, BaseSensorOperator):

@@ -1,3 +1,5 @@
+import textwrap
+
 import pytest
 
 from dag_parser.spec.attempt import Assignment, Callback, RunInfo
@@ -65,12 +67,12 @@ def test_the_real_command_tells_everyone_once(web, smtp, tmp_path):
         }}
         ended = HttpNotifier("{web.url}/dag", body={{"why": "{{{{ exception }}}}"}})
         with DAG("d", schedule=None, on_failure_callback=ended):
-            SlackWebhookOperator(task_id="say", slack_webhook_conn_id="chat", message="{{{{ .DagID }}}}"
+            SlackWebhookOperator(task_id="say", connection_id="chat", message="{{{{ .DagID }}}}"
             ) >> PythonOperator(task_id="t", python_callable=boom, retries=1,
                 params={{"_callbacks": told}}, email="ops@example.com", email_on_retry=False)
     """
     with Dagbeat(tmp_path) as dagbeat:
-        dagbeat.write({"d.py": source})
+        dagbeat.write({"d.py": textwrap.dedent(source)})
         dagbeat.call("ingest")
         dagbeat.call("connections", "add", "chat", "--uri", f"{web.url}/chat")
         dagbeat.run("dags", "trigger", "d", "--wait", status=1)

@@ -43,7 +43,7 @@ def test_every_style_of_placeholder_is_bound(hook):
     ]:
         assert hook.get_first(sql, parameters) == (AWKWARD, "5%")
     assert hook.get_records("SELECT id FROM t WHERE name LIKE '%s%' OR name LIKE 'a%'") == [(1,)]
-    with pytest.raises(TaskFailure, match="has no 'nme'. Did you mean 'name'"):
+    with pytest.raises(TaskFailure, match=r"has no 'nme'\. Did you mean 'name'"):
         hook.run("SELECT :nme", parameters={"name": 1})
     with pytest.raises(TaskFailure, match="places for 0 values"):
         hook.run("SELECT '%s'", parameters=[1])
@@ -111,7 +111,6 @@ def test_postgres_copies_files_and_keeps_its_syntax(hook, empty_url, tmp_path):
             True,
             False,
         ),
-        ("SQLInsertRowsOperator", "table_name='t', rows=[(%s, 'x')]", 2, 1),
         ("SqlSensor", "sql='SELECT %s', failure=lambda cell: cell < 0", 1, -1),
     ],
 )
