@@ -74,7 +74,7 @@ def test_the_real_command_tells_everyone_once(web, smtp, tmp_path):
     with Dagbeat(tmp_path) as dagbeat:
         dagbeat.write({"d.py": textwrap.dedent(source)})
         dagbeat.call("ingest")
-        dagbeat.call("connections", "add", "chat", "--uri", f"{web.url}/chat")
+        dagbeat.call("connections", "add", "chat", "--type=slack", f"--password={web.url}/chat")
         dagbeat.run("dags", "trigger", "d", "--wait", status=1)
     sent = {request.path: request.json for request in web.requests}
     assert len(web.requests) == 4
