@@ -30,7 +30,8 @@ class Name(NamedTuple):
 
     def in_environment(self) -> str | None:
         """The environment variable that overrides the stored value, if one is set."""
-        return next((spelling for spelling in self.spellings if spelling in os.environ), None)
+        present = set(os.environ)  # which itself raises for a name that the locale cannot encode
+        return next((spelling for spelling in self.spellings if spelling in present), None)
 
     def remedy(self) -> str:
         from shlex import quote
