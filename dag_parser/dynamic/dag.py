@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import json
 import os
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime, timedelta, tzinfo
@@ -29,10 +30,12 @@ from dag_parser.dynamic.shaping.param_schema import schema_of
 from dag_parser.dynamic.shaping.params import UNSET, DagParam, ParamsDict
 from dag_parser.dynamic.shaping.partitions import Partition
 from dag_parser.dynamic.task_arguments import TASK_KEYWORDS
+from dag_parser.dynamic.triggers import Trigger, trigger_list
 from dag_parser.spec.clock import Catchup
 from dag_parser.spec.dag import DagHead, DagSpec
 from dag_parser.spec.dialects import DIALECTS
 from dag_parser.spec.errors import DefinitionError, did_you_mean
+from dag_parser.spec.params import check_conf
 from dag_parser.spec.task import Moment
 from dag_parser.timetables import Timetable, build, parse_instant, zone_named
 
@@ -56,6 +59,7 @@ class DAG:
     description: str | None
     tags: list[str]
     partitions: tuple[Partition, ...]
+    triggers: list[Trigger]
     max_active_runs: int
     max_active_tasks: int | None
     max_consecutive_failed_dag_runs: int
@@ -311,6 +315,13 @@ class DAG:
         except DefinitionError as error:
             raise PlacedError(f"DAG {self.dag_id!r}: {error}", *self.place) from None
         params = schema_of(self, scheduled=bool(head.clock or head.datasets))
+        for trigger in head.triggers:
+            try:
+                check_conf(params, json.loads(trigger.inputs))
+            except DefinitionError as error:
+                message = f"Its trigger on {trigger.subject} could not start DAG {self.dag_id!r}."
+                remedy = "A trigger's conf is its inputs={...}."
+                raise PlacedError(f"{message} {error} {remedy}", *self.place) from None
         check_dag(self)
         return DagSpec(head, tasks, params)
 
@@ -329,6 +340,7 @@ class DAG:
             start_moves=self._start_moves or timing.start_is_implied,
             clock=timing.clock,
             datasets=timing.datasets,
+            triggers=tuple(trigger.spec for trigger in trigger_list("triggers", self.triggers)),
             outlets=uris_of(outlet for task in self.task_dict.values() for outlet in task.outlets),
             max_active_runs=self.max_active_runs,
             max_active_tasks=self.max_active_tasks,

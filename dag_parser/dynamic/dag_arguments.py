@@ -12,6 +12,7 @@ from dag_parser.dynamic.refusals import refuse
 from dag_parser.dynamic.schedule import Instant, Schedule, Timetable
 from dag_parser.dynamic.shaping.params import ParamsDict
 from dag_parser.dynamic.shaping.partitions import Partition, partitions
+from dag_parser.dynamic.triggers import Trigger, trigger_list
 from dag_parser.spec.clock import Catchup, DateBy
 from dag_parser.spec.errors import DefinitionError
 
@@ -31,6 +32,7 @@ class DagArguments(TypedDict, total=False):
     timezone: str | tzinfo | None
     catchup: bool | Catchup
     date_by: DateBy
+    triggers: Trigger | Iterable[Trigger] | None
     partitions: Partition | Sequence[Partition] | None
 
     max_active_runs: int
@@ -159,6 +161,7 @@ SETTINGS: dict[str, tuple[checks.Check[Any], object]] = {
     "description": (checks.optional(checks.text), None),
     "tags": (lambda name, value: list(checks.names(name, value)), None),
     "partitions": (partitions, None),
+    "triggers": (trigger_list, None),
     "max_active_runs": (_limit, 16),
     "max_active_tasks": (checks.optional(_limit), None),
     "max_consecutive_failed_dag_runs": (checks.count, 0),

@@ -14,8 +14,7 @@ REFUSED_ON_DAGS = {
     "disable_bundle_versioning": "Remove it: a run always finishes on the code it started with.",
     "fail_fast": _NO_FAIL_FAST,
     "fail_stop": _NO_FAIL_FAST,
-    "overlap": "Use max_active_runs.",
-    "triggers": "Use schedule=.",
+    "overlap": "Give it to each trigger, or use max_active_runs.",
 }
 
 

@@ -29,6 +29,10 @@ def perform(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> Result:
         from dag_parser.running.trigger_host import host_triggers
 
         return host_triggers(dag, assignment, supervisor)
+    if assignment.poll:
+        from dag_parser.polling.looking import look
+
+        return look(dag, assignment.poll)
     if assignment.callback:
         from dag_parser.running.callbacks import call_back
 

@@ -18,7 +18,7 @@ from dag_parser.running.task_instance import TaskInstance
 from dag_parser.spec.attempt import Assignment
 from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.partitions import label
-from dag_parser.spec.questions import Supervisor
+from dag_parser.spec.questions import Supervisor, TriggerEvents
 
 
 class TaskContext(MutableMapping[str, Any]):
@@ -135,6 +135,9 @@ _OURS: dict[str, Maker] = {
     "macros": lambda c: macros,
     "var": lambda c: VARIABLES,
     "conn": lambda c: CONNECTIONS,
+    "trigger_events": lambda c: (
+        [json.loads(e) for e in c.supervisor.ask(TriggerEvents())] if c.run.trigger_id else []
+    ),
     "inlets": lambda c: c.task.inlets,
     "outlets": lambda c: c.task.outlets,
     "outlet_events": lambda c: OutletEvents(c.task),

@@ -9,6 +9,7 @@ from typing import Literal
 from msgspec import Struct
 
 from dag_parser.spec.task import Moment
+from dag_parser.spec.triggers import Finding, Poll
 
 
 class RunInfo(Struct, frozen=True):
@@ -20,6 +21,7 @@ class RunInfo(Struct, frozen=True):
     data_interval_end: datetime
     started_at: datetime
     conf: str = "{}"
+    trigger_id: str | None = None  # of the declared or added trigger that started it
 
 
 class Wait(Struct, frozen=True, omit_defaults=True):
@@ -58,6 +60,7 @@ class Assignment(Struct, frozen=True, omit_defaults=True):
     waited: Wait | None = None  # the wait that this try goes on from
     callback: Callback | None = None
     hosts_triggers: bool = False
+    poll: Poll | None = None  # it looks at the outside world for a trigger, and has no run
 
 
 class Emission(Struct, frozen=True):
@@ -74,3 +77,4 @@ class Result(Struct, frozen=True, omit_defaults=True):
     skips: tuple[str, ...] = ()  # tasks that a branch or short circuit rules out
     items: tuple[str, ...] = ()  # from a mapped task's expansion: one text for each instance
     wait: Wait | None = None  # with the state "waiting"
+    finding: Finding | None = None  # from a poll

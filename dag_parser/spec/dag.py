@@ -9,6 +9,7 @@ from dag_parser.spec.datasets import DatasetScheduleSpec
 from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.partitions import PartitionSpec
 from dag_parser.spec.task import Moment, TaskSpec
+from dag_parser.spec.triggers import AnyTrigger
 
 
 class DagHead(Struct, frozen=True, omit_defaults=True):
@@ -24,6 +25,7 @@ class DagHead(Struct, frozen=True, omit_defaults=True):
     start_moves: bool = False
     clock: ClockSpec | None = None
     datasets: DatasetScheduleSpec | None = None
+    triggers: tuple[AnyTrigger, ...] = ()
     outlets: tuple[str, ...] = ()  # of all its tasks
     max_active_runs: int = 16
     max_active_tasks: int | None = None  # across its runs

@@ -12,3 +12,9 @@ MAX_CODE_FILE_BYTES = 16 * 2**20
 MAX_VALUE_BYTES = 2**20  # a variable, or one field of a connection
 MAX_EXPORT_BYTES = 64 * 2**20  # a file of variables, connections or pools
 MAX_POOL_SLOTS = 1_000_000
+MAX_TRIGGERS_PER_DAG = 100
+MAX_PAYLOAD_BYTES = 2**20  # a webhook's body, a watched file's content, an upstream run's outputs
+MAX_WATCHED_FILES = 100_000
+# More than these spill into the next run.
+MAX_EVENTS_PER_RUN = 256
+MAX_EVENT_BYTES_PER_RUN = 8 * 2**20

@@ -58,6 +58,12 @@ class ConsumedEvents(Question[list[EventInfo]], frozen=True):
     answer = list[EventInfo]
 
 
+class TriggerEvents(Question[list[str]], frozen=True):
+    """What its trigger handed to the asker's run, as JSON objects."""
+
+    answer = list[str]
+
+
 class DatasetEvents(Question[list[EventInfo]], frozen=True):
     """The newest events of a dataset, oldest first."""
 
@@ -183,6 +189,7 @@ ValueQuestion = GetVariable | SetVariable | GetConnection
 AnyQuestion = (
     PullXComs
     | ConsumedEvents
+    | TriggerEvents
     | DatasetEvents
     | FindRuns
     | TriggerRun

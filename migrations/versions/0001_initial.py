@@ -45,6 +45,18 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("hash"),
     )
     op.create_table(
+        "calls",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("state_id", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=True),
+        sa.Column("at", INSTANT, nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("state_id", "key", name="calls_by_key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "connections",
         sa.Column("conn_id", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("conn_type", sa.Text(), nullable=False),
@@ -199,6 +211,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("event_id", "dag_id"),
     )
     op.create_table(
+        "poll_cursors",
+        sa.Column("id", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("cursor", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
         "pools",
         sa.Column("name", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("slots", sa.Integer(), nullable=False),
@@ -252,6 +270,8 @@ def upgrade() -> None:
         sa.Column("ended_at", INSTANT, nullable=True),
         sa.Column("error", sa.Text(), nullable=True),
         sa.Column("origin", sa.Text(), nullable=True),
+        sa.Column("trigger_id", sa.Text(), nullable=True),
+        sa.Column("overlap", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("dag_id", "clock", "tick", name="runs_by_tick"),
         sa.UniqueConstraint("dag_id", "run_id", name="runs_by_name"),
@@ -308,6 +328,39 @@ def upgrade() -> None:
         sa.Column("wait", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("run", "task_id", "map_index"),
     )
+    op.create_table(
+        "trigger_events",
+        sa.Column("run", ID, autoincrement=False, nullable=False),
+        sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("run", "number"),
+    )
+    op.create_table(
+        "trigger_states",
+        sa.Column("id", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("off_reason", sa.Text(), nullable=True),
+        sa.Column("token_hash", sa.Text(), nullable=True),
+        sa.Column("was_active", sa.Boolean(), nullable=False),
+        sa.Column("settled", INSTANT, nullable=True),
+        sa.Column("last_tick", INSTANT, nullable=True),
+        sa.Column("polled_at", INSTANT, nullable=True),
+        sa.Column("problem", sa.Text(), nullable=True),
+        sa.Column("own_writes", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "triggers",
+        sa.Column("id", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("dag_id", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("spec", sa.Text(), nullable=False),
+        sa.Column("declared", sa.Boolean(), nullable=False),
+        sa.Column("state_id", sa.Text(), nullable=False),
+        sa.Column("created_at", INSTANT, nullable=False),
+        sa.Column("since", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("triggers_by_dag", "triggers", ["dag_id"], unique=False)
     op.create_table(
         "variables",
         sa.Column("key", sa.Text(), autoincrement=False, nullable=False),

@@ -28,7 +28,8 @@ from scheduler.errors import Refusal
 from scheduler.rules.moving_dates import keep_first_dates
 from scheduler.rules.requests import Reload
 from scheduler.rules.sources import Changes, reconcile
-from scheduler.store import catalog, inbox
+from scheduler.rules.trigger_cycles import without_cycles
+from scheduler.store import catalog, inbox, triggers
 from scheduler.store.database import Database
 from scheduler.store.ingest_locks import holding_source, writing_catalog
 
@@ -87,7 +88,8 @@ def check(
             outside = _Outside(StoredValues(database), catalog.airflow_dialects(conn))
     found = _scan(_absolute(folder), force=False)
     survey = _survey(found, {}, "all", timeout, outside.overridden(dialect))
-    changes = reconcile("", str(found.folder), survey.records, found.errors, {})
+    records = without_cycles(survey.records, {}, {})
+    changes = reconcile("", str(found.folder), records, found.errors, {})
     _refuse_if_empty(survey, changes)
     return _report(survey, changes, stored=False)
 
@@ -123,7 +125,9 @@ def ingest(
         defined = {dag.head.dag_id for record in survey.records.values() for dag in record.dags}
         with writing_catalog(conn):
             stored = catalog.stored_dags(conn, source, defined)
-            changes = reconcile(source, str(folder), survey.records, found.errors, stored)
+            upstreams = (triggers.upstreams(conn, declared=kind) for kind in (False, True))
+            records = without_cycles(survey.records, *upstreams)
+            changes = reconcile(source, str(folder), records, found.errors, stored)
             if not force:
                 _refuse_if_empty(survey, changes)
             if atomic and (changes.errors or (strict and (changes.warnings or found.warnings))):

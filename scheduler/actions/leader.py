@@ -11,7 +11,7 @@ from scheduler.errors import Refusal
 from scheduler.rules.requests import AnyRequest
 from scheduler.store import facts, inbox
 from scheduler.store.facts import Fact
-from scheduler.store.leadership import Deposed, serving
+from scheduler.store.leadership import Deposed, Holder, serving
 
 if TYPE_CHECKING:
     from scheduler.loop.engine import Engine
@@ -58,12 +58,16 @@ def ask(found: Installation, request: AnyRequest) -> Any:
     return answer.value
 
 
-def is_served(found: Installation) -> bool:
+def serving_now(found: Installation) -> Holder | None:
     from scheduler.loop.candidacy import has_died
 
     with found.database.read() as conn:
         holder = serving(conn)
-    return holder is not None and not has_died(holder)
+    return None if holder is None or has_died(holder) else holder
+
+
+def is_served(found: Installation) -> bool:
+    return serving_now(found) is not None
 
 
 def _foreign_host(found: Installation) -> str | None:

@@ -17,7 +17,7 @@ from scheduler.errors import Refusal
 from scheduler.rules.graph import Graph
 from scheduler.rules.progress import Progress
 from scheduler.rules.requests import StartRun
-from scheduler.store import dags, events, history, runs
+from scheduler.store import dags, events, history, runs, triggers
 from scheduler.store.dags import StoredDag
 from scheduler.store.runs import RunRow
 
@@ -33,6 +33,7 @@ _FIELDS = (
     "ended_at",
     "error",
     "backfill_id",
+    "trigger_id",
 )
 
 
@@ -94,7 +95,7 @@ def details(found: Installation, dag: StoredDag, run_id: int) -> dict[str, Any]:
     run = reload(found, run_id)
     with found.database.read() as conn:
         attempts, marks = runs.load_attempts(conn, [run.id]), runs.marks_on(conn, run.id)
-        consumed = events.consumed_by(conn, run.id)
+        consumed, handed = events.consumed_by(conn, run.id), triggers.events_of(conn, run.id)
     attempts.sort(key=lambda attempt: attempt.try_number)
     tries: dict[tuple[str, int], list[dict[str, Any]]] = {}
     for attempt in attempts:
@@ -123,6 +124,7 @@ def details(found: Installation, dag: StoredDag, run_id: int) -> dict[str, Any]:
             for task in progress
         ],
         "dataset_events": [event_summary(event) for event in consumed],
+        "trigger_events": [json.loads(event) for event in handed],
         "marks": [mark._asdict() for mark in marks],
     }
 

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dag_parser.spec.dialects import DialectName
+from scheduler.actions.attendant import Attendant
 from scheduler.actions.ingest import Report, ingest
 from scheduler.actions.installation import Installation
+from scheduler.actions.listening import Listening
 from scheduler.actions.reingest import Reingester
 from scheduler.actions.reports import listed, log_report
 from scheduler.errors import Refusal
@@ -32,6 +34,8 @@ class Options:
     watch: bool
     parse_timeout: float
     reingest_every: float
+    host: str
+    port: int
     dialect: DialectName | None = None
 
 
@@ -62,6 +66,10 @@ def serve(found: Installation, options: Options) -> Ending:
                     options.slots,
                     logs,
                 )
+                if not options.until_idle:
+                    attendant = Attendant(found, Listening(found, options.host, options.port))
+                    term.engine.on_triggers_changed = attendant.triggers_changed
+                    stack.enter_context(attendant.running())
                 ending = term.run(lambda engine: options.until_idle and engine.idle())
             if ending != Ending.DEPOSED:
                 return ending

@@ -39,23 +39,26 @@ def instant(text: str, what: str, zone: tzinfo, *, end_of_day: bool = False) -> 
 
 def json_object(text: str | bytes | None, what: str, limit: int) -> str:
     """Typed JSON, checked and in the form that is stored. None is an empty object."""
+    example = """Write an object, such as '{"region": "eu"}'."""
+    value = {} if text is None else json_value(text, what, example)
+    if not isinstance(value, dict):
+        raise Refusal(f"{what} is not a JSON object. {example}")
+    return to_json(value, what, limit)
 
+
+def json_value(text: str | bytes, what: str, example: str) -> object:
     def finite(spelling: str) -> float:
         if not math.isfinite(number := float(spelling)):
             raise ValueError(f"{spelling} is not a finite number")
         return number
 
-    example = """Write an object, such as '{"region": "eu"}'."""
     try:
         data = text.encode() if isinstance(text, str) else text  # as bytes, a BOM is understood
-        value = {} if data is None else json.loads(data, parse_float=finite, parse_constant=finite)
+        return json.loads(data, parse_float=finite, parse_constant=finite)
     except ValueError as error:
         raise Refusal(f"{what} is not JSON: {error}. {example}") from None
     except RecursionError:
         raise Refusal(f"{what} is nested more than {MAX_JSON_DEPTH} deep. Flatten it.") from None
-    if not isinstance(value, dict):
-        raise Refusal(f"{what} is not a JSON object. {example}")
-    return to_json(value, what, limit)
 
 
 def name(text: str, what: str, limit: int) -> str:

@@ -20,6 +20,7 @@ from scheduler.cli import (
     runs,
     service,
     stored,
+    triggers,
 )
 from scheduler.cli.options import Group
 from scheduler.errors import Refusal
@@ -55,7 +56,7 @@ def main() -> None:
     logging.getLogger("watchfiles").setLevel(logging.ERROR)
 
 
-for module in (service, dags, runs, backfills, datasets, stored, database, imports):
+for module in (service, dags, runs, backfills, datasets, triggers, stored, database, imports):
     for command in module.COMMANDS:
         main.add_command(command)
 

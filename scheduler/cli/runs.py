@@ -1,8 +1,8 @@
 """`runs`, `logs` and `history`."""
 
 import sys
-from collections.abc import Callable
-from datetime import datetime
+from collections.abc import Callable, Mapping
+from datetime import datetime, tzinfo
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -245,11 +245,17 @@ def history(dag_id: str | None, problems: bool, limit: int | None, as_json: bool
         rows = actions.firings(found, dag_id, problems=problems, limit=wanted)
         if as_json:
             return output.show_json(rows)
-        zones = dags.zones(found, rows)
+        show_history(rows, dags.zones(found, rows), problems, limit)
+    return None
 
+
+def show_history(
+    rows: list[dict[str, Any]], zones: Mapping[str, tzinfo], problems: bool, limit: int | None
+) -> None:
     def subject(row: dict[str, Any]) -> str | None:
         first, last = (when(row[end], zones[row["dag_id"]]) for end in ("first_tick", "last_tick"))
-        span = first if first == last else f"{row['count']:,} ticks, {first} to {last}"
+        ticks = f"{row['count']:,} ticks, " if row["count"] > 1 else ""
+        span = first if first == last else f"{ticks}{first} to {last}"
         return f"{row['run_id']} ({row['run_state']})" if row["run_id"] else span
 
     cells = (
@@ -263,7 +269,7 @@ def history(dag_id: str | None, problems: bool, limit: int | None, as_json: bool
     )
     headers = "At", "DAG", "Trigger", "Outcome", "Run or ticks", "Reason"
     output.show_table(headers, cells, "No problems." if problems else "Nothing has fired.")
-    return output.note_if_cut(rows, limit)
+    output.note_if_cut(rows, limit)
 
 
 COMMANDS = [runs, logs, history]

@@ -103,7 +103,8 @@ def ingest(
 @click.option("--until-idle", is_flag=True, help="Exit once nothing is due, running or retrying.")
 @setting("--watch/--no-watch", "watch", True, type=bool, help="Ingest FOLDER again as it changes.")
 @click.option("--no-web", is_flag=True, expose_value=False, help="Serve no pages (there are none).")
-@click.option("--port", type=click.IntRange(0, 65535), hidden=True)
+@setting("--port", "port", 8787, type=click.IntRange(0, 65535), help="To listen on; 0 picks one.")
+@setting("--host", "host", "127.0.0.1", metavar="ADDRESS", help="The address to listen on.")
 @setting(
     "--reingest-every",
     "reingest_every",
@@ -126,7 +127,8 @@ def serve(
     slots: int,
     until_idle: bool,
     watch: bool,
-    port: int | None,
+    port: int,
+    host: str,
     reingest_every: float,
     parse_timeout: float,
     dialect: Airflow | None,
@@ -142,10 +144,8 @@ def serve(
     stamped = logging.Formatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%SZ")
     stamped.converter = time.gmtime
     output.REMARKS.setFormatter(stamped)
-    if port is not None:
-        logging.getLogger("dagbeat").warning("This version opens no port, so --port does nothing.")
     chosen = action.Options(
-        folder, source, slots, until_idle, watch, parse_timeout, reingest_every, dialect
+        folder, source, slots, until_idle, watch, parse_timeout, reingest_every, host, port, dialect
     )
     with options.installation(to_ingest=folder) as found:
         if log_folder:

@@ -9,6 +9,7 @@ from dag_parser.spec.attempt import Assignment
 # Logs of a run that belong to none of its tasks.
 CALLBACKS = "@callbacks"
 TRIGGERS = "@triggers"
+POLLS = "@polls"  # in place of a run
 
 _PLAIN = re.compile(r"[a-z0-9_][a-z0-9_.+-]*")
 _UNSAFE = re.compile(r"[^A-Za-z0-9_.+-]|^[.+-]")
@@ -22,12 +23,18 @@ def run_folder(root: Path, dag_id: str, run_id: str) -> Path:
 def log_of(root: Path, assignment: Assignment) -> Path:
     """Where a process writes. A task's callback adds to the log of the try that it concerns."""
     run, callback = assignment.run, assignment.callback
+    if assignment.poll:
+        return poll_log(root, run.dag_id, assignment.poll.trigger_id)
     name = assignment.task_id, assignment.map_index, assignment.try_number
     if assignment.hosts_triggers:
         name = TRIGGERS, -1, 1
     elif callback and (callback.of_run or not assignment.try_number):
         name = CALLBACKS, -1, 1
     return log_path(root, run.dag_id, run.run_id, *name)
+
+
+def poll_log(root: Path, dag_id: str, trigger_id: str) -> Path:
+    return root.joinpath(_name(dag_id), POLLS, f"{_name(trigger_id)}.log")
 
 
 def log_path(

@@ -37,7 +37,7 @@ def _look_ahead(p: Pass, work: Work) -> None:
     run, dag = work.run, p.dag_of(work.run.row)
     catching_up = dag.stored.schedule and dag.wake_at is None
     more = run.progress.count(TaskState.PENDING) or p.state.queue.waiting(dag.dag_id)
-    if more or catching_up or dag.lanes or dag.waiting:
+    if more or catching_up or dag.lanes or dag.queued:
         p.to_warm[run.code.key] = run.code
     if work.spec.outlets and run.row.backfill_id is None and p.state.scope is None:
         readers = (d for uri in work.spec.outlets for d in p.state.consumers.get(uri, ()))

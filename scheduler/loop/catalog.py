@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from scheduler.loop import clocks, datasets
+from scheduler.loop import clocks, datasets, triggers
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag, Work
 from scheduler.rules.capacity import pool_resource
@@ -26,6 +26,7 @@ def reload(p: Pass, dag_ids: Collection[str] | None) -> None:
     clocks.load_pruned(p, (p.state.dags[dag_id] for dag_id in loaded))
     # After the DAGs, so that every source that they name is known.
     p.state.snapshots = dags.current_snapshots(p.conn)
+    triggers.reload(p, dag_ids)
 
 
 def reload_pools(p: Pass) -> None:

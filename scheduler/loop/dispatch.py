@@ -1,10 +1,10 @@
 """Giving slots to what is queued, and taking them back."""
 
 from dag_parser.spec.attempt import Result
-from scheduler.loop import attempts, callbacks, waits
+from scheduler.loop import attempts, callbacks, polls, waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot
-from scheduler.loop.state import Host, Job, Work
+from scheduler.loop.state import Host, Job, Look, Work
 from scheduler.rules import capacity
 from scheduler.rules.capacity import Claim
 from scheduler.rules.states import TaskState
@@ -22,6 +22,7 @@ def dispatch(p: Pass) -> None:
             p.slots.reserve(duty, claims or ())
             queue.hold(duty.code.dag_id, +1)
     waits.reserve_hosts(p)
+    polls.reserve(p)
     for slot in p.slots:
         if slot.process and slot.duty and not slot.assignment:
             match slot.duty:
@@ -31,6 +32,8 @@ def dispatch(p: Pass) -> None:
                     callbacks.begin(p, slot, slot.duty)
                 case Host():
                     waits.begin_host(p, slot, slot.duty)
+                case Look():
+                    polls.begin(p, slot, slot.duty)
             p.to_start.append(slot)
 
 
@@ -56,6 +59,8 @@ def ended(p: Pass, slot: Slot, result: Result) -> None:
             callbacks.conclude(p, slot.duty, result)
         case Host():
             waits.host_ended(p, slot.duty, result)
+        case Look():
+            polls.conclude(p, slot.duty.trigger, result)
         case None:
             p.revisit(p.state.dags[slot.dag_id])
             run = p.state.runs.get(slot.key.run)
@@ -68,6 +73,6 @@ def drain(p: Pass) -> None:
     for slot in p.slots:
         if not slot.assignment:
             p.vacate(slot)
-        elif slot.hosts_triggers and slot.duty:
+        elif slot.is_free_of_charge and slot.duty:
             slot.duty = None
             p.to_stop.append(slot)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from dag_parser.spec.stored import Name
 from scheduler.clock import Clock
 from scheduler.execution.executor import Asked, Ended, Executor, Ready, Report
 from scheduler.execution.logs import log_of
-from scheduler.loop import dispatch, flow, questions, recovery, requests, starts, timers
+from scheduler.loop import dispatch, flow, followers, questions, recovery, requests, starts, timers
 from scheduler.loop.library import Library
 from scheduler.loop.passes import Culprit, Pass, Poisoned
 from scheduler.loop.slots import Slots
@@ -45,6 +46,7 @@ def answer_inbox(leadership: Leadership, clock: Clock) -> None:
             while requests.read_inbox(p):
                 pass
             flow.advance_runs(p)
+            followers.follow(p)
             p.flush()
 
     _without_poison(try_pass)
@@ -68,6 +70,7 @@ class Engine:
         self.slots = Slots(slots, executor)
         self.state: State | None = None
         self.draining = False
+        self.on_triggers_changed: Callable[[], None] = lambda: None
         self.asked_to_hand_over = False
         # Told of changes to variables and connections, once they are committed.
         self.on_values_changed: Callable[[Collection[Name]], None] | None = None
@@ -91,6 +94,9 @@ class Engine:
         """Nothing is due, running or waiting to go on."""
         state = self.state
         if state is None or self.slots or self.seconds_to_next_pass() == 0:
+            return False
+        triggers = (trigger for dag in state.dags.values() for trigger in dag.triggers.values())
+        if any(trigger.stirred_at for trigger in triggers):  # changes wait out their debounce
             return False
         unfinished = TaskState.RETRYING, TaskState.WAITING
         runs = (run for run in state.runs.values() if state.covers(run.row))
@@ -131,11 +137,13 @@ class Engine:
             self._executor.forget(p.changed_values)
         timers.ring(p)
         flow.advance_runs(p)
+        followers.follow(p)
         if self.draining:
             dispatch.drain(p)
         else:
             starts.start_runs(p)
             flow.advance_runs(p)
+            followers.follow(p)
             dispatch.dispatch(p)
         p.flush()
         return answers
@@ -146,6 +154,9 @@ class Engine:
             assert slot.assignment
             slot.started = True
             path = log_of(self._log_folder, slot.assignment)
+            if slot.assignment.poll:  # only the last poll's log is kept
+                with suppress(OSError):
+                    path.unlink()
             self._executor.start(slot.token, slot.assignment, path, slot.timeout)
         for ticket, value in answers.items():
             self._executor.answer(ticket, value)
@@ -155,6 +166,8 @@ class Engine:
             self._executor.warm(code)
         if p.changed_values and self.on_values_changed:
             self.on_values_changed(p.changed_values)
+        if p.triggers_changed:
+            self.on_triggers_changed()
         self.asked_to_hand_over |= self._leadership.me.holder in p.asked_to_hand_over
         for run in p.ended_runs:
             level = logging.INFO if run.state == RunState.SUCCESS else logging.WARNING

@@ -90,6 +90,8 @@ def end(p: Pass, run: Run, state: RunState, error: str | None = None) -> None:
     wake_successor(p, row)
     waits.run_ended(p, row)
     p.ended_runs.append(row)
+    if p.state.followers.get(row.dag_id):
+        p.unfollowed_runs.append(row)
 
 
 def after_own_end(p: Pass, run: Run) -> None:

@@ -15,7 +15,7 @@ from scheduler.errors import Refusal
 from scheduler.execution.executor import Code
 from scheduler.loop.library import Library
 from scheduler.loop.slots import Slot, Slots
-from scheduler.loop.state import Dag, Job, Lane, Run, State, Work
+from scheduler.loop.state import Dag, Job, Lane, Run, State, Trigger, Work
 from scheduler.rules.states import Outcome
 from scheduler.store import history, schema
 from scheduler.store.changes import Changes, as_row
@@ -54,6 +54,8 @@ class Pass:
     to_warm: dict[tuple[int, str], Code] = field(default_factory=dict)
     ended_runs: list[RunRow] = field(default_factory=list)
     changed_values: set[Name] = field(default_factory=set)
+    unfollowed_runs: list[RunRow] = field(default_factory=list)  # ended, and `OnDag` is to hear
+    triggers_changed: bool = False
     asked_to_hand_over: set[str] = field(default_factory=set)
 
     def flush(self) -> None:
@@ -90,7 +92,7 @@ class Pass:
 
     def vacate(self, slot: Slot) -> None:
         self.slots.vacate(slot)
-        if not slot.hosts_triggers:
+        if not slot.is_free_of_charge:
             self.state.queue.hold(slot.dag_id, -1)
             self.enqueue(*self.state.capacity.give_back(slot.claims))
 
@@ -105,6 +107,14 @@ class Pass:
     def consume(self, run: RunRow, event_ids: Iterable[int]) -> None:
         for event_id in event_ids:
             self.changes.append(schema.consumed_events, {"run": run.id, "event_id": event_id})
+
+    def save_trigger(self, trigger: Trigger) -> None:
+        self.changes.put(schema.trigger_states, as_row(trigger.row.state))
+
+    def wake_trigger(self, trigger: Trigger, at: datetime | None) -> None:
+        if at and at != trigger.wake_at:
+            self.state.timers.set(at, trigger)
+        trigger.wake_at = at
 
     def save_lane(self, lane: Lane) -> None:
         self.changes.put(schema.lanes, as_row(lane.row))

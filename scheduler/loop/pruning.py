@@ -41,6 +41,7 @@ def _needed_by_depends_on_past(p: Pass, dag: Dag) -> set[int]:
     ):
         return set()
     unfinished = (*dag.running.values(), *dag.waiting.values(), *dag.parked.values())
+    unfinished += tuple(next(iter(line.values())) for line in dag.lines.values())
     before_those = {previous.id for run in unfinished if (previous := runs.previous(p.conn, run))}
     return before_those | runs.latest_ids(p.conn, dag.dag_id)
 

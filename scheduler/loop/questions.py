@@ -10,7 +10,7 @@ from scheduler.execution.executor import Asked, Code, Refused
 from scheduler.loop import children, lifecycle, waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Host, Work
-from scheduler.store import connections, dags, events, runs, variables
+from scheduler.store import connections, dags, events, runs, triggers, variables
 from scheduler.store.runs import RunRow
 
 MAX_ROWS = 10_000
@@ -33,6 +33,8 @@ def _answer(p: Pass, asked: Asked) -> object:
             return [XComValue(*row) for row in rows]
         case questions.ConsumedEvents():
             return events.consumed_by(p.conn, run)
+        case questions.TriggerEvents():
+            return triggers.events_of(p.conn, run)
         case questions.DatasetEvents():
             return events.of_dataset(p.conn, question.uri, min(question.limit, MAX_ROWS))
         case questions.FindRuns():

@@ -41,9 +41,9 @@ def _match_processes(p: Pass) -> None:
         _match_jobs(p, owed)
     _match_attempts(p)
     for slot in p.slots:
-        if not slot.hosts_triggers:
+        if not slot.is_free_of_charge:
             p.state.queue.hold(slot.dag_id, +1)
-        elif slot.started:
+        elif slot.started and slot.key.kind == "host":
             slot.duty = p.state.hosts.get((slot.key.number, slot.key.name))
     for slot in p.slots:
         if slot.started and not slot.duty:

@@ -4,7 +4,17 @@ from typing import assert_never
 
 from dag_parser.spec.attempt import Emission
 from scheduler.errors import Refusal
-from scheduler.loop import backfills, catalog, clocks, datasets, edits, pruning, starts
+from scheduler.loop import (
+    backfills,
+    catalog,
+    clocks,
+    datasets,
+    edits,
+    pruning,
+    starts,
+    trigger_requests,
+    triggers,
+)
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag
 from scheduler.rules import requests
@@ -42,7 +52,7 @@ def _grant(p: Pass, letter: Letter) -> object:
         case requests.HandOver():
             p.asked_to_hand_over.add(request.holder)
         case requests.SetPaused():
-            clocks.set_paused(p, _dag(p, request.dag_id), request.paused, letter.at)
+            triggers.set_paused(p, _dag(p, request.dag_id), request.paused, letter.at)
         case requests.SkipThrough():
             return clocks.skip(p, _dag(p, request.dag_id), request.through, request.by)
         case requests.StartRun():
@@ -64,6 +74,10 @@ def _grant(p: Pass, letter: Letter) -> object:
             _cancel_backfill(p, request)
         case requests.Prune():
             return pruning.prune(p, request)
+        case requests.TriggerRequest():
+            return trigger_requests.grant(p, _dag(p, request.dag_id), request)
+        case requests.Unheard():
+            trigger_requests.note_unheard(p, request.since, letter.at)
         case _:
             assert_never(request)
     return None

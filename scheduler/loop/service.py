@@ -144,7 +144,7 @@ class Term:
         engine = self.engine
         if self._signals.count and not engine.draining:
             engine.draining = True
-            if running := sum(slot.started for slot in engine.slots):
+            if running := sum(slot.started and not slot.is_free_of_charge for slot in engine.slots):
                 tasks = "1 running task" if running == 1 else f"{running} running tasks"
                 log.info("Waiting for %s. Signal again to abort.", tasks)
         if self._signals.count > 1 and not self._aborting:

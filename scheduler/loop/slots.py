@@ -30,8 +30,9 @@ class Slot:
     started: bool = False
 
     @property
-    def hosts_triggers(self) -> bool:
-        return self.key.kind == "host"
+    def is_free_of_charge(self) -> bool:
+        """Waiting and watching count against no limit on tasks."""
+        return self.key.kind in ("host", "poll")
 
 
 class Slots:
@@ -90,7 +91,7 @@ class Slots:
         self._count(slot, +1)
 
     def _count(self, slot: Slot, change: int) -> None:
-        if not slot.hosts_triggers:  # waiting takes no slot
+        if not slot.is_free_of_charge:
             self.free -= change
         if slot.key.kind == "task":
             runs = self._runs[slot.dag_id]

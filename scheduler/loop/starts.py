@@ -29,13 +29,20 @@ class _Round:
         if scope:
             _set_aside_others(p, dag)
 
+        def so_far() -> gate.Standing:
+            return standing(p, dag, len(self.firings) + len(self.admitted) - before)
+
         def places(*, automatic: bool) -> int:
-            taken = len(self.firings) + len(self.admitted) - before
-            return gate.places(standing(p, dag, taken), automatic=automatic)
+            return gate.places(so_far(), automatic=automatic)
 
         queued = (row for row in dag.waiting.values() if _may_start(p, dag, row))
         self.admitted += islice(queued, places(automatic=False))
         if scope is None:
+            for line in sorted(dag.lines.values(), key=lambda line: next(iter(line))):
+                for row in line.values():
+                    if hold_on(row, so_far()):
+                        break
+                    self.admitted.append(row)
             self.firings += clocks.fire(p, dag, places(automatic=True), self.dropped)
             self.firings += datasets.fire(p, dag, places(automatic=True))
         for lane in list(dag.lanes):
@@ -52,13 +59,16 @@ def standing(p: Pass, dag: Dag, also_occupied: int = 0) -> gate.Standing:
     return dag.standing(len(ending) + also_occupied)
 
 
-def _is_automatic(run: RunRow) -> bool:
-    """Whether a pause holds a queued run back: no person asked for it, and it has not begun."""
-    return run.run_type == RunType.TRIGGERED and run.version_id is None
+def hold_on(run: RunRow, dag: gate.Standing) -> gate.Hold | None:
+    """Why a queued run may not start. Only one that has yet to begin minds a pause or overlap."""
+    is_new = run.version_id is None
+    automatic = is_new and (run.run_type == RunType.TRIGGERED or run.trigger_id is not None)
+    alone = is_new and run.overlap not in (None, "parallel")
+    return gate.hold(dag, automatic=automatic, alone=alone)
 
 
 def _may_start(p: Pass, dag: Dag, run: RunRow) -> bool:
-    return p.state.covers(run) and not gate.hold(dag.standing(), automatic=_is_automatic(run))
+    return p.state.covers(run) and not hold_on(run, dag.standing())
 
 
 def start_runs(p: Pass) -> None:
@@ -74,17 +84,25 @@ def start_runs(p: Pass) -> None:
 
 
 def request_run(p: Pass, firing: Firing) -> RunRow:
-    """Queue a run that a person asked for."""
+    """Queue a run that a person or a task asked for."""
+    return line_up(p, firing)[0]
+
+
+def line_up(p: Pass, firing: Firing) -> tuple[RunRow, Outcome]:
     dag = p.state.dags[firing.dag_id]
     run = _row(p, firing)
     runs.create(p.conn, [run])
-    reason: str | None = gate.hold(standing(p, dag, len(dag.waiting)), automatic=_is_automatic(run))
-    outcome = Outcome.QUEUED if reason else Outcome.STARTED
-    reason = f"{firing.reason}; {reason}" if reason else firing.reason
-    p.note(run.dag_id, firing.trigger_id, outcome, reason, run_id=run.run_id)
-    dag.file(run, dag.waiting)
-    p.revisit(dag)
-    return run
+    hold = hold_on(run, standing(p, dag, dag.queued))
+    outcome = Outcome.QUEUED if hold else Outcome.STARTED
+    reason = "; ".join(filter(None, (firing.reason, hold))) or None
+    if not run.id:
+        outcome, reason = Outcome.FOLDED, "the tick already has a run"
+    ticks = firing.tick, firing.tick
+    p.note(run.dag_id, firing.trigger_id, outcome, reason, run_id=run.run_id, ticks=ticks)
+    if run.id:
+        dag.file(run, dag.waiting)
+        p.revisit(dag)
+    return run, outcome
 
 
 def _create(p: Pass, firings: Sequence[Firing]) -> None:
@@ -126,6 +144,8 @@ def _row(p: Pass, firing: Firing) -> RunRow:
     )
     run.version_id, run.snapshot = firing.pin or (None, None)
     run.origin = firing.origin
+    if firing.overlap:
+        run.trigger_id, run.overlap = firing.trigger_id, firing.overlap
     return run
 
 

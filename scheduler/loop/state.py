@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections import defaultdict
+from collections import OrderedDict, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -22,12 +22,14 @@ from scheduler.rules.gate import Standing
 from scheduler.rules.mailbox import Mailbox
 from scheduler.rules.progress import Progress, Task
 from scheduler.rules.pruning import Range
+from scheduler.rules.schedule import Schedule
 from scheduler.rules.states import RunType
 from scheduler.rules.ticks import Cursor
 from scheduler.store.backfills import BackfillRow, LaneRow
 from scheduler.store.dags import StoredDag
 from scheduler.store.jobs import JobRow
 from scheduler.store.runs import RunRow
+from scheduler.store.triggers import TriggerRow
 
 
 @dataclass(frozen=True)
@@ -53,15 +55,14 @@ class Run:
 
     def info(self, now: datetime) -> RunInfo:
         row = self.row
-        return RunInfo(
-            row.dag_id, row.run_id, row.run_type, *row.dates, row.started_at or now, row.conf
-        )
+        name = row.dag_id, row.run_id, row.run_type
+        return RunInfo(*name, *row.dates, row.started_at or now, row.conf, row.trigger_id)
 
 
 class Key(NamedTuple):
     """Names what a process is for, also across a rebuild."""
 
-    kind: Literal["task", "job", "host"]
+    kind: Literal["task", "job", "host", "poll"]
     run: int
     name: str
     number: int = 0  # a map index, or the version of a host
@@ -138,7 +139,32 @@ class Host:
         return Key("host", 0, self.code.snapshot, self.code.version_id)
 
 
-Duty = Work | Job | Host  # what a process can be for
+@dataclass(slots=True, eq=False)
+class Trigger:
+    row: TriggerRow
+    schedule: Schedule | None = None  # of a cron
+    wake_at: datetime | None = None
+    stirred_at: datetime | None = None  # since when a watched folder has been restless
+    fits_version: int | None = None  # the last one whose params its inputs were seen to meet
+
+    @property
+    def key(self) -> Key:
+        return Key("poll", 0, self.row.id)
+
+
+@dataclass(slots=True, eq=False)
+class Look:
+    """One poll for a trigger."""
+
+    trigger: Trigger
+    code: Code
+
+    @property
+    def key(self) -> Key:
+        return self.trigger.key
+
+
+Duty = Work | Job | Host | Look  # what a process can be for
 
 
 class Alarm(NamedTuple):
@@ -174,6 +200,9 @@ class Dag:
     running: dict[int, RunRow] = field(default_factory=dict)
     waiting: dict[int, RunRow] = field(default_factory=dict)  # queued, for a place
     parked: dict[int, RunRow] = field(default_factory=dict)  # queued, on `depends_on_past`
+    # By trigger, its runs that have yet to begin, oldest first. These are not in `waiting`.
+    lines: dict[str, OrderedDict[int, RunRow]] = field(default_factory=dict)
+    triggers: dict[str, Trigger] = field(default_factory=dict)
     dataset_runs: set[int] = field(default_factory=set)  # of all three, those started by events
     lanes: list[Lane] = field(default_factory=list)
     pruned: Sequence[Range] = ()  # ticks ahead of its cursor that have run, and been pruned
@@ -181,6 +210,10 @@ class Dag:
     @property
     def dag_id(self) -> str:
         return self.stored.head.dag_id
+
+    @property
+    def queued(self) -> int:
+        return len(self.waiting) + sum(map(len, self.lines.values()))
 
     def standing(self, also_occupied: int = 0) -> Standing:
         return Standing(
@@ -196,13 +229,21 @@ class Dag:
         for place in (self.running, self.waiting, self.parked):
             place.pop(run.id, None)
         self.dataset_runs.discard(run.id)
+        if run.trigger_id:
+            line = self.lines.setdefault(run.trigger_id, OrderedDict())
+            if under is self.waiting and run.version_id is None:
+                under = line
+            else:
+                line.pop(run.id, None)
+                if not line:
+                    del self.lines[run.trigger_id]
         if under is not None:
             under[run.id] = run
             if run.run_type == RunType.DATASET:
                 self.dataset_runs.add(run.id)
 
 
-Timed = Dag | Work | Host | Alarm
+Timed = Dag | Trigger | Work | Host | Alarm
 
 
 class Timers:
@@ -228,6 +269,7 @@ class State:
         self.scope = scope
         self.dags: dict[str, Dag] = {}
         self.consumers: defaultdict[str, set[Dag]] = defaultdict(set)  # by dataset URI
+        self.followers: defaultdict[str, dict[str, Trigger]] = defaultdict(dict)  # by upstream
         self.snapshots: dict[str, str] = {}  # by source
         self.runs: dict[int, Run] = {}  # those that are running
         self.backfills: dict[int, Backfill] = {}
@@ -241,12 +283,18 @@ class State:
         self.dirty_dags: dict[Dag, None] = {}
         self.dirty_runs: dict[Run, None] = {}
         self.dirty_hosts: dict[Host, None] = {}
+        self.due_polls: dict[Trigger, None] = {}
 
     def covers(self, run: RunRow) -> bool:
         return self.scope is None or self.scope.covers(run)
 
     def is_running(self, run: Run) -> bool:
         return self.runs.get(run.row.id) is run
+
+    def is_active(self, trigger: Trigger) -> bool:
+        dag = self.dags[trigger.row.dag_id]
+        is_current = dag.triggers.get(trigger.row.id) is trigger
+        return is_current and not trigger.row.off_reason and not dag.stored.retired_at
 
     def current_pin(self, dag: Dag) -> tuple[int, str]:
         return dag.stored.version_id, self.snapshots[dag.stored.source]

@@ -1,8 +1,8 @@
 """Whatever has come due: ticks, retries, the ends of waits, timeouts and SLAs."""
 
-from scheduler.loop import callbacks, edits, lifecycle, waits
+from scheduler.loop import callbacks, edits, lifecycle, triggers, waits
 from scheduler.loop.passes import Pass
-from scheduler.loop.state import Alarm, Dag, Host, Run, Work
+from scheduler.loop.state import Alarm, Dag, Host, Run, Trigger, Work
 from scheduler.rules.deadlines import Deadline
 from scheduler.rules.states import TASK_FINISHED, Outcome, RunState, TaskState
 from scheduler.store import runs
@@ -20,6 +20,9 @@ def ring(p: Pass) -> None:
                 p.state.is_running(run) and task.due_at and task.due_at <= p.now
             ):
                 waits.wake(p, subject)
+            case Trigger(wake_at=at) if at and at <= p.now:
+                subject.wake_at = None
+                triggers.attend(p, subject)
             case Host():
                 p.state.dirty_hosts[subject] = None
             case Alarm(number, started_at, deadline):

@@ -5,6 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
+from dag_parser.spec.triggers import Overlap
 from scheduler.rules.schedule import Dates
 from scheduler.rules.states import RunType
 
@@ -30,6 +31,7 @@ class Firing:
     pin: tuple[int, str] | None = None  # version and snapshot, if not those current at the start
     reason: str | None = None
     origin: str | None = None  # makes asking twice harmless
+    overlap: Overlap | None = None  # for a declared or added trigger
 
 
 class Standing(NamedTuple):
@@ -47,9 +49,10 @@ class Hold(StrEnum):
     PAUSED = "the DAG is paused"
     PARKED = "too many runs wait on depends_on_past"
     LIMIT = "the DAG is at its limit of active runs"
+    BUSY = "another run of the DAG has to end first"
 
 
-def hold(standing: Standing, *, automatic: bool) -> Hold | None:
+def hold(standing: Standing, *, automatic: bool, alone: bool = False) -> Hold | None:
     """Why no run may start. A run that a person asked for is not `automatic`."""
     if automatic and standing.retired:
         return Hold.RETIRED
@@ -59,7 +62,7 @@ def hold(standing: Standing, *, automatic: bool) -> Hold | None:
         return Hold.PARKED
     if standing.occupied >= standing.max_active_runs:
         return Hold.LIMIT
-    return None
+    return Hold.BUSY if alone and standing.occupied else None
 
 
 def places(standing: Standing, *, automatic: bool) -> int:

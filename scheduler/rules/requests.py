@@ -6,6 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from dag_parser.spec.stored import Name
+from dag_parser.spec.triggers import AnyTrigger
 from scheduler.rules.backfills import Plan
 
 
@@ -97,6 +98,49 @@ class Prune(Request, frozen=True):
     before: datetime
 
 
+class TriggerRequest(Request, frozen=True):
+    dag_id: str
+    trigger_id: str
+
+
+class SaveTrigger(TriggerRequest, frozen=True):
+    """Add a trigger to the installation, or change one that was added."""
+
+    spec: AnyTrigger
+    since: float  # see `Poll.since`
+    token_hash: str | None = None
+    off_reason: str | None = None
+
+
+class SwitchTrigger(TriggerRequest, frozen=True):
+    off_reason: str | None
+
+
+class RemoveTrigger(TriggerRequest, frozen=True):
+    by: str
+
+
+class SetToken(TriggerRequest, frozen=True):
+    token_hash: str
+
+
+class Stir(TriggerRequest, frozen=True):
+    """Something has happened in a watched folder."""
+
+
+class Call(TriggerRequest, frozen=True):
+    """A webhook call that has proved who it is."""
+
+    payload: str
+    key: str | None
+
+
+class Unheard(Request, frozen=True):
+    """Nothing listened for webhooks from this instant until now."""
+
+    since: datetime
+
+
 AnyRequest = (
     Reload
     | PoolsChanged
@@ -112,6 +156,13 @@ AnyRequest = (
     | StartBackfill
     | CancelBackfill
     | Prune
+    | SaveTrigger
+    | SwitchTrigger
+    | RemoveTrigger
+    | SetToken
+    | Stir
+    | Call
+    | Unheard
 )
 
 

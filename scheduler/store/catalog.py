@@ -13,6 +13,7 @@ from dag_parser.spec.dag import DagHead
 from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.limits import MAX_CODE_FILE_BYTES
 from scheduler.rules.sources import Changes, Definition, StoredDag
+from scheduler.store import triggers
 from scheduler.store.batches import among, insert_new, upsert
 from scheduler.store.schema import blobs, cursors, dags, files, snapshots, sources, versions
 
@@ -119,6 +120,9 @@ def save_changes(
     positions = [{"dag_id": r["dag_id"], "clock": "schedule", "head": r["head"]} for r in added]
     insert_new(conn, cursors, positions)
     _update_dags(conn, [row(new) for new in changes.changed])
+    heads = [new.head for new in changes.added if new.head.triggers]
+    heads += [new.head for new in changes.changed]
+    triggers.declare(conn, {head.dag_id: head.triggers for head in heads}, now)
     _update_dags(conn, [{"dag_id": i, "load_error": e} for i, e in changes.load_errors.items()])
     for dag_ids, values in (
         (changes.returned, {"retired_at": None, "source": source}),

@@ -12,6 +12,8 @@ class Fact(StrEnum):
     LOG_FOLDER = "log_folder"
     SERVING_HOST = "serving_host"  # where `serve` last led
     KEY_FINGERPRINT = "key_fingerprint"
+    LISTENED_AT = "listened_at"  # when a webhook call could last have been taken
+    LISTENER = "listener"  # JSON: its address, or why it has none
 
 
 def read(conn: Connection, fact: Fact) -> str | None:

@@ -1,6 +1,6 @@
 """Firings and their outcomes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -73,13 +73,20 @@ def lengthen(
 
 
 def recent(
-    conn: Connection, dag_id: str | None, *, problems: bool, limit: int | None
+    conn: Connection,
+    dag_id: str | None,
+    *,
+    problems: bool,
+    limit: int | None,
+    trigger_ids: Collection[str] | None = None,
 ) -> list[AnyRow]:
     """The newest entries, oldest first, each with the present state of its run."""
     its_run = and_(runs.c.dag_id == history.c.dag_id, runs.c.run_id == history.c.run_id)
     query = select(history, runs.c.state.label("run_state")).outerjoin(runs, its_run)
     if dag_id is not None:
         query = query.where(history.c.dag_id == dag_id)
+    if trigger_ids is not None:
+        query = query.where(among(conn, history.c.trigger_id, trigger_ids))
     if problems:
         query = query.where(or_(history.c.outcome.in_(PROBLEMS), runs.c.state == RunState.FAILED))
     return list(reversed(conn.execute(query.order_by(history.c.id.desc()).limit(limit)).all()))

@@ -1,6 +1,6 @@
 """Requests to the leader, and its answers."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
@@ -59,8 +59,14 @@ def close_letters(conn: Connection, answers: Mapping[int, Answer | None]) -> Non
 
 
 def answer_to(conn: Connection, request_id: int) -> Answer | None:
-    text = conn.scalar(select(requests.c.answer).where(requests.c.id == request_id))
-    return None if text is None else msgspec.json.decode(text, type=Answer)
+    return answers_to(conn, [request_id]).get(request_id)
+
+
+def answers_to(conn: Connection, ids: Collection[int]) -> dict[int, Answer]:
+    query = select(requests.c.id, requests.c.answer).where(among(conn, requests.c.id, ids))
+    return {
+        id_: msgspec.json.decode(text, type=Answer) for id_, text in conn.execute(query) if text
+    }
 
 
 def forget(conn: Connection, request_id: int) -> None:

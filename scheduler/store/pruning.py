@@ -25,7 +25,15 @@ def old_runs(conn: Connection, before: datetime, after_id: int) -> Sequence[AnyR
 
 
 def delete_runs(conn: Connection, ids: Collection[int]) -> None:
-    for table in (s.xcoms, s.attempts, s.tasks, s.jobs, s.marks, s.consumed_events):
+    for table in (
+        s.xcoms,
+        s.attempts,
+        s.tasks,
+        s.jobs,
+        s.marks,
+        s.consumed_events,
+        s.trigger_events,
+    ):
         conn.execute(delete(table).where(among(conn, table.c.run, ids)))
     conn.execute(delete(s.runs).where(among(conn, s.runs.c.id, ids)))
 
@@ -65,6 +73,7 @@ def leftovers(before: datetime) -> dict[str, tuple[Table, Sequence[ColumnElement
     return {
         "events": (s.events, (s.events.c.at < before, *unused)),
         "history": (s.history, (s.history.c.at < before, ~exists().where(*noted_run))),
+        "calls": (s.calls, (s.calls.c.at < before,)),
         "backfills": (s.backfills, (s.backfills.c.ended_at < before,)),
     }
 

@@ -33,6 +33,8 @@ class RunRow:
     ended_at: datetime | None = None
     error: str | None = None
     origin: str | None = None
+    trigger_id: str | None = None
+    overlap: str | None = None
     id: int = 0  # until it is stored
 
     @property

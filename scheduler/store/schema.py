@@ -208,6 +208,8 @@ runs = _numbered(
     Column("ended_at", Instant),
     Column("error", Text),
     Column("origin", Text),
+    Column("trigger_id", Text),  # with its policy, of a declared or added trigger
+    Column("overlap", Text),
     _partial("runs_by_origin", "origin IS NOT NULL", "dag_id", "origin", unique=True),
     UniqueConstraint("dag_id", "run_id", name="runs_by_name"),
     UniqueConstraint("dag_id", "clock", "tick", name="runs_by_tick"),
@@ -349,4 +351,52 @@ pruned = Table(
     _key("clock"),
     _key("first_tick", Instant),
     _required("last_tick", Instant),
+)
+
+# Triggers. Ingest writes the declared ones, and the leader all the rest.
+
+triggers = Table(
+    "triggers",
+    metadata,
+    _key("id"),
+    _required("dag_id"),
+    _required("kind"),
+    _required("spec"),
+    _required("declared", Boolean),
+    _required("state_id"),  # outlasts an edit that gives a declared trigger a new id
+    _required("created_at", Instant),
+    _required("since", Double),
+    Index("triggers_by_dag", "dag_id"),
+)
+
+trigger_states = Table(
+    "trigger_states",
+    metadata,
+    _key("id"),
+    Column("off_reason", Text),
+    Column("token_hash", Text),
+    _required("was_active", Boolean),
+    Column("settled", Instant),
+    Column("last_tick", Instant),
+    Column("polled_at", Instant),
+    Column("problem", Text),
+    _required("own_writes", Integer),
+)
+
+# Apart, because the listing of a watched folder is large and seldom changes.
+poll_cursors = Table("poll_cursors", metadata, _key("id"), _required("cursor"))
+
+trigger_events = Table(
+    "trigger_events", metadata, _key("run", Id), _key("number", Integer), _required("body")
+)
+
+# The webhook calls that came with an idempotency key.
+calls = _numbered(
+    "calls",
+    _required("state_id"),
+    _required("key"),
+    _required("outcome"),
+    Column("run_id", Text),
+    _required("at", Instant),
+    UniqueConstraint("state_id", "key", name="calls_by_key"),
 )

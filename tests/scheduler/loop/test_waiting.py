@@ -48,7 +48,7 @@ class LiveRig(Rig):
     def settle(self, now=None):
         """Until no task has a process."""
         self.jump(now)
-        self.until(lambda: all(slot.hosts_triggers for slot in self.engine.slots))
+        self.until(lambda: all(slot.is_free_of_charge for slot in self.engine.slots))
         return self.tasks()
 
     def start(self, source, now=None):
@@ -57,7 +57,7 @@ class LiveRig(Rig):
         return self.settle()
 
     def host(self):
-        return next((s.process.pid for s in self.engine.slots if s.hosts_triggers and s.started), 0)
+        return next((s.process.pid for s in self.engine.slots if s.is_free_of_charge and s.started), 0)
 
     def errors(self):
         return {task["task_id"]: task["error"] for task in self.show()["tasks"] if task["error"]}

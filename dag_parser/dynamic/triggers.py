@@ -1,0 +1,262 @@
+"""What `DAG(triggers=[...])` takes. docs/triggers.md describes each argument."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import timedelta, tzinfo
+from typing import Any, Literal, TypedDict, Unpack, get_args
+
+from dag_parser.dynamic import checks
+from dag_parser.dynamic.shaping.timetables import ticks_of, zone_name
+from dag_parser.timetables import canonical_zone
+from dag_parser.dynamic.task_arguments import Duration
+from dag_parser.spec import triggers as specs
+from dag_parser.spec.clock import Catchup, ClockSpec
+from dag_parser.spec.errors import DefinitionError, did_you_mean
+from dag_parser.spec.limits import MAX_CONF_BYTES, MAX_TRIGGERS_PER_DAG
+from dag_parser.spec.triggers import AnyTrigger, FileChange, Overlap
+from dag_parser.spec.values import to_json
+
+__all__ = ["Condition", "Cron", "FileWatch", "GitChange", "OnDag", "Webhook"]
+
+_MOST_WAITING = 100_000
+_DAY = 86_400
+_CHANGES: tuple[FileChange, ...] = get_args(FileChange)
+
+
+class TriggerArguments(TypedDict, total=False):
+    """What every trigger takes."""
+
+    overlap: Overlap
+    max_waiting: int
+    enabled: bool
+    label: str | None
+    inputs: Mapping[str, Any] | None
+
+
+class Trigger:
+    spec: AnyTrigger
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.spec.subject}>"
+
+    def _common(self, given: TriggerArguments, overlap: Overlap) -> dict[str, Any]:
+        known = [*TriggerArguments.__annotations__, *type(self).__init__.__annotations__]
+        for name in given.keys() - TriggerArguments.__annotations__.keys():
+            raise DefinitionError(
+                f"{type(self).__name__} has no argument {name!r}.{did_you_mean(name, known)}"
+            )
+        inputs = checks.named_values("inputs", given.get("inputs"))
+        return {
+            "overlap": checks.choice("overlap", given.get("overlap", overlap), get_args(Overlap)),
+            "max_waiting": _count("max_waiting", given.get("max_waiting", 10_000), _MOST_WAITING),
+            "enabled": checks.flag("enabled", given.get("enabled", True)),
+            "label": checks.optional(checks.identifier)("label", given.get("label")),
+            "inputs": to_json(dict(sorted(inputs.items())), "inputs", MAX_CONF_BYTES),
+        }
+
+
+class Cron(Trigger):
+    """A clock of its own, with any timetable that `schedule=` takes."""
+
+    def __init__(
+        self,
+        expression: str | Sequence[str] | timedelta,
+        *,
+        timezone: str | tzinfo | None = None,
+        catchup: bool | Catchup = "off",
+        max_catchup_runs: int = 100,
+        **common: Unpack[TriggerArguments],
+    ) -> None:
+        spellings: dict[Any, Any] = {True: "all", False: "off", "none": "off", "one": "once"}
+        chosen = checks.choice("catchup", catchup, (*get_args(Catchup), *spellings))
+        self.spec = specs.CronSpec(
+            clock=ClockSpec(ticks_of(expression), spellings.get(chosen, chosen)),
+            timezone=None if timezone is None else canonical_zone(zone_name(timezone)),
+            max_catchup_runs=_count("max_catchup_runs", max_catchup_runs, 10_000),
+            **self._common(common, "skip"),
+        )
+
+
+class FileWatch(Trigger):
+    """Changes to a file, or to the files in a folder, once they have been quiet for a while."""
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        glob: str | None = None,
+        *,
+        pattern: str | None = None,
+        recursive: bool = True,
+        ignore: str | Iterable[str] = (),
+        events: FileChange | Iterable[FileChange] = _CHANGES,
+        debounce: Duration = 1,
+        max_wait: Duration | None = None,
+        include_content: bool = False,
+        poll_interval: Duration = 60,
+        **common: Unpack[TriggerArguments],
+    ) -> None:
+        if glob and pattern:
+            raise DefinitionError("glob and pattern are one argument. Keep one.")
+        quiet = _seconds("debounce", debounce, 0.1, 3_600)
+        kinds = {checks.choice("events", e, _CHANGES) for e in _list("events", events)}
+        if not kinds:
+            raise checks.wrong("events", events, "at least one kind of change")
+        longest = longest_wait(quiet) if max_wait is None else max_wait
+        self.spec = specs.FileWatchSpec(
+            path=_path("path", path),
+            glob=checks.one_line("glob", glob or pattern or "*").strip(),
+            recursive=checks.flag("recursive", recursive),
+            ignore=tuple(sorted(_path("ignore", name) for name in _list("ignore", ignore))),
+            events=tuple(sorted(kinds)),
+            debounce=quiet,
+            max_wait=_seconds("max_wait", longest, quiet, _DAY),
+            include_content=checks.flag("include_content", include_content),
+            poll_interval=_seconds("poll_interval", poll_interval, 0.1, 31 * _DAY),
+            **self._common(common, "queue"),
+        )
+
+
+class Webhook(Trigger):
+    """An HTTP call. With `secret_env` its body must be signed; otherwise it needs a token."""
+
+    def __init__(
+        self,
+        *,
+        secret_env: str | None = None,
+        secret: str | None = None,
+        rate_limit: int = 10_000,
+        **common: Unpack[TriggerArguments],
+    ) -> None:
+        if secret is not None:
+            named = re.fullmatch(r"\$\{env:(\w+)\}", str(secret).strip())
+            if not named or secret_env:  # and the error must not repeat a real secret
+                raise DefinitionError(
+                    "A webhook's secret stays out of the DAG file and the database. Put it in the "
+                    "scheduler's environment, and pass only its name: secret_env='WEBHOOK_SECRET'."
+                )
+            secret_env = named[1]
+        if secret_env is not None and not re.fullmatch(r"[A-Za-z_]\w*", str(secret_env).strip()):
+            raise DefinitionError("secret_env must be the name of an environment variable.")
+        self.spec = specs.WebhookSpec(
+            secret_env=secret_env and secret_env.strip(),
+            rate_limit=_count("rate_limit", rate_limit, 1_000_000),
+            **self._common(common, "wait"),
+        )
+
+
+class OnDag(Trigger):
+    """The end of another DAG's run."""
+
+    def __init__(
+        self,
+        dag_id: str,
+        *,
+        status: Literal["completed", "success", "failed", "any"] = "completed",
+        pass_outputs: bool = True,
+        backfills: bool = False,
+        **common: Unpack[TriggerArguments],
+    ) -> None:
+        ending: Any = checks.choice("status", status, ("completed", "success", "failed", "any"))
+        self.spec = specs.OnDagSpec(
+            upstream=checks.identifier("dag_id", dag_id).strip(),
+            status="completed" if ending == "success" else ending,
+            pass_outputs=checks.flag("pass_outputs", pass_outputs),
+            backfills=checks.flag("backfills", backfills),
+            **self._common(common, "wait"),
+        )
+
+
+class Condition(Trigger):
+    """A test that is polled: a shell command, a function, or an R expression."""
+
+    def __init__(
+        self,
+        command: str | Callable[[], object] | None = None,
+        *,
+        python_callable: Callable[[], object] | str | None = None,
+        r_expr: str | None = None,
+        poll_interval: Duration = 60,
+        timeout: Duration = 60,
+        every_true: bool = False,
+        **common: Unpack[TriggerArguments],
+    ) -> None:
+        if [command, python_callable, r_expr].count(None) != 2:
+            raise DefinitionError("A Condition needs one of command, python_callable and r_expr.")
+        test = command or python_callable or r_expr
+        self.function = test if callable(test) and r_expr is None else None
+        if self.function:
+            test = getattr(self.function, "__qualname__", type(self.function).__name__)
+        elif python_callable and not re.fullmatch(r"[\w.]+:[\w.]+", str(test).strip()):
+            raise checks.wrong("python_callable", test, "a function, or 'module:function'")
+        if not (text := checks.text("The condition", test or "").strip()):
+            raise DefinitionError("The condition is empty.")
+        self.spec = specs.ConditionSpec(
+            language="r" if r_expr else "python" if self.function or python_callable else "shell",
+            test=text,
+            poll_interval=_seconds("poll_interval", poll_interval, 0.1, 31 * _DAY),
+            timeout=_seconds("timeout", timeout, 0.1, _DAY),
+            every_true=checks.flag("every_true", every_true),
+            **self._common(common, "skip"),
+        )
+
+
+class GitChange(Trigger):
+    """A new commit on a branch of a local repository."""
+
+    def __init__(
+        self,
+        repo: str | os.PathLike[str] = ".",
+        branch: str = "main",
+        *,
+        poll_interval: Duration = 30,
+        **common: Unpack[TriggerArguments],
+    ) -> None:
+        self.spec = specs.GitSpec(
+            repo=_path("repo", repo),
+            branch=checks.identifier("branch", branch).strip(),
+            poll_interval=_seconds("poll_interval", poll_interval, 0.1, 31 * _DAY),
+            **self._common(common, "queue"),
+        )
+
+
+def longest_wait(debounce: float) -> float:
+    return max(60, 10 * debounce)
+
+
+def trigger_list(name: str, given: object) -> list[Trigger]:
+    found: dict[str, Trigger] = {}
+    for trigger in given if isinstance(given, Iterable) else filter(None, [given]):
+        if not isinstance(trigger, Trigger):
+            kinds = ", ".join(kind.__name__ for kind in Trigger.__subclasses__())
+            raise checks.wrong(f"Each of {name}", trigger, f"one of {kinds}")
+        if found.setdefault(trigger.spec.declared_id(""), trigger) is not trigger:
+            raise DefinitionError(
+                f"{trigger!r} is listed twice. Remove one, or tell them apart with label=."
+            )
+        if len(found) > MAX_TRIGGERS_PER_DAG:
+            raise DefinitionError(f"A DAG may have {MAX_TRIGGERS_PER_DAG} triggers. Remove some.")
+    return list(found.values())
+
+
+def _list(name: str, value: object) -> list[Any]:
+    if not isinstance(value, Iterable):
+        raise checks.wrong(name, value, "a list")
+    return [value] if isinstance(value, str) else list(value)
+
+
+def _path(name: str, value: object) -> str:
+    text = os.fspath(value) if isinstance(value, os.PathLike) else value
+    return checks.one_line(name, text).strip()
+
+
+def _count(name: str, value: object, most: int) -> int:
+    if (number := checks.count(name, value, least=1)) > most:
+        raise checks.wrong(name, value, f"from 1 to {most:,}")
+    return number
+
+
+def _seconds(name: str, value: object, least: float, most: float) -> float:
+    if not least <= (seconds := checks.duration(name, value).total_seconds()) <= most:
+        raise checks.wrong(name, value, f"from {least:g} to {most:,} seconds")
+    return seconds

@@ -1,0 +1,4 @@
+"""Looking at the outside world for a trigger, in a process of its own.
+
+A poll keeps nothing. It compares what it sees with the stored cursor, so downtime loses nothing.
+"""

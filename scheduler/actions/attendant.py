@@ -1,0 +1,85 @@
+"""What a leading `serve` runs beside its loop for the triggers: watches, and the listener."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+
+from sqlalchemy.exc import DBAPIError
+
+from dag_parser.spec.triggers import FileWatchSpec, WebhookSpec, place
+from scheduler.actions.installation import Installation
+from scheduler.actions.listening import Listening
+from scheduler.rules.requests import Stir
+from scheduler.store import inbox, triggers
+from scheduler.store.triggers import TriggerRow
+from scheduler.watchers.files import FileHints
+
+log = logging.getLogger("dagbeat")
+
+_RETRY_SECONDS = 1
+
+
+class Attendant:
+    """In a thread, so that neither a slow disk nor a taken port can delay a tick."""
+
+    def __init__(self, found: Installation, listening: Listening) -> None:
+        self._found, self._listening = found, listening
+        self._watches: dict[tuple[str, str, FileWatchSpec], FileHints] = {}
+        self._has_webhooks = False
+        self._changed = threading.Event()
+        self._closed = False
+
+    def triggers_changed(self) -> None:
+        self._changed.set()
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        thread = threading.Thread(target=self._run, name="attendant", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            self._closed = True
+            self._changed.set()
+            thread.join()
+
+    def _run(self) -> None:
+        stale = True
+        try:
+            while not self._closed:
+                patience: float | None = _RETRY_SECONDS
+                with suppress(DBAPIError):  # the loop reports an outage
+                    if stale:
+                        self._follow()
+                        stale = False
+                    patience = self._listening.keep_up(webhooks=self._has_webhooks)
+                stale |= self._changed.wait(patience)
+                self._changed.clear()
+        finally:
+            self._listening.close()
+            for watch in self._watches.values():
+                watch.close()
+
+    def _follow(self) -> None:
+        with self._found.database.read() as conn:
+            rows = triggers.load(conn, kinds=("file", "webhook"))
+            folders = triggers.folders(conn, {row.dag_id for row in rows})
+        active = [row for row in rows if row.dag_id in folders and not row.off_reason]
+        self._has_webhooks = any(isinstance(row.spec, WebhookSpec) for row in active)
+        wanted = {
+            (row.id, place(folders[row.dag_id], row.spec.path), row.spec): row
+            for row in active
+            if isinstance(row.spec, FileWatchSpec)
+        }
+        for key in self._watches.keys() - wanted.keys():
+            self._watches.pop(key).close()
+        for key in wanted.keys() - self._watches.keys():
+            self._watches[key] = FileHints(key[1], key[2], partial(self._stir, wanted[key]))
+
+    def _stir(self, row: TriggerRow) -> None:
+        database = self._found.database
+        # After an outage the leader polls every trigger anyway.
+        with suppress(DBAPIError), database.write() as conn:
+            inbox.post(database, conn, Stir(row.dag_id, row.id), self._found.clock.now())

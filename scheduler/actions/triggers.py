@@ -1,0 +1,209 @@
+"""Adding triggers to an installation, and looking after all triggers."""
+
+import json
+import os
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping
+from datetime import datetime, timedelta
+from typing import Any
+
+import msgspec
+from msgspec import structs
+
+from dag_parser.dynamic import triggers as sdk
+from dag_parser.spec import triggers as specs
+from dag_parser.spec.errors import did_you_mean
+from dag_parser.spec.triggers import AnyTrigger
+from scheduler.actions import dags as dag_actions
+from scheduler.actions import leader, listening, webhooks
+from scheduler.actions.installation import Installation, whoami
+from scheduler.errors import Refusal
+from scheduler.execution.logs import poll_log
+from scheduler.rules import cron_triggers
+from scheduler.rules.requests import RemoveTrigger, SaveTrigger, SetToken, SwitchTrigger
+from scheduler.store import dags, history, triggers
+from scheduler.store.dags import StoredDag
+from scheduler.store.triggers import TriggerRow
+
+# An added trigger is built by the class that would declare it, so the two cannot differ.
+KINDS: dict[str, Callable[..., sdk.Trigger]] = {
+    "cron": sdk.Cron,
+    "file": sdk.FileWatch,
+    "webhook": sdk.Webhook,
+    "dag": sdk.OnDag,
+    "condition": sdk.Condition,
+    "git": sdk.GitChange,
+}
+_TESTS = {"shell": "command", "python": "python_callable", "r": "r_expr"}
+_COMING = 3
+
+
+def require(found: Installation, trigger_id: str) -> TriggerRow:
+    name = trigger_id.strip().lower()
+    with found.database.read() as conn:
+        for row in triggers.load(conn, id_=name) if name.isprintable() else ():
+            return row
+        hint = did_you_mean(name, (row.id for row in triggers.load(conn)))
+    raise Refusal(f"There is no trigger {name!r}.{hint or ' `dagbeat triggers list` shows them.'}")
+
+
+def add(
+    found: Installation, dag: StoredDag, kind: str, arguments: Mapping[str, Any], *, disabled: bool
+) -> dict[str, Any]:
+    dag_actions.require_live(dag)
+    spec, id_ = _build(found, kind, arguments), f"{kind}-{os.urandom(6).hex()}"
+    token, token_hash = webhooks.new_token() if _takes_token(spec) else (None, None)
+    off_reason = _disabled() if disabled else None
+    leader.ask(found, SaveTrigger(dag.head.dag_id, id_, spec, time.time(), token_hash, off_reason))
+    return details(found, id_) | ({"token": token} if token else {})
+
+
+def update(found: Installation, row: TriggerRow, changes: Mapping[str, Any]) -> dict[str, Any]:
+    """An input that is given joins those that the trigger has."""
+    before = _arguments(row.spec)
+    if changes.keys() & {*_TESTS.values()}:
+        before = {name: value for name, value in before.items() if name not in _TESTS.values()}
+    if "debounce" in changes and before.get("max_wait") == sdk.longest_wait(before["debounce"]):
+        del before["max_wait"]
+    inputs = {"inputs": before["inputs"] | changes.get("inputs", {})}
+    spec = _build(found, row.spec.kind, {**before, **changes, **inputs})
+    leader.ask(found, SaveTrigger(row.dag_id, row.id, spec, time.time()))
+    return details(found, row.id)
+
+
+def _build(found: Installation, kind: str, arguments: Mapping[str, Any]) -> AnyTrigger:
+    spec = KINDS[kind](**arguments).spec
+    if isinstance(spec, specs.OnDagSpec):
+        dag_actions.require(found, spec.upstream)
+    return spec
+
+
+def _arguments(spec: AnyTrigger) -> dict[str, Any]:
+    """What would build this spec again."""
+    arguments = structs.asdict(spec) | {"inputs": json.loads(spec.inputs)}
+    match spec:
+        case specs.CronSpec():
+            clock = arguments.pop("clock")
+            arguments |= {
+                "expression": clock.timetable.label.split(" | "),
+                "catchup": clock.catchup,
+            }
+        case specs.ConditionSpec():
+            arguments[_TESTS[arguments.pop("language")]] = arguments.pop("test")
+        case specs.OnDagSpec():
+            arguments["dag_id"] = arguments.pop("upstream")
+        case specs.FileWatchSpec() | specs.GitSpec():
+            del arguments["timeout"]
+    return arguments
+
+
+def switch(found: Installation, row: TriggerRow, *, on: bool) -> dict[str, Any]:
+    leader.ask(found, SwitchTrigger(row.dag_id, row.id, None if on else _disabled()))
+    return details(found, row.id)
+
+
+def remove(found: Installation, row: TriggerRow) -> None:
+    leader.ask(found, RemoveTrigger(row.dag_id, row.id, whoami()))
+
+
+def rotate_token(found: Installation, row: TriggerRow) -> dict[str, Any]:
+    if not _takes_token(row.spec):
+        raise Refusal(f"Trigger {row.id} takes no token. It fires on: {row.spec.subject}.")
+    token, token_hash = webhooks.new_token()
+    leader.ask(found, SetToken(row.dag_id, row.id, token_hash))
+    return details(found, row.id) | {"token": token}
+
+
+def _takes_token(spec: AnyTrigger) -> bool:
+    return isinstance(spec, specs.WebhookSpec) and not spec.secret_env
+
+
+def _disabled() -> str:
+    return f"disabled by {whoami()}"
+
+
+def details(found: Installation, trigger_id: str) -> dict[str, Any]:
+    row = require(found, trigger_id)
+    return _summary(row, dag_actions.require(found, row.dag_id), found.clock.now())
+
+
+def listing(found: Installation, dag_id: str | None) -> list[dict[str, Any]]:
+    with found.database.read() as conn:
+        rows = triggers.load(conn, None if dag_id is None else [dag_id])
+        owners = dags.load(conn, {row.dag_id for row in rows})
+    now = found.clock.now()
+    return [
+        _summary(row, owners[row.dag_id], now)
+        for row in rows
+        if dag_id is not None or not owners[row.dag_id].retired_at
+    ]
+
+
+def _summary(row: TriggerRow, dag: StoredDag, now: datetime) -> dict[str, Any]:
+    spec, state = row.spec, row.state
+    idle = row.off_reason or dag.paused_at or dag.retired_at
+    coming: list[datetime] = []
+    if isinstance(spec, specs.CronSpec) and not idle:
+        schedule = cron_triggers.schedule_of(spec, dag.head, row.created_at)
+        coming = [tick.at for tick in schedule.upcoming(now, _COMING)]
+    summary = {
+        "id": row.id,
+        "kind": spec.kind,
+        "dag_id": row.dag_id,
+        "label": spec.label,
+        "on": spec.subject,
+        "declared": row.declared,
+        "enabled": row.off_reason is None,
+        "off_reason": row.off_reason,
+        "overlap": spec.overlap,
+        "inputs": json.loads(spec.inputs),
+        "next_fire_at": coming[0] if coming else None,
+        "next_fire_times": coming,
+        "problem": webhooks.lacks(row) if _takes_token(spec) else state.problem,
+        "settings": msgspec.to_builtins(_arguments(spec)),
+    }
+    if isinstance(spec, specs.WebhookSpec):
+        summary["path"] = f"/hooks/{row.id}"
+    if isinstance(spec, specs.PolledSpec):
+        at = state.polled_at
+        summary["polled_at"] = at
+        summary["next_poll_at"] = (
+            None if idle else at and at + timedelta(seconds=spec.poll_interval)
+        )
+    return summary
+
+
+def firings(
+    found: Installation, name: str | None, *, problems: bool, limit: int | None
+) -> list[dict[str, Any]]:
+    """Of one trigger, of one DAG's triggers, or of all."""
+    with found.database.read() as conn:
+        rows = triggers.load(conn)
+        if name is not None:
+            rows = [row for row in rows if row.dag_id == name.strip()] or [require(found, name)]
+        dag_id = None if name is None else rows[0].dag_id
+        ids = [row.id for row in rows]
+        entries = history.recent(conn, dag_id, problems=problems, limit=limit, trigger_ids=ids)
+    return [entry._asdict() for entry in entries]
+
+
+def status(found: Installation) -> dict[str, Any]:
+    holder, listed, logs = leader.serving_now(found), listing(found, None), found.log_folder()
+    listener = listening.whereabouts(found) if holder else listening.Whereabouts()
+    counts = Counter(trigger["enabled"] for trigger in listed)
+    return {
+        "running": holder is not None,
+        "scheduler": holder and str(holder),
+        "listener": listener.url,
+        "listener_problem": listener.problem,
+        "enabled": counts[True],
+        "disabled": counts[False],
+        "problems": [
+            {name: trigger[name] for name in ("id", "dag_id", "problem")} | {"log": log}
+            for trigger in listed
+            if trigger["problem"] and trigger["enabled"]
+            for path in [poll_log(logs, trigger["dag_id"], trigger["id"])]
+            for log in [str(path) if "polled_at" in trigger else None]
+        ],
+    }

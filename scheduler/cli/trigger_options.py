@@ -1,0 +1,105 @@
+"""The options of each kind of trigger. Each is named after the argument of the SDK's class."""
+
+import os
+from typing import Any, get_args
+
+import click
+
+from dag_parser.spec.triggers import FileChange, Overlap
+from scheduler.actions import typed
+from scheduler.cli.options import Seconds
+from scheduler.errors import Refusal
+
+
+def _option(flags: str, name: str, text: str, **more: Any) -> click.Option:
+    return click.Option([*flags.split(), name], help=text, default=None, **more)
+
+
+def _choice(*words: str) -> click.Choice[str]:
+    return click.Choice(words, case_sensitive=False)
+
+
+def _absolute(ctx: click.Context, option: click.Parameter, path: str | None) -> str | None:
+    return path and path.strip() and os.path.abspath(os.path.expanduser(path.strip()))
+
+
+def _inputs(ctx: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> object:
+    inputs = {}
+    for name, equals, text in (pair.partition("=") for pair in pairs):
+        if not (name.strip() and equals):
+            raise Refusal(f"--input takes NAME=JSON, such as limit=10, not {name + equals!r}.")
+        example = f"""Text needs quotes: --input '{name.strip()}="eu"'."""
+        inputs[name.strip()] = typed.json_value(text, f"The input {name.strip()!r}", example)
+    return inputs or None
+
+
+_POLL = _option("--poll-interval", "poll_interval", "Time between looks.", type=Seconds())
+
+COMMON = [
+    _option("--overlap", "overlap", "If the DAG is running.", type=_choice(*get_args(Overlap))),
+    _option("--max-waiting", "max_waiting", "The most runs that may wait.", type=int, metavar="N"),
+    _option("--label", "label", "A name for people."),
+    _option(
+        "--input",
+        "inputs",
+        "A value for its runs' conf.",
+        multiple=True,
+        callback=_inputs,
+        metavar="NAME=JSON",
+    ),
+]
+
+BY_KIND: dict[str, list[click.Option]] = {
+    "cron": [
+        _option("--cron", "expression", "A cron, a preset or '@every 5m'.", multiple=True),
+        _option("--timezone", "timezone", "Default: the DAG's.", metavar="ZONE"),
+        _option("--catchup", "catchup", "Missed ticks.", type=_choice("off", "once", "all")),
+        _option("--max-catchup-runs", "max_catchup_runs", "Default: 100.", type=int, metavar="N"),
+    ],
+    "file": [
+        _option("--path", "path", "A file or a folder.", callback=_absolute, metavar="PATH"),
+        _option("--glob --pattern", "glob", "Only files that match, such as '*.csv'."),
+        _option("--recursive/--no-recursive", "recursive", "Watch subfolders (the default)."),
+        _option("--ignore", "ignore", "A folder or pattern to leave out.", multiple=True),
+        _option(
+            "--event",
+            "events",
+            "Only this kind of change.",
+            type=_choice(*get_args(FileChange)),
+            multiple=True,
+        ),
+        _option("--debounce", "debounce", "How long files must be quiet.", type=Seconds()),
+        _option("--max-wait", "max_wait", "The longest wait for quiet.", type=Seconds()),
+        _option("--include-content/--no-include-content", "include_content", "Pass files' text."),
+        _POLL,
+    ],
+    "webhook": [
+        _option("--secret-env", "secret_env", "Check signatures with this variable's value."),
+        _option("--rate-limit", "rate_limit", "Calls a minute.", type=int, metavar="N"),
+    ],
+    "dag": [
+        _option("--upstream", "dag_id", "The DAG to follow.", metavar="DAG"),
+        _option("--status", "status", "How it ended.", type=_choice("completed", "failed", "any")),
+        _option("--pass-outputs/--no-pass-outputs", "pass_outputs", "Pass what its tasks return."),
+        _option("--backfills/--no-backfills", "backfills", "Follow its backfills' runs too."),
+    ],
+    "condition": [
+        _option("--command", "command", "A shell command. Status 0 is true."),
+        _option("--callable", "python_callable", "A Python function.", metavar="MODULE:NAME"),
+        _option("--r-expr", "r_expr", "An R expression."),
+        _POLL,
+        _option("--timeout", "timeout", "Time for one poll.", type=Seconds()),
+        _option("--every-true/--on-change", "every_true", "Fire on each poll that is true."),
+    ],
+    "git": [
+        _option("--repo", "repo", "Default: the DAG file's.", callback=_absolute, metavar="PATH"),
+        _option("--branch", "branch", "Default: main."),
+        _POLL,
+    ],
+}
+
+REQUIRED = {"cron": "expression", "file": "path", "dag": "dag_id"}
+
+
+def given(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value not in (None, ())}

@@ -1,0 +1,227 @@
+"""The `triggers` commands."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from scheduler.cli import options, output, trigger_options
+from scheduler.cli.options import Group
+from scheduler.cli.runs import show_history
+
+_ABOUT = {
+    "cron": "Fire on a clock of its own.",
+    "file": "Fire when files change.",
+    "webhook": "Fire on an HTTP call.",
+    "dag": "Fire when another DAG's run ends.",
+    "condition": "Fire when a polled test becomes true.",
+    "git": "Fire when a branch of a local repository moves.",
+}
+trigger_id = click.argument("trigger_id", metavar="ID")
+
+
+@click.group(cls=Group)
+def triggers() -> None:
+    """Add, change and inspect what starts DAGs besides their schedules."""
+
+
+@triggers.group(cls=Group)
+def add() -> None:
+    """Add a trigger to this installation. It survives ingest."""
+
+
+def _add_command(kind: str) -> None:
+    @add.command(kind, help=_ABOUT[kind])
+    @click.argument("name", metavar="DAG")
+    @click.option("--disabled", is_flag=True, help="Add it turned off.")
+    @options.as_json
+    def command(name: str, disabled: bool, as_json: bool, **values: Any) -> None:
+        from scheduler.actions import dags
+        from scheduler.actions import triggers as action
+
+        arguments = trigger_options.given(values)
+        for option in trigger_options.BY_KIND[kind]:
+            if option.name == trigger_options.REQUIRED.get(kind) and option.name not in arguments:
+                raise click.MissingParameter(param=option)
+        with options.installation() as found:
+            added = action.add(found, dags.require(found, name), kind, arguments, disabled=disabled)
+        _show(added, as_json)
+
+    command.params[1:1] = [*trigger_options.BY_KIND[kind], *trigger_options.COMMON]
+
+
+for _kind in trigger_options.BY_KIND:
+    _add_command(_kind)
+
+
+def _show(trigger: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        output.show_json(trigger)
+        return
+    fields = ("id", "dag_id", "label", "on", "overlap", "inputs", "off_reason", "problem", "path")
+    coming = [output.when(at) for at in trigger["next_fire_times"]]
+    shown = {name: trigger.get(name) for name in fields} | {"next": coming}
+    output.show_fields(shown | {"token": trigger.get("token")})
+    if "token" in trigger:
+        output.say("Keep the token: only its hash is stored. Send it as `Authorization: Bearer`.")
+
+
+@triggers.command("list")
+@click.argument("name", metavar="[DAG]", required=False)
+@options.as_json
+def list_(name: str | None, as_json: bool) -> None:
+    """The triggers, declared and added, with their next fire times."""
+    from scheduler.actions import dags
+    from scheduler.actions import triggers as action
+
+    with options.installation() as found:
+        listed = action.listing(found, dags.narrowed_to(found, name))
+        zones = dags.zones(found, listed)
+    if as_json:
+        output.show_json(listed)
+        return
+    rows = (
+        (
+            *(trigger[name] for name in ("id", "dag_id", "label", "on", "overlap")),
+            "file" if trigger["declared"] else "command",
+            output.when(trigger["next_fire_at"], zones[trigger["dag_id"]]),
+            f"off: {trigger['off_reason']}"
+            if trigger["off_reason"]
+            else trigger["problem"] or "on",
+        )
+        for trigger in listed
+    )
+    headers = "Id", "DAG", "Label", "On", "Overlap", "From", "Next", "State"
+    output.show_table(headers, rows, "No triggers. `dagbeat triggers add` makes one.")
+
+
+@triggers.command()
+@trigger_id
+@options.as_json
+def update(trigger_id: str, as_json: bool, **values: Any) -> None:
+    """Change an added trigger. It takes the options that `add` takes for its kind."""
+    from scheduler.actions import triggers as action
+
+    if not (changes := trigger_options.given(values)):
+        raise click.UsageError("Give an option to change.")
+    with options.installation() as found:
+        row = action.require(found, trigger_id)
+        own = (*trigger_options.BY_KIND[row.spec.kind], *trigger_options.COMMON)
+        foreign = changes.keys() - {option.name for option in own}
+        options.refuse_without_effect(f"on a {row.spec.kind} trigger", *foreign)
+        _show(action.update(found, row, changes), as_json)
+
+
+update.params[1:1] = dict.fromkeys(
+    option
+    for some in (*trigger_options.BY_KIND.values(), trigger_options.COMMON)
+    for option in some
+)
+
+
+def _switch_command(name: str, on: bool, text: str) -> None:
+    @triggers.command(name, help=text)
+    @trigger_id
+    @options.as_json
+    def command(trigger_id: str, as_json: bool) -> None:
+        from scheduler.actions import triggers as action
+
+        with options.installation() as found:
+            trigger = action.switch(found, action.require(found, trigger_id), on=on)
+        output.show_done(trigger, f"{trigger['id']} is {'on' if on else 'off'}.", as_json)
+
+
+_switch_command("enable", True, "Turn a trigger on.")
+_switch_command("disable", False, "Turn a trigger off. Firings that it has accepted still run.")
+
+
+@triggers.command()
+@trigger_id
+@options.as_json
+def remove(trigger_id: str, as_json: bool) -> None:
+    """Remove an added trigger, and cancel its runs that have yet to begin."""
+    from scheduler.actions import triggers as action
+
+    with options.installation() as found:
+        row = action.require(found, trigger_id)
+        action.remove(found, row)
+    output.show_done({"id": row.id, "dag_id": row.dag_id}, f"Removed {row.id}.", as_json)
+
+
+@triggers.command("rotate-token")
+@trigger_id
+@options.as_json
+def rotate_token(trigger_id: str, as_json: bool) -> None:
+    """Make a webhook's token. Any earlier one stops working at once."""
+    from scheduler.actions import triggers as action
+
+    with options.installation() as found:
+        _show(action.rotate_token(found, action.require(found, trigger_id)), as_json)
+
+
+@triggers.command()
+@click.argument("name", metavar="[ID|DAG]", required=False)
+@click.option("--problems", is_flag=True, help="Only what was lost, refused, cut off or failed.")
+@options.limit
+@options.as_json
+def history(name: str | None, problems: bool, limit: int | None, as_json: bool) -> None:
+    """Each firing of the triggers, and its outcome."""
+    from scheduler.actions import dags
+    from scheduler.actions import triggers as action
+
+    with options.installation() as found:
+        wanted = output.rows_wanted(limit, as_json)
+        rows = action.firings(found, name, problems=problems, limit=wanted)
+        if as_json:
+            output.show_json(rows)
+        else:
+            show_history(rows, dags.zones(found, rows), problems, limit)
+
+
+@triggers.command()
+@options.as_json
+def status(as_json: bool) -> None:
+    """Whether anything is running the triggers, and what ails them."""
+    from scheduler.actions import triggers as action
+
+    with options.installation() as found:
+        state = action.status(found)
+    if as_json:
+        output.show_json(state)
+        return
+    output.show_fields(
+        {
+            "scheduler": state["scheduler"] or "none, so nothing fires. Start `dagbeat serve`.",
+            "listener": state["listener"] or state["listener_problem"],
+            "triggers": f"{state['enabled']:,} on, {state['disabled']:,} off",
+        }
+        | {
+            each["id"]: each["problem"] + (f" Log: {each['log']}" if each["log"] else "")
+            for each in state["problems"]
+        }
+    )
+
+
+@triggers.command()
+@click.argument("switch", type=click.Choice(["on", "off", "status"], case_sensitive=False))
+@options.folder
+@options.as_json
+def login(switch: str, folder: Path, as_json: bool) -> None:
+    """Start `serve FOLDER` whenever you log in."""
+    from scheduler.actions.login import Service
+
+    service = Service(options.settings().home)
+    if switch == "on":
+        with options.installation() as found:
+            service.install(found, folder)
+    elif switch == "off":
+        service.remove()
+    state = service.status()
+    if state["enabled"]:
+        said = f"On, through {state['file']}. To start it now: {state['start']}"
+    else:
+        said = "Off." + (f" If it is running: {state['stop']}" if switch == "off" else "")
+    output.show_done(state, said, as_json)
+
+
+COMMANDS = [triggers]

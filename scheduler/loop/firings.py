@@ -1,0 +1,125 @@
+"""A declared or added trigger has fired: applying its overlap policy.
+
+A firing that has to wait is a queued run with its events, so it is as durable as any run.
+"""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.params import check_conf
+from dag_parser.spec.triggers import Overlap
+from scheduler.loop import edits, starts
+from scheduler.loop.passes import Pass
+from scheduler.loop.state import Dag, Trigger
+from scheduler.rules import overlap
+from scheduler.rules.gate import Firing, numbered_run_id, tick_run_id
+from scheduler.rules.overlap import Move, Verdict
+from scheduler.rules.requests import Cancel
+from scheduler.rules.schedule import Dates, Tick, manual_dates
+from scheduler.rules.states import Outcome, RunType
+from scheduler.store import schema, triggers
+from scheduler.store.runs import RunRow
+
+
+class Fired(NamedTuple):
+    outcome: Outcome
+    run_id: str | None = None
+    reason: str | None = None
+    full: bool = False  # it was refused only for now
+
+
+def waiting(p: Pass, trigger: Trigger) -> int:
+    return len(p.state.dags[trigger.row.dag_id].lines.get(trigger.row.id, ()))
+
+
+def judge(p: Pass, trigger: Trigger, policy: Overlap | None = None) -> Fired | Move:
+    """What a firing would come to, if it would get no run. Changes nothing."""
+    dag, spec = p.state.dags[trigger.row.dag_id], trigger.row.spec
+    if problem := misfit(p, dag, trigger):
+        return Fired(Outcome.REFUSED, reason=problem)
+    own = waiting(p, trigger)
+    standing = starts.standing(p, dag)
+    match overlap.verdict(policy or spec.overlap, standing, dag.queued, own, spec.max_waiting):
+        case Verdict(Move.SKIP, reason):
+            return Fired(Outcome.SKIPPED, reason=reason)
+        case Verdict(Move.FULL, reason):
+            return Fired(Outcome.REFUSED, reason=reason, full=True)
+        case Verdict(move):
+            return move
+
+
+def misfit(p: Pass, dag: Dag, trigger: Trigger) -> str | None:
+    """Why the DAG could not run on the trigger's inputs."""
+    if trigger.fits_version != dag.stored.version_id:
+        pin = p.state.current_pin(dag)
+        try:
+            params = p.library.pinned(p.conn, [pin])[pin].graph.params
+            check_conf(params, json.loads(trigger.row.spec.inputs))
+        except DefinitionError as error:
+            return str(error)
+        trigger.fits_version = dag.stored.version_id
+    return None
+
+
+def fire(
+    p: Pass, trigger: Trigger, reason: str, events: Sequence[str], dates: Dates | None = None
+) -> Fired:
+    """`events` are JSON objects."""
+    row, dag = trigger.row, p.state.dags[trigger.row.dag_id]
+    outside = overlap.outside_dates(dag.stored.head, p.now)
+    move = Fired(Outcome.SKIPPED, reason=outside) if outside else judge(p, trigger)
+    if isinstance(move, Fired):
+        p.note(row.dag_id, row.id, move.outcome, f"{reason}; {move.reason}")
+        return move
+    dates = dates or manual_dates(dag.stored.schedule, p.now)
+    firing = Firing(row.dag_id, row.id, RunType.TRIGGERED, "", dates, reason=reason)
+    stamp = json.dumps({"trigger_id": row.id, "received_at": p.now.isoformat()})[1:]
+    return _carry_out(p, trigger, move, firing, [f"{event[:-1]}, {stamp}" for event in events])
+
+
+def fire_tick(p: Pass, trigger: Trigger, tick: Tick, *, catching_up: bool) -> Fired:
+    """The caller records a tick that gets no run, since it may be one of a long stretch."""
+    row, policy = trigger.row, "wait" if catching_up else trigger.row.spec.overlap
+    move = judge(p, trigger, policy)
+    if isinstance(move, Fired):
+        return move
+    run_id = tick_run_id(row.id, tick.at)
+    firing = Firing(row.dag_id, row.id, RunType.SCHEDULED, run_id, tick.dates, row.id, tick.at)
+    firing = replace(firing, reason="catchup" if catching_up else None, overlap=policy)
+    return _carry_out(p, trigger, move, firing, [])
+
+
+def _carry_out(p: Pass, trigger: Trigger, move: Move, firing: Firing, events: list[str]) -> Fired:
+    row, dag = trigger.row, p.state.dags[trigger.row.dag_id]
+    firing = replace(firing, conf=row.spec.inputs, overlap=firing.overlap or row.spec.overlap)
+    if move == Move.REPLACE:
+        for run in list(dag.running):
+            edits.cancel(p, Cancel(row.dag_id, run, f"trigger {row.id}"))
+    line = dag.lines.get(row.id) if move != Move.JOIN else None
+    last = next(reversed(line.values())) if line else None
+    count, size = _weigh(p, last) if last and events else (0, 0)
+    results = []
+    for portion in overlap.portions(events, count, size):
+        if last is None:
+            number = int.from_bytes(os.urandom(5))
+            run_id = firing.run_id or numbered_run_id(RunType.TRIGGERED, p.now, number)
+            last, outcome = starts.line_up(p, replace(firing, run_id=run_id))
+            results.append(Fired(outcome, run_id))
+        elif portion or not events:
+            more = {"run_id": last.run_id, "ticks": (firing.tick, firing.tick)}
+            p.note(row.dag_id, row.id, Outcome.FOLDED, firing.reason, **more)
+            results.append(Fired(Outcome.FOLDED, last.run_id))
+        for number, body in enumerate(portion, count):
+            event = {"run": last.id, "number": number, "body": body}
+            p.changes.append(schema.trigger_events, event)
+        last, count = None, 0
+    return results[0]
+
+
+def _weigh(p: Pass, run: RunRow) -> tuple[int, int]:
+    p.flush()
+    return triggers.weigh_events(p.conn, run.id)

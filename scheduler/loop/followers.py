@@ -1,0 +1,52 @@
+"""The `OnDag` trigger: it fires in the transaction that ends the upstream run."""
+
+import json
+
+from dag_parser.spec.limits import MAX_PAYLOAD_BYTES
+from dag_parser.spec.triggers import OnDagSpec
+from scheduler.loop import firings
+from scheduler.loop.passes import Pass
+from scheduler.rules.progress import UNMAPPED
+from scheduler.rules.states import RunState, RunType
+from scheduler.store import runs
+from scheduler.store.runs import RunRow
+
+_HEARD = {
+    "completed": (RunState.SUCCESS,),
+    "failed": (RunState.FAILED,),
+    "any": (RunState.SUCCESS, RunState.FAILED),
+}
+
+
+def follow(p: Pass) -> None:
+    while p.unfollowed_runs:
+        ended, p.unfollowed_runs = p.unfollowed_runs, []
+        for run in ended:
+            is_backfill = run.backfill_id is not None or run.run_type == RunType.BACKFILL
+            for trigger in p.state.followers[run.dag_id].values():
+                spec = trigger.row.spec
+                assert isinstance(spec, OnDagSpec)
+                if run.state in _HEARD[spec.status] and (spec.backfills or not is_backfill):
+                    reason = f"{run.dag_id} {run.run_id} ended as {run.state}"
+                    firings.fire(p, trigger, reason, [_event(p, run, spec)], run.dates)
+
+
+def _event(p: Pass, run: RunRow, spec: OnDagSpec) -> str:
+    event = {"type": "dag", "dag_id": run.dag_id, "run_id": run.run_id, "state": run.state}
+    if not spec.pass_outputs:
+        return json.dumps(event)
+    p.flush()
+    outputs: dict[str, object] = {}
+    mapped: dict[str, list[object]] = {}
+    too_large, room = set(), MAX_PAYLOAD_BYTES
+    for task_id, index, value in runs.pull_xcoms(p.conn, run.id, "return_value", None, None):
+        if len(value) > room:
+            too_large.add(task_id)
+            continue
+        room -= len(value)
+        if index == UNMAPPED:
+            outputs[task_id] = json.loads(value)
+        else:
+            mapped.setdefault(task_id, []).append(json.loads(value))
+    kept = {name: value for name, value in (outputs | mapped).items() if name not in too_large}
+    return json.dumps(event | {"outputs": kept, "outputs_left_out": sorted(too_large)})

@@ -1,0 +1,146 @@
+"""Triggers that look at the outside world: files, git and conditions.
+
+Each look is a process of the executor's, so the loop never waits for a disk or for users' code.
+"""
+
+import logging
+import os
+from datetime import datetime, timedelta
+
+from dag_parser.spec.attempt import Assignment, Result, RunInfo
+from dag_parser.spec.triggers import (
+    AnyPolled,
+    ConditionSpec,
+    FileWatchSpec,
+    Finding,
+    Poll,
+    PolledSpec,
+)
+from scheduler.loop import firings
+from scheduler.loop.passes import Pass
+from scheduler.loop.slots import Slot
+from scheduler.loop.state import Look, Trigger
+from scheduler.rules import overlap, own_writes
+from scheduler.rules.states import Outcome
+from scheduler.store import runs, schema, triggers
+
+log = logging.getLogger("dagbeat")
+
+AT_ONCE = 16
+_REASONS = {"git": "the branch moved", "condition": "the condition holds"}
+
+
+def _spec(trigger: Trigger) -> AnyPolled:
+    assert isinstance(trigger.row.spec, PolledSpec)
+    return trigger.row.spec
+
+
+def first_at(p: Pass, trigger: Trigger) -> datetime:
+    """At once, unless a restart would then make a condition fire more often than it is polled."""
+    spec, last = _spec(trigger), trigger.row.state.polled_at
+    if isinstance(spec, ConditionSpec) and spec.every_true and last and last <= p.now:
+        return last + timedelta(seconds=spec.poll_interval)
+    return p.now
+
+
+def stir(p: Pass, trigger: Trigger) -> None:
+    """Look once the folder has been quiet, or has had its longest wait."""
+    if isinstance(spec := trigger.row.spec, FileWatchSpec):
+        trigger.stirred_at = trigger.stirred_at or p.now
+        p.wake_trigger(trigger, _within_longest_wait(p, trigger, spec.debounce))
+
+
+def _within_longest_wait(p: Pass, trigger: Trigger, seconds: float) -> datetime:
+    at, spec = p.now + timedelta(seconds=seconds), trigger.row.spec
+    if isinstance(spec, FileWatchSpec) and trigger.stirred_at:
+        return min(at, trigger.stirred_at + timedelta(seconds=spec.max_wait))
+    return at
+
+
+def reserve(p: Pass) -> None:
+    due = p.state.due_polls
+    room = AT_ONCE - sum(slot.key.kind == "poll" for slot in p.slots) if due else 0
+    for trigger in list(due):
+        if room <= 0:
+            break
+        if p.slots.of(trigger.key):
+            continue
+        del due[trigger]
+        dag, spec = p.state.dags[trigger.row.dag_id], _spec(trigger)
+        if dag.paused_at or not p.state.is_active(trigger):
+            trigger.stirred_at = None
+            continue  # its cursor stands, so whatever happens meanwhile is found afterwards
+        is_full = firings.waiting(p, trigger) >= spec.max_waiting
+        if is_full or overlap.outside_dates(dag.stored.head, p.now):
+            trigger.stirred_at = None
+            p.wake_trigger(trigger, p.now + timedelta(seconds=spec.poll_interval))
+            continue
+        pin = p.state.current_pin(dag)
+        p.slots.reserve(Look(trigger, p.library.pinned(p.conn, [pin])[pin].code))
+        room -= 1
+
+
+def begin(p: Pass, slot: Slot, look: Look) -> None:
+    trigger, row, spec = look.trigger, look.trigger.row, _spec(look.trigger)
+    overdue = _within_longest_wait(p, trigger, 1) <= p.now
+    trigger.stirred_at = None if overdue else trigger.stirred_at
+    p.flush()
+    folder = os.path.dirname(os.path.join(look.code.folder, look.code.file))
+    poll = Poll(
+        row.id, spec, folder, triggers.poll_cursor(p.conn, row.state.id), row.since, overdue
+    )
+    no_run = RunInfo(row.dag_id, "", "", p.now, p.now, p.now, p.now)
+    slot.assignment, slot.timeout = Assignment(no_run, "", now=p.now, poll=poll), spec.timeout
+
+
+def conclude(p: Pass, trigger: Trigger, result: Result) -> None:
+    row, state, finding = trigger.row, trigger.row.state, result.finding
+    if not (finding and finding.again_in is not None) and trigger.wake_at is None:
+        trigger.stirred_at = None
+    if not p.state.is_active(trigger):
+        return
+    if result.error and result.error != state.problem:
+        log.warning("%s: trigger %s: %s", row.dag_id, row.id, result.error)
+        p.note(row.dag_id, row.id, Outcome.MISSED, f"its poll failed: {result.error}")
+    state.polled_at, state.problem = p.now, result.error
+    at = p.now + timedelta(seconds=_spec(trigger).poll_interval)
+    if finding and not p.state.dags[row.dag_id].paused_at:
+        at = _follow(p, trigger, finding) or at
+    p.save_trigger(trigger)
+    p.wake_trigger(trigger, min(at, trigger.wake_at or at))
+
+
+def _follow(p: Pass, trigger: Trigger, finding: Finding) -> datetime | None:
+    """Fire, and move the cursor. Returns when to look again, if that is sooner than usual."""
+    row, count = trigger.row, len(finding.events)
+    if finding.ages and (later := _mind_own_writes(p, trigger, finding)):
+        return later
+    if finding.cursor is not None:
+        p.changes.put(schema.poll_cursors, {"id": row.state.id, "cursor": finding.cursor})
+    if count:
+        reason = _REASONS.get(row.spec.kind) or f"{count:,} file{'s' * (count != 1)} changed"
+        firings.fire(p, trigger, reason, finding.events)
+    if finding.again_in is None:
+        return None
+    trigger.stirred_at = trigger.stirred_at or p.now
+    return _within_longest_wait(p, trigger, finding.again_in)
+
+
+def _mind_own_writes(p: Pass, trigger: Trigger, finding: Finding) -> datetime | None:
+    """Returns a time to look again if these changes are not to fire yet."""
+    row, state, dag = trigger.row, trigger.row.state, p.state.dags[trigger.row.dag_id]
+    p.flush()
+    recent = (*runs.newest(p.conn, row.dag_id, limit=own_writes.STREAK), *dag.running.values())
+    spans = [(run.started_at, run.ended_at or p.now) for run in recent if run.started_at]
+    if not own_writes.all_during((p.now - timedelta(seconds=a) for a in finding.ages), spans):
+        state.own_writes = 0
+    elif state.own_writes < own_writes.STREAK:
+        state.own_writes += not firings.waiting(p, trigger)  # a fold starts no further run
+    elif (ends := own_writes.trial_ends(spans)) > p.now or dag.queued:
+        return max(ends, p.now + timedelta(seconds=1))
+    else:
+        state.off_reason, state.was_active, p.triggers_changed = own_writes.REASON, False, True
+        log.warning("%s: trigger %s is turned off: %s", row.dag_id, row.id, own_writes.REASON)
+        p.note(row.dag_id, row.id, Outcome.REFUSED, f"turned off: {own_writes.REASON}")
+        return p.now
+    return None

@@ -1,0 +1,111 @@
+"""What commands, watchers and the webhook listener ask about triggers."""
+
+from datetime import datetime
+
+from dag_parser.spec.limits import MAX_TRIGGERS_PER_DAG
+from dag_parser.spec.triggers import OnDagSpec, WebhookSpec
+from scheduler.errors import Refusal
+from scheduler.loop import edits, firings, polls, triggers
+from scheduler.loop.firings import Fired
+from scheduler.loop.passes import Pass
+from scheduler.loop.state import Dag, Trigger
+from scheduler.rules import requests, trigger_cycles
+from scheduler.rules.states import Outcome
+from scheduler.store import schema
+from scheduler.store import triggers as stored
+from scheduler.store.triggers import TriggerRow
+
+
+def grant(p: Pass, dag: Dag, request: requests.TriggerRequest) -> object:
+    if request.trigger_id not in dag.triggers:
+        triggers.reload(p, [dag.dag_id])  # the ingest's own request may not be visible yet
+    trigger = dag.triggers.get(request.trigger_id)
+    if isinstance(request, requests.SaveTrigger):
+        trigger = _save(p, dag, trigger, request)
+    elif trigger is None:
+        raise Refusal(f"DAG {dag.dag_id!r} no longer has the trigger {request.trigger_id}.")
+    match request:
+        case requests.Call():
+            return _call(p, trigger, request)
+        case requests.Stir():
+            polls.stir(p, trigger)
+            return None
+        case requests.SwitchTrigger():
+            if request.off_reason is None and not trigger.row.spec.enabled:
+                raise Refusal(f"{dag.stored.file} says enabled=False. Change it there.")
+            trigger.row.state.off_reason = request.off_reason
+        case requests.SetToken():
+            trigger.row.state.token_hash = request.token_hash
+        case requests.RemoveTrigger():
+            _require_added(dag, trigger)
+            for run in list(dag.lines.get(trigger.row.id, ())):
+                edits.cancel(p, requests.Cancel(dag.dag_id, run, request.by))
+            stored.remove(p.conn, [trigger.row.id])
+    p.save_trigger(trigger)
+    triggers.reload(p, [dag.dag_id])
+    return None
+
+
+def _require_added(dag: Dag, trigger: Trigger) -> None:
+    if trigger.row.declared:
+        raise Refusal(
+            f"Trigger {trigger.row.id} is declared in {dag.stored.file}. Change it there, or turn "
+            f"it off with `dagbeat triggers disable {trigger.row.id}`."
+        )
+
+
+def _save(p: Pass, dag: Dag, old: Trigger | None, request: requests.SaveTrigger) -> Trigger:
+    spec, state = request.spec, stored.new_state()
+    state.token_hash, state.off_reason = request.token_hash, request.off_reason
+    row = TriggerRow(request.trigger_id, dag.dag_id, spec, False, p.now, request.since, state)
+    if old:
+        _require_added(dag, old)
+        state.token_hash, state.off_reason = old.row.state.token_hash, old.row.state.off_reason
+        if old.row.spec.subject == spec.subject:
+            row.created_at, row.since, row.state = old.row.created_at, old.row.since, old.row.state
+    elif len(dag.triggers) >= MAX_TRIGGERS_PER_DAG:
+        raise Refusal(f"A DAG may have {MAX_TRIGGERS_PER_DAG} triggers. Remove one first.")
+    trigger = Trigger(row)
+    if problem := firings.misfit(p, dag, trigger):
+        raise Refusal(
+            f"DAG {dag.dag_id!r} could not run from this trigger. {problem} "
+            "A trigger's conf is given with --input NAME=JSON."
+        )
+    if isinstance(spec, OnDagSpec):
+        upstreams = {
+            name: trigger_cycles.upstreams_of(
+                each.row.spec for each in (other.triggers | own).values()
+            )
+            for name, other in p.state.dags.items()
+            for own in [{row.id: trigger} if other is dag else {}]
+            if not other.stored.retired_at
+        }
+        if cycle := trigger_cycles.cycle_in(upstreams):
+            raise Refusal(trigger_cycles.in_words(cycle))
+    stored.save(p.conn, [row])
+    return trigger
+
+
+def _call(p: Pass, trigger: Trigger, request: requests.Call) -> Fired:
+    row = trigger.row
+    if request.key and (earlier := stored.earlier_call(p.conn, row.state.id, request.key)):
+        return Fired(Outcome(earlier.outcome), earlier.run_id, "this key has been used before")
+    if row.off_reason:
+        return Fired(Outcome.REFUSED, reason=f"the trigger is off: {row.off_reason}")
+    event = f'{{"type": "webhook", "payload": {request.payload}}}'
+    fired = firings.fire(p, trigger, "a webhook call", [event])
+    if request.key and fired.outcome != Outcome.REFUSED:
+        call = {"state_id": row.state.id, "key": request.key, "at": p.now}
+        p.changes.append(schema.calls, call | {"outcome": fired.outcome, "run_id": fired.run_id})
+    return fired
+
+
+def note_unheard(p: Pass, since: datetime, until: datetime) -> None:
+    for dag in p.state.dags.values():
+        for trigger in dag.triggers.values():
+            row = trigger.row
+            if isinstance(row.spec, WebhookSpec) and p.state.is_active(trigger):
+                span = max(since, row.created_at), until
+                times = " to ".join(at.isoformat(timespec="seconds") for at in span)
+                reason = f"nothing listened from {times}; callers had to try again"
+                p.note(row.dag_id, row.id, Outcome.MISSED, reason, ticks=span)

@@ -1,0 +1,94 @@
+"""Keeping declared and added triggers in memory, and attending to those whose time has come."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from dag_parser.spec.triggers import CronSpec, OnDagSpec, PolledSpec
+from scheduler.loop import clocks, firings, polls
+from scheduler.loop.passes import Pass
+from scheduler.loop.state import Dag, Trigger
+from scheduler.rules import cron_triggers
+from scheduler.rules.ticks import Cursor, Stretch
+from scheduler.store import triggers
+from scheduler.store.triggers import TriggerRow
+
+
+def reload(p: Pass, dag_ids: Collection[str] | None) -> None:
+    """Read the triggers of these DAGs again; with None, of all."""
+    p.flush()
+    before: dict[str, Trigger] = {}
+    for dag in (p.state.dags[name] for name in dag_ids or () if name in p.state.dags):
+        before |= dag.triggers
+        dag.triggers = {}
+    for trigger in before.values():
+        if isinstance(trigger.row.spec, OnDagSpec):
+            p.state.followers[trigger.row.spec.upstream].pop(trigger.row.id, None)
+    rows = [row for row in triggers.load(p.conn, dag_ids) if row.dag_id in p.state.dags]
+    for row in rows:
+        old = before.pop(row.id, None)
+        _take_up(p, row, old if old and old.row.state.id == row.state.id else None)
+    if before or (dag_ids is None and p.state.scope is None):
+        triggers.forget_unused_states(p.conn)
+    p.triggers_changed |= bool(rows or before)
+
+
+def _take_up(p: Pass, row: TriggerRow, known: Trigger | None) -> None:
+    dag, spec, state = p.state.dags[row.dag_id], row.spec, row.state
+    trigger = dag.triggers[row.id] = known or Trigger(row)
+    trigger.row, trigger.fits_version = row, None
+    if (active := p.state.is_active(trigger)) != state.was_active:
+        # What it would have done while it was off is not caught up.
+        state.was_active, state.settled, state.own_writes = active, p.now, 0
+        p.save_trigger(trigger)
+    if isinstance(spec, OnDagSpec) and active:
+        p.state.followers[spec.upstream][row.id] = trigger
+    elif isinstance(spec, CronSpec):
+        trigger.schedule = cron_triggers.schedule_of(spec, dag.stored.head, row.created_at)
+    _wake(p, trigger)
+
+
+def set_paused(p: Pass, dag: Dag, paused: bool, at: datetime) -> None:
+    """Pause or unpause a DAG's own clock and its triggers."""
+    for trigger in dag.triggers.values():
+        if dag.paused_at and not paused and p.state.is_active(trigger):
+            _tick(p, trigger, at)
+            _wake(p, trigger)
+    clocks.set_paused(p, dag, paused, at)
+
+
+def _wake(p: Pass, trigger: Trigger) -> None:
+    if p.state.scope is None and trigger.schedule:
+        p.wake_trigger(trigger, p.now)
+    elif p.state.scope is None and isinstance(trigger.row.spec, PolledSpec):
+        p.wake_trigger(trigger, polls.first_at(p, trigger))
+
+
+def attend(p: Pass, trigger: Trigger) -> None:
+    if not p.state.is_active(trigger):
+        trigger.stirred_at = None
+    elif trigger.schedule:
+        _tick(p, trigger, p.now)
+    else:
+        p.state.due_polls[trigger] = None
+
+
+def _tick(p: Pass, trigger: Trigger, now: datetime) -> None:
+    row, spec, state = trigger.row, trigger.row.spec, trigger.row.state
+    if not (isinstance(spec, CronSpec) and trigger.schedule):
+        return
+    cursor, paused_at = Cursor(state.settled, state.last_tick), p.state.dags[row.dag_id].paused_at
+    step = cron_triggers.advance(spec, trigger.schedule, cursor, now, paused_at)
+    catching_up = cron_triggers.catches_up(spec, step, now, firings.waiting(p, trigger))
+    clocks.record(p, ((row.dag_id, row.id, stretch) for stretch in step.dropped))
+    for tick in step.fire:
+        fired = firings.fire_tick(p, trigger, tick, catching_up=catching_up)
+        if fired.run_id is None:
+            follows = tick.dates.data_interval_start
+            lost = Stretch(fired.outcome, fired.reason or "", tick.at, tick.at, 1, follows)
+            p.flush()
+            clocks.record(p, [(row.dag_id, row.id, lost)])
+    if step.cursor != cursor:
+        state.settled, state.last_tick = step.cursor.settled, step.cursor.last_tick
+        p.save_trigger(trigger)
+    if p.state.scope is None:
+        p.wake_trigger(trigger, step.wake_at)

@@ -1,0 +1,159 @@
+"""Triggers, what the leader keeps about each, and the events that they hand to runs."""
+
+import os
+import time
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, fields
+from datetime import datetime
+
+import msgspec
+from sqlalchemy import Connection, delete, func, select
+
+from dag_parser.spec.triggers import AnyTrigger, OnDagSpec
+from scheduler.store import schema as s
+from scheduler.store.batches import AnyRow, among, upsert
+from scheduler.store.changes import as_row
+
+_specs = msgspec.json.Decoder(AnyTrigger)
+
+
+@dataclass(slots=True)
+class TriggerState:
+    id: str
+    off_reason: str | None = None
+    token_hash: str | None = None
+    was_active: bool = True  # when a leader last looked
+    settled: datetime | None = None
+    last_tick: datetime | None = None
+    polled_at: datetime | None = None
+    problem: str | None = None  # of the last poll
+    own_writes: int = 0  # firings in a row
+
+
+@dataclass(slots=True)
+class TriggerRow:
+    id: str
+    dag_id: str
+    spec: AnyTrigger
+    declared: bool
+    created_at: datetime
+    since: float
+    state: TriggerState
+
+    @property
+    def off_reason(self) -> str | None:
+        return self.state.off_reason if self.spec.enabled else "its file says enabled=False"
+
+
+_STATE = [field.name for field in fields(TriggerState)][1:]
+
+
+def load(
+    conn: Connection,
+    dag_ids: Collection[str] | None = None,
+    *,
+    id_: str | None = None,
+    kinds: Collection[str] = (),
+) -> list[TriggerRow]:
+    own, states = s.triggers.c, s.trigger_states
+    query = select(s.triggers, *states.c[*_STATE]).outerjoin(states, states.c.id == own.state_id)
+    if dag_ids is not None:
+        query = query.where(among(conn, own.dag_id, dag_ids))
+    if id_ is not None:
+        query = query.where(own.id == id_)
+    if kinds:
+        query = query.where(own.kind.in_(kinds))
+    return [_row(row) for row in conn.execute(query.order_by(own.dag_id, own.created_at, own.id))]
+
+
+def _row(row: AnyRow) -> TriggerRow:
+    kept = () if row.was_active is None else row[-len(_STATE) :]
+    state, spec = TriggerState(row.state_id, *kept), _specs.decode(row.spec)
+    return TriggerRow(row.id, row.dag_id, spec, row.declared, row.created_at, row.since, state)
+
+
+def new_state() -> TriggerState:
+    return TriggerState(os.urandom(12).hex())
+
+
+def save(conn: Connection, rows: Sequence[TriggerRow]) -> None:
+    def columns(row: TriggerRow) -> dict[str, object]:
+        spec = msgspec.json.encode(row.spec).decode()
+        stored = as_row(row, spec=spec, kind=row.spec.kind, state_id=row.state.id)
+        del stored["state"]
+        return stored
+
+    upsert(conn, s.triggers, [columns(row) for row in rows])
+
+
+def remove(conn: Connection, ids: Collection[str]) -> None:
+    if ids:
+        conn.execute(delete(s.triggers).where(among(conn, s.triggers.c.id, ids)))
+
+
+def declare(conn: Connection, by_dag: Mapping[str, Sequence[AnyTrigger]], now: datetime) -> None:
+    """Make these the DAGs' declared triggers. One that was edited goes on from where it was."""
+    wanted = {spec.declared_id(id_): (id_, spec) for id_, specs in by_dag.items() for spec in specs}
+    before = {row.id: row for row in load(conn, by_dag) if row.declared} if by_dag else {}
+    gone = [row for id_, row in before.items() if id_ not in wanted]
+    estates = {(row.dag_id, row.spec.kind, row.spec.subject): row for row in gone}
+    rows = []
+    for id_, (dag_id, spec) in wanted.items():
+        old = before.get(id_) or estates.pop((dag_id, spec.kind, spec.subject), None)
+        past = (old.created_at, old.since, old.state) if old else (now, time.time(), new_state())
+        rows.append(TriggerRow(id_, dag_id, spec, True, *past))
+    remove(conn, [row.id for row in gone])
+    save(conn, rows)
+
+
+def forget_unused_states(conn: Connection) -> None:
+    for table in (s.trigger_states, s.poll_cursors):
+        conn.execute(delete(table).where(table.c.id.not_in(select(s.triggers.c.state_id))))
+
+
+def upstreams(conn: Connection, *, declared: bool) -> dict[str, list[str]]:
+    """What each live DAG's `OnDag` triggers wait for."""
+    retired = set(conn.scalars(select(s.dags.c.dag_id).where(s.dags.c.retired_at.is_not(None))))
+    found: dict[str, list[str]] = {}
+    for row in load(conn, kinds=["dag"]):
+        if (
+            isinstance(row.spec, OnDagSpec)
+            and row.declared == declared
+            and row.dag_id not in retired
+        ):
+            found.setdefault(row.dag_id, []).append(row.spec.upstream)
+    return found
+
+
+def folders(conn: Connection, dag_ids: Collection[str]) -> dict[str, str]:
+    """The folder of each live DAG's file."""
+    query = select(s.dags.c.dag_id, *s.versions.c["folder", "file"]).where(
+        s.versions.c.id == s.dags.c.version_id,
+        s.dags.c.retired_at.is_(None),
+        among(conn, s.dags.c.dag_id, dag_ids),
+    )
+    return {id_: os.path.dirname(os.path.join(*path)) for id_, *path in conn.execute(query)}
+
+
+def poll_cursor(conn: Connection, state_id: str) -> str | None:
+    query = select(s.poll_cursors.c.cursor).where(s.poll_cursors.c.id == state_id)
+    cursor: str | None = conn.scalar(query)
+    return cursor
+
+
+def events_of(conn: Connection, run: int) -> list[str]:
+    events = s.trigger_events.c
+    return list(conn.scalars(select(events.body).where(events.run == run).order_by(events.number)))
+
+
+def weigh_events(conn: Connection, run: int) -> tuple[int, int]:
+    """How many events a run has, and their size."""
+    events = s.trigger_events.c
+    query = select(func.count(), func.sum(func.length(events.body))).where(events.run == run)
+    count, size = conn.execute(query).one()
+    return count, size or 0
+
+
+def earlier_call(conn: Connection, state_id: str, key: str) -> AnyRow | None:
+    query = select(*s.calls.c["outcome", "run_id"]).filter_by(state_id=state_id, key=key)
+    return conn.execute(query).first()

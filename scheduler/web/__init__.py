@@ -1,0 +1,1 @@
+"""The HTTP listener. Like the command line, it parses, calls an action and renders."""

@@ -1,0 +1,138 @@
+"""`POST /webhook/{dag_id}` and `POST /hooks/{trigger_id}`."""
+
+import asyncio
+import logging
+import math
+import time
+from collections import defaultdict
+
+from fastapi import APIRouter, HTTPException, Request
+from sqlalchemy.exc import SQLAlchemyError
+from starlette.requests import ClientDisconnect
+
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.limits import MAX_ID_LENGTH, MAX_PAYLOAD_BYTES
+from dag_parser.spec.triggers import WebhookSpec
+from dag_parser.spec.values import to_json
+from scheduler.actions import typed, webhooks
+from scheduler.actions.installation import Installation
+from scheduler.errors import Refusal
+from scheduler.rules.allowance import Allowance
+from scheduler.rules.requests import Answer, Call
+from scheduler.rules.states import Outcome
+from scheduler.store.triggers import TriggerRow
+
+log = logging.getLogger("dagbeat")
+
+_SIGNATURES = ("x-hub-signature-256", "x-daggle-signature", "x-dagbeat-signature")
+_KEYS = ("idempotency-key", "x-idempotency-key", "x-github-delivery")
+# The leader answers a batch in one pass, so this bounds what a burst can cost a tick.
+_BATCH = 25
+_ESCAPED_GROWTH = 6  # stored JSON is ASCII
+_UNSURE = "The call may not have been stored. Send it again, with the same Idempotency-Key."
+
+Reply = dict[str, str | None]
+
+
+class Webhooks:
+    def __init__(self, found: Installation) -> None:
+        self._found = found
+        self._allowances: defaultdict[str, Allowance] = defaultdict(Allowance)
+        self._waiting: list[tuple[Call, asyncio.Future[Answer | None]]] = []
+        self._courier: asyncio.Task[None] | None = None
+        self._complained: set[str] = set()
+        self.router = APIRouter(include_in_schema=False)
+        self.router.post("/webhook/{dag_id:path}", status_code=202)(self.by_dag)
+        self.router.post("/hooks/{trigger_id}", status_code=202)(self.by_id)
+
+    async def by_dag(self, dag_id: str, request: Request) -> Reply:
+        return await self._take(request, dag_id, None)
+
+    async def by_id(self, trigger_id: str, request: Request) -> Reply:
+        return await self._take(request, None, trigger_id)
+
+    async def _take(self, request: Request, dag_id: str | None, trigger_id: str | None) -> Reply:
+        if "origin" in request.headers or "sec-fetch-site" in request.headers:
+            raise HTTPException(403, "Calls from web pages are refused.")
+        body = await _body(request)
+        try:
+            rows = await asyncio.to_thread(webhooks.candidates, self._found, dag_id, trigger_id)
+        except SQLAlchemyError:
+            raise HTTPException(503, "The database is away. Try again.", _after(5)) from None
+        if not rows or not (dag_id or trigger_id):
+            raise HTTPException(404, "There is no such webhook.")
+        row = self._authenticated(rows, request, body)
+        assert isinstance(row.spec, WebhookSpec)
+        if wait := self._allowances[row.id].take(row.spec.rate_limit, time.monotonic()):
+            limit = f"This webhook takes {row.spec.rate_limit:,} calls a minute."
+            raise HTTPException(429, limit, _after(wait))
+        answer = await self._answer(_call(row, request, body))
+        if answer is None:
+            raise HTTPException(503, _UNSURE, _after(5))
+        if answer.refusal:
+            raise HTTPException(409, answer.refusal)
+        outcome, run_id, reason, full = answer.value
+        if outcome == Outcome.REFUSED:
+            raise HTTPException(
+                429 if full else 409, f"Refused: {reason}", _after(5) if full else {}
+            )
+        about = {"dag_id": row.dag_id, "trigger_id": row.id}
+        return about | {"outcome": outcome, "run_id": run_id, "reason": reason}
+
+    def _authenticated(self, rows: list[TriggerRow], request: Request, body: bytes) -> TriggerRow:
+        scheme, _, token = request.headers.get("authorization", "").strip().partition(" ")
+        signatures = [request.headers[name] for name in _SIGNATURES if name in request.headers]
+        proof = webhooks.Proof(token.strip() if scheme.lower() == "bearer" else None, signatures)
+        for row in rows:
+            if webhooks.accepts(row, proof, body):
+                return row
+            if (problem := webhooks.lacks(row)) and row.id not in self._complained:
+                self._complained.add(row.id)
+                log.warning("Webhook %s of %s refuses every call: %s.", row.id, row.dag_id, problem)
+        challenge = {"WWW-Authenticate": "Bearer"}
+        raise HTTPException(401, "The token or the signature is missing or wrong.", challenge)
+
+    async def _answer(self, call: Call) -> Answer | None:
+        future: asyncio.Future[Answer | None] = asyncio.Future()
+        self._waiting.append((call, future))
+        if self._courier is None or self._courier.done():
+            self._courier = asyncio.create_task(self._carry())
+        return await asyncio.shield(future)
+
+    async def _carry(self) -> None:
+        while self._waiting:
+            batch, self._waiting = self._waiting[:_BATCH], self._waiting[_BATCH:]
+            try:
+                calls = [call for call, _ in batch]
+                answers = await asyncio.to_thread(webhooks.deliver, self._found, calls)
+            except SQLAlchemyError:
+                answers = [None] * len(batch)
+            for (_, future), answer in zip(batch, answers, strict=True):
+                future.set_result(answer)
+
+
+def _after(seconds: float) -> dict[str, str]:
+    return {"Retry-After": str(math.ceil(seconds))}
+
+
+async def _body(request: Request) -> bytes:
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > MAX_PAYLOAD_BYTES:
+                raise HTTPException(413, f"The body may have {MAX_PAYLOAD_BYTES:,} bytes.")
+    except ClientDisconnect:
+        raise HTTPException(400, "The body was cut off.") from None
+    return bytes(body)
+
+
+def _call(row: TriggerRow, request: Request, body: bytes) -> Call:
+    key = next(filter(None, map(request.headers.get, _KEYS)), None)
+    try:
+        value = typed.json_value(body, "The body", "Send JSON, or nothing.") if body.strip() else {}
+        payload = to_json(value, "The body", _ESCAPED_GROWTH * MAX_PAYLOAD_BYTES)
+        key = key and typed.name(key, "The idempotency key", MAX_ID_LENGTH)
+    except (Refusal, DefinitionError) as error:
+        raise HTTPException(400, str(error)) from None
+    return Call(row.dag_id, row.id, payload, key)
