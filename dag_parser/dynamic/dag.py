@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 import json
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta, tzinfo
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
@@ -19,6 +19,7 @@ from dag_parser.dynamic.dag_arguments import (
     in_one_spelling,
 )
 from dag_parser.dynamic.dataset import uris_of
+from dag_parser.dynamic.demand import Tide, Wave, Window, read_demand
 from dag_parser.dynamic.graph import Graph
 from dag_parser.dynamic.harvest import note_dag, warn
 from dag_parser.dynamic.moving_start import reads_the_present
@@ -60,6 +61,9 @@ class DAG:
     tags: list[str]
     partitions: tuple[Partition, ...]
     triggers: list[Trigger]
+    demand: Tide | Wave | None
+    windows: Window | Sequence[Window]
+    min_pull_interval: timedelta | float | str
     max_active_runs: int
     max_active_tasks: int | None
     max_consecutive_failed_dag_runs: int
@@ -342,6 +346,8 @@ class DAG:
             datasets=timing.datasets,
             triggers=tuple(trigger.spec for trigger in trigger_list("triggers", self.triggers)),
             outlets=uris_of(outlet for task in self.task_dict.values() for outlet in task.outlets),
+            inlets=uris_of(inlet for task in self.task_dict.values() for inlet in task.inlets),
+            demand=read_demand(self.demand, self.windows, self.min_pull_interval, timing.zone),
             max_active_runs=self.max_active_runs,
             max_active_tasks=self.max_active_tasks,
             starts_paused=self.dialect.starts_paused if paused is None else paused,

@@ -12,7 +12,7 @@ from dag_parser.dynamic.refusals import refuse
 from dag_parser.dynamic.schedule import Instant, Schedule, Timetable
 from dag_parser.dynamic.shaping.params import ParamsDict
 from dag_parser.dynamic.shaping.partitions import Partition, partitions
-from dag_parser.dynamic.triggers import Trigger, trigger_list
+from dag_parser.dynamic.triggers import Tide, Trigger, Wave, Window, trigger_list
 from dag_parser.spec.clock import Catchup, DateBy
 from dag_parser.spec.errors import DefinitionError
 
@@ -33,6 +33,9 @@ class DagArguments(TypedDict, total=False):
     catchup: bool | Catchup
     date_by: DateBy
     triggers: Trigger | Iterable[Trigger] | None
+    demand: Tide | Wave | None
+    windows: Window | Sequence[Window]
+    min_pull_interval: timedelta | float | str
     partitions: Partition | Sequence[Partition] | None
 
     max_active_runs: int
@@ -162,6 +165,9 @@ SETTINGS: dict[str, tuple[checks.Check[Any], object]] = {
     "tags": (lambda name, value: list(checks.names(name, value)), None),
     "partitions": (partitions, None),
     "triggers": (trigger_list, None),
+    "demand": (_kept, None),
+    "windows": (_kept, ()),
+    "min_pull_interval": (_kept, 1),
     "max_active_runs": (_limit, 16),
     "max_active_tasks": (checks.optional(_limit), None),
     "max_consecutive_failed_dag_runs": (checks.count, 0),

@@ -7,8 +7,8 @@ from datetime import timedelta, tzinfo
 from typing import Any, Literal, TypedDict, Unpack, get_args
 
 from dag_parser.dynamic import checks
+from dag_parser.dynamic.demand import Tide, Wave, Window
 from dag_parser.dynamic.shaping.timetables import ticks_of, zone_name
-from dag_parser.timetables import canonical_zone
 from dag_parser.dynamic.task_arguments import Duration
 from dag_parser.spec import triggers as specs
 from dag_parser.spec.clock import Catchup, ClockSpec
@@ -16,8 +16,19 @@ from dag_parser.spec.errors import DefinitionError, did_you_mean
 from dag_parser.spec.limits import MAX_CONF_BYTES, MAX_TRIGGERS_PER_DAG
 from dag_parser.spec.triggers import AnyTrigger, FileChange, Overlap
 from dag_parser.spec.values import to_json
+from dag_parser.timetables import canonical_zone
 
-__all__ = ["Condition", "Cron", "FileWatch", "GitChange", "OnDag", "Webhook"]
+__all__ = [
+    "Condition",
+    "Cron",
+    "FileWatch",
+    "GitChange",
+    "OnDag",
+    "Tide",
+    "Wave",
+    "Webhook",
+    "Window",
+]
 
 _MOST_WAITING = 100_000
 _DAY = 86_400
@@ -227,6 +238,8 @@ def longest_wait(debounce: float) -> float:
 def trigger_list(name: str, given: object) -> list[Trigger]:
     found: dict[str, Trigger] = {}
     for trigger in given if isinstance(given, Iterable) else filter(None, [given]):
+        if isinstance(trigger, Tide | Wave | Window):
+            raise DefinitionError("Give a Tide or a Wave as demand=, and a Window in windows=.")
         if not isinstance(trigger, Trigger):
             kinds = ", ".join(kind.__name__ for kind in Trigger.__subclasses__())
             raise checks.wrong(f"Each of {name}", trigger, f"one of {kinds}")

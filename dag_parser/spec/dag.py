@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from dag_parser.spec.clock import ClockSpec
 from dag_parser.spec.datasets import DatasetScheduleSpec
+from dag_parser.spec.demand import DemandSpec
 from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.partitions import PartitionSpec
 from dag_parser.spec.task import Moment, TaskSpec
@@ -26,7 +27,9 @@ class DagHead(Struct, frozen=True, omit_defaults=True):
     clock: ClockSpec | None = None
     datasets: DatasetScheduleSpec | None = None
     triggers: tuple[AnyTrigger, ...] = ()
+    demand: DemandSpec | None = None
     outlets: tuple[str, ...] = ()  # of all its tasks
+    inlets: tuple[str, ...] = ()
     max_active_runs: int = 16
     max_active_tasks: int | None = None  # across its runs
     starts_paused: bool = False

@@ -102,6 +102,12 @@ def upgrade() -> None:
     )
     op.create_index("dags_by_source", "dags", ["source"], unique=False)
     op.create_table(
+        "demand",
+        sa.Column("dag_id", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("dag_id"),
+    )
+    op.create_table(
         "events",
         sa.Column("id", ID, nullable=False),
         sa.Column("uri", sa.Text(), nullable=False),
@@ -272,6 +278,8 @@ def upgrade() -> None:
         sa.Column("origin", sa.Text(), nullable=True),
         sa.Column("trigger_id", sa.Text(), nullable=True),
         sa.Column("overlap", sa.Text(), nullable=True),
+        sa.Column("freshness", INSTANT, nullable=True),
+        sa.Column("window", sa.Double(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("dag_id", "clock", "tick", name="runs_by_tick"),
         sa.UniqueConstraint("dag_id", "run_id", name="runs_by_name"),

@@ -34,6 +34,7 @@ _FIELDS = (
     "error",
     "backfill_id",
     "trigger_id",
+    "freshness",
 )
 
 

@@ -15,6 +15,7 @@ from scheduler.cli import (
     dags,
     database,
     datasets,
+    demand,
     imports,
     output,
     runs,
@@ -56,7 +57,18 @@ def main() -> None:
     logging.getLogger("watchfiles").setLevel(logging.ERROR)
 
 
-for module in (service, dags, runs, backfills, datasets, triggers, stored, database, imports):
+for module in (
+    service,
+    dags,
+    runs,
+    backfills,
+    datasets,
+    triggers,
+    demand,
+    stored,
+    database,
+    imports,
+):
     for command in module.COMMANDS:
         main.add_command(command)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from scheduler.loop import clocks, datasets, triggers
+from scheduler.loop import clocks, datasets, demand, triggers
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag, Work
 from scheduler.rules.capacity import pool_resource
@@ -27,6 +27,7 @@ def reload(p: Pass, dag_ids: Collection[str] | None) -> None:
     # After the DAGs, so that every source that they name is known.
     p.state.snapshots = dags.current_snapshots(p.conn)
     triggers.reload(p, dag_ids)
+    demand.define(p, loaded)
 
 
 def reload_pools(p: Pass) -> None:

@@ -43,12 +43,11 @@ def restore(p: Pass, dag: Dag, event: Event, delivered: bool) -> None:
 
 def emit(p: Pass, work: Work, emissions: Iterable[Emission]) -> None:
     run = work.run.row
-    quiet = run.backfill_id is not None or run.run_type == RunType.BACKFILL
     by = run.dag_id, run.run_id, work.task.task_id
     # A mark or an empty task emits each outlet bare, and an alias then stands for no dataset.
     real = (e for e in emissions if e != Emission(e.uri) or not e.uri.startswith(ALIAS_PREFIX))
     entries = (events.entry(emission, p.now, run.dates, by=by) for emission in real)
-    (p.quiet_events if quiet else p.live_events).extend(entries)
+    (p.quiet_events if run.is_backfill else p.live_events).extend(entries)
 
 
 def publish(p: Pass) -> None:
@@ -62,6 +61,7 @@ def publish(p: Pass) -> None:
 def deliver(p: Pass, entries: list[dict[str, Any]]) -> list[Event]:
     stored = events.record(p.conn, entries)
     for event in stored:
+        p.state.demand.note_event(event.uri)
         for dag in p.state.consumers.get(event.uri, ()):
             assert dag.mailbox
             dag.mailbox.add(event)

@@ -12,7 +12,17 @@ from dag_parser.spec.stored import Name
 from scheduler.clock import Clock
 from scheduler.execution.executor import Asked, Ended, Executor, Ready, Report
 from scheduler.execution.logs import log_of
-from scheduler.loop import dispatch, flow, followers, questions, recovery, requests, starts, timers
+from scheduler.loop import (
+    demand,
+    dispatch,
+    flow,
+    followers,
+    questions,
+    recovery,
+    requests,
+    starts,
+    timers,
+)
 from scheduler.loop.library import Library
 from scheduler.loop.passes import Culprit, Pass, Poisoned
 from scheduler.loop.slots import Slots
@@ -47,6 +57,7 @@ def answer_inbox(leadership: Leadership, clock: Clock) -> None:
                 pass
             flow.advance_runs(p)
             followers.follow(p)
+            demand.save(p)
             p.flush()
 
     _without_poison(try_pass)
@@ -86,6 +97,8 @@ class Engine:
         if state is None or self._has_mail or state.dirty_runs:
             return 0
         if not self.draining and (state.dirty_dags or (state.queue and self.slots.free > 0)):
+            return 0
+        if state.demand.to_visit and not (self.draining or self._scope):
             return 0
         at = state.timers.next_at()
         return max(0, (at - self._clock.now()).total_seconds()) if at else None
@@ -145,6 +158,7 @@ class Engine:
             flow.advance_runs(p)
             followers.follow(p)
             dispatch.dispatch(p)
+        demand.save(p)
         p.flush()
         return answers
 

@@ -42,7 +42,7 @@ def judge(p: Pass, trigger: Trigger, policy: Overlap | None = None) -> Fired | M
     if problem := misfit(p, dag, trigger):
         return Fired(Outcome.REFUSED, reason=problem)
     own = waiting(p, trigger)
-    standing = starts.standing(p, dag)
+    standing = p.standing(dag)
     match overlap.verdict(policy or spec.overlap, standing, dag.queued, own, spec.max_waiting):
         case Verdict(Move.SKIP, reason):
             return Fired(Outcome.SKIPPED, reason=reason)

@@ -7,7 +7,7 @@ from dag_parser.spec.triggers import OnDagSpec
 from scheduler.loop import firings
 from scheduler.loop.passes import Pass
 from scheduler.rules.progress import UNMAPPED
-from scheduler.rules.states import RunState, RunType
+from scheduler.rules.states import RunState
 from scheduler.store import runs
 from scheduler.store.runs import RunRow
 
@@ -22,11 +22,10 @@ def follow(p: Pass) -> None:
     while p.unfollowed_runs:
         ended, p.unfollowed_runs = p.unfollowed_runs, []
         for run in ended:
-            is_backfill = run.backfill_id is not None or run.run_type == RunType.BACKFILL
             for trigger in p.state.followers[run.dag_id].values():
                 spec = trigger.row.spec
                 assert isinstance(spec, OnDagSpec)
-                if run.state in _HEARD[spec.status] and (spec.backfills or not is_backfill):
+                if run.state in _HEARD[spec.status] and (spec.backfills or not run.is_backfill):
                     reason = f"{run.dag_id} {run.run_id} ended as {run.state}"
                     firings.fire(p, trigger, reason, [_event(p, run, spec)], run.dates)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from scheduler.loop import backfills, callbacks, clocks, datasets, waits
+from scheduler.loop import backfills, callbacks, clocks, datasets, demand, waits
 from scheduler.loop.library import Pin
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Alarm, Run, Work
@@ -25,6 +25,7 @@ def pin_of(p: Pass, run: RunRow) -> Pin:
 def stamp_start(p: Pass, run: RunRow) -> None:
     run.version_id, run.snapshot = pin_of(p, run)
     run.state, run.started_at = RunState.RUNNING, run.started_at or p.now
+    demand.stamp(p, run)
 
 
 def begin(p: Pass, new: Sequence[tuple[RunRow, Sequence[int]]]) -> None:
@@ -32,12 +33,16 @@ def begin(p: Pass, new: Sequence[tuple[RunRow, Sequence[int]]]) -> None:
     pinned = p.library.pinned(p.conn, {pin_of(p, row) for row, _ in new})
     for row, event_ids in new:
         graph, code = pinned[pin_of(p, row)]
+        demand.run_began(p, row)
         take_up(p, Run(row, Progress(graph), code, list(event_ids)))
 
 
 def resume(p: Pass, queued: Sequence[RunRow]) -> None:
     for row in queued:
+        is_new = row.started_at is None
         stamp_start(p, row)
+        if is_new:
+            demand.run_began(p, row)
         p.save_run(row)
     for run in load(p, queued):
         take_up(p, run)
@@ -89,6 +94,7 @@ def end(p: Pass, run: Run, state: RunState, error: str | None = None) -> None:
     backfills.run_ended(p, dag, row)
     wake_successor(p, row)
     waits.run_ended(p, row)
+    demand.run_ended(p, row)
     p.ended_runs.append(row)
     if p.state.followers.get(row.dag_id):
         p.unfollowed_runs.append(row)

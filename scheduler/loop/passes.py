@@ -16,6 +16,7 @@ from scheduler.execution.executor import Code
 from scheduler.loop.library import Library
 from scheduler.loop.slots import Slot, Slots
 from scheduler.loop.state import Dag, Job, Lane, Run, State, Trigger, Work
+from scheduler.rules.gate import Standing
 from scheduler.rules.states import Outcome
 from scheduler.store import history, schema
 from scheduler.store.changes import Changes, as_row
@@ -78,6 +79,11 @@ class Pass:
 
     def dag_of(self, run: RunRow) -> Dag:
         return self.state.dags[run.dag_id]
+
+    def standing(self, dag: Dag, also_occupied: int = 0) -> Standing:
+        # A cancelled run keeps its place until its processes have gone.
+        ending = self.slots.runs_of(dag.dag_id) - dag.running.keys()
+        return dag.standing(len(ending) + also_occupied)
 
     def revisit(self, dag: Dag) -> None:
         self.state.dirty_dags[dag] = None

@@ -9,6 +9,7 @@ from scheduler.loop import (
     catalog,
     clocks,
     datasets,
+    demand,
     edits,
     pruning,
     starts,
@@ -76,6 +77,10 @@ def _grant(p: Pass, letter: Letter) -> object:
             return pruning.prune(p, request)
         case requests.TriggerRequest():
             return trigger_requests.grant(p, _dag(p, request.dag_id), request)
+        case requests.Want():
+            demand.want(p, _dag(p, request.dag_id), request)
+        case requests.SetWindow():
+            demand.set_window(p, _dag(p, request.dag_id), request)
         case requests.Unheard():
             trigger_requests.note_unheard(p, request.since, letter.at)
         case _:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import islice
 
-from scheduler.loop import backfills, clocks, datasets, lifecycle
+from scheduler.loop import backfills, clocks, datasets, demand, lifecycle
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag, Lane
 from scheduler.rules import gate
@@ -30,7 +30,7 @@ class _Round:
             _set_aside_others(p, dag)
 
         def so_far() -> gate.Standing:
-            return standing(p, dag, len(self.firings) + len(self.admitted) - before)
+            return p.standing(dag, len(self.firings) + len(self.admitted) - before)
 
         def places(*, automatic: bool) -> int:
             return gate.places(so_far(), automatic=automatic)
@@ -51,12 +51,6 @@ class _Round:
                 self.firings += firings
                 self.admitted += again
                 self.lanes.append(lane)
-
-
-def standing(p: Pass, dag: Dag, also_occupied: int = 0) -> gate.Standing:
-    # A cancelled run keeps its place until its processes have gone.
-    ending = p.slots.runs_of(dag.dag_id) - dag.running.keys()
-    return dag.standing(len(ending) + also_occupied)
 
 
 def hold_on(run: RunRow, dag: gate.Standing) -> gate.Hold | None:
@@ -81,6 +75,10 @@ def start_runs(p: Pass) -> None:
     _create(p, round_.firings)
     for lane in round_.lanes:
         backfills.commit_position(p, lane)
+    if p.state.scope is None:
+        p.state.demand.touch(*(p.state.demand.nodes[dag.dag_id] for dag in dags))
+        if p.state.demand.to_visit:
+            _create(p, demand.fire(p))
 
 
 def request_run(p: Pass, firing: Firing) -> RunRow:
@@ -92,7 +90,7 @@ def line_up(p: Pass, firing: Firing) -> tuple[RunRow, Outcome]:
     dag = p.state.dags[firing.dag_id]
     run = _row(p, firing)
     runs.create(p.conn, [run])
-    hold = hold_on(run, standing(p, dag, dag.queued))
+    hold = hold_on(run, p.standing(dag, dag.queued))
     outcome = Outcome.QUEUED if hold else Outcome.STARTED
     reason = "; ".join(filter(None, (firing.reason, hold))) or None
     if not run.id:

@@ -17,6 +17,7 @@ from scheduler.execution.executor import Code
 from scheduler.rules.backfills import LanePlan, Series
 from scheduler.rules.capacity import Capacity, Claim, claims
 from scheduler.rules.deadlines import Deadline
+from scheduler.rules.demand import Demand
 from scheduler.rules.fairness import FairQueue, Rank
 from scheduler.rules.gate import Standing
 from scheduler.rules.mailbox import Mailbox
@@ -24,6 +25,7 @@ from scheduler.rules.progress import Progress, Task
 from scheduler.rules.pruning import Range
 from scheduler.rules.schedule import Schedule
 from scheduler.rules.states import RunType
+from scheduler.rules.supply import Node
 from scheduler.rules.ticks import Cursor
 from scheduler.store.backfills import BackfillRow, LaneRow
 from scheduler.store.dags import StoredDag
@@ -197,6 +199,7 @@ class Dag:
     paused_at: datetime | None
     mailbox: Mailbox | None = None
     wake_at: datetime | None = None
+    demand_at: datetime | None = None  # when time alone may let demand start it
     running: dict[int, RunRow] = field(default_factory=dict)
     waiting: dict[int, RunRow] = field(default_factory=dict)  # queued, for a place
     parked: dict[int, RunRow] = field(default_factory=dict)  # queued, on `depends_on_past`
@@ -243,7 +246,7 @@ class Dag:
                 self.dataset_runs.add(run.id)
 
 
-Timed = Dag | Trigger | Work | Host | Alarm
+Timed = Dag | Node | Trigger | Work | Host | Alarm
 
 
 class Timers:
@@ -270,6 +273,7 @@ class State:
         self.dags: dict[str, Dag] = {}
         self.consumers: defaultdict[str, set[Dag]] = defaultdict(set)  # by dataset URI
         self.followers: defaultdict[str, dict[str, Trigger]] = defaultdict(dict)  # by upstream
+        self.demand = Demand()
         self.snapshots: dict[str, str] = {}  # by source
         self.runs: dict[int, Run] = {}  # those that are running
         self.backfills: dict[int, Backfill] = {}

@@ -5,6 +5,7 @@ from scheduler.loop.passes import Pass
 from scheduler.loop.state import Alarm, Dag, Host, Run, Trigger, Work
 from scheduler.rules.deadlines import Deadline
 from scheduler.rules.states import TASK_FINISHED, Outcome, RunState, TaskState
+from scheduler.rules.supply import Node
 from scheduler.store import runs
 
 SLA_MISSED = "sla missed"
@@ -23,6 +24,8 @@ def ring(p: Pass) -> None:
             case Trigger(wake_at=at) if at and at <= p.now:
                 subject.wake_at = None
                 triggers.attend(p, subject)
+            case Node():
+                p.state.demand.touch(subject)
             case Host():
                 p.state.dirty_hosts[subject] = None
             case Alarm(number, started_at, deadline):

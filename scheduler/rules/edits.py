@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from scheduler.rules.progress import UNMAPPED, Progress, Task
+from scheduler.rules.progress import Progress, Task
 from scheduler.rules.requests import Clear, Mark
 from scheduler.rules.states import TASK_FAILED, TASK_FINISHED, TaskState
 
@@ -19,7 +19,7 @@ def to_clear(progress: Progress, request: Clear) -> Clearing:
     whole = {
         task.task_id
         for task in chosen
-        if not (request.failed and task.map_index != UNMAPPED and graph.tasks[task.task_id].mapped)
+        if not (request.failed and task.item is not None and graph.tasks[task.task_id].mapped)
     }
     if not request.only:
         named = {task.task_id for task in chosen}

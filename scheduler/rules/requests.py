@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from dag_parser.spec.demand import StandingTrigger, WindowSpec
 from dag_parser.spec.stored import Name
 from dag_parser.spec.triggers import AnyTrigger
 from scheduler.rules.backfills import Plan
@@ -135,6 +136,20 @@ class Call(TriggerRequest, frozen=True):
     key: str | None
 
 
+class Want(Request, frozen=True):
+    """Demand, or the end of it."""
+
+    dag_id: str
+    verb: Literal["tap", "pulse", "stand", "sleep", "wake"]
+    standing: StandingTrigger | None = None
+
+
+class SetWindow(Request, frozen=True):
+    dag_id: str
+    name: str
+    window: WindowSpec | None  # None: remove it
+
+
 class Unheard(Request, frozen=True):
     """Nothing listened for webhooks from this instant until now."""
 
@@ -163,6 +178,8 @@ AnyRequest = (
     | Stir
     | Call
     | Unheard
+    | Want
+    | SetWindow
 )
 
 

@@ -9,6 +9,7 @@ class RunType(StrEnum):
     BACKFILL = "backfill"
     MANUAL = "manual"
     TRIGGERED = "triggered"
+    DEMAND = "demand"
 
 
 class RunState(StrEnum):

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, and_, bindparam, or_, select, update
 
-from scheduler.rules.states import PROBLEMS, Outcome, RunState
+from scheduler.rules.states import PROBLEMS, Outcome, RunState, RunType
 from scheduler.rules.ticks import Stretch
 from scheduler.store.batches import AnyRow, among
 from scheduler.store.schema import dags, history, runs
@@ -88,5 +88,7 @@ def recent(
     if trigger_ids is not None:
         query = query.where(among(conn, history.c.trigger_id, trigger_ids))
     if problems:
-        query = query.where(or_(history.c.outcome.in_(PROBLEMS), runs.c.state == RunState.FAILED))
+        is_pass = and_(history.c.trigger_id == RunType.DEMAND, history.c.outcome == Outcome.SKIPPED)
+        is_problem = and_(history.c.outcome.in_(PROBLEMS), ~is_pass)
+        query = query.where(or_(is_problem, runs.c.state == RunState.FAILED))
     return list(reversed(conn.execute(query.order_by(history.c.id.desc()).limit(limit)).all()))

@@ -35,7 +35,14 @@ class RunRow:
     origin: str | None = None
     trigger_id: str | None = None
     overlap: str | None = None
+    freshness: datetime | None = None
+    window: float | None = None
     id: int = 0  # until it is stored
+
+    @property
+    def is_backfill(self) -> bool:
+        """Also a run that a backfill reprocesses. Neither disturbs live schedules."""
+        return self.backfill_id is not None or self.run_type == RunType.BACKFILL
 
     @property
     def dates(self) -> Dates:

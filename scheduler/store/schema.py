@@ -210,6 +210,8 @@ runs = _numbered(
     Column("origin", Text),
     Column("trigger_id", Text),  # with its policy, of a declared or added trigger
     Column("overlap", Text),
+    Column("freshness", Instant),
+    Column("window", Double),  # with it, a `Freshness`
     _partial("runs_by_origin", "origin IS NOT NULL", "dag_id", "origin", unique=True),
     UniqueConstraint("dag_id", "run_id", name="runs_by_name"),
     UniqueConstraint("dag_id", "clock", "tick", name="runs_by_tick"),
@@ -265,6 +267,8 @@ jobs = Table(
     Column("pid", Integer),
     Column("born", Double),
 )
+
+demand = Table("demand", metadata, _key("dag_id"), _required("state"))  # DemandState
 
 marks = _numbered(
     "marks",

@@ -57,7 +57,9 @@ class LiveRig(Rig):
         return self.settle()
 
     def host(self):
-        return next((s.process.pid for s in self.engine.slots if s.is_free_of_charge and s.started), 0)
+        return next(
+            (s.process.pid for s in self.engine.slots if s.is_free_of_charge and s.started), 0
+        )
 
     def errors(self):
         return {task["task_id"]: task["error"] for task in self.show()["tasks"] if task["error"]}

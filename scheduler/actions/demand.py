@@ -1,0 +1,116 @@
+"""Asking for freshness, and seeing how demand stands."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from datetime import datetime, timedelta
+from typing import Any, Literal
+
+from dag_parser.dynamic.demand import Tide, Wave, Window
+from dag_parser.spec.demand import WEEKDAYS, StandingTrigger, WindowSpec
+from dag_parser.timetables import format_duration
+from dag_parser.timetables.windows import opening
+from scheduler.actions import dags as dag_actions
+from scheduler.actions import leader
+from scheduler.actions.installation import Installation
+from scheduler.rules import gate
+from scheduler.rules.blockers import blocker
+from scheduler.rules.demand import Demand, tide_due
+from scheduler.rules.requests import SetWindow, Want
+from scheduler.rules.supply import Node
+from scheduler.store import dags, demand, runs
+from scheduler.store.dags import StoredDag
+
+Verb = Literal["tap", "pulse", "wave", "remove", "sleep", "wake"]
+Holds = Callable[[str], gate.Hold | None]
+
+
+def want(found: Installation, dag: StoredDag, verb: Verb) -> None:
+    dag_id = dag.head.dag_id
+    if verb not in ("remove", "sleep"):
+        dag_actions.require_live(dag)
+    if verb == "wave" or verb == "remove":
+        leader.ask(found, Want(dag_id, "stand", Wave.spec if verb == "wave" else None))
+    else:
+        leader.ask(found, Want(dag_id, verb))
+
+
+def tide(found: Installation, dag: StoredDag, limit: str) -> None:
+    dag_actions.require_live(dag)
+    leader.ask(found, Want(dag.head.dag_id, "stand", Tide(limit).spec))
+
+
+def add_window(found: Installation, dag: StoredDag, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    window = Window(**arguments).spec(dag.head.timezone)
+    leader.ask(found, SetWindow(dag.head.dag_id, window.name, window))
+    return _window(window, found.clock.now(), declared=False)
+
+
+def remove_window(found: Installation, dag: StoredDag, name: str) -> None:
+    leader.ask(found, SetWindow(dag.head.dag_id, name.strip(), None))
+
+
+def graph(found: Installation) -> tuple[Demand, Holds]:
+    """Demand as the leader has it, and the gate's word on each DAG."""
+    with found.database.read() as conn:
+        stored, states = dags.load(conn), demand.load(conn)
+        active = Counter(run.dag_id for run in runs.unfinished(conn))
+    made = Demand()
+    made.define({i: (d.head, d.version_id, bool(d.retired_at)) for i, d in stored.items()}, states)
+
+    def hold(dag_id: str) -> gate.Hold | None:
+        dag = stored[dag_id]
+        paused, retired = bool(dag.paused_at), bool(dag.retired_at)
+        standing = gate.Standing(dag.head.max_active_runs, active[dag_id], 0, paused, retired)
+        return gate.hold(standing, automatic=True, alone=True)
+
+    return made, hold
+
+
+def status(found: Installation, dag_id: str | None) -> list[dict[str, Any]]:
+    """Of every DAG, or of one and those upstream of it. Sources come first."""
+    (made, hold), now = graph(found), found.clock.now()
+    nodes = made.nodes[dag_id].with_upstream() if dag_id else made.nodes.values()
+    return [
+        summary(node, now, hold)
+        for node in sorted(nodes, key=lambda node: (node.depth, node.dag_id))
+        if node.dag_id == dag_id or hold(node.dag_id) != gate.Hold.RETIRED
+    ]
+
+
+def summary(node: Node, now: datetime, hold: Holds) -> dict[str, Any]:
+    state, blocked = node.state, blocker(node, now, hold)
+    return {
+        "dag_id": node.dag_id,
+        "freshness": state.succeeded and state.succeeded.at,
+        "standing": state.standing and _in_words(state.standing),
+        "asleep": state.slept is not None,
+        "pull": state.pull,
+        "targets": state.targets,
+        "next_target_at": tide_due(node, now),
+        "sources": sorted(source.dag_id for source in node.sources),
+        "windows": [_window(w, now, declared=w in node.spec.windows) for w in node.windows],
+        "blocker": blocked and blocked._asdict(),
+    }
+
+
+def _in_words(trigger: StandingTrigger) -> str:
+    return "wave" if trigger.kind == "wave" else f"tide {_length(trigger.limit)}"
+
+
+def _length(seconds: float) -> str:
+    return format_duration(timedelta(seconds=seconds))
+
+
+def _window(window: WindowSpec, now: datetime, *, declared: bool) -> dict[str, Any]:
+    opens, closes = opening(window, now) or (None, None)
+    return {
+        "name": window.name,
+        "every": _length(window.every),
+        "start": window.start.time().isoformat(),
+        "duration": _length(window.duration),
+        "on": [WEEKDAYS[day] for day in window.on],
+        "timezone": window.timezone,
+        "declared": declared,
+        "opens_at": opens,
+        "closes_at": closes,
+    }

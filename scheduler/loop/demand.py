@@ -1,0 +1,123 @@
+"""The demand trigger, and the freshness of every run."""
+
+import os
+from collections.abc import Mapping
+
+from dag_parser.spec.errors import DefinitionError, did_you_mean
+from dag_parser.timetables.windows import check_windows
+from scheduler.errors import Refusal
+from scheduler.loop.passes import Pass
+from scheduler.loop.state import Dag
+from scheduler.rules import gate
+from scheduler.rules.demand import available
+from scheduler.rules.gate import Firing, numbered_run_id
+from scheduler.rules.requests import SetWindow, Want
+from scheduler.rules.schedule import manual_dates
+from scheduler.rules.states import Outcome, RunState, RunType
+from scheduler.rules.supply import Freshness, Node
+from scheduler.store import demand, schema
+from scheduler.store.dags import StoredDag
+from scheduler.store.runs import RunRow
+
+
+def define(p: Pass, loaded: Mapping[str, StoredDag]) -> None:
+    heads = {id_: (d.head, d.version_id, bool(d.retired_at)) for id_, d in loaded.items()}
+    new = loaded.keys() - p.state.demand.nodes.keys()
+    p.state.demand.define(heads, demand.load(p.conn, new) if new else {})
+    for node in p.state.demand.changed:
+        if node.cycle and node.state.standing:
+            p.note(node.dag_id, RunType.DEMAND, Outcome.REFUSED, node.cycle_in_words())
+
+
+def save(p: Pass) -> None:
+    graph = p.state.demand
+    for node in graph.changed:
+        p.changes.put(schema.demand, demand.entry(node))
+    for node, at in graph.wake_at.items():
+        dag = p.state.dags[node.dag_id]
+        if at and at != dag.demand_at:
+            p.state.timers.set(at, node)
+        dag.demand_at = at
+    graph.changed.clear()
+    graph.wake_at.clear()
+
+
+def stamp(p: Pass, run: RunRow) -> None:
+    """A run that is cleared keeps the freshness of the tasks that do not run again."""
+    if run.freshness is None and not run.is_backfill:
+        fresh = available(p.state.demand.nodes[run.dag_id], p.now)
+        run.freshness, run.window = fresh or (None, None)
+
+
+def run_began(p: Pass, run: RunRow) -> None:
+    if not run.is_backfill:
+        p.state.demand.began(p.state.demand.nodes[run.dag_id], _freshness(run), p.now)
+
+
+def run_ended(p: Pass, run: RunRow) -> None:
+    node = p.state.demand.nodes[run.dag_id]
+    if run.is_backfill or run.version_id is None:
+        return
+    if run.state == RunState.SUCCESS:
+        p.state.demand.succeeded(node, _freshness(run))
+    else:
+        p.state.demand.failed(node, _freshness(run), run.run_id, p.now)
+
+
+def _freshness(run: RunRow) -> Freshness | None:
+    return Freshness(run.freshness, run.window or 0) if run.freshness else None
+
+
+def fire(p: Pass) -> list[Firing]:
+    def is_free(node: Node) -> bool:
+        dag = p.state.dags[node.dag_id]
+        return not gate.hold(p.standing(dag, dag.queued), automatic=True, alone=True)
+
+    firings = []
+    for node, fresh, cause, passes in p.state.demand.settle(p.now, is_free):
+        as_of = f"fresh as of {fresh.at.isoformat(timespec='seconds')}"
+        if passes:
+            reason = f"passed, since no source has emitted an event; {as_of}"
+            p.note(node.dag_id, RunType.DEMAND, Outcome.SKIPPED, reason)
+            continue
+        dates = manual_dates(p.state.dags[node.dag_id].stored.schedule, p.now)
+        run_id = numbered_run_id(RunType.DEMAND, p.now, int.from_bytes(os.urandom(5)))
+        reason = f"{cause}; {as_of}"
+        firings.append(Firing(node.dag_id, "demand", RunType.DEMAND, run_id, dates, reason=reason))
+    return firings
+
+
+def want(p: Pass, dag: Dag, request: Want) -> None:
+    graph, node = p.state.demand, p.state.demand.nodes[dag.dag_id]
+    asks = request.standing or request.verb in ("tap", "pulse", "wake")
+    if asks and node.cycle:
+        raise Refusal(node.cycle_in_words())
+    match request.verb:
+        case "tap":
+            graph.pull(node)
+        case "pulse":
+            graph.target(node, p.now)
+        case "stand":
+            graph.stand(node, request.standing)
+        case "sleep":
+            graph.sleep(node)
+        case "wake":
+            graph.wake(node)
+
+
+def set_window(p: Pass, dag: Dag, request: SetWindow) -> None:
+    node, name = p.state.demand.nodes[dag.dag_id], request.name
+    if request.window:
+        try:
+            check_windows([*node.windows, request.window])
+        except DefinitionError as error:
+            raise Refusal(str(error)) from None
+        node.state.windows.append(request.window)
+    elif any(window.name == name for window in node.state.windows):
+        node.state.windows = [window for window in node.state.windows if window.name != name]
+    elif any(window.name == name for window in node.windows):
+        raise Refusal(f"Window {name!r} is declared in {dag.stored.file}. Remove it there.")
+    else:
+        hint = did_you_mean(name, (window.name for window in node.windows))
+        raise Refusal(f"DAG {dag.dag_id!r} has no window {name!r}.{hint}")
+    p.state.demand.change(node)

@@ -1,0 +1,208 @@
+"""Scheduling from demand: how pulls and targets travel upstream, and which runs they start.
+
+Only the DAGs that something has touched are looked at. docs/demand.md states the rules.
+"""
+
+import heapq
+from bisect import insort
+from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta
+from enum import Enum, auto
+from typing import NamedTuple
+
+from dag_parser.spec.demand import StandingTrigger
+from dag_parser.timetables.windows import first_opening
+from scheduler.rules.schedule import INSTANT
+from scheduler.rules.supply import Freshness, Node, Supply
+
+MAX_TARGETS = 64  # held by one DAG, as when a Tide keeps asking a source that has failed
+FIRST_RETRY, LONGEST_RETRY = timedelta(seconds=2), timedelta(minutes=15)
+
+
+class Lack(Enum):
+    """Why demand starts no run of a DAG that is free to run."""
+
+    DEMAND = auto()
+    WINDOW = auto()
+    INPUT = auto()  # nothing fresh enough
+    RETRY_DELAY = auto()
+    PULL_INTERVAL = auto()
+
+
+class Wait(NamedTuple):
+    lack: Lack
+    until: datetime | None = None
+
+
+class Start(NamedTuple):
+    node: Node
+    freshness: Freshness
+    reason: str
+    passes: bool
+
+
+def available(node: Node, now: datetime) -> Freshness | None:
+    """The freshness that a run would have, be there demand for it or not."""
+    if node.sources:
+        known = [source.state.succeeded for source in node.sources if source.state.succeeded]
+        return min(known) if len(known) == len(node.sources) else None
+    if (window := first_opening(node.windows, now)) and window.opens <= now:
+        return Freshness(window.closes, (window.closes - window.opens).total_seconds())
+    return Freshness(now)
+
+
+def verdict(node: Node, now: datetime) -> Start | Wait:
+    """For a DAG that the gate would let run."""
+    state = node.state
+    if not (state.pull or state.targets):
+        return Wait(Lack.DEMAND)
+    window = first_opening(node.windows, now)
+    if window and window.opens > now:
+        return Wait(Lack.WINDOW, window.opens)
+    fresh = available(node, now)
+    if fresh is None or not _is_fresher(fresh, state.latest):
+        if window and not node.sources:
+            return Wait(Lack.WINDOW, window.closes)
+        return Wait(
+            Lack.INPUT, state.latest.at + INSTANT if state.latest and not node.sources else None
+        )
+    passes = bool(node.sources) and not state.input_changed and state.version == node.version
+    if state.targets and state.targets[0] <= fresh.at:
+        return Start(node, fresh, "a target", passes)
+    if not state.pull:
+        return Wait(Lack.INPUT, None if node.sources else state.targets[0])
+    if state.retry_at and state.retry_at > now:
+        return Wait(Lack.RETRY_DELAY, state.retry_at)
+    if state.pulled_at and not node.sources:
+        allowed = state.pulled_at + timedelta(seconds=node.spec.min_pull_interval)
+        if state.pulled_at <= now < allowed:
+            return Wait(Lack.PULL_INTERVAL, allowed)
+    return Start(node, fresh, "a pull", passes)
+
+
+def tide_due(node: Node, now: datetime) -> datetime | None:
+    state = node.state
+    if not (state.standing and state.standing.kind == "tide"):
+        return None
+    limit = timedelta(seconds=state.standing.limit)
+    if state.targets:
+        return state.targets[-1] + limit
+    if state.started is None:
+        return now
+    due = state.started.at - timedelta(seconds=state.started.window) + limit
+    return max(due, state.started.at + INSTANT)  # any earlier target is met already
+
+
+def _is_fresher(one: Freshness | None, other: Freshness | None) -> bool:
+    return one is not None and (other is None or one.at > other.at)
+
+
+class Demand(Supply):
+    def pull(self, node: Node) -> None:
+        reached = {node: None}
+        queue = [node]
+        for each in queue:
+            if not each.state.pull:
+                each.state.pull = True
+                self.change(each)
+            ahead = each.state.latest
+            new = [s for s in each.sources if not _is_fresher(s.state.latest, ahead)]
+            queue += [source for source in new if source not in reached]
+            reached.update(dict.fromkeys(new))
+
+    def target(self, node: Node, at: datetime) -> None:
+        queue = [node]
+        for each in queue:
+            state = each.state
+            if at not in state.targets and not (state.latest and state.latest.at >= at):
+                insort(state.targets, at)
+                if len(state.targets) > MAX_TARGETS:
+                    del state.targets[1]
+                self.change(each)
+                queue += each.sources
+
+    def stand(self, node: Node, trigger: StandingTrigger | None) -> None:
+        node.state.standing, node.state.slept = trigger, None
+        self.change(node)
+
+    def sleep(self, node: Node) -> None:
+        state = node.state
+        state.standing, state.slept = None, state.standing or state.slept
+        state.pull, state.targets = False, []
+        self.change(node)
+
+    def wake(self, node: Node) -> None:
+        """Bring back what `sleep` took, and try whatever has failed upstream again at once."""
+        self.stand(node, node.state.standing or node.state.slept)
+        for each in node.with_upstream():
+            if each.state.failed_run:
+                each.state.retry_at = None
+                wanted = each.state.started
+                if wanted and _is_fresher(wanted, each.state.latest):
+                    self.target(each, wanted.at)
+                else:
+                    self.pull(each)
+                self.change(each)
+
+    def began(self, node: Node, fresh: Freshness | None, now: datetime) -> None:
+        """Any run but a backfill's has started. It answers the demand that it meets."""
+        state = node.state
+        is_pulled = state.pull and _is_fresher(fresh, state.latest)
+        state.started = fresh if _is_fresher(fresh, state.latest) else state.latest
+        state.targets = [at for at in state.targets if not (fresh and fresh.at >= at)]
+        state.input_changed, state.version, state.failed_run = False, node.version, None
+        if is_pulled:
+            state.pull, state.pulled_at = False, now
+            for source in node.sources if not node.cycle else ():
+                self.pull(source)
+        self.change(node)
+
+    def succeeded(self, node: Node, fresh: Freshness | None) -> None:
+        state = node.state
+        if _is_fresher(fresh, state.succeeded):
+            state.succeeded = fresh
+            self.touch(*node.consumers)
+        if not _is_fresher(state.started, fresh):
+            state.failed_run, state.failures, state.retry_at = None, 0, None
+        self.change(node)
+
+    def failed(self, node: Node, fresh: Freshness | None, run_id: str, now: datetime) -> None:
+        state = node.state
+        state.input_changed = True
+        if not _is_fresher(state.started, fresh):  # or else a later run speaks for the DAG
+            state.failed_run, state.failures = run_id, state.failures + 1
+            state.retry_at = now + min(
+                FIRST_RETRY * 2 ** min(state.failures - 1, 20), LONGEST_RETRY
+            )
+            if any(below.is_wave and not below.cycle for below in node.with_downstream()):
+                self.pull(node)
+        self.change(node)
+
+    def settle(self, now: datetime, is_free: Callable[[Node], bool]) -> Iterator[Start]:
+        """Visit consumers before sources until nothing starts. Sets each visited `wake_at`.
+
+        `is_free` says that the DAG has no active run, and that the gate is open.
+        """
+        begun = set()
+        while self.to_visit:
+            node = self.nodes[heapq.heappop(self.to_visit)[1]]
+            node.is_touched = False
+            if node.cycle:
+                continue
+            free = node not in begun and is_free(node)
+            if (due := tide_due(node, now)) and due <= now:
+                self.target(node, now)
+            if free and node.is_wave and not node.state.pull:
+                self.pull(node)
+            found = verdict(node, now) if free else Wait(Lack.DEMAND)
+            if isinstance(found, Start):
+                yield found
+                self.began(node, found.freshness, now)
+                if found.passes:
+                    self.succeeded(node, found.freshness)
+                else:
+                    begun.add(node)
+            else:
+                self.wake_at[node] = min(
+                    filter(None, (found.until, tide_due(node, now))), default=None
+                )

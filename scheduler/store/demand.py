@@ -1,0 +1,23 @@
+"""Each DAG's freshness, and the demand that it holds."""
+
+from collections.abc import Collection
+
+import msgspec
+from sqlalchemy import Connection, select
+
+from scheduler.rules.supply import DemandState, Node
+from scheduler.store.batches import among
+from scheduler.store.schema import demand
+
+_states = msgspec.json.Decoder(DemandState)
+
+
+def load(conn: Connection, dag_ids: Collection[str] | None = None) -> dict[str, DemandState]:
+    query = select(demand)
+    if dag_ids is not None:
+        query = query.where(among(conn, demand.c.dag_id, dag_ids))
+    return {row.dag_id: _states.decode(row.state) for row in conn.execute(query)}
+
+
+def entry(node: Node) -> dict[str, str]:
+    return {"dag_id": node.dag_id, "state": msgspec.json.encode(node.state).decode()}
