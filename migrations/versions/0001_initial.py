@@ -97,6 +97,7 @@ def upgrade() -> None:
         sa.Column("first_ingested_at", INSTANT, nullable=False),
         sa.Column("retired_at", INSTANT, nullable=True),
         sa.Column("load_error", sa.Text(), nullable=True),
+        sa.Column("shunned_digest", sa.Text(), nullable=True),
         sa.Column("paused_at", INSTANT, nullable=True),
         sa.PrimaryKeyConstraint("dag_id"),
     )

@@ -172,6 +172,7 @@ dags = Table(
     _required("first_ingested_at", Instant),
     Column("retired_at", Instant),
     Column("load_error", Text),  # its file fails now, and this is the last good version
+    Column("shunned_digest", Text),  # it was rolled back from what its file still defines
     Column("paused_at", Instant),  # after the first ingest, only the leader writes this
     Index("dags_by_source", "source"),
 )

@@ -1,0 +1,5 @@
+"""The `why` command."""
+
+import click
+
+COMMANDS: list[click.Command] = []

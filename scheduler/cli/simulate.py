@@ -1,0 +1,5 @@
+"""The `simulate` command."""
+
+import click
+
+COMMANDS: list[click.Command] = []
