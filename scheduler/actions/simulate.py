@@ -1,0 +1,222 @@
+"""What would run from now until some time. The stored state is only read."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import permutations
+from typing import Any
+
+from sqlalchemy import Connection
+
+from dag_parser.spec.errors import did_you_mean
+from dag_parser.spec.triggers import CronSpec, OnDagSpec
+from scheduler.actions.installation import Installation
+from scheduler.errors import Refusal
+from scheduler.loop.simulation import Begun, Simulator
+from scheduler.loop.state import State
+from scheduler.rules import simulation as rules
+from scheduler.rules.schedule import SCHEDULE
+from scheduler.rules.states import RunType
+from scheduler.store import backfills, dags, simulation, triggers
+from scheduler.store.deferred import deferred_changes
+from scheduler.store.scratch import scratch_database
+from scheduler.store.triggers import TriggerRow
+
+DEFAULT_SECONDS = 60.0
+MAX_SECONDS = 366 * 86_400
+MAX_RUNS = 100_000
+# Skipped ticks and the runs of DAGs that are not shown take passes too, so these have a bound.
+PASSES_PER_RUN, SPARE_PASSES = 3, 20_000
+LATE_SECONDS = 1
+
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Forecast:
+    start: datetime
+    end: datetime
+    cut_off: bool  # it stopped at `end`, short of what was asked
+    runs: list[Record]  # in order of their starts
+    peak: int  # runs at once
+    peak_at: datetime | None
+    setbacks: list[Record]  # {dag_id, trigger_id, outcome, count, first, last, reason}
+    durations: dict[str, Record]  # {seconds, basis}: given, median, empty or default
+    unforeseen: list[Record]  # {dag_id, trigger_id, kind, subject}
+
+
+def simulate(
+    found: Installation,
+    to: datetime,
+    *,
+    durations: Mapping[str, float] | None = None,
+    dag_ids: Collection[str] | None = None,
+    max_runs: int | None = None,
+) -> Forecast:
+    """With `dag_ids`, only those are reported, and only what bears on them is simulated.
+
+    It stops at `max_runs`. Without that, what the clocks alone make too large is refused.
+    """
+    start, given = found.clock.now(), durations or {}
+    if to < start:
+        raise Refusal(
+            f"{to:%Y-%m-%d %H:%M:%S %Z} has passed. Give a time after {start:%Y-%m-%d %H:%M %Z}."
+        )
+    if max(given.values(), default=0) > MAX_SECONDS:
+        raise Refusal("A simulated run lasts at most 366d. Give a shorter duration.")
+    with scratch_database() as copy:
+        with simulation.one_moment(found.database) as source, copy.write() as target:
+            declared = triggers.load(source)
+            involved = _involved(source, dag_ids, given, declared)
+            medians = simulation.median_durations(source, involved)
+            copied = simulation.copy(source, target, involved)
+        lengths = {id_: _length(id_, given, medians, copied.instant_dags) for id_ in involved}
+        spans = {id_: timedelta(seconds=length["seconds"]) for id_, length in lengths.items()}
+        simulator = Simulator(copy, start, spans.__getitem__, copied.outlets_left)
+        state = simulator.take_over()
+        if max_runs is None:
+            _refuse_if_too_large(state, start, to)
+        shown = involved if dag_ids is None else set(dag_ids)
+        with copy.write() as conn, deferred_changes(conn) as changes:
+            passes = simulator.passes(conn, changes, to)
+            begun, cut_off = _follow(simulator, passes, shown, min(max_runs or MAX_RUNS, MAX_RUNS))
+            lost = [row._asdict() for row in simulation.setbacks(conn)]
+    end = simulator.clock.now() if cut_off else to
+    runs = sorted(map(_record, begun), key=lambda run: (run["started_at"], run["dag_id"]))
+    setbacks = [*lost, *_late(runs), *_still_waiting(state, end)]
+    return Forecast(
+        start,
+        end,
+        cut_off,
+        runs,
+        *rules.peak((max(start, run["started_at"]), run["ended_at"]) for run in runs),
+        sorted((s for s in setbacks if s["dag_id"] in shown), key=lambda s: s["dag_id"]),
+        {id_: lengths[id_] for id_ in sorted({each.row.dag_id for each in simulator.begun})},
+        list(_unforeseen(state, declared)),
+    )
+
+
+def _involved(
+    conn: Connection,
+    chosen: Collection[str] | None,
+    timed: Collection[str],
+    declared: Sequence[TriggerRow],
+) -> set[str]:
+    names = set(dags.names(conn))
+    for name in {*timed, *(chosen or ())} - names:
+        raise Refusal(f"There is no DAG {name!r}.{did_you_mean(name, names)}")
+    if chosen is None:
+        return names
+    ties = [(row.dag_id, row.spec.upstream) for row in declared if isinstance(row.spec, OnDagSpec)]
+    for backfill in backfills.load(conn, running=True):
+        ties += [(one, other) for one, other in permutations(backfill.lanes, 2)]
+    return rules.with_influences(chosen, {id_: d.head for id_, d in dags.load(conn).items()}, ties)
+
+
+def _length(
+    dag_id: str, given: Mapping[str, float], medians: Mapping[str, float], instant: set[str]
+) -> Record:
+    if dag_id in given:
+        return {"seconds": given[dag_id], "basis": "given"}
+    if dag_id in instant:
+        return {"seconds": 0.0, "basis": "empty"}
+    if dag_id in medians:
+        return {"seconds": medians[dag_id], "basis": "median"}
+    return {"seconds": DEFAULT_SECONDS, "basis": "default"}
+
+
+def _refuse_if_too_large(state: State, start: datetime, to: datetime) -> None:
+    ticks: Counter[str] = Counter()
+    for dag_id, dag in state.dags.items():
+        crons = (each.schedule for each in dag.triggers.values() if state.is_active(each))
+        for schedule in filter(None, (dag.stored.schedule, *crons)):
+            due = rules.ticks_between(schedule, start, to)
+            if due and not (dag.paused_at or dag.stored.retired_at):
+                ticks[dag_id] += due[0]
+    if ticks.total() > MAX_RUNS:
+        [(busiest, most)] = ticks.most_common(1)
+        raise Refusal(
+            f"That is {ticks.total():,} ticks, {most:,} of them of {busiest!r}, and a simulation "
+            f"takes {MAX_RUNS:,}. Give an earlier --to, choose DAGs with --dag, "
+            "or see the first runs with --limit."
+        )
+
+
+def _follow(
+    simulator: Simulator, passes: Iterator[datetime], shown: set[str], max_runs: int
+) -> tuple[list[Begun], bool]:
+    """The first runs of the DAGs shown, and whether there may be more."""
+    kept: list[Begun] = []
+    seen = 0
+
+    def is_over() -> bool:
+        nonlocal seen
+        kept.extend(each for each in simulator.begun[seen:] if each.row.dag_id in shown)
+        seen = len(simulator.begun)
+        return len(kept) > max_runs
+
+    for number, _ in enumerate(passes):
+        if is_over() or seen > MAX_RUNS or number > PASSES_PER_RUN * max_runs + SPARE_PASSES:
+            return kept[:max_runs], True
+    cut_off = is_over()
+    return kept[:max_runs], cut_off
+
+
+def _record(begun: Begun) -> Record:
+    row = begun.row
+    due = row.tick if row.run_type == RunType.SCHEDULED and not row.is_backfill else None
+    return {
+        "dag_id": row.dag_id,
+        "run_type": row.run_type,
+        "logical_date": row.logical_date,
+        "started_at": begun.started_at,
+        "ended_at": row.ended_at or begun.ends_at,
+        "state": row.state,
+        "data_interval_start": row.data_interval_start,
+        "data_interval_end": row.data_interval_end,
+        "trigger_id": row.trigger_id,
+        "tick": row.tick,
+        "late_seconds": (begun.started_at - due).total_seconds() if due else None,
+    }
+
+
+def _setback(
+    dag_id: str, trigger_id: str, outcome: str, span: tuple[int, datetime, datetime], reason: str
+) -> Record:
+    names = "dag_id", "trigger_id", "outcome", "count", "first", "last", "reason"
+    return dict(zip(names, (dag_id, trigger_id, outcome, *span, reason), strict=True))
+
+
+def _late(runs: Sequence[Record]) -> Iterator[Record]:
+    late: dict[tuple[str, str], list[Record]] = {}
+    for run in runs:
+        if (run["late_seconds"] or 0) >= LATE_SECONDS:
+            late.setdefault((run["dag_id"], run["trigger_id"] or SCHEDULE), []).append(run)
+    for (dag_id, trigger_id), own in late.items():
+        ticks = [run["tick"] for run in own]
+        worst = timedelta(seconds=round(max(run["late_seconds"] for run in own)))
+        span = len(own), min(ticks), max(ticks)
+        yield _setback(dag_id, trigger_id, "late", span, f"starts up to {worst} after its tick")
+
+
+def _still_waiting(state: State, end: datetime) -> Iterator[Record]:
+    for dag_id, dag in state.dags.items():
+        schedule = None if dag.stored.retired_at else dag.stored.schedule
+        if schedule and (due := rules.ticks_between(schedule, dag.cursor.settled, end)):
+            why = "the DAG is paused" if dag.paused_at else "the DAG is at its limit of active runs"
+            yield _setback(dag_id, SCHEDULE, "waiting", due, f"no run by the end: {why}")
+        lines = [("-", dag.waiting), *dag.lines.items()]
+        queued = [(name, rows, "still queued at the end") for name, rows in lines]
+        for name, rows, why in [*queued, ("-", dag.parked, "held by depends_on_past")]:
+            if dates := [row.logical_date for row in rows.values()]:
+                yield _setback(dag_id, name, "waiting", (len(dates), min(dates), max(dates)), why)
+
+
+def _unforeseen(state: State, declared: Sequence[TriggerRow]) -> Iterator[Record]:
+    for row in declared:
+        dag, spec = state.dags.get(row.dag_id), row.spec
+        is_on = dag and not (dag.stored.retired_at or row.off_reason)
+        if is_on and not isinstance(spec, CronSpec | OnDagSpec):
+            names = {"dag_id": row.dag_id, "trigger_id": row.id}
+            yield names | {"kind": spec.kind, "subject": spec.subject}

@@ -1,0 +1,123 @@
+"""The leader's own passes, on a copy of its state and a clock that leaps to whatever is next."""
+
+import heapq
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import count
+from pathlib import Path
+from typing import cast
+
+from sqlalchemy import Connection
+
+from dag_parser.spec.attempt import Emission
+from dag_parser.spec.triggers import PolledSpec
+from scheduler.clock import Clock
+from scheduler.execution.executor import Executor
+from scheduler.loop import datasets
+from scheduler.loop.candidacy import candidate
+from scheduler.loop.engine import Engine
+from scheduler.loop.passes import Pass
+from scheduler.loop.state import State, Work
+from scheduler.rules.states import RunState, TaskState
+from scheduler.store import triggers
+from scheduler.store.changes import Changes
+from scheduler.store.database import Database
+from scheduler.store.runs import RunRow, unfinished
+
+
+class VirtualClock(Clock):
+    def __init__(self, instant: datetime) -> None:
+        self.instant = instant
+
+    def now(self) -> datetime:
+        return self.instant
+
+
+class _NoExecutor:
+    """With no slots and no polled triggers, this is all that a pass asks of an executor."""
+
+    def forget(self, names: object) -> None:
+        pass
+
+
+@dataclass(slots=True)
+class Begun:
+    row: RunRow
+    started_at: datetime
+    ends_at: datetime  # unless it is cancelled
+
+
+class Simulator(Engine):
+    """Has no slots. It takes each task off the queue itself, and later declares it a success."""
+
+    def __init__(
+        self,
+        copy: Database,
+        start: datetime,
+        duration_of: Callable[[str], timedelta],
+        outlets_left: Mapping[int, tuple[str, ...]],
+    ) -> None:
+        self.clock = VirtualClock(start)
+        executor = cast(Executor, _NoExecutor())
+        super().__init__(candidate(copy, "command"), self.clock, executor, Path(), slots=0)
+        self._duration_of, self._outlets_left = duration_of, dict(outlets_left)
+        self._under_way: dict[int, datetime | None] = {}
+        self._ends: list[tuple[datetime, int, Work]] = []
+        self._numbers = count()
+        self.begun: list[Begun] = []
+
+    def take_over(self) -> State:
+        """Recover as a new leader does, and answer the requests that wait."""
+        with self._leadership.database.write() as conn:
+            polled = (row.id for row in triggers.load(conn) if isinstance(row.spec, PolledSpec))
+            triggers.remove(conn, list(polled))
+            running = (row for row in unfinished(conn) if row.state == RunState.RUNNING)
+            self._under_way = {row.id: row.started_at for row in running}
+        with self._leadership.database.read() as conn:
+            while self.state is None or self._has_mail:
+                self.run_pass(conn)
+        return self.state
+
+    def passes(self, conn: Connection, changes: Changes, to: datetime) -> Iterator[datetime]:
+        """Yields the instant of each pass before making it, so that the caller can stop there."""
+        state, sealer = self.state, self._leadership.database.sealer
+        assert state
+        while (at := self._next_at(state)) and at <= to:
+            yield at
+            self.clock.instant = at
+            p = Pass(conn, at, state, self.slots, self._library, sealer, {}, changes)
+            self._end_tasks(p)
+            self._act(p, self._decide(p, False))
+
+    def _next_at(self, state: State) -> datetime | None:
+        if self.seconds_to_next_pass() == 0:
+            return self.clock.instant
+        timer = state.timers.next_at()
+        if self._ends and (timer is None or self._ends[0][0] < timer):
+            return self._ends[0][0]
+        return timer
+
+    def _end_tasks(self, p: Pass) -> None:
+        while self._ends and self._ends[0][0] <= p.now:
+            work = heapq.heappop(self._ends)[2]
+            if _is_live(p, work):
+                work.run.progress.move(work.task, TaskState.SUCCESS, p.now)
+                outlets = self._outlets_left.pop(work.run.row.id, work.spec.outlets)
+                datasets.emit(p, work, map(Emission, outlets))
+                p.touch(work.run)
+
+    def _act(self, p: Pass, answers: dict[int, object]) -> None:
+        """Nothing reaches a process, or the log."""
+        while p.state.queue:
+            work = p.state.queue.pop()
+            if isinstance(work, Work) and _is_live(p, work):
+                row = work.run.row
+                started_at = self._under_way.pop(row.id, None) or p.now
+                ends_at = max(p.now, started_at + self._duration_of(row.dag_id))
+                heapq.heappush(self._ends, (ends_at, next(self._numbers), work))
+                self.begun.append(Begun(row, started_at, ends_at))
+
+
+def _is_live(p: Pass, work: Work) -> bool:
+    return work.task.state == TaskState.QUEUED and p.state.is_running(work.run)

@@ -1,0 +1,94 @@
+"""What a simulation makes of DAGs and runs: one task stands for all of a run's."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from datetime import datetime
+
+from msgspec import structs
+
+from dag_parser.spec.dag import DagHead, DagSpec
+from dag_parser.spec.task import TaskSpec
+from scheduler.rules.progress import Task
+from scheduler.rules.schedule import Schedule
+from scheduler.rules.states import TASK_FINISHED, TASK_PASSED, RunState, TaskState
+
+WHOLE = "run"  # the id of that task
+
+
+def reduced(spec: DagSpec) -> DagSpec:
+    """A simulated run succeeds, so it has no timeout; and it calls nobody back."""
+    looks_back = any(task.depends_on_past for task in spec.tasks)
+    whole = TaskSpec(WHOLE, "", outlets=outlets_left(spec, ()), depends_on_past=looks_back)
+    head = structs.replace(spec.head, run_timeout=None, callbacks=())
+    return structs.replace(spec, head=head, tasks=(whole,))
+
+
+def outlets_left(spec: DagSpec, stored: Collection[Task]) -> tuple[str, ...]:
+    """One for each event that the run has yet to emit."""
+    done = _all_in(stored, TASK_FINISHED)
+    return tuple(uri for task in spec.tasks if task.task_id not in done for uri in task.outlets)
+
+
+def state_of_whole(spec: DagSpec, run: RunState, stored: Collection[Task]) -> TaskState:
+    """For a run that has ended, all that counts is whether it holds back the next."""
+    if not run.finished:
+        return TaskState.QUEUED if run == RunState.RUNNING else TaskState.PENDING
+    unpassed = {task.task_id for task in stored if not task.dormant} - _all_in(stored, TASK_PASSED)
+    awaited = {task.task_id for task in spec.tasks if task.depends_on_past}
+    far = {t.task_id for t in spec.tasks if t.depends_on_past and t.wait_for_downstream}
+    awaited |= {task.task_id for task in spec.tasks if not far.isdisjoint(task.upstream)}
+    return TaskState.FAILED if unpassed & awaited else TaskState.SUCCESS
+
+
+def _all_in(stored: Collection[Task], states: Collection[TaskState]) -> set[str]:
+    tasks = [task for task in stored if not task.dormant]
+    return {t.task_id for t in tasks} - {t.task_id for t in tasks if t.state not in states}
+
+
+def with_influences(
+    chosen: Iterable[str], heads: Mapping[str, DagHead], ties: Iterable[tuple[str, str]]
+) -> set[str]:
+    """These DAGs, and all that can change when they run. A tie is a DAG and one that it heeds."""
+    # Datasets are nodes too, so that many producers and many consumers cost their sum.
+    heeds: defaultdict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
+    for dag_id, other in ties:
+        heeds["dag", dag_id].append(("dag", other))
+    for dag_id, head in heads.items():
+        dag = "dag", dag_id
+        awaited = head.datasets.condition.uris() if head.datasets else ()
+        heeds[dag] += [("producers", uri) for uri in (*awaited, *head.inlets)]
+        for uri in head.outlets:
+            heeds["producers", uri].append(dag)
+            heeds[dag].append(("readers", uri))  # demand travels upstream
+        for uri in head.inlets:
+            heeds["readers", uri].append(dag)
+    queue = [("dag", dag_id) for dag_id in chosen]
+    found = set(queue)
+    for node in queue:
+        new = set(heeds[node]) - found
+        found |= new
+        queue += new
+    return {name for kind, name in found if kind == "dag" and name in heads}
+
+
+def ticks_between(
+    schedule: Schedule, after: datetime | None, through: datetime
+) -> tuple[int, datetime, datetime] | None:
+    """How many there are, the first and the last."""
+    first = schedule.next_after(after)
+    if first and first <= through and (last := schedule.latest(through)):
+        return schedule.count(first, last), first, last
+    return None
+
+
+def peak(spans: Iterable[tuple[datetime, datetime]]) -> tuple[int, datetime | None]:
+    """The most runs at once, and when that first is. One that ends makes room for the next."""
+    steps = []
+    for start, end in spans:
+        steps += [(start, 1, +1), (end, 0 if end > start else 2, -1)]
+    most, at, level = 0, None, 0
+    for instant, _, change in sorted(steps):
+        level += change
+        if level > most:
+            most, at = level, instant
+    return most, at

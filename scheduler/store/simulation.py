@@ -1,0 +1,188 @@
+"""Copying the live state for a simulation, and reading what came of it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from statistics import median
+from typing import Any, NamedTuple
+
+import msgspec
+from sqlalchemy import (
+    ColumnElement,
+    CompoundSelect,
+    Connection,
+    Table,
+    and_,
+    case,
+    func,
+    insert,
+    or_,
+    select,
+    true,
+    union,
+)
+
+from scheduler.rules import simulation
+from scheduler.rules.progress import Task
+from scheduler.rules.states import PROBLEMS, Outcome, RunState, RunType
+from scheduler.store import dags, runs
+from scheduler.store import schema as s
+from scheduler.store.batches import AnyRow, among
+from scheduler.store.changes import as_row
+from scheduler.store.database import Database
+
+RECENT_RUNS = 25  # whose median is a DAG's duration
+
+# Code, the past, and above all the processes on record, which recovery would kill.
+_LEFT_OUT = {s.leader, s.blobs, s.snapshots, s.files, s.poll_cursors, s.history, s.calls}
+_LEFT_OUT |= {s.attempts, s.jobs, s.xcoms}
+
+
+class Copied(NamedTuple):
+    instant_dags: set[str]  # none of their tasks has anything to run
+    outlets_left: dict[int, tuple[str, ...]]  # of each run that has begun
+
+
+@contextmanager
+def one_moment(database: Database) -> Iterator[Connection]:
+    """A connection whose reads all see the same commit, and hold up no writer."""
+    with database.read() as conn:
+        if database.postgres:
+            conn.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
+        else:
+            conn.exec_driver_sql("BEGIN")
+        yield conn
+
+
+def copy(source: Connection, target: Connection, dag_ids: Collection[str]) -> Copied:
+    """Copy what these DAGs' future depends on, with one task in place of each graph.
+
+    A table that is not named here is copied whole, but for the rows of other DAGs and ended runs.
+    """
+    active = [run for run in runs.unfinished(source) if run.dag_id in dag_ids]
+    backfills = select(s.backfills.c.id).where(
+        s.backfills.c.ended_at.is_(None), among(source, s.backfills.c.dag_id, dag_ids)
+    )
+    in_lanes = select(s.lanes.c.dag_id).where(s.lanes.c.backfill_id.in_(backfills))
+    current = select(s.dags.c.version_id).where(among(source, s.dags.c.dag_id, dag_ids))
+    backfilled = select(s.versions.c.id).where(s.versions.c.dag_id.in_(in_lanes))
+    version_ids = {run.version_id for run in active if run.version_id}
+    version_ids.update(source.scalars(union(current, backfilled)))
+    specs = {id_: version.spec for id_, version in dags.load_versions(source, version_ids).items()}
+    reduced = {id_: simulation.reduced(spec) for id_, spec in specs.items()}
+    now_at = {specs[id_].head.dag_id: id_ for id_ in source.scalars(current)}
+    looking_back = {name for name, id_ in now_at.items() if reduced[id_].tasks[0].depends_on_past}
+
+    active_ids = {run.id for run in active}
+    run_ids = active_ids | set(source.scalars(_ticks_ahead(source, dag_ids)))
+    run_ids.update(source.scalars(select(s.runs.c.id).where(s.runs.c.dag_id.in_(in_lanes))))
+    for dag_id in looking_back:
+        run_ids |= runs.latest_ids(source, dag_id)
+    before = (runs.previous(source, run) for run in active if run.dag_id in looking_back)
+    run_ids.update(run.id for run in before if run)
+    event_ids = union(
+        select(s.pending_events.c.event_id),
+        select(s.consumed_events.c.event_id).where(
+            among(source, s.consumed_events.c.run, active_ids)
+        ),
+        select(func.max(s.events.c.id)),  # so that new ones are numbered as they would be
+    )
+    special: dict[Table, ColumnElement[bool]] = {
+        s.runs: among(source, s.runs.c.id, run_ids),
+        s.events: s.events.c.id.in_(event_ids),
+        s.versions: among(source, s.versions.c.id, version_ids),
+        s.backfills: s.backfills.c.id.in_(backfills),
+        s.lanes: s.lanes.c.backfill_id.in_(backfills),
+        s.requests: s.requests.c.answer.is_(None),
+    }
+
+    def rows_of(table: Table) -> list[dict[str, Any]]:
+        wanted: ColumnElement[bool] = true()
+        if table in special:
+            wanted = special[table]
+        elif "run" in table.c:
+            wanted = among(source, table.c.run, active_ids)
+        elif "dag_id" in table.c:
+            wanted = or_(among(source, table.c.dag_id, dag_ids), table.c.dag_id.is_(None))
+        return [dict(row) for row in source.execute(select(table).where(wanted)).mappings()]
+
+    rows = {t: rows_of(t) for t in s.metadata.sorted_tables if t not in {*_LEFT_OUT, s.tasks}}
+    for row in rows[s.versions]:
+        row |= {"spec": msgspec.json.encode(reduced[row["id"]]).decode(), "files": "{}"}
+    rows[s.requests] = [
+        row
+        for row in rows[s.requests]
+        if (about := msgspec.json.decode(row["body"]).get("dag_id")) is None or about in dag_ids
+    ]
+    telling = [
+        run
+        for run in rows[s.runs]
+        if run["id"] in active_ids
+        or (run["dag_id"] in looking_back and run["state"] != RunState.SUCCESS)
+    ]
+    tasks = runs.load_tasks(source, [run["id"] for run in telling])
+    rows[s.tasks], outlets_left = [], {}
+    for run in telling:
+        spec = specs.get(run["version_id"]) or specs[now_at[run["dag_id"]]]
+        own = tasks[run["id"]]
+        state = simulation.state_of_whole(spec, RunState(run["state"]), own)
+        rows[s.tasks].append(as_row(Task(simulation.WHOLE, state=state), run=run["id"]))
+        if own and run["id"] in active_ids:
+            outlets_left[run["id"]] = simulation.outlets_left(spec, own)
+    for table, its_rows in rows.items():
+        if its_rows:
+            target.execute(insert(table), its_rows)
+    instant = {name for name, id_ in now_at.items() if all(t.empty for t in specs[id_].tasks)}
+    return Copied(instant, outlets_left)
+
+
+def _ticks_ahead(conn: Connection, dag_ids: Collection[str]) -> CompoundSelect[Any]:
+    """The runs of ticks that a schedule has yet to pass, and of the last that it did."""
+    run, cursor = s.runs.c, s.cursors.c
+    own = select(run.id).where(
+        run.dag_id == cursor.dag_id, run.clock == cursor.clock, among(conn, cursor.dag_id, dag_ids)
+    )
+    return union(own.where(run.tick >= cursor.last_tick), own.where(cursor.last_tick.is_(None)))
+
+
+def median_durations(conn: Connection, dag_ids: Collection[str]) -> Mapping[str, float]:
+    """In seconds, of each DAG's recent successful runs."""
+    own = s.runs.alias()
+    oldest = (
+        select(own.c.logical_date)
+        .where(own.c.dag_id == s.dags.c.dag_id, own.c.state == RunState.SUCCESS)
+        .order_by(own.c.logical_date.desc())
+        .offset(RECENT_RUNS - 1)
+        .limit(1)
+    )
+    first = select(func.min(own.c.logical_date)).where(own.c.dag_id == s.dags.c.dag_id)
+    since = func.coalesce(oldest.scalar_subquery(), first.scalar_subquery())
+    cuts = select(s.dags.c.dag_id, since.label("since"))
+    recent = cuts.where(among(conn, s.dags.c.dag_id, dag_ids)).cte().prefix_with("MATERIALIZED")
+    run = s.runs.c
+    query = select(run.dag_id, run.started_at, run.ended_at).where(
+        run.dag_id == recent.c.dag_id,
+        run.logical_date >= recent.c.since,
+        run.state == RunState.SUCCESS,
+        run.started_at.is_not(None),
+    )
+    seconds = defaultdict(list)
+    for dag_id, started_at, ended_at in conn.execute(query):
+        seconds[dag_id].append(max(0, (ended_at - started_at).total_seconds()))
+    return {dag_id: median(each) for dag_id, each in seconds.items()}
+
+
+def setbacks(conn: Connection) -> Sequence[AnyRow]:
+    """The firings that got no run of their own and the missed SLAs, added up by cause."""
+    row = s.history.c
+    is_pass = and_(row.trigger_id == RunType.DEMAND, row.outcome == Outcome.SKIPPED)
+    # Only a tick's reason names no run, so that many share it.
+    cause = row.dag_id, row.trigger_id, row.outcome, case((row.first_tick.is_not(None), row.reason))
+    query = select(
+        *cause[:3],
+        func.sum(row["count"]).label("count"),
+        func.min(func.coalesce(row.first_tick, row.at)).label("first"),
+        func.max(func.coalesce(row.last_tick, row.at)).label("last"),
+        func.min(row.reason).label("reason"),
+    ).where(row.outcome.in_([*PROBLEMS, Outcome.FOLDED]), ~is_pass)
+    return conn.execute(query.group_by(*cause)).all()
