@@ -52,8 +52,7 @@ _REMEDIES = {
     r"NEVER_EXPIRE|ResumableJob|state_store": "Keep state between tries in a Variable.",
     r"priority_strategy": "Use weight_rule: absolute, downstream or upstream.",
     r"\.timetables\b|Timetable$": (
-        "A timetable cannot be your own class. Use a list of crons, EventsTimetable, or a cron "
-        "with a first task that short-circuits."
+        "Use a list of crons or EventsTimetable, or subclass airflow.timetables.base.Timetable."
     ),
     r"listener|hookimpl": "Use on_success_callback and on_failure_callback.",
     r"\.example_dags\b": "It is part of Airflow's examples. Put that module in the DAG folder.",

@@ -49,10 +49,10 @@ class AirflowPlugin:
     name: str | None = None
 
     def __init_subclass__(cls) -> None:
-        if parts := [part for part in ("macros", "timetables", "listeners") if vars(cls).get(part)]:
+        if parts := [part for part in ("macros", "listeners") if vars(cls).get(part)]:
             warn(
                 f"dagbeat registers no plugins, so the {' and '.join(parts)} of {cls.__name__} "
-                "have no effect. Use user_defined_macros, a built-in timetable, or callbacks."
+                "have no effect. Use user_defined_macros, or callbacks."
             )
 
 

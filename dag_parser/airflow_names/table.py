@@ -101,6 +101,7 @@ NAMES = {
     "timetables.interval sdk.definitions.timetables.interval": _INTERVAL_TIMETABLES,
     "timetables.events sdk.definitions.timetables.events": "EventsTimetable",
     "timetables.assets sdk.definitions.timetables.assets": "AssetOrTimeSchedule",
+    "timetables.base": "Timetable DagRunInfo DataInterval TimeRestriction",
     "timetables.datasets": "DatasetOrTimeSchedule",
     "utils.dates": "days_ago cron_presets parse_execution_date",
     "utils.weekday providers.standard.utils.weekday": "WeekDay",

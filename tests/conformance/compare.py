@@ -66,9 +66,7 @@ def main(environment, scratch):
     for dag_id, result in theirs.items():
         if result["states"] is None:
             why = examples.NO_REFERENCE.get(dag_id, "see airflow.log")
-            print(
-                f"unjudged   {dag_id}: no dag.test() result: {why}. Here: {ours.get(dag_id)}"
-            )
+            print(f"unjudged   {dag_id}: no dag.test() result: {why}. Here: {ours.get(dag_id)}")
         elif found := difference(result["states"], ours.get(dag_id)):
             differing += 1
             print(f"different  {result['file']} ({dag_id}): {found}")
@@ -76,8 +74,8 @@ def main(environment, scratch):
             same += 1
     print(
         f"{len(files)} files: {len(refused)} refused, {len(not_run)} ingested but not run, "
-        f"{len(run)} run. Of their {len(theirs)} DAGs, {same} ended the same and {differing} did not. "
-        f"dagbeat's state and logs are in {folder}."
+        f"{len(run)} run. Of their {len(theirs)} DAGs, {same} ended the same and {differing} "
+        f"did not. dagbeat's state and logs are in {folder}."
     )
     return differing > 0
 

@@ -6,8 +6,10 @@ Each result is a line of JSON, and a DAG that has one is not run again.
 
 import json
 import os
+import sqlite3
 import sys
 import traceback
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 from threading import Timer
@@ -34,13 +36,24 @@ def give_up(results, file, dag):
     os._exit(TIMED_OUT)
 
 
+def copy_database(source, target):
+    with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(target)) as new:
+        old.backup(new)
+
+
 def main(results, *files):
     done = {json.loads(line)["dag_id"] for line in Path(results).read_text().splitlines()}
     folder = Path(settings.DAGS_FOLDER)
     folder.mkdir(exist_ok=True)
     if not (folder / "sql").exists():
         (folder / "sql").symlink_to(Path(files[0]).with_name("sql"))
+    database, empty = folder.with_name("airflow.db"), folder.with_name("empty.db")
+    if not empty.exists():
+        copy_database(database, empty)
     for file in map(Path, files):
+        # Two examples give one asset different names, for which Airflow fails the second.
+        settings.Session.remove()
+        copy_database(empty, database)
         # Each `dag.test()` parses the whole folder again, so it holds as little as it can.
         for link in folder.glob("*.py"):
             link.unlink()
