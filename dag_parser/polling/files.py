@@ -4,7 +4,6 @@ import json
 import os
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -112,9 +111,18 @@ def _event(spec: FileWatchSpec, root: str, change: Change) -> dict[str, Any]:
     if change.moved_from:
         event["moved_from"] = os.path.join(root, change.moved_from)
     if spec.include_content:
-        event["content"] = None
-        with suppress(OSError, UnicodeDecodeError):
-            if os.path.getsize(path) <= MAX_PAYLOAD_BYTES:
-                with open(path, encoding="utf-8-sig") as file:
-                    event["content"] = file.read()
+        event["content"], event["content_left_out"] = _content(path)
     return event
+
+
+def _content(path: str) -> tuple[str | None, str | None]:
+    """The file's text, or why there is none."""
+    try:
+        if os.path.getsize(path) > MAX_PAYLOAD_BYTES:
+            return None, f"it has more than {MAX_PAYLOAD_BYTES:,} bytes"
+        with open(path, encoding="utf-8-sig") as file:
+            return file.read(), None
+    except UnicodeDecodeError:
+        return None, "it is not UTF-8 text"
+    except OSError as error:
+        return None, error.strerror

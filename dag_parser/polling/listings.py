@@ -1,16 +1,18 @@
 """The files that a watch covers."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
 from stat import S_ISREG
 
 from pathspec import GitIgnoreSpec
 
+from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.triggers import FileWatchSpec
 
 ALWAYS_IGNORED = (".git", ".dagbeat", ".venv", "__pycache__", "node_modules")
+_CHOICE = re.compile(r"\{([^{}]*,[^{}]*)\}")
 
 
 class Coverage:
@@ -19,10 +21,7 @@ class Coverage:
     def __init__(self, spec: FileWatchSpec) -> None:
         self._spec = spec
         self._ignored = _patterns(*ALWAYS_IGNORED, *spec.ignore)
-
-    @cached_property
-    def _wanted(self) -> GitIgnoreSpec:
-        return _patterns(self._spec.glob)
+        self._wanted = _patterns(spec.glob)
 
     def enters(self, folder: str) -> bool:
         return self._spec.recursive and not self._ignored.match_file(f"{folder.lower()}/")
@@ -38,6 +37,10 @@ class Coverage:
                 entries = list(os.scandir(os.path.join(root, folder)))
             except (FileNotFoundError, NotADirectoryError):
                 continue
+            except PermissionError:
+                if not folder:
+                    raise
+                continue  # one such as lost+found must not blind the whole watch
             for entry in entries:
                 path = f"{folder}/{entry.name}" if folder else entry.name
                 if entry.is_dir(follow_symlinks=False):
@@ -49,5 +52,19 @@ class Coverage:
 
 
 def _patterns(*lines: str) -> GitIgnoreSpec:
-    # Without regard to case, since other people's systems export REPORT.CSV.
-    return GitIgnoreSpec.from_lines(line.lower() for line in lines)
+    try:
+        # Without regard to case, since other people's systems export REPORT.CSV.
+        return GitIgnoreSpec.from_lines(each for line in lines for each in _spelt_out(line.lower()))
+    except (ValueError, re.error) as error:
+        raise DefinitionError(
+            f"The watch's glob or ignore is not a pattern ({error}). Write it as in .gitignore."
+        ) from None
+
+
+def _spelt_out(pattern: str) -> list[str]:
+    """`*.{csv,tsv}` is two patterns, and `#*` is no comment."""
+    pattern = re.sub("^#", r"\\#", pattern)
+    if not (choice := _CHOICE.search(pattern)):
+        return [pattern]
+    before, after = pattern[: choice.start()], pattern[choice.end() :]
+    return [before + word.strip() + after for word in choice[1].split(",")]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import SQLAlchemyError
 
 from dag_parser.spec.triggers import FileWatchSpec, WebhookSpec, place
 from scheduler.actions.installation import Installation
@@ -50,13 +50,14 @@ class Attendant:
         try:
             while not self._closed:
                 patience: float | None = _RETRY_SECONDS
-                with suppress(DBAPIError):  # the loop reports an outage
+                with suppress(SQLAlchemyError):  # the loop reports an outage
                     if stale:
                         self._follow()
                         stale = False
                     patience = self._listening.keep_up(webhooks=self._has_webhooks)
-                stale |= self._changed.wait(patience)
-                self._changed.clear()
+                if self._changed.wait(patience):
+                    self._changed.clear()
+                    stale = True
         finally:
             self._listening.close()
             for watch in self._watches.values():
@@ -81,5 +82,5 @@ class Attendant:
     def _stir(self, row: TriggerRow) -> None:
         database = self._found.database
         # After an outage the leader polls every trigger anyway.
-        with suppress(DBAPIError), database.write() as conn:
+        with suppress(SQLAlchemyError), database.write() as conn:
             inbox.post(database, conn, Stir(row.dag_id, row.id), self._found.clock.now())

@@ -4,22 +4,26 @@ import logging
 import socket
 import subprocess
 import sys
+import time
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import msgspec
 from msgspec import Struct
 from sqlalchemy.exc import DBAPIError
 
 from scheduler.actions.installation import Installation
+from scheduler.loop.trigger_requests import SHORTEST_OUTAGE
 from scheduler.rules.requests import Unheard
 from scheduler.store import facts, inbox
 from scheduler.store.facts import Fact
 
 log = logging.getLogger("dagbeat")
 
-HEARTBEAT_SECONDS = 5
-SHORTEST_OUTAGE = timedelta(seconds=3 * HEARTBEAT_SECONDS)
+_HEARTBEAT_SECONDS = SHORTEST_OUTAGE.total_seconds() / 3
+_CHECK_SECONDS = 1
+# The listener of a leader that was killed takes a moment to let go of the port.
+_QUIET_TRIES, _QUIET_PAUSE_SECONDS = 10, 0.1
 _STOP_SECONDS = 3
 
 
@@ -48,6 +52,8 @@ class Listening:
         self._socket: socket.socket | None = None
         self._process: subprocess.Popen[bytes] | None = None
         self._told: Whereabouts | None = None
+        self._failed_tries = 0
+        self._next_beat = 0.0
 
     def keep_up(self, *, webhooks: bool) -> float | None:
         """Listen or not, as is needed. Returns the seconds until this is to be called again."""
@@ -57,19 +63,23 @@ class Listening:
             return None
         try:
             self._socket = self._socket or self._bind()
+            if self._process is None or self._process.poll() is not None:
+                self._start(self._socket)
         except OSError as error:
+            self._failed_tries += 1
+            if self._failed_tries <= _QUIET_TRIES:
+                return _QUIET_PAUSE_SECONDS
             problem = (
                 f"Cannot listen on {self._host}:{self._port}: {error.strerror or error}. "
                 "Webhooks are not heard until it is free. Name another port with --port."
             )
             self._tell(Whereabouts(problem=problem))
-            return HEARTBEAT_SECONDS
-        if self._process is None or self._process.poll() is not None:
-            self._start(self._socket)
+            return _CHECK_SECONDS
         host = f"[{self._host}]" if ":" in self._host else self._host
         self._tell(Whereabouts(f"http://{host}:{self._socket.getsockname()[1]}"))
-        self._beat()
-        return HEARTBEAT_SECONDS
+        if time.monotonic() >= self._next_beat:
+            self._beat()
+        return _CHECK_SECONDS
 
     def close(self) -> None:
         if self._socket:
@@ -93,6 +103,7 @@ class Listening:
         if self._process:
             log.warning("The listener ended (status %s), and starts again.", self._process.poll())
             self._process.communicate()
+            self._process = None
         found = self._found
         url = found.database.url.render_as_string(hide_password=False)
         briefing = Briefing(str(found.home), url, found.clock.now(), listening.fileno())
@@ -126,3 +137,4 @@ class Listening:
             if last and now - datetime.fromisoformat(last) > SHORTEST_OUTAGE:
                 inbox.post(database, conn, Unheard(datetime.fromisoformat(last)), now)
             facts.write(conn, Fact.LISTENED_AT, now.isoformat())
+        self._next_beat = time.monotonic() + _HEARTBEAT_SECONDS

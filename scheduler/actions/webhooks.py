@@ -6,7 +6,10 @@ import os
 import secrets
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
+
+from sqlalchemy.exc import SQLAlchemyError
 
 from dag_parser.spec.triggers import WebhookSpec
 from scheduler.actions.installation import Installation
@@ -73,8 +76,9 @@ def deliver(found: Installation, calls: Sequence[Call]) -> list[Answer | None]:
     while len(answers) < len(ids) and time.monotonic() < deadline:
         time.sleep(pause)
         pause = min(pause * 1.3, 0.1)
-        with database.read() as conn:
+        # The calls are stored and will run, so an outage must not make their callers repeat them.
+        with suppress(SQLAlchemyError), database.read() as conn:
             answers = inbox.answers_to(conn, ids)
-    with database.write() as conn:
+    with suppress(SQLAlchemyError), database.write() as conn:
         inbox.close_letters(conn, dict.fromkeys(answers))
     return [answers.get(id_) for id_ in ids]

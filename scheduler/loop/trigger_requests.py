@@ -1,6 +1,6 @@
 """What commands, watchers and the webhook listener ask about triggers."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from dag_parser.spec.limits import MAX_TRIGGERS_PER_DAG
 from dag_parser.spec.triggers import OnDagSpec, WebhookSpec
@@ -14,6 +14,8 @@ from scheduler.rules.states import Outcome
 from scheduler.store import schema
 from scheduler.store import triggers as stored
 from scheduler.store.triggers import TriggerRow
+
+SHORTEST_OUTAGE = timedelta(seconds=15)
 
 
 def grant(p: Pass, dag: Dag, request: requests.TriggerRequest) -> object:
@@ -104,8 +106,10 @@ def note_unheard(p: Pass, since: datetime, until: datetime) -> None:
     for dag in p.state.dags.values():
         for trigger in dag.triggers.values():
             row = trigger.row
-            if isinstance(row.spec, WebhookSpec) and p.state.is_active(trigger):
-                span = max(since, row.created_at), until
+            # Nothing was missed before it was made, or before it was last turned on.
+            span = max(since, row.state.settled or row.created_at), until
+            is_on = isinstance(row.spec, WebhookSpec) and p.state.is_active(trigger)
+            if is_on and until - span[0] > SHORTEST_OUTAGE:
                 times = " to ".join(at.isoformat(timespec="seconds") for at in span)
                 reason = f"nothing listened from {times}; callers had to try again"
                 p.note(row.dag_id, row.id, Outcome.MISSED, reason, ticks=span)

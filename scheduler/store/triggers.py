@@ -96,14 +96,35 @@ def declare(conn: Connection, by_dag: Mapping[str, Sequence[AnyTrigger]], now: d
     wanted = {spec.declared_id(id_): (id_, spec) for id_, specs in by_dag.items() for spec in specs}
     before = {row.id: row for row in load(conn, by_dag) if row.declared} if by_dag else {}
     gone = [row for id_, row in before.items() if id_ not in wanted]
-    estates = {(row.dag_id, row.spec.kind, row.spec.subject): row for row in gone}
+    before |= _forerunners({id_: new for id_, new in wanted.items() if id_ not in before}, gone)
     rows = []
     for id_, (dag_id, spec) in wanted.items():
-        old = before.get(id_) or estates.pop((dag_id, spec.kind, spec.subject), None)
+        old = before.get(id_)
         past = (old.created_at, old.since, old.state) if old else (now, time.time(), new_state())
         rows.append(TriggerRow(id_, dag_id, spec, True, *past))
     remove(conn, [row.id for row in gone])
     save(conn, rows)
+
+
+def _forerunners(
+    new: Mapping[str, tuple[str, AnyTrigger]], gone: Sequence[TriggerRow]
+) -> dict[str, TriggerRow]:
+    """What each new trigger is an edit of. The most alike pair off first, so no token strays."""
+    estates: dict[tuple[str, str, str], list[TriggerRow]] = {}
+    for row in gone:
+        estates.setdefault((row.dag_id, row.spec.kind, row.spec.subject), []).append(row)
+    pairs = [
+        ((spec.label != row.spec.label, spec.inputs != row.spec.inputs), id_, row)
+        for id_, (dag_id, spec) in new.items()
+        for row in estates.get((dag_id, spec.kind, spec.subject), ())
+    ]
+    found: dict[str, TriggerRow] = {}
+    taken = set()
+    for _, id_, row in sorted(pairs, key=lambda pair: pair[0]):
+        if id_ not in found and row.id not in taken:
+            found[id_] = row
+            taken.add(row.id)
+    return found
 
 
 def forget_unused_states(conn: Connection) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from watchfiles import Change, watch
 
 from dag_parser.polling.listings import Coverage
+from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.triggers import FileWatchSpec
 
 log = logging.getLogger("dagbeat")
@@ -19,7 +20,6 @@ _RETRY_SECONDS = 60
 class FileHints:
     def __init__(self, path: str, spec: FileWatchSpec, on_change: Callable[[], None]) -> None:
         self._path, self._spec, self._on_change = os.path.realpath(path), spec, on_change
-        self._coverage = Coverage(spec)
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._run, name=f"watch {path}", daemon=True)
         self._thread.start()
@@ -29,12 +29,17 @@ class FileHints:
         self._thread.join()
 
     def _run(self) -> None:
+        try:
+            self._coverage = Coverage(self._spec)
+        except DefinitionError:
+            return  # its poll reports this
         while not self._stopped.is_set():
             try:
                 self._watch()
-            except FileNotFoundError:
-                continue
-            except (OSError, RuntimeError) as error:
+            except (FileNotFoundError, RuntimeError):
+                # It went as the watch began, or watchfiles met a name that is not UTF-8.
+                self._stopped.wait(_RECHECK_MILLISECONDS / 1000)
+            except OSError as error:
                 log.warning("Cannot watch %s (%s), so it is only polled.", self._path, error)
                 self._stopped.wait(_RETRY_SECONDS)
 

@@ -69,8 +69,8 @@ class Webhooks:
         answer = await self._answer(_call(row, request, body))
         if answer is None:
             raise HTTPException(503, _UNSURE, _after(5))
-        if answer.refusal:
-            raise HTTPException(409, answer.refusal)
+        if answer.refusal:  # as when an edit gave the trigger a new id just now
+            raise HTTPException(503, f"{answer.refusal} Try again.", _after(1))
         outcome, run_id, reason, full = answer.value
         if outcome == Outcome.REFUSED:
             raise HTTPException(
@@ -97,7 +97,12 @@ class Webhooks:
         self._waiting.append((call, future))
         if self._courier is None or self._courier.done():
             self._courier = asyncio.create_task(self._carry())
-        return await asyncio.shield(future)
+        try:
+            # Behind a leader that is stuck, each batch ahead of this call takes the full time.
+            return await asyncio.wait_for(future, webhooks.PATIENCE_SECONDS)
+        except TimeoutError:
+            self._waiting = [each for each in self._waiting if not each[1].done()]
+            return None
 
     async def _carry(self) -> None:
         while self._waiting:
@@ -108,7 +113,8 @@ class Webhooks:
             except SQLAlchemyError:
                 answers = [None] * len(batch)
             for (_, future), answer in zip(batch, answers, strict=True):
-                future.set_result(answer)
+                if not future.done():
+                    future.set_result(answer)
 
 
 def _after(seconds: float) -> dict[str, str]:

@@ -70,6 +70,35 @@ def test_a_file_being_written_waits_for_quiet(tmp_path):
     assert poll.changes() == [("deleted", "a.csv")]
 
 
+def test_content_that_is_left_out_says_why(tmp_path):
+    (tmp_path / "large").write_bytes(bytes(2**20 + 1))
+    (tmp_path / "latin").write_bytes(b"caf\xe9")
+    events = Poller(FileWatch(".", include_content=True), tmp_path)()
+    assert {e["name"]: (e["content"], e["content_left_out"]) for e in events} == {
+        "large": (None, "it has more than 1,048,576 bytes"),
+        "latin": (None, "it is not UTF-8 text"),
+    }
+
+
+@pytest.mark.parametrize(("glob", "names"), [("*.{csv, tsv}", ["a.csv", "b.tsv"]), ("#*", ["#c"])])
+def test_a_glob_is_read_as_a_shell_would(tmp_path, glob, names):
+    for name in ("a.csv", "b.tsv", "#c"):
+        (tmp_path / name).touch()
+    assert Poller(FileWatch(".", glob), tmp_path).changes() == [("created", n) for n in names]
+
+
+def test_a_subfolder_that_cannot_be_read_hides_no_other(tmp_path, monkeypatch):
+    def scandir(path, real=os.scandir):  # modes do not bind root
+        if str(path).endswith("lost+found"):
+            raise PermissionError
+        return real(path)
+
+    (tmp_path / "lost+found").mkdir()
+    (tmp_path / "a").touch()
+    monkeypatch.setattr(os, "scandir", scandir)
+    assert Poller(FileWatch("."), tmp_path).changes() == [("created", "a")]
+
+
 def test_what_does_not_fit_is_found_by_the_next_poll(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "MAX_EVENT_BYTES_PER_RUN", 1_000)
     for number in range(20):

@@ -119,6 +119,15 @@ def test_calls_wait_through_a_pause_and_an_edit(rig):
     assert (handed(rig), rig.states()) == ([[1]], ["success"])
 
 
+def test_webhooks_that_are_edited_together_keep_their_own_tokens(rig):
+    define(rig, "Webhook(label='a'), Webhook(label='b')")
+    for each in triggers.listing(rig.found, "d"):
+        rig.ask(requests.SetToken("d", each["id"], each["label"]))
+    define(rig, "*[Webhook(label=name, rate_limit=5) for name in 'cab']")
+    rows = [triggers.require(rig.found, each["id"]) for each in triggers.listing(rig.found, "d")]
+    assert {row.spec.label: row.state.token_hash for row in rows} == {"a": "a", "b": "b", "c": None}
+
+
 def test_a_cron_has_its_own_zone_beside_the_schedule(rig):
     define(rig, "Cron('0 9 * * *', timezone='Asia/Tokyo', inputs={'n': 1})", "schedule='0 5 * * *'")
     rig.finish()
