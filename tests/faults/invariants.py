@@ -18,6 +18,7 @@ class Evidence:
     slots: int
     may_interrupt: int
     terms_expected: int
+    answers: list  # to webhook calls: the key, the status and the run
     # From the database
     runs: list
     history: list
@@ -97,6 +98,24 @@ def every_event_was_consumed_once(e):
     yield from (f"event {row['event_id']} still waits for {row['dag_id']}" for row in e.pending)
 
 
+def no_accepted_call_was_lost_or_doubled(e):
+    successes, heard, promised = e.successes(), defaultdict(list), defaultdict(set)
+    for end in e.stamped("end"):
+        if end["attempt"][0] == "hooked" and tuple(end["attempt"]) in successes:
+            for key in end["sources"]:
+                heard[key].append(end["attempt"][1])
+    for key, status, run_id in e.answers:
+        if status == 202:
+            promised[key].add(run_id)
+        else:
+            yield f"{key} was answered with {status}: {run_id}"
+    for key in sorted(promised.keys() | heard.keys()):
+        if len(heard[key]) != 1:
+            yield f"{key} was heard {len(heard[key])} times"
+        elif promised[key] != set(heard[key]):
+            yield f"{key} was promised to {sorted(promised[key])}, and heard by {heard[key]}"
+
+
 def no_limit_was_exceeded(e):
     by_dag = defaultdict(list)
     for (dag_id, _), span in e.spans(2).items():
@@ -155,6 +174,7 @@ CHECKS = [
     every_tick_has_one_run_or_a_reason,
     every_run_succeeded,
     every_event_was_consumed_once,
+    no_accepted_call_was_lost_or_doubled,
     no_limit_was_exceeded,
     no_successful_task_ran_again,
     no_attempts_overlapped,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tests.faults.expected import FEWEST_ATTEMPTS
 
 ANYWHERE = ["kill scheduler", "kill template", "kill zygote", "kill reaper", "kill task"]
-ANYWHERE += ["fill disk"]
+ANYWHERE += ["kill listener", "fill disk"]
 ON_POSTGRES = ["restart postgres fast", "restart postgres immediate", "stop postgres 3 s"]
 MINUTE_SEED = 100  # so that the default 200 rounds hold one long outage
 

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import shutil
 import signal
 import time
@@ -14,6 +15,7 @@ from sqlalchemy import text
 
 from scheduler.store import schema
 from tests.faults import disks, expected
+from tests.faults.caller import Caller
 from tests.faults.invariants import Evidence, breaches, undecided_or_doubled
 from tests.faults.plans import LAST_TURN
 from tests.faults.stage import WORKLOAD, Stage
@@ -59,7 +61,7 @@ class Round:
         self.timings = defaultdict(list)
         self.warnings = set()
         self._dice = random.Random(plan.seed)
-        self._standby = None
+        self._leader = self._standby = None
         self._may_interrupt, self._terms = 0, 1
         self._seen = []
 
@@ -69,6 +71,8 @@ class Round:
             url = stack.enter_context(self._databases.fresh(self.plan.postgres, self._folder))
             self._lay_disk(stack)
             self._stage = stage = stack.enter_context(Stage(self._folder, url))
+            self._caller = stack.enter_context(Caller(self._port))
+            stage.environment |= self._caller.environment
             first_epoch = stage.seat()["epoch"]
             problems = []
             try:
@@ -93,10 +97,13 @@ class Round:
         for strike in self.plan.strikes:
             if self.plan.standby and not self._standby:
                 self._standby = self._serve().says("Standing by")
+            self._await_a_call()
             self._seen += stage.rows(schema.attempts)
             self._allow(strike.turn - 1 + strike.leeway)
             self._reach(strike.turn)
             FAULTS[strike.fault](self)
+        self._await_a_call()
+        self._caller.finish()
         stage.allow()
         stage.until(self._is_done)
         for serve in filter(None, [self._standby, self._leader]):
@@ -106,8 +113,21 @@ class Round:
 
     def _serve(self):
         watch = "--watch" if self.plan.watch else "--no-watch"
-        flags = f"--slots={self.plan.slots}", f"--log-folder={self._logs}", watch
+        flags = f"--slots={self.plan.slots}", f"--log-folder={self._logs}", "--port=0", watch
         return self._stage.start_serve(WORKLOAD, *flags)
+
+    def _port(self):
+        leader = self._leader
+        if leader is None or leader.popen.poll() is not None:
+            return None
+        this_term = leader.output.err.rpartition("Scheduling from")[2]
+        said = re.search(r"webhooks at http://127.0.0.1:(\d+)\n", this_term)
+        return said and int(said[1])
+
+    def _await_a_call(self):
+        """So that each fault finds calls flowing, and they flow again after it."""
+        before = len(self._caller.answers)
+        self._stage.until(lambda: len(self._caller.answers) > before)
 
     def _allow(self, turn):
         self._stage.allow(min(turn, LAST_TURN))
@@ -135,6 +155,7 @@ class Round:
             slots=self.plan.slots,
             may_interrupt=self._may_interrupt,
             terms_expected=self._terms,
+            answers=self._caller.answers,
             runs=stage.rows(schema.runs),
             history=stage.rows(schema.history),
             attempts=stage.rows(schema.attempts),
@@ -217,6 +238,7 @@ FAULTS = {
     "kill template": Round.kill_template,
     "kill zygote": partial(Round.kill_child, name="zygote"),
     "kill reaper": partial(Round.kill_child, name="reaper"),
+    "kill listener": partial(Round.kill_child, name="scheduler.web"),
     "kill task": Round.kill_task,
     "freeze leader": Round.freeze_leader,
     "restart postgres fast": partial(Round.stop_postgres, mode="fast", seconds=0),

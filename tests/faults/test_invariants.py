@@ -75,6 +75,13 @@ DOCTORED = {
         "consumed 0 times": lambda e: e.consumed.pop(),
         "still waits": lambda e: e.pending.append({"event_id": 1, "dag_id": "refine"}),
     },
+    invariants.no_accepted_call_was_lost_or_doubled: {
+        "heard 0 times": lambda e: stamps_of(e, "hooked", "end")[0]["sources"].clear(),
+        "heard 2 times": lambda e: e.stamps.append(stamps_of(e, "hooked", "end")[0]),
+        "promised to ['another": lambda e: e.answers.append(("call-0", 202, "another")),
+        "promised to []": lambda e: e.answers.clear(),
+        "answered with 500": lambda e: e.answers.append(("call-0", 500, "")),
+    },
     invariants.no_limit_was_exceeded: {
         "feed had 5 runs at once": lambda e: e.stamps.extend(stamps_of(e, "feed", "end")),
         "at once in 3 slots": lambda e: e.stamps.extend(e.stamped("end")),

@@ -7,7 +7,7 @@ import pytest
 from tests.faults.plans import MINUTE_SEED, plan_for
 from tests.faults.rounds import FAULTS, Databases, Round
 
-SEEDS = [2, 4, 9, 10]
+SEEDS = [3, 9, 14, 20]
 
 
 def faults_of(seeds):

@@ -2,10 +2,11 @@
 
 from datetime import datetime, timedelta
 
-from witness import AS_SCRIPT, work
+from witness import AS_SCRIPT, testify, work
 
 from dag_parser.dynamic.dag_context import DAG, Dataset
 from dag_parser.dynamic.operators import BashOperator, PythonOperator
+from dag_parser.dynamic.triggers import Webhook
 
 START = datetime(2026, 1, 1)
 RAW, REFINED = Dataset("raw"), Dataset("refined")
@@ -16,6 +17,15 @@ def fails_once(dag, run_id, task_id, try_number, ts):
     if try_number == 1 and ts.startswith("2026-01-02"):
         raise RuntimeError("on purpose")
 
+
+def hears(dag, run_id, task_id, try_number, ts, trigger_events):
+    keys = [event["payload"]["key"] for event in trigger_events]
+    testify(dag.dag_id, run_id, task_id, try_number, ts, sources=keys)
+
+
+HOOKS = [Webhook(secret_env="FAULT_WAIT"), Webhook(secret_env="FAULT_QUEUE", overlap="queue")]
+with DAG("hooked", triggers=HOOKS):
+    PythonOperator(task_id="hear", python_callable=hears)
 
 with DAG("feed", schedule="@daily", start_date=START, max_active_runs=2):
     PythonOperator(
