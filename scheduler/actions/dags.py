@@ -2,18 +2,25 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from datetime import datetime, tzinfo
+from datetime import datetime, timedelta, tzinfo
 from typing import Any
 
+from dag_parser.spec.dag import DagHead
+from dag_parser.spec.demand import StandingTrigger
 from dag_parser.spec.errors import did_you_mean
-from dag_parser.timetables import zone_named
+from dag_parser.spec.triggers import CronSpec
+from dag_parser.timetables import format_duration, zone_named
 from scheduler.actions import leader, typed
 from scheduler.actions.installation import Installation, whoami
 from scheduler.errors import Refusal
+from scheduler.rules import cron_triggers, outlook
 from scheduler.rules.requests import SetPaused, SkipThrough
-from scheduler.rules.schedule import Tick
-from scheduler.store import dags, events, runs
+from scheduler.rules.schedule import Schedule, Tick
+from scheduler.rules.supply import DemandState
+from scheduler.rules.wording import schedule_in_words
+from scheduler.store import dags, demand, events, runs, triggers, versions
 from scheduler.store.dags import StoredDag
+from scheduler.store.triggers import TriggerRow
 
 
 def require(found: Installation, dag_id: str) -> StoredDag:
@@ -52,9 +59,12 @@ def zones(found: Installation, records: Iterable[Mapping[str, Any]]) -> dict[str
 def overview(found: Installation, *, retired: bool) -> list[dict[str, Any]]:
     with found.database.read() as conn:
         stored, last = dags.load(conn), runs.last_states(conn)
+        rows, states = by_dag(triggers.load(conn)), demand.load(conn)
+        shunned = versions.shunned(conn)
     now = found.clock.now()
     return [
-        _summary(dag, now) | {"last_run_state": last.get(dag_id)}
+        _summary(dag, rows.get(dag_id, []), states.get(dag_id), dag_id in shunned, now)
+        | {"last_run_state": last.get(dag_id)}
         for dag_id, dag in sorted(stored.items())
         if retired or not dag.retired_at
     ]
@@ -65,7 +75,13 @@ def details(found: Installation, dag: StoredDag) -> dict[str, Any]:
     with found.database.read() as conn:
         version = dags.load_versions(conn, [dag.version_id])[dag.version_id]
         waiting = events.undelivered(conn, head.dag_id)
-    return _summary(dag, found.clock.now()) | {
+        rows = triggers.load(conn, [head.dag_id])
+        state = demand.load(conn, [head.dag_id]).get(head.dag_id)
+        rolled_back = head.dag_id in versions.shunned(conn)
+    windows = (*(head.demand.windows if head.demand else ()), *(state.windows if state else ()))
+    return _summary(dag, rows, state, rolled_back, found.clock.now()) | {
+        "windows": [window.name for window in windows],
+        "freshness": state and state.succeeded and state.succeeded.at,
         "dialect": head.dialect,
         "start_date": head.start_date,
         "end_date": head.end_date,
@@ -97,17 +113,39 @@ def _params(schema: str | None) -> list[dict[str, Any]]:
     ]
 
 
-def _summary(dag: StoredDag, now: datetime) -> dict[str, Any]:
+def standing_in_words(trigger: StandingTrigger) -> str:
+    if trigger.kind == "wave":
+        return "wave"
+    return f"tide {format_duration(timedelta(seconds=trigger.limit))}"
+
+
+def _summary(
+    dag: StoredDag,
+    rows: list[TriggerRow],
+    state: DemandState | None,
+    rolled_back: bool,
+    now: datetime,
+) -> dict[str, Any]:
     head = dag.head
-    coming = [] if dag.retired_at else _upcoming(dag, now, 1)
+    coming = [] if dag.retired_at else upcoming(dag, rows, now, 1)
+    standing = head.demand.standing if head.demand else None
+    if state and state.declared == standing:  # a command holds until the file says otherwise
+        standing = state.standing
     return {
         "dag_id": head.dag_id,
         "description": head.description,
         "tags": head.tags,
         "schedule": head.schedule,
+        "schedule_in_words": schedule_in_words(head),
+        "triggers": [
+            {"id": r.id, "kind": r.spec.kind, "on": r.spec.subject, "enabled": not r.off_reason}
+            for r in rows
+        ],
+        "demand": standing and standing_in_words(standing),
         "timezone": head.timezone,
         "paused": dag.paused_at is not None,
         "retired": dag.retired_at is not None,
+        "rolled_back": rolled_back,
         "next_tick": coming[0].at if coming else None,
         "source": dag.source,
         "file": dag.file,
@@ -116,16 +154,28 @@ def _summary(dag: StoredDag, now: datetime) -> dict[str, Any]:
 
 
 def next_ticks(found: Installation, dag: StoredDag, count: int) -> list[Tick]:
-    return _upcoming(dag, found.clock.now(), count)
+    with found.database.read() as conn:
+        rows = triggers.load(conn, [dag.head.dag_id])
+    return upcoming(dag, rows, found.clock.now(), count)
 
 
-def _upcoming(dag: StoredDag, now: datetime, count: int) -> list[Tick]:
-    if dag.schedule is None:
-        return []
-    cursor = dag.cursor
-    first = dag.schedule.next_after(cursor.settled)
-    carry = cursor.carry if first and first > now else None
-    return dag.schedule.upcoming(max(now, cursor.settled or now), count, carry)
+def by_dag(rows: Iterable[TriggerRow]) -> dict[str, list[TriggerRow]]:
+    grouped: dict[str, list[TriggerRow]] = {}
+    for row in rows:
+        grouped.setdefault(row.dag_id, []).append(row)
+    return grouped
+
+
+def cron_schedules(head: DagHead, rows: Iterable[TriggerRow]) -> list[Schedule]:
+    return [
+        cron_triggers.schedule_of(row.spec, head, row.created_at)
+        for row in rows
+        if isinstance(row.spec, CronSpec) and not row.off_reason
+    ]
+
+
+def upcoming(dag: StoredDag, rows: Iterable[TriggerRow], now: datetime, count: int) -> list[Tick]:
+    return outlook.upcoming(dag.schedule, dag.cursor, cron_schedules(dag.head, rows), now, count)
 
 
 def set_paused(found: Installation, dag: StoredDag, paused: bool) -> None:

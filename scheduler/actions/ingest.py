@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -16,7 +16,7 @@ from dag_parser.loading.candidates import candidates
 from dag_parser.loading.finding import Scan, scan
 from dag_parser.loading.parsing import ParserError, parse
 from dag_parser.loading.places import beside
-from dag_parser.loading.records import Problem, Record
+from dag_parser.loading.records import ParsedDag, Problem, Record
 from dag_parser.loading.staleness import Present
 from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.errors import DefinitionError
@@ -27,9 +27,8 @@ from scheduler.clock import Clock
 from scheduler.errors import Refusal
 from scheduler.rules.moving_dates import keep_first_dates
 from scheduler.rules.requests import Reload
-from scheduler.rules.sources import Changes, reconcile
-from scheduler.rules.trigger_cycles import without_cycles
-from scheduler.store import catalog, inbox, triggers
+from scheduler.rules.sources import Changes, definers, settle
+from scheduler.store import catalog, deploys, inbox
 from scheduler.store.database import Database
 from scheduler.store.ingest_locks import holding_source, writing_catalog
 
@@ -43,11 +42,12 @@ class Report(Struct, frozen=True):
     dags: list[str]
     errors: list[Problem]
     warnings: list[Problem]
-    # What this call did, or for `check` what a first ingest would do.
+    # What this call did, or in a rehearsal would do.
     added: list[str]  # new, or back from retirement
     changed: list[str]
     retired: list[str]
     paused: list[str]  # the new DAGs that start paused
+    rolled_back: list[str]  # those that stay at an earlier version than their files define
     parsed: int
     stored: bool
     # Absolute paths that matter to the DAG files, beyond the code that lies in the folder.
@@ -75,23 +75,49 @@ class _Outside:
         return _Outside(self.values, self.dialects | {"*": dialect}) if dialect else self
 
 
-def check(
+class Rehearsal(NamedTuple):
+    report: Report
+    source: str
+    scan: Scan
+    changes: Changes
+    defined: dict[str, tuple[str, ParsedDag]]  # the live DAGs whose files load, with those files
+
+
+def rehearse(
+    database: Database | None,
     folder: Path,
-    timeout: float = 30,
-    database: Database | None = None,
-    dialect: DialectName | None = None,
-) -> Report:
-    """What a first ingest would find. A database is only read, for what files ask of it."""
-    outside = _Outside(Values(), {})
-    if database:
+    source: str | None,
+    force: bool,
+    reparse: Reparse,
+    timeout: float,
+    dialect: DialectName | None,
+) -> Rehearsal:
+    """An ingest up to the point of writing. With no database, it is a first one."""
+    folder = _absolute(folder)
+    source, found = _source(folder, source), _scan(folder, force=force)
+    if database is None:
+        survey = _survey(found, {}, "all", timeout, _Outside(Values(), {}).overridden(dialect))
+        changes = settle(source, str(folder), survey.records, found.errors, {}, lambda: ({}, {}))
+    else:
         with database.read() as conn:
+            before = catalog.records_of(conn, source)
             outside = _Outside(StoredValues(database), catalog.airflow_dialects(conn))
-    found = _scan(_absolute(folder), force=False)
-    survey = _survey(found, {}, "all", timeout, outside.overridden(dialect))
-    records = without_cycles(survey.records, {}, {})
-    changes = reconcile("", str(found.folder), records, found.errors, {})
-    _refuse_if_empty(survey, changes)
-    return _report(survey, changes, stored=False)
+            reparse = _reach(conn, source, before, found, "all" if force else reparse)
+        survey = _survey(found, before, reparse, timeout, outside.overridden(dialect))
+        with database.read() as conn:
+            changes = _settle(conn, source, survey)
+    if not force:
+        _refuse_if_empty(survey, changes)
+    defined = definers(survey.records)
+    live = {dag_id: defined[dag_id] for dag_id in changes.live if dag_id in defined}
+    return Rehearsal(_report(survey, changes, stored=False), source, found, changes, live)
+
+
+def deployed(database: Database, folder: Path, source: str | None) -> bool:
+    """Whether what is stored of the source came from an ingest with --atomic or --label."""
+    with database.read() as conn:
+        made = deploys.of(conn, _source(_absolute(folder), source))
+    return bool(made) and (made[-1].atomic or made[-1].label is not None)
 
 
 def ingest(
@@ -109,7 +135,7 @@ def ingest(
     dialect: DialectName | None = None,
 ) -> Report:
     folder = _absolute(folder)
-    source = _name("source's name", "--source", folder.name if source is None else source)
+    source = _source(folder, source)
     label = None if label is None else _name("label", "--label", label)
     with holding_source(database, source) as conn:
         found = _scan(folder, force=force)
@@ -117,17 +143,10 @@ def ingest(
             before = catalog.records_of(conn, source)
             snapshot = catalog.snapshot_of(conn, source)
             outside = _Outside(WritableValues(database, clock), catalog.airflow_dialects(conn))
-            if force:
-                reparse = "all"
-            elif reparse == "changed" and _worth_retrying(conn, before, snapshot, found):
-                reparse = "failed"
+            reparse = _reach(conn, source, before, found, "all" if force else reparse)
         survey = _survey(found, before, reparse, timeout, outside.overridden(dialect))
-        defined = {dag.head.dag_id for record in survey.records.values() for dag in record.dags}
         with writing_catalog(conn):
-            stored = catalog.stored_dags(conn, source, defined)
-            upstreams = (triggers.upstreams(conn, declared=kind) for kind in (False, True))
-            records = without_cycles(survey.records, *upstreams)
-            changes = reconcile(source, str(folder), records, found.errors, stored)
+            changes = _settle(conn, source, survey)
             if not force:
                 _refuse_if_empty(survey, changes)
             if atomic and (changes.errors or (strict and (changes.warnings or found.warnings))):
@@ -138,9 +157,23 @@ def ingest(
             catalog.save_source(conn, source, str(folder), current, now)
             catalog.save_records(conn, source, survey.fresh, before.keys() - survey.records.keys())
             catalog.save_changes(conn, source, str(folder), changes, label, now)
-            if changes.dag_ids or current != snapshot:
+            if differs := changes.dag_ids or current != snapshot:
                 inbox.post(database, conn, Reload(changes.dag_ids), now)
+            if differs or label or atomic:
+                deploys.add(conn, source, now, current, label, atomic=atomic)
     return _report(survey, changes, stored=True)
+
+
+def _settle(conn: Connection, source: str, survey: _Survey) -> Changes:
+    found, records = survey.scan, survey.records
+    stored = catalog.stored_dags(conn, source, definers(records).keys())
+    return settle(
+        source, str(found.folder), records, found.errors, stored, lambda: catalog.wiring(conn)
+    )
+
+
+def _source(folder: Path, given: str | None) -> str:
+    return _name("source's name", "--source", folder.name if given is None else given)
 
 
 def _absolute(folder: Path) -> Path:
@@ -176,13 +209,15 @@ def _scan(folder: Path, *, force: bool) -> Scan:
         raise Refusal(str(error)) from None
 
 
-def _worth_retrying(
-    conn: Connection, before: Mapping[str, Record], snapshot: str | None, found: Scan
-) -> bool:
+def _reach(
+    conn: Connection, source: str, before: Mapping[str, Record], found: Scan, asked: Reparse
+) -> Reparse:
     """A file that came or went may be what a failed one lacked."""
-    if snapshot is None or not any(record.error for record in before.values()):
-        return False
-    return catalog.paths_in(conn, snapshot) != found.manifest.keys()
+    if asked == "changed" and any(record.error for record in before.values()):
+        snapshot = catalog.snapshot_of(conn, source)
+        if snapshot and catalog.paths_in(conn, snapshot) != found.manifest.keys():
+            return "failed"
+    return asked
 
 
 def _survey(
@@ -226,7 +261,7 @@ def _refuse_if_empty(survey: _Survey, changes: Changes) -> None:
         if changes.retired
         else "Add a .py file that defines one, or name another folder."
     )
-    warnings = _in_order([*survey.scan.warnings, *changes.warnings])
+    warnings = in_order([*survey.scan.warnings, *changes.warnings])
     said = f"The folder {survey.scan.folder} has no DAG file. {remedy}"
     raise Refusal("\n".join([said, *map(str, warnings)]))
 
@@ -246,12 +281,13 @@ def _save_code(conn: Connection, survey: _Survey, previous: str | None) -> str:
 def _report(survey: _Survey, changes: Changes, *, stored: bool) -> Report:
     return Report(
         dags=changes.live,
-        errors=_in_order(changes.errors),
-        warnings=_in_order([*survey.scan.warnings, *changes.warnings]),
+        errors=in_order(changes.errors),
+        warnings=in_order([*survey.scan.warnings, *changes.warnings]),
         added=sorted([*(new.head.dag_id for new in changes.added), *changes.returned]),
         changed=sorted({new.head.dag_id for new in changes.changed} - {*changes.returned}),
         retired=sorted(changes.retired),
         paused=[new.head.dag_id for new in changes.added if new.head.starts_paused],
+        rolled_back=changes.rolled_back,
         parsed=len(survey.fresh),
         stored=stored,
         used_paths=_used_paths(survey),
@@ -264,7 +300,7 @@ def _report(survey: _Survey, changes: Changes, *, stored: bool) -> Report:
     )
 
 
-def _in_order(problems: list[Problem]) -> list[Problem]:
+def in_order(problems: list[Problem]) -> list[Problem]:
     # A warning about a shared module comes from every file that imports it.
     return sorted(set(problems), key=lambda p: (p.file, p.line or 0, p.message))
 

@@ -2,15 +2,13 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable
 
+from dag_parser.loading.records import Problem
 from scheduler.actions.ingest import Report
+from scheduler.rules.differences import listed as listed
 
 log = logging.getLogger("dagbeat")
-
-
-def listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:10]) + (f" and {len(names) - 10:,} more" if len(names) > 10 else "")
 
 
 def summary(report: Report) -> str:
@@ -24,13 +22,16 @@ def summary(report: Report) -> str:
         parts.append("Nothing was stored")
     if report.paused:
         parts.append(f"Paused until `dagbeat dags unpause DAG`: {listed(report.paused)}")
+    if report.rolled_back:
+        parts.append(f"Rolled back until their files change: {listed(report.rolled_back)}")
     return ". ".join(parts) + "."
 
 
-def file_by_file(report: Report) -> list[str]:
+def file_by_file(report: Report, notes: Iterable[Problem]) -> list[str]:
     """Which files work, and then what each of the others lacks."""
     remarks = defaultdict(list)
-    for prefix, problems in (("", report.errors), ("warning: ", report.warnings)):
+    kinds = ("", report.errors), ("warning: ", report.warnings), ("note: ", notes)
+    for prefix, problems in kinds:
         for problem in problems:
             line = f"line {problem.line}: " if problem.line else ""
             text = f"{prefix}{line}{problem.message}".replace("\n", "\n       ")

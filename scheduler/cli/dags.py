@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from scheduler.cli import options, output, service
+from scheduler.cli import options, output, service, versions
 from scheduler.cli.options import Group
 from scheduler.cli.output import when
 from scheduler.cli.runs import remark_if_unserved, show_run
@@ -31,7 +31,11 @@ date_option = click.option("--logical-date", metavar="TIME", help="Default: now.
 
 @click.group(cls=Group)
 def dags() -> None:
-    """List, inspect, pause, trigger and test DAGs."""
+    """List, inspect, pause, trigger, test and roll back DAGs."""
+
+
+dags.add_command(versions.versions)
+dags.add_command(versions.roll_back)
 
 
 @dags.command("list")
@@ -51,26 +55,33 @@ def list_(retired: bool, as_json: bool) -> None:
             row["dag_id"],
             _status(row),
             row["schedule"],
+            "; or ".join(_causes(row)) or None,
             when(row["next_tick"], zone_named(row["timezone"])),
             row["last_run_state"],
             row["file"],
         )
         for row in rows
     )
-    headers = "DAG", "Status", "Schedule", "Next tick", "Last run", "File"
+    headers = "DAG", "Status", "Schedule", "Runs", "Next tick", "Last run", "File"
     return output.show_table(headers, cells, "No DAGs. Run `dagbeat ingest FOLDER`.")
+
+
+def _causes(dag: dict[str, Any]) -> list[str]:
+    triggers = (f"{each['kind']} ({each['on']})" for each in dag["triggers"] if each["enabled"])
+    return [cause for cause in (dag["schedule_in_words"], *triggers, dag["demand"]) if cause]
 
 
 def _status(dag: dict[str, Any]) -> str:
     status = "retired" if dag["retired"] else "paused" if dag["paused"] else "active"
-    return f"{status}, file fails" if dag["load_error"] else status
+    remarks = {"rolled back": dag["rolled_back"], "file fails": dag["load_error"]}
+    return ", ".join([status, *(remark for remark, applies in remarks.items() if applies)])
 
 
 @dags.command()
 @dag_argument
 @options.as_json
 def show(dag_id: str, as_json: bool) -> None:
-    """Show a DAG's schedule, params and tasks."""
+    """Show a DAG's schedule, triggers, params and tasks."""
     from scheduler.actions import dags as actions
 
     with options.installation() as found:
@@ -79,12 +90,16 @@ def show(dag_id: str, as_json: bool) -> None:
     if as_json:
         return output.show_json(shown)
     tasks, status, zone = shown.pop("tasks"), _status(shown), actions.zone_of(dag)
-    params = shown.pop("params")
-    del shown["paused"], shown["retired"]
-    for name in ("next_tick", "start_date", "end_date", "version_created_at"):
+    params, triggers = shown.pop("params"), shown.pop("triggers")
+    del shown["paused"], shown["retired"], shown["rolled_back"]
+    for name in ("next_tick", "start_date", "end_date", "version_created_at", "freshness"):
         shown[name] = when(shown[name], zone)
     output.show_fields({"dag_id": None, "status": status} | shown)
     click.echo()
+    if triggers:
+        rows = ((t["id"], t["on"], "on" if t["enabled"] else "off") for t in triggers)
+        output.show_table(("Trigger", "Fires on", "State"), rows, "")
+        click.echo()
     if params:
         output.show_table(("Param", "Type", "Default", "Description"), map(_param, params), "")
         click.echo()

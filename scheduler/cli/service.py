@@ -3,13 +3,16 @@
 import logging
 import time
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import click
 
 from scheduler.cli import options, output
 from scheduler.cli.options import Command, Seconds, setting
 from scheduler.errors import Refusal
+
+if TYPE_CHECKING:
+    from scheduler.actions.plan import Plan
 
 source = setting(
     "--source", "source", None, metavar="NAME", help="The folder's name in the database."
@@ -32,10 +35,24 @@ Airflow = Literal["airflow2", "airflow3"]
 @options.folder
 @source
 @click.option("--force", is_flag=True, help="Parse every file, and retire DAGs even if all go.")
-@click.option("--dry-run", is_flag=True, help="Say which files work. Needs no database.")
+@click.option("--dry-run", is_flag=True, help="Show the plan, and store nothing.")
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 @click.option("--atomic", is_flag=True, help="Store nothing unless every file passes.")
 @click.option("--label", metavar="TEXT", help="Recorded on the versions made, such as a commit.")
+@setting(
+    "--max-catchup",
+    "max_catchup",
+    1000,
+    type=click.IntRange(0),
+    metavar="N",
+    help="In a plan, warn of a DAG that would catch up on more runs.",
+)
+@click.option(
+    "--external",
+    multiple=True,
+    metavar="NAME",
+    help="In a plan, a dataset or DAG that is provided elsewhere. Repeatable.",
+)
 @click.option(
     "--reparse",
     type=click.Choice(["changed", "failed", "all"], case_sensitive=False),
@@ -53,6 +70,8 @@ def ingest(
     strict: bool,
     atomic: bool,
     label: str | None,
+    max_catchup: int,
+    external: tuple[str, ...],
     reparse: Literal["changed", "failed", "all"],
     parse_timeout: float,
     dialect: Airflow | None,
@@ -65,10 +84,29 @@ def ingest(
     from scheduler.actions.installation import if_any
     from scheduler.actions.reports import file_by_file, summary
 
+    if force:
+        options.refuse_without_effect("with --force, which parses every file", "reparse")
     if dry_run:
-        with if_any(options.settings()) as found:
-            report = action.check(folder, parse_timeout, found.database if found else None, dialect)
+        from scheduler.actions.plan import plan
+
+        options.refuse_without_effect("with --dry-run, which stores nothing", "atomic", "label")
+        settings = options.settings()
+        with if_any(settings) as found:
+            planned = plan(
+                found.database if found else None,
+                settings.clock.now(),
+                folder,
+                source=source,
+                force=force,
+                reparse=reparse,
+                timeout=parse_timeout,
+                dialect=dialect,
+                max_catchup=max_catchup,
+                external=external,
+            )
+        report: action.Report = planned
     else:
+        options.refuse_without_effect("without --dry-run", "max_catchup", "external")
         with options.installation(to_ingest=folder) as found:
             report = action.ingest(
                 found.database,
@@ -86,7 +124,9 @@ def ingest(
     if as_json:
         output.show_json(msgspec.to_builtins(report))
     elif dry_run:
-        click.echo("\n".join([*file_by_file(report), summary(report)]))
+        click.echo(
+            "\n".join([*file_by_file(report, planned.notes), *_steps(planned), summary(report)])
+        )
     else:
         for kind, problems in (("error", report.errors), ("warning", report.warnings)):
             for problem in problems:
@@ -94,6 +134,31 @@ def ingest(
         click.echo(summary(report))
     if report.errors or (strict and report.warnings):
         raise SystemExit(1)
+
+
+def _steps(plan: "Plan") -> list[str]:
+    from dag_parser.timetables import zone_named
+    from scheduler.actions.reports import listed
+
+    lines, moved = [], []
+    for step in plan.steps:
+        if step.action == "change" and [change.kind for change in step.changes] == ["location"]:
+            moved.append(step.dag_id)
+            continue
+        lines.append(f"{step.action:<6} {step.dag_id}")
+        for change in step.changes:
+            kind = "code only" if change.kind == "code" else change.kind
+            lines.append(f"       {kind}: {change.detail}")
+        ticks = {"next ticks": step.ticks_after}
+        if step.action != "add" and step.ticks_before != step.ticks_after:
+            ticks = {"ticks before": step.ticks_before, "ticks after ": step.ticks_after}
+        for name, times in ticks.items() if step.ticks_before or step.ticks_after else ():
+            shown = (str(output.when(at, zone_named(step.timezone))) for at in times)
+            lines.append(f"       {name}: {', '.join(shown) or 'none'}")
+    for name, names in (("Only their location changes", moved), ("Templates", plan.templates)):
+        lines += [f"{name}: {listed(names)}"] if names else []
+    against = plan.against or "nothing, as there is no database"
+    return ["", f"Plan, against {against}:", *(lines or ["No change."]), ""]
 
 
 @click.command(cls=Command)

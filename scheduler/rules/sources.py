@@ -1,16 +1,18 @@
 """What a source's files mean for the stored DAGs: which are added, changed, kept or retired."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 import msgspec
+from msgspec.structs import replace
 
 from dag_parser.loading.fingerprints import blob_hash
 from dag_parser.loading.records import ParsedDag, Problem, Record
 from dag_parser.spec.dag import DagHead
 from scheduler.rules.moving_dates import keep_first_start
+from scheduler.rules.trigger_cycles import Heads, Upstreams, closers
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +23,8 @@ class StoredDag:
     digest: str  # of its current version
     retired: bool
     load_error: str | None
+    folder: str
+    shunned: str | None  # the digest that it was rolled back from
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +43,7 @@ class Changes:
     changed: list[Definition] = field(default_factory=list)  # each needs a new version
     returned: list[str] = field(default_factory=list)  # retired until now
     retired: list[str] = field(default_factory=list)
+    rolled_back: list[str] = field(default_factory=list)  # and so not as their files have them
     load_errors: dict[str, str | None] = field(default_factory=dict)  # those that differ
     errors: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
@@ -48,6 +53,40 @@ class Changes:
         """The DAGs that the scheduler has to read again."""
         defined = (definition.head.dag_id for definition in (*self.added, *self.changed))
         return tuple(sorted({*defined, *self.returned, *self.retired}))
+
+
+def definers(records: Mapping[str, Record]) -> dict[str, tuple[str, ParsedDag]]:
+    """Each DAG with its file: of several, the last in path order."""
+    return {dag.head.dag_id: (file, dag) for file in sorted(records) for dag in records[file].dags}
+
+
+def settle(
+    source: str,
+    folder: str,
+    records: Mapping[str, Record],
+    unread: list[Problem],
+    stored: Mapping[str, StoredDag],
+    wiring: Callable[[], tuple[Heads, Upstreams]],
+) -> Changes:
+    """As `reconcile`, but a file that would close a cycle fails.
+
+    `wiring` gives all live DAGs and their added triggers. It is asked only if there is a change.
+    """
+    checked = dict(records)
+    while True:
+        changes = reconcile(source, folder, checked, unread, stored)
+        edits = {dag_id: stored[dag_id].head for dag_id in changes.returned}
+        edits |= {new.head.dag_id: new.head for new in (*changes.added, *changes.changed)}
+        if not edits:
+            return changes
+        (before, added), gone = wiring(), set(changes.retired)
+        after = {dag_id: head for dag_id, head in before.items() if dag_id not in gone} | edits
+        if not (causes := closers(before, after, added)):
+            return changes
+        defined = definers(checked)
+        for dag_id, cause in causes.items():
+            file, dag = defined[dag_id]
+            checked[file] = replace(checked[file], dags=(), error=Problem(file, dag.line, cause))
 
 
 def reconcile(
@@ -94,7 +133,12 @@ def reconcile(
             continue
         if before.retired:
             changes.returned.append(dag_id)
-        if before.digest != definition.digest:
+        # A deployment that only moves the folder has not changed the file.
+        if before.shunned and (
+            before.shunned == _define(before.folder, file, records[file], claim, before).digest
+        ):
+            changes.rolled_back.append(dag_id)
+        elif before.digest != definition.digest:
             changes.changed.append(definition)
     return changes
 

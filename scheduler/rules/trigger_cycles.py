@@ -1,14 +1,15 @@
-"""DAGs that would start each other for ever through `OnDag`."""
+"""DAGs that would start each other for ever, through `OnDag` or through standing demand."""
 
 from collections.abc import Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
 
-from msgspec.structs import replace
-
-from dag_parser.loading.records import Problem, Record
+from dag_parser.spec.dag import DagHead
+from dag_parser.spec.demand import StandingTrigger
 from dag_parser.spec.triggers import AnyTrigger, OnDagSpec
+from scheduler.rules.supply import Supply
 
 Upstreams = Mapping[str, Iterable[str]]
+Heads = Mapping[str, DagHead]
 
 
 def upstreams_of(triggers: Iterable[AnyTrigger]) -> list[str]:
@@ -27,20 +28,39 @@ def in_words(cycle: list[str]) -> str:
     return f"OnDag triggers form a cycle, {' -> '.join(cycle)}, which would never stop. Remove one."
 
 
-def without_cycles(
-    records: Mapping[str, Record], added: Upstreams, declared: Upstreams
-) -> dict[str, Record]:
-    """Fail the files that would close a cycle. The stored triggers, by DAG, have none."""
-    checked = dict(records)
-    while True:
-        defined = {dag.head.dag_id: (f, dag) for f in sorted(checked) for dag in checked[f].dags}
-        edges = {id_: upstreams_of(dag.head.triggers) for id_, (_, dag) in defined.items()}
-        merged = {**declared, **edges}
-        names = sorted(merged.keys() | added.keys())
-        cycle = cycle_in({n: [*merged.get(n, ()), *added.get(n, ())] for n in names})
-        edited = [n for n in cycle or () if n in edges and {*edges[n]} - {*declared.get(n, ())}]
-        if not (cycle and edited):
-            return checked
-        for file, dag in map(defined.__getitem__, edited):
-            error = Problem(file, dag.line, in_words(cycle))
-            checked[file] = replace(checked[file], dags=(), error=error)
+def closers(before: Heads, after: Heads, added: Upstreams) -> dict[str, str]:
+    """The DAGs whose edit closes a cycle, each with the cause. There may be more behind them.
+
+    The heads are of all live DAGs, and `added` holds the triggers that commands gave them.
+    """
+    return _of_triggers(before, after, added) or _of_demand(before, after)
+
+
+def _of_triggers(before: Heads, after: Heads, added: Upstreams) -> dict[str, str]:
+    def upstreams(heads: Heads, name: str) -> list[str]:
+        return [*upstreams_of(heads[name].triggers), *added.get(name, ())] if name in heads else []
+
+    cycle = cycle_in({name: upstreams(after, name) for name in sorted(after)}) or []
+    edited = (name for name in cycle if {*upstreams(after, name)} - {*upstreams(before, name)})
+    return dict.fromkeys(edited, in_words(cycle))
+
+
+def _standing(head: DagHead | None) -> StandingTrigger | None:
+    return head.demand.standing if head and head.demand else None
+
+
+def _of_demand(before: Heads, after: Heads) -> dict[str, str]:
+    def is_relinked(name: str) -> bool:
+        old, new = before.get(name), after[name]
+        return old is None or (old.inlets, old.outlets) != (new.inlets, new.outlets)
+
+    if not any(map(_standing, after.values())):
+        return {}
+    supply = Supply()
+    supply.define({name: (head, 0, False) for name, head in sorted(after.items())}, {})
+    for name, node in supply.nodes.items():
+        if node.cycle and node.spec.standing:
+            above = (n.dag_id for n in node.with_upstream() if n.cycle and is_relinked(n.dag_id))
+            if edited := list(above) if _standing(before.get(name)) else [name]:
+                return dict.fromkeys(edited, node.cycle_in_words())
+    return {}

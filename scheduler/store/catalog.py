@@ -13,9 +13,10 @@ from dag_parser.spec.dag import DagHead
 from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.limits import MAX_CODE_FILE_BYTES
 from scheduler.rules.sources import Changes, Definition, StoredDag
+from scheduler.rules.trigger_cycles import Upstreams
 from scheduler.store import triggers
 from scheduler.store.batches import among, insert_new, upsert
-from scheduler.store.schema import blobs, cursors, dags, files, snapshots, sources, versions
+from scheduler.store.schema import blobs, cursors, dags, events, files, snapshots, sources, versions
 
 _records = msgspec.json.Decoder(Record)
 _heads = msgspec.json.Decoder(DagHead)
@@ -44,14 +45,25 @@ def stored_dags(conn: Connection, source: str, dag_ids: Iterable[str]) -> dict[s
     """The source's DAGs, and those of any source that have one of these ids."""
     query = (
         select(*dags.c["dag_id", "source", "file", "head", "retired_at", "load_error"])
-        .add_columns(versions.c.digest)
+        .add_columns(*versions.c["digest", "folder"], dags.c.shunned_digest)
         .join_from(dags, versions, versions.c.id == dags.c.version_id)
         .where(or_(dags.c.source == source, among(conn, dags.c.dag_id, dag_ids)))
     )
     return {
-        dag_id: StoredDag(owner, file, _heads.decode(head), digest, bool(retired_at), load_error)
-        for dag_id, owner, file, head, retired_at, load_error, digest in conn.execute(query)
+        dag_id: StoredDag(owner, file, _heads.decode(head), digest, bool(retired), error, *rest)
+        for dag_id, owner, file, head, retired, error, digest, *rest in conn.execute(query)
     }
+
+
+def wiring(conn: Connection) -> tuple[dict[str, DagHead], Upstreams]:
+    """The live DAGs, and what the `OnDag` triggers that commands added to them wait for."""
+    texts = conn.scalars(select(dags.c.head).where(dags.c.retired_at.is_(None)))
+    heads = {head.dag_id: head for head in map(_heads.decode, texts)}
+    return heads, triggers.upstreams(conn, declared=False)
+
+
+def emitted_from_outside(conn: Connection) -> set[str]:
+    return set(conn.scalars(select(events.c.uri).where(events.c.dag_id.is_(None)).distinct()))
 
 
 def airflow_dialects(conn: Connection) -> dict[str, DialectName]:
@@ -104,13 +116,7 @@ def save_changes(
     version_ids = _add_versions(conn, [*changes.added, *changes.changed], folder, label, now)
 
     def row(new: Definition) -> dict[str, Any]:
-        return {
-            "dag_id": new.head.dag_id,
-            "source": source,
-            "file": new.file,
-            "version_id": version_ids[new.head.dag_id],
-            "head": _json(new.head),
-        }
+        return _current(new, version_ids, None) | {"source": source}
 
     added = [
         row(new) | {"first_ingested_at": now, "paused_at": now if new.head.starts_paused else None}
@@ -130,6 +136,31 @@ def save_changes(
     ):
         if dag_ids:
             conn.execute(update(dags).where(among(conn, dags.c.dag_id, dag_ids)).values(values))
+
+
+def restore(
+    conn: Connection,
+    copy: Definition,
+    folder: str,
+    label: str | None,
+    shunned: str | None,
+    now: datetime,
+) -> None:
+    """Make this the DAG's version for as long as its file gives the digest `shunned`."""
+    _update_dags(conn, [_current(copy, _add_versions(conn, [copy], folder, label, now), shunned)])
+    triggers.declare(conn, {copy.head.dag_id: copy.head.triggers}, now)
+
+
+def _current(
+    new: Definition, version_ids: Mapping[str, int], shunned: str | None
+) -> dict[str, Any]:
+    return {
+        "dag_id": new.head.dag_id,
+        "file": new.file,
+        "version_id": version_ids[new.head.dag_id],
+        "head": _json(new.head),
+        "shunned_digest": shunned,
+    }
 
 
 def _add_versions(

@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, s
 from dag_parser.loading.records import Record
 from scheduler.rules.backfills import Plan
 from scheduler.rules.pruning import Range
+from scheduler.store import deploys
 from scheduler.store import schema as s
 from scheduler.store.batches import AnyRow, among, insert_new
 
@@ -115,6 +116,10 @@ def delete_code(conn: Connection, pins: set[tuple[int, str]], replaced_before: d
         newer.c.created_at < replaced_before,
     )
     kept = {version for version, _ in pins} | {*conn.scalars(select(s.dags.c.version_id))}
+    # What a rolled-back DAG's file defines, so that the rollback can be undone.
+    shunned = select(s.versions.c.id).join(s.dags, s.dags.c.shunned_digest == s.versions.c.digest)
+    kept.update(conn.scalars(shunned))
+    deploys.delete_replaced(conn, replaced_before)
     versions = {*conn.scalars(select(s.versions.c.id).where(replaced))} - kept
     conn.execute(delete(s.versions).where(among(conn, s.versions.c.id, versions)))
     old = select(s.snapshots.c.hash).where(s.snapshots.c.replaced_at < replaced_before)

@@ -7,7 +7,8 @@ import pytest
 from sqlalchemy import select
 
 from dag_parser.spec.dag import DagSpec
-from scheduler.actions.ingest import check, ingest
+from scheduler.actions.ingest import ingest
+from scheduler.actions.plan import plan
 from scheduler.clock import Clock
 from scheduler.errors import Refusal
 from scheduler.store import inbox, schema
@@ -187,10 +188,10 @@ def test_concurrent_ingests_take_turns(run, rows, folder, tmp_path):
     assert len(rows("versions")) == 1
 
 
-def test_check_needs_no_database_and_runs_no_script(folder):
+def test_a_plan_needs_no_database_and_runs_no_script(folder):
     files = {"a.py": dag_file("a"), "b.py": BROKEN, "script.py": "open(__file__ + '.ran', 'w')"}
-    report = check(write(folder, files))
+    report = plan(None, Clock().now(), write(folder, files))
     assert (report.dags, len(report.errors), report.stored) == (["a"], 1, False)
     assert not (folder / "script.py.ran").exists()
     with pytest.raises(Refusal, match="is a file"):
-        check(folder / "a.py")
+        plan(None, Clock().now(), folder / "a.py")

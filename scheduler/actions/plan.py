@@ -1,0 +1,199 @@
+"""What an ingest would do, worked out without writing anything."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct, structs
+
+from dag_parser.loading.records import Problem
+from dag_parser.spec.dag import DagHead, DagSpec
+from dag_parser.spec.datasets import ALIAS_PREFIX
+from dag_parser.spec.dialects import DialectName
+from dag_parser.spec.task import TaskSpec
+from dag_parser.spec.triggers import CronSpec
+from scheduler.actions import dags as dag_actions
+from scheduler.actions.ingest import Rehearsal, Reparse, Report, in_order, rehearse
+from scheduler.rules import cron_triggers, loose_ends, outlook, ticks
+from scheduler.rules.differences import Difference, Edition, differences
+from scheduler.rules.schedule import Schedule
+from scheduler.store import catalog, dags, pools, triggers
+from scheduler.store.dags import StoredDag, Version
+from scheduler.store.database import Database
+from scheduler.store.triggers import TriggerRow
+
+COMING = 3
+
+
+class Step(Struct, frozen=True):
+    dag_id: str
+    action: Literal["add", "change", "retire"]
+    changes: list[Difference]
+    timezone: str
+    ticks_before: list[datetime]
+    ticks_after: list[datetime]
+    catchup_runs: int  # beyond those that the DAG is behind by already
+
+
+class Plan(Report, frozen=True):
+    against: str | None  # the database
+    steps: list[Step]
+    templates: list[str]  # those edited, which runs use without a new version
+    notes: list[Problem]  # what may well be meant, or cannot be judged from here
+
+
+@dataclass
+class _Stored:
+    dags: dict[str, StoredDag] = field(default_factory=dict)
+    versions: dict[int, Version] = field(default_factory=dict)
+    crons: dict[str, list[TriggerRow]] = field(default_factory=dict)
+    pools: dict[str, int] | None = None
+    emitted: set[str] = field(default_factory=set)  # the datasets that get events from outside
+    manifest: dict[str, str] = field(default_factory=dict)
+
+
+def plan(
+    database: Database | None,
+    now: datetime,
+    folder: Path,
+    *,
+    source: str | None = None,
+    force: bool = False,
+    reparse: Reparse = "failed",
+    timeout: float = 30,
+    dialect: DialectName | None = None,
+    max_catchup: int = 1_000,
+    external: Collection[str] = (),
+) -> Plan:
+    tried = rehearse(database, folder, source, force, reparse, timeout, dialect)
+    stored, report = _read(database, tried) if database else _Stored(), tried.report
+    editions = {
+        new.head.dag_id: Edition(
+            msgspec.json.decode(new.spec, type=DagSpec), str(tried.scan.folder), new.file, new.code
+        )
+        for new in (*tried.changes.added, *tried.changes.changed)
+    }
+    touched = sorted({*report.added, *report.changed, *report.retired})
+    steps = [_step(name, report, editions.get(name), stored, now) for name in touched]
+    remarks = [
+        *_catchups(tried, steps, max_catchup),
+        *_loose_ends(tried, editions, stored, {name.strip() for name in external}),
+    ]
+    warnings = in_order([*report.warnings, *(problem for problem, grave in remarks if grave)])
+    manifest = tried.scan.manifest
+    return Plan(
+        **structs.asdict(structs.replace(report, warnings=warnings)),
+        against=str(database) if database else None,
+        steps=steps,
+        templates=sorted(
+            path
+            for path, blob in stored.manifest.items()
+            if manifest.get(path) != blob and not path.endswith(".py")
+        ),
+        notes=in_order([problem for problem, grave in remarks if not grave]),
+    )
+
+
+def _read(database: Database, tried: Rehearsal) -> _Stored:
+    with database.read() as conn:
+        found = dags.load(conn)
+        edited = (found[new.head.dag_id].version_id for new in tried.changes.changed)
+        snapshot = catalog.snapshot_of(conn, tried.source)
+        return _Stored(
+            found,
+            dags.load_versions(conn, list(edited)),
+            dag_actions.by_dag(triggers.load(conn, kinds=["cron"])),
+            pools.sizes(conn),
+            catalog.emitted_from_outside(conn),
+            dags.load_manifest(conn, snapshot) if snapshot else {},
+        )
+
+
+def _step(name: str, report: Report, new: Edition | None, stored: _Stored, now: datetime) -> Step:
+    old, rows = stored.dags.get(name), stored.crons.get(name, [])
+    before, behind = [], 0
+    if old and not old.retired_at:
+        before = [tick.at for tick in dag_actions.upcoming(old, rows, now, COMING)]
+        behind = outlook.backlog(old.schedule, old.cursor, now)
+    head = new.spec.head if new else stored.dags[name].head
+    if name in report.retired:
+        return Step(name, "retire", [], head.timezone, before, [], 0)
+    schedule = Schedule.of(head, old.first_ingested_at if old else now)
+    cursor, changes = old.cursor if old else ticks.Cursor(), []
+    if old and new:
+        cursor = ticks.rebase(old.schedule, schedule, cursor, now)
+        version = stored.versions[old.version_id]
+        was = Edition(version.spec, version.folder, version.file, version.files)
+        changes = differences(was, new) or [Difference("code", "a file that it uses")]
+    coming = outlook.upcoming(schedule, cursor, _crons(head, rows, now), now, COMING)
+    return Step(
+        name,
+        "change" if old and not old.retired_at else "add",
+        changes,
+        head.timezone,
+        before,
+        [tick.at for tick in coming],
+        max(0, outlook.backlog(schedule, cursor, now) - behind),
+    )
+
+
+def _crons(head: DagHead, rows: list[TriggerRow], now: datetime) -> Iterator[Schedule]:
+    """Those that commands added stay, and a declared one goes on from the row of its subject."""
+    yield from dag_actions.cron_schedules(head, [row for row in rows if not row.declared])
+    kept = {row.spec.subject: row for row in rows if row.declared}
+    for spec in head.triggers:
+        row = kept.get(spec.subject)
+        if isinstance(spec, CronSpec) and spec.enabled and not (row and row.state.off_reason):
+            yield cron_triggers.schedule_of(spec, head, row.created_at if row else now)
+
+
+def _catchups(tried: Rehearsal, steps: list[Step], most: int) -> Iterator[tuple[Problem, bool]]:
+    for step in steps:
+        if step.catchup_runs > min(most, 1):
+            file, dag = tried.defined[step.dag_id]
+            message = f"For {step.dag_id!r}, catchup will create {step.catchup_runs:,} runs."
+            if grave := step.catchup_runs > most:
+                message += " Set catchup=False or a later start_date, or raise --max-catchup."
+            yield Problem(file, dag.line, message), grave
+
+
+def _loose_ends(
+    tried: Rehearsal, editions: Mapping[str, Edition], stored: _Stored, external: set[str]
+) -> Iterator[tuple[Problem, bool]]:
+    """Each with whether it is a warning."""
+    report = tried.report
+    before = {name: dag.head for name, dag in stored.dags.items() if not dag.retired_at}
+    after = {name: head for name, head in before.items() if name not in report.retired}
+    after |= {
+        n: editions[n].spec.head if n in editions else stored.dags[n].head for n in report.dags
+    }
+    had, has = (
+        {uri for head in heads.values() for uri in head.outlets} | stored.emitted | external
+        for heads in (before, after)
+    )
+    knew, knows = {*before, *external}, {*after, *external}
+    # A task may send an event for any dataset through an alias.
+    sure = not any(uri.startswith(ALIAS_PREFIX) for uri in has)
+    for name, head in after.items():
+        said = dict.fromkeys(loose_ends.unproduced(head, has), sure)
+        said |= dict.fromkeys(loose_ends.unknown_upstreams(head, knows), True)
+        if name in tried.defined:
+            file, dag = tried.defined[name]
+            line, tasks = dag.line, msgspec.json.decode(dag.tasks, type=list[TaskSpec])
+            unfit = loose_ends.unfit_pools(name, tasks, stored.pools or {})
+            said |= dict.fromkeys(unfit, stored.pools is not None)
+        else:
+            # Of another source's DAG, only what this change takes from it.
+            file, line = stored.dags[name].file, None
+            for old in (
+                *loose_ends.unproduced(head, had),
+                *loose_ends.unknown_upstreams(head, knew),
+            ):
+                said.pop(old, None)
+        yield from ((Problem(file, line, message), grave) for message, grave in said.items())
+    for file in report.files:
+        for line, message in loose_ends.unknown_targets(tried.scan.contents[file], knows):
+            yield Problem(file, line, message), True
