@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import permutations
 from typing import Any
 
 from sqlalchemy import Connection
@@ -15,6 +14,7 @@ from scheduler.actions.installation import Installation
 from scheduler.errors import Refusal
 from scheduler.loop.simulation import Begun, Simulator
 from scheduler.loop.state import State
+from scheduler.rules import gate
 from scheduler.rules import simulation as rules
 from scheduler.rules.schedule import SCHEDULE
 from scheduler.rules.states import RunType
@@ -83,7 +83,8 @@ def simulate(
             begun, cut_off = _follow(simulator, passes, shown, min(max_runs or MAX_RUNS, MAX_RUNS))
             lost = [row._asdict() for row in simulation.setbacks(conn)]
     end = simulator.clock.now() if cut_off else to
-    runs = sorted(map(_record, begun), key=lambda run: (run["started_at"], run["dag_id"]))
+    runs = [_record(state, each) for each in begun]
+    runs.sort(key=lambda run: (run["started_at"], run["dag_id"]))
     setbacks = [*lost, *_late(runs), *_still_waiting(state, end)]
     return Forecast(
         start,
@@ -108,10 +109,9 @@ def _involved(
         raise Refusal(f"There is no DAG {name!r}.{did_you_mean(name, names)}")
     if chosen is None:
         return names
-    ties = [(row.dag_id, row.spec.upstream) for row in declared if isinstance(row.spec, OnDagSpec)]
-    for backfill in backfills.load(conn, running=True):
-        ties += [(one, other) for one, other in permutations(backfill.lanes, 2)]
-    return rules.with_influences(chosen, {id_: d.head for id_, d in dags.load(conn).items()}, ties)
+    heads = {dag_id: dag.head for dag_id, dag in dags.load(conn).items()}
+    lanes = (backfill.lanes for backfill in backfills.load(conn, running=True))
+    return rules.with_influences(chosen, heads, ((r.dag_id, r.spec) for r in declared), lanes)
 
 
 def _length(
@@ -163,9 +163,12 @@ def _follow(
     return kept[:max_runs], cut_off
 
 
-def _record(begun: Begun) -> Record:
-    row = begun.row
+def _record(state: State, begun: Begun) -> Record:
+    row, dag = begun.row, state.dags[begun.row.dag_id]
     due = row.tick if row.run_type == RunType.SCHEDULED and not row.is_backfill else None
+    trigger = dag.triggers.get(row.trigger_id or "")
+    if due and (schedule := trigger.schedule if trigger else dag.stored.schedule):
+        due = schedule.starts_at(due)  # jitter is no lateness
     return {
         "dag_id": row.dag_id,
         "run_type": row.run_type,
@@ -203,8 +206,10 @@ def _late(runs: Sequence[Record]) -> Iterator[Record]:
 def _still_waiting(state: State, end: datetime) -> Iterator[Record]:
     for dag_id, dag in state.dags.items():
         schedule = None if dag.stored.retired_at else dag.stored.schedule
-        if schedule and (due := rules.ticks_between(schedule, dag.cursor.settled, end)):
-            why = "the DAG is paused" if dag.paused_at else "the DAG is at its limit of active runs"
+        if schedule and (
+            due := rules.ticks_between(schedule, dag.cursor.settled, schedule.started_through(end))
+        ):
+            why = gate.hold(dag.standing(), automatic=True) or "its data has not come"
             yield _setback(dag_id, SCHEDULE, "waiting", due, f"no run by the end: {why}")
         lines = [("-", dag.waiting), *dag.lines.items()]
         queued = [(name, rows, "still queued at the end") for name, rows in lines]

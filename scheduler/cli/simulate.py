@@ -40,7 +40,9 @@ def _durations(
     callback=_durations,
     help="How long the DAG's runs take. Default: its median, or 1m if it has never succeeded.",
 )
-@click.option("--dag", "names", multiple=True, metavar="DAG", help="Show only this DAG. Repeatable.")
+@click.option(
+    "--dag", "names", multiple=True, metavar="DAG", help="Show only this DAG. Repeatable."
+)
 @click.option("--limit", type=options.COUNT, metavar="N", help="Stop after N runs, and list all N.")
 @options.as_json
 def simulate(

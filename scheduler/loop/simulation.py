@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
 from typing import cast
@@ -12,6 +13,7 @@ from sqlalchemy import Connection
 
 from dag_parser.spec.attempt import Emission
 from dag_parser.spec.triggers import PolledSpec
+from dag_parser.timetables import Timetable
 from scheduler.clock import Clock
 from scheduler.execution.executor import Executor
 from scheduler.loop import datasets
@@ -32,6 +34,22 @@ class VirtualClock(Clock):
 
     def now(self) -> datetime:
         return self.instant
+
+
+class _Remembering(Timetable):
+    """The loop asks for each tick about seven times, which would be a sixth of all the work."""
+
+    def __init__(self, timetable: Timetable) -> None:
+        self._timetable, self._next_after = timetable, lru_cache(4)(timetable.next_after)
+
+    def next_after(self, t: datetime) -> datetime | None:
+        return self._next_after(t)
+
+    def previous_before(self, t: datetime) -> datetime | None:
+        return self._timetable.previous_before(t)
+
+    def count_between(self, after: datetime, through: datetime) -> int:
+        return self._timetable.count_between(after, through)
 
 
 class _NoExecutor:
@@ -77,6 +95,8 @@ class Simulator(Engine):
         with self._leadership.database.read() as conn:
             while self.state is None or self._has_mail:
                 self.run_pass(conn)
+        for schedule in filter(None, (dag.stored.schedule for dag in self.state.dags.values())):
+            schedule.timetable = _Remembering(schedule.timetable)
         return self.state
 
     def passes(self, conn: Connection, changes: Changes, to: datetime) -> Iterator[datetime]:

@@ -6,8 +6,10 @@ from datetime import datetime
 
 from msgspec import structs
 
+from dag_parser.spec.clock import ClockSpec
 from dag_parser.spec.dag import DagHead, DagSpec
 from dag_parser.spec.task import TaskSpec
+from dag_parser.spec.triggers import AnyTrigger, CronSpec, OnDagSpec
 from scheduler.rules.progress import Task
 from scheduler.rules.schedule import Schedule
 from scheduler.rules.states import TASK_FINISHED, TASK_PASSED, RunState, TaskState
@@ -46,17 +48,29 @@ def _all_in(stored: Collection[Task], states: Collection[TaskState]) -> set[str]
 
 
 def with_influences(
-    chosen: Iterable[str], heads: Mapping[str, DagHead], ties: Iterable[tuple[str, str]]
+    chosen: Iterable[str],
+    heads: Mapping[str, DagHead],
+    triggers: Iterable[tuple[str, AnyTrigger]],
+    backfills: Iterable[Collection[str]],
 ) -> set[str]:
-    """These DAGs, and all that can change when they run. A tie is a DAG and one that it heeds."""
+    """These DAGs, and all that can change when they run. A backfill is its lanes' DAGs."""
     # Datasets are nodes too, so that many producers and many consumers cost their sum.
     heeds: defaultdict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
-    for dag_id, other in ties:
-        heeds["dag", dag_id].append(("dag", other))
+    for number, lanes in enumerate(backfills):
+        for dag_id in lanes:
+            heeds["dag", dag_id].append(("backfill", str(number)))
+            heeds["backfill", str(number)].append(("dag", dag_id))
+    for dag_id, spec in triggers:
+        if isinstance(spec, OnDagSpec):
+            heeds["dag", dag_id].append(("dag", spec.upstream))
+        elif isinstance(spec, CronSpec):
+            heeds["dag", dag_id] += [("producers", uri) for uri in _awaited(spec.clock)]
     for dag_id, head in heads.items():
         dag = "dag", dag_id
         awaited = head.datasets.condition.uris() if head.datasets else ()
-        heeds[dag] += [("producers", uri) for uri in (*awaited, *head.inlets)]
+        heeds[dag] += [
+            ("producers", uri) for uri in (*awaited, *_awaited(head.clock), *head.inlets)
+        ]
         for uri in head.outlets:
             heeds["producers", uri].append(dag)
             heeds[dag].append(("readers", uri))  # demand travels upstream
@@ -69,6 +83,10 @@ def with_influences(
         found |= new
         queue += new
     return {name for kind, name in found if kind == "dag" and name in heads}
+
+
+def _awaited(clock: ClockSpec | None) -> Iterable[str]:
+    return clock.wait.condition.uris() if clock and clock.wait else ()
 
 
 def ticks_between(

@@ -36,6 +36,7 @@ RECENT_RUNS = 25  # whose median is a DAG's duration
 # Code, the past, and above all the processes on record, which recovery would kill.
 _LEFT_OUT = {s.leader, s.blobs, s.snapshots, s.files, s.poll_cursors, s.history, s.calls}
 _LEFT_OUT |= {s.attempts, s.jobs, s.xcoms}
+_DERIVED = {s.events, s.tasks}  # from the rest of the copy
 
 
 class Copied(NamedTuple):
@@ -80,16 +81,8 @@ def copy(source: Connection, target: Connection, dag_ids: Collection[str]) -> Co
         run_ids |= runs.latest_ids(source, dag_id)
     before = (runs.previous(source, run) for run in active if run.dag_id in looking_back)
     run_ids.update(run.id for run in before if run)
-    event_ids = union(
-        select(s.pending_events.c.event_id),
-        select(s.consumed_events.c.event_id).where(
-            among(source, s.consumed_events.c.run, active_ids)
-        ),
-        select(func.max(s.events.c.id)),  # so that new ones are numbered as they would be
-    )
     special: dict[Table, ColumnElement[bool]] = {
         s.runs: among(source, s.runs.c.id, run_ids),
-        s.events: s.events.c.id.in_(event_ids),
         s.versions: among(source, s.versions.c.id, version_ids),
         s.backfills: s.backfills.c.id.in_(backfills),
         s.lanes: s.lanes.c.backfill_id.in_(backfills),
@@ -106,7 +99,12 @@ def copy(source: Connection, target: Connection, dag_ids: Collection[str]) -> Co
             wanted = or_(among(source, table.c.dag_id, dag_ids), table.c.dag_id.is_(None))
         return [dict(row) for row in source.execute(select(table).where(wanted)).mappings()]
 
-    rows = {t: rows_of(t) for t in s.metadata.sorted_tables if t not in {*_LEFT_OUT, s.tasks}}
+    rows = {t: rows_of(t) for t in s.metadata.sorted_tables if t not in _LEFT_OUT | _DERIVED}
+    event_ids = {r["event_id"] for t, own in rows.items() if "event_id" in t.c for r in own}
+    # With the newest, so that new ones are numbered as they would be.
+    newest = s.events.c.id == select(func.max(s.events.c.id)).scalar_subquery()
+    special[s.events] = or_(among(source, s.events.c.id, event_ids), newest)
+    rows[s.events] = rows_of(s.events)
     for row in rows[s.versions]:
         row |= {"spec": msgspec.json.encode(reduced[row["id"]]).decode(), "files": "{}"}
     rows[s.requests] = [
