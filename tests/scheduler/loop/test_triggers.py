@@ -249,3 +249,16 @@ def test_a_declared_trigger_is_changed_only_in_its_file(rig):
         rig.ask(requests.SwitchTrigger("d", id_, None))
     rig.step("2026-01-03")
     assert rig.runs() == []
+
+
+def test_the_time_that_a_webhook_was_off_is_no_outage(rig):
+    define(rig, "Webhook()")
+    since, id_ = rig.found.clock.now(), only(rig)["id"]
+    rig.ask(requests.SwitchTrigger("d", id_, "disabled"))
+    rig.step(timedelta(hours=1))
+    rig.ask(requests.SwitchTrigger("d", id_, None))
+    for minutes in (0, 1):
+        rig.step(timedelta(minutes=minutes))
+        rig.ask(requests.Unheard(since))
+    (row,) = triggers.firings(rig.found, id_, problems=True, limit=None)
+    assert row["last_tick"] - row["first_tick"] == timedelta(minutes=1)
