@@ -7,9 +7,6 @@ from dag_parser.spec.clock import TimetableSpec
 from dag_parser.spec.dag import DagHead
 from dag_parser.timetables import format_duration
 
-# The commonest, so that a listing of only these need not import the library.
-_PLAIN = {"0 * * * *": "every hour", "0 0 * * *": "at 00:00", "* * * * *": "every minute"}
-
 
 def schedule_in_words(head: DagHead) -> str | None:
     parts = [_timetable(head.clock.timetable)] if head.clock else []
@@ -32,9 +29,13 @@ def _timetable(spec: TimetableSpec) -> str:
 
 @cache
 def _cron(expression: str) -> str:
-    if expression in _PLAIN:
-        return _PLAIN[expression]
     minute, hour, day, month, weekday = expression.split()
+    # The commonest are worded here: the library takes 30 ms to import, and 0.4 ms for each.
+    if day == month == weekday == "*":
+        if minute.isdecimal() and hour.isdecimal():
+            return f"every day at {int(hour):02}:{int(minute):02}"
+        if hour == "*" and minute in ("*", "0"):
+            return "every minute" if minute == "*" else "every hour"
     if day not in ("*", "?") and weekday not in ("*", "?"):
         # Together they mean either, and the library would word them as both.
         halves = f"{minute} {hour} {day} {month} *", f"{minute} {hour} * {month} {weekday}"
