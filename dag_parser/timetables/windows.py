@@ -5,6 +5,8 @@ from datetime import UTC, datetime, time, timedelta
 from itertools import combinations, islice
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from dag_parser.spec.demand import WindowSpec
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.timetables.zones import zone_named
@@ -17,6 +19,7 @@ MAX_WINDOWS = 24
 class Opening(NamedTuple):
     opens: datetime
     closes: datetime  # the first instant at which it is shut
+    shortfall: timedelta  # by which the period that it begins is cut, as clocks go forward
 
 
 def opening(window: WindowSpec, at: datetime) -> Opening | None:
@@ -34,7 +37,10 @@ def opening(window: WindowSpec, at: datetime) -> Opening | None:
     number = before(at)
     for _ in range(_SEARCHED):
         start = origin + number * every
-        found = Opening(start.astimezone(UTC), (start + duration).astimezone(UTC))
+        opens, closes, again = (t.astimezone(UTC) for t in (start, start + duration, start + every))
+        if closes <= opens:  # the clocks jump over it, but the data still comes
+            closes = min(opens + duration, again)
+        found = Opening(opens, closes, max(every - (again - opens), timedelta()))
         day = found.opens.astimezone(zone).date()
         number += 1
         if window.on and day.weekday() not in window.on:
@@ -66,6 +72,8 @@ def check_windows(windows: Sequence[WindowSpec]) -> None:
 
 
 def _overlap(sparse: WindowSpec, dense: WindowSpec) -> bool:
+    if sparse.timezone == dense.timezone:  # what meets only as the clocks change does no harm
+        sparse, dense = replace(sparse, timezone="UTC"), replace(dense, timezone="UTC")
     # From each day of a week, since weekdays may keep the first openings apart.
     first = max(sparse.start, dense.start).replace(tzinfo=UTC)
     short = sparse.every * _SEARCHED < 7 * _DAY.total_seconds()

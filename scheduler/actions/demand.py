@@ -1,6 +1,5 @@
 """Asking for freshness, and seeing how demand stands."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
 from typing import Any, Literal
@@ -12,12 +11,13 @@ from dag_parser.timetables.windows import opening
 from scheduler.actions import dags as dag_actions
 from scheduler.actions import leader
 from scheduler.actions.installation import Installation
+from scheduler.loop.why.survey import Survey
 from scheduler.rules import gate
 from scheduler.rules.blockers import blocker
-from scheduler.rules.demand import Demand, tide_due
+from scheduler.rules.demand import tide_due
 from scheduler.rules.requests import SetWindow, Want
 from scheduler.rules.supply import Node
-from scheduler.store import dags, demand, runs
+from scheduler.store import dags
 from scheduler.store.dags import StoredDag
 
 Verb = Literal["tap", "pulse", "wave", "remove", "sleep", "wake"]
@@ -49,32 +49,18 @@ def remove_window(found: Installation, dag: StoredDag, name: str) -> None:
     leader.ask(found, SetWindow(dag.head.dag_id, name.strip(), None))
 
 
-def graph(found: Installation) -> tuple[Demand, Holds]:
-    """Demand as the leader has it, and the gate's word on each DAG."""
-    with found.database.read() as conn:
-        stored, states = dags.load(conn), demand.load(conn)
-        active = Counter(run.dag_id for run in runs.unfinished(conn))
-    made = Demand()
-    made.define({i: (d.head, d.version_id, bool(d.retired_at)) for i, d in stored.items()}, states)
-
-    def hold(dag_id: str) -> gate.Hold | None:
-        dag = stored[dag_id]
-        paused, retired = bool(dag.paused_at), bool(dag.retired_at)
-        standing = gate.Standing(dag.head.max_active_runs, active[dag_id], 0, paused, retired)
-        return gate.hold(standing, automatic=True, alone=True)
-
-    return made, hold
-
-
 def status(found: Installation, dag_id: str | None) -> list[dict[str, Any]]:
     """Of every DAG, or of one and those upstream of it. Sources come first."""
-    (made, hold), now = graph(found), found.clock.now()
-    nodes = made.nodes[dag_id].with_upstream() if dag_id else made.nodes.values()
-    return [
-        summary(node, now, hold)
-        for node in sorted(nodes, key=lambda node: (node.depth, node.dag_id))
-        if node.dag_id == dag_id or hold(node.dag_id) != gate.Hold.RETIRED
-    ]
+    with found.database.read() as conn:
+        survey = Survey(conn, found.clock.now())
+        names = [dag_id] if dag_id else dags.names(conn)
+        nodes = survey.demand(names).nodes
+        survey.load(nodes)
+        return [
+            summary(node, survey.now, survey.demand_hold)
+            for node in sorted(nodes.values(), key=lambda node: (node.depth, node.dag_id))
+            if node.dag_id == dag_id or not survey.dag(node.dag_id).stored.retired_at
+        ]
 
 
 def summary(node: Node, now: datetime, hold: Holds) -> dict[str, Any]:
@@ -102,7 +88,7 @@ def _length(seconds: float) -> str:
 
 
 def _window(window: WindowSpec, now: datetime, *, declared: bool) -> dict[str, Any]:
-    opens, closes = opening(window, now) or (None, None)
+    opens, closes, _ = opening(window, now) or (None, None, None)
     return {
         "name": window.name,
         "every": _length(window.every),

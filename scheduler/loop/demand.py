@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 
+from dag_parser.spec.dag import DagHead
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 from dag_parser.timetables.windows import check_windows
 from scheduler.errors import Refusal
@@ -20,10 +21,13 @@ from scheduler.store.dags import StoredDag
 from scheduler.store.runs import RunRow
 
 
+def heads(loaded: Mapping[str, StoredDag]) -> dict[str, tuple[DagHead, int, bool]]:
+    return {id_: (d.head, d.version_id, bool(d.retired_at)) for id_, d in loaded.items()}
+
+
 def define(p: Pass, loaded: Mapping[str, StoredDag]) -> None:
-    heads = {id_: (d.head, d.version_id, bool(d.retired_at)) for id_, d in loaded.items()}
     new = loaded.keys() - p.state.demand.nodes.keys()
-    p.state.demand.define(heads, demand.load(p.conn, new) if new else {})
+    p.state.demand.define(heads(loaded), demand.load(p.conn, new) if new else {})
     for node in p.state.demand.changed:
         if node.cycle and node.state.standing:
             p.note(node.dag_id, RunType.DEMAND, Outcome.REFUSED, node.cycle_in_words())
@@ -68,13 +72,19 @@ def _freshness(run: RunRow) -> Freshness | None:
     return Freshness(run.freshness, run.window or 0) if run.freshness else None
 
 
+def hold_on(dag: Dag, standing: gate.Standing) -> gate.Hold | None:
+    """Demand waits for every unfinished run, even one that holds no place."""
+    occupied = standing.occupied + dag.queued + standing.parked
+    return gate.hold(standing._replace(occupied=occupied), automatic=True, alone=True)
+
+
 def fire(p: Pass) -> list[Firing]:
-    def is_free(node: Node) -> bool:
+    def hold(node: Node) -> gate.Hold | None:
         dag = p.state.dags[node.dag_id]
-        return not gate.hold(p.standing(dag, dag.queued), automatic=True, alone=True)
+        return hold_on(dag, p.standing(dag))
 
     firings = []
-    for node, fresh, cause, passes in p.state.demand.settle(p.now, is_free):
+    for node, fresh, cause, passes in p.state.demand.settle(p.now, hold):
         as_of = f"fresh as of {fresh.at.isoformat(timespec='seconds')}"
         if passes:
             reason = f"passed, since no source has emitted an event; {as_of}"

@@ -4,13 +4,15 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import NamedTuple
 
-from scheduler.rules.demand import Lack, Start, verdict
+from scheduler.rules.demand import Lack, Start, Wait, verdict
 from scheduler.rules.gate import Hold
+from scheduler.rules.overlap import outside_dates
+from scheduler.rules.reasons import Code, command
 from scheduler.rules.supply import Node
 
 
 class Blocker(NamedTuple):
-    code: str
+    code: Code
     dag_id: str  # at the root
     message: str
     remedy: str | None = None
@@ -19,42 +21,68 @@ class Blocker(NamedTuple):
 
 def blocker(node: Node, now: datetime, hold: Callable[[str], Hold | None]) -> Blocker | None:
     """None if it holds no demand, or is about to run. `hold` is the gate's word on a DAG."""
-    if node.cycle and node.wants:
-        return Blocker("cycle", node.dag_id, node.cycle_in_words())
-    asker, pulls = node.dag_id, node.is_wave
+    asker, state = node, node.state
+    if node.cycle:
+        return Blocker(Code.CYCLE, node.dag_id, node.cycle_in_words()) if node.wants else None
+    if node.wants and (stopped := _stopped(node, now, hold(node.dag_id))):
+        return stopped
+    if not (state.pull or state.targets or node.is_wave):
+        failures = (_failed(each, asker) for each in node.with_upstream())
+        return next(filter(None, failures), None)
     while True:
-        name, state = node.dag_id, node.state
-        wants = state.pull or state.targets or pulls
-        found = verdict(node, now)
-        if (held := hold(name)) in (Hold.BUSY, Hold.LIMIT):
-            return (
-                Blocker("running", name, f"{name} is running") if wants or name != asker else None
-            )
-        if held and (wants or name != asker):
-            remedy = f"dagbeat dags unpause {name}" if held == Hold.PAUSED else None
-            return Blocker(held.name.lower(), name, f"{name} cannot run: {held}", remedy)
+        name, found = node.dag_id, verdict(node, now)
+        if held := _stopped(node, now, hold(name)) or _busy(name, hold(name)):
+            return held
         if isinstance(found, Start):
-            return None if name == asker else Blocker("starting", name, f"{name} is about to run")
-        if failure := _failed(node, asker):
-            return failure._replace(until=found.until if found.lack == Lack.RETRY_DELAY else None)
-        if found.lack == Lack.WINDOW:
-            return Blocker("window", name, f"{name} waits for its next window", until=found.until)
-        if found.lack == Lack.DEMAND and name == asker and not pulls:
-            return next(filter(None, (_failed(up, asker) for up in node.with_upstream())), None)
-        if not node.sources or (found.lack == Lack.DEMAND and name != asker):
-            if found.until or name == asker:
-                message = f"{name} has only just run"
-                return (
-                    Blocker("interval", name, message, until=found.until) if found.until else None
-                )
-            message = f"{name} holds no demand, as after a sleep"
-            return Blocker("no_demand", name, message, f"dagbeat demand pulse {asker}")
-        node = min(node.sources, key=lambda s: (s.state.succeeded is not None, s.state.succeeded))
-        pulls = False
+            starting = Blocker(Code.STARTING, name, f"{name} is about to run")
+            return None if node is asker else starting
+        if root := _own_cause(node, found, asker):
+            return root
+        if not node.sources:
+            return None
+        # Of those that are furthest behind, one that has failed will not catch up by itself.
+        node = min(node.sources, key=_lag)
 
 
-def _failed(node: Node, asker: str) -> Blocker | None:
+def _lag(node: Node) -> tuple[object, ...]:
+    state = node.state
+    return state.succeeded is not None, state.succeeded, not state.failed_run, node.dag_id
+
+
+def _stopped(node: Node, now: datetime, held: Hold | None) -> Blocker | None:
+    name, start = node.dag_id, node.head.start_date
+    if held == Hold.RETIRED:
+        return Blocker(Code.RETIRED, name, f"{name} has left its folder")
+    if held == Hold.PAUSED:
+        return Blocker(Code.PAUSED, name, f"{name} is paused", command("dags", "unpause", name))
+    if not (outside := outside_dates(node.head, now)):
+        return None
+    if start and now < start:
+        return Blocker(Code.BEFORE_START, name, f"{name} cannot run: {outside}", until=start)
+    return Blocker(Code.AFTER_END, name, f"{name} cannot run: {outside}")
+
+
+def _busy(name: str, held: Hold | None) -> Blocker | None:
+    message = f"{name} has a run that has not ended"
+    return Blocker(Code.RUNNING, name, message, command("why", name)) if held else None
+
+
+def _own_cause(node: Node, found: Wait, asker: Node) -> Blocker | None:
+    name = node.dag_id
+    if failure := _failed(node, asker):
+        return failure._replace(until=found.until)
+    if found.lack == Lack.WINDOW:
+        return Blocker(Code.WINDOW, name, f"{name} waits for its next window", until=found.until)
+    if found.until:
+        return Blocker(Code.INTERVAL, name, f"{name} has nothing newer yet", until=found.until)
+    if found.lack == Lack.DEMAND and node is not asker:
+        message = f"{name} holds no demand, as after a sleep"
+        return Blocker(Code.NO_DEMAND, name, message, command("demand", "wake", asker.dag_id))
+    return None
+
+
+def _failed(node: Node, asker: Node) -> Blocker | None:
     if not node.state.failed_run:
         return None
     message = f"run {node.state.failed_run} of {node.dag_id} did not succeed"
-    return Blocker("failed", node.dag_id, message, f"dagbeat demand wake {asker}")
+    return Blocker(Code.FAILED, node.dag_id, message, command("demand", "wake", asker.dag_id))

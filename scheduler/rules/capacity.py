@@ -100,7 +100,10 @@ class Capacity(Generic[T]):
         ]
         return claims is not None and blocker is None, woken
 
+    def exceeds(self, claim: Claim) -> bool:
+        return self._used[claim.resource] + claim.amount > claim.limit
+
     def _blocks(self, claim: Claim, rank: Rank) -> bool:
         ahead = self._woken.get(claim.resource)
         overtakes = ahead is not None and ahead[0] <= rank
-        return overtakes or self._used[claim.resource] + claim.amount > claim.limit
+        return overtakes or self.exceeds(claim)

@@ -8,10 +8,13 @@ from bisect import insort
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from enum import Enum, auto
+from itertools import product
 from typing import NamedTuple
 
 from dag_parser.spec.demand import StandingTrigger
 from dag_parser.timetables.windows import first_opening
+from scheduler.rules.gate import Hold
+from scheduler.rules.overlap import outside_dates
 from scheduler.rules.schedule import INSTANT
 from scheduler.rules.supply import Freshness, Node, Supply
 
@@ -47,7 +50,9 @@ def available(node: Node, now: datetime) -> Freshness | None:
         known = [source.state.succeeded for source in node.sources if source.state.succeeded]
         return min(known) if len(known) == len(node.sources) else None
     if (window := first_opening(node.windows, now)) and window.opens <= now:
-        return Freshness(window.closes, (window.closes - window.opens).total_seconds())
+        # Reckoned so that a Tide of the window's period falls due no later than the next opening.
+        length = window.closes - window.opens + window.shortfall
+        return Freshness(window.closes, length.total_seconds())
     return Freshness(now)
 
 
@@ -98,6 +103,24 @@ def _is_fresher(one: Freshness | None, other: Freshness | None) -> bool:
 
 
 class Demand(Supply):
+    def _link(self) -> None:
+        """A new source hears of the demand that is held, which would otherwise wait for ever."""
+        super()._link()
+        for node in self.nodes.values():
+            names = () if node.cycle else tuple(sorted(source.dag_id for source in node.sources))
+            if names != node.state.sources:
+                node.state.sources, self.changed[node] = names, None
+                self._repeat(node)
+
+    def _repeat(self, node: Node) -> None:
+        """Pass the demand that it holds to its sources again."""
+        if node.cycle:
+            return
+        if node.state.pull:
+            self.pull(node)
+        for source, at in product(node.sources, node.state.targets):
+            self.target(source, at)
+
     def pull(self, node: Node) -> None:
         reached = {node: None}
         queue = [node]
@@ -134,7 +157,10 @@ class Demand(Supply):
     def wake(self, node: Node) -> None:
         """Bring back what `sleep` took, and try whatever has failed upstream again at once."""
         self.stand(node, node.state.standing or node.state.slept)
+        for consumer in node.consumers:
+            self._repeat(consumer)
         for each in node.with_upstream():
+            self._repeat(each)
             if each.state.failed_run:
                 each.state.retry_at = None
                 wanted = each.state.started
@@ -150,7 +176,11 @@ class Demand(Supply):
         is_pulled = state.pull and _is_fresher(fresh, state.latest)
         state.started = fresh if _is_fresher(fresh, state.latest) else state.latest
         state.targets = [at for at in state.targets if not (fresh and fresh.at >= at)]
-        state.input_changed, state.version, state.failed_run = False, node.version, None
+        state.failed_run = None
+        if not _is_fresher(
+            available(node, now), fresh
+        ):  # an old run that was cleared is no baseline
+            state.input_changed, state.version = False, node.version
         if is_pulled:
             state.pull, state.pulled_at = False, now
             for source in node.sources if not node.cycle else ():
@@ -178,10 +208,10 @@ class Demand(Supply):
                 self.pull(node)
         self.change(node)
 
-    def settle(self, now: datetime, is_free: Callable[[Node], bool]) -> Iterator[Start]:
+    def settle(self, now: datetime, hold: Callable[[Node], Hold | None]) -> Iterator[Start]:
         """Visit consumers before sources until nothing starts. Sets each visited `wake_at`.
 
-        `is_free` says that the DAG has no active run, and that the gate is open.
+        `hold` is the gate's word on a run that has to be the DAG's only one.
         """
         begun = set()
         while self.to_visit:
@@ -189,7 +219,13 @@ class Demand(Supply):
             node.is_touched = False
             if node.cycle:
                 continue
-            free = node not in begun and is_free(node)
+            held = Hold.BUSY if node in begun else hold(node)
+            if held in (Hold.PAUSED, Hold.RETIRED) or outside_dates(node.head, now):
+                # Its Tide rests too, or its sources would work for nothing.
+                start = node.head.start_date
+                self.wake_at[node] = start if start and start > now else None
+                continue
+            free = held is None
             if (due := tide_due(node, now)) and due <= now:
                 self.target(node, now)
             if free and node.is_wave and not node.state.pull:

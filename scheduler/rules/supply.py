@@ -27,9 +27,7 @@ class DemandState(Struct, omit_defaults=True):
     pull: bool = False
     targets: list[datetime] = []  # in order
     standing: StandingTrigger | None = None
-    declared: StandingTrigger | None = (
-        None  # what the file said: a command holds until that changes
-    )
+    declared: StandingTrigger | None = None  # in the file: a command holds until this changes
     slept: StandingTrigger | None = None
     windows: list[WindowSpec] = []  # those added by command
     pulled_at: datetime | None = None
@@ -38,6 +36,7 @@ class DemandState(Struct, omit_defaults=True):
     failed_run: str | None = None
     failures: int = 0
     retry_at: datetime | None = None
+    sources: tuple[str, ...] = ()  # those that have heard of its demand
 
     @property
     def latest(self) -> Freshness | None:
@@ -49,7 +48,7 @@ class DemandState(Struct, omit_defaults=True):
 class Node:
     dag_id: str
     state: DemandState
-    spec: DemandSpec = _UNDECLARED
+    head: DagHead
     version: int = 0
     links: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())  # its inlets and outlets
     sources: tuple["Node", ...] = ()
@@ -57,6 +56,10 @@ class Node:
     depth: int = 0
     cycle: bool = False  # it is on one, or below one
     is_touched: bool = False
+
+    @property
+    def spec(self) -> DemandSpec:
+        return self.head.demand or _UNDECLARED
 
     @property
     def windows(self) -> tuple[WindowSpec, ...]:
@@ -113,12 +116,13 @@ class Supply:
         relinked = False
         for dag_id, (head, version, retired) in heads.items():
             if dag_id not in self.nodes:
-                self.nodes[dag_id] = Node(dag_id, stored.get(dag_id) or DemandState())
+                self.nodes[dag_id] = Node(dag_id, stored.get(dag_id) or DemandState(), head)
             node, links = self.nodes[dag_id], ((), ()) if retired else (head.inlets, head.outlets)
             relinked |= links != node.links
-            node.spec, node.version, node.links = head.demand or _UNDECLARED, version, links
+            node.head, node.version, node.links = head, version, links
             if node.spec.standing != node.state.declared:
                 node.state.standing = node.state.declared = node.spec.standing
+                node.state.slept = None
                 self.changed[node] = None
         if relinked:
             self._link()
@@ -161,6 +165,7 @@ class Supply:
 
     def note_event(self, uri: str) -> None:
         for node in self.readers.get(uri, ()):
-            if not node.state.input_changed:
+            is_own = uri in node.links[1] and not any(uri in s.links[1] for s in node.sources)
+            if not (node.state.input_changed or is_own):
                 node.state.input_changed = True
                 self.changed[node] = None

@@ -46,11 +46,13 @@ def with_key(conn: Connection, uri: str, key: str | None) -> int:
     return found
 
 
-def pending(conn: Connection) -> Iterator[tuple[str, Event, bool]]:
+def pending(conn: Connection, dag_id: str | None = None) -> Iterator[tuple[str, Event, bool]]:
     """Each consumer's waiting events, oldest first, and whether a run has been given them."""
     query = select(*events.c[*_BRIEF], *pending_events.c["dag_id", "delivered"]).join(
         pending_events, pending_events.c.event_id == events.c.id
     )
+    if dag_id is not None:
+        query = query.where(pending_events.c.dag_id == dag_id)
     for row in conn.execute(query.order_by(pending_events.c.event_id)):
         yield row.dag_id, _brief(row), row.delivered
 

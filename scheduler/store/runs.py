@@ -93,8 +93,11 @@ def load(conn: Connection, ids: Collection[int]) -> list[RunRow]:
     return [as_run(row) for row in conn.execute(query)]
 
 
-def unfinished(conn: Connection) -> list[RunRow]:
-    return [as_run(row) for row in conn.execute(_RUNS.where(runs.c.ended_at.is_(None)))]
+def unfinished(conn: Connection, dag_ids: Collection[str] | None = None) -> list[RunRow]:
+    query = _RUNS.where(runs.c.ended_at.is_(None))
+    if dag_ids is not None:
+        query = query.where(among(conn, runs.c.dag_id, dag_ids))
+    return [as_run(row) for row in conn.execute(query)]
 
 
 def load_tasks(conn: Connection, ids: Collection[int]) -> dict[int, list[Task]]:

@@ -1,0 +1,121 @@
+"""How a DAG's clock, its datasets and its demand stand."""
+
+from collections.abc import Container, Iterator
+
+from dag_parser.spec.datasets import Condition
+from scheduler.loop.state import Dag
+from scheduler.loop.why.survey import Survey
+from scheduler.rules import gate, ticks
+from scheduler.rules.blockers import blocker
+from scheduler.rules.demand import tide_due
+from scheduler.rules.mailbox import Mailbox
+from scheduler.rules.reasons import Code, Reason, command, sentence, some
+from scheduler.store import demand, events
+
+
+def of_clock(s: Survey, dag: Dag) -> Iterator[Reason]:
+    name, schedule = dag.dag_id, dag.stored.schedule
+    if schedule is None:
+        return
+    places = min(1, gate.places(dag.standing(), automatic=True)) if s.served else 0
+    step = ticks.advance(schedule, dag.cursor, s.now, places, dag.paused_at)
+    if step.fire:
+        message = f"The tick of {name} at {s.when(name, step.fire[0].at)} is about to run."
+        yield Reason(Code.STARTING, name, message)
+    elif due := step.due(s.now):
+        message = f"The tick of {name} at {s.when(name, due)} is due, and waits"
+        behind = schedule.count(due, schedule.latest(s.now) or due) - 1
+        message += f", with {behind:,} more behind it." if behind else "."
+        yield Reason(Code.TICK_WAITING, name, message)
+    elif step.wake_at:
+        label = schedule.clock.timetable.label
+        message = f"The next tick of {name} is at {s.when(name, step.wake_at)} ({label})."
+        yield Reason(Code.NEXT_TICK, name, message, command("dags", "trigger", name))
+    else:
+        message = f"The schedule of {name} has no more ticks."
+        yield Reason(Code.NO_MORE_TICKS, name, message, command("dags", "trigger", name))
+
+
+def of_datasets(s: Survey, dag: Dag, awaited: list[str]) -> Iterator[Reason]:
+    name, spec = dag.dag_id, dag.stored.head.datasets
+    if spec is None:
+        return
+    mailbox = Mailbox(spec)
+    for _, event, delivered in events.pending(s.conn, name):
+        if event.uri in mailbox.uris and (mailbox.keeps_delivered or not delivered):
+            mailbox.add(event, delivered=delivered)
+    if batch := mailbox.due():
+        message = f"{name} has the events that it needs, of {some(batch.updated)}"
+        if dag.dataset_runs:
+            message += ". They go to its next run, since one dataset run is active at a time."
+        elif not s.served or gate.hold(dag.standing(), automatic=True):
+            message += ", and they wait."
+        else:
+            yield Reason(Code.STARTING, name, f"{message}, and is about to run.")
+            return
+        yield Reason(Code.EVENTS_WAITING, name, message)
+        return
+    held = [event for event, _ in mailbox]
+    scope = ""
+    if spec.group_by == "interval" and held:
+        newest = max(event.dates[1:] for event in held)
+        held = [event for event in held if event.dates[1:] == newest]
+        scope = f" for the interval that ends at {s.when(name, newest[1])}"
+    have = dict.fromkeys(event.uri for event in held)
+    if missing := list(dict.fromkeys(_missing(spec.condition, have))):
+        message = f"{name} runs on {spec.condition}, and waits for {some(missing)}{scope}."
+        message += f" It has {some(have)}." if have else ""
+    else:
+        missing = sorted(mailbox.uris)
+        message = (
+            f"{name} has given its events to a run, and waits for a new one of {some(missing)}."
+        )
+    yield Reason(Code.WAITING_FOR_DATASETS, name, message, command("datasets", "emit", missing[0]))
+    yield from _producers(s, name, missing, awaited)
+
+
+def _missing(condition: Condition, have: Container[str]) -> Iterator[str]:
+    if not condition.met_by(have):
+        for term in condition.of:
+            if not isinstance(term, str):
+                yield from _missing(term, have)
+            elif term not in have:
+                yield term
+
+
+def _producers(s: Survey, name: str, uris: list[str], awaited: list[str]) -> Iterator[Reason]:
+    made = {uri: s.producers(uri) for uri in uris}
+    awaited += (producer for producers in made.values() for producer in producers)
+    if known := [f"{uri} from {some(by)}" for uri, by in made.items() if by]:
+        yield Reason(Code.UPSTREAM, name, f"{name} gets {some(known)}.")
+    if orphans := [uri for uri, by in made.items() if not by]:
+        message = (
+            f"No DAG lists {some(orphans)} among its outlets, so {name} needs an event from "
+            "outside or through an alias."
+        )
+        yield Reason(Code.NO_PRODUCER, name, message, command("datasets", "emit", orphans[0]))
+
+
+def of_demand(s: Survey, dag: Dag) -> Iterator[Reason]:
+    name = dag.dag_id
+    state = demand.load(s.conn, [name]).get(name)
+    asked = state and (state.pull or state.targets or state.standing or state.slept)
+    if not (asked or dag.stored.head.demand):
+        return
+    node = s.demand([name]).nodes[name]
+    if node.state.slept:
+        message = f"{name} has been put to sleep, so its {node.state.slept.kind.title()} rests."
+        yield Reason(Code.ASLEEP, name, message, command("demand", "wake", name))
+    if not node.wants:
+        return
+    due = tide_due(node, s.now)
+    if found := blocker(node, s.now, s.demand_hold):
+        until = f", until {s.when(name, found.until)}" if found.until else ""
+        lead = "" if found.code == Code.CYCLE else f"Demand on {name} waits: "
+        yield Reason(found.code, found.dag_id, sentence(lead + found.message + until), found.remedy)
+    elif due and due > s.now and not (node.state.pull or node.state.targets):
+        message = f"{name} is as fresh as its Tide asks, until {s.when(name, due)}."
+        yield Reason(Code.FRESH, name, message, command("demand", "pulse", name))
+    else:
+        soon = "is about to be met" if s.served else "waits only for a scheduler"
+        yield Reason(Code.STARTING, name, f"Demand on {name} {soon}.")

@@ -1,0 +1,171 @@
+"""Why a DAG did or did not run at some time."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from dag_parser.spec.triggers import CronSpec
+from scheduler.loop.state import Dag
+from scheduler.loop.why import obstacles
+from scheduler.loop.why.present import of_dag
+from scheduler.loop.why.survey import Survey
+from scheduler.rules import cron_triggers
+from scheduler.rules.reasons import Code, Reason, command, sentence, some
+from scheduler.rules.schedule import INSTANT, SCHEDULE, Schedule
+from scheduler.rules.states import RunState
+from scheduler.store import dags, evidence, runs, triggers
+from scheduler.store.batches import AnyRow
+from scheduler.store.runs import RunRow
+
+MAX_SHOWN = 30  # runs, firings or ticks
+# Nobody knows to the second when a file came or a webhook was called.
+_LEEWAY = timedelta(minutes=1) - INSTANT
+
+
+class Clock(NamedTuple):
+    name: str
+    schedule: Schedule
+    settled: datetime | None
+
+
+def of_moment(s: Survey, dag_id: str, first: datetime, last: datetime) -> list[Reason]:
+    """`first` and `last` are the same instant, or the ends of a day."""
+    dag, span = s.dag(dag_id), (first, last)
+    until, clocks = max(last, first + _LEEWAY), _clocks(s, dag, last)
+    made = runs.load(s.conn, evidence.runs_around(s.conn, dag_id, span, until, MAX_SHOWN + 1))
+    made = [run for run in made if first <= s.now or run.logical_date >= first]
+    rows = evidence.firings_without_runs(s.conn, dag_id, span, until, MAX_SHOWN + 1)
+    found = [_ran(s, run) for run in made]
+    found += filter(None, (_lost(s, row, clocks.get(row.trigger_id), span) for row in rows))
+    taken = {(run.clock, run.tick) for run in made}
+    ticks = [(clock, at) for clock in clocks.values() for at in _ticks(clock.schedule, span)]
+    for clock, at in ticks if len(found) <= MAX_SHOWN else ():
+        own = (row for row in rows if row.trigger_id == clock.name and row.first_tick)
+        if (clock.name, at) not in taken and not any(
+            r.first_tick <= at <= r.last_tick for r in own
+        ):
+            found.append(reason := _unaccounted(s, dag, clock, at))
+            if reason.code in (Code.TICK_WAITING, Code.NEXT_TICK):
+                break  # and so do all that follow
+    if len(found) > MAX_SHOWN:
+        message = f"There is more than these {MAX_SHOWN}. Name a time of day."
+        return [*found[:MAX_SHOWN], Reason(Code.RAN, dag_id, message, command("history", dag_id))]
+    if any(reason.code == Code.TICK_WAITING for reason in found):
+        found += (reason for reason in of_dag(s, dag_id) if reason.code != Code.TICK_WAITING)
+    return found or list(_nothing(s, dag, list(clocks.values()), span))
+
+
+def _clocks(s: Survey, dag: Dag, at: datetime) -> dict[str, Clock]:
+    """Its own is the one that it had then, unless the present one has yet to pass that time."""
+    stored, settled = dag.stored, dag.cursor.settled
+    schedule = stored.schedule
+    if settled and at <= settled and (then := evidence.version_at(s.conn, dag.dag_id, at)):
+        head = dags.load_versions(s.conn, [then])[then].spec.head
+        schedule = Schedule.of(head, stored.first_ingested_at)
+    found = {SCHEDULE: Clock(SCHEDULE, schedule, settled)} if schedule else {}
+    for row in triggers.load(s.conn, [dag.dag_id]):
+        if isinstance(row.spec, CronSpec):
+            own = cron_triggers.schedule_of(row.spec, stored.head, row.created_at)
+            found[row.id] = Clock(row.id, own, row.state.settled)
+    return found
+
+
+def _ticks(schedule: Schedule, span: tuple[datetime, datetime]) -> Iterator[datetime]:
+    at = schedule.next_after(span[0] - INSTANT)
+    for _ in range(24 * 60):
+        if at is None or at > span[1]:
+            return
+        yield at
+        at = schedule.next_after(at)
+
+
+def _ran(s: Survey, run: RunRow) -> Reason:
+    name = run.dag_id
+    began = f"started at {s.when(name, run.started_at)}" if run.started_at else "has not started"
+    message = f"{name} has the {run.run_type} run {run.run_id}, which {began} ({run.state})."
+    closer = None if run.state == RunState.SUCCESS else command("why", name, "--run", run.run_id)
+    return Reason(Code.RAN, name, message, closer)
+
+
+def _lost(
+    s: Survey, row: AnyRow, clock: Clock | None, span: tuple[datetime, datetime]
+) -> Reason | None:
+    name, code = row.dag_id, Code(row.outcome)
+    fate = f"folded into run {row.run_id}" if code == Code.FOLDED else code
+    cause = f": {row.reason}" if row.reason else ""
+    if row.first_tick is None:
+        message = f"At {s.when(name, row.at)}, a firing of {row.trigger_id} was {fate}{cause}"
+        remedy = None if code == Code.FOLDED else command("dags", "trigger", name)
+        return Reason(code, name, sentence(message), remedy)
+    within = max(span[0], row.first_tick), min(span[1], row.last_tick)
+    ends = [at for at in (row.first_tick, row.last_tick) if span[0] <= at <= span[1]]
+    if not (at := next(_ticks(clock.schedule, within), None) if clock else None) and not ends:
+        return None
+    at = at or ends[0]
+    message = sentence(f"The tick of {name} at {s.when(name, at)} was {fate}{cause}")
+    if (count := row._mapping["count"]) > 1:
+        since, through = s.when(name, row.first_tick), s.when(name, row.last_tick)
+        message += f" It is one of {count:,}, from {since} through {through}."
+    last = clock and clock.schedule.latest(within[1])
+    remedy = None if code == Code.FOLDED else _make_up(name, clock, at, max(at, last or at))
+    return Reason(code, name, message, remedy)
+
+
+def _make_up(dag_id: str, clock: Clock | None, first: datetime, last: datetime) -> str:
+    if clock is None or clock.name != SCHEDULE:
+        return command("dags", "trigger", dag_id, "--logical-date", first.isoformat())
+    dates = [clock.schedule.tick(at).dates.logical_date.isoformat() for at in (first, last)]
+    return command("backfill", dag_id, "--from", dates[0], "--to", dates[1])
+
+
+def _unaccounted(s: Survey, dag: Dag, clock: Clock, at: datetime) -> Reason:
+    """For a tick with neither a run nor a line of history."""
+    name, ingested = dag.dag_id, dag.stored.first_ingested_at
+    tick, remedy = f"The tick of {name} at {s.when(name, at)}", _make_up(name, clock, at, at)
+    if evidence.is_pruned(s.conn, name, clock.name, at):
+        return Reason(Code.PRUNED, name, f"{tick} had a run, which has been pruned.")
+    if at > s.now:
+        return Reason(Code.NEXT_TICK, name, f"{tick} has yet to come.", command("why", name))
+    if clock.settled is None or at > clock.settled:
+        return Reason(Code.TICK_WAITING, name, f"{tick} has not been taken up yet.")
+    if at < ingested:
+        message = f"{tick} came before its first ingest, at {s.when(name, ingested)}."
+        return Reason(Code.BEFORE_INGEST, name, message, remedy)
+    message = (
+        f"{tick} has no run and no history: its schedule or trigger was not in force then, "
+        "or the history has been pruned."
+    )
+    return Reason(Code.NO_RECORD, name, message, remedy)
+
+
+def _nothing(
+    s: Survey, dag: Dag, clocks: list[Clock], span: tuple[datetime, datetime]
+) -> Iterator[Reason]:
+    name, stored, (first, last) = dag.dag_id, dag.stored, span
+    by_hand = command("dags", "trigger", name, "--logical-date", first.isoformat())
+    if outside := list(obstacles.of_dates(s, dag, min(max(first, s.now), last))):
+        yield from outside
+    elif clocks and (stored.head.start_date or last >= stored.first_ingested_at):
+        before = max(filter(None, (c.schedule.latest(first) for c in clocks)), default=None)
+        after = min(filter(None, (c.schedule.next_after(last) for c in clocks)), default=None)
+        near = [at for at in (before, after) if at]
+        message = f"{name} has no tick then.{_nearest(s, name, 'tick', near)}"
+        remedy = command("why", name, "--at", near[0].isoformat()) if near else by_hand
+        yield Reason(Code.NO_TICK, name, message, remedy)
+    elif last < stored.first_ingested_at:
+        message = f"{name} was first ingested later, at {s.when(name, stored.first_ingested_at)}."
+        yield Reason(Code.BEFORE_INGEST, name, message, by_hand)
+    else:
+        before, after = evidence.nearest_runs(s.conn, name, first)
+        near = [at for at in (before, after) if at]
+        message = f"Nothing on record started {name} then.{_nearest(s, name, 'run', near)}"
+        uris = dict.fromkeys(stored.head.datasets.condition.uris() if stored.head.datasets else ())
+        since = before or stored.first_ingested_at
+        if silent := evidence.silent(s.conn, uris, since, last):
+            message += f" There had been no event of {some(silent)} since {s.when(name, since)}."
+        yield Reason(Code.NO_FIRING, name, message, by_hand)
+
+
+def _nearest(s: Survey, dag_id: str, noun: str, times: list[datetime]) -> str:
+    listed = " and ".join(s.when(dag_id, at) for at in times)
+    return listed and f" The nearest {noun}{'s are' if times[1:] else ' is'} at {listed}."

@@ -1,0 +1,114 @@
+"""What stands in a DAG's way whatever asks for a run."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from scheduler.loop.state import Dag
+from scheduler.loop.why.survey import Survey
+from scheduler.rules import gate
+from scheduler.rules.gate import Hold
+from scheduler.rules.overlap import outside_dates
+from scheduler.rules.reasons import Code, Reason, command, counted, sentence, some
+from scheduler.store import evidence, runs
+from scheduler.store.runs import RunRow
+
+
+def unserved(s: Survey, dag_id: str) -> Iterator[Reason]:
+    if not s.served:
+        folder = evidence.folder_of(s.conn, s.dag(dag_id).stored.source)
+        message = "No scheduler is running, so nothing starts by itself."
+        yield Reason(Code.NO_SCHEDULER, dag_id, message, command("serve", folder))
+
+
+def of_file(s: Survey, dag: Dag) -> Iterator[Reason]:
+    name, stored = dag.dag_id, dag.stored
+    if stored.retired_at:
+        code, since = Code.RETIRED, s.when(name, stored.retired_at)
+        message = f"{name} left its folder at {since}. Restore it in {stored.file}."
+    elif stored.load_error:
+        code, error = Code.LOAD_ERROR, sentence(stored.load_error)
+        message = f"The file of {name} fails to load, so its last good version stands: {error}"
+    else:
+        return
+    yield Reason(code, name, message, ingest_command(s, stored.source))
+
+
+def ingest_command(s: Survey, source: str) -> str:
+    return command("ingest", evidence.folder_of(s.conn, source), "--source", source)
+
+
+def of_pause(s: Survey, dag: Dag) -> Iterator[Reason]:
+    name = dag.dag_id
+    if dag.paused_at and gate.hold(dag.standing(), automatic=True) == Hold.PAUSED:
+        note = evidence.pause_note(s.conn, name, dag.paused_at) or "paused"
+        message = f"{name} was {note}, at {s.when(name, dag.paused_at)}."
+        yield Reason(Code.PAUSED, name, message, command("dags", "unpause", name))
+
+
+def of_dates(s: Survey, dag: Dag, at: datetime) -> Iterator[Reason]:
+    name, head = dag.dag_id, dag.stored.head
+    if not outside_dates(head, at):
+        return
+    if head.start_date and at < head.start_date:
+        code, bound = Code.BEFORE_START, f"before its start_date, {s.when(name, head.start_date)}"
+    else:
+        assert head.end_date
+        code, bound = Code.AFTER_END, f"after its end_date, {s.when(name, head.end_date)}"
+    message = f"{name} does not run {bound}. Change that in {dag.stored.file}, or run it by hand."
+    yield Reason(code, name, message, command("dags", "trigger", name))
+
+
+def of_runs(s: Survey, dag: Dag) -> Iterator[Reason]:
+    """The runs that it has already."""
+    name, standing = dag.dag_id, dag.standing()
+    ids = [run.run_id for run in dag.running.values()]
+    if gate.hold(standing, automatic=False) == Hold.LIMIT:
+        message = (
+            f"{name} is at its limit of {counted(standing.max_active_runs, 'active run')} "
+            f"(max_active_runs), held by {some(ids)}."
+        )
+        yield Reason(Code.AT_LIMIT, name, message, command("why", name, "--run", ids[0]))
+    elif ids:
+        message = f"{name} is running: {some(ids)}."
+        yield Reason(Code.RUNNING, name, message, command("why", name, "--run", ids[0]))
+    if dag.parked:
+        yield _parked(s, dag)
+    if queued := [run.run_id for run in dag.waiting.values()]:
+        message = f"{name} has {counted(len(queued), 'run')} queued: {some(queued)}."
+        yield Reason(Code.RUN_QUEUED, name, message, command("why", name, "--run", queued[0]))
+    for number in evidence.backfills_of(s.conn, name):
+        message = f"Backfill {number} is under way, and its runs take places of {name}."
+        yield Reason(Code.BACKFILL, name, message, command("backfills", "cancel", number))
+
+
+def _parked(s: Survey, dag: Dag) -> Reason:
+    first = min(dag.parked.values(), key=lambda run: (run.logical_date, run.id))
+    before = forerunner(s, first)
+    message = (
+        f"{dag.dag_id} has {counted(len(dag.parked), 'run')} waiting on depends_on_past, "
+        f"behind {before.run_id} ({before.state})."
+    )
+    if gate.hold(dag.standing(), automatic=True) == Hold.PARKED:
+        message += " No more are made until they move."
+    return Reason(Code.PARKED, dag.dag_id, message, way_past(before))
+
+
+def forerunner(s: Survey, run: RunRow) -> RunRow:
+    """Of a run that `depends_on_past` holds back."""
+    previous = runs.previous(s.conn, run)
+    assert previous
+    return runs.load(s.conn, [previous.id])[0]
+
+
+def way_past(run: RunRow) -> str:
+    """For a run that has not succeeded."""
+    if run.state.finished:
+        return command("runs", "clear", run.dag_id, run.run_id, "--failed")
+    return command("why", run.dag_id, "--run", run.run_id)
+
+
+def failure(s: Survey, run: RunRow) -> Reason:
+    tasks = evidence.failed_tasks(s.conn, run.id)
+    cause = f": {run.error}" if run.error else f" in {some(tasks)}" if tasks else ""
+    message = sentence(f"Run {run.run_id} of {run.dag_id} failed{cause}")
+    return Reason(Code.FAILED, run.dag_id, message, way_past(run))

@@ -1,0 +1,65 @@
+"""What a queued task lacks: room in a pool, under a limit, or in the scheduler."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from functools import cached_property
+
+from scheduler.loop.why.survey import Survey
+from scheduler.rules import capacity
+from scheduler.rules.capacity import Capacity
+from scheduler.rules.progress import UNMAPPED, Progress, Task
+from scheduler.rules.reasons import Code, command, counted, some
+from scheduler.store import evidence, pools
+from scheduler.store.runs import RunRow
+
+Answer = tuple[Code, str, str | None]  # the middle follows the task's name; the last is a remedy
+
+_LIMITS = {
+    "dag": (Code.DAG_CONCURRENCY, "its DAG's max_active_tasks"),
+    "task": (Code.TASK_CONCURRENCY, "its max_active_tis_per_dag"),
+    "task in run": (Code.TASK_CONCURRENCY, "its max_active_tis_per_dagrun"),
+}
+
+
+class Places:
+    def __init__(self, s: Survey, run: RunRow, progress: Progress) -> None:
+        self._s, self._run, self._progress = s, run, progress
+
+    @cached_property
+    def _pools(self) -> dict[str, int]:
+        return pools.sizes(self._s.conn)
+
+    @cached_property
+    def _use(self) -> tuple[Capacity[Task], dict[Hashable, list[str]], int]:
+        """What running tasks have taken, who has each resource, and how many they are."""
+        used, holders = Capacity[Task](), defaultdict(list)
+        rows = evidence.running_tasks(self._s.conn)
+        for row in rows:
+            if self._pools or row.dag_id == self._run.dag_id:  # other DAGs share only pools
+                graph = self._s.graph(row.version_id)
+                spec = graph.tasks.get(row.task_id)
+                if spec and not (spec.mapped and row.map_index == UNMAPPED):
+                    used.take(claims := capacity.claims(graph.head, row.run, spec, self._pools))
+                    for claim in claims:
+                        holders[claim.resource].append(f"{row.dag_id}.{row.task_id}")
+        return used, holders, len(rows)
+
+    def lack(self, task: Task) -> Answer:
+        graph, (used, holders, running) = self._progress.graph, self._use
+        spec = graph.tasks[task.task_id]
+        claims = capacity.claims(graph.head, self._run.id, spec, self._pools)
+        for claim in filter(used.exceeds, () if self._progress.expands(task) else claims):
+            by = f", held by {some(held)}" if (held := holders.get(claim.resource)) else ""
+            match claim.resource:
+                case ("pool", name):
+                    size = counted(claim.limit, "slot")
+                    remedy = command("pools", "set", name, claim.limit + claim.amount)
+                    return Code.POOL, f"waits for the pool {name}, which has {size}{by}", remedy
+                case (str(kind), *_):
+                    code, limit = _LIMITS[kind]
+                    news = f"waits under {limit} of {claim.limit:,}{by}. Raise that in the DAG"
+                    return code, news, None
+        if not (self._s.served and running):
+            return Code.STARTING, "is queued, and nothing of its own holds it back", None
+        news = f"is queued for one of the scheduler's slots, of which tasks hold {running:,}"
+        return Code.SLOTS, news, command("serve", "--slots", 2 * running)

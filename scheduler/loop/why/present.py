@@ -1,0 +1,59 @@
+"""What a DAG waits for now, and what those that it waits for do."""
+
+from collections.abc import Iterator
+
+from scheduler.loop.state import Dag
+from scheduler.loop.why import causes, obstacles, triggers
+from scheduler.loop.why.survey import Survey
+from scheduler.rules.reasons import Code, Reason, command, some
+from scheduler.rules.states import RunState
+from scheduler.store import runs
+
+MAX_FOLLOWED = 40  # DAGs in one answer
+
+
+def of_dag(s: Survey, dag_id: str) -> list[Reason]:
+    found = list(obstacles.unserved(s, dag_id))
+    # Depth first, so that a root is reached however wide the graph is.
+    ahead, seen = {dag_id: None}, set[str]()
+    while ahead and len(seen) < MAX_FOLLOWED:
+        seen.add(name := ahead.popitem()[0])
+        awaited: list[str] = []
+        found += _own(s, s.dag(name), awaited)
+        ahead |= dict.fromkeys(other for other in reversed(awaited) if other not in seen)
+    if rest := list(reversed(ahead)):
+        message = f"Further upstream, and not looked at: {some(rest)}."
+        found.append(Reason(Code.MORE_UPSTREAM, rest[0], message, command("why", rest[0])))
+    return list(dict.fromkeys(found))
+
+
+def _own(s: Survey, dag: Dag, awaited: list[str]) -> Iterator[Reason]:
+    """Adds the DAGs that it waits for to `awaited`."""
+    name = dag.dag_id
+    yield from obstacles.of_file(s, dag)
+    if dag.stored.retired_at:
+        return
+    yield from obstacles.of_pause(s, dag)
+    outside = list(obstacles.of_dates(s, dag, s.now))
+    yield from outside
+    yield from obstacles.of_runs(s, dag)
+    for last in runs.newest(s.conn, name, limit=1):
+        if last.state == RunState.FAILED:
+            yield obstacles.failure(s, last)
+    wanted = list(causes.of_clock(s, dag))
+    if outside:
+        yield from wanted
+        return
+    wanted += causes.of_datasets(s, dag, awaited)
+    wanted += triggers.of_triggers(s, dag, awaited)
+    wanted += causes.of_demand(s, dag)
+    yield from wanted or [_unscheduled(dag)]
+
+
+def _unscheduled(dag: Dag) -> Reason:
+    name, head = dag.dag_id, dag.stored.head
+    message = f"{name} has no schedule, trigger or demand, so it runs only when asked."
+    if head.inlets:
+        message += " An inlet starts nothing by itself."
+        return Reason(Code.NO_SCHEDULE, name, message, command("demand", "pulse", name))
+    return Reason(Code.NO_SCHEDULE, name, message, command("dags", "trigger", name))

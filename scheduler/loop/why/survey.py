@@ -1,0 +1,99 @@
+"""As much of the leader's memory as a question needs, read from the database on first use."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
+from functools import cached_property
+
+from sqlalchemy import Connection
+
+from scheduler.loop import demand, past
+from scheduler.loop.state import Dag
+from scheduler.rules.demand import Demand
+from scheduler.rules.gate import Hold
+from scheduler.rules.graph import Graph
+from scheduler.rules.progress import Progress
+from scheduler.rules.reasons import when
+from scheduler.rules.states import RunState
+from scheduler.store import dags, evidence, runs
+from scheduler.store import demand as stored_demand
+from scheduler.store.evidence import Links
+from scheduler.store.runs import RunRow
+
+
+class Survey:
+    def __init__(self, conn: Connection, now: datetime, *, served: bool = True) -> None:
+        self.conn, self.now, self.served = conn, now, served
+        self._dags: dict[str, Dag] = {}
+        self._graphs: dict[int, Graph] = {}
+
+    def dag(self, dag_id: str) -> Dag:
+        self.load([dag_id])
+        return self._dags[dag_id]
+
+    def load(self, dag_ids: Iterable[str]) -> None:
+        if not (new := {dag_id for dag_id in dag_ids if dag_id not in self._dags}):
+            return
+        for dag_id, stored in dags.load(self.conn, new).items():
+            self._dags[dag_id] = Dag(stored, stored.cursor, stored.paused_at)
+        for run in sorted(runs.unfinished(self.conn, new), key=lambda run: run.id):
+            dag = self._dags[run.dag_id]
+            if run.state == RunState.RUNNING:
+                dag.file(run, dag.running)
+            else:
+                dag.file(run, dag.parked if self._is_parked(run) else dag.waiting)
+
+    def _is_parked(self, run: RunRow) -> bool:
+        if run.version_id is None or not self.graph(run.version_id).looks_at_past:
+            return False
+        progress = self.progress(run)
+        return progress.blocked_only_by_past() and (
+            past.held_back(self.conn, run, progress).keys() == progress.awaiting_past.keys()
+        )
+
+    def graph(self, version_id: int) -> Graph:
+        if version_id not in self._graphs:
+            version = dags.load_versions(self.conn, [version_id])[version_id]
+            self._graphs[version_id] = Graph(version.spec)
+        return self._graphs[version_id]
+
+    def progress(self, run: RunRow) -> Progress:
+        graph = self.graph(run.version_id or self.dag(run.dag_id).stored.version_id)
+        progress = Progress(graph, runs.load_tasks(self.conn, [run.id])[run.id])
+        if run.version_id and not run.state.finished:
+            list(progress.release(self.now))  # which finds those that await the past
+        return progress
+
+    @cached_property
+    def _producers(self) -> dict[str, dict[str, Links]]:
+        found: defaultdict[str, dict[str, Links]] = defaultdict(dict)
+        for dag_id, links in evidence.producers(self.conn):
+            for uri in links.outlets:
+                found[uri][dag_id] = links
+        return found
+
+    def producers(self, uri: str) -> Sequence[str]:
+        return sorted(self._producers.get(uri, ()))
+
+    def demand(self, dag_ids: Collection[str]) -> Demand:
+        """Of these DAGs and all that is upstream of them."""
+        self.load(dag_ids)
+        stored = {dag_id: self._dags[dag_id].stored for dag_id in dag_ids}
+        uris = [uri for dag in stored.values() if not dag.retired_at for uri in dag.head.inlets]
+        above: set[str] = set()
+        for uri in uris:
+            for dag_id, links in self._producers.get(uri, {}).items():
+                if dag_id not in stored and dag_id not in above:
+                    above.add(dag_id)
+                    uris += links.inlets
+        stored |= dags.load(self.conn, above) if above else {}
+        made = Demand()
+        made.define(demand.heads(stored), stored_demand.load(self.conn, stored))
+        return made
+
+    def demand_hold(self, dag_id: str) -> Hold | None:
+        dag = self.dag(dag_id)
+        return demand.hold_on(dag, dag.standing())
+
+    def when(self, dag_id: str, at: datetime) -> str:
+        return when(at, self.dag(dag_id).stored.head.timezone)

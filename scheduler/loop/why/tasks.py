@@ -1,0 +1,197 @@
+"""Why a run, or one task of it, stands as it does."""
+
+import json
+from collections import deque
+from collections.abc import Iterator
+from functools import cached_property
+
+import msgspec
+
+from dag_parser.spec.attempt import Wait
+from scheduler.loop import past
+from scheduler.loop.starts import hold_on
+from scheduler.loop.why import obstacles, places
+from scheduler.loop.why.survey import Survey
+from scheduler.rules.progress import UNMAPPED, Task
+from scheduler.rules.reasons import Code, Reason, command, counted, sentence, some
+from scheduler.rules.states import TASK_FAILED, TASK_FINISHED, RunState, TaskState
+from scheduler.store import runs
+from scheduler.store.runs import RunRow
+
+MAX_SHOWN = 20
+_ENDS = {
+    TaskState.SUCCESS: (Code.SUCCEEDED, "succeeded"),
+    TaskState.FAILED: (Code.FAILED, "failed"),
+    TaskState.CANCELLED: (Code.CANCELLED, "was cancelled"),
+    TaskState.SKIPPED: (Code.SKIPPED, "was skipped"),
+}
+
+
+def of_run(s: Survey, run: RunRow) -> list[Reason]:
+    """With the tasks that hold it up, or that made it fail."""
+    name, view = run.dag_id, _View(s, run)
+    title = f"Run {run.run_id} of {name}"
+    if run.state == RunState.SUCCESS:
+        return [Reason(Code.SUCCEEDED, name, f"{title} succeeded.")]
+    if run.state == RunState.CANCELLED:
+        message = sentence(f"{title} was cancelled{view.signature(None)}")
+        return [Reason(Code.CANCELLED, name, message, command("runs", "clear", name, run.run_id))]
+    if run.state == RunState.FAILED:
+        failed = [task for task in view.progress if task.state == TaskState.FAILED]
+        return [obstacles.failure(s, run), *view.follow(failed)]
+    found = list(_of_unfinished(s, run))
+    if run.state == RunState.RUNNING:
+        found.append(Reason(Code.RUNNING, name, f"{title} is running."))
+    if run.version_id:
+        idle = TaskState.PENDING, *TASK_FINISHED
+        found += view.follow([t for t in view.progress if t.state not in idle or t in view.held])
+    return found
+
+
+def of_task(s: Survey, run: RunRow, task_id: str) -> list[Reason]:
+    """With the tasks that it waits for, or whose failure it shares."""
+    view = _View(s, run)
+    view.progress.graph.require([task_id])
+    tasks = list(view.progress.tasks[task_id].values())
+    unended = [task for task in tasks if task.state not in TASK_FINISHED]
+    chosen = unended or [task for task in tasks if task.state != TaskState.SUCCESS] or tasks
+    found = list(_of_unfinished(s, run)) if unended and not run.state.finished else []
+    return found + view.follow(chosen)
+
+
+def _of_unfinished(s: Survey, run: RunRow) -> Iterator[Reason]:
+    name, dag = run.dag_id, s.dag(run.dag_id)
+    yield from obstacles.unserved(s, name)
+    if run.state == RunState.QUEUED and run.id not in dag.parked:
+        held = hold_on(run, dag.standing()) or "it starts when its turn comes"
+        yield Reason(Code.RUN_QUEUED, name, f"Run {run.run_id} of {name} is queued: {held}.")
+        if hold_on(run, dag.standing()):
+            yield from obstacles.of_pause(s, dag)
+            busy = Code.AT_LIMIT, Code.RUNNING, Code.PARKED
+            yield from (reason for reason in obstacles.of_runs(s, dag) if reason.code in busy)
+
+
+def _name(task: Task) -> str:
+    return task.task_id + ("" if task.map_index == UNMAPPED else f"[{task.map_index}]")
+
+
+class _View:
+    def __init__(self, s: Survey, run: RunRow) -> None:
+        self.s, self.run, self.progress = s, run, s.progress(run)
+        self.held = past.held_back(s.conn, run, self.progress)
+        self.places = places.Places(s, run, self.progress)
+
+    def follow(self, tasks: list[Task]) -> list[Reason]:
+        """These tasks, then the roots of their causes. Those between only pass a state on."""
+        found, queue, seen = [], deque(tasks[:MAX_SHOWN]), set(tasks)
+        asked = set(queue)
+        while queue and len(found) < 2 * MAX_SHOWN:
+            above = self._causes(task := queue.popleft())
+            if task in asked or not above:
+                found.append(self._reason(task))
+            queue += (new := [other for other in above if other not in seen])
+            seen.update(new)
+        return found
+
+    def _parents(self, task: Task) -> list[Task]:
+        graph, tasks = self.progress.graph, self.progress.tasks
+        spec, found = graph.tasks[task.task_id], []
+        for name in dict.fromkeys((*spec.upstream, *spec.needs_setups, *spec.outlasts)):
+            peer = graph.are_peers(task.task_id, name) and tasks[name].get(task.map_index)
+            found += [peer] if peer else tasks[name].values()
+        return found
+
+    def _causes(self, task: Task) -> list[Task]:
+        if task.state == TaskState.PENDING and self._by_rule(task) and self.run.version_id:
+            return [each for each in self._parents(task) if each.state not in TASK_FINISHED]
+        if task.state == TaskState.UPSTREAM_FAILED:
+            return [each for each in self._parents(task) if each.state in TASK_FAILED]
+        if task.state == TaskState.SKIPPED and self._by_rule(task) and not self._branch(task):
+            return [each for each in self._parents(task) if each.state == TaskState.SKIPPED]
+        return []
+
+    def _by_rule(self, task: Task) -> bool:
+        """Whether its state is the one that its surroundings give it."""
+        return self.progress.verdict(task.task_id, task.map_index) == task.state
+
+    @cached_property
+    def _skippers(self) -> dict[str, list[Task]]:
+        found: dict[str, list[Task]] = {}
+        for task in self.progress:
+            for task_id in json.loads(task.skips or "[]"):
+                found.setdefault(task_id, []).append(task)
+        return found
+
+    def _branch(self, task: Task) -> Task | None:
+        by = self._skippers.get(task.task_id, ())
+        return next((t for t in by if t.map_index in (UNMAPPED, task.map_index)), None)
+
+    def _reason(self, task: Task) -> Reason:
+        code, news, remedy = self._ended(task) if task.state in TASK_FINISHED else self._open(task)
+        return Reason(code, self.run.dag_id, sentence(f"Task {_name(task)} {news}"), remedy)
+
+    def _edit(self, verb: str, task: Task, *words: str) -> str:
+        return command(
+            "runs", verb, self.run.dag_id, self.run.run_id, *words, "--task", task.task_id
+        )
+
+    def _logs(self, task: Task) -> str:
+        index = () if task.map_index == UNMAPPED else ("--map-index", task.map_index)
+        return command("logs", self.run.dag_id, self.run.run_id, task.task_id, *index)
+
+    def _rule(self, task: Task) -> str:
+        telling = sorted(self._parents(task), key=lambda each: each.state == TaskState.SUCCESS)
+        states = some([f"{_name(each)} ({each.state})" for each in telling])
+        rule = self.progress.graph.tasks[task.task_id].trigger_rule
+        return f"its trigger rule is {rule}, over {states}"
+
+    def signature(self, task_id: str | None) -> str:
+        marks = [m for m in runs.marks_on(self.s.conn, self.run.id) if m.task_id == task_id]
+        if not marks or marks[-1].action.startswith("clear"):
+            return ""
+        return f", on the word of {marks[-1].by}" + (
+            f" ({marks[-1].note})" if marks[-1].note else ""
+        )
+
+    def _ended(self, task: Task) -> places.Answer:
+        if task.state == TaskState.UPSTREAM_FAILED:
+            return Code.UPSTREAM_FAILED, f"did not run: {self._rule(task)}", None
+        if task.state == TaskState.SKIPPED and (branch := self._branch(task)):
+            return Code.BRANCH, f"was skipped: {_name(branch)} ruled it out", self._logs(branch)
+        if task.state == TaskState.SKIPPED and self._by_rule(task):
+            return Code.TRIGGER_RULE, f"was skipped: {self._rule(task)}", None
+        code, news = _ENDS[task.state]
+        news += f" at {self.s.when(self.run.dag_id, task.ended_at)}" if task.ended_at else ""
+        news += self.signature(task.task_id)
+        if task.state == TaskState.SUCCESS:
+            return code, news, None
+        return code, news + (f": {task.error}" if task.error else ""), self._edit("clear", task)
+
+    def _open(self, task: Task) -> places.Answer:
+        s, name = self.s, self.run.dag_id
+        due = task.due_at and s.when(name, task.due_at)
+        if task.state == TaskState.RUNNING:
+            return Code.RUNNING, f"is running, on try {task.try_number}", self._logs(task)
+        if task.state == TaskState.RETRYING:
+            news = f"has failed {counted(task.failures, 'time')}, and tries again at {due}"
+            return (
+                Code.RETRY_DELAY,
+                f"{news}: {task.error}" if task.error else news,
+                self._edit("clear", task),
+            )
+        if task.state == TaskState.WAITING:
+            wait = msgspec.json.decode(task.wait or "{}", type=Wait)
+            news = "waits without a slot" + (f", and wakes by {due}" if due else "")
+            news += f": {wait.reason}" if wait.reason else ""
+            return Code.SENSOR, news, self._edit("mark", task, "success")
+        if earlier := self.held.get(task):
+            before = obstacles.forerunner(s, self.run)
+            news = f"depends on the past, and {some(earlier)} has not passed in {before.run_id}"
+            return Code.DEPENDS_ON_PAST, f"{news} ({before.state})", obstacles.way_past(before)
+        if self.run.state.finished:
+            return Code.CANCELLED, "never started before its run ended", self._edit("clear", task)
+        if task.state == TaskState.PENDING and self._by_rule(task):
+            return Code.UPSTREAM, f"waits for upstream tasks: {self._rule(task)}", None
+        if self.run.state == RunState.QUEUED:
+            return Code.RUN_QUEUED, "waits for its run to start", None
+        return self.places.lack(task)

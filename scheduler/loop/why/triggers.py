@@ -1,0 +1,73 @@
+"""How a DAG's declared and added triggers stand."""
+
+import json
+from collections.abc import Iterator
+
+from dag_parser.spec.triggers import CronSpec, OnDagSpec, PolledSpec, WebhookSpec
+from scheduler.loop.starts import hold_on
+from scheduler.loop.state import Dag
+from scheduler.loop.why.obstacles import ingest_command
+from scheduler.loop.why.survey import Survey
+from scheduler.rules import cron_triggers
+from scheduler.rules.reasons import Code, Reason, command, counted, sentence
+from scheduler.store import dags, facts, triggers
+from scheduler.store.facts import Fact
+from scheduler.store.triggers import TriggerRow
+
+
+def of_triggers(s: Survey, dag: Dag, awaited: list[str]) -> Iterator[Reason]:
+    for row in triggers.load(s.conn, [dag.dag_id]):
+        title = f"Trigger {row.id} of {row.dag_id} ({row.spec.subject})"
+        yield _trouble(s, dag, row, title) or _expectation(s, dag, row, title, awaited)
+        if line := dag.lines.get(row.id):
+            first = next(iter(line.values()))
+            held = hold_on(first, dag.standing())
+            message = f"Trigger {row.id} has {counted(len(line), 'firing')} waiting"
+            message += f": {held}." if held else "."
+            if len(line) >= row.spec.max_waiting:
+                message += " That is its max_waiting, so it takes no more."
+            remedy = command("why", row.dag_id, "--run", first.run_id)
+            yield Reason(Code.FIRINGS_WAITING, row.dag_id, message, remedy)
+
+
+def _trouble(s: Survey, dag: Dag, row: TriggerRow, title: str) -> Reason | None:
+    name, spec = row.dag_id, row.spec
+    if row.off_reason:
+        enable = command("triggers", "enable", row.id)
+        remedy = enable if spec.enabled else ingest_command(s, dag.stored.source)
+        return Reason(Code.TRIGGER_OFF, name, sentence(f"{title} is off: {row.off_reason}"), remedy)
+    if row.state.problem:
+        message = sentence(f"{title} failed its last poll: {row.state.problem}")
+        return Reason(Code.POLL_FAILING, name, message, command("triggers", "status"))
+    if not isinstance(spec, WebhookSpec):
+        return None
+    if not (spec.secret_env or row.state.token_hash):
+        message = f"{title} has no token yet, so nobody can call it."
+        return Reason(Code.NO_TOKEN, name, message, command("triggers", "rotate-token", row.id))
+    listener = json.loads(facts.read(s.conn, Fact.LISTENER) or "{}")
+    if s.served and (problem := listener.get("problem")):
+        message = sentence(f"{title} is not heard. {problem}")
+        return Reason(Code.NO_LISTENER, name, message, command("serve", "--port", "PORT"))
+    return None
+
+
+def _expectation(s: Survey, dag: Dag, row: TriggerRow, title: str, awaited: list[str]) -> Reason:
+    name, spec = row.dag_id, row.spec
+    by_hand = command("dags", "trigger", name)
+    if isinstance(spec, CronSpec):
+        schedule = cron_triggers.schedule_of(spec, dag.stored.head, row.created_at)
+        if at := schedule.next_after(s.now):
+            return Reason(Code.NEXT_TICK, name, f"{title} ticks at {s.when(name, at)}.", by_hand)
+        return Reason(Code.NO_MORE_TICKS, name, f"{title} has no more ticks.", by_hand)
+    if isinstance(spec, OnDagSpec):
+        if not dags.load(s.conn, [spec.upstream]):
+            message = f"{title} follows {spec.upstream}, but there is no such DAG."
+            return Reason(Code.NO_PRODUCER, name, message, command("dags", "list"))
+        awaited.append(spec.upstream)
+        news = f"waits for a run of {spec.upstream} to end"
+    elif isinstance(spec, PolledSpec):
+        at = row.state.polled_at
+        news = f"waits for a change, and last looked at {s.when(name, at)}" if at else "is new"
+    else:
+        news = f"waits for a call to /hooks/{row.id}"
+    return Reason(Code.TRIGGER_WAITING, name, f"{title} {news}.", by_hand)

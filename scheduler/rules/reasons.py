@@ -1,0 +1,108 @@
+"""Why something runs or does not. docs/why.md lists the codes, on which scripts rely."""
+
+import shlex
+from collections.abc import Collection
+from datetime import datetime
+from enum import StrEnum, auto
+from itertools import islice
+from typing import NamedTuple
+
+from dag_parser.timetables import zone_named
+
+_NAMED = 3
+
+
+class Code(StrEnum):
+    # A DAG
+    NO_SCHEDULER = auto()
+    LOAD_ERROR = auto()
+    RETIRED = auto()
+    PAUSED = auto()
+    BEFORE_START = auto()
+    AFTER_END = auto()
+    AT_LIMIT = auto()
+    PARKED = auto()
+    RUNNING = auto()
+    BACKFILL = auto()
+    FAILED = auto()
+    NO_SCHEDULE = auto()
+    STARTING = auto()
+    # Its clock
+    NEXT_TICK = auto()
+    TICK_WAITING = auto()
+    NO_MORE_TICKS = auto()
+    # Its datasets
+    WAITING_FOR_DATASETS = auto()
+    EVENTS_WAITING = auto()
+    NO_PRODUCER = auto()
+    MORE_UPSTREAM = auto()
+    # Its triggers
+    TRIGGER_WAITING = auto()
+    TRIGGER_OFF = auto()
+    POLL_FAILING = auto()
+    NO_TOKEN = auto()
+    NO_LISTENER = auto()
+    FIRINGS_WAITING = auto()
+    # Its demand
+    FRESH = auto()
+    ASLEEP = auto()
+    WINDOW = auto()
+    INTERVAL = auto()
+    NO_DEMAND = auto()
+    CYCLE = auto()
+    # A moment in the past
+    RAN = auto()
+    MISSED = auto()
+    SKIPPED = auto()
+    REFUSED = auto()
+    FOLDED = auto()
+    PRUNED = auto()
+    NO_TICK = auto()
+    NO_FIRING = auto()
+    BEFORE_INGEST = auto()
+    NO_RECORD = auto()
+    # A run, or a task
+    SUCCEEDED = auto()
+    CANCELLED = auto()
+    RUN_QUEUED = auto()
+    UPSTREAM = auto()
+    UPSTREAM_FAILED = auto()
+    TRIGGER_RULE = auto()
+    BRANCH = auto()
+    DEPENDS_ON_PAST = auto()
+    POOL = auto()
+    DAG_CONCURRENCY = auto()
+    TASK_CONCURRENCY = auto()
+    SLOTS = auto()
+    RETRY_DELAY = auto()
+    SENSOR = auto()
+
+
+class Reason(NamedTuple):
+    code: Code
+    dag_id: str  # that it is about: the one asked about, or one upstream
+    message: str  # whole sentences
+    remedy: str | None = None  # a command
+
+
+def command(*words: object) -> str:
+    """Fit to be pasted into a shell, whatever the ids hold."""
+    return shlex.join(["dagbeat", *map(str, words)])
+
+
+def when(at: datetime, zone: str) -> str:
+    return at.astimezone(zone_named(zone)).strftime("%Y-%m-%d %H:%M:%S %Z")
+
+
+def some(names: Collection[str]) -> str:
+    more = len(names) - _NAMED
+    return ", ".join(islice(names, _NAMED)) + (f" and {more:,} more" if more > 0 else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def sentence(text: str) -> str:
+    """An error or a stored reason, as the end of a sentence."""
+    return " ".join(text.split()).rstrip(".") + "."

@@ -1,0 +1,132 @@
+"""What `why` reads, beyond what the leader does."""
+
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
+
+import msgspec
+from sqlalchemy import Connection, exists, func, or_, select
+
+from dag_parser.loading.records import Problem, Record
+from scheduler.rules.states import Outcome, TaskState
+from scheduler.store import schema as s
+from scheduler.store.batches import AnyRow
+
+
+class Links(msgspec.Struct):
+    """The part of a `DagHead` that ties it to other DAGs."""
+
+    inlets: tuple[str, ...] = ()
+    outlets: tuple[str, ...] = ()
+
+
+_records = msgspec.json.Decoder(Record)
+_links = msgspec.json.Decoder(Links)
+
+
+def producers(conn: Connection) -> Iterator[tuple[str, Links]]:
+    """The live DAGs that have outlets. No other head has the field."""
+    query = select(*s.dags.c["dag_id", "head"]).where(
+        s.dags.c.retired_at.is_(None), s.dags.c.head.contains('"outlets":')
+    )
+    return ((dag_id, _links.decode(head)) for dag_id, head in conn.execute(query).all())
+
+
+def folder_of(conn: Connection, source: str) -> str:
+    found: str = conn.execute(select(s.sources.c.folder).filter_by(name=source)).scalar_one()
+    return found
+
+
+def backfills_of(conn: Connection, dag_id: str) -> Sequence[int]:
+    """Those that are under way."""
+    query = select(s.backfills.c.id).join(s.lanes, s.lanes.c.backfill_id == s.backfills.c.id)
+    query = query.where(s.backfills.c.ended_at.is_(None), s.lanes.c.dag_id == dag_id)
+    return conn.scalars(query.order_by(s.backfills.c.id)).all()
+
+
+def running_tasks(conn: Connection) -> Sequence[AnyRow]:
+    query = select(*s.runs.c["dag_id", "version_id"], *s.tasks.c["run", "task_id", "map_index"])
+    query = query.join_from(s.runs, s.tasks, s.tasks.c.run == s.runs.c.id)
+    query = query.where(s.runs.c.ended_at.is_(None), s.tasks.c.state == TaskState.RUNNING)
+    return conn.execute(query).all()
+
+
+def failed_tasks(conn: Connection, run: int) -> Sequence[str]:
+    query = select(s.tasks.c.task_id).distinct().filter_by(run=run, state=TaskState.FAILED)
+    return sorted(conn.scalars(query))
+
+
+def pause_note(conn: Connection, dag_id: str, paused_at: datetime) -> str | None:
+    """What the scheduler said, if it was the scheduler that paused the DAG."""
+    newest = select(s.history).filter_by(dag_id=dag_id).order_by(s.history.c.id.desc())
+    recent = newest.limit(200).subquery()
+    query = select(recent.c.reason).where(
+        recent.c.trigger_id == "scheduler",
+        recent.c.outcome == Outcome.REFUSED,
+        recent.c.at == paused_at,
+    )
+    reason: str | None = conn.scalar(query)
+    return reason
+
+
+def runs_around(
+    conn: Connection, dag_id: str, span: tuple[datetime, datetime], until: datetime, limit: int
+) -> Sequence[int]:
+    """Those dated within `span`, and those without a tick that were active in it or by `until`."""
+    run = s.runs.c
+    unended = or_(run.ended_at.is_(None), run.ended_at >= span[0])
+    active = run.tick.is_(None) & (run.created_at <= until) & unended
+    dated = or_(run.tick.between(*span), run.logical_date.between(*span))
+    query = select(run.id).where(run.dag_id == dag_id, or_(dated, active))
+    return conn.scalars(query.order_by(run.logical_date, run.id).limit(limit)).all()
+
+
+def nearest_runs(
+    conn: Connection, dag_id: str, at: datetime
+) -> tuple[datetime | None, datetime | None]:
+    """When the last run before an instant was made, and the first after it."""
+    made, own = s.runs.c.created_at, s.runs.c.dag_id == dag_id
+    before = conn.scalar(select(func.max(made)).where(own, made < at))
+    return before, conn.scalar(select(func.min(made)).where(own, made > at))
+
+
+def firings_without_runs(
+    conn: Connection, dag_id: str, span: tuple[datetime, datetime], until: datetime, limit: int
+) -> Sequence[AnyRow]:
+    """Those of ticks around `span`, and others from its start through `until`."""
+    row = s.history.c
+    of_ticks = (row.first_tick <= span[1]) & (row.last_tick >= span[0])
+    others = row.first_tick.is_(None) & row.at.between(span[0], until)
+    outcomes = Outcome.MISSED, Outcome.SKIPPED, Outcome.REFUSED, Outcome.FOLDED
+    query = select(s.history).filter_by(dag_id=dag_id).where(row.outcome.in_(outcomes))
+    return conn.execute(query.where(or_(of_ticks, others)).order_by(row.id).limit(limit)).all()
+
+
+def is_pruned(conn: Connection, dag_id: str, clock: str, tick: datetime) -> bool:
+    query = select(s.pruned.c.clock).filter_by(dag_id=dag_id, clock=clock)
+    query = query.where(s.pruned.c.first_tick <= tick, s.pruned.c.last_tick >= tick)
+    return conn.execute(query.limit(1)).first() is not None
+
+
+def version_at(conn: Connection, dag_id: str, at: datetime) -> int | None:
+    query = select(func.max(s.versions.c.id)).where(s.versions.c.dag_id == dag_id)
+    return conn.scalar(query.where(s.versions.c.created_at <= at))
+
+
+def silent(
+    conn: Connection, uris: Collection[str], after: datetime, through: datetime
+) -> list[str]:
+    """The datasets that had no event in that time."""
+    within = s.events.c.at > after, s.events.c.at <= through
+    return [
+        u for u in uris if not conn.scalar(select(exists().where(s.events.c.uri == u, *within)))
+    ]
+
+
+def failing_files(conn: Connection) -> Iterator[tuple[str, Problem, bytes]]:
+    """Each one's source, its error and its content."""
+    query = select(s.files).where(s.files.c.record.contains('"error":'))
+    for source, path, text in conn.execute(query.order_by(s.files.c.source, s.files.c.path)).all():
+        record = _records.decode(text)
+        if record.error:
+            blob = select(s.blobs.c.content).filter_by(hash=record.code.get(path))
+            yield source, record.error, conn.scalar(blob) or b""
