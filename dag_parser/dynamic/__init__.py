@@ -18,6 +18,17 @@ from dag_parser.dynamic.shaping.asset_decorator import asset
 from dag_parser.dynamic.shaping.decorators import dag
 from dag_parser.dynamic.stored import *  # noqa: F403
 from dag_parser.dynamic.task_arguments import Context, TaskArguments
+from dag_parser.dynamic.triggers import (
+    Condition,
+    Cron,
+    FileWatch,
+    GitChange,
+    OnDag,
+    Tide,
+    Wave,
+    Webhook,
+    Window,
+)
 from dag_parser.dynamic.waiting import *  # noqa: F403
 
 __all__ = [
@@ -28,16 +39,25 @@ __all__ = [
     "AssetAny",
     "BaseOperator",
     "BashOperator",
+    "Condition",
     "Context",
+    "Cron",
     "Dataset",
     "EmptyOperator",
+    "FileWatch",
+    "GitChange",
     "Label",
     "Metadata",
+    "OnDag",
     "PiFlowError",
     "PiFlowFail",
     "PiFlowSkip",
     "PythonOperator",
     "TaskArguments",
+    "Tide",
+    "Wave",
+    "Webhook",
+    "Window",
     "asset",
     "chain",
     "cross_downstream",

@@ -5,9 +5,11 @@ from __future__ import annotations
 import importlib
 import json
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import datetime, timedelta, tzinfo
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime, timedelta, tzinfo
 from typing import TYPE_CHECKING, Any, Self, Unpack
+
+from msgspec.structs import replace
 
 from dag_parser.dynamic import checks, current, keywords
 from dag_parser.dynamic.dag_arguments import (
@@ -25,20 +27,23 @@ from dag_parser.dynamic.harvest import note_dag, warn
 from dag_parser.dynamic.moving_start import reads_the_present
 from dag_parser.dynamic.places import Place, PlacedError, authors_frames, authors_place, place_of
 from dag_parser.dynamic.refusals import REFUSED_ON_DAGS, refuse
-from dag_parser.dynamic.schedule import Instant, TimingArguments, read_timing
+from dag_parser.dynamic.schedule import Instant, TimingArguments, read_timing, refuse_idle_options
 from dag_parser.dynamic.shaping.foresight import check_dag
+from dag_parser.dynamic.shaping.own_timetables import OwnTimetable, timetable_named
 from dag_parser.dynamic.shaping.param_schema import schema_of
 from dag_parser.dynamic.shaping.params import UNSET, DagParam, ParamsDict
 from dag_parser.dynamic.shaping.partitions import Partition
 from dag_parser.dynamic.task_arguments import TASK_KEYWORDS
-from dag_parser.dynamic.triggers import Trigger, trigger_list
-from dag_parser.spec.clock import Catchup
+from dag_parser.dynamic.triggers import Cron, Trigger, trigger_list
+from dag_parser.spec.clock import Catchup, ClockSpec, TimetableSpec
 from dag_parser.spec.dag import DagHead, DagSpec
 from dag_parser.spec.dialects import DIALECTS
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 from dag_parser.spec.params import check_conf
 from dag_parser.spec.task import Moment
+from dag_parser.spec.triggers import CronSpec
 from dag_parser.timetables import Timetable, build, parse_instant, zone_named
+from dag_parser.timetables.building import check_closed_days
 
 if TYPE_CHECKING:
     from dag_parser.dynamic.base_operator import BaseOperator
@@ -61,6 +66,7 @@ class DAG:
     tags: list[str]
     partitions: tuple[Partition, ...]
     triggers: list[Trigger]
+    timetables: tuple[str, ...]
     demand: Tide | Wave | None
     windows: Window | Sequence[Window]
     min_pull_interval: timedelta | float | str
@@ -140,6 +146,8 @@ class DAG:
         note_dag(self)
 
     def _set_timing(self, given: TimingArguments) -> None:
+        # These are read again at each assignment, and an iterator can be read only once.
+        given = given._make(list(each) if isinstance(each, Iterator) else each for each in given)
         self._given = given
         given = given._replace(
             start_date=self._own_or_default("start_date", given.start_date),
@@ -299,10 +307,48 @@ class DAG:
         return ticks.previous_before(instant) if (ticks := self._ticks(instant)) else None
 
     def _ticks(self, instant: datetime) -> Timetable | None:
-        clock, zone = self._timing.clock, self._timing.zone
+        clock, zone = self._clock(), self._timing.zone
         # Only ingest knows where a moving start was fixed. A run's own date is a tick too.
         anchor = instant if self._start_moves else self.start_date or instant
         return build(clock.timetable, zone, anchor) if clock else None
+
+    def _clock(self) -> ClockSpec | None:
+        clock, own = self._timing.clock, self._timing.own
+        if clock and own:
+            expansion = self._expanded(own).expansion
+            return replace(clock, timetable=replace(clock.timetable, expansion=expansion))
+        return clock
+
+    def _expanded(self, own: OwnTimetable) -> TimetableSpec:
+        if self.start_date is None or self._start_moves:
+            raise DefinitionError(
+                f"The timetable {own.name!r} is followed from start_date, so the DAG needs a fixed "
+                "one. Add start_date=datetime(2026, 1, 1), or whichever day is its first."
+            )
+        return own.expanded(self.timezone, self.start_date, self.end_date)
+
+    def _trigger_timetables(self) -> tuple[TimetableSpec, ...]:
+        """Users' own: those of declared triggers, and those offered to added ones."""
+        declared = (trigger.own for trigger in self.triggers if isinstance(trigger, Cron))
+        found: dict[str, OwnTimetable] = {}
+        for own in (*declared, *map(timetable_named, self.timetables)):
+            if isinstance(own, OwnTimetable) and found.setdefault(own.name, own) != own:
+                raise DefinitionError(
+                    f"Its triggers have two timetables called {own.name!r}. Give each its own "
+                    "name with register_timetable."
+                )
+        return tuple(self._expanded(found[name]) for name in sorted(found))
+
+    def _check_clocks(self, head: DagHead) -> None:
+        anchor = head.start_date or datetime.now(UTC)
+        if head.clock:
+            check_closed_days(head.clock.timetable, head.timezone, anchor)
+        else:
+            refuse_idle_options(self._given)
+        for trigger in head.triggers:
+            if isinstance(trigger, CronSpec):
+                zone = trigger.timezone or head.timezone
+                check_closed_days(trigger.clock.timetable, zone, anchor)
 
     def test(self, *positional: Any, **options: Any) -> Any:
         """Runs the DAG once in the foreground: see docs/testing.md."""
@@ -316,6 +362,7 @@ class DAG:
         tasks = task_specs(self)
         try:
             head = self._head()
+            self._check_clocks(head)
         except DefinitionError as error:
             raise PlacedError(f"DAG {self.dag_id!r}: {error}", *self.place) from None
         params = schema_of(self, scheduled=bool(head.clock or head.datasets))
@@ -342,7 +389,8 @@ class DAG:
             start_date=timing.start,
             end_date=timing.end,
             start_moves=self._start_moves or timing.start_is_implied,
-            clock=timing.clock,
+            clock=self._clock(),
+            timetables=self._trigger_timetables(),
             datasets=timing.datasets,
             triggers=tuple(trigger.spec for trigger in trigger_list("triggers", self.triggers)),
             outlets=uris_of(outlet for task in self.task_dict.values() for outlet in task.outlets),

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import timedelta, tzinfo
-from typing import Any, TypedDict
+from typing import Any
 
 from dag_parser.dynamic import checks
 from dag_parser.dynamic.refusals import refuse
 from dag_parser.dynamic.schedule import Instant, Schedule, Timetable
+from dag_parser.dynamic.shaping.calendars import ClockArguments
 from dag_parser.dynamic.shaping.params import ParamsDict
 from dag_parser.dynamic.shaping.partitions import Partition, partitions
 from dag_parser.dynamic.triggers import Tide, Trigger, Wave, Window, trigger_list
@@ -20,13 +21,14 @@ Callbacks = Callable[..., Any] | Sequence[Callable[..., Any]]
 Folder = str | os.PathLike[str]
 
 
-class DagArguments(TypedDict, total=False):
+class DagArguments(ClockArguments, total=False):
     """docs/authoring.md describes each."""
 
     tags: Iterable[str] | None
     schedule: Schedule | None
     schedule_interval: Schedule | None
     timetable: Timetable | None
+    timetables: str | Iterable[str] | None
     start_date: Instant | None
     end_date: Instant | None
     timezone: str | tzinfo | None
@@ -165,6 +167,7 @@ SETTINGS: dict[str, tuple[checks.Check[Any], object]] = {
     "tags": (lambda name, value: list(checks.names(name, value)), None),
     "partitions": (partitions, None),
     "triggers": (trigger_list, None),
+    "timetables": (checks.names, None),
     "demand": (_kept, None),
     "windows": (_kept, ()),
     "min_pull_interval": (_kept, 1),

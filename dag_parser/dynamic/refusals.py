@@ -3,13 +3,11 @@
 from dag_parser.spec.errors import DefinitionError
 
 _NO_FAIL_FAST = "Remove it: a failure then stops only the tasks downstream of it."
-_NO_CALENDAR = "Use a cron, or timetable='business_days'."
 
 REFUSED_ON_DAGS = {
     "access_control": "Remove it: there are no roles to give access to.",
     "allowed_run_types": "Remove it, and test dag_run.run_type in a first task.",
-    "calendar": _NO_CALENDAR,
-    "calendars": _NO_CALENDAR,
+    "calendars": "Use calendar=, which takes one name or several.",
     "deadline": "Use expected_duration_seconds with on_sla_miss_callback.",
     "disable_bundle_versioning": "Remove it: a run always finishes on the code it started with.",
     "fail_fast": _NO_FAIL_FAST,

@@ -8,6 +8,9 @@ from typing import Any, NamedTuple, get_args
 from dag_parser.dynamic import checks
 from dag_parser.dynamic.dataset import Dataset, DatasetCondition, DatasetTerm
 from dag_parser.dynamic.harvest import warn
+from dag_parser.dynamic.shaping import own_timetables
+from dag_parser.dynamic.shaping.calendars import CalendarTimetable, ClockOptions, OnDates
+from dag_parser.dynamic.shaping.own_timetables import OwnTimetable, own_timetable, timetable_named
 from dag_parser.dynamic.shaping.params import UNSET, Unset
 from dag_parser.dynamic.shaping.timetables import (
     AssetOrTimeSchedule,
@@ -17,15 +20,22 @@ from dag_parser.dynamic.shaping.timetables import (
     ticks_of,
     zone_name,
 )
-from dag_parser.spec.clock import Catchup, ClockSpec, DateBy
+from dag_parser.spec.clock import Catchup, ClockSpec, DateBy, TimetableSpec
 from dag_parser.spec.datasets import DatasetScheduleSpec
 from dag_parser.spec.dialects import Dialect
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 from dag_parser.timetables import NAMED_TIMETABLES, canonical_zone, parse_instant, zone_named
 
-Timetable = str | BuiltInTimetable | AssetOrTimeSchedule
+Timetable = (
+    str | BuiltInTimetable | AssetOrTimeSchedule | CalendarTimetable | own_timetables.Timetable
+)
 Schedule = (
-    Timetable | Delta | DatasetTerm | Sequence[str] | Collection[DatasetTerm] | Mapping[str, Any]
+    Timetable
+    | Delta
+    | DatasetTerm
+    | Sequence[str | date]
+    | Collection[DatasetTerm]
+    | Mapping[str, Any]
 )
 Instant = datetime | date | str
 
@@ -42,6 +52,13 @@ class TimingArguments(NamedTuple):
     timezone: str | tzinfo | None
     catchup: bool | Catchup | None
     date_by: DateBy | None
+    # `ClockOptions`
+    calendar: Any
+    exclude_dates: Any
+    jitter: Any
+    wait_for: Any
+    wait_timeout: Any
+    on_timeout: Any
 
 
 class Timing(NamedTuple):
@@ -52,6 +69,7 @@ class Timing(NamedTuple):
     catchup: Catchup
     clock: ClockSpec | None
     datasets: DatasetScheduleSpec | None
+    own: OwnTimetable | None  # what the clock's timetable refers to
 
 
 def read_timing(given: TimingArguments, dialect: Dialect) -> Timing:
@@ -61,22 +79,45 @@ def read_timing(given: TimingArguments, dialect: Dialect) -> Timing:
     setup = Setup(_catchup(given.catchup, dialect), zone_named(zone), start)
     date_by = checks.choice("date_by", given.date_by, (*get_args(DateBy), None))
     schedule, datasets = _split(_chosen(given, dialect))
-    clock, implied = None, None
+    clock, implied, own = None, None, own_timetable(schedule)
     if isinstance(schedule, BuiltInTimetable):
         if date_by:
             raise DefinitionError(f"A {type(schedule).__name__} dates its runs. Remove date_by.")
         clock = schedule.clock(setup)
         implied = None if start else schedule.implied_start(clock)
-    elif hasattr(schedule, "next_dagrun_info"):
-        raise DefinitionError(
-            f"The timetable {type(schedule).__name__} is not supported by this version of dagbeat. "
-            "Use a cron, a list of crons or an EventsTimetable."
-        )
     elif schedule is not None:
-        has_interval = dialect.cron_has_interval or date_by == "interval_start"
-        ticks, dating = ticks_of(schedule, start), date_by or dialect.date_by
-        clock = ClockSpec(ticks, setup.catchup, dating, None if has_interval else 0)
-    return Timing(zone, start or implied, bool(implied), end, setup.catchup, clock, datasets)
+        ticks = own.reference() if own else timetable_of(schedule, start)
+        if date_by and (ticks.covers or (own and own_timetables.is_airflow_style(own.source))):
+            raise DefinitionError(f"The timetable '{ticks}' dates its runs. Remove date_by.")
+        if own or isinstance(schedule, CalendarTimetable) or ticks.kind == "dates":
+            clock = ClockSpec(ticks, setup.catchup, date_by or "tick")
+        else:
+            has_interval = dialect.cron_has_interval or date_by == "interval_start"
+            dating = date_by or dialect.date_by
+            clock = ClockSpec(ticks, setup.catchup, dating, None if has_interval else 0)
+    options = ClockOptions(*(getattr(given, name) for name in ClockOptions._fields))
+    if clock and options != ClockOptions():
+        clock = options.applied_to(clock)
+    return Timing(zone, start or implied, bool(implied), end, setup.catchup, clock, datasets, own)
+
+
+def timetable_of(schedule: Any, start: datetime | None = None) -> TimetableSpec:
+    """The ticks of anything that both a DAG and a `Cron` take, but for users' own timetables."""
+    if any(isinstance(each, date) for each in _listed(schedule)):
+        schedule = OnDates(schedule)
+    if isinstance(schedule, CalendarTimetable):
+        return schedule.timetable
+    return ticks_of(schedule, start)
+
+
+def refuse_idle_options(given: TimingArguments) -> None:
+    """For a finished DAG with no clock. Until then, one may still be assigned."""
+    for name in ClockOptions._fields:
+        if getattr(given, name):
+            raise DefinitionError(
+                f"{name} applies to the DAG's own clock, and it has none. Add a schedule, or give "
+                f"{name} to a Cron trigger."
+            )
 
 
 def _chosen(given: TimingArguments, dialect: Dialect) -> Any:
@@ -95,6 +136,8 @@ def _split(schedule: Any) -> tuple[Any, DatasetScheduleSpec | None]:
     """The part of a schedule that follows the clock, and the part that follows datasets."""
     if isinstance(schedule, AssetOrTimeSchedule):
         return schedule.timetable, _on_all(schedule.assets)
+    if isinstance(schedule, OwnTimetable):
+        return schedule, None
     if isinstance(schedule, Mapping):
         return None, _from_dict(schedule)
     if any(isinstance(term, DatasetTerm) for term in _listed(schedule)):
@@ -117,16 +160,17 @@ def _catchup(value: object, dialect: Dialect) -> Catchup:
     return "all" if spelled is True else "once" if spelled is False else spelled
 
 
-def _named_timetable(timetable: str, fallback: Schedule | None) -> Schedule:
-    names = " or ".join(map(repr, NAMED_TIMETABLES))
-    name = timetable.strip().lower().removeprefix("@")
-    if name in NAMED_TIMETABLES:
-        return f"@{name}"
-    problem = f"There is no timetable named {timetable!r}.{did_you_mean(name, NAMED_TIMETABLES)}"
-    if fallback is None:
-        raise DefinitionError(f"{problem} Use {names}, or give a cron as schedule=.")
-    warn(f"{problem} The DAG follows its schedule= instead.")
-    return fallback
+def _named_timetable(timetable: str, fallback: Schedule | None) -> Schedule | OwnTimetable:
+    try:
+        return timetable_named(timetable)
+    except DefinitionError as problem:
+        if fallback is None:
+            raise DefinitionError(
+                f"{problem} Use {' or '.join(map(repr, NAMED_TIMETABLES))}, give a cron as "
+                "schedule=, or define it above the DAG with @register_timetable."
+            ) from None
+        warn(f"{problem} The DAG follows its schedule= instead.")
+        return fallback
 
 
 def _from_dict(form: Mapping[str, Any]) -> DatasetScheduleSpec:

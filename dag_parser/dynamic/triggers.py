@@ -3,12 +3,30 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import timedelta, tzinfo
+from datetime import date, timedelta, tzinfo
 from typing import Any, Literal, TypedDict, Unpack, get_args
 
 from dag_parser.dynamic import checks
 from dag_parser.dynamic.demand import Tide, Wave, Window
-from dag_parser.dynamic.shaping.timetables import ticks_of, zone_name
+from dag_parser.dynamic.schedule import timetable_of
+from dag_parser.dynamic.shaping.calendars import (
+    BusinessDayOfMonth,
+    CalendarTimetable,
+    ClockArguments,
+    ClockOptions,
+    OnDates,
+)
+from dag_parser.dynamic.shaping.own_timetables import (
+    DagRunInfo,
+    DataInterval,
+    OwnTimetable,
+    TimeRestriction,
+    Timetable,
+    own_timetable,
+    register_timetable,
+    timetable_named,
+)
+from dag_parser.dynamic.shaping.timetables import zone_name
 from dag_parser.dynamic.task_arguments import Duration
 from dag_parser.spec import triggers as specs
 from dag_parser.spec.clock import Catchup, ClockSpec
@@ -19,15 +37,22 @@ from dag_parser.spec.values import to_json
 from dag_parser.timetables import canonical_zone
 
 __all__ = [
+    "BusinessDayOfMonth",
     "Condition",
     "Cron",
+    "DagRunInfo",
+    "DataInterval",
     "FileWatch",
     "GitChange",
     "OnDag",
+    "OnDates",
     "Tide",
+    "TimeRestriction",
+    "Timetable",
     "Wave",
     "Webhook",
     "Window",
+    "register_timetable",
 ]
 
 _MOST_WAITING = 100_000
@@ -45,6 +70,10 @@ class TriggerArguments(TypedDict, total=False):
     inputs: Mapping[str, Any] | None
 
 
+class CronArguments(TriggerArguments, ClockArguments, total=False):
+    pass
+
+
 class Trigger:
     spec: AnyTrigger
 
@@ -53,6 +82,7 @@ class Trigger:
 
     def _common(self, given: TriggerArguments, overlap: Overlap) -> dict[str, Any]:
         known = [*TriggerArguments.__annotations__, *type(self).__init__.__annotations__]
+        known += ClockOptions._fields if isinstance(self, Cron) else ()
         for name in given.keys() - TriggerArguments.__annotations__.keys():
             raise DefinitionError(
                 f"{type(self).__name__} has no argument {name!r}.{did_you_mean(name, known)}"
@@ -72,20 +102,36 @@ class Cron(Trigger):
 
     def __init__(
         self,
-        expression: str | Sequence[str] | timedelta,
+        expression: str
+        | Sequence[str | date]
+        | timedelta
+        | CalendarTimetable
+        | Timetable
+        | OwnTimetable
+        | None = None,
         *,
+        timetable: str | CalendarTimetable | Timetable | None = None,
         timezone: str | tzinfo | None = None,
         catchup: bool | Catchup = "off",
         max_catchup_runs: int = 100,
-        **common: Unpack[TriggerArguments],
+        **common: Unpack[CronArguments],
     ) -> None:
+        if (expression is None) == (timetable is None):
+            raise DefinitionError("A Cron needs either an expression or timetable=.")
+        ticks = (
+            timetable_named(timetable) if isinstance(timetable, str) else timetable or expression
+        )
+        self.own = own_timetable(ticks)
+        rest: Any = dict(common)
+        options = ClockOptions(*(rest.pop(name, None) for name in ClockOptions._fields))
         spellings: dict[Any, Any] = {True: "all", False: "off", "none": "off", "one": "once"}
         chosen = checks.choice("catchup", catchup, (*get_args(Catchup), *spellings))
+        described = self.own.reference() if self.own else timetable_of(ticks)
         self.spec = specs.CronSpec(
-            clock=ClockSpec(ticks_of(expression), spellings.get(chosen, chosen)),
+            clock=options.applied_to(ClockSpec(described, spellings.get(chosen, chosen))),
             timezone=None if timezone is None else canonical_zone(zone_name(timezone)),
             max_catchup_runs=_count("max_catchup_runs", max_catchup_runs, 10_000),
-            **self._common(common, "skip"),
+            **self._common(rest, "skip"),
         )
 
 

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from dag_parser.spec.clock import ClockSpec
+from dag_parser.spec.clock import ClockSpec, TimetableSpec
 from dag_parser.spec.datasets import DatasetScheduleSpec
 from dag_parser.spec.demand import DemandSpec
 from dag_parser.spec.dialects import DialectName
@@ -27,6 +27,7 @@ class DagHead(Struct, frozen=True, omit_defaults=True):
     clock: ClockSpec | None = None
     datasets: DatasetScheduleSpec | None = None
     triggers: tuple[AnyTrigger, ...] = ()
+    timetables: tuple[TimetableSpec, ...] = ()  # users' own, for its `Cron` triggers
     demand: DemandSpec | None = None
     outlets: tuple[str, ...] = ()  # of all its tasks
     inlets: tuple[str, ...] = ()
@@ -43,7 +44,7 @@ class DagHead(Struct, frozen=True, omit_defaults=True):
     @property
     def schedule(self) -> str | None:
         """The schedule in the author's words."""
-        parts = [self.clock.timetable.label] if self.clock else []
+        parts = [str(self.clock)] if self.clock else []
         parts += [str(self.datasets.condition)] if self.datasets else []
         return " or ".join(parts) or None
 

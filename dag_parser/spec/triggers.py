@@ -43,6 +43,10 @@ class CronSpec(TriggerSpec, frozen=True, kw_only=True, tag="cron"):
     def subject(self) -> str:
         return " ".join(filter(None, (self.clock.timetable.label, self.timezone)))
 
+    @property
+    def in_full(self) -> str:
+        return " ".join(filter(None, (str(self.clock), self.timezone)))
+
 
 class WebhookSpec(TriggerSpec, frozen=True, kw_only=True, tag="webhook"):
     secret_env: str | None = None  # None: callers present a bearer token

@@ -1,28 +1,71 @@
 """From a stored description of a timetable to one that answers questions."""
 
-from datetime import datetime
+from datetime import date, datetime, time
 from functools import lru_cache
 
 from dag_parser.spec.clock import TimetableSpec
+from dag_parser.spec.errors import DefinitionError
 from dag_parser.timetables.base import Timetable
+from dag_parser.timetables.business_days import BusinessDayTimetable
+from dag_parser.timetables.calendars import LAST_KNOWN_YEAR, Calendar, check_calendar
 from dag_parser.timetables.cron import CronTimetable
 from dag_parser.timetables.cron_pattern import parse_cron
 from dag_parser.timetables.dates import DatesTimetable
 from dag_parser.timetables.every import EveryTimetable
+from dag_parser.timetables.expanded import unpack
+from dag_parser.timetables.instants import parse_instant
+from dag_parser.timetables.open_days import OpenDaysTimetable
+from dag_parser.timetables.timeline import MICROSECOND
 from dag_parser.timetables.zones import zone_named
 
 
 def build(spec: TimetableSpec, zone: str, anchor: datetime) -> Timetable:
     """`anchor` is the start date. It places "every" and "once", but bounds no timetable."""
+    zone = spec.zone or zone
+    ticks = _all_ticks(spec, zone, anchor)
+    if spec.kind == "business_day" or not (spec.calendars or spec.excluded):
+        return ticks
+    calendar = _shared_calendar(spec.calendars, spec.excluded)
+    return OpenDaysTimetable(ticks, calendar, zone_named(zone))
+
+
+def check_closed_days(spec: TimetableSpec, zone: str, anchor: datetime) -> None:
+    """Apart from `build`, since a task's process has no need to load the holidays."""
+    for name in spec.calendars:
+        check_calendar(name)
+    if spec.calendars or spec.excluded:
+        after = anchor - MICROSECOND
+        first = _all_ticks(spec, spec.zone or zone, anchor).next_after(after)
+        kept = build(spec, zone, anchor).next_after(after)
+        # A list of dates may well have only closed ones left, and that is no mistake.
+        repeats = spec.kind not in ("dates", "own")
+        if repeats and first and (not kept or anchor.year <= LAST_KNOWN_YEAR < kept.year):
+            raise DefinitionError(
+                f"The schedule '{spec}' never fires, as each of its days is closed. "
+                "Choose other days, or another calendar."
+            )
+
+
+def _all_ticks(spec: TimetableSpec, zone: str, anchor: datetime) -> Timetable:
     match spec.kind:
         case "cron":
-            return _shared_cron(spec.crons, spec.zone or zone)
+            return _shared_cron(spec.crons, zone)
         case "every":
             return EveryTimetable(spec.seconds, anchor)
         case "once":
             return DatesTimetable([anchor])
         case "dates":
-            return DatesTimetable(spec.dates)
+            return DatesTimetable(parse_instant(each, zone_named(zone)) for each in spec.dates)
+        case "business_day":
+            calendar = _shared_calendar(spec.calendars, spec.excluded)
+            return BusinessDayTimetable(spec.nth, spec.at or time(), calendar, zone_named(zone))
+        case "own":
+            return unpack(spec.expansion) if spec.expansion else DatesTimetable([])
+
+
+@lru_cache(maxsize=256)
+def _shared_calendar(names: tuple[str, ...], excluded: tuple[date, ...]) -> Calendar:
+    return Calendar(names, excluded)
 
 
 @lru_cache(maxsize=4096)

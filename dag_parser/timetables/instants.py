@@ -33,7 +33,7 @@ def parse_instant(
 
     With `end_of_day`, a date without a time means that day's last microsecond.
     """
-    parsed = _read(value) if isinstance(value, str) else value
+    parsed = read_date_or_time(value) if isinstance(value, str) else value
     if isinstance(parsed, datetime):
         if parsed.utcoffset() is None:
             wall = datetime.combine(parsed.date(), parsed.time(), UTC)
@@ -59,7 +59,7 @@ def _first_reached(wall: int, zone: tzinfo) -> int:
     return max(wall - stretch.offset * MICROS_PER_SECOND, stretch.start * MICROS_PER_SECOND)
 
 
-def _read(text: str) -> date | datetime:
+def read_date_or_time(text: str) -> date | datetime:
     # `datetime.fromisoformat` alone would read the offset in "2026-03-01+05:00" as a time of day.
     match = re.fullmatch(_INSTANT, " ".join(text.upper().split()), re.VERBOSE | re.ASCII)
     if not match:

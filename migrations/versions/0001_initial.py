@@ -28,6 +28,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("run", "task_id", "map_index", "try_number"),
     )
     op.create_table(
+        "awaited_events",
+        sa.Column("dag_id", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("clock", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("event_id", ID, autoincrement=False, nullable=False),
+        sa.Column("spent", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("dag_id", "clock", "event_id"),
+    )
+    op.create_table(
         "backfills",
         sa.Column("id", ID, nullable=False),
         sa.Column("dag_id", sa.Text(), nullable=False),

@@ -15,8 +15,9 @@ from dag_parser.dynamic import triggers as sdk
 from dag_parser.spec import triggers as specs
 from dag_parser.spec.errors import did_you_mean
 from dag_parser.spec.triggers import AnyTrigger
+from dag_parser.timetables.building import check_closed_days
+from scheduler.actions import cron_options, leader, listening, webhooks
 from scheduler.actions import dags as dag_actions
-from scheduler.actions import leader, listening, webhooks
 from scheduler.actions.installation import Installation, whoami
 from scheduler.errors import Refusal
 from scheduler.execution.logs import poll_log
@@ -28,7 +29,7 @@ from scheduler.store.triggers import TriggerRow
 
 # An added trigger is built by the class that would declare it, so the two cannot differ.
 KINDS: dict[str, Callable[..., sdk.Trigger]] = {
-    "cron": sdk.Cron,
+    "cron": cron_options.cron,
     "file": sdk.FileWatch,
     "webhook": sdk.Webhook,
     "dag": sdk.OnDag,
@@ -52,7 +53,7 @@ def add(
     found: Installation, dag: StoredDag, kind: str, arguments: Mapping[str, Any], *, disabled: bool
 ) -> dict[str, Any]:
     dag_actions.require_live(dag)
-    spec, id_ = _build(found, kind, arguments), f"{kind}-{os.urandom(6).hex()}"
+    spec, id_ = _build(found, dag, kind, arguments), f"{kind}-{os.urandom(6).hex()}"
     token, token_hash = webhooks.new_token() if _takes_token(spec) else (None, None)
     off_reason = _disabled() if disabled else None
     leader.ask(found, SaveTrigger(dag.head.dag_id, id_, spec, time.time(), token_hash, off_reason))
@@ -64,18 +65,28 @@ def update(found: Installation, row: TriggerRow, changes: Mapping[str, Any]) -> 
     before = _arguments(row.spec)
     if changes.keys() & {*_TESTS.values()}:
         before = {name: value for name, value in before.items() if name not in _TESTS.values()}
+    if isinstance(row.spec, specs.CronSpec):
+        before = cron_options.still_standing(before, changes)
     if "debounce" in changes and before.get("max_wait") == sdk.longest_wait(before["debounce"]):
         del before["max_wait"]
     inputs = {"inputs": before["inputs"] | changes.get("inputs", {})}
-    spec = _build(found, row.spec.kind, {**before, **changes, **inputs})
+    dag = dag_actions.require(found, row.dag_id)
+    spec = _build(found, dag, row.spec.kind, {**before, **changes, **inputs})
     leader.ask(found, SaveTrigger(row.dag_id, row.id, spec, time.time()))
     return details(found, row.id)
 
 
-def _build(found: Installation, kind: str, arguments: Mapping[str, Any]) -> AnyTrigger:
+def _build(
+    found: Installation, dag: StoredDag, kind: str, arguments: Mapping[str, Any]
+) -> AnyTrigger:
     spec = KINDS[kind](**arguments).spec
     if isinstance(spec, specs.OnDagSpec):
         dag_actions.require(found, spec.upstream)
+    elif isinstance(spec, specs.CronSpec):
+        if problem := cron_triggers.lacks(spec, dag.head):
+            raise Refusal(problem)
+        zone = spec.timezone or dag.head.timezone
+        check_closed_days(spec.clock.timetable, zone, found.clock.now())
     return spec
 
 
@@ -84,11 +95,7 @@ def _arguments(spec: AnyTrigger) -> dict[str, Any]:
     arguments = structs.asdict(spec) | {"inputs": json.loads(spec.inputs)}
     match spec:
         case specs.CronSpec():
-            clock = arguments.pop("clock")
-            arguments |= {
-                "expression": clock.timetable.label.split(" | "),
-                "catchup": clock.catchup,
-            }
+            arguments |= cron_options.options_of(arguments.pop("clock"))
         case specs.ConditionSpec():
             arguments[_TESTS[arguments.pop("language")]] = arguments.pop("test")
         case specs.OnDagSpec():
@@ -152,7 +159,7 @@ def _summary(row: TriggerRow, dag: StoredDag, now: datetime) -> dict[str, Any]:
         "kind": spec.kind,
         "dag_id": row.dag_id,
         "label": spec.label,
-        "on": spec.subject,
+        "on": spec.in_full if isinstance(spec, specs.CronSpec) else spec.subject,
         "declared": row.declared,
         "enabled": row.off_reason is None,
         "off_reason": row.off_reason,

@@ -5,6 +5,7 @@ from typing import Any, get_args
 
 import click
 
+from dag_parser.spec.clock import Covers, OnTimeout
 from dag_parser.spec.triggers import FileChange, Overlap
 from scheduler.actions import typed
 from scheduler.cli.options import Seconds
@@ -52,6 +53,21 @@ COMMON = [
 BY_KIND: dict[str, list[click.Option]] = {
     "cron": [
         _option("--cron", "expression", "A cron, a preset or '@every 5m'.", multiple=True),
+        _option(
+            "--business-day", "business_day", "Of the month; -1 is the last.", type=int, metavar="N"
+        ),
+        _option("--date", "dates", "A date or a time to run at.", multiple=True, metavar="T"),
+        _option("--at", "at", "Time of day, for --business-day or --date.", metavar="HH:MM"),
+        _option(
+            "--covers", "covers", "For --business-day.", type=_choice(*get_args(Covers), "none")
+        ),
+        _option("--timetable", "timetable", "One that the DAG offers.", metavar="NAME"),
+        _option("--calendar", "calendar", "Holidays to leave out, or none.", multiple=True),
+        _option("--exclude-date", "exclude_dates", "A day, FIRST..LAST, or none.", multiple=True),
+        _option("--jitter", "jitter", "The longest delay of a start, or none.", metavar="DURATION"),
+        _option("--wait-for", "wait_for", "A dataset to wait for, or none.", multiple=True),
+        _option("--wait-timeout", "wait_timeout", "The longest wait for data.", type=Seconds()),
+        _option("--on-timeout", "on_timeout", "Default: skip.", type=_choice(*get_args(OnTimeout))),
         _option("--timezone", "timezone", "Default: the DAG's.", metavar="ZONE"),
         _option("--catchup", "catchup", "Missed ticks.", type=_choice("off", "once", "all")),
         _option("--max-catchup-runs", "max_catchup_runs", "Default: 100.", type=int, metavar="N"),
@@ -98,7 +114,7 @@ BY_KIND: dict[str, list[click.Option]] = {
     ],
 }
 
-REQUIRED = {"cron": "expression", "file": "path", "dag": "dag_id"}
+REQUIRED = {"file": "path", "dag": "dag_id"}
 
 
 def given(values: dict[str, Any]) -> dict[str, Any]:

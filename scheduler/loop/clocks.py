@@ -1,11 +1,13 @@
 """The clock trigger: turning due ticks into firings."""
 
+import logging
 from collections.abc import Iterable
 from datetime import datetime
 
 import msgspec
 
 from scheduler.errors import Refusal
+from scheduler.loop import awaited_data
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag
 from scheduler.rules import ticks
@@ -16,6 +18,8 @@ from scheduler.rules.states import Outcome, RunType
 from scheduler.store import dags, history, pruning, schema
 from scheduler.store.changes import as_row
 
+log = logging.getLogger("dagbeat")
+
 Dropped = list[tuple[str, str, ticks.Stretch]]
 
 
@@ -23,7 +27,9 @@ def fire(p: Pass, dag: Dag, places: int, dropped: Dropped) -> list[Firing]:
     schedule = dag.stored.schedule
     if schedule is None or dag.stored.retired_at:
         return []
-    step = ticks.advance(schedule, dag.cursor, p.now, places, dag.paused_at)
+    arrivals = awaited_data.arrivals(p, dag.dag_id, SCHEDULE, schedule, dag.cursor.settled)
+    step = ticks.advance(schedule, dag.cursor, p.now, places, dag.paused_at, arrivals)
+    awaited_data.spend(p, dag.dag_id, SCHEDULE, step.spent)
     dropped += _follow(p, dag, step)
     if step.wake_at != dag.wake_at:
         dag.wake_at = step.wake_at
@@ -36,13 +42,11 @@ def fire(p: Pass, dag: Dag, places: int, dropped: Dropped) -> list[Firing]:
             p.note(dag.dag_id, SCHEDULE, Outcome.FOLDED, reason, ticks=(tick.at, tick.at))
             p.revisit(dag)
         else:
-            fresh.append(tick)
-    return [
-        Firing(
-            dag.dag_id, SCHEDULE, RunType.SCHEDULED, tick_run_id(SCHEDULE, at), dates, SCHEDULE, at
-        )
-        for at, dates in fresh
-    ]
+            run_id, awaited = tick_run_id(SCHEDULE, tick.at), step.awaited.get(tick.at)
+            event_ids = awaited_data.hand_over(p, dag.dag_id, SCHEDULE, SCHEDULE, run_id, awaited)
+            name = dag.dag_id, SCHEDULE, RunType.SCHEDULED, run_id
+            fresh.append(Firing(*name, tick.dates, SCHEDULE, tick.at, event_ids=event_ids))
+    return fresh
 
 
 def load_pruned(p: Pass, of: Iterable[Dag]) -> None:
@@ -75,6 +79,8 @@ def skip(p: Pass, dag: Dag, through: datetime, by: str) -> int:
 
 def record(p: Pass, dropped: Iterable[tuple[str, str, ticks.Stretch]]) -> None:
     for dag_id, trigger_id, stretch in history.lengthen(p.conn, list(dropped)):
+        if stretch.reason == ticks.RAN_OUT:
+            log.error("%s: %s: %s", dag_id, trigger_id, stretch.reason)
         span = stretch.first, stretch.last
         p.note(dag_id, trigger_id, stretch.outcome, stretch.reason, count=stretch.ticks, ticks=span)
 

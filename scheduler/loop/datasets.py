@@ -5,6 +5,7 @@ from typing import Any
 
 from dag_parser.spec.attempt import Emission
 from dag_parser.spec.datasets import ALIAS_PREFIX
+from scheduler.loop import awaited_data
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag, Run, Work
 from scheduler.rules.gate import Firing, numbered_run_id
@@ -67,6 +68,7 @@ def deliver(p: Pass, entries: list[dict[str, Any]]) -> list[Event]:
             dag.mailbox.add(event)
             _save(p, dag, event.id, delivered=False)
             p.revisit(dag)
+    awaited_data.deliver(p, stored)
     return stored
 
 

@@ -272,6 +272,7 @@ class State:
         self.scope = scope
         self.dags: dict[str, Dag] = {}
         self.consumers: defaultdict[str, set[Dag]] = defaultdict(set)  # by dataset URI
+        self.awaiting_data: set[Dag] = set()  # those with a clock whose ticks wait for events
         self.followers: defaultdict[str, dict[str, Trigger]] = defaultdict(dict)  # by upstream
         self.demand = Demand()
         self.snapshots: dict[str, str] = {}  # by source

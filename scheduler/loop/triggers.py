@@ -4,10 +4,11 @@ from collections.abc import Collection
 from datetime import datetime
 
 from dag_parser.spec.triggers import CronSpec, OnDagSpec, PolledSpec
-from scheduler.loop import clocks, firings, polls
+from scheduler.loop import awaited_data, clocks, firings, polls
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag, Trigger
 from scheduler.rules import cron_triggers
+from scheduler.rules.states import Outcome
 from scheduler.rules.ticks import Cursor, Stretch
 from scheduler.store import triggers
 from scheduler.store.triggers import TriggerRow
@@ -29,6 +30,8 @@ def reload(p: Pass, dag_ids: Collection[str] | None) -> None:
         _take_up(p, row, old if old and old.row.state.id == row.state.id else None)
     if before or (dag_ids is None and p.state.scope is None):
         triggers.forget_unused_states(p.conn)
+    reread = p.state.dags if dag_ids is None else p.state.dags.keys() & dag_ids
+    awaited_data.subscribe(p, (p.state.dags[name] for name in reread))
     p.triggers_changed |= bool(rows or before)
 
 
@@ -44,6 +47,11 @@ def _take_up(p: Pass, row: TriggerRow, known: Trigger | None) -> None:
         p.state.followers[spec.upstream][row.id] = trigger
     elif isinstance(spec, CronSpec):
         trigger.schedule = cron_triggers.schedule_of(spec, dag.stored.head, row.created_at)
+        if (problem := cron_triggers.lacks(spec, dag.stored.head)) != state.problem:
+            state.problem = problem
+            p.save_trigger(trigger)
+            if problem:
+                p.note(row.dag_id, row.id, Outcome.MISSED, problem)
     _wake(p, trigger)
 
 
@@ -77,16 +85,27 @@ def _tick(p: Pass, trigger: Trigger, now: datetime) -> None:
     if not (isinstance(spec, CronSpec) and trigger.schedule):
         return
     cursor, paused_at = Cursor(state.settled, state.last_tick), p.state.dags[row.dag_id].paused_at
-    step = cron_triggers.advance(spec, trigger.schedule, cursor, now, paused_at)
+    arrivals = awaited_data.arrivals(p, row.dag_id, state.id, trigger.schedule, state.settled)
+    step = cron_triggers.advance(spec, trigger.schedule, cursor, now, paused_at, arrivals)
+    awaited_data.spend(p, row.dag_id, state.id, step.spent)
     catching_up = cron_triggers.catches_up(spec, step, now, firings.waiting(p, trigger))
     clocks.record(p, ((row.dag_id, row.id, stretch) for stretch in step.dropped))
     for tick in step.fire:
         fired = firings.fire_tick(p, trigger, tick, catching_up=catching_up)
         if fired.run_id is None:
-            follows = tick.dates.data_interval_start
+            follows = trigger.schedule.timetable.previous_before(tick.at)
             lost = Stretch(fired.outcome, fired.reason or "", tick.at, tick.at, 1, follows)
             p.flush()
             clocks.record(p, [(row.dag_id, row.id, lost)])
+        elif awaited := step.awaited.get(tick.at):
+            event_ids = awaited_data.hand_over(
+                p, row.dag_id, state.id, row.id, fired.run_id, awaited
+            )
+            for run in reversed(p.state.dags[row.dag_id].lines.get(row.id, {}).values()):
+                if run.run_id == fired.run_id:
+                    p.consume(run, event_ids)
+                    p.flush()
+                    break
     if step.cursor != cursor:
         state.settled, state.last_tick = step.cursor.settled, step.cursor.last_tick
         p.save_trigger(trigger)

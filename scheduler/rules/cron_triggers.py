@@ -1,10 +1,15 @@
 """The ticks of a `Cron` trigger. Unlike the DAG's own clock, it never waits for a place."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
+from msgspec.structs import replace
+
+from dag_parser.spec.clock import Expansion
 from dag_parser.spec.dag import DagHead
 from dag_parser.spec.triggers import CronSpec
 from scheduler.rules import ticks
+from scheduler.rules.awaited_data import Arrival
 from scheduler.rules.schedule import INSTANT, Schedule, anchor_of
 from scheduler.rules.states import Outcome
 from scheduler.rules.ticks import Advance, Cursor
@@ -19,25 +24,50 @@ def schedule_of(spec: CronSpec, head: DagHead, created_at: datetime) -> Schedule
     start = max(anchor, created_at.replace(microsecond=0))
     if spec.clock.timetable.kind == "once":
         anchor = start
-    return Schedule(spec.clock, spec.timezone or head.timezone, anchor, start, head.end_date)
+    clock, zone = spec.clock, spec.timezone or head.timezone
+    if expansion := _expansion(spec, head):
+        clock = replace(clock, timetable=replace(clock.timetable, expansion=expansion))
+    return Schedule(clock, zone, anchor, start, head.end_date, head.dag_id)
+
+
+def _expansion(spec: CronSpec, head: DagHead) -> Expansion | None:
+    wanted = spec.clock.timetable
+    named = (each.expansion for each in head.timetables if each.label == wanted.label)
+    return next(named, None) if wanted.kind == "own" else None
+
+
+def lacks(spec: CronSpec, head: DagHead) -> str | None:
+    """Why an added trigger has no ticks."""
+    if spec.clock.timetable.kind != "own" or _expansion(spec, head):
+        return None
+    name = spec.clock.timetable.label
+    return (
+        f"DAG {head.dag_id!r} offers no timetable {name!r}. Register it in the DAG's file, give "
+        f"the DAG timetables=[{name!r}], and ingest."
+    )
 
 
 def advance(
-    spec: CronSpec, schedule: Schedule, cursor: Cursor, now: datetime, paused_at: datetime | None
+    spec: CronSpec,
+    schedule: Schedule,
+    cursor: Cursor,
+    now: datetime,
+    paused_at: datetime | None,
+    arrivals: Sequence[Arrival] = (),
 ) -> Advance:
     if paused_at:
         return ticks.advance(schedule, cursor, now, 0, paused_at)
-    early = Advance(schedule, cursor)
-    if (first := early.due(now)) and (oldest_kept := schedule.latest(now)):
+    early, through = Advance(schedule, cursor), schedule.started_through(now)
+    if (first := early.due(through)) and (oldest_kept := schedule.latest(through)):
         if spec.clock.catchup == "all":
             for _ in range(min(spec.max_catchup_runs, schedule.count(first, oldest_kept)) - 1):
                 oldest_kept = schedule.latest(oldest_kept - INSTANT) or oldest_kept
             reason = f"only the newest {spec.max_catchup_runs:,} ticks are caught up"
             early.drop(oldest_kept - INSTANT, Outcome.MISSED, reason)
-        elif spec.overlap not in ("wait", "parallel"):
-            late = first < now - ticks.GRACE
+        elif spec.overlap not in ("wait", "parallel") and not spec.clock.wait:
+            late = schedule.starts_at(first) < now - ticks.GRACE
             early.drop(oldest_kept - INSTANT, Outcome.MISSED, ticks.LATE if late else SUPERSEDED)
-    step = ticks.advance(schedule, early.cursor, now, _ALL, None)
+    step = ticks.advance(schedule, early.cursor, now, _ALL, None, arrivals)
     step.dropped[:0] = early.dropped
     return step
 
@@ -49,6 +79,7 @@ def catches_up(spec: CronSpec, step: Advance, now: datetime, waiting: int) -> bo
     """
     if not step.fire or spec.clock.catchup == "off":
         return False
-    is_late = step.fire[0].at < now - ticks.GRACE or len(step.fire) > 1 or bool(step.dropped)
+    due_at = step.schedule.decided_by(step.fire[0].at)
+    is_late = due_at < now - ticks.GRACE or len(step.fire) > 1 or bool(step.dropped)
     behind = spec.clock.catchup == "all" and spec.overlap == "skip"
     return is_late or (behind and 0 < waiting < spec.max_catchup_runs)

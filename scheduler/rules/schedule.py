@@ -1,11 +1,15 @@
 """A DAG's clock: which ticks it has, and the dates of each tick's run."""
 
+from collections.abc import Callable
 from datetime import datetime, timedelta
+from hashlib import sha256
 from typing import NamedTuple
 
 from dag_parser import timetables
 from dag_parser.spec.clock import ClockSpec
 from dag_parser.spec.dag import DagHead
+from dag_parser.timetables.business_days import covered
+from dag_parser.timetables.expanded import unpack
 
 SCHEDULE = "schedule"  # the name of a DAG's own clock, in keys and in history
 INSTANT = timedelta(microseconds=1)
@@ -26,11 +30,21 @@ class Schedule:
     """The ticks of a clock whose logical dates lie from `start` through `end`."""
 
     def __init__(
-        self, clock: ClockSpec, zone: str, anchor: datetime, start: datetime, end: datetime | None
+        self,
+        clock: ClockSpec,
+        zone: str,
+        anchor: datetime,
+        start: datetime,
+        end: datetime | None,
+        dag_id: str = "",
     ) -> None:
         self.clock, self.zone, self.anchor = clock, zone, anchor
         self.timetable = timetables.build(clock.timetable, zone, anchor)
         self._dated_by_start = clock.date_by == "interval_start" and clock.timetable.kind != "once"
+        self._dag_id = dag_id
+        expansion = clock.timetable.expansion
+        self.expanded = unpack(expansion) if expansion else None
+        self.runs_out_at = expansion.runs_out_at if expansion else None
         self._first = self._tick_bound(start, is_start=True)
         self.closes = end and (self._tick_bound(end, is_start=False) or end)
 
@@ -39,10 +53,17 @@ class Schedule:
         if head.clock is None:
             return None
         start = anchor_of(head, first_ingested_at)
-        return cls(head.clock, head.timezone, start, start, head.end_date)
+        return cls(head.clock, head.timezone, start, start, head.end_date, head.dag_id)
 
     def _tick_bound(self, date: datetime, *, is_start: bool) -> datetime | None:
         """A bound on logical dates, as a bound on ticks."""
+        if (own := self.expanded) and own.has_intervals:
+            if is_start:
+                return own.first_dated_from(date)
+            # Ticks that are not stored yet may be dated earlier still.
+            if self.runs_out_at and not own.first_dated_from(date + INSTANT):
+                return max(date, self.runs_out_at)
+            return own.last_dated_through(date)
         # As in Airflow, an interval of a set length may begin before the start date.
         if not self._dated_by_start or self.clock.interval_seconds is not None:
             return date
@@ -67,6 +88,10 @@ class Schedule:
 
     def tick(self, at: datetime, carry: datetime | None = None) -> Tick:
         """`carry` is where the interval begins if the schedule was edited since the last tick."""
+        if interval := self.expanded and self.expanded.interval(at):
+            return Tick(at, Dates(interval[0], *interval))
+        if covers := self.clock.timetable.covers:
+            return Tick(at, Dates(at, *covered(covers, at, timetables.zone_named(self.zone))))
         if self.clock.interval_seconds is not None:
             start = at - timedelta(seconds=self.clock.interval_seconds)
         elif carry and carry < at:
@@ -74,6 +99,41 @@ class Schedule:
         else:
             start = self.timetable.previous_before(at) or at
         return Tick(at, Dates(start if self._dated_by_start else at, start, at))
+
+    def starts_at(self, tick: datetime) -> datetime:
+        """The tick, delayed by its jitter. That is short of the next tick, so runs keep order."""
+        if not self.clock.jitter:
+            return tick
+        longest = timedelta(seconds=self.clock.jitter)
+        longest = min(longest, (self.timetable.next_after(tick) or tick + longest) - tick)
+        digest = sha256(f"{self._dag_id} {tick.isoformat()}".encode()).digest()
+        return tick + longest * int.from_bytes(digest[:2]) // 2**16
+
+    def decided_by(self, tick: datetime) -> datetime:
+        """When a tick stops waiting for data. Unless all are caught up, the next one ends that."""
+        if self.clock.wait is None:
+            return self.starts_at(tick)
+        until = self.starts_at(tick) + timedelta(seconds=self.clock.wait.timeout)
+        following = self.next_after(tick) if self.clock.catchup != "all" else None
+        return min(until, self.starts_at(following)) if following else until
+
+    def started_through(self, now: datetime) -> datetime:
+        """Ticks through this instant have served their jitter."""
+        return self._through(now, now, self.starts_at) if self.clock.jitter else now
+
+    def decided_through(self, now: datetime) -> datetime:
+        """Ticks through this instant have served their jitter, and any wait for data."""
+        if (wait := self.clock.wait) is None:
+            return self.started_through(now)
+        bound = now - timedelta(seconds=wait.timeout) if self.clock.catchup == "all" else now
+        return self._through(bound, now, self.decided_by)
+
+    def _through(
+        self, bound: datetime, now: datetime, moment: Callable[[datetime], datetime]
+    ) -> datetime:
+        while (tick := self.latest(bound)) and moment(tick) > now:
+            bound = tick - INSTANT
+        return bound
 
     def upcoming(self, after: datetime, count: int, carry: datetime | None = None) -> list[Tick]:
         ticks: list[Tick] = []

@@ -1,11 +1,13 @@
 """Moving a cursor along a schedule: catchup, pauses, limits and edits."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from msgspec import structs
 
+from scheduler.rules.awaited_data import Arrival, Awaited, judge
 from scheduler.rules.schedule import INSTANT, Schedule, Tick
 from scheduler.rules.states import Outcome
 
@@ -14,6 +16,10 @@ GRACE = timedelta(seconds=60)
 LATE = "catchup is not 'all', and the tick passed while the DAG was not being scheduled"
 AT_LIMIT = "the DAG was at its limit of active runs, and a newer tick took its place"
 PAUSED = "the DAG was paused"
+RAN_OUT = (
+    "the stored ticks of its timetable have run out, so nothing runs from this one on until the "
+    "DAG's file is loaded again: run `dagbeat ingest --reparse all`, and mind its warnings"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +50,11 @@ class Advance:
     fire: list[Tick] = field(default_factory=list)
     dropped: list[Stretch] = field(default_factory=list)
     wake_at: datetime | None = None
+    # For a clock that waits for data.
+    arrivals: list[Arrival] = field(default_factory=list)
+    awaited: dict[datetime, Awaited] = field(default_factory=dict)  # of each tick in `fire`
+    spent: set[int] = field(default_factory=set)  # events whose tick is now decided
+    waits_until: datetime | None = None
 
     def due(self, through: datetime) -> datetime | None:
         at = self.schedule.next_after(self.cursor.settled)
@@ -55,28 +66,70 @@ class Advance:
             self.dropped.append(Stretch(outcome, reason, first, last, count, self.cursor.last_tick))
             self.cursor = Cursor(last, last)
 
-    def take(self, through: datetime, places: int) -> None:
-        while len(self.fire) < places and (at := self.due(through)):
-            self.fire.append(self.schedule.tick(at, self.cursor.carry))
-            self.cursor = Cursor(at, at)
+    def take(self, through: datetime, places: int, now: datetime) -> None:
+        while len(self.fire) < places and not self.waits_until and (at := self.due(through)):
+            if self.schedule.clock.wait is None or self._has_waited(at, through, now):
+                self.fire.append(self.schedule.tick(at, self.cursor.carry))
+                self.cursor = Cursor(at, at)
+
+    def _has_waited(self, at: datetime, through: datetime, now: datetime) -> bool:
+        awaited = judge(self.schedule, at, self.arrivals, now)
+        if awaited.verdict == "wait":
+            self.waits_until = awaited.until
+            return False
+        own = set(awaited.event_ids)
+        fresh = {each.event_id for each in self.arrivals if not each.spent}
+        self.spent |= own & fresh
+        if awaited.verdict == "run":
+            self.awaited[at] = awaited
+            self.arrivals = [each for each in self.arrivals if each.event_id not in own]
+            return True
+        last = at
+        if not own & fresh:  # so too for every tick that timed out before the next event
+            quiet = min([now, *(each.at - INSTANT for each in self.arrivals if not each.spent)])
+            last = max(at, min(through, self.schedule.decided_through(quiet)))
+        self.arrivals = [a._replace(spent=a.spent or a.event_id in own) for a in self.arrivals]
+        self.drop(last, Outcome.SKIPPED, f"its wait timed out without {', '.join(awaited.missing)}")
+        return False
+
+    def wake_for_next(self, after: datetime | None, now: datetime) -> None:
+        schedule, settled = self.schedule, self.cursor.settled
+        if at := schedule.next_after(after):
+            self.wake_at = self.waits_until or schedule.starts_at(at)
+            return
+        self.wake_at, lost = self.waits_until, schedule.runs_out_at
+        if lost is None or schedule.next_after(settled) or (settled and settled >= lost - INSTANT):
+            return
+        if lost > now:
+            self.wake_at = lost
+        else:
+            self.dropped.append(Stretch(Outcome.MISSED, RAN_OUT, lost, lost, 1, None))
+            # Said once, and the tick is still ahead of the cursor when more are stored.
+            self.cursor = replace(self.cursor, settled=lost - INSTANT)
 
 
 def advance(
-    schedule: Schedule, cursor: Cursor, now: datetime, places: int, paused_at: datetime | None
+    schedule: Schedule,
+    cursor: Cursor,
+    now: datetime,
+    places: int,
+    paused_at: datetime | None,
+    arrivals: Sequence[Arrival] = (),
 ) -> Advance:
-    step = Advance(schedule, cursor)
+    step, through = Advance(schedule, cursor, arrivals=[*arrivals]), schedule.started_through(now)
     if schedule.clock.catchup == "all":
-        step.take(now, places)
+        step.take(through, places, now)
         # While a tick is overdue, only a free place or an unpause can change anything.
-        step.wake_at = None if step.due(now) else schedule.next_after(step.cursor.settled)
+        if step.waits_until or not step.due(through):
+            step.wake_for_next(step.cursor.settled, now)
         return step
-    if step.due(now) and (newest := schedule.latest(now)):
+    if step.due(through) and (newest := schedule.latest(through)):
         if paused_at is None:
             _keep_recent(step, newest, now, places)
-        elif newest > paused_at:
-            step.drop(paused_at, Outcome.MISSED, AT_LIMIT if cursor.held else LATE)
-            step.drop(now, Outcome.SKIPPED, PAUSED)
-    step.wake_at = schedule.next_after(max(now, step.cursor.settled or now))
+        elif newest > (before_pause := schedule.decided_through(paused_at)):
+            step.drop(before_pause, Outcome.MISSED, AT_LIMIT if cursor.held else LATE)
+            step.drop(schedule.decided_through(now), Outcome.SKIPPED, PAUSED)
+    step.wake_for_next(max(through, step.cursor.settled or through), now)
     return step
 
 
@@ -84,12 +137,15 @@ def _keep_recent(step: Advance, newest: datetime, now: datetime, places: int) ->
     schedule, held = step.schedule, step.cursor.held
     closed = schedule.closes is not None and now > schedule.closes
     keeps_newest = (schedule.clock.catchup == "once" and not closed) or held == newest
-    oldest_kept = newest if keeps_newest else now - GRACE
-    if schedule.clock.catchup == "once":
-        oldest_kept = max(oldest_kept, newest)
-    step.drop(oldest_kept - INSTANT, Outcome.MISSED, AT_LIMIT if held else LATE)
-    step.take(now, places)
-    if step.due(now):
+    too_old = schedule.decided_through(now - GRACE - INSTANT)
+    if keeps_newest:
+        too_old = min(too_old, newest - INSTANT)
+    # A tick whose wait the newest has just ended still gets its verdict.
+    if (keeps_newest or schedule.clock.catchup == "once") and not schedule.clock.wait:
+        too_old = max(too_old, newest - INSTANT)
+    step.drop(too_old, Outcome.MISSED, AT_LIMIT if held else LATE)
+    step.take(newest, places, now)
+    if step.due(newest) and not step.waits_until:
         step.drop(newest - INSTANT, Outcome.MISSED, AT_LIMIT)
         step.cursor = replace(step.cursor, held=newest)
 
@@ -105,6 +161,8 @@ def rebase(old: Schedule | None, new: Schedule | None, cursor: Cursor, edited: d
     if new is None:
         return replace(cursor, held=None)
     same_rule = old is not None and _rule(old) == _rule(new)
+    if old and old.expanded and new.expanded:
+        same_rule = same_rule and new.expanded.continues(old.expanded)
     kind = new.clock.timetable.kind
     if kind == "once":
         done = same_rule and cursor.last_tick is not None
@@ -114,10 +172,18 @@ def rebase(old: Schedule | None, new: Schedule | None, cursor: Cursor, edited: d
     pending = old.next_after(cursor.settled) if old else None
     catching_up = pending is not None and pending <= edited
     settled = cursor.settled if catching_up else max(edited, cursor.settled or edited)
+    if old and pending and pending <= edited < old.decided_by(pending):
+        settled = pending - INSTANT  # it was only delayed, so nothing before it is owed
     return Cursor(settled, cursor.last_tick, carry=cursor.last_tick)
 
 
 def _rule(schedule: Schedule) -> object:
     """What decides where ticks fall. Respelling a schedule is no edit."""
-    timetable = structs.replace(schedule.clock.timetable, label="")
-    return timetable, schedule.zone if timetable.kind == "cron" else None
+    timetable = structs.replace(schedule.clock.timetable, label="", covers=None, expansion=None)
+    by_wall_clock = (
+        timetable.kind in ("cron", "business_day")
+        or timetable.calendars
+        or timetable.excluded
+        or any(each.tzinfo is None for each in timetable.dates)
+    )
+    return timetable, schedule.zone if by_wall_clock else None

@@ -305,6 +305,15 @@ pending_events = Table(
     _required("delivered", Boolean),
 )
 
+awaited_events = Table(
+    "awaited_events",
+    metadata,
+    _key("dag_id"),
+    _key("clock"),  # "schedule", or the id of a trigger's state
+    _key("event_id", Id),
+    _required("spent", Boolean),
+)
+
 consumed_events = Table(
     "consumed_events",
     metadata,

@@ -3,6 +3,14 @@
 `DAG` imports this package, so `@dag` and `@asset`, which import `DAG`, are not exported here.
 """
 
+from dag_parser.dynamic.shaping.calendars import BusinessDayOfMonth, OnDates
+from dag_parser.dynamic.shaping.own_timetables import (
+    DagRunInfo,
+    DataInterval,
+    TimeRestriction,
+    Timetable,
+    register_timetable,
+)
 from dag_parser.dynamic.shaping.params import DagParam, Param, ParamsDict
 from dag_parser.dynamic.shaping.partitions import (
     DailyPartition,
@@ -25,10 +33,13 @@ from dag_parser.dynamic.shaping.timetables import (
 
 __all__ = [
     "AssetOrTimeSchedule",
+    "BusinessDayOfMonth",
     "CronDataIntervalTimetable",
     "CronTriggerTimetable",
     "DagParam",
+    "DagRunInfo",
     "DailyPartition",
+    "DataInterval",
     "DatasetOrTimeSchedule",
     "DeltaDataIntervalTimetable",
     "DeltaTriggerTimetable",
@@ -36,9 +47,13 @@ __all__ = [
     "HourlyPartition",
     "MonthlyPartition",
     "MultipleCronTriggerTimetable",
+    "OnDates",
     "Param",
     "ParamsDict",
     "StaticPartition",
+    "TimeRestriction",
+    "Timetable",
     "WeeklyPartition",
     "days_ago",
+    "register_timetable",
 ]

@@ -102,7 +102,7 @@ def test_naive_dates_are_in_the_zone_and_an_end_date_is_a_whole_day():
         ({"triggers": [1]}, "triggers is not supported"),
         ({"rerun_with_latest_version": False}, "--same-code"),
         ({"schedule": "@continuous"}, "'@continuous' is not supported"),
-        ({"schedule": type("Lunar", (), {"next_dagrun_info": 1})()}, "Lunar is not supported"),
+        ({"schedule": type("Lunar", (), {"next_dagrun_info": 1})()}, "is not a schedule"),
         ({"template_undefined": "loud"}, "template_undefined must be"),
         ({"jinja_environment_kwargs": {"enable_async": True}}, "not 'enable_async'"),
         ({"partitions": "daily"}, "DailyPartition"),

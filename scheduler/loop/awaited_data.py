@@ -1,0 +1,86 @@
+"""Keeping events for the clocks that wait for data, and handing them to the ticks' runs."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+
+from dag_parser.spec.clock import DataWait
+from scheduler.loop.passes import Pass
+from scheduler.loop.state import Dag, Trigger
+from scheduler.rules.awaited_data import Arrival, Awaited
+from scheduler.rules.mailbox import Event
+from scheduler.rules.schedule import SCHEDULE, Schedule
+from scheduler.rules.states import Outcome
+from scheduler.store import awaited_events, schema
+
+
+def _waits(dag: Dag) -> Iterator[tuple[str, DataWait, Trigger | None]]:
+    if (clock := dag.stored.head.clock) and clock.wait:
+        yield SCHEDULE, clock.wait, None
+    for trigger in dag.triggers.values():
+        if trigger.schedule and trigger.schedule.clock.wait:
+            yield trigger.row.state.id, trigger.schedule.clock.wait, trigger
+
+
+def subscribe(p: Pass, dags: Iterable[Dag]) -> None:
+    for dag in dags:
+        clocks = [] if dag.stored.retired_at else [clock for clock, _, _ in _waits(dag)]
+        if clocks or dag in p.state.awaiting_data:
+            p.flush()
+            awaited_events.keep_only(p.conn, dag.dag_id, clocks)
+            p.state.awaiting_data.discard(dag)
+        if clocks:
+            p.state.awaiting_data.add(dag)
+
+
+def deliver(p: Pass, events: Sequence[Event]) -> None:
+    for dag in p.state.awaiting_data if events else ():
+        end = dag.stored.head.end_date
+        for clock, wait, trigger in _waits(dag):
+            schedule = trigger.schedule if trigger else dag.stored.schedule
+            settled = trigger.row.state.settled if trigger else dag.cursor.settled
+            is_over = end and p.now > end and schedule and not schedule.next_after(settled)
+            if is_over or (trigger and not p.state.is_active(trigger)):
+                continue
+            uris = set(wait.condition.uris())
+            wanted = [event.id for event in events if event.uri in uris]
+            _save(p, dag.dag_id, clock, wanted, spent=False)
+            if wanted and trigger is None:
+                p.revisit(dag)
+            elif wanted and trigger and p.state.scope is None:
+                p.wake_trigger(trigger, p.now)
+
+
+def arrivals(
+    p: Pass, dag_id: str, clock: str, schedule: Schedule, settled: datetime | None
+) -> list[Arrival]:
+    """Read only while a tick is due."""
+    tick = schedule.next_after(settled) if schedule.clock.wait else None
+    if tick is None or tick > p.now:
+        return []
+    p.flush()
+    return awaited_events.arrivals(p.conn, dag_id, clock)
+
+
+def spend(p: Pass, dag_id: str, clock: str, event_ids: Iterable[int]) -> None:
+    _save(p, dag_id, clock, event_ids, spent=True)
+
+
+def hand_over(
+    p: Pass, dag_id: str, clock: str, trigger_id: str, run_id: str, awaited: Awaited | None
+) -> tuple[int, ...]:
+    """Returns the events of a tick's run."""
+    if awaited is None:
+        return ()
+    if awaited.missing:
+        reason = f"its wait timed out, so it runs without {', '.join(awaited.missing)}"
+        p.note(dag_id, trigger_id, Outcome.LATE, reason, run_id=run_id)
+    p.flush()
+    for event_id in awaited.event_ids:
+        p.changes.delete(schema.awaited_events, dag_id=dag_id, clock=clock, event_id=event_id)
+    return awaited.event_ids
+
+
+def _save(p: Pass, dag_id: str, clock: str, event_ids: Iterable[int], *, spent: bool) -> None:
+    for event_id in event_ids:
+        row = {"dag_id": dag_id, "clock": clock, "event_id": event_id, "spent": spent}
+        p.changes.put(schema.awaited_events, row)
