@@ -147,7 +147,8 @@ class DAG:
 
     def _set_timing(self, given: TimingArguments) -> None:
         # These are read again at each assignment, and an iterator can be read only once.
-        given = given._make(list(each) if isinstance(each, Iterator) else each for each in given)
+        read: list[Any] = [list(each) if isinstance(each, Iterator) else each for each in given]
+        given = TimingArguments(*read)
         self._given = given
         given = given._replace(
             start_date=self._own_or_default("start_date", given.start_date),

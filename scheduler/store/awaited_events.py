@@ -17,7 +17,7 @@ def arrivals(conn: Connection, dag_id: str, clock: str) -> list[Arrival]:
         .join_from(awaited_events, events, events.c.id == _OWN.event_id)
         .where(_OWN.dag_id == dag_id, _OWN.clock == clock)
     )
-    return [Arrival(*row) for row in conn.execute(query.order_by(events.c.id))]
+    return [Arrival._make(row) for row in conn.execute(query.order_by(events.c.id))]
 
 
 def keep_only(conn: Connection, dag_id: str, clocks: Collection[str]) -> None:

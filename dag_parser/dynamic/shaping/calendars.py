@@ -107,7 +107,7 @@ class ClockOptions(NamedTuple):
             return None
         if self.wait_timeout is None:
             raise DefinitionError("wait_for needs a wait_timeout, such as '2h'.")
-        terms = [
+        terms: list[Any] = [
             Dataset(t) if isinstance(t, str) else t for t in _listed("wait_for", self.wait_for)
         ]
         whole = len(terms) == 1 and isinstance(terms[0], DatasetCondition)

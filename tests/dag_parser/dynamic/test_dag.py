@@ -99,7 +99,7 @@ def test_naive_dates_are_in_the_zone_and_an_end_date_is_a_whole_day():
         ({"max_active_tasks": 0}, "max_active_tasks must be"),
         ({"max_active_tasks": 2, "concurrency": 3}, "Keep one"),
         ({"fail_fast": True}, "fail_fast is not supported"),
-        ({"triggers": [1]}, "triggers is not supported"),
+        ({"triggers": [1]}, "Each of triggers must be"),
         ({"rerun_with_latest_version": False}, "--same-code"),
         ({"schedule": "@continuous"}, "'@continuous' is not supported"),
         ({"schedule": type("Lunar", (), {"next_dagrun_info": 1})()}, "is not a schedule"),
