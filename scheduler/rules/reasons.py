@@ -30,6 +30,7 @@ class Code(StrEnum):
     # Its clock
     NEXT_TICK = auto()
     TICK_WAITING = auto()
+    WAITING_FOR_DATA = auto()
     NO_MORE_TICKS = auto()
     # Its datasets
     WAITING_FOR_DATASETS = auto()

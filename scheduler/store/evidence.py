@@ -109,7 +109,8 @@ def is_pruned(conn: Connection, dag_id: str, clock: str, tick: datetime) -> bool
 
 def version_at(conn: Connection, dag_id: str, at: datetime) -> int | None:
     query = select(func.max(s.versions.c.id)).where(s.versions.c.dag_id == dag_id)
-    return conn.scalar(query.where(s.versions.c.created_at <= at))
+    found: int | None = conn.scalar(query.where(s.versions.c.created_at <= at))
+    return found
 
 
 def silent(

@@ -6,34 +6,53 @@ from dag_parser.spec.datasets import Condition
 from scheduler.loop.state import Dag
 from scheduler.loop.why.survey import Survey
 from scheduler.rules import gate, ticks
+from scheduler.rules.awaited_data import Awaited, waits_for
 from scheduler.rules.blockers import blocker
 from scheduler.rules.demand import tide_due
 from scheduler.rules.mailbox import Mailbox
 from scheduler.rules.reasons import Code, Reason, command, sentence, some
-from scheduler.store import demand, events
+from scheduler.rules.schedule import SCHEDULE
+from scheduler.store import awaited_events, demand, events
 
 
-def of_clock(s: Survey, dag: Dag) -> Iterator[Reason]:
+def of_clock(s: Survey, dag: Dag, awaited: list[str]) -> Iterator[Reason]:
     name, schedule = dag.dag_id, dag.stored.schedule
     if schedule is None:
         return
+    arrivals = awaited_events.arrivals(s.conn, name, SCHEDULE) if schedule.clock.wait else []
     places = min(1, gate.places(dag.standing(), automatic=True)) if s.served else 0
-    step = ticks.advance(schedule, dag.cursor, s.now, places, dag.paused_at)
+    step = ticks.advance(schedule, dag.cursor, s.now, places, dag.paused_at, arrivals)
     if step.fire:
         message = f"The tick of {name} at {s.when(name, step.fire[0].at)} is about to run."
         yield Reason(Code.STARTING, name, message)
-    elif due := step.due(s.now):
+    elif wait := waits_for(schedule, step.cursor.settled, step.arrivals, s.now):
+        yield from of_data_wait(s, name, wait, awaited)
+    elif (due := step.due(s.now)) and (start := schedule.starts_at(due)) > s.now:
+        message = (
+            f"The tick of {name} at {s.when(name, due)} has jitter until {s.when(name, start)}."
+        )
+        yield Reason(Code.TICK_WAITING, name, message)
+    elif due:
         message = f"The tick of {name} at {s.when(name, due)} is due, and waits"
         behind = schedule.count(due, schedule.latest(s.now) or due) - 1
         message += f", with {behind:,} more behind it." if behind else "."
         yield Reason(Code.TICK_WAITING, name, message)
-    elif step.wake_at:
-        label = schedule.clock.timetable.label
-        message = f"The next tick of {name} is at {s.when(name, step.wake_at)} ({label})."
+    elif coming := schedule.next_after(step.cursor.settled):
+        message = f"The next tick of {name} is at {s.when(name, coming)} ({schedule.clock})."
         yield Reason(Code.NEXT_TICK, name, message, command("dags", "trigger", name))
+    elif schedule.runs_out_at:
+        message = f"The stored ticks of the timetable of {name} have run out."
+        yield Reason(Code.NO_MORE_TICKS, name, message, command("ingest", "--reparse", "all"))
     else:
         message = f"The schedule of {name} has no more ticks."
         yield Reason(Code.NO_MORE_TICKS, name, message, command("dags", "trigger", name))
+
+
+def of_data_wait(s: Survey, name: str, wait: Awaited, awaited: list[str]) -> Iterator[Reason]:
+    tick, until = s.when(name, wait.tick), s.when(name, wait.until)
+    message = f"The tick of {name} at {tick} waits for {some(wait.missing)}, until {until}."
+    yield Reason(Code.WAITING_FOR_DATA, name, message, command("datasets", "emit", wait.missing[0]))
+    yield from _producers(s, name, list(wait.missing), awaited)
 
 
 def of_datasets(s: Survey, dag: Dag, awaited: list[str]) -> Iterator[Reason]:

@@ -40,7 +40,7 @@ def _own(s: Survey, dag: Dag, awaited: list[str]) -> Iterator[Reason]:
     for last in runs.newest(s.conn, name, limit=1):
         if last.state == RunState.FAILED:
             yield obstacles.failure(s, last)
-    wanted = list(causes.of_clock(s, dag))
+    wanted = list(causes.of_clock(s, dag, awaited))
     if outside:
         yield from wanted
         return

@@ -83,7 +83,8 @@ class _View:
 
     def follow(self, tasks: list[Task]) -> list[Reason]:
         """These tasks, then the roots of their causes. Those between only pass a state on."""
-        found, queue, seen = [], deque(tasks[:MAX_SHOWN]), set(tasks)
+        found: list[Reason] = []
+        queue, seen = deque(tasks[:MAX_SHOWN]), set(tasks)
         asked = set(queue)
         while queue and len(found) < 2 * MAX_SHOWN:
             above = self._causes(task := queue.popleft())
@@ -95,7 +96,8 @@ class _View:
 
     def _parents(self, task: Task) -> list[Task]:
         graph, tasks = self.progress.graph, self.progress.tasks
-        spec, found = graph.tasks[task.task_id], []
+        spec = graph.tasks[task.task_id]
+        found: list[Task] = []
         for name in dict.fromkeys((*spec.upstream, *spec.needs_setups, *spec.outlasts)):
             peer = graph.are_peers(task.task_id, name) and tasks[name].get(task.map_index)
             found += [peer] if peer else tasks[name].values()
@@ -147,7 +149,7 @@ class _View:
 
     def signature(self, task_id: str | None) -> str:
         marks = [m for m in runs.marks_on(self.s.conn, self.run.id) if m.task_id == task_id]
-        if not marks or marks[-1].action.startswith("clear"):
+        if not marks or not marks[-1].action.startswith(("mark", "cancel")):
             return ""
         return f", on the word of {marks[-1].by}" + (
             f" ({marks[-1].note})" if marks[-1].note else ""

@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from dag_parser.spec.triggers import CronSpec, OnDagSpec, PolledSpec, WebhookSpec
 from scheduler.loop.starts import hold_on
 from scheduler.loop.state import Dag
+from scheduler.loop.why.causes import of_data_wait
 from scheduler.loop.why.obstacles import ingest_command
 from scheduler.loop.why.survey import Survey
 from scheduler.rules import cron_triggers
+from scheduler.rules.awaited_data import waits_for
 from scheduler.rules.reasons import Code, Reason, command, counted, sentence
-from scheduler.store import dags, facts, triggers
+from scheduler.store import awaited_events, dags, facts, triggers
 from scheduler.store.facts import Fact
 from scheduler.store.triggers import TriggerRow
 
@@ -19,6 +21,11 @@ def of_triggers(s: Survey, dag: Dag, awaited: list[str]) -> Iterator[Reason]:
     for row in triggers.load(s.conn, [dag.dag_id]):
         title = f"Trigger {row.id} of {row.dag_id} ({row.spec.subject})"
         yield _trouble(s, dag, row, title) or _expectation(s, dag, row, title, awaited)
+        if isinstance(row.spec, CronSpec) and row.spec.clock.wait and not row.off_reason:
+            schedule = cron_triggers.schedule_of(row.spec, dag.stored.head, row.created_at)
+            arrivals = awaited_events.arrivals(s.conn, row.dag_id, row.state.id)
+            if wait := waits_for(schedule, row.state.settled, arrivals, s.now):
+                yield from of_data_wait(s, row.dag_id, wait, awaited)
         if line := dag.lines.get(row.id):
             first = next(iter(line.values()))
             held = hold_on(first, dag.standing())
