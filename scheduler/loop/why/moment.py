@@ -161,7 +161,7 @@ def _nothing(
         message = f"Nothing on record started {name} then.{_nearest(s, name, 'run', near)}"
         uris = dict.fromkeys(stored.head.datasets.condition.uris() if stored.head.datasets else ())
         since = before or stored.first_ingested_at
-        if silent := evidence.silent(s.conn, uris, since, last):
+        if silent := evidence.silent(s.conn, uris, before or since - INSTANT, last):
             message += f" There had been no event of {some(silent)} since {s.when(name, since)}."
         yield Reason(Code.NO_FIRING, name, message, by_hand)
 

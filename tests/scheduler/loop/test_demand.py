@@ -9,10 +9,11 @@ from dag_parser.spec.attempt import Emission, Result
 from scheduler.actions import demand
 from scheduler.errors import Refusal
 from scheduler.rules.demand import Demand
-from scheduler.rules.requests import SetWindow, Want
+from scheduler.rules.requests import SetPaused, SetWindow, Want
 from tests.support.rig import at
 
 START = at("2024-01-01")
+SDK = "from dag_parser.dynamic.triggers import *\n"
 LINE = {"A": "", "B": "A", "C": "B"}
 
 
@@ -22,7 +23,7 @@ def define(rig, sources, **arguments):
         f"op(inlets={list(above)}, outlets=[{name!r}])"
         for name, above in sources.items()
     ]
-    rig.define("\n".join(["from dag_parser.dynamic.triggers import *", *lines]), "2024-01-01")
+    rig.define("\n".join([SDK, *lines]), "2024-01-01")
 
 
 def tide(name, limit):
@@ -223,3 +224,49 @@ def test_a_pass_visits_only_what_has_changed(rig, monkeypatch):
     monkeypatch.setattr(Demand, "settle", counting)
     rig.ask(Want("b7", "pulse"))
     assert set(visited) == {"a7", "b7"}
+
+
+@pytest.mark.parametrize(
+    ("day", "start", "hours"),
+    [
+        ("2024-03-30", "02:00", [1, 1, 0]),  # the clocks jump over the second
+        ("2024-03-30", "05:00", [4, 3, 3]),
+        ("2024-10-26", "02:00", [0, 0, 1]),
+    ],
+)
+def test_a_nightly_window_is_used_once_a_day_as_the_clocks_change(rig, day, start, hours):
+    window = f"Window('w', every='1d', start='{start}', duration='1h', timezone='Europe/Paris')"
+    rig.define(f"{SDK}with DAG('d', demand=Tide('1d'), windows=[{window}]): op()", day)
+    for _ in range(3 * 24):
+        rig.finish()
+        rig.jump(timedelta(hours=1))
+    assert [run["started_at"].hour for run in rig.runs()] == hours
+
+
+def test_windows_that_meet_only_as_the_clocks_change_are_accepted(rig):
+    define(rig, {"A": ""})
+    for name in ("02:30", "03:30"):
+        window = Window(name[:2], every="1d", start=name, duration="10m").spec("Europe/Paris")
+        rig.ask(SetWindow("A", window.name, window))
+    assert len(demand.status(rig.found, "A")[0]["windows"]) == 2
+
+
+def test_a_new_source_hears_of_held_demand(rig):
+    define(rig, {"A": "", "B": "A"}, B="demand=Wave()")
+    rig.step()
+    define(rig, {"A": "", "N": "", "B": "AN"}, B="demand=Wave()")
+    rig.finish()
+    assert rig.states("B") == ["success"]
+
+
+def test_a_wave_waits_behind_a_parked_run(rig):
+    define(rig, {"A": ""}, A="demand=Wave(), default_args={'depends_on_past': True}")
+    play(rig, {}, {}, 8, failing={("A", 0)})
+    assert rig.states("A") == ["failed", "queued"]
+
+
+def test_a_tide_rests_outside_its_dates_and_in_a_pause(rig):
+    dates = "start_date='2024-01-01 00:00:03', end_date='2024-01-01 00:00:12'"
+    define(rig, {"A": "", "B": "A"}, B=f"demand=Tide(3), {dates}")
+    play(rig, {}, {5: [SetPaused("B", True)], 10: [SetPaused("B", False)]}, 18)
+    assert ran(rig, "A") == "3@3 10@10"

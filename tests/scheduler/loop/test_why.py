@@ -1,0 +1,224 @@
+"""Every reason code, from states that the real engine has reached."""
+
+import re
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+
+from dag_parser.dynamic.demand import Wave
+from dag_parser.spec.attempt import Result, Wait
+from scheduler.actions.ingest import ingest
+from scheduler.actions.why import explain
+from scheduler.loop import why
+from scheduler.loop.why import Code
+from scheduler.rules import requests
+from scheduler.rules.requests import Want
+from scheduler.store import facts, pools, schema, triggers
+from tests.support.rig import at
+
+DAILY = "schedule='0 6 * * *', start_date='2026-01-01'"
+
+
+def define(rig, *lines, now=None):
+    rig.define("\n".join(["from dag_parser.dynamic.triggers import *", *lines]), now)
+    rig.step()
+
+
+def says(rig, code, text="", dag="d", **question):
+    reasons = explain(rig.found, dag, **question)["reasons"]
+    found = [f"{r['message']} {r['remedy']}" for r in reasons if r["code"] == code]
+    assert any(text in each for each in found), reasons
+
+
+def task(rig, name, code, text="", run="latest"):
+    says(rig, code, text, run=run, task=name)
+
+
+def test_every_code_is_tested_and_documented():
+    here = Path(__file__)
+    assert set(re.findall(r"Code\.([A-Z][A-Z_]+)", here.read_text())) == set(Code.__members__)
+    page = (here.parents[3] / "docs/why.md").read_text()
+    assert [code for code in Code if f"`{code}`" not in page] == []
+
+
+def test_a_clock_and_what_holds_it(rig):
+    define(rig, f"with DAG('d', {DAILY}, end_date='2026-01-03', max_active_runs=1): op()")
+    says(rig, Code.NEXT_TICK, "2026-01-01 06:00:00 UTC")
+    with rig.database.read() as conn:
+        assert why.reasons(conn, "d", at("2026-01-01"), served=False)[0].code == Code.NO_SCHEDULER
+    rig.jump("2026-01-01 06:00")
+    says(rig, Code.STARTING)
+    rig.step("2026-01-03 07:00")
+    says(rig, Code.AT_LIMIT, "held by scheduled__2026-01-01")
+    says(rig, Code.TICK_WAITING, "1 more behind")
+    says(rig, Code.TICK_WAITING, at="2026-01-02")
+    rig.pause()
+    says(rig, Code.PAUSED, "dagbeat dags unpause d")
+    rig.end(state="failed", error="boom")
+    says(rig, Code.FAILED, "failed in t")
+    rig.pause(False)
+    rig.finish("2026-01-05")
+    says(rig, Code.AFTER_END)
+    says(rig, Code.NO_MORE_TICKS)
+    rig.backfill("2025-12-01", "2025-12-05")
+    says(rig, Code.BACKFILL, "backfills cancel 1")
+
+
+def test_files(rig):
+    define(rig, "with DAG('d'): op()", "with DAG('e', start_date='2030-01-01'): op()")
+    says(rig, Code.NO_SCHEDULE, "dags trigger d")
+    says(rig, Code.BEFORE_START, "2030-01-01", "e")
+    define(rig, "with DAG('d'): op()")
+    says(rig, Code.RETIRED, dag="e")
+    (rig.folder / "dags.py").write_text("with DAG('new'")
+    ingest(rig.database, rig.clock, rig.folder)
+    says(rig, Code.LOAD_ERROR, "last good version")
+    says(rig, Code.LOAD_ERROR, "dags.py:1", "new")
+
+
+def test_datasets_are_followed_to_the_root(rig, monkeypatch):
+    define(
+        rig,
+        "with DAG('d', schedule=[b, c]): op()",
+        "with DAG('mid', schedule=[a]): op(outlets=[b])",
+        f"with DAG('root', {DAILY}): op(outlets=[a])",
+    )
+    rig.pause(dag_id="root")
+    says(rig, Code.NO_PRODUCER, "datasets emit c")
+    rig.emit("c")
+    says(rig, Code.WAITING_FOR_DATASETS, "waits for b. It has c.")
+    says(rig, Code.PAUSED, "unpause root")
+    says(rig, Code.NO_FIRING, "no event of b since", at="2026-01-01")
+    monkeypatch.setattr(why.present, "MAX_FOLLOWED", 2)
+    says(rig, Code.MORE_UPSTREAM, "why root")
+    rig.emit("b", "b")
+    says(rig, Code.EVENTS_WAITING, "next run")
+
+
+def test_a_tick_that_waits_for_data(rig):
+    cron = "Cron('0 6 * * *', wait_for=[a], wait_timeout='2h')"
+    define(rig, f"with DAG('d', schedule={cron}): op()")
+    rig.step("2026-01-01 06:30")
+    says(rig, Code.WAITING_FOR_DATA, "waits for a, until 2026-01-01 08:00")
+
+
+def test_triggers(rig):
+    listed = "Webhook(), OnDag('e'), Condition(command='true'), Cron('0 1 * * *', enabled=False)"
+    define(
+        rig,
+        f"with DAG('d', triggers=[{listed}]): op()",
+        "with DAG('e'): op()",
+        "with DAG('f', triggers=[Cron('@hourly', overlap='queue')]): op()",
+        now="2026-01-01 00:30",
+    )
+    rig.end("d", state="failed", error="no shell")
+    says(rig, Code.POLL_FAILING, "no shell")
+    says(rig, Code.NO_TOKEN, "rotate-token webhook-")
+    says(rig, Code.TRIGGER_WAITING, "a run of e")
+    says(rig, Code.TRIGGER_OFF, "enabled=False")
+    with rig.database.write() as conn:
+        (hook,) = triggers.load(conn, kinds=["webhook"])
+        facts.write(conn, facts.Fact.LISTENER, '{"problem": "The port is taken."}')
+    rig.ask(requests.SetToken("d", hook.id, "hash"))
+    says(rig, Code.NO_LISTENER, "The port is taken")
+    for hour in "123":
+        rig.step(f"2026-01-01 0{hour}:00")
+    says(rig, Code.FIRINGS_WAITING, "1 firing waiting", "f")
+    says(rig, Code.FOLDED, dag="f", at="2026-01-01 03:00")
+
+
+def test_demand(rig):
+    define(
+        rig,
+        "with DAG('d', demand=Tide('1d')): op()",
+        "with DAG('w', windows=[Window('n', every='1d', start='02:00', duration='1h')]): op(outlets=[a])",  # noqa: E501
+        "with DAG('below', demand=Wave()): op(inlets=[a])",
+        "with DAG('quick', demand=Wave()): op()",
+    )
+    rig.finish()
+    says(rig, Code.FRESH, "2026-01-02 00:00")
+    says(rig, Code.WINDOW, "02:00:00", "below")
+    says(rig, Code.INTERVAL, "00:00:01", "quick")
+    rig.ask(Want("w", "sleep"))
+    says(rig, Code.NO_DEMAND, "demand wake below", "below")
+    rig.ask(Want("below", "wake"))
+    says(rig, Code.WINDOW, dag="below")
+    rig.ask(Want("d", "sleep"))
+    says(rig, Code.ASLEEP, "demand wake d")
+    ring = "with DAG('d'): op(inlets=[b], outlets=[c])"
+    define(rig, ring)
+    rig.ask(Want("d", "stand", Wave.spec))
+    define(rig, ring, "with DAG('y'): op(inlets=[c], outlets=[b])")
+    says(rig, Code.CYCLE, "d -> y -> d")
+    says(rig, Code.REFUSED, "cycle", at="2026-01-01")
+
+
+def test_the_past(rig):
+    define(
+        rig, f"with DAG('d', {DAILY}, catchup=False): op()", "with DAG('e'): op()", now="2026-01-04"
+    )
+    rig.finish()
+    rig.pause()
+    rig.step("2026-01-05")
+    says(rig, Code.RAN, "(success)", at="2026-01-03 06:00")
+    says(rig, Code.MISSED, "backfill d --from 2026-01-02T06:00", at="2026-01-02")
+    says(rig, Code.SKIPPED, "paused", at="2026-01-04 06:00")
+    says(rig, Code.NO_TICK, "01-01 06:00:00 UTC and 2026-01-02 06:00", at="2026-01-01 12:00")
+    says(rig, Code.BEFORE_INGEST, dag="e", at="2026-01-02")
+    rig.ask(requests.Prune((rig.run_row().id,), rig.clock.now()))
+    with rig.database.write() as conn:
+        conn.execute(schema.history.delete())
+    says(rig, Code.PRUNED, at="2026-01-03")
+    says(rig, Code.NO_RECORD, at="2026-01-04")
+
+
+def test_tasks_in_their_graph(rig):
+    define(rig, "with DAG('d', max_active_runs=1):", " s = op('s', retries=1, retry_delay=60)",
+           " s >> op('l') >> op('ll')", " s >> op('r') >> op('rr')")  # fmt: skip
+    rig.trigger()
+    task(rig, "ll", Code.UPSTREAM, "all_success, over l (pending)")
+    task(rig, "ll", Code.RUNNING, "Task s")
+    rig.end(state="failed", error="boom")
+    task(rig, "s", Code.RETRY_DELAY, "00:01:00")
+    rig.step(timedelta(minutes=1))
+    rig.end(skips=("l",))
+    task(rig, "s", Code.SUCCEEDED)
+    task(rig, "ll", Code.TRIGGER_RULE, "l (skipped)")
+    task(rig, "ll", Code.BRANCH, "s ruled it out")
+    rig.end(state="waiting", wait=Wait(until=at("2026-01-02"), reason="a file"))
+    task(rig, "r", Code.SENSOR, "a file")
+    rig.step("2026-01-02")
+    rig.executor.end(*rig.live(), Result("failed", "gone"))
+    rig.step()
+    task(rig, "rr", Code.UPSTREAM_FAILED)
+    task(rig, "rr", Code.FAILED, "gone")
+    rig.trigger(), rig.trigger()
+    says(rig, Code.RUN_QUEUED, "limit", run="latest")
+    rig.edit(requests.Cancel)
+    says(rig, Code.CANCELLED, "ann", run="latest")
+
+
+@pytest.mark.parametrize(
+    ("of_dag", "of_task", "slots", "code"),
+    [
+        ("", "pool='db'", 9, Code.POOL),
+        ("max_active_tasks=1", "", 9, Code.DAG_CONCURRENCY),
+        ("", "max_active_tis_per_dag=1", 9, Code.TASK_CONCURRENCY),
+        ("", "", 1, Code.SLOTS),
+    ],
+)
+def test_limits_on_tasks(rig, of_dag, of_task, slots, code):
+    with rig.database.write() as conn:
+        pools.put(conn, "db", 1)
+    rig.restart(slots)
+    define(rig, f"with DAG('d', {of_dag}): op({of_task})")
+    rig.trigger(), rig.trigger()
+    task(rig, "t", code)
+
+
+def test_the_past_of_a_task(rig):
+    define(rig, f"with DAG('d', {DAILY}): op(depends_on_past=True)", now="2026-01-03")
+    rig.end(state="failed")
+    says(rig, Code.PARKED, "runs clear d scheduled__2026-01-01")
+    task(rig, "t", Code.DEPENDS_ON_PAST, "(failed)")
