@@ -9,7 +9,7 @@ from scheduler.rules.reasons import Code, Reason, command, some
 from scheduler.rules.states import RunState
 from scheduler.store import runs
 
-MAX_FOLLOWED = 40  # DAGs in one answer
+MAX_FOLLOWED = 25  # DAGs in one answer
 
 
 def of_dag(s: Survey, dag_id: str) -> list[Reason]:

@@ -97,8 +97,7 @@ def test_datasets_are_followed_to_the_root(rig, monkeypatch):
 
 
 def test_a_tick_that_waits_for_data(rig):
-    cron = "Cron('0 6 * * *', wait_for=[a], wait_timeout='2h')"
-    define(rig, f"with DAG('d', schedule={cron}): op()")
+    define(rig, f"with DAG('d', {DAILY}, wait_for=[a], wait_timeout='2h'): op()")
     rig.step("2026-01-01 06:30")
     says(rig, Code.WAITING_FOR_DATA, "waits for a, until 2026-01-01 08:00")
 
@@ -137,6 +136,7 @@ def test_demand(rig):
         "with DAG('quick', demand=Wave()): op()",
     )
     rig.finish()
+    rig.step(timedelta(seconds=0.5))
     says(rig, Code.FRESH, "2026-01-02 00:00")
     says(rig, Code.WINDOW, "02:00:00", "below")
     says(rig, Code.INTERVAL, "00:00:01", "quick")
