@@ -107,7 +107,7 @@ class Demand(Supply):
         """A new source hears of the demand that is held, which would otherwise wait for ever."""
         super()._link()
         for node in self.nodes.values():
-            names = () if node.cycle else tuple(sorted(source.dag_id for source in node.sources))
+            names = None if node.cycle else tuple(sorted(source.dag_id for source in node.sources))
             if names != node.state.sources:
                 node.state.sources, self.changed[node] = names, None
                 self._repeat(node)

@@ -36,7 +36,7 @@ class DemandState(Struct, omit_defaults=True):
     failed_run: str | None = None
     failures: int = 0
     retry_at: datetime | None = None
-    sources: tuple[str, ...] = ()  # those that have heard of its demand
+    sources: tuple[str, ...] | None = ()  # those that have heard of its demand; None on a cycle
 
     @property
     def latest(self) -> Freshness | None:
