@@ -15,7 +15,7 @@ from dag_parser.dynamic.dataset import datasets, uris_of
 from dag_parser.dynamic.edges import Linkable, Linkables, link
 from dag_parser.dynamic.flow.fixtures import Scope
 from dag_parser.dynamic.flow.groups import TaskGroup, enclosing_group, root_of
-from dag_parser.dynamic.flow.xcom_arg import RETURN_VALUE, XComArg, leaves_of
+from dag_parser.dynamic.flow.xcom_arg import XComArg, leaves_of
 from dag_parser.dynamic.graph import reachable
 from dag_parser.dynamic.harvest import note_stray, warn
 from dag_parser.dynamic.places import PlacedError, authors_place
@@ -72,12 +72,12 @@ class BaseOperator(Linkable):
     template_fields_renderers: Mapping[str, str] = {}
 
     retries = Setting(task_arguments.retries, 0)
-    retry_delay = Setting(checks.duration, by_task=lambda t: t.dialect.retry_delay_seconds)
+    retry_delay = Setting(checks.duration, by_task=lambda t: t._dialect.retry_delay_seconds)
     retry_delay_seconds = retry_delay
     retry_exponential_backoff = Setting(task_arguments.backoff, False)
     max_retry_delay = max_retry_delay_seconds = Setting(checks.optional(checks.duration))
-    execution_timeout = Setting(checks.optional(task_arguments.timeout))
-    rerun_if_interrupted = Setting(checks.flag, by_task=lambda t: t.dialect.rerun_if_interrupted)
+    execution_timeout = Setting(task_arguments.timeout)
+    rerun_if_interrupted = Setting(checks.flag, by_task=lambda t: t._dialect.rerun_if_interrupted)
     sla = Setting(checks.optional(checks.duration))
 
     trigger_rule = Setting(
@@ -93,7 +93,7 @@ class BaseOperator(Linkable):
     end_date = Setting(anything, by_task=lambda t: t.dag and t.dag.end_date)
 
     priority_weight = Setting(task_arguments.weight, 1)
-    weight_rule = Setting(task_arguments.weight_rule, by_task=lambda t: t.dialect.weight_rule)
+    weight_rule = Setting(task_arguments.weight_rule, by_task=lambda t: t._dialect.weight_rule)
     pool = Setting(task_arguments.pool)
     pool_slots = Setting(task_arguments.places, 1)
     max_active_tis_per_dag = task_concurrency = Setting(checks.optional(task_arguments.places))
@@ -278,10 +278,8 @@ class BaseOperator(Linkable):
     def xcom_push(self, context: Context, key: str, value: Any) -> None:
         context["ti"].xcom_push(key, value)
 
-    def xcom_pull(
-        self, context: Context, task_ids: Any = None, key: str = RETURN_VALUE, **options: Any
-    ) -> Any:
-        return context["ti"].xcom_pull(task_ids, key, **options)
+    def xcom_pull(self, context: Context, *arguments: Any, **options: Any) -> Any:
+        return context["ti"].xcom_pull(*arguments, **options)
 
     def render_template(
         self, content: Any, context: Mapping[str, Any], jinja_env: None = None
@@ -338,7 +336,8 @@ class BaseOperator(Linkable):
         return self.mapped_group.expansion if self.mapped_group else self._expansion
 
     @property
-    def dialect(self) -> Dialect:
+    def _dialect(self) -> Dialect:
+        """Not `dialect`, which authors' SQL operators keep for themselves."""
         return self._dag.dialect if self._dag else DIALECTS[current.dialect_of("")]
 
     @property
@@ -433,6 +432,9 @@ class BaseOperator(Linkable):
             return None
         kept = os.environ if self.append_env else _ALWAYS_INHERITED
         return {**{name: os.environ[name] for name in kept if name in os.environ}, **self.env}
+
+    def _skips_on_timeout(self) -> bool:
+        return False
 
     def _has_nothing_to_run(self) -> bool:
         return False

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from typing import Any, Unpack
 
 from dag_parser.dynamic import checks, task_arguments
@@ -40,7 +41,7 @@ class BashOperator(BaseOperator):
         folder = os.fspath(cwd) if isinstance(cwd, os.PathLike) else cwd
         self.cwd = or_deferred(checks.optional(checks.text))("cwd", folder)
         skips = skip_on_exit_code if skip_exit_code is None else skip_exit_code
-        skips = self.dialect.bash_skip_status if skips is _BY_DIALECT else skips
+        skips = self._dialect.bash_skip_status if skips is _BY_DIALECT else skips
         if not isinstance(skips, int | Container | None) or isinstance(skips, str):
             raise checks.wrong("skip_on_exit_code", skips, "a status, a list of them or None")
         self.skip_on_exit_code = (
@@ -52,17 +53,27 @@ class BashOperator(BaseOperator):
         )
 
     def execute(self, context: Context) -> Any:
+        from tempfile import TemporaryDirectory
+
         from dag_parser.dynamic.shell import run_bash
 
-        output = run_bash(
-            checks.text("bash_command", self.bash_command),
-            self._environment(),
-            self.cwd,
-            self.do_xcom_push,
-            skips=self.skip_on_exit_code,
-            encoding=self.output_encoding,
-            last_line=self.dialect.bash_xcom == "last_line",
-        )
+        dialect, environment = self._dialect, self._environment()
+        if dialect.bash_run_variables and "ti" in context:
+            environment = {**(environment or os.environ), **_run_variables(context)}
+        with (
+            TemporaryDirectory(prefix="dagbeat-", ignore_cleanup_errors=True)
+            if self.cwd is None and dialect.bash_folder == "temporary"
+            else nullcontext(self.cwd)
+        ) as folder:
+            output = run_bash(
+                checks.text("bash_command", self.bash_command),
+                environment,
+                folder,
+                self.do_xcom_push,
+                skips=self.skip_on_exit_code,
+                encoding=self.output_encoding,
+                last_line=dialect.bash_xcom == "last_line",
+            )
         return (
             self.output_processor(output)
             if self.output_processor and output is not None
@@ -94,6 +105,22 @@ class BashFunctionOperator(BashOperator):
         data = [self.op_args, self.op_kwargs, context["dag_run"].conf, context["ti"].pulled]
         self.bash_command = self.render_template(shield(data)(command), context)
         return super().execute(context)
+
+
+def _run_variables(context: Context) -> dict[str, str]:
+    ti = context["ti"]
+    email = ti.task.email
+    values = {
+        "DAG_ID": ti.dag_id,
+        "TASK_ID": ti.task_id,
+        "DAG_RUN_ID": ti.run_id,
+        "TRY_NUMBER": ti.try_number,
+        "EXECUTION_DATE": context["ts"],
+        "LOGICAL_DATE": context["ts"],
+        "DAG_OWNER": ti.task.owner,
+        "DAG_EMAIL": ",".join(map(str, email)) if isinstance(email, list | tuple) else email,
+    }
+    return {f"AIRFLOW_CTX_{name}": str(value) for name, value in values.items() if value}
 
 
 def _encoding(name: str, value: str) -> str:

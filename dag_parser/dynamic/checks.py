@@ -15,6 +15,8 @@ Check = Callable[[str, Any], T]
 
 _LARGEST_COUNT = 2**31 - 1  # what an INTEGER column holds
 _LONGEST = timedelta(days=3650)
+_FLAGS = {"true": True, "false": False}
+_WHOLE = re.compile(r"\s*-?[0-9]{1,18}\s*", re.ASCII)
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
@@ -58,12 +60,19 @@ def identifier(name: str, value: object) -> str:
 
 
 def flag(name: str, value: object) -> bool:
-    if value not in (True, False):
+    """Variables, the environment and templates give text, in which "False" would be true."""
+    if isinstance(value, str):
+        value = _FLAGS.get(value.strip().lower(), value)
+    if value not in (True, False, None):
         raise wrong(name, value, "True or False")
     return bool(value)
 
 
 def count(name: str, value: object, least: int = 0) -> int:
+    if (isinstance(value, str) and _WHOLE.fullmatch(value)) or (
+        isinstance(value, float) and value.is_integer()
+    ):
+        value = int(value)
     if isinstance(value, bool) or not isinstance(value, int):
         raise wrong(name, value, "a whole number")
     if not least <= value <= _LARGEST_COUNT:
@@ -83,7 +92,7 @@ def duration(name: str, value: object) -> timedelta:
 
 def named_values(name: str, value: object) -> dict[str, Any]:
     """A copy, so that a dict which the author changes in a loop keeps today's values."""
-    if value is None:
+    if value is None or (isinstance(value, list | tuple) and not value):
         return {}
     if not isinstance(value, Mapping) or not all(isinstance(key, str) for key in value):
         raise wrong(name, value, "a dict with strings for keys")

@@ -150,24 +150,23 @@ class Setting(Generic[T]):
 
 
 def backoff(name: str, value: object) -> float:
-    if isinstance(value, bool) or value == 0:
+    if isinstance(value, bool) or not value:
         return 2.0 if value else 1.0
     if not isinstance(value, int | float) or not 1 <= value <= 1000:
         raise checks.wrong(name, value, "True, False or a factor from 1 to 1,000")
     return float(value)
 
 
-def timeout(name: str, value: object) -> timedelta:
-    length = checks.duration(name, value)
-    if not length:
-        raise checks.wrong(name, value, "above zero, or None for no limit")
-    return length
+def timeout(name: str, value: object) -> timedelta | None:
+    """Zero is no limit, so that a task can undo one in `default_args`."""
+    return checks.duration(name, value or 0) or None
 
 
 def environment(name: str, value: Any) -> Any:
     if is_reference(value):
         return value
-    variables = checks.named_values(name, value)
+    # None, as `os.getenv` gives, leaves the variable unset.
+    variables = {k: v for k, v in checks.named_values(name, value).items() if v is not None}
     for key, item in variables.items():
         if "=" in checks.one_line(f"A name in {name}", key):
             raise checks.wrong(f"A name in {name}", key, "free of '='")

@@ -12,6 +12,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import BinaryIO
 
 import msgspec
@@ -29,6 +30,12 @@ WAITING_SECONDS = 0.2
 SPINNING_SECONDS = 3
 # A child ends itself at the timeout. This much later, it is killed.
 GRACE_SECONDS = 1
+# What a file with that text will import. Done here, it is done once, and only if some file needs it.
+PRELOADED_FOR = {
+    b"{{": "dag_parser.running.checking",
+    b"airflow": "dag_parser.airflow_names.lacks",
+    b"def ": "dag_parser.running.context",
+}
 
 
 @dataclass(slots=True)
@@ -85,6 +92,9 @@ class Parser:
         )
 
     def _fork(self, job: Job) -> None:
+        for sign, module in PRELOADED_FOR.items():
+            if sign in job.source:
+                import_module(module)
         reading, writing = os.pipe()
         born = time.monotonic()
         if (pid := lone_fork.fork()) == 0:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from dag_parser.dynamic import DAG, BaseOperator, PiFlowFail, PiFlowSkip, current
 from dag_parser.dynamic.dataset import drained
-from dag_parser.dynamic.exceptions import Pause, Stop, TaskFailure, TaskInterrupted
+from dag_parser.dynamic.exceptions import Pause, Stop, TaskFailure, TaskInterrupted, TaskTimeout
 from dag_parser.dynamic.flow.mapping import instance_of
 from dag_parser.dynamic.flow.xcom_arg import RETURN_VALUE
 from dag_parser.dynamic.services.callbacks import callbacks_for
@@ -82,6 +82,9 @@ def _attempt(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> Result
         if error is not None and error is not stopper.stop:
             _explain(error)
         error = stopper.stop
+        task = context.task if context else dag.task_dict[assignment.task_id]
+        if isinstance(error, TaskTimeout) and task._skips_on_timeout():
+            error = PiFlowSkip(str(error))
     if error is not None:
         retryable = not isinstance(error, PiFlowFail)
         result = Result(_state_after(error), log.summary(_explain(error)), retryable)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta, tzinfo
 from typing import TYPE_CHECKING, Any
 
 from dag_parser.dynamic import DAG
+from dag_parser.running.task_instance import log_command
 from dag_parser.spec.attempt import RunInfo
 from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.questions import FindRuns, RunView, TaskView
@@ -59,6 +60,23 @@ class TaskRecord:
     try_number: int
     start_date: datetime | None
     end_date: datetime | None
+    dag_run: DagRun = field(repr=False, compare=False)
+
+    @property
+    def logical_date(self) -> Any:
+        return self.dag_run.logical_date
+
+    execution_date = logical_date
+
+    @property
+    def log_url(self) -> str:
+        return log_command(self.dag_id, self.run_id, self.task_id)
+
+    def xcom_pull(self, *arguments: Any, **options: Any) -> Any:
+        """From this task's run."""
+        return self.dag_run._context["ti"].xcom_pull(
+            *arguments, **{"run_id": self.run_id} | options
+        )
 
     @property
     def duration(self) -> float | None:
@@ -156,7 +174,7 @@ class DagRun(Mapping[str, Any]):
     def _record(self, task: TaskView) -> TaskRecord:
         name = self.dag_id, self.run_id, task.task_id, task.map_index
         start, end = self._context.dated(task.started_at), self._context.dated(task.ended_at)
-        return TaskRecord(*name, self._word(task.state), task.try_number, start, end)
+        return TaskRecord(*name, self._word(task.state), task.try_number, start, end, self)
 
     def _word(self, ours: str) -> str | None:
         return _WORDS[self.dag.dialect_name].get(ours, ours)

@@ -1,6 +1,7 @@
 """Rewrites the Go-style form, such as `{{ ds_add .DS -1 }}`, as Jinja."""
 
 import re
+from functools import partial
 
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 
@@ -20,11 +21,20 @@ _FIELDS = {
     "Conf": "conf",
     "Var": "var.value",
 }
+_COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+_BRANCH_WORDS = {"if": "if", "else if": "elif", "else": "else", "end": "endif"}
 
 _STRING = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
 _FIELD = r"(?<![\w)\]}'\"])\.[A-Z]\w*(?:\.\w+)*"
-_ARGUMENT = rf"(?:{_STRING}|{_FIELD}|-?\d+|\([^()]*\))"
-_CALL_OR_STRING = re.compile(rf"{_STRING}|\b(ds_add|ds_format)((?:\s+{_ARGUMENT}){{2,}})")
+_ARGUMENT = rf"(?:{_STRING}|{_FIELD}|-?\d++|\([^()]*\))"
+_FUNCTIONS = "|".join(["ds_add", "ds_format", "index", *_COMPARISONS])
+# `default` has one argument, and the others two or more.
+_CALL_OR_STRING = re.compile(
+    rf"{_STRING}|\b((?:{_FUNCTIONS})(?=(?:\s+{_ARGUMENT}){{2}})|default(?=\s+[\"'\d]))"
+    rf"((?:\s+{_ARGUMENT})+)"
+)
+_IF = re.compile(r"\{\{-?\s*if\s")
+_BRANCH = re.compile(r"\{\{(-?)\s*(if|else if|else|end)\b(.*?)(-?)\}\}", re.DOTALL)
 _FIELD_OR_STRING = re.compile(rf"{_STRING}|({_FIELD})")
 _TAG = re.compile(
     r"\{%[-+]?\s*raw\s*[-+]?%\}.*?(?:\{%[-+]?\s*endraw\s*[-+]?%\}|\Z)"
@@ -36,14 +46,19 @@ _TAG = re.compile(
 
 
 def as_jinja(template: str) -> str:
-    return _TAG.sub(_tag, template)
+    # Without an `if`, `{{ end }}` is a name of the author's.
+    return _TAG.sub(partial(_tag, branches=bool(_IF.search(template))), template)
 
 
-def _tag(match: re.Match[str]) -> str:
+def _tag(match: re.Match[str], branches: bool) -> str:
     if match["length"]:
         return "${{ '{#' }}"  # Bash's `${#name}` would open a Jinja comment
     if match["expression"]:
-        return _FIELD_OR_STRING.sub(_field, _CALL_OR_STRING.sub(_call, match[0]))
+        tag = _FIELD_OR_STRING.sub(_field, _CALL_OR_STRING.sub(_call, match[0]))
+        if branches and (branch := _BRANCH.fullmatch(tag)):
+            left, word, condition, right = branch.groups()
+            return f"{{%{left} {_BRANCH_WORDS[word]}{condition} {right}%}}"
+        return tag
     return match[0]
 
 
@@ -51,7 +66,14 @@ def _call(match: re.Match[str]) -> str:
     if not match[1]:
         return match[0]
     arguments = [_CALL_OR_STRING.sub(_call, a) for a in re.findall(_ARGUMENT, match[2])]
-    return f"{match[1]}({', '.join(arguments)})"
+    name, (first, *others) = match[1], arguments
+    if name == "index" and others:
+        return first + "".join(f"[{key}]" for key in others)
+    if name in _COMPARISONS and len(others) == 1:
+        return f"({first} {_COMPARISONS[name]} {others[0]})"
+    if name == "default" and not others:
+        return f"default({first}, true)"
+    return f"{name}({', '.join(arguments)})"
 
 
 def _field(match: re.Match[str]) -> str:

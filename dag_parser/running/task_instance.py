@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict, Unpack
 
 from dag_parser.dynamic import BaseOperator, checks
 from dag_parser.dynamic.flow import xcom_values
@@ -26,6 +26,22 @@ _OF_THE_TASK = ("pool", "pool_slots", "queue", "priority_weight", "task_display_
 
 MapIndexes = int | Iterable[int] | Literal["all"] | None
 Found = dict[str, dict[int, str]]  # JSON by task and map index
+
+
+class PullOptions(TypedDict, total=False):
+    key: str | None
+    dag_id: str | None
+    run_id: str | None
+    include_prior_dates: bool
+    map_indexes: MapIndexes
+    default: Any
+
+
+def log_command(dag_id: str, run_id: str, task_id: str) -> str:
+    """What stands for a log's URL: the command that prints it."""
+    import shlex
+
+    return shlex.join(["dagbeat", "logs", dag_id, run_id, task_id])
 
 
 class TaskInstance:
@@ -83,10 +99,7 @@ class TaskInstance:
 
     @property
     def log_url(self) -> str:
-        """There is no web server, so this is the command that prints the log."""
-        import shlex
-
-        return shlex.join(["dagbeat", "logs", self.dag_id, self.run_id, self.task_id])
+        return log_command(self.dag_id, self.run_id, self.task_id)
 
     def current_state(self) -> str:
         return self.state
@@ -119,19 +132,34 @@ class TaskInstance:
     def xcom_pull(
         self,
         task_ids: str | Iterable[str] | None = None,
-        key: str | None = RETURN_VALUE,
-        *,
-        dag_id: str | None = None,
-        run_id: str | None = None,
-        include_prior_dates: bool = False,
-        map_indexes: MapIndexes = None,
-        default: Any = None,
+        *positional: Any,
+        **options: Unpack[PullOptions],
     ) -> Any:
         """One value for one task id, and a list in the same order for several.
 
         Without `task_ids`, this task's own value if it has one, and otherwise another's.
         Within a mapped group, a task sees the instance with its own index.
         """
+        order = self.task._dialect.xcom_pull_order
+        named = dict(zip(order, positional, strict=False))
+        if len(positional) > len(order) or named.keys() & options.keys():
+            raise DefinitionError(
+                f"xcom_pull takes task_ids, {', '.join(order)} in that order, and each once. "
+                "Pass them by name, as in xcom_pull(task_ids='extract', key='rows')."
+            )
+        return self._pull(task_ids, **named, **options)
+
+    def _pull(
+        self,
+        task_ids: str | Iterable[str] | None,
+        *,
+        key: str | None = RETURN_VALUE,
+        dag_id: str | None = None,
+        run_id: str | None = None,
+        include_prior_dates: bool = False,
+        map_indexes: MapIndexes = None,
+        default: Any = None,
+    ) -> Any:
         key = checks.identifier("An XCom's key", RETURN_VALUE if key is None else key)
         listed = [task_ids] if isinstance(task_ids, str) else task_ids
         wanted = None if listed is None else tuple(checks.text("A task id", t) for t in listed)

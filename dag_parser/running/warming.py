@@ -15,14 +15,24 @@ T = TypeVar("T")
 
 # The interpreter rewrites code in its first few runs, which in a fork would copy its pages.
 _RUNS_TO_SETTLE = 20
+# What most DAG files or attempts would import after the fork.
+_PRELOADED = (
+    "airflow_names.inference",
+    "airflow_names.modules",
+    "dynamic.dag_context",
+    "dynamic.operators",
+    "dynamic.params",
+    "dynamic.shell",
+    "loading.importing",
+)
 
 
 def preload() -> None:
     """For the process that all others are forked from. Starts no thread: none survives a fork."""
     from dag_parser.running.jinja import warm_jinja
 
-    for module in ("dag_parser.dynamic.shell", "dag_parser.loading.importing"):
-        import_module(module)
+    for module in _PRELOADED:
+        import_module(f"dag_parser.{module}")
     warm_jinja()
     for _ in range(_RUNS_TO_SETTLE):
         rehearse()

@@ -36,6 +36,9 @@ class Dialect(Struct, frozen=True, kw_only=True):
     context_zone: Literal["dag", "utc"] = "dag"  # of `ds`, `ts` and the context's dates
     bash_xcom: Literal["output", "last_line"] = "output"
     bash_skip_status: int | None = None
+    bash_folder: Literal["inherited", "temporary"] = "inherited"  # when it is given no `cwd`
+    bash_run_variables: bool = False  # AIRFLOW_CTX_DAG_ID and its kin
+    xcom_pull_order: tuple[str, ...] = ("key",)  # of the positional arguments after `task_ids`
     external_task_run: Literal["latest", "same_date"] = "latest"
 
 
@@ -55,6 +58,9 @@ _AIRFLOW_2 = Dialect(
     context_zone="utc",
     bash_xcom="last_line",
     bash_skip_status=99,
+    bash_folder="temporary",
+    bash_run_variables=True,
+    xcom_pull_order=("dag_id", "key", "include_prior_dates"),
     external_task_run="same_date",
 )
 

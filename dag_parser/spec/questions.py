@@ -118,6 +118,7 @@ class TriggerRun(Question[RunView], frozen=True, kw_only=True):
     # A name of the asker's choosing. If it is taken: refuse, or else `reset` that run.
     run_id: str | None = None
     reset: bool = False
+    unless_paused: bool = False  # refuse, where the run would wait for its DAG to be unpaused
 
 
 class TriggerOrders(Struct, frozen=True):

@@ -35,6 +35,11 @@ def trigger(p: Pass, work: Work, question: TriggerRun) -> RunRow:
     p.flush()
     run = runs.with_origin(p.conn, dag.dag_id, origin)
     if run is None:
+        if dag.paused_at and question.unless_paused:
+            raise Refusal(
+                f"DAG {dag.dag_id!r} is paused, and this task has fail_when_dag_is_paused. "
+                f"Run `dagbeat dags unpause {dag.dag_id}`."
+            )
         by = f"task {task.task_id} of {parent.dag_id} {parent.run_id}"
         dates = manual_dates(dag.stored.schedule, question.logical_date or p.now)
         number = int(origin[:12], 16)

@@ -59,7 +59,7 @@ class XComArg(Linkable):
 
     def resolve(self, context: Context) -> Any:
         task, ti = self.operator, context["ti"]
-        value = ti.xcom_pull(task.task_id, self.key, default=_ABSENT)
+        value = ti.xcom_pull(task.task_id, key=self.key, default=_ABSENT)
         if value is not _ABSENT:
             return value
         if self.key == RETURN_VALUE:
@@ -230,6 +230,3 @@ def leaves_of(value: object) -> Iterator[object]:
 def or_deferred(check: checks.Check[Any]) -> checks.Check[Any]:
     """Lets an XComArg or the like through, which is replaced as the task's fields are rendered."""
     return lambda name, value: value if is_reference(value) else check(name, value)
-
-
-is_deferred = is_reference

@@ -142,6 +142,20 @@ def _as_lists(rows: Any) -> Any:
 class PostgresOperator(SQLExecuteQueryOperator):
     _hook_class = PostgresHook
 
+    def __init__(
+        self, *, runtime_parameters: Mapping[str, Any] | None = None, **kwargs: Any
+    ) -> None:
+        """`runtime_parameters` are the session's settings, such as `statement_timeout`."""
+        super().__init__(**kwargs)
+        self.runtime_parameters = checks.named_values("runtime_parameters", runtime_parameters)
+
+    def get_db_hook(self) -> DbApiHook:
+        hook = super().get_db_hook()
+        for name, value in self.runtime_parameters.items():
+            setting = f"{name}={value}".replace("\\", "\\\\").replace(" ", "\\ ")
+            hook.options = f"{hook.options or ''} -c {setting}".lstrip()
+        return hook
+
 
 class SqliteOperator(SQLExecuteQueryOperator):
     _hook_class = SqliteHook

@@ -122,7 +122,7 @@ class ExternalTaskSensor(BaseSensorOperator):
             dates = [context["logical_date"] - self.execution_delta]
         elif self.execution_date:
             dates = [self.execution_date]
-        elif self.dialect.external_task_run == "same_date":
+        elif self._dialect.external_task_run == "same_date":
             dates = [context["logical_date"]]
         else:
             return [None]

@@ -103,7 +103,7 @@ class BaseSensorOperator(BaseOperator):
     @property
     def timeout(self) -> float:
         """Seconds from the start of the try, waits included."""
-        return self.dialect.sensor_timeout_seconds if self._timeout is None else self._timeout
+        return self._dialect.sensor_timeout_seconds if self._timeout is None else self._timeout
 
     @timeout.setter
     def timeout(self, value: Duration | None) -> None:
@@ -136,6 +136,9 @@ class BaseSensorOperator(BaseOperator):
                 left = max(0, (until - clock.now()).total_seconds())
                 time.sleep(left if delay is None else min(delay, left))
         return found.xcom_value if isinstance(found, PokeReturnValue) else None
+
+    def _skips_on_timeout(self) -> bool:
+        return self.soft_fail or self.never_fail
 
     def _deadline(self, started_at: datetime) -> datetime:
         return started_at + timedelta(seconds=self.timeout)

@@ -71,11 +71,9 @@ class TriggerDagRunOperator(BaseOperator):
             raise DefinitionError(
                 "run_after is not supported. Put a DateTimeSensor before this task instead."
             )
-        if fail_when_dag_is_paused:
-            raise DefinitionError(
-                "fail_when_dag_is_paused is not supported: the run stays queued until its DAG is "
-                "unpaused. Remove it, and limit the wait with execution_timeout."
-            )
+        self.fail_when_dag_is_paused = checks.flag(
+            "fail_when_dag_is_paused", fail_when_dag_is_paused
+        )
         self.trigger_dag_id, self.trigger_run_id = trigger_dag_id, trigger_run_id
         self.conf = dict(conf) if isinstance(conf, Mapping) else conf
         self.logical_date = logical_date or execution_date
@@ -99,7 +97,7 @@ class TriggerDagRunOperator(BaseOperator):
             print(f"Triggered run {run.run_id} of {dag_id}. {self.note or ''}".strip())
             context["ti"].xcom_push("trigger_run_id", run.run_id)
             context["ti"].xcom_push("trigger_logical_date_iso", run.logical_date.isoformat())
-        if not _is_on("wait_for_completion", self.wait_for_completion):
+        if not checks.flag("wait_for_completion", self.wait_for_completion):
             return
         while not is_among(run.state, self.allowed_states):
             name = f"run {run.run_id} of {dag_id!r}"
@@ -123,7 +121,7 @@ class TriggerDagRunOperator(BaseOperator):
         raise TaskFailure(f"Run {run_id} of {dag_id!r} was pruned while this task waited for it.")
 
     def _trigger(self, dag_id: str) -> RunView:
-        skips = _is_on("skip_when_already_exists", self.skip_when_already_exists)
+        skips = checks.flag("skip_when_already_exists", self.skip_when_already_exists)
         run_id = checks.optional(checks.identifier)("trigger_run_id", self.trigger_run_id or None)
         date = (
             parse_instant(self.logical_date, clock.context_zone(self))
@@ -137,6 +135,7 @@ class TriggerDagRunOperator(BaseOperator):
             logical_date=date,
             run_id=existing.run_id if existing else run_id,
             reset=self.reset_dag_run,
+            unless_paused=self.fail_when_dag_is_paused,
         )
         try:
             # Even if it exists: the scheduler knows whether it is this very task's, from a cut try.
@@ -161,10 +160,3 @@ class TriggerDagRunOperator(BaseOperator):
                     "conf", conf, "a dict, or JSON such as `| tojson` writes"
                 ) from None
         return to_json(checks.named_values("conf", conf), "conf", MAX_CONF_BYTES)
-
-
-def _is_on(name: str, value: object) -> bool:
-    """A template gives text, in which "False" would be true."""
-    if isinstance(value, str):
-        return checks.choice(name, value, ("true", "false")) == "true"
-    return checks.flag(name, value)

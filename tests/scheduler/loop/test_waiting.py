@@ -436,6 +436,7 @@ def test_a_parent_waits_for_a_paused_child_across_a_restart(live):
         start("allowed", wait_for_completion=True, conf={"status": 1}, allowed_states=["failed"])
         start("loose", wait_for_completion="{{ 1 == 2 }}")
         start("typo", trigger_dag_id="chidl")
+        start("strict", fail_when_dag_is_paused=True)
         """
     )
     live.pause(dag_id="child")
@@ -446,7 +447,12 @@ def test_a_parent_waits_for_a_paused_child_across_a_restart(live):
     live.restart()
     live.pause(False, "child")
     states = live.settle()  # with no move of the clock
-    assert {name for name, state in states.items() if state != "success"} == {"bad", "typo"}
+    assert {name for name, state in states.items() if state != "success"} == {
+        "bad",
+        "typo",
+        "strict",
+    }
+    assert "dags unpause child" in live.errors()["strict"]
     assert "Did you mean 'child'?" in live.errors()["typo"]
     assert live.xcoms("trigger_run_id")["good"] == "good"
     assert len(live.states("child")) == 4
