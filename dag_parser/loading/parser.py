@@ -30,7 +30,7 @@ WAITING_SECONDS = 0.2
 SPINNING_SECONDS = 3
 # A child ends itself at the timeout. This much later, it is killed.
 GRACE_SECONDS = 1
-# What a file with that text will import. Done here, it is done once, and only if some file needs it.
+# What a file with that text will import. Here it is done once, and only if some file needs it.
 PRELOADED_FOR = {
     b"{{": "dag_parser.running.checking",
     b"airflow": "dag_parser.airflow_names.lacks",

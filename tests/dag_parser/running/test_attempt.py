@@ -218,7 +218,7 @@ def test_env(monkeypatch, append, seen):
 def test_bash_output(command, value):
     outcome = attempt(bash(command))
     assert outcome.value == value
-    assert value in outcome.log
+    assert all(line in outcome.log for line in value.splitlines())  # stderr may come between
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,8 @@ def test_soft_fail_covers_the_execution_timeout(monkeypatch):
 
 
 def test_go_style_branches_and_functions(monkeypatch):
-    text = '{{ if eq .Conf.n 1 }}a{{ else }}b{{ end }} {{ index .Conf "x-y" }} {{ .Conf.z | default "q" }}'
+    text = '{{ if eq .Conf.n 1 }}a{{ else }}b{{ end }} {{ index .Conf "x-y" }}'
+    text += ' {{ .Conf.z | default "q" }}'
     with dag_in("dagbeat", monkeypatch):
         task = PythonOperator(task_id="t", python_callable=lambda x: x, op_args=[text])
     assert attempt(task, {"n": 1, "x-y": "c"}).value == "a c q"
