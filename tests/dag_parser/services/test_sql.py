@@ -129,3 +129,13 @@ def test_a_sensor_gives_up_its_slot_and_a_branch_skips(hook, run):
                 follow_task_ids_if_false=["b"]) >> [EmptyOperator(task_id=n) for n in "ab"]
     """)
     assert attempt(dag.task_dict["t"]).result.skips == ("a",)
+
+
+def test_runtime_parameters_are_the_sessions_settings(hook, run):
+    if not hook.get_uri().startswith("postgresql"):
+        pytest.skip("only Postgres has them")
+    arguments = (
+        "postgres_conn_id='db', sql='SHOW application_name', "
+        "runtime_parameters={'application_name': 'a b'}"
+    )
+    assert run("PostgresOperator", arguments).value == [["a b"]]
