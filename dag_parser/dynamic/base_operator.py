@@ -30,6 +30,7 @@ from dag_parser.dynamic.task_arguments import (
     in_one_spelling,
     only,
 )
+from dag_parser.spec.access import Target
 from dag_parser.spec.dialects import DIALECTS, Dialect
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.task import Moment, TaskSpec
@@ -435,6 +436,10 @@ class BaseOperator(Linkable):
 
     def _skips_on_timeout(self) -> bool:
         return False
+
+    def _writeback_target(self) -> Target | None:
+        """Where it delivers, if it is part of a writeback."""
+        return None
 
     def _has_nothing_to_run(self) -> bool:
         return False

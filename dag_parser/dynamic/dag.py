@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from msgspec.structs import replace
 
-from dag_parser.dynamic import checks, current, keywords
+from dag_parser.dynamic import automation, checks, current, keywords
 from dag_parser.dynamic.dag_arguments import (
     DAG_KEYWORDS,
     SETTINGS,
@@ -21,6 +20,7 @@ from dag_parser.dynamic.dag_arguments import (
     in_one_spelling,
 )
 from dag_parser.dynamic.dataset import uris_of
+from dag_parser.dynamic.deadlines import Deadline, deadline_specs
 from dag_parser.dynamic.demand import Tide, Wave, Window, read_demand
 from dag_parser.dynamic.graph import Graph
 from dag_parser.dynamic.harvest import note_dag, warn
@@ -34,12 +34,11 @@ from dag_parser.dynamic.shaping.param_schema import schema_of
 from dag_parser.dynamic.shaping.params import UNSET, DagParam, ParamsDict
 from dag_parser.dynamic.shaping.partitions import Partition
 from dag_parser.dynamic.task_arguments import TASK_KEYWORDS
-from dag_parser.dynamic.triggers import Cron, Trigger, trigger_list
+from dag_parser.dynamic.triggers import Cron, Trigger
 from dag_parser.spec.clock import Catchup, ClockSpec, TimetableSpec
 from dag_parser.spec.dag import DagHead, DagSpec
 from dag_parser.spec.dialects import DIALECTS
 from dag_parser.spec.errors import DefinitionError, did_you_mean
-from dag_parser.spec.params import check_conf
 from dag_parser.spec.task import Moment
 from dag_parser.spec.triggers import CronSpec
 from dag_parser.timetables import Timetable, build, parse_instant, zone_named
@@ -67,6 +66,12 @@ class DAG:
     partitions: tuple[Partition, ...]
     triggers: list[Trigger]
     timetables: tuple[str, ...]
+    deadlines: list[Deadline]
+    runs_as: str | None
+    secrets: list[str]
+    writeback: bool
+    acknowledged: bool
+    requires_grant: str | None
     demand: Tide | Wave | None
     windows: Window | Sequence[Window]
     min_pull_interval: timedelta | float | str
@@ -367,13 +372,10 @@ class DAG:
         except DefinitionError as error:
             raise PlacedError(f"DAG {self.dag_id!r}: {error}", *self.place) from None
         params = schema_of(self, scheduled=bool(head.clock or head.datasets))
-        for trigger in head.triggers:
-            try:
-                check_conf(params, json.loads(trigger.inputs))
-            except DefinitionError as error:
-                message = f"Its trigger on {trigger.subject} could not start DAG {self.dag_id!r}."
-                remedy = "A trigger's conf is its inputs={...}."
-                raise PlacedError(f"{message} {error} {remedy}", *self.place) from None
+        try:
+            automation.check_unattended(head, params, self.acknowledged)
+        except DefinitionError as error:
+            raise PlacedError(f"DAG {self.dag_id!r}: {error}", *self.place) from None
         check_dag(self)
         return DagSpec(head, tasks, params)
 
@@ -382,6 +384,8 @@ class DAG:
 
         timing, paused = self._timing, self.is_paused_upon_creation
         timeout, expected = self.dagrun_timeout, self.expected_duration_seconds
+        outlets = uris_of(outlet for task in self.task_dict.values() for outlet in task.outlets)
+        inlets = uris_of(inlet for task in self.task_dict.values() for inlet in task.inlets)
         return DagHead(
             dag_id=self.dag_id,
             description=self.description,
@@ -393,9 +397,11 @@ class DAG:
             clock=self._clock(),
             timetables=self._trigger_timetables(),
             datasets=timing.datasets,
-            triggers=tuple(trigger.spec for trigger in trigger_list("triggers", self.triggers)),
-            outlets=uris_of(outlet for task in self.task_dict.values() for outlet in task.outlets),
-            inlets=uris_of(inlet for task in self.task_dict.values() for inlet in task.inlets),
+            triggers=automation.triggers_of(self, outlets, inlets),
+            access=automation.access_of(self),
+            deadlines=deadline_specs(self),
+            outlets=outlets,
+            inlets=inlets,
             demand=read_demand(self.demand, self.windows, self.min_pull_interval, timing.zone),
             max_active_runs=self.max_active_runs,
             max_active_tasks=self.max_active_tasks,

@@ -8,12 +8,14 @@ from datetime import timedelta, tzinfo
 from typing import Any
 
 from dag_parser.dynamic import checks
+from dag_parser.dynamic.deadlines import Deadline, deadline_list
 from dag_parser.dynamic.refusals import refuse
 from dag_parser.dynamic.schedule import Instant, Schedule, Timetable
 from dag_parser.dynamic.shaping.calendars import ClockArguments
 from dag_parser.dynamic.shaping.params import ParamsDict
 from dag_parser.dynamic.shaping.partitions import Partition, partitions
 from dag_parser.dynamic.triggers import Tide, Trigger, Wave, Window, trigger_list
+from dag_parser.spec.access import principal_name
 from dag_parser.spec.clock import Catchup, DateBy
 from dag_parser.spec.errors import DefinitionError
 
@@ -35,6 +37,12 @@ class DagArguments(ClockArguments, total=False):
     catchup: bool | Catchup
     date_by: DateBy
     triggers: Trigger | Iterable[Trigger] | None
+    deadlines: Deadline | Sequence[Deadline] | None
+    runs_as: str | None
+    secrets: Iterable[str] | None
+    writeback: bool
+    acknowledged: bool
+    requires_grant: str | None
     demand: Tide | Wave | None
     windows: Window | Sequence[Window]
     min_pull_interval: timedelta | float | str
@@ -168,6 +176,15 @@ SETTINGS: dict[str, tuple[checks.Check[Any], object]] = {
     "partitions": (partitions, None),
     "triggers": (trigger_list, None),
     "timetables": (checks.names, None),
+    "deadlines": (deadline_list, None),
+    "runs_as": (checks.optional(principal_name), None),
+    "secrets": (lambda name, value: list(checks.names(name, value)), None),
+    "writeback": (checks.flag, False),
+    "acknowledged": (checks.flag, False),
+    "requires_grant": (
+        checks.optional(lambda name, value: checks.identifier(name, value).strip()),
+        None,
+    ),
     "demand": (_kept, None),
     "windows": (_kept, ()),
     "min_pull_interval": (_kept, 1),

@@ -8,7 +8,7 @@ REFUSED_ON_DAGS = {
     "access_control": "Remove it: there are no roles to give access to.",
     "allowed_run_types": "Remove it, and test dag_run.run_type in a first task.",
     "calendars": "Use calendar=, which takes one name or several.",
-    "deadline": "Use expected_duration_seconds with on_sla_miss_callback.",
+    "deadline": "Use deadlines=[SucceededBy(...)], or expected_duration_seconds.",
     "disable_bundle_versioning": "Remove it: a run always finishes on the code it started with.",
     "fail_fast": _NO_FAIL_FAST,
     "fail_stop": _NO_FAIL_FAST,

@@ -7,6 +7,9 @@ from datetime import date, timedelta, tzinfo
 from typing import Any, Literal, TypedDict, Unpack, get_args
 
 from dag_parser.dynamic import checks
+from dag_parser.dynamic.dataset import Dataset, uris_of
+from dag_parser.dynamic.dataset import datasets as as_datasets
+from dag_parser.dynamic.deadlines import NeverOlderThan, SucceededBy
 from dag_parser.dynamic.demand import Tide, Wave, Window
 from dag_parser.dynamic.schedule import timetable_of
 from dag_parser.dynamic.shaping.calendars import (
@@ -29,8 +32,10 @@ from dag_parser.dynamic.shaping.own_timetables import (
 from dag_parser.dynamic.shaping.timetables import zone_name
 from dag_parser.dynamic.task_arguments import Duration
 from dag_parser.spec import triggers as specs
+from dag_parser.spec.access import principal_name
 from dag_parser.spec.clock import Catchup, ClockSpec
 from dag_parser.spec.errors import DefinitionError, did_you_mean
+from dag_parser.spec.expressions import Expression
 from dag_parser.spec.limits import MAX_CONF_BYTES, MAX_TRIGGERS_PER_DAG
 from dag_parser.spec.triggers import AnyTrigger, FileChange, Overlap
 from dag_parser.spec.values import to_json
@@ -38,14 +43,18 @@ from dag_parser.timetables import canonical_zone
 
 __all__ = [
     "BusinessDayOfMonth",
+    "Change",
     "Condition",
     "Cron",
     "DagRunInfo",
     "DataInterval",
     "FileWatch",
     "GitChange",
+    "NeverOlderThan",
     "OnDag",
     "OnDates",
+    "SucceededBy",
+    "Threshold",
     "Tide",
     "TimeRestriction",
     "Timetable",
@@ -68,6 +77,8 @@ class TriggerArguments(TypedDict, total=False):
     enabled: bool
     label: str | None
     inputs: Mapping[str, Any] | None
+    runs_as: str | None
+    acknowledged: bool
 
 
 class CronArguments(TriggerArguments, ClockArguments, total=False):
@@ -93,6 +104,8 @@ class Trigger:
             "max_waiting": _count("max_waiting", given.get("max_waiting", 10_000), _MOST_WAITING),
             "enabled": checks.flag("enabled", given.get("enabled", True)),
             "label": checks.optional(checks.identifier)("label", given.get("label")),
+            "runs_as": checks.optional(principal_name)("runs_as", given.get("runs_as")),
+            "acknowledged": checks.flag("acknowledged", given.get("acknowledged", False)),
             "inputs": to_json(dict(sorted(inputs.items())), "inputs", MAX_CONF_BYTES),
         }
 
@@ -275,6 +288,60 @@ class GitChange(Trigger):
             poll_interval=_seconds("poll_interval", poll_interval, 0.1, 31 * _DAY),
             **self._common(common, "queue"),
         )
+
+
+class Change(Trigger):
+    """An event of one of these datasets, or by default of one of the DAG's inlets."""
+
+    def __init__(
+        self,
+        datasets: Dataset | str | Iterable[Dataset | str] | None = None,
+        *,
+        debounce: Duration = 0,
+        predicate: str | None = None,
+        **common: Unpack[TriggerArguments],
+    ) -> None:
+        self.spec = specs.ChangeSpec(
+            datasets=uris_of(as_datasets("datasets", datasets)),
+            predicate=None if predicate is None else _predicate(predicate),
+            debounce=_seconds("debounce", debounce, 0, _DAY),
+            **self._common(common, "queue"),
+        )
+
+
+class Threshold(Trigger):
+    """Fires a writeback when a predicate holds over the statistics of a dataset's event.
+
+    On a producer it names the writeback that it `fires`, and by default watches its own outlets.
+    """
+
+    def __init__(
+        self,
+        predicate: str,
+        *,
+        fires: str | None = None,
+        datasets: Dataset | str | Iterable[Dataset | str] | None = None,
+        cooldown: Duration = 0,
+        input_mappings: Mapping[str, str] | None = None,
+        **common: Unpack[TriggerArguments],
+    ) -> None:
+        from dag_parser.dynamic.expressions import mapping
+
+        mapped = checks.named_values("input_mappings", input_mappings)
+        self.spec = specs.ThresholdSpec(
+            datasets=uris_of(as_datasets("datasets", datasets)),
+            predicate=_predicate(predicate),
+            fires=fires and checks.identifier("fires", fires).strip(),
+            cooldown=_seconds("cooldown", cooldown, 0, 366 * _DAY),
+            input_mappings=tuple((name, mapping(name, mapped[name])) for name in sorted(mapped)),
+            **self._common(common, "wait"),
+        )
+
+
+def _predicate(text: str) -> Expression:
+    from dag_parser.dynamic.expressions import predicate
+
+    return predicate(text)
 
 
 def longest_wait(debounce: float) -> float:

@@ -14,6 +14,7 @@ from dag_parser.dynamic.exceptions import Pause, Stop, TaskFailure, TaskInterrup
 from dag_parser.dynamic.flow.mapping import instance_of
 from dag_parser.dynamic.flow.xcom_arg import RETURN_VALUE
 from dag_parser.dynamic.services.callbacks import callbacks_for
+from dag_parser.dynamic.stored.secret import without_secrets
 from dag_parser.running import log
 from dag_parser.running.context import TaskContext
 from dag_parser.running.stopping import Stopper
@@ -96,7 +97,7 @@ def _attempt(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> Result
                 _name_instance(context)
         except BaseException as raised:
             _explain(raised)
-        result = replace(result, xcoms=context.xcoms)
+        result = without_secrets(replace(result, xcoms=context.xcoms))
     log.flush()
     return result
 

@@ -28,7 +28,9 @@ def call_back(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> Resul
             log.capture_logging()
             context = _context(dag, assignment, supervisor, callback)
             owner = dag if callback.of_run else context.task
-            for function in callbacks_for(owner, callback.moment):
+            missed = (each for each in dag.deadlines if each.spec.name == callback.deadline)
+            told = [function for deadline in missed for function in deadline.callbacks(dag)]
+            for function in told or callbacks_for(owner, callback.moment):
                 name = getattr(function, "__name__", type(function).__name__)
                 log.say(f"Calling {name}, on {callback.moment}.")
                 try:

@@ -73,6 +73,18 @@ class OutletEvent:
         """Emit nothing for this outlet, as when its data did not change."""
         self.withheld = True
 
+    def attach_statistics(
+        self,
+        table: object = None,
+        *,
+        row_count: int | None = None,
+        columns: Mapping[str, Mapping[str, Any]] | None = None,
+    ) -> None:
+        """Measure a pandas, Polars or Arrow table, or rows; or give the figures by hand."""
+        from dag_parser.running.statistics import statistics
+
+        self.extra.update(statistics(table, row_count, columns))
+
     def add(self, asset: Dataset | str, extra: Mapping[str, Any] | None = None) -> None:
         """For an alias: emit an event of this dataset, which the alias's consumers get too."""
         if not isinstance(self.outlet, AssetAlias):

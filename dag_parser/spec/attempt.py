@@ -40,6 +40,7 @@ class Callback(Struct, frozen=True, omit_defaults=True):
     of_run: bool = False  # the DAG's callback, and not the task's
     error: str | None = None
     ended_at: datetime | None = None
+    deadline: str | None = None  # the name of the one that was missed
 
 
 class Assignment(Struct, frozen=True, omit_defaults=True):

@@ -38,6 +38,7 @@ class ConnectionInfo(Struct, frozen=True, kw_only=True, omit_defaults=True):
     schema: str | None = None
     port: int | None = None
     extra: str | None = None  # a JSON object
+    password_secret: str | None = None  # the secret that holds the password
 
     def __repr__(self) -> str:
         return f"ConnectionInfo({self.conn_type!r})"
@@ -88,6 +89,8 @@ def from_fields(fields: Mapping[str, Any], what: str) -> ConnectionInfo:
             raise DefinitionError(f"{what}: the {name} must be text.")
         else:
             given[name] = str(value) if name == "password" else str(value).strip()
+    if {"password", "password_secret"} <= given.keys():
+        raise DefinitionError(f"{what} has both a password and a password_secret. Keep one.")
     if "port" in given:
         if not (re.fullmatch("[0-9]{1,5}", given["port"]) and int(given["port"]) < 2**16):
             raise DefinitionError(f"{what}: the port must be a number from 0 to 65535.")

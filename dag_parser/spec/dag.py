@@ -4,8 +4,10 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from dag_parser.spec.access import AccessSpec
 from dag_parser.spec.clock import ClockSpec, TimetableSpec
 from dag_parser.spec.datasets import DatasetScheduleSpec
+from dag_parser.spec.deadlines import DeadlineSpec
 from dag_parser.spec.demand import DemandSpec
 from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.partitions import PartitionSpec
@@ -28,6 +30,8 @@ class DagHead(Struct, frozen=True, omit_defaults=True):
     datasets: DatasetScheduleSpec | None = None
     triggers: tuple[AnyTrigger, ...] = ()
     timetables: tuple[TimetableSpec, ...] = ()  # users' own, for its `Cron` triggers
+    access: AccessSpec | None = None
+    deadlines: tuple[DeadlineSpec, ...] = ()
     demand: DemandSpec | None = None
     outlets: tuple[str, ...] = ()  # of all its tasks
     inlets: tuple[str, ...] = ()

@@ -1,7 +1,7 @@
 """Checking values against a DAG's params."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import date, datetime, time
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -13,11 +13,12 @@ if TYPE_CHECKING:
     from jsonschema.exceptions import ValidationError
 
 
-def check_conf(schema: str | None, conf: Mapping[str, Any]) -> None:
+def check_conf(schema: str | None, conf: Mapping[str, Any], to_come: Collection[str] = ()) -> None:
     """`schema` is `DagSpec.params`: an object's JSON Schema. Ingest has checked its defaults."""
     if schema is None:
         return
     rules = json.loads(schema)
+    rules["required"] = [name for name in rules.get("required", ()) if name not in to_come]
     for name in rules.get("required", ()):
         if name not in conf:
             raise DefinitionError(

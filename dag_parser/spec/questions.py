@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Generic, Literal, Protocol, TypeVar
 
 from msgspec import Struct
 
+from dag_parser.spec.access import Target
 from dag_parser.spec.attempt import Assignment
 from dag_parser.spec.connections import ConnectionInfo
 from dag_parser.spec.stored import Name
@@ -185,12 +186,39 @@ class GetConnection(Question[ConnectionInfo | None], frozen=True):
         return Name("connection", self.conn_id)
 
 
+class GetSecret(Question[str], frozen=True):
+    """Refused unless the run's principal holds the grant at this moment."""
+
+    answer = str
+    key: str
+
+
+class Permit(Struct, frozen=True):
+    key: str  # the same for every try of the task in this run
+    delivered: bool  # an earlier try has reported success
+
+
+class BeginDelivery(Question[Permit], frozen=True):
+    """Refused unless the writeback is armed, and its principal holds every grant, right now."""
+
+    answer = Permit
+    target: Target
+
+
+class RecordDelivery(Question[None], frozen=True):
+    answer = None
+    detail: str
+
+
 ValueQuestion = GetVariable | SetVariable | GetConnection
 
 AnyQuestion = (
     PullXComs
     | ConsumedEvents
     | TriggerEvents
+    | GetSecret
+    | BeginDelivery
+    | RecordDelivery
     | DatasetEvents
     | FindRuns
     | TriggerRun

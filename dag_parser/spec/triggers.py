@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct, structs
 
 from dag_parser.spec.clock import ClockSpec
+from dag_parser.spec.expressions import Expression
 
 Overlap = Literal["skip", "queue", "wait", "cancel", "parallel"]
 FileChange = Literal["created", "modified", "deleted", "moved"]
@@ -19,6 +20,8 @@ class TriggerSpec(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_fie
     enabled: bool = True
     label: str | None = None
     inputs: str = "{}"  # the conf of its runs
+    runs_as: str | None = None
+    acknowledged: bool = False  # that it delivers a writeback with nobody watching
 
     @property
     def kind(self) -> str:
@@ -68,6 +71,36 @@ class OnDagSpec(TriggerSpec, frozen=True, kw_only=True, tag="dag"):
         return f"{self.upstream}: {self.status}"
 
 
+class WatchSpec(TriggerSpec, frozen=True, kw_only=True):
+    """It hears the events of datasets."""
+
+    datasets: tuple[str, ...] = ()  # none: the inlets of its DAG
+    predicate: Expression | None = None
+
+    @property
+    def subject(self) -> str:
+        where = f" where {self.predicate.text}" if self.predicate else ""
+        return f"events of {', '.join(self.datasets) or 'its inlets'}{where}"
+
+
+class ChangeSpec(WatchSpec, frozen=True, kw_only=True, tag="change"):
+    debounce: float = 0
+
+
+class ThresholdSpec(WatchSpec, frozen=True, kw_only=True, tag="threshold"):
+    fires: str | None = None  # None: the DAG that has it
+    cooldown: float = 0
+    input_mappings: tuple[tuple[str, Expression], ...] = ()
+
+
+def fired_dag(spec: TriggerSpec, owner: str) -> str:
+    return spec.fires or owner if isinstance(spec, ThresholdSpec) else owner
+
+
+def mapped_inputs(spec: TriggerSpec) -> list[str]:
+    return [name for name, _ in spec.input_mappings] if isinstance(spec, ThresholdSpec) else []
+
+
 class PolledSpec(TriggerSpec, frozen=True, kw_only=True):
     """A child process looks at the outside world now and then."""
 
@@ -111,7 +144,7 @@ class GitSpec(PolledSpec, frozen=True, kw_only=True, tag="git"):
 
 
 AnyPolled = FileWatchSpec | ConditionSpec | GitSpec
-AnyTrigger = CronSpec | WebhookSpec | OnDagSpec | AnyPolled
+AnyTrigger = CronSpec | WebhookSpec | OnDagSpec | ChangeSpec | ThresholdSpec | AnyPolled
 
 
 def place(folder: str, path: str) -> str:

@@ -12,6 +12,12 @@ INSTANT = sa.DateTime(timezone=True)
 
 def upgrade() -> None:
     op.create_table(
+        "armings",
+        sa.Column("dag_id", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("dag_id"),
+    )
+    op.create_table(
         "attempts",
         sa.Column("run", ID, autoincrement=False, nullable=False),
         sa.Column("task_id", sa.Text(), autoincrement=False, nullable=False),
@@ -27,6 +33,27 @@ def upgrade() -> None:
         sa.Column("error", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("run", "task_id", "map_index", "try_number"),
     )
+    op.create_table(
+        "audit",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("at", INSTANT, nullable=False),
+        sa.Column("by", sa.Text(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("detail", sa.Text(), nullable=True),
+        sa.Column("key", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        "audit_by_key",
+        "audit",
+        ["key"],
+        unique=True,
+        postgresql_where=sa.text("key IS NOT NULL"),
+        sqlite_where=sa.text("key IS NOT NULL"),
+    )
+    op.create_index("audit_by_subject", "audit", ["subject", "id"], unique=False)
     op.create_table(
         "awaited_events",
         sa.Column("dag_id", sa.Text(), autoincrement=False, nullable=False),
@@ -75,6 +102,7 @@ def upgrade() -> None:
         sa.Column("schema", sa.Text(), nullable=True),
         sa.Column("port", sa.Integer(), nullable=True),
         sa.Column("extra", sa.Text(), nullable=True),
+        sa.Column("password_secret", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("conn_id"),
     )
     op.create_table(
@@ -111,11 +139,32 @@ def upgrade() -> None:
     )
     op.create_index("dags_by_source", "dags", ["source"], unique=False)
     op.create_table(
+        "deadlines",
+        sa.Column("dag_id", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("deadline", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("checked_at", INSTANT, nullable=False),
+        sa.Column("missed", INSTANT, nullable=True),
+        sa.PrimaryKeyConstraint("dag_id", "deadline"),
+    )
+    op.create_table(
         "demand",
         sa.Column("dag_id", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("dag_id"),
     )
+    op.create_table(
+        "deploys",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("at", INSTANT, nullable=False),
+        sa.Column("snapshot", sa.Text(), nullable=False),
+        sa.Column("label", sa.Text(), nullable=True),
+        sa.Column("atomic", sa.Boolean(), nullable=False),
+        sa.Column("last_version", ID, nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("deploys_by_source", "deploys", ["source", "id"], unique=False)
     op.create_table(
         "events",
         sa.Column("id", ID, nullable=False),
@@ -156,6 +205,19 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("source", "path"),
     )
     op.create_table(
+        "gathered",
+        sa.Column("id", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("event_id", ID, autoincrement=False, nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", "event_id"),
+    )
+    op.create_table(
+        "grants",
+        sa.Column("principal", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("name", sa.Text(), autoincrement=False, nullable=False),
+        sa.PrimaryKeyConstraint("principal", "name"),
+    )
+    op.create_table(
         "history",
         sa.Column("id", ID, nullable=False),
         sa.Column("dag_id", sa.Text(), nullable=False),
@@ -182,6 +244,17 @@ def upgrade() -> None:
         sa.Column("pid", sa.Integer(), nullable=True),
         sa.Column("born", sa.Double(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "keys",
+        sa.Column("name", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("token_hash", sa.Text(), nullable=False),
+        sa.Column("level", sa.Text(), nullable=False),
+        sa.Column("acts_as", sa.Text(), nullable=False),
+        sa.Column("created_at", INSTANT, nullable=False),
+        sa.Column("created_by", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+        sa.UniqueConstraint("token_hash", name="keys_by_token"),
     )
     op.create_table(
         "lanes",
@@ -225,6 +298,7 @@ def upgrade() -> None:
         sa.Column("delivered", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("event_id", "dag_id"),
     )
+    op.create_index("pending_by_dag", "pending_events", ["dag_id"], unique=False)
     op.create_table(
         "poll_cursors",
         sa.Column("id", sa.Text(), autoincrement=False, nullable=False),
@@ -235,6 +309,12 @@ def upgrade() -> None:
         "pools",
         sa.Column("name", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("slots", sa.Integer(), nullable=False),
+        sa.Column("description", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
+        "principals",
+        sa.Column("name", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("description", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("name"),
     )
@@ -287,6 +367,7 @@ def upgrade() -> None:
         sa.Column("origin", sa.Text(), nullable=True),
         sa.Column("trigger_id", sa.Text(), nullable=True),
         sa.Column("overlap", sa.Text(), nullable=True),
+        sa.Column("principal", sa.Text(), nullable=True),
         sa.Column("freshness", INSTANT, nullable=True),
         sa.Column("window", sa.Double(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
@@ -306,10 +387,16 @@ def upgrade() -> None:
     op.create_index(
         "runs_unfinished",
         "runs",
-        ["id"],
+        ["dag_id", "id"],
         unique=False,
         postgresql_where=sa.text("ended_at IS NULL"),
         sqlite_where=sa.text("ended_at IS NULL"),
+    )
+    op.create_table(
+        "secrets",
+        sa.Column("name", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(
         "snapshots",
@@ -363,6 +450,9 @@ def upgrade() -> None:
         sa.Column("polled_at", INSTANT, nullable=True),
         sa.Column("problem", sa.Text(), nullable=True),
         sa.Column("own_writes", sa.Integer(), nullable=False),
+        sa.Column("fired_at", INSTANT, nullable=True),
+        sa.Column("gathering_since", INSTANT, nullable=True),
+        sa.Column("due_at", INSTANT, nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
@@ -372,12 +462,14 @@ def upgrade() -> None:
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("spec", sa.Text(), nullable=False),
         sa.Column("declared", sa.Boolean(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=False),
         sa.Column("state_id", sa.Text(), nullable=False),
         sa.Column("created_at", INSTANT, nullable=False),
         sa.Column("since", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("triggers_by_dag", "triggers", ["dag_id"], unique=False)
+    op.create_index("triggers_by_owner", "triggers", ["owner"], unique=False)
     op.create_table(
         "variables",
         sa.Column("key", sa.Text(), autoincrement=False, nullable=False),

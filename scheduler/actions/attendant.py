@@ -31,6 +31,9 @@ class Attendant:
         self._changed = threading.Event()
         self._closed = False
 
+    def note_pass(self, seconds: float) -> None:
+        """Called by the loop after each pass."""
+
     def triggers_changed(self) -> None:
         self._changed.set()
 

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any, Literal
 
 from dag_parser.dynamic.demand import Tide, Wave, Window
-from dag_parser.spec.demand import WEEKDAYS, StandingTrigger, WindowSpec
+from dag_parser.spec.demand import WEEKDAYS, WindowSpec
 from dag_parser.timetables import format_duration
 from dag_parser.timetables.windows import opening
 from scheduler.actions import dags as dag_actions
@@ -68,7 +68,7 @@ def summary(node: Node, now: datetime, hold: Holds) -> dict[str, Any]:
     return {
         "dag_id": node.dag_id,
         "freshness": state.succeeded and state.succeeded.at,
-        "standing": state.standing and _in_words(state.standing),
+        "standing": state.standing and dag_actions.standing_in_words(state.standing),
         "asleep": state.slept is not None,
         "pull": state.pull,
         "targets": state.targets,
@@ -77,10 +77,6 @@ def summary(node: Node, now: datetime, hold: Holds) -> dict[str, Any]:
         "windows": [_window(w, now, declared=w in node.spec.windows) for w in node.windows],
         "blocker": blocked and blocked._asdict(),
     }
-
-
-def _in_words(trigger: StandingTrigger) -> str:
-    return "wave" if trigger.kind == "wave" else f"tide {_length(trigger.limit)}"
 
 
 def _length(seconds: float) -> str:

@@ -28,6 +28,7 @@ from scheduler.errors import Refusal
 from scheduler.rules.moving_dates import keep_first_dates
 from scheduler.rules.requests import Reload
 from scheduler.rules.sources import Changes, definers, settle
+from scheduler.rules.thresholds import fired_by
 from scheduler.store import catalog, deploys, inbox
 from scheduler.store.database import Database
 from scheduler.store.ingest_locks import holding_source, writing_catalog
@@ -166,7 +167,7 @@ def ingest(
 
 def _settle(conn: Connection, source: str, survey: _Survey) -> Changes:
     found, records = survey.scan, survey.records
-    stored = catalog.stored_dags(conn, source, definers(records).keys())
+    stored = catalog.stored_dags(conn, source, definers(records).keys() | fired_by(records))
     return settle(
         source, str(found.folder), records, found.errors, stored, lambda: catalog.wiring(conn)
     )

@@ -47,7 +47,8 @@ def whereabouts(found: Installation) -> Whereabouts:
 
 
 class Listening:
-    def __init__(self, found: Installation, host: str, port: int) -> None:
+    def __init__(self, found: Installation, host: str, port: int, pages: bool) -> None:
+        self._pages = pages
         self._found, self._host, self._port = found, host, port
         self._socket: socket.socket | None = None
         self._process: subprocess.Popen[bytes] | None = None

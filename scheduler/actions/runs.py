@@ -14,6 +14,7 @@ from scheduler.actions import leader, typed
 from scheduler.actions.datasets import event_summary
 from scheduler.actions.installation import Installation, whoami
 from scheduler.errors import Refusal
+from scheduler.rules.access import SYSTEM
 from scheduler.rules.graph import Graph
 from scheduler.rules.progress import Progress
 from scheduler.rules.requests import StartRun
@@ -117,6 +118,7 @@ def details(found: Installation, dag: StoredDag, run_id: int) -> dict[str, Any]:
     local_date = run.logical_date.astimezone(zone_named(progress.graph.head.timezone))
     return summary | {
         "version": run.version_id,
+        "runs_as": run.principal or SYSTEM,
         "partition_key": label(progress.graph.head.partitions, local_date, summary["conf"]),
         "tasks": [
             {name: getattr(task, name) for name in shown_of_task}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dag_parser.spec.dialects import DialectName
 from scheduler.actions.attendant import Attendant
-from scheduler.actions.ingest import Report, ingest
+from scheduler.actions.ingest import Report, deployed, ingest
 from scheduler.actions.installation import Installation
 from scheduler.actions.listening import Listening
 from scheduler.actions.reingest import Reingester
@@ -36,6 +36,7 @@ class Options:
     reingest_every: float
     host: str
     port: int
+    pages: bool
     dialect: DialectName | None = None
 
 
@@ -67,7 +68,10 @@ def serve(found: Installation, options: Options) -> Ending:
                     logs,
                 )
                 if not options.until_idle:
-                    attendant = Attendant(found, Listening(found, options.host, options.port))
+                    attendant = Attendant(
+                        found, Listening(found, options.host, options.port, options.pages)
+                    )
+                    term.engine.on_pass = attendant.note_pass
                     term.engine.on_triggers_changed = attendant.triggers_changed
                     stack.enter_context(attendant.running())
                 ending = term.run(lambda engine: options.until_idle and engine.idle())
@@ -77,6 +81,10 @@ def serve(found: Installation, options: Options) -> Ending:
 
 
 def _first_ingest(found: Installation, options: Options, watching: bool) -> Report | None:
+    # The folder may be older than the deploy, or hold one that was refused.
+    if not options.watch and deployed(found.database, options.folder, options.source):
+        log.info("Scheduling what was last deployed. Only `dagbeat ingest` changes it.")
+        return None
     try:
         # A file that hangs must not hold up a restart. When watching, it is tried again later.
         report = ingest(

@@ -9,7 +9,6 @@ from typing import Any
 from sqlalchemy import Connection
 
 from dag_parser.spec.errors import did_you_mean
-from dag_parser.spec.triggers import CronSpec, OnDagSpec
 from scheduler.actions.installation import Installation
 from scheduler.errors import Refusal
 from scheduler.loop.simulation import Begun, Simulator
@@ -17,6 +16,7 @@ from scheduler.loop.state import State
 from scheduler.rules import gate
 from scheduler.rules import simulation as rules
 from scheduler.rules.schedule import SCHEDULE
+from scheduler.rules.simulation import is_foreseeable
 from scheduler.rules.states import RunType
 from scheduler.store import backfills, dags, simulation, triggers
 from scheduler.store.deferred import deferred_changes
@@ -222,6 +222,6 @@ def _unforeseen(state: State, declared: Sequence[TriggerRow]) -> Iterator[Record
     for row in declared:
         dag, spec = state.dags.get(row.dag_id), row.spec
         is_on = dag and not (dag.stored.retired_at or row.off_reason)
-        if is_on and not isinstance(spec, CronSpec | OnDagSpec):
+        if is_on and not is_foreseeable(spec):
             names = {"dag_id": row.dag_id, "trigger_id": row.id}
             yield names | {"kind": spec.kind, "subject": spec.subject}

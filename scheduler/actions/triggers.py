@@ -35,6 +35,8 @@ KINDS: dict[str, Callable[..., sdk.Trigger]] = {
     "dag": sdk.OnDag,
     "condition": sdk.Condition,
     "git": sdk.GitChange,
+    "change": sdk.Change,
+    "threshold": sdk.Threshold,
 }
 _TESTS = {"shell": "command", "python": "python_callable", "r": "r_expr"}
 _COMING = 3
@@ -98,6 +100,12 @@ def _arguments(spec: AnyTrigger) -> dict[str, Any]:
             arguments |= cron_options.options_of(arguments.pop("clock"))
         case specs.ConditionSpec():
             arguments[_TESTS[arguments.pop("language")]] = arguments.pop("test")
+        case specs.WatchSpec():
+            arguments["predicate"] = spec.predicate and spec.predicate.text
+            if isinstance(spec, specs.ThresholdSpec):
+                arguments["input_mappings"] = {
+                    name: each.text for name, each in spec.input_mappings
+                }
         case specs.OnDagSpec():
             arguments["dag_id"] = arguments.pop("upstream")
         case specs.FileWatchSpec() | specs.GitSpec():
@@ -164,6 +172,7 @@ def _summary(row: TriggerRow, dag: StoredDag, now: datetime) -> dict[str, Any]:
         "enabled": row.off_reason is None,
         "off_reason": row.off_reason,
         "overlap": spec.overlap,
+        "runs_as": spec.runs_as,
         "inputs": json.loads(spec.inputs),
         "next_fire_at": coming[0] if coming else None,
         "next_fire_times": coming,

@@ -17,6 +17,7 @@ from scheduler.cli import (
     datasets,
     demand,
     explain,
+    identity,
     imports,
     output,
     runs,
@@ -24,6 +25,8 @@ from scheduler.cli import (
     simulate,
     stored,
     triggers,
+    web,
+    worker,
 )
 from scheduler.cli.options import Group
 from scheduler.errors import Refusal
@@ -70,8 +73,11 @@ for module in (
     explain,
     simulate,
     stored,
+    identity,
     database,
     imports,
+    web,
+    worker,
 ):
     for command in module.COMMANDS:
         main.add_command(command)

@@ -167,7 +167,7 @@ def _steps(plan: "Plan") -> list[str]:
 @options.slots
 @click.option("--until-idle", is_flag=True, help="Exit once nothing is due, running or retrying.")
 @setting("--watch/--no-watch", "watch", True, type=bool, help="Ingest FOLDER again as it changes.")
-@click.option("--no-web", is_flag=True, expose_value=False, help="Serve no pages (there are none).")
+@setting("--web/--no-web", "web", True, type=bool, help="Serve the pages and the API.")
 @setting("--port", "port", 8787, type=click.IntRange(0, 65535), help="To listen on; 0 picks one.")
 @setting("--host", "host", "127.0.0.1", metavar="ADDRESS", help="The address to listen on.")
 @setting(
@@ -192,6 +192,7 @@ def serve(
     slots: int,
     until_idle: bool,
     watch: bool,
+    web: bool,
     port: int,
     host: str,
     reingest_every: float,
@@ -210,7 +211,17 @@ def serve(
     stamped.converter = time.gmtime
     output.REMARKS.setFormatter(stamped)
     chosen = action.Options(
-        folder, source, slots, until_idle, watch, parse_timeout, reingest_every, host, port, dialect
+        folder,
+        source,
+        slots,
+        until_idle,
+        watch,
+        parse_timeout,
+        reingest_every,
+        host,
+        port,
+        web,
+        dialect,
     )
     with options.installation(to_ingest=folder) as found:
         if log_folder:

@@ -28,7 +28,7 @@ def _named(argument: str) -> Callable[[F], F]:
     )
 
 
-def _from_stdin(what: str) -> str:
+def from_stdin(what: str) -> str:
     """Keeps a secret out of the shell's history and the list of processes."""
     if sys.stdin.isatty():
         answer: str = click.prompt(what, hide_input=True, err=True)
@@ -65,7 +65,7 @@ def set_variable(key: str, value: str, description: str | None, as_json: bool) -
     from scheduler.actions import stored
 
     with options.installation() as found:
-        text = _from_stdin("The value") if value == STDIN else value
+        text = from_stdin("The value") if value == STDIN else value
         stored.set_variables(found, {key: stored.Described(text, description)})
     output.show_done({"key": key}, f"Set the variable {key}.", as_json)
 
@@ -148,6 +148,7 @@ def _field(name: str, metavar: str, text: str) -> Callable[[F], F]:
 @_field("schema", "NAME", "The database, for most types.")
 @_field("login", "NAME", "The user.")
 @_field("password", "TEXT", "- reads it from standard input.")
+@click.option("--password-secret", metavar="NAME", help="Take the password from this secret.")
 @click.option("--password-stdin", is_flag=True, help="The same as --password -.")
 @_field("extra", "JSON", "An object of further settings. - reads it from standard input.")
 @_field("description", "TEXT", "What it is for.")
@@ -168,7 +169,7 @@ def add_connection(conn_id: str, password_stdin: bool, as_json: bool, **given: A
     if not fields.keys() - {"description"}:
         raise click.UsageError("Give --uri, or fields such as --type and --host.")
     with options.installation() as found:
-        fields |= {name: _from_stdin(f"The {name}") for name in piped}
+        fields |= {name: from_stdin(f"The {name}") for name in piped}
         if "uri" in fields:
             fields = structs.asdict(from_text(fields.pop("uri"), "--uri")) | fields
         stored.set_connections(found, {conn_id: from_fields(fields, f"The connection {conn_id!r}")})

@@ -34,11 +34,22 @@ def _inputs(ctx: click.Context, option: click.Parameter, pairs: tuple[str, ...])
     return inputs or None
 
 
+def _mappings(ctx: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> object:
+    if not all("=" in pair for pair in pairs):
+        raise Refusal("--map takes NAME=EXPRESSION, such as rows=artifact.row_count.")
+    return {name.strip(): text for name, text in (pair.split("=", 1) for pair in pairs)} or None
+
+
 _POLL = _option("--poll-interval", "poll_interval", "Time between looks.", type=Seconds())
+_DEBOUNCE = _option("--debounce", "debounce", "How long it must be quiet.", metavar="DURATION")
+_DATASETS = _option("--dataset", "datasets", "Default: the DAG's inlets.", multiple=True)
+_PREDICATE = _option("--predicate", "predicate", "Such as 'artifact.row_count = 0'.")
 
 COMMON = [
     _option("--overlap", "overlap", "If the DAG is running.", type=_choice(*get_args(Overlap))),
     _option("--max-waiting", "max_waiting", "The most runs that may wait.", type=int, metavar="N"),
+    _option("--runs-as", "runs_as", "The principal that its runs act as.", metavar="NAME"),
+    _option("--acknowledged/--unacknowledged", "acknowledged", "It may deliver unattended."),
     _option("--label", "label", "A name for people."),
     _option(
         "--input",
@@ -84,7 +95,7 @@ BY_KIND: dict[str, list[click.Option]] = {
             type=_choice(*get_args(FileChange)),
             multiple=True,
         ),
-        _option("--debounce", "debounce", "How long files must be quiet.", type=Seconds()),
+        _DEBOUNCE,
         _option("--max-wait", "max_wait", "The longest wait for quiet.", type=Seconds()),
         _option("--include-content/--no-include-content", "include_content", "Pass files' text."),
         _POLL,
@@ -107,6 +118,24 @@ BY_KIND: dict[str, list[click.Option]] = {
         _option("--timeout", "timeout", "Time for one poll.", type=Seconds()),
         _option("--every-true/--on-change", "every_true", "Fire on each poll that is true."),
     ],
+    "change": [
+        _DATASETS,
+        _PREDICATE,
+        _DEBOUNCE,
+    ],
+    "threshold": [
+        _DATASETS,
+        _PREDICATE,
+        _option("--cooldown", "cooldown", "The least time between firings.", metavar="DURATION"),
+        _option(
+            "--map",
+            "input_mappings",
+            "An input taken from the event.",
+            multiple=True,
+            callback=_mappings,
+            metavar="NAME=EXPRESSION",
+        ),
+    ],
     "git": [
         _option("--repo", "repo", "Default: the DAG file's.", callback=_absolute, metavar="PATH"),
         _option("--branch", "branch", "Default: main."),
@@ -114,7 +143,7 @@ BY_KIND: dict[str, list[click.Option]] = {
     ],
 }
 
-REQUIRED = {"file": "path", "dag": "dag_id"}
+REQUIRED = {"file": "path", "dag": "dag_id", "threshold": "predicate"}
 
 
 def given(values: dict[str, Any]) -> dict[str, Any]:

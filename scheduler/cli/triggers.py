@@ -15,6 +15,8 @@ _ABOUT = {
     "webhook": "Fire on an HTTP call.",
     "dag": "Fire when another DAG's run ends.",
     "condition": "Fire when a polled test becomes true.",
+    "change": "Fire on the events of datasets.",
+    "threshold": "Fire a writeback when a predicate holds over an event's statistics.",
     "git": "Fire when a branch of a local repository moves.",
 }
 trigger_id = click.argument("trigger_id", metavar="ID")
@@ -176,6 +178,34 @@ def history(name: str | None, problems: bool, limit: int | None, as_json: bool) 
             output.show_json(rows)
         else:
             show_history(rows, dags.zones(found, rows), problems, limit)
+
+
+@triggers.command("dry-run")
+@trigger_id
+@options.as_json
+def dry_run(trigger_id: str, as_json: bool) -> None:
+    """Whether the trigger would fire now, and what mends it if not. Writes nothing."""
+    from scheduler.actions import triggers as action
+    from scheduler.actions.dry_run import dry_run
+
+    with options.installation() as found:
+        report = dry_run(found, action.require(found, trigger_id))
+    if as_json:
+        output.show_json(report)
+        return
+    plain = ("evaluated", "matched", "would_fire", "reason", "conf", "runs_as")
+    output.show_fields(
+        {name: report[name] for name in plain}
+        | {
+            "arm": report["arm"] and report["arm"]["state"],
+            "cooling until": output.when(report["cooldown"]["until"]),
+            "required_grants": [need["grant"] for need in report["required_grants"]],
+            "missing_grants": [need["grant"] for need in report["missing_grants"]],
+            "undetermined": report["undetermined"],
+        }
+    )
+    if report["remedies"]:
+        click.echo("\n  ".join(["\nTo mend it:", *report["remedies"]]))
 
 
 @triggers.command()

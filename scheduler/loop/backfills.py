@@ -6,6 +6,7 @@ from dataclasses import replace
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Backfill, Dag, Lane
 from scheduler.rules import backfills as rules
+from scheduler.rules.access import identity_of
 from scheduler.rules.backfills import Existing, Plan, Series, Step
 from scheduler.rules.gate import Firing, tick_run_id
 from scheduler.rules.schedule import Tick
@@ -140,6 +141,7 @@ def _start(
                 tick=tick.at,
                 event_ids=event_ids,
                 backfill_id=backfill_id,
+                principal=lane.backfill.row.plan.person,
                 pin=(plan.version_id, plan.snapshot),
             )
         )
@@ -165,6 +167,7 @@ def _reprocess(p: Pass, lane: Lane, event_ids: dict[int, tuple[int, ...]]) -> li
         run.state, run.backfill_id = RunState.QUEUED, lane.backfill.row.id
         run.version_id, run.snapshot = lane.plan.version_id, lane.plan.snapshot
         run.started_at = run.ended_at = run.error = None
+        run.principal = identity_of(p.dag_of(run).stored.head, None, lane.backfill.row.plan.person)
         p.save_run(run)
         p.consume(run, event_ids[run.id])
         lane.active.add(run.id)

@@ -6,21 +6,24 @@ import os
 import msgspec
 from msgspec import structs
 
-from dag_parser.spec.attempt import Assignment, Callback, Result
+from dag_parser.spec.attempt import Assignment, Callback, Result, RunInfo
 from dag_parser.spec.task import Moment
+from scheduler.execution.executor import Code
 from scheduler.loop.candidacy import HOST
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot
-from scheduler.loop.state import Job, Run, Work
+from scheduler.loop.state import Dag, Job, Run, Work
 from scheduler.rules.retries import MAX_INTERRUPTIONS
-from scheduler.rules.states import TASK_FAILED, RunState, TaskState
+from scheduler.rules.states import TASK_FAILED, Outcome, RunState, TaskState
 from scheduler.store import schema
 from scheduler.store.changes import as_row
 from scheduler.store.jobs import JobRow
+from scheduler.store.runs import RunRow
 
 log = logging.getLogger("dagbeat")
 
 TIMEOUT_SECONDS = 300
+DEADLINES = "deadlines"  # in place of a run's id
 
 _MOMENTS: dict[str, Moment] = {
     TaskState.SUCCESS: "success",
@@ -58,11 +61,22 @@ def after_sla_miss(p: Pass, run: Run, work: Work | None, message: str) -> None:
         _owe(p, run, about, Callback("sla_miss", True, message))
 
 
+def after_deadline(p: Pass, dag: Dag, name: str, message: str) -> None:
+    pin = p.state.current_pin(dag)
+    about = Assignment(RunInfo(dag.dag_id, DEADLINES, "", p.now, p.now, p.now, p.now), "")
+    callback = Callback("sla_miss", True, message, deadline=name)
+    _store(p, None, p.library.pinned(p.conn, [pin])[pin].code, about, callback)
+
+
 def _owe(p: Pass, run: Run, about: Assignment, callback: Callback) -> None:
+    _store(p, run.row, run.code, about, callback)
+
+
+def _store(p: Pass, run: RunRow | None, code: Code, about: Assignment, callback: Callback) -> None:
     assignment = msgspec.json.encode(structs.replace(about, callback=callback)).decode()
-    row = JobRow(os.urandom(12).hex(), run.row.id, assignment, p.now)
+    row = JobRow(os.urandom(12).hex(), run.id if run else 0, assignment, p.now)
     p.changes.put(schema.jobs, as_row(row))
-    p.enqueue(Job(row, run.row, run.code))
+    p.enqueue(Job(row, run, code))
 
 
 def begin(p: Pass, slot: Slot, job: Job) -> None:
@@ -87,5 +101,9 @@ def conclude(p: Pass, job: Job, result: Result) -> None:
         return
     p.changes.delete(schema.jobs, id=job.row.id)
     if result.state != "success":
-        log.warning("%s %s: a callback failed: %s", job.run.dag_id, job.run.run_id, result.error)
-        p.sign(job.run.id, None, "callback failed", note=result.error)
+        dag_id, run_id = job.code.dag_id, job.run.run_id if job.run else DEADLINES
+        log.warning("%s %s: a callback failed: %s", dag_id, run_id, result.error)
+        if job.run:
+            p.sign(job.run.id, None, "callback failed", note=result.error)
+        else:
+            p.note(dag_id, "deadline", Outcome.LATE, f"telling of it failed: {result.error}")

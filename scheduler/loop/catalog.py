@@ -2,7 +2,8 @@
 
 from collections.abc import Collection
 
-from scheduler.loop import clocks, datasets, demand, triggers
+from dag_parser.spec.triggers import fired_dag
+from scheduler.loop import clocks, datasets, demand, triggers, vigils
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag, Work
 from scheduler.rules.capacity import pool_resource
@@ -13,6 +14,9 @@ def reload(p: Pass, dag_ids: Collection[str] | None) -> None:
     """Read these DAGs again; with None, all of them."""
     p.flush()
     loaded = dags.load(p.conn, dag_ids)
+    heads = [stored.head for stored in loaded.values()]
+    heads += [p.state.dags[name].stored.head for name in loaded if name in p.state.dags]
+    fired = {fired_dag(spec, head.dag_id) for head in heads for spec in head.triggers}
     for dag_id, stored in loaded.items():
         dag = p.state.dags.get(dag_id)
         if dag is None:
@@ -26,8 +30,10 @@ def reload(p: Pass, dag_ids: Collection[str] | None) -> None:
     clocks.load_pruned(p, (p.state.dags[dag_id] for dag_id in loaded))
     # After the DAGs, so that every source that they name is known.
     p.state.snapshots = dags.current_snapshots(p.conn)
-    triggers.reload(p, dag_ids)
+    triggers.reload(p, None if dag_ids is None else {*dag_ids, *fired})
     demand.define(p, loaded)
+    for dag_id in loaded:
+        vigils.begin(p, p.state.dags[dag_id])
 
 
 def reload_pools(p: Pass) -> None:

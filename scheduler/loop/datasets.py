@@ -63,6 +63,8 @@ def deliver(p: Pass, entries: list[dict[str, Any]]) -> list[Event]:
     stored = events.record(p.conn, entries)
     for event in stored:
         p.state.demand.note_event(event.uri)
+        if p.state.watches.get(event.uri):
+            p.unheard_events.append(event.id)
         for dag in p.state.consumers.get(event.uri, ()):
             assert dag.mailbox
             dag.mailbox.add(event)

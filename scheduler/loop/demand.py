@@ -68,6 +68,12 @@ def run_ended(p: Pass, run: RunRow) -> None:
         p.state.demand.failed(node, _freshness(run), run.run_id, p.now)
 
 
+def refused(p: Pass, dag: Dag) -> None:
+    """It counts as a failure, so what is below is blocked, and a Wave backs off."""
+    node = p.state.demand.nodes[dag.dag_id]
+    p.state.demand.failed(node, node.state.started, "(refused)", p.now)
+
+
 def _freshness(run: RunRow) -> Freshness | None:
     return Freshness(run.freshness, run.window or 0) if run.freshness else None
 

@@ -1,7 +1,7 @@
 """Giving slots to what is queued, and taking them back."""
 
 from dag_parser.spec.attempt import Result
-from scheduler.loop import attempts, callbacks, polls, waits
+from scheduler.loop import access, attempts, callbacks, polls, waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot
 from scheduler.loop.state import Host, Job, Look, Work
@@ -26,6 +26,10 @@ def dispatch(p: Pass) -> None:
     for slot in p.slots:
         if slot.process and slot.duty and not slot.assignment:
             match slot.duty:
+                case Work() if problem := access.bar_to(p, slot.duty):
+                    attempts.refuse(p, slot.duty, problem)
+                    p.vacate(slot)
+                    continue
                 case Work():
                     attempts.begin(p, slot, slot.duty)
                 case Job():

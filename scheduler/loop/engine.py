@@ -1,6 +1,7 @@
 """The leader's passes: every duty in order, and then one commit."""
 
 import logging
+import time
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from functools import partial
@@ -22,6 +23,7 @@ from scheduler.loop import (
     requests,
     starts,
     timers,
+    vigils,
 )
 from scheduler.loop.library import Library
 from scheduler.loop.passes import Culprit, Pass, Poisoned
@@ -82,6 +84,7 @@ class Engine:
         self.state: State | None = None
         self.draining = False
         self.on_triggers_changed: Callable[[], None] = lambda: None
+        self.on_pass: Callable[[float], None] = lambda seconds: None
         self.asked_to_hand_over = False
         # Told of changes to variables and connections, once they are committed.
         self.on_values_changed: Callable[[Collection[Name]], None] | None = None
@@ -109,7 +112,7 @@ class Engine:
         if state is None or self.slots or self.seconds_to_next_pass() == 0:
             return False
         triggers = (trigger for dag in state.dags.values() for trigger in dag.triggers.values())
-        if any(trigger.stirred_at for trigger in triggers):  # changes wait out their debounce
+        if any(t.stirred_at or (t.wake_at and t.row.state.due_at) for t in triggers):  # debouncing
             return False
         unfinished = TaskState.RETRYING, TaskState.WAITING
         runs = (run for run in state.runs.values() if state.covers(run.row))
@@ -117,7 +120,9 @@ class Engine:
 
     def run_pass(self, conn: Connection) -> None:
         """If this raises, memory is dropped, and the next pass rebuilds it and tries again."""
+        began = time.perf_counter()
         _without_poison(partial(self._try_pass, conn))
+        self.on_pass(time.perf_counter() - began)
 
     def _try_pass(self, conn: Connection, poisoned: Mapping[Culprit, str]) -> None:
         state, self.state = self.state, None
@@ -159,6 +164,8 @@ class Engine:
             followers.follow(p)
             dispatch.dispatch(p)
         demand.save(p)
+        if p.missed_deadlines:
+            vigils.tell(p)
         p.flush()
         return answers
 

@@ -7,21 +7,23 @@ import json
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from datetime import datetime
+from typing import Any, NamedTuple
 
-from dag_parser.spec.errors import DefinitionError
-from dag_parser.spec.params import check_conf
 from dag_parser.spec.triggers import Overlap
 from scheduler.loop import edits, starts
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag, Trigger
-from scheduler.rules import overlap
+from scheduler.rules import admission, overlap
+from scheduler.rules.access import identity_of
+from scheduler.rules.admission import Circumstances
 from scheduler.rules.gate import Firing, numbered_run_id, tick_run_id
-from scheduler.rules.overlap import Move, Verdict
+from scheduler.rules.overlap import Move
+from scheduler.rules.predicates import Match
 from scheduler.rules.requests import Cancel
 from scheduler.rules.schedule import Dates, Tick, manual_dates
 from scheduler.rules.states import Outcome, RunType
-from scheduler.store import schema, triggers
+from scheduler.store import access, schema, triggers
 from scheduler.store.runs import RunRow
 
 
@@ -36,47 +38,58 @@ def waiting(p: Pass, trigger: Trigger) -> int:
     return len(p.state.dags[trigger.row.dag_id].lines.get(trigger.row.id, ()))
 
 
-def judge(p: Pass, trigger: Trigger, policy: Overlap | None = None) -> Fired | Move:
+def judge(
+    p: Pass,
+    trigger: Trigger,
+    now: datetime | None,
+    match: Match | None = None,
+    policy: Overlap | None = None,
+) -> Fired | Move:
     """What a firing would come to, if it would get no run. Changes nothing."""
     dag, spec = p.state.dags[trigger.row.dag_id], trigger.row.spec
-    if problem := misfit(p, dag, trigger):
-        return Fired(Outcome.REFUSED, reason=problem)
-    own = waiting(p, trigger)
-    standing = p.standing(dag)
-    match overlap.verdict(policy or spec.overlap, standing, dag.queued, own, spec.max_waiting):
-        case Verdict(Move.SKIP, reason):
-            return Fired(Outcome.SKIPPED, reason=reason)
-        case Verdict(Move.FULL, reason):
-            return Fired(Outcome.REFUSED, reason=reason, full=True)
-        case Verdict(move):
-            return move
+    head = dag.stored.head
+    review = access.review(p.conn, head, identity_of(head, spec.runs_as), trigger.watched)
+    problem = misfit(p, dag, trigger, match.inputs if match else None)
+    queues = p.standing(dag), dag.queued, waiting(p, trigger)
+    move, reason = admission.admit(
+        spec, Circumstances(head, *queues, problem, review, now), match, policy
+    )
+    if move.runs:
+        return move
+    outcome = Outcome.SKIPPED if move == Move.SKIP else Outcome.REFUSED
+    return Fired(outcome, reason=reason, full=move == Move.FULL)
 
 
-def misfit(p: Pass, dag: Dag, trigger: Trigger) -> str | None:
-    """Why the DAG could not run on the trigger's inputs."""
-    if trigger.fits_version != dag.stored.version_id:
-        pin = p.state.current_pin(dag)
-        try:
-            params = p.library.pinned(p.conn, [pin])[pin].graph.params
-            check_conf(params, json.loads(trigger.row.spec.inputs))
-        except DefinitionError as error:
-            return str(error)
+def misfit(p: Pass, dag: Dag, trigger: Trigger, mapped: dict[str, Any] | None = None) -> str | None:
+    if mapped or trigger.fits_version != dag.stored.version_id:
+        pin, spec = p.state.current_pin(dag), trigger.row.spec
+        params = p.library.pinned(p.conn, [pin])[pin].graph.params
+        conf = json.loads(spec.inputs) | (mapped or {})
+        if problem := admission.misfit(spec, dag.stored.head, params, conf):
+            return problem
         trigger.fits_version = dag.stored.version_id
     return None
 
 
 def fire(
-    p: Pass, trigger: Trigger, reason: str, events: Sequence[str], dates: Dates | None = None
+    p: Pass,
+    trigger: Trigger,
+    reason: str,
+    events: Sequence[str],
+    dates: Dates | None = None,
+    match: Match | None = None,
 ) -> Fired:
     """`events` are JSON objects."""
     row, dag = trigger.row, p.state.dags[trigger.row.dag_id]
-    outside = overlap.outside_dates(dag.stored.head, p.now)
-    move = Fired(Outcome.SKIPPED, reason=outside) if outside else judge(p, trigger)
+    move = judge(p, trigger, p.now, match)
     if isinstance(move, Fired):
         p.note(row.dag_id, row.id, move.outcome, f"{reason}; {move.reason}")
         return move
     dates = dates or manual_dates(dag.stored.schedule, p.now)
-    firing = Firing(row.dag_id, row.id, RunType.TRIGGERED, "", dates, reason=reason)
+    conf = row.spec.inputs
+    if match and match.inputs:
+        conf = json.dumps(json.loads(conf) | match.inputs)
+    firing = Firing(row.dag_id, row.id, RunType.TRIGGERED, "", dates, conf=conf, reason=reason)
     stamp = json.dumps({"trigger_id": row.id, "received_at": p.now.isoformat()})[1:]
     return _carry_out(p, trigger, move, firing, [f"{event[:-1]}, {stamp}" for event in events])
 
@@ -84,18 +97,18 @@ def fire(
 def fire_tick(p: Pass, trigger: Trigger, tick: Tick, *, catching_up: bool) -> Fired:
     """The caller records a tick that gets no run, since it may be one of a long stretch."""
     row, policy = trigger.row, "wait" if catching_up else trigger.row.spec.overlap
-    move = judge(p, trigger, policy)
+    move = judge(p, trigger, None, policy=policy)
     if isinstance(move, Fired):
         return move
-    run_id = tick_run_id(row.id, tick.at)
+    run_id, reason = tick_run_id(row.id, tick.at), "catchup" if catching_up else None
     firing = Firing(row.dag_id, row.id, RunType.SCHEDULED, run_id, tick.dates, row.id, tick.at)
-    firing = replace(firing, reason="catchup" if catching_up else None, overlap=policy)
+    firing = replace(firing, conf=row.spec.inputs, reason=reason, overlap=policy)
     return _carry_out(p, trigger, move, firing, [])
 
 
 def _carry_out(p: Pass, trigger: Trigger, move: Move, firing: Firing, events: list[str]) -> Fired:
     row, dag = trigger.row, p.state.dags[trigger.row.dag_id]
-    firing = replace(firing, conf=row.spec.inputs, overlap=firing.overlap or row.spec.overlap)
+    firing = replace(firing, principal=row.spec.runs_as, overlap=firing.overlap or row.spec.overlap)
     if move == Move.REPLACE:
         for run in list(dag.running):
             edits.cancel(p, Cancel(row.dag_id, run, f"trigger {row.id}"))

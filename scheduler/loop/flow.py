@@ -1,12 +1,10 @@
 """Moving runs forward: releasing the tasks that may run, and ending the runs that are done."""
 
 from dag_parser.spec.attempt import Emission
-from scheduler.loop import callbacks, datasets, lifecycle
+from scheduler.loop import callbacks, datasets, lifecycle, past
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Run, Work
-from scheduler.rules.progress import Task
-from scheduler.rules.states import TASK_PASSED, TaskState
-from scheduler.store import runs
+from scheduler.rules.states import TaskState
 
 
 def advance_runs(p: Pass) -> None:
@@ -64,20 +62,8 @@ def _queued(p: Pass, work: Work) -> None:
 def _release_from_past(p: Pass, run: Run) -> bool:
     """Queue the tasks whose namesakes in the previous run have passed. Says whether any were."""
     p.flush()
-    graph, freed = run.progress.graph, list(run.progress.awaiting_past)
-    if previous := runs.previous(p.conn, run.row):
-        passed: dict[str, bool] = {}
-        for task in runs.load_tasks(p.conn, [previous.id])[previous.id]:
-            if not task.dormant:
-                passed[task.task_id] = passed.get(task.task_id, True) and task.state in TASK_PASSED
-
-        def is_free(task: Task) -> bool:
-            name = task.task_id
-            also = graph.downstream[name] if graph.tasks[name].wait_for_downstream else ()
-            # A task that a finished run has no row for was not in the DAG then.
-            return all(passed.get(each, previous.ended_at is not None) for each in (name, *also))
-
-        freed = list(filter(is_free, freed))
+    held = past.held_back(p.conn, run.row, run.progress)
+    freed = [task for task in run.progress.awaiting_past if task not in held]
     for task in freed:
         run.progress.move(task, TaskState.QUEUED, p.now)
         _queued(p, Work(run, task))

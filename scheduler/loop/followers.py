@@ -4,7 +4,7 @@ import json
 
 from dag_parser.spec.limits import MAX_PAYLOAD_BYTES
 from dag_parser.spec.triggers import OnDagSpec
-from scheduler.loop import firings
+from scheduler.loop import firings, watches
 from scheduler.loop.passes import Pass
 from scheduler.rules.progress import UNMAPPED
 from scheduler.rules.states import RunState
@@ -19,7 +19,9 @@ _HEARD = {
 
 
 def follow(p: Pass) -> None:
-    while p.unfollowed_runs:
+    """Fire the triggers that hear of this pass's events and ended runs."""
+    while p.unfollowed_runs or p.unheard_events:
+        watches.hear(p)
         ended, p.unfollowed_runs = p.unfollowed_runs, []
         for run in ended:
             for trigger in p.state.followers[run.dag_id].values():

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from scheduler.loop import backfills, callbacks, clocks, datasets, demand, waits
+from scheduler.loop import backfills, callbacks, clocks, datasets, demand, vigils, waits
 from scheduler.loop.library import Pin
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Alarm, Run, Work
@@ -91,6 +91,7 @@ def end(p: Pass, run: Run, state: RunState, error: str | None = None) -> None:
     _put_down(p, run, None)
     if state == RunState.SUCCESS:
         datasets.settle(p, dag, run)
+        vigils.begin(p, dag)
     backfills.run_ended(p, dag, row)
     wake_successor(p, row)
     waits.run_ended(p, row)

@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
+from dag_parser.spec.deadlines import DeadlineSpec
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.stored import Name
 from scheduler.errors import Refusal
@@ -56,6 +57,8 @@ class Pass:
     ended_runs: list[RunRow] = field(default_factory=list)
     changed_values: set[Name] = field(default_factory=set)
     unfollowed_runs: list[RunRow] = field(default_factory=list)  # ended, and `OnDag` is to hear
+    unheard_events: list[int] = field(default_factory=list)  # that a trigger watches
+    missed_deadlines: list[tuple[Dag, DeadlineSpec, datetime]] = field(default_factory=list)
     triggers_changed: bool = False
     asked_to_hand_over: set[str] = field(default_factory=set)
 
@@ -93,7 +96,8 @@ class Pass:
 
     def enqueue(self, *duties: Work | Job) -> None:
         for duty in duties:
-            if self.state.covers(duty.run.row if isinstance(duty, Work) else duty.run):
+            run = duty.run.row if isinstance(duty, Work) else duty.run
+            if self.state.covers(run) if run else self.state.scope is None:
                 self.state.queue.put(duty.code.dag_id, duty.rank, duty)
 
     def vacate(self, slot: Slot) -> None:

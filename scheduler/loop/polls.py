@@ -113,6 +113,9 @@ def conclude(p: Pass, trigger: Trigger, result: Result) -> None:
 def _follow(p: Pass, trigger: Trigger, finding: Finding) -> datetime | None:
     """Fire, and move the cursor. Returns when to look again, if that is sooner than usual."""
     row, count = trigger.row, len(finding.events)
+    if count and (problem := firings.misfit(p, p.state.dags[row.dag_id], trigger)):
+        row.state.problem = problem
+        return None  # the cursor stands, so these changes fire once the DAG can run again
     if finding.ages and (later := _mind_own_writes(p, trigger, finding)):
         return later
     if finding.cursor is not None:
@@ -134,10 +137,12 @@ def _mind_own_writes(p: Pass, trigger: Trigger, finding: Finding) -> datetime | 
     spans = [(run.started_at, run.ended_at or p.now) for run in recent if run.started_at]
     if not own_writes.all_during((p.now - timedelta(seconds=a) for a in finding.ages), spans):
         state.own_writes = 0
-    elif state.own_writes < own_writes.STREAK:
+    elif state.own_writes < own_writes.STREAK - 1:
         state.own_writes += not firings.waiting(p, trigger)  # a fold starts no further run
     elif (ends := own_writes.trial_ends(spans)) > p.now or dag.queued:
         return max(ends, p.now + timedelta(seconds=1))
+    elif state.own_writes < own_writes.STREAK:
+        state.own_writes += 1  # another writer may just have finished. One more run will tell
     else:
         state.off_reason, state.was_active, p.triggers_changed = own_writes.REASON, False, True
         log.warning("%s: trigger %s is turned off: %s", row.dag_id, row.id, own_writes.REASON)

@@ -7,7 +7,7 @@ from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.questions import RunView, TaskView, TriggerOrders, XComValue
 from scheduler.errors import Refusal
 from scheduler.execution.executor import Asked, Code, Refused
-from scheduler.loop import children, lifecycle, waits
+from scheduler.loop import access, children, lifecycle, waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Host, Work
 from scheduler.store import connections, dags, events, runs, triggers, variables
@@ -58,6 +58,10 @@ def _answer(p: Pass, asked: Asked) -> object:
             if changed:
                 p.changed_values.add(question.name)
             return before
+        case questions.GetSecret():
+            return access.secret(p, duty, question.key)
+        case questions.BeginDelivery() | questions.RecordDelivery():
+            return access.delivery(p, duty, question)
         case questions.GetConnection():
             return connections.get(p.conn, p.sealer, question.conn_id)
         case _:

@@ -1,6 +1,8 @@
 """Building the leader's memory from the database: on taking the lead, and after a failed pass."""
 
-from dag_parser.spec.attempt import Result
+import msgspec
+
+from dag_parser.spec.attempt import Assignment, Result
 from scheduler.execution.executor import Process
 from scheduler.execution.processes import kill_group
 from scheduler.loop import attempts, backfills, callbacks, catalog, datasets, lifecycle
@@ -69,10 +71,11 @@ def _match_attempts(p: Pass) -> None:
 
 def _match_jobs(p: Pass, rows: list[JobRow]) -> None:
     their_runs = {run.id: run for run in runs.load(p.conn, {row.run for row in rows})}
-    pinned = p.library.pinned(p.conn, {lifecycle.pin_of(p, run) for run in their_runs.values()})
     for row in rows:
-        run = their_runs[row.run]
-        job = Job(row, run, pinned[lifecycle.pin_of(p, run)].code)
+        run = their_runs.get(row.run)
+        dag = p.state.dags[msgspec.json.decode(row.assignment, type=Assignment).run.dag_id]
+        pin = lifecycle.pin_of(p, run) if run else p.state.current_pin(dag)
+        job = Job(row, run, p.library.pinned(p.conn, [pin])[pin].code)
         process = Process(row.pid, row.born) if row.pid and row.born is not None else None
         if (own := p.slots.of(job.key)) and process and own.process == process:
             own.duty = job

@@ -1,10 +1,12 @@
 """Reading the inbox. A refused request has changed nothing."""
 
+from dataclasses import replace
 from typing import assert_never
 
 from dag_parser.spec.attempt import Emission
 from scheduler.errors import Refusal
 from scheduler.loop import (
+    access,
     backfills,
     catalog,
     clocks,
@@ -19,10 +21,11 @@ from scheduler.loop import (
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag
 from scheduler.rules import requests
+from scheduler.rules.access import ADMINISTRATOR, identity_of
 from scheduler.rules.gate import Firing, numbered_run_id
 from scheduler.rules.requests import Answer
 from scheduler.rules.schedule import Dates, manual_dates
-from scheduler.rules.states import RunState, RunType
+from scheduler.rules.states import Outcome, RunState, RunType
 from scheduler.store import events, inbox
 from scheduler.store.inbox import Letter
 
@@ -68,7 +71,10 @@ def _grant(p: Pass, letter: Letter) -> object:
             return _emit(p, letter, request)
         case requests.StartBackfill():
             for lane in request.plan.lanes:
-                _dag(p, lane.dag_id)
+                head = _dag(p, lane.dag_id).stored.head
+                if problem := access.refusal(p, head, identity_of(head, None, request.plan.person)):
+                    p.note(lane.dag_id, "backfill", Outcome.REFUSED, problem)
+                    raise Refusal(f"DAG {lane.dag_id!r} is refused: {problem}")
             backfill, resumed = backfills.begin(p, request.plan)
             return backfill.row.id, resumed
         case requests.CancelBackfill():
@@ -103,6 +109,7 @@ def _start_run(p: Pass, letter: Letter, request: requests.StartRun) -> int:
     firing = Firing(
         dag.dag_id, "manual", RunType.MANUAL, run_id, dates, conf=request.conf, reason=reason
     )
+    firing = replace(firing, principal=request.identity or f"{ADMINISTRATOR}{request.by}")
     return starts.request_run(p, firing).id
 
 

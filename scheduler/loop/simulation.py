@@ -12,7 +12,7 @@ from typing import cast
 from sqlalchemy import Connection
 
 from dag_parser.spec.attempt import Emission
-from dag_parser.spec.triggers import PolledSpec
+from dag_parser.spec.triggers import WebhookSpec
 from dag_parser.timetables import Timetable
 from scheduler.clock import Clock
 from scheduler.execution.executor import Executor
@@ -21,6 +21,7 @@ from scheduler.loop.candidacy import candidate
 from scheduler.loop.engine import Engine
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import State, Work
+from scheduler.rules.simulation import is_foreseeable
 from scheduler.rules.states import RunState, TaskState
 from scheduler.store import triggers
 from scheduler.store.changes import Changes
@@ -88,8 +89,8 @@ class Simulator(Engine):
     def take_over(self) -> State:
         """Recover as a new leader does, and answer the requests that wait."""
         with self._leadership.database.write() as conn:
-            polled = (row.id for row in triggers.load(conn) if isinstance(row.spec, PolledSpec))
-            triggers.remove(conn, list(polled))
+            rows = (row for row in triggers.load(conn) if not isinstance(row.spec, WebhookSpec))
+            triggers.remove(conn, [row.id for row in rows if not is_foreseeable(row.spec)])
             running = (row for row in unfinished(conn) if row.state == RunState.RUNNING)
             self._under_way = {row.id: row.started_at for row in running}
         with self._leadership.database.read() as conn:

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from itertools import islice
 
-from scheduler.loop import backfills, clocks, datasets, demand, lifecycle
+from scheduler.errors import Refusal
+from scheduler.loop import access, backfills, clocks, datasets, demand, lifecycle
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag, Lane
 from scheduler.rules import gate
+from scheduler.rules.access import identity_of
 from scheduler.rules.gate import Firing
 from scheduler.rules.states import Outcome, RunState, RunType
 from scheduler.store import runs
@@ -83,6 +85,8 @@ def start_runs(p: Pass) -> None:
 
 def request_run(p: Pass, firing: Firing) -> RunRow:
     """Queue a run that a person or a task asked for."""
+    if problem := _refused(p, firing):
+        raise Refusal(f"DAG {firing.dag_id!r} is refused: {problem}")
     return line_up(p, firing)[0]
 
 
@@ -103,7 +107,30 @@ def line_up(p: Pass, firing: Firing) -> tuple[RunRow, Outcome]:
     return run, outcome
 
 
+def _refused(p: Pass, firing: Firing) -> str | None:
+    """Why the run may not act, which is then on record."""
+    dag = p.state.dags[firing.dag_id]
+    if not (problem := access.refusal(p, dag.stored.head, _identity(p, firing))):
+        return None
+    ticks = firing.tick, firing.tick
+    p.note(dag.dag_id, firing.trigger_id, Outcome.REFUSED, problem, ticks=ticks)
+    p.revisit(dag)
+    if lane := backfills.lane_of(p, dag.dag_id, firing.backfill_id):
+        lane.row.blocked += 1
+    if firing.run_type == RunType.DEMAND:
+        demand.refused(p, dag)
+    return problem
+
+
+def _identity(p: Pass, firing: Firing) -> str | None:
+    head = p.state.dags[firing.dag_id].stored.head
+    if firing.overlap:
+        return identity_of(head, firing.principal)
+    return identity_of(head, None, firing.principal)
+
+
 def _create(p: Pass, firings: Sequence[Firing]) -> None:
+    firings = [firing for firing in firings if not _refused(p, firing)]
     rows = [_row(p, firing) for firing in firings]
     for run in rows:
         lifecycle.stamp_start(p, run)
@@ -141,7 +168,7 @@ def _row(p: Pass, firing: Firing) -> RunRow:
         p.now,
     )
     run.version_id, run.snapshot = firing.pin or (None, None)
-    run.origin = firing.origin
+    run.origin, run.principal = firing.origin, _identity(p, firing)
     if firing.overlap:
         run.trigger_id, run.overlap = firing.trigger_id, firing.overlap
     return run

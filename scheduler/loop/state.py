@@ -119,13 +119,13 @@ class Job:
     """A callback to make."""
 
     row: JobRow
-    run: RunRow
+    run: RunRow | None  # a missed deadline may have none
     code: Code
     rank: ClassVar[Rank] = (-math.inf,)  # news of a failure should not wait behind a backlog
 
     @property
     def key(self) -> Key:
-        return Key("job", self.run.id, self.row.id)
+        return Key("job", self.row.run, self.row.id)
 
 
 @dataclass(slots=True, eq=False)
@@ -147,7 +147,8 @@ class Trigger:
     schedule: Schedule | None = None  # of a cron
     wake_at: datetime | None = None
     stirred_at: datetime | None = None  # since when a watched folder has been restless
-    fits_version: int | None = None  # the last one whose params its inputs were seen to meet
+    fits_version: int | None = None  # the last one of its DAG that it was seen to fit
+    watched: Sequence[str] = ()  # datasets
 
     @property
     def key(self) -> Key:
@@ -175,6 +176,13 @@ class Alarm(NamedTuple):
     deadline: Deadline
 
 
+class Vigil(NamedTuple):
+    """A look at a DAG's deadlines."""
+
+    dag_id: str
+    at: datetime
+
+
 @dataclass(slots=True, eq=False)
 class Backfill:
     row: BackfillRow
@@ -199,6 +207,7 @@ class Dag:
     paused_at: datetime | None
     mailbox: Mailbox | None = None
     wake_at: datetime | None = None
+    vigil_at: datetime | None = None
     demand_at: datetime | None = None  # when time alone may let demand start it
     running: dict[int, RunRow] = field(default_factory=dict)
     waiting: dict[int, RunRow] = field(default_factory=dict)  # queued, for a place
@@ -246,7 +255,7 @@ class Dag:
                 self.dataset_runs.add(run.id)
 
 
-Timed = Dag | Node | Trigger | Work | Host | Alarm
+Timed = Dag | Vigil | Node | Trigger | Work | Host | Alarm
 
 
 class Timers:
@@ -274,6 +283,7 @@ class State:
         self.consumers: defaultdict[str, set[Dag]] = defaultdict(set)  # by dataset URI
         self.awaiting_data: set[Dag] = set()  # those with a clock whose ticks wait for events
         self.followers: defaultdict[str, dict[str, Trigger]] = defaultdict(dict)  # by upstream
+        self.watches: defaultdict[str, dict[str, Trigger]] = defaultdict(dict)  # by dataset URI
         self.demand = Demand()
         self.snapshots: dict[str, str] = {}  # by source
         self.runs: dict[int, Run] = {}  # those that are running
@@ -299,7 +309,8 @@ class State:
     def is_active(self, trigger: Trigger) -> bool:
         dag = self.dags[trigger.row.dag_id]
         is_current = dag.triggers.get(trigger.row.id) is trigger
-        return is_current and not trigger.row.off_reason and not dag.stored.retired_at
+        retired = dag.stored.retired_at or self.dags.get(trigger.row.owner, dag).stored.retired_at
+        return is_current and not trigger.row.off_reason and not retired
 
     def current_pin(self, dag: Dag) -> tuple[int, str]:
         return dag.stored.version_id, self.snapshots[dag.stored.source]

@@ -1,8 +1,8 @@
 """Whatever has come due: ticks, retries, the ends of waits, timeouts and SLAs."""
 
-from scheduler.loop import callbacks, edits, lifecycle, triggers, waits
+from scheduler.loop import callbacks, edits, lifecycle, triggers, vigils, waits
 from scheduler.loop.passes import Pass
-from scheduler.loop.state import Alarm, Dag, Host, Run, Trigger, Work
+from scheduler.loop.state import Alarm, Dag, Host, Run, Trigger, Vigil, Work
 from scheduler.rules.deadlines import Deadline
 from scheduler.rules.states import TASK_FINISHED, Outcome, RunState, TaskState
 from scheduler.rules.supply import Node
@@ -24,6 +24,8 @@ def ring(p: Pass) -> None:
             case Trigger(wake_at=at) if at and at <= p.now:
                 subject.wake_at = None
                 triggers.attend(p, subject)
+            case Vigil():
+                vigils.keep(p, subject)
             case Node():
                 p.state.demand.touch(subject)
             case Host():

@@ -3,9 +3,9 @@
 from datetime import datetime, timedelta
 
 from dag_parser.spec.limits import MAX_TRIGGERS_PER_DAG
-from dag_parser.spec.triggers import OnDagSpec, WebhookSpec
+from dag_parser.spec.triggers import OnDagSpec, WatchSpec, WebhookSpec
 from scheduler.errors import Refusal
-from scheduler.loop import edits, firings, polls, triggers
+from scheduler.loop import edits, firings, polls, triggers, watches
 from scheduler.loop.firings import Fired
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag, Trigger
@@ -59,7 +59,9 @@ def _require_added(dag: Dag, trigger: Trigger) -> None:
 def _save(p: Pass, dag: Dag, old: Trigger | None, request: requests.SaveTrigger) -> Trigger:
     spec, state = request.spec, stored.new_state()
     state.token_hash, state.off_reason = request.token_hash, request.off_reason
-    row = TriggerRow(request.trigger_id, dag.dag_id, spec, False, p.now, request.since, state)
+    row = TriggerRow(
+        request.trigger_id, dag.dag_id, spec, False, p.now, request.since, state, dag.dag_id
+    )
     if old:
         _require_added(dag, old)
         state.token_hash, state.off_reason = old.row.state.token_hash, old.row.state.off_reason
@@ -67,11 +69,13 @@ def _save(p: Pass, dag: Dag, old: Trigger | None, request: requests.SaveTrigger)
             row.created_at, row.since, row.state = old.row.created_at, old.row.since, old.row.state
     elif len(dag.triggers) >= MAX_TRIGGERS_PER_DAG:
         raise Refusal(f"A DAG may have {MAX_TRIGGERS_PER_DAG} triggers. Remove one first.")
+    if isinstance(spec, WatchSpec) and not watches.datasets_of(spec, dag.stored.head):
+        raise Refusal(f"DAG {dag.dag_id!r} has no inlets to watch. Name datasets with --dataset.")
     trigger = Trigger(row)
     if problem := firings.misfit(p, dag, trigger):
         raise Refusal(
-            f"DAG {dag.dag_id!r} could not run from this trigger. {problem} "
-            "A trigger's conf is given with --input NAME=JSON."
+            f"This trigger could not start DAG {dag.dag_id!r}: {problem} "
+            "The options for that are --input NAME=JSON, --runs-as and --acknowledged."
         )
     if isinstance(spec, OnDagSpec):
         upstreams = {

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from datetime import datetime
 
-from dag_parser.spec.triggers import CronSpec, OnDagSpec, PolledSpec
-from scheduler.loop import awaited_data, clocks, firings, polls
+from dag_parser.spec.triggers import CronSpec, OnDagSpec, PolledSpec, WatchSpec
+from scheduler.loop import awaited_data, clocks, firings, polls, watches
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag, Trigger
 from scheduler.rules import cron_triggers
@@ -22,6 +22,8 @@ def reload(p: Pass, dag_ids: Collection[str] | None) -> None:
         before |= dag.triggers
         dag.triggers = {}
     for trigger in before.values():
+        for uri in trigger.watched:
+            p.state.watches[uri].pop(trigger.row.id, None)
         if isinstance(trigger.row.spec, OnDagSpec):
             p.state.followers[trigger.row.spec.upstream].pop(trigger.row.id, None)
     rows = [row for row in triggers.load(p.conn, dag_ids) if row.dag_id in p.state.dags]
@@ -45,6 +47,10 @@ def _take_up(p: Pass, row: TriggerRow, known: Trigger | None) -> None:
         p.save_trigger(trigger)
     if isinstance(spec, OnDagSpec) and active:
         p.state.followers[spec.upstream][row.id] = trigger
+    elif isinstance(spec, WatchSpec):
+        trigger.watched = watches.datasets_of(spec, dag.stored.head)
+        for uri in trigger.watched:
+            p.state.watches[uri][row.id] = trigger
     elif isinstance(spec, CronSpec):
         trigger.schedule = cron_triggers.schedule_of(spec, dag.stored.head, row.created_at)
         if (problem := cron_triggers.lacks(spec, dag.stored.head)) != state.problem:
@@ -69,6 +75,8 @@ def _wake(p: Pass, trigger: Trigger) -> None:
         p.wake_trigger(trigger, p.now)
     elif p.state.scope is None and isinstance(trigger.row.spec, PolledSpec):
         p.wake_trigger(trigger, polls.first_at(p, trigger))
+    elif p.state.scope is None:
+        p.wake_trigger(trigger, trigger.row.state.due_at)
 
 
 def attend(p: Pass, trigger: Trigger) -> None:
@@ -76,6 +84,8 @@ def attend(p: Pass, trigger: Trigger) -> None:
         trigger.stirred_at = None
     elif trigger.schedule:
         _tick(p, trigger, p.now)
+    elif isinstance(trigger.row.spec, WatchSpec):
+        watches.release(p, trigger)
     else:
         p.state.due_polls[trigger] = None
 

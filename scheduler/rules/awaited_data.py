@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from dag_parser.spec.datasets import Condition
 from scheduler.rules.schedule import Schedule
 
 
@@ -32,7 +31,7 @@ def judge(
     wait, until = schedule.clock.wait, schedule.decided_by(tick)
     assert wait
     in_time = [arrival for arrival in arrivals if arrival.at <= until]
-    missing = _missing(wait.condition, {each.uri for each in in_time if not each.spent})
+    missing = wait.condition.lacks({each.uri for each in in_time if not each.spent})
     event_ids = tuple(arrival.event_id for arrival in in_time)
     if not missing:
         return Awaited(tick, (), until, event_ids, "run")
@@ -48,15 +47,3 @@ def waits_for(
         return None
     awaited = judge(schedule, tick, arrivals, now)
     return awaited if awaited.verdict == "wait" else None
-
-
-def _missing(condition: Condition, updated: set[str]) -> tuple[str, ...]:
-    if condition.met_by(updated):
-        return ()
-    lacking: list[str] = []
-    for term in condition.of:
-        if isinstance(term, Condition):
-            lacking += _missing(term, updated)
-        elif term not in updated:
-            lacking.append(term)
-    return tuple(dict.fromkeys(lacking))

@@ -14,6 +14,7 @@ from msgspec import Struct
 
 from dag_parser.spec.clock import ClockSpec
 from scheduler.errors import Refusal
+from scheduler.rules.access import ADMINISTRATOR
 from scheduler.rules.schedule import INSTANT, Schedule, Tick
 from scheduler.rules.states import RunState
 
@@ -56,6 +57,11 @@ class Plan(Struct, frozen=True):
     lanes: tuple[LanePlan, ...]  # each after its producers
     by: str
     ticks: int = 0
+    identity: str | None = None  # as in `StartRun`
+
+    @property
+    def person(self) -> str:
+        return self.identity or f"{ADMINISTRATOR}{self.by}"
 
 
 class Series:

@@ -31,6 +31,7 @@ class Firing:
     pin: tuple[int, str] | None = None  # version and snapshot, if not those current at the start
     reason: str | None = None
     origin: str | None = None  # makes asking twice harmless
+    principal: str | None = None  # the trigger's own, or the person who asked: see `access`
     overlap: Overlap | None = None  # for a declared or added trigger
 
 

@@ -17,6 +17,12 @@ class Move(Enum):
     REPLACE = auto()  # the DAG's running runs are cancelled, and then as JOIN or FOLD
     SKIP = auto()
     FULL = auto()
+    REFUSE = auto()
+    IGNORE = auto()  # it did not fire after all
+
+    @property
+    def runs(self) -> bool:
+        return self in (Move.JOIN, Move.FOLD, Move.REPLACE)
 
 
 class Verdict(NamedTuple):

@@ -18,6 +18,8 @@ class Code(StrEnum):
     LOAD_ERROR = auto()
     RETIRED = auto()
     PAUSED = auto()
+    HELD = auto()
+    NOT_PERMITTED = auto()
     BEFORE_START = auto()
     AFTER_END = auto()
     AT_LIMIT = auto()

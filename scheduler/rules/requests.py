@@ -53,6 +53,7 @@ class StartRun(Request, frozen=True):
     logical_date: datetime | None
     conf: str
     by: str
+    identity: str | None = None  # of the run, unless its DAG names one; None: the administrator
 
 
 class RunRequest(Request, frozen=True):

@@ -9,7 +9,7 @@ from msgspec import structs
 from dag_parser.spec.clock import ClockSpec
 from dag_parser.spec.dag import DagHead, DagSpec
 from dag_parser.spec.task import TaskSpec
-from dag_parser.spec.triggers import AnyTrigger, CronSpec, OnDagSpec
+from dag_parser.spec.triggers import AnyTrigger, CronSpec, OnDagSpec, WatchSpec
 from scheduler.rules.progress import Task
 from scheduler.rules.schedule import Schedule
 from scheduler.rules.states import TASK_FINISHED, TASK_PASSED, RunState, TaskState
@@ -63,6 +63,8 @@ def with_influences(
     for dag_id, spec in triggers:
         if isinstance(spec, OnDagSpec):
             heeds["dag", dag_id].append(("dag", spec.upstream))
+        elif isinstance(spec, WatchSpec):
+            heeds["dag", dag_id] += [("producers", uri) for uri in spec.datasets]
         elif isinstance(spec, CronSpec):
             heeds["dag", dag_id] += [("producers", uri) for uri in _awaited(spec.clock)]
     for dag_id, head in heads.items():
@@ -83,6 +85,13 @@ def with_influences(
         found |= new
         queue += new
     return {name for kind, name in found if kind == "dag" and name in heads}
+
+
+def is_foreseeable(spec: AnyTrigger) -> bool:
+    """A simulated event has no statistics, so no predicate can be tried on it."""
+    if isinstance(spec, WatchSpec):
+        return spec.predicate is None
+    return isinstance(spec, CronSpec | OnDagSpec)
 
 
 def _awaited(clock: ClockSpec | None) -> Iterable[str]:

@@ -12,6 +12,7 @@ from dag_parser.loading.fingerprints import blob_hash
 from dag_parser.loading.records import ParsedDag, Problem, Record
 from dag_parser.spec.dag import DagHead
 from scheduler.rules.moving_dates import keep_first_start
+from scheduler.rules.thresholds import without_misfires
 from scheduler.rules.trigger_cycles import Heads, Upstreams, closers
 
 
@@ -68,11 +69,12 @@ def settle(
     stored: Mapping[str, StoredDag],
     wiring: Callable[[], tuple[Heads, Upstreams]],
 ) -> Changes:
-    """As `reconcile`, but a file that would close a cycle fails.
+    """As `reconcile`, but a file that would close a cycle, or has an unsafe threshold, fails.
 
     `wiring` gives all live DAGs and their added triggers. It is asked only if there is a change.
     """
-    checked = dict(records)
+    live = {dag_id: dag.head for dag_id, dag in stored.items() if not dag.retired}
+    checked = without_misfires(records, live)
     while True:
         changes = reconcile(source, folder, checked, unread, stored)
         edits = {dag_id: stored[dag_id].head for dag_id in changes.returned}

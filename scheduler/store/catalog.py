@@ -14,7 +14,7 @@ from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.limits import MAX_CODE_FILE_BYTES
 from scheduler.rules.sources import Changes, Definition, StoredDag
 from scheduler.rules.trigger_cycles import Upstreams
-from scheduler.store import triggers
+from scheduler.store import access, triggers
 from scheduler.store.batches import among, insert_new, upsert
 from scheduler.store.schema import blobs, cursors, dags, events, files, snapshots, sources, versions
 
@@ -59,7 +59,7 @@ def wiring(conn: Connection) -> tuple[dict[str, DagHead], Upstreams]:
     """The live DAGs, and what the `OnDag` triggers that commands added to them wait for."""
     texts = conn.scalars(select(dags.c.head).where(dags.c.retired_at.is_(None)))
     heads = {head.dag_id: head for head in map(_heads.decode, texts)}
-    return heads, triggers.upstreams(conn, declared=False)
+    return heads, triggers.added_upstreams(conn)
 
 
 def emitted_from_outside(conn: Connection) -> set[str]:
@@ -125,6 +125,8 @@ def save_changes(
     insert_new(conn, dags, added)
     positions = [{"dag_id": r["dag_id"], "clock": "schedule", "head": r["head"]} for r in added]
     insert_new(conn, cursors, positions)
+    if changes.changed:
+        access.disarm_retargeted(conn, (new.head for new in changes.changed), now)
     _update_dags(conn, [row(new) for new in changes.changed])
     heads = [new.head for new in changes.added if new.head.triggers]
     heads += [new.head for new in changes.changed]
@@ -147,6 +149,7 @@ def restore(
     now: datetime,
 ) -> None:
     """Make this the DAG's version for as long as its file gives the digest `shunned`."""
+    access.disarm_retargeted(conn, [copy.head], now)
     _update_dags(conn, [_current(copy, _add_versions(conn, [copy], folder, label, now), shunned)])
     triggers.declare(conn, {copy.head.dag_id: copy.head.triggers}, now)
 

@@ -11,7 +11,7 @@ from scheduler.store.schema import jobs
 @dataclass(slots=True)
 class JobRow:
     id: str
-    run: int
+    run: int  # 0 for none
     assignment: str  # JSON
     created_at: datetime
     tries: int = 0

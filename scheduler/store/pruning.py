@@ -67,6 +67,7 @@ def leftovers(before: datetime) -> dict[str, tuple[Table, Sequence[ColumnElement
     its_run = (s.runs.c.dag_id == s.events.c.dag_id, s.runs.c.run_id == s.events.c.run_id)
     unused = (
         ~exists().where(s.pending_events.c.event_id == event),
+        ~exists().where(s.awaited_events.c.event_id == event),
         ~exists().where(s.consumed_events.c.event_id == event),
         ~exists().where(*its_run),
     )

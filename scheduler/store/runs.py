@@ -35,6 +35,7 @@ class RunRow:
     origin: str | None = None
     trigger_id: str | None = None
     overlap: str | None = None
+    principal: str | None = None
     freshness: datetime | None = None
     window: float | None = None
     id: int = 0  # until it is stored

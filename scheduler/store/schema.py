@@ -123,6 +123,7 @@ connections = Table(
     Column("schema", Text),
     Column("port", Integer),
     Column("extra", Sealed),
+    Column("password_secret", Text),
 )
 
 # What ingest writes
@@ -159,6 +160,17 @@ versions = _numbered(
     Column("label", Text),  # given to the ingest that made it
     _required("created_at", Instant),
     Index("versions_by_dag", "dag_id", "id"),
+)
+
+deploys = _numbered(
+    "deploys",
+    _required("source"),
+    _required("at", Instant),
+    _required("snapshot"),
+    Column("label", Text),
+    _required("atomic", Boolean),
+    _required("last_version", Id),
+    Index("deploys_by_source", "source", "id"),
 )
 
 dags = Table(
@@ -211,13 +223,14 @@ runs = _numbered(
     Column("origin", Text),
     Column("trigger_id", Text),  # with its policy, of a declared or added trigger
     Column("overlap", Text),
+    Column("principal", Text),  # empty: system:scheduler
     Column("freshness", Instant),
     Column("window", Double),  # with it, a `Freshness`
     _partial("runs_by_origin", "origin IS NOT NULL", "dag_id", "origin", unique=True),
     UniqueConstraint("dag_id", "run_id", name="runs_by_name"),
     UniqueConstraint("dag_id", "clock", "tick", name="runs_by_tick"),
     Index("runs_by_date", "dag_id", "logical_date", "id"),
-    _partial("runs_unfinished", "ended_at IS NULL", "id"),
+    _partial("runs_unfinished", "ended_at IS NULL", "dag_id", "id"),
 )
 
 # A task has no row until it first leaves `pending`.
@@ -303,6 +316,7 @@ pending_events = Table(
     _key("event_id", Id),
     _key("dag_id"),
     _required("delivered", Boolean),
+    Index("pending_by_dag", "dag_id"),
 )
 
 awaited_events = Table(
@@ -377,10 +391,14 @@ triggers = Table(
     _required("kind"),
     _required("spec"),
     _required("declared", Boolean),
+    _required(
+        "owner"
+    ),  # the DAG that declares it, which for a threshold may not be the one it fires
     _required("state_id"),  # outlasts an edit that gives a declared trigger a new id
     _required("created_at", Instant),
     _required("since", Double),
     Index("triggers_by_dag", "dag_id"),
+    Index("triggers_by_owner", "owner"),
 )
 
 trigger_states = Table(
@@ -395,6 +413,9 @@ trigger_states = Table(
     Column("polled_at", Instant),
     Column("problem", Text),
     _required("own_writes", Integer),
+    Column("fired_at", Instant),
+    Column("gathering_since", Instant),
+    Column("due_at", Instant),
 )
 
 # Apart, because the listing of a watched folder is large and seldom changes.
@@ -413,4 +434,49 @@ calls = _numbered(
     Column("run_id", Text),
     _required("at", Instant),
     UniqueConstraint("state_id", "key", name="calls_by_key"),
+)
+
+# The events that a `Change` trigger holds while its debounce runs.
+gathered = Table("gathered", metadata, _key("id"), _key("event_id", Id), _required("body"))
+
+# Identity
+
+principals = Table("principals", metadata, _key("name"), Column("description", Text))
+grants = Table("grants", metadata, _key("principal"), _key("name"))
+secrets = Table("secrets", metadata, _key("name"), _required("value", Sealed))
+armings = Table("armings", metadata, _key("dag_id"), _required("fingerprint"))
+
+# Who granted, armed or delivered what, and when. It is never pruned.
+audit = _numbered(
+    "audit",
+    _required("at", Instant),
+    _required("by"),
+    _required("action"),
+    _required("subject"),
+    Column("detail", Text),
+    Column("key", Text),  # of a delivery
+    Index("audit_by_subject", "subject", "id"),
+    _partial("audit_by_key", "key IS NOT NULL", "key", unique=True),
+)
+
+deadlines = Table(
+    "deadlines",
+    metadata,
+    _key("dag_id"),
+    _key("deadline"),
+    _required("checked_at", Instant),
+    Column("missed", Instant),  # names the last miss, so that it is told once
+)
+
+# For the HTTP API.
+keys = Table(
+    "keys",
+    metadata,
+    _key("name"),
+    _required("token_hash"),
+    _required("level"),
+    _required("acts_as"),  # a JSON list of principals
+    _required("created_at", Instant),
+    _required("created_by"),
+    UniqueConstraint("token_hash", name="keys_by_token"),
 )

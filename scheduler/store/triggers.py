@@ -9,7 +9,7 @@ from datetime import datetime
 import msgspec
 from sqlalchemy import Connection, delete, func, select
 
-from dag_parser.spec.triggers import AnyTrigger, OnDagSpec
+from dag_parser.spec.triggers import AnyTrigger, OnDagSpec, fired_dag
 from scheduler.store import schema as s
 from scheduler.store.batches import AnyRow, among, upsert
 from scheduler.store.changes import as_row
@@ -28,6 +28,9 @@ class TriggerState:
     polled_at: datetime | None = None
     problem: str | None = None  # of the last poll
     own_writes: int = 0  # firings in a row
+    fired_at: datetime | None = None  # of a threshold
+    gathering_since: datetime | None = None  # with `due_at`, of a change that is debounced
+    due_at: datetime | None = None
 
 
 @dataclass(slots=True)
@@ -39,6 +42,7 @@ class TriggerRow:
     created_at: datetime
     since: float
     state: TriggerState
+    owner: str
 
     @property
     def off_reason(self) -> str | None:
@@ -54,11 +58,14 @@ def load(
     *,
     id_: str | None = None,
     kinds: Collection[str] = (),
+    owners: Collection[str] | None = None,
 ) -> list[TriggerRow]:
     own, states = s.triggers.c, s.trigger_states
     query = select(s.triggers, *states.c[*_STATE]).outerjoin(states, states.c.id == own.state_id)
     if dag_ids is not None:
         query = query.where(among(conn, own.dag_id, dag_ids))
+    if owners is not None:
+        query = query.where(among(conn, own.owner, owners))
     if id_ is not None:
         query = query.where(own.id == id_)
     if kinds:
@@ -69,7 +76,9 @@ def load(
 def _row(row: AnyRow) -> TriggerRow:
     kept = () if row.was_active is None else row[-len(_STATE) :]
     state, spec = TriggerState(row.state_id, *kept), _specs.decode(row.spec)
-    return TriggerRow(row.id, row.dag_id, spec, row.declared, row.created_at, row.since, state)
+    return TriggerRow(
+        row.id, row.dag_id, spec, row.declared, row.created_at, row.since, state, row.owner
+    )
 
 
 def new_state() -> TriggerState:
@@ -94,14 +103,14 @@ def remove(conn: Connection, ids: Collection[str]) -> None:
 def declare(conn: Connection, by_dag: Mapping[str, Sequence[AnyTrigger]], now: datetime) -> None:
     """Make these the DAGs' declared triggers. One that was edited goes on from where it was."""
     wanted = {spec.declared_id(id_): (id_, spec) for id_, specs in by_dag.items() for spec in specs}
-    before = {row.id: row for row in load(conn, by_dag) if row.declared} if by_dag else {}
+    before = {row.id: row for row in load(conn, owners=by_dag) if row.declared} if by_dag else {}
     gone = [row for id_, row in before.items() if id_ not in wanted]
     before |= _forerunners({id_: new for id_, new in wanted.items() if id_ not in before}, gone)
     rows = []
     for id_, (dag_id, spec) in wanted.items():
         old = before.get(id_)
         past = (old.created_at, old.since, old.state) if old else (now, time.time(), new_state())
-        rows.append(TriggerRow(id_, dag_id, spec, True, *past))
+        rows.append(TriggerRow(id_, fired_dag(spec, dag_id), spec, True, *past, dag_id))
     remove(conn, [row.id for row in gone])
     save(conn, rows)
 
@@ -112,7 +121,7 @@ def _forerunners(
     """What each new trigger is an edit of. The most alike pair off first, so no token strays."""
     estates: dict[tuple[str, str, str], list[TriggerRow]] = {}
     for row in gone:
-        estates.setdefault((row.dag_id, row.spec.kind, row.spec.subject), []).append(row)
+        estates.setdefault((row.owner, row.spec.kind, row.spec.subject), []).append(row)
     pairs = [
         ((spec.label != row.spec.label, spec.inputs != row.spec.inputs), id_, row)
         for id_, (dag_id, spec) in new.items()
@@ -128,20 +137,16 @@ def _forerunners(
 
 
 def forget_unused_states(conn: Connection) -> None:
-    for table in (s.trigger_states, s.poll_cursors):
+    for table in (s.trigger_states, s.poll_cursors, s.gathered):
         conn.execute(delete(table).where(table.c.id.not_in(select(s.triggers.c.state_id))))
 
 
-def upstreams(conn: Connection, *, declared: bool) -> dict[str, list[str]]:
-    """What each live DAG's `OnDag` triggers wait for."""
+def added_upstreams(conn: Connection) -> dict[str, list[str]]:
+    """What each live DAG's added `OnDag` triggers wait for."""
     retired = set(conn.scalars(select(s.dags.c.dag_id).where(s.dags.c.retired_at.is_not(None))))
     found: dict[str, list[str]] = {}
     for row in load(conn, kinds=["dag"]):
-        if (
-            isinstance(row.spec, OnDagSpec)
-            and row.declared == declared
-            and row.dag_id not in retired
-        ):
+        if isinstance(row.spec, OnDagSpec) and not row.declared and row.dag_id not in retired:
             found.setdefault(row.dag_id, []).append(row.spec.upstream)
     return found
 
@@ -160,6 +165,14 @@ def poll_cursor(conn: Connection, state_id: str) -> str | None:
     query = select(s.poll_cursors.c.cursor).where(s.poll_cursors.c.id == state_id)
     cursor: str | None = conn.scalar(query)
     return cursor
+
+
+def take_gathered(conn: Connection, state_id: str) -> list[str]:
+    held = s.gathered.c
+    rows = conn.execute(
+        delete(s.gathered).where(held.id == state_id).returning(held.event_id, held.body)
+    )
+    return [body for _, body in sorted(map(tuple, rows))]
 
 
 def events_of(conn: Connection, run: int) -> list[str]:

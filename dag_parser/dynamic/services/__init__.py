@@ -40,6 +40,7 @@ from dag_parser.dynamic.services.sql_operators import (
     SqliteOperator,
     SqlSensor,
 )
+from dag_parser.dynamic.services.writebacks import HttpWriteback, TableWriteback
 
 SimpleHttpOperator = HttpOperator
 send_http_notification = HttpNotifier
@@ -57,6 +58,7 @@ __all__ = [
     "HttpNotifier",
     "HttpOperator",
     "HttpSensor",
+    "HttpWriteback",
     "MySqlHook",
     "MySqlOperator",
     "ObjectStoragePath",
@@ -79,6 +81,7 @@ __all__ = [
     "SqlSensor",
     "SqliteHook",
     "SqliteOperator",
+    "TableWriteback",
     "fetch_all_handler",
     "fetch_one_handler",
     "send_email",

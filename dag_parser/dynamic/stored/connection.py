@@ -8,11 +8,14 @@ from typing import Any, Self
 from msgspec import structs
 
 from dag_parser.dynamic.stored import lookup
+from dag_parser.dynamic.stored.secret import Secret
 from dag_parser.spec import connections
 from dag_parser.spec.connections import ConnectionInfo
 from dag_parser.spec.masking import mask_secret
 from dag_parser.spec.questions import GetConnection
 from dag_parser.spec.stored import checked_name
+
+_FIELDS = [name for name in ConnectionInfo.__struct_fields__ if name != "password_secret"]
 
 
 class Connection:
@@ -32,7 +35,7 @@ class Connection:
         uri: str | None = None,
     ) -> None:
         given = (conn_type, description, host, login, password, schema, port, extra)
-        fields = dict(zip(ConnectionInfo.__struct_fields__, given, strict=True), uri=uri)
+        fields = dict(zip(_FIELDS, given, strict=True), uri=uri)
         info = connections.from_fields(fields, f"The connection {conn_id!r}")
         self.conn_id, self.conn_type, self.description = conn_id, info.conn_type, info.description
         self.host, self.port, self.schema = info.host, info.port, info.schema
@@ -64,7 +67,9 @@ class Connection:
 
     @classmethod
     def _of(cls, info: ConnectionInfo, conn_id: str | None) -> Self:
-        return cls(conn_id, **structs.asdict(info))
+        if info.password_secret:
+            info = structs.replace(info, password=Secret.get(info.password_secret))
+        return cls(conn_id, **{name: getattr(info, name) for name in _FIELDS})
 
     @property
     def extra_dejson(self) -> dict[str, Any]:
@@ -85,7 +90,7 @@ class Connection:
         return json.dumps({name: value for name, value in fields.items() if value})
 
     def _fields(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ConnectionInfo.__struct_fields__}
+        return {name: getattr(self, name) for name in _FIELDS}
 
     def __repr__(self) -> str:
         return self.conn_id or ""

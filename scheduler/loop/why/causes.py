@@ -1,8 +1,7 @@
 """How a DAG's clock, its datasets and its demand stand."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 
-from dag_parser.spec.datasets import Condition
 from scheduler.loop.state import Dag
 from scheduler.loop.why.survey import Survey
 from scheduler.rules import gate, ticks
@@ -81,7 +80,7 @@ def of_datasets(s: Survey, dag: Dag, awaited: list[str]) -> Iterator[Reason]:
         held = [event for event in held if event.dates[1:] == newest]
         scope = f" for the interval that ends at {s.when(name, newest[1])}"
     have = dict.fromkeys(event.uri for event in held)
-    if missing := list(dict.fromkeys(_missing(spec.condition, have))):
+    if missing := list(spec.condition.lacks(have)):
         message = f"{name} runs on {spec.condition}, and waits for {some(missing)}{scope}."
         message += f" It has {some(have)}." if have else ""
     else:
@@ -91,15 +90,6 @@ def of_datasets(s: Survey, dag: Dag, awaited: list[str]) -> Iterator[Reason]:
         )
     yield Reason(Code.WAITING_FOR_DATASETS, name, message, command("datasets", "emit", missing[0]))
     yield from _producers(s, name, missing, awaited)
-
-
-def _missing(condition: Condition, have: Container[str]) -> Iterator[str]:
-    if not condition.met_by(have):
-        for term in condition.of:
-            if not isinstance(term, str):
-                yield from _missing(term, have)
-            elif term not in have:
-                yield term
 
 
 def _producers(s: Survey, name: str, uris: list[str], awaited: list[str]) -> Iterator[Reason]:

@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from datetime import datetime
 
+from scheduler.loop.access import watched_by
 from scheduler.loop.state import Dag
 from scheduler.loop.why.survey import Survey
 from scheduler.rules import gate
+from scheduler.rules.access import ADMINISTRATOR, identity_of
 from scheduler.rules.gate import Hold
 from scheduler.rules.overlap import outside_dates
 from scheduler.rules.reasons import Code, Reason, command, counted, sentence, some
-from scheduler.store import evidence, runs
+from scheduler.store import access, evidence, runs, triggers
 from scheduler.store.runs import RunRow
 
 
@@ -43,6 +45,30 @@ def of_pause(s: Survey, dag: Dag) -> Iterator[Reason]:
         note = evidence.pause_note(s.conn, name, dag.paused_at) or "paused"
         message = f"{name} was {note}, at {s.when(name, dag.paused_at)}."
         yield Reason(Code.PAUSED, name, message, command("dags", "unpause", name))
+
+
+def of_access(s: Survey, dag: Dag) -> Iterator[Reason]:
+    """For each identity that its runs would have."""
+    name, head = dag.dag_id, dag.stored.head
+    specs = [row.spec for row in triggers.load(s.conn, [name]) if not row.off_reason]
+    starters = [(identity_of(head, spec.runs_as), watched_by(spec)) for spec in specs]
+    is_scheduled = head.clock or head.datasets or head.demand
+    if is_scheduled or not specs:
+        starters.append((identity_of(head, None, None if is_scheduled else ADMINISTRATOR), ()))
+    for identity, watched in dict.fromkeys(starters):
+        review = access.review(s.conn, head, identity, watched)
+        for reason, remedy in review.obstacles if review else ():
+            code = (
+                Code.HELD
+                if review and review.arm and reason == review.arm.reason
+                else Code.NOT_PERMITTED
+            )
+            message = sentence(f"Runs of {name} are refused: {reason}")
+            if remedy.startswith("dagbeat "):
+                yield Reason(code, name, message, remedy)
+            else:
+                again = ingest_command(s, dag.stored.source)
+                yield Reason(code, name, f"{message} In {dag.stored.file}, {remedy}.", again)
 
 
 def of_dates(s: Survey, dag: Dag, at: datetime) -> Iterator[Reason]:

@@ -34,6 +34,7 @@ def _own(s: Survey, dag: Dag, awaited: list[str]) -> Iterator[Reason]:
     if dag.stored.retired_at:
         return
     yield from obstacles.of_pause(s, dag)
+    yield from obstacles.of_access(s, dag)
     outside = list(obstacles.of_dates(s, dag, s.now))
     yield from outside
     yield from obstacles.of_runs(s, dag)

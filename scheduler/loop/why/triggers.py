@@ -3,9 +3,10 @@
 import json
 from collections.abc import Iterator
 
-from dag_parser.spec.triggers import CronSpec, OnDagSpec, PolledSpec, WebhookSpec
+from dag_parser.spec.triggers import CronSpec, OnDagSpec, PolledSpec, WatchSpec, WebhookSpec
 from scheduler.loop.starts import hold_on
 from scheduler.loop.state import Dag
+from scheduler.loop.watches import datasets_of
 from scheduler.loop.why.causes import of_data_wait
 from scheduler.loop.why.obstacles import ingest_command
 from scheduler.loop.why.survey import Survey
@@ -72,6 +73,10 @@ def _expectation(s: Survey, dag: Dag, row: TriggerRow, title: str, awaited: list
             return Reason(Code.NO_PRODUCER, name, message, command("dags", "list"))
         awaited.append(spec.upstream)
         news = f"waits for a run of {spec.upstream} to end"
+    elif isinstance(spec, WatchSpec):
+        awaited += (each for uri in datasets_of(spec, dag.stored.head) for each in s.producers(uri))
+        due, by_hand = row.state.due_at, command("triggers", "dry-run", row.id)
+        news = f"gathers events until {s.when(name, due)}" if due else "waits for such an event"
     elif isinstance(spec, PolledSpec):
         at = row.state.polled_at
         news = f"waits for a change, and last looked at {s.when(name, at)}" if at else "is new"

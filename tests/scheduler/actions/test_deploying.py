@@ -249,3 +249,21 @@ def test_the_commands_that_a_rollback_prints_work(rig, database_url, tmp_path):
     assert sorted(dagbeat.states("d")) == ["queued", "success"]
     assert [len(dagbeat.json(*fill, "--dry-run")) for fill in fills] == [3, 2]
     assert rig.lead.acquire()
+
+
+def test_a_restart_undoes_no_deploy_and_no_rollback(tmp_path, database_url):
+    task = "BashOperator(task_id='t', bash_command='job.sh')"
+
+    def release(word, status=0, **more):
+        dagbeat.write({"d.py": dag("d", None, body=task) + f"# {word}", "job.sh": f"echo {word}"})
+        dagbeat.write({f"{name}.py": text for name, text in more.items()})
+        dagbeat.call("ingest", "--atomic", "--label", word, status=status)
+
+    with Dagbeat(tmp_path, database_url) as dagbeat:
+        release("good-code")
+        release("bad-code")
+        dagbeat.call("dags", "rollback", "d")
+        release("refused-code", status=1, broken=dag("e") + "1 / 0")
+        dagbeat.call("dags", "trigger", "d")
+        dagbeat.run("serve", "--no-watch", "--until-idle")
+        assert "good-code" in dagbeat.call("logs", "d", "latest", "t").out

@@ -3,6 +3,7 @@ from datetime import timedelta
 
 import pytest
 
+from dag_parser.dynamic.triggers import FileWatch
 from dag_parser.spec.attempt import Result
 from dag_parser.spec.triggers import Finding
 from scheduler.actions import triggers
@@ -11,7 +12,7 @@ from scheduler.errors import Refusal
 from scheduler.rules import requests
 from tests.support.rig import HEADER
 
-IMPORTS = "from dag_parser.dynamic.triggers import *\n"
+IMPORTS = "from dag_parser.dynamic import Param\nfrom dag_parser.dynamic.triggers import *\n"
 
 
 def define(rig, declared, more="", now=None):
@@ -214,6 +215,16 @@ def test_many_events_spill_and_the_cursor_moves_with_them(rig):
     assert tasks_running(rig) == 1
 
 
+def test_changes_wait_while_the_dag_cannot_run_on_the_inputs(rig):
+    define(rig, "")
+    rig.ask(requests.SaveTrigger("d", "file-1", FileWatch("in", inputs={"n": "x"}).spec, 0))
+    define(rig, "", "params={'n': Param(1, type='integer')}")
+    polled(rig, cursor="one", events=('{"n": 0}',))
+    assert "integer" in only(rig)["problem"]
+    define(rig, "")
+    assert polled(rig).cursor is None
+
+
 def test_a_restless_folder_is_read_after_its_longest_wait(rig):
     define(rig, "FileWatch('in', debounce=2, max_wait=5)")
     polled(rig)
@@ -228,11 +239,15 @@ def test_a_restless_folder_is_read_after_its_longest_wait(rig):
 def test_a_dag_that_feeds_itself_is_turned_off(rig, another_writer):
     define(rig, "FileWatch('in', poll_interval=2)")
     polled(rig, events=('{"n": 0}',), ages=(9,))
-    for _ in range(11):
+    for number in range(1, 12):
         rig.jump(timedelta(seconds=1))
         rig.end(task_id="t")
         rig.step(timedelta(seconds=1))
         polled(rig, events=('{"n": 0}',), ages=(1.5,))
+        if number == 10:  # one quiet spell may only mean that another writer has finished
+            assert len(rig.runs()) == 10
+            rig.step(timedelta(seconds=1))
+            polled(rig, events=('{"n": 0}',), ages=(2.5,))
     assert (len(rig.runs()), only(rig)["enabled"], rig.live()) == (11, True, {})
     rig.step(timedelta(seconds=1))
     polled(rig, events=('{"n": 0}',), ages=(0.5 if another_writer else 2.5,))

@@ -222,3 +222,14 @@ def test_the_past_of_a_task(rig):
     rig.end(state="failed")
     says(rig, Code.PARKED, "runs clear d scheduled__2026-01-01")
     task(rig, "t", Code.DEPENDS_ON_PAST, "(failed)")
+
+
+def test_a_writeback_that_is_held_and_lacks_its_principal(rig):
+    define(
+        rig,
+        "with DAG('d', writeback=True, runs_as='bot', triggers=Change(a, acknowledged=True)):",
+        "    HttpWriteback(task_id='t', url='http://127.0.0.1:9', payload=1)",
+    )
+    says(rig, Code.HELD, "dagbeat writebacks arm d")
+    says(rig, Code.NOT_PERMITTED, "dagbeat principals add bot")
+    says(rig, Code.TRIGGER_WAITING, "triggers dry-run")

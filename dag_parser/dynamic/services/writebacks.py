@@ -1,0 +1,147 @@
+"""The operators of a writeback. Each delivers once for a run, however often it is tried."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal, Unpack
+
+from dag_parser.dynamic import checks, current
+from dag_parser.dynamic.base_operator import BaseOperator
+from dag_parser.dynamic.binding import Binding
+from dag_parser.dynamic.exceptions import PiFlowFail, TaskFailure
+from dag_parser.dynamic.services.http_hook import HttpHook
+from dag_parser.dynamic.stored import Connection, Secret
+from dag_parser.dynamic.task_arguments import Context, TaskArguments
+from dag_parser.spec.access import Target
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.questions import BeginDelivery, RecordDelivery
+
+
+class _Writeback(BaseOperator):
+    def _writeback_target(self) -> Target:
+        raise NotImplementedError
+
+    def _content(self, context: Context) -> Any:
+        raise NotImplementedError
+
+    def _deliver(self, content: Any, key: str) -> str:
+        """Returns what was delivered, in words."""
+        raise NotImplementedError
+
+    def execute(self, context: Context) -> str:
+        """Returns the idempotency key."""
+        assert current.supervisor
+        content = self._content(context)  # first, since it may take long and grants may change
+        try:
+            permit = current.supervisor.ask(BeginDelivery(self._writeback_target()))
+        except DefinitionError as refusal:
+            raise PiFlowFail(str(refusal)) from None
+        if permit.delivered:
+            self.log.info("An earlier try has delivered this, under the key %s.", permit.key)
+        else:
+            detail = self._deliver(content, permit.key)
+            self.log.info("Delivered: %s.", detail)
+            current.supervisor.ask(RecordDelivery(detail))
+        return permit.key
+
+
+def _fixed(name: str, value: object) -> str | None:
+    text = None if value is None else checks.one_line(name, value).strip()
+    if text and "{{" in text:
+        raise DefinitionError(f"A writeback's {name} cannot be a template: it is what gets armed.")
+    return text
+
+
+def _called(content: Any, context: Context) -> Any:
+    return Binding(content).call((), {}, context) if callable(content) else content
+
+
+class TableWriteback(_Writeback):
+    """Appends or upserts `rows`: dicts, a data frame, another task's output, or a function."""
+
+    template_fields: Sequence[str] = ("rows",)
+
+    def __init__(
+        self,
+        *,
+        rows: Iterable[Any] | Callable[..., Any] | object,
+        table: str | None = None,
+        connection_id: str | None = None,
+        mode: Literal["append", "upsert"] = "append",
+        key_columns: str | Iterable[str] = (),
+        **kwargs: Unpack[TaskArguments],
+    ) -> None:
+        super().__init__(**kwargs)
+        self.rows, self.table = rows, _fixed("table", table)
+        self.connection_id = _fixed("connection_id", connection_id)
+        self.mode = checks.choice("mode", mode, ("append", "upsert"))
+        self.key_columns = checks.names("key_columns", key_columns)
+        if bool(self.key_columns) != (self.mode == "upsert"):
+            raise DefinitionError("mode='upsert' and key_columns=[...] go together. Give both.")
+
+    def _writeback_target(self) -> Target:
+        how = f"upsert by {', '.join(self.key_columns)} into" if self.key_columns else "append to"
+        return Target(self.task_id, "table", self.connection_id, self.table, how)
+
+    def _content(self, context: Context) -> list[Mapping[str, Any]]:
+        import narwhals
+
+        from dag_parser.running.statistics import as_mapping
+
+        rows = narwhals.from_native(_called(self.rows, context), pass_through=True)
+        rows = rows.collect() if isinstance(rows, narwhals.LazyFrame) else rows
+        if isinstance(rows, narwhals.DataFrame):
+            rows = rows.iter_rows(named=True)
+        if isinstance(rows, str | bytes) or not isinstance(rows, Iterable):
+            raise checks.wrong("rows", rows, "a list of dicts, or a data frame")
+        return [rows] if isinstance(rows, Mapping) else [as_mapping(row) for row in rows]
+
+    def _deliver(self, content: list[Mapping[str, Any]], key: str) -> str:
+        from dag_parser.dynamic.services.table_delivery import deliver
+
+        assert self.table and self.connection_id
+        is_new = deliver(
+            Connection.get(self.connection_id), self.table, content, self.key_columns, key
+        )
+        return f"{len(content):,} row(s)" + ("" if is_new else ", by an earlier try")
+
+
+class HttpWriteback(_Writeback):
+    """Sends `payload` as JSON, with an `Idempotency-Key`, to a URL or a connection's path."""
+
+    template_fields: Sequence[str] = ("payload", "headers")
+
+    def __init__(
+        self,
+        *,
+        payload: Any,
+        url: str | None = None,
+        connection_id: str | None = None,
+        method: Literal["POST", "PUT", "PATCH"] = "POST",
+        headers: Mapping[str, str] | None = None,
+        bearer_secret: str | None = None,
+        **kwargs: Unpack[TaskArguments],
+    ) -> None:
+        super().__init__(**kwargs)
+        self.payload, self.url = payload, _fixed("url", url)
+        self.connection_id = _fixed("connection_id", connection_id)
+        self.method = checks.choice("method", method, ("post", "put", "patch")).upper()
+        self.headers = checks.named_values("headers", headers)
+        self.bearer_secret = _fixed("bearer_secret", bearer_secret)
+
+    def _writeback_target(self) -> Target:
+        return Target(
+            self.task_id, "http", self.connection_id, self.url, self.method, self.bearer_secret
+        )
+
+    def _content(self, context: Context) -> Any:
+        return _called(self.payload, context)
+
+    def _deliver(self, content: Any, key: str) -> str:
+        headers = self.headers | {"Idempotency-Key": key}
+        if self.bearer_secret:
+            headers["Authorization"] = f"Bearer {Secret.get(self.bearer_secret)}"
+        hook = HttpHook(self.method, self.connection_id)
+        # A redirect would lead to a target that nobody armed.
+        response = hook.run(self.url, headers=headers, json=content, allow_redirects=False)
+        if not response.is_success:
+            raise TaskFailure(f"The endpoint answered {response.status_code}, and took nothing.")
+        return f"status {response.status_code}"

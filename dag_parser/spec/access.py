@@ -1,0 +1,56 @@
+"""Who a DAG's runs act as, what they may use, and where they deliver."""
+
+import re
+from typing import Literal
+
+from msgspec import Struct
+
+from dag_parser.spec.errors import DefinitionError
+
+NOT_AS_YOU = "An unattended run acts as system:scheduler, not as you, and that holds no grants."
+
+
+class Target(Struct, frozen=True, omit_defaults=True):
+    """Where one task of a writeback delivers. It is never templated, so arming can vouch for it."""
+
+    task_id: str
+    kind: Literal["table", "http"]
+    connection_id: str | None = None
+    place: str | None = None  # a table, or a URL or a path
+    how: str = ""  # a mode with its key columns, or a method
+    secret: str | None = None  # that it presents
+
+    def __str__(self) -> str:
+        via = f" through {self.connection_id}" if self.connection_id else ""
+        return f"{self.how} {self.place or '(nowhere)'}{via}"
+
+
+class AccessSpec(Struct, frozen=True, omit_defaults=True):
+    runs_as: str | None = None
+    secrets: tuple[str, ...] = ()
+    writeback: bool = False
+    targets: tuple[Target, ...] = ()
+    requires_grant: str | None = None
+
+
+def principal_name(what: str, value: object) -> str:
+    """No name has a colon, which marks the identities that dagbeat gives out itself."""
+    name = value.strip().lower() if isinstance(value, str) else ""
+    if not re.fullmatch(r"\w[\w.@-]{0,99}", name):
+        raise DefinitionError(
+            f"{what} must be a principal's name: up to 100 letters, digits, and any of _ . @ -"
+        )
+    return name
+
+
+def lack_of_consent(access: AccessSpec, runs_as: str | None, acknowledged: bool) -> str | None:
+    """Why something automatic may not start a DAG. `runs_as` is the trigger's own."""
+    if access.writeback and not acknowledged:
+        return (
+            "it would deliver a writeback with nobody watching. If that is what you mean, say "
+            "acknowledged=True."
+        )
+    if (access.writeback or access.secrets) and not (runs_as or access.runs_as):
+        need = "delivers a writeback" if access.writeback else f"uses {', '.join(access.secrets)}"
+        return f"it {need}, and has no identity. {NOT_AS_YOU} Name a principal with runs_as=."
+    return None

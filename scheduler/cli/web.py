@@ -1,0 +1,5 @@
+"""The `keys` and `web` commands."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""The `worker` command."""
+
+import click
+
+COMMANDS: list[click.Command] = []

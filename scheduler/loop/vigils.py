@@ -1,0 +1,83 @@
+"""Watching over DAGs' deadlines, and telling of each miss once."""
+
+import logging
+from datetime import datetime
+
+from dag_parser.spec.deadlines import DeadlineSpec
+from dag_parser.timetables import zone_named
+from scheduler.loop import callbacks
+from scheduler.loop.passes import Pass
+from scheduler.loop.state import Dag, Vigil
+from scheduler.rules import vigils
+from scheduler.rules.states import Outcome, RunState
+from scheduler.store import deadlines, runs, schema
+from scheduler.store.changes import as_row
+from scheduler.store.deadlines import DeadlineRow
+
+log = logging.getLogger("dagbeat")
+
+_RECENT_SUCCESSES = 200
+
+
+def begin(p: Pass, dag: Dag) -> None:
+    """Look soon: the DAG is new or edited, or has become fresher."""
+    if dag.stored.head.deadlines and not dag.stored.retired_at and p.state.scope is None:
+        _set(p, dag, p.now)
+
+
+def _set(p: Pass, dag: Dag, at: datetime | None) -> None:
+    if at and at != dag.vigil_at:
+        p.state.timers.set(at, Vigil(dag.dag_id, at))
+    dag.vigil_at = at
+
+
+def keep(p: Pass, vigil: Vigil) -> None:
+    dag = p.state.dags[vigil.dag_id]
+    if vigil.at != dag.vigil_at or dag.stored.retired_at:
+        return
+    p.flush()
+    stored, coming = deadlines.load(p.conn, dag.dag_id), []
+    for spec in dag.stored.head.deadlines:
+        row = stored.pop(spec.name, None) or DeadlineRow(dag.dag_id, spec.name, p.now)
+        look = _look(p, dag, spec, row)
+        if look.miss and look.due and look.miss != row.missed:
+            row.missed = look.miss
+            p.missed_deadlines.append((dag, spec, look.due))
+        row.checked_at = p.now if spec.by else row.checked_at
+        p.changes.put(schema.deadlines, as_row(row))
+        coming.append(look.next_at)
+    for name in stored:
+        p.changes.delete(schema.deadlines, dag_id=dag.dag_id, deadline=name)
+    dag.vigil_at = None
+    _set(p, dag, min(filter(None, coming), default=None))
+
+
+def _look(p: Pass, dag: Dag, spec: DeadlineSpec, row: DeadlineRow) -> vigils.Look:
+    head = dag.stored.head
+    if spec.by is None:
+        fresh = p.state.demand.nodes[dag.dag_id].state.succeeded
+        return vigils.by_age(spec, head, fresh.at if fresh else None, row.checked_at, p.now)
+    found = runs.newest(p.conn, dag.dag_id, states=[RunState.SUCCESS], limit=_RECENT_SUCCESSES)
+    successes = [vigils.Success(r.ended_at, r.data_interval_end) for r in found if r.ended_at]
+    return vigils.by_time(spec, head, dag.stored.schedule, successes, row.checked_at, p.now)
+
+
+def tell(p: Pass) -> None:
+    """After the pass's starts, so that the reasons are those that still stand."""
+    from scheduler.loop import why  # which reads most of the loop, and is seldom needed
+
+    p.flush()
+    survey = why.Survey(p.conn, p.now)
+    for dag, spec, due in p.missed_deadlines:
+        causes = why.of_dag(survey, dag.dag_id)
+        said = " ".join(
+            f"{c.message} {f'({c.remedy})' if c.remedy else ''}".strip() for c in causes
+        )
+        at = due.astimezone(zone_named(dag.stored.head.timezone))
+        message = (
+            f"{dag.dag_id} missed its deadline, {spec.name}, at {at:%Y-%m-%d %H:%M %Z}. {said}"
+        )
+        log.warning("%s", message)
+        p.note(dag.dag_id, "deadline", Outcome.LATE, message)
+        if spec.notifies:
+            callbacks.after_deadline(p, dag, spec.name, message)

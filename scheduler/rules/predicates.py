@@ -1,0 +1,90 @@
+"""Evaluating a stored expression over a dataset event. What is missing is unknown, never false."""
+
+import json
+import operator
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from dag_parser.spec.expressions import EVENT_FIELDS, Term
+from dag_parser.spec.questions import EventInfo
+from dag_parser.spec.triggers import ThresholdSpec, WatchSpec
+
+_BINARY: dict[str, Callable[[Any, Any], Any]] = {
+    "=": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt,
+    ">=": operator.ge, "+": operator.add, "-": operator.sub, "*": operator.mul,
+    "/": operator.truediv,
+}  # fmt: skip
+
+
+class Unknown(NamedTuple):
+    cause: str
+
+
+class Match(NamedTuple):
+    matched: bool | None  # None: it cannot be told
+    problem: str | None = None  # with that, or with an input mapping
+    inputs: dict[str, Any] | None = None
+    cooling_until: datetime | None = None
+
+
+def match(spec: WatchSpec, event: EventInfo, fired_at: datetime | None, now: datetime) -> Match:
+    names = _names(event)
+    holds = evaluate(spec.predicate.term, names) if spec.predicate else True
+    if isinstance(holds, Unknown):
+        return Match(None, f"its predicate cannot be evaluated: {holds.cause}")
+    if not (holds and isinstance(spec, ThresholdSpec)):
+        return Match(bool(holds))
+    inputs = {name: evaluate(each.term, names) for name, each in spec.input_mappings}
+    for name, value in inputs.items():
+        if isinstance(value, Unknown):
+            return Match(True, f"its input {name!r} cannot be worked out: {value.cause}")
+    return Match(True, None, inputs, cooling_until(spec, fired_at, now))
+
+
+def cooling_until(spec: WatchSpec, fired_at: datetime | None, now: datetime) -> datetime | None:
+    if not (fired_at and isinstance(spec, ThresholdSpec) and spec.cooldown):
+        return None
+    return until if (until := fired_at + timedelta(seconds=spec.cooldown)) > now else None
+
+
+def _names(event: EventInfo) -> dict[str, Any]:
+    own = {f"event.{name}": getattr(event, name) for name in EVENT_FIELDS}
+    exact = {f"artifact.{name}": value for name, value in json.loads(event.extra).items()}
+    as_text = {n: v.isoformat() if isinstance(v, datetime) else v for n, v in own.items()}
+    return {name.lower(): value for name, value in exact.items()} | exact | as_text
+
+
+def evaluate(term: Term, names: dict[str, Any]) -> Any:
+    if term.op == "value":
+        return term.value
+    if term.op == "name":
+        value = names.get(name := str(term.value), names.get(name.lower()))
+        return Unknown(f"the event has no {name}") if value is None else value
+    values = [evaluate(part, names) for part in term.of]
+    known = [value for value in values if not isinstance(value, Unknown)]
+    if term.op == "and" and not all(known):
+        return False
+    if term.op == "or" and any(known):
+        return True
+    if len(known) < len(values):
+        return next(value for value in values if isinstance(value, Unknown))
+    match term.op:
+        case "and" | "or":
+            return term.op == "and"
+        case "not":
+            return not values[0]
+        case "text":
+            return "".join(map(str, values))
+    return _apply(term.op, *values)
+
+
+def _apply(op: str, left: Any, right: Any) -> Any:
+    numbers = all(isinstance(value, int | float) for value in (left, right))
+    texts = isinstance(left, str) and isinstance(right, str) and op not in "+-*/"
+    if not (numbers or texts):
+        return Unknown(f"{left!r:.40} {op} {right!r:.40} mixes kinds of value")
+    try:
+        return _BINARY[op](left, right)
+    except ArithmeticError as error:
+        return Unknown(str(error))

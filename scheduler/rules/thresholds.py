@@ -1,0 +1,40 @@
+"""A `Threshold` may fire a DAG of another file, so ingest checks the two together."""
+
+import json
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from dag_parser.loading.records import Problem, Record
+from dag_parser.spec.dag import DagHead
+from dag_parser.spec.errors import did_you_mean
+from dag_parser.spec.triggers import ThresholdSpec, fired_dag
+from scheduler.rules.admission import misfit
+
+
+def fired_by(records: Mapping[str, Record]) -> set[str]:
+    heads = (dag.head for record in records.values() for dag in record.dags)
+    return {fired_dag(spec, head.dag_id) for head in heads for spec in head.triggers}
+
+
+def without_misfires(
+    records: Mapping[str, Record], stored: Mapping[str, DagHead]
+) -> dict[str, Record]:
+    """Fail the files whose thresholds could not fire. `stored` has live DAGs that they name."""
+    parsed = {dag.head.dag_id: dag for file in sorted(records) for dag in records[file].dags}
+    heads = {**stored, **{dag_id: dag.head for dag_id, dag in parsed.items()}}
+    checked = dict(records)
+    for file, record in records.items():
+        for dag, spec in ((d, s) for d in record.dags for s in d.head.triggers):
+            if not isinstance(spec, ThresholdSpec):
+                continue
+            name = fired_dag(spec, dag.head.dag_id)
+            params = parsed[name].params if name in parsed else None
+            if name in heads:
+                problem = misfit(spec, heads[name], params, json.loads(spec.inputs))
+            else:
+                problem = f"there is no DAG {name!r} to fire.{did_you_mean(name, heads)}"
+            if problem:
+                message = f"The Threshold on {spec.subject} is rejected: {problem}"
+                checked[file] = replace(record, dags=(), error=Problem(file, dag.line, message))
+    return checked

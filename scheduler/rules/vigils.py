@@ -1,0 +1,62 @@
+"""Whether a DAG has missed a deadline. It needs no run: often the miss is that none was made."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from dag_parser import timetables
+from dag_parser.spec.dag import DagHead
+from dag_parser.spec.deadlines import DeadlineSpec
+from scheduler.rules.overlap import outside_dates
+from scheduler.rules.schedule import INSTANT, Schedule
+
+
+class Success(NamedTuple):
+    ended_at: datetime
+    data_interval_end: datetime
+
+
+class Look(NamedTuple):
+    miss: datetime | None  # the same for as long as it is the same miss
+    due: datetime | None  # when it had to be met
+    next_at: datetime | None
+
+
+def by_time(
+    spec: DeadlineSpec,
+    head: DagHead,
+    schedule: Schedule | None,
+    successes: Sequence[Success],
+    checked_at: datetime,
+    now: datetime,
+) -> Look:
+    """A DAG with a clock owes its last tick before the deadline; any other, a success that day."""
+    assert spec.by
+    deadlines = timetables.build(spec.by, head.timezone, now)
+    due, fine = (
+        deadlines.previous_before(now + INSTANT),
+        Look(None, None, deadlines.next_after(now)),
+    )
+    if due is None or due <= checked_at or outside_dates(head, due):
+        return fine
+    in_time = [success for success in successes if success.ended_at <= due]
+    if schedule:
+        owed = schedule.latest(due - INSTANT)
+        met = owed is None or any(success.data_interval_end >= owed for success in in_time)
+    else:
+        day = (due - INSTANT).astimezone(timetables.zone_named(head.timezone))
+        midnight = day.replace(hour=0, minute=0, second=0, microsecond=0)
+        owed = max(midnight, deadlines.previous_before(due) or midnight)
+        met = any(success.ended_at > owed for success in in_time)
+    return fine if met else fine._replace(miss=owed, due=due)
+
+
+def by_age(
+    spec: DeadlineSpec, head: DagHead, freshness: datetime | None, since: datetime, now: datetime
+) -> Look:
+    """A DAG that has never succeeded is as old as its deadline, which began at `since`."""
+    limit = timedelta(seconds=spec.max_age)
+    due = (freshness or max(since, head.start_date or since)) + limit
+    if due > now:
+        return Look(None, None, due)
+    return Look(None if outside_dates(head, due) else due, due, None)
