@@ -13,7 +13,8 @@ def test_examples_catch_up_and_start_their_consumer(dagbeat):
     dagbeat.environment["DAGBEAT_NOW"] = "2026-02-02 12:00"
     ids = ["daily_load", "month_end_close", "new_york_morning", "revenue_report"]
     report = dagbeat.json("ingest", EXAMPLES)
-    assert (report["dags"], report["errors"], report["warnings"]) == (ids, [], [])
+    everything = sorted([*ids, "load_refunds", "refund_alert"])
+    assert (report["dags"], report["errors"], report["warnings"]) == (everything, [], [])
     assert dagbeat.json("dags", "skip", "daily_load", "--through", "2026-01-30")["skipped"] == 30
 
     assert dagbeat.run("serve", EXAMPLES, "--until-idle").out == ""
