@@ -1,6 +1,10 @@
 """The SDK that DAG files import. `dag_context` and `operators` both export these names."""
 
-from dag_parser.dynamic import flow, services, shaping, stored, waiting
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+from dag_parser.dynamic import flow, shaping, stored
 from dag_parser.dynamic.base_operator import BaseOperator
 from dag_parser.dynamic.bash_operator import BashOperator
 from dag_parser.dynamic.dag import DAG
@@ -10,7 +14,6 @@ from dag_parser.dynamic.empty_operator import EmptyOperator
 from dag_parser.dynamic.exceptions import PiFlowError, PiFlowFail, PiFlowSkip
 from dag_parser.dynamic.flow import *  # noqa: F403
 from dag_parser.dynamic.python_operator import PythonOperator
-from dag_parser.dynamic.services import *  # noqa: F403
 from dag_parser.dynamic.shaping import *  # noqa: F403
 from dag_parser.dynamic.shaping.asset_decorator import asset
 
@@ -19,17 +22,20 @@ from dag_parser.dynamic.shaping.decorators import dag
 from dag_parser.dynamic.stored import *  # noqa: F403
 from dag_parser.dynamic.task_arguments import Context, TaskArguments
 from dag_parser.dynamic.triggers import (
+    Change,
     Condition,
     Cron,
     FileWatch,
     GitChange,
+    NeverOlderThan,
     OnDag,
+    SucceededBy,
+    Threshold,
     Tide,
     Wave,
     Webhook,
     Window,
 )
-from dag_parser.dynamic.waiting import *  # noqa: F403
 
 __all__ = [
     "DAG",
@@ -39,6 +45,7 @@ __all__ = [
     "AssetAny",
     "BaseOperator",
     "BashOperator",
+    "Change",
     "Condition",
     "Context",
     "Cron",
@@ -48,12 +55,15 @@ __all__ = [
     "GitChange",
     "Label",
     "Metadata",
+    "NeverOlderThan",
     "OnDag",
     "PiFlowError",
     "PiFlowFail",
     "PiFlowSkip",
     "PythonOperator",
+    "SucceededBy",
     "TaskArguments",
+    "Threshold",
     "Tide",
     "Wave",
     "Webhook",
@@ -63,8 +73,21 @@ __all__ = [
     "cross_downstream",
     "dag",
 ]
-__all__ += flow.__all__
-__all__ += services.__all__
-__all__ += shaping.__all__
-__all__ += stored.__all__
-__all__ += waiting.__all__
+
+if TYPE_CHECKING:
+    from dag_parser.dynamic.services.names import *  # noqa: F403
+    from dag_parser.dynamic.waiting.names import *  # noqa: F403
+else:
+    # Most files use no sensor and no outside system, so those two packages load on first use.
+    _LOADED = [*__all__, *flow.__all__, *shaping.__all__, *stored.__all__]
+    del __all__
+
+    def __getattr__(name: str) -> Any:
+        is_ours = name == "__all__" or not (name[0] == "_" or find_spec(f"{__name__}.{name}"))
+        if is_ours and "__all__" not in globals():
+            late = [import_module(f"{__name__}.{part}.names") for part in ("services", "waiting")]
+            names = {each: getattr(module, each) for module in late for each in module.__all__}
+            globals().update(names, __all__=[*_LOADED, *names])
+        if name not in globals():
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return globals()[name]

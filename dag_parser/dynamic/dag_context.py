@@ -1,11 +1,26 @@
 """A public import path for the whole SDK."""
 
-from dag_parser.dynamic import *  # noqa: F403
-from dag_parser.dynamic import __all__ as __all__
+from typing import TYPE_CHECKING, Any
 
-# Type checkers cannot follow how that `__all__` is added up.
-from dag_parser.dynamic.flow import *  # noqa: F403
-from dag_parser.dynamic.services import *  # noqa: F403
-from dag_parser.dynamic.shaping import *  # noqa: F403
-from dag_parser.dynamic.stored import *  # noqa: F403
-from dag_parser.dynamic.waiting import *  # noqa: F403
+from dag_parser import dynamic
+
+if TYPE_CHECKING:
+    from dag_parser.dynamic import *  # noqa: F403
+    from dag_parser.dynamic.flow import *  # noqa: F403
+    from dag_parser.dynamic.services.names import *  # noqa: F403
+    from dag_parser.dynamic.shaping import *  # noqa: F403
+    from dag_parser.dynamic.stored import *  # noqa: F403
+    from dag_parser.dynamic.waiting.names import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> Any:
+        if (
+            name == "__all__"
+            or name in dynamic._LOADED
+            or (name[0] != "_" and name in dynamic.__all__)
+        ):
+            return getattr(dynamic, name)
+        raise AttributeError(f"The SDK has no {name!r}.")
+
+    def __dir__() -> list[str]:
+        return dynamic.__all__

@@ -1,4 +1,8 @@
 """A public import path for the whole SDK."""
 
-from dag_parser.dynamic import __all__ as __all__
-from dag_parser.dynamic.dag_context import *  # noqa: F403
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from dag_parser.dynamic.dag_context import *  # noqa: F403
+else:
+    from dag_parser.dynamic.dag_context import __dir__, __getattr__  # noqa: F401

@@ -12,7 +12,12 @@ from pathlib import Path
 
 from dag_parser.loading import lone_fork
 
-PRELOADED = ("croniter", "pendulum")
+PRELOADED = (
+    "croniter",
+    "pendulum",
+    "dag_parser.dynamic.services.names",
+    "dag_parser.dynamic.waiting.names",
+)
 
 # Enough for the interpreter to specialise the SDK's code here, and not in every child.
 _REHEARSALS = 20

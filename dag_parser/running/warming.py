@@ -22,7 +22,9 @@ _PRELOADED = (
     "dynamic.dag_context",
     "dynamic.operators",
     "dynamic.params",
+    "dynamic.services.names",
     "dynamic.shell",
+    "dynamic.waiting.names",
     "loading.importing",
 )
 
