@@ -1,9 +1,11 @@
-"""Parsing one file, in a process that exists for nothing else."""
+"""Parsing files, in a process that ends with the first one that may have left a trace in it."""
 
 import faulthandler
 import os
 import signal
+from collections.abc import Callable
 from pathlib import Path
+from types import CodeType
 from typing import NoReturn
 
 import msgspec
@@ -12,8 +14,9 @@ from dag_parser.dynamic import current
 from dag_parser.loading.asking import Ingest
 from dag_parser.loading.failures import from_exception, storable
 from dag_parser.loading.importing import import_file
-from dag_parser.loading.messages import Event, Finished, Job, Orders
+from dag_parser.loading.messages import READY, Event, Finished, Job, Orders
 from dag_parser.loading.records import ParsedDag, Problem
+from dag_parser.loading.traces import Baseline
 from dag_parser.loading.tracing import Tracer
 
 _exit = os._exit
@@ -21,7 +24,7 @@ _exit = os._exit
 
 def parse_and_exit(orders: Orders, job: Job, tracer: Tracer, pipe: int) -> NoReturn:
     pid = os.getpid()
-    stream = os.fdopen(pipe, "wb")
+    stream, further_jobs = os.fdopen(pipe, "wb"), os.fdopen(pipe, "rb", closefd=False)
 
     def send(event: Event) -> None:
         if os.getpid() == pid:  # the file may fork
@@ -38,10 +41,27 @@ def parse_and_exit(orders: Orders, job: Job, tracer: Tracer, pipe: int) -> NoRet
     faulthandler.register(signal.SIGTERM, pipe, chain=True)
     # The handler needs no interpreter lock, so the alarm also ends a file that hangs in C.
     faulthandler.register(signal.SIGALRM, pipe, chain=True)
-    signal.setitimer(signal.ITIMER_REAL, orders.timeout)
     os.set_inheritable(orders.questions, False)
     current.supervisor = Ingest(orders.questions)
     tracer.install(send)
+    baseline = Baseline()
+    while True:
+        signal.setitimer(signal.ITIMER_REAL, orders.timeout)
+        code = _parse(orders, job, tracer, send)
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        if not (code and os.getpid() == pid and baseline.restore(code)):
+            break
+        tracer.begin_again()
+        stream.write(READY)
+        stream.flush()
+        job = msgspec.json.decode(further_jobs.readline(), type=Job)
+    _exit(0)
+
+
+def _parse(
+    orders: Orders, job: Job, tracer: Tracer, send: Callable[[Event], None]
+) -> CodeType | None:
+    """Returns the file's code, unless it failed."""
     try:
         imported = import_file(Path(orders.folder), job.file, job.source, orders.dialects)
         dags = tuple(
@@ -58,6 +78,7 @@ def parse_and_exit(orders: Orders, job: Job, tracer: Tracer, pipe: int) -> NoRet
             for w in imported.warnings
         )
         send(Finished(dags, tuple(warnings)))
+        return imported.code
     except BaseException as error:
         send(Finished(error=from_exception(tracer.places, job.file, error)))
-    _exit(0)
+        return None

@@ -6,6 +6,8 @@ from dag_parser.loading.records import ParsedDag, Probe, Problem
 from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.stored import Name
 
+READY = b"\0ready\n"  # from a child that can take another job
+
 
 class Orders(Struct, frozen=True):
     folder: str

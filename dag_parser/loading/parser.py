@@ -1,4 +1,4 @@
-"""The parser process: it imports the SDK once, and forks a child for each DAG file.
+"""The parser process: it imports the SDK once, and forks children that parse the DAG files.
 
 Its stdin is a pipe from ingest that carries nothing. When that closes, it kills its children and
 exits.
@@ -7,9 +7,9 @@ exits.
 import os
 import selectors
 import signal
+import socket
 import sys
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -19,7 +19,7 @@ import msgspec
 
 from dag_parser.loading import lone_fork
 from dag_parser.loading.child import parse_and_exit
-from dag_parser.loading.messages import Ending, Job, Orders
+from dag_parser.loading.messages import READY, Ending, Job, Orders
 from dag_parser.loading.tracing import Tracer
 
 MAX_CHILDREN = 64
@@ -43,7 +43,7 @@ class Child:
     file: str
     pid: int
     pipe: int
-    born: float
+    born: float  # when it was given this file
     output: bytearray = field(default_factory=bytearray)
     asleep: bool = False
 
@@ -63,11 +63,10 @@ class Parser:
         )
 
     def run(self) -> None:
-        jobs: Iterator[Job] = (msgspec.json.decode(line, type=Job) for line in self._jobs)
         inspected = time.monotonic()
         try:
             while True:
-                while self._has_room() and (job := next(jobs, None)):
+                while self._has_room() and (job := self._next_job()):
                     self._fork(job)
                 if not self._children:
                     return
@@ -91,11 +90,17 @@ class Parser:
             and len(self._children) < self._cores + MAX_CHILDREN
         )
 
-    def _fork(self, job: Job) -> None:
+    def _next_job(self) -> Job | None:
+        if not (line := self._jobs.readline()):
+            return None
+        job = msgspec.json.decode(line, type=Job)
         for sign, module in PRELOADED_FOR.items():
             if sign in job.source:
                 import_module(module)
-        reading, writing = os.pipe()
+        return job
+
+    def _fork(self, job: Job) -> None:
+        reading, writing = (end.detach() for end in socket.socketpair())
         born = time.monotonic()
         if (pid := lone_fork.fork()) == 0:
             try:
@@ -119,6 +124,21 @@ class Parser:
     def _read(self, child: Child) -> None:
         if _drain(child):
             self._end(child)
+        elif child.output.endswith(READY):
+            del child.output[-len(READY) :]
+            self._reuse(child)
+
+    def _reuse(self, child: Child) -> None:
+        if (job := self._next_job()) is None:
+            self._end(child)
+            return
+        self._report(child, 0, late=False)
+        child.file, child.born, child.asleep = job.file, time.monotonic(), False
+        child.output.clear()
+        os.set_blocking(child.pipe, True)
+        with suppress(OSError), open(child.pipe, "wb", closefd=False) as stream:
+            stream.write(msgspec.json.encode(job) + b"\n")
+        os.set_blocking(child.pipe, False)
 
     def _inspect(self) -> None:
         for child in list(self._children.values()):
@@ -140,6 +160,9 @@ class Parser:
         _drain(child)
         self._selector.unregister(child.pipe)
         os.close(child.pipe)
+        self._report(child, status, late=late)
+
+    def _report(self, child: Child, status: int, *, late: bool) -> None:
         ending = Ending(child.file, status, late, bytes(child.output))
         self._endings.write(msgspec.json.encode(ending) + b"\n")
 
@@ -151,6 +174,8 @@ def _drain(child: Child) -> bool:
             child.output += chunk
     except BlockingIOError:
         return False
+    except ConnectionResetError:  # it died with a job unread
+        pass
     return True
 
 

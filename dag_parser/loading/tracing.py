@@ -55,6 +55,9 @@ class Tracer:
         self._note_stat_calls()
         sys.addaudithook(self._audit)
 
+    def begin_again(self) -> None:
+        self._noted.clear()
+
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> None:
         """Finds nothing, but notes where a new local file would change what is imported."""
         for entry in (*sys.path, *folders_for(name)) if path is None else path:
