@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from scheduler.clock import Clock
 
@@ -11,3 +12,5 @@ class Settings:
     home: Path
     database_url: str | None = field(default=None, repr=False)
     clock: Clock = field(default_factory=Clock)
+    executor: Literal["local", "celery"] = "local"
+    broker_url: str | None = field(default=None, repr=False)

@@ -13,6 +13,7 @@ from dag_parser.dynamic import checks, current, edges, keywords, task_arguments
 from dag_parser.dynamic.dag import DAG, current_dag
 from dag_parser.dynamic.dataset import datasets, uris_of
 from dag_parser.dynamic.edges import Linkable, Linkables, link
+from dag_parser.dynamic.exceptions import PiFlowFail
 from dag_parser.dynamic.flow.fixtures import Scope
 from dag_parser.dynamic.flow.groups import TaskGroup, enclosing_group, root_of
 from dag_parser.dynamic.flow.xcom_arg import XComArg, leaves_of
@@ -45,6 +46,10 @@ if TYPE_CHECKING:
 _ALWAYS_INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR")
 _WINDOW = ("start_date", "end_date")
 _HOOKS = ("pre_execute", "post_execute")
+_NO_EXECUTE = (
+    "{} has no execute(self, context) method, so its task fails. Write one, "
+    "or use EmptyOperator for a task that does nothing."
+)
 
 _stood_in_for: list[BaseOperator] = []  # the mapped task whose instance is being made
 
@@ -126,13 +131,12 @@ class BaseOperator(Linkable):
     retry_policy = Setting(keywords.refuse)
     run_as_user = Setting(keywords.refuse)
     wait_for_past_depends_before_skipping = Setting(keywords.refuse)
-    executor = Setting(only(None, "LocalExecutor", remedy="Remove it: all tasks run locally."))
-    ignore_first_depends_on_past = Setting(
-        only(True, remedy="Remove it: a new task does not wait for runs that lacked it."), True
-    )
+    executor = Setting(only(None, "LocalExecutor", remedy="Remove it: one executor runs all."))
+    ignore_first_depends_on_past = Setting(checks.flag, True)
 
-    # These change nothing here. Ingest warns of the first three.
-    queue = Setting(anything)
+    queue = Setting(checks.optional(checks.queue))
+
+    # These change nothing here. Ingest warns of the first two.
     executor_config = Setting(anything)
     resources = Setting(anything)
     owner = Setting(anything, "airflow")
@@ -185,10 +189,7 @@ class BaseOperator(Linkable):
             raise DefinitionError(f"{operator} needs one task_id, as in task_id='load'.")
         self.task_id = checks.identifier("task_id", own.pop("task_id", *positional))
         if type(self).execute is BaseOperator.execute:
-            raise DefinitionError(
-                f"{operator} has no execute(self, context) method. Write one, "
-                "or use EmptyOperator for a task that does nothing."
-            )
+            warn(_NO_EXECUTE.format(operator))
         self._place = authors_place()
         group, defaults = _group_for(own), _defaults_for(own)
         own.pop("dag", None)
@@ -234,7 +235,7 @@ class BaseOperator(Linkable):
 
     def execute(self, context: Context) -> Any:
         """The task's work. What it returns is pushed as the XCom `return_value`."""
-        raise NotImplementedError
+        raise PiFlowFail(_NO_EXECUTE.format(type(self).__name__))
 
     def post_execute(self, context: Context, result: Any = None) -> None:
         """Runs after `execute` has returned."""
@@ -415,6 +416,13 @@ class BaseOperator(Linkable):
         own, dag = vars(self), self._dag
         if dag is None or own.keys().isdisjoint(_WINDOW):
             return None, None
+        # A subclass may keep a template under either name, for a purpose of its own.
+        templated = fields.field_names(self)
+        own = {
+            name: own.get(name)
+            for name in _WINDOW
+            if name not in templated and not fields.has_markers(str(own.get(name)), dag)
+        }
         start = read_instant("start_date", own.get("start_date"), dag.timezone)
         end = read_instant("end_date", own.get("end_date"), dag.timezone, end_of_day=True)
         if start and start.microsecond:  # it is the present, which moves with each import
@@ -450,6 +458,13 @@ class BaseOperator(Linkable):
 
         if self.is_setup and self.is_teardown:
             raise DefinitionError("A task cannot be both a setup and a teardown. Keep one.")
+        if not self.ignore_first_depends_on_past and (
+            self.depends_on_past or self.wait_for_downstream
+        ):
+            raise DefinitionError(
+                "ignore_first_depends_on_past=False is not supported. "
+                "Remove it: a new task does not wait for runs that lacked it."
+            )
         mapped = self.expansion is not None
         hooked = callbacks_for(self, "execute") or self._pre_execute or self._post_execute
         needs_process = any(self._window()) or mapped or hooked
@@ -476,6 +491,7 @@ class BaseOperator(Linkable):
             is_setup=self.is_setup,
             is_teardown=self.is_teardown,
             teardown_fails_run=self.is_teardown and self.on_failure_fail_dagrun,
+            queue=self.queue,
             pool=self.pool,
             pool_slots=self.pool_slots,
             max_active=self.max_active_tis_per_dag,

@@ -59,6 +59,13 @@ def identifier(name: str, value: object) -> str:
     return line
 
 
+def queue(name: str, value: object) -> str:
+    line = identifier(name, value).strip()
+    if "," in line:
+        raise DefinitionError(f"{name} {line!r} contains a comma. A task has one queue: name it.")
+    return line
+
+
 def flag(name: str, value: object) -> bool:
     """Variables, the environment and templates give text, in which "False" would be true."""
     if isinstance(value, str):

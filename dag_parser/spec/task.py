@@ -8,6 +8,8 @@ from msgspec import Struct
 # The moments at which the scheduler calls back. `on_execute` is the attempt's own business.
 Moment = Literal["success", "failure", "retry", "skipped", "sla_miss"]
 
+DEFAULT_QUEUE = "default"
+
 MAX_INSTANCES = 100_000  # of one mapped task
 MAX_ITEMS_BYTES = 64 * 2**20  # their arguments together
 
@@ -65,6 +67,7 @@ class TaskSpec(Struct, frozen=True, omit_defaults=True):
     outlasts: tuple[str, ...] = ()
 
     priority: int = 1  # with its weight rule applied; the highest goes first
+    queue: str | None = None  # of the workers that run it; None is the default one
     pool: str | None = None
     pool_slots: int = 1
     max_active: int | None = None  # its running instances, across runs

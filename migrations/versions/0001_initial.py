@@ -31,6 +31,7 @@ def upgrade() -> None:
         sa.Column("started_at", INSTANT, nullable=False),
         sa.Column("ended_at", INSTANT, nullable=True),
         sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("worker", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("run", "task_id", "map_index", "try_number"),
     )
     op.create_table(
@@ -166,6 +167,22 @@ def upgrade() -> None:
     )
     op.create_index("deploys_by_source", "deploys", ["source", "id"], unique=False)
     op.create_table(
+        "errands",
+        sa.Column("token", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("queue", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("run", ID, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("version_id", ID, nullable=False),
+        sa.Column("snapshot", sa.Text(), nullable=False),
+        sa.Column("stop", sa.Boolean(), nullable=False),
+        sa.Column("worker", sa.Text(), nullable=True),
+        sa.Column("orders", sa.LargeBinary(), nullable=True),
+        sa.Column("result", sa.LargeBinary(), nullable=True),
+        sa.PrimaryKeyConstraint("token"),
+    )
+    op.create_table(
         "events",
         sa.Column("id", ID, nullable=False),
         sa.Column("uri", sa.Text(), nullable=False),
@@ -243,6 +260,7 @@ def upgrade() -> None:
         sa.Column("host", sa.Text(), nullable=True),
         sa.Column("pid", sa.Integer(), nullable=True),
         sa.Column("born", sa.Double(), nullable=True),
+        sa.Column("worker", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
@@ -278,6 +296,20 @@ def upgrade() -> None:
         sa.Column("expires_at", INSTANT, nullable=True),
         sa.PrimaryKeyConstraint("epoch"),
     )
+    op.create_table(
+        "log_pieces",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("run", ID, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("token", sa.Text(), nullable=False),
+        sa.Column("position", sa.BigInteger(), nullable=False),
+        sa.Column("at", INSTANT, nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("token", "position", name="log_pieces_by_place"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("log_pieces_by_log", "log_pieces", ["run", "name", "id"], unique=False)
     op.create_table(
         "marks",
         sa.Column("id", ID, nullable=False),
@@ -325,6 +357,14 @@ def upgrade() -> None:
         sa.Column("first_tick", INSTANT, autoincrement=False, nullable=False),
         sa.Column("last_tick", INSTANT, nullable=False),
         sa.PrimaryKeyConstraint("dag_id", "clock", "first_tick"),
+    )
+    op.create_table(
+        "queries",
+        sa.Column("id", ID, autoincrement=False, nullable=False),
+        sa.Column("worker", sa.Text(), nullable=False),
+        sa.Column("body", sa.LargeBinary(), nullable=False),
+        sa.Column("reply", sa.LargeBinary(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
         "requests",
@@ -492,6 +532,18 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("versions_by_dag", "versions", ["dag_id", "id"], unique=False)
+    op.create_table(
+        "workers",
+        sa.Column("id", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("host", sa.Text(), nullable=False),
+        sa.Column("pid", sa.Integer(), nullable=False),
+        sa.Column("queues", sa.Text(), nullable=False),
+        sa.Column("slots", sa.Integer(), nullable=False),
+        sa.Column("draining", sa.Boolean(), nullable=False),
+        sa.Column("expires_at", INSTANT, nullable=False),
+        sa.Column("values_stamp", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+    )
     op.create_table(
         "xcoms",
         sa.Column("run", ID, autoincrement=False, nullable=False),

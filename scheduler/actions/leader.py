@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from scheduler.actions import executors
 from scheduler.actions.installation import Installation
 from scheduler.errors import Refusal
 from scheduler.rules.requests import AnyRequest
@@ -79,7 +80,10 @@ def _foreign_host(found: Installation) -> str | None:
 
 
 def check_can_execute(found: Installation, *, local: bool) -> None:
-    if not local and not is_served(found) and (host := _foreign_host(found)):
+    if is_served(found):
+        return
+    executors.check(found)
+    if not local and (host := _foreign_host(found)):
         raise Refusal(
             f"No scheduler is running, and the last one ran on {host}. Start `dagbeat serve` "
             "there, or add --local to run the tasks on this machine."
@@ -121,8 +125,9 @@ def see_through(
             claim_at = time.monotonic() + CLAIM_SECONDS
             if (local or not _foreign_host(found)) and lead.acquire():
                 with lead.held():
-                    logs = found.log_folder()
-                    term = Term(lead, found.clock, LocalExecutor(), logs, slots, signals, scope)
+                    logs, remote = found.log_folder(), executors.remote_for(found)
+                    here = LocalExecutor()
+                    term = Term(lead, found.clock, here, logs, slots, signals, scope, remote)
                     ending = term.run(idle)
                 if ending == Ending.DONE and not finished():
                     raise Refusal(

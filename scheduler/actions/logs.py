@@ -2,9 +2,10 @@
 
 import logging
 import time
+from array import array
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
-from typing import IO
+from contextlib import suppress
 
 from scheduler.actions import runs as run_actions
 from scheduler.actions.installation import Installation
@@ -12,14 +13,67 @@ from scheduler.errors import Refusal
 from scheduler.execution.logs import CALLBACKS, TRIGGERS, log_path
 from scheduler.rules.progress import Task
 from scheduler.rules.states import TASK_FINISHED
-from scheduler.store import runs
+from scheduler.store import log_pieces, runs
 from scheduler.store.dags import StoredDag
 from scheduler.store.runs import AttemptRow, RunRow
 
 log = logging.getLogger("dagbeat")
 
 FOLLOW_SECONDS = 0.2
-CHUNK_BYTES = 2**16
+CHUNK_BYTES = 2**18
+
+
+class Log:
+    """What this host wrote to a try's file, and then what workers stored for it."""
+
+    def __init__(
+        self, found: Installation, run: RunRow, task_id: str, map_index: int, try_number: int
+    ) -> None:
+        self._database, self._run = found.database, run.id
+        name = run.dag_id, run.run_id, task_id, map_index, try_number
+        self.path = log_path(found.log_folder(), *name)
+        self._in_file: int | None = None
+        self._ids, self._bounds = array("q"), array("q", [0])  # of the stored pieces
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Take in what has been written since."""
+        with suppress(FileNotFoundError):
+            self._in_file = self.path.stat().st_size
+        if self._database.postgres:
+            with self._database.read() as conn:
+                last = self._ids[-1] if self._ids else 0
+                for id_, length in log_pieces.sizes(conn, self._run, self.path.name, last):
+                    self._ids.append(id_)
+                    self._bounds.append(self._bounds[-1] + length)
+
+    @property
+    def exists(self) -> bool:
+        """False too for a try on a worker that printed nothing."""
+        return self._in_file is not None or bool(self._ids)
+
+    @property
+    def size(self) -> int:
+        return (self._in_file or 0) + self._bounds[-1]
+
+    def read(self, start: int, limit: int) -> bytes:
+        data, in_file = b"", self._in_file or 0
+        if start < in_file:
+            with suppress(FileNotFoundError), self.path.open("rb") as file:
+                file.seek(start)
+                data = file.read(min(limit, in_file - start))
+        start, stop = max(0, start - in_file), start + limit - in_file
+        first = bisect_right(self._bounds, start) - 1
+        if ids := self._ids[first : bisect_left(self._bounds, stop)]:
+            with self._database.read() as conn:
+                stored = log_pieces.content(conn, ids)
+            data += stored[start - self._bounds[first] : stop - self._bounds[first]]
+        return data
+
+    def chunks(self, start: int = 0) -> Iterator[bytes]:
+        while chunk := self.read(start, CHUNK_BYTES):
+            start += len(chunk)
+            yield chunk
 
 
 def read(
@@ -35,11 +89,10 @@ def read(
     """The log of one try, by default the last. Following waits for it to begin and to end."""
 
     if task_id in (CALLBACKS, TRIGGERS):
-        path = log_path(found.log_folder(), run.dag_id, run.run_id, task_id, -1, 1)
-        if follow or try_number or not path.exists():
+        whole = Log(found, run, task_id, -1, 1)
+        if follow or try_number or not whole.exists:
             raise Refusal(f"The run has no {task_id} log yet, or none to follow or with tries.")
-        with path.open("rb") as whole:
-            yield from iter(lambda: whole.read(CHUNK_BYTES), b"")
+        yield from whole.chunks()
         return
 
     def attempts() -> dict[int, AttemptRow]:
@@ -58,24 +111,20 @@ def read(
             )
         time.sleep(FOLLOW_SECONDS)
     attempt = tries[try_number or max(tries)]
-    path = log_path(
-        found.log_folder(), run.dag_id, run.run_id, task_id, map_index, attempt.try_number
-    )
-    with ExitStack() as stack:
-        file: IO[bytes] | None = None
-        while True:
-            with suppress(FileNotFoundError):
-                file = file or stack.enter_context(path.open("rb"))
-            while file and (chunk := file.read(CHUNK_BYTES)):
-                yield chunk
-            if attempt.ended_at or not follow:
-                break
-            time.sleep(FOLLOW_SECONDS)
-            attempt = attempts()[attempt.try_number]
+    text, position = Log(found, run, task_id, map_index, attempt.try_number), 0
+    while True:
+        for chunk in text.chunks(position):
+            position += len(chunk)
+            yield chunk
+        if attempt.ended_at or not follow:
+            break
+        time.sleep(FOLLOW_SECONDS)
+        attempt = attempts()[attempt.try_number]
+        text.refresh()
     if attempt.error:
         log.info("Try %d ended as %s: %s", attempt.try_number, attempt.state, attempt.error)
-    if file is None and attempt.ended_at:
-        raise Refusal(f"The log is not at {path}. The try ran on {attempt.host}.")
+    if attempt.ended_at and not (text.exists or attempt.worker):
+        raise Refusal(f"The log is not at {text.path}. The try ran on {attempt.host}.")
 
 
 def _task(found: Installation, dag: StoredDag, run: RunRow, task_id: str, map_index: int) -> Task:

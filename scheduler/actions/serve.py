@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dag_parser.spec.dialects import DialectName
+from scheduler.actions import executors
 from scheduler.actions.attendant import Attendant
 from scheduler.actions.ingest import Report, deployed, ingest
 from scheduler.actions.installation import Installation
@@ -41,6 +42,7 @@ class Options:
 
 
 def serve(found: Installation, options: Options) -> Ending:
+    executors.check(found)
     watching = options.watch and not options.until_idle
     report = _first_ingest(found, options, watching)
     lead = candidate(found.database, "serve")
@@ -48,7 +50,8 @@ def serve(found: Installation, options: Options) -> Ending:
         while logs := _stand_by(found, lead, signals):
             with lead.held(), ExitStack() as stack:
                 _check_writable(logs)
-                term = Term(lead, found.clock, LocalExecutor(), logs, options.slots, signals)
+                here, remote = LocalExecutor(), executors.remote_for(found)
+                term = Term(lead, found.clock, here, logs, options.slots, signals, remote=remote)
                 if watching:
                     reingester = Reingester(
                         found,
@@ -61,12 +64,8 @@ def serve(found: Installation, options: Options) -> Ending:
                     )
                     stack.enter_context(reingester.running())
                     term.engine.on_values_changed = reingester.notice
-                log.info(
-                    "Scheduling from %s with %d slots. Logs: %s",
-                    found.database,
-                    options.slots,
-                    logs,
-                )
+                means = "Celery workers" if remote else f"{options.slots} slots"
+                log.info("Scheduling from %s with %s. Logs: %s", found.database, means, logs)
                 if not options.until_idle:
                     attendant = Attendant(
                         found, Listening(found, options.host, options.port, options.pages)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from datetime import UTC
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import click
 from click.core import ParameterSource
@@ -24,6 +24,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 FILE = Path("dagbeat.toml")
 MAX_COUNT = 1_000_000
+MAX_SLOTS = 4096
 
 # These may stand before or after the name of any command.
 _SHARED = {
@@ -31,7 +32,7 @@ _SHARED = {
     "home": ("--home", "FOLDER", "The state folder. Default: .dagbeat"),
     "now": ("--now", "TIME", "Start this process's clock at that instant, to rehearse."),
 }
-_NAMES = {*_SHARED, "executor"}
+_NAMES = {*_SHARED, "executor", "broker_url"}
 
 
 def _variable(name: str) -> str:
@@ -58,7 +59,14 @@ def _file() -> dict[str, Any]:
 def _from_file(name: str, default: object) -> Callable[[], str | None]:
     """The value as if it had been typed, so that it is checked in the same way."""
     _NAMES.add(name)
-    return lambda: None if (value := _file().get(name, default)) is None else str(value)
+
+    def as_typed() -> str | None:
+        value = _file().get(name, default)
+        if isinstance(value, list):
+            return ",".join(map(str, value))
+        return None if value is None else str(value)
+
+    return as_typed
 
 
 class _Setting(click.Option):
@@ -107,24 +115,32 @@ class Group(click.Group):
         self.params += _shared_options()
 
 
-def settings() -> Settings:
-    def value(name: str) -> str | None:
-        meta = click.get_current_context().meta
-        given = meta.get(name) or os.environ.get(_variable(name)) or _file().get(name)
-        return typed.storable(str(given).strip(), _variable(name)) if given else None
+def _value(name: str) -> str | None:
+    meta = click.get_current_context().meta
+    given = meta.get(name) or os.environ.get(_variable(name)) or _file().get(name)
+    return typed.storable(str(given).strip(), _variable(name)) if given else None
 
+
+def _executor() -> Literal["local", "celery"]:
+    name = _value("executor") or "local"
+    if name.lower() not in ("local", "celery"):
+        raise Refusal(f"There is no executor {name!r}. Choose 'local' or 'celery'.")
+    return "celery" if name.lower() == "celery" else "local"
+
+
+def settings() -> Settings:
     _file()  # a misspelt setting is reported even when flags leave nothing to look up
-    if (executor := value("executor")) and executor.lower() != "local":
-        raise Refusal(f"There is no executor {executor!r}. This version has only 'local'.")
-    start = typed.instant(now, "--now or DAGBEAT_NOW", UTC) if (now := value("now")) else None
-    home = Path(os.path.expanduser(value("home") or ".dagbeat"))
-    return Settings(home, value("database_url"), Clock(start))
+    start = typed.instant(now, "--now or DAGBEAT_NOW", UTC) if (now := _value("now")) else None
+    home = Path(os.path.expanduser(_value("home") or ".dagbeat"))
+    return Settings(home, _value("database_url"), Clock(start), _executor(), _value("broker_url"))
 
 
 def installation(to_ingest: Path | None = None) -> AbstractContextManager["Installation"]:
+    from scheduler.actions.executors import brokered
     from scheduler.actions.installation import opened
 
-    return opened(settings(), to_ingest=to_ingest)
+    chosen = settings()
+    return (brokered if chosen.executor == "celery" else opened)(chosen, to_ingest=to_ingest)
 
 
 def refuse_without_effect(reason: str, *names: str) -> None:
@@ -163,13 +179,20 @@ class Seconds(click.ParamType[float]):
 
 
 COUNT = click.IntRange(1, MAX_COUNT)
+SLOTS = click.IntRange(1, MAX_SLOTS)
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, with nothing cut off.")
 limit = click.option(
     "--limit", type=COUNT, metavar="N", help="Only the newest N. A table shows 50 by default."
 )
 slots = setting(
-    "--slots", "slots", 16, type=click.IntRange(1, 4096), metavar="N", help="Tasks at once."
+    "--slots",
+    "slots",
+    None,
+    type=SLOTS,
+    callback=lambda ctx, option, given: given or (MAX_SLOTS if _executor() == "celery" else 16),
+    metavar="N",
+    help="Tasks at once. Default: 16, or with Celery all that the workers take.",
 )
 local = click.option(
     "--local", is_flag=True, help="Execute here even if the last scheduler ran on another host."

@@ -1,5 +1,60 @@
 """The `worker` command."""
 
+import logging
+import time
+
 import click
 
-COMMANDS: list[click.Command] = []
+from scheduler.cli import options, output
+from scheduler.cli.options import Command, Seconds, setting
+
+LEAST_HEARTBEAT_TIMEOUT = 2
+LONGEST_HEARTBEAT_TIMEOUT = 86_400
+
+
+def _names(ctx: click.Context, option: click.Parameter, value: str) -> list[str]:
+    if not (names := [name for part in value.split(",") if (name := part.strip())]):
+        raise click.BadParameter("Name at least one queue, such as default.")
+    return list(dict.fromkeys(names))
+
+
+def _in_range(ctx: click.Context, option: click.Parameter, seconds: float) -> float:
+    if not LEAST_HEARTBEAT_TIMEOUT <= seconds <= LONGEST_HEARTBEAT_TIMEOUT:
+        raise click.BadParameter(f"It must be between {LEAST_HEARTBEAT_TIMEOUT}s and 1d.")
+    return seconds
+
+
+@click.command(cls=Command)
+@setting(
+    "--queues",
+    "queues",
+    "default",
+    callback=_names,
+    metavar="A,B",
+    help="The queues whose tasks it takes.",
+)
+@setting("--slots", "slots", 16, type=options.SLOTS, metavar="N", help="Tasks at once.")
+@setting(
+    "--heartbeat-timeout",
+    "heartbeat_timeout",
+    "30s",
+    type=Seconds(),
+    callback=_in_range,
+    help="After so long without a heartbeat, its tasks have been ended and are rescued.",
+)
+def worker(queues: list[str], slots: int, heartbeat_timeout: float) -> None:
+    """Run tasks for schedulers whose executor is celery.
+
+    The first Ctrl-C or SIGTERM lets running tasks finish, and the second ends them.
+    """
+    from scheduler.actions.executors import brokered
+    from scheduler.actions.work import work
+
+    stamped = logging.Formatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%SZ")
+    stamped.converter = time.gmtime
+    output.REMARKS.setFormatter(stamped)
+    with brokered(options.settings()) as found:
+        work(found, queues, slots, heartbeat_timeout)
+
+
+COMMANDS = [worker]

@@ -80,6 +80,10 @@ class LocalExecutor:
     def forget(self, names: Collection[Name]) -> None:
         self._templates.forget(names)
 
+    def live_until(self, deadline: float) -> None:
+        """Have every process killed at that monotonic time, even if this one is stuck by then."""
+        self._family.lifeline.set_deadline(deadline)
+
     def close(self) -> None:
         self._family.close()
 

@@ -2,7 +2,6 @@
 
 from dag_parser.spec.attempt import Result
 from scheduler.loop import callbacks, datasets, waits
-from scheduler.loop.candidacy import HOST
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot
 from scheduler.loop.state import Work
@@ -25,8 +24,10 @@ def begin(p: Pass, slot: Slot, work: Work) -> None:
     p.save_tasks(run)
     assert slot.process and task.started_at
     key = run.row.id, task.task_id, task.map_index, task.try_number
-    pid, born = slot.process.pid, slot.process.born
-    slot.attempt = AttemptRow(*key, slot.token, task.state, HOST, pid, born, task.started_at)
+    at = slot.host, slot.process.pid, slot.process.born
+    slot.attempt = AttemptRow(
+        *key, slot.token, task.state, *at, task.started_at, worker=slot.worker
+    )
     p.changes.put(schema.attempts, as_row(slot.attempt))
     slot.assignment, slot.timeout = work.assignment(p.now), work.spec.timeout
     _look_ahead(p, work)

@@ -9,7 +9,6 @@ from msgspec import structs
 from dag_parser.spec.attempt import Assignment, Callback, Result, RunInfo
 from dag_parser.spec.task import Moment
 from scheduler.execution.executor import Code
-from scheduler.loop.candidacy import HOST
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot
 from scheduler.loop.state import Dag, Job, Run, Work
@@ -82,12 +81,9 @@ def _store(p: Pass, run: RunRow | None, code: Code, about: Assignment, callback:
 def begin(p: Pass, slot: Slot, job: Job) -> None:
     assert slot.process
     row = job.row
-    row.tries, row.host, row.pid, row.born = (
-        row.tries + 1,
-        HOST,
-        slot.process.pid,
-        slot.process.born,
-    )
+    row.tries += 1
+    row.host, row.worker = slot.host, slot.worker
+    row.pid, row.born = slot.process.pid, slot.process.born
     p.changes.put(schema.jobs, as_row(row))
     slot.assignment = structs.replace(
         msgspec.json.decode(row.assignment, type=Assignment), now=p.now

@@ -1,6 +1,9 @@
 """Giving slots to what is queued, and taking them back."""
 
+import logging
+
 from dag_parser.spec.attempt import Result
+from dag_parser.spec.task import DEFAULT_QUEUE
 from scheduler.loop import access, attempts, callbacks, polls, waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot
@@ -9,17 +12,27 @@ from scheduler.rules import capacity
 from scheduler.rules.capacity import Claim
 from scheduler.rules.states import TaskState
 
+log = logging.getLogger("dagbeat")
+
 
 def dispatch(p: Pass) -> None:
     """Reserve processes for what is queued, and begin whatever has its process."""
-    queue = p.state.queue
+    queue, remote = p.state.queue, p.slots.remote
     while queue and p.slots.free > 0:
         duty = queue.pop()
         claims = _claims(p, duty) if isinstance(duty, Work) else []
+        route = None
+        if remote and remote.offers and claims is not None:
+            route = remote.queue_of(p, duty)
+            claims.append(remote.claim_on(route))
         admitted, woken = p.state.capacity.admit(duty, duty.rank, claims)
         p.enqueue(*woken)
         if admitted:
-            p.slots.reserve(duty, claims or ())
+            slot = p.slots.reserve(duty, claims or (), route)
+            if remote and route:
+                remote.offer(p, slot, duty.code, route)
+            elif isinstance(duty, Work) and duty.spec.queue:
+                _remark_on(p, duty.spec.queue)
             queue.hold(duty.code.dag_id, +1)
     waits.reserve_hosts(p)
     polls.reserve(p)
@@ -39,6 +52,12 @@ def dispatch(p: Pass) -> None:
                 case Look():
                     polls.begin(p, slot, slot.duty)
             p.to_start.append(slot)
+
+
+def _remark_on(p: Pass, queue: str) -> None:
+    if queue != DEFAULT_QUEUE and queue not in p.slots.ignored_queues:
+        p.slots.ignored_queues.add(queue)
+        log.info("Tasks of the queue %r run here: only the executor 'celery' has workers.", queue)
 
 
 def _claims(p: Pass, work: Work) -> list[Claim] | None:

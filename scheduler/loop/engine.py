@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
@@ -33,6 +34,9 @@ from scheduler.rules.states import RunState, TaskState
 from scheduler.store.database import writing
 from scheduler.store.leadership import Leadership
 
+if TYPE_CHECKING:
+    from scheduler.loop.remote import Remote
+
 log = logging.getLogger("dagbeat.runs")
 
 
@@ -55,11 +59,16 @@ def answer_inbox(leadership: Leadership, clock: Clock) -> None:
             sealer = leadership.database.sealer
             p = Pass(conn, clock.now(), State(Scope()), Slots(), Library(), sealer, poisoned)
             recovery.rebuild(p)
+            if remote := p.slots.remote:
+                remote.collect(p)
+                flow.settle_runs(p)
             while requests.read_inbox(p):
                 pass
             flow.advance_runs(p)
             followers.follow(p)
             demand.save(p)
+            if remote:
+                remote.instruct(p)
             p.flush()
 
     _without_poison(try_pass)
@@ -74,13 +83,14 @@ class Engine:
         log_folder: Path,
         slots: int,
         scope: Scope | None = None,
+        remote: "Remote | None" = None,
     ) -> None:
         self._leadership, self._clock, self._executor = leadership, clock, executor
         self._log_folder, self._scope = log_folder, scope
         self._library = Library()
         self._reports: list[Report] = []  # kept until a pass has committed them
         self._has_mail = False
-        self.slots = Slots(slots, executor)
+        self.slots = Slots(slots, executor, remote)
         self.state: State | None = None
         self.draining = False
         self.on_triggers_changed: Callable[[], None] = lambda: None
@@ -104,12 +114,16 @@ class Engine:
         if state.demand.to_visit and not (self.draining or self._scope):
             return 0
         at = state.timers.next_at()
-        return max(0, (at - self._clock.now()).total_seconds()) if at else None
+        soon = max(0, (at - self._clock.now()).total_seconds()) if at else None
+        if (remote := self.slots.remote) and remote.look_at:
+            lapse = max(0.001, remote.look_at - time.monotonic())
+            return lapse if soon is None else min(soon, lapse)
+        return soon
 
     def idle(self) -> bool:
         """Nothing is due, running or waiting to go on."""
         state = self.state
-        if state is None or self.slots or self.seconds_to_next_pass() == 0:
+        if state is None or self._has_work_out(state) or self.seconds_to_next_pass() == 0:
             return False
         triggers = (trigger for dag in state.dags.values() for trigger in dag.triggers.values())
         if any(t.stirred_at or (t.wake_at and t.row.state.due_at) for t in triggers):  # debouncing
@@ -117,6 +131,13 @@ class Engine:
         unfinished = TaskState.RETRYING, TaskState.WAITING
         runs = (run for run in state.runs.values() if state.covers(run.row))
         return not any(run.progress.count(*unfinished) for run in runs)
+
+    def _has_work_out(self, state: State) -> bool:
+        """A command does not wait for what earlier leaders left on workers for other runs."""
+        if not (self.slots.remote and self._scope):
+            return bool(self.slots)
+        others = {number for number, run in state.runs.items() if not state.covers(run.row)}
+        return any(not (slot.queue and slot.key.run in others) for slot in self.slots)
 
     def run_pass(self, conn: Connection) -> None:
         """If this raises, memory is dropped, and the next pass rebuilds it and tries again."""
@@ -146,11 +167,15 @@ class Engine:
                 slot.process = report.process
             elif slot and isinstance(report, Ended):
                 dispatch.ended(p, slot, report.result)
+        if remote := self.slots.remote:
+            remote.collect(p)
         if has_mail:
             flow.settle_runs(p)
         self._has_mail = has_mail and requests.read_inbox(p)
         asked = (report for report in self._reports if isinstance(report, Asked))
         answers = {report.ticket: questions.answer(p, report) for report in asked}
+        if remote:
+            remote.answer(p)
         if p.changed_values:  # before this pass reserves any process
             self._executor.forget(p.changed_values)
         timers.ring(p)
@@ -166,11 +191,15 @@ class Engine:
         demand.save(p)
         if p.missed_deadlines:
             vigils.tell(p)
+        if remote:
+            remote.instruct(p)
         p.flush()
         return answers
 
     def _act(self, p: Pass, answers: dict[int, object]) -> None:
         """Only what has been committed may reach a process."""
+        if self.slots.remote:
+            self.slots.remote.send()
         for slot in p.to_start:
             assert slot.assignment
             slot.started = True

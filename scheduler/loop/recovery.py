@@ -13,6 +13,7 @@ from scheduler.rules.states import RunState
 from scheduler.store import backfills as stored_backfills
 from scheduler.store import events, jobs, runs
 from scheduler.store.jobs import JobRow
+from scheduler.store.runs import AttemptRow
 
 _CUT_OFF = Result("interrupted", "its scheduler stopped while it ran")
 
@@ -20,6 +21,8 @@ _CUT_OFF = Result("interrupted", "its scheduler stopped while it ran")
 def rebuild(p: Pass) -> None:
     for slot in p.slots:
         slot.duty, slot.attempt, slot.claims = None, None, ()
+        if slot.queue:  # the table of errands gives it back
+            p.slots.vacate(slot)
     catalog.reload(p, None)
     for dag_id, event, delivered in events.pending(p.conn):
         datasets.restore(p, p.state.dags[dag_id], event, delivered)
@@ -39,9 +42,16 @@ def rebuild(p: Pass) -> None:
 
 def _match_processes(p: Pass) -> None:
     """Pair what is on record with this scheduler's processes, and settle what is left over."""
-    if owed := jobs.load(p.conn):
+    owed, live = jobs.load(p.conn), runs.load_attempts(p.conn, p.state.runs, live=True)
+    if not p.slots.remote and (any(j.worker for j in owed) or any(a.worker for a in live)):
+        from scheduler.loop.remote import Remote
+
+        p.slots.remote = Remote()
+    if p.slots.remote:
+        p.slots.remote.recover(p)
+    if owed:
         _match_jobs(p, owed)
-    _match_attempts(p)
+    _match_attempts(p, live)
     for slot in p.slots:
         if not slot.is_free_of_charge:
             p.state.queue.hold(slot.dag_id, +1)
@@ -56,15 +66,15 @@ def _match_processes(p: Pass) -> None:
             p.to_start.append(slot)
 
 
-def _match_attempts(p: Pass) -> None:
-    for attempt in runs.load_attempts(p.conn, p.state.runs, live=True):
+def _match_attempts(p: Pass, live: list[AttemptRow]) -> None:
+    for attempt in live:
         run = p.state.runs[attempt.run]
         task = run.progress.find(attempt.task_id, attempt.map_index)
         assert task
         if own := p.slots.get(attempt.token):
             own.duty, own.attempt = Work(run, task), attempt
             continue
-        if attempt.host == HOST:
+        if attempt.host == HOST and not attempt.worker:
             kill_group(Process(attempt.pid, attempt.born))
         attempts.conclude(p, Work(run, task), attempt, _CUT_OFF)
 
@@ -77,9 +87,9 @@ def _match_jobs(p: Pass, rows: list[JobRow]) -> None:
         pin = lifecycle.pin_of(p, run) if run else p.state.current_pin(dag)
         job = Job(row, run, p.library.pinned(p.conn, [pin])[pin].code)
         process = Process(row.pid, row.born) if row.pid and row.born is not None else None
-        if (own := p.slots.of(job.key)) and process and own.process == process:
+        if (own := p.slots.of(job.key)) and (own.queue or (process and own.process == process)):
             own.duty = job
             continue
-        if process and row.host == HOST:
+        if process and row.host == HOST and not row.worker:
             kill_group(process)
         callbacks.conclude(p, job, _CUT_OFF)

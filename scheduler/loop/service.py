@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from enum import Enum, auto
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sqlalchemy.exc import DBAPIError
 
@@ -19,6 +20,9 @@ from scheduler.loop.state import Scope
 from scheduler.store import wakeup
 from scheduler.store.database import OUTAGE
 from scheduler.store.leadership import Deposed, Leadership
+
+if TYPE_CHECKING:
+    from scheduler.loop.remote import Remote
 
 log = logging.getLogger("dagbeat")
 
@@ -85,9 +89,10 @@ class Term:
         slots: int,
         signals: Signals,
         scope: Scope | None = None,
+        remote: "Remote | None" = None,
     ) -> None:
         self._database, self._executor, self._signals = lead.database, executor, signals
-        self.engine = Engine(lead, clock, executor, log_folder, slots, scope)
+        self.engine = Engine(lead, clock, executor, log_folder, slots, scope, remote)
         self._aborting = False
         self._outage: str | None = None
 
@@ -105,6 +110,8 @@ class Term:
             return Ending.DEPOSED
         finally:
             self._executor.close()
+            if self.engine.slots.remote:
+                self.engine.slots.remote.close()
 
     def _run_connected(self, done: Callable[[Engine], bool]) -> Ending:
         engine = self.engine
@@ -144,12 +151,13 @@ class Term:
         engine = self.engine
         if self._signals.count and not engine.draining:
             engine.draining = True
-            if running := sum(slot.started and not slot.is_free_of_charge for slot in engine.slots):
+            here = engine.slots.local()  # tasks on workers go on, for the next leader to record
+            if running := sum(slot.started and not slot.is_free_of_charge for slot in here):
                 tasks = "1 running task" if running == 1 else f"{running} running tasks"
                 log.info("Waiting for %s. Signal again to abort.", tasks)
         if self._signals.count > 1 and not self._aborting:
             self._aborting = True
-            for slot in engine.slots:
+            for slot in engine.slots.local():
                 if slot.started:
                     self._executor.stop(slot.token, at_once=True)
 
@@ -160,7 +168,7 @@ class Term:
             log.info("A scheduler is waiting, and takes over once the running tasks have ended.")
         if not engine.draining:
             return Ending.DONE if done(engine) else None
-        if engine.slots:
+        if engine.slots.local():
             return None
         if self._signals.count:
             return Ending.ABORTED if self._aborting else Ending.DRAINED
@@ -174,4 +182,4 @@ class Term:
         self._database.close()
         self._signals.sleep(RETRY_SECONDS)
         self.engine.poll()
-        return self._signals.count > (1 if self.engine.slots else 0)
+        return self._signals.count > (1 if self.engine.slots.local() else 0)

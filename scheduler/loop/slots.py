@@ -8,12 +8,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from dag_parser.spec.attempt import Assignment
 from scheduler.execution.executor import Executor, Process
+from scheduler.loop.candidacy import HOST
 from scheduler.loop.state import Duty, Key
 from scheduler.rules.capacity import Claim
 from scheduler.store.runs import AttemptRow
+
+if TYPE_CHECKING:
+    from scheduler.loop.remote import Remote
 
 
 @dataclass(slots=True, eq=False)
@@ -28,6 +33,9 @@ class Slot:
     timeout: float | None = None
     attempt: AttemptRow | None = None
     started: bool = False
+    queue: str | None = None  # set only if it is for a worker
+    worker: str | None = None  # the one that has claimed it
+    host: str = HOST
 
     @property
     def is_free_of_charge(self) -> bool:
@@ -36,8 +44,11 @@ class Slot:
 
 
 class Slots:
-    def __init__(self, size: int = 0, executor: Executor | None = None) -> None:
-        self.free, self._executor = size, executor
+    def __init__(
+        self, size: int = 0, executor: Executor | None = None, remote: "Remote | None" = None
+    ) -> None:
+        self.free, self._executor, self.remote = size, executor, remote
+        self.ignored_queues: set[str] = set()  # that a local executor has remarked on
         self._by_token: dict[str, Slot] = {}
         self._by_key: dict[Key, Slot] = {}
         self._runs: defaultdict[str, Counter[int]] = defaultdict(Counter)
@@ -58,15 +69,24 @@ class Slots:
         """The DAG's runs that have a task in a process, even one that is being ended."""
         return set(self._runs.get(dag_id, ()))
 
-    def reserve(self, duty: Duty, claims: Sequence[Claim] = ()) -> None:
-        assert self._executor
-        slot = Slot(os.urandom(12).hex(), duty.code.dag_id, duty.key, duty, claims)
-        slot.process = self._executor.reserve(slot.token, duty.code)
-        self._add(slot)
+    def local(self) -> list[Slot]:
+        """Those that would not outlive this scheduler."""
+        return [slot for slot in self._by_token.values() if not slot.queue]
+
+    def reserve(self, duty: Duty, claims: Sequence[Claim] = (), queue: str | None = None) -> Slot:
+        slot = Slot(os.urandom(12).hex(), duty.code.dag_id, duty.key, duty, claims, queue=queue)
+        if not queue:
+            assert self._executor
+            slot.process = self._executor.reserve(slot.token, duty.code)
+        self.add(slot)
+        return slot
 
     def vacate(self, slot: Slot) -> None:
-        assert self._executor
-        if not slot.started:
+        if slot.queue:
+            assert self.remote
+            self.remote.drop(slot)
+        elif not slot.started:
+            assert self._executor
             self._executor.release(slot.token)
         del self._by_token[slot.token]
         if self._by_key.get(slot.key) is slot:
@@ -82,10 +102,10 @@ class Slots:
         except BaseException:
             for slot in before:
                 if slot.started and slot.token not in self._by_token:
-                    self._add(slot)
+                    self.add(slot)
             raise
 
-    def _add(self, slot: Slot) -> None:
+    def add(self, slot: Slot) -> None:
         self._by_token[slot.token] = slot
         self._by_key.setdefault(slot.key, slot)  # one that is taken back may have a successor
         self._count(slot, +1)

@@ -77,6 +77,7 @@ class Code(StrEnum):
     DAG_CONCURRENCY = auto()
     TASK_CONCURRENCY = auto()
     SLOTS = auto()
+    WORKER = auto()
     RETRY_DELAY = auto()
     SENSOR = auto()
 

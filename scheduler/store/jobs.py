@@ -18,6 +18,7 @@ class JobRow:
     host: str | None = None  # with the process, of the try that is under way
     pid: int | None = None
     born: float | None = None
+    worker: str | None = None
 
 
 def load(conn: Connection) -> list[JobRow]:

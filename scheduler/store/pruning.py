@@ -72,11 +72,14 @@ def leftovers(before: datetime) -> dict[str, tuple[Table, Sequence[ColumnElement
         ~exists().where(*its_run),
     )
     noted_run = (s.runs.c.dag_id == s.history.c.dag_id, s.runs.c.run_id == s.history.c.run_id)
+    piece = s.log_pieces.c
+    orphaned = ~exists().where(s.runs.c.id == piece.run), (piece.run != 0) | (piece.at < before)
     return {
         "events": (s.events, (s.events.c.at < before, *unused)),
         "history": (s.history, (s.history.c.at < before, ~exists().where(*noted_run))),
         "calls": (s.calls, (s.calls.c.at < before,)),
         "backfills": (s.backfills, (s.backfills.c.ended_at < before,)),
+        "log_pieces": (s.log_pieces, orphaned),
     }
 
 

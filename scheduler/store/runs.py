@@ -64,6 +64,7 @@ class AttemptRow:
     started_at: datetime
     ended_at: datetime | None = None
     error: str | None = None
+    worker: str | None = None
 
 
 _RUN_COLUMNS = [field.name for field in fields(RunRow)]

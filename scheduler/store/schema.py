@@ -265,6 +265,7 @@ attempts = Table(
     _required("started_at", Instant),
     Column("ended_at", Instant),
     Column("error", Text),
+    Column("worker", Text),  # if it ran on one. The host and the pid are then the worker's
 )
 
 xcoms = Table("xcoms", metadata, *_task_key(), _key("key"), _required("value"))
@@ -280,6 +281,7 @@ jobs = Table(
     Column("host", Text),
     Column("pid", Integer),
     Column("born", Double),
+    Column("worker", Text),
 )
 
 demand = Table("demand", metadata, _key("dag_id"), _required("state"))  # DemandState
@@ -479,4 +481,59 @@ keys = Table(
     _required("created_at", Instant),
     _required("created_by"),
     UniqueConstraint("token_hash", name="keys_by_token"),
+)
+
+# Workers, which only the Celery executor has
+
+workers = Table(
+    "workers",
+    metadata,
+    _key("id"),
+    _required("host"),
+    _required("pid", Integer),
+    _required("queues"),
+    _required("slots", Integer),
+    _required("draining", Boolean),
+    _required("expires_at", Instant),
+    Column("values_stamp", Text),  # changes with any variable or connection
+)
+
+# No index but the key: there are no more rows than slots, and each is updated in place.
+errands = Table(
+    "errands",
+    metadata,
+    _key("token"),
+    _required("queue"),
+    _required("kind"),
+    _required("run", Id),
+    _required("name"),
+    _required("number", Integer),  # with the three above, the `Key` of its slot
+    _required("version_id", Id),
+    _required("snapshot"),
+    _required("stop", Boolean),
+    Column("worker", Text),
+    Column("orders", LargeBinary),
+    Column("result", LargeBinary),
+)
+
+# Questions from processes on workers. The body and the reply are each in an envelope.
+queries = Table(
+    "queries",
+    metadata,
+    _key("id", Id),
+    _required("worker"),
+    _required("body", LargeBinary),
+    Column("reply", LargeBinary),
+)
+
+log_pieces = _numbered(
+    "log_pieces",
+    _required("run", Id),  # 0 for none
+    _required("name"),
+    _required("token"),
+    _required("position", BigInteger),
+    _required("at", Instant),
+    _required("content", LargeBinary),
+    UniqueConstraint("token", "position", name="log_pieces_by_place"),
+    Index("log_pieces_by_log", "run", "name", "id"),
 )

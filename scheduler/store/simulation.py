@@ -36,6 +36,7 @@ RECENT_RUNS = 25  # whose median is a DAG's duration
 # Code, the past, and above all the processes on record, which recovery would kill.
 _LEFT_OUT = {s.leader, s.blobs, s.snapshots, s.files, s.poll_cursors, s.history, s.calls}
 _LEFT_OUT |= {s.attempts, s.jobs, s.xcoms, s.audit, s.deploys, s.keys}
+_LEFT_OUT |= {s.workers, s.errands, s.queries, s.log_pieces}
 _DERIVED = {s.events, s.tasks}  # from the rest of the copy
 
 

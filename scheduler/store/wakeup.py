@@ -1,6 +1,7 @@
 """Waking the leader when a request arrives. Only a hint: it also looks now and then."""
 
 import os
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any, Protocol, cast
 
@@ -29,6 +30,11 @@ def wake_leader(database: Database, conn: Connection) -> None:
             os.close(pipe)
 
 
+def wake_workers(conn: Connection, ids: Collection[str]) -> None:
+    """Each listens on a channel named by its id."""
+    conn.exec_driver_sql("SELECT pg_notify(id, '') FROM unnest(%s::text[]) AS id", (list(ids),))
+
+
 class Listener(Protocol):
     def fileno(self) -> int: ...
 
@@ -38,14 +44,18 @@ class Listener(Protocol):
 
 
 def listen(database: Database) -> Listener:
-    return _Notifications(database) if database.postgres else _Pipe(database)
+    return _Notifications(database, _CHANNEL) if database.postgres else _Pipe(database)
+
+
+def listen_as_worker(database: Database, worker: str) -> Listener:
+    return _Notifications(database, worker)
 
 
 class _Notifications:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, channel: str) -> None:
         self._conn = database.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
         try:
-            self._conn.exec_driver_sql(f"LISTEN {_CHANNEL}")
+            self._conn.exec_driver_sql(f'LISTEN "{channel}"')
         except DBAPIError:
             self.close()
             raise

@@ -11,16 +11,18 @@ import sys
 import time
 from collections import defaultdict
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 from tests.benchmarks import report, workloads
 from tests.benchmarks.airflow_driver import Airflow
-from tests.benchmarks.dagbeat_driver import VENV, Dagbeat
+from tests.benchmarks.dagbeat_driver import VENV, Dagbeat, DagbeatOnCelery
 from tests.benchmarks.deployment import Failure
 from tests.benchmarks.report import number
 from tests.benchmarks.workloads import IDLE_SECONDS, SETTLE_SECONDS, scaled
 from tests.support.postgres import Cluster
+from tests.support.redis_server import NO_REDIS, has_redis
 
 
 class Row(NamedTuple):
@@ -44,7 +46,14 @@ ROWS = {
     "import": Row("startup", "Import the SDK", "ms", 15),
     "dags list": Row("startup", "`dags list`", "ms", 5),
 }
-WORKLOADS = list(dict.fromkeys(row.workload for row in ROWS.values()))
+# Of dagbeat alone, with each executor.
+EXECUTOR_ROWS = {
+    "chain": Row("executors", ROWS["chain"].title, "ms a hop"),
+    "fanout": Row("executors", ROWS["fanout"].title, "tasks/s"),
+    "chain cpu": Row("executors", "Leader's CPU in the chain", "ms a task"),
+    "fanout cpu": Row("executors", "Leader's CPU in the fan-out", "ms a task"),
+}
+WORKLOADS = list(dict.fromkeys(row.workload for row in (*ROWS.values(), *EXECUTOR_ROWS.values())))
 MARGIN_SECONDS = 2  # between the end of the idle window and the tick
 
 
@@ -153,6 +162,35 @@ def summarise(contenders, arguments):
     return complete
 
 
+def compare_executors(cluster, arguments):
+    """Prints the medians, and returns whether every round gave every figure."""
+    systems = {"local": Dagbeat, "celery": DagbeatOnCelery}
+    template, figures = Dagbeat.make_template(cluster, VENV), defaultdict(list)
+    chosen = (
+        workloads.Chain(scaled(50, arguments.size)),
+        workloads.FanOut(scaled(300, arguments.size)),
+    )
+    for round_, executor in product(range(1, arguments.rounds + 1), systems):
+        try:
+            with systems[executor](cluster, VENV, template) as system:
+                for workload in chosen:
+                    system.write(workload.files)
+                system.boot()
+                for workload in chosen:
+                    for name, value in workloads.with_leader_cpu(workload, system).items():
+                        figures[executor, name].append(value)
+        except Failure as failure:
+            print(f"round {round_} {executor}: ERROR. {failure}")
+            return False
+    table = [["Workload", "Unit", *systems]]
+    for name, row in EXECUTOR_ROWS.items():
+        medians = (number(statistics.median(figures[executor, name])) for executor in systems)
+        table.append([row.title, row.unit, *medians])
+    report.print_table(table)
+    print(f"\ndagbeat's executors. Redis and {DagbeatOnCelery.WORKERS} workers share these cores.")
+    return True
+
+
 def main():
     parser = argparse.ArgumentParser("python -m tests.benchmarks.compare", description=__doc__)
     parser.add_argument("--rounds", type=int, default=3)
@@ -167,6 +205,9 @@ def main():
     }
     if Airflow in venvs and not (venvs[Airflow] / "bin/airflow").exists():
         sys.exit(f"{venvs[Airflow]} has no Airflow. Run `make bench`, or give --airflow-venv.")
+    executors = "executors" in arguments.chosen and Dagbeat in venvs
+    if executors and not has_redis():
+        sys.exit(NO_REDIS)
     with Cluster(durable=True) as cluster:
         report.print_setting(cluster, venvs, arguments.size)
         contenders = [
@@ -176,7 +217,10 @@ def main():
         for round_ in range(1, arguments.rounds + 1):
             for contender in contenders:
                 contender.play(f"round {round_}")
-    return 0 if summarise(contenders, arguments) else 1
+        complete = arguments.chosen == ["executors"] or summarise(contenders, arguments)
+        if executors:
+            complete &= compare_executors(cluster, arguments)
+    return 0 if complete else 1
 
 
 if __name__ == "__main__":

@@ -4,10 +4,13 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
+import psutil
+
 from scheduler.actions import dags, leader, runs
 from scheduler.actions.installation import opened
 from scheduler.settings import Settings
 from tests.benchmarks.deployment import SLOTS, Deployment
+from tests.support.redis_server import Redis
 
 VENV = Path(sys.prefix)
 
@@ -44,8 +47,27 @@ class Dagbeat(Deployment):
     def ready(self):
         return leader.is_served(self._found)
 
+    def leader_cpu_seconds(self):
+        """Of the deciding process alone: neither its tasks' nor the database's."""
+        return sum(psutil.Process(self._services["serve"].pid).cpu_times()[:2])
+
     def trigger(self, dag_id):
         runs.trigger(self._found, dags.require(self._found, dag_id), None, None)
 
     def unpause(self, dag_id):
         dags.set_paused(self._found, dags.require(self._found, dag_id), False)
+
+
+class DagbeatOnCelery(Dagbeat):
+    """The same slots, shared between two workers on this machine."""
+
+    WORKERS = 2
+
+    def start_services(self):
+        self.environment |= self._client.enter_context(Redis()).environment
+        for number in range(self.WORKERS):
+            self.spawn(f"worker{number}", "dagbeat", "worker", f"--slots={SLOTS // self.WORKERS}")
+        super().start_services()
+
+    def ready(self):
+        return super().ready() and len(self.sql("SELECT id FROM workers")) == self.WORKERS

@@ -62,6 +62,13 @@ class FanOut(_OneRun):
         return {"fanout": 1 / self.seconds_per_task(system)}
 
 
+def with_leader_cpu(workload, system):
+    before = system.leader_cpu_seconds()
+    figures = workload.measure(system)
+    spent = system.leader_cpu_seconds() - before
+    return figures | {f"{workload.dag_id} cpu": 1000 * spent / workload.tasks}
+
+
 class Catchup:
     """From the request to unpause to the end of the last run."""
 

@@ -14,9 +14,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from queue import SimpleQueue
 
-from tests.faults.plans import MINUTE_SEED, Plan, Strike, plan_for
+from tests.faults.plans import CELERY_EVERY, MINUTE_SEED, Plan, Strike, plan_for
 from tests.faults.rounds import Databases, Round
 from tests.support.postgres import Cluster, find_binaries
+from tests.support.redis_server import NO_REDIS, has_redis
 
 BOUNDS = {
     "resume after a restart": 2,
@@ -80,17 +81,22 @@ def main():
     parser.add_argument("--rounds", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1, help="the first round's; the rest count up")
     parser.add_argument("--workers", type=int, default=5)
+    parser.add_argument("--celery", action="store_true", help="play only the Celery seeds")
     args = parser.parse_args()
     if min(args.rounds, args.seed, args.workers) < 1:
         parser.error("the rounds, the seed and the workers must each be 1 or more")
     if not find_binaries():
         parser.error("Postgres's server binaries (initdb, pg_ctl) were not found. Install them.")
+    first = args.seed + -args.seed % CELERY_EVERY if args.celery else args.seed
+    step = CELERY_EVERY if args.celery else 1
+    seeds = range(first, first + args.rounds * step, step)
+    if any(plan_for(seed).celery for seed in seeds) and not has_redis():
+        parser.error(NO_REDIS)
     for name in [name for name in os.environ if name.startswith(("DAGBEAT_", "AIRFLOW_"))]:
         del os.environ[name]
 
     began, crowded, alone = time.monotonic(), Tally(), Tally()
     workers = min(args.workers, args.rounds)
-    seeds = range(args.seed, args.seed + args.rounds)
     with ExitStack() as stack:
         idle = SimpleQueue()
         for _ in range(workers):
@@ -103,7 +109,7 @@ def main():
 
         with ThreadPoolExecutor(workers) as pool:
             list(pool.map(play, sorted(seeds, key=lambda seed: seed != MINUTE_SEED)))
-        for plan in TIMED if workers > 1 else ():
+        for plan in TIMED if workers > 1 and not args.celery else ():
             alone.play(idle, plan, "a timed round, which every run of several rounds repeats")
 
     crowded.show_faults()

@@ -19,7 +19,10 @@ from tests.faults.caller import Caller
 from tests.faults.invariants import Evidence, breaches, undecided_or_doubled
 from tests.faults.plans import LAST_TURN
 from tests.faults.stage import WORKLOAD, Stage
-from tests.support.commands import PATIENCE, Dagbeat, until
+from tests.support.commands import PATIENCE, Dagbeat, is_alive, until
+from tests.support.redis_server import Redis
+
+HEARTBEAT_TIMEOUT = "6s"
 
 _BUSY = text(
     "SELECT (SELECT count(*) FROM runs WHERE ended_at IS NULL)"
@@ -63,7 +66,7 @@ class Round:
         self._dice = random.Random(plan.seed)
         self._leader = self._standby = None
         self._may_interrupt, self._terms = 0, 1
-        self._seen = []
+        self._seen, self._workers = [], []
 
     def play(self):
         """Returns the evidence, and raises AssertionError if it shows a breach."""
@@ -73,6 +76,10 @@ class Round:
             self._stage = stage = stack.enter_context(Stage(self._folder, url))
             self._caller = stack.enter_context(Caller(self._port))
             stage.environment |= self._caller.environment
+            if self.plan.celery:
+                self._broker = stack.enter_context(Redis())
+                stage.environment |= self._broker.environment | {"TMPDIR": str(self._folder)}
+                self._workers = [self._worker(), self._worker()]
             first_epoch = stage.seat()["epoch"]
             problems = []
             try:
@@ -106,7 +113,7 @@ class Round:
         self._caller.finish()
         stage.allow()
         stage.until(self._is_done)
-        for serve in filter(None, [self._standby, self._leader]):
+        for serve in filter(None, [self._standby, self._leader, *self._workers]):
             serve.signal(signal.SIGTERM).wait()
         with suppress(AssertionError):  # the check says which
             until(lambda: not stage.processes())
@@ -115,6 +122,10 @@ class Round:
         watch = "--watch" if self.plan.watch else "--no-watch"
         flags = f"--slots={self.plan.slots}", f"--log-folder={self._logs}", "--port=0", watch
         return self._stage.start_serve(WORKLOAD, *flags)
+
+    def _worker(self):
+        flags = f"--slots={self.plan.slots - 1}", f"--heartbeat-timeout={HEARTBEAT_TIMEOUT}"
+        return self._stage.start_witnessed("worker", *flags)
 
     def _port(self):
         leader = self._leader
@@ -170,6 +181,9 @@ class Round:
     def _succeed(self, successor, measure, since):
         self._leader, self._standby = successor, None
         self._terms += 1
+        if self.plan.celery:  # which excuses no interruption
+            self._stage.until(lambda: self._stage.seat()["pid"] == successor.popen.pid)
+            return
         self._may_interrupt += self.plan.slots
 
         def delays():  # it may have led before
@@ -179,10 +193,45 @@ class Round:
         self.timings[measure].append(min(self._stage.until(delays)))
 
     def _held_task(self):
-        held = self._stage.until(lambda: self._stage.held_under(self._leader))
-        return psutil.Process(self._dice.choice(held)["group"])
+        return psutil.Process(self._held()["group"])
+
+    def _held(self):
+        parents = self._workers or [self._leader]
+        held = self._stage.until(lambda: [s for p in parents for s in self._stage.held_under(p)])
+        return self._dice.choice(held)
+
+    def _await_remote_task(self):
+        if self.plan.celery:
+            self._held()
+
+    def kill_worker(self):
+        worker = self._stage.serves[self._held()["serve"]]
+        worker.signal(signal.SIGKILL).wait(-signal.SIGKILL)
+        self._may_interrupt += self.plan.slots - 1
+        self._workers[self._workers.index(worker)] = self._worker()
+
+    def freeze_worker(self):
+        held, given_up = self._held(), self._leader.output.err.count("gone silent")
+        worker = self._stage.serves[held["serve"]].signal(signal.SIGSTOP)
+        self._may_interrupt += self.plan.slots - 1
+        self._stage.until(lambda: not is_alive(held["group"]))
+        self._stage.until(lambda: self._leader.output.err.count("gone silent") > given_up)
+        worker.signal(signal.SIGCONT)
+
+    def restart_broker(self):
+        self._broker.stop()
+        self._allow(self._stage.gate + 2)  # so that tasks fall due while it is away
+        time.sleep(1)  # the fault itself
+        self._broker.start()
+
+    def flush_broker(self):
+        self._allow(self._stage.gate + 2)
+        for _ in range(100):
+            self._broker.client.flushall()
+            time.sleep(0.002)
 
     def kill_scheduler(self):
+        self._await_remote_task()
         self._leader.signal(signal.SIGKILL)
         since = time.time()
         self._leader.wait(-signal.SIGKILL)
@@ -193,6 +242,7 @@ class Round:
             self._succeed(self._serve(), "resume after a restart", since)
 
     def freeze_leader(self):
+        self._await_remote_task()
         frozen = self._leader.signal(signal.SIGSTOP)
         stood_by = frozen.output.err.count("Standing by")
         self._succeed(self._standby, "take over from a frozen leader", time.time())
@@ -246,4 +296,8 @@ FAULTS = {
     "stop postgres 3 s": partial(Round.stop_postgres, mode="fast", seconds=3),
     "stop postgres 60 s": partial(Round.stop_postgres, mode="fast", seconds=60),
     "fill disk": Round.fill_disk,
+    "kill worker": Round.kill_worker,
+    "freeze worker": Round.freeze_worker,
+    "restart broker": Round.restart_broker,
+    "flush broker": Round.flush_broker,
 }

@@ -38,9 +38,13 @@ class Stage(Dagbeat):
         self.engine.dispose()
 
     def start_serve(self, *args):
+        return self.start_witnessed("serve", *args)
+
+    def start_witnessed(self, *args):
+        """A scheduler or a worker, which the stamps of its tasks name."""
         now = NOW + timedelta(seconds=time.monotonic() - self._began)
         self.environment |= {"DAGBEAT_NOW": now.isoformat(), "FAULT_SERVE": str(len(self.serves))}
-        self.serves.append(self.start("serve", *args))
+        self.serves.append(self.start(*args))
         return self.serves[-1]
 
     def allow(self, turn=EVERY_TURN):

@@ -1,4 +1,4 @@
-"""A few rounds that have every short fault between them. `make faults` plays many."""
+"""A few rounds that have most faults between them. `make faults` plays many."""
 
 import warnings
 
@@ -6,8 +6,9 @@ import pytest
 
 from tests.faults.plans import MINUTE_SEED, plan_for
 from tests.faults.rounds import FAULTS, Databases, Round
+from tests.support.redis_server import require_redis
 
-SEEDS = [3, 9, 14, 20]
+SEEDS = [3, 9, 14, 20, 8]
 
 
 def faults_of(seeds):
@@ -15,8 +16,8 @@ def faults_of(seeds):
 
 
 def test_the_seeds_cover_every_fault_and_both_databases():
-    assert faults_of(SEEDS) == FAULTS.keys() - {"stop postgres 60 s"}
-    assert faults_of([*SEEDS, MINUTE_SEED]) == FAULTS.keys()
+    assert faults_of(SEEDS) == FAULTS.keys() - {"stop postgres 60 s", "freeze worker", "flush broker"}
+    assert faults_of([*SEEDS, 64, MINUTE_SEED]) == FAULTS.keys()
     assert {plan_for(seed).postgres for seed in SEEDS} == {True, False}
 
 
@@ -28,6 +29,8 @@ def databases(tmp_path_factory):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_round(seed, databases, tmp_path, request):
     plan = plan_for(seed)
+    if plan.celery:
+        require_redis()
     if plan.postgres:
         databases.cluster = request.getfixturevalue("cluster")
     print(f"Seed {seed}. Repeat it with: make faults ROUNDS=1 SEED={seed}")

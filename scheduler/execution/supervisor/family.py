@@ -205,7 +205,8 @@ class Family:
     def _spawn(self) -> None:
         self._spawned_at = monotonic()
         environment = dict(os.environ)
-        environment.pop("DAGBEAT_DATABASE_URL", None)
+        for name in ("DAGBEAT_DATABASE_URL", "DAGBEAT_BROKER_URL"):
+            environment.pop(name, None)
         try:
             ours, theirs = socket.socketpair()
             with theirs:

@@ -16,16 +16,21 @@ class Lifeline:
         self._selector = selector
         self._timers = timers
         self._groups: set[int] = set()
+        self._deadline: float | None = None
         self._reaper: Popen[bytes] | None = None
         self._respawn()
 
     def add(self, group: int) -> None:
         self._groups.add(group)
-        self._tell(group)
+        self._tell(b"%d\n" % group)
 
     def discard(self, group: int) -> None:
         self._groups.discard(group)
-        self._tell(-group)
+        self._tell(b"%d\n" % -group)
+
+    def set_deadline(self, at: float) -> None:
+        self._deadline = at
+        self._tell(b"@%f\n" % at)
 
     def close(self) -> None:
         self._timers.cancel(self)
@@ -36,11 +41,11 @@ class Lifeline:
                 self._reaper.kill()  # before its pipe closes, or it would do its work
             self._reaper = None
 
-    def _tell(self, change: int) -> None:
+    def _tell(self, line: bytes) -> None:
         if self._reaper:
             assert self._reaper.stdin
             try:
-                os.write(self._reaper.stdin.fileno(), b"%d\n" % change)
+                os.write(self._reaper.stdin.fileno(), line)
             except OSError:  # dead, or no longer reading
                 self._respawn()
 
@@ -60,3 +65,5 @@ class Lifeline:
         os.set_blocking(self._reaper.stdin.fileno(), False)
         # It prints nothing, so its output becomes readable only when it dies.
         self._selector.register(self._reaper.stdout, EVENT_READ, self._on_death)
+        if self._deadline:
+            self.set_deadline(self._deadline)

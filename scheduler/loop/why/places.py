@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Hashable
 from functools import cached_property
 
+from dag_parser.spec.task import DEFAULT_QUEUE
 from scheduler.loop.why.survey import Survey
 from scheduler.rules import capacity
 from scheduler.rules.capacity import Capacity
 from scheduler.rules.progress import UNMAPPED, Progress, Task
 from scheduler.rules.reasons import Code, command, counted, some
-from scheduler.store import evidence, pools
+from scheduler.store import errands, evidence, pools, workers
 from scheduler.store.runs import RunRow
 
 Answer = tuple[Code, str, str | None]  # the middle follows the task's name; the last is a remedy
@@ -59,7 +60,28 @@ class Places:
                     code, limit = _LIMITS[kind]
                     news = f"waits under {limit} of {claim.limit:,}{by}. Raise that in the DAG"
                     return code, news, None
+        if errands.any_on(self._s.conn, queue := spec.queue or DEFAULT_QUEUE) and (
+            answer := self._lack_of_worker(queue)
+        ):
+            return answer
         if not (self._s.served and running):
             return Code.STARTING, "is queued, and nothing of its own holds it back", None
         news = f"is queued for one of the scheduler's slots, of which tasks hold {running:,}"
         return Code.SLOTS, news, command("serve", "--slots", 2 * running)
+
+    def _lack_of_worker(self, queue: str) -> Answer | None:
+        """None if only the scheduler's own limit keeps the queue's workers from taking more."""
+        roster, load = workers.roster(self._s.conn), errands.per_worker(self._s.conn)
+        able = [w for w, left in roster.items() if left > 0 and w.serves(queue) and not w.draining]
+        news, remedy = (
+            f"waits for a worker on the queue {queue}",
+            command("worker", "--queues", queue),
+        )
+        if not able:
+            return Code.WORKER, f"{news}, and none is running", remedy
+        if all(load.get(worker.id, 0) >= worker.slots for worker in able):
+            slots = counted(sum(worker.slots for worker in able), "slot")
+            return Code.WORKER, f"{news}, whose workers have {slots} and none free", remedy
+        if errands.any_on(self._s.conn, queue, unclaimed=True):
+            return Code.WORKER, f"{news}. One has room: if this lasts, check the broker", None
+        return None

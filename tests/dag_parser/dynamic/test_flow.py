@@ -98,7 +98,8 @@ def test_a_file_for_airflow_keeps_its_defaults():
     imported = loaded(body, top="from airflow.sdk import DAG")
     spec, tasks = imported.specs["d"].tasks[0], imported.dags["d"].task_dict
     assert (spec.retry_delay, spec.rerun_if_interrupted, spec.priority) == (300, False, 2)
-    assert sum("queue has no effect" in notice.message for notice in imported.warnings) == 1
+    assert spec.queue == "big"
+    assert not any("queue" in notice.message for notice in imported.warnings)
     assert [attempt(tasks[name]).value for name in ("a", "read")] == ["2", 0xE9]
     assert [attempt(tasks[name]).result.state for name in ("skips", "fails")] == [
         "skipped",

@@ -1,0 +1,40 @@
+"""Being a worker until told to stop."""
+
+import logging
+import os
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from scheduler.actions.executors import Brokered
+from scheduler.errors import Refusal
+from scheduler.execution.local import LocalExecutor
+from scheduler.loop.candidacy import HOST
+from scheduler.loop.service import Ending, Signals
+from scheduler.rules.reasons import counted
+from scheduler.store.workers import WorkerRow
+
+log = logging.getLogger("dagbeat")
+
+
+def work(found: Brokered, queues: Sequence[str], slots: int, heartbeat_timeout: float) -> None:
+    url = found.broker()  # which says so if Celery is missing
+    from scheduler.execution.broker import Receiver, place_of
+    from scheduler.loop.worker.service import Worker
+
+    database = found.database
+    me = WorkerRow(database.client, HOST, os.getpid(), ",".join(queues), slots)
+    with (
+        Signals().caught() as signals,
+        TemporaryDirectory(prefix="dagbeat-worker-", ignore_cleanup_errors=True) as folder,
+        closing(LocalExecutor()) as executor,
+        closing(Receiver(url, queues, slots)) as receiver,
+    ):
+        room, names = counted(slots, "slot"), ", ".join(queues)
+        log.info("Working for %s with %s, on %s at %s.", database, room, names, place_of(url))
+        worker = Worker(database, me, heartbeat_timeout, executor, receiver, signals, Path(folder))
+        if worker.run() == Ending.ABORTED:
+            raise Refusal("Aborted. Tasks that were cut off count as interrupted.")
+        if not signals.count:
+            raise Refusal("Celery has stopped, for the reason above. Check the broker's URL.")

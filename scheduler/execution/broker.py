@@ -1,0 +1,201 @@
+"""Celery, which carries each errand's token from the leader to a worker with a free slot.
+
+A message holds nothing else, and proves nothing: the worker must claim the token in the database.
+So one that comes twice is harmless, and one that may be lost can simply be sent again. Both ends
+work in threads of their own, where a broker that is away holds up nothing else.
+"""
+
+import logging
+import os
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+from celery import Celery  # type: ignore[import-untyped]
+from celery.exceptions import Reject  # type: ignore[import-untyped]
+from celery.worker import state  # type: ignore[import-untyped]
+
+log = logging.getLogger("dagbeat")
+
+TASK = "dagbeat.claim"
+RESEND_SECONDS = 1.0
+_SOCKET_SECONDS = 5
+
+
+def queue_name(queue: str) -> str:
+    return f"dagbeat.{queue}"
+
+
+def place_of(url: str) -> str:
+    """Where the broker is, without any credential."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+
+def make_app(url: str) -> Any:
+    app = Celery("dagbeat", set_as_current=False, fixups=[])
+    app.conf.update(
+        # Not `broker_url`, which a CELERY_BROKER_URL meant for another program would override.
+        broker_read_url=url,
+        broker_write_url=url,
+        broker_transport_options={
+            "socket_timeout": _SOCKET_SECONDS,
+            "socket_connect_timeout": _SOCKET_SECONDS,
+            "socket_keepalive": True,
+        },
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        broker_channel_error_retry=True,
+        accept_content=["json"],
+        task_serializer="json",
+        task_ignore_result=True,
+        task_publish_retry=False,
+        # With these, a worker fetches no message until the one before has been dealt with.
+        task_acks_late=True,
+        worker_prefetch_multiplier=1,
+        worker_enable_remote_control=False,
+        worker_cancel_long_running_tasks_on_connection_loss=False,
+    )
+    return app
+
+
+class Sender:
+    """The leader's end. It sees to it that each unclaimed token has a message in the broker."""
+
+    def __init__(self, url: str) -> None:
+        self._app, self._place = make_app(url), place_of(url)
+        self._changed = threading.Condition()
+        self._unsent: dict[str, str] = {}  # the queue of each token
+        self._sent: dict[str, tuple[str, float]] = {}  # and when
+        self._closed = self._away = False
+        threading.Thread(target=self._run, daemon=True).start()
+
+    def update(self, offered: Mapping[str, str], settled: Collection[str]) -> None:
+        with self._changed:
+            self._unsent.update(offered)
+            for token in settled:
+                self._unsent.pop(token, None)
+                self._sent.pop(token, None)
+            if offered:
+                self._changed.notify()
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify()
+
+    def _run(self) -> None:
+        while not self._closed:
+            try:
+                with self._app.connection_for_write() as connection:
+                    connection.ensure_connection(max_retries=0)
+                    self._serve(self._app.amqp.Producer(connection, auto_declare=False))
+            except Exception as error:  # kombu lets through those of redis, ssl and the socket
+                if not self._away:
+                    log.warning("The broker at %s failed: %s Tasks wait.", self._place, error)
+                self._away = True
+                time.sleep(RESEND_SECONDS)
+
+    def _serve(self, producer: Any) -> None:
+        if self._away:
+            self._away = False
+            log.info("The broker is back.")
+        check_at = 0.0
+        while not self._closed:
+            if time.monotonic() >= check_at:
+                check_at = time.monotonic() + RESEND_SECONDS
+                self._find_lost(producer.channel)
+            with self._changed:
+                if not self._unsent and not self._closed:
+                    self._changed.wait(RESEND_SECONDS if self._sent else None)
+                batch, self._unsent = self._unsent, {}
+                self._sent |= {token: (queue, time.monotonic()) for token, queue in batch.items()}
+            for token, queue in batch.items():
+                self._app.send_task(
+                    TASK, (token,), queue=queue_name(queue), producer=producer, ignore_result=True
+                )
+
+    def _find_lost(self, channel: Any) -> None:
+        """Only a queue that is too short is filled again, so one with no worker does not grow."""
+        overdue: defaultdict[str, list[str]] = defaultdict(list)
+        with self._changed:
+            for token, (queue, at) in self._sent.items():
+                if at + RESEND_SECONDS <= time.monotonic():
+                    overdue[queue].append(token)
+        for queue, tokens in overdue.items():
+            if channel.queue_declare(queue_name(queue)).message_count < len(tokens):
+                with self._changed:
+                    self._unsent |= {token: queue for token in tokens if token in self._sent}
+
+
+class Receiver:
+    """A worker's end: a Celery worker whose one task hands a token over, and waits for room.
+
+    Waiting after the token, and not before it, leaves the next message to other workers.
+    """
+
+    def __init__(self, url: str, queues: Collection[str], room: int) -> None:
+        self._app, self._queues = make_app(url), [queue_name(queue) for queue in queues]
+        self._changed = threading.Condition()
+        self._tokens: list[str] = []
+        self._room, self._closed = room, False
+        self._read, self._write = os.pipe()
+        os.set_blocking(self._read, False)
+
+        def claim(token: str) -> None:
+            self._hand_over(token)
+
+        self._app.task(claim, name=TASK, shared=False)
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
+
+    def fileno(self) -> int:
+        """Readable when there are tokens to take."""
+        return self._read
+
+    def is_alive(self) -> bool:
+        """Celery reconnects by itself, and gives up only on what it calls unrecoverable."""
+        return self._thread.is_alive()
+
+    def take(self) -> list[str]:
+        with self._changed, suppress(BlockingIOError):
+            tokens, self._tokens = self._tokens, []
+            self._room -= len(tokens)
+            os.read(self._read, 2**16)
+        return tokens
+
+    def allow(self, room: int) -> None:
+        """There is room for this many, besides all that have been taken."""
+        with self._changed:
+            self._room = room
+            self._changed.notify()
+
+    def close(self) -> None:
+        state.should_stop = 0  # an exit status, as Celery's own handler of SIGTERM sets it
+        with self._changed:
+            self._closed = True
+            self._changed.notify()
+
+    def _run(self) -> None:
+        self._app.set_current()  # for this thread, where the pool looks the task up
+        self._app.WorkController(
+            pool_cls="solo",
+            concurrency=1,
+            queues=self._queues,
+            without_heartbeat=True,
+            without_mingle=True,
+            without_gossip=True,
+        ).start()
+
+    def _hand_over(self, token: object) -> None:
+        with self._changed:
+            if self._closed:
+                raise Reject(requeue=True)
+            if isinstance(token, str) and token.isascii() and token.isalnum():
+                self._tokens.append(token)
+                os.write(self._write, b"!")
+                self._changed.wait_for(lambda: self._closed or self._room > len(self._tokens))

@@ -1,0 +1,132 @@
+"""The errands that a worker holds, kept in step with their rows and with their processes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+from sqlalchemy import Connection
+
+from dag_parser.spec.attempt import Result
+from dag_parser.spec.questions import GetConnection, GetVariable
+from dag_parser.spec.stored import Name
+from scheduler.execution.errands import Orders
+from scheduler.execution.executor import Asked, Code, Executor, Ready
+from scheduler.execution.logs import log_of
+from scheduler.execution.spool import Spool
+from scheduler.loop.library import Library
+from scheduler.loop.worker.relay import Relay
+from scheduler.store import errands, log_pieces
+from scheduler.store.log_pieces import Piece
+
+_PIECES_AT_ONCE = 16
+_NOT_BEGUN = Result("interrupted", "It was stopped before it began.")
+
+
+@dataclass(slots=True, eq=False)
+class Errand:
+    token: str
+    run: int
+    code: Code
+    spool: Spool
+    ready: bool
+    orders: Orders | None = None
+    started: bool = False
+    result: Result | None = None
+
+
+class Errands:
+    def __init__(self, worker: str, executor: Executor, folder: Path) -> None:
+        self._worker, self._executor, self._folder = worker, executor, folder
+        self._library = Library()
+        self._held: dict[str, Errand] = {}
+        self._pieces: list[Piece] = []  # read, and not known to be stored
+        self._read_by_templates: set[Name] = set()
+        self._values_stamp: str | None = None
+        self.relay = Relay(worker, executor)
+
+    def __len__(self) -> int:
+        return len(self._held)
+
+    def poll(self) -> bool:
+        """Take in the executor's reports. Says whether there were any."""
+        reports = self._executor.poll()
+        for report in reports:
+            if isinstance(report, Asked):
+                if not report.token and isinstance(report.question, GetVariable | GetConnection):
+                    self._read_by_templates.add(report.question.name)
+                self.relay.put(report)
+            elif isinstance(report, Ready):
+                self._held[report.token].ready = True
+            else:
+                self._held[report.token].result = report.result
+        return bool(reports)
+
+    def refresh(self, conn: Connection) -> None:
+        """Reserve a process for each new claim, and heed what the leader has written."""
+        ordered = [token for token, errand in self._held.items() if errand.orders]
+        rows = {row.token: row for row in errands.held_by(conn, self._worker, ordered)}
+        for errand in [errand for token, errand in self._held.items() if token not in rows]:
+            self._end(errand, at_once=True)  # withdrawn, or rescued
+        for token, row in rows.items():
+            if row.values_stamp != self._values_stamp:
+                self._values_stamp = row.values_stamp
+                self._executor.forget(self._read_by_templates)
+            if token not in self._held:
+                pin = row.version_id, row.snapshot
+                code = self._library.pinned(conn, [pin])[pin].code
+                ready = self._executor.reserve(token, code) is not None
+                self._held[token] = Errand(token, row.run, code, Spool(self._folder / token), ready)
+            if row.orders:
+                self._held[token].orders = msgspec.json.decode(row.orders, type=Orders)
+            if row.stop:
+                self._end(self._held[token], at_once=False)
+
+    def start(self) -> None:
+        for errand in self._held.values():
+            if errand.ready and (orders := errand.orders) and not (errand.started or errand.result):
+                errand.started = True
+                log = errand.spool.path
+                self._executor.start(errand.token, orders.assignment, log, orders.timeout)
+                self._executor.warm(errand.code)
+
+    def abort(self) -> None:
+        for errand in self._held.values():
+            if errand.orders:
+                self._end(errand, at_once=True)
+
+    def _end(self, errand: Errand, *, at_once: bool) -> None:
+        if errand.started:
+            self._executor.stop(errand.token, at_once=at_once)
+        elif not errand.result:
+            self._executor.release(errand.token)
+            errand.result = _NOT_BEGUN
+
+    def store_logs(self, conn: Connection, between: Callable[[], None], *, all_: bool) -> None:
+        """Of those that have ended, or of all. `between` is called after each batch."""
+        for errand in self._held.values():
+            if not (errand.orders and (all_ or errand.result)):
+                continue
+            about = errand.orders.assignment
+            name, at = log_of(self._folder, about).name, about.now or about.run.started_at
+            while piece := errand.spool.next_piece(ended=errand.result is not None):
+                self._pieces.append(Piece(errand.run, name, errand.token, piece[0], at, piece[1]))
+                if len(self._pieces) >= _PIECES_AT_ONCE:
+                    self._store_pieces(conn)
+                    between()
+        self._store_pieces(conn)
+
+    def _store_pieces(self, conn: Connection) -> None:
+        log_pieces.add(conn, self._pieces)
+        self._pieces.clear()
+
+    def hand_in(self, conn: Connection) -> bool:
+        """Store the results, whose logs must be stored already. Says whether there were any."""
+        ended = [errand for errand in self._held.values() if errand.result]
+        results = {each.token: msgspec.msgpack.encode(each.result) for each in ended if each.orders}
+        if results:
+            errands.finish(conn, results)
+        for errand in ended:
+            del self._held[errand.token]
+            errand.spool.path.unlink(missing_ok=True)
+        return bool(results)

@@ -1,0 +1,56 @@
+import random
+import sys
+
+import pytest
+
+from scheduler.execution import spool
+from scheduler.execution.envelopes import Envelopes
+from tests.support.commands import Dagbeat
+
+
+@pytest.mark.parametrize("command", ["serve", "worker"])
+def test_celery_is_refused_on_sqlite_before_any_state_is_made(command, tmp_path):
+    dagbeat = Dagbeat(tmp_path)
+    dagbeat.write({"empty.py": ""})
+    dagbeat.environment["DAGBEAT_EXECUTOR"] = " Celery "
+    assert "'celery' needs Postgres" in dagbeat.call(command, status=1).err
+    assert not (tmp_path / ".dagbeat").exists()
+
+
+@pytest.mark.parametrize("command", ["serve", "worker"])
+def test_a_missing_broker_or_extra_is_named(command, tmp_path, database_url, monkeypatch):
+    dagbeat = Dagbeat(tmp_path, database_url)
+    dagbeat.environment["DAGBEAT_EXECUTOR"] = "celery"
+    assert "needs a broker" in dagbeat.call(command, status=1).err
+    for url in ("amqp://u:hunter2@h", "h:1", "redis://:hunter2@h:x", "redis://h/a", "redis://["):
+        dagbeat.environment["DAGBEAT_BROKER_URL"] = url
+        said = dagbeat.call(command, status=1).err
+        assert "not that of a Redis server" in said and "hunter2" not in said
+    monkeypatch.setitem(sys.modules, "celery", None)
+    assert "dagbeat[celery]" in dagbeat.call(command, status=1).err
+
+
+def test_only_the_addressee_opens_an_envelope():
+    worker, leader, successor = Envelopes(), Envelopes(), Envelopes()
+    envelope = worker.wrap(leader.address, b"sesame")
+    assert b"sesame" not in envelope
+    assert leader.unwrap(envelope) == (worker.address, b"sesame")
+    assert successor.unwrap(envelope) == (worker.address, b"")
+
+
+@pytest.mark.parametrize("size", [0, 1, 19, 20, 21, 25, 26, 100])
+def test_a_spool_keeps_the_start_and_the_end(size, tmp_path, monkeypatch):
+    for name, value in {"PIECE_BYTES": 3, "HEAD_BYTES": 20, "TAIL_BYTES": 5}.items():
+        monkeypatch.setattr(spool, name, value)
+    content, log, pieces = random.Random(size).randbytes(size), spool.Spool(tmp_path / "log"), []
+    for written, ended in ((size // 2, False), (size, False), (size, True)):
+        log.path.write_bytes(content[:written])
+        while piece := log.next_piece(ended=ended):
+            pieces.append(piece)
+    assert len(dict(pieces)) == len(pieces)
+    kept = b"".join(piece for _, piece in pieces)
+    if size <= 25:
+        assert kept == content
+    else:
+        assert kept.startswith(content[:20] + b"\n[%d bytes" % (size - 25))
+        assert kept.endswith(b"]\n" + content[-5:])
