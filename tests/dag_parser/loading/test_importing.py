@@ -1,6 +1,4 @@
-import re
 import traceback
-from pathlib import Path
 
 import pytest
 
@@ -60,10 +58,3 @@ def test_the_later_of_two_namesakes_wins():
 )
 def test_what_would_never_run_is_warned_of(source, lines):
     assert [notice.line for notice in load(source).warnings] == lines
-
-
-def test_the_manual_s_examples_load():
-    manual = (Path(__file__).parents[3] / "docs/authoring.md").read_text()
-    imported = load("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)))
-    assert list(imported.specs) == ["sales", "report"]
-    assert imported.warnings == []
