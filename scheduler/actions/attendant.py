@@ -1,4 +1,4 @@
-"""What a leading `serve` runs beside its loop for the triggers: watches, and the listener."""
+"""What a leading `serve` runs beside its loop: watches, and the listener."""
 
 import logging
 import threading
@@ -32,7 +32,7 @@ class Attendant:
         self._closed = False
 
     def note_pass(self, seconds: float) -> None:
-        """Called by the loop after each pass."""
+        self._listening.note_pass(seconds)
 
     def triggers_changed(self) -> None:
         self._changed.set()

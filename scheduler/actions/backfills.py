@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from msgspec import structs
 
 from scheduler.actions import dags as dag_actions
-from scheduler.actions import leader, typed
+from scheduler.actions import leader, rights, typed
 from scheduler.actions.installation import Installation, whoami
 from scheduler.errors import Refusal
 from scheduler.rules import backfills as rules
@@ -66,7 +66,9 @@ def propose(found: Installation, dag: StoredDag, options: Options) -> Proposal:
         )
         for name, producers in needs.items()
     )
-    plan = Plan(options, found.clock.now(), sources, lanes, whoami())
+    plan = Plan(
+        options, found.clock.now(), sources, lanes, whoami(), identity=rights.own_identity()
+    )
     left_out = [name for name in lineage.below(dag_id) if name not in needs]
     return Proposal(structs.replace(plan, ticks=Series(plan).count()), left_out)
 
@@ -93,6 +95,8 @@ def preview(found: Installation, plan: Plan) -> Iterator[tuple[str, Tick, Step]]
 
 def start(found: Installation, plan: Plan) -> tuple[int, bool]:
     """Returns the backfill's id, and whether it is an unfinished one that is now resumed."""
+    for lane in plan.lanes:
+        rights.check_acts_as(dag_actions.require(found, lane.dag_id).head)
     backfill_id, resumed = leader.ask(found, StartBackfill(plan))
     return backfill_id, resumed
 

@@ -16,11 +16,20 @@ from scheduler.store import access, dags
 
 log = logging.getLogger("dagbeat")
 
-PRINCIPAL_ACTIONS = ("add", "remove", "grant", "revoke", "set secret", "remove secret")
+PRINCIPAL_ACTIONS = (
+    "add",
+    "remove",
+    "grant",
+    "revoke",
+    "set secret",
+    "remove secret",
+    "add key",
+    "remove key",
+)
 _KINDS = ("secret", "dataset", "writeback")
 
 
-def _require(conn: Connection, typed_name: str) -> tuple[str, list[str]]:
+def require(conn: Connection, typed_name: str) -> tuple[str, list[str]]:
     name, known = principal_name("That", typed_name), access.grants(conn)
     if name not in known:
         hint = did_you_mean(name, known) or f" `dagbeat principals add {name}` makes it."
@@ -47,7 +56,7 @@ def add(found: Installation, typed_name: str, description: str | None) -> dict[s
 
 def remove(found: Installation, typed_name: str) -> str:
     with found.database.write() as conn:
-        name, held = _require(conn, typed_name)
+        name, held = require(conn, typed_name)
         access.remove_principal(conn, name)
         access.record(conn, found.clock.now(), whoami(), "remove", name, ", ".join(held) or None)
     return name
@@ -58,7 +67,7 @@ def change_grants(
 ) -> dict[str, Any]:
     grants = list(dict.fromkeys(map(_grant, typed_grants)))
     with found.database.write() as conn:
-        name, held = _require(conn, typed_name)
+        name, held = require(conn, typed_name)
         if give:
             _warn_of_idle(conn, grants)
             changed = [grant for grant in grants if grant not in held]

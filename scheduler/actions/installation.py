@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,12 +14,16 @@ from sqlalchemy.exc import DBAPIError
 
 from scheduler.clock import Clock
 from scheduler.errors import Refusal
+from scheduler.rules.callers import Caller
 from scheduler.settings import Settings
 from scheduler.store import facts, migrate
 from scheduler.store.database import Database, parse_url
 from scheduler.store.facts import Fact
 
 log = logging.getLogger("dagbeat")
+
+# Whose HTTP request this is. A command has none.
+CALLER: ContextVar[Caller | None] = ContextVar("caller", default=None)
 
 _HOW_TO_START = "`dagbeat ingest` or `dagbeat serve` sets one up; --db or --home names yours."
 
@@ -46,6 +51,8 @@ class Installation:
 
 
 def whoami() -> str:
+    if caller := CALLER.get():
+        return caller.name
     try:
         return getpass.getuser()
     except (KeyError, OSError):  # a container's user may have no name

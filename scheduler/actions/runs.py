@@ -1,7 +1,8 @@
 """Looking at runs, starting them by hand, and editing them."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 from typing import Any
 
 from dag_parser.spec.errors import did_you_mean
@@ -10,14 +11,14 @@ from dag_parser.spec.params import check_conf
 from dag_parser.spec.partitions import label
 from dag_parser.timetables import parse_instant, zone_named
 from scheduler.actions import dags as dag_actions
-from scheduler.actions import leader, typed
+from scheduler.actions import leader, rights, typed
 from scheduler.actions.datasets import event_summary
 from scheduler.actions.installation import Installation, whoami
 from scheduler.errors import Refusal
 from scheduler.rules.access import SYSTEM
 from scheduler.rules.graph import Graph
 from scheduler.rules.progress import Progress
-from scheduler.rules.requests import StartRun
+from scheduler.rules.requests import AnyRequest, Cancel, StartRun
 from scheduler.store import dags, events, history, runs, triggers
 from scheduler.store.dags import StoredDag
 from scheduler.store.runs import RunRow
@@ -136,14 +137,32 @@ def trigger(
     found: Installation, dag: StoredDag, conf: str | bytes | None, logical_date: str | None
 ) -> int:
     dag_actions.require_live(dag)
+    rights.check_acts_as(dag.head)
     text = typed.json_object(conf, "The conf", MAX_CONF_BYTES)
     with found.database.read() as conn:
         version = dags.load_versions(conn, [dag.version_id])[dag.version_id]
     check_conf(version.spec.params, json.loads(text))
     zone = dag_actions.zone_of(dag)
     at = None if logical_date is None else typed.instant(logical_date, "--logical-date", zone)
-    run_id: int = leader.ask(found, StartRun(dag.head.dag_id, at, text, whoami()))
+    request = StartRun(dag.head.dag_id, at, text, whoami(), rights.own_identity())
+    run_id: int = leader.ask(found, request)
     return run_id
+
+
+def edit(
+    found: Installation,
+    dag: StoredDag,
+    run: RunRow,
+    make: Callable[..., AnyRequest],
+    tasks: Collection[str] = (),
+) -> None:
+    """Cancel, clear or mark. `make` makes the request from (DAG, run, who)."""
+    if tasks:
+        make = partial(make, task_ids=task_ids(found, dag, run, tasks))
+    request = make(run.dag_id, run.id, whoami())
+    if not isinstance(request, Cancel):
+        rights.check_rerun(found, dag.head, run)
+    leader.ask(found, request)
 
 
 def wait(found: Installation, run_id: int, *, slots: int, local: bool) -> None:

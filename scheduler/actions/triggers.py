@@ -16,7 +16,7 @@ from dag_parser.spec import triggers as specs
 from dag_parser.spec.errors import did_you_mean
 from dag_parser.spec.triggers import AnyTrigger
 from dag_parser.timetables.building import check_closed_days
-from scheduler.actions import cron_options, leader, listening, webhooks
+from scheduler.actions import cron_options, leader, listening, rights, webhooks
 from scheduler.actions import dags as dag_actions
 from scheduler.actions.installation import Installation, whoami
 from scheduler.errors import Refusal
@@ -64,6 +64,7 @@ def add(
 
 def update(found: Installation, row: TriggerRow, changes: Mapping[str, Any]) -> dict[str, Any]:
     """An input that is given joins those that the trigger has."""
+    _check_owns(found, row)
     before = _arguments(row.spec)
     if changes.keys() & {*_TESTS.values()}:
         before = {name: value for name, value in before.items() if name not in _TESTS.values()}
@@ -82,6 +83,7 @@ def _build(
     found: Installation, dag: StoredDag, kind: str, arguments: Mapping[str, Any]
 ) -> AnyTrigger:
     spec = KINDS[kind](**arguments).spec
+    rights.check_trigger(dag.head, spec)
     if isinstance(spec, specs.OnDagSpec):
         dag_actions.require(found, spec.upstream)
     elif isinstance(spec, specs.CronSpec):
@@ -114,20 +116,31 @@ def _arguments(spec: AnyTrigger) -> dict[str, Any]:
 
 
 def switch(found: Installation, row: TriggerRow, *, on: bool) -> dict[str, Any]:
+    _check_owns(found, row, to_stop=not on)
     leader.ask(found, SwitchTrigger(row.dag_id, row.id, None if on else _disabled()))
     return details(found, row.id)
 
 
 def remove(found: Installation, row: TriggerRow) -> None:
+    _check_owns(found, row)
     leader.ask(found, RemoveTrigger(row.dag_id, row.id, whoami()))
 
 
 def rotate_token(found: Installation, row: TriggerRow) -> dict[str, Any]:
+    _check_owns(found, row)
     if not _takes_token(row.spec):
         raise Refusal(f"Trigger {row.id} takes no token. It fires on: {row.spec.subject}.")
     token, token_hash = webhooks.new_token()
     leader.ask(found, SetToken(row.dag_id, row.id, token_hash))
     return details(found, row.id) | {"token": token}
+
+
+def _check_owns(found: Installation, row: TriggerRow, *, to_stop: bool = False) -> None:
+    head = dag_actions.require(found, row.dag_id).head
+    if to_stop:
+        rights.check_acts_as(head, row.spec.runs_as)
+    else:
+        rights.check_trigger(head, row.spec)
 
 
 def _takes_token(spec: AnyTrigger) -> bool:

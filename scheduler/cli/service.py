@@ -1,7 +1,5 @@
 """`ingest` and `serve`."""
 
-import logging
-import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -9,6 +7,7 @@ import click
 
 from scheduler.cli import options, output
 from scheduler.cli.options import Command, Seconds, setting
+from scheduler.cli.web import listener_options, set_up_listener
 from scheduler.errors import Refusal
 
 if TYPE_CHECKING:
@@ -168,8 +167,7 @@ def _steps(plan: "Plan") -> list[str]:
 @click.option("--until-idle", is_flag=True, help="Exit once nothing is due, running or retrying.")
 @setting("--watch/--no-watch", "watch", True, type=bool, help="Ingest FOLDER again as it changes.")
 @setting("--web/--no-web", "web", True, type=bool, help="Serve the pages and the API.")
-@setting("--port", "port", 8787, type=click.IntRange(0, 65535), help="To listen on; 0 picks one.")
-@setting("--host", "host", "127.0.0.1", metavar="ADDRESS", help="The address to listen on.")
+@listener_options
 @setting(
     "--reingest-every",
     "reingest_every",
@@ -195,6 +193,8 @@ def serve(
     web: bool,
     port: int,
     host: str,
+    allowed_hosts: str | None,
+    log_format: str,
     reingest_every: float,
     parse_timeout: float,
     dialect: Airflow | None,
@@ -207,9 +207,7 @@ def serve(
     from scheduler.actions import serve as action
     from scheduler.loop.service import Ending
 
-    stamped = logging.Formatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%SZ")
-    stamped.converter = time.gmtime
-    output.REMARKS.setFormatter(stamped)
+    set_up_listener(host, allowed_hosts, log_format)
     chosen = action.Options(
         folder,
         source,

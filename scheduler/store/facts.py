@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, select, update
 
 from scheduler.store.batches import insert_new, upsert
 from scheduler.store.schema import facts
@@ -14,6 +14,8 @@ class Fact(StrEnum):
     KEY_FINGERPRINT = "key_fingerprint"
     LISTENED_AT = "listened_at"  # when a webhook call could last have been taken
     LISTENER = "listener"  # JSON: its address, or why it has none
+    PASSES = "passes"  # JSON: how long the scheduler's passes took
+    TALLY = "tally"  # JSON: the counters of the metrics
 
 
 def read(conn: Connection, fact: Fact) -> str | None:
@@ -23,6 +25,14 @@ def read(conn: Connection, fact: Fact) -> str | None:
 
 def write(conn: Connection, fact: Fact, value: str) -> None:
     upsert(conn, facts, [{"name": fact, "value": value}])
+
+
+def swap(conn: Connection, fact: Fact, old: str | None, new: str) -> bool:
+    """False if another has changed it since it was read."""
+    if old is None:
+        return write_once(conn, fact, new) == new
+    unchanged = update(facts).where(facts.c.name == fact, facts.c.value == old)
+    return bool(conn.execute(unchanged.values(value=new)).rowcount)
 
 
 def write_once(conn: Connection, fact: Fact, value: str) -> str:

@@ -1,6 +1,7 @@
-"""The listener's process, which `serve` starts."""
+"""The listener's process, which `serve` and `web` start."""
 
 import asyncio
+import logging
 import os
 import socket
 import sys
@@ -11,6 +12,7 @@ from pathlib import Path
 import msgspec
 import uvicorn
 
+from scheduler import log_lines
 from scheduler.actions.installation import Installation
 from scheduler.actions.listening import Briefing
 from scheduler.clock import Clock
@@ -21,10 +23,15 @@ _GRACE_SECONDS = 2
 
 
 def main() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(log_lines.formatter(os.environ["DAGBEAT_LOG_FORMAT"]))
+    logging.getLogger().addHandler(handler)
     briefing = msgspec.json.decode(sys.stdin.buffer.readline(), type=Briefing)
-    database = Database(parse_url(briefing.database_url))
+    database = Database(parse_url(briefing.database_url), Path(briefing.home))
     found = Installation(database, Clock(briefing.now), Path(briefing.home))
-    config = uvicorn.Config(application(found), log_level="error", server_header=False)
+    hosts = os.environ["DAGBEAT_ALLOWED_HOSTS"].split()
+    app = application(found, pages=briefing.pages, allowed_hosts=hosts)
+    config = uvicorn.Config(app, log_config=None, log_level="error", ws="none", server_header=False)
     server = uvicorn.Server(config)
 
     def end_with_parent() -> None:

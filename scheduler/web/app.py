@@ -1,12 +1,45 @@
 """The routes, put together."""
 
+import asyncio
+from collections.abc import Collection
+
 from fastapi import FastAPI
 
+from scheduler.actions import leader
 from scheduler.actions.installation import Installation
+from scheduler.web.errors import handle_errors
+from scheduler.web.guard import Guard
 from scheduler.web.webhooks import Webhooks
 
 
-def application(found: Installation) -> FastAPI:
-    app = FastAPI(docs_url=None, redoc_url=None, openapi_url=None)
+def application(
+    found: Installation, *, pages: bool = True, allowed_hosts: Collection[str] = ()
+) -> FastAPI:
+    """Without `pages` there are only the webhooks and `/healthz`."""
+    app = FastAPI(
+        title="dagbeat",
+        version="1",
+        docs_url=None,
+        redoc_url=None,
+        openapi_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.found, app.state.pages, app.state.turn = found, pages, asyncio.Lock()
+    app.add_middleware(Guard, found=found, allowed_hosts=allowed_hosts)
+    handle_errors(app)
     app.include_router(Webhooks(found).router)
+
+    @app.get("/healthz", include_in_schema=False)
+    def health() -> dict[str, bool]:
+        """503 if the database is away."""
+        return {"ok": True, "scheduler": leader.is_served(found)}
+
+    if pages:
+        from scheduler.web import api, auth, metrics
+        from scheduler.web.pages import mount
+
+        for router in (auth.router, metrics.router, api.router):
+            app.include_router(router)
+        mount(app, found)
     return app

@@ -115,6 +115,7 @@ class Dagbeat:
         self.folder = folder
         self.program = program or [sys.executable, "-P", "-m", "scheduler.cli"]
         self.environment = {"DAGBEAT_DATABASE_URL": database_url, "DAGBEAT_NOW": now}
+        self.environment["DAGBEAT_WEB"] = "false"  # a listener costs a second; `--web` asks for it
         self._processes = []
         self._numbers = count(1)
 

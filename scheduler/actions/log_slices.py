@@ -1,0 +1,60 @@
+"""A log in pieces, for a reader that comes back for more."""
+
+import codecs
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from scheduler.actions import runs as run_actions
+from scheduler.actions.installation import Installation
+from scheduler.errors import Refusal
+from scheduler.execution.logs import CALLBACKS, TRIGGERS, log_path
+from scheduler.rules.states import TASK_FINISHED
+from scheduler.store import runs
+from scheduler.store.dags import StoredDag
+from scheduler.store.runs import RunRow
+
+
+def read(
+    found: Installation,
+    dag: StoredDag,
+    run: RunRow,
+    task: tuple[str, int],
+    try_number: int | None,
+    offset: int,
+    limit: int,
+) -> dict[str, Any]:
+    """Up to `limit` bytes of a try's log, by default the last's. A negative offset is a tail."""
+    task_id, map_index = task
+    # The state is read before the file, so a log that is called complete is.
+    with found.database.read() as conn:
+        tries = runs.attempts_of(conn, run.id, task_id, map_index)
+    number, ended, error = try_number or max(tries, default=1), run.state.finished, None
+    if attempt := tries.get(number):
+        ended, error = attempt.ended_at is not None, attempt.error
+    elif task_id not in (CALLBACKS, TRIGGERS):
+        progress = run_actions.progress_of(found, dag, run)
+        progress.graph.require([task_id])
+        if not (instance := progress.find(task_id, map_index)):
+            raise Refusal(f"Task {task_id!r} has no instance with the map_index {map_index}.")
+        if (ended := ended or instance.state in TASK_FINISHED) and tries:
+            raise Refusal(f"Task {task_id!r} has no try {number}. Its last is {max(tries)}.")
+    path = log_path(found.log_folder(), run.dag_id, run.run_id, task_id, map_index, number)
+    if attempt and ended and not path.exists():
+        raise Refusal(f"The log is not on this host. The try ran on {attempt.host}.")
+    return _slice(path, offset, limit, ended) | {"try_number": number, "error": error}
+
+
+def _slice(path: Path, offset: int, limit: int, ended: bool) -> dict[str, Any]:
+    data, start, size = b"", 0, 0
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        size = file.seek(0, os.SEEK_END)
+        start = file.seek(max(0, size + offset) if offset < 0 else min(offset, size))
+        data = file.read(min(limit, size - start))
+    complete = ended and start + len(data) == size
+    decoder = codecs.getincrementaldecoder("utf-8")("replace")
+    text = decoder.decode(data, final=complete)
+    cut_character = decoder.getstate()[0]
+    following = start + len(data) - len(cut_character)
+    return {"text": text, "next_offset": following, "size": size, "complete": complete}

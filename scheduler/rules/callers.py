@@ -1,0 +1,15 @@
+"""Who is calling over HTTP, and what that lets them do."""
+
+from typing import Literal, NamedTuple, get_args
+
+Level = Literal["read", "demand", "operate", "admin"]
+LEVELS: tuple[Level, ...] = get_args(Level)  # each includes those before it
+
+
+class Caller(NamedTuple):
+    name: str  # as history shows it: `key:NAME`, or the user whose sign-in link it was
+    level: Level
+    acts_as: tuple[str, ...] = ()
+
+    def reaches(self, level: Level) -> bool:
+        return LEVELS.index(self.level) >= LEVELS.index(level)

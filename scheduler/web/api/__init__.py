@@ -1,0 +1,49 @@
+"""`/api/v1`. Each route checks its caller, calls the action that a command would, and renders."""
+
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.security import HTTPBearer
+
+from scheduler.actions import keys
+from scheduler.web import auth
+from scheduler.web.api import backfills, dags, datasets, demand, identity, runs, stored, triggers
+from scheduler.web.api.shapes import READ, Found, Out, Who
+from scheduler.web.errors import Json
+
+
+class Problem(Out):
+    detail: str
+
+
+class Me(Out):
+    name: str
+    level: str
+    acts_as: list[str]
+
+
+router = APIRouter(
+    prefix="/api/v1",
+    default_response_class=Json,
+    dependencies=[Depends(HTTPBearer(auto_error=False))],  # for the description alone
+    responses={status: {"model": Problem} for status in (400, 401, 403, 404, 413, 422, 503)},
+)
+
+
+@router.get("/openapi.json", dependencies=READ, include_in_schema=False)
+def description(request: Request) -> Response:
+    return Json(request.app.openapi())
+
+
+@router.get("/me", dependencies=READ, response_model=Me, tags=["keys"])
+def me(caller: Who) -> object:
+    return caller._asdict()
+
+
+@router.post("/sign-out", dependencies=READ, status_code=204, tags=["keys"])
+def sign_out(found: Found, request: Request, response: Response) -> None:
+    """End this browser's sign-in."""
+    keys.sign_out(found, request.cookies.get(auth.cookie_name(request), ""))
+    response.delete_cookie(auth.cookie_name(request))
+
+
+for _module in (dags, runs, backfills, datasets, triggers, demand, stored, identity):
+    router.include_router(_module.router)

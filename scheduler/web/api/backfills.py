@@ -1,0 +1,129 @@
+"""Backfills."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends, Path
+from pydantic import Field
+
+from scheduler.actions import backfills
+from scheduler.actions.installation import Installation
+from scheduler.rules.backfills import Options, Reprocess
+from scheduler.rules.states import RunState
+from scheduler.store.backfills import BackfillRow
+from scheduler.store.dags import StoredDag
+from scheduler.web.api.dags import Dates
+from scheduler.web.api.shapes import (
+    MAX_OFFSET,
+    OPERATE,
+    READ,
+    Count,
+    Dag,
+    Found,
+    In,
+    OnlyDag,
+    Out,
+    Page,
+    Paged,
+    Time,
+    or_not_found,
+)
+
+router = APIRouter(tags=["backfills"])
+
+Step = Literal["start", "reprocess", "leave", "blocked"]
+
+
+class Wanted(In):
+    first: Time = Field(alias="from")
+    last: Time = Field(alias="to", description="A bare date means all of that day.")
+    reverse: bool = False
+    reprocess: Reprocess = "none"
+    max_active_runs: Count | None = None
+    downstream: bool = False
+
+    def proposal(self, found: Installation, dag: StoredDag) -> backfills.Proposal:
+        span = backfills.span(dag, self.first, self.last)
+        rest = self.model_dump(exclude={"first", "last"})
+        return backfills.propose(found, dag, Options(dag.head.dag_id, *span, **rest))
+
+
+class PlannedRun(Dates):
+    dag_id: str
+    step: Step
+
+
+class Preview(Page[PlannedRun]):
+    total: int
+    counts: dict[Step, int] | None = Field(description=f"Null past {MAX_OFFSET:,} in all.")
+    left_out: list[str] = Field(description="Consumers that `downstream` would add.")
+
+
+class Backfill(Out):
+    id: int
+    dag_id: str
+    state: RunState
+    by: str
+    first: datetime = Field(alias="from")
+    last: datetime = Field(alias="to")
+    total: int
+    succeeded: int
+    failed: int
+    left_alone: int
+    blocked: int
+    created_at: datetime
+    ended_at: datetime | None
+
+
+class Started(Backfill):
+    resumed: bool
+
+
+def _backfill(found: Found, backfill_id: Annotated[int, Path(ge=1, le=2**53)]) -> BackfillRow:
+    with or_not_found():
+        return backfills.require(found, backfill_id)
+
+
+Stored = Annotated[BackfillRow, Depends(_backfill)]
+
+
+@router.post("/dags/{dag_id}/backfills/preview", dependencies=READ, response_model=Preview)
+def preview_backfill(found: Found, dag: Dag, body: Wanted, page: Paged) -> object:
+    """What a backfill would do about each tick. Changes nothing."""
+    plan, left_out = body.proposal(found, dag)
+    total, counts = plan.ticks * len(plan.lanes), Counter[str]()
+
+    def planned() -> Iterator[object]:
+        for dag_id, tick, step in backfills.preview(found, plan):
+            counts[name := step.name.lower()] += 1
+            yield {"dag_id": dag_id, "step": name} | tick.dates._asdict()
+
+    is_counted = total <= MAX_OFFSET
+    shown = page.of(list(planned()) if is_counted else planned())
+    return shown | {"total": total, "counts": counts if is_counted else None, "left_out": left_out}
+
+
+@router.post(
+    "/dags/{dag_id}/backfills", dependencies=OPERATE, response_model=Started, status_code=201
+)
+def start_backfill(found: Found, dag: Dag, body: Wanted) -> object:
+    backfill_id, resumed = backfills.start(found, body.proposal(found, dag).plan)
+    return backfills.summary(backfills.require(found, backfill_id)) | {"resumed": resumed}
+
+
+@router.get("/backfills", dependencies=READ, response_model=Page[Backfill])
+def list_backfills(found: Found, dag_id: OnlyDag, page: Paged) -> object:
+    return page.of(reversed(backfills.listing(found, dag_id)))
+
+
+@router.get("/backfills/{backfill_id}", dependencies=READ, response_model=Backfill)
+def show_backfill(backfill: Stored) -> object:
+    return backfills.summary(backfill)
+
+
+@router.post("/backfills/{backfill_id}/cancel", dependencies=OPERATE, response_model=Backfill)
+def cancel_backfill(found: Found, backfill: Stored) -> object:
+    backfills.cancel(found, backfill.id)
+    return backfills.summary(backfills.require(found, backfill.id))

@@ -1,0 +1,69 @@
+"""Datasets and their events. A URI is never part of a path."""
+
+import json
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from scheduler.actions import datasets
+from scheduler.web.api.shapes import (
+    OPERATE,
+    READ,
+    Found,
+    In,
+    Masked,
+    Out,
+    Page,
+    Paged,
+    Text,
+    or_not_found,
+)
+
+router = APIRouter(prefix="/datasets", tags=["datasets"])
+
+
+class Dataset(Out):
+    uri: Masked[str]
+    producers: list[str]
+    consumers: list[str]
+    events: int
+    last_event_at: datetime | None
+
+
+class Event(Out):
+    id: int
+    uri: Masked[str]
+    extra: Masked[dict[str, Any]]
+    at: datetime
+    dag_id: str | None
+    run_id: str | None
+
+
+class Emit(In):
+    uri: Text
+    extra: dict[str, Any] = Field(default_factory=dict)
+    key: Text | None = Field(None, description="A second emit with the same key does nothing.")
+
+
+class Emitted(Event):
+    new: bool
+
+
+@router.get("", dependencies=READ, response_model=Page[Dataset])
+def list_datasets(found: Found, page: Paged) -> object:
+    return page.of(datasets.overview(found))
+
+
+@router.get("/events", dependencies=READ, response_model=Page[Event])
+def list_events(found: Found, uri: Text, page: Paged) -> object:
+    with or_not_found():
+        return page.newest_first(partial(datasets.events_of, found, uri))
+
+
+@router.post("/events", dependencies=OPERATE, response_model=Emitted, status_code=201)
+def emit(found: Found, body: Emit) -> object:
+    """Record that a dataset was updated from outside."""
+    return datasets.emit(found, body.uri, json.dumps(body.extra), body.key)

@@ -1,0 +1,208 @@
+"""Runs, their logs, and the history of firings."""
+
+import json
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Depends, Query
+from pydantic import Field
+
+from scheduler.actions import log_slices, runs
+from scheduler.actions.prune import prune
+from scheduler.errors import Refusal
+from scheduler.rules import requests
+from scheduler.rules.states import Outcome, RunState, RunType, TaskState
+from scheduler.store.runs import RunRow
+from scheduler.web.api.dags import Dates
+from scheduler.web.api.datasets import Event
+from scheduler.web.api.shapes import (
+    ADMIN,
+    MAX_COUNT,
+    OPERATE,
+    READ,
+    Count,
+    Dag,
+    Duration,
+    Found,
+    In,
+    Masked,
+    OnlyDag,
+    Out,
+    Page,
+    Paged,
+    Segment,
+    Text,
+    Time,
+    or_not_found,
+    seconds,
+)
+
+router = APIRouter(tags=["runs"])
+
+_RUN = "/dags/{dag_id}/runs/{run_id}"
+_LOG_BYTES = 2**20
+
+
+class RunSummary(Dates):
+    dag_id: str
+    run_id: str
+    run_type: RunType
+    state: RunState
+    started_at: datetime | None
+    ended_at: datetime | None
+    error: Masked[str | None]
+    backfill_id: int | None
+    trigger_id: str | None
+    conf: Masked[dict[str, Any]]
+
+
+class Attempt(Out):
+    try_number: int
+    state: str
+    started_at: datetime | None
+    ended_at: datetime | None
+    error: Masked[str | None]
+
+
+class Task(Attempt):
+    task_id: str
+    map_index: int
+    state: TaskState
+    attempts: list[Attempt]
+
+
+class RunDetails(RunSummary):
+    version: int | None
+    runs_as: str
+    tasks: list[Task]
+    dataset_events: list[Event]
+    trigger_events: Masked[list[Any]]
+    marks: list[dict[str, Any]]
+
+
+class Start(In):
+    conf: dict[str, Any] = Field(default_factory=dict)
+    logical_date: Time | None = None
+
+
+class Clear(In):
+    task_ids: tuple[Text, ...] = Field((), description="Default: all.")
+    only: bool = Field(False, description="Leave downstream tasks as they are.")
+    failed: bool = Field(False, description="Start from the tasks that failed.")
+    same_code: bool = Field(False, description="Use the run's own code, not today's.")
+
+
+class Mark(In):
+    state: Literal["success", "failed", "skipped"]
+    task_ids: tuple[Text, ...] = Field((), description="Default: the whole run.")
+    note: Text | None = None
+    events: bool = Field(True, description="Emit the outlets of tasks marked as successful.")
+
+
+class Log(Out):
+    text: str
+    next_offset: int
+    size: int
+    complete: bool = Field(description="The try has ended, and this is the last of its log.")
+    try_number: int
+    error: Masked[str | None]
+
+
+class Firing(Out):
+    dag_id: str
+    trigger_id: str
+    at: datetime
+    outcome: Outcome
+    reason: Masked[str | None]
+    run_id: str | None
+    run_state: RunState | None
+    count: int
+
+
+class Prune(In):
+    older_than: Duration
+    dry_run: bool = False
+
+
+_PLAIN, _WHOLE = Start(), Clear()  # for a request with no body
+
+
+def _run(found: Found, dag: Dag, run_id: Segment) -> RunRow:
+    with or_not_found():
+        return runs.require(found, dag, run_id)
+
+
+Run = Annotated[RunRow, Depends(_run)]
+
+
+@router.get("/runs", dependencies=READ, response_model=Page[RunSummary])
+def list_runs(
+    found: Found, dag_id: OnlyDag, page: Paged, state: Annotated[tuple[RunState, ...], Query()] = ()
+) -> object:
+    return page.newest_first(partial(runs.listing, found, dag_id, state))
+
+
+@router.post(
+    "/dags/{dag_id}/runs", dependencies=OPERATE, response_model=RunDetails, status_code=201
+)
+def start_run(found: Found, dag: Dag, body: Start = _PLAIN) -> object:
+    run = runs.trigger(found, dag, json.dumps(body.conf), body.logical_date)
+    return runs.details(found, dag, run)
+
+
+@router.get(_RUN, dependencies=READ, response_model=RunDetails)
+def show_run(found: Found, dag: Dag, run: Run) -> object:
+    """`run_id` may also be a logical date, or `latest`."""
+    return runs.details(found, dag, run.id)
+
+
+@router.post(f"{_RUN}/cancel", dependencies=OPERATE, response_model=RunDetails)
+def cancel_run(found: Found, dag: Dag, run: Run) -> object:
+    runs.edit(found, dag, run, requests.Cancel)
+    return runs.details(found, dag, run.id)
+
+
+@router.post(f"{_RUN}/clear", dependencies=OPERATE, response_model=RunDetails)
+def clear_run(found: Found, dag: Dag, run: Run, body: Clear = _WHOLE) -> object:
+    if body.only and not (body.task_ids or body.failed):
+        raise Refusal("`only` has no effect without `task_ids` or `failed`.")
+    runs.edit(found, dag, run, partial(requests.Clear, **body.model_dump()), body.task_ids)
+    return runs.details(found, dag, run.id)
+
+
+@router.post(f"{_RUN}/mark", dependencies=OPERATE, response_model=RunDetails)
+def mark_run(found: Found, dag: Dag, run: Run, body: Mark) -> object:
+    runs.edit(found, dag, run, partial(requests.Mark, **body.model_dump()), body.task_ids)
+    return runs.details(found, dag, run.id)
+
+
+@router.get(_RUN + "/tasks/{task_id}/log", dependencies=READ, response_model=Log)
+def read_log(
+    found: Found,
+    dag: Dag,
+    run: Run,
+    task_id: Segment,
+    map_index: Annotated[int, Query(ge=-1, le=MAX_COUNT)] = -1,
+    try_number: Count | None = None,
+    offset: int = 0,
+    limit: Annotated[int, Query(ge=4, le=_LOG_BYTES)] = _LOG_BYTES,
+) -> object:
+    """To follow a log, ask again with `next_offset` and `try_number` until it is `complete`.
+
+    Offsets are in bytes. A negative one counts from the end.
+    """
+    with or_not_found():
+        return log_slices.read(found, dag, run, (task_id, map_index), try_number, offset, limit)
+
+
+@router.get("/history", dependencies=READ, response_model=Page[Firing])
+def history(found: Found, dag_id: OnlyDag, page: Paged, problems: bool = False) -> object:
+    return page.newest_first(lambda n: runs.firings(found, dag_id, problems=problems, limit=n))
+
+
+@router.post("/prune", dependencies=ADMIN, response_model=dict[str, int])
+def prune_runs(found: Found, body: Prune) -> object:
+    """Delete the runs that ended long ago, with their logs, history, events and unused code."""
+    age = timedelta(seconds=seconds(body.older_than, "older_than"))
+    return prune(found, age, dry_run=body.dry_run)

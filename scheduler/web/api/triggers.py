@@ -1,0 +1,259 @@
+"""Triggers. Each setting is named after the argument of the SDK's class."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Depends
+from pydantic import Field
+
+from dag_parser.spec.clock import Covers, OnTimeout
+from dag_parser.spec.triggers import FileChange, Overlap
+from scheduler.actions import triggers
+from scheduler.actions.dry_run import dry_run
+from scheduler.errors import Refusal
+from scheduler.store.triggers import TriggerRow
+from scheduler.web.api.runs import Firing
+from scheduler.web.api.shapes import (
+    OPERATE,
+    READ,
+    Dag,
+    Duration,
+    Found,
+    In,
+    LongText,
+    Masked,
+    OnlyDag,
+    Out,
+    Page,
+    Paged,
+    Segment,
+    Text,
+    or_not_found,
+)
+
+router = APIRouter(tags=["triggers"])
+
+_TRIGGER = "/triggers/{trigger_id}"
+_REQUIRED = {"file": "path", "dag": "dag_id", "threshold": "predicate"}
+
+
+class _Common(In):
+    overlap: Overlap | None = None
+    max_waiting: int | None = None
+    label: Text | None = None
+    inputs: dict[Text, Any] | None = None
+    runs_as: Text | None = None
+    acknowledged: bool | None = None
+
+
+class Cron(_Common):
+    kind: Literal["cron"]
+    expression: Text | list[Text] | None = None
+    business_day: int | None = None
+    dates: list[Text] | None = None
+    at: Text | None = None
+    covers: Covers | Literal["none"] | None = None
+    timetable: Text | None = None
+    calendar: list[Text] | None = None
+    exclude_dates: list[Text] | None = None
+    jitter: Duration | None = None
+    wait_for: list[Text] | None = None
+    wait_timeout: Duration | None = None
+    on_timeout: OnTimeout | None = None
+    timezone: Text | None = None
+    catchup: Literal["off", "once", "all"] | None = None
+    max_catchup_runs: int | None = None
+
+
+class FileWatch(_Common):
+    kind: Literal["file"]
+    path: Text | None = Field(None, description="If relative, from the DAG file's folder.")
+    glob: Text | None = None
+    recursive: bool | None = None
+    ignore: list[Text] | None = None
+    events: list[FileChange] | None = None
+    debounce: Duration | None = None
+    max_wait: Duration | None = None
+    include_content: bool | None = None
+    poll_interval: Duration | None = None
+
+
+class Webhook(_Common):
+    kind: Literal["webhook"]
+    secret_env: Text | None = None
+    rate_limit: int | None = None
+
+
+class OnDag(_Common):
+    kind: Literal["dag"]
+    dag_id: Text | None = Field(None, description="The DAG to follow.")
+    status: Literal["completed", "failed", "any"] | None = None
+    pass_outputs: bool | None = None
+    backfills: bool | None = None
+
+
+class Condition(_Common):
+    kind: Literal["condition"]
+    command: LongText | None = None
+    python_callable: Text | None = None
+    r_expr: LongText | None = None
+    poll_interval: Duration | None = None
+    timeout: Duration | None = None
+    every_true: bool | None = None
+
+
+class GitChange(_Common):
+    kind: Literal["git"]
+    repo: Text | None = None
+    branch: Text | None = None
+    poll_interval: Duration | None = None
+
+
+class _Watch(_Common):
+    datasets: list[Text] | None = None
+    predicate: Text | None = None
+
+
+class OnChange(_Watch):
+    kind: Literal["change"]
+    debounce: Duration | None = None
+
+
+class Threshold(_Watch):
+    kind: Literal["threshold"]
+    cooldown: Duration | None = None
+    input_mappings: dict[Text, Text] | None = None
+
+
+Settings = Annotated[
+    Cron | FileWatch | Webhook | OnDag | Condition | GitChange | OnChange | Threshold,
+    Field(discriminator="kind"),
+]
+
+
+class Trigger(Out):
+    id: str
+    kind: str
+    dag_id: str
+    label: str | None
+    on: Masked[str]
+    declared: bool
+    enabled: bool
+    off_reason: str | None
+    overlap: Overlap
+    runs_as: str | None
+    inputs: Masked[dict[str, Any]]
+    next_fire_times: list[datetime]
+    problem: Masked[str | None]
+    settings: Masked[dict[str, Any]]
+    path: str | None = None
+
+
+class TriggerWithToken(Trigger):
+    token: str | None = Field(None, description="Of a webhook, and only this once.")
+
+
+class DryRun(Out):
+    id: str
+    dag_id: str
+    evaluated: bool
+    matched: bool | None
+    would_fire: bool
+    reason: Masked[str | None]
+    conf: Masked[dict[str, Any]]
+    runs_as: str
+    required_grants: list[dict[str, Any]]
+    missing_grants: list[dict[str, Any]]
+    remedies: list[str]
+    undetermined: list[str]
+
+
+class Status(Out):
+    running: bool
+    scheduler: str | None
+    listener: str | None
+    enabled: int
+    disabled: int
+    problems: Masked[list[dict[str, Any]]]
+
+
+def _trigger(found: Found, trigger_id: Segment) -> TriggerRow:
+    with or_not_found():
+        return triggers.require(found, trigger_id)
+
+
+Stored = Annotated[TriggerRow, Depends(_trigger)]
+
+
+def _given(settings: In) -> dict[str, Any]:
+    return {name: value for name, value in settings if value is not None and name != "kind"}
+
+
+@router.get("/status", dependencies=READ, response_model=Status)
+def status(found: Found) -> object:
+    """Whether a scheduler is running, and what ails the triggers."""
+    return triggers.status(found)
+
+
+@router.get("/triggers", dependencies=READ, response_model=Page[Trigger])
+def list_triggers(found: Found, dag_id: OnlyDag, page: Paged) -> object:
+    return page.of(triggers.listing(found, dag_id))
+
+
+@router.post(
+    "/dags/{dag_id}/triggers",
+    dependencies=OPERATE,
+    response_model=TriggerWithToken,
+    status_code=201,
+)
+def add_trigger(found: Found, dag: Dag, body: Settings, disabled: bool = False) -> object:
+    arguments = _given(body)
+    if (needed := _REQUIRED.get(body.kind)) and needed not in arguments:
+        raise Refusal(f"A {body.kind} trigger needs `{needed}`.")
+    return triggers.add(found, dag, body.kind, arguments, disabled=disabled)
+
+
+@router.get(_TRIGGER, dependencies=READ, response_model=Trigger)
+def show_trigger(found: Found, trigger: Stored) -> object:
+    return triggers.details(found, trigger.id)
+
+
+@router.patch(_TRIGGER, dependencies=OPERATE, response_model=Trigger)
+def update_trigger(found: Found, trigger: Stored, body: Settings) -> object:
+    """Change the settings that are given. `kind` must be the trigger's own."""
+    if body.kind != trigger.spec.kind:
+        raise Refusal(f"{trigger.id} is a {trigger.spec.kind} trigger. For another kind, add one.")
+    return triggers.update(found, trigger, _given(body))
+
+
+@router.delete(_TRIGGER, dependencies=OPERATE, status_code=204)
+def remove_trigger(found: Found, trigger: Stored) -> None:
+    triggers.remove(found, trigger)
+
+
+@router.post(f"{_TRIGGER}/enable", dependencies=OPERATE, response_model=Trigger)
+def enable_trigger(found: Found, trigger: Stored) -> object:
+    return triggers.switch(found, trigger, on=True)
+
+
+@router.post(f"{_TRIGGER}/disable", dependencies=OPERATE, response_model=Trigger)
+def disable_trigger(found: Found, trigger: Stored) -> object:
+    return triggers.switch(found, trigger, on=False)
+
+
+@router.post(f"{_TRIGGER}/rotate-token", dependencies=OPERATE, response_model=TriggerWithToken)
+def rotate_token(found: Found, trigger: Stored) -> object:
+    return triggers.rotate_token(found, trigger)
+
+
+@router.get(f"{_TRIGGER}/history", dependencies=READ, response_model=Page[Firing])
+def trigger_history(found: Found, trigger: Stored, page: Paged, problems: bool = False) -> object:
+    return page.newest_first(
+        lambda n: triggers.firings(found, trigger.id, problems=problems, limit=n)
+    )
+
+
+@router.get(f"{_TRIGGER}/dry-run", dependencies=READ, response_model=DryRun)
+def try_trigger(found: Found, trigger: Stored) -> object:
+    """Whether the trigger would fire now, and what mends it if not."""
+    return dry_run(found, trigger)

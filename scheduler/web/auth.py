@@ -1,0 +1,80 @@
+"""Who a request is from, and whether that is enough for its route."""
+
+from collections.abc import Awaitable, Callable
+from functools import cache
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import RedirectResponse
+from starlette.concurrency import run_in_threadpool
+
+from scheduler.actions import keys
+from scheduler.actions.installation import CALLER, Installation
+from scheduler.rules.callers import Caller, Level
+
+__all__ = ["Caller", "cookie_name", "identify", "installation", "require", "router", "unknown"]
+
+router = APIRouter(include_in_schema=False)
+
+
+async def installation(request: Request) -> Installation:
+    found: Installation = request.app.state.found
+    return found
+
+
+def cookie_name(request: Request) -> str:
+    """Browsers share a host's cookies among its ports, and two installations must not clash."""
+    return f"dagbeat_{request.scope['server'][1]}"
+
+
+async def identify(request: Request, found: Installation) -> Caller | None:
+    """A wrong key is not made good by a cookie. A proxy's own `Basic` header is no key."""
+    scheme, _, token = request.headers.get("authorization", "").strip().partition(" ")
+    request.state.by_cookie = scheme.lower() != "bearer"
+    if not request.state.by_cookie:
+        return await run_in_threadpool(keys.bearer, found, token.strip())
+    if cookie := request.cookies.get(cookie_name(request)):
+        return await run_in_threadpool(keys.browser, found, cookie)
+    return None
+
+
+def unknown() -> HTTPException:
+    remedy = "Send `Authorization: Bearer KEY`; `dagbeat keys add NAME` makes one."
+    return HTTPException(
+        401, f"The key is missing or wrong. {remedy}", {"WWW-Authenticate": "Bearer"}
+    )
+
+
+@cache
+def require(level: Level) -> Callable[[Request], Awaitable[Caller]]:
+    """A dependency. It is async so that the route's thread inherits `CALLER`."""
+
+    async def caller_at_level(request: Request) -> Caller:
+        caller: Caller | None = request.state.caller
+        if caller is None:
+            raise unknown()
+        if not caller.reaches(level):
+            raise HTTPException(
+                403, f"This needs a key at the level {level}. {caller.name} is {caller.level}."
+            )
+        CALLER.set(caller)
+        return caller
+
+    return caller_at_level
+
+
+@router.get("/sign-in")
+def sign_in(request: Request, token: str = "") -> Response:
+    """The redirect takes the token out of the address bar."""
+    response = RedirectResponse("/", 303)
+    if cookie := keys.sign_in(request.app.state.found, token.strip()):
+        response.set_cookie(
+            cookie_name(request),
+            cookie,
+            max_age=int(keys.LIFETIMES[keys.BROWSER].total_seconds()),
+            secure=request.url.scheme == "https",
+            httponly=True,
+            samesite="lax",
+        )
+    elif request.state.caller is None:
+        raise unknown()
+    return response

@@ -1,0 +1,62 @@
+"""Failures as answers: JSON for programs, and a page for a person."""
+
+import json
+import logging
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from sqlalchemy.exc import TimeoutError as PoolTimeout
+from starlette.exceptions import HTTPException
+
+from dag_parser.spec.errors import DefinitionError
+from scheduler.actions.rights import Forbidden
+from scheduler.errors import Refusal
+from scheduler.store.database import OUTAGE
+
+log = logging.getLogger("dagbeat")
+
+WEBHOOKS = ("/webhook/", "/hooks/")
+DATABASE_AWAY = (*OUTAGE, PoolTimeout)
+_FOR_PROGRAMS = ("/api/", "/metrics", "/healthz", *WEBHOOKS)
+_PROBLEMS_SHOWN = 5
+
+
+class Json(JSONResponse):
+    """In ASCII, since JSON that users stored may hold half a surrogate pair."""
+
+    def render(self, content: Any) -> bytes:
+        return json.dumps(content, separators=(",", ":")).encode()
+
+
+def handle_errors(app: FastAPI) -> None:
+    for kind in (HTTPException, RequestValidationError, Refusal, DefinitionError, *DATABASE_AWAY):
+        app.add_exception_handler(kind, answer)
+
+
+def answer(request: Request, error: Exception) -> Response:
+    failure = _as_http(error)
+    if request.app.state.pages and not request.scope["path"].startswith(_FOR_PROGRAMS):
+        from scheduler.web import pages
+
+        if failure.status_code == 401:
+            return pages.signed_out(request)
+        return pages.error_page(request, failure.status_code, failure.detail)
+    return Json({"detail": failure.detail}, failure.status_code, failure.headers)
+
+
+def _as_http(error: Exception) -> HTTPException:
+    if isinstance(error, HTTPException):
+        return error
+    if isinstance(error, RequestValidationError):
+        # FastAPI's own answer repeats the input, which may be a secret.
+        problems = (
+            f"{'.'.join(map(str, each['loc']))[:200]}: {each['msg']}"
+            for each in error.errors()[:_PROBLEMS_SHOWN]
+        )
+        return HTTPException(422, "; ".join(problems))
+    if isinstance(error, DATABASE_AWAY):
+        log.warning("A request found the database away (%s).", type(error).__name__)
+        return HTTPException(503, "The database is away. Try again.", {"Retry-After": "5"})
+    return HTTPException(403 if isinstance(error, Forbidden) else 400, str(error))

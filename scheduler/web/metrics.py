@@ -1,0 +1,68 @@
+"""`/metrics` for Prometheus."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import accumulate
+
+from fastapi import APIRouter, Response
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
+from prometheus_client.registry import Collector
+
+from scheduler.actions import metrics
+from scheduler.rules.histogram import BOUNDS, Histogram
+from scheduler.rules.states import TASK_FINISHED, Outcome, RunState, TaskState
+from scheduler.web.api.shapes import READ, Found
+
+router = APIRouter(include_in_schema=False)
+
+_ENDED = [state for state in RunState if state.finished]
+_UNDER_WAY = TaskState.QUEUED, TaskState.RUNNING, TaskState.RETRYING, TaskState.WAITING
+
+
+@router.get("/metrics", dependencies=READ)
+def scrape(found: Found) -> Response:
+    text = generate_latest(_Families(metrics.measure(found)))
+    return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+class _Families(Collector):
+    def __init__(self, measures: metrics.Measures) -> None:
+        self._measures = measures
+
+    def collect(self) -> Iterator[Metric]:
+        now, tally = self._measures, self._measures.tally
+        yield GaugeMetricFamily("dagbeat_scheduler_up", "1 if a scheduler leads.", now.is_served)
+        yield GaugeMetricFamily("dagbeat_requests", "Requests awaiting the leader.", now.requests)
+        for name, text, states, counts in (
+            ("dags", "DAGs. The live include the others.", now.dags, now.dags),
+            ("runs", "Unfinished runs.", (RunState.QUEUED, RunState.RUNNING), now.runs),
+            ("tasks", "Tasks under way.", _UNDER_WAY, now.tasks),
+        ):
+            gauge = GaugeMetricFamily(f"dagbeat_{name}", text, labels=["state"])
+            yield _filled(gauge, states, counts)
+        for name, text, label, values, counts in (
+            ("firings", "Firings.", "outcome", Outcome, tally.firings),
+            ("runs_ended", "Runs that ended.", "state", _ENDED, tally.runs),
+            ("tasks_ended", "Tasks of those runs.", "state", sorted(TASK_FINISHED), tally.tasks),
+        ):
+            counter = CounterMetricFamily(f"dagbeat_{name}", text, labels=[label])
+            yield _filled(counter, values, counts)
+        yield _histogram("lateness", "From a tick to the start of its run.", tally.lateness)
+        yield _histogram("pass", "The scheduler's passes.", now.passes)
+
+
+def _filled(
+    family: GaugeMetricFamily | CounterMetricFamily,
+    labels: Iterable[str],
+    counts: Mapping[str, int],
+) -> Metric:
+    """Every label is there from the start, so that a first failure shows as an increase."""
+    for label in labels:
+        family.add_metric([str(label)], counts.get(label, 0))
+    return family
+
+
+def _histogram(name: str, text: str, counted: Histogram) -> Metric:
+    bounds = *(str(float(bound)) for bound in BOUNDS), "+Inf"
+    buckets = list(zip(bounds, accumulate(counted.counts), strict=True))
+    return HistogramMetricFamily(f"dagbeat_{name}_seconds", text, buckets, counted.seconds)
