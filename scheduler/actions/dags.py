@@ -113,6 +113,12 @@ def _params(schema: str | None) -> list[dict[str, Any]]:
     ]
 
 
+def standing_of(head: DagHead, state: DemandState | None) -> StandingTrigger | None:
+    """A command holds until the file says otherwise."""
+    declared = head.demand.standing if head.demand else None
+    return state.standing if state and state.declared == declared else declared
+
+
 def standing_in_words(trigger: StandingTrigger) -> str:
     if trigger.kind == "wave":
         return "wave"
@@ -128,9 +134,7 @@ def _summary(
 ) -> dict[str, Any]:
     head = dag.head
     coming = [] if dag.retired_at else upcoming(dag, rows, now, 1)
-    standing = head.demand.standing if head.demand else None
-    if state and state.declared == standing:  # a command holds until the file says otherwise
-        standing = state.standing
+    standing = standing_of(head, state)
     return {
         "dag_id": head.dag_id,
         "description": head.description,

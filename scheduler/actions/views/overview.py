@@ -1,0 +1,70 @@
+"""The list of DAGs."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection
+
+from scheduler.actions import dags as dag_actions
+from scheduler.actions.installation import Installation
+from scheduler.actions.views.directory import Directories
+from scheduler.rules.wording import schedule_in_words
+from scheduler.store import browsing, dags, demand, triggers
+from scheduler.store.browsing import Standing
+
+View = dict[str, Any]
+
+DAGS, RECENT_RUNS, LOAD_ERRORS, TAGS = 50, 12, 3, 200
+
+
+def overview(
+    found: Installation,
+    directories: Directories,
+    words: str,
+    tag: str,
+    standing: Standing,
+    pages: tuple[int, int],
+) -> View:
+    """`pages` are those of the DAGs and of the load errors."""
+    with found.database.read() as conn:
+        directory, standings = directories.current(conn), browsing.standings(conn)
+        matching = directory.search(words, tag)
+        chosen = {"all": [id_ for id_ in matching if id_ not in standings["retired"]]}
+        chosen |= {name: [id_ for id_ in matching if id_ in ids] for name, ids in standings.items()}
+        page = browsing.page_of(chosen[standing], pages[0], DAGS)
+        recent = browsing.recent_runs(conn, page.rows, RECENT_RUNS)
+        rows = summaries(conn, page.rows, found.clock.now())
+        return {
+            "dags": page._replace(rows=[rows[id_] | {"runs": recent[id_]} for id_ in page.rows]),
+            "counts": {name: len(ids) for name, ids in chosen.items()},
+            "tags": sorted({tag, *dict(directory.tags.most_common(TAGS))} - {""}),
+            "rarer_tags": max(0, len(directory.tags) - TAGS),
+            "is_new": not directory.cards,
+            "errors": browsing.load_errors(conn, pages[1], LOAD_ERRORS),
+        }
+
+
+def summaries(conn: Connection, dag_ids: Collection[str], now: datetime) -> dict[str, View]:
+    rows, states = dag_actions.by_dag(triggers.load(conn, dag_ids)), demand.load(conn, dag_ids)
+    found = {}
+    for dag_id, dag in dags.load(conn, dag_ids).items():
+        own, state = rows.get(dag_id, []), states.get(dag_id)
+        idle = dag.retired_at or dag.paused_at
+        coming = [] if idle else dag_actions.upcoming(dag, own, now, 1)
+        standing = dag_actions.standing_of(dag.head, state)
+        found[dag_id] = {
+            "dag_id": dag_id,
+            "head": dag.head,
+            "zone": dag_actions.zone_of(dag),
+            "paused": dag.paused_at is not None,
+            "retired": dag.retired_at is not None,
+            "load_error": dag.load_error,
+            "schedule": schedule_in_words(dag.head),
+            "triggers": [row.spec for row in own if not row.off_reason],
+            "standing": standing and dag_actions.standing_in_words(standing),
+            "wanted": bool(state and (state.pull or state.targets)),
+            "next_at": coming[0].at if coming else None,
+            "fresh_at": state.succeeded.at if state and state.succeeded else None,
+        }
+    return found

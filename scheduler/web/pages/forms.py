@@ -1,0 +1,46 @@
+"""The fields of a trigger form, from a DAG's params."""
+
+import json
+from typing import Any, NamedTuple
+
+from scheduler.web.api.shapes import masked
+
+
+class Field(NamedTuple):
+    name: str
+    kind: str  # choice, text, lines, date, number or json
+    value: str
+    required: bool
+    rules: dict[str, Any]
+    choices: list[tuple[str, str]]  # each one's JSON, and its label
+
+
+def fields(schema: str | None) -> list[Field]:
+    whole = json.loads(schema or "{}")
+    return [
+        _field(name, rules, name in whole.get("required", ()) and "default" not in rules)
+        for name, rules in whole.get("properties", {}).items()
+    ]
+
+
+def _field(name: str, rules: dict[str, Any], required: bool) -> Field:
+    default = masked(rules.get("default"), name)
+    declared = rules.get("type", _type_of(default))
+    types = {declared} if isinstance(declared, str) else set(declared) - {"null"}
+    value = "" if default is None else json.dumps(default, ensure_ascii=False)
+    choices = rules.get("enum", [True, False] if types == {"boolean"} else [])
+    if choices:
+        kind = "choice"
+    elif types == {"string"}:
+        value = default or ""
+        kind = "date" if rules.get("format") == "date" else "lines" if "\n" in value else "text"
+    else:
+        kind = "number" if types and types <= {"integer", "number"} else "json"
+    coded = [(json.dumps(each, ensure_ascii=False), each) for each in choices]
+    labelled = [(code, each if isinstance(each, str) else code) for code, each in coded]
+    return Field(name, kind, value, required, rules, labelled)
+
+
+def _type_of(default: object) -> str:
+    names: dict[type, str] = {str: "string", bool: "boolean", int: "number", float: "number"}
+    return names.get(type(default), "any")

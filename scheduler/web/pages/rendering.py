@@ -1,0 +1,53 @@
+"""The templates, and the addresses that they link to."""
+
+from functools import partial
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from dag_parser.timetables import zone_named
+from scheduler.web.pages import charts, forms, graphs, wording
+
+
+def link(path: str, /, **query: object) -> str:
+    """Ids go in the query, because a browser resolves `..` in a path however it is escaped."""
+    given = {name: value for name, value in query.items() if value not in (None, "")}
+    return f"{path}?{urlencode(given, quote_via=quote)}" if given else path
+
+
+def api(*segments: object) -> str:
+    return "/api/v1/" + "/".join(quote(str(each), safe="") for each in segments)
+
+
+def _here(request: Request, **changes: object) -> str:
+    return link(request.scope["path"], **{**request.query_params, **changes})
+
+
+_templates = Environment(
+    loader=PackageLoader("scheduler.web.pages"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.globals |= {
+    "link": link,
+    "api": api,
+    "zone_named": zone_named,
+    "charts": charts,
+    "forms": forms,
+    "graphs": graphs,
+    "GLYPHS": wording.GLYPHS,
+}
+_templates.filters |= wording.FILTERS
+
+
+def render(request: Request, name: str, view: dict[str, Any], status: int = 200) -> HTMLResponse:
+    context = {"here": partial(_here, request), "query": request.query_params} | view
+    text = _templates.get_template(f"{name}.html").render(context)
+    # Stored JSON may hold half a surrogate pair.
+    return HTMLResponse(text.encode(errors="backslashreplace"), status)
