@@ -84,12 +84,13 @@ def test_commands_in_sentences_exist_with_their_options(page):
 
 def test_every_command_and_option_is_on_a_page():
     """An option counts on a page that names its command, or on one that such a page links to."""
-    written = {page: words_of(code(page)) for page in PAGES}
+    reference = [page for page in PAGES if page.name != "comparison.md"]
+    written = {page: words_of(code(page)) for page in reference}
     missing = [flag for flag in SHARED if not any(flag in words for words in written.values())]
     for path, command in leaves():
-        pages = [page for page in PAGES if set(path) <= written[page]]
+        pages = [page for page in reference if set(path) <= written[page]]
         links = "".join(page.read_text() for page in pages)
-        near = SHARED.union(*(written[p] for p in PAGES if p in pages or f"({p.name}" in links))
+        near = SHARED.union(*(written[p] for p in reference if p in pages or f"({p.name}" in links))
         if not pages:
             missing.append(" ".join(path))
         missing += [" ".join([*path, max(f)]) for f in spellings(command) if not f & near]
