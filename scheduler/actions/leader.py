@@ -6,7 +6,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from scheduler.actions import executors
 from scheduler.actions.installation import Installation
 from scheduler.errors import Refusal
 from scheduler.rules.requests import AnyRequest
@@ -80,6 +79,8 @@ def _foreign_host(found: Installation) -> str | None:
 
 
 def check_can_execute(found: Installation, *, local: bool) -> None:
+    from scheduler.actions import executors
+
     if is_served(found):
         return
     executors.check(found)
@@ -100,6 +101,7 @@ def see_through(
     local: bool,
 ) -> None:
     """Wait for a run or a backfill, and execute it here whenever no scheduler leads."""
+    from scheduler.actions import executors
     from scheduler.execution.local import LocalExecutor
     from scheduler.loop.candidacy import candidate
     from scheduler.loop.service import Ending, Signals, Term

@@ -1,6 +1,8 @@
 """Reading an attempt's log."""
 
+import io
 import logging
+import os
 import time
 from array import array
 from bisect import bisect_left, bisect_right
@@ -23,8 +25,8 @@ FOLLOW_SECONDS = 0.2
 CHUNK_BYTES = 2**18
 
 
-class Log:
-    """What this host wrote to a try's file, and then what workers stored for it."""
+class Log(io.RawIOBase):
+    """Reads as one file: what this host wrote for a try, and then what workers stored for it."""
 
     def __init__(
         self, found: Installation, run: RunRow, task_id: str, map_index: int, try_number: int
@@ -32,6 +34,7 @@ class Log:
         self._database, self._run = found.database, run.id
         name = run.dag_id, run.run_id, task_id, map_index, try_number
         self.path = log_path(found.log_folder(), *name)
+        self._position = 0
         self._in_file: int | None = None
         self._ids, self._bounds = array("q"), array("q", [0])  # of the stored pieces
         self.refresh()
@@ -56,7 +59,26 @@ class Log:
     def size(self) -> int:
         return (self._in_file or 0) + self._bounds[-1]
 
-    def read(self, start: int, limit: int) -> bytes:
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        origins = {os.SEEK_SET: 0, os.SEEK_CUR: self._position, os.SEEK_END: self.size}
+        self._position = origins[whence] + offset
+        return self._position
+
+    def read(self, size: int = -1) -> bytes:
+        data = self._slice(self._position, self.size if size < 0 else size)
+        self._position += len(data)
+        return data
+
+    def chunks(self) -> Iterator[bytes]:
+        return iter(lambda: self.read(CHUNK_BYTES), b"")
+
+    def _slice(self, start: int, limit: int) -> bytes:
         data, in_file = b"", self._in_file or 0
         if start < in_file:
             with suppress(FileNotFoundError), self.path.open("rb") as file:
@@ -69,11 +91,6 @@ class Log:
                 stored = log_pieces.content(conn, ids)
             data += stored[start - self._bounds[first] : stop - self._bounds[first]]
         return data
-
-    def chunks(self, start: int = 0) -> Iterator[bytes]:
-        while chunk := self.read(start, CHUNK_BYTES):
-            start += len(chunk)
-            yield chunk
 
 
 def read(
@@ -111,11 +128,9 @@ def read(
             )
         time.sleep(FOLLOW_SECONDS)
     attempt = tries[try_number or max(tries)]
-    text, position = Log(found, run, task_id, map_index, attempt.try_number), 0
+    text = Log(found, run, task_id, map_index, attempt.try_number)
     while True:
-        for chunk in text.chunks(position):
-            position += len(chunk)
-            yield chunk
+        yield from text.chunks()
         if attempt.ended_at or not follow:
             break
         time.sleep(FOLLOW_SECONDS)

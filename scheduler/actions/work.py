@@ -20,9 +20,11 @@ log = logging.getLogger("dagbeat")
 
 def work(found: Brokered, queues: Sequence[str], slots: int, heartbeat_timeout: float) -> None:
     url = found.broker()  # which says so if Celery is missing
-    from scheduler.execution.broker import Receiver, place_of
+    from scheduler.execution.broker import Receiver, place_of, without_traceback
     from scheduler.loop.worker.service import Worker
 
+    for handler in logging.getLogger().handlers:
+        handler.addFilter(without_traceback)
     database = found.database
     me = WorkerRow(database.client, HOST, os.getpid(), ",".join(queues), slots)
     with (

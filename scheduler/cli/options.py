@@ -136,11 +136,13 @@ def settings() -> Settings:
 
 
 def installation(to_ingest: Path | None = None) -> AbstractContextManager["Installation"]:
-    from scheduler.actions.executors import brokered
     from scheduler.actions.installation import opened
 
-    chosen = settings()
-    return (brokered if chosen.executor == "celery" else opened)(chosen, to_ingest=to_ingest)
+    if (chosen := settings()).executor == "celery":
+        from scheduler.actions.executors import brokered
+
+        return brokered(chosen, to_ingest=to_ingest)
+    return opened(chosen, to_ingest=to_ingest)
 
 
 def refuse_without_effect(reason: str, *names: str) -> None:

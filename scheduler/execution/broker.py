@@ -36,6 +36,13 @@ def place_of(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
+def without_traceback(record: logging.LogRecord) -> bool:
+    """A filter for a handler: Celery adds a page of stack to each lost connection."""
+    if record.name.partition(".")[0] in ("celery", "kombu"):
+        record.exc_info = record.exc_text = None
+    return True
+
+
 def make_app(url: str) -> Any:
     app = Celery("dagbeat", set_as_current=False, fixups=[])
     app.conf.update(
@@ -43,6 +50,9 @@ def make_app(url: str) -> Any:
         broker_read_url=url,
         broker_write_url=url,
         broker_transport_options={
+            # The leader sends lost messages again, so Redis need not. And kombu's emulated ack, if
+            # it fails in a restart of Redis, never frees its place: the worker would fetch no more.
+            "ack_emulation": False,
             "socket_timeout": _SOCKET_SECONDS,
             "socket_connect_timeout": _SOCKET_SECONDS,
             "socket_keepalive": True,

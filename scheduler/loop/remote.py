@@ -14,6 +14,7 @@ from msgspec import Raw, msgpack
 
 from dag_parser.spec.attempt import Assignment, Result
 from dag_parser.spec.task import DEFAULT_QUEUE
+from scheduler.errors import Refusal
 from scheduler.execution.envelopes import Envelopes
 from scheduler.execution.errands import Orders, Query, Reply
 from scheduler.execution.executor import Asked, Code, Process, Refused
@@ -151,9 +152,15 @@ class Remote:
             self._to_wake.add(worker)
 
     def _reply(self, p: Pass, number: int, query: Query) -> bytes:
-        code = p.library.pinned(p.conn, [query.pin])[query.pin].code
-        # Negative, to keep it apart from the tickets of local processes.
-        value = questions.answer(p, Asked(-number, query.token, code, query.question))
+        if query.token and not p.slots.get(query.token):
+            return msgpack.encode(Reply(_NOTHING, "This attempt has ended, or has been rescued."))
+        ticket = -number  # apart from those of local processes
+        try:
+            with p.blaming(("question", ticket)):  # a worker that was long away may name old code
+                code = p.library.pinned(p.conn, [query.pin])[query.pin].code
+        except Refusal as refusal:
+            return msgpack.encode(Reply(_NOTHING, str(refusal)))
+        value = questions.answer(p, Asked(ticket, query.token, code, query.question))
         if isinstance(value, Refused):
             return msgpack.encode(Reply(_NOTHING, value.message))
         return msgpack.encode(Reply(Raw(msgpack.encode(value))))

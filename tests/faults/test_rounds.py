@@ -8,7 +8,7 @@ from tests.faults.plans import MINUTE_SEED, plan_for
 from tests.faults.rounds import FAULTS, Databases, Round
 from tests.support.redis_server import require_redis
 
-SEEDS = [3, 9, 14, 20, 8]
+SEEDS = [3, 9, 14, 20, 16]
 
 
 def faults_of(seeds):
@@ -16,7 +16,11 @@ def faults_of(seeds):
 
 
 def test_the_seeds_cover_every_fault_and_both_databases():
-    assert faults_of(SEEDS) == FAULTS.keys() - {"stop postgres 60 s", "freeze worker", "flush broker"}
+    assert faults_of(SEEDS) == FAULTS.keys() - {
+        "stop postgres 60 s",
+        "freeze worker",
+        "flush broker",
+    }
     assert faults_of([*SEEDS, 64, MINUTE_SEED]) == FAULTS.keys()
     assert {plan_for(seed).postgres for seed in SEEDS} == {True, False}
 

@@ -33,6 +33,11 @@ class Errand:
     orders: Orders | None = None
     started: bool = False
     result: Result | None = None
+    abort: Result | None = None  # says why, if the result is an interruption
+
+    def outcome(self) -> Result:
+        assert self.result
+        return self.abort if self.abort and self.result.state == "interrupted" else self.result
 
 
 class Errands:
@@ -90,9 +95,10 @@ class Errands:
                 self._executor.start(errand.token, orders.assignment, log, orders.timeout)
                 self._executor.warm(errand.code)
 
-    def abort(self) -> None:
+    def abort(self, reason: str) -> None:
         for errand in self._held.values():
             if errand.orders:
+                errand.abort = Result("interrupted", reason)
                 self._end(errand, at_once=True)
 
     def _end(self, errand: Errand, *, at_once: bool) -> None:
@@ -123,7 +129,7 @@ class Errands:
     def hand_in(self, conn: Connection) -> bool:
         """Store the results, whose logs must be stored already. Says whether there were any."""
         ended = [errand for errand in self._held.values() if errand.result]
-        results = {each.token: msgspec.msgpack.encode(each.result) for each in ended if each.orders}
+        results = {e.token: msgspec.msgpack.encode(e.outcome()) for e in ended if e.orders}
         if results:
             errands.finish(conn, results)
         for errand in ended:

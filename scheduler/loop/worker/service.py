@@ -95,7 +95,7 @@ class Worker:
                 running = counted(len(self._errands), "running task")
                 log.info("Waiting for %s. Signal again to abort.", running)
         if self._signals.count > 1:
-            self._errands.abort()
+            self._errands.abort("its worker was stopped while it ran")
 
     def _exchange(self, conn: Connection, called: bool) -> None:
         me, held, now = self._me, self._errands, time.monotonic()
@@ -128,7 +128,7 @@ class Worker:
         workers.beat(conn, self._me, self._timeout)
         if 0 < self._safe_until < time.monotonic():
             log.warning("The heartbeat was not renewed in time, so running tasks were ended.")
-            self._errands.abort()
+            self._errands.abort("its worker could not renew its heartbeat")
         self._beat_at = now + BEAT_EVERY * self._timeout
         self._safe_until = now + END_TASKS_AFTER * self._timeout
         self._executor.live_until(self._safe_until)

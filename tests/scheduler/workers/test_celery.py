@@ -146,7 +146,7 @@ def test_no_fault_of_the_broker_or_the_leader_loses_or_doubles_a_task(farm):
     assert farm.ends("governed") == "failed" and not farm.starts("governed.held")
 
     farm.started("twice.held")
-    farm.redis.client.lpush("dagbeat.default", message)  # as after the visibility timeout
+    farm.redis.client.lpush("dagbeat.default", message)  # a redelivery while the task runs
     farm.until(lambda: not farm.redis.messages("default"))
 
     # One task ends, and another asks a question, while nobody leads.

@@ -1,10 +1,18 @@
+import os
 import random
 import sys
+from itertools import pairwise, product
+from types import SimpleNamespace
 
 import pytest
 
+from scheduler.actions.installation import Installation
+from scheduler.actions.logs import Log
+from scheduler.clock import Clock
 from scheduler.execution import spool
 from scheduler.execution.envelopes import Envelopes
+from scheduler.store import log_pieces
+from scheduler.store.log_pieces import Piece
 from tests.support.commands import Dagbeat
 
 
@@ -54,3 +62,22 @@ def test_a_spool_keeps_the_start_and_the_end(size, tmp_path, monkeypatch):
     else:
         assert kept.startswith(content[:20] + b"\n[%d bytes" % (size - 25))
         assert kept.endswith(b"]\n" + content[-5:])
+
+
+def test_any_part_of_a_log_reads_the_same_from_its_file_and_its_pieces(database, tmp_path):
+    found, dice = Installation(database, Clock(), tmp_path), random.Random(1)
+    run, content = SimpleNamespace(id=1, dag_id="d", run_id="r"), dice.randbytes(60)
+    log = Log(found, run, "t", -1, 1)
+    assert not log.exists and log.read() == b""
+    log.path.parent.mkdir(parents=True)
+    log.path.write_bytes(content[:10])
+    for start, stop in pairwise([10, 11, 30, 31, 60]):
+        piece = Piece(1, log.path.name, "token", start, found.clock.now(), content[start:stop])
+        with database.write() as conn:
+            log_pieces.add(conn, [piece])
+            log_pieces.add(conn, [piece])
+        log.refresh()
+    assert log.seek(0, os.SEEK_END) == 60
+    for start, size in product([0, 9, 10, 11, 20, 30, 59, 60, 70], [0, 1, 2, 20, 99]):
+        log.seek(start)
+        assert log.read(size) == content[start : start + size]
