@@ -1,15 +1,13 @@
 """A log in pieces, for a reader that comes back for more."""
 
 import codecs
-import os
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from scheduler.actions import runs as run_actions
 from scheduler.actions.installation import Installation
+from scheduler.actions.logs import Log
 from scheduler.errors import Refusal
-from scheduler.execution.logs import CALLBACKS, TRIGGERS, log_path
+from scheduler.execution.logs import CALLBACKS, TRIGGERS
 from scheduler.rules.states import TASK_FINISHED
 from scheduler.store import runs
 from scheduler.store.dags import StoredDag
@@ -40,18 +38,18 @@ def read(
             raise Refusal(f"Task {task_id!r} has no instance with the map_index {map_index}.")
         if (ended := ended or instance.state in TASK_FINISHED) and tries:
             raise Refusal(f"Task {task_id!r} has no try {number}. Its last is {max(tries)}.")
-    path = log_path(found.log_folder(), run.dag_id, run.run_id, task_id, map_index, number)
-    if attempt and ended and not path.exists():
-        raise Refusal(f"The log is not on this host. The try ran on {attempt.host}.")
-    return _slice(path, offset, limit, ended) | {"try_number": number, "error": error}
+    log = Log(found, run, task_id, map_index, number)
+    return _slice(log, offset, limit, ended) | {
+        "try_number": number,
+        "error": error,
+        "exists": log.exists,
+    }
 
 
-def _slice(path: Path, offset: int, limit: int, ended: bool) -> dict[str, Any]:
-    data, start, size = b"", 0, 0
-    with suppress(FileNotFoundError), path.open("rb") as file:
-        size = file.seek(0, os.SEEK_END)
-        start = file.seek(max(0, size + offset) if offset < 0 else min(offset, size))
-        data = file.read(min(limit, size - start))
+def _slice(log: Log, offset: int, limit: int, ended: bool) -> dict[str, Any]:
+    size = log.size
+    start = log.seek(max(0, size + offset) if offset < 0 else min(offset, size))
+    data = log.read(min(limit, size - start))
     complete = ended and start + len(data) == size
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
     text = decoder.decode(data, final=complete)

@@ -122,7 +122,9 @@ class Version(Out):
 
 
 class Rollback(In):
-    to: Text | int | None = Field(None, description="A version or a label. Default: the last.")
+    to: Text | int | None = Field(
+        default=None, description="A version or a label. Default: the last."
+    )
     dry_run: bool = False
 
 
@@ -158,7 +160,7 @@ class Simulation(In):
     to: Time
     durations: dict[Text, Duration] = Field(default_factory=dict)
     dag_ids: list[Text] = Field(default_factory=list, max_length=MAX_PAGE)
-    limit: int = Field(MAX_PAGE, ge=1, le=_MAX_SIMULATED)
+    limit: int = Field(default=MAX_PAGE, ge=1, le=_MAX_SIMULATED)
 
 
 class SimulatedRun(Dates):

@@ -45,7 +45,9 @@ class Event(Out):
 class Emit(In):
     uri: Text
     extra: dict[str, Any] = Field(default_factory=dict)
-    key: Text | None = Field(None, description="A second emit with the same key does nothing.")
+    key: Text | None = Field(
+        default=None, description="A second emit with the same key does nothing."
+    )
 
 
 class Emitted(Event):

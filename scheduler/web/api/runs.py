@@ -87,23 +87,26 @@ class Start(In):
 
 
 class Clear(In):
-    task_ids: tuple[Text, ...] = Field((), description="Default: all.")
-    only: bool = Field(False, description="Leave downstream tasks as they are.")
-    failed: bool = Field(False, description="Start from the tasks that failed.")
-    same_code: bool = Field(False, description="Use the run's own code, not today's.")
+    task_ids: tuple[Text, ...] = Field(default=(), description="Default: all.")
+    only: bool = Field(default=False, description="Leave downstream tasks as they are.")
+    failed: bool = Field(default=False, description="Start from the tasks that failed.")
+    same_code: bool = Field(default=False, description="Use the run's own code, not today's.")
 
 
 class Mark(In):
     state: Literal["success", "failed", "skipped"]
-    task_ids: tuple[Text, ...] = Field((), description="Default: the whole run.")
+    task_ids: tuple[Text, ...] = Field(default=(), description="Default: the whole run.")
     note: Text | None = None
-    events: bool = Field(True, description="Emit the outlets of tasks marked as successful.")
+    events: bool = Field(
+        default=True, description="Emit the outlets of tasks marked as successful."
+    )
 
 
 class Log(Out):
     text: str
     next_offset: int
     size: int
+    exists: bool = Field(description="False if nothing is written yet, or it is on another host.")
     complete: bool = Field(description="The try has ended, and this is the last of its log.")
     try_number: int
     error: Masked[str | None]

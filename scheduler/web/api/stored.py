@@ -54,11 +54,11 @@ class Connection(Out):
 
 
 class NewConnection(In):
-    uri: LongText | None = Field(None, description="The other fields override its parts.")
+    uri: LongText | None = Field(default=None, description="The other fields override its parts.")
     conn_type: Text | None = None
     host: Text | None = None
     port: int | None = None
-    database: Text | None = Field(None, alias="schema")
+    database: Text | None = Field(default=None, alias="schema")
     login: Text | None = None
     password: LongText | None = None
     password_secret: Text | None = None

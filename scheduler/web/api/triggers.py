@@ -67,7 +67,7 @@ class Cron(_Common):
 
 class FileWatch(_Common):
     kind: Literal["file"]
-    path: Text | None = Field(None, description="If relative, from the DAG file's folder.")
+    path: Text | None = Field(default=None, description="If relative, from the DAG file's folder.")
     glob: Text | None = None
     recursive: bool | None = None
     ignore: list[Text] | None = None
@@ -86,7 +86,7 @@ class Webhook(_Common):
 
 class OnDag(_Common):
     kind: Literal["dag"]
-    dag_id: Text | None = Field(None, description="The DAG to follow.")
+    dag_id: Text | None = Field(default=None, description="The DAG to follow.")
     status: Literal["completed", "failed", "any"] | None = None
     pass_outputs: bool | None = None
     backfills: bool | None = None
@@ -150,7 +150,7 @@ class Trigger(Out):
 
 
 class TriggerWithToken(Trigger):
-    token: str | None = Field(None, description="Of a webhook, and only this once.")
+    token: str | None = Field(default=None, description="Of a webhook, and only this once.")
 
 
 class DryRun(Out):
