@@ -77,11 +77,7 @@ def run_view(found: Installation, dag: StoredDag, run: RunRow, words: str, pages
         counts.update(tally.states or {TaskState.PENDING: 1})
     if not run.state.finished:
         view["reasons"] = _reasons(found, run, None, counts.total(), pages("reasons"))
-    own_logs = [
-        name
-        for name in (CALLBACKS, TRIGGERS)
-        if Log(found, run, name, UNMAPPED, 1).exists
-    ]
+    own_logs = [name for name in (CALLBACKS, TRIGGERS) if Log(found, run, name, UNMAPPED, 1).exists]
     return view | {"counts": counts, "own_logs": own_logs}
 
 

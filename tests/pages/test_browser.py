@@ -1,0 +1,89 @@
+"""A walk through the pages of a real `serve`, in Chromium."""
+
+import os
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.commands import PATIENCE, Dagbeat
+
+DAG = """\
+from pathlib import Path
+from dag_parser.dynamic import DAG, Param, PythonOperator
+
+def load(ds, params):
+    print("loading <b>", ds, params["rows"])
+    if ds == "2026-01-02" and not Path(__file__).with_name("mended").exists():
+        raise ValueError("no rows that day")
+
+with DAG("shop/orders", schedule="@daily", start_date="2026-01-01", catchup=False,
+         params={"rows": Param(5, type="integer")}):
+    PythonOperator(task_id="load", python_callable=load)
+"""
+
+
+@pytest.fixture
+def page():
+    if not (chromium := shutil.which("chromium")):
+        assert not os.environ.get("REQUIRE_BROWSER"), "There is no `chromium` on the PATH."
+        pytest.skip("THE PAGES WERE NOT TESTED IN A BROWSER: there is no `chromium` on the PATH")
+    with sync_playwright() as playwright:
+        arguments = ["--disable-background-networking"]
+        browser = playwright.chromium.launch(executable_path=chromium, args=arguments)
+        expect.set_options(timeout=1000 * PATIENCE)
+        yield browser.new_page()
+        browser.close()
+
+
+def test_from_sign_in_through_a_backfill_to_a_failed_log_and_its_clear(page, tmp_path):
+    errors, requested = [], []
+    page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+    page.on("pageerror", errors.append)
+    page.on("request", lambda request: requested.append(request.url))
+
+    def press(name, role="button"):
+        page.get_by_role(role, name=name, exact=True).click()
+
+    with Dagbeat(tmp_path, now="2026-01-10T12:00:00Z") as dagbeat:
+        dagbeat.write({"orders.py": DAG})
+        serve = dagbeat.serve("--web", "--port", "0").says("/sign-in?token=")
+        link = re.search(r"(http://\S+)/sign-in\S+", "".join(serve.output))
+        page.goto(link[0])
+        press("shop/orders", "link")
+
+        press("Backfill…", "link")
+        page.get_by_label("From", exact=True).fill("2026-01-01")
+        page.get_by_label("Through").fill("2026-01-03")
+        press("Preview")
+        expect(page.locator("#preview")).to_contain_text("3 to run")
+        press("Start backfill")
+        expect(page.locator("#backfills")).to_contain_text("2 succeeded, 1 failed")
+
+        press("Grid", "link")
+        page.wait_for_url(re.compile(r"/dag\?"))
+        page.locator(".grid .runs a:has(.failed)").focus()
+        page.keyboard.press("ArrowDown")
+        page.keyboard.press("Enter")
+        expect(page.locator(".log")).to_contain_text("loading <b> 2026-01-02 5")
+        expect(page.locator(".log")).to_contain_text("ValueError: no rows that day")
+        (tmp_path / "dags/mended").touch()
+        press("Clear…")
+        press("Clear")
+        expect(page.locator("#heading .state")).to_contain_text("success")
+        expect(page.locator("#attempts")).to_contain_text("Try 2")
+
+        # An update leaves an open dialog as it is.
+        press("shop/orders", "link")
+        press("Trigger…")
+        page.get_by_label("rows").fill("7")
+        dagbeat.call("dags", "pause", "shop/orders")
+        expect(page.locator("#heading")).to_contain_text("paused")
+        expect(page.get_by_label("rows")).to_be_focused()
+        page.keyboard.press("Enter")
+        expect(page.locator("#conf")).to_contain_text('{"rows": 7}')
+        page.close()
+
+    assert errors == []
+    assert [url for url in requested if not url.startswith(f"{link[1]}/")] == []

@@ -1,0 +1,159 @@
+"""Each page over HTTP, on both databases."""
+
+import html
+import re
+from contextlib import closing
+
+import pytest
+from fastapi.testclient import TestClient
+
+from scheduler.actions import keys
+from scheduler.actions.logs import Log
+from scheduler.actions.views import log_window
+from scheduler.web.app import application
+from scheduler.web.pages.rendering import link
+from tests.support.commands import until
+from tests.support.rig import Rig
+
+ODD = "../<img src=x> 100% 日本&a=b"
+DAILY = 'with DAG("d", schedule="@daily", start_date=datetime(2026, 1, 1), catchup=False): op()'
+
+
+@pytest.fixture
+def rig(database, tmp_path):
+    with closing(Rig(database, tmp_path)) as made:
+        yield made
+
+
+@pytest.fixture
+def get(rig):
+    token = keys.add(rig.found, "reader", "read", ())["token"]
+    headers = {"authorization": f"Bearer {token}"}
+    client = TestClient(application(rig.found), "http://127.0.0.1", headers=headers)
+
+    def page(path, status=200, **query):
+        response = client.get(link(path, **query))
+        assert response.status_code == status, response.text
+        return response.text
+
+    return page
+
+
+def write_log(rig, dag_id, task_id, text):
+    log = Log(rig.found, rig.run_row(dag_id=dag_id), task_id, -1, 1)
+    log.path.parent.mkdir(parents=True)
+    log.path.write_text(text)
+    log.refresh()
+    return log
+
+
+def test_every_link_leads_to_a_page_and_odd_text_stays_text(rig, get):
+    rig.define(f"""
+        odd = {ODD!r}
+        with DAG(odd, schedule="@daily", tags=[odd], description=odd, params={{"p": odd}}):
+            op(odd, outlets=[Dataset(odd)]) >> op("last")
+        with DAG("consumer", schedule=[Dataset(odd)]): op()
+    """)
+    rig.trigger(ODD, conf='{"p": "<img src=x>", "password": "hunter2"}')
+    write_log(rig, ODD, ODD, "\x1b[31m</pre><img src=x>")
+    rig.end(ODD, xcoms={"short": '"<img src=x>"', "long": f'"{"x" * 5000}"'})
+    rig.end(ODD, state="failed", error=ODD)
+    queue, pages = ["/"], {}
+    for address in queue:
+        pages[address] = text = get(address)
+        if text.startswith("<!doctype"):
+            assert "<img src=x>" not in text
+            assert "hunter2" not in text
+            found = map(html.unescape, re.findall(r'<a [^>]*?href="(/[^"]*)"', text))
+            endless = re.compile(r"/upcoming|calendar.*day=|state=")
+            queue += {each for each in found if each not in queue and not endless.search(each)}
+    tabs = (f"/dag/{tab}" for tab in ("graph", "calendar", "triggers", "backfills", "source"))
+    others = "/", "/dag", "/run", "/task", "/log", "/xcom", "/datasets", "/dataset"
+    assert {address.partition("?")[0] for address in pages} == {*tabs, *others}
+    assert "<code>&lt;/pre&gt;&lt;img src=x&gt;</code>" in "".join(pages.values())
+    assert "Events that it consumed" in get("/run", dag="consumer", run="latest")
+    assert "This needs the level operate" in pages["/"]
+
+
+def test_the_overview_searches_filters_and_pages(rig, get):
+    assert "There are no DAGs yet" in get("/")
+    rig.define("""
+        for n in range(60):
+            with DAG(f"d{n:02}", tags=["odd" if n % 2 else "even"]): op()
+    """)
+    rig.trigger("d07")
+    rig.end(state="failed")
+    rig.pause(dag_id="d08")
+
+    def listed(**query):
+        return re.findall(r'<tr id="dag-(\w+)"', get("/", **query))
+
+    assert "1\N{EN DASH}50 of 60 DAGs" in get("/")
+    assert listed(page=2) == listed(page=99) == [f"d{n}" for n in range(50, 60)]
+    assert listed(q=" D0 ", tag="odd") == ["d01", "d03", "d05", "d07", "d09"]
+    assert (listed(state="failed"), listed(state="paused")) == (["d07"], ["d08"])
+    assert "No scheduler is leading" not in get("/")
+    rig.lead.release()
+    assert "No scheduler is leading" in get("/")
+    assert rig.lead.acquire()
+
+
+def test_the_calendar_shows_missed_ticks_until_they_are_backfilled(rig, get):
+    rig.define(DAILY)
+    rig.finish()
+    rig.finish("2026-01-06")
+    assert get("/dag/calendar", dag="d").count('title="1 missed"') == 4
+    span = {"from": "2026-01-01", "to": "2026-01-03"}
+    assert "2 to run, 1 left as it is" in get("/dag/backfills/preview", dag="d", **span)
+    rig.backfill("2026-01-01", "2026-01-03")
+    rig.finish()
+    assert get("/dag/calendar", dag="d").count('title="1 missed"') == 2
+    assert "3 of 3" in get("/dag/backfills", dag="d")
+
+
+def test_many_tasks_and_instances_are_paged(rig, get):
+    rig.define("""
+        with DAG("d"):
+            PythonOperator.partial(task_id="each", python_callable=print).expand(op_args=[[1]])
+        with DAG("wide"):
+            for n in range(70): op(f"t{n}")
+    """)
+    rig.trigger()
+    rig.end(items=("{}",) * 150)
+    rig.end(count=1, state="failed")
+    task = {"dag": "d", "run": "latest", "task": "each"}
+    assert "101\N{EN DASH}150 of 150 instances" in get("/task", **task, page=2)
+    assert re.findall(r">Index (\d+)", get("/task", **task, state="failed")) == ["0"]
+    assert "1 failed, " in get("/dag", dag="d")
+    assert "61\N{EN DASH}70 of 70 tasks" in get("/dag/graph", dag="wide", page=2)
+
+
+def test_the_windows_of_a_log_add_up_to_all_of_it(rig):
+    rig.define(DAILY)
+    rig.trigger()
+    text = "語" * 70_000 + "a line\n" * 20_000
+    log = write_log(rig, "d", "t", text)
+    windows = [log_window.read(log, 0)]
+    while windows[-1].later:
+        windows.append(log_window.read(log, windows[-1].later))
+    assert len(windows) > 4
+    assert "".join(window.text for window in windows) == text
+    assert log_window.read(log, None).end == log.size
+
+
+def test_upcoming_says_that_it_is_working_and_then_shows_the_day(rig, get):
+    rig.define(DAILY.replace("@daily", "30 * * * *"))
+    assert "Simulating the next day" in get("/upcoming")
+    until(lambda: "Simulating" not in get("/upcoming"))
+    assert "24 of 1 DAG" in get("/upcoming")
+
+
+def test_what_is_not_there_is_said(rig, get):
+    rig.define(DAILY)
+    rig.trigger()
+    assert "There is no DAG" in get("/dag", 404, dag="e")
+    assert "has no task" in get("/task", 404, dag="d", run="latest", task="u")
+    assert "has no version" in get("/dag/source", 404, dag="d", version=99)
+    assert "There is no dataset" in get("/dataset", 404, uri="x")
+    assert "query.day" in get("/dag/calendar", 422, dag="d", day="soon")
+    assert "banner bad" in get("/dag/backfills/preview", dag="d", to="x", **{"from": "y"})
