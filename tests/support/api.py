@@ -18,7 +18,7 @@ from dag_parser.dynamic.dag_context import DAG, PythonOperator
 from dag_parser.dynamic.dataset import Dataset
 
 def greet():
-    print("h\\u00e9llo")
+    print("say h\\u00e9llo")
 
 with DAG("daily", schedule="@daily", start_date="2026-01-01", params={"password": "hunter2"}):
     PythonOperator(task_id="greet", python_callable=greet, outlets=[Dataset("s3://lake/a")])

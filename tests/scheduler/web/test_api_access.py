@@ -16,7 +16,7 @@ from scheduler.web.guard import MAX_BODY_BYTES
 from tests.support import api
 
 OWN_PAGE = {"x-dagbeat-request": "1", "origin": "http://127.0.0.1:8787"}
-OPEN = ("/healthz", "/webhook/", "/hooks/")
+OPEN = ("/healthz", "/webhook/", "/hooks/", "/static")
 # The first that matches is the level of a route. A new route that changes things needs admin.
 POLICY = [
     ("admin", r"GET /api/v1/(secrets|audit|connections/x)"),
