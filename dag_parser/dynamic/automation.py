@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from dag_parser.dynamic import checks
 from dag_parser.dynamic.triggers import trigger_list
-from dag_parser.spec.access import AccessSpec, lack_of_consent
+from dag_parser.spec.access import AccessSpec, Target, lack_of_consent
 from dag_parser.spec.dag import DagHead
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.params import check_conf
@@ -18,11 +19,11 @@ from dag_parser.spec.triggers import AnyTrigger, WatchSpec, fired_dag, mapped_in
 if TYPE_CHECKING:
     from dag_parser.dynamic.dag import DAG
 
+_OF_TARGET = {"table", "url", "connection_id", "mode", "key_columns", "method", "bearer_secret"}
+
 
 def access_of(dag: DAG) -> AccessSpec | None:
-    targets = tuple(
-        filter(None, (dag.task_dict[name]._writeback_target() for name in sorted(dag.task_dict)))
-    )
+    targets = tuple(_targets(dag))
     if not dag.writeback and (targets or dag.requires_grant):
         cause = (
             f"Task {targets[0].task_id!r} delivers"
@@ -33,6 +34,30 @@ def access_of(dag: DAG) -> AccessSpec | None:
     secrets = tuple(sorted(name.strip() for name in checks.names("secrets", dag.secrets)))
     access = AccessSpec(dag.runs_as, secrets, dag.writeback, targets, dag.requires_grant)
     return None if access == AccessSpec() else access
+
+
+def _targets(dag: DAG) -> Iterator[Target]:
+    """The instances of a mapped task share one, so that it can be armed before they exist."""
+    from dag_parser.dynamic.base_operator import BaseOperator  # these import the DAG
+    from dag_parser.dynamic.flow.expansion import WHOLE
+    from dag_parser.dynamic.flow.mapping import MappedOperator
+
+    for name, task in sorted(dag.task_dict.items()):
+        kind = task.operator_class if isinstance(task, MappedOperator) else type(task)
+        if kind._writeback_target is BaseOperator._writeback_target:
+            continue
+        expansion = None if task.mapped_group else task.expansion
+        mapped = expansion.sources.keys() - {WHOLE} if expansion else set()
+        if varying := mapped & _OF_TARGET:
+            raise DefinitionError(
+                f"Task {name!r} cannot be mapped over {min(varying)}: that is what gets armed. "
+                "Pass it to partial(), or write a task for each target."
+            )
+        if isinstance(task, MappedOperator):
+            content = {*kind.template_fields} & {"rows", "payload"} - task.partial_kwargs.keys()
+            task = task.unmap(dict.fromkeys(mapped or content))
+        if target := task._writeback_target():
+            yield target
 
 
 def triggers_of(

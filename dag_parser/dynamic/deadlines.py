@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from dag_parser.dynamic.dag import DAG
 
 Notify = Callable[..., Any] | Sequence[Callable[..., Any]] | None
+_FORM = "a time of day from '00:00' to '23:59', or a cron"
 
 
 class Deadline:
@@ -39,11 +40,15 @@ class SucceededBy(Deadline):
     """By a time of day in the DAG's zone, such as "07:00", or by each tick of a cron."""
 
     def __init__(self, at: str | time, *, notify: Notify = None) -> None:
+        if isinstance(at, time) and (at.tzinfo or at.second or at.microsecond):
+            raise checks.wrong("at", at, "hours and minutes alone: the zone is the DAG's")
         text = f"{at:%H:%M}" if isinstance(at, time) else checks.text("at", at).strip()
-        daily = re.fullmatch(r"(\d\d?):(\d\d)(:00)?", text)
+        daily = re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)(:00)?", text)
+        if not daily and text[:1].isdigit() and len(text.split()) < 5:
+            raise checks.wrong("at", at, _FORM)
         ticks = ticks_of(f"{int(daily[2])} {int(daily[1])} * * *" if daily else text)
         if ticks.kind != "cron":
-            raise checks.wrong("at", at, "a time of day such as '07:00', or a cron")
+            raise checks.wrong("at", at, _FORM)
         super().__init__(DeadlineSpec(f"succeeded by {text}", ticks), notify)
 
 

@@ -1,5 +1,6 @@
 """Reads predicates and input mappings. sqlglot parses them, and only plain operators are kept."""
 
+import math
 import re
 import reprlib
 
@@ -76,6 +77,8 @@ def _term(node: object, depth: int) -> Term:
             return Term("not", of(node.this))
         case exp.Neg():
             return Term("-", (Term("value", (), 0), *of(node.this)))
+        case exp.Between() | exp.In() if node.this.find(exp.Between, exp.In):
+            raise RecursionError  # each repeats its left side, so nesting would multiply the tree
         case exp.Between():
             ends = ((">=", node.args["low"]), ("<=", node.args["high"]))
             return Term("and", tuple(Term(op, of(node.this, end)) for op, end in ends))  # type: ignore[arg-type]
@@ -85,9 +88,11 @@ def _term(node: object, depth: int) -> Term:
             return Term(_BINARY[type(node)], of(node.left, node.right))
         case exp.Boolean():
             return Term("value", (), bool(node.this))
-        case exp.Literal():
-            number = int if node.this.isdigit() else float
-            return Term("value", (), node.this if node.is_string else number(node.this))
+        case exp.Literal() if node.is_string:
+            return Term("value", (), node.this)
+        case exp.Literal() if math.isfinite(number := float(node.this)):
+            is_whole = node.this.isdigit() and number < 2**63
+            return Term("value", (), int(node.this) if is_whole else number)
         case exp.Column() if not node.db:
             return Term("name", (), _name(node.table.lower(), node.name))
     raise DefinitionError(f"{node} is not something that it can do.")

@@ -1,12 +1,14 @@
 """The statistics of a table, as the keys of an event's extra that predicates read."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import date, time
 from decimal import Decimal
 from typing import Any
 
 from dag_parser.dynamic import checks
+from dag_parser.running.cells import frame_of, plain_cell, plain_row
 from dag_parser.spec.errors import DefinitionError
 
 MEASURES = ("null_count", "value_count", "min", "max")
@@ -21,26 +23,24 @@ def statistics(
     if table is None and row_count is None and not columns:
         raise DefinitionError("Give a table or rows to measure, or row_count= or columns=.")
     count, measured = (None, {}) if table is None else _measure(table)
-    count = count if row_count is None else row_count
-    extra: dict[str, Any] = {} if count is None else {"row_count": _plain(count)}
+    if row_count is not None:
+        count = plain_cell(row_count)
+        if not isinstance(count, int) or isinstance(count, bool) or count < 0:
+            raise checks.wrong("row_count", row_count, "a whole number, 0 or more")
+    extra: dict[str, Any] = {} if count is None else {"row_count": count}
     for name, measures in (*measured.items(), *(columns or {}).items()):
         for measure, value in measures.items():
-            checks.choice(f"Each statistic of {name!r}", measure, MEASURES)
+            known = checks.choice(f"Each statistic of {name!r}", measure, MEASURES)
             if (plain := _plain(value)) is not None:
-                extra[f"{name}__{measure}"] = plain
+                extra[f"{name}__{known}"] = plain
     return extra
 
 
 def _measure(table: Any) -> tuple[int, Columns]:
-    if not isinstance(table, list | tuple | Iterator):
-        import narwhals
-
-        frame = narwhals.from_native(table, pass_through=True)
-        frame = frame.collect() if isinstance(frame, narwhals.LazyFrame) else frame
-        if isinstance(frame, narwhals.DataFrame):
-            return len(frame), {
-                str(name): _of_series(frame.get_column(name)) for name in frame.columns
-            }
+    if (frame := frame_of(table)) is not None:
+        return len(frame), {
+            str(name): _of_series(frame[:, n]) for n, name in enumerate(frame.columns)
+        }
     if isinstance(table, str | bytes | Mapping) or not isinstance(table, Iterable):
         raise checks.wrong("The table", table, "a pandas, Polars or Arrow table, or rows")
     return _of_rows(table)
@@ -54,7 +54,8 @@ def _of_series(series: Any) -> dict[str, Any]:
         values = values.filter(~values.is_nan())
     found = {"null_count": len(series) - len(values), "value_count": len(values)}
     if len(values) and (kind.is_numeric() or kind.is_temporal() or kind == narwhals.String):
-        return found | {"min": values.min(), "max": values.max()}
+        with suppress(TypeError):  # pandas lets a column that begins with text go on with numbers
+            return found | {"min": values.min(), "max": values.max()}
     by_python = _of_rows({"": value} for value in values.to_list())[1].get("", {})
     return by_python | found
 
@@ -64,9 +65,9 @@ def _of_rows(rows: Iterable[Any]) -> tuple[int, Columns]:
     columns: Columns = {}
     for row in rows:
         count += 1
-        for name, value in as_mapping(row).items():
+        for name, value in plain_row(row).items():
             column = columns.setdefault(str(name), {"value_count": 0})
-            if value is None or value != value:  # NaN
+            if value is None:
                 continue
             column["value_count"] += 1
             try:
@@ -77,18 +78,11 @@ def _of_rows(rows: Iterable[Any]) -> tuple[int, Columns]:
     return count, {n: c | {"null_count": count - c["value_count"]} for n, c in columns.items()}
 
 
-def as_mapping(row: Any) -> Mapping[str, Any]:
-    named = row._asdict() if hasattr(row, "_asdict") else row
-    if not isinstance(named, Mapping):
-        raise checks.wrong("Each row", row, "a dict or a named tuple")
-    return named
-
-
 def _plain(value: Any) -> Any:
+    value = plain_cell(value)
     if isinstance(value, date | time):
         return value.isoformat()
     value = float(value) if isinstance(value, Decimal) else value
-    value = value.item() if hasattr(value, "item") else value  # NumPy's scalars
     if isinstance(value, float) and math.isinf(value):
         return math.copysign(1.7976931348623157e308, value)  # JSON has no infinity
     if isinstance(value, str):

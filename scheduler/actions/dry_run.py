@@ -1,6 +1,7 @@
 """What a trigger would do if it fired now. It only reads, and asks the rules that a firing asks."""
 
 import json
+from shlex import quote
 from typing import Any
 
 from sqlalchemy import Connection
@@ -37,15 +38,23 @@ def dry_run(found: Installation, row: TriggerRow) -> dict[str, Any]:
         review = access.review(conn, head, identity_of(head, spec.runs_as), watched)
         misfit = admission.misfit(spec, head, params, conf)
         given = Circumstances(head, *_queues(conn, dag, row), misfit, review, now)
+    is_orphan = row.owner != row.dag_id and dag_actions.require(found, row.owner).retired_at
     verdict = admission.admit(spec, given, match)
     if row.off_reason:
         verdict = Verdict(Move.IGNORE, f"the trigger is off: {row.off_reason}")
+    elif is_orphan:
+        verdict = Verdict(Move.IGNORE, f"DAG {row.owner!r}, which declares it, is retired")
     elif watch and not event:
         verdict = Verdict(Move.IGNORE, "its datasets have no event yet")
     needs = [need._asdict() for need in review.needs] if review else []
     arm = review.arm if review else None
     cooling = predicates.cooling_until(watch, row.state.fired_at, now) if watch else None
-    remedies = [obstacle.remedy for obstacle in review.obstacles] if review else []
+    remedies = [f"dagbeat triggers enable {row.id}"] if row.state.off_reason else []
+    remedies += [obstacle.remedy for obstacle in review.obstacles] if review else []
+    if arm and arm.state == "unconfigured_target":
+        remedies.append(f"dagbeat writebacks arm {quote(row.dag_id)}")
+    if dag.paused_at:
+        remedies.append(f"dagbeat dags unpause {quote(row.dag_id)}")
     return {
         "id": row.id,
         "dag_id": row.dag_id,
@@ -64,7 +73,7 @@ def dry_run(found: Installation, row: TriggerRow) -> dict[str, Any]:
         },
         "required_grants": needs,
         "missing_grants": [need for need in needs if not need["held"]],
-        "remedies": [f"dagbeat triggers enable {row.id}"] * bool(row.state.off_reason) + remedies,
+        "remedies": remedies,
         "undetermined": _undetermined(row, head, event, match),
     }
 

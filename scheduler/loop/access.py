@@ -1,5 +1,7 @@
 """Holding runs to their identities: before each attempt, each secret and each delivery."""
 
+import json
+from collections.abc import Iterable
 from hashlib import sha256
 
 from dag_parser.spec.dag import DagHead
@@ -10,17 +12,26 @@ from scheduler.loop.passes import Pass
 from scheduler.loop.state import Duty, Job, Work
 from scheduler.rules import access as rules
 from scheduler.rules.states import Outcome
-from scheduler.store import access
+from scheduler.store import access, triggers
+from scheduler.store.runs import RunRow
 
 
 def watched_by(spec: TriggerSpec | None) -> tuple[str, ...]:
     return spec.datasets if isinstance(spec, WatchSpec) else ()
 
 
+def _sources(p: Pass, run: RunRow) -> Iterable[str]:
+    """A run can outlast its trigger, and still holds that trigger's events."""
+    if trigger := p.dag_of(run).triggers.get(run.trigger_id or ""):
+        return watched_by(trigger.row.spec)
+    events = map(json.loads, triggers.events_of(p.conn, run.id) if run.trigger_id else ())
+    return {event["uri"] for event in events if event.get("type") == "dataset"}
+
+
 def refusal(
-    p: Pass, head: DagHead, identity: str | None, spec: TriggerSpec | None = None
+    p: Pass, head: DagHead, identity: str | None, watched: Iterable[str] = ()
 ) -> str | None:
-    review = access.review(p.conn, head, identity, watched_by(spec))
+    review = access.review(p.conn, head, identity, watched)
     return str(review.obstacles[0]) if review and review.obstacles else None
 
 
@@ -29,8 +40,7 @@ def bar_to(p: Pass, work: Work) -> str | None:
     run, head = work.run.row, work.run.progress.graph.head
     if not rules.is_governed(head, run.principal):
         return None
-    trigger = p.dag_of(run).triggers.get(run.trigger_id or "")
-    if problem := refusal(p, head, run.principal, trigger.row.spec if trigger else None):
+    if problem := refusal(p, head, run.principal, _sources(p, run)):
         reason = f"task {work.task.task_id} was stopped: {problem}"
         p.note(run.dag_id, "identity", Outcome.REFUSED, reason, run_id=run.run_id)
         return f"Refused: {problem}"

@@ -40,7 +40,11 @@ def keep(p: Pass, vigil: Vigil) -> None:
     for spec in dag.stored.head.deadlines:
         row = stored.pop(spec.name, None) or DeadlineRow(dag.dag_id, spec.name, p.now)
         look = _look(p, dag, spec, row)
-        if look.miss and look.due and look.miss != row.missed:
+        # A success that leaves the DAG too old does not end the miss.
+        is_told = look.miss == row.missed if spec.by else row.missed is not None
+        if not (spec.by or look.miss):
+            row.missed = None
+        elif look.miss and look.due and not is_told:
             row.missed = look.miss
             p.missed_deadlines.append((dag, spec, look.due))
         row.checked_at = p.now if spec.by else row.checked_at
@@ -58,7 +62,9 @@ def _look(p: Pass, dag: Dag, spec: DeadlineSpec, row: DeadlineRow) -> vigils.Loo
         fresh = p.state.demand.nodes[dag.dag_id].state.succeeded
         return vigils.by_age(spec, head, fresh.at if fresh else None, row.checked_at, p.now)
     found = runs.newest(p.conn, dag.dag_id, states=[RunState.SUCCESS], limit=_RECENT_SUCCESSES)
-    successes = [vigils.Success(r.ended_at, r.data_interval_end) for r in found if r.ended_at]
+    successes = [
+        vigils.Success(r.ended_at, r.data_interval_end, r.tick) for r in found if r.ended_at
+    ]
     return vigils.by_time(spec, head, dag.stored.schedule, successes, row.checked_at, p.now)
 
 

@@ -107,7 +107,8 @@ def _lacks(who: str, needs: list[Need], facts: Facts) -> list[Obstacle]:
     missing = [need for need in needs if not need.held]
     if ":" not in who and facts.grants is None:
         reason = f"its identity cannot be resolved: there is no principal {who!r}"
-        return [Obstacle(reason, f"dagbeat principals add {quote(who)}")]
+        once_added = _lacks(who, needs, facts._replace(grants=()))
+        return [Obstacle(reason, f"dagbeat principals add {quote(who)}"), *once_added]
     if not missing:
         return []
     reason = f"{who} may not {', nor '.join(need.reason for need in missing)}"
@@ -155,6 +156,11 @@ def _flaw(target: Target, facts: Facts) -> Obstacle | None:
         return Obstacle(f"{task} uses the connection {name!r}, which does not exist", remedy)
     if target.kind == "table" and not (name and target.place):
         return Obstacle(f"{task} has no destination", "give it connection_id= and table=")
+    if target.kind == "table" and name and facts.connections[name].conn_type in ("http", "https"):
+        return Obstacle(
+            f"{task} writes to a table, and {name!r} is an HTTP connection",
+            "give it the connection_id= of a database",
+        )
     if target.kind == "http" and not (
         facts.connections[name].host if name else _is_url(target.place)
     ):

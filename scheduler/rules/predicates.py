@@ -1,6 +1,7 @@
 """Evaluating a stored expression over a dataset event. What is missing is unknown, never false."""
 
 import json
+import math
 import operator
 from collections.abc import Callable
 from datetime import datetime, timedelta
@@ -85,6 +86,7 @@ def _apply(op: str, left: Any, right: Any) -> Any:
     if not (numbers or texts):
         return Unknown(f"{left!r:.40} {op} {right!r:.40} mixes kinds of value")
     try:
-        return _BINARY[op](left, right)
+        value = _BINARY[op](left, right)
+        return value if math.isfinite(value) else Unknown("the result is too large a number")
     except ArithmeticError as error:
         return Unknown(str(error))

@@ -21,9 +21,17 @@ def without_misfires(
     records: Mapping[str, Record], stored: Mapping[str, DagHead]
 ) -> dict[str, Record]:
     """Fail the files whose thresholds could not fire. `stored` has live DAGs that they name."""
+    checked = dict(records)
+    # A file that fails takes its writebacks with it, which other files may fire.
+    while failed := _misfiring(checked, stored):
+        checked |= failed
+    return checked
+
+
+def _misfiring(records: Mapping[str, Record], stored: Mapping[str, DagHead]) -> dict[str, Record]:
     parsed = {dag.head.dag_id: dag for file in sorted(records) for dag in records[file].dags}
     heads = {**stored, **{dag_id: dag.head for dag_id, dag in parsed.items()}}
-    checked = dict(records)
+    failed = {}
     for file, record in records.items():
         for dag, spec in ((d, s) for d in record.dags for s in d.head.triggers):
             if not isinstance(spec, ThresholdSpec):
@@ -36,5 +44,5 @@ def without_misfires(
                 problem = f"there is no DAG {name!r} to fire.{did_you_mean(name, heads)}"
             if problem:
                 message = f"The Threshold on {spec.subject} is rejected: {problem}"
-                checked[file] = replace(record, dags=(), error=Problem(file, dag.line, message))
-    return checked
+                failed[file] = replace(record, dags=(), error=Problem(file, dag.line, message))
+    return failed

@@ -8,12 +8,13 @@ from dag_parser import timetables
 from dag_parser.spec.dag import DagHead
 from dag_parser.spec.deadlines import DeadlineSpec
 from scheduler.rules.overlap import outside_dates
-from scheduler.rules.schedule import INSTANT, Schedule
+from scheduler.rules.schedule import INSTANT, Schedule, Tick
 
 
 class Success(NamedTuple):
     ended_at: datetime
     data_interval_end: datetime
+    tick: datetime | None
 
 
 class Look(NamedTuple):
@@ -42,13 +43,20 @@ def by_time(
     in_time = [success for success in successes if success.ended_at <= due]
     if schedule:
         owed = schedule.latest(due - INSTANT)
-        met = owed is None or any(success.data_interval_end >= owed for success in in_time)
+        met = owed is None or any(_settles(success, schedule.tick(owed)) for success in in_time)
     else:
         day = (due - INSTANT).astimezone(timetables.zone_named(head.timezone))
         midnight = day.replace(hour=0, minute=0, second=0, microsecond=0)
         owed = max(midnight, deadlines.previous_before(due) or midnight)
         met = any(success.ended_at > owed for success in in_time)
     return fine if met else fine._replace(miss=owed, due=due)
+
+
+def _settles(success: Success, owed: Tick) -> bool:
+    """An interval need not end at its tick, so only a run with no tick is judged by that."""
+    if success.tick:
+        return success.tick >= owed.at
+    return success.ended_at >= owed.at and success.data_interval_end >= owed.dates.data_interval_end
 
 
 def by_age(

@@ -34,6 +34,9 @@ def deliver(
     )
     try:
         table = sa.Table(bare, tables, autoload_with=engine)
+        for column in table.c:
+            if isinstance(column.type, sa.JSON):
+                column.type.none_as_null = True
         try:
             ledger.create(engine, checkfirst=True)
         except DBAPIError:  # another delivery may have made it meanwhile
@@ -77,9 +80,9 @@ def _statement(dialect: str, table: sa.Table, columns: Sequence[str], keys: Sequ
 
 
 def _typed(table: sa.Table, row: Row) -> dict[str, Any]:
-    """Rows often come through JSON, where a date is text, or from pandas, where null is NaN."""
-    typed = {name: None if value != value else value for name, value in row.items()}
-    for name, value in typed.items():
+    """Rows often come through JSON, where a date is text."""
+    typed = dict(row)
+    for name, value in row.items():
         with suppress(NotImplementedError, ValueError):
             if isinstance(value, str) and (kind := table.c[name].type.python_type) in (
                 date,

@@ -1,7 +1,10 @@
 """The operators of a writeback. Each delivers once for a run, however often it is tried."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date, time
 from typing import Any, Literal, Unpack
+
+import msgspec
 
 from dag_parser.dynamic import checks, current
 from dag_parser.dynamic.base_operator import BaseOperator
@@ -10,26 +13,28 @@ from dag_parser.dynamic.exceptions import PiFlowFail, TaskFailure
 from dag_parser.dynamic.services.http_hook import HttpHook
 from dag_parser.dynamic.stored import Connection, Secret
 from dag_parser.dynamic.task_arguments import Context, TaskArguments
+from dag_parser.running.cells import frame_of, plain_cell, plain_row
 from dag_parser.spec.access import Target
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.questions import BeginDelivery, RecordDelivery
 
 
 class _Writeback(BaseOperator):
+    # The long names leave `_content` and the like to users' subclasses.
     def _writeback_target(self) -> Target:
         raise NotImplementedError
 
-    def _content(self, context: Context) -> Any:
+    def _writeback_content(self, context: Context) -> Any:
         raise NotImplementedError
 
-    def _deliver(self, content: Any, key: str) -> str:
+    def _writeback_send(self, content: Any, key: str) -> str:
         """Returns what was delivered, in words."""
         raise NotImplementedError
 
     def execute(self, context: Context) -> str:
         """Returns the idempotency key."""
         assert current.supervisor
-        content = self._content(context)  # first, since it may take long and grants may change
+        content = self._writeback_content(context)  # first: grants may change while it works
         try:
             permit = current.supervisor.ask(BeginDelivery(self._writeback_target()))
         except DefinitionError as refusal:
@@ -37,7 +42,7 @@ class _Writeback(BaseOperator):
         if permit.delivered:
             self.log.info("An earlier try has delivered this, under the key %s.", permit.key)
         else:
-            detail = self._deliver(content, permit.key)
+            detail = self._writeback_send(content, permit.key)
             self.log.info("Delivered: %s.", detail)
             current.supervisor.ask(RecordDelivery(detail))
         return permit.key
@@ -52,6 +57,20 @@ def _fixed(name: str, value: object) -> str | None:
 
 def _called(content: Any, context: Context) -> Any:
     return Binding(content).call((), {}, context) if callable(content) else content
+
+
+def _for_json(value: Any) -> Any:
+    if (plain := plain_cell(value)) is not value:
+        return plain
+    if isinstance(value, date | time):  # a subclass, as the context's dates are
+        return value.isoformat()
+    if isinstance(value, str):
+        return "".join(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    if (frame := frame_of(value)) is not None:
+        return frame.rows(named=True)
+    raise checks.wrong("Each value of the payload", value, "JSON, a date or a data frame")
 
 
 class TableWriteback(_Writeback):
@@ -81,20 +100,15 @@ class TableWriteback(_Writeback):
         how = f"upsert by {', '.join(self.key_columns)} into" if self.key_columns else "append to"
         return Target(self.task_id, "table", self.connection_id, self.table, how)
 
-    def _content(self, context: Context) -> list[Mapping[str, Any]]:
-        import narwhals
-
-        from dag_parser.running.statistics import as_mapping
-
-        rows = narwhals.from_native(_called(self.rows, context), pass_through=True)
-        rows = rows.collect() if isinstance(rows, narwhals.LazyFrame) else rows
-        if isinstance(rows, narwhals.DataFrame):
-            rows = rows.iter_rows(named=True)
+    def _writeback_content(self, context: Context) -> list[Mapping[str, Any]]:
+        rows = _called(self.rows, context)
+        if (frame := frame_of(rows)) is not None:
+            rows = frame.iter_rows(named=True)
         if isinstance(rows, str | bytes) or not isinstance(rows, Iterable):
             raise checks.wrong("rows", rows, "a list of dicts, or a data frame")
-        return [rows] if isinstance(rows, Mapping) else [as_mapping(row) for row in rows]
+        return [plain_row(row) for row in ([rows] if isinstance(rows, Mapping) else rows)]
 
-    def _deliver(self, content: list[Mapping[str, Any]], key: str) -> str:
+    def _writeback_send(self, content: list[Mapping[str, Any]], key: str) -> str:
         from dag_parser.dynamic.services.table_delivery import deliver
 
         assert self.table and self.connection_id
@@ -132,16 +146,17 @@ class HttpWriteback(_Writeback):
             self.task_id, "http", self.connection_id, self.url, self.method, self.bearer_secret
         )
 
-    def _content(self, context: Context) -> Any:
-        return _called(self.payload, context)
+    def _writeback_content(self, context: Context) -> bytes:
+        encoder = msgspec.json.Encoder(enc_hook=_for_json, decimal_format="number")
+        return encoder.encode(_called(self.payload, context))
 
-    def _deliver(self, content: Any, key: str) -> str:
-        headers = self.headers | {"Idempotency-Key": key}
+    def _writeback_send(self, content: bytes, key: str) -> str:
+        headers = {"Content-Type": "application/json"} | self.headers | {"Idempotency-Key": key}
         if self.bearer_secret:
             headers["Authorization"] = f"Bearer {Secret.get(self.bearer_secret)}"
         hook = HttpHook(self.method, self.connection_id)
         # A redirect would lead to a target that nobody armed.
-        response = hook.run(self.url, headers=headers, json=content, allow_redirects=False)
+        response = hook.run(self.url, content, headers, allow_redirects=False)
         if not response.is_success:
             raise TaskFailure(f"The endpoint answered {response.status_code}, and took nothing.")
         return f"status {response.status_code}"

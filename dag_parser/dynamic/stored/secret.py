@@ -8,10 +8,9 @@ from msgspec.structs import replace
 from dag_parser.dynamic import checks, current
 from dag_parser.spec.attempt import Result
 from dag_parser.spec.errors import DefinitionError
-from dag_parser.spec.masking import mask_secret
+from dag_parser.spec.masking import SHORTEST_SECRET, mask_secret
 from dag_parser.spec.questions import GetSecret
 
-_SHORTEST_MASKED = 4
 _read: set[str] = set()
 
 
@@ -26,7 +25,7 @@ class Secret:
             )
         value = current.supervisor.ask(GetSecret(key))
         mask_secret(value)
-        if len(value) >= _SHORTEST_MASKED:
+        if len(value) >= SHORTEST_SECRET:
             _read.add(value)
         return value
 

@@ -70,3 +70,46 @@ def test_from_load_to_refusal_to_delivery(dagbeat, database, cluster):
         shown += [str(conn.execute(select(t)).all()) for t in schema.metadata.tables.values()]
     assert "***" in shown[0]
     assert SECRET not in "".join(shown)
+
+
+MAPPED = """
+from dag_parser.dynamic.dag_context import *
+
+class Pager(HttpWriteback):
+    _content = _deliver = "its own"
+
+def fail(context=None):
+    raise ValueError(Secret.get("token"))
+
+with DAG("send", writeback=True):
+    Pager.partial(task_id="page", connection_id="pager", retries=1, retry_delay=0).expand(
+        payload=[{"n": 1}, {"n": 2}]
+    )
+
+with DAG("careless", on_failure_callback=fail):
+    PythonOperator(task_id="fails", python_callable=fail)
+"""
+
+
+def test_mapped_deliveries_keep_their_keys_and_secrets_stay_out_of_errors(dagbeat, database):
+    dagbeat.write({"mapped.py": MAPPED})
+    dagbeat.call("ingest")
+    dagbeat.call("secrets", "set", "token", stdin=SECRET)
+    with HttpServer() as pager:
+        pager.replies["/"] = lambda call: (
+            200 if [each.body for each in pager.requests].count(call.body) > 1 else 500,
+            "",
+        )
+        dagbeat.call("connections", "add", "pager", "--uri", pager.url)
+        dagbeat.call("writebacks", "arm", "send")
+        serving = dagbeat.serve("--no-watch", "--port", "0")
+        dagbeat.call("dags", "trigger", "send", "--wait")
+    keys = {(call.json["n"], call.headers["Idempotency-Key"]) for call in pager.requests}
+    assert (len(pager.requests), len(keys), len({key for _, key in keys})) == (4, 2, 2)
+
+    dagbeat.call("dags", "trigger", "careless", "--wait", status=1)
+    serving.says("a callback failed")
+    with database.read() as conn:
+        dump = "".join(str(conn.execute(select(t)).all()) for t in schema.metadata.tables.values())
+    assert "ValueError: ***" in dump
+    assert SECRET not in dump + "".join(serving.output)

@@ -215,6 +215,11 @@ SEND = "HttpWriteback(task_id='s', url='http://127.0.0.1:9', payload=1)"
         (f"with DAG('d', writeback=True, triggers=Webhook(acknowledged=True)): {SEND}", "runs_as="),
         ("DAG('d', schedule='@daily', secrets=['s'])", "system:scheduler.*runs_as="),
         (f"with DAG('d'): {SEND}", "writeback=True"),
+        ("with DAG('d'): HttpWriteback.partial(task_id='s').expand(payload=[1])", "writeback=True"),
+        (
+            "with DAG('d', writeback=True): HttpWriteback.partial(task_id='s').expand(url=['/'])",
+            "cannot be mapped over url",
+        ),
         ("DAG('p', triggers=Threshold('artifact.n = 0', datasets=a, fires='d'))", "no DAG 'd'"),
         (
             "DAG('d'); DAG('p', triggers=Threshold('artifact.n = 0', datasets=a, fires='d'))",
@@ -232,3 +237,43 @@ def test_an_unsafe_automation_is_rejected_at_ingest(rig, source, remedy):
     (rig.folder / "d.py").write_text(HEADER + IMPORTS + source)
     (error,) = ingest(rig.database, rig.clock, rig.folder).errors
     assert re.search(remedy, error.message), error.message
+
+
+@pytest.mark.parametrize("engine_name", ["sqlite"])
+def test_a_threshold_falls_with_the_file_of_its_writeback(rig):
+    fires = "DAG({!r}, triggers=Threshold('true', datasets=a, fires={!r}, acknowledged=True))\n"
+    writeback = "DAG('d', writeback=True, runs_as='bot')\n"
+    (rig.folder / "p.py").write_text(HEADER + IMPORTS + fires.format("p", "d"))
+    (rig.folder / "d.py").write_text(HEADER + IMPORTS + writeback + fires.format("x", "nothing"))
+    assert len(ingest(rig.database, rig.clock, rig.folder).errors) == 2
+    assert triggers.listing(rig.found, None) == []
+
+
+def test_a_run_that_outlasts_its_trigger_still_needs_the_dataset(rig):
+    define(rig, "triggers=Change(a, acknowledged=True)", inlets="[]")
+    permit(rig)
+    emit(rig)
+    define(rig, inlets="[]")
+    identity.change_grants(rig.found, "bot", ["dataset:a"], give=False)
+    rig.end()
+    assert rig.tasks()["send"] == "failed"
+
+
+def test_the_dry_run_lists_every_remedy_and_minds_a_retired_producer(rig):
+    writeback = f"{IMPORTS}with DAG('d', writeback=True, runs_as='bot'): {SEND}\n"
+    rig.define(f"{writeback}DAG('p', triggers={THRESHOLD[:-1]}, fires='d'))")
+    (id_,) = [trigger["id"] for trigger in triggers.listing(rig.found, None)]
+    emit(rig, row_count=0)
+    rig.pause()
+    assert dry_run(rig.found, triggers.require(rig.found, id_))["remedies"] == [
+        "dagbeat writebacks arm d",
+        "dagbeat principals add bot",
+        "dagbeat principals grant bot dataset:a writeback:d",
+        "dagbeat dags unpause d",
+    ]
+    rig.pause(False)
+    permit(rig)
+    rig.define(writeback)
+    emit(rig, row_count=0)
+    report = dry_run(rig.found, triggers.require(rig.found, id_))
+    assert (report["would_fire"], rig.runs()) == (False, [])

@@ -68,3 +68,36 @@ def test_an_age_is_told_once_each_time_that_it_is_passed(rig):
             rig.finish()
     assert seen == [0, 1, 0, 0, 1, 0]
     assert [row["outcome"] for row in rig.history(problems=True)] == ["late", "late"]
+
+
+@pytest.mark.parametrize("is_done", [True, False])
+def test_a_tick_is_owed_whatever_its_interval(rig, is_done):
+    schedule = "BusinessDayOfMonth(3, at='06:00', covers='previous_month')"
+    define(rig, f"schedule={schedule}, deadlines=SucceededBy('07:00')")
+    rig.step("2026-01-05 06:00")
+    assert len(rig.runs()) == 1
+    if is_done:
+        rig.finish()
+    rig.step("2026-01-05 07:00")
+    assert len(told(rig)) == (not is_done)
+
+
+@pytest.mark.parametrize("day", ["2026-03-29", "2026-10-25"])
+def test_a_time_that_daylight_saving_skips_or_repeats_is_missed_once(rig, day):
+    define(rig, "timezone='Europe/Paris', deadlines=SucceededBy('02:30')", day)
+    messages = []
+    for time in ("00:30", "01:00", "01:30", "02:30", "12:00"):
+        rig.step(f"{day} {time}")
+        messages += told(rig)
+    assert len(messages) == 1
+
+
+def test_a_success_that_leaves_it_too_old_is_the_same_miss(rig):
+    define(rig, "deadlines=NeverOlderThan('1h')")
+    messages = []
+    for hour in (2, 4, 6):
+        rig.trigger()
+        rig.step(f"2026-01-01 0{hour}:00")
+        messages += told(rig)
+        rig.finish()
+    assert (len(messages), len(rig.history(problems=True))) == (1, 1)
