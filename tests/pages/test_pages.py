@@ -104,7 +104,7 @@ def test_the_calendar_shows_missed_ticks_until_they_are_backfilled(rig, get):
     rig.finish("2026-01-06")
     assert get("/dag/calendar", dag="d").count('title="1 missed"') == 4
     span = {"from": "2026-01-01", "to": "2026-01-03"}
-    assert "2 to run, 1 left as it is" in get("/dag/backfills/preview", dag="d", **span)
+    assert "2 to run, 1 left alone" in get("/dag/backfills/preview", dag="d", **span)
     rig.backfill("2026-01-01", "2026-01-03")
     rig.finish()
     assert get("/dag/calendar", dag="d").count('title="1 missed"') == 2

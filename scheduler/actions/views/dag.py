@@ -68,7 +68,13 @@ def triggers(found: Installation, dag: StoredDag, only: str, pages: tuple[int, i
     with found.database.read() as conn:
         firings = browsing.firings(conn, dag_id, only, pages[0], FIRINGS)
     listed = trigger_actions.listing(found, dag_id)
-    return {"firings": firings, "triggers": browsing.page_of(listed, pages[1], TRIGGERS)}
+    idle = dag.paused_at or dag.retired_at
+    coming = [] if idle else dag_actions.upcoming(dag, (), found.clock.now(), 1)
+    return {
+        "firings": firings,
+        "triggers": browsing.page_of(listed, pages[1], TRIGGERS),
+        "next_tick": coming[0].at if coming else None,
+    }
 
 
 def past_backfills(found: Installation, dag: StoredDag, number: int) -> View:

@@ -1,6 +1,5 @@
 """The process that simulates the next day for `upcoming`, and boils it down to what is drawn."""
 
-import os
 import pickle
 import sys
 from collections import defaultdict
@@ -54,7 +53,6 @@ def _busy(runs: list[Record], start: datetime) -> list[tuple[float, float]]:
 
 
 def main() -> None:
-    os.nice(10)  # tasks and pages come first
     url, home, now = pickle.load(sys.stdin.buffer)
     database = Database(url, home)
     result: Outlook | str

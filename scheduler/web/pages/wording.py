@@ -44,7 +44,7 @@ def length(span: timedelta) -> str:
     seconds = max(span.total_seconds(), 0)
     if seconds < 10:
         return f"{seconds:.1f}s" if seconds >= 1 else f"{seconds * 1000:.0f}ms"
-    rest, parts = round(seconds), []
+    rest, parts = round(seconds), list[str]()
     for unit, size in _UNITS:
         amount, rest = divmod(rest, size)
         if amount or parts:
