@@ -1,5 +1,6 @@
 """Airflow's import paths, mapped onto the SDK. Until `airflow` is imported, only this is loaded."""
 
+import ast
 import os
 import sys
 from collections.abc import Mapping, Sequence
@@ -10,7 +11,7 @@ from dag_parser.dynamic import current
 from dag_parser.dynamic.harvest import Notice
 from dag_parser.spec.dialects import DialectName
 
-__all__ = ["check", "choose_dialects", "install"]
+__all__ = ["check", "choose_dialects", "install", "runnable"]
 
 
 class _Finder:
@@ -64,6 +65,15 @@ def choose_dialects(
         return "dagbeat" if dialect in (None, "dagbeat") else pinned.get("*", dialect)
 
     current.dialect_of = dialect_of
+
+
+def runnable(source: bytes) -> bytes | ast.Module:
+    """What to compile, so that an unsupported import which is never used does no harm."""
+    if b"airflow" not in source:
+        return source
+    from dag_parser.airflow_names.lacks import without_idle_lacks
+
+    return without_idle_lacks(source)
 
 
 def check(path: str, source: bytes, failure: Exception | None = None) -> list[Notice]:

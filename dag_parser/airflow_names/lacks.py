@@ -1,5 +1,6 @@
 """Naming all of Airflow that a file uses and dagbeat lacks, even in code that has not run."""
 
+import ast
 import os
 import re
 from collections import defaultdict
@@ -8,8 +9,8 @@ from importlib import import_module
 from typing import NamedTuple
 
 from dag_parser.airflow_names.modules import StandIn, homes, refusal
-from dag_parser.airflow_names.reading import Use, modules_of
-from dag_parser.airflow_names.remedies import DATABASE, remedy_for
+from dag_parser.airflow_names.reading import Use, modules_of, uses_in
+from dag_parser.airflow_names.remedies import DATABASE, is_a_vendors, remedy_for
 from dag_parser.airflow_names.table import QUERIES
 from dag_parser.dynamic.harvest import Notice
 from dag_parser.dynamic.places import PlacedError
@@ -34,17 +35,53 @@ def report(path: str, source: bytes, failure: Exception | None) -> list[Notice]:
         if type(failure) is ModuleNotFoundError:
             message += f" Also install {failure.name!r}, or put it in the DAG folder."
         raise PlacedError(message, fatal[0].file, fatal[0].use.line) from failure
-    return [
+    idle = "dagbeat does not support {}, which this file imports and never uses. Remove it."
+    return [Notice(path, use.line, idle.format(use.name)) for use in _idle_lacks(source)] + [
         Notice(file, use.line, f"This line will fail if it runs: {refusal(use.name)}")
         for file, use, _ in lacks
     ]
 
 
+def without_idle_lacks(source: bytes) -> bytes | ast.Module:
+    """The file, less its imports of what dagbeat lacks and it never uses."""
+    if not (idle := {(use.name, use.line) for use in _idle_lacks(source)}):
+        return source
+    return _Dropping(idle).visit(ast.parse(source))  # type: ignore[no-any-return]
+
+
+class _Dropping(ast.NodeTransformer):
+    def __init__(self, imports: set[tuple[str, int]]) -> None:
+        self._imports = imports
+
+    def visit_Import(self, node: ast.Import | ast.ImportFrom) -> ast.stmt:
+        prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+        node.names = [a for a in node.names if (prefix + a.name, a.lineno) not in self._imports]
+        return node if node.names else ast.copy_location(ast.Pass(), node)
+
+    visit_ImportFrom = visit_Import
+
+
+def _idle_lacks(source: bytes) -> list[Use]:
+    """For a DAG file only: another file may take from a shared module what that one imports."""
+    return [
+        use
+        for use in uses_in(source)
+        if use.idle
+        and not use.excused
+        and use.name.startswith("airflow.")
+        and _lacking(use.name)
+        and not is_a_vendors(use.name)
+    ]
+
+
 def _lacks(path: str, source: bytes) -> Iterator[_Lack]:
+    idle = _idle_lacks(source)
     for module in modules_of(path, source):
         named: list[str] = []
         for use in module.uses:
             if use.excused or use.name.partition(".")[0] != "airflow":
+                continue
+            if module.path == path and use in idle:
                 continue
             # Whether top-level code under an `if` runs is settled by running it.
             if use.conditional and not use.in_function:

@@ -26,6 +26,7 @@ class Use(NamedTuple):
     in_function: bool = False
     conditional: bool = False
     excused: bool = False  # the author has allowed for its absence, or it never runs here
+    idle: bool = False  # an import of a name that the file never refers to
 
     @property
     def always_runs(self) -> bool:
@@ -91,19 +92,23 @@ def uses_in(source: bytes) -> tuple[Use, ...]:
     uses: list[Use] = []
     attributes: list[Use] = []
     meanings: dict[str, set[str | None]] = {}
-    for node, where in _walk(tree):
+    walked = list(_walk(tree))
+    mentioned = {_mention(node) for node, _ in walked} | {"*"}
+    for node, where in walked:
         if isinstance(node, ast.arg) and node.arg in LACKING_KEYS:
             uses.append(where._replace(name=f"airflow.context.{node.arg}", line=node.lineno))
         match node:
             case ast.Import(names):
                 for alias in names:
-                    uses.append(where._replace(name=alias.name, line=alias.lineno))
                     meaning = alias.name if alias.asname else alias.name.partition(".")[0]
+                    idle = (alias.asname or meaning) not in mentioned
+                    uses.append(where._replace(name=alias.name, line=alias.lineno, idle=idle))
                     meanings.setdefault(alias.asname or meaning, set()).add(meaning)
             case ast.ImportFrom(module, names, level):
                 for alias in names:
                     full = f"{'.' * level}{f'{module}.' if module else ''}{alias.name}"
-                    uses.append(where._replace(name=full, line=alias.lineno))
+                    idle = (alias.asname or alias.name) not in mentioned
+                    uses.append(where._replace(name=full, line=alias.lineno, idle=idle))
                     bound = None if where.excused else full
                     meanings.setdefault(alias.asname or alias.name, set()).add(bound)
             case ast.Attribute(ctx=ast.Load()) if dotted := _dotted(node):
@@ -121,6 +126,15 @@ def uses_in(source: bytes) -> tuple[Use, ...]:
             case [str(meaning)]:
                 uses.append(use._replace(name=f"{meaning}.{rest}"))
     return tuple(sorted(uses, key=lambda use: use.line))
+
+
+def _mention(node: ast.AST) -> str | None:
+    match node:
+        case ast.Name(name):
+            return name
+        case ast.Attribute() if dotted := _dotted(node):
+            return dotted.partition(".")[0]
+    return None
 
 
 def _dotted(node: ast.expr) -> str | None:

@@ -64,6 +64,10 @@ _REMEDIES = {
 }
 
 
+def is_a_vendors(name: str) -> bool:
+    return any(re.search(p, name) for p, remedy in _REMEDIES.items() if remedy is _VENDOR)
+
+
 def remedy_for(name: str, homes: Mapping[str, Mapping[str, str]]) -> str:
     module, _, last = name.rpartition(".")
     places = [

@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, Unpack, get_args
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, Unpack, get_args, overload
 
 from dag_parser.dynamic import checks, current, edges, keywords, task_arguments
 from dag_parser.dynamic.dag import DAG, current_dag
@@ -57,12 +57,14 @@ _stood_in_for: list[BaseOperator] = []  # the mapped task whose instance is bein
 class _Partially:
     """`partial`, which may be called on an operator class or on a task."""
 
-    def __get__(
-        self, task: BaseOperator | None, owner: type[BaseOperator]
-    ) -> Callable[..., Partial]:
-        from dag_parser.dynamic.flow.mapping import Partial
+    @overload
+    def __get__(self, task: None, owner: type[BaseOperator]) -> Callable[..., Partial]: ...
+    @overload
+    def __get__(self, task: BaseOperator, owner: type) -> Callable[..., BaseOperator]: ...
+    def __get__(self, task: BaseOperator | None, owner: type[BaseOperator]) -> Any:
+        from dag_parser.dynamic.flow.mapping import Partial, share
 
-        return Partial(task or owner, {}).partial
+        return Partial(owner, {}).partial if task is None else functools.partial(share, task)
 
 
 class BaseOperator(Linkable):
@@ -78,12 +80,12 @@ class BaseOperator(Linkable):
     template_fields_renderers: Mapping[str, str] = {}
 
     retries = Setting(task_arguments.retries, 0)
-    retry_delay = Setting(checks.duration, by_task=lambda t: t._dialect.retry_delay_seconds)
+    retry_delay = Setting(checks.duration, by_task=lambda t: t._dialect_.retry_delay_seconds)
     retry_delay_seconds = retry_delay
     retry_exponential_backoff = Setting(task_arguments.backoff, False)
     max_retry_delay = max_retry_delay_seconds = Setting(checks.optional(checks.duration))
     execution_timeout = Setting(task_arguments.timeout)
-    rerun_if_interrupted = Setting(checks.flag, by_task=lambda t: t._dialect.rerun_if_interrupted)
+    rerun_if_interrupted = Setting(checks.flag, by_task=lambda t: t._dialect_.rerun_if_interrupted)
     sla = Setting(checks.optional(checks.duration))
 
     trigger_rule = Setting(
@@ -99,7 +101,7 @@ class BaseOperator(Linkable):
     end_date = Setting(anything, by_task=lambda t: t.dag and t.dag.end_date)
 
     priority_weight = Setting(task_arguments.weight, 1)
-    weight_rule = Setting(task_arguments.weight_rule, by_task=lambda t: t._dialect.weight_rule)
+    weight_rule = Setting(task_arguments.weight_rule, by_task=lambda t: t._dialect_.weight_rule)
     pool = Setting(task_arguments.pool)
     pool_slots = Setting(task_arguments.places, 1)
     max_active_tis_per_dag = task_concurrency = Setting(checks.optional(task_arguments.places))
@@ -115,8 +117,8 @@ class BaseOperator(Linkable):
     map_index_template = Setting(checks.optional(checks.text))
     render_template_as_native_obj = Setting(checks.optional(checks.flag))
     logger_name = Setting(checks.optional(checks.text))
-    _pre_execute = Setting(checks.optional(task_arguments.function))
-    _post_execute = Setting(checks.optional(task_arguments.function))
+    _pre_execute_ = Setting(checks.optional(task_arguments.function))
+    _post_execute_ = Setting(checks.optional(task_arguments.function))
 
     # `services.callbacks` checks these as the spec is made.
     on_execute_callback = Setting(anything)
@@ -152,14 +154,16 @@ class BaseOperator(Linkable):
 
     partial = _Partially()
 
-    _keywords: ClassVar[frozenset[str]] = TASK_KEYWORDS  # with those that subclasses add
-    _text_fields: ClassVar[Sequence[str]] = ()  # stay text where templates render as objects
+    # Private names end with an underscore too, here and in every operator, hook and trigger.
+    # That leaves `_window`, `_spec` and all the others to authors' subclasses.
+    _keywords_: ClassVar[frozenset[str]] = TASK_KEYWORDS  # with those that subclasses add
+    _text_fields_: ClassVar[Sequence[str]] = ()  # stay text where templates render as objects
     _dag: DAG | None = None
-    _group: TaskGroup | None = None
-    _expansion: Expansion | None = None
-    _fixed: frozenset[str] = frozenset()  # what `expand_kwargs` may not give again
+    _group_: TaskGroup | None = None
+    _expansion_: Expansion | None = None
+    _fixed_: frozenset[str] = frozenset()  # what `expand_kwargs` may not give again
     _rendered = False
-    _skips: tuple[str, ...] = ()  # the tasks that this attempt rules out, if it succeeds
+    _skips_: tuple[str, ...] = ()  # the tasks that this attempt rules out, if it succeeds
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -169,11 +173,11 @@ class BaseOperator(Linkable):
                 own = setting.with_default(default)
                 setattr(cls, name, own)
                 setattr(cls, own.name, own)
-        cls._keywords = frozenset().union(*(getattr(b, "_keywords", ()) for b in cls.__bases__))
+        cls._keywords_ = frozenset().union(*(getattr(b, "_keywords_", ()) for b in cls.__bases__))
         code = getattr(vars(cls).get("__init__"), "__code__", None)
         if code is not None:
             names = code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
-            cls._keywords |= frozenset(names)
+            cls._keywords_ |= frozenset(names)
             if "env" in names and [b for b in cls.__mro__ if _is_ours(b)] == [
                 BaseOperator,
                 Linkable,
@@ -190,21 +194,21 @@ class BaseOperator(Linkable):
         self.task_id = checks.identifier("task_id", own.pop("task_id", *positional))
         if type(self).execute is BaseOperator.execute:
             warn(_NO_EXECUTE.format(operator))
-        self._place = authors_place()
+        self._place_ = authors_place()
         group, defaults = _group_for(own), _defaults_for(own)
         own.pop("dag", None)
         own.pop("task_group", None)
         task_defaults = in_one_spelling(own.pop("default_args", None) or {})
         for name, value in (defaults | own).items():
             if name in SETTINGS or name in _HOOKS:
-                setattr(self, f"_{name}" if name in _HOOKS else name, value)
+                setattr(self, f"_{name}_" if name in _HOOKS else name, value)
         if "params" in defaults:
             self.params = checks.named_values("params", defaults["params"]) | self.params
         if _stood_in_for:
             mapped = _stood_in_for[-1]
-            self._dag, self._group, self._place = mapped._dag, mapped._group, mapped._place
+            self._dag, self._group_, self._place_ = mapped._dag, mapped._group_, mapped._place_
             return
-        known = self._accepted()
+        known = self._accepted_()
         leftovers = {
             name: value
             for name, value in task_defaults.items()
@@ -216,9 +220,9 @@ class BaseOperator(Linkable):
         if group is None:
             note_stray(self)
         else:
-            self._join(group)
+            self._join_(group)
 
-    def _join(self, group: TaskGroup) -> None:
+    def _join_(self, group: TaskGroup) -> None:
         self.task_id = checks.identifier("task_id", group.child_id(self.task_id))
         if self.task_id in group.all_groups:
             raise DefinitionError(
@@ -226,7 +230,7 @@ class BaseOperator(Linkable):
                 "Give the task another id."
             )
         group.dag.add_task(self)
-        self._group, group.children[self.task_id] = group, self
+        self._group_, group.children[self.task_id] = group, self
         for members in edges.open_scopes:
             members[self] = None
 
@@ -251,10 +255,15 @@ class BaseOperator(Linkable):
 
     def expand(self, **mapped: Any) -> BaseOperator:
         """Makes this task run once for each element; with several keys, each combination."""
-        return self.partial().expand(**mapped)
+        return self._partial_().expand(**mapped)
 
     def expand_kwargs(self, kwargs: Any, *, strict: bool = True) -> BaseOperator:
-        return self.partial().expand_kwargs(kwargs, strict=strict)
+        return self._partial_().expand_kwargs(kwargs, strict=strict)
+
+    def _partial_(self) -> Partial:
+        from dag_parser.dynamic.flow.mapping import Partial
+
+        return Partial(self, dict.fromkeys(self._fixed_))
 
     def as_setup(self) -> Self:
         self.is_setup = True
@@ -267,15 +276,15 @@ class BaseOperator(Linkable):
         if on_failure_fail_dagrun is not None:
             self.on_failure_fail_dagrun = on_failure_fail_dagrun
         for item in edges.listed(() if setups is None else setups):
-            link([task.as_setup() for task in item._entries()], self)
+            link([task.as_setup() for task in item._entries_()], self)
         return self
 
     def __enter__(self) -> Scope:
-        self._scope = Scope([self])
-        return self._scope.__enter__()
+        self._scope_ = Scope([self])
+        return self._scope_.__enter__()
 
     def __exit__(self, *exception: object) -> None:
-        self._scope.__exit__(*exception)
+        self._scope_.__exit__(*exception)
 
     def xcom_push(self, context: Context, key: str, value: Any) -> None:
         context["ti"].xcom_push(key, value)
@@ -326,19 +335,19 @@ class BaseOperator(Linkable):
 
     @property
     def task_group(self) -> TaskGroup | None:
-        return self._group or (root_of(self._dag) if self._dag else None)
+        return self._group_ or (root_of(self._dag) if self._dag else None)
 
     @property
     def mapped_group(self) -> TaskGroup | None:
-        return self._group.mapped_group if self._group else None
+        return self._group_.mapped_group if self._group_ else None
 
     @property
     def expansion(self) -> Expansion | None:
         """What it is mapped over, by itself or by its group."""
-        return self.mapped_group.expansion if self.mapped_group else self._expansion
+        return self.mapped_group.expansion if self.mapped_group else self._expansion_
 
     @property
-    def _dialect(self) -> Dialect:
+    def _dialect_(self) -> Dialect:
         """Not `dialect`, which authors' SQL operators keep for themselves."""
         return self._dag.dialect if self._dag else DIALECTS[current.dialect_of("")]
 
@@ -356,17 +365,17 @@ class BaseOperator(Linkable):
 
     @property
     def upstream_list(self) -> list[BaseOperator]:
-        return self._tasks(self.upstream_task_ids)
+        return self._tasks_(self.upstream_task_ids)
 
     @property
     def downstream_list(self) -> list[BaseOperator]:
-        return self._tasks(self.downstream_task_ids)
+        return self._tasks_(self.downstream_task_ids)
 
     def get_direct_relative_ids(self, upstream: bool = False) -> set[str]:
         return self.upstream_task_ids if upstream else self.downstream_task_ids
 
     def get_direct_relatives(self, upstream: bool = False) -> list[BaseOperator]:
-        return self._tasks(self.get_direct_relative_ids(upstream))
+        return self._tasks_(self.get_direct_relative_ids(upstream))
 
     def get_flat_relative_ids(self, upstream: bool = False) -> set[str]:
         if self._dag is None:
@@ -375,9 +384,9 @@ class BaseOperator(Linkable):
         return reachable(graph.upstream if upstream else graph.downstream, [self.task_id])
 
     def get_flat_relatives(self, upstream: bool = False) -> list[BaseOperator]:
-        return self._tasks(self.get_flat_relative_ids(upstream))
+        return self._tasks_(self.get_flat_relative_ids(upstream))
 
-    def _tasks(self, task_ids: set[str]) -> list[BaseOperator]:
+    def _tasks_(self, task_ids: set[str]) -> list[BaseOperator]:
         return [self._dag.task_dict[name] for name in sorted(task_ids)] if self._dag else []
 
     @property
@@ -386,24 +395,24 @@ class BaseOperator(Linkable):
 
         return logging.getLogger(self.logger_name or type(self).__name__)
 
-    def _accepted(self) -> frozenset[str]:
-        return self._keywords
+    def _accepted_(self) -> frozenset[str]:
+        return self._keywords_
 
-    def _arguments(self) -> list[object]:
+    def _arguments_(self) -> list[object]:
         """Wherever another task's result may have been passed."""
         values = [vars(self).get(name) for name in fields.field_names(self)]
-        return [*values, self._expansion and self._expansion.sources]
+        return [*values, self._expansion_ and self._expansion_.sources]
 
-    def _link_arguments(self, finally_: bool = False) -> None:
-        for leaf in leaves_of(self._arguments()):
+    def _link_arguments_(self, finally_: bool = False) -> None:
+        for leaf in leaves_of(self._arguments_()):
             if isinstance(leaf, XComArg) and (leaf._can_link(self) or finally_):
                 try:
                     link(leaf, self)
                 except DefinitionError as error:
-                    raise PlacedError(str(error), *self._place) from None
+                    raise PlacedError(str(error), *self._place_) from None
 
     @contextmanager
-    def _standing_in(self) -> Iterator[None]:
+    def _standing_in_(self) -> Iterator[None]:
         """An operator that is made meanwhile takes this one's place, and joins no DAG anew."""
         _stood_in_for.append(self)
         try:
@@ -411,7 +420,7 @@ class BaseOperator(Linkable):
         finally:
             _stood_in_for.pop()
 
-    def _window(self) -> tuple[datetime | None, datetime | None]:
+    def _window_(self) -> tuple[datetime | None, datetime | None]:
         """Its own first and last logical dates, where they are narrower than its DAG's."""
         own, dag = vars(self), self._dag
         if dag is None or own.keys().isdisjoint(_WINDOW):
@@ -432,27 +441,27 @@ class BaseOperator(Linkable):
             None if end and dag.end_date and end >= dag.end_date else end,
         )
 
-    def _entries(self) -> Sequence[BaseOperator]:
+    def _entries_(self) -> Sequence[BaseOperator]:
         return (self,)
 
-    def _environment(self) -> dict[str, str] | None:
+    def _environment_(self) -> dict[str, str] | None:
         """The environment variables to run with, or None for the inherited ones."""
         if not self.env or type(self).env is None:
             return None
         kept = os.environ if self.append_env else _ALWAYS_INHERITED
         return {**{name: os.environ[name] for name in kept if name in os.environ}, **self.env}
 
-    def _skips_on_timeout(self) -> bool:
+    def _skips_on_timeout_(self) -> bool:
         return False
 
     def _writeback_target(self) -> Target | None:
         """Where it delivers, if it is part of a writeback."""
         return None
 
-    def _has_nothing_to_run(self) -> bool:
+    def _has_nothing_to_run_(self) -> bool:
         return False
 
-    def _spec(self) -> TaskSpec:
+    def _spec_(self) -> TaskSpec:
         """But for what `flow.specs` adds."""
         from dag_parser.dynamic.services.callbacks import callbacks_for
 
@@ -466,15 +475,15 @@ class BaseOperator(Linkable):
                 "Remove it: a new task does not wait for runs that lacked it."
             )
         mapped = self.expansion is not None
-        hooked = callbacks_for(self, "execute") or self._pre_execute or self._post_execute
-        needs_process = any(self._window()) or mapped or hooked
+        hooked = callbacks_for(self, "execute") or self._pre_execute_ or self._post_execute_
+        needs_process = any(self._window_()) or mapped or hooked
         return TaskSpec(
             task_id=self.task_id,
             operator=self.task_type,
             upstream=tuple(sorted(self.upstream_task_ids)),
             outlets=uris_of(self.outlets),
             inlets=uris_of(self.inlets),
-            empty=not needs_process and self._has_nothing_to_run(),
+            empty=not needs_process and self._has_nothing_to_run_(),
             mapped=mapped,
             mapped_group=self.mapped_group.group_id if self.mapped_group else None,
             retries=self.retries,
@@ -550,6 +559,6 @@ def _with_default_args(
             self, *args, **{name: defaults[name] for name in unfilled if name in defaults} | kwargs
         )
         if type(self).__init__ is __init__ and not _stood_in_for:
-            self._link_arguments()
+            self._link_arguments_()
 
     return __init__

@@ -23,7 +23,7 @@ class BashOperator(BaseOperator):
 
     template_fields: Sequence[str] = ("bash_command", "cwd")
     template_ext: Sequence[str] = (".sh", ".bash")
-    _text_fields = ("bash_command", "cwd")
+    _text_fields_ = ("bash_command", "cwd")
 
     def __init__(
         self,
@@ -41,7 +41,7 @@ class BashOperator(BaseOperator):
         folder = os.fspath(cwd) if isinstance(cwd, os.PathLike) else cwd
         self.cwd = or_deferred(checks.optional(checks.text))("cwd", folder)
         skips = skip_on_exit_code if skip_exit_code is None else skip_exit_code
-        skips = self._dialect.bash_skip_status if skips is _BY_DIALECT else skips
+        skips = self._dialect_.bash_skip_status if skips is _BY_DIALECT else skips
         if not isinstance(skips, int | Container | None) or isinstance(skips, str):
             raise checks.wrong("skip_on_exit_code", skips, "a status, a list of them or None")
         self.skip_on_exit_code = (
@@ -57,7 +57,7 @@ class BashOperator(BaseOperator):
 
         from dag_parser.dynamic.shell import run_bash
 
-        dialect, environment = self._dialect, self._environment()
+        dialect, environment = self._dialect_, self._environment_()
         if dialect.bash_run_variables and "ti" in context:
             environment = {**(environment or os.environ), **_run_variables(context)}
         with (

@@ -1,11 +1,45 @@
 """Calls a function with the parts of the context that it asks for by name."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, MutableMapping, Sequence
 from functools import partial
 from typing import Any
 
 from dag_parser.dynamic.task_arguments import Context
+
+
+class _AsDict(dict[str, Any]):
+    """The context as a real dict, for `json` and `isinstance`. Changes reach the original."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._context = context
+
+    def __missing__(self, key: str) -> Any:
+        return self._context[key]
+
+    def __contains__(self, key: object) -> bool:
+        return super().__contains__(key) or key in self._context
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        super().__setitem__(key, value)
+        self._context[key] = value
+
+    def __delitem__(self, key: str) -> None:
+        del self._context[key]
+        super().pop(key, None)
+
+    def __getattr__(self, name: str) -> Any:
+        """For an operator whose `execute` is handed this."""
+        return getattr(self._context, name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+    # dict's own would bypass the methods above.
+    get: Any = Mapping.get
+    setdefault: Any = MutableMapping.setdefault
+    update: Any = MutableMapping.update
 
 
 class Binding:
@@ -32,5 +66,5 @@ class Binding:
         wanted = context if self._takes_all else self.named
         bound = {name: context[name] for name in wanted if name not in given and name in context}
         if "context" in self.named and "context" not in given:
-            bound["context"] = context
+            bound["context"] = _AsDict(context)
         return self.function(*args, **bound, **kwargs)

@@ -27,7 +27,13 @@ from dag_parser.dynamic.harvest import note_dag, warn
 from dag_parser.dynamic.moving_start import reads_the_present
 from dag_parser.dynamic.places import Place, PlacedError, authors_frames, authors_place, place_of
 from dag_parser.dynamic.refusals import REFUSED_ON_DAGS, refuse
-from dag_parser.dynamic.schedule import Instant, TimingArguments, read_timing, refuse_idle_options
+from dag_parser.dynamic.schedule import (
+    Instant,
+    Schedule,
+    TimingArguments,
+    read_timing,
+    refuse_idle_options,
+)
 from dag_parser.dynamic.shaping.foresight import check_dag
 from dag_parser.dynamic.shaping.own_timetables import OwnTimetable, timetable_named
 from dag_parser.dynamic.shaping.param_schema import schema_of
@@ -43,6 +49,7 @@ from dag_parser.spec.task import Moment
 from dag_parser.spec.triggers import CronSpec
 from dag_parser.timetables import Timetable, build, parse_instant, zone_named
 from dag_parser.timetables.building import check_closed_days
+from dag_parser.timetables.expanded import unpack
 
 if TYPE_CHECKING:
     from dag_parser.dynamic.base_operator import BaseOperator
@@ -105,8 +112,19 @@ class DAG:
     schedule_interval: Any
 
     def __init__(
-        self, dag_id: str, description: str | None = None, **arguments: Unpack[DagArguments]
+        self,
+        dag_id: str,
+        description: str | None = None,
+        *positional: Schedule | None,
+        **arguments: Unpack[DagArguments],
     ) -> None:
+        if positional:
+            if len(positional) > 1 or arguments.keys() & {"schedule", "schedule_interval"}:
+                raise DefinitionError(
+                    "DAG takes dag_id, description and schedule in that order, and each once. "
+                    "Pass the other arguments by name."
+                )
+            arguments["schedule"] = positional[0]
         self._define(authors_place(), dag_id, description, arguments)
 
     @classmethod
@@ -287,7 +305,7 @@ class DAG:
         if namesake is not None:
             raise DefinitionError(
                 f"DAG {self.dag_id!r} already has a task {task.task_id!r}, made on line "
-                f"{namesake._place.line}. Give each task its own task_id."
+                f"{namesake._place_.line}. Give each task its own task_id."
             )
         self.graph.add_task(task.task_id)
         self.task_dict[task.task_id] = task
@@ -311,6 +329,17 @@ class DAG:
     def previous_schedule(self, instant: datetime) -> datetime | None:
         instant = parse_instant(instant, self.timezone)
         return ticks.previous_before(instant) if (ticks := self._ticks(instant)) else None
+
+    def _tick_of(self, logical_date: datetime, interval_end: datetime) -> datetime:
+        """The tick that a clock run with these dates belongs to."""
+        clock = self._clock()
+        if clock and clock.timetable.covers:
+            return logical_date
+        if clock and clock.timetable.expansion:
+            ticks = unpack(clock.timetable.expansion)
+            tick = ticks.first_dated_from(logical_date)
+            return tick if tick and ticks.interval(tick) else interval_end
+        return interval_end
 
     def _ticks(self, instant: datetime) -> Timetable | None:
         clock, zone = self._clock(), self._timing.zone
@@ -419,7 +448,7 @@ class DAG:
         known = {*TASK_KEYWORDS, "provide_context"}
         unknown = self.default_args.keys() - known - keywords.UNSUPPORTED_ON_TASKS
         for task in self.task_dict.values() if unknown else ():
-            known |= task._accepted()
+            known |= task._accepted_()
         return [
             f"{name!r} in default_args has no effect. Pass it to DAG(...) itself."
             if name in DAG_KEYWORDS

@@ -9,6 +9,7 @@ from typing import Any
 
 from dag_parser.dynamic import checks
 from dag_parser.dynamic.deadlines import Deadline, deadline_list
+from dag_parser.dynamic.harvest import warn
 from dag_parser.dynamic.refusals import refuse
 from dag_parser.dynamic.schedule import Instant, Schedule, Timetable
 from dag_parser.dynamic.shaping.calendars import ClockArguments
@@ -48,7 +49,7 @@ class DagArguments(ClockArguments, total=False):
     min_pull_interval: timedelta | float | str
     partitions: Partition | Sequence[Partition] | None
 
-    max_active_runs: int
+    max_active_runs: int | None
     max_active_tasks: int | None
     concurrency: int | None
     max_consecutive_failed_dag_runs: int
@@ -74,6 +75,7 @@ class DagArguments(ClockArguments, total=False):
     jinja_environment_kwargs: Mapping[str, Any] | None
 
     # For people to read
+    access_control: Mapping[str, Any] | None
     dag_display_name: str | None
     doc_md: str | None
     owner_links: Mapping[str, str] | None
@@ -169,6 +171,12 @@ def _reruns_latest(name: str, value: object) -> object:
     return value
 
 
+def _roles(name: str, value: object) -> object:
+    if value:
+        warn(f"{name} has no effect: there are no roles, and a key's level holds for every DAG.")
+    return value
+
+
 # Each argument but those of `TimingArguments`: its check, and its default if the dialect has none.
 SETTINGS: dict[str, tuple[checks.Check[Any], object]] = {
     "description": (checks.optional(checks.text), None),
@@ -188,7 +196,7 @@ SETTINGS: dict[str, tuple[checks.Check[Any], object]] = {
     "demand": (_kept, None),
     "windows": (_kept, ()),
     "min_pull_interval": (_kept, 1),
-    "max_active_runs": (_limit, 16),
+    "max_active_runs": (lambda name, value: _limit(name, 16 if value is None else value), None),
     "max_active_tasks": (checks.optional(_limit), None),
     "max_consecutive_failed_dag_runs": (checks.count, 0),
     "dagrun_timeout": (_time_limit, None),
@@ -208,6 +216,7 @@ SETTINGS: dict[str, tuple[checks.Check[Any], object]] = {
     "template_searchpath": (_folders, None),
     "template_undefined": (_undefined, None),
     "jinja_environment_kwargs": (_jinja_options, None),
+    "access_control": (_roles, None),
     "dag_display_name": (_kept, None),
     "doc_md": (_kept, None),
     "owner_links": (checks.named_values, None),

@@ -23,15 +23,15 @@ open_scopes: list[dict[BaseOperator, None]] = []
 class Linkable:
     """Whatever may stand beside `>>`."""
 
-    def _entries(self) -> Sequence[BaseOperator]:
+    def _entries_(self) -> Sequence[BaseOperator]:
         """The tasks that an incoming edge reaches."""
         raise NotImplementedError
 
-    def _exits(self) -> Sequence[BaseOperator]:
+    def _exits_(self) -> Sequence[BaseOperator]:
         """The tasks that an outgoing edge leaves."""
-        return self._entries()
+        return self._entries_()
 
-    def _follow(self, parents: Sequence[BaseOperator]) -> None:
+    def _follow_(self, parents: Sequence[BaseOperator]) -> None:
         """Told of the tasks that it has been put after."""
 
     def set_downstream(self, other: Linkables, edge_modifier: Label | None = None) -> None:
@@ -95,10 +95,10 @@ def link(first: Linkables, then: Linkables, label: Label | None = None) -> None:
         if isinstance(item, Label):
             item._attach("before", before)
     place = authors_place()
-    children = [task for item in after for task in item._entries()]
-    parents = [task for item in before for task in item._exits()]
+    children = [task for item in after for task in item._entries_()]
+    parents = [task for item in before for task in item._exits_()]
     for item in after:
-        item._follow(parents)
+        item._follow_(parents)
     for members in open_scopes:
         members.update(dict.fromkeys(parents + children))
     for parent in parents:

@@ -10,7 +10,7 @@ class EmptyOperator(BaseOperator):
     def execute(self, context: Context) -> None:
         return None
 
-    def _has_nothing_to_run(self) -> bool:
+    def _has_nothing_to_run_(self) -> bool:
         hooks = ("pre_execute", "execute", "post_execute")
         overridden = any(getattr(type(self), h) is not getattr(EmptyOperator, h) for h in hooks)
         # A spec holds URIs alone, so only a process can attach an outlet's extra.

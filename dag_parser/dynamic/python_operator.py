@@ -45,15 +45,15 @@ class PythonOperator(BaseOperator):
 
     @property
     def python_callable(self) -> Callable[..., Any]:
-        return self._binding.function
+        return self._binding_.function
 
     @python_callable.setter
     def python_callable(self, function: Callable[..., Any]) -> None:
-        self._binding = Binding(task_arguments.function("python_callable", function))
+        self._binding_ = Binding(task_arguments.function("python_callable", function))
 
     def execute(self, context: Context) -> Any:
         context["templates_dict"] = self.templates_dict
-        value = drained(self._binding.call(self.op_args, self.op_kwargs, context), context)
+        value = drained(self._binding_.call(self.op_args, self.op_kwargs, context), context)
         if isinstance(value, CoroutineType):
             import asyncio
 

@@ -5,7 +5,6 @@ from dag_parser.spec.errors import DefinitionError
 _NO_FAIL_FAST = "Remove it: a failure then stops only the tasks downstream of it."
 
 REFUSED_ON_DAGS = {
-    "access_control": "Remove it: there are no roles to give access to.",
     "allowed_run_types": "Remove it, and test dag_run.run_type in a first task.",
     "calendars": "Use calendar=, which takes one name or several.",
     "deadline": "Use deadlines=[SucceededBy(...)], or expected_duration_seconds.",

@@ -156,6 +156,8 @@ def _listed(value: object) -> Collection[Any]:
 def _catchup(value: object, dialect: Dialect) -> Catchup:
     if value is None:
         return dialect.catchup
+    if isinstance(value, str) and value.strip().lower() in ("true", "false"):
+        value = checks.flag("catchup", value)
     spelled = checks.choice("catchup", value, (True, False, *get_args(Catchup)))
     return "all" if spelled is True else "once" if spelled is False else spelled
 

@@ -188,7 +188,7 @@ def places(name: str, value: object) -> int:
 
 
 def weight(name: str, value: object) -> int:
-    return checks.count(name, value, least=-(2**31))
+    return 1 if value is None else checks.count(name, value, least=-(2**31))
 
 
 def weight_rule(name: str, value: object) -> str:

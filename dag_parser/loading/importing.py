@@ -60,7 +60,7 @@ def import_file(
             sys.path.append(entry)
     airflow_names.install(root)
     airflow_names.choose_dialects(dialects, path, source)
-    code = compile(source, path, "exec", dont_inherit=True)
+    code = compile(airflow_names.runnable(source), path, "exec", dont_inherit=True)
     # With no modification time, linecache never replaces this with what is on disk now.
     text = decode_source(source)
     linecache.cache[path] = (len(source), None, io.StringIO(text).readlines(), path)
@@ -116,7 +116,7 @@ def _gather(harvest: Harvest, file: str, source: bytes) -> Imported:
                 f"Task {task.task_id!r} belongs to no DAG, and will not run. "
                 "Make it inside `with DAG(...):`, or pass dag=."
             )
-            notices.append(Notice(*task._place, message))
+            notices.append(Notice(*task._place_, message))
     return Imported(dags, lines, list(dict.fromkeys(notices)), harvest.code, source)
 
 

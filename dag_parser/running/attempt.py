@@ -84,7 +84,7 @@ def _attempt(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> Result
             _explain(error)
         error = stopper.stop
         task = context.task if context else dag.task_dict[assignment.task_id]
-        if isinstance(error, TaskTimeout) and task._skips_on_timeout():
+        if isinstance(error, TaskTimeout) and task._skips_on_timeout_():
             error = PiFlowSkip(str(error))
     if error is not None:
         retryable = not isinstance(error, PiFlowFail)
@@ -114,11 +114,11 @@ def _outcome(context: TaskContext) -> Result:
     except Pause as pause:
         return _waiting(pause, context)
     events = context["outlet_events"].emissions() if task.outlets else ()
-    return Result("success", events=events, skips=task._skips)
+    return Result("success", events=events, skips=task._skips_)
 
 
 def _check_window(context: TaskContext) -> None:
-    start, end = context.task._window()
+    start, end = context.task._window_()
     date = context.run.logical_date
     if context.run.run_type != "backfill" and not (start or date) <= date <= (end or date):
         raise PiFlowSkip("the run's logical date is outside the task's start_date and end_date.")
@@ -136,13 +136,13 @@ def _waiting(pause: Pause, context: TaskContext) -> Result:
 
 def _run(task: BaseOperator, context: TaskContext) -> None:
     task.render_template_fields(context)
-    if (environment := task._environment()) is not None:
+    if (environment := task._environment_()) is not None:
         for name in os.environ.keys() - environment.keys():
             del os.environ[name]
         os.environ.update(environment)
     waited = context.assignment.waited
-    if task._pre_execute:
-        task._pre_execute(context)
+    if task._pre_execute_:
+        task._pre_execute_(context)
     task.pre_execute(context)
     for callback in () if waited else callbacks_for(task, "execute"):
         try:
@@ -165,8 +165,8 @@ def _run(task: BaseOperator, context: TaskContext) -> None:
         value = None
     if value is not None and task.do_xcom_push:
         _push(value, context)
-    if task._post_execute:
-        task._post_execute(context, value)
+    if task._post_execute_:
+        task._post_execute_(context, value)
     task.post_execute(context, value)
 
 

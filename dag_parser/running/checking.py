@@ -48,7 +48,7 @@ def check_templates(dag: DAG, templates: Iterable[tuple[BaseOperator, str, str]]
             if text.endswith(fields.suffixes_of(getattr(task, "operator_class", task), field)):
                 text = text_of(dag, text, read_pinned)
         except (DefinitionError, OSError, UnicodeDecodeError) as error:
-            warn(f"{where}, {error}", task._place)  # a task may yet write the file
+            warn(f"{where}, {error}", task._place_)  # a task may yet write the file
             continue
         if (key := (text, field == _SHELL_FIELD)) not in known:
             known[key] = list(_findings(dag, environment, *key))
@@ -58,8 +58,8 @@ def check_templates(dag: DAG, templates: Iterable[tuple[BaseOperator, str, str]]
         )
         for message, certain in known[key]:
             if certain and not renders_itself:
-                raise PlacedError(f"{where}, {message}", *task._place)
-            warn(f"{where}, {message}", task._place)
+                raise PlacedError(f"{where}, {message}", *task._place_)
+            warn(f"{where}, {message}", task._place_)
 
 
 def _findings(dag: DAG, environment: Environment, text: str, is_shell: bool) -> Iterator[_Finding]:

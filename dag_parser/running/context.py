@@ -17,6 +17,7 @@ from dag_parser.running.stored import CONNECTIONS, VARIABLES
 from dag_parser.running.task_instance import TaskInstance
 from dag_parser.spec.attempt import Assignment
 from dag_parser.spec.dialects import DialectName
+from dag_parser.spec.memo import memo_of
 from dag_parser.spec.partitions import label
 from dag_parser.spec.questions import Supervisor, TriggerEvents
 
@@ -152,6 +153,7 @@ _AIRFLOWS: dict[str, Maker] = {
     ),
     "task_instance_key_str": lambda c: f"{c['dag_id']}__{c['task_id']}__{c['ds_nodash']}",
     "test_mode": lambda c: False,  # true only under `airflow tasks test`
+    "task_reschedule_count": lambda c: memo_of(c.assignment.waited).reschedules,
     "map_index_template": lambda c: c.task.map_index_template,
     "prev_data_interval_start_success": _of_last_success("data_interval_start"),
     "prev_data_interval_end_success": _of_last_success("data_interval_end"),

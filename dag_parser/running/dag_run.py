@@ -121,9 +121,12 @@ class DagRun(Mapping[str, Any]):
     @property
     def run_after(self) -> datetime | None:
         """When it became due."""
-        by_clock = self._run.run_type in ("scheduled", "backfill")
+        run = self._run
+        by_clock = run.run_type in ("scheduled", "backfill")
         return self._context.dated(
-            self._run.data_interval_end if by_clock else self._run.started_at
+            self.dag._tick_of(run.logical_date, run.data_interval_end)
+            if by_clock
+            else run.started_at
         )
 
     @property

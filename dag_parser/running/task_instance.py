@@ -97,6 +97,8 @@ class TaskInstance:
     def pid(self) -> int:
         return os.getpid()
 
+    job_id = pid  # an attempt's job is its process
+
     @property
     def log_url(self) -> str:
         return log_command(self.dag_id, self.run_id, self.task_id)
@@ -114,8 +116,13 @@ class TaskInstance:
 
     dag_run = property(get_dagrun)
 
-    def xcom_push(self, key: str, value: Any) -> None:
+    def xcom_push(self, key: str, value: Any, execution_date: datetime | None = None) -> None:
         """Other tasks see it once this attempt has ended."""
+        if execution_date not in (None, self._run.logical_date):
+            raise DefinitionError(
+                "An XCom belongs to its own run, so execution_date can only be that run's. "
+                "Remove it, and pull with include_prior_dates=True."
+            )
         key = checks.identifier("An XCom's key", key)
         self._pushed[key] = xcom_values.encode(value, f"XCom {key!r}")
 
@@ -140,7 +147,7 @@ class TaskInstance:
         Without `task_ids`, this task's own value if it has one, and otherwise another's.
         Within a mapped group, a task sees the instance with its own index.
         """
-        order = self.task._dialect.xcom_pull_order
+        order = self.task._dialect_.xcom_pull_order
         named = dict(zip(order, positional, strict=False))
         if len(positional) > len(order) or named.keys() & options.keys():
             raise DefinitionError(

@@ -24,7 +24,7 @@ def render_fields(names: Mapping[str, Any]) -> None:
         value = _field_of(task, name)
         if value is None or (isinstance(value, fields.CONTAINERS) and not value):
             continue
-        native = _is_native(task, context) and name not in ("env", *task._text_fields)
+        native = _is_native(task, context) and name not in ("env", *task._text_fields_)
         renderer = _Renderer(context, names, fields.suffixes_of(task, name), native, objects)
         if (rendered := renderer.field(name, value)) is not value:
             setattr(task, name, rendered)

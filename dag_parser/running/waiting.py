@@ -27,7 +27,9 @@ from dag_parser.timetables import format_duration
 def wait_for(pause: Pause, context: TaskContext) -> Wait:
     assert isinstance(pause, Waiting)
     memo, waited = pause.memo, context.assignment.waited
-    if memo.method is None and waited and (last := memo_of(waited)).method:
+    last = memo_of(waited)
+    memo = structs.replace(memo, reschedules=last.reschedules + (memo.method is None))
+    if memo.method is None and waited and last.method:
         # It was resumed at a method, and comes back there: `execute` would do its work again.
         payload = _payload(waited, last)
         memo = structs.replace(memo, method=last.method, kwargs=last.kwargs, payload=payload)
@@ -40,7 +42,7 @@ def resume(task: BaseOperator, context: TaskContext, waited: Wait) -> Any:
     memo = memo_of(waited)
     if memo.method is None or memo.kwargs is None:
         return task.execute(context)
-    with task._softened() if isinstance(task, BaseSensorOperator) else nullcontext():
+    with task._softened_() if isinstance(task, BaseSensorOperator) else nullcontext():
         event = unpack(_payload(waited, memo))
         if memo.ends_task:
             return None

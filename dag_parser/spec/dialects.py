@@ -40,6 +40,7 @@ class Dialect(Struct, frozen=True, kw_only=True):
     bash_run_variables: bool = False  # AIRFLOW_CTX_DAG_ID and its kin
     xcom_pull_order: tuple[str, ...] = ("key",)  # of the positional arguments after `task_ids`
     external_task_run: Literal["latest", "same_date"] = "latest"
+    absent_external_group: Literal["waits", "fails"] = "waits"
 
 
 _AIRFLOW_2 = Dialect(
@@ -62,6 +63,7 @@ _AIRFLOW_2 = Dialect(
     bash_run_variables=True,
     xcom_pull_order=("dag_id", "key", "include_prior_dates"),
     external_task_run="same_date",
+    absent_external_group="fails",
 )
 
 DIALECTS: dict[DialectName, Dialect] = {

@@ -16,6 +16,7 @@ class Memo(Struct, frozen=True, omit_defaults=True):
     # `Wait.until` forward to match.
     delay: float | None = None
 
+    reschedules: int = 0  # how often this try has given up its slot, deferrals apart
     pokes: int = 0
     moment: datetime | None = None  # fixed at the first poke: a file may compute it from today
     run_id: str | None = None  # of the run that the task has triggered

@@ -30,7 +30,7 @@ def _rule_out(tasks: Iterable[BaseOperator]) -> None:
     if names:
         more = f" and {len(names) - _MOST_SHOWN:,} more" if names[_MOST_SHOWN:] else ""
         print(f"Skipping {', '.join(names[:_MOST_SHOWN])}{more}.")
-    running._skips = (*running._skips, *names)
+    running._skips_ = (*running._skips_, *names)
 
 
 class SkipMixin:
@@ -39,7 +39,7 @@ class SkipMixin:
     def skip(self, *positional: Any, tasks: Any = None, **run: Any) -> None:
         """As `skip(ti, tasks)`, or as `skip(dag_run, execution_date, tasks)`."""
         chosen = listed(positional[:3][-1] if tasks is None else tasks)
-        _rule_out(task for item in chosen for task in item._entries())
+        _rule_out(task for item in chosen for task in item._entries_())
 
     def skip_all_except(self, ti: Any, branch_task_ids: Choice) -> None:
         """Skips the tasks right after it, but for the chosen ones and those that they lead to."""

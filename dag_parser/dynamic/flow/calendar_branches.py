@@ -25,10 +25,10 @@ class LatestOnlyOperator(BaseBranchOperator):
         assert self.dag
         head, run = self.dag._head(), context.run
         if head.clock and run.run_type in ("scheduled", "backfill"):
-            end = run.data_interval_end
+            tick = self.dag._tick_of(run.logical_date, run.data_interval_end)
             following = build(
-                head.clock.timetable, head.timezone, head.start_date or end
-            ).next_after(end)
+                head.clock.timetable, head.timezone, head.start_date or tick
+            ).next_after(tick)
             if following and following < _now(context):
                 return None
         return sorted(self.downstream_task_ids)
@@ -53,12 +53,12 @@ class _EitherOr(BaseBranchOperator):
             use_task_logical_date or use_task_execution_date or use_task_execution_day,
         )
 
-    def _holds(self, moment: datetime) -> bool:
+    def _holds_(self, moment: datetime) -> bool:
         raise NotImplementedError
 
     def choose_branch(self, context: Context) -> Choice:
         moment = context["logical_date"] if self.use_task_logical_date else _now(context)
-        holds = self._holds(datetime.fromtimestamp(moment.timestamp(), context["dag"].timezone))
+        holds = self._holds_(datetime.fromtimestamp(moment.timestamp(), context["dag"].timezone))
         return self.follow_task_ids_if_true if holds else self.follow_task_ids_if_false
 
 
@@ -80,7 +80,7 @@ class BranchDateTimeOperator(_EitherOr):
                 raise checks.wrong(name, bound, "a datetime, a time or None")
         self.target_lower, self.target_upper = target_lower, target_upper
 
-    def _holds(self, moment: datetime) -> bool:
+    def _holds_(self, moment: datetime) -> bool:
         lower, upper = (_on(moment, bound) for bound in (self.target_lower, self.target_upper))
         if isinstance(self.target_upper, time) and self.target_lower is not None and upper < lower:
             if isinstance(self.target_lower, time):  # the span crosses midnight
@@ -104,7 +104,7 @@ class BranchDayOfWeekOperator(_EitherOr):
     def __init__(self, *, week_day: str | WeekDay | Iterable[str | WeekDay], **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.week_day = week_day
-        self._days = week_days(week_day)
+        self._days_ = week_days(week_day)
 
-    def _holds(self, moment: datetime) -> bool:
-        return moment.isoweekday() in self._days
+    def _holds_(self, moment: datetime) -> bool:
+        return moment.isoweekday() in self._days_

@@ -16,7 +16,7 @@ class Scope:
     """For several at once: `with context_wrapper([teardown_a, teardown_b]):`."""
 
     def __init__(self, fixtures: Iterable[edges.Linkable]) -> None:
-        named = [task for item in fixtures for task in item._entries()]
+        named = [task for item in fixtures for task in item._entries_()]
         for task in named:
             if not (task.is_setup or task.is_teardown):
                 raise DefinitionError(
@@ -31,7 +31,7 @@ class Scope:
 
     def add_task(self, task: edges.Linkable) -> None:
         """Takes in a task that was made outside the block."""
-        self._members.update(dict.fromkeys(task._entries()))
+        self._members.update(dict.fromkeys(task._entries_()))
 
     def __enter__(self) -> Self:
         edges.open_scopes.append(self._members)

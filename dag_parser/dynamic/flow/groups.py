@@ -122,14 +122,14 @@ class TaskGroup(Linkable):
     roots = property(get_roots)
     leaves = property(get_leaves)
 
-    def _entries(self) -> Sequence[BaseOperator]:
+    def _entries_(self) -> Sequence[BaseOperator]:
         return self.get_roots()
 
-    def _exits(self) -> Sequence[BaseOperator]:
+    def _exits_(self) -> Sequence[BaseOperator]:
         # An empty group must not cut `a >> group >> b` in two.
         return self.get_leaves() or self._before
 
-    def _follow(self, parents: Sequence[BaseOperator]) -> None:
+    def _follow_(self, parents: Sequence[BaseOperator]) -> None:
         self._before += parents
 
     def __enter__(self) -> Self:

@@ -44,16 +44,14 @@ class Partial:
         task = self._target
         if isinstance(task, type):
             task = MappedOperator(task, self._shared)
-        else:
-            _assign(task, self._shared)
         _routed(task, dict.fromkeys(expansion.sources.keys() - {WHOLE}), mapped=True)
         if task.expansion is not None:
             raise DefinitionError(
                 f"Task {task.task_id!r} is mapped already, by itself or by its group. "
                 "Expand it once, over all of the keys."
             )
-        task._expansion, task._fixed = expansion, frozenset(fixed) - {"op_kwargs"}
-        task._link_arguments()
+        task._expansion_, task._fixed_ = expansion, frozenset(fixed) - {"op_kwargs"}
+        task._link_arguments_()
         return task
 
 
@@ -89,7 +87,7 @@ class MappedOperator(BaseOperator):
             if (own := getattr(operator_class, name)) is not setting and hasattr(own, "default"):
                 setattr(self, name, own.default)
         common: Any = {key: value for key, value in shared.items() if key in TASK_KEYWORDS}
-        self._default_args = common.get("default_args")
+        self._default_args_ = common.get("default_args")
         super().__init__(**common)
         self.partial_kwargs = _routed(self, self.partial_kwargs)
 
@@ -97,11 +95,11 @@ class MappedOperator(BaseOperator):
     def task_type(self) -> str:
         return self.operator_class.__name__
 
-    def _accepted(self) -> frozenset[str]:
-        return self.operator_class._keywords
+    def _accepted_(self) -> frozenset[str]:
+        return self.operator_class._keywords_
 
-    def _arguments(self) -> list[object]:
-        return [*super()._arguments(), self.partial_kwargs]
+    def _arguments_(self) -> list[object]:
+        return [*super()._arguments_(), self.partial_kwargs]
 
     def execute(self, context: Context) -> None:
         raise TaskFailure("A mapped task runs only as its instances.")
@@ -111,13 +109,13 @@ class MappedOperator(BaseOperator):
         if "op_kwargs" in values:
             values = {**values, "op_kwargs": arguments.get("op_kwargs", {}) | values["op_kwargs"]}
         settings = {name: value for name, value in vars(self).items() if name in SETTINGS}
-        given = arguments | dict(values) | {"default_args": self._default_args}
-        with self._standing_in():
+        given = arguments | dict(values) | {"default_args": self._default_args_}
+        with self._standing_in_():
             task = self.operator_class(task_id=self.task_id, **given)
         if "params" in values:
             settings["params"] = self.params | values["params"]
         vars(task).update({k: v for k, v in settings.items() if k == "params" or k not in values})
-        task._expansion = self._expansion
+        task._expansion_ = self._expansion_
         return task
 
 
@@ -125,7 +123,7 @@ def _routed(task: BaseOperator, values: Mapping[str, Any], mapped: bool = False)
     """As the operator's arguments: keys that are its function's own go into `op_kwargs`."""
     held = task.partial_kwargs if isinstance(task, MappedOperator) else {}
     function = held.get("python_callable", getattr(task, "python_callable", None))
-    binding, known = Binding(function) if callable(function) else None, task._accepted()
+    binding, known = Binding(function) if callable(function) else None, task._accepted_()
     only_parameters = mapped and getattr(task, "keys_are_parameters", False)
     routed: dict[str, Any] = {}
     parameters: dict[str, Any] = {}
@@ -160,12 +158,19 @@ def _assign(task: BaseOperator, values: Mapping[str, Any]) -> None:
         setattr(task, key, getattr(task, key) | value if key in ("op_kwargs", "params") else value)
 
 
+def share(task: BaseOperator, /, **shared: Any) -> BaseOperator:
+    """`partial` on a task. It changes the task, since files often drop what it returns."""
+    _assign(task, shared)
+    task._fixed_ |= frozenset(shared)
+    return task
+
+
 def instance_of(task: BaseOperator, item: str, context: Context) -> BaseOperator:
     """The operator that runs for one item. In a mapped group, that is the task as it stands."""
-    if task._expansion is None:
+    if task._expansion_ is None:
         return task
-    values, data = task._expansion.arguments(item, context)
-    if both := sorted(task._fixed & values.keys()):
+    values, data = task._expansion_.arguments(item, context)
+    if both := sorted(task._fixed_ & values.keys()):
         raise TaskFailure(
             f"{both[0]} is given to both partial() and expand_kwargs(). "
             "Keep one, or pass strict=False."

@@ -24,7 +24,7 @@ _FOR_OTHER_EXECUTORS = ("executor_config", "resources")
 def task_specs(dag: DAG) -> tuple[TaskSpec, ...]:
     """Each after its upstream tasks. Raises `PlacedError`."""
     for task in dag.task_dict.values():
-        task._link_arguments(
+        task._link_arguments_(
             finally_=True
         )  # a field may have been assigned since the task was made
     tasks = [dag.task_dict[task_id] for task_id in dag.graph.order()]
@@ -32,7 +32,7 @@ def task_specs(dag: DAG) -> tuple[TaskSpec, ...]:
         if user := next((t for t in tasks if getattr(t, name) not in (None, {})), None):
             warn(
                 f"{name} has no effect: a task is a plain process. queue= picks its worker.",
-                user._place,
+                user._place_,
             )
     up, down = dag.graph.upstream, dag.graph.downstream
     priorities = _summed(tasks, "upstream", up, down) | _summed(tasks[::-1], "downstream", down, up)
@@ -50,11 +50,11 @@ def task_specs(dag: DAG) -> tuple[TaskSpec, ...]:
 
 def _placed_spec(task: BaseOperator) -> TaskSpec:
     try:
-        return task._spec()
+        return task._spec_()
     except PlacedError:
         raise
     except DefinitionError as error:
-        raise PlacedError(f"Task {task.task_id!r}: {error}", *task._place) from None
+        raise PlacedError(f"Task {task.task_id!r}: {error}", *task._place_) from None
 
 
 def _summed(

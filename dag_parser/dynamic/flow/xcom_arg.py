@@ -33,27 +33,27 @@ class XComArg(Linkable):
         if source is None or not (isinstance(source, str) or hasattr(source, "task_id")):
             raise checks.wrong("XComArg's first argument", source, "a task or a task id")
         self._source: BaseOperator | str = source
-        self._group = enclosing_group(None, None) if isinstance(source, str) else None
+        self._group_ = enclosing_group(None, None) if isinstance(source, str) else None
         self.key = checks.identifier("An XCom's key", key)
 
     @property
     def operator(self) -> BaseOperator:
         if not isinstance(self._source, str):
             return self._source
-        if self._group is None:
+        if self._group_ is None:
             raise DefinitionError(
                 f"XComArg({self._source!r}) is outside any DAG. Pass the task in place of its id."
             )
-        dag, near = self._group.dag, self._group.child_id(self._source)
+        dag, near = self._group_.dag, self._group_.child_id(self._source)
         return dag.get_task(near if near in dag.task_dict else self._source)
 
-    def _entries(self) -> Sequence[BaseOperator]:
+    def _entries_(self) -> Sequence[BaseOperator]:
         return (self.operator,)
 
     def _can_link(self, task: BaseOperator) -> bool:
         """A task that is named by its id may be made later in the file."""
         if isinstance(self._source, str) and task.dag is not None:
-            self._group = self._group or task.task_group
+            self._group_ = self._group_ or task.task_group
             return self._source in task.dag.task_dict
         return task.dag is not None
 
@@ -106,14 +106,14 @@ class XComArg(Linkable):
         return _Joined((self, *others), None)
 
     def as_setup(self) -> Self:
-        for task in self._entries():
+        for task in self._entries_():
             task.as_setup()
         return self
 
     def as_teardown(
         self, *, setups: Linkables | None = None, on_failure_fail_dagrun: bool | None = None
     ) -> Self:
-        for task in self._entries():
+        for task in self._entries_():
             task.as_teardown(setups=setups, on_failure_fail_dagrun=on_failure_fail_dagrun)
         return self
 
@@ -150,8 +150,8 @@ class _Derived(XComArg):
         super().__init__(parts[0]._source, parts[0].key)
         self._parts, self._detail = parts, detail
 
-    def _entries(self) -> Sequence[BaseOperator]:
-        return [task for part in self._parts for task in part._entries()]
+    def _entries_(self) -> Sequence[BaseOperator]:
+        return [task for part in self._parts for task in part._entries_()]
 
     def _can_link(self, task: BaseOperator) -> bool:
         return all(part._can_link(task) for part in self._parts)

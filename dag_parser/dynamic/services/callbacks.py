@@ -33,8 +33,12 @@ def _functions(name: str, value: object) -> list[Callable[..., Any]]:
     if not value and not callable(value):
         return []
     listed: list[Any] = list(value) if isinstance(value, list | tuple) else [value]
-    for item in listed:
-        if not callable(item):
+    for position, item in enumerate(listed):
+        if isinstance(item, dict) and "type" in item:
+            from dag_parser.dynamic.services.declared import notifier_from
+
+            listed[position] = notifier_from(name, item)
+        elif not callable(item):
             problem = checks.wrong(name, item, "a function, a notifier or a list of them")
             raise DefinitionError(
                 f"{problem} Pass the function itself, without quotes or parentheses."

@@ -39,11 +39,11 @@ def declared_notifiers(declared: object, moment: str) -> list[BaseNotifier]:
             raise DefinitionError(f"{_WHERE} has no moment {key!r}.{did_you_mean(name, _KEYS)}")
         if _KEYS[name] == moment and value:
             listed = value if isinstance(value, list | tuple) else [value]
-            found += [_notifier(f"{_WHERE}[{key!r}]", item) for item in listed]
+            found += [notifier_from(f"{_WHERE}[{key!r}]", item) for item in listed]
     return found
 
 
-def _notifier(where: str, item: object) -> BaseNotifier:
+def notifier_from(where: str, item: object) -> BaseNotifier:
     given = checks.named_values(where, item)
     kind = checks.choice(f"The type in {where}", given.pop("type", None), tuple(_TYPES))
     notifier, other_words = _TYPES[kind]

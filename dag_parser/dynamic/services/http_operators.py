@@ -36,7 +36,7 @@ class HttpSensorArguments(RequestArguments, SensorArguments, total=False):
 
 class _Requesting(BaseOperator):
     template_fields: Sequence[str] = ("endpoint", "headers", "http_conn_id", "request_kwargs")
-    _text_fields = ("endpoint", "http_conn_id")
+    _text_fields_ = ("endpoint", "http_conn_id")
     method: str
 
     def __init__(
@@ -72,7 +72,7 @@ class _Requesting(BaseOperator):
     def hook(self) -> HttpHook:
         return HttpHook(self.method, self.http_conn_id, self.auth_type)
 
-    def _request(self, data: Any) -> dict[str, Any]:
+    def _request_(self, data: Any) -> dict[str, Any]:
         names = "endpoint", "headers", "extra_options"
         return {name: getattr(self, name) for name in names} | {"data": data} | self.request_kwargs
 
@@ -121,7 +121,7 @@ class HttpOperator(_Requesting):
             self.extra_options["timeout"] = checks.duration("timeout", timeout).total_seconds()
 
     def execute(self, context: Context) -> Any:
-        pages = self._pages()
+        pages = self._pages_()
         found = pages if self.pagination_function else pages[0]
         if self.response_check and not _ask(self.response_check, found, context):
             raise TaskFailure("response_check did not accept the response.")
@@ -129,8 +129,8 @@ class HttpOperator(_Requesting):
             return _ask(self.response_filter, found, context)
         return [page.text for page in pages] if self.pagination_function else pages[0].text
 
-    def _pages(self) -> list[Any]:
-        first = self._request(self.data)
+    def _pages_(self) -> list[Any]:
+        first = self._request_(self.data)
         if self.body is not None:
             first |= body_arguments(self.body, self.headers)
         pages, request = list[Any](), first
@@ -164,7 +164,7 @@ class HttpSensor(_Requesting, BaseSensorOperator):
         *_Requesting.template_fields,
     )
     keeps_state = False
-    _awaited = "its request to be answered well"
+    _awaited_ = "its request to be answered well"
 
     def __init__(
         self,
@@ -190,7 +190,7 @@ class HttpSensor(_Requesting, BaseSensorOperator):
         listed = self.response_error_codes_allowlist
         patient = listed is None and is_url((self.endpoint or "").strip())
         try:
-            response = self.hook.run(**self._request(self.request_params), check_response=False)
+            response = self.hook.run(**self._request_(self.request_params), check_response=False)
         except Unreachable as error:
             if not patient:
                 raise

@@ -59,7 +59,7 @@ class _Elsewhere(PythonOperator):
         statuses = [skip_on_exit_code] if isinstance(skip_on_exit_code, int) else skip_on_exit_code
         self.skip_on_exit_code = list(statuses or ())
 
-    def _interpreter(self, context: Context) -> str:
+    def _interpreter_(self, context: Context) -> str:
         raise NotImplementedError
 
     def execute(self, context: Context) -> Any:
@@ -77,16 +77,16 @@ class _Elsewhere(PythonOperator):
                 function = function.func
             names = {"virtualenv_string_args": self.string_args}
             work = inspect.unwrap(function), args, kwargs, names
-            python = self._interpreter(context)
+            python = self._interpreter_(context)
             return call_elsewhere(python, *work, environment, self.skip_on_exit_code)
 
         context["templates_dict"] = self.templates_dict
-        value = Binding(call).call(self.op_args, self.op_kwargs, self._portable(context))
+        value = Binding(call).call(self.op_args, self.op_kwargs, self._portable_(context))
         if self.show_return_value_in_logs:
             print(f"Returned {value!r}")
         return value
 
-    def _portable(self, context: Context) -> dict[str, Any]:
+    def _portable_(self, context: Context) -> dict[str, Any]:
         from dag_parser.dynamic.services.shipping import is_portable
 
         binding = Binding(self.python_callable)
@@ -117,7 +117,7 @@ class ExternalPythonOperator(_Elsewhere):
         super().__init__(**kwargs)
         self.python = checks.text("python", _location("python", python))
 
-    def _interpreter(self, context: Context) -> str:
+    def _interpreter_(self, context: Context) -> str:
         from dag_parser.dynamic.services.environments import interpreter
 
         return interpreter(self.python)
@@ -155,7 +155,7 @@ class PythonVirtualenvOperator(_Elsewhere):
         self.index_urls = None if index_urls is None else _texts("index_urls", index_urls)
         self.venv_cache_path = _location("venv_cache_path", venv_cache_path)
 
-    def _interpreter(self, context: Context) -> str:
+    def _interpreter_(self, context: Context) -> str:
         from pathlib import Path
 
         from dag_parser.dynamic.services import environments
@@ -171,18 +171,18 @@ class PythonVirtualenvOperator(_Elsewhere):
                     "or give requirements."
                 )
         base = environments.interpreter(self.python or sys.executable)
-        options = self.pip_install_options + self._index_options()
-        lines = self._requirement_lines(context)
+        options = self.pip_install_options + self._index_options_()
+        lines = self._requirement_lines_(context)
         return environments.built(cache, base, lines, options, self.system_site_packages)
 
-    def _index_options(self) -> list[str]:
+    def _index_options_(self) -> list[str]:
         if self.index_urls is None:
             return []
         flags = ["--index-url", *["--extra-index-url"] * len(self.index_urls)]
         options = [f"{flag}={url}" for flag, url in zip(flags, self.index_urls, strict=False)]
         return options or ["--no-index"]
 
-    def _requirement_lines(self, context: Any) -> list[str]:
+    def _requirement_lines_(self, context: Any) -> list[str]:
         # Not through `template_ext`, which would take any argument that ends in .txt for a file.
         from dag_parser.running.template_files import read_template
 

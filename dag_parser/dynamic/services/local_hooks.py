@@ -13,9 +13,9 @@ _DEFAULT_CONNECTION = "fs_default"
 class FSHook(BaseHook):
     """The folder that is the `path` in a connection's extras. `fs_default` need not exist."""
 
-    def __init__(self, fs_conn_id: str = _DEFAULT_CONNECTION) -> None:
+    def __init__(self, fs_conn_id: str | None = _DEFAULT_CONNECTION) -> None:
         super().__init__()
-        self.fs_conn_id = fs_conn_id
+        self.fs_conn_id = fs_conn_id or _DEFAULT_CONNECTION
 
     def get_path(self) -> str:
         try:

@@ -35,14 +35,14 @@ class SlackWebhookHook(BaseHook):
         self.send(text=text, **more)
 
     def send_dict(self, body: Mapping[str, Any]) -> None:
-        url, extra = (self.webhook_url, {}) if self.webhook_url else self._from_connection()
+        url, extra = (self.webhook_url, {}) if self.webhook_url else self._from_connection_()
         mask_secret(url)
         options = {name: getattr(self, name) or extra.get(name) for name in ("timeout", "proxy")}
         if not is_url(url.strip()):
             raise TaskFailure("webhook_url must start with https://.")
         HttpHook().run(url, json=body, extra_options=options)
 
-    def _from_connection(self) -> tuple[str, dict[str, Any]]:
+    def _from_connection_(self) -> tuple[str, dict[str, Any]]:
         connection = self.get_connection(self.slack_webhook_conn_id)
         extra, base = connection.extra_dejson, base_url_of(connection, "https")
         token = (connection.password or extra.get("webhook_token") or "").strip()
@@ -56,9 +56,9 @@ class SlackWebhookHook(BaseHook):
 
 
 class SlackWebhookOperator(BaseOperator):
-    _sent = ("blocks", "attachments", "channel", "username", "icon_emoji", "icon_url")
-    template_fields: Sequence[str] = ("message", "webhook_url", "slack_webhook_conn_id", *_sent)
-    _text_fields = ("message",)
+    _sent_ = ("blocks", "attachments", "channel", "username", "icon_emoji", "icon_url")
+    template_fields: Sequence[str] = ("message", "webhook_url", "slack_webhook_conn_id", *_sent_)
+    _text_fields_ = ("message",)
 
     def __init__(
         self,
@@ -87,7 +87,7 @@ class SlackWebhookOperator(BaseOperator):
         self.icon_emoji, self.icon_url = icon_emoji, icon_url
 
     def execute(self, context: Context) -> None:
-        post(self, self.message, self._sent)
+        post(self, self.message, self._sent_)
 
 
 def post(sender: Any, text: str | None, fields: Sequence[str]) -> None:

@@ -89,7 +89,7 @@ class SmtpHook(BaseHook):
 class EmailOperator(BaseOperator):
     template_fields: Sequence[str] = (*MESSAGE_FIELDS, "conn_id")
     template_ext: Sequence[str] = (".html",)
-    _text_fields = ("subject", "html_content")
+    _text_fields_ = ("subject", "html_content")
 
     def __init__(
         self,

@@ -55,11 +55,11 @@ class _OfOneRow(BaseSQLOperator):
         super().__init__(**kwargs)
         self.sql, self.parameters = sql, parameters
 
-    def _row(self) -> Sequence[Any]:
-        with self._database() as hook:
+    def _row_(self) -> Sequence[Any]:
+        with self._database_() as hook:
             row: Sequence[Any] | None = hook.get_first(self.sql, self.parameters)
         if not row:
-            raise self._failure("The query found no row.")
+            raise self._failure_("The query found no row.")
         return row
 
 
@@ -72,8 +72,8 @@ class SQLCheckOperator(_OfOneRow):
     """Fails if any cell of the first row is 0, false, empty or NULL."""
 
     def execute(self, context: Context) -> None:
-        if not all(row := self._row()):
-            raise self._failure(f"The check failed: its query found {row}.")
+        if not all(row := self._row_()):
+            raise self._failure_(f"The check failed: its query found {row}.")
 
 
 class SQLValueCheckOperator(_OfOneRow):
@@ -88,9 +88,9 @@ class SQLValueCheckOperator(_OfOneRow):
         self.pass_value, self.tolerance = pass_value, tolerance
 
     def execute(self, context: Context) -> None:
-        row, tolerance = self._row(), _number(self.tolerance)
+        row, tolerance = self._row_(), _number(self.tolerance)
         if not all(_within(cell, "equal_to", self.pass_value, tolerance) for cell in row):
-            raise self._failure(f"The check wants {self.pass_value!r}, but its query found {row}.")
+            raise self._failure_(f"The check wants {self.pass_value!r}, but its query found {row}.")
 
 
 class SQLThresholdCheckOperator(_OfOneRow):
@@ -105,16 +105,16 @@ class SQLThresholdCheckOperator(_OfOneRow):
         self.min_threshold, self.max_threshold = min_threshold, max_threshold
 
     def execute(self, context: Context) -> None:
-        value, low, high = self._row()[0], *map(self._limit, ("min_threshold", "max_threshold"))
+        value, low, high = self._row_()[0], *map(self._limit_, ("min_threshold", "max_threshold"))
         if not (_within(value, "geq_to", low) and _within(value, "leq_to", high)):
-            raise self._failure(f"The check wants {low} to {high}, but its query found {value}.")
+            raise self._failure_(f"The check wants {low} to {high}, but its query found {value}.")
 
-    def _limit(self, name: str) -> Any:
+    def _limit_(self, name: str) -> Any:
         if not isinstance(limit := _number(getattr(self, name)), str):
             return limit
-        with self._database() as hook:
+        with self._database_() as hook:
             if not (row := hook.get_first(limit)):
-                raise self._failure(f"The query of {name} found no row.")
+                raise self._failure_(f"The query of {name} found no row.")
         return row[0]
 
 
@@ -139,7 +139,7 @@ class BranchSQLOperator(_OfOneRow):
         return BranchMixIn().do_branch(context, self.choose_branch(context))
 
     def choose_branch(self, context: Context) -> str | Iterable[str]:
-        cell = self._row()[0]
+        cell = self._row_()[0]
         word = str(cell).strip().lower()
         if not isinstance(_number(cell), float) and word not in _TRUE + _FALSE:
             raise TaskFailure(f"The query found {cell!r}, which is neither true nor false.")
@@ -156,15 +156,15 @@ class _OfTable(BaseSQLOperator):
         super().__init__(**kwargs)
         self.table, self.partition_clause = table, partition_clause
 
-    def _measure(self, expression: str, clause: str | None, outer: str = "measured") -> Any:
+    def _measure_(self, expression: str, clause: str | None, outer: str = "measured") -> Any:
         conditions = " AND ".join(f"({each})" for each in (self.partition_clause, clause) if each)
         rows = f"SELECT {expression} AS measured FROM {self.table} WHERE {conditions or '1 = 1'}"
-        with self._database() as hook:
+        with self._database_() as hook:
             return hook.get_first(f"SELECT {outer} FROM ({rows}) AS checked")[0]
 
-    def _report(self, problems: list[str]) -> None:
+    def _report_(self, problems: list[str]) -> None:
         if problems:
-            raise self._failure(f"Checks of {self.table} failed: {'; '.join(problems)}.")
+            raise self._failure_(f"Checks of {self.table} failed: {'; '.join(problems)}.")
 
 
 class TableArguments(SqlArguments, total=False):
@@ -199,7 +199,7 @@ class SQLColumnCheckOperator(_OfTable):
         problems = []
         for column, wanted in self.column_mapping.items():
             for name, rule in wanted.items():
-                value = self._measure(_MEASURES[name].format(column), rule.get("partition_clause"))
+                value = self._measure_(_MEASURES[name].format(column), rule.get("partition_clause"))
                 value = 0 if value is None and self.accept_none else value
                 problems += [
                     f"{name} of {column} is {value}, not {bound} {rule[bound]}"
@@ -207,7 +207,7 @@ class SQLColumnCheckOperator(_OfTable):
                     if bound in rule
                     and not _within(value, bound, rule[bound], rule.get("tolerance"))
                 ]
-        self._report(problems)
+        self._report_(problems)
 
 
 def _table_checks(value: object) -> dict[str, Any]:
@@ -237,10 +237,10 @@ class SQLTableCheckOperator(_OfTable):
         problems = []
         for name, rule in self.checks.items():
             test = f"CASE WHEN {rule['check_statement']} THEN 1 ELSE 0 END"
-            worst = self._measure(test, rule.get("partition_clause"), "MIN(measured)")
+            worst = self._measure_(test, rule.get("partition_clause"), "MIN(measured)")
             if not (worst or (worst is None and self.accept_none)):
                 problems.append(f"{name} ({rule['check_statement']})")
-        self._report(problems)
+        self._report_(problems)
 
 
 class SQLIntervalCheckOperator(_OfTable):
@@ -267,7 +267,7 @@ class SQLIntervalCheckOperator(_OfTable):
         problems = []
         for metric, threshold in self.metrics_thresholds.items():
             now, then = (
-                float(self._measure(metric, f"{self.date_filter_column} = '{day}'") or 0)
+                float(self._measure_(metric, f"{self.date_filter_column} = '{day}'") or 0)
                 for day in days
             )
             if not (now and then):
@@ -278,4 +278,4 @@ class SQLIntervalCheckOperator(_OfTable):
                 passed = abs(now - then) / then < threshold
             if not passed:
                 problems.append(f"{metric} is {now:g}, and was {then:g} on {days[1]}")
-        self._report(problems)
+        self._report_(problems)

@@ -77,12 +77,12 @@ class DbApiHook(BaseHook):
         return engine_for(self.sqlalchemy_url, self.conn_id, **(engine_kwargs or {}))
 
     @cached_property
-    def _engine(self) -> Any:
+    def _engine_(self) -> Any:
         return self.get_sqlalchemy_engine()
 
     @property
     def driver_error(self) -> type[Exception]:
-        error: type[Exception] = self._engine.dialect.loaded_dbapi.Error
+        error: type[Exception] = self._engine_.dialect.loaded_dbapi.Error
         return error
 
     @property
@@ -93,16 +93,16 @@ class DbApiHook(BaseHook):
         """A new DB-API connection."""
         from dag_parser.dynamic.services.databases import connect
 
-        return connect(self._engine, self.conn_id)
+        return connect(self._engine_, self.conn_id)
 
     def get_cursor(self) -> Any:
         return self.get_conn().cursor()
 
     def set_autocommit(self, conn: Any, autocommit: bool) -> None:
         if autocommit:
-            self._engine.dialect.set_isolation_level(conn, "AUTOCOMMIT")
+            self._engine_.dialect.set_isolation_level(conn, "AUTOCOMMIT")
         else:
-            self._engine.dialect.reset_isolation_level(conn)
+            self._engine_.dialect.reset_isolation_level(conn)
 
     def run(
         self,
@@ -119,12 +119,12 @@ class DbApiHook(BaseHook):
         `split_statements` without `return_last`.
         """
         texts = [sql] if isinstance(sql, str) else list(sql)
-        statements = [each for text in texts for each in self._statements(text, parameters)]
+        statements = [each for text in texts for each in self._statements_(text, parameters)]
         if not statements:
             raise TaskFailure("The SQL holds no statement. Check its file or its template.")
         single = self.gives_one_result(sql, split_statements, return_last)
         results, self.descriptions = [], []
-        with self._transaction(autocommit) as (_, cursor):
+        with self._transaction_(autocommit) as (_, cursor):
             for statement in statements:
                 if self.log_sql:
                     self.log.info("Running: %.*s", _LONGEST_LOGGED, statement.text)
@@ -150,8 +150,8 @@ class DbApiHook(BaseHook):
     def get_pandas_df(self, sql: str, parameters: Parameters = None, **options: Any) -> Any:
         """`options` are those of `pandas.read_sql_query`."""
         pandas = _library("pandas")
-        *earlier, (text, values) = self._statements(sql, parameters)
-        with self._engine.begin() as conn:
+        *earlier, (text, values) = self._statements_(sql, parameters)
+        with self._engine_.begin() as conn:
             for statement in earlier:
                 conn.exec_driver_sql(*statement)
             conn = conn.execution_options(no_parameters=not values)
@@ -183,20 +183,20 @@ class DbApiHook(BaseHook):
         all rows go in one transaction. Rows are always sent in batches."""
         fields, remaining = list(target_fields or ()), iter(rows)
         verb, ending = "INSERT", ""
-        if replace and self._engine.dialect.name == "postgresql":
-            ending = self._upsert(table, fields, replace_index)
+        if replace and self._engine_.dialect.name == "postgresql":
+            ending = self._upsert_(table, fields, replace_index)
         elif replace:
             verb = "REPLACE"
         start = f"{verb} INTO {table}" + (f" ({', '.join(fields)})" if fields else "")
-        with self._transaction(autocommit) as (conn, cursor):
+        with self._transaction_(autocommit) as (conn, cursor):
             while batch := [tuple(row) for row in islice(remaining, commit_every or 1000)]:
                 sql = f"{start} VALUES ({', '.join('?' * len(batch[0]))}){ending}"
-                cursor.executemany(self._statements(sql, batch[0])[0].text, map(_cells, batch))
+                cursor.executemany(self._statements_(sql, batch[0])[0].text, map(_cells, batch))
                 if commit_every:
                     conn.commit()
 
-    def _upsert(self, table: str, fields: list[str], index: str | Sequence[str] | None) -> str:
-        keys = [index] if isinstance(index, str) else list(index or self._primary_key(table))
+    def _upsert_(self, table: str, fields: list[str], index: str | Sequence[str] | None) -> str:
+        keys = [index] if isinstance(index, str) else list(index or self._primary_key_(table))
         if not (fields and keys):
             raise TaskFailure(
                 f"To replace rows of {table}, give target_fields, and replace_index unless "
@@ -206,7 +206,7 @@ class DbApiHook(BaseHook):
         action = f"UPDATE SET {updates}" if updates else "NOTHING"
         return f" ON CONFLICT ({', '.join(keys)}) DO {action}"
 
-    def _primary_key(self, table: str) -> list[str]:
+    def _primary_key_(self, table: str) -> list[str]:
         rows = self.get_records(
             "SELECT quote_ident(attname) FROM pg_index JOIN pg_attribute ON attrelid = indrelid "
             "AND attnum = ANY(indkey) WHERE indisprimary AND indrelid = %s::regclass",
@@ -214,23 +214,23 @@ class DbApiHook(BaseHook):
         )
         return [row[0] for row in rows]
 
-    def _statements(self, sql: str, parameters: Parameters) -> list[Statement]:
+    def _statements_(self, sql: str, parameters: Parameters) -> list[Statement]:
         from dag_parser.dynamic.services.sql_text import statements
 
         if isinstance(parameters, str | bytes) or not isinstance(parameters, Iterable | None):
             raise checks.wrong("parameters", parameters, "a dict or a list of values")
-        dialect = self._engine.dialect
+        dialect = self._engine_.dialect
         return statements(checks.text("sql", sql), parameters, dialect.name, dialect.paramstyle)
 
     @contextmanager
-    def _transaction(self, autocommit: bool = False) -> Iterator[tuple[Any, Any]]:
+    def _transaction_(self, autocommit: bool = False) -> Iterator[tuple[Any, Any]]:
         with closing(self.get_conn()) as conn, closing(conn.cursor()) as cursor:
             if autocommit:
                 self.set_autocommit(conn, True)
             try:
                 yield conn, cursor
             except Stop:
-                if self._engine.dialect.driver == "psycopg":
+                if self._engine_.dialect.driver == "psycopg":
                     conn.cancel_safe()  # or the server would go on with the query
                 raise
             conn.commit()
@@ -255,7 +255,7 @@ class PostgresHook(DbApiHook):
     def copy_expert(self, sql: str, filename: str | os.PathLike[str]) -> None:
         """`COPY ... FROM STDIN` reads the file, and `COPY ... TO STDOUT` replaces it."""
         reads = "FROM STDIN" in " ".join(sql.upper().split())
-        with self._transaction() as (_, cursor), open(filename, "rb" if reads else "wb") as file:
+        with self._transaction_() as (_, cursor), open(filename, "rb" if reads else "wb") as file:
             if reads and file.read(3) != b"\xef\xbb\xbf":  # a byte order mark is not data
                 file.seek(0)
             cursor.copy_expert(sql, file)

@@ -43,8 +43,8 @@ class SqlSensorArguments(SqlArguments, SensorArguments, total=False):
 class BaseSQLOperator(BaseOperator):
     template_fields: Sequence[str] = ("conn_id", "database", "hook_params")
     template_ext: Sequence[str] = (".sql", ".hql")
-    _text_fields = ("sql", "conn_id", "database")
-    _hook_class: ClassVar[type[DbApiHook]] = DbApiHook
+    _text_fields_ = ("sql", "conn_id", "database")
+    _hook_class_: ClassVar[type[DbApiHook]] = DbApiHook
 
     def __init__(
         self,
@@ -60,7 +60,7 @@ class BaseSQLOperator(BaseOperator):
         **kwargs: Unpack[TaskArguments],
     ) -> None:
         super().__init__(**kwargs)
-        hook = self._hook_class
+        hook = self._hook_class_
         by_kind = {
             "postgres_conn_id": postgres_conn_id,
             "sqlite_conn_id": sqlite_conn_id,
@@ -76,12 +76,12 @@ class BaseSQLOperator(BaseOperator):
     def get_db_hook(self) -> DbApiHook:
         if not self.conn_id:
             raise DefinitionError(f"{type(self).__name__} needs conn_id, a connection's id.")
-        kind, hook = DbApiHook.get_connection(self.conn_id).conn_type, self._hook_class
+        kind, hook = DbApiHook.get_connection(self.conn_id).conn_type, self._hook_class_
         hook = PostgresHook if kind in ("postgres", "postgresql") else hook
         return hook(self.conn_id, **{"database": self.database, **self.hook_params})
 
     @contextmanager
-    def _database(self) -> Iterator[DbApiHook]:
+    def _database_(self) -> Iterator[DbApiHook]:
         hook = self.get_db_hook()
         refusal = hook.driver_error
         try:
@@ -89,7 +89,7 @@ class BaseSQLOperator(BaseOperator):
         except refusal as error:
             raise TaskFailure(f"{type(error).__name__}: {error}") from None
 
-    def _failure(self, message: str) -> Exception:
+    def _failure_(self, message: str) -> Exception:
         return (TaskFailure if self.retry_on_failure else PiFlowFail)(message)
 
 
@@ -123,7 +123,7 @@ class SQLExecuteQueryOperator(BaseSQLOperator):
     def execute(self, context: Context) -> Any:
         handler = self.handler if self.do_xcom_push or self.requires_result_fetch else None
         shape = self.split_statements, self.return_last
-        with self._database() as hook:
+        with self._database_() as hook:
             found = hook.run(self.sql, self.autocommit, self.parameters, handler, *shape)
         if handler and self.output_processor:
             single = hook.gives_one_result(self.sql, *shape)
@@ -140,7 +140,7 @@ def _as_lists(rows: Any) -> Any:
 
 
 class PostgresOperator(SQLExecuteQueryOperator):
-    _hook_class = PostgresHook
+    _hook_class_ = PostgresHook
 
     def __init__(
         self, *, runtime_parameters: Mapping[str, Any] | None = None, **kwargs: Any
@@ -158,11 +158,11 @@ class PostgresOperator(SQLExecuteQueryOperator):
 
 
 class SqliteOperator(SQLExecuteQueryOperator):
-    _hook_class = SqliteHook
+    _hook_class_ = SqliteHook
 
 
 class MySqlOperator(SQLExecuteQueryOperator):
-    _hook_class = MySqlHook
+    _hook_class_ = MySqlHook
 
 
 class SqlSensor(BaseSQLOperator, BaseSensorOperator):
@@ -170,7 +170,7 @@ class SqlSensor(BaseSQLOperator, BaseSensorOperator):
 
     template_fields: Sequence[str] = SQLExecuteQueryOperator.template_fields
     keeps_state = False
-    _awaited = "its query to find something"
+    _awaited_ = "its query to find something"
 
     def __init__(
         self,
@@ -192,7 +192,7 @@ class SqlSensor(BaseSQLOperator, BaseSensorOperator):
         self.fail_on_empty = checks.flag("fail_on_empty", fail_on_empty)
 
     def poke(self, context: Context) -> bool:
-        with self._database() as hook:
+        with self._database_() as hook:
             row = hook.get_first(self.sql, self.parameters)
         if not row:
             if self.fail_on_empty:

@@ -41,10 +41,10 @@ class _Inserting(BaseSQLOperator):
         self.preoperator, self.postoperator = preoperator, postoperator
         self.insert_args = checks.named_values("insert_args", insert_args)
 
-    def _insert(self, table: str, rows: Iterable[Any], context: Context, **options: Any) -> None:
+    def _insert_(self, table: str, rows: Iterable[Any], context: Context, **options: Any) -> None:
         if self.rows_processor:
             rows = self.rows_processor(rows, **context)
-        with self._database() as hook:
+        with self._database_() as hook:
             if self.preoperator:
                 hook.run(self.preoperator)
             hook.insert_rows(table, rows, **options | self.insert_args)
@@ -75,7 +75,7 @@ class SQLInsertRowsOperator(_Inserting):
     def execute(self, context: Context) -> None:
         table = ".".join(filter(None, (self.schema, self.table_name)))
         columns = [name for name in self.columns or () if name not in self.ignored_columns]
-        self._insert(table, self.rows or (), context, target_fields=columns)
+        self._insert_(table, self.rows or (), context, target_fields=columns)
 
 
 class GenericTransfer(_Inserting):
@@ -109,7 +109,7 @@ class GenericTransfer(_Inserting):
         source = DbApiHook(self.source_conn_id, **self.source_hook_params)
         queries = [self.sql] if isinstance(self.sql, str) else self.sql
         rows = [row for query in queries for row in source.get_records(query) or ()]
-        self._insert(self.destination_table, rows, context)
+        self._insert_(self.destination_table, rows, context)
 
 
 class FileTransferOperator(BaseOperator):

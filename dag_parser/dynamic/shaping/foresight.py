@@ -65,9 +65,9 @@ def _check_parameters(task: BaseOperator) -> None:
                 "Pass it, as with op_kwargs, or give it a default."
             )
             if _runs_authors_code_first(task):
-                warn(message, task._place)
+                warn(message, task._place_)
             else:
-                raise PlacedError(message, *task._place)
+                raise PlacedError(message, *task._place_)
 
 
 def _unfilled(function: Callable[..., Any], args: int, kwargs: dict[str, Any]) -> list[str]:
@@ -90,4 +90,4 @@ def _unfilled(function: Callable[..., Any], args: int, kwargs: dict[str, Any]) -
 def _runs_authors_code_first(task: BaseOperator) -> bool:
     """Such code could add to the context."""
     is_ours = type(task).__module__.startswith("dag_parser.")
-    return not is_ours or bool(task._pre_execute or task.on_execute_callback)
+    return not is_ours or bool(task._pre_execute_ or task.on_execute_callback)

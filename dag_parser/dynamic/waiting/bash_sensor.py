@@ -17,8 +17,8 @@ class BashSensor(BaseSensorOperator):
 
     keeps_state = False
     template_fields: Sequence[str] = ("bash_command",)
-    _awaited = "its command to succeed"
-    _text_fields = ("bash_command",)
+    _awaited_ = "its command to succeed"
+    _text_fields_ = ("bash_command",)
 
     def __init__(
         self,

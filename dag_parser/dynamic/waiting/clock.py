@@ -54,4 +54,4 @@ def dag_zone(task: BaseOperator) -> tzinfo:
 
 def context_zone(task: BaseOperator) -> tzinfo:
     """The zone of `ds`, and so of any date that a task is given without one."""
-    return UTC if task._dialect.context_zone == "utc" else dag_zone(task)
+    return UTC if task._dialect_.context_zone == "utc" else dag_zone(task)

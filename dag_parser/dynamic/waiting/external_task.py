@@ -95,25 +95,25 @@ class ExternalTaskSensor(BaseSensorOperator):
 
     def poke(self, context: Context) -> bool:
         dag_id = checks.identifier("external_dag_id", self.external_dag_id)
-        with_tasks = bool(self._task_ids() or self.external_task_group_id)
+        with_tasks = bool(self._task_ids_() or self.external_task_group_id)
         supervisor, missing = clock.supervisor_of(self), []
-        for span in self._spans(context):
+        for span in self._spans_(context):
             runs = supervisor.ask(FindRuns(dag_id=dag_id, dated=span, with_tasks=with_tasks))
             if runs is None:
-                missing.append(self._absent(f"a DAG {dag_id!r}"))
+                missing.append(self._absent_(f"a DAG {dag_id!r}"))
             elif not runs:
                 dated = f" dated {span[0].isoformat()}" if span else ""
                 missing.append(f"a run of {dag_id!r}{dated}")
             else:
-                missing += self._unfinished(runs[0])
-        self._awaited = ", and ".join(missing[:3])
+                missing += self._unfinished_(runs[0])
+        self._awaited_ = ", and ".join(missing[:3])
         return not missing
 
-    def _task_ids(self) -> list[str]:
+    def _task_ids_(self) -> list[str]:
         given = self.external_task_ids or self.external_task_id or ()
         return [given] if isinstance(given, str) else list(given)
 
-    def _spans(self, context: Context) -> Sequence[_Span | None]:
+    def _spans_(self, context: Context) -> Sequence[_Span | None]:
         """The logical dates of each run to wait for. A day stands for all of itself."""
         if self.execution_date_fn is not None:
             found = Binding(self.execution_date_fn).call([context["logical_date"]], {}, context)
@@ -122,23 +122,27 @@ class ExternalTaskSensor(BaseSensorOperator):
             dates = [context["logical_date"] - self.execution_delta]
         elif self.execution_date:
             dates = [self.execution_date]
-        elif self._dialect.external_task_run == "same_date":
+        elif self._dialect_.external_task_run == "same_date":
             dates = [context["logical_date"]]
         else:
             return [None]
         zone = clock.context_zone(self)
         return [(parse_instant(d, zone), parse_instant(d, zone, end_of_day=True)) for d in dates]
 
-    def _unfinished(self, run: RunView) -> list[str]:
+    def _unfinished_(self, run: RunView) -> list[str]:
         where = f"run {run.run_id} of {run.dag_id!r}"
-        task_ids, group = self._task_ids(), self.external_task_group_id
+        task_ids, group = self._task_ids_(), self.external_task_group_id
         present = {task.task_id for task in run.tasks}
         if group:
             task_ids = [name for name in present if name.startswith(f"{group}.")]
+            if not task_ids and self._dialect_.absent_external_group == "fails":
+                groups = {name.rpartition(".")[0] for name in present}
+                hint = did_you_mean(group, groups)
+                raise Hopeless(f"There is no task group {group!r} in {where}.{hint}")
             if not task_ids:
-                return [self._absent(f"a task group {group!r} in {where}")]
+                return [self._absent_(f"a task group {group!r} in {where}")]
         missing = [
-            self._absent(f"a task {name!r} in {where}", did_you_mean(name, present))
+            self._absent_(f"a task {name!r} in {where}", did_you_mean(name, present))
             for name in task_ids
             if name not in present
         ]
@@ -152,7 +156,7 @@ class ExternalTaskSensor(BaseSensorOperator):
                     raise ending(f"The state of {what} is {state}.")
         return missing + [f"{what} (now {state})" for what, state in seen]
 
-    def _absent(self, what: str, hint: str = "") -> str:
+    def _absent_(self, what: str, hint: str = "") -> str:
         if self.check_existence:
             raise TaskFailure(f"check_existence is on, and there is no{what[1:]}.{hint}")
         return f"{what}, which does not exist"

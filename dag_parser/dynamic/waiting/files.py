@@ -9,8 +9,6 @@ from dag_parser.dynamic.task_arguments import Context, Duration
 from dag_parser.dynamic.waiting.sensor import BaseSensorOperator, SensorArguments, seconds
 from dag_parser.dynamic.waiting.trigger import BaseTrigger, TriggerEvent
 
-_DEFAULT_CONNECTION = "fs_default"
-
 
 def _has_arrived(pattern: str, recursive: bool) -> bool:
     """Whether it names or matches a file, or a folder that holds one."""
@@ -31,7 +29,7 @@ class FileSensor(BaseSensorOperator):
         self,
         *,
         filepath: str | os.PathLike[str],
-        fs_conn_id: str | None = _DEFAULT_CONNECTION,
+        fs_conn_id: str | None = "fs_default",
         recursive: bool = False,
         start_from_trigger: bool = False,
         trigger_kwargs: dict[str, Any] | None = None,
@@ -45,22 +43,15 @@ class FileSensor(BaseSensorOperator):
     @property
     def path(self) -> str:
         path = checks.one_line("filepath", self.filepath)
-        return path if os.path.isabs(path) else os.path.join(self._folder(), path)
+        if os.path.isabs(path):
+            return path
+        from dag_parser.dynamic.services.local_hooks import FSHook
 
-    def _folder(self) -> str:
-        from dag_parser.dynamic.stored import Connection, NotFound
-
-        try:
-            connection = Connection.get(self.fs_conn_id or _DEFAULT_CONNECTION)
-        except NotFound:
-            if self.fs_conn_id in (None, _DEFAULT_CONNECTION):
-                return ""
-            raise
-        return str(connection.extra_dejson.get("path", ""))
+        return os.path.join(FSHook(self.fs_conn_id).get_path(), path)
 
     def poke(self, context: Context) -> bool:
         path = self.path
-        self._awaited = f"the file {os.path.abspath(path)}"
+        self._awaited_ = f"the file {os.path.abspath(path)}"
         return _has_arrived(path, self.recursive)
 
 

@@ -51,7 +51,7 @@ class HttpTrigger(BaseTrigger):
         self.expected_status = checks.optional(checks.count)("expected_status", expected_status)
         self.poke_interval = seconds("poke_interval", poke_interval or poll_interval or 30)
         try:
-            self._pattern = re.compile(response_check_regex or "")
+            self._pattern_ = re.compile(response_check_regex or "")
         except re.error as error:
             raise DefinitionError(f"response_check_regex is not valid: {error}.") from None
 
@@ -59,11 +59,11 @@ class HttpTrigger(BaseTrigger):
         import asyncio
 
         # The request blocks, but only this trigger's own thread.
-        while (payload := self._ask()) is None:
+        while (payload := self._ask_()) is None:
             await asyncio.sleep(self.poke_interval)
         yield TriggerEvent(payload)
 
-    def _ask(self) -> dict[str, Any] | None:
+    def _ask_(self) -> dict[str, Any] | None:
         from dag_parser.dynamic.services.http_hook import HttpHook, body_arguments
         from dag_parser.dynamic.services.web import Unreachable
 
@@ -79,6 +79,6 @@ class HttpTrigger(BaseTrigger):
             return None
         status = response.status_code
         expected = status == self.expected_status if self.expected_status else status // 100 == 2
-        if not (expected and self._pattern.search(response.text)):
+        if not (expected and self._pattern_.search(response.text)):
             return None
         return {"status": "success", "status_code": status, "body": response.text[:_LONGEST_BODY]}

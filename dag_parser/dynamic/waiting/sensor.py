@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeVar, Unpack
 from dag_parser.dynamic import checks
 from dag_parser.dynamic.base_operator import BaseOperator
 from dag_parser.dynamic.exceptions import PiFlowFail, PiFlowSkip, TaskFailure
+from dag_parser.dynamic.harvest import warn
 from dag_parser.dynamic.task_arguments import Context, Duration, TaskArguments
 from dag_parser.dynamic.waiting import clock
 from dag_parser.dynamic.waiting.pauses import SensorTimeout, TaskDeferralError, Waiting
@@ -19,6 +20,10 @@ from dag_parser.timetables import format_duration
 Mode = Literal["poke", "reschedule"]
 _MODES: tuple[Mode, ...] = ("poke", "reschedule")
 _MOST_DOUBLINGS = 40  # by when any interval is past any timeout
+_NO_POKE = (
+    "{} has no poke(self, context) method, so its task fails. "
+    "Write one that returns True once the wait is over."
+)
 
 
 class SensorArguments(TaskArguments, total=False):
@@ -57,9 +62,9 @@ class BaseSensorOperator(BaseOperator):
     """
 
     keeps_state = True
-    _poke_mode_only = False
-    _awaited = "its condition"  # completes "Waiting for ..."
-    _moment: datetime | None = None  # when the wait will be over, if that is known
+    _poke_mode_only_ = False
+    _awaited_ = "its condition"  # completes "Waiting for ..."
+    _moment_: datetime | None = None  # when the wait will be over, if that is known
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -82,20 +87,17 @@ class BaseSensorOperator(BaseOperator):
     ) -> None:
         cls = type(self)
         if cls.poke is BaseSensorOperator.poke and cls.execute is BaseSensorOperator.execute:
-            raise DefinitionError(
-                f"{cls.__name__} has no poke(self, context) method. Write one that returns "
-                "True once the wait is over."
-            )
+            warn(_NO_POKE.format(cls.__name__))
         super().__init__(**kwargs)
         self.poke_interval = seconds("poke_interval", poke_interval)
-        self._timeout = checks.optional(seconds)("timeout", timeout)
+        self._timeout_ = checks.optional(seconds)("timeout", timeout)
         self.soft_fail = checks.flag("soft_fail", soft_fail)
         self.silent_fail = checks.flag("silent_fail", silent_fail)
         self.never_fail = checks.flag("never_fail", never_fail)
         self.exponential_backoff = checks.flag("exponential_backoff", exponential_backoff)
         self.max_wait = checks.optional(checks.duration)("max_wait", max_wait)
         self.mode = checks.choice("mode", mode, _MODES)
-        if self._poke_mode_only and self.reschedule:
+        if self._poke_mode_only_ and self.reschedule:
             raise DefinitionError(f"{cls.__name__} is poke_mode_only. Remove mode='reschedule'.")
         # A subclass may have set its own before it called this.
         self.deferrable: bool = checks.flag("deferrable", vars(self).get("deferrable", deferrable))
@@ -103,54 +105,54 @@ class BaseSensorOperator(BaseOperator):
     @property
     def timeout(self) -> float:
         """Seconds from the start of the try, waits included."""
-        return self._dialect.sensor_timeout_seconds if self._timeout is None else self._timeout
+        return self._dialect_.sensor_timeout_seconds if self._timeout_ is None else self._timeout_
 
     @timeout.setter
     def timeout(self, value: Duration | None) -> None:
-        self._timeout = checks.optional(seconds)("timeout", value)
+        self._timeout_ = checks.optional(seconds)("timeout", value)
 
     @property
     def reschedule(self) -> bool:
         return self.mode == "reschedule"
 
     def poke(self, context: Context) -> bool | PokeReturnValue:
-        raise NotImplementedError
+        raise PiFlowFail(_NO_POKE.format(type(self).__name__))
 
     def execute(self, context: Context) -> Any:
         own = clock.own_assignment(self)
         memo = memo_of(own.waited if own else None)
         now = clock.now()
-        deadline = self._deadline((own and own.started_at) or now)
-        pokes, self._moment = memo.pokes, memo.moment
-        with self._softened():
-            while not (found := self._poke_once(context)):
+        deadline = self._deadline_((own and own.started_at) or now)
+        pokes, self._moment_ = memo.pokes, memo.moment
+        with self._softened_():
+            while not (found := self._poke_once_(context)):
                 if clock.now() >= deadline:
                     limit = format_duration(timedelta(seconds=self.timeout))
-                    raise SensorTimeout(f"Timed out after {limit} of waiting for {self._awaited}.")
-                until = min(deadline, self._moment or deadline)
-                delay = None if self._moment else self._interval(pokes)
+                    raise SensorTimeout(f"Timed out after {limit} of waiting for {self._awaited_}.")
+                until = min(deadline, self._moment_ or deadline)
+                delay = None if self._moment_ else self._interval_(pokes)
                 pokes += 1
                 if own and (self.reschedule or self.deferrable or not self.keeps_state):
-                    memo = Memo(delay=delay, pokes=pokes, moment=self._moment)
-                    raise Waiting(f"Waiting for {self._awaited}.", memo, until=until)
+                    memo = Memo(delay=delay, pokes=pokes, moment=self._moment_)
+                    raise Waiting(f"Waiting for {self._awaited_}.", memo, until=until)
                 left = max(0, (until - clock.now()).total_seconds())
                 time.sleep(left if delay is None else min(delay, left))
         return found.xcom_value if isinstance(found, PokeReturnValue) else None
 
-    def _skips_on_timeout(self) -> bool:
+    def _skips_on_timeout_(self) -> bool:
         return self.soft_fail or self.never_fail
 
-    def _deadline(self, started_at: datetime) -> datetime:
+    def _deadline_(self, started_at: datetime) -> datetime:
         return started_at + timedelta(seconds=self.timeout)
 
-    def _interval(self, earlier_pokes: int) -> float:
+    def _interval_(self, earlier_pokes: int) -> float:
         interval = seconds("poke_interval", self.poke_interval)
         if not self.exponential_backoff:
             return interval
         interval *= 2.0 ** min(earlier_pokes, _MOST_DOUBLINGS)
         return min(interval, self.max_wait.total_seconds() if self.max_wait else self.timeout)
 
-    def _poke_once(self, context: Context) -> bool | PokeReturnValue:
+    def _poke_once_(self, context: Context) -> bool | PokeReturnValue:
         try:
             return self.poke(context)
         except (PiFlowSkip, PiFlowFail):
@@ -162,7 +164,7 @@ class BaseSensorOperator(BaseOperator):
             return False
 
     @contextmanager
-    def _softened(self) -> Iterator[None]:
+    def _softened_(self) -> Iterator[None]:
         """Turns into a skip the failures that `soft_fail` and `never_fail` cover."""
         try:
             yield
@@ -180,7 +182,7 @@ S = TypeVar("S", bound=type[BaseSensorOperator])
 
 def poke_mode_only(cls: S) -> S:
     """Marks a class of sensors that would lose their state in the mode "reschedule"."""
-    cls._poke_mode_only = True
+    cls._poke_mode_only_ = True
     return cls
 
 

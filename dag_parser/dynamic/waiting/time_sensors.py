@@ -26,7 +26,7 @@ class MomentArguments(SensorArguments, total=False):
 class _MomentSensor(BaseSensorOperator):
     """`start_from_trigger` and `end_from_trigger` only save Airflow a process, and are kept."""
 
-    _always_deferrable = False
+    _always_deferrable_ = False
 
     def __init__(
         self,
@@ -37,28 +37,28 @@ class _MomentSensor(BaseSensorOperator):
         **kwargs: Unpack[SensorArguments],
     ) -> None:
         super().__init__(**kwargs)
-        self.deferrable |= self._always_deferrable
+        self.deferrable |= self._always_deferrable_
         self.start_from_trigger, self.end_from_trigger = start_from_trigger, end_from_trigger
         self.trigger_kwargs = trigger_kwargs
 
-    def _target(self, context: Context) -> datetime:
+    def _target_(self, context: Context) -> datetime:
         raise NotImplementedError
 
-    def _check_early(self, value: object, check: Callable[[], object]) -> None:
+    def _check_early_(self, value: object, check: Callable[[], object]) -> None:
         """As the file loads, unless the value is only known in a run."""
         if not (is_reference(value) or (isinstance(value, str) and "{" in value)):
             check()
 
     def poke(self, context: Context) -> bool:
-        self._moment = self._moment or self._target(context).astimezone(UTC)
-        if self._moment != _NEVER:
-            self._awaited = self._moment.isoformat(timespec="seconds")
-        return clock.now() >= self._moment
+        self._moment_ = self._moment_ or self._target_(context).astimezone(UTC)
+        if self._moment_ != _NEVER:
+            self._awaited_ = self._moment_.isoformat(timespec="seconds")
+        return clock.now() >= self._moment_
 
-    def _deadline(self, started_at: datetime) -> datetime:
+    def _deadline_(self, started_at: datetime) -> datetime:
         # Like any deferral, a deferrable one has no timeout unless it is given one.
         return (
-            _NEVER if self.deferrable and self._timeout is None else super()._deadline(started_at)
+            _NEVER if self.deferrable and self._timeout_ is None else super()._deadline_(started_at)
         )
 
 
@@ -73,9 +73,9 @@ class DateTimeSensor(_MomentSensor):
     ) -> None:
         super().__init__(**kwargs)
         self.target_time = target_time
-        self._check_early(target_time, lambda: self._target({}))
+        self._check_early_(target_time, lambda: self._target_({}))
 
-    def _target(self, context: Context) -> datetime:
+    def _target_(self, context: Context) -> datetime:
         return parse_instant(self.target_time, clock.context_zone(self))
 
 
@@ -88,9 +88,9 @@ class TimeSensor(_MomentSensor):
     def __init__(self, *, target_time: time | str, **kwargs: Unpack[MomentArguments]) -> None:
         super().__init__(**kwargs)
         self.target_time = target_time
-        self._check_early(target_time, self._time_of_day)
+        self._check_early_(target_time, self._time_of_day_)
 
-    def _time_of_day(self) -> time:
+    def _time_of_day_(self) -> time:
         if isinstance(given := self.target_time, time):
             return given
         form = r"\s*([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?\s*"
@@ -98,8 +98,8 @@ class TimeSensor(_MomentSensor):
             raise checks.wrong("target_time", given, "a time of day, such as '06:30' or '18:00:15'")
         return time(int(match[1]), int(match[2]), int(match[3] or 0))
 
-    def _target(self, context: Context) -> datetime:
-        wanted = self._time_of_day()
+    def _target_(self, context: Context) -> datetime:
+        wanted = self._time_of_day_()
         zone = wanted.tzinfo or clock.dag_zone(self)
         today = clock.now().astimezone(zone).date()
         return parse_instant(datetime.combine(today, wanted.replace(tzinfo=None)), zone)
@@ -114,21 +114,21 @@ class TimeDeltaSensor(_MomentSensor):
     def __init__(self, *, delta: Duration, **kwargs: Unpack[MomentArguments]) -> None:
         super().__init__(**kwargs)
         self.delta = delta
-        self._check_early(delta, self._length)
+        self._check_early_(delta, self._length_)
 
-    def _length(self) -> timedelta:
+    def _length_(self) -> timedelta:
         delta = self.delta
         return delta if isinstance(delta, timedelta) else checks.duration("delta", delta)
 
-    def _target(self, context: Context) -> datetime:
-        return parse_instant(context["data_interval_end"], UTC) + self._length()
+    def _target_(self, context: Context) -> datetime:
+        return parse_instant(context["data_interval_end"], UTC) + self._length_()
 
 
 class WaitSensor(_MomentSensor):
     """Waits for `time_to_wait`: a timedelta, or a number of minutes."""
 
     keeps_state = False
-    _always_deferrable = True
+    _always_deferrable_ = True
     template_fields: Sequence[str] = ("time_to_wait",)
 
     def __init__(
@@ -136,9 +136,9 @@ class WaitSensor(_MomentSensor):
     ) -> None:
         super().__init__(**kwargs)
         self.time_to_wait = time_to_wait
-        self._check_early(time_to_wait, self._length)
+        self._check_early_(time_to_wait, self._length_)
 
-    def _length(self) -> timedelta:
+    def _length_(self) -> timedelta:
         given = self.time_to_wait
         if isinstance(given, str) and given.strip().isdecimal():
             given = int(given)
@@ -146,9 +146,9 @@ class WaitSensor(_MomentSensor):
             "time_to_wait", given * 60 if isinstance(given, int | float) else given
         )
 
-    def _target(self, context: Context) -> datetime:
+    def _target_(self, context: Context) -> datetime:
         own = clock.own_assignment(self)
-        return ((own and own.now) or clock.now()) + self._length()
+        return ((own and own.now) or clock.now()) + self._length_()
 
 
 class WeekDay(IntEnum):
@@ -177,7 +177,7 @@ class DayOfWeekSensor(_MomentSensor):
     """
 
     keeps_state = False
-    _awaited = "a day that the run's date is not"
+    _awaited_ = "a day that the run's date is not"
 
     def __init__(
         self,
@@ -192,7 +192,7 @@ class DayOfWeekSensor(_MomentSensor):
         by_date = use_task_logical_date or use_task_execution_day
         self.use_task_logical_date = checks.flag("use_task_logical_date", by_date)
 
-    def _target(self, context: Context) -> datetime:
+    def _target_(self, context: Context) -> datetime:
         if self.use_task_logical_date:
             return clock.now() if context["logical_date"].isoweekday() in self.week_day else _NEVER
         zone = clock.context_zone(self)
@@ -202,12 +202,12 @@ class DayOfWeekSensor(_MomentSensor):
 
 
 class DateTimeSensorAsync(DateTimeSensor):
-    _always_deferrable = True
+    _always_deferrable_ = True
 
 
 class TimeSensorAsync(TimeSensor):
-    _always_deferrable = True
+    _always_deferrable_ = True
 
 
 class TimeDeltaSensorAsync(TimeDeltaSensor):
-    _always_deferrable = True
+    _always_deferrable_ = True

@@ -41,7 +41,7 @@ class BaseTrigger:
     if the subclass has that method, and otherwise from its constructor's arguments.
     """
 
-    _arguments: tuple[tuple[Any, ...], dict[str, Any]]
+    _arguments_: tuple[tuple[Any, ...], dict[str, Any]]
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -49,7 +49,7 @@ class BaseTrigger:
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         trigger = super().__new__(cls)
-        trigger._arguments = args, kwargs
+        trigger._arguments_ = args, kwargs
         return trigger
 
     def __init__(self, **kwargs: Any) -> None:
@@ -59,7 +59,7 @@ class BaseTrigger:
         """The class's dotted path, and the keywords that make this trigger again."""
         import inspect
 
-        cls, (args, kwargs) = type(self), self._arguments
+        cls, (args, kwargs) = type(self), self._arguments_
         names = list(inspect.signature(cls.__init__).parameters)[1:]
         return f"{cls.__module__}.{cls.__qualname__}", dict(zip(names, args, strict=False)) | kwargs
 

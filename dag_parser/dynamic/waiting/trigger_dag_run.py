@@ -91,9 +91,9 @@ class TriggerDagRunOperator(BaseOperator):
         dag_id = checks.identifier("trigger_dag_id", self.trigger_dag_id)
         own = clock.own_assignment(self)
         if own and (run_id := memo_of(own.waited).run_id):
-            run = self._look_again(dag_id, run_id)
+            run = self._look_again_(dag_id, run_id)
         else:
-            run = self._trigger(dag_id)
+            run = self._trigger_(dag_id)
             print(f"Triggered run {run.run_id} of {dag_id}. {self.note or ''}".strip())
             context["ti"].xcom_push("trigger_run_id", run.run_id)
             context["ti"].xcom_push("trigger_logical_date_iso", run.logical_date.isoformat())
@@ -110,17 +110,17 @@ class TriggerDagRunOperator(BaseOperator):
                 ending = None if run.ended_at else (dag_id, run.number)
                 raise Waiting(f"Waiting for {name}.", memo, run=ending)
             time.sleep(self.poke_interval)
-            run = self._look_again(dag_id, run.run_id)
+            run = self._look_again_(dag_id, run.run_id)
 
-    def _find(self, question: FindRuns) -> RunView | None:
+    def _find_(self, question: FindRuns) -> RunView | None:
         return next(iter(clock.supervisor_of(self).ask(question) or ()), None)
 
-    def _look_again(self, dag_id: str, run_id: str) -> RunView:
-        if run := self._find(FindRuns(dag_id=dag_id, run_id=run_id)):
+    def _look_again_(self, dag_id: str, run_id: str) -> RunView:
+        if run := self._find_(FindRuns(dag_id=dag_id, run_id=run_id)):
             return run
         raise TaskFailure(f"Run {run_id} of {dag_id!r} was pruned while this task waited for it.")
 
-    def _trigger(self, dag_id: str) -> RunView:
+    def _trigger_(self, dag_id: str) -> RunView:
         skips = checks.flag("skip_when_already_exists", self.skip_when_already_exists)
         run_id = checks.optional(checks.identifier)("trigger_run_id", self.trigger_run_id or None)
         date = (
@@ -128,10 +128,10 @@ class TriggerDagRunOperator(BaseOperator):
             if self.logical_date
             else None
         )
-        existing = self._existing(dag_id, run_id, date) if skips or self.reset_dag_run else None
+        existing = self._existing_(dag_id, run_id, date) if skips or self.reset_dag_run else None
         question = TriggerRun(
             dag_id=dag_id,
-            conf=self._conf_text(),
+            conf=self._conf_text_(),
             logical_date=date,
             run_id=existing.run_id if existing else run_id,
             reset=self.reset_dag_run,
@@ -145,12 +145,12 @@ class TriggerDagRunOperator(BaseOperator):
                 raise PiFlowSkip(f"{dag_id!r} already has the run {existing.run_id}.") from None
             raise TaskFailure(str(refusal)) from None
 
-    def _existing(self, dag_id: str, run_id: str | None, date: datetime | None) -> RunView | None:
+    def _existing_(self, dag_id: str, run_id: str | None, date: datetime | None) -> RunView | None:
         if run_id:
-            return self._find(FindRuns(dag_id=dag_id, run_id=run_id))
-        return self._find(FindRuns(dag_id=dag_id, dated=(date, date))) if date else None
+            return self._find_(FindRuns(dag_id=dag_id, run_id=run_id))
+        return self._find_(FindRuns(dag_id=dag_id, dated=(date, date))) if date else None
 
-    def _conf_text(self) -> str:
+    def _conf_text_(self) -> str:
         conf: object = self.conf or None
         if isinstance(conf, str):
             try:

@@ -118,7 +118,8 @@ def test_one_error_names_all_that_a_file_lacks(load):
         @task.docker
         def work():
             from airflow.utils.session import provide_session
-            return settings.Session(), DagRun.find(), XCom.get_one()
+            return settings.Session(), DagRun.find(), XCom.get_one(), provide_session
+        BashOperater, PythonOperator
     """
     with pytest.raises(PlacedError) as caught:
         load(source, {"dags/helper.py": "from airflow.operators.subdag import SubDagOperator"})
@@ -143,6 +144,23 @@ def test_one_error_names_all_that_a_file_lacks(load):
 def test_an_import_inside_a_task_fails_at_ingest(load):
     with pytest.raises(PlacedError, match=r"S3Hook \(line 4\)"):
         load(f"{AIRFLOW_2}{MAKE}def f():\n    from airflow.hooks.S3_hook import S3Hook")
+
+
+def test_an_unsupported_name_that_is_never_used_is_a_warning(load):
+    source = """
+        from airflow.models import DAG, XCom, DagModel as Model
+        from airflow.utils.session import provide_session
+        import airflow.stats as stats
+        if True:
+            from airflow.operators.subdag import SubDagOperator
+        DAG("d", schedule=None)
+    """
+    imported = load(source)
+    assert list(imported.specs) == ["d"]
+    assert sorted(w.line for w in imported.warnings) == [1, 1, 2, 3, 5]
+    assert "airflow.models.XCom, which this file imports and never uses" in repr(imported.warnings)
+    with pytest.raises(PlacedError, match=r"supported: airflow.models.DagModel \(line 1\)\."):
+        load(source + "    work = lambda: Model.get_current()")
 
 
 def test_what_the_author_has_allowed_for_is_no_error(load):

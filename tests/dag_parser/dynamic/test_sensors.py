@@ -2,7 +2,6 @@ import pytest
 
 from dag_parser.dynamic import (
     DAG,
-    BaseSensorOperator,
     DayOfWeekSensor,
     ExternalTaskSensor,
     FileSensor,
@@ -21,7 +20,6 @@ class Stateful(FileSensor):
 @pytest.mark.parametrize(
     ("operator", "arguments", "message"),
     [
-        (BaseSensorOperator, {}, "has no poke"),
         (FileSensor, {"filepath": "f", "mode": "sleep"}, "one of 'poke', 'reschedule'"),
         (FileSensor, {"filepath": "f", "poke_interval": -1}, "poke_interval must be"),
         (Stateful, {"filepath": "f", "mode": "reschedule"}, "poke_mode_only"),

@@ -1,12 +1,22 @@
 """What files do as people really write them."""
 
+import json
 import os
 from datetime import timedelta
 
 import pytest
 
-from dag_parser.dynamic import DAG, BashOperator, PythonOperator, PythonSensor, current
-from tests.support.sdk import attempt
+from dag_parser import dynamic
+from dag_parser.dynamic import (
+    DAG,
+    BaseOperator,
+    BashOperator,
+    PythonOperator,
+    PythonSensor,
+    current,
+)
+from dag_parser.spec.attempt import Assignment, RunInfo
+from tests.support.sdk import END, START, Answers, attempt, load, perform_in_fork
 
 
 def dag_in(dialect, monkeypatch):
@@ -62,3 +72,89 @@ def test_go_style_branches_and_functions(monkeypatch):
     with dag_in("dagbeat", monkeypatch):
         task = PythonOperator(task_id="t", python_callable=lambda x: x, op_args=[text])
     assert attempt(task, {"n": 1, "x-y": "c"}).value == "a c q"
+
+
+def test_a_dag_takes_arguments_as_airflow_does():
+    imported = load("""
+        DAG("d", "text", "@daily", max_active_runs=None, catchup=" False", access_control={"r": 1})
+    """)
+    head = imported.specs["d"].head
+    assert (str(head.clock), head.clock.catchup, head.max_active_runs) == ("@daily", "once", 16)
+    assert ["access_control has no effect" in w.message for w in imported.warnings] == [True]
+
+
+@pytest.mark.parametrize(("base", "lack"), [("", "no execute"), ("Sensor", "no poke")])
+def test_an_unfinished_operator_loads_and_fails_when_run(base, lack):
+    imported = load(f"class Todo(Base{base}Operator): ...\nTodo(task_id='t', dag=DAG('d'))")
+    assert [lack in w.message for w in imported.warnings] == [True]
+    result = attempt(imported.dags["d"].get_task("t")).result
+    assert (result.state, lack in result.error) == ("failed", True)
+
+
+def test_a_subclass_keeps_its_own_attributes():
+    class Report(BaseOperator):
+        template_fields = ("start_date",)
+
+        def __init__(self, **kwargs):
+            super().__init__(**kwargs)
+            self.start_date = "{{ ds }}"
+            self._window = self._arguments = self._spec = self._environment = self._group = 3
+
+        def execute(self, context):
+            return [self.start_date, self._window]
+
+    with DAG("d") as dag:
+        task = Report(task_id="t")
+    assert [spec.task_id for spec in dag.spec().tasks] == ["t"]
+    assert attempt(task).value == ["2026-03-02", 3]
+
+
+def test_operators_leave_plain_private_names_to_subclasses():
+    kinds = [getattr(dynamic, name) for name in dynamic.__all__ if "Writeback" not in name]
+    kinds = [kind for kind in kinds if isinstance(kind, type) and issubclass(kind, BaseOperator)]
+    taken = {name for kind in kinds for name in dir(kind) if name[0] == "_" != name[-1]}
+    assert taken <= {"_dag", "_rendered", "_writeback_target"}
+
+
+def test_a_sole_context_is_a_dict_whose_changes_count():
+    def work(context):
+        context.update(colour="red")
+        context["ti"].xcom_push("k", 1, execution_date=context["logical_date"])
+        dumped = json.loads(json.dumps(context, default=str))
+        colour = dynamic.get_current_context()["colour"]
+        own_job = context["ti"].job_id == os.getpid()
+        return [
+            isinstance(context, dict),
+            dumped["ds"],
+            context.get("tomorrow_ds"),
+            colour,
+            own_job,
+        ]
+
+    task = PythonOperator(task_id="t", python_callable=work, dag=DAG("d"))
+    assert attempt(task).value == [True, "2026-03-02", "2026-03-03", "red", True]
+
+
+def test_reschedules_are_counted():
+    def work(task_reschedule_count):
+        if task_reschedule_count < 2:
+            raise dynamic.PiFlowReschedule()
+
+    dag = PythonOperator(task_id="t", python_callable=work, dag=DAG("d")).dag
+    run, wait, states = RunInfo("d", "r", "manual", END, START, END, END), None, []
+    for _ in range(3):
+        result = perform_in_fork(dag, Assignment(run, "t", waited=wait), Answers()).result
+        wait, states = result.wait, [*states, result.state]
+    assert states == ["waiting", "waiting", "success"]
+
+
+def test_partial_on_a_task_changes_that_task():
+    task = PythonOperator(task_id="t", python_callable=lambda x, y: x + y, dag=DAG("d"))
+    assert task.partial(y=1) is task
+    task.expand(x=[1])
+    assert (task.op_kwargs, task.dag.spec().tasks[0].mapped) == ({"y": 1}, True)
+
+
+def test_a_callback_may_be_a_notifier_as_data():
+    dag = DAG("d", on_failure_callback={"type": "email", "to": ["a@example.com"]})
+    assert dag.spec().head.callbacks == ("failure",)

@@ -175,6 +175,14 @@ def test_latest_only(rig):
     assert sorted(rig.tasks(run["run_id"])["t"] for run in rig.runs()) == ["skipped", "success"]
 
 
+def test_latest_only_goes_by_the_tick_and_not_by_what_it_covers(rig):
+    ticks = "BusinessDayOfMonth(3, covers='previous_month')"
+    dag = f"DAG('d', schedule={ticks}, start_date='2026-01-01')"
+    flow = Flow(rig, "LatestOnlyOperator(task_id='l') >> op()", dag, now="2026-02-10 12:00")
+    flow.finish()
+    assert sorted(rig.tasks(run["run_id"])["t"] for run in rig.runs()) == ["skipped", "success"]
+
+
 @pytest.mark.parametrize(
     ("failing", "expected", "run"),
     [

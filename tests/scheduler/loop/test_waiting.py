@@ -374,6 +374,24 @@ def test_http_trigger_asks_until_the_answer_is_right(live):
     assert not answers
 
 
+def test_airflows_sensor_fails_at_once_for_a_group_that_the_run_lacks(live):
+    live.define(
+        """
+        from dag_parser.spec.dialects import DIALECTS
+        with DAG("up", schedule=None), TaskGroup("loads"):
+            EmptyOperator(task_id="inner")
+        with DAG("d", schedule=None) as dag:
+            dag.dialect = DIALECTS["airflow3"]
+            ExternalTaskSensor(task_id="t", external_dag_id="up", external_task_group_id="load",
+                               execution_date="2025-12-31")
+        """
+    )
+    live.trigger("up", "2025-12-31 23:00")
+    live.trigger()
+    assert live.settle() == {"t": "failed"}
+    assert "Did you mean 'loads'?" in live.errors()["t"]
+
+
 def test_external_task_sensor(live):
     live.define(
         """
