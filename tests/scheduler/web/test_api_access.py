@@ -191,8 +191,8 @@ def test_no_credential_is_shown_below_admin(site):
         "/dags/plain/triggers",
         {"kind": "condition", "command": "psql postgres://u:hunter2@db"},
     )
-    paths = "variables variables/harmless connections runs dags dags/daily dags/plain/runs/latest triggers"
-    for path in paths.split():
+    paths = "variables variables/harmless connections runs dags dags/daily triggers"
+    for path in [*paths.split(), "dags/plain/runs/latest"]:
         assert "hunter2" not in str(operate("GET", f"/{path}")), path
     assert "hunter2" not in str(operate("GET", "/datasets/events", uri="u"))
     operate("GET", "/variables/harmless", status=403, reveal=True)
