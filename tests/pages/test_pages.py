@@ -145,7 +145,7 @@ def test_upcoming_says_that_it_is_working_and_then_shows_the_day(rig, get):
     rig.define(DAILY.replace("@daily", "30 * * * *"))
     assert "Simulating the next day" in get("/upcoming")
     until(lambda: "Simulating" not in get("/upcoming"))
-    assert "24 of 1 DAG" in get("/upcoming")
+    assert '24 <span class="muted">across 1 DAG' in get("/upcoming")
 
 
 def test_what_is_not_there_is_said(rig, get):
