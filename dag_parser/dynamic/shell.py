@@ -38,12 +38,13 @@ def run_bash(
     output = _Output(encoding, last_line)
     sys.stdout.flush()
     with ExitStack() as stack:
-        arguments, passed = ["-c", script], []
-        if len(encoded := os.fsencode(script)) > _LONGEST_ARGUMENT:
+        encoded = script.encode(errors="surrogateescape")  # UTF-8, whatever the locale
+        arguments, passed = [b"-c", encoded], []
+        if len(encoded) > _LONGEST_ARGUMENT:
             file = stack.enter_context(tempfile.TemporaryFile())
             file.write(encoded)
             file.seek(0)
-            arguments, passed = [f"/dev/fd/{file.fileno()}"], [file.fileno()]
+            arguments, passed = [b"/dev/fd/%d" % file.fileno()], [file.fileno()]
         reader, writer = os.pipe()
         stack.callback(os.close, reader)
         try:
