@@ -3,6 +3,7 @@
 import re
 from datetime import timedelta
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -11,10 +12,11 @@ from dag_parser.spec.attempt import Result, Wait
 from scheduler.actions.ingest import ingest
 from scheduler.actions.why import explain
 from scheduler.loop import why
+from scheduler.loop.remote import Remote
 from scheduler.loop.why import Code
 from scheduler.rules import requests
 from scheduler.rules.requests import Want
-from scheduler.store import facts, pools, schema, triggers
+from scheduler.store import facts, pools, schema, triggers, workers
 from tests.support.rig import at
 
 DAILY = "schedule='0 6 * * *', start_date='2026-01-01'"
@@ -233,3 +235,14 @@ def test_a_writeback_that_is_held_and_lacks_its_principal(rig):
     says(rig, Code.HELD, "dagbeat writebacks arm d")
     says(rig, Code.NOT_PERMITTED, "dagbeat principals add bot")
     says(rig, Code.TRIGGER_WAITING, "triggers dry-run")
+
+
+@pytest.mark.parametrize("engine_name", ["postgres"])
+def test_a_task_waits_for_a_worker(rig):
+    rig.engine.slots.remote = Remote(sender=Mock())
+    define(rig, "with DAG('d'): op(queue='gpu')")
+    rig.trigger()
+    task(rig, "t", Code.WORKER, "none is running. dagbeat worker --queues gpu")
+    with rig.database.write() as conn:
+        workers.beat(conn, workers.WorkerRow("w", "far", 1, "gpu", 2), 600)
+    task(rig, "t", Code.WORKER, "check the broker")
