@@ -15,6 +15,7 @@ class Orders(Struct, frozen=True):
     known: frozenset[str]  # hashes of the code that ingest has read, and need not be sent
     dialects: dict[str, DialectName]
     questions: int  # the descriptor of the socket that `asking` describes
+    files: int
 
 
 class Job(Struct, frozen=True):

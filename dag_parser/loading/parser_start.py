@@ -19,6 +19,7 @@ PRELOADED = (
     "dag_parser.dynamic.waiting.names",
 )
 
+_FEW_FILES = 2  # as after an edit: each child does only what its file needs
 # Enough for the interpreter to specialise the SDK's code here, and not in every child.
 _REHEARSALS = 20
 _REHEARSED = b"""
@@ -57,12 +58,14 @@ def main() -> None:
     from dag_parser.loading.messages import Orders
     from dag_parser.loading.parser import Parser
 
-    for name in PRELOADED:
-        import_module(name)
-    _rehearse()
     with open(int(sys.argv[1]), "rb") as jobs, open(int(sys.argv[2]), "wb") as endings:
         del sys.argv[1:]  # a DAG file may parse its arguments
-        parser = Parser(msgspec.json.decode(jobs.readline(), type=Orders), jobs, endings)
+        orders = msgspec.json.decode(jobs.readline(), type=Orders)
+        if orders.files > _FEW_FILES:
+            for name in PRELOADED:
+                import_module(name)
+            _rehearse()
+        parser = Parser(orders, jobs, endings)
         gc.freeze()  # or a child's first collection would copy every page
         gc.enable()
         parser.run()

@@ -61,7 +61,7 @@ def parse(
     values = values or Values()
     asked, asking = socket.socketpair()
     known = frozenset(scan.manifest.values())
-    orders = Orders(str(scan.folder), timeout, known, dict(dialects), asking.fileno())
+    orders = Orders(str(scan.folder), timeout, known, dict(dialects), asking.fileno(), len(files))
     places = Places(orders.folder)
     with asked, asking, TemporaryFile() as jobs, TemporaryFile() as endings:
         jobs.write(msgspec.json.encode(orders) + b"\n")

@@ -3,9 +3,11 @@
 import itertools
 import textwrap
 from datetime import UTC, timedelta
+from unittest import mock
 
 from sqlalchemy import select
 
+from dag_parser.loading import parsing
 from dag_parser.spec.attempt import Emission, Result
 from dag_parser.timetables import parse_instant
 from scheduler.actions import backfills, dags, runs
@@ -20,6 +22,7 @@ from scheduler.loop.state import Work
 from scheduler.rules import requests
 from scheduler.rules.backfills import Options
 from scheduler.store import inbox, schema
+from tests.support.forked_parser import run_parser
 
 HEADER = """\
 from datetime import date, datetime, timedelta
@@ -88,6 +91,8 @@ class Rig:
     def __init__(self, database, tmp_path):
         self.database, self.folder = database, tmp_path / "dags"
         self.folder.mkdir()
+        self._parser = mock.patch.object(parsing, "_run_parser", run_parser)
+        self._parser.start()
         self.clock = SetClock(at("2026-01-01"))
         self.found = Installation(database, self.clock, tmp_path)
         self.slots = 64
@@ -97,6 +102,7 @@ class Rig:
         self.restart()
 
     def close(self):
+        self._parser.stop()
         self.conn.close()
         self.lead.release()
 

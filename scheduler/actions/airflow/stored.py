@@ -65,7 +65,7 @@ def take_stored(
         return partial(variables.put, conn, sealer, key, value, row.description)
 
     def connection(conn_id: str, row: AnyRow) -> Callable[[], None]:
-        fields = {name: row._mapping[name] for name in ConnectionInfo.__struct_fields__}
+        fields = {n: v for n, v in row._mapping.items() if n in ConnectionInfo.__struct_fields__}
         for name, flag in (("password", row.is_encrypted), ("extra", row.is_extra_encrypted)):
             fields[name] = keys.open(fields[name], flag) or None
             check_text(fields[name], f"Its {name}")
