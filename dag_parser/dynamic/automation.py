@@ -93,7 +93,7 @@ def check_unattended(head: DagHead, params: str | None, acknowledged: bool) -> N
         if problem := lack_of_consent(access, spec.runs_as, spec.acknowledged):
             raise DefinitionError(f"Its trigger on {spec.subject} is rejected: {problem}")
         try:
-            check_conf(params, json.loads(spec.inputs), mapped_inputs(spec))
+            check_conf(params, json.loads(spec.inputs), mapped_inputs(spec), of_trigger=True)
         except DefinitionError as error:
             raise DefinitionError(
                 f"Its trigger on {spec.subject} could not start it. {error} "

@@ -13,7 +13,13 @@ if TYPE_CHECKING:
     from jsonschema.exceptions import ValidationError
 
 
-def check_conf(schema: str | None, conf: Mapping[str, Any], to_come: Collection[str] = ()) -> None:
+def check_conf(
+    schema: str | None,
+    conf: Mapping[str, Any],
+    to_come: Collection[str] = (),
+    *,
+    of_trigger: bool = False,
+) -> None:
     """`schema` is `DagSpec.params`: an object's JSON Schema. Ingest has checked its defaults."""
     if schema is None:
         return
@@ -21,10 +27,9 @@ def check_conf(schema: str | None, conf: Mapping[str, Any], to_come: Collection[
     rules["required"] = [name for name in rules.get("required", ()) if name not in to_come]
     for name in rules.get("required", ()):
         if name not in conf:
-            raise DefinitionError(
-                f"The param {name!r} is required. Give it in the run's conf, as with "
-                f"--conf '{json.dumps({name: '...'})}'."
-            )
+            example = f"--conf '{json.dumps({name: '...'})}'"
+            place = "the trigger's inputs" if of_trigger else f"the run's conf, as with {example}"
+            raise DefinitionError(f"The param {name!r} is required. Give it in {place}.")
     if error := violation(rules, {**conf}):
         name = error.path[0] if error.path else "conf"
         raise DefinitionError(

@@ -1,5 +1,6 @@
 """Keeping declared and added triggers in memory, and attending to those whose time has come."""
 
+import logging
 from collections.abc import Collection
 from datetime import datetime
 
@@ -9,9 +10,11 @@ from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag, Trigger
 from scheduler.rules import cron_triggers
 from scheduler.rules.states import Outcome
-from scheduler.rules.ticks import Cursor, Stretch
+from scheduler.rules.ticks import RAN_OUT, Cursor, Stretch
 from scheduler.store import triggers
 from scheduler.store.triggers import TriggerRow
+
+log = logging.getLogger("dagbeat")
 
 
 def reload(p: Pass, dag_ids: Collection[str] | None) -> None:
@@ -100,6 +103,10 @@ def _tick(p: Pass, trigger: Trigger, now: datetime) -> None:
     awaited_data.spend(p, row.dag_id, state.id, step.spent)
     catching_up = cron_triggers.catches_up(spec, step, now, firings.waiting(p, trigger))
     clocks.record(p, ((row.dag_id, row.id, stretch) for stretch in step.dropped))
+    if spec.clock.catchup == "all":  # so whoever wrote it expects no tick to be lost
+        for cut in step.dropped:
+            if cut.outcome == Outcome.MISSED and cut.reason != RAN_OUT:
+                log.warning("%s: %s missed %d: %s", row.dag_id, row.id, cut.ticks, cut.reason)
     for tick in step.fire:
         fired = firings.fire_tick(p, trigger, tick, catching_up=catching_up)
         if fired.run_id is None:

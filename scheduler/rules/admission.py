@@ -36,7 +36,7 @@ def misfit(
     if problem := lack_of_consent(access, spec.runs_as, spec.acknowledged):
         return problem
     try:
-        check_conf(params, conf, mapped_inputs(spec))
+        check_conf(params, conf, mapped_inputs(spec), of_trigger=True)
     except DefinitionError as error:
         return str(error)
     return None
