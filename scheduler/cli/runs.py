@@ -138,17 +138,14 @@ def _act(
     task_ids: tuple[str, ...] = (),
 ) -> None:
     """Send the request that is made from (DAG, run, who), if any, and show the run."""
-    from scheduler.actions import dags, leader
+    from scheduler.actions import dags
     from scheduler.actions import runs as actions
-    from scheduler.actions.installation import whoami
 
     with options.installation() as found:
         dag = dags.require(found, dag_id)
         run = actions.require(found, dag, name)
-        if request and task_ids:
-            request = partial(request, task_ids=actions.task_ids(found, dag, run, task_ids))
         if request:
-            leader.ask(found, request(run.dag_id, run.id, whoami()))
+            actions.edit(found, dag, run, request, task_ids)
         remark_if_unserved(found, show_run(found, dag, run.id, as_json)["ended_at"])
 
 
