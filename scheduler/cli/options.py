@@ -196,6 +196,13 @@ slots = setting(
     metavar="N",
     help="Tasks at once. Default: 16, or with Celery all that the workers take.",
 )
+log_format = setting(
+    "--log-format",
+    "log_format",
+    "text",
+    type=click.Choice(["text", "json"], case_sensitive=False),
+    help="Of this process's own log.",
+)
 local = click.option(
     "--local", is_flag=True, help="Execute here even if the last scheduler ran on another host."
 )

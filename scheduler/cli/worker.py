@@ -1,10 +1,8 @@
 """The `worker` command."""
 
-import logging
-import time
-
 import click
 
+from scheduler import log_lines
 from scheduler.cli import options, output
 from scheduler.cli.options import Command, Seconds, setting
 
@@ -42,7 +40,8 @@ def _in_range(ctx: click.Context, option: click.Parameter, seconds: float) -> fl
     callback=_in_range,
     help="After so long without a heartbeat, its tasks have been ended and are rescued.",
 )
-def worker(queues: list[str], slots: int, heartbeat_timeout: float) -> None:
+@options.log_format
+def worker(queues: list[str], slots: int, heartbeat_timeout: float, log_format: str) -> None:
     """Run tasks for schedulers whose executor is celery.
 
     The first Ctrl-C or SIGTERM lets running tasks finish, and the second ends them.
@@ -50,9 +49,7 @@ def worker(queues: list[str], slots: int, heartbeat_timeout: float) -> None:
     from scheduler.actions.executors import brokered
     from scheduler.actions.work import work
 
-    stamped = logging.Formatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%SZ")
-    stamped.converter = time.gmtime
-    output.REMARKS.setFormatter(stamped)
+    output.REMARKS.setFormatter(log_lines.formatter(log_format))
     with brokered(options.settings()) as found:
         work(found, queues, slots, heartbeat_timeout)
 
