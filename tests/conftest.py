@@ -1,5 +1,6 @@
 """Databases for tests: each test that takes one runs on SQLite and on Postgres."""
 
+import gc
 import os
 import shutil
 
@@ -13,6 +14,7 @@ NO_POSTGRES = "Postgres's server binaries (initdb, pg_ctl) were not found"
 
 
 def pytest_configure(config):
+    gc.set_threshold(50_000)  # the suite's libraries make each full collection slow
     if os.environ.get("REQUIRE_POSTGRES") and not find_binaries():
         raise pytest.UsageError(f"{NO_POSTGRES}, and REQUIRE_POSTGRES is set.")
 
