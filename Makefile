@@ -13,7 +13,7 @@ demo: .venv/.installed
 	$(DEMO) logs revenue_report latest report
 
 test: .venv/.dev-installed
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(BIN)/pytest -q -n 3
 
 test-install: .venv/.dev-installed
 	$(BIN)/pytest -q -m install tests/test_install.py

@@ -31,18 +31,25 @@ def git_url(source):
     return f"git+{source.as_uri()}"
 
 
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    """One environment for both forms, so that the dependencies are installed once."""
+    folder = tmp_path_factory.mktemp("install")
+    run(sys.executable, "-m", "venv", "--without-pip", "venv", cwd=folder)
+    return folder
+
+
 @pytest.fixture(scope="module", params=[wheel, git_url])
-def program(request, tmp_path_factory):
-    root = tmp_path_factory.mktemp("install")
+def program(request, root):
     # A copy, so that uncommitted changes are tested, and so that it can be gone when dagbeat runs.
     left_out = shutil.ignore_patterns(".*", "__pycache__", "dist")
     source = shutil.copytree(CHECKOUT, root / "source", ignore=left_out)
-    run(sys.executable, "-m", "venv", "--without-pip", "venv", cwd=root)
     pip = sys.executable, "-m", "pip", "--python", "venv/bin/python"
     pinned = "--constraint", CHECKOUT / "constraints.txt"
     run(*pip, "install", "--no-compile", *pinned, request.param(source), cwd=root)
     shutil.rmtree(source)
-    return root / "venv/bin/dagbeat"
+    yield root / "venv/bin/dagbeat"
+    run(*pip, "uninstall", "--yes", "dagbeat", cwd=root)
 
 
 def test_the_examples_run(program, engine_name, empty_url, tmp_path):

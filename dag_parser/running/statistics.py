@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from dag_parser.dynamic import checks
-from dag_parser.running.cells import frame_of, plain_cell, plain_row
+from dag_parser.dynamic.cells import frame_of, plain_cell, plain_row
 from dag_parser.spec.errors import DefinitionError
 
 MEASURES = ("null_count", "value_count", "min", "max")

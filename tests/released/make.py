@@ -81,7 +81,9 @@ def fill(folder, url):
 
 def save(name, folder, dump, said):
     def neutral(text):
-        return text.replace(str(folder), "/srv/dagbeat").replace(f"'{socket.gethostname()}'", "'host'")
+        return text.replace(str(folder), "/srv/dagbeat").replace(
+            f"'{socket.gethostname()}'", "'host'"
+        )
 
     (HERE / f"{HEAD}-{name}.sql").write_text(neutral(dump))
     (HERE / f"{HEAD}-{name}.json").write_text(neutral(json.dumps(said)) + "\n")

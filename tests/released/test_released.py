@@ -24,7 +24,9 @@ def as_far_as(value, old):
 
 @pytest.mark.parametrize("version", FORMATS)
 def test_a_released_database_opens_whole(version, engine_name, empty_url, tmp_path):
-    dump = (HERE / f"{version}-{engine_name}.sql").read_text().replace("/srv/dagbeat", str(tmp_path))
+    dump = (
+        (HERE / f"{version}-{engine_name}.sql").read_text().replace("/srv/dagbeat", str(tmp_path))
+    )
     if engine_name == "sqlite":
         with closing(sqlite3.connect(empty_url.removeprefix("sqlite:///"))) as conn:
             conn.executescript(dump)

@@ -9,11 +9,11 @@ import msgspec
 from dag_parser.dynamic import checks, current
 from dag_parser.dynamic.base_operator import BaseOperator
 from dag_parser.dynamic.binding import Binding
+from dag_parser.dynamic.cells import frame_of, plain_cell, plain_row
 from dag_parser.dynamic.exceptions import PiFlowFail, TaskFailure
 from dag_parser.dynamic.services.http_hook import HttpHook
 from dag_parser.dynamic.stored import Connection, Secret
 from dag_parser.dynamic.task_arguments import Context, TaskArguments
-from dag_parser.running.cells import frame_of, plain_cell, plain_row
 from dag_parser.spec.access import Target
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.questions import BeginDelivery, RecordDelivery

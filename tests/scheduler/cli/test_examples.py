@@ -55,7 +55,7 @@ def test_examples_catch_up_and_start_their_consumer(dagbeat):
     assert (first["new"], again["new"], again["id"]) == (True, False, first["id"])
     dagbeat.call("dags", "pause", "daily_load")
     for command, line in {
-        "dags list": "daily_load paused @daily 2026-02-03 00:00:00 UTC success daily_load.py",
+        "dags list": "daily_load paused @daily every day at 00:00 2026-02-03 00:00:00 UTC success",
         "dags show daily_load": f"load PythonOperator extract {ORDERS} 2",
         "dags next new_york_morning": "2026-02-03 06:00:00 EST",
         "runs list --state success": "scheduled success 2026-02-02 06:00:00 EST",
