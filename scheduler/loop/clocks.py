@@ -7,10 +7,11 @@ from datetime import datetime
 import msgspec
 
 from scheduler.errors import Refusal
-from scheduler.loop import awaited_data
+from scheduler.loop import access, awaited_data
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag
 from scheduler.rules import ticks
+from scheduler.rules.access import identity_of
 from scheduler.rules.gate import Firing, tick_run_id
 from scheduler.rules.pruning import Range
 from scheduler.rules.schedule import SCHEDULE
@@ -30,6 +31,9 @@ def fire(p: Pass, dag: Dag, places: int, dropped: Dropped) -> list[Firing]:
     arrivals = awaited_data.arrivals(p, dag.dag_id, SCHEDULE, schedule, dag.cursor.settled)
     step = ticks.advance(schedule, dag.cursor, p.now, places, dag.paused_at, arrivals)
     awaited_data.spend(p, dag.dag_id, SCHEDULE, step.spent)
+    head = dag.stored.head
+    if step.fire and (problem := access.refusal(p, head, identity_of(head, None))):
+        step = ticks.refuse(schedule, dag.cursor, p.now, problem)
     dropped += _follow(p, dag, step)
     if step.wake_at != dag.wake_at:
         dag.wake_at = step.wake_at

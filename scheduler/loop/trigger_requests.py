@@ -71,6 +71,10 @@ def _save(p: Pass, dag: Dag, old: Trigger | None, request: requests.SaveTrigger)
         raise Refusal(f"A DAG may have {MAX_TRIGGERS_PER_DAG} triggers. Remove one first.")
     if isinstance(spec, WatchSpec) and not watches.datasets_of(spec, dag.stored.head):
         raise Refusal(f"DAG {dag.dag_id!r} has no inlets to watch. Name datasets with --dataset.")
+    if isinstance(spec, WatchSpec) and not spec.predicate:
+        head = dag.stored.head
+        for uri in sorted({*watches.datasets_of(spec, head)} & {*head.outlets}):
+            raise Refusal(f"DAG {dag.dag_id!r} emits {uri}, so watching it would never stop.")
     trigger = Trigger(row)
     if problem := firings.misfit(p, dag, trigger):
         raise Refusal(

@@ -74,8 +74,9 @@ def settle(
     `wiring` gives all live DAGs and their added triggers. It is asked only if there is a change.
     """
     live = {dag_id: dag.head for dag_id, dag in stored.items() if not dag.retired}
-    checked = without_misfires(records, live)
+    checked = dict(records)
     while True:
+        checked = without_misfires(checked, live)  # again, if a cycle has cost a writeback
         changes = reconcile(source, folder, checked, unread, stored)
         edits = {dag_id: stored[dag_id].head for dag_id in changes.returned}
         edits |= {new.head.dag_id: new.head for new in (*changes.added, *changes.changed)}

@@ -156,6 +156,14 @@ def skip(schedule: Schedule, cursor: Cursor, through: datetime, reason: str) -> 
     return step
 
 
+def refuse(schedule: Schedule, cursor: Cursor, now: datetime, reason: str) -> Advance:
+    """Every tick that is due at once, since there may be years of them."""
+    step, through = Advance(schedule, cursor), schedule.started_through(now)
+    step.drop(through, Outcome.REFUSED, reason)
+    step.wake_for_next(through, now)
+    return step
+
+
 def rebase(old: Schedule | None, new: Schedule | None, cursor: Cursor, edited: datetime) -> Cursor:
     """The cursor for a schedule that replaced `old` at the instant `edited`."""
     if new is None:

@@ -14,6 +14,7 @@ import pytest
 
 from dag_parser.dynamic import Connection
 from dag_parser.dynamic.dag_context import HttpWriteback, TableWriteback
+from dag_parser.dynamic.flow import xcom_values
 from dag_parser.dynamic.services.table_delivery import deliver
 from dag_parser.dynamic.triggers import SucceededBy, Threshold
 from dag_parser.running.statistics import statistics
@@ -84,3 +85,7 @@ def test_every_library_sends_the_same_json(table):
 def test_what_cannot_be_honoured_is_refused(make, said):
     with pytest.raises(DefinitionError, match=said):
         make()
+
+
+def test_an_xcom_keeps_pandas_nulls_as_none():
+    assert xcom_values.decode(xcom_values.encode([pd.NA, pd.NaT], "It")) == [None, None]

@@ -37,6 +37,8 @@ def _plain(value: Any, what: str, depth: int) -> Any:
         return value
     if depth > MAX_JSON_DEPTH:
         raise DefinitionError(f"{what} is nested more than {MAX_JSON_DEPTH} deep. Flatten it.")
+    if type(value).__name__ in ("NAType", "NaTType"):  # pandas's nulls; NaT passes for a datetime
+        return None
     if isinstance(value, list):
         return [_plain(item, what, depth + 1) for item in value]
     if isinstance(value, Mapping) and _TAG not in value:

@@ -30,6 +30,10 @@ class Secret:
         return value
 
 
+def holds_secret(data: bytes) -> bool:
+    return any(secret.encode() in data for secret in _read)
+
+
 def without_secrets(result: Result) -> Result:
     """XComs and events are stored in the clear, and other identities read them."""
     if not _read:

@@ -5,6 +5,7 @@ Only processes that run the DAG's own code unpack them. The scheduler stores the
 
 from typing import Any
 
+from dag_parser.dynamic.stored.secret import holds_secret
 from dag_parser.spec.errors import DefinitionError
 
 MAX_PACKED_BYTES = 2**20
@@ -21,6 +22,10 @@ def pack(value: object, what: str) -> str:
             f"{what} cannot be kept while the task waits: {error}. "
             "Use plain values, such as strings, numbers, dates, lists and dicts."
         ) from None
+    if holds_secret(packed):  # masking it would have the task go on with a wrong value
+        raise DefinitionError(
+            f"{what} would be stored with a secret in it. Call Secret.get again after the wait."
+        )
     if len(packed) > MAX_PACKED_BYTES:
         raise DefinitionError(
             f"{what} would take {len(packed):,} bytes, and the limit is {MAX_PACKED_BYTES:,}. "

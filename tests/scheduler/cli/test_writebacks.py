@@ -78,6 +78,11 @@ from dag_parser.dynamic.dag_context import *
 class Pager(HttpWriteback):
     _content = _deliver = "its own"
 
+class Waits(BaseOperator):
+    def execute(self, context):
+        from dag_parser.dynamic.waiting.trigger import TimeDeltaTrigger
+        self.defer(trigger=TimeDeltaTrigger(0), kwargs={"token": Secret.get("token")})
+
 def fail(context=None):
     raise ValueError(Secret.get("token"))
 
@@ -87,6 +92,7 @@ with DAG("send", writeback=True):
     )
 
 with DAG("careless", on_failure_callback=fail):
+    Waits(task_id="waits")
     PythonOperator(task_id="fails", python_callable=fail)
 """
 
@@ -112,4 +118,5 @@ def test_mapped_deliveries_keep_their_keys_and_secrets_stay_out_of_errors(dagbea
     with database.read() as conn:
         dump = "".join(str(conn.execute(select(t)).all()) for t in schema.metadata.tables.values())
     assert "ValueError: ***" in dump
+    assert "stored with a secret" in dump
     assert SECRET not in dump + "".join(serving.output)

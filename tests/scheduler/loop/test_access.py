@@ -277,3 +277,14 @@ def test_the_dry_run_lists_every_remedy_and_minds_a_retired_producer(rig):
     emit(rig, row_count=0)
     report = dry_run(rig.found, triggers.require(rig.found, id_))
     assert (report["would_fire"], rig.runs()) == (False, [])
+
+
+@pytest.mark.parametrize("more", ["", ", catchup=True, start_date=datetime(2020, 1, 1)"])
+def test_refused_ticks_are_one_line_of_history(rig, more):
+    define(rig, f"acknowledged=True, schedule='@every 1s'{more}")
+    for _ in range(5):
+        rig.step(timedelta(seconds=20))
+    assert outcomes(rig) == ["refused"]
+    permit(rig)
+    rig.step(timedelta(seconds=1))
+    assert len(rig.runs()) == 1
