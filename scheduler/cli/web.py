@@ -27,13 +27,7 @@ def listener_options(command: F) -> F:
             metavar="NAME,...",
             help="Further names that the pages and the API answer to, as behind a proxy.",
         ),
-        setting(
-            "--log-format",
-            "log_format",
-            "text",
-            type=click.Choice(["text", "json"], case_sensitive=False),
-            help="Of this process's own log.",
-        ),
+        options.log_format,
     ]
     for option in reversed(declared):
         command = option(command)

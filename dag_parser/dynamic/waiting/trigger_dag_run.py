@@ -9,6 +9,7 @@ from typing import Any, Unpack
 from dag_parser.dynamic import checks
 from dag_parser.dynamic.base_operator import BaseOperator
 from dag_parser.dynamic.exceptions import PiFlowSkip, TaskFailure
+from dag_parser.dynamic.stored.secret import holds_secret
 from dag_parser.dynamic.task_arguments import Context, Duration, TaskArguments
 from dag_parser.dynamic.waiting import clock
 from dag_parser.dynamic.waiting.other_runs import (
@@ -159,4 +160,7 @@ class TriggerDagRunOperator(BaseOperator):
                 raise checks.wrong(
                     "conf", conf, "a dict, or JSON such as `| tojson` writes"
                 ) from None
-        return to_json(checks.named_values("conf", conf), "conf", MAX_CONF_BYTES)
+        text = to_json(checks.named_values("conf", conf), "conf", MAX_CONF_BYTES)
+        if holds_secret(json.dumps(json.loads(text), ensure_ascii=False).encode(errors="replace")):
+            raise DefinitionError("conf would be stored with a secret in it. Pass its name.")
+        return text

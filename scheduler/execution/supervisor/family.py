@@ -12,6 +12,7 @@ from subprocess import DEVNULL, Popen
 from time import monotonic
 from typing import Protocol
 
+from dag_parser.spec.errors import DefinitionError
 from scheduler.execution.executor import Process
 from scheduler.execution.messages import Exited, Hello, Upward
 from scheduler.execution.processes import identify, is_alive, kill_group, signal_group
@@ -20,6 +21,7 @@ from scheduler.execution.supervisor.link import Link
 from scheduler.execution.supervisor.timers import Timers
 
 _ZYGOTE = "scheduler.execution.child.zygote"
+_MOST_FAILURES = 5
 _OPEN_FILES = 10_240 if sys.platform == "darwin" else 65_536
 
 
@@ -158,6 +160,7 @@ class Family:
         self.lifeline = Lifeline(self.selector, self.timers)
         self._zygote: Child | None = None
         self._spawned: Popen[bytes] | None = None
+        self._failures = 0
         self._spawn()
 
     def fork(self, template: Child | None, owner: Owner) -> Child:
@@ -193,7 +196,15 @@ class Family:
         """The zygote speaks only of its children's exits, and `Child` deals with those."""
 
     def lost(self, child: Child) -> None:
+        spawned = self._spawned
         self._bury()
+        # Status 1 is an exception of its own, which it has printed. A kill is no such fault.
+        self._failures = self._failures + 1 if spawned and spawned.returncode == 1 else 0
+        if self._failures >= _MOST_FAILURES:
+            raise DefinitionError(
+                "The process that tasks are forked from keeps failing, with the error above. "
+                "Check that dagbeat is installed whole."
+            )
         self.timers.set(self, self._spawned_at + self.patience.respawn - monotonic(), self._spawn)
 
     def _bury(self) -> None:
