@@ -95,7 +95,8 @@ def test_threads_get_their_own_answers(driver):
         ("os._exit(0)", "failed", "status 0"),
         ("os.kill(os.getpid(), signal.SIGSEGV)", "failed", "SIGSEGV"),
         ("os.kill(os.getpid(), signal.SIGKILL)", "interrupted", "SIGKILL"),
-        ("os.kill(os.getpid(), signal.SIGHUP)", "interrupted", "SIGHUP"),
+        # Under nohup it would be ignored.
+        ("signal.signal(1, signal.SIG_DFL); os.kill(os.getpid(), 1)", "interrupted", "SIGHUP"),
         ("os.fork() or time.sleep(60); os._exit(4)", "failed", "status 4"),
         (CHANNEL + "os.write(fd, b'hello there'); time.sleep(60)", "failed", "wrote to"),
         (CHANNEL + "os.write(fd, b'\\0\\0\\0\\1x'); time.sleep(60)", "failed", "wrote to"),
