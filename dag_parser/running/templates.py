@@ -37,13 +37,6 @@ def render_value(
     return _Renderer(_context_behind(names), names, suffixes, False, {}).field(what, value)
 
 
-def render_attributes(owner: Any, names: Mapping[str, Any]) -> None:
-    """For what has `template_fields` and `template_ext` but is no task, such as a notifier."""
-    for name in dict.fromkeys(fields.nested_fields(owner)):
-        suffixes = fields.suffixes_of(owner, name)
-        setattr(owner, name, render_value(_field_of(owner, name), names, suffixes, what=name))
-
-
 def _context_behind(names: Mapping[str, Any]) -> TaskContext:
     context = names if isinstance(names, TaskContext) else current.context
     if not isinstance(context, TaskContext):

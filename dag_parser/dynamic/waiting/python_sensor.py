@@ -1,7 +1,6 @@
 """A sensor whose poke is a function."""
 
 from collections.abc import Callable, Iterable, Mapping
-from types import CoroutineType
 from typing import Any, Unpack
 
 from dag_parser.dynamic.python_operator import PythonOperator
@@ -31,8 +30,4 @@ class PythonSensor(BaseSensorOperator, PythonOperator):
 
     def poke(self, context: Context) -> bool | PokeReturnValue:
         found = PythonOperator.execute(self, context)
-        if isinstance(found, CoroutineType):
-            import asyncio
-
-            found = asyncio.run(found)
         return found if isinstance(found, PokeReturnValue) else bool(found)
