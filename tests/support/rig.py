@@ -241,6 +241,10 @@ class Rig:
             if row["outcome"] in ("missed", "skipped") and row["first_tick"]
         ]
 
+    def tables(self):
+        """All but the leader's row, whose lease is renewed in the background."""
+        return {name: self.table(name) for name in schema.metadata.tables if name != "leader"}
+
     def table(self, name):
         with self.database.read() as conn:
             return conn.execute(select(schema.metadata.tables[name])).all()

@@ -12,7 +12,7 @@ from scheduler.errors import Refusal
 from scheduler.loop import questions
 from scheduler.loop.library import Library
 from scheduler.rules import outlook
-from scheduler.store import pools, pruning, schema
+from scheduler.store import pools, pruning
 from tests.support.commands import EXAMPLES, Dagbeat
 from tests.support.folders import write
 from tests.support.rig import HEADER, Rig, at, short
@@ -48,10 +48,6 @@ def roll_back(rig, to=None, **options):
     return done
 
 
-def everything(rig):
-    return {name: rig.table(name) for name in schema.metadata.tables if name != "leader"}
-
-
 def template_of_a_new_run(rig):
     rig.finish()
     rig.trigger()
@@ -67,7 +63,7 @@ def test_a_plan_foretells_the_ingest_and_writes_nothing(rig):
     deploy(rig, files | {"q.sql": "1"})
     rig.finish("2026-01-01 05:10")
     (rig.folder / "gone.py").unlink()
-    before = everything(rig)
+    before = rig.tables()
     edits = {
         "d.py": dag("d", "0 9 * * *", "triggers=[Cron('30 5 * * *')]", "op(retries=2); op('u')"),
         "code.py": dag("code") + "x = 1\n",
@@ -75,7 +71,7 @@ def test_a_plan_foretells_the_ingest_and_writes_nothing(rig):
         "q.sql": "2",
     }
     made = planned(rig, edits)
-    assert everything(rig) == before
+    assert rig.tables() == before
     steps = {step.dag_id: step for step in made.steps}
     assert {name: (s.action, [c.kind for c in s.changes]) for name, s in steps.items()} == {
         "code": ("change", ["code"]),
@@ -132,10 +128,10 @@ def test_standing_demand_on_a_cycle_fails_the_file_that_closes_it(rig):
 def test_an_atomic_deploy_stores_all_or_nothing(rig):
     deploy(rig, {"d.py": dag(schedule=None), "q.sql": "1"})
     assert not deployed(rig.database, rig.folder, None)
-    before = everything(rig)
+    before = rig.tables()
     files = {"d.py": dag(), "e.py": dag("e") + "1 / 0\n", "q.sql": "2"}
     assert not deploy(rig, files, atomic=True, label="c2").stored
-    assert everything(rig) == before
+    assert rig.tables() == before
     assert deploy(rig, {"e.py": dag("e")}, atomic=True, label="c3").stored
     assert [row["label"] for row in rollback.listing(rig.found, rig.dag())] == [None, "c3"]
     rig.finish("2026-01-01 01:00")
@@ -155,9 +151,9 @@ def test_a_rollback_lists_the_damage_and_holds_until_the_file_changes(rig, tmp_p
     rig.end(state="failed")
     rig.step("2026-01-01 06:20")
 
-    before = everything(rig)
+    before = rig.tables()
     rehearsed = roll_back(rig, dry_run=True)
-    assert everything(rig) == before
+    assert rig.tables() == before
     done = roll_back(rig)
     assert done == rehearsed | {"stored": True}
     assert [(short(r["logical_date"]), r["state"]) for r in done["runs"]] == [

@@ -110,9 +110,9 @@ def test_it_changes_no_row_and_ends_no_process(rig):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, start_new_session=True) as task:
         with rig.database.write() as conn:
             conn.execute(update(schema.attempts).values(pid=task.pid, born=identify(task.pid).born))
-        before = {name: rig.table(name) for name in schema.metadata.tables}
+        before = rig.tables()
         assert len(simulate(rig.found, at("2026-01-02")).runs) == 25
-        assert {name: rig.table(name) for name in before} == before
+        assert rig.tables() == before
         assert task.poll() is None
     rig.finish()
     assert rig.states() == ["success"]
