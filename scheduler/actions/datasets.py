@@ -12,16 +12,22 @@ from dag_parser.spec.questions import EventInfo
 from scheduler.actions import leader, typed
 from scheduler.actions.installation import Installation
 from scheduler.errors import Refusal
-from scheduler.rules.lineage import Lineage
+from scheduler.rules.lineage import Lineage, listeners
 from scheduler.rules.requests import Emit
-from scheduler.store import dags, events
+from scheduler.store import dags, events, triggers
 
 log = logging.getLogger("dagbeat")
 
 
-def lineage(found: Installation) -> Lineage:
+def _parties(found: Installation) -> tuple[Lineage, dict[str, set[str]]]:
+    """Also each dataset's consumers: the DAGs that its events can start, or that wait for them."""
     with found.database.read() as conn:
-        return Lineage({id_: d.head for id_, d in dags.load(conn).items() if not d.retired_at})
+        heads = {id_: d.head for id_, d in dags.load(conn).items() if not d.retired_at}
+        rows = [row for row in triggers.load(conn) if row.dag_id in heads]
+    consumers: dict[str, set[str]] = {}
+    for dag_id, uri in listeners(heads, ((row.dag_id, row.spec) for row in rows)):
+        consumers.setdefault(uri, set()).add(dag_id)
+    return Lineage(heads), consumers
 
 
 def event_summary(event: EventInfo) -> dict[str, Any]:
@@ -29,18 +35,18 @@ def event_summary(event: EventInfo) -> dict[str, Any]:
 
 
 def overview(found: Installation) -> list[dict[str, Any]]:
-    known = lineage(found)
+    known, consumers = _parties(found)
     with found.database.read() as conn:
         seen = events.summary(conn)
     return [
         {
             "uri": uri,
             "producers": known.writers(uri),
-            "consumers": known.readers(uri),
+            "consumers": sorted(consumers.get(uri, ())),
             "events": count,
             "last_event_at": at,
         }
-        for uri in sorted(known.uris() | seen.keys())
+        for uri in sorted(known.uris() | consumers.keys() | seen.keys())
         for count, at in [seen.get(uri, (0, None))]
     ]
 
@@ -49,9 +55,11 @@ def events_of(found: Installation, uri: str, limit: int | None) -> list[dict[str
     uri = typed.name(uri, "A dataset's URI", MAX_URI_BYTES)
     with found.database.read() as conn:
         stored = events.of_dataset(conn, uri, limit)
-    if not stored and uri not in (known := lineage(found).uris()):
-        hint = did_you_mean(uri, known) or " `dagbeat datasets list` shows those there are."
-        raise Refusal(f"There is no dataset {uri!r}.{hint}")
+    if not stored:
+        lineage, consumers = _parties(found)
+        if uri not in (known := lineage.uris() | consumers.keys()):
+            hint = did_you_mean(uri, known) or " `dagbeat datasets list` shows those there are."
+            raise Refusal(f"There is no dataset {uri!r}.{hint}")
     return [event_summary(event) for event in stored]
 
 
@@ -60,7 +68,7 @@ def emit(found: Installation, uri: str, extra: str | None, key: str | None) -> d
     key = None if key is None else typed.name(key, "The key", MAX_ID_LENGTH)
     request = Emit(uri, typed.json_object(extra, "The extra", MAX_EXTRA_BYTES), key)
     event_id, is_new = leader.ask(found, request)
-    if not (known := lineage(found)).readers(uri):
-        log.warning("No DAG is scheduled on %r.%s", uri, did_you_mean(uri, known.uris() - {uri}))
+    if uri not in (consumers := _parties(found)[1]):
+        log.warning("No DAG is scheduled on %r.%s", uri, did_you_mean(uri, consumers))
     with found.database.read() as conn:
         return event_summary(events.by_id(conn, event_id)) | {"new": is_new}

@@ -12,11 +12,11 @@ from dag_parser.spec.stored import Name
 from dag_parser.spec.triggers import PolledSpec, ThresholdSpec, WatchSpec
 from scheduler.actions import dags as dag_actions
 from scheduler.actions.installation import Installation
-from scheduler.loop.watches import datasets_of
 from scheduler.rules import admission, predicates
 from scheduler.rules.access import SYSTEM, identity_of
 from scheduler.rules.admission import Circumstances
 from scheduler.rules.gate import Standing
+from scheduler.rules.lineage import datasets_of
 from scheduler.rules.overlap import Move, Verdict
 from scheduler.rules.states import RunState
 from scheduler.store import access, dags, events, runs

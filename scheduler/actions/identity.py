@@ -12,7 +12,8 @@ from dag_parser.spec.limits import MAX_ID_LENGTH, MAX_URI_BYTES
 from scheduler.actions import typed
 from scheduler.actions.installation import Installation, whoami
 from scheduler.errors import Refusal
-from scheduler.store import access, dags
+from scheduler.rules.requests import AccessWidened
+from scheduler.store import access, dags, inbox
 
 log = logging.getLogger("dagbeat")
 
@@ -51,6 +52,7 @@ def add(found: Installation, typed_name: str, description: str | None) -> dict[s
         if not access.add_principal(conn, name, description):
             raise Refusal(f"There is already a principal {name!r}.")
         access.record(conn, found.clock.now(), whoami(), "add", name)
+        inbox.post(found.database, conn, AccessWidened(), found.clock.now())
     return {"name": name, "description": description, "grants": []}
 
 
@@ -72,6 +74,7 @@ def change_grants(
             _warn_of_idle(conn, grants)
             changed = [grant for grant in grants if grant not in held]
             access.grant(conn, name, changed)
+            inbox.post(found.database, conn, AccessWidened(), found.clock.now())
         else:
             for grant in {*grants} - {*held}:  # a slip here would leave the real grant standing
                 raise Refusal(f"{name} does not hold {grant!r}.{did_you_mean(grant, held)}")
@@ -123,6 +126,7 @@ def set_secret(found: Installation, name: str, value: str) -> None:
     with found.database.write() as conn:
         access.put_secret(conn, found.database.sealer, name, value)
         access.record(conn, found.clock.now(), whoami(), "set secret", name)
+        inbox.post(found.database, conn, AccessWidened(), found.clock.now())
 
 
 def remove_secret(found: Installation, name: str) -> None:

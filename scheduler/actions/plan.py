@@ -17,7 +17,7 @@ from dag_parser.spec.task import TaskSpec
 from dag_parser.spec.triggers import CronSpec
 from scheduler.actions import dags as dag_actions
 from scheduler.actions.ingest import Rehearsal, Reparse, Report, in_order, rehearse
-from scheduler.rules import cron_triggers, loose_ends, outlook, ticks
+from scheduler.rules import cron_triggers, loose_ends, outlook, ticks, trigger_cycles
 from scheduler.rules.differences import Difference, Edition, differences
 from scheduler.rules.schedule import Schedule
 from scheduler.store import catalog, dags, pools, triggers
@@ -194,6 +194,14 @@ def _loose_ends(
             ):
                 said.pop(old, None)
         yield from ((Problem(file, line, message), grave) for message, grave in said.items())
+    loop = trigger_cycles.dataset_loop(after) or []
+    if ours := [name for name in loop if name in tried.defined]:
+        file, dag = tried.defined[min(ours)]
+        message = (
+            f"The outlets of {', '.join(map(repr, sorted(loop)))} start the same DAGs again. "
+            "Once begun, that goes on until a task fails, skips or withholds its event."
+        )
+        yield Problem(file, dag.line, message), False
     for file in report.files:
         for line, message in loose_ends.unknown_targets(tried.scan.contents[file], knows):
             yield Problem(file, line, message), True

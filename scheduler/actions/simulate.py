@@ -111,7 +111,7 @@ def _involved(
         return names
     heads = {dag_id: dag.head for dag_id, dag in dags.load(conn).items()}
     lanes = (backfill.lanes for backfill in backfills.load(conn, running=True))
-    return rules.with_influences(chosen, heads, ((r.dag_id, r.spec) for r in declared), lanes)
+    return rules.with_influences(chosen, heads, [(r.dag_id, r.spec) for r in declared], lanes)
 
 
 def _length(

@@ -9,7 +9,8 @@ from scheduler.actions import dags as dag_actions
 from scheduler.actions.installation import Installation, whoami
 from scheduler.errors import Refusal
 from scheduler.rules.access import Arm, arm_of
-from scheduler.store import access, dags
+from scheduler.rules.requests import AccessWidened
+from scheduler.store import access, dags, inbox
 from scheduler.store.dags import StoredDag
 
 ACTIONS = ("arm", "disarm", "deliver")
@@ -56,6 +57,7 @@ def arm(found: Installation, dag: StoredDag) -> dict[str, Any]:
             access.arm(conn, head.dag_id, before.fingerprint)
             targets = "; ".join(summary(conn, head)["targets"])
             access.record(conn, found.clock.now(), whoami(), "arm", head.dag_id, targets)
+            inbox.post(found.database, conn, AccessWidened(), found.clock.now())
         return summary(conn, head)
 
 

@@ -7,15 +7,17 @@ from dag_parser.spec.dag import DagHead
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 from dag_parser.timetables.windows import check_windows
 from scheduler.errors import Refusal
+from scheduler.loop import access
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag
 from scheduler.rules import gate
+from scheduler.rules.access import identity_of
 from scheduler.rules.demand import available
 from scheduler.rules.gate import Firing, numbered_run_id
 from scheduler.rules.requests import SetWindow, Want
 from scheduler.rules.schedule import manual_dates
 from scheduler.rules.states import Outcome, RunState, RunType
-from scheduler.rules.supply import Freshness, Node
+from scheduler.rules.supply import REFUSED, Freshness, Node
 from scheduler.store import demand, schema
 from scheduler.store.dags import StoredDag
 from scheduler.store.runs import RunRow
@@ -71,7 +73,15 @@ def run_ended(p: Pass, run: RunRow) -> None:
 def refused(p: Pass, dag: Dag) -> None:
     """It counts as a failure, so what is below is blocked, and a Wave backs off."""
     node = p.state.demand.nodes[dag.dag_id]
-    p.state.demand.failed(node, node.state.started, "(refused)", p.now)
+    p.state.demand.failed(node, node.state.started, REFUSED, p.now)
+
+
+def retry_refused(p: Pass) -> None:
+    for node in p.state.demand.nodes.values():
+        if node.state.failed_run == REFUSED:
+            head = p.state.dags[node.dag_id].stored.head
+            if not access.refusal(p, head, identity_of(head, None)):
+                p.state.demand.retry(node)
 
 
 def _freshness(run: RunRow) -> Freshness | None:

@@ -51,6 +51,8 @@ def _grant(p: Pass, letter: Letter) -> object:
             catalog.reload(p, request.dag_ids)
         case requests.PoolsChanged():
             catalog.reload_pools(p)
+        case requests.AccessWidened():
+            demand.retry_refused(p)
         case requests.ValuesChanged():
             p.changed_values.update(request.names)
         case requests.HandOver():

@@ -5,11 +5,12 @@ from datetime import datetime, timedelta
 from dag_parser.spec.limits import MAX_TRIGGERS_PER_DAG
 from dag_parser.spec.triggers import OnDagSpec, WatchSpec, WebhookSpec
 from scheduler.errors import Refusal
-from scheduler.loop import edits, firings, polls, triggers, watches
+from scheduler.loop import edits, firings, polls, triggers
 from scheduler.loop.firings import Fired
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag, Trigger
 from scheduler.rules import requests, trigger_cycles
+from scheduler.rules.lineage import datasets_of
 from scheduler.rules.states import Outcome
 from scheduler.store import schema
 from scheduler.store import triggers as stored
@@ -69,11 +70,11 @@ def _save(p: Pass, dag: Dag, old: Trigger | None, request: requests.SaveTrigger)
             row.created_at, row.since, row.state = old.row.created_at, old.row.since, old.row.state
     elif len(dag.triggers) >= MAX_TRIGGERS_PER_DAG:
         raise Refusal(f"A DAG may have {MAX_TRIGGERS_PER_DAG} triggers. Remove one first.")
-    if isinstance(spec, WatchSpec) and not watches.datasets_of(spec, dag.stored.head):
+    if isinstance(spec, WatchSpec) and not datasets_of(spec, dag.stored.head):
         raise Refusal(f"DAG {dag.dag_id!r} has no inlets to watch. Name datasets with --dataset.")
     if isinstance(spec, WatchSpec) and not spec.predicate:
         head = dag.stored.head
-        for uri in sorted({*watches.datasets_of(spec, head)} & {*head.outlets}):
+        for uri in sorted({*datasets_of(spec, head)} & {*head.outlets}):
             raise Refusal(f"DAG {dag.dag_id!r} emits {uri}, so watching it would never stop.")
     trigger = Trigger(row)
     if problem := firings.misfit(p, dag, trigger):

@@ -9,6 +9,7 @@ from scheduler.loop import awaited_data, clocks, firings, polls, watches
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag, Trigger
 from scheduler.rules import cron_triggers
+from scheduler.rules.lineage import datasets_of
 from scheduler.rules.states import Outcome
 from scheduler.rules.ticks import RAN_OUT, Cursor, Stretch
 from scheduler.store import triggers
@@ -51,7 +52,7 @@ def _take_up(p: Pass, row: TriggerRow, known: Trigger | None) -> None:
     if isinstance(spec, OnDagSpec) and active:
         p.state.followers[spec.upstream][row.id] = trigger
     elif isinstance(spec, WatchSpec):
-        trigger.watched = watches.datasets_of(spec, dag.stored.head)
+        trigger.watched = datasets_of(spec, dag.stored.head)
         for uri in trigger.watched:
             p.state.watches[uri][row.id] = trigger
     elif isinstance(spec, CronSpec):

@@ -1,10 +1,8 @@
 """The `Change` and `Threshold` triggers. They hear an event in the transaction that stores it."""
 
 import json
-from collections.abc import Sequence
 from datetime import timedelta
 
-from dag_parser.spec.dag import DagHead
 from dag_parser.spec.questions import EventInfo
 from dag_parser.spec.triggers import ChangeSpec, WatchSpec
 from scheduler.loop import firings
@@ -15,10 +13,6 @@ from scheduler.rules.schedule import Dates
 from scheduler.store import events, schema, triggers
 
 _LEAST_LONGEST_WAIT = 60
-
-
-def datasets_of(spec: WatchSpec, head: DagHead) -> Sequence[str]:
-    return spec.datasets or head.inlets
 
 
 def hear(p: Pass) -> None:

@@ -8,7 +8,7 @@ from scheduler.rules.demand import Lack, Start, Wait, verdict
 from scheduler.rules.gate import Hold
 from scheduler.rules.overlap import outside_dates
 from scheduler.rules.reasons import Code, command
-from scheduler.rules.supply import Node
+from scheduler.rules.supply import REFUSED, Node
 
 
 class Blocker(NamedTuple):
@@ -84,5 +84,9 @@ def _own_cause(node: Node, found: Wait, asker: Node) -> Blocker | None:
 def _failed(node: Node, asker: Node) -> Blocker | None:
     if not node.state.failed_run:
         return None
+    if node.state.failed_run == REFUSED:
+        message = f"the run that demand asked of {node.dag_id} was refused"
+        remedy = command("history", node.dag_id, "--problems")
+        return Blocker(Code.FAILED, node.dag_id, message, remedy)
     message = f"run {node.state.failed_run} of {node.dag_id} did not succeed"
     return Blocker(Code.FAILED, node.dag_id, message, command("demand", "wake", asker.dag_id))

@@ -162,13 +162,17 @@ class Demand(Supply):
         for each in node.with_upstream():
             self._repeat(each)
             if each.state.failed_run:
-                each.state.retry_at = None
-                wanted = each.state.started
-                if wanted and _is_fresher(wanted, each.state.latest):
-                    self.target(each, wanted.at)
-                else:
-                    self.pull(each)
-                self.change(each)
+                self.retry(each)
+
+    def retry(self, failed: Node) -> None:
+        """Ask at once for what its last run should have made."""
+        failed.state.retry_at = None
+        wanted = failed.state.started
+        if wanted and _is_fresher(wanted, failed.state.latest):
+            self.target(failed, wanted.at)
+        else:
+            self.pull(failed)
+        self.change(failed)
 
     def began(self, node: Node, fresh: Freshness | None, now: datetime) -> None:
         """Any run but a backfill's has started. It answers the demand that it meets."""

@@ -1,10 +1,34 @@
 """Which DAGs feed which, through the datasets that they are scheduled on."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
+from dag_parser.spec.clock import ClockSpec
 from dag_parser.spec.dag import DagHead
+from dag_parser.spec.triggers import AnyTrigger, CronSpec, WatchSpec
 from scheduler.errors import Refusal
+
+
+def datasets_of(spec: WatchSpec, head: DagHead) -> Sequence[str]:
+    return spec.datasets or head.inlets
+
+
+def listeners(
+    heads: Mapping[str, DagHead], triggers: Iterable[tuple[str, AnyTrigger]]
+) -> Iterator[tuple[str, str]]:
+    """Each DAG with each dataset whose events its schedule or a trigger acts on."""
+    for dag_id, head in heads.items():
+        scheduled_on = head.datasets.condition.uris() if head.datasets else ()
+        yield from ((dag_id, uri) for uri in (*scheduled_on, *_awaited(head.clock)))
+    for dag_id, spec in triggers:
+        if isinstance(spec, WatchSpec):
+            yield from ((dag_id, uri) for uri in datasets_of(spec, heads[dag_id]))
+        elif isinstance(spec, CronSpec):
+            yield from ((dag_id, uri) for uri in _awaited(spec.clock))
+
+
+def _awaited(clock: ClockSpec | None) -> Iterable[str]:
+    return clock.wait.condition.uris() if clock and clock.wait else ()
 
 
 class Lineage:

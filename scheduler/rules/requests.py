@@ -25,6 +25,10 @@ class PoolsChanged(Request, frozen=True):
     pass
 
 
+class AccessWidened(Request, frozen=True):
+    """A principal, grant, secret or arming is new, so what was refused may now be allowed."""
+
+
 class ValuesChanged(Request, frozen=True):
     """These variables and connections were set or removed."""
 
@@ -160,6 +164,7 @@ class Unheard(Request, frozen=True):
 AnyRequest = (
     Reload
     | PoolsChanged
+    | AccessWidened
     | ValuesChanged
     | HandOver
     | SetPaused

@@ -6,10 +6,10 @@ from datetime import datetime
 
 from msgspec import structs
 
-from dag_parser.spec.clock import ClockSpec
 from dag_parser.spec.dag import DagHead, DagSpec
 from dag_parser.spec.task import TaskSpec
 from dag_parser.spec.triggers import AnyTrigger, CronSpec, OnDagSpec, WatchSpec
+from scheduler.rules.lineage import listeners
 from scheduler.rules.progress import Task
 from scheduler.rules.schedule import Schedule
 from scheduler.rules.states import TASK_FINISHED, TASK_PASSED, RunState, TaskState
@@ -50,7 +50,7 @@ def _all_in(stored: Collection[Task], states: Collection[TaskState]) -> set[str]
 def with_influences(
     chosen: Iterable[str],
     heads: Mapping[str, DagHead],
-    triggers: Iterable[tuple[str, AnyTrigger]],
+    triggers: Collection[tuple[str, AnyTrigger]],
     backfills: Iterable[Collection[str]],
 ) -> set[str]:
     """These DAGs, and all that can change when they run. A backfill is its lanes' DAGs."""
@@ -63,20 +63,15 @@ def with_influences(
     for dag_id, spec in triggers:
         if isinstance(spec, OnDagSpec):
             heeds["dag", dag_id].append(("dag", spec.upstream))
-        elif isinstance(spec, WatchSpec):
-            heeds["dag", dag_id] += [("producers", uri) for uri in spec.datasets]
-        elif isinstance(spec, CronSpec):
-            heeds["dag", dag_id] += [("producers", uri) for uri in _awaited(spec.clock)]
+    for dag_id, uri in listeners(heads, triggers):
+        heeds["dag", dag_id].append(("producers", uri))
     for dag_id, head in heads.items():
         dag = "dag", dag_id
-        awaited = head.datasets.condition.uris() if head.datasets else ()
-        heeds[dag] += [
-            ("producers", uri) for uri in (*awaited, *_awaited(head.clock), *head.inlets)
-        ]
         for uri in head.outlets:
             heeds["producers", uri].append(dag)
             heeds[dag].append(("readers", uri))  # demand travels upstream
         for uri in head.inlets:
+            heeds[dag].append(("producers", uri))
             heeds["readers", uri].append(dag)
     queue = [("dag", dag_id) for dag_id in chosen]
     found = set(queue)
@@ -92,10 +87,6 @@ def is_foreseeable(spec: AnyTrigger) -> bool:
     if isinstance(spec, WatchSpec):
         return spec.predicate is None
     return isinstance(spec, CronSpec | OnDagSpec)
-
-
-def _awaited(clock: ClockSpec | None) -> Iterable[str]:
-    return clock.wait.condition.uris() if clock and clock.wait else ()
 
 
 def ticks_between(

@@ -13,6 +13,8 @@ from dag_parser.spec.demand import DemandSpec, StandingTrigger, WindowSpec
 
 _UNDECLARED = DemandSpec()
 
+REFUSED = "(refused)"  # stands for the id of a run that the gate would not create
+
 
 class Freshness(NamedTuple):
     at: datetime

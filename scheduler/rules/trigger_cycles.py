@@ -1,11 +1,13 @@
-"""DAGs that would start each other for ever, through `OnDag` or through standing demand."""
+"""DAGs that would start each other for ever, through `OnDag`, standing demand or datasets."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
 
 from dag_parser.spec.dag import DagHead
 from dag_parser.spec.demand import StandingTrigger
 from dag_parser.spec.triggers import AnyTrigger, OnDagSpec
+from scheduler.rules.lineage import Lineage
 from scheduler.rules.supply import Supply
 
 Upstreams = Mapping[str, Iterable[str]]
@@ -64,3 +66,24 @@ def _of_demand(before: Heads, after: Heads) -> dict[str, str]:
             if edited := list(above) if _standing(before.get(name)) else [name]:
                 return dict.fromkeys(edited, node.cycle_in_words())
     return {}
+
+
+def dataset_loop(heads: Heads) -> list[str] | None:
+    """DAGs whose outlets are all that it takes to start them again."""
+    lineage = Lineage(heads)
+    left = {name: head.datasets.condition for name, head in heads.items() if head.datasets}
+    writers = Counter(uri for name in left for uri in set(heads[name].outlets))
+    doubted = list(left)
+    for name in doubted:
+        if name in left and not left[name].met_by(writers):
+            del left[name]
+            for uri in set(heads[name].outlets):
+                writers[uri] -= 1
+                if not writers[uri]:
+                    del writers[uri]
+                    doubted += lineage.readers(uri)
+    # Datasets are nodes too, so that many producers and many consumers cost their sum.
+    before = {f"dag {name}": [f"uri {uri}" for uri in left[name].uris()] for name in sorted(left)}
+    before |= {f"uri {uri}": [f"dag {name}" for name in lineage.writers(uri)] for uri in writers}
+    cycle = cycle_in(before) or []
+    return [node[4:] for node in cycle[1:] if node.startswith("dag ")] or None

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dag_parser.spec.triggers import CronSpec, OnDagSpec, PolledSpec, WatchSpec, WebhookSpec
 from scheduler.loop.starts import hold_on
 from scheduler.loop.state import Dag
-from scheduler.loop.watches import datasets_of
 from scheduler.loop.why.causes import of_data_wait
 from scheduler.loop.why.obstacles import ingest_command
 from scheduler.loop.why.survey import Survey
 from scheduler.rules import cron_triggers
 from scheduler.rules.awaited_data import waits_for
+from scheduler.rules.lineage import datasets_of
 from scheduler.rules.reasons import Code, Reason, command, counted, sentence
 from scheduler.store import awaited_events, dags, facts, triggers
 from scheduler.store.facts import Fact

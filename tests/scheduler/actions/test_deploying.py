@@ -116,6 +116,27 @@ def test_loose_ends_warn_until_something_provides_them(rig, tmp_path):
     assert (taken.retired, [w.file for w in taken.warnings]) == (["earlier"], ["d.py", "d.py"])
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "loop"),
+    [
+        ("[b]", "[a]", "'d', 'e'"),
+        ("[a]", "[a]", "'d'"),
+        ("[b | Dataset('c')]", "[a]", "'d', 'e'"),
+        ("[b, Dataset('c')]", "[a]", None),
+        ("@hourly", "[a]", None),
+    ],
+)
+def test_a_plan_points_out_a_loop_that_feeds_itself(rig, first, second, loop):
+    files = {
+        "d.py": dag("d", first, "catchup=False", "op(outlets=[a])"),
+        "e.py": dag("e", second, body="op(outlets=[b])"),
+    }
+    made = planned(rig, files, external=["c"])
+    said = [(note.file, note.message.partition(" start the same")[0]) for note in made.notes]
+    assert (made.errors, made.warnings) == ([], [])
+    assert said == ([("d.py", f"The outlets of {loop}")] if loop else [])
+
+
 def test_standing_demand_on_a_cycle_fails_the_file_that_closes_it(rig):
     first = dag("d", None, "demand=Wave()", "op(inlets=[a], outlets=[b])")
     assert not deploy(rig, {"d.py": first}).errors

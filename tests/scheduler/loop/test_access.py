@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from dag_parser.spec.questions import BeginDelivery, GetSecret
-from scheduler.actions import identity, triggers, writebacks
+from scheduler.actions import datasets, identity, triggers, writebacks
 from scheduler.actions.dry_run import dry_run
 from scheduler.actions.ingest import ingest
 from scheduler.errors import Refusal
@@ -69,6 +69,24 @@ def test_every_way_of_starting_a_held_writeback_is_refused_and_recorded(rig, sta
     with pytest.raises(Refusal, match="writebacks arm d"):
         rig.trigger()
     assert (rig.runs(), outcomes(rig)) == ([], ["refused"] * 2)
+
+
+@pytest.mark.parametrize("demand", ["Wave()", "Tide('1h')"])
+@pytest.mark.parametrize("last", ["arm", "grant"])
+def test_refused_demand_runs_as_soon_as_it_is_allowed(rig, demand, last):
+    define(rig, f"acknowledged=True, demand={demand}")
+    steps = {
+        "arm": lambda: writebacks.arm(rig.found, rig.dag()),
+        "grant": lambda: identity.change_grants(rig.found, "bot", GRANTS, give=True),
+    }
+    identity.add(rig.found, "bot", None)
+    final = steps.pop(last)
+    steps.popitem()[1]()
+    rig.step(timedelta(seconds=1))
+    assert outcomes(rig) == ["refused"]
+    final()
+    rig.step()
+    assert (outcomes(rig), rig.states()) == (["refused", "started"], ["running"])
 
 
 def test_a_changed_target_holds_it_again_even_if_changed_back(rig):
@@ -288,3 +306,14 @@ def test_refused_ticks_are_one_line_of_history(rig, more):
     permit(rig)
     rig.step(timedelta(seconds=1))
     assert len(rig.runs()) == 1
+
+
+def test_a_dag_whose_trigger_watches_a_dataset_is_its_consumer(rig):
+    rig.define(f"""{IMPORTS}
+with DAG("by_name", triggers=Change(a)): op()
+with DAG("by_inlet", triggers=Change()): op(inlets=[b])
+with DAG("only_reads"): op(inlets=[b])""")
+    rig.step()
+    listed = {row["uri"]: row["consumers"] for row in datasets.overview(rig.found)}
+    assert listed == {"a": ["by_name"], "b": ["by_inlet"]}
+    assert datasets.events_of(rig.found, "b", None) == []
