@@ -1,14 +1,16 @@
 """What the web pages read: one page of rows at a time, and counts of the rest."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, Select, and_, bindparam, case, func, select
+from sqlalchemy import ColumnElement, Connection, Select, and_, any_, case, func, or_, select
 
 from dag_parser.loading.records import Problem, Record
+from dag_parser.spec.clock import DataWait
 from dag_parser.spec.datasets import DatasetScheduleSpec
+from dag_parser.spec.triggers import ChangeSpec, CronSpec, ThresholdSpec
 from scheduler.rules.states import Outcome, RunState
 from scheduler.store import schema as s
 from scheduler.store.batches import AnyRow, among
@@ -35,19 +37,33 @@ class Page(NamedTuple):
         return max(1, -(-self.total // self.size))
 
 
-class Card(msgspec.Struct):
-    """The part of a `DagHead` that it is searched and linked by."""
+class Card(msgspec.Struct, gc=False):
+    """The part of a `DagHead` that it is searched by."""
 
     dag_id: str
     description: str | None = None
     tags: tuple[str, ...] = ()
+
+
+class _Clock(msgspec.Struct):
+    wait: DataWait | None = None
+
+
+class Ties(msgspec.Struct):
+    """The part of a `DagHead` that names datasets."""
+
+    dag_id: str
     inlets: tuple[str, ...] = ()
     outlets: tuple[str, ...] = ()
     datasets: DatasetScheduleSpec | None = None
+    clock: _Clock | None = None
 
 
 _cards = msgspec.json.Decoder(Card)
+_ties = msgspec.json.Decoder(Ties)
 _records = msgspec.json.Decoder(Record)
+Watch = ChangeSpec | ThresholdSpec | CronSpec
+_watches = msgspec.json.Decoder(Watch)
 
 
 def _nearest(number: int, size: int, total: int) -> Page:
@@ -64,50 +80,70 @@ def page_of(items: Sequence[Any], number: int, size: int) -> Page:
 def _paged(conn: Connection, query: Select[*tuple[Any, ...]], number: int, size: int) -> Page:
     counting = select(func.count()).select_from(query.order_by(None).subquery())
     page = _nearest(number, size, conn.execute(counting).scalar_one())
+    if not page.total:
+        return page
     return page._replace(rows=conn.execute(query.offset(page.offset).limit(size)).all())
 
 
 # DAGs
 
 
-def fingerprint(conn: Connection) -> tuple[int, ...]:
-    """Changes when a DAG is added, edited, retired, restored, paused or unpaused."""
-    dag = s.dags.c
-    live = func.sum(dag.version_id).filter(dag.retired_at.is_(None))
-    paused = func.sum(dag.version_id).filter(dag.paused_at.is_not(None))
-    return tuple(int(n or 0) for n in conn.execute(select(func.count(), live, paused)).one())
+def fingerprint(conn: Connection) -> tuple[int, int]:
+    """Changes when a DAG is added, edited, retired or restored."""
+    live = func.sum(s.dags.c.version_id).filter(s.dags.c.retired_at.is_(None))
+    count, total = conn.execute(select(func.count(), live)).one()
+    return count, int(total or 0)
 
 
-def cards(conn: Connection) -> Iterator[tuple[Card, bool]]:
+def ingests(conn: Connection) -> Sequence[AnyRow]:
+    """Changes with every ingest."""
+    return conn.execute(select(s.sources).order_by(s.sources.c.name)).all()
+
+
+def cards(conn: Connection) -> list[tuple[Card, bool]]:
     """Each with whether the DAG is still in its folder."""
     query = select(s.dags.c.head, s.dags.c.retired_at.is_(None))
-    return ((_cards.decode(head), live) for head, live in conn.execute(query).all())
+    return [(_cards.decode(head), live) for head, live in conn.execute(query).all()]
+
+
+def ties(conn: Connection) -> list[Ties]:
+    """Of the DAGs that are still in their folders."""
+    heads = conn.scalars(select(s.dags.c.head).where(s.dags.c.retired_at.is_(None))).all()
+    return [_ties.decode(head) for head in heads]
+
+
+def watches(conn: Connection) -> list[tuple[str, Watch]]:
+    """The triggers that hear of datasets' events, each with the DAG that it fires."""
+    own = s.triggers.c
+    waits = (own.kind == "cron") & own.spec.contains('"wait":')
+    query = select(own.dag_id, own.spec).where(own.kind.in_(("change", "threshold")) | waits)
+    return [(id_, _watches.decode(spec)) for id_, spec in conn.execute(query.order_by(own.id))]
 
 
 def standings(conn: Connection) -> dict[Standing, set[str]]:
     """The DAGs in each standing but `all`. Those that have none of them are not fetched."""
     dag, run = s.dags.c, s.runs.c
     ended = select(run.state).where(run.dag_id == dag.dag_id, run.ended_at.is_not(None))
-    live = dag.retired_at.is_(None)
-    tests: dict[Standing, ColumnElement[bool]] = {
-        "active": live & dag.dag_id.in_(select(run.dag_id).where(run.ended_at.is_(None))),
-        "failed": live
-        & (ended.order_by(*_NEWEST_FIRST).limit(1).scalar_subquery() == RunState.FAILED),
-        "paused": live & dag.paused_at.is_not(None),
-        "broken": live & dag.load_error.is_not(None),
-        "retired": ~live,
-    }
+    last = ended.order_by(*_NEWEST_FIRST).limit(1).scalar_subquery()
+    flags = dag.retired_at.is_not(None), dag.paused_at.is_not(None), dag.load_error.is_not(None)
+    flagged = conn.execute(select(dag.dag_id, *flags).where(or_(*flags))).all()
+    retired, paused, broken = ({row[0] for row in flagged if row[n]} for n in (1, 2, 3))
+    active = conn.scalars(select(run.dag_id).distinct().where(run.ended_at.is_(None)))
+    failed = conn.scalars(select(dag.dag_id).where(last == RunState.FAILED))
     return {
-        name: set(conn.scalars(select(dag.dag_id).where(test)).all())
-        for name, test in tests.items()
+        "active": set(active) - retired,
+        "failed": set(failed) - retired,
+        "paused": paused - retired,
+        "broken": broken - retired,
+        "retired": retired,
     }
 
 
-def load_errors(conn: Connection, number: int, size: int) -> Page:
+def load_errors(conn: Connection) -> list[Problem]:
+    """It reads the record of every file."""
     query = select(s.files.c.record).where(s.files.c.record.contains('"error":{'))
-    page = _paged(conn, query.order_by(s.files.c.source, s.files.c.path), number, size)
-    problems: list[Problem | None] = [_records.decode(row.record).error for row in page.rows]
-    return page._replace(rows=[problem for problem in problems if problem])
+    records = conn.scalars(query.order_by(s.files.c.source, s.files.c.path))
+    return [error for record in records if (error := _records.decode(record).error)]
 
 
 def versions(conn: Connection, dag_id: str, number: int, size: int) -> Page:
@@ -122,17 +158,26 @@ def backfill_ids(conn: Connection, dag_id: str, number: int, size: int) -> Page:
 
 # Runs
 
-_RECENT = (
-    select(*s.runs.c["run_id", "state", "logical_date", "started_at", "ended_at"])
-    .where(s.runs.c.dag_id == bindparam("dag_id"))
-    .order_by(*_NEWEST_FIRST)
-)
-
 
 def recent_runs(conn: Connection, dag_ids: Collection[str], count: int) -> dict[str, list[AnyRow]]:
-    """Oldest first. A query for each DAG reads only these rows; a window would read all."""
-    query = _RECENT.limit(count)
-    return {id_: list(conn.execute(query, {"dag_id": id_}))[::-1] for id_ in dag_ids}
+    """Oldest first. A subquery for each DAG reads only these rows; a window would read all.
+
+    It asks only for what the index holds. Otherwise Postgres, which plans for a DAG with the
+    average number of runs, sorts all of a busy one's.
+    """
+    newest = select(s.runs.c.id).where(s.runs.c.dag_id == s.dags.c.dag_id)
+    newest = newest.order_by(*_NEWEST_FIRST).limit(count).correlate(s.dags)
+    run = s.runs.alias()
+    if conn.dialect.name == "sqlite":
+        is_recent: ColumnElement[bool] = run.c.id.in_(newest)
+    else:  # where IN would run the subquery for every run
+        is_recent = run.c.id == any_(func.array(newest.scalar_subquery()))
+    query = select(*run.c["dag_id", "run_id", "state", "logical_date", "started_at", "ended_at"])
+    query = query.join_from(s.dags, run, is_recent).where(among(conn, s.dags.c.dag_id, dag_ids))
+    found: dict[str, list[AnyRow]] = {dag_id: [] for dag_id in dag_ids}
+    for row in conn.execute(query.order_by(run.c.logical_date, run.c.id)).all():
+        found[row.dag_id].append(row)
+    return found
 
 
 def run_ids(conn: Connection, dag_id: str, within: Span | None, number: int, size: int) -> Page:
@@ -187,7 +232,10 @@ def firing_of(conn: Connection, dag_id: str, run_id: str) -> AnyRow | None:
 def tallies(
     conn: Connection, run_ids: Collection[int], task_ids: Collection[str] | None = None
 ) -> Sequence[AnyRow]:
-    """A row for each state that a task has in a run, however many instances are in it."""
+    """A row for each state that a task has in a run, however many instances are in it.
+
+    With `task_ids` it is for a grid, which has many rows and shows no times, so those are left out.
+    """
     task = s.tasks.c
     group = task["run", "task_id", "state"]
     query = select(
@@ -195,10 +243,10 @@ def tallies(
         func.count().label("instances"),
         func.max(task.map_index).label("map_index"),
         func.max(task.try_number).label("tries"),
-        func.min(task.started_at).label("started_at"),
-        func.max(task.ended_at).label("ended_at"),
     ).where(among(conn, task.run, run_ids), ~task.dormant)
-    if task_ids is not None:
+    if task_ids is None:
+        query = query.add_columns(func.min(task.started_at), func.max(task.ended_at))
+    else:
         query = query.where(among(conn, task.task_id, task_ids))
     return conn.execute(query.group_by(*group)).all()
 
@@ -282,10 +330,11 @@ def events_of(conn: Connection, uri: str, number: int, size: int) -> Page:
     return _paged(conn, query, number, size)
 
 
-def last_events(conn: Connection, uris: Collection[str]) -> dict[str, AnyRow | None]:
-    query = select(*s.events.c["at", "dag_id", "run_id"]).where(s.events.c.uri == bindparam("uri"))
-    query = query.order_by(s.events.c.id.desc()).limit(1)
-    return {uri: conn.execute(query, {"uri": uri}).first() for uri in uris}
+def last_events(conn: Connection, uris: Collection[str]) -> dict[str, datetime | None]:
+    """When each had its last."""
+    newest = select(s.events.c.at).order_by(s.events.c.id.desc()).limit(1)
+    times = [newest.where(s.events.c.uri == uri).scalar_subquery() for uri in uris]
+    return dict(zip(uris, conn.execute(select(*times)).one(), strict=True)) if uris else {}
 
 
 def uris_with_events(conn: Connection) -> Sequence[str]:

@@ -1,6 +1,7 @@
 """The listener's process, which `serve` and `web` start."""
 
 import asyncio
+import gc
 import logging
 import os
 import socket
@@ -23,6 +24,7 @@ _GRACE_SECONDS = 2
 
 
 def main() -> None:
+    gc.disable()  # starting leaves little garbage
     handler = logging.StreamHandler()
     handler.setFormatter(log_lines.formatter(os.environ["DAGBEAT_LOG_FORMAT"]))
     logging.getLogger().addHandler(handler)
@@ -41,6 +43,12 @@ def main() -> None:
         os._exit(0)
 
     threading.Thread(target=end_with_parent, daemon=True).start()
+    if briefing.pages:
+        from scheduler.web.pages import prepare
+
+        prepare(app, found)
+    gc.freeze()  # or every full collection would walk the libraries, and stall a request for 0.1 s
+    gc.enable()
     asyncio.run(server.serve([socket.socket(fileno=briefing.descriptor)]))
 
 

@@ -33,6 +33,9 @@ PAGES = {
     "calendar": link("/dag/calendar", **_DAG, day="2024-12-01"),
     "triggers": link("/dag/triggers", **_DAG),
     "backfills": link("/dag/backfills", **_DAG),
+    "preview": link(
+        "/dag/backfills/preview", dag="dag_0", to="2024-02-01", **{"from": "2024-01-01"}
+    ),
     "source": link("/dag/source", **_DAG),
     "run": link("/run", **_RUN),
     "task": link("/task", **_RUN, task="t1"),

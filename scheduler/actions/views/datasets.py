@@ -1,7 +1,8 @@
 """Datasets, with the DAGs that write and read them."""
 
 from scheduler.actions.installation import Installation
-from scheduler.actions.views.directory import Directories, matches
+from scheduler.actions.views.directory import matches
+from scheduler.actions.views.kept import Kept
 from scheduler.actions.views.overview import View, summaries
 from scheduler.errors import Refusal
 from scheduler.store import browsing
@@ -9,19 +10,19 @@ from scheduler.store import browsing
 DATASETS, NAMED, DAGS, EVENTS = 25, 4, 20, 50
 
 
-def listing(found: Installation, directories: Directories, words: str, number: int) -> View:
+def listing(found: Installation, kept: Kept, words: str, number: int) -> View:
     with found.database.read() as conn:
-        directory = directories.current(conn)
-        uris = list(directory.uris | dict.fromkeys(browsing.uris_with_events(conn)))
+        wiring = kept.wiring(conn)
+        uris = list(wiring.uris | dict.fromkeys(browsing.uris_with_events(conn)))
         if words:
-            uris = [u for u in uris if matches(words, " ".join((u, *directory.dags_of(u))))]
+            uris = [u for u in uris if matches(words, " ".join((u, *wiring.dags_of(u))))]
         page = browsing.page_of(uris, number, DATASETS)
         rows: list[View] = [
             {
                 "uri": uri,
                 "last": last,
-                "writers": browsing.page_of(directory.writers.get(uri, ()), 1, NAMED),
-                "readers": browsing.page_of(directory.readers.get(uri, ()), 1, NAMED),
+                "writers": browsing.page_of(wiring.writers.get(uri, ()), 1, NAMED),
+                "readers": browsing.page_of(wiring.readers.get(uri, ()), 1, NAMED),
             }
             for uri, last in browsing.last_events(conn, page.rows).items()
         ]
@@ -32,16 +33,14 @@ def listing(found: Installation, directories: Directories, words: str, number: i
         }
 
 
-def one(
-    found: Installation, directories: Directories, uri: str, pages: tuple[int, int, int]
-) -> View:
+def one(found: Installation, kept: Kept, uri: str, pages: tuple[int, int, int]) -> View:
     """`pages` are those of the events, of the writers and of the readers."""
     with found.database.read() as conn:
-        directory = directories.current(conn)
+        wiring = kept.wiring(conn)
         events = browsing.events_of(conn, uri, pages[0], EVENTS)
-        if not (events.total or directory.dags_of(uri)):
+        if not (events.total or wiring.dags_of(uri)):
             raise Refusal(f"There is no dataset {uri!r}.")
-        writers = browsing.page_of(directory.writers.get(uri, ()), pages[1], DAGS)
-        readers = browsing.page_of(directory.readers.get(uri, ()), pages[2], DAGS)
+        writers = browsing.page_of(wiring.writers.get(uri, ()), pages[1], DAGS)
+        readers = browsing.page_of(wiring.readers.get(uri, ()), pages[2], DAGS)
         dags = summaries(conn, {*writers.rows, *readers.rows}, found.clock.now())
     return {"uri": uri, "events": events, "writers": writers, "readers": readers, "dags": dags}

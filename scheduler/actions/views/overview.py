@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from scheduler.actions import dags as dag_actions
 from scheduler.actions.installation import Installation
-from scheduler.actions.views.directory import Directories
+from scheduler.actions.views.kept import Kept
 from scheduler.rules.wording import schedule_in_words
 from scheduler.store import browsing, dags, demand, triggers
 from scheduler.store.browsing import Standing
@@ -20,7 +20,7 @@ DAGS, RECENT_RUNS, LOAD_ERRORS, TAGS = 50, 12, 3, 200
 
 def overview(
     found: Installation,
-    directories: Directories,
+    kept: Kept,
     words: str,
     tag: str,
     standing: Standing,
@@ -28,20 +28,20 @@ def overview(
 ) -> View:
     """`pages` are those of the DAGs and of the load errors."""
     with found.database.read() as conn:
-        directory, standings = directories.current(conn), browsing.standings(conn)
+        directory, standings = kept.directory(conn), browsing.standings(conn)
         matching = directory.search(words, tag)
-        chosen = {"all": [id_ for id_ in matching if id_ not in standings["retired"]]}
-        chosen |= {name: [id_ for id_ in matching if id_ in ids] for name, ids in standings.items()}
-        page = browsing.page_of(chosen[standing], pages[0], DAGS)
+        standings["all"] = (among := set(matching)) - standings["retired"]
+        chosen = standings[standing]
+        page = browsing.page_of([id_ for id_ in matching if id_ in chosen], pages[0], DAGS)
         recent = browsing.recent_runs(conn, page.rows, RECENT_RUNS)
         rows = summaries(conn, page.rows, found.clock.now())
         return {
             "dags": page._replace(rows=[rows[id_] | {"runs": recent[id_]} for id_ in page.rows]),
-            "counts": {name: len(ids) for name, ids in chosen.items()},
+            "counts": {name: len(ids & among) for name, ids in standings.items()},
             "tags": sorted({tag, *dict(directory.tags.most_common(TAGS))} - {""}),
             "rarer_tags": max(0, len(directory.tags) - TAGS),
             "is_new": not directory.cards,
-            "errors": browsing.load_errors(conn, pages[1], LOAD_ERRORS),
+            "errors": browsing.page_of(kept.load_errors(conn), pages[1], LOAD_ERRORS),
         }
 
 

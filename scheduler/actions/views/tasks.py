@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import accumulate
 
 from dag_parser.spec.dag import DagSpec
 from scheduler.actions.views.directory import matches
@@ -19,6 +20,7 @@ _MOST_TELLING = (
     *(_T.FAILED, _T.RUNNING, _T.RETRYING, _T.WAITING, _T.QUEUED, _T.PENDING),
     *(_T.UPSTREAM_FAILED, _T.CANCELLED, _T.SUCCESS, _T.SKIPPED),
 )
+_RANKS: dict[str, int] = {state: rank for rank, state in enumerate(_MOST_TELLING)}
 
 
 @dataclass(slots=True)
@@ -31,7 +33,7 @@ class Tally:
 
     @property
     def state(self) -> str:
-        return next((state for state in _MOST_TELLING if state in self.states), _T.PENDING)
+        return min(self.states, key=_RANKS.__getitem__, default=_T.PENDING)
 
     @property
     def summary(self) -> str:
@@ -44,16 +46,15 @@ class Tally:
 
 def tallied(rows: Iterable[AnyRow]) -> dict[tuple[int, str], Tally]:
     found: dict[tuple[int, str], Tally] = {}
-    for run, task_id, state, count, map_index, tries, started_at, ended_at in rows:
+    for run, task_id, state, count, map_index, tries, *times in rows:
         tally = found.setdefault((run, task_id), Tally())
         tally.states[state] = count
         tally.instances += count if map_index >= 0 else 0
         tally.tries = max(tally.tries, tries)
-        tally.started_at = min(filter(None, (tally.started_at, started_at)), default=None)
-        tally.ended_at = max(filter(None, (tally.ended_at, ended_at)), default=None)
-    for tally in found.values():
-        if not tally.states.keys() <= TASK_FINISHED:
-            tally.ended_at = None
+        if times:
+            tally.started_at = min(filter(None, (tally.started_at, times[0])), default=None)
+            ended_at = max(filter(None, (tally.ended_at, times[1])), default=None)
+            tally.ended_at = ended_at if tally.states.keys() <= TASK_FINISHED else None
     return found
 
 
@@ -61,8 +62,10 @@ def task_page(spec: DagSpec, words: str, number: int) -> Page:
     """Upstream tasks come first, but for a group's, which stay together."""
     first: dict[str, int] = {}
 
-    def place(task_id: str) -> int:
-        return first.setdefault(task_id.rpartition(".")[0] or task_id, len(first))
+    def place(task_id: str) -> list[int]:
+        """That of each group around it, from the outermost."""
+        groups = list(accumulate(f"{name}." for name in task_id.split(".")[:-1]))
+        return [first.setdefault(name, len(first)) for name in groups or [task_id]]
 
     tasks = [task for task in spec.tasks if not words or matches(words, task.task_id)]
     return browsing.page_of(sorted(tasks, key=lambda task: place(task.task_id)), number, TASKS)

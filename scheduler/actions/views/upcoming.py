@@ -12,7 +12,7 @@ from typing import NamedTuple
 from scheduler.actions.installation import Installation
 from scheduler.actions.views.directory import matches
 from scheduler.actions.views.overview import View
-from scheduler.store import browsing
+from scheduler.store import browsing, dags
 
 log = logging.getLogger("dagbeat")
 
@@ -51,13 +51,13 @@ class Upcoming:
     def __init__(self, found: Installation) -> None:
         self._found, self._lock = found, Lock()
         self._result: Outlook | str | None = None  # text says why there is none
-        self._fingerprint: tuple[int, ...] = ()
+        self._fingerprint: object = None
         self._stale_at, self._is_working = 0.0, False
 
     def view(self, words: str, pages: tuple[int, int, int]) -> View:
         """`pages` are those of the lanes, of the setbacks and of what cannot be foreseen."""
         with self._found.database.read() as conn:
-            fingerprint = browsing.fingerprint(conn)
+            fingerprint = browsing.fingerprint(conn), dags.paused(conn)
         with self._lock:
             is_stale = fingerprint != self._fingerprint or time.monotonic() >= self._stale_at
             if is_stale and not self._is_working:

@@ -1,24 +1,35 @@
 """The web pages. They only read: their script makes changes through the API."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
+from fastapi.routing import iter_route_contexts
 from fastapi.staticfiles import StaticFiles
 
 from scheduler.actions.installation import Installation
-from scheduler.actions.views.directory import Directories
+from scheduler.actions.views.kept import Kept
 from scheduler.actions.views.upcoming import Upcoming
+from scheduler.web.errors import DATABASE_AWAY
 from scheduler.web.pages import routes
-from scheduler.web.pages.rendering import render
+from scheduler.web.pages.rendering import compile_templates, render
 
-__all__ = ["error_page", "mount", "signed_out"]
+__all__ = ["error_page", "mount", "prepare", "signed_out"]
 
 
 def mount(app: FastAPI, found: Installation) -> None:
-    app.state.directories, app.state.upcoming = Directories(), Upcoming(found)
+    app.state.kept, app.state.upcoming = Kept(), Upcoming(found)
     app.include_router(routes.router)
     # Open to all, since the sign-in page needs them. They hold nothing of an installation.
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+
+
+def prepare(app: FastAPI, found: Installation) -> None:
+    """Do now what the first requests would otherwise wait for."""
+    list(iter_route_contexts(app.routes))  # FastAPI builds a route when it first looks at it
+    compile_templates()
+    with suppress(*DATABASE_AWAY), found.database.read() as conn:
+        app.state.kept.fill(conn)
 
 
 def signed_out(request: Request) -> Response:

@@ -9,7 +9,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from dag_parser.timetables import zone_named
-from scheduler.web.pages import charts, forms, graphs, wording
+from scheduler.web.pages import charts, forms, graphs, grids, wording
 
 
 def link(path: str, /, **query: object) -> str:
@@ -41,9 +41,15 @@ _templates.globals |= {
     "charts": charts,
     "forms": forms,
     "graphs": graphs,
+    "grids": grids,
     "GLYPHS": wording.GLYPHS,
 }
 _templates.filters |= wording.FILTERS
+
+
+def compile_templates() -> None:
+    for name in _templates.list_templates(["html"]):
+        _templates.get_template(name)
 
 
 def render(request: Request, name: str, view: dict[str, Any], status: int = 200) -> HTMLResponse:

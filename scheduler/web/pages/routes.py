@@ -13,6 +13,7 @@ from scheduler.actions import backfills, dags, leader, logs, runs
 from scheduler.actions.views import calendar, datasets, overview
 from scheduler.actions.views import dag as dag_views
 from scheduler.actions.views import run as run_views
+from scheduler.actions.views.kept import Kept
 from scheduler.actions.views.tasks import task_page
 from scheduler.errors import Refusal
 from scheduler.rules.backfills import Options, Reprocess
@@ -36,6 +37,7 @@ class Visit:
 
     def __init__(self, request: Request, found: Found, caller: Who) -> None:
         self.request, self.found, self.caller = request, found, caller
+        self.kept: Kept = request.app.state.kept
 
     def page(self, name: str = "page") -> int:
         """Each list on a page has a parameter of its own for its place."""
@@ -75,8 +77,8 @@ Run = Annotated[RunRow, Depends(_run)]
 
 @router.get("/")
 def all_dags(visit: Now, q: Text = "", tag: Text = "", state: Standing = "all") -> Response:
-    directories, pages = visit.request.app.state.directories, (visit.page(), visit.page("errors"))
-    view = overview.overview(visit.found, directories, q.strip(), tag, state, pages)
+    pages = visit.page(), visit.page("errors")
+    view = overview.overview(visit.found, visit.kept, q.strip(), tag, state, pages)
     return visit.show("overview", view, {"state": state})
 
 
@@ -195,15 +197,14 @@ def whole_xcom(found: Found, row: Run, task: Text, key: Text, index: Index = -1)
 
 @router.get("/datasets")
 def all_datasets(visit: Now, q: Text = "") -> Response:
-    directories = visit.request.app.state.directories
-    return visit.show("datasets", datasets.listing(visit.found, directories, q, visit.page()))
+    return visit.show("datasets", datasets.listing(visit.found, visit.kept, q, visit.page()))
 
 
 @router.get("/dataset")
 def one_dataset(visit: Now, uri: Text) -> Response:
     pages = visit.page(), visit.page("writers"), visit.page("readers")
     with or_not_found():
-        view = datasets.one(visit.found, visit.request.app.state.directories, uri, pages)
+        view = datasets.one(visit.found, visit.kept, uri, pages)
     return visit.show("dataset", view)
 
 

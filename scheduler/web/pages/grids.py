@@ -1,0 +1,50 @@
+"""Rows of signs. A page may have 1,800, and a template takes several times as long over them."""
+
+from collections.abc import Sequence
+from datetime import tzinfo
+from typing import NamedTuple
+from urllib.parse import quote
+
+from markupsafe import Markup, escape
+
+from scheduler.actions.views.tasks import Tally
+from scheduler.store.batches import AnyRow
+from scheduler.web.pages.wording import GLYPHS, when
+
+
+class Column(NamedTuple):
+    """A run."""
+
+    link: Markup  # to a task's page, but for the task
+    date: Markup
+
+
+def strip(to_run: str, runs: Sequence[AnyRow], zone: tzinfo) -> Markup:
+    """A DAG's recent runs. Tab reaches the last, and the arrows the rest."""
+    link, signs = str(escape(to_run)), []
+    for run in runs:
+        state, stop = run.state, "" if run is runs[-1] else ' tabindex="-1"'
+        label = f"{when(run.logical_date, zone)}: {state}"
+        signs.append(
+            f'<a class="sign {state}" href="{link}&amp;run={quote(run.run_id, safe="")}" '
+            f'title="{label}" aria-label="{label}"{stop}>{GLYPHS[state]}</a>'
+        )
+    return Markup("".join(signs))
+
+
+def row(task_id: str, columns: Sequence[Column], cells: Sequence[Tally | None]) -> Markup:
+    task = quote(task_id, safe="")
+    pairs = zip(columns, cells, strict=True)
+    return Markup("".join(_cell(task, *pair) for pair in pairs))
+
+
+def _cell(task: str, column: Column, tally: Tally | None) -> str:
+    """A tally's words are states and numbers, which need no escaping."""
+    if tally is None:
+        return "<td></td>"
+    state, label = tally.state, tally.summary
+    return (
+        f'<td><a class="sign {state}{" retried" if tally.tries > 1 else ""}" tabindex="-1" '
+        f'href="{column.link!s}&amp;task={task}" title="{column.date!s}: {label}" '
+        f'aria-label="{label}">{GLYPHS[state]}</a></td>'
+    )
