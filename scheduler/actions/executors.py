@@ -1,12 +1,13 @@
 """Where tasks run: on the leader's host, or through Celery on workers."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from scheduler.actions.installation import Installation, opened
 from scheduler.errors import Refusal
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from scheduler.loop.remote import Remote
 
 _USAGE = "Set DAGBEAT_BROKER_URL, or broker_url in dagbeat.toml, to redis://HOST:PORT/NUMBER."
+_TLS_FILES = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
+_TLS_CHOICES = {"ssl_cert_reqs": ("required", "none"), "ssl_check_hostname": ("true", "false")}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,16 +36,35 @@ class Brokered(Installation):
             )
         if not self.broker_url:
             raise Refusal(f"The executor 'celery' needs a broker. {_USAGE}")
-        try:
-            url = urlsplit(self.broker_url)
-            number = url.path.strip("/") or "0"
-            sound = url.hostname and url.port != 0 and number.isascii() and number.isdigit()
-        except ValueError:
-            sound = False
-        if not sound or url.scheme not in ("redis", "rediss"):
-            # The text may hold a password, so it is not repeated.
-            raise Refusal(f"The broker's URL is not that of a Redis server. {_USAGE}")
-        return url.geturl()
+        return for_kombu(self.broker_url)
+
+
+def for_kombu(text: str) -> str:
+    """A broker's URL, spelled so that kombu takes it as it is meant.
+
+    The text may hold a password, so no refusal repeats any of it.
+    """
+    try:
+        url = urlsplit(text.replace(";", "%3B"))  # at which kombu would split it into several
+        number = url.path[1:] or "0"
+        sound = url.hostname and url.port != 0 and number.isascii() and number.isdigit()
+    except ValueError:
+        sound = False
+    if not sound or url.fragment or url.scheme not in ("redis", "rediss"):
+        raise Refusal(f"The broker's URL is not that of a Redis server. {_USAGE}")
+    options = dict(parse_qsl(url.query, keep_blank_values=True))
+    if url.scheme == "redis" and options:
+        raise Refusal("The broker's URL has options after a '?', and only rediss:// takes any.")
+    for name, value in options.items():
+        if name in _TLS_FILES and not os.path.isfile(value):
+            raise Refusal(f"In the broker's URL, {name} names no file on this host.")
+        if name not in _TLS_FILES and value not in _TLS_CHOICES.get(name, ()):
+            known = [f"{each}=FILE" for each in _TLS_FILES]
+            known += [f"{each}={'|'.join(choices)}" for each, choices in _TLS_CHOICES.items()]
+            raise Refusal(f"The broker's URL has a wrong option. It takes {', '.join(known)}.")
+    if url.scheme == "rediss":
+        options.setdefault("ssl_cert_reqs", "required")  # or kombu would trust any certificate
+    return url._replace(query=urlencode(options)).geturl()
 
 
 @contextmanager
@@ -58,9 +80,10 @@ def brokered(settings: Settings, *, to_ingest: Path | None = None) -> Iterator[B
 
 
 def check(found: Installation) -> None:
-    """Refuse now what `remote_for` would refuse on taking the lead."""
+    """Refuse now the settings under which this process could not lead."""
     if isinstance(found, Brokered):
         found.broker()
+    found.database.check_sessions()
 
 
 def remote_for(found: Installation) -> "Remote | None":

@@ -26,6 +26,7 @@ def work(found: Brokered, queues: Sequence[str], slots: int, heartbeat_timeout: 
     for handler in logging.getLogger().handlers:
         handler.addFilter(without_traceback)
     database = found.database
+    database.check_sessions()
     me = WorkerRow(database.client, HOST, os.getpid(), ",".join(queues), slots)
     with (
         Signals().caught() as signals,

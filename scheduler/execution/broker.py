@@ -9,7 +9,7 @@ import logging
 import os
 import threading
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any
@@ -24,6 +24,28 @@ log = logging.getLogger("dagbeat")
 TASK = "dagbeat.claim"
 RESEND_SECONDS = 1.0
 _SOCKET_SECONDS = 5
+_SETTINGS = {
+    "broker_transport_options": {
+        # The leader sends lost messages again, so Redis need not. And kombu's emulated ack, if it
+        # fails in a restart of Redis, never frees its place: the worker would fetch no more.
+        "ack_emulation": False,
+        "socket_timeout": _SOCKET_SECONDS,
+        "socket_connect_timeout": _SOCKET_SECONDS,
+        "socket_keepalive": True,
+    },
+    "broker_connection_retry_on_startup": True,
+    "broker_connection_max_retries": None,
+    "broker_channel_error_retry": True,
+    "accept_content": ["json"],
+    "task_serializer": "json",
+    "task_ignore_result": True,
+    "task_publish_retry": False,
+    # With these, a worker fetches no message until the one before has been dealt with.
+    "task_acks_late": True,
+    "worker_prefetch_multiplier": 1,
+    "worker_enable_remote_control": False,
+    "worker_cancel_long_running_tasks_on_connection_loss": False,
+}
 
 
 def queue_name(queue: str) -> str:
@@ -43,41 +65,28 @@ def without_traceback(record: logging.LogRecord) -> bool:
     return True
 
 
-def make_app(url: str) -> Any:
-    app = Celery("dagbeat", set_as_current=False, fixups=[])
-    app.conf.update(
-        # Not `broker_url`, which a CELERY_BROKER_URL meant for another program would override.
-        broker_read_url=url,
-        broker_write_url=url,
-        broker_transport_options={
-            # The leader sends lost messages again, so Redis need not. And kombu's emulated ack, if
-            # it fails in a restart of Redis, never frees its place: the worker would fetch no more.
-            "ack_emulation": False,
-            "socket_timeout": _SOCKET_SECONDS,
-            "socket_connect_timeout": _SOCKET_SECONDS,
-            "socket_keepalive": True,
-        },
-        broker_connection_retry_on_startup=True,
-        broker_connection_max_retries=None,
-        broker_channel_error_retry=True,
-        accept_content=["json"],
-        task_serializer="json",
-        task_ignore_result=True,
-        task_publish_retry=False,
-        # With these, a worker fetches no message until the one before has been dealt with.
-        task_acks_late=True,
-        worker_prefetch_multiplier=1,
-        worker_enable_remote_control=False,
-        worker_cancel_long_running_tasks_on_connection_loss=False,
-    )
-    return app
+class _App(Celery):  # type: ignore[misc]
+    """Deaf to the CELERY_ variables, which beat any setting, and are meant for other programs."""
+
+    backend_cls = "disabled"
+
+    def __init__(self, url: str) -> None:
+        super().__init__(
+            "dagbeat", loader="app", config_source=_SETTINGS, set_as_current=False, fixups=[]
+        )
+        self._url = url
+
+    def connection_for_read(self, url: str | None = None, **options: Any) -> Any:
+        return super().connection_for_read(url or self._url, **options)
+
+    connection_for_write = connection_for_read
 
 
 class Sender:
     """The leader's end. It sees to it that each unclaimed token has a message in the broker."""
 
     def __init__(self, url: str) -> None:
-        self._app, self._place = make_app(url), place_of(url)
+        self._app, self._place = _App(url), place_of(url)
         self._changed = threading.Condition()
         self._unsent: dict[str, str] = {}  # the queue of each token
         self._sent: dict[str, tuple[str, float]] = {}  # and when
@@ -106,16 +115,19 @@ class Sender:
                     self._serve(self._app.amqp.Producer(connection, auto_declare=False))
             except Exception as error:  # kombu lets through those of redis, ssl and the socket
                 if not self._away:
-                    log.warning("The broker at %s failed: %s Tasks wait.", self._place, error)
+                    cause = str(error).rstrip(".")
+                    log.warning("The broker at %s failed: %s. Tasks wait.", self._place, cause)
                 self._away = True
                 time.sleep(RESEND_SECONDS)
 
     def _serve(self, producer: Any) -> None:
-        if self._away:
-            self._away = False
-            log.info("The broker is back.")
         check_at = 0.0
+        batch: dict[str, str] = {}
         while not self._closed:
+            # One that is full or read-only takes a connection, and refuses only the message.
+            if self._away and (batch or not (self._unsent or self._sent)):
+                self._away = False
+                log.info("The broker is back.")
             if time.monotonic() >= check_at:
                 check_at = time.monotonic() + RESEND_SECONDS
                 self._find_lost(producer.channel)
@@ -133,11 +145,12 @@ class Sender:
         """Only a queue that is too short is filled again, so one with no worker does not grow."""
         overdue: defaultdict[str, list[str]] = defaultdict(list)
         with self._changed:
+            expected = Counter(queue for queue, _ in self._sent.values())
             for token, (queue, at) in self._sent.items():
                 if at + RESEND_SECONDS <= time.monotonic():
                     overdue[queue].append(token)
         for queue, tokens in overdue.items():
-            if channel.queue_declare(queue_name(queue)).message_count < len(tokens):
+            if channel.queue_declare(queue_name(queue)).message_count < expected[queue]:
                 with self._changed:
                     self._unsent |= {token: queue for token in tokens if token in self._sent}
 
@@ -149,7 +162,7 @@ class Receiver:
     """
 
     def __init__(self, url: str, queues: Collection[str], room: int) -> None:
-        self._app, self._queues = make_app(url), [queue_name(queue) for queue in queues]
+        self._app, self._queues = _App(url), [queue_name(queue) for queue in queues]
         self._changed = threading.Condition()
         self._tokens: list[str] = []
         self._room, self._closed = room, False

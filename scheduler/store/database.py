@@ -30,8 +30,13 @@ _POSTGRES_DEFAULTS = {
     "keepalives_idle": "10",
     "keepalives_interval": "5",
     "keepalives_count": "3",
+    "tcp_user_timeout": "25000",  # in ms. No keepalive is sent while data is unacknowledged
     "client_encoding": "utf8",
 }
+
+_POOLED = "connect directly, or put the pooler in session mode"
+# A prepared statement exists already, or is missing: the session is not this connection's own.
+_SIGNS_OF_POOLING = ("42P05", "26000")
 
 
 def parse_url(text: str) -> URL:
@@ -87,7 +92,25 @@ class Database:
     def explain(self, error: DBAPIError) -> str:
         """The driver's complaint as one line. SQLAlchemy's own text would quote parameters."""
         cause = str(error.orig).strip().splitlines()[0] if error.orig else "no reason given"
+        if getattr(error.orig, "sqlstate", None) in _SIGNS_OF_POOLING:
+            cause += f". A pooler in transaction mode does that: {_POOLED}"
         return f"The database at {self} failed: {cause}"
+
+    def check_sessions(self) -> None:
+        """Refuse a pooler that moves a connection between sessions, or lets two share one."""
+        if not self.postgres:
+            return
+        with self.engine.connect() as one, self.engine.connect() as other:
+            seen = set()
+            for conn in (one, one, other, other, one):
+                seen.add((conn, conn.exec_driver_sql("SELECT pg_backend_pid()").scalar()))
+                conn.rollback()
+        self.close()  # or a standby would keep both open
+        if not len(seen) == len({pid for _, pid in seen}) == 2:
+            raise Refusal(
+                f"The database at {self} is behind a pooler in transaction mode, where LISTEN and "
+                f"prepared statements do not work: {_POOLED}."
+            )
 
     def close(self) -> None:
         self.engine.dispose()

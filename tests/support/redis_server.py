@@ -28,8 +28,8 @@ def require_redis():
 
 
 class Redis:
-    def __init__(self):
-        self.port = free_port()
+    def __init__(self, *flags):
+        self.port, self._flags = free_port(), flags
         self.url = f"redis://127.0.0.1:{self.port}/0"
         self.client = redis.Redis("127.0.0.1", self.port, retry=None)
         self.environment = {"DAGBEAT_EXECUTOR": "celery", "DAGBEAT_BROKER_URL": self.url}
@@ -42,7 +42,7 @@ class Redis:
         self.stop()
 
     def start(self):
-        flags = "--port", str(self.port), "--bind", "127.0.0.1", "--save", ""
+        flags = "--port", str(self.port), "--bind", "127.0.0.1", "--save", "", *self._flags
         self.server = subprocess.Popen(["redis-server", *flags], stdout=subprocess.DEVNULL)
         until(self._answers)
 

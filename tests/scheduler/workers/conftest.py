@@ -26,6 +26,19 @@ def task(function, name=None, **more):
     return PythonOperator(task_id=name or function.__name__, python_callable=function, **more)
 """
 
+# Meant for some other Celery program on the same host.
+FOR_OTHERS = {
+    f"CELERY_{name}": "absent://"
+    for name in (
+        "BROKER_URL",
+        "BROKER_READ_URL",
+        "BROKER_WRITE_URL",
+        "RESULT_BACKEND",
+        "CONFIG_MODULE",
+        "LOADER",
+    )
+}
+
 
 class Farm(Dagbeat):
     def __init__(self, folder, url, redis):
@@ -33,8 +46,8 @@ class Farm(Dagbeat):
             (folder / name).mkdir()
         super().__init__(folder / "scheduler", url)
         self.redis, self.far = redis, Dagbeat(folder / "worker", url)
-        self.environment |= redis.environment
-        self.far.environment |= redis.environment | {"TMPDIR": str(folder)}
+        self.environment |= redis.environment | FOR_OTHERS
+        self.far.environment |= redis.environment | FOR_OTHERS | {"TMPDIR": str(folder)}
         self._engine = create_engine(parse_url(url), isolation_level="AUTOCOMMIT")
 
     def __exit__(self, *_):
