@@ -64,6 +64,18 @@ def test_a_spool_keeps_the_start_and_the_end(size, tmp_path, monkeypatch):
         assert kept.endswith(b"]\n" + content[-5:])
 
 
+@pytest.mark.parametrize("later", [b"", b"short", b"as long!", b"longer than the first"])
+def test_a_spool_reads_on_when_a_shell_has_emptied_the_file(later, tmp_path):
+    log = spool.Spool(tmp_path / "log")
+    log.path.write_bytes(b"at first")
+    assert log.next_piece(ended=False) == (0, b"at first")
+    log.path.write_bytes(later)
+    assert log.next_piece(ended=False) == ((8, later) if later else None)
+    log.path.write_bytes(later + b"last")
+    assert log.next_piece(ended=True) == (8 + len(later), b"last")
+    assert log.next_piece(ended=True) is None
+
+
 def test_any_part_of_a_log_reads_the_same_from_its_file_and_its_pieces(database, tmp_path):
     found, dice = Installation(database, Clock(), tmp_path), random.Random(1)
     run, content = SimpleNamespace(id=1, dag_id="d", run_id="r"), dice.randbytes(60)
