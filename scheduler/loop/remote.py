@@ -23,6 +23,7 @@ from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot
 from scheduler.loop.state import Job, Key, Work
 from scheduler.rules.capacity import Claim
+from scheduler.rules.reasons import command
 from scheduler.store import errands, schema, wakeup, workers
 from scheduler.store.workers import WorkerRow
 
@@ -34,7 +35,11 @@ log = logging.getLogger("dagbeat")
 # After an outage, workers have this long to hand in the results that they have kept.
 GRACE_SECONDS = 2.0
 
-_NOTHING = Raw(msgpack.encode(None))
+
+def _encoded(value: object) -> bytes:
+    if isinstance(value, Refused):
+        return msgpack.encode(Reply(Raw(msgpack.encode(None)), value.message))
+    return msgpack.encode(Reply(Raw(msgpack.encode(value))))
 
 
 class Remote:
@@ -87,7 +92,9 @@ class Remote:
         p.changes.put(schema.errands, row | pin | {"stop": False})
         if not self._room[queue] and queue not in self._unserved:
             self._unserved.add(queue)
-            log.warning("Tasks wait for a worker: start `dagbeat worker --queues %s`.", queue)
+            log.warning(
+                "Tasks wait for a worker: start `%s`.", command("worker", "--queues", queue)
+            )
 
     def drop(self, slot: Slot) -> None:
         self._dropped.add(slot.token)
@@ -147,23 +154,20 @@ class Remote:
         for number, worker, envelope in errands.unanswered(p.conn):
             asker, body = self._envelopes.unwrap(envelope)
             # An empty reply tells the worker this leader's address, and it asks again.
-            reply = body and self._reply(p, number, msgpack.decode(body, type=Query))
+            reply = body and _encoded(self._value(p, number, msgpack.decode(body, type=Query)))
             errands.reply(p.conn, number, self._envelopes.wrap(asker, reply))
             self._to_wake.add(worker)
 
-    def _reply(self, p: Pass, number: int, query: Query) -> bytes:
+    def _value(self, p: Pass, number: int, query: Query) -> object:
         if query.token and not p.slots.get(query.token):
-            return msgpack.encode(Reply(_NOTHING, "This attempt has ended, or has been rescued."))
+            return Refused("This attempt has ended, or has been rescued.")
         ticket = -number  # apart from those of local processes
         try:
             with p.blaming(("question", ticket)):  # a worker that was long away may name old code
                 code = p.library.pinned(p.conn, [query.pin])[query.pin].code
         except Refusal as refusal:
-            return msgpack.encode(Reply(_NOTHING, str(refusal)))
-        value = questions.answer(p, Asked(ticket, query.token, code, query.question))
-        if isinstance(value, Refused):
-            return msgpack.encode(Reply(_NOTHING, value.message))
-        return msgpack.encode(Reply(Raw(msgpack.encode(value))))
+            return Refused(str(refusal))
+        return questions.answer(p, Asked(ticket, query.token, code, query.question))
 
     def instruct(self, p: Pass) -> None:
         """Store what the pass wants of workers, and leave in it only what is for this host."""

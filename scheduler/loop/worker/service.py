@@ -126,7 +126,7 @@ class Worker:
         if now < self._beat_at:
             return
         workers.beat(conn, self._me, self._timeout)
-        if 0 < self._safe_until < time.monotonic():
+        if self._errands and self._safe_until < time.monotonic():
             log.warning("The heartbeat was not renewed in time, so running tasks were ended.")
             self._errands.abort("its worker could not renew its heartbeat")
         self._beat_at = now + BEAT_EVERY * self._timeout

@@ -34,7 +34,7 @@ def deaf():
     time.sleep(600)
 
 with DAG("flow", runs_as="keeper"):
-    task(first) >> task(second, queue="big", on_success_callback=tell)
+    task(first) >> task(second, queue="big one", on_success_callback=tell)
 with DAG("noise"):
     task(loud)
 with DAG("late"):
@@ -64,15 +64,16 @@ def test_work_is_routed_and_its_secrets_and_logs_travel(farm):
         farm.call("dags", "trigger", dag_id)
 
     # A queue without a worker holds up no other, and its message is only a token.
-    [message] = map(json.loads, farm.until(lambda: farm.redis.messages("big")))
-    [(token,)] = farm.sql("SELECT token FROM errands WHERE queue = 'big'")
+    [message] = map(json.loads, farm.until(lambda: farm.redis.messages("big one")))
+    [(token,)] = farm.sql("SELECT token FROM errands WHERE queue = 'big one'")
     assert message["content-type"] == "application/json"
     assert json.loads(base64.b64decode(message["body"]))[:2] == [[token], {}]
     reasons = farm.json("why", "flow", "--run", "latest", "--task", "second")["reasons"]
-    assert (reasons[-1]["code"], reasons[-1]["remedy"]) == ("worker", "dagbeat worker --queues big")
-    serve.says("start `dagbeat worker --queues big`")
+    remedy = "dagbeat worker --queues 'big one'"
+    assert (reasons[-1]["code"], reasons[-1]["remedy"]) == ("worker", remedy)
+    serve.says(f"start `{remedy}`")
 
-    farm.worker("large", "--queues", " big, ")
+    farm.worker("large", "--queues", " big one, ")
     assert farm.ends("flow") == "success"
     assert "hello from small False" in farm.call("logs", "flow", "latest", "first").out
     farm.until(lambda: "called back on large" in farm.call("logs", "flow", "latest", "second").out)
