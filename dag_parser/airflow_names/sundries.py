@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from importlib.util import find_spec
 from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
@@ -142,3 +143,8 @@ def at_most_one(*args: object) -> bool:
 
 def to_boolean(astring: str | None) -> bool:
     return (astring or "").strip().lower() in ("true", "t", "yes", "y", "on", "1")
+
+
+def is_venv_installed() -> bool:
+    """Whether tasks can make virtual environments, which they do with Python's own `venv`."""
+    return find_spec("ensurepip") is not None

@@ -111,7 +111,7 @@ NAMES = {
     _standard("operators", "python", "operators.python_operator"): """
         PythonOperator BranchPythonOperator ShortCircuitOperator PythonVirtualenvOperator
         ExternalPythonOperator BranchPythonVirtualenvOperator BranchExternalPythonOperator
-        get_current_context task
+        get_current_context task is_venv_installed
     """,
     _standard("operators", "empty", "operators.dummy", "operators.dummy_operator"): (
         "EmptyOperator DummyOperator"
@@ -266,6 +266,7 @@ ELSEWHERE = {
         cron_presets parse_execution_date apply_defaults LoggingMixin AirflowPlugin
         BaseOperatorLink TaskInstanceKey NOTSET ArgNotSet literal get_parsing_context chunks
         merge_dicts prune_dict is_container as_flattened_list exactly_one at_most_one to_boolean
+        is_venv_installed
     """,
     f"{_HERE}.timezone": "TIMEZONE=utc",
     "builtins": """

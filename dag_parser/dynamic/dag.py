@@ -48,7 +48,7 @@ from dag_parser.spec.errors import DefinitionError, did_you_mean
 from dag_parser.spec.task import Moment
 from dag_parser.spec.triggers import CronSpec
 from dag_parser.timetables import Timetable, build, parse_instant, zone_named
-from dag_parser.timetables.building import check_closed_days
+from dag_parser.timetables.building import check_days
 from dag_parser.timetables.expanded import unpack
 
 if TYPE_CHECKING:
@@ -377,13 +377,13 @@ class DAG:
     def _check_clocks(self, head: DagHead) -> None:
         anchor = head.start_date or datetime.now(UTC)
         if head.clock:
-            check_closed_days(head.clock.timetable, head.timezone, anchor)
+            check_days(head.clock.timetable, head.timezone, anchor)
         else:
             refuse_idle_options(self._given)
         for trigger in head.triggers:
             if isinstance(trigger, CronSpec):
                 zone = trigger.timezone or head.timezone
-                check_closed_days(trigger.clock.timetable, zone, anchor)
+                check_days(trigger.clock.timetable, zone, anchor)
 
     def test(self, *positional: Any, **options: Any) -> Any:
         """Runs the DAG once in the foreground: see docs/testing.md."""

@@ -24,6 +24,7 @@ from dag_parser.spec.clock import Catchup, ClockSpec, DateBy, TimetableSpec
 from dag_parser.spec.datasets import DatasetScheduleSpec
 from dag_parser.spec.dialects import Dialect
 from dag_parser.spec.errors import DefinitionError, did_you_mean
+from dag_parser.spec.limits import FIRST_DAY, LAST_DAY
 from dag_parser.timetables import NAMED_TIMETABLES, canonical_zone, parse_instant, zone_named
 
 Timetable = (
@@ -226,7 +227,13 @@ def _zone(timezone: object, start_date: object, dialect: Dialect) -> str:
 def read_instant(
     name: str, value: Instant | None, zone: tzinfo, *, end_of_day: bool = False
 ) -> datetime | None:
+    """`datetime.min` and `max` mean always and never, and leave no room for an interval or zone."""
+    if value is None:
+        return None
     try:
-        return None if value is None else parse_instant(value, zone, end_of_day=end_of_day)
+        instant = parse_instant(value, zone, end_of_day=end_of_day)
     except DefinitionError as error:
         raise DefinitionError(f"{name}: {error}") from None
+    if instant.year < FIRST_DAY.year:
+        return parse_instant(FIRST_DAY, zone)
+    return parse_instant(LAST_DAY, zone) if instant.year > LAST_DAY.year else instant

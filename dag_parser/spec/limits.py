@@ -1,5 +1,7 @@
 """Sizes past which input is refused. docs/limits.md lists them for users."""
 
+from datetime import date
+
 MAX_ID_LENGTH = 250
 MAX_URI_BYTES = 2_000
 MAX_TASKS_PER_DAG = 50_000
@@ -18,3 +20,8 @@ MAX_WATCHED_FILES = 100_000
 # More than these spill into the next run.
 MAX_EVENTS_PER_RUN = 256
 MAX_EVENT_BYTES_PER_RUN = 8 * 2**20
+
+# A schedule's dates stay this far inside what a datetime holds, so that no period steps outside.
+# The first is a Monday, as `datetime.min` is, so a period of weeks from there keeps its day.
+FIRST_DAY, LAST_DAY = date(1601, 1, 1), date(9000, 1, 1)
+MAX_PERIOD_DAYS = 100_000

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from dag_parser.spec.clock import TimetableSpec
 from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.limits import FIRST_DAY, LAST_DAY
 from dag_parser.timetables.base import Timetable
 from dag_parser.timetables.business_days import BusinessDayTimetable
 from dag_parser.timetables.calendars import LAST_KNOWN_YEAR, Calendar, check_calendar
@@ -29,8 +30,12 @@ def build(spec: TimetableSpec, zone: str, anchor: datetime) -> Timetable:
     return OpenDaysTimetable(ticks, calendar, zone_named(zone))
 
 
-def check_closed_days(spec: TimetableSpec, zone: str, anchor: datetime) -> None:
+def check_days(spec: TimetableSpec, zone: str, anchor: datetime) -> None:
     """Apart from `build`, since a task's process has no need to load the holidays."""
+    for each in spec.dates:
+        if not FIRST_DAY.year <= each.year < LAST_DAY.year:
+            years = f"{FIRST_DAY.year} to {LAST_DAY.year - 1}"
+            raise DefinitionError(f"The schedule lists {each}. Use the years {years}.")
     for name in spec.calendars:
         check_calendar(name)
     if spec.calendars or spec.excluded:

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from dag_parser.spec.clock import TimetableSpec
 from dag_parser.spec.errors import DefinitionError, did_you_mean
+from dag_parser.spec.limits import MAX_PERIOD_DAYS
 from dag_parser.timetables.cron_pattern import cron_warnings, tidy_cron
 from dag_parser.timetables.durations import format_duration, parse_duration
 
@@ -67,6 +68,10 @@ def _every(period: timedelta, label: str) -> TimetableSpec:
     if period.total_seconds() < _LEAST_PERIOD.total_seconds():
         raise DefinitionError(
             f"The period of {label!r} is too short. Use {format_duration(_LEAST_PERIOD)} or more."
+        )
+    if period.total_seconds() > MAX_PERIOD_DAYS * 86_400:
+        raise DefinitionError(
+            f"The period of {label!r} is too long. Use {MAX_PERIOD_DAYS}d or less, or '@once'."
         )
     return TimetableSpec(kind="every", label=label, seconds=period.total_seconds())
 

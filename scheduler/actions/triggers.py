@@ -15,7 +15,7 @@ from dag_parser.dynamic import triggers as sdk
 from dag_parser.spec import triggers as specs
 from dag_parser.spec.errors import did_you_mean
 from dag_parser.spec.triggers import AnyTrigger
-from dag_parser.timetables.building import check_closed_days
+from dag_parser.timetables.building import check_days
 from scheduler.actions import cron_options, leader, listening, rights, webhooks
 from scheduler.actions import dags as dag_actions
 from scheduler.actions.installation import Installation, whoami
@@ -90,7 +90,7 @@ def _build(
         if problem := cron_triggers.lacks(spec, dag.head):
             raise Refusal(problem)
         zone = spec.timezone or dag.head.timezone
-        check_closed_days(spec.clock.timetable, zone, found.clock.now())
+        check_days(spec.clock.timetable, zone, found.clock.now())
     return spec
 
 

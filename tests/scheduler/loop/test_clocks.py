@@ -278,3 +278,32 @@ def test_a_dag_that_leaves_its_folder_stops_and_keeps_its_history(rig):
     rig.define('DAG("other")')
     rig.finish("2026-01-05")
     assert rig.states() == ["success"]
+
+
+@pytest.mark.parametrize("zone", ["America/Chicago", "Asia/Tokyo"])
+def test_the_first_and_last_datetime_mean_always_and_never(rig, zone):
+    always = f"timezone={zone!r}, start_date=datetime.min, end_date=datetime.max, catchup=False"
+    rig.define(f"""
+        from datetime import datetime
+        DAG("d", schedule="@daily", {always})
+        DAG("opened", schedule="@daily", date_by="interval_start", {always})
+        DAG("never", schedule="@daily", timezone={zone!r}, start_date=datetime.max)
+        DAG("weekly", schedule="@every 7d", start_date=datetime.min, catchup=False)
+    """)
+    rig.finish()
+    assert [len(rig.runs(name)) for name in ("d", "opened", "never")] == [1, 1, 0]
+    assert rig.dates("weekly") == ["12-29 00:00"]  # a Monday, as the year 1 began with
+
+
+@pytest.mark.parametrize(
+    ("schedule", "cause"),
+    [
+        ("timedelta.max", "100000d or less"),
+        ("[datetime.min, datetime(2026, 1, 1)]", "1601 to 8999"),
+        ("EventsTimetable([datetime.max])", "1601 to 8999"),
+    ],
+)
+def test_a_schedule_at_the_edge_of_time_fails_its_file(rig, schedule, cause):
+    imports = "from datetime import *; from dag_parser.dynamic import EventsTimetable"
+    with pytest.raises(AssertionError, match=cause):
+        rig.define(f"{imports}\nDAG('d', schedule={schedule})")
