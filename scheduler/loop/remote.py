@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Raw, msgpack
+from sqlalchemy import Connection
 
 from dag_parser.spec.attempt import Assignment, Result
 from dag_parser.spec.task import DEFAULT_QUEUE
@@ -50,6 +51,7 @@ class Remote:
         self._roster: dict[str, WorkerRow] = {}
         self._room: Counter[str] = Counter()  # the slots of each queue's workers
         self._unserved: set[str] = set()  # queues that have been complained of
+        self._conn: Connection | None = None  # of the last pass
         self._patient_until = 0.0
         self.look_at: float | None = None  # when a heartbeat runs out, on the monotonic clock
         # Of the pass under way
@@ -62,7 +64,6 @@ class Remote:
         """Give each errand that is under way a slot, for `recovery` to pair with its duty."""
         self._offered.clear()
         self._dropped.clear()
-        self._patient_until = time.monotonic() + GRACE_SECONDS
         workers.note_changed_values(p.conn)  # as a leader before this one may have left unsaid
         for row in errands.take_up(p.conn):
             orders = msgspec.json.decode(row.orders, type=Orders)
@@ -120,6 +121,8 @@ class Remote:
 
     def _call_roll(self, p: Pass) -> None:
         left, now = workers.roster(p.conn), time.monotonic()
+        if p.conn is not self._conn:  # an outage between two passes leads to no `recover`
+            self._conn, self._patient_until = p.conn, now + GRACE_SECONDS
         silent = [worker.id for worker, seconds in left.items() if seconds < 0]
         if silent and now >= self._patient_until:
             gone = workers.give_up(p.conn, silent)

@@ -212,3 +212,12 @@ def test_a_frozen_worker_loses_its_tasks_before_they_are_rescued(farm):
     farm.release("frozen.held")
     assert farm.ends("frozen") == "success"
     assert farm.tries("frozen") == farm.tries("twice") == ["interrupted", "success"]
+
+    # A heartbeat that runs out in an outage is not held against its worker at once.
+    farm.sql("""
+        INSERT INTO workers SELECT 'late', 'elsewhere', 1, 'none', 1, false, now()
+        FROM pg_stat_activity JOIN leader ON application_name = holder
+        HAVING count(pg_terminate_backend(pg_stat_activity.pid)) > 0
+    """)
+    before, _, _ = serve.says("The database is back").output.err.partition("The database is back")
+    assert "on elsewhere has gone silent" not in before
