@@ -63,7 +63,9 @@ def for_kombu(text: str) -> str:
             known += [f"{each}={'|'.join(choices)}" for each, choices in _TLS_CHOICES.items()]
             raise Refusal(f"The broker's URL has a wrong option. It takes {', '.join(known)}.")
     if url.scheme == "rediss":
-        options.setdefault("ssl_cert_reqs", "required")  # or kombu would trust any certificate
+        # Left to themselves, kombu trusts any certificate, and an older redis any host name.
+        checked = options.setdefault("ssl_cert_reqs", "required") == "required"
+        options.setdefault("ssl_check_hostname", "true" if checked else "false")
     return url._replace(query=urlencode(options)).geturl()
 
 

@@ -79,6 +79,8 @@ def test_a_certificate_is_checked_unless_the_url_says_otherwise(tmp_path, caplog
     with Redis("--tls-port", str(port), *flags) as redis:
         with closing(Sender(for_kombu(url))):
             until(lambda: "certificate verify failed" in caplog.text)
+        with closing(Sender(for_kombu(f"rediss://localhost:{port}?ssl_ca_certs={pem}"))):
+            until(lambda: "Hostname mismatch" in caplog.text)
         for token, option in ("a", f"ssl_ca_certs={pem}"), ("b", "ssl_cert_reqs=none"):
             with closing(Sender(for_kombu(f"{url}?{option}"))) as sender:
                 sender.update({token: "q"}, ())
