@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from dag_parser.dynamic import current
 from scheduler.store import migrate
 from scheduler.store.database import Database, parse_url
 from tests.support.postgres import Cluster, find_binaries
@@ -29,6 +30,12 @@ def pytest_terminal_summary(terminalreporter):
 def no_outside_settings(monkeypatch):
     for name in [name for name in os.environ if name.startswith(("DAGBEAT_", "AIRFLOW_"))]:
         monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True)
+def no_lasting_dialect(monkeypatch):
+    """Loading a file settles the dialect for the rest of its process."""
+    monkeypatch.setattr(current, "dialect_of", current.dialect_of)
 
 
 def _migrated(url):

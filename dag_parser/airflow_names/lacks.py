@@ -14,6 +14,7 @@ from dag_parser.airflow_names.remedies import DATABASE, is_a_vendors, remedy_for
 from dag_parser.airflow_names.table import QUERIES
 from dag_parser.dynamic.harvest import Notice
 from dag_parser.dynamic.places import PlacedError
+from dag_parser.spec.errors import did_you_mean
 
 _CLASS = re.compile(r"[A-Z][^_]*")
 
@@ -36,10 +37,18 @@ def report(path: str, source: bytes, failure: Exception | None) -> list[Notice]:
             message += f" Also install {failure.name!r}, or put it in the DAG folder."
         raise PlacedError(message, fatal[0].file, fatal[0].use.line) from failure
     idle = "dagbeat does not support {}, which this file imports and never uses. Remove it."
-    return [Notice(path, use.line, idle.format(use.name)) for use in _idle_lacks(source)] + [
+    return [
+        Notice(path, use.line, idle.format(use.name) + _nearest(use.name))
+        for use in _idle_lacks(source)
+    ] + [
         Notice(file, use.line, f"This line will fail if it runs: {refusal(use.name)}")
         for file, use, _ in lacks
     ]
+
+
+def _nearest(name: str) -> str:
+    module, _, last = name.rpartition(".")
+    return did_you_mean(last, homes()[module]) if module in homes() else ""
 
 
 def without_idle_lacks(source: bytes) -> bytes | ast.Module:

@@ -14,6 +14,7 @@ from dag_parser.spec.masking import masked
 MAX_MESSAGE_LENGTH = 2_000
 
 _FRAME = re.compile(r'^  File "(.*)", line (\d+) in ', re.MULTILINE)
+_OPERANDS = re.compile(r"unsupported operand type\(s\) for (?:>>|<<): '(\w+)' and '(\w+)'")
 _INTO_A_TASK = "Code outside tasks runs whenever the file is loaded: move this into a task."
 
 Frame = tuple[str, int | None]
@@ -85,6 +86,11 @@ def _explain(error: BaseException) -> str:
         return f"{said} {'Save the file as UTF-8.' if undecodable else 'Correct the syntax.'}"
     if isinstance(error, ModuleNotFoundError) and text.startswith("No module named"):
         return f"{said} Install it in dagbeat's environment, or put it in the DAG folder."
+    if isinstance(error, TypeError) and (operands := _OPERANDS.fullmatch(text)):
+        if {"TaskFunction", "GroupFunction"} & {*operands.groups()}:
+            return f"{said} Call each decorated function to make its task, as in a() >> b()."
+        if {*operands.groups()} <= {"list", "tuple"}:
+            return f"{said} To link two lists of tasks, use cross_downstream(a, b) or chain(a, b)."
     if isinstance(error, EOFError):
         return f"{said} A DAG file cannot ask for input: read a setting or a file instead."
     if isinstance(error, ImportError):

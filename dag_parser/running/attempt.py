@@ -3,6 +3,7 @@
 import os
 from collections.abc import Coroutine, Mapping
 from datetime import timedelta
+from traceback import walk_tb
 from types import CoroutineType
 from typing import Any, Literal
 
@@ -107,7 +108,7 @@ def _outcome(context: TaskContext) -> Result:
     _check_window(context)
     if assignment.item is None and (expansion := task.expansion):
         items = expansion.items(context)
-        log.say(f"Expanded into {len(items):,} instances.")
+        log.say(f"Expanded into {len(items):,} instances. Each has its log, by --map-index.")
         return Result("success", items=items)
     try:
         _run(task, context)
@@ -160,6 +161,7 @@ def _run(task: BaseOperator, context: TaskContext) -> None:
             value = _awaited(value)
         value = drained(value, context)
     except SystemExit as leaving:
+        _unmask_debugger(leaving)
         if leaving.code not in (None, 0):
             raise
         value = None
@@ -168,6 +170,15 @@ def _run(task: BaseOperator, context: TaskContext) -> None:
     if task._post_execute_:
         task._post_execute_(context, value)
     task.post_execute(context, value)
+
+
+def _unmask_debugger(leaving: SystemExit) -> None:
+    """From Python 3.14, pdb's `quit` calls `sys.exit`, which a retry would outlive."""
+    *_, (frame, _) = walk_tb(leaving.__traceback__)
+    if frame.f_globals.get("__name__") == "pdb":
+        from bdb import BdbQuit
+
+        raise BdbQuit from None
 
 
 def _push(value: object, context: TaskContext) -> None:

@@ -108,7 +108,8 @@ def in_plain_words(names: Mapping[str, Any]) -> Iterator[None]:
         name = str(error).removesuffix(" is undefined")
         hint = did_you_mean(name.strip("'"), names) if name != str(error) else ""
         if name.startswith("'dict object' has no"):
-            hint = " Give it in the run's conf or in params, or add `| default(...)`."
+            hint = did_you_mean(name.rpartition(" ")[2].strip("'"), names.get("params") or ())
+            hint += " Give it in the run's conf or in params, or add `| default(...)`."
         raise DefinitionError(f"{str(error).removesuffix('.')}.{hint}") from None
     except TemplateError as error:
         raise DefinitionError(str(error)) from None

@@ -35,7 +35,14 @@ def wait_for(pause: Pause, context: TaskContext) -> Wait:
         memo = structs.replace(memo, method=last.method, kwargs=last.kwargs, payload=payload)
     log.say(pause.reason)
     reason = log.summary(pause.reason)
-    return Wait(pause.until, pause.run, pause.packed_trigger, as_text(memo), reason)
+    return Wait(
+        pause.until,
+        pause.run,
+        pause.packed_trigger,
+        as_text(memo),
+        reason,
+        lacked_run=pause.lacked_run,
+    )
 
 
 def resume(task: BaseOperator, context: TaskContext, waited: Wait) -> Any:

@@ -33,6 +33,7 @@ class Wait(Struct, frozen=True, omit_defaults=True):
     memo: str = "null"  # whatever the task needs in order to go on
     reason: str = ""  # what it waits for, in words
     event: str | None = None  # set by the scheduler: what the host reported of the trigger
+    lacked_run: tuple[str, datetime] | None = None  # a DAG and a date, for `why` to follow
 
 
 class Callback(Struct, frozen=True, omit_defaults=True):

@@ -1,16 +1,19 @@
 """Checking values against a DAG's params."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from datetime import date, datetime, time
 from functools import cache
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.errors import DefinitionError, did_you_mean
 
 if TYPE_CHECKING:
     from jsonschema import FormatChecker
     from jsonschema.exceptions import ValidationError
+
+_MOST_COMPARED = 100
 
 
 def check_conf(
@@ -30,11 +33,22 @@ def check_conf(
             example = f"--conf '{json.dumps({name: '...'})}'"
             place = "the trigger's inputs" if of_trigger else f"the run's conf, as with {example}"
             raise DefinitionError(f"The param {name!r} is required. Give it in {place}.")
+    if all(each.keys() <= {"default"} for each in rules["properties"].values()):
+        return  # without importing jsonschema
     if error := violation(rules, {**conf}):
         name = error.path[0] if error.path else "conf"
         raise DefinitionError(
             f"The param {name!r} is invalid: {error.message[:300]}. Give another value in the conf."
         )
+
+
+def misspelt(schema: str | None, conf: Mapping[str, Any]) -> Iterator[str]:
+    """A conf may hold any key, so only those that are near an unset param's name draw a remark."""
+    declared = json.loads(schema or "{}").get("properties", {})
+    unset = declared.keys() - conf.keys()
+    for key in islice((key for key in conf if key not in declared), _MOST_COMPARED):
+        if hint := did_you_mean(key, unset):
+            yield f"The conf's {key!r} is not one of the DAG's params.{hint}"
 
 
 def violation(rules: Mapping[str, Any], value: Any) -> "ValidationError | None":

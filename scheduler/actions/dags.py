@@ -1,7 +1,7 @@
 """Looking at DAGs, and steering their schedules."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime, timedelta, tzinfo
 from typing import Any
 
@@ -18,7 +18,7 @@ from scheduler.rules.requests import SetPaused, SkipThrough
 from scheduler.rules.schedule import Schedule, Tick
 from scheduler.rules.supply import DemandState
 from scheduler.rules.wording import schedule_in_words
-from scheduler.store import dags, demand, events, runs, triggers, versions
+from scheduler.store import dags, demand, events, inbox, runs, triggers, versions
 from scheduler.store.dags import StoredDag
 from scheduler.store.triggers import TriggerRow
 
@@ -184,6 +184,21 @@ def upcoming(dag: StoredDag, rows: Iterable[TriggerRow], now: datetime, count: i
 
 def set_paused(found: Installation, dag: StoredDag, paused: bool) -> None:
     leader.ask(found, SetPaused(dag.head.dag_id, paused))
+
+
+def set_all_paused(found: Installation, names: Collection[str] | None, paused: bool) -> list[str]:
+    """Those named, or else every live DAG. If a name is unknown, none changes."""
+    if names is None:
+        with found.database.read() as conn:
+            ids = sorted(id_ for id_, dag in dags.load(conn).items() if not dag.retired_at)
+    else:
+        ids = list(dict.fromkeys(require(found, name).head.dag_id for name in names))
+    if ids:
+        with found.database.write() as conn:
+            for dag_id in ids[:-1]:
+                inbox.post(found.database, conn, SetPaused(dag_id, paused), found.clock.now())
+        leader.ask(found, SetPaused(ids[-1], paused))  # the inbox is read in order
+    return ids
 
 
 def skip(found: Installation, dag: StoredDag, through: str) -> int:

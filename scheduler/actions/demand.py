@@ -1,5 +1,6 @@
 """Asking for freshness, and seeing how demand stands."""
 
+import logging
 from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
 from typing import Any, Literal
@@ -15,10 +16,13 @@ from scheduler.loop.why.survey import Survey
 from scheduler.rules import gate
 from scheduler.rules.blockers import blocker
 from scheduler.rules.demand import tide_due
+from scheduler.rules.loose_ends import unreached_by_demand
 from scheduler.rules.requests import SetWindow, Want
 from scheduler.rules.supply import Node
 from scheduler.store import dags
 from scheduler.store.dags import StoredDag
+
+log = logging.getLogger("dagbeat")
 
 Verb = Literal["tap", "pulse", "wave", "remove", "sleep", "wake"]
 Holds = Callable[[str], gate.Hold | None]
@@ -32,11 +36,21 @@ def want(found: Installation, dag: StoredDag, verb: Verb) -> None:
         leader.ask(found, Want(dag_id, "stand", Wave.spec if verb == "wave" else None))
     else:
         leader.ask(found, Want(dag_id, verb))
+    if verb not in ("remove", "sleep"):
+        _warn_of_unreached(found, dag_id)
 
 
 def tide(found: Installation, dag: StoredDag, limit: str) -> None:
     dag_actions.require_live(dag)
     leader.ask(found, Want(dag.head.dag_id, "stand", Tide(limit).spec))
+    _warn_of_unreached(found, dag.head.dag_id)
+
+
+def _warn_of_unreached(found: Installation, dag_id: str) -> None:
+    with found.database.read() as conn:
+        nodes = Survey(conn, found.clock.now()).demand([dag_id]).nodes.values()
+    for remark in (remark for node in nodes for remark in unreached_by_demand(node.head)):
+        log.warning("%s", remark)
 
 
 def add_window(found: Installation, dag: StoredDag, arguments: Mapping[str, Any]) -> dict[str, Any]:

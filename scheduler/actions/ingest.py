@@ -49,6 +49,7 @@ class Report(Struct, frozen=True):
     retired: list[str]
     paused: list[str]  # the new DAGs that start paused
     rolled_back: list[str]  # those that stay at an earlier version than their files define
+    rollbacks_ended: list[str]
     parsed: int
     stored: bool
     # Absolute paths that matter to the DAG files, beyond the code that lies in the folder.
@@ -95,14 +96,17 @@ def rehearse(
 ) -> Rehearsal:
     """An ingest up to the point of writing. With no database, it is a first one."""
     folder = _absolute(folder)
-    source, found = _source(folder, source), _scan(folder, force=force)
+    source = _source(folder, source)
     if database is None:
+        found = _scan(folder, force=force, is_known=False)
         survey = _survey(found, {}, "all", timeout, _Outside(Values(), {}).overridden(dialect))
         changes = settle(source, str(folder), survey.records, found.errors, {}, lambda: ({}, {}))
     else:
         with database.read() as conn:
             before = catalog.records_of(conn, source)
             outside = _Outside(StoredValues(database), catalog.airflow_dialects(conn))
+        found = _scan(folder, force=force, is_known=bool(before))
+        with database.read() as conn:
             reparse = _reach(conn, source, before, found, "all" if force else reparse)
         survey = _survey(found, before, reparse, timeout, outside.overridden(dialect))
         with database.read() as conn:
@@ -139,11 +143,12 @@ def ingest(
     source = _source(folder, source)
     label = None if label is None else _name("label", "--label", label)
     with holding_source(database, source) as conn:
-        found = _scan(folder, force=force)
         with conn.begin():
             before = catalog.records_of(conn, source)
             snapshot = catalog.snapshot_of(conn, source)
             outside = _Outside(WritableValues(database, clock), catalog.airflow_dialects(conn))
+        found = _scan(folder, force=force, is_known=bool(before))
+        with conn.begin():
             reparse = _reach(conn, source, before, found, "all" if force else reparse)
         survey = _survey(found, before, reparse, timeout, outside.overridden(dialect))
         with writing_catalog(conn):
@@ -194,15 +199,15 @@ def _name(what: str, option: str, text: str) -> str:
     return text
 
 
-def _scan(folder: Path, *, force: bool) -> Scan:
+def _scan(folder: Path, *, force: bool, is_known: bool) -> Scan:
     if os.path.isfile(folder):
         raise Refusal(f"{folder} is a file. Name the folder that holds the DAG files.")
     if not os.path.exists(folder):
         if force:
             return Scan(folder)
+        retire = ", or ingest with --force to retire all the DAGs that came from it" * is_known
         raise Refusal(
-            f"The folder {folder} does not exist. Name the folder that holds the DAG files, or "
-            "ingest with --force to retire all the DAGs that came from it."
+            f"The folder {folder} does not exist. Name the folder that holds the DAG files{retire}."
         )
     try:
         return scan(folder)
@@ -289,6 +294,7 @@ def _report(survey: _Survey, changes: Changes, *, stored: bool) -> Report:
         retired=sorted(changes.retired),
         paused=[new.head.dag_id for new in changes.added if new.head.starts_paused],
         rolled_back=changes.rolled_back,
+        rollbacks_ended=changes.rollbacks_ended,
         parsed=len(survey.fresh),
         stored=stored,
         used_paths=_used_paths(survey),

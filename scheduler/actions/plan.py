@@ -183,6 +183,8 @@ def _loose_ends(
         if name in tried.defined:
             file, dag = tried.defined[name]
             line, tasks = dag.line, msgspec.json.decode(dag.tasks, type=list[TaskSpec])
+            if head.demand and head.demand.standing:
+                said |= dict.fromkeys(loose_ends.unreached_by_demand(head), False)
             unfit = loose_ends.unfit_pools(name, tasks, stored.pools or {})
             said |= dict.fromkeys(unfit, stored.pools is not None)
         else:

@@ -1,5 +1,6 @@
 """Deleting old history, beside a live scheduler."""
 
+import logging
 import shutil
 from collections import Counter
 from collections.abc import Iterator
@@ -8,10 +9,13 @@ from datetime import datetime, timedelta
 from scheduler.actions import leader
 from scheduler.actions.installation import Installation
 from scheduler.execution.logs import run_folder
+from scheduler.rules.reasons import when
 from scheduler.rules.requests import Prune
 from scheduler.store import pruning
 from scheduler.store.batches import AnyRow
 from scheduler.store.ingest_locks import writing_catalog
+
+log = logging.getLogger("dagbeat")
 
 # The leader does nothing else while it deletes a batch.
 BATCH_ROWS = 5_000
@@ -23,6 +27,7 @@ def prune(found: Installation, older_than: timedelta, *, dry_run: bool = False) 
     """Returns how many were deleted of each kind; on a dry run, how many runs are old enough."""
     database, now = found.database, found.clock.now()
     before = now - min(older_than, now - datetime.fromtimestamp(0, now.tzinfo))
+    log.info("Old runs are those that ended before %s.", when(before, "UTC"))
     if dry_run:
         return {"runs": sum(map(len, _batches(found, before)))}
     deleted, logs = Counter({"runs": 0}), found.log_folder()

@@ -24,6 +24,9 @@ def summary(report: Report) -> str:
         parts.append(f"Paused until `dagbeat dags unpause DAG`: {listed(report.paused)}")
     if report.rolled_back:
         parts.append(f"Rolled back until their files change: {listed(report.rolled_back)}")
+    if report.rollbacks_ended:
+        ended = listed(report.rollbacks_ended)
+        parts.append(f"A changed file, or one that it uses, ends the rollback of {ended}")
     return ". ".join(parts) + "."
 
 
@@ -58,5 +61,8 @@ def log_report(report: Report, before: Report | None) -> None:
     ):
         for problem in sorted({*problems} - {*known}, key=str):
             log.log(level, "%s", problem)
+    failing = {problem.file for problem in report.errors}
+    if mended := sorted({problem.file for problem in (before.errors if before else ())} - failing):
+        log.info("No longer failing: %s.", listed(mended))
     if before is None or report.added or report.changed or report.retired:
-        log.info("%s", summary(report))
+        log.log(logging.WARNING if report.rollbacks_ended else logging.INFO, "%s", summary(report))

@@ -1,13 +1,14 @@
 """Looking at runs, starting them by hand, and editing them."""
 
 import json
+import logging
 from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
 from dag_parser.spec.errors import did_you_mean
 from dag_parser.spec.limits import MAX_CONF_BYTES
-from dag_parser.spec.params import check_conf
+from dag_parser.spec.params import check_conf, misspelt
 from dag_parser.spec.partitions import label
 from dag_parser.timetables import parse_instant, zone_named
 from scheduler.actions import dags as dag_actions
@@ -18,10 +19,13 @@ from scheduler.errors import Refusal
 from scheduler.rules.access import SYSTEM
 from scheduler.rules.graph import Graph
 from scheduler.rules.progress import Progress
+from scheduler.rules.reasons import command
 from scheduler.rules.requests import AnyRequest, Cancel, StartRun
 from scheduler.store import dags, events, history, runs, triggers
 from scheduler.store.dags import StoredDag
 from scheduler.store.runs import RunRow
+
+log = logging.getLogger("dagbeat")
 
 _FIELDS = (
     "dag_id",
@@ -55,6 +59,11 @@ def require(found: Installation, dag: StoredDag, name: str) -> RunRow:
         if matches:
             ids = ", ".join(run.run_id for run in matches)
             raise Refusal(f"Several runs of {dag_id!r} are dated {name}. Name one, such as: {ids}")
+        if name[:1].isdigit():
+            raise Refusal(
+                f"DAG {dag_id!r} has no run {name!r}. "
+                f"`{command('why', dag_id, '--at', name)}` says why."
+            )
         hint = did_you_mean(name, (run.run_id for run in runs.newest(conn, dag_id, limit=200)))
     raise Refusal(
         f"DAG {dag_id!r} has no run {name!r}.{hint} Give a run's id, its date, or `latest`."
@@ -141,7 +150,9 @@ def trigger(
     text = typed.json_object(conf, "The conf", MAX_CONF_BYTES)
     with found.database.read() as conn:
         version = dags.load_versions(conn, [dag.version_id])[dag.version_id]
-    check_conf(version.spec.params, json.loads(text))
+    check_conf(version.spec.params, given := json.loads(text))
+    for remark in misspelt(version.spec.params, given):
+        log.warning("%s", remark)
     zone = dag_actions.zone_of(dag)
     at = None if logical_date is None else typed.instant(logical_date, "--logical-date", zone)
     request = StartRun(dag.head.dag_id, at, text, whoami(), rights.own_identity())

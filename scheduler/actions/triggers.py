@@ -1,6 +1,7 @@
 """Adding triggers to an installation, and looking after all triggers."""
 
 import json
+import logging
 import os
 import time
 from collections import Counter
@@ -26,6 +27,8 @@ from scheduler.rules.requests import RemoveTrigger, SaveTrigger, SetToken, Switc
 from scheduler.store import dags, history, triggers
 from scheduler.store.dags import StoredDag
 from scheduler.store.triggers import TriggerRow
+
+log = logging.getLogger("dagbeat")
 
 # An added trigger is built by the class that would declare it, so the two cannot differ.
 KINDS: dict[str, Callable[..., sdk.Trigger]] = {
@@ -86,6 +89,9 @@ def _build(
     rights.check_trigger(dag.head, spec)
     if isinstance(spec, specs.OnDagSpec):
         dag_actions.require(found, spec.upstream)
+    elif isinstance(spec, specs.FileWatchSpec):
+        if os.path.isabs(spec.path) and not os.path.lexists(spec.path):
+            log.warning("%s does not exist yet. It is watched for all the same.", spec.path)
     elif isinstance(spec, specs.CronSpec):
         if problem := cron_triggers.lacks(spec, dag.head):
             raise Refusal(problem)
@@ -229,10 +235,10 @@ def status(found: Installation) -> dict[str, Any]:
         "enabled": counts[True],
         "disabled": counts[False],
         "problems": [
-            {name: trigger[name] for name in ("id", "dag_id", "problem")} | {"log": log}
+            {name: trigger[name] for name in ("id", "dag_id", "problem")} | {"log": kept}
             for trigger in listed
             if trigger["problem"] and trigger["enabled"]
             for path in [poll_log(logs, trigger["dag_id"], trigger["id"])]
-            for log in [str(path) if "polled_at" in trigger else None]
+            for kept in [str(path) if "polled_at" in trigger else None]
         ],
     }

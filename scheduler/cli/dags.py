@@ -118,30 +118,26 @@ def _param(param: dict[str, Any]) -> tuple[object, ...]:
     return param["name"], rules.get("enum") or rules.get("type"), default, rules.get("description")
 
 
-@dags.command()
-@dag_argument
-@options.as_json
-def pause(dag_id: str, as_json: bool) -> None:
-    """Start no more automatic runs. Running ones finish."""
-    _set_paused(dag_id, True, as_json)
+def _pausing(name: str, text: str, *, paused: bool) -> None:
+    @dags.command(name, help=text)
+    @click.argument("names", metavar="DAG...", nargs=-1)
+    @click.option("--all", "every", is_flag=True, help="Every DAG.")
+    @options.as_json
+    def command(names: tuple[str, ...], every: bool, as_json: bool) -> None:
+        from scheduler.actions import dags as actions
+
+        if bool(names) == every:
+            raise click.UsageError("Name the DAGs, or give --all.")
+        with options.installation() as found:
+            ids = actions.set_all_paused(found, None if every else names, paused)
+        done = [{"dag_id": dag_id, "paused": paused} for dag_id in ids]
+        said = f"{ids[0]} is" if len(ids) == 1 else f"{len(ids):,} DAGs are"
+        said += " paused." if paused else " active."
+        output.show_done(done[0] if len(names) == 1 else done, said, as_json)
 
 
-@dags.command()
-@dag_argument
-@options.as_json
-def unpause(dag_id: str, as_json: bool) -> None:
-    """Start automatic runs again."""
-    _set_paused(dag_id, False, as_json)
-
-
-def _set_paused(dag_id: str, paused: bool, as_json: bool) -> None:
-    from scheduler.actions import dags as actions
-
-    with options.installation() as found:
-        dag = actions.require(found, dag_id)
-        actions.set_paused(found, dag, paused)
-    done = {"dag_id": dag.head.dag_id, "paused": paused}
-    output.show_done(done, f"{dag.head.dag_id} is {'paused' if paused else 'active'}.", as_json)
+_pausing("pause", "Start no more automatic runs. Running ones finish.", paused=True)
+_pausing("unpause", "Start automatic runs again.", paused=False)
 
 
 @dags.command()

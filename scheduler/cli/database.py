@@ -7,6 +7,16 @@ import click
 from scheduler.cli import options, output
 from scheduler.cli.options import Group
 
+_NOUNS = {
+    "runs": "run",
+    "events": "dataset event",
+    "history": "history line",
+    "calls": "webhook call",
+    "backfills": "backfill",
+    "log_pieces": "worker log piece",
+    "versions": "DAG version",
+}
+
 
 @click.group(cls=Group)
 def db() -> None:
@@ -25,7 +35,12 @@ def upgrade(as_json: bool) -> None:
 
 
 @db.command()
-@click.option("--older-than", required=True, type=options.Seconds(), help="Such as 90d.")
+@click.option(
+    "--older-than",
+    required=True,
+    type=options.Seconds(),
+    help="Such as 90d. A bare number is seconds.",
+)
 @click.option("--dry-run", is_flag=True, help="Only count the runs that are old enough.")
 @options.as_json
 def prune(older_than: float, dry_run: bool, as_json: bool) -> None:
@@ -37,7 +52,8 @@ def prune(older_than: float, dry_run: bool, as_json: bool) -> None:
 
     with options.installation() as found:
         counts = action.prune(found, timedelta(seconds=older_than), dry_run=dry_run)
-    listed = ", ".join(f"{kind} {count:,}" for kind, count in counts.items())
+    counted = (output.plural(n, _NOUNS[kind]) for kind, n in counts.items() if n or kind == "runs")
+    listed = ", ".join(counted)
     output.show_done(counts, f"{'Old enough' if dry_run else 'Deleted'}: {listed}.", as_json)
 
 

@@ -13,6 +13,7 @@ from click.core import ParameterSource
 
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 from scheduler.actions import typed
+from scheduler.cli.airflow_commands import INSTEAD
 from scheduler.clock import Clock
 from scheduler.errors import Refusal
 from scheduler.settings import Settings
@@ -113,6 +114,12 @@ class Group(click.Group):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.params += _shared_options()
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        typed_name = " ".join([*([str(self.name)] if ctx.parent else []), args[0]])
+        if not ctx.resilient_parsing and (ours := INSTEAD.get(typed_name)):
+            ctx.fail(f"No such command {args[0]!r}. For what Airflow's does, use {ours}.")
+        return super().resolve_command(ctx, args)
 
 
 def _value(name: str) -> str | None:

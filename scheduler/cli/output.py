@@ -110,7 +110,7 @@ def _width(text: str) -> int:
     return cell_len(text)
 
 
-def show_done(record: Mapping[str, object], sentence: str, as_json: bool) -> None:
+def show_done(record: object, sentence: str, as_json: bool) -> None:
     """Report a change that was made."""
     if as_json:
         show_json(record)

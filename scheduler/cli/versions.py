@@ -19,7 +19,7 @@ def _changes(record: dict[str, Any]) -> list[str]:
 @click.argument("dag_id", metavar="DAG")
 @options.as_json
 def versions(dag_id: str, as_json: bool) -> None:
-    """List a DAG's versions, oldest first."""
+    """List a DAG's versions, oldest first. All DAGs draw their numbers from one series."""
     from scheduler.actions import dags, rollback
 
     with options.installation() as found:
@@ -35,7 +35,7 @@ def versions(dag_id: str, as_json: bool) -> None:
             [f"{count:,} {state}" for state, count in sorted(row["runs"].items())],
             f"rollback to {row['restores']}"
             if row["restores"]
-            else "; ".join(_changes(row)) or None,
+            else "; ".join(_changes(row)) or (None if row is rows[0] else "a file that it reads"),
         )
         for row in rows
     )
@@ -60,7 +60,11 @@ def roll_back(dag_id: str, to: str | None, dry_run: bool, as_json: bool) -> None
     click.echo(
         f"{done['dag_id']} {'would go' if dry_run else 'went'} from version {done['from_version']} "
         f"to {done['to_version']}{label}, "
-        + ("until its file next changes." if done["rolled_back"] else "which its file defines.")
+        + (
+            "until its file, or one that it uses, changes."
+            if done["rolled_back"]
+            else "which its file defines."
+        )
     )
     for change in _changes(done):
         click.echo(f"  {change}")

@@ -7,6 +7,7 @@ from dag_parser.spec.dialects import DIALECTS
 from dag_parser.spec.errors import did_you_mean
 from dag_parser.spec.task import TaskSpec
 from scheduler.errors import Refusal
+from scheduler.rules.reasons import some
 
 
 class Graph:
@@ -70,5 +71,7 @@ class Graph:
     def require(self, task_ids: Iterable[str]) -> None:
         for task_id in task_ids:
             if task_id not in self.tasks:
-                hint = did_you_mean(task_id, self.tasks)
+                members = [name for name in self.tasks if name.startswith(f"{task_id}.")]
+                hint = f" That is a group, of {some(members)}." if members else ""
+                hint = hint or did_you_mean(task_id, self.tasks)
                 raise Refusal(f"DAG {self.head.dag_id!r} has no task {task_id!r}.{hint}")

@@ -21,6 +21,16 @@ def unproduced(head: DagHead, produced: Container[str]) -> Iterator[str]:
             )
 
 
+def unreached_by_demand(head: DagHead) -> Iterator[str]:
+    scheduled_on = head.datasets.condition.uris() if head.datasets else ()
+    if uris := sorted({*scheduled_on} - {*head.inlets}):
+        yield (
+            f"{head.dag_id!r} is scheduled on {', '.join(map(repr, uris))}, but demand travels "
+            "only through inlets, so it runs this DAG without their producers. To have those run "
+            "first, add the datasets to a task's inlets."
+        )
+
+
 def unknown_upstreams(head: DagHead, dag_ids: set[str]) -> Iterator[str]:
     for name in upstreams_of(head.triggers):
         if name not in dag_ids:

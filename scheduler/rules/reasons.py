@@ -109,4 +109,5 @@ def counted(count: int, noun: str) -> str:
 
 def sentence(text: str) -> str:
     """An error or a stored reason, as the end of a sentence."""
-    return " ".join(text.split()).rstrip(".") + "."
+    text = " ".join(text.split()).rstrip(".")
+    return text if text.endswith(("?", "!")) else f"{text}."

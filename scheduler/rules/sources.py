@@ -45,6 +45,7 @@ class Changes:
     returned: list[str] = field(default_factory=list)  # retired until now
     retired: list[str] = field(default_factory=list)
     rolled_back: list[str] = field(default_factory=list)  # and so not as their files have them
+    rollbacks_ended: list[str] = field(default_factory=list)
     load_errors: dict[str, str | None] = field(default_factory=dict)  # those that differ
     errors: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
@@ -143,6 +144,7 @@ def reconcile(
             changes.rolled_back.append(dag_id)
         elif before.digest != definition.digest:
             changes.changed.append(definition)
+            changes.rollbacks_ended += [dag_id] if before.shunned else []
     return changes
 
 

@@ -101,15 +101,20 @@ def firings_without_runs(
     return conn.execute(query.where(or_(of_ticks, others)).order_by(row.id).limit(limit)).all()
 
 
-def is_pruned(conn: Connection, dag_id: str, clock: str, tick: datetime) -> bool:
-    query = select(s.pruned.c.clock).filter_by(dag_id=dag_id, clock=clock)
-    query = query.where(s.pruned.c.first_tick <= tick, s.pruned.c.last_tick >= tick)
-    return conn.execute(query.limit(1)).first() is not None
+def pruned_through(conn: Connection, dag_id: str, clock: str, tick: datetime) -> datetime | None:
+    """The end of the last range of pruned ticks that begins by `tick`."""
+    query = select(func.max(s.pruned.c.last_tick)).filter_by(dag_id=dag_id, clock=clock)
+    found: datetime | None = conn.scalar(query.where(s.pruned.c.first_tick <= tick))
+    return found
 
 
 def version_at(conn: Connection, dag_id: str, at: datetime) -> int | None:
-    query = select(func.max(s.versions.c.id)).where(s.versions.c.dag_id == dag_id)
-    found: int | None = conn.scalar(query.where(s.versions.c.created_at <= at))
+    """Before the earliest that is kept, that one: catchup ran on it, or on one nearer to it."""
+    own = s.versions.c
+    then = func.max(own.id).filter(own.created_at <= at)
+    found: int | None = conn.scalar(
+        select(func.coalesce(then, func.min(own.id))).where(own.dag_id == dag_id)
+    )
     return found
 
 

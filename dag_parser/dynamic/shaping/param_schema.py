@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import json
+import re
 from typing import TYPE_CHECKING, Any
 
 from dag_parser.dynamic.places import PlacedError
-from dag_parser.dynamic.shaping.params import UNSET, Param
+from dag_parser.dynamic.shaping.params import UNSET, Param, defaults_of
 from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.masking import masked
 from dag_parser.spec.params import violation
 from dag_parser.spec.partitions import CONF_KEY
+from dag_parser.spec.sensitive import redacted
 
 if TYPE_CHECKING:
     from dag_parser.dynamic.dag import DAG
 
 # As a default that breaks its own rules, each is the usual way to make people give a value.
 _BLANKS: tuple[object, ...] = (None, "", [], {})
+_LONGEST_SHOWN = 1_000
+_PERHAPS_THE_PRESENT = r"\d{6}|\d\d[-/:]\d\d"
 
 
 def schema_of(dag: DAG, *, scheduled: bool) -> str | None:
@@ -43,12 +48,26 @@ def schema_of(dag: DAG, *, scheduled: bool) -> str | None:
             required[name] = None
         if properties.setdefault(name, rules) != rules:  # a task has its own rules for it
             properties[name].setdefault("allOf", []).append(rules)
+    for name, value in defaults_of(dag.params).items():
+        properties.setdefault(name, _plain(name, value))
     for partition in dag.partitions:
         if partition.keys:
             properties.setdefault(CONF_KEY, {"enum": partition.keys})
     if not properties:
         return None
     return json.dumps({"type": "object", "properties": properties, "required": list(required)})
+
+
+def _plain(name: str, value: object) -> dict[str, Any]:
+    """No rules, only a default to show. That is stored, so it must be no secret and not move."""
+    try:
+        text = json.dumps(value, allow_nan=False, sort_keys=True)
+    except (TypeError, ValueError, RecursionError):
+        return {}
+    if len(text) > _LONGEST_SHOWN or re.search(_PERHAPS_THE_PRESENT, text):
+        return {}
+    shown = json.loads(text)
+    return {"default": shown} if (masked(text), redacted(shown, name)) == (text, shown) else {}
 
 
 def _rules(param: Param, needs_value: bool) -> tuple[dict[str, Any], bool]:

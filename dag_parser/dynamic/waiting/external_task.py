@@ -104,6 +104,7 @@ class ExternalTaskSensor(BaseSensorOperator):
             elif not runs:
                 dated = f" dated {span[0].isoformat()}" if span else ""
                 missing.append(f"a run of {dag_id!r}{dated}")
+                self._lacked_run_ = span and (dag_id, span[0])
             else:
                 missing += self._unfinished_(runs[0])
         self._awaited_ = ", and ".join(missing[:3])

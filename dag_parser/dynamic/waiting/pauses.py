@@ -32,10 +32,12 @@ class Waiting(Pause):
         until: datetime | None = None,
         run: tuple[str, int] | None = None,
         trigger: str | None = None,
+        lacked_run: tuple[str, datetime] | None = None,
     ) -> None:
         super().__init__(reason)
         self.reason, self.memo, self.until = reason, memo, until
         self.run, self.packed_trigger = run, trigger
+        self.lacked_run = lacked_run
 
 
 class PiFlowReschedule(Waiting):

@@ -64,6 +64,7 @@ class BaseSensorOperator(BaseOperator):
     keeps_state = True
     _poke_mode_only_ = False
     _awaited_ = "its condition"  # completes "Waiting for ..."
+    _lacked_run_: tuple[str, datetime] | None = None  # see `Wait`
     _moment_: datetime | None = None  # when the wait will be over, if that is known
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
@@ -134,7 +135,8 @@ class BaseSensorOperator(BaseOperator):
                 pokes += 1
                 if own and (self.reschedule or self.deferrable or not self.keeps_state):
                     memo = Memo(delay=delay, pokes=pokes, moment=self._moment_)
-                    raise Waiting(f"Waiting for {self._awaited_}.", memo, until=until)
+                    reason = f"Waiting for {self._awaited_}."
+                    raise Waiting(reason, memo, until=until, lacked_run=self._lacked_run_)
                 left = max(0, (until - clock.now()).total_seconds())
                 time.sleep(left if delay is None else min(delay, left))
         return found.xcom_value if isinstance(found, PokeReturnValue) else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from itertools import groupby
 from typing import NamedTuple
 
 from dag_parser.spec.triggers import CronSpec
@@ -39,14 +40,15 @@ def of_moment(s: Survey, dag_id: str, first: datetime, last: datetime) -> list[R
     found += filter(None, (_lost(s, row, clocks.get(row.trigger_id), span) for row in rows))
     taken = {(run.clock, run.tick) for run in made}
     ticks = [(clock, at) for clock in clocks.values() for at in _ticks(clock.schedule, span)]
-    for clock, at in ticks if len(found) <= MAX_SHOWN else ():
-        own = (row for row in rows if row.trigger_id == clock.name and row.first_tick)
-        if (clock.name, at) not in taken and not any(
-            r.first_tick <= at <= r.last_tick for r in own
-        ):
-            found.append(reason := _unaccounted(s, dag, clock, at))
-            if reason.code in (Code.TICK_WAITING, Code.NEXT_TICK):
-                break  # and so do all that follow
+    stretches = [(r.trigger_id, r.first_tick, r.last_tick) for r in rows if r.first_tick]
+    ticks = [
+        (clock, at)
+        for clock, at in ticks
+        if (clock.name, at) not in taken
+        and not any(name == clock.name and a <= at <= b for name, a, b in stretches)
+    ]
+    if len(found) <= MAX_SHOWN:
+        found += _unaccounted(s, dag, ticks)
     if len(found) > MAX_SHOWN:
         message = f"There is more than these {MAX_SHOWN}. Name a time of day."
         return [*found[:MAX_SHOWN], Reason(Code.RAN, dag_id, message, command("history", dag_id))]
@@ -82,7 +84,10 @@ def _ticks(schedule: Schedule, span: tuple[datetime, datetime]) -> Iterator[date
 def _ran(s: Survey, run: RunRow) -> Reason:
     name = run.dag_id
     began = f"started at {s.when(name, run.started_at)}" if run.started_at else "has not started"
-    message = f"{name} has the {run.run_type} run {run.run_id}, which {began} ({run.state})."
+    dated = (
+        "" if run.tick in (None, run.logical_date) else f" dated {s.when(name, run.logical_date)},"
+    )
+    message = f"{name} has the {run.run_type} run {run.run_id},{dated} which {began} ({run.state})."
     closer = None if run.state == RunState.SUCCESS else command("why", name, "--run", run.run_id)
     return Reason(Code.RAN, name, message, closer)
 
@@ -118,24 +123,46 @@ def _make_up(dag_id: str, clock: Clock | None, first: datetime, last: datetime) 
     return command("backfill", dag_id, "--from", dates[0], "--to", dates[1])
 
 
-def _unaccounted(s: Survey, dag: Dag, clock: Clock, at: datetime) -> Reason:
-    """For a tick with neither a run nor a line of history."""
-    name, ingested = dag.dag_id, dag.stored.first_ingested_at
-    tick, remedy = f"The tick of {name} at {s.when(name, at)}", _make_up(name, clock, at, at)
-    if evidence.is_pruned(s.conn, name, clock.name, at):
-        return Reason(Code.PRUNED, name, f"{tick} had a run, which has been pruned.")
+def _unaccounted(s: Survey, dag: Dag, ticks: list[tuple[Clock, datetime]]) -> Iterator[Reason]:
+    """For ticks with neither a run nor a line of history. Those in a row share an answer."""
+    name = dag.dag_id
+    for (clock, code), alike in groupby(ticks, lambda each: (each[0], _fate(s, dag, *each))):
+        first, *more = (at for _, at in alike)
+        tick = f"The tick of {name} at {s.when(name, first)}"
+        if code == Code.NEXT_TICK:
+            yield Reason(code, name, f"{tick} has yet to come.", command("why", name))
+            return
+        if code == Code.TICK_WAITING:
+            yield Reason(code, name, f"{tick} has not been taken up yet.")
+            return  # and nor have any that follow
+        news = {
+            Code.PRUNED: "had a run, which has been pruned",
+            Code.BEFORE_INGEST: (
+                f"came before its first ingest, at {s.when(name, dag.stored.first_ingested_at)}"
+            ),
+            Code.NO_RECORD: (
+                "has no run and no history: its schedule or trigger was not in force then, "
+                "or the history has been pruned"
+            ),
+        }[code]
+        last = more[-1] if more else first
+        also = f" The same goes for {len(more):,} more, through {s.when(name, last)}."
+        remedy = None if code == Code.PRUNED else _make_up(name, clock, first, last)
+        yield Reason(code, name, f"{tick} {news}.{also if more else ''}", remedy)
+
+
+def _fate(s: Survey, dag: Dag, clock: Clock, at: datetime) -> Code:
+    pruned = evidence.pruned_through(s.conn, dag.dag_id, clock.name, at)
+    if pruned and pruned >= at:
+        return Code.PRUNED
     if at > s.now:
-        return Reason(Code.NEXT_TICK, name, f"{tick} has yet to come.", command("why", name))
+        return Code.NEXT_TICK
     if clock.settled is None or at > clock.settled:
-        return Reason(Code.TICK_WAITING, name, f"{tick} has not been taken up yet.")
-    if at < ingested:
-        message = f"{tick} came before its first ingest, at {s.when(name, ingested)}."
-        return Reason(Code.BEFORE_INGEST, name, message, remedy)
-    message = (
-        f"{tick} has no run and no history: its schedule or trigger was not in force then, "
-        "or the history has been pruned."
+        return Code.TICK_WAITING
+    # If earlier ticks had runs, being before the first ingest is not what kept this one back.
+    return (
+        Code.BEFORE_INGEST if at < dag.stored.first_ingested_at and not pruned else Code.NO_RECORD
     )
-    return Reason(Code.NO_RECORD, name, message, remedy)
 
 
 def _nothing(

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from scheduler.loop.access import watched_by
+from scheduler.loop.starts import hold_on
 from scheduler.loop.state import Dag
 from scheduler.loop.why.survey import Survey
 from scheduler.rules import gate
@@ -43,8 +44,19 @@ def of_pause(s: Survey, dag: Dag) -> Iterator[Reason]:
     name = dag.dag_id
     if dag.paused_at and gate.hold(dag.standing(), automatic=True) == Hold.PAUSED:
         note = evidence.pause_note(s.conn, name, dag.paused_at) or "paused"
+        if dag.paused_at == dag.stored.first_ingested_at and dag.stored.head.starts_paused:
+            note = "created paused (is_paused_upon_creation, which is Airflow's default)"
         message = f"{name} was {note}, at {s.when(name, dag.paused_at)}."
         yield Reason(Code.PAUSED, name, message, command("dags", "unpause", name))
+
+
+def of_stranded(dag: Dag) -> Iterator[Reason]:
+    """The runs of a retired DAG that start only if it returns."""
+    queued = (run for line in (dag.waiting, *dag.lines.values()) for run in line.values())
+    if ids := [run.run_id for run in queued if hold_on(run, dag.standing()) == Hold.RETIRED]:
+        name = dag.dag_id
+        message = f"Until {name} is restored, {counted(len(ids), 'run')} cannot start: {some(ids)}."
+        yield Reason(Code.RUN_QUEUED, name, message, command("runs", "cancel", name, ids[0]))
 
 
 def of_access(s: Survey, dag: Dag) -> Iterator[Reason]:
@@ -135,6 +147,8 @@ def way_past(run: RunRow) -> str:
 
 def failure(s: Survey, run: RunRow) -> Reason:
     tasks = evidence.failed_tasks(s.conn, run.id)
+    if tasks and run.version_id:  # a run that was cleared onto new code may have lost some
+        tasks = [name for name in tasks if name in s.graph(run.version_id).tasks]
     cause = f": {run.error}" if run.error else f" in {some(tasks)}" if tasks else ""
-    message = sentence(f"Run {run.run_id} of {run.dag_id} failed{cause}")
+    message = sentence(f"Run {s.title(run)} failed{cause}")
     return Reason(Code.FAILED, run.dag_id, message, way_past(run))

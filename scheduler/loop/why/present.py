@@ -32,6 +32,7 @@ def _own(s: Survey, dag: Dag, awaited: list[str]) -> Iterator[Reason]:
     name = dag.dag_id
     yield from obstacles.of_file(s, dag)
     if dag.stored.retired_at:
+        yield from obstacles.of_stranded(dag)
         return
     yield from obstacles.of_pause(s, dag)
     yield from obstacles.of_access(s, dag)
@@ -48,6 +49,7 @@ def _own(s: Survey, dag: Dag, awaited: list[str]) -> Iterator[Reason]:
     wanted += causes.of_datasets(s, dag, awaited)
     wanted += triggers.of_triggers(s, dag, awaited)
     wanted += causes.of_demand(s, dag)
+    wanted.sort(key=lambda reason: reason.code == Code.UPSTREAM)  # next to what it introduces
     yield from wanted or [_unscheduled(dag)]
 
 

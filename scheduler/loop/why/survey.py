@@ -95,5 +95,12 @@ class Survey:
         dag = self.dag(dag_id)
         return demand.hold_on(dag, dag.standing())
 
+    def title(self, run: RunRow) -> str:
+        """An id names the tick, so it misleads where the run is dated by its interval's start."""
+        title = f"{run.run_id} of {run.dag_id}"
+        if run.tick and run.tick != run.logical_date:
+            return f"{title} (dated {self.when(run.dag_id, run.logical_date)})"
+        return title
+
     def when(self, dag_id: str, at: datetime) -> str:
         return when(at, self.dag(dag_id).stored.head.timezone)

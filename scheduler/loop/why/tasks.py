@@ -12,6 +12,7 @@ from scheduler.loop import past
 from scheduler.loop.starts import hold_on
 from scheduler.loop.why import obstacles, places
 from scheduler.loop.why.survey import Survey
+from scheduler.rules.gate import Hold
 from scheduler.rules.progress import UNMAPPED, Task
 from scheduler.rules.reasons import Code, Reason, command, counted, sentence, some
 from scheduler.rules.states import TASK_FAILED, TASK_FINISHED, RunState, TaskState
@@ -30,7 +31,7 @@ _ENDS = {
 def of_run(s: Survey, run: RunRow) -> list[Reason]:
     """With the tasks that hold it up, or that made it fail."""
     name, view = run.dag_id, _View(s, run)
-    title = f"Run {run.run_id} of {name}"
+    title = f"Run {s.title(run)}"
     if run.state == RunState.SUCCESS:
         return [Reason(Code.SUCCEEDED, name, f"{title} succeeded.")]
     if run.state == RunState.CANCELLED:
@@ -64,7 +65,8 @@ def _of_unfinished(s: Survey, run: RunRow) -> Iterator[Reason]:
     yield from obstacles.unserved(s, name)
     if run.state == RunState.QUEUED and run.id not in dag.parked:
         held = hold_on(run, dag.standing()) or "it starts when its turn comes"
-        yield Reason(Code.RUN_QUEUED, name, f"Run {run.run_id} of {name} is queued: {held}.")
+        drop = command("runs", "cancel", name, run.run_id) if held == Hold.RETIRED else None
+        yield Reason(Code.RUN_QUEUED, name, f"Run {s.title(run)} is queued: {held}.", drop)
         if hold_on(run, dag.standing()):
             yield from obstacles.of_pause(s, dag)
             busy = Code.AT_LIMIT, Code.RUNNING, Code.PARKED
@@ -185,6 +187,9 @@ class _View:
             wait = msgspec.json.decode(task.wait or "{}", type=Wait)
             news = "waits without a slot" + (f", and wakes by {due}" if due else "")
             news += f": {wait.reason}" if wait.reason else ""
+            if wait.lacked_run:
+                other, dated = wait.lacked_run
+                return Code.SENSOR, news, command("why", other, "--at", dated.isoformat())
             return Code.SENSOR, news, self._edit("mark", task, "success")
         if earlier := self.held.get(task):
             before = obstacles.forerunner(s, self.run)

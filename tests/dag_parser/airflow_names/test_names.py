@@ -159,6 +159,8 @@ def test_an_unsupported_name_that_is_never_used_is_a_warning(load):
     assert list(imported.specs) == ["d"]
     assert sorted(w.line for w in imported.warnings) == [1, 1, 2, 3, 5]
     assert "airflow.models.XCom, which this file imports and never uses" in repr(imported.warnings)
+    slip = load("from airflow.operators.bash import BashOperater")
+    assert "Did you mean 'BashOperator'?" in repr(slip.warnings)
     with pytest.raises(PlacedError, match=r"supported: airflow.models.DagModel \(line 1\)\."):
         load(source + "    work = lambda: Model.get_current()")
 

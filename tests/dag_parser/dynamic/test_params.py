@@ -1,3 +1,4 @@
+import json
 from datetime import date
 
 import pytest
@@ -86,3 +87,11 @@ def test_a_task_sees_plain_values():
     )
     assert attempt(task, {"d": 4}).value == {"a": 5, "b": 3, "c": None, "d": 4}
     assert task.dag.params.get_param("a").schema == {"type": "integer"}
+
+
+def test_plain_params_are_listed_with_the_defaults_that_are_fit_to_store():
+    hidden = {"day": "2026-01-01", "password": "hunter22", "odd": object(), "long": "x" * 2000}
+    rules = DAG("d", params={"n": 3, "tables": ("a", "b"), **hidden}).spec().params
+    shown = {"n": {"default": 3}, "tables": {"default": ["a", "b"]}}
+    assert json.loads(rules)["properties"] == shown | {name: {} for name in hidden}
+    check_conf(rules, {"n": "any value"})

@@ -26,6 +26,9 @@ FAILURES = {
     "imports.py": ("\nimport typo", 2, "In typo.py:1: SyntaxError"),
     "odd_text.py": (r"raise ValueError('a\0\ud800' + 'b' * 99999)", 1, r"a\0\ud800b"),
     "wide.py": ("x = 1".encode("utf-16"), None, "UTF-8"),
+    "lists.py": ("[1] >> [2]", 1, "use cross_downstream"),
+    "uncalled.py": ("from dag_parser.dynamic import task\ntask(len) >> task(abs)", 2, "a() >> b()"),
+    "none.py": (dag_file("n", "schedule='None'"), 3, "None without quotes"),
     "cron.py": (dag_file("c", "schedule='0 0 30 2 *'"), 3, "0 0 30 2 *"),
 }
 MODULES = {"lib.py": "def fail():\n\n    {}['k']", "typo.py": "def"}

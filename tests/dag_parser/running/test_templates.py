@@ -83,6 +83,10 @@ def test_a_bad_template_names_its_field(template, message, native):
     assert "Traceback" not in outcome.log
 
 
+def test_a_misspelt_param_gets_the_nearest_name():
+    assert "Did you mean 'table'?" in render("{{ params.tabel }}", params={"table": 1}).result.error
+
+
 def test_a_script_is_read_from_the_pinned_code():
     files = {
         "team/my load.sh": b"\xef\xbb\xbfecho one\r\n{% include 'lib/day.sh' %}\r\n",

@@ -8,6 +8,7 @@ import pytest
 from scheduler.actions import dags, rollback
 from scheduler.actions.ingest import deployed, ingest
 from scheduler.actions.plan import plan
+from scheduler.actions.reports import log_report
 from scheduler.errors import Refusal
 from scheduler.loop import questions
 from scheduler.loop.library import Library
@@ -284,3 +285,20 @@ def test_a_restart_undoes_no_deploy_and_no_rollback(tmp_path, database_url):
         dagbeat.call("dags", "trigger", "d")
         dagbeat.run("serve", "--no-watch", "--until-idle")
         assert "good-code" in dagbeat.call("logs", "d", "latest", "t").out
+
+
+def test_the_log_tells_of_a_mended_file_and_of_a_rollback_s_end(rig, caplog):
+    def said(files):
+        caplog.clear()
+        reports.append(deploy(rig, files))
+        log_report(reports[-1], reports[-2])
+        return caplog.text
+
+    caplog.set_level("INFO", "dagbeat")
+    good = "import shared\n" + dag(schedule=None)
+    reports = [deploy(rig, {"d.py": good, "shared.py": ""})]
+    assert "SyntaxError" in said({"d.py": good + "x = ("})
+    assert "No longer failing: d.py." in said({"d.py": good})
+    assert "rollback" not in said({"d.py": good + "bad = 1"})
+    roll_back(rig)
+    assert "ends the rollback of d" in said({"shared.py": "# edited"})

@@ -12,7 +12,7 @@ REFUSED = {
     "runs list ''": "There is no DAG ''",
     "history nothing": "`dagbeat dags list`",
     "runs show daily 01/02/2026": "Write the year first",
-    "runs show daily 2020-01-01": "has no run '2020-01-01'",
+    "runs show daily 2020-01-01": "has no run '2020-01-01'. `dagbeat why daily --at 2020-01-01`",
     "runs clear daily latest --task olny": "Did you mean 'only'?",
     "runs clear daily latest --failed": "no failed task",
     "runs mark daily latest failed --note a\0b": "Argument 7 holds a NUL",
@@ -33,9 +33,14 @@ REFUSED = {
     "datasets events nothing": "There is no dataset",
     "datasets emit ' '": "must be printable text",
     "datasets emit x --extra 1": "not a JSON object",
+    "ingest dag": "holds the DAG files.",
+    "dags pause daily dayly": "Did you mean 'daily'?",
     "ingest dags/daily.py": "is a file",
 }
 MISUSED = {
+    "dags pause": "or give --all",
+    "dags backfill daily": "use `dagbeat backfill`",
+    "tasks list daily": "`runs clear --task`",
     "dags next daily -n 0": "not in the range",
     "dags trigger daily --local": "no effect without --wait",
     "runs clear daily latest --only": "no effect without --task",
@@ -87,3 +92,41 @@ def test_ingest_stores_good_files_and_reports_the_others_with_their_lines(dagbea
     dagbeat.write({"bad.py": dag_file("bad", "schedul=None")})
     assert "warning: bad.py:3" in dagbeat.call("ingest").err
     assert dagbeat.json("ingest", "--strict", status=1)["warnings"]
+
+
+LIKELY_SLIPS = """\
+from dag_parser.dynamic import DAG, Dataset, EmptyOperator, TaskGroup
+
+with DAG("d", schedule=[Dataset("orders")], params={"table": "t"}):
+    with TaskGroup("load"):
+        EmptyOperator(task_id="say")
+"""
+
+
+def test_likely_slips_draw_a_remark(embedded):
+    embedded.write({"d.py": LIKELY_SLIPS})
+    embedded.call("ingest")
+    said = embedded.call("dags", "trigger", "d", "--conf", '{"tabel": 1, "other": 2}').err
+    assert "'tabel' is not one of the DAG's params. Did you mean 'table'?" in said
+    assert "other" not in said
+    assert "group, of load.say" in embedded.call("logs", "d", "latest", "load", status=1).err
+    assert "only through inlets" in embedded.call("demand", "pulse", "d").err
+    assert (
+        "does not exist yet"
+        in embedded.call(*["triggers", "add", "file", "d", "--path", "inbx"]).err
+    )
+    pruned = embedded.call("db", "prune", "--older-than", "30", "--now", "2020-01-01 00:01")
+    assert ("before 2020-01-01 00:00:3" in pruned.err, pruned.out) == (True, "Deleted: 0 runs.\n")
+
+
+def test_several_dags_are_paused_at_once(dagbeat):
+    def paused():
+        return [dag["dag_id"] for dag in dagbeat.json("dags", "list") if dag["paused"]]
+
+    dagbeat.write({f"{name}.py": dag_file(name) for name in "abc"})
+    dagbeat.call("ingest")
+    assert [each["dag_id"] for each in dagbeat.json("dags", "pause", "--all")] == ["a", "b", "c"]
+    assert paused() == ["a", "b", "c"]
+    assert dagbeat.call("dags", "unpause", "a", "c").out == "2 DAGs are active.\n"
+    assert paused() == ["b"]
+    assert dagbeat.json("dags", "unpause", "b") == {"dag_id": "b", "paused": False}

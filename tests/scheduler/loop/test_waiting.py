@@ -13,6 +13,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from dag_parser.spec.attempt import Wait
+from scheduler.actions.why import explain
 from scheduler.execution.local import LocalExecutor
 from scheduler.loop.engine import Engine
 from scheduler.loop.state import Scope
@@ -421,6 +422,8 @@ def test_external_task_sensor(live):
     )
     live.trigger()
     assert set(live.settle().values()) == {"waiting"}
+    *_, reason = explain(live.found, "d", run="latest", task="delta")["reasons"]
+    assert reason["remedy"] == "dagbeat why up --at 2025-12-31T23:00:00+00:00"
     live.trigger("up", "2025-12-31 23:00")
     live.settle()
     assert live.settle(MINUTE) == {

@@ -246,3 +246,63 @@ def test_a_task_waits_for_a_worker(rig):
     with rig.database.write() as conn:
         workers.beat(conn, workers.WorkerRow("w", "far", 1, "gpu", 2), 600)
     task(rig, "t", Code.WORKER, "check the broker")
+
+
+def test_a_run_dated_by_its_interval_is_named_with_its_date(rig):
+    define(rig, f"with DAG('d', {DAILY}, date_by='interval_start'): op()", now="2026-01-02 07:00")
+    rig.end(state="failed", error="Did you mean 'x'?")
+    says(rig, Code.FAILED, "(dated 2026-01-01 06:00:00 UTC) failed in t", run="2026-01-01")
+    says(rig, Code.FAILED, "Did you mean 'x'? dagbeat", run="2026-01-01")
+    says(rig, Code.RAN, "dated 2026-01-01 06:00:00 UTC, which", at="2026-01-02")
+
+
+def test_a_task_that_has_gone_is_not_blamed(rig):
+    define(rig, "with DAG('d'): op('old')")
+    rig.trigger()
+    rig.end(state="failed")
+    define(rig, "with DAG('d'): op('new')")
+    rig.edit(requests.Clear)
+    rig.end(state="failed")
+    says(rig, Code.FAILED, "failed in new.", run="latest")
+
+
+def test_a_retired_dag_s_queued_runs_and_one_created_paused(rig):
+    hourly = "triggers=[Cron('@hourly', overlap='wait')], is_paused_upon_creation=True"
+    define(rig, f"with DAG('d', {hourly}): op()", now="2026-01-01 00:30")
+    says(rig, Code.PAUSED, "d was created paused")
+    rig.pause(False)
+    rig.step("2026-01-01 01:00")
+    rig.step("2026-01-01 02:00")
+    define(rig, "with DAG('renamed'): op()")
+    rig.end()
+    cancel = f"dagbeat runs cancel d {rig.run_row().run_id}"
+    says(rig, Code.RUN_QUEUED, cancel)
+    says(rig, Code.RUN_QUEUED, cancel, run="latest")
+
+
+def test_the_time_before_the_first_ingest_is_judged_by_the_first_schedule(rig):
+    define(rig, f"with DAG('d', {DAILY}): op()", now="2026-01-04")
+    rig.finish()
+    define(rig, "with DAG('d', schedule='@hourly', start_date='2026-01-01'): op()")
+    rig.finish("2026-01-04 01:00")
+    assert [r["code"] for r in explain(rig.found, "d", at="2026-01-02")["reasons"]] == [Code.RAN]
+
+
+def test_ticks_with_the_same_fate_share_an_answer(rig):
+    define(rig, "with DAG('d', schedule='@hourly', start_date='2026-01-01'): op()")
+    rig.finish("2026-01-02")
+    ids = tuple(rig.run_row(run["run_id"]).id for run in rig.runs())
+    rig.ask(requests.Prune(ids, at("2026-01-03")))
+    (reason,) = explain(rig.found, "d", at="2026-01-01")["reasons"]
+    assert "pruned. The same goes for 23 more, through 2026-01-01 23:00" in reason["message"]
+
+
+def test_what_a_dag_gets_from_others_comes_just_before_them(rig):
+    define(
+        rig,
+        "with DAG('d', schedule=[a], demand=Tide('1h')): op()",
+        f"with DAG('root', {DAILY}): op(outlets=[a])",
+    )
+    rig.finish()
+    codes = [reason["code"] for reason in explain(rig.found, "d")["reasons"]]
+    assert codes[-3:] == [Code.FRESH, Code.UPSTREAM, Code.NEXT_TICK]
