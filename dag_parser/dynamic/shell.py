@@ -45,22 +45,26 @@ def run_bash(
             file.write(encoded)
             file.seek(0)
             arguments, passed = [b"/dev/fd/%d" % file.fileno()], [file.fileno()]
-        reader, writer = os.pipe()
-        stack.callback(os.close, reader)
+        # Errors get a pipe too: were they to go to the log's file, `> /dev/stderr` would empty it.
+        (out, out_writer), (errors, errors_writer) = os.pipe(), os.pipe()
+        stack.callback(os.close, out)
+        stack.callback(os.close, errors)
         try:
             # No new session: the executor ends the script's children through the task's group.
             process = subprocess.Popen(
                 [shutil.which("bash") or "/bin/bash", *arguments],
                 stdin=subprocess.DEVNULL,
-                stdout=writer,
+                stdout=out_writer,
+                stderr=errors_writer if keep else out_writer,
                 env=env,
                 cwd=cwd,
                 pass_fds=passed,
             )
         finally:
-            os.close(writer)
+            os.close(out_writer)
+            os.close(errors_writer)
         try:
-            for chunk in _echoed(process, reader):
+            for chunk in _echoed(process, out, errors):
                 if keep:
                     output.add(chunk)
             status = process.wait()
@@ -68,7 +72,7 @@ def run_bash(
             # An interruption reached the whole group, and a second signal would cut traps short.
             if not isinstance(error, TaskInterrupted):
                 process.terminate()
-            for _ in _echoed(process, reader, time.monotonic() + _TRAP_SECONDS):
+            for _ in _echoed(process, out, errors, time.monotonic() + _TRAP_SECONDS):
                 pass
             raise
     if status < 0:
@@ -81,22 +85,25 @@ def run_bash(
 
 
 def _echoed(
-    process: subprocess.Popen[bytes], pipe: int, deadline: float = float("inf")
+    process: subprocess.Popen[bytes], out: int, errors: int, deadline: float = float("inf")
 ) -> Iterator[bytes]:
     """The output, until it ends or the script does: a background child may hold the pipe open."""
     last = b"\n"
     with selectors.DefaultSelector() as selector:
-        selector.register(pipe, selectors.EVENT_READ)
-        while (now := time.monotonic()) < deadline:
+        selector.register(out, selectors.EVENT_READ)
+        selector.register(errors, selectors.EVENT_READ)
+        while selector.get_map() and (now := time.monotonic()) < deadline:
             if process.poll() is not None:
                 deadline = min(deadline, now + _STRAGGLER_SECONDS)
-            if selector.select(_POLL_SECONDS):
+            for pipe in sorted(key.fd for key, _ in selector.select(_POLL_SECONDS)):
                 if not (chunk := os.read(pipe, _PIPE_CAPACITY)):
-                    break
+                    selector.unregister(pipe)
+                    continue
                 sys.stdout.buffer.write(chunk)
                 sys.stdout.buffer.flush()
                 last = chunk
-                yield chunk
+                if pipe == out:
+                    yield chunk
     if not last.endswith(b"\n"):
         print(flush=True)
 

@@ -67,6 +67,8 @@ def opened(settings: Settings, *, to_ingest: Path | None = None) -> Iterator[Ins
     """
     with _connected(settings) as found:
         database = found.database
+        if to_ingest:
+            database.check_sessions()
         revision = _revision(database)
         if revision is None:
             if to_ingest is None:

@@ -87,7 +87,7 @@ def check_can_execute(found: Installation, *, local: bool) -> None:
     if not local and (host := _foreign_host(found)):
         raise Refusal(
             f"No scheduler is running, and the last one ran on {host}. Start `dagbeat serve` "
-            "there, or add --local to run the tasks on this machine."
+            "there, or add --local to lead from this machine."
         )
 
 

@@ -49,6 +49,7 @@ def worker(queues: list[str], slots: int, heartbeat_timeout: float, log_format: 
     from scheduler.actions.executors import brokered
     from scheduler.actions.work import work
 
+    options.refuse_without_effect("on a worker, which has no state and no clock", "home", "now")
     output.REMARKS.setFormatter(log_lines.formatter(log_format))
     with brokered(options.settings()) as found:
         work(found, queues, slots, heartbeat_timeout)

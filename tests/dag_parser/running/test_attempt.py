@@ -221,6 +221,14 @@ def test_bash_output(command, value):
     assert all(line in outcome.log for line in value.splitlines())  # stderr may come between
 
 
+@pytest.mark.parametrize("pushes", [True, False])
+def test_writing_to_dev_stderr_keeps_the_log(pushes):
+    command = "echo first >&2; echo out; echo second > /dev/stderr"
+    outcome = attempt(bash(command, do_xcom_push=pushes))
+    assert {"first", "out", "second"} <= {*outcome.log.split()}
+    assert outcome.value == ("out" if pushes else None)
+
+
 @pytest.mark.parametrize(
     ("command", "value", "said"),
     [

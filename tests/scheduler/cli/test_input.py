@@ -38,6 +38,7 @@ REFUSED = {
     "ingest dags/daily.py": "is a file",
 }
 MISUSED = {
+    "worker --now 2026-01-01": "no effect on a worker",
     "dags pause": "or give --all",
     "dags backfill daily": "use `dagbeat backfill`",
     "tasks list daily": "`runs clear --task`",

@@ -11,7 +11,7 @@ from tests.support.commands import Dagbeat, until
 from tests.support.postgres import free_port
 
 
-@pytest.mark.parametrize("command", ["serve", "worker"])
+@pytest.mark.parametrize("command", ["serve", "worker", "ingest"])
 def test_a_service_refuses_connections_that_share_a_session(
     command, tmp_path, database_url, monkeypatch
 ):
