@@ -1,10 +1,7 @@
-"""Parsing a folder of DAG files, and storing what it defines."""
+"""Storing what a folder of DAG files defines."""
 
-import os
-from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -12,30 +9,30 @@ from sqlalchemy import Connection
 
 from dag_parser.loading import fingerprints
 from dag_parser.loading.asking import Values
-from dag_parser.loading.candidates import candidates
-from dag_parser.loading.finding import Scan, scan
-from dag_parser.loading.parsing import ParserError, parse
-from dag_parser.loading.places import beside
-from dag_parser.loading.records import ParsedDag, Problem, Record
-from dag_parser.loading.staleness import Present
+from dag_parser.loading.finding import Scan
+from dag_parser.loading.records import ParsedDag, Problem
 from dag_parser.spec.dialects import DialectName
-from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.limits import MAX_ID_LENGTH
 from dag_parser.spec.stored import Name
 from scheduler.actions.file_values import StoredValues, WritableValues
+from scheduler.actions.folders import (
+    Outside,
+    Reparse,
+    Survey,
+    absolute_folder,
+    reach,
+    scan_folder,
+    survey_of,
+    used_paths,
+)
 from scheduler.clock import Clock
 from scheduler.errors import Refusal
-from scheduler.rules.moving_dates import keep_first_dates
 from scheduler.rules.requests import Reload
 from scheduler.rules.sources import Changes, definers, settle
 from scheduler.rules.thresholds import fired_by
 from scheduler.store import catalog, deploys, inbox
 from scheduler.store.database import Database
 from scheduler.store.ingest_locks import holding_source, writing_catalog
-
-Reparse = Literal["changed", "failed", "all"]
-
-MAX_TIMEOUT_SECONDS = 86_400
 
 
 class Report(Struct, frozen=True):
@@ -58,25 +55,6 @@ class Report(Struct, frozen=True):
     files: dict[str, list[str]]  # the DAGs of each file that loads and defines any
 
 
-@dataclass(frozen=True, slots=True)
-class _Survey:
-    scan: Scan
-    records: dict[str, Record]  # of every candidate
-    fresh: dict[str, Record]  # of those just parsed
-    blobs: dict[str, bytes]  # imported code that the scan lacks
-
-
-@dataclass(frozen=True, slots=True)
-class _Outside:
-    """What a parse depends on besides the disk."""
-
-    values: Values
-    dialects: dict[str, DialectName]  # as `import_file` takes them
-
-    def overridden(self, dialect: DialectName | None) -> "_Outside":
-        return _Outside(self.values, self.dialects | {"*": dialect}) if dialect else self
-
-
 class Rehearsal(NamedTuple):
     report: Report
     source: str
@@ -95,20 +73,20 @@ def rehearse(
     dialect: DialectName | None,
 ) -> Rehearsal:
     """An ingest up to the point of writing. With no database, it is a first one."""
-    folder = _absolute(folder)
+    folder = absolute_folder(folder)
     source = _source(folder, source)
     if database is None:
-        found = _scan(folder, force=force, is_known=False)
-        survey = _survey(found, {}, "all", timeout, _Outside(Values(), {}).overridden(dialect))
+        found = scan_folder(folder, force=force, is_known=False)
+        survey = survey_of(found, {}, "all", timeout, Outside(Values(), {}).overridden(dialect))
         changes = settle(source, str(folder), survey.records, found.errors, {}, lambda: ({}, {}))
     else:
         with database.read() as conn:
             before = catalog.records_of(conn, source)
-            outside = _Outside(StoredValues(database), catalog.airflow_dialects(conn))
-        found = _scan(folder, force=force, is_known=bool(before))
+            outside = Outside(StoredValues(database), catalog.airflow_dialects(conn))
+        found = scan_folder(folder, force=force, is_known=bool(before))
         with database.read() as conn:
-            reparse = _reach(conn, source, before, found, "all" if force else reparse)
-        survey = _survey(found, before, reparse, timeout, outside.overridden(dialect))
+            reparse = reach(conn, source, before, found, "all" if force else reparse)
+        survey = survey_of(found, before, reparse, timeout, outside.overridden(dialect))
         with database.read() as conn:
             changes = _settle(conn, source, survey)
     if not force:
@@ -121,7 +99,7 @@ def rehearse(
 def deployed(database: Database, folder: Path, source: str | None) -> bool:
     """Whether what is stored of the source came from an ingest with --atomic or --label."""
     with database.read() as conn:
-        made = deploys.of(conn, _source(_absolute(folder), source))
+        made = deploys.of(conn, _source(absolute_folder(folder), source))
     return bool(made) and (made[-1].atomic or made[-1].label is not None)
 
 
@@ -139,18 +117,18 @@ def ingest(
     strict: bool = False,
     dialect: DialectName | None = None,
 ) -> Report:
-    folder = _absolute(folder)
+    folder = absolute_folder(folder)
     source = _source(folder, source)
     label = None if label is None else _name("label", "--label", label)
     with holding_source(database, source) as conn:
         with conn.begin():
             before = catalog.records_of(conn, source)
             snapshot = catalog.snapshot_of(conn, source)
-            outside = _Outside(WritableValues(database, clock), catalog.airflow_dialects(conn))
-        found = _scan(folder, force=force, is_known=bool(before))
+            outside = Outside(WritableValues(database, clock), catalog.airflow_dialects(conn))
+        found = scan_folder(folder, force=force, is_known=bool(before))
         with conn.begin():
-            reparse = _reach(conn, source, before, found, "all" if force else reparse)
-        survey = _survey(found, before, reparse, timeout, outside.overridden(dialect))
+            reparse = reach(conn, source, before, found, "all" if force else reparse)
+        survey = survey_of(found, before, reparse, timeout, outside.overridden(dialect))
         with writing_catalog(conn):
             changes = _settle(conn, source, survey)
             if not force:
@@ -170,7 +148,7 @@ def ingest(
     return _report(survey, changes, stored=True)
 
 
-def _settle(conn: Connection, source: str, survey: _Survey) -> Changes:
+def _settle(conn: Connection, source: str, survey: Survey) -> Changes:
     found, records = survey.scan, survey.records
     stored = catalog.stored_dags(conn, source, definers(records).keys() | fired_by(records))
     return settle(
@@ -182,14 +160,6 @@ def _source(folder: Path, given: str | None) -> str:
     return _name("source's name", "--source", folder.name if given is None else given)
 
 
-def _absolute(folder: Path) -> Path:
-    # Links stay, so that a deployment which moves one changes neither name nor location.
-    absolute = os.path.abspath(folder)
-    if not absolute.isprintable():
-        raise Refusal(f"The folder's path, {absolute!r}, is not printable text. Rename it.")
-    return Path(absolute)
-
-
 def _name(what: str, option: str, text: str) -> str:
     text = text.strip()
     if not (0 < len(text) <= MAX_ID_LENGTH and text.isprintable()):
@@ -199,66 +169,7 @@ def _name(what: str, option: str, text: str) -> str:
     return text
 
 
-def _scan(folder: Path, *, force: bool, is_known: bool) -> Scan:
-    if os.path.isfile(folder):
-        raise Refusal(f"{folder} is a file. Name the folder that holds the DAG files.")
-    if not os.path.exists(folder):
-        if force:
-            return Scan(folder)
-        retire = ", or ingest with --force to retire all the DAGs that came from it" * is_known
-        raise Refusal(
-            f"The folder {folder} does not exist. Name the folder that holds the DAG files{retire}."
-        )
-    try:
-        return scan(folder)
-    except DefinitionError as error:
-        raise Refusal(str(error)) from None
-
-
-def _reach(
-    conn: Connection, source: str, before: Mapping[str, Record], found: Scan, asked: Reparse
-) -> Reparse:
-    """A file that came or went may be what a failed one lacked."""
-    if asked == "changed" and any(record.error for record in before.values()):
-        snapshot = catalog.snapshot_of(conn, source)
-        if snapshot and catalog.paths_in(conn, snapshot) != found.manifest.keys():
-            return "failed"
-    return asked
-
-
-def _survey(
-    found: Scan, before: Mapping[str, Record], reparse: Reparse, timeout: float, outside: _Outside
-) -> _Survey:
-    if not 0 < timeout <= MAX_TIMEOUT_SECONDS:
-        raise Refusal(f"The time allowed for loading a file is {timeout:g} s. Give up to a day.")
-    # A DAG file whose factory module has gone must fail, not quietly cease to be a candidate.
-    files = candidates(found) | {
-        file
-        for file, record in before.items()
-        if (record.dags or record.error)
-        and record.code[file] == found.manifest.get(file)
-        and file not in found.ignored
-    }
-    setting = fingerprints.setting(found.folder, outside.dialects.get("*"))
-    present = Present(found, setting, outside.values)
-    standing = {
-        file: record
-        for file, record in before.items()
-        if reparse != "all"
-        and file in files
-        and not (record.error and reparse == "failed")
-        and present.matches(record)
-    }
-    try:
-        stale = sorted(files - standing.keys())
-        parsed = parse(found, stale, setting, timeout, outside.values, outside.dialects)
-    except ParserError as error:
-        raise Refusal(str(error)) from None
-    fresh = {f: keep_first_dates(f, record, before.get(f)) for f, record in parsed.records.items()}
-    return _Survey(found, standing | fresh, fresh, parsed.blobs)
-
-
-def _refuse_if_empty(survey: _Survey, changes: Changes) -> None:
+def _refuse_if_empty(survey: Survey, changes: Changes) -> None:
     """An emptied folder is more often a failed deployment than a wish to retire everything."""
     if changes.live or changes.errors or (survey.records and not changes.retired):
         return
@@ -272,7 +183,7 @@ def _refuse_if_empty(survey: _Survey, changes: Changes) -> None:
     raise Refusal("\n".join([said, *map(str, warnings)]))
 
 
-def _save_code(conn: Connection, survey: _Survey, previous: str | None) -> str:
+def _save_code(conn: Connection, survey: Survey, previous: str | None) -> str:
     """Store the folder's code, and return its snapshot's hash."""
     found = survey.scan
     manifest = msgspec.json.encode(found.manifest, order="sorted")
@@ -284,7 +195,7 @@ def _save_code(conn: Connection, survey: _Survey, previous: str | None) -> str:
     return snapshot
 
 
-def _report(survey: _Survey, changes: Changes, *, stored: bool) -> Report:
+def _report(survey: Survey, changes: Changes, *, stored: bool) -> Report:
     return Report(
         dags=changes.live,
         errors=in_order(changes.errors),
@@ -297,7 +208,7 @@ def _report(survey: _Survey, changes: Changes, *, stored: bool) -> Report:
         rollbacks_ended=changes.rollbacks_ended,
         parsed=len(survey.fresh),
         stored=stored,
-        used_paths=_used_paths(survey),
+        used_paths=used_paths(survey),
         used_values=sorted({name for r in survey.records.values() for name, _ in r.values}),
         files={
             file: [dag.head.dag_id for dag in record.dags]
@@ -310,25 +221,3 @@ def _report(survey: _Survey, changes: Changes, *, stored: bool) -> Report:
 def in_order(problems: list[Problem]) -> list[Problem]:
     # A warning about a shared module comes from every file that imports it.
     return sorted(set(problems), key=lambda p: (p.file, p.line or 0, p.message))
-
-
-def _used_paths(survey: _Survey) -> list[str]:
-    found, records = survey.scan, survey.records.values()
-    unscanned = {path for record in records for path in record.code} - found.manifest.keys()
-    looked_at = {
-        probe.path
-        for record in records
-        for probe in record.probes
-        # That a folder exists does not make its contents matter.
-        if probe.kind != "module" and probe.seen != fingerprints.FOLDER
-    }
-    # No watch covers the folders beside, where a module that a file lacks may yet appear.
-    lacked = {
-        probe.path + ending
-        for record in records
-        for probe in record.probes
-        if record.error and probe.kind == "module" and beside(str(found.folder), probe.path)
-        for ending in ("", ".py")
-    }
-    code = {os.path.normpath(found.folder / path) for path in (*unscanned, *found.links)}
-    return sorted(looked_at | lacked | code)

@@ -16,7 +16,8 @@ from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.task import TaskSpec
 from dag_parser.spec.triggers import CronSpec
 from scheduler.actions import dags as dag_actions
-from scheduler.actions.ingest import Rehearsal, Reparse, Report, in_order, rehearse
+from scheduler.actions.folders import Reparse
+from scheduler.actions.ingest import Rehearsal, Report, in_order, rehearse
 from scheduler.rules import cron_triggers, loose_ends, outlook, ticks, trigger_cycles
 from scheduler.rules.differences import Difference, Edition, differences
 from scheduler.rules.schedule import Schedule

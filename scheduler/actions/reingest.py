@@ -13,7 +13,8 @@ from pathlib import Path
 import msgspec
 
 from dag_parser.spec.stored import Name
-from scheduler.actions.ingest import Reparse, Report
+from scheduler.actions.folders import Reparse
+from scheduler.actions.ingest import Report
 from scheduler.actions.installation import Installation
 from scheduler.actions.reports import log_report
 from scheduler.watchers.folder import FolderWatcher

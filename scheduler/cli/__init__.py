@@ -19,9 +19,10 @@ from scheduler.cli import (
     explain,
     identity,
     imports,
+    ingest,
     output,
     runs,
-    service,
+    serve,
     simulate,
     stored,
     triggers,
@@ -63,7 +64,8 @@ def main() -> None:
 
 
 for module in (
-    service,
+    ingest,
+    serve,
     dags,
     runs,
     backfills,

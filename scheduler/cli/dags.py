@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from scheduler.cli import options, output, service, versions
+from scheduler.cli import ingest, options, output, versions
 from scheduler.cli.options import Group
 from scheduler.cli.output import when
 from scheduler.cli.runs import remark_if_unserved, show_run
@@ -236,7 +236,7 @@ def trigger(
     metavar="REGEX",
     help="Tasks whose whole id matches succeed without running.",
 )
-@service.dialect
+@ingest.dialect
 @options.as_json
 def test(
     file: Path,
@@ -244,7 +244,7 @@ def test(
     conf: str | None,
     logical_date: str | None,
     marked: str | None,
-    dialect: service.Airflow | None,
+    dialect: ingest.Airflow | None,
     as_json: bool,
 ) -> None:
     """Run a file's DAG once in this process, and store nothing. Exit 1 if the run fails."""

@@ -7,7 +7,7 @@ import click
 
 from scheduler.cli import options, output
 from scheduler.cli.options import Group
-from scheduler.cli.stored import description, from_stdin
+from scheduler.cli.stored.shared import description, from_stdin
 
 name_argument = click.argument("name", callback=lambda _ctx, _param, text: text.strip())
 

@@ -1,0 +1,135 @@
+"""The first half of an ingest: finding which files of a folder have changed, and parsing those."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from sqlalchemy import Connection
+
+from dag_parser.loading import fingerprints
+from dag_parser.loading.asking import Values
+from dag_parser.loading.candidates import candidates
+from dag_parser.loading.finding import Scan, scan
+from dag_parser.loading.parsing import ParserError, parse
+from dag_parser.loading.places import beside
+from dag_parser.loading.records import Record
+from dag_parser.loading.staleness import Present
+from dag_parser.spec.dialects import DialectName
+from dag_parser.spec.errors import DefinitionError
+from scheduler.errors import Refusal
+from scheduler.rules.moving_dates import keep_first_dates
+from scheduler.store import catalog
+
+Reparse = Literal["changed", "failed", "all"]
+
+MAX_TIMEOUT_SECONDS = 86_400
+
+
+@dataclass(frozen=True, slots=True)
+class Survey:
+    scan: Scan
+    records: dict[str, Record]  # of every candidate
+    fresh: dict[str, Record]  # of those just parsed
+    blobs: dict[str, bytes]  # imported code that the scan lacks
+
+
+@dataclass(frozen=True, slots=True)
+class Outside:
+    """What a parse depends on besides the disk."""
+
+    values: Values
+    dialects: dict[str, DialectName]  # as `import_file` takes them
+
+    def overridden(self, dialect: DialectName | None) -> "Outside":
+        return Outside(self.values, self.dialects | {"*": dialect}) if dialect else self
+
+
+def absolute_folder(folder: Path) -> Path:
+    # Links stay, so that a deployment which moves one changes neither name nor location.
+    absolute = os.path.abspath(folder)
+    if not absolute.isprintable():
+        raise Refusal(f"The folder's path, {absolute!r}, is not printable text. Rename it.")
+    return Path(absolute)
+
+
+def scan_folder(folder: Path, *, force: bool, is_known: bool) -> Scan:
+    if os.path.isfile(folder):
+        raise Refusal(f"{folder} is a file. Name the folder that holds the DAG files.")
+    if not os.path.exists(folder):
+        if force:
+            return Scan(folder)
+        retire = ", or ingest with --force to retire all the DAGs that came from it" * is_known
+        raise Refusal(
+            f"The folder {folder} does not exist. Name the folder that holds the DAG files{retire}."
+        )
+    try:
+        return scan(folder)
+    except DefinitionError as error:
+        raise Refusal(str(error)) from None
+
+
+def reach(
+    conn: Connection, source: str, before: Mapping[str, Record], found: Scan, asked: Reparse
+) -> Reparse:
+    """A file that came or went may be what a failed one lacked."""
+    if asked == "changed" and any(record.error for record in before.values()):
+        snapshot = catalog.snapshot_of(conn, source)
+        if snapshot and catalog.paths_in(conn, snapshot) != found.manifest.keys():
+            return "failed"
+    return asked
+
+
+def survey_of(
+    found: Scan, before: Mapping[str, Record], reparse: Reparse, timeout: float, outside: Outside
+) -> Survey:
+    if not 0 < timeout <= MAX_TIMEOUT_SECONDS:
+        raise Refusal(f"The time allowed for loading a file is {timeout:g} s. Give up to a day.")
+    # A DAG file whose factory module has gone must fail, not quietly cease to be a candidate.
+    files = candidates(found) | {
+        file
+        for file, record in before.items()
+        if (record.dags or record.error)
+        and record.code[file] == found.manifest.get(file)
+        and file not in found.ignored
+    }
+    setting = fingerprints.setting(found.folder, outside.dialects.get("*"))
+    present = Present(found, setting, outside.values)
+    standing = {
+        file: record
+        for file, record in before.items()
+        if reparse != "all"
+        and file in files
+        and not (record.error and reparse == "failed")
+        and present.matches(record)
+    }
+    try:
+        stale = sorted(files - standing.keys())
+        parsed = parse(found, stale, setting, timeout, outside.values, outside.dialects)
+    except ParserError as error:
+        raise Refusal(str(error)) from None
+    fresh = {f: keep_first_dates(f, record, before.get(f)) for f, record in parsed.records.items()}
+    return Survey(found, standing | fresh, fresh, parsed.blobs)
+
+
+def used_paths(survey: Survey) -> list[str]:
+    found, records = survey.scan, survey.records.values()
+    unscanned = {path for record in records for path in record.code} - found.manifest.keys()
+    looked_at = {
+        probe.path
+        for record in records
+        for probe in record.probes
+        # That a folder exists does not make its contents matter.
+        if probe.kind != "module" and probe.seen != fingerprints.FOLDER
+    }
+    # No watch covers the folders beside, where a module that a file lacks may yet appear.
+    lacked = {
+        probe.path + ending
+        for record in records
+        for probe in record.probes
+        if record.error and probe.kind == "module" and beside(str(found.folder), probe.path)
+        for ending in ("", ".py")
+    }
+    code = {os.path.normpath(found.folder / path) for path in (*unscanned, *found.links)}
+    return sorted(looked_at | lacked | code)

@@ -1,0 +1,82 @@
+"""`serve`."""
+
+from pathlib import Path
+
+import click
+
+from scheduler.cli import options
+from scheduler.cli.ingest import Airflow, dialect, parse_timeout, source
+from scheduler.cli.options import Command, Seconds, setting
+from scheduler.cli.web import listener_options, set_up_listener
+from scheduler.errors import Refusal
+
+
+@click.command(cls=Command)
+@options.folder
+@source
+@options.slots
+@click.option("--until-idle", is_flag=True, help="Exit once nothing is due, running or retrying.")
+@setting("--watch/--no-watch", "watch", True, type=bool, help="Ingest FOLDER again as it changes.")
+@setting("--web/--no-web", "web", True, type=bool, help="Serve the pages and the API.")
+@listener_options
+@setting(
+    "--reingest-every",
+    "reingest_every",
+    "10m",
+    type=Seconds(),
+    help="How often to parse every file again, for DAGs built from outside data.",
+)
+@parse_timeout
+@dialect
+@setting(
+    "--log-folder",
+    "log_folder",
+    None,
+    type=options.Folder(file_okay=False),
+    help="Keep tasks' logs here from now on.",
+)
+def serve(
+    folder: Path,
+    source: str | None,
+    slots: int,
+    until_idle: bool,
+    watch: bool,
+    web: bool,
+    port: int,
+    host: str,
+    allowed_hosts: str | None,
+    log_format: str,
+    reingest_every: float,
+    parse_timeout: float,
+    dialect: Airflow | None,
+    log_folder: Path | None,
+) -> None:
+    """Ingest FOLDER, then schedule and execute its DAGs.
+
+    The first Ctrl-C or SIGTERM lets running tasks finish, and the second ends them.
+    """
+    from scheduler.actions import serve as action
+    from scheduler.loop.service import Ending
+
+    set_up_listener(host, allowed_hosts, log_format)
+    chosen = action.Options(
+        folder,
+        source,
+        slots,
+        until_idle,
+        watch,
+        parse_timeout,
+        reingest_every,
+        host,
+        port,
+        web,
+        dialect,
+    )
+    with options.installation(to_ingest=folder) as found:
+        if log_folder:
+            found.record_log_folder(log_folder)
+        if action.serve(found, chosen) == Ending.ABORTED:
+            raise Refusal("Aborted. Tasks that were cut off run again at the next start.")
+
+
+COMMANDS = [serve]
