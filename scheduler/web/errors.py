@@ -14,6 +14,7 @@ from dag_parser.spec.errors import DefinitionError
 from scheduler.actions.rights import Forbidden
 from scheduler.errors import Refusal
 from scheduler.store.database import OUTAGE
+from scheduler.web.refusals import worded
 
 log = logging.getLogger("dagbeat")
 
@@ -21,6 +22,7 @@ WEBHOOKS = ("/webhook/", "/hooks/")
 DATABASE_AWAY = (*OUTAGE, PoolTimeout)
 _FOR_PROGRAMS = ("/api/", "/metrics", "/healthz", *WEBHOOKS)
 _PROBLEMS_SHOWN = 5
+_UNROUTED = ("Not Found", "Method Not Allowed")
 
 
 class Json(JSONResponse):
@@ -43,7 +45,10 @@ def answer(request: Request, error: Exception) -> Response:
         if failure.status_code == 401:
             return pages.signed_out(request)
         return pages.error_page(request, failure.status_code, failure.detail)
-    return Json({"detail": failure.detail}, failure.status_code, failure.headers)
+    detail = failure.detail
+    if detail in _UNROUTED and request.scope["path"].startswith("/api/"):
+        detail = f"No route takes {request.method} at this path. /api/v1/openapi.json lists them."
+    return Json({"detail": detail}, failure.status_code, failure.headers)
 
 
 def _as_http(error: Exception) -> HTTPException:
@@ -59,4 +64,4 @@ def _as_http(error: Exception) -> HTTPException:
     if isinstance(error, DATABASE_AWAY):
         log.warning("A request found the database away (%s).", type(error).__name__)
         return HTTPException(503, "The database is away. Try again.", {"Retry-After": "5"})
-    return HTTPException(403 if isinstance(error, Forbidden) else 400, str(error))
+    return HTTPException(403 if isinstance(error, Forbidden) else 400, worded(error))

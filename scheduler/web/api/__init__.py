@@ -7,6 +7,7 @@ from scheduler.actions import keys
 from scheduler.web import auth
 from scheduler.web.api import backfills, dags, datasets, demand, identity, runs, stored, triggers
 from scheduler.web.api.shapes import READ, Found, Out, Who
+from scheduler.web.api.surplus import refuse_surplus
 from scheduler.web.errors import Json
 
 
@@ -23,7 +24,8 @@ class Me(Out):
 router = APIRouter(
     prefix="/api/v1",
     default_response_class=Json,
-    dependencies=[Depends(HTTPBearer(auto_error=False))],  # for the description alone
+    # The first is for the description alone.
+    dependencies=[Depends(HTTPBearer(auto_error=False)), Depends(refuse_surplus)],
     responses={status: {"model": Problem} for status in (400, 401, 403, 404, 413, 422, 503)},
 )
 

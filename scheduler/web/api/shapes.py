@@ -20,6 +20,7 @@ from scheduler.actions.installation import Installation
 from scheduler.errors import Refusal
 from scheduler.store.dags import StoredDag
 from scheduler.web.auth import Caller, installation, require
+from scheduler.web.refusals import worded
 
 T = TypeVar("T")
 
@@ -118,7 +119,7 @@ def or_not_found() -> Iterator[None]:
     try:
         yield
     except (Refusal, DefinitionError) as error:
-        raise HTTPException(404, str(error)) from None
+        raise HTTPException(404, worded(error)) from None
 
 
 def _dag(found: Found, dag_id: Segment) -> StoredDag:

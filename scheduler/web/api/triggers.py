@@ -223,6 +223,8 @@ def update_trigger(found: Found, trigger: Stored, body: Settings) -> object:
     """Change the settings that are given. `kind` must be the trigger's own."""
     if body.kind != trigger.spec.kind:
         raise Refusal(f"{trigger.id} is a {trigger.spec.kind} trigger. For another kind, add one.")
+    for name in sorted(body.model_fields_set - {"kind"} - _given(body).keys()):
+        raise Refusal(f"`{name}` cannot be unset. Give it a value, or add the trigger anew.")
     return triggers.update(found, trigger, _given(body))
 
 

@@ -24,6 +24,7 @@ from scheduler.store.runs import RunRow
 from scheduler.web.api.shapes import MAX_COUNT, READ, Count, Found, Text, Who, or_not_found
 from scheduler.web.pages import wording
 from scheduler.web.pages.rendering import render
+from scheduler.web.refusals import worded
 
 router = APIRouter(dependencies=READ, include_in_schema=False)
 
@@ -135,7 +136,7 @@ def preview(
         options = Options(stored.head.dag_id, *span, reverse, reprocess, at_once, downstream)
         view = dag_views.preview(visit.found, stored, options) | {"options": options}
     except (Refusal, DefinitionError) as refusal:
-        view = {"refusal": str(refusal)}
+        view = {"refusal": worded(refusal)}
     return visit.show_dag("preview", stored, lambda _: view)
 
 

@@ -107,6 +107,26 @@ def test_bodies_as_people_send_them(site):
     call("GET", "/dags/a%00b", status=400)
 
 
+@pytest.mark.parametrize("engine_name", ["sqlite"])
+def test_nothing_is_ignored_and_a_refusal_names_fields(site):
+    call = site.key("operate")
+    hook = call("POST", "/dags/plain/triggers", {"kind": "webhook", "label": "mine"})["id"]
+    backwards = {"from": "2026-01-02", "to": "2026-01-01"}
+    for request, body, status, words in [
+        ("POST /dags/daily/pause", {"dry_run": True}, 422, "takes no body"),
+        (f"PATCH /triggers/{hook}", {"kind": "webhook", "label": None}, 400, "cannot be unset"),
+        ("GET /dags/daily/runs", None, 405, "openapi.json"),
+        ("POST /dags/daily/backfills", backwards, 400, "`to` (2026-01-01) is before `from`"),
+        ("POST /dags/daily/runs", {"logical_date": "a --to"}, 400, "`logical_date`: 'a --to'"),
+        ("POST /dags/plain/triggers", {"kind": "cron"}, 400, "`expression`, `business_day`"),
+    ]:
+        assert words in call(*request.split(), body, status)["detail"]
+    assert not call("GET", "/dags/daily")["paused"]
+    assert "'dag_id'" in call("GET", "/runs", status=422, dagid="plain")["detail"]
+    days = {"from": "2026-01-01", "to": "2026-01-02"}
+    assert "--logical-date T`" in call("POST", "/dags/plain/backfills", days, 400)["detail"]
+
+
 def test_counters_count_each_ending_once_and_survive_a_prune(site):
     call, failed = site.key("admin"), "dagbeat_runs_ended_total failed"
     call("POST", "/dags/plain/runs")
