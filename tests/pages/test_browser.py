@@ -74,15 +74,21 @@ def test_from_sign_in_through_a_backfill_to_a_failed_log_and_its_clear(page, tmp
         expect(page.locator("#heading .state")).to_contain_text("success")
         expect(page.locator("#attempts")).to_contain_text("Try 2")
 
-        # An update leaves an open dialog as it is.
+        # An update renews a closed dialog, and leaves an open one as it is.
         press("shop/orders", "link")
+        expect(page.get_by_label("rows")).to_have_value("5")
+        more = '{"cap": Param(9, type=["integer", "null"]), "tag": Param(), "rows"'
+        dagbeat.write({"orders.py": DAG.replace('{"rows"', more)})
+        expect(page.get_by_label("cap")).to_have_value("9")
         press("Trigger…")
+        page.get_by_label("cap").fill("")
+        page.get_by_label("tag").fill("a b")
         page.get_by_label("rows").fill("7")
         dagbeat.call("dags", "pause", "shop/orders")
         expect(page.locator("#heading")).to_contain_text("paused")
         expect(page.get_by_label("rows")).to_be_focused()
         page.keyboard.press("Enter")
-        expect(page.locator("#conf")).to_contain_text('{"rows": 7}')
+        expect(page.locator("#conf")).to_contain_text('{"cap": null, "tag": "a b", "rows": 7}')
         page.close()
 
     assert errors == []

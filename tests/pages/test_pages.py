@@ -1,19 +1,23 @@
 """Each page over HTTP, on both databases."""
 
 import html
+import json
 import re
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from fastapi.testclient import TestClient
 
 from scheduler.actions import keys
+from scheduler.actions.ingest import ingest
 from scheduler.actions.logs import Log
 from scheduler.actions.views import log_window
 from scheduler.web.app import application
+from scheduler.web.pages import forms, wording
 from scheduler.web.pages.rendering import link
 from tests.support.commands import until
-from tests.support.rig import Rig
+from tests.support.rig import HEADER, Rig
 
 ODD = "../<img src=x> 100% 日本&a=b"
 DAILY = 'with DAG("d", schedule="@daily", start_date=datetime(2026, 1, 1), catchup=False): op()'
@@ -72,6 +76,7 @@ def test_every_link_leads_to_a_page_and_odd_text_stays_text(rig, get):
     assert {address.partition("?")[0] for address in pages} == {*tabs, *others}
     assert "<code>&lt;/pre&gt;&lt;img src=x&gt;</code>" in "".join(pages.values())
     assert "Events that it consumed" in get("/run", dag="consumer", run="latest")
+    assert 'a request <span class="muted">(asked for by ann' in "".join(pages.values())
     assert "This needs the level operate" in pages["/"]
 
 
@@ -96,6 +101,73 @@ def test_the_overview_searches_filters_and_pages(rig, get):
     rig.lead.release()
     assert "No scheduler is leading" in get("/")
     assert rig.lead.acquire()
+
+
+def test_the_overview_follows_runs_and_ingests(rig, get):
+    rig.define(DAILY.replace(", catchup=False", "") + '\nwith DAG("idle"): op()')
+    rig.finish("2026-01-15")
+    page = get("/")
+    days = re.findall(r'aria-label="2026-01-(\d\d) 00:00:00: success"', page)
+    assert days == [f"{day:02}" for day in range(4, 16)]
+    assert (page.count("No runs yet"), "to load" in page) == (1, False)
+    (rig.folder / "dags.py").write_text(f"{HEADER}raise ValueError('a typo')")
+    ingest(rig.database, rig.clock, rig.folder)
+    assert "ValueError: a typo" in get("/")
+    rig.define('with DAG("new", tags=["fresh"]): op()')
+    page = get("/", tag="fresh")
+    assert (re.findall(r'<tr id="dag-(\w+)"', page), "to load" in page) == (["new"], False)
+
+
+def test_a_dataset_is_read_by_whatever_acts_on_its_events(rig, get):
+    rig.define("""
+        from dag_parser.dynamic.triggers import Change, Cron, OnDag
+        nine = Cron("0 9 * * *", wait_for=["u"], wait_timeout="1h")
+        with DAG("writes"): op(outlets=["u"])
+        with DAG("inlet"): op(inlets=["u"])
+        with DAG("scheduled", schedule=[Dataset("u")]): op()
+        with DAG("watches", triggers=[Change(datasets=["u"]), OnDag("writes")]): op()
+        with DAG("waits", triggers=[nine]): op()
+    """)
+    page = get("/dataset", uri="u")
+    readers = re.findall(r"<bdi>(\w+)</bdi>", page.partition("Read by")[2])
+    assert readers == ["inlet", "scheduled", "waits", "watches"]
+    assert "every day at 09:00" in page
+    assert "when writes succeeds" in page
+
+
+def test_a_nested_group_stays_inside_its_parent(rig, get):
+    rig.define("""
+        with DAG("d"):
+            op("a.first") >> op("between") >> op("a.inner.deep") >> op("a.last")
+    """)
+    listed = re.findall(r'<th scope="row"><bdi>(.*?)<', get("/dag/graph", dag="d"))
+    assert listed == ["a.first", "a.last", "a.inner.deep", "between"]
+
+
+def test_each_param_gets_a_field_of_its_kind():
+    rules = {
+        "plain": {"default": 3},
+        "text": {"default": "eu"},
+        "flag": {"default": False},
+        "list": {"default": ["a"]},
+        "day": {"type": ["string", "null"], "format": "date"},
+        "unknown": {},
+        "object": {"type": "object"},
+    }
+    fields = forms.fields(json.dumps({"properties": rules}))
+    assert [(field.kind, field.value) for field in fields] == [
+        *[("number", "3"), ("text", "eu"), ("choice", "false"), ("json", '["a"]')],
+        *[("date", ""), ("any", ""), ("json", "")],
+    ]
+    assert [field.name for field in fields if field.nullable] == ["day"]
+
+
+def test_words_that_must_fit():
+    now = datetime(2026, 1, 1, tzinfo=UTC)
+    assert wording.freshness(now - timedelta(minutes=5), now) == "5m ago"
+    assert wording.freshness(now + timedelta(minutes=5), now) == "current for 5m"
+    assert wording.beside("success", "ingest.reference", 23) == "success · ingest…erence"
+    assert wording.beside("upstream failed", "publish", 23) == "upstream failed"
 
 
 def test_the_calendar_shows_missed_ticks_until_they_are_backfilled(rig, get):
@@ -125,6 +197,7 @@ def test_many_tasks_and_instances_are_paged(rig, get):
     assert "101\N{EN DASH}150 of 150 instances" in get("/task", **task, page=2)
     assert re.findall(r">Index (\d+)", get("/task", **task, state="failed")) == ["0"]
     assert "1 failed, " in get("/dag", dag="d")
+    assert 'name="failed" value="true" checked' in get("/task", **task, index=0)
     assert "61\N{EN DASH}70 of 70 tasks" in get("/dag/graph", dag="wide", page=2)
 
 

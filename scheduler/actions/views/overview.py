@@ -4,8 +4,11 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 
+from msgspec import structs
 from sqlalchemy import Connection
 
+from dag_parser.spec.dag import DagHead
+from dag_parser.spec.triggers import AnyTrigger, CronSpec, OnDagSpec, WatchSpec, WebhookSpec
 from scheduler.actions import dags as dag_actions
 from scheduler.actions.installation import Installation
 from scheduler.actions.views.kept import Kept
@@ -45,6 +48,20 @@ def overview(
         }
 
 
+def _in_words(head: DagHead, spec: AnyTrigger) -> str:
+    match spec:
+        case CronSpec():
+            words = schedule_in_words(structs.replace(head, clock=spec.clock, datasets=None))
+            return " ".join(filter(None, (words, spec.timezone)))
+        case OnDagSpec():
+            ending = {"completed": "succeeds", "failed": "fails", "any": "ends"}[spec.status]
+            return f"when {spec.upstream} {ending}"
+        case WatchSpec() | WebhookSpec():
+            return f"on {spec.subject}"
+        case _:
+            return f"{spec.kind}: {spec.subject}"
+
+
 def summaries(conn: Connection, dag_ids: Collection[str], now: datetime) -> dict[str, View]:
     rows, states = dag_actions.by_dag(triggers.load(conn, dag_ids)), demand.load(conn, dag_ids)
     found = {}
@@ -61,7 +78,7 @@ def summaries(conn: Connection, dag_ids: Collection[str], now: datetime) -> dict
             "retired": dag.retired_at is not None,
             "load_error": dag.load_error,
             "schedule": schedule_in_words(dag.head),
-            "triggers": [row.spec for row in own if not row.off_reason],
+            "triggers": [_in_words(dag.head, row.spec) for row in own if not row.off_reason],
             "standing": standing and dag_actions.standing_in_words(standing),
             "wanted": bool(state and (state.pull or state.targets)),
             "next_at": coming[0].at if coming else None,

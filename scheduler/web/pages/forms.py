@@ -8,9 +8,12 @@ from scheduler.web.api.shapes import masked
 
 class Field(NamedTuple):
     name: str
-    kind: str  # choice, text, lines, date, number or json
+    kind: (
+        str  # choice, text, lines, date, number, json, or any: JSON if it reads as that, else text
+    )
     value: str
     required: bool
+    nullable: bool
     rules: dict[str, Any]
     choices: list[tuple[str, str]]  # each one's JSON, and its label
 
@@ -26,7 +29,8 @@ def fields(schema: str | None) -> list[Field]:
 def _field(name: str, rules: dict[str, Any], required: bool) -> Field:
     default = masked(rules.get("default"), name)
     declared = rules.get("type", _type_of(default))
-    types = {declared} if isinstance(declared, str) else set(declared) - {"null"}
+    allowed = {declared} if isinstance(declared, str) else set(declared)
+    types = allowed - {"null"}
     value = "" if default is None else json.dumps(default, ensure_ascii=False)
     choices = rules.get("enum", [True, False] if types == {"boolean"} else [])
     if choices:
@@ -34,11 +38,13 @@ def _field(name: str, rules: dict[str, Any], required: bool) -> Field:
     elif types == {"string"}:
         value = default or ""
         kind = "date" if rules.get("format") == "date" else "lines" if "\n" in value else "text"
+    elif declared == "any" and default is None:
+        kind = "any"
     else:
         kind = "number" if types and types <= {"integer", "number"} else "json"
     coded = [(json.dumps(each, ensure_ascii=False), each) for each in choices]
     labelled = [(code, each if isinstance(each, str) else code) for code, each in coded]
-    return Field(name, kind, value, required, rules, labelled)
+    return Field(name, kind, value, required, "null" in allowed, rules, labelled)
 
 
 def _type_of(default: object) -> str:

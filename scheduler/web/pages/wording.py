@@ -60,6 +60,11 @@ def ago(at: datetime, now: datetime) -> str:
     return f"{span} ago" if at <= now else f"in {span}"
 
 
+def freshness(at: datetime, now: datetime) -> str:
+    """It lies ahead while a window is open, since nothing newer can be had before that closes."""
+    return ago(at, now) if at <= now else f"current for {ago(at, now).removeprefix('in ')}"
+
+
 def took(timed: Any, now: datetime) -> str:
     """Of anything with a start and an end."""
     return length((timed.ended_at or now) - timed.started_at) if timed.started_at else "\N{EN DASH}"
@@ -93,10 +98,18 @@ def fitted(text: str, columns: int) -> str:
     return shortened
 
 
+def beside(text: str, group: str, columns: int) -> str:
+    """A node's note. The group gives way, so that the text stays whole."""
+    room = columns - width(text) - len(" · ")
+    return f"{text} · {fitted(group, room)}" if group and room >= min(width(group), 7) else text
+
+
 FILTERS: dict[str, Callable[..., Any]] = {
     "when": when,
     "length_of": length,
     "ago": ago,
+    "freshness": freshness,
+    "beside": beside,
     "took": took,
     "pretty": pretty,
     "fitted": fitted,

@@ -11,12 +11,14 @@ const all = (selector, within = document) => [...within.querySelectorAll(selecto
 
 function isHeld(node) {
   if (node.nodeName === "DIALOG") return node.open;
-  return node.matches?.("input:not([type=hidden]), select, textarea, [aria-busy]");
+  return node.matches?.(":is(input, select, textarea):focus, [aria-busy]");
 }
 
 // Changes only what differs, so that focus, scroll and whatever is being typed all stay.
 function morph(old, fresh) {
   if (isHeld(old) || old.isEqualNode(fresh)) return;
+  // What was typed into a closed dialog could otherwise end up under another field's label.
+  if (old.nodeName === "DIALOG") return old.replaceWith(fresh);
   if (old.nodeType !== Node.ELEMENT_NODE) {
     if (fresh.data.startsWith(old.data)) old.appendData(fresh.data.slice(old.length));
     else old.data = fresh.data;
@@ -42,7 +44,7 @@ function morph(old, fresh) {
     }
     if (next !== placed) old.insertBefore(placed, next);
     if (kept) morph(kept, node);
-    previous = placed;
+    previous = placed.parentNode === old ? placed : node;
   }
 }
 
@@ -107,6 +109,7 @@ function parsed(field) {
     return JSON.parse(field.value, JSON.rawJSON && exact);
   } catch (error) {
     if (field.type === "number") return field.valueAsNumber;
+    if (field.dataset.json === "or-text") return field.value;
     throw new Error(`${field.dataset.param ?? field.name} is not valid JSON: ${error.message}`);
   }
 }
@@ -120,11 +123,17 @@ function bodyOf(form) {
   }
   // A param that was left alone is left out, so that the DAG's own default applies.
   for (const field of all("[data-param]", form).filter(isEdited)) {
-    if (field.value || !("json" in field.dataset)) {
-      body.conf = { ...body.conf, [field.dataset.param]: valueOf(field) };
-    }
+    const isBlank = !field.value.trim() && ("json" in field.dataset || field.type === "date");
+    if (isBlank && !("nullable" in field.dataset)) continue;
+    body.conf = { ...body.conf, [field.dataset.param]: isBlank ? null : valueOf(field) };
   }
   return body;
+}
+
+// Messages put commands and names between backticks.
+function prose(text) {
+  const code = (part) => Object.assign(document.createElement("code"), { textContent: part });
+  return text.split(/`([^`]*)`/).map((part, n) => (n % 2 ? code(part) : part));
 }
 
 async function act(form) {
@@ -145,8 +154,10 @@ async function act(form) {
     if (then) location.assign(then);
     else refresh();
   } catch (error) {
-    notice.textContent = error.message;
+    notice.replaceChildren(...prose(error.message));
     notice.hidden = false;
+    // In a tall dialog it may be out of sight. The buttons come right after it.
+    if (form.contains(notice)) notice.nextElementSibling.scrollIntoView({ block: "nearest" });
   } finally {
     form.ariaBusy = null;
   }
