@@ -1,5 +1,6 @@
 """Planning, starting, watching and cancelling backfills."""
 
+import logging
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -19,6 +20,8 @@ from scheduler.rules.states import RunState
 from scheduler.store import backfills, dags
 from scheduler.store.backfills import BackfillRow
 from scheduler.store.dags import StoredDag
+
+log = logging.getLogger("dagbeat")
 
 _PAGE = 2_000
 _UNSTORED = -1  # the id of a backfill that is only being previewed
@@ -42,7 +45,7 @@ def propose(found: Installation, dag: StoredDag, options: Options) -> Proposal:
     dag_actions.require_live(dag)
     dag_id = options.dag_id
     with found.database.read() as conn:
-        live = {id_: each for id_, each in dags.load(conn).items() if not each.retired_at}
+        live = dags.load(conn, {dag_id, *dags.linked(conn)})
         snapshots = dags.current_snapshots(conn)
         lineage = Lineage({id_: each.head for id_, each in live.items()})
         needs = lineage.lanes(dag_id) if options.downstream else {dag_id: ()}
@@ -69,6 +72,8 @@ def propose(found: Installation, dag: StoredDag, options: Options) -> Proposal:
     plan = Plan(
         options, found.clock.now(), sources, lanes, whoami(), identity=rights.own_identity()
     )
+    if options.first > plan.made_at:
+        log.warning("That range is still to come, and a backfill covers only past ticks.")
     left_out = [name for name in lineage.below(dag_id) if name not in needs]
     return Proposal(structs.replace(plan, ticks=Series(plan).count()), left_out)
 

@@ -63,19 +63,25 @@ def mark(p: Pass, request: Mark) -> None:
     run, state = _open(p, request), TaskState(request.state)
     marked = edits.to_mark(run.progress, request)
     reason = f"marked {state} by {request.by}"
+    outcome = RunState.FAILED if state == TaskState.FAILED else RunState.SUCCESS
+    is_moot = (
+        not marked and run.row.state.finished and (request.task_ids or run.row.state == outcome)
+    )
+    if is_moot and state == TaskState.SKIPPED and not request.task_ids:
+        raise Refusal(f"Run {run.row.run_id} has succeeded. Name the tasks to skip with --task.")
+    _sign(p, request, f"mark {state}", request.task_ids, request.note)
+    if is_moot:  # ending it again would start whatever follows it again
+        return
     force(p, run, marked, state, reason)
     if state == TaskState.SUCCESS and request.events:
         for task in marked:
             flow.emit_outlets(p, Work(run, task))
-    _sign(p, request, f"mark {state}", request.task_ids, request.note)
     if request.task_ids:
         for task in edits.released_by(run.progress, marked):
             run.progress.reset(task, p.now)
         _carry_on(p, run)
-    elif state == TaskState.FAILED:
-        lifecycle.end(p, run, RunState.FAILED, reason)
     else:
-        lifecycle.end(p, run, RunState.SUCCESS)
+        lifecycle.end(p, run, outcome, reason if outcome == RunState.FAILED else None)
 
 
 def _open(p: Pass, request: RunRequest) -> Run:

@@ -1,5 +1,6 @@
 """Reading the inbox. A refused request has changed nothing."""
 
+import logging
 from dataclasses import replace
 from typing import assert_never
 
@@ -29,6 +30,8 @@ from scheduler.rules.states import Outcome, RunState, RunType
 from scheduler.store import events, inbox
 from scheduler.store.inbox import Letter
 
+log = logging.getLogger("dagbeat")
+
 
 def read_inbox(p: Pass) -> bool:
     """Returns whether more may be waiting."""
@@ -47,6 +50,9 @@ def read_inbox(p: Pass) -> bool:
 
 def _grant(p: Pass, letter: Letter) -> object:
     match request := letter.request:
+        case None:
+            log.warning("Request %d is from another version of dagbeat, and is refused.", letter.id)
+            raise Refusal("The scheduler runs another version of dagbeat. Restart it on this one.")
         case requests.Reload():
             catalog.reload(p, request.dag_ids)
         case requests.PoolsChanged():

@@ -83,6 +83,12 @@ def names(conn: Connection) -> Sequence[str]:
     return conn.scalars(select(dags.c.dag_id)).all()
 
 
+def linked(conn: Connection) -> Sequence[str]:
+    """At least the live DAGs that have outlets or are scheduled on datasets."""
+    has_links = dags.c.head.contains('"outlets":') | dags.c.head.contains('"datasets":')
+    return conn.scalars(select(dags.c.dag_id).where(dags.c.retired_at.is_(None), has_links)).all()
+
+
 def set_paused(conn: Connection, dag_id: str, at: datetime | None) -> None:
     conn.execute(update(dags).where(dags.c.dag_id == dag_id).values(paused_at=at))
 

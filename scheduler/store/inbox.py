@@ -22,7 +22,7 @@ class Letter(NamedTuple):
     id: int
     at: datetime
     awaited: bool
-    request: AnyRequest
+    request: AnyRequest | None  # None: another version of dagbeat wrote it
 
 
 def post(
@@ -43,7 +43,15 @@ def post(
 def open_letters(conn: Connection) -> list[Letter]:
     query = select(requests).where(requests.c.answer.is_(None)).order_by(requests.c.id)
     rows = conn.execute(query.limit(BATCH))
-    return [Letter(row.id, row.at, row.awaited, _decoder.decode(row.body)) for row in rows]
+    return [Letter(row.id, row.at, row.awaited, _request(row.body)) for row in rows]
+
+
+def _request(body: str) -> AnyRequest | None:
+    try:
+        request: AnyRequest = _decoder.decode(body)
+    except msgspec.DecodeError:
+        return None
+    return request
 
 
 def close_letters(conn: Connection, answers: Mapping[int, Answer | None]) -> None:

@@ -131,3 +131,10 @@ def test_several_dags_are_paused_at_once(dagbeat):
     assert dagbeat.call("dags", "unpause", "a", "c").out == "2 DAGs are active.\n"
     assert paused() == ["b"]
     assert dagbeat.json("dags", "unpause", "b") == {"dag_id": "b", "paused": False}
+
+
+def test_a_backfill_of_the_future_says_why_it_is_empty(embedded):
+    embedded.write({"daily.py": DAILY})
+    embedded.call("ingest")
+    done = embedded.call("backfill", "daily", "--from", "2999-01-01", "--to", "2999-01-02")
+    assert "covers only past ticks" in done.err

@@ -5,7 +5,7 @@ from sqlalchemy import event
 
 from dag_parser.spec.attempt import Emission, Result
 from scheduler.errors import Refusal
-from scheduler.rules.requests import StartRun
+from scheduler.rules.requests import Request, StartRun
 
 
 class Lost(Exception):
@@ -38,6 +38,17 @@ def test_each_result_counts_once_and_each_attempt_starts_once(rig, committed, st
     assert [(each.task_id, each.try_number) for each in rig.executor.started] == tries
     assert len(rig.table("attempts")) == len(tries)
     assert (rig.states(), rig.consumed("c"), len(rig.engine.slots)) == (["success"], ["a"], 0)
+
+
+def test_a_request_from_a_later_version_is_refused_and_blocks_no_other(rig):
+    class Novel(Request, frozen=True):
+        pass
+
+    rig.define('with DAG("d"): op()')
+    with pytest.raises(Refusal, match="another version"):
+        rig.ask(Novel())
+    rig.trigger()
+    assert rig.states() == ["running"]
 
 
 def test_a_request_that_breaks_its_pass_is_refused_and_blocks_no_other(rig):

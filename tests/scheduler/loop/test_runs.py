@@ -164,6 +164,26 @@ def test_marking_a_whole_run(rig, state, events, run_state, emitted):
     assert len(rig.table("events")) == emitted
 
 
+@pytest.mark.parametrize("task_ids", [(), ("t",)])
+@pytest.mark.parametrize("state", ["success", "failed"])
+def test_a_mark_that_changes_nothing_does_not_end_the_run_again(rig, state, task_ids):
+    rig.define("""
+        from dag_parser.dynamic.triggers import OnDag
+        with DAG("d"): op()
+        DAG("follower", triggers=[OnDag("d", status="any")])
+    """)
+    rig.trigger()
+    rig.end(state=state)
+    ended_at = rig.run_row().ended_at
+    rig.jump(timedelta(minutes=5))
+    rig.edit(Mark, state=state, task_ids=task_ids)
+    assert (rig.run_row().ended_at, rig.states("follower")) == (ended_at, ["success"])
+    assert len(rig.show()["marks"]) == 1
+    if state == "success":
+        with pytest.raises(Refusal, match="Name the tasks to skip"):
+            rig.edit(Mark, state="skipped")
+
+
 def test_a_run_blocked_by_depends_on_past_holds_no_place(rig):
     rig.define(
         """
