@@ -6,14 +6,13 @@ The value alone cannot say: `date.today()` looks just like a date that was typed
 from __future__ import annotations
 
 import ast
-import linecache
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from dag_parser.dynamic.places import Place
+from dag_parser.dynamic.places import Place, text_of
 
 _PRESENT = ("now", "utcnow", "today", "yesterday", "tomorrow", "days_ago")
 _MENTION = re.compile(rf"\b(?:{'|'.join(_PRESENT)})\b")
@@ -87,17 +86,6 @@ def _parse(text: str) -> _Source:
         return _Source("")
 
 
-_texts: dict[str, tuple[list[str], str]] = {}
-
-
-def _text(file: str) -> str:
-    """Joined once for each version of the file, which may define thousands of DAGs."""
-    lines = linecache.getlines(file)
-    if file not in _texts or _texts[file][0] is not lines:
-        _texts[file] = lines, "".join(lines)
-    return _texts[file][1]
-
-
 class _Lead(NamedTuple):
     """An expression that the date may come from, in the file of `calls[depth]`."""
 
@@ -108,7 +96,7 @@ class _Lead(NamedTuple):
 
 def reads_the_present(calls: Sequence[Place], keys: Keys) -> bool:
     """`calls` are the lines in progress when the DAG was made, innermost first."""
-    texts = [_text(place.file) for place in calls]
+    texts = [text_of(place.file) for place in calls]
     if not any(map(_mentions_present, texts)):
         return False
     sources = [_parse(text) for text in texts]

@@ -1,5 +1,6 @@
 """Where in their files authors wrote things."""
 
+import linecache
 import os
 import sys
 from collections.abc import Iterator
@@ -46,3 +47,14 @@ def place_of(frame: FrameType) -> Place:
 def authors_place() -> Place:
     """The line being run. A subclass's `__init__` only passes arguments on, so it is not that."""
     return place_of(next(f for f in authors_frames() if f.f_code.co_name != "__init__"))
+
+
+_texts: dict[str, tuple[list[str], str]] = {}
+
+
+def text_of(file: str) -> str:
+    """Joined once for each version of the file, which may define thousands of DAGs."""
+    lines = linecache.getlines(file)
+    if file not in _texts or _texts[file][0] is not lines:
+        _texts[file] = lines, "".join(lines)
+    return _texts[file][1]

@@ -1,6 +1,5 @@
 """Planning, starting, watching and cancelling backfills."""
 
-import logging
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -20,8 +19,6 @@ from scheduler.rules.states import RunState
 from scheduler.store import backfills, dags
 from scheduler.store.backfills import BackfillRow
 from scheduler.store.dags import StoredDag
-
-log = logging.getLogger("dagbeat")
 
 _PAGE = 2_000
 _UNSTORED = -1  # the id of a backfill that is only being previewed
@@ -72,8 +69,6 @@ def propose(found: Installation, dag: StoredDag, options: Options) -> Proposal:
     plan = Plan(
         options, found.clock.now(), sources, lanes, whoami(), identity=rights.own_identity()
     )
-    if options.first > plan.made_at:
-        log.warning("That range is still to come, and a backfill covers only past ticks.")
     left_out = [name for name in lineage.below(dag_id) if name not in needs]
     return Proposal(structs.replace(plan, ticks=Series(plan).count()), left_out)
 

@@ -75,6 +75,8 @@ def backfill(
             output.say(
                 f"Not run, though downstream: {', '.join(left_out)}. --downstream adds them."
             )
+        if plan.options.first > plan.made_at:
+            output.say("That range is still to come, and a backfill covers only past ticks.")
         if dry_run:
             return _preview(found, plan, dags.zone_of(dag), as_json)
         if no_wait:

@@ -112,9 +112,8 @@ def show(dag_id: str, as_json: bool) -> None:
 
 def _param(param: dict[str, Any]) -> tuple[object, ...]:
     rules = param["schema"]
-    default = (
-        "(required)" if param["required"] else json.dumps(param["default"], ensure_ascii=False)
-    )
+    known = json.dumps(rules["default"], ensure_ascii=False) if "default" in rules else None
+    default = "(required)" if param["required"] else known
     return param["name"], rules.get("enum") or rules.get("type"), default, rules.get("description")
 
 

@@ -67,7 +67,8 @@ def mark(p: Pass, request: Mark) -> None:
     is_moot = (
         not marked and run.row.state.finished and (request.task_ids or run.row.state == outcome)
     )
-    if is_moot and state == TaskState.SKIPPED and not request.task_ids:
+    skips_nothing = not (request.task_ids or run.progress.count(TaskState.SKIPPED))
+    if is_moot and state == TaskState.SKIPPED and skips_nothing:
         raise Refusal(f"Run {run.row.run_id} has succeeded. Name the tasks to skip with --task.")
     _sign(p, request, f"mark {state}", request.task_ids, request.note)
     if is_moot:  # ending it again would start whatever follows it again

@@ -12,6 +12,7 @@ _FIELDS = {option: option.replace("-", "_") for option in _ALIKE} | {
     "date": "dates",
     "exclude-date": "exclude_dates",
     "dag": "dag_ids",
+    "task": "task_ids",
     "dataset": "datasets",
     "input": "inputs",
 }

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import ast
 import json
-import re
+from contextlib import suppress
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from dag_parser.dynamic.places import PlacedError
+from dag_parser.dynamic.places import PlacedError, text_of
 from dag_parser.dynamic.shaping.params import UNSET, Param, defaults_of
 from dag_parser.spec.errors import DefinitionError
-from dag_parser.spec.masking import masked
 from dag_parser.spec.params import violation
 from dag_parser.spec.partitions import CONF_KEY
 from dag_parser.spec.sensitive import redacted
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 # As a default that breaks its own rules, each is the usual way to make people give a value.
 _BLANKS: tuple[object, ...] = (None, "", [], {})
 _LONGEST_SHOWN = 1_000
-_PERHAPS_THE_PRESENT = r"\d{6}|\d\d[-/:]\d\d"
 
 
 def schema_of(dag: DAG, *, scheduled: bool) -> str | None:
@@ -48,26 +48,36 @@ def schema_of(dag: DAG, *, scheduled: bool) -> str | None:
             required[name] = None
         if properties.setdefault(name, rules) != rules:  # a task has its own rules for it
             properties[name].setdefault("allOf", []).append(rules)
-    for name, value in defaults_of(dag.params).items():
-        properties.setdefault(name, _plain(name, value))
     for partition in dag.partitions:
         if partition.keys:
             properties.setdefault(CONF_KEY, {"enum": partition.keys})
+    for name, value in defaults_of(dag.params).items():
+        properties.setdefault(name, _plain(dag.place.file, name, value))
     if not properties:
         return None
     return json.dumps({"type": "object", "properties": properties, "required": list(required)})
 
 
-def _plain(name: str, value: object) -> dict[str, Any]:
-    """No rules, only a default to show. That is stored, so it must be no secret and not move."""
-    try:
-        text = json.dumps(value, allow_nan=False, sort_keys=True)
-    except (TypeError, ValueError, RecursionError):
-        return {}
-    if len(text) > _LONGEST_SHOWN or re.search(_PERHAPS_THE_PRESENT, text):
-        return {}
-    shown = json.loads(text)
-    return {"default": shown} if (masked(text), redacted(shown, name)) == (text, shown) else {}
+def _plain(file: str, name: str, value: object) -> dict[str, Any]:
+    """No rules, and a default only if the file spells it out. Any other may be secret, or move."""
+    for written in _dict_entries(text_of(file)).get(name, ()):
+        with suppress(TypeError, ValueError, RecursionError):
+            text = json.dumps(ast.literal_eval(written), allow_nan=False)
+            if text == json.dumps(value) and len(text) <= _LONGEST_SHOWN:
+                shown = json.loads(text)
+                return {"default": shown} if redacted(shown, name) == shown else {}
+    return {}
+
+
+@lru_cache(maxsize=16)
+def _dict_entries(source: str) -> dict[object, list[ast.expr]]:
+    found: dict[object, list[ast.expr]] = {}
+    with suppress(SyntaxError):  # an imported file that has been edited since
+        for node in (each for each in ast.walk(ast.parse(source)) if isinstance(each, ast.Dict)):
+            for key, value in zip(node.keys, node.values, strict=True):
+                if isinstance(key, ast.Constant):
+                    found.setdefault(key.value, []).append(value)
+    return found
 
 
 def _rules(param: Param, needs_value: bool) -> tuple[dict[str, Any], bool]:

@@ -1,5 +1,6 @@
 """Why a DAG did or did not run at some time."""
 
+from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import groupby
@@ -19,6 +20,7 @@ from scheduler.store.batches import AnyRow
 from scheduler.store.runs import RunRow
 
 MAX_SHOWN = 30  # runs, firings or ticks
+_MOST_TICKS = 24 * 60  # of one clock, that are looked at
 # Nobody knows to the second when a file came or a webhook was called.
 _LEEWAY = timedelta(minutes=1) - INSTANT
 
@@ -40,6 +42,7 @@ def of_moment(s: Survey, dag_id: str, first: datetime, last: datetime) -> list[R
     found += filter(None, (_lost(s, row, clocks.get(row.trigger_id), span) for row in rows))
     taken = {(run.clock, run.tick) for run in made}
     ticks = [(clock, at) for clock in clocks.values() for at in _ticks(clock.schedule, span)]
+    looked_at = Counter(clock.name for clock, _ in ticks)
     stretches = [(r.trigger_id, r.first_tick, r.last_tick) for r in rows if r.first_tick]
     ticks = [
         (clock, at)
@@ -48,7 +51,11 @@ def of_moment(s: Survey, dag_id: str, first: datetime, last: datetime) -> list[R
         and not any(name == clock.name and a <= at <= b for name, a, b in stretches)
     ]
     if len(found) <= MAX_SHOWN:
-        found += _unaccounted(s, dag, ticks)
+        found += (unaccounted := list(_unaccounted(s, dag, ticks)))
+        settled = unaccounted and unaccounted[-1].code not in (Code.NEXT_TICK, Code.TICK_WAITING)
+        if settled and max(looked_at.values()) > _MOST_TICKS:
+            message = "The day's later ticks were not looked at. Name a time of day."
+            found.append(Reason(unaccounted[-1].code, dag_id, message))
     if len(found) > MAX_SHOWN:
         message = f"There is more than these {MAX_SHOWN}. Name a time of day."
         return [*found[:MAX_SHOWN], Reason(Code.RAN, dag_id, message, command("history", dag_id))]
@@ -74,7 +81,7 @@ def _clocks(s: Survey, dag: Dag, at: datetime) -> dict[str, Clock]:
 
 def _ticks(schedule: Schedule, span: tuple[datetime, datetime]) -> Iterator[datetime]:
     at = schedule.next_after(span[0] - INSTANT)
-    for _ in range(24 * 60):
+    for _ in range(_MOST_TICKS + 1):
         if at is None or at > span[1]:
             return
         yield at
@@ -127,7 +134,8 @@ def _unaccounted(s: Survey, dag: Dag, ticks: list[tuple[Clock, datetime]]) -> It
     """For ticks with neither a run nor a line of history. Those in a row share an answer."""
     name = dag.dag_id
     for (clock, code), alike in groupby(ticks, lambda each: (each[0], _fate(s, dag, *each))):
-        first, *more = (at for _, at in alike)
+        times = (at for _, at in alike)
+        first = next(times)
         tick = f"The tick of {name} at {s.when(name, first)}"
         if code == Code.NEXT_TICK:
             yield Reason(code, name, f"{tick} has yet to come.", command("why", name))
@@ -145,6 +153,7 @@ def _unaccounted(s: Survey, dag: Dag, ticks: list[tuple[Clock, datetime]]) -> It
                 "or the history has been pruned"
             ),
         }[code]
+        more = list(times)
         last = more[-1] if more else first
         also = f" The same goes for {len(more):,} more, through {s.when(name, last)}."
         remedy = None if code == Code.PRUNED else _make_up(name, clock, first, last)

@@ -1,4 +1,5 @@
 import json
+import os
 from datetime import date
 
 import pytest
@@ -90,8 +91,14 @@ def test_a_task_sees_plain_values():
 
 
 def test_plain_params_are_listed_with_the_defaults_that_are_fit_to_store():
-    hidden = {"day": "2026-01-01", "password": "hunter22", "odd": object(), "long": "x" * 2000}
+    hidden = {"key": os.getcwd(), "password": "hunter22", "odd": object(), "pid": os.getpid()}
     rules = DAG("d", params={"n": 3, "tables": ("a", "b"), **hidden}).spec().params
     shown = {"n": {"default": 3}, "tables": {"default": ["a", "b"]}}
     assert json.loads(rules)["properties"] == shown | {name: {} for name in hidden}
     check_conf(rules, {"n": "any value"})
+
+
+def test_a_plain_param_leaves_a_partition_s_keys_checked():
+    dag = DAG("d", partitions=StaticPartition(["eu", "us"]), params={"partition": "eu"})
+    with pytest.raises(DefinitionError, match="'ue' is not one of"):
+        check_conf(dag.spec().params, {"partition": "ue"})

@@ -5,6 +5,7 @@ import pytest
 
 from dag_parser.spec.clock import TimetableSpec
 from dag_parser.timetables import build, parse_schedule
+from dag_parser.timetables.every import EveryTimetable
 
 ANCHOR = datetime(2024, 3, 9, 12, 0, 0, 7, tzinfo=UTC)
 TINY, DAY = timedelta(microseconds=1), timedelta(days=1)
@@ -23,7 +24,7 @@ def test_every_is_exact_elapsed_time_on_both_sides_of_the_anchor(period, k):
 
 
 def test_every_stops_at_the_ends_of_time():
-    timetable = build(parse_schedule(timedelta.max)[0], "UTC", ANCHOR)
+    timetable = EveryTimetable(timedelta.max.total_seconds(), ANCHOR)
     assert timetable.next_after(ANCHOR) is timetable.previous_before(ANCHOR) is None
 
 

@@ -306,3 +306,11 @@ def test_what_a_dag_gets_from_others_comes_just_before_them(rig):
     rig.finish()
     codes = [reason["code"] for reason in explain(rig.found, "d")["reasons"]]
     assert codes[-3:] == [Code.FRESH, Code.UPSTREAM, Code.NEXT_TICK]
+
+
+def test_a_day_with_too_many_ticks_says_that_it_is_cut_short(rig):
+    often = "schedule='@every 10s', start_date='2026-01-01', catchup='off'"
+    define(rig, f"with DAG('d', {often}): op()", now="2026-01-03")
+    with rig.database.write() as conn:
+        conn.execute(schema.history.delete())
+    says(rig, Code.BEFORE_INGEST, "Name a time of day", at="2026-01-01")
