@@ -50,6 +50,7 @@ bench-scale: .venv/.installed
 	$(BIN)/pip install -q -c constraints.txt -e .
 	touch $@
 
-.venv/.dev-installed: .venv/.installed
+.venv/.dev-installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q --no-compile -c constraints.txt -e '.[dev]'
-	touch $@
+	touch $@ .venv/.installed
