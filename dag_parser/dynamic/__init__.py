@@ -75,17 +75,19 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from dag_parser.dynamic.flow.calendar_branches import *  # noqa: F403
     from dag_parser.dynamic.services.names import *  # noqa: F403
     from dag_parser.dynamic.waiting.names import *  # noqa: F403
 else:
-    # Most files use no sensor and no outside system, so those two packages load on first use.
+    # Most files use no sensor, outside system or branch by the calendar, so those load late.
+    _LATE = "services.names", "waiting.names", "flow.calendar_branches"
     _LOADED = [*__all__, *flow.__all__, *shaping.__all__, *stored.__all__]
     del __all__
 
     def __getattr__(name: str) -> Any:
         is_ours = name == "__all__" or not (name[0] == "_" or find_spec(f"{__name__}.{name}"))
         if is_ours and "__all__" not in globals():
-            late = [import_module(f"{__name__}.{part}.names") for part in ("services", "waiting")]
+            late = [import_module(f"{__name__}.{part}") for part in _LATE]
             names = {each: getattr(module, each) for module in late for each in module.__all__}
             globals().update(names, __all__=[*_LOADED, *names])
         if name not in globals():

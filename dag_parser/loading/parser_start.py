@@ -15,6 +15,7 @@ from dag_parser.loading import lone_fork
 PRELOADED = (
     "croniter",
     "pendulum",
+    "dag_parser.dynamic.flow.calendar_branches",
     "dag_parser.dynamic.services.names",
     "dag_parser.dynamic.waiting.names",
 )

@@ -20,6 +20,7 @@ _PRELOADED = (
     "airflow_names.inference",
     "airflow_names.modules",
     "dynamic.dag_context",
+    "dynamic.flow.calendar_branches",
     "dynamic.operators",
     "dynamic.params",
     "dynamic.services.names",

@@ -8,7 +8,6 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
-from urllib.parse import parse_qsl, quote, unquote, urlencode
 
 from msgspec import Struct
 
@@ -53,6 +52,8 @@ def from_text(text: str, what: str) -> ConnectionInfo:
 
 
 def from_uri(uri: str, what: str) -> ConnectionInfo:
+    from urllib.parse import parse_qsl, unquote
+
     uri = uri.strip()
     found = re.fullmatch(_URI, uri) if uri.count(":") + uri.count("@") < _MAX_URI_LOGIN else None
     if found is None:
@@ -102,6 +103,8 @@ def from_fields(fields: Mapping[str, Any], what: str) -> ConnectionInfo:
 
 
 def to_uri(info: ConnectionInfo) -> str:
+    from urllib.parse import quote, urlencode
+
     protocol, mark, host = (info.host or "").rpartition("://")
     uri = f"{(info.conn_type or 'generic').replace('_', '-')}://{protocol}{mark}"
     if info.login or info.password:

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Collection, Iterable
 from typing import Any
-from urllib.parse import quote, quote_plus, unquote
 
 from dag_parser.spec.sensitive import MASK, redacted
 
@@ -37,6 +36,8 @@ def mask_secret(secret: Any, name: str | None = None) -> None:
 
 def _forms(text: str) -> set[str]:
     """As it is printed alone, and inside a URL, JSON, a `repr` or a shell's quotes."""
+    from urllib.parse import quote, quote_plus, unquote
+
     text = text.strip()
     if len(text) < SHORTEST_SECRET:
         return set()

@@ -1,7 +1,6 @@
 """Triggers: the reasons, besides its schedule, for a DAG to run."""
 
 import os
-from hashlib import sha256
 from typing import Literal
 
 import msgspec
@@ -33,6 +32,8 @@ class TriggerSpec(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_fie
         raise NotImplementedError
 
     def declared_id(self, dag_id: str) -> str:
+        from hashlib import sha256
+
         definition = msgspec.json.encode((dag_id, structs.replace(self, enabled=True)))
         return f"{self.kind}-{sha256(definition).hexdigest()[:12]}"
 

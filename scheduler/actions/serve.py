@@ -44,13 +44,28 @@ class Options:
 def serve(found: Installation, options: Options) -> Ending:
     executors.check(found)
     watching = options.watch and not options.until_idle
-    report = _first_ingest(found, options, watching)
+    ready = [LocalExecutor()]  # first, so that it warms up during the ingest or the standby
+    try:
+        return _lead(found, options, ready, _first_ingest(found, options, watching), watching)
+    finally:
+        for unused in ready:
+            unused.close()
+
+
+def _lead(
+    found: Installation,
+    options: Options,
+    ready: list[LocalExecutor],
+    report: Report | None,
+    watching: bool,
+) -> Ending:
     lead = candidate(found.database, "serve")
     with Signals().caught() as signals:
         while logs := _stand_by(found, lead, signals):
             with lead.held(), ExitStack() as stack:
                 _check_writable(logs)
-                here, remote = LocalExecutor(), executors.remote_for(found)
+                remote = executors.remote_for(found)
+                here = ready.pop() if ready else LocalExecutor()
                 term = Term(lead, found.clock, here, logs, options.slots, signals, remote=remote)
                 if watching:
                     reingester = Reingester(

@@ -11,11 +11,6 @@ from dag_parser.dynamic.flow.branching import (
     ShortCircuitOperator,
     SkipMixin,
 )
-from dag_parser.dynamic.flow.calendar_branches import (
-    BranchDateTimeOperator,
-    BranchDayOfWeekOperator,
-    LatestOnlyOperator,
-)
 from dag_parser.dynamic.flow.contexts import get_current_context, get_parsing_context
 from dag_parser.dynamic.flow.decorators import setup, task, task_decorator, task_group, teardown
 from dag_parser.dynamic.flow.fixtures import Scope as context_wrapper
@@ -33,8 +28,6 @@ from dag_parser.spec.task import TriggerRule
 
 __all__ = [
     "BaseBranchOperator",
-    "BranchDateTimeOperator",
-    "BranchDayOfWeekOperator",
     "BranchExternalPythonOperator",
     "BranchMixIn",
     "BranchPythonOperator",
@@ -42,7 +35,6 @@ __all__ = [
     "DagRunState",
     "DagRunType",
     "DummyOperator",
-    "LatestOnlyOperator",
     "MappedOperator",
     "ShortCircuitOperator",
     "SkipMixin",

@@ -13,6 +13,8 @@ from dag_parser.dynamic.waiting.time_sensors import WeekDay, week_days
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.timetables import build
 
+__all__ = ["BranchDateTimeOperator", "BranchDayOfWeekOperator", "LatestOnlyOperator"]
+
 
 def _now(context: Any) -> datetime:
     return context.assignment.now or datetime.now(UTC)

@@ -1,9 +1,8 @@
 """How to reach another system, and the base of the hooks that do."""
 
 import json
-import logging
 import os
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from msgspec import structs
 
@@ -14,6 +13,9 @@ from dag_parser.spec.connections import ConnectionInfo
 from dag_parser.spec.masking import mask_secret
 from dag_parser.spec.questions import GetConnection
 from dag_parser.spec.stored import checked_name
+
+if TYPE_CHECKING:
+    from logging import Logger
 
 _FIELDS = [name for name in ConnectionInfo.__struct_fields__ if name != "password_secret"]
 
@@ -101,9 +103,11 @@ class BaseHook:
         self._logger_name = logger_name
 
     @property
-    def log(self) -> logging.Logger:
+    def log(self) -> "Logger":
         # Many a hook does not call `__init__`.
-        return logging.getLogger(getattr(self, "_logger_name", None) or type(self).__name__)
+        from logging import getLogger
+
+        return getLogger(getattr(self, "_logger_name", None) or type(self).__name__)
 
     @classmethod
     def get_connection(cls, conn_id: str) -> Connection:

@@ -22,7 +22,8 @@ def test_both_paths_export_every_name_and_import_nothing_heavy():
     assert all(getattr(operators, n) is getattr(dag_context, n) for n in dag_context.__all__)
     code = (
         "import sys, dag_parser.dynamic.operators;"
-        "print({'pendulum', 'jinja2', 'croniter', 'asyncio', 'sqlalchemy'} & set(sys.modules))"
+        "print({'pendulum', 'jinja2', 'croniter', 'asyncio', 'sqlalchemy',"
+        " 'logging', 'hashlib', 'urllib.parse'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
