@@ -3,6 +3,7 @@ import functools
 import logging
 import multiprocessing
 import os
+import select
 import signal
 import subprocess
 import sys
@@ -272,3 +273,20 @@ def test_preloading_leaves_no_thread_handler_or_output():
     )
     output = subprocess.check_output([sys.executable, "-c", code], stderr=subprocess.STDOUT)
     assert output == b"1 SIG_DFL True\n"
+
+
+def test_a_sigterm_just_after_a_fork_ends_the_child():
+    def work():
+        statuses = set()
+        for _ in range(20):
+            if not (pid := os.fork()):
+                select.select([], [], [], 5)
+                os._exit(0)
+            os.kill(pid, signal.SIGTERM)
+            statuses.add(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+            if 0 in statuses:
+                break
+        return sorted(statuses)
+
+    task = PythonOperator(task_id="t", python_callable=work, dag=DAG("d"))
+    assert attempt(task).value == [-signal.SIGTERM]
