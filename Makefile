@@ -5,7 +5,7 @@ unexport PYTHONDONTWRITEBYTECODE # the tests and benchmarks start many interpret
 # The demo's clock is fixed, so that it shows the same five weeks of catchup on any day.
 DEMO := DAGBEAT_HOME=.demo DAGBEAT_DATABASE_URL= DAGBEAT_NOW=2026-02-05T12:00Z $(BIN)/dagbeat
 
-.PHONY: demo faults test test-install lint bench bench-scale
+.PHONY: demo faults test test-all test-install lint bench bench-scale
 
 demo: .venv/.installed
 	rm -rf .demo
@@ -15,6 +15,9 @@ demo: .venv/.installed
 
 test: .venv/.dev-installed
 	$(BIN)/pytest -q -n 3
+
+test-all: .venv/.dev-installed
+	$(BIN)/pytest -q -n 3 --both-engines
 
 test-install: .venv/.dev-installed
 	$(BIN)/pytest -q -m install tests/test_install.py

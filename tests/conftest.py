@@ -1,8 +1,10 @@
-"""Databases for tests: each test that takes one runs on SQLite and on Postgres."""
+"""Databases for tests: a test that takes one can run on SQLite and on Postgres."""
 
 import gc
 import os
 import shutil
+from collections import defaultdict
+from itertools import cycle
 
 import pytest
 
@@ -11,6 +13,8 @@ from scheduler.store import migrate
 from scheduler.store.database import Database, parse_url
 from tests.support.postgres import Cluster, find_binaries
 
+ENGINES = ["sqlite", "postgres"]
+COSTLY = "tests/scheduler/cli/", "tests/scheduler/actions/", "tests/scheduler/web/", "tests/pages/"
 NO_POSTGRES = "Postgres's server binaries (initdb, pg_ctl) were not found"
 
 
@@ -18,6 +22,26 @@ def pytest_configure(config):
     gc.set_threshold(50_000)  # the suite's libraries make each full collection slow
     if os.environ.get("REQUIRE_POSTGRES") and not find_binaries():
         raise pytest.UsageError(f"{NO_POSTGRES}, and REQUIRE_POSTGRES is set.")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--both-engines", action="store_true", help="Leave no test to one engine.")
+
+
+def pytest_collection_modifyitems(config, items):
+    """Where tests are costly, every other one runs on SQLite and the rest on Postgres."""
+    if config.getoption("--both-engines") or not find_binaries():
+        return
+    twins = defaultdict(dict)
+    for item in items:
+        engine = item.callspec.params.get("engine_name") if hasattr(item, "callspec") else None
+        if engine and item.nodeid.startswith(COSTLY):
+            name, _, case = item.nodeid.partition("[")
+            twins[name, case.replace(engine, "")][engine] = item
+    pairs = (pair for pair in twins.values() if len(pair) == 2)
+    dropped = {pair[engine] for pair, engine in zip(pairs, cycle(ENGINES))}
+    config.hook.pytest_deselected(items=list(dropped))
+    items[:] = [item for item in items if item not in dropped]
 
 
 def pytest_terminal_summary(terminalreporter):
@@ -66,7 +90,7 @@ def sqlite_template(tmp_path_factory):
     return path
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=ENGINES)
 def engine_name(request):
     return request.param
 
