@@ -14,7 +14,14 @@ from scheduler.store.database import Database, parse_url
 from tests.support.postgres import Cluster, find_binaries
 
 ENGINES = ["sqlite", "postgres"]
-COSTLY = "tests/scheduler/cli/", "tests/scheduler/actions/", "tests/scheduler/web/", "tests/pages/"
+COSTLY = (
+    "tests/pages/",
+    "tests/scheduler/actions/",
+    "tests/scheduler/cli/",
+    "tests/scheduler/loop/test_flow_control.py",
+    "tests/scheduler/loop/test_waiting.py",
+    "tests/scheduler/web/",
+)
 NO_POSTGRES = "Postgres's server binaries (initdb, pg_ctl) were not found"
 
 
