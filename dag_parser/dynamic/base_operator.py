@@ -29,7 +29,6 @@ from dag_parser.dynamic.task_arguments import (
     TaskArguments,
     anything,
     in_one_spelling,
-    only,
 )
 from dag_parser.spec.access import Target
 from dag_parser.spec.dialects import DIALECTS, Dialect
@@ -94,6 +93,7 @@ class BaseOperator(Linkable):
     )
     depends_on_past = Setting(checks.flag, False)
     wait_for_downstream = Setting(checks.flag, False)
+    wait_for_past_depends_before_skipping = Setting(checks.optional(checks.flag), False)
     is_setup = Setting(checks.flag, False)
     is_teardown = Setting(checks.flag, False)
     on_failure_fail_dagrun = Setting(checks.flag, False)
@@ -132,13 +132,12 @@ class BaseOperator(Linkable):
 
     retry_policy = Setting(keywords.refuse)
     run_as_user = Setting(keywords.refuse)
-    wait_for_past_depends_before_skipping = Setting(keywords.refuse)
-    executor = Setting(only(None, "LocalExecutor", remedy="Remove it: one executor runs all."))
     ignore_first_depends_on_past = Setting(checks.flag, True)
 
     queue = Setting(checks.optional(checks.queue))
 
-    # These change nothing here. Ingest warns of the first two.
+    # These change nothing here. Ingest warns of the first three.
+    executor = Setting(anything)
     executor_config = Setting(anything)
     resources = Setting(anything)
     owner = Setting(anything, "airflow")
@@ -497,6 +496,7 @@ class BaseOperator(Linkable):
             trigger_rule=self.trigger_rule,
             depends_on_past=self.depends_on_past or self.wait_for_downstream,
             wait_for_downstream=self.wait_for_downstream,
+            waits_for_past_to_skip=bool(self.wait_for_past_depends_before_skipping),
             is_setup=self.is_setup,
             is_teardown=self.is_teardown,
             teardown_fails_run=self.is_teardown and self.on_failure_fail_dagrun,

@@ -85,6 +85,7 @@ class DAG:
     max_active_runs: int
     max_active_tasks: int | None
     max_consecutive_failed_dag_runs: int
+    fail_fast: bool
     dagrun_timeout: timedelta | None
     expected_duration_seconds: timedelta | None
     is_paused_upon_creation: bool | None
@@ -434,6 +435,7 @@ class DAG:
             demand=read_demand(self.demand, self.windows, self.min_pull_interval, timing.zone),
             max_active_runs=self.max_active_runs,
             max_active_tasks=self.max_active_tasks,
+            fail_fast=self.fail_fast,
             starts_paused=self.dialect.starts_paused if paused is None else paused,
             pause_after_failures=self.max_consecutive_failed_dag_runs or None,
             run_timeout=timeout.total_seconds() if timeout else None,

@@ -53,6 +53,8 @@ class DagArguments(ClockArguments, total=False):
     max_active_tasks: int | None
     concurrency: int | None
     max_consecutive_failed_dag_runs: int
+    fail_fast: bool
+    fail_stop: bool
     dagrun_timeout: timedelta | float | str | None
     dagrun_timeout_seconds: timedelta | float | str | None
     expected_duration_seconds: timedelta | float | str | None
@@ -88,6 +90,7 @@ DAG_KEYWORDS = ("dag_id", "description", *DagArguments.__annotations__)
 SPELLINGS = {
     "schedule_interval": "schedule",
     "concurrency": "max_active_tasks",
+    "fail_stop": "fail_fast",
     "dagrun_timeout_seconds": "dagrun_timeout",
 }
 _UNDEFINED = {
@@ -199,6 +202,7 @@ SETTINGS: dict[str, tuple[checks.Check[Any], object]] = {
     "max_active_runs": (lambda name, value: _limit(name, 16 if value is None else value), None),
     "max_active_tasks": (checks.optional(_limit), None),
     "max_consecutive_failed_dag_runs": (checks.count, 0),
+    "fail_fast": (lambda name, value: checks.flag(name, value or False), False),
     "dagrun_timeout": (_time_limit, None),
     "expected_duration_seconds": (_time_limit, None),
     "is_paused_upon_creation": (checks.optional(checks.flag), None),

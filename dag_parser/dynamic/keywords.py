@@ -4,9 +4,7 @@ from collections.abc import Iterable
 
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 
-UNSUPPORTED_ON_TASKS = frozenset(
-    {"retry_policy", "run_as_user", "wait_for_past_depends_before_skipping"}
-)
+UNSUPPORTED_ON_TASKS = frozenset({"retry_policy", "run_as_user"})
 
 
 def refuse(name: str, value: object) -> None:

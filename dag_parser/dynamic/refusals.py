@@ -2,15 +2,11 @@
 
 from dag_parser.spec.errors import DefinitionError
 
-_NO_FAIL_FAST = "Remove it: a failure then stops only the tasks downstream of it."
-
 REFUSED_ON_DAGS = {
     "allowed_run_types": "Remove it, and test dag_run.run_type in a first task.",
     "calendars": "Use calendar=, which takes one name or several.",
     "deadline": "Use deadlines=[SucceededBy(...)], or expected_duration_seconds.",
     "disable_bundle_versioning": "Remove it: a run always finishes on the code it started with.",
-    "fail_fast": _NO_FAIL_FAST,
-    "fail_stop": _NO_FAIL_FAST,
     "overlap": "Give it to each trigger, or use max_active_runs.",
 }
 

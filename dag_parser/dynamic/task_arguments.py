@@ -48,6 +48,7 @@ class TaskArguments(TypedDict, total=False):
     multiple_outputs: bool
     trigger_rule: TriggerRule | str
     wait_for_downstream: bool
+    wait_for_past_depends_before_skipping: bool
     ignore_first_depends_on_past: bool
     start_date: date | str | None
     end_date: date | str | None
@@ -214,12 +215,3 @@ def function(name: str, value: object) -> Callable[..., Any]:
             f"{problem} Pass the function itself, without quotes or parentheses: {name}=load."
         )
     return value
-
-
-def only(*allowed: object, remedy: str) -> checks.Check[Any]:
-    def check(name: str, value: object) -> object:
-        if value not in allowed:
-            raise DefinitionError(f"{name}={value!r} is not supported. {remedy}")
-        return value
-
-    return check

@@ -37,6 +37,7 @@ class DagHead(Struct, frozen=True, omit_defaults=True):
     inlets: tuple[str, ...] = ()
     max_active_runs: int = 16
     max_active_tasks: int | None = None  # across its runs
+    fail_fast: bool = False  # a task's failure stops the rest of its run
     starts_paused: bool = False
     pause_after_failures: int | None = None  # failed runs in a row
     run_timeout: float | None = None

@@ -58,6 +58,7 @@ class TaskSpec(Struct, frozen=True, omit_defaults=True):
     trigger_rule: TriggerRule = TriggerRule.ALL_SUCCESS
     depends_on_past: bool = False
     wait_for_downstream: bool = False  # counts only with `depends_on_past`
+    waits_for_past_to_skip: bool = False  # the same
     is_setup: bool = False
     is_teardown: bool = False
     teardown_fails_run: bool = False

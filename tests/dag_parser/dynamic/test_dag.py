@@ -99,7 +99,7 @@ def test_naive_dates_are_in_the_zone_and_an_end_date_is_a_whole_day():
         ({"description": "a\0"}, "not text"),
         ({"max_active_tasks": 0}, "max_active_tasks must be"),
         ({"max_active_tasks": 2, "concurrency": 3}, "Keep one"),
-        ({"fail_fast": True}, "fail_fast is not supported"),
+        ({"overlap": "skip"}, "overlap is not supported"),
         ({"triggers": [1]}, "Each of triggers must be"),
         ({"rerun_with_latest_version": False}, "--same-code"),
         ({"schedule": "@continuous"}, "'@continuous' is not supported"),
@@ -122,7 +122,7 @@ def test_a_later_assignment_is_not_ignored():
     got = dag.spec().head
     assert (got.clock.catchup, got.schedule, got.max_active_tasks) == ("once", "@daily", 3)
     assert (got.start_date, got.tags) == (datetime(2025, 12, 31, 15, tzinfo=UTC), ("late",))
-    for name, value in ("dag_id", "e"), ("fail_fast", True), ("max_active_runs", 0):
+    for name, value in ("dag_id", "e"), ("overlap", "skip"), ("max_active_runs", 0):
         with pytest.raises(DefinitionError, match=name):
             setattr(dag, name, value)
 

@@ -175,7 +175,6 @@ def test_only_a_task_with_nothing_to_do_is_empty():
         ({"dag": "d"}, "must be a DAG"),
         ({"trigger_rule": "all"}, "trigger_rule must be one of"),
         ({"run_as_user": "root"}, "run_as_user is not supported"),
-        ({"executor": "CeleryExecutor"}, "one executor runs all"),
         ({"pool_slots": 0}, "from 1 to"),
     ],
 )
