@@ -10,28 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from msgspec import Struct
-
 from dag_parser.spec.attempt import Assignment, Result
-from dag_parser.spec.dialects import DialectName
+from dag_parser.spec.code import Code as Code
 from dag_parser.spec.questions import AnyQuestion
 from dag_parser.spec.stored import Name
-
-
-class Code(Struct, frozen=True):
-    """The pinned code of a run."""
-
-    dag_id: str
-    version_id: int
-    snapshot: str
-    folder: str  # where the source was ingested from: `__file__` names a path below it
-    file: str  # the DAG file, as a POSIX path below `folder`
-    files: dict[str, bytes]  # the code that the version used; the rest is asked for on demand
-    dialect: DialectName = "dagbeat"
-
-    @property
-    def key(self) -> tuple[int, str]:
-        return self.version_id, self.snapshot
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,8 +1,8 @@
 """Running attempts on this machine, each in a process forked from a warm template.
 
     supervisor -- reaper
-        `-- zygote -- template -- attempt
-               `-- cold attempt
+        `-- fork server -- template -- attempt
+                    `-- cold attempt
 
 Each process leads its own session and has its own channel to the supervisor.
 """

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tests.faults.expected import FEWEST_ATTEMPTS
 
-ANYWHERE = ["kill scheduler", "kill template", "kill zygote", "kill reaper", "kill task"]
+ANYWHERE = ["kill scheduler", "kill template", "kill fork server", "kill reaper", "kill task"]
 ANYWHERE += ["kill listener", "fill disk"]
 ON_POSTGRES = ["restart postgres fast", "restart postgres immediate", "stop postgres 3 s"]
 CELERY_EVERY = 8  # seeds

@@ -286,7 +286,7 @@ class Round:
 FAULTS = {
     "kill scheduler": Round.kill_scheduler,
     "kill template": Round.kill_template,
-    "kill zygote": partial(Round.kill_child, name="zygote"),
+    "kill fork server": partial(Round.kill_child, name="fork_server"),
     "kill reaper": partial(Round.kill_child, name="reaper"),
     "kill listener": partial(Round.kill_child, name="scheduler.web"),
     "kill task": Round.kill_task,

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
+from dag_parser.fork_server.messages import Ask, Done, Loaded, Start, Upward
 from dag_parser.spec.attempt import Assignment, Result
 from scheduler.execution.executor import Ended, Ready
-from scheduler.execution.messages import Ask, Done, Loaded, Start, Upward
 from scheduler.execution.supervisor.family import Child, Family
 from scheduler.execution.supervisor.questions import Questions
 from scheduler.execution.supervisor.template import Template
@@ -57,7 +57,7 @@ class Attempt:
         if not child.alive:
             self._end(Result("interrupted", "The task's process died before the task began."))
             return
-        cold = child.parent.parent is None  # its parent is the zygote
+        cold = child.parent.parent is None  # its parent is the fork server
         child.link.send(Start(assignment, os.fsencode(log), self._template.code if cold else None))
         self._started = child.wants_status = True
         self._timeout = timeout

@@ -1,4 +1,4 @@
-"""The zygote and its descendants as the supervisor knows them: their births, words and deaths."""
+"""Tracks the fork server's child processes: when they start, what they send, and how they exit."""
 
 import os
 import resource
@@ -12,15 +12,15 @@ from subprocess import DEVNULL, Popen
 from time import monotonic
 from typing import Protocol
 
+from dag_parser.fork_server.messages import Exited, Hello, Upward
 from dag_parser.spec.errors import DefinitionError
 from scheduler.execution.executor import Process
-from scheduler.execution.messages import Exited, Hello, Upward
 from scheduler.execution.processes import identify, is_alive, kill_group, signal_group
 from scheduler.execution.supervisor.lifeline import Lifeline
 from scheduler.execution.supervisor.link import Link
 from scheduler.execution.supervisor.timers import Timers
 
-_ZYGOTE = "scheduler.execution.child.zygote"
+_FORK_SERVER = "dag_parser.fork_server.main"
 _MOST_FAILURES = 5
 _OPEN_FILES = 10_240 if sys.platform == "darwin" else 65_536
 
@@ -33,7 +33,7 @@ class Patience:
     stop: float = 5.0  # from SIGTERM to SIGKILL
     timeout: float = 3.0  # a task to enforce its own timeout
     status: float = 2.0  # the exit status of a process whose channel has closed
-    respawn: float = 1.0  # between one zygote's start and the next one's
+    respawn: float = 1.0  # between one fork server's start and the next one's
 
 
 class Owner(Protocol):
@@ -158,16 +158,16 @@ class Family:
         self.timers = Timers()
         self.living: set[Child] = set()
         self.lifeline = Lifeline(self.selector, self.timers)
-        self._zygote: Child | None = None
+        self._fork_server: Child | None = None
         self._spawned: Popen[bytes] | None = None
         self._failures = 0
         self._spawn()
 
     def fork(self, template: Child | None, owner: Owner) -> Child:
-        """A child of the template, or else of the zygote. Raises OSError if it must be later."""
-        parent = template or self._zygote
+        """A child of the template, or else of the fork server. Raises OSError if not now."""
+        parent = template or self._fork_server
         if parent is None:
-            raise ChildProcessError("The zygote is not running.")
+            raise ChildProcessError("The fork server is not running.")
         ours, theirs = socket.socketpair()
         with theirs:
             try:
@@ -193,7 +193,7 @@ class Family:
             kill_group(process)
 
     def heard(self, child: Child, message: Upward) -> None:
-        """The zygote speaks only of its children's exits, and `Child` deals with those."""
+        """The fork server speaks only of its children's exits, and `Child` deals with those."""
 
     def lost(self, child: Child) -> None:
         spawned = self._spawned
@@ -211,7 +211,7 @@ class Family:
         if self._spawned:
             self._spawned.kill()
             self._spawned.wait()
-        self._spawned = self._zygote = None
+        self._spawned = self._fork_server = None
 
     def _spawn(self) -> None:
         self._spawned_at = monotonic()
@@ -221,19 +221,19 @@ class Family:
         try:
             ours, theirs = socket.socketpair()
             with theirs:
-                self._zygote = Child(self, ours, None, self)
+                self._fork_server = Child(self, ours, None, self)
                 self._spawned = Popen(
-                    [sys.executable, "-P", "-m", _ZYGOTE, str(theirs.fileno())],
+                    [sys.executable, "-P", "-m", _FORK_SERVER, str(theirs.fileno())],
                     stdin=DEVNULL,
                     stdout=DEVNULL,
                     pass_fds=[theirs.fileno()],
                     env=environment,
                     start_new_session=True,
                 )
-            self._zygote.register(self._spawned.pid)
+            self._fork_server.register(self._spawned.pid)
         except OSError:
-            if self._zygote:
-                self._zygote.kill()
+            if self._fork_server:
+                self._fork_server.kill()
             self._bury()
             self.timers.set(self, self.patience.respawn, self._spawn)
 

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from selectors import EVENT_READ, EVENT_WRITE, BaseSelector
 
-from scheduler.execution.messages import FORK, UPWARD, Message, Upward, frame, take
+from dag_parser.fork_server.messages import FORK, UPWARD, Message, Upward, frame, take
 
 _CHUNK = 2**16
 _CHUNKS_PER_TURN = 64  # more than a socket holds, yet no process can keep the supervisor reading

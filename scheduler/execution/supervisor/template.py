@@ -4,10 +4,10 @@ from collections.abc import Callable
 from time import monotonic
 from typing import Protocol
 
+from dag_parser.fork_server.messages import Ask, Hello, Load, Loaded, Upward
 from dag_parser.spec.questions import GetConnection, GetVariable
 from dag_parser.spec.stored import Name
 from scheduler.execution.executor import Code
-from scheduler.execution.messages import Ask, Hello, Load, Loaded, Upward
 from scheduler.execution.supervisor.family import Child, Family
 from scheduler.execution.supervisor.questions import Questions
 
@@ -21,7 +21,7 @@ class Reservation(Protocol):
 
 
 class Template:
-    """When cold it has no process of its own, and supplies children of the zygote instead."""
+    """When cold it has no process of its own, and supplies children of the fork server instead."""
 
     def __init__(
         self,

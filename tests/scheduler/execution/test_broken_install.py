@@ -4,8 +4,8 @@ from dag_parser.spec.errors import DefinitionError
 from scheduler.execution.supervisor import family
 
 
-def test_a_zygote_that_cannot_start_is_given_up(make_driver, monkeypatch):
-    monkeypatch.setattr(family, "_ZYGOTE", "no_such_module")
+def test_a_fork_server_that_cannot_start_is_given_up(make_driver, monkeypatch):
+    monkeypatch.setattr(family, "_FORK_SERVER", "no_such_module")
     driver = make_driver(patience=family.Patience(respawn=0))
     with pytest.raises(DefinitionError, match="installed whole"):
         driver.until(lambda: False)

@@ -56,13 +56,13 @@ def test_close_leaves_nothing(make_driver):
     assert len(made) == 4 and not any(map(is_alive, made))
 
 
-def test_a_dead_zygote_is_replaced(make_driver):
+def test_a_dead_fork_server_is_replaced(make_driver):
     driver = make_driver(patience=Patience(respawn=0))
     held = driver.reserve(driver.code())
-    zygote = psutil.Process(driver.process(held).pid).parent().ppid()
-    os.kill(zygote, signal.SIGSTOP)
+    fork_server = psutil.Process(driver.process(held).pid).parent().ppid()
+    os.kill(fork_server, signal.SIGSTOP)
     waiting = driver.reserve(driver.code())
-    os.kill(zygote, signal.SIGKILL)
+    os.kill(fork_server, signal.SIGKILL)
     assert [driver.result(driver.start(token)).state for token in (held, waiting)] == 2 * [
         "success"
     ]

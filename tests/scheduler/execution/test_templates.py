@@ -49,9 +49,9 @@ def test_a_waiting_reservation_is_served_past_the_minute_and_then_all_is_idle(dr
     token = driver.reserve(code)
     driver.executor.warm(code)
     clock.instant += timedelta(seconds=1)
-    zygote = parent(driver, token).parent()
+    server = parent(driver, token).parent()
     assert "status 3" in driver.result(driver.start(token)).error
-    driver.until(lambda: not zygote.children() and driver.executor.seconds_to_next_duty() is None)
+    driver.until(lambda: not server.children() and driver.executor.seconds_to_next_duty() is None)
 
 
 def test_warming_again_and_again_keeps_two_spares(driver):
@@ -117,7 +117,9 @@ def test_an_import_error_fails_the_attempt_with_its_traceback(driver):
     token = driver.start(driver.reserve(driver.code(top="ratio = 1 / 0")))
     result = driver.result(token)
     assert result.state == "failed" and "dag.py failed: ZeroDivisionError" in result.error
-    assert "ratio = 1 / 0" in driver.log(token) and "scheduler/execution" not in driver.log(token)
+    assert "ratio = 1 / 0" in driver.log(token) and "dag_parser/fork_server" not in driver.log(
+        token
+    )
 
 
 def test_a_crashing_import_and_a_missing_dag_fail_by_name(driver):

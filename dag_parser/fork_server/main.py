@@ -7,9 +7,9 @@ import gc
 import os
 import sys
 
+from dag_parser.fork_server import output
 from dag_parser.loading import lone_fork
 from dag_parser.spec.stored import KEY_VARIABLE
-from scheduler.execution.child import output
 
 # Enough for the interpreter to specialise an attempt's code here, and not in every child.
 _WARM_UPS = 20
@@ -22,17 +22,17 @@ def main() -> None:
     os.environ.pop(KEY_VARIABLE, None)
 
     # Only now, since these import `logging` and take hold of the streams.
+    from dag_parser.fork_server.channel import Channel
+    from dag_parser.fork_server.forking import fork_on_request
+    from dag_parser.fork_server.roles import take_role
+    from dag_parser.fork_server.warm_up import WarmUp
     from dag_parser.running import preload
-    from scheduler.execution.child.channel import Channel
-    from scheduler.execution.child.forking import fork_on_request
-    from scheduler.execution.child.rehearsal import Rehearsal
-    from scheduler.execution.child.roles import take_role
 
     channel = Channel(int(sys.argv.pop()))
     preload()
-    rehearsal = Rehearsal()
+    warm_up = WarmUp()
     for _ in range(_WARM_UPS):
-        rehearsal.run(channel)
+        warm_up.run(channel)
     gc.collect()
     gc.freeze()  # or a child's first collection would copy every page
     gc.enable()
@@ -41,7 +41,7 @@ def main() -> None:
     except ConnectionError:
         return
     try:
-        take_role(channel, rehearsal)
+        take_role(channel, warm_up)
     finally:
         os._exit(0)  # exit handlers and threads that users' code left must not hold this up
 

@@ -9,18 +9,18 @@ from datetime import UTC, datetime
 
 from dag_parser.dynamic import DAG
 from dag_parser.dynamic.operators import PythonOperator
+from dag_parser.fork_server.messages import DOWNWARD, Done, Start, frame, take
 from dag_parser.running import perform
 from dag_parser.spec.attempt import Assignment, RunInfo
 from dag_parser.spec.questions import Supervisor
-from scheduler.execution.messages import DOWNWARD, Done, Start, frame, take
 
 
-class Rehearsal:
+class WarmUp:
     def __init__(self) -> None:
-        with DAG("rehearsal", schedule=None) as self._dag:
+        with DAG("warm_up", schedule=None) as self._dag:
             PythonOperator(task_id="nothing", python_callable=lambda ti: 0)
         instant = datetime(2000, 1, 1, tzinfo=UTC)
-        run = RunInfo("rehearsal", "rehearsal", "manual", instant, instant, instant, instant)
+        run = RunInfo("warm_up", "warm_up", "manual", instant, instant, instant, instant)
         self._start = frame(Start(Assignment(run, "nothing"), b"", None))
 
     def run(self, supervisor: Supervisor) -> None:

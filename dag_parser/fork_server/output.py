@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from dag_parser.spec import masking
 
 if TYPE_CHECKING:
-    from scheduler.execution.child.log_filter import LogFilter
+    from dag_parser.fork_server.log_filter import LogFilter
 
 _filter: "LogFilter | None" = None
 _starting = Lock()
@@ -55,7 +55,7 @@ def _hide(log: bytes, secrets: Collection[bytes]) -> None:
     global _filter
     with _starting:
         if _filter is None:
-            from scheduler.execution.child.log_filter import LogFilter
+            from dag_parser.fork_server.log_filter import LogFilter
 
             _filter = LogFilter(log, masking.secrets)
             return

@@ -1,4 +1,4 @@
-"""What a child of the zygote becomes: a template, or an attempt that imports for itself."""
+"""What a child of the fork server becomes: a template, or an attempt that imports for itself."""
 
 import gc
 import os
@@ -8,36 +8,36 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from dag_parser.dynamic import DAG, current
+from dag_parser.fork_server import output
+from dag_parser.fork_server.channel import Channel
+from dag_parser.fork_server.fork_safety import is_forkable
+from dag_parser.fork_server.forking import fork_on_request
+from dag_parser.fork_server.messages import Done, Hello, Load, Loaded, Start
+from dag_parser.fork_server.snapshot_imports import SnapshotImports
+from dag_parser.fork_server.warm_up import WarmUp
 from dag_parser.loading.importing import import_file
 from dag_parser.running import log, perform
 from dag_parser.spec import masking
 from dag_parser.spec.attempt import Result
+from dag_parser.spec.code import Code
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.questions import ReadFile
-from scheduler.execution.child import output
-from scheduler.execution.child.channel import Channel
-from scheduler.execution.child.fork_safety import is_forkable
-from scheduler.execution.child.forking import fork_on_request
-from scheduler.execution.child.pinned import Pinned
-from scheduler.execution.child.rehearsal import Rehearsal
-from scheduler.execution.executor import Code
-from scheduler.execution.messages import Done, Hello, Load, Loaded, Start
 
 
-def take_role(channel: Channel, rehearsal: Rehearsal) -> None:
-    os.dup2(1, 2)  # only the zygote itself writes to the scheduler's standard error
+def take_role(channel: Channel, warm_up: WarmUp) -> None:
+    os.dup2(1, 2)  # only the fork server itself writes to the scheduler's standard error
     channel.send(Hello(os.getpid()))
     match channel.receive():
         case Load(code):
-            _be_template(channel, code, rehearsal)
+            _be_template(channel, code, warm_up)
         case Start(code=Code() as code) as start:
             _run_cold(channel, code, start)
 
 
-def _be_template(channel: Channel, code: Code, rehearsal: Rehearsal) -> None:
+def _be_template(channel: Channel, code: Code, warm_up: WarmUp) -> None:
     """If the import raises, this process ends, and each attempt meets the error in its own log."""
-    pinned = Pinned(code, channel)
-    dag = _load(code, pinned)
+    snapshot = SnapshotImports(code, channel)
+    dag = _load(code, snapshot)
     log.flush()
     forkable = is_forkable(channel.descriptor)
     channel.send(Loaded(forkable))
@@ -50,35 +50,35 @@ def _be_template(channel: Channel, code: Code, rehearsal: Rehearsal) -> None:
     if numpy_random:  # `random` reseeds itself at a fork
         numpy_random.seed()
     channel.send(Hello(os.getpid()))
-    rehearsal.run(pinned)
+    warm_up.run(snapshot)
     start = channel.receive()
     assert isinstance(start, Start)
     output.write_to(start.log)
-    _report(channel, perform(dag, start.assignment, pinned))
+    _report(channel, perform(dag, start.assignment, snapshot))
 
 
 def _run_cold(channel: Channel, code: Code, start: Start) -> None:
     output.write_to(start.log)
-    pinned = Pinned(code, channel)
+    snapshot = SnapshotImports(code, channel)
     try:
-        dag = _load(code, pinned)
+        dag = _load(code, snapshot)
     except BaseException as error:
-        log.say_traceback(_from_users_frame(error, pinned))
+        log.say_traceback(_from_users_frame(error, snapshot))
         result = Result(
             "failed", log.summary(f"Importing {code.file} failed: {log.describe(error)}")
         )
     else:
         channel.send(Loaded(forkable=False))
-        result = perform(dag, start.assignment, pinned)
+        result = perform(dag, start.assignment, snapshot)
     _report(channel, result)
 
 
-def _load(code: Code, pinned: Pinned) -> DAG:
-    source = pinned.ask(ReadFile(code.file))
+def _load(code: Code, snapshot: SnapshotImports) -> DAG:
+    source = snapshot.ask(ReadFile(code.file))
     if source is None:
         raise DefinitionError("The run's snapshot does not hold it. Ingest it and start a new run.")
-    pinned.install()
-    current.supervisor = pinned
+    snapshot.install()
+    current.supervisor = snapshot
     dialects = {code.dag_id: code.dialect}
     if code.dialect != "dagbeat":  # also for what the file makes outside this DAG
         dialects["*"] = code.dialect
@@ -91,9 +91,9 @@ def _load(code: Code, pinned: Pinned) -> DAG:
     return dags[code.dag_id]
 
 
-def _from_users_frame(error: BaseException, pinned: Pinned) -> BaseException:
+def _from_users_frame(error: BaseException, snapshot: SnapshotImports) -> BaseException:
     frames = error.__traceback__
-    while frames and pinned.below(frames.tb_frame.f_code.co_filename) is None:
+    while frames and snapshot.below(frames.tb_frame.f_code.co_filename) is None:
         frames = frames.tb_next
     return error.with_traceback(frames)
 

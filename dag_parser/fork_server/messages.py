@@ -5,12 +5,12 @@ from typing import TypeVar
 from msgspec import Raw, Struct, msgpack
 
 from dag_parser.spec.attempt import Assignment, Result
+from dag_parser.spec.code import Code
 from dag_parser.spec.questions import AnyQuestion
-from scheduler.execution.executor import Code
 
 M = TypeVar("M")
 
-# All that a zygote or a loaded template is ever sent: this byte, with the new process's channel.
+# All that a fork server or a loaded template is sent: this byte, with the new process's channel.
 FORK = b"F"
 
 _HEADER = 4

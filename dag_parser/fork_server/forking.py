@@ -1,4 +1,4 @@
-"""Forking on request, and reporting how each child ends: the work of zygote and template alike."""
+"""Forking on request, and reporting how each child ends. Fork servers and templates do this."""
 
 import _signal as signal  # type: ignore[import-not-found]
 import os
@@ -6,9 +6,9 @@ import select
 import socket
 import sys
 
+from dag_parser.fork_server.channel import Channel
+from dag_parser.fork_server.messages import FORK, Exited
 from dag_parser.loading import lone_fork
-from scheduler.execution.child.channel import Channel
-from scheduler.execution.messages import FORK, Exited
 
 _DESCRIPTOR_SPACE = socket.CMSG_SPACE(4)
 

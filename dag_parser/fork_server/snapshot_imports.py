@@ -11,20 +11,18 @@ from types import CodeType, ModuleType
 from typing import TypeVar, cast
 
 import dag_parser
-import scheduler
+from dag_parser.fork_server.channel import Disconnected
 from dag_parser.loading.places import beside
+from dag_parser.spec.code import Code
 from dag_parser.spec.questions import FindModule, Question, ReadFile, Supervisor
-from scheduler.execution.child.channel import Disconnected
-from scheduler.execution.executor import Code
 
 T = TypeVar("T")
 
-_OUR_PACKAGES = (*dag_parser.__path__, *scheduler.__path__)
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
 
-class Pinned:
-    """A supervisor that answers from the code at hand where it can."""
+class SnapshotImports:
+    """Imports from the snapshot. It also passes on the task's requests that it cannot answer."""
 
     def __init__(self, code: Code, supervisor: Supervisor) -> None:
         self._files = code.files
@@ -72,7 +70,7 @@ class Pinned:
             path = os.path.join(path, part)
             if (
                 part == "site-packages"
-                or path in (sys.base_prefix, *_OUR_PACKAGES)
+                or path in (sys.base_prefix, *dag_parser.__path__)
                 or any(os.path.exists(f"{path}/{mark}") for mark in _ENVIRONMENT_MARKS)
             ):
                 return True
@@ -84,27 +82,27 @@ def _is_within(path: str, folder: str) -> bool:
 
 
 class _Finder(machinery.FileFinder):
-    def __init__(self, path: str, inside: str, pinned: Pinned) -> None:
+    def __init__(self, path: str, inside: str, snapshot: SnapshotImports) -> None:
         super().__init__(
             path,
             (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
             (machinery.SourceFileLoader, machinery.SOURCE_SUFFIXES),
         )
         self._prefix = f"{inside}/" if inside else ""
-        self._pinned = pinned
+        self._snapshot = snapshot
 
     def find_spec(
         self, fullname: str, target: ModuleType | None = None
     ) -> machinery.ModuleSpec | None:
         stem = self._prefix + fullname.rpartition(".")[2]
         try:
-            found = self._pinned.find(stem)
+            found = self._snapshot.find(stem)
         except Disconnected:
             # A task's own fork has no one to ask. Like a program that it runs, it sees the disk.
             return super().find_spec(fullname, target)
         path = os.path.join(self.path, (found or stem).removeprefix(self._prefix))
         if found not in (None, stem):
-            loader = _Loader(fullname, path, self._pinned)
+            loader = _Loader(fullname, path, self._snapshot)
             return spec_from_file_location(fullname, path, loader=loader)
         # Snapshots hold no compiled extensions, nor folders that have only those.
         on_disk = super().find_spec(fullname, target)
@@ -120,14 +118,14 @@ class _Finder(machinery.FileFinder):
 
 
 class _Loader(machinery.SourceFileLoader):
-    def __init__(self, fullname: str, path: str, pinned: Pinned) -> None:
+    def __init__(self, fullname: str, path: str, snapshot: SnapshotImports) -> None:
         super().__init__(fullname, path)
-        self._pinned = pinned
+        self._snapshot = snapshot
 
     def get_data(self, path: str) -> bytes:
         with suppress(Disconnected):
-            inside = self._pinned.below(path)
-            if inside and (content := self._pinned.ask(ReadFile(inside))) is not None:
+            inside = self._snapshot.below(path)
+            if inside and (content := self._snapshot.ask(ReadFile(inside))) is not None:
                 return content
         return super().get_data(path)  # a package's data, which snapshots leave out
 

@@ -6,9 +6,9 @@ from typing import TypeVar, cast
 
 from msgspec import msgpack
 
+from dag_parser.fork_server.messages import DOWNWARD, Answer, Ask, Downward, Message, frame, take
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.questions import AnyQuestion, Question
-from scheduler.execution.messages import DOWNWARD, Answer, Ask, Downward, Message, frame, take
 
 T = TypeVar("T")
 
@@ -18,7 +18,7 @@ class Disconnected(ConnectionError):
 
 
 class Channel:
-    """One for the life of the zygote's image: each fork closes it, and ours attach their own."""
+    """Forks inherit this object. Each closes its descriptor, and ours attach their own."""
 
     def __init__(self, descriptor: int) -> None:
         self.descriptor = descriptor

@@ -1,0 +1,1 @@
+"""The fork server, and the task processes that it forks. Every import here slows each fork."""
