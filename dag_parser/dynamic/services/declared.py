@@ -5,8 +5,8 @@ from typing import Any, get_args
 
 from dag_parser.dynamic import checks, keywords
 from dag_parser.dynamic.harvest import warn
+from dag_parser.dynamic.services.base_notifier import BaseNotifier
 from dag_parser.dynamic.services.notifiers import (
-    BaseNotifier,
     HttpNotifier,
     SlackWebhookNotifier,
     SmtpNotifier,

@@ -1,5 +1,6 @@
 """What the SDK exports of this package."""
 
+from dag_parser.dynamic.services.base_notifier import BaseNotifier
 from dag_parser.dynamic.services.http_hook import HttpHook
 from dag_parser.dynamic.services.http_operators import HttpOperator, HttpSensor
 from dag_parser.dynamic.services.interpreters import (
@@ -7,7 +8,6 @@ from dag_parser.dynamic.services.interpreters import (
     PythonVirtualenvOperator,
 )
 from dag_parser.dynamic.services.notifiers import (
-    BaseNotifier,
     HttpNotifier,
     SlackWebhookNotifier,
     SmtpNotifier,

@@ -1,12 +1,11 @@
 """Callbacks that tell someone: by e-mail, on Slack, or at any HTTP endpoint."""
 
-import copy
-import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dag_parser.dynamic import current
 from dag_parser.dynamic.services import slack
+from dag_parser.dynamic.services.base_notifier import BaseNotifier
 from dag_parser.dynamic.services.http_hook import HttpHook, body_arguments, checked_options
 from dag_parser.dynamic.services.smtp import MESSAGE_FIELDS, Addresses, Files, send_email
 from dag_parser.dynamic.task_arguments import Context
@@ -19,33 +18,6 @@ _HEADLINES = {
     "sla_miss": "is late",
     "execute": "is starting",
 }
-
-
-class BaseNotifier:
-    """Subclass it and write `notify(self, context)`. Its `template_fields` are rendered first."""
-
-    template_fields: Sequence[str] = ()
-    template_ext: Sequence[str] = ()
-
-    def __init__(self, context: Context | None = None) -> None:
-        self.context = context
-
-    @property
-    def log(self) -> logging.Logger:
-        return logging.getLogger(type(self).__name__)
-
-    def notify(self, context: Context) -> None:
-        raise NotImplementedError(f"{type(self).__name__} must define notify(self, context).")
-
-    def __call__(self, context: Context) -> None:
-        from dag_parser.running.templates import render_value
-
-        # A copy, since one notifier may serve twice, and rendered text is no template.
-        rendered = copy.copy(self)
-        for name in dict.fromkeys(self.template_fields):
-            suffixes = () if name == "files" else tuple(self.template_ext)
-            setattr(rendered, name, render_value(getattr(self, name), context, suffixes, what=name))
-        rendered.notify(context)
 
 
 def _news(context: Context) -> dict[str, Any]:
