@@ -5,26 +5,41 @@ Each trigger has a thread and an event loop to itself, so one that blocks holds 
 
 import asyncio
 import inspect
+import math
 import resource
 import threading
 import time
 import traceback
 from contextlib import suppress
+from datetime import datetime
+from functools import cached_property
 from queue import Empty, SimpleQueue
-from typing import Any
+from typing import Any, TypeVar, cast
+
+from msgspec.structs import replace
 
 from dag_parser.dynamic import DAG
+from dag_parser.dynamic.flow.states import TaskInstanceState
 from dag_parser.dynamic.places import is_ours
-from dag_parser.dynamic.waiting.packing import pack
-from dag_parser.dynamic.waiting.trigger import BaseTrigger, TriggerEvent, unpack_trigger
+from dag_parser.dynamic.waiting.packing import MAX_PACKED_BYTES, pack
+from dag_parser.dynamic.waiting.trigger import (
+    BaseTaskEndEvent,
+    BaseTrigger,
+    TriggerEvent,
+    unpack_trigger,
+)
 from dag_parser.running import log
+from dag_parser.running.task_instance import TaskInstance
 from dag_parser.spec.attempt import Assignment, Result
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.memo import TRIGGERS_PER_EXCHANGE, Report, as_text
-from dag_parser.spec.questions import ExchangeTriggers, Supervisor
+from dag_parser.spec.questions import ExchangeTriggers, FindRuns, PullXComs, Question, Supervisor
+
+T = TypeVar("T")
 
 EXCHANGE_SECONDS = 1
 _CLEANUP_SECONDS = 2  # for the last triggers to clean up, before the process ends
+_ON_KILL_SECONDS = 30
 _OPEN_FILES = 2**16  # an event loop takes three
 
 _Reports = SimpleQueue[tuple["_Running", str]]
@@ -37,13 +52,16 @@ def host_triggers(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> R
     running: dict[str, _Running] = {}
     reports: _Reports = SimpleQueue()
     fired: dict[str, str] = {}
+    ending: list[_Running] = []  # killed, and still ending their work elsewhere
     while True:
         orders = supervisor.ask(ExchangeTriggers(tuple(running), fired))
         for id_ in orders.stop:
-            running.pop(id_).cancel()
+            ending.append(running.pop(id_))
+            ending[-1].cancel(orders.now)
+        ending = [each for each in ending if each.is_ending_its_work()]
         for id_, deferred in orders.start.items():
-            running[id_] = _Running(id_, deferred, reports)
-        if not running:
+            running[id_] = _Running(id_, deferred, dag, supervisor, reports)
+        if not running and not ending:
             break
         fired = {}
         with suppress(Empty):
@@ -60,23 +78,56 @@ def host_triggers(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> R
     return Result("success")
 
 
+class _InRun:
+    """Asks on behalf of one run: the host's process serves many, and belongs to none."""
+
+    def __init__(self, deferred: Assignment, supervisor: Supervisor) -> None:
+        self._run, self._supervisor = deferred.run, supervisor
+
+    @cached_property
+    def _number(self) -> int:
+        runs = self._supervisor.ask(FindRuns(dag_id=self._run.dag_id, run_id=self._run.run_id))
+        return runs[0].number if runs else 0
+
+    def ask(self, question: Question[T]) -> T:
+        if isinstance(question, PullXComs) and question.run is None:
+            return cast(T, self._supervisor.ask(replace(question, run=self._number)))
+        return self._supervisor.ask(question)
+
+
 class _Running(threading.Thread):
-    def __init__(self, id_: str, deferred: Assignment, reports: _Reports) -> None:
+    def __init__(
+        self, id_: str, deferred: Assignment, dag: DAG, supervisor: Supervisor, reports: _Reports
+    ) -> None:
         super().__init__(name=f"trigger of {deferred.task_id}", daemon=True)
         assert deferred.waited and deferred.waited.trigger
         self.id, self._packed, self._reports = id_, deferred.waited.trigger, reports
+        self._deferred, self._dag, self._supervisor = deferred, dag, supervisor
+        self._until = deferred.waited.until
+        self._xcoms: dict[str, str] = {}
+        self._trigger: BaseTrigger | None = None
         self._task: asyncio.Task[None] | None = None
         self._cancelled = False
+        self._killed_at: float | None = None
         try:
             self.start()
         except RuntimeError as error:  # the system's limit on threads
             self._fail(error)
 
-    def cancel(self) -> None:
+    def cancel(self, now: datetime | None) -> None:
+        """It is killed if its task has stopped waiting before its time."""
         self._cancelled = True
+        if now and (self._until is None or now < self._until):
+            self._killed_at = time.monotonic()
+            if self._trigger:
+                self._trigger.task_instance.state = TaskInstanceState.FAILED
         if self._task:
             with suppress(RuntimeError):  # its loop has closed
                 self._task.get_loop().call_soon_threadsafe(self._task.cancel)
+
+    def is_ending_its_work(self) -> bool:
+        killed_at = self._killed_at
+        return self.is_alive() and time.monotonic() < (killed_at or -math.inf) + _ON_KILL_SECONDS
 
     def run(self) -> None:
         try:
@@ -86,16 +137,46 @@ class _Running(threading.Thread):
 
     async def _watch(self) -> None:
         self._task = asyncio.current_task()
-        if self._cancelled:
+        if self._cancelled and self._killed_at is None:
             return
-        trigger = unpack_trigger(self._packed)
+        self._trigger = trigger = self._make_trigger()
         try:
-            payload = pack(await _first_payload(trigger), "The trigger's event")
-            self._reports.put((self, as_text(Report(payload))))
+            if not self._cancelled:
+                self._reports.put((self, as_text(self._report(await _first_event(trigger)))))
         except BaseException as error:
             self._fail(error)
-        if inspect.isawaitable(cleaning := trigger.cleanup()):
-            await cleaning
+        try:
+            if self._killed_at is not None:
+                await asyncio.wait_for(_awaited(trigger.on_kill()), _ON_KILL_SECONDS)
+        finally:
+            await _awaited(trigger.cleanup())
+
+    def _make_trigger(self) -> BaseTrigger:
+        trigger, deferred = unpack_trigger(self._packed), self._deferred
+        task, asker = self._dag.task_dict[deferred.task_id], _InRun(deferred, self._supervisor)
+        instance = TaskInstance(deferred, task, asker, self._xcoms)
+        instance.state = TaskInstanceState.DEFERRED
+        trigger.task_instance = instance
+        # The trigger's own arguments may have these names.
+        vars(trigger).setdefault("task_id", deferred.task_id)
+        vars(trigger).setdefault("trigger_id", self.id)
+        if hasattr(trigger, "get_task_instance"):  # which reads Airflow 2's database in providers
+            vars(trigger)["get_task_instance"] = lambda *_, **__: instance
+        return trigger
+
+    def _report(self, event: TriggerEvent) -> Report:
+        assert self._trigger
+        ends = None
+        if isinstance(event, BaseTaskEndEvent):
+            ends = event.task_instance_state.value
+            for key, value in event.xcoms.items():
+                self._trigger.task_instance.xcom_push(key, value)
+        if sum(map(len, self._xcoms.values())) > MAX_PACKED_BYTES:
+            raise DefinitionError(
+                f"A trigger's XComs may take {MAX_PACKED_BYTES:,} bytes together. "
+                "Put the data in a file or table, and push its location."
+            )
+        return Report(pack(event.payload, "The trigger's event"), ends=ends, xcoms=self._xcoms)
 
     def _fail(self, error: BaseException) -> None:
         """Only a trigger's first report counts, and none once it has been cancelled."""
@@ -111,7 +192,13 @@ class _Running(threading.Thread):
         self._reports.put((self, as_text(Report(None, log.summary(gist), trace))))
 
 
-async def _first_payload(trigger: BaseTrigger) -> Any:
+async def _awaited(result: object) -> None:
+    """A trigger's `cleanup` and `on_kill` may be plain methods."""
+    if inspect.isawaitable(result):
+        await result
+
+
+async def _first_event(trigger: BaseTrigger) -> TriggerEvent:
     events: Any = trigger.run()
     if inspect.isawaitable(events):  # it returns its event
         event = await events
@@ -123,4 +210,4 @@ async def _first_payload(trigger: BaseTrigger) -> Any:
         raise DefinitionError(
             f"{type(trigger).__name__}.run() gave {event!r:.100}. Make it yield a TriggerEvent."
         )
-    return event.payload
+    return event

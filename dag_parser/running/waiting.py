@@ -2,26 +2,43 @@
 
 import inspect
 from collections.abc import Callable
-from contextlib import nullcontext
 from datetime import timedelta
-from typing import Any
+from typing import Any, NoReturn
 
 import msgspec
 from msgspec import structs
 
 from dag_parser.dynamic import BaseOperator, PythonOperator
 from dag_parser.dynamic.binding import Binding
-from dag_parser.dynamic.exceptions import Pause
-from dag_parser.dynamic.waiting.deferral import sequel
+from dag_parser.dynamic.exceptions import Pause, PiFlowSkip, TaskFailure
+from dag_parser.dynamic.waiting.deferral import TaskDeferred, sequel
 from dag_parser.dynamic.waiting.packing import pack, unpack
-from dag_parser.dynamic.waiting.pauses import TaskDeferralError, TaskDeferralTimeout, Waiting
+from dag_parser.dynamic.waiting.pauses import (
+    SensorTimeout,
+    TaskDeferralError,
+    TaskDeferralTimeout,
+    Waiting,
+)
 from dag_parser.dynamic.waiting.sensor import BaseSensorOperator
+from dag_parser.dynamic.waiting.trigger import StartTriggerArgs, trigger_class
 from dag_parser.running import log
 from dag_parser.running.context import TaskContext
 from dag_parser.running.dag_run import as_pendulum
 from dag_parser.spec.attempt import Wait
 from dag_parser.spec.memo import Memo, Report, as_text, memo_of
 from dag_parser.timetables import format_duration
+
+_FAIL = "__fail__"  # in place of a method's name, as `resume_execution` is told of a failure
+_TIMED_OUT = "Timed out: the trigger did not fire within "
+
+
+def start_from_trigger(task: BaseOperator, start: StartTriggerArgs) -> NoReturn:
+    """Defers in place of `execute`. Arguments named as template fields are rendered."""
+    kwargs = dict(start.trigger_kwargs or {})
+    kwargs |= {name: getattr(task, name) for name in task.template_fields if name in kwargs}
+    module, _, name = start.trigger_cls.rpartition(".")
+    trigger = trigger_class(module, name)(**kwargs)
+    raise TaskDeferred(trigger, start.next_method, start.next_kwargs, start.timeout)
 
 
 def wait_for(pause: Pause, context: TaskContext) -> Wait:
@@ -49,19 +66,56 @@ def resume(task: BaseOperator, context: TaskContext, waited: Wait) -> Any:
     memo = memo_of(waited)
     if memo.method is None or memo.kwargs is None:
         return task.execute(context)
-    with task._softened_() if isinstance(task, BaseSensorOperator) else nullcontext():
-        event = unpack(_payload(waited, memo))
-        if memo.ends_task:
+    report = msgspec.json.decode(waited.event or "{}", type=Report)
+    context.xcoms.update(report.xcoms)
+    if report.ends == "failed":
+        raise TaskFailure("The trigger ended the task as failed.")
+    if report.ends == "skipped":
+        raise PiFlowSkip("the trigger ended the task so.")
+    try:
+        method, kwargs = (
+            memo.method,
+            unpack(memo.kwargs) | {"event": unpack(_payload(waited, memo))},
+        )
+    except TaskDeferralError as error:
+        method, kwargs = _FAIL, {"error": str(error)}
+    else:
+        if memo.ends_task or report.ends:
             return None
-        target, is_method = sequel(task, memo.method)
-        context["event"], kwargs = event, unpack(memo.kwargs)
-        if is_method:
-            return _call_method(target, context, kwargs)
-        # Through `execute`, so that a branch or a sensor still acts on what the function returns.
-        assert isinstance(task, PythonOperator)
-        context.update(task.op_kwargs, event=event)
-        task.python_callable, task.op_args, task.op_kwargs = target, [], kwargs
-        return task.execute(context)
+    if own := getattr(task, "resume_execution", None):
+        return own(method, kwargs, context)
+    return resume_execution(task, method, kwargs, context)
+
+
+def resume_execution(
+    task: BaseOperator, method: str, kwargs: dict[str, Any], context: TaskContext
+) -> Any:
+    """Calls what a deferred task goes on at, or raises its trigger's failure."""
+    if not isinstance(task, BaseSensorOperator):
+        return _go_on(task, method, kwargs, context)
+    with task._softened_(resumed=True):
+        try:
+            return _go_on(task, method, kwargs, context)
+        except TaskDeferralTimeout as error:
+            raise SensorTimeout(str(error)) from None
+
+
+def _go_on(task: BaseOperator, method: str, kwargs: dict[str, Any], context: TaskContext) -> Any:
+    if method == _FAIL:
+        problem = kwargs["error"]
+        raise (TaskDeferralTimeout if problem.startswith(_TIMED_OUT) else TaskDeferralError)(
+            problem
+        )
+    target, is_method = sequel(task, method)
+    kwargs = dict(kwargs)
+    context["event"] = event = kwargs.pop("event", None)
+    if is_method:
+        return _call_method(target, context, kwargs)
+    # Through `execute`, so that a branch or a sensor still acts on what the function returns.
+    assert isinstance(task, PythonOperator)
+    context.update(task.op_kwargs, event=event)
+    task.python_callable, task.op_args, task.op_kwargs = target, [], kwargs
+    return task.execute(context)
 
 
 def _payload(waited: Wait, memo: Memo) -> str:
@@ -77,7 +131,7 @@ def _payload(waited: Wait, memo: Memo) -> str:
         raise TaskDeferralError(f"The trigger failed: {report.error}")
     if memo.timeout is not None or waited.trigger or waited.until is None:
         limit = format_duration(timedelta(seconds=memo.timeout)) if memo.timeout else "its time"
-        raise TaskDeferralTimeout(f"Timed out: the trigger did not fire within {limit}.")
+        raise TaskDeferralTimeout(f"{_TIMED_OUT}{limit}.")
     assert waited.until.tzinfo
     return pack(as_pendulum(waited.until, waited.until.tzinfo), "The time")
 

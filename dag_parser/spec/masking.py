@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection, Iterable
+from threading import RLock
 from typing import Any
 
 from dag_parser.spec.sensitive import MASK, redacted
@@ -12,6 +13,8 @@ _SHORTEST_LINE = 16  # of a secret of several lines, such as a key, which may be
 secrets: set[bytes] = set()
 # Told of new secrets before their reader has them. An attempt's process sets it, to guard its log.
 on_new: Callable[[Collection[bytes]], None] | None = None
+# Threads that read the same secret must all wait until the log is guarded.
+_adding = RLock()
 
 
 def mask_secret(secret: Any, name: str | None = None) -> None:
@@ -28,10 +31,11 @@ def mask_secret(secret: Any, name: str | None = None) -> None:
         return text
 
     redacted(secret, name or ("" if isinstance(secret, dict) else "secret"), note)
-    if new := found - secrets:
-        secrets.update(new)
-        if on_new:
-            on_new(new)
+    with _adding:
+        if new := found - secrets:
+            secrets.update(new)
+            if on_new:
+                on_new(new)
 
 
 def _forms(text: str) -> set[str]:
@@ -54,7 +58,8 @@ def _forms(text: str) -> set[str]:
 def masked(text: str) -> str:
     if not secrets:
         return text
-    return split_masked(text.encode(errors="backslashreplace"), secrets, more=False)[0].decode()
+    hidden = tuple(secrets)  # another thread may add one
+    return split_masked(text.encode(errors="backslashreplace"), hidden, more=False)[0].decode()
 
 
 def split_masked(data: bytes, hidden: Collection[bytes], *, more: bool) -> tuple[bytes, bytes]:

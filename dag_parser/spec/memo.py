@@ -35,6 +35,8 @@ class Report(Struct, frozen=True, omit_defaults=True):
     payload: str | None = None
     error: str | None = None
     traceback: str = ""
+    ends: str | None = None  # the state that the trigger ends its task in
+    xcoms: dict[str, str] = {}  # that the trigger has pushed for its task
 
 
 def memo_of(wait: Wait | None) -> Memo:

@@ -109,6 +109,25 @@ class FindRuns(Question[list[RunView] | None], frozen=True, kw_only=True):
     with_tasks: bool = False  # all of the run's tasks, pending ones too
 
 
+class DagView(Struct, frozen=True):
+    dag_id: str
+    paused: bool
+    retired: bool
+    file: str  # an absolute path
+    description: str | None
+    tags: tuple[str, ...]
+    schedule: str | None  # in the author's words
+    max_active_runs: int
+    next_tick: datetime | None  # the first that is not decided yet, which may be overdue
+
+
+class GetDag(Question[DagView | None], frozen=True):
+    """A DAG's settings and state; None for an unknown DAG."""
+
+    answer = DagView | None
+    dag_id: str
+
+
 class TriggerRun(Question[RunView], frozen=True, kw_only=True):
     """Start a run of another DAG. A try that was cut off finds the run that it had started."""
 
@@ -125,6 +144,8 @@ class TriggerRun(Question[RunView], frozen=True, kw_only=True):
 class TriggerOrders(Struct, frozen=True):
     start: dict[str, Assignment]  # by id; the trigger is in `waited.trigger`
     stop: list[str]
+    # The scheduler's clock. None: those in `stop` still have their tasks, and will run elsewhere.
+    now: datetime | None = None
 
 
 class ExchangeTriggers(Question[TriggerOrders], frozen=True):
@@ -221,6 +242,7 @@ AnyQuestion = (
     | RecordDelivery
     | DatasetEvents
     | FindRuns
+    | GetDag
     | TriggerRun
     | ExchangeTriggers
     | ReadFile

@@ -1,10 +1,11 @@
 """Answering task processes, which have no database connection of their own."""
 
+import os
 from typing import assert_never
 
 from dag_parser.spec import questions
 from dag_parser.spec.errors import DefinitionError
-from dag_parser.spec.questions import RunView, TaskView, TriggerOrders, XComValue
+from dag_parser.spec.questions import DagView, RunView, TaskView, TriggerOrders, XComValue
 from scheduler.errors import Refusal
 from scheduler.execution.executor import Asked, Code, Refused
 from scheduler.loop import access, children, lifecycle, waits
@@ -39,6 +40,8 @@ def _answer(p: Pass, asked: Asked) -> object:
             return events.of_dataset(p.conn, question.uri, min(question.limit, MAX_ROWS))
         case questions.FindRuns():
             return _find_runs(p, question)
+        case questions.GetDag():
+            return _dag_view(p, question.dag_id)
         case questions.TriggerRun():
             if not isinstance(duty, Work):
                 raise Refusal("Only a running task can trigger a run.")
@@ -66,6 +69,25 @@ def _answer(p: Pass, asked: Asked) -> object:
             return connections.get(p.conn, p.sealer, question.conn_id)
         case _:
             assert_never(question)
+
+
+def _dag_view(p: Pass, dag_id: str) -> DagView | None:
+    if (dag := p.state.dags.get(dag_id)) is None:
+        return None
+    stored, head, pin = dag.stored, dag.stored.head, p.state.current_pin(dag)
+    code = p.library.pinned(p.conn, [pin])[pin].code
+    schedule = None if stored.retired_at else stored.schedule
+    return DagView(
+        dag_id=dag_id,
+        paused=dag.paused_at is not None,
+        retired=stored.retired_at is not None,
+        file=os.path.join(code.folder, code.file),
+        description=head.description,
+        tags=head.tags,
+        schedule=head.schedule,
+        max_active_runs=head.max_active_runs,
+        next_tick=schedule.next_after(dag.cursor.settled) if schedule else None,
+    )
 
 
 def _find_runs(p: Pass, question: questions.FindRuns) -> list[RunView] | None:

@@ -127,7 +127,7 @@ def exchange(p: Pass, host: Host, question: ExchangeTriggers) -> TriggerOrders:
     running = set(question.running)
     new = islice((id_ for id_ in works if id_ not in running), TRIGGERS_PER_EXCHANGE)
     start = {id_: works[id_].assignment(p.now) for id_ in new}
-    return TriggerOrders(start, list(running - works.keys()))
+    return TriggerOrders(start, list(running - works.keys()), p.now)
 
 
 def host_ended(p: Pass, host: Host, result: Result) -> None:

@@ -29,7 +29,9 @@ def task_specs(dag: DAG) -> tuple[TaskSpec, ...]:
         )  # a field may have been assigned since the task was made
     tasks = [dag.task_dict[task_id] for task_id in dag.graph.order()]
     for name in _FOR_OTHER_EXECUTORS:
-        if user := next((t for t in tasks if getattr(t, name) not in (None, {}, "LocalExecutor")), None):
+        if user := next(
+            (t for t in tasks if getattr(t, name) not in (None, {}, "LocalExecutor")), None
+        ):
             warn(
                 f"{name} has no effect: a task is a plain process. queue= picks its worker.",
                 user._place_,

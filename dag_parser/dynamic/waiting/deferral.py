@@ -28,18 +28,19 @@ class TaskDeferred(Waiting):
     """Gives up the slot until the trigger fires, and then calls `method_name` with the `event`.
 
     That is a method of the operator or, if a function raises this, a function of its module.
+    It may be left empty if the trigger ends the task itself.
     """
 
     def __init__(
         self,
         trigger: BaseTrigger,
-        method_name: str = "execute_complete",
+        method_name: str | None = "execute_complete",
         kwargs: Mapping[str, Any] | None = None,
         timeout: Duration | None = None,
     ) -> None:
         if not isinstance(trigger, BaseTrigger):
             raise checks.wrong("trigger", trigger, "a trigger, such as TimeDeltaTrigger(delta)")
-        self.trigger, self.method_name = trigger, checks.text("method_name", method_name)
+        self.trigger, self.method_name = trigger, checks.text("method_name", method_name or "")
         self.kwargs = checks.named_values("kwargs", kwargs)
         self.timeout = checks.optional(checks.duration)("timeout", timeout)
         limit = None if self.timeout is None else self.timeout.total_seconds()
@@ -50,8 +51,10 @@ class TaskDeferred(Waiting):
             kwargs=pack(self.kwargs, "The kwargs of the deferral"),
             ends_task=isinstance(trigger, DateTimeTrigger) and trigger.end_from_trigger,
         )
-        if (context := clock.attempt()) is not None and not memo.ends_task:
-            sequel(context.task, self.method_name)  # fails now, and not after the wait
+        # A wrong name fails now and not after the wait, unless the trigger may end the task.
+        may_end_task = memo.ends_task or not (self.method_name and _is_built_in(trigger))
+        if (context := clock.attempt()) is not None and not may_end_task:
+            sequel(context.task, self.method_name)
 
         reason = f"Waiting for {type(trigger).__name__}."
         if not isinstance(trigger, DateTimeTrigger) or type(trigger).run is not DateTimeTrigger.run:
@@ -66,11 +69,15 @@ class TaskDeferred(Waiting):
             super().__init__(reason, memo, until=trigger.moment)
 
 
+def _is_built_in(trigger: BaseTrigger) -> bool:
+    return type(trigger).run.__module__.startswith("dag_parser.")
+
+
 def defer(
     task: BaseOperator,
     *,
     trigger: BaseTrigger,
-    method_name: str = "execute_complete",
+    method_name: str | None = "execute_complete",
     kwargs: Mapping[str, Any] | None = None,
     timeout: Duration | None = None,
 ) -> NoReturn:

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 from dag_parser.dynamic import checks
 from dag_parser.dynamic.task_arguments import Context, Duration
 from dag_parser.dynamic.waiting.sensor import BaseSensorOperator, SensorArguments, seconds
-from dag_parser.dynamic.waiting.trigger import BaseTrigger, TriggerEvent
+from dag_parser.dynamic.waiting.trigger import BaseEventTrigger, BaseTrigger, TriggerEvent
 
 
 def _has_arrived(pattern: str, recursive: bool) -> bool:
@@ -70,3 +70,35 @@ class FileTrigger(BaseTrigger):
         while not _has_arrived(self.filepath, self.recursive):
             await asyncio.sleep(self.poke_interval)
         yield TriggerEvent(True)
+
+
+class FileDeleteTrigger(BaseEventTrigger):
+    """Deletes the file `filepath` once it is there, and then fires with True."""
+
+    def __init__(self, filepath: str | os.PathLike[str], poke_interval: Duration = 5) -> None:
+        self.filepath = os.fspath(filepath)
+        self.poke_interval = seconds("poke_interval", poke_interval)
+
+    async def run(self) -> AsyncIterator[TriggerEvent]:
+        import asyncio
+
+        while not os.path.isfile(self.filepath):
+            await asyncio.sleep(self.poke_interval)
+        os.unlink(self.filepath)
+        yield TriggerEvent(self._payload_())
+
+    def _payload_(self) -> object:
+        return True
+
+
+class DirectoryFileDeleteTrigger(FileDeleteTrigger):
+    """Deletes `filename` in `directory` once it is there, and then fires with its path."""
+
+    def __init__(
+        self, *, directory: str | os.PathLike[str], filename: str, poke_interval: Duration = 5
+    ) -> None:
+        super().__init__(os.path.join(directory, filename), poke_interval)
+        self.directory, self.filename = os.fspath(directory), filename
+
+    def _payload_(self) -> object:
+        return {"filepath": self.filepath}

@@ -3,7 +3,12 @@
 from dag_parser.dynamic.waiting.bash_sensor import BashSensor
 from dag_parser.dynamic.waiting.deferral import TaskDeferred
 from dag_parser.dynamic.waiting.external_task import ExternalTaskMarker, ExternalTaskSensor
-from dag_parser.dynamic.waiting.files import FileSensor, FileTrigger
+from dag_parser.dynamic.waiting.files import (
+    DirectoryFileDeleteTrigger,
+    FileDeleteTrigger,
+    FileSensor,
+    FileTrigger,
+)
 from dag_parser.dynamic.waiting.http_trigger import HttpTrigger
 from dag_parser.dynamic.waiting.pauses import (
     PiFlowReschedule,
@@ -12,6 +17,7 @@ from dag_parser.dynamic.waiting.pauses import (
     TaskDeferralTimeout,
 )
 from dag_parser.dynamic.waiting.python_sensor import PythonSensor
+from dag_parser.dynamic.waiting.run_triggers import DagStateTrigger, WorkflowTrigger
 from dag_parser.dynamic.waiting.sensor import (
     BaseSensorOperator,
     PokeReturnValue,
@@ -30,23 +36,32 @@ from dag_parser.dynamic.waiting.time_sensors import (
     WeekDay,
 )
 from dag_parser.dynamic.waiting.trigger import (
+    BaseEventTrigger,
     BaseTrigger,
     DateTimeTrigger,
+    StartTriggerArgs,
+    TaskFailedEvent,
+    TaskSkippedEvent,
+    TaskSuccessEvent,
     TimeDeltaTrigger,
     TriggerEvent,
 )
 from dag_parser.dynamic.waiting.trigger_dag_run import TriggerDagRunOperator
 
 __all__ = [
+    "BaseEventTrigger",
     "BaseSensorOperator",
     "BaseTrigger",
     "BashSensor",
+    "DagStateTrigger",
     "DateTimeSensor",
     "DateTimeSensorAsync",
     "DateTimeTrigger",
     "DayOfWeekSensor",
+    "DirectoryFileDeleteTrigger",
     "ExternalTaskMarker",
     "ExternalTaskSensor",
+    "FileDeleteTrigger",
     "FileSensor",
     "FileTrigger",
     "HttpTrigger",
@@ -55,9 +70,13 @@ __all__ = [
     "PythonSensor",
     "SensorArguments",
     "SensorTimeout",
+    "StartTriggerArgs",
     "TaskDeferralError",
     "TaskDeferralTimeout",
     "TaskDeferred",
+    "TaskFailedEvent",
+    "TaskSkippedEvent",
+    "TaskSuccessEvent",
     "TimeDeltaSensor",
     "TimeDeltaSensorAsync",
     "TimeDeltaTrigger",
@@ -67,5 +86,6 @@ __all__ = [
     "TriggerEvent",
     "WaitSensor",
     "WeekDay",
+    "WorkflowTrigger",
     "poke_mode_only",
 ]

@@ -1,10 +1,11 @@
-"""What the tasks that watch other DAGs share: the names of states, and of dates."""
+"""What the tasks that watch other DAGs share: finding runs, and the names of states."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import date, datetime
 
-from dag_parser.dynamic import checks
+from dag_parser.dynamic import checks, current
 from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.questions import FindRuns, RunView, TaskView
 
 States = Iterable[str] | str | None
 When = datetime | date | str | None
@@ -21,6 +22,46 @@ _OTHER_NAMES = {
     "removed": "cancelled",
     "shutdown": "cancelled",
 }
+_AIRFLOW_NAMES = {
+    "pending": None,
+    "retrying": "up_for_retry",
+    "waiting": "deferred",
+    "cancelled": "failed",
+}
+_MOST_RUNS = 10_000
+
+
+def airflow_state(state: str) -> str | None:
+    return _AIRFLOW_NAMES.get(state, state)
+
+
+def find(
+    dag_id: str,
+    run_ids: Collection[str] | None,
+    dates: Collection[datetime] | None,
+    with_tasks: bool = False,
+) -> list[RunView]:
+    """The DAG's runs that have one of these ids and one of these dates. None stands for any."""
+    if current.supervisor is None:
+        raise DefinitionError("Only a task or a trigger can ask the scheduler about runs.")
+    questions = (
+        [FindRuns(dag_id=dag_id, run_id=each, with_tasks=with_tasks) for each in run_ids or ()]
+        or [FindRuns(dag_id=dag_id, dated=(d, d), with_tasks=with_tasks) for d in dates or ()]
+        or [FindRuns(dag_id=dag_id, limit=_MOST_RUNS, with_tasks=with_tasks)]
+    )
+    runs = (run for question in questions for run in current.supervisor.ask(question) or ())
+    return [run for run in runs if not dates or run.logical_date in dates]
+
+
+def tasks_of(run: RunView, task_ids: Collection[str] | None, group: str | None) -> list[TaskView]:
+    """Those with one of these ids or in this group; with neither, all."""
+    return [
+        task
+        for task in run.tasks
+        if not (task_ids or group)
+        or task.task_id in (task_ids or ())
+        or (group and task.task_id.startswith(f"{group}."))
+    ]
 
 
 def states(name: str, given: States, known: tuple[str, ...]) -> list[str]:

@@ -3,16 +3,16 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any, Literal, TypeVar, Unpack
 
 from dag_parser.dynamic import checks
 from dag_parser.dynamic.base_operator import BaseOperator
-from dag_parser.dynamic.exceptions import PiFlowFail, PiFlowSkip, TaskFailure
+from dag_parser.dynamic.exceptions import PiFlowError, PiFlowFail, PiFlowSkip, TaskFailure
 from dag_parser.dynamic.harvest import warn
 from dag_parser.dynamic.task_arguments import Context, Duration, TaskArguments
 from dag_parser.dynamic.waiting import clock
-from dag_parser.dynamic.waiting.pauses import SensorTimeout, TaskDeferralError, Waiting
+from dag_parser.dynamic.waiting.pauses import SensorTimeout, Waiting
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.memo import Memo, memo_of
 from dag_parser.timetables import format_duration
@@ -62,6 +62,8 @@ class BaseSensorOperator(BaseOperator):
     """
 
     keeps_state = True
+    valid_modes = _MODES
+    _timeout_: Any = None
     _poke_mode_only_ = False
     _awaited_ = "its condition"  # completes "Waiting for ..."
     _lacked_run_: tuple[str, datetime] | None = None  # see `Wait`
@@ -106,11 +108,14 @@ class BaseSensorOperator(BaseOperator):
     @property
     def timeout(self) -> float:
         """Seconds from the start of the try, waits included."""
-        return self._dialect_.sensor_timeout_seconds if self._timeout_ is None else self._timeout_
+        given: float | None = self._timeout_
+        return self._dialect_.sensor_timeout_seconds if given is None else given
 
     @timeout.setter
     def timeout(self, value: Duration | None) -> None:
-        self._timeout_ = checks.optional(seconds)("timeout", value)
+        # A subclass reads back the number, timedelta or template that it has put here.
+        is_duration = isinstance(value, str) and "{" not in value
+        self._timeout_ = seconds("timeout", value) if is_duration else value
 
     @property
     def reschedule(self) -> bool:
@@ -128,7 +133,7 @@ class BaseSensorOperator(BaseOperator):
         with self._softened_():
             while not (found := self._poke_once_(context)):
                 if clock.now() >= deadline:
-                    limit = format_duration(timedelta(seconds=self.timeout))
+                    limit = format_duration(checks.duration("timeout", self.timeout))
                     raise SensorTimeout(f"Timed out after {limit} of waiting for {self._awaited_}.")
                 until = min(deadline, self._moment_ or deadline)
                 delay = None if self._moment_ else self._interval_(pokes)
@@ -145,14 +150,14 @@ class BaseSensorOperator(BaseOperator):
         return self.soft_fail or self.never_fail
 
     def _deadline_(self, started_at: datetime) -> datetime:
-        return started_at + timedelta(seconds=self.timeout)
+        return started_at + checks.duration("timeout", self.timeout)
 
     def _interval_(self, earlier_pokes: int) -> float:
         interval = seconds("poke_interval", self.poke_interval)
         if not self.exponential_backoff:
             return interval
         interval *= 2.0 ** min(earlier_pokes, _MOST_DOUBLINGS)
-        return min(interval, self.max_wait.total_seconds() if self.max_wait else self.timeout)
+        return min(interval, seconds("max_wait", self.max_wait or self.timeout))
 
     def _poke_once_(self, context: Context) -> bool | PokeReturnValue:
         try:
@@ -166,14 +171,15 @@ class BaseSensorOperator(BaseOperator):
             return False
 
     @contextmanager
-    def _softened_(self) -> Iterator[None]:
+    def _softened_(self, *, resumed: bool = False) -> Iterator[None]:
         """Turns into a skip the failures that `soft_fail` and `never_fail` cover."""
         try:
             yield
         except PiFlowSkip:
             raise
         except Exception as error:
-            gave_up = isinstance(error, PiFlowFail | TaskDeferralError | Hopeless)
+            # After a deferral, a sensor reports a bad event with any of the SDK's exceptions.
+            gave_up = isinstance(error, PiFlowError if resumed else PiFlowFail | Hopeless)
             if self.never_fail or (self.soft_fail and gave_up):
                 raise PiFlowSkip(str(error) or type(error).__name__) from error
             raise

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from dag_parser.dynamic import checks
+from dag_parser.dynamic.flow.states import TaskInstanceState
 from dag_parser.dynamic.task_arguments import Duration
 from dag_parser.dynamic.waiting import clock
 from dag_parser.dynamic.waiting.packing import pack, unpack
@@ -34,6 +36,45 @@ class TriggerEvent:
         return f"TriggerEvent({self.payload!r})"
 
 
+class BaseTaskEndEvent(TriggerEvent):
+    """An event that ends the deferred task, with `xcoms`, and calls none of its methods."""
+
+    task_instance_state: ClassVar[TaskInstanceState]
+
+    def __init__(self, *, xcoms: Mapping[str, Any] | None = None) -> None:
+        super().__init__(self.task_instance_state.value)
+        self.xcoms = checks.named_values("xcoms", xcoms)
+
+
+class TaskSuccessEvent(BaseTaskEndEvent):
+    """Ends the deferred task as a success."""
+
+    task_instance_state = TaskInstanceState.SUCCESS
+
+
+class TaskFailedEvent(BaseTaskEndEvent):
+    """Fails the deferred task's try. It is retried if it has a retry left."""
+
+    task_instance_state = TaskInstanceState.FAILED
+
+
+class TaskSkippedEvent(BaseTaskEndEvent):
+    """Ends the deferred task as skipped."""
+
+    task_instance_state = TaskInstanceState.SKIPPED
+
+
+@dataclass
+class StartTriggerArgs:
+    """The deferral that an operator with `start_from_trigger` makes in place of `execute`."""
+
+    trigger_cls: str
+    next_method: str
+    trigger_kwargs: dict[str, Any] | None = None
+    next_kwargs: dict[str, Any] | None = None
+    timeout: Duration | None = None
+
+
 class BaseTrigger:
     """Subclass it and write `async def run(self)`, which yields a `TriggerEvent`.
 
@@ -41,6 +82,13 @@ class BaseTrigger:
     if the subclass has that method, and otherwise from its constructor's arguments.
     """
 
+    # Set before `run`, if a task waits for the trigger.
+    task_instance: Any = None
+    task_id: str | None = None
+    trigger_id: Any = None
+
+    template_fields: Sequence[str] = ()
+    template_ext: Sequence[str] = ()
     _arguments_: tuple[tuple[Any, ...], dict[str, Any]]
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
@@ -69,11 +117,36 @@ class BaseTrigger:
     async def cleanup(self) -> None:
         """Runs once `run` has ended, failed or been cancelled."""
 
+    async def on_kill(self) -> None:
+        """Runs before `cleanup` if the waiting task is cleared, marked or cancelled.
+
+        It is for ending work elsewhere. A timeout or a restart of the scheduler does not call it.
+        """
+
+    @property
+    def task(self) -> Any:
+        return getattr(self.task_instance, "task", None)
+
     @property
     def log(self) -> Logger:
+        return self.logger()
+
+    @classmethod
+    def logger(cls) -> Logger:
         import logging
 
-        return logging.getLogger(type(self).__name__)
+        return logging.getLogger(cls.__name__)
+
+    @staticmethod
+    def repr(classpath: str, kwargs: Mapping[str, Any]) -> str:
+        return f"<{classpath} {', '.join(f'{name}={value}' for name, value in kwargs.items())}>"
+
+    def __repr__(self) -> str:
+        return self.repr(*self.serialize())
+
+
+class BaseEventTrigger(BaseTrigger):
+    """A trigger that fires once for each thing that happens, so that it can watch an asset."""
 
 
 class DateTimeTrigger(BaseTrigger):
@@ -128,10 +201,15 @@ def pack_trigger(trigger: BaseTrigger) -> str:
 
 def unpack_trigger(text: str) -> BaseTrigger:
     module, name, kwargs = unpack(text)
-    if (module, name) not in _CLASSES:
-        importlib.import_module(module)
-    if (module, name) not in _CLASSES:
+    return trigger_class(module, name)(**kwargs)
+
+
+def trigger_class(module: str, name: str) -> type[BaseTrigger]:
+    """The class that the module defines, or that it has imported from another."""
+    found = _CLASSES.get((module, name)) or getattr(importlib.import_module(module), name, None)
+    found = found or _CLASSES.get((module, name))
+    if not (isinstance(found, type) and issubclass(found, BaseTrigger)):
         raise DefinitionError(
             f"Importing {module} defines no trigger {name}. Define its class outside any task."
         )
-    return _CLASSES[module, name](**kwargs)
+    return found

@@ -275,6 +275,9 @@ TRIGGERS = """
                 await asyncio.sleep(600)
                 yield TriggerEvent("woke")
 
+        async def on_kill(self):
+            pathlib.Path(HERE, "killed-" + self.kind).write_text(self.task_instance.state)
+
         async def cleanup(self):
             pathlib.Path(HERE, "cleaned-" + self.kind).touch()
 
@@ -318,6 +321,76 @@ def test_a_bad_trigger_or_a_killed_host_loses_no_other(live, tmp_path):
     live.until(lambda: live.xcoms() == {"file": True})
     live.settle(MINUTE)
     assert live.errors()["blocks"] == "Timed out: the trigger did not fire within 1m."
+    assert not list(tmp_path.glob("killed-*"))  # not by a restart, a timeout or an error
+
+
+@one_database
+def test_a_trigger_has_its_task_and_can_end_it(live, tmp_path, monkeypatch):
+    monkeypatch.setenv("AIRFLOW_CONN_API", "http://ann:swordfish@example.com")
+    live.restart()
+    live.start(
+        """
+        import asyncio, decimal
+        from dag_parser.dynamic import current
+        from dag_parser.spec.questions import GetDag
+
+        class Ends(BaseTrigger):
+            def __init__(self, event):
+                self.event = event
+
+            async def run(self):
+                ti = self.task_instance
+                print("password", (await asyncio.to_thread(Connection.get, "api")).password)
+                ti.xcom_push("seen", [ti.task_id, str(ti.state), ti.xcom_pull("first")])
+                yield self.event
+
+        class Defers(BaseSensorOperator):
+            def __init__(self, trigger, method="", **kwargs):
+                super().__init__(**kwargs)
+                self.trigger, self.method = trigger, method
+
+            def execute(self, context):
+                trigger = self.trigger or own_run(context["run_id"])
+                self.defer(trigger=trigger, method_name=self.method, timeout=self.timeout)
+
+            def show(self, context, event):
+                return repr(event)
+
+            def object(self, context, event):
+                raise PiFlowError("a bad event")
+
+        def describe():
+            view = current.supervisor.ask(GetDag("d"))
+            return [view.file == __file__, view.paused, current.supervisor.ask(GetDag("no"))]
+
+        def own_run(run_id):
+            wanted = {"external_task_ids": ["first"], "allowed_states": ["success"]}
+            return WorkflowTrigger("d", [run_id], **wanted)
+
+        with DAG("d", schedule=None):
+            PythonOperator(task_id="first", python_callable=describe) >> [
+                Defers(Ends(TaskSuccessEvent(xcoms={"return_value": 7})), task_id="succeeds"),
+                Defers(Ends(TaskFailedEvent()), task_id="fails", soft_fail=True),
+                Defers(Ends(TaskSkippedEvent()), "absent", task_id="skips"),
+                Defers(Ends(TriggerEvent({decimal.Decimal(1): b"x"})), "show", task_id="values"),
+                Defers(Ends(TriggerEvent()), "object", task_id="soft", soft_fail=True),
+                Defers(TimeDeltaTrigger(60), "show", task_id="late", timeout=0, retries=1),
+                Defers(None, "show", task_id="workflow"),
+            ]
+        """
+    )
+    live.until(lambda: live.states() == ["failed"] and not live.engine.slots)
+    states = {"fails": "failed", "late": "failed", "skips": "skipped", "soft": "skipped"}
+    assert {task: state for task, state in live.tasks().items() if state != "success"} == states
+    assert live.xcoms() == {
+        "first": [True, False, None],
+        "succeeds": 7,
+        "values": "{Decimal('1'): b'x'}",
+        "workflow": "{'status': 'success'}",
+    }
+    assert live.xcoms("seen")["skips"] == ["skips", "deferred", [True, False, None]]
+    printed = "".join(path.read_text() for path in (tmp_path / "logs").rglob("*.log"))
+    assert "***" in printed and "swordfish" not in printed
 
 
 @one_database
@@ -341,6 +414,7 @@ def test_clearing_and_cancelling_end_a_wait_and_its_trigger(live, tmp_path):
     assert set(live.settle().values()) == {"waiting"}
     assert live.due()["sensor"] == "01 00:02:40"  # a new try, with a timeout of its own
     live.until((tmp_path / "cleaned-idle").exists)
+    assert (tmp_path / "killed-idle").read_text() == "failed"
     live.until(live.host)
 
     host = live.host()
