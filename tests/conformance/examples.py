@@ -59,7 +59,7 @@ def link_examples(environment, folder):
 
 def on_airflow(environment, scratch, files):
     """{DAG id: its result}. Results are kept in the scratch folder, and used again."""
-    results = scratch / "airflow.jsonl"
+    results = scratch / "airflow-runs.jsonl"
     settings = os.environ | {
         "PATH": f"{environment / 'bin'}{os.pathsep}{os.environ['PATH']}",
         "AIRFLOW_HOME": str(scratch / "airflow"),

@@ -16,18 +16,37 @@ from threading import Timer
 
 from airflow import settings
 from airflow.dag_processing.dagbag import DagBag
+from airflow.models.xcom import XComModel
+from airflow.sdk import serde
+from airflow.sdk.execution_time import task_runner
 from examples import NO_REFERENCE, SECONDS_FOR_A_DAG, TIMED_OUT, TRIGGERED, conf_for, date_for
+from inside.rendering.values import plain, record_fields, recorded_fields, task_name
+
+FIELDS = Path(settings.AIRFLOW_HOME, "fields.jsonl")
+execute_task = task_runner._execute_task
+
+
+def record_and_execute(context, ti, log):
+    """Airflow's own record of rendered fields is shortened and masked, so this takes them whole."""
+    record_fields(FIELDS, ti.task, ti)
+    return execute_task(context=context, ti=ti, log=log)
 
 
 def run(dag):
     date = datetime.fromisoformat(date_for(dag.dag_id))
-    instances = dag.test(logical_date=date, run_conf=conf_for(dag.dag_id)).get_task_instances()
-    return {f"{ti.task_id}[{ti.map_index}]".removesuffix("[-1]"): ti.state for ti in instances}
+    run = dag.test(logical_date=date, run_conf=conf_for(dag.dag_id))
+    states = {task_name(ti.task_id, ti.map_index): ti.state for ti in run.get_task_instances()}
+    xcoms = {}
+    for row in settings.Session().query(XComModel).filter_by(dag_id=dag.dag_id, run_id=run.run_id):
+        value = plain(serde.deserialize(row.value))
+        xcoms.setdefault(task_name(row.task_id, row.map_index), {})[row.key] = value
+    fields = recorded_fields(FIELDS, dag.dag_id, run.run_id)
+    return {"run_id": run.run_id, "states": states, "xcoms": xcoms, "fields": fields}
 
 
-def record(results, file, dag, states):
+def record(results, file, dag, ended):
     with open(results, "a") as stream:
-        print(json.dumps({"file": file.name, "dag_id": dag.dag_id, "states": states}), file=stream)
+        print(json.dumps({"file": file.name, "dag_id": dag.dag_id, "run": ended}), file=stream)
 
 
 def give_up(results, file, dag):
@@ -64,13 +83,14 @@ def main(results, *files):
                 timer = Timer(SECONDS_FOR_A_DAG, give_up, (results, file, dag))
                 timer.start()
                 try:
-                    states = None if dag.dag_id in NO_REFERENCE else run(dag)
+                    ended = None if dag.dag_id in NO_REFERENCE else run(dag)
                 except Exception:
                     traceback.print_exc()
-                    states = None
+                    ended = None
                 timer.cancel()
-                record(results, file, dag, states)
+                record(results, file, dag, ended)
 
 
 if __name__ == "__main__":
+    task_runner._execute_task = record_and_execute
     main(*sys.argv[1:])

@@ -1,0 +1,18 @@
+"""Has dagbeat's processes record each task's rendered fields, which dagbeat does not store."""
+
+import os
+
+from values import record_fields
+
+from dag_parser.dynamic import current
+from dag_parser.running import templates
+
+_render_fields, _file = templates.render_fields, os.environ["CONFORMANCE_FIELDS"]
+
+
+def render_and_record(names):
+    _render_fields(names)
+    record_fields(_file, current.context.task, current.context["ti"])
+
+
+templates.render_fields = render_and_record
