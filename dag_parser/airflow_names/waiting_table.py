@@ -1,4 +1,4 @@
-"""Airflow's import paths for deferral triggers, asset watchers and approvals. See `table`."""
+"""Airflow's import paths for triggers, watchers, approvals and continuous runs. See `table`."""
 
 _WAITING = "dag_parser.dynamic.waiting"
 
@@ -7,6 +7,7 @@ NAMES = {
         BaseEventTrigger StartTriggerArgs BaseTaskEndEvent TaskSuccessEvent TaskFailedEvent
         TaskSkippedEvent
     """,
+    "timetables.simple sdk.definitions.timetables.simple": "ContinuousTimetable",
     "sdk.bases.trigger": "StartTriggerArgs",
     "providers.standard.triggers.external_task triggers.external_task": (
         "WorkflowTrigger DagStateTrigger"
@@ -14,4 +15,6 @@ NAMES = {
     "providers.standard.triggers.file": "FileDeleteTrigger DirectoryFileDeleteTrigger",
 }
 
-ELSEWHERE = {f"{_WAITING}.trigger": "BaseTaskEndEvent"}
+ELSEWHERE = {
+    f"{_WAITING}.trigger": "BaseTaskEndEvent",
+}

@@ -15,6 +15,7 @@ from dag_parser.dynamic.shaping.params import UNSET, Unset
 from dag_parser.dynamic.shaping.timetables import (
     AssetOrTimeSchedule,
     BuiltInTimetable,
+    ContinuousTimetable,
     Delta,
     Setup,
     ticks_of,
@@ -80,6 +81,8 @@ def read_timing(given: TimingArguments, dialect: Dialect) -> Timing:
     setup = Setup(_catchup(given.catchup, dialect), zone_named(zone), start)
     date_by = checks.choice("date_by", given.date_by, (*get_args(DateBy), None))
     schedule, datasets = _split(_chosen(given, dialect))
+    if isinstance(schedule, str) and schedule.strip().lower() == "@continuous":
+        schedule = ContinuousTimetable()
     clock, implied, own = None, None, own_timetable(schedule)
     if isinstance(schedule, BuiltInTimetable):
         if date_by:
@@ -98,6 +101,11 @@ def read_timing(given: TimingArguments, dialect: Dialect) -> Timing:
             clock = ClockSpec(ticks, setup.catchup, dating, None if has_interval else 0)
     options = ClockOptions(*(getattr(given, name) for name in ClockOptions._fields))
     if clock and options != ClockOptions():
+        if isinstance(schedule, ContinuousTimetable):
+            name = next(name for name, value in options._asdict().items() if value is not None)
+            raise DefinitionError(
+                f"{name} applies to ticks, and '@continuous' has none. Remove it."
+            )
         clock = options.applied_to(clock)
     return Timing(zone, start or implied, bool(implied), end, setup.catchup, clock, datasets, own)
 

@@ -22,7 +22,7 @@ class Expansion(Struct, frozen=True, omit_defaults=True):
 
 
 class TimetableSpec(Struct, frozen=True, omit_defaults=True):
-    kind: Literal["cron", "every", "once", "dates", "business_day", "own"]
+    kind: Literal["cron", "every", "once", "dates", "business_day", "own", "continuous"]
     label: str  # as the author wrote it
     crons: tuple[str, ...] = ()
     seconds: float = 0

@@ -64,6 +64,8 @@ def _all_ticks(spec: TimetableSpec, zone: str, anchor: datetime) -> Timetable:
         case "business_day":
             calendar = _shared_calendar(spec.calendars, spec.excluded)
             return BusinessDayTimetable(spec.nth, spec.at or time(), calendar, zone_named(zone))
+        case "continuous":  # its runs follow each other, and no clock
+            return DatesTimetable([])
         case "own":
             return unpack(spec.expansion) if spec.expansion else DatesTimetable([])
 

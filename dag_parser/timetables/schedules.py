@@ -92,12 +92,12 @@ def _cron_for(label: str) -> str:
         )
     if name == "@continuous":
         raise DefinitionError(
-            "'@continuous' is not supported by this version of dagbeat. For runs back to back, "
-            "use schedule='@every 1s', max_active_runs=1 and catchup=False."
+            "'@continuous' has no ticks, so it cannot be part of a list or a Cron trigger. "
+            "Make it the DAG's whole schedule."
         )
     if name in ("none", "@none", "null"):
         raise DefinitionError(f"{label!r} is text. For no schedule, write None without quotes.")
     if _WORD_FIRST.match(name):
-        nearest = did_you_mean(name, [*_PRESETS, "@once", "@every 5m"])
+        nearest = did_you_mean(name, [*_PRESETS, "@once", "@every 5m", "@continuous"])
         raise DefinitionError(f"There is no schedule named {label!r}.{nearest} {_FORMS}")
     return label

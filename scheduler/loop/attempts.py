@@ -77,6 +77,8 @@ def conclude(p: Pass, work: Work, attempt: AttemptRow, result: Result) -> None:
         datasets.emit(p, work, result.events)
         if result.skips:
             run.progress.rule_out(task, result.skips)
+    elif state == TaskState.FAILED and run.progress.graph.head.fail_fast:
+        p.failing_fast.setdefault(run, work)  # once the pass has recorded its other results
     callbacks.after_task(p, work)
 
 
@@ -101,6 +103,21 @@ def refuse(p: Pass, work: Work, problem: str) -> None:
     work.task.error = problem
     callbacks.after_task(p, work)
     p.touch(work.run)
+    if work.run.progress.graph.head.fail_fast:
+        fail_fast(p, work)
+
+
+def fail_fast(p: Pass, failed: Work) -> None:
+    """Fail the run's running tasks without a retry, and skip the others. Teardowns go on."""
+    run = failed.run
+    tasks, reason = run.progress.stopped_by(failed.task)
+    for task in tasks:
+        was_running = task.state == TaskState.RUNNING
+        overrule(p, Work(run, task), reason)
+        run.progress.force(task, TaskState.FAILED if was_running else TaskState.SKIPPED, p.now)
+        task.error = reason
+        if was_running:
+            callbacks.after_task(p, Work(run, task))
 
 
 def overrule(p: Pass, work: Work, reason: str) -> None:

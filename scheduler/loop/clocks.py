@@ -1,7 +1,7 @@
 """The clock trigger: turning due ticks into firings."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 import msgspec
@@ -10,11 +10,12 @@ from scheduler.errors import Refusal
 from scheduler.loop import access, awaited_data
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag
-from scheduler.rules import ticks
+from scheduler.rules import continuous, ticks
 from scheduler.rules.access import identity_of
-from scheduler.rules.gate import Firing, tick_run_id
+from scheduler.rules.awaited_data import Arrival
+from scheduler.rules.gate import Firing, Standing, tick_run_id
 from scheduler.rules.pruning import Range
-from scheduler.rules.schedule import SCHEDULE
+from scheduler.rules.schedule import SCHEDULE, Schedule
 from scheduler.rules.states import Outcome, RunType
 from scheduler.store import dags, history, pruning, schema
 from scheduler.store.changes import as_row
@@ -29,11 +30,12 @@ def fire(p: Pass, dag: Dag, places: int, dropped: Dropped) -> list[Firing]:
     if schedule is None or dag.stored.retired_at:
         return []
     arrivals = awaited_data.arrivals(p, dag.dag_id, SCHEDULE, schedule, dag.cursor.settled)
-    step = ticks.advance(schedule, dag.cursor, p.now, places, dag.paused_at, arrivals)
+    step = advance(dag, schedule, p.now, p.standing(dag), places, arrivals)
     awaited_data.spend(p, dag.dag_id, SCHEDULE, step.spent)
     head = dag.stored.head
     if step.fire and (problem := access.refusal(p, head, identity_of(head, None))):
-        step = ticks.refuse(schedule, dag.cursor, p.now, problem)
+        refuse = continuous.refuse if continuous.is_continuous(schedule) else ticks.refuse
+        step = refuse(schedule, dag.cursor, p.now, problem)
     dropped += _follow(p, dag, step)
     if step.wake_at != dag.wake_at:
         dag.wake_at = step.wake_at
@@ -51,6 +53,22 @@ def fire(p: Pass, dag: Dag, places: int, dropped: Dropped) -> list[Firing]:
             name = dag.dag_id, SCHEDULE, RunType.SCHEDULED, run_id
             fresh.append(Firing(*name, tick.dates, SCHEDULE, tick.at, event_ids=event_ids))
     return fresh
+
+
+def advance(
+    dag: Dag,
+    schedule: Schedule,
+    now: datetime,
+    standing: Standing,
+    places: int,
+    arrivals: Sequence[Arrival],
+) -> ticks.Advance:
+    """What the DAG's own schedule asks for, given so many free places. Changes nothing."""
+    if not continuous.is_continuous(schedule):
+        return ticks.advance(schedule, dag.cursor, now, places, dag.paused_at, arrivals)
+    is_idle = not (standing.occupied or standing.parked or dag.queued)
+    may_start = is_idle and places > 0
+    return continuous.advance(schedule, dag.stored.head, dag.cursor, now, may_start=may_start)
 
 
 def load_pruned(p: Pass, of: Iterable[Dag]) -> None:

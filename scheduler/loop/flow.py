@@ -1,7 +1,7 @@
 """Moving runs forward: releasing the tasks that may run, and ending the runs that are done."""
 
 from dag_parser.spec.attempt import Emission
-from scheduler.loop import callbacks, datasets, lifecycle, past
+from scheduler.loop import attempts, callbacks, datasets, lifecycle, past
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Run, Work
 from scheduler.rules.states import TaskState
@@ -24,6 +24,8 @@ def settle_runs(p: Pass) -> None:
 def advance(p: Pass, run: Run) -> None:
     """Also right for a run that holds no place, which is queued if it has more to do."""
     progress, dag = run.progress, p.dag_of(run.row)
+    if failed := p.failing_fast.pop(run, None):
+        attempts.fail_fast(p, failed)
     while True:
         for task in progress.release(p.now):
             if task.state == TaskState.QUEUED:
@@ -60,11 +62,12 @@ def _queued(p: Pass, work: Work) -> None:
 
 
 def _release_from_past(p: Pass, run: Run) -> bool:
-    """Queue the tasks whose namesakes in the previous run have passed. Says whether any were."""
+    """Release the tasks whose namesakes in the previous run have passed. Says whether any were."""
     p.flush()
     held = past.held_back(p.conn, run.row, run.progress)
     freed = [task for task in run.progress.awaiting_past if task not in held]
-    for task in freed:
-        run.progress.move(task, TaskState.QUEUED, p.now)
-        _queued(p, Work(run, task))
+    for task, state in [(t, run.progress.verdict(t.task_id, t.map_index)) for t in freed]:
+        run.progress.move(task, state, p.now)
+        if task.state == TaskState.QUEUED:
+            _queued(p, Work(run, task))
     return bool(freed)

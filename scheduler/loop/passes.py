@@ -54,6 +54,7 @@ class Pass:
     to_start: list[Slot] = field(default_factory=list)
     to_stop: list[Slot] = field(default_factory=list)
     to_warm: dict[tuple[int, str], Code] = field(default_factory=dict)
+    failing_fast: dict[Run, Work] = field(default_factory=dict)  # and the task that has failed
     ended_runs: list[RunRow] = field(default_factory=list)
     changed_values: set[Name] = field(default_factory=set)
     unfollowed_runs: list[RunRow] = field(default_factory=list)  # ended, and `OnDag` is to hear

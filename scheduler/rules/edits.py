@@ -15,7 +15,7 @@ class Clearing(NamedTuple):
 def to_clear(progress: Progress, request: Clear) -> Clearing:
     graph, chosen = progress.graph, _named(progress, request.task_ids)
     if request.failed:
-        chosen = [task for task in chosen if task.state in TASK_FAILED]
+        chosen = [task for task in chosen if task.state in TASK_FAILED or task.was_stopped]
     whole = {
         task.task_id
         for task in chosen

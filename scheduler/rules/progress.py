@@ -14,6 +14,7 @@ from scheduler.rules.states import TASK_FAILED, TASK_FINISHED, TASK_MOVES, RunSt
 UNMAPPED = -1
 
 _NONE = Tally()
+_STOPPED = "Stopped by fail_fast, since "
 
 
 @dataclass(slots=True, eq=False)
@@ -35,6 +36,11 @@ class Task:
     error: str | None = None
     skips: str | None = None  # JSON: the tasks that its success ruled out
     wait: str | None = None  # JSON: the `Wait` that its present try is in, or last came from
+
+    @property
+    def was_stopped(self) -> bool:
+        """Whether it ended because another task failed in a DAG with `fail_fast`."""
+        return (self.error or "").startswith(_STOPPED)
 
 
 class Progress:
@@ -92,6 +98,17 @@ class Progress:
         self.changed[task] = None
         self.awaiting_past.pop(task, None)
 
+    def stopped_by(self, failed: Task) -> tuple[list[Task], str]:
+        """The tasks that `fail_fast` ends, and why. The failed task's other instances go on."""
+        tasks = [
+            task
+            for task_id, instances in self.tasks.items()
+            if task_id != failed.task_id and not self.graph.tasks[task_id].is_teardown
+            for task in instances.values()
+            if task.state not in TASK_FINISHED
+        ]
+        return tasks, f"{_STOPPED}task {failed.task_id!r} failed."
+
     def rule_out(self, task: Task, task_ids: Sequence[str]) -> None:
         """A task that has just succeeded skips these, also if they are cleared later."""
         self._count(task, -1)
@@ -129,7 +146,8 @@ class Progress:
             touched = instances.values() if index == UNMAPPED else [instances.get(index)]
             for task in [t for t in touched if t and t.state == TaskState.PENDING]:
                 state = self.verdict(task_id, task.map_index)
-                if state == TaskState.QUEUED and spec.depends_on_past:
+                skips_late = state == TaskState.SKIPPED and spec.waits_for_past_to_skip
+                if (state == TaskState.QUEUED or skips_late) and spec.depends_on_past:
                     self.awaiting_past[task] = None
                 elif state == TaskState.PENDING:
                     self.awaiting_past.pop(task, None)
@@ -165,6 +183,9 @@ class Progress:
         """The run's final state, once every task has finished."""
         if self.count(*TASK_FINISHED) < self._states.total():
             return None
+        may_have_stopped = self.graph.head.fail_fast and self.count(TaskState.FAILED)
+        if may_have_stopped and any(task.was_stopped for task in self):
+            return RunState.FAILED  # though its last tasks may all be skipped
         leaves = (task for leaf in self.graph.leaves for task in self.tasks[leaf].values())
         return RunState.FAILED if any(t.state in TASK_FAILED for t in leaves) else RunState.SUCCESS
 

@@ -23,6 +23,8 @@ def _timetable(spec: TimetableSpec) -> str:
             return f"every {format_duration(timedelta(seconds=spec.seconds))}"
         case "once":
             return "once"
+        case "continuous":
+            return "continuously, one run after another"
         case _:
             return spec.label
 

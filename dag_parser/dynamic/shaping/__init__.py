@@ -21,6 +21,7 @@ from dag_parser.dynamic.shaping.partitions import (
 )
 from dag_parser.dynamic.shaping.timetables import (
     AssetOrTimeSchedule,
+    ContinuousTimetable,
     CronDataIntervalTimetable,
     CronTriggerTimetable,
     DatasetOrTimeSchedule,
@@ -34,6 +35,7 @@ from dag_parser.dynamic.shaping.timetables import (
 __all__ = [
     "AssetOrTimeSchedule",
     "BusinessDayOfMonth",
+    "ContinuousTimetable",
     "CronDataIntervalTimetable",
     "CronTriggerTimetable",
     "DagParam",

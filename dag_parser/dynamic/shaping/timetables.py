@@ -100,6 +100,13 @@ class CronDataIntervalTimetable(BuiltInTimetable):
         return ClockSpec(self._timetable, setup.catchup, "interval_start")
 
 
+class ContinuousTimetable(BuiltInTimetable):
+    """Starts each run as soon as the last has ended. It is what `"@continuous"` stands for."""
+
+    def clock(self, setup: Setup) -> ClockSpec:
+        return ClockSpec(TimetableSpec("continuous", "@continuous"), "once", "interval_start")
+
+
 class DeltaTriggerTimetable(BuiltInTimetable):
     def __init__(self, delta: Delta, *, interval: Delta = timedelta()) -> None:
         self._delta = delta

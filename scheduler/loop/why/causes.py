@@ -1,10 +1,12 @@
 """How a DAG's clock, its datasets and its demand stand."""
 
 from collections.abc import Iterator
+from datetime import datetime
 
+from scheduler.loop import clocks
 from scheduler.loop.state import Dag
 from scheduler.loop.why.survey import Survey
-from scheduler.rules import gate, ticks
+from scheduler.rules import continuous, gate
 from scheduler.rules.awaited_data import Awaited, waits_for
 from scheduler.rules.blockers import blocker
 from scheduler.rules.demand import tide_due
@@ -20,8 +22,10 @@ def of_clock(s: Survey, dag: Dag, awaited: list[str]) -> Iterator[Reason]:
         return
     arrivals = awaited_events.arrivals(s.conn, name, SCHEDULE) if schedule.clock.wait else []
     places = min(1, gate.places(dag.standing(), automatic=True)) if s.served else 0
-    step = ticks.advance(schedule, dag.cursor, s.now, places, dag.paused_at, arrivals)
-    if step.fire:
+    step = clocks.advance(dag, schedule, s.now, dag.standing(), places, arrivals)
+    if continuous.is_continuous(schedule):
+        yield _of_continuous(s, dag, step.wake_at, is_due=bool(step.fire))
+    elif step.fire:
         message = f"The tick of {name} at {s.when(name, step.fire[0].at)} is about to run."
         yield Reason(Code.STARTING, name, message)
     elif wait := waits_for(schedule, step.cursor.settled, step.arrivals, s.now):
@@ -45,6 +49,20 @@ def of_clock(s: Survey, dag: Dag, awaited: list[str]) -> Iterator[Reason]:
     else:
         message = f"The schedule of {name} has no more ticks."
         yield Reason(Code.NO_MORE_TICKS, name, message, command("dags", "trigger", name))
+
+
+def _of_continuous(s: Survey, dag: Dag, at: datetime | None, *, is_due: bool) -> Reason:
+    name, end = dag.dag_id, dag.stored.head.end_date
+    if is_due:
+        return Reason(Code.STARTING, name, f"{name} runs continuously, and is about to run.")
+    if at:
+        return Reason(Code.NEXT_TICK, name, f"{name} runs continuously from {s.when(name, at)}.")
+    if end and s.now > end:
+        message = f"The schedule of {name} has no more runs."
+        return Reason(Code.NO_MORE_TICKS, name, message, command("dags", "trigger", name))
+    waits_for = "its last has ended" if dag.running or dag.parked or dag.queued else "it may"
+    message = f"{name} runs continuously, and its next run starts as soon as {waits_for}."
+    return Reason(Code.TICK_WAITING, name, message)
 
 
 def of_data_wait(s: Survey, name: str, wait: Awaited, awaited: list[str]) -> Iterator[Reason]:

@@ -108,6 +108,8 @@ class _View:
     def _causes(self, task: Task) -> list[Task]:
         if task.state == TaskState.PENDING and self._by_rule(task) and self.run.version_id:
             return [each for each in self._parents(task) if each.state not in TASK_FINISHED]
+        if task.was_stopped:
+            return [t for t in self.progress if t.state == TaskState.FAILED and not t.was_stopped]
         if task.state == TaskState.UPSTREAM_FAILED:
             return [each for each in self._parents(task) if each.state in TASK_FAILED]
         if task.state == TaskState.SKIPPED and self._by_rule(task) and not self._branch(task):
@@ -158,6 +160,10 @@ class _View:
         )
 
     def _ended(self, task: Task) -> places.Answer:
+        if task.was_stopped:
+            code, news = _ENDS[task.state]
+            again = command("runs", "clear", self.run.dag_id, self.run.run_id, "--failed")
+            return code, f"{news}: {task.error}", again
         if task.state == TaskState.UPSTREAM_FAILED:
             return Code.UPSTREAM_FAILED, f"did not run: {self._rule(task)}", None
         if task.state == TaskState.SKIPPED and (branch := self._branch(task)):
@@ -194,7 +200,10 @@ class _View:
         if earlier := self.held.get(task):
             before = obstacles.forerunner(s, self.run)
             news = f"depends on the past, and {some(earlier)} has not passed in {before.run_id}"
-            return Code.DEPENDS_ON_PAST, f"{news} ({before.state})", obstacles.way_past(before)
+            news += f" ({before.state})"
+            if self.progress.verdict(task.task_id, task.map_index) == TaskState.SKIPPED:
+                news += ". It is skipped once that has (wait_for_past_depends_before_skipping)"
+            return Code.DEPENDS_ON_PAST, news, obstacles.way_past(before)
         if self.run.state.finished:
             return Code.CANCELLED, "never started before its run ended", self._edit("clear", task)
         if task.state == TaskState.PENDING and self._by_rule(task):
