@@ -25,6 +25,8 @@ _OPTIONS = (
     "proxies",
     "allow_redirects",
     "check_response",
+    "max_redirects",
+    "trust_env",
     "stream",
 )
 
@@ -96,30 +98,69 @@ class HttpHook(BaseHook):
         if self.http_conn_id or not is_url(url):
             connection = self.get_connection(self.http_conn_id or DEFAULT_CONNECTION)
             url, extra = _url_on(connection, url), connection.extra_dejson
-            if connection.login and auth is None:
-                credentials = connection.login, connection.password or ""
-                auth = self.auth_type(*credentials) if self.auth_type else credentials
+            auth = auth or self._auth_(connection)
+            if is_on(extra.pop("srv_lookup", False)):
+                raise TaskFailure(
+                    f"Connection {connection.conn_id!r} sets srv_lookup, which needs Airflow's "
+                    "HttpHook. Install it: pip install 'apache-airflow-providers-http[srv]'"
+                )
         options = {name: extra[name] for name in _OPTIONS if name in extra} | checked_options(
             {**(extra_options or {}), **options}
         )
         private = {name: value for name, value in extra.items() if name not in _OPTIONS}
-        sent = {k.lower(): str(v).strip() for k, v in {**private, **(headers or {})}.items()}
-        payload = {"json": json, "files": files, "cookies": cookies}
+        sent = _headers({**private, **(headers or {})})
         if data and self.method in ("GET", "HEAD") and params is None:
-            params = data
-        elif isinstance(data, str | bytes):
-            payload["content"] = data
-        elif data and ("json" in sent.get("content-type", "") or not isinstance(data, Mapping)):
-            payload["json"] = data
-        elif data:
-            payload["data"] = data
-        response = web.exchange(self.method, url, sent, private, auth, options, params, **payload)
+            params, data = data, None
+        elif isinstance(data, str):
+            data = data.encode()
+        elif data and _is_json(data, str(sent.get("content-type"))):
+            json, data = data, None
+        if auth is None and sent.get("authorization"):
+            auth = _unchanged  # or ~/.netrc would replace the header
+        request = {"params": params, "data": data, "json": json, "files": files, "auth": auth}
+        response = web.exchange(
+            self.method, url, private, options, headers=sent, cookies=cookies, **request
+        )
         if is_on(options.get("check_response", True)):
             self.check_response(response)
         return response
 
     def check_response(self, response: Response) -> None:
-        response.raise_for_status()
+        """Raises a plain `TaskFailure`, as Airflow's raises no error of `requests`."""
+        try:
+            response.raise_for_status()
+        except TaskFailure as error:
+            raise TaskFailure(str(error)) from None
+
+    def _auth_(self, connection: Connection) -> Any:
+        import requests.auth
+
+        make, login, password = self.auth_type, connection.login, connection.password or ""
+        if make and make.__module__.startswith("httpx"):
+            make = getattr(requests.auth, f"HTTP{make.__name__}", make)
+        if make:
+            return make(login, password) if login else make()
+        return (login.encode(), password.encode()) if login else None
+
+
+def _unchanged(request: Any) -> Any:
+    return request
+
+
+def _headers(given: Mapping[str, Any]) -> dict[str, str | bytes | None]:
+    """A value of None leaves that header out."""
+    return {
+        name.lower(): value if isinstance(value, bytes | None) else str(value).strip()
+        for name, value in given.items()
+    }
+
+
+def _is_json(data: Any, content_type: str) -> bool:
+    """Whether `data` is declared to be JSON, or is a list that cannot be a form's fields."""
+    if not isinstance(data, list | tuple):
+        return isinstance(data, Mapping) and "json" in content_type
+    is_form = all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in data)
+    return "json" in content_type or not is_form
 
 
 def _url_on(connection: Connection, endpoint: str) -> str:

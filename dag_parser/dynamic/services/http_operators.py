@@ -141,7 +141,9 @@ class HttpOperator(_Requesting):
                 self.log.info("%.*s", _LONGEST_LOGGED, page.text)
             if not (changes := self.pagination_function and self.pagination_function(page)):
                 return pages
-            request = first | {name: _merged(first.get(name), changes[name]) for name in changes}
+            request = first | {
+                name: _merged(first.get(name), new) for name, new in changes.items() if new
+            }
         raise TaskFailure(f"pagination_function asked for more than {MAX_PAGES:,} pages.")
 
 
@@ -200,7 +202,7 @@ class HttpSensor(_Requesting, BaseSensorOperator):
         if not response.ok and self.extra_options.get("check_response", True):
             if patient or response.status_code in map(int, listed or [404]):
                 return False
-            response.raise_for_status()
+            self.hook.check_response(response)
         if not re.search(self.response_check_regex or "", response.text):
             return False
         verdict = _ask(self.response_check, response, context) if self.response_check else True

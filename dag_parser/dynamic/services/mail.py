@@ -70,7 +70,8 @@ def compose(
         kind, packing = mimetypes.guess_type(path.name)
         main, sub = (kind if kind and not packing else "application/octet-stream").split("/")
         name = checks.one_line("An attachment's name", path.name)
-        message.add_attachment(content, maintype=main, subtype=sub, filename=name)
+        # By its Content-ID, the body can show it: <img src="cid:chart.png">.
+        message.add_attachment(content, maintype=main, subtype=sub, filename=name, cid=f"<{name}>")
     if message.is_multipart():
         message.set_type(f"multipart/{checks.one_line('mime_subtype', subtype)}")
     return message

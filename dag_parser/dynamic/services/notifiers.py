@@ -7,7 +7,13 @@ from dag_parser.dynamic import current
 from dag_parser.dynamic.services import slack
 from dag_parser.dynamic.services.base_notifier import BaseNotifier
 from dag_parser.dynamic.services.http_hook import HttpHook, body_arguments, checked_options
-from dag_parser.dynamic.services.smtp import MESSAGE_FIELDS, Addresses, Files, send_email
+from dag_parser.dynamic.services.smtp import (
+    MESSAGE_FIELDS,
+    Addresses,
+    Files,
+    message_of,
+    send_email,
+)
 from dag_parser.dynamic.task_arguments import Context
 
 _HEADLINES = {
@@ -71,9 +77,9 @@ class SmtpNotifier(BaseNotifier):
     def notify(self, context: Context) -> None:
         from html import escape
 
-        message, news = {name: getattr(self, name) for name in MESSAGE_FIELDS}, _news(context)
-        message["subject"] = self.subject or news["summary"]
-        message["html_content"] = self.html_content or "<br>\n".join(
+        message, news = message_of(self, self.smtp_conn_id, context), _news(context)
+        message["subject"] = message["subject"] or news["summary"]
+        message["html_content"] = message["html_content"] or "<br>\n".join(
             escape(f"{name}: {value}") for name, value in news.items() if value
         )
         send_email(conn_id=self.smtp_conn_id, **message)

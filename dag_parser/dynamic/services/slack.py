@@ -1,5 +1,6 @@
 """Posting to a Slack incoming webhook."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
@@ -28,19 +29,24 @@ class SlackWebhookHook(BaseHook):
         self.slack_webhook_conn_id = slack_webhook_conn_id or DEFAULT_CONNECTION
         self.webhook_url, self.timeout, self.proxy = webhook_url, timeout, proxy
 
-    def send(self, **message: Any) -> None:
-        self.send_dict({name: value for name, value in message.items() if value is not None})
+    def send(self, *, headers: Mapping[str, str] | None = None, **message: Any) -> None:
+        body = {name: value for name, value in message.items() if value is not None}
+        self.send_dict(body, headers=headers)
 
     def send_text(self, text: str, **more: Any) -> None:
         self.send(text=text, **more)
 
-    def send_dict(self, body: Mapping[str, Any]) -> None:
+    def send_dict(
+        self, body: Mapping[str, Any] | str, *, headers: Mapping[str, str] | None = None
+    ) -> None:
+        """`body` is a dict, or its JSON."""
+        message = json.loads(body) if isinstance(body, str) else body
         url, extra = (self.webhook_url, {}) if self.webhook_url else self._from_connection_()
         mask_secret(url)
         options = {name: getattr(self, name) or extra.get(name) for name in ("timeout", "proxy")}
         if not is_url(url.strip()):
             raise TaskFailure("webhook_url must start with https://.")
-        HttpHook().run(url, json=body, extra_options=options)
+        HttpHook().run(url, json=message, headers=headers, extra_options=options)
 
     def _from_connection_(self) -> tuple[str, dict[str, Any]]:
         connection = self.get_connection(self.slack_webhook_conn_id)

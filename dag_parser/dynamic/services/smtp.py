@@ -6,7 +6,8 @@ from typing import Any, Self, TypedDict, Unpack
 
 from dag_parser.dynamic import checks
 from dag_parser.dynamic.base_operator import BaseOperator
-from dag_parser.dynamic.stored import BaseHook
+from dag_parser.dynamic.exceptions import TaskFailure
+from dag_parser.dynamic.stored import BaseHook, Connection
 from dag_parser.dynamic.task_arguments import Context, TaskArguments
 from dag_parser.spec.errors import DefinitionError
 
@@ -46,7 +47,9 @@ def send_email(
 
     connection = BaseHook.get_connection(conn_id or DEFAULT_CONNECTION)
     login = connection.login if "@" in (connection.login or "") else "dagbeat@localhost"
-    sender = from_email or connection.extra_dejson.get("from_email") or login
+    sender = from_email or _default(connection, "from_email") or login
+    subject = subject or _default(connection, "subject")
+    html_content = html_content or _default(connection, "html_content")
     senders = mail.addresses("from_email", sender)
     if len(senders) != 1:
         raise checks.wrong("from_email", sender, "one address")
@@ -61,6 +64,35 @@ def send_email(
     if not dryrun:
         mail.deliver(connection, message, senders[0], recipients)
         print(f"Sent an e-mail to {', '.join(each.addr_spec for each in recipients)}.")
+
+
+def message_of(sender: Any, conn_id: str | None, context: Context) -> dict[str, Any]:
+    """An operator's or a notifier's fields. The connection's templates fill in what it left out."""
+    from dag_parser.running.templates import render_value
+
+    message = {name: getattr(sender, name) for name in MESSAGE_FIELDS}
+    connection = BaseHook.get_connection(conn_id or DEFAULT_CONNECTION)
+    for name in "subject", "html_content", "from_email":
+        if message[name] is None and (template := _default(connection, name)):
+            message[name] = render_value(template.strip(), context, what=name)
+    return message
+
+
+def _default(connection: Connection, field: str) -> str | None:
+    """What the connection's extra gives for a field of the message."""
+    extra = connection.extra_dejson
+    if field == "from_email":
+        return extra.get(field)
+    if not (path := extra.get(f"{field}_template")):
+        return None
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            return file.read()
+    except OSError as error:
+        raise TaskFailure(
+            f"Cannot read {path}, the {field}_template of connection {connection.conn_id!r}: "
+            f"{error.strerror}."
+        ) from None
 
 
 class SmtpHook(BaseHook):
@@ -117,4 +149,4 @@ class EmailOperator(BaseOperator):
         self.conn_id = smtp_conn_id or connection_id or conn_id or DEFAULT_CONNECTION
 
     def execute(self, context: Context) -> None:
-        send_email(conn_id=self.conn_id, **{name: getattr(self, name) for name in MESSAGE_FIELDS})
+        send_email(conn_id=self.conn_id, **message_of(self, self.conn_id, context))

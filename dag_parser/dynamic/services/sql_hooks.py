@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from datetime import date
 from functools import cached_property
-from importlib import import_module
 from itertools import islice
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from dag_parser.dynamic import checks
 from dag_parser.dynamic.exceptions import Stop, TaskFailure
+from dag_parser.dynamic.services.libraries import library
 from dag_parser.dynamic.stored import BaseHook
 from dag_parser.spec.errors import DefinitionError
 
@@ -21,6 +23,17 @@ if TYPE_CHECKING:
 
 Handler = Callable[[Any], Any]  # of a cursor
 _LONGEST_LOGGED = 2_000
+# A script with one of these statements cannot be put in a transaction on SQLite.
+_OUTSIDE_TRANSACTIONS = {
+    "BEGIN",
+    "COMMIT",
+    "END",
+    "ROLLBACK",
+    "VACUUM",
+    "PRAGMA",
+    "ATTACH",
+    "DETACH",
+}
 
 
 def fetch_all_handler(cursor: Any) -> list[Any] | None:
@@ -37,6 +50,7 @@ class DbApiHook(BaseHook):
     conn_name_attr: ClassVar[str] = "conn_id"
     default_conn_name: ClassVar[str | None] = None
     conn_type: ClassVar[str] = "generic"
+    _plain_rows_ = False  # whether rows are tuples, whatever `cursor` the connection names
 
     def __init__(
         self,
@@ -69,7 +83,7 @@ class DbApiHook(BaseHook):
     def get_uri(self) -> str:
         """With the password. Postgres's scheme is plain `postgresql`, which libpq also reads."""
         uri: str = self.sqlalchemy_url.render_as_string(hide_password=False)
-        return uri.replace("postgresql+psycopg://", "postgresql://", 1)
+        return re.sub(r"^postgresql\+psycopg2?:", "postgresql:", uri)
 
     def get_sqlalchemy_engine(self, engine_kwargs: Mapping[str, Any] | None = None) -> Any:
         from dag_parser.dynamic.services.databases import engine_for
@@ -82,8 +96,9 @@ class DbApiHook(BaseHook):
 
     @property
     def driver_error(self) -> type[Exception]:
-        error: type[Exception] = self._engine_.dialect.loaded_dbapi.Error
-        return error
+        from dag_parser.dynamic.services.databases import driver_error
+
+        return driver_error(self._engine_)
 
     @property
     def last_description(self) -> Any:
@@ -93,7 +108,11 @@ class DbApiHook(BaseHook):
         """A new DB-API connection."""
         from dag_parser.dynamic.services.databases import connect
 
-        return connect(self._engine_, self.conn_id)
+        return connect(self._engine_, self.conn_id, None if self._plain_rows_ else self._cursor_)
+
+    @cached_property
+    def _cursor_(self) -> str | None:
+        return self.get_connection(self.conn_id).extra_dejson.get("cursor")
 
     def get_cursor(self) -> Any:
         return self.get_conn().cursor()
@@ -115,31 +134,54 @@ class DbApiHook(BaseHook):
     ) -> Any:
         """Runs every statement, in one transaction unless `autocommit`.
 
-        Returns what `handler` made of the last one; or of each, for a list of texts or for
+        Even then a text succeeds or fails as a whole, unless `split_statements`. Returns what
+        `handler` made of the last statement; or of each text of a list; or of each statement, for
         `split_statements` without `return_last`.
         """
-        texts = [sql] if isinstance(sql, str) else list(sql)
-        statements = [each for text in texts for each in self._statements_(text, parameters)]
-        if not statements:
+        if isinstance(sql, str) and split_statements:
+            scripts = [[each] for each in self._statements_(sql, parameters)]
+        else:
+            whole = self._engine_.dialect.name == "postgresql"
+            texts = [sql] if isinstance(sql, str) else sql
+            scripts = [own for text in texts if (own := self._statements_(text, parameters, whole))]
+        if not scripts:
             raise TaskFailure("The SQL holds no statement. Check its file or its template.")
         single = self.gives_one_result(sql, split_statements, return_last)
         results, self.descriptions = [], []
-        with self._transaction_(autocommit) as (_, cursor):
-            for statement in statements:
-                if self.log_sql:
-                    self.log.info("Running: %.*s", _LONGEST_LOGGED, statement.text)
-                # Given no values, a driver leaves percent signs alone.
-                cursor.execute(*(statement if statement.values else [statement.text]))
-                if handler and (not single or statement is statements[-1]):
+        with self._transaction_(autocommit) as (conn, cursor):
+            for script in scripts:
+                began = self._begin_script_(conn, script)
+                self._execute_(cursor, script)
+                if handler and (not single or script is scripts[-1]):
                     results.append(handler(cursor))
                     self.descriptions.append(cursor.description)
+                if began and autocommit:
+                    conn.commit()
         if handler is None:
             return None
         return results[-1] if single else results
 
+    def _begin_script_(self, conn: Any, script: list[Statement]) -> bool:
+        """SQLite takes one statement at a time, so only a transaction makes several a whole."""
+        if self._engine_.dialect.name != "sqlite" or len(script) == 1 or conn.in_transaction:
+            return False
+        if can := _OUTSIDE_TRANSACTIONS.isdisjoint(each.verb for each in script):
+            conn.execute("BEGIN")
+        return can
+
+    def _execute_(self, cursor: Any, script: list[Statement]) -> None:
+        """Leaves the cursor at the last statement's rows."""
+        for text, values, _ in script:
+            if self.log_sql:
+                self.log.info("Running: %.*s", _LONGEST_LOGGED, text)
+            # Given no values, a driver leaves percent signs alone.
+            cursor.execute(*((text, values) if values else (text,)))
+        while self._engine_.dialect.driver == "psycopg" and cursor.nextset():
+            pass
+
     @staticmethod
     def gives_one_result(sql: object, split_statements: bool | None, return_last: bool) -> bool:
-        return isinstance(sql, str) and (return_last or split_statements is False)
+        return isinstance(sql, str) and (return_last or not split_statements)
 
     def get_records(self, sql: str | Iterable[str], parameters: Parameters = None) -> Any:
         return self.run(sql, parameters=parameters, handler=fetch_all_handler)
@@ -149,11 +191,11 @@ class DbApiHook(BaseHook):
 
     def get_pandas_df(self, sql: str, parameters: Parameters = None, **options: Any) -> Any:
         """`options` are those of `pandas.read_sql_query`."""
-        pandas = _library("pandas")
-        *earlier, (text, values) = self._statements_(sql, parameters)
+        pandas = library("pandas", "A data frame")
+        *earlier, (text, values, _) = self._statements_(sql, parameters)
         with self._engine_.begin() as conn:
             for statement in earlier:
-                conn.exec_driver_sql(*statement)
+                conn.exec_driver_sql(statement.text, statement.values)
             conn = conn.execution_options(no_parameters=not values)
             return pandas.read_sql_query(text, conn, params=values or None, **options)
 
@@ -162,9 +204,9 @@ class DbApiHook(BaseHook):
     ) -> Any:
         if checks.choice("df_type", df_type, ("pandas", "polars")) == "pandas":
             return self.get_pandas_df(sql, parameters, **options)
-        polars, rows = _library("polars"), self.get_records(sql, parameters)
+        polars, rows = library("polars", "A data frame"), self.get_records(sql, parameters)
         names = [column[0] for column in self.last_description]
-        return polars.DataFrame(rows, schema=names, orient="row", **options)
+        return polars.DataFrame([*map(cells_of, rows)], schema=names, orient="row", **options)
 
     def insert_rows(
         self,
@@ -191,9 +233,20 @@ class DbApiHook(BaseHook):
         with self._transaction_(autocommit) as (conn, cursor):
             while batch := [tuple(row) for row in islice(remaining, commit_every or 1000)]:
                 sql = f"{start} VALUES ({', '.join('?' * len(batch[0]))}){ending}"
-                cursor.executemany(self._statements_(sql, batch[0])[0].text, map(_cells, batch))
+                cells = [tuple(map(self._cell_, row)) for row in batch]
+                cursor.executemany(self._statements_(sql, batch[0])[0].text, cells)
                 if commit_every:
                     conn.commit()
+
+    def _cell_(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return json.dumps(value)
+        is_native = value is None or isinstance(
+            value, str | bytes | int | float | bytearray | memoryview
+        )
+        if is_native or self._engine_.dialect.name != "sqlite":
+            return value
+        return value.isoformat() if isinstance(value, date) else str(value)
 
     def _upsert_(self, table: str, fields: list[str], index: str | Sequence[str] | None) -> str:
         keys = [index] if isinstance(index, str) else list(index or self._primary_key_(table))
@@ -212,15 +265,19 @@ class DbApiHook(BaseHook):
             "AND attnum = ANY(indkey) WHERE indisprimary AND indrelid = %s::regclass",
             [table],
         )
-        return [row[0] for row in rows]
+        return [cells_of(row)[0] for row in rows]
 
-    def _statements_(self, sql: str, parameters: Parameters) -> list[Statement]:
+    def _statements_(
+        self, sql: str, parameters: Parameters, whole: bool = False
+    ) -> list[Statement]:
         from dag_parser.dynamic.services.sql_text import statements
 
         if isinstance(parameters, str | bytes) or not isinstance(parameters, Iterable | None):
             raise checks.wrong("parameters", parameters, "a dict or a list of values")
         dialect = self._engine_.dialect
-        return statements(checks.text("sql", sql), parameters, dialect.name, dialect.paramstyle)
+        return statements(
+            checks.text("sql", sql), parameters, dialect.name, dialect.paramstyle, whole
+        )
 
     @contextmanager
     def _transaction_(self, autocommit: bool = False) -> Iterator[tuple[Any, Any]]:
@@ -232,19 +289,15 @@ class DbApiHook(BaseHook):
             except Stop:
                 if self._engine_.dialect.driver == "psycopg":
                     conn.cancel_safe()  # or the server would go on with the query
+                elif self._engine_.dialect.driver == "psycopg2":
+                    conn.cancel()
                 raise
             conn.commit()
 
 
-def _cells(row: tuple[Any, ...]) -> tuple[Any, ...]:
-    return tuple(json.dumps(cell) if isinstance(cell, dict) else cell for cell in row)
-
-
-def _library(name: str) -> Any:
-    try:
-        return import_module(name)
-    except ImportError:
-        raise TaskFailure(f"A data frame needs {name}. Install it beside dagbeat.") from None
+def cells_of(row: Any) -> Sequence[Any]:
+    """A row's values in order, though the connection's `cursor` may have made it a dict."""
+    return [*row.values()] if isinstance(row, Mapping) else row
 
 
 class PostgresHook(DbApiHook):

@@ -81,8 +81,9 @@ class BaseSQLOperator(BaseOperator):
         return hook(self.conn_id, **{"database": self.database, **self.hook_params})
 
     @contextmanager
-    def _database_(self) -> Iterator[DbApiHook]:
+    def _database_(self, plain_rows: bool = True) -> Iterator[DbApiHook]:
         hook = self.get_db_hook()
+        hook._plain_rows_ = plain_rows
         refusal = hook.driver_error
         try:
             yield hook
@@ -123,7 +124,7 @@ class SQLExecuteQueryOperator(BaseSQLOperator):
     def execute(self, context: Context) -> Any:
         handler = self.handler if self.do_xcom_push or self.requires_result_fetch else None
         shape = self.split_statements, self.return_last
-        with self._database_() as hook:
+        with self._database_(plain_rows=False) as hook:
             found = hook.run(self.sql, self.autocommit, self.parameters, handler, *shape)
         if handler and self.output_processor:
             single = hook.gives_one_result(self.sql, *shape)
@@ -136,7 +137,7 @@ class SQLExecuteQueryOperator(BaseSQLOperator):
 
 def _as_lists(rows: Any) -> Any:
     """Rows as plain JSON, which is also how `xcoms` shows them."""
-    return [_as_lists(row) for row in rows] if type(rows) in (list, tuple) else rows
+    return [_as_lists(row) for row in rows] if isinstance(rows, list | tuple) else rows
 
 
 class PostgresOperator(SQLExecuteQueryOperator):
@@ -192,7 +193,7 @@ class SqlSensor(BaseSQLOperator, BaseSensorOperator):
         self.fail_on_empty = checks.flag("fail_on_empty", fail_on_empty)
 
     def poke(self, context: Context) -> bool:
-        with self._database_() as hook:
+        with self._database_(plain_rows=not self.selector) as hook:
             row = hook.get_first(self.sql, self.parameters)
         if not row:
             if self.fail_on_empty:

@@ -41,7 +41,7 @@ def deliver(
             ledger.create(engine, checkfirst=True)
         except DBAPIError:  # another delivery may have made it meanwhile
             ledger.create(engine, checkfirst=True)
-        with engine.connect() as conn:
+        with engine.begin() as conn:
             try:
                 conn.execute(ledger.insert().values(delivery_key=key))
             except IntegrityError:
@@ -49,7 +49,6 @@ def deliver(
             for columns, alike in groupby(rows, key=_columns):
                 statement = _statement(engine.dialect.name, table, columns, keys)
                 conn.execute(statement, [_typed(table, row) for row in alike])
-            conn.commit()
         return True
     except NoSuchTableError:
         raise TaskFailure(f"There is no table {name} at {connection.conn_id}. Create it.") from None

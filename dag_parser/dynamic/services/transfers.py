@@ -107,6 +107,7 @@ class GenericTransfer(_Inserting):
 
     def execute(self, context: Context) -> None:
         source = DbApiHook(self.source_conn_id, **self.source_hook_params)
+        source._plain_rows_ = True
         queries = [self.sql] if isinstance(self.sql, str) else self.sql
         rows = [row for query in queries for row in source.get_records(query) or ()]
         self._insert_(self.destination_table, rows, context)

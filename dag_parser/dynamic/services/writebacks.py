@@ -12,6 +12,7 @@ from dag_parser.dynamic.binding import Binding
 from dag_parser.dynamic.cells import frame_of, plain_cell, plain_row
 from dag_parser.dynamic.exceptions import PiFlowFail, TaskFailure
 from dag_parser.dynamic.services.http_hook import HttpHook
+from dag_parser.dynamic.services.libraries import library
 from dag_parser.dynamic.stored import Connection, Secret
 from dag_parser.dynamic.task_arguments import Context, TaskArguments
 from dag_parser.spec.access import Target
@@ -109,6 +110,7 @@ class TableWriteback(_Writeback):
         return [plain_row(row) for row in ([rows] if isinstance(rows, Mapping) else rows)]
 
     def _writeback_send(self, content: list[Mapping[str, Any]], key: str) -> str:
+        library("sqlalchemy", "TableWriteback")
         from dag_parser.dynamic.services.table_delivery import deliver
 
         assert self.table and self.connection_id

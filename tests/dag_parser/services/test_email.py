@@ -21,6 +21,15 @@ def test_an_email_has_its_recipients_body_and_files(smtp, run, tmp_path):
     ]
 
 
+def test_the_connections_templates_are_rendered(smtp, run, tmp_path, monkeypatch):
+    (file := tmp_path / "text").write_text("\ufeffOn {{ ds }}\r\n")
+    extra = {"subject_template": str(file), "html_content_template": str(file)}
+    monkeypatch.setenv("AIRFLOW_CONN_SMTP_DEFAULT", smtp.connection(extra=extra))
+    assert run("EmailOperator", "to='a@example.com'").value is None
+    message = smtp.letters[0].message
+    assert message["Subject"] == message.get_body().get_content().strip() == "On 2026-03-02"
+
+
 @pytest.mark.parametrize(
     "given",
     [

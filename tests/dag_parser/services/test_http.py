@@ -3,10 +3,12 @@ import json
 import threading
 
 import pytest
+import requests
 
 from dag_parser.dynamic import HttpHook
 from dag_parser.dynamic.exceptions import TaskFailure
 from dag_parser.dynamic.services import web as client
+from tests.support.postgres import free_port
 from tests.support.servers import HttpServer
 
 
@@ -69,6 +71,21 @@ def test_limits_and_failures_are_named(web, monkeypatch):
         with pytest.raises(TaskFailure, match=message):
             hook.run(web.url + path, **options)
     released.set()
+
+
+def test_a_failure_hides_the_path_and_is_an_error_of_requests():
+    with pytest.raises(requests.ConnectionError, match="Connection refused") as caught:
+        HttpHook("GET").run(f"http://127.0.0.1:{free_port()}/sesame", trust_env=False)
+    assert isinstance(caught.value, TaskFailure) and "sesame" not in str(caught.value)
+
+
+def test_a_response_keeps_the_attributes_of_httpx(web):
+    web.replies["/"] = (404, "a\nb")
+    got = HttpHook("GET").run(web.url, check_response=False)
+    assert (got.is_success, got.is_client_error, got.reason_phrase) == (False, True, "Not Found")
+    assert ([*got.iter_bytes(2)], [*got.iter_lines()]) == ([b"a\n", b"b"], ["a", "b"])
+    with pytest.raises(TaskFailure, match="404:Not Found"):
+        got.raise_for_status()
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,21 @@ def test_every_style_of_placeholder_is_bound(hook):
     with pytest.raises(TaskFailure, match=r"has no 'nme'\. Did you mean 'name'"):
         hook.run("SELECT :nme", parameters={"name": 1})
     with pytest.raises(TaskFailure, match="places for 0 values"):
-        hook.run("SELECT '%s'", parameters=[1])
+        hook.run("SELECT 1", parameters=[1])
+    assert hook.get_first("SELECT 'n-%s', %s", [3, AWKWARD]) == ("n-3", AWKWARD)
+    with pytest.raises(TaskFailure, match="inside quotes, where only a number can go"):
+        hook.run("SELECT 'n-%(n)s'", parameters={"n": AWKWARD})
+
+
+def test_a_text_fails_as_a_whole_even_with_autocommit(hook):
+    for sql in "DELETE FROM t; SELECT nope", "DROP TABLE t; SELECT nope":
+        with pytest.raises(hook.driver_error):
+            hook.run(sql, autocommit=True)
+    hook.run(["BEGIN", "DELETE FROM t", "ROLLBACK"], autocommit=True)
+    assert hook.get_first("SELECT count(*) FROM t") == (1,)
+    with pytest.raises(hook.driver_error):
+        hook.run("DELETE FROM t; SELECT nope", autocommit=True, split_statements=True)
+    assert hook.get_first("SELECT count(*) FROM t") == (0,)
 
 
 def test_a_file_runs_with_conf_as_data_and_a_failure_rolls_back(hook, run):
