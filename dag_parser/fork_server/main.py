@@ -24,6 +24,7 @@ def main() -> None:
     # Only now, since these import `logging` and take hold of the streams.
     from dag_parser.fork_server.channel import Channel
     from dag_parser.fork_server.forking import fork_on_request
+    from dag_parser.fork_server.messages import Loaded
     from dag_parser.fork_server.roles import take_role
     from dag_parser.fork_server.warm_up import WarmUp
     from dag_parser.running import preload
@@ -37,6 +38,7 @@ def main() -> None:
     gc.freeze()  # or a child's first collection would copy every page
     gc.enable()
     try:
+        channel.send(Loaded(forkable=True))
         fork_on_request(channel)
     except ConnectionError:
         return

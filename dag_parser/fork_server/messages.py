@@ -28,7 +28,7 @@ class Hello(Message):
 
 
 class Loaded(Message):
-    """The DAG file is imported."""
+    """The DAG file is imported. From a fork server: the SDK is."""
 
     forkable: bool
 
@@ -47,6 +47,13 @@ class Done(Message):
     result: Result
 
 
+class Described(Message):
+    """From the process of `dags test --python`: what its file defines."""
+
+    specs: bytes  # JSON: each `DagSpec` by its id
+    error: str | None = None
+
+
 class Load(Message):
     """Become a template."""
 
@@ -57,6 +64,7 @@ class Start(Message):
     assignment: Assignment
     log: bytes
     code: Code | None  # for a cold process, which has yet to import it
+    base_url: str | None = None
 
 
 class Answer(Message):
@@ -65,7 +73,7 @@ class Answer(Message):
     problem: str | None = None  # why there is no value
 
 
-Upward = Hello | Loaded | Exited | Ask | Done
+Upward = Hello | Loaded | Exited | Ask | Done | Described
 Downward = Load | Start | Answer
 UPWARD: msgpack.Decoder[Upward] = msgpack.Decoder(Upward)
 DOWNWARD: msgpack.Decoder[Downward] = msgpack.Decoder(Downward)

@@ -53,12 +53,12 @@ def _be_template(channel: Channel, code: Code, warm_up: WarmUp) -> None:
     warm_up.run(snapshot)
     start = channel.receive()
     assert isinstance(start, Start)
-    output.write_to(start.log)
+    _begin(start)
     _report(channel, perform(dag, start.assignment, snapshot))
 
 
 def _run_cold(channel: Channel, code: Code, start: Start) -> None:
-    output.write_to(start.log)
+    _begin(start)
     snapshot = SnapshotImports(code, channel)
     try:
         dag = _load(code, snapshot)
@@ -71,6 +71,12 @@ def _run_cold(channel: Channel, code: Code, start: Start) -> None:
         channel.send(Loaded(forkable=False))
         result = perform(dag, start.assignment, snapshot)
     _report(channel, result)
+
+
+def _begin(start: Start) -> None:
+    output.write_to(start.log)
+    if start.base_url:
+        os.environ["DAGBEAT_BASE_URL"] = start.base_url
 
 
 def _load(code: Code, snapshot: SnapshotImports) -> DAG:

@@ -2,6 +2,7 @@
 
 import re
 import signal
+import sys
 import traceback
 from collections.abc import Iterable
 
@@ -85,7 +86,7 @@ def _explain(error: BaseException) -> str:
         undecodable = "codec can't decode" in text or "encoding" in text
         return f"{said} {'Save the file as UTF-8.' if undecodable else 'Correct the syntax.'}"
     if isinstance(error, ModuleNotFoundError) and text.startswith("No module named"):
-        return f"{said} Install it in dagbeat's environment, or put it in the DAG folder."
+        return f"{said} Install it for {sys.executable}, or put it in the DAG folder."
     if isinstance(error, TypeError) and (operands := _OPERANDS.fullmatch(text)):
         if {"TaskFunction", "GroupFunction"} & {*operands.groups()}:
             return f"{said} Call each decorated function to make its task, as in a() >> b()."

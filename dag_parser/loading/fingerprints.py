@@ -33,9 +33,12 @@ def fingerprint(kind: ProbeKind, path: str) -> str:
     return ABSENT
 
 
-def setting(folder: Path, dialect: str | None) -> str:
-    """All that is common to a folder's files, and makes each worth parsing again."""
+def setting(folder: Path, dialect: str | None, python: tuple[str, ...] = ()) -> str:
+    """All that is common to a folder's files, and makes each worth parsing again.
+
+    `python` is the path and version of the source's own interpreter, if it has one.
+    """
     from importlib.metadata import version
 
     parts = (version("dagbeat"), sys.version, str(folder), os.path.realpath(folder), dialect)
-    return blob_hash(repr(parts).encode())[:16]
+    return blob_hash(repr(parts + python).encode())[:16]

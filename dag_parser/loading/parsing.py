@@ -5,7 +5,6 @@ import selectors
 import signal
 import socket
 import subprocess
-import sys
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -14,6 +13,7 @@ from typing import IO
 
 import msgspec
 
+from dag_parser import interpreter
 from dag_parser.loading.asking import Values, answer_one
 from dag_parser.loading.failures import from_ending
 from dag_parser.loading.finding import Scan
@@ -53,6 +53,7 @@ def parse(
     timeout: float,
     values: Values | None = None,
     dialects: Mapping[str, DialectName] = {},
+    python: str | None = None,
 ) -> Parsed:
     """Parse the files as they were scanned, whatever has become of them since."""
     parsed = Parsed()
@@ -68,7 +69,7 @@ def parse(
         for file in files:
             jobs.write(msgspec.json.encode(Job(file, scan.contents[file])) + b"\n")
         jobs.seek(0)
-        _run_parser(jobs, endings, asking, asked, values)
+        _run_parser(jobs, endings, asking, asked, values, python)
         endings.seek(0)
         for line in endings:
             ending = msgspec.json.decode(line, type=Ending)
@@ -83,7 +84,7 @@ def parse(
             )
             read = tuple((name, values.version(name)) for name in sorted(heard.read))
             parsed.records[ending.file] = Record(
-                setting, code, probes, end.dags, end.warnings, end.error, read
+                setting, code, probes, end.dags, end.warnings, end.error, read, python
             )
     return parsed
 
@@ -121,13 +122,19 @@ class _Heard:
 
 
 def _run_parser(
-    jobs: IO[bytes], endings: IO[bytes], asking: socket.socket, asked: socket.socket, values: Values
+    jobs: IO[bytes],
+    endings: IO[bytes],
+    asking: socket.socket,
+    asked: socket.socket,
+    values: Values,
+    python: str | None,
 ) -> None:
-    environment = {name: text for name, text in os.environ.items() if name != KEY_VARIABLE}
+    environment = interpreter.environment(python)
+    environment.pop(KEY_VARIABLE, None)
     fds = (jobs.fileno(), endings.fileno())
     with TemporaryFile() as complaints:
         with subprocess.Popen(
-            [sys.executable, "-P", "-m", "dag_parser.loading.parser_start", *map(str, fds)],
+            interpreter.command(python, "dag_parser.loading.parser_start", *map(str, fds)),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=complaints,
@@ -145,7 +152,8 @@ def _run_parser(
             complaints.seek(0)
             said = complaints.read().decode(errors="replace").strip().rpartition("\n")[2]
             raise ParserError(
-                f"The process that parses DAG files ended with status {status}"
+                f"The process that parses DAG files{f' with {python}' if python else ''} "
+                f"ended with status {status}"
                 f"{f' ({said})' if said else ''}. Nothing was stored: try again."
             )
 

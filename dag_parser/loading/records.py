@@ -47,6 +47,7 @@ class Record(Struct, frozen=True, omit_defaults=True):
     warnings: tuple[Problem, ...] = ()
     error: Problem | None = None
     values: tuple[tuple[Name, str], ...] = ()  # variables and connections read, with versions
+    python: str | None = None  # the interpreter, unless it was dagbeat's own
 
     def same_inputs(self, other: "Record") -> bool:
         inputs = "setting", "code", "probes", "values"

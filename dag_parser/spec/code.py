@@ -15,6 +15,7 @@ class Code(Struct, frozen=True):
     file: str  # the DAG file, as a POSIX path below `folder`
     files: dict[str, bytes]  # the code that the version used; the rest is asked for on demand
     dialect: DialectName = "dagbeat"
+    python: str | None = None  # the interpreter, unless it is dagbeat's own
 
     @property
     def key(self) -> tuple[int, str]:

@@ -8,6 +8,7 @@ from typing import Literal
 
 from sqlalchemy import Connection
 
+from dag_parser import interpreter
 from dag_parser.loading import fingerprints
 from dag_parser.loading.asking import Values
 from dag_parser.loading.candidates import candidates
@@ -25,6 +26,7 @@ from scheduler.store import catalog
 Reparse = Literal["changed", "failed", "all"]
 
 MAX_TIMEOUT_SECONDS = 86_400
+LEAST_START_SECONDS = 5  # for an interpreter, however short the time for a file is
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +35,7 @@ class Survey:
     records: dict[str, Record]  # of every candidate
     fresh: dict[str, Record]  # of those just parsed
     blobs: dict[str, bytes]  # imported code that the scan lacks
+    python: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,9 +44,11 @@ class Outside:
 
     values: Values
     dialects: dict[str, DialectName]  # as `import_file` takes them
+    python: str | None = None
 
-    def overridden(self, dialect: DialectName | None) -> "Outside":
-        return Outside(self.values, self.dialects | {"*": dialect}) if dialect else self
+    def overridden(self, dialect: DialectName | None, python: str | None) -> "Outside":
+        dialects = self.dialects | {"*": dialect} if dialect else self.dialects
+        return Outside(self.values, dialects, interpreter.chosen(python, self.python))
 
 
 def absolute_folder(folder: Path) -> Path:
@@ -94,7 +99,10 @@ def survey_of(
         and record.code[file] == found.manifest.get(file)
         and file not in found.ignored
     }
-    setting = fingerprints.setting(found.folder, outside.dialects.get("*"))
+    python = outside.python
+    # With no files, as when a folder's DAGs are being retired, its interpreter may be gone too.
+    identity = (python, _version_of(python, timeout)) if python and files else ()
+    setting = fingerprints.setting(found.folder, outside.dialects.get("*"), identity)
     present = Present(found, setting, outside.values)
     standing = {
         file: record
@@ -106,11 +114,18 @@ def survey_of(
     }
     try:
         stale = sorted(files - standing.keys())
-        parsed = parse(found, stale, setting, timeout, outside.values, outside.dialects)
+        parsed = parse(found, stale, setting, timeout, outside.values, outside.dialects, python)
     except ParserError as error:
         raise Refusal(str(error)) from None
     fresh = {f: keep_first_dates(f, record, before.get(f)) for f, record in parsed.records.items()}
-    return Survey(found, standing | fresh, fresh, parsed.blobs)
+    return Survey(found, standing | fresh, fresh, parsed.blobs, python)
+
+
+def _version_of(python: str, timeout: float) -> str:
+    try:
+        return interpreter.check(python, max(timeout, LEAST_START_SECONDS))
+    except DefinitionError as error:
+        raise Refusal(str(error)) from None
 
 
 def used_paths(survey: Survey) -> list[str]:

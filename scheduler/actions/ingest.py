@@ -53,6 +53,7 @@ class Report(Struct, frozen=True):
     used_paths: list[str]
     used_values: list[Name]  # the variables and connections that they read as they load
     files: dict[str, list[str]]  # the DAGs of each file that loads and defines any
+    python: str | None  # the source's interpreter, unless that is dagbeat's own
 
 
 class Rehearsal(NamedTuple):
@@ -71,22 +72,29 @@ def rehearse(
     reparse: Reparse,
     timeout: float,
     dialect: DialectName | None,
+    python: str | None,
 ) -> Rehearsal:
     """An ingest up to the point of writing. With no database, it is a first one."""
     folder = absolute_folder(folder)
     source = _source(folder, source)
     if database is None:
         found = scan_folder(folder, force=force, is_known=False)
-        survey = survey_of(found, {}, "all", timeout, Outside(Values(), {}).overridden(dialect))
+        survey = survey_of(
+            found, {}, "all", timeout, Outside(Values(), {}).overridden(dialect, python)
+        )
         changes = settle(source, str(folder), survey.records, found.errors, {}, lambda: ({}, {}))
     else:
         with database.read() as conn:
             before = catalog.records_of(conn, source)
-            outside = Outside(StoredValues(database), catalog.airflow_dialects(conn))
+            outside = Outside(
+                StoredValues(database),
+                catalog.airflow_dialects(conn),
+                catalog.interpreter_of(conn, source),
+            )
         found = scan_folder(folder, force=force, is_known=bool(before))
         with database.read() as conn:
             reparse = reach(conn, source, before, found, "all" if force else reparse)
-        survey = survey_of(found, before, reparse, timeout, outside.overridden(dialect))
+        survey = survey_of(found, before, reparse, timeout, outside.overridden(dialect, python))
         with database.read() as conn:
             changes = _settle(conn, source, survey)
     if not force:
@@ -103,6 +111,11 @@ def deployed(database: Database, folder: Path, source: str | None) -> bool:
     return bool(made) and (made[-1].atomic or made[-1].label is not None)
 
 
+def stored_interpreter(database: Database, folder: Path, source: str | None) -> str | None:
+    with database.read() as conn:
+        return catalog.interpreter_of(conn, _source(absolute_folder(folder), source))
+
+
 def ingest(
     database: Database,
     clock: Clock,
@@ -116,6 +129,7 @@ def ingest(
     timeout: float = 30,
     strict: bool = False,
     dialect: DialectName | None = None,
+    python: str | None = None,
 ) -> Report:
     folder = absolute_folder(folder)
     source = _source(folder, source)
@@ -124,11 +138,15 @@ def ingest(
         with conn.begin():
             before = catalog.records_of(conn, source)
             snapshot = catalog.snapshot_of(conn, source)
-            outside = Outside(WritableValues(database, clock), catalog.airflow_dialects(conn))
+            outside = Outside(
+                WritableValues(database, clock),
+                catalog.airflow_dialects(conn),
+                catalog.interpreter_of(conn, source),
+            )
         found = scan_folder(folder, force=force, is_known=bool(before))
         with conn.begin():
             reparse = reach(conn, source, before, found, "all" if force else reparse)
-        survey = survey_of(found, before, reparse, timeout, outside.overridden(dialect))
+        survey = survey_of(found, before, reparse, timeout, outside.overridden(dialect, python))
         with writing_catalog(conn):
             changes = _settle(conn, source, survey)
             if not force:
@@ -138,7 +156,7 @@ def ingest(
                 return _report(survey, undone, stored=False)
             now = clock.now()
             current = _save_code(conn, survey, snapshot)
-            catalog.save_source(conn, source, str(folder), current, now)
+            catalog.save_source(conn, source, str(folder), current, now, survey.python)
             catalog.save_records(conn, source, survey.fresh, before.keys() - survey.records.keys())
             catalog.save_changes(conn, source, str(folder), changes, label, now)
             if differs := changes.dag_ids or current != snapshot:
@@ -215,6 +233,7 @@ def _report(survey: Survey, changes: Changes, *, stored: bool) -> Report:
             for file, record in sorted(survey.records.items())
             if record.dags
         },
+        python=survey.python,
     )
 
 

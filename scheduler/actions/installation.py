@@ -91,7 +91,12 @@ def if_any(settings: Settings) -> Iterator[Installation | None]:
     """For what can do without an installation, and must not set one up."""
     with _connected(settings) as found:
         try:
-            usable = _revision(found.database) == migrate.HEAD
+            revision = _revision(found.database)
+            usable = revision == migrate.HEAD
+            if revision and revision < migrate.HEAD:
+                log.warning(
+                    "Going on without %s, which needs `dagbeat db upgrade`.", found.database
+                )
         except DBAPIError as error:
             log.warning("%s. Going on without it.", found.database.explain(error))
             usable = False

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 
@@ -130,6 +131,7 @@ class Listening:
         self._socket: socket.socket | None = None
         self._process: subprocess.Popen[bytes] | None = None
         self._told: Whereabouts | None = None
+        self._on_address: Callable[[str | None], None] = lambda url: None
         self._failed_tries = 0
         self._next_beat = 0.0
         self._passes, self._passes_lock = Histogram(), threading.Lock()
@@ -138,6 +140,13 @@ class Listening:
         """From the loop's thread. It is stored with the next beat, for the metrics."""
         with self._passes_lock:
             self._passes.observe(seconds)
+
+    def report_address(self, to: Callable[[str | None], None]) -> None:
+        """Binds now if it can, so that even the first task knows where the pages are."""
+        self._on_address = to
+        with suppress(OSError):  # `keep_up` tries again, and says what is wrong
+            self._socket = _bind(self._host, self._port)
+            to(address(self._host, self._socket.getsockname()[1]))
 
     def keep_up(self, *, webhooks: bool) -> float | None:
         """Listen or not, as is needed. Returns the seconds until this is to be called again."""
@@ -188,6 +197,7 @@ class Listening:
     def _tell(self, news: Whereabouts) -> None:
         if news == self._told:
             return
+        self._on_address(news.url)
         with self._found.database.write() as conn:
             facts.write(conn, Fact.LISTENER, msgspec.json.encode(news).decode())
         self._told = news

@@ -66,10 +66,11 @@ def plan(
     reparse: Reparse = "failed",
     timeout: float = 30,
     dialect: DialectName | None = None,
+    python: str | None = None,
     max_catchup: int = 1_000,
     external: Collection[str] = (),
 ) -> Plan:
-    tried = rehearse(database, folder, source, force, reparse, timeout, dialect)
+    tried = rehearse(database, folder, source, force, reparse, timeout, dialect, python)
     stored, report = _read(database, tried) if database else _Stored(), tried.report
     editions = {
         new.head.dag_id: Edition(
@@ -128,7 +129,8 @@ def _step(name: str, report: Report, new: Edition | None, stored: _Stored, now: 
         cursor = ticks.rebase(old.schedule, schedule, cursor, now)
         version = stored.versions[old.version_id]
         was = Edition(version.spec, version.folder, version.file, version.files)
-        changes = differences(was, new) or [Difference("code", "a file that it uses")]
+        changes = differences(was, new) + interpreter_change(version.python, report.python)
+        changes = changes or [Difference("code", "a file that it uses")]
     coming = outlook.upcoming(schedule, cursor, _crons(head, rows, now), now, COMING)
     return Step(
         name,
@@ -139,6 +141,11 @@ def _step(name: str, report: Report, new: Edition | None, stored: _Stored, now: 
         [tick.at for tick in coming],
         max(0, outlook.backlog(schedule, cursor, now) - behind),
     )
+
+
+def interpreter_change(old: str | None, new: str | None) -> list[Difference]:
+    own = "dagbeat's own"
+    return [Difference("settings", f"python {old or own} -> {new or own}")] if old != new else []
 
 
 def _crons(head: DagHead, rows: list[TriggerRow], now: datetime) -> Iterator[Schedule]:

@@ -31,12 +31,13 @@ class Reingester:
         folder: Path,
         source: str | None,
         dialect: str | None,
+        python: str | None,
         timeout: float,
         every: float,
         report: Report | None,
     ) -> None:
         self._found, self._folder, self._every, self._report = found, folder, every, report
-        flags = {"parse-timeout": timeout, "source": source, "dialect": dialect}
+        flags = {"parse-timeout": timeout, "source": source, "dialect": dialect, "python": python}
         self._flags = [f"--{flag}={value}" for flag, value in flags.items() if value]
         # While an ingest runs: the values that have changed since it began.
         self._changed_values: set[Name] | None = None

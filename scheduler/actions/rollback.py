@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from dag_parser.spec.errors import did_you_mean
 from scheduler.actions import dags as dag_actions
 from scheduler.actions.installation import Installation
+from scheduler.actions.plan import interpreter_change
 from scheduler.errors import Refusal
 from scheduler.rules import outlook, trigger_cycles
 from scheduler.rules.differences import Edition, differences
@@ -50,9 +51,9 @@ def listing(found: Installation, dag: StoredDag) -> list[dict[str, Any]]:
     ]
 
 
-def _changes(*pair: Version) -> Any:
-    editions = (Edition(v.spec, v.folder, v.file, v.files) for v in pair)
-    return msgspec.to_builtins(differences(*editions))
+def _changes(old: Version, new: Version) -> Any:
+    editions = (Edition(v.spec, v.folder, v.file, v.files) for v in (old, new))
+    return msgspec.to_builtins(differences(*editions) + interpreter_change(old.python, new.python))
 
 
 def roll_back(
@@ -77,7 +78,7 @@ def roll_back(
         if digest == entries[-1].digest and code == current.files:
             raise Refusal(f"DAG {dag_id!r} is at that version already. {_see(dag_id)}")
         spec = msgspec.json.encode(earlier.spec)
-        copy = Definition(earlier.spec.head, earlier.file, spec, code, digest)
+        copy = Definition(earlier.spec.head, earlier.file, spec, code, digest, earlier.python)
         shunned = None if follows_file else in_file
         catalog.restore(conn, copy, current.folder, target.entry.label, shunned, now)
         done = {

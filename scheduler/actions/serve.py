@@ -3,12 +3,14 @@
 import logging
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+from dag_parser import interpreter
 from dag_parser.spec.dialects import DialectName
 from scheduler.actions import executors
 from scheduler.actions.attendant import Attendant
-from scheduler.actions.ingest import Report, deployed, ingest
+from scheduler.actions.ingest import Report, deployed, ingest, stored_interpreter
 from scheduler.actions.installation import Installation
 from scheduler.actions.listening import Listening
 from scheduler.actions.reingest import Reingester
@@ -39,6 +41,8 @@ class Options:
     port: int
     pages: bool
     dialect: DialectName | None = None
+    python: str | None = None
+    base_url: str | None = None
 
 
 def serve(found: Installation, options: Options) -> Ending:
@@ -66,6 +70,7 @@ def _lead(
                 _check_writable(logs)
                 remote = executors.remote_for(found)
                 here = ready.pop() if ready else LocalExecutor()
+                here.base_url = options.base_url
                 term = Term(lead, found.clock, here, logs, options.slots, signals, remote=remote)
                 if watching:
                     reingester = Reingester(
@@ -73,6 +78,7 @@ def _lead(
                         options.folder,
                         options.source,
                         options.dialect,
+                        options.python,
                         options.parse_timeout,
                         options.reingest_every,
                         report,
@@ -82,9 +88,10 @@ def _lead(
                 means = "Celery workers" if remote else f"{options.slots} slots"
                 log.info("Scheduling from %s with %s. Logs: %s", found.database, means, logs)
                 if not options.until_idle:
-                    attendant = Attendant(
-                        found, Listening(found, options.host, options.port, options.pages)
-                    )
+                    listening = Listening(found, options.host, options.port, options.pages)
+                    if options.pages and not options.base_url:
+                        listening.report_address(partial(setattr, here, "base_url"))
+                    attendant = Attendant(found, listening)
                     term.engine.on_pass = attendant.note_pass
                     term.engine.on_triggers_changed = attendant.triggers_changed
                     stack.enter_context(attendant.running())
@@ -98,6 +105,9 @@ def _first_ingest(found: Installation, options: Options, watching: bool) -> Repo
     # The folder may be older than the deploy, or hold one that was refused.
     if not options.watch and deployed(found.database, options.folder, options.source):
         log.info("Scheduling what was last deployed. Only `dagbeat ingest` changes it.")
+        stored = stored_interpreter(found.database, options.folder, options.source)
+        if interpreter.chosen(options.python, stored) != stored:
+            log.warning("So --python has no effect here. Give it to `dagbeat ingest`.")
         return None
     try:
         # A file that hangs must not hold up a restart. When watching, it is tried again later.
@@ -109,6 +119,7 @@ def _first_ingest(found: Installation, options: Options, watching: bool) -> Repo
             reparse="changed" if watching else "failed",
             timeout=options.parse_timeout,
             dialect=options.dialect,
+            python=options.python,
         )
     except Refusal as refusal:
         with found.database.read() as conn:

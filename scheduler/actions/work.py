@@ -7,9 +7,11 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from dag_parser import interpreter
 from scheduler.actions.executors import Brokered
 from scheduler.errors import Refusal
 from scheduler.execution.local import LocalExecutor
+from scheduler.execution.supervisor.family import Patience
 from scheduler.loop.candidacy import HOST
 from scheduler.loop.service import Ending, Signals
 from scheduler.rules.reasons import counted
@@ -18,20 +20,29 @@ from scheduler.store.workers import WorkerRow
 log = logging.getLogger("dagbeat")
 
 
-def work(found: Brokered, queues: Sequence[str], slots: int, heartbeat_timeout: float) -> None:
+def work(
+    found: Brokered,
+    queues: Sequence[str],
+    slots: int,
+    heartbeat_timeout: float,
+    python: str | None = None,
+    base_url: str | None = None,
+) -> None:
     url = found.broker()  # which says so if Celery is missing
     from scheduler.execution.broker import Receiver, place_of, without_traceback
     from scheduler.loop.worker.service import Worker
 
     for handler in logging.getLogger().handlers:
         handler.addFilter(without_traceback)
+    if own := interpreter.chosen(python, None):
+        interpreter.check(own, Patience().load)
     database = found.database
     database.check_sessions()
     me = WorkerRow(database.client, HOST, os.getpid(), ",".join(queues), slots)
     with (
         Signals().caught() as signals,
         TemporaryDirectory(prefix="dagbeat-worker-", ignore_cleanup_errors=True) as folder,
-        closing(LocalExecutor()) as executor,
+        closing(LocalExecutor(python=python, base_url=base_url)) as executor,
         closing(Receiver(url, queues, slots)) as receiver,
     ):
         room, names = counted(slots, "slot"), ", ".join(queues)

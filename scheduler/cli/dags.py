@@ -19,7 +19,6 @@ from scheduler.cli.runs import remark_if_unserved, show_run
 from scheduler.errors import Refusal
 
 if TYPE_CHECKING:
-    from scheduler.actions.foreground.outcome import RunOutcome, TaskOutcome
     from scheduler.rules.schedule import Dates
 
 dag_argument = click.argument("dag_id", metavar="DAG")
@@ -236,6 +235,7 @@ def trigger(
     help="Tasks whose whole id matches succeed without running.",
 )
 @ingest.dialect
+@options.python("Load and run it on this interpreter. Default: that of its source.")
 @options.as_json
 def test(
     file: Path,
@@ -244,18 +244,21 @@ def test(
     logical_date: str | None,
     marked: str | None,
     dialect: ingest.Airflow | None,
+    python: str | None,
     as_json: bool,
 ) -> None:
-    """Run a file's DAG once in this process, and store nothing. Exit 1 if the run fails."""
+    """Run a file's DAG once in the foreground, and store nothing. Exit 1 if the run fails."""
     from scheduler.actions.foreground.files import test_file
     from scheduler.actions.foreground.outcome import label
 
     given = sys.stdin.buffer.read() if conf == "-" else conf
     logging.root.removeHandler(output.REMARKS)  # attempts bring their own, so lines would double
     with _stdout_to_stderr() if as_json else nullcontext():
-        run = test_file(options.settings(), file, dag_id, given, logical_date, marked, dialect)
+        run = test_file(
+            options.settings(), file, dag_id, given, logical_date, marked, dialect, python
+        )
     if as_json:
-        output.show_json(_plain(run))
+        output.show_json(vars(run) | {"tasks": [vars(task) for task in run.tasks]})
     else:
         cells = ((label(t.task_id, t.map_index), t.state, t.try_number, t.error) for t in run.tasks)
         click.echo()
@@ -263,16 +266,6 @@ def test(
         click.echo(f"{run.dag_id}: {run.state}. {run.error or ''}".rstrip())
     if run.state != "success":
         raise SystemExit(1)
-
-
-def _plain(run: "RunOutcome") -> object:
-    """XComs that JSON lacks a form for, such as sets and dates, are tagged as they are stored."""
-    from dag_parser.dynamic.flow.xcom_values import encode
-
-    def xcoms(task: "TaskOutcome") -> dict[str, object]:
-        return {key: json.loads(encode(value, key)) for key, value in task.xcoms.items()}
-
-    return vars(run) | {"tasks": [vars(task) | {"xcoms": xcoms(task)} for task in run.tasks]}
 
 
 @contextmanager

@@ -24,6 +24,9 @@ dialect = setting(
     type=click.Choice(["airflow2", "airflow3"], case_sensitive=False),
     help="Read all files that import airflow as that version's, whatever was chosen before.",
 )
+python = options.python(
+    "The interpreter that loads and runs this source from now on; `default` for dagbeat's own."
+)
 
 Airflow = Literal["airflow2", "airflow3"]
 
@@ -58,6 +61,7 @@ Airflow = Literal["airflow2", "airflow3"]
 )
 @parse_timeout
 @dialect
+@python
 @options.as_json
 def ingest(
     folder: Path,
@@ -72,6 +76,7 @@ def ingest(
     reparse: Literal["changed", "failed", "all"],
     parse_timeout: float,
     dialect: Airflow | None,
+    python: str | None,
     as_json: bool,
 ) -> None:
     """Parse the DAG files in FOLDER and store them."""
@@ -98,6 +103,7 @@ def ingest(
                 reparse=reparse,
                 timeout=parse_timeout,
                 dialect=dialect,
+                python=python,
                 max_catchup=max_catchup,
                 external=external,
             )
@@ -117,6 +123,7 @@ def ingest(
                 timeout=parse_timeout,
                 strict=strict,
                 dialect=dialect,
+                python=python,
             )
     if as_json:
         output.show_json(msgspec.to_builtins(report))

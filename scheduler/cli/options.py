@@ -1,6 +1,7 @@
 """Settings. A flag beats the environment, which beats dagbeat.toml."""
 
 import os
+import re
 import tomllib
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -187,6 +188,36 @@ class Seconds(click.ParamType[float]):
         return seconds
 
 
+def _interpreter(ctx: click.Context, option: click.Parameter, given: str | None) -> str | None:
+    """An absolute path with its links kept, since a virtual environment's `python` is one."""
+    if given is None:
+        return None
+    import shutil
+
+    from dag_parser.interpreter import DEFAULT
+
+    text = os.path.expanduser(given.strip())
+    if text.lower() == DEFAULT:
+        return DEFAULT
+    if not (text and text.isprintable()):
+        raise click.BadParameter(f"Give the path of an interpreter, or {DEFAULT}.")
+    if os.path.isdir(text):
+        return os.path.abspath(os.path.join(text, "bin", "python"))
+    return os.path.abspath(text if os.sep in text else shutil.which(text) or text)
+
+
+def python(text: str) -> Callable[[F], F]:
+    return setting("--python", "python", None, callback=_interpreter, metavar="PATH", help=text)
+
+
+def _base_url(ctx: click.Context, option: click.Parameter, given: str | None) -> str | None:
+    if given is None:
+        return None
+    if not re.fullmatch(r"https?://[^\s/?#]+[^\s?#]*", url := given.strip(), re.IGNORECASE):
+        raise click.BadParameter("Give an address such as https://dagbeat.example.com.")
+    return url.rstrip("/")
+
+
 COUNT = click.IntRange(1, MAX_COUNT)
 SLOTS = click.IntRange(1, MAX_SLOTS)
 
@@ -209,6 +240,14 @@ log_format = setting(
     "text",
     type=click.Choice(["text", "json"], case_sensitive=False),
     help="Of this process's own log.",
+)
+base_url = setting(
+    "--base-url",
+    "base_url",
+    None,
+    callback=_base_url,
+    metavar="URL",
+    help="Where people reach the pages, for the links that tasks make.",
 )
 local = click.option(
     "--local", is_flag=True, help="Execute here even if the last scheduler ran on another host."

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from scheduler.cli import options
-from scheduler.cli.ingest import Airflow, dialect, parse_timeout, source
+from scheduler.cli.ingest import Airflow, dialect, parse_timeout, python, source
 from scheduler.cli.options import Command, Seconds, setting
 from scheduler.cli.web import listener_options, set_up_listener
 from scheduler.errors import Refusal
@@ -28,6 +28,8 @@ from scheduler.errors import Refusal
 )
 @parse_timeout
 @dialect
+@python
+@options.base_url
 @setting(
     "--log-folder",
     "log_folder",
@@ -49,6 +51,8 @@ def serve(
     reingest_every: float,
     parse_timeout: float,
     dialect: Airflow | None,
+    python: str | None,
+    base_url: str | None,
     log_folder: Path | None,
 ) -> None:
     """Ingest FOLDER, then schedule and execute its DAGs.
@@ -71,6 +75,8 @@ def serve(
         port,
         web,
         dialect,
+        python,
+        base_url,
     )
     with options.installation(to_ingest=folder) as found:
         if log_folder:

@@ -40,8 +40,17 @@ def _in_range(ctx: click.Context, option: click.Parameter, seconds: float) -> fl
     callback=_in_range,
     help="After so long without a heartbeat, its tasks have been ended and are rescued.",
 )
+@options.python("Run every task on this interpreter, whichever its source names.")
+@options.base_url
 @options.log_format
-def worker(queues: list[str], slots: int, heartbeat_timeout: float, log_format: str) -> None:
+def worker(
+    queues: list[str],
+    slots: int,
+    heartbeat_timeout: float,
+    python: str | None,
+    base_url: str | None,
+    log_format: str,
+) -> None:
     """Run tasks for schedulers whose executor is celery.
 
     The first Ctrl-C or SIGTERM lets running tasks finish, and the second ends them.
@@ -52,7 +61,7 @@ def worker(queues: list[str], slots: int, heartbeat_timeout: float, log_format: 
     options.refuse_without_effect("on a worker, which has no state and no clock", "home", "now")
     output.REMARKS.setFormatter(log_lines.formatter(log_format))
     with brokered(options.settings()) as found:
-        work(found, queues, slots, heartbeat_timeout)
+        work(found, queues, slots, heartbeat_timeout, python, base_url)
 
 
 COMMANDS = [worker]

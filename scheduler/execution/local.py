@@ -4,29 +4,47 @@
         `-- fork server -- template -- attempt
                     `-- cold attempt
 
-Each process leads its own session and has its own channel to the supervisor.
+There is a fork server for each interpreter. Each process leads its own session and has its own
+channel to the supervisor.
 """
 
 from collections.abc import Collection
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from dag_parser import interpreter
 from dag_parser.spec.attempt import Assignment
 from dag_parser.spec.stored import Name
 from scheduler.clock import Clock
 from scheduler.execution.executor import Code, Ended, Process, Ready, Report
 from scheduler.execution.supervisor.attempt import Attempt
 from scheduler.execution.supervisor.family import Family, Patience
+from scheduler.execution.supervisor.fork_server import ForkServers
 from scheduler.execution.supervisor.questions import Questions
 from scheduler.execution.supervisor.templates import Templates
 
 
 class LocalExecutor:
-    """See `Executor`. `clock` tells the minute as DAG files see it, so it is real time."""
+    """See `Executor`. `clock` tells the minute as DAG files see it, so it is real time.
 
-    def __init__(self, *, clock: Clock | None = None, patience: Patience | None = None) -> None:
+    `python` is a worker's setting, which replaces the interpreter that any code names.
+    """
+
+    def __init__(
+        self,
+        *,
+        clock: Clock | None = None,
+        patience: Patience | None = None,
+        python: str | None = None,
+        base_url: str | None = None,
+    ) -> None:
+        self.base_url = base_url  # of the pages, for tasks to link to
+        self._python = python
         self._family = Family(patience or Patience())
+        self._servers = ForkServers(self._family)
         self._questions = Questions(self._report)
-        self._templates = Templates(self._family, self._questions, clock or Clock())
+        self._templates = Templates(self._family, self._servers, self._questions, clock or Clock())
         self._attempts: dict[str, Attempt] = {}
         self._reports: list[Report] = []
 
@@ -42,10 +60,11 @@ class LocalExecutor:
         return reports
 
     def warm(self, code: Code) -> None:
-        if template := self._templates.find(code, evict=False):
+        if template := self._templates.find(self._overridden(code), evict=False):
             template.warm()
 
     def reserve(self, token: str, code: Code) -> Process | None:
+        code = self._overridden(code)
         kept = self._templates.find(code, evict=True)
         template = kept or self._templates.cold(code)
         attempt = Attempt(token, template, self._family, self._questions, self._report)
@@ -68,7 +87,7 @@ class LocalExecutor:
             attempt.release()
 
     def start(self, token: str, assignment: Assignment, log: Path, timeout: float | None) -> None:
-        self._attempts[token].start(assignment, log, timeout)
+        self._attempts[token].start(assignment, log, timeout, self.base_url)
 
     def answer(self, ticket: int, value: object) -> None:
         self._questions.answer(ticket, value)
@@ -85,7 +104,13 @@ class LocalExecutor:
         self._family.lifeline.set_deadline(deadline)
 
     def close(self) -> None:
+        self._servers.stop()
         self._family.close()
+
+    def _overridden(self, code: Code) -> Code:
+        if self._python is None:
+            return code
+        return replace(code, python=interpreter.chosen(self._python, code.python))
 
     def _report(self, report: Report) -> None:
         if isinstance(report, Ended):

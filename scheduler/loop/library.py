@@ -48,7 +48,9 @@ class Library:
             version = versions[version_id]
             files = {path: blobs[hash_] for path, hash_ in version.files.items()}
             head, place = version.spec.head, (version.folder, version.file)
-            code = Code(head.dag_id, version_id, snapshot, *place, files, head.dialect)
+            code = Code(
+                head.dag_id, version_id, snapshot, *place, files, head.dialect, version.python
+            )
             self._pinned[version_id, snapshot] = Pinned(Graph(version.spec), code)
 
     def snapshot(self, conn: Connection, name: str) -> Snapshot:

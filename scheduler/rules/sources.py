@@ -35,6 +35,7 @@ class Definition:
     spec: bytes
     code: dict[str, str]
     digest: str
+    python: str | None = None
 
 
 @dataclass(slots=True)
@@ -162,7 +163,8 @@ def _define(
     # Without their paths, which may lead through a link that each deployment moves.
     read = sorted(probe.seen for probe in record.probes if probe.kind == "content" and probe.seen)
     used = msgspec.json.encode((folder, file, record.code, read), order="sorted")
-    return Definition(head, file, spec, record.code, blob_hash(spec + used))
+    digest = blob_hash(spec + used + (record.python or "").encode())
+    return Definition(head, file, spec, record.code, digest, record.python)
 
 
 def _taken(file: str, line: int | None, dag_id: str, owner: StoredDag) -> Problem:

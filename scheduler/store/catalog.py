@@ -27,6 +27,18 @@ def snapshot_of(conn: Connection, source: str) -> str | None:
     return found
 
 
+def interpreter_of(conn: Connection, source: str) -> str | None:
+    found: str | None = conn.scalar(select(sources.c.python).where(sources.c.name == source))
+    return found
+
+
+def interpreter_in(conn: Connection, folder: str) -> str | None:
+    """That of the source which was last ingested from this folder."""
+    query = select(sources.c.python).where(sources.c.folder == folder)
+    found: str | None = conn.scalar(query.order_by(sources.c.ingested_at.desc()).limit(1))
+    return found
+
+
 def paths_in(conn: Connection, snapshot: str) -> set[str]:
     query = select(snapshots.c.manifest).where(snapshots.c.hash == snapshot)
     return set(msgspec.json.decode(conn.execute(query).scalar_one()))
@@ -92,9 +104,16 @@ def save_snapshot(conn: Connection, snapshot: str, manifest: bytes) -> None:
     insert_new(conn, snapshots, [{"hash": snapshot, "manifest": manifest.decode()}])
 
 
-def save_source(conn: Connection, source: str, folder: str, snapshot: str, now: datetime) -> None:
+def save_source(
+    conn: Connection,
+    source: str,
+    folder: str,
+    snapshot: str,
+    now: datetime,
+    python: str | None = None,
+) -> None:
     row = {"name": source, "folder": folder, "snapshot": snapshot, "ingested_at": now}
-    upsert(conn, sources, [row])
+    upsert(conn, sources, [row | {"python": python}])
     is_current = snapshots.c.hash.in_(select(sources.c.snapshot))
     is_marked = snapshots.c.replaced_at.is_not(None)
     conn.execute(update(snapshots).where(is_current, is_marked).values(replaced_at=None))
@@ -177,6 +196,7 @@ def _add_versions(
             "folder": folder,
             "file": new.file,
             "files": _json(new.code),
+            "python": new.python,
             "label": label,
             "created_at": now,
         }

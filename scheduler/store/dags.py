@@ -39,6 +39,7 @@ class Version(NamedTuple):
     file: str
     files: dict[str, str]
     created_at: datetime
+    python: str | None
 
 
 def load(conn: Connection, dag_ids: Collection[str] | None = None) -> dict[str, StoredDag]:
@@ -106,6 +107,7 @@ def load_versions(conn: Connection, ids: Collection[int]) -> dict[int, Version]:
             row.file,
             _manifests.decode(row.files),
             row.created_at,
+            row.python,
         )
         for row in conn.execute(select(versions).where(among(conn, versions.c.id, ids)))
     }

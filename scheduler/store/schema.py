@@ -135,6 +135,7 @@ sources = Table(
     _required("folder"),
     _required("snapshot"),
     _required("ingested_at", Instant),
+    Column("python", Text),  # its interpreter, unless that is dagbeat's own
 )
 
 blobs = Table("blobs", metadata, _key("hash"), _required("content", LargeBinary))
@@ -159,6 +160,7 @@ versions = _numbered(
     _required("files"),  # {path: blob} of the code it used, which overrides any snapshot
     Column("label", Text),  # given to the ingest that made it
     _required("created_at", Instant),
+    Column("python", Text),  # the interpreter that parsed it, which its runs use
     Index("versions_by_dag", "dag_id", "id"),
 )
 

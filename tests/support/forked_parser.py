@@ -17,6 +17,8 @@ from dag_parser.loading import parser_start, parsing
 from dag_parser.loading.messages import Orders
 from dag_parser.loading.parser import Parser
 
+_start_parser = parsing._run_parser
+
 
 @cache
 def _warm_up():
@@ -24,7 +26,10 @@ def _warm_up():
         import_module(name)
 
 
-def run_parser(jobs, endings, asking, asked, values):
+def run_parser(jobs, endings, asking, asked, values, python):
+    if python:
+        _start_parser(jobs, endings, asking, asked, values, python)
+        return
     _warm_up()
     (lifeline, alive), (ended, ending) = os.pipe(), os.pipe()
     with warnings.catch_warnings(action="ignore"):  # the lease's thread holds nothing that it needs

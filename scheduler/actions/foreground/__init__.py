@@ -12,12 +12,12 @@ from dag_parser.dynamic import DAG
 from dag_parser.dynamic.schedule import read_instant
 from dag_parser.dynamic.shaping.fields import source_folder
 from dag_parser.loading.asking import Values
+from dag_parser.running.borrowing import kept
 from dag_parser.spec.limits import MAX_CONF_BYTES, MAX_EXPORT_BYTES
 from dag_parser.spec.values import to_json
 from scheduler.actions import typed
-from scheduler.actions.foreground.borrowing import kept
 from scheduler.actions.foreground.outcome import RunOutcome
-from scheduler.actions.foreground.stage import staged
+from scheduler.actions.foreground.stage import in_this_process, staged
 from scheduler.clock import Clock
 from scheduler.errors import Refusal
 
@@ -51,7 +51,7 @@ def test_dag(
     with kept(os.environ), staged(Path(source_folder(dag)), Clock(), Values()) as stage:
         _export("AIRFLOW_VAR_", variable_file_path)
         _export("AIRFLOW_CONN_", conn_file_path)
-        return stage.run({dag.dag_id: dag}, dag.dag_id, at, conf, marked)
+        return stage.run(in_this_process({dag.dag_id: dag}), dag.dag_id, at, conf, marked)
 
 
 def read_pattern(pattern: str | re.Pattern[str] | None) -> re.Pattern[str] | None:

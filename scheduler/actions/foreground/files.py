@@ -1,26 +1,26 @@
-"""`dags test`: loading a DAG file into this process, and running one of its DAGs."""
+"""`dags test`: loading a DAG file in the foreground, and running one of its DAGs."""
 
 import os
 from bdb import BdbQuit
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
-from dag_parser.dynamic import DAG, current
+from dag_parser import interpreter
+from dag_parser.dynamic import current
 from dag_parser.loading.asking import Values
-from dag_parser.loading.failures import from_exception
-from dag_parser.loading.importing import import_file
-from dag_parser.loading.places import Places
-from dag_parser.loading.records import Problem
-from dag_parser.running import log
+from dag_parser.loading.testing import load
+from dag_parser.running.borrowing import kept
+from dag_parser.spec.dag import DagSpec
 from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.errors import did_you_mean
 from dag_parser.spec.limits import MAX_CONF_BYTES
+from dag_parser.timetables import zone_named
 from scheduler.actions import typed
 from scheduler.actions.file_values import StoredValues
-from scheduler.actions.foreground import read_pattern
-from scheduler.actions.foreground.borrowing import kept
+from scheduler.actions.foreground import read_pattern, subprocess_runner
 from scheduler.actions.foreground.outcome import RunOutcome
-from scheduler.actions.foreground.stage import staged
+from scheduler.actions.foreground.stage import Loaded, Stage, in_this_process, staged
 from scheduler.actions.installation import Installation, if_any
 from scheduler.errors import Refusal
 from scheduler.settings import Settings
@@ -35,8 +35,9 @@ def test_file(
     logical_date: str | None,
     pattern: str | None,
     dialect: DialectName | None,
+    python: str | None,
 ) -> RunOutcome:
-    """An existing installation lends its variables, connections and dialects, and is only read."""
+    """An existing installation is only read. It lends its values, dialects and interpreters."""
     path = Path(os.path.abspath(file))
     if not path.is_file():
         raise Refusal(f"There is no file {file}. Name the .py file that defines the DAG.")
@@ -44,15 +45,18 @@ def test_file(
     with if_any(settings) as lender:
         folder = _folder_of(path, lender)
         values = StoredValues(lender.database) if lender else Values()
-        with kept(vars(current)), staged(folder, settings.clock, values) as stage:
-            current.supervisor = stage
-            defined = _load(folder, path, _dialects(lender) | ({"*": dialect} if dialect else {}))
-            dag = _choose(defined, dag_id, file)
+        dialects = _dialects(lender) | ({"*": dialect} if dialect else {})
+        python = interpreter.chosen(python, _interpreter(folder, lender))
+        with (
+            staged(folder, settings.clock, values) as stage,
+            _loaded(stage, folder, path, dialects, python) as dags,
+        ):
+            head = _choose(dags.specs, dag_id, file).head
             at = None
             if logical_date is not None:
-                at = typed.instant(logical_date, "--logical-date", dag.timezone)
+                at = typed.instant(logical_date, "--logical-date", zone_named(head.timezone))
             try:
-                return stage.run(defined, dag.dag_id, at, text, marked)
+                return stage.run(dags, head.dag_id, at, text, marked, decode_xcoms=False)
             except BdbQuit:
                 raise Refusal("The run was ended from the debugger.") from None
 
@@ -75,20 +79,29 @@ def _dialects(lender: Installation | None) -> dict[str, DialectName]:
         return catalog.airflow_dialects(conn)
 
 
-def _load(folder: Path, path: Path, dialects: Mapping[str, DialectName]) -> dict[str, DAG]:
-    name, places = path.relative_to(folder).as_posix(), Places(str(folder))
-    source = path.read_bytes()
-    try:
-        imported = import_file(folder, name, source, dialects)
-        defined = {dag_id: imported.dags[dag_id] for dag_id in imported.specs}
-    except (Exception, SystemExit) as error:
-        raise Refusal(str(from_exception(places, name, error))) from None
-    for file, line, message in imported.warnings:
-        log.say(f"Warning: {Problem(places.below(file) or file, line, message)}")
-    return defined
+def _interpreter(folder: Path, lender: Installation | None) -> str | None:
+    if lender is None:
+        return None
+    with lender.database.read() as conn:
+        return catalog.interpreter_in(conn, str(folder))
 
 
-def _choose(defined: Mapping[str, DAG], dag_id: str | None, file: Path) -> DAG:
+@contextmanager
+def _loaded(
+    stage: Stage, folder: Path, path: Path, dialects: Mapping[str, DialectName], python: str | None
+) -> Iterator[Loaded]:
+    if python:
+        with subprocess_runner.started(python, folder, path, dialects) as runner:
+            specs = runner.specs(stage)
+            files = dict.fromkeys(specs, path.relative_to(folder).as_posix())
+            yield Loaded(specs, files, runner.perform)
+    else:
+        with kept(vars(current)):
+            current.supervisor = stage
+            yield in_this_process(load(folder, path, dialects))
+
+
+def _choose(defined: Mapping[str, DagSpec], dag_id: str | None, file: Path) -> DagSpec:
     if not defined:
         raise Refusal(f"{file} defines no DAG.")
     names = ", ".join(defined)

@@ -6,7 +6,7 @@ import signal
 import threading
 import time
 from bdb import BdbQuit
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -21,6 +21,7 @@ from sqlalchemy import Connection
 from dag_parser.dynamic import DAG
 from dag_parser.loading.asking import Values
 from dag_parser.running import log, perform
+from dag_parser.running.borrowing import borrowed
 from dag_parser.running.template_files import read_from_disk
 from dag_parser.spec.attempt import Assignment, Result
 from dag_parser.spec.dag import DagSpec
@@ -31,12 +32,12 @@ from dag_parser.spec.questions import (
     ExchangeTriggers,
     Question,
     ReadFile,
+    Supervisor,
     TriggerOrders,
     ValueQuestion,
 )
 from scheduler.actions import dags as dag_actions
 from scheduler.actions import runs as run_actions
-from scheduler.actions.foreground.borrowing import borrowed
 from scheduler.actions.foreground.executor import InlineExecutor
 from scheduler.actions.foreground.outcome import RunOutcome, TaskOutcome, label
 from scheduler.actions.installation import Installation, whoami
@@ -48,13 +49,33 @@ from scheduler.loop.engine import Engine
 from scheduler.loop.state import Scope
 from scheduler.rules.requests import AnyRequest, Reload, StartRun
 from scheduler.rules.sources import Changes, Definition
-from scheduler.store import catalog, inbox
+from scheduler.store import browsing, catalog, inbox
 from scheduler.store.leadership import Leadership
 from scheduler.store.scratch import scratch_database, xcoms_of
 
 T = TypeVar("T")
 
 _SOURCE = "foreground"
+_MOST_XCOMS = 2**31  # of one task: all on one page
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """DAGs that have been imported, in this process or another, by their ids."""
+
+    specs: Mapping[str, DagSpec]
+    files: Mapping[str, str]
+    perform: Callable[[Assignment, Supervisor], Result]
+
+
+def in_this_process(dags: Mapping[str, DAG]) -> Loaded:
+    def perform_here(assignment: Assignment, supervisor: Supervisor) -> Result:
+        dag = dags[assignment.run.dag_id]
+        with borrowed(dag, assignment.task_id):
+            return perform(dag, assignment, supervisor)
+
+    specs = {dag_id: dag.spec() for dag_id, dag in dags.items()}
+    return Loaded(specs, {dag_id: dag.file for dag_id, dag in dags.items()}, perform_here)
 
 
 @contextmanager
@@ -83,29 +104,34 @@ class Stage:
 
     def run(
         self,
-        dags: Mapping[str, DAG],
+        dags: Loaded,
         dag_id: str,
         logical_date: datetime | None,
         conf: str,
         marked: re.Pattern[str] | None,
+        *,
+        decode_xcoms: bool = True,
     ) -> RunOutcome:
-        """The other `dags` run only if a task triggers them."""
-        specs = {name: _for_testing(dag.spec(), marked) for name, dag in dags.items()}
+        """The other `dags` run only if a task triggers them.
+
+        XComs that are not decoded stay as they are stored: JSON, with tags for what it lacks.
+        """
+        specs = {name: _for_testing(spec, marked) for name, spec in dags.specs.items()}
         check_conf(specs[dag_id].params, json.loads(conf))
-        self._store(dags, specs)
-        self._request(Reload(tuple(dags)))
+        self._store(dags.files, specs)
+        self._request(Reload(tuple(specs)))
         number: int = self._request(StartRun(dag_id, logical_date, conf, whoami()))
         self._scope.run_ids.add(number)
         self._request(Reload((dag_id,)))  # which has the engine look at its queued runs again
         while self._executor.due or not self._engine.idle():
             if self._executor.due:
                 token, assignment = self._executor.due.popleft()
-                result = self._perform(dags[assignment.run.dag_id], token, assignment)
+                result = self._perform(dags, token, assignment)
                 self._executor.reports.append(Ended(token, result))
             else:
                 time.sleep(self._engine.seconds_to_next_pass() or 0)
             self._pass()
-        return self._outcome(dag_id, number)
+        return self._outcome(dag_id, number, decode_xcoms)
 
     def ask(self, question: Question[T], token: str | None = None) -> T:
         if isinstance(question, ReadFile):
@@ -142,10 +168,10 @@ class Stage:
             raise Refusal(answer.refusal)
         return answer.value
 
-    def _store(self, dags: Mapping[str, DAG], specs: Mapping[str, DagSpec]) -> None:
+    def _store(self, files: Mapping[str, str], specs: Mapping[str, DagSpec]) -> None:
         now, folder = self.found.clock.now(), str(self._folder)
         added = [
-            Definition(spec.head, dags[dag_id].file, msgspec.json.encode(spec), {}, "")
+            Definition(spec.head, files[dag_id], msgspec.json.encode(spec), {}, "")
             for dag_id, spec in specs.items()
         ]
         with self.found.database.write() as conn:
@@ -153,15 +179,14 @@ class Stage:
             catalog.save_source(conn, _SOURCE, folder, _SOURCE, now)
             catalog.save_changes(conn, _SOURCE, folder, Changes(added=added), None, now)
 
-    def _perform(self, dag: DAG, token: str, assignment: Assignment) -> Result:
+    def _perform(self, dags: Loaded, token: str, assignment: Assignment) -> Result:
         if token in self._executor.stopped:
             return Result("interrupted", "it was stopped before it began")
-        name = f"{dag.dag_id}.{label(assignment.task_id, assignment.map_index)}"
+        name = f"{assignment.run.dag_id}.{label(assignment.task_id, assignment.map_index)}"
         is_attempt = not (assignment.callback or assignment.hosts_triggers)
         if is_attempt and not assignment.waited:
             log.say(f"--- {name}, try {assignment.try_number}")
-        with borrowed(dag, assignment.task_id):
-            result = perform(dag, assignment, _Asker(self, token))
+        result = dags.perform(assignment, _Asker(self, token))
         # An attempt reports these as its own failure, but they are meant for the whole process.
         if (result.error or "").startswith(BdbQuit.__name__):
             raise BdbQuit
@@ -171,20 +196,31 @@ class Stage:
             log.say(f"--- {name} waits: {result.wait.reason}")
         return result
 
-    def _outcome(self, dag_id: str, number: int) -> RunOutcome:
+    def _outcome(self, dag_id: str, number: int, decode_xcoms: bool) -> RunOutcome:
         found = self.found
         run = run_actions.reload(found, number)
+        progress = list(run_actions.progress_of(found, dag_actions.require(found, dag_id), run))
+        keys = [(task.task_id, task.map_index) for task in progress]
         with found.database.read() as conn:
-            xcoms = xcoms_of(conn, number)
+            xcoms = (
+                xcoms_of(conn, number)
+                if decode_xcoms
+                else {key: _stored_xcoms(conn, number, *key) for key in keys}
+            )
         tasks = [
             TaskOutcome(*key, task.state.value, task.try_number, task.error, xcoms.get(key, {}))
-            for task in run_actions.progress_of(found, dag_actions.require(found, dag_id), run)
-            for key in [(task.task_id, task.map_index)]
+            for key, task in zip(keys, progress, strict=True)
         ]
         times = *run.dates, run.started_at, run.ended_at
         return RunOutcome(
             dag_id, run.run_id, run.state.value, *times, json.loads(run.conf), run.error, tasks
         )
+
+
+def _stored_xcoms(conn: Connection, run: int, task_id: str, map_index: int) -> dict[str, Any]:
+    task = run, task_id, map_index
+    keys = [row.key for row in browsing.xcoms(conn, *task, 1, _MOST_XCOMS).rows]
+    return {key: json.loads(browsing.xcom(conn, *task, key) or "null") for key in keys}
 
 
 @dataclass(frozen=True)

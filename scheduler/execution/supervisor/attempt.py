@@ -3,6 +3,7 @@
 import os
 import signal
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -51,14 +52,24 @@ class Attempt:
         elif self._child.alive:
             self._template.offer(self._child)
 
-    def start(self, assignment: Assignment, log: Path, timeout: float | None) -> None:
+    def start(
+        self, assignment: Assignment, log: Path, timeout: float | None, base_url: str | None
+    ) -> None:
         child = self._child
         assert child and child.parent, "an attempt starts only once it is ready"
         if not child.alive:
             self._end(Result("interrupted", "The task's process died before the task began."))
             return
+        if child.problem:
+            with suppress(OSError):  # a full disk loses the log, and not the result
+                log.parent.mkdir(parents=True, exist_ok=True)
+                with log.open("a", encoding="utf-8") as file:
+                    print(child.problem, file=file)
+            self._end(Result("failed", child.problem))
+            return
         cold = child.parent.parent is None  # its parent is the fork server
-        child.link.send(Start(assignment, os.fsencode(log), self._template.code if cold else None))
+        code = self._template.code if cold else None
+        child.link.send(Start(assignment, os.fsencode(log), code, base_url))
         self._started = child.wants_status = True
         self._timeout = timeout
         self._watch_timeout(self._family.patience.load if cold else 0)

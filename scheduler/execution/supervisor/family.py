@@ -1,6 +1,5 @@
 """Tracks the fork server's child processes: when they start, what they send, and how they exit."""
 
-import os
 import resource
 import selectors
 import signal
@@ -8,20 +7,15 @@ import socket
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
-from subprocess import DEVNULL, Popen
-from time import monotonic
 from typing import Protocol
 
 from dag_parser.fork_server.messages import Exited, Hello, Upward
-from dag_parser.spec.errors import DefinitionError
 from scheduler.execution.executor import Process
 from scheduler.execution.processes import identify, is_alive, kill_group, signal_group
 from scheduler.execution.supervisor.lifeline import Lifeline
 from scheduler.execution.supervisor.link import Link
 from scheduler.execution.supervisor.timers import Timers
 
-_FORK_SERVER = "dag_parser.fork_server.main"
-_MOST_FAILURES = 5
 _OPEN_FILES = 10_240 if sys.platform == "darwin" else 65_536
 
 
@@ -34,6 +28,8 @@ class Patience:
     timeout: float = 3.0  # a task to enforce its own timeout
     status: float = 2.0  # the exit status of a process whose channel has closed
     respawn: float = 1.0  # between one fork server's start and the next one's
+    restart: float = 3.0  # an interpreter that hung the last time, before its tasks fail
+    idle: float = 600.0  # work for a source's own fork server, before it is stopped
 
 
 class Owner(Protocol):
@@ -53,6 +49,7 @@ class Child:
         self.process: Process | None = None  # known once it has said hello
         self.wants_status = False
         self.status: int | None = None
+        self.problem: str | None = None  # it stands in for a process that could not be started
         self.hung_up = False  # it closed its channel and lived on
         self._family = family
         self._unborn: set[Child] = set()
@@ -66,6 +63,10 @@ class Child:
     @property
     def alive(self) -> bool:
         return self in self._family.living
+
+    @property
+    def has_children(self) -> bool:
+        return bool(self._unborn or self._unreaped)
 
     def signal(self, number: int) -> None:
         if self.process:
@@ -95,7 +96,7 @@ class Child:
         self._family.lifeline.add(pid)
 
     def _leave_if_done(self) -> None:
-        if self._retired and not self._unborn and not self._unreaped:
+        if self._retired and not self.has_children:
             self.kill()
 
     def _on_message(self, message: Upward) -> None:
@@ -158,16 +159,9 @@ class Family:
         self.timers = Timers()
         self.living: set[Child] = set()
         self.lifeline = Lifeline(self.selector, self.timers)
-        self._fork_server: Child | None = None
-        self._spawned: Popen[bytes] | None = None
-        self._failures = 0
-        self._spawn()
 
-    def fork(self, template: Child | None, owner: Owner) -> Child:
-        """A child of the template, or else of the fork server. Raises OSError if not now."""
-        parent = template or self._fork_server
-        if parent is None:
-            raise ChildProcessError("The fork server is not running.")
+    def fork(self, parent: Child, owner: Owner) -> Child:
+        """A child of a template or a fork server. Raises OSError if it must be later."""
         ours, theirs = socket.socketpair()
         with theirs:
             try:
@@ -188,54 +182,8 @@ class Family:
             child.kill()
         self.lifeline.close()
         self.selector.close()
-        self._bury()
         for process in groups:
             kill_group(process)
-
-    def heard(self, child: Child, message: Upward) -> None:
-        """The fork server speaks only of its children's exits, and `Child` deals with those."""
-
-    def lost(self, child: Child) -> None:
-        spawned = self._spawned
-        self._bury()
-        # Status 1 is an exception of its own, which it has printed. A kill is no such fault.
-        self._failures = self._failures + 1 if spawned and spawned.returncode == 1 else 0
-        if self._failures >= _MOST_FAILURES:
-            raise DefinitionError(
-                "The process that tasks are forked from keeps failing, with the error above. "
-                "Check that dagbeat is installed whole."
-            )
-        self.timers.set(self, self._spawned_at + self.patience.respawn - monotonic(), self._spawn)
-
-    def _bury(self) -> None:
-        if self._spawned:
-            self._spawned.kill()
-            self._spawned.wait()
-        self._spawned = self._fork_server = None
-
-    def _spawn(self) -> None:
-        self._spawned_at = monotonic()
-        environment = dict(os.environ)
-        for name in ("DAGBEAT_DATABASE_URL", "DAGBEAT_BROKER_URL"):
-            environment.pop(name, None)
-        try:
-            ours, theirs = socket.socketpair()
-            with theirs:
-                self._fork_server = Child(self, ours, None, self)
-                self._spawned = Popen(
-                    [sys.executable, "-P", "-m", _FORK_SERVER, str(theirs.fileno())],
-                    stdin=DEVNULL,
-                    stdout=DEVNULL,
-                    pass_fds=[theirs.fileno()],
-                    env=environment,
-                    start_new_session=True,
-                )
-            self._fork_server.register(self._spawned.pid)
-        except OSError:
-            if self._fork_server:
-                self._fork_server.kill()
-            self._bury()
-            self.timers.set(self, self.patience.respawn, self._spawn)
 
 
 def _raise_open_file_limit() -> None:

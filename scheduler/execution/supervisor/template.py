@@ -9,6 +9,7 @@ from dag_parser.spec.questions import GetConnection, GetVariable
 from dag_parser.spec.stored import Name
 from scheduler.execution.executor import Code
 from scheduler.execution.supervisor.family import Child, Family
+from scheduler.execution.supervisor.fork_server import ForkServers
 from scheduler.execution.supervisor.questions import Questions
 
 _FORKS_AT_ONCE = 32  # few enough for their requests to fit in a socket's buffer
@@ -27,6 +28,7 @@ class Template:
         self,
         code: Code,
         family: Family,
+        servers: ForkServers,
         questions: Questions,
         on_unforkable: Callable[[Code], None],
         *,
@@ -36,6 +38,7 @@ class Template:
         self.used_at = monotonic()
         self.read: set[Name] = set()  # the variables and connections that its import used
         self._family = family
+        self._servers = servers
         self._questions = questions
         self._on_unforkable = on_unforkable
         self._cold = cold
@@ -75,7 +78,7 @@ class Template:
             reservation = next(iter(self._waiting))
             del self._waiting[reservation]
             reservation.receive(child)
-        elif self._retired or len(self._spares) == _SPARES:
+        elif self._retired or child.problem or len(self._spares) == _SPARES:
             child.kill()
         else:
             child.owner = self
@@ -94,7 +97,7 @@ class Template:
     def heard(self, child: Child, message: Upward) -> None:
         if child in self._forking:
             self._forking.remove(child)
-            self._has_served = True
+            self._has_served |= not child.problem
             self.offer(child)
         elif child is self._process and not self._loaded:
             match message:
@@ -146,13 +149,28 @@ class Template:
             self._family.timers.cancel(self)
             self._dismiss()
         try:
-            if self._cold or self._loaded:
-                while len(self._forking) < wanted:
+            if self._process:
+                while self._loaded and len(self._forking) < wanted:
                     self._forking.add(self._family.fork(self._process, self))
-            elif wanted and not self._process:
-                self._process = self._family.fork(None, self)
+            elif wanted:
+                self._supply_from_server(wanted)
         except OSError:
             self._supply_later()
+
+    def _supply_from_server(self, wanted: int) -> None:
+        server = self._servers.of(self.code.python)
+        if problem := server.problem():
+            # An attempt is recorded with a process, even one that can only fail.
+            self._spares_wanted = 0
+            while len(self._forking) < min(len(self._waiting), wanted):
+                child = self._servers.default.fork(self)
+                child.problem = problem
+                self._forking.add(child)
+        elif self._cold:
+            while len(self._forking) < wanted:
+                self._forking.add(server.fork(self))
+        else:
+            self._process = server.fork(self)
 
     def _supply_later(self) -> None:
         """Not at once, lest a machine that is out of processes be asked in a tight loop."""

@@ -8,6 +8,7 @@ from dag_parser.spec.stored import Name
 from scheduler.clock import Clock
 from scheduler.execution.executor import Code
 from scheduler.execution.supervisor.family import Family
+from scheduler.execution.supervisor.fork_server import ForkServers
 from scheduler.execution.supervisor.questions import Questions
 from scheduler.execution.supervisor.template import Template
 
@@ -18,8 +19,11 @@ _IN_USE_SECONDS = 1.0
 
 
 class Templates:
-    def __init__(self, family: Family, questions: Questions, clock: Clock) -> None:
+    def __init__(
+        self, family: Family, servers: ForkServers, questions: Questions, clock: Clock
+    ) -> None:
         self._family = family
+        self._servers = servers
         self._questions = questions
         self._clock = clock
         self._minute = 0.0
@@ -59,7 +63,9 @@ class Templates:
                 self._serving.pop(key).retire()
 
     def _make(self, code: Code, cold: bool) -> Template:
-        return Template(code, self._family, self._questions, self._note_unforkable, cold=cold)
+        return Template(
+            code, self._family, self._servers, self._questions, self._note_unforkable, cold=cold
+        )
 
     def _evict(self) -> bool:
         for key, template in self._serving.items():

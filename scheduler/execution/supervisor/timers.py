@@ -22,7 +22,8 @@ class Timers:
 
     def run_due(self) -> None:
         now = monotonic()
-        for key in [key for key, due in self._due.items() if due <= now]:
+        ripe = [key for key, due in self._due.items() if due <= now]
+        for key in sorted(ripe, key=self._due.__getitem__):
             if key in self._due and self._due[key] <= now:  # an earlier action may have changed it
                 del self._due[key]
                 self._actions.pop(key)()
