@@ -8,6 +8,7 @@ NAMES = {
         TaskSkippedEvent
     """,
     "timetables.simple sdk.definitions.timetables.simple": "ContinuousTimetable",
+    "sdk sdk.definitions.asset": "AssetWatcher",
     "sdk.bases.trigger": "StartTriggerArgs",
     "providers.standard.triggers.external_task triggers.external_task": (
         "WorkflowTrigger DagStateTrigger"

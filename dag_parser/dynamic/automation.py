@@ -14,10 +14,18 @@ from dag_parser.spec.access import AccessSpec, Target, lack_of_consent
 from dag_parser.spec.dag import DagHead
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.params import check_conf
-from dag_parser.spec.triggers import AnyTrigger, WatchSpec, fired_dag, mapped_inputs
+from dag_parser.spec.triggers import (
+    AnyTrigger,
+    AssetWatcherSpec,
+    WatchSpec,
+    fired_dag,
+    mapped_inputs,
+)
 
 if TYPE_CHECKING:
     from dag_parser.dynamic.dag import DAG
+    from dag_parser.dynamic.dataset import Dataset
+    from dag_parser.dynamic.waiting.watchers import AssetWatcher
 
 _OF_TARGET = {"table", "url", "connection_id", "mode", "key_columns", "method", "bearer_secret"}
 
@@ -78,7 +86,17 @@ def triggers_of(
                 )
             spec = spec if is_own else replace(spec, datasets=watched)
         specs.append(spec)
-    return tuple(specs)
+    watchers = {watcher.spec(asset) for asset, watcher in watchers_of(dag)}
+    return (*specs, *sorted(watchers, key=lambda spec: (spec.subject, spec.digest)))
+
+
+def watchers_of(dag: DAG) -> Iterator[tuple[Dataset, AssetWatcher]]:
+    """Of the assets that the DAG awaits, reads or writes."""
+    of_tasks = (each for task in dag.task_dict.values() for each in (*task.inlets, *task.outlets))
+    of_triggers = (each for trigger in dag.triggers for each in trigger.awaited)
+    for asset in (*dag._timing.awaited, *of_tasks, *of_triggers):
+        for watcher in asset.watchers:
+            yield asset, watcher
 
 
 def check_unattended(head: DagHead, params: str | None, acknowledged: bool) -> None:
@@ -88,6 +106,8 @@ def check_unattended(head: DagHead, params: str | None, acknowledged: bool) -> N
     if is_scheduled and (problem := lack_of_consent(access, None, acknowledged)):
         raise DefinitionError(f"Its schedule is rejected: {problem}")
     for spec in head.triggers:
+        if isinstance(spec, AssetWatcherSpec):
+            continue  # it starts no run
         if fired_dag(spec, head.dag_id) != head.dag_id:
             continue  # ingest checks it against the DAG that it fires
         if problem := lack_of_consent(access, spec.runs_as, spec.acknowledged):

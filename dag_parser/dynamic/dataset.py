@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import GeneratorType
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from dag_parser.dynamic import checks
 from dag_parser.dynamic.refusals import refuse
@@ -13,6 +13,9 @@ from dag_parser.spec.datasets import ALIAS_PREFIX, Condition
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.limits import MAX_EXTRA_BYTES, MAX_JSON_DEPTH, MAX_URI_BYTES
 from dag_parser.spec.values import to_json
+
+if TYPE_CHECKING:
+    from dag_parser.dynamic.waiting.watchers import AssetWatcher
 
 
 class DatasetTerm:
@@ -29,6 +32,8 @@ class DatasetTerm:
 
 class Dataset(DatasetTerm):
     """Data that tasks produce and DAGs wait for. `extra` is what its events carry by default."""
+
+    watchers: Sequence[AssetWatcher] = ()
 
     def __init__(
         self,
@@ -77,9 +82,12 @@ class Asset(Dataset):
         watchers: Iterable[object] | None = None,
         access_control: object = None,
     ) -> None:
-        refuse("watchers", watchers, "Emit its events with `dagbeat datasets emit`.")
         refuse("access_control", access_control)
         super().__init__(uri, extra, name=name, group=group)
+        if watchers:
+            from dag_parser.dynamic.waiting.watchers import watcher_list
+
+            self.watchers = watcher_list(watchers)
 
 
 class AssetAlias(Dataset):
@@ -190,6 +198,17 @@ def datasets(name: str, value: object) -> list[Dataset]:
     if not isinstance(items, Iterable):
         raise checks.wrong(name, value, "a list of Dataset(...)")
     return [item if isinstance(item, Dataset) else Dataset(item) for item in items]
+
+
+def datasets_in(terms: Iterable[object]) -> Iterator[Dataset]:
+    """The datasets among these, and within the conditions and lists among them."""
+    for term in terms:
+        if isinstance(term, DatasetCondition):
+            yield from datasets_in(term.terms)
+        elif isinstance(term, list | tuple | set | frozenset):
+            yield from datasets_in(term)
+        elif isinstance(term, Dataset):
+            yield term
 
 
 def uris_of(some: Iterable[Dataset]) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta, tzinfo
 from typing import Any, NamedTuple, get_args
 
 from dag_parser.dynamic import checks
-from dag_parser.dynamic.dataset import Dataset, DatasetCondition, DatasetTerm
+from dag_parser.dynamic.dataset import Dataset, DatasetCondition, DatasetTerm, datasets_in
 from dag_parser.dynamic.harvest import warn
 from dag_parser.dynamic.shaping import own_timetables
 from dag_parser.dynamic.shaping.calendars import CalendarTimetable, ClockOptions, OnDates
@@ -72,6 +72,7 @@ class Timing(NamedTuple):
     clock: ClockSpec | None
     datasets: DatasetScheduleSpec | None
     own: OwnTimetable | None  # what the clock's timetable refers to
+    awaited: tuple[Dataset, ...]  # as the author gave them, with their watchers
 
 
 def read_timing(given: TimingArguments, dialect: Dialect) -> Timing:
@@ -80,7 +81,7 @@ def read_timing(given: TimingArguments, dialect: Dialect) -> Timing:
     end = read_instant("end_date", given.end_date, zone_named(zone), end_of_day=True)
     setup = Setup(_catchup(given.catchup, dialect), zone_named(zone), start)
     date_by = checks.choice("date_by", given.date_by, (*get_args(DateBy), None))
-    schedule, datasets = _split(_chosen(given, dialect))
+    schedule, datasets = _split(chosen := _chosen(given, dialect))
     if isinstance(schedule, str) and schedule.strip().lower() == "@continuous":
         schedule = ContinuousTimetable()
     clock, implied, own = None, None, own_timetable(schedule)
@@ -107,7 +108,11 @@ def read_timing(given: TimingArguments, dialect: Dialect) -> Timing:
                 f"{name} applies to ticks, and '@continuous' has none. Remove it."
             )
         clock = options.applied_to(clock)
-    return Timing(zone, start or implied, bool(implied), end, setup.catchup, clock, datasets, own)
+    terms = chosen.assets if isinstance(chosen, AssetOrTimeSchedule) else chosen
+    terms = terms.get("datasets") if isinstance(terms, Mapping) else terms
+    awaited = tuple(datasets_in([terms, given.wait_for]))
+    dates = start or implied, bool(implied), end
+    return Timing(zone, *dates, setup.catchup, clock, datasets, own, awaited)
 
 
 def timetable_of(schedule: Any, start: datetime | None = None) -> TimetableSpec:

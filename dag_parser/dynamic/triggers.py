@@ -7,7 +7,7 @@ from datetime import date, timedelta, tzinfo
 from typing import Any, Literal, TypedDict, Unpack, get_args
 
 from dag_parser.dynamic import checks
-from dag_parser.dynamic.dataset import Dataset, uris_of
+from dag_parser.dynamic.dataset import Dataset, datasets_in, uris_of
 from dag_parser.dynamic.dataset import datasets as as_datasets
 from dag_parser.dynamic.deadlines import NeverOlderThan, SucceededBy
 from dag_parser.dynamic.demand import Tide, Wave, Window
@@ -87,6 +87,7 @@ class CronArguments(TriggerArguments, ClockArguments, total=False):
 
 class Trigger:
     spec: AnyTrigger
+    awaited: Sequence[Dataset] = ()  # as the author gave them, with their watchers
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.spec.subject}>"
@@ -137,6 +138,7 @@ class Cron(Trigger):
         self.own = own_timetable(ticks)
         rest: Any = dict(common)
         options = ClockOptions(*(rest.pop(name, None) for name in ClockOptions._fields))
+        self.awaited = tuple(datasets_in([options.wait_for]))
         spellings: dict[Any, Any] = {True: "all", False: "off", "none": "off", "one": "once"}
         chosen = checks.choice("catchup", catchup, (*get_args(Catchup), *spellings))
         described = self.own.reference() if self.own else timetable_of(ticks)
@@ -301,8 +303,9 @@ class Change(Trigger):
         predicate: str | None = None,
         **common: Unpack[TriggerArguments],
     ) -> None:
+        self.awaited = as_datasets("datasets", datasets)
         self.spec = specs.ChangeSpec(
-            datasets=uris_of(as_datasets("datasets", datasets)),
+            datasets=uris_of(self.awaited),
             predicate=None if predicate is None else _predicate(predicate),
             debounce=_seconds("debounce", debounce, 0, _DAY),
             **self._common(common, "queue"),
@@ -328,8 +331,9 @@ class Threshold(Trigger):
         from dag_parser.dynamic.expressions import mapping
 
         mapped = checks.named_values("input_mappings", input_mappings)
+        self.awaited = as_datasets("datasets", datasets)
         self.spec = specs.ThresholdSpec(
-            datasets=uris_of(as_datasets("datasets", datasets)),
+            datasets=uris_of(self.awaited),
             predicate=_predicate(predicate),
             fires=fires and checks.identifier("fires", fires).strip(),
             cooldown=_seconds("cooldown", cooldown, 0, 366 * _DAY),

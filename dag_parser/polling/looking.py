@@ -5,7 +5,15 @@ from dag_parser.dynamic.exceptions import TaskFailure
 from dag_parser.polling import conditions, files, git
 from dag_parser.running import log
 from dag_parser.spec.attempt import Result
-from dag_parser.spec.triggers import ConditionSpec, FileWatchSpec, Finding, GitSpec, Poll, place
+from dag_parser.spec.triggers import (
+    AssetWatcherSpec,
+    ConditionSpec,
+    FileWatchSpec,
+    Finding,
+    GitSpec,
+    Poll,
+    place,
+)
 
 
 def look(dag: DAG, poll: Poll) -> Result:
@@ -31,3 +39,8 @@ def _finding(dag: DAG, poll: Poll) -> Finding:
             return git.look(spec, place(poll.folder, spec.repo), poll)
         case ConditionSpec():
             return conditions.look(spec, dag, poll)
+        case AssetWatcherSpec():
+            from dag_parser.polling.watching import watch
+
+            watch(spec, dag)
+            return Finding()

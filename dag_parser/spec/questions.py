@@ -156,6 +156,15 @@ class ExchangeTriggers(Question[TriggerOrders], frozen=True):
     fired: dict[str, str]  # by id, the text for `Wait.event`
 
 
+class ReportWatched(Question[None], frozen=True):
+    """From an asset watcher: store an event of its dataset. The answer comes once it is stored."""
+
+    answer = None
+    uris: tuple[str, ...]
+    extra: str
+    key: str  # makes reporting twice harmless
+
+
 class ReadFile(Question[bytes | None], frozen=True):
     """A file of the pinned snapshot, by its POSIX path below the source's folder."""
 
@@ -245,6 +254,7 @@ AnyQuestion = (
     | GetDag
     | TriggerRun
     | ExchangeTriggers
+    | ReportWatched
     | ReadFile
     | FindModule
     | ValueQuestion

@@ -144,8 +144,23 @@ class GitSpec(PolledSpec, frozen=True, kw_only=True, tag="git"):
         return f"{self.branch} of {self.repo}"
 
 
+class AssetWatcherSpec(TriggerSpec, frozen=True, kw_only=True, tag="watcher"):
+    """An event trigger whose events become a dataset's. It starts no run by itself."""
+
+    name: str
+    uris: tuple[str, ...]  # of the one dataset: its URI, and its name if that differs
+    trigger: str  # the class's dotted path
+    digest: str  # of the trigger's class and arguments, which stay in the DAG's file
+
+    @property
+    def subject(self) -> str:
+        return f"{self.name} on {self.uris[0]}"
+
+
 AnyPolled = FileWatchSpec | ConditionSpec | GitSpec
-AnyTrigger = CronSpec | WebhookSpec | OnDagSpec | ChangeSpec | ThresholdSpec | AnyPolled
+AnyTrigger = (
+    CronSpec | WebhookSpec | OnDagSpec | ChangeSpec | ThresholdSpec | AnyPolled | AssetWatcherSpec
+)
 
 
 def place(folder: str, path: str) -> str:
@@ -154,10 +169,10 @@ def place(folder: str, path: str) -> str:
 
 
 class Poll(Struct, frozen=True):
-    """What a polling process is told."""
+    """What a process is told that polls once, or that runs an asset watcher until it is stopped."""
 
     trigger_id: str
-    spec: AnyPolled
+    spec: AnyPolled | AssetWatcherSpec
     folder: str  # of the DAG file
     cursor: str | None  # from the last finding that was stored
     since: float  # when the trigger was made, on the system's clock: the baseline without a cursor

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from dag_parser.spec.dag import DagHead
 from dag_parser.spec.questions import EventInfo
 from dag_parser.spec.stored import Name
-from dag_parser.spec.triggers import PolledSpec, ThresholdSpec, WatchSpec
+from dag_parser.spec.triggers import AssetWatcherSpec, PolledSpec, ThresholdSpec, WatchSpec
 from scheduler.actions import dags as dag_actions
 from scheduler.actions.installation import Installation
 from scheduler.rules import admission, predicates
@@ -101,6 +101,8 @@ def _undetermined(
         open_points.append(f"matched: {match.problem}")
     if isinstance(row.spec, WatchSpec) and not event:
         open_points.append("matched: there is no event to try it on")
+    if isinstance(row.spec, AssetWatcherSpec):
+        open_points.append("matched: a watcher only emits events, and its dataset's DAGs then run")
     if isinstance(row.spec, PolledSpec):
         open_points.append("matched: nothing is polled, so this is what a change would come to")
     for target in head.access.targets if head.access else ():

@@ -179,7 +179,9 @@ def _loose_ends(
         n: editions[n].spec.head if n in editions else stored.dags[n].head for n in report.dags
     }
     had, has = (
-        {uri for head in heads.values() for uri in head.outlets} | stored.emitted | external
+        {uri for head in heads.values() for uri in loose_ends.emitted_by(head)}
+        | stored.emitted
+        | external
         for heads in (before, after)
     )
     knew, knows = {*before, *external}, {*after, *external}

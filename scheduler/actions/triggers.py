@@ -68,6 +68,8 @@ def add(
 def update(found: Installation, row: TriggerRow, changes: Mapping[str, Any]) -> dict[str, Any]:
     """An input that is given joins those that the trigger has."""
     _check_owns(found, row)
+    if isinstance(row.spec, specs.AssetWatcherSpec):
+        raise Refusal(f"Trigger {row.id} is an asset's watcher. Change it in the DAG's file.")
     before = _arguments(row.spec)
     if changes.keys() & {*_TESTS.values()}:
         before = {name: value for name, value in before.items() if name not in _TESTS.values()}
@@ -200,6 +202,8 @@ def _summary(row: TriggerRow, dag: StoredDag, now: datetime) -> dict[str, Any]:
     }
     if isinstance(spec, specs.WebhookSpec):
         summary["path"] = f"/hooks/{row.id}"
+    if isinstance(spec, specs.AssetWatcherSpec):
+        summary["polled_at"] = state.polled_at  # of its last failure
     if isinstance(spec, specs.PolledSpec):
         at = state.polled_at
         summary["polled_at"] = at

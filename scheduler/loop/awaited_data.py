@@ -13,7 +13,7 @@ from scheduler.rules.states import Outcome
 from scheduler.store import awaited_events, schema
 
 
-def _waits(dag: Dag) -> Iterator[tuple[str, DataWait, Trigger | None]]:
+def waits_of(dag: Dag) -> Iterator[tuple[str, DataWait, Trigger | None]]:
     if (clock := dag.stored.head.clock) and clock.wait:
         yield SCHEDULE, clock.wait, None
     for trigger in dag.triggers.values():
@@ -23,7 +23,7 @@ def _waits(dag: Dag) -> Iterator[tuple[str, DataWait, Trigger | None]]:
 
 def subscribe(p: Pass, dags: Iterable[Dag]) -> None:
     for dag in dags:
-        clocks = [] if dag.stored.retired_at else [clock for clock, _, _ in _waits(dag)]
+        clocks = [] if dag.stored.retired_at else [clock for clock, _, _ in waits_of(dag)]
         if clocks or dag in p.state.awaiting_data:
             p.flush()
             awaited_events.keep_only(p.conn, dag.dag_id, clocks)
@@ -35,7 +35,7 @@ def subscribe(p: Pass, dags: Iterable[Dag]) -> None:
 def deliver(p: Pass, events: Sequence[Event]) -> None:
     for dag in p.state.awaiting_data if events else ():
         end = dag.stored.head.end_date
-        for clock, wait, trigger in _waits(dag):
+        for clock, wait, trigger in waits_of(dag):
             schedule = trigger.schedule if trigger else dag.stored.schedule
             settled = trigger.row.state.settled if trigger else dag.cursor.settled
             is_over = end and p.now > end and schedule and not schedule.next_after(settled)

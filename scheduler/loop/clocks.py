@@ -86,6 +86,7 @@ def set_paused(p: Pass, dag: Dag, paused: bool, at: datetime) -> None:
         record(p, _follow(p, dag, ticks.advance(schedule, dag.cursor, at, 0, dag.paused_at)))
     dag.paused_at = at if paused else None
     dags.set_paused(p.conn, dag.dag_id, dag.paused_at)
+    p.state.dirty_watchers = True
     p.revisit(dag)
 
 

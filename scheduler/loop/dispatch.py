@@ -4,10 +4,10 @@ import logging
 
 from dag_parser.spec.attempt import Result
 from dag_parser.spec.task import DEFAULT_QUEUE
-from scheduler.loop import access, attempts, callbacks, polls, waits
+from scheduler.loop import access, asset_watchers, attempts, callbacks, polls, waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot
-from scheduler.loop.state import Host, Job, Look, Work
+from scheduler.loop.state import Host, Job, Look, Watcher, Work
 from scheduler.rules import capacity
 from scheduler.rules.capacity import Claim
 from scheduler.rules.states import TaskState
@@ -36,6 +36,7 @@ def dispatch(p: Pass) -> None:
             queue.hold(duty.code.dag_id, +1)
     waits.reserve_hosts(p)
     polls.reserve(p)
+    asset_watchers.reconcile(p)
     for slot in p.slots:
         if slot.process and slot.duty and not slot.assignment:
             match slot.duty:
@@ -51,6 +52,8 @@ def dispatch(p: Pass) -> None:
                     waits.begin_host(p, slot, slot.duty)
                 case Look():
                     polls.begin(p, slot, slot.duty)
+                case Watcher():
+                    asset_watchers.begin(p, slot, slot.duty)
             p.to_start.append(slot)
 
 
@@ -74,6 +77,7 @@ def _claims(p: Pass, work: Work) -> list[Claim] | None:
 
 def ended(p: Pass, slot: Slot, result: Result) -> None:
     p.vacate(slot)
+    p.state.dirty_watchers |= slot.key.kind == "watcher"
     match slot.duty:
         case Work():
             assert slot.attempt
@@ -84,6 +88,8 @@ def ended(p: Pass, slot: Slot, result: Result) -> None:
             waits.host_ended(p, slot.duty, result)
         case Look():
             polls.conclude(p, slot.duty.trigger, result)
+        case Watcher():
+            asset_watchers.conclude(p, slot.duty, result)
         case None:
             p.revisit(p.state.dags[slot.dag_id])
             run = p.state.runs.get(slot.key.run)

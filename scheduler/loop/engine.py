@@ -135,7 +135,7 @@ class Engine:
     def _has_work_out(self, state: State) -> bool:
         """A command does not wait for what earlier leaders left on workers for other runs."""
         if not (self.slots.remote and self._scope):
-            return bool(self.slots)
+            return any(slot.key.kind != "watcher" for slot in self.slots)  # those never end
         others = {number for number, run in state.runs.items() if not state.covers(run.row)}
         return any(not (slot.queue and slot.key.run in others) for slot in self.slots)
 

@@ -8,7 +8,7 @@ from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.questions import DagView, RunView, TaskView, TriggerOrders, XComValue
 from scheduler.errors import Refusal
 from scheduler.execution.executor import Asked, Code, Refused
-from scheduler.loop import access, children, lifecycle, waits
+from scheduler.loop import access, asset_watchers, children, lifecycle, waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Host, Work
 from scheduler.store import connections, dags, events, runs, triggers, variables
@@ -50,6 +50,9 @@ def _answer(p: Pass, asked: Asked) -> object:
             if not isinstance(duty, Host):
                 return TriggerOrders({}, list(question.running))
             return waits.exchange(p, duty, question)
+        case questions.ReportWatched():
+            asset_watchers.record(p, slot, question)
+            return None
         case questions.ReadFile():
             return _read_file(p, asked.code, question.path)
         case questions.FindModule():

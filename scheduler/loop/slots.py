@@ -40,7 +40,7 @@ class Slot:
     @property
     def is_free_of_charge(self) -> bool:
         """Waiting and watching count against no limit on tasks."""
-        return self.key.kind in ("host", "poll")
+        return self.key.kind in ("host", "poll", "watcher")
 
 
 class Slots:

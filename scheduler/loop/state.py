@@ -64,7 +64,7 @@ class Run:
 class Key(NamedTuple):
     """Names what a process is for, also across a rebuild."""
 
-    kind: Literal["task", "job", "host", "poll"]
+    kind: Literal["task", "job", "host", "poll", "watcher"]
     run: int
     name: str
     number: int = 0  # a map index, or the version of a host
@@ -167,7 +167,20 @@ class Look:
         return self.trigger.key
 
 
-Duty = Work | Job | Host | Look  # what a process can be for
+@dataclass(slots=True, eq=False)
+class Watcher:
+    """The process that runs an asset watcher's trigger."""
+
+    digest: str  # of the group of watchers that it stands for
+    trigger: Trigger
+    code: Code
+
+    @property
+    def key(self) -> Key:
+        return Key("watcher", 0, self.digest)
+
+
+Duty = Work | Job | Host | Look | Watcher  # what a process can be for
 
 
 class Alarm(NamedTuple):
@@ -284,6 +297,7 @@ class State:
         self.awaiting_data: set[Dag] = set()  # those with a clock whose ticks wait for events
         self.followers: defaultdict[str, dict[str, Trigger]] = defaultdict(dict)  # by upstream
         self.watches: defaultdict[str, dict[str, Trigger]] = defaultdict(dict)  # by dataset URI
+        self.asset_watchers: dict[str, Trigger] = {}  # by id
         self.demand = Demand()
         self.snapshots: dict[str, str] = {}  # by source
         self.runs: dict[int, Run] = {}  # those that are running
@@ -298,6 +312,7 @@ class State:
         self.dirty_dags: dict[Dag, None] = {}
         self.dirty_runs: dict[Run, None] = {}
         self.dirty_hosts: dict[Host, None] = {}
+        self.dirty_watchers = True
         self.due_polls: dict[Trigger, None] = {}
 
     def covers(self, run: RunRow) -> bool:

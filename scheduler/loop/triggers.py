@@ -4,8 +4,8 @@ import logging
 from collections.abc import Collection
 from datetime import datetime
 
-from dag_parser.spec.triggers import CronSpec, OnDagSpec, PolledSpec, WatchSpec
-from scheduler.loop import awaited_data, clocks, firings, polls, watches
+from dag_parser.spec.triggers import AssetWatcherSpec, CronSpec, OnDagSpec, PolledSpec, WatchSpec
+from scheduler.loop import asset_watchers, awaited_data, clocks, firings, polls, watches
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag, Trigger
 from scheduler.rules import cron_triggers
@@ -25,7 +25,9 @@ def reload(p: Pass, dag_ids: Collection[str] | None) -> None:
     for dag in (p.state.dags[name] for name in dag_ids or () if name in p.state.dags):
         before |= dag.triggers
         dag.triggers = {}
+    p.state.dirty_watchers = True
     for trigger in before.values():
+        p.state.asset_watchers.pop(trigger.row.id, None)
         for uri in trigger.watched:
             p.state.watches[uri].pop(trigger.row.id, None)
         if isinstance(trigger.row.spec, OnDagSpec):
@@ -34,6 +36,8 @@ def reload(p: Pass, dag_ids: Collection[str] | None) -> None:
     for row in rows:
         old = before.pop(row.id, None)
         _take_up(p, row, old if old and old.row.state.id == row.state.id else None)
+        if dag_ids is not None and row.id in p.state.asset_watchers:  # an edit may have cured it
+            asset_watchers.forget_failures(p, [p.state.asset_watchers[row.id]])
     if before or (dag_ids is None and p.state.scope is None):
         triggers.forget_unused_states(p.conn)
     reread = p.state.dags if dag_ids is None else p.state.dags.keys() & dag_ids
@@ -51,6 +55,8 @@ def _take_up(p: Pass, row: TriggerRow, known: Trigger | None) -> None:
         p.save_trigger(trigger)
     if isinstance(spec, OnDagSpec) and active:
         p.state.followers[spec.upstream][row.id] = trigger
+    elif isinstance(spec, AssetWatcherSpec):
+        p.state.asset_watchers[row.id] = trigger
     elif isinstance(spec, WatchSpec):
         trigger.watched = datasets_of(spec, dag.stored.head)
         for uri in trigger.watched:
@@ -75,6 +81,8 @@ def set_paused(p: Pass, dag: Dag, paused: bool, at: datetime) -> None:
 
 
 def _wake(p: Pass, trigger: Trigger) -> None:
+    if isinstance(trigger.row.spec, AssetWatcherSpec):
+        return
     if p.state.scope is None and trigger.schedule:
         p.wake_trigger(trigger, p.now)
     elif p.state.scope is None and isinstance(trigger.row.spec, PolledSpec):
@@ -90,6 +98,8 @@ def attend(p: Pass, trigger: Trigger) -> None:
         _tick(p, trigger, p.now)
     elif isinstance(trigger.row.spec, WatchSpec):
         watches.release(p, trigger)
+    elif isinstance(trigger.row.spec, AssetWatcherSpec):
+        p.state.dirty_watchers = True
     else:
         p.state.due_polls[trigger] = None
 

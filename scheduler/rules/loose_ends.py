@@ -6,10 +6,17 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 from dag_parser.spec.dag import DagHead
 from dag_parser.spec.errors import did_you_mean
 from dag_parser.spec.task import TaskSpec
+from dag_parser.spec.triggers import AssetWatcherSpec
 from scheduler.rules.capacity import DEFAULT_POOL, pool_problem
 from scheduler.rules.trigger_cycles import upstreams_of
 
 _NAMING = {"trigger_dag_id": "triggers", "external_dag_id": "waits for"}
+
+
+def emitted_by(head: DagHead) -> list[str]:
+    """The datasets that the DAG's tasks or its asset watchers emit events of."""
+    watchers = (spec for spec in head.triggers if isinstance(spec, AssetWatcherSpec))
+    return [*head.outlets, *(uri for spec in watchers for uri in spec.uris)]
 
 
 def unproduced(head: DagHead, produced: Container[str]) -> Iterator[str]:

@@ -47,8 +47,10 @@ from dag_parser.dynamic.waiting.trigger import (
     TriggerEvent,
 )
 from dag_parser.dynamic.waiting.trigger_dag_run import TriggerDagRunOperator
+from dag_parser.dynamic.waiting.watchers import AssetWatcher
 
 __all__ = [
+    "AssetWatcher",
     "BaseEventTrigger",
     "BaseSensorOperator",
     "BaseTrigger",

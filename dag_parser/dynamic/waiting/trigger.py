@@ -148,6 +148,8 @@ class BaseTrigger:
 class BaseEventTrigger(BaseTrigger):
     """A trigger that fires once for each thing that happens, so that it can watch an asset."""
 
+    asset_state_store = None  # there is none, so a trigger must keep its own position
+
 
 class DateTimeTrigger(BaseTrigger):
     """Fires at `moment`, which is also its payload. With `end_from_trigger`, the task then ends."""
@@ -181,6 +183,11 @@ class TimeDeltaTrigger(DateTimeTrigger):
 
 
 def pack_trigger(trigger: BaseTrigger) -> str:
+    return pack(serialized(trigger), f"The arguments of {type(trigger).__name__}")
+
+
+def serialized(trigger: BaseTrigger) -> tuple[str, str, dict[str, Any]]:
+    """The module and name of the class that makes the trigger again, and its keywords."""
     cls = type(trigger)
     if cls.run is BaseTrigger.run:
         raise DefinitionError(
@@ -196,7 +203,7 @@ def pack_trigger(trigger: BaseTrigger) -> str:
         if base.__name__ == name:
             module, name = base.__module__, base.__qualname__
             break
-    return pack((module, name, kwargs), f"The arguments of {cls.__name__}")
+    return module, name, kwargs
 
 
 def unpack_trigger(text: str) -> BaseTrigger:

@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 from datetime import datetime
 
+from dag_parser.spec.triggers import AssetWatcherSpec
 from scheduler.loop import clocks
 from scheduler.loop.state import Dag
 from scheduler.loop.why.survey import Survey
-from scheduler.rules import continuous, gate
+from scheduler.rules import asset_watchers, continuous, gate
 from scheduler.rules.awaited_data import Awaited, waits_for
 from scheduler.rules.blockers import blocker
 from scheduler.rules.demand import tide_due
 from scheduler.rules.mailbox import Mailbox
 from scheduler.rules.reasons import Code, Reason, command, sentence, some
 from scheduler.rules.schedule import SCHEDULE
-from scheduler.store import awaited_events, demand, events
+from scheduler.store import awaited_events, demand, events, triggers
 
 
 def of_clock(s: Survey, dag: Dag, awaited: list[str]) -> Iterator[Reason]:
@@ -115,12 +116,38 @@ def _producers(s: Survey, name: str, uris: list[str], awaited: list[str]) -> Ite
     awaited += (producer for producers in made.values() for producer in producers)
     if known := [f"{uri} from {some(by)}" for uri, by in made.items() if by]:
         yield Reason(Code.UPSTREAM, name, f"{name} gets {some(known)}.")
-    if orphans := [uri for uri, by in made.items() if not by]:
+    watched: set[str] = set()
+    yield from _watchers(s, name, uris, watched)
+    if orphans := [uri for uri, by in made.items() if not by and uri not in watched]:
         message = (
             f"No DAG lists {some(orphans)} among its outlets, so {name} needs an event from "
             "outside or through an alias."
         )
         yield Reason(Code.NO_PRODUCER, name, message, command("datasets", "emit", orphans[0]))
+
+
+def _watchers(s: Survey, name: str, uris: list[str], watched: set[str]) -> Iterator[Reason]:
+    """Adds the datasets that have one to `watched`."""
+    rows = triggers.load(s.conn, kinds=["watcher"])
+    s.load(row.dag_id for row in rows)
+    rows = [row for row in rows if not s.dag(row.dag_id).stored.retired_at]
+    rows.sort(key=lambda row: (bool(row.off_reason), row.created_at, row.dag_id))
+    pairs = ((r.spec, (r.spec, r)) for r in rows if isinstance(r.spec, AssetWatcherSpec))
+    for group in asset_watchers.grouped(pairs).values():
+        if not (own := [spec for spec, _ in group if {*spec.uris} & {*uris}]):
+            continue
+        watched.update(uri for spec in own for uri in spec.uris)
+        row, title = group[0][1], f"The watcher {own[0].subject}"
+        state = row.state
+        if row.off_reason:
+            message = sentence(f"{title} is off: {row.off_reason}")
+            yield Reason(Code.TRIGGER_OFF, name, message, command("triggers", "enable", row.id))
+        elif at := asset_watchers.retry_at(state.gathering_since, state.polled_at):
+            message = f"{title} has failed, with a new try at {s.when(name, at)}: {state.problem}"
+            yield Reason(Code.POLL_FAILING, name, sentence(message), command("triggers", "status"))
+        else:
+            kind = own[0].trigger.rpartition(".")[2]
+            yield Reason(Code.TRIGGER_WAITING, name, f"{title} waits for an event of {kind}.")
 
 
 def of_demand(s: Survey, dag: Dag) -> Iterator[Reason]:

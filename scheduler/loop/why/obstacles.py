@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
+from dag_parser.spec.triggers import AssetWatcherSpec
 from scheduler.loop.access import watched_by
 from scheduler.loop.starts import hold_on
 from scheduler.loop.state import Dag
@@ -63,6 +64,7 @@ def of_access(s: Survey, dag: Dag) -> Iterator[Reason]:
     """For each identity that its runs would have."""
     name, head = dag.dag_id, dag.stored.head
     specs = [row.spec for row in triggers.load(s.conn, [name]) if not row.off_reason]
+    specs = [spec for spec in specs if not isinstance(spec, AssetWatcherSpec)]
     starters = [(identity_of(head, spec.runs_as), watched_by(spec)) for spec in specs]
     is_scheduled = head.clock or head.datasets or head.demand
     if is_scheduled or not specs:

@@ -3,7 +3,14 @@
 import json
 from collections.abc import Iterator
 
-from dag_parser.spec.triggers import CronSpec, OnDagSpec, PolledSpec, WatchSpec, WebhookSpec
+from dag_parser.spec.triggers import (
+    AssetWatcherSpec,
+    CronSpec,
+    OnDagSpec,
+    PolledSpec,
+    WatchSpec,
+    WebhookSpec,
+)
 from scheduler.loop.starts import hold_on
 from scheduler.loop.state import Dag
 from scheduler.loop.why.causes import of_data_wait
@@ -20,6 +27,8 @@ from scheduler.store.triggers import TriggerRow
 
 def of_triggers(s: Survey, dag: Dag, awaited: list[str]) -> Iterator[Reason]:
     for row in triggers.load(s.conn, [dag.dag_id]):
+        if isinstance(row.spec, AssetWatcherSpec):
+            continue  # it is named with the dataset that it watches
         title = f"Trigger {row.id} of {row.dag_id} ({row.spec.subject})"
         yield _trouble(s, dag, row, title) or _expectation(s, dag, row, title, awaited)
         if isinstance(row.spec, CronSpec) and row.spec.clock.wait and not row.off_reason:

@@ -1,84 +1,22 @@
 """Waiting from end to end: the real engine and real task processes, on a clock that tests set."""
 
-import json
 import os
-import select
 import signal
 import textwrap
 import threading
-import time
 from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-import pytest
-
 from dag_parser.spec.attempt import Wait
 from scheduler.actions.why import explain
-from scheduler.execution.local import LocalExecutor
 from scheduler.loop.engine import Engine
 from scheduler.loop.state import Scope
 from scheduler.rules.requests import Cancel, Clear
-from tests.support.commands import PATIENCE, Dagbeat, is_alive
-from tests.support.rig import Rig, at
+from tests.support.commands import Dagbeat, is_alive
+from tests.support.live import one_database
+from tests.support.rig import at
 
 SECOND, MINUTE = timedelta(seconds=1), timedelta(minutes=1)
-# For what task processes decide, where the kind of database makes no difference.
-one_database = pytest.mark.parametrize("engine_name", ["sqlite"], indirect=True)
-
-
-class LiveRig(Rig):
-    executor = None
-
-    def restart(self):
-        if self.executor:
-            self.executor.close()
-        self.executor = LocalExecutor()
-        self.engine = Engine(self.lead, self.clock, self.executor, self.folder.parent / "logs", 4)
-
-    def define(self, source, now=None):
-        return super().define(source.replace("HERE", repr(str(self.folder.parent))), now)
-
-    def until(self, condition):
-        deadline = time.monotonic() + PATIENCE
-        self.step()
-        while not condition():
-            assert time.monotonic() < deadline, self.errors()
-            select.select([self.executor], [], [], 0.05)
-            self.step()
-
-    def settle(self, now=None):
-        """Until no task has a process."""
-        self.jump(now)
-        self.until(lambda: all(slot.is_free_of_charge for slot in self.engine.slots))
-        return self.tasks()
-
-    def start(self, source, now=None):
-        self.define(source, now)
-        self.trigger()
-        return self.settle()
-
-    def host(self):
-        return next(
-            (s.process.pid for s in self.engine.slots if s.is_free_of_charge and s.started), 0
-        )
-
-    def errors(self):
-        return {task["task_id"]: task["error"] for task in self.show()["tasks"] if task["error"]}
-
-    def xcoms(self, key="return_value"):
-        return {row.task_id: json.loads(row.value) for row in self.table("xcoms") if row.key == key}
-
-    def due(self):
-        waiting = (row for row in self.table("tasks") if row.state == "waiting")
-        return {row.task_id: row.due_at and row.due_at.strftime("%d %H:%M:%S") for row in waiting}
-
-
-@pytest.fixture
-def live(database, tmp_path):
-    made = LiveRig(database, tmp_path)
-    yield made
-    made.executor.close()
-    made.close()
 
 
 def test_a_thousand_waiting_tasks_hold_nothing_and_survive_a_restart(rig):

@@ -1,0 +1,126 @@
+"""Keeping a process running for each asset watcher whose dataset an unpaused DAG awaits.
+
+In a watcher's stored state, `problem` is its last failure, `polled_at` the time of that, and
+`gathering_since` the time of the first failure in a row.
+"""
+
+import logging
+from collections.abc import Iterable
+
+from dag_parser.spec.attempt import Assignment, Emission, Result, RunInfo
+from dag_parser.spec.questions import ReportWatched
+from dag_parser.spec.triggers import AssetWatcherSpec, Poll
+from scheduler.errors import Refusal
+from scheduler.loop import awaited_data, datasets
+from scheduler.loop.passes import Pass
+from scheduler.loop.slots import Slot
+from scheduler.loop.state import Trigger, Watcher
+from scheduler.rules import asset_watchers as rules
+from scheduler.rules.schedule import Dates
+from scheduler.rules.states import Outcome
+from scheduler.store import events
+
+log = logging.getLogger("dagbeat")
+
+
+def _spec(trigger: Trigger) -> AssetWatcherSpec:
+    assert isinstance(trigger.row.spec, AssetWatcherSpec)
+    return trigger.row.spec
+
+
+def _groups(p: Pass) -> dict[str, list[Trigger]]:
+    """Each has the watcher whose code runs first. The oldest keeps that place."""
+    active = filter(p.state.is_active, p.state.asset_watchers.values())
+    in_order = sorted(active, key=lambda trigger: (trigger.row.created_at, trigger.row.dag_id))
+    return rules.grouped((_spec(trigger), trigger) for trigger in in_order)
+
+
+def _is_awaited(p: Pass, group: list[Trigger]) -> bool:
+    state = p.state
+    uris = {uri for trigger in group for uri in _spec(trigger).uris}
+    dags = {dag for uri in uris for dag in state.consumers.get(uri, ())}
+    heard_by = (trigger for uri in uris for trigger in state.watches.get(uri, {}).values())
+    dags |= {state.dags[trigger.row.dag_id] for trigger in heard_by if state.is_active(trigger)}
+    for dag in state.awaiting_data:
+        if any(uris & {*wait.condition.uris()} for _, wait, _ in awaited_data.waits_of(dag)):
+            dags.add(dag)
+    return any(not (dag.paused_at or dag.stored.retired_at) for dag in dags)
+
+
+def reconcile(p: Pass) -> None:
+    """Stop the watchers that are no longer wanted or have been edited, and start the others."""
+    if not p.state.dirty_watchers or p.state.scope:
+        return
+    p.state.dirty_watchers = False
+    wanted = {digest: group for digest, group in _groups(p).items() if _is_awaited(p, group)}
+    is_stopping = False
+    for slot in (slot for slot in p.slots if slot.key.kind == "watcher"):
+        group = wanted.get(slot.key.name)
+        if isinstance(slot.duty, Watcher) and group and _is_current(p, slot.duty, group[0]):
+            _note_if_recovered(p, slot, wanted.pop(slot.key.name))
+        elif not slot.started:
+            p.vacate(slot)
+        else:
+            p.to_stop += [slot] if slot.duty else []
+            slot.duty, is_stopping = None, True
+    # An edited watcher must not run beside its old self. The end of that one brings us back here.
+    for digest, (trigger, *_) in () if is_stopping else wanted.items():
+        state = trigger.row.state
+        if (at := rules.retry_at(state.gathering_since, state.polled_at)) and at > p.now:
+            p.wake_trigger(trigger, at)
+        else:
+            pin = p.state.current_pin(p.state.dags[trigger.row.dag_id])
+            p.slots.reserve(Watcher(digest, trigger, p.library.pinned(p.conn, [pin])[pin].code))
+
+
+def _is_current(p: Pass, watcher: Watcher, first: Trigger) -> bool:
+    version_id = p.state.dags[first.row.dag_id].stored.version_id
+    return watcher.trigger.row.id == first.row.id and watcher.code.version_id == version_id
+
+
+def _note_if_recovered(p: Pass, slot: Slot, group: list[Trigger]) -> None:
+    began = slot.assignment and slot.assignment.now
+    if began and p.now - began >= rules.RECOVERED:
+        forget_failures(p, group)
+
+
+def forget_failures(p: Pass, triggers: Iterable[Trigger]) -> None:
+    for trigger in triggers:
+        if (state := trigger.row.state).problem:
+            state.problem = state.gathering_since = None
+            p.save_trigger(trigger)
+
+
+def begin(p: Pass, slot: Slot, watcher: Watcher) -> None:
+    row = watcher.trigger.row
+    poll = Poll(row.id, _spec(watcher.trigger), watcher.code.folder, None, row.since)
+    no_run = RunInfo(row.dag_id, "", "", p.now, p.now, p.now, p.now)
+    slot.assignment = Assignment(no_run, "", now=p.now, poll=poll)
+    if row.state.problem:
+        p.wake_trigger(watcher.trigger, p.now + rules.RECOVERED)
+
+
+def record(p: Pass, slot: Slot | None, report: ReportWatched) -> None:
+    """Also from a watcher that is being stopped: its trigger cannot take the event back."""
+    if slot and slot.key.kind != "watcher":
+        raise Refusal("Only an asset watcher can report such an event.")
+    group = _groups(p).get(slot.key.name, []) if slot else []
+    forget_failures(p, group)
+    uris = sorted({*report.uris, *(uri for trigger in group for uri in _spec(trigger).uris)})
+    dates = Dates(p.now, p.now, p.now)
+    emissions = (Emission(uri, report.extra) for uri in uris)
+    datasets.deliver(p, [events.entry(each, p.now, dates, key=report.key) for each in emissions])
+
+
+def conclude(p: Pass, watcher: Watcher, result: Result) -> None:
+    """Its process has ended without being told to."""
+    trigger = p.state.asset_watchers.get(watcher.trigger.row.id)
+    if trigger is None:
+        return
+    row, state, problem = trigger.row, trigger.row.state, result.error or "it was stopped"
+    if problem != state.problem:
+        log.warning("%s: watcher %s: %s", row.dag_id, row.spec.subject, problem)
+        p.note(row.dag_id, row.id, Outcome.MISSED, f"watcher {row.spec.subject} failed: {problem}")
+    state.problem, state.polled_at = problem, p.now
+    state.gathering_since = state.gathering_since or p.now
+    p.save_trigger(trigger)
