@@ -9,6 +9,11 @@ NAMES = {
     """,
     "timetables.simple sdk.definitions.timetables.simple": "ContinuousTimetable",
     "sdk sdk.definitions.asset": "AssetWatcher",
+    "providers.standard.operators.hitl": (
+        "HITLOperator ApprovalOperator HITLBranchOperator HITLEntryOperator"
+    ),
+    "providers.standard.exceptions": "HITLTriggerEventError HITLTimeoutError HITLRejectException",
+    "sdk.execution_time.hitl": "HITLUser",
     "sdk.bases.trigger": "StartTriggerArgs",
     "providers.standard.triggers.external_task triggers.external_task": (
         "WorkflowTrigger DagStateTrigger"
@@ -17,5 +22,6 @@ NAMES = {
 }
 
 ELSEWHERE = {
+    f"{_WAITING}.approvals": "HITLTriggerEventError HITLTimeoutError HITLRejectException HITLUser",
     f"{_WAITING}.trigger": "BaseTaskEndEvent",
 }

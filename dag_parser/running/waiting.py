@@ -59,6 +59,7 @@ def wait_for(pause: Pause, context: TaskContext) -> Wait:
         as_text(memo),
         reason,
         lacked_run=pause.lacked_run,
+        prompt=pause.prompt,
     )
 
 
@@ -122,6 +123,11 @@ def _payload(waited: Wait, memo: Memo) -> str:
     """Raises unless the trigger has fired."""
     if memo.payload is not None:
         return memo.payload
+    if waited.prompt:
+        from dag_parser.dynamic.waiting.approvals import event_of
+
+        response = msgspec.json.decode(waited.event or "{}", type=Report).response
+        return pack(event_of(waited.prompt, response), "The answer")
     if waited.event is not None:
         report = msgspec.json.decode(waited.event, type=Report)
         if report.payload is not None:

@@ -24,6 +24,18 @@ class RunInfo(Struct, frozen=True):
     trigger_id: str | None = None  # of the declared or added trigger that started it
 
 
+class Prompt(Struct, frozen=True, omit_defaults=True):
+    """What a task asks a person."""
+
+    subject: str
+    options: tuple[str, ...]
+    body: str | None = None
+    defaults: tuple[str, ...] | None = None  # chosen when the time runs out
+    multiple: bool = False
+    params: str = "{}"  # by name, the JSON Schema of a value to ask for, with its `default`
+    assigned_users: tuple[str, ...] = ()  # the ids and names of those who may answer; none: any
+
+
 class Wait(Struct, frozen=True, omit_defaults=True):
     """Give up the slot, and go on in a new process on the same try, at whichever comes first."""
 
@@ -34,6 +46,7 @@ class Wait(Struct, frozen=True, omit_defaults=True):
     reason: str = ""  # what it waits for, in words
     event: str | None = None  # set by the scheduler: what the host reported of the trigger
     lacked_run: tuple[str, datetime] | None = None  # a DAG and a date, for `why` to follow
+    prompt: Prompt | None = None  # a person's answer to this
 
 
 class Callback(Struct, frozen=True, omit_defaults=True):

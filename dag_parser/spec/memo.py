@@ -29,6 +29,15 @@ class Memo(Struct, frozen=True, omit_defaults=True):
     ends_task: bool = False
 
 
+class Response(Struct, frozen=True):
+    """A person's answer to a `Prompt`."""
+
+    options: tuple[str, ...]
+    params: str  # a JSON object
+    by: str
+    at: datetime
+
+
 class Report(Struct, frozen=True, omit_defaults=True):
     """The content of `Wait.event`."""
 
@@ -37,6 +46,7 @@ class Report(Struct, frozen=True, omit_defaults=True):
     traceback: str = ""
     ends: str | None = None  # the state that the trigger ends its task in
     xcoms: dict[str, str] = {}  # that the trigger has pushed for its task
+    response: Response | None = None
 
 
 def memo_of(wait: Wait | None) -> Memo:

@@ -11,6 +11,7 @@ import click
 from dag_parser.spec.errors import DefinitionError
 from scheduler.actions import typed
 from scheduler.cli import (
+    approvals,
     backfills,
     dags,
     database,
@@ -68,6 +69,7 @@ for module in (
     serve,
     dags,
     runs,
+    approvals,
     backfills,
     datasets,
     triggers,

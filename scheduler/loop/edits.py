@@ -1,14 +1,15 @@
-"""What people do to runs: cancel, clear and mark."""
+"""What people do to runs: cancel, clear, mark and answer."""
 
 from collections.abc import Iterable
 
+from dag_parser.spec.memo import Report, Response, as_text
 from scheduler.errors import Refusal
-from scheduler.loop import attempts, backfills, flow, lifecycle
+from scheduler.loop import attempts, backfills, flow, lifecycle, waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Run, Work
-from scheduler.rules import edits
+from scheduler.rules import approvals, edits
 from scheduler.rules.progress import Progress, Task
-from scheduler.rules.requests import Cancel, Clear, Mark, RunRequest
+from scheduler.rules.requests import Cancel, Clear, Mark, Respond, RunRequest
 from scheduler.rules.states import TASK_FINISHED, RunState, TaskState
 from scheduler.store import runs
 
@@ -83,6 +84,21 @@ def mark(p: Pass, request: Mark) -> None:
         _carry_on(p, run)
     else:
         lifecycle.end(p, run, outcome, reason if outcome == RunState.FAILED else None)
+
+
+def respond(p: Pass, request: Respond) -> None:
+    run = _open(p, request)
+    if (task := run.progress.find(request.task_id, request.map_index)) is None:
+        raise Refusal(f"Task {request.task_id!r} has been cleared, and no longer asks this.")
+    if (prompt := approvals.open_prompt(task.state, task.wait)) is None:
+        raise approvals.not_asking(task, runs.answered_by(p.conn, run.row.id, task))
+    if prompt != request.prompt:
+        raise Refusal(f"Task {task.task_id!r} now asks something else. Read it, and answer again.")
+    response = Response(request.options, request.params, request.by, p.now)
+    waits.fire(p, Work(run, task), as_text(Report(response=response)))
+    action = approvals.action_on(task)
+    p.sign(run.row.id, task.task_id, action, request.by, ", ".join(request.options))
+    flow.advance(p, run)
 
 
 def _open(p: Pass, request: RunRequest) -> Run:

@@ -75,6 +75,8 @@ def _grant(p: Pass, letter: Letter) -> object:
             return edits.clear(p, request)[1]
         case requests.Mark():
             edits.mark(p, request)
+        case requests.Respond():
+            edits.respond(p, request)
         case requests.Emit():
             return _emit(p, letter, request)
         case requests.StartBackfill():

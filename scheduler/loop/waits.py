@@ -123,7 +123,7 @@ def exchange(p: Pass, host: Host, question: ExchangeTriggers) -> TriggerOrders:
     works = dict(_current(p, host))
     for id_, event in question.fired.items():
         if work := works.pop(id_, None):
-            _fire(p, work, event)
+            fire(p, work, event)
     running = set(question.running)
     new = islice((id_ for id_ in works if id_ not in running), TRIGGERS_PER_EXCHANGE)
     start = {id_: works[id_].assignment(p.now) for id_ in new}
@@ -138,11 +138,11 @@ def host_ended(p: Pass, host: Host, result: Result) -> None:
     if host.deaths > MAX_INTERRUPTIONS:
         host.deaths = 0
         for _, work in _current(p, host):
-            _fire(p, work, as_text(Report(error=f"its process keeps dying. {result.error}")))
+            fire(p, work, as_text(Report(error=f"its process keeps dying. {result.error}")))
     p.state.timers.set(p.now + RESPAWN, host)
 
 
-def _fire(p: Pass, work: Work, event: str) -> None:
+def fire(p: Pass, work: Work, event: str) -> None:
     assert work.wait
     work.task.wait = as_text(structs.replace(work.wait, event=event))
     wake(p, work)

@@ -80,6 +80,7 @@ class Code(StrEnum):
     WORKER = auto()
     RETRY_DELAY = auto()
     SENSOR = auto()
+    APPROVAL = auto()
 
 
 class Reason(NamedTuple):

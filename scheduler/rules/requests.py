@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from dag_parser.spec.attempt import Prompt
 from dag_parser.spec.demand import StandingTrigger, WindowSpec
 from dag_parser.spec.stored import Name
 from dag_parser.spec.triggers import AnyTrigger
@@ -82,6 +83,16 @@ class Mark(RunRequest, frozen=True):
     task_ids: tuple[str, ...] = ()  # none: all
     note: str | None = None
     events: bool = True
+
+
+class Respond(RunRequest, frozen=True):
+    """A person's answer to a waiting task, which has been checked against `prompt`."""
+
+    task_id: str
+    map_index: int
+    prompt: Prompt
+    options: tuple[str, ...]
+    params: str
 
 
 class Emit(Request, frozen=True):
@@ -173,6 +184,7 @@ AnyRequest = (
     | Cancel
     | Clear
     | Mark
+    | Respond
     | Emit
     | StartBackfill
     | CancelBackfill

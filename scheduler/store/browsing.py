@@ -268,7 +268,7 @@ def instances(
 
 
 def task(conn: Connection, run: int, task_id: str, map_index: int) -> AnyRow | None:
-    query = select(*_TASK, *s.tasks.c["due_at", "dormant"])
+    query = select(*_TASK, *s.tasks.c["due_at", "dormant", "wait"])
     return conn.execute(query.filter_by(run=run, task_id=task_id, map_index=map_index)).first()
 
 

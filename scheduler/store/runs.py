@@ -6,6 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, delete, select, tuple_, update
 
+from scheduler.rules.approvals import action_on
 from scheduler.rules.progress import UNMAPPED, Task
 from scheduler.rules.schedule import Dates
 from scheduler.rules.states import RunState, RunType, TaskState
@@ -202,6 +203,31 @@ def last_states(conn: Connection) -> dict[str, str | None]:
 def marks_on(conn: Connection, run: int) -> Sequence[AnyRow]:
     query = select(*marks.c["task_id", "action", "by", "note", "at"]).where(marks.c.run == run)
     return conn.execute(query.order_by(marks.c.id)).all()
+
+
+def answered_by(conn: Connection, run: int, task: Task) -> str | None:
+    """Who has answered the task's present try."""
+    if task.started_at is None:
+        return None
+    query = select(marks.c.by).filter_by(run=run, task_id=task.task_id, action=action_on(task))
+    query = query.where(marks.c.at >= task.started_at).order_by(marks.c.id.desc())
+    by: str | None = conn.scalar(query.limit(1))
+    return by
+
+
+def asking(conn: Connection, dag_id: str | None, limit: int | None) -> Sequence[AnyRow]:
+    """The tasks that wait for a person, those that have waited longest first."""
+    own = tasks.c["task_id", "map_index", "state", "wait", "started_at", "due_at"]
+    query = select(runs.c.dag_id, runs.c.run_id, *own).where(
+        runs.c.ended_at.is_(None),
+        tasks.c.run == runs.c.id,
+        tasks.c.state == TaskState.WAITING,
+        tasks.c.wait.contains(',"prompt":{', autoescape=True),  # within text, quotes are escaped
+    )
+    if dag_id is not None:
+        query = query.where(runs.c.dag_id == dag_id)
+    order = tasks.c["started_at", "run", "task_id", "map_index"]
+    return conn.execute(query.order_by(*order).limit(limit)).all()
 
 
 def attempts_of(conn: Connection, run: int, task_id: str, map_index: int) -> dict[int, AttemptRow]:

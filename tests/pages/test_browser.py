@@ -93,3 +93,29 @@ def test_from_sign_in_through_a_backfill_to_a_failed_log_and_its_clear(page, tmp
 
     assert errors == []
     assert [url for url in requested if not url.startswith(f"{link[1]}/")] == []
+
+
+def test_a_person_answers_a_task_from_its_link(page, tmp_path):
+    source = """\
+from dag_parser.dynamic import DAG, HITLOperator, Param
+
+with DAG("ask"):
+    params = {"rows": Param(type="integer"), "note": "none"}
+    HITLOperator(task_id="t", subject="Load <b>?", options=["yes", "no"], params=params)
+"""
+    with Dagbeat(tmp_path) as dagbeat:
+        dagbeat.write({"ask.py": source})
+        dagbeat.call("ingest")
+        dagbeat.call("dags", "trigger", "ask")
+        serve = dagbeat.serve("--web", "--port", "0").says("/sign-in?token=")
+        link = re.search(r"(http://\S+)/sign-in\S+", "".join(serve.output))
+        page.goto(link[0])
+        page.goto(link[1] + '/task?dag=ask&run=latest&task=t&option=no&params={"note":"mine"}')
+        expect(page.locator("#asks")).to_contain_text("Load <b>?")
+        assert dagbeat.json("approvals", "list")[0]["options"] == ["yes", "no"]
+        page.get_by_role("button", name="Answer…").click()
+        page.get_by_role("button", name="Answer", exact=True).click()
+        expect(page.locator("#answer")).to_contain_text("The param 'rows' needs a value")
+        page.get_by_label("rows").fill("3")
+        page.get_by_role("button", name="Answer", exact=True).click()
+        expect(page.locator("#xcoms")).to_contain_text(re.compile(r'"no".*"rows": 3.*mine', re.S))

@@ -1,5 +1,11 @@
 """What the SDK exports of this package."""
 
+from dag_parser.dynamic.waiting.approvals import (
+    ApprovalOperator,
+    HITLBranchOperator,
+    HITLEntryOperator,
+    HITLOperator,
+)
 from dag_parser.dynamic.waiting.bash_sensor import BashSensor
 from dag_parser.dynamic.waiting.deferral import TaskDeferred
 from dag_parser.dynamic.waiting.external_task import ExternalTaskMarker, ExternalTaskSensor
@@ -50,6 +56,7 @@ from dag_parser.dynamic.waiting.trigger_dag_run import TriggerDagRunOperator
 from dag_parser.dynamic.waiting.watchers import AssetWatcher
 
 __all__ = [
+    "ApprovalOperator",
     "AssetWatcher",
     "BaseEventTrigger",
     "BaseSensorOperator",
@@ -66,6 +73,9 @@ __all__ = [
     "FileDeleteTrigger",
     "FileSensor",
     "FileTrigger",
+    "HITLBranchOperator",
+    "HITLEntryOperator",
+    "HITLOperator",
     "HttpTrigger",
     "PiFlowReschedule",
     "PokeReturnValue",

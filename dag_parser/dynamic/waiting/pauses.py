@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from dag_parser.dynamic import checks
 from dag_parser.dynamic.exceptions import Pause, PiFlowFail, TaskFailure
 from dag_parser.dynamic.task_arguments import Duration
+from dag_parser.spec.attempt import Prompt
 from dag_parser.spec.memo import Memo
 from dag_parser.timetables import parse_instant
 
@@ -22,7 +23,7 @@ class TaskDeferralTimeout(TaskDeferralError):
 
 
 class Waiting(Pause):
-    """Ends at `until`, after `memo.delay`, with `run` or with `trigger`: whichever is first."""
+    """Ends at `until`, after `memo.delay`, with `run`, `trigger` or `prompt`: the first of them."""
 
     def __init__(
         self,
@@ -33,11 +34,12 @@ class Waiting(Pause):
         run: tuple[str, int] | None = None,
         trigger: str | None = None,
         lacked_run: tuple[str, datetime] | None = None,
+        prompt: Prompt | None = None,
     ) -> None:
         super().__init__(reason)
         self.reason, self.memo, self.until = reason, memo, until
         self.run, self.packed_trigger = run, trigger
-        self.lacked_run = lacked_run
+        self.lacked_run, self.prompt = lacked_run, prompt
 
 
 class PiFlowReschedule(Waiting):

@@ -192,6 +192,9 @@ class Stage:
             raise BdbQuit
         if result.state == "interrupted":
             signal.raise_signal(signal.SIGTERM)
+        if result.wait and result.wait.prompt:
+            log.say(f"--- {name} asks a person. Nobody can answer here, so its time runs out.")
+            return replace(result, wait=replace(result.wait, until=assignment.now))
         if result.wait and not assignment.waited:
             log.say(f"--- {name} waits: {result.wait.reason}")
         return result

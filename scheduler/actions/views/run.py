@@ -6,7 +6,7 @@ from collections.abc import Callable
 from sqlalchemy import Connection
 
 from dag_parser.spec.errors import did_you_mean
-from scheduler.actions import why
+from scheduler.actions import approvals, why
 from scheduler.actions.installation import Installation
 from scheduler.actions.logs import Log
 from scheduler.actions.views import log_window
@@ -15,6 +15,7 @@ from scheduler.actions.views.overview import View
 from scheduler.actions.views.tasks import Tally, tallied, task_page
 from scheduler.errors import Refusal
 from scheduler.execution.logs import CALLBACKS, TRIGGERS
+from scheduler.rules.approvals import open_prompt
 from scheduler.rules.progress import UNMAPPED
 from scheduler.rules.reasons import command
 from scheduler.rules.states import TaskState
@@ -120,6 +121,8 @@ def task_view(
         if is_whole and tally.instances:
             number = pages("page")
             view["instances"] = browsing.instances(conn, run.id, task_id, state, number, INSTANCES)
+    if row and (prompt := open_prompt(row.state, row.wait)):
+        view["asks"] = approvals.described(run.dag_id, run.run_id, *key, prompt)
     if is_whole and view["state"] not in (TaskState.SUCCESS, TaskState.FAILED, TaskState.RUNNING):
         size = sum(each.instances or 1 for each in tallies.values())
         view["reasons"] = _reasons(found, run, task_id, size, pages("reasons"))

@@ -12,6 +12,7 @@ from scheduler.loop import past
 from scheduler.loop.starts import hold_on
 from scheduler.loop.why import obstacles, places
 from scheduler.loop.why.survey import Survey
+from scheduler.rules import approvals
 from scheduler.rules.gate import Hold
 from scheduler.rules.progress import UNMAPPED, Task
 from scheduler.rules.reasons import Code, Reason, command, counted, sentence, some
@@ -191,6 +192,12 @@ class _View:
             )
         if task.state == TaskState.WAITING:
             wait = msgspec.json.decode(task.wait or "{}", type=Wait)
+            if prompt := wait.prompt:
+                news = f"waits for a person to choose among {some(prompt.options)}"
+                news += f", until {due}" if due else ""
+                key = name, self.run.run_id, task.task_id, task.map_index
+                remedy = approvals.how_to_answer(*key, prompt)
+                return Code.APPROVAL, f"{news}: {prompt.subject[:300]}", remedy
             news = "waits without a slot" + (f", and wakes by {due}" if due else "")
             news += f": {wait.reason}" if wait.reason else ""
             if wait.lacked_run:

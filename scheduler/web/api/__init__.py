@@ -5,7 +5,17 @@ from fastapi.security import HTTPBearer
 
 from scheduler.actions import keys
 from scheduler.web import auth
-from scheduler.web.api import backfills, dags, datasets, demand, identity, runs, stored, triggers
+from scheduler.web.api import (
+    approvals,
+    backfills,
+    dags,
+    datasets,
+    demand,
+    identity,
+    runs,
+    stored,
+    triggers,
+)
 from scheduler.web.api.shapes import READ, Found, Out, Who
 from scheduler.web.api.surplus import refuse_surplus
 from scheduler.web.errors import Json
@@ -47,5 +57,5 @@ def sign_out(found: Found, request: Request, response: Response) -> None:
     response.delete_cookie(auth.cookie_name(request))
 
 
-for _module in (dags, runs, backfills, datasets, triggers, demand, stored, identity):
+for _module in (dags, runs, approvals, backfills, datasets, triggers, demand, stored, identity):
     router.include_router(_module.router)

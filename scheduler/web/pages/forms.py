@@ -1,8 +1,12 @@
-"""The fields of a trigger form, from a DAG's params."""
+"""The fields of a form, from the params of a DAG or of a task that asks a person."""
 
 import json
 from typing import Any, NamedTuple
 
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.limits import MAX_CONF_BYTES
+from scheduler.actions import typed
+from scheduler.errors import Refusal
 from scheduler.web.api.shapes import masked
 
 
@@ -26,6 +30,20 @@ def fields(schema: str | None) -> list[Field]:
     ]
 
 
+def suggested(params: dict[str, Any], text: str | None) -> dict[str, Any]:
+    """The values that a link proposes, as a JSON object. A link that was mangled proposes none."""
+    try:
+        given = json.loads(typed.json_object(text, "The link's params", MAX_CONF_BYTES))
+    except (Refusal, DefinitionError):
+        return {}
+    return {name: value for name, value in given.items() if name in params}
+
+
+def fields_to_answer(params: dict[str, Any], values: dict[str, Any]) -> list[Field]:
+    own = {name: {"default": value} for name, value in values.items()}
+    return [_field(name, rules | own.get(name, {}), False) for name, rules in params.items()]
+
+
 def _field(name: str, rules: dict[str, Any], required: bool) -> Field:
     default = masked(rules.get("default"), name)
     declared = rules.get("type", _type_of(default))
@@ -36,7 +54,7 @@ def _field(name: str, rules: dict[str, Any], required: bool) -> Field:
     if choices:
         kind = "choice"
     elif types == {"string"}:
-        value = default or ""
+        value = str(default or "")
         kind = "date" if rules.get("format") == "date" else "lines" if "\n" in value else "text"
     elif declared == "any" and default is None:
         kind = "any"

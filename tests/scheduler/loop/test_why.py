@@ -8,7 +8,7 @@ from unittest.mock import Mock
 import pytest
 
 from dag_parser.dynamic.demand import Wave
-from dag_parser.spec.attempt import Result, Wait
+from dag_parser.spec.attempt import Prompt, Result, Wait
 from scheduler.actions.ingest import ingest
 from scheduler.actions.why import explain
 from scheduler.loop import why
@@ -191,6 +191,11 @@ def test_tasks_in_their_graph(rig):
     rig.end(state="waiting", wait=Wait(until=at("2026-01-02"), reason="a file"))
     task(rig, "r", Code.SENSOR, "a file")
     rig.step("2026-01-02")
+    rig.end(state="waiting", wait=Wait(at("2026-01-02 00:01"), prompt=Prompt("Go?", ("y", "n"))))
+    task(
+        rig, "r", Code.APPROVAL, "among y, n, until 2026-01-02 00:01:00 UTC: Go? dagbeat approvals"
+    )
+    rig.step("2026-01-02 00:01")
     rig.executor.end(*rig.live(), Result("failed", "gone"))
     rig.step()
     task(rig, "rr", Code.UPSTREAM_FAILED)

@@ -119,13 +119,15 @@ function bodyOf(form) {
   const valueOf = (field) => ("json" in field.dataset ? parsed(field) : field.value);
   for (const field of all("[name]", form)) {
     if (field.type === "checkbox") body[field.name] = field.checked;
+    else if ("list" in field.dataset) body[field.name] = [...field.selectedOptions].map((o) => o.value);
     else if (field.value.trim()) body[field.name] = valueOf(field);
   }
   // A param that was left alone is left out, so that the DAG's own default applies.
   for (const field of all("[data-param]", form).filter(isEdited)) {
     const isBlank = !field.value.trim() && ("json" in field.dataset || field.type === "date");
     if (isBlank && !("nullable" in field.dataset)) continue;
-    body.conf = { ...body.conf, [field.dataset.param]: isBlank ? null : valueOf(field) };
+    const { into, param } = field.dataset;
+    body[into] = { ...body[into], [param]: isBlank ? null : valueOf(field) };
   }
   return body;
 }
