@@ -83,8 +83,9 @@ def resume(task: BaseOperator, context: TaskContext, waited: Wait) -> Any:
     else:
         if memo.ends_task or report.ends:
             return None
-    if own := getattr(task, "resume_execution", None):
-        return own(method, kwargs, context)
+    own = getattr(type(task), "resume_execution", None)
+    if own and own is not getattr(BaseOperator, "resume_execution", None):
+        return own(task, method, kwargs, context)
     return resume_execution(task, method, kwargs, context)
 
 

@@ -40,6 +40,14 @@ class PullXComs(Question[list[XComValue]], frozen=True):
     run: int | None = None  # a `RunView.number`; None: the asker's run
 
 
+class InstancesWithin(Question[list[int]], frozen=True):
+    """The map indexes that a task of the asker's run has within one instance of a mapped group."""
+
+    answer = list[int]
+    task_id: str
+    path: tuple[int, ...]  # see `NestedItem`
+
+
 class EventInfo(Struct, frozen=True):
     id: int
     uri: str
@@ -244,6 +252,7 @@ ValueQuestion = GetVariable | SetVariable | GetConnection
 
 AnyQuestion = (
     PullXComs
+    | InstancesWithin
     | ConsumedEvents
     | TriggerEvents
     | GetSecret

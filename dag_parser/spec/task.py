@@ -1,8 +1,10 @@
 """What the scheduler knows of a task. Its code and arguments stay in the DAG file."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import Literal
 
+import msgspec
 from msgspec import Struct
 
 # The moments at which the scheduler calls back. `on_execute` is the attempt's own business.
@@ -45,6 +47,10 @@ class TaskSpec(Struct, frozen=True, omit_defaults=True):
     mapped: bool = False
     # Its instances wait only for those of the same index among this group's tasks.
     mapped_group: str | None = None
+    # Only if it is mapped at several levels: the ids of its mapped groups, outermost first, and
+    # then its own if it is mapped itself. With them, the tasks whose results they are mapped over.
+    mapped_levels: tuple[str, ...] = ()
+    mapped_over: tuple[str, ...] = ()
 
     retries: int = 0
     retry_delay: float = 0
@@ -73,3 +79,22 @@ class TaskSpec(Struct, frozen=True, omit_defaults=True):
     pool_slots: int = 1
     max_active: int | None = None  # its running instances, across runs
     max_active_in_run: int | None = None
+
+
+class NestedItem(Struct, frozen=True):
+    """The item of an instance that is mapped at several levels. Each field has one a level."""
+
+    path: tuple[int, ...]  # its position within its instance of the level above
+    indexes: tuple[int, ...]  # the map index that the tasks of that level have
+    items: tuple[str | None, ...]  # None where the level had nothing to map over
+
+
+def nested_item(item: str | None) -> NestedItem | None:
+    """The item of an instance with one level is a JSON list, and gives None."""
+    return msgspec.json.decode(item, type=NestedItem) if item and item[0] == "{" else None
+
+
+def shared_depth(one: Sequence[str], other: Sequence[str]) -> int:
+    """How many levels two tasks have in common. Their instances pair off down to that depth."""
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((depth for depth, (a, b) in pairs if a != b), min(len(one), len(other)))

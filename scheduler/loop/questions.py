@@ -32,6 +32,10 @@ def _answer(p: Pass, asked: Asked) -> object:
         case questions.PullXComs(key, task_ids, map_indexes):
             rows = runs.pull_xcoms(p.conn, question.run or run, key, task_ids, map_indexes)
             return [XComValue(*row) for row in rows]
+        case questions.InstancesWithin(task_id, path):
+            own = p.state.runs.get(run)  # a callback's run may have ended
+            asked_of = [own] if own else lifecycle.load(p, runs.load(p.conn, [run]))
+            return [t.map_index for each in asked_of for t in each.progress.within(task_id, path)]
         case questions.ConsumedEvents():
             return events.consumed_by(p.conn, run)
         case questions.TriggerEvents():

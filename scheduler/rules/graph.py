@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dag_parser.spec.dag import DagSpec
 from dag_parser.spec.dialects import DIALECTS
 from dag_parser.spec.errors import did_you_mean
-from dag_parser.spec.task import TaskSpec
+from dag_parser.spec.task import TaskSpec, shared_depth
 from scheduler.errors import Refusal
 from scheduler.rules.reasons import some
 
@@ -25,6 +25,11 @@ class Graph:
             for field, task_ids in enumerate(watched):
                 for task_id in task_ids:
                     self.watchers[task_id].append((task.task_id, field))
+        self.levels = {
+            task.task_id: task.mapped_levels or (task.mapped_group,)
+            for task in spec.tasks
+            if task.mapped_group
+        }
         # A task's parents in its own mapped group.
         self.peers_above = {
             task.task_id: [
@@ -38,8 +43,11 @@ class Graph:
         self.with_sla = [task for task in spec.tasks if task.sla is not None]
 
     def are_peers(self, one: str, other: str) -> bool:
-        group = self.tasks[one].mapped_group
-        return group is not None and group == self.tasks[other].mapped_group
+        """Whether two tasks have the same instances, as those of one mapped group do."""
+        return one in self.levels and self.levels[one] == self.levels.get(other)
+
+    def shared_depth(self, one: str, other: str) -> int:
+        return shared_depth(self.levels.get(one, ()), self.levels.get(other, ()))
 
     def _parent_setups(self, task: TaskSpec) -> list[str]:
         return [parent for parent in task.upstream if self.tasks[parent].is_setup]

@@ -6,12 +6,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from dag_parser.spec.task import nested_item
 from scheduler.rules import readiness
 from scheduler.rules.graph import Graph
 from scheduler.rules.readiness import Surroundings, Tally
 from scheduler.rules.states import TASK_FAILED, TASK_FINISHED, TASK_MOVES, RunState, TaskState
 
 UNMAPPED = -1
+
+# An instance's position in each of its mapped groups, outermost first. A part of one, from its
+# start, stands for all the instances that it begins; so the empty path stands for the whole task.
+Path = tuple[int, ...]
 
 _NONE = Tally()
 _STOPPED = "Stopped by fail_fast, since "
@@ -51,11 +56,17 @@ class Progress:
         self.changed: dict[Task, None] = {}
         self.awaiting_past: dict[Task, None] = {}
         self._states: Counter[TaskState] = Counter()
-        # These three are by task and map index. Within a mapped group, an instance concerns only
-        # those with its own index; all else is filed under `UNMAPPED`, and concerns every instance.
-        self._watched: defaultdict[tuple[str, int, int], Counter[TaskState]] = defaultdict(Counter)
-        self._ruled_out: Counter[tuple[str, int]] = Counter()
-        self._to_examine = OrderedDict.fromkeys((task_id, UNMAPPED) for task_id in graph.tasks)
+        # These three are by task and path. An instance concerns only those that are in the same
+        # instances of the mapped groups which the two tasks share.
+        self._watched: defaultdict[tuple[str, Path, int], Counter[TaskState]] = defaultdict(Counter)
+        self._ruled_out: Counter[tuple[str, Path]] = Counter()
+        self._to_examine: OrderedDict[tuple[str, Path], None] = OrderedDict.fromkeys(
+            (task_id, ()) for task_id in graph.tasks
+        )
+        # Of the instances that are mapped at several levels.
+        self._paths: dict[Task, Path] = {}
+        self._within: defaultdict[tuple[str, Path], dict[Task, None]] = defaultdict(dict)
+        self._unfinished: Counter[str] = Counter()  # the instances of each task in a mapped group
         for task in sorted(stored, key=lambda task: task.map_index):
             if task.dormant or task.task_id not in self.tasks:
                 self.dormant[task.task_id, task.map_index] = task
@@ -71,6 +82,24 @@ class Progress:
 
     def find(self, task_id: str, map_index: int) -> Task | None:
         return self.tasks.get(task_id, {}).get(map_index)
+
+    def path(self, task: Task) -> Path:
+        return () if task.map_index == UNMAPPED else self._paths.get(task) or (task.map_index,)
+
+    def within(self, task_id: str, path: Path) -> list[Task]:
+        """The task's instances on this path, in order; the task itself while it has none."""
+        instances = self.tasks.get(task_id, {})
+        if not path or UNMAPPED in instances:
+            return list(instances.values())
+        if nested := self._within.get((task_id, path)):
+            return sorted(nested, key=self._paths.__getitem__)
+        task = instances.get(path[0])
+        return [task] if task and task not in self._paths else []
+
+    def related(self, task: Task, task_id: str) -> list[Task]:
+        """The instances of another task that concern this one."""
+        depth = self.graph.shared_depth(task.task_id, task_id)
+        return self.within(task_id, self.path(task)[:depth])
 
     def count(self, *states: TaskState) -> int:
         return sum(self._states[state] for state in states)
@@ -118,17 +147,14 @@ class Progress:
     def expand(self, task: Task, items: Sequence[str | None], now: datetime) -> list[Task]:
         """Replace a mapped task with its instances, all pending."""
         self._retire(task, now)
-        instances = [self._revive(task.task_id, index, now) for index in range(len(items))]
-        for instance, item in zip(instances, items, strict=True):
-            instance.item = item
-        return instances
+        return [self._revive(task.task_id, index, now, item) for index, item in enumerate(items)]
 
     def reset(self, task: Task, now: datetime) -> None:
         """Make a task run again, with all of its retries."""
         self.force(task, TaskState.PENDING, now)
         task.failures = task.interruptions = 0
         task.started_at = task.error = task.wait = None
-        self._to_examine[task.task_id, task.map_index] = None
+        self._to_examine[task.task_id, self.path(task)] = None
 
     def collapse(self, task_id: str, now: datetime) -> None:
         """Make a task run again from its very beginning: if it is mapped, from its expansion."""
@@ -139,12 +165,11 @@ class Progress:
     def release(self, now: datetime) -> Iterator[Task]:
         """Decide the pending tasks that changes have touched, and yield each one that moves."""
         while self._to_examine:
-            task_id, index = self._to_examine.popitem(last=False)[0]
-            spec, instances = self.graph.tasks[task_id], self.tasks[task_id]
+            task_id, path = self._to_examine.popitem(last=False)[0]
+            spec = self.graph.tasks[task_id]
             if spec.mapped_group and self._expand_like_peer(task_id, now):
                 continue
-            touched = instances.values() if index == UNMAPPED else [instances.get(index)]
-            for task in [t for t in touched if t and t.state == TaskState.PENDING]:
+            for task in [t for t in self.within(task_id, path) if t.state == TaskState.PENDING]:
                 state = self.verdict(task_id, task.map_index)
                 skips_late = state == TaskState.SKIPPED and spec.waits_for_past_to_skip
                 if (state == TaskState.QUEUED or skips_late) and spec.depends_on_past:
@@ -167,16 +192,38 @@ class Progress:
         return False
 
     def verdict(self, task_id: str, map_index: int = UNMAPPED) -> TaskState:
-        if self._ruled_out[task_id, UNMAPPED] or self._ruled_out[task_id, map_index]:
+        spec = self.graph.tasks[task_id]
+        paths: list[Path] = [()]
+        if map_index != UNMAPPED:
+            path = self.path(self.tasks[task_id][map_index])
+            paths += (path[: depth + 1] for depth in range(len(path)))
+        if self._ruled_out and any(self._ruled_out[task_id, path] for path in paths):
             return TaskState.SKIPPED
+        if map_index == UNMAPPED and spec.mapped_group and self._follows_instances(task_id):
+            # Its trigger rule is for each of its instances, so it needs only what it maps over.
+            is_known = not any(map(self._is_unfinished, spec.mapped_over))
+            return TaskState.QUEUED if is_known else TaskState.PENDING
         fields = range(len(Surroundings._fields))
-        around = Surroundings(*(self._tally(task_id, map_index, field) for field in fields))
-        return readiness.verdict(self.graph.tasks[task_id], around, self.graph.dialect)
+        around = Surroundings(*(self._tally(task_id, paths, field) for field in fields))
+        return readiness.verdict(spec, around, self.graph.dialect)
 
-    def _tally(self, task_id: str, map_index: int, field: int) -> Tally:
-        states = self._watched.get((task_id, UNMAPPED, field))
-        if map_index != UNMAPPED and (own := self._watched.get((task_id, map_index, field))):
-            states = own + states if states else own
+    def _follows_instances(self, task_id: str) -> bool:
+        """Whether a parent in one of its mapped groups has been expanded."""
+        return any(
+            UNMAPPED not in self.tasks[parent] and self.graph.shared_depth(task_id, parent)
+            for parent in self.graph.tasks[task_id].upstream
+        )
+
+    def _is_unfinished(self, task_id: str) -> bool:
+        if task_id in self.graph.levels:
+            return self._unfinished[task_id] > 0
+        return any(task.state not in TASK_FINISHED for task in self.tasks[task_id].values())
+
+    def _tally(self, task_id: str, paths: list[Path], field: int) -> Tally:
+        states = None
+        for path in paths:
+            if own := self._watched.get((task_id, path, field)):
+                states = own + states if states else own
         return Tally.of(states) if states else _NONE
 
     def result(self) -> RunState | None:
@@ -196,18 +243,25 @@ class Progress:
 
     def _enter(self, task: Task) -> None:
         self.tasks[task.task_id][task.map_index] = task
+        if nested := nested_item(task.item):
+            self._paths[task] = nested.path
+            for depth in range(len(nested.path)):
+                self._within[task.task_id, nested.path[: depth + 1]][task] = None
         self._count(task, +1)
 
     def _retire(self, task: Task, now: datetime) -> None:
         self.reset(task, now)
         self._count(task, -1)
         del self.tasks[task.task_id][task.map_index]
+        path = self._paths.pop(task, ())
+        for depth in range(len(path)):
+            del self._within[task.task_id, path[: depth + 1]][task]
         task.dormant, task.item = True, None
         self.dormant[task.task_id, task.map_index] = task
 
-    def _revive(self, task_id: str, map_index: int, now: datetime) -> Task:
+    def _revive(self, task_id: str, map_index: int, now: datetime, item: str | None = None) -> Task:
         task = self.dormant.pop((task_id, map_index), None) or Task(task_id, map_index)
-        task.dormant = False
+        task.dormant, task.item = False, item
         self._enter(task)
         self.reset(task, now)
         return task
@@ -215,20 +269,18 @@ class Progress:
     def _count(self, task: Task, change: int) -> None:
         self._states[task.state] += change
         seen_as = task.state if task.state in TASK_FINISHED else TaskState.PENDING
-        grouped = self.graph.tasks[task.task_id].mapped_group is not None
-        for watcher, field in self.graph.watchers[task.task_id]:
-            index = (
-                task.map_index
-                if grouped and self.graph.are_peers(task.task_id, watcher)
-                else UNMAPPED
-            )
-            self._watched[watcher, index, field][seen_as] += change
-            self._to_examine[watcher, index] = None
+        graph, name = self.graph, task.task_id
+        levels = graph.levels.get(name, ())
+        path = self.path(task) if levels else ()
+        if levels and seen_as == TaskState.PENDING:
+            self._unfinished[name] += change
+        for watcher, field in graph.watchers[name]:
+            shared = path[: graph.shared_depth(name, watcher)] if path else ()
+            self._watched[watcher, shared, field][seen_as] += change
+            self._to_examine[watcher, shared] = None
         for task_id in json.loads(task.skips) if task.skips else ():
+            depth = graph.shared_depth(name, task_id)
             # One instance of a group has no say over what follows the whole group.
-            if task_id in self.tasks and (
-                not grouped or self.graph.are_peers(task.task_id, task_id)
-            ):
-                key = task_id, task.map_index if grouped else UNMAPPED
-                self._ruled_out[key] += change
-                self._to_examine[key] = None
+            if task_id in self.tasks and depth >= len(levels) - (name in levels):
+                self._ruled_out[task_id, path[:depth]] += change
+                self._to_examine[task_id, path[:depth]] = None

@@ -98,13 +98,9 @@ class _View:
         return found
 
     def _parents(self, task: Task) -> list[Task]:
-        graph, tasks = self.progress.graph, self.progress.tasks
-        spec = graph.tasks[task.task_id]
-        found: list[Task] = []
-        for name in dict.fromkeys((*spec.upstream, *spec.needs_setups, *spec.outlasts)):
-            peer = graph.are_peers(task.task_id, name) and tasks[name].get(task.map_index)
-            found += [peer] if peer else tasks[name].values()
-        return found
+        spec = self.progress.graph.tasks[task.task_id]
+        names = dict.fromkeys((*spec.upstream, *spec.needs_setups, *spec.outlasts))
+        return [parent for name in names for parent in self.progress.related(task, name)]
 
     def _causes(self, task: Task) -> list[Task]:
         if task.state == TaskState.PENDING and self._by_rule(task) and self.run.version_id:
@@ -131,7 +127,9 @@ class _View:
 
     def _branch(self, task: Task) -> Task | None:
         by = self._skippers.get(task.task_id, ())
-        return next((t for t in by if t.map_index in (UNMAPPED, task.map_index)), None)
+        names = dict.fromkeys(each.task_id for each in by)
+        related = {each for name in names for each in self.progress.related(task, name)}
+        return next((each for each in by if each in related), None)
 
     def _reason(self, task: Task) -> Reason:
         code, news, remedy = self._ended(task) if task.state in TASK_FINISHED else self._open(task)
