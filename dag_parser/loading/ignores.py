@@ -79,12 +79,34 @@ def ignoring_rule(rules: list[Rule], path: str) -> Rule | None:
 
 
 def _glob(base: str, line: str) -> Callable[[str], object]:
-    from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
+    """Matches a path itself and, unlike pathspec, nothing for lying in a folder that matches.
 
-    pattern = GitIgnoreBasicPattern(line.removeprefix("!"))
-    # `dir/**` is what lies in the folder: hiding the folder itself would defeat a later `!`.
-    slash = "/" if line.endswith("*") else ""
-    return lambda path: pattern.match_file(path.removeprefix(base).removesuffix(slash))
+    That is git's way. What lies in a hidden folder is hidden because no rule is asked about it.
+    """
+    from pathspec import GitIgnoreSpec
+
+    text = line.removeprefix("!")
+    folders_only, text = text.endswith("/"), text.removesuffix("/")
+    parts = text.removeprefix("/").split("/") if "/" in text else ["**", text]
+    if parts[-1] == "**":  # what lies in the folder, and not the folder
+        parts.append("*")
+    names = [None if part == "**" else GitIgnoreSpec.from_lines([f"/{part}"]) for part in parts]
+
+    def matches(path: str) -> bool:
+        if folders_only and not path.endswith("/"):
+            return False
+        steps = path.removeprefix(base).removesuffix("/").split("/")
+        reached = {0}  # how many steps the parts so far can have taken
+        for name in names:
+            if name is None:
+                reached = set(range(min(reached), len(steps) + 1))
+            else:
+                reached = {n + 1 for n in reached if n < len(steps) and name.match_file(steps[n])}
+            if not reached:
+                return False
+        return len(steps) in reached
+
+    return matches
 
 
 def _regexp(base: str, line: str) -> Callable[[str], object]:

@@ -1,4 +1,6 @@
 import os
+import random
+import subprocess
 
 import pytest
 
@@ -41,6 +43,27 @@ def test_ignored_files_are_no_candidates_but_stay_in_the_snapshot(tmp_path, name
     found = scan(write(tmp_path, dict.fromkeys(FILES, "dag") | {name: text}))
     assert candidates(found) == {*FILES} - ignored
     assert (found.manifest.keys(), found.warnings) == ({*FILES}, [])
+
+
+def test_globs_hide_what_git_hides(tmp_path):
+    """Each folder has the same files, under another ignore file."""
+    parts = ["*", "**", "*.py", "lib", "x", "keep.py", "l?b", "[a-b].py", "[!a]*", "a*", "x/lib"]
+    dice = random.Random(1)
+
+    def line():
+        body = "/".join(dice.choices(parts, k=dice.choice([1, 1, 2, 3])))
+        return dice.choice(["", "", "/", "!", "!", "!/"]) + body + dice.choice(["", "", "/"])
+
+    texts = ["*.py\n!*/\n!/keep.py", "*.py\n!lib", "*\n!x\n!x/*", "lib\n!lib/keep.py"]
+    texts += ["\n".join(line() for _ in range(dice.randint(1, 4))) for _ in range(100)]
+    for number, text in enumerate(texts):
+        ignores = dict.fromkeys([".dagbeatignore", ".gitignore"], text)
+        write(tmp_path / str(number), dict.fromkeys([*FILES, "keep.py"], "dag") | ignores)
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    listing = ["git", "ls-files", "--others", "--exclude-per-directory=.gitignore", "*.py"]
+    seen_by_git = subprocess.check_output(listing, cwd=tmp_path, text=True).split()
+    differing = candidates(scan(tmp_path)) ^ {*seen_by_git}
+    assert [(path, texts[int(path.partition("/")[0])]) for path in differing] == []
 
 
 def test_a_line_that_airflow_2_and_3_read_differently_gets_a_warning(tmp_path):
