@@ -1,6 +1,9 @@
 """The HTTP listener, as its `serve` sees it. It is a process, so no request can delay a tick."""
 
 import logging
+import os
+import select
+import signal
 import socket
 import subprocess
 import sys
@@ -31,6 +34,9 @@ _CHECK_SECONDS = 1
 # The listener of a leader that was killed takes a moment to let go of the port.
 _QUIET_TRIES, _QUIET_PAUSE_SECONDS = 10, 0.1
 _STOP_SECONDS = 3
+_START_SECONDS = 60
+_RESTART_SECONDS = 60  # after a listener that could not start
+_STARTING_CHECK_SECONDS = 0.05
 _EVERYWHERE = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
@@ -48,6 +54,14 @@ class Whereabouts(Struct, frozen=True):
     url: str | None = None
     problem: str | None = None
     pages: bool = False
+
+
+class _CannotStart(Exception):
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            f"The listener cannot start: {cause.rstrip('.')}. `{sys.executable} -m pip check` "
+            "names any package whose version dagbeat cannot use."
+        )
 
 
 def whereabouts(found: Installation) -> Whereabouts:
@@ -70,13 +84,17 @@ def listen_alone(found: Installation, host: str, port: int) -> None:
             "serve` has it, `dagbeat web --link` prints a link to its pages."
         ) from None
     with listening, Signals().caught() as signals:
-        process = _spawn(found, listening, pages=True)
+        process, began = _spawn(found, listening, pages=True), time.monotonic()
         try:
+            while not (signals.count or _is_ready(process, began)):
+                signals.sleep(_STARTING_CHECK_SECONDS)
             _invite(found, address(host, listening.getsockname()[1]))
             while not signals.count:
                 if process.poll() is not None:
                     raise Refusal(f"The listener ended, with status {process.returncode}.")
                 signals.sleep(_CHECK_SECONDS)
+        except _CannotStart as failure:
+            raise Refusal(str(failure)) from None
         finally:
             _stop(process)
 
@@ -106,7 +124,7 @@ def _spawn(found: Installation, listening: socket.socket, pages: bool) -> subpro
     process = subprocess.Popen(
         [sys.executable, "-P", "-m", "scheduler.web"],
         stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
         bufsize=0,
         pass_fds=[listening.fileno()],
         start_new_session=True,  # Ctrl-C is for `serve`, which drains first
@@ -114,6 +132,24 @@ def _spawn(found: Installation, listening: socket.socket, pages: bool) -> subpro
     assert process.stdin
     process.stdin.write(msgspec.json.encode(briefing) + b"\n")
     return process
+
+
+def _is_ready(process: subprocess.Popen[bytes], began: float) -> bool:
+    """Whether a new listener serves yet, which it says once. Raises `_CannotStart`."""
+    assert process.stdout
+    output = select.poll()
+    output.register(process.stdout, select.POLLIN)
+    if not output.poll(0):
+        if time.monotonic() > began + _START_SECONDS:
+            raise _CannotStart(f"it was not ready in {_START_SECONDS} s")
+        return False
+    said = os.read(process.stdout.fileno(), 2**12).decode(errors="replace")
+    if said == "\n":
+        return True
+    # One that was killed from outside is replaced like any other that ends.
+    if not said and process.wait() in (-signal.SIGKILL, -signal.SIGTERM):
+        return False
+    raise _CannotStart(said.strip() or f"it ended with status {process.returncode}")
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:
@@ -132,6 +168,9 @@ class Listening:
         self._process: subprocess.Popen[bytes] | None = None
         self._told: Whereabouts | None = None
         self._on_address: Callable[[str | None], None] = lambda url: None
+        self._starting_since: float | None = None  # until the process is ready
+        self._restart_at = 0.0
+        self._invited_to: str | None = None
         self._failed_tries = 0
         self._next_beat = 0.0
         self._passes, self._passes_lock = Histogram(), threading.Lock()
@@ -154,17 +193,27 @@ class Listening:
             self.close()
             self._tell(Whereabouts())
             return None
+        if (pause := self._restart_at - time.monotonic()) > 0:
+            return pause
+        lost = "Pages, the API and webhooks are off" if self._pages else "Webhooks are not heard"
         try:
             self._socket = self._socket or _bind(self._host, self._port)
-            if self._process is None or self._process.poll() is not None:
+            # Asked first, so that the last words of one that has ended are read below.
+            ended = self._process is None or self._process.poll() is not None
+            since = self._starting_since
+            if self._process and since and _is_ready(self._process, since):
+                self._starting_since, self._restart_at = None, 0.0
+            elif ended:
                 self._start(self._socket)
+        except _CannotStart as failure:
+            self._release()  # or calls would wait on the socket for ever
+            self._tell(Whereabouts(problem=f"{failure} {lost} until it is mended."))
+            self._restart_at = time.monotonic() + _RESTART_SECONDS
+            return _RESTART_SECONDS
         except OSError as error:
             self._failed_tries += 1
             if self._failed_tries <= _QUIET_TRIES:
                 return _QUIET_PAUSE_SECONDS
-            lost = (
-                "Pages, the API and webhooks are off" if self._pages else "Webhooks are not heard"
-            )
             problem = (
                 f"{_cannot_listen(self._host, self._port, error)} "
                 f"{lost} until it is free. Name another port with --port."
@@ -172,20 +221,33 @@ class Listening:
             self._tell(Whereabouts(problem=problem))
             return _CHECK_SECONDS
         url = address(self._host, self._socket.getsockname()[1])
+        if self._starting_since and self._restart_at:  # after a failure, only success is news
+            return _STARTING_CHECK_SECONDS
         self._tell(Whereabouts(url, pages=self._pages))
         if time.monotonic() >= self._next_beat:
             self._beat()
+        if self._starting_since:
+            return _STARTING_CHECK_SECONDS
+        if self._invited_to != url:
+            if self._pages:
+                _invite(self._found, url)
+            else:
+                log.info("Listening for webhooks at %s", url)
+            self._invited_to = url
         return _CHECK_SECONDS
 
     def close(self) -> None:
         if self._socket:
-            self._socket.close()
-            self._socket = None
             with suppress(DBAPIError):
                 self._beat()
-        if process := self._process:
-            self._process = None
-            _stop(process)
+        self._release()
+
+    def _release(self) -> None:
+        if self._socket:
+            self._socket.close()
+        if self._process:
+            _stop(self._process)
+        self._socket = self._process = self._invited_to = None
 
     def _start(self, listening: socket.socket) -> None:
         if self._process:
@@ -193,6 +255,7 @@ class Listening:
             self._process.communicate()
             self._process = None
         self._process = _spawn(self._found, listening, self._pages)
+        self._starting_since = time.monotonic()
 
     def _tell(self, news: Whereabouts) -> None:
         if news == self._told:
@@ -203,10 +266,6 @@ class Listening:
         self._told = news
         if news.problem:
             log.error("%s", news.problem)
-        elif news.url and news.pages:
-            _invite(self._found, news.url)
-        elif news.url:
-            log.info("Listening for webhooks at %s", news.url)
 
     def _beat(self) -> None:
         """A gap between two beats is an outage, whatever its cause."""

@@ -8,23 +8,27 @@ import socket
 import sys
 import threading
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
-import uvicorn
 
 from scheduler import log_lines
 from scheduler.actions.installation import Installation
 from scheduler.actions.listening import Briefing
 from scheduler.clock import Clock
 from scheduler.store.database import Database, parse_url
-from scheduler.web.app import application
 
 _GRACE_SECONDS = 2
 
 
-def main() -> None:
-    gc.disable()  # starting leaves little garbage
+def prepare_server() -> Callable[[], None]:
+    """Does all that can fail for a library's version, and returns what serves."""
+    import uvicorn
+
+    from scheduler.web.app import application
+
     handler = logging.StreamHandler()
     handler.setFormatter(log_lines.formatter(os.environ["DAGBEAT_LOG_FORMAT"]))
     logging.getLogger().addHandler(handler)
@@ -47,9 +51,24 @@ def main() -> None:
         from scheduler.web.pages import prepare
 
         prepare(app, found)
+    config.load()
+    return lambda: asyncio.run(server.serve([socket.socket(fileno=briefing.descriptor)]))
+
+
+def main() -> None:
+    """Its one line of output is empty once it is ready, or else says why it cannot start."""
+    gc.disable()  # starting leaves little garbage
+    try:
+        serve = prepare_server()
+    except Exception as error:
+        print(" ".join(f"{type(error).__name__}: {error}".split()), flush=True)
+        os._exit(1)
+    with suppress(OSError):  # its parent may have ended already
+        os.write(1, b"\n")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     gc.freeze()  # or every full collection would walk the libraries, and stall a request for 0.1 s
     gc.enable()
-    asyncio.run(server.serve([socket.socket(fileno=briefing.descriptor)]))
+    serve()
 
 
 main()

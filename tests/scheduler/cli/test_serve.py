@@ -1,9 +1,12 @@
 """`serve` as a live process: edits to its folder, signals, and commands that steer its runs."""
 
+import socket
 from signal import SIGINT, SIGTERM
 
+import pytest
+
 from tests.support.commands import is_alive
-from tests.support.folders import dag_file
+from tests.support.folders import dag_file, write
 
 
 def test_an_edit_is_ingested_and_a_run_finishes_on_the_code_it_started_with(dagbeat, held):
@@ -87,3 +90,19 @@ def test_cancel_clear_and_mark_end_a_live_process(dagbeat, held):
     dagbeat.until(lambda: dagbeat.states("held") == ["success"])
     assert held.tasks() == {"hold": ("success", 3), "after": ("success", 1)}
     assert "by hand" in dagbeat.call("runs", "show", "held", "latest").out
+
+
+def test_a_listener_that_cannot_start_is_reported_and_holds_no_port(embedded, folder):
+    write(folder / "old", {"fastapi.py": "raise ImportError('this one is too old')"})
+    embedded.write({"a.py": dag_file("a")})
+    embedded.environment["PYTHONPATH"] = str(folder / "old")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    cause = "The listener cannot start: ImportError: this one is too old."
+    serve = embedded.serve("--web", "--no-watch", f"--port={port}").says(cause)
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection(("127.0.0.1", port))
+    embedded.call("dags", "trigger", "a", "--wait")
+    said = serve.signal(SIGTERM).wait().err
+    assert said.count(cause) == 1 and "Sign in" not in said
+    assert cause in embedded.run("web", "--port=0", status=1).err
