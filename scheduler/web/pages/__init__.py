@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from fastapi import FastAPI, Request, Response
-from fastapi.routing import iter_route_contexts
+from fastapi import FastAPI, Request, Response, routing
 from fastapi.staticfiles import StaticFiles
 
 from scheduler.actions.installation import Installation
@@ -14,7 +14,7 @@ from scheduler.web.errors import DATABASE_AWAY
 from scheduler.web.pages import routes
 from scheduler.web.pages.rendering import compile_templates, render
 
-__all__ = ["error_page", "mount", "prepare", "signed_out"]
+__all__ = ["all_routes", "error_page", "mount", "prepare", "signed_out"]
 
 
 def mount(app: FastAPI, found: Installation) -> None:
@@ -24,9 +24,14 @@ def mount(app: FastAPI, found: Installation) -> None:
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
 
 
+def all_routes(app: FastAPI) -> list[Any]:
+    """With those of included routers, which an older FastAPI has copied into `app.routes`."""
+    return list(getattr(routing, "iter_route_contexts", iter)(app.routes))
+
+
 def prepare(app: FastAPI, found: Installation) -> None:
     """Do now what the first requests would otherwise wait for."""
-    list(iter_route_contexts(app.routes))  # FastAPI builds a route when it first looks at it
+    all_routes(app)  # a newer FastAPI builds a route when it first looks at it
     compile_templates()
     with suppress(*DATABASE_AWAY), found.database.read() as conn:
         app.state.kept.fill(conn)

@@ -5,7 +5,6 @@ from dataclasses import replace
 from datetime import timedelta
 
 import pytest
-from fastapi.routing import iter_route_contexts
 from fastapi.testclient import TestClient
 
 from scheduler.actions import keys
@@ -13,6 +12,7 @@ from scheduler.clock import Clock
 from scheduler.rules.callers import LEVELS
 from scheduler.web.app import application
 from scheduler.web.guard import MAX_BODY_BYTES
+from scheduler.web.pages import all_routes
 from tests.support import api
 
 OWN_PAGE = {"x-dagbeat-request": "1", "origin": "http://127.0.0.1:8787"}
@@ -42,9 +42,9 @@ def test_every_route_refuses_a_missing_or_too_weak_key(site):
     by_level = {level: site.key(level).headers for level in LEVELS}
     calls = [
         (method, re.sub("{.*?}", "x", route.path))
-        for route in iter_route_contexts(site.client.app.routes)
+        for route in all_routes(site.client.app)
         if not route.path.startswith(OPEN)
-        for method in route.methods or ["GET"]
+        for method in getattr(route, "methods", None) or ["GET"]
     ]
     assert len(calls) > 70
     for method, path in calls:
