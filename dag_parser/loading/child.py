@@ -14,6 +14,7 @@ from dag_parser.dynamic import current
 from dag_parser.loading.asking import Ingest
 from dag_parser.loading.failures import from_exception, storable
 from dag_parser.loading.importing import import_file
+from dag_parser.loading.logged_errors import LoggedErrors
 from dag_parser.loading.messages import READY, Event, Finished, Job, Orders
 from dag_parser.loading.records import ParsedDag, Problem
 from dag_parser.loading.traces import Baseline
@@ -44,10 +45,12 @@ def parse_and_exit(orders: Orders, job: Job, tracer: Tracer, pipe: int) -> NoRet
     os.set_inheritable(orders.questions, False)
     current.supervisor = Ingest(orders.questions)
     tracer.install(send)
+    logged = LoggedErrors()
+    logged.install()
     baseline = Baseline()
     while True:
         signal.setitimer(signal.ITIMER_REAL, orders.timeout)
-        code = _parse(orders, job, tracer, send)
+        code = _parse(orders, job, tracer, logged, send)
         signal.setitimer(signal.ITIMER_REAL, 0)
         if not (code and os.getpid() == pid and baseline.restore(code)):
             break
@@ -59,7 +62,7 @@ def parse_and_exit(orders: Orders, job: Job, tracer: Tracer, pipe: int) -> NoRet
 
 
 def _parse(
-    orders: Orders, job: Job, tracer: Tracer, send: Callable[[Event], None]
+    orders: Orders, job: Job, tracer: Tracer, logged: LoggedErrors, send: Callable[[Event], None]
 ) -> CodeType | None:
     """Returns the file's code, unless it failed."""
     try:
@@ -77,7 +80,7 @@ def _parse(
             Problem(tracer.places.below(w.file) or w.file, w.line, storable(w.message))
             for w in imported.warnings
         )
-        send(Finished(dags, tuple(warnings)))
+        send(Finished(dags, tuple(warnings), logged=logged.take(tracer.places, job.file)))
         return imported.code
     except BaseException as error:
         send(Finished(error=from_exception(tracer.places, job.file, error)))

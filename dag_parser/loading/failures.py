@@ -27,10 +27,10 @@ def from_exception(places: Places, file: str, error: BaseException) -> Problem:
     ]
     if isinstance(error, SyntaxError) and error.filename:
         frames.append((error.filename, error.lineno))
-    elif isinstance(error, DefinitionError) and (placed := getattr(error, "file", None)):
-        absolute = placed if placed.startswith("/") else places.roots[0] + placed
+    elif isinstance(error, DefinitionError) and (named := getattr(error, "file", None)):
+        absolute = named if named.startswith("/") else places.roots[0] + named
         frames.append((absolute, getattr(error, "line", None)))
-    return _placed(places, file, frames, _explain(error))
+    return placed(places, file, frames, _explain(error))
 
 
 def from_ending(places: Places, ending: Ending, stacks: bytes, timeout: float) -> Problem:
@@ -45,7 +45,7 @@ def from_ending(places: Places, ending: Ending, stacks: bytes, timeout: float) -
     for thread in stacks.decode("unicode_escape", errors="replace").split("\n\n"):
         frames = [(path, int(line)) for path, line in reversed(_FRAME.findall(thread))]
         if any(places.below(path) == ending.file for path, _ in frames):
-            return _placed(places, ending.file, frames, message)
+            return placed(places, ending.file, frames, message)
     return Problem(ending.file, None, message)
 
 
@@ -58,7 +58,7 @@ def storable(message: str) -> str:
     return message.replace("\0", "\\0").encode(errors="backslashreplace").decode()
 
 
-def _placed(places: Places, file: str, frames: Iterable[Frame], message: str) -> Problem:
+def placed(places: Places, file: str, frames: Iterable[Frame], message: str) -> Problem:
     """Blame the innermost line of the DAG file, and name the local module that it had entered."""
     local = [(below, line) for path, line in frames if (below := places.below(path))]
     line = next((line for path, line in reversed(local) if path == file), None)

@@ -56,6 +56,7 @@ class Finished(Event, frozen=True):
     dags: tuple[ParsedDag, ...] = ()
     warnings: tuple[Problem, ...] = ()
     error: Problem | None = None
+    logged: Problem | None = None
 
 
 AnyEvent = Loaded | Looked | Wrote | Read | Finished

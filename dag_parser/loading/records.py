@@ -48,6 +48,12 @@ class Record(Struct, frozen=True, omit_defaults=True):
     error: Problem | None = None
     values: tuple[tuple[Name, str], ...] = ()  # variables and connections read, with versions
     python: str | None = None  # the interpreter, unless it was dagbeat's own
+    logged: Problem | None = None  # the first error that it logged, if it loaded all the same
+
+    @property
+    def troubled(self) -> bool:
+        """Whether it failed, or may have swallowed a failure."""
+        return bool(self.error or self.logged)
 
     def same_inputs(self, other: "Record") -> bool:
         inputs = "setting", "code", "probes", "values"

@@ -79,7 +79,7 @@ def reach(
     conn: Connection, source: str, before: Mapping[str, Record], found: Scan, asked: Reparse
 ) -> Reparse:
     """A file that came or went may be what a failed one lacked."""
-    if asked == "changed" and any(record.error for record in before.values()):
+    if asked == "changed" and any(record.troubled for record in before.values()):
         snapshot = catalog.snapshot_of(conn, source)
         if snapshot and catalog.paths_in(conn, snapshot) != found.manifest.keys():
             return "failed"
@@ -95,7 +95,7 @@ def survey_of(
     files = candidates(found) | {
         file
         for file, record in before.items()
-        if (record.dags or record.error)
+        if (record.dags or record.troubled)
         and record.code[file] == found.manifest.get(file)
         and file not in found.ignored
     }
@@ -109,7 +109,7 @@ def survey_of(
         for file, record in before.items()
         if reparse != "all"
         and file in files
-        and not (record.error and reparse == "failed")
+        and not (record.troubled and reparse == "failed")
         and present.matches(record)
     }
     try:
@@ -143,7 +143,7 @@ def used_paths(survey: Survey) -> list[str]:
         probe.path + ending
         for record in records
         for probe in record.probes
-        if record.error and probe.kind == "module" and beside(str(found.folder), probe.path)
+        if record.troubled and probe.kind == "module" and beside(str(found.folder), probe.path)
         for ending in ("", ".py")
     }
     code = {os.path.normpath(found.folder / path) for path in (*unscanned, *found.links)}

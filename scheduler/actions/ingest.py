@@ -96,7 +96,7 @@ def rehearse(
             reparse = reach(conn, source, before, found, "all" if force else reparse)
         survey = survey_of(found, before, reparse, timeout, outside.overridden(dialect, python))
         with database.read() as conn:
-            changes = _settle(conn, source, survey)
+            changes = _settle(conn, source, survey, force)
     if not force:
         _refuse_if_empty(survey, changes)
     defined = definers(survey.records)
@@ -148,7 +148,7 @@ def ingest(
             reparse = reach(conn, source, before, found, "all" if force else reparse)
         survey = survey_of(found, before, reparse, timeout, outside.overridden(dialect, python))
         with writing_catalog(conn):
-            changes = _settle(conn, source, survey)
+            changes = _settle(conn, source, survey, force)
             if not force:
                 _refuse_if_empty(survey, changes)
             if atomic and (changes.errors or (strict and (changes.warnings or found.warnings))):
@@ -166,11 +166,17 @@ def ingest(
     return _report(survey, changes, stored=True)
 
 
-def _settle(conn: Connection, source: str, survey: Survey) -> Changes:
+def _settle(conn: Connection, source: str, survey: Survey, force: bool) -> Changes:
     found, records = survey.scan, survey.records
     stored = catalog.stored_dags(conn, source, definers(records).keys() | fired_by(records))
     return settle(
-        source, str(found.folder), records, found.errors, stored, lambda: catalog.wiring(conn)
+        source,
+        str(found.folder),
+        records,
+        found.errors,
+        stored,
+        lambda: catalog.wiring(conn),
+        force=force,
     )
 
 

@@ -95,7 +95,7 @@ def plan(
             for path, blob in stored.manifest.items()
             if manifest.get(path) != blob and not path.endswith(".py")
         ),
-        notes=in_order([problem for problem, grave in remarks if not grave]),
+        notes=in_order([*tried.changes.notes, *(p for p, grave in remarks if not grave)]),
     )
 
 

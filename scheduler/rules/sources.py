@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from dag_parser.loading.fingerprints import blob_hash
 from dag_parser.loading.records import ParsedDag, Problem, Record
 from dag_parser.spec.dag import DagHead
+from scheduler.rules.differences import listed
 from scheduler.rules.moving_dates import keep_first_start
 from scheduler.rules.thresholds import without_misfires
 from scheduler.rules.trigger_cycles import Heads, Upstreams, closers
@@ -50,6 +51,7 @@ class Changes:
     load_errors: dict[str, str | None] = field(default_factory=dict)  # those that differ
     errors: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
+    notes: list[Problem] = field(default_factory=list)  # which only a plan shows
 
     @property
     def dag_ids(self) -> tuple[str, ...]:
@@ -70,6 +72,8 @@ def settle(
     unread: list[Problem],
     stored: Mapping[str, StoredDag],
     wiring: Callable[[], tuple[Heads, Upstreams]],
+    *,
+    force: bool = False,
 ) -> Changes:
     """As `reconcile`, but a file that would close a cycle, or has an unsafe threshold, fails.
 
@@ -79,7 +83,7 @@ def settle(
     checked = dict(records)
     while True:
         checked = without_misfires(checked, live)  # again, if a cycle has cost a writeback
-        changes = reconcile(source, folder, checked, unread, stored)
+        changes = reconcile(source, folder, checked, unread, stored, force=force)
         edits = {dag_id: stored[dag_id].head for dag_id in changes.returned}
         edits |= {new.head.dag_id: new.head for new in (*changes.added, *changes.changed)}
         if not edits:
@@ -100,8 +104,13 @@ def reconcile(
     records: Mapping[str, Record],
     unread: list[Problem],
     stored: Mapping[str, StoredDag],
+    *,
+    force: bool = False,
 ) -> Changes:
-    """`stored` holds at least the source's own DAGs, and those whose ids its files define."""
+    """`stored` holds at least the source's own DAGs, and those whose ids its files define.
+
+    A DAG that is missing from a file which logged an error is retired only by `force`.
+    """
     changes = Changes(
         errors=[*unread, *(record.error for record in records.values() if record.error)],
         warnings=[warning for record in records.values() for warning in record.warnings],
@@ -112,12 +121,23 @@ def reconcile(
     for file, record in records.items():
         for dag in record.dags:
             claims[dag.head.dag_id][file] = dag
+    kept: dict[str, list[str]] = defaultdict(list)  # by file
     for dag_id, own in stored.items():
         if own.source == source and not own.retired:
             if failure := _failure_of(own.file, failures):
                 claims[dag_id][own.file] = failure
             elif dag_id not in claims:
-                changes.retired.append(dag_id)
+                logged = records[own.file].logged if own.file in records else None
+                if logged and not force:
+                    claims[dag_id][own.file] = logged
+                    kept[own.file].append(dag_id)
+                else:
+                    changes.retired.append(dag_id)
+    for file, record in records.items():
+        if record.logged and not record.error and (file in kept or not record.dags):
+            changes.warnings.append(_swallowed(record.logged, sorted(kept[file])))
+        elif record.logged:
+            changes.notes.append(replace(record.logged, message=_logged(record.logged)))
 
     for dag_id, claimants in sorted(claims.items()):
         *losers, file = sorted(claimants)
@@ -165,6 +185,20 @@ def _define(
     used = msgspec.json.encode((folder, file, record.code, read), order="sorted")
     digest = blob_hash(spec + used + (record.python or "").encode())
     return Definition(head, file, spec, record.code, digest, record.python)
+
+
+def _logged(error: Problem) -> str:
+    return f"It logged an error as it loaded: {error.message.rstrip('.')}."
+
+
+def _swallowed(error: Problem, kept: list[str]) -> Problem:
+    outcome = (
+        f"It no longer makes {listed(kept)}, whose last good version stays. Mend the error or, to "
+        "retire what is missing, ingest with --force."
+        if kept
+        else "It made no DAG."
+    )
+    return replace(error, message=f"{_logged(error)} {outcome}")
 
 
 def _taken(file: str, line: int | None, dag_id: str, owner: StoredDag) -> Problem:

@@ -179,6 +179,37 @@ def test_moving_a_link_versions_only_what_differs(run, tmp_path, folder):
     assert run().changed == ["a"]
 
 
+@pytest.mark.parametrize(
+    "logs",
+    [
+        "import logging; log = logging.getLogger('own'); log.propagate = False; "
+        "log.addHandler(logging.NullHandler()); log.exception('Cannot read %s', 'b.yml')",
+        "import structlog; structlog.get_logger().exception('Cannot read b.yml')",
+    ],
+    ids=["logging", "structlog"],
+)
+def test_no_dag_is_retired_because_its_file_swallowed_an_error(run, rows, logs, folder):
+    def loader(*names):
+        made = "".join(f"DAG({name!r}, schedule=None)\n" for name in names)
+        return f"from dag_parser.dynamic import DAG\nimport library\n{made}"
+
+    run({"load.py": loader("a", "b"), "library.py": ""})
+    said = "In library.py:2: Cannot read b.yml: KeyError: 'tasks'."
+    report = run(
+        {"load.py": loader("a"), "library.py": f"try: {{}}['tasks']\nexcept KeyError: {logs}"}
+    )
+    for each in (report, run(reparse="changed")):
+        [warning] = each.warnings
+        assert (each.dags, each.retired, warning.line) == (["a", "b"], [], 2)
+        assert f"{said} It no longer makes b," in warning.message
+    assert [bool(row.load_error) for row in rows("dags")] == [False, True]
+    report = run(force=True)
+    assert (report.retired, report.warnings) == (["b"], [])
+    assert said in plan(None, Clock().now(), folder).notes[0].message
+    [warning] = plan(None, Clock().now(), write(folder, {"load.py": loader()})).warnings
+    assert f"{said} It made no DAG." in warning.message
+
+
 def test_concurrent_ingests_take_turns(run, rows, folder, tmp_path):
     folders = [write(f, {"a.py": dag_file("a")}) for f in (folder, folder, tmp_path / "other")]
     with ThreadPoolExecutor(3) as pool:
