@@ -7,11 +7,13 @@ Airflow's results stay in the scratch folder, so a second comparison runs only d
 
 import json
 import os
+import re
 import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
@@ -22,7 +24,6 @@ from tests.conformance.inside.rendering.values import plain, recorded_fields, ta
 from tests.conformance.isolation import INSIDE, offline, settings_for
 from tests.support.commands import Dagbeat
 
-PARTS = {"states": "state", "xcoms": "XCom", "fields": "field"}
 ABSENT = "(absent)"
 
 
@@ -34,6 +35,12 @@ def on_dagbeat(dagbeat, dag_ids):
     dagbeat.serve(str(dagbeat.folder / "dags"), "--no-watch")
     for dag_id in examples.TRIGGERED.values():
         dagbeat.call("dags", "unpause", dag_id)
+    first = examples.FIRST.intersection(dag_ids)
+    rest = [dag_id for dag_id in dag_ids if dag_id not in first]
+    return run_together(dagbeat, first, fields) | run_together(dagbeat, rest, fields)
+
+
+def run_together(dagbeat, dag_ids, fields):
     runs = {}
     for dag_id in dag_ids:
         date, conf = examples.date_for(dag_id), json.dumps(examples.conf_for(dag_id))
@@ -75,14 +82,17 @@ def _without_class(found):
     return found["value"][-1] if own else found
 
 
-def values_of(run):
-    """{(part, task, key): its value as JSON}, without what differs from run to run."""
-    values = {("states", task, ""): state for task, state in run["states"].items()}
-    for part in ("xcoms", "fields"):
-        values |= {(part, task, k): v for task, own in run[part].items() for k, v in own.items()}
+def values_of(dag_id, run):
+    """{(task, what): its value as JSON}. A field that is None counts as absent."""
+    values = {(task, "state"): state for task, state in run["states"].items()}
+    for task, xcoms in run["xcoms"].items():
+        values |= {(task, f"XCom {key}"): value for key, value in xcoms.items()}
+    for task, fields in run["fields"].items():
+        values |= {(task, f"field {name}"): v for name, v in fields.items() if v is not None}
     return {
-        place: json.dumps(value, sort_keys=True).replace(run["run_id"], "RUN_ID")
-        for place, value in values.items()
+        (task, what): json.dumps(value, sort_keys=True).replace(run["run_id"], "RUN_ID")
+        for (task, what), value in values.items()
+        if not re.search("|".join(examples.NOT_COMPARED), f"{dag_id}.{task} ({what})")
     }
 
 
@@ -90,14 +100,15 @@ def differences(dag_id, theirs, ours):
     """{place: (cause, detail)}"""
     if ours is None:
         return {dag_id: ("The run did not end on dagbeat", "")}
-    theirs, ours = values_of(theirs), values_of(ours)
+    theirs, ours = values_of(dag_id, theirs), values_of(dag_id, ours)
     found = {}
-    for part, task, key in theirs | ours:
-        their, our = (side.get((part, task, key), ABSENT) for side in (theirs, ours))
+    for task, what in theirs | ours:
+        their, our = (side.get((task, what), ABSENT) for side in (theirs, ours))
         if their != our:
             how = {their: "is only on dagbeat", our: "is only on Airflow"}.get(ABSENT, "differs")
-            what = f"{PARTS[part]} {key}".strip()
-            detail = f"{their:.200} on Airflow, {our:.200} on dagbeat"
+            if (alike := len(os.path.commonprefix([their, our]))) > 50:  # noqa: RUF071
+                their, our = (f"...{text[alike - 30 :]}" for text in (their, our))
+            detail = f"{their:.150} on Airflow, {our:.150} on dagbeat"
             found[f"{dag_id}.{task} ({what})"] = (f"The {what} {how}", detail)
     return found
 
@@ -115,7 +126,7 @@ def main(environment, scratch):
         print(f"refused    {file}: {message}")
     for file in sorted(not_run := examples.NOT_RUN.keys() - refused.keys()):
         print(f"not run    {file}: it {examples.NOT_RUN[file]}")
-    found, places = {}, []
+    found, compared = {}, Counter()
     for dag_id, result in theirs.items():
         if result["run"] is None:
             why = examples.NO_REFERENCE.get(dag_id, "see airflow.log")
@@ -123,11 +134,11 @@ def main(environment, scratch):
             print(f"unjudged   {dag_id}: no dag.test() result: {why}. Here: {here}")
         else:
             found[dag_id] = differences(dag_id, result["run"], ours.get(dag_id))
-            places += values_of(result["run"])
+            compared.update(what.split()[0] for _, what in values_of(dag_id, result["run"]))
     every = {place: failure for own in found.values() for place, failure in own.items()}
     print_causes("Differences", every, everything=True)
     differing = sum(map(bool, found.values()))
-    counts = [f"{sum(p[0] == part for p in places)} {word}s" for part, word in PARTS.items()]
+    counts = [f"{count} {kind}s" for kind, count in compared.items()]
     print(
         f"\n{len(files)} files: {len(refused)} refused, {len(not_run)} ingested but not run, "
         f"{len(run)} run. Of their {len(theirs)} DAGs, {len(found) - differing} ended the same and "
@@ -144,5 +155,8 @@ if __name__ == "__main__":
     if os.environ.get("CONFORMANCE_OFFLINE"):
         sys.exit(main(environment, scratch))
     again = offline(sys.executable, "-m", __spec__.name, environment, scratch)
-    settings = settings_for(Path(sys.prefix), scratch) | {"CONFORMANCE_OFFLINE": "1"}
+    settings = settings_for(Path(sys.prefix), scratch) | {
+        "CONFORMANCE_OFFLINE": "1",
+        "AIRFLOW_HOME": str(scratch / "airflow"),
+    }
     sys.exit(subprocess.call(again, env=settings))

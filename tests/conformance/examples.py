@@ -18,6 +18,16 @@ NO_REFERENCE = {
     "example_external_task": "it does not run the child DAG",
 }
 
+# These read asset events. Airflow runs each file on an empty database, so here they run first.
+FIRST = {"read_asset_event", "read_asset_event_from_classic"}
+# Patterns for `DAG.task (XCom key)` and `DAG.task (field name)`, with why each is not compared.
+NOT_COMPARED = {
+    r"\(XCom (skipmixin_key|_link_\w+)\)": "Airflow's own records of skips and of links",
+    r"^example_bash_decorator\..*\(field bash_command\)": "it is not known before the task runs",
+    r"\.(print_date|get_file_stats) \(XCom": "it holds the present time",
+    r"\(XCom trigger_run_id\)": "it holds the present time",
+}
+
 _INSTALLS = "installs packages from an index"
 # These are ingested, but run on neither side.
 NOT_RUN = {
@@ -62,14 +72,12 @@ def on_airflow(environment, scratch, files):
     results = scratch / "airflow-runs.jsonl"
     settings = os.environ | {
         "PATH": f"{environment / 'bin'}{os.pathsep}{os.environ['PATH']}",
-        "AIRFLOW_HOME": str(scratch / "airflow"),
-        "AIRFLOW__CORE__LOAD_EXAMPLES": "False",
     }
 
     def call(*command):
         with (scratch / "airflow.log").open("ab") as log:
             streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
-            status = subprocess.call(["nice", *command], env=settings, cwd=scratch, **streams)
+            status = subprocess.call(command, env=settings, cwd=scratch, **streams)
         if status not in (0, TIMED_OUT):
             raise SystemExit(f"Airflow ended with status {status}. See {log.name}.")
         return status

@@ -28,7 +28,7 @@ execute_task = task_runner._execute_task
 
 def record_and_execute(context, ti, log):
     """Airflow's own record of rendered fields is shortened and masked, so this takes them whole."""
-    record_fields(FIELDS, ti.task, ti)
+    record_fields(FIELDS, ti.task, ti.task.template_fields, ti)
     return execute_task(context=context, ti=ti, log=log)
 
 
@@ -78,7 +78,9 @@ def main(results, *files):
             link.unlink()
         for name in {file.name, *TRIGGERED}:
             (folder / name).symlink_to(file.with_name(name))
-        for dag in DagBag(folder / file.name).dags.values():
+        dags = DagBag(folder / file.name).dags.values()
+        # A child waits for its parent, and the DagBag's order varies.
+        for dag in sorted(dags, key=lambda dag: dag.dag_id.endswith("_child")):
             if dag.dag_id not in done:
                 timer = Timer(SECONDS_FOR_A_DAG, give_up, (results, file, dag))
                 timer.start()

@@ -4,7 +4,6 @@ Like ingest, this runs under dagbeat's own interpreter, and the parser under the
 """
 
 import os
-import sys
 from pathlib import Path
 
 import msgspec
@@ -52,8 +51,8 @@ def main(orders):
     if orders["others_than"] is not None:
         files |= eligible - set(orders["others_than"])
     os.environ["CONFORMANCE_PRELOAD"] = orders["preload"]
-    sys.executable = orders["python"]
-    records = parse(found, sorted(files & eligible), "", orders["timeout"]).records
+    loaded = sorted(files & eligible)
+    records = parse(found, loaded, "", orders["timeout"], python=orders["python"]).records
     for file in sorted(files):
         if (parsed := records.get(file)) is None:
             record(orders, file, dags={}, error=None, place="ingest passes over this file")

@@ -33,9 +33,9 @@ def plain(value):
     return value.__name__ if callable(value) else str(value)
 
 
-def record_fields(file, task, ti):
+def record_fields(file, task, names, ti):
     """Appends a line of JSON with the task's templated fields, as they are now."""
-    fields = {name: plain(getattr(task, name)) for name in task.template_fields}
+    fields = {name: plain(getattr(task, name)) for name in names}
     line = [ti.dag_id, ti.run_id, task_name(ti.task_id, ti.map_index), fields]
     with open(file, "a") as stream:
         stream.write(json.dumps(line) + "\n")
