@@ -141,6 +141,7 @@ class _Running(threading.Thread):
             return
         self._trigger = trigger = self._make_trigger()
         try:
+            await asyncio.sleep(0)  # a cancel that came meanwhile must not cut `on_kill` short
             if not self._cancelled:
                 self._reports.put((self, as_text(self._report(await _first_event(trigger)))))
         except BaseException as error:

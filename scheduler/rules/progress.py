@@ -66,7 +66,7 @@ class Progress:
         # Of the instances that are mapped at several levels.
         self._paths: dict[Task, Path] = {}
         self._within: defaultdict[tuple[str, Path], dict[Task, None]] = defaultdict(dict)
-        self._unfinished: Counter[str] = Counter()  # the instances of each task in a mapped group
+        self._unfinished: Counter[str] = Counter()  # how many instances of each task
         for task in sorted(stored, key=lambda task: task.map_index):
             if task.dormant or task.task_id not in self.tasks:
                 self.dormant[task.task_id, task.map_index] = task
@@ -201,7 +201,7 @@ class Progress:
             return TaskState.SKIPPED
         if map_index == UNMAPPED and spec.mapped_group and self._follows_instances(task_id):
             # Its trigger rule is for each of its instances, so it needs only what it maps over.
-            is_known = not any(map(self._is_unfinished, spec.mapped_over))
+            is_known = not any(self._unfinished[source] for source in spec.mapped_over)
             return TaskState.QUEUED if is_known else TaskState.PENDING
         fields = range(len(Surroundings._fields))
         around = Surroundings(*(self._tally(task_id, paths, field) for field in fields))
@@ -213,11 +213,6 @@ class Progress:
             UNMAPPED not in self.tasks[parent] and self.graph.shared_depth(task_id, parent)
             for parent in self.graph.tasks[task_id].upstream
         )
-
-    def _is_unfinished(self, task_id: str) -> bool:
-        if task_id in self.graph.levels:
-            return self._unfinished[task_id] > 0
-        return any(task.state not in TASK_FINISHED for task in self.tasks[task_id].values())
 
     def _tally(self, task_id: str, paths: list[Path], field: int) -> Tally:
         states = None
@@ -272,7 +267,7 @@ class Progress:
         graph, name = self.graph, task.task_id
         levels = graph.levels.get(name, ())
         path = self.path(task) if levels else ()
-        if levels and seen_as == TaskState.PENDING:
+        if seen_as == TaskState.PENDING:
             self._unfinished[name] += change
         for watcher, field in graph.watchers[name]:
             shared = path[: graph.shared_depth(name, watcher)] if path else ()

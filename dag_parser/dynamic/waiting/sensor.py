@@ -138,7 +138,8 @@ class BaseSensorOperator(BaseOperator):
                 until = min(deadline, self._moment_ or deadline)
                 delay = None if self._moment_ else self._interval_(pokes)
                 pokes += 1
-                if own and (self.reschedule or self.deferrable or not self.keeps_state):
+                gives_up_slot = self.reschedule or self.deferrable or not self.keeps_state
+                if own and gives_up_slot and not self._poke_mode_only_:
                     memo = Memo(delay=delay, pokes=pokes, moment=self._moment_)
                     reason = f"Waiting for {self._awaited_}."
                     raise Waiting(reason, memo, until=until, lacked_run=self._lacked_run_)
