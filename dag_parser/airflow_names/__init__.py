@@ -1,17 +1,23 @@
-"""Airflow's import paths, mapped onto the SDK. Until `airflow` is imported, only this is loaded."""
+"""Airflow's import paths, mapped onto the SDK, and the loading of installed providers on top of it.
+
+Start at `table`, which lists the names, and `modules`, which finds each module. Until `airflow` is
+imported, almost nothing else is loaded.
+"""
 
 import ast
 import os
 import sys
 from collections.abc import Mapping, Sequence
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, PathFinder
 
-from dag_parser.airflow_names.beside import search_beside
-from dag_parser.dynamic import current
+from dag_parser.airflow_names import beside, settings
+from dag_parser.airflow_names.dag_defaults import ConfiguredDialects, ignored_settings
+from dag_parser.dynamic import DAG, current
+from dag_parser.dynamic.exceptions import use_airflow_names
 from dag_parser.dynamic.harvest import Notice
 from dag_parser.spec.dialects import DialectName
 
-__all__ = ["check", "choose_dialects", "install", "runnable"]
+__all__ = ["check", "choose_dialects", "customise", "install", "missing_distributions", "runnable"]
 
 
 class _Finder:
@@ -19,11 +25,15 @@ class _Finder:
     def find_spec(
         name: str, path: Sequence[str] | None, target: object = None
     ) -> ModuleSpec | None:
+        if name == "scheduler" and beside.dag_folder:
+            # A DAG folder's module of that name comes before dagbeat's own package.
+            found = PathFinder.find_spec(name, beside.folders_for(name))
+            return found if found and found.origin else None
         if name.partition(".")[0] != "airflow":
             return None
         from dag_parser.airflow_names.modules import spec_of
 
-        return spec_of(name)
+        return spec_of(name, path)
 
 
 def install(folder: str | os.PathLike[str] | None = None) -> None:
@@ -32,7 +42,8 @@ def install(folder: str | os.PathLike[str] | None = None) -> None:
     Given the DAG folder, its modules and the `plugins` beside it become importable as well.
     """
     if folder is not None:
-        search_beside(os.path.abspath(folder))
+        beside.search_beside(os.path.abspath(folder))
+        settings.from_file.cache_clear()
     if _Finder in sys.meta_path:
         return
     if _is_in_use():
@@ -64,7 +75,20 @@ def choose_dialects(
             dialect = infer(path, source)
         return "dagbeat" if dialect in (None, "dagbeat") else pinned.get("*", dialect)
 
-    current.dialect_of = dialect_of
+    current.dialect_of, current.dialects = dialect_of, ConfiguredDialects()
+
+
+def customise(dags: dict[str, DAG]) -> list[Notice]:
+    """Applies the project's plugins and cluster policies to a file's DAGs. Returns warnings."""
+    first = next((dag for dag in dags.values() if dag.dialect_name != "dagbeat"), None)
+    use_airflow_names(first is not None)
+    current.listeners = ()
+    if first is None:
+        return []
+    from dag_parser.airflow_names import plugins, policies
+
+    ignored = [Notice(*first.place, message) for message in ignored_settings(first.dialect)]
+    return [*ignored, *plugins.activate(), *policies.apply(dags)]
 
 
 def runnable(source: bytes) -> bytes | ast.Module:
@@ -77,9 +101,18 @@ def runnable(source: bytes) -> bytes | ast.Module:
 
 
 def check(path: str, source: bytes, failure: Exception | None = None) -> list[Notice]:
-    """Raises `PlacedError` if the file needs parts of Airflow that dagbeat lacks, naming all."""
+    """Warns of what tasks lack. After a `failure`, raises `PlacedError` for what the file lacks."""
     if not _is_in_use() and b"airflow" not in source:
         return []
     from dag_parser.airflow_names.lacks import report
 
     return report(path, source, failure)
+
+
+def missing_distributions(path: str, source: bytes, failure: BaseException | None) -> list[str]:
+    """What to `pip install` for the file, whether or not its code got as far as each import."""
+    if failure is None and not _is_in_use() and b"airflow" not in source:
+        return []
+    from dag_parser.airflow_names.lacks import missing
+
+    return missing(path, source, failure)

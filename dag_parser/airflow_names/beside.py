@@ -30,10 +30,16 @@ def search_beside(folder: str) -> None:
         sys.meta_path.append(_LastFinder)
 
 
+def plugin_folders() -> list[str]:
+    given = os.environ.get("AIRFLOW__CORE__PLUGINS_FOLDER")
+    usual = [f"{os.path.dirname(dag_folder)}/plugins"] if dag_folder else []
+    return list(dict.fromkeys([*([os.path.abspath(given)] if given else []), *usual]))
+
+
 def folders_for(name: str) -> list[str]:
     """Where else the top-level module of this name may lie."""
     if dag_folder is None:
         return []
     project, own_name = os.path.split(dag_folder)
-    folders = [dag_folder, f"{dag_folder}/plugins", f"{project}/plugins", f"{project}/config"]
+    folders = [dag_folder, f"{dag_folder}/plugins", *plugin_folders(), f"{project}/config"]
     return [*folders, project] if name in (own_name, "plugins", "include", "config") else folders

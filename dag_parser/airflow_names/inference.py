@@ -3,6 +3,7 @@
 import re
 from itertools import takewhile
 
+from dag_parser.airflow_names import installed
 from dag_parser.airflow_names.reading import Module, modules_of, source_at
 from dag_parser.dynamic.places import authors_frames
 from dag_parser.spec.dialects import DialectName
@@ -42,5 +43,6 @@ def _dialect_of(modules: list[Module]) -> DialectName:
             break
     names = [use.name for module in modules for use in module.uses]
     if any(map(is_of_airflow_3, names)):
-        return "airflow3"
+        # Code that allows for both versions means the one that it is installed with.
+        return "airflow2" if installed.is_airflow_2() else "airflow3"
     return "airflow2" if any(map(_AIRFLOW.match, names)) else "dagbeat"

@@ -1,17 +1,23 @@
-"""Naming all of Airflow that a file uses and dagbeat lacks, even in code that has not run."""
+"""Naming all that a file imports and this environment lacks, even in code that has not run."""
 
 import ast
 import os
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from importlib import import_module
+from importlib.util import find_spec
 from typing import NamedTuple
 
-from dag_parser.airflow_names.modules import StandIn, homes, refusal
+from dag_parser.airflow_names import installed
+from dag_parser.airflow_names.modules import StandIn, homes, present_name, refusal
+from dag_parser.airflow_names.packages import distribution_for
+from dag_parser.airflow_names.providers import DECORATORS
 from dag_parser.airflow_names.reading import Use, modules_of, uses_in
-from dag_parser.airflow_names.remedies import DATABASE, is_a_vendors, remedy_for
+from dag_parser.airflow_names.remedies import remedy_for
 from dag_parser.airflow_names.table import QUERIES
+from dag_parser.dynamic.columns import NO_DATABASE
 from dag_parser.dynamic.harvest import Notice
 from dag_parser.dynamic.places import PlacedError
 from dag_parser.spec.errors import did_you_mean
@@ -19,31 +25,78 @@ from dag_parser.spec.errors import did_you_mean
 _CLASS = re.compile(r"[A-Z][^_]*")
 
 
+class MissingProviders(PlacedError):
+    """The file lacks nothing of Airflow's but providers, which can be installed."""
+
+
 class _Lack(NamedTuple):
     file: str
     use: Use
-    fatal: bool
+    fatal: bool  # it runs whenever the file loads
+    distribution: str | None  # which would supply it
 
 
 def report(path: str, source: bytes, failure: Exception | None) -> list[Notice]:
-    """Raises one `PlacedError` for all that is sure to fail, and returns warnings of what may.
+    """Raises one `PlacedError` for all that keeps the file from loading, or returns warnings.
 
-    `failure` is what running the file raised.
+    `failure` is what running the file raised. What only a task lacks fails only that task.
     """
     lacks = list(_lacks(path, source))
-    if fatal := [lack for lack in lacks if lack.fatal]:
-        message = _message(fatal, path)
+    if failure and (fatal := [lack for lack in lacks if lack.fatal]):
+        message = _message([lack for lack in lacks if lack.fatal or lack.file == path], path)
         if type(failure) is ModuleNotFoundError:
             message += f" Also install {failure.name!r}, or put it in the DAG folder."
-        raise PlacedError(message, fatal[0].file, fatal[0].use.line) from failure
+        kind = MissingProviders if all(lack.distribution for lack in fatal) else PlacedError
+        raise kind(message, fatal[0].file, fatal[0].use.line) from failure
     idle = "dagbeat does not support {}, which this file imports and never uses. Remove it."
+    fails = "This line will fail if it runs: {}"
     return [
-        Notice(path, use.line, idle.format(use.name) + _nearest(use.name))
-        for use in _idle_lacks(source)
-    ] + [
-        Notice(file, use.line, f"This line will fail if it runs: {refusal(use.name)}")
-        for file, use, _ in lacks
+        *(
+            Notice(path, use.line, idle.format(use.name) + _nearest(use.name))
+            for use in _idle_lacks(source)
+        ),
+        *(Notice(file, use.line, fails.format(_refusal(use.name))) for file, use, *_ in lacks),
+        *_queries(path, source),
     ]
+
+
+def missing(path: str, source: bytes, failure: BaseException | None) -> list[str]:
+    """The distributions to install for what the file and its local modules import."""
+    found = {lack.distribution for lack in _lacks(path, source)}
+    cause = failure and (failure.__cause__ or failure)
+    if isinstance(cause, ModuleNotFoundError) and (name := cause.name):  # perhaps in a library
+        found.add(installed.missing_provider(present_name(name)) or distribution_for(name))
+    for module in modules_of(path, source) if failure else ():
+        for use in module.uses:
+            if module.always_loaded and use.always_runs and not _is_importable(use.name):
+                found.add(distribution_for(use.name))
+    return sorted(filter(None, found))
+
+
+def _is_importable(name: str) -> bool:
+    """Imports nothing but namespace packages, such as `google`, which hold no code."""
+    parts = name.split(".")
+    if parts[0] in ("", "airflow") or parts[0] in sys.stdlib_module_names:
+        return True
+    for depth in range(1, len(parts) + 1):
+        try:
+            spec = find_spec(".".join(parts[:depth]))
+        except (ImportError, ValueError):
+            return True  # something that is loaded already, and has no spec
+        if spec is None or spec.origin:
+            return spec is not None
+    return True
+
+
+def _queries(path: str, source: bytes) -> Iterator[Notice]:
+    """One warning for each module that uses a session of Airflow's metadata database."""
+    for module in modules_of(path, source):
+        for use in module.uses:
+            name = use.name.rpartition(".")[2]
+            if name in QUERIES and use.name.startswith("airflow.") and not use.idle:
+                message = f"A task that queries through {name} will fail. {NO_DATABASE}"
+                yield Notice(module.path, use.line, message)
+                break
 
 
 def _nearest(name: str) -> str:
@@ -79,7 +132,7 @@ def _idle_lacks(source: bytes) -> list[Use]:
         and not use.excused
         and use.name.startswith("airflow.")
         and _lacking(use.name)
-        and not is_a_vendors(use.name)
+        and not _distribution(use.name)
     ]
 
 
@@ -96,23 +149,37 @@ def _lacks(path: str, source: bytes) -> Iterator[_Lack]:
             if use.conditional and not use.in_function:
                 continue
             if (name := _lacking(use.name)) and not f"{name}.".startswith(tuple(named)):
-                # A shared module may hold functions that only other files call.
-                loaded = module.always_loaded and use.always_runs
-                sure = loaded or (module.path == path and not use.conditional)
-                named += [f"{name}."] if sure else []
-                yield _Lack(module.path, use._replace(name=name), sure)
+                fatal = module.always_loaded and use.always_runs
+                named += [f"{name}."] if fatal else []
+                yield _Lack(module.path, use._replace(name=name), fatal, _distribution(name))
+
+
+def _distribution(name: str) -> str | None:
+    *_, owner, last = name.split(".")
+    if owner == "task" and last in DECORATORS:
+        name = f"airflow.providers.{DECORATORS[last]}"
+    return installed.missing_provider(present_name(name))
+
+
+def _refusal(name: str) -> str:
+    if (distribution := _distribution(name)) and ".task." in name:
+        return f"@task.{name.rpartition('.')[2]} needs a provider: pip install {distribution}"
+    return refusal(name)
 
 
 def _lacking(name: str) -> str | None:
     """The name, up to the class or function that is missing; None if it is there."""
+    provider = installed.provider_of(present_name(name))
+    if provider and installed.has_provider(provider):
+        return None  # only importing it would tell, and that may take seconds
     parts = name.split(".")
     found: object = import_module("airflow")
     for depth, part in enumerate(parts[1:], 2):
         if not isinstance(found, StandIn):
+            if parts[depth - 2] == "task" and part in DECORATORS:
+                return ".".join(parts[:depth]) if _distribution(f"task.{part}") else None
             is_asked = isinstance(found, type) or parts[depth - 2] == "task"
-            is_query = f"{parts[depth - 2]}.{part}" in QUERIES
-            lacking = is_query or (is_asked and not hasattr(found, part))
-            return ".".join(parts[:depth]) if lacking else None
+            return ".".join(parts[:depth]) if is_asked and not hasattr(found, part) else None
         if not hasattr(found, part):
             end = next(
                 (n for n in range(depth, len(parts)) if _CLASS.fullmatch(parts[n - 1])), None
@@ -123,15 +190,19 @@ def _lacking(name: str) -> str | None:
 
 
 def _message(lacks: list[_Lack], path: str) -> str:
+    distributions = " ".join(sorted({lack.distribution for lack in lacks if lack.distribution}))
     by_remedy: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for file, use, _ in lacks:
+    for file, use, _, distribution in lacks:
         where = "line " if file == path else f"{os.path.basename(file)}:"
-        is_query = ".".join(use.name.split(".")[-2:]) in QUERIES
-        remedy = DATABASE if is_query else remedy_for(use.name, homes())
+        remedy = "" if distribution else remedy_for(use.name, homes())
         module, _dot, name = use.name.rpartition(".")
         by_remedy[remedy][module].append(f"{name} ({where}{use.line})")
     sentences = []
-    for remedy, modules in by_remedy.items():
+    for remedy, modules in sorted(by_remedy.items(), key=lambda item: not item[0]):
         named = "; ".join(f"{module}.{', '.join(names)}" for module, names in modules.items())
-        sentences.append(f"Not supported: {named}. {remedy}")
+        sentences.append(
+            f"Not supported: {named}. {remedy}"
+            if remedy
+            else f"Not installed: {named}. Run `pip install {distributions}`."
+        )
     return " ".join(sentences)

@@ -1,13 +1,23 @@
-"""The modules that stand in for Airflow's. Each finds a name only when it is asked for it."""
+"""Finds the modules below `airflow`: an installed provider's own, or else a stand-in.
 
+A stand-in looks each name up only when it is asked for it.
+"""
+
+import dis
+import os
+import sys
+from collections import defaultdict
+from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
-from importlib.machinery import ModuleSpec
-from types import ModuleType
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import FrameType, ModuleType
 from typing import Any
 
-from dag_parser.airflow_names import table
+from dag_parser.airflow_names import installed, table
 from dag_parser.airflow_names.remedies import remedy_for
+
+_IMPORT_FROM = dis.opmap["IMPORT_FROM"]
 
 
 class Unsupported(ModuleNotFoundError):
@@ -17,14 +27,7 @@ class Unsupported(ModuleNotFoundError):
 @cache
 def homes() -> dict[str, dict[str, str]]:
     """{module: {name: where it lies, as `module:attribute`}}, with every package above them."""
-    found: dict[str, dict[str, str]] = {"airflow": {}}
-
-    def module_at(path: str) -> dict[str, str]:
-        parts = ["airflow", *filter(None, path.split("."))]
-        for depth in range(2, len(parts) + 1):
-            found.setdefault(".".join(parts[:depth]), {})
-        return found[".".join(parts)]
-
+    found: dict[str, dict[str, str]] = defaultdict(dict)
     elsewhere = {
         name: f"{home}:{attribute or name}"
         for home, entries in table.ELSEWHERE.items()
@@ -32,51 +35,165 @@ def homes() -> dict[str, dict[str, str]]:
     }
     for paths, names in table.NAMES.items():
         for path in paths.split():
-            module_at(path).update(
+            found[f"airflow.{path}".rstrip(".")].update(
                 (name, elsewhere.get(name, f"{table.SDK}:{name}")) for name in names.split()
             )
     for paths, home in table.WHOLE.items():
         for path in paths.split():
-            module_at(path)["*"] = home
-    return found
+            found[f"airflow.{path}"]["*"] = home
+    return _with_packages(found)
 
 
-def spec_of(name: str) -> ModuleSpec:
-    # Raising also keeps the search from going on to a real Airflow.
-    if name not in homes():
-        raise Unsupported(refusal(name))
-    return ModuleSpec(name, _Loader(), is_package=True)  # type: ignore[arg-type]
+@cache
+def moved() -> dict[str, dict[str, str]]:
+    """As `homes`, for Airflow 2's old paths to providers. `*` is where any other name lies."""
+    found: dict[str, dict[str, str]] = defaultdict(dict)
+    path = os.path.join(os.path.dirname(__file__), "moved_to_providers.txt")
+    with open(path, encoding="ascii") as file:
+        for old, new, *entries in (line.split() for line in file if not line.startswith("#")):
+            names, home = found[f"airflow.{old}"], f"airflow.providers.{new}"
+            names.setdefault("*", home)
+            for name, _, attribute in (entry.partition("=") for entry in entries):
+                names[name] = f"{home}:{attribute or name}"
+    return _with_packages(found)
+
+
+def _with_packages(modules: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
+    packages = {name.rsplit(".", up)[0] for name in modules for up in range(name.count(".") + 1)}
+    return {name: modules.get(name, {}) for name in packages}
+
+
+def present_name(name: str) -> str:
+    """The provider's name for what an old path names. Any other name comes back as it is."""
+    parts = name.split(".")
+    for depth in range(len(parts), 2, -1):
+        if (module := ".".join(parts[:depth])) in homes():
+            break
+        if names := moved().get(module):
+            rest = parts[depth:]
+            if rest and rest[0] in names:
+                return ".".join([names[rest[0]].replace(":", "."), *rest[1:]])
+            return ".".join([names["*"], *rest])
+    return name
+
+
+def spec_of(name: str, path: Sequence[str] | None) -> ModuleSpec | None:
+    if name.startswith("airflow.macros."):
+        from dag_parser.airflow_names.plugins import macros_of
+
+        if macros := macros_of(name.removeprefix("airflow.macros.")):
+            return ModuleSpec(name, _StandInLoader(macros))  # type: ignore[arg-type]
+    folders = installed.folders("providers") if name == "airflow.providers" else []
+    if installed.is_providers_name(name) and (real := PathFinder.find_spec(name, path or [])):
+        if real.origin:
+            if name in homes() and type(real.loader) is SourceFileLoader:
+                real.loader = _ProviderLoader(name, real.origin)
+            return real
+        folders = list(real.submodule_search_locations or ())  # such as `providers/microsoft`
+    if not (folders or name in homes() or name in installed.NAMESPACES or name in moved()):
+        if _is_only_a_search():
+            return None
+        raise Unsupported(refusal(name), name=name)
+    spec = ModuleSpec(name, _StandInLoader())  # type: ignore[arg-type]
+    spec.submodule_search_locations = folders
+    return spec
+
+
+def _is_only_a_search() -> bool:
+    """Whether `importlib.util.find_spec` asks. An import gets an error that says what to do."""
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_code.co_name != "_find_spec":
+        frame = frame.f_back
+    return bool(frame and frame.f_back and frame.f_back.f_code.co_name == "find_spec")
 
 
 def refusal(name: str) -> str:
-    return f"dagbeat does not support {name}. {remedy_for(name, homes())}"
+    """Why the name cannot be imported, and what to do."""
+    name = present_name(name)
+    if distribution := installed.missing_provider(name):
+        return f"{name} needs a provider that is not installed: pip install {distribution}"
+    if provider := installed.provider_of(name):
+        return (
+            f"The installed {installed.distribution_of(provider)} has no {name}. "
+            "Install the version that this code was written for."
+        )
+    needs = f", which {asker} needs" if (asker := _asking_library()) else ""
+    return f"dagbeat does not support {name}{needs}. {remedy_for(name, homes())}"
 
 
-class _Loader:
+def _asking_library() -> str | None:
+    """The installed module whose import statement is running, if it is one."""
+    from dag_parser.dynamic.places import authors_frames, is_installed
+
+    for frame in authors_frames():
+        if not (file := frame.f_code.co_filename).startswith("<frozen"):
+            return frame.f_globals.get("__name__") if is_installed(file) else None
+    return None
+
+
+class _ProviderLoader(SourceFileLoader):
+    """Loads a provider's module for which dagbeat has built-in classes too."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        from dag_parser.airflow_names.fallback import keep_built_ins
+
+        super().exec_module(module)
+        keep_built_ins(module, homes()[module.__name__])
+
+
+class _StandInLoader:
+    def __init__(self, module: ModuleType | None = None) -> None:
+        self._module = module
+
     def create_module(self, spec: ModuleSpec) -> ModuleType:
-        return StandIn(spec.name)
+        return self._module or StandIn(spec.name)
 
     def exec_module(self, module: ModuleType) -> None:
         pass
 
 
+def resolve(home: str) -> Any:
+    module, _, attribute = home.partition(":")
+    return getattr(import_module(module), attribute)
+
+
 class StandIn(ModuleType):
     def __getattr__(self, name: str) -> Any:
-        full, names = f"{self.__name__}.{name}", homes()[self.__name__]
         if name == "__all__":
             return [public for public in dir(self) if not public.startswith("_")]
-        if name in names:
-            home, _, attribute = names[name].partition(":")
-            return getattr(import_module(home), attribute)
-        if full in homes():
-            return import_module(full)
-        if name.startswith("_"):
+        full, names = f"{self.__name__}.{name}", self._names()
+        if name.startswith("__") and name not in names:
             raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
-        if "*" in names and hasattr(whole := import_module(names["*"]), name):
-            return getattr(whole, name)
-        raise AttributeError(refusal(full))
+        try:
+            if name in names:
+                return resolve(names[name])
+            if full not in homes() and "*" in names:
+                return getattr(import_module(names["*"]), name)
+            return import_module(full)
+        except AttributeError:
+            pass
+        except Unsupported as error:
+            if error.name != full and not installed.missing_provider(present_name(full)):
+                raise  # a provider's module lacks something else
+        # Python would replace an AttributeError's message with "cannot import name".
+        caller = sys._getframe(1)
+        if caller.f_code.co_code[caller.f_lasti] == _IMPORT_FROM:
+            raise Unsupported(refusal(full), name=full)
+        raise _Absent(full)
+
+    def _names(self) -> dict[str, str]:
+        names = homes().get(self.__name__)
+        return moved().get(self.__name__, {}) if names is None else names
 
     def __dir__(self) -> list[str]:
-        names = dict(homes()[self.__name__])
-        whole = names.pop("*", None)
-        return [*names, *(import_module(whole).__all__ if whole else ())]
+        names = dict(self._names())
+        whole = import_module(names.pop("*")) if "*" in names else None
+        public = (name for name in dir(whole) if not name.startswith("_"))
+        return [*names, *getattr(whole, "__all__", public)]
+
+
+class _Absent(AttributeError):
+    """Its message is made only if it is shown, as most are raised for `hasattr`."""
+
+    def __str__(self) -> str:
+        return refusal(self.args[0])

@@ -17,6 +17,8 @@ from dag_parser.airflow_names.table import LACKING_KEYS
 
 _NEVER_LOCAL = sys.stdlib_module_names | {"airflow", "dag_parser", "scheduler"}
 _INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
+# The forms of `@task` whose function runs in another environment.
+_ELSEWHERE = ("virtualenv", "external_python", "task.docker", "task.kubernetes")
 _CATCH_IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError", "Exception", "BaseException"}
 
 
@@ -165,7 +167,7 @@ def _within(node: ast.AST, field: str, where: Use) -> Use:
             return where._replace(excused=True)
         case ast.FunctionDef() | ast.AsyncFunctionDef() as function, "body":
             said = " ".join(map(ast.unparse, function.decorator_list))
-            elsewhere = "virtualenv" in said or "external_python" in said
+            elsewhere = any(kind in said for kind in _ELSEWHERE)
             return where._replace(in_function=True, excused=where.excused or elsewhere)
         case ast.Lambda(), "body":
             return where._replace(in_function=True)

@@ -1,12 +1,17 @@
 """Airflow's small conveniences, which the SDK has no need of."""
 
+import inspect
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
+from functools import cached_property
+from importlib import import_module
 from importlib.util import find_spec
 from itertools import chain
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
-from dag_parser.dynamic.harvest import warn
+from dag_parser.dynamic.exceptions import PiFlowError
+from dag_parser.dynamic.flow.contexts import run_variables
 
 T = TypeVar("T")
 
@@ -33,40 +38,15 @@ def apply_defaults(func: T) -> T:
 
 class LoggingMixin:
     def __init__(self, context: object = None) -> None:
-        pass
+        super().__init__()
 
     @classmethod
     def logger(cls) -> logging.Logger:
         return logging.getLogger(f"{cls.__module__}.{cls.__name__}")
 
-    @property
+    @cached_property
     def log(self) -> logging.Logger:
         return self.logger()
-
-
-class AirflowPlugin:
-    """Lets a module that declares a plugin be imported for the operators and hooks in it."""
-
-    name: str | None = None
-
-    def __init_subclass__(cls) -> None:
-        if parts := [part for part in ("macros", "listeners") if vars(cls).get(part)]:
-            warn(
-                f"dagbeat registers no plugins, so the {' and '.join(parts)} of {cls.__name__} "
-                "have no effect. Use user_defined_macros, or callbacks."
-            )
-
-
-class BaseOperatorLink:
-    """A button on Airflow's pages, which changes nothing in a run."""
-
-
-class TaskInstanceKey(NamedTuple):
-    dag_id: str
-    task_id: str
-    run_id: str
-    try_number: int = 1
-    map_index: int = -1
 
 
 class ArgNotSet:
@@ -74,6 +54,12 @@ class ArgNotSet:
 
 
 NOTSET = ArgNotSet()
+SET_DURING_EXECUTION = ArgNotSet()
+DEFAULT_QUEUE = "default"
+
+
+def is_arg_set(value: object) -> bool:
+    return not isinstance(value, ArgNotSet)
 
 
 class literal:
@@ -84,16 +70,6 @@ class literal:
 
     def resolve(self, context: object) -> Any:
         return self.value
-
-
-class _ParsingContext(NamedTuple):
-    dag_id: str | None = None
-    task_id: str | None = None
-
-
-def get_parsing_context() -> _ParsingContext:
-    """Always asks for the whole file, since one import serves many attempts."""
-    return _ParsingContext()
 
 
 def chunks(items: Sequence[T], chunk_size: int) -> Iterator[Sequence[T]]:
@@ -148,3 +124,93 @@ def to_boolean(astring: str | None) -> bool:
 def is_venv_installed() -> bool:
     """Whether tasks can make virtual environments, which they do with Python's own `venv`."""
     return find_spec("ensurepip") is not None
+
+
+def import_string(dotted_path: str) -> Any:
+    """The class or attribute that a dotted path names. Raises `ImportError`."""
+    module, _, name = dotted_path.strip().rpartition(".")
+    if not module:
+        raise ImportError(f"{dotted_path!r} is not a dotted path, such as module.Class.")
+    try:
+        return getattr(import_module(module), name)
+    except AttributeError as error:
+        raise ImportError(str(error)) from None
+
+
+def qualname(o: Any) -> str:
+    """The dotted path of a class or a function, or of an object's class."""
+    named = o if hasattr(o, "__qualname__") else type(o)
+    return f"{named.__module__}.{named.__qualname__}".removeprefix("builtins.")
+
+
+def is_valid_dotpath(path: object) -> bool:
+    return isinstance(path, str) and all(part.isidentifier() for part in path.split("."))
+
+
+def iter_namespace(ns: Any) -> Iterator[Any]:
+    import pkgutil
+
+    return pkgutil.iter_modules(ns.__path__, f"{ns.__name__}.")
+
+
+def is_async_callable(func: Any) -> bool:
+    return inspect.iscoroutinefunction(inspect.unwrap(func))
+
+
+def convert_camel_to_snake(camel_str: str) -> str:
+    return re.sub(r"(?<!^)([A-Z]+)", r"_\1", camel_str).lower()
+
+
+def validate_key(k: object, max_length: int = 250) -> None:
+    if not isinstance(k, str):
+        raise TypeError(f"A key must be text, not {type(k).__name__}.")
+    if len(k) > max_length or not re.fullmatch(r"[\w.-]+", k):
+        raise PiFlowError(
+            f"The key {k!r} must be 1 to {max_length} letters, digits, dashes, dots or underscores."
+        )
+
+
+def get_random_string(length: int = 8, choices: str | None = None) -> str:
+    import random
+    import string
+
+    return "".join(random.choices(choices or string.ascii_letters + string.digits, k=length))
+
+
+def md5(data: bytes = b"") -> Any:
+    import hashlib
+
+    return hashlib.md5(data, usedforsecurity=False)
+
+
+def redact(value: Any, name: str | None = None) -> Any:
+    """The value without what lies under sensitive names, or has been masked in this process."""
+    from dag_parser.dynamic.flow.expansion import with_leaves
+    from dag_parser.spec.masking import masked
+    from dag_parser.spec.sensitive import redacted
+
+    return with_leaves(redacted(value, name or ""), lambda v: masked(v) if type(v) is str else v)
+
+
+def context_merge(context: MutableMapping[str, Any], *args: Any, **kwargs: Any) -> None:
+    context.update(*args, **kwargs)
+
+
+def context_to_airflow_vars(context: Any, in_env_var_format: bool = False) -> dict[str, str]:
+    """The run's identity, under names such as `AIRFLOW_CTX_DAG_ID` or `airflow.ctx.dag_id`."""
+    variables = run_variables(context) if "ti" in context else {}
+    if in_env_var_format:
+        return variables
+    return {name.lower().replace("_", ".", 2): value for name, value in variables.items()}
+
+
+AIRFLOW_VAR_NAME_FORMAT_MAPPING = {
+    f"AIRFLOW_CONTEXT_{name.upper()}": {
+        "default": f"airflow.ctx.{name}",
+        "env_var_format": f"AIRFLOW_CTX_{name.upper()}",
+    }
+    for name in (
+        *("dag_id", "task_id", "dag_run_id", "try_number"),
+        *("execution_date", "logical_date", "dag_owner", "dag_email"),
+    )
+}

@@ -1,7 +1,11 @@
 """Which of Airflow's modules hold which names. Paths are below `airflow`, and `.` is that itself.
 
 Every file may use every version's paths: its dialect decides meaning, and never what it imports.
+Where a provider is installed, its own modules come before those listed here. Airflow 2's old paths
+to providers are in `moved_to_providers.txt`.
 """
+
+from dag_parser.airflow_names import waiting_table
 
 SDK = "dag_parser.dynamic"
 _HERE = "dag_parser.airflow_names"
@@ -26,13 +30,43 @@ _EXCEPTIONS = """
     DagNotFound DagRunNotFound DagRunAlreadyExists TaskNotFound TaskInstanceNotFound XComNotFound
     DuplicateTaskIdFound ParamValidationError TaskDeferred TaskDeferralError TaskDeferralTimeout
     AirflowProviderDeprecationWarning RemovedInAirflow3Warning RemovedInAirflow4Warning
+    AirflowClusterPolicySkipDag AirflowPluginException AirflowRuntimeError
+    AirflowDuplicateDagIdException
 """
+_DECORATOR_BASES = """
+    TaskDecorator DecoratedOperator task_decorator_factory get_unique_task_id determine_kwargs
+    KeywordParameters is_async_callable
+"""
+_RUN_VARIABLES = "context_to_airflow_vars AIRFLOW_VAR_NAME_FORMAT_MAPPING"
+_LINEAGE = "get_hook_lineage_collector HookLineage HookLineageCollector NoOpCollector"
+# Tables of Airflow's database, by the module that has each.
+_TABLES = {
+    "models.log": "Log",
+    "models.pool": "Pool",
+    "models.slamiss": "SlaMiss",
+    "models.taskfail": "TaskFail",
+    "models.taskreschedule": "TaskReschedule",
+    "models.taskinstancehistory": "TaskInstanceHistory",
+    "models.trigger": "Trigger",
+    "models.errors": "ImportError ParseImportError",
+    "models.renderedtifields": "RenderedTaskInstanceFields",
+    "models.serialized_dag": "SerializedDagModel",
+    "models.dagcode": "DagCode",
+    "models.dataset": "DatasetModel DatasetEvent DatasetAliasModel",
+    "models.asset": "AssetModel AssetEvent AssetAliasModel",
+    "jobs.job": "Job",
+    "jobs.base_job": "BaseJob",
+}
+_ALL_TABLES = " ".join(_TABLES.values()) + " DagTag"
 _TASK_SDK = f"""
     DAG {_DECORATORS} {_ASSETS} {_CHAINS} asset Metadata BaseOperator BaseSensorOperator
     PokeReturnValue BaseBranchOperator BranchMixIn SkipMixin BaseHook BaseNotifier BaseOperatorLink
     Connection Variable Context Param ParamsDict TaskGroup XComArg Label EdgeModifier TaskInstance
     TriggerRule WeightRule DagRunState TaskInstanceState ObjectStoragePath conf literal
-    get_current_context get_parsing_context
+    get_current_context get_parsing_context ResumableJobMixin BaseAsyncOperator
+"""
+_EXTERNAL_ERRORS = """
+    ExternalTaskFailedError ExternalTaskGroupFailedError ExternalDagFailedError DuplicateStateError
 """
 _SQL_CHECKS = "SQLCheckOperator SQLValueCheckOperator SQLThresholdCheckOperator"
 _VERSION_FLAGS = " ".join(
@@ -48,31 +82,48 @@ NAMES = {
     """,
     "providers.common.compat.sdk": f"""
         {_TASK_SDK} {_EXCEPTIONS} AirflowPlugin MappedOperator TaskInstanceKey XCOM_RETURN_KEY
-        poke_mode_only mask_secret
+        poke_mode_only mask_secret redact XCom Stats timeout context_merge hookimpl
+        {_DECORATOR_BASES} {_RUN_VARIABLES} {_LINEAGE} SET_DURING_EXECUTION
     """,
     # DAGs and their structure
-    "models": """
+    "models": f"""
         DAG BaseOperator BaseOperatorLink Connection Variable Param DagRun TaskInstance
-        MappedOperator Operator SkipMixin XCOM_RETURN_KEY
+        MappedOperator Operator SkipMixin XCOM_RETURN_KEY XCom DagBag DagModel {_ALL_TABLES}
+        clear_task_instances ID_LEN
     """,
-    "models.dag sdk.definitions.dag": "DAG dag",
+    "models.dag sdk.definitions.dag": (
+        "DAG dag DagModel DagTag get_last_dagrun clear_task_instances"
+    ),
+    "models.dagbag dag_processing.dagbag": "DagBag",
+    "utils.dag_cycle_tester": "check_cycle",
     "models.baseoperator sdk.bases.operator": f"BaseOperator BaseOperatorLink {_CHAINS}",
+    "sdk.bases.operator": "BaseAsyncOperator",
+    "sdk.bases.resumablejobmixin": "ResumableJobMixin",
     "models.baseoperatorlink sdk.bases.operatorlink": "BaseOperatorLink",
-    "models.abstractoperator": "AbstractOperator",
+    "models.abstractoperator sdk.definitions._internal.abstractoperator": (
+        "AbstractOperator DEFAULT_QUEUE"
+    ),
     "models.operator": "Operator",
     "models.mappedoperator sdk.definitions.mappedoperator": "MappedOperator",
     "models.taskmixin": "DependencyMixin DAGNode",
     "models.skipmixin sdk.bases.skipmixin providers.standard.utils.skipmixin": "SkipMixin",
     "models.param sdk.definitions.param": "Param ParamsDict DagParam",
     "models.xcom_arg sdk.definitions.xcom_arg": "XComArg PlainXComArg",
-    "models.xcom utils.xcom": "XCOM_RETURN_KEY",
+    "models.xcom utils.xcom sdk.bases.xcom sdk.execution_time.xcom": (
+        "XCOM_RETURN_KEY MAX_XCOM_SIZE XCom BaseXCom resolve_xcom_backend"
+    ),
+    "utils.json": "XComEncoder XComDecoder",
     "decorators sdk.definitions.decorators": f"{_DECORATORS} TaskDecorator",
-    "decorators.base sdk.bases.decorator": "TaskDecorator",
+    "decorators.base sdk.bases.decorator": _DECORATOR_BASES,
+    "utils.operator_helpers": f"""
+        determine_kwargs make_kwargs_callable KeywordParameters {_RUN_VARIABLES}
+    """,
+    "sdk.execution_time.context": _RUN_VARIABLES,
     "utils.task_group sdk.definitions.taskgroup": "TaskGroup",
     "utils.edgemodifier sdk.definitions.edges": "Label EdgeModifier",
     "utils.helpers": f"""
         {_CHAINS} chunks merge_dicts prune_dict is_container as_flattened_list exactly_one
-        at_most_one
+        at_most_one convert_camel_to_snake validate_key
     """,
     "utils.trigger_rule task.trigger_rule": "TriggerRule",
     "utils.weight_rule task.weight_rule": "WeightRule",
@@ -80,18 +131,33 @@ NAMES = {
     "utils.dag_parsing_context": "get_parsing_context",
     # A run, from the inside
     "models.dagrun": "DagRun",
-    "models.taskinstance": "TaskInstance TaskInstanceKey Context",
+    "models.taskinstance": "TaskInstance TaskInstanceKey Context clear_task_instances",
     "models.taskinstancekey": "TaskInstanceKey",
     "sdk.execution_time.task_runner": "RuntimeTaskInstance",
     "sdk.types": "RuntimeTaskInstanceProtocol DagRunProtocol Operator TaskInstanceKey",
-    "utils.context": "Context",
-    "sdk.definitions.context": "Context get_current_context get_parsing_context",
+    "utils.context": "Context context_merge AirflowContextDeprecationWarning",
+    "sdk.definitions.context": "Context get_current_context get_parsing_context context_merge",
     "utils.state": "State TaskInstanceState DagRunState",
     "utils.types": "DagRunType NOTSET ArgNotSet",
+    "sdk.definitions._internal.types": "NOTSET ArgNotSet is_arg_set SET_DURING_EXECUTION",
+    "sdk._shared.configuration.exceptions": "AirflowConfigException",
+    "providers.standard.exceptions": f"AirflowException {_EXTERNAL_ERRORS}",
     "exceptions sdk.exceptions": _EXCEPTIONS,
     "models.variable sdk.definitions.variable": "Variable",
     "models.connection sdk.definitions.connection providers.common.compat.connection": "Connection",
-    "utils.log.secrets_masker sdk.execution_time.secrets_masker sdk.log": "mask_secret",
+    "utils.log.secrets_masker sdk.execution_time.secrets_masker sdk.log": "mask_secret redact",
+    "sdk._shared.secrets_masker": "mask_secret redact",
+    "secrets secrets.base_secrets sdk.bases.secrets_backend": "BaseSecretsBackend",
+    "secrets.local_filesystem": "LocalFilesystemBackend",
+    "secrets.environment_variables": "EnvironmentVariablesBackend",
+    "secrets.metastore": "MetastoreBackend",
+    "api.common.trigger_dag api.common.experimental.trigger_dag": "trigger_dag",
+    "api.client": "get_current_api_client",
+    "api.client.local_client": "Client",
+    # The metadata database
+    "utils.session utils.db": "create_session provide_session NEW_SESSION",
+    "models.base": "ID_LEN",
+    **_TABLES,
     # Schedules
     "datasets": _DATASETS,
     "sdk.definitions.asset providers.common.compat.assets": f"{_ASSETS} Dataset",
@@ -111,7 +177,7 @@ NAMES = {
     _standard("operators", "python", "operators.python_operator"): """
         PythonOperator BranchPythonOperator ShortCircuitOperator PythonVirtualenvOperator
         ExternalPythonOperator BranchPythonVirtualenvOperator BranchExternalPythonOperator
-        get_current_context task is_venv_installed
+        get_current_context task is_venv_installed _SERIALIZERS
     """,
     _standard("operators", "empty", "operators.dummy", "operators.dummy_operator"): (
         "EmptyOperator DummyOperator"
@@ -126,6 +192,7 @@ NAMES = {
     "providers.common.compat.standard.operators": (
         "BaseOperator PythonOperator ShortCircuitOperator get_current_context"
     ),
+    _standard("utils", "python_virtualenv"): "prepare_virtualenv write_python_script",
     # Sensors and triggers
     "sensors": "BaseSensorOperator",
     "sensors.base sensors.base_sensor_operator sdk.bases.sensor": (
@@ -158,30 +225,26 @@ NAMES = {
     "io.path sdk.io sdk.io.path": "ObjectStoragePath",
     "providers.common.io.operators.file_transfer": "FileTransferOperator",
     # SQL
-    "providers.common.sql.operators.sql operators.sql": f"""
+    "providers.common.sql.operators.sql": f"""
         SQLExecuteQueryOperator BaseSQLOperator BranchSQLOperator {_SQL_CHECKS}
         SQLIntervalCheckOperator SQLColumnCheckOperator SQLTableCheckOperator SQLInsertRowsOperator
     """,
-    "operators.check_operator": (
-        "CheckOperator ValueCheckOperator ThresholdCheckOperator IntervalCheckOperator"
-    ),
-    "operators.sql_branch_operator": "BranchSqlOperator BranchSQLOperator",
-    "providers.common.sql.operators.generic_transfer operators.generic_transfer": "GenericTransfer",
-    "providers.common.sql.sensors.sql sensors.sql sensors.sql_sensor": "SqlSensor",
-    "providers.common.sql.hooks.sql hooks.dbapi hooks.dbapi_hook": "DbApiHook",
+    "providers.common.sql.operators.generic_transfer": "GenericTransfer",
+    "providers.common.sql.sensors.sql": "SqlSensor",
+    "providers.common.sql.hooks.sql": "DbApiHook",
     "providers.common.sql.hooks.sql providers.common.sql.hooks.handlers": (
         "fetch_all_handler fetch_one_handler"
     ),
-    "providers.postgres.operators.postgres operators.postgres_operator": "PostgresOperator",
-    "providers.postgres.hooks.postgres hooks.postgres_hook": "PostgresHook",
-    "providers.sqlite.operators.sqlite operators.sqlite_operator": "SqliteOperator",
-    "providers.sqlite.hooks.sqlite hooks.sqlite_hook": "SqliteHook",
-    "providers.mysql.operators.mysql operators.mysql_operator": "MySqlOperator",
-    "providers.mysql.hooks.mysql hooks.mysql_hook": "MySqlHook",
+    "providers.postgres.operators.postgres": "PostgresOperator",
+    "providers.postgres.hooks.postgres": "PostgresHook",
+    "providers.sqlite.operators.sqlite": "SqliteOperator",
+    "providers.sqlite.hooks.sqlite": "SqliteHook",
+    "providers.mysql.operators.mysql": "MySqlOperator",
+    "providers.mysql.hooks.mysql": "MySqlHook",
     # HTTP
-    "providers.http.operators.http operators.http_operator": "HttpOperator SimpleHttpOperator",
-    "providers.http.sensors.http sensors.http_sensor": "HttpSensor",
-    "providers.http.hooks.http hooks.http_hook": "HttpHook",
+    "providers.http.operators.http": "HttpOperator SimpleHttpOperator",
+    "providers.http.sensors.http": "HttpSensor",
+    "providers.http.hooks.http": "HttpHook",
     "providers.http.triggers.http": "HttpTrigger",
     # Telling people
     "providers.smtp.operators.smtp operators.email operators.email_operator": "EmailOperator",
@@ -196,25 +259,38 @@ NAMES = {
     "providers.slack.notifications.slack_webhook": (
         "SlackWebhookNotifier send_slack_webhook_notification"
     ),
-    "providers.slack.operators.slack_webhook contrib.operators.slack_webhook_operator": (
-        "SlackWebhookOperator"
-    ),
-    "providers.slack.hooks.slack_webhook contrib.hooks.slack_webhook_hook": "SlackWebhookHook",
+    "providers.slack.operators.slack_webhook": "SlackWebhookOperator",
+    "providers.slack.hooks.slack_webhook": "SlackWebhookHook",
     # The installation
     "configuration sdk.configuration": """
         conf get getboolean getint has_option get_airflow_home AIRFLOW_HOME AirflowConfigException
+        get_custom_secret_backend
     """,
-    "settings": "conf AIRFLOW_HOME DAGS_FOLDER PLUGINS_FOLDER TIMEZONE json",
+    "settings": """
+        conf AIRFLOW_HOME DAGS_FOLDER PLUGINS_FOLDER TIMEZONE json Session SASession engine
+        pod_mutation_hook
+    """,
     "version": "version",
     "providers.standard.version_compat providers.common.compat.version_compat": _VERSION_FLAGS,
     "plugins_manager sdk.plugins_manager": "AirflowPlugin",
+    "listeners policies sdk._shared.listeners": "hookimpl",
+    "providers_manager": "ProvidersManager",
+    "sdk.providers_manager_runtime": "ProvidersManagerTaskRuntime",
+    "stats observability.stats sdk.observability.stats": "Stats",
+    "lineage.hook sdk.lineage providers.common.compat.lineage.hook": _LINEAGE,
     # Odds and ends
     "utils utils.decorators": "apply_defaults",
     "utils.log.logging_mixin": "LoggingMixin",
     "utils.file": "TemporaryDirectory",
     "utils.net": "get_hostname",
-    "utils.strings": "to_boolean",
-    "utils.module_loading sdk.module_loading": "import_string",
+    "utils.strings": "to_boolean get_random_string",
+    "utils.platform": "getuser",
+    "utils.hashlib_wrapper": "md5",
+    "utils.process_utils": "execute_in_subprocess patch_environ",
+    "utils.timeout sdk.execution_time.timeout": "timeout",
+    "utils.module_loading sdk.module_loading sdk._shared.module_loading": (
+        "import_string qualname iter_namespace is_valid_dotpath"
+    ),
     "compat.functools": "cache cached_property",
     "typing_compat": "Literal ParamSpec Protocol Self TypedDict TypeGuard runtime_checkable",
 }
@@ -223,15 +299,14 @@ NAMES = {
 WHOLE = {
     "utils.timezone sdk.timezone providers.common.compat.sdk.timezone": f"{_HERE}.timezone",
     "macros sdk.macros sdk.execution_time.macros": "dag_parser.running.macros",
+    "utils.yaml sdk.yaml": "yaml",
 }
 
 # {module: its names}. `a=b` says that Airflow's `a` is called `b` there.
 ELSEWHERE = {
     SDK: """
         Operator=BaseOperator AbstractOperator=BaseOperator
-        PlainXComArg=XComArg CheckOperator=SQLCheckOperator ValueCheckOperator=SQLValueCheckOperator
-        ThresholdCheckOperator=SQLThresholdCheckOperator BranchSqlOperator=BranchSQLOperator
-        IntervalCheckOperator=SQLIntervalCheckOperator send_email_smtp=send_email
+        PlainXComArg=XComArg AirflowRuntimeError=NotFound send_email_smtp=send_email
         AirflowException=PiFlowError AirflowFailException=PiFlowFail AirflowSkipException=PiFlowSkip
         AirflowNotFoundException=NotFound AirflowRescheduleException=PiFlowReschedule
         AirflowSensorTimeout=SensorTimeout DatasetAlias=AssetAlias DatasetAll=AssetAll
@@ -239,6 +314,7 @@ ELSEWHERE = {
     """,
     f"{SDK}.edges": "DependencyMixin=Linkable DAGNode=Linkable EdgeModifier=Label",
     f"{SDK}.exceptions": "AirflowTaskTimeout=TaskTimeout AirflowTaskTerminated=TaskInterrupted",
+    f"{SDK}.flow.contexts": "get_parsing_context",
     f"{SDK}.flow.decorators": "TaskDecorator",
     f"{SDK}.services.local_hooks": "FSHook SubprocessHook",
     f"{SDK}.services.transfers": "FileTransferOperator GenericTransfer SQLInsertRowsOperator",
@@ -247,40 +323,77 @@ ELSEWHERE = {
     "dag_parser.spec.errors": """
         AirflowDagCycleException=DefinitionError AirflowTimetableInvalid=DefinitionError
         DuplicateTaskIdFound=DefinitionError ParamValidationError=DefinitionError
-        TaskNotFound=DefinitionError
+        TaskNotFound=DefinitionError AirflowDuplicateDagIdException=DefinitionError
     """,
     "dag_parser.running.dag_run": "DagRun DagRunProtocol=DagRun",
-    "dag_parser.running.task_instance": (
-        "TaskInstance RuntimeTaskInstance=TaskInstance RuntimeTaskInstanceProtocol=TaskInstance"
-    ),
+    "dag_parser.running.task_instance": """
+        TaskInstance RuntimeTaskInstance=TaskInstance RuntimeTaskInstanceProtocol=TaskInstance
+        TaskInstanceKey
+    """,
     f"{_HERE}.configuration": f"""
         conf get getboolean getint has_option get_airflow_home AIRFLOW_HOME DAGS_FOLDER
         PLUGINS_FOLDER json version __version__=version {_VERSION_FLAGS}
     """,
-    f"{_HERE}.exceptions": """
+    f"{_HERE}.exceptions": f"""
         AirflowBadRequest AirflowConfigException AirflowOptionalProviderFeatureException
         AirflowClusterPolicyViolation DagNotFound DagRunNotFound DagRunAlreadyExists
-        TaskInstanceNotFound XComNotFound
+        TaskInstanceNotFound XComNotFound AirflowClusterPolicySkipDag AirflowPluginException
+        {_EXTERNAL_ERRORS}
     """,
-    f"{_HERE}.sundries": """
-        cron_presets parse_execution_date apply_defaults LoggingMixin AirflowPlugin
-        BaseOperatorLink TaskInstanceKey NOTSET ArgNotSet literal get_parsing_context chunks
+    f"{_HERE}.core.dagbag": "DagBag check_cycle",
+    f"{_HERE}.core.database": f"""
+        Session SASession=Session engine create_session provide_session NEW_SESSION ID_LEN
+        clear_task_instances {_ALL_TABLES}
+    """,
+    f"{_HERE}.core.operators": """
+        DecoratedOperator task_decorator_factory get_unique_task_id determine_kwargs
+        make_kwargs_callable KeywordParameters BaseAsyncOperator ResumableJobMixin BaseOperatorLink
+    """,
+    f"{_HERE}.core.processes": """
+        _SERIALIZERS=SERIALIZERS write_python_script prepare_virtualenv execute_in_subprocess
+        patch_environ timeout
+    """,
+    f"{_HERE}.core.runs": "DagModel get_last_dagrun trigger_dag Client get_current_api_client",
+    f"{_HERE}.core.secrets": """
+        BaseSecretsBackend LocalFilesystemBackend EnvironmentVariablesBackend MetastoreBackend
+        get_custom_secret_backend
+    """,
+    f"{_HERE}.core.telemetry": """
+        Stats get_hook_lineage_collector HookLineage HookLineageCollector
+        NoOpCollector=HookLineageCollector
+    """,
+    f"{_HERE}.core.xcom": """
+        BaseXCom XCom=BaseXCom resolve_xcom_backend=configured_backend XComEncoder XComDecoder
+        MAX_XCOM_SIZE
+    """,
+    f"{_HERE}.plugins": "AirflowPlugin hookimpl",
+    f"{_HERE}.policies": "pod_mutation_hook",
+    f"{_HERE}.providers": "ProvidersManager ProvidersManagerTaskRuntime=ProvidersManager",
+    f"{_HERE}.sundries": f"""
+        cron_presets parse_execution_date apply_defaults LoggingMixin NOTSET ArgNotSet is_arg_set
+        SET_DURING_EXECUTION DEFAULT_QUEUE literal chunks import_string qualname is_valid_dotpath
+        iter_namespace is_async_callable convert_camel_to_snake validate_key get_random_string md5
+        redact context_merge {_RUN_VARIABLES}
         merge_dicts prune_dict is_container as_flattened_list exactly_one at_most_one to_boolean
         is_venv_installed
     """,
     f"{_HERE}.timezone": "TIMEZONE=utc",
     "builtins": """
         AirflowProviderDeprecationWarning=DeprecationWarning
+        AirflowContextDeprecationWarning=DeprecationWarning
         RemovedInAirflow3Warning=DeprecationWarning RemovedInAirflow4Warning=DeprecationWarning
     """,
     "functools": "cache cached_property",
-    "pkgutil": "import_string=resolve_name",
+    "getpass": "getuser",
     "socket": "get_hostname=getfqdn",
     "tempfile": "TemporaryDirectory",
     "typing": "Literal ParamSpec Protocol Self TypedDict TypeGuard runtime_checkable",
 }
 
-# What these classes, which are here for annotations, could do only with Airflow's database.
-QUERIES = {"DagRun.find", "DagRun.dag_id", "DagRun.state", "TaskInstance.dag_id"}
+for _own, _more in ((NAMES, waiting_table.NAMES), (ELSEWHERE, waiting_table.ELSEWHERE)):
+    _own.update({key: f"{_own.get(key, '')} {names}" for key, names in _more.items()})
+
+# The ways to a session of Airflow's database.
+QUERIES = {"create_session", "provide_session", "Session", "engine"}
 # Keys of Airflow's context that dagbeat's lacks. A function asks for one by a parameter's name.
 LACKING_KEYS = {"asset_state_store", "task_state_store"}

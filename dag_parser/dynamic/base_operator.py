@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
+from inspect import CO_VARKEYWORDS, unwrap
+from types import CodeType
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, Unpack, get_args, overload
 
 from dag_parser.dynamic import checks, current, edges, keywords, task_arguments
@@ -25,13 +28,15 @@ from dag_parser.dynamic.shaping import fields
 from dag_parser.dynamic.task_arguments import (
     TASK_KEYWORDS,
     Context,
+    Derived,
     Setting,
     TaskArguments,
     anything,
     in_one_spelling,
 )
+from dag_parser.dynamic.templater import Templater
 from dag_parser.spec.access import Target
-from dag_parser.spec.dialects import DIALECTS, Dialect
+from dag_parser.spec.dialects import Dialect
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.task import Moment, TaskSpec
 
@@ -44,6 +49,8 @@ if TYPE_CHECKING:
 # Without these, few programs can be found or can read text.
 _ALWAYS_INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR")
 _WINDOW = ("start_date", "end_date")
+# Airflow's base class has neither, so an operator's own may mean anything: "prod", say.
+_ENVIRONMENT = ("env", "append_env")
 _HOOKS = ("pre_execute", "post_execute")
 _NO_EXECUTE = (
     "{} has no execute(self, context) method, so its task fails. Write one, "
@@ -66,24 +73,23 @@ class _Partially:
         return Partial(owner, {}).partial if task is None else functools.partial(share, task)
 
 
-class BaseOperator(Linkable):
+class BaseOperator(Linkable, Templater):
     """Subclass it and write `execute(self, context)`.
 
     The attributes named in `template_fields` are rendered first. One whose value ends with a
     suffix in `template_ext` names a file, and is replaced by that file's rendered text.
     """
 
-    template_fields: Sequence[str] = ()
-    template_ext: Sequence[str] = ()
-
     template_fields_renderers: Mapping[str, str] = {}
+    operator_extra_links: Iterable[Any] = ()
+    shallow_copy_attrs: Sequence[str] = ()
 
-    retries = Setting(task_arguments.retries, 0)
+    retries = Setting(task_arguments.retries, by_task=lambda t: t._dialect_.retries)
     retry_delay = Setting(checks.duration, by_task=lambda t: t._dialect_.retry_delay_seconds)
     retry_delay_seconds = retry_delay
     retry_exponential_backoff = Setting(task_arguments.backoff, False)
     max_retry_delay = max_retry_delay_seconds = Setting(checks.optional(checks.duration))
-    execution_timeout = Setting(task_arguments.timeout)
+    execution_timeout = Setting(task_arguments.timeout, by_task=lambda t: t._dialect_.task_timeout)
     rerun_if_interrupted = Setting(checks.flag, by_task=lambda t: t._dialect_.rerun_if_interrupted)
     sla = Setting(checks.optional(checks.duration))
 
@@ -172,18 +178,17 @@ class BaseOperator(Linkable):
                 own = setting.with_default(default)
                 setattr(cls, name, own)
                 setattr(cls, own.name, own)
-        cls._keywords_ = frozenset().union(*(getattr(b, "_keywords_", ()) for b in cls.__bases__))
-        code = getattr(vars(cls).get("__init__"), "__code__", None)
-        if code is not None:
-            names = code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
-            cls._keywords_ |= frozenset(names)
-            if "env" in names and [b for b in cls.__mro__ if _is_ours(b)] == [
-                BaseOperator,
-                Linkable,
-            ]:
-                # Airflow's base has no `env`, so an author's own may mean anything: "prod", say.
-                cls.env = None  # type: ignore[assignment]
-            cls.__init__ = _with_default_args(cls.__init__, names, code.co_argcount - 1)  # type: ignore[method-assign]
+        mixins = [base for base in cls.__mro__ if not issubclass(base, BaseOperator)]
+        inits = [init for each in (cls, *mixins) if (init := _init_code(each))]
+        declared = frozenset().union(*map(_parameters, inits))
+        cls._keywords_ = declared.union(*(getattr(b, "_keywords_", ()) for b in cls.__bases__))
+        if "retry_policy" in declared:  # such as that of a Pub/Sub subscription
+            cls.retry_policy = None  # type: ignore[assignment]
+        assigned = "airflow" in sys.modules and any("env" in init.co_names for init in inits)
+        if ("env" in declared or assigned) and _may_redefine_env(cls):
+            cls.env = cls.append_env = None  # type: ignore[assignment]
+        if _init_code(cls):
+            cls.__init__ = _with_default_args(cls)  # type: ignore[method-assign]
 
     def __init__(self, *positional: str, **arguments: Unpack[TaskArguments]) -> None:
         operator = type(self).__name__
@@ -194,10 +199,13 @@ class BaseOperator(Linkable):
         if type(self).execute is BaseOperator.execute:
             warn(_NO_EXECUTE.format(operator))
         self._place_ = authors_place()
-        group, defaults = _group_for(own), _defaults_for(own)
+        group, defaults = _group_for(own), dict(_defaults_for(own))
         own.pop("dag", None)
         own.pop("task_group", None)
-        task_defaults = in_one_spelling(own.pop("default_args", None) or {})
+        task_defaults = own.pop("default_args", None) or {}
+        task_defaults = in_one_spelling(getattr(task_defaults, "of_task", task_defaults))
+        if group and group.dag.dialect_name != "dagbeat" and "bash_command" not in self._keywords_:
+            defaults = {name: v for name, v in defaults.items() if name not in _ENVIRONMENT}
         for name, value in (defaults | own).items():
             if name in SETTINGS or name in _HOOKS:
                 setattr(self, f"_{name}_" if name in _HOOKS else name, value)
@@ -252,6 +260,12 @@ class BaseOperator(Linkable):
 
         defer(self, **arguments)
 
+    def resume_execution(
+        self, next_method: str, next_kwargs: Mapping[str, Any] | None, context: Context
+    ) -> Any:
+        """Calls the method at which a deferred task goes on."""
+        return getattr(self, next_method)(context, **(next_kwargs or {}))
+
     def expand(self, **mapped: Any) -> BaseOperator:
         """Makes this task run once for each element; with several keys, each combination."""
         return self._partial_().expand(**mapped)
@@ -285,26 +299,60 @@ class BaseOperator(Linkable):
     def __exit__(self, *exception: object) -> None:
         self._scope_.__exit__(*exception)
 
-    def xcom_push(self, context: Context, key: str, value: Any) -> None:
-        context["ti"].xcom_push(key, value)
+    @staticmethod
+    def xcom_push(context: Context, key: str, value: Any, **options: Any) -> None:
+        context["ti"].xcom_push(key, value, **options)
 
-    def xcom_pull(self, context: Context, *arguments: Any, **options: Any) -> Any:
+    @staticmethod
+    def xcom_pull(context: Context, *arguments: Any, **options: Any) -> Any:
         return context["ti"].xcom_pull(*arguments, **options)
 
-    def render_template(
-        self, content: Any, context: Mapping[str, Any], jinja_env: None = None
-    ) -> Any:
-        from dag_parser.running.templates import render_value
-
-        return render_value(content, context, fields.suffixes_of(self, ""))
-
-    def render_template_fields(self, context: Any, jinja_env: None = None) -> None:
+    def render_template_fields(self, context: Any, jinja_env: Any = None) -> None:
         """Runs before `execute`. A second call does nothing, as it would render the run's data."""
-        if not self._rendered:
-            from dag_parser.running.templates import render_fields
+        if self._rendered:
+            return
+        self._rendered = True
+        if self._overrides_("prepare_template", "resolve_template_files") and not self._expansion_:
+            self.resolve_template_files()
+        if self._overrides_("get_template_env", "_do_render_template_fields"):
+            jinja_env = jinja_env or self.get_template_env()
+        self._do_render_template_fields(self, fields.field_names(self), context, jinja_env, set())
 
-            self._rendered = True
-            render_fields(context)
+    def add_inlets(self, inlets: Iterable[Any]) -> None:
+        self.inlets = [*self.inlets, *inlets]
+
+    def add_outlets(self, outlets: Iterable[Any]) -> None:
+        self.outlets = [*self.outlets, *outlets]
+
+    @Derived
+    def extra_links(self) -> list[str]:
+        """The names of the links to outside pages that the operator and plugins offer."""
+        return sorted(self._links_())
+
+    def get_extra_links(self, ti: Any, name: str) -> str | None:
+        link = self._links_().get(name)
+        return link and link.get_link(self, ti_key=ti.key)
+
+    def _links_(self) -> dict[str, Any]:
+        from dag_parser.airflow_names.plugins import links_for
+
+        return {link.name: link for link in (*self.operator_extra_links, *links_for(self))}
+
+    @Derived
+    def label(self) -> str:
+        """Its id without the prefix of its group."""
+        prefix = self._group_.child_id("") if self._group_ else ""
+        return self.task_id.removeprefix(prefix)
+
+    node_id = Derived(lambda task: task.task_id)
+    roots = leaves = Derived(lambda task: [task])
+    is_mapped = Derived(lambda task: task._expansion_ is not None)
+
+    def get_closest_mapped_task_group(self) -> TaskGroup | None:
+        return self.mapped_group
+
+    def get_needs_expansion(self) -> bool:
+        return self.expansion is not None
 
     @property
     def output(self) -> XComArg:
@@ -348,7 +396,7 @@ class BaseOperator(Linkable):
     @property
     def _dialect_(self) -> Dialect:
         """Not `dialect`, which authors' SQL operators keep for themselves."""
-        return self._dag.dialect if self._dag else DIALECTS[current.dialect_of("")]
+        return self._dag.dialect if self._dag else current.dialects[current.dialect_of("")]
 
     @property
     def dag_id(self) -> str | None:
@@ -388,11 +436,16 @@ class BaseOperator(Linkable):
     def _tasks_(self, task_ids: set[str]) -> list[BaseOperator]:
         return [self._dag.task_dict[name] for name in sorted(task_ids)] if self._dag else []
 
-    @property
+    @Derived
     def log(self) -> Logger:
         import logging
 
         return logging.getLogger(self.logger_name or type(self).__name__)
+
+    @classmethod
+    def _class_for_(cls, arguments: Iterable[str]) -> type[BaseOperator]:
+        """The class that is made from arguments of these names: see `airflow_names.fallback`."""
+        return cls
 
     def _accepted_(self) -> frozenset[str]:
         return self._keywords_
@@ -507,18 +560,48 @@ class BaseOperator(Linkable):
             max_active_in_run=self.max_active_tis_per_dagrun,
         )
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """The copy shares the DAG, which is large, and is not one of its tasks."""
+        from copy import deepcopy
+
+        memo[id(self)] = twin = object.__new__(type(self))
+        shared = ("_dag", "_group_", "_expansion_", *self.shallow_copy_attrs)
+        vars(twin).update(
+            {name: v if name in shared else deepcopy(v, memo) for name, v in vars(self).items()}
+        )
+        return twin
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {vars(self).get('task_id')}>"
 
 
 SETTINGS = {name: item for name, item in vars(BaseOperator).items() if isinstance(item, Setting)}
-
+keywords.advertise(
+    BaseOperator.__init__, ["self"], sorted({*TASK_KEYWORDS, "run_as_user"} - {*_ENVIRONMENT})
+)
 
 _MOMENTS: tuple[Moment, ...] = get_args(Moment)
 
 
 def _is_ours(kind: type) -> bool:
     return kind.__module__.startswith("dag_parser.")
+
+
+def _may_redefine_env(operator: type) -> bool:
+    """Not if it extends one of the SDK's operators, to which it may pass `env` on."""
+    return operator.__module__.startswith("airflow.providers.") or all(
+        base in BaseOperator.__mro__ or base.__module__.startswith("dag_parser.airflow_names")
+        for base in filter(_is_ours, operator.__mro__)
+    )
+
+
+def _init_code(kind: type) -> CodeType | None:
+    """The code of the class's own `__init__`, below any decorators."""
+    return getattr(unwrap(vars(kind).get("__init__", len)), "__code__", None)
+
+
+def _parameters(init: CodeType) -> tuple[str, ...]:
+    return init.co_varnames[1 : init.co_argcount + init.co_kwonlyargcount]
 
 
 def _seconds(length: timedelta | None) -> float | None:
@@ -537,27 +620,43 @@ def _group_for(arguments: Mapping[str, Any]) -> TaskGroup | None:
     return enclosing_group(arguments.get("dag"), arguments.get("task_group"))
 
 
-def _defaults_for(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    own = in_one_spelling(checks.named_values("default_args", arguments.get("default_args")))
-    if (group := _group_for(arguments)) is None:
-        return own
-    # The dates in a DAG's `default_args` are the DAG's own.
-    of_dag = {name: v for name, v in group.dag.default_args.items() if name not in _WINDOW}
-    return in_one_spelling(of_dag) | group.default_args | own
+class _MergedDefaults(dict[str, Any]):
+    """The `default_args` of a DAG, its groups and a task, in one dict."""
+
+    of_task: Mapping[str, Any]
 
 
-def _with_default_args(
-    init: Callable[..., None], names: Sequence[str], by_position: int
-) -> Callable[..., None]:
+def _defaults_for(arguments: Mapping[str, Any]) -> _MergedDefaults:
+    if isinstance(given := arguments.get("default_args"), _MergedDefaults):
+        return given
+    merged, own = _MergedDefaults(), in_one_spelling(checks.named_values("default_args", given))
+    if (group := _group_for(arguments)) is not None:
+        # The dates in a DAG's `default_args` are the DAG's own.
+        of_dag = {name: v for name, v in group.dag.default_args.items() if name not in _WINDOW}
+        merged.update(in_one_spelling(of_dag) | group.default_args)
+    merged.update(own)
+    merged.of_task = own
+    return merged
+
+
+def _with_default_args(operator: type[BaseOperator]) -> Callable[..., None]:
     """Lets `default_args` fill a subclass's own parameters, such as a connection's id."""
+    init, code = operator.__init__, _init_code(operator)
+    assert code
+    names, by_position = _parameters(code), code.co_argcount - 1
+    may_read_kwargs = code.co_flags & CO_VARKEYWORDS and not _is_ours(operator)
 
     @functools.wraps(init)
     def __init__(self: BaseOperator, *args: Any, **kwargs: Any) -> None:
         defaults = _defaults_for(kwargs)
-        unfilled = names[min(len(args), by_position) :]
-        init(
-            self, *args, **{name: defaults[name] for name in unfilled if name in defaults} | kwargs
-        )
+        filled = {name: defaults[name] for name in names if name in defaults}
+        group = _group_for(kwargs) if may_read_kwargs else None
+        if group and group.dag.dialect_name != "dagbeat":
+            # Airflow passes these to every constructor, and operators look for them in `kwargs`.
+            kwargs |= {"dag": group.dag, "task_group": group, "default_args": defaults}
+        for name in names[: min(len(args), by_position)]:
+            filled.pop(name, None)
+        init(self, *args, **filled | kwargs)
         if type(self).__init__ is __init__ and not _stood_in_for:
             self._link_arguments_()
 

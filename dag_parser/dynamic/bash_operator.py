@@ -8,6 +8,7 @@ from typing import Any, Unpack
 from dag_parser.dynamic import checks, task_arguments
 from dag_parser.dynamic.base_operator import BaseOperator
 from dag_parser.dynamic.binding import Binding
+from dag_parser.dynamic.flow.contexts import run_variables
 from dag_parser.dynamic.flow.expansion import shield
 from dag_parser.dynamic.flow.xcom_arg import XComArg, or_deferred
 from dag_parser.dynamic.task_arguments import Context, TaskArguments
@@ -58,8 +59,8 @@ class BashOperator(BaseOperator):
         from dag_parser.dynamic.shell import run_bash
 
         dialect, environment = self._dialect_, self._environment_()
-        if dialect.bash_run_variables and "ti" in context:
-            environment = {**(environment or os.environ), **_run_variables(context)}
+        if dialect.run_variables and "ti" in context:
+            environment = {**(environment or os.environ), **run_variables(context)}
         with (
             TemporaryDirectory(prefix="dagbeat-", ignore_cleanup_errors=True)
             if self.cwd is None and dialect.bash_folder == "temporary"
@@ -105,22 +106,6 @@ class BashFunctionOperator(BashOperator):
         data = [self.op_args, self.op_kwargs, context["dag_run"].conf, context["ti"].pulled]
         self.bash_command = self.render_template(shield(data)(command), context)
         return super().execute(context)
-
-
-def _run_variables(context: Context) -> dict[str, str]:
-    ti = context["ti"]
-    email = ti.task.email
-    values = {
-        "DAG_ID": ti.dag_id,
-        "TASK_ID": ti.task_id,
-        "DAG_RUN_ID": ti.run_id,
-        "TRY_NUMBER": ti.try_number,
-        "EXECUTION_DATE": context["ts"],
-        "LOGICAL_DATE": context["ts"],
-        "DAG_OWNER": ti.task.owner,
-        "DAG_EMAIL": ",".join(map(str, email)) if isinstance(email, list | tuple) else email,
-    }
-    return {f"AIRFLOW_CTX_{name}": str(value) for name, value in values.items() if value}
 
 
 def _encoding(name: str, value: str) -> str:

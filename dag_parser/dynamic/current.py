@@ -1,12 +1,15 @@
 """What this process is doing, for the parts of the SDK that are called without a context."""
 
-from collections.abc import Callable, MutableMapping
+from collections.abc import Callable, Mapping, MutableMapping, Sequence
 from typing import Any
 
-from dag_parser.spec.dialects import DialectName
+from dag_parser.spec.dialects import DIALECTS, Dialect, DialectName
 from dag_parser.spec.questions import Supervisor
 
 supervisor: Supervisor | None = None  # while a file loads, and in an attempt
 context: MutableMapping[str, Any] | None = None  # in an attempt or a callback
 # The dialect of a DAG that is being made, by its id. Loading a file replaces this.
 dialect_of: Callable[[str], DialectName] = lambda dag_id: "dagbeat"  # noqa: E731
+# What each dialect means. Airflow's settings change some of the defaults.
+dialects: Mapping[DialectName, Dialect] = DIALECTS
+listeners: Sequence[object] = ()  # those of Airflow plugins

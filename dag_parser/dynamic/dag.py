@@ -39,11 +39,10 @@ from dag_parser.dynamic.shaping.own_timetables import OwnTimetable, timetable_na
 from dag_parser.dynamic.shaping.param_schema import schema_of
 from dag_parser.dynamic.shaping.params import UNSET, DagParam, ParamsDict
 from dag_parser.dynamic.shaping.partitions import Partition
-from dag_parser.dynamic.task_arguments import TASK_KEYWORDS
+from dag_parser.dynamic.task_arguments import TASK_KEYWORDS, Derived
 from dag_parser.dynamic.triggers import Cron, Trigger
 from dag_parser.spec.clock import Catchup, ClockSpec, TimetableSpec
 from dag_parser.spec.dag import DagHead, DagSpec
-from dag_parser.spec.dialects import DIALECTS
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 from dag_parser.spec.task import Moment
 from dag_parser.spec.triggers import CronSpec
@@ -145,7 +144,7 @@ class DAG:
     ) -> None:
         self._dag_id = checks.identifier("dag_id", dag_id)
         self.dialect_name = current.dialect_of(self._dag_id)
-        self.dialect = DIALECTS[self.dialect_name]
+        self.dialect = current.dialects[self.dialect_name]
         self.place = place
         self.fileloc = place.file
         self.file = ""  # as a POSIX path below its source's folder, once loaded from one
@@ -154,6 +153,8 @@ class DAG:
 
         unless_given = {"schedule": UNSET, "max_active_tasks": self.dialect.max_active_tasks}
         given = unless_given | in_one_spelling(arguments) | {"description": description}
+        if given.get("max_active_runs") is None:
+            given["max_active_runs"] = self.dialect.max_active_runs
         for name, (check, default) in SETTINGS.items():
             vars(self)[name] = check(name, given.pop(name, default))
         self.dag_display_name = self.dag_display_name or self._dag_id
@@ -244,6 +245,20 @@ class DAG:
     def folder(self) -> str:
         return os.path.dirname(self.fileloc)
 
+    @Derived
+    def relative_fileloc(self) -> str:
+        return self.file or self.fileloc
+
+    filepath = relative_fileloc
+
+    @Derived
+    def safe_dag_id(self) -> str:
+        return self.dag_id.replace(".", "__dot__")
+
+    @Derived
+    def task_count(self) -> int:
+        return len(self.task_dict)
+
     @property
     def owner(self) -> str:
         return ", ".join(sorted({str(task.owner) for task in self.task_dict.values()}))
@@ -269,6 +284,13 @@ class DAG:
         from dag_parser.dynamic.flow.groups import root_of
 
         return root_of(self)
+
+    @property
+    def task_group_dict(self) -> dict[str, TaskGroup]:
+        return dict(self.task_group.all_groups)
+
+    def has_task_group(self, task_group_id: str) -> bool:
+        return task_group_id in self.task_group.all_groups
 
     @property
     def task(self) -> Any:
@@ -321,6 +343,40 @@ class DAG:
 
     def topological_sort(self) -> list[BaseOperator]:
         return [self.task_dict[task_id] for task_id in self.graph.order()]
+
+    def check_cycle(self) -> None:
+        """Raises `DefinitionError` if the tasks form a cycle."""
+        self.graph.order()
+
+    def validate(self) -> None:
+        """Raises `DefinitionError` for whatever ingest would refuse."""
+        self.spec()
+
+    def get_template_env(self, *, force_sandboxed: bool = False) -> Any:
+        """A Jinja environment with this DAG's settings. `force_sandboxed` makes it give text."""
+        from dag_parser.running.templates import environment_for
+
+        return environment_for(None if force_sandboxed else self, self)
+
+    def get_last_dagrun(
+        self, session: object = None, include_externally_triggered: bool = False
+    ) -> Any:
+        """In a task: the run with the latest logical date, or None."""
+        from dag_parser.airflow_names.core.runs import get_last_dagrun
+
+        return get_last_dagrun(self.dag_id, session, include_externally_triggered)
+
+    def get_dagrun(self, execution_date: Any = None, run_id: str | None = None) -> Any:
+        """In a task: the run with that logical date or id, or None."""
+        from dag_parser.running.dag_run import DagRun
+
+        return next(iter(DagRun.find(self.dag_id, run_id, execution_date)), None)
+
+    def get_is_paused(self) -> bool | None:
+        from dag_parser.airflow_names.core.runs import DagModel
+
+        model = DagModel.get_dagmodel(self.dag_id)
+        return None if model is None else model.is_paused
 
     def following_schedule(self, instant: datetime) -> datetime | None:
         """The first tick after it, in UTC."""
@@ -468,6 +524,9 @@ class DAG:
 
     def __repr__(self) -> str:
         return f"<DAG {self.dag_id}>"
+
+
+keywords.advertise(DAG.__init__, ["self", "dag_id"], DAG_KEYWORDS[1:])
 
 
 def _moves(start: datetime, keys: tuple[str, ...], place: Place) -> bool:

@@ -31,3 +31,24 @@ class TaskTimeout(Stop):
 
 class TaskInterrupted(Stop):
     pass
+
+
+# {class: (its own name, Airflow's)}
+_NAMES = {
+    kind: (kind.__name__, theirs)
+    for kind, theirs in (
+        (PiFlowError, "AirflowException"),
+        (PiFlowFail, "AirflowFailException"),
+        (PiFlowSkip, "AirflowSkipException"),
+        (TaskTimeout, "AirflowTaskTimeout"),
+        (TaskInterrupted, "AirflowTaskTerminated"),
+    )
+}
+
+
+def use_airflow_names(wanted: bool) -> None:
+    """Makes these exceptions print under the names by which the loaded file knows them."""
+    for kind, names in _NAMES.items():
+        if kind.__name__ != names[wanted]:
+            kind.__name__ = kind.__qualname__ = names[wanted]
+            kind.__module__ = "airflow.exceptions" if wanted else __name__

@@ -1,6 +1,7 @@
 """Keywords that the SDK does not take: refused if they would change behaviour, else warned of."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from inspect import Parameter, Signature
 
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 
@@ -14,6 +15,17 @@ def refuse(name: str, value: object) -> None:
             f"{name} is not supported by this version of dagbeat, and running without it "
             "would not do what this file asks. Remove it."
         )
+
+
+def advertise(init: Callable[..., None], positional: Iterable[str], named: Iterable[str]) -> None:
+    """Gives a constructor that takes `**arguments` a signature which lists them.
+
+    Cosmos and gusty pass on only the arguments that they find in the signature.
+    """
+    parameters = [Parameter(name, Parameter.POSITIONAL_OR_KEYWORD) for name in positional]
+    parameters += [Parameter(name, Parameter.KEYWORD_ONLY, default=None) for name in named]
+    signature = Signature([*parameters, Parameter("kwargs", Parameter.VAR_KEYWORD)])
+    vars(init)["__signature__"] = signature
 
 
 def unknown_keyword(name: str, owner: str, known: Iterable[str]) -> str:

@@ -31,6 +31,10 @@ def is_ours(file: str) -> bool:
     return file.startswith(_OUR_FOLDER)
 
 
+def is_installed(file: str) -> bool:
+    return "/site-packages/" in file or "/dist-packages/" in file
+
+
 def authors_frames() -> Iterator[FrameType]:
     """The calls in progress outside this package, innermost first."""
     frame: FrameType | None = sys._getframe(1)
@@ -45,8 +49,22 @@ def place_of(frame: FrameType) -> Place:
 
 
 def authors_place() -> Place:
-    """The line being run. A subclass's `__init__` only passes arguments on, so it is not that."""
-    return place_of(next(f for f in authors_frames() if f.f_code.co_name != "__init__"))
+    """The line being run. A subclass's `__init__` only passes arguments on, so it is not that.
+
+    Nor is it a line of an installed library, such as a DAG factory, that the file has called.
+    """
+    first = None
+    for frame in authors_frames():
+        code = frame.f_code
+        if not is_installed(code.co_filename):
+            if code.co_name != "__init__":
+                return place_of(frame)
+        elif code.co_name != "__init__":
+            first = first or frame
+        if code.co_name == "<module>" and first:
+            break
+    assert first
+    return place_of(first)
 
 
 _texts: dict[str, tuple[list[str], str]] = {}

@@ -150,6 +150,16 @@ class Setting(Generic[T]):
         return value
 
 
+class Derived(Generic[T]):
+    """A property that a subclass's `__init__` may replace with an attribute of its own."""
+
+    def __init__(self, derive: Callable[[Any], T]) -> None:
+        self._derive, self.__doc__ = derive, derive.__doc__
+
+    def __get__(self, instance: object, owner: type) -> T:
+        return self if instance is None else self._derive(instance)  # type: ignore[return-value]
+
+
 def backoff(name: str, value: object) -> float:
     if isinstance(value, bool) or not value:
         return 2.0 if value else 1.0

@@ -55,7 +55,7 @@ def import_file(
     root = os.path.abspath(folder)
     path = os.path.join(root, file)
     # At the end, so that a DAG file named `email.py` hides nothing from the standard library.
-    for entry in (os.path.dirname(path), root):
+    for entry in (root, os.path.dirname(path)):
         if entry not in sys.path:
             sys.path.append(entry)
     airflow_names.install(root)
@@ -71,7 +71,9 @@ def import_file(
             airflow_names.check(path, source, failure)
             raise
     imported = _gather(harvest, file, source)
-    if not imported.dags and (line := _line_of_unmade_dag(text)):
+    if imported.dags:
+        imported.warnings += airflow_names.customise(imported.dags)
+    elif line := _line_of_unmade_dag(text):
         message = (
             "This file seems to define a DAG, but running it made none. Make the DAG at the top "
             "level, or call the function that makes it."

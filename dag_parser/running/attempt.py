@@ -12,6 +12,8 @@ from msgspec.structs import replace
 from dag_parser.dynamic import DAG, BaseOperator, PiFlowFail, PiFlowSkip, current
 from dag_parser.dynamic.dataset import drained
 from dag_parser.dynamic.exceptions import Pause, Stop, TaskFailure, TaskInterrupted, TaskTimeout
+from dag_parser.dynamic.flow import xcom_values
+from dag_parser.dynamic.flow.contexts import run_variables
 from dag_parser.dynamic.flow.mapping import instance_of
 from dag_parser.dynamic.flow.xcom_arg import RETURN_VALUE
 from dag_parser.dynamic.services.callbacks import callbacks_for
@@ -98,9 +100,17 @@ def _attempt(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> Result
                 _name_instance(context)
         except BaseException as raised:
             _explain(raised)
+        if current.listeners and result.state != "waiting":
+            _tell_listeners(result.state, context, error)
         result = without_secrets(replace(result, xcoms=context.xcoms))
     log.flush()
     return result
+
+
+def _tell_listeners(state: str, context: TaskContext, error: BaseException | None) -> None:
+    from dag_parser.airflow_names.plugins import tell_of_task
+
+    tell_of_task(state, context["ti"], error)
 
 
 def _outcome(context: TaskContext) -> Result:
@@ -141,10 +151,14 @@ def _run(task: BaseOperator, context: TaskContext) -> None:
         for name in os.environ.keys() - environment.keys():
             del os.environ[name]
         os.environ.update(environment)
+    if context.dag.dialect.run_variables:
+        os.environ.update(run_variables(context))
     waited = context.assignment.waited
     if task._pre_execute_:
         task._pre_execute_(context)
     task.pre_execute(context)
+    if current.listeners and not waited:
+        _tell_listeners("running", context, None)
     for callback in () if waited else callbacks_for(task, "execute"):
         try:
             callback(context)
@@ -196,7 +210,7 @@ def _push(value: object, context: TaskContext) -> None:
 def _name_instance(context: TaskContext) -> None:
     if template := context.task.map_index_template:
         name = str(context.task.render_template(template, context))
-        context["ti"].xcom_push("rendered_map_index", name)
+        context.xcoms["rendered_map_index"] = xcom_values.encode(name, "The instance's name")
         log.say(f"Instance {context.assignment.map_index} is named {name!r}.")
 
 

@@ -5,14 +5,19 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta, tzinfo
-from typing import TYPE_CHECKING, Any
+from datetime import UTC, datetime, timedelta, tzinfo
+from typing import TYPE_CHECKING, Any, cast
 
-from dag_parser.dynamic import DAG
-from dag_parser.running.task_instance import log_command
+from msgspec.structs import replace
+
+from dag_parser.dynamic import DAG, BaseOperator, current
+from dag_parser.dynamic.columns import HasColumns
+from dag_parser.running.task_instance import TaskInstanceKey, log_url
 from dag_parser.spec.attempt import RunInfo
 from dag_parser.spec.dialects import DialectName
+from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.questions import FindRuns, RunView, TaskView
+from dag_parser.timetables import parse_instant
 
 if TYPE_CHECKING:
     from dag_parser.running.context import TaskContext
@@ -26,6 +31,9 @@ _DATES = {
 }
 _KEYS = ("conf", "dag_id", "run_id", "run_type", *_DATES)
 _EARLIEST = datetime.fromisoformat("0001-01-02T00:00Z")
+_LATEST = datetime.fromisoformat("9999-12-30T00:00Z")
+_RUN_STATES = ("queued", "running", "success", "failed", "cancelled")
+_PAGE = 1_000
 
 # Airflow's words for the types of runs and the states of tasks, where they are not ours.
 _AIRFLOWS = {
@@ -70,12 +78,22 @@ class TaskRecord:
 
     @property
     def log_url(self) -> str:
-        return log_command(self.dag_id, self.run_id, self.task_id)
+        return log_url(self.key)
+
+    @property
+    def key(self) -> TaskInstanceKey:
+        return TaskInstanceKey(
+            self.dag_id, self.task_id, self.run_id, self.try_number, self.map_index
+        )
+
+    @property
+    def task(self) -> BaseOperator:
+        return self.dag_run.get_dag().get_task(self.task_id)
 
     def xcom_pull(self, *arguments: Any, **options: Any) -> Any:
         """From this task's run."""
         return self.dag_run._context["ti"].xcom_pull(
-            *arguments, **{"run_id": self.run_id} | options
+            *arguments, **{"dag_id": self.dag_id, "run_id": self.run_id} | options
         )
 
     @property
@@ -87,18 +105,63 @@ class TaskRecord:
         return self.state
 
 
-class DagRun(Mapping[str, Any]):
+class DagRun(Mapping[str, Any], metaclass=HasColumns):
     """Read by attribute or by key: `dag_run.conf`, `dag_run.get("conf")`."""
 
     def __init__(self, run: RunInfo | RunView, conf: dict[str, Any], context: TaskContext) -> None:
         self.conf = conf
-        self.dag = context.dag
+        self.dag = context.dag if run.dag_id == context.dag.dag_id else None
         self.dag_id = run.dag_id
         self.run_id = run.run_id
         self._run = run
         self._context = context
         self.run_type = self._word(run.run_type)
         self.external_trigger = run.run_type in ("manual", "triggered")
+
+    @classmethod
+    def find(
+        cls,
+        dag_id: str | Iterable[str] | None = None,
+        run_id: str | Iterable[str] | None = None,
+        execution_date: datetime | Iterable[datetime] | None = None,
+        state: str | None = None,
+        external_trigger: bool | None = None,
+        no_backfills: bool = False,
+        run_type: str | None = None,
+        session: object = None,
+        execution_start_date: datetime | None = None,
+        execution_end_date: datetime | None = None,
+        *,
+        logical_date: datetime | Iterable[datetime] | None = None,
+        logical_start_date: datetime | None = None,
+        logical_end_date: datetime | None = None,
+    ) -> list[DagRun]:
+        """In a task: the runs that match, in order of logical date. No `session` is needed."""
+        context = running_context("DagRun.find")
+        if not dag_id:
+            raise DefinitionError("DagRun.find needs a dag_id, or a list of them.")
+        first = parse_instant(execution_start_date or logical_start_date or _EARLIEST, UTC)
+        last = parse_instant(execution_end_date or logical_end_date or _LATEST, UTC)
+        dates = [parse_instant(date, UTC) for date in _listed(execution_date or logical_date)]
+        spans = [(date, date) for date in dates if first <= date <= last]
+        states = tuple(ours for ours in _RUN_STATES if state in (ours, _AIRFLOWS.get(ours)))
+        runs = [
+            cls(view, json.loads(view.conf), context)
+            for name in _listed(dag_id)
+            for wanted in _listed(run_id) or [None]
+            for span in (spans if dates else [(first, last)])
+            if states or not state
+            for view in _all_runs(
+                context, FindRuns(dag_id=name, run_id=wanted, dated=span, states=states)
+            )
+        ]
+        return [
+            run
+            for run in sorted(runs, key=lambda run: run._run.logical_date)
+            if external_trigger in (None, run.external_trigger)
+            and run_type in (None, run.run_type)
+            and not (no_backfills and run.is_backfill)
+        ]
 
     def __getattr__(self, name: str) -> Any:
         if name in _DATES:
@@ -123,11 +186,9 @@ class DagRun(Mapping[str, Any]):
         """When it became due."""
         run = self._run
         by_clock = run.run_type in ("scheduled", "backfill")
-        return self._context.dated(
-            self.dag._tick_of(run.logical_date, run.data_interval_end)
-            if by_clock
-            else run.started_at
-        )
+        end = run.data_interval_end
+        tick = self.dag._tick_of(run.logical_date, end) if self.dag else end
+        return self._context.dated(tick if by_clock else run.started_at)
 
     @property
     def is_backfill(self) -> bool:
@@ -144,17 +205,21 @@ class DagRun(Mapping[str, Any]):
         return self.state
 
     def get_dag(self) -> DAG:
+        if self.dag is None:
+            raise DefinitionError(f"DAG {self.dag_id!r} is not this task's, so it is not loaded.")
         return self.dag
 
     def get_task_instances(
-        self, state: str | Iterable[str | None] | None = None
+        self, state: str | Iterable[str | None] | None = None, session: object = None
     ) -> list[TaskRecord]:
         """All of the run's tasks, or those in the given states."""
         wanted = [state] if isinstance(state, str) else list(state or ())
         records = map(self._record, self._view(with_tasks=True).tasks)
         return [record for record in records if not wanted or record.state in wanted]
 
-    def get_task_instance(self, task_id: str, *, map_index: int = -1) -> TaskRecord | None:
+    def get_task_instance(
+        self, task_id: str, session: object = None, *, map_index: int = -1
+    ) -> TaskRecord | None:
         key = task_id, map_index
         return next((t for t in self.get_task_instances() if (t.task_id, t.map_index) == key), None)
 
@@ -180,7 +245,7 @@ class DagRun(Mapping[str, Any]):
         return TaskRecord(*name, self._word(task.state), task.try_number, start, end, self)
 
     def _word(self, ours: str) -> str | None:
-        return _WORDS[self.dag.dialect_name].get(ours, ours)
+        return _WORDS[self._context.dag.dialect_name].get(ours, ours)
 
     def __getitem__(self, key: str) -> Any:
         if key not in _KEYS:
@@ -195,3 +260,45 @@ class DagRun(Mapping[str, Any]):
 
     def __repr__(self) -> str:
         return f"<DagRun {self.dag_id} {self.run_id}>"
+
+
+def running_context(what: str) -> TaskContext:
+    """The context of the task or callback that is running, which `what` needs."""
+    if current.context is None:
+        raise DefinitionError(f"{what} can be called only inside a task or a callback.")
+    return cast("TaskContext", current.context)
+
+
+def look_up_task(
+    task: BaseOperator,
+    execution_date: datetime | None = None,
+    run_id: str | None = None,
+    *,
+    map_index: int = -1,
+) -> TaskRecord:
+    """Where a task stands in the run with that logical date or id."""
+    running_context("TaskInstance(...)")
+    for run in DagRun.find(task.dag_id, run_id, execution_date) if execution_date or run_id else ():
+        if record := run.get_task_instance(task.task_id, map_index=map_index):
+            return record
+    raise DefinitionError(
+        f"There is no task {task.task_id!r} in a run {run_id or execution_date} of {task.dag_id!r}."
+    )
+
+
+def _listed(value: Any) -> list[Any]:
+    return [value] if isinstance(value, str | datetime) else list(value or ())
+
+
+def _all_runs(context: TaskContext, question: FindRuns) -> Iterable[RunView]:
+    """Asks page by page, backwards. Pages overlap by a date, since runs may share one."""
+    assert question.dated
+    (first, last), found = question.dated, dict[int, RunView]()
+    while True:
+        page = context.supervisor.ask(replace(question, dated=(first, last), limit=_PAGE)) or []
+        found |= {view.number: view for view in page}
+        if len(page) < _PAGE:
+            return found.values()
+        if page[0].logical_date == last:
+            raise DefinitionError(f"More than {_PAGE:,} runs have the date {last}. Give a run_id.")
+        last = page[0].logical_date

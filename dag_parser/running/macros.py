@@ -19,13 +19,21 @@ _MODULES = {
 
 def offers(name: str) -> bool:
     """Without importing it."""
-    return name == "random" or name in _MODULES or name in globals()
+    return name == "random" or name in _MODULES or name in globals() or bool(_of_plugin(name))
+
+
+def _of_plugin(name: str) -> object:
+    from dag_parser.airflow_names.plugins import macros_of
+
+    return None if name.startswith("_") else macros_of(name)
 
 
 def __getattr__(name: str) -> Any:
     if name == "random":
         return import_module("random").random
     if name not in _MODULES:
+        if found := _of_plugin(name):
+            return found
         raise AttributeError(f"macros has no {name!r}")
     for part in _MODULES[name]:
         import_module(part)

@@ -3,9 +3,11 @@
 import os
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Literal, NamedTuple, TypedDict, Unpack
 
+from dag_parser.airflow_names import settings
 from dag_parser.dynamic import BaseOperator, checks
+from dag_parser.dynamic.columns import HasColumns
 from dag_parser.dynamic.flow import xcom_values
 from dag_parser.dynamic.flow.states import TaskInstanceState
 from dag_parser.dynamic.flow.xcom_arg import RETURN_VALUE
@@ -22,7 +24,10 @@ _STATES = {
     "retry": TaskInstanceState.UP_FOR_RETRY,
     "skipped": TaskInstanceState.SKIPPED,
 }
-_OF_THE_TASK = ("pool", "pool_slots", "queue", "priority_weight", "task_display_name", "log")
+_OF_THE_TASK = (
+    *("pool", "pool_slots", "queue", "priority_weight", "task_display_name", "log"),
+    *("executor", "executor_config", "operator_name", "is_mapped"),
+)
 
 MapIndexes = int | Iterable[int] | Literal["all"] | None
 Found = dict[str, dict[int, str]]  # JSON by task and map index
@@ -37,14 +42,42 @@ class PullOptions(TypedDict, total=False):
     default: Any
 
 
-def log_command(dag_id: str, run_id: str, task_id: str) -> str:
-    """What stands for a log's URL: the command that prints it."""
-    import shlex
+class TaskInstanceKey(NamedTuple):
+    dag_id: str
+    task_id: str
+    run_id: str
+    try_number: int = 1
+    map_index: int = -1
 
-    return shlex.join(["dagbeat", "logs", dag_id, run_id, task_id])
+
+def log_url(key: TaskInstanceKey) -> str:
+    """The address of the task's page, which shows its log."""
+    from urllib.parse import quote, urlencode
+
+    query: dict[str, object] = {"dag": key.dag_id, "run": key.run_id, "task": key.task_id}
+    query |= {"index": key.map_index} if key.map_index != _UNMAPPED else {}
+    query |= {"attempt": key.try_number} if key.try_number else {}
+    return f"{settings.base_url()}/task?{urlencode(query, quote_via=quote)}"
 
 
-class TaskInstance:
+def _xcom_backend() -> Any:
+    """The XCom back end that Airflow's settings name, or None."""
+    if not settings.option("core", "xcom_backend"):
+        return None
+    from dag_parser.airflow_names.core.xcom import configured_backend
+
+    return configured_backend()
+
+
+class TaskInstance(metaclass=HasColumns):
+    def __new__(cls, *arguments: Any, **named: Any) -> Any:
+        """Airflow 2's `TaskInstance(task, execution_date)` looks a task up in a run."""
+        if not (arguments or named) or (arguments and isinstance(arguments[0], Assignment)):
+            return super().__new__(cls)
+        from dag_parser.running.dag_run import look_up_task
+
+        return look_up_task(*arguments, **named)
+
     def __init__(
         self,
         assignment: Assignment,
@@ -101,7 +134,34 @@ class TaskInstance:
 
     @property
     def log_url(self) -> str:
-        return log_command(self.dag_id, self.run_id, self.task_id)
+        return log_url(self.key)
+
+    @property
+    def key(self) -> TaskInstanceKey:
+        return TaskInstanceKey(
+            self.dag_id, self.task_id, self.run_id, self.try_number, self.map_index
+        )
+
+    @property
+    def id(self) -> Any:
+        """A UUID that is the same for every process of this try."""
+        from uuid import NAMESPACE_URL, uuid5
+
+        return uuid5(NAMESPACE_URL, repr((*self.key, self._run.started_at)))
+
+    def is_eligible_to_retry(self) -> bool:
+        return self.try_number <= self.max_tries
+
+    def get_previous_dagrun(self, state: str | None = None) -> Any:
+        return self.get_dagrun().get_previous_dagrun(state)
+
+    def get_previous_ti(self, state: str | None = None) -> Any:
+        run = self.get_previous_dagrun(state)
+        return run and run.get_task_instance(self.task_id, map_index=self.map_index)
+
+    def render_templates(self, context: Any = None, jinja_env: Any = None) -> BaseOperator:
+        self.task.render_template_fields(context or self.get_template_context(), jinja_env)
+        return self.task
 
     def current_state(self) -> str:
         return self.state
@@ -124,6 +184,8 @@ class TaskInstance:
                 "Remove it, and pull with include_prior_dates=True."
             )
         key = checks.identifier("An XCom's key", key)
+        if backend := _xcom_backend():
+            value = backend.store(value, key, self.key)
         self._pushed[key] = xcom_values.encode(value, f"XCom {key!r}")
 
     def sees_many(self, other: BaseOperator) -> bool:
@@ -232,8 +294,13 @@ def _narrowed(choices: list[MapIndexes]) -> tuple[int, ...] | None:
 
 
 def _chosen(by_index: dict[int, str], indexes: MapIndexes, default: Any) -> Any:
+    backend = _xcom_backend()
+
     def at(index: int) -> Any:
-        return xcom_values.decode(by_index[index]) if index in by_index else default
+        if index not in by_index:
+            return default
+        value = xcom_values.decode(by_index[index])
+        return backend.load(value) if backend else value
 
     if indexes is None:
         indexes = "all" if by_index.keys() - {_UNMAPPED} else _UNMAPPED

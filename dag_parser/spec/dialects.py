@@ -20,10 +20,13 @@ class Dialect(Struct, frozen=True, kw_only=True):
     cron_has_interval: bool = True  # or else a cron string's data interval has no length
     default_schedule_seconds: float | None = None  # when the DAG is given no schedule at all
     starts_paused: bool = False
+    max_active_runs: int = 16
     max_active_tasks: int | None = None
     params_need_values: bool = False  # of a Param with no default and no `required`
 
     # A task's defaults
+    retries: int = 0
+    task_timeout: float | None = None
     retry_delay_seconds: float = 0
     rerun_if_interrupted: bool = True
     weight_rule: Literal["absolute", "downstream", "upstream"] = "absolute"
@@ -37,7 +40,7 @@ class Dialect(Struct, frozen=True, kw_only=True):
     bash_xcom: Literal["output", "last_line"] = "output"
     bash_skip_status: int | None = None
     bash_folder: Literal["inherited", "temporary"] = "inherited"  # when it is given no `cwd`
-    bash_run_variables: bool = False  # AIRFLOW_CTX_DAG_ID and its kin
+    run_variables: bool = False  # AIRFLOW_CTX_DAG_ID and its kin
     xcom_pull_order: tuple[str, ...] = ("key",)  # of the positional arguments after `task_ids`
     external_task_run: Literal["latest", "same_date"] = "latest"
     absent_external_group: Literal["waits", "fails"] = "waits"
@@ -60,7 +63,7 @@ _AIRFLOW_2 = Dialect(
     bash_xcom="last_line",
     bash_skip_status=99,
     bash_folder="temporary",
-    bash_run_variables=True,
+    run_variables=True,
     xcom_pull_order=("dag_id", "key", "include_prior_dates"),
     external_task_run="same_date",
     absent_external_group="fails",

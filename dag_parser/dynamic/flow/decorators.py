@@ -33,7 +33,7 @@ from dag_parser.dynamic.services.interpreters import (
 )
 from dag_parser.dynamic.task_arguments import Context
 from dag_parser.dynamic.waiting.python_sensor import PythonSensor
-from dag_parser.spec.errors import DefinitionError, did_you_mean
+from dag_parser.spec.errors import DefinitionError
 
 _DICT_ANNOTATION = re.compile(r"(\w+\.)*(dict|Dict|Mapping|MutableMapping)(\[.*\])?")
 Condition = Callable[[Context], Any]
@@ -181,12 +181,13 @@ class _Tasks(TaskDecorator):
     ) -> Callable[[TaskFunction], TaskFunction]:
         return _skipping(condition, True, skip_message or "its skip_if condition is true.")
 
-    def __getattr__(self, name: str) -> TaskDecorator:
-        kinds = [kind for kind in vars(_Tasks) if not kind.startswith("_")]
-        raise AttributeError(
-            f"@task.{name} is not supported.{did_you_mean(name, kinds)} "
-            "Use @task, and call the service's own client inside the function."
-        )
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        """Other forms, such as `@task.docker`, come from the installed providers."""
+        if name.startswith("_"):
+            raise AttributeError(name)
+        from dag_parser.airflow_names.providers import task_decorator_named
+
+        return task_decorator_named(name, [kind for kind in vars(_Tasks) if kind[0] != "_"])
 
 
 task = _Tasks(PythonOperator)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from dag_parser.dynamic import checks
 from dag_parser.dynamic.edges import Linkable
-from dag_parser.dynamic.task_arguments import in_one_spelling
+from dag_parser.dynamic.task_arguments import Derived, in_one_spelling
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 
 if TYPE_CHECKING:
@@ -65,6 +65,35 @@ class TaskGroup(Linkable):
         self.expansion: Expansion | None = None
         self._suffixes: dict[str, int] = parent._suffixes if parent else {}
         self._before: list[BaseOperator] = []
+
+    @property
+    def dag_id(self) -> str:
+        return self.dag.dag_id
+
+    @property
+    def is_root(self) -> bool:
+        return self.parent_group is None
+
+    node_id = Derived(lambda group: group.group_id)
+    task_group = Derived(lambda group: group.parent_group)
+
+    @property
+    def upstream_task_ids(self) -> set[str]:
+        """The tasks outside the group that its first tasks wait for."""
+        return {name for task in self.get_roots() for name in task.upstream_task_ids}
+
+    @property
+    def downstream_task_ids(self) -> set[str]:
+        after = {name for task in self.get_leaves() for name in task.downstream_task_ids}
+        return after - {task.task_id for task in self}
+
+    def add(self, task: BaseOperator) -> BaseOperator:
+        """Takes in a task that was made outside this group. It keeps its id."""
+        if task._group_ is not None:
+            del task._group_.children[task.task_id]
+        self.dag.add_task(task)
+        task._group_, self.children[task.task_id] = self, task
+        return task
 
     def child_id(self, label: str) -> str:
         return f"{self.group_id}.{label}" if self.prefix_group_id else label

@@ -43,7 +43,8 @@ class Partial:
     def over(self, expansion: Expansion, fixed: Collection[str] = ()) -> BaseOperator:
         task = self._target
         if isinstance(task, type):
-            task = MappedOperator(task, self._shared)
+            chosen = task._class_for_([*self._shared, *expansion.sources])
+            task = MappedOperator(chosen, self._shared)
         _routed(task, dict.fromkeys(expansion.sources.keys() - {WHOLE}), mapped=True)
         if task.expansion is not None:
             raise DefinitionError(

@@ -28,6 +28,11 @@ def encode(value: object, what: str) -> str:
     return to_json(_plain(value, what, 0), what, MAX_XCOM_BYTES)
 
 
+def as_plain(value: object, what: str) -> Any:
+    """The value in JSON's own types, with tags."""
+    return _plain(value, what, 0)
+
+
 def decode(text: str) -> Any:
     return json.loads(text, object_hook=_revived if _TAG in text else None)
 

@@ -2,16 +2,17 @@
 
 import copy
 import logging
-from collections.abc import Sequence
+from collections import ChainMap
+from collections.abc import Generator, Mapping
+from typing import Any
 
+from dag_parser.dynamic import current
 from dag_parser.dynamic.task_arguments import Context
+from dag_parser.dynamic.templater import Templater
 
 
-class BaseNotifier:
+class BaseNotifier(Templater):
     """Subclass it and write `notify(self, context)`. Its `template_fields` are rendered first."""
-
-    template_fields: Sequence[str] = ()
-    template_ext: Sequence[str] = ()
 
     def __init__(self, context: Context | None = None) -> None:
         self.context = context
@@ -23,12 +24,29 @@ class BaseNotifier:
     def notify(self, context: Context) -> None:
         raise NotImplementedError(f"{type(self).__name__} must define notify(self, context).")
 
-    def __call__(self, context: Context) -> None:
+    async def async_notify(self, context: Context) -> None:
+        self.notify(context)
+
+    def render_template_fields(self, context: Mapping[str, Any], jinja_env: Any = None) -> None:
+        """A template may use the notifier's other fields, where the context has no such name."""
         from dag_parser.running.templates import render_value
 
-        # A copy, since one notifier may serve twice, and rendered text is no template.
-        rendered = copy.copy(self)
-        for name in dict.fromkeys(self.template_fields):
+        own = {name: getattr(self, name) for name in self.template_fields}
+        names: ChainMap[str, Any] = ChainMap(context, own)  # type: ignore[arg-type]
+        for name, value in own.items():
             suffixes = () if name == "files" else tuple(self.template_ext)
-            setattr(rendered, name, render_value(getattr(self, name), context, suffixes, what=name))
-        rendered.notify(context)
+            own[name] = render_value(value, names, suffixes, name, self, jinja_env)
+            setattr(self, name, own[name])
+
+    def _rendered_copy_(self, context: Context) -> "BaseNotifier":
+        """A copy, since one notifier may serve twice, and rendered text is no template."""
+        rendered = copy.copy(self)
+        rendered.render_template_fields(context)
+        return rendered
+
+    def __call__(self, context: Context) -> None:
+        self._rendered_copy_(context).notify(context)
+
+    def __await__(self) -> Generator[Any, None, None]:
+        context = getattr(self, "context", None) or current.context or {}
+        return self._rendered_copy_(context).async_notify(context).__await__()

@@ -21,7 +21,9 @@ _OWN_MARKERS = (
 
 def field_names(task: Any) -> Sequence[str]:
     names = _listed(task.template_fields)
-    return names if "env" in names else (*names, "env")
+    # An operator whose class has `env = None` keeps that name for a purpose of its own.
+    has_env = getattr(task if isinstance(task, type) else type(task), "env", None) is not None
+    return (*names, "env") if has_env and "env" not in names else names
 
 
 def suffixes_of(task: Any, field: str) -> tuple[str, ...]:

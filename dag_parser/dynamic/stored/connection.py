@@ -2,10 +2,13 @@
 
 import json
 import os
-from typing import TYPE_CHECKING, Any, Self
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from msgspec import structs
 
+from dag_parser.dynamic.columns import HasColumns
 from dag_parser.dynamic.stored import lookup
 from dag_parser.dynamic.stored.secret import Secret
 from dag_parser.spec import connections
@@ -20,8 +23,10 @@ if TYPE_CHECKING:
 _FIELDS = [name for name in ConnectionInfo.__struct_fields__ if name != "password_secret"]
 
 
-class Connection:
+class Connection(metaclass=HasColumns):
     """Making or changing one stores nothing: `dagbeat connections add` does that."""
+
+    EXTRA_KEY = "__extra__"
 
     def __init__(
         self,
@@ -42,6 +47,9 @@ class Connection:
         self.conn_id, self.conn_type, self.description = conn_id, info.conn_type, info.description
         self.host, self.port, self.schema = info.host, info.port, info.schema
         self.login, self.password, self.extra = info.login, info.password, info.extra
+        self._mask_()
+
+    def _mask_(self) -> None:
         mask_secret({"password": self.password, "extra": self.extra, "host": self.host})
         if self.password:
             from base64 import b64encode
@@ -53,7 +61,11 @@ class Connection:
     def get(cls, conn_id: str) -> Self:
         """Raises `NotFound`."""
         name = checked_name("connection", conn_id)
-        if spelling := lookup.overriding(name):
+        spelling = lookup.overriding(name)
+        if found := lookup.from_backend("get_connection", name):
+            found._mask_()  # a back end may have set the password after making it
+            return cast(Self, found)
+        if spelling:
             return cls._of(connections.from_text(os.environ[spelling], spelling), conn_id)
         if (info := lookup.ask(GetConnection(name.key))) is None:
             raise lookup.not_found(name)
@@ -68,6 +80,30 @@ class Connection:
         return cls._of(connections.from_text(value, f"The connection {conn_id!r}"), conn_id)
 
     @classmethod
+    def from_uri(cls, uri: str, conn_id: str | None = None) -> Self:
+        return cls(conn_id, uri=uri)
+
+    @classmethod
+    async def async_get(cls, conn_id: str) -> Self:
+        import asyncio
+
+        return await asyncio.to_thread(cls.get, conn_id)
+
+    def get_hook(self, *, hook_params: dict[str, Any] | None = None) -> Any:
+        """The hook for its type: an installed provider's, or else a built-in one."""
+        from dag_parser.airflow_names.fallback import hook_for
+
+        return hook_for(self, hook_params or {})
+
+    def test_connection(self) -> tuple[bool, str]:
+        """Whether its hook can connect, and a message."""
+        try:
+            outcome: tuple[bool, str] = self.get_hook().test_connection()
+        except Exception as error:
+            return False, str(error)
+        return outcome
+
+    @classmethod
     def _of(cls, info: ConnectionInfo, conn_id: str | None) -> Self:
         if info.password_secret:
             info = structs.replace(info, password=Secret.get(info.password_secret))
@@ -77,6 +113,29 @@ class Connection:
     def extra_dejson(self) -> dict[str, Any]:
         extra: dict[str, Any] = json.loads(self.extra or "{}")
         return extra
+
+    async def aextra_dejson(self) -> dict[str, Any]:
+        return self.extra_dejson
+
+    def get_extra_dejson(self, nested: bool = False) -> dict[str, Any]:
+        """With `nested`, values that are JSON text are decoded too."""
+        extra = self.extra_dejson
+        for key, value in extra.items() if nested else ():
+            with suppress(TypeError, ValueError):
+                extra[key] = json.loads(value)
+        return extra
+
+    def set_password(self, value: str | None) -> None:
+        self.password = value
+        self._mask_()
+
+    def set_extra(self, value: str | None) -> None:
+        self.extra = value
+        self._mask_()
+
+    def to_dict(self, *, prune_empty: bool = False) -> dict[str, Any]:
+        fields = {"conn_id": self.conn_id, **self._fields(), "extra": self.extra_dejson}
+        return {k: v for k, v in fields.items() if not (prune_empty and v in (None, {}))}
 
     def get_password(self) -> str | None:
         return self.password
@@ -102,7 +161,7 @@ class BaseHook:
     def __init__(self, logger_name: str | None = None) -> None:
         self._logger_name = logger_name
 
-    @property
+    @cached_property
     def log(self) -> "Logger":
         # Many a hook does not call `__init__`.
         from logging import getLogger
@@ -112,6 +171,24 @@ class BaseHook:
     @classmethod
     def get_connection(cls, conn_id: str) -> Connection:
         return Connection.get(conn_id)
+
+    @classmethod
+    def logger(cls) -> "Logger":
+        from logging import getLogger
+
+        return getLogger(cls.__name__)
+
+    @classmethod
+    async def aget_connection(cls, conn_id: str) -> Connection:
+        return await Connection.async_get(conn_id)
+
+    @classmethod
+    def get_hook(cls, conn_id: str, hook_params: dict[str, Any] | None = None) -> Any:
+        return cls.get_connection(conn_id).get_hook(hook_params=hook_params)
+
+    @classmethod
+    async def aget_hook(cls, conn_id: str, hook_params: dict[str, Any] | None = None) -> Any:
+        return (await cls.aget_connection(conn_id)).get_hook(hook_params=hook_params)
 
     def get_conn(self) -> Any:
         raise NotImplementedError(f"{type(self).__name__} must define get_conn().")

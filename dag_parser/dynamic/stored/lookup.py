@@ -1,7 +1,8 @@
-"""Where a variable or a connection comes from: the environment, or else the scheduler."""
+"""Where a variable or a connection comes from: a secrets back end, the environment, or else the
+scheduler."""
 
 import sys
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from dag_parser.dynamic import current
 from dag_parser.dynamic.exceptions import TaskFailure
@@ -26,6 +27,17 @@ def overriding(name: Name) -> str | None:
     """Begins each read, so that ingest learns what a file depends on."""
     sys.audit(READ_EVENT, name)
     return name.in_environment()
+
+
+def from_backend(method: str, name: Name) -> Any:
+    """What the secrets back end that Airflow's settings name has. It comes before all else."""
+    from dag_parser.airflow_names import settings
+
+    if not (settings.option("secrets", "backend") or settings.option("workers", "secrets_backend")):
+        return None
+    from dag_parser.airflow_names.core.secrets import ask_backend
+
+    return ask_backend(method, name.key)
 
 
 def ask(question: Question[T | None]) -> T | None:

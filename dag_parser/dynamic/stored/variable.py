@@ -5,6 +5,7 @@ import os
 from typing import Any, Literal
 
 from dag_parser.dynamic import current
+from dag_parser.dynamic.columns import HasColumns
 from dag_parser.dynamic.stored import lookup
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.masking import mask_secret
@@ -14,7 +15,7 @@ from dag_parser.spec.stored import Name, check_text, checked_name
 _UNSET: Any = object()
 
 
-class Variable:
+class Variable(metaclass=HasColumns):
     @staticmethod
     def get(
         key: str,
@@ -26,7 +27,9 @@ class Variable:
         """Raises `NotFound` unless there is a `default`, which Airflow 2 calls `default_var`."""
         name = checked_name("variable", key)
         spelling = lookup.overriding(name)
-        text = os.environ[spelling] if spelling else lookup.ask(GetVariable(name.key))
+        text = lookup.from_backend("get_variable", name)
+        if text is None:
+            text = os.environ[spelling] if spelling else lookup.ask(GetVariable(name.key))
         if text is not None:
             return _value(name, text, deserialize_json)
         if default is _UNSET and default_var is _UNSET:
@@ -67,10 +70,11 @@ class Variable:
         return default if before is None else _value(name, before, deserialize_json)
 
 
-def _value(name: Name, text: str, is_json: bool) -> Any:
+def _value(name: Name, text: Any, is_json: bool) -> Any:
+    """A back end that reads JSON or YAML files may give a value that is not text."""
     mask_secret(text, name.key)
     try:
-        return json.loads(text) if is_json else text
+        return json.loads(text) if is_json and isinstance(text, str) else text
     except (ValueError, RecursionError) as error:
         raise DefinitionError(
             f"The variable {name.key!r} is not JSON: {error}. Correct it, or read it as text."

@@ -109,59 +109,69 @@ def test_a_pin_beats_the_imports_and_the_setting_beats_both(load, header, dialec
 def test_one_error_names_all_that_a_file_lacks(load):
     source = """
         import no_such_package
-        from airflow import DAG, settings
-        from airflow.models import DagRun, XCom
+        from airflow import DAG
         from airflow.providers.amazon.aws.operators.s3 import S3Copy, S3List
         from airflow.operators.bash import BashOperater, PythonOperator
         from airflow.decorators import task
         import helper
         @task.docker
-        def work():
-            from airflow.utils.session import provide_session
-            return settings.Session(), DagRun.find(), XCom.get_one(), provide_session
+        def work(): ...
         BashOperater, PythonOperator
     """
     with pytest.raises(PlacedError) as caught:
         load(source, {"dags/helper.py": "from airflow.operators.subdag import SubDagOperator"})
     assert caught.value.line == 3
     for part in [
-        "airflow.models.XCom (line 3); airflow.utils.session.provide_session (line 10)",
-        "airflow.settings.Session (line 11)",
-        "DagRun.find (line 11)",
-        "metadata database",
-        "s3.S3Copy (line 4), S3List (line 4)",
-        "task.docker (line 8). Vendor operators",
-        "PythonOperator(task_id=",
+        "s3.S3Copy (line 3), S3List (line 3); airflow.decorators.task.docker (line 7)",
+        "pip install apache-airflow-providers-amazon apache-airflow-providers-docker",
         "Did you mean 'BashOperator'?",
         "Import PythonOperator from airflow.operators.python.",
         "SubDagOperator (helper.py:1). Put the tasks in a TaskGroup",
         "install 'no_such_package'",
     ]:
         assert part in str(caught.value)
-    assert "get_one" not in str(caught.value)
 
 
-def test_an_import_inside_a_task_fails_at_ingest(load):
-    with pytest.raises(PlacedError, match=r"S3Hook \(line 4\)"):
-        load(f"{AIRFLOW_2}{MAKE}def f():\n    from airflow.hooks.S3_hook import S3Hook")
+def test_what_only_a_task_lacks_is_a_warning(load):
+    source = """
+        from airflow import DAG
+        from airflow.models import DagRun, Log
+        from airflow.utils.session import provide_session
+        OLD = {Log: Log.dttm < 5, DagRun: DagRun.execution_date.desc()}
+        def upload():
+            from airflow.hooks.S3_hook import S3Hook
+        @provide_session
+        def clean(session=None):
+            session.query(Log).delete()
+        DAG("d", schedule=None, user_defined_macros={"upload": upload, "clean": clean})
+    """
+    imported = load(source)
+    install_it, query = imported.warnings
+    assert (install_it.line, query.line) == (6, 3)
+    assert install_it.message.endswith("pip install apache-airflow-providers-amazon")
+    assert "provide_session will fail" in query.message
+    functions = imported.dags["d"].user_defined_macros
+    with pytest.raises(ImportError, match="pip install apache-airflow-providers-amazon"):
+        functions["upload"]()
+    with pytest.raises(dynamic.PiFlowFail, match=r"session.query\(Log\) is not .* db prune"):
+        functions["clean"]()
 
 
 def test_an_unsupported_name_that_is_never_used_is_a_warning(load):
     source = """
-        from airflow.models import DAG, XCom, DagModel as Model
-        from airflow.utils.session import provide_session
-        import airflow.stats as stats
+        from airflow.models import DAG, DagPickle, DagWarning as Model
+        import airflow.www.app as app
         if True:
             from airflow.operators.subdag import SubDagOperator
         DAG("d", schedule=None)
     """
     imported = load(source)
     assert list(imported.specs) == ["d"]
-    assert sorted(w.line for w in imported.warnings) == [1, 1, 2, 3, 5]
-    assert "airflow.models.XCom, which this file imports and never uses" in repr(imported.warnings)
+    assert sorted(w.line for w in imported.warnings) == [1, 1, 2, 4]
+    assert "models.DagPickle, which this file imports and never uses" in repr(imported.warnings)
     slip = load("from airflow.operators.bash import BashOperater")
     assert "Did you mean 'BashOperator'?" in repr(slip.warnings)
-    with pytest.raises(PlacedError, match=r"supported: airflow.models.DagModel \(line 1\)\."):
+    with pytest.raises(PlacedError, match=r"supported: airflow.models.DagWarning \(line 1\)\."):
         load(source + "    work = lambda: Model.get_current()")
 
 
@@ -182,7 +192,7 @@ def test_what_the_author_has_allowed_for_is_no_error(load):
         DAG("d", schedule=None, description=repr(S3Hook))
     """
     others = {
-        "dags/helper.py": "def for_others():\n    from airflow.models import Pool",
+        "dags/helper.py": "def for_others():\n    from airflow.models import DagPickle",
         "dags/cloud.py": "import airflow.providers.google",
     }
     imported = load(source, others)
@@ -220,8 +230,8 @@ def test_configuration_answers_only_what_is_true(load, tmp_path, monkeypatch):
     assert (airflow.settings.AIRFLOW_HOME, airflow.__version__[0]) == (str(tmp_path), "2")
     assert conf.getboolean("team", "strict") is True
     assert conf.getint("team", "size", fallback=3) == 3
-    with pytest.raises(airflow.AirflowException, match="Set AIRFLOW__WEBSERVER__BASE_URL"):
-        conf.get("webserver", "base_url")
+    with pytest.raises(airflow.AirflowException, match="Set AIRFLOW__TEAM__NAME"):
+        conf.get("team", "name")
     with pytest.raises(airflow.AirflowException, match="must be a whole number"):
         conf.getint("team", "strict")
 

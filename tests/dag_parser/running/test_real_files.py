@@ -113,7 +113,8 @@ def test_operators_leave_plain_private_names_to_subclasses():
     kinds = [getattr(dynamic, name) for name in dynamic.__all__ if "Writeback" not in name]
     kinds = [kind for kind in kinds if isinstance(kind, type) and issubclass(kind, BaseOperator)]
     taken = {name for kind in kinds for name in dir(kind) if name[0] == "_" != name[-1]}
-    assert taken <= {"_dag", "_rendered", "_writeback_target"}
+    airflows = {"_do_render_template_fields", "_render_nested_template_fields"}
+    assert taken <= {"_dag", "_rendered", "_writeback_target", *airflows}
 
 
 def test_a_sole_context_is_a_dict_whose_changes_count():

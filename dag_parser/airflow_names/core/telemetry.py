@@ -1,0 +1,54 @@
+"""Airflow's metrics and hook lineage. Providers report to both, and dagbeat collects neither.
+
+That is also what Airflow does until StatsD or a lineage reader is set up.
+"""
+
+import time
+from contextlib import ContextDecorator
+from typing import Any, NamedTuple, Self
+
+
+class Timer(ContextDecorator):
+    """Measures a block, in milliseconds."""
+
+    duration: float | None = None
+
+    def start(self) -> Self:
+        self._began = time.perf_counter()
+        return self
+
+    def stop(self, send: bool = True) -> None:
+        self.duration = (time.perf_counter() - self._began) * 1000
+
+    __enter__ = start
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+
+def _discard(*arguments: object, **options: object) -> None:
+    pass
+
+
+class Stats:
+    incr = decr = gauge = timing = staticmethod(_discard)
+
+    @staticmethod
+    def timer(*arguments: object, **options: object) -> Timer:
+        return Timer()
+
+
+class HookLineage(NamedTuple):
+    inputs: tuple[Any, ...] = ()
+    outputs: tuple[Any, ...] = ()
+    extra: tuple[Any, ...] = ()
+
+
+class HookLineageCollector:
+    add_input_asset = add_output_asset = add_extra = staticmethod(_discard)
+    add_input_dataset = add_output_dataset = create_asset = create_dataset = staticmethod(_discard)
+    collected_assets = collected_datasets = HookLineage()
+    has_collected = False
+
+
+get_hook_lineage_collector = HookLineageCollector

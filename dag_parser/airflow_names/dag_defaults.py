@@ -1,0 +1,72 @@
+"""Applies the Airflow settings that change the defaults of DAGs and tasks."""
+
+from collections.abc import Callable
+from typing import Any
+
+from msgspec import structs
+
+from dag_parser.airflow_names import settings
+from dag_parser.dynamic import checks, task_arguments
+from dag_parser.spec.dialects import DIALECTS, Dialect, DialectName
+
+_Read = Callable[[str, str], Any]
+
+
+def _flag(name: str, text: str) -> bool:
+    return checks.choice(name, text, ("true", "t", "1", "false", "f", "0"))[0] in "t1"
+
+
+def _seconds(name: str, text: str) -> float:
+    return checks.duration(name, text).total_seconds()
+
+
+# {setting: (the field of `Dialect`, how its text is read)}
+_APPLIED: dict[tuple[str, str], tuple[str, _Read]] = {
+    ("scheduler", "catchup_by_default"): ("catchup", lambda *a: "all" if _flag(*a) else "once"),
+    ("core", "dags_are_paused_at_creation"): ("starts_paused", _flag),
+    ("core", "max_active_runs_per_dag"): ("max_active_runs", task_arguments.places),
+    ("core", "max_active_tasks_per_dag"): ("max_active_tasks", task_arguments.places),
+    ("core", "default_task_retries"): ("retries", checks.count),
+    ("core", "default_task_retry_delay"): ("retry_delay_seconds", _seconds),
+    ("core", "default_task_execution_timeout"): ("task_timeout", _seconds),
+    ("core", "default_task_weight_rule"): ("weight_rule", task_arguments.weight_rule),
+    ("sensors", "default_timeout"): ("sensor_timeout_seconds", _seconds),
+}
+# {setting: (the values that agree with what dagbeat does, what to do about any other)}
+_NOT_APPLIED: dict[tuple[str, str], tuple[tuple[str, ...], str]] = {
+    ("core", "default_timezone"): (("utc",), "Give each start_date its zone."),
+    ("core", "dag_run_conf_overrides_params"): (("true",), "A run's conf always overrides params."),
+    ("core", "enable_xcom_pickling"): (("false",), "XComs are JSON, or an XCom back end's."),
+    ("core", "default_impersonation"): ((), "Tasks run as the scheduler's or worker's user."),
+    ("core", "sensitive_var_conn_names"): ((), "Call mask_secret on those values."),
+    ("operators", "default_queue"): (("default",), "Put queue in default_args."),
+    ("smtp", "smtp_host"): (("localhost",), "Mail goes through the connection smtp_default."),
+    ("email", "email_backend"): (
+        ("airflow.utils.email.send_email_smtp",),
+        "Mail goes through the connection smtp_default.",
+    ),
+}
+
+
+class ConfiguredDialects(dict[DialectName, Dialect]):
+    """Each dialect with the settings applied, which are read when it is first used."""
+
+    def __missing__(self, name: DialectName) -> Dialect:
+        changes = {
+            field: read(settings.variable_for(*setting), text)
+            for setting, (field, read) in (_APPLIED.items() if name != "dagbeat" else ())
+            if (text := (settings.option(*setting) or "").strip())
+        }
+        self[name] = structs.replace(DIALECTS[name], **changes)
+        return self[name]
+
+
+def ignored_settings(dialect: Dialect) -> list[str]:
+    """A warning for each given setting that would change what a task does, and has no effect."""
+    intervals = (str(dialect.cron_has_interval).lower(),), "Name the timetable, or use --dialect."
+    known = _NOT_APPLIED | {("scheduler", "create_cron_data_intervals"): intervals}
+    return [
+        f"The Airflow setting [{section}] {key} has no effect here. {remedy}"
+        for (section, key), (agreeing, remedy) in known.items()
+        if (settings.option(section, key) or "").strip().lower() not in ("", *agreeing)
+    ]

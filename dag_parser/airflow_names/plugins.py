@@ -1,0 +1,164 @@
+"""Airflow plugins: their macros, operator links and listeners.
+
+They come from the `plugins` folder, and from the entry point `airflow.plugins`.
+"""
+
+import inspect
+import logging
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from importlib import import_module
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from types import ModuleType
+from typing import Any, ClassVar
+
+from dag_parser.airflow_names import beside, installed
+from dag_parser.dynamic import current
+from dag_parser.dynamic.harvest import Notice
+
+# A plugin that adds none of these is for Airflow's own pages, and is not imported.
+_USEFUL = re.compile(rb"macros|listeners|extra_links")
+_CALLED = frozenset(
+    {f"on_task_instance_{event}" for event in ("running", "success", "failed", "skipped")}
+    | {"on_dag_run_success", "on_dag_run_failed"}
+)
+
+log = logging.getLogger("dagbeat")
+
+
+class AirflowPlugin:
+    """Subclass it to offer macros, operator links or listeners to every DAG."""
+
+    name: str | None = None
+    macros: ClassVar[Sequence[Any]] = ()
+    listeners: ClassVar[Sequence[Any]] = ()
+    operator_extra_links: ClassVar[Sequence[Any]] = ()
+    global_operator_extra_links: ClassVar[Sequence[Any]] = ()
+
+    @classmethod
+    def on_load(cls, *args: Any, **kwargs: Any) -> None:
+        """Runs once in each process that loads the plugin."""
+
+
+def hookimpl(function: Any = None, **options: Any) -> Any:
+    """Marks a function of a listener or a policy. They are found by name, so it changes nothing."""
+    return function or (lambda function: function)
+
+
+@cache
+def _loaded() -> tuple[list[Any], list[Notice]]:
+    """As in Airflow, a plugin that fails to load stops nothing else."""
+    plugins: dict[object, Any] = {}
+    problems = []
+    sources = [(str(path), partial(_plugins_in, path)) for path in _plugin_files()]
+    sources += [
+        (point.value, lambda point=point: [point.load()])  # type: ignore[misc]
+        for point in installed.entry_points("airflow.plugins")
+    ]
+    for where, load in sources:
+        try:
+            for plugin in load():
+                if plugins.setdefault(plugin.name, plugin) is plugin:
+                    plugin.on_load()
+        except Exception as error:
+            message = f"This plugin cannot be loaded, so it has no effect: {error!r}"
+            problems.append(Notice(where, None, message))
+    return list(plugins.values()), problems
+
+
+def _plugin_files() -> Iterator[Path]:
+    for folder in beside.plugin_folders():
+        for path in sorted(Path(folder).rglob("*.py")) if os.path.isdir(folder) else ():
+            if b"AirflowPlugin" in (source := path.read_bytes()) and _USEFUL.search(source):
+                yield path
+
+
+def _plugins_in(path: Path) -> list[type[AirflowPlugin]]:
+    folder = next(each for each in beside.plugin_folders() if path.is_relative_to(each))
+    name = ".".join(path.relative_to(folder).with_suffix("").parts).removesuffix(".__init__")
+    module: ModuleType | None = None
+    if name != "__init__":
+        module = import_module(name)
+    if not (module and module.__file__ and os.path.samefile(module.__file__, path)):
+        # Another module has its name, so no file can import it.
+        spec = spec_from_file_location(f"airflow_plugin_{path.stem}", path)
+        assert spec and spec.loader
+        spec.loader.exec_module(module := module_from_spec(spec))
+    classes = (each for each in vars(module).values() if isinstance(each, type))
+    return [each for each in classes if issubclass(each, AirflowPlugin) and each.name]
+
+
+def activate() -> list[Notice]:
+    """Loads the plugins for the file that has just run. Returns warnings."""
+    _loaded.cache_clear()
+    plugins, problems = _loaded()
+    current.listeners = [listener for plugin in plugins for listener in plugin.listeners]
+    return problems + [
+        Notice(
+            inspect.getfile(plugin),
+            None,
+            f"The listener's {name} is never called. Only these are: {', '.join(sorted(_CALLED))}.",
+        )
+        for plugin in plugins
+        for listener in plugin.listeners
+        for name in dir(listener)
+        if name.startswith(("on_", "before_")) and name not in _CALLED
+    ]
+
+
+def macros_of(plugin_name: str) -> ModuleType | None:
+    """What a template reads as `macros.PLUGIN`, and a file imports as `airflow.macros.PLUGIN`."""
+    for plugin in _loaded()[0]:
+        if plugin.name == plugin_name and plugin.macros:
+            module = ModuleType(f"airflow.macros.{plugin_name}")
+            vars(module).update((macro.__name__, macro) for macro in plugin.macros)
+            return module
+    return None
+
+
+def links_for(task: object) -> list[Any]:
+    plugins = _loaded()[0]
+    return [link for plugin in plugins for link in plugin.global_operator_extra_links] + [
+        link
+        for plugin in plugins
+        for link in plugin.operator_extra_links
+        if type(task) in link.operators
+    ]
+
+
+def _functions(event: str) -> list[Callable[..., Any]]:
+    return [getattr(each, event) for each in current.listeners if hasattr(each, event)]
+
+
+def _call(function: Callable[..., Any], **offered: Any) -> None:
+    """Each function takes those of the arguments that it names."""
+    wanted = inspect.signature(function).parameters
+    function(**{name: value for name, value in offered.items() if name in wanted})
+
+
+def tell_of_task(state: str, ti: Any, error: BaseException | None) -> None:
+    """Called in the task's process. A listener's failure is logged, and changes nothing."""
+    state = "failed" if state == "interrupted" else state
+    previous = "queued" if state == "running" else "running"
+    ti.state = "up_for_retry" if state == "failed" and ti.is_eligible_to_retry() else state
+    for function in _functions(f"on_task_instance_{state}"):
+        try:
+            _call(function, previous_state=previous, task_instance=ti, error=error, session=None)
+        except Exception:
+            log.exception("A listener failed.")
+
+
+def run_listeners(moment: str) -> list[Callable[[Any], None]]:
+    """The listeners to a run's end, as callbacks of its DAG."""
+
+    def callback(function: Callable[..., Any]) -> Callable[[Any], None]:
+        def listener(context: Any) -> None:
+            _call(function, dag_run=context["dag_run"], msg=context["reason"])
+
+        return listener
+
+    event = {"success": "on_dag_run_success", "failure": "on_dag_run_failed"}.get(moment)
+    return [*map(callback, _functions(event))] if event else []

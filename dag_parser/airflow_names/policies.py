@@ -1,0 +1,64 @@
+"""Cluster policies: the functions of `airflow_local_settings`, and of the entry point
+`airflow.policy`."""
+
+import sys
+from collections.abc import Callable
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+from dag_parser.airflow_names import installed
+from dag_parser.airflow_names.exceptions import (
+    AirflowClusterPolicySkipDag,
+    AirflowClusterPolicyViolation,
+)
+from dag_parser.dynamic import DAG
+from dag_parser.dynamic.harvest import Notice
+from dag_parser.dynamic.places import PlacedError
+
+LOCAL_SETTINGS = "airflow_local_settings"
+_NOT_CALLED = {
+    "task_instance_mutation_hook": "Change the task in task_policy.",
+    "get_airflow_context_vars": "Set the variables in task_policy, with a pre_execute.",
+    "get_dagbag_import_timeout": "Use --parse-timeout.",
+}
+
+
+def _modules() -> list[Any]:
+    has_local = LOCAL_SETTINGS in sys.modules or find_spec(LOCAL_SETTINGS)
+    local = [import_module(LOCAL_SETTINGS)] if has_local else []
+    return local + [point.load() for point in installed.entry_points("airflow.policy")]
+
+
+def _functions(name: str) -> list[Callable[..., Any]]:
+    return [getattr(module, name) for module in _modules() if hasattr(module, name)]
+
+
+def apply(dags: dict[str, DAG]) -> list[Notice]:
+    """Lets the policies change each DAG and task, and removes the DAGs that they skip."""
+    for_dags, for_tasks = _functions("dag_policy"), _functions("task_policy")
+    for dag in [dag for dag in dags.values() if dag.dialect_name != "dagbeat"]:
+        place = dag.place
+        try:
+            for policy in for_dags:
+                policy(dag)
+            for task in dag.tasks:
+                place = task._place_
+                for policy in for_tasks:
+                    policy(task)
+        except AirflowClusterPolicySkipDag:
+            del dags[dag.dag_id]
+        except AirflowClusterPolicyViolation as error:
+            message = f"A cluster policy refuses DAG {dag.dag_id!r}: {error}"
+            raise PlacedError(message, *place) from None
+    return [
+        Notice(code.co_filename, code.co_firstlineno, f"{name} is never called. {remedy}")
+        for name, remedy in _NOT_CALLED.items()
+        for code in (function.__code__ for function in _functions(name))
+    ]
+
+
+def pod_mutation_hook(pod: object) -> None:
+    """The Kubernetes provider calls this with each pod that it is about to start."""
+    for policy in _functions("pod_mutation_hook"):
+        policy(pod)
