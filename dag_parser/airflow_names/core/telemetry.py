@@ -49,6 +49,7 @@ class HookLineageCollector:
     add_input_dataset = add_output_dataset = create_asset = create_dataset = staticmethod(_discard)
     collected_assets = collected_datasets = HookLineage()
     has_collected = False
+    _extra = ()  # without it, the common.compat provider replaces these methods with its own
 
 
 get_hook_lineage_collector = HookLineageCollector
