@@ -101,3 +101,11 @@ def test_continuous_runs_follow_each_other(rig):
     assert len(rig.runs()) == 5  # one a second
     rig.step("2026-01-03")
     assert (len(rig.runs()), rig.engine.seconds_to_next_pass()) == (5, None)
+
+
+def test_a_continuous_dag_that_is_refused_tries_once_a_minute(rig):
+    rig.define("with DAG('d', schedule='@continuous', runs_as='nobody'): op()")
+    for _ in range(5):
+        rig.step()
+        rig.jump(timedelta(seconds=30))
+    assert [(row["outcome"], row["count"]) for row in rig.history()] == [("refused", 3)]
