@@ -4,6 +4,7 @@ import faulthandler
 import os
 import signal
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from types import CodeType
 from typing import NoReturn
@@ -16,7 +17,8 @@ from dag_parser.loading.failures import from_exception, storable
 from dag_parser.loading.importing import import_file
 from dag_parser.loading.logged_errors import LoggedErrors
 from dag_parser.loading.messages import READY, Event, Finished, Job, Orders
-from dag_parser.loading.records import ParsedDag, Problem
+from dag_parser.loading.records import Missing, ParsedDag, Problem
+from dag_parser.loading.requirements import missing_for
 from dag_parser.loading.traces import Baseline
 from dag_parser.loading.tracing import Tracer
 
@@ -65,6 +67,7 @@ def _parse(
     orders: Orders, job: Job, tracer: Tracer, logged: LoggedErrors, send: Callable[[Event], None]
 ) -> CodeType | None:
     """Returns the file's code, unless it failed."""
+    path = os.path.join(orders.folder, job.file)
     try:
         imported = import_file(Path(orders.folder), job.file, job.source, orders.dialects)
         dags = tuple(
@@ -80,8 +83,17 @@ def _parse(
             Problem(tracer.places.below(w.file) or w.file, w.line, storable(w.message))
             for w in imported.warnings
         )
-        send(Finished(dags, tuple(warnings), logged=logged.take(tracer.places, job.file)))
+        said, swallowed = logged.take(tracer.places, job.file)
+        # What only a task lacks has drawn a warning.
+        missing = (
+            missing_for(path, job.source, swallowed) if swallowed or imported.warnings else None
+        )
+        missing = missing and Missing(missing.names, is_only_fault=False)
+        send(Finished(dags, tuple(warnings), logged=said, missing=missing))
         return imported.code
     except BaseException as error:
-        send(Finished(error=from_exception(tracer.places, job.file, error)))
+        problem, missing = from_exception(tracer.places, job.file, error), None
+        with suppress(Exception):  # the file may have broken anything, and its error matters more
+            missing = missing_for(path, job.source, error)
+        send(Finished(error=problem, missing=missing))
         return None

@@ -23,7 +23,7 @@ class LoggedErrors:
     """Keeps the first, whichever logger takes it and whatever that logger's handlers are."""
 
     def __init__(self) -> None:
-        self._first: tuple[str, list[Frame]] | None = None
+        self._first: tuple[str, list[Frame], BaseException | None] | None = None
 
     def install(self) -> None:
         usual = logging.Logger.handle
@@ -42,9 +42,12 @@ class LoggedErrors:
         else:
             sys.meta_path.insert(0, self)
 
-    def take(self, places: Places, file: str) -> Problem | None:
-        first, self._first = self._first, None
-        return first and placed(places, file, first[1], first[0])
+    def take(self, places: Places, file: str) -> tuple[Problem | None, BaseException | None]:
+        """What was logged since the last call, and the exception that came with it."""
+        if self._first is None:
+            return None, None
+        (text, frames, error), self._first = self._first, None
+        return placed(places, file, frames, text), error
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: object = None
@@ -83,4 +86,4 @@ class LoggedErrors:
                 text += f": {''.join(traceback.format_exception_only(error)).strip()}"
             stack = traceback.walk_stack(sys._getframe())
             frames: list[Frame] = [(frame.f_code.co_filename, line) for frame, line in stack]
-            self._first = text, frames[::-1]
+            self._first = text, frames[::-1], error

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from dag_parser.loading.records import ParsedDag, Probe, Problem
+from dag_parser.loading.records import Missing, ParsedDag, Probe, Problem
 from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.stored import Name
 
@@ -57,6 +57,7 @@ class Finished(Event, frozen=True):
     warnings: tuple[Problem, ...] = ()
     error: Problem | None = None
     logged: Problem | None = None
+    missing: Missing | None = None
 
 
 AnyEvent = Loaded | Looked | Wrote | Read | Finished

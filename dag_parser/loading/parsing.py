@@ -84,7 +84,16 @@ def parse(
             )
             read = tuple((name, values.version(name)) for name in sorted(heard.read))
             parsed.records[ending.file] = Record(
-                setting, code, probes, end.dags, end.warnings, end.error, read, python, end.logged
+                setting,
+                code,
+                probes,
+                end.dags,
+                end.warnings,
+                end.error,
+                read,
+                python,
+                end.logged,
+                end.missing,
             )
     return parsed
 

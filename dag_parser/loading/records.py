@@ -37,6 +37,13 @@ class ParsedDag(Struct, frozen=True):
     params: str | None = None
 
 
+class Missing(Struct, frozen=True):
+    """The distributions that a file imports from, and that are not installed."""
+
+    names: tuple[str, ...]
+    is_only_fault: bool  # the file fails, and as far as it got, for no other reason
+
+
 class Record(Struct, frozen=True, omit_defaults=True):
     """The outcome for one file. It stands while `setting`, `code`, `probes` and `values` do."""
 
@@ -49,6 +56,7 @@ class Record(Struct, frozen=True, omit_defaults=True):
     values: tuple[tuple[Name, str], ...] = ()  # variables and connections read, with versions
     python: str | None = None  # the interpreter, unless it was dagbeat's own
     logged: Problem | None = None  # the first error that it logged, if it loaded all the same
+    missing: Missing | None = None
 
     @property
     def troubled(self) -> bool:

@@ -1,5 +1,6 @@
 """Storing what a folder of DAG files defines."""
 
+import shlex
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,6 +36,14 @@ from scheduler.store.database import Database
 from scheduler.store.ingest_locks import holding_source, writing_catalog
 
 
+class Install(Struct, frozen=True):
+    """All that a folder's files import and that is not installed."""
+
+    command: str
+    packages: list[str]
+    files: list[str]  # those that fail for no other known reason
+
+
 class Report(Struct, frozen=True):
     # The folder's whole state, unchanged files included.
     dags: list[str]
@@ -54,6 +63,7 @@ class Report(Struct, frozen=True):
     used_values: list[Name]  # the variables and connections that they read as they load
     files: dict[str, list[str]]  # the DAGs of each file that loads and defines any
     python: str | None  # the source's interpreter, unless that is dagbeat's own
+    install: Install | None
 
 
 class Rehearsal(NamedTuple):
@@ -240,7 +250,18 @@ def _report(survey: Survey, changes: Changes, *, stored: bool) -> Report:
             if record.dags
         },
         python=survey.python,
+        install=_install(survey),
     )
+
+
+def _install(survey: Survey) -> Install | None:
+    lacking = {file: r.missing for file, r in sorted(survey.records.items()) if r.missing}
+    if not lacking:
+        return None
+    packages = sorted({name for missing in lacking.values() for name in missing.names})
+    pip = [survey.python, "-m", "pip"] if survey.python else ["pip"]
+    files = [file for file, missing in lacking.items() if missing.is_only_fault]
+    return Install(shlex.join([*pip, "install", *packages]), packages, files)
 
 
 def in_order(problems: list[Problem]) -> list[Problem]:

@@ -1,6 +1,7 @@
 """An ingest's report in words."""
 
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -9,6 +10,8 @@ from scheduler.actions.ingest import Report
 from scheduler.rules.differences import listed as listed
 
 log = logging.getLogger("dagbeat")
+
+_PIP_INSTALL = re.compile(r"Run `pip install ([^`]+)`|pip install ([\w.-]*\w)")
 
 
 def summary(report: Report) -> str:
@@ -30,27 +33,48 @@ def summary(report: Report) -> str:
     return ". ".join(parts) + "."
 
 
-def file_by_file(report: Report, notes: Iterable[Problem]) -> list[str]:
-    """Which files work, and then what each of the others lacks."""
+def file_by_file(report: Report, notes: Iterable[Problem], plan: list[str]) -> list[str]:
+    """Which files work, what to install, and what is wrong with the files that need more."""
+    install = report.install
+    lacking = {*install.files} if install else set()
     remarks = defaultdict(list)
     kinds = ("", report.errors), ("warning: ", report.warnings), ("note: ", notes)
     for prefix, problems in kinds:
         for problem in problems:
             line = f"line {problem.line}: " if problem.line else ""
-            text = f"{prefix}{line}{problem.message}".replace("\n", "\n       ")
+            message = _without_commands(problem.message, install.packages if install else [])
+            text = f"{prefix}{line}{message}".replace("\n", "\n       ")
             remarks[problem.file].append(f"       {text}")
     failed = {problem.file for problem in report.errors}
-    lines = []
-    for file in sorted({*report.files, *remarks}, key=lambda file: (file in failed, file)):
+    working, failing = [], []
+    for file in sorted({*report.files, *remarks} - lacking):
         if file in failed:
-            lines.append(f"FAILS  {file}")
+            failing += [f"FAILS  {file}", *remarks[file]]
         elif file in report.files:
-            lines.append(f"works  {file}: {listed(report.files[file])}")
+            working += [f"works  {file}: {listed(report.files[file])}", *remarks[file]]
         else:
-            lines.append(f"note   {file}")
-        lines += remarks[file]
+            working += [f"note   {file}", *remarks[file]]
     tried = len({*report.files, *failed})
-    return [*lines, "", f"Files that work: {tried - len(failed):,} of {tried:,}."]
+    total = ["", f"Files that work: {tried - len(failed):,} of {tried:,}."]
+    if install is None:
+        return [*working, *failing, *total, *plan]
+    # The plan comes first here, so that the command is still on the screen at the end.
+    advice = ["Install what is missing, and run this again:", f"  {install.command}"]
+    if lacking:
+        files = "1 file seems" if len(lacking) == 1 else f"{len(lacking):,} files seem"
+        advice.append(f"That is all that {files} to lack: {listed(install.files)}")
+    return [*working, *plan, *advice, *([""] if failing else []), *failing, *total]
+
+
+def _without_commands(message: str, packages: list[str]) -> str:
+    """A file's own advice to install, where the one command covers it."""
+
+    def shortened(advice: re.Match[str]) -> str:
+        if not {*(advice[1] or advice[2]).split()} <= {*packages}:
+            return advice[0]
+        return f"{'See' if advice[1] else 'see'} the install command"
+
+    return _PIP_INSTALL.sub(shortened, message)
 
 
 def log_report(report: Report, before: Report | None) -> None:

@@ -129,7 +129,7 @@ def ingest(
         output.show_json(msgspec.to_builtins(report))
     elif dry_run:
         click.echo(
-            "\n".join([*file_by_file(report, planned.notes), *_steps(planned), summary(report)])
+            "\n".join([*file_by_file(report, planned.notes, _steps(planned)), summary(report)])
         )
     else:
         for kind, problems in (("error", report.errors), ("warning", report.warnings)):

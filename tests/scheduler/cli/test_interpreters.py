@@ -116,3 +116,31 @@ def test_an_unusable_interpreter_is_named_and_changes_nothing(embedded, folder):
     assert embedded.json("ingest")["python"] is None
     with pytest.raises(DefinitionError, match=r"hangs cannot be used: it did not start in 0\.1 s"):
         interpreter.check(script(folder / "hangs", "sleep 600"), 0.1)
+
+
+def test_a_dry_run_gives_one_command_for_all_that_is_missing(embedded, folder):
+    python = environment(folder / "red")
+    s3 = "from airflow.providers.amazon.aws.hooks.s3 import S3Hook"
+    ssh = "from airflow.providers.ssh.hooks.ssh import SSHHook"
+    embedded.write(
+        {
+            "a.py": f"{s3}\nimport pandas\nS3Hook",
+            "b.py": "from google.cloud import storage  # dag",
+            "own.py": f"import our_own\n{s3}\nS3Hook",
+            "syntax.py": "dag(",
+            "late.py": f"{PLAIN}\ndef late():\n    {ssh}\n    SSHHook",
+            "swallows.py": "import logging  # dag\ntry: import yaml\n"
+            "except ImportError: logging.exception('no')",
+        }
+    )
+    providers = [f"apache-airflow-providers-{name}" for name in ("amazon", "ssh")]
+    packages = [*providers, "google-cloud-storage", "pandas", "pyyaml"]
+    command = f"'{python}' -m pip install {' '.join(packages)}"
+    said = embedded.call("ingest", "--dry-run", "--python", python, status=1).out
+    assert said.count("pip install") == 1
+    after = said.partition(f"  {command}\n")[2]
+    assert after.startswith("That is all that 2 files seem to lack: a.py, b.py\n")
+    assert re.findall("FAILS +(.*)", said) == ["own.py", "syntax.py"] and "'our_own'" in after
+    plan = embedded.json("ingest", "--dry-run", "--python", python, status=1)
+    assert plan["install"] == {"command": command, "packages": packages, "files": ["a.py", "b.py"]}
+    assert len(plan["errors"]) == 4

@@ -1,0 +1,43 @@
+"""What to install for a DAG file, and whether that is all that keeps it from loading."""
+
+from dag_parser import airflow_names
+from dag_parser.loading.records import Missing
+
+
+def missing_for(path: str, source: bytes, failure: BaseException | None) -> Missing | None:
+    """`failure` is what the file raised, or swallowed and logged."""
+    cause = _import_error_behind(failure)
+    names = airflow_names.missing_distributions(path, source, cause or failure)
+    if not names:
+        return None
+    from dag_parser.airflow_names.lacks import MissingProviders
+
+    if isinstance(failure, MissingProviders):
+        is_all = cause is None or _is_supplied(path, source, cause, names)
+    else:
+        is_all = cause is not None and cause is failure and _is_supplied(path, source, cause, names)
+    return Missing(tuple(names), is_all)
+
+
+def _import_error_behind(failure: BaseException | None) -> ImportError | None:
+    """A library may have wrapped it in errors of its own."""
+    seen = set()
+    while failure and not isinstance(failure, ImportError) and id(failure) not in seen:
+        seen.add(id(failure))
+        failure = failure.__cause__
+    return failure if isinstance(failure, ImportError) else None
+
+
+def _is_supplied(path: str, source: bytes, error: ImportError, names: list[str]) -> bool:
+    """Whether one of these distributions has what the import looked for."""
+    from dag_parser.airflow_names.packages import distribution_for
+    from dag_parser.airflow_names.reading import modules_of
+
+    if airflow_names.missing_distributions(path, b"", error):
+        return True
+    # `from google.cloud import storage` fails at `google`, which names no distribution.
+    return any(
+        f"{use.name}.".startswith(f"{error.name}.") and distribution_for(use.name) in names
+        for module in modules_of(path, source)
+        for use in module.uses
+    )
