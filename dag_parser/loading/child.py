@@ -70,6 +70,13 @@ def _parse(
     path = os.path.join(orders.folder, job.file)
     try:
         imported = import_file(Path(orders.folder), job.file, job.source, orders.dialects)
+        unfinished = tuple(
+            name
+            for name, dag in imported.dags.items()
+            if any(dag is each for each in logged.unfinished)
+        )
+        for dag_id in unfinished:
+            del imported.dags[dag_id]
         dags = tuple(
             ParsedDag(
                 spec.head,
@@ -89,7 +96,7 @@ def _parse(
             missing_for(path, job.source, swallowed) if swallowed or imported.warnings else None
         )
         missing = missing and Missing(missing.names, is_only_fault=False)
-        send(Finished(dags, tuple(warnings), logged=said, missing=missing))
+        send(Finished(dags, tuple(warnings), logged=said, unfinished=unfinished, missing=missing))
         return imported.code
     except BaseException as error:
         problem, missing = from_exception(tracer.places, job.file, error), None

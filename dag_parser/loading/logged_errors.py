@@ -6,12 +6,14 @@ A library such as dag-factory catches an error, logs it, and goes on without the
 import logging
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
+from dag_parser.dynamic import DAG
+from dag_parser.dynamic.places import is_ours
 from dag_parser.loading.failures import Frame, placed
 from dag_parser.loading.places import Places
 from dag_parser.loading.records import Problem
@@ -24,6 +26,7 @@ class LoggedErrors:
 
     def __init__(self) -> None:
         self._first: tuple[str, list[Frame], BaseException | None] | None = None
+        self.unfinished: list[DAG] = []  # those whose making any of the errors cut short
 
     def install(self) -> None:
         usual = logging.Logger.handle
@@ -80,10 +83,26 @@ class LoggedErrors:
         base.BoundLoggerBase._process_event = process
 
     def _note(self, message: object, error: BaseException | None) -> None:
+        self.unfinished += _unfinished_dags(error)
         if self._first is None:
-            text = str(message).strip()
-            if error:
-                text += f": {''.join(traceback.format_exception_only(error)).strip()}"
+            text = "An error"
+            with suppress(Exception):  # a value's own `__str__` may fail
+                text = str(message).strip()
+                text += f": {type(error).__name__}: {error}" if error else ""
             stack = traceback.walk_stack(sys._getframe())
             frames: list[Frame] = [(frame.f_code.co_filename, line) for frame, line in stack]
             self._first = text, frames[::-1], error
+
+
+def _unfinished_dags(error: BaseException | None) -> Iterator[DAG]:
+    """The DAGs in the local variables of functions that call `DAG` and that the error ended."""
+    frames = traceback.walk_tb(error.__traceback__ if error else None)
+    next(frames, None)  # this one caught it, and goes on
+    for frame, _ in frames:
+        code = frame.f_code
+        if "DAG" in code.co_names and not is_ours(code.co_filename):
+            # An argument is its caller's. A module has no `co_varnames`.
+            own = {*code.co_varnames, *code.co_cellvars}
+            own -= {*code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]}
+            values = (frame.f_locals.get(name) for name in own)
+            yield from (cast(DAG, value) for value in values if issubclass(type(value), DAG))

@@ -57,6 +57,7 @@ class Finished(Event, frozen=True):
     warnings: tuple[Problem, ...] = ()
     error: Problem | None = None
     logged: Problem | None = None
+    unfinished: tuple[str, ...] = ()
     missing: Missing | None = None
 
 

@@ -93,6 +93,7 @@ def parse(
                 read,
                 python,
                 end.logged,
+                end.unfinished,
                 end.missing,
             )
     return parsed

@@ -56,6 +56,7 @@ class Record(Struct, frozen=True, omit_defaults=True):
     values: tuple[tuple[Name, str], ...] = ()  # variables and connections read, with versions
     python: str | None = None  # the interpreter, unless it was dagbeat's own
     logged: Problem | None = None  # the first error that it logged, if it loaded all the same
+    unfinished: tuple[str, ...] = ()  # the DAGs that are left out, as logged errors cut them short
     missing: Missing | None = None
 
     @property

@@ -134,8 +134,14 @@ def reconcile(
                 else:
                     changes.retired.append(dag_id)
     for file, record in records.items():
-        if record.logged and not record.error and (file in kept or not record.dags):
-            changes.warnings.append(_swallowed(record.logged, sorted(kept[file])))
+        if (
+            record.logged
+            and not record.error
+            and (file in kept or record.unfinished or not record.dags)
+        ):
+            changes.warnings.append(
+                _swallowed(record.logged, sorted(kept[file]), record.unfinished)
+            )
         elif record.logged:
             changes.notes.append(replace(record.logged, message=_logged(record.logged)))
 
@@ -191,11 +197,13 @@ def _logged(error: Problem) -> str:
     return f"It logged an error as it loaded: {error.message.rstrip('.')}."
 
 
-def _swallowed(error: Problem, kept: list[str]) -> Problem:
+def _swallowed(error: Problem, kept: list[str], unfinished: tuple[str, ...]) -> Problem:
     outcome = (
         f"It no longer makes {listed(kept)}, whose last good version stays. Mend the error or, to "
         "retire what is missing, ingest with --force."
         if kept
+        else f"It did not finish making {listed([*unfinished])}."
+        if unfinished
         else "It made no DAG."
     )
     return replace(error, message=f"{_logged(error)} {outcome}")

@@ -1,6 +1,7 @@
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from textwrap import dedent
 
 import msgspec
 import pytest
@@ -208,6 +209,25 @@ def test_no_dag_is_retired_because_its_file_swallowed_an_error(run, rows, logs, 
     assert said in plan(None, Clock().now(), folder).notes[0].message
     [warning] = plan(None, Clock().now(), write(folder, {"load.py": loader()})).warnings
     assert f"{said} It made no DAG." in warning.message
+
+
+def test_a_dag_that_a_swallowed_error_cut_short_is_not_stored(run, rows):
+    source = """
+        import logging
+        from dag_parser.dynamic import DAG, EmptyOperator
+        def make(name, task_id):
+            dag = DAG(name, schedule=None)
+            EmptyOperator(task_id=task_id, dag=dag)
+            try: EmptyOperator(task_id="no such id", dag=dag)
+            except Exception: logging.exception("optional")
+        for name, task_id in {}.items():
+            try: make(name, task_id)
+            except Exception: logging.exception("failed")
+    """
+    report = run({"load.py": dedent(source).format({"a": "t", "b": None})})
+    assert report.dags == ["a"] and "did not finish making b." in report.warnings[0].message
+    report = run({"load.py": dedent(source).format({"a": None, "b": "t"})})
+    assert (report.dags, report.changed, len(rows("versions"))) == (["a", "b"], [], 2)
 
 
 def test_concurrent_ingests_take_turns(run, rows, folder, tmp_path):
