@@ -40,6 +40,15 @@ from dag_parser.dynamic.services.sql_operators import (
     SqliteOperator,
     SqlSensor,
 )
+from dag_parser.dynamic.services.vendor_operators import (
+    DatabricksSubmitRunOperator,
+    GCSToBigQueryOperator,
+    RedshiftOperator,
+    S3ToRedshiftOperator,
+    SlackAPIPostOperator,
+    SnowflakeOperator,
+    SSHOperator,
+)
 from dag_parser.dynamic.services.writebacks import HttpWriteback, TableWriteback
 
 SimpleHttpOperator = HttpOperator
@@ -51,9 +60,11 @@ __all__ = [
     "BaseNotifier",
     "BaseSQLOperator",
     "BranchSQLOperator",
+    "DatabricksSubmitRunOperator",
     "DbApiHook",
     "EmailOperator",
     "ExternalPythonOperator",
+    "GCSToBigQueryOperator",
     "HttpHook",
     "HttpNotifier",
     "HttpOperator",
@@ -65,6 +76,8 @@ __all__ = [
     "PostgresHook",
     "PostgresOperator",
     "PythonVirtualenvOperator",
+    "RedshiftOperator",
+    "S3ToRedshiftOperator",
     "SQLCheckOperator",
     "SQLColumnCheckOperator",
     "SQLExecuteQueryOperator",
@@ -72,12 +85,15 @@ __all__ = [
     "SQLTableCheckOperator",
     "SQLThresholdCheckOperator",
     "SQLValueCheckOperator",
+    "SSHOperator",
     "SimpleHttpOperator",
+    "SlackAPIPostOperator",
     "SlackWebhookHook",
     "SlackWebhookNotifier",
     "SlackWebhookOperator",
     "SmtpHook",
     "SmtpNotifier",
+    "SnowflakeOperator",
     "SqlSensor",
     "SqliteHook",
     "SqliteOperator",

@@ -132,12 +132,12 @@ class SQLExecuteQueryOperator(BaseSQLOperator):
             found = found[-1] if single else found
         if self.show_return_value_in_logs:
             self.log.info("Returned: %s", found)
-        return _as_lists(found)
+        return as_lists(found)
 
 
-def _as_lists(rows: Any) -> Any:
+def as_lists(rows: Any) -> Any:
     """Rows as plain JSON, which is also how `xcoms` shows them."""
-    return [_as_lists(row) for row in rows] if isinstance(rows, list | tuple) else rows
+    return [as_lists(row) for row in rows] if isinstance(rows, list | tuple) else rows
 
 
 class PostgresOperator(SQLExecuteQueryOperator):
