@@ -84,9 +84,8 @@ class SmtpServer:
     def __init__(self, folder=None, security=None):
         self.letters, self.port, options = [], free_port(), {}
         if security:
-            self.ca_file = _self_signed(folder / "smtp.pem")
-            context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-            context.load_cert_chain(self.ca_file)
+            self.ca_file = str(folder / "smtp.pem")
+            context = self_signed(folder / "smtp.pem")
             options = {"ssl_context" if security == "ssl" else "tls_context": context}
         self._controller = Controller(
             self, LOOPBACK, self.port, server_hostname="test", authenticator=_admit, **options
@@ -112,7 +111,8 @@ def _admit(server, session, envelope, mechanism, given):
     return AuthResult(success=True, auth_data=f"{given.login.decode()}:{given.password.decode()}")
 
 
-def _self_signed(path):
+def self_signed(path):
+    """A server's TLS context. Its certificate, which clients must trust, is written to `path`."""
     key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
     name, day = x509.Name.from_rfc4514_string("CN=test"), timedelta(days=1)
     hosts = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address(LOOPBACK))])
@@ -121,4 +121,6 @@ def _self_signed(path):
     pem, plain = serialization.Encoding.PEM, serialization.NoEncryption()
     private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, plain)
     path.write_bytes(certificate.public_bytes(pem) + private)
-    return str(path)
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.load_cert_chain(path)
+    return context

@@ -1,0 +1,1 @@
+select 20 as amount union all select 22

@@ -1,0 +1,2 @@
+operator: airflow.providers.standard.operators.bash.BashOperator
+bash_command: echo 21
