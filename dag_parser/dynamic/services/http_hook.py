@@ -156,7 +156,9 @@ def _headers(given: Mapping[str, Any]) -> dict[str, str | bytes | None]:
 
 
 def _is_json(data: Any, content_type: str) -> bool:
-    """Whether `data` is declared to be JSON, or is a list that cannot be a form's fields."""
+    """Whether `data` is declared to be JSON, or can be neither a form nor a stream."""
+    if isinstance(data, int | float):
+        return True
     if not isinstance(data, list | tuple):
         return isinstance(data, Mapping) and "json" in content_type
     is_form = all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in data)

@@ -176,7 +176,7 @@ class DbApiHook(BaseHook):
                 self.log.info("Running: %.*s", _LONGEST_LOGGED, text)
             # Given no values, a driver leaves percent signs alone.
             cursor.execute(*((text, values) if values else (text,)))
-        while self._engine_.dialect.driver == "psycopg" and cursor.nextset():
+        while hasattr(cursor, "pgresult") and cursor.nextset():  # psycopg 3 starts at the first
             pass
 
     @staticmethod

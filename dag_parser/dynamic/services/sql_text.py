@@ -57,29 +57,32 @@ def statements(
     quoting = _MYSQL if dialect in ("mysql", "mariadb") else _STANDARD
     found = re.finditer(quoting + _REST, sql.removeprefix("\ufeff"), re.VERBOSE | re.DOTALL)
     tokens = [Token(match.lastgroup, match[0]) for match in found]
-    split = list(_split([*_opened(tokens)] if parameters else tokens))
+    split = list(_split([*_opened(tokens, parameters)] if parameters else tokens))
     if isinstance(parameters, Mapping):
         filled = [_by_name(tokens, parameters) for tokens in split]
     else:
         filled = _by_position(split, parameters) if parameters else [{} for _ in split]
     # Whoever writes `%s` also writes `%%` for a percent sign.
     marks = {tokens[i].text[0] for tokens, own in zip(split, filled, strict=True) for i in own}
-    doubled = bool(parameters) and ("%" in marks or not marks)
+    doubled = "%" in marks if marks else bool(parameters) and _MARKS[style] == "%s"
     pieces = [piece for piece in zip(split, filled, strict=True) if _verb(piece[0])]
     if whole and pieces:
         pieces = [_joined(split, filled)]
     return [_bound(*piece, _MARKS[style], doubled) for piece in pieces]
 
 
-def _opened(tokens: list[Token]) -> Iterator[Token]:
+def _opened(tokens: list[Token], parameters: Parameters) -> Iterator[Token]:
     """Makes tokens of the placeholders inside quotes, which psycopg2 fills too."""
-    has_colons = any(kind == "named" and text[0] == ":" for kind, text in tokens)
+    names = {f":{name}" for name in parameters} if isinstance(parameters, Mapping) else set()
+    has_colons = any(
+        token.text in names for token in tokens
+    )  # then it was not written for psycopg2
     for token in tokens:
         if token.kind != "quoted" or "%" not in token.text:
             yield token
             continue
         for index, part in enumerate(_IN_QUOTES.split(token.text)):
-            if index % 2 and part != "%%" and (part == "%s" or not has_colons):
+            if index % 2 and part != "%%" and (part == "%s" or (names and not has_colons)):
                 yield Token("quoted percent" if part == "%s" else "quoted named", part)
             elif part:
                 yield Token("quoted", part)

@@ -147,8 +147,9 @@ def exchange(
         except requests.TooManyRedirects as error:
             message = f"{server} redirected more than {session.max_redirects} times."
             raise _like(error, TaskFailure, message) from None
-        except requests.exceptions.InvalidURL as error:
-            raise _like(error, TaskFailure, f"The URL on {server} is not valid.") from None
+        except (requests.exceptions.InvalidURL, requests.exceptions.InvalidSchema) as error:
+            message = f"The URL on {server}, or the one that it redirects to, is not valid."
+            raise _like(error, TaskFailure, message) from None
         except requests.exceptions.InvalidJSONError as error:
             raise _like(error, TaskFailure, f"The body is not JSON: {error}") from None
         except OSError as error:  # which the errors of `requests` are too
