@@ -8,7 +8,7 @@ import ast
 import os
 import sys
 from collections.abc import Mapping, Sequence
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import ModuleSpec
 
 from dag_parser.airflow_names import beside, settings
 from dag_parser.airflow_names.dag_defaults import ConfiguredDialects, ignored_settings
@@ -25,10 +25,6 @@ class _Finder:
     def find_spec(
         name: str, path: Sequence[str] | None, target: object = None
     ) -> ModuleSpec | None:
-        if name == "scheduler" and beside.dag_folder:
-            # A DAG folder's module of that name comes before dagbeat's own package.
-            found = PathFinder.find_spec(name, beside.folders_for(name))
-            return found if found and found.origin else None
         if name.partition(".")[0] != "airflow":
             return None
         from dag_parser.airflow_names.modules import spec_of
@@ -79,16 +75,21 @@ def choose_dialects(
 
 
 def customise(dags: dict[str, DAG]) -> list[Notice]:
-    """Applies the project's plugins and cluster policies to a file's DAGs. Returns warnings."""
+    """Applies the project's XCom back end, plugins and policies to the DAGs. Returns warnings."""
     first = next((dag for dag in dags.values() if dag.dialect_name != "dagbeat"), None)
     use_airflow_names(first is not None)
-    current.listeners = ()
+    may_be_set = first or settings.variable_for("core", "xcom_backend") in os.environ
+    if may_be_set and settings.option("core", "xcom_backend"):
+        from dag_parser.airflow_names.core.xcom import configured_backend
+
+        for dag in dags.values():
+            dag._xcom_backend = configured_backend()
     if first is None:
         return []
     from dag_parser.airflow_names import plugins, policies
 
     ignored = [Notice(*first.place, message) for message in ignored_settings(first.dialect)]
-    return [*ignored, *plugins.activate(), *policies.apply(dags)]
+    return [*ignored, *plugins.activate(dags.values()), *policies.apply(dags)]
 
 
 def runnable(source: bytes) -> bytes | ast.Module:

@@ -1,14 +1,40 @@
-"""The folders beside the DAGs that an Airflow project imports from.
+"""Where a DAG file's imports are looked for, besides `sys.path`.
 
-They are searched only when all of `sys.path` has failed, so other files never pay for them.
+The folders beside the DAGs, such as `plugins`, are searched only when all of `sys.path` has
+failed, so other files never pay for them.
 """
 
 import os
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
 
 dag_folder: str | None = None
+file_folder: str | None = None  # of the DAG file that is loaded, which `sys.path` has last
+
+
+class _OwnModulesFinder:
+    """Comes just before the search of `sys.path`, to correct the two cases that it gets wrong."""
+
+    @staticmethod
+    def find_spec(
+        name: str, path: Sequence[str] | None, target: object = None
+    ) -> ModuleSpec | None:
+        if path is not None or dag_folder is None:
+            return None
+        if name == "scheduler":  # which is also the name of dagbeat's own package
+            own = _find(name, [*folders_for(name), file_folder or dag_folder])
+            return own if own and own.origin else None
+        if file_folder in (None, dag_folder):
+            return None
+        # Python prefers `sales/sales.py` to the folder `sales` if that has no `__init__.py`.
+        spec = PathFinder.find_spec(name)
+        if spec and (spec.origin or "").startswith(f"{file_folder}/"):
+            folder = Path(dag_folder, name)
+            if Path(spec.origin or "").is_relative_to(folder) or any(folder.glob("*.py")):
+                return _find(name, [dag_folder])
+        return spec
 
 
 class _LastFinder:
@@ -16,17 +42,22 @@ class _LastFinder:
     def find_spec(
         name: str, path: Sequence[str] | None, target: object = None
     ) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, folders_for(name)) if path is None else None
-        if spec and spec.submodule_search_locations:
-            # Or a namespace package would look for itself on sys.path again.
-            spec.submodule_search_locations = list(spec.submodule_search_locations)
-        return spec
+        return _find(name, folders_for(name)) if path is None else None
+
+
+def _find(name: str, folders: list[str]) -> ModuleSpec | None:
+    spec = PathFinder.find_spec(name, folders)
+    if spec and spec.submodule_search_locations:
+        # Or a namespace package would look for itself on sys.path again.
+        spec.submodule_search_locations = list(spec.submodule_search_locations)
+    return spec
 
 
 def search_beside(folder: str) -> None:
     global dag_folder
     dag_folder = folder
     if _LastFinder not in sys.meta_path:
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), _OwnModulesFinder)
         sys.meta_path.append(_LastFinder)
 
 

@@ -41,6 +41,7 @@ _DEFAULTS: dict[str, dict[str, object]] = {
         "max_templated_field_length": 4096,
         "multi_team": False,
         "parallelism": 32,
+        "security": "",
         "sensitive_var_conn_names": "",
         "test_connection": "Disabled",
         "unit_test_mode": False,

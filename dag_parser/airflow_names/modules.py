@@ -83,6 +83,9 @@ def spec_of(name: str, path: Sequence[str] | None) -> ModuleSpec | None:
 
         if macros := macros_of(name.removeprefix("airflow.macros.")):
             return ModuleSpec(name, _StandInLoader(macros))  # type: ignore[arg-type]
+    if f"{name}.".startswith("airflow.kubernetes.") and installed.folders("kubernetes/secret.py"):
+        # Before Airflow 2.7, this part of the Kubernetes provider was shipped with the core.
+        return PathFinder.find_spec(name, path or installed.folders())
     folders = installed.folders("providers") if name == "airflow.providers" else []
     if installed.is_providers_name(name) and (real := PathFinder.find_spec(name, path or [])):
         if real.origin:

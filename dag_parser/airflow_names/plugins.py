@@ -7,7 +7,7 @@ import inspect
 import logging
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
@@ -16,7 +16,7 @@ from types import ModuleType
 from typing import Any, ClassVar
 
 from dag_parser.airflow_names import beside, installed
-from dag_parser.dynamic import current
+from dag_parser.dynamic import DAG
 from dag_parser.dynamic.harvest import Notice
 
 # A plugin that adds none of these is for Airflow's own pages, and is not imported.
@@ -91,11 +91,12 @@ def _plugins_in(path: Path) -> list[type[AirflowPlugin]]:
     return [each for each in classes if issubclass(each, AirflowPlugin) and each.name]
 
 
-def activate() -> list[Notice]:
+def activate(dags: Iterable[DAG]) -> list[Notice]:
     """Loads the plugins for the file that has just run. Returns warnings."""
     _loaded.cache_clear()
     plugins, problems = _loaded()
-    current.listeners = [listener for plugin in plugins for listener in plugin.listeners]
+    for dag in dags:
+        dag._listeners = [listener for plugin in plugins for listener in plugin.listeners]
     return problems + [
         Notice(
             inspect.getfile(plugin),
@@ -129,8 +130,8 @@ def links_for(task: object) -> list[Any]:
     ]
 
 
-def _functions(event: str) -> list[Callable[..., Any]]:
-    return [getattr(each, event) for each in current.listeners if hasattr(each, event)]
+def _functions(listeners: Iterable[object], event: str) -> list[Callable[..., Any]]:
+    return [getattr(each, event) for each in listeners if hasattr(each, event)]
 
 
 def _call(function: Callable[..., Any], **offered: Any) -> None:
@@ -144,14 +145,14 @@ def tell_of_task(state: str, ti: Any, error: BaseException | None) -> None:
     state = "failed" if state == "interrupted" else state
     previous = "queued" if state == "running" else "running"
     ti.state = "up_for_retry" if state == "failed" and ti.is_eligible_to_retry() else state
-    for function in _functions(f"on_task_instance_{state}"):
+    for function in _functions(ti.task.dag._listeners, f"on_task_instance_{state}"):
         try:
             _call(function, previous_state=previous, task_instance=ti, error=error, session=None)
         except Exception:
             log.exception("A listener failed.")
 
 
-def run_listeners(moment: str) -> list[Callable[[Any], None]]:
+def run_listeners(listeners: Iterable[object], moment: str) -> list[Callable[[Any], None]]:
     """The listeners to a run's end, as callbacks of its DAG."""
 
     def callback(function: Callable[..., Any]) -> Callable[[Any], None]:
@@ -161,4 +162,4 @@ def run_listeners(moment: str) -> list[Callable[[Any], None]]:
         return listener
 
     event = {"success": "on_dag_run_success", "failure": "on_dag_run_failed"}.get(moment)
-    return [*map(callback, _functions(event))] if event else []
+    return [*map(callback, _functions(listeners, event))] if event else []

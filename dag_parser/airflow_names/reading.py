@@ -12,10 +12,10 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import NamedTuple
 
-from dag_parser.airflow_names.beside import folders_for
+from dag_parser.airflow_names import beside
 from dag_parser.airflow_names.table import LACKING_KEYS
 
-_NEVER_LOCAL = sys.stdlib_module_names | {"airflow", "dag_parser", "scheduler"}
+_NEVER_LOCAL = sys.stdlib_module_names | {"airflow", "dag_parser"}
 _INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 # The forms of `@task` whose function runs in another environment.
 _ELSEWHERE = ("virtualenv", "external_python", "task.docker", "task.kubernetes")
@@ -70,7 +70,9 @@ def _local_files(name: str, importer: str) -> Iterator[str]:
     elif parts[0] in _NEVER_LOCAL:
         return
     else:
-        folders = [*sys.path, *folders_for(parts[0])]
+        folders = [*sys.path, *beside.folders_for(parts[0])]
+        if beside.dag_folder and Path(importer).is_relative_to(Path(beside.dag_folder, parts[0])):
+            folders = [beside.dag_folder]  # as `sales.steps` means in `sales/sales.py`
     for part in parts:
         spec = PathFinder.find_spec(part, folders)
         if spec is None or (spec.origin or "").startswith(_INSTALLED):

@@ -3,11 +3,13 @@
 import inspect
 import logging
 import re
+import sys
 from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import import_module
 from importlib.util import find_spec
 from itertools import chain
+from types import ModuleType
 from typing import Any, TypeVar
 
 from dag_parser.dynamic.exceptions import PiFlowError
@@ -56,6 +58,7 @@ class ArgNotSet:
 NOTSET = ArgNotSet()
 SET_DURING_EXECUTION = ArgNotSet()
 DEFAULT_QUEUE = "default"
+DEFAULT_FORMAT_PREFIX = "airflow.ctx."
 
 
 def is_arg_set(value: object) -> bool:
@@ -206,7 +209,7 @@ def context_to_airflow_vars(context: Any, in_env_var_format: bool = False) -> di
 
 AIRFLOW_VAR_NAME_FORMAT_MAPPING = {
     f"AIRFLOW_CONTEXT_{name.upper()}": {
-        "default": f"airflow.ctx.{name}",
+        "default": DEFAULT_FORMAT_PREFIX + name,
         "env_var_format": f"AIRFLOW_CTX_{name.upper()}",
     }
     for name in (
@@ -214,3 +217,23 @@ AIRFLOW_VAR_NAME_FORMAT_MAPPING = {
         *("execution_date", "logical_date", "dag_owner", "dag_email"),
     )
 }
+
+
+def add_deprecated_classes(module_imports: Mapping[str, Mapping[str, str]], package: str) -> None:
+    """Gives a provider's package submodules that hold its moved classes under their old names."""
+
+    def forward(targets: Mapping[str, str], name: str) -> Any:
+        if name not in targets:
+            raise AttributeError(name)
+        return import_string(targets[name])
+
+    for name, targets in module_imports.items():
+        module = sys.modules.setdefault(f"{package}.{name}", ModuleType(f"{package}.{name}"))
+        vars(module)["__getattr__"] = partial(forward, targets)
+
+
+class LineageEntity:
+    """What `airflow.lineage.entities` describes for a lineage back end, of which there is none."""
+
+    def __init__(self, *described: object, **details: object) -> None:
+        vars(self).update(details)

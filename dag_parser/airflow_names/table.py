@@ -31,13 +31,13 @@ _EXCEPTIONS = """
     DuplicateTaskIdFound ParamValidationError TaskDeferred TaskDeferralError TaskDeferralTimeout
     AirflowProviderDeprecationWarning RemovedInAirflow3Warning RemovedInAirflow4Warning
     AirflowClusterPolicySkipDag AirflowPluginException AirflowRuntimeError
-    AirflowDuplicateDagIdException
+    AirflowDuplicateDagIdException PodMutationHookException PodReconciliationError
 """
 _DECORATOR_BASES = """
     TaskDecorator DecoratedOperator task_decorator_factory get_unique_task_id determine_kwargs
     KeywordParameters is_async_callable
 """
-_RUN_VARIABLES = "context_to_airflow_vars AIRFLOW_VAR_NAME_FORMAT_MAPPING"
+_RUN_VARIABLES = "context_to_airflow_vars AIRFLOW_VAR_NAME_FORMAT_MAPPING DEFAULT_FORMAT_PREFIX"
 _LINEAGE = "get_hook_lineage_collector HookLineage HookLineageCollector NoOpCollector"
 # Tables of Airflow's database, by the module that has each.
 _TABLES = {
@@ -112,7 +112,7 @@ NAMES = {
     "models.xcom utils.xcom sdk.bases.xcom sdk.execution_time.xcom": (
         "XCOM_RETURN_KEY MAX_XCOM_SIZE XCom BaseXCom resolve_xcom_backend"
     ),
-    "utils.json": "XComEncoder XComDecoder",
+    "utils.json": "XComEncoder XComDecoder AirflowJsonEncoder",
     "decorators sdk.definitions.decorators": f"{_DECORATORS} TaskDecorator",
     "decorators.base sdk.bases.decorator": _DECORATOR_BASES,
     "utils.operator_helpers": f"""
@@ -250,7 +250,7 @@ NAMES = {
     "providers.smtp.operators.smtp operators.email operators.email_operator": "EmailOperator",
     "providers.smtp.hooks.smtp": "SmtpHook",
     "providers.smtp.notifications.smtp": "SmtpNotifier send_smtp_notification",
-    "utils.email": "send_email send_email_smtp",
+    "utils.email": "send_email send_email_smtp build_mime_message get_email_address_list",
     "notifications.basenotifier sdk.bases.notifier": "BaseNotifier",
     "providers.common.compat.notifier": "BaseNotifier",
     "providers.http.notifications providers.http.notifications.http": (
@@ -278,7 +278,12 @@ NAMES = {
     "sdk.providers_manager_runtime": "ProvidersManagerTaskRuntime",
     "stats observability.stats sdk.observability.stats": "Stats",
     "lineage.hook sdk.lineage providers.common.compat.lineage.hook": _LINEAGE,
+    "lineage.entities": "File Table Column Tag User",
+    "www.auth": "has_access has_access_dag has_access_view",
+    "auth.managers.models.resource_details": "DagAccessEntity",
+    "security.kerberos": "renew_from_kt get_kerberos_principle get_kerberos_principal",
     # Odds and ends
+    "utils.deprecation_tools": "add_deprecated_classes",
     "utils utils.decorators": "apply_defaults",
     "utils.log.logging_mixin": "LoggingMixin",
     "utils.file": "TemporaryDirectory",
@@ -338,20 +343,22 @@ ELSEWHERE = {
         AirflowBadRequest AirflowConfigException AirflowOptionalProviderFeatureException
         AirflowClusterPolicyViolation DagNotFound DagRunNotFound DagRunAlreadyExists
         TaskInstanceNotFound XComNotFound AirflowClusterPolicySkipDag AirflowPluginException
-        {_EXTERNAL_ERRORS}
+        PodMutationHookException PodReconciliationError {_EXTERNAL_ERRORS}
     """,
     f"{_HERE}.core.dagbag": "DagBag check_cycle",
     f"{_HERE}.core.database": f"""
         Session SASession=Session engine create_session provide_session NEW_SESSION ID_LEN
         clear_task_instances {_ALL_TABLES}
     """,
+    f"{_HERE}.core.email": "build_mime_message get_email_address_list",
     f"{_HERE}.core.operators": """
         DecoratedOperator task_decorator_factory get_unique_task_id determine_kwargs
         make_kwargs_callable KeywordParameters BaseAsyncOperator ResumableJobMixin BaseOperatorLink
     """,
     f"{_HERE}.core.processes": """
         _SERIALIZERS=SERIALIZERS write_python_script prepare_virtualenv execute_in_subprocess
-        patch_environ timeout
+        patch_environ timeout renew_from_kt get_kerberos_principle=renew_from_kt
+        get_kerberos_principal=renew_from_kt
     """,
     f"{_HERE}.core.runs": "DagModel get_last_dagrun trigger_dag Client get_current_api_client",
     f"{_HERE}.core.secrets": """
@@ -362,9 +369,12 @@ ELSEWHERE = {
         Stats get_hook_lineage_collector HookLineage HookLineageCollector
         NoOpCollector=HookLineageCollector
     """,
+    f"{_HERE}.core.web": """
+        DagAccessEntity has_access has_access_dag=has_access has_access_view=has_access
+    """,
     f"{_HERE}.core.xcom": """
         BaseXCom XCom=BaseXCom resolve_xcom_backend=configured_backend XComEncoder XComDecoder
-        MAX_XCOM_SIZE
+        MAX_XCOM_SIZE AirflowJsonEncoder
     """,
     f"{_HERE}.plugins": "AirflowPlugin hookimpl",
     f"{_HERE}.policies": "pod_mutation_hook",
@@ -373,7 +383,8 @@ ELSEWHERE = {
         cron_presets parse_execution_date apply_defaults LoggingMixin NOTSET ArgNotSet is_arg_set
         SET_DURING_EXECUTION DEFAULT_QUEUE literal chunks import_string qualname is_valid_dotpath
         iter_namespace is_async_callable convert_camel_to_snake validate_key get_random_string md5
-        redact context_merge {_RUN_VARIABLES}
+        redact context_merge {_RUN_VARIABLES} add_deprecated_classes File=LineageEntity
+        Table=LineageEntity Column=LineageEntity Tag=LineageEntity User=LineageEntity
         merge_dicts prune_dict is_container as_flattened_list exactly_one at_most_one to_boolean
         is_venv_installed
     """,

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, Unpack, get_arg
 
 from dag_parser.dynamic import checks, current, edges, keywords, task_arguments
 from dag_parser.dynamic.dag import DAG, current_dag
-from dag_parser.dynamic.dataset import datasets, uris_of
+from dag_parser.dynamic.dataset import uris_of
 from dag_parser.dynamic.edges import Linkable, Linkables, link
 from dag_parser.dynamic.exceptions import PiFlowFail
 from dag_parser.dynamic.flow.fixtures import Scope
@@ -113,8 +113,8 @@ class BaseOperator(Linkable, Templater):
     max_active_tis_per_dag = task_concurrency = Setting(checks.optional(task_arguments.places))
     max_active_tis_per_dagrun = Setting(checks.optional(task_arguments.places))
 
-    outlets = Setting(datasets)
-    inlets = Setting(datasets)
+    outlets = Setting(task_arguments.lineage)
+    inlets = Setting(task_arguments.lineage)
     do_xcom_push = Setting(checks.flag, True)
     multiple_outputs = Setting(checks.flag, False)
     params = Setting(checks.named_values)

@@ -1,6 +1,6 @@
 """What this process is doing, for the parts of the SDK that are called without a context."""
 
-from collections.abc import Callable, Mapping, MutableMapping, Sequence
+from collections.abc import Callable, Mapping, MutableMapping
 from typing import Any
 
 from dag_parser.spec.dialects import DIALECTS, Dialect, DialectName
@@ -12,4 +12,3 @@ context: MutableMapping[str, Any] | None = None  # in an attempt or a callback
 dialect_of: Callable[[str], DialectName] = lambda dag_id: "dagbeat"  # noqa: E731
 # What each dialect means. Airflow's settings change some of the defaults.
 dialects: Mapping[DialectName, Dialect] = DIALECTS
-listeners: Sequence[object] = ()  # those of Airflow plugins

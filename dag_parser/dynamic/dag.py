@@ -103,6 +103,13 @@ class DAG:
     dag_display_name: str | None
     doc_md: str | None
 
+    # Loading its file sets these, from the project's Airflow settings and plugins.
+    _xcom_backend: Any = None
+    _listeners: Sequence[object] = ()
+
+    # Older providers ask. There are no SubDAGs.
+    is_subdag, parent_dag = False, None
+
     # Worked out again whenever one of `TimingArguments` is assigned.
     timezone: tzinfo
     start_date: datetime | None

@@ -31,8 +31,11 @@ class Linkable:
         """The tasks that an outgoing edge leaves."""
         return self._entries_()
 
-    def _follow_(self, parents: Sequence[BaseOperator]) -> None:
-        """Told of the tasks that it has been put after."""
+    def _follow_(self, items: Sequence[Linkable], parents: Sequence[BaseOperator]) -> None:
+        """Told what it has been put after, and the tasks that the edges leave."""
+
+    def _precede_(self, items: Sequence[Linkable], children: Sequence[BaseOperator]) -> None:
+        """Told what it has been put before, and the tasks that the edges reach."""
 
     def set_downstream(self, other: Linkables, edge_modifier: Label | None = None) -> None:
         link(self, other, edge_modifier)
@@ -98,7 +101,9 @@ def link(first: Linkables, then: Linkables, label: Label | None = None) -> None:
     children = [task for item in after for task in item._entries_()]
     parents = [task for item in before for task in item._exits_()]
     for item in after:
-        item._follow_(parents)
+        item._follow_(before, parents)
+    for item in before:
+        item._precede_(after, children)
     for members in open_scopes:
         members.update(dict.fromkeys(parents + children))
     for parent in parents:

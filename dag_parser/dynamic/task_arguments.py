@@ -8,13 +8,14 @@ from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any, Generic, Required, TypedDict, TypeVar
 
 from dag_parser.dynamic import checks
+from dag_parser.dynamic.dataset import Dataset, datasets
+from dag_parser.dynamic.harvest import warn
 from dag_parser.dynamic.shaping.fields import is_reference
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.task import TriggerRule
 
 if TYPE_CHECKING:
     from dag_parser.dynamic.dag import DAG
-    from dag_parser.dynamic.dataset import Dataset
     from dag_parser.dynamic.flow.groups import TaskGroup
 
 T = TypeVar("T")
@@ -184,6 +185,19 @@ def environment(name: str, value: Any) -> Any:
         if not isinstance(item, str | int | float | os.PathLike) and not is_reference(item):
             raise checks.wrong(f"{name}[{key!r}]", item, "a string, a number or a path")
     return {key: item if is_reference(item) else str(item) for key, item in variables.items()}
+
+
+def lineage(name: str, value: Any) -> list[Dataset]:
+    """Inlets or outlets. Airflow takes any object there too, for a lineage back end to read."""
+
+    def is_only_described(item: object) -> bool:
+        return type(item).__name__ == "LineageEntity" or "entities" in type(item).__module__
+
+    items = [value] if is_only_described(value) else value
+    if isinstance(items, list | tuple) and any(map(is_only_described, items)):
+        warn(f"Lineage entities in {name} have no effect. Only a Dataset or an Asset has.")
+        value = [item for item in items if not is_only_described(item)]
+    return datasets(name, value)
 
 
 def anything(name: str, value: object) -> Any:

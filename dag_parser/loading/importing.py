@@ -16,6 +16,7 @@ from types import CodeType, ModuleType
 from warnings import catch_warnings, simplefilter
 
 from dag_parser import airflow_names
+from dag_parser.airflow_names import beside
 from dag_parser.dynamic import DAG
 from dag_parser.dynamic.harvest import Harvest, Notice, harvesting
 from dag_parser.dynamic.places import PlacedError
@@ -59,6 +60,7 @@ def import_file(
         if entry not in sys.path:
             sys.path.append(entry)
     airflow_names.install(root)
+    beside.file_folder = os.path.dirname(path)
     airflow_names.choose_dialects(dialects, path, source)
     code = compile(airflow_names.runnable(source), path, "exec", dont_inherit=True)
     # With no modification time, linecache never replaces this with what is on disk now.

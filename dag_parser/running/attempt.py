@@ -100,7 +100,7 @@ def _attempt(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> Result
                 _name_instance(context)
         except BaseException as raised:
             _explain(raised)
-        if current.listeners and result.state != "waiting":
+        if dag._listeners and result.state != "waiting":
             _tell_listeners(result.state, context, error)
         result = without_secrets(replace(result, xcoms=context.xcoms))
     log.flush()
@@ -157,7 +157,7 @@ def _run(task: BaseOperator, context: TaskContext) -> None:
     if task._pre_execute_:
         task._pre_execute_(context)
     task.pre_execute(context)
-    if current.listeners and not waited:
+    if context.dag._listeners and not waited:
         _tell_listeners("running", context, None)
     for callback in () if waited else callbacks_for(task, "execute"):
         try:

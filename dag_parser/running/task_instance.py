@@ -60,15 +60,6 @@ def log_url(key: TaskInstanceKey) -> str:
     return f"{settings.base_url()}/task?{urlencode(query, quote_via=quote)}"
 
 
-def _xcom_backend() -> Any:
-    """The XCom back end that Airflow's settings name, or None."""
-    if not settings.option("core", "xcom_backend"):
-        return None
-    from dag_parser.airflow_names.core.xcom import configured_backend
-
-    return configured_backend()
-
-
 class TaskInstance(metaclass=HasColumns):
     def __new__(cls, *arguments: Any, **named: Any) -> Any:
         """Airflow 2's `TaskInstance(task, execution_date)` looks a task up in a run."""
@@ -101,6 +92,7 @@ class TaskInstance(metaclass=HasColumns):
         self._run = assignment.run
         self._supervisor = supervisor
         self._pushed = pushed
+        self._backend = task.dag and task.dag._xcom_backend
 
     def __getattr__(self, name: str) -> Any:
         if name in _OF_THE_TASK:
@@ -184,8 +176,8 @@ class TaskInstance(metaclass=HasColumns):
                 "Remove it, and pull with include_prior_dates=True."
             )
         key = checks.identifier("An XCom's key", key)
-        if backend := _xcom_backend():
-            value = backend.store(value, key, self.key)
+        if self._backend:
+            value = self._backend.store(value, key, self.key)
         self._pushed[key] = xcom_values.encode(value, f"XCom {key!r}")
 
     def sees_many(self, other: BaseOperator) -> bool:
@@ -250,7 +242,9 @@ class TaskInstance(metaclass=HasColumns):
         sources = wanted
         if sources is None:
             sources = (self.task_id if self.task_id in found else next(reversed(found), ""),)
-        values = [_chosen(found.get(name, {}), indexes(name), default) for name in sources]
+        values = [
+            _chosen(found.get(name, {}), indexes(name), default, self._backend) for name in sources
+        ]
         self.pulled.append(values)
         return values[0] if wanted is None or isinstance(task_ids, str) else values
 
@@ -293,9 +287,7 @@ def _narrowed(choices: list[MapIndexes]) -> tuple[int, ...] | None:
     return tuple(wanted)
 
 
-def _chosen(by_index: dict[int, str], indexes: MapIndexes, default: Any) -> Any:
-    backend = _xcom_backend()
-
+def _chosen(by_index: dict[int, str], indexes: MapIndexes, default: Any, backend: Any) -> Any:
     def at(index: int) -> Any:
         if index not in by_index:
             return default

@@ -96,13 +96,13 @@ def _expand_numeric(field: Field, term: str) -> tuple[int, ...]:
         return ()
 
     # Importing croniter takes longer than importing the SDK, and most crons never get this far.
-    from croniter import CroniterError, croniter
+    from croniter import croniter
 
     fields = ["*"] * 5
     fields[field.position] = term
     try:
         expanded = croniter.expand(" ".join(fields))[0][field.position]
-    except CroniterError:
+    except ValueError:  # `CroniterError`, which older versions do not export
         return ()
     # croniter reads a range with equal ends as the whole field, which is right only for `0-7`.
     if match["high"] and match["high"] != "l":

@@ -72,7 +72,8 @@ class DagBag:
         path, began = Path(os.path.abspath(filepath)), time.monotonic()
         roots = (beside.dag_folder, self.dag_folder)
         root = next((Path(r) for r in roots if r and Path(r) in path.parents), path.parent)
-        outer = beside.dag_folder, current.dialect_of  # of the task or file that made this bag
+        # Those of the task or file that made this bag.
+        outer = beside.dag_folder or str(root), beside.file_folder, current.dialect_of
         dags: list[DAG] = []
         try:
             imported = import_file(root, path.relative_to(root).as_posix(), path.read_bytes())
@@ -84,7 +85,7 @@ class DagBag:
         except (Exception, SystemExit):
             self.import_errors[str(path)] = traceback.format_exc()
         finally:
-            beside.dag_folder, current.dialect_of = outer[0] or beside.dag_folder, outer[1]
+            beside.dag_folder, beside.file_folder, current.dialect_of = outer
         took, ids = timedelta(seconds=time.monotonic() - began), [dag.dag_id for dag in dags]
         tasks = sum(dag.task_count for dag in dags)
         self.dagbag_stats.append(FileLoadStat(str(path), took, len(dags), tasks, str(ids)))

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
-from dag_parser.dynamic.exceptions import TaskTimeout
+from dag_parser.dynamic.exceptions import TaskFailure, TaskTimeout
 
 _SCRIPT = """\
 from __future__ import annotations
@@ -129,3 +129,8 @@ def timeout(seconds: float = 1, error_message: str = "Timeout") -> Iterator[None
         timer.cancel()
         timer.join()
         signal.signal(signal.SIGUSR2, before)
+
+
+def renew_from_kt(*arguments: object, **options: object) -> NoReturn:
+    """The Spark provider imports this, and calls it only with `use_krb5ccache`."""
+    raise TaskFailure("dagbeat renews no Kerberos tickets. Keep one fresh with kinit or k5start.")

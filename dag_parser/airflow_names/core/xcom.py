@@ -4,6 +4,7 @@ import inspect
 import json
 from collections.abc import Iterable
 from datetime import datetime
+from decimal import Decimal
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -25,6 +26,17 @@ class XComEncoder(json.JSONEncoder):
 
     def encode(self, o: Any) -> str:
         return super().encode(xcom_values.as_plain(o, "An XCom"))
+
+
+class AirflowJsonEncoder(json.JSONEncoder):
+    """Writes dates in ISO 8601, and decimals and NumPy's values as numbers."""
+
+    def default(self, o: Any) -> Any:
+        if hasattr(o, "isoformat"):
+            return o.isoformat()
+        if isinstance(o, Decimal):
+            return int(o) if o == o.to_integral_value() else float(o)
+        return o.tolist() if hasattr(o, "tolist") else super().default(o)
 
 
 class XComDecoder(json.JSONDecoder):

@@ -65,6 +65,11 @@ class TaskGroup(Linkable):
         self.expansion: Expansion | None = None
         self._suffixes: dict[str, int] = parent._suffixes if parent else {}
         self._before: list[BaseOperator] = []
+        # What the group as a whole has been linked with. Edges of its single tasks do not count.
+        self.upstream_task_ids: set[str] = set()
+        self.downstream_task_ids: set[str] = set()
+        self.upstream_group_ids: set[str] = set()
+        self.downstream_group_ids: set[str] = set()
 
     @property
     def dag_id(self) -> str:
@@ -76,16 +81,6 @@ class TaskGroup(Linkable):
 
     node_id = Derived(lambda group: group.group_id)
     task_group = Derived(lambda group: group.parent_group)
-
-    @property
-    def upstream_task_ids(self) -> set[str]:
-        """The tasks outside the group that its first tasks wait for."""
-        return {name for task in self.get_roots() for name in task.upstream_task_ids}
-
-    @property
-    def downstream_task_ids(self) -> set[str]:
-        after = {name for task in self.get_leaves() for name in task.downstream_task_ids}
-        return after - {task.task_id for task in self}
 
     def add(self, task: BaseOperator) -> BaseOperator:
         """Takes in a task that was made outside this group. It keeps its id."""
@@ -158,8 +153,14 @@ class TaskGroup(Linkable):
         # An empty group must not cut `a >> group >> b` in two.
         return self.get_leaves() or self._before
 
-    def _follow_(self, parents: Sequence[BaseOperator]) -> None:
+    def _follow_(self, items: Sequence[Linkable], parents: Sequence[BaseOperator]) -> None:
         self._before += parents
+        self.upstream_task_ids.update(task.task_id for task in parents)
+        self.upstream_group_ids.update(g.group_id for g in items if isinstance(g, TaskGroup))
+
+    def _precede_(self, items: Sequence[Linkable], children: Sequence[BaseOperator]) -> None:
+        self.downstream_task_ids.update(task.task_id for task in children)
+        self.downstream_group_ids.update(g.group_id for g in items if isinstance(g, TaskGroup))
 
     def __enter__(self) -> Self:
         _open.append(self)

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, Literal
 
-from dag_parser.dynamic import checks, current
+from dag_parser.dynamic import checks
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.task import Moment
 
@@ -26,10 +26,10 @@ def callbacks_for(owner: Any, moment: Moment | Literal["execute"]) -> list[Callb
         from dag_parser.dynamic.services.notifiers import SmtpNotifier
 
         found.append(SmtpNotifier(to=owner.email))
-    if current.listeners and hasattr(owner, "task_dict"):
+    if listeners := getattr(owner, "task_dict", None) is not None and owner._listeners:
         from dag_parser.airflow_names.plugins import run_listeners
 
-        found += run_listeners(moment)
+        found += run_listeners(listeners, moment)
     return found
 
 
