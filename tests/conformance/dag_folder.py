@@ -11,6 +11,8 @@ import json
 import re
 import sys
 
+from croniter import croniter
+
 from tests.conformance.causes import print_causes, share
 from tests.conformance.isolation import INSIDE, Sandbox, absolute, command_line
 
@@ -31,9 +33,17 @@ def difference(theirs, ours, schedules):
             return "The edges differ", f"{dag_id}: {_apart(_edges(their), _edges(our))}"
     for dag_id, their, our in pairs if schedules else ():
         for part in ("clock", "assets", "zone", "catchup", "dated by"):
-            if (a := their["schedule"].get(part)) != (b := our["schedule"].get(part)):
+            a, b = their["schedule"].get(part), our["schedule"].get(part)
+            if a != b and not (part == "clock" and _same_cron(a, b)):
                 return f"The schedules differ: {part}", f"{dag_id}: {a} on Airflow, {b} on dagbeat"
     return None
+
+
+def _same_cron(*texts):
+    """As `0 3 * * MON` and `0 3 * * 1` are."""
+    if not all(text and croniter.is_valid(text) for text in texts):
+        return False
+    return croniter.expand(texts[0]) == croniter.expand(texts[1])
 
 
 def _edges(dag):
