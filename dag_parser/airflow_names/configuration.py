@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Callable
-from tempfile import gettempdir
 from typing import Any
 
 from dag_parser.airflow_names import beside, installed, settings
@@ -89,9 +88,10 @@ _DEFAULTS: dict[str, dict[str, object]] = {
 
 def _defaults() -> dict[tuple[str, str], str]:
     home = settings.home()
-    # Not dagbeat's own logs: DAGs that read this key are mostly there to delete old files.
-    logs = os.path.join(home if beside.dag_folder else gettempdir(), "logs")
-    dialect = DIALECTS["airflow3" if _file_version() >= "3" else "airflow2"]
+    # DAGs that read this mostly delete old files there, so it is no folder that is otherwise used.
+    logs = os.path.join(home, "logs" if "AIRFLOW_HOME" in os.environ else "airflow-logs")
+    is_newest = _file_version() == installed.NEWEST
+    dialect = DIALECTS["airflow3" if is_newest else "airflow2"]
     computed = {
         ("api", "base_url"): settings.base_url(),
         ("core", "airflow_home"): home,
@@ -100,10 +100,11 @@ def _defaults() -> dict[tuple[str, str], str]:
         ("logging", "base_log_folder"): logs,
         ("logging", "dag_processor_child_process_log_directory"): f"{logs}/dag_processor",
         ("scheduler", "catchup_by_default"): str(dialect.catchup == "all"),
-        ("scheduler", "child_process_log_directory"): f"{logs}/scheduler",
         ("scheduler", "create_cron_data_intervals"): str(dialect.cron_has_interval),
         ("webserver", "base_url"): settings.base_url(),
     }
+    if not is_newest:
+        computed["scheduler", "child_process_log_directory"] = f"{logs}/scheduler"
     fixed = {(s, key): str(value) for s, keys in _DEFAULTS.items() for key, value in keys.items()}
     return fixed | computed
 

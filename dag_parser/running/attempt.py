@@ -100,7 +100,8 @@ def _attempt(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> Result
                 _name_instance(context)
         except BaseException as raised:
             _explain(raised)
-        if dag._listeners and result.state != "waiting":
+        only_expanded = assignment.item is None and context.task.expansion is not None
+        if dag._listeners and result.state != "waiting" and not only_expanded:
             _tell_listeners(result.state, context, error)
         result = without_secrets(replace(result, xcoms=context.xcoms))
     log.flush()

@@ -22,6 +22,7 @@ _PERHAPS_SKIPPED = (nodes.If, nodes.CondExpr, nodes.For, nodes.And, nodes.Or, no
 _PERHAPS_UNUSED = (nodes.Assign, nodes.With, nodes.Call, nodes.CallBlock, nodes.Filter, nodes.Test)
 _GUARDS = ("default", "d", "defined", "undefined")
 _MACROS = nodes.Name("macros", "load")
+_RENDERING = {"render_template_fields", "render_template", "get_template_env"}
 _SHELL_FIELD = "bash_command"
 
 
@@ -44,6 +45,13 @@ def check_templates(dag: DAG, templates: Iterable[tuple[BaseOperator, str, str]]
     for task, field, text in templates:
         where = f"In the {field} of task {task.task_id!r}"
         operator = getattr(task, "operator_class", type(task))
+        renderers = [
+            base.__module__
+            for base in operator.__mro__
+            if _RENDERING & vars(base).keys() and not base.__module__.startswith("dag_parser.")
+        ]
+        if any(module.startswith("airflow.providers.") for module in renderers):
+            continue  # it has names and filters of its own
         try:
             if text.endswith(fields.suffixes_of(getattr(task, "operator_class", task), field)):
                 text = text_of(dag, text, read_pinned)
@@ -52,12 +60,8 @@ def check_templates(dag: DAG, templates: Iterable[tuple[BaseOperator, str, str]]
             continue
         if (key := (text, field == _SHELL_FIELD)) not in known:
             known[key] = list(_findings(dag, environment, *key))
-        renders_itself = any(
-            "render_template_fields" in vars(base) and not base.__module__.startswith("dag_parser.")
-            for base in operator.__mro__
-        )
         for message, certain in known[key]:
-            if certain and not renders_itself:
+            if certain and not renderers:
                 raise PlacedError(f"{where}, {message}", *task._place_)
             warn(f"{where}, {message}", task._place_)
 

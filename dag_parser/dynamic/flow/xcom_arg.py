@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 from dag_parser.dynamic import checks
 from dag_parser.dynamic.edges import Linkable, Linkables
 from dag_parser.dynamic.exceptions import TaskFailure
+from dag_parser.dynamic.flow.contexts import get_current_context
 from dag_parser.dynamic.flow.groups import enclosing_group
 from dag_parser.dynamic.shaping.fields import CONTAINERS, is_reference, nested_fields
 from dag_parser.dynamic.task_arguments import Context
@@ -19,11 +20,14 @@ if TYPE_CHECKING:
     from dag_parser.dynamic.flow.fixtures import Scope
 
 RETURN_VALUE = "return_value"
+_POSITION = "__position_in_xcom__"
 _ABSENT: Any = object()
 
 
 class XComArg(Linkable):
     """The XCom `key` of a task, which may be given by its id."""
+
+    _pulled: Sequence[Any] = ()
 
     def __init__(
         self, operator: BaseOperator | XComArg | str | None = None, key: str = RETURN_VALUE,
@@ -78,7 +82,16 @@ class XComArg(Linkable):
         )
 
     def tokens(self, context: Context) -> list[Any]:
-        """One entry for each element, from which `element` makes it without another pull."""
+        """One entry for each element, from which `element` makes it without another pull.
+
+        What an XCom back end keeps must stay out of the database, so that entry is a position.
+        """
+        elements = self._elements(context)
+        if context["dag"]._xcom_backend:
+            return [{_POSITION: position} for position in range(len(elements))]
+        return elements
+
+    def _elements(self, context: Context) -> list[Any]:
         value = self.resolve(context)
         if isinstance(value, Mapping):
             return list(value.items())
@@ -90,6 +103,9 @@ class XComArg(Linkable):
         return list(value or ())
 
     def element(self, token: Any) -> Any:
+        if type(token) is dict and _POSITION in token:
+            self._pulled = self._pulled or self._elements(get_current_context())
+            return self._pulled[token[_POSITION]]
         return token
 
     def map(self, f: Callable[[Any], Any]) -> XComArg:

@@ -236,7 +236,7 @@ def dag_policy(dag):
 def task_policy(task):
     if task.owner == "nobody":
         raise AirflowClusterPolicyViolation("it needs an owner")
-    task.retries = 7
+    task.retries, task.retry_delay = 7, 0
 """
 XCOM_BACKEND = """
 import pathlib, pickle
