@@ -54,7 +54,7 @@ def _be_template(channel: Channel, code: Code, warm_up: WarmUp) -> None:
     start = channel.receive()
     assert isinstance(start, Start)
     _begin(start)
-    _report(channel, perform(dag, start.assignment, snapshot))
+    _report(channel, _perform(dag, start, snapshot))
 
 
 def _run_cold(channel: Channel, code: Code, start: Start) -> None:
@@ -69,7 +69,7 @@ def _run_cold(channel: Channel, code: Code, start: Start) -> None:
         )
     else:
         channel.send(Loaded(forkable=False))
-        result = perform(dag, start.assignment, snapshot)
+        result = _perform(dag, start, snapshot)
     _report(channel, result)
 
 
@@ -77,6 +77,15 @@ def _begin(start: Start) -> None:
     output.write_to(start.log)
     if start.base_url:
         os.environ["DAGBEAT_BASE_URL"] = start.base_url
+
+
+def _perform(dag: DAG, start: Start, snapshot: SnapshotImports) -> Result:
+    try:
+        return perform(dag, start.assignment, snapshot)
+    except ImportError as error:  # by the SDK itself, of a library that this environment lacks
+        problem = f"{log.describe(error)}. Install it for {sys.executable}."
+        log.say(problem)
+        return Result("failed", log.summary(problem))
 
 
 def _load(code: Code, snapshot: SnapshotImports) -> DAG:

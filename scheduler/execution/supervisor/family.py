@@ -91,6 +91,11 @@ class Child:
         self._retired = True
         self._leave_if_done()
 
+    def give_up_forks(self) -> None:
+        """The forks that it has yet to make count as lost."""
+        for child in list(self._unborn):
+            child._lose()
+
     def register(self, pid: int) -> None:
         self.process = identify(pid)
         self._family.lifeline.add(pid)

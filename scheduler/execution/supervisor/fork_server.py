@@ -116,8 +116,9 @@ class SourceForkServer(ForkServer):
 
     def problem(self) -> str | None:
         """Starts it if need be. One whose interpreter was removed or replaced starts again."""
-        if self._child and self._identity != self._identify():
+        if self._identity != self._identify():
             self.stop()
+            self._hung = False
         if self._child is None and self._problem is None:
             self.start()
         return self._problem
@@ -134,7 +135,7 @@ class SourceForkServer(ForkServer):
             return
         timers.set((self, "start"), patience.load, self._on_timeout)
         if self._hung:  # tasks do not hold their slots for the whole wait a second time
-            timers.set(self, patience.restart, lambda: self._set_problem(self._logged))
+            timers.set(self, patience.restart, self._on_still_hanging)
 
     def stop(self) -> int | None:
         self._end_start()
@@ -173,8 +174,10 @@ class SourceForkServer(ForkServer):
             self._logged = problem
             log.error("Tasks of one interpreter fail until it is mended. %s", problem)
 
-    def _set_problem(self, problem: str | None) -> None:
-        self._problem = problem
+    def _on_still_hanging(self) -> None:
+        assert self._child
+        self._problem = self._logged
+        self._child.give_up_forks()
 
     def _on_idle(self) -> None:
         if self._child and self._child.has_children:

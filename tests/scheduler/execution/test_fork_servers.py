@@ -23,9 +23,14 @@ def test_a_broken_interpreter_fails_its_own_tasks_until_it_is_mended(make_driver
 
 def test_an_interpreter_that_hangs_is_given_up(make_driver, tmp_path):
     driver = make_driver(patience=Patience(load=3, respawn=0.2, restart=0))
-    code = replace(driver.code(), python=script(tmp_path / "python", "sleep 600"))
+    python = script(tmp_path / "python", "sleep 600; true")
+    code = replace(driver.code(), python=python)
     token = driver.reserve(code)
     assert "did not start in 3 s" in driver.result(driver.start(token)).error
+    # Once it is being tried again, tasks fail without waiting for the outcome.
+    driver.until(lambda: (driver.executor.seconds_to_next_duty() or 1) > 0.2)
+    assert "did not start" in driver.run(code).error
+    assert any(python in child.cmdline() for child in psutil.Process().children())
 
 
 def test_a_fork_server_stops_when_idle_and_its_tasks_can_spawn(make_driver, tmp_path):
