@@ -110,8 +110,10 @@ NAMES = {
     "models.param sdk.definitions.param": "Param ParamsDict DagParam",
     "models.xcom_arg sdk.definitions.xcom_arg": "XComArg PlainXComArg",
     "models.xcom utils.xcom sdk.bases.xcom sdk.execution_time.xcom": (
-        "XCOM_RETURN_KEY MAX_XCOM_SIZE XCom BaseXCom resolve_xcom_backend"
+        "XCOM_RETURN_KEY MAX_XCOM_SIZE XCom BaseXCom resolve_xcom_backend LazyXComAccess "
+        "LazyXComSelectSequence"
     ),
+    "sdk.execution_time.lazy_sequence": "LazyXComSequence",
     "utils.json": "XComEncoder XComDecoder AirflowJsonEncoder",
     "decorators sdk.definitions.decorators": f"{_DECORATORS} TaskDecorator",
     "decorators.base sdk.bases.decorator": _DECORATOR_BASES,
@@ -391,6 +393,7 @@ ELSEWHERE = {
     f"{_HERE}.timezone": "TIMEZONE=utc",
     "builtins": """
         AirflowProviderDeprecationWarning=DeprecationWarning
+        LazyXComAccess=list LazyXComSelectSequence=list LazyXComSequence=list
         AirflowContextDeprecationWarning=DeprecationWarning
         RemovedInAirflow3Warning=DeprecationWarning RemovedInAirflow4Warning=DeprecationWarning
     """,

@@ -45,7 +45,6 @@ def _defined(value: Any) -> Any:
 
 _OPTIONS: dict[str, Any] = {
     "undefined": StrictUndefined,
-    "keep_trailing_newline": True,
     "finalize": _defined,
     "optimized": False,
     "extensions": ["jinja2.ext.do"],
@@ -85,6 +84,7 @@ def environment_of(dag: DAG, read_pinned: ReadPinned, native: bool = False) -> j
     options = {
         "undefined": getattr(jinja2, undefined) if isinstance(undefined, str) else undefined,
         "loader": FunctionLoader(lambda name: read_template(dag, name, read_pinned)),
+        "keep_trailing_newline": dag.dialect.keep_trailing_newline,
         **dag.jinja_environment_kwargs,
     }
     try:

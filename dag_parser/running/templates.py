@@ -190,7 +190,10 @@ class _Renderer:
     def _text(self, text: str) -> Any:
         dag = self._context.dag
         if not fields.has_markers(text, dag):
-            return text
+            # What Jinja would do, which is not imported for plain text.
+            usual = dag.dialect.keep_trailing_newline
+            keeps = dag.jinja_environment_kwargs.get("keep_trailing_newline", usual)
+            return text if keeps or not text.endswith("\n") else text[:-1].removesuffix("\r")
         from dag_parser.running import jinja
 
         if self._environment is None:

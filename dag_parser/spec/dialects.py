@@ -37,6 +37,7 @@ class Dialect(Struct, frozen=True, kw_only=True):
     # What a task's `sla` counts from. Only clock runs have one that counts from the interval.
     sla_from: Literal["run_start", "interval_end"] = "run_start"
     context_zone: Literal["dag", "utc"] = "dag"  # of `ds`, `ts` and the context's dates
+    keep_trailing_newline: bool = True  # of a templated field
     bash_xcom: Literal["output", "last_line"] = "output"
     bash_skip_status: int | None = None
     bash_folder: Literal["inherited", "temporary"] = "inherited"  # when it is given no `cwd`
@@ -60,6 +61,7 @@ _AIRFLOW_2 = Dialect(
     after_failed_setup="upstream_failed",
     sla_from="interval_end",
     context_zone="utc",
+    keep_trailing_newline=False,
     bash_xcom="last_line",
     bash_skip_status=99,
     bash_folder="temporary",
