@@ -54,7 +54,7 @@ def _targets(dag: DAG) -> Iterator[Target]:
         kind = task.operator_class if isinstance(task, MappedOperator) else type(task)
         if kind._writeback_target is BaseOperator._writeback_target:
             continue
-        expansion = None if task.mapped_group else task.expansion
+        expansion = task._expansion_
         mapped = expansion.sources.keys() - {WHOLE} if expansion else set()
         if varying := mapped & _OF_TARGET:
             raise DefinitionError(

@@ -264,7 +264,9 @@ class BaseOperator(Linkable, Templater):
         self, next_method: str, next_kwargs: Mapping[str, Any] | None, context: Context
     ) -> Any:
         """Calls the method at which a deferred task goes on."""
-        return getattr(self, next_method)(context, **(next_kwargs or {}))
+        from dag_parser.running.waiting import resume_execution
+
+        return resume_execution(self, next_method, dict(next_kwargs or {}), context)
 
     def expand(self, **mapped: Any) -> BaseOperator:
         """Makes this task run once for each element; with several keys, each combination."""

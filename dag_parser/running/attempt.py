@@ -3,6 +3,7 @@
 import os
 from collections.abc import Coroutine, Mapping
 from datetime import timedelta
+from functools import partial
 from traceback import walk_tb
 from types import CoroutineType
 from typing import Any, Literal
@@ -15,6 +16,7 @@ from dag_parser.dynamic.exceptions import Pause, Stop, TaskFailure, TaskInterrup
 from dag_parser.dynamic.flow import xcom_values
 from dag_parser.dynamic.flow.contexts import run_variables
 from dag_parser.dynamic.flow.mapping import instance_of
+from dag_parser.dynamic.flow.nesting import item_at, items_of
 from dag_parser.dynamic.flow.xcom_arg import RETURN_VALUE
 from dag_parser.dynamic.services.callbacks import callbacks_for
 from dag_parser.dynamic.stored.secret import without_secrets
@@ -24,6 +26,7 @@ from dag_parser.running.stopping import Stopper
 from dag_parser.spec.attempt import Assignment, Result
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.questions import Supervisor
+from dag_parser.spec.task import nested_item
 
 
 def perform(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> Result:
@@ -117,8 +120,10 @@ def _tell_listeners(state: str, context: TaskContext, error: BaseException | Non
 def _outcome(context: TaskContext) -> Result:
     task, assignment = context.task, context.assignment
     _check_window(context)
-    if assignment.item is None and (expansion := task.expansion):
-        items = expansion.items(context)
+    if assignment.item is not None and item_at(assignment.item, -1) is None:
+        raise PiFlowSkip("there was nothing to map over in this instance of its group.")
+    if assignment.item is None and task.expansion:
+        items = items_of(task, partial(_as_instance, context))
         log.say(f"Expanded into {len(items):,} instances. Each has its log, by --map-index.")
         return Result("success", items=items)
     try:
@@ -127,6 +132,14 @@ def _outcome(context: TaskContext) -> Result:
         return _waiting(pause, context)
     events = context["outlet_events"].emissions() if task.outlets else ()
     return Result("success", events=events, skips=task._skips_)
+
+
+def _as_instance(context: TaskContext, item: str | None) -> TaskContext:
+    """The context in which an inner level of mapping sees its own instance of the outer ones."""
+    if (nested := nested_item(item)) is None:
+        return context
+    assignment = replace(context.assignment, item=item, map_index=nested.indexes[-1])
+    return TaskContext(context.dag, context.task, assignment, context.supervisor)
 
 
 def _check_window(context: TaskContext) -> None:
@@ -170,6 +183,12 @@ def _run(task: BaseOperator, context: TaskContext) -> None:
             from dag_parser.running.waiting import resume
 
             value = resume(task, context, waited)
+        elif getattr(task, "start_from_trigger", False) and (
+            start := getattr(task, "start_trigger_args", None)
+        ):
+            from dag_parser.running.waiting import start_from_trigger
+
+            start_from_trigger(task, start)
         else:
             value = task.execute(context)
         if isinstance(value, CoroutineType):

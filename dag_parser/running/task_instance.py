@@ -3,17 +3,21 @@
 import os
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from functools import cache, cached_property
 from typing import Any, Literal, NamedTuple, TypedDict, Unpack
 
 from dag_parser.airflow_names import settings
 from dag_parser.dynamic import BaseOperator, checks
 from dag_parser.dynamic.columns import HasColumns
 from dag_parser.dynamic.flow import xcom_values
+from dag_parser.dynamic.flow.nesting import group_levels, levels_of
 from dag_parser.dynamic.flow.states import TaskInstanceState
 from dag_parser.dynamic.flow.xcom_arg import RETURN_VALUE
+from dag_parser.running import run_states
 from dag_parser.spec.attempt import Assignment
 from dag_parser.spec.errors import DefinitionError
-from dag_parser.spec.questions import FindRuns, PullXComs, RunView, Supervisor
+from dag_parser.spec.questions import FindRuns, InstancesWithin, PullXComs, RunView, Supervisor
+from dag_parser.spec.task import NestedItem, nested_item, shared_depth
 
 _UNMAPPED = -1
 _PRIOR_RUNS = 1_000  # how far `include_prior_dates` looks back
@@ -155,6 +159,11 @@ class TaskInstance(metaclass=HasColumns):
         self.task.render_template_fields(context or self.get_template_context(), jinja_env)
         return self.task
 
+    get_task_states = staticmethod(run_states.get_task_states)
+    get_ti_count = staticmethod(run_states.get_ti_count)
+    get_dr_count = staticmethod(run_states.get_dr_count)
+    get_dagrun_state = staticmethod(run_states.get_dagrun_state)
+
     def current_state(self) -> str:
         return self.state
 
@@ -182,13 +191,29 @@ class TaskInstance(metaclass=HasColumns):
 
     def sees_many(self, other: BaseOperator) -> bool:
         """Whether that task gives this one a list, with a value for each of its instances."""
-        return other.expansion is not None and not self._is_peer(other.task_id)
+        return len(levels_of(other)) > self._shared_depth(other)
 
-    def _is_peer(self, task_id: str) -> bool:
-        if self.map_index == _UNMAPPED or not self.task.dag or not self.task.mapped_group:
-            return False
-        other = self.task.dag.task_dict.get(task_id)
-        return other is not None and other.mapped_group is self.task.mapped_group
+    @cached_property
+    def _position(self) -> NestedItem:
+        own = () if self.map_index == _UNMAPPED else (self.map_index,)
+        return nested_item(self.item) or NestedItem(own, own, ())
+
+    def _shared_depth(self, other: BaseOperator) -> int:
+        """How many mapped groups this instance shares with that task. Its own mapping is none."""
+        if not (self.task.mapped_group and other.mapped_group):
+            return 0
+        groups = [[*group_levels(task.mapped_group)] for task in (self.task, other)]
+        return min(shared_depth(*groups), len(self._position.path))
+
+    def _related(self, task_id: str) -> int | list[int] | None:
+        """That task's map indexes in this instance of the groups that both are in, if any."""
+        dag = None if self.map_index == _UNMAPPED else self.task.dag
+        other = dag.task_dict.get(task_id) if dag else None
+        if not other or not (depth := self._shared_depth(other)):
+            return None
+        if depth == len(levels_of(other)):
+            return self._position.indexes[depth - 1]
+        return self._supervisor.ask(InstancesWithin(task_id, self._position.path[:depth]))
 
     def xcom_pull(
         self,
@@ -227,8 +252,15 @@ class TaskInstance(metaclass=HasColumns):
         here = dag_id in (None, self.dag_id) and run_id in (None, self.run_id)
         asked = _checked(map_indexes)
 
+        @cache
         def indexes(task_id: str) -> MapIndexes:
-            return self.map_index if asked is None and here and self._is_peer(task_id) else asked
+            return self._related(task_id) if asked is None and here else asked
+
+        def value(task_id: str) -> Any:
+            own, chosen = found.get(task_id, {}), indexes(task_id)
+            if asked is None and isinstance(chosen, list):  # as for a whole task: those with one
+                chosen = [index for index in chosen if index in own] or _UNMAPPED
+            return _chosen(own, chosen, default, self._backend)
 
         only = _narrowed([indexes(task_id) for task_id in wanted] if wanted else [asked])
         found = self._found(PullXComs(key, wanted, only)) if here else {}
@@ -242,9 +274,7 @@ class TaskInstance(metaclass=HasColumns):
         sources = wanted
         if sources is None:
             sources = (self.task_id if self.task_id in found else next(reversed(found), ""),)
-        values = [
-            _chosen(found.get(name, {}), indexes(name), default, self._backend) for name in sources
-        ]
+        values = [value(name) for name in sources]
         self.pulled.append(values)
         return values[0] if wanted is None or isinstance(task_ids, str) else values
 

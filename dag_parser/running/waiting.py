@@ -11,6 +11,7 @@ from msgspec import structs
 from dag_parser.dynamic import BaseOperator, PythonOperator
 from dag_parser.dynamic.binding import Binding
 from dag_parser.dynamic.exceptions import Pause, PiFlowSkip, TaskFailure
+from dag_parser.dynamic.task_arguments import Context
 from dag_parser.dynamic.waiting.deferral import TaskDeferred, sequel
 from dag_parser.dynamic.waiting.packing import pack, unpack
 from dag_parser.dynamic.waiting.pauses import (
@@ -83,14 +84,11 @@ def resume(task: BaseOperator, context: TaskContext, waited: Wait) -> Any:
     else:
         if memo.ends_task or report.ends:
             return None
-    own = getattr(type(task), "resume_execution", None)
-    if own and own is not getattr(BaseOperator, "resume_execution", None):
-        return own(task, method, kwargs, context)
-    return resume_execution(task, method, kwargs, context)
+    return task.resume_execution(method, kwargs, context)
 
 
 def resume_execution(
-    task: BaseOperator, method: str, kwargs: dict[str, Any], context: TaskContext
+    task: BaseOperator, method: str, kwargs: dict[str, Any], context: Context
 ) -> Any:
     """Calls what a deferred task goes on at, or raises its trigger's failure."""
     if not isinstance(task, BaseSensorOperator):
@@ -102,7 +100,7 @@ def resume_execution(
             raise SensorTimeout(str(error)) from None
 
 
-def _go_on(task: BaseOperator, method: str, kwargs: dict[str, Any], context: TaskContext) -> Any:
+def _go_on(task: BaseOperator, method: str, kwargs: dict[str, Any], context: Context) -> Any:
     if method == _FAIL:
         problem = kwargs["error"]
         raise (TaskDeferralTimeout if problem.startswith(_TIMED_OUT) else TaskDeferralError)(
@@ -143,7 +141,7 @@ def _payload(waited: Wait, memo: Memo) -> str:
     return pack(as_pendulum(waited.until, waited.until.tzinfo), "The time")
 
 
-def _call_method(method: Callable[..., Any], context: TaskContext, kwargs: dict[str, Any]) -> Any:
+def _call_method(method: Callable[..., Any], context: Context, kwargs: dict[str, Any]) -> Any:
     """It gets the context first, under whatever name, and `event` if it takes that."""
     parameters = inspect.signature(method).parameters
     first = next(iter(parameters.values()), None)

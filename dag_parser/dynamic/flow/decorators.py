@@ -25,6 +25,7 @@ from dag_parser.dynamic.flow.branching import (
 from dag_parser.dynamic.flow.expansion import WHOLE, Expansion
 from dag_parser.dynamic.flow.groups import TaskGroup, enclosing_group
 from dag_parser.dynamic.flow.mapping import GroupArgument, MappedOperator, Partial
+from dag_parser.dynamic.flow.nesting import group_levels
 from dag_parser.dynamic.flow.xcom_arg import XComArg, leaves_of
 from dag_parser.dynamic.python_operator import PythonOperator
 from dag_parser.dynamic.services.interpreters import (
@@ -253,15 +254,11 @@ class GroupFunction(_Decorated):
 
     def _mapped(self, expansion: Expansion, names: list[str]) -> Any:
         group = self._group()
-        if group.mapped_group is not None:
-            raise DefinitionError(
-                f"Group {group.group_id!r} is inside a mapped group, so it cannot be mapped too. "
-                "Expand the outer one over all of the keys."
-            )
+        depth = len(group_levels(group))
         group.mapped_group, group.expansion = group, expansion
         known = inspect.signature(self.function).parameters
         defaults = {name: p.default for name, p in known.items() if p.default is not p.empty}
-        arguments = {name: GroupArgument(expansion, name, defaults) for name in names}
+        arguments = {name: GroupArgument(expansion, depth, name, defaults) for name in names}
         result = self._filled(group, (), self._shared | arguments)
         link([leaf for leaf in leaves_of(expansion.sources) if isinstance(leaf, XComArg)], group)
         return result

@@ -41,14 +41,8 @@ class Expansion:
             [xcom_values.encode(token, "An element to map over") for token in _tokens(s, context)]
             for s in self.sources.values()
         ]
-        if (count := math.prod(map(len, columns))) > MAX_INSTANCES:
-            raise TooMany(_past_the_limit(count))
-        size = sum(sum(map(len, column)) * count // len(column) for column in columns if column)
-        if size > MAX_ITEMS_BYTES:
-            raise TooMany(
-                f"The instances' arguments come to {size:,} bytes, and the limit is "
-                f"{MAX_ITEMS_BYTES:,}. Map over names, and pass what is shared to partial()."
-            )
+        count = math.prod(map(len, columns))
+        check_size(count, sum(sum(map(len, each)) * count // len(each) for each in columns if each))
         return tuple(f"[{','.join(row)}]" for row in product(*columns))
 
     def arguments(self, item: str, context: Context) -> tuple[dict[str, Any], list[Any]]:
@@ -100,6 +94,17 @@ def _tokens(source: Any, context: Context) -> Sequence[Any]:
         return source.tokens(context)
     value: list[Any] = _source("…", source.resolve(context))
     return value
+
+
+def check_size(count: int, size: int) -> None:
+    """Of a task's instances, and of their items together."""
+    if count > MAX_INSTANCES:
+        raise TooMany(_past_the_limit(count))
+    if size > MAX_ITEMS_BYTES:
+        raise TooMany(
+            f"The instances' arguments come to {size:,} bytes, and the limit is "
+            f"{MAX_ITEMS_BYTES:,}. Map over names, and pass what is shared to partial()."
+        )
 
 
 def _past_the_limit(count: int) -> str:

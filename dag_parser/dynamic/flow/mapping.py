@@ -10,6 +10,7 @@ from dag_parser.dynamic.base_operator import SETTINGS, BaseOperator
 from dag_parser.dynamic.binding import Binding
 from dag_parser.dynamic.exceptions import TaskFailure
 from dag_parser.dynamic.flow.expansion import WHOLE, Expansion, shield, with_leaves
+from dag_parser.dynamic.flow.nesting import item_at
 from dag_parser.dynamic.flow.xcom_arg import XComArg
 from dag_parser.dynamic.shaping import fields
 from dag_parser.dynamic.task_arguments import TASK_KEYWORDS, Context
@@ -46,10 +47,9 @@ class Partial:
             chosen = task._class_for_([*self._shared, *expansion.sources])
             task = MappedOperator(chosen, self._shared)
         _routed(task, dict.fromkeys(expansion.sources.keys() - {WHOLE}), mapped=True)
-        if task.expansion is not None:
+        if task._expansion_ is not None:
             raise DefinitionError(
-                f"Task {task.task_id!r} is mapped already, by itself or by its group. "
-                "Expand it once, over all of the keys."
+                f"Task {task.task_id!r} is mapped already. Expand it once, over all of the keys."
             )
         task._expansion_, task._fixed_ = expansion, frozenset(fixed) - {"op_kwargs"}
         task._link_arguments_()
@@ -59,11 +59,16 @@ class Partial:
 class GroupArgument:
     """What a mapped group's function is given for a parameter: each instance has its own value."""
 
-    def __init__(self, expansion: Expansion, name: str, defaults: Mapping[str, Any]) -> None:
+    def __init__(
+        self, expansion: Expansion, depth: int, name: str, defaults: Mapping[str, Any]
+    ) -> None:
         self._expansion, self._name, self._defaults = expansion, name, defaults
+        self._depth = depth  # how many mapped groups are around its own
 
     def resolve(self, context: Context) -> Any:
-        values = {**self._defaults, **self._expansion.arguments(context["ti"].item, context)[0]}
+        if (item := item_at(context["ti"].item, self._depth)) is None:
+            return None  # in the callback of an instance that had nothing to map over
+        values = {**self._defaults, **self._expansion.arguments(item, context)[0]}
         if self._name not in values:
             raise TaskFailure(
                 f"This instance's arguments lack {self._name!r}. Add it to each dict."
@@ -168,9 +173,9 @@ def share(task: BaseOperator, /, **shared: Any) -> BaseOperator:
 
 def instance_of(task: BaseOperator, item: str, context: Context) -> BaseOperator:
     """The operator that runs for one item. In a mapped group, that is the task as it stands."""
-    if task._expansion_ is None:
+    if task._expansion_ is None or (own := item_at(item, -1)) is None:
         return task
-    values, data = task._expansion_.arguments(item, context)
+    values, data = task._expansion_.arguments(own, context)
     if both := sorted(task._fixed_ & values.keys()):
         raise TaskFailure(
             f"{both[0]} is given to both partial() and expand_kwargs(). "

@@ -8,17 +8,19 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from dag_parser.dynamic.flow.nesting import levels_of, mapped_over
 from dag_parser.dynamic.graph import reachable
 from dag_parser.dynamic.harvest import warn
 from dag_parser.dynamic.places import PlacedError
 from dag_parser.spec.errors import DefinitionError
-from dag_parser.spec.task import TaskSpec
+from dag_parser.spec.task import TaskSpec, TriggerRule
 
 if TYPE_CHECKING:
     from dag_parser.dynamic.base_operator import BaseOperator
     from dag_parser.dynamic.dag import DAG
 
 _FOR_OTHER_EXECUTORS = ("executor", "executor_config", "resources")
+_RULES_WITH_FAIL_FAST = (TriggerRule.ALL_SUCCESS, TriggerRule.ALL_DONE_SETUP_SUCCESS)
 
 
 def task_specs(dag: DAG) -> tuple[TaskSpec, ...]:
@@ -52,7 +54,15 @@ def task_specs(dag: DAG) -> tuple[TaskSpec, ...]:
 
 def _placed_spec(task: BaseOperator) -> TaskSpec:
     try:
-        return task._spec_()
+        spec, levels = task._spec_(), tuple(levels_of(task))
+        if len(levels) > 1:
+            spec = replace(spec, mapped_levels=levels, mapped_over=mapped_over(task))
+        if task.dag and task.dag.fail_fast and spec.trigger_rule not in _RULES_WITH_FAIL_FAST:
+            raise DefinitionError(
+                f"The trigger rule {spec.trigger_rule} cannot work with fail_fast, which skips the "
+                "task at the first failure. Make it a teardown, or remove one of the two."
+            )
+        return spec
     except PlacedError:
         raise
     except DefinitionError as error:

@@ -129,7 +129,11 @@ def test_an_operator_s_own_env_is_not_the_environment():
         ("task(lambda x, y: 1).expand(x=range(1000), y=range(1000))", "limit is 100,000"),
         ("BashOperator.partial(task_id='t').expand(bash_comand=['a'])", "mean 'bash_command'"),
         ("EmptyOperator.partial(task_id='t').expand(retries=[1])", "same for all instances"),
-        ("task_group(lambda x: task(lambda y: 1).expand(y=[1])).expand(x=[1])", "mapped already"),
+        ("task(lambda y: 1).expand(y=[1]).operator.expand(y=[1])", "mapped already"),
+        (
+            "t = task(lambda: 1, trigger_rule='all_done')(); t.operator.dag.fail_fast = 1",
+            "fail_fast",
+        ),
         ("a, b = task(lambda: 1)()", "cannot be looped over"),
         ("task(lambda x: 1)(XComArg('nobody'))", "has no task 'nobody'"),
         ("E('g'), TaskGroup('g')", "already has a task or group"),

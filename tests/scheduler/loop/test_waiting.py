@@ -297,6 +297,17 @@ def test_a_trigger_has_its_task_and_can_end_it(live, tmp_path, monkeypatch):
             def object(self, context, event):
                 raise PiFlowError("a bad event")
 
+        class Starts(Defers):
+            template_fields, filepath, start_from_trigger = ["filepath"], "{{ dag.fileloc }}", True
+            path = "dag_parser.dynamic.FileTrigger"  # which only imports it
+            start_trigger_args = StartTriggerArgs(path, "show", {"filepath": None})
+
+            def resume_execution(self, next_method, next_kwargs, context):
+                shown = super().resume_execution(next_method, next_kwargs, context)
+                ti = context["ti"]
+                states = ti.get_task_states("d", task_ids=["first"], run_ids=[ti.run_id])
+                return [shown, *states.values(), ti.get_dr_count("d", states=["running"])]
+
         def describe():
             view = current.supervisor.ask(GetDag("d"))
             return [view.file == __file__, view.paused, current.supervisor.ask(GetDag("no"))]
@@ -314,6 +325,7 @@ def test_a_trigger_has_its_task_and_can_end_it(live, tmp_path, monkeypatch):
                 Defers(Ends(TriggerEvent()), "object", task_id="soft", soft_fail=True),
                 Defers(TimeDeltaTrigger(60), "show", task_id="late", timeout=0, retries=1),
                 Defers(None, "show", task_id="workflow"),
+                Starts(None, task_id="starts"),
             ]
         """
     )
@@ -323,6 +335,7 @@ def test_a_trigger_has_its_task_and_can_end_it(live, tmp_path, monkeypatch):
     assert live.xcoms() == {
         "first": [True, False, None],
         "succeeds": 7,
+        "starts": ["True", {"first": "success"}, 1],
         "values": "{Decimal('1'): b'x'}",
         "workflow": "{'status': 'success'}",
     }
