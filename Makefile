@@ -5,7 +5,7 @@ unexport PYTHONDONTWRITEBYTECODE # the tests and benchmarks start many interpret
 # The demo's clock is fixed, so that it shows the same five weeks of catchup on any day.
 DEMO := DAGBEAT_HOME=.demo DAGBEAT_DATABASE_URL= DAGBEAT_NOW=2026-02-05T12:00Z $(BIN)/dagbeat
 
-.PHONY: demo faults test test-all test-install lint bench bench-scale
+.PHONY: demo faults test test-all test-install test-lowest test-providers lint bench bench-scale
 
 demo: .venv/.installed
 	rm -rf .demo
@@ -21,6 +21,14 @@ test-all: .venv/.dev-installed
 
 test-install: .venv/.dev-installed
 	$(BIN)/pytest -q -m install tests/test_install.py
+
+# With each dependency at the lowest version that pyproject.toml allows.
+test-lowest: .venv-lowest/.installed
+	REQUIRE_LOWEST=1 .venv-lowest/bin/pytest -q @tests/lowest.txt
+
+# Airflow's real providers against servers on loopback. It needs Postgres, sshd and vault.
+test-providers: .venv-providers/.installed
+	.venv-providers/bin/pytest -q tests/providers
 
 ROUNDS ?= 200
 SEED ?= 1
@@ -46,6 +54,18 @@ bench-scale: .venv/.installed
 .venv-airflow/.installed: tests/benchmarks/airflow-requirements.txt
 	$(PYTHON) -m venv .venv-airflow
 	.venv-airflow/bin/pip install -q -r $<
+	touch $@
+
+.venv-lowest/.installed: pyproject.toml constraints-lowest.txt
+	$(PYTHON) -m venv .venv-lowest
+	.venv-lowest/bin/pip install -q --no-compile -c constraints-lowest.txt -e '.[celery]' \
+		aiosmtpd hypothesis pandas polars pyarrow pytest
+	touch $@
+
+.venv-providers/.installed: pyproject.toml tests/providers/requirements.txt tests/providers/constraints.txt
+	$(PYTHON) -m venv .venv-providers
+	.venv-providers/bin/pip install -q --no-compile -c tests/providers/constraints.txt \
+		-r tests/providers/requirements.txt -e .
 	touch $@
 
 .venv/.installed: pyproject.toml constraints.txt

@@ -20,6 +20,7 @@ DECORATORS = {
     "snowpark": "snowflake",
     "sql": "common.sql",
 }
+_SCHEMES = {"amazon": ("s3", "s3a", "s3n"), "google": ("gs", "gcs")}
 
 
 class ProviderInfo(NamedTuple):
@@ -58,7 +59,8 @@ def providers() -> dict[str, ProviderInfo]:
     airflow_names.install()
     found = {}
     for point in entry_points(group="apache_airflow_provider"):
-        if point.dist and not point.module.startswith("airflow.providers.standard."):
+        # Cosmos declares only settings, for which it has fallbacks, and is slow to import.
+        if point.dist and not point.module.startswith(("airflow.providers.standard.", "cosmos.")):
             try:
                 data = point.load()()
                 found[data["package-name"]] = ProviderInfo(point.dist.version, data)
@@ -107,10 +109,10 @@ def task_decorator_named(name: str, built_in: Iterable[str]) -> Callable[..., An
 
 def filesystem_factory(scheme: str) -> Callable[..., Any] | None:
     """The provider's function that makes a file system from a connection's id, if any."""
-    modules = [module for _, module in _declared("filesystems")]
-    # Each module imports its cloud's client, so the likeliest is tried first.
-    for name in sorted(modules, key=lambda name: not name.rpartition(".")[2].startswith(scheme[0])):
-        if scheme in (module := import_module(name)).schemes:
+    for package, name in _declared("filesystems"):
+        # These modules import their clouds' clients, which takes seconds.
+        is_candidate = scheme in _SCHEMES.get(package.rpartition("-")[2], (scheme,))
+        if is_candidate and scheme in (module := import_module(name)).schemes:
             factory: Callable[..., Any] = module.get_fs
             return factory
     return None

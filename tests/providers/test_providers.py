@@ -43,6 +43,7 @@ def test_s3_and_sqs(run, aws):
     assert (xcoms["keys"], xcoms["read"]) == (["in/a", "in/b"], ["from amazon"] * 2)
     assert [message["Body"] for message in run.xcoms("messages")["receive"]] == ["hello"]
     assert aws("s3").get_object(Bucket="lake", Key="export.csv")["Body"].read() == b"n\n1\n"
+    assert xcoms["by_path"] == "from amazon"
     assert "The key is ***" in run.log("queue")
 
 

@@ -117,7 +117,13 @@ class HttpHook(BaseHook):
             json, data = data, None
         if auth is None and sent.get("authorization"):
             auth = _unchanged  # or ~/.netrc would replace the header
-        request = {"params": params, "data": data, "json": json, "files": files, "auth": auth}
+        request = {
+            "params": params,
+            "data": data,
+            "json": json,
+            "files": files,
+            "auth": _for_requests(auth),
+        }
         response = web.exchange(
             self.method, url, private, options, headers=sent, cookies=cookies, **request
         )
@@ -133,14 +139,30 @@ class HttpHook(BaseHook):
             raise TaskFailure(str(error)) from None
 
     def _auth_(self, connection: Connection) -> Any:
-        import requests.auth
-
         make, login, password = self.auth_type, connection.login, connection.password or ""
-        if make and make.__module__.startswith("httpx"):
-            make = getattr(requests.auth, f"HTTP{make.__name__}", make)
         if make:
             return make(login, password) if login else make()
         return (login.encode(), password.encode()) if login else None
+
+
+def _for_requests(auth: Any) -> Any:
+    """Also takes httpx's kinds of authentication, and subclasses of its `Auth` that set headers."""
+    if not hasattr(auth, "sync_auth_flow"):
+        return auth
+    import httpx
+    from requests.auth import HTTPDigestAuth
+
+    if isinstance(auth, httpx.DigestAuth):
+        return HTTPDigestAuth(auth._username.decode(), auth._password.decode())
+
+    def sign(request: Any) -> Any:
+        twin = httpx.Request(
+            request.method, request.url, headers=request.headers, content=request.body
+        )
+        request.headers.update(next(auth.sync_auth_flow(twin)).headers)
+        return request
+
+    return sign
 
 
 def _unchanged(request: Any) -> Any:

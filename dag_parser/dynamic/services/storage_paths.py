@@ -3,18 +3,35 @@
 import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar, Self
 from urllib.parse import urlsplit
 
+import fsspec  # type: ignore[import-untyped]
 from upath import UPath
-from upath.extensions import ProxyUPath
 
+from dag_parser.dynamic import current
 from dag_parser.dynamic.stored import Connection, NotFound
+
+try:
+    from upath.extensions import ProxyUPath
+except ImportError:
+    from dag_parser.dynamic.services.path_proxy import ProxyUPath  # type: ignore[assignment]
 
 
 class ObjectStoragePath(ProxyUPath):
     conn_id: ClassVar[str | None] = None
+    _late: ClassVar["_LateFileSystem | None"] = None
+
+    @classmethod
+    def _from_upath(cls, path: Any, /) -> Self:
+        if cls._late:
+            path._fs_cached = cls._late  # where a path keeps its file system
+        return super()._from_upath(path)
+
+    @property
+    def fs(self) -> Any:
+        return self._late.made if self._late else self.__wrapped__.fs
 
     @property
     def bucket(self) -> str:
@@ -35,6 +52,13 @@ class ObjectStoragePath(ProxyUPath):
 
     def checksum(self) -> int:
         return int(self.fs.checksum(self.path))
+
+    def ukey(self) -> str:
+        return str(self.fs.ukey(self.path))
+
+    def sign(self, expiration: int = 100, **options: Any) -> str:
+        """A URL that gives access for that many seconds."""
+        return str(self.fs.sign(self.path, expiration=expiration, **options))
 
     def read_block(self, offset: int, length: int, delimiter: bytes | None = None) -> bytes:
         return bytes(self.fs.read_block(self.path, offset, length, delimiter))
@@ -64,10 +88,10 @@ class ObjectStoragePath(ProxyUPath):
         return moved
 
 
-@cache
-def _class_for(conn_id: str | None) -> type[ObjectStoragePath]:
+@lru_cache(maxsize=256)
+def _class_for(conn_id: str | None, late: "_LateFileSystem | None") -> type[ObjectStoragePath]:
     """Paths that derive from a path have its class, and so keep its connection."""
-    names = {"conn_id": conn_id, "__module__": __name__}
+    names = {"conn_id": conn_id, "_late": late, "__module__": __name__}
     return type(ObjectStoragePath.__name__, (ObjectStoragePath,), names)
 
 
@@ -83,8 +107,38 @@ def storage_path(
         conn_id = conn_id or named
     text = scheme + separator + location
     protocol = options.get("protocol") or (scheme if separator else "file")
-    settings = {"protocol": protocol, **_settings(conn_id, protocol), **options}
-    return _class_for(conn_id)._from_upath(UPath(text, *rest, **settings))
+    if protocol in ("file", "local") or current.dialect_of("") == "dagbeat":
+        path = UPath(
+            text, *rest, **{"protocol": protocol, **_settings(conn_id, protocol), **options}
+        )
+        return _class_for(conn_id, None)._from_upath(path)
+    path = UPath(text, *rest, **{"protocol": protocol, **options})
+    return _class_for(conn_id, _LateFileSystem(path, conn_id))._from_upath(path)
+
+
+class _LateFileSystem:
+    """In Airflow's files: an installed provider's file system, if one has the path's scheme.
+
+    It is made at its first use, since a provider may sign in to its cloud for it.
+    """
+
+    def __init__(self, path: UPath, conn_id: str | None) -> None:
+        self._protocol, self._options = path.protocol, dict(path.storage_options)
+        self._conn_id = conn_id
+
+    @cached_property
+    def made(self) -> Any:
+        from dag_parser.airflow_names.providers import filesystem_factory
+
+        protocol, options, conn_id = self._protocol, self._options, self._conn_id
+        if factory := filesystem_factory(protocol):
+            return factory(conn_id, options) if options else factory(conn_id)
+        return fsspec.filesystem(protocol, **{**_settings(conn_id, protocol), **options})
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "made" or name.startswith("__"):
+            raise AttributeError(name)
+        return getattr(self.made, name)
 
 
 def _settings(conn_id: str | None, protocol: str) -> dict[str, Any]:

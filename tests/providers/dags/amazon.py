@@ -8,7 +8,7 @@ from airflow.providers.amazon.aws.operators.sqs import SqsPublishOperator
 from airflow.providers.amazon.aws.sensors.s3 import S3KeySensor
 from airflow.providers.amazon.aws.sensors.sqs import SqsSensor
 from airflow.providers.amazon.aws.transfers.sql_to_s3 import SqlToS3Operator
-from airflow.sdk import DAG, BaseHook, task
+from airflow.sdk import DAG, BaseHook, ObjectStoragePath, task
 
 with DAG("amazon", schedule=None):
     bucket = S3CreateBucketOperator(task_id="bucket", bucket_name="lake")
@@ -39,6 +39,11 @@ with DAG("amazon", schedule=None):
         print("The key is", BaseHook.get_connection("aws_default").password)
         return SqsHook().create_queue("news")["QueueUrl"]
 
+    @task
+    def by_path(folder):
+        return (folder / "a").read_text()
+
+    put >> by_path(ObjectStoragePath("s3://aws_default@lake/{{ 'in' }}"))
     url = queue()
     bucket >> [late, export, put]
     put >> keys
