@@ -8,7 +8,9 @@ from itertools import cycle
 
 import pytest
 
+from dag_parser.airflow_names import beside, settings
 from dag_parser.dynamic import current
+from dag_parser.dynamic.exceptions import use_airflow_names
 from scheduler.store import migrate
 from scheduler.store.database import Database, parse_url
 from tests.support.postgres import Cluster, find_binaries
@@ -67,6 +69,11 @@ def no_outside_settings(monkeypatch):
 def no_lasting_dialect(monkeypatch):
     """Loading a file settles the dialect for the rest of its process."""
     monkeypatch.setattr(current, "dialect_of", current.dialect_of)
+    monkeypatch.setattr(current, "dialects", current.dialects)
+    monkeypatch.setattr(beside, "dag_folder", beside.dag_folder)
+    yield
+    settings.from_file.cache_clear()
+    use_airflow_names(False)
 
 
 def _migrated(url):

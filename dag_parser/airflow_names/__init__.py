@@ -88,7 +88,7 @@ def customise(dags: dict[str, DAG]) -> list[Notice]:
         return []
     from dag_parser.airflow_names import plugins, policies
 
-    ignored = [Notice(*first.place, message) for message in ignored_settings(first.dialect)]
+    ignored = [Notice(*first.place, message) for message in ignored_settings()]
     return [*ignored, *plugins.activate(dags.values()), *policies.apply(dags)]
 
 

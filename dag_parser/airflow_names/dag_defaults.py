@@ -8,6 +8,7 @@ from msgspec import structs
 from dag_parser.airflow_names import settings
 from dag_parser.dynamic import checks, task_arguments
 from dag_parser.spec.dialects import DIALECTS, Dialect, DialectName
+from dag_parser.timetables.zones import canonical_zone
 
 _Read = Callable[[str, str], Any]
 
@@ -20,9 +21,19 @@ def _seconds(name: str, text: str) -> float:
     return checks.duration(name, text).total_seconds()
 
 
+def _zone(name: str, text: str) -> str:
+    if text.lower() == "system":
+        import pendulum
+
+        text = str(pendulum.now().timezone_name)
+    return canonical_zone(text)
+
+
 # {setting: (the field of `Dialect`, how its text is read)}
 _APPLIED: dict[tuple[str, str], tuple[str, _Read]] = {
     ("scheduler", "catchup_by_default"): ("catchup", lambda *a: "all" if _flag(*a) else "once"),
+    ("scheduler", "create_cron_data_intervals"): ("cron_has_interval", _flag),
+    ("core", "default_timezone"): ("default_zone", _zone),
     ("core", "dags_are_paused_at_creation"): ("starts_paused", _flag),
     ("core", "max_active_runs_per_dag"): ("max_active_runs", task_arguments.places),
     ("core", "max_active_tasks_per_dag"): ("max_active_tasks", task_arguments.places),
@@ -34,7 +45,6 @@ _APPLIED: dict[tuple[str, str], tuple[str, _Read]] = {
 }
 # {setting: (the values that agree with what dagbeat does, what to do about any other)}
 _NOT_APPLIED: dict[tuple[str, str], tuple[tuple[str, ...], str]] = {
-    ("core", "default_timezone"): (("utc",), "Give each start_date its zone."),
     ("core", "dag_run_conf_overrides_params"): (("true",), "A run's conf always overrides params."),
     ("core", "enable_xcom_pickling"): (("false",), "XComs are JSON, or an XCom back end's."),
     ("core", "default_impersonation"): ((), "Tasks run as the scheduler's or worker's user."),
@@ -57,16 +67,16 @@ class ConfiguredDialects(dict[DialectName, Dialect]):
             for setting, (field, read) in (_APPLIED.items() if name != "dagbeat" else ())
             if (text := (settings.option(*setting) or "").strip())
         }
+        if "cron_has_interval" in changes:
+            changes["date_by"] = "interval_start" if changes["cron_has_interval"] else "tick"
         self[name] = structs.replace(DIALECTS[name], **changes)
         return self[name]
 
 
-def ignored_settings(dialect: Dialect) -> list[str]:
+def ignored_settings() -> list[str]:
     """A warning for each given setting that would change what a task does, and has no effect."""
-    intervals = (str(dialect.cron_has_interval).lower(),), "Name the timetable, or use --dialect."
-    known = _NOT_APPLIED | {("scheduler", "create_cron_data_intervals"): intervals}
     return [
         f"The Airflow setting [{section}] {key} has no effect here. {remedy}"
-        for (section, key), (agreeing, remedy) in known.items()
+        for (section, key), (agreeing, remedy) in _NOT_APPLIED.items()
         if (settings.option(section, key) or "").strip().lower() not in ("", *agreeing)
     ]

@@ -376,7 +376,8 @@ ELSEWHERE = {
     """,
     f"{_HERE}.core.xcom": """
         BaseXCom XCom=BaseXCom resolve_xcom_backend=configured_backend XComEncoder XComDecoder
-        MAX_XCOM_SIZE AirflowJsonEncoder
+        MAX_XCOM_SIZE AirflowJsonEncoder LazyXComAccess=MappedValues
+        LazyXComSelectSequence=MappedValues LazyXComSequence=MappedValues
     """,
     f"{_HERE}.plugins": "AirflowPlugin hookimpl",
     f"{_HERE}.policies": "pod_mutation_hook",
@@ -390,10 +391,9 @@ ELSEWHERE = {
         merge_dicts prune_dict is_container as_flattened_list exactly_one at_most_one to_boolean
         is_venv_installed
     """,
-    f"{_HERE}.timezone": "TIMEZONE=utc",
+    f"{_HERE}.timezone": "TIMEZONE",
     "builtins": """
         AirflowProviderDeprecationWarning=DeprecationWarning
-        LazyXComAccess=list LazyXComSelectSequence=list LazyXComSequence=list
         AirflowContextDeprecationWarning=DeprecationWarning
         RemovedInAirflow3Warning=DeprecationWarning RemovedInAirflow4Warning=DeprecationWarning
     """,

@@ -1,9 +1,11 @@
-"""`airflow.utils.timezone`. The default zone, which a naive time is taken to be in, is UTC."""
+"""`airflow.utils.timezone`. A naive time is in the zone `[core] default_timezone`, or UTC."""
 
 import datetime as dt
 from typing import Any
 
 import pendulum
+
+from dag_parser.dynamic import current
 
 __all__ = [
     "coerce_datetime",
@@ -28,6 +30,16 @@ local_timezone = pendulum.local_timezone
 parse_timezone = pendulum.timezone
 
 
+def _default() -> Any:
+    return pendulum.timezone(current.dialects["airflow2"].default_zone)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "TIMEZONE":
+        return _default()
+    raise AttributeError(name)
+
+
 def is_localized(value: dt.datetime) -> bool:
     return value.utcoffset() is not None
 
@@ -41,15 +53,15 @@ def utcnow() -> dt.datetime:
 
 
 def utc_epoch() -> dt.datetime:
-    return datetime(1970, 1, 1)
+    return dt.datetime(1970, 1, 1, tzinfo=utc)
 
 
 def datetime(*args: Any, **kwargs: Any) -> dt.datetime:
-    return dt.datetime(*args, **{"tzinfo": utc, **kwargs})
+    return dt.datetime(*args, **{"tzinfo": _default(), **kwargs})
 
 
 def parse(string: str, timezone: Any = None, *, strict: bool = False) -> Any:
-    return pendulum.parse(string, tz=timezone or utc, strict=strict)
+    return pendulum.parse(string, tz=timezone or _default(), strict=strict)
 
 
 def make_aware(value: dt.datetime | None, timezone: dt.tzinfo | None = None) -> dt.datetime | None:
@@ -61,13 +73,13 @@ def make_aware(value: dt.datetime | None, timezone: dt.tzinfo | None = None) -> 
     if localize := getattr(timezone, "localize", None):  # pytz's zones are wrong without it
         aware: dt.datetime = localize(value)
         return aware
-    return value.replace(tzinfo=timezone or utc, fold=1)
+    return value.replace(tzinfo=timezone or _default(), fold=1)
 
 
 def make_naive(value: dt.datetime, timezone: dt.tzinfo | None = None) -> dt.datetime:
     if is_naive(value):
         raise ValueError(f"make_naive takes a datetime with a zone, and {value} has none.")
-    there = value.astimezone(timezone or utc)
+    there = value.astimezone(timezone or _default())
     return dt.datetime(*there.timetuple()[:6], there.microsecond)
 
 

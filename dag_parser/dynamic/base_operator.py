@@ -236,8 +236,7 @@ class BaseOperator(Linkable, Templater):
                 f"DAG {group.dag.dag_id!r} already has a group {self.task_id!r}. "
                 "Give the task another id."
             )
-        group.dag.add_task(self)
-        self._group_, group.children[self.task_id] = group, self
+        group.add(self)
         for members in edges.open_scopes:
             members[self] = None
 

@@ -96,6 +96,8 @@ def read_timing(given: TimingArguments, dialect: Dialect) -> Timing:
             raise DefinitionError(f"The timetable '{ticks}' dates its runs. Remove date_by.")
         if own or isinstance(schedule, CalendarTimetable) or ticks.kind == "dates":
             clock = ClockSpec(ticks, setup.catchup, date_by or "tick")
+        elif ticks.kind == "every" and dialect.delta_has_interval:
+            clock = ClockSpec(ticks, setup.catchup, date_by or "interval_start")
         else:
             has_interval = dialect.cron_has_interval or date_by == "interval_start"
             dating = date_by or dialect.date_by
@@ -226,7 +228,9 @@ def _zone(timezone: object, start_date: object, dialect: Dialect) -> str:
         with suppress(ValueError):  # `read_instant` judges the spelling
             start_date = datetime.fromisoformat(start_date.strip())
     zone = start_date.tzinfo if isinstance(start_date, datetime) else None
-    if zone is None or (name := zone_name(zone)) in ("UTC", "Etc/UTC"):
+    if zone is None:
+        return dialect.default_zone
+    if (name := zone_name(zone)) in ("UTC", "Etc/UTC"):
         return "UTC"
     if dialect.zone_from_start_date:
         return canonical_zone(name)

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from dag_parser.dynamic import DAG, BaseOperator, PiFlowFail, PiFlowSkip, current
+from dag_parser.dynamic import DAG, BaseOperator, BashOperator, PiFlowFail, PiFlowSkip, current
 from dag_parser.dynamic.dataset import drained
 from dag_parser.dynamic.exceptions import Pause, Stop, TaskFailure, TaskInterrupted, TaskTimeout
 from dag_parser.dynamic.flow import xcom_values
@@ -162,7 +162,10 @@ def _waiting(pause: Pause, context: TaskContext) -> Result:
 def _run(task: BaseOperator, context: TaskContext) -> None:
     task.render_template_fields(context)
     if (environment := task._environment_()) is not None:
-        for name in os.environ.keys() - environment.keys():
+        # A Bash task's `env` limits only its shell: its Python code may need a connection.
+        for name in (
+            () if isinstance(task, BashOperator) else os.environ.keys() - environment.keys()
+        ):
             del os.environ[name]
         os.environ.update(environment)
     if context.dag.dialect.run_variables:

@@ -217,6 +217,8 @@ class DagRun(Mapping[str, Any], metaclass=HasColumns):
         records = map(self._record, self._view(with_tasks=True).tasks)
         return [record for record in records if not wanted or record.state in wanted]
 
+    task_instances = property(get_task_instances)
+
     def get_task_instance(
         self, task_id: str, session: object = None, *, map_index: int = -1
     ) -> TaskRecord | None:
@@ -276,14 +278,13 @@ def look_up_task(
     *,
     map_index: int = -1,
 ) -> TaskRecord:
-    """Where a task stands in the run with that logical date or id."""
+    """Where a task stands in the run with that logical date or id. With none, it has no state."""
     running_context("TaskInstance(...)")
     for run in DagRun.find(task.dag_id, run_id, execution_date) if execution_date or run_id else ():
         if record := run.get_task_instance(task.task_id, map_index=map_index):
             return record
-    raise DefinitionError(
-        f"There is no task {task.task_id!r} in a run {run_id or execution_date} of {task.dag_id!r}."
-    )
+    name = str(task.dag_id), run_id or "", task.task_id, map_index
+    return TaskRecord(*name, None, 0, None, None, cast(DagRun, None))
 
 
 def _listed(value: Any) -> list[Any]:

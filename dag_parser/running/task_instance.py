@@ -20,6 +20,7 @@ from dag_parser.spec.questions import FindRuns, InstancesWithin, PullXComs, RunV
 from dag_parser.spec.task import NestedItem, nested_item, shared_depth
 
 _UNMAPPED = -1
+_ABSENT = object()
 _PRIOR_RUNS = 1_000  # how far `include_prior_dates` looks back
 _LONG_AGO = datetime(1900, 1, 1, tzinfo=UTC)
 _STATES = {
@@ -93,6 +94,7 @@ class TaskInstance(metaclass=HasColumns):
         self.task = task
         self.item = assignment.item
         self.pulled: list[Any] = []  # what `xcom_pull` has given, which must never be rendered
+        self.pulled_from_mapped: list[list[Any]] = []
         self._run = assignment.run
         self._supervisor = supervisor
         self._pushed = pushed
@@ -121,6 +123,12 @@ class TaskInstance(metaclass=HasColumns):
     @property
     def hostname(self) -> str:
         return os.uname().nodename
+
+    @property
+    def unixname(self) -> str:
+        from getpass import getuser
+
+        return getuser()
 
     @property
     def pid(self) -> int:
@@ -256,11 +264,17 @@ class TaskInstance(metaclass=HasColumns):
         def indexes(task_id: str) -> MapIndexes:
             return self._related(task_id) if asked is None and here else asked
 
-        def value(task_id: str) -> Any:
+        def entries(task_id: str) -> tuple[list[Any], bool]:
+            """The task's values, and whether it has one for each of several instances."""
             own, chosen = found.get(task_id, {}), indexes(task_id)
             if asked is None and isinstance(chosen, list):  # as for a whole task: those with one
                 chosen = [index for index in chosen if index in own] or _UNMAPPED
-            return _chosen(own, chosen, default, self._backend)
+            if chosen is None:
+                chosen = "all" if own.keys() - {_UNMAPPED} else _UNMAPPED
+            listed = sorted(own) if chosen == "all" else chosen
+            texts = map(own.get, [listed] if isinstance(listed, int) else listed)
+            values = [_ABSENT if text is None else self._value(text) for text in texts]
+            return values, not isinstance(listed, int)
 
         only = _narrowed([indexes(task_id) for task_id in wanted] if wanted else [asked])
         found = self._found(PullXComs(key, wanted, only)) if here else {}
@@ -274,9 +288,21 @@ class TaskInstance(metaclass=HasColumns):
         sources = wanted
         if sources is None:
             sources = (self.task_id if self.task_id in found else next(reversed(found), ""),)
-        values = [value(name) for name in sources]
-        self.pulled.append(values)
-        return values[0] if wanted is None or isinstance(task_ids, str) else values
+        is_single = wanted is None or isinstance(task_ids, str)
+        shape = "by_task" if is_single else self.task._dialect_.xcom_pull_list
+        result: list[Any] = []
+        for values, is_mapped in map(entries, sources):
+            if shape == "found" and asked is None:
+                values = [value for value in values if value is not _ABSENT]
+            values = [default if value is _ABSENT else value for value in values]
+            self.pulled_from_mapped += [values] * is_mapped
+            result += [values] if is_mapped and shape == "by_task" else values
+        self.pulled.append(result)
+        return result[0] if is_single else result
+
+    def _value(self, text: str) -> Any:
+        value = xcom_values.decode(text)
+        return self._backend.load(value) if self._backend else value
 
     def _found(self, question: PullXComs) -> Found:
         found: Found = {}
@@ -315,17 +341,3 @@ def _narrowed(choices: list[MapIndexes]) -> tuple[int, ...] | None:
             return None
         wanted.update([choice] if isinstance(choice, int) else choice)
     return tuple(wanted)
-
-
-def _chosen(by_index: dict[int, str], indexes: MapIndexes, default: Any, backend: Any) -> Any:
-    def at(index: int) -> Any:
-        if index not in by_index:
-            return default
-        value = xcom_values.decode(by_index[index])
-        return backend.load(value) if backend else value
-
-    if indexes is None:
-        indexes = "all" if by_index.keys() - {_UNMAPPED} else _UNMAPPED
-    if isinstance(indexes, int):
-        return at(indexes)
-    return [at(index) for index in (sorted(by_index) if indexes == "all" else indexes)]

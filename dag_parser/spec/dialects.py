@@ -18,6 +18,8 @@ class Dialect(Struct, frozen=True, kw_only=True):
     catchup: Catchup = "all"
     date_by: DateBy = "tick"
     cron_has_interval: bool = True  # or else a cron string's data interval has no length
+    delta_has_interval: bool = False  # a timedelta is dated by its start, whatever crons are
+    default_zone: str = "UTC"  # of a DAG whose start_date has none
     default_schedule_seconds: float | None = None  # when the DAG is given no schedule at all
     starts_paused: bool = False
     max_active_runs: int = 16
@@ -43,6 +45,8 @@ class Dialect(Struct, frozen=True, kw_only=True):
     bash_folder: Literal["inherited", "temporary"] = "inherited"  # when it is given no `cwd`
     run_variables: bool = False  # AIRFLOW_CTX_DAG_ID and its kin
     xcom_pull_order: tuple[str, ...] = ("key",)  # of the positional arguments after `task_ids`
+    # For several task ids: one entry for each, or one for each instance, or each that has a value.
+    xcom_pull_list: Literal["by_task", "flat", "found"] = "by_task"
     external_task_run: Literal["latest", "same_date"] = "latest"
     absent_external_group: Literal["waits", "fails"] = "waits"
 
@@ -50,6 +54,7 @@ class Dialect(Struct, frozen=True, kw_only=True):
 _AIRFLOW_2 = Dialect(
     zone_from_start_date=True,
     date_by="interval_start",
+    delta_has_interval=True,
     default_schedule_seconds=86_400,
     starts_paused=True,
     max_active_tasks=16,
@@ -67,6 +72,7 @@ _AIRFLOW_2 = Dialect(
     bash_folder="temporary",
     run_variables=True,
     xcom_pull_order=("dag_id", "key", "include_prior_dates"),
+    xcom_pull_list="found",
     external_task_run="same_date",
     absent_external_group="fails",
 )
@@ -79,6 +85,8 @@ DIALECTS: dict[DialectName, Dialect] = {
         catchup="once",
         date_by="tick",
         cron_has_interval=False,
+        delta_has_interval=False,
         default_schedule_seconds=None,
+        xcom_pull_list="flat",
     ),
 }

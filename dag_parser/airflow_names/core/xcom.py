@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from dag_parser import airflow_names
 from dag_parser.airflow_names.configuration import conf
+from dag_parser.dynamic import current
 from dag_parser.dynamic.columns import HasColumns, NoDatabase
 from dag_parser.dynamic.flow import xcom_values
 from dag_parser.dynamic.flow.xcom_arg import RETURN_VALUE
@@ -42,6 +43,16 @@ class AirflowJsonEncoder(json.JSONEncoder):
 class XComDecoder(json.JSONDecoder):
     def decode(self, s: str, *_: Any) -> Any:
         return xcom_values.decode(s)
+
+
+class _PulledFromMapped(type):
+    def __instancecheck__(cls, instance: object) -> bool:
+        pulled = current.context["ti"].pulled_from_mapped if current.context else ()
+        return any(instance is values for values in pulled)
+
+
+class MappedValues(metaclass=_PulledFromMapped):
+    """For `isinstance`, which tells the list of a mapped task's values from any other list."""
 
 
 class StoredXCom(NamedTuple):

@@ -55,7 +55,7 @@ class TaskGroup(Linkable):
         self.default_args: dict[str, Any] = parent.default_args | own
         self.tooltip, self.ui_color, self.ui_fgcolor = tooltip, ui_color, ui_fgcolor
         self.group_display_name, self.doc_md = group_display_name, doc_md
-        parent.children[self.group_id] = self.all_groups[self.group_id] = self
+        parent.add(self)
 
     def _begin(self, dag: DAG, parent: TaskGroup | None) -> None:
         self.dag, self.parent_group = dag, parent
@@ -82,8 +82,14 @@ class TaskGroup(Linkable):
     node_id = Derived(lambda group: group.group_id)
     task_group = Derived(lambda group: group.parent_group)
 
-    def add(self, task: BaseOperator) -> BaseOperator:
-        """Takes in a task that was made outside this group. It keeps its id."""
+    def add(self, task: Any) -> Any:
+        """Called with each task and group that is made in this one. A subclass may override it.
+
+        Given a task of another group, it moves that here, under the id that it has.
+        """
+        if isinstance(task, TaskGroup):
+            self.children[task.group_id] = self.all_groups[task.group_id] = task
+            return task
         if task._group_ is not None:
             del task._group_.children[task.task_id]
         self.dag.add_task(task)

@@ -4,13 +4,16 @@ import textwrap
 from datetime import UTC, datetime
 from importlib import import_module
 
+import msgspec
 import pytest
 
 from dag_parser import dynamic
 from dag_parser.airflow_names import install, table
 from dag_parser.airflow_names.modules import homes
 from dag_parser.loading.importing import PlacedError, import_file
+from dag_parser.spec.questions import XComValue
 from tests.support.folders import write
+from tests.support.sdk import attempt
 
 AIRFLOW_2 = "from airflow import DAG\n"
 OURS = "from dag_parser.dynamic.dag_context import DAG\n"
@@ -273,3 +276,92 @@ def test_a_real_airflow_stays_unimported_and_other_files_load_no_table(tmp_path)
     write(tmp_path, {name: textwrap.dedent(text) for name, text in files.items()})
     for name in ("a.py", "b.py"):
         subprocess.run([sys.executable, name], cwd=tmp_path, check=True)
+
+
+@pytest.mark.parametrize(
+    ("header", "intervals", "cron", "delta"),
+    [
+        (AIRFLOW_2, "False", ("tick", 0), ("interval_start", None)),
+        (
+            "from airflow.sdk import DAG\n",
+            "True",
+            ("interval_start", None),
+            ("interval_start", None),
+        ),
+    ],
+)
+def test_airflows_settings_change_the_defaults(load, monkeypatch, header, intervals, cron, delta):
+    monkeypatch.delenv("AIRFLOW_HOME", raising=False)
+    monkeypatch.setenv("AIRFLOW__SCHEDULER__CREATE_CRON_DATA_INTERVALS", intervals)
+    settings = "\ufeff[Core]\r\nDefault_Timezone = Europe/Paris \r\nmax_active_runs_per_dag=3\r\n"
+    source = header + textwrap.dedent("""
+        from datetime import datetime, timedelta
+        DAG("cron", schedule="0 6 * * *", start_date=datetime(2026, 7, 1))
+        DAG("delta", schedule=timedelta(hours=1), start_date=datetime(2026, 7, 1))
+    """)
+    specs = load(source, {"airflow.cfg": settings + "[scheduler]\ncatchup_by_default = f"}).specs
+    for name, dating in ("cron", cron), ("delta", delta):
+        head = specs[name].head
+        assert msgspec.structs.astuple(head.clock)[1:4] == ("once", *dating)
+        assert (head.timezone, head.max_active_runs) == ("Europe/Paris", 3)
+        assert head.start_date == datetime(2026, 6, 30, 22, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("header", "pulled"),
+    [
+        (AIRFLOW_2, [1, 2, 9]),
+        ("from airflow.sdk import DAG\n", [1, 2, None, 9]),
+        (OURS, [[1, 2], None, 9]),
+    ],
+)
+def test_pulling_from_several_tasks_and_a_last_newline(load, header, pulled):
+    source = header + textwrap.dedent("""
+        from airflow.decorators import task
+        from airflow.models.xcom import LazyXComAccess
+        with DAG("d", schedule=None):
+            @task
+            def last(texts, ti):
+                many = [isinstance(ti.xcom_pull(n), LazyXComAccess) for n in ("mapped", "plain")]
+                return ti.xcom_pull(task_ids=["mapped", "skipped", "plain"]), many, texts
+            last(["a\\n", "{{ 1 }}\\n"])
+    """)
+    rows = [("mapped", 0, "1"), ("mapped", 1, "2"), ("plain", -1, "9")]
+    task = load(source).dags["d"].get_task("last")
+    outcome = attempt(task, xcoms={"return_value": [XComValue(*row) for row in rows]})
+    texts = ["a\n", "1\n"] if header == OURS else ["a", "1"]
+    assert outcome.value == (pulled, [True, False], texts)
+
+
+def test_a_group_hears_of_its_members_and_keeps_its_links(load):
+    source = """
+        from airflow.sdk import DAG, TaskGroup, task
+        class Retrying(TaskGroup):
+            def add(self, node):
+                node.retries = 4
+                return super().add(node)
+        with DAG("d"):
+            with Retrying("a") as a:
+                task(print)()
+            with TaskGroup("b") as b:
+                task(print)()
+            a >> b
+    """
+    dag = load(source).dags["d"]
+    assert [task.retries for task in dag.tasks] == [4, 0]
+    b = dag.task_group_dict["b"]
+    assert (b.upstream_group_ids, b.upstream_task_ids) == ({"a"}, {"a.print"})
+
+
+def test_a_bash_tasks_env_limits_only_its_shell(load, monkeypatch):
+    monkeypatch.setenv("OUTER", "seen")
+    source = """
+        import os
+        from airflow.sdk import DAG, task
+        with DAG("d"):
+            @task.bash(env={"OWN": "own"})
+            def tell():
+                return f"echo {os.environ['OUTER']} $OWN [$OUTER]"
+            tell()
+    """
+    assert attempt(load(source).dags["d"].get_task("tell")).value == "seen own []"

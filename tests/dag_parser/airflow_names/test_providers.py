@@ -143,10 +143,10 @@ def test_a_provider_runs_with_connections_from_a_back_end(dagbeat, tmp_path):
 
             last(first.output, double.expand(n=[1, 2]))
     """
-    settings = with_secrets(tmp_path) + "[core]\ndefault_task_retries = 2\ndefault_timezone = CET"
+    settings = with_secrets(tmp_path) + "[core]\ndefault_task_retries = 2\nenable_xcom_pickling = 1"
     write(tmp_path, {"dags/d.py": source, "airflow.cfg": settings})
     dagbeat.environment["AIRFLOW_VAR_COLOUR"] = "red"
-    assert "default_timezone has no effect" in dagbeat.run("ingest", "dags").err
+    assert "enable_xcom_pickling has no effect" in dagbeat.run("ingest", "dags").err
     dagbeat.run("dags", "trigger", "d", "--wait")
     first, doubled, mine, url = seen(tmp_path)
     assert first == {

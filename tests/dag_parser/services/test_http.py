@@ -2,6 +2,7 @@ import gzip
 import json
 import threading
 
+import httpx
 import pytest
 import requests
 
@@ -41,6 +42,11 @@ def test_pages_are_checked_and_filtered(api, run):
         "k-123",
         "Basic YW5uOnNlc2FtZQ==",
     )
+
+
+def test_httpxs_authentication_is_taken_too(api):
+    HttpHook("GET", "api").run("a", auth=httpx.BasicAuth("ann", "other"))
+    assert api.requests[-1].headers["Authorization"] == "Basic YW5uOm90aGVy"
 
 
 def test_credentials_stay_with_their_server(api):
