@@ -5,8 +5,10 @@ own arguments, or on a type of connection that no installed provider knows.
 """
 
 import inspect
+import json
 from collections.abc import Iterable, Mapping
-from functools import cache
+from copy import copy
+from functools import cache, wraps
 from importlib import import_module
 from types import ModuleType
 from typing import Any
@@ -15,16 +17,19 @@ from dag_parser import airflow_names
 from dag_parser.airflow_names import installed, providers, table
 from dag_parser.airflow_names.modules import resolve
 from dag_parser.dynamic import BaseOperator, Connection
+from dag_parser.dynamic.base_operator import defaults_for
+from dag_parser.dynamic.services.http_hook import DEFAULT_CONNECTION, HttpHook, base_url_of, is_url
 from dag_parser.spec.errors import DefinitionError
 
+_HTTP_HOOKS = "airflow.providers.http.hooks.http"
 _SQL_HOOKS = {"postgres": "PostgresHook", "mysql": "MySqlHook", "sqlite": "SqliteHook"}
 _OTHER_HOOKS = {
     "fs": ("airflow.hooks.filesystem:FSHook", "fs_conn_id"),
     "http": (f"{table.SDK}:HttpHook", "http_conn_id"),
-    "https": (f"{table.SDK}:HttpHook", "http_conn_id"),
     "slackwebhook": (f"{table.SDK}:SlackWebhookHook", "slack_webhook_conn_id"),
     "smtp": (f"{table.SDK}:SmtpHook", "smtp_conn_id"),
 }
+_SAME_HOOK = {"https": "http", "smtps": "smtp"}  # types that only dagbeat tells apart
 # The providers of the types of connection that are not named after theirs, and are no database.
 _PROVIDERS_OF_TYPES = {
     "aws": "amazon",
@@ -63,6 +68,63 @@ def keep_built_ins(module: ModuleType, built_ins: Mapping[str, str]) -> None:
         real = names.get(name)
         if isinstance(real, type) and real.__module__ == module.__name__:
             _divert(real, home)
+    for name, adapt in _ADAPTED.get(module.__name__, {}).items():
+        if name in names:
+            names[name]._adapted_ = staticmethod(adapt)
+    if module.__name__ == _HTTP_HOOKS:
+        _accept_whole_urls(module.HttpHook)
+
+
+def _accept_whole_urls(real: Any) -> None:
+    """The provider's hook needs a connection for every request, which the built-in one does not."""
+    run = real.run
+
+    @wraps(run)
+    def run_any(self: Any, endpoint: Any = None, *args: Any, **kwargs: Any) -> Any:
+        if self.http_conn_id == DEFAULT_CONNECTION and is_url(str(endpoint)):
+            return HttpHook(self.method).run(endpoint, *args, **kwargs)
+        return run(self, endpoint, *args, **kwargs)
+
+    real.run = run_any
+
+
+def _needs_no_connection(arguments: Mapping[str, Any], built_in: type) -> bool:
+    """Whether an operator's endpoint is a whole URL, which only the built-in one can request."""
+    return (
+        isinstance(endpoint := arguments.get("endpoint"), str)
+        and is_url(endpoint)
+        and "http_conn_id" not in {*arguments, *defaults_for(arguments)}
+        and _keywords(built_in) >= {*arguments, "http_conn_id"}
+    )
+
+
+def _with_whole_url(connection: Connection) -> Connection:
+    """The provider would reach https://host over plain HTTP, and take a path for the scheme."""
+    scheme = (connection.schema or "").lower().partition("+")[0]
+    is_whole = "://" in (connection.host or "://") or scheme in ("http", "https")
+    if not is_whole and (
+        connection.conn_type == "https" or (connection.conn_type == "http" and scheme)
+    ):
+        connection = copy(connection)
+        connection.host, connection.port, connection.schema = base_url_of(connection), None, None
+    return connection
+
+
+def _without_implicit_ssl(connection: Connection) -> Connection:
+    """The provider would begin with SSL even on the ports that begin in plain text."""
+    extra = connection.extra_dejson
+    is_plain = connection.port in (25, 587) and connection.conn_type != "smtps"
+    if is_plain and extra.keys().isdisjoint(("ssl", "disable_ssl")):
+        connection = copy(connection)
+        connection.extra = json.dumps(extra | {"disable_ssl": True})
+    return connection
+
+
+# By module and hook: what makes a connection mean to the provider what it does to dagbeat's hook.
+_ADAPTED = {
+    _HTTP_HOOKS: dict.fromkeys(("HttpHook", "HttpAsyncHook"), _with_whole_url),
+    "airflow.providers.smtp.hooks.smtp": {"SmtpHook": _without_implicit_ssl},
+}
 
 
 def _divert(real: Any, home: str) -> None:
@@ -72,18 +134,31 @@ def _divert(real: Any, home: str) -> None:
         if cls is not real:
             return cls
         built_in, named = resolve(home), set(given)
-        is_ours = (named - _keywords(real)) & _keywords(built_in)
+        is_ours = (named - (_keywords(real) - {"connection_id"})) & _keywords(built_in)
         # An operator's `default_args` may yet give what is required.
         lacks = not (by_position or issubclass(real, BaseOperator)) and _required(real) - named
-        return built_in if is_ours or lacks else real
+        is_abstract = real.__name__ == "DbApiHook"  # the provider's is only a base class
+        return built_in if is_ours or lacks or is_abstract else real
 
     def __new__(cls: Any, *args: Any, **kwargs: Any) -> Any:
         chosen = class_for(cls, kwargs, by_position=bool(args)) if args or kwargs else cls
+        if chosen is real and _needs_no_connection(kwargs, resolve(home)):
+            chosen = resolve(home)
         return object.__new__(cls) if chosen is cls else chosen(*args, **kwargs)
 
     if "__new__" not in vars(real):
         real.__new__ = staticmethod(__new__)
         real._class_for_ = classmethod(class_for)
+    if issubclass(real, BaseOperator):
+        _accept_connection_id(real)
+
+
+def _accept_connection_id(real: type[BaseOperator]) -> None:
+    """For a subclass, or from `default_args`, neither of which gives the built-in class."""
+    names = [name for name in real._keywords_ if name.endswith("conn_id")]
+    if len(names) == 1 and "connection_id" not in real._keywords_:
+        real._connection_argument_ = names[0]
+        real._keywords_ |= {"connection_id"}
 
 
 @cache
@@ -104,7 +179,8 @@ def _required(kind: Any) -> set[str]:
 def hook_for(connection: Connection, hook_params: Mapping[str, Any]) -> Any:
     """The hook of the connection's type: an installed provider's, or else a built-in one."""
     airflow_names.install()
-    kind, conn_id = connection.conn_type, connection.conn_id
+    kind, conn_id = connection.conn_type or "", connection.conn_id
+    kind = _SAME_HOOK.get(kind, kind)
     if info := providers.hooks().get(kind):
         hook = resolve(":".join(info.hook_class_name.rsplit(".", 1)))
         return hook(**{**hook_params, hook.conn_name_attr: conn_id})

@@ -66,26 +66,38 @@ def missing(path: str, source: bytes, failure: BaseException | None) -> list[str
     cause = failure and (failure.__cause__ or failure)
     if isinstance(cause, ModuleNotFoundError) and (name := cause.name):  # perhaps in a library
         found.add(installed.missing_provider(present_name(name)) or distribution_for(name))
-    for module in modules_of(path, source) if failure else ():
-        for use in module.uses:
-            if module.always_loaded and use.always_runs and not _is_importable(use.name):
-                found.add(distribution_for(use.name))
+    if failure:
+        found |= {distribution_for(name) for name, _ in _failing_imports(path, source)}
     return sorted(filter(None, found))
 
 
-def _is_importable(name: str) -> bool:
+def unknown_modules(path: str, source: bytes) -> list[str]:
+    """The missing modules that the file needs as it loads, and whose distribution is not known."""
+    imports = _failing_imports(path, source)
+    return sorted({absent for name, absent in imports if not distribution_for(name)})
+
+
+def _failing_imports(path: str, source: bytes) -> Iterator[tuple[str, str]]:
+    """Each name that is imported, with the module at which that fails."""
+    for module in modules_of(path, source):
+        for use in module.uses:
+            if module.always_loaded and use.always_runs and (absent := _absent_part(use.name)):
+                yield use.name, absent
+
+
+def _absent_part(name: str) -> str | None:
     """Imports nothing but namespace packages, such as `google`, which hold no code."""
     parts = name.split(".")
     if parts[0] in ("", "airflow") or parts[0] in sys.stdlib_module_names:
-        return True
+        return None
     for depth in range(1, len(parts) + 1):
         try:
-            spec = find_spec(".".join(parts[:depth]))
+            spec = find_spec(module := ".".join(parts[:depth]))
         except (ImportError, ValueError):
-            return True  # something that is loaded already, and has no spec
+            return None  # something that is loaded already, and has no spec
         if spec is None or spec.origin:
-            return spec is not None
-    return True
+            return None if spec else module
+    return None
 
 
 def _queries(path: str, source: bytes) -> Iterator[Notice]:

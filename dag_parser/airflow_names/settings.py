@@ -28,11 +28,12 @@ def variable_for(section: str, key: str) -> str:
 
 def option(section: str, key: str) -> str | None:
     """The setting's text, or None if the user has not given it. The environment wins."""
-    for suffix, read in (("", str), ("_cmd", _output_of), ("_secret", _secret_named)):
-        text = os.environ.get(variable_for(section, key + suffix))
-        if text is None:
-            text = from_file().get((section.lower(), key.lower() + suffix))
-        if text is not None:
+    forms = ("", str), ("_cmd", _output_of), ("_secret", _secret_named)
+    for suffix, read in forms:
+        if (text := os.environ.get(variable_for(section, key + suffix))) is not None:
+            return read(text)
+    for suffix, read in forms:
+        if (text := from_file().get((section.lower(), key.lower() + suffix))) is not None:
             return read(text)
     return None
 

@@ -96,7 +96,9 @@ NAMES = {
     ),
     "models.dagbag dag_processing.dagbag": "DagBag",
     "utils.dag_cycle_tester": "check_cycle",
-    "models.baseoperator sdk.bases.operator": f"BaseOperator BaseOperatorLink {_CHAINS}",
+    "models.baseoperator sdk.bases.operator": f"""
+        BaseOperator BaseOperatorLink MappedOperator OperatorPartial {_CHAINS}
+    """,
     "sdk.bases.operator": "BaseAsyncOperator",
     "sdk.bases.resumablejobmixin": "ResumableJobMixin",
     "models.baseoperatorlink sdk.bases.operatorlink": "BaseOperatorLink",
@@ -104,7 +106,7 @@ NAMES = {
         "AbstractOperator DEFAULT_QUEUE"
     ),
     "models.operator": "Operator",
-    "models.mappedoperator sdk.definitions.mappedoperator": "MappedOperator",
+    "models.mappedoperator sdk.definitions.mappedoperator": "MappedOperator OperatorPartial",
     "models.taskmixin": "DependencyMixin DAGNode",
     "models.skipmixin sdk.bases.skipmixin providers.standard.utils.skipmixin": "SkipMixin",
     "models.param sdk.definitions.param": "Param ParamsDict DagParam",
@@ -325,7 +327,7 @@ ELSEWHERE = {
     f"{SDK}.flow.decorators": "TaskDecorator",
     f"{SDK}.services.local_hooks": "FSHook SubprocessHook",
     f"{SDK}.services.transfers": "FileTransferOperator GenericTransfer SQLInsertRowsOperator",
-    f"{SDK}.flow.mapping": "MappedOperator",
+    f"{SDK}.flow.mapping": "MappedOperator OperatorPartial=Partial",
     f"{SDK}.flow.xcom_arg": "XCOM_RETURN_KEY=RETURN_VALUE",
     "dag_parser.spec.errors": """
         AirflowDagCycleException=DefinitionError AirflowTimetableInvalid=DefinitionError

@@ -163,6 +163,7 @@ class BaseOperator(Linkable, Templater):
     # That leaves `_window`, `_spec` and all the others to authors' subclasses.
     _keywords_: ClassVar[frozenset[str]] = TASK_KEYWORDS  # with those that subclasses add
     _text_fields_: ClassVar[Sequence[str]] = ()  # stay text where templates render as objects
+    _connection_argument_: ClassVar[str | None] = None  # a provider's name for `connection_id`
     _dag: DAG | None = None
     _group_: TaskGroup | None = None
     _expansion_: Expansion | None = None
@@ -199,7 +200,7 @@ class BaseOperator(Linkable, Templater):
         if type(self).execute is BaseOperator.execute:
             warn(_NO_EXECUTE.format(operator))
         self._place_ = authors_place()
-        group, defaults = _group_for(own), dict(_defaults_for(own))
+        group, defaults = _group_for(own), dict(defaults_for(own))
         own.pop("dag", None)
         own.pop("task_group", None)
         task_defaults = own.pop("default_args", None) or {}
@@ -457,7 +458,14 @@ class BaseOperator(Linkable, Templater):
         return [*values, self._expansion_ and self._expansion_.sources]
 
     def _link_arguments_(self, finally_: bool = False) -> None:
-        for leaf in leaves_of(self._arguments_()):
+        arguments = self._arguments_()
+        if self.mapped_group and self.mapped_group.dag.dialect_name != "dagbeat":
+            # As in Airflow, a task that takes its group's argument follows what is mapped over.
+            from dag_parser.dynamic.flow.mapping import GroupArgument
+
+            taken = [leaf for leaf in leaves_of(arguments) if isinstance(leaf, GroupArgument)]
+            arguments += [leaf._expansion.sources for leaf in taken]
+        for leaf in leaves_of(arguments):
             if isinstance(leaf, XComArg) and (leaf._can_link(self) or finally_):
                 try:
                     link(leaf, self)
@@ -627,7 +635,7 @@ class _MergedDefaults(dict[str, Any]):
     of_task: Mapping[str, Any]
 
 
-def _defaults_for(arguments: Mapping[str, Any]) -> _MergedDefaults:
+def defaults_for(arguments: Mapping[str, Any]) -> _MergedDefaults:
     if isinstance(given := arguments.get("default_args"), _MergedDefaults):
         return given
     merged, own = _MergedDefaults(), in_one_spelling(checks.named_values("default_args", given))
@@ -646,11 +654,17 @@ def _with_default_args(operator: type[BaseOperator]) -> Callable[..., None]:
     assert code
     names, by_position = _parameters(code), code.co_argcount - 1
     may_read_kwargs = code.co_flags & CO_VARKEYWORDS and not _is_ours(operator)
+    is_providers = operator.__module__.startswith("airflow.providers.")
 
     @functools.wraps(init)
     def __init__(self: BaseOperator, *args: Any, **kwargs: Any) -> None:
-        defaults = _defaults_for(kwargs)
+        defaults = defaults_for(kwargs)
         filled = {name: defaults[name] for name in names if name in defaults}
+        if is_providers and (theirs := operator._connection_argument_):
+            if "connection_id" in kwargs:
+                kwargs[theirs] = kwargs.pop("connection_id")
+            elif "connection_id" in defaults and theirs not in defaults:
+                filled[theirs] = defaults["connection_id"]
         group = _group_for(kwargs) if may_read_kwargs else None
         if group and group.dag.dialect_name != "dagbeat":
             # Airflow passes these to every constructor, and operators look for them in `kwargs`.

@@ -55,6 +55,7 @@ class Binding:
         self.named = [
             p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)
         ]
+        self._optional = {p.name for p in parameters if p.default is not p.empty}
         self._takes_all = any(p.kind is p.VAR_KEYWORD for p in parameters)
         self._frozen = tuple(function.keywords) if isinstance(function, partial) else ()
 
@@ -63,6 +64,8 @@ class Binding:
 
     def call(self, args: Sequence[Any], kwargs: Mapping[str, Any], context: Context) -> Any:
         given = {*self._positional[: len(args)], *self._frozen, *kwargs}
+        if self._optional:
+            given |= self._optional.intersection(getattr(context, "unknown_to_airflow", ()))
         wanted = context if self._takes_all else self.named
         bound = {name: context[name] for name in wanted if name not in given and name in context}
         if "context" in self.named and "context" not in given:

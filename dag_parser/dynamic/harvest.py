@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from types import CodeType
+from types import CodeType, FrameType
 from typing import TYPE_CHECKING, NamedTuple
 
 from dag_parser.dynamic.places import Place, authors_frames, authors_place
@@ -36,7 +36,7 @@ class Harvest:
             if frame.f_code is self.code:
                 self.names = frame.f_globals
                 return frame.f_lineno
-            if frame.f_code.co_name == "<module>" and _is_other_module(frame.f_globals, self.code):
+            if frame.f_code.co_name == "<module>" and _is_other_module(frame, self.code):
                 return None
         return 1  # in a thread that the file started
 
@@ -49,9 +49,11 @@ class Harvest:
         ]
 
 
-def _is_other_module(names: dict[str, object], code: CodeType) -> bool:
+def _is_other_module(frame: FrameType, code: CodeType) -> bool:
+    if frame.f_code.co_filename == code.co_filename:
+        return True  # the file is imported again by its name, as dbt imports every `dbt_*` module
     # Text given to `exec` is also called <module>, but has no file of its own.
-    return names.get("__file__", code.co_filename) != code.co_filename
+    return bool(frame.f_globals.get("__file__", code.co_filename) != code.co_filename)
 
 
 _current: Harvest | None = None

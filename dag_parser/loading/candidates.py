@@ -11,6 +11,10 @@ from pathlib import PurePosixPath
 from dag_parser.loading.finding import Scan
 
 _IMPORT = re.compile(r"(?:\bfrom[ \t]+[\w.]+[ \t]+)?\bimport\b(?:[ \t]*\([^()]*\)|(?:\\\r?\n|.)*)")
+# Not in the middle of a word such as "bandage", unless that is imported.
+_DAG_WORD = re.compile(
+    rb"D[Aa][Gg]|(?<![A-Za-z])dag|dags?(?![a-z])|^[ \t]*(?:from|import)\b.*dag", re.MULTILINE
+)
 
 
 def candidates(scan: Scan) -> set[str]:
@@ -38,8 +42,9 @@ def candidates(scan: Scan) -> set[str]:
 
 def _mentions_dags(content: bytes) -> bool:
     # Without its zero bytes, a file saved as UTF-16 is reported instead of overlooked.
-    text = content.replace(b"\0", b"").lower()
-    return b"dag" in text or b"airflow" in text
+    text = content.replace(b"\0", b"")
+    lower = text.lower()
+    return b"airflow" in lower or (b"dag" in lower and bool(_DAG_WORD.search(text)))
 
 
 def _imported_stems(path: str, content: bytes) -> set[str] | None:

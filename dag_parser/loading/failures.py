@@ -36,7 +36,10 @@ def from_exception(places: Places, file: str, error: BaseException) -> Problem:
 def from_ending(places: Places, ending: Ending, stacks: bytes, timeout: float) -> Problem:
     """For a child that gave no answer. `stacks` is what faulthandler wrote, a thread at a time."""
     if ending.late:
-        message = f"Loading did not finish in {timeout:g} s. {_INTO_A_TASK}"
+        message = (
+            f"Loading did not finish in {timeout:g} s. {_INTO_A_TASK} "
+            "For a slow import, allow more time with --parse-timeout."
+        )
     elif ending.status < 0:
         cause = signal.strsignal(-ending.status)
         message = f"Loading crashed with signal {-ending.status} ({cause}). {_INTO_A_TASK}"

@@ -42,6 +42,7 @@ class Missing(Struct, frozen=True):
 
     names: tuple[str, ...]
     is_only_fault: bool  # the file fails, and as far as it got, for no other reason
+    unknown: tuple[str, ...] = ()  # missing modules whose distribution is not known
 
 
 class Record(Struct, frozen=True, omit_defaults=True):

@@ -8,15 +8,15 @@ def missing_for(path: str, source: bytes, failure: BaseException | None) -> Miss
     """`failure` is what the file raised, or swallowed and logged."""
     cause = _import_error_behind(failure)
     names = airflow_names.missing_distributions(path, source, cause or failure)
-    if not names:
+    if not (names or cause):
         return None
-    from dag_parser.airflow_names.lacks import MissingProviders
+    from dag_parser.airflow_names.lacks import MissingProviders, unknown_modules
 
-    if isinstance(failure, MissingProviders):
-        is_all = cause is None or _is_supplied(path, source, cause, names)
-    else:
-        is_all = cause is not None and cause is failure and _is_supplied(path, source, cause, names)
-    return Missing(tuple(names), is_all)
+    unknown = unknown_modules(path, source) if failure else []
+    is_all = isinstance(failure, MissingProviders) or (cause is not None and cause is failure)
+    if is_all and cause:
+        is_all = cause.name in unknown or _is_supplied(path, source, cause, names)
+    return Missing(tuple(names), is_all, tuple(unknown)) if names or unknown else None
 
 
 def _import_error_behind(failure: BaseException | None) -> ImportError | None:

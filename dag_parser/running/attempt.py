@@ -19,6 +19,7 @@ from dag_parser.dynamic.flow.mapping import instance_of
 from dag_parser.dynamic.flow.nesting import item_at, items_of
 from dag_parser.dynamic.flow.xcom_arg import RETURN_VALUE
 from dag_parser.dynamic.services.callbacks import callbacks_for
+from dag_parser.dynamic.shaping.params import defaults_of
 from dag_parser.dynamic.stored.secret import without_secrets
 from dag_parser.running import log
 from dag_parser.running.context import TaskContext
@@ -160,6 +161,11 @@ def _waiting(pause: Pause, context: TaskContext) -> Result:
 
 
 def _run(task: BaseOperator, context: TaskContext) -> None:
+    dag = context.dag
+    if dag.dialect_name == "airflow2":  # where `self.params` has the run's conf too
+        vars(task)["params"] = context["params"]
+    elif dag.dialect_name == "airflow3":
+        vars(task)["params"] = defaults_of(dag.params) | defaults_of(task.params)
     task.render_template_fields(context)
     if (environment := task._environment_()) is not None:
         # A Bash task's `env` limits only its shell: its Python code may need a connection.

@@ -38,6 +38,11 @@ class TaskContext(MutableMapping[str, Any]):
         self.zone: tzinfo = UTC if dag.dialect.context_zone == "utc" else dag.timezone
 
     @property
+    def unknown_to_airflow(self) -> frozenset[str]:
+        """Keys that must not replace a parameter's default, since in Airflow they would not."""
+        return _UNKNOWN_TO_AIRFLOW[self.dag.dialect_name]
+
+    @property
     def local_date(self) -> datetime:
         """The logical date in the context's zone."""
         return self.run.logical_date.astimezone(self.zone)
@@ -183,5 +188,11 @@ _LISTED: dict[DialectName, dict[str, Maker]] = {
     "dagbeat": _OURS,
     "airflow2": _OURS | _AIRFLOWS | _AIRFLOW_2S,
     "airflow3": _OURS | _AIRFLOWS,
+}
+_ONLY_OURS = frozenset({"dag_id", "task_id", "try_number", "map_index", "trigger_events"})
+_UNKNOWN_TO_AIRFLOW: dict[DialectName, frozenset[str]] = {
+    "dagbeat": frozenset(),
+    "airflow2": _ONLY_OURS | {"partition_key"},
+    "airflow3": _ONLY_OURS | {"conf"},
 }
 CONTEXT_KEYS = frozenset(_MAKERS)

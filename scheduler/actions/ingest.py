@@ -42,6 +42,7 @@ class Install(Struct, frozen=True):
     command: str
     packages: list[str]
     files: list[str]  # those that fail for no other known reason
+    unknown: dict[str, list[str]]  # missing modules of no known package, each with its files
 
 
 class Report(Struct, frozen=True):
@@ -256,12 +257,17 @@ def _report(survey: Survey, changes: Changes, *, stored: bool) -> Report:
 
 def _install(survey: Survey) -> Install | None:
     lacking = {file: r.missing for file, r in sorted(survey.records.items()) if r.missing}
-    if not lacking:
-        return None
     packages = sorted({name for missing in lacking.values() for name in missing.names})
+    if not packages:
+        return None
     pip = [survey.python, "-m", "pip"] if survey.python else ["pip"]
-    files = [file for file, missing in lacking.items() if missing.is_only_fault]
-    return Install(shlex.join([*pip, "install", *packages]), packages, files)
+    failed = {file: missing.unknown for file, missing in lacking.items() if missing.is_only_fault}
+    files = [file for file, modules in failed.items() if not modules]
+    unknown = {
+        module: [file for file, modules in failed.items() if module in modules]
+        for module in sorted({module for modules in failed.values() for module in modules})
+    }
+    return Install(shlex.join([*pip, "install", *packages]), packages, files, unknown)
 
 
 def in_order(problems: list[Problem]) -> list[Problem]:

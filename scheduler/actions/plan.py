@@ -214,6 +214,6 @@ def _loose_ends(
             "Once begun, that goes on until a task fails, skips or withholds its event."
         )
         yield Problem(file, dag.line, message), False
-    for file in report.files:
+    for file in () if report.errors else report.files:  # a file that fails may define the target
         for line, message in loose_ends.unknown_targets(tried.scan.contents[file], knows):
             yield Problem(file, line, message), True

@@ -36,7 +36,7 @@ def summary(report: Report) -> str:
 def file_by_file(report: Report, notes: Iterable[Problem], plan: list[str]) -> list[str]:
     """Which files work, what to install, and what is wrong with the files that need more."""
     install = report.install
-    lacking = {*install.files} if install else set()
+    lacking = {*install.files}.union(*install.unknown.values()) if install else set()
     remarks = defaultdict(list)
     kinds = ("", report.errors), ("warning: ", report.warnings), ("note: ", notes)
     for prefix, problems in kinds:
@@ -60,9 +60,12 @@ def file_by_file(report: Report, notes: Iterable[Problem], plan: list[str]) -> l
         return [*working, *failing, *total, *plan]
     # The plan comes first here, so that the command is still on the screen at the end.
     advice = ["Install what is missing, and run this again:", f"  {install.command}"]
-    if lacking:
-        files = "1 file seems" if len(lacking) == 1 else f"{len(lacking):,} files seem"
+    if count := len(install.files):
+        files = "1 file seems" if count == 1 else f"{count:,} files seem"
         advice.append(f"That is all that {files} to lack: {listed(install.files)}")
+    if install.unknown:
+        advice.append("These modules are missing too. Install each, or put it in the DAG folder:")
+        advice += [f"  {module}, for {listed(its)}" for module, its in install.unknown.items()]
     return [*working, *plan, *advice, *([""] if failing else []), *failing, *total]
 
 

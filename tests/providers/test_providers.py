@@ -71,7 +71,7 @@ def test_postgres_by_its_provider_and_sqlite_without_one(run):
     assert [rows[0][0] for rows in xcoms["read"]] == [3, 30]
     assert "Test failed" in run.log("check")
     assert (xcoms["no_provider"][0][0], xcoms["own_arguments"]) == (2, [[3]])
-    assert [*xcoms["with_iam"]] == [1, True]
+    assert [*xcoms["with_iam"], xcoms["base_hook"]] == [1, True, 4]
 
 
 @dag("messages")

@@ -91,6 +91,10 @@ class DagBag:
         self.dagbag_stats.append(FileLoadStat(str(path), took, len(dags), tasks, str(ids)))
         return dags
 
+    def dagbag_report(self) -> str:
+        """A line for each file, with its time and its DAGs."""
+        return "\n".join(f"{s.file} | {s.duration} | {s.dags}" for s in self.dagbag_stats)
+
     def bag_dag(self, dag: DAG, root_dag: DAG | None = None) -> None:
         dag.check_cycle()
         if (other := self.dags.get(dag.dag_id)) and other.fileloc != dag.fileloc:

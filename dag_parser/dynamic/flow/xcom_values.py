@@ -91,12 +91,18 @@ def _tagged(value: Any) -> tuple[str, object] | None:
         return "path", str(value)
     if name in (["decimal", "Decimal"], ["uuid", "UUID"]):
         return name[0], str(value)
-    if dataclasses.is_dataclass(kind):
-        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(kind)}
-        return "dataclass", [*name, fields]
+    if (fields := _fields_of(kind)) is not None:
+        return "dataclass", [*name, {field.name: getattr(value, field.name) for field in fields}]
     if "pydantic" in sys.modules and isinstance(value, sys.modules["pydantic"].BaseModel):
         return "model", [*name, value.model_dump(mode="json", by_alias=True)]
     return None
+
+
+def _fields_of(kind: type) -> Any:
+    """Those of a dataclass or of an attrs class. None for any other."""
+    if dataclasses.is_dataclass(kind):
+        return dataclasses.fields(kind)
+    return getattr(kind, "__attrs_attrs__", None)
 
 
 @cache
@@ -118,9 +124,9 @@ def _loaded(base: type, module: str, name: str) -> Any:
 
 def _dataclass(module: str, name: str, fields: dict[str, Any]) -> object:
     kind = _loaded(object, module, name)
-    if not dataclasses.is_dataclass(kind):
+    if _fields_of(kind) is None:
         raise DefinitionError(f"An XCom holds a {name}, which is no longer a dataclass.")
-    made: object = object.__new__(_loaded(object, module, name))
+    made: object = object.__new__(kind)
     for field, value in fields.items():
         object.__setattr__(made, field, value)
     return made

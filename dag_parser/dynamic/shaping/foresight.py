@@ -64,7 +64,8 @@ def _check_parameters(task: BaseOperator) -> None:
                 f"its arguments nor in the context.{did_you_mean(name, [*kwargs, *CONTEXT_KEYS])} "
                 "Pass it, as with op_kwargs, or give it a default."
             )
-            if _runs_authors_code_first(task):
+            # Airflow loads such a DAG, and a loader's file may make many others besides.
+            if _runs_authors_code_first(task) or (task.dag and task.dag.dialect_name != "dagbeat"):
                 warn(message, task._place_)
             else:
                 raise PlacedError(message, *task._place_)

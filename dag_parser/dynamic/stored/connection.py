@@ -170,7 +170,12 @@ class BaseHook:
 
     @classmethod
     def get_connection(cls, conn_id: str) -> Connection:
-        return Connection.get(conn_id)
+        return cls._adapted_(Connection.get(conn_id))
+
+    @staticmethod
+    def _adapted_(connection: Connection) -> Connection:
+        """The connection as this hook must see it: see `airflow_names.fallback`."""
+        return connection
 
     @classmethod
     def logger(cls) -> "Logger":
@@ -180,7 +185,7 @@ class BaseHook:
 
     @classmethod
     async def aget_connection(cls, conn_id: str) -> Connection:
-        return await Connection.async_get(conn_id)
+        return cls._adapted_(await Connection.async_get(conn_id))
 
     @classmethod
     def get_hook(cls, conn_id: str, hook_params: dict[str, Any] | None = None) -> Any:

@@ -353,6 +353,69 @@ def test_a_group_hears_of_its_members_and_keeps_its_links(load):
     assert (b.upstream_group_ids, b.upstream_task_ids) == ({"a"}, {"a.print"})
 
 
+def test_a_task_that_takes_its_groups_argument_follows_what_is_mapped_over(load):
+    source = """
+        from airflow.sdk import DAG, task, task_group
+        from airflow.sdk.bases.operator import OperatorPartial
+        def step(name, *arguments):
+            return task(task_id=name)(print)(*arguments)
+        @task_group
+        def g(x):
+            step("a", x) >> step("b", [x]) >> step("c")
+        with DAG("d"):
+            g.expand(x=step("source"))
+        assert isinstance(type(step("x").operator).partial(), OperatorPartial)
+    """
+    assert load(source).dags["d"].get_task("source").downstream_task_ids == {"g.a", "g.b"}
+
+
+@pytest.mark.parametrize(
+    ("header", "seen"),
+    [
+        (AIRFLOW_2, ["mine", "d", {"z": 1, "y": 3}]),
+        ("from airflow.sdk import DAG\n", ["mine", "d", {"z": 1, "y": 3}]),
+        (OURS, ["f", "d", {"y": 3}]),
+    ],
+)
+def test_defaults_and_params_are_as_in_the_dialect(load, header, seen):
+    source = header + textwrap.dedent("""
+        from dag_parser.dynamic import PythonOperator
+        def f(dag_id, task, task_id="mine", **context):
+            return [task_id, dag_id, task.params]
+        with DAG("d", schedule=None, params={"z": 1, "y": 2}):
+            PythonOperator(task_id="f", python_callable=f, params={"y": 3})
+    """)
+    assert attempt(load(source).dags["d"].get_task("f")).value == seen
+
+
+def test_any_form_of_a_setting_in_the_environment_beats_the_file(load, monkeypatch):
+    monkeypatch.delenv("AIRFLOW_HOME", raising=False)
+    monkeypatch.setenv("AIRFLOW__CORE__DEFAULT_TASK_RETRIES_CMD", "echo 7")
+    source = (
+        AIRFLOW_2
+        + "from airflow.decorators import task\nwith DAG('d', schedule=None): task(print)()"
+    )
+    loaded = load(source, {"airflow.cfg": "[core]\ndefault_task_retries = 0"})
+    assert loaded.dags["d"].tasks[0].retries == 7
+
+
+def test_a_file_that_a_library_imports_again_makes_its_dag_once(load):
+    source = AIRFLOW_2 + "DAG('d', schedule=None)\n__import__('flow')"
+    loaded = load(source, {"dags/flow.py": source})
+    assert ([*loaded.dags], loaded.warnings) == (["d"], [])
+
+
+def test_a_call_that_lacks_an_argument_leaves_the_files_other_dags(load):
+    source = """
+        from airflow.operators.python import PythonOperator
+        from airflow.sdk import DAG
+        DAG("good")
+        PythonOperator(task_id="t", python_callable=lambda data: 1, dag=DAG("bad"))
+    """
+    loaded = load(source)
+    assert [*loaded.specs] == ["good", "bad"] and "needs 'data'" in loaded.warnings[0].message
+
+
 def test_a_bash_tasks_env_limits_only_its_shell(load, monkeypatch):
     monkeypatch.setenv("OUTER", "seen")
     source = """

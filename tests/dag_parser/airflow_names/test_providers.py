@@ -75,10 +75,12 @@ HTTP = """
 from airflow.sdk import BaseOperator
 
 class HttpOperator(BaseOperator):
-    def __init__(self, *, endpoint=None, **kwargs):
+    def __init__(self, *, endpoint=None, http_conn_id="http_default", **kwargs):
         super().__init__(**kwargs)
+        self.http_conn_id = http_conn_id
     def execute(self, context): ...
 """
+HOOK = "from airflow.sdk import BaseHook\nclass {}(BaseHook):\n    def run(self): ..."
 SITE = {
     "airflow/__init__.py": "raise SystemExit('the core was imported')",
     "airflow/sdk/__init__.py": "raise SystemExit('the core was imported')",
@@ -92,6 +94,9 @@ SITE = {
     "airflow/providers/acme/future.py": "from airflow.sdk import Telepathy",
     "airflow/providers/http/__init__.py": "",
     "airflow/providers/http/operators/http.py": HTTP,
+    "airflow/providers/http/hooks/http.py": HOOK.format("HttpHook"),
+    "airflow/providers/smtp/__init__.py": "",
+    "airflow/providers/smtp/hooks/smtp.py": HOOK.format("SmtpHook"),
 }
 SECRETS = {
     "connections.json": '\ufeff{"shop": {"conn_type": "acme", "host": "h", "password": "hunter2"}}',
@@ -360,12 +365,33 @@ def test_the_real_class_wins_and_a_dagbag_loads_a_folder(tmp_path):
         assert ByOldPath is HttpOperator is type(HttpOperator(task_id="a", endpoint="x"))
         assert HttpOperator is not dynamic.HttpOperator is SimpleHttpOperator
         assert type(HttpOperator(task_id="a", url="http://x")) is dynamic.HttpOperator
+        assert type(HttpOperator(task_id="a", endpoint="http://x")) is dynamic.HttpOperator
         mapped = HttpOperator.partial(task_id="a").expand(url=["http://x"])
         assert mapped.operator_class is dynamic.HttpOperator
         assert find_spec("airflow.providers.amazon") is None
 
+        class Mine(HttpOperator): ...
+        shared = {"connection_id": "api"}
+        made = Mine(task_id="a", **shared), HttpOperator(task_id="a", default_args=shared)
+        assert [task.http_conn_id for task in made] == ["api", "api"]
+        assert Mine(task_id="a", http_conn_id="own", default_args=shared).http_conn_id == "own"
+
+        import os
+        from airflow.providers.http.hooks.http import HttpHook
+        from airflow.providers.smtp.hooks.smtp import SmtpHook
+        def seen(hook, uri):
+            os.environ["AIRFLOW_CONN_C"] = uri
+            found = hook.get_connection("c")
+            return found.host, found.port, found.schema, found.extra_dejson
+        assert seen(HttpHook, "https://u:p@h:8443") == ("https://h:8443", None, None, {})
+        assert seen(HttpHook, "http://h/v1") == ("http://h/v1", None, None, {})
+        assert seen(HttpHook, "http://h:81/https") == ("h", 81, "https", {})
+        assert seen(SmtpHook, "smtp://h:587")[3] == {"disable_ssl": True}
+        assert seen(SmtpHook, "smtp://h:465")[3] == {}
+
         bag = DagBag(include_examples=False)
         assert [(dag.dag_id, dag.description) for dag in bag.dags.values()] == [("sales", "1 2")]
+        assert "['sales']" in bag.dagbag_report()
         errors = {path.rpartition("/")[2]: text for path, text in bag.import_errors.items()}
         assert errors.keys() == {"loop.py"} and "cycle" in errors["loop.py"], errors
     """

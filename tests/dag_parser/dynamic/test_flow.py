@@ -9,6 +9,7 @@ from types import SimpleNamespace
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+import attrs
 import pendulum
 import pytest
 
@@ -181,6 +182,14 @@ def test_values_come_back_as_they_went_in(value):
 def test_a_stored_value_cannot_name_a_class_to_import():
     with pytest.raises(DefinitionError, match="has not loaded"):
         xcom_values.decode('{"__type__":"dataclass","value":["this","Zen",{}]}')
+
+
+def test_an_attrs_instance_comes_back():
+    @attrs.frozen
+    class Parcel:
+        _content: object
+
+    assert xcom_values.decode(xcom_values.encode(Parcel((1,)), "It")) == Parcel((1,))
 
 
 def test_a_value_that_contains_itself_is_refused():

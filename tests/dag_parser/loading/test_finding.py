@@ -45,6 +45,12 @@ def test_ignored_files_are_no_candidates_but_stay_in_the_snapshot(tmp_path, name
     assert (found.manifest.keys(), found.warnings) == ({*FILES}, [])
 
 
+def test_dag_in_the_middle_of_a_word_makes_no_candidate(tmp_path):
+    texts = ["géocodage()", "import mydagfactory", "lib.makeDagNow()", "lib.makedags()", "dag_id"]
+    found = scan(write(tmp_path, {f"{number}.py": text for number, text in enumerate(texts)}))
+    assert candidates(found) == {"1.py", "2.py", "3.py", "4.py"}
+
+
 def test_globs_hide_what_git_hides(tmp_path):
     """Each folder has the same files, under another ignore file."""
     parts = ["*", "**", "*.py", "lib", "x", "keep.py", "l?b", "[a-b].py", "[!a]*", "a*", "x/lib"]

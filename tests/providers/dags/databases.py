@@ -1,3 +1,4 @@
+from airflow.providers.common.sql.hooks.sql import DbApiHook
 from airflow.providers.common.sql.operators.sql import (
     SQLColumnCheckOperator,
     SQLExecuteQueryOperator,
@@ -39,7 +40,13 @@ with DAG("databases", schedule=None):
             ),
         ]
     )
+
+    @task
+    def base_hook():
+        return DbApiHook("lite").get_first("SELECT 4")[0]
+
     with_iam()
+    base_hook()
     SQLExecuteQueryOperator(task_id="no_provider", conn_id="lite", sql="SELECT 1; SELECT 2")
     SQLExecuteQueryOperator(
         task_id="own_arguments", connection_id="warehouse", sql="SELECT :n", parameters={"n": 3}

@@ -127,6 +127,7 @@ def test_a_dry_run_gives_one_command_for_all_that_is_missing(embedded, folder):
             "a.py": f"{s3}\nimport pandas\nS3Hook",
             "b.py": "from google.cloud import storage  # dag",
             "own.py": f"import our_own\n{s3}\nS3Hook",
+            "rare.py": "import pandas, our_own, furl  # dag",
             "syntax.py": "dag(",
             "late.py": f"{PLAIN}\ndef late():\n    {ssh}\n    SSHHook",
             "swallows.py": "import logging  # dag\ntry: import yaml\n"
@@ -140,7 +141,10 @@ def test_a_dry_run_gives_one_command_for_all_that_is_missing(embedded, folder):
     assert said.count("pip install") == 1
     after = said.partition(f"  {command}\n")[2]
     assert after.startswith("That is all that 2 files seem to lack: a.py, b.py\n")
-    assert re.findall("FAILS +(.*)", said) == ["own.py", "syntax.py"] and "'our_own'" in after
+    assert re.findall("FAILS +(.*)", said) == ["syntax.py"]
+    assert "  furl, for rare.py\n  our_own, for own.py, rare.py\n" in after
     plan = embedded.json("ingest", "--dry-run", "--python", python, status=1)
+    unknown = {"furl": ["rare.py"], "our_own": ["own.py", "rare.py"]}
+    assert plan["install"].pop("unknown") == unknown
     assert plan["install"] == {"command": command, "packages": packages, "files": ["a.py", "b.py"]}
-    assert len(plan["errors"]) == 4
+    assert len(plan["errors"]) == 5
