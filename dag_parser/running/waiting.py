@@ -75,10 +75,8 @@ def resume(task: BaseOperator, context: TaskContext, waited: Wait) -> Any:
     if report.ends == "skipped":
         raise PiFlowSkip("the trigger ended the task so.")
     try:
-        method, kwargs = (
-            memo.method,
-            unpack(memo.kwargs) | {"event": unpack(_payload(waited, memo))},
-        )
+        event = unpack(_payload(waited, memo))  # first: after a failure, `kwargs` may be unreadable
+        method, kwargs = memo.method, unpack(memo.kwargs) | {"event": event}
     except TaskDeferralError as error:
         method, kwargs = _FAIL, {"error": str(error)}
     else:

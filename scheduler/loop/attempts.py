@@ -1,7 +1,7 @@
 """Attempts at tasks: beginning them, and recording how each one ends."""
 
 from dag_parser.spec.attempt import Result
-from scheduler.loop import callbacks, datasets, waits
+from scheduler.loop import callbacks, datasets, sealed_waits, waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot
 from scheduler.loop.state import Work
@@ -29,7 +29,7 @@ def begin(p: Pass, slot: Slot, work: Work) -> None:
         *key, slot.token, task.state, *at, task.started_at, worker=slot.worker
     )
     p.changes.put(schema.attempts, as_row(slot.attempt))
-    slot.assignment, slot.timeout = work.assignment(p.now), work.spec.timeout
+    slot.assignment, slot.timeout = sealed_waits.assignment(p, work), work.spec.timeout
     _look_ahead(p, work)
 
 

@@ -13,6 +13,7 @@ from msgspec import structs
 from dag_parser.spec.attempt import Assignment, Result, Wait
 from dag_parser.spec.memo import TRIGGERS_PER_EXCHANGE, Report, as_text, memo_of
 from dag_parser.spec.questions import ExchangeTriggers, TriggerOrders
+from scheduler.loop import sealed_waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot
 from scheduler.loop.state import Dag, Host, Work
@@ -29,7 +30,7 @@ def begin(p: Pass, work: Work, wait: Wait) -> None:
     if (delay := memo_of(wait).delay) is not None:
         later = p.now + timedelta(seconds=delay)
         wait = structs.replace(wait, until=min(later, wait.until or later))
-    work.task.wait, work.task.due_at = as_text(wait), wait.until
+    work.task.wait, work.task.due_at = as_text(sealed_waits.sealed(p, wait)), wait.until
     if wait.until:
         p.state.timers.set(wait.until, work)
     watch(p, work)
@@ -126,7 +127,13 @@ def exchange(p: Pass, host: Host, question: ExchangeTriggers) -> TriggerOrders:
             fire(p, work, event)
     running = set(question.running)
     new = islice((id_ for id_ in works if id_ not in running), TRIGGERS_PER_EXCHANGE)
-    start = {id_: works[id_].assignment(p.now) for id_ in new}
+    start = {}
+    for id_ in new:
+        assignment = sealed_waits.assignment(p, works[id_])
+        if assignment.waited and assignment.waited.trigger:
+            start[id_] = assignment
+        else:
+            fire(p, works[id_], as_text(Report(error=sealed_waits.UNREADABLE)))
     return TriggerOrders(start, list(running - works.keys()), p.now)
 
 
@@ -144,5 +151,5 @@ def host_ended(p: Pass, host: Host, result: Result) -> None:
 
 def fire(p: Pass, work: Work, event: str) -> None:
     assert work.wait
-    work.task.wait = as_text(structs.replace(work.wait, event=event))
+    work.task.wait = as_text(sealed_waits.sealed(p, structs.replace(work.wait, event=event)))
     wake(p, work)

@@ -32,6 +32,7 @@ class Sealer:
     def __init__(self, home: Path | None) -> None:
         self._file = home / "key" if home else None
         self._ciphers: dict[str, Fernet] = {}  # by fingerprint
+        self._has_warned = False
 
     def seal(self, conn: Connection, text: str) -> str:
         """`conn` is the transaction that stores the result, in a column of the type `Sealed`."""
@@ -40,6 +41,22 @@ class Sealer:
             first = self._load() or self._create()
             recorded = facts.write_once(conn, Fact.KEY_FINGERPRINT, first)
         return self._cipher(recorded).encrypt(text.encode()).decode()
+
+    def seal_if_possible(self, conn: Connection, text: str) -> str | None:
+        """For a deferral, which must work without a key and does not tie the database to one.
+
+        It makes a key only for SQLite: on Postgres the next leader may be on another host.
+        """
+        try:
+            key = facts.read(conn, Fact.KEY_FINGERPRINT) or self._load()
+            if key is None and conn.dialect.name != "sqlite":
+                raise Refusal(f"There is no key. Give every scheduler one in {KEY_VARIABLE}.")
+            return self._cipher(key or self._create()).encrypt(text.encode()).decode()
+        except Refusal as refusal:
+            if not self._has_warned:
+                log.warning("Deferred tasks' arguments are stored unencrypted. %s", refusal)
+            self._has_warned = True
+            return None
 
     def unseal(self, conn: Connection, sealed: str, what: str) -> str:
         from cryptography.fernet import InvalidToken
@@ -74,7 +91,8 @@ class Sealer:
                 if self._file is None:
                     return None
                 key = self._file.read_text("utf-8-sig").strip()
-            cipher = Fernet(key)
+            spelling = key.replace("+", "-").replace("/", "_")  # base64 has two alphabets
+            cipher = Fernet(spelling)
         except FileNotFoundError:
             return None
         except OSError as error:
@@ -86,7 +104,6 @@ class Sealer:
                 f"{self._source()} does not hold a key, which is 32 bytes in base64. Restore the "
                 "right one. For a first key, `openssl rand -base64 32` makes one."
             ) from None
-        spelling = key.replace("+", "-").replace("/", "_")  # base64 has two alphabets
         fingerprint = hashlib.sha256(f"dagbeat key {spelling}".encode()).hexdigest()[:16]
         self._ciphers[fingerprint] = cipher
         return fingerprint
