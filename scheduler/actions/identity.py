@@ -26,6 +26,7 @@ PRINCIPAL_ACTIONS = (
     "remove secret",
     "add key",
     "remove key",
+    "answer",
 )
 _KINDS = ("secret", "dataset", "writeback")
 

@@ -103,7 +103,7 @@ _grant_command("revoke", "Take grants away. Runs under way lose them at once.")
 @options.limit
 @options.as_json
 def principal_history(name: str | None, limit: int | None, as_json: bool) -> None:
-    """Who changed principals, grants and secrets, and when."""
+    """Who changed principals, grants and secrets or answered an approval, and when."""
     from scheduler.actions.identity import PRINCIPAL_ACTIONS
 
     _show_audit(PRINCIPAL_ACTIONS, name, limit, as_json)

@@ -11,7 +11,7 @@ from scheduler.rules import approvals, edits
 from scheduler.rules.progress import Progress, Task
 from scheduler.rules.requests import Cancel, Clear, Mark, Respond, RunRequest
 from scheduler.rules.states import TASK_FINISHED, RunState, TaskState
-from scheduler.store import runs
+from scheduler.store import access, runs
 
 
 def cancel(p: Pass, request: Cancel) -> None:
@@ -96,8 +96,10 @@ def respond(p: Pass, request: Respond) -> None:
         raise Refusal(f"Task {task.task_id!r} now asks something else. Read it, and answer again.")
     response = Response(request.options, request.params, request.by, p.now)
     waits.fire(p, Work(run, task), as_text(Report(response=response)))
-    action = approvals.action_on(task)
-    p.sign(run.row.id, task.task_id, action, request.by, ", ".join(request.options))
+    action, options = approvals.action_on(task), ", ".join(request.options)
+    p.sign(run.row.id, task.task_id, action, request.by, options)
+    what = f"run {run.row.run_id}, task {task.task_id}, {action}: {options}"
+    access.record(p.conn, p.now, request.by, "answer", run.row.dag_id, what)
     flow.advance(p, run)
 
 

@@ -6,7 +6,7 @@ from unittest import mock
 import pytest
 
 from dag_parser.dynamic.flow import xcom_values
-from scheduler.actions import approvals, leader
+from scheduler.actions import approvals, identity, leader
 from scheduler.actions.installation import CALLER
 from scheduler.actions.rights import Forbidden
 from scheduler.errors import Refusal
@@ -94,5 +94,8 @@ def test_answers_timeouts_and_refusals(live, tmp_path):
     assert (values["branch"], values["many"]["chosen_options"]) == (["left"], ["b", "a"])
     marks = [(mark["action"], mark["by"], mark["note"]) for mark in live.show()["marks"]]
     assert marks[1] == ("answer [0]", "key:ann", "b, a")
+    audit = identity.audit(live.found, identity.PRINCIPAL_ACTIONS, "d", None)
+    assert [row["by"] for row in audit] == ["key:ann"] * 4
+    assert audit[1]["detail"].endswith("task many, answer [0]: b, a")
     (told,) = (tmp_path / "told").read_text().splitlines()
     assert told.startswith("2026-01-01? http://h/task?dag=d&run=manual")
