@@ -1,12 +1,15 @@
 """`dags test`: loading a DAG file in the foreground, and running one of its DAGs."""
 
 import os
+import sys
 from bdb import BdbQuit
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from importlib.machinery import PathFinder
 from pathlib import Path
 
 from dag_parser import interpreter
+from dag_parser.airflow_names import beside
 from dag_parser.dynamic import current
 from dag_parser.loading.asking import Values
 from dag_parser.loading.testing import load
@@ -90,7 +93,8 @@ def _interpreter(folder: Path, lender: Installation | None) -> str | None:
 def _loaded(
     stage: Stage, folder: Path, path: Path, dialects: Mapping[str, DialectName], python: str | None
 ) -> Iterator[Loaded]:
-    if python:
+    if python or _has_own_scheduler(folder, path):
+        python = python or sys.executable
         with subprocess_runner.started(python, folder, path, dialects) as runner:
             specs = runner.specs(stage)
             files = dict.fromkeys(specs, path.relative_to(folder).as_posix())
@@ -99,6 +103,13 @@ def _loaded(
         with kept(vars(current)):
             current.supervisor = stage
             yield in_this_process(load(folder, path, dialects))
+
+
+def _has_own_scheduler(folder: Path, path: Path) -> bool:
+    """Whether the file could import a module `scheduler`. In this process, dagbeat's hides it."""
+    beside.search_beside(str(folder))
+    spec = PathFinder.find_spec("scheduler", [*beside.folders_for("scheduler"), str(path.parent)])
+    return bool(spec and spec.origin)
 
 
 def _choose(defined: Mapping[str, DagSpec], dag_id: str | None, file: Path) -> DagSpec:

@@ -211,3 +211,14 @@ def test_a_debugger_and_a_plain_script(tmp_path):
     done = run(*test, "--conf", json.dumps({"stop": True}), typed="p REGION * 2\nq\n")
     assert "'nonenone'" in done.stdout
     assert (done.returncode, "ended from the debugger" in done.stderr) == (1, True)
+
+
+def test_a_file_may_import_its_own_module_named_scheduler(tmp_path):
+    (tmp_path / "scheduler.py").write_text("NAME = 'mine'")
+    (tmp_path / "flow.py").write_text(
+        "from dag_parser.dynamic import DAG, PythonOperator\nfrom scheduler import NAME\n"
+        "with DAG('d'): PythonOperator(task_id=NAME, python_callable=lambda: None)"
+    )
+    command = [sys.executable, "-P", "-m", "scheduler.cli", "dags", "test", "flow.py"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, "mine  success" in done.stdout) == (0, True), done.stderr
