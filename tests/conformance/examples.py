@@ -25,7 +25,17 @@ NOT_COMPARED = {
     r"\(XCom (skipmixin_key|_link_\w+)\)": "Airflow's own records of skips and of links",
     r"^example_bash_decorator\..*\(field bash_command\)": "it is not known before the task runs",
     r"\.(print_date|get_file_stats) \(XCom": "it holds the present time",
-    r"\(XCom trigger_run_id\)": "it holds the present time",
+    r"\(XCom trigger_(run_id|logical_date_iso)\)": "it holds the present time",
+    r"^example_(\w*branch|short_circuit)\w*\.\w+ \(XCom return_value": (
+        "a task that skips others keeps its result here, and Airflow drops it"
+    ),
+    r"^asset2_producer\..*\(field op_kwargs": "Airflow adds the assets only as it calls the task",
+    r"\(XCom external_run_ids\)": "Airflow's run ids hold the present time",
+    r"\.test_trigger_dagrun \(field logical_date": "Airflow shows its own mark for 'not given'",
+    r"^example_external_task_marker_parent\.parent_task \(field": "a marker is never executed",
+    r"^example_time_delta_sensor_async\.wait \(XCom return_value": (
+        "Airflow returns True only if the time has passed before the task starts, else nothing"
+    ),
 }
 
 _INSTALLS = "installs packages from an index"

@@ -80,7 +80,8 @@ class ExternalTaskSensor(BaseSensorOperator):
         if isinstance(execution_delta, int | float | str):
             execution_delta = checks.duration("execution_delta", execution_delta)
         self.external_dag_id, self.external_task_id = external_dag_id, external_task_id
-        self.external_task_ids = external_task_ids
+        is_one = external_task_id and isinstance(external_task_id, str)
+        self.external_task_ids = [str(external_task_id)] if is_one else external_task_ids
         self.external_task_group_id = external_task_group_id
         of_tasks = external_task_id or external_task_ids or external_task_group_id
         known = TASK_STATES if of_tasks else RUN_STATES
@@ -96,7 +97,7 @@ class ExternalTaskSensor(BaseSensorOperator):
     def poke(self, context: Context) -> bool:
         dag_id = checks.identifier("external_dag_id", self.external_dag_id)
         with_tasks = bool(self._task_ids_() or self.external_task_group_id)
-        supervisor, missing = clock.supervisor_of(self), []
+        supervisor, missing, run_ids = clock.supervisor_of(self), [], set()
         for span in self._spans_(context):
             runs = supervisor.ask(FindRuns(dag_id=dag_id, dated=span, with_tasks=with_tasks))
             if runs is None:
@@ -106,8 +107,11 @@ class ExternalTaskSensor(BaseSensorOperator):
                 missing.append(f"a run of {dag_id!r}{dated}")
                 self._lacked_run_ = span and (dag_id, span[0])
             else:
+                run_ids.add(runs[0].run_id)
                 missing += self._unfinished_(runs[0])
         self._awaited_ = ", and ".join(missing[:3])
+        if not missing and "ti" in context:
+            context["ti"].xcom_push("external_run_ids", sorted(run_ids))
         return not missing
 
     def _task_ids_(self) -> list[str]:

@@ -4,17 +4,15 @@ import os
 
 from values import record_fields
 
-from dag_parser.dynamic import current
+from dag_parser.dynamic import BaseOperator
 from dag_parser.dynamic.shaping.fields import field_names
-from dag_parser.running import templates
 
-_render_fields, _file = templates.render_fields, os.environ["CONFORMANCE_FIELDS"]
-
-
-def render_and_record(names):
-    _render_fields(names)
-    task = current.context.task
-    record_fields(_file, task, field_names(task), current.context["ti"])
+_render, _file = BaseOperator.render_template_fields, os.environ["CONFORMANCE_FIELDS"]
 
 
-templates.render_fields = render_and_record
+def render_and_record(task, context, jinja_env=None):
+    _render(task, context, jinja_env)
+    record_fields(_file, task, field_names(task), context["ti"])
+
+
+BaseOperator.render_template_fields = render_and_record
