@@ -191,7 +191,7 @@ def test_many_tasks_and_instances_are_paged(rig, get):
             for n in range(70): op(f"t{n}")
     """)
     rig.trigger()
-    rig.end(items=("{}",) * 150)
+    rig.end(items=("[0]",) * 150)
     rig.end(count=1, state="failed")
     task = {"dag": "d", "run": "latest", "task": "each"}
     assert "101\N{EN DASH}150 of 150 instances" in get("/task", **task, page=2)
