@@ -160,6 +160,7 @@ def skip(dag_id: str, through: str, as_json: bool) -> None:
 def next_(dag_id: str, count: int, as_json: bool) -> None:
     """Show the next ticks after now."""
     from scheduler.actions import dags as actions
+    from scheduler.rules.continuous import is_continuous
 
     with options.installation() as found:
         dag = actions.require(found, dag_id)
@@ -169,6 +170,8 @@ def next_(dag_id: str, count: int, as_json: bool) -> None:
     zone = actions.zone_of(dag)
     cells = ((when(tick.at, zone), *date_cells(tick.dates, zone)) for tick in ticks)
     cause = "its schedule has ended" if dag.schedule else "it has no clock schedule"
+    if dag.schedule and is_continuous(dag.schedule):
+        cause = "it is continuous, so each run starts when the last has ended"
     return output.show_table(("Runs at", *DATE_HEADERS), cells, f"No ticks: {cause}.")
 
 

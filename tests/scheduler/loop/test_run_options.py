@@ -7,6 +7,7 @@ from dag_parser.spec.attempt import Result, Wait
 from scheduler.actions.simulate import simulate
 from scheduler.actions.why import explain
 from scheduler.rules.requests import Clear, Mark
+from tests.support.commands import Dagbeat
 from tests.support.rig import at
 
 
@@ -109,3 +110,15 @@ def test_a_continuous_dag_that_is_refused_tries_once_a_minute(rig):
         rig.step()
         rig.jump(timedelta(seconds=30))
     assert [(row["outcome"], row["count"]) for row in rig.history()] == [("refused", 3)]
+
+
+def test_dags_next_says_why_a_continuous_dag_has_no_ticks(tmp_path):
+    (tmp_path / "dags").mkdir()
+    (tmp_path / "dags/d.py").write_text(
+        "from dag_parser.dynamic import DAG, EmptyOperator\n"
+        "with DAG('d', schedule='@continuous'): EmptyOperator(task_id='t')"
+    )
+    with Dagbeat(tmp_path) as dagbeat:
+        dagbeat.call("ingest")
+        done = dagbeat.call("dags", "next", "d")
+    assert "it is continuous" in done.out + done.err
