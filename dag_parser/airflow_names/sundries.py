@@ -4,7 +4,7 @@ import inspect
 import logging
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
 from functools import cached_property, partial
 from importlib import import_module
 from importlib.util import find_spec
@@ -16,6 +16,10 @@ from dag_parser.dynamic.exceptions import PiFlowError
 from dag_parser.dynamic.flow.contexts import run_variables
 
 T = TypeVar("T")
+
+# For annotations.
+Callback = Callable[..., None]
+ScheduleArg = object
 
 cron_presets = {
     "@hourly": "0 * * * *",

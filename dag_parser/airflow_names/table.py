@@ -91,6 +91,9 @@ NAMES = {
         MappedOperator Operator SkipMixin XCOM_RETURN_KEY XCom DagBag DagModel {_ALL_TABLES}
         clear_task_instances ID_LEN
     """,
+    "sdk.definitions.dag models.dag": "DagStateChangeCallback ScheduleArg ScheduleInterval",
+    "models.abstractoperator models.baseoperator sdk.bases.operator": "TaskStateChangeCallback",
+    "models.baseoperator": "TaskPreExecuteHook TaskPostExecuteHook",
     "models.dag sdk.definitions.dag": (
         "DAG dag DagModel DagTag get_last_dagrun clear_task_instances"
     ),
@@ -283,6 +286,7 @@ NAMES = {
     "stats observability.stats sdk.observability.stats": "Stats",
     "lineage.hook sdk.lineage providers.common.compat.lineage.hook": _LINEAGE,
     "lineage.entities": "File Table Column Tag User",
+    "www.utils": "get_attr_renderer",
     "www.auth": "has_access has_access_dag has_access_view",
     "auth.managers.models.resource_details": "DagAccessEntity",
     "security.kerberos": "renew_from_kt get_kerberos_principle get_kerberos_principal",
@@ -375,6 +379,7 @@ ELSEWHERE = {
     """,
     f"{_HERE}.core.web": """
         DagAccessEntity has_access has_access_dag=has_access has_access_view=has_access
+        get_attr_renderer
     """,
     f"{_HERE}.core.xcom": """
         BaseXCom XCom=BaseXCom resolve_xcom_backend=configured_backend XComEncoder XComDecoder
@@ -385,6 +390,8 @@ ELSEWHERE = {
     f"{_HERE}.policies": "pod_mutation_hook",
     f"{_HERE}.providers": "ProvidersManager ProvidersManagerTaskRuntime=ProvidersManager",
     f"{_HERE}.sundries": f"""
+        DagStateChangeCallback=Callback TaskStateChangeCallback=Callback TaskPreExecuteHook=Callback
+        TaskPostExecuteHook=Callback ScheduleArg ScheduleInterval=ScheduleArg
         cron_presets parse_execution_date apply_defaults LoggingMixin NOTSET ArgNotSet is_arg_set
         SET_DURING_EXECUTION DEFAULT_QUEUE literal chunks import_string qualname is_valid_dotpath
         iter_namespace is_async_callable convert_camel_to_snake validate_key get_random_string md5

@@ -14,3 +14,12 @@ DagAccessEntity = StrEnum(
 
 def has_access(*permissions: object, **options: object) -> Callable[[Any], Any]:
     return lambda view: view
+
+
+def get_attr_renderer() -> dict[str, Callable[[Any], str]]:
+    """Operators look here for the names that `template_fields_renderers` may use."""
+    names = """
+        bash bash_command doc doc_json doc_md doc_rst doc_yaml hql html jinja json md mysql
+        postgresql powershell py python_callable rst sql tsql yaml
+    """
+    return dict.fromkeys(names.split(), str)

@@ -416,6 +416,16 @@ def test_a_call_that_lacks_an_argument_leaves_the_files_other_dags(load):
     assert [*loaded.specs] == ["good", "bad"] and "needs 'data'" in loaded.warnings[0].message
 
 
+def test_names_for_annotations_and_renderers_load(load):
+    source = """
+        from airflow.models.dag import DAG, DagStateChangeCallback, ScheduleArg
+        from airflow.www import utils
+        def notify(when: ScheduleArg | None) -> list[DagStateChangeCallback] | None: ...
+        DAG("d", "postgresql" in utils.get_attr_renderer() and "known", schedule=None)
+    """
+    assert load(source).dags["d"].description == "known"
+
+
 def test_a_bash_tasks_env_limits_only_its_shell(load, monkeypatch):
     monkeypatch.setenv("OUTER", "seen")
     source = """
