@@ -4,7 +4,6 @@ Start at `table`, which lists the names, and `modules`, which finds each module.
 imported, almost nothing else is loaded.
 """
 
-import ast
 import os
 import sys
 from collections.abc import Mapping, Sequence
@@ -17,7 +16,7 @@ from dag_parser.dynamic.exceptions import use_airflow_names
 from dag_parser.dynamic.harvest import Notice
 from dag_parser.spec.dialects import DialectName
 
-__all__ = ["check", "choose_dialects", "customise", "install", "missing_distributions", "runnable"]
+__all__ = ["check", "choose_dialects", "customise", "install", "missing_distributions"]
 
 
 class _Finder:
@@ -90,15 +89,6 @@ def customise(dags: dict[str, DAG]) -> list[Notice]:
 
     ignored = [Notice(*first.place, message) for message in ignored_settings()]
     return [*ignored, *plugins.activate(dags.values()), *policies.apply(dags)]
-
-
-def runnable(source: bytes) -> bytes | ast.Module:
-    """What to compile, so that an unsupported import which is never used does no harm."""
-    if b"airflow" not in source:
-        return source
-    from dag_parser.airflow_names.lacks import without_idle_lacks
-
-    return without_idle_lacks(source)
 
 
 def check(path: str, source: bytes, failure: Exception | None = None) -> list[Notice]:

@@ -200,6 +200,7 @@ class Configuration:
 
 conf = Configuration()
 get, getboolean, getint, has_option = conf.get, conf.getboolean, conf.getint, conf.has_option
+getfloat, getsection = conf.getfloat, conf.getsection
 get_airflow_home = settings.home
 
 
@@ -225,6 +226,8 @@ def __getattr__(name: str) -> Any:
             return settings.home()
         case ["DAGS" | "PLUGINS", "FOLDER"]:
             return conf.get("core", name)
+        case [*_, "LOG", "FORMAT"] | ["LOGGING", "LEVEL"]:
+            return conf.get("logging", name)
         case ["AIRFLOW", "V", *numbers, "PLUS"]:
             return [*map(int, _version().split(".")[:2])] >= [*map(int, numbers)]
     raise AttributeError(name)

@@ -5,11 +5,14 @@ from itertools import takewhile
 
 from dag_parser.airflow_names import installed
 from dag_parser.airflow_names.reading import Module, modules_of, source_at
-from dag_parser.dynamic.places import authors_frames
+from dag_parser.dynamic.places import authors_frames, is_installed
 from dag_parser.spec.dialects import DialectName
 
 _AIRFLOW = re.compile(r"airflow(\.|$)")
 _MAKES_DAGS = re.compile(r"(airflow|dag_parser)\.(?:.*\.)?(?:DAG|dag|asset)$|(dag_parser)\..*\*$")
+# What Airflow 3 would refuse to load.
+_GONE_IN_3 = re.compile(r"airflow\.(contrib\.|utils\.dates\.|operators\.(dummy|\w+_operator)\b)")
+_OLD_SCHEDULE = re.compile(rb"[(,]\s*schedule_interval\s*=")
 
 # A file that makes a thousand DAGs is read once.
 _last: tuple[object, DialectName] = (None, "dagbeat")
@@ -45,4 +48,9 @@ def _dialect_of(modules: list[Module]) -> DialectName:
     if any(map(is_of_airflow_3, names)):
         # Code that allows for both versions means the one that it is installed with.
         return "airflow2" if installed.is_airflow_2() else "airflow3"
-    return "airflow2" if any(map(_AIRFLOW.match, names)) else "dagbeat"
+    if not any(map(_AIRFLOW.match, names)):
+        return "dagbeat"
+    if not installed.is_users_airflow_3() or any(map(_GONE_IN_3.match, names)):
+        return "airflow2"
+    sources = (source_at(module.path) for module in modules if not is_installed(module.path))
+    return "airflow2" if any(map(_OLD_SCHEDULE.search, sources)) else "airflow3"

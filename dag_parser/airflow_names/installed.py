@@ -58,6 +58,20 @@ def is_airflow_2() -> bool:
     return bool(folders("models/dag.py")) and not folders("sdk")
 
 
+@cache
+def is_users_airflow_3() -> bool:
+    """Whether this is an environment made for Airflow 3, which `--python` has named.
+
+    In dagbeat's own, or as a provider's dependency, Airflow 3 says nothing about the user's files.
+    """
+    sites = [Path(folder).parents[1] for folder in folders("sdk")]
+    return any(
+        any(site.glob("apache_airflow-3*.dist-info/REQUESTED"))
+        and not any(site.glob("dagbeat-*.dist-info"))
+        for site in sites
+    )
+
+
 def provider_of(name: str) -> str | None:
     """The provider that a dotted name lies in, such as `cncf.kubernetes`."""
     if not name.startswith(_PROVIDERS):

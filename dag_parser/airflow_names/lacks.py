@@ -1,6 +1,5 @@
 """Naming all that a file imports and this environment lacks, even in code that has not run."""
 
-import ast
 import os
 import re
 import sys
@@ -11,10 +10,10 @@ from importlib.util import find_spec
 from typing import NamedTuple
 
 from dag_parser.airflow_names import installed
-from dag_parser.airflow_names.modules import StandIn, homes, present_name, refusal
+from dag_parser.airflow_names.modules import Lacking, StandIn, homes, present_name, refusal
 from dag_parser.airflow_names.packages import distribution_for
 from dag_parser.airflow_names.providers import DECORATORS
-from dag_parser.airflow_names.reading import Use, modules_of, uses_in
+from dag_parser.airflow_names.reading import Use, modules_of
 from dag_parser.airflow_names.remedies import remedy_for
 from dag_parser.airflow_names.table import QUERIES
 from dag_parser.dynamic.columns import NO_DATABASE
@@ -32,7 +31,7 @@ class MissingProviders(PlacedError):
 class _Lack(NamedTuple):
     file: str
     use: Use
-    fatal: bool  # it runs whenever the file loads
+    fatal: bool  # the file needs it to load
     distribution: str | None  # which would supply it
 
 
@@ -43,21 +42,23 @@ def report(path: str, source: bytes, failure: Exception | None) -> list[Notice]:
     """
     lacks = list(_lacks(path, source))
     if failure and (fatal := [lack for lack in lacks if lack.fatal]):
-        message = _message([lack for lack in lacks if lack.fatal or lack.file == path], path)
+        message = _message([lack for lack in lacks if lack.fatal or lack.distribution], path)
         if type(failure) is ModuleNotFoundError:
             message += f" Also install {failure.name!r}, or put it in the DAG folder."
         kind = MissingProviders if all(lack.distribution for lack in fatal) else PlacedError
         raise kind(message, fatal[0].file, fatal[0].use.line) from failure
-    idle = "dagbeat does not support {}, which this file imports and never uses. Remove it."
-    fails = "This line will fail if it runs: {}"
-    return [
-        *(
-            Notice(path, use.line, idle.format(use.name) + _nearest(use.name))
-            for use in _idle_lacks(source)
-        ),
-        *(Notice(file, use.line, fails.format(_refusal(use.name))) for file, use, *_ in lacks),
-        *_queries(path, source),
-    ]
+    warnings = (Notice(lack.file, lack.use.line, _warning(lack)) for lack in lacks)
+    return [*warnings, *_queries(path, source)]
+
+
+def _warning(lack: _Lack) -> str:
+    name = lack.use.name
+    if lack.distribution:
+        return f"This line will fail if it runs: {_refusal(name)}"
+    if lack.use.idle:
+        unused = f"dagbeat does not support {name}, which this file imports and never uses."
+        return f"{unused} Remove it.{_nearest(name)}"
+    return f"Code that uses this will fail: {refusal(name)}"
 
 
 def missing(path: str, source: bytes, failure: BaseException | None) -> list[str]:
@@ -116,54 +117,22 @@ def _nearest(name: str) -> str:
     return did_you_mean(last, homes()[module]) if module in homes() else ""
 
 
-def without_idle_lacks(source: bytes) -> bytes | ast.Module:
-    """The file, less its imports of what dagbeat lacks and it never uses."""
-    if not (idle := {(use.name, use.line) for use in _idle_lacks(source)}):
-        return source
-    return _Dropping(idle).visit(ast.parse(source))  # type: ignore[no-any-return]
-
-
-class _Dropping(ast.NodeTransformer):
-    def __init__(self, imports: set[tuple[str, int]]) -> None:
-        self._imports = imports
-
-    def visit_Import(self, node: ast.Import | ast.ImportFrom) -> ast.stmt:
-        prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-        node.names = [a for a in node.names if (prefix + a.name, a.lineno) not in self._imports]
-        return node if node.names else ast.copy_location(ast.Pass(), node)
-
-    visit_ImportFrom = visit_Import
-
-
-def _idle_lacks(source: bytes) -> list[Use]:
-    """For a DAG file only: another file may take from a shared module what that one imports."""
-    return [
-        use
-        for use in uses_in(source)
-        if use.idle
-        and not use.excused
-        and use.name.startswith("airflow.")
-        and _lacking(use.name)
-        and not _distribution(use.name)
-    ]
-
-
 def _lacks(path: str, source: bytes) -> Iterator[_Lack]:
-    idle = _idle_lacks(source)
     for module in modules_of(path, source):
         named: list[str] = []
         for use in module.uses:
             if use.excused or use.name.partition(".")[0] != "airflow":
                 continue
-            if module.path == path and use in idle:
-                continue
             # Whether top-level code under an `if` runs is settled by running it.
-            if use.conditional and not use.in_function:
+            if use.conditional and not (use.in_function or use.late):
                 continue
             if (name := _lacking(use.name)) and not f"{name}.".startswith(tuple(named)):
-                fatal = module.always_loaded and use.always_runs
-                named += [f"{name}."] if fatal else []
-                yield _Lack(module.path, use._replace(name=name), fatal, _distribution(name))
+                distribution, runs = _distribution(name), module.always_loaded and use.always_runs
+                if distribution and use.conditional and not use.in_function:
+                    continue
+                named += [f"{name}."] if runs else []
+                fatal = runs and bool(distribution or not use.late)
+                yield _Lack(module.path, use._replace(name=name), fatal, distribution)
 
 
 def _distribution(name: str) -> str | None:
@@ -198,7 +167,7 @@ def _lacking(name: str) -> str | None:
             )
             return ".".join(parts[:end]).removesuffix(".*") if part != "*" else None
         found = getattr(found, part)
-    return None
+    return name if isinstance(found, Lacking) else None
 
 
 def _message(lacks: list[_Lack], path: str) -> str:

@@ -3,7 +3,6 @@
 A stand-in looks each name up only when it is asked for it.
 """
 
-import dis
 import os
 import sys
 from collections import defaultdict
@@ -15,9 +14,15 @@ from types import FrameType, ModuleType
 from typing import Any
 
 from dag_parser.airflow_names import installed, table
+from dag_parser.airflow_names.placeholders import is_importing, placeholder, wants_placeholder
 from dag_parser.airflow_names.remedies import remedy_for
 
-_IMPORT_FROM = dis.opmap["IMPORT_FROM"]
+_IMPORT_SYSTEM = (
+    "_find_spec",
+    "_find_and_load",
+    "_find_and_load_unlocked",
+    "_call_with_frames_removed",
+)
 
 
 class Unsupported(ModuleNotFoundError):
@@ -94,20 +99,28 @@ def spec_of(name: str, path: Sequence[str] | None) -> ModuleSpec | None:
             return real
         folders = list(real.submodule_search_locations or ())  # such as `providers/microsoft`
     if not (folders or name in homes() or name in installed.NAMESPACES or name in moved()):
-        if _is_only_a_search():
+        asker = _asker()
+        if asker.f_code.co_name == "find_spec":  # `importlib.util`'s, which expects no error
             return None
-        raise Unsupported(refusal(name), name=name)
+        if not _is_put_off(asker, name):
+            raise Unsupported(refusal(name), name=name)
+        return ModuleSpec(name, _StandInLoader(Lacking(name)), is_package=True)  # type: ignore[arg-type]
     spec = ModuleSpec(name, _StandInLoader())  # type: ignore[arg-type]
     spec.submodule_search_locations = folders
     return spec
 
 
-def _is_only_a_search() -> bool:
-    """Whether `importlib.util.find_spec` asks. An import gets an error that says what to do."""
-    frame: FrameType | None = sys._getframe()
-    while frame and frame.f_code.co_name != "_find_spec":
+def _asker() -> FrameType:
+    """The code that has set the import system looking for a module."""
+    frame = sys._getframe(3)  # above `spec_of` and the finder
+    while frame.f_back and frame.f_code.co_name in _IMPORT_SYSTEM:
         frame = frame.f_back
-    return bool(frame and frame.f_back and frame.f_back.f_code.co_name == "find_spec")
+    return frame
+
+
+def _is_put_off(frame: FrameType, name: str) -> bool:
+    """Whether the import is to succeed for now. A provider's never does: pip can mend that."""
+    return wants_placeholder(frame, name) and not installed.is_providers_name(present_name(name))
 
 
 def refusal(name: str) -> str:
@@ -180,7 +193,9 @@ class StandIn(ModuleType):
                 raise  # a provider's module lacks something else
         # Python would replace an AttributeError's message with "cannot import name".
         caller = sys._getframe(1)
-        if caller.f_code.co_code[caller.f_lasti] == _IMPORT_FROM:
+        if _is_put_off(caller, full):
+            return placeholder(name, lambda: Unsupported(refusal(full), name=full))
+        if is_importing(caller):
             raise Unsupported(refusal(full), name=full)
         raise _Absent(full)
 
@@ -193,6 +208,10 @@ class StandIn(ModuleType):
         whole = import_module(names.pop("*")) if "*" in names else None
         public = (name for name in dir(whole) if not name.startswith("_"))
         return [*names, *getattr(whole, "__all__", public)]
+
+
+class Lacking(StandIn):
+    """A module that dagbeat does not have, which a user's file has imported all the same."""
 
 
 class _Absent(AttributeError):

@@ -29,6 +29,7 @@ class Use(NamedTuple):
     conditional: bool = False
     excused: bool = False  # the author has allowed for its absence, or it never runs here
     idle: bool = False  # an import of a name that the file never refers to
+    late: bool = False  # an import of a name that no code at the top level refers to
 
     @property
     def always_runs(self) -> bool:
@@ -98,6 +99,12 @@ def uses_in(source: bytes) -> tuple[Use, ...]:
     meanings: dict[str, set[str | None]] = {}
     walked = list(_walk(tree))
     mentioned = {_mention(node) for node, _ in walked} | {"*"}
+    early = {_mention(node) for node, at in walked if not (at.in_function or at.excused)} | {"*"}
+
+    def imported(where: Use, name: str, line: int, bound: str) -> Use:
+        idle, late = bound not in mentioned, bound not in early
+        return where._replace(name=name, line=line, idle=idle, late=late)
+
     for node, where in walked:
         if isinstance(node, ast.arg) and node.arg in LACKING_KEYS:
             uses.append(where._replace(name=f"airflow.context.{node.arg}", line=node.lineno))
@@ -105,14 +112,12 @@ def uses_in(source: bytes) -> tuple[Use, ...]:
             case ast.Import(names):
                 for alias in names:
                     meaning = alias.name if alias.asname else alias.name.partition(".")[0]
-                    idle = (alias.asname or meaning) not in mentioned
-                    uses.append(where._replace(name=alias.name, line=alias.lineno, idle=idle))
+                    uses.append(imported(where, alias.name, alias.lineno, alias.asname or meaning))
                     meanings.setdefault(alias.asname or meaning, set()).add(meaning)
             case ast.ImportFrom(module, names, level):
                 for alias in names:
                     full = f"{'.' * level}{f'{module}.' if module else ''}{alias.name}"
-                    idle = (alias.asname or alias.name) not in mentioned
-                    uses.append(where._replace(name=full, line=alias.lineno, idle=idle))
+                    uses.append(imported(where, full, alias.lineno, alias.asname or alias.name))
                     bound = None if where.excused else full
                     meanings.setdefault(alias.asname or alias.name, set()).add(bound)
             case ast.Attribute(ctx=ast.Load()) if dotted := _dotted(node):
@@ -177,9 +182,18 @@ def _within(node: ast.AST, field: str, where: Use) -> Use:
             return where._replace(excused=True)
         case ast.Try(handlers=handlers), "body" if any(map(_catches_import_errors, handlers)):
             return where._replace(excused=True)
+        case ast.With(items), "body" if any(map(_suppresses_import_errors, items)):
+            return where._replace(excused=True)
         case (ast.If() | ast.IfExp() | ast.match_case() | ast.ExceptHandler(), "body" | "orelse"):
             return where._replace(conditional=True)
     return where
+
+
+def _suppresses_import_errors(item: ast.withitem) -> bool:
+    match item.context_expr:
+        case ast.Call(function, kinds) if (_dotted(function) or "").endswith("suppress"):
+            return any(_dotted(kind) in _CATCH_IMPORT_ERRORS for kind in kinds)
+    return False
 
 
 def _catches_import_errors(handler: ast.ExceptHandler) -> bool:

@@ -31,7 +31,7 @@ _EXCEPTIONS = """
     DuplicateTaskIdFound ParamValidationError TaskDeferred TaskDeferralError TaskDeferralTimeout
     AirflowProviderDeprecationWarning RemovedInAirflow3Warning RemovedInAirflow4Warning
     AirflowClusterPolicySkipDag AirflowPluginException AirflowRuntimeError
-    AirflowDuplicateDagIdException PodMutationHookException PodReconciliationError
+    AirflowDagDuplicatedIdException PodMutationHookException PodReconciliationError
 """
 _DECORATOR_BASES = """
     TaskDecorator DecoratedOperator task_decorator_factory get_unique_task_id determine_kwargs
@@ -97,8 +97,8 @@ NAMES = {
     "models.dag sdk.definitions.dag": (
         "DAG dag DagModel DagTag get_last_dagrun clear_task_instances"
     ),
-    "models.dagbag dag_processing.dagbag": "DagBag",
-    "utils.dag_cycle_tester": "check_cycle",
+    "models.dagbag dag_processing.dagbag": "DagBag BundleDagBag",
+    "utils.dag_cycle_tester": "check_cycle test_cycle",
     "models.baseoperator sdk.bases.operator": f"""
         BaseOperator BaseOperatorLink MappedOperator OperatorPartial {_CHAINS}
     """,
@@ -110,7 +110,7 @@ NAMES = {
     ),
     "models.operator": "Operator",
     "models.mappedoperator sdk.definitions.mappedoperator": "MappedOperator OperatorPartial",
-    "models.taskmixin": "DependencyMixin DAGNode",
+    "models.taskmixin": "DependencyMixin DAGNode TaskMixin",
     "models.skipmixin sdk.bases.skipmixin providers.standard.utils.skipmixin": "SkipMixin",
     "models.param sdk.definitions.param": "Param ParamsDict DagParam",
     "models.xcom_arg sdk.definitions.xcom_arg": "XComArg PlainXComArg",
@@ -145,7 +145,7 @@ NAMES = {
     "utils.context": "Context context_merge AirflowContextDeprecationWarning",
     "sdk.definitions.context": "Context get_current_context get_parsing_context context_merge",
     "utils.state": "State TaskInstanceState DagRunState",
-    "utils.types": "DagRunType NOTSET ArgNotSet",
+    "utils.types": "DagRunType DagRunTriggeredByType NOTSET ArgNotSet",
     "sdk.definitions._internal.types": "NOTSET ArgNotSet is_arg_set SET_DURING_EXECUTION",
     "sdk._shared.configuration.exceptions": "AirflowConfigException",
     "providers.standard.exceptions": f"AirflowException {_EXTERNAL_ERRORS}",
@@ -271,11 +271,11 @@ NAMES = {
     # The installation
     "configuration sdk.configuration": """
         conf get getboolean getint has_option get_airflow_home AIRFLOW_HOME AirflowConfigException
-        get_custom_secret_backend
+        get_custom_secret_backend getfloat getsection
     """,
     "settings": """
         conf AIRFLOW_HOME DAGS_FOLDER PLUGINS_FOLDER TIMEZONE json Session SASession engine
-        pod_mutation_hook
+        pod_mutation_hook LOG_FORMAT SIMPLE_LOG_FORMAT LOGGING_LEVEL
     """,
     "version": "version",
     "providers.standard.version_compat providers.common.compat.version_compat": _VERSION_FLAGS,
@@ -295,7 +295,7 @@ NAMES = {
     "utils utils.decorators": "apply_defaults",
     "utils.log.logging_mixin": "LoggingMixin",
     "utils.file": "TemporaryDirectory",
-    "utils.net": "get_hostname",
+    "utils.net": "get_hostname getfqdn",
     "utils.strings": "to_boolean get_random_string",
     "utils.platform": "getuser",
     "utils.hashlib_wrapper": "md5",
@@ -325,7 +325,9 @@ ELSEWHERE = {
         AirflowSensorTimeout=SensorTimeout DatasetAlias=AssetAlias DatasetAll=AssetAll
         DatasetAny=AssetAny
     """,
-    f"{SDK}.edges": "DependencyMixin=Linkable DAGNode=Linkable EdgeModifier=Label",
+    f"{SDK}.edges": (
+        "DependencyMixin=Linkable DAGNode=Linkable TaskMixin=Linkable EdgeModifier=Label"
+    ),
     f"{SDK}.exceptions": "AirflowTaskTimeout=TaskTimeout AirflowTaskTerminated=TaskInterrupted",
     f"{SDK}.flow.contexts": "get_parsing_context",
     f"{SDK}.flow.decorators": "TaskDecorator",
@@ -336,7 +338,7 @@ ELSEWHERE = {
     "dag_parser.spec.errors": """
         AirflowDagCycleException=DefinitionError AirflowTimetableInvalid=DefinitionError
         DuplicateTaskIdFound=DefinitionError ParamValidationError=DefinitionError
-        TaskNotFound=DefinitionError AirflowDuplicateDagIdException=DefinitionError
+        TaskNotFound=DefinitionError AirflowDagDuplicatedIdException=DefinitionError
     """,
     "dag_parser.running.dag_run": "DagRun DagRunProtocol=DagRun",
     "dag_parser.running.task_instance": """
@@ -345,6 +347,7 @@ ELSEWHERE = {
     """,
     f"{_HERE}.configuration": f"""
         conf get getboolean getint has_option get_airflow_home AIRFLOW_HOME DAGS_FOLDER
+        getfloat getsection LOG_FORMAT SIMPLE_LOG_FORMAT LOGGING_LEVEL
         PLUGINS_FOLDER json version __version__=version {_VERSION_FLAGS}
     """,
     f"{_HERE}.exceptions": f"""
@@ -353,7 +356,7 @@ ELSEWHERE = {
         TaskInstanceNotFound XComNotFound AirflowClusterPolicySkipDag AirflowPluginException
         PodMutationHookException PodReconciliationError {_EXTERNAL_ERRORS}
     """,
-    f"{_HERE}.core.dagbag": "DagBag check_cycle",
+    f"{_HERE}.core.dagbag": "DagBag BundleDagBag=DagBag check_cycle test_cycle=check_cycle",
     f"{_HERE}.core.database": f"""
         Session SASession=Session engine create_session provide_session NEW_SESSION ID_LEN
         clear_task_instances {_ALL_TABLES}
@@ -368,7 +371,9 @@ ELSEWHERE = {
         patch_environ timeout renew_from_kt get_kerberos_principle=renew_from_kt
         get_kerberos_principal=renew_from_kt
     """,
-    f"{_HERE}.core.runs": "DagModel get_last_dagrun trigger_dag Client get_current_api_client",
+    f"{_HERE}.core.runs": """
+        DagModel get_last_dagrun trigger_dag Client get_current_api_client DagRunTriggeredByType
+    """,
     f"{_HERE}.core.secrets": """
         BaseSecretsBackend LocalFilesystemBackend EnvironmentVariablesBackend MetastoreBackend
         get_custom_secret_backend
@@ -408,7 +413,7 @@ ELSEWHERE = {
     """,
     "functools": "cache cached_property",
     "getpass": "getuser",
-    "socket": "get_hostname=getfqdn",
+    "socket": "get_hostname=getfqdn getfqdn",
     "tempfile": "TemporaryDirectory",
     "typing": "Literal ParamSpec Protocol Self TypedDict TypeGuard runtime_checkable",
 }

@@ -23,7 +23,7 @@ from dag_parser.dynamic.dataset import uris_of
 from dag_parser.dynamic.deadlines import Deadline, deadline_specs
 from dag_parser.dynamic.demand import Tide, Wave, Window, read_demand
 from dag_parser.dynamic.graph import Graph
-from dag_parser.dynamic.harvest import note_dag, warn
+from dag_parser.dynamic.harvest import note_cut_short, note_dag, warn
 from dag_parser.dynamic.moving_start import reads_the_present
 from dag_parser.dynamic.places import Place, PlacedError, authors_frames, authors_place, place_of
 from dag_parser.dynamic.refusals import REFUSED_ON_DAGS, refuse
@@ -528,6 +528,8 @@ class DAG:
 
     def __exit__(self, *exception: object) -> None:
         _open.pop()
+        if exception and exception[0]:
+            note_cut_short(self)
 
     def __repr__(self) -> str:
         return f"<DAG {self.dag_id}>"

@@ -76,6 +76,13 @@ def note_dag(dag: DAG) -> None:
         dag.fileloc = _current.code.co_filename
 
 
+def note_cut_short(dag: DAG) -> None:
+    """The warning shows only if the file catches the error and goes on."""
+    if _current is not None:
+        message = f"An error ended the `with` block of DAG {dag.dag_id!r}, so it may lack tasks."
+        warn(message, dag.place)
+
+
 def note_dag_function(function: object, name: str) -> None:
     if _current is not None and _current.running_line() is not None:
         message = (

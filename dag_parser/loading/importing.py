@@ -62,7 +62,7 @@ def import_file(
     airflow_names.install(root)
     beside.file_folder = os.path.dirname(path)
     airflow_names.choose_dialects(dialects, path, source)
-    code = compile(airflow_names.runnable(source), path, "exec", dont_inherit=True)
+    code = compile(source, path, "exec", dont_inherit=True)
     # With no modification time, linecache never replaces this with what is on disk now.
     text = decode_source(source)
     linecache.cache[path] = (len(source), None, io.StringIO(text).readlines(), path)

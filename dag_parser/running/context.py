@@ -6,14 +6,14 @@ import json
 from collections.abc import Callable, Iterator, MutableMapping
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cached_property
-from typing import Any
+from typing import Any, NoReturn
 
 from dag_parser.dynamic import DAG, BaseOperator
 from dag_parser.dynamic.shaping.params import defaults_of
 from dag_parser.running import macros
 from dag_parser.running.dag_run import DagRun, as_pendulum
 from dag_parser.running.events import InletEvents, OutletEvents, TriggeringEvents
-from dag_parser.running.stored import CONNECTIONS, VARIABLES
+from dag_parser.running.stored import CONNECTIONS, VARIABLES, Absent
 from dag_parser.running.task_instance import TaskInstance
 from dag_parser.spec.attempt import Assignment
 from dag_parser.spec.dialects import DialectName
@@ -110,6 +110,11 @@ def _instances(c: TaskContext) -> int | None:
     return sum(t.task_id == c.assignment.task_id and t.map_index >= 0 for t in tasks)
 
 
+def _state_store(c: TaskContext) -> NoReturn:
+    """A `KeyError`, so that a provider's `context.get` finds that there is none."""
+    raise Absent("dagbeat does not support state stores. Keep state between tries in a Variable.")
+
+
 def _partition(c: TaskContext) -> str | None:
     specs = [partition.spec() for partition in c.dag.partitions]
     return label(specs, c.run.logical_date.astimezone(c.dag.timezone), c["conf"]) if specs else None
@@ -179,7 +184,10 @@ _AIRFLOW_2S: dict[str, Maker] = {
     "tomorrow_ds_nodash": _day("logical_date", macros.ds_nodash, 1),
 }
 # Counting a mapped task's instances for each of them would take quadratic time.
-_ON_REQUEST: dict[str, Maker] = {"expanded_ti_count": _instances}
+_ON_REQUEST: dict[str, Maker] = {
+    "expanded_ti_count": _instances,
+    **dict.fromkeys(("asset_state_store", "task_state_store"), _state_store),
+}
 
 # Any key can be asked for by name. `**kwargs` computes all that are listed, so a dialect lists
 # only its own.

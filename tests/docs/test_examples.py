@@ -113,6 +113,7 @@ def test_every_example_runs(installed):
         if installed.json("dags", "show", dag_id)["tasks"]:
             triggered.add(dag_id)
     triggered -= {each["dag_id"] for each in installed.json("writebacks", "list")}  # they deliver
+    triggered.remove("release")  # it waits for a person
     for dag_id in triggered:
         installed.call("dags", "trigger", dag_id, "--logical-date", NOW)
 

@@ -2,6 +2,7 @@
 
 import json
 from datetime import UTC, datetime
+from enum import StrEnum
 from typing import Any, Self
 
 from dag_parser.airflow_names.core.database import Table
@@ -12,6 +13,10 @@ from dag_parser.spec.limits import MAX_CONF_BYTES
 from dag_parser.spec.questions import DagView, FindRuns, GetDag, TriggerRun
 from dag_parser.spec.values import to_json
 from dag_parser.timetables import parse_instant
+
+DagRunTriggeredByType = StrEnum(
+    "DagRunTriggeredByType", "CLI OPERATOR REST_API UI TEST TIMETABLE ASSET BACKFILL"
+)
 
 
 class DagModel(Table):

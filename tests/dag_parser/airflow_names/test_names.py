@@ -122,7 +122,10 @@ def test_one_error_names_all_that_a_file_lacks(load):
         BashOperater, PythonOperator
     """
     with pytest.raises(PlacedError) as caught:
-        load(source, {"dags/helper.py": "from airflow.operators.subdag import SubDagOperator"})
+        load(
+            source,
+            {"dags/helper.py": "from airflow.operators.subdag import SubDagOperator as S\nS"},
+        )
     assert caught.value.line == 3
     for part in [
         "s3.S3Copy (line 3), S3List (line 3); airflow.decorators.task.docker (line 7)",
@@ -175,7 +178,46 @@ def test_an_unsupported_name_that_is_never_used_is_a_warning(load):
     slip = load("from airflow.operators.bash import BashOperater")
     assert "Did you mean 'BashOperator'?" in repr(slip.warnings)
     with pytest.raises(PlacedError, match=r"supported: airflow.models.DagWarning \(line 1\)\."):
-        load(source + "    work = lambda: Model.get_current()")
+        load(source + "    Model.get_current()")
+
+
+def test_an_unsupported_name_in_a_shared_module_fails_only_where_it_is_used(load):
+    shared = """
+from contextlib import suppress
+from airflow.models.dag import DagContext, TAG_MAX_LEN
+from airflow.utils.state import JobState
+from airflow.sdk.exceptions import DagRunTriggerException
+from airflow.executors.base_executor import BaseExecutor
+Chosen = None
+with suppress(ImportError):
+    from airflow.executors.base_executor import Chosen
+
+class Mine(BaseExecutor): ...
+
+def works(context: DagContext | None = None) -> list[JobState]:
+    try:
+        return {}[isinstance(context, DagContext)]
+    except DagRunTriggerException:
+        return "caught by the wrong clause"
+    except KeyError as error:
+        return error.args[0], Chosen
+
+def uses():
+    return [Mine, lambda: JobState.RUNNING, lambda: TAG_MAX_LEN == 9, lambda: f"{TAG_MAX_LEN}"]
+    """
+    imported = load(f"{AIRFLOW_2}import shared\n{MAKE}", {"dags/shared.py": shared})
+    assert {warning.line for warning in imported.warnings} >= {3, 4, 5, 6}
+    assert sys.modules["shared"].works() == (False, None)
+    for use in sys.modules["shared"].uses():
+        with pytest.raises(ImportError, match=r"does not support airflow.*(Executor|State|LEN)\."):
+            use()
+    with pytest.raises(KeyError, match="unrelated"):
+        load(f"{AIRFLOW_2}from airflow.models import DagWarning\n{{}}['unrelated']")
+
+
+def test_a_caught_error_inside_a_dag_gets_a_warning(load):
+    source = AIRFLOW_2 + "try:\n    with DAG('d'):\n        1 / 0\nexcept Exception:\n    pass"
+    assert ["may lack tasks" in w.message for w in load(source).warnings] == [True]
 
 
 def test_what_the_author_has_allowed_for_is_no_error(load):

@@ -417,3 +417,32 @@ def test_the_real_class_wins_and_a_dagbag_loads_a_folder(tmp_path):
     write(tmp_path, files)
     site = write(tmp_path / "site-packages", SITE)
     subprocess.run([sys.executable, "check.py"], cwd=tmp_path, env={"PYTHONPATH": site}, check=True)
+
+
+REQUESTED = "apache_airflow-3.1.5.dist-info/REQUESTED"
+
+
+@pytest.mark.parametrize(
+    ("marks", "dialects"),
+    [
+        ([], "airflow2 airflow2"),
+        ([REQUESTED], "airflow3 airflow2"),
+        ([REQUESTED, "dagbeat-1.dist-info/RECORD"], "airflow2 airflow2"),
+    ],
+)
+def test_an_environment_made_for_airflow_3_settles_the_dialect(tmp_path, marks, dialects):
+    script = """
+        from dag_parser.airflow_names import install
+        install("dags")
+        from airflow.models import DagBag
+        print(*(dag.dialect_name for dag in DagBag().dags.values()))
+    """
+    files = {
+        "dags/a.py": "from airflow import DAG\nDAG('a')",
+        "dags/b.py": "from airflow import DAG\nDAG('b', schedule_interval=None)",
+    }
+    write(tmp_path, {"check.py": script, **files})
+    site = write(tmp_path / "site-packages", SITE | dict.fromkeys(marks, ""))
+    command = [sys.executable, "check.py"]
+    printed = subprocess.check_output(command, cwd=tmp_path, env={"PYTHONPATH": site}, text=True)
+    assert printed.strip() == dialects
