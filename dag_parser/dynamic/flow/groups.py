@@ -141,11 +141,16 @@ class TaskGroup(Linkable):
         graph = self.dag.graph
         ends = [name for name in tasks if tasks.keys().isdisjoint(graph.downstream[name])]
         seen = set(ends)
+
+        def is_followed_by_work(name: str) -> bool:
+            return any(not tasks[c].is_teardown for c in graph.downstream[name] if c in tasks)
+
         for name in ends:
             for parent in graph.upstream[name] if tasks[name].is_teardown else ():
                 if parent in tasks and parent not in seen and not tasks[parent].is_setup:
                     seen.add(parent)
-                    ends.append(parent)
+                    if tasks[parent].is_teardown or not is_followed_by_work(parent):
+                        ends.append(parent)
         last = [tasks[name] for name in ends]
         return [task for task in last if not task.is_teardown] or last
 

@@ -480,3 +480,15 @@ def test_a_bash_tasks_env_limits_only_its_shell(load, monkeypatch):
             tell()
     """
     assert attempt(load(source).dags["d"].get_task("tell")).value == "seen own []"
+
+
+def test_what_follows_a_group_waits_for_its_last_work_alone(load):
+    source = """
+        from airflow.sdk import DAG, TaskGroup, task
+        with DAG("d"):
+            a, b, stop, after = (task(print, task_id=name) for name in ("a", "b", "stop", "after"))
+            with TaskGroup("g") as group:
+                (first := a()) >> b() >> stop(first).as_teardown()
+            group >> after()
+    """
+    assert load(source).dags["d"].get_task("after").upstream_task_ids == {"g.b"}
