@@ -45,10 +45,10 @@ lint: .venv/.dev-installed
 # For example: make bench ARGS="chain fanout --rounds 5". An AIRFLOW_VENV of yours is used as it is.
 AIRFLOW_VENV ?= .venv-airflow
 
-bench: .venv/.installed $(filter .venv-airflow/.installed,$(AIRFLOW_VENV)/.installed)
+bench: .venv/.dev-installed $(filter .venv-airflow/.installed,$(AIRFLOW_VENV)/.installed)
 	$(BIN)/python -m tests.benchmarks.compare --airflow-venv $(AIRFLOW_VENV) $(ARGS)
 
-bench-scale: .venv/.installed
+bench-scale: .venv/.dev-installed
 	$(BIN)/python -m tests.benchmarks.scale $(ARGS)
 
 .venv-airflow/.installed: tests/benchmarks/airflow-requirements.txt
