@@ -30,13 +30,15 @@ def _modules() -> list[Any]:
     return local + [point.load() for point in installed.entry_points("airflow.policy")]
 
 
-def _functions(name: str) -> list[Callable[..., Any]]:
-    return [getattr(module, name) for module in _modules() if hasattr(module, name)]
+def _functions(modules: list[Any], name: str) -> list[Callable[..., Any]]:
+    return [getattr(module, name) for module in modules if hasattr(module, name)]
 
 
 def apply(dags: dict[str, DAG]) -> list[Notice]:
     """Lets the policies change each DAG and task, and removes the DAGs that they skip."""
-    for_dags, for_tasks = _functions("dag_policy"), _functions("task_policy")
+    if not (modules := _modules()):
+        return []
+    for_dags, for_tasks = _functions(modules, "dag_policy"), _functions(modules, "task_policy")
     for dag in [dag for dag in dags.values() if dag.dialect_name != "dagbeat"]:
         place = dag.place
         try:
@@ -54,11 +56,11 @@ def apply(dags: dict[str, DAG]) -> list[Notice]:
     return [
         Notice(code.co_filename, code.co_firstlineno, f"{name} is never called. {remedy}")
         for name, remedy in _NOT_CALLED.items()
-        for code in (function.__code__ for function in _functions(name))
+        for code in (function.__code__ for function in _functions(modules, name))
     ]
 
 
 def pod_mutation_hook(pod: object) -> None:
     """The Kubernetes provider calls this with each pod that it is about to start."""
-    for policy in _functions("pod_mutation_hook"):
+    for policy in _functions(_modules(), "pod_mutation_hook"):
         policy(pod)

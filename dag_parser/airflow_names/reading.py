@@ -19,6 +19,7 @@ _NEVER_LOCAL = sys.stdlib_module_names | {"airflow", "dag_parser"}
 _INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 # The forms of `@task` whose function runs in another environment.
 _ELSEWHERE = ("virtualenv", "external_python", "task.docker", "task.kubernetes")
+_LEAVES = (ast.Constant, ast.expr_context, ast.operator)  # half of a tree, and none holds a name
 _CATCH_IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError", "Exception", "BaseException"}
 
 
@@ -98,8 +99,9 @@ def uses_in(source: bytes) -> tuple[Use, ...]:
     attributes: list[Use] = []
     meanings: dict[str, set[str | None]] = {}
     walked = list(_walk(tree))
-    mentioned = {_mention(node) for node, _ in walked} | {"*"}
-    early = {_mention(node) for node, at in walked if not (at.in_function or at.excused)} | {"*"}
+    mentions = [(name, where) for node, where in walked if (name := _mention(node))]
+    mentioned = {"*", *(name for name, _ in mentions)}
+    early = {"*", *(name for name, at in mentions if not (at.in_function or at.excused))}
 
     def imported(where: Use, name: str, line: int, bound: str) -> Use:
         idle, late = bound not in mentioned, bound not in early
@@ -164,7 +166,7 @@ def _walk(tree: ast.AST) -> Iterator[tuple[ast.AST, Use]]:
             continue
         for field, value in ast.iter_fields(node):
             for child in value if isinstance(value, list) else [value]:
-                if isinstance(child, ast.AST):
+                if isinstance(child, ast.AST) and not isinstance(child, _LEAVES):
                     waiting.append((child, _within(node, field, where)))
 
 

@@ -22,6 +22,7 @@ def base_url() -> str:
     return os.environ.get("DAGBEAT_BASE_URL", _USUAL_ADDRESS).rstrip("/")
 
 
+@cache
 def variable_for(section: str, key: str) -> str:
     return f"AIRFLOW__{section}__{key}".replace(".", "_").upper()
 

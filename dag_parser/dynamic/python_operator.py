@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import CoroutineType
-from typing import Any, Unpack
+from typing import Any, ClassVar, Unpack
 
 from dag_parser.dynamic import checks, task_arguments
 from dag_parser.dynamic.base_operator import BaseOperator
@@ -17,6 +17,8 @@ class PythonOperator(BaseOperator):
     from the context by name, so `provide_context` is never needed."""
 
     template_fields: Sequence[str] = ("op_args", "op_kwargs", "templates_dict")
+    # Tasks in a row often share a function, whose signature is slow to read.
+    _last_binding_: ClassVar[Binding | None] = None
 
     def __init__(
         self,
@@ -49,7 +51,9 @@ class PythonOperator(BaseOperator):
 
     @python_callable.setter
     def python_callable(self, function: Callable[..., Any]) -> None:
-        self._binding_ = Binding(task_arguments.function("python_callable", function))
+        if not (last := PythonOperator._last_binding_) or last.function is not function:
+            last = Binding(task_arguments.function("python_callable", function))
+        self._binding_ = PythonOperator._last_binding_ = last
 
     def execute(self, context: Context) -> Any:
         context["templates_dict"] = self.templates_dict

@@ -1,8 +1,8 @@
 """The secrets that this process has read, which must reach no log and no stored error."""
 
 import json
+from _thread import RLock  # `threading` would slow the SDK's import
 from collections.abc import Callable, Collection, Iterable
-from threading import RLock
 from typing import Any
 
 from dag_parser.spec.sensitive import MASK, redacted
