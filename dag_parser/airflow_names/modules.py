@@ -54,7 +54,7 @@ def moved() -> dict[str, dict[str, str]]:
     """As `homes`, for Airflow 2's old paths to providers. `*` is where any other name lies."""
     found: dict[str, dict[str, str]] = defaultdict(dict)
     path = os.path.join(os.path.dirname(__file__), "moved_to_providers.txt")
-    with open(path, encoding="ascii") as file:
+    with open(path, encoding="utf-8") as file:
         for old, new, *entries in (line.split() for line in file if not line.startswith("#")):
             names, home = found[f"airflow.{old}"], f"airflow.providers.{new}"
             names.setdefault("*", home)
@@ -71,6 +71,8 @@ def _with_packages(modules: dict[str, dict[str, str]]) -> dict[str, dict[str, st
 def present_name(name: str) -> str:
     """The provider's name for what an old path names. Any other name comes back as it is."""
     parts = name.split(".")
+    if parts[-1] in homes().get(name.rpartition(".")[0], ()):
+        return name  # as most are, for which the old paths need not be read
     for depth in range(len(parts), 2, -1):
         if (module := ".".join(parts[:depth])) in homes():
             break

@@ -1,13 +1,14 @@
 """Cluster policies: the functions of `airflow_local_settings`, and of the entry point
 `airflow.policy`."""
 
+import os
 import sys
 from collections.abc import Callable
 from importlib import import_module
-from importlib.util import find_spec
+from importlib.machinery import PathFinder
 from typing import Any
 
-from dag_parser.airflow_names import installed
+from dag_parser.airflow_names import beside, installed
 from dag_parser.airflow_names.exceptions import (
     AirflowClusterPolicySkipDag,
     AirflowClusterPolicyViolation,
@@ -25,7 +26,12 @@ _NOT_CALLED = {
 
 
 def _modules() -> list[Any]:
-    has_local = LOCAL_SETTINGS in sys.modules or find_spec(LOCAL_SETTINGS)
+    # An import would make every file depend on each place where the module is not. Ingest
+    # records this one look instead, and parses the files again when the module appears there.
+    if beside.dag_folder:
+        os.path.exists(f"{os.path.dirname(beside.dag_folder)}/config/{LOCAL_SETTINGS}.py")
+    folders = [*sys.path, *beside.folders_for(LOCAL_SETTINGS)]
+    has_local = PathFinder.find_spec(LOCAL_SETTINGS, folders)
     local = [import_module(LOCAL_SETTINGS)] if has_local else []
     return local + [point.load() for point in installed.entry_points("airflow.policy")]
 

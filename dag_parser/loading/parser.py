@@ -32,9 +32,9 @@ SPINNING_SECONDS = 3
 GRACE_SECONDS = 1
 # What a file with that text will import. Here it is done once, and only if some file needs it.
 PRELOADED_FOR = {
-    b"{{": "dag_parser.running.checking",
-    b"airflow": "dag_parser.airflow_names.lacks",
-    b"def ": "dag_parser.running.context",
+    b"{{": ("running.checking",),
+    b"airflow": ("airflow_names.lacks", "airflow_names.plugins", "airflow_names.policies"),
+    b"def ": ("running.context",),
 }
 
 
@@ -94,9 +94,9 @@ class Parser:
         if not (line := self._jobs.readline()):
             return None
         job = msgspec.json.decode(line, type=Job)
-        for sign, module in PRELOADED_FOR.items():
-            if sign in job.source:
-                import_module(module)
+        for sign, modules in PRELOADED_FOR.items():
+            for module in modules if sign in job.source else ():
+                import_module(f"dag_parser.{module}")
         return job
 
     def _fork(self, job: Job) -> None:

@@ -19,6 +19,8 @@ _RUNS_TO_SETTLE = 20
 _PRELOADED = (
     "airflow_names.inference",
     "airflow_names.modules",
+    "airflow_names.plugins",
+    "airflow_names.policies",
     "dynamic.dag_context",
     "dynamic.flow.calendar_branches",
     "dynamic.operators",

@@ -56,3 +56,18 @@ def test_a_file_sees_nothing_of_those_before_it(tmp_path, meddling):
     assert len(set(pids)) < len(pids)
     for record in records:  # each has its own inputs on record, also those that others had
         assert {probe.kind for probe in record.probes} == {"content", "module"}
+
+
+@pytest.mark.parametrize(
+    "imports",
+    [
+        "from airflow import DAG\nfrom airflow.operators.bash import BashOperator",
+        "from airflow.sdk import DAG, task\nfrom airflow.hooks.postgres_hook import PostgresHook",
+    ],
+)
+def test_plain_files_for_airflow_share_a_process_too(tmp_path, imports):
+    names = [f"w{number}.py" for number in range(4 * os.cpu_count())]
+    for name in names:
+        (tmp_path / name).write_text(f"import os\n{imports}\nDAG({name!r}, str(os.getpid()))")
+    records = parse(scan(tmp_path), names, "", 30).records
+    assert len({record.dags[0].head.description for record in records.values()}) < len(names)
