@@ -5,8 +5,6 @@ Where a provider is installed, its own modules come before those listed here. Ai
 to providers are in `moved_to_providers.txt`.
 """
 
-from dag_parser.airflow_names import waiting_table
-
 SDK = "dag_parser.dynamic"
 _HERE = "dag_parser.airflow_names"
 
@@ -68,6 +66,7 @@ _TASK_SDK = f"""
 _EXTERNAL_ERRORS = """
     ExternalTaskFailedError ExternalTaskGroupFailedError ExternalDagFailedError DuplicateStateError
 """
+_APPROVAL_ERRORS = "HITLTriggerEventError HITLTimeoutError HITLRejectException"
 _SQL_CHECKS = "SQLCheckOperator SQLValueCheckOperator SQLThresholdCheckOperator"
 _VERSION_FLAGS = " ".join(
     f"AIRFLOW_V_{version}_PLUS" for version in ("2_10", "3_0", "3_1", "3_2", "3_3", "3_4")
@@ -148,7 +147,7 @@ NAMES = {
     "utils.types": "DagRunType DagRunTriggeredByType NOTSET ArgNotSet",
     "sdk.definitions._internal.types": "NOTSET ArgNotSet is_arg_set SET_DURING_EXECUTION",
     "sdk._shared.configuration.exceptions": "AirflowConfigException",
-    "providers.standard.exceptions": f"AirflowException {_EXTERNAL_ERRORS}",
+    "providers.standard.exceptions": f"AirflowException {_EXTERNAL_ERRORS} {_APPROVAL_ERRORS}",
     "exceptions sdk.exceptions": _EXCEPTIONS,
     "models.variable sdk.definitions.variable": "Variable",
     "models.connection sdk.definitions.connection providers.common.compat.connection": "Connection",
@@ -174,6 +173,8 @@ NAMES = {
     "timetables.interval sdk.definitions.timetables.interval": _INTERVAL_TIMETABLES,
     "timetables.events sdk.definitions.timetables.events": "EventsTimetable",
     "timetables.assets sdk.definitions.timetables.assets": "AssetOrTimeSchedule",
+    "timetables.simple sdk.definitions.timetables.simple": "ContinuousTimetable",
+    "sdk sdk.definitions.asset": "AssetWatcher",
     "timetables.base": "Timetable DagRunInfo DataInterval TimeRestriction",
     "timetables.datasets": "DatasetOrTimeSchedule",
     "utils.dates": "days_ago cron_presets parse_execution_date",
@@ -200,6 +201,10 @@ NAMES = {
         "BaseOperator PythonOperator ShortCircuitOperator get_current_context"
     ),
     _standard("utils", "python_virtualenv"): "prepare_virtualenv write_python_script",
+    "providers.standard.operators.hitl": (
+        "HITLOperator ApprovalOperator HITLBranchOperator HITLEntryOperator"
+    ),
+    "sdk.execution_time.hitl": "HITLUser",
     # Sensors and triggers
     "sensors": "BaseSensorOperator",
     "sensors.base sensors.base_sensor_operator sdk.bases.sensor": (
@@ -220,11 +225,16 @@ NAMES = {
         "ExternalTaskSensor ExternalTaskMarker"
     ),
     "contrib.utils.weekday": "WeekDay",
-    "triggers.base": "BaseTrigger TriggerEvent",
+    "triggers.base": """
+        BaseTrigger TriggerEvent BaseEventTrigger StartTriggerArgs BaseTaskEndEvent TaskSuccessEvent
+        TaskFailedEvent TaskSkippedEvent
+    """,
+    "sdk.bases.trigger": "StartTriggerArgs",
+    _standard("triggers", "external_task"): "WorkflowTrigger DagStateTrigger",
     _standard("triggers", "temporal", "providers.common.compat.standard.triggers"): (
         "DateTimeTrigger TimeDeltaTrigger"
     ),
-    _standard("triggers", "file"): "FileTrigger",
+    _standard("triggers", "file"): "FileTrigger FileDeleteTrigger DirectoryFileDeleteTrigger",
     # Hooks
     "hooks hooks.base hooks.base_hook sdk.bases.hook": "BaseHook",
     _standard("hooks", "filesystem", "contrib.hooks.fs_hook"): "FSHook",
@@ -333,6 +343,8 @@ ELSEWHERE = {
     f"{SDK}.flow.decorators": "TaskDecorator",
     f"{SDK}.services.local_hooks": "FSHook SubprocessHook",
     f"{SDK}.services.transfers": "FileTransferOperator GenericTransfer SQLInsertRowsOperator",
+    f"{SDK}.waiting.approvals": f"{_APPROVAL_ERRORS} HITLUser",
+    f"{SDK}.waiting.trigger": "BaseTaskEndEvent",
     f"{SDK}.flow.mapping": "MappedOperator OperatorPartial=Partial",
     f"{SDK}.flow.xcom_arg": "XCOM_RETURN_KEY=RETURN_VALUE",
     "dag_parser.spec.errors": """
@@ -417,9 +429,6 @@ ELSEWHERE = {
     "tempfile": "TemporaryDirectory",
     "typing": "Literal ParamSpec Protocol Self TypedDict TypeGuard runtime_checkable",
 }
-
-for _own, _more in ((NAMES, waiting_table.NAMES), (ELSEWHERE, waiting_table.ELSEWHERE)):
-    _own.update({key: f"{_own.get(key, '')} {names}" for key, names in _more.items()})
 
 # The ways to a session of Airflow's database.
 QUERIES = {"create_session", "provide_session", "Session", "engine"}

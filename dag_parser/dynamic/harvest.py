@@ -25,6 +25,8 @@ class Harvest:
     def __init__(self, code: CodeType) -> None:
         self.code = code
         self.dags: list[tuple[DAG, int]] = []  # each with its line in the file
+        # Those that a module made as the file imported it, each with the module's file too.
+        self.imported: list[tuple[DAG, int, str]] = []
         self.strays: list[BaseOperator] = []  # made outside any DAG, though one may adopt them
         self.notices: list[Notice] = []
         self.uncalled: dict[object, Notice] = {}  # a warning for each `@dag` function not called
@@ -74,6 +76,10 @@ def note_dag(dag: DAG) -> None:
     if _current is not None and (line := _current.running_line()) is not None:
         _current.dags.append((dag, line))
         dag.fileloc = _current.code.co_filename
+    elif _current is not None and dag.dialect_name != "dagbeat":
+        modules = [frame for frame in authors_frames() if frame.f_code.co_name == "<module>"]
+        if own := next((frame for frame in modules if frame.f_code is _current.code), None):
+            _current.imported.append((dag, own.f_lineno, modules[0].f_code.co_filename))
 
 
 def note_cut_short(dag: DAG) -> None:

@@ -97,7 +97,7 @@ def _load(code: Code, snapshot: SnapshotImports) -> DAG:
     dialects = {code.dag_id: code.dialect}
     if code.dialect != "dagbeat":  # also for what the file makes outside this DAG
         dialects["*"] = code.dialect
-    dags = import_file(Path(code.folder), code.file, source, dialects).dags
+    dags = import_file(Path(code.folder), code.file, source, dialects, wanted=code.dag_id).dags
     if code.dag_id not in dags:
         raise DefinitionError(
             f"It no longer defines the DAG {code.dag_id!r}. "

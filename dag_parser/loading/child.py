@@ -69,7 +69,9 @@ def _parse(
     """Returns the file's code, unless it failed."""
     path = os.path.join(orders.folder, job.file)
     try:
-        imported = import_file(Path(orders.folder), job.file, job.source, orders.dialects)
+        imported = import_file(
+            Path(orders.folder), job.file, job.source, orders.dialects, ignored=orders.ignored
+        )
         unfinished = tuple(
             name
             for name, dag in imported.dags.items()

@@ -6,7 +6,7 @@ import linecache
 import os
 import sys
 import zlib
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.machinery import ModuleSpec
@@ -20,6 +20,7 @@ from dag_parser.airflow_names import beside
 from dag_parser.dynamic import DAG
 from dag_parser.dynamic.harvest import Harvest, Notice, harvesting
 from dag_parser.dynamic.places import PlacedError
+from dag_parser.loading.places import Places
 from dag_parser.spec.dag import DagSpec
 from dag_parser.spec.dialects import DialectName
 
@@ -47,11 +48,21 @@ class Imported:
 
 
 def import_file(
-    folder: Path, file: str, source: bytes, dialects: Mapping[str, DialectName] = {}
+    folder: Path,
+    file: str,
+    source: bytes,
+    dialects: Mapping[str, DialectName] = {},
+    *,
+    ignored: Container[str] | None = (),
+    wanted: str | None = None,
 ) -> Imported:
     """Run `source` as the POSIX path `file` below `folder`. Any exception passes through.
 
     `dialects` are pinned by DAG id. The key "*" overrides the choice between Airflow's versions.
+
+    As in Airflow, a DAG that an imported module makes is the file's too, unless that module is a
+    DAG file itself: one in the folder that is not `ignored`. If that is None, as it is not known,
+    they count for a file that makes none of its own. The DAG `wanted` counts in any case.
     """
     root = os.path.abspath(folder)
     path = os.path.join(root, file)
@@ -72,6 +83,13 @@ def import_file(
         except Exception as failure:
             airflow_names.check(path, source, failure)
             raise
+    own = {dag.dag_id for dag, _ in harvest.dags}
+    for dag, made_on, module in harvest.imported:
+        below = Places(root).below(module) or "../"
+        is_elsewhere = below.startswith("../") or (not own if ignored is None else below in ignored)
+        if dag.dag_id not in own and (dag.dag_id == wanted or (is_elsewhere and dag.task_dict)):
+            dag.fileloc = path
+            harvest.dags.append((dag, made_on))
     imported = _gather(harvest, file, source)
     if imported.dags:
         imported.warnings += airflow_names.customise(imported.dags)

@@ -16,6 +16,7 @@ class Orders(Struct, frozen=True):
     dialects: dict[str, DialectName]
     questions: int  # the descriptor of the socket that `asking` describes
     files: int
+    ignored: frozenset[str] = frozenset()  # the Python files that are not searched for DAGs
 
 
 class Job(Struct, frozen=True):

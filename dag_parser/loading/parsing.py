@@ -62,7 +62,10 @@ def parse(
     values = values or Values()
     asked, asking = socket.socketpair()
     known = frozenset(scan.manifest.values())
-    orders = Orders(str(scan.folder), timeout, known, dict(dialects), asking.fileno(), len(files))
+    ignored = frozenset(file for file in scan.ignored if file.endswith(".py"))
+    orders = Orders(
+        str(scan.folder), timeout, known, dict(dialects), asking.fileno(), len(files), ignored
+    )
     places = Places(orders.folder)
     with asked, asking, TemporaryFile() as jobs, TemporaryFile() as endings:
         jobs.write(msgspec.json.encode(orders) + b"\n")

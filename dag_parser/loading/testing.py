@@ -29,7 +29,7 @@ def load(folder: Path, path: Path, dialects: Mapping[str, DialectName]) -> dict[
     name, places = path.relative_to(folder).as_posix(), Places(str(folder))
     source = path.read_bytes()
     try:
-        imported = import_file(folder, name, source, dialects)
+        imported = import_file(folder, name, source, dialects, ignored=None)
         defined = {dag_id: imported.dags[dag_id] for dag_id in imported.specs}
     except (Exception, SystemExit) as error:
         raise DefinitionError(str(from_exception(places, name, error))) from None

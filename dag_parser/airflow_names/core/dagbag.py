@@ -42,6 +42,7 @@ class DagBag:
         self.dags: dict[str, DAG] = {}
         self.import_errors: dict[str, str] = {}
         self.dagbag_stats: list[FileLoadStat] = []
+        self._ignored: set[str] = set()
         if collect_dags:
             self.collect_dags(safe_mode=safe_mode)
 
@@ -64,6 +65,7 @@ class DagBag:
             self.process_file(folder)
         elif folder.is_dir():
             found = scan(folder)
+            self._ignored = found.ignored
             every = {file for file in found.manifest if file.endswith(".py")} - found.ignored
             for file in sorted(candidates(found) if safe_mode else every):
                 self.process_file(folder / file)
@@ -76,7 +78,8 @@ class DagBag:
         outer = beside.dag_folder or str(root), beside.file_folder, current.dialect_of
         dags: list[DAG] = []
         try:
-            imported = import_file(root, path.relative_to(root).as_posix(), path.read_bytes())
+            file = path.relative_to(root).as_posix()
+            imported = import_file(root, file, path.read_bytes(), ignored=self._ignored)
             dags = [imported.dags[dag_id] for dag_id in imported.specs]
             for dag in dags:
                 self.bag_dag(dag)

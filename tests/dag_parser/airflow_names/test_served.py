@@ -74,3 +74,24 @@ def test_an_airflow_2_project_runs_and_keeps_its_dialect(tmp_path):
         dagbeat.run("dags", "trigger", "old", "--wait")
     rows = sqlite3.connect(tmp_path / "copy.db").execute("select x from b").fetchall()
     assert rows == [("hello",), ("3 b",), ("success",), ("inbox",)]
+
+
+def test_a_dag_that_an_imported_module_makes_counts_once(tmp_path):
+    made = (
+        "from airflow import DAG\nfrom airflow.operators.bash import BashOperator\n"
+        "with DAG({!r}, schedule=None) as dag:\n"
+        "    BashOperator(task_id='tell', bash_command='echo from {{{{ dag.dag_id }}}}')"
+    )
+    files = {
+        "include/outside.py": made.format("outside"),
+        "dags/lib/hidden.py": made.format("hidden"),
+        "dags/plain.py": made.format("plain"),
+        "dags/.airflowignore": "lib",
+        "dags/loader.py": "import airflow, plain, lib.hidden\nfrom include.outside import dag",
+    }
+    write(tmp_path, files)
+    with Dagbeat(tmp_path) as dagbeat:
+        report = dagbeat.json("ingest", "dags", "--strict")
+        assert report["files"] == {"loader.py": ["hidden", "outside"], "plain.py": ["plain"]}
+        dagbeat.run("dags", "trigger", "hidden", "--wait")
+        assert "from hidden" in dagbeat.call("logs", "hidden", "latest", "tell").out
