@@ -14,7 +14,8 @@ _Read = Callable[[str, str], Any]
 
 
 def _flag(name: str, text: str) -> bool:
-    return checks.choice(name, text, ("true", "t", "1", "false", "f", "0"))[0] in "t1"
+    word = text.partition("#")[0]  # Airflow allows a comment after a truth value
+    return checks.choice(name, word, ("true", "t", "1", "false", "f", "0"))[0] in "t1"
 
 
 def _seconds(name: str, text: str) -> float:
@@ -63,7 +64,7 @@ class ConfiguredDialects(dict[DialectName, Dialect]):
 
     def __missing__(self, name: DialectName) -> Dialect:
         changes = {
-            field: read(settings.variable_for(*setting), text)
+            field: read("The Airflow setting [{}] {}".format(*setting), text)
             for setting, (field, read) in (_APPLIED.items() if name != "dagbeat" else ())
             if (text := (settings.option(*setting) or "").strip())
         }

@@ -341,7 +341,9 @@ def test_airflows_settings_change_the_defaults(load, monkeypatch, header, interv
         DAG("cron", schedule="0 6 * * *", start_date=datetime(2026, 7, 1))
         DAG("delta", schedule=timedelta(hours=1), start_date=datetime(2026, 7, 1))
     """)
-    specs = load(source, {"airflow.cfg": settings + "[scheduler]\ncatchup_by_default = f"}).specs
+    specs = load(
+        source, {"airflow.cfg": settings + "[scheduler]\ncatchup_by_default = f # x"}
+    ).specs
     for name, dating in ("cron", cron), ("delta", delta):
         head = specs[name].head
         assert msgspec.structs.astuple(head.clock)[1:4] == ("once", *dating)
