@@ -509,7 +509,7 @@ class BaseOperator(Linkable, Templater):
         """The environment variables to run with, or None for the inherited ones."""
         if not self.env or type(self).env is None:
             return None
-        kept = os.environ if self.append_env else _ALWAYS_INHERITED
+        kept = os.environ if self.append_env else (*_ALWAYS_INHERITED, "DAGS_REPO_PATH")
         return {**{name: os.environ[name] for name in kept if name in os.environ}, **self.env}
 
     def _skips_on_timeout_(self) -> bool:

@@ -469,7 +469,7 @@ class DAG:
             automation.check_unattended(head, params, self.acknowledged)
         except DefinitionError as error:
             raise PlacedError(f"DAG {self.dag_id!r}: {error}", *self.place) from None
-        check_dag(self)
+        check_dag(self, head, tasks)
         return DagSpec(head, tasks, params)
 
     def _head(self) -> DagHead:

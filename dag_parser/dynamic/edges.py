@@ -37,11 +37,15 @@ class Linkable:
     def _precede_(self, items: Sequence[Linkable], children: Sequence[BaseOperator]) -> None:
         """Told what it has been put before, and the tasks that the edges reach."""
 
-    def set_downstream(self, other: Linkables, edge_modifier: Label | None = None) -> None:
-        link(self, other, edge_modifier)
+    def set_downstream(
+        self, other: Linkables, edge_modifier: _Labelling = None, *, label: _Labelling = None
+    ) -> None:
+        link(self, other, _one_label(edge_modifier, label))
 
-    def set_upstream(self, other: Linkables, edge_modifier: Label | None = None) -> None:
-        link(other, self, edge_modifier)
+    def set_upstream(
+        self, other: Linkables, edge_modifier: _Labelling = None, *, label: _Labelling = None
+    ) -> None:
+        link(other, self, _one_label(edge_modifier, label))
 
     def __rshift__(self, other: Other) -> Other:
         link(self, other)
@@ -84,6 +88,16 @@ class Label(Linkable):
             link(self._held, items, self)
         else:
             link(items, self._held, self)
+
+
+_Labelling = Label | str | None
+
+
+def _one_label(edge_modifier: _Labelling, label: _Labelling) -> Label | None:
+    if edge_modifier and label:
+        raise DefinitionError("edge_modifier and label are one argument. Keep one.")
+    given = edge_modifier or label or None
+    return Label(given) if isinstance(given, str) else given
 
 
 def link(first: Linkables, then: Linkables, label: Label | None = None) -> None:

@@ -103,6 +103,8 @@ def _load(code: Code, snapshot: SnapshotImports) -> DAG:
             f"It no longer defines the DAG {code.dag_id!r}. "
             "Make the file define the same DAGs each time that it is imported."
         )
+    if code.dialect == "dagbeat":
+        os.environ.setdefault("DAGS_REPO_PATH", os.path.dirname(os.path.abspath(code.folder)))
     return dags[code.dag_id]
 
 

@@ -20,6 +20,7 @@ from dag_parser.airflow_names import beside
 from dag_parser.dynamic import DAG
 from dag_parser.dynamic.harvest import Harvest, Notice, harvesting
 from dag_parser.dynamic.places import PlacedError
+from dag_parser.loading import pi_flow
 from dag_parser.loading.places import Places
 from dag_parser.spec.dag import DagSpec
 from dag_parser.spec.dialects import DialectName
@@ -71,6 +72,7 @@ def import_file(
         if entry not in sys.path:
             sys.path.append(entry)
     airflow_names.install(root)
+    pi_flow.install()
     beside.file_folder = os.path.dirname(path)
     airflow_names.choose_dialects(dialects, path, source)
     code = compile(source, path, "exec", dont_inherit=True)

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from jinja2 import Environment, StrictUndefined, meta, nodes
 
-from dag_parser.dynamic import DAG, BaseOperator
+from dag_parser.dynamic import DAG
 from dag_parser.dynamic.harvest import warn
 from dag_parser.dynamic.places import PlacedError
 from dag_parser.dynamic.shaping import fields
+from dag_parser.dynamic.shaping.foresight import Template
 from dag_parser.running import macros
 from dag_parser.running.context import CONTEXT_KEYS
 from dag_parser.running.jinja import environment_of, in_plain_words
@@ -31,8 +32,8 @@ class _Finding(NamedTuple):
     certain: bool
 
 
-def check_templates(dag: DAG, templates: Iterable[tuple[BaseOperator, str, str]]) -> None:
-    """Takes each task, field and text. Raises `PlacedError` for a template that cannot work."""
+def check_templates(dag: DAG, templates: Iterable[Template]) -> None:
+    """Raises `PlacedError` for a template that cannot work."""
 
     def read_pinned(path: str) -> bytes | None:
         return read_from_disk(os.path.join(fields.source_folder(dag), path))
@@ -41,10 +42,10 @@ def check_templates(dag: DAG, templates: Iterable[tuple[BaseOperator, str, str]]
         environment = environment_of(dag, read_pinned)
     except DefinitionError as error:
         raise PlacedError(str(error), *dag.place) from None
-    known: dict[tuple[str, bool], list[_Finding]] = {}
-    for task, field, text in templates:
-        where = f"In the {field} of task {task.task_id!r}"
-        operator = getattr(task, "operator_class", type(task))
+    known: dict[tuple[str, bool, frozenset[str]], list[_Finding]] = {}
+    for owner, field, text, owner_name, place, names, only_warns in templates:
+        where = f"In the {field} of {owner_name}"
+        operator = owner if isinstance(owner, type) else type(owner)
         renderers = [
             base.__module__
             for base in operator.__mro__
@@ -53,20 +54,22 @@ def check_templates(dag: DAG, templates: Iterable[tuple[BaseOperator, str, str]]
         if any(module.startswith("airflow.providers.") for module in renderers):
             continue  # it has names and filters of its own
         try:
-            if text.endswith(fields.suffixes_of(getattr(task, "operator_class", task), field)):
+            if text.endswith(fields.suffixes_of(owner, field)):
                 text = text_of(dag, text, read_pinned)
         except (DefinitionError, OSError, UnicodeDecodeError) as error:
-            warn(f"{where}, {error}", task._place_)  # a task may yet write the file
+            warn(f"{where}, {error}", place)  # a task may yet write the file
             continue
-        if (key := (text, field == _SHELL_FIELD)) not in known:
+        if (key := (text, field == _SHELL_FIELD, names)) not in known:
             known[key] = list(_findings(dag, environment, *key))
         for message, certain in known[key]:
-            if certain and not renderers:
-                raise PlacedError(f"{where}, {message}", *task._place_)
-            warn(f"{where}, {message}", task._place_)
+            if certain and not (renderers or only_warns):
+                raise PlacedError(f"{where}, {message}", *place)
+            warn(f"{where}, {message}", place)
 
 
-def _findings(dag: DAG, environment: Environment, text: str, is_shell: bool) -> Iterator[_Finding]:
+def _findings(
+    dag: DAG, environment: Environment, text: str, is_shell: bool, more_names: frozenset[str]
+) -> Iterator[_Finding]:
     if not fields.has_markers(text, dag):
         return
     try:
@@ -79,7 +82,7 @@ def _findings(dag: DAG, environment: Environment, text: str, is_shell: bool) -> 
     except RecursionError:
         yield _Finding("the template is nested too deeply. Simplify it.", certain=False)
         return
-    names = CONTEXT_KEYS | dag.user_defined_macros.keys()
+    names = CONTEXT_KEYS | more_names | dag.user_defined_macros.keys()
     if issubclass(environment.undefined, StrictUndefined):
         guarded = {
             node.node.name

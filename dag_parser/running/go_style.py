@@ -26,8 +26,9 @@ _BRANCH_WORDS = {"if": "if", "else if": "elif", "else": "else", "end": "endif"}
 
 _STRING = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
 _FIELD = r"(?<![\w)\]}'\"])\.[A-Z]\w*(?:\.\w+)*"
-_ARGUMENT = rf"(?:{_STRING}|{_FIELD}|-?\d++|\([^()]*\))"
-_FUNCTIONS = "|".join(["ds_add", "ds_format", "index", *_COMPARISONS])
+_GROUP = r"\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\)"  # parentheses, up to three deep
+_ARGUMENT = rf"(?:{_STRING}|{_FIELD}|-?\d++|{_GROUP})"
+_FUNCTIONS = "|".join(["ds_add", "ds_format", "ts_add", "index", *_COMPARISONS])
 # `default` has one argument, and the others two or more.
 _CALL_OR_STRING = re.compile(
     rf"{_STRING}|\b((?:{_FUNCTIONS})(?=(?:\s+{_ARGUMENT}){{2}})|default(?=\s+[\"'\d]))"

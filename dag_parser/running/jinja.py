@@ -24,7 +24,11 @@ def _or_none(spell: Callable[[Any], str]) -> Callable[[Any], str | None]:
     return lambda moment: None if moment is None else spell(moment)
 
 
-_FUNCTIONS: dict[str, Any] = {"ds_add": macros.ds_add, "ds_format": macros.ds_format}
+_FUNCTIONS: dict[str, Any] = {
+    "ds_add": macros.ds_add,
+    "ds_format": macros.ds_format,
+    "ts_add": macros.ts_add,
+}
 _FILTERS = {
     **_FUNCTIONS,
     "ds": _or_none(macros.ds),

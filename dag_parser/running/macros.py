@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta
 from importlib import import_module
 from typing import Any
 
-__all__ = ["datetime", "ds_add", "ds_format", "timedelta"]
+__all__ = ["datetime", "ds_add", "ds_format", "timedelta", "ts_add"]
 
 # Imported when a template asks. `yaml` works where PyYAML is installed.
 _MODULES = {
@@ -45,8 +45,27 @@ def ds_add(ds: str | date, days: int | str) -> str:
     return (datetime.fromisoformat(str(ds)).date() + timedelta(days=int(days))).isoformat()
 
 
-def ds_format(ds: str, input_format: str, output_format: str) -> str:
-    return datetime.strptime(str(ds), input_format).strftime(output_format)
+def ts_add(ts: str | date, duration: str | timedelta) -> str:
+    """The time that is `duration`, such as "-1h30m", after `ts`. It keeps the offset of `ts`."""
+    from dag_parser.running import go_time
+
+    length = duration if isinstance(duration, timedelta) else go_time.duration(str(duration))
+    return (datetime.fromisoformat(str(ts)) + length).isoformat()
+
+
+def ds_format(ds: str | date, input_format: str, output_format: str | None = None) -> str:
+    """`ds` in another format. Given one format, that is the output's, and `ds` is in ISO 8601.
+
+    Formats are those of `strftime` if one of them has a `%`, and otherwise Go's layouts.
+    """
+    if output_format is not None and "%" in input_format + output_format:
+        return datetime.strptime(str(ds), input_format).strftime(output_format)
+    from dag_parser.running import go_time
+
+    if output_format is not None:
+        return go_time.formatted(go_time.parsed(str(ds), input_format), output_format)
+    moment, layout = datetime.fromisoformat(str(ds)), str(input_format)
+    return moment.strftime(layout) if "%" in layout else go_time.formatted(moment, layout)
 
 
 def ds_format_locale(

@@ -44,7 +44,8 @@ def check_conf(
 
 def misspelt(schema: str | None, conf: Mapping[str, Any]) -> Iterator[str]:
     """A conf may hold any key, so only those that are near an unset param's name draw a remark."""
-    declared = json.loads(schema or "{}").get("properties", {})
+    rules = json.loads(schema or "{}")
+    declared = rules.get("properties", {}) | rules.get("else", {}).get("properties", {})
     unset = declared.keys() - conf.keys()
     for key in islice((key for key in conf if key not in declared), _MOST_COMPARED):
         if hint := did_you_mean(key, unset):

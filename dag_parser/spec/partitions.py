@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 CONF_KEY = "partition"
+OTHER_CONF_KEY = "partition_key"  # counts when the conf lacks the first
 
 
 class PartitionSpec(Struct, frozen=True, omit_defaults=True):
@@ -17,7 +18,7 @@ class PartitionSpec(Struct, frozen=True, omit_defaults=True):
 def label(
     partitions: Sequence[PartitionSpec], local_date: datetime, conf: Mapping[str, Any]
 ) -> str | None:
-    chosen = conf.get(CONF_KEY)
+    chosen = conf.get(CONF_KEY, conf.get(OTHER_CONF_KEY))
     parts = (
         local_date.strftime(part.format) if part.format else chosen
         for part in partitions

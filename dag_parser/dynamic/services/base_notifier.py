@@ -9,6 +9,12 @@ from typing import Any
 from dag_parser.dynamic import current
 from dag_parser.dynamic.task_arguments import Context
 from dag_parser.dynamic.templater import Templater
+from dag_parser.spec.attempt import Callback
+
+
+def current_callback() -> Callback | None:
+    """The callback that this process runs. None in a task, as for `on_execute_callback`."""
+    return getattr(getattr(current.context, "assignment", None), "callback", None)
 
 
 class BaseNotifier(Templater):
@@ -28,11 +34,13 @@ class BaseNotifier(Templater):
         self.notify(context)
 
     def render_template_fields(self, context: Mapping[str, Any], jinja_env: Any = None) -> None:
-        """A template may use the notifier's other fields, where the context has no such name."""
+        """Where the context has no such name, a template may use the notifier's other fields,
+        and `event`, which is `on_failure` or the like."""
         from dag_parser.running.templates import render_value
 
         own = {name: getattr(self, name) for name in self.template_fields}
-        names: ChainMap[str, Any] = ChainMap(context, own)  # type: ignore[arg-type]
+        event = {"event": f"on_{getattr(current_callback(), 'moment', 'execute')}"}
+        names: ChainMap[str, Any] = ChainMap(context, own, event)  # type: ignore[arg-type]
         for name, value in own.items():
             suffixes = () if name == "files" else tuple(self.template_ext)
             own[name] = render_value(value, names, suffixes, name, self, jinja_env)

@@ -11,6 +11,7 @@ from dag_parser.dynamic.services.notifiers import (
     SlackWebhookNotifier,
     SmtpNotifier,
 )
+from dag_parser.dynamic.services.pagerduty import PagerDutyNotifier
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 from dag_parser.spec.task import Moment
 
@@ -20,6 +21,10 @@ _KEYS = {f"on_{moment}": moment for moment in (*get_args(Moment), "execute")}
 _HTTP = HttpNotifier, {"payload": "body", "webhook_url": "url"}
 _SLACK = SlackWebhookNotifier, {"message": "text", "url": "webhook_url"}
 _EMAIL = SmtpNotifier, {"body": "html_content", "message": "html_content", "from": "from_email"}
+_PAGERDUTY = (
+    PagerDutyNotifier,
+    {"message": "summary", "event_action": "action", "class": "class_type"},
+)
 _TYPES: dict[str, tuple[type[BaseNotifier], dict[str, str]]] = {
     "email": _EMAIL,
     "smtp": _EMAIL,
@@ -28,6 +33,7 @@ _TYPES: dict[str, tuple[type[BaseNotifier], dict[str, str]]] = {
     "http": _HTTP,
     "webhook": _HTTP,
     "http_webhook": _HTTP,
+    "pagerduty": _PAGERDUTY,
 }
 
 

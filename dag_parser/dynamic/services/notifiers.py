@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from dag_parser.dynamic import current
 from dag_parser.dynamic.services import slack
-from dag_parser.dynamic.services.base_notifier import BaseNotifier
+from dag_parser.dynamic.services.base_notifier import BaseNotifier, current_callback
 from dag_parser.dynamic.services.http_hook import HttpHook, body_arguments, checked_options
 from dag_parser.dynamic.services.smtp import (
     MESSAGE_FIELDS,
@@ -26,9 +25,9 @@ _HEADLINES = {
 }
 
 
-def _news(context: Context) -> dict[str, Any]:
+def news_of(context: Context) -> dict[str, Any]:
     """What has happened, for a notifier that was given no message."""
-    callback = getattr(getattr(current.context, "assignment", None), "callback", None)
+    callback = current_callback()
     moment = callback.moment if callback else "execute"
     of_run = bool(callback and callback.of_run and (moment != "sla_miss" or not context["task_id"]))
     dag_id, task_id = context["dag_id"], None if of_run else context["task_id"]
@@ -77,7 +76,7 @@ class SmtpNotifier(BaseNotifier):
     def notify(self, context: Context) -> None:
         from html import escape
 
-        message, news = message_of(self, self.smtp_conn_id, context), _news(context)
+        message, news = message_of(self, self.smtp_conn_id, context), news_of(context)
         message["subject"] = message["subject"] or news["summary"]
         message["html_content"] = message["html_content"] or "<br>\n".join(
             escape(f"{name}: {value}") for name, value in news.items() if value
@@ -115,7 +114,7 @@ class SlackWebhookNotifier(BaseNotifier):
     def notify(self, context: Context) -> None:
         from html import escape
 
-        news = _news(context)
+        news = news_of(context)
         told = f"{news['summary']} in run {news['run_id']}. {news['error'] or ''}".strip()
         # Slack would read <!channel> in an error as a mention.
         slack.post(self, self.text or escape(told, quote=False), self._sent)
@@ -151,5 +150,5 @@ class HttpNotifier(BaseNotifier):
         if self.body is not None:
             request |= body_arguments(self.body, self.headers)
         elif self.data is None and self.method not in ("GET", "HEAD"):
-            request["json"] = _news(context)
+            request["json"] = news_of(context)
         HttpHook(self.method, self.http_conn_id).run(self.endpoint, **request)

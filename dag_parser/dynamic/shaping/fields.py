@@ -27,7 +27,9 @@ def field_names(task: Any) -> Sequence[str]:
 
 
 def suffixes_of(task: Any, field: str) -> tuple[str, ...]:
-    return () if field == "env" else tuple(_listed(task.template_ext))
+    # A notifier's `files` are attachments, which are sent as they are.
+    is_plain = field == "env" or (field == "files" and hasattr(task, "notify"))
+    return () if is_plain else tuple(_listed(task.template_ext))
 
 
 def nested_fields(value: object) -> Sequence[str]:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import inspect
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from types import FunctionType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dag_parser.dynamic.harvest import warn
-from dag_parser.dynamic.places import PlacedError
+from dag_parser.dynamic.places import Place, PlacedError
 from dag_parser.dynamic.shaping.fields import (
     field_names,
     has_markers,
@@ -17,19 +17,36 @@ from dag_parser.dynamic.shaping.fields import (
     suffixes_of,
     texts_in,
 )
+from dag_parser.dynamic.templater import Templater
 from dag_parser.spec.errors import did_you_mean
 
 if TYPE_CHECKING:
     from dag_parser.dynamic.base_operator import BaseOperator
     from dag_parser.dynamic.dag import DAG
+    from dag_parser.spec.dag import DagHead
+    from dag_parser.spec.task import TaskSpec
+
+_CALLBACK_NAMES = frozenset({"event", "exception", "reason"})
 
 
-def check_dag(dag: DAG) -> None:
+class Template(NamedTuple):
+    """A text that will be rendered, and the field that holds it."""
+
+    owner: Any  # a notifier, a task, or a mapped task's class
+    field: str
+    text: str
+    owner_name: str
+    place: Place
+    names: frozenset[str] = frozenset()  # that it may use besides the context's
+    only_warns: bool = False
+
+
+def check_dag(dag: DAG, head: DagHead, specs: Sequence[TaskSpec]) -> None:
     """Raises `PlacedError`. Jinja and the context are imported only if there is a use for them."""
     for folder in dag.template_searchpath:
         if not any(map(os.path.isdir, search_folders(dag, folder))):
             warn(f"There is no folder {folder!r}, which template_searchpath names.", dag.place)
-    templates: list[tuple[BaseOperator, str, str]] = []
+    templates: list[Template] = []
     for task in dag.task_dict.values():
         _check_parameters(task)
         # A task that is mapped by its class holds its arguments until it is expanded.
@@ -37,17 +54,58 @@ def check_dag(dag: DAG) -> None:
         for field in field_names(operator):
             if (value := held.get(field, vars(task).get(field))) is not None:
                 templates += [
-                    (task, field, text)
+                    Template(operator, field, text, f"task {task.task_id!r}", task._place_)
                     for text in texts_in(value)
                     if has_markers(text, dag) or text.endswith(suffixes_of(operator, field))
                 ]
+    templates += _callback_templates(dag, head, specs)
     if templates:
         from dag_parser.running.checking import check_templates
 
         check_templates(dag, templates)
 
 
+def _callback_templates(dag: DAG, head: DagHead, specs: Sequence[TaskSpec]) -> Iterator[Template]:
+    from dag_parser.dynamic.services.callbacks import callbacks_for
+
+    for moment in head.callbacks:
+        name = f"the on_{moment} callback of DAG {dag.dag_id!r}"
+        yield from _notifier_templates(dag, callbacks_for(dag, moment), name, dag.place)
+    for deadline in dag.deadlines:
+        name = f"a notifier of the deadline {deadline.spec.name!r}"
+        yield from _notifier_templates(dag, deadline._notify, name, dag.place)
+    for spec in specs:
+        task = dag.task_dict[spec.task_id]
+        may_execute = task.on_execute_callback or "_callbacks" in task.params
+        moments: tuple[Any, ...] = (*spec.callbacks, "execute") if may_execute else spec.callbacks
+        for when in moments:
+            name = f"the on_{when} callback of task {task.task_id!r}"
+            yield from _notifier_templates(dag, callbacks_for(task, when), name, task._place_)
+
+
+def _notifier_templates(
+    dag: DAG, callbacks: Sequence[object], name: str, place: Place
+) -> Iterator[Template]:
+    only_warns = dag.dialect_name != "dagbeat"  # Airflow loads such a DAG
+    for callback in callbacks:
+        # An author's own code may add to the context, also for the callbacks after it.
+        only_warns = only_warns or not type(callback).__module__.startswith("dag_parser.")
+        if not isinstance(callback, Templater):
+            continue
+        fields = field_names(callback)
+        for field in fields:
+            for text in texts_in(vars(callback).get(field)):
+                if has_markers(text, dag) or text.endswith(suffixes_of(callback, field)):
+                    names = _CALLBACK_NAMES.union(fields)
+                    yield Template(callback, field, text, name, place, names, only_warns)
+
+
 def _check_parameters(task: BaseOperator) -> None:
+    name = getattr(task, "partial_kwargs", {}).get("python_callable")
+    if isinstance(name, str) and vars(task)["operator_class"].__module__.startswith("dag_parser."):
+        from dag_parser.dynamic.python_operator import function_finder
+
+        function_finder(task, name)()
     function = getattr(task, "python_callable", None)
     args, kwargs = getattr(task, "op_args", None), getattr(task, "op_kwargs", None)
     if not (callable(function) and isinstance(args, list | tuple) and isinstance(kwargs, dict)):

@@ -12,7 +12,7 @@ from dag_parser.dynamic.places import PlacedError, text_of
 from dag_parser.dynamic.shaping.params import UNSET, Param, defaults_of
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.params import violation
-from dag_parser.spec.partitions import CONF_KEY
+from dag_parser.spec.partitions import CONF_KEY, OTHER_CONF_KEY
 from dag_parser.spec.sensitive import redacted
 
 if TYPE_CHECKING:
@@ -48,14 +48,19 @@ def schema_of(dag: DAG, *, scheduled: bool) -> str | None:
             required[name] = None
         if properties.setdefault(name, rules) != rules:  # a task has its own rules for it
             properties[name].setdefault("allOf", []).append(rules)
-    for partition in dag.partitions:
-        if partition.keys:
-            properties.setdefault(CONF_KEY, {"enum": partition.keys})
+    keys = next((partition.keys for partition in dag.partitions if partition.keys), None)
+    if keys:
+        properties.setdefault(CONF_KEY, {"enum": keys})
     for name, value in defaults_of(dag.params).items():
         properties.setdefault(name, _plain(dag.place.file, name, value))
     if not properties:
         return None
-    return json.dumps({"type": "object", "properties": properties, "required": list(required)})
+    schema = {"type": "object", "properties": properties, "required": list(required)}
+    if keys and OTHER_CONF_KEY not in properties:
+        # Not a property of its own, or the trigger form would ask for the partition twice.
+        other = {"properties": {OTHER_CONF_KEY: {"enum": keys}}}
+        schema |= {"if": {"required": [CONF_KEY]}, "else": other}
+    return json.dumps(schema)
 
 
 def _plain(file: str, name: str, value: object) -> dict[str, Any]:

@@ -46,7 +46,7 @@ class MonthlyPartition(_TimePartition):
 
 
 class StaticPartition(Partition):
-    """Labels a run with the one of `keys` that its conf gives as `partition`."""
+    """Labels a run with the one of `keys` that is its conf's `partition` or `partition_key`."""
 
     def __init__(self, keys: Iterable[str] = (), **unknown: object) -> None:
         self._warn_of(unknown, "keys")

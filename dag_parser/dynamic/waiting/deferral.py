@@ -28,7 +28,8 @@ class TaskDeferred(Waiting):
     """Gives up the slot until the trigger fires, and then calls `method_name` with the `event`.
 
     That is a method of the operator or, if a function raises this, a function of its module.
-    It may be left empty if the trigger ends the task itself.
+    It may be left empty if the trigger ends the task itself. With no `execute_complete` to go
+    on at, the task succeeds.
     """
 
     def __init__(
@@ -99,8 +100,18 @@ def sequel(task: BaseOperator, name: str) -> tuple[Callable[..., Any], bool]:
         return found, False
     if callable(found := getattr(task, name, None)):
         return found, True
+    if name == "execute_complete" and _may_omit(task, name, names):
+        return lambda **_: None, True
     kind = "module-level function" if names else f"method of {type(task).__name__}"
     raise DefinitionError(
         f"method_name is {name!r}, but there is no {kind} of that name to resume at."
         + (did_you_mean(name, names or dir(task)) or " Write it, with a parameter `event`.")
     )
+
+
+def _may_omit(task: BaseOperator, name: str, names: Mapping[str, Any]) -> bool:
+    """Whether the task just succeeds. Not in Airflow's files, nor if the name seems misspelt."""
+    from difflib import get_close_matches
+
+    is_ours = task.dag is not None and task.dag.dialect_name == "dagbeat"
+    return is_ours and not get_close_matches(name, [*names, *dir(task)], cutoff=0.85)
