@@ -78,8 +78,8 @@ def stored_xcoms(dagbeat, dag_id, run_id):
 
 def _without_class(found):
     """The examples' own classes are not loaded here, so their instances give just their data."""
-    own = found.get("__type__") in ("dataclass", "enum", "model", "namedtuple")
-    return found["value"][-1] if own else found
+    own = ("dataclass", "enum", "scalar_enum", "model", "namedtuple", "object")
+    return found["value"][-1] if found.get("__type__") in own else found
 
 
 def values_of(dag_id, run):
