@@ -14,9 +14,10 @@ from msgspec import Struct
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 
 _WHOLE_EXTRA = "__extra__"  # the query key for an extra that is not flat text
+_PROTOCOL = r"[A-Za-z][\w.+-]*://"
 _URI = r"""(?xs)
     (?: (?P<type> [A-Za-z][\w.+-]* ) : )? //
-    (?: (?P<protocol> [A-Za-z][\w.+-]* :// ) )?
+    (?: (?P<protocol> (?: jdbc: (?: \w+ : )? )? [A-Za-z][\w.+-]* :// ) )?
     (?: (?P<login> [^:/?\#]* ) (?: : (?P<password> [^/?\#]* ) )? @ )?
     (?P<host> \[ [^\]]* \] | [^:/?\#@]* )
     (?: : (?P<port> [0-9]{0,5} ) )?
@@ -77,7 +78,9 @@ def from_fields(fields: Mapping[str, Any], what: str) -> ConnectionInfo:
         given["extra"] = extra
     if uri := given.pop("uri", None):
         known = from_uri(str(uri), what)
-        given = {k: v for k in known.__struct_fields__ if (v := getattr(known, k))} | given
+        given = {
+            k: v for k in known.__struct_fields__ if (v := getattr(known, k)) is not None
+        } | given
     names = ConnectionInfo.__struct_fields__
     for name, value in given.items():
         if name not in names:
@@ -105,17 +108,22 @@ def from_fields(fields: Mapping[str, Any], what: str) -> ConnectionInfo:
 def to_uri(info: ConnectionInfo) -> str:
     from urllib.parse import quote, urlencode
 
-    protocol, mark, host = (info.host or "").rpartition("://")
-    uri = f"{(info.conn_type or 'generic').replace('_', '-')}://{protocol}{mark}"
+    # Only a plain protocol can stand before the login. Any other is quoted with its host.
+    host = info.host or ""
+    protocol = found[0] if (found := re.match(f"{_PROTOCOL}(?=.)", host)) else ""
+    uri = f"{(info.conn_type or 'generic').replace('_', '-')}://{protocol}"
     if info.login or info.password:
         password = f":{quote(info.password, safe='')}" if info.password else ""
         uri += f"{quote(info.login or '', safe='')}{password}@"
-    uri += quote(host, safe="") + (f":{info.port}" if info.port else "")
+    uri += quote(host.removeprefix(protocol), safe="")
+    uri += "" if info.port is None else f":{info.port}"
     if info.schema:
         uri += f"/{quote(info.schema, safe='')}"
     if extra := json.loads(info.extra or "{}"):
         flat = all(isinstance(value, str) and _typed(value) == value for value in extra.values())
-        query = urlencode(extra if flat else {_WHOLE_EXTRA: info.extra})
+        query = urlencode(
+            extra if flat and _WHOLE_EXTRA not in extra else {_WHOLE_EXTRA: info.extra}
+        )
         uri += f"{'' if info.schema else '/'}?{query}"
     return uri
 
