@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, Required, TypedDict, TypeVar
 from dag_parser.dynamic import checks
 from dag_parser.dynamic.dataset import Dataset, datasets
 from dag_parser.dynamic.harvest import warn
-from dag_parser.dynamic.shaping.fields import is_reference
+from dag_parser.dynamic.shaping.fields import is_deferred, is_reference
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.task import TriggerRule
 
@@ -175,7 +175,7 @@ def timeout(name: str, value: object) -> timedelta | None:
 
 
 def environment(name: str, value: Any) -> Any:
-    if is_reference(value):
+    if is_deferred(value):
         return value
     # None, as `os.getenv` gives, leaves the variable unset.
     variables = {k: v for k, v in checks.named_values(name, value).items() if v is not None}

@@ -41,7 +41,9 @@ def render_fields(
         value = _field_of(parent, name)
         if value is None or (isinstance(value, fields.CONTAINERS) and not value):
             continue
-        if delegates:
+        if callable(value) and fields.is_field_function(value):
+            rendered = value(context=names, jinja_env=environment or owner.get_template_env())
+        elif delegates:
             rendered = owner.render_template(
                 value, names, environment or owner.get_template_env(), seen
             )

@@ -14,7 +14,7 @@ from typing import Any
 from dag_parser.dynamic import checks
 from dag_parser.dynamic.exceptions import PiFlowFail, TaskFailure
 from dag_parser.dynamic.flow import xcom_values
-from dag_parser.dynamic.flow.xcom_arg import XComArg, leaves_of
+from dag_parser.dynamic.flow.xcom_arg import NotMappable, XComArg, leaves_of
 from dag_parser.dynamic.shaping.fields import is_reference
 from dag_parser.dynamic.task_arguments import Context
 from dag_parser.spec.errors import DefinitionError
@@ -92,8 +92,11 @@ def _tokens(source: Any, context: Context) -> Sequence[Any]:
         return range(len(source))
     if isinstance(source, XComArg):
         return source.tokens(context)
-    value: list[Any] = _source("…", source.resolve(context))
-    return value
+    value = source.resolve(context)
+    if not isinstance(value, Mapping | Sequence) or isinstance(value, str | bytes):
+        raise NotMappable(str(checks.wrong("The value to map over", value, "a list or a dict")))
+    elements: list[Any] = _source("…", value)
+    return elements
 
 
 def check_size(count: int, size: int) -> None:

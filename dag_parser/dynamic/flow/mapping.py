@@ -10,7 +10,7 @@ from dag_parser.dynamic.base_operator import SETTINGS, BaseOperator
 from dag_parser.dynamic.binding import Binding
 from dag_parser.dynamic.exceptions import TaskFailure
 from dag_parser.dynamic.flow.expansion import WHOLE, Expansion, shield, with_leaves
-from dag_parser.dynamic.flow.nesting import item_at
+from dag_parser.dynamic.flow.nesting import check_empty_level, item_at
 from dag_parser.dynamic.flow.xcom_arg import XComArg
 from dag_parser.dynamic.shaping import fields
 from dag_parser.dynamic.task_arguments import TASK_KEYWORDS, Context
@@ -18,6 +18,7 @@ from dag_parser.spec.errors import DefinitionError, did_you_mean
 
 # The scheduler reads all other arguments of `BaseOperator`, once for all instances.
 _PER_INSTANCE = frozenset({"env", "append_env", "params", "do_xcom_push", "multiple_outputs"})
+_MERGED = frozenset({"op_kwargs", "params"})  # an instance's own are laid over the shared ones
 
 
 class Partial:
@@ -31,7 +32,7 @@ class Partial:
 
     def expand(self, **mapped: Any) -> BaseOperator:
         """An instance for each element; with several keys, for each combination."""
-        if both := sorted(mapped.keys() & self._shared.keys() - {"op_kwargs"}):
+        if both := sorted(mapped.keys() & self._shared.keys() - _MERGED):
             raise DefinitionError(f"{both[0]} is given to both partial() and expand(). Keep one.")
         return self.over(Expansion(mapped))
 
@@ -51,7 +52,7 @@ class Partial:
             raise DefinitionError(
                 f"Task {task.task_id!r} is mapped already. Expand it once, over all of the keys."
             )
-        task._expansion_, task._fixed_ = expansion, frozenset(fixed) - {"op_kwargs"}
+        task._expansion_, task._fixed_ = expansion, frozenset(fixed) - _MERGED
         task._link_arguments_()
         return task
 
@@ -134,7 +135,9 @@ def _routed(task: BaseOperator, values: Mapping[str, Any], mapped: bool = False)
     routed: dict[str, Any] = {}
     parameters: dict[str, Any] = {}
     for key, value in values.items():
-        if binding and (only_parameters or key not in known or (mapped and key in binding.named)):
+        # A function that names `params` is given the task's, with the instance's merged in.
+        by_name = mapped and not (key == "params" and isinstance(value, Mapping))
+        if binding and (only_parameters or key not in known or (by_name and key in binding.named)):
             if not binding.accepts(key):
                 hint = did_you_mean(key, binding.named)
                 raise DefinitionError(
@@ -161,7 +164,7 @@ def _assign(task: BaseOperator, values: Mapping[str, Any]) -> None:
                 f"{key} cannot be set on a task that exists. "
                 f"Write {task.task_type}.partial(...).expand(...)."
             )
-        setattr(task, key, getattr(task, key) | value if key in ("op_kwargs", "params") else value)
+        setattr(task, key, getattr(task, key) | value if key in _MERGED else value)
 
 
 def share(task: BaseOperator, /, **shared: Any) -> BaseOperator:
@@ -173,7 +176,9 @@ def share(task: BaseOperator, /, **shared: Any) -> BaseOperator:
 
 def instance_of(task: BaseOperator, item: str, context: Context) -> BaseOperator:
     """The operator that runs for one item. In a mapped group, that is the task as it stands."""
-    if task._expansion_ is None or (own := item_at(item, -1)) is None:
+    if (own := item_at(item, -1)) is None and context["ti"].state == "running":
+        check_empty_level(task, item, context)
+    if task._expansion_ is None or own is None:
         return task
     values, data = task._expansion_.arguments(own, context)
     if both := sorted(task._fixed_ & values.keys()):

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from dag_parser.dynamic.flow.expansion import Expansion, check_size
-from dag_parser.dynamic.flow.xcom_arg import XComArg, leaves_of
+from dag_parser.dynamic.flow.xcom_arg import NotMappable, XComArg, leaves_of
 from dag_parser.dynamic.task_arguments import Context
 from dag_parser.spec.task import NestedItem, nested_item
 
@@ -59,7 +59,10 @@ def items_of(task: BaseOperator, context_of: Callable[[str | None], Context]) ->
         rows: list[Sequence[str | None]] = []
         count = size = 0
         for above in level:
-            own = expansion.items(context_of(_text(above))) if above.items[-1] else ()
+            try:
+                own = expansion.items(context_of(_text(above))) if above.items[-1] else ()
+            except NotMappable:  # which fails only this instance: see `check_empty_level`
+                own = ()
             # With no element there is still one instance, to pass on a skip or a failure.
             rows.append(own or [None])
             count += len(rows[-1])
@@ -72,6 +75,14 @@ def items_of(task: BaseOperator, context_of: Callable[[str | None], Context]) ->
             for above in [level[row]]
         ]
     return tuple(map(_text, level))
+
+
+def check_empty_level(task: BaseOperator, item: str, context: Context) -> None:
+    """For an instance with no element: raises `NotMappable` unless its list was an empty one."""
+    for depth, expansion in enumerate(levels_of(task).values()):
+        if item_at(item, depth) is None:
+            expansion.items(context)
+            return
 
 
 def _text(item: NestedItem) -> str:

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 from dag_parser.dynamic import checks
 from dag_parser.dynamic.edges import Linkable, Linkables
-from dag_parser.dynamic.exceptions import TaskFailure
+from dag_parser.dynamic.exceptions import PiFlowFail, TaskFailure
 from dag_parser.dynamic.flow.contexts import get_current_context
 from dag_parser.dynamic.flow.groups import enclosing_group
-from dag_parser.dynamic.shaping.fields import CONTAINERS, is_reference, nested_fields
+from dag_parser.dynamic.shaping.fields import CONTAINERS, is_deferred, nested_fields
 from dag_parser.dynamic.task_arguments import Context
 from dag_parser.spec.errors import DefinitionError
 
@@ -22,6 +22,10 @@ if TYPE_CHECKING:
 RETURN_VALUE = "return_value"
 _POSITION = "__position_in_xcom__"
 _ABSENT: Any = object()
+
+
+class NotMappable(TaskFailure, PiFlowFail):
+    """A value to map over is missing, or is no list or dict. Another try would find the same."""
 
 
 class XComArg(Linkable):
@@ -95,12 +99,17 @@ class XComArg(Linkable):
         value = self.resolve(context)
         if isinstance(value, Mapping):
             return list(value.items())
-        if value is not None and not isinstance(value, list | tuple):
-            raise TaskFailure(
+        if value is None:
+            raise NotMappable(
+                f"Task {self.operator.task_id!r} gave nothing to map over. "
+                "Return a list or a dict from it. An empty one skips the mapped task."
+            )
+        if not isinstance(value, list | tuple):
+            raise NotMappable(
                 f"Cannot map over the {type(value).__name__} that task "
                 f"{self.operator.task_id!r} gave. Return a list or a dict."
             )
-        return list(value or ())
+        return list(value)
 
     def element(self, token: Any) -> Any:
         if type(token) is dict and _POSITION in token:
@@ -245,4 +254,4 @@ def leaves_of(value: object) -> Iterator[object]:
 
 def or_deferred(check: checks.Check[Any]) -> checks.Check[Any]:
     """Lets an XComArg or the like through, which is replaced as the task's fields are rendered."""
-    return lambda name, value: value if is_reference(value) else check(name, value)
+    return lambda name, value: value if is_deferred(value) else check(name, value)

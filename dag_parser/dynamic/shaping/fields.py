@@ -51,6 +51,24 @@ def is_reference(value: object) -> bool:
     return code is not None and code.co_varnames[1:2] == ("context",)
 
 
+def is_field_function(value: object) -> bool:
+    """Whether it is a function of `(context, jinja_env)`, which gives a templated field's value."""
+    if not callable(value):
+        return False
+    from inspect import signature
+
+    try:
+        signature(value).bind(context=None, jinja_env=None)
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def is_deferred(value: object) -> bool:
+    """Whether a templated field that holds it gets its real value only when it is rendered."""
+    return is_reference(value) or is_field_function(value)
+
+
 def texts_in(value: object) -> Iterator[str]:
     waiting, seen = [value], set()
     while waiting:

@@ -7,7 +7,7 @@ from enum import IntEnum
 from typing import Any, Unpack
 
 from dag_parser.dynamic import checks
-from dag_parser.dynamic.shaping.fields import is_reference
+from dag_parser.dynamic.shaping.fields import is_deferred
 from dag_parser.dynamic.task_arguments import Context, Duration
 from dag_parser.dynamic.waiting import clock
 from dag_parser.dynamic.waiting.sensor import BaseSensorOperator, SensorArguments
@@ -46,7 +46,7 @@ class _MomentSensor(BaseSensorOperator):
 
     def _check_early_(self, value: object, check: Callable[[], object]) -> None:
         """As the file loads, unless the value is only known in a run."""
-        if not (is_reference(value) or (isinstance(value, str) and "{" in value)):
+        if not (is_deferred(value) or (isinstance(value, str) and "{" in value)):
             check()
 
     def poke(self, context: Context) -> bool:

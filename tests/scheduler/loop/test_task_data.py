@@ -1,0 +1,163 @@
+"""What tasks get from mapping, templates, events and connections."""
+
+import pytest
+
+from dag_parser.dynamic import Connection
+from tests.support.flows import Flow
+
+TASKS = """
+from dag_parser.dynamic.operators import *
+from dag_parser.dynamic import task, task_group
+
+@task
+def give(value):
+    return value
+
+@task(retries=3)
+def use(n):
+    return n
+
+"""
+
+
+def flow_of(rig, body, **options):
+    return Flow(rig, TASKS + body, **options)
+
+
+@pytest.mark.parametrize(
+    ("source", "state"),
+    [
+        ("give(None)", "failed"),
+        ("give(None)['rows']", "failed"),
+        ("give({'rows': None})['rows']", "failed"),
+        ("give(None).map(str)", "failed"),
+        ("give([1]).zip(give(None))", "failed"),
+        ("give([1]).concat(give(None))", "failed"),
+        ("give.override(do_xcom_push=False)([1])", "failed"),
+        ("give('text')", "failed"),
+        ("give([])", "skipped"),
+        ("give({})", "skipped"),
+    ],
+)
+def test_only_an_empty_list_skips_a_mapped_task(rig, source, state):
+    flow = flow_of(rig, f"use.expand(n={source})")
+    assert flow.run()["use"] == state
+    assert rig.run_row().state == ("failed" if state == "failed" else "success")
+    assert ("to map over" in flow.logs["use"] or "Cannot map" in flow.logs["use"]) == (
+        state == "failed"
+    )
+
+
+def test_an_inner_mapping_with_no_list_fails_only_its_own_instance(rig):
+    body = "task_group(lambda v: use.expand(n=give(v))).override(group_id='g')"
+    flow = flow_of(rig, f"{body}.expand(v=[[7], None, []])")
+    flow.run()
+    rows = sorted(rig.table("tasks"), key=lambda row: row.map_index)
+    states = [row.state for row in rows if row.task_id == "g.use" and row.map_index >= 0]
+    assert states == ["success", "failed", "skipped"]
+
+
+@pytest.mark.parametrize(
+    "mapped",
+    [
+        "PythonOperator.partial(**shared).expand(params=[own])",
+        "PythonOperator.partial(**shared).expand(params=give([own]))",
+        "PythonOperator.partial(**shared).expand_kwargs([{'params': own}])",
+        "PythonOperator(**shared).expand(params=[own])",
+    ],
+)
+def test_params_of_partial_and_expand_merge(rig, mapped):
+    body = (
+        "shared = dict(task_id='t', python_callable=lambda params: dict(params), "
+        "params=dict.fromkeys('bcd', 'partial'))\nown = dict.fromkeys('cd', 'expand')\n"
+    )
+    dag = "DAG('d', schedule=None, params=dict.fromkeys('abcd', 'dag'))"
+    flow = flow_of(rig, body + mapped, dag=dag)
+    flow.run('{"d":"conf"}')
+    assert flow.values("t") == [{"a": "dag", "b": "partial", "c": "expand", "d": "conf"}]
+
+
+def test_a_templated_field_may_be_a_function(rig):
+    body = """
+def command(context, jinja_env):
+    return jinja_env.from_string("echo {{ task_id }} $A").render(context) + " '{{ kept }}'"
+
+class Own(BaseOperator):
+    template_fields = ("value", "other")
+    value, other = None, staticmethod(lambda row: row + 1)
+    def execute(self, context):
+        return [self.value, self.other(1)]
+
+BashOperator(task_id="b", bash_command=command, env=lambda context, jinja_env: {"A": "a"})
+BashOperator.partial(task_id="m").expand(bash_command=[command])
+Own(task_id="o").value = lambda context, jinja_env: context["task_id"]
+"""
+    flow = flow_of(rig, body)
+    flow.run()
+    assert [flow.values(name) for name in "bmo"] == [
+        ["b a {{ kept }}"],
+        ["m {{ kept }}"],
+        [["o", 2]],
+    ]
+
+
+def test_a_data_frame_and_an_interval_reach_the_next_task(rig):
+    body = """
+@task
+def frames(data_interval_start, data_interval_end):
+    import pandas
+    return [(pandas.DataFrame({"n": [1, 2]}), data_interval_end.add(days=1) - data_interval_start)]
+
+task(lambda pair: [int(pair[0].n.sum()), pair[1].days], task_id="t").expand(pair=frames())
+"""
+    flow = flow_of(rig, body)
+    flow.run()
+    assert flow.values("t") == [[3, 1]]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"host": "jdbc:postgresql://db:5432/shop?ssl=true", "login": "a@b", "password": "p:/#"},
+        {"host": "jdbc:oracle:thin:@//db:1521/x"},
+        {"host": "jdbc:mysql:loadbalance://a,b/x", "port": 0},
+        {"host": "https://proxy/?to=http://db", "login": "a", "port": 443},
+        {"host": "file://", "extra": {"__extra__": "x"}},
+    ],
+)
+def test_a_connections_uri_gives_it_back(fields):
+    made = Connection("c", "jdbc", **fields)
+    assert Connection("c", uri=made.get_uri()).to_dict() == made.to_dict()
+
+
+def test_a_jdbc_host_may_be_written_unquoted():
+    assert Connection(uri="jdbc://jdbc:postgresql://me@db%2Fx").host == "jdbc:postgresql://db/x"
+
+
+def test_an_event_leads_to_the_instance_and_run_that_emitted_it(live):
+    live.define("""
+        from dag_parser.dynamic import task
+
+        with DAG("d", schedule=None):
+            @task(outlets=["out"])
+            def make(n, outlet_events):
+                outlet_events["out"].extra = {"n": n} if n else {}
+                return n + 10
+
+            @task(inlets=["out"])
+            def read(inlet_events):
+                return sorted(
+                    [e.source_map_index, e.extra, e.source_dag_run.conf, ti.xcom_pull(), ti.state]
+                    for e in inlet_events["out"]
+                    for ti in [e.source_task_instance]
+                )
+
+            make.expand(n=[0, 1]) >> task(lambda: 12, task_id="plain", outlets=["out"])() >> read()
+    """)
+    live.trigger(conf='{"k":1}')
+    live.until(lambda: live.run_row().state in ("success", "failed"))
+    assert live.xcoms().get("read") == [
+        [-1, {}, {"k": 1}, 12, "success"],
+        [0, {}, {"k": 1}, 10, "success"],
+        [1, {"n": 1}, {"k": 1}, 11, "success"],
+    ], live.errors()
