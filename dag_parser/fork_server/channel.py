@@ -1,6 +1,7 @@
 """A process's blocking end of its channel to the supervisor."""
 
 import os
+from collections.abc import Callable
 from threading import Lock
 from typing import TypeVar, cast
 
@@ -31,6 +32,8 @@ class Channel:
     def attach(self, descriptor: int) -> None:
         os.set_inheritable(descriptor, False)
         self.descriptor = descriptor
+        if self._received:  # part of an answer to another thread of the parent
+            self._received = bytearray()
 
     def _detach(self) -> None:
         if self.descriptor >= 0:
@@ -50,21 +53,26 @@ class Channel:
         return message
 
     def ask(self, question: Question[T]) -> T:
+        reply = self.exchange(lambda number: Ask(number, cast(AnyQuestion, question)))
+        if reply.problem:
+            raise DefinitionError(reply.problem)
+        return cast(T, msgpack.decode(reply.value, type=question.answer))
+
+    def exchange(self, numbered: Callable[[int], Message]) -> Answer:
+        """Sends the request that `numbered` makes, and waits for the answer with its number."""
         with self._turn:
             self._asked += 1
-            self._write(Ask(self._asked, cast(AnyQuestion, question)))
+            self._write(numbered(self._asked))
             while True:
                 # A timeout can cut a question short, and its answer still comes.
                 reply = self.receive()
                 if isinstance(reply, Answer) and reply.number == self._asked:
-                    if reply.problem:
-                        raise DefinitionError(reply.problem)
-                    return cast(T, msgpack.decode(reply.value, type=question.answer))
+                    return reply
 
     def _write(self, message: Message) -> None:
         if self.descriptor < 0:
             raise Disconnected(
-                "A process that a task forks cannot ask the scheduler for anything. "
+                "This forked process cannot ask the scheduler for anything. "
                 "Read the value in the task itself, and pass it on."
             )
         unsent = memoryview(frame(message))

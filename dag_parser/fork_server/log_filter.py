@@ -1,8 +1,9 @@
 """Keeping secrets out of an attempt's log, whichever of its processes prints them.
 
-Until an attempt reads a secret it writes straight to the file. From then on it writes to a pipe,
-and a process of its own copies that to the file. A thread would not do: it stalls while C code
-holds the interpreter, and loses the last words of a task that crashes.
+An attempt writes straight to the file until it reads a secret, or starts a program that shares its
+output. From then on it writes to a pipe, and a process of its own copies that to the file. A thread
+would not do: it stalls while C code holds the interpreter, and loses the last words of a task that
+crashes.
 """
 
 import gc
@@ -49,10 +50,20 @@ class LogFilter:
             while unsent:
                 unsent = unsent[os.write(self._orders, unsent) :]
 
+    def reset_after_fork(self) -> None:
+        self._turn = Lock()
+
     def finish(self) -> None:
-        """Returns once all that was printed is in the file."""
+        """Returns once all that was printed is in the file. This process prints no more."""
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPIPE])  # the filter may end first
+        with suppress(OSError):
+            # So that the filter can tell whether any other process still has the pipe.
+            nowhere = os.open(os.devnull, os.O_WRONLY)
+            for descriptor in (1, 2):
+                os.dup2(nowhere, descriptor)
         with suppress(OSError):
             os.write(self._orders, _FINISH + b"\n")
+        with suppress(OSError):
             os.waitpid(self._pid, 0)
 
 
@@ -73,18 +84,23 @@ def _filter(log: bytes, output: int, orders: int, secrets: set[bytes]) -> None:
         waiting.poll()
         # Output first: any secret in it was announced before it was written.
         printed = _read(output)
-        more = printed != b""
+        more, finishing = printed != b"", False
         while received := _read(orders):
             *lines, unfinished = (unfinished + received).split(b"\n")
             secrets.update(bytes.fromhex(line.decode()) for line in lines if line != _FINISH)
             if _FINISH in lines:
-                printed, more = (printed or b"") + (_read(output) or b""), False
+                printed, finishing = (printed or b"") + (_read(output) or b""), True
+                rest = _read(output)
+                printed, more = printed + (rest or b""), rest != b""
         if received == b"":  # only a program that the task started is left
             with suppress(KeyError):
                 waiting.unregister(orders)
-        shown, held = split_masked(held + (printed or b""), secrets, more=more)
+        shown, held = split_masked(held + (printed or b""), secrets, more=more and not finishing)
         with suppress(OSError):  # a full disk loses the log, and not the task
             os.write(file, shown)
+        # The task waits for this process. A copy goes on for the programs that outlive the task.
+        if finishing and more and os.fork():
+            return
 
 
 def _read(pipe: int) -> bytes | None:

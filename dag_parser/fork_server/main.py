@@ -31,6 +31,7 @@ def main() -> None:
 
     channel = Channel(int(sys.argv.pop()))
     preload()
+    output.guard_against_truncation()
     warm_up = WarmUp()
     for _ in range(_WARM_UPS):
         warm_up.run(channel)

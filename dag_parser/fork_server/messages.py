@@ -43,6 +43,13 @@ class Ask(Message):
     question: AnyQuestion
 
 
+class Hide(Message):
+    """From a task's fork to its parent: secrets to mask. An `Answer` says that they are."""
+
+    number: int
+    secrets: list[bytes]
+
+
 class Done(Message):
     result: Result
 
@@ -77,6 +84,7 @@ Upward = Hello | Loaded | Exited | Ask | Done | Described
 Downward = Load | Start | Answer
 UPWARD: msgpack.Decoder[Upward] = msgpack.Decoder(Upward)
 DOWNWARD: msgpack.Decoder[Downward] = msgpack.Decoder(Downward)
+FROM_FORK: msgpack.Decoder[Ask | Hide] = msgpack.Decoder(Ask | Hide)
 _encode = msgpack.Encoder().encode
 
 

@@ -4,7 +4,9 @@ import io
 import os
 import sys
 from collections.abc import Collection
-from threading import Lock
+from contextlib import suppress
+from functools import wraps
+from threading import Lock, get_ident
 from typing import TYPE_CHECKING, Any
 
 from dag_parser.spec import masking
@@ -12,8 +14,10 @@ from dag_parser.spec import masking
 if TYPE_CHECKING:
     from dag_parser.fork_server.log_filter import LogFilter
 
+_log = b""
 _filter: "LogFilter | None" = None
 _starting = Lock()
+_starter: int | None = None  # the thread that is forking the filter
 
 
 class _Lossy(io.FileIO):
@@ -34,6 +38,7 @@ def replace_streams() -> None:
 
 
 def write_to(log: bytes) -> None:
+    global _log
     flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT
     try:
         try:
@@ -46,20 +51,86 @@ def write_to(log: bytes) -> None:
     os.dup2(descriptor, 1)
     os.dup2(descriptor, 2)
     os.close(descriptor)
-    masking.on_new = lambda secrets: _hide(log, secrets)
+    _log = log
+    masking.on_new = _hide
     if masking.secrets:  # which the file's import has read
-        _hide(log, masking.secrets)
+        _hide(masking.secrets)
 
 
-def _hide(log: bytes, secrets: Collection[bytes]) -> None:
-    global _filter
+def _hide(secrets: Collection[bytes]) -> None:
+    if not _start_filter() and _filter:
+        _filter.hide(secrets)
+
+
+def _start_filter() -> bool:
+    """False if it runs already."""
+    global _filter, _starter
     with _starting:
-        if _filter is None:
-            from dag_parser.fork_server.log_filter import LogFilter
+        if _filter is not None:
+            return False
+        from dag_parser.fork_server.log_filter import LogFilter
 
-            _filter = LogFilter(log, masking.secrets)
-            return
-    _filter.hide(secrets)
+        _starter = get_ident()
+        try:
+            _filter = LogFilter(_log, masking.secrets)
+        finally:
+            _starter = None
+        return True
+
+
+def is_starting_filter() -> bool:
+    """Whether the fork that this thread is making is the filter, and so not the task's own."""
+    return _starter == get_ident()
+
+
+def is_filtered() -> bool:
+    return _filter is not None
+
+
+def reset_after_fork() -> None:
+    """For a fork of the task, which another thread may have left in the middle of `_hide`."""
+    global _starting, _starter
+    _starting, _starter = Lock(), None
+    masking.reset_after_fork()
+    if _filter:
+        _filter.reset_after_fork()
+    elif _log:  # nothing is masked here yet, so reading any of them must start a filter
+        masking.secrets.clear()
+
+
+def guard_against_truncation() -> None:
+    """Puts a pipe before the log when a task starts a program that would inherit the log's file.
+
+    On Linux, `> /dev/stderr` opens that file anew, and empties it. An audit hook could tell of new
+    programs too, but would slow every task, so the two usual ways to start one are wrapped.
+    """
+    import posix
+    import subprocess
+
+    popen, system = subprocess.Popen.__init__, os.system
+    inherited = (None, 1, 2, sys.stdout, sys.stderr, sys.stdout.buffer, sys.stderr.buffer)
+
+    @wraps(popen)
+    def guarded_popen(*arguments: Any, **options: Any) -> None:
+        if options.get("stdout") in inherited or options.get("stderr") in inherited:
+            _use_pipe()
+        popen(*arguments, **options)
+
+    @wraps(system)
+    def guarded_system(command: Any) -> int:
+        _use_pipe()
+        return system(command)
+
+    subprocess.Popen.__init__ = guarded_popen  # type: ignore[method-assign]
+    os.system = posix.system = guarded_system  # pickle finds it in `posix`
+
+
+def _use_pipe() -> None:
+    if _log and not _filter:
+        with suppress(OSError):
+            # Not if the task has sent its output elsewhere.
+            if all(os.path.samestat(os.stat(_log), os.fstat(stream)) for stream in (1, 2)):
+                _start_filter()
 
 
 def finish() -> None:

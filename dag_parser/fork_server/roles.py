@@ -13,6 +13,7 @@ from dag_parser.fork_server.channel import Channel
 from dag_parser.fork_server.fork_safety import is_forkable
 from dag_parser.fork_server.forking import fork_on_request
 from dag_parser.fork_server.messages import Done, Hello, Load, Loaded, Start
+from dag_parser.fork_server.relay import Relay
 from dag_parser.fork_server.snapshot_imports import SnapshotImports
 from dag_parser.fork_server.warm_up import WarmUp
 from dag_parser.loading.importing import import_file
@@ -53,12 +54,12 @@ def _be_template(channel: Channel, code: Code, warm_up: WarmUp) -> None:
     warm_up.run(snapshot)
     start = channel.receive()
     assert isinstance(start, Start)
-    _begin(start)
+    _begin(channel, start)
     _report(channel, _perform(dag, start, snapshot))
 
 
 def _run_cold(channel: Channel, code: Code, start: Start) -> None:
-    _begin(start)
+    _begin(channel, start)
     snapshot = SnapshotImports(code, channel)
     try:
         dag = _load(code, snapshot)
@@ -73,8 +74,9 @@ def _run_cold(channel: Channel, code: Code, start: Start) -> None:
     _report(channel, result)
 
 
-def _begin(start: Start) -> None:
+def _begin(channel: Channel, start: Start) -> None:
     output.write_to(start.log)
+    Relay(channel).install()
     if start.base_url:
         os.environ["DAGBEAT_BASE_URL"] = start.base_url
 
@@ -116,9 +118,10 @@ def _from_users_frame(error: BaseException, snapshot: SnapshotImports) -> BaseEx
 
 
 def _report(channel: Channel, result: Result) -> None:
-    if masking.secrets:
+    if output.is_filtered():
         log.flush()
         output.finish()
+    if masking.secrets:
         wait = result.wait and replace(result.wait, reason=masking.masked(result.wait.reason))
         result = replace(result, error=result.error and masking.masked(result.error), wait=wait)
     try:

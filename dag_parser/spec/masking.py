@@ -31,8 +31,19 @@ def mask_secret(secret: Any, name: str | None = None) -> None:
         return text
 
     redacted(secret, name or ("" if isinstance(secret, dict) else "secret"), note)
+    add(found)
+
+
+def reset_after_fork() -> None:
+    """The thread that held the lock does not exist in a fork."""
+    global _adding
+    _adding = RLock()
+
+
+def add(forms: Iterable[bytes]) -> None:
+    """Hide exactly these spellings."""
     with _adding:
-        if new := found - secrets:
+        if new := set(forms) - secrets:
             secrets.update(new)
             if on_new:
                 on_new(new)

@@ -164,10 +164,8 @@ def test_a_tasks_own_forks_and_threads_work_as_in_any_process(driver):
         threading.Thread(target=over.wait).start()
         if (pid := os.fork()) == 0:
             logging.info("from the fork")
-            try:
-                ti.xcom_pull(task_ids="t")
-            except ConnectionError:
-                os._exit(10 + threading.active_count())
+            ti.xcom_pull(task_ids="t")
+            os._exit(10 + threading.active_count())
         with multiprocessing.get_context("fork").Pool(2) as pool:
             sizes = pool.map(abs, [-1, -2])
         import late
