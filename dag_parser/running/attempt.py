@@ -108,7 +108,21 @@ def _attempt(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> Result
         if dag._listeners and result.state != "waiting" and not only_expanded:
             _tell_listeners(result.state, context, error)
         result = without_secrets(replace(result, xcoms=context.xcoms))
+    if error is not None and result.state == "failed":
+        result = _with_exception(result, dag.task_dict[assignment.task_id], error)
     log.flush()
+    return result
+
+
+def _with_exception(result: Result, task: BaseOperator, error: BaseException) -> Result:
+    """Adds a record of the exception, if the task has a callback that will get it."""
+    try:
+        if callbacks_for(task, "failure") or callbacks_for(task, "retry"):
+            from dag_parser.running.raised import record_of
+
+            return replace(result, raised=record_of(error))
+    except Exception as problem:
+        log.say(f"Callbacks get only the exception's name and message: {log.describe(problem)}")
     return result
 
 
@@ -160,13 +174,18 @@ def _waiting(pause: Pause, context: TaskContext) -> Result:
     return Result("waiting", wait=wait)
 
 
-def _run(task: BaseOperator, context: TaskContext) -> None:
-    dag = context.dag
+def render_task(context: TaskContext) -> None:
+    """Gives the context's task its params and its rendered fields."""
+    dag, task = context.dag, context.task
     if dag.dialect_name == "airflow2":  # where `self.params` has the run's conf too
         vars(task)["params"] = context["params"]
     elif dag.dialect_name == "airflow3":
         vars(task)["params"] = defaults_of(dag.params) | defaults_of(task.params)
     task.render_template_fields(context)
+
+
+def _run(task: BaseOperator, context: TaskContext) -> None:
+    render_task(context)
     if (environment := task._environment_()) is not None:
         # A Bash task's `env` limits only its shell: its Python code may need a connection.
         for name in (

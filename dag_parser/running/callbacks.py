@@ -1,17 +1,18 @@
 """A callback job: calls all that a task or a DAG has for one moment."""
 
-import builtins
 import inspect
-import re
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from dag_parser.dynamic import DAG, EmptyOperator, current
+from dag_parser.dynamic import DAG, EmptyOperator, PythonOperator, current
 from dag_parser.dynamic.binding import Binding
 from dag_parser.dynamic.exceptions import TaskFailure, TaskInterrupted
+from dag_parser.dynamic.flow.contexts import run_variables
 from dag_parser.dynamic.services.callbacks import callbacks_for
+from dag_parser.dynamic.stored.secret import without_secrets
 from dag_parser.running import log
-from dag_parser.running.attempt import prepared
+from dag_parser.running.attempt import prepared, render_task
 from dag_parser.running.context import TaskContext
 from dag_parser.running.stopping import Stopper
 from dag_parser.spec.attempt import Assignment, Callback, Result
@@ -23,10 +24,12 @@ def call_back(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> Resul
     """Never raises. One callback's failure does not stop the next."""
     callback, problems = assignment.callback, []
     assert callback
+    xcoms: dict[str, str] = {}
     try:
         with Stopper(None):
             log.capture_logging()
             context = _context(dag, assignment, supervisor, callback)
+            xcoms = context.xcoms
             owner = dag if callback.of_run else context.task
             missed = (each for each in dag.deadlines if each.spec.name == callback.deadline)
             told = [function for deadline in missed for function in deadline.callbacks(dag)]
@@ -45,7 +48,8 @@ def call_back(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> Resul
         problems.append(_explain(error))
     finally:
         log.flush()
-    return Result("failed", log.summary("; ".join(problems))) if problems else Result("success")
+    problem = log.summary("; ".join(problems)) if problems else None
+    return without_secrets(Result("failed" if problems else "success", problem, xcoms=xcoms))
 
 
 def _context(
@@ -62,23 +66,35 @@ def _context(
     else:
         raise TaskFailure(f"DAG {dag.dag_id!r} no longer makes the task {assignment.task_id!r}.")
     current.context = context
-    failed = callback.error and callback.moment in ("failure", "retry")
-    context["exception"] = _exception(callback.error or "") if failed else None
+    if assignment.task_id in dag.task_dict and callback.moment != "sla_miss":
+        _restore_task(context)
+    context["exception"] = _exception(callback)
     context["reason"] = callback.error or callback.moment
     return context
 
 
-def _exception(error: str) -> BaseException:
-    """The attempt's process has gone, so this is a likeness: its class's name, and its message."""
-    if not (named := re.fullmatch(r"([A-Z]\w*)(?:: (.*))?", error)):
-        return TaskFailure(error)
-    base = getattr(builtins, named[1], Exception)
-    if not (isinstance(base, type) and issubclass(base, Exception)) or base is ExceptionGroup:
-        base = Exception
-    likeness: Any = type(named[1], (base,), {"__str__": BaseException.__str__})
-    made: BaseException = likeness.__new__(likeness)
-    made.args = (named[2] or "",)
-    return made
+def _restore_task(context: TaskContext) -> None:
+    """Gives the task and the context what they had during the attempt."""
+    task = context.task
+    if context.dag.dialect.run_variables:
+        os.environ.update(run_variables(context))
+    if task.expansion is not None and context.assignment.item is None:
+        return
+    try:
+        render_task(context)
+    except Exception as error:  # which may be the very failure
+        log.say(f"The task's fields are not all rendered: {log.describe(error)}")
+    if isinstance(task, PythonOperator) and isinstance(task.op_kwargs, Mapping):
+        given = {**task.op_kwargs, "templates_dict": task.templates_dict}
+        context.update({key: value for key, value in given.items() if key not in context})
+
+
+def _exception(callback: Callback) -> BaseException | None:
+    if not (callback.error and callback.moment in ("failure", "retry")):
+        return None
+    from dag_parser.running.raised import from_summary, rebuilt
+
+    return rebuilt(callback.raised) if callback.raised else from_summary(callback.error)
 
 
 def _call(function: Callable[..., Any], context: TaskContext) -> None:

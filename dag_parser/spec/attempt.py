@@ -49,12 +49,30 @@ class Wait(Struct, frozen=True, omit_defaults=True):
     prompt: Prompt | None = None  # a person's answer to this
 
 
+class ClassName(Struct, frozen=True, array_like=True):
+    module: str
+    qualname: str
+    was_imported: bool  # the attempt's process had the module
+
+
+class Raised(Struct, frozen=True, omit_defaults=True):
+    """The exception that failed an attempt, with secrets masked. Values are Python literals."""
+
+    classes: tuple[ClassName, ...]  # its own and then its bases
+    message: str
+    args: tuple[str, ...] = ()
+    attributes: dict[str, str] = {}
+    cause: "Raised | None" = None
+    members: "tuple[Raised, ...]" = ()  # of an exception group
+
+
 class Callback(Struct, frozen=True, omit_defaults=True):
     moment: Moment
     of_run: bool = False  # the DAG's callback, and not the task's
     error: str | None = None
     ended_at: datetime | None = None
     deadline: str | None = None  # the name of the one that was missed
+    raised: Raised | None = None
 
 
 class Assignment(Struct, frozen=True, omit_defaults=True):
@@ -93,3 +111,4 @@ class Result(Struct, frozen=True, omit_defaults=True):
     items: tuple[str, ...] = ()  # from a mapped task's expansion: one text for each instance
     wait: Wait | None = None  # with the state "waiting"
     finding: Finding | None = None  # from a poll
+    raised: Raised | None = None  # for the callbacks of a failed attempt

@@ -19,6 +19,9 @@ def begin(p: Pass, slot: Slot, work: Work) -> None:
     run, task = work.run, work.task
     run.progress.move(task, TaskState.RUNNING, p.now)
     if task.wait is None:
+        if task.failures and "retry" in work.spec.callbacks:  # they were kept for the callback
+            p.flush()
+            runs.forget_xcoms(p.conn, run.row.id, [task])
         task.try_number += 1
         task.started_at, task.error = p.now, None
     p.save_tasks(run)
@@ -57,11 +60,13 @@ def conclude(p: Pass, work: Work, attempt: AttemptRow, result: Result) -> None:
     if result.state == "interrupted":
         reason = f"task {task.task_id}, try {task.try_number}: {result.error}"
         p.note(run.row.dag_id, "executor", Outcome.INTERRUPTED, reason, run_id=run.row.run_id)
+    ended = work.assignment(p.now) if work.spec.callbacks else None
     state, task.failures, task.interruptions, delay = sequel(work.spec, task, result)
     had_waited = task.wait is not None
     run.progress.move(task, state, p.now)
     task.error, task.wait = result.error, None
-    if state not in (TaskState.QUEUED, TaskState.RETRYING):
+    is_called_back = state == TaskState.RETRYING and "retry" in work.spec.callbacks
+    if is_called_back or state not in (TaskState.QUEUED, TaskState.RETRYING):
         _save_xcoms(p, work, result)
     elif had_waited:  # a new try starts without the XComs of this one
         p.flush()
@@ -79,7 +84,7 @@ def conclude(p: Pass, work: Work, attempt: AttemptRow, result: Result) -> None:
             run.progress.rule_out(task, result.skips)
     elif state == TaskState.FAILED and run.progress.graph.head.fail_fast:
         p.failing_fast.setdefault(run, work)  # once the pass has recorded its other results
-    callbacks.after_task(p, work)
+    callbacks.after_task(p, work, ended, result.raised)
 
 
 def _expand(p: Pass, work: Work, items: tuple[str, ...]) -> None:

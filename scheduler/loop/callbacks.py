@@ -6,15 +6,15 @@ import os
 import msgspec
 from msgspec import structs
 
-from dag_parser.spec.attempt import Assignment, Callback, Result, RunInfo
+from dag_parser.spec.attempt import Assignment, Callback, Raised, Result, RunInfo
 from dag_parser.spec.task import Moment
 from scheduler.execution.executor import Code
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot
-from scheduler.loop.state import Dag, Job, Run, Work
+from scheduler.loop.state import Dag, Job, Key, Run, Work
 from scheduler.rules.retries import MAX_INTERRUPTIONS
 from scheduler.rules.states import TASK_FAILED, Outcome, RunState, TaskState
-from scheduler.store import schema
+from scheduler.store import runs, schema
 from scheduler.store.changes import as_row
 from scheduler.store.jobs import JobRow
 from scheduler.store.runs import RunRow
@@ -32,11 +32,17 @@ _MOMENTS: dict[str, Moment] = {
 }
 
 
-def after_task(p: Pass, work: Work) -> None:
-    """The task has just come to its state by its own doing, and not by a rule or a person's."""
+def after_task(
+    p: Pass, work: Work, attempt: Assignment | None = None, raised: Raised | None = None
+) -> None:
+    """The task has just come to its state by its own doing, and not by a rule or a person's.
+
+    `attempt` is the assignment of the attempt that ended so, if one did.
+    """
     moment = _MOMENTS.get(work.task.state)
     if moment and moment in work.spec.callbacks:
-        _owe(p, work.run, work.assignment(p.now), Callback(moment, False, work.task.error, p.now))
+        callback = Callback(moment, False, work.task.error, p.now, raised=raised)
+        _owe(p, work.run, attempt or work.assignment(p.now), callback)
 
 
 def after_run(p: Pass, run: Run) -> None:
@@ -75,7 +81,49 @@ def _store(p: Pass, run: RunRow | None, code: Code, about: Assignment, callback:
     assignment = msgspec.json.encode(structs.replace(about, callback=callback)).decode()
     row = JobRow(os.urandom(12).hex(), run.id if run else 0, assignment, p.now)
     p.changes.put(schema.jobs, as_row(row))
-    p.enqueue(Job(row, run, code))
+    job = Job(row, run, code)
+    hold_retry(p, job)
+    p.enqueue(job)
+
+
+def hold_retry(p: Pass, job: Job) -> None:
+    """If the job is a retry callback, keep its task from trying again until it has ended."""
+    if key := _retrying_task(job):
+        p.state.retry_callbacks.setdefault(key, {})[job.row.id] = job
+
+
+def _release_retry(p: Pass, job: Job) -> None:
+    if (key := _retrying_task(job)) is None:
+        return
+    holding = p.state.retry_callbacks.get(key, {})
+    holding.pop(job.row.id, None)
+    if not holding:
+        p.state.retry_callbacks.pop(key, None)
+    run = p.state.runs.get(key.run)
+    if run and (task := run.progress.find(key.name, key.number)) and task.due_at:
+        p.state.timers.set(task.due_at, Work(run, task))
+
+
+def _retrying_task(job: Job) -> Key | None:
+    about = job.assignment
+    is_retry = about.callback and about.callback.moment == "retry"
+    return Key("task", job.row.run, about.task_id, about.map_index) if is_retry else None
+
+
+def _save_xcoms(p: Pass, job: Job, xcoms: dict[str, str]) -> None:
+    """They belong to the try that the callback concerns, so they are dropped after a clear."""
+    about, number = job.assignment, job.row.run
+    name = about.task_id, about.map_index
+    if run := p.state.runs.get(number):
+        task = run.progress.find(*name)
+    else:
+        p.flush()
+        stored = runs.load_tasks(p.conn, [number])[number]
+        task = next((each for each in stored if (each.task_id, each.map_index) == name), None)
+    if task and (task.try_number, task.started_at) == (about.try_number, about.started_at):
+        key = {"run": number, "task_id": task.task_id, "map_index": task.map_index}
+        for xcom, value in xcoms.items():
+            p.changes.put(schema.xcoms, key | {"key": xcom, "value": value})
 
 
 def begin(p: Pass, slot: Slot, job: Job) -> None:
@@ -85,9 +133,7 @@ def begin(p: Pass, slot: Slot, job: Job) -> None:
     row.host, row.worker = slot.host, slot.worker
     row.pid, row.born = slot.process.pid, slot.process.born
     p.changes.put(schema.jobs, as_row(row))
-    slot.assignment = structs.replace(
-        msgspec.json.decode(row.assignment, type=Assignment), now=p.now
-    )
+    slot.assignment = structs.replace(job.assignment, now=p.now)
     slot.timeout = TIMEOUT_SECONDS
 
 
@@ -96,6 +142,9 @@ def conclude(p: Pass, job: Job, result: Result) -> None:
         p.enqueue(job)
         return
     p.changes.delete(schema.jobs, id=job.row.id)
+    if result.xcoms:
+        _save_xcoms(p, job, result.xcoms)
+    _release_retry(p, job)
     if result.state != "success":
         dag_id, run_id = job.code.dag_id, job.run.run_id if job.run else DEADLINES
         log.warning("%s %s: a callback failed: %s", dag_id, run_id, result.error)

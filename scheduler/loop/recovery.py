@@ -86,6 +86,7 @@ def _match_jobs(p: Pass, rows: list[JobRow]) -> None:
         dag = p.state.dags[msgspec.json.decode(row.assignment, type=Assignment).run.dag_id]
         pin = lifecycle.pin_of(p, run) if run else p.state.current_pin(dag)
         job = Job(row, run, p.library.pinned(p.conn, [pin])[pin].code)
+        callbacks.hold_retry(p, job)
         process = Process(row.pid, row.born) if row.pid and row.born is not None else None
         if (own := p.slots.of(job.key)) and (own.queue or (process and own.process == process)):
             own.duty = job

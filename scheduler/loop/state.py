@@ -127,6 +127,10 @@ class Job:
     def key(self) -> Key:
         return Key("job", self.row.run, self.row.id)
 
+    @property
+    def assignment(self) -> Assignment:
+        return msgspec.json.decode(self.row.assignment, type=Assignment)
+
 
 @dataclass(slots=True, eq=False)
 class Host:
@@ -307,6 +311,8 @@ class State:
         self.pools: dict[str, int] = {}
         self.hosts: dict[tuple[int, str], Host] = {}
         self.awaiting_runs: dict[int, dict[Key, Work]] = {}
+        # By task, and then by id. A task's next try waits for these.
+        self.retry_callbacks: dict[Key, dict[str, Job]] = {}
         self.timers = Timers()
         # What the next pass looks at. Nothing else costs it anything.
         self.dirty_dags: dict[Dag, None] = {}

@@ -20,7 +20,8 @@ def ring(p: Pass) -> None:
             case Work(run, task) if (
                 p.state.is_running(run) and task.due_at and task.due_at <= p.now
             ):
-                waits.wake(p, subject)
+                if task.state != TaskState.RETRYING or subject.key not in p.state.retry_callbacks:
+                    waits.wake(p, subject)
             case Trigger(wake_at=at) if at and at <= p.now:
                 subject.wake_at = None
                 triggers.attend(p, subject)

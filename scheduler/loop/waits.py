@@ -67,6 +67,8 @@ def adopt(p: Pass, dag: Dag, number: int) -> None:
                 p.enqueue(Work(run, task))
             elif task.state == TaskState.WAITING:
                 watch(p, Work(run, task))
+            jobs = p.state.retry_callbacks.get(Work(run, task).key, {}).values()
+            p.enqueue(*(job for job in jobs if not p.slots.of(job.key)))
 
 
 def wake(p: Pass, work: Work) -> None:

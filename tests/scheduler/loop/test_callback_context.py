@@ -1,0 +1,154 @@
+"""What a task's callbacks see and do, and when they run."""
+
+import json
+from datetime import timedelta
+
+from dag_parser.spec.attempt import Result
+from scheduler.rules import requests
+from tests.support.live import one_database
+
+
+def test_a_callback_has_the_context_of_its_try(live, tmp_path):
+    live.start("""
+        def note(context):
+            ti, task = context["ti"], context["task"]
+            seen = [task.op_kwargs, context["day"], ti.max_tries, ti.xcom_pull(key="job")]
+            with open(HERE + "/seen", "a") as file:
+                print(*seen, file=file)
+            ti.xcom_push(f"try {ti.try_number}", True)
+
+        def work(ti, day):
+            assert ti.xcom_pull(key="job") is None
+            ti.xcom_push("job", ti.try_number * 7)
+            raise ValueError
+
+        def command(context):
+            context["ti"].xcom_push("seen", context["task"].bash_command)
+
+        with DAG("d", schedule=None, default_args={"on_failure_callback": command}):
+            PythonOperator(task_id="t", python_callable=work, op_kwargs={"day": "{{ ds }}"},
+                           retries=1, retry_delay=0, on_retry_callback=note,
+                           on_failure_callback=note)
+            BashOperator(task_id="bash", bash_command="exit 1 # {{ ds }}")
+            BashOperator(task_id="broken", bash_command="{{ ti.xcom_pull('bash').x.y }}")
+            BashOperator.partial(task_id="mapped").expand(bash_command=["exit 2"])
+    """)
+    live.until(lambda: live.states() == ["failed"] and not live.table("jobs"))
+    assert (tmp_path / "seen").read_text().splitlines() == [
+        "{'day': '2026-01-01'} 2026-01-01 1 7",
+        "{'day': '2026-01-01'} 2026-01-01 1 14",
+    ]
+    assert (live.xcoms("try 1"), live.xcoms("try 2")) == ({}, {"t": True})
+    assert live.xcoms("seen") == {
+        "bash": "exit 1 # 2026-01-01",
+        "broken": "{{ ti.xcom_pull('bash').x.y }}",
+        "mapped": "exit 2",
+    }
+
+
+@one_database
+def test_a_callback_gets_an_exception_of_the_class_that_was_raised(live):
+    (live.folder / "late.py").write_text("class Late(LookupError): pass")
+    live.start("""
+        import subprocess, time
+        from dag_parser.dynamic.exceptions import TaskTimeout
+
+        class Quota(Exception):
+            def __init__(self, used, *, owner):
+                self.used, self.owner = used, owner
+            def __str__(self):
+                return f"{self.used} used by {type(self.owner).__name__}"
+
+        def own():
+            raise Quota({"gb": 3}, owner=object()) from KeyError("k")
+        def late():
+            from late import Late
+            raise Late("two\\nlines", 2)
+        def local():
+            class Inner(Quota, ValueError): pass
+            raise Inner(1, owner="me")
+        def group():
+            raise ExceptionGroup("both", [ValueError(1), Quota(2, owner=None)])
+        def slow(): time.sleep(60)
+        def file(): open("/no/such")
+        def shell(): subprocess.run("echo hi; exit 3", shell=True, check=True, capture_output=True)
+
+        def is_late(e):
+            from late import Late
+            return type(e) is Late and e.args == ("two\\nlines", 2)
+
+        checks = {
+            own: lambda e: isinstance(e, Quota) and e.used == {"gb": 3}
+                and str(e) == "{'gb': 3} used by object" and repr(e.__cause__) == "KeyError('k')",
+            late: is_late,
+            local: lambda e: isinstance(e, Quota) and isinstance(e, ValueError)
+                and (type(e).__name__, e.owner) == ("Inner", "me"),
+            group: lambda e: [type(each) for each in e.exceptions] == [ValueError, Quota],
+            slow: lambda e: type(e) is TaskTimeout,
+            file: lambda e: (type(e), e.errno, e.filename) == (FileNotFoundError, 2, "/no/such"),
+            shell: lambda e: type(e) is subprocess.CalledProcessError
+                and (e.returncode, e.output) == (3, b"hi\\n"),
+        }
+        def check(ti, task, exception):
+            ti.xcom_push("seen", checks[task.python_callable](exception) or repr(exception))
+
+        with DAG("d", schedule=None):
+            for f in checks:
+                PythonOperator(task_id=f.__name__, python_callable=f, on_failure_callback=check,
+                               execution_timeout=0.2 if f is slow else None)
+    """)
+    names = ("own", "late", "local", "group", "slow", "file", "shell")
+    assert live.xcoms("seen") == dict.fromkeys(names, True)
+
+
+def test_a_stored_exception_holds_no_secret(live):
+    live.define("""
+        from dag_parser.spec.masking import mask_secret
+
+        def leak():
+            word, pin = "it's\\\\" + "hunter2", 4000 + 711_000_000
+            mask_secret([word, str(pin)])
+            error = OSError(pin, word, [{word: word.encode()}], Exception(word))
+            error.password, error.body, error.status = "sword" + "fish", word * 9999, 503
+            raise error from KeyError(word)
+
+        with DAG("d", schedule=None):
+            PythonOperator(task_id="t", python_callable=leak, on_failure_callback=print)
+    """)
+    live.trigger()
+    live.until(lambda: live.table("jobs"))
+    (job,) = live.table("jobs")
+    assert json.loads(job.assignment)["callback"]["raised"]["attributes"]["status"] == "503"
+    assert [word for word in ("hunter2", "711004000", "swordfish") if word in job.assignment] == []
+
+
+def test_the_next_try_waits_for_the_retry_callback_across_a_restart(rig):
+    def under_way():
+        return [(job.try_number, bool(job.callback)) for job in rig.live().values()]
+
+    rig.define("with DAG('d'): op(retries=2, retry_delay=60, on_retry_callback=print)")
+    rig.trigger()
+    rig.end(state="failed")
+    rig.step(timedelta(minutes=2))
+    assert under_way() == [(1, True)]
+    rig.restart()
+    rig.step()
+    assert under_way() == [(1, True)]
+    rig.end(state="failed")  # the callback's own failure releases the task too
+    assert under_way() == [(2, False)]
+    rig.end(state="failed")
+    rig.end()
+    assert under_way() == []  # the delay still holds
+    rig.step(timedelta(minutes=1))
+    assert under_way() == [(3, False)]
+
+
+def test_a_callback_s_xcoms_do_not_outlive_a_clear(rig):
+    rig.define("with DAG('d'): op(on_failure_callback=print)")
+    rig.trigger()
+    rig.end(state="failed")
+    (token,) = rig.live()
+    rig.edit(requests.Clear)
+    rig.executor.end(token, Result("success", xcoms={"ticket": "1"}))
+    rig.finish()
+    assert rig.states() == ["success"] and not rig.table("xcoms")
