@@ -91,7 +91,7 @@ def read_timing(given: TimingArguments, dialect: Dialect) -> Timing:
         clock = schedule.clock(setup)
         implied = None if start else schedule.implied_start(clock)
     elif schedule is not None:
-        ticks = own.reference() if own else timetable_of(schedule, start)
+        ticks = own.reference() if own else timetable_of(schedule, setup.local_start)
         if date_by and (ticks.covers or (own and own_timetables.is_airflow_style(own.source))):
             raise DefinitionError(f"The timetable '{ticks}' dates its runs. Remove date_by.")
         if own or isinstance(schedule, CalendarTimetable) or ticks.kind == "dates":

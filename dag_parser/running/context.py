@@ -52,6 +52,11 @@ class TaskContext(MutableMapping[str, Any]):
         run: DagRun = self["dag_run"]
         return run.get_previous_dagrun("success")
 
+    @cached_property
+    def last_successful_interval(self) -> DagRun | None:
+        run: DagRun = self["dag_run"]
+        return run._newest_successful_interval() if self.dag._clock() else self.last_success
+
     def dated(self, instant: datetime | None) -> datetime | None:
         return instant and as_pendulum(instant, self.zone)
 
@@ -101,6 +106,10 @@ def _day(key: str, spell: Callable[[datetime], str], days: int = 0) -> Maker:
 
 def _of_last_success(name: str) -> Maker:
     return lambda c: getattr(c.last_success, name, None)
+
+
+def _of_last_interval(name: str) -> Maker:
+    return lambda c: getattr(c.last_successful_interval, name, None)
 
 
 def _instances(c: TaskContext) -> int | None:
@@ -165,8 +174,8 @@ _AIRFLOWS: dict[str, Maker] = {
     "test_mode": lambda c: False,  # true only under `airflow tasks test`
     "task_reschedule_count": lambda c: memo_of(c.assignment.waited).reschedules,
     "map_index_template": lambda c: c.task.map_index_template,
-    "prev_data_interval_start_success": _of_last_success("data_interval_start"),
-    "prev_data_interval_end_success": _of_last_success("data_interval_end"),
+    "prev_data_interval_start_success": _of_last_interval("data_interval_start"),
+    "prev_data_interval_end_success": _of_last_interval("data_interval_end"),
     "prev_start_date_success": _of_last_success("start_date"),
     "prev_end_date_success": _of_last_success("end_date"),
 }

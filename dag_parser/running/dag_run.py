@@ -233,6 +233,21 @@ class DagRun(Mapping[str, Any], metaclass=HasColumns):
             return DagRun(view, json.loads(view.conf), self._context)
         return None
 
+    def _newest_successful_interval(self) -> DagRun | None:
+        """Of the successful runs dated before this one, that whose data interval ends last.
+
+        A manual run covers the last complete interval, so it can be dated after a clock's run and
+        yet cover an earlier interval. No run before the clock's last one can cover a later one.
+        """
+        dated = _EARLIEST, self._run.logical_date - timedelta(microseconds=1)
+        question = FindRuns(dag_id=self.dag_id, dated=dated, states=("success",))
+        for limit in (1, 32, _PAGE):
+            views = self._context.supervisor.ask(replace(question, limit=limit)) or []
+            if len(views) < limit or any(v.run_type in ("scheduled", "backfill") for v in views):
+                break
+        view = max(reversed(views), key=lambda view: view.data_interval_end, default=None)
+        return DagRun(view, json.loads(view.conf), self._context) if view else None
+
     def _view(self, with_tasks: bool = False) -> RunView:
         if isinstance(self._run, RunView) and not with_tasks:
             return self._run

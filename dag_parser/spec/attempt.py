@@ -94,6 +94,7 @@ class Assignment(Struct, frozen=True, omit_defaults=True):
     callback: Callback | None = None
     hosts_triggers: bool = False
     poll: Poll | None = None  # it looks at the outside world for a trigger, and has no run
+    first_started_at: datetime | None = None  # of the first try since a clear, if not this one
 
 
 class Emission(Struct, frozen=True):

@@ -1,11 +1,13 @@
 """Attempts at tasks: beginning them, and recording how each one ends."""
 
+from msgspec import structs
+
 from dag_parser.spec.attempt import Result
 from scheduler.loop import callbacks, datasets, sealed_waits, waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot
 from scheduler.loop.state import Work
-from scheduler.rules.retries import sequel
+from scheduler.rules.retries import earlier_tries, sequel
 from scheduler.rules.states import Outcome, TaskState
 from scheduler.store import runs, schema
 from scheduler.store.changes import as_row
@@ -33,6 +35,9 @@ def begin(p: Pass, slot: Slot, work: Work) -> None:
     )
     p.changes.put(schema.attempts, as_row(slot.attempt))
     slot.assignment, slot.timeout = sealed_waits.assignment(p, work), work.spec.timeout
+    if earlier := earlier_tries(work.spec, task):
+        first = runs.start_of_try(p.conn, run.row.id, task, task.try_number - earlier)
+        slot.assignment = structs.replace(slot.assignment, first_started_at=first)
     _look_ahead(p, work)
 
 

@@ -25,7 +25,7 @@ def dispatch(p: Pass) -> None:
         if remote and remote.offers and claims is not None:
             route = remote.queue_of(p, duty)
             claims.append(remote.claim_on(route))
-        admitted, woken = p.state.capacity.admit(duty, duty.rank, claims)
+        admitted, woken = p.state.capacity.admit(duty, duty.rank, claims, p.slots.free)
         p.enqueue(*woken)
         if admitted:
             slot = p.slots.reserve(duty, claims or (), route)

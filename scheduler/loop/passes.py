@@ -100,6 +100,8 @@ class Pass:
             run = duty.run.row if isinstance(duty, Work) else duty.run
             if self.state.covers(run) if run else self.state.scope is None:
                 self.state.queue.put(duty.code.dag_id, duty.rank, duty)
+                if isinstance(duty, Work):
+                    self.state.capacity.expect(duty, duty.rank, duty.spec)
 
     def vacate(self, slot: Slot) -> None:
         self.slots.vacate(slot)

@@ -1,7 +1,7 @@
 """Limits on running tasks besides slots: pools, and a DAG's or a task's own concurrency."""
 
 import heapq
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from itertools import count
 from typing import Generic, NamedTuple, TypeVar
@@ -19,6 +19,11 @@ class Claim(NamedTuple):
     resource: Hashable
     amount: int
     limit: int
+
+
+class _Need(NamedTuple):
+    rank: float  # the part of a rank that priority decides
+    amount: int
 
 
 def pool_resource(name: str) -> Hashable:
@@ -51,6 +56,7 @@ class Capacity(Generic[T]):
     """What is in use, and who waits for each resource, lowest rank first.
 
     A freed resource wakes one waiter. Whatever becomes of that one, it wakes the next.
+    DAGs take turns at being admitted, so a pool keeps room for the queued items of higher priority.
     """
 
     def __init__(self) -> None:
@@ -58,6 +64,16 @@ class Capacity(Generic[T]):
         self._waiting: dict[Hashable, list[tuple[Rank, int, T]]] = {}
         self._woken: dict[Hashable, tuple[Rank, int, T]] = {}
         self._numbers = count()
+        # Queued for a pool and yet to be admitted: each item, and how many have each need.
+        self._expected: dict[T, tuple[Hashable, _Need]] = {}
+        self._needs: defaultdict[Hashable, Counter[_Need]] = defaultdict(Counter)
+
+    def expect(self, item: T, rank: Rank, task: TaskSpec) -> None:
+        """The item has been queued, and will come to `admit`."""
+        if item not in self._expected:
+            pool, need = pool_resource(task.pool or DEFAULT_POOL), _Need(rank[0], task.pool_slots)
+            self._expected[item] = pool, need
+            self._needs[pool][need] += 1
 
     def take(self, claims: Iterable[Claim]) -> None:
         self._used.update({claim.resource: claim.amount for claim in claims})
@@ -81,29 +97,46 @@ class Capacity(Generic[T]):
             del self._waiting[resource]
         return [entry[2]]
 
-    def admit(self, item: T, rank: Rank, claims: list[Claim] | None) -> tuple[bool, list[T]]:
+    def admit(
+        self, item: T, rank: Rank, claims: list[Claim] | None, slots: int
+    ) -> tuple[bool, list[T]]:
         """Take the claims or make the item wait; with None, the item no longer wants any.
 
+        `slots` is how many more items could start now.
         Returns whether they were taken, and the waiters to queue again.
         """
         turns = {r: entry for r, entry in self._woken.items() if entry[2] is item}
         for resource in turns:
             del self._woken[resource]
-        blocker = next((c.resource for c in claims or () if self._blocks(c, rank)), None)
+        to_wake = dict.fromkeys(turns)
+        if expected := self._expected.pop(item, None):
+            pool, need = expected
+            self._needs[pool][need] -= 1
+            if not self._needs[pool][need]:
+                del self._needs[pool][need]
+            to_wake[pool] = None  # others may have left it room that it does not take
+        blocker = next((c.resource for c in claims or () if self._blocks(c, rank, slots)), None)
         if blocker is not None:
             entry = turns.get(blocker) or (rank, next(self._numbers), item)
             heapq.heappush(self._waiting.setdefault(blocker, []), entry)
         elif claims:
             self.take(claims)
         woken = [
-            next_ for resource in turns if resource != blocker for next_ in self.wake(resource)
+            next_ for resource in to_wake if resource != blocker for next_ in self.wake(resource)
         ]
         return claims is not None and blocker is None, woken
 
     def exceeds(self, claim: Claim) -> bool:
         return self._used[claim.resource] + claim.amount > claim.limit
 
-    def _blocks(self, claim: Claim, rank: Rank) -> bool:
+    def _blocks(self, claim: Claim, rank: Rank, slots: int) -> bool:
         ahead = self._woken.get(claim.resource)
         overtakes = ahead is not None and ahead[0] <= rank
-        return overtakes or self.exceeds(claim)
+        if overtakes or self.exceeds(claim):
+            return True
+        needs = self._needs.get(claim.resource) or Counter()
+        higher = [(need.amount, n) for need, n in needs.items() if need.rank < rank[0]]
+        # Room is kept for no more items than could start, so a large pool leaves turns fair.
+        largest = max((amount for amount, _ in higher), default=0)
+        kept = min(sum(amount * n for amount, n in higher), largest * slots)
+        return self.exceeds(claim._replace(amount=claim.amount + kept))

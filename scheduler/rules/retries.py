@@ -32,6 +32,13 @@ def sequel(spec: TaskSpec, task: Task, result: Result) -> Sequel:
     return Sequel(TaskState.RETRYING, failures + 1, interruptions, retry_delay(spec, failures))
 
 
+def earlier_tries(spec: TaskSpec, task: Task) -> int:
+    """How many tries have ended since the task was last cleared. Some interruptions are also
+    counted among its failures."""
+    forgiven = MAX_INTERRUPTIONS if spec.rerun_if_interrupted else 0
+    return task.failures + min(task.interruptions, forgiven)
+
+
 def retry_delay(spec: TaskSpec, earlier_failures: int) -> timedelta:
     ceiling = spec.max_retry_delay
     if ceiling is None:

@@ -122,6 +122,14 @@ def load_attempts(
     return [AttemptRow(**row) for row in conn.execute(query).mappings()]
 
 
+def start_of_try(conn: Connection, run: int, task: Task, try_number: int) -> datetime | None:
+    query = select(attempts.c.started_at).filter_by(
+        run=run, task_id=task.task_id, map_index=task.map_index, try_number=try_number
+    )
+    started_at: datetime | None = conn.scalar(query)
+    return started_at
+
+
 def previous(conn: Connection, run: RunRow) -> AnyRow | None:
     """The id and end of the run that `depends_on_past` looks at."""
     query = (

@@ -37,6 +37,10 @@ class Setup(NamedTuple):
     zone: tzinfo
     start: datetime | None
 
+    @property
+    def local_start(self) -> datetime | None:
+        return self.start and self.start.astimezone(self.zone)
+
 
 class BuiltInTimetable(ABC):
     @abstractmethod
@@ -113,7 +117,7 @@ class DeltaTriggerTimetable(BuiltInTimetable):
         self._interval = _interval(interval)
 
     def clock(self, setup: Setup) -> ClockSpec:
-        return _trigger_clock(ticks_of(self._delta, setup.start), setup, self._interval)
+        return _trigger_clock(ticks_of(self._delta, setup.local_start), setup, self._interval)
 
 
 class DeltaDataIntervalTimetable(BuiltInTimetable):
@@ -121,7 +125,7 @@ class DeltaDataIntervalTimetable(BuiltInTimetable):
         self._delta = delta
 
     def clock(self, setup: Setup) -> ClockSpec:
-        return ClockSpec(ticks_of(self._delta, setup.start), setup.catchup, "interval_start")
+        return ClockSpec(ticks_of(self._delta, setup.local_start), setup.catchup, "interval_start")
 
 
 class EventsTimetable(BuiltInTimetable):
@@ -236,9 +240,15 @@ def _elapsed(delta: Any) -> timedelta | None:
 
 
 def _monthly(delta: Any, start: datetime | None) -> TimetableSpec:
-    """Whole months from a day that every month has are a cron, in UTC as Airflow adds them."""
+    """Whole months from a day that every month has are a cron. `start` is in the DAG's zone.
+
+    The cron is in UTC, as Airflow adds months, unless that would move a tick off its local day.
+    """
     months = 12 * delta.years + delta.months
     whole = not _on_a_calendar(delta) and not any(getattr(delta, unit) for unit in _ELAPSED)
+    is_local = bool(start and start.day <= 28 and not _keeps_its_day_in_utc(start))
+    if start and not is_local:
+        start = start.astimezone(UTC)
     if not (whole and months in (1, 2, 3, 4, 6, 12) and start and start.day <= 28):
         raise DefinitionError(
             f"The schedule {delta!r} is not supported by this version of dagbeat. A relativedelta "
@@ -247,4 +257,10 @@ def _monthly(delta: Any, start: datetime | None) -> TimetableSpec:
         )
     listed = ",".join(str(m) for m in range(1, 13) if (m - start.month) % months == 0)
     timetable = ticks_of(f"{start.minute} {start.hour} {start.day} {listed} *")
-    return replace(timetable, zone="UTC", label=repr(delta))
+    return replace(timetable, zone=None if is_local else "UTC", label=repr(delta))
+
+
+def _keeps_its_day_in_utc(start: datetime) -> bool:
+    utc = start.astimezone(UTC)
+    ticks = (utc.replace(month=month) for month in range(1, 13))
+    return utc.day <= 28 and all(at.astimezone(start.tzinfo).day == start.day for at in ticks)

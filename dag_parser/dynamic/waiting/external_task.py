@@ -1,11 +1,12 @@
 """Waiting for a run of another DAG, or for tasks of one."""
 
 from collections.abc import Callable, Collection, Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any, Unpack
 
 from dag_parser.dynamic import checks
 from dag_parser.dynamic.binding import Binding
+from dag_parser.dynamic.dag import DAG
 from dag_parser.dynamic.empty_operator import EmptyOperator
 from dag_parser.dynamic.exceptions import PiFlowSkip, TaskFailure
 from dag_parser.dynamic.harvest import warn
@@ -23,9 +24,28 @@ from dag_parser.dynamic.waiting.other_runs import (
 from dag_parser.dynamic.waiting.sensor import BaseSensorOperator, Hopeless, SensorArguments
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 from dag_parser.spec.questions import FindRuns, RunView
-from dag_parser.timetables import parse_instant
+from dag_parser.timetables import parse_instant, zone_named
 
 _Span = tuple[datetime, datetime]
+_INSTANT = timedelta(microseconds=1)
+
+
+def _dates_before(date: datetime, delta: timedelta, dag: DAG | None) -> list[datetime]:
+    """What `date - delta` may mean, the likeliest first. It is one date unless clocks changed."""
+    elapsed = parse_instant(date - delta, UTC)
+    if dag is None:
+        return [elapsed]
+    own = dag._clock()
+    zone = zone_named(own.timetable.zone) if own and own.timetable.zone else dag.timezone
+    local = parse_instant(date, zone).astimezone(zone).replace(tzinfo=None)
+    on_the_wall = parse_instant(local - delta, zone)
+    if on_the_wall == elapsed or dag.previous_schedule(elapsed + _INSTANT) == elapsed:
+        return [elapsed]
+    # A tick in the hour that clocks skip is moved, and then lies between the two.
+    first, last = sorted((elapsed, on_the_wall))
+    tick = dag.previous_schedule(last + _INSTANT)
+    between = [tick] if tick and first < tick < last else []
+    return [on_the_wall, *between, elapsed]
 
 
 class ExternalTaskSensor(BaseSensorOperator):
@@ -98,8 +118,9 @@ class ExternalTaskSensor(BaseSensorOperator):
         dag_id = checks.identifier("external_dag_id", self.external_dag_id)
         with_tasks = bool(self._task_ids_() or self.external_task_group_id)
         supervisor, missing, run_ids = clock.supervisor_of(self), [], set()
-        for span in self._spans_(context):
-            runs = supervisor.ask(FindRuns(dag_id=dag_id, dated=span, with_tasks=with_tasks))
+        for choices in self._spans_(context):
+            asked = (FindRuns(dag_id=dag_id, dated=each, with_tasks=with_tasks) for each in choices)
+            span, runs = choices[0], next((r for r in map(supervisor.ask, asked) if r != []), [])
             if runs is None:
                 missing.append(self._absent_(f"a DAG {dag_id!r}"))
             elif not runs:
@@ -118,21 +139,25 @@ class ExternalTaskSensor(BaseSensorOperator):
         given = self.external_task_ids or self.external_task_id or ()
         return [given] if isinstance(given, str) else list(given)
 
-    def _spans_(self, context: Context) -> Sequence[_Span | None]:
-        """The logical dates of each run to wait for. A day stands for all of itself."""
+    def _spans_(self, context: Context) -> Sequence[Sequence[_Span | None]]:
+        """For each run to wait for, the logical dates that it may have, in order of preference.
+
+        A day stands for all of itself.
+        """
         if self.execution_date_fn is not None:
             found = Binding(self.execution_date_fn).call([context["logical_date"]], {}, context)
             dates = list(found) if isinstance(found, list | tuple | set) else [found]
         elif self.execution_delta is not None:
-            dates = [context["logical_date"] - self.execution_delta]
+            earlier = _dates_before(context["logical_date"], self.execution_delta, self.dag)
+            return [[(date, date) for date in earlier]]
         elif self.execution_date:
             dates = [self.execution_date]
         elif self._dialect_.external_task_run == "same_date":
             dates = [context["logical_date"]]
         else:
-            return [None]
+            return [[None]]
         zone = clock.context_zone(self)
-        return [(parse_instant(d, zone), parse_instant(d, zone, end_of_day=True)) for d in dates]
+        return [[(parse_instant(d, zone), parse_instant(d, zone, end_of_day=True))] for d in dates]
 
     def _unfinished_(self, run: RunView) -> list[str]:
         where = f"run {run.run_id} of {run.dag_id!r}"

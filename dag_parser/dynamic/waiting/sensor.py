@@ -107,7 +107,7 @@ class BaseSensorOperator(BaseOperator):
 
     @property
     def timeout(self) -> float:
-        """Seconds from the start of the try, waits included."""
+        """Seconds from the start of the try or, in the mode "reschedule", of the first try."""
         given: float | None = self._timeout_
         return self._dialect_.sensor_timeout_seconds if given is None else given
 
@@ -128,7 +128,8 @@ class BaseSensorOperator(BaseOperator):
         own = clock.own_assignment(self)
         memo = memo_of(own.waited if own else None)
         now = clock.now()
-        deadline = self._deadline_((own and own.started_at) or now)
+        first_try = own.first_started_at if own and self.reschedule else None
+        deadline = self._deadline_(first_try or (own and own.started_at) or now)
         pokes, self._moment_ = memo.pokes, memo.moment
         with self._softened_():
             while not (found := self._poke_once_(context)):
