@@ -7,7 +7,7 @@ from scheduler.cli import options, output
 
 @click.command(cls=options.Command)
 @click.argument("name", metavar="DAG")
-@click.option("--at", metavar="TIME", help="Ask about that time, or all of that day.")
+@click.option("--at", metavar="TIME", help="Ask about that logical date, or all of that day.")
 @click.option("--run", metavar="RUN", help="Ask about a run: its id, its date, or `latest`.")
 @click.option("--task", metavar="TASK", help="Ask about a task of that run.")
 @options.as_json

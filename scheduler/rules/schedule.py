@@ -70,6 +70,20 @@ class Schedule:
         opening = self.timetable.next_after(date - INSTANT) if is_start else date
         return opening and self.timetable.next_after(opening)
 
+    def ticks_dated(self, first: datetime, last: datetime) -> tuple[datetime, datetime]:
+        """The bounds of the ticks whose logical dates lie from `first` through `last`."""
+        if self._dated_by_start and (seconds := self.clock.interval_seconds):
+            return first + timedelta(seconds=seconds), last + timedelta(seconds=seconds)
+        low, high = self._tick_bound(first, is_start=True), self._tick_bound(last, is_start=False)
+        return (low, high or max(low, last)) if low else (last + INSTANT, last)
+
+    def date_of(self, tick: datetime) -> datetime:
+        return self.tick(tick).dates.logical_date
+
+    def bound_for(self, tick: datetime) -> datetime:
+        """The `start` and `end` that leave a schedule with only this tick."""
+        return self.date_of(tick) if self.clock.interval_seconds is None else tick
+
     def next_after(self, after: datetime | None) -> datetime | None:
         """The first tick later than `after`; with None, the first of all."""
         if self._first is None:

@@ -1,13 +1,14 @@
 """What `why` reads, beyond what the leader does."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
+from typing import Literal
 
 import msgspec
 from sqlalchemy import Connection, exists, func, or_, select
 
 from dag_parser.loading.records import Problem, Record
-from scheduler.rules.states import Outcome, TaskState
+from scheduler.rules.states import Outcome, RunType, TaskState
 from scheduler.store import schema as s
 from scheduler.store.batches import AnyRow
 
@@ -71,30 +72,45 @@ def pause_note(conn: Connection, dag_id: str, paused_at: datetime) -> str | None
 def runs_around(
     conn: Connection, dag_id: str, span: tuple[datetime, datetime], until: datetime, limit: int
 ) -> Sequence[int]:
-    """Those dated within `span`, and those without a tick that were active in it or by `until`."""
+    """Those dated within `span`, and those without a tick that were active in it or by `until`.
+
+    A dataset run has its producer's date, so of a whole day only those dated in it count.
+    """
     run = s.runs.c
     unended = or_(run.ended_at.is_(None), run.ended_at >= span[0])
     active = run.tick.is_(None) & (run.created_at <= until) & unended
-    dated = or_(run.tick.between(*span), run.logical_date.between(*span))
+    if span[0] != span[1]:
+        active &= run.run_type != RunType.DATASET
+    dated = run.logical_date.between(*span)
     query = select(run.id).where(run.dag_id == dag_id, or_(dated, active))
     return conn.scalars(query.order_by(run.logical_date, run.id).limit(limit)).all()
 
 
 def nearest_runs(
-    conn: Connection, dag_id: str, at: datetime
+    conn: Connection, dag_id: str, at: datetime, by: Literal["logical_date", "created_at"]
 ) -> tuple[datetime | None, datetime | None]:
-    """When the last run before an instant was made, and the first after it."""
-    made, own = s.runs.c.created_at, s.runs.c.dag_id == dag_id
-    before = conn.scalar(select(func.max(made)).where(own, made < at))
-    return before, conn.scalar(select(func.min(made)).where(own, made > at))
+    """That time of the last run before an instant, and of the first after it."""
+    time, own = s.runs.c[by], s.runs.c.dag_id == dag_id
+    before = conn.scalar(select(func.max(time)).where(own, time < at))
+    return before, conn.scalar(select(func.min(time)).where(own, time > at))
 
 
 def firings_without_runs(
-    conn: Connection, dag_id: str, span: tuple[datetime, datetime], until: datetime, limit: int
+    conn: Connection,
+    dag_id: str,
+    span: tuple[datetime, datetime],
+    until: datetime,
+    ticks: Mapping[str, Sequence[tuple[datetime, datetime]]],
+    limit: int,
 ) -> Sequence[AnyRow]:
-    """Those of ticks around `span`, and others from its start through `until`."""
+    """Those of ticks around `span`, and others from its start through `until`.
+
+    For the triggers that it names, `ticks` has the bounds to use in place of `span`.
+    """
     row = s.history.c
-    of_ticks = (row.first_tick <= span[1]) & (row.last_tick >= span[0])
+    bounds = [(row.trigger_id == name, each) for name, spans in ticks.items() for each in spans]
+    bounds.append((row.trigger_id.not_in(ticks), span))
+    of_ticks = or_(*(own & (row.first_tick <= b) & (row.last_tick >= a) for own, (a, b) in bounds))
     others = row.first_tick.is_(None) & row.at.between(span[0], until)
     outcomes = Outcome.MISSED, Outcome.SKIPPED, Outcome.REFUSED, Outcome.FOLDED
     query = select(s.history).filter_by(dag_id=dag_id).where(row.outcome.in_(outcomes))

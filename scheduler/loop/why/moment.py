@@ -1,21 +1,23 @@
-"""Why a DAG did or did not run at some time."""
+"""Why a DAG did or did not run for some logical date."""
 
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from itertools import groupby
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from dag_parser.spec.triggers import CronSpec
+from scheduler.loop.backfills import trigger_id
 from scheduler.loop.state import Dag
 from scheduler.loop.why import obstacles
 from scheduler.loop.why.present import of_dag
 from scheduler.loop.why.survey import Survey
 from scheduler.rules import cron_triggers
+from scheduler.rules.backfills import Options
 from scheduler.rules.reasons import Code, Reason, command, sentence, some
 from scheduler.rules.schedule import INSTANT, SCHEDULE, Schedule
 from scheduler.rules.states import RunState
-from scheduler.store import dags, evidence, runs, triggers
+from scheduler.store import backfills, dags, evidence, runs, triggers
 from scheduler.store.batches import AnyRow
 from scheduler.store.runs import RunRow
 
@@ -29,6 +31,7 @@ class Clock(NamedTuple):
     name: str
     schedule: Schedule
     settled: datetime | None
+    backfill: Options | None = None  # of the backfill that walks these ticks
 
 
 def of_moment(s: Survey, dag_id: str, first: datetime, last: datetime) -> list[Reason]:
@@ -37,11 +40,24 @@ def of_moment(s: Survey, dag_id: str, first: datetime, last: datetime) -> list[R
     until, clocks = max(last, first + _LEEWAY), _clocks(s, dag, last)
     made = runs.load(s.conn, evidence.runs_around(s.conn, dag_id, span, until, MAX_SHOWN + 1))
     made = [run for run in made if first <= s.now or run.logical_date >= first]
-    rows = evidence.firings_without_runs(s.conn, dag_id, span, until, MAX_SHOWN + 1)
-    found = [_ran(s, run) for run in made]
-    found += filter(None, (_lost(s, row, clocks.get(row.trigger_id), span) for row in rows))
+    by_trigger = {name: [clock] for name, clock in clocks.items()} | _backfills(s, dag_id, span)
+    bounds = {
+        name: [clock.schedule.ticks_dated(*span) for clock in own]
+        for name, own in by_trigger.items()
+    }
+    rows = evidence.firings_without_runs(s.conn, dag_id, span, until, bounds, MAX_SHOWN + 1)
+    found = [_ran(s, run, span) for run in made]
+    succeeded = {run.logical_date for run in made if run.state == RunState.SUCCESS}
+    for row in rows:
+        own: list[Clock | None] = [*by_trigger.get(row.trigger_id, [None])]
+        lost = (_lost(s, row, clock, span, succeeded) for clock in own)
+        found += islice(filter(None, lost), 1)
     taken = {(run.clock, run.tick) for run in made}
-    ticks = [(clock, at) for clock in clocks.values() for at in _ticks(clock.schedule, span)]
+    ticks = [
+        (clock, at)
+        for name, clock in clocks.items()
+        for at in _ticks(clock.schedule, bounds[name][0])
+    ]
     looked_at = Counter(clock.name for clock, _ in ticks)
     stretches = [(r.trigger_id, r.first_tick, r.last_tick) for r in rows if r.first_tick]
     ticks = [
@@ -68,6 +84,7 @@ def _clocks(s: Survey, dag: Dag, at: datetime) -> dict[str, Clock]:
     """Its own is the one that it had then, unless the present one has yet to pass that time."""
     stored, settled = dag.stored, dag.cursor.settled
     schedule = stored.schedule
+    at = schedule.ticks_dated(at, at)[1] if schedule else at
     if settled and at <= settled and (then := evidence.version_at(s.conn, dag.dag_id, at)):
         head = dags.load_versions(s.conn, [then])[then].spec.head
         schedule = Schedule.of(head, stored.first_ingested_at)
@@ -79,6 +96,30 @@ def _clocks(s: Survey, dag: Dag, at: datetime) -> dict[str, Clock]:
     return found
 
 
+def _backfills(s: Survey, dag_id: str, span: tuple[datetime, datetime]) -> dict[str, list[Clock]]:
+    """For each backfill that the DAG was part of, the clocks that gave it ticks dated in `span`."""
+    found: dict[str, list[Clock]] = {}
+    for row in backfills.load(s.conn):
+        if dag_id in row.lanes:
+            name, asked = trigger_id(row.id), row.plan.options
+            schedules = (
+                Schedule(each.clock, each.zone, each.anchor, asked.first, asked.last)
+                for each in row.plan.sources
+            )
+            found[name] = [
+                Clock(name, schedule, None, asked)
+                for schedule in schedules
+                if next(_ticks(schedule, schedule.ticks_dated(*span)), None)
+            ]
+    return found
+
+
+def _tick_title(s: Survey, dag_id: str, clock: Clock | None, at: datetime) -> str:
+    date = clock.schedule.date_of(at) if clock else at
+    dated = "" if date == at else f", dated {s.when(dag_id, date)},"
+    return f"The tick of {dag_id} at {s.when(dag_id, at)}{dated}"
+
+
 def _ticks(schedule: Schedule, span: tuple[datetime, datetime]) -> Iterator[datetime]:
     at = schedule.next_after(span[0] - INSTANT)
     for _ in range(_MOST_TICKS + 1):
@@ -88,20 +129,24 @@ def _ticks(schedule: Schedule, span: tuple[datetime, datetime]) -> Iterator[date
         at = schedule.next_after(at)
 
 
-def _ran(s: Survey, run: RunRow) -> Reason:
+def _ran(s: Survey, run: RunRow, span: tuple[datetime, datetime]) -> Reason:
     name = run.dag_id
     began = f"started at {s.when(name, run.started_at)}" if run.started_at else "has not started"
-    dated = (
-        "" if run.tick in (None, run.logical_date) else f" dated {s.when(name, run.logical_date)},"
-    )
+    is_plain = run.tick in (None, run.logical_date) and span[0] <= run.logical_date <= span[1]
+    dated = "" if is_plain else f" dated {s.when(name, run.logical_date)},"
     message = f"{name} has the {run.run_type} run {run.run_id},{dated} which {began} ({run.state})."
     closer = None if run.state == RunState.SUCCESS else command("why", name, "--run", run.run_id)
     return Reason(Code.RAN, name, message, closer)
 
 
 def _lost(
-    s: Survey, row: AnyRow, clock: Clock | None, span: tuple[datetime, datetime]
+    s: Survey,
+    row: AnyRow,
+    clock: Clock | None,
+    span: tuple[datetime, datetime],
+    succeeded: set[datetime],
 ) -> Reason | None:
+    """`succeeded` has the logical dates that have a successful run by now."""
     name, code = row.dag_id, Code(row.outcome)
     fate = f"folded into run {row.run_id}" if code == Code.FOLDED else code
     cause = f": {row.reason}" if row.reason else ""
@@ -109,12 +154,15 @@ def _lost(
         message = f"At {s.when(name, row.at)}, a firing of {row.trigger_id} was {fate}{cause}"
         remedy = None if code == Code.FOLDED else command("dags", "trigger", name)
         return Reason(code, name, sentence(message), remedy)
+    span = clock.schedule.ticks_dated(*span) if clock else span
     within = max(span[0], row.first_tick), min(span[1], row.last_tick)
     ends = [at for at in (row.first_tick, row.last_tick) if span[0] <= at <= span[1]]
     if not (at := next(_ticks(clock.schedule, within), None) if clock else None) and not ends:
         return None
     at = at or ends[0]
-    message = sentence(f"The tick of {name} at {s.when(name, at)} was {fate}{cause}")
+    if clock and clock.backfill and clock.schedule.date_of(at) in succeeded:
+        return None
+    message = sentence(f"{_tick_title(s, name, clock, at)} was {fate}{cause}")
     if (count := row._mapping["count"]) > 1:
         since, through = s.when(name, row.first_tick), s.when(name, row.last_tick)
         message += f" It is one of {count:,}, from {since} through {through}."
@@ -124,10 +172,14 @@ def _lost(
 
 
 def _make_up(dag_id: str, clock: Clock | None, first: datetime, last: datetime) -> str:
-    if clock is None or clock.name != SCHEDULE:
-        return command("dags", "trigger", dag_id, "--logical-date", first.isoformat())
-    dates = [clock.schedule.tick(at).dates.logical_date.isoformat() for at in (first, last)]
-    return command("backfill", dag_id, "--from", dates[0], "--to", dates[1])
+    if clock is None or not (clock.name == SCHEDULE or clock.backfill):
+        date = clock.schedule.date_of(first) if clock else first
+        return command("dags", "trigger", dag_id, "--logical-date", date.isoformat())
+    since, through = (clock.schedule.bound_for(at).isoformat() for at in (first, last))
+    if asked := clock.backfill:  # its producer's failed run has to run again first
+        again = ["--reprocess", "failed", *["--downstream"] * asked.downstream]
+        return command("backfill", asked.dag_id, "--from", since, "--to", through, *again)
+    return command("backfill", dag_id, "--from", since, "--to", through)
 
 
 def _unaccounted(s: Survey, dag: Dag, ticks: list[tuple[Clock, datetime]]) -> Iterator[Reason]:
@@ -136,7 +188,7 @@ def _unaccounted(s: Survey, dag: Dag, ticks: list[tuple[Clock, datetime]]) -> It
     for (clock, code), alike in groupby(ticks, lambda each: (each[0], _fate(s, dag, *each))):
         times = (at for _, at in alike)
         first = next(times)
-        tick = f"The tick of {name} at {s.when(name, first)}"
+        tick = _tick_title(s, name, clock, first)
         if code == Code.NEXT_TICK:
             yield Reason(code, name, f"{tick} has yet to come.", command("why", name))
             return
@@ -179,22 +231,25 @@ def _nothing(
 ) -> Iterator[Reason]:
     name, stored, (first, last) = dag.dag_id, dag.stored, span
     by_hand = command("dags", "trigger", name, "--logical-date", first.isoformat())
-    if outside := list(obstacles.of_dates(s, dag, min(max(first, s.now), last))):
+    if failed := list(_failed_producers(s, dag, span)):
+        yield from failed
+    elif outside := list(obstacles.of_dates(s, dag, min(max(first, s.now), last))):
         yield from outside
     elif clocks and (stored.head.start_date or last >= stored.first_ingested_at):
-        before = max(filter(None, (c.schedule.latest(first) for c in clocks)), default=None)
-        after = min(filter(None, (c.schedule.next_after(last) for c in clocks)), default=None)
-        near = [at for at in (before, after) if at]
-        message = f"{name} has no tick then.{_nearest(s, name, 'tick', near)}"
+        bounds = [(c.schedule, *c.schedule.ticks_dated(first, last)) for c in clocks]
+        earlier = (c.date_of(at) for c, low, _ in bounds if (at := c.latest(low - INSTANT)))
+        later = (c.date_of(at) for c, _, high in bounds if (at := c.next_after(high)))
+        near = [at for at in (max(earlier, default=None), min(later, default=None)) if at]
+        message = f"{name} has no tick dated then.{_nearest(s, name, 'tick', near)}"
         remedy = command("why", name, "--at", near[0].isoformat()) if near else by_hand
         yield Reason(Code.NO_TICK, name, message, remedy)
     elif last < stored.first_ingested_at:
         message = f"{name} was first ingested later, at {s.when(name, stored.first_ingested_at)}."
         yield Reason(Code.BEFORE_INGEST, name, message, by_hand)
     else:
-        before, after = evidence.nearest_runs(s.conn, name, first)
-        near = [at for at in (before, after) if at]
-        message = f"Nothing on record started {name} then.{_nearest(s, name, 'run', near)}"
+        near = [at for at in evidence.nearest_runs(s.conn, name, first, "logical_date") if at]
+        message = f"{name} has no run dated then.{_nearest(s, name, 'run', near)}"
+        before = evidence.nearest_runs(s.conn, name, first, "created_at")[0]
         uris = dict.fromkeys(stored.head.datasets.condition.uris() if stored.head.datasets else ())
         since = before or stored.first_ingested_at
         if silent := evidence.silent(s.conn, uris, before or since - INSTANT, last):
@@ -202,6 +257,22 @@ def _nothing(
         yield Reason(Code.NO_FIRING, name, message, by_hand)
 
 
+def _failed_producers(s: Survey, dag: Dag, span: tuple[datetime, datetime]) -> Iterator[Reason]:
+    """The failed runs of that date whose events would have started the DAG."""
+    spec = dag.stored.head.datasets
+    uris = spec.condition.uris() if spec else ()
+    producers = sorted({producer for uri in uris for producer in s.producers(uri)})
+    s.load(producers)
+    for producer in producers:
+        dated = runs.newest(s.conn, producer, dated=span, limit=MAX_SHOWN)
+        for run in dated:
+            # A backfill's events start nothing, so clearing its run would not help.
+            if run.state == RunState.FAILED and not run.is_backfill:
+                cause = obstacles.failure(s, run)
+                message = f"{dag.dag_id} has no run dated then, and gets events from {producer}."
+                yield cause._replace(message=f"{message} {cause.message}")
+
+
 def _nearest(s: Survey, dag_id: str, noun: str, times: list[datetime]) -> str:
     listed = " and ".join(s.when(dag_id, at) for at in times)
-    return listed and f" The nearest {noun}{'s are' if times[1:] else ' is'} at {listed}."
+    return listed and f" The nearest {noun}{'s are' if times[1:] else ' is'} dated {listed}."

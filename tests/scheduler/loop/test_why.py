@@ -258,7 +258,7 @@ def test_a_run_dated_by_its_interval_is_named_with_its_date(rig):
     rig.end(state="failed", error="Did you mean 'x'?")
     says(rig, Code.FAILED, "(dated 2026-01-01 06:00:00 UTC) failed in t", run="2026-01-01")
     says(rig, Code.FAILED, "Did you mean 'x'? dagbeat", run="2026-01-01")
-    says(rig, Code.RAN, "dated 2026-01-01 06:00:00 UTC, which", at="2026-01-02")
+    says(rig, Code.RAN, "dated 2026-01-01 06:00:00 UTC, which", at="2026-01-01")
 
 
 def test_a_task_that_has_gone_is_not_blamed(rig):
