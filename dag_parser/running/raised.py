@@ -42,9 +42,9 @@ def record_of(error: BaseException, depth: int = 0) -> Raised:
     )
 
 
-def _name_of(kind: type) -> ClassName:
-    module = str(kind.__module__)
-    return ClassName(module, kind.__qualname__, module in sys.modules)
+def _name_of(kind: type[BaseException]) -> ClassName:
+    module, qualname = kind.__module__, kind.__qualname__
+    return ClassName(module, qualname, module in sys.modules, _named(module, qualname).index(kind))
 
 
 def _attributes(error: BaseException) -> Iterator[tuple[str, Any]]:
@@ -113,24 +113,21 @@ def rebuilt(raised: Raised) -> BaseException:
 
 def _find(name: ClassName) -> type[BaseException] | None:
     """Imports a module only if the attempt had imported it too."""
-    found = _loaded(name)
-    if found is None and name.was_imported and name.module not in sys.modules:
+    found = _named(name.module, name.qualname)
+    if not found and name.was_imported and name.module not in sys.modules:
         with suppress(Exception):
             import_module(name.module)
-        found = _loaded(name)
-    return found
+        found = _named(name.module, name.qualname)
+    return found[min(name.nth, len(found) - 1)] if found else None
 
 
-def _loaded(name: ClassName) -> type[BaseException] | None:
+def _named(module: str, qualname: str) -> list[type[BaseException]]:
     """Searches the classes themselves, since one made in a `@dag` function is in no module."""
-    waiting, seen = [BaseException], set[int]()
-    while waiting:
-        kind = waiting.pop()
-        if (kind.__module__, kind.__qualname__) == (name.module, name.qualname):
-            return kind
-        waiting += (new := [each for each in type.__subclasses__(kind) if id(each) not in seen])
+    kinds, seen = [BaseException], set[int]()
+    for kind in kinds:
+        kinds += (new := [each for each in type.__subclasses__(kind) if id(each) not in seen])
         seen.update(map(id, new))
-    return None
+    return [kind for kind in kinds if (kind.__module__, kind.__qualname__) == (module, qualname)]
 
 
 def _instance(kind: Any, raised: Raised) -> BaseException:

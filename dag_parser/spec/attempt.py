@@ -53,6 +53,7 @@ class ClassName(Struct, frozen=True, array_like=True):
     module: str
     qualname: str
     was_imported: bool  # the attempt's process had the module
+    nth: int = 0  # among the classes of that name, as a function that is called twice makes two
 
 
 class Raised(Struct, frozen=True, omit_defaults=True):

@@ -59,9 +59,11 @@ def adopt(p: Pass, dag: Dag, number: int) -> None:
     scope = p.state.scope
     if scope is None or number in scope.run_ids:
         return
+    run = p.state.runs.get(number)
+    was_covered = run and scope.covers(run.row)
     scope.run_ids.add(number)
     p.revisit(dag)
-    if run := p.state.runs.get(number):  # it was taken up as none of this command's business
+    if run and not was_covered:  # it was taken up as none of this command's business
         for task in run.progress:
             if task.state == TaskState.QUEUED:
                 p.enqueue(Work(run, task))

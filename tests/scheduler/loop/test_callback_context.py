@@ -3,7 +3,9 @@
 import json
 from datetime import timedelta
 
-from dag_parser.spec.attempt import Result
+from dag_parser.spec.attempt import Result, Wait
+from scheduler.loop.engine import Engine
+from scheduler.loop.state import Scope
 from scheduler.rules import requests
 from tests.support.live import one_database
 
@@ -69,6 +71,11 @@ def test_a_callback_gets_an_exception_of_the_class_that_was_raised(live):
             raise Inner(1, owner="me")
         def group():
             raise ExceptionGroup("both", [ValueError(1), Quota(2, owner=None)])
+        def make():
+            class Twin(Exception): pass
+            return Twin
+        twins = [make() for _ in range(3)]
+        def twin(): raise twins[1]
         def slow(): time.sleep(60)
         def file(): open("/no/such")
         def shell(): subprocess.run("echo hi; exit 3", shell=True, check=True, capture_output=True)
@@ -84,6 +91,7 @@ def test_a_callback_gets_an_exception_of_the_class_that_was_raised(live):
             local: lambda e: isinstance(e, Quota) and isinstance(e, ValueError)
                 and (type(e).__name__, e.owner) == ("Inner", "me"),
             group: lambda e: [type(each) for each in e.exceptions] == [ValueError, Quota],
+            twin: lambda e: type(e) is twins[1],
             slow: lambda e: type(e) is TaskTimeout,
             file: lambda e: (type(e), e.errno, e.filename) == (FileNotFoundError, 2, "/no/such"),
             shell: lambda e: type(e) is subprocess.CalledProcessError
@@ -97,7 +105,7 @@ def test_a_callback_gets_an_exception_of_the_class_that_was_raised(live):
                 PythonOperator(task_id=f.__name__, python_callable=f, on_failure_callback=check,
                                execution_timeout=0.2 if f is slow else None)
     """)
-    names = ("own", "late", "local", "group", "slow", "file", "shell")
+    names = ("own", "late", "local", "group", "twin", "slow", "file", "shell")
     assert live.xcoms("seen") == dict.fromkeys(names, True)
 
 
@@ -152,3 +160,20 @@ def test_a_callback_s_xcoms_do_not_outlive_a_clear(rig):
     rig.executor.end(token, Result("success", xcoms={"ticket": "1"}))
     rig.finish()
     assert rig.states() == ["success"] and not rig.table("xcoms")
+
+
+def test_a_command_makes_the_retry_callback_of_a_run_that_its_own_waits_for(rig):
+    rig.define("""
+        with DAG("child"): op(retries=1, retry_delay=0, on_retry_callback=print)
+        with DAG("d"): op()
+    """)
+    rig.trigger("child")
+    rig.end(state="failed")
+    rig.trigger()
+    rig.restart()
+    rig.engine = Engine(rig.lead, rig.clock, rig.executor, rig.folder, 4, Scope({rig.run_row().id}))
+    rig.step()
+    rig.end("d", state="waiting", wait=Wait(run=("child", rig.run_row(dag_id="child").id)))
+    rig.finish()
+    assert rig.states("child") == rig.states() == ["success"]
+    assert sum(bool(each.callback) for each in rig.executor.started) == 1
