@@ -176,7 +176,7 @@ def share(task: BaseOperator, /, **shared: Any) -> BaseOperator:
 
 def instance_of(task: BaseOperator, item: str, context: Context) -> BaseOperator:
     """The operator that runs for one item. In a mapped group, that is the task as it stands."""
-    if (own := item_at(item, -1)) is None and context["ti"].state == "running":
+    if (own := item_at(item, -1)) is None and not context["ti"].in_callback:
         check_empty_level(task, item, context)
     if task._expansion_ is None or own is None:
         return task

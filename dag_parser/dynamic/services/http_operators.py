@@ -8,6 +8,7 @@ from dag_parser.dynamic import checks
 from dag_parser.dynamic.base_operator import BaseOperator
 from dag_parser.dynamic.binding import Binding
 from dag_parser.dynamic.exceptions import TaskFailure
+from dag_parser.dynamic.flow.xcom_arg import or_deferred
 from dag_parser.dynamic.services.http_hook import HttpHook, body_arguments, checked_options, is_url
 from dag_parser.dynamic.task_arguments import Context, TaskArguments
 from dag_parser.dynamic.waiting.sensor import BaseSensorOperator, PokeReturnValue, SensorArguments
@@ -65,7 +66,9 @@ class _Requesting(BaseOperator):
         self.http_conn_id = connection_id or http_conn_id
         self.response_check = _judge("response_check", response_check)
         self.extra_options = checked_options(extra_options)
-        self.request_kwargs = checks.named_values("request_kwargs", request_kwargs)
+        self.request_kwargs: dict[str, Any] = or_deferred(checks.named_values)(
+            "request_kwargs", request_kwargs
+        )
         self.auth_type = auth_type
 
     @property

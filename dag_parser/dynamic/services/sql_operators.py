@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 from dag_parser.dynamic import checks
 from dag_parser.dynamic.base_operator import BaseOperator
 from dag_parser.dynamic.exceptions import PiFlowFail, TaskFailure
+from dag_parser.dynamic.flow.xcom_arg import or_deferred
 from dag_parser.dynamic.services.sql_hooks import (
     DbApiHook,
     Handler,
@@ -70,7 +71,7 @@ class BaseSQLOperator(BaseOperator):
         names = by_kind.get(hook.conn_name_attr), connection_id, conn_id, hook.default_conn_name
         self.conn_id = next(filter(None, (*names, *by_kind.values())), None)
         self.database = database
-        self.hook_params = checks.named_values("hook_params", hook_params)
+        self.hook_params = or_deferred(checks.named_values)("hook_params", hook_params)
         self.retry_on_failure = checks.flag("retry_on_failure", retry_on_failure)
 
     def get_db_hook(self) -> DbApiHook:

@@ -11,6 +11,7 @@ from dag_parser.dynamic.base_operator import BaseOperator
 from dag_parser.dynamic.binding import Binding
 from dag_parser.dynamic.cells import frame_of, plain_cell, plain_row
 from dag_parser.dynamic.exceptions import PiFlowFail, TaskFailure
+from dag_parser.dynamic.flow.xcom_arg import or_deferred
 from dag_parser.dynamic.services.http_hook import HttpHook
 from dag_parser.dynamic.services.libraries import library
 from dag_parser.dynamic.stored import Connection, Secret
@@ -140,7 +141,7 @@ class HttpWriteback(_Writeback):
         self.payload, self.url = payload, _fixed("url", url)
         self.connection_id = _fixed("connection_id", connection_id)
         self.method = checks.choice("method", method, ("post", "put", "patch")).upper()
-        self.headers = checks.named_values("headers", headers)
+        self.headers = or_deferred(checks.named_values)("headers", headers)
         self.bearer_secret = _fixed("bearer_secret", bearer_secret)
 
     def _writeback_target(self) -> Target:

@@ -3,6 +3,7 @@
 import pytest
 
 from dag_parser.dynamic import Connection
+from tests.support import sdk
 from tests.support.flows import Flow
 
 TASKS = """
@@ -161,3 +162,24 @@ def test_an_event_leads_to_the_instance_and_run_that_emitted_it(live):
         [0, {}, {"k": 1}, 10, "success"],
         [1, {"n": 1}, {"k": 1}, 11, "success"],
     ], live.errors()
+
+
+@pytest.mark.parametrize(
+    ("operator", "field"),
+    [
+        ("SimpleHttpOperator, endpoint='x'", "request_kwargs"),
+        ("SQLExecuteQueryOperator, conn_id='c', sql='x'", "hook_params"),
+    ],
+)
+def test_an_operators_options_may_come_from_a_function(operator, field):
+    dag = sdk.dag_of(f"""
+        from dag_parser.dynamic import DAG
+
+        def make(base, **arguments):
+            kind = type("Own", (base,), dict(execute=lambda self, context: self.{field}))
+            kind(task_id="t", {field}=lambda context, jinja_env: dict(timeout=5), **arguments)
+
+        with DAG("d"):
+            make({operator})
+    """)
+    assert sdk.attempt(dag.get_task("t")).value == {"timeout": 5}
