@@ -94,6 +94,10 @@ class TaskView(Struct, frozen=True):
     try_number: int
     started_at: datetime | None
     ended_at: datetime | None
+    unprefixed_groups: tuple[str, ...] = ()  # see `TaskSpec`
+
+    def is_in(self, group: str) -> bool:
+        return self.task_id.startswith(f"{group}.") or group in self.unprefixed_groups
 
 
 class RunView(Struct, frozen=True):

@@ -51,6 +51,8 @@ class TaskSpec(Struct, frozen=True, omit_defaults=True):
     # then its own if it is mapped itself. With them, the tasks whose results they are mapped over.
     mapped_levels: tuple[str, ...] = ()
     mapped_over: tuple[str, ...] = ()
+    # The groups that it is in, but whose ids its own does not begin with.
+    unprefixed_groups: tuple[str, ...] = ()
 
     retries: int = 0
     retry_delay: float = 0

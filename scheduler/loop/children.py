@@ -1,4 +1,4 @@
-"""Runs that a task starts in another DAG."""
+"""Runs that a task or a callback starts in another DAG."""
 
 import json
 import logging
@@ -11,7 +11,7 @@ from dag_parser.spec.questions import TriggerRun
 from scheduler.errors import Refusal
 from scheduler.loop import edits, starts, waits
 from scheduler.loop.passes import Pass
-from scheduler.loop.state import Work
+from scheduler.loop.state import Job, Work
 from scheduler.rules.gate import Firing, numbered_run_id
 from scheduler.rules.requests import Clear
 from scheduler.rules.schedule import manual_dates
@@ -24,8 +24,8 @@ log = logging.getLogger("dagbeat.runs")
 RESERVED = ("scheduled__", "dataset__", "backfill__")
 
 
-def trigger(p: Pass, work: Work, question: TriggerRun) -> RunRow:
-    dag, parent, task = p.state.dags.get(question.dag_id), work.run.row, work.task
+def trigger(p: Pass, work: Work | Job, question: TriggerRun) -> RunRow:
+    dag = p.state.dags.get(question.dag_id)
     if dag is None or dag.stored.retired_at:
         hint = did_you_mean(question.dag_id, p.state.dags.keys() - {question.dag_id})
         raise Refusal(f"There is no DAG {question.dag_id!r} to trigger.{hint}")
@@ -40,7 +40,7 @@ def trigger(p: Pass, work: Work, question: TriggerRun) -> RunRow:
                 f"DAG {dag.dag_id!r} is paused, and this task has fail_when_dag_is_paused. "
                 f"Run `dagbeat dags unpause {dag.dag_id}`."
             )
-        by = f"task {task.task_id} of {parent.dag_id} {parent.run_id}"
+        by = _asker(work)
         dates = manual_dates(dag.stored.schedule, question.logical_date or p.now)
         number = int(origin[:12], 16)
         run_id = question.run_id or numbered_run_id(RunType.TRIGGERED, dates.logical_date, number)
@@ -65,8 +65,17 @@ def trigger(p: Pass, work: Work, question: TriggerRun) -> RunRow:
     return run
 
 
-def _origin(work: Work, question: TriggerRun) -> str:
+def _asker(work: Work | Job) -> str:
+    if isinstance(work, Work):
+        return f"task {work.task.task_id} of {work.run.row.dag_id} {work.run.row.run_id}"
+    run = work.assignment.run
+    return f"a callback of {run.dag_id} {run.run_id}"
+
+
+def _origin(work: Work | Job, question: TriggerRun) -> str:
     """The same for a try that was cut off and for the one that takes its place."""
+    if isinstance(work, Job):
+        return blake2b(f"{work.row.id} {question!r}".encode(), digest_size=16).hexdigest()
     task = work.task
     asker = work.run.row.id, task.task_id, task.map_index, task.try_number - task.interruptions
     # The operator starts one run, even if its templates render otherwise the second time. Other

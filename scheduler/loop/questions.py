@@ -10,7 +10,8 @@ from scheduler.errors import Refusal
 from scheduler.execution.executor import Asked, Code, Refused
 from scheduler.loop import access, asset_watchers, children, lifecycle, waits
 from scheduler.loop.passes import Pass
-from scheduler.loop.state import Host, Work
+from scheduler.loop.state import Host, Job, Work
+from scheduler.rules.progress import Progress
 from scheduler.store import connections, dags, events, runs, triggers, variables
 from scheduler.store.runs import RunRow
 
@@ -47,8 +48,8 @@ def _answer(p: Pass, asked: Asked) -> object:
         case questions.GetDag():
             return _dag_view(p, question.dag_id)
         case questions.TriggerRun():
-            if not isinstance(duty, Work):
-                raise Refusal("Only a running task can trigger a run.")
+            if not isinstance(duty, Work | Job):
+                raise Refusal("Only a running task or a callback can trigger a run.")
             return _view(children.trigger(p, duty, question), [])
         case questions.ExchangeTriggers():
             if not isinstance(duty, Host):
@@ -109,10 +110,14 @@ def _find_runs(p: Pass, question: questions.FindRuns) -> list[RunView] | None:
         rows = list(filter(None, [runs.find(p.conn, dag_id, question.run_id)]))
     if not question.with_tasks:
         return [_view(row, []) for row in rows]
-    fields = TaskView.__struct_fields__
+    return [_view(run.row, _task_views(run.progress)) for run in lifecycle.load(p, rows)]
+
+
+def _task_views(progress: Progress) -> list[TaskView]:
     return [
-        _view(run.row, [TaskView(*(getattr(task, f) for f in fields)) for task in run.progress])
-        for run in lifecycle.load(p, rows)
+        TaskView(t.task_id, t.map_index, t.state, t.try_number, t.started_at, t.ended_at, groups)
+        for t in progress
+        for groups in [progress.graph.tasks[t.task_id].unprefixed_groups]
     ]
 
 

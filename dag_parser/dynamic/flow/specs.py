@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -57,6 +57,8 @@ def _placed_spec(task: BaseOperator) -> TaskSpec:
         spec, levels = task._spec_(), tuple(levels_of(task))
         if len(levels) > 1:
             spec = replace(spec, mapped_levels=levels, mapped_over=mapped_over(task))
+        if groups := tuple(_unprefixed_groups(task)):
+            spec = replace(spec, unprefixed_groups=groups)
         if task.dag and task.dag.fail_fast and spec.trigger_rule not in _RULES_WITH_FAIL_FAST:
             raise DefinitionError(
                 f"The trigger rule {spec.trigger_rule} cannot work with fail_fast, which skips the "
@@ -67,6 +69,14 @@ def _placed_spec(task: BaseOperator) -> TaskSpec:
         raise
     except DefinitionError as error:
         raise PlacedError(f"Task {task.task_id!r}: {error}", *task._place_) from None
+
+
+def _unprefixed_groups(task: BaseOperator) -> Iterator[str]:
+    group = task._group_
+    while group is not None and not group.is_root:
+        if not task.task_id.startswith(f"{group.group_id}."):
+            yield group.group_id
+        group = group.parent_group
 
 
 def _summed(

@@ -164,9 +164,10 @@ class ExternalTaskSensor(BaseSensorOperator):
         task_ids, group = self._task_ids_(), self.external_task_group_id
         present = {task.task_id for task in run.tasks}
         if group:
-            task_ids = [name for name in present if name.startswith(f"{group}.")]
+            task_ids = [task.task_id for task in run.tasks if task.is_in(group)]
             if not task_ids and self._dialect_.absent_external_group == "fails":
                 groups = {name.rpartition(".")[0] for name in present}
+                groups.update(*(task.unprefixed_groups for task in run.tasks))
                 hint = did_you_mean(group, groups)
                 raise Hopeless(f"There is no task group {group!r} in {where}.{hint}")
             if not task_ids:

@@ -60,7 +60,7 @@ def tasks_of(run: RunView, task_ids: Collection[str] | None, group: str | None) 
         for task in run.tasks
         if not (task_ids or group)
         or task.task_id in (task_ids or ())
-        or (group and task.task_id.startswith(f"{group}."))
+        or (group and task.is_in(group))
     ]
 
 

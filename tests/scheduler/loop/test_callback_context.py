@@ -177,3 +177,18 @@ def test_a_command_makes_the_retry_callback_of_a_run_that_its_own_waits_for(rig)
     rig.finish()
     assert rig.states("child") == rig.states() == ["success"]
     assert sum(bool(each.callback) for each in rig.executor.started) == 1
+
+
+def test_a_callback_can_trigger_a_run(live):
+    live.start("""
+        def repair(context):
+            for _ in range(2):  # as when a crash makes it run again
+                TriggerDagRunOperator(task_id="r", trigger_dag_id="repair").execute(context)
+
+        with DAG("repair", schedule=None):
+            EmptyOperator(task_id="t")
+        with DAG("d", schedule=None):
+            BashOperator(task_id="t", bash_command="exit 1", on_failure_callback=repair)
+    """)
+    assert live.states("repair") == ["success"]
+    assert live.xcoms("trigger_run_id") == {"t": live.run_row(dag_id="repair").run_id}

@@ -156,3 +156,21 @@ def test_dags_take_turns_while_a_pool_is_not_short_of_slots(rig):
     many = "[op(str(n), pool='p', priority_weight=100) for n in range(20)]"
     ready_together(rig, 10, ("a", 9, "op('1', pool='p')"), ("b", 9, many), slots=2)
     assert sorted(each.run.dag_id for each in rig.live().values()) == ["a", "b"]
+
+
+def test_a_sensor_waits_for_a_group_that_does_not_prefix_its_tasks(live):
+    live.define("""
+        with DAG("up", schedule=None):
+            with TaskGroup("outer"), TaskGroup("inner", prefix_group_id=False):
+                WaitSensor(task_id="in", time_to_wait=1)
+            WaitSensor(task_id="out", time_to_wait=30)
+        with DAG("d", schedule=None):
+            for group in ("outer", "outer.inner"):
+                ExternalTaskSensor(task_id=group, external_dag_id="up", check_existence=True,
+                                   external_task_group_id=group, poke_interval=120)
+    """)
+    live.trigger("up")
+    live.trigger()
+    assert set(live.settle().values()) == {"waiting"}
+    live.settle(60 * SECOND)
+    assert set(live.settle(60 * SECOND).values()) == {"success"}
