@@ -36,6 +36,7 @@ class Dialect(Struct, frozen=True, kw_only=True):
 
     # What `all_done_setup_success` gives when no setup succeeded and some failed.
     after_failed_setup: Literal["skipped", "upstream_failed"] = "skipped"
+    lone_teardown: Literal["last", "at_once"] = "last"  # when a teardown with no edges runs
     # What a task's `sla` counts from. Only clock runs have one that counts from the interval.
     sla_from: Literal["run_start", "interval_end"] = "run_start"
     context_zone: Literal["dag", "utc"] = "dag"  # of `ds`, `ts` and the context's dates
@@ -64,6 +65,7 @@ _AIRFLOW_2 = Dialect(
     weight_rule="downstream",
     sensor_timeout_seconds=7 * 86_400,
     after_failed_setup="upstream_failed",
+    lone_teardown="at_once",
     sla_from="interval_end",
     context_zone="utc",
     keep_trailing_newline=False,

@@ -30,8 +30,15 @@ def pool_resource(name: str) -> Hashable:
     return "pool", name
 
 
+def pool_of(task: TaskSpec, pools: Mapping[str, int]) -> str:
+    """The name `default` means the default pool, unless a pool of that name has been made."""
+    if task.pool == "default" and task.pool not in pools:
+        return DEFAULT_POOL
+    return task.pool or DEFAULT_POOL
+
+
 def claims(head: DagHead, run: int, task: TaskSpec, pools: Mapping[str, int]) -> list[Claim]:
-    pool = task.pool or DEFAULT_POOL
+    pool = pool_of(task, pools)
     wanted = (
         (pool_resource(pool), task.pool_slots, pools.get(pool)),
         (("dag", head.dag_id), 1, head.max_active_tasks),
@@ -43,7 +50,7 @@ def claims(head: DagHead, run: int, task: TaskSpec, pools: Mapping[str, int]) ->
 
 def pool_problem(task: TaskSpec, pools: Mapping[str, int]) -> str | None:
     """Why the task could wait for ever. A pool of no slots is closed on purpose, for a while."""
-    pool = task.pool or DEFAULT_POOL
+    pool = pool_of(task, pools)
     remedy = f"Run `dagbeat pools set {pool} SLOTS`, and clear the task."
     if pool not in pools:
         return None if pool == DEFAULT_POOL else f"There is no pool {pool!r}. {remedy}"

@@ -7,7 +7,7 @@ from dag_parser.spec.dag import DagHead
 from dag_parser.spec.errors import did_you_mean
 from dag_parser.spec.task import TaskSpec
 from dag_parser.spec.triggers import AssetWatcherSpec
-from scheduler.rules.capacity import DEFAULT_POOL, pool_problem
+from scheduler.rules.capacity import pool_of, pool_problem
 from scheduler.rules.trigger_cycles import upstreams_of
 
 _NAMING = {"trigger_dag_id": "triggers", "external_dag_id": "waits for"}
@@ -61,7 +61,7 @@ def _no_such_dag(subject: str, name: str, dag_ids: set[str]) -> str:
 
 
 def unfit_pools(dag_id: str, tasks: Iterable[TaskSpec], pools: Mapping[str, int]) -> Iterator[str]:
-    unfit = {task.pool or DEFAULT_POOL: task for task in tasks if pool_problem(task, pools)}
+    unfit = {pool_of(task, pools): task for task in tasks if pool_problem(task, pools)}
     for pool, task in unfit.items():
         lack = f"has {pools[pool]} slot(s)" if pool in pools else "does not exist"
         yield (

@@ -80,7 +80,9 @@ def _by_rule(rule: TriggerRule, tally: Tally) -> TaskState:
 
 def verdict(spec: TaskSpec, around: Surroundings, dialect: Dialect) -> TaskState:
     """The state that a pending task moves to; `PENDING` while that cannot be told."""
-    if not spec.upstream or spec.trigger_rule == TriggerRule.ALWAYS:
+    if not spec.upstream:
+        return WAIT if around.outlasted.unfinished else RUN
+    if spec.trigger_rule == TriggerRule.ALWAYS:
         return RUN
     setups = _by_rule(TriggerRule.ALL_SUCCESS, around.further_setups) if spec.needs_setups else RUN
     if setups in (SKIP, FAIL):

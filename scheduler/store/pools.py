@@ -4,7 +4,7 @@ from collections import Counter
 
 from sqlalchemy import Connection, delete, func, select
 
-from scheduler.rules.capacity import DEFAULT_POOL
+from scheduler.rules.capacity import pool_of
 from scheduler.rules.states import TaskState
 from scheduler.store import dags
 from scheduler.store.batches import upsert
@@ -41,8 +41,9 @@ def use(conn: Connection) -> Counter[tuple[str, str]]:
     ).all()
     versions = dags.load_versions(conn, {row.version_id for row in rows})
     specs = {(id_, t.task_id): t for id_, version in versions.items() for t in version.spec.tasks}
+    known = sizes(conn)
     used: Counter[tuple[str, str]] = Counter()
     for version_id, task_id, state, count in rows:
         if task := specs.get((version_id, task_id)):
-            used[task.pool or DEFAULT_POOL, state] += task.pool_slots * count
+            used[pool_of(task, known), state] += task.pool_slots * count
     return used

@@ -41,6 +41,14 @@ def task_specs(dag: DAG) -> tuple[TaskSpec, ...]:
     up, down = dag.graph.upstream, dag.graph.downstream
     priorities = _summed(tasks, "upstream", up, down) | _summed(tasks[::-1], "downstream", down, up)
     needs, outlasts = _scopes(dag, tasks)
+    if dag.dialect.lone_teardown == "last":
+        lone = {
+            t.task_id for t in tasks if t.is_teardown and not (up[t.task_id] or down[t.task_id])
+        }
+        if lone:
+            # Without edges, it runs however the others end, and hides no failure of theirs.
+            outlasts |= dict.fromkeys(lone, dag.task_dict.keys() - lone)
+            tasks.sort(key=lambda task: task.task_id in lone)
     return tuple(
         replace(
             _placed_spec(task),
