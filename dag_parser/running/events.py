@@ -7,19 +7,13 @@ from datetime import datetime, tzinfo
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
-from dag_parser.dynamic import Asset, AssetAlias, BaseOperator, Dataset, Metadata, current
+from dag_parser.dynamic import Asset, AssetAlias, BaseOperator, Dataset, Metadata
 from dag_parser.dynamic.dataset import extra_as_json
-from dag_parser.running.dag_run import DagRun, as_pendulum, running_context
+from dag_parser.running.dag_run import DagRun, as_pendulum
 from dag_parser.spec.attempt import Emission
 from dag_parser.spec.datasets import ALIAS_PREFIX
 from dag_parser.spec.errors import DefinitionError, did_you_mean
-from dag_parser.spec.questions import (
-    MAP_INDEX_KEY,
-    ConsumedEvents,
-    DatasetEvents,
-    EventInfo,
-    Supervisor,
-)
+from dag_parser.spec.questions import ConsumedEvents, DatasetEvents, EventInfo, Supervisor
 
 T = TypeVar("T")
 
@@ -125,17 +119,10 @@ class OutletEvents(_Declared[OutletEvent]):
     def emissions(self) -> tuple[Emission, ...]:
         # An outlet that is also added to an alias is still one event.
         kept = (event for event in self._events.values() if not event.withheld)
-        unique = dict.fromkeys(emission for event in kept for emission in event.emissions())
-        index = current.context["map_index"] if current.context else -1
-        return tuple(unique if index < 0 else (_with_map_index(each, index) for each in unique))
+        return tuple(dict.fromkeys(emission for event in kept for emission in event.emissions()))
 
 
-def _with_map_index(emission: Emission, index: int) -> Emission:
-    rest = "}" if emission.extra == "{}" else f",{emission.extra[1:]}"
-    return Emission(emission.uri, f'{{"{MAP_INDEX_KEY}":{index}{rest}')
-
-
-@dataclass(frozen=True)  # without slots, so that one stored as an XCom may lack a default's field
+@dataclass(frozen=True, slots=True)
 class DatasetEvent:
     asset: Dataset
     extra: dict[str, Any]
@@ -146,7 +133,6 @@ class DatasetEvent:
     source_dag_id: str | None
     source_run_id: str | None
     source_task_id: str | None
-    source_map_index: int = -1
 
     @property
     def uri(self) -> str:
@@ -162,12 +148,6 @@ class DatasetEvent:
         if self.source_dag_id is None or self.source_run_id is None:
             return None
         return SourceRun(self.source_dag_id, self.source_run_id, self.logical_date, *dates)
-
-    @property
-    def source_task_instance(self) -> "SourceTask | None":
-        if self.source_task_id is None or (run := self.source_dag_run) is None:
-            return None
-        return SourceTask(run, run.dag_id, run.run_id, self.source_task_id, self.source_map_index)
 
 
 @dataclass(frozen=True, slots=True)
@@ -189,32 +169,6 @@ class SourceRun:
         raise AttributeError(f"Run {self.run_id!r} has been pruned, so its {name} is gone.")
 
 
-@dataclass(frozen=True, slots=True)
-class SourceTask:
-    """The task instance that emitted an event. Its state and times are looked up when read."""
-
-    dag_run: SourceRun
-    dag_id: str
-    run_id: str
-    task_id: str
-    map_index: int
-
-    def xcom_pull(self, task_ids: str | Iterable[str] | None = None, **options: Any) -> Any:
-        """From its run. Without `task_ids`, this instance's own value."""
-        where: dict[str, Any] = {"dag_id": self.dag_id, "run_id": self.run_id}
-        if task_ids is None:
-            task_ids, where["map_indexes"] = self.task_id, self.map_index
-        return running_context("xcom_pull")["ti"].xcom_pull(task_ids, **where | options)
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        record = self.dag_run.get_task_instance(self.task_id, map_index=self.map_index)
-        if record is None:
-            raise AttributeError(f"Its run no longer has this instance, so its {name} is gone.")
-        return getattr(record, name)
-
-
 def _decoded(event: EventInfo, zone: tzinfo) -> DatasetEvent:
     extra = json.loads(event.extra)
     match extra.get(_ABOUT):
@@ -232,7 +186,6 @@ def _decoded(event: EventInfo, zone: tzinfo) -> DatasetEvent:
         source_dag_id=event.dag_id,
         source_run_id=event.run_id,
         source_task_id=event.task_id,
-        source_map_index=event.map_index,
     )
 
 

@@ -48,11 +48,6 @@ class InstancesWithin(Question[list[int]], frozen=True):
     path: tuple[int, ...]  # see `NestedItem`
 
 
-# The events table has no column for a map index. So a mapped instance writes its own as the first
-# member of the event's extra, and the store takes it out again when it reads the event.
-MAP_INDEX_KEY = "_source_map_index"
-
-
 class EventInfo(Struct, frozen=True):
     id: int
     uri: str
@@ -64,7 +59,6 @@ class EventInfo(Struct, frozen=True):
     dag_id: str | None
     run_id: str | None
     task_id: str | None
-    map_index: int = -1
 
 
 class ConsumedEvents(Question[list[EventInfo]], frozen=True):

@@ -1,23 +1,20 @@
 """Dataset events: stored once, then pending for each consumer until a run has used them."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-from msgspec.structs import replace
 from sqlalchemy import Connection, func, select
 
 from dag_parser.spec.attempt import Emission
-from dag_parser.spec.questions import MAP_INDEX_KEY, EventInfo
+from dag_parser.spec.questions import EventInfo
 from scheduler.rules.mailbox import Event
 from scheduler.rules.schedule import Dates
 from scheduler.store.batches import AnyRow, among, insert_new
 from scheduler.store.schema import consumed_events, events, pending_events
 
 _BRIEF = ("id", "uri", *Dates._fields)
-_INFO = events.c[*(name for name in EventInfo.__struct_fields__ if name != "map_index")]
-_MAP_INDEX = re.compile(rf'\{{"{MAP_INDEX_KEY}":([0-9]{{1,9}})(?:,|(?=\}}))')
+_INFO = events.c[*EventInfo.__struct_fields__]
 
 
 def entry(
@@ -41,13 +38,6 @@ def record(conn: Connection, entries: Sequence[dict[str, Any]]) -> list[Event]:
 
 def _brief(row: Sequence[Any]) -> Event:
     return Event(row[0], row[1], Dates(*row[2:5]))
-
-
-def _info(row: Sequence[Any]) -> EventInfo:
-    event = EventInfo(*row)
-    if event.task_id is None or not (found := _MAP_INDEX.match(event.extra)):
-        return event
-    return replace(event, extra="{" + event.extra[found.end() :], map_index=int(found[1]))
 
 
 def with_key(conn: Connection, uri: str, key: str | None) -> int:
@@ -87,7 +77,7 @@ def consumed_ids(conn: Connection, run_ids: Collection[int]) -> dict[int, list[i
 def consumed_by(conn: Connection, run: int) -> list[EventInfo]:
     query = select(*_INFO).join(consumed_events, consumed_events.c.event_id == events.c.id)
     rows = conn.execute(query.where(consumed_events.c.run == run).order_by(events.c.id))
-    return [_info(row) for row in rows]
+    return [EventInfo(*row) for row in rows]
 
 
 def emitted_by(conn: Connection, dag_id: str, run_id: str) -> Sequence[AnyRow]:
@@ -98,11 +88,11 @@ def emitted_by(conn: Connection, dag_id: str, run_id: str) -> Sequence[AnyRow]:
 def of_dataset(conn: Connection, uri: str, limit: int | None) -> list[EventInfo]:
     """The newest events, oldest first."""
     query = select(*_INFO).where(events.c.uri == uri).order_by(events.c.id.desc()).limit(limit)
-    return [_info(row) for row in reversed(conn.execute(query).all())]
+    return [EventInfo(*row) for row in reversed(conn.execute(query).all())]
 
 
 def by_id(conn: Connection, event_id: int) -> EventInfo:
-    return _info(conn.execute(select(*_INFO).where(events.c.id == event_id)).one())
+    return EventInfo(*conn.execute(select(*_INFO).where(events.c.id == event_id)).one())
 
 
 def summary(conn: Connection) -> dict[str, tuple[int, datetime]]:

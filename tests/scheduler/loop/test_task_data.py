@@ -135,33 +135,24 @@ def test_a_jdbc_host_may_be_written_unquoted():
     assert Connection(uri="jdbc://jdbc:postgresql://me@db%2Fx").host == "jdbc:postgresql://db/x"
 
 
-def test_an_event_leads_to_the_instance_and_run_that_emitted_it(live):
+def test_an_event_leads_to_the_run_that_emitted_it(live):
     live.define("""
         from dag_parser.dynamic import task
 
         with DAG("d", schedule=None):
             @task(outlets=["out"])
             def make(n, outlet_events):
-                outlet_events["out"].extra = {"n": n} if n else {}
-                return n + 10
+                outlet_events["out"].extra = {"n": n}
 
             @task(inlets=["out"])
             def read(inlet_events):
-                return sorted(
-                    [e.source_map_index, e.extra, e.source_dag_run.conf, ti.xcom_pull(), ti.state]
-                    for e in inlet_events["out"]
-                    for ti in [e.source_task_instance]
-                )
+                return [[e.extra, e.source_dag_run.conf] for e in inlet_events["out"]]
 
-            make.expand(n=[0, 1]) >> task(lambda: 12, task_id="plain", outlets=["out"])() >> read()
+            make(1) >> read()
     """)
     live.trigger(conf='{"k":1}')
     live.until(lambda: live.run_row().state in ("success", "failed"))
-    assert live.xcoms().get("read") == [
-        [-1, {}, {"k": 1}, 12, "success"],
-        [0, {}, {"k": 1}, 10, "success"],
-        [1, {"n": 1}, {"k": 1}, 11, "success"],
-    ], live.errors()
+    assert live.xcoms().get("read") == [[{"n": 1}, {"k": 1}]], live.errors()
 
 
 @pytest.mark.parametrize(
