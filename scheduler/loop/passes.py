@@ -101,7 +101,7 @@ class Pass:
             if self.state.covers(run) if run else self.state.scope is None:
                 self.state.queue.put(duty.code.dag_id, duty.rank, duty)
                 if isinstance(duty, Work):
-                    self.state.capacity.expect(duty, duty.rank, duty.spec)
+                    self.state.capacity.expect(duty, duty.rank, duty.spec, self.state.pools)
 
     def vacate(self, slot: Slot) -> None:
         self.slots.vacate(slot)

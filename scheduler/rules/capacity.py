@@ -75,10 +75,10 @@ class Capacity(Generic[T]):
         self._expected: dict[T, tuple[Hashable, _Need]] = {}
         self._needs: defaultdict[Hashable, Counter[_Need]] = defaultdict(Counter)
 
-    def expect(self, item: T, rank: Rank, task: TaskSpec) -> None:
+    def expect(self, item: T, rank: Rank, task: TaskSpec, pools: Mapping[str, int]) -> None:
         """The item has been queued, and will come to `admit`."""
         if item not in self._expected:
-            pool, need = pool_resource(task.pool or DEFAULT_POOL), _Need(rank[0], task.pool_slots)
+            pool, need = pool_resource(pool_of(task, pools)), _Need(rank[0], task.pool_slots)
             self._expected[item] = pool, need
             self._needs[pool][need] += 1
 
