@@ -58,10 +58,10 @@ def is_field_function(value: object) -> bool:
     from inspect import signature
 
     try:
-        signature(value).bind(context=None, jinja_env=None)
+        bound = signature(value).bind(context=None, jinja_env=None)
     except (TypeError, ValueError):
         return False
-    return True
+    return "jinja_env" in bound.signature.parameters  # one of `**context` is its operator's to call
 
 
 def is_deferred(value: object) -> bool:

@@ -174,3 +174,17 @@ def test_an_operators_options_may_come_from_a_function(operator, field):
             make({operator})
     """)
     assert sdk.attempt(dag.get_task("t")).value == {"timeout": 5}
+
+
+def test_a_function_of_the_whole_context_is_left_for_its_operator_to_call(live):
+    live.start("""
+        class Own(BaseOperator):
+            template_fields = ("rows",)
+
+            def execute(self, context):
+                return self.rows(**context)
+
+        with DAG("d", schedule=None):
+            Own(task_id="t").rows = lambda **context: context.get("task_id")
+    """)
+    assert live.xcoms() == {"t": "t"}, live.errors()
