@@ -242,11 +242,11 @@ def _elapsed(delta: Any) -> timedelta | None:
 def _monthly(delta: Any, start: datetime | None) -> TimetableSpec:
     """Whole months from a day that every month has are a cron. `start` is in the DAG's zone.
 
-    The cron is in UTC, as Airflow adds months, unless that would move a tick off its local day.
+    The cron is in UTC, as Airflow adds months, unless the start is past the 28th only in UTC.
     """
     months = 12 * delta.years + delta.months
     whole = not _on_a_calendar(delta) and not any(getattr(delta, unit) for unit in _ELAPSED)
-    is_local = bool(start and start.day <= 28 and not _keeps_its_day_in_utc(start))
+    is_local = bool(start and start.day <= 28 and start.astimezone(UTC).day > 28)
     if start and not is_local:
         start = start.astimezone(UTC)
     if not (whole and months in (1, 2, 3, 4, 6, 12) and start and start.day <= 28):
@@ -258,9 +258,3 @@ def _monthly(delta: Any, start: datetime | None) -> TimetableSpec:
     listed = ",".join(str(m) for m in range(1, 13) if (m - start.month) % months == 0)
     timetable = ticks_of(f"{start.minute} {start.hour} {start.day} {listed} *")
     return replace(timetable, zone=None if is_local else "UTC", label=repr(delta))
-
-
-def _keeps_its_day_in_utc(start: datetime) -> bool:
-    utc = start.astimezone(UTC)
-    ticks = (utc.replace(month=month) for month in range(1, 13))
-    return utc.day <= 28 and all(at.astimezone(start.tzinfo).day == start.day for at in ticks)

@@ -101,8 +101,7 @@ def test_a_manual_run_does_not_set_the_last_successful_interval_back(live):
     ("zone", "month", "day", "hours"),
     [
         ("Europe/Berlin", 1, 1, {0}),
-        ("Europe/Berlin", 3, 1, {0}),  # the 28th in UTC
-        ("America/New_York", 7, 1, {0}),
+        ("Europe/Berlin", 7, 1, {0}),
         ("Europe/Berlin", 1, 15, {0, 1}),  # in UTC, as Airflow
     ],
 )
@@ -113,6 +112,16 @@ def test_a_monthly_relativedelta_keeps_its_local_day(wrap, zone, month, day, hou
     dates = [tick.dates.logical_date.astimezone(start.tzinfo) for tick in ticks]
     assert [d.date() for d in dates] == [start.date() + relativedelta(months=n) for n in range(12)]
     assert {date.hour for date in dates} == hours
+
+
+@pytest.mark.parametrize(("month", "day"), [(3, 1), (7, 15)])
+def test_a_monthly_relativedelta_that_utc_can_hold_keeps_its_ticks(month, day):
+    start = datetime(2026, month, day, tzinfo=ZoneInfo("Europe/Berlin"))
+    dag = sdk.DAG("d", schedule=relativedelta(months=1), start_date=start, timezone="Europe/Berlin")
+    first = start.astimezone(UTC)
+    ticks = Schedule.of(dag.spec().head, start).upcoming(first - SECOND, 12)
+    right = [first + relativedelta(months=n) for n in range(12)]
+    assert [tick.dates.logical_date for tick in ticks] == right
 
 
 def ready_together(rig, size, *dags, slots=64):
