@@ -80,24 +80,29 @@ def _callback_templates(dag: DAG, head: DagHead, specs: Sequence[TaskSpec]) -> I
         moments: tuple[Any, ...] = (*spec.callbacks, "execute") if may_execute else spec.callbacks
         for when in moments:
             name = f"the on_{when} callback of task {task.task_id!r}"
-            yield from _notifier_templates(dag, callbacks_for(task, when), name, task._place_)
+            callbacks = callbacks_for(task, when)
+            yield from _notifier_templates(dag, callbacks, name, task._place_, _given_names(task))
+
+
+def _given_names(task: BaseOperator) -> tuple[str, ...]:
+    """What a Python task adds to the context of its callbacks."""
+    given = vars(task).get("op_kwargs")
+    return (*given, "templates_dict") if isinstance(given, dict) else ()
 
 
 def _notifier_templates(
-    dag: DAG, callbacks: Sequence[object], name: str, place: Place
+    dag: DAG, callbacks: Sequence[object], name: str, place: Place, given: Sequence[str] = ()
 ) -> Iterator[Template]:
-    only_warns = dag.dialect_name != "dagbeat"  # Airflow loads such a DAG
+    """A mistake in one loses an alert, and so is no reason to refuse the DAG."""
     for callback in callbacks:
-        # An author's own code may add to the context, also for the callbacks after it.
-        only_warns = only_warns or not type(callback).__module__.startswith("dag_parser.")
         if not isinstance(callback, Templater):
             continue
         fields = field_names(callback)
         for field in fields:
             for text in texts_in(vars(callback).get(field)):
                 if has_markers(text, dag) or text.endswith(suffixes_of(callback, field)):
-                    names = _CALLBACK_NAMES.union(fields)
-                    yield Template(callback, field, text, name, place, names, only_warns)
+                    names = _CALLBACK_NAMES.union(fields, given)
+                    yield Template(callback, field, text, name, place, names, only_warns=True)
 
 
 def _check_parameters(task: BaseOperator) -> None:

@@ -123,8 +123,12 @@ def test_templates_of_callbacks_are_checked_at_ingest():
         "on_success callback of DAG 'd'": {"dag": declared % "success"},
         "deadline": {"dag": f"deadlines=[SucceededBy('07:00', notify={bad})]"},
     }.items():
-        with pytest.raises(DefinitionError, match=f"{where}.*Did you mean 'event'"):
-            warnings(**arguments)
+        assert where in warnings(**arguments)
+        assert "Did you mean 'event'" in warnings(**arguments)
+    knows = "python_callable=lambda evnt: 1, op_kwargs={'evnt': 1}"
+    assert not load(
+        in_dag(f"PythonOperator(task_id='t', {knows}, on_failure_callback={bad})")
+    ).warnings
     with pytest.raises(DefinitionError, match="severity must be one of"):
         warnings("on_failure_callback={'type': 'pagerduty', 'severity': 'high'}")
 
