@@ -139,7 +139,7 @@ def _tagged(value: Any) -> tuple[str, object] | None:
     if (
         not isinstance(value, str | int | float)
         and _has_method(kind, "serialize", 1)
-        and (fields is None or _has_method(kind, "deserialize", 2))
+        and (fields is None or _deserializes_versions(kind))
     ):
         return "object", [*name, getattr(kind, "__version__", 0), value.serialize()]
     if fields is not None:
@@ -165,6 +165,13 @@ def _as_parquet(frame: Any) -> str:
 
 def _from_parquet(text: str) -> object:
     return import_module("pandas").read_parquet(io.BytesIO(a2b_base64(text)), engine="pyarrow")
+
+
+def _deserializes_versions(kind: Any) -> bool:
+    """Whether its `deserialize` is Airflow's, and not a method of that name for another purpose."""
+    if not _has_method(kind, "deserialize", 2):
+        return False
+    return list(inspect.signature(kind.deserialize).parameters)[1:2] == ["version"]
 
 
 def _has_method(owner: object, name: str, arguments: int) -> bool:

@@ -133,3 +133,19 @@ def test_only_a_loaded_class_with_both_methods_is_called():
 )
 def test_values_of_an_earlier_release_or_an_absent_class_load(tag, stored, right):
     assert xcom_values.decode(f'{{"__type__":"{tag}","value":{stored}}}') == right
+
+
+@dataclasses.dataclass
+class Note:
+    text: str
+
+    def serialize(self):
+        return self.text.encode()
+
+    @classmethod
+    def deserialize(cls, raw, encoding="utf-8"):
+        return cls(raw.decode(encoding))
+
+
+def test_a_dataclass_s_own_methods_are_not_taken_for_airflow_s():
+    assert passed(Note("a")) == Note("a")
