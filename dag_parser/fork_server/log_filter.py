@@ -25,22 +25,25 @@ class LogFilter:
         self._turn = Lock()
         output, writing = os.pipe()
         orders, self._orders = os.pipe()
+        self._finished, finished = os.pipe()
         # The filter keeps them blocked, so it runs none of the task's handlers.
         blocked = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
         try:
             if (pid := os.fork()) == 0:
                 try:
-                    _filter(log, output, orders, set(secrets))
+                    # Out of the group that is killed with the task. It ends when the pipe closes.
+                    with suppress(OSError):
+                        os.setpgid(0, 0)
+                    if os.fork() == 0:  # no child of the task, which may wait for all of those
+                        _filter(log, output, orders, finished, set(secrets))
                 finally:
                     os._exit(0)
-            self._pid = pid
-            # Out of the group that is killed with the task. It ends when the pipe closes.
             with suppress(OSError):
-                os.setpgid(pid, pid)
+                os.waitpid(pid, 0)
             for descriptor in (1, 2):
                 os.dup2(writing, descriptor)
         finally:
-            for descriptor in (output, writing, orders):
+            for descriptor in (output, writing, orders, finished):
                 os.close(descriptor)
             signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
 
@@ -64,14 +67,14 @@ class LogFilter:
         with suppress(OSError):
             os.write(self._orders, _FINISH + b"\n")
         with suppress(OSError):
-            os.waitpid(self._pid, 0)
+            os.read(self._finished, 1)
 
 
-def _filter(log: bytes, output: int, orders: int, secrets: set[bytes]) -> None:
+def _filter(log: bytes, output: int, orders: int, finished: int, secrets: set[bytes]) -> None:
     gc.disable()  # the task's garbage is not this process's to finalise
     # It must hold none of the task's pipes, files or sockets open.
     for descriptor in map(int, os.listdir("/dev/fd")):
-        if descriptor not in (output, orders):
+        if descriptor not in (output, orders, finished):
             with suppress(OSError):
                 os.close(descriptor)
     file = os.open(log, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666)
@@ -98,9 +101,9 @@ def _filter(log: bytes, output: int, orders: int, secrets: set[bytes]) -> None:
         shown, held = split_masked(held + (printed or b""), secrets, more=more and not finishing)
         with suppress(OSError):  # a full disk loses the log, and not the task
             os.write(file, shown)
-        # The task waits for this process. A copy goes on for the programs that outlive the task.
-        if finishing and more and os.fork():
-            return
+        if finishing or not more:  # it goes on for any program that outlives the task
+            with suppress(OSError):
+                os.write(finished, b".")
 
 
 def _read(pipe: int) -> bytes | None:

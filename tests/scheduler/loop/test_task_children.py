@@ -78,3 +78,21 @@ def test_a_program_that_opens_dev_stderr_leaves_the_log_whole(live):
     for task_id in ("run", "piped", "system"):
         assert "before\nduring\nafter\n" in log_of(live, task_id)
     live.until(lambda: "late" in log_of(live, "outlived"))
+
+
+def test_a_task_can_wait_for_all_of_its_children(live):
+    live.start("""
+        import os, subprocess
+
+        def reap():
+            started = subprocess.Popen(["true"])
+            assert os.wait()[0] == started.pid
+            try:
+                os.waitpid(-1, os.WNOHANG)
+            except ChildProcessError:
+                return "none left"
+
+        with DAG("d", schedule=None):
+            PythonOperator(task_id="t", python_callable=reap)
+    """)
+    assert live.xcoms() == {"t": "none left"}, live.errors()
