@@ -122,7 +122,8 @@ class Capacity(Generic[T]):
             if not self._needs[pool][need]:
                 del self._needs[pool][need]
             to_wake[pool] = None  # others may have left it room that it does not take
-        blocker = next((c.resource for c in claims or () if self._blocks(c, rank, slots)), None)
+        blocking = (c for c in claims or () if self._blocks(c, rank, slots, was_woken=bool(turns)))
+        blocker = next((claim.resource for claim in blocking), None)
         if blocker is not None:
             entry = turns.get(blocker) or (rank, next(self._numbers), item)
             heapq.heappush(self._waiting.setdefault(blocker, []), entry)
@@ -136,9 +137,10 @@ class Capacity(Generic[T]):
     def exceeds(self, claim: Claim) -> bool:
         return self._used[claim.resource] + claim.amount > claim.limit
 
-    def _blocks(self, claim: Claim, rank: Rank, slots: int) -> bool:
+    def _blocks(self, claim: Claim, rank: Rank, slots: int, *, was_woken: bool) -> bool:
         ahead = self._woken.get(claim.resource)
-        overtakes = ahead is not None and ahead[0] <= rank
+        # Equals that different resources have woken would yield to each other for ever.
+        overtakes = ahead is not None and (ahead[0] < rank if was_woken else ahead[0] <= rank)
         if overtakes or self.exceeds(claim):
             return True
         needs = self._needs.get(claim.resource) or Counter()
