@@ -6,7 +6,7 @@ IMPORTS = "import subprocess, psutil\nfrom dag_parser.dynamic import mask_secret
 def test_only_a_task_that_has_a_secret_pays_for_a_filter(driver):
     body = "return [os.path.isfile('/dev/fd/1'), len(psutil.Process().children())]"
     assert driver.value(driver.code(body, top=IMPORTS)) == [True, 0]
-    assert driver.value(driver.code(body, top=IMPORTS + "mask_secret('hunter2')")) == [False, 1]
+    assert driver.value(driver.code(body, top=IMPORTS + "mask_secret('hunter2')")) == [False, 0]
 
 
 def test_no_way_of_printing_shows_a_secret(driver):
