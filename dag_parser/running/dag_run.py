@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from dag_parser.dynamic import DAG, BaseOperator, current
 from dag_parser.dynamic.columns import HasColumns
-from dag_parser.running.task_instance import TaskInstanceKey, log_url
+from dag_parser.running.task_instance import key_of, log_url_of
 from dag_parser.spec.attempt import RunInfo
 from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.errors import DefinitionError
@@ -75,16 +75,7 @@ class TaskRecord:
         return self.dag_run.logical_date
 
     execution_date = logical_date
-
-    @property
-    def log_url(self) -> str:
-        return log_url(self.key)
-
-    @property
-    def key(self) -> TaskInstanceKey:
-        return TaskInstanceKey(
-            self.dag_id, self.task_id, self.run_id, self.try_number, self.map_index
-        )
+    key, log_url = property(key_of), property(log_url_of)
 
     @property
     def task(self) -> BaseOperator:

@@ -55,13 +55,17 @@ class TaskInstanceKey(NamedTuple):
     map_index: int = -1
 
 
-def log_url(key: TaskInstanceKey) -> str:
+def key_of(ti: Any) -> TaskInstanceKey:
+    return TaskInstanceKey(ti.dag_id, ti.task_id, ti.run_id, ti.try_number, ti.map_index)
+
+
+def log_url_of(ti: Any) -> str:
     """The address of the task's page, which shows its log."""
     from urllib.parse import quote, urlencode
 
-    query: dict[str, object] = {"dag": key.dag_id, "run": key.run_id, "task": key.task_id}
-    query |= {"index": key.map_index} if key.map_index != _UNMAPPED else {}
-    query |= {"attempt": key.try_number} if key.try_number else {}
+    query: dict[str, object] = {"dag": ti.dag_id, "run": ti.run_id, "task": ti.task_id}
+    query |= {"index": ti.map_index} if ti.map_index != _UNMAPPED else {}
+    query |= {"attempt": ti.try_number} if ti.try_number else {}
     return f"{settings.base_url()}/task?{urlencode(query, quote_via=quote)}"
 
 
@@ -136,16 +140,7 @@ class TaskInstance(metaclass=HasColumns):
         return os.getpid()
 
     job_id = pid  # an attempt's job is its process
-
-    @property
-    def log_url(self) -> str:
-        return log_url(self.key)
-
-    @property
-    def key(self) -> TaskInstanceKey:
-        return TaskInstanceKey(
-            self.dag_id, self.task_id, self.run_id, self.try_number, self.map_index
-        )
+    key, log_url = property(key_of), property(log_url_of)
 
     @property
     def id(self) -> Any:
