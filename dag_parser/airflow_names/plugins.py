@@ -130,8 +130,9 @@ def links_for(task: object) -> list[Any]:
     ]
 
 
-def _functions(listeners: Iterable[object], event: str) -> list[Callable[..., Any]]:
-    return [getattr(each, event) for each in listeners if hasattr(each, event)]
+def hooks_named(owners: Iterable[object], name: str) -> list[Callable[..., Any]]:
+    """The function of that name of each listener or policy module that has one."""
+    return [getattr(each, name) for each in owners if hasattr(each, name)]
 
 
 def _call(function: Callable[..., Any], **offered: Any) -> None:
@@ -145,7 +146,7 @@ def tell_of_task(state: str, ti: Any, error: BaseException | None) -> None:
     state = "failed" if state == "interrupted" else state
     previous = "queued" if state == "running" else "running"
     ti.state = "up_for_retry" if state == "failed" and ti.is_eligible_to_retry() else state
-    for function in _functions(ti.task.dag._listeners, f"on_task_instance_{state}"):
+    for function in hooks_named(ti.task.dag._listeners, f"on_task_instance_{state}"):
         try:
             _call(function, previous_state=previous, task_instance=ti, error=error, session=None)
         except Exception:
@@ -162,4 +163,4 @@ def run_listeners(listeners: Iterable[object], moment: str) -> list[Callable[[An
         return listener
 
     event = {"success": "on_dag_run_success", "failure": "on_dag_run_failed"}.get(moment)
-    return [*map(callback, _functions(listeners, event))] if event else []
+    return [*map(callback, hooks_named(listeners, event))] if event else []

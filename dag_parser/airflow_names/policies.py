@@ -3,7 +3,6 @@
 
 import os
 import sys
-from collections.abc import Callable
 from importlib import import_module
 from importlib.machinery import PathFinder
 from typing import Any
@@ -13,6 +12,7 @@ from dag_parser.airflow_names.exceptions import (
     AirflowClusterPolicySkipDag,
     AirflowClusterPolicyViolation,
 )
+from dag_parser.airflow_names.plugins import hooks_named
 from dag_parser.dynamic import DAG
 from dag_parser.dynamic.harvest import Notice
 from dag_parser.dynamic.places import PlacedError
@@ -36,15 +36,11 @@ def _modules() -> list[Any]:
     return local + [point.load() for point in installed.entry_points("airflow.policy")]
 
 
-def _functions(modules: list[Any], name: str) -> list[Callable[..., Any]]:
-    return [getattr(module, name) for module in modules if hasattr(module, name)]
-
-
 def apply(dags: dict[str, DAG]) -> list[Notice]:
     """Lets the policies change each DAG and task, and removes the DAGs that they skip."""
     if not (modules := _modules()):
         return []
-    for_dags, for_tasks = _functions(modules, "dag_policy"), _functions(modules, "task_policy")
+    for_dags, for_tasks = hooks_named(modules, "dag_policy"), hooks_named(modules, "task_policy")
     for dag in [dag for dag in dags.values() if dag.dialect_name != "dagbeat"]:
         place = dag.place
         try:
@@ -62,11 +58,11 @@ def apply(dags: dict[str, DAG]) -> list[Notice]:
     return [
         Notice(code.co_filename, code.co_firstlineno, f"{name} is never called. {remedy}")
         for name, remedy in _NOT_CALLED.items()
-        for code in (function.__code__ for function in _functions(modules, name))
+        for code in (function.__code__ for function in hooks_named(modules, name))
     ]
 
 
 def pod_mutation_hook(pod: object) -> None:
     """The Kubernetes provider calls this with each pod that it is about to start."""
-    for policy in _functions(_modules(), "pod_mutation_hook"):
+    for policy in hooks_named(_modules(), "pod_mutation_hook"):
         policy(pod)
