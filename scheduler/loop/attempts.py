@@ -125,7 +125,7 @@ def fail_fast(p: Pass, failed: Work) -> None:
         was_running = task.state == TaskState.RUNNING
         overrule(p, Work(run, task), reason)
         run.progress.force(task, TaskState.FAILED if was_running else TaskState.SKIPPED, p.now)
-        task.error = reason
+        task.error, task.was_stopped = reason, True
         if was_running:
             callbacks.after_task(p, Work(run, task))
 

@@ -56,6 +56,12 @@ def lane_of(p: Pass, dag_id: str, backfill_id: int | None) -> Lane | None:
     return backfill.lanes[dag_id] if backfill else None
 
 
+def reopen(p: Pass, run: RunRow) -> None:
+    """A person has cleared or marked a run. Its row still has the state that it had before."""
+    if lane_of(p, run.dag_id, run.backfill_id) is None:
+        run.backfill_id = None  # a backfill that once reprocessed it no longer speaks for it
+
+
 def run_ended(p: Pass, dag: Dag, run: RunRow) -> None:
     for lane in dag.lanes:
         if run.id in lane.active:

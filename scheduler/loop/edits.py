@@ -121,9 +121,7 @@ def force(p: Pass, run: Run, tasks: Iterable[Task], state: TaskState, reason: st
 
 def _carry_on(p: Pass, run: Run) -> None:
     row = run.row
-    lane = backfills.lane_of(p, row.dag_id, row.backfill_id)
-    if lane is None:
-        row.backfill_id = None  # a backfill that once reprocessed it no longer speaks for it
+    backfills.reopen(p, row)
     row.error = None
     p.save_run(row)
     flow.advance(p, run)

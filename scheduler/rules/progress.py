@@ -19,7 +19,6 @@ UNMAPPED = -1
 Path = tuple[int, ...]
 
 _NONE = Tally()
-_STOPPED = "Stopped by fail_fast, since "
 
 
 @dataclass(slots=True, eq=False)
@@ -41,11 +40,9 @@ class Task:
     error: str | None = None
     skips: str | None = None  # JSON: the tasks that its success ruled out
     wait: str | None = None  # JSON: the `Wait` that its present try is in, or last came from
-
-    @property
-    def was_stopped(self) -> bool:
-        """Whether it ended because another task failed in a DAG with `fail_fast`."""
-        return (self.error or "").startswith(_STOPPED)
+    was_stopped: bool = False  # by another task's failure, in a DAG with `fail_fast`
+    # Of a teardown: a setup has succeeded or been cut off since it last ran. Clears keep this.
+    teardown_due: bool = False
 
 
 class Progress:
@@ -122,7 +119,7 @@ class Progress:
             self._states[task.state] -= 1
             self._states[state] += 1
             task.state = state
-        task.due_at = None
+        task.due_at, task.was_stopped = None, False
         task.ended_at = now if state in TASK_FINISHED else None
         self.changed[task] = None
         self.awaiting_past.pop(task, None)
@@ -136,7 +133,7 @@ class Progress:
             for task in instances.values()
             if task.state not in TASK_FINISHED
         ]
-        return tasks, f"{_STOPPED}task {failed.task_id!r} failed."
+        return tasks, f"Stopped by fail_fast, since task {failed.task_id!r} failed."
 
     def rule_out(self, task: Task, task_ids: Sequence[str]) -> None:
         """A task that has just succeeded skips these, also if they are cleared later."""

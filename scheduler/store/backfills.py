@@ -23,6 +23,7 @@ class LaneRow:
     failed: int = 0
     left_alone: int = 0
     blocked: int = 0
+    cancelled: int = 0
 
 
 @dataclass(slots=True)

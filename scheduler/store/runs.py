@@ -39,6 +39,9 @@ class RunRow:
     principal: str | None = None
     freshness: datetime | None = None
     window: float | None = None
+    first_version_id: int | None = None
+    first_snapshot: str | None = None
+    resumed_at: datetime | None = None
     id: int = 0  # until it is stored
 
     @property

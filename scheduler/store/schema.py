@@ -18,6 +18,7 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     UniqueConstraint,
+    false,
     text,
 )
 
@@ -53,6 +54,10 @@ def _key(name: str, kind: Any = Text) -> Column[Any]:
 
 def _required(name: str, kind: Any = Text) -> Column[Any]:
     return Column(name, kind, nullable=False)
+
+
+def _flag(name: str) -> Column[Any]:
+    return Column(name, Boolean, nullable=False, server_default=false())
 
 
 def _numbered(name: str, *parts: Any) -> Table:
@@ -228,6 +233,9 @@ runs = _numbered(
     Column("principal", Text),  # empty: system:scheduler
     Column("freshness", Instant),
     Column("window", Double),  # with it, a `Freshness`
+    Column("first_version_id", BigInteger),  # with its snapshot, once a clear has changed the code
+    Column("first_snapshot", Text),
+    Column("resumed_at", Instant),  # when it went on after it had ended, keeping some of its tasks
     _partial("runs_by_origin", "origin IS NOT NULL", "dag_id", "origin", unique=True),
     UniqueConstraint("dag_id", "run_id", name="runs_by_name"),
     UniqueConstraint("dag_id", "clock", "tick", name="runs_by_tick"),
@@ -252,6 +260,8 @@ tasks = Table(
     Column("error", Text),
     Column("skips", Text),
     Column("wait", Text),
+    _flag("was_stopped"),
+    _flag("teardown_due"),
 )
 
 attempts = Table(
@@ -296,6 +306,7 @@ marks = _numbered(
     _required("by"),
     Column("note", Text),
     _required("at", Instant),
+    Column("map_index", Integer),
     Index("marks_by_run", "run"),
 )
 
@@ -309,6 +320,7 @@ events = _numbered(
     Column("run_id", Text),
     Column("task_id", Text),
     Column("key", Text),
+    Column("map_index", Integer),
     Index("events_by_uri", "uri", "id"),
     Index("events_by_run", "dag_id", "run_id"),
     _partial("events_by_key", "key IS NOT NULL", "uri", "key", unique=True),
@@ -374,6 +386,7 @@ lanes = Table(
     _required("failed", BigInteger),
     _required("left_alone", BigInteger),
     _required("blocked", BigInteger),
+    Column("cancelled", BigInteger, nullable=False, server_default="0"),
 )
 
 pruned = Table(

@@ -1,0 +1,25 @@
+"""What clears, marks and cancels need to remember, and the task instance behind an event."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    op.add_column("runs", sa.Column("first_version_id", sa.BigInteger(), nullable=True))
+    op.add_column("runs", sa.Column("first_snapshot", sa.Text(), nullable=True))
+    op.add_column("runs", sa.Column("resumed_at", sa.DateTime(timezone=True), nullable=True))
+    for name in ("was_stopped", "teardown_due"):
+        op.add_column(
+            "tasks", sa.Column(name, sa.Boolean(), nullable=False, server_default=sa.false())
+        )
+    op.add_column("marks", sa.Column("map_index", sa.Integer(), nullable=True))
+    op.add_column("events", sa.Column("map_index", sa.Integer(), nullable=True))
+    op.add_column(
+        "lanes", sa.Column("cancelled", sa.BigInteger(), nullable=False, server_default="0")
+    )
+    tasks = sa.table("tasks", sa.column("error"), sa.column("was_stopped"))
+    stopped = tasks.c.error.startswith("Stopped by fail_fast, since ", autoescape=True)
+    op.execute(tasks.update().where(stopped).values(was_stopped=True))
