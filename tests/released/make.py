@@ -1,7 +1,12 @@
 """Makes the fixtures of a release: `python -m tests.released.make`. Run it once for each format.
 
-They are a small installation with something in most tables, dumped from both databases, and what
-the commands said of it. `test_released.py` has every later version open them whole.
+They are two small installations, dumped from both databases, and what the commands said of them.
+One has something in most tables. In the other, `midrun`, the scheduler was killed while tasks were
+deferred and mapped tasks were half done. `test_released.py` has every later version open them.
+
+Only a release's own code may write its fixtures, and those that exist are never written again. To
+add one to an earlier format, copy this file into a checkout of that release, run it in that
+checkout's own environment, and copy the new files back. Format 0001 is commit 687f9bf.
 """
 
 import json
@@ -11,6 +16,7 @@ import subprocess
 import tempfile
 from contextlib import closing
 from pathlib import Path
+from signal import SIGKILL
 
 from scheduler.store.migrate import HEAD
 from tests.support.commands import Dagbeat
@@ -65,10 +71,105 @@ STEPS = (
     "dags pause deliver",
 )
 
+# Nothing gets past the element "b", or past a deferral, until there is a file named "go".
+MIDRUN_SOURCE = """
+import asyncio
+import time
+from datetime import timedelta
+from pathlib import Path
+
+from dag_parser.dynamic.dag_context import *
+
+
+def record(line):
+    with open("done.txt", "a") as file:
+        print(line, file=file)
+
+
+def convert(letter, prefix):
+    while letter == "b" and not Path("go").exists():
+        time.sleep(0.05)
+    record(f"{prefix} {letter}")
+    return f"{prefix}-{letter}"
+
+
+class JobDone(BaseTrigger):
+    def __init__(self, job):
+        self.job = job
+
+    async def run(self):
+        while not Path("go").exists():
+            await asyncio.sleep(0.05)
+        yield TriggerEvent({"job": self.job})
+
+
+class Defer(BaseOperator):
+    def __init__(self, trigger, **kwargs):
+        super().__init__(**kwargs)
+        self.make_trigger = trigger
+
+    def execute(self, context):
+        record(f"deferring {self.task_id}")
+        self.defer(trigger=self.make_trigger(), method_name="done", kwargs={"rows": 7})
+
+    def done(self, context, event, rows):
+        return [rows, event if isinstance(event, dict | bool) else event.date().isoformat()]
+
+
+with DAG("midrun", schedule=None):
+    one_at_a_time = task(convert, max_active_tis_per_dag=1)
+    letters = task(lambda: record("listing") or ["x", "b", "y"], task_id="letters")()
+    literal = one_at_a_time.override(task_id="literal").partial(prefix="literal")
+    fed = one_at_a_time.override(task_id="fed").partial(prefix="fed")
+
+    @task
+    def collect(literal, fed, deferred):
+        Path("result.txt").write_text(repr([list(literal), list(fed), deferred]))
+
+    collect(
+        literal.expand(letter=["a", "b", "c"]),
+        fed.expand(letter=letters),
+        [
+            Defer(lambda: JobDone("export"), task_id="own").output,
+            Defer(lambda: FileTrigger("go"), task_id="file").output,
+            Defer(lambda: TimeDeltaTrigger(timedelta(hours=1)), task_id="timer").output,
+        ],
+    )
+"""
+MIDRUN_STATES = {
+    "letters": ["success"],
+    "literal": ["success", "running", "queued"],
+    "fed": ["success", "running", "queued"],
+    "own": ["waiting"],
+    "file": ["waiting"],
+    "timer": ["waiting"],
+    "collect": ["pending"],
+}
+ENVIRONMENT = {"DAGBEAT_KEY": KEY, "LOGNAME": "admin", "USER": "admin"}
+
+
+def task_states(dagbeat):
+    states = {}
+    for task in dagbeat.json("runs", "show", "midrun", "latest")["tasks"]:
+        states.setdefault(task["task_id"], []).append(task["state"])
+    return states
+
+
+def fill_midrun(folder, url):
+    with Dagbeat(folder, url, NOW) as dagbeat:
+        dagbeat.environment |= ENVIRONMENT
+        dagbeat.write({"midrun.py": MIDRUN_SOURCE})
+        dagbeat.call("ingest")
+        dagbeat.call("dags", "trigger", "midrun")
+        serve = dagbeat.serve("--slots", "4")
+        dagbeat.until(lambda: task_states(dagbeat) == MIDRUN_STATES)
+        serve.signal(SIGKILL).wait(-SIGKILL)
+        return {listing: dagbeat.json(*listing.split()) for listing in ["runs show midrun latest"]}
+
 
 def fill(folder, url):
     with Dagbeat(folder, url, NOW) as dagbeat:
-        dagbeat.environment |= {"DAGBEAT_KEY": KEY, "LOGNAME": "admin", "USER": "admin"}
+        dagbeat.environment |= ENVIRONMENT
         dagbeat.write({"shop.py": SOURCE})
         dagbeat.call("ingest")
         for step in STEPS:
@@ -81,19 +182,19 @@ def fill(folder, url):
 
 def save(name, folder, dump, said):
     def neutral(text):
-        return text.replace(str(folder), "/srv/dagbeat").replace(
-            f"'{socket.gethostname()}'", "'host'"
-        )
+        host = socket.gethostname()
+        text = text.replace(f"'{host}'", "'host'").replace(f'"{host}"', '"host"')
+        return text.replace(str(folder), "/srv/dagbeat")
 
-    (HERE / f"{HEAD}-{name}.sql").write_text(neutral(dump))
-    (HERE / f"{HEAD}-{name}.json").write_text(neutral(json.dumps(said)) + "\n")
+    (HERE / f"{name}.sql").write_text(neutral(dump))
+    (HERE / f"{name}.json").write_text(neutral(json.dumps(said)) + "\n")
 
 
-def main():
+def make(stem, fill):
     with tempfile.TemporaryDirectory() as folder:
         said = fill(Path(folder), None)
         with closing(sqlite3.connect(f"{folder}/.dagbeat/dagbeat.db")) as conn:
-            save("sqlite", folder, "\n".join(conn.iterdump()) + "\n", said)
+            save(f"{stem}-sqlite", folder, "\n".join(conn.iterdump()) + "\n", said)
     with tempfile.TemporaryDirectory() as folder, Cluster() as cluster:
         url = cluster.url(cluster.create_database())
         said = fill(Path(folder), url)
@@ -101,7 +202,13 @@ def main():
         lines = subprocess.check_output(command, text=True).splitlines(keepends=True)
         # Comments, psql's own commands and settings differ between versions of Postgres.
         kept = (line for line in lines if not line.startswith(("--", "\\", "SET ", "\n")))
-        save("postgres", folder, "".join(kept), said)
+        save(f"{stem}-postgres", folder, "".join(kept), said)
+
+
+def main():
+    for stem, filler in ((HEAD, fill), (f"{HEAD}-midrun", fill_midrun)):
+        if not (HERE / f"{stem}-postgres.sql").exists():
+            make(stem, filler)
 
 
 if __name__ == "__main__":

@@ -1,15 +1,18 @@
+from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import select, text
+from sqlalchemy import inspect, select, text
 
 from scheduler.errors import Refusal
+from scheduler.rules.requests import Clear
 from scheduler.store import migrate, schema
 from scheduler.store.batches import among, insert_new, upsert
 from scheduler.store.database import Database, parse_url
+from tests.support.rig import Rig
 
 
 def test_migrations_equal_the_schema(database):
@@ -36,6 +39,47 @@ def test_another_programs_tables_are_left_alone(empty_url):
     with pytest.raises(Refusal, match=r"another program's tables \(events\)"):
         migrate.upgrade(database)
     database.close()
+
+
+def revert(database, revision, folder, monkeypatch):
+    """Drop the tables and columns that came after a revision, and keep the rest of each row."""
+    with closing(Database(parse_url(f"sqlite:///{folder}/old.db"))) as old:
+        with monkeypatch.context() as patch:
+            patch.setattr(migrate, "HEAD", revision)
+            migrate.upgrade(old)
+        columns = inspect(old.engine).get_multi_columns()
+    kept = {table: {column["name"] for column in own} for (_, table), own in columns.items()}
+    with database.write() as conn:
+        for name, table in schema.metadata.tables.items():
+            if name not in kept:
+                table.drop(conn)
+                continue
+            for column in {*table.c.keys()} - kept[name]:
+                conn.execute(text(f"ALTER TABLE {name} DROP COLUMN {column}"))
+        conn.execute(text(f"UPDATE {migrate.VERSION_TABLE} SET version_num = '{revision}'"))
+
+
+def test_0003_knows_the_tasks_that_fail_fast_had_stopped(database, tmp_path, monkeypatch):
+    with closing(Rig(database, tmp_path)) as rig:
+        rig.define(
+            'with DAG("d", fail_fast=True): op("bad"), op("skips"), op("busy") >> op("next")'
+        )
+        rig.trigger()
+        rig.end(task_id="skips", state="skipped", error="Stopped by fail-fast, since I say so")
+        rig.end(task_id="bad", state="failed")
+        rig.finish()
+        revert(database, "0002", tmp_path, monkeypatch)
+        with database.write() as conn:
+            as_then = {"error": "Stopped by fail_fast, since task 'bad' failed."}
+            conn.execute(text("UPDATE tasks SET error = :error WHERE task_id = 'next'"), as_then)
+        assert migrate.upgrade(database) == "0002"
+        rig.restart()
+        assert rig.tasks()["next"] == "skipped"
+        rig.edit(Clear, failed=True, only=True)
+        rig.finish()
+        assert rig.tasks() == dict.fromkeys(("bad", "busy", "next"), "success") | {
+            "skips": "skipped"
+        }
 
 
 def test_batches_keep_bytes_text_and_instants(database):
