@@ -3,7 +3,6 @@
 import os
 from collections.abc import Coroutine, Mapping
 from datetime import timedelta
-from functools import partial
 from traceback import walk_tb
 from types import CoroutineType
 from typing import Any, Literal
@@ -16,18 +15,19 @@ from dag_parser.dynamic.exceptions import Pause, Stop, TaskFailure, TaskInterrup
 from dag_parser.dynamic.flow import xcom_values
 from dag_parser.dynamic.flow.contexts import run_variables
 from dag_parser.dynamic.flow.mapping import instance_of
-from dag_parser.dynamic.flow.nesting import item_at, items_of
+from dag_parser.dynamic.flow.nesting import item_at
 from dag_parser.dynamic.flow.xcom_arg import RETURN_VALUE
 from dag_parser.dynamic.services.callbacks import callbacks_for
 from dag_parser.dynamic.shaping.params import defaults_of
 from dag_parser.dynamic.stored.secret import without_secrets
 from dag_parser.running import log
 from dag_parser.running.context import TaskContext
+from dag_parser.running.expanding import items_of
 from dag_parser.running.stopping import Stopper
 from dag_parser.spec.attempt import Assignment, Result
 from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.masking import masked
 from dag_parser.spec.questions import Supervisor
-from dag_parser.spec.task import nested_item
 
 
 def perform(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> Result:
@@ -138,7 +138,7 @@ def _outcome(context: TaskContext) -> Result:
     if assignment.item is not None and item_at(assignment.item, -1) is None:
         raise PiFlowSkip("there was nothing to map over in this instance of its group.")
     if assignment.item is None and task.expansion:
-        items = items_of(task, partial(_as_instance, context))
+        items = items_of(context)
         log.say(f"Expanded into {len(items):,} instances. Each has its log, by --map-index.")
         return Result("success", items=items)
     try:
@@ -147,14 +147,6 @@ def _outcome(context: TaskContext) -> Result:
         return _waiting(pause, context)
     events = context["outlet_events"].emissions() if task.outlets else ()
     return Result("success", events=events, skips=task._skips_)
-
-
-def _as_instance(context: TaskContext, item: str | None) -> TaskContext:
-    """The context in which an inner level of mapping sees its own instance of the outer ones."""
-    if (nested := nested_item(item)) is None:
-        return context
-    assignment = replace(context.assignment, item=item, map_index=nested.indexes[-1])
-    return TaskContext(context.dag, context.task, assignment, context.supervisor)
 
 
 def _check_window(context: TaskContext) -> None:
@@ -257,7 +249,7 @@ def _push(value: object, context: TaskContext) -> None:
 
 def _name_instance(context: TaskContext) -> None:
     if template := context.task.map_index_template:
-        name = str(context.task.render_template(template, context))
+        name = masked(str(context.task.render_template(template, context)))
         context.xcoms["rendered_map_index"] = xcom_values.encode(name, "The instance's name")
         log.say(f"Instance {context.assignment.map_index} is named {name!r}.")
 

@@ -19,7 +19,7 @@ from dag_parser.spec.attempt import Assignment
 from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.memo import memo_of
 from dag_parser.spec.partitions import label
-from dag_parser.spec.questions import Supervisor, TriggerEvents
+from dag_parser.spec.questions import DigestKey, Supervisor, TriggerEvents
 
 
 class TaskContext(MutableMapping[str, Any]):
@@ -34,6 +34,7 @@ class TaskContext(MutableMapping[str, Any]):
         self.xcoms: dict[str, str] = {}  # pushed by this attempt
         self._values: dict[str, Any] = {}
         self._makers = _MAKERS
+        self._parent: TaskContext | None = None
         self._listed = _LISTED[dag.dialect_name]
         self.zone: tzinfo = UTC if dag.dialect.context_zone == "utc" else dag.timezone
 
@@ -56,6 +57,18 @@ class TaskContext(MutableMapping[str, Any]):
     def last_successful_interval(self) -> DagRun | None:
         run: DagRun = self["dag_run"]
         return run._newest_successful_interval() if self.dag._clock() else self.last_success
+
+    @cached_property
+    def digest_key(self) -> bytes:
+        if self._parent is not None:
+            return self._parent.digest_key
+        return self.supervisor.ask(DigestKey()) or b""
+
+    def for_instance(self, assignment: Assignment) -> TaskContext:
+        """For an attempt that expands its task: the context of an instance of an outer group."""
+        context = TaskContext(self.dag, self.task, assignment, self.supervisor)
+        context._parent = self
+        return context
 
     def dated(self, instant: datetime | None) -> datetime | None:
         return instant and as_pendulum(instant, self.zone)

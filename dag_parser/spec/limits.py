@@ -7,6 +7,7 @@ MAX_URI_BYTES = 2_000
 MAX_TASKS_PER_DAG = 50_000
 MAX_EDGES_PER_DAG = 1_000_000
 MAX_XCOM_BYTES = 16 * 2**20
+MAX_STORED_ELEMENT_BYTES = 2**20  # a larger element of a list to map over is stored as a digest
 MAX_CONF_BYTES = 2**20
 MAX_EXTRA_BYTES = 2**20
 MAX_JSON_DEPTH = 100

@@ -1,16 +1,18 @@
 """The secrets that this process has read, which must reach no log and no stored error."""
 
 import json
+import os
 from _thread import RLock  # `threading` would slow the SDK's import
 from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
-from dag_parser.spec.sensitive import MASK, redacted
+from dag_parser.spec.sensitive import MASK, is_sensitive, redacted
 
 SHORTEST_SECRET = 4  # masking less would shred the log, and so give the secret away
 _SHORTEST_LINE = 16  # of a secret of several lines, such as a key, which may be printed apart
 
 secrets: set[bytes] = set()
+_too_short: set[str] = set()  # secrets that are not masked, and yet are not stored either
 # Told of new secrets before their reader has them. An attempt's process sets it, to guard its log.
 on_new: Callable[[Collection[bytes]], None] | None = None
 # Threads that read the same secret must all wait until the log is guarded.
@@ -27,6 +29,8 @@ def mask_secret(secret: Any, name: str | None = None) -> None:
     found: set[bytes] = set()
 
     def note(text: str) -> str:
+        if 0 < len(text.strip()) < SHORTEST_SECRET:
+            _too_short.add(text)
         found.update(form.encode(errors="backslashreplace") for form in _forms(text))
         return text
 
@@ -71,6 +75,30 @@ def masked(text: str) -> str:
         return text
     hidden = tuple(secrets)  # another thread may add one
     return split_masked(text.encode(errors="backslashreplace"), hidden, more=False)[0].decode()
+
+
+def detector() -> Callable[[str], bool]:
+    """A test of whether a text holds a secret, and so must not be stored.
+
+    Besides those that were read so far, it knows the environment's variables with sensitive names,
+    a URL's password, and JSON with a sensitive key.
+    """
+    hidden, whole = set(secrets), set(_too_short)
+    for name, value in os.environ.items():
+        if is_sensitive(name) and name not in ("PWD", "OLDPWD"):
+            hidden.update(form.encode(errors="backslashreplace") for form in _forms(value))
+    lengths = {len(secret) for secret in hidden}
+
+    def holds_secret(text: str) -> bool:
+        data = text.encode(errors="backslashreplace")
+        if text in whole or (("://" in text or '"' in text) and redacted(text) != text):
+            return True
+        if len(hidden) <= len(data) * len(lengths):
+            return any(secret in data for secret in hidden)
+        # A list of many secrets must not take quadratic time.
+        return any(data[at : at + n] in hidden for n in lengths for at in range(len(data) - n + 1))
+
+    return holds_secret
 
 
 def split_masked(data: bytes, hidden: Collection[bytes], *, more: bool) -> tuple[bytes, bytes]:

@@ -48,6 +48,31 @@ class InstancesWithin(Question[list[int]], frozen=True):
     path: tuple[int, ...]  # see `NestedItem`
 
 
+class Expanded(Struct, frozen=True):
+    task_id: str
+    items: tuple[str, ...]  # by map index
+
+
+class FindExpanded(Question[Expanded | None], frozen=True):
+    """The items of the first of these tasks of the asker's run that has been expanded.
+
+    If none has, `proposal` counts as the asker's own items from now on. So of two tasks that are
+    expanded at the same time, one follows the other.
+    """
+
+    answer = Expanded | None
+    task_ids: tuple[str, ...]
+    # Those that do not count if the asker has been cleared and they have not.
+    unless_cleared: tuple[str, ...] = ()
+    proposal: tuple[str, ...] | None = None
+
+
+class DigestKey(Question[bytes | None], frozen=True):
+    """The key for the digests of mapped values, which the database does not hold, if any."""
+
+    answer = bytes | None
+
+
 class EventInfo(Struct, frozen=True):
     id: int
     uri: str
@@ -59,6 +84,7 @@ class EventInfo(Struct, frozen=True):
     dag_id: str | None
     run_id: str | None
     task_id: str | None
+    map_index: int | None = None  # None if no task emitted it, or the first release stored it
 
 
 class ConsumedEvents(Question[list[EventInfo]], frozen=True):
@@ -257,6 +283,8 @@ ValueQuestion = GetVariable | SetVariable | GetConnection
 AnyQuestion = (
     PullXComs
     | InstancesWithin
+    | FindExpanded
+    | DigestKey
     | ConsumedEvents
     | TriggerEvents
     | GetSecret

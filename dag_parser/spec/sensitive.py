@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 MASK = "***"
@@ -21,6 +22,7 @@ _URL_PASSWORD = r"(://[^\s:/@]*:)([^\s/]+)(?=@)"
 Hide = Callable[[str], str]
 
 
+@lru_cache(1_024)
 def is_sensitive(name: str) -> bool:
     words = re.findall("[a-z0-9]+", name.lower())
     joined = "".join(words)

@@ -92,7 +92,7 @@ class NestedItem(Struct, frozen=True):
 
 
 def nested_item(item: str | None) -> NestedItem | None:
-    """The item of an instance with one level is a JSON list, and gives None."""
+    """The item of an instance with one level is no JSON object, and gives None."""
     return msgspec.json.decode(item, type=NestedItem) if item and item[0] == "{" else None
 
 

@@ -5,17 +5,20 @@ from typing import assert_never
 
 from dag_parser.spec import questions
 from dag_parser.spec.errors import DefinitionError
-from dag_parser.spec.questions import DagView, RunView, TaskView, TriggerOrders, XComValue
+from dag_parser.spec.questions import DagView, Expanded, RunView, TaskView, TriggerOrders, XComValue
 from scheduler.errors import Refusal
 from scheduler.execution.executor import Asked, Code, Refused
 from scheduler.loop import access, asset_watchers, children, lifecycle, waits
 from scheduler.loop.passes import Pass
+from scheduler.loop.slots import Slot
 from scheduler.loop.state import Host, Job, Work
-from scheduler.rules.progress import Progress
+from scheduler.rules.progress import UNMAPPED, Progress
+from scheduler.rules.states import TaskState
 from scheduler.store import connections, dags, events, runs, triggers, variables
 from scheduler.store.runs import RunRow
 
 MAX_ROWS = 10_000
+NOTHING_TO_MAP_OVER = "There was nothing to map over."
 
 
 def answer(p: Pass, asked: Asked) -> object:
@@ -37,6 +40,10 @@ def _answer(p: Pass, asked: Asked) -> object:
             own = p.state.runs.get(run)  # a callback's run may have ended
             asked_of = [own] if own else lifecycle.load(p, runs.load(p.conn, [run]))
             return [t.map_index for each in asked_of for t in each.progress.within(task_id, path)]
+        case questions.FindExpanded():
+            return _find_expanded(p, slot, question) if slot else None
+        case questions.DigestKey():
+            return p.sealer.digest_key(p.conn)
         case questions.ConsumedEvents():
             return events.consumed_by(p.conn, run)
         case questions.TriggerEvents():
@@ -77,6 +84,30 @@ def _answer(p: Pass, asked: Asked) -> object:
             return connections.get(p.conn, p.sealer, question.conn_id)
         case _:
             assert_never(question)
+
+
+def _find_expanded(p: Pass, slot: Slot, question: questions.FindExpanded) -> Expanded | None:
+    if not isinstance(work := slot.duty, Work):
+        return None
+    progress, own = work.run.progress, work.task
+    was_expanded = (own.task_id, 0) in progress.dormant
+    optional = set(question.unless_cleared if was_expanded else ())
+    for task_id in question.task_ids:
+        if (task := progress.find(task_id, UNMAPPED)) is None:
+            expander = progress.dormant.get((task_id, UNMAPPED))
+            instances = sorted(progress.tasks.get(task_id, {}).items())
+            items = tuple(each.item for _, each in instances if each.item) or None
+        elif task.state == TaskState.SKIPPED and task.error == NOTHING_TO_MAP_OVER:
+            expander, items = task, ()
+        else:
+            other = p.slots.of(Work(work.run, task).key)
+            expander, items = None, other.proposal if other and other.duty else None
+        # A task's own tries, as against its instances', count how often it has been expanded.
+        is_older = expander is not None and expander.try_number < own.try_number
+        if items is not None and not (is_older and task_id in optional):
+            return Expanded(task_id, items)
+    slot.proposal = question.proposal
+    return None
 
 
 def _dag_view(p: Pass, dag_id: str) -> DagView | None:

@@ -36,6 +36,7 @@ class Slot:
     queue: str | None = None  # set only if it is for a worker
     worker: str | None = None  # the one that has claimed it
     host: str = HOST
+    proposal: tuple[str, ...] | None = None  # of an attempt that expands a task: see `FindExpanded`
 
     @property
     def is_free_of_charge(self) -> bool:

@@ -32,7 +32,8 @@ class Sealer:
     def __init__(self, home: Path | None) -> None:
         self._file = home / "key" if home else None
         self._ciphers: dict[str, Fernet] = {}  # by fingerprint
-        self._has_warned = False
+        self._digest_keys: dict[str, bytes] = {}  # the same
+        self._warnings: set[str] = set()
 
     def seal(self, conn: Connection, text: str) -> str:
         """`conn` is the transaction that stores the result, in a column of the type `Sealed`."""
@@ -43,7 +44,17 @@ class Sealer:
         return self._cipher(recorded).encrypt(text.encode()).decode()
 
     def seal_if_possible(self, conn: Connection, text: str) -> str | None:
-        """For a deferral, which must work without a key and does not tie the database to one.
+        """For a deferral, which must work without a key and does not tie the database to one."""
+        key = self._optional_key(conn, "Deferred tasks' arguments are stored unencrypted.")
+        return key and self._cipher(key).encrypt(text.encode()).decode()
+
+    def digest_key(self, conn: Connection) -> bytes | None:
+        """A key for the digests of mapped values, derived from the one that encrypts."""
+        key = self._optional_key(conn, "The digests of mapped values are stored without a key.")
+        return self._digest_keys[key] if key else None
+
+    def _optional_key(self, conn: Connection, warning: str) -> str | None:
+        """The fingerprint of a key that is at hand, or else None and a warning.
 
         It makes a key only for SQLite: on Postgres the next leader may be on another host.
         """
@@ -51,11 +62,12 @@ class Sealer:
             key = facts.read(conn, Fact.KEY_FINGERPRINT) or self._load()
             if key is None and conn.dialect.name != "sqlite":
                 raise Refusal(f"There is no key. Give every scheduler one in {KEY_VARIABLE}.")
-            return self._cipher(key or self._create()).encrypt(text.encode()).decode()
+            self._cipher(key := key or self._create())
+            return key
         except Refusal as refusal:
-            if not self._has_warned:
-                log.warning("Deferred tasks' arguments are stored unencrypted. %s", refusal)
-            self._has_warned = True
+            if warning not in self._warnings:
+                log.warning("%s %s", warning, refusal)
+            self._warnings.add(warning)
             return None
 
     def unseal(self, conn: Connection, sealed: str, what: str) -> str:
@@ -106,6 +118,9 @@ class Sealer:
             ) from None
         fingerprint = hashlib.sha256(f"dagbeat key {spelling}".encode()).hexdigest()[:16]
         self._ciphers[fingerprint] = cipher
+        self._digest_keys[fingerprint] = hashlib.sha256(
+            f"dagbeat digests {spelling}".encode()
+        ).digest()
         return fingerprint
 
     def _create(self) -> str:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
-from dag_parser.dynamic import keywords
+from dag_parser.dynamic import current, keywords
 from dag_parser.dynamic.base_operator import SETTINGS, BaseOperator
 from dag_parser.dynamic.binding import Binding
 from dag_parser.dynamic.exceptions import TaskFailure
@@ -15,6 +15,9 @@ from dag_parser.dynamic.flow.xcom_arg import XComArg
 from dag_parser.dynamic.shaping import fields
 from dag_parser.dynamic.task_arguments import TASK_KEYWORDS, Context
 from dag_parser.spec.errors import DefinitionError, did_you_mean
+
+if TYPE_CHECKING:
+    from dag_parser.running.context import TaskContext
 
 # The scheduler reads all other arguments of `BaseOperator`, once for all instances.
 _PER_INSTANCE = frozenset({"env", "append_env", "params", "do_xcom_push", "multiple_outputs"})
@@ -69,18 +72,26 @@ class GroupArgument:
     def resolve(self, context: Context) -> Any:
         if (item := item_at(context["ti"].item, self._depth)) is None:
             return None  # in the callback of an instance that had nothing to map over
-        values = {**self._defaults, **self._expansion.arguments(item, context)[0]}
+        values = {**self._defaults, **self._expansion.arguments(item, _task_context(context))[0]}
         if self._name not in values:
             raise TaskFailure(
                 f"This instance's arguments lack {self._name!r}. Add it to each dict."
             )
         return values[self._name]
 
+    def _identity_(self) -> Sequence[object]:
+        return self._depth, self._name
+
     def __bool__(self) -> bool:
         raise DefinitionError(
             f"{self._name} has no value until the group's tasks run. Pass it to a task, "
             "and decide there."
         )
+
+
+def _task_context(context: Context) -> TaskContext:
+    """The attempt's own context, of which an operator may pass a changed copy to be rendered."""
+    return cast("TaskContext", context if hasattr(context, "assignment") else current.context)
 
 
 class MappedOperator(BaseOperator):
@@ -174,7 +185,7 @@ def share(task: BaseOperator, /, **shared: Any) -> BaseOperator:
     return task
 
 
-def instance_of(task: BaseOperator, item: str, context: Context) -> BaseOperator:
+def instance_of(task: BaseOperator, item: str, context: TaskContext) -> BaseOperator:
     """The operator that runs for one item. In a mapped group, that is the task as it stands."""
     if (own := item_at(item, -1)) is None and not context["ti"].in_callback:
         check_empty_level(task, item, context)

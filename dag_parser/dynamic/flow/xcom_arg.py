@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from dag_parser.dynamic.flow.fixtures import Scope
 
 RETURN_VALUE = "return_value"
-_POSITION = "__position_in_xcom__"
+_POSITION = "__position_in_xcom__"  # in items of the first release, under an XCom back end
 _ABSENT: Any = object()
 
 
@@ -30,8 +30,6 @@ class NotMappable(TaskFailure, PiFlowFail):
 
 class XComArg(Linkable):
     """The XCom `key` of a task, which may be given by its id."""
-
-    _pulled: Sequence[Any] = ()
 
     def __init__(
         self, operator: BaseOperator | XComArg | str | None = None, key: str = RETURN_VALUE,
@@ -86,16 +84,7 @@ class XComArg(Linkable):
         )
 
     def tokens(self, context: Context) -> list[Any]:
-        """One entry for each element, from which `element` makes it without another pull.
-
-        What an XCom back end keeps must stay out of the database, so that entry is a position.
-        """
-        elements = self._elements(context)
-        if context["dag"]._xcom_backend:
-            return [{_POSITION: position} for position in range(len(elements))]
-        return elements
-
-    def _elements(self, context: Context) -> list[Any]:
+        """One entry for each element, from which `element` makes it without another pull."""
         value = self.resolve(context)
         if isinstance(value, Mapping):
             return list(value.items())
@@ -113,9 +102,15 @@ class XComArg(Linkable):
 
     def element(self, token: Any) -> Any:
         if type(token) is dict and _POSITION in token:
-            self._pulled = self._pulled or self._elements(get_current_context())
-            return self._pulled[token[_POSITION]]
+            return self.tokens(get_current_context())[token[_POSITION]]
         return token
+
+    def _layout_(self) -> str:
+        """How its tokens are put together. Tokens fit only an `XComArg` with the same layout."""
+        return ""
+
+    def _identity_(self) -> Sequence[object]:
+        return self.operator.task_id, self.key
 
     def map(self, f: Callable[[Any], Any]) -> XComArg:
         """Applies `f` to each element, in the task that receives it."""
@@ -184,6 +179,12 @@ class _Derived(XComArg):
     def resolve(self, context: Context) -> Any:
         return [self.element(token) for token in self.tokens(context)]
 
+    def _identity_(self) -> Sequence[object]:
+        return *self._parts, *(() if self._detail is _ABSENT else [self._detail])
+
+    def _layout_of_parts(self) -> str:
+        return ",".join(part._layout_() for part in self._parts)
+
     def __str__(self) -> str:
         raise DefinitionError(
             "The result of .map(), .zip() or .concat() cannot be put into text. "
@@ -213,6 +214,9 @@ class _Mapped(_Derived):
     def element(self, token: Any) -> Any:
         return self._detail(self._parts[0].element(token))
 
+    def _layout_(self) -> str:
+        return self._layout_of_parts()
+
 
 class _Zipped(_Derived):
     def tokens(self, context: Context) -> list[Any]:
@@ -226,6 +230,9 @@ class _Zipped(_Derived):
         pairs = zip(self._parts, token, strict=True)
         return tuple(part.element(held[0]) if held else self._detail for part, held in pairs)
 
+    def _layout_(self) -> str:
+        return f"zip({self._layout_of_parts()})"
+
 
 class _Joined(_Derived):
     def tokens(self, context: Context) -> list[Any]:
@@ -233,6 +240,9 @@ class _Joined(_Derived):
 
     def element(self, token: Any) -> Any:
         return self._parts[token[0]].element(token[1])
+
+    def _layout_(self) -> str:
+        return f"concat({self._layout_of_parts()})"
 
 
 def leaves_of(value: object) -> Iterator[object]:

@@ -23,7 +23,7 @@ from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.limits import MAX_JSON_DEPTH, MAX_XCOM_BYTES
 from dag_parser.spec.values import to_json
 
-_TAG = "__type__"
+TAG = "__type__"
 _PLAIN = frozenset({str, int, float, bool, type(None)})
 _MICROSECOND = timedelta(microseconds=1)
 
@@ -41,8 +41,22 @@ def as_plain(value: object, what: str) -> Any:
     return _plain(value, what, 0)
 
 
-def decode(text: str) -> Any:
-    return json.loads(text, object_hook=_revived if _TAG in text else None)
+def decode(text: str, readers: Mapping[str, Callable[[Any], object]] | None = None) -> Any:
+    """`readers` are for tags that the caller has added."""
+    if TAG not in text:
+        return json.loads(text)
+    known = {**_READERS, **readers} if readers else _READERS
+    return json.loads(text, object_hook=lambda o: known[o[TAG]](o["value"]) if TAG in o else o)
+
+
+def tagged(tag: str, value: object) -> dict[str, object]:
+    return {TAG: tag, "value": value}
+
+
+def stored_parts(value: Any) -> list[Any]:
+    """What is stored of a value that JSON lacks, such as a dataclass's dict of fields."""
+    found = _tagged(value)
+    return [found[1]] if found else []
 
 
 def _plain(value: Any, what: str, depth: int) -> Any:
@@ -54,12 +68,12 @@ def _plain(value: Any, what: str, depth: int) -> Any:
         return None
     if isinstance(value, list):
         return [_plain(item, what, depth + 1) for item in value]
-    if isinstance(value, Mapping) and _TAG not in value:
+    if isinstance(value, Mapping) and TAG not in value:
         return {_key(key): _plain(item, what, depth + 1) for key, item in value.items()}
     if type(value).__module__ == "numpy" and hasattr(value, "tolist"):
         return _plain(value.astype(_python_dtype(value.dtype)).tolist(), what, depth + 1)
-    if tagged := _tagged(value):
-        return {_TAG: tagged[0], "value": _plain(tagged[1], what, depth + 1)}
+    if found := _tagged(value):
+        return tagged(found[0], _plain(found[1], what, depth + 1))
     if isinstance(value, str | int | float):
         return value
     raise DefinitionError(
@@ -289,7 +303,3 @@ _READERS: dict[str, Callable[[Any], object]] = {
     "dataclass": lambda v: _dataclass(*v),
     "model": lambda v: _loaded(import_module("pydantic").BaseModel, *v[:2]).model_validate(v[2]),
 }
-
-
-def _revived(found: dict[str, Any]) -> object:
-    return _READERS[found[_TAG]](found["value"]) if _TAG in found else found

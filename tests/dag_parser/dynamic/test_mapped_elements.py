@@ -1,0 +1,102 @@
+"""Which elements of a list are stored and which are digested, between two real interpreters."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from dag_parser.spec.attempt import Assignment, RunInfo
+from tests.support import sdk
+
+SCRIPT = """
+import collections, dataclasses, datetime, decimal, enum, functools, json, pathlib, re, sqlite3, sys
+import threading, types, uuid, zoneinfo
+import pendulum, requests
+from dag_parser.dynamic.flow.elements import ElementLost, Elements, Reader, Writer
+
+Pair, Colour = collections.namedtuple("Pair", "a b"), enum.Enum("Colour", "RED BLUE")
+Record = dataclasses.make_dataclass("Record", ["name", "tags"])
+class Text(str): pass
+class Client:
+    def __init__(self, name):
+        self.name, self.itself, self.tags = name, self, {"x", "y", "z", name}
+        self.lock, self.session = threading.Lock(), requests.Session()
+    def send(self): pass
+def closure(name):
+    return lambda: name
+
+STORED = [
+    None, True, 1, 1.0, float("nan"), "\\ud800\\0", b"\\xff", (1, [2]), {1: "a", (2, 3): {4}},
+    {"__type__": "digest"}, frozenset("abcdef"), Pair(1, 2), Colour.RED, Record("a", {"x", "y"}),
+    pathlib.Path("/a") / "b", decimal.Decimal("1.10"), uuid.UUID(int=1), datetime.date(2026, 1, 1),
+    datetime.datetime(2026, 10, 25, 2, 30, tzinfo=zoneinfo.ZoneInfo("Europe/Paris")),
+    pendulum.datetime(2026, 1, 1), datetime.timedelta(1),
+]
+DIGESTED = [
+    Text("a"), collections.OrderedDict(a=1), range(3), 10**5000, "x" * 2000, Client("a"),
+    Client("b"), Client("a").send, Client, closure("a"), closure("b"), lambda: 1, lambda: 2,
+    lambda x: x in {"a", "b", "c"}, len, json, functools.partial(max, 1), re.compile("a"),
+    Record(len, 1), pathlib.PurePosixPath("a"), {name: len for name in {"a", "b", "c"}},
+    (n for n in "ab"), ("a", sqlite3.connect(":memory:")), ("b", sqlite3.connect(":memory:")),
+]
+ALIKE = [object(), object()]
+ALL = STORED + DIGESTED + ALIKE
+run = types.SimpleNamespace(dag_id="d", run_id="r")
+context = types.SimpleNamespace(run=run, digest_key=b"key")
+
+def outcome(stored, expected, now):
+    try:
+        found = Reader(lambda: Elements(now), "it", context).element(json.loads(stored))
+    except ElementLost:
+        return "-"
+    is_equal = type(found) is type(expected) and (found == expected or found != found)
+    return "+" if found is expected or is_equal else "!"
+
+if sys.argv[1] == "write":
+    writer = Writer(Elements(ALL), "x", 1000, context)
+    print(json.dumps([writer.stored(n) for n in range(len(ALL))]))
+else:
+    pairs = list(zip(json.load(sys.stdin), ALL))
+    results = ["".join(outcome(*pair, now) for pair in pairs) for now in (ALL, [0, *ALL[::-1]], [])]
+    print(json.dumps([len(STORED), len(DIGESTED), *results]))
+"""
+
+
+def test_each_element_comes_back_as_itself_or_not_at_all():
+    def run(step, seed, given=None):
+        environment = os.environ | {"PYTHONHASHSEED": seed}
+        command = [sys.executable, "-c", SCRIPT, step]
+        return subprocess.check_output(command, input=given, env=environment)
+
+    stored, digested, same, moved, gone = json.loads(run("read", "2", run("write", "1")))
+    assert same == "+" * (stored + digested + 2)
+    assert moved == "+" * (stored + digested) + "--"
+    assert gone == "+" * stored + "-" * (digested + 2)
+
+
+@pytest.mark.parametrize(
+    ("mapping", "count", "length"),
+    [
+        ("size.expand(x=[[n, BIG] for n in range(20_000)])", 20_000, 2),
+        ("size.expand(x=[BIG], y=range(20_000))", 20_000, 50_000),
+        ("group.expand(x=[BIG])", 50_000, 50_000),
+    ],
+)
+def test_a_large_value_is_not_repeated_for_each_instance(mapping, count, length):
+    dag = sdk.dag_of(f"""
+        BIG = list(range(50_000))
+        size = task(lambda x, y=0: len(x), task_id="size")
+        @task_group
+        def group(x):
+            size.partial(x=x).expand(y=x)
+        with DAG("d"):
+            {mapping}
+    """)
+    (task,) = dag.tasks
+    items = sdk.attempt(task).result.items
+    assert len(items) == count and max(map(len, items)) < 300
+    run = RunInfo("d", "run_1", "manual", *[sdk.END] * 4)
+    last = Assignment(run, task.task_id, count - 1, item=items[-1])
+    assert sdk.perform_in_fork(dag, last, sdk.Answers()).value == length
