@@ -10,7 +10,7 @@ down_revision = "0002"
 def upgrade() -> None:
     op.add_column("runs", sa.Column("first_version_id", sa.BigInteger(), nullable=True))
     op.add_column("runs", sa.Column("first_snapshot", sa.Text(), nullable=True))
-    op.add_column("runs", sa.Column("resumed_at", sa.DateTime(timezone=True), nullable=True))
+    op.add_column("runs", sa.Column("timed_from", sa.DateTime(timezone=True), nullable=True))
     for name in ("was_stopped", "teardown_due"):
         op.add_column(
             "tasks", sa.Column(name, sa.Boolean(), nullable=False, server_default=sa.false())
@@ -23,3 +23,5 @@ def upgrade() -> None:
     tasks = sa.table("tasks", sa.column("error"), sa.column("was_stopped"))
     stopped = tasks.c.error.startswith("Stopped by fail_fast, since ", autoescape=True)
     op.execute(tasks.update().where(stopped).values(was_stopped=True))
+    runs = sa.table("runs", *map(sa.column, ("started_at", "ended_at", "timed_from")))
+    op.execute(runs.update().where(runs.c.ended_at.is_(None)).values(timed_from=runs.c.started_at))

@@ -28,7 +28,7 @@ def read(
     # The state is read before the file, so a log that is called complete is.
     with found.database.read() as conn:
         tries = runs.attempts_of(conn, run.id, task_id, map_index)
-    number, ended, error = try_number or max(tries, default=1), run.state.finished, None
+    number, ended, error = try_number or max(tries, default=1), bool(run.ended_at), None
     if attempt := tries.get(number):
         ended, error = attempt.ended_at is not None, attempt.error
     elif task_id not in (CALLBACKS, TRIGGERS):

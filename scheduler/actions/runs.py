@@ -12,7 +12,7 @@ from dag_parser.spec.params import check_conf, misspelt
 from dag_parser.spec.partitions import label
 from dag_parser.timetables import parse_instant, zone_named
 from scheduler.actions import dags as dag_actions
-from scheduler.actions import leader, rights, typed
+from scheduler.actions import leader, rights, stale_code, typed
 from scheduler.actions.datasets import event_summary
 from scheduler.actions.installation import Installation, whoami
 from scheduler.errors import Refusal
@@ -20,7 +20,7 @@ from scheduler.rules.access import SYSTEM
 from scheduler.rules.graph import Graph
 from scheduler.rules.progress import Progress
 from scheduler.rules.reasons import command
-from scheduler.rules.requests import AnyRequest, Cancel, StartRun
+from scheduler.rules.requests import Cancel, Clear, Mark, StartRun
 from scheduler.store import dags, events, history, runs, triggers
 from scheduler.store.dags import StoredDag
 from scheduler.store.runs import RunRow
@@ -164,21 +164,32 @@ def edit(
     found: Installation,
     dag: StoredDag,
     run: RunRow,
-    make: Callable[..., AnyRequest],
+    make: Callable[..., Cancel | Clear | Mark],
     tasks: Collection[str] = (),
-) -> None:
-    """Cancel, clear or mark. `make` makes the request from (DAG, run, who)."""
+) -> dict[str, Any]:
+    """Cancel, clear or mark, and describe the run. `make` makes the request from (DAG, run, who).
+
+    After a clear, `warnings` says why the code that will run may not be what its author expects.
+    """
     if tasks:
         make = partial(make, task_ids=task_ids(found, dag, run, tasks))
     request = make(run.dag_id, run.id, whoami())
     if not isinstance(request, Cancel):
+        if request.map_indexes and not request.task_ids:
+            raise Refusal("--map-index needs --task, to say whose instance it is.")
         rights.check_rerun(found, dag.head, run)
+    if isinstance(request, Mark) and request.task_ids and not request.teardown:
+        raise Refusal("--no-teardown has no effect with --task, which does not stop the run.")
     leader.ask(found, request)
+    described = details(found, dag, run.id)
+    if isinstance(request, Clear):
+        described["warnings"] = [] if request.same_code else stale_code.warnings(found, dag)
+    return described
 
 
 def wait(found: Installation, run_id: int, *, slots: int, local: bool) -> None:
     def finished() -> bool:
-        return reload(found, run_id).state.finished
+        return reload(found, run_id).ended_at is not None
 
     leader.see_through(found, finished, run=run_id, slots=slots, local=local)
 

@@ -220,7 +220,8 @@ def trigger(
                     f"Stopped waiting. Run {name} is stored: `dagbeat serve` carries on with it, "
                     "and `dagbeat runs cancel` drops it."
                 ) from None
-        run = show_run(found, dag, run_id, as_json)
+        run = runs.details(found, dag, run_id)
+        show_run(dag, run, as_json)
         remark_if_unserved(found, run["ended_at"])
     if wait and run["state"] != "success":
         raise SystemExit(1)

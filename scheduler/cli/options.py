@@ -222,6 +222,9 @@ COUNT = click.IntRange(1, MAX_COUNT)
 SLOTS = click.IntRange(1, MAX_SLOTS)
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, with nothing cut off.")
+no_teardown = click.option(
+    "--no-teardown", is_flag=True, help="Do not run the teardowns of what has been set up."
+)
 limit = click.option(
     "--limit", type=COUNT, metavar="N", help="Only the newest N. A table shows 50 by default."
 )

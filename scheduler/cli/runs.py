@@ -15,7 +15,7 @@ from scheduler.rules.states import RunState
 
 if TYPE_CHECKING:
     from scheduler.actions.installation import Installation
-    from scheduler.rules.requests import AnyRequest
+    from scheduler.rules.requests import Cancel, Clear, Mark
     from scheduler.store.dags import StoredDag
 
 
@@ -24,6 +24,14 @@ def run_arguments(command: F) -> F:
 
 
 task_option = click.option("--task", "task_ids", multiple=True, metavar="TASK", help="Repeatable.")
+index_option = click.option(
+    "--map-index",
+    "map_indexes",
+    multiple=True,
+    type=click.IntRange(-1, options.MAX_COUNT),
+    metavar="N",
+    help="Only this instance of each --task. Repeatable.",
+)
 
 
 @click.group(cls=Group)
@@ -74,25 +82,28 @@ def show(dag_id: str, name: str, as_json: bool) -> None:
 
 @runs.command()
 @run_arguments
+@options.no_teardown
 @options.as_json
-def cancel(dag_id: str, name: str, as_json: bool) -> None:
-    """End a run and its running tasks."""
+def cancel(dag_id: str, name: str, no_teardown: bool, as_json: bool) -> None:
+    """End a run and its running tasks. Whatever it has set up is torn down."""
     from scheduler.rules.requests import Cancel
 
-    _act(dag_id, name, as_json, Cancel)
+    _act(dag_id, name, as_json, partial(Cancel, teardown=not no_teardown))
 
 
 @runs.command()
 @run_arguments
 @task_option
+@index_option
 @click.option("--only", is_flag=True, help="Leave downstream tasks as they are.")
 @click.option("--failed", is_flag=True, help="Start from the tasks that failed.")
-@click.option("--same-code", is_flag=True, help="Use the run's own code, not today's.")
+@click.option("--same-code", is_flag=True, help="Use the code that the run started with.")
 @options.as_json
 def clear(
     dag_id: str,
     name: str,
     task_ids: tuple[str, ...],
+    map_indexes: tuple[int, ...],
     only: bool,
     failed: bool,
     same_code: bool,
@@ -103,7 +114,7 @@ def clear(
 
     if not (task_ids or failed):
         options.refuse_without_effect("without --task or --failed", "only")
-    request = partial(Clear, only=only, failed=failed, same_code=same_code)
+    request = partial(Clear, only=only, failed=failed, same_code=same_code, map_indexes=map_indexes)
     _act(dag_id, name, as_json, request, task_ids)
 
 
@@ -111,22 +122,33 @@ def clear(
 @run_arguments
 @click.argument("state", type=click.Choice(["success", "failed", "skipped"], case_sensitive=False))
 @task_option
+@index_option
 @click.option("--note", metavar="TEXT", help="Why; kept with the run.")
 @click.option("--no-events", is_flag=True, help="Emit no outlets for tasks marked as successful.")
+@options.no_teardown
 @options.as_json
 def mark(
     dag_id: str,
     name: str,
     state: Literal["success", "failed", "skipped"],
     task_ids: tuple[str, ...],
+    map_indexes: tuple[int, ...],
     note: str | None,
     no_events: bool,
+    no_teardown: bool,
     as_json: bool,
 ) -> None:
     """Set the state of a run, or of some of its tasks, and release what follows."""
     from scheduler.rules.requests import Mark
 
-    request = partial(Mark, state=state, note=note, events=not no_events)
+    request = partial(
+        Mark,
+        state=state,
+        note=note,
+        events=not no_events,
+        map_indexes=map_indexes,
+        teardown=not no_teardown,
+    )
     _act(dag_id, name, as_json, request, task_ids)
 
 
@@ -134,19 +156,28 @@ def _act(
     dag_id: str,
     name: str,
     as_json: bool,
-    request: Callable[..., "AnyRequest"] | None,
+    request: Callable[..., "Cancel | Clear | Mark"] | None,
     task_ids: tuple[str, ...] = (),
 ) -> None:
     """Send the request that is made from (DAG, run, who), if any, and show the run."""
-    from scheduler.actions import dags
+    from scheduler.actions import dags, leader
     from scheduler.actions import runs as actions
 
     with options.installation() as found:
         dag = dags.require(found, dag_id)
         run = actions.require(found, dag, name)
         if request:
-            actions.edit(found, dag, run, request, task_ids)
-        remark_if_unserved(found, show_run(found, dag, run.id, as_json)["ended_at"])
+            described = actions.edit(found, dag, run, request, task_ids)
+        else:
+            described = actions.details(found, dag, run.id)
+        show_run(dag, described, as_json)
+        for warning in described.get("warnings", ()):
+            output.say(f"Warning: {warning}")
+        if RunState(described["state"]).finished and not described["ended_at"]:
+            when_ = "" if leader.is_served(found) else ", when you start `dagbeat serve`"
+            output.say(f"The run ends once its teardowns have run{when_}.")
+        else:
+            remark_if_unserved(found, described["ended_at"])
 
 
 def remark_if_unserved(found: "Installation", ended_at: datetime | None) -> None:
@@ -156,25 +187,24 @@ def remark_if_unserved(found: "Installation", ended_at: datetime | None) -> None
         output.say("No scheduler is running. The run goes on when you start `dagbeat serve`.")
 
 
-def show_run(found: "Installation", dag: "StoredDag", run_id: int, as_json: bool) -> dict[str, Any]:
+def show_run(dag: "StoredDag", run: dict[str, Any], as_json: bool) -> None:
     from scheduler.actions import dags
-    from scheduler.actions import runs as actions
 
-    run, zone = actions.details(found, dag, run_id), dags.zone_of(dag)
     if as_json:
         output.show_json(run)
-        return run
+        return
+    zone = dags.zone_of(dag)
     dates = "logical_date", "data_interval_start", "data_interval_end", "started_at", "ended_at"
     output.show_fields(
         {name: run[name] for name in ("dag_id", "run_id", "run_type", "state", "error", "conf")}
         | {name: when(run[name], zone) for name in dates}
-        | {"partition_key": run["partition_key"]}
+        | {name: run[name] for name in ("version", "partition_key")}
         | {"dataset_events": [f"{event['uri']} #{event['id']}" for event in run["dataset_events"]]}
     )
     click.echo()
     cells = (
         (
-            task["task_id"] + (f"[{task['map_index']}]" if task["map_index"] >= 0 else ""),
+            _task_name(task),
             task["state"],
             task["try_number"] or None,
             output.took(_last_try(task) or task),
@@ -185,10 +215,16 @@ def show_run(found: "Installation", dag: "StoredDag", run_id: int, as_json: bool
     output.show_table(("Task", "State", "Try", "Took", "Remark"), cells, "No tasks.")
     if run["marks"]:
         click.echo()
-        columns = "by", "action", "task_id", "note"
-        edits = ((when(m["at"], zone), *(m[name] for name in columns)) for m in run["marks"])
+        edits = (
+            (when(m["at"], zone), m["by"], m["action"], _task_name(m), m["note"])
+            for m in run["marks"]
+        )
         output.show_table(("Edited", "By", "Action", "Task", "Note"), edits, "")
-    return run
+
+
+def _task_name(row: dict[str, Any]) -> str | None:
+    index = row["map_index"]
+    return row["task_id"] if index in (None, -1) else f"{row['task_id']}[{index}]"
 
 
 def _last_try(task: dict[str, Any]) -> dict[str, Any] | None:

@@ -7,6 +7,7 @@ from scheduler.loop import callbacks, datasets, sealed_waits, waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot
 from scheduler.loop.state import Work
+from scheduler.rules import teardowns
 from scheduler.rules.retries import earlier_tries, sequel
 from scheduler.rules.states import Outcome, TaskState
 from scheduler.store import runs, schema
@@ -65,12 +66,17 @@ def conclude(p: Pass, work: Work, attempt: AttemptRow, result: Result) -> None:
     if result.state == "interrupted":
         reason = f"task {task.task_id}, try {task.try_number}: {result.error}"
         p.note(run.row.dag_id, "executor", Outcome.INTERRUPTED, reason, run_id=run.row.run_id)
+        teardowns.keep_due(run.progress, [task])
     ended = work.assignment(p.now) if work.spec.callbacks else None
     state, task.failures, task.interruptions, delay = sequel(work.spec, task, result)
     had_waited = task.wait is not None
     run.progress.move(task, state, p.now)
     task.error, task.wait = result.error, None
     is_called_back = state == TaskState.RETRYING and "retry" in work.spec.callbacks
+    is_set_up_again = work.spec.is_setup and task.try_number > 1 and not had_waited
+    if is_set_up_again and state in (TaskState.SUCCESS, TaskState.WAITING):
+        p.flush()  # a clear may have left it those of an earlier try, for its teardown
+        runs.forget_xcoms(p.conn, run.row.id, [task])
     if is_called_back or state not in (TaskState.QUEUED, TaskState.RETRYING):
         _save_xcoms(p, work, result)
     elif had_waited:  # a new try starts without the XComs of this one
@@ -94,9 +100,7 @@ def conclude(p: Pass, work: Work, attempt: AttemptRow, result: Result) -> None:
 
 def _expand(p: Pass, work: Work, items: tuple[str, ...]) -> None:
     progress = work.run.progress
-    if items:
-        progress.expand(work.task, items, p.now)
-    else:
+    if not progress.expand(work.task, items, p.now):
         progress.move(work.task, TaskState.SKIPPED, p.now)
         work.task.error = "There was nothing to map over."
 
@@ -121,6 +125,7 @@ def fail_fast(p: Pass, failed: Work) -> None:
     """Fail the run's running tasks without a retry, and skip the others. Teardowns go on."""
     run = failed.run
     tasks, reason = run.progress.stopped_by(failed.task)
+    teardowns.keep_due(run.progress, tasks)
     for task in tasks:
         was_running = task.state == TaskState.RUNNING
         overrule(p, Work(run, task), reason)
@@ -144,6 +149,18 @@ def overrule(p: Pass, work: Work, reason: str) -> None:
         p.to_stop.append(slot)
     else:
         p.vacate(slot)
+
+
+def conclude_overruled(p: Pass, work: Work, slot: Slot, result: Result) -> None:
+    """The process of an overruled try has gone, so whatever waited for that may start."""
+    run, progress = work.run, work.run.progress
+    if work.spec.is_setup and slot.attempt and slot.attempt.try_number == work.task.try_number:
+        _save_xcoms(p, work, result)  # they may name what its teardown has to remove
+    p.enqueue(work)
+    for task_id, spec in progress.graph.tasks.items():
+        if spec.is_setup or spec.is_teardown:
+            tasks = progress.tasks[task_id].values()
+            p.enqueue(*(Work(run, task) for task in tasks if task.state == TaskState.QUEUED))
 
 
 def _close(p: Pass, attempt: AttemptRow, state: str, error: str | None) -> None:

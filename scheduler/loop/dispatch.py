@@ -4,7 +4,7 @@ import logging
 
 from dag_parser.spec.attempt import Result
 from dag_parser.spec.task import DEFAULT_QUEUE
-from scheduler.loop import access, asset_watchers, attempts, callbacks, polls, waits
+from scheduler.loop import access, asset_watchers, attempts, callbacks, past, polls, waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot
 from scheduler.loop.state import Host, Job, Look, Watcher, Work
@@ -40,6 +40,11 @@ def dispatch(p: Pass) -> None:
     for slot in p.slots:
         if slot.process and slot.duty and not slot.assignment:
             match slot.duty:
+                case Work() if not _is_still_ready(p, slot.duty):
+                    slot.duty.run.progress.send_back(slot.duty.task, p.now)
+                    p.touch(slot.duty.run)
+                    p.vacate(slot)
+                    continue
                 case Work() if problem := access.bar_to(p, slot.duty):
                     attempts.refuse(p, slot.duty, problem)
                     p.vacate(slot)
@@ -57,6 +62,11 @@ def dispatch(p: Pass) -> None:
             p.to_start.append(slot)
 
 
+def _is_still_ready(p: Pass, work: Work) -> bool:
+    """The conditions that queued a task must hold when it starts too."""
+    return work.run.progress.is_ready(work.task) and not past.holds(p, work)
+
+
 def _remark_on(p: Pass, queue: str) -> None:
     if queue != DEFAULT_QUEUE and queue not in p.slots.ignored_queues:
         p.slots.ignored_queues.add(queue)
@@ -68,6 +78,8 @@ def _claims(p: Pass, work: Work) -> list[Claim] | None:
     run, task = work.run, work.task
     # An earlier attempt that is still being ended queues the task again when it has gone.
     if task.state != TaskState.QUEUED or p.slots.of(work.key) or not p.state.is_running(run):
+        return None
+    if (work.spec.is_setup or work.spec.is_teardown) and p.slots.is_ending_task_of(run.row.id):
         return None
     if problem := capacity.pool_problem(work.spec, p.state.pools):
         attempts.refuse(p, work, problem)
@@ -94,7 +106,7 @@ def ended(p: Pass, slot: Slot, result: Result) -> None:
             p.revisit(p.state.dags[slot.dag_id])
             run = p.state.runs.get(slot.key.run)
             if run and (task := run.progress.find(slot.key.name, slot.key.number)):
-                p.enqueue(Work(run, task))
+                attempts.conclude_overruled(p, Work(run, task), slot, result)
 
 
 def drain(p: Pass) -> None:

@@ -4,86 +4,117 @@ from collections.abc import Iterable
 
 from dag_parser.spec.memo import Report, Response, as_text
 from scheduler.errors import Refusal
-from scheduler.loop import attempts, backfills, flow, lifecycle, waits
+from scheduler.loop import backfills, clearing, flow, lifecycle, waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Run, Work
-from scheduler.rules import approvals, edits
-from scheduler.rules.progress import Progress, Task
+from scheduler.rules import approvals, edits, teardowns
+from scheduler.rules.progress import Task
 from scheduler.rules.requests import Cancel, Clear, Mark, Respond, RunRequest
-from scheduler.rules.states import TASK_FINISHED, RunState, TaskState
+from scheduler.rules.states import TASK_FAILED, RunState, TaskState
 from scheduler.store import access, runs
+
+_NO_TEARDOWN = "without teardowns"
 
 
 def cancel(p: Pass, request: Cancel) -> None:
     run = _open(p, request)
-    if run.row.state.finished:
-        raise Refusal(f"Run {run.row.run_id} has already ended as {run.row.state}.")
-    reason = f"cancelled by {request.by}"
-    unfinished = [task for task in run.progress if task.state not in TASK_FINISHED]
-    force(p, run, unfinished, TaskState.CANCELLED, reason)
-    _sign(p, request, "cancel", ())
-    lifecycle.end(p, run, RunState.CANCELLED, reason)
+    row, reason = run.row, f"cancelled by {request.by}"
+    if row.ended_at:
+        raise Refusal(f"Run {row.run_id} has already ended as {row.state}.")
+    if row.is_tearing_down and request.teardown:
+        raise Refusal(
+            f"Run {row.run_id} has been stopped as {row.state}, and only its teardowns are left. "
+            "To end those too, cancel it with --no-teardown."
+        )
+    stopped = teardowns.to_stop(run.progress, p.now, spare_teardowns=request.teardown)
+    clearing.force(p, run, stopped, TaskState.CANCELLED, reason)
+    p.sign(row.id, None, "cancel", request.by, None if request.teardown else _NO_TEARDOWN)
+    if row.is_tearing_down:
+        lifecycle.stop(p, run, row.state, row.error)
+    else:
+        lifecycle.stop(p, run, RunState.CANCELLED, reason)
+
+
+def cancel_all(p: Pass, dag_id: str, ids: Iterable[int], by: str, *, teardown: bool = True) -> None:
+    """Cancel these unfinished runs, but for those that have been stopped already."""
+    dag = p.state.dags[dag_id]
+    for number in list(ids):
+        row = dag.running.get(number) or dag.waiting.get(number)
+        if not (row and row.is_tearing_down and teardown):
+            cancel(p, Cancel(dag_id, number, by, teardown))
 
 
 def clear(p: Pass, request: Clear) -> tuple[Run, list[str]]:
     """Returns the run, and the ids of the tasks that will run again."""
-    run, reason = _open(p, request), f"cleared by {request.by}"
-    pin = lifecycle.pin_of(p, run.row)
+    run = _open(p, request)
+    row = run.row
     if not request.same_code:
-        pin = p.state.current_pin(p.dag_of(run.row))
-    graph, code = p.library.pinned(p.conn, [pin])[pin]
-    stored = [*run.progress, *run.progress.dormant.values()]
-    whole, instances = edits.to_clear(Progress(graph, stored), request)
-    if request.failed and not (whole or instances):
-        raise Refusal(f"Run {run.row.run_id} has no failed task to clear.")
-    gone = [
-        t for t in run.progress if t.task_id not in graph.tasks and t.state not in TASK_FINISHED
-    ]
-    force(p, run, gone, TaskState.CANCELLED, reason)
-    p.save_tasks(run)
-    progress = Progress(graph, stored)
-    cleared = [*instances, *(task for name in whole for task in progress.tasks[name].values())]
-    for task in cleared:
-        attempts.overrule(p, Work(run, task), reason)
-    run.progress, run.code = progress, code
-    run.row.version_id, run.row.snapshot = pin
-    for task in instances:
-        progress.reset(task, p.now)
-    for task_id in whole:
-        progress.collapse(task_id, p.now)
-    p.flush()
-    runs.forget_xcoms(p.conn, run.row.id, cleared)
-    if run.row.state.finished:
-        run.row.started_at = None
-    _sign(p, request, "clear", request.task_ids)
-    _carry_on(p, run)
+        pin = p.state.current_pin(p.dag_of(row))
+    elif row.first_version_id and row.first_snapshot:
+        pin = row.first_version_id, row.first_snapshot
+    else:
+        pin = lifecycle.pin_of(p, row)
+    cleared = clearing.reset_tasks(p, run, request, pin)
+    if request.failed and not cleared:
+        raise Refusal(f"Run {row.run_id} has no failed task to clear.")
+    if row.ended_at and not any(task.started_at for task in run.progress):
+        row.started_at = None
+    _sign(p, request, "clear")
+    _carry_on(p, run, stays_stopped=bool(request.task_ids) and _are_teardowns(run, cleared))
     return run, sorted({task.task_id for task in cleared})
 
 
 def mark(p: Pass, request: Mark) -> None:
-    run, state = _open(p, request), TaskState(request.state)
+    run = _open(p, request)
+    (_mark_tasks if request.task_ids else _mark_run)(p, run, request)
+    _sign(p, request, f"mark {request.state}", request.note)
+
+
+def _mark_tasks(p: Pass, run: Run, request: Mark) -> None:
     marked = edits.to_mark(run.progress, request)
-    reason = f"marked {state} by {request.by}"
-    outcome = RunState.FAILED if state == TaskState.FAILED else RunState.SUCCESS
-    is_moot = (
-        not marked and run.row.state.finished and (request.task_ids or run.row.state == outcome)
-    )
-    skips_nothing = not (request.task_ids or run.progress.count(TaskState.SKIPPED))
-    if is_moot and state == TaskState.SKIPPED and skips_nothing:
-        raise Refusal(f"Run {run.row.run_id} has succeeded. Name the tasks to skip with --task.")
-    _sign(p, request, f"mark {state}", request.task_ids, request.note)
-    if is_moot:  # ending it again would start whatever follows it again
+    if not marked:  # ending its run again would start whatever follows that again
         return
-    force(p, run, marked, state, reason)
-    if state == TaskState.SUCCESS and request.events:
-        for task in marked:
+    _set_state(p, run, marked, request)
+    released = edits.released_by(run.progress, marked)
+    for task in released:
+        run.progress.reset(task, p.now)
+    reason = f"set up again after a mark by {request.by}"
+    clearing.reset(p, run, edits.setups_to_repeat(run.progress, released), reason)
+    _carry_on(p, run, stays_stopped=_are_teardowns(run, marked))
+
+
+def _mark_run(p: Pass, run: Run, request: Mark) -> None:
+    row, progress = run.row, run.progress
+    outcome = RunState.FAILED if request.state == "failed" else RunState.SUCCESS
+    marked = teardowns.to_stop(progress, p.now, spare_teardowns=request.teardown)
+    if outcome == RunState.SUCCESS:
+        marked += [task for task in progress if task.state in TASK_FAILED]
+    if not marked and row.state == outcome:
+        if request.state == "skipped" and not progress.count(TaskState.SKIPPED):
+            raise Refusal(f"Run {row.run_id} has succeeded. Name the tasks to skip with --task.")
+        return
+    backfills.reopen(p, row)
+    if outcome == RunState.SUCCESS:  # a teardown that has not run must not look as if it had
+        unrun = {t: None for t in marked if _are_teardowns(run, [t]) and t.state != "failed"}
+        clearing.force(p, run, list(unrun), TaskState.SKIPPED, _reason(request))
+        marked = [task for task in marked if task not in unrun]
+    _set_state(p, run, marked, request)
+    lifecycle.stop(p, run, outcome, _reason(request) if outcome == RunState.FAILED else None)
+
+
+def _set_state(p: Pass, run: Run, tasks: list[Task], request: Mark) -> None:
+    clearing.force(p, run, tasks, TaskState(request.state), _reason(request))
+    if request.state == "success" and request.events:
+        for task in tasks:
             flow.emit_outlets(p, Work(run, task))
-    if request.task_ids:
-        for task in edits.released_by(run.progress, marked):
-            run.progress.reset(task, p.now)
-        _carry_on(p, run)
-    else:
-        lifecycle.end(p, run, outcome, reason if outcome == RunState.FAILED else None)
+
+
+def _reason(request: Mark) -> str:
+    return f"marked {request.state} by {request.by}"
+
+
+def _are_teardowns(run: Run, tasks: Iterable[Task]) -> bool:
+    return all(run.progress.graph.tasks[task.task_id].is_teardown for task in tasks)
 
 
 def respond(p: Pass, request: Respond) -> None:
@@ -112,23 +143,21 @@ def _open(p: Pass, request: RunRequest) -> Run:
     raise Refusal("That run has been pruned.")
 
 
-def force(p: Pass, run: Run, tasks: Iterable[Task], state: TaskState, reason: str) -> None:
-    for task in tasks:
-        attempts.overrule(p, Work(run, task), reason)
-        run.progress.force(task, state, p.now)
-        task.error = reason
-
-
-def _carry_on(p: Pass, run: Run) -> None:
+def _carry_on(p: Pass, run: Run, *, stays_stopped: bool = False) -> None:
+    """With `stays_stopped`, a run that is tearing down keeps the state that it was given."""
     row = run.row
     backfills.reopen(p, row)
-    row.error = None
+    if row.is_tearing_down and not stays_stopped:
+        row.state, row.timed_from = RunState.RUNNING, p.now
+        lifecycle.set_deadlines(p, run)
+    if not row.is_tearing_down:
+        row.error = None
     p.save_run(row)
+    lifecycle.wake_successor(p, row)
     flow.advance(p, run)
 
 
-def _sign(
-    p: Pass, request: RunRequest, action: str, task_ids: tuple[str, ...], note: str | None = None
-) -> None:
-    for task_id in task_ids or (None,):
-        p.sign(request.run, task_id, action, request.by, note)
+def _sign(p: Pass, request: Clear | Mark, action: str, note: str | None = None) -> None:
+    for task_id in request.task_ids or (None,):
+        for map_index in request.map_indexes or (None,):
+            p.sign(request.run, task_id, action, request.by, note, map_index)

@@ -20,7 +20,6 @@ from scheduler.rules.admission import Circumstances
 from scheduler.rules.gate import Firing, numbered_run_id, tick_run_id
 from scheduler.rules.overlap import Move
 from scheduler.rules.predicates import Match
-from scheduler.rules.requests import Cancel
 from scheduler.rules.schedule import Dates, Tick, manual_dates
 from scheduler.rules.states import Outcome, RunType
 from scheduler.store import access, schema, triggers
@@ -110,8 +109,7 @@ def _carry_out(p: Pass, trigger: Trigger, move: Move, firing: Firing, events: li
     row, dag = trigger.row, p.state.dags[trigger.row.dag_id]
     firing = replace(firing, principal=row.spec.runs_as, overlap=firing.overlap or row.spec.overlap)
     if move == Move.REPLACE:
-        for run in list(dag.running):
-            edits.cancel(p, Cancel(row.dag_id, run, f"trigger {row.id}"))
+        edits.cancel_all(p, row.dag_id, dag.running, f"trigger {row.id}")
     line = dag.lines.get(row.id) if move != Move.JOIN else None
     last = next(reversed(line.values())) if line else None
     count, size = _weigh(p, last) if last and events else (0, 0)

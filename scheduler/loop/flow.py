@@ -4,7 +4,7 @@ from dag_parser.spec.attempt import Emission
 from scheduler.loop import attempts, callbacks, datasets, lifecycle, past
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Run, Work
-from scheduler.rules.states import TaskState
+from scheduler.rules.states import RunState, TaskState
 
 
 def advance_runs(p: Pass) -> None:
@@ -35,12 +35,19 @@ def advance(p: Pass, run: Run) -> None:
     if progress.graph.looks_at_past and progress.changed:
         lifecycle.wake_successor(p, run.row)
     p.save_tasks(run)
-    if state := progress.result():
+    if (state := progress.result()) and run.row.is_tearing_down:
+        # Only a teardown with `on_failure_fail_dagrun` can change the state that it was given.
+        is_final = run.row.state != RunState.SUCCESS
+        lifecycle.end(p, run, run.row.state if is_final else state, run.row.error)
+    elif state:
         lifecycle.end(p, run, state)
         lifecycle.after_own_end(p, run)
     elif progress.blocked_only_by_past():
-        if not any(task.started_at for task in progress):
-            run.row.started_at = None  # its timeout and its SLAs have not begun
+        starts, since = [t.started_at for t in progress if t.started_at], run.row.timed_from
+        if not starts:
+            run.row.started_at = None
+        if since and not any(start >= since for start in starts):
+            run.row.timed_from = None  # its timeout and its SLAs have not begun
         lifecycle.requeue(p, run, dag.parked)
     elif not p.state.is_running(run):
         lifecycle.requeue(p, run, dag.waiting)
@@ -64,7 +71,7 @@ def _queued(p: Pass, work: Work) -> None:
 def _release_from_past(p: Pass, run: Run) -> bool:
     """Release the tasks whose namesakes in the previous run have passed. Says whether any were."""
     p.flush()
-    held = past.held_back(p.conn, run.row, run.progress)
+    held = past.held_back(p.conn, run.row, run.progress, run.progress.awaiting_past)
     freed = [task for task in run.progress.awaiting_past if task not in held]
     for task, state in [(t, run.progress.verdict(t.task_id, t.map_index)) for t in freed]:
         run.progress.move(task, state, p.now)

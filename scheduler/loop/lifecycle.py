@@ -24,7 +24,9 @@ def pin_of(p: Pass, run: RunRow) -> Pin:
 
 def stamp_start(p: Pass, run: RunRow) -> None:
     run.version_id, run.snapshot = pin_of(p, run)
-    run.state, run.started_at = RunState.RUNNING, run.started_at or p.now
+    run.started_at, run.timed_from = run.started_at or p.now, run.timed_from or p.now
+    if not run.is_tearing_down:
+        run.state = RunState.RUNNING
     demand.stamp(p, run)
 
 
@@ -39,7 +41,7 @@ def begin(p: Pass, new: Sequence[tuple[RunRow, Sequence[int]]]) -> None:
 
 def resume(p: Pass, queued: Sequence[RunRow]) -> None:
     for row in queued:
-        is_new = row.started_at is None
+        is_new = row.timed_from is None
         stamp_start(p, row)
         if is_new:
             demand.run_began(p, row)
@@ -73,21 +75,44 @@ def take_up(p: Pass, run: Run) -> None:
             p.enqueue(Work(run, task))
         elif task.state == TaskState.WAITING:
             waits.watch(p, Work(run, task))
-    assert run.row.started_at
-    for deadline in deadlines(run.progress.graph, run.row.started_at, run.row.tick):
-        p.state.timers.set(deadline.at, Alarm(run.row.id, run.row.started_at, deadline))
+    set_deadlines(p, run)
     p.touch(run)
+
+
+def set_deadlines(p: Pass, run: Run) -> None:
+    if since := run.row.timed_from:
+        for deadline in deadlines(run.progress.graph, since, run.row.tick):
+            p.state.timers.set(deadline.at, Alarm(run.row.id, since, deadline))
 
 
 def requeue(p: Pass, run: Run, under: dict[int, RunRow]) -> None:
     """Leave an unfinished run without a place."""
-    run.row.state, run.row.ended_at = RunState.QUEUED, None
+    row = run.row
+    if row.ended_at:
+        row.timed_from = None
+    if not row.is_tearing_down:
+        row.state, row.ended_at = RunState.QUEUED, None
     _put_down(p, run, under)
+
+
+def stop(p: Pass, run: Run, state: RunState, error: str | None) -> None:
+    """Give a run its final state now. It ends once the teardowns that are left have."""
+    if run.progress.result():
+        end(p, run, state, error)
+        return
+    run.row.state, run.row.error = state, error
+    p.save_run(run.row)
+    p.save_tasks(run)
+    if not p.state.is_running(run):
+        take_up(p, run)  # with no wait for a place: what was set up costs money meanwhile
+    p.touch(run)
 
 
 def end(p: Pass, run: Run, state: RunState, error: str | None = None) -> None:
     row, dag = run.row, p.dag_of(run.row)
-    row.state, row.ended_at, row.error = state, p.now, error
+    row.state, row.error, before = state, error, row.ended_at
+    if before is None or any(t.started_at and t.started_at > before for t in run.progress):
+        row.ended_at = p.now  # a run that had ended, and has only been marked, keeps its times
     _put_down(p, run, None)
     if state == RunState.SUCCESS:
         datasets.settle(p, dag, run)
@@ -118,6 +143,7 @@ def after_own_end(p: Pass, run: Run) -> None:
 def wake_successor(p: Pass, run: RunRow) -> None:
     """Have the runs that `depends_on_past` may be holding behind this one look again."""
     dag = p.dag_of(run)
+    dag.free_of_past -= {name for name in dag.free_of_past if name[0] != run.id}
 
     def later(other: RunRow) -> bool:
         return (other.logical_date, other.id) > (run.logical_date, run.id)

@@ -139,10 +139,12 @@ class Pass:
         action: str,
         by: str = "scheduler",
         note: str | None = None,
+        map_index: int | None = None,
     ) -> None:
         """Keep with a run what was done to it, and by whom."""
+        subject = {"run": run, "task_id": task_id, "map_index": map_index}
         signature = {"action": action, "by": by, "note": note, "at": self.now}
-        self.changes.append(schema.marks, {"run": run, "task_id": task_id} | signature)
+        self.changes.append(schema.marks, subject | signature)
 
     def note(
         self, dag_id: str, trigger_id: str, outcome: Outcome, reason: str | None, **more: Any

@@ -1,16 +1,35 @@
 """`depends_on_past`: which tasks a run's forerunner holds back."""
 
+from collections.abc import Collection
+
 from sqlalchemy import Connection
 
+from scheduler.loop.passes import Pass
+from scheduler.loop.state import Work
 from scheduler.rules.progress import Progress, Task
 from scheduler.rules.states import TASK_PASSED
 from scheduler.store import runs
 from scheduler.store.runs import RunRow
 
 
-def held_back(conn: Connection, run: RunRow, progress: Progress) -> dict[Task, list[str]]:
-    """Of the tasks that await the past, those that still must, and for which earlier tasks."""
-    previous = runs.previous(conn, run) if progress.awaiting_past else None
+def holds(p: Pass, work: Work) -> bool:
+    """Whether the previous run holds back a task that is about to start."""
+    run, task = work.run, work.task
+    free, name = p.dag_of(run.row).free_of_past, (run.row.id, task.task_id)
+    if not run.progress.minds_past(task) or name in free:
+        return False
+    p.flush()
+    if held_back(p.conn, run.row, run.progress, [task]):
+        return True
+    free.add(name)
+    return False
+
+
+def held_back(
+    conn: Connection, run: RunRow, progress: Progress, tasks: Collection[Task]
+) -> dict[Task, list[str]]:
+    """Those of these tasks that must wait, each with the earlier tasks that it waits for."""
+    previous = runs.previous(conn, run) if tasks else None
     if previous is None:
         return {}
     graph, held = progress.graph, {}
@@ -18,7 +37,7 @@ def held_back(conn: Connection, run: RunRow, progress: Progress) -> dict[Task, l
     for task in runs.load_tasks(conn, [previous.id])[previous.id]:
         if not task.dormant:
             passed[task.task_id] = passed.get(task.task_id, True) and task.state in TASK_PASSED
-    for task in progress.awaiting_past:
+    for task in tasks:
         name = task.task_id
         also = graph.downstream[name] if graph.tasks[name].wait_for_downstream else ()
         # A task that a finished run has no row for was not in the DAG then.

@@ -134,7 +134,7 @@ def _mind_own_writes(p: Pass, trigger: Trigger, finding: Finding) -> datetime | 
     row, state, dag = trigger.row, trigger.row.state, p.state.dags[trigger.row.dag_id]
     p.flush()
     recent = (*runs.newest(p.conn, row.dag_id, limit=own_writes.STREAK), *dag.running.values())
-    spans = [(run.started_at, run.ended_at or p.now) for run in recent if run.started_at]
+    spans = [(at, run.ended_at or p.now) for run in recent if (at := run.last_started_at)]
     if not own_writes.all_during((p.now - timedelta(seconds=a) for a in finding.ages), spans):
         state.own_writes = 0
     elif state.own_writes < own_writes.STREAK - 1:

@@ -9,7 +9,6 @@ from scheduler.loop import attempts, backfills, callbacks, catalog, datasets, li
 from scheduler.loop.candidacy import HOST
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Job, Work
-from scheduler.rules.states import RunState
 from scheduler.store import backfills as stored_backfills
 from scheduler.store import events, jobs, runs
 from scheduler.store.jobs import JobRow
@@ -34,7 +33,7 @@ def rebuild(p: Pass) -> None:
         dag.file(row, dag.waiting)
         if (lane := backfills.lane_of(p, row.dag_id, row.backfill_id)) is not None:
             lane.active.add(row.id)
-    for run in lifecycle.load(p, [row for row in unfinished if row.state == RunState.RUNNING]):
+    for run in lifecycle.load(p, [row for row in unfinished if row.has_place]):
         lifecycle.take_up(p, run)
     _match_processes(p)
     catalog.reload_pools(p)

@@ -136,6 +136,5 @@ def _cancel_backfill(p: Pass, request: requests.CancelBackfill) -> None:
     if backfill is None:
         raise Refusal(f"Backfill {request.backfill_id} has already ended.")
     for dag_id, lane in backfill.lanes.items():
-        for run in list(lane.active):
-            edits.cancel(p, requests.Cancel(dag_id, run, request.by))
+        edits.cancel_all(p, dag_id, lane.active, request.by, teardown=request.teardown)
     backfills.end(p, backfill, RunState.CANCELLED)

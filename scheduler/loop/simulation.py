@@ -22,7 +22,7 @@ from scheduler.loop.engine import Engine
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import State, Work
 from scheduler.rules.simulation import is_foreseeable
-from scheduler.rules.states import RunState, TaskState
+from scheduler.rules.states import TaskState
 from scheduler.store import triggers
 from scheduler.store.changes import Changes
 from scheduler.store.database import Database
@@ -91,8 +91,8 @@ class Simulator(Engine):
         with self._leadership.database.write() as conn:
             rows = (row for row in triggers.load(conn) if not isinstance(row.spec, WebhookSpec))
             triggers.remove(conn, [row.id for row in rows if not is_foreseeable(row.spec)])
-            running = (row for row in unfinished(conn) if row.state == RunState.RUNNING)
-            self._under_way = {row.id: row.started_at for row in running}
+            running = (row for row in unfinished(conn) if row.has_place)
+            self._under_way = {row.id: row.last_started_at for row in running}
         with self._leadership.database.read() as conn:
             while self.state is None or self._has_mail:
                 self.run_pass(conn)

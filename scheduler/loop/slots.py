@@ -70,6 +70,11 @@ class Slots:
         """The DAG's runs that have a task in a process, even one that is being ended."""
         return set(self._runs.get(dag_id, ()))
 
+    def is_ending_task_of(self, run: int) -> bool:
+        """Whether a try of this run has been overruled, and its process is still there."""
+        ending = (slot.key for slot in self._by_token.values() if slot.started and not slot.duty)
+        return any(key.kind == "task" and key.run == run for key in ending)
+
     def local(self) -> list[Slot]:
         """Those that would not outlive this scheduler."""
         return [slot for slot in self._by_token.values() if not slot.queue]

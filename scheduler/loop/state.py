@@ -58,7 +58,7 @@ class Run:
     def info(self, now: datetime) -> RunInfo:
         row = self.row
         name = row.dag_id, row.run_id, row.run_type
-        return RunInfo(*name, *row.dates, row.started_at or now, row.conf, row.trigger_id)
+        return RunInfo(*name, *row.dates, row.last_started_at or now, row.conf, row.trigger_id)
 
 
 class Key(NamedTuple):
@@ -189,7 +189,7 @@ Duty = Work | Job | Host | Look | Watcher  # what a process can be for
 
 class Alarm(NamedTuple):
     run: int
-    started_at: datetime  # a run that has been cleared since has new deadlines
+    timed_from: datetime  # a run that has been cleared since has new deadlines
     deadline: Deadline
 
 
@@ -235,6 +235,8 @@ class Dag:
     dataset_runs: set[int] = field(default_factory=set)  # of all three, those started by events
     lanes: list[Lane] = field(default_factory=list)
     pruned: Sequence[Range] = ()  # ticks ahead of its cursor that have run, and been pruned
+    # Runs' tasks that `depends_on_past` has let start, since any run last moved or was edited.
+    free_of_past: set[tuple[int, str]] = field(default_factory=set)
 
     @property
     def dag_id(self) -> str:
@@ -258,6 +260,7 @@ class Dag:
         for place in (self.running, self.waiting, self.parked):
             place.pop(run.id, None)
         self.dataset_runs.discard(run.id)
+        self.free_of_past.clear()
         if run.trigger_id:
             line = self.lines.setdefault(run.trigger_id, OrderedDict())
             if under is self.waiting and run.version_id is None:

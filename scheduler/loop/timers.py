@@ -1,8 +1,9 @@
 """Whatever has come due: ticks, retries, the ends of waits, timeouts and SLAs."""
 
-from scheduler.loop import callbacks, edits, lifecycle, triggers, vigils, waits
+from scheduler.loop import callbacks, clearing, lifecycle, triggers, vigils, waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Alarm, Dag, Host, Run, Trigger, Vigil, Work
+from scheduler.rules import teardowns
 from scheduler.rules.deadlines import Deadline
 from scheduler.rules.states import TASK_FINISHED, Outcome, RunState, TaskState
 from scheduler.rules.supply import Node
@@ -31,21 +32,19 @@ def ring(p: Pass) -> None:
                 p.state.demand.touch(subject)
             case Host():
                 p.state.dirty_hosts[subject] = None
-            case Alarm(number, started_at, deadline):
+            case Alarm(number, timed_from, deadline):
                 live = p.state.runs.get(number)
-                if live and live.row.started_at == started_at and not live.progress.result():
+                is_timed = live and live.row.timed_from == timed_from
+                if live and is_timed and not (live.progress.result() or live.row.is_tearing_down):
                     (_time_out if deadline.fatal else _note_lateness)(p, live, deadline)
 
 
 def _time_out(p: Pass, run: Run, deadline: Deadline) -> None:
     reason = f"The run timed out after {run.progress.graph.head.run_timeout:g} s."
-    unfinished = [task for task in run.progress if task.state not in TASK_FINISHED]
-    begun = [task for task in unfinished if task.started_at]
-    edits.force(p, run, begun, TaskState.FAILED, reason)
-    edits.force(p, run, (t for t in unfinished if not t.started_at), TaskState.CANCELLED, reason)
-    for task in begun:
-        callbacks.after_task(p, Work(run, task))
-    lifecycle.end(p, run, RunState.FAILED, reason)
+    stopped = teardowns.to_stop(run.progress, p.now, spare_teardowns=True)
+    clearing.force(p, run, [t for t in stopped if t.started_at], TaskState.FAILED, reason)
+    clearing.force(p, run, [t for t in stopped if not t.started_at], TaskState.CANCELLED, reason)
+    lifecycle.stop(p, run, RunState.FAILED, reason)
     lifecycle.after_own_end(p, run)
 
 

@@ -41,8 +41,7 @@ def grant(p: Pass, dag: Dag, request: requests.TriggerRequest) -> object:
             trigger.row.state.token_hash = request.token_hash
         case requests.RemoveTrigger():
             _require_added(dag, trigger)
-            for run in list(dag.lines.get(trigger.row.id, ())):
-                edits.cancel(p, requests.Cancel(dag.dag_id, run, request.by))
+            edits.cancel_all(p, dag.dag_id, dag.lines.get(trigger.row.id, ()), request.by)
             stored.remove(p.conn, [trigger.row.id])
     p.save_trigger(trigger)
     triggers.reload(p, [dag.dag_id])

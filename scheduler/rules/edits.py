@@ -1,56 +1,136 @@
 """Which tasks a clear or a mark touches."""
 
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from scheduler.rules.progress import Progress, Task
+from scheduler.errors import Refusal
+from scheduler.rules.progress import UNMAPPED, Progress, Scope, Task
 from scheduler.rules.requests import Clear, Mark
-from scheduler.rules.states import TASK_FAILED, TASK_FINISHED, TaskState
+from scheduler.rules.states import TASK_FAILED, TaskState
 
 
 class Clearing(NamedTuple):
     whole: list[str]  # tasks that begin again, mapped ones from their expansion
-    instances: list[Task]  # failed instances that run again with the arguments that they had
+    instances: list[Task]  # those that run again with the arguments that they had
+
+    def tasks(self, progress: Progress) -> list[Task]:
+        return [*self.instances, *(t for name in self.whole for t in progress.within(name, ()))]
 
 
 def to_clear(progress: Progress, request: Clear) -> Clearing:
-    graph, chosen = progress.graph, _named(progress, request.task_ids)
+    chosen = _named(progress, request)
     if request.failed:
         chosen = [task for task in chosen if task.state in TASK_FAILED or task.was_stopped]
-    whole = {
-        task.task_id
-        for task in chosen
-        if not (request.failed and task.item is not None and graph.tasks[task.task_id].mapped)
-    }
+    one_by_one = request.failed or request.map_indexes
+    scopes = {(task.task_id, progress.path(task) if one_by_one else ()) for task in chosen}
     if not request.only:
-        named = {task.task_id for task in chosen}
-        whole.update(graph.with_downstream(c for name in named for c in graph.downstream[name]))
-        whole |= graph.fixtures(whole | named)
-    return Clearing(sorted(whole), [task for task in chosen if task.task_id not in whole])
+        scopes = _with_downstream(progress, scopes)
+    clearing = _clearing(progress, _with_setups(progress, scopes))
+    if request.map_indexes and any(progress.path(task) and not task.item for task in chosen):
+        raise Refusal(
+            "These instances were imported without their arguments, so one cannot run again alone. "
+            "Clear the whole task."
+        )
+    return clearing
 
 
 def to_mark(progress: Progress, request: Mark) -> list[Task]:
-    """Marking a whole run leaves the tasks that already agree with the mark as they are."""
-    chosen = _named(progress, request.task_ids)
-    if request.task_ids:
-        return [task for task in chosen if task.state != request.state]
-    kept = TASK_FINISHED if request.state == "failed" else TASK_FINISHED - TASK_FAILED
-    return [task for task in chosen if task.state not in kept]
+    """Those that the request names, and that do not have its state already."""
+    return [task for task in _named(progress, request) if task.state != request.state]
 
 
 def released_by(progress: Progress, marked: list[Task]) -> list[Task]:
-    """The tasks below that never ran because of how the marked ones had ended."""
-    never_ran = (TaskState.UPSTREAM_FAILED, TaskState.SKIPPED, TaskState.CANCELLED)
-    marked_ids = {task.task_id for task in marked}
-    return [
-        task
-        for task_id in progress.graph.with_downstream(marked_ids)
-        if task_id not in marked_ids
-        for task in progress.tasks[task_id].values()
-        if task.state in never_ran and task.started_at is None
-    ]
+    """The tasks below that did not run because of how the marked ones had ended."""
+    below = _tasks(progress, _with_downstream(progress, _scopes(progress, marked)))
+    others = below.keys() - marked
+    return [task for task in below if task in others and _was_passed_over(task)]
 
 
-def _named(progress: Progress, task_ids: tuple[str, ...]) -> list[Task]:
-    progress.graph.require(task_ids)
-    names = dict.fromkeys(task_ids or progress.tasks)
-    return [task for task_id in names for task in progress.tasks[task_id].values()]
+def setups_to_repeat(progress: Progress, released: list[Task]) -> Clearing:
+    """The setups that released tasks need and that have been torn down, with their teardowns."""
+    graph = progress.graph
+    can_run = _scopes(progress, filter(progress.is_ready, released))
+    will_run = _tasks(progress, _with_downstream(progress, can_run)).keys() & released
+    torn_down = {
+        setup
+        for setup in _next(progress, _scopes(progress, will_run), graph.setups)
+        if any(t.started_at for t in _tasks(progress, _next(progress, [setup], graph.teardowns)))
+    }
+    return _clearing(progress, torn_down | _next(progress, torn_down, graph.teardowns))
+
+
+def _was_passed_over(task: Task) -> bool:
+    if task.state == TaskState.SKIPPED and task.error and not task.was_stopped:
+        return False  # a person skipped it
+    never_began = task.started_at is None
+    return task.state == TaskState.UPSTREAM_FAILED or (
+        never_began and task.state in (TaskState.SKIPPED, TaskState.CANCELLED)
+    )
+
+
+def _named(progress: Progress, request: Clear | Mark) -> list[Task]:
+    progress.graph.require(request.task_ids)
+    names = dict.fromkeys(request.task_ids or progress.tasks)
+    if not request.map_indexes:
+        return [task for task_id in names for task in progress.tasks[task_id].values()]
+    indexes = dict.fromkeys(request.map_indexes)
+    return [_instance(progress, task_id, index) for task_id in names for index in indexes]
+
+
+def _instance(progress: Progress, task_id: str, index: int) -> Task:
+    if task := progress.find(task_id, index):
+        return task
+    if UNMAPPED not in (indexes := progress.tasks[task_id]):
+        reason = f"Its map indexes go from {min(indexes)} to {max(indexes)}"
+    elif progress.graph.tasks[task_id].mapped:
+        reason = "It has not been expanded"
+    else:
+        reason = "It is not mapped"
+    raise Refusal(f"Task {task_id!r} has no instance {index} in this run. {reason}.")
+
+
+def _scopes(progress: Progress, tasks: Iterable[Task]) -> set[Scope]:
+    return {(task.task_id, progress.path(task)) for task in tasks}
+
+
+def _tasks(progress: Progress, scopes: set[Scope]) -> dict[Task, None]:
+    return {task: None for scope in sorted(scopes) for task in progress.within(*scope)}
+
+
+def _next(progress: Progress, scopes: Iterable[Scope], edges: dict[str, list[str]]) -> set[Scope]:
+    """One step along these edges. It stays inside the instances of the groups that both share."""
+    depth = progress.graph.shared_depth
+    return {
+        (other, path[: depth(task_id, other)])
+        for task_id, path in scopes
+        for other in edges.get(task_id, ())
+    }
+
+
+def _closure(scopes: set[Scope], step: Callable[[set[Scope]], set[Scope]]) -> set[Scope]:
+    found, new = set(scopes), scopes
+    while new := step(new) - found:
+        found |= new
+    return found
+
+
+def _with_downstream(progress: Progress, scopes: set[Scope]) -> set[Scope]:
+    return _closure(scopes, lambda new: _next(progress, new, progress.graph.downstream))
+
+
+def _with_setups(progress: Progress, scopes: set[Scope]) -> set[Scope]:
+    """With the setups that they need, and the teardowns that must follow any of these."""
+    graph = progress.graph
+    edges = graph.setups, graph.teardowns, graph.final_teardowns
+    return _closure(scopes, lambda new: {s for each in edges for s in _next(progress, new, each)})
+
+
+def _clearing(progress: Progress, scopes: set[Scope]) -> Clearing:
+    graph = progress.graph
+    whole = {task_id for task_id, path in scopes if not path}
+    names = {task_id for task_id, _ in scopes}
+    # What these are mapped over may change, so they cannot keep their instances.
+    whole.update(name for name in names if names.intersection(graph.tasks[name].mapped_over))
+    instances = _tasks(progress, scopes)
+    whole.update(t.task_id for t in instances if not (t.item and graph.tasks[t.task_id].mapped))
+    return Clearing(sorted(whole), [task for task in instances if task.task_id not in whole])

@@ -1,5 +1,6 @@
 """The tasks of one DAG version, indexed for the questions that runs ask."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 from dag_parser.spec.dag import DagSpec
@@ -21,7 +22,7 @@ class Graph:
         for task in spec.tasks:
             for parent in task.upstream:
                 self.downstream[parent].append(task.task_id)
-            watched = task.upstream, self._parent_setups(task), task.needs_setups, task.outlasts
+            watched = task.upstream, self.parent_setups(task), task.needs_setups, task.outlasts
             for field, task_ids in enumerate(watched):
                 for task_id in task_ids:
                     self.watchers[task_id].append((task.task_id, field))
@@ -38,6 +39,23 @@ class Graph:
             for task in spec.tasks
             if task.mapped_group
         }
+        self.members: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)  # by levels
+        for task_id, levels in self.levels.items():
+            self.members[levels].append(task_id)
+        # The setups that a task needs, a setup's teardowns, and the teardowns without edges that
+        # follow a task.
+        self.setups: dict[str, list[str]] = {}
+        self.teardowns: dict[str, list[str]] = {}
+        self.final_teardowns: dict[str, list[str]] = {}
+        for task in spec.tasks:
+            setups = self.parent_setups(task)
+            if task.is_teardown:
+                for setup in setups:
+                    self.teardowns.setdefault(setup, []).append(task.task_id)
+                for task_id in () if task.upstream else task.outlasts:
+                    self.final_teardowns.setdefault(task_id, []).append(task.task_id)
+            elif setups or task.needs_setups:
+                self.setups[task.task_id] = [*setups, *task.needs_setups]
         self.leaves = self._leaves()
         self.looks_at_past = any(task.depends_on_past for task in spec.tasks)
         self.with_sla = [task for task in spec.tasks if task.sla is not None]
@@ -49,7 +67,7 @@ class Graph:
     def shared_depth(self, one: str, other: str) -> int:
         return shared_depth(self.levels.get(one, ()), self.levels.get(other, ()))
 
-    def _parent_setups(self, task: TaskSpec) -> list[str]:
+    def parent_setups(self, task: TaskSpec) -> list[str]:
         return [parent for parent in task.upstream if self.tasks[parent].is_setup]
 
     def _leaves(self) -> list[str]:
@@ -59,22 +77,6 @@ class Graph:
         return [
             n for n, below in self.downstream.items() if n in counted and counted.isdisjoint(below)
         ]
-
-    def with_downstream(self, task_ids: Iterable[str]) -> list[str]:
-        found = dict.fromkeys(task_ids)
-        queue = list(found)
-        for task_id in queue:
-            new = [child for child in self.downstream[task_id] if child not in found]
-            found.update(dict.fromkeys(new))
-            queue += new
-        return queue
-
-    def fixtures(self, task_ids: Iterable[str]) -> set[str]:
-        """The setups that these tasks need, with their teardowns."""
-        tasks = [self.tasks[task_id] for task_id in task_ids]
-        setups = {setup for t in tasks for setup in (*self._parent_setups(t), *t.needs_setups)}
-        below = {child for setup in setups for child in self.downstream[setup]}
-        return setups | {child for child in below if self.tasks[child].is_teardown}
 
     def require(self, task_ids: Iterable[str]) -> None:
         for task_id in task_ids:

@@ -17,6 +17,7 @@ UNMAPPED = -1
 # An instance's position in each of its mapped groups, outermost first. A part of one, from its
 # start, stands for all the instances that it begins; so the empty path stands for the whole task.
 Path = tuple[int, ...]
+Scope = tuple[str, Path]  # a task, and its instances on that path
 
 _NONE = Tally()
 
@@ -44,6 +45,11 @@ class Task:
     # Of a teardown: a setup has succeeded or been cut off since it last ran. Clears keep this.
     teardown_due: bool = False
 
+    @property
+    def has_begun(self) -> bool:
+        """It has started, and has not finished."""
+        return self.started_at is not None and self.state not in TASK_FINISHED
+
 
 class Progress:
     def __init__(self, graph: Graph, stored: Iterable[Task] = ()) -> None:
@@ -56,13 +62,13 @@ class Progress:
         # These three are by task and path. An instance concerns only those that are in the same
         # instances of the mapped groups which the two tasks share.
         self._watched: defaultdict[tuple[str, Path, int], Counter[TaskState]] = defaultdict(Counter)
-        self._ruled_out: Counter[tuple[str, Path]] = Counter()
-        self._to_examine: OrderedDict[tuple[str, Path], None] = OrderedDict.fromkeys(
+        self._ruled_out: Counter[Scope] = Counter()
+        self._to_examine: OrderedDict[Scope, None] = OrderedDict.fromkeys(
             (task_id, ()) for task_id in graph.tasks
         )
         # Of the instances that are mapped at several levels.
         self._paths: dict[Task, Path] = {}
-        self._within: defaultdict[tuple[str, Path], dict[Task, None]] = defaultdict(dict)
+        self._within: defaultdict[Scope, dict[Task, None]] = defaultdict(dict)
         self._unfinished: Counter[str] = Counter()  # how many instances of each task
         for task in sorted(stored, key=lambda task: task.map_index):
             if task.dormant or task.task_id not in self.tasks:
@@ -95,8 +101,10 @@ class Progress:
 
     def related(self, task: Task, task_id: str) -> list[Task]:
         """The instances of another task that concern this one."""
-        depth = self.graph.shared_depth(task.task_id, task_id)
-        return self.within(task_id, self.path(task)[:depth])
+        return self.within(*self.scope_of(task, task_id))
+
+    def scope_of(self, task: Task, task_id: str) -> Scope:
+        return task_id, self.path(task)[: self.graph.shared_depth(task.task_id, task_id)]
 
     def count(self, *states: TaskState) -> int:
         return sum(self._states[state] for state in states)
@@ -114,6 +122,7 @@ class Progress:
         if state in TASK_FINISHED or task.state in TASK_FINISHED:
             self._count(task, -1)
             task.state, task.skips, task.wait = state, None, None
+            task.teardown_due &= state in (TaskState.PENDING, TaskState.CANCELLED)
             self._count(task, +1)
         else:
             self._states[task.state] -= 1
@@ -123,6 +132,16 @@ class Progress:
         task.ended_at = now if state in TASK_FINISHED else None
         self.changed[task] = None
         self.awaiting_past.pop(task, None)
+
+    def send_back(self, task: Task, now: datetime) -> None:
+        """Have a queued task wait for its conditions again. It keeps its count of failures."""
+        self.move(task, TaskState.PENDING, now)
+        self._to_examine[task.task_id, self.path(task)] = None
+
+    def set_due(self, teardown: Task) -> None:
+        teardown.teardown_due = True
+        self.changed[teardown] = None
+        self._to_examine[teardown.task_id, self.path(teardown)] = None
 
     def stopped_by(self, failed: Task) -> tuple[list[Task], str]:
         """The tasks that `fail_fast` ends, and why. The failed task's other instances go on."""
@@ -141,10 +160,36 @@ class Progress:
         task.skips = json.dumps(task_ids)
         self._count(task, +1)
 
-    def expand(self, task: Task, items: Sequence[str | None], now: datetime) -> list[Task]:
-        """Replace a mapped task with its instances, all pending."""
+    def expand(self, task: Task, items: Sequence[str], now: datetime) -> bool:
+        """Replace a mapped task with its instances, all pending. Says whether there are any.
+
+        The tasks of one mapped group all get the items of the first to be expanded, since the DAG
+        file may give another list each time that it is imported.
+        """
+        for peer in self.graph.members.get(self.graph.levels.get(task.task_id, ()), ()):
+            theirs = self._items_of(peer)  # none if it is not expanded, or was imported
+            if all(theirs.values()) and not self.graph.tasks[peer].is_teardown:
+                return self._replace(task, theirs, now)
+        return self._replace(task, dict(enumerate(items)), now)
+
+    def restore_due(self, task: Task, now: datetime) -> bool:
+        """Give a teardown that will not be expanded its earlier instances that are still due."""
+        return self.expands(task) and self._replace(task, {}, now)
+
+    def _items_of(self, task_id: str) -> dict[int, str | None]:
+        return {index: task.item for index, task in self.tasks[task_id].items()}
+
+    def _replace(self, task: Task, items: dict[int, str | None], now: datetime) -> bool:
+        if self.graph.tasks[task.task_id].is_teardown:
+            own = (each for each in self.dormant.values() if each.task_id == task.task_id)
+            items = {each.map_index: each.item for each in own if each.teardown_due} | items
+        if not items:
+            return False
+        is_due, task.teardown_due = task.teardown_due, False
         self._retire(task, now)
-        return [self._revive(task.task_id, index, now, item) for index, item in enumerate(items)]
+        for index in sorted(items):
+            self._revive(task.task_id, index, now, items[index]).teardown_due |= is_due
+        return True
 
     def reset(self, task: Task, now: datetime) -> None:
         """Make a task run again, with all of its retries."""
@@ -168,8 +213,10 @@ class Progress:
                 continue
             for task in [t for t in self.within(task_id, path) if t.state == TaskState.PENDING]:
                 state = self.verdict(task_id, task.map_index)
+                if state in TASK_FINISHED and self.restore_due(task, now):
+                    continue
                 skips_late = state == TaskState.SKIPPED and spec.waits_for_past_to_skip
-                if (state == TaskState.QUEUED or skips_late) and spec.depends_on_past:
+                if (state == TaskState.QUEUED or skips_late) and self.minds_past(task):
                     self.awaiting_past[task] = None
                 elif state == TaskState.PENDING:
                     self.awaiting_past.pop(task, None)
@@ -184,16 +231,15 @@ class Progress:
             return False
         for parent in self.graph.peers_above[task_id]:
             if UNMAPPED not in self.tasks[parent]:
-                self.expand(task, [peer.item for peer in self.tasks[parent].values()], now)
+                self._replace(task, self._items_of(parent), now)
                 return True
         return False
 
     def verdict(self, task_id: str, map_index: int = UNMAPPED) -> TaskState:
         spec = self.graph.tasks[task_id]
-        paths: list[Path] = [()]
-        if map_index != UNMAPPED:
-            path = self.path(self.tasks[task_id][map_index])
-            paths += (path[: depth + 1] for depth in range(len(path)))
+        task = self.find(task_id, map_index)
+        path = self.path(task) if task else ()
+        paths = [path[:depth] for depth in range(len(path) + 1)]
         if self._ruled_out and any(self._ruled_out[task_id, path] for path in paths):
             return TaskState.SKIPPED
         if map_index == UNMAPPED and spec.mapped_group and self._follows_instances(task_id):
@@ -202,7 +248,19 @@ class Progress:
             return TaskState.QUEUED if is_known else TaskState.PENDING
         fields = range(len(Surroundings._fields))
         around = Surroundings(*(self._tally(task_id, paths, field) for field in fields))
+        if task and task.teardown_due:
+            is_last = not (around.parents.unfinished or around.outlasted.unfinished)
+            return TaskState.QUEUED if is_last else TaskState.PENDING
         return readiness.verdict(spec, around, self.graph.dialect)
+
+    def is_ready(self, task: Task) -> bool:
+        """Whether a queued task may still start: a clear or a mark may have changed its parents."""
+        return bool(task.wait) or self.verdict(task.task_id, task.map_index) == TaskState.QUEUED
+
+    def minds_past(self, task: Task) -> bool:
+        """Whether `depends_on_past` applies to the task's next start."""
+        is_exempt = task.teardown_due or task.wait
+        return self.graph.tasks[task.task_id].depends_on_past and not is_exempt
 
     def _follows_instances(self, task_id: str) -> bool:
         """Whether a parent in one of its mapped groups has been expanded."""
@@ -248,7 +306,7 @@ class Progress:
         path = self._paths.pop(task, ())
         for depth in range(len(path)):
             del self._within[task.task_id, path[: depth + 1]][task]
-        task.dormant, task.item = True, None
+        task.dormant, task.item = True, task.item if task.teardown_due else None
         self.dormant[task.task_id, task.map_index] = task
 
     def _revive(self, task_id: str, map_index: int, now: datetime, item: str | None = None) -> Task:

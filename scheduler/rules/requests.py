@@ -68,7 +68,7 @@ class RunRequest(Request, frozen=True):
 
 
 class Cancel(RunRequest, frozen=True):
-    pass
+    teardown: bool = True
 
 
 class Clear(RunRequest, frozen=True):
@@ -76,6 +76,7 @@ class Clear(RunRequest, frozen=True):
     only: bool = False
     failed: bool = False
     same_code: bool = False
+    map_indexes: tuple[int, ...] = ()  # of each of those tasks; none: all
 
 
 class Mark(RunRequest, frozen=True):
@@ -83,6 +84,8 @@ class Mark(RunRequest, frozen=True):
     task_ids: tuple[str, ...] = ()  # none: all
     note: str | None = None
     events: bool = True
+    map_indexes: tuple[int, ...] = ()
+    teardown: bool = True
 
 
 class Respond(RunRequest, frozen=True):
@@ -108,6 +111,7 @@ class StartBackfill(Request, frozen=True):
 class CancelBackfill(Request, frozen=True):
     backfill_id: int
     by: str
+    teardown: bool = True
 
 
 class Prune(Request, frozen=True):

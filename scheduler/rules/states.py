@@ -60,7 +60,7 @@ TASK_FINISHED = TASK_PASSED | TASK_FAILED
 # What the scheduler may do by itself. A person's clear, mark or cancel may move a task anywhere.
 TASK_MOVES: dict[TaskState, set[TaskState]] = {
     _T.PENDING: {_T.QUEUED, _T.SKIPPED, _T.UPSTREAM_FAILED},
-    _T.QUEUED: {_T.RUNNING, _T.SUCCESS, _T.FAILED},
+    _T.QUEUED: {_T.RUNNING, _T.SUCCESS, _T.FAILED, _T.PENDING},
     _T.RUNNING: {_T.SUCCESS, _T.FAILED, _T.SKIPPED, _T.RETRYING, _T.WAITING, _T.QUEUED},
     _T.RETRYING: {_T.QUEUED},
     _T.WAITING: {_T.QUEUED},

@@ -102,6 +102,8 @@ def delete_abandoned_answers(conn: Connection, before: datetime) -> None:
 
 def pins_in_use(conn: Connection) -> set[tuple[int, str]]:
     pins = {(v, h) for v, h in conn.execute(select(*s.runs.c["version_id", "snapshot"]).distinct())}
+    first = select(*s.runs.c["first_version_id", "first_snapshot"]).distinct()
+    pins.update((v, h) for v, h in conn.execute(first) if v is not None)
     for text in conn.scalars(select(s.backfills.c.plan)):
         lanes = msgspec.json.decode(text, type=Plan).lanes
         pins.update((lane.version_id, lane.snapshot) for lane in lanes)

@@ -41,13 +41,27 @@ class RunRow:
     window: float | None = None
     first_version_id: int | None = None
     first_snapshot: str | None = None
-    resumed_at: datetime | None = None
+    timed_from: datetime | None = None
     id: int = 0  # until it is stored
 
     @property
     def is_backfill(self) -> bool:
         """Also a run that a backfill reprocesses. Neither disturbs live schedules."""
         return self.backfill_id is not None or self.run_type == RunType.BACKFILL
+
+    @property
+    def is_tearing_down(self) -> bool:
+        """It has been stopped and has its final state, but ends only when its teardowns have."""
+        return self.state.finished and self.ended_at is None
+
+    @property
+    def has_place(self) -> bool:
+        return self.state == RunState.RUNNING or self.is_tearing_down
+
+    @property
+    def last_started_at(self) -> datetime | None:
+        """Later than `started_at` if it has gone on after an end."""
+        return self.timed_from or self.started_at
 
     @property
     def dates(self) -> Dates:
@@ -212,8 +226,8 @@ def last_states(conn: Connection) -> dict[str, str | None]:
 
 
 def marks_on(conn: Connection, run: int) -> Sequence[AnyRow]:
-    query = select(*marks.c["task_id", "action", "by", "note", "at"]).where(marks.c.run == run)
-    return conn.execute(query.order_by(marks.c.id)).all()
+    query = select(*marks.c["task_id", "map_index", "action", "by", "note", "at"])
+    return conn.execute(query.where(marks.c.run == run).order_by(marks.c.id)).all()
 
 
 def answered_by(conn: Connection, run: int, task: Task) -> str | None:

@@ -235,7 +235,7 @@ runs = _numbered(
     Column("window", Double),  # with it, a `Freshness`
     Column("first_version_id", BigInteger),  # with its snapshot, once a clear has changed the code
     Column("first_snapshot", Text),
-    Column("resumed_at", Instant),  # when it went on after it had ended, keeping some of its tasks
+    Column("timed_from", Instant),  # its start, or its latest start if it has gone on after an end
     _partial("runs_by_origin", "origin IS NOT NULL", "dag_id", "origin", unique=True),
     UniqueConstraint("dag_id", "run_id", name="runs_by_name"),
     UniqueConstraint("dag_id", "clock", "tick", name="runs_by_tick"),

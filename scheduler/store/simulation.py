@@ -159,11 +159,12 @@ def median_durations(conn: Connection, dag_ids: Collection[str]) -> Mapping[str,
     cuts = select(s.dags.c.dag_id, since.label("since"))
     recent = cuts.where(among(conn, s.dags.c.dag_id, dag_ids)).cte().prefix_with("MATERIALIZED")
     run = s.runs.c
-    query = select(run.dag_id, run.started_at, run.ended_at).where(
+    query = select(run.dag_id, func.coalesce(run.timed_from, run.started_at), run.ended_at).where(
         run.dag_id == recent.c.dag_id,
         run.logical_date >= recent.c.since,
         run.state == RunState.SUCCESS,
         run.started_at.is_not(None),
+        run.ended_at.is_not(None),
     )
     seconds = defaultdict(list)
     for dag_id, started_at, ended_at in conn.execute(query):

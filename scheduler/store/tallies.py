@@ -41,8 +41,9 @@ def these_firings(conn: Connection, ids: Collection[int]) -> Sequence[AnyRow]:
 
 
 def unfinished_runs(conn: Connection) -> dict[int, str]:
+    """One that is running its last teardowns counts as running."""
     query = select(runs.c.id, runs.c.state).where(runs.c.ended_at.is_(None))
-    return dict(conn.execute(query).all())
+    return {id_: state if state == "queued" else "running" for id_, state in conn.execute(query)}
 
 
 def task_states(conn: Connection, run_ids: Collection[int]) -> dict[str, int]:

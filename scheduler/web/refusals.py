@@ -13,6 +13,7 @@ _FIELDS = {option: option.replace("-", "_") for option in _ALIKE} | {
     "exclude-date": "exclude_dates",
     "dag": "dag_ids",
     "task": "task_ids",
+    "no-teardown": "teardown: false",
     "dataset": "datasets",
     "input": "inputs",
 }

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from sqlalchemy import Connection
 
 from dag_parser.spec.errors import did_you_mean
-from scheduler.actions import approvals, why
+from scheduler.actions import approvals, stale_code, why
 from scheduler.actions.installation import Installation
 from scheduler.actions.logs import Log
 from scheduler.actions.views import log_window
@@ -63,6 +63,7 @@ def run_view(found: Installation, dag: StoredDag, run: RunRow, words: str, pages
             attempts[attempt.task_id].append(attempt)
         view: View = {
             "version": version,
+            "code_warnings": stale_code.known_at_ingest(conn, dag),
             "tasks": tasks,
             "tallies": tallies,
             "attempts": attempts,
@@ -76,7 +77,7 @@ def run_view(found: Installation, dag: StoredDag, run: RunRow, words: str, pages
     counts: Counter[str] = Counter()
     for tally in tallies.values():
         counts.update(tally.states or {TaskState.PENDING: 1})
-    if not run.state.finished:
+    if not run.ended_at:
         view["reasons"] = _reasons(found, run, None, counts.total(), pages("reasons"))
     own_logs = [name for name in (CALLBACKS, TRIGGERS) if Log(found, run, name, UNMAPPED, 1).exists]
     return view | {"counts": counts, "own_logs": own_logs}
@@ -111,6 +112,7 @@ def task_view(
         newest_first = [tries[number] for number in sorted(tries, reverse=True)]
         view: View = {
             "spec": specs[task_id],
+            "code_warnings": stale_code.known_at_ingest(conn, dag),
             "row": row,
             "tally": tally,
             "state": tally.state if is_whole or row is None else row.state,

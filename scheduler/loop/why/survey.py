@@ -14,7 +14,7 @@ from scheduler.rules.gate import Hold
 from scheduler.rules.graph import Graph
 from scheduler.rules.progress import Progress
 from scheduler.rules.reasons import when
-from scheduler.rules.states import RunState
+from scheduler.rules.states import TaskState
 from scheduler.store import dags, evidence, runs
 from scheduler.store import demand as stored_demand
 from scheduler.store.evidence import Links
@@ -38,7 +38,7 @@ class Survey:
             self._dags[dag_id] = Dag(stored, stored.cursor, stored.paused_at)
         for run in sorted(runs.unfinished(self.conn, new), key=lambda run: run.id):
             dag = self._dags[run.dag_id]
-            if run.state == RunState.RUNNING:
+            if run.has_place:
                 dag.file(run, dag.running)
             else:
                 dag.file(run, dag.parked if self._is_parked(run) else dag.waiting)
@@ -47,9 +47,8 @@ class Survey:
         if run.version_id is None or not self.graph(run.version_id).looks_at_past:
             return False
         progress = self.progress(run)
-        return progress.blocked_only_by_past() and (
-            past.held_back(self.conn, run, progress).keys() == progress.awaiting_past.keys()
-        )
+        held = past.held_back(self.conn, run, progress, progress.awaiting_past)
+        return progress.blocked_only_by_past() and held.keys() == progress.awaiting_past.keys()
 
     def graph(self, version_id: int) -> Graph:
         if version_id not in self._graphs:
@@ -60,7 +59,13 @@ class Survey:
     def progress(self, run: RunRow) -> Progress:
         graph = self.graph(run.version_id or self.dag(run.dag_id).stored.version_id)
         progress = Progress(graph, runs.load_tasks(self.conn, [run.id])[run.id])
-        if run.version_id and not run.state.finished:
+        if run.version_id and not run.ended_at:
+            # The leader checks a queued task's conditions again as it starts.
+            queued = [task for task in progress if task.state == TaskState.QUEUED]
+            held = past.held_back(self.conn, run, progress, [*filter(progress.minds_past, queued)])
+            for task in queued:
+                if task in held or not progress.is_ready(task):
+                    progress.send_back(task, self.now)
             list(progress.release(self.now))  # which finds those that await the past
         return progress
 

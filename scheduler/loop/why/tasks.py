@@ -32,22 +32,28 @@ _ENDS = {
 def of_run(s: Survey, run: RunRow) -> list[Reason]:
     """With the tasks that hold it up, or that made it fail."""
     name, view = run.dag_id, _View(s, run)
-    title = f"Run {s.title(run)}"
+    found = _of_ended(s, run, view) if run.state.finished else []
+    if run.ended_at:
+        return found
+    found += _of_unfinished(s, run)
+    if run.has_place:
+        doing = "ends once its teardowns have" if run.is_tearing_down else "is running"
+        found.append(Reason(Code.RUNNING, name, f"Run {s.title(run)} {doing}."))
+    if run.version_id:
+        idle = TaskState.PENDING, *TASK_FINISHED
+        found += view.follow([t for t in view.progress if t.state not in idle or t in view.held])
+    return found
+
+
+def _of_ended(s: Survey, run: RunRow, view: "_View") -> list[Reason]:
+    name, title = run.dag_id, f"Run {s.title(run)}"
     if run.state == RunState.SUCCESS:
         return [Reason(Code.SUCCEEDED, name, f"{title} succeeded.")]
     if run.state == RunState.CANCELLED:
         message = sentence(f"{title} was cancelled{view.signature(None)}")
         return [Reason(Code.CANCELLED, name, message, command("runs", "clear", name, run.run_id))]
-    if run.state == RunState.FAILED:
-        failed = [task for task in view.progress if task.state == TaskState.FAILED]
-        return [obstacles.failure(s, run), *view.follow(failed)]
-    found = list(_of_unfinished(s, run))
-    if run.state == RunState.RUNNING:
-        found.append(Reason(Code.RUNNING, name, f"{title} is running."))
-    if run.version_id:
-        idle = TaskState.PENDING, *TASK_FINISHED
-        found += view.follow([t for t in view.progress if t.state not in idle or t in view.held])
-    return found
+    failed = [task for task in view.progress if task.state == TaskState.FAILED]
+    return [obstacles.failure(s, run), *view.follow(failed)]
 
 
 def of_task(s: Survey, run: RunRow, task_id: str) -> list[Reason]:
@@ -57,7 +63,7 @@ def of_task(s: Survey, run: RunRow, task_id: str) -> list[Reason]:
     tasks = list(view.progress.tasks[task_id].values())
     unended = [task for task in tasks if task.state not in TASK_FINISHED]
     chosen = unended or [task for task in tasks if task.state != TaskState.SUCCESS] or tasks
-    found = list(_of_unfinished(s, run)) if unended and not run.state.finished else []
+    found = list(_of_unfinished(s, run)) if unended and not run.ended_at else []
     return found + view.follow(chosen)
 
 
@@ -78,10 +84,14 @@ def _name(task: Task) -> str:
     return task.task_id + ("" if task.map_index == UNMAPPED else f"[{task.map_index}]")
 
 
+def _index_option(task: Task) -> tuple[str | int, ...]:
+    return () if task.map_index == UNMAPPED else ("--map-index", task.map_index)
+
+
 class _View:
     def __init__(self, s: Survey, run: RunRow) -> None:
         self.s, self.run, self.progress = s, run, s.progress(run)
-        self.held = past.held_back(s.conn, run, self.progress)
+        self.held = past.held_back(s.conn, run, self.progress, self.progress.awaiting_past)
         self.places = places.Places(s, run, self.progress)
 
     def follow(self, tasks: list[Task]) -> list[Reason]:
@@ -136,13 +146,11 @@ class _View:
         return Reason(code, self.run.dag_id, sentence(f"Task {_name(task)} {news}"), remedy)
 
     def _edit(self, verb: str, task: Task, *words: str) -> str:
-        return command(
-            "runs", verb, self.run.dag_id, self.run.run_id, *words, "--task", task.task_id
-        )
+        named = "--task", task.task_id, *_index_option(task)
+        return command("runs", verb, self.run.dag_id, self.run.run_id, *words, *named)
 
     def _logs(self, task: Task) -> str:
-        index = () if task.map_index == UNMAPPED else ("--map-index", task.map_index)
-        return command("logs", self.run.dag_id, self.run.run_id, task.task_id, *index)
+        return command("logs", self.run.dag_id, self.run.run_id, task.task_id, *_index_option(task))
 
     def _rule(self, task: Task) -> str:
         telling = sorted(self._parents(task), key=lambda each: each.state == TaskState.SUCCESS)
@@ -150,8 +158,12 @@ class _View:
         rule = self.progress.graph.tasks[task.task_id].trigger_rule
         return f"its trigger rule is {rule}, over {states}"
 
-    def signature(self, task_id: str | None) -> str:
-        marks = [m for m in runs.marks_on(self.s.conn, self.run.id) if m.task_id == task_id]
+    def signature(self, task_id: str | None, map_index: int | None = None) -> str:
+        marks = [
+            mark
+            for mark in runs.marks_on(self.s.conn, self.run.id)
+            if mark.task_id == task_id and mark.map_index in (None, map_index)
+        ]
         if not marks or not marks[-1].action.startswith(("mark", "cancel")):
             return ""
         return f", on the word of {marks[-1].by}" + (
@@ -171,7 +183,7 @@ class _View:
             return Code.TRIGGER_RULE, f"was skipped: {self._rule(task)}", None
         code, news = _ENDS[task.state]
         news += f" at {self.s.when(self.run.dag_id, task.ended_at)}" if task.ended_at else ""
-        news += self.signature(task.task_id)
+        news += self.signature(task.task_id, task.map_index)
         if task.state == TaskState.SUCCESS:
             return code, news, None
         return code, news + (f": {task.error}" if task.error else ""), self._edit("clear", task)
@@ -209,7 +221,7 @@ class _View:
             if self.progress.verdict(task.task_id, task.map_index) == TaskState.SKIPPED:
                 news += ". It is skipped once that has (wait_for_past_depends_before_skipping)"
             return Code.DEPENDS_ON_PAST, news, obstacles.way_past(before)
-        if self.run.state.finished:
+        if self.run.ended_at:
             return Code.CANCELLED, "never started before its run ended", self._edit("clear", task)
         if task.state == TaskState.PENDING and self._by_rule(task):
             return Code.UPSTREAM, f"waits for upstream tasks: {self._rule(task)}", None

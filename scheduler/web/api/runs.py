@@ -42,6 +42,8 @@ router = APIRouter(tags=["runs"])
 
 _RUN = "/dags/{dag_id}/runs/{run_id}"
 _LOG_BYTES = 2**20
+_MapIndex = Annotated[int, Field(ge=-1, le=MAX_COUNT)]
+_TEARDOWN = Field(default=True, description="Run the teardowns of what the run has set up.")
 
 
 class RunSummary(Dates):
@@ -86,20 +88,40 @@ class Start(In):
     logical_date: Time | None = None
 
 
-class Clear(In):
-    task_ids: tuple[Text, ...] = Field(default=(), description="Default: all.")
+class Cleared(RunDetails):
+    warnings: Masked[list[str]] = Field(
+        description="Why `version` may not be what the DAG's file says now."
+    )
+
+
+class Cancel(In):
+    teardown: bool = _TEARDOWN
+
+
+class _OfTasks(In):
+    task_ids: tuple[Text, ...] = Field(default=(), description="Default: the whole run.")
+    map_index: _MapIndex | Annotated[tuple[_MapIndex, ...], Field(min_length=1)] | None = Field(
+        default=None, description="Only this instance, or these, of each of `task_ids`."
+    )
+
+    def of_request(self) -> dict[str, Any]:
+        indexes = (self.map_index,) if isinstance(self.map_index, int) else self.map_index or ()
+        return self.model_dump(exclude={"map_index"}) | {"map_indexes": indexes}
+
+
+class Clear(_OfTasks):
     only: bool = Field(default=False, description="Leave downstream tasks as they are.")
     failed: bool = Field(default=False, description="Start from the tasks that failed.")
-    same_code: bool = Field(default=False, description="Use the run's own code, not today's.")
+    same_code: bool = Field(default=False, description="Use the code that the run started with.")
 
 
-class Mark(In):
+class Mark(_OfTasks):
     state: Literal["success", "failed", "skipped"]
-    task_ids: tuple[Text, ...] = Field(default=(), description="Default: the whole run.")
     note: Text | None = None
     events: bool = Field(
         default=True, description="Emit the outlets of tasks marked as successful."
     )
+    teardown: bool = _TEARDOWN
 
 
 class Log(Out):
@@ -128,7 +150,7 @@ class Prune(In):
     dry_run: bool = False
 
 
-_PLAIN, _WHOLE = Start(), Clear()  # for a request with no body
+_PLAIN, _WHOLE, _WITH_TEARDOWNS = Start(), Clear(), Cancel()  # for a request with no body
 
 
 def _run(found: Found, dag: Dag, run_id: Segment) -> RunRow:
@@ -161,23 +183,21 @@ def show_run(found: Found, dag: Dag, run: Run) -> object:
 
 
 @router.post(f"{_RUN}/cancel", dependencies=OPERATE, response_model=RunDetails)
-def cancel_run(found: Found, dag: Dag, run: Run) -> object:
-    runs.edit(found, dag, run, requests.Cancel)
-    return runs.details(found, dag, run.id)
+def cancel_run(found: Found, dag: Dag, run: Run, body: Cancel = _WITH_TEARDOWNS) -> object:
+    """The state is `cancelled` at once. `ended_at` is set when its teardowns have ended."""
+    return runs.edit(found, dag, run, partial(requests.Cancel, teardown=body.teardown))
 
 
-@router.post(f"{_RUN}/clear", dependencies=OPERATE, response_model=RunDetails)
+@router.post(f"{_RUN}/clear", dependencies=OPERATE, response_model=Cleared)
 def clear_run(found: Found, dag: Dag, run: Run, body: Clear = _WHOLE) -> object:
     if body.only and not (body.task_ids or body.failed):
         raise Refusal("`only` has no effect without `task_ids` or `failed`.")
-    runs.edit(found, dag, run, partial(requests.Clear, **body.model_dump()), body.task_ids)
-    return runs.details(found, dag, run.id)
+    return runs.edit(found, dag, run, partial(requests.Clear, **body.of_request()), body.task_ids)
 
 
 @router.post(f"{_RUN}/mark", dependencies=OPERATE, response_model=RunDetails)
 def mark_run(found: Found, dag: Dag, run: Run, body: Mark) -> object:
-    runs.edit(found, dag, run, partial(requests.Mark, **body.model_dump()), body.task_ids)
-    return runs.details(found, dag, run.id)
+    return runs.edit(found, dag, run, partial(requests.Mark, **body.of_request()), body.task_ids)
 
 
 @router.get(_RUN + "/tasks/{task_id}/log", dependencies=READ, response_model=Log)
