@@ -276,13 +276,15 @@ class GroupFunction(_Decorated):
 
 
 @overload
-def task_group(python_callable: Callable[..., Any], /) -> GroupFunction: ...
+def task_group(python_callable: Callable[..., Any], /, **arguments: Any) -> GroupFunction: ...
 @overload
 def task_group(
     group_id: str | None = None, **arguments: Any
 ) -> Callable[[Callable[..., Any]], GroupFunction]: ...
-def task_group(group_id: Any = None, **arguments: Any) -> Any:
+def task_group(first: Any = None, /, **arguments: Any) -> Any:
     """Takes the arguments of `TaskGroup`. The id is the function's name by default."""
-    if callable(group_id):
-        return GroupFunction(group_id, arguments)
-    return lambda function: GroupFunction(function, arguments | {"group_id": group_id})
+    if callable(function := arguments.pop("python_callable", first)):
+        return GroupFunction(function, arguments)
+    if first is not None and "group_id" in arguments:
+        raise DefinitionError("@task_group is given two ids. Keep one.")
+    return lambda function: GroupFunction(function, {"group_id": first} | arguments)

@@ -42,7 +42,7 @@ def test_groups():
         | h >> E("c") >> E("tidy", is_teardown=True)
         E("start") >> g >> TaskGroup("empty") >> E("end")
         E("plain", task_group=TaskGroup("bare", prefix_group_id=False))
-        twice = task_group(lambda: E("x") and None, ).override(group_id="f")
+        twice = task_group(lambda: E("x") and None, group_id="e").override(group_id="f")
         chain_linear([twice(), twice()], [E("y"), E("z")])
     """)
     assert {name: (" ".join(t.upstream), t.retries) for name, t in found.items()} == {
