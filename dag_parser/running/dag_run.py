@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from dag_parser.dynamic import DAG, BaseOperator, current
 from dag_parser.dynamic.columns import HasColumns
+from dag_parser.dynamic.waiting.other_runs import EARLIEST, LATEST, PAGE, all_runs
 from dag_parser.running.task_instance import key_of, log_url_of
 from dag_parser.spec.attempt import RunInfo
 from dag_parser.spec.dialects import DialectName
@@ -30,10 +31,7 @@ _DATES = {
     "start_date": "started_at",
 }
 _KEYS = ("conf", "dag_id", "run_id", "run_type", *_DATES)
-_EARLIEST = datetime.fromisoformat("0001-01-02T00:00Z")
-_LATEST = datetime.fromisoformat("9999-12-30T00:00Z")
 _RUN_STATES = ("queued", "running", "success", "failed", "cancelled")
-_PAGE = 1_000
 
 # Airflow's words for the types of runs and the states of tasks, where they are not ours.
 _AIRFLOWS = {
@@ -131,8 +129,8 @@ class DagRun(Mapping[str, Any], metaclass=HasColumns):
         context = running_context("DagRun.find")
         if not dag_id:
             raise DefinitionError("DagRun.find needs a dag_id, or a list of them.")
-        first = parse_instant(execution_start_date or logical_start_date or _EARLIEST, UTC)
-        last = parse_instant(execution_end_date or logical_end_date or _LATEST, UTC)
+        first = parse_instant(execution_start_date or logical_start_date or EARLIEST, UTC)
+        last = parse_instant(execution_end_date or logical_end_date or LATEST, UTC)
         dates = [parse_instant(date, UTC) for date in _listed(execution_date or logical_date)]
         spans = [(date, date) for date in dates if first <= date <= last]
         states = tuple(ours for ours in _RUN_STATES if state in (ours, _AIRFLOWS.get(ours)))
@@ -142,8 +140,8 @@ class DagRun(Mapping[str, Any], metaclass=HasColumns):
             for wanted in _listed(run_id) or [None]
             for span in (spans if dates else [(first, last)])
             if states or not state
-            for view in _all_runs(
-                context, FindRuns(dag_id=name, run_id=wanted, dated=span, states=states)
+            for view in all_runs(
+                context.supervisor, FindRuns(dag_id=name, run_id=wanted, dated=span, states=states)
             )
         ]
         return [
@@ -218,7 +216,7 @@ class DagRun(Mapping[str, Any], metaclass=HasColumns):
 
     def get_previous_dagrun(self, state: str | None = None) -> DagRun | None:
         """The run with the latest logical date before this one's."""
-        dated = _EARLIEST, self._run.logical_date - timedelta(microseconds=1)
+        dated = EARLIEST, self._run.logical_date - timedelta(microseconds=1)
         question = FindRuns(dag_id=self.dag_id, dated=dated, states=(state,) if state else ())
         for view in self._context.supervisor.ask(question) or ():
             return DagRun(view, json.loads(view.conf), self._context)
@@ -230,9 +228,9 @@ class DagRun(Mapping[str, Any], metaclass=HasColumns):
         A manual run covers the last complete interval, so it can be dated after a clock's run and
         yet cover an earlier interval. No run before the clock's last one can cover a later one.
         """
-        dated = _EARLIEST, self._run.logical_date - timedelta(microseconds=1)
+        dated = EARLIEST, self._run.logical_date - timedelta(microseconds=1)
         question = FindRuns(dag_id=self.dag_id, dated=dated, states=("success",))
-        for limit in (1, 32, _PAGE):
+        for limit in (1, 32, PAGE):
             views = self._context.supervisor.ask(replace(question, limit=limit)) or []
             if len(views) < limit or any(v.run_type in ("scheduled", "backfill") for v in views):
                 break
@@ -295,17 +293,3 @@ def look_up_task(
 
 def _listed(value: Any) -> list[Any]:
     return [value] if isinstance(value, str | datetime) else list(value or ())
-
-
-def _all_runs(context: TaskContext, question: FindRuns) -> Iterable[RunView]:
-    """Asks page by page, backwards. Pages overlap by a date, since runs may share one."""
-    assert question.dated
-    (first, last), found = question.dated, dict[int, RunView]()
-    while True:
-        page = context.supervisor.ask(replace(question, dated=(first, last), limit=_PAGE)) or []
-        found |= {view.number: view for view in page}
-        if len(page) < _PAGE:
-            return found.values()
-        if page[0].logical_date == last:
-            raise DefinitionError(f"More than {_PAGE:,} runs have the date {last}. Give a run_id.")
-        last = page[0].logical_date

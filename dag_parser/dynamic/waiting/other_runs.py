@@ -3,9 +3,11 @@
 from collections.abc import Collection, Iterable
 from datetime import date, datetime
 
+from msgspec.structs import replace
+
 from dag_parser.dynamic import checks, current
 from dag_parser.spec.errors import DefinitionError
-from dag_parser.spec.questions import FindRuns, RunView, TaskView
+from dag_parser.spec.questions import FindRuns, RunView, Supervisor, TaskView
 
 States = Iterable[str] | str | None
 When = datetime | date | str | None
@@ -28,7 +30,10 @@ _AIRFLOW_NAMES = {
     "waiting": "deferred",
     "cancelled": "failed",
 }
-_MOST_RUNS = 10_000
+EARLIEST = datetime.fromisoformat("0001-01-02T00:00Z")
+LATEST = datetime.fromisoformat("9999-12-30T00:00Z")
+PAGE = 1_000
+_MOST_OF_ONE_DATE = 10_000  # the most that the scheduler gives in one answer
 
 
 def airflow_state(state: str) -> str | None:
@@ -44,13 +49,30 @@ def find(
     """The DAG's runs that have one of these ids and one of these dates. None stands for any."""
     if current.supervisor is None:
         raise DefinitionError("Only a task or a trigger can ask the scheduler about runs.")
-    questions = (
-        [FindRuns(dag_id=dag_id, run_id=each, with_tasks=with_tasks) for each in run_ids or ()]
-        or [FindRuns(dag_id=dag_id, dated=(d, d), with_tasks=with_tasks) for d in dates or ()]
-        or [FindRuns(dag_id=dag_id, limit=_MOST_RUNS, with_tasks=with_tasks)]
-    )
+    questions = [
+        FindRuns(dag_id=dag_id, run_id=each, with_tasks=with_tasks) for each in run_ids or ()
+    ] or [FindRuns(dag_id=dag_id, dated=(d, d), with_tasks=with_tasks) for d in dates or ()]
+    if not questions:
+        return all_runs(current.supervisor, FindRuns(dag_id=dag_id, with_tasks=with_tasks))
     runs = (run for question in questions for run in current.supervisor.ask(question) or ())
     return [run for run in runs if not dates or run.logical_date in dates]
+
+
+def all_runs(supervisor: Supervisor, question: FindRuns) -> list[RunView]:
+    """All that match, oldest first. It asks page by page, backwards."""
+    (first, last), found = question.dated or (EARLIEST, LATEST), dict[int, RunView]()
+    limit = PAGE
+    while True:
+        page = supervisor.ask(replace(question, dated=(first, last), limit=limit)) or []
+        found |= {view.number: view for view in page}
+        if len(page) < limit:
+            return sorted(found.values(), key=lambda view: (view.logical_date, view.number))
+        if page[0].logical_date != last:
+            last, limit = page[0].logical_date, PAGE  # pages overlap, since runs may share a date
+        elif limit == PAGE:
+            limit = _MOST_OF_ONE_DATE
+        else:
+            raise DefinitionError(f"{limit:,} runs or more have the date {last}. Give a run_id.")
 
 
 def tasks_of(run: RunView, task_ids: Collection[str] | None, group: str | None) -> list[TaskView]:
