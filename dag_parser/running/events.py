@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from dag_parser.dynamic import Asset, AssetAlias, BaseOperator, Dataset, Metadata
 from dag_parser.dynamic.dataset import extra_as_json
-from dag_parser.running.dag_run import DagRun, as_pendulum
+from dag_parser.running.dag_run import DagRun, as_pendulum, running_context
 from dag_parser.spec.attempt import Emission
 from dag_parser.spec.datasets import ALIAS_PREFIX
 from dag_parser.spec.errors import DefinitionError, did_you_mean
@@ -122,7 +122,7 @@ class OutletEvents(_Declared[OutletEvent]):
         return tuple(dict.fromkeys(emission for event in kept for emission in event.emissions()))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)  # without slots, so that one in an older XCom gets the defaults
 class DatasetEvent:
     asset: Dataset
     extra: dict[str, Any]
@@ -133,6 +133,8 @@ class DatasetEvent:
     source_dag_id: str | None
     source_run_id: str | None
     source_task_id: str | None
+    source_map_index: int | None = None  # None if it was stored before map indexes were
+    id: int | None = None
 
     @property
     def uri(self) -> str:
@@ -148,6 +150,13 @@ class DatasetEvent:
         if self.source_dag_id is None or self.source_run_id is None:
             return None
         return SourceRun(self.source_dag_id, self.source_run_id, self.logical_date, *dates)
+
+    @property
+    def source_task_instance(self) -> "SourceTask | None":
+        run, task_id, map_index = self.source_dag_run, self.source_task_id, self.source_map_index
+        if run is None or task_id is None or map_index is None:
+            return None
+        return SourceTask(run, run.dag_id, run.run_id, task_id, map_index)
 
 
 @dataclass(frozen=True, slots=True)
@@ -169,6 +178,32 @@ class SourceRun:
         raise AttributeError(f"Run {self.run_id!r} has been pruned, so its {name} is gone.")
 
 
+@dataclass(frozen=True, slots=True)
+class SourceTask:
+    """The task instance that emitted an event. Its state and times are looked up when read."""
+
+    dag_run: SourceRun
+    dag_id: str
+    run_id: str
+    task_id: str
+    map_index: int
+
+    def xcom_pull(self, task_ids: str | Iterable[str] | None = None, **options: Any) -> Any:
+        """From its run. Without `task_ids`, this instance's own value."""
+        where: dict[str, Any] = {"dag_id": self.dag_id, "run_id": self.run_id}
+        if task_ids is None:
+            task_ids, where["map_indexes"] = self.task_id, self.map_index
+        return running_context("xcom_pull")["ti"].xcom_pull(task_ids, **where | options)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        record = self.dag_run.get_task_instance(self.task_id, map_index=self.map_index)
+        if record is None:
+            raise AttributeError(f"Its run no longer has this instance, so its {name} is gone.")
+        return getattr(record, name)
+
+
 def _decoded(event: EventInfo, zone: tzinfo) -> DatasetEvent:
     extra = json.loads(event.extra)
     match extra.get(_ABOUT):
@@ -186,6 +221,8 @@ def _decoded(event: EventInfo, zone: tzinfo) -> DatasetEvent:
         source_dag_id=event.dag_id,
         source_run_id=event.run_id,
         source_task_id=event.task_id,
+        source_map_index=-1 if event.task_id is None else event.map_index,
+        id=event.id,
     )
 
 

@@ -44,7 +44,7 @@ def restore(p: Pass, dag: Dag, event: Event, delivered: bool) -> None:
 
 def emit(p: Pass, work: Work, emissions: Iterable[Emission]) -> None:
     run = work.run.row
-    by = run.dag_id, run.run_id, work.task.task_id
+    by = run.dag_id, run.run_id, work.task.task_id, work.task.map_index
     # A mark or an empty task emits each outlet bare, and an alias then stands for no dataset.
     real = (e for e in emissions if e != Emission(e.uri) or not e.uri.startswith(ALIAS_PREFIX))
     entries = (events.entry(emission, p.now, run.dates, by=by) for emission in real)

@@ -14,6 +14,7 @@ from scheduler.store.batches import AnyRow, among, insert_new
 from scheduler.store.schema import consumed_events, events, pending_events
 
 _BRIEF = ("id", "uri", *Dates._fields)
+_ORIGIN = ("dag_id", "run_id", "task_id", "map_index")
 _INFO = events.c[*EventInfo.__struct_fields__]
 
 
@@ -22,11 +23,11 @@ def entry(
     at: datetime,
     dates: Dates,
     *,
-    by: tuple[str | None, str | None, str | None] = (None, None, None),
+    by: tuple[str, str, str, int] | None = None,
     key: str | None = None,
 ) -> dict[str, Any]:
-    """`by` is the DAG, run and task that emitted it."""
-    origin = dict(zip(("dag_id", "run_id", "task_id"), by, strict=True))
+    """`by` is the DAG, run, task and map index that emitted it."""
+    origin = dict(zip(_ORIGIN, by, strict=True)) if by else dict.fromkeys(_ORIGIN)
     own = {"uri": emission.uri, "extra": emission.extra, "at": at, "key": key}
     return own | origin | dates._asdict()
 

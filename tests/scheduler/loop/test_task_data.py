@@ -1,10 +1,16 @@
 """What tasks get from mapping, templates, events and connections."""
 
+from datetime import timedelta
+
 import pytest
+from sqlalchemy import insert, update
 
 from dag_parser.dynamic import Connection
+from scheduler.rules.requests import Clear
+from scheduler.store import schema
 from tests.support import sdk
 from tests.support.flows import Flow
+from tests.support.live import one_database
 
 TASKS = """
 from dag_parser.dynamic.operators import *
@@ -135,7 +141,7 @@ def test_a_jdbc_host_may_be_written_unquoted():
     assert Connection(uri="jdbc://jdbc:postgresql://me@db%2Fx").host == "jdbc:postgresql://db/x"
 
 
-def test_an_event_leads_to_the_run_that_emitted_it(live):
+def test_an_event_leads_to_the_run_and_the_instance_that_emitted_it(live):
     live.define("""
         from dag_parser.dynamic import task
 
@@ -143,16 +149,54 @@ def test_an_event_leads_to_the_run_that_emitted_it(live):
             @task(outlets=["out"])
             def make(n, outlet_events):
                 outlet_events["out"].extra = {"n": n}
+                return n * 10
+
+            def describe(event):
+                ti = event.source_task_instance
+                of = ti and [ti.task_id, ti.state, ti.xcom_pull(), ti.xcom_pull(key="k", default=0)]
+                return [event.source_map_index, event.source_dag_run.conf, of]
 
             @task(inlets=["out"])
             def read(inlet_events):
-                return [[e.extra, e.source_dag_run.conf] for e in inlet_events["out"]]
+                return {e.extra["n"]: describe(e) for e in inlet_events["out"]}
 
-            make(1) >> read()
+            make(1) >> make.override(task_id="mapped").expand(n=[2, 3]) >> read()
     """)
     live.trigger(conf='{"k":1}')
     live.until(lambda: live.run_row().state in ("success", "failed"))
-    assert live.xcoms().get("read") == [[{"n": 1}, {"k": 1}]], live.errors()
+    assert live.xcoms().get("read") == {
+        "1": [-1, {"k": 1}, ["make", "success", 10, 0]],
+        "2": [0, {"k": 1}, ["mapped", "success", 20, 0]],
+        "3": [1, {"k": 1}, ["mapped", "success", 30, 0]],
+    }, live.errors()
+    with live.database.write() as conn:  # as the first release stored them
+        conn.execute(update(schema.events).values(map_index=None))
+    live.edit(Clear, task_ids=("read",))
+    live.settle()
+    assert live.xcoms()["read"]["3"] == [None, {"k": 1}, None]
+
+
+@one_database
+def test_all_runs_are_found_however_many_there_are(live):
+    live.start("""
+        from dag_parser.running.dag_run import DagRun
+
+        with DAG("d", schedule=None):
+            task(lambda ti: [ti.get_dr_count("d"), len(DagRun.find("d"))], task_id="count")()
+    """)
+    (run,) = (dict(row._mapping) for row in live.table("runs"))
+    date = run["logical_date"]
+    del run["id"]
+    hours = [*range(1, 9_000), *[500] * 1_500]  # more than a page share a date
+    older = [
+        run | {"run_id": f"r{n}", "logical_date": date - timedelta(hours=hour)}
+        for n, hour in enumerate(hours)
+    ]
+    with live.database.write() as conn:
+        conn.execute(insert(schema.runs), older)
+    live.edit(Clear)
+    live.settle()
+    assert live.xcoms() == {"count": [10_500, 10_500]}, live.errors()
 
 
 @pytest.mark.parametrize(
