@@ -11,8 +11,10 @@ from types import CodeType, ModuleType
 from typing import TypeVar, cast
 
 import dag_parser
+from dag_parser.fork_server import snapshot_files
 from dag_parser.fork_server.channel import Disconnected
-from dag_parser.loading.places import beside
+from dag_parser.loading.live_files import has_credential_name
+from dag_parser.loading.places import Places, is_in_source
 from dag_parser.spec.code import Code
 from dag_parser.spec.questions import FindModule, Question, ReadFile, Supervisor
 
@@ -25,31 +27,56 @@ class SnapshotImports:
     """Imports from the snapshot. It also passes on the task's requests that it cannot answer."""
 
     def __init__(self, code: Code, supervisor: Supervisor) -> None:
-        self._files = code.files
+        self._code, self._files = code, code.files
         self._supervisor = supervisor
-        self._folders = (os.path.abspath(code.folder), os.path.realpath(code.folder))
+        self._folder = os.path.abspath(code.folder)
+        self._places = Places(self._folder)
         self._found: dict[str, str | None] = {}
 
     def ask(self, question: Question[T]) -> T:
-        if isinstance(question, ReadFile) and question.path in self._files:
-            return cast(T, self._files[question.path])
+        # Of any other file, only the scheduler knows whether a task has written it.
+        is_module = isinstance(question, ReadFile) and question.path.endswith(".py")
+        if is_module and (content := self._files.get(cast(ReadFile, question).path)) is not None:
+            return cast(T, content)
         return self._supervisor.ask(question)
 
     def install(self) -> None:
         sys.path_hooks.insert(0, self._finder_for)
         for entry in list(sys.path_importer_cache):
-            if self.below(entry) is not None:
+            if self._places.in_project(os.path.abspath(entry)) is not None:
                 del sys.path_importer_cache[entry]
+        self._serve_modules_by_path()
+        snapshot_files.install(self._code, self._supervisor)
+
+    def _serve_modules_by_path(self) -> None:
+        """As `spec_from_file_location` loads them, past any finder."""
+        usual = machinery.SourceFileLoader.get_code
+
+        def get_code(loader: machinery.SourceFileLoader, fullname: str) -> CodeType | None:
+            path = os.fspath(loader.path)
+            if self.below(path) in self._files:
+                return _Loader(fullname, path, self).get_code(fullname)
+            return usual(loader, fullname)
+
+        machinery.SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
 
     def below(self, path: str) -> str | None:
-        """The path within the folder ("" for the folder itself), or else as `beside` has it."""
-        path = os.path.abspath(path)
-        for folder in self._folders:
-            if _is_within(path, folder):
-                return path[len(folder) :].lstrip("/")
-        return beside(self._folders[0], path)
+        """The path within the folder ("" for the folder itself), or as `../plugins/x.py`."""
+        inside = self._places.in_project(os.path.abspath(path))
+        return inside if inside is not None and is_in_source(inside) else None
+
+    def covers(self, stem: str) -> bool:
+        """Whether a module that the snapshot lacks did not exist when it was taken."""
+        if not stem.startswith("../"):
+            return True
+        with suppress(Disconnected):
+            top = f"../{stem.split('/')[1]}/"
+            return not has_credential_name(f"{stem}.py") and self.ask(ReadFile(top)) is not None
+        return False
 
     def find(self, stem: str) -> str | None:
+        if not stem:  # the DAG folder itself, as a package
+            return "" if self.ask(ReadFile("__init__.py")) is None else "__init__.py"
         for file in (f"{stem}/__init__.py", f"{stem}.py"):
             if file in self._files:
                 return file
@@ -58,14 +85,16 @@ class SnapshotImports:
         return self._found[stem]
 
     def _finder_for(self, entry: str) -> "_Finder":
+        if self._places.in_project(os.path.abspath(entry)) == "..":
+            return _Finder(os.path.abspath(entry), self)
         inside = self.below(entry)
         if inside is None or self._is_installed(inside) or os.path.isfile(entry):  # or an archive
             raise ImportError("not pinned", path=entry)
-        return _Finder(os.path.abspath(entry), inside, self)
+        return _Finder(os.path.abspath(entry), self)
 
     def _is_installed(self, inside: str) -> bool:
         """Whether this part of the folder holds libraries, which no snapshot covers."""
-        path = self._folders[0]
+        path = self._folder
         for part in filter(None, inside.split("/")):
             path = os.path.join(path, part)
             if (
@@ -77,38 +106,37 @@ class SnapshotImports:
         return False
 
 
-def _is_within(path: str, folder: str) -> bool:
-    return f"{path}/".startswith(f"{folder.rstrip('/')}/")
-
-
 class _Finder(machinery.FileFinder):
-    def __init__(self, path: str, inside: str, snapshot: SnapshotImports) -> None:
+    def __init__(self, path: str, snapshot: SnapshotImports) -> None:
         super().__init__(
             path,
             (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
             (machinery.SourceFileLoader, machinery.SOURCE_SUFFIXES),
         )
-        self._prefix = f"{inside}/" if inside else ""
         self._snapshot = snapshot
 
     def find_spec(
         self, fullname: str, target: ModuleType | None = None
     ) -> machinery.ModuleSpec | None:
-        stem = self._prefix + fullname.rpartition(".")[2]
+        name = fullname.rpartition(".")[2]
+        path = os.path.join(self.path, name)
+        # In the folder above, only the DAG folder and those beside it are pinned: not `config.py`.
+        stem, is_above = self._snapshot.below(path), self._snapshot.below(self.path) is None
+        if stem is None or (is_above and os.path.isfile(f"{path}.py")):
+            return super().find_spec(fullname, target)
         try:
             found = self._snapshot.find(stem)
         except Disconnected:
             # A task's own fork has no one to ask. Like a program that it runs, it sees the disk.
             return super().find_spec(fullname, target)
-        path = os.path.join(self.path, (found or stem).removeprefix(self._prefix))
         if found not in (None, stem):
+            path += ".py" if found == f"{stem}.py" else "/__init__.py"
             loader = _Loader(fullname, path, self._snapshot)
             return spec_from_file_location(fullname, path, loader=loader)
         # Snapshots hold no compiled extensions, nor folders that have only those.
         on_disk = super().find_spec(fullname, target)
-        # Of the folders beside, a version holds only what its file imported while it loaded.
         is_source = on_disk and isinstance(on_disk.loader, machinery.SourceFileLoader)
-        if on_disk and (not is_source or stem.startswith("../")):
+        if on_disk and (not is_source or not self._snapshot.covers(stem)):
             return on_disk
         if found is None:
             return None

@@ -19,7 +19,11 @@ _DAG_WORD = re.compile(
 
 def candidates(scan: Scan) -> set[str]:
     """The files that mention DAGs, or import a local module that does, however indirectly."""
-    python = {path: content for path, content in scan.contents.items() if path.endswith(".py")}
+    python = {
+        path: content
+        for path, content in scan.contents.items()
+        if path.endswith(".py") and not path.startswith("../")
+    }
     found = {path for path, content in python.items() if _mentions_dags(content)}
 
     # Building every file's syntax tree would cost more than the rest of an unchanged ingest.

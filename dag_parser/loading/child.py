@@ -14,10 +14,10 @@ import msgspec
 from dag_parser.dynamic import current
 from dag_parser.loading.asking import Ingest
 from dag_parser.loading.failures import from_exception, storable
-from dag_parser.loading.importing import import_file
+from dag_parser.loading.importing import Imported, import_file
 from dag_parser.loading.logged_errors import LoggedErrors
-from dag_parser.loading.messages import READY, Event, Finished, Job, Orders
-from dag_parser.loading.records import Missing, ParsedDag, Problem
+from dag_parser.loading.messages import READY, Event, Finished, Job, Orders, Uses
+from dag_parser.loading.records import Missing, ParsedDag, ProbeKind, Problem
 from dag_parser.loading.requirements import missing_for
 from dag_parser.loading.traces import Baseline
 from dag_parser.loading.tracing import Tracer
@@ -72,6 +72,7 @@ def _parse(
         imported = import_file(
             Path(orders.folder), job.file, job.source, orders.dialects, ignored=orders.ignored
         )
+        looks = tracer.take_looks()
         unfinished = tuple(
             name
             for name, dag in imported.dags.items()
@@ -88,6 +89,7 @@ def _parse(
             )
             for dag_id, spec in imported.specs.items()
         )
+        uses = _uses(imported, looks, tracer.take_looks())
         warnings = (
             Problem(tracer.places.below(w.file) or w.file, w.line, storable(w.message))
             for w in imported.warnings
@@ -98,7 +100,7 @@ def _parse(
             missing_for(path, job.source, swallowed) if swallowed or imported.warnings else None
         )
         missing = missing and Missing(missing.names, is_only_fault=False)
-        send(Finished(dags, tuple(warnings), logged=said, unfinished=unfinished, missing=missing))
+        send(Finished(dags, tuple(warnings), None, said, unfinished, missing, uses))
         return imported.code
     except BaseException as error:
         problem, missing = from_exception(tracer.places, job.file, error), None
@@ -106,3 +108,17 @@ def _parse(
             missing = missing_for(path, job.source, error)
         send(Finished(error=problem, missing=missing))
         return None
+
+
+def _uses(
+    imported: Imported, looks: list[tuple[ProbeKind, str]], later: list[tuple[ProbeKind, str]]
+) -> Uses | None:
+    templates = [path for kind, path in later if kind == "content" and os.path.isfile(path)]
+    if not (imported.dags and (looks or templates)):
+        return None
+    tasks = [task for dag in imported.dags.values() for task in dag.task_dict.values()]
+    has_listed = any(kind == "listing" for kind, _ in looks)
+    ids = [*imported.dags, *(task.task_id for task in tasks)] if has_listed else []
+    commands = (vars(task).get("bash_command") for task in tasks)
+    writing = {storable(c) for c in commands if isinstance(c, str) and (">" in c or "tee" in c)}
+    return Uses(looks, templates, ids, list(writing))

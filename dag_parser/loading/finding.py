@@ -2,20 +2,18 @@
 
 import os
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from dag_parser.loading.fingerprints import blob_hash
 from dag_parser.loading.ignores import IGNORE_FILES, Rule, ignoring_rule, read_rules
+from dag_parser.loading.live_files import LIVE_FILE, TEMPLATE_SUFFIXES, has_credential_name
+from dag_parser.loading.places import BESIDE
 from dag_parser.loading.records import Problem
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.limits import MAX_CODE_FILE_BYTES
 
-TEMPLATE_SUFFIXES = (
-    *(".sql", ".hql", ".sh", ".bash", ".html", ".htm"),
-    *(".j2", ".jinja", ".jinja2", ".tpl", ".tmpl", ".template"),
-)
 TOO_LARGE = f"is larger than {MAX_CODE_FILE_BYTES // 2**20} MiB, the limit for code and templates"
 
 
@@ -30,6 +28,21 @@ class Scan:
     links: list[str] = field(default_factory=list)  # the files that are symbolic links
     errors: list[Problem] = field(default_factory=list)  # of files and folders not read
     warnings: list[Problem] = field(default_factory=list)
+    written: frozenset[str] = frozenset()  # the files that tasks have written
+    live_rules: list[Rule] = field(default_factory=list)
+
+    def is_live(self, path: str) -> bool:
+        """Whether tasks write it, or it is listed as live. A folder's path ends in a slash."""
+        if path in self.written or not self.live_rules:
+            return path in self.written
+        own = path.removeprefix("../")
+        forms = [own[: at + 1] for at, char in enumerate(own) if char == "/"]
+        return any(ignoring_rule(self.live_rules, form) for form in (*forms, own))
+
+    def is_declared_safe(self, path: str) -> bool:
+        """Whether a `!pattern` says that it holds no credentials, whatever it looks like."""
+        own = path.removeprefix("../")
+        return any(not rule.ignores and rule.matches(own) for rule in self.live_rules)
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +69,19 @@ def is_skipped(folder: str) -> bool:
     )
 
 
-def walk(folder: Path) -> Iterator[Visit]:
+def is_skipped_beside(folder: str) -> bool:
+    """Also what dbt builds in its project, which is often kept in `include`."""
+    above, name = os.path.split(folder)
+    return is_skipped(folder) or (name == "target" and os.path.exists(f"{above}/dbt_project.yml"))
+
+
+def folders_beside(folder: Path) -> list[Path]:
+    """Those whose code and templates a snapshot holds too."""
+    named = (folder.parent / name for name in BESIDE if name != folder.name)
+    return [each for each in named if os.path.isdir(each)]
+
+
+def walk(folder: Path, skips: Callable[[str], bool] = is_skipped) -> Iterator[Visit]:
     """Each folder after its parent, and those behind links after all the others."""
     queue: deque[tuple[str, tuple[str, ...], bool]] = deque()
     queue.append(("", (os.path.realpath(folder),), False))
@@ -76,7 +101,7 @@ def walk(folder: Path) -> Iterator[Visit]:
             if not (os.path.isdir(entry) if linked else entry.is_dir()):
                 if is_code(entry.name) or entry.name in IGNORE_FILES:
                     files.append(entry)
-            elif not is_skipped(entry.path):
+            elif not skips(entry.path):
                 real = os.path.realpath(entry) if linked else os.path.join(trail[-1], entry.name)
                 step = (f"{prefix}{entry.name}/", (*trail, real), behind_link or linked)
                 if not linked:
@@ -115,6 +140,32 @@ def scan(folder: Path) -> Scan:
             if entry.name not in IGNORE_FILES:
                 file = visit.prefix + entry.name
                 _take(found, entry, file, ignored=rules is None or _hidden(found, rules, file))
+    return found
+
+
+def scan_source(folder: Path, written: Collection[str] = ()) -> Scan:
+    """As `scan`, with the folders beside, and without the templates that stay live."""
+    found = scan(folder)
+    found.written = frozenset(written)
+    try:
+        found.live_rules = read_rules(LIVE_FILE, (folder / LIVE_FILE).read_bytes())
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        raise DefinitionError(f"{LIVE_FILE} {_unreadable(error)}") from None
+    for file in [f for f in found.manifest if not f.endswith(".py") and found.is_live(f)]:
+        del found.manifest[file], found.contents[file]
+    for other in folders_beside(folder):
+        top, count = f"../{other.name}/", len(found.manifest)
+        for visit in walk(other, is_skipped_beside):
+            for entry in visit.files:
+                file = top + visit.prefix + entry.name
+                is_template = other.name != "config" and is_code(entry.name)
+                is_wanted = file.endswith(".py") or (is_template and not found.is_live(file))
+                if is_wanted and (not has_credential_name(file) or found.is_declared_safe(file)):
+                    _take(found, entry, file, ignored=True)
+        if len(found.manifest) > count:  # tells this snapshot from one that left the folder out
+            found.contents[top], found.manifest[top] = b"", blob_hash(b"")
     return found
 
 

@@ -9,6 +9,7 @@ from dag_parser.loading.records import ProbeKind
 
 ABSENT = ""
 FOLDER = "folder"
+_RECORD_FORMAT = 2  # raised when records gain something that only another parse can fill in
 
 
 def blob_hash(content: bytes) -> str:
@@ -33,12 +34,12 @@ def fingerprint(kind: ProbeKind, path: str) -> str:
     return ABSENT
 
 
-def setting(folder: Path, dialect: str | None, python: tuple[str, ...] = ()) -> str:
+def setting(folder: Path, dialect: str | None, more: tuple[str, ...] = ()) -> str:
     """All that is common to a folder's files, and makes each worth parsing again.
 
-    `python` is the path and version of the source's own interpreter, if it has one.
+    `more` is the path and version of the source's own interpreter, and its list of live files.
     """
     from importlib.metadata import version
 
     parts = (version("dagbeat"), sys.version, str(folder), os.path.realpath(folder), dialect)
-    return blob_hash(repr(parts + python).encode())[:16]
+    return blob_hash(repr((_RECORD_FORMAT, *parts, *more)).encode())[:16]

@@ -6,7 +6,8 @@ import linecache
 import os
 import sys
 import zlib
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.machinery import ModuleSpec
@@ -26,6 +27,8 @@ from dag_parser.spec.dag import DagSpec
 from dag_parser.spec.dialects import DialectName
 
 __all__ = ["Imported", "Notice", "PlacedError", "import_file"]
+
+in_progress = False  # whether a DAG file is being imported
 
 
 @dataclass
@@ -48,6 +51,17 @@ class Imported:
         return specs
 
 
+@contextmanager
+def _importing() -> Iterator[None]:
+    global in_progress
+    outer, in_progress = in_progress, True
+    try:
+        yield
+    finally:
+        in_progress = outer
+
+
+@_importing()
 def import_file(
     folder: Path,
     file: str,

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from dag_parser.loading.records import Missing, ParsedDag, Probe, Problem
+from dag_parser.loading.records import Missing, ParsedDag, Probe, ProbeKind, Problem
 from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.stored import Name
 
@@ -53,6 +53,15 @@ class Read(Event, frozen=True):
     name: Name
 
 
+class Uses(Struct, frozen=True):
+    """What the choice of the files to pin rests on. Paths are absolute."""
+
+    looks: list[tuple[ProbeKind, str]]  # those made while the file ran, in order
+    templates: list[str]  # the files that were read afterwards, to check its tasks' templates
+    ids: list[str]  # of its DAGs and tasks
+    commands: list[str]  # its tasks' shell commands that may write a file
+
+
 class Finished(Event, frozen=True):
     dags: tuple[ParsedDag, ...] = ()
     warnings: tuple[Problem, ...] = ()
@@ -60,6 +69,7 @@ class Finished(Event, frozen=True):
     logged: Problem | None = None
     unfinished: tuple[str, ...] = ()
     missing: Missing | None = None
+    uses: Uses | None = None
 
 
 AnyEvent = Loaded | Looked | Wrote | Read | Finished

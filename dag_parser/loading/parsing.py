@@ -28,6 +28,7 @@ from dag_parser.loading.messages import (
     Read,
     Wrote,
 )
+from dag_parser.loading.pinning import Pinner, Pins
 from dag_parser.loading.places import Places
 from dag_parser.loading.records import Probe, Record
 from dag_parser.spec.dialects import DialectName
@@ -43,7 +44,7 @@ class ParserError(Exception):
 @dataclass(slots=True)
 class Parsed:
     records: dict[str, Record] = field(default_factory=dict)
-    blobs: dict[str, bytes] = field(default_factory=dict)  # imported code that the scan lacks
+    blobs: dict[str, bytes] = field(default_factory=dict)  # what was used, and the scan lacks
 
 
 def parse(
@@ -66,7 +67,7 @@ def parse(
     orders = Orders(
         str(scan.folder), timeout, known, dict(dialects), asking.fileno(), len(files), ignored
     )
-    places = Places(orders.folder)
+    places, pinner = Places(orders.folder), Pinner(scan, parsed.blobs)
     with asked, asking, TemporaryFile() as jobs, TemporaryFile() as endings:
         jobs.write(msgspec.json.encode(orders) + b"\n")
         for file in files:
@@ -86,18 +87,21 @@ def parse(
                 if probe.path not in heard.written and places.below(probe.path) not in code
             )
             read = tuple((name, values.version(name)) for name in sorted(heard.read))
+            pins = pinner.pins(end.uses, probes, code) if end.uses else Pins({}, None, [])
             parsed.records[ending.file] = Record(
                 setting,
                 code,
                 probes,
                 end.dags,
-                end.warnings,
+                (*end.warnings, *pins.warnings),
                 end.error,
                 read,
                 python,
                 end.logged,
                 end.unfinished,
                 end.missing,
+                pins.files,
+                pins.layout,
             )
     return parsed
 

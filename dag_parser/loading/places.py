@@ -2,28 +2,37 @@
 
 import os
 
-_BESIDE = ("plugins", "config", "include")
+BESIDE = ("plugins", "config", "include")  # the folders of Airflow's layout, beside the DAG folder
 
 
-def beside(folder: str, path: str) -> str | None:
-    """A path such as `../plugins/x.py`, for what lies in the folders of Airflow's layout."""
-    project = os.path.join(os.path.dirname(folder), "")
-    rest = path.removeprefix(project)
-    found = rest != path and rest.partition("/")[0] in _BESIDE and "/site-packages/" not in rest
-    return f"../{rest}" if found else None
+def is_in_source(path: str) -> bool:
+    """Whether a path from `Places.in_project` lies in the DAG folder or in one beside it."""
+    top, _, rest = path.partition("/")
+    return top != ".." or rest.partition("/")[0] in BESIDE
 
 
 class Places:
     def __init__(self, folder: str) -> None:
         # `Path(__file__).resolve()` spells the folder without its links.
         self.roots = (os.path.join(folder, ""), os.path.join(os.path.realpath(folder), ""))
+        above = os.path.dirname(folder)
+        projects = above, os.path.realpath(above), os.path.dirname(self.roots[1][:-1])
+        self._projects = tuple(os.path.join(project, "") for project in projects)
 
     def below(self, path: str) -> str | None:
-        """The POSIX path below the folder of a file in or `beside` it, unless installed."""
-        path = os.path.normpath(path)
-        root = next((root for root in self.roots if path.startswith(root)), None)
-        if root is None:
-            return beside(os.path.dirname(self.roots[0]), path)
-        if "/site-packages/" in path[len(root) - 1 :]:
-            return None
-        return path.removeprefix(root)
+        """The POSIX path below the folder of a file in or beside it, unless installed."""
+        found = self.in_project(os.path.normpath(path))
+        return found if found and is_in_source(found) else None
+
+    def in_project(self, path: str) -> str | None:
+        """A normalised absolute path as seen from the DAG folder, if it is in the folder above.
+
+        The DAG folder itself is "", and the folder above it is "..".
+        """
+        path = os.path.join(path, "")
+        for prefixes, start in ((self.roots, ""), (self._projects, "../")):
+            for prefix in prefixes:
+                if path.startswith(prefix):
+                    rest = path[len(prefix) :]
+                    return None if "/site-packages/" in f"/{rest}" else f"{start}{rest}"[:-1]
+        return None

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Raw, Struct
 
+from dag_parser.spec.code import Layout
 from dag_parser.spec.dag import DagHead
 from dag_parser.spec.stored import Name
 
@@ -59,6 +60,8 @@ class Record(Struct, frozen=True, omit_defaults=True):
     logged: Problem | None = None  # the first error that it logged, if it loaded all the same
     unfinished: tuple[str, ...] = ()  # the DAGs that are left out, as logged errors cut them short
     missing: Missing | None = None
+    pinned: dict[str, str] = {}  # {path: blob hash} of the configuration files that it read
+    layout: Layout | None = None
 
     @property
     def troubled(self) -> bool:

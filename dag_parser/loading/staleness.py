@@ -23,8 +23,14 @@ class Present:
             record.setting == self._setting
             and all(self._code(path) == hash_ for path, hash_ in record.code.items())
             and all(self._fingerprint(p.kind, p.path) == p.seen for p in record.probes)
+            and self._pins_the_same(record)
             and all(self._values.version(name) == seen for name, seen in record.values)
         )
+
+    def _pins_the_same(self, record: Record) -> bool:
+        layout = record.layout
+        paths = (*layout.files, *layout.presence) if layout else ()
+        return self._scan.written.isdisjoint(paths)
 
     def _code(self, path: str) -> str:
         # A module can be imported from a folder that scans skip.

@@ -9,6 +9,8 @@ import zoneinfo
 from collections.abc import Callable, Sequence
 from functools import wraps
 from importlib.machinery import SourceFileLoader
+from itertools import takewhile
+from traceback import walk_stack
 from types import CodeType
 from typing import Any
 
@@ -25,6 +27,14 @@ from dag_parser.spec.stored import READ_EVENT
 
 # These list every folder on sys.path, which would tie each DAG file to all its neighbours.
 _PATH_SEARCHERS = ("importlib.", "importlib_metadata", "_frozen_importlib", "pkg_resources")
+# These read a module's source, to import it or to quote it.
+_SOURCE_READERS = ("importlib._bootstrap", "_frozen_importlib", "tokenize", "linecache")
+# What these read is a credential, whatever it is called.
+_CREDENTIAL_READERS = (
+    *("dag_parser.airflow_names.core.secrets", "dag_parser.airflow_names.settings"),
+    *("dotenv", "decouple", "netrc", "google.auth", "google.oauth2", "botocore", "paramiko"),
+    "kubernetes.config",
+)
 
 
 class Tracer:
@@ -45,6 +55,7 @@ class Tracer:
             if not self.places.roots[0].startswith(prefix)
         )
         self._noted: set[tuple[str, str]] = set()
+        self._looks: dict[tuple[ProbeKind, str], None] = {}
         self._own_work = threading.local()
 
     def install(self, send: Callable[[Event], None]) -> None:
@@ -57,6 +68,12 @@ class Tracer:
 
     def begin_again(self) -> None:
         self._noted.clear()
+        self._looks.clear()
+
+    def take_looks(self) -> list[tuple[ProbeKind, str]]:
+        """Those at the project's files since the last call, other than for code or credentials."""
+        looks, self._looks = list(self._looks), {}
+        return looks
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> None:
         """Finds nothing, but notes where a new local file would change what is imported."""
@@ -119,7 +136,12 @@ class Tracer:
             return
         path = os.path.abspath(os.fsdecode(target))
         key = (kind or "write", path)
-        if key in self._noted or f"{path}/".startswith(self._system) or not path.isprintable():
+        if f"{path}/".startswith(self._system) or not path.isprintable():
+            return
+        is_in_project = kind != "module" and self.places.in_project(path) is not None
+        if kind and is_in_project and _may_be_configuration(path):
+            self._looks[kind, path] = None
+        if key in self._noted:
             return
         self._noted.add(key)
         self._own_work.busy = True
@@ -128,3 +150,13 @@ class Tracer:
             self._send(Looked(Probe(kind, path, fingerprint(kind, path))) if kind else Wrote(path))
         finally:
             del self._own_work.busy
+
+
+def _may_be_configuration(path: str) -> bool:
+    """Judges by the modules that are looking at it."""
+    callers = [str(frame.f_globals.get("__name__")) for frame, _ in walk_stack(sys._getframe(1))]
+    # Those further out have only imported the module that is looking.
+    own = [*takewhile(lambda name: not name.startswith(_SOURCE_READERS), callers)]
+    if path.endswith(".py") and set(own) == {__name__}:
+        return False
+    return not any(name.startswith(_CREDENTIAL_READERS) for name in own)

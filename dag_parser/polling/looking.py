@@ -2,6 +2,7 @@
 
 from dag_parser.dynamic import DAG
 from dag_parser.dynamic.exceptions import TaskFailure
+from dag_parser.fork_server import snapshot_files
 from dag_parser.polling import conditions, files, git
 from dag_parser.running import log
 from dag_parser.spec.attempt import Result
@@ -34,6 +35,7 @@ def look(dag: DAG, poll: Poll) -> Result:
 def _finding(dag: DAG, poll: Poll) -> Finding:
     match spec := poll.spec:
         case FileWatchSpec():
+            snapshot_files.is_serving = False  # the watched file may be one that the version pins
             return files.look(spec, place(poll.folder, spec.path), poll)
         case GitSpec():
             return git.look(spec, place(poll.folder, spec.repo), poll)

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 
 from dag_parser.dynamic import DAG
 from dag_parser.dynamic.shaping.fields import has_markers, search_folders, source_folder
+from dag_parser.loading.live_files import TEMPLATE_SUFFIXES
+from dag_parser.loading.places import Places
 from dag_parser.spec.errors import DefinitionError
 
 # From a POSIX path below the source's folder to the content of that file, if there is one.
@@ -35,20 +37,32 @@ def read_template(dag: DAG, name: str, read_pinned: ReadPinned) -> str | None:
 def _candidates(dag: DAG, name: str, read_pinned: ReadPinned) -> Iterator[bytes | None]:
     """Beside the DAG file, in each folder of the search path, and in the source's folder."""
 
-    def pinned(folder: str) -> bytes | None:
-        path = posixpath.normpath(posixpath.join(folder, name))
-        return None if path.startswith(("/", "../")) else read_pinned(path)
-
-    beside = posixpath.dirname(dag.file)
-    yield pinned(beside)
+    # The name may come from a run's conf, so it cannot lead out of these folders.
+    root = source_folder(dag)
+    own = [
+        path
+        for folder in dict.fromkeys((posixpath.dirname(dag.file), ""))
+        for path in [posixpath.normpath(posixpath.join(folder, name))]
+        if not path.startswith(("/", "../"))
+    ]
+    yield from map(read_pinned, own[:1])
     for entry in dag.template_searchpath:
+        places = Places(root)
         for folder in search_folders(dag, entry):
-            yield pinned(os.path.relpath(folder, source_folder(dag)))
-            path = os.path.normpath(os.path.join(folder, name))
-            if path.startswith(os.path.join(folder, "")):  # the name may come from a run's conf
-                yield read_from_disk(path)
-    if beside:
-        yield pinned("")
+            place = os.path.normpath(os.path.join(folder, name))
+            is_within = place.startswith(os.path.join(folder, ""))
+            if (path := places.in_project(place)) and (is_within or not path.startswith("..")):
+                yield read_pinned(path)
+            if is_within:
+                yield read_from_disk(place)
+                # A worker may have its own idea of where the project lies.
+                home = os.path.join(os.environ.get("AIRFLOW_HOME") or os.getcwd(), "")
+                moved = os.path.join(os.path.dirname(root), place.removeprefix(home))
+                if moved != place and (path := places.in_project(moved)):
+                    yield read_pinned(path)
+    yield from map(read_pinned, own[1:])
+    if name.lower().endswith(TEMPLATE_SUFFIXES):  # a task may have written it
+        yield from (read_from_disk(os.path.join(root, path)) for path in own)
 
 
 def read_from_disk(path: str) -> bytes | None:

@@ -1,8 +1,33 @@
-"""The code that a task process imports."""
+"""The code that a task process imports, and the files that it reads as it loads."""
+
+import posixpath
+from collections.abc import Iterator
 
 from msgspec import Struct
 
 from dag_parser.spec.dialects import DialectName
+
+LAYOUT_FILE = ".dagbeat/layout.json"  # among a version's files, if it pins any configuration
+SUBFOLDERS = "/"  # as a kind of entry, beside such suffixes as ".yaml"
+
+
+class Listing(Struct, frozen=True):
+    """A folder's entries of some kinds. Those of other kinds are read from the disk."""
+
+    kinds: tuple[str, ...]
+    names: tuple[str, ...]  # a folder's ends in a slash
+
+
+class Layout(Struct, frozen=True):
+    """What a DAG file found on the disk as it loaded. Paths start from the DAG folder."""
+
+    files: tuple[str, ...]  # those that it read, whose content the version holds
+    presence: dict[str, str]  # those that it only looked for: "file", "folder", or "" if absent
+    listings: dict[str, Listing]
+    # What other paths started from at ingest.
+    folder: str
+    working_folder: str
+    home: str  # $AIRFLOW_HOME
 
 
 class Code(Struct, frozen=True):
@@ -20,3 +45,17 @@ class Code(Struct, frozen=True):
     @property
     def key(self) -> tuple[int, str]:
         return self.version_id, self.snapshot
+
+
+def kind_of(name: str) -> str:
+    return SUBFOLDERS if name.endswith("/") else posixpath.splitext(name)[1].lower()
+
+
+def child_of(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder else name
+
+
+def parents_of(path: str) -> Iterator[str]:
+    """Nearest first, up to "..", the folder above the DAG folder. The DAG folder is ""."""
+    while path != "..":
+        yield (path := path.rpartition("/")[0] if path else "..")

@@ -220,6 +220,21 @@ class FindModule(Question[str | None], frozen=True):
     stem: str
 
 
+class NoteWritten(Question[None], frozen=True):
+    """The asker is about to write this file, which is read from the disk from now on."""
+
+    answer = None
+    path: str
+    is_pinned: bool  # by the asker's own version
+
+
+class FindWritten(Question[list[str]], frozen=True):
+    """Which of these files a task of the source has written."""
+
+    answer = list[str]
+    paths: tuple[str, ...]
+
+
 class AboutVariable(Question[str | None], frozen=True):
     answer = str | None
     key: str
@@ -298,5 +313,7 @@ AnyQuestion = (
     | ReportWatched
     | ReadFile
     | FindModule
+    | NoteWritten
+    | FindWritten
     | ValueQuestion
 )

@@ -1,7 +1,7 @@
 """The first half of an ingest: finding which files of a folder have changed, and parsing those."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -12,9 +12,9 @@ from dag_parser import interpreter
 from dag_parser.loading import fingerprints
 from dag_parser.loading.asking import Values
 from dag_parser.loading.candidates import candidates
-from dag_parser.loading.finding import Scan, scan
+from dag_parser.loading.finding import Scan, is_code, scan_source
 from dag_parser.loading.parsing import ParserError, parse
-from dag_parser.loading.places import beside
+from dag_parser.loading.places import Places
 from dag_parser.loading.records import Record
 from dag_parser.loading.staleness import Present
 from dag_parser.spec.dialects import DialectName
@@ -34,8 +34,23 @@ class Survey:
     scan: Scan
     records: dict[str, Record]  # of every candidate
     fresh: dict[str, Record]  # of those just parsed
-    blobs: dict[str, bytes]  # imported code that the scan lacks
+    blobs: dict[str, bytes]  # what was used, and the scan lacks
     python: str | None
+
+    @property
+    def manifest(self) -> dict[str, str]:
+        """The source's snapshot: its code, its templates, and the files that its DAGs pin."""
+        records = (self.records[file] for file in sorted(self.records))
+        return {p: blob for r in records for p, blob in r.pinned.items()} | self.scan.manifest
+
+    @property
+    def no_longer_written(self) -> set[str]:
+        """The files that tasks wrote which are gone, and which no DAG file looks for."""
+        folder = self.scan.folder
+        gone = {path for path in self.scan.written if not os.path.exists(folder / path)}
+        places = Places(str(folder))
+        records = self.records.values() if gone else ()
+        return gone - {places.in_project(p.path) for record in records for p in record.probes}
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +74,7 @@ def absolute_folder(folder: Path) -> Path:
     return Path(absolute)
 
 
-def scan_folder(folder: Path, *, force: bool, is_known: bool) -> Scan:
+def scan_folder(folder: Path, written: Collection[str], *, force: bool, is_known: bool) -> Scan:
     if os.path.isfile(folder):
         raise Refusal(f"{folder} is a file. Name the folder that holds the DAG files.")
     if not os.path.exists(folder):
@@ -70,7 +85,7 @@ def scan_folder(folder: Path, *, force: bool, is_known: bool) -> Scan:
             f"The folder {folder} does not exist. Name the folder that holds the DAG files{retire}."
         )
     try:
-        return scan(folder)
+        return scan_source(folder, written)
     except DefinitionError as error:
         raise Refusal(str(error)) from None
 
@@ -81,9 +96,13 @@ def reach(
     """A file that came or went may be what a failed one lacked."""
     if asked == "changed" and any(record.troubled for record in before.values()):
         snapshot = catalog.snapshot_of(conn, source)
-        if snapshot and catalog.paths_in(conn, snapshot) != found.manifest.keys():
+        if snapshot and _code(catalog.paths_in(conn, snapshot)) != _code(found.manifest):
             return "failed"
     return asked
+
+
+def _code(paths: Collection[str]) -> set[str]:
+    return {path for path in paths if is_code(os.path.basename(path))}
 
 
 def survey_of(
@@ -102,7 +121,8 @@ def survey_of(
     python = outside.python
     # With no files, as when a folder's DAGs are being retired, its interpreter may be gone too.
     identity = (python, _version_of(python, timeout)) if python and files else ()
-    setting = fingerprints.setting(found.folder, outside.dialects.get("*"), identity)
+    live = tuple(rule.text for rule in found.live_rules)
+    setting = fingerprints.setting(found.folder, outside.dialects.get("*"), identity + live)
     present = Present(found, setting, outside.values)
     standing = {
         file: record
@@ -138,13 +158,5 @@ def used_paths(survey: Survey) -> list[str]:
         # That a folder exists does not make its contents matter.
         if probe.kind != "module" and probe.seen != fingerprints.FOLDER
     }
-    # No watch covers the folders beside, where a module that a file lacks may yet appear.
-    lacked = {
-        probe.path + ending
-        for record in records
-        for probe in record.probes
-        if record.troubled and probe.kind == "module" and beside(str(found.folder), probe.path)
-        for ending in ("", ".py")
-    }
     code = {os.path.normpath(found.folder / path) for path in (*unscanned, *found.links)}
-    return sorted(looked_at | lacked | code)
+    return sorted(looked_at | code)

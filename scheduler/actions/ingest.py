@@ -89,7 +89,7 @@ def rehearse(
     folder = absolute_folder(folder)
     source = _source(folder, source)
     if database is None:
-        found = scan_folder(folder, force=force, is_known=False)
+        found = scan_folder(folder, (), force=force, is_known=False)
         survey = survey_of(
             found, {}, "all", timeout, Outside(Values(), {}).overridden(dialect, python)
         )
@@ -97,12 +97,9 @@ def rehearse(
     else:
         with database.read() as conn:
             before = catalog.records_of(conn, source)
-            outside = Outside(
-                StoredValues(database),
-                catalog.airflow_dialects(conn),
-                catalog.interpreter_of(conn, source),
-            )
-        found = scan_folder(folder, force=force, is_known=bool(before))
+            written = catalog.written_files(conn, source)
+            outside = _outside(conn, source, StoredValues(database))
+        found = scan_folder(folder, written, force=force, is_known=bool(before))
         with database.read() as conn:
             reparse = reach(conn, source, before, found, "all" if force else reparse)
         survey = survey_of(found, before, reparse, timeout, outside.overridden(dialect, python))
@@ -149,12 +146,9 @@ def ingest(
         with conn.begin():
             before = catalog.records_of(conn, source)
             snapshot = catalog.snapshot_of(conn, source)
-            outside = Outside(
-                WritableValues(database, clock),
-                catalog.airflow_dialects(conn),
-                catalog.interpreter_of(conn, source),
-            )
-        found = scan_folder(folder, force=force, is_known=bool(before))
+            written = catalog.written_files(conn, source)
+            outside = _outside(conn, source, WritableValues(database, clock))
+        found = scan_folder(folder, written, force=force, is_known=bool(before))
         with conn.begin():
             reparse = reach(conn, source, before, found, "all" if force else reparse)
         survey = survey_of(found, before, reparse, timeout, outside.overridden(dialect, python))
@@ -168,13 +162,18 @@ def ingest(
             now = clock.now()
             current = _save_code(conn, survey, snapshot)
             catalog.save_source(conn, source, str(folder), current, now, survey.python)
-            catalog.save_records(conn, source, survey.fresh, before.keys() - survey.records.keys())
+            gone = (before.keys() - survey.records.keys()) | survey.no_longer_written
+            catalog.save_records(conn, source, survey.fresh, gone)
             catalog.save_changes(conn, source, str(folder), changes, label, now)
             if differs := changes.dag_ids or current != snapshot:
                 inbox.post(database, conn, Reload(changes.dag_ids), now)
             if differs or label or atomic:
                 deploys.add(conn, source, now, current, label, atomic=atomic)
     return _report(survey, changes, stored=True)
+
+
+def _outside(conn: Connection, source: str, values: Values) -> Outside:
+    return Outside(values, catalog.airflow_dialects(conn), catalog.interpreter_of(conn, source))
 
 
 def _settle(conn: Connection, source: str, survey: Survey, force: bool) -> Changes:
@@ -221,7 +220,7 @@ def _refuse_if_empty(survey: Survey, changes: Changes) -> None:
 def _save_code(conn: Connection, survey: Survey, previous: str | None) -> str:
     """Store the folder's code, and return its snapshot's hash."""
     found = survey.scan
-    manifest = msgspec.json.encode(found.manifest, order="sorted")
+    manifest = msgspec.json.encode(survey.manifest, order="sorted")
     snapshot = fingerprints.blob_hash(manifest)
     catalog.save_blobs(conn, survey.blobs)
     if snapshot != previous:

@@ -9,6 +9,8 @@ from typing import Literal
 import msgspec
 from msgspec import Struct, structs
 
+from dag_parser.loading.live_files import TEMPLATE_SUFFIXES
+from dag_parser.loading.places import is_in_source
 from dag_parser.loading.records import Problem
 from dag_parser.spec.dag import DagHead, DagSpec
 from dag_parser.spec.datasets import ALIAS_PREFIX
@@ -93,7 +95,8 @@ def plan(
         templates=sorted(
             path
             for path, blob in stored.manifest.items()
-            if manifest.get(path) != blob and not path.endswith(".py")
+            if manifest.get(path) != blob and path.lower().endswith(TEMPLATE_SUFFIXES)
+            if is_in_source(path)
         ),
         notes=in_order([*tried.changes.notes, *(p for p, grave in remarks if not grave)]),
     )

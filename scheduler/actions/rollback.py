@@ -1,5 +1,6 @@
 """A DAG's versions, and returning to one of them."""
 
+import posixpath
 from collections import defaultdict
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 from sqlalchemy import Connection
 
+from dag_parser.loading.finding import is_code
 from dag_parser.spec.errors import did_you_mean
 from scheduler.actions import dags as dag_actions
 from scheduler.actions.installation import Installation
@@ -147,10 +149,14 @@ def _code(
 
 
 def _beside(conn: Connection, dag: StoredDag, snapshot: str) -> dict[str, str]:
-    """A snapshot without the DAG files, which would be sent to task processes for nothing."""
+    """A snapshot without DAG files and their configuration, which tasks would be sent in vain."""
     dag_files = {other.file for other in catalog.stored_dags(conn, dag.source, ()).values()}
     manifest = dags.load_manifest(conn, snapshot)
-    return {path: blob for path, blob in manifest.items() if path not in dag_files}
+    return {
+        path: blob
+        for path, blob in manifest.items()
+        if path not in dag_files and (is_code(posixpath.basename(path)) or path.endswith("/"))
+    }
 
 
 def _is_up_to_date(conn: Connection, dag: StoredDag, target: _Target) -> bool:

@@ -12,6 +12,7 @@ from scheduler.store import dags
 
 KEPT_VERSIONS = 512
 KEPT_SNAPSHOTS = 4
+SHARED_BYTES = 2**18
 
 Pin = tuple[int, str]
 
@@ -30,6 +31,7 @@ class Library:
     def __init__(self) -> None:
         self._pinned: OrderedDict[Pin, Pinned] = OrderedDict()
         self._snapshots: OrderedDict[str, Snapshot] = OrderedDict()
+        self._large: dict[str, bytes] = {}  # by hash, so that versions share one copy of each
 
     def pinned(self, conn: Connection, pins: Collection[Pin]) -> dict[Pin, Pinned]:
         if missing := {pin for pin in pins if pin not in self._pinned}:
@@ -43,7 +45,8 @@ class Library:
 
     def _load(self, conn: Connection, pins: set[Pin]) -> None:
         versions = dags.load_versions(conn, {version_id for version_id, _ in pins})
-        blobs = dags.load_blobs(conn, {h for v in versions.values() for h in v.files.values()})
+        wanted = {hash_ for version in versions.values() for hash_ in version.files.values()}
+        blobs = self._large | dags.load_blobs(conn, wanted - self._large.keys())
         for version_id, snapshot in pins:
             version = versions[version_id]
             files = {path: blobs[hash_] for path, hash_ in version.files.items()}
@@ -52,6 +55,9 @@ class Library:
                 head.dag_id, version_id, snapshot, *place, files, head.dialect, version.python
             )
             self._pinned[version_id, snapshot] = Pinned(Graph(version.spec), code)
+        if large := {hash_: blob for hash_, blob in blobs.items() if len(blob) > SHARED_BYTES}:
+            held = {id(blob) for each in self._pinned.values() for blob in each.code.files.values()}
+            self._large = {hash_: blob for hash_, blob in large.items() if id(blob) in held}
 
     def snapshot(self, conn: Connection, name: str) -> Snapshot:
         if name not in self._snapshots:

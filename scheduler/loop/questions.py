@@ -3,8 +3,11 @@
 import os
 from typing import assert_never
 
+from dag_parser.loading.live_files import TEMPLATE_SUFFIXES
+from dag_parser.loading.places import is_in_source
 from dag_parser.spec import questions
 from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.limits import MAX_URI_BYTES
 from dag_parser.spec.questions import DagView, Expanded, RunView, TaskView, TriggerOrders, XComValue
 from scheduler.errors import Refusal
 from scheduler.execution.executor import Asked, Code, Refused
@@ -14,7 +17,7 @@ from scheduler.loop.slots import Slot
 from scheduler.loop.state import Host, Job, Work
 from scheduler.rules.progress import UNMAPPED, Progress
 from scheduler.rules.states import TaskState
-from scheduler.store import connections, dags, events, runs, triggers, variables
+from scheduler.store import catalog, connections, dags, events, runs, triggers, variables
 from scheduler.store.runs import RunRow
 
 MAX_ROWS = 10_000
@@ -69,6 +72,11 @@ def _answer(p: Pass, asked: Asked) -> object:
             return _read_file(p, asked.code, question.path)
         case questions.FindModule():
             return _find_module(p, asked.code, question.stem)
+        case questions.NoteWritten():
+            _note_written(p, asked.code, question)
+            return None
+        case questions.FindWritten():
+            return sorted(catalog.written_files(p.conn, _source(p, asked.code), question.paths))
         case questions.GetVariable():
             return variables.get(p.conn, p.sealer, question.key)
         case questions.SetVariable():
@@ -157,7 +165,25 @@ def _view(run: RunRow, tasks: list[TaskView]) -> RunView:
     return RunView(*name, *run.dates, run.started_at, run.ended_at, run.conf, tasks)
 
 
+def _source(p: Pass, code: Code) -> str:
+    return p.state.dags[code.dag_id].stored.source
+
+
+def _note_written(p: Pass, code: Code, question: questions.NoteWritten) -> None:
+    """Only if ingest has copied the file, or would."""
+    path = question.path
+    is_template = path.lower().endswith(TEMPLATE_SUFFIXES) and is_in_source(path)
+    current = p.state.current_pin(p.state.dags[code.dag_id])[1]
+    is_copied = (
+        question.is_pinned or is_template or path in p.library.snapshot(p.conn, current).blobs
+    )
+    if is_copied and len(path.encode()) <= MAX_URI_BYTES:  # Postgres can index no longer key
+        catalog.note_written(p.conn, _source(p, code), path)
+
+
 def _read_file(p: Pass, code: Code, path: str) -> bytes | None:
+    if not path.endswith(".py") and catalog.written_files(p.conn, _source(p, code), [path]):
+        return None
     if path in code.files:
         return code.files[path]
     blob = p.library.snapshot(p.conn, code.snapshot).blobs.get(path)

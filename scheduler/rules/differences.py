@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from dag_parser.spec.code import LAYOUT_FILE
 from dag_parser.spec.dag import DagHead, DagSpec
 
 Kind = Literal["schedule", "tasks", "triggers", "demand", "settings", "code", "location"]
@@ -47,7 +48,9 @@ def differences(old: Edition, new: Edition) -> list[Difference]:
     }
     if not any(by_kind.values()):
         by_kind["code"] = sorted(
-            path for path, blob in new.code.items() if old.code.get(path, blob) != blob
+            path
+            for path, blob in new.code.items()
+            if old.code.get(path, blob) != blob and path != LAYOUT_FILE
         )
     if (old.folder, old.file) != (new.folder, new.file):
         by_kind["location"] = [f"now {new.folder}/{new.file}"]

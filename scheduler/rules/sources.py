@@ -8,8 +8,9 @@ from pathlib import PurePosixPath
 import msgspec
 from msgspec.structs import replace
 
-from dag_parser.loading.fingerprints import blob_hash
+from dag_parser.loading.fingerprints import FOLDER, blob_hash
 from dag_parser.loading.records import ParsedDag, Problem, Record
+from dag_parser.spec.code import LAYOUT_FILE, Layout
 from dag_parser.spec.dag import DagHead
 from scheduler.rules.differences import listed
 from scheduler.rules.moving_dates import keep_first_start
@@ -37,6 +38,7 @@ class Definition:
     code: dict[str, str]
     digest: str
     python: str | None = None
+    layout: bytes | None = None  # the content of its `LAYOUT_FILE`, if that is not stored yet
 
 
 @dataclass(slots=True)
@@ -165,8 +167,10 @@ def reconcile(
         if before.retired:
             changes.returned.append(dag_id)
         # A deployment that only moves the folder has not changed the file.
-        if before.shunned and (
-            before.shunned == _define(before.folder, file, records[file], claim, before).digest
+        # Nor has an upgrade, after a rollback by a release that pinned no configuration files.
+        if before.shunned and any(
+            before.shunned == _define(before.folder, file, record, claim, before).digest
+            for record in (records[file], replace(records[file], layout=None))
         ):
             changes.rolled_back.append(dag_id)
         elif before.digest != definition.digest:
@@ -189,8 +193,25 @@ def _define(
     # Without their paths, which may lead through a link that each deployment moves.
     read = sorted(probe.seen for probe in record.probes if probe.kind == "content" and probe.seen)
     used = msgspec.json.encode((folder, file, record.code, read), order="sorted")
-    digest = blob_hash(spec + used + (record.python or "").encode())
-    return Definition(head, file, spec, record.code, digest, record.python)
+    used += (record.python or "").encode()
+    if record.layout is None:
+        return Definition(head, file, spec, record.code, blob_hash(spec + used), record.python)
+    layout = msgspec.json.encode(record.layout)
+    code = record.pinned | record.code | {LAYOUT_FILE: blob_hash(layout)}
+    digest = blob_hash(spec + used + _pinned_inputs(record.pinned, record.layout))
+    return Definition(head, file, spec, code, digest, record.python, layout)
+
+
+def _pinned_inputs(pinned: Mapping[str, str], layout: Layout) -> bytes:
+    """A folder or module that comes or goes matters only if the DAG file reads from it."""
+    tested = {path: found for path, found in layout.presence.items() if found != FOLDER}
+    listed = sorted(
+        (folder, name)
+        for folder, listing in layout.listings.items()
+        for name in listing.names
+        if not name.endswith(("/", ".py"))
+    )
+    return msgspec.json.encode((pinned, tested, listed), order="sorted")
 
 
 def _logged(error: Problem) -> str:

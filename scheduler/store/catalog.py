@@ -9,6 +9,7 @@ import msgspec
 from sqlalchemy import Connection, bindparam, delete, or_, select, update
 
 from dag_parser.loading.records import Record
+from dag_parser.spec.code import LAYOUT_FILE
 from dag_parser.spec.dag import DagHead
 from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.limits import MAX_CODE_FILE_BYTES
@@ -20,6 +21,7 @@ from scheduler.store.schema import blobs, cursors, dags, events, files, snapshot
 
 _records = msgspec.json.Decoder(Record)
 _heads = msgspec.json.Decoder(DagHead)
+_WRITTEN = '{"setting":"written","code":{}}'  # the record of a file that a task has written
 
 
 def snapshot_of(conn: Connection, source: str) -> str | None:
@@ -46,11 +48,23 @@ def paths_in(conn: Connection, snapshot: str) -> set[str]:
 
 def records_of(conn: Connection, source: str) -> dict[str, Record]:
     found = {}
-    for row in conn.execute(select(files.c.path, files.c.record).where(files.c.source == source)):
+    query = select(files.c.path, files.c.record).filter_by(source=source)
+    for row in conn.execute(query.where(files.c.record != _WRITTEN)):
         # What another version of dagbeat wrote would be parsed again anyway.
         with suppress(msgspec.ValidationError):
             found[row.path] = _records.decode(row.record)
     return found
+
+
+def written_files(conn: Connection, source: str, paths: Collection[str] | None = None) -> set[str]:
+    """The files that the source's tasks have written: all of them, or those among `paths`."""
+    query = select(files.c.path).filter_by(source=source, record=_WRITTEN)
+    chosen = query if paths is None else query.where(among(conn, files.c.path, paths))
+    return set(conn.scalars(chosen))
+
+
+def note_written(conn: Connection, source: str, path: str) -> None:
+    insert_new(conn, files, [{"source": source, "path": path, "record": _WRITTEN}])
 
 
 def stored_dags(conn: Connection, source: str, dag_ids: Iterable[str]) -> dict[str, StoredDag]:
@@ -188,6 +202,7 @@ def _current(
 def _add_versions(
     conn: Connection, definitions: list[Definition], folder: str, label: str | None, now: datetime
 ) -> dict[str, int]:
+    save_blobs(conn, {new.code[LAYOUT_FILE]: new.layout for new in definitions if new.layout})
     rows = [
         {
             "dag_id": new.head.dag_id,

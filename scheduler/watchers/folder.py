@@ -9,14 +9,23 @@ from pathlib import Path
 
 from watchfiles import Change, watch
 
-from dag_parser.loading.finding import is_code, is_skipped, walk
+from dag_parser.loading.finding import (
+    folders_beside,
+    is_code,
+    is_skipped,
+    is_skipped_beside,
+    walk,
+)
 from dag_parser.loading.ignores import IGNORE_FILES
+from dag_parser.loading.live_files import LIVE_FILE
 
 log = logging.getLogger(__name__)
 
 QUIET_MS = 100  # changes are reported once they pause for this long,
 PATIENCE_MS = 1_000  # or after this long if they never do
 POLL_MS = 500
+
+_Identity = dict[Path, int]  # the real paths and inodes of the folder and of those beside it
 
 
 class FolderWatcher:
@@ -68,13 +77,13 @@ class FolderWatcher:
         finally:
             self._signals.watching.set()
 
-    def _watch(self, identity: tuple[Path, int], missed: bool) -> None:
+    def _watch(self, identity: _Identity, missed: bool) -> None:
         """Until the watch no longer covers what the folder's path leads to."""
-        root = identity[0]
-        self._code_folders = _folders_with_code(root)
+        roots = list(identity)
+        self._code_folders = _folders_with_code(*roots)
         try:
             for changes in watch(
-                root,
+                *roots,
                 watch_filter=None,
                 debounce=PATIENCE_MS,
                 step=QUIET_MS,
@@ -84,15 +93,16 @@ class FolderWatcher:
                 force_polling=self._polling,
                 ignore_permission_denied=True,
             ):
-                if self._identity() != identity or (Change.deleted, str(root)) in changes:
+                is_deleted = any((Change.deleted, str(root)) in changes for root in roots)
+                if is_deleted or self._identity() != identity:
                     return
                 paths = [
-                    Path(path) for change, path in changes if self._matters(root, change, path)
+                    Path(path) for change, path in changes if self._matters(roots, change, path)
                 ]
                 if any(path.is_symlink() and path.is_dir() for path in paths):
                     return
                 if paths:
-                    self._code_folders = _folders_with_code(root)
+                    self._code_folders = _folders_with_code(*roots)
                 if self._others_changed() or paths or missed:
                     missed = False
                     self._report()
@@ -107,24 +117,26 @@ class FolderWatcher:
         self._reported_ns = time.time_ns()
         self._on_change()
 
-    def _identity(self) -> tuple[Path, int] | None:
+    def _identity(self) -> _Identity | None:
+        folders = self._folder, *folders_beside(self._folder)
         try:
-            return Path(os.path.realpath(self._folder)), self._folder.stat().st_ino
+            return {Path(os.path.realpath(folder)): folder.stat().st_ino for folder in folders}
         except OSError:
             return None
 
-    def _matters(self, root: Path, change: Change, text: str) -> bool:
+    def _matters(self, roots: list[Path], change: Change, text: str) -> bool:
         path = Path(text)
-        above = [folder for folder in path.parents if root in folder.parents]
-        if any(is_skipped(str(folder)) for folder in above):
+        root = next((root for root in roots if root in path.parents), roots[0])
+        skips = is_skipped if root == roots[0] else is_skipped_beside
+        if any(skips(str(folder)) for folder in path.parents if root in folder.parents):
             return False
-        if is_code(path.name) or path.name in IGNORE_FILES:
+        if is_code(path.name) or path.name in (*IGNORE_FILES, LIVE_FILE):
             return True
         # A folder that is moved comes or goes in one event, with none for its files.
         if change == Change.modified:
             return False
         return path in self._code_folders or (
-            os.path.isdir(path) and not is_skipped(text) and bool(_folders_with_code(path))
+            os.path.isdir(path) and not skips(text) and bool(_folders_with_code(path))
         )
 
     def _others_changed(self) -> bool:
@@ -148,10 +160,10 @@ class _Signals:
         return self.closing.is_set()
 
 
-def _folders_with_code(root: Path) -> set[Path]:
+def _folders_with_code(*roots: Path) -> set[Path]:
     """Those that hold code at any depth."""
-    holders = [Path(visit.prefix) for visit in walk(root) if visit.files]
-    return {root / folder for holder in holders for folder in (holder, *holder.parents)}
+    holders = [(root, Path(visit.prefix)) for root in roots for visit in walk(root) if visit.files]
+    return {root / folder for root, holder in holders for folder in (holder, *holder.parents)}
 
 
 def _state(path: Path | str) -> tuple[int, int, int] | None:

@@ -5,6 +5,7 @@ from datetime import date, timedelta
 from importlib.util import decode_source
 from itertools import islice
 
+from dag_parser.spec.code import LAYOUT_FILE
 from dag_parser.spec.task import TaskSpec
 from scheduler.actions import backfills as backfill_actions
 from scheduler.actions import dags as dag_actions
@@ -114,11 +115,12 @@ def source(
             raise Refusal(f"Version {version_id} of {dag_id!r} used no file {path!r}.")
         content = dags.load_blobs(conn, [blob])[blob]
         listed = browsing.versions(conn, dag_id, pages[1], VERSIONS)
+    names = sorted(name for name in version.files if name != LAYOUT_FILE and name[-1] != "/")
     return {
         "shown": version,
         "path": path,
         "versions": listed,
-        "files": browsing.page_of(sorted(version.files), pages[2], FILES),
+        "files": browsing.page_of(names, pages[2], FILES),
         "lines": browsing.page_of(_text(content).removesuffix("\n").split("\n"), pages[0], LINES),
     }
 

@@ -55,7 +55,7 @@ def template_of_a_new_run(rig):
     (token,) = rig.live("d")
     code = rig.executor.codes[token]
     with rig.database.read() as conn:
-        asking = SimpleNamespace(conn=conn, library=Library())
+        asking = SimpleNamespace(conn=conn, library=Library(), state=rig.engine.state)
         return questions._read_file(asking, code, "q.sql")
 
 

@@ -60,6 +60,14 @@ def test_only_changes_that_matter_are_reported(folder, watched, tmp_path):
     assert watched.called()
 
 
+def test_the_folders_beside_are_watched_from_when_they_appear(watched, tmp_path):
+    for name in ("include/dbt/dbt_project.yml", "include/sql/q.sql", "plugins/x.py"):
+        write(tmp_path, {name: "x"})
+        assert watched.called(), name
+    write(tmp_path, dict.fromkeys(["include/rows.csv", "include/dbt/target/q.sql", "b/a.py"], "x"))
+    assert not watched.called()
+
+
 def test_the_watch_follows_a_moved_link_and_a_replaced_folder(folder, watched, tmp_path):
     (tmp_path / "next").symlink_to(write(tmp_path / "2", {"a.py": ""}))
     (tmp_path / "next").rename(folder)

@@ -1,0 +1,84 @@
+"""Which of a project's files may be copied into the database, and which must stay on the disk."""
+
+import os
+import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+
+from dag_parser.loading.places import is_in_source
+
+LIVE_FILE = ".dagbeatlive"  # lists further files that are never copied, as .gitignore would
+
+TEMPLATE_SUFFIXES = (
+    *(".sql", ".hql", ".sh", ".bash", ".html", ".htm"),
+    *(".j2", ".jinja", ".jinja2", ".tpl", ".tmpl", ".template"),
+)
+# People write these, whereas a JSON, CSV or text file may as well be a day's data.
+SETTINGS_SUFFIXES = (".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".sql")
+CONFIG_SUFFIXES = (*SETTINGS_SUFFIXES, *TEMPLATE_SUFFIXES, ".json")
+TEXT_SUFFIXES = (*CONFIG_SUFFIXES, ".csv", ".tsv", ".txt")
+_SPREADSHEETS = (".xlsx", ".xls", ".ods")
+_DATABASES = (".db", ".sqlite", ".sqlite3", ".duckdb", ".ddb", ".wal", "-wal", "-shm", "-journal")
+
+# As text, since most processes never need them compiled.
+_CREDENTIAL_FOLDER = r"(^|/)(secrets?|credentials?|creds|keys|certs?|private)/"
+_CREDENTIAL_NAME = r"""(?x)
+    (^|[^a-z])(secrets?|credentials?|creds|passwords?|passwd|service.?account|keyfile)([^a-z]|$)
+    | ^(keys?|tokens?|auth|env|profiles|connections|webserver_config|kubeconfig)(\.|$)
+    | ^id_(rsa|dsa|ecdsa|ed25519)
+    | (api|access|private|ssh|sa|license|fernet).?keys?(\.|$) | [^a-z]token(\.|$)
+    | (netrc|pgpass)$ | ^airflow.*\.cfg$ | ^airflow_settings\.
+    | \.(env|pem|key|crt|cer|der|p8|p12|pfx|ppk|jks|keystore|keytab|gpg|asc|tfvars|tfstate)(\.|$)
+"""
+_KEY_MATERIAL = rb"private key-----|private key block|putty-user-key|\"private_key(_id)?\"\s*:"
+# A value that is empty, a placeholder or a reference to the real one is no secret.
+_SECRET_VALUE = rb"""(?x)
+    (password|passwd|pwd|passphrase|secret|token|(api|access|secret|private|account)[_-]?key)
+    (\\?["']?[ \t]*[:=][ \t]*\\?["']?|>)
+    (?!(null|none|true|false)\b)[^\s"'\\{$<%!~,\#\[]
+    | ://[^\s:/@]{0,200}:[^\s/@{$<%][^\s/@]{0,200}@
+    | authorization["']?[ \t]*[:=][ \t]*["']?(bearer|basic)[ ]\w
+    | hooks\.slack\.com/services/\w
+"""
+_SECRET_COLUMN = rb"(^|[,;\t_])[ \"]*(password|passwd|secret|token|api_?key)[ \"]*([,;\t\r]|$)"
+
+
+def may_be_pinned(path: str) -> bool:
+    """Judges by its path from the DAG folder. Outside the source, only configuration may be."""
+    lower = path.lower().removeprefix("../")
+    # Such a file as .airflowignore tells a DAG factory which files to leave out.
+    is_hidden = "/." in f"/{os.path.dirname(lower) if lower.endswith('ignore') else lower}"
+    is_in_reach = is_in_source(path) or lower.endswith(CONFIG_SUFFIXES)
+    return is_in_reach and not (is_hidden or lower.endswith(_DATABASES))
+
+
+def has_credential_name(path: str) -> bool:
+    """Of SQL, such a name as `password_resets.sql` says nothing."""
+    lower = path.lower()
+    return not lower.endswith((".sql", ".hql")) and bool(
+        re.search(_CREDENTIAL_FOLDER, lower) or re.search(_CREDENTIAL_NAME, os.path.basename(lower))
+    )
+
+
+def is_binary(path: str, start: bytes) -> bool:
+    """Databases and key stores are, whatever their names. Spreadsheets count as configuration."""
+    is_wide_text = start.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+    return b"\0" in start and not (is_wide_text or path.lower().endswith(_SPREADSHEETS))
+
+
+def holds_key(content: bytes) -> bool:
+    return bool(re.search(_KEY_MATERIAL, _plain(content)))
+
+
+def line_of_secret(path: str, content: bytes) -> int | None:
+    """The first line that seems to give a password or token its value."""
+    text = _plain(content)
+    is_table = path.lower().endswith((".csv", ".tsv"))
+    if is_table and re.search(_SECRET_COLUMN, text.partition(b"\n")[0]):
+        return 1
+    found = re.search(_SECRET_VALUE, text)
+    return text.count(b"\n", 0, found.start()) + 1 if found else None
+
+
+def _plain(content: bytes) -> bytes:
+    """In lower case, and without a byte order mark or the zero bytes of UTF-16."""
+    return content.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe").lower()

@@ -1,0 +1,210 @@
+"""Choosing a version's configuration files, from what its DAG file used as it loaded."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from functools import cache
+from typing import NamedTuple
+
+from dag_parser.loading import live_files
+from dag_parser.loading.finding import Scan
+from dag_parser.loading.fingerprints import ABSENT, FOLDER, blob_hash
+from dag_parser.loading.live_files import LIVE_FILE, SETTINGS_SUFFIXES, TEXT_SUFFIXES
+from dag_parser.loading.messages import Uses
+from dag_parser.loading.places import Places, is_in_source
+from dag_parser.loading.records import Probe, Problem
+from dag_parser.spec.code import SUBFOLDERS, Layout, Listing, child_of, kind_of, parents_of
+from dag_parser.spec.limits import MAX_CODE_FILE_BYTES, MAX_PINNED_BYTES
+
+_REDIRECTED = r"(?:>|\btee\b(?: +-a)?) *((?:\{\{.*?\}\}|[^\s;|&)>])+)"
+
+
+class Pins(NamedTuple):
+    files: dict[str, str]  # {path: blob hash}
+    layout: Layout | None
+    warnings: list[Problem]
+
+
+class _Copy(NamedTuple):
+    hash: str | None = None  # None: the file stays live
+    content: bytes = b""
+    warning: Problem | None = None
+
+
+class Pinner:
+    """Serves one ingest. Each file is read once, however many DAG files use it."""
+
+    def __init__(self, scan: Scan, blobs: dict[str, bytes]) -> None:
+        """The content of what it pins is added to `blobs`, unless the scan has it."""
+        self._scan, self._blobs = scan, blobs
+        self._places = Places(str(scan.folder))
+        # These hold all else that their owner keeps.
+        self._has_project = str(scan.folder.parent) not in ("/", os.path.expanduser("~"))
+        self._copy, self._entries = cache(self._read), cache(_entries)
+        self._path_of = cache(self._locate)
+
+    def pins(self, uses: Uses, probes: Collection[Probe], code: Mapping[str, str]) -> Pins:
+        """`probes` leave out what the DAG file wrote, and `code` is what it imported."""
+        seen = {(probe.kind, probe.path): probe.seen for probe in probes}
+        redirected = {
+            os.path.basename(target.rstrip("\"'"))
+            for command in uses.commands
+            for target in re.findall(_REDIRECTED, command)
+        }
+        files: dict[str, str] = {}
+        presence: dict[str, str] = {}
+        warnings, room = [], MAX_PINNED_BYTES
+        # A template that is in the snapshot needs no second copy.
+        templates = (
+            ("content", place)
+            for place in uses.templates
+            if not place.endswith(".py") and self._path_of(place) not in self._scan.manifest
+        )
+        for kind, place in (*uses.looks, *templates):
+            path, found = self._path_of(place), seen.get((kind, place))  # type: ignore[arg-type]
+            if path is None or kind == "listing" or path in files:
+                continue
+            if found == FOLDER:
+                presence[path] = FOLDER
+            elif kind == "content" and path in code:
+                files[path] = code[path]
+            elif found is None or not self._is_pinnable(path) or _name(path) in redirected:
+                continue
+            elif kind == "presence" or found == ABSENT:
+                if path.lower().endswith((*TEXT_SUFFIXES, "ignore")):
+                    presence[path] = found
+            elif (copy := self._copy(path, place)).hash is None:
+                warnings += [copy.warning] if copy.warning else []
+            elif copy.hash != found:
+                warnings.append(_not_pinned(path, "it changed while it was being ingested"))
+            elif len(copy.content) > room:
+                limit = f"one DAG file can pin {MAX_PINNED_BYTES // 2**20} MiB in all"
+                warnings.append(_not_pinned(path, limit))
+            else:
+                files[path], room = copy.hash, room - len(copy.content)
+                if copy.hash != self._scan.manifest.get(path):
+                    self._blobs[copy.hash] = copy.content
+        listings = dict(self._listings(uses, [*files, *code]))
+        if not (
+            files
+            or any(found != FOLDER for found in presence.values())
+            or any(not name.endswith("/") for each in listings.values() for name in each.names)
+        ):
+            return Pins({}, None, warnings)
+        presence = {path: found for path, found in presence.items() if path not in files}
+        home = os.environ.get("AIRFLOW_HOME", self._scan.folder.parent)
+        origins = self._origin("."), self._origin(os.path.expanduser(home))
+        layout = Layout(tuple(sorted(files)), presence, listings, str(self._scan.folder), *origins)
+        return Pins(files, layout, warnings)
+
+    def _locate(self, place: str) -> str | None:
+        path = self._places.in_project(place)
+        return path if path is not None and (self._has_project or is_in_source(path)) else None
+
+    def _origin(self, folder: str) -> str:
+        place = os.path.abspath(folder)
+        return place if (path := self._places.in_project(place)) is None else path
+
+    def _is_pinnable(self, path: str) -> bool:
+        scan = self._scan
+        return path in scan.manifest or (
+            live_files.may_be_pinned(path)
+            and not scan.is_live(path)
+            and (not live_files.has_credential_name(path) or scan.is_declared_safe(path))
+        )
+
+    def _read(self, path: str, place: str) -> _Copy:
+        scanned = self._scan.manifest.get(path)
+        is_safe = scanned or self._scan.is_declared_safe(path)
+        target = "/".join(os.path.realpath(place).split("/")[-2:])  # if it is a link
+        if not is_safe and live_files.has_credential_name(target):
+            return _Copy()
+        try:
+            with open(place, "rb") as file:
+                content = file.read(MAX_CODE_FILE_BYTES + 1)
+        except OSError as error:
+            return _Copy(warning=_not_pinned(path, f"it cannot be read ({error.strerror})"))
+        if (hash_ := blob_hash(content)) == scanned:
+            return _Copy(hash_, self._scan.contents[path])
+        if live_files.is_binary(path, content[: 2**13]):
+            return _Copy()
+        if len(content) > MAX_CODE_FILE_BYTES:
+            cause = f"it is larger than {MAX_CODE_FILE_BYTES // 2**20} MiB"
+            return _Copy(warning=_not_pinned(path, cause))
+        if live_files.holds_key(content):
+            return _Copy()
+        if not is_safe and (line := live_files.line_of_secret(path, content)):
+            cause = "this line seems to hold a password or token"
+            remedy = f" If it holds none, list it there as !{_name(path)}"
+            return _Copy(warning=_not_pinned(path, cause, line, remedy))
+        return _Copy(hash_, content)
+
+    def _listings(self, uses: Uses, used: list[str]) -> Iterator[tuple[str, Listing]]:
+        """Pins the kinds of file that the DAG is built from. Others, as in an inbox, stay live."""
+        listed = {
+            path: self._entries(place)
+            for kind, place in uses.looks
+            if kind == "listing" and (path := self._path_of(place)) is not None
+            if os.path.isdir(place) and not self._scan.is_live(f"{path}/")
+        }
+        if not listed:
+            return
+        words = {word for name in uses.ids for word in _words(name)}
+        named = (
+            child_of(folder, name)
+            for folder, names in listed.items()
+            for name in names
+            if (own := _words(os.path.splitext(name)[0])) and words.issuperset(own)
+            if is_in_source(folder)
+        )
+
+        def top(folder: str) -> str:
+            """Where the walk that reached this folder began."""
+            return next(
+                (below for below, above in _steps(folder) if above not in listed),
+                folder,
+            )
+
+        kinds: defaultdict[str, set[str]] = defaultdict(set)  # by the top of each walk
+        for path in (*used, *named):
+            kind = kind_of(path)
+            for depth, folder in enumerate(parents_of(path.removesuffix("/"))):
+                if folder in listed:
+                    kinds[top(folder)].update((kind, SUBFOLDERS) if depth else (kind,))
+        for folder, names in listed.items():
+            pinned = kinds[top(folder)] | set(SETTINGS_SUFFIXES if is_in_source(folder) else ())
+            if pinned:
+                kept = tuple(name for name in names if kind_of(name) in pinned)
+                yield folder, Listing(tuple(sorted(pinned)), kept)
+
+
+def _steps(folder: str) -> Iterator[tuple[str, str | None]]:
+    """This folder and each above it, with its parent."""
+    chain = [folder, *parents_of(folder)]
+    return zip(chain, [*chain[1:], None], strict=True)
+
+
+def _entries(place: str) -> list[str]:
+    """In the order of the disk, on which a DAG's edges may depend. A folder's ends in a slash."""
+    with suppress(OSError), os.scandir(place) as entries:
+        return [e.name + "/" * e.is_dir() for e in entries if e.name.isprintable()]
+    return []
+
+
+def _name(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", name.lower())
+
+
+def _not_pinned(path: str, cause: str, line: int | None = None, more: str = "") -> Problem:
+    return Problem(
+        path,
+        line,
+        f"This file is not pinned: {cause}. Tasks read it from the disk as it is then, and "
+        f"workers need their own copy. If that is meant, list it in {LIVE_FILE}.{more}",
+    )

@@ -1,0 +1,231 @@
+"""A run keeps the configuration files, modules and templates of its version, in real processes."""
+
+import json
+import shutil
+from textwrap import dedent
+
+import pytest
+
+from scheduler.actions import rollback
+from scheduler.actions.ingest import ingest
+from scheduler.rules.requests import Clear
+from tests.support.folders import write
+from tests.support.live import one_database
+
+TOP = """
+import configparser, csv, glob, json, os, runpy, tomllib, yaml
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from dag_parser.dynamic.dag_context import *
+
+HERE = Path(__file__).resolve().parent
+HOME = os.environ.get("AIRFLOW_HOME", HERE.parent)
+
+def step(name, function, **more):
+    return PythonOperator(task_id=name, python_callable=function, **more)
+"""
+
+CONFIGURED = """
+ini = configparser.ConfigParser()
+ini.read(f"{HOME}/config/site.ini")
+spec = spec_from_file_location("by_path", HERE / "scripts/by_path.py")
+spec.loader.exec_module(by_path := module_from_spec(spec))
+SEEN = {
+    "relative": json.load(open("include/relative.json")),
+    "absolute": tomllib.load(open(ABSOLUTE, "rb"))["v"],
+    "home": ini["site"]["v"],
+    "table": next(csv.DictReader((HERE / "table.csv").open(encoding="utf-8-sig")))["v"],
+    "sql": (HERE / "../include/sql/read.sql").read_text(),
+    "by_path": by_path.V,
+    "override": (HERE / "local.yaml").exists(),
+    "globbed": sorted(map(os.path.basename, glob.glob(f"{HERE}/jobs/*.y*ml"))),
+    "walked": sorted(name for *_, names in os.walk(HERE / "jobs") for name in names),
+}
+
+AGAIN = "include/relative.json", HERE / "jobs/a.yaml"
+
+def late():
+    import flows.sibling, include.tools.late, plugged
+    try:
+        import include.newer
+    except ImportError:
+        return [flows.sibling.V, include.tools.late.V, plugged.V]
+
+with DAG("d", schedule=None, template_searchpath=[f"{HOME}/include/sql"]):
+    for path in (HERE / "jobs").rglob("*.y*ml"):
+        step(path.stem, lambda v: v, op_args=[yaml.safe_load(path.read_text())["v"]])
+    step("seen", lambda: SEEN)
+    step("reread", lambda: [open(p).read() for p in AGAIN])
+    step("late", late)
+    step("sql", lambda templates_dict: templates_dict["q"], templates_dict={"q": "q.sql"},
+         templates_exts=[".sql"])
+"""
+
+
+def project(v):
+    return {
+        "flows/jobs/a.yaml": f"v: {v}",
+        "flows/table.csv": f"\ufeffv\r\n{v}\r\n",
+        "flows/scripts/by_path.py": f"V = {v}",
+        "flows/sibling.py": f"V = {v}",
+        "config/site.ini": f"[site]\nv = {v}",
+        "settings/all.toml": f"v = {v}",
+        "include/relative.json": f"{v}",
+        "include/__init__.py": "",
+        "include/tools/late.py": f"V = {v}",
+        "include/sql/read.sql": f"select {v}",
+        "include/sql/q.sql": f"{v} {{% include 'part.sql' %}}",
+        "include/sql/part.sql": f"part {v}",
+        "plugins/plugged.py": f"V = {v}",
+    }
+
+
+def results(v, jobs, globbed, walked, *, is_extended):
+    seen = {"relative": v, "absolute": v, "home": str(v), "table": str(v), "sql": f"select {v}"}
+    seen |= {"by_path": v, "override": is_extended, "globbed": globbed, "walked": walked}
+    return (
+        dict.fromkeys(jobs, v)
+        | {"seen": seen, "reread": [str(v), f"v: {v}"], "sql": f"{v} part {v}"}
+        | ({} if is_extended else {"late": [v] * 3})
+    )
+
+
+def deploy(live, files):
+    write(live.folder.parent, files)
+    report = ingest(live.database, live.clock, live.folder)
+    assert not report.errors
+    live.step()
+    return report
+
+
+def outcome(live):
+    assert set(live.settle().values()) == {"success"}, live.errors()
+    run = live.run_row().id
+    return {row.task_id: json.loads(row.value) for row in live.table("xcoms") if row.run == run}
+
+
+def run(live):
+    live.jump(live.clock.now().resolution)
+    live.trigger()
+    return outcome(live)
+
+
+@pytest.fixture
+def in_project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_a_version_keeps_its_files_through_edits_a_rollback_and_a_move_to_a_worker(
+    in_project, live, tmp_path, monkeypatch
+):
+    live.folder = tmp_path / "flows"  # a checkout's own `dags` may be on sys.path
+    source = TOP + CONFIGURED.replace("ABSOLUTE", repr(f"{tmp_path}/settings/all.toml"))
+    first = project(1) | {"flows/d.py": source, "flows/jobs/team/b.yaml": "v: 1"}
+    assert not deploy(live, first).warnings
+    old = results(1, "ab", ["a.yaml"], ["a.yaml", "b.yaml"], is_extended=False)
+    new = results(2, "ace", ["a.yaml", "c.yml"], ["a.yaml", "c.yml", "e.yaml"], is_extended=True)
+
+    live.trigger()  # and before any task has started:
+    shutil.rmtree(live.folder / "jobs/team")
+    added = dict.fromkeys(["flows/jobs/c.yml", "flows/jobs/new/e.yaml", "flows/local.yaml"], "v: 2")
+    assert deploy(live, project(2) | added | {"include/newer.py": ""}).changed == ["d"]
+    live.restart()
+    assert outcome(live) == old
+    live.edit(Clear, same_code=True)
+    assert outcome(live) == old
+    assert run(live) == new
+
+    (tmp_path / "include/newer.py").unlink()
+    deploy(live, {})
+    rollback.roll_back(live.found, live.dag(), None)
+    assert deploy(live, {"flows/out.txt": "", "flows/other.py": ""}).rolled_back == ["d"]
+    assert run(live) == old
+
+    for name in ("flows", "include", "plugins", "config", "settings"):
+        shutil.rmtree(tmp_path / name)
+    (tmp_path / "worker").mkdir()
+    monkeypatch.chdir(tmp_path / "worker")
+    monkeypatch.setenv("AIRFLOW_HOME", str(tmp_path / "absent"))
+    live.restart()
+    assert run(live) == old
+
+
+WRITING = """
+STATE, LOG = HERE / "state.json", HERE / "log.txt"
+AT_TOP = [json.loads(STATE.read_text()), LOG.read_text(), (HERE / ".env").read_text()]
+AT_TOP += [(HERE / "first.json").exists(), sorted(os.listdir(HERE / "inbox"))]
+SETTINGS = (HERE / "conf/fixed.yaml").read_text()
+
+def change():
+    count = json.loads(STATE.read_text()) + 1
+    (HERE / "state.tmp").write_text(str(count))
+    os.replace(HERE / "state.tmp", STATE)
+    (HERE / "first.json").touch()
+    (HERE / "conf/out").mkdir(exist_ok=True)
+    (HERE.parent / "include/made.sql").write_text(f"select {count} -- by a task")
+    return AT_TOP
+
+def read(templates_dict):
+    listed = sorted(os.listdir(HERE / "conf"))
+    return [STATE.read_text(), LOG.read_text(), templates_dict["q"], listed]
+
+with DAG("d", schedule=None, template_searchpath="include"):
+    (
+        step("change", change)
+        >> BashOperator(task_id="bash", bash_command=f"printf x >> {LOG}", do_xcom_push=False)
+        >> step("read", read, templates_dict={"q": "made.sql"}, templates_exts=[".sql"])
+    )
+"""
+
+
+def test_what_tasks_write_stays_live_and_is_not_copied(live, tmp_path):
+    files = {"d.py": TOP + WRITING, "state.json": "100", "log.txt": "", ".env": "A=1"}
+    files |= {"conf/fixed.yaml": "", "inbox/one.csv": "", "../include/made.sql": "seed"}
+    write(live.folder, files)
+    deploy(live, {})
+    for count in range(3):
+        inbox = ["one.csv", "two.csv"][: count + 1]
+        made = f"select {101 + count} -- by a task"
+        assert run(live) == {
+            "change": [100 + count, "x" * count, "A=2" if count else "A=1", bool(count), inbox],
+            "read": [str(101 + count), "x" * (count + 1), made, ["fixed.yaml", "out"]],
+        }
+        write(live.folder, {".env": "A=2", "inbox/two.csv": ""})
+        live.restart()
+        if count:  # so the second run is on the version that pinned the files' first content
+            deploy(live, {})
+    stored = {row.content for row in live.table("blobs")}
+    assert not stored & {b"101", b"102", b"103", b"xx", b"xxx", b"A=1", b"A=2", made.encode()}
+
+
+@one_database
+def test_airflow_plugins_and_package_data_reach_a_worker_whose_writes_land(live, tmp_path):
+    plugin = """
+        from airflow.plugins_manager import AirflowPlugin
+        def shout(): return "old"
+        class Own(AirflowPlugin):
+            name, macros = "own", [shout]
+    """
+    source = """
+        import os, pickle, pkgutil, pathlib, airflow
+        from importlib.resources import files
+        from airflow.operators.python import PythonOperator
+        here = pathlib.Path(__file__).parent
+        data = [pkgutil.get_data("kit", "a.txt").decode(), (files("kit") / "b.txt").read_text()]
+        data += [os.read(os.open(here / "c.csv", os.O_RDONLY), 1).decode()]
+        def work(said):
+            os.makedirs(here / "kit/out", exist_ok=True)
+            (here / "kit/out/done").write_text(said)
+            assert pickle.loads(pickle.dumps([open, os.stat])) == [open, os.stat]
+            return [*data, os.path.getsize(here / "c.csv")]
+        with airflow.DAG("d", schedule=None):
+            PythonOperator(task_id="t", python_callable=work, op_args=["{{ macros.own.shout() }}"])
+    """
+    files = {"dags/kit/__init__.py": "", "dags/kit/a.txt": "a", "dags/kit/b.txt": "b"}
+    files |= {"dags/c.csv": "c\n1", "plugins/own.py": dedent(plugin), "dags/d.py": dedent(source)}
+    deploy(live, files)
+    live.pause(False)
+    for name in ("dags", "plugins"):
+        shutil.rmtree(tmp_path / name)
+    assert run(live) == {"t": ["a", "b", "c", 3]}
+    assert (live.folder / "kit/out/done").read_text() == "old"
