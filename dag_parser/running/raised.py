@@ -3,43 +3,87 @@
 Nothing is pickled: the record holds names of classes and literal values, with secrets masked.
 """
 
-import ast
 import builtins
-import math
 import re
 import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
-from types import MemberDescriptorType
+from types import FunctionType, TracebackType
 from typing import Any
 
-from dag_parser.dynamic.exceptions import TaskFailure, TaskTimeout
-from dag_parser.spec import masking
-from dag_parser.spec.attempt import ClassName, Raised
-from dag_parser.spec.sensitive import MASK, redacted
+import msgspec
 
-LONGEST_VALUE = 16_384  # in characters: the message, an argument or an attribute
+from dag_parser.dynamic.exceptions import TaskFailure, TaskTimeout
+from dag_parser.dynamic.places import is_ours
+from dag_parser.running.raised_values import (
+    attributes_of,
+    from_literal,
+    masked_text,
+    set_attribute,
+    to_literal,
+)
+from dag_parser.spec.attempt import ClassName, Raised
+
 MOST_PARTS = 32  # arguments, attributes, or members of a group
-_DEEPEST = 2  # levels of causes and of groups
+_MOST_LINKED = 64  # exceptions in one record
+_DEEPEST = 8  # levels of those
+_MOST_FRAMES = 100
+_LARGEST_RECORD = 500_000  # characters of values, after which no more attributes are kept
 _TIMED_OUT = ("Timed out: the task's execution_timeout", "The task ran past its timeout")
 
 
-def record_of(error: BaseException, depth: int = 0) -> Raised:
-    classes = [_name_of(kind) for kind in type(error).__mro__ if issubclass(kind, BaseException)]
-    members = error.exceptions if isinstance(error, BaseExceptionGroup) else ()
-    cause, goes_on = error.__cause__, depth < _DEEPEST
-    args = [_literal(arg) or repr(_text(arg)) for arg in error.args[:MOST_PARTS]]
-    attributes = [(name, _literal(value, name)) for name, value in _attributes(error)]
-    return Raised(
-        tuple(classes),
-        _text(error),
-        tuple(args),
-        dict([(name, text) for name, text in attributes if text][:MOST_PARTS]),
-        record_of(cause, depth + 1) if cause is not None and goes_on else None,
-        tuple(record_of(each, depth + 1) for each in members[:MOST_PARTS] if goes_on),
-    )
+def record_of(error: BaseException) -> Raised:
+    record = _Recorder().record(error)
+    assert record
+    return record
+
+
+class _Recorder:
+    def __init__(self) -> None:
+        self._within: set[int] = set()
+        self._count = 0  # one that is linked twice is stored twice
+        self._size = 0
+
+    def record(self, error: BaseException | None) -> Raised | None:
+        """None for one that leads back to itself, or lies past the limits."""
+        if (
+            error is None
+            or id(error) in self._within
+            or self._count >= _MOST_LINKED
+            or len(self._within) > _DEEPEST
+        ):
+            return None
+        self._within.add(id(error))
+        self._count += 1
+        members = error.exceptions[:MOST_PARTS] if isinstance(error, BaseExceptionGroup) else ()
+        args = error.args[: 1 if members else MOST_PARTS]
+        attributes = list(attributes_of(error))[:MOST_PARTS]
+        record = Raised(
+            tuple(
+                _name_of(kind) for kind in type(error).__mro__ if issubclass(kind, BaseException)
+            ),
+            # This copes with a broken `__str__`.
+            masked_text(str(traceback.TracebackException(type(error), error, None, compact=True))),
+            args=tuple(self._literal(arg) or "None" for arg in args),
+            attributes={
+                name: text for name, value in attributes if (text := self._literal(value, name))
+            },
+            cause=self.record(error.__cause__),
+            context=None if error.__suppress_context__ else self.record(error.__context__),
+            members=tuple(filter(None, map(self.record, members))),
+            frames=_frames_of(error),
+        )
+        self._within.remove(id(error))
+        return record
+
+    def _literal(self, value: object, name: str = "") -> str | None:
+        if self._size > _LARGEST_RECORD:
+            return None
+        text = to_literal(value, name, lambda error: msgspec.to_builtins(self.record(error)))
+        self._size += len(text)
+        return text
 
 
 def _name_of(kind: type[BaseException]) -> ClassName:
@@ -47,47 +91,28 @@ def _name_of(kind: type[BaseException]) -> ClassName:
     return ClassName(module, qualname, module in sys.modules, _named(module, qualname).index(kind))
 
 
-def _attributes(error: BaseException) -> Iterator[tuple[str, Any]]:
-    """Slots too, such as an OSError's `errno`. No property is evaluated."""
-    yield from vars(error).items()
-    for kind in type(error).__mro__:
-        for name, slot in vars(kind).items():
-            is_slot = isinstance(slot, MemberDescriptorType) and not name.startswith("__")
-            if is_slot and (value := getattr(error, name, None)) is not None:
-                yield name, value
+def _frames_of(error: BaseException) -> tuple[tuple[str, int, str], ...]:
+    """As in the log, the SDK's own are left out, unless there are no others."""
+    frames = [
+        (masked_text(frame.f_code.co_filename), line or 0, frame.f_code.co_name)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+    ]
+    frames = [frame for frame in frames if not is_ours(frame[0])] or frames
+    del frames[_MOST_FRAMES // 2 : -_MOST_FRAMES // 2]
+    return tuple(frames)
 
 
-def _text(value: object) -> str:
-    if isinstance(value, BaseException):  # this copes with a broken `__str__`
-        value = traceback.TracebackException(type(value), value, None)
-    text = masking.masked(str(value))[:LONGEST_VALUE]
-    return text.encode(errors="backslashreplace").decode()
+def _traceback_of(frames: tuple[tuple[str, int, str], ...]) -> TracebackType | None:
+    """A traceback needs real frames. Each is that of a generator which is never started."""
 
+    def unstarted() -> Iterator[None]:
+        yield
 
-def _literal(value: object, name: str = "") -> str | None:
-    """None for a value that is too long, or is not made of plain data."""
-    try:
-        plain = _masked(value)
-        hidden = redacted(plain, name)  # in which tuples have become lists
-        text = repr(plain if hidden == redacted(plain, name, str) else hidden)
-    except (TypeError, ValueError, RecursionError):
-        return None
-    return text if len(text) <= LONGEST_VALUE else None
-
-
-def _masked(value: Any) -> Any:
-    kind = type(value)
-    if value is None or kind is bool:
-        return value
-    if kind is int or (kind is float and math.isfinite(value)):
-        return value if masking.masked(repr(value)) == repr(value) else MASK
-    if kind not in (str, bytes, list, tuple, dict) or len(value) > LONGEST_VALUE:
-        raise TypeError(kind)
-    if kind is str:
-        return masking.masked(value)
-    if kind is bytes:
-        return masking.split_masked(value, tuple(masking.secrets), more=False)[0]
-    return kind(map(_masked, value.items() if kind is dict else value))
+    inner = None
+    for file, line, function in reversed(frames):
+        code = unstarted.__code__.replace(co_filename=file, co_name=function, co_firstlineno=line)
+        inner = TracebackType(inner, FunctionType(code, {})().gi_frame, -1, line)
+    return inner
 
 
 def rebuilt(raised: Raised) -> BaseException:
@@ -98,16 +123,17 @@ def rebuilt(raised: Raised) -> BaseException:
     """
     own, *bases = raised.classes
     kind = _find(own)
+    parts = _parts(raised)
     if kind is not None:
         with suppress(Exception):
-            if str(error := _instance(kind, raised)) == raised.message:
+            if str(error := _instance(kind, raised, *parts)) == raised.message:
                 return error
     found = [each for each in (kind, *map(_find, bases)) if each is not None]
     body = {"__module__": own.module, "__str__": lambda _: raised.message}
     name = own.qualname.rpartition(".")[2]
     for first in range(len(found)):  # a class may refuse subclasses or bare instances
         with suppress(Exception):
-            return _instance(type(name, tuple(found[first:]), body), raised)
+            return _instance(type(name, tuple(found[first:]), body), raised, *parts)
     return TaskFailure(raised.message)
 
 
@@ -130,22 +156,39 @@ def _named(module: str, qualname: str) -> list[type[BaseException]]:
     return [kind for kind in kinds if (kind.__module__, kind.__qualname__) == (module, qualname)]
 
 
-def _instance(kind: Any, raised: Raised) -> BaseException:
-    args = tuple(map(ast.literal_eval, raised.args))
+def _parts(raised: Raised) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """Its arguments and its attributes."""
+    args = tuple(map(_value, raised.args))
     if raised.members:
         args = args[0], [rebuilt(member) for member in raised.members]
+    attributes = {name: _value(text) for name, text in raised.attributes.items()}
+    for name, linked in (("__context__", raised.context), ("__cause__", raised.cause)):
+        if linked:
+            attributes[name] = rebuilt(linked)
+    return args, attributes
+
+
+def _instance(
+    kind: Any, raised: Raised, args: tuple[Any, ...], attributes: dict[str, Any]
+) -> BaseException:
     built_in: Any = next(base for base in kind.__mro__ if base.__module__ == "builtins")
     try:
         error: BaseException = built_in.__new__(kind, *(args if raised.members else ()))
     except TypeError:  # a class written in C has to allocate its instances itself
         error = kind.__new__(kind)
     error.args = args
-    for name, text in raised.attributes.items():
-        with suppress(AttributeError, TypeError):  # it is read-only
-            object.__setattr__(error, name, ast.literal_eval(text))
-    if raised.cause:
-        object.__setattr__(error, "__cause__", rebuilt(raised.cause))
-    return error
+    for name, value in attributes.items():
+        if name in ("__context__", "__cause__"):
+            object.__setattr__(error, name, value)
+        else:
+            set_attribute(error, name, value)
+    return BaseException.with_traceback(error, _traceback_of(raised.frames))
+
+
+def _value(literal: str) -> object:
+    with suppress(Exception):  # as when an object that is a key cannot be hashed
+        return from_literal(literal, lambda record: rebuilt(msgspec.convert(record, Raised)))
+    return None
 
 
 def from_summary(error: str) -> BaseException:

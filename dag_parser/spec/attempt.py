@@ -65,6 +65,8 @@ class Raised(Struct, frozen=True, omit_defaults=True):
     attributes: dict[str, str] = {}
     cause: "Raised | None" = None
     members: "tuple[Raised, ...]" = ()  # of an exception group
+    context: "Raised | None" = None  # the one that was being handled, unless that is hidden
+    frames: tuple[tuple[str, int, str], ...] = ()  # file, line and function, outermost first
 
 
 class Callback(Struct, frozen=True, omit_defaults=True):

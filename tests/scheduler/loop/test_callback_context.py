@@ -109,8 +109,66 @@ def test_a_callback_gets_an_exception_of_the_class_that_was_raised(live):
     assert live.xcoms("seen") == dict.fromkeys(names, True)
 
 
+@one_database
+def test_a_callbacks_exception_has_its_traceback_and_its_objects(live):
+    live.start("""
+        import datetime, pathlib, requests, sqlalchemy, tempfile, traceback
+
+        def http():
+            response = requests.Response()
+            response.status_code, response._content = 503, b'{"why": "busy"}'
+            response.headers["Retry-After"] = "7"
+            headers = {"Authorization": "Bearer abc", "Cookie": "id=1"}
+            response.request = requests.Request("GET", "http://shop.test/a", headers).prepare()
+            response.raise_for_status()
+        def sql():
+            sqlalchemy.create_engine("sqlite://").connect().exec_driver_sql("select * from gone")
+        def chained():
+            try:
+                {}["k"]
+            except KeyError:
+                error = ValueError(datetime.date(2026, 1, 2), {pathlib.Path("/a")})
+                error.add_note("a note")
+                error.itself, error.large = error, [list(range(999))] * 999
+                error.closer = tempfile.NamedTemporaryFile(dir=HERE)._closer
+                raise error
+
+        def shown(e):
+            lines = "".join(traceback.format_exception(e)).splitlines()
+            return [line.strip().split(", ")[-1] for line in lines if line]
+
+        views = {
+            http: lambda e: [type(e.response) is requests.Response, e.response.json(),
+                e.response.headers["retry-after"], e.request.url, list(e.request.headers.values())],
+            sql: lambda e: [repr(e.orig), e.statement, shown(e.__cause__)[-1]],
+            chained: lambda e: [*shown(e), len(e.large), hasattr(e.closer, "__del__")],
+        }
+        def view(ti, task, exception):
+            ti.xcom_push("seen", views[task.python_callable](exception))
+
+        with DAG("d", schedule=None):
+            for f in views:
+                PythonOperator(task_id=f.__name__, python_callable=f, on_failure_callback=view)
+    """)
+    start, missing = "Traceback (most recent call last):", "no such table: gone"
+    assert live.xcoms("seen") == {
+        "http": [True, {"why": "busy"}, "7", "http://shop.test/a", ["***", "***"]],
+        "sql": [
+            f"OperationalError('{missing}')",
+            "select * from gone",
+            f"sqlite3.OperationalError: {missing}",
+        ],
+        "chained": [
+            *(start, "in chained", '{}["k"]', "KeyError: 'k'", "another exception occurred:"),
+            *(start, "in chained", "raise error", "{PosixPath('/a')})", "a note", 999, False),
+        ],
+    }
+
+
 def test_a_stored_exception_holds_no_secret(live):
     live.define("""
+        from pathlib import Path
+        from types import SimpleNamespace
         from dag_parser.spec.masking import mask_secret
 
         def leak():
@@ -118,6 +176,7 @@ def test_a_stored_exception_holds_no_secret(live):
             mask_secret([word, str(pin)])
             error = OSError(pin, word, [{word: word.encode()}], Exception(word))
             error.password, error.body, error.status = "sword" + "fish", word * 9999, 503
+            error.client = SimpleNamespace(login=word, _password=error.password, lock=[Path(word)])
             raise error from KeyError(word)
 
         with DAG("d", schedule=None):
