@@ -16,7 +16,7 @@ from dag_parser.spec.errors import DefinitionError
 # What a user gives in place of a path, to go back to dagbeat's own interpreter.
 DEFAULT = "default"
 
-_LAUNCHER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "launch.py")
+LAUNCHER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "launch.py")
 _TAIL_BYTES = 1_000
 
 
@@ -27,7 +27,7 @@ def chosen(given: str | None, stored: str | None) -> str | None:
 
 def command(python: str | None, *arguments: str) -> list[str]:
     """The first argument names a module of dag_parser, which is run as the main one."""
-    return [python or sys.executable, _LAUNCHER, *arguments]
+    return [python or sys.executable, LAUNCHER, *arguments]
 
 
 def environment(python: str | None) -> dict[str, str]:

@@ -1,22 +1,61 @@
-"""Whether what an import has left behind would survive a fork."""
+"""What an import has left in its process that forks would share, or would lose."""
 
+import gc
 import os
 import stat
 import sys
 import time
+from collections.abc import Collection
 from contextlib import suppress
 
-
-def is_forkable(own_socket: int) -> bool:
-    return not _has_sockets(own_socket) and not _has_lasting_threads()
+from dag_parser.dynamic.places import is_installed
 
 
-def _has_sockets(own_socket: int) -> bool:
+def open_descriptors() -> dict[int, os.stat_result]:
+    found = {}
     for descriptor in map(int, os.listdir("/dev/fd")):
         with suppress(OSError):  # the listing's own descriptor is closed by now
-            if descriptor != own_socket and stat.S_ISSOCK(os.fstat(descriptor).st_mode):
-                return True
-    return False
+            found[descriptor] = os.fstat(descriptor)
+    return found
+
+
+def find_obstacle(before: Collection[int], of_libraries: Collection[str]) -> str | None:
+    """Why this process must not be forked, if it must not.
+
+    `before` are the descriptors that it had before the import, and `of_libraries` the paths that
+    libraries opened for themselves.
+    """
+    if _left_open(before, of_libraries):
+        gc.collect()  # it may be garbage
+        if left := _left_open(before, of_libraries):
+            return f"it leaves {left} open"
+    if _has_shared_memory():
+        return "it leaves shared memory or a semaphore"
+    return "it leaves a thread running" if _has_lasting_threads() else None
+
+
+def _left_open(before: Collection[int], of_libraries: Collection[str]) -> str | None:
+    """Forks share a descriptor's position, its locks and whatever is queued in it."""
+    for descriptor, status in open_descriptors().items():
+        if descriptor in before:
+            continue
+        name = "a file"
+        with suppress(OSError):
+            name = os.readlink(f"/proc/self/fd/{descriptor}")
+        if stat.S_ISSOCK(status.st_mode) or stat.S_ISFIFO(status.st_mode):
+            return "a socket or a pipe"
+        if not (name in ("/dev/random", "/dev/urandom", *of_libraries) or is_installed(name)):
+            return name
+    return None
+
+
+def _has_shared_memory() -> bool:
+    if not sys.modules.keys() & {"mmap", "_multiprocessing"}:
+        return False
+    if sys.platform != "linux":
+        return "mmap" in sys.modules
+    with open("/proc/self/maps", "rb") as mappings:
+        return b" rw-s " in mappings.read()
 
 
 def _has_lasting_threads() -> bool:
@@ -36,7 +75,15 @@ def _has_lasting_threads() -> bool:
 
 def _count_threads() -> int:
     if sys.platform == "linux":
-        return len(os.listdir("/proc/self/task"))
+        threads = os.listdir("/proc/self/task")
+        return 1 if len(threads) == 1 else sum(not _is_allocators(each) for each in threads)
     import psutil
 
     return psutil.Process().num_threads()
+
+
+def _is_allocators(thread: str) -> bool:
+    """Importing pandas starts this thread of PyArrow's. jemalloc does without it in a fork."""
+    with suppress(OSError), open(f"/proc/self/task/{thread}/comm") as name:
+        return name.read() == "jemalloc_bg_thd\n"
+    return False

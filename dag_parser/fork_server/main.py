@@ -1,6 +1,7 @@
 """The process that has imported the SDK, and from which all others are forked.
 
-Its one argument is the descriptor of its channel.
+Its argument is the descriptor of its channel. With `--attempt` before that, it forks nothing and
+runs one attempt itself.
 """
 
 import gc
@@ -25,28 +26,31 @@ def main() -> None:
     from dag_parser.fork_server.channel import Channel
     from dag_parser.fork_server.forking import fork_on_request
     from dag_parser.fork_server.messages import Loaded
-    from dag_parser.fork_server.roles import take_role
+    from dag_parser.fork_server.roles import ONE_ATTEMPT, take_role
+    from dag_parser.fork_server.spawning import watch_for_spawning
     from dag_parser.fork_server.warm_up import WarmUp
     from dag_parser.running import preload
 
     channel = Channel(int(sys.argv.pop()))
-    preload()
     output.guard_against_truncation()
+    watch_for_spawning()
     warm_up = WarmUp()
+    if sys.argv[-1] == ONE_ATTEMPT:
+        sys.argv.pop()
+        gc.enable()
+        take_role(channel, warm_up)
+    preload()
     for _ in range(_WARM_UPS):
         warm_up.run(channel)
     gc.collect()
     gc.freeze()  # or a child's first collection would copy every page
     gc.enable()
     try:
-        channel.send(Loaded(forkable=True))
+        channel.send(Loaded())
         fork_on_request(channel)
     except ConnectionError:
         return
-    try:
-        take_role(channel, warm_up)
-    finally:
-        os._exit(0)  # exit handlers and threads that users' code left must not hold this up
+    take_role(channel, warm_up)
 
 
 if __name__ == "__main__":

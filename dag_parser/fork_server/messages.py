@@ -25,12 +25,21 @@ class Hello(Message):
     """The process leads its own session, and runs nothing until it is told to."""
 
     pid: int
+    has_dag: bool = False  # or else it needs the code in its `Start`
+    outdated: bool = False  # as `Outdated`, so it is of no use
 
 
 class Loaded(Message):
     """The DAG file is imported. From a fork server: the SDK is."""
 
-    forkable: bool
+    obstacle: str | None = None  # from a template: why attempts cannot be forked from it
+
+
+class Outdated(Message):
+    """A file that the template's import used has changed.
+
+    The attempt's process becomes a new interpreter, and waits for a `Start` with the code.
+    """
 
 
 class Exited(Message):
@@ -65,12 +74,13 @@ class Load(Message):
     """Become a template."""
 
     code: Code
+    libraries_only: bool = False  # each attempt then imports the DAG file itself
 
 
 class Start(Message):
     assignment: Assignment
     log: bytes
-    code: Code | None  # for a cold process, which has yet to import it
+    code: Code | None  # for a process that has yet to import it
     base_url: str | None = None
 
 
@@ -80,7 +90,7 @@ class Answer(Message):
     problem: str | None = None  # why there is no value
 
 
-Upward = Hello | Loaded | Exited | Ask | Done | Described
+Upward = Hello | Loaded | Outdated | Exited | Ask | Done | Described
 Downward = Load | Start | Answer
 UPWARD: msgpack.Decoder[Upward] = msgpack.Decoder(Upward)
 DOWNWARD: msgpack.Decoder[Downward] = msgpack.Decoder(Downward)

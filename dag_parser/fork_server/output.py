@@ -1,14 +1,16 @@
 """Standard output and error, which end in the attempt's log or nowhere, and never fail."""
 
+import builtins
 import io
 import os
+import posix
 import sys
 from collections.abc import Collection
 from contextlib import suppress
-from functools import wraps
 from threading import Lock, get_ident
 from typing import TYPE_CHECKING, Any
 
+from dag_parser.fork_server.intercepting import Interceptor
 from dag_parser.spec import masking
 
 if TYPE_CHECKING:
@@ -99,33 +101,46 @@ def reset_after_fork() -> None:
 
 
 def guard_against_truncation() -> None:
-    """Puts a pipe before the log when a task starts a program that would inherit the log's file.
+    """Puts a pipe before the log when a task opens it, or starts a program that would inherit it.
 
-    On Linux, `> /dev/stderr` opens that file anew, and empties it. An audit hook could tell of new
-    programs too, but would slow every task, so the two usual ways to start one are wrapped.
+    On Linux, opening `/dev/stderr` opens the log's file anew, and `"w"` or `>` empties it.
     """
-    import posix
     import subprocess
 
-    popen, system = subprocess.Popen.__init__, os.system
     inherited = (None, 1, 2, sys.stdout, sys.stderr, sys.stdout.buffer, sys.stderr.buffer)
 
-    @wraps(popen)
-    def guarded_popen(*arguments: Any, **options: Any) -> None:
-        if options.get("stdout") in inherited or options.get("stderr") in inherited:
-            _use_pipe()
-        popen(*arguments, **options)
+    def before_popen(
+        *_: object, stdout: object = None, stderr: object = None, **__: object
+    ) -> None:
+        if stdout in inherited or stderr in inherited:
+            use_pipe()
 
-    @wraps(system)
-    def guarded_system(command: Any) -> int:
-        _use_pipe()
-        return system(command)
-
-    subprocess.Popen.__init__ = guarded_popen  # type: ignore[method-assign]
-    os.system = posix.system = guarded_system  # pickle finds it in `posix`
+    Interceptor(subprocess, "Popen.__init__", before_popen)
+    for name in ("system", "posix_spawn", "posix_spawnp"):
+        Interceptor(os, name, lambda *_, **__: use_pipe())
+    Interceptor(os, "open", _before_os_open)
+    builtins.open = Interceptor(io, "open", _before_open)
 
 
-def _use_pipe() -> None:
+def _before_open(file: Any = None, mode: object = "r", *_: object, **__: object) -> None:
+    if isinstance(mode, str) and mode.strip("rbt"):
+        _before_writing(file)
+
+
+def _before_os_open(path: Any = None, flags: object = 0, *_: object, **__: object) -> None:
+    if isinstance(flags, int) and flags & os.O_ACCMODE != os.O_RDONLY:
+        _before_writing(path)
+
+
+def _before_writing(path: Any) -> None:
+    """The log has many names, such as `/dev/fd/2` or a link to `/dev/stdout`."""
+    if _log and not _filter and not isinstance(path, int) and not is_starting_filter():
+        with suppress(OSError, TypeError, ValueError):
+            if os.path.samestat(posix.stat(path), posix.stat(_log)):
+                use_pipe()
+
+
+def use_pipe() -> None:
     if _log and not _filter:
         with suppress(OSError):
             # Not if the task has sent its output elsewhere.

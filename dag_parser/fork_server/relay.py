@@ -1,4 +1,4 @@
-"""Passes the requests of a task's own forks, such as a process pool's workers, to the scheduler.
+"""Passes the requests of a task's own processes, such as a pool's workers, to the scheduler.
 
 A task that never forks pays nothing. Each fork gets a socket to its parent, where a thread answers
 it. Were they to share the parent's channel, one that is killed could leave half a message there.
@@ -26,7 +26,7 @@ class Relay:
         self._channel = channel
         self._forking: dict[int, tuple[socket.socket, socket.socket]] = {}  # by thread
         self._served: set[socket.socket] = set()
-        self._in_a_fork = False
+        self._shares_secrets = False
 
     def install(self) -> None:
         os.register_at_fork(
@@ -43,6 +43,16 @@ class Relay:
             return
         ours, theirs = pair
         theirs.close()
+        self._start_serving(ours)
+
+    def open_channel(self) -> int:
+        """The descriptor of a channel for a process that is not a fork."""
+        ours, theirs = socket.socketpair()
+        theirs.setblocking(True)
+        self._start_serving(ours)
+        return theirs.detach()
+
+    def _start_serving(self, ours: socket.socket) -> None:
         self._served.add(ours)
         # The thread inherits the mask, and so leaves the task's signals to the task's threads.
         blocked = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
@@ -62,12 +72,14 @@ class Relay:
             end.close()
         self._forking.clear()
         self._served.clear()
-        if own and not self._in_a_fork:
-            self._in_a_fork = True
-            self._share_secrets()
+        if own:
+            self.share_secrets()
 
-    def _share_secrets(self) -> None:
-        """What a fork has read may come back to its parent, in a result or an exception."""
+    def share_secrets(self) -> None:
+        """What a child has read may come back to its parent, in a result or an exception."""
+        if self._shares_secrets:
+            return
+        self._shares_secrets = True
         hide_here = masking.on_new
 
         def hide(secrets: Collection[bytes]) -> None:

@@ -3,80 +3,108 @@
 import gc
 import os
 import sys
-from pathlib import Path
+from contextlib import suppress
+from typing import NoReturn
 
 from msgspec.structs import replace
 
-from dag_parser.dynamic import DAG, current
+from dag_parser.dynamic import DAG
 from dag_parser.fork_server import output
 from dag_parser.fork_server.channel import Channel
-from dag_parser.fork_server.fork_safety import is_forkable
+from dag_parser.fork_server.dag_import import install_snapshot, load_dag, run_source, source_of
+from dag_parser.fork_server.fork_safety import find_obstacle, open_descriptors
 from dag_parser.fork_server.forking import fork_on_request
-from dag_parser.fork_server.messages import Done, Hello, Load, Loaded, Start
-from dag_parser.fork_server.relay import Relay
+from dag_parser.fork_server.import_monitor import ImportMonitor
+from dag_parser.fork_server.leading_imports import leading_imports
+from dag_parser.fork_server.messages import Done, Hello, Load, Loaded, Outdated, Start
 from dag_parser.fork_server.snapshot_imports import SnapshotImports
+from dag_parser.fork_server.spawning import serve_children
 from dag_parser.fork_server.warm_up import WarmUp
-from dag_parser.loading.importing import import_file
 from dag_parser.running import log, perform
 from dag_parser.spec import masking
 from dag_parser.spec.attempt import Result
 from dag_parser.spec.code import Code
-from dag_parser.spec.errors import DefinitionError
-from dag_parser.spec.questions import ReadFile
+
+ONE_ATTEMPT = "--attempt"
 
 
-def take_role(channel: Channel, warm_up: WarmUp) -> None:
-    os.dup2(1, 2)  # only the fork server itself writes to the scheduler's standard error
-    channel.send(Hello(os.getpid()))
-    match channel.receive():
-        case Load(code):
-            _be_template(channel, code, warm_up)
-        case Start(code=Code() as code) as start:
-            _run_cold(channel, code, start)
+def take_role(channel: Channel, warm_up: WarmUp) -> NoReturn:
+    try:
+        os.dup2(1, 2)  # only the fork server itself writes to the scheduler's standard error
+        channel.send(Hello(os.getpid()))
+        match channel.receive():
+            case Load(code, libraries_only):
+                _be_template(channel, code, warm_up, libraries_only)
+            case Start(code=Code() as code) as start:
+                _run_cold(channel, code, start, install_snapshot(code, channel))
+    finally:
+        os._exit(0)  # exit handlers and threads that users' code left must not hold this up
 
 
-def _be_template(channel: Channel, code: Code, warm_up: WarmUp) -> None:
+def _be_template(channel: Channel, code: Code, warm_up: WarmUp, libraries_only: bool) -> None:
     """If the import raises, this process ends, and each attempt meets the error in its own log."""
-    snapshot = SnapshotImports(code, channel)
-    dag = _load(code, snapshot)
+    snapshot = install_snapshot(code, channel)
+    descriptors, folder, environment = open_descriptors(), os.getcwd(), dict(os.environb)
+    monitor = ImportMonitor(os.path.join(os.path.abspath(code.folder), code.file))
+    with monitor:
+        if libraries_only:
+            dag = None
+            run_source(code, b"")  # which settles where imports are looked for
+            run_source(code, leading_imports(source_of(code, snapshot)))
+        else:
+            dag = load_dag(code, snapshot)
     log.flush()
-    forkable = is_forkable(channel.descriptor)
-    channel.send(Loaded(forkable))
-    if not forkable:
+    if obstacle := monitor.unrepeatable or find_obstacle(descriptors, monitor.opened_by_libraries):
+        for descriptor in open_descriptors().keys() - descriptors.keys():
+            os.close(descriptor)  # and so release its lock before an attempt asks for that
+        channel.send(Loaded(obstacle))
         return
+    channel.send(Loaded())
     gc.freeze()
-    numpy_random = sys.modules.get("numpy.random")
     fork_on_request(channel)
 
-    if numpy_random:  # `random` reseeds itself at a fork
-        numpy_random.seed()
-    channel.send(Hello(os.getpid()))
+    monitor.reseed()
+    channel.send(Hello(os.getpid(), dag is not None, monitor.is_outdated()))
     warm_up.run(snapshot)
     start = channel.receive()
     assert isinstance(start, Start)
-    _begin(channel, start)
-    _report(channel, _perform(dag, start, snapshot))
+    if monitor.is_outdated():
+        _start_again(channel, folder, environment)
+    if dag is None:
+        _run_cold(channel, code, start, snapshot)
+    else:
+        _begin(channel, code, start)
+        _report(channel, _perform(dag, start, snapshot))
 
 
-def _run_cold(channel: Channel, code: Code, start: Start) -> None:
-    _begin(channel, start)
-    snapshot = SnapshotImports(code, channel)
+def _start_again(channel: Channel, folder: str, environment: dict[bytes, bytes]) -> NoReturn:
+    """Replaces this process's program, since the attempt is on record with this process id."""
+    channel.send(Outdated())
+    with suppress(OSError):
+        os.chdir(folder)
+    os.set_inheritable(channel.descriptor, True)
+    command = [*sys.orig_argv[:-1], ONE_ATTEMPT, str(channel.descriptor)]
+    os.execve(sys.executable, command, environment)
+
+
+def _run_cold(channel: Channel, code: Code, start: Start, snapshot: SnapshotImports) -> None:
+    _begin(channel, code, start)
     try:
-        dag = _load(code, snapshot)
+        dag = load_dag(code, snapshot)
     except BaseException as error:
         log.say_traceback(_from_users_frame(error, snapshot))
         result = Result(
             "failed", log.summary(f"Importing {code.file} failed: {log.describe(error)}")
         )
     else:
-        channel.send(Loaded(forkable=False))
+        channel.send(Loaded())
         result = _perform(dag, start, snapshot)
     _report(channel, result)
 
 
-def _begin(channel: Channel, start: Start) -> None:
+def _begin(channel: Channel, code: Code, start: Start) -> None:
     output.write_to(start.log)
-    Relay(channel).install()
+    serve_children(channel, code)
     if start.base_url:
         os.environ["DAGBEAT_BASE_URL"] = start.base_url
 
@@ -88,26 +116,6 @@ def _perform(dag: DAG, start: Start, snapshot: SnapshotImports) -> Result:
         problem = f"{log.describe(error)}. Install it for {sys.executable}."
         log.say(problem)
         return Result("failed", log.summary(problem))
-
-
-def _load(code: Code, snapshot: SnapshotImports) -> DAG:
-    source = snapshot.ask(ReadFile(code.file))
-    if source is None:
-        raise DefinitionError("The run's snapshot does not hold it. Ingest it and start a new run.")
-    snapshot.install()
-    current.supervisor = snapshot
-    dialects = {code.dag_id: code.dialect}
-    if code.dialect != "dagbeat":  # also for what the file makes outside this DAG
-        dialects["*"] = code.dialect
-    dags = import_file(Path(code.folder), code.file, source, dialects, wanted=code.dag_id).dags
-    if code.dag_id not in dags:
-        raise DefinitionError(
-            f"It no longer defines the DAG {code.dag_id!r}. "
-            "Make the file define the same DAGs each time that it is imported."
-        )
-    if code.dialect == "dagbeat":
-        os.environ.setdefault("DAGS_REPO_PATH", os.path.dirname(os.path.abspath(code.folder)))
-    return dags[code.dag_id]
 
 
 def _from_users_frame(error: BaseException, snapshot: SnapshotImports) -> BaseException:

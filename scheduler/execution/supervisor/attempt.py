@@ -7,7 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from dag_parser.fork_server.messages import Ask, Done, Loaded, Start, Upward
+from msgspec.structs import replace
+
+from dag_parser.fork_server.messages import Ask, Done, Loaded, Outdated, Start, Upward
 from dag_parser.spec.attempt import Assignment, Result
 from scheduler.execution.executor import Ended, Ready
 from scheduler.execution.supervisor.family import Child, Family
@@ -34,7 +36,7 @@ class Attempt:
         self._report = report
         self._child: Child | None = None
         self._timeout: float | None = None
-        self._started = False
+        self._start: Start | None = None
         self._stopping = False
 
     def hold(self, child: Child) -> None:
@@ -67,12 +69,10 @@ class Attempt:
                     print(child.problem, file=file)
             self._end(Result("failed", child.problem))
             return
-        cold = child.parent.parent is None  # its parent is the fork server
-        code = self._template.code if cold else None
-        child.link.send(Start(assignment, os.fsencode(log), code, base_url))
-        self._started = child.wants_status = True
+        self._start = Start(assignment, os.fsencode(log), None, base_url)
+        child.wants_status = True
         self._timeout = timeout
-        self._watch_timeout(self._family.patience.load if cold else 0)
+        self._send(child, self._start)
 
     def stop(self, *, at_once: bool) -> None:
         assert self._child, "only a started attempt is stopped"
@@ -87,7 +87,7 @@ class Attempt:
             self._family.timers.set((self, "stop"), grace, lambda: self._end(_STOPPED))
 
     def heard(self, child: Child, message: Upward) -> None:
-        if self._started:
+        if self._start:
             match message:
                 case Done(result):
                     self._end(result)
@@ -95,10 +95,18 @@ class Attempt:
                     self._questions.put(child, message, self._token, self._template.code)
                 case Loaded():
                     self._watch_timeout(0)
+                case Outdated():
+                    self._template.outdated(child)
+                    child.has_dag = False
+                    self._send(child, self._start)
 
     def lost(self, child: Child) -> None:
-        if self._started:
+        if self._start:
             self._end(_STOPPED if self._stopping else _cause_of_death(child))
+
+    def _send(self, child: Child, start: Start) -> None:
+        child.link.send(start if child.has_dag else replace(start, code=self._template.code))
+        self._watch_timeout(0 if child.has_dag else self._family.patience.load)
 
     def _watch_timeout(self, time_to_import: float) -> None:
         if self._timeout is not None:

@@ -47,6 +47,7 @@ class Child:
         self.owner = owner
         self.parent = parent
         self.process: Process | None = None  # known once it has said hello
+        self.has_dag = False  # it was forked from an import of the whole DAG file
         self.wants_status = False
         self.status: int | None = None
         self.problem: str | None = None  # it stands in for a process that could not be started
@@ -122,6 +123,7 @@ class Child:
         except OSError:
             self._lose()
             return
+        self.has_dag = hello.has_dag
         self._family.timers.cancel(self)
         self.parent._unborn.discard(self)
         self.parent._unreaped[hello.pid] = self

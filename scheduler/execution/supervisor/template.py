@@ -1,20 +1,42 @@
 """The supply of processes for one version of the code, during one wall-clock minute."""
 
+import logging
 from collections.abc import Callable
+from enum import IntEnum
 from time import monotonic
 from typing import Protocol
 
 from dag_parser.fork_server.messages import Ask, Hello, Load, Loaded, Upward
-from dag_parser.spec.questions import GetConnection, GetVariable
+from dag_parser.spec.questions import (
+    DatasetEvents,
+    FindRuns,
+    GetConnection,
+    GetDag,
+    GetVariable,
+    PullXComs,
+    SetVariable,
+)
 from dag_parser.spec.stored import Name
 from scheduler.execution.executor import Code
 from scheduler.execution.supervisor.family import Child, Family
 from scheduler.execution.supervisor.fork_server import ForkServers
 from scheduler.execution.supervisor.questions import Questions
 
+log = logging.getLogger("dagbeat")
+
 _FORKS_AT_ONCE = 32  # few enough for their requests to fit in a socket's buffer
+# Requests of an import that change something, or whose answers may change unannounced.
+_UNREPEATABLE = (SetVariable, FindRuns, GetDag, DatasetEvents, PullXComs)
 _RETRY_SECONDS = 0.1
 _SPARES = 2  # a fork takes longer than a short task, so in a chain one spare would come late
+
+
+class Preload(IntEnum):
+    """How much of a DAG file is imported once, ahead of its attempts. Each imports the rest."""
+
+    NOTHING = 0
+    LIBRARIES = 1  # those that it imports before any other statement
+    FILE = 2
 
 
 class Reservation(Protocol):
@@ -22,7 +44,7 @@ class Reservation(Protocol):
 
 
 class Template:
-    """When cold it has no process of its own, and supplies children of the fork server instead."""
+    """One that preloads nothing has no process, and supplies children of the fork server."""
 
     def __init__(
         self,
@@ -30,9 +52,8 @@ class Template:
         family: Family,
         servers: ForkServers,
         questions: Questions,
-        on_unforkable: Callable[[Code], None],
-        *,
-        cold: bool,
+        on_unforkable: Callable[[Code, Preload], None],
+        preload: Preload,
     ) -> None:
         self.code = code
         self.used_at = monotonic()
@@ -41,7 +62,8 @@ class Template:
         self._servers = servers
         self._questions = questions
         self._on_unforkable = on_unforkable
-        self._cold = cold
+        self._preload = preload
+        self._repeatable = True
         self._process: Child | None = None
         self._loaded = False
         self._has_served = False
@@ -90,25 +112,41 @@ class Template:
         """Serve those who wait already, and no one else."""
         self._retired = True
         self._spares_wanted = 0
-        while spare := self.take_spare():
-            spare.kill()
+        self._kill_spares()
         self._supply()
+
+    def outdated(self, child: Child) -> None:
+        """The child found that a file which the import used has changed. It may do so again."""
+        if child.parent is self._process:
+            self._kill_spares()
+            self._fall_back(Preload(self._preload - 1))
 
     def heard(self, child: Child, message: Upward) -> None:
         if child in self._forking:
             self._forking.remove(child)
-            self._has_served |= not child.problem
-            self.offer(child)
+            self._has_served |= not child.problem and child.parent is self._process
+            if isinstance(message, Hello) and message.outdated:
+                self.outdated(child)
+                child.kill()
+                self._supply()
+            else:
+                self.offer(child)
         elif child is self._process and not self._loaded:
             match message:
                 case Hello():
-                    child.link.send(Load(self.code))
+                    child.link.send(Load(self.code, self._preload == Preload.LIBRARIES))
                     self._family.timers.set((self, "load"), self._family.patience.load, self._shun)
                 case Ask(question=question):
                     if isinstance(question, GetVariable | GetConnection):
                         self.read.add(question.name)
+                    elif isinstance(question, _UNREPEATABLE):
+                        self._repeatable = False
                     self._questions.put(child, message, None, self.code)
-                case Loaded(forkable=True):
+                case Loaded(str(obstacle)):
+                    self._shun(obstacle)
+                case Loaded() if not self._repeatable:
+                    self._shun("it sets a variable, or asks the scheduler about runs")
+                case Loaded():
                     self._family.timers.cancel((self, "load"))
                     self._loaded = True
                     self._supply()
@@ -120,21 +158,34 @@ class Template:
             self._spares.remove(child)
         elif child is self._process:
             # One that was killed in service is replaced; one that never worked is not.
-            self._cold = child.process is not None and not self._has_served
+            if child.process is not None and not self._has_served:
+                self._preload = Preload.NOTHING
             self._dismiss()
             self._supply_later()
         elif child in self._forking:
             self._forking.remove(child)
             if self._process and child.parent is self._process and not self._has_served:
-                self._cold = True  # the import has left something that breaks forks
+                self._preload = Preload.NOTHING  # the import has left something that breaks forks
                 self._dismiss()
             self._supply_later()
 
-    def _shun(self) -> None:
-        self._on_unforkable(self.code)
-        self._cold = True
+    def _shun(self, obstacle: str | None = None) -> None:
+        """For as long as this version runs. With no `obstacle`, the import hung or misbehaved."""
+        if obstacle and self._preload == Preload.FILE:
+            code = self.code
+            log.info("%s: each attempt imports %s afresh: %s.", code.dag_id, code.file, obstacle)
+        less = Preload(self._preload - 1) if obstacle else Preload.NOTHING
+        self._on_unforkable(self.code, less)
+        self._fall_back(less)
+
+    def _fall_back(self, preload: Preload) -> None:
+        self._preload, self._repeatable = preload, True
         self._dismiss()
         self._supply()
+
+    def _kill_spares(self) -> None:
+        while spare := self.take_spare():
+            spare.kill()
 
     def _dismiss(self) -> None:
         self._family.timers.cancel((self, "load"))
@@ -166,7 +217,7 @@ class Template:
                 child = self._servers.default.fork(self)
                 child.problem = problem
                 self._forking.add(child)
-        elif self._cold:
+        elif self._preload == Preload.NOTHING:
             while len(self._forking) < wanted:
                 self._forking.add(server.fork(self))
         else:

@@ -10,7 +10,7 @@ from scheduler.execution.executor import Code
 from scheduler.execution.supervisor.family import Family
 from scheduler.execution.supervisor.fork_server import ForkServers
 from scheduler.execution.supervisor.questions import Questions
-from scheduler.execution.supervisor.template import Template
+from scheduler.execution.supervisor.template import Preload, Template
 
 MAX_TEMPLATES = 32
 _MAX_UNFORKABLE = 4_096
@@ -28,7 +28,7 @@ class Templates:
         self._clock = clock
         self._minute = 0.0
         self._serving: OrderedDict[tuple[int, str], Template] = OrderedDict()  # least recent first
-        self._unforkable: OrderedDict[tuple[int, str], None] = OrderedDict()
+        self._unforkable: OrderedDict[tuple[int, str], Preload] = OrderedDict()
 
     def find(self, code: Code, *, evict: bool) -> Template | None:
         """The code's template, or a new one; None if there is no room for it."""
@@ -38,13 +38,14 @@ class Templates:
             template.used_at = monotonic()
             self._serving.move_to_end(code.key)
         elif len(self._serving) < MAX_TEMPLATES or (evict and self._evict()):
-            template = self._serving[code.key] = self._make(code, code.key in self._unforkable)
+            preload = self._unforkable.get(code.key, Preload.FILE)
+            template = self._serving[code.key] = self._make(code, preload)
             self._watch_minute()
         return template
 
     def cold(self, code: Code) -> Template:
         """One that is not kept, for a reservation that found no room."""
-        return self._make(code, True)
+        return self._make(code, Preload.NOTHING)
 
     def expire(self) -> None:
         minute = self._clock.now().timestamp() // 60
@@ -62,9 +63,9 @@ class Templates:
             if not template.read.isdisjoint(names):
                 self._serving.pop(key).retire()
 
-    def _make(self, code: Code, cold: bool) -> Template:
+    def _make(self, code: Code, preload: Preload) -> Template:
         return Template(
-            code, self._family, self._servers, self._questions, self._note_unforkable, cold=cold
+            code, self._family, self._servers, self._questions, self._note_unforkable, preload
         )
 
     def _evict(self) -> bool:
@@ -85,7 +86,7 @@ class Templates:
         if self._serving:
             self._watch_minute()
 
-    def _note_unforkable(self, code: Code) -> None:
-        self._unforkable[code.key] = None
+    def _note_unforkable(self, code: Code, preload: Preload) -> None:
+        self._unforkable[code.key] = preload
         if len(self._unforkable) > _MAX_UNFORKABLE:
             self._unforkable.popitem(last=False)

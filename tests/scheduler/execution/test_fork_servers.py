@@ -41,8 +41,9 @@ def test_a_fork_server_stops_when_idle_and_its_tasks_can_spawn(make_driver, tmp_
         with multiprocessing.get_context("spawn").Pool(1) as pool:
             return flavour.NAME, pool.apply(parse_duration, ["1m"]).seconds
     """
-    # An open socket makes its attempts children of the fork server itself.
-    token = driver.reserve(driver.code(body, top="import socket; kept = socket.socket()"))
+    # An import that breaks forks makes its attempts children of the fork server itself.
+    top = "os.register_at_fork(after_in_child=lambda: os._exit(1))"
+    token = driver.reserve(driver.code(body, top=top))
     server = psutil.Process(driver.process(token).pid).parent()
     result = driver.result(driver.start(token))
     assert result.state == "success" and '"red"' in result.xcoms["return_value"]

@@ -41,7 +41,7 @@ def test_an_attempt_runs_in_its_recorded_process_with_the_schedulers_surrounding
 
 
 def test_attempts_share_no_random_state(driver):
-    code = driver.code("return random.random()", top="import random; random.seed(1)")
+    code = driver.code("return random.random()", top="import random")
     assert driver.value(code) != driver.value(code)
 
 

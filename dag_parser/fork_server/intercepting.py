@@ -1,0 +1,103 @@
+"""Being told of calls to other modules' functions.
+
+An audit hook would tell of some, but it cannot be removed, and slows every `id()` of every task.
+"""
+
+import pkgutil
+import sys
+from collections.abc import Callable, Sequence
+from importlib.machinery import ModuleSpec
+from importlib.util import find_spec
+from types import MethodType, ModuleType
+from typing import Any
+
+_ABSENT = object()
+
+
+class Interceptor:
+    """Replaces the function `module:name`, and calls `before` with the arguments of each call.
+
+    Libraries keep, compare and pickle such functions, so it behaves as the original in each case.
+    """
+
+    def __init__(self, module: ModuleType, name: str, before: Callable[..., None]) -> None:
+        *classes, self._attribute = name.split(".")
+        self._owner = getattr(module, classes[0]) if classes else module
+        self._path = f"{module.__name__}:{name}"
+        self._replaced = vars(self._owner).get(self._attribute, _ABSENT)  # or it is inherited
+        self._before: Callable[..., None] | None = before
+        self.__wrapped__ = getattr(self._owner, self._attribute)
+        setattr(self._owner, self._attribute, self)
+
+    def remove(self) -> None:
+        """Whoever has kept the replacement gets the original's behaviour from it."""
+        self._before = None
+        if vars(self._owner).get(self._attribute) is not self:
+            return
+        if self._replaced is _ABSENT:
+            delattr(self._owner, self._attribute)
+        else:
+            setattr(self._owner, self._attribute, self._replaced)
+
+    def __call__(self, /, *arguments: Any, **options: Any) -> Any:
+        if self._before:
+            self._before(*arguments, **options)
+        return self.__wrapped__(*arguments, **options)
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        binds = instance is not None and hasattr(type(self.__wrapped__), "__get__")
+        return MethodType(self, instance) if binds else self
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.__wrapped__, name)
+
+    def __eq__(self, other: object) -> bool:
+        return other is self or bool(self.__wrapped__ == other)
+
+    def __hash__(self) -> int:
+        return hash(self.__wrapped__)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pkgutil.resolve_name, (self._path,)
+
+    def __repr__(self) -> str:
+        return repr(self.__wrapped__)
+
+
+class AfterImport:
+    """Calls `then` with each of the named modules: at once, or as soon as it is imported."""
+
+    def __init__(self, names: Sequence[str], then: Callable[[ModuleType], None]) -> None:
+        self._then = then
+        self._awaited = {name for name in names if name not in sys.modules}
+        for name in names:
+            if module := sys.modules.get(name):
+                then(module)
+        sys.meta_path.insert(0, self)
+
+    def remove(self) -> None:
+        self._awaited.clear()
+        if self in sys.meta_path:
+            sys.meta_path.remove(self)
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: object = None
+    ) -> ModuleSpec | None:
+        if name not in self._awaited or name in sys.modules:
+            return None
+        self._awaited.remove(name)  # so that the other finders are asked
+        try:
+            spec = find_spec(name)
+        finally:
+            self._awaited.add(name)
+        # Only a loader of one file belongs to its module alone.
+        if spec and (loader := spec.loader) and hasattr(loader, "path"):
+
+            def exec_module(module: ModuleType) -> None:
+                del loader.exec_module
+                loader.exec_module(module)
+                if name in self._awaited:
+                    self._then(module)
+
+            loader.exec_module = exec_module  # type: ignore[method-assign]
+        return spec
