@@ -22,7 +22,7 @@ from dag_parser.dynamic.shaping.params import defaults_of
 from dag_parser.dynamic.stored.secret import without_secrets
 from dag_parser.running import log
 from dag_parser.running.context import TaskContext
-from dag_parser.running.expanding import items_of
+from dag_parser.running.expanding import items_in_place_of, items_of
 from dag_parser.running.stopping import Stopper
 from dag_parser.spec.attempt import Assignment, Result
 from dag_parser.spec.errors import DefinitionError
@@ -100,12 +100,12 @@ def _attempt(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> Result
         try:
             if stopper.stop is not None:
                 context.task.on_kill()
-            if assignment.item is not None and result.state != "waiting":
+            if assignment.item is not None and result.state != "waiting" and not result.items:
                 _name_instance(context)
         except BaseException as raised:
             _explain(raised)
         only_expanded = assignment.item is None and context.task.expansion is not None
-        if dag._listeners and result.state != "waiting" and not only_expanded:
+        if dag._listeners and result.state != "waiting" and not (only_expanded or result.items):
             _tell_listeners(result.state, context, error)
         result = without_secrets(replace(result, xcoms=context.xcoms))
     if error is not None and result.state == "failed":
@@ -136,6 +136,9 @@ def _outcome(context: TaskContext) -> Result:
     task, assignment = context.task, context.assignment
     _check_window(context)
     if assignment.item is not None and item_at(assignment.item, -1) is None:
+        if items := items_in_place_of(assignment.item, context):
+            log.say(f"Expanded into {len(items):,} instances, within its instance of the group.")
+            return Result("success", items=items)
         raise PiFlowSkip("there was nothing to map over in this instance of its group.")
     if assignment.item is None and task.expansion:
         items = items_of(context)

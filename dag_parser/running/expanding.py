@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from dag_parser.dynamic import BaseOperator
 from dag_parser.dynamic.flow.expansion import Columns, Expansion, WrittenList, check_size
-from dag_parser.dynamic.flow.nesting import levels_of
+from dag_parser.dynamic.flow.nesting import item_at, levels_of
 from dag_parser.dynamic.flow.xcom_arg import NotMappable
 from dag_parser.dynamic.graph import reachable
 from dag_parser.running import log
@@ -35,6 +35,23 @@ def items_of(context: TaskContext) -> tuple[str, ...]:
         else:
             return items
     return expander.items()
+
+
+def items_in_place_of(item: str, context: TaskContext) -> tuple[str, ...]:
+    """For an instance with no element: the items that its first level without one has by now.
+
+    Raises `NotMappable` if that level has no list.
+    """
+    levels = enumerate(levels_of(context.task).values())
+    depth, expansion = next(level for level in levels if item_at(item, level[0]) is None)
+    known: Columns = {}
+    if any(isinstance(source, WrittenList) for source in expansion.sources.values()):
+        if expansion.is_empty(context):
+            return ()
+        # A list of the file stays as the task's other instances have it.
+        if own := context.supervisor.ask(FindExpanded((context.task.task_id,))):
+            known = expansion.columns_in(filter(None, (item_at(each, depth) for each in own.items)))
+    return expansion.items(context, known)
 
 
 class _Expander:
@@ -123,7 +140,7 @@ class _Expander:
         for above in level:
             try:
                 own = above.items[-1] and expansion.items(self._within(above), known, len(level))
-            except NotMappable:  # which fails only this instance: see `check_empty_level`
+            except NotMappable:  # which fails only this instance: see `items_in_place_of`
                 own = ()
             # With no element there is still one instance, to pass on a skip or a failure.
             rows.append(own or [None])

@@ -93,7 +93,6 @@ class TaskInstance(metaclass=HasColumns):
         self.max_tries = assignment.try_number - 1 + assignment.retries_left
         self.start_date = assignment.started_at
         callback = assignment.callback
-        self.in_callback = callback is not None
         self.end_date = callback.ended_at if callback else None
         self.state = _STATES.get(callback.moment if callback else "", TaskInstanceState.RUNNING)
         self.task = task

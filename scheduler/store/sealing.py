@@ -50,6 +50,8 @@ class Sealer:
 
     def digest_key(self, conn: Connection) -> bytes | None:
         """A key for the digests of mapped values, derived from the one that encrypts."""
+        if self._file is None and conn.dialect.name == "sqlite" and not self._load():
+            return None  # the throwaway database of `dags test`, which needs no warning
         key = self._optional_key(conn, "The digests of mapped values are stored without a key.")
         return self._digest_keys[key] if key else None
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from enum import Enum
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -133,6 +134,8 @@ class Writer:
                 return None, 0
         except Exception:  # a class's own methods may raise anything
             return None, 0
+        if isinstance(value, Enum) and value.name in type(value).__members__:
+            text = as_json(xcom_values.by_name(value))  # `auto()` numbers members by position
         return (None, 0) if self._holds_secret(text) else (json.loads(text), len(text))
 
     def _hides_secret(self, value: Any) -> bool:
@@ -231,10 +234,10 @@ class Reader:
 
     def _lost(self) -> ElementLost:
         return ElementLost(
-            f"This instance's element is no longer in {self._what}. It is stored only as a "
-            "digest, since it holds a secret, is large, is kept by an XCom back end, or is no "
-            "plain data. Clear the whole task to expand it anew, or map over names and look each "
-            "value up in the task."
+            f"This instance's element is no longer in {self._what}, or has changed. Only its "
+            "digest is stored, since it holds a secret, is large, is kept by an XCom back end, or "
+            "is not plain data. Clear the whole task to expand it anew, or map over names and look "
+            "each value up in the task."
         )
 
 

@@ -121,10 +121,10 @@ class Expansion:
         check_size(count, sum(sum(map(len, each)) * count // len(each) for each in columns))
         return tuple(f"{_PREFIX}{{{','.join(row)}}}" for row in product(*columns))
 
-    def check(self, context: Context) -> None:
-        """Raises `NotMappable` unless there is a list for each key."""
-        for source in self.sources.values():
-            _elements(source, context)
+    def is_empty(self, context: Context) -> bool:
+        """Whether a list from the run is empty, or all are lists of the file and one is."""
+        lists = [_elements(source, context) for source in self.sources.values()]
+        return not all([each for each in lists if not isinstance(each, WrittenList)] or lists)
 
     def columns_in(self, items: Iterable[str]) -> Columns:
         """The lists of the file, as they were when these items were made of them."""

@@ -10,7 +10,7 @@ from dag_parser.dynamic.base_operator import SETTINGS, BaseOperator
 from dag_parser.dynamic.binding import Binding
 from dag_parser.dynamic.exceptions import TaskFailure
 from dag_parser.dynamic.flow.expansion import WHOLE, Expansion, shield, with_leaves
-from dag_parser.dynamic.flow.nesting import check_empty_level, item_at
+from dag_parser.dynamic.flow.nesting import item_at
 from dag_parser.dynamic.flow.xcom_arg import XComArg
 from dag_parser.dynamic.shaping import fields
 from dag_parser.dynamic.task_arguments import TASK_KEYWORDS, Context
@@ -187,9 +187,7 @@ def share(task: BaseOperator, /, **shared: Any) -> BaseOperator:
 
 def instance_of(task: BaseOperator, item: str, context: TaskContext) -> BaseOperator:
     """The operator that runs for one item. In a mapped group, that is the task as it stands."""
-    if (own := item_at(item, -1)) is None and not context["ti"].in_callback:
-        check_empty_level(task, item, context)
-    if task._expansion_ is None or own is None:
+    if task._expansion_ is None or (own := item_at(item, -1)) is None:
         return task
     values, data = task._expansion_.arguments(own, context)
     if both := sorted(task._fixed_ & values.keys()):

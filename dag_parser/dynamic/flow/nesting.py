@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 from dag_parser.dynamic.flow.expansion import Expansion
 from dag_parser.dynamic.flow.xcom_arg import XComArg, leaves_of
-from dag_parser.dynamic.task_arguments import Context
 from dag_parser.spec.task import nested_item
 
 if TYPE_CHECKING:
@@ -42,11 +41,3 @@ def item_at(item: str, depth: int) -> str | None:
     """An instance's item for one of its levels."""
     nested = nested_item(item)
     return nested.items[depth] if nested else item
-
-
-def check_empty_level(task: BaseOperator, item: str, context: Context) -> None:
-    """For an instance with no element: raises `NotMappable` unless its list was an empty one."""
-    for depth, expansion in enumerate(levels_of(task).values()):
-        if item_at(item, depth) is None:
-            expansion.check(context)
-            return

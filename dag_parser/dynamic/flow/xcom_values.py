@@ -53,6 +53,12 @@ def tagged(tag: str, value: object) -> dict[str, object]:
     return {TAG: tag, "value": value}
 
 
+def by_name(member: Enum) -> dict[str, object]:
+    """An enum's member in JSON's own types, to be read back by its name and not by its value."""
+    kind = type(member)
+    return tagged("enum_name", [kind.__module__, kind.__qualname__, member.name])
+
+
 def stored_parts(value: Any) -> list[Any]:
     """What is stored of a value that JSON lacks, such as a dataclass's dict of fields."""
     found = _tagged(value)
@@ -297,6 +303,7 @@ _READERS: dict[str, Callable[[Any], object]] = {
     "alias": lambda v: AssetAlias(v[0], group=v[1]),
     "object_path": lambda v: ObjectStoragePath(v[0], conn_id=v[1]),
     "enum": lambda v: _loaded(Enum, v[0], v[1])(v[2]),
+    "enum_name": lambda v: _loaded(Enum, v[0], v[1])[v[2]],
     "scalar_enum": lambda v: _scalar_enum(*v),
     "namedtuple": lambda v: _named_tuple(*v),
     "object": lambda v: _object(*v),

@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from dag_parser.spec.attempt import Assignment, RunInfo
+from dag_parser.spec.questions import XComValue
 from tests.support import sdk
 
 SCRIPT = """
@@ -16,7 +17,8 @@ import threading, types, uuid, zoneinfo
 import pendulum, requests
 from dag_parser.dynamic.flow.elements import ElementLost, Elements, Reader, Writer
 
-Pair, Colour = collections.namedtuple("Pair", "a b"), enum.Enum("Colour", "RED BLUE")
+Pair = collections.namedtuple("Pair", "a b")
+Colour = enum.Enum("Colour", "RED BLUE" if sys.argv[1] == "write" else "BLUE RED")
 Record = dataclasses.make_dataclass("Record", ["name", "tags"])
 class Text(str): pass
 class Client:
@@ -100,3 +102,23 @@ def test_a_large_value_is_not_repeated_for_each_instance(mapping, count, length)
     run = RunInfo("d", "run_1", "manual", *[sdk.END] * 4)
     last = Assignment(run, task.task_id, count - 1, item=items[-1])
     assert sdk.perform_in_fork(dag, last, sdk.Answers()).value == length
+
+
+def test_an_instance_with_no_element_expands_once_there_is_a_list():
+    dag = sdk.dag_of("""
+        @task_group
+        def group():
+            names = task(print, task_id="names")()
+            task(lambda x, y: x + y, task_id="each").expand(x=names, y=["!"])
+        with DAG("d"):
+            task_group(lambda n: group(), group_id="g").expand(n=[1])
+    """)
+    run = RunInfo("d", "run_1", "manual", *[sdk.END] * 4)
+
+    def attempt(names, own=None):
+        answers = sdk.Answers({"return_value": [XComValue("g.group.names", 0, json.dumps(names))]})
+        item = json.dumps({"path": [0, 0], "indexes": [0, 0], "items": ["[0]", own]})
+        return sdk.perform_in_fork(dag, Assignment(run, "g.group.each", 0, item=item), answers)
+
+    assert [attempt(names).result.state for names in ([], None)] == ["skipped", "failed"]
+    assert [attempt([], own).value for own in attempt(["a", "b"]).result.items] == ["a!", "b!"]
