@@ -1,32 +1,64 @@
 """Planning, starting, watching and cancelling backfills."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from msgspec import structs
+from sqlalchemy import Connection
 
 from scheduler.actions import dags as dag_actions
 from scheduler.actions import leader, rights, typed
 from scheduler.actions.installation import Installation, whoami
 from scheduler.errors import Refusal
+from scheduler.loop.backfill_steps import LaneSteps
 from scheduler.rules import backfills as rules
 from scheduler.rules.backfills import Existing, LanePlan, Options, Plan, Series, Step, TickSource
+from scheduler.rules.graph import Graph
 from scheduler.rules.lineage import Lineage
 from scheduler.rules.requests import CancelBackfill, StartBackfill
 from scheduler.rules.schedule import SCHEDULE, Tick
-from scheduler.rules.states import RunState
-from scheduler.store import backfills, dags
+from scheduler.rules.states import RunState, TaskState
+from scheduler.store import backfills, dags, runs
 from scheduler.store.backfills import BackfillRow
 from scheduler.store.dags import StoredDag
 
-_PAGE = 2_000
+_PAGE = 500
 _UNSTORED = -1  # the id of a backfill that is only being previewed
 
 
 class Proposal(NamedTuple):
     plan: Plan
     left_out: list[str]  # the consumers below the DAG that the plan does not run
+
+
+class Planned(NamedTuple):
+    """What a backfill would do about one tick of one DAG."""
+
+    dag_id: str
+    tick: Tick
+    step: Step
+    repeats: list[str]  # the tasks that had succeeded in the tick's run, and would run again
+
+
+@dataclass
+class Totals:
+    """A preview, summed up."""
+
+    steps: Counter[Step] = field(default_factory=Counter)
+    repeating: int = 0  # runs in which tasks that had succeeded would run again
+    repeats: set[str] = field(default_factory=set)  # those tasks
+
+    @classmethod
+    def of(cls, preview: Iterable[Planned]) -> "Totals":
+        totals = cls()
+        for planned in preview:
+            totals.steps[planned.step] += 1
+            totals.repeating += bool(planned.repeats)
+            totals.repeats.update(planned.repeats)
+        return totals
 
 
 def span(dag: StoredDag, first: str, last: str) -> tuple[datetime, datetime]:
@@ -40,6 +72,10 @@ def span(dag: StoredDag, first: str, last: str) -> tuple[datetime, datetime]:
 
 def propose(found: Installation, dag: StoredDag, options: Options) -> Proposal:
     dag_actions.require_live(dag)
+    if options.resume and not options.can_resume:
+        raise Refusal(
+            "--resume goes on with runs that failed. Set --reprocess to failed or failed-only."
+        )
     dag_id = options.dag_id
     with found.database.read() as conn:
         live = dags.load(conn, {dag_id, *dags.linked(conn)})
@@ -66,31 +102,55 @@ def propose(found: Installation, dag: StoredDag, options: Options) -> Proposal:
         )
         for name, producers in needs.items()
     )
-    plan = Plan(
-        options, found.clock.now(), sources, lanes, whoami(), identity=rights.own_identity()
-    )
+    now, identity = found.clock.now(), rights.own_identity()
+    plan = Plan(options, now, sources, lanes, whoami(), identity=identity, by_logical_date=True)
     left_out = [name for name in lineage.below(dag_id) if name not in needs]
     return Proposal(structs.replace(plan, ticks=Series(plan).count()), left_out)
 
 
-def preview(found: Installation, plan: Plan) -> Iterator[tuple[str, Tick, Step]]:
+def preview(found: Installation, plan: Plan) -> Iterator[Planned]:
     """What the backfill would do about each tick of each lane, if all of its runs succeeded."""
+    with found.database.read() as conn:
+        versions = dags.load_versions(conn, [lane.version_id for lane in plan.lanes])
+    lanes = [
+        LaneSteps(_UNSTORED, plan.options, lane, Graph(versions[lane.version_id].spec))
+        for lane in plan.lanes
+    ]
     series, position = Series(plan), None
-    ran = Existing(None, None, RunState.SUCCESS, _UNSTORED)
     while page := series.page(position, _PAGE):
         position = page[-1].at
         with found.database.read() as conn:
-            runs = {lane.dag_id: backfills.existing(conn, lane, page) for lane in plan.lanes}
-        for tick in page:
-            after: dict[str, Existing | None] = {}
-            for lane in plan.lanes:
-                own = runs[lane.dag_id].get(tick.at)
-                producers = [after[name] for name in lane.producers]
-                done = own if own is None or own.state.finished else own._replace(state=ran.state)
-                step = rules.step(_UNSTORED, plan.options.reprocess, own, producers)
-                step = Step.REPROCESS if step == Step.WAIT else step
-                after[lane.dag_id] = ran if step in (Step.START, Step.REPROCESS) else done
-                yield lane.dag_id, tick, step
+            planned = _preview_page(conn, lanes, page)
+        yield from planned
+
+
+def _preview_page(conn: Connection, lanes: list[LaneSteps], page: list[Tick]) -> list[Planned]:
+    existing = [backfills.existing(conn, steps.lane, page) for steps in lanes]
+    planned, whole = [], {}
+    for tick in page:
+        after: dict[str, Existing | None] = {}  # by DAG, the tick's run once the backfill is done
+        emits: dict[str, set[str]] = {}
+        for steps, own in zip(lanes, (each.get(tick.at) for each in existing), strict=True):
+            dag_id, above, tasks = steps.lane.dag_id, steps.lane.producers, steps.graph.tasks
+            expected = {uri for name in above for uri in emits[name]}
+            step, cleared = steps.decide(conn, own, [after[name] for name in above], expected)
+            step = Step.REPROCESS if step == Step.WAIT else step
+            again = {t.task_id for t in cleared} if step == Step.RESUME else tasks
+            emits[dag_id] = {uri for t in again for uri in tasks[t].outlets} if step.runs else set()
+            if step.runs:
+                after[dag_id] = Existing(None, own and own.run_id, RunState.SUCCESS, _UNSTORED)
+            elif own and not own.state.finished:
+                after[dag_id] = own._replace(state=RunState.SUCCESS)
+            else:
+                after[dag_id] = own
+            repeats = sorted({t.task_id for t in cleared if t.state == TaskState.SUCCESS})
+            planned.append(Planned(dag_id, tick, step, repeats))
+            if step == Step.REPROCESS and own and own.id:
+                whole[own.id] = repeats, tasks.keys()
+    for run, succeeded in backfills.succeeded_tasks(conn, whole).items():
+        repeats, present = whole[run]
+        repeats += sorted(succeeded & present)
+    return planned
 
 
 def start(found: Installation, plan: Plan) -> tuple[int, bool]:
@@ -138,6 +198,9 @@ def summary(backfill: BackfillRow) -> dict[str, Any]:
     return own | options | backfill.tally() | times
 
 
-def cancel(found: Installation, backfill_id: int) -> None:
-    require(found, backfill_id)
-    leader.ask(found, CancelBackfill(backfill_id, whoami()))
+def cancel(found: Installation, backfill_id: int, *, teardown: bool = True) -> int:
+    """Returns how many of its runs have yet to end, as they have teardowns to run."""
+    dag_ids = require(found, backfill_id).lanes
+    leader.ask(found, CancelBackfill(backfill_id, whoami(), teardown))
+    with found.database.read() as conn:
+        return sum(run.backfill_id == backfill_id for run in runs.unfinished(conn, dag_ids))

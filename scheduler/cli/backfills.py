@@ -1,8 +1,7 @@
 """`backfill` and `backfills`."""
 
 import logging
-from collections import Counter
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -15,8 +14,9 @@ from scheduler.errors import Refusal
 if TYPE_CHECKING:
     from datetime import tzinfo
 
+    from scheduler.actions.backfills import Totals
     from scheduler.actions.installation import Installation
-    from scheduler.rules.backfills import Plan
+    from scheduler.rules.backfills import Options, Plan, Reprocess
     from scheduler.store.backfills import BackfillRow
 
 
@@ -28,11 +28,13 @@ if TYPE_CHECKING:
 @click.option("--reverse", is_flag=True, help="Newest first.")
 @click.option(
     "--reprocess",
-    type=click.Choice(["none", "failed", "all"], case_sensitive=False),
+    type=click.Choice(["none", "failed", "failed-only", "all"], case_sensitive=False),
     default="none",
     show_default=True,
-    help="Which existing runs to run again.",
+    help="Which existing runs to run again. `failed` includes cancelled ones. `failed-only` does "
+    "not, and starts no tick that never ran.",
 )
+@click.option("--resume", is_flag=True, help="In failed runs, keep the tasks that succeeded.")
 @click.option("--max-active-runs", type=options.COUNT, metavar="N", help="Lower the DAG's limit.")
 @click.option("--downstream", is_flag=True, help="Also run the dataset consumers below the DAG.")
 @click.option("--no-wait", is_flag=True, help="Store it for the scheduler, and return.")
@@ -45,7 +47,8 @@ def backfill(
     last: str,
     dry_run: bool,
     reverse: bool,
-    reprocess: Literal["none", "failed", "all"],
+    reprocess: "Reprocess",
+    resume: bool,
     max_active_runs: int | None,
     downstream: bool,
     no_wait: bool,
@@ -63,7 +66,9 @@ def backfill(
     with options.installation() as found:
         dag = dags.require(found, dag_id)
         span = actions.span(dag, first, last)
-        chosen = Options(dag.head.dag_id, *span, reverse, reprocess, max_active_runs, downstream)
+        chosen = Options(
+            dag.head.dag_id, *span, reverse, reprocess, max_active_runs, downstream, resume
+        )
         plan, left_out = actions.propose(found, dag, chosen)
         if not plan.ticks:
             output.say(f"{dag.head.dag_id} has no past tick from {first} to {last}.")
@@ -79,10 +84,10 @@ def backfill(
             output.say("That range is still to come, and a backfill covers only past ticks.")
         if dry_run:
             return _preview(found, plan, dags.zone_of(dag), as_json)
-        if no_wait:
-            _say_counts(Counter(step.name for _, _, step in actions.preview(found, plan)))
-        else:
+        if not no_wait:
             leader.check_can_execute(found, local=local)
+        if no_wait or reprocess != "none" or downstream:
+            _say_plan(actions.Totals.of(actions.preview(found, plan)), chosen)
         backfill_id, resumed = actions.start(found, plan)
         if resumed:
             output.say(f"Resuming backfill {backfill_id}.")
@@ -100,26 +105,48 @@ def backfill(
 
 def _preview(found: "Installation", plan: "Plan", zone: "tzinfo", as_json: bool) -> None:
     from scheduler.actions import backfills as actions
-    from scheduler.rules.backfills import Step
+    from scheduler.rules.reasons import some
 
-    steps = list(actions.preview(found, plan))
-    runs = [(id_, tick.dates) for id_, tick, step in steps if step in (Step.START, Step.REPROCESS)]
+    planned = list(actions.preview(found, plan))
+    totals, runs = actions.Totals.of(planned), [each for each in planned if each.step.runs]
     if as_json:
-        output.show_json([{"dag_id": dag_id} | dates._asdict() for dag_id, dates in runs])
-    elif runs:
-        cells = ((dag_id, *date_cells(dates, zone)) for dag_id, dates in runs)
-        output.show_table(("DAG", *DATE_HEADERS), cells, "")
-    _say_counts(Counter(step.name for _, _, step in steps))
-
-
-def _say_counts(steps: Counter[str]) -> None:
-    output.say(f"{plural(steps['START'] + steps['REPROCESS'], 'run')} to make.")
-    if steps["LEAVE"]:
-        output.say(
-            f"{steps['LEAVE']:,} left alone, as they have a run. --reprocess runs them again."
+        output.show_json(
+            [{"dag_id": r.dag_id} | r.tick.dates._asdict() | {"repeats": r.repeats} for r in runs]
         )
-    if steps["BLOCKED"]:
-        output.say(f"{steps['BLOCKED']:,} blocked by a failed producer. Try --reprocess failed.")
+    elif runs:
+        headers = "DAG", *DATE_HEADERS, *["Repeats"] * bool(totals.repeating)
+        cells = (
+            (r.dag_id, *date_cells(r.tick.dates, zone), some(r.repeats))[: len(headers)]
+            for r in runs
+        )
+        output.show_table(headers, cells, "")
+    _say_plan(totals, plan.options)
+
+
+def _say_plan(totals: "Totals", chosen: "Options") -> None:
+    from scheduler.rules.backfills import Step
+    from scheduler.rules.reasons import some
+
+    steps = totals.steps
+    output.say(
+        f"{plural(sum(count for step, count in steps.items() if step.runs), 'run')} to make."
+    )
+    if steps[Step.START] and chosen.reprocess == "failed":
+        output.say(
+            f"That includes {plural(steps[Step.START], 'tick')} that never ran. "
+            "For the failed runs alone, use --reprocess failed-only."
+        )
+    if totals.repeating:
+        hint = " --resume keeps them." * (chosen.can_resume and not chosen.resume)
+        output.say(
+            f"In {plural(totals.repeating, 'run')}, tasks that had succeeded will run again: "
+            f"{some(sorted(totals.repeats))}.{hint}"
+        )
+    if steps[Step.LEAVE]:
+        why = ", as they have a run. --reprocess runs them again" * (chosen.reprocess == "none")
+        output.say(f"{steps[Step.LEAVE]:,} left alone{why}.")
+    if steps[Step.BLOCKED]:
+        output.say(f"{steps[Step.BLOCKED]:,} blocked by a failed producer. Try --reprocess failed.")
 
 
 def _watch(found: "Installation", backfill_id: int, slots: int, local: bool) -> None:
@@ -148,10 +175,12 @@ def _watch(found: "Installation", backfill_id: int, slots: int, local: bool) -> 
 def _sentence(result: dict[str, Any]) -> str:
     if result["state"] == "running":
         return f"Backfill {result['id']} of {result['dag_id']} is stored."
+    why_left = " as they already have a run (see --reprocess)" * (result["reprocess"] == "none")
     parts = {
         "succeeded": "succeeded",
         "failed": "failed",
-        "left_alone": "left alone as they already have a run (see --reprocess)",
+        "cancelled": "cancelled",
+        "left_alone": f"left alone{why_left}",
         "blocked": "blocked by a failed producer",
     }
     counts = ", ".join(f"{result[name]:,} {text}" for name, text in parts.items() if result[name])
@@ -178,7 +207,7 @@ def list_(dag_id: str | None, as_json: bool) -> None:
         zones = dags.zones(found, rows)
     if as_json:
         return output.show_json(rows)
-    counts = "total", "succeeded", "failed", "left_alone", "blocked"
+    counts = "total", "succeeded", "failed", "cancelled", "left_alone", "blocked"
     cells = (
         (
             *(row[name] for name in ("id", "dag_id", "state")),
@@ -200,13 +229,18 @@ def list_(dag_id: str | None, as_json: bool) -> None:
 
 @backfills.command()
 @click.argument("backfill_id", metavar="ID", type=click.IntRange(1, 2**62))
+@options.no_teardown
 @options.as_json
-def cancel(backfill_id: int, as_json: bool) -> None:
+def cancel(backfill_id: int, no_teardown: bool, as_json: bool) -> None:
     """Cancel a backfill and its unfinished runs."""
     from scheduler.actions import backfills as actions
+    from scheduler.actions import leader
 
     with options.installation() as found:
-        actions.cancel(found, backfill_id)
+        if left := actions.cancel(found, backfill_id, teardown=not no_teardown):
+            output.say(f"{plural(left, 'run')} will be counted once teardowns have run.")
+            if not leader.is_served(found):
+                output.say("No scheduler is running. `dagbeat serve` runs the teardowns.")
         result = actions.summary(actions.require(found, backfill_id))
     output.show_done(result, _sentence(result), as_json)
 

@@ -49,7 +49,7 @@ def _look_ahead(p: Pass, work: Work) -> None:
     more = run.progress.count(TaskState.PENDING) or p.state.queue.waiting(dag.dag_id)
     if more or catching_up or dag.lanes or dag.queued:
         p.to_warm[run.code.key] = run.code
-    if work.spec.outlets and run.row.backfill_id is None and p.state.scope is None:
+    if work.spec.outlets and not run.row.is_backfill and p.state.scope is None:
         readers = (d for uri in work.spec.outlets for d in p.state.consumers.get(uri, ()))
         pins = [p.state.current_pin(d) for d in readers if not d.paused_at][:WARMED_CONSUMERS]
         for pin, pinned in p.library.pinned(p.conn, pins).items():

@@ -135,6 +135,6 @@ def _cancel_backfill(p: Pass, request: requests.CancelBackfill) -> None:
     backfill = p.state.backfills.get(request.backfill_id)
     if backfill is None:
         raise Refusal(f"Backfill {request.backfill_id} has already ended.")
+    backfills.end(p, backfill, RunState.CANCELLED)
     for dag_id, lane in backfill.lanes.items():
         edits.cancel_all(p, dag_id, lane.active, request.by, teardown=request.teardown)
-    backfills.end(p, backfill, RunState.CANCELLED)

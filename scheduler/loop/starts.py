@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from itertools import islice
 
 from scheduler.errors import Refusal
-from scheduler.loop import access, backfills, clocks, datasets, demand, lifecycle
+from scheduler.loop import backfills, clocks, datasets, demand, lifecycle, new_runs
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag, Lane
 from scheduler.rules import gate
-from scheduler.rules.access import identity_of
 from scheduler.rules.gate import Firing
-from scheduler.rules.states import Outcome, RunState, RunType
+from scheduler.rules.states import Outcome, RunType
 from scheduler.store import runs
 from scheduler.store.runs import RunRow
 
@@ -38,7 +37,7 @@ class _Round:
             return gate.places(so_far(), automatic=automatic)
 
         queued = (row for row in dag.waiting.values() if _may_start(p, dag, row))
-        self.admitted += islice(queued, places(automatic=False))
+        self.admitted += islice(backfills.within_limits(dag, queued), places(automatic=False))
         if scope is None:
             for line in sorted(dag.lines.values(), key=lambda line: next(iter(line))):
                 for row in line.values():
@@ -85,14 +84,14 @@ def start_runs(p: Pass) -> None:
 
 def request_run(p: Pass, firing: Firing) -> RunRow:
     """Queue a run that a person or a task asked for."""
-    if problem := _refused(p, firing):
+    if problem := new_runs.refusal(p, firing):
         raise Refusal(f"DAG {firing.dag_id!r} is refused: {problem}")
     return line_up(p, firing)[0]
 
 
 def line_up(p: Pass, firing: Firing) -> tuple[RunRow, Outcome]:
     dag = p.state.dags[firing.dag_id]
-    run = _row(p, firing)
+    run = new_runs.row_for(p, firing)
     runs.create(p.conn, [run])
     hold = hold_on(run, p.standing(dag, dag.queued))
     outcome = Outcome.QUEUED if hold else Outcome.STARTED
@@ -107,31 +106,16 @@ def line_up(p: Pass, firing: Firing) -> tuple[RunRow, Outcome]:
     return run, outcome
 
 
-def _refused(p: Pass, firing: Firing) -> str | None:
-    """Why the run may not act, which is then on record."""
-    dag = p.state.dags[firing.dag_id]
-    if not (problem := access.refusal(p, dag.stored.head, _identity(p, firing))):
-        return None
-    ticks = firing.tick, firing.tick
-    p.note(dag.dag_id, firing.trigger_id, Outcome.REFUSED, problem, ticks=ticks)
-    p.revisit(dag)
-    if lane := backfills.lane_of(p, dag.dag_id, firing.backfill_id):
+def _refused(p: Pass, firing: Firing) -> bool:
+    refused = new_runs.refusal(p, firing) is not None
+    if refused and (lane := backfills.lane_of(p, firing.dag_id, firing.backfill_id)):
         lane.row.blocked += 1
-    if firing.run_type == RunType.DEMAND:
-        demand.refused(p, dag)
-    return problem
-
-
-def _identity(p: Pass, firing: Firing) -> str | None:
-    head = p.state.dags[firing.dag_id].stored.head
-    if firing.overlap:
-        return identity_of(head, firing.principal)
-    return identity_of(head, None, firing.principal)
+    return refused
 
 
 def _create(p: Pass, firings: Sequence[Firing]) -> None:
     firings = [firing for firing in firings if not _refused(p, firing)]
-    rows = [_row(p, firing) for firing in firings]
+    rows = [new_runs.row_for(p, firing) for firing in firings]
     for run in rows:
         lifecycle.stamp_start(p, run)
     runs.create(p.conn, rows)
@@ -152,26 +136,6 @@ def _create(p: Pass, firings: Sequence[Firing]) -> None:
         ticks = firing.tick, firing.tick
         p.note(run.dag_id, firing.trigger_id, outcome, reason, run_id=run.run_id, ticks=ticks)
     lifecycle.begin(p, created)
-
-
-def _row(p: Pass, firing: Firing) -> RunRow:
-    run = RunRow(
-        firing.dag_id,
-        firing.run_id,
-        firing.run_type,
-        RunState.QUEUED,
-        firing.clock,
-        firing.tick,
-        *firing.dates,
-        firing.conf,
-        firing.backfill_id,
-        p.now,
-    )
-    run.version_id, run.snapshot = firing.pin or (None, None)
-    run.origin, run.principal = firing.origin, _identity(p, firing)
-    if firing.overlap:
-        run.trigger_id, run.overlap = firing.trigger_id, firing.overlap
-    return run
 
 
 def _set_aside_others(p: Pass, dag: Dag) -> None:

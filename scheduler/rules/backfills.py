@@ -21,7 +21,13 @@ from scheduler.rules.states import RunState
 BY_DATASETS = "backfill"  # the clock of a run that borrows its producers' ticks
 MAX_TICKS = 5_000_000
 
-Reprocess = Literal["none", "failed", "all"]
+Reprocess = Literal["none", "failed", "failed-only", "all"]
+_REPROCESSED: dict[Reprocess, set[RunState]] = {
+    "none": set(),
+    "failed": {RunState.FAILED, RunState.CANCELLED},
+    "failed-only": {RunState.FAILED},
+    "all": {RunState.FAILED, RunState.CANCELLED, RunState.SUCCESS},
+}
 
 
 class Options(Struct, frozen=True):
@@ -34,6 +40,11 @@ class Options(Struct, frozen=True):
     reprocess: Reprocess = "none"
     max_active_runs: int | None = None
     downstream: bool = False
+    resume: bool = False  # a reprocessed run keeps the tasks that succeeded
+
+    @property
+    def can_resume(self) -> bool:
+        return self.reprocess in ("failed", "failed-only")
 
 
 class TickSource(Struct, frozen=True):
@@ -58,40 +69,53 @@ class Plan(Struct, frozen=True):
     by: str
     ticks: int = 0
     identity: str | None = None  # as in `StartRun`
+    # Plans of format 0001 read the range as one of ticks where an interval has a set length.
+    by_logical_date: bool = False
+    reopened: bool = False  # it had ended, and then one of its runs was cleared or marked
 
     @property
     def person(self) -> str:
         return self.identity or f"{ADMINISTRATOR}{self.by}"
+
+    def consumers_of(self, dag_id: str) -> list[str]:
+        return [lane.dag_id for lane in self.lanes if dag_id in lane.producers]
 
 
 class Series:
     """The ticks of a plan, in the order that it runs them."""
 
     def __init__(self, plan: Plan) -> None:
-        first, last = plan.options.first, min(plan.options.last, plan.made_at)
-        self._schedules = [Schedule(s.clock, s.zone, s.anchor, first, last) for s in plan.sources]
+        self.schedules = [_schedule(plan, source) for source in plan.sources]
         self._until, self._reverse = plan.made_at, plan.options.reverse
 
     def after(self, position: datetime | None) -> Iterator[Tick]:
-        while nexts := [(at, s) for s in self._schedules if (at := self._next(s, position))]:
+        while nexts := [(at, s) for s in self.schedules if (at := self._next(s, position))]:
             position, schedule = (max if self._reverse else min)(nexts, key=lambda pair: pair[0])
             yield schedule.tick(position)
 
     def page(self, position: datetime | None, size: int) -> list[Tick]:
         return list(islice(self.after(position), size))
 
+    def tick_of(self, at: datetime | None, logical_date: datetime) -> Tick | None:
+        """The tick that a run stands for. One that live events started has only a date."""
+        for schedule in self.schedules:
+            tick = at or schedule.ticks_dated(logical_date, logical_date)[0]
+            if schedule.next_after(tick - INSTANT) == tick:
+                return schedule.tick(tick)
+        return None
+
     def has_passed(self, position: datetime | None, tick: datetime) -> bool:
         return position is not None and (position <= tick if self._reverse else position >= tick)
 
     def count(self) -> int:
-        spans = ((s, s.next_after(None), s.latest(self._until)) for s in self._schedules)
+        spans = ((s, s.next_after(None), s.latest(self._until)) for s in self.schedules)
         at_most = sum(s.count(first, last) for s, first, last in spans if first and last)
         if at_most > MAX_TICKS:
             raise Refusal(
                 f"That range has {at_most:,} ticks, and a backfill may have {MAX_TICKS:,}. "
                 "Narrow --from and --to."
             )
-        return at_most if len(self._schedules) == 1 else sum(1 for _ in self.after(None))
+        return at_most if len(self.schedules) == 1 else sum(1 for _ in self.after(None))
 
     def _next(self, schedule: Schedule, position: datetime | None) -> datetime | None:
         if self._reverse:
@@ -100,39 +124,56 @@ class Series:
         return at if at and at <= self._until else None
 
 
+def _schedule(plan: Plan, source: TickSource) -> Schedule:
+    clock = source.clock, source.zone, source.anchor
+    span = plan.options.first, min(plan.options.last, plan.made_at)
+    schedule = Schedule(*clock, *span)
+    if plan.by_logical_date and source.clock.interval_seconds:
+        return Schedule(*clock, *schedule.ticks_dated(*span))
+    return schedule
+
+
 class Existing(NamedTuple):
     """The run that a tick has. One that was pruned has no id, and counts as a success."""
 
     id: int | None
     run_id: str | None
-    state: RunState
+    state: RunState  # running until it has ended, as while its teardowns run
     backfill_id: int | None
 
 
 class Step(Enum):
     START = auto()
     REPROCESS = auto()
+    RESUME = auto()
     LEAVE = auto()
     WAIT = auto()
     BLOCKED = auto()
 
+    @property
+    def runs(self) -> bool:
+        return self in (Step.START, Step.REPROCESS, Step.RESUME)
+
 
 def step(
-    backfill_id: int,
-    reprocess: Reprocess,
-    own: Existing | None,
-    producers: Sequence[Existing | None],
+    options: Options, own: Existing | None, producers: Sequence[Existing | None], new_input: bool
 ) -> Step:
-    """What a lane does about a tick that the lanes of its producers have passed."""
+    """What a lane does about a tick that the lanes of its producers have passed.
+
+    `new_input` is whether the backfill has made the tick's input anew, by running a producer.
+    """
     if any(run and not run.state.finished for run in producers):
         return Step.WAIT
-    new_input = any(run and run.backfill_id == backfill_id for run in producers)
-    if own is not None:
-        again = reprocess == "all" or (reprocess == "failed" and own.state != RunState.SUCCESS)
-        if not own.state.finished and new_input:
-            return Step.WAIT
-        if not own.state.finished or not (again or new_input):
-            return Step.LEAVE
+    if own and not own.state.finished:
+        return Step.WAIT if new_input else Step.LEAVE
+    if own:
+        wanted = own.state in _REPROCESSED[options.reprocess]
+    else:
+        wanted = options.reprocess != "failed-only"
+    if not (wanted or new_input):
+        return Step.LEAVE
     if any(run is None or run.state != RunState.SUCCESS for run in producers):
         return Step.BLOCKED
-    return Step.REPROCESS if own and own.id else Step.START
+    if not (own and own.id):
+        return Step.START
+    return Step.RESUME if options.resume and not new_input else Step.REPROCESS

@@ -80,10 +80,6 @@ class Schedule:
     def date_of(self, tick: datetime) -> datetime:
         return self.tick(tick).dates.logical_date
 
-    def bound_for(self, tick: datetime) -> datetime:
-        """The `start` and `end` that leave a schedule with only this tick."""
-        return self.date_of(tick) if self.clock.interval_seconds is None else tick
-
     def next_after(self, after: datetime | None) -> datetime | None:
         """The first tick later than `after`; with None, the first of all."""
         if self._first is None:

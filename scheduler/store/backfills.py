@@ -1,6 +1,7 @@
 """Backfills, their lanes, and the runs that their ticks already have."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -9,9 +10,9 @@ from sqlalchemy import Connection, insert, or_, select, update
 
 from scheduler.rules.backfills import BY_DATASETS, Existing, LanePlan, Plan
 from scheduler.rules.schedule import Tick
-from scheduler.rules.states import RunState, RunType
+from scheduler.rules.states import RunState, RunType, TaskState
 from scheduler.store.batches import among
-from scheduler.store.schema import backfills, lanes, pruned, runs
+from scheduler.store.schema import backfills, history, lanes, pruned, runs, tasks
 
 
 @dataclass(slots=True)
@@ -24,6 +25,12 @@ class LaneRow:
     left_alone: int = 0
     blocked: int = 0
     cancelled: int = 0
+
+    def count(self, state: RunState, change: int) -> None:
+        """Add a run that has ended in this state, or with -1 take it back."""
+        name = "succeeded" if state == RunState.SUCCESS else state.value
+        # Format 0001 did not count a run again after a clear, so there may be none to take back.
+        setattr(self, name, max(0, getattr(self, name) + change))
 
 
 @dataclass(slots=True)
@@ -39,7 +46,7 @@ class BackfillRow:
         return self.plan.ticks * len(self.plan.lanes)
 
     def tally(self) -> dict[str, int]:
-        names = ("succeeded", "failed", "left_alone", "blocked")
+        names = ("succeeded", "failed", "cancelled", "left_alone", "blocked")
         return {name: sum(getattr(lane, name) for lane in self.lanes.values()) for name in names}
 
 
@@ -59,6 +66,13 @@ def end(conn: Connection, backfill_id: int, state: RunState, at: datetime) -> No
     conn.execute(
         update(backfills).where(backfills.c.id == backfill_id), {"state": state, "ended_at": at}
     )
+
+
+def reopen(conn: Connection, row: BackfillRow) -> None:
+    row.state, row.ended_at = RunState.RUNNING, None
+    row.plan = msgspec.structs.replace(row.plan, reopened=True)
+    values = {"state": row.state, "ended_at": None, "plan": msgspec.json.encode(row.plan).decode()}
+    conn.execute(update(backfills).where(backfills.c.id == row.id), values)
 
 
 def load(
@@ -92,12 +106,14 @@ def existing(conn: Connection, lane: LanePlan, page: Sequence[Tick]) -> dict[dat
     else:
         wanted = {tick.at: tick.at for tick in page}
         point, of_lane = runs.c.tick, runs.c.clock == lane.clock
-    query = select(point, *runs.c["id", "run_id", "state", "backfill_id"]).where(
+    query = select(point, *runs.c["id", "run_id", "state", "backfill_id", "ended_at"]).where(
         runs.c.dag_id == lane.dag_id, of_lane, point.between(min(wanted), max(wanted))
     )
     found = {
-        wanted[at]: Existing(id_, run_id, RunState(state), backfill_id)
-        for at, id_, run_id, state, backfill_id in conn.execute(query.order_by(point, runs.c.id))
+        wanted[at]: Existing(id_, run_id, RunState(state) if ended else RunState.RUNNING, backfill)
+        for at, id_, run_id, state, backfill, ended in conn.execute(
+            query.order_by(point, runs.c.id)
+        )
         if at in wanted
     }
     if bare := [tick.at for tick in page if tick.at not in found]:
@@ -111,3 +127,21 @@ def existing(conn: Connection, lane: LanePlan, page: Sequence[Tick]) -> dict[dat
         for first, last in conn.execute(ranges):
             found.update((at, gone) for at in bare if first <= at <= last)
     return found
+
+
+def succeeded_tasks(conn: Connection, run_ids: Collection[int]) -> defaultdict[int, set[str]]:
+    """By run, the ids of the tasks that succeeded, in one instance at least."""
+    query = select(tasks.c.run, tasks.c.task_id).distinct()
+    query = query.where(among(conn, tasks.c.run, run_ids), ~tasks.c.dormant)
+    found = defaultdict(set)
+    for run, task_id in conn.execute(query.where(tasks.c.state == TaskState.SUCCESS)):
+        found[run].add(task_id)
+    return found
+
+
+def last_outcome(conn: Connection, dag_id: str, trigger_id: str, tick: datetime) -> str | None:
+    """What the history says that a backfill did about a tick. One that it left alone has none."""
+    query = select(history.c.outcome).filter_by(dag_id=dag_id, trigger_id=trigger_id)
+    query = query.where(history.c.first_tick == tick).order_by(history.c.id.desc())
+    outcome: str | None = conn.scalar(query.limit(1))
+    return outcome

@@ -42,12 +42,14 @@ class RunRow:
     first_version_id: int | None = None
     first_snapshot: str | None = None
     timed_from: datetime | None = None
+    live_again: bool = False
     id: int = 0  # until it is stored
 
     @property
     def is_backfill(self) -> bool:
         """Also a run that a backfill reprocesses. Neither disturbs live schedules."""
-        return self.backfill_id is not None or self.run_type == RunType.BACKFILL
+        is_reprocessed = self.backfill_id is not None and not self.live_again
+        return is_reprocessed or self.run_type == RunType.BACKFILL
 
     @property
     def is_tearing_down(self) -> bool:

@@ -236,6 +236,7 @@ runs = _numbered(
     Column("first_version_id", BigInteger),  # with its snapshot, once a clear has changed the code
     Column("first_snapshot", Text),
     Column("timed_from", Instant),  # its start, or its latest start if it has gone on after an end
+    _flag("live_again"),  # edited after the end of the backfill that had reprocessed it
     _partial("runs_by_origin", "origin IS NOT NULL", "dag_id", "origin", unique=True),
     UniqueConstraint("dag_id", "run_id", name="runs_by_name"),
     UniqueConstraint("dag_id", "clock", "tick", name="runs_by_tick"),

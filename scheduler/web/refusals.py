@@ -5,7 +5,7 @@ import re
 _ALIKE = (
     *("from", "to", "through", "at", "reverse", "downstream", "limit", "logical-date", "map-index"),
     *("conf", "runs-as", "acknowledged", "business-day", "timetable", "covers", "calendar"),
-    *("jitter", "wait-for", "wait-timeout", "on-timeout", "catchup"),
+    *("jitter", "wait-for", "wait-timeout", "on-timeout", "catchup", "reprocess", "resume"),
 )
 _FIELDS = {option: option.replace("-", "_") for option in _ALIKE} | {
     "cron": "expression",

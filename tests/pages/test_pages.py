@@ -181,6 +181,8 @@ def test_the_calendar_shows_missed_ticks_until_they_are_backfilled(rig, get):
     rig.finish()
     assert get("/dag/calendar", dag="d").count('title="1 missed"') == 2
     assert "3 of 3" in get("/dag/backfills", dag="d")
+    again = get("/dag/backfills/preview", dag="d", reprocess="all", **span)
+    assert "In 3 runs, tasks that had succeeded will run again" in again
 
 
 def test_many_tasks_and_instances_are_paged(rig, get):

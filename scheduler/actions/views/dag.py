@@ -1,6 +1,5 @@
 """One DAG: its heading, and what each of its tabs shows."""
 
-from collections import Counter
 from datetime import date, timedelta
 from importlib.util import decode_source
 from itertools import islice
@@ -88,11 +87,13 @@ def past_backfills(found: Installation, dag: StoredDag, number: int) -> View:
 def preview(found: Installation, dag: StoredDag, options: Options) -> View:
     plan, left_out = backfill_actions.propose(found, dag, options)
     steps = list(islice(backfill_actions.preview(found, plan), PREVIEWED))
+    totals = backfill_actions.Totals.of(steps)
     return {
         "total": plan.ticks * len(plan.lanes),
         "examined": len(steps),
-        "counts": Counter(step.name.lower() for _, _, step in steps),
-        "steps": [(dag_id, tick.dates, step.name.lower()) for dag_id, tick, step in steps[:LISTED]],
+        "counts": {step.name.lower(): count for step, count in totals.steps.items()},
+        "totals": totals,
+        "steps": [(s.dag_id, s.tick.dates, s.step.name.lower(), s.repeats) for s in steps[:LISTED]],
         "left_out": left_out,
     }
 

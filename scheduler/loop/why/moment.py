@@ -13,7 +13,7 @@ from scheduler.loop.why import obstacles
 from scheduler.loop.why.present import of_dag
 from scheduler.loop.why.survey import Survey
 from scheduler.rules import cron_triggers
-from scheduler.rules.backfills import Options
+from scheduler.rules.backfills import Options, Series
 from scheduler.rules.reasons import Code, Reason, command, sentence, some
 from scheduler.rules.schedule import INSTANT, SCHEDULE, Schedule
 from scheduler.rules.states import RunState
@@ -102,13 +102,9 @@ def _backfills(s: Survey, dag_id: str, span: tuple[datetime, datetime]) -> dict[
     for row in backfills.load(s.conn):
         if dag_id in row.lanes:
             name, asked = trigger_id(row.id), row.plan.options
-            schedules = (
-                Schedule(each.clock, each.zone, each.anchor, asked.first, asked.last)
-                for each in row.plan.sources
-            )
             found[name] = [
                 Clock(name, schedule, None, asked)
-                for schedule in schedules
+                for schedule in Series(row.plan).schedules
                 if next(_ticks(schedule, schedule.ticks_dated(*span)), None)
             ]
     return found
@@ -175,7 +171,7 @@ def _make_up(dag_id: str, clock: Clock | None, first: datetime, last: datetime) 
     if clock is None or not (clock.name == SCHEDULE or clock.backfill):
         date = clock.schedule.date_of(first) if clock else first
         return command("dags", "trigger", dag_id, "--logical-date", date.isoformat())
-    since, through = (clock.schedule.bound_for(at).isoformat() for at in (first, last))
+    since, through = (clock.schedule.date_of(at).isoformat() for at in (first, last))
     if asked := clock.backfill:  # its producer's failed run has to run again first
         again = ["--reprocess", "failed", *["--downstream"] * asked.downstream]
         return command("backfill", asked.dag_id, "--from", since, "--to", through, *again)

@@ -1,7 +1,6 @@
 """Backfills."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -33,14 +32,21 @@ from scheduler.web.api.shapes import (
 
 router = APIRouter(tags=["backfills"])
 
-Step = Literal["start", "reprocess", "leave", "blocked"]
+Step = Literal["start", "reprocess", "resume", "leave", "blocked"]
 
 
 class Wanted(In):
     first: Time = Field(alias="from")
     last: Time = Field(alias="to", description="A bare date means all of that day.")
     reverse: bool = False
-    reprocess: Reprocess = "none"
+    reprocess: Reprocess = Field(
+        default="none",
+        description="Which existing runs to run again. `failed` includes cancelled ones. "
+        "`failed-only` does not, and starts no tick that never ran.",
+    )
+    resume: bool = Field(
+        default=False, description="In failed runs, keep the tasks that succeeded."
+    )
     max_active_runs: Count | None = None
     downstream: bool = False
 
@@ -53,11 +59,13 @@ class Wanted(In):
 class PlannedRun(Dates):
     dag_id: str
     step: Step
+    repeats: list[str] = Field(description="Tasks that had succeeded, and would run again.")
 
 
 class Preview(Page[PlannedRun]):
     total: int
     counts: dict[Step, int] | None = Field(description=f"Null past {MAX_OFFSET:,} in all.")
+    repeating: int | None = Field(description="Runs that have `repeats`. Null when `counts` is.")
     left_out: list[str] = Field(description="Consumers that `downstream` would add.")
 
 
@@ -68,9 +76,12 @@ class Backfill(Out):
     by: str
     first: datetime = Field(alias="from")
     last: datetime = Field(alias="to")
+    reprocess: Reprocess
+    resume: bool
     total: int
     succeeded: int
     failed: int
+    cancelled: int
     left_alone: int
     blocked: int
     created_at: datetime
@@ -79,6 +90,13 @@ class Backfill(Out):
 
 class Started(Backfill):
     resumed: bool
+
+
+class Cancellation(In):
+    teardown: bool = Field(default=True, description="Run the teardowns of its runs.")
+
+
+_WITH_TEARDOWNS = Cancellation()
 
 
 def _backfill(found: Found, backfill_id: Annotated[int, Path(ge=1, le=2**53)]) -> BackfillRow:
@@ -93,16 +111,18 @@ Stored = Annotated[BackfillRow, Depends(_backfill)]
 def preview_backfill(found: Found, dag: Dag, body: Wanted, page: Paged) -> object:
     """What a backfill would do about each tick. Changes nothing."""
     plan, left_out = body.proposal(found, dag)
-    total, counts = plan.ticks * len(plan.lanes), Counter[str]()
-
-    def planned() -> Iterator[object]:
-        for dag_id, tick, step in backfills.preview(found, plan):
-            counts[name := step.name.lower()] += 1
-            yield {"dag_id": dag_id, "step": name} | tick.dates._asdict()
-
-    is_counted = total <= MAX_OFFSET
-    shown = page.of(list(planned()) if is_counted else planned())
-    return shown | {"total": total, "counts": counts if is_counted else None, "left_out": left_out}
+    total = plan.ticks * len(plan.lanes)
+    planned: Iterable[backfills.Planned] = backfills.preview(found, plan)
+    counts = repeating = None
+    if total <= MAX_OFFSET:
+        totals = backfills.Totals.of(planned := list(planned))
+        counts = {step.name.lower(): count for step, count in totals.steps.items()}
+        repeating = totals.repeating
+    shown = page.of(
+        {"dag_id": dag_id, "step": step.name.lower(), "repeats": repeats} | tick.dates._asdict()
+        for dag_id, tick, step, repeats in planned
+    )
+    return shown | {"total": total, "counts": counts, "repeating": repeating, "left_out": left_out}
 
 
 @router.post(
@@ -124,6 +144,6 @@ def show_backfill(backfill: Stored) -> object:
 
 
 @router.post("/backfills/{backfill_id}/cancel", dependencies=OPERATE, response_model=Backfill)
-def cancel_backfill(found: Found, backfill: Stored) -> object:
-    backfills.cancel(found, backfill.id)
+def cancel_backfill(found: Found, backfill: Stored, body: Cancellation = _WITH_TEARDOWNS) -> object:
+    backfills.cancel(found, backfill.id, teardown=body.teardown)
     return backfills.summary(backfills.require(found, backfill.id))

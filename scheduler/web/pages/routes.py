@@ -127,13 +127,16 @@ def preview(
     first: Annotated[Text, Query(alias="from")],
     last: Annotated[Text, Query(alias="to")],
     reprocess: Reprocess = "none",
+    resume: bool = False,
     reverse: bool = False,
     downstream: bool = False,
     at_once: Count | None = None,
 ) -> Response:
     try:
         span = backfills.span(stored, first, last)
-        options = Options(stored.head.dag_id, *span, reverse, reprocess, at_once, downstream)
+        options = Options(
+            stored.head.dag_id, *span, reverse, reprocess, at_once, downstream, resume
+        )
         view = dag_views.preview(visit.found, stored, options) | {"options": options}
     except (Refusal, DefinitionError) as refusal:
         view = {"refusal": worded(refusal)}

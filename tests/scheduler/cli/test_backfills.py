@@ -1,6 +1,7 @@
 """Who executes a backfill: the command itself, or a scheduler."""
 
 from signal import SIGINT
+from textwrap import dedent
 
 import psutil
 
@@ -69,3 +70,29 @@ def test_after_a_scheduler_on_another_host_it_needs_local(dagbeat, database, hel
     dagbeat.run(*BACKFILL, "--local")
     assert dagbeat.states("held") == ["success"] * 2
     assert "cancelled" in dagbeat.call("backfills", "list", "held").out
+
+
+def test_the_plan_says_what_runs_again(dagbeat):
+    source = """
+        from dag_parser.dynamic.dag_context import *
+
+        with DAG("d", schedule="@daily", start_date="2027-01-01"):
+            send = BashOperator(task_id="send", bash_command="echo sent >> sent.txt")
+            send >> BashOperator(task_id="archive", bash_command="test -e mended")
+    """
+    dagbeat.write({"d.py": dedent(source)})
+    dagbeat.call("ingest")
+    days = "backfill", "d", "--from", "2025-12-01", "--to"
+    dagbeat.run(*days, "2025-12-01", status=1)
+    days += "2025-12-03", "--reprocess"
+    plan = dagbeat.call(*days, "failed", "--dry-run", "--json")
+    assert [run["repeats"] for run in plan.json] == [["send"], [], []]
+    assert "includes 2 ticks that never ran" in plan.err
+    assert "In 1 run, tasks that had succeeded will run again: send. --resume keeps" in plan.err
+    assert "will run again: send" in dagbeat.call(*days, "failed-only", "--no-wait").err
+    assert dagbeat.json("backfills", "cancel", 2, "--no-teardown")["state"] == "cancelled"
+
+    (dagbeat.folder / "mended").touch()
+    done = dagbeat.run(*days, "failed-only", "--resume")
+    assert "success. 1 succeeded, 2 left alone." in done.out and "run again" not in done.err
+    assert (dagbeat.folder / "sent.txt").read_text() == "sent\n"

@@ -8,7 +8,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import inspect, select, text
 
 from scheduler.errors import Refusal
-from scheduler.rules.requests import Clear
+from scheduler.rules.requests import CancelBackfill, Clear
 from scheduler.store import migrate, schema
 from scheduler.store.batches import among, insert_new, upsert
 from scheduler.store.database import Database, parse_url
@@ -80,6 +80,20 @@ def test_0003_knows_the_tasks_that_fail_fast_had_stopped(database, tmp_path, mon
         assert rig.tasks() == dict.fromkeys(("bad", "busy", "next"), "success") | {
             "skips": "skipped"
         }
+
+
+def test_0003_counts_a_backfills_cancelled_runs_apart(database, tmp_path, monkeypatch):
+    with closing(Rig(database, tmp_path)) as rig:
+        rig.define('with DAG("d", schedule="@daily", start_date="2027-01-01"): op()')
+        backfill = rig.backfill("2025-12-01", "2025-12-03")
+        rig.end(state="failed", count=1)
+        rig.ask(CancelBackfill(backfill, "ann"))
+        revert(database, "0002", tmp_path, monkeypatch)
+        with database.write() as conn:
+            conn.execute(text("UPDATE lanes SET failed = 3"))
+        migrate.upgrade(database)
+        summary = rig.backfill_summary(backfill)
+        assert (summary["failed"], summary["cancelled"]) == (1, 2)
 
 
 def test_batches_keep_bytes_text_and_instants(database):

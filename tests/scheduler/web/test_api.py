@@ -50,7 +50,12 @@ def test_backfills_datasets_demand_and_forecasts(site):
     assert (len(preview["items"]), call("GET", "/backfills")["items"]) == (1, [])
     path = f"/backfills/{call('POST', '/dags/daily/backfills', days)['id']}"
     assert (call("GET", path)["total"], call("GET", path)["by"]) == (2, "key:admin")
-    assert call("POST", f"{path}/cancel")["state"] == "cancelled"
+    cancelled = call("POST", f"{path}/cancel")
+    assert (cancelled["state"], cancelled["failed"]) == ("cancelled", 0)
+    assert (
+        "`reprocess`"
+        in call("POST", "/dags/daily/backfills", days | {"resume": True}, 400)["detail"]
+    )
 
     event = {"uri": "s3://lake/a", "extra": {"rows": 3}, "key": "once"}
     assert [call("POST", "/datasets/events", event)["new"] for _ in range(2)] == [True, False]
