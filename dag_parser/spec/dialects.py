@@ -37,6 +37,11 @@ class Dialect(Struct, frozen=True, kw_only=True):
     # What `all_done_setup_success` gives when no setup succeeded and some failed.
     after_failed_setup: Literal["skipped", "upstream_failed"] = "skipped"
     lone_teardown: Literal["last", "at_once"] = "last"  # when a teardown with no edges runs
+    # How a teardown with `on_failure_fail_dagrun` decides its run's state, unless it is expanded.
+    counted_teardown: Literal["beside_work", "instead_of_work"] = "beside_work"
+    # What one instance of an expanded branch or short circuit skips of the tasks that it names:
+    # all of each, or only the instance with its own index, of those right after it.
+    instance_skips: Literal["whole_tasks", "same_index"] = "whole_tasks"
     # What a task's `sla` counts from. Only clock runs have one that counts from the interval.
     sla_from: Literal["run_start", "interval_end"] = "run_start"
     context_zone: Literal["dag", "utc"] = "dag"  # of `ds`, `ts` and the context's dates
@@ -66,6 +71,8 @@ _AIRFLOW_2 = Dialect(
     sensor_timeout_seconds=7 * 86_400,
     after_failed_setup="upstream_failed",
     lone_teardown="at_once",
+    counted_teardown="instead_of_work",
+    instance_skips="same_index",
     sla_from="interval_end",
     context_zone="utc",
     keep_trailing_newline=False,

@@ -48,8 +48,9 @@ class TaskSpec(Struct, frozen=True, omit_defaults=True):
     # Its instances wait only for those of the same index among this group's tasks.
     mapped_group: str | None = None
     # Only if it is mapped at several levels: the ids of its mapped groups, outermost first, and
-    # then its own if it is mapped itself. With them, the tasks whose results they are mapped over.
+    # then its own if it is mapped itself.
     mapped_levels: tuple[str, ...] = ()
+    # The tasks whose results it, or a group that it is in, is mapped over.
     mapped_over: tuple[str, ...] = ()
     # The groups that it is in, but whose ids its own does not begin with.
     unprefixed_groups: tuple[str, ...] = ()

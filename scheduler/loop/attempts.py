@@ -6,8 +6,9 @@ from dag_parser.spec.attempt import Result
 from scheduler.loop import callbacks, datasets, sealed_waits, waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot
-from scheduler.loop.state import Work
-from scheduler.rules import teardowns
+from scheduler.loop.state import Run, Work
+from scheduler.rules import inner_mapping, teardowns
+from scheduler.rules.progress import NOTHING_TO_MAP_OVER
 from scheduler.rules.retries import earlier_tries, sequel
 from scheduler.rules.states import Outcome, TaskState
 from scheduler.store import runs, schema
@@ -63,6 +64,12 @@ def conclude(p: Pass, work: Work, attempt: AttemptRow, result: Result) -> None:
     if result.state == "success" and run.progress.expands(task):
         _expand(p, work, result.items)
         return
+    if result.state == "success" and result.items:
+        lacking = inner_mapping.lacking_elements(run.progress, task)
+        for other in lacking:
+            overrule(p, Work(run, other), f"expanded by task {task.task_id}")
+        inner_mapping.fill(run.progress, lacking, result.items, p.now)
+        return
     if result.state == "interrupted":
         reason = f"task {task.task_id}, try {task.try_number}: {result.error}"
         p.note(run.row.dag_id, "executor", Outcome.INTERRUPTED, reason, run_id=run.row.run_id)
@@ -102,7 +109,7 @@ def _expand(p: Pass, work: Work, items: tuple[str, ...]) -> None:
     progress = work.run.progress
     if not progress.expand(work.task, items, p.now):
         progress.move(work.task, TaskState.SKIPPED, p.now)
-        work.task.error = "There was nothing to map over."
+        work.task.error = NOTHING_TO_MAP_OVER
 
 
 def _save_xcoms(p: Pass, work: Work, result: Result) -> None:
@@ -151,12 +158,13 @@ def overrule(p: Pass, work: Work, reason: str) -> None:
         p.vacate(slot)
 
 
-def conclude_overruled(p: Pass, work: Work, slot: Slot, result: Result) -> None:
+def conclude_overruled(p: Pass, run: Run, slot: Slot, result: Result) -> None:
     """The process of an overruled try has gone, so whatever waited for that may start."""
-    run, progress = work.run, work.run.progress
-    if work.spec.is_setup and slot.attempt and slot.attempt.try_number == work.task.try_number:
-        _save_xcoms(p, work, result)  # they may name what its teardown has to remove
-    p.enqueue(work)
+    progress = run.progress
+    if own := progress.find(slot.key.name, slot.key.number):
+        p.enqueue(work := Work(run, own))
+        if work.spec.is_setup and slot.attempt and slot.attempt.try_number == own.try_number:
+            _save_xcoms(p, work, result)  # they may name what its teardown has to remove
     for task_id, spec in progress.graph.tasks.items():
         if spec.is_setup or spec.is_teardown:
             tasks = progress.tasks[task_id].values()

@@ -7,7 +7,7 @@ from scheduler.loop import attempts, callbacks
 from scheduler.loop.library import Pin
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Run, Work
-from scheduler.rules import edits, teardowns
+from scheduler.rules import edits, inner_mapping, teardowns
 from scheduler.rules.edits import Clearing
 from scheduler.rules.progress import Progress, Task
 from scheduler.rules.requests import Clear
@@ -48,6 +48,7 @@ def reset(p: Pass, run: Run, clearing: Clearing, reason: str) -> list[Task]:
         attempts.overrule(p, Work(run, task), reason)
     for task in clearing.instances:
         progress.reset(task, p.now)
+    inner_mapping.drop_elements(progress, clearing.to_expand, p.now)
     for task_id in clearing.whole:
         progress.collapse(task_id, p.now)
     p.flush()

@@ -104,9 +104,8 @@ def ended(p: Pass, slot: Slot, result: Result) -> None:
             asset_watchers.conclude(p, slot.duty, result)
         case None:
             p.revisit(p.state.dags[slot.dag_id])
-            run = p.state.runs.get(slot.key.run)
-            if run and (task := run.progress.find(slot.key.name, slot.key.number)):
-                attempts.conclude_overruled(p, Work(run, task), slot, result)
+            if slot.key.kind == "task" and (run := p.state.runs.get(slot.key.run)):
+                attempts.conclude_overruled(p, run, slot, result)
 
 
 def drain(p: Pass) -> None:

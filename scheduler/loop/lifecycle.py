@@ -143,7 +143,7 @@ def after_own_end(p: Pass, run: Run) -> None:
 def wake_successor(p: Pass, run: RunRow) -> None:
     """Have the runs that `depends_on_past` may be holding behind this one look again."""
     dag = p.dag_of(run)
-    dag.free_of_past -= {name for name in dag.free_of_past if name[0] != run.id}
+    dag.free_of_past = {id_: free for id_, free in dag.free_of_past.items() if id_ == run.id}
 
     def later(other: RunRow) -> bool:
         return (other.logical_date, other.id) > (run.logical_date, run.id)

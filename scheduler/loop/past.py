@@ -15,13 +15,13 @@ from scheduler.store.runs import RunRow
 def holds(p: Pass, work: Work) -> bool:
     """Whether the previous run holds back a task that is about to start."""
     run, task = work.run, work.task
-    free, name = p.dag_of(run.row).free_of_past, (run.row.id, task.task_id)
-    if not run.progress.minds_past(task) or name in free:
+    free = p.dag_of(run.row).free_of_past
+    if not run.progress.minds_past(task) or task.task_id in free.get(run.row.id, ()):
         return False
     p.flush()
     if held_back(p.conn, run.row, run.progress, [task]):
         return True
-    free.add(name)
+    free.setdefault(run.row.id, set()).add(task.task_id)
     return False
 
 

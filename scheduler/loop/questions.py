@@ -15,13 +15,12 @@ from scheduler.loop import access, asset_watchers, children, lifecycle, waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot
 from scheduler.loop.state import Host, Job, Work
-from scheduler.rules.progress import UNMAPPED, Progress
+from scheduler.rules.progress import NOTHING_TO_MAP_OVER, UNMAPPED, Progress
 from scheduler.rules.states import TaskState
 from scheduler.store import catalog, connections, dags, events, runs, triggers, variables
 from scheduler.store.runs import RunRow
 
 MAX_ROWS = 10_000
-NOTHING_TO_MAP_OVER = "There was nothing to map over."
 
 
 def answer(p: Pass, asked: Asked) -> object:

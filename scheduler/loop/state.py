@@ -235,8 +235,8 @@ class Dag:
     dataset_runs: set[int] = field(default_factory=set)  # of all three, those started by events
     lanes: list[Lane] = field(default_factory=list)
     pruned: Sequence[Range] = ()  # ticks ahead of its cursor that have run, and been pruned
-    # Runs' tasks that `depends_on_past` has let start, since any run last moved or was edited.
-    free_of_past: set[tuple[int, str]] = field(default_factory=set)
+    # By run, the tasks that `depends_on_past` has let start since any run last changed.
+    free_of_past: dict[int, set[str]] = field(default_factory=dict)
 
     @property
     def dag_id(self) -> str:

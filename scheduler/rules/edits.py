@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from scheduler.errors import Refusal
+from scheduler.rules.inner_mapping import first_level_over
 from scheduler.rules.progress import UNMAPPED, Progress, Scope, Task
 from scheduler.rules.requests import Clear, Mark
 from scheduler.rules.states import TASK_FAILED, TaskState
@@ -12,6 +13,8 @@ from scheduler.rules.states import TASK_FAILED, TaskState
 class Clearing(NamedTuple):
     whole: list[str]  # tasks that begin again, mapped ones from their expansion
     instances: list[Task]  # those that run again with the arguments that they had
+    # Those of `instances` whose inner list is read again, each with the position of its level.
+    to_expand: dict[Task, int]
 
     def tasks(self, progress: Progress) -> list[Task]:
         return [*self.instances, *(t for name in self.whole for t in progress.within(name, ()))]
@@ -23,15 +26,15 @@ def to_clear(progress: Progress, request: Clear) -> Clearing:
         chosen = [task for task in chosen if task.state in TASK_FAILED or task.was_stopped]
     one_by_one = request.failed or request.map_indexes
     scopes = {(task.task_id, progress.path(task) if one_by_one else ()) for task in chosen}
-    if not request.only:
-        scopes = _with_downstream(progress, scopes)
-    clearing = _clearing(progress, _with_setups(progress, scopes))
     if request.map_indexes and any(progress.path(task) and not task.item for task in chosen):
         raise Refusal(
             "These instances were imported without their arguments, so one cannot run again alone. "
             "Clear the whole task."
         )
-    return clearing
+    if request.only:
+        return _clearing(progress, _with_setups(progress, scopes), set())
+    scopes = _with_downstream(progress, scopes)
+    return _clearing(progress, _with_setups(progress, scopes), scopes)
 
 
 def to_mark(progress: Progress, request: Mark) -> list[Task]:
@@ -56,7 +59,7 @@ def setups_to_repeat(progress: Progress, released: list[Task]) -> Clearing:
         for setup in _next(progress, _scopes(progress, will_run), graph.setups)
         if any(t.started_at for t in _tasks(progress, _next(progress, [setup], graph.teardowns)))
     }
-    return _clearing(progress, torn_down | _next(progress, torn_down, graph.teardowns))
+    return _clearing(progress, torn_down | _next(progress, torn_down, graph.teardowns), set())
 
 
 def _was_passed_over(task: Task) -> bool:
@@ -125,12 +128,25 @@ def _with_setups(progress: Progress, scopes: set[Scope]) -> set[Scope]:
     return _closure(scopes, lambda new: {s for each in edges for s in _next(progress, new, each)})
 
 
-def _clearing(progress: Progress, scopes: set[Scope]) -> Clearing:
-    graph = progress.graph
+def _clearing(progress: Progress, scopes: set[Scope], sources: set[Scope]) -> Clearing:
+    """A task is expanded again if it is mapped over one of `sources`.
+
+    So is a teardown that is mapped over any of `scopes`, since its setup will make other things.
+    """
+    graph, instances = progress.graph, _tasks(progress, scopes)
     whole = {task_id for task_id, path in scopes if not path}
-    names = {task_id for task_id, _ in scopes}
-    # What these are mapped over may change, so they cannot keep their instances.
-    whole.update(name for name in names if names.intersection(graph.tasks[name].mapped_over))
-    instances = _tasks(progress, scopes)
     whole.update(t.task_id for t in instances if not (t.item and graph.tasks[t.task_id].mapped))
-    return Clearing(sorted(whole), [task for task in instances if task.task_id not in whole])
+    to_expand: dict[Task, int] = {}
+    for name in {task.task_id for task in instances} - whole:
+        spec = graph.tasks[name]
+        is_mapped_itself = graph.levels.get(name, (name,))[-1] == name
+        among = scopes if spec.is_teardown and is_mapped_itself else sources
+        for source, path in (scope for scope in among if scope[0] in spec.mapped_over):
+            if not (shared := path[: graph.shared_depth(name, source)]):
+                whole.add(name)
+                break
+            level = first_level_over(graph, name, source)
+            for task in progress.within(name, shared):
+                instances[task], to_expand[task] = None, min(level, to_expand.get(task, level))
+    kept = [task for task in instances if task.task_id not in whole]
+    return Clearing(sorted(whole), kept, {t: to_expand[t] for t in kept if t in to_expand})

@@ -1,6 +1,5 @@
 """The tasks of one DAG version, indexed for the questions that runs ask."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 
 from dag_parser.spec.dag import DagSpec
@@ -39,9 +38,6 @@ class Graph:
             for task in spec.tasks
             if task.mapped_group
         }
-        self.members: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)  # by levels
-        for task_id, levels in self.levels.items():
-            self.members[levels].append(task_id)
         # The setups that a task needs, a setup's teardowns, and the teardowns without edges that
         # follow a task.
         self.setups: dict[str, list[str]] = {}
@@ -74,8 +70,14 @@ class Graph:
         """The tasks that decide a run's state: the last ones, teardowns aside."""
         counted = {n for n, t in self.tasks.items() if not t.is_teardown or t.teardown_fails_run}
         counted = counted or set(self.tasks)
+        may_hide = self.dialect.counted_teardown == "instead_of_work"
+        hiding = counted - {
+            name
+            for name, task in self.tasks.items()
+            if task.is_teardown and (not may_hide or (task.mapped and not task.mapped_group))
+        }
         return [
-            n for n, below in self.downstream.items() if n in counted and counted.isdisjoint(below)
+            n for n, below in self.downstream.items() if n in counted and hiding.isdisjoint(below)
         ]
 
     def require(self, task_ids: Iterable[str]) -> None:

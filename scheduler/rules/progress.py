@@ -13,6 +13,7 @@ from scheduler.rules.readiness import Surroundings, Tally
 from scheduler.rules.states import TASK_FAILED, TASK_FINISHED, TASK_MOVES, RunState, TaskState
 
 UNMAPPED = -1
+NOTHING_TO_MAP_OVER = "There was nothing to map over."
 
 # An instance's position in each of its mapped groups, outermost first. A part of one, from its
 # start, stands for all the instances that it begins; so the empty path stands for the whole task.
@@ -161,23 +162,16 @@ class Progress:
         self._count(task, +1)
 
     def expand(self, task: Task, items: Sequence[str], now: datetime) -> bool:
-        """Replace a mapped task with its instances, all pending. Says whether there are any.
-
-        The tasks of one mapped group all get the items of the first to be expanded, since the DAG
-        file may give another list each time that it is imported.
-        """
-        for peer in self.graph.members.get(self.graph.levels.get(task.task_id, ()), ()):
-            theirs = self._items_of(peer)  # none if it is not expanded, or was imported
-            if all(theirs.values()) and not self.graph.tasks[peer].is_teardown:
-                return self._replace(task, theirs, now)
-        return self._replace(task, dict(enumerate(items)), now)
+        """Replace a mapped task with its instances, all pending. Says whether there are any."""
+        numbered: dict[int, str | None] = {
+            nested.indexes[-1] if (nested := nested_item(item)) else index: item
+            for index, item in enumerate(items)
+        }
+        return self._replace(task, numbered, now)
 
     def restore_due(self, task: Task, now: datetime) -> bool:
         """Give a teardown that will not be expanded its earlier instances that are still due."""
         return self.expands(task) and self._replace(task, {}, now)
-
-    def _items_of(self, task_id: str) -> dict[int, str | None]:
-        return {index: task.item for index, task in self.tasks[task_id].items()}
 
     def _replace(self, task: Task, items: dict[int, str | None], now: datetime) -> bool:
         if self.graph.tasks[task.task_id].is_teardown:
@@ -186,9 +180,9 @@ class Progress:
         if not items:
             return False
         is_due, task.teardown_due = task.teardown_due, False
-        self._retire(task, now)
+        self.retire(task, now)
         for index in sorted(items):
-            self._revive(task.task_id, index, now, items[index]).teardown_due |= is_due
+            self.revive(task.task_id, index, now, items[index]).teardown_due |= is_due
         return True
 
     def reset(self, task: Task, now: datetime) -> None:
@@ -201,8 +195,8 @@ class Progress:
     def collapse(self, task_id: str, now: datetime) -> None:
         """Make a task run again from its very beginning: if it is mapped, from its expansion."""
         for task in list(self.tasks[task_id].values()):
-            self._retire(task, now)
-        self._revive(task_id, UNMAPPED, now)
+            self.retire(task, now)
+        self.revive(task_id, UNMAPPED, now)
 
     def release(self, now: datetime) -> Iterator[Task]:
         """Decide the pending tasks that changes have touched, and yield each one that moves."""
@@ -231,7 +225,7 @@ class Progress:
             return False
         for parent in self.graph.peers_above[task_id]:
             if UNMAPPED not in self.tasks[parent]:
-                self._replace(task, self._items_of(parent), now)
+                self._replace(task, {i: t.item for i, t in self.tasks[parent].items()}, now)
                 return True
         return False
 
@@ -251,7 +245,18 @@ class Progress:
         if task and task.teardown_due:
             is_last = not (around.parents.unfinished or around.outlasted.unfinished)
             return TaskState.QUEUED if is_last else TaskState.PENDING
-        return readiness.verdict(spec, around, self.graph.dialect)
+        state = readiness.verdict(spec, around, self.graph.dialect)
+        return self._given_sources(spec.mapped_over, state) if map_index == UNMAPPED else state
+
+    def _given_sources(self, sources: Sequence[str], by_rule: TaskState) -> TaskState:
+        """Under any trigger rule, a task is expanded only once it has all that it maps over."""
+        states = {task.state for name in sources if (task := self.find(name, UNMAPPED))}
+        if by_rule == TaskState.UPSTREAM_FAILED or not states.isdisjoint(TASK_FAILED):
+            return TaskState.UPSTREAM_FAILED
+        if TaskState.SKIPPED in states:
+            return TaskState.SKIPPED
+        is_early = by_rule == TaskState.QUEUED and any(self._unfinished[name] for name in sources)
+        return TaskState.PENDING if is_early else by_rule
 
     def is_ready(self, task: Task) -> bool:
         """Whether a queued task may still start: a clear or a mark may have changed its parents."""
@@ -299,7 +304,8 @@ class Progress:
                 self._within[task.task_id, nested.path[: depth + 1]][task] = None
         self._count(task, +1)
 
-    def _retire(self, task: Task, now: datetime) -> None:
+    def retire(self, task: Task, now: datetime) -> None:
+        """Take a task or an instance out of the run."""
         self.reset(task, now)
         self._count(task, -1)
         del self.tasks[task.task_id][task.map_index]
@@ -309,7 +315,8 @@ class Progress:
         task.dormant, task.item = True, task.item if task.teardown_due else None
         self.dormant[task.task_id, task.map_index] = task
 
-    def _revive(self, task_id: str, map_index: int, now: datetime, item: str | None = None) -> Task:
+    def revive(self, task_id: str, map_index: int, now: datetime, item: str | None = None) -> Task:
+        """Put a pending task or instance into the run. Its tries go on from any earlier ones."""
         task = self.dormant.pop((task_id, map_index), None) or Task(task_id, map_index)
         task.dormant, task.item = False, item
         self._enter(task)
@@ -329,8 +336,16 @@ class Progress:
             self._watched[watcher, shared, field][seen_as] += change
             self._to_examine[watcher, shared] = None
         for task_id in json.loads(task.skips) if task.skips else ():
-            depth = graph.shared_depth(name, task_id)
-            # One instance of a group has no say over what follows the whole group.
-            if task_id in self.tasks and depth >= len(levels) - (name in levels):
-                self._ruled_out[task_id, path[:depth]] += change
-                self._to_examine[task_id, path[:depth]] = None
+            if task_id in self.tasks and (skipped := self._skipped_path(task, task_id)) is not None:
+                self._ruled_out[task_id, skipped] += change
+                self._to_examine[task_id, skipped] = None
+
+    def _skipped_path(self, branch: Task, task_id: str) -> Path | None:
+        """Which instances of a task a branch skips by naming it. None if it skips none."""
+        graph, name, path = self.graph, branch.task_id, self.path(branch)
+        levels = graph.levels.get(name, ())
+        if path and not levels and graph.dialect.instance_skips == "same_index":
+            return path if name in graph.tasks[task_id].upstream else None
+        depth = graph.shared_depth(name, task_id)
+        # One instance of a group has no say over what follows the whole group.
+        return path[:depth] if depth >= len(levels) - (name in levels) else None

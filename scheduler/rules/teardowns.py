@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from scheduler.rules.progress import Progress, Task
-from scheduler.rules.states import TASK_FINISHED, TaskState
+from scheduler.rules.states import TASK_FINISHED, TASK_PASSED, TaskState
 
 
 def keep_due(progress: Progress, tasks: Iterable[Task]) -> None:
@@ -21,7 +21,7 @@ def keep_due(progress: Progress, tasks: Iterable[Task]) -> None:
     }
     for scope in scopes:
         for teardown in progress.within(*scope):
-            if teardown.state == TaskState.CANCELLED or teardown.state not in TASK_FINISHED:
+            if teardown.state not in TASK_PASSED:
                 progress.set_due(teardown)
 
 

@@ -63,8 +63,10 @@ def task_specs(dag: DAG) -> tuple[TaskSpec, ...]:
 def _placed_spec(task: BaseOperator) -> TaskSpec:
     try:
         spec, levels = task._spec_(), tuple(levels_of(task))
+        if levels:
+            spec = replace(spec, mapped_over=mapped_over(task))
         if len(levels) > 1:
-            spec = replace(spec, mapped_levels=levels, mapped_over=mapped_over(task))
+            spec = replace(spec, mapped_levels=levels)
         if groups := tuple(_unprefixed_groups(task)):
             spec = replace(spec, unprefixed_groups=groups)
         if task.dag and task.dag.fail_fast and spec.trigger_rule not in _RULES_WITH_FAIL_FAST:

@@ -61,7 +61,8 @@ def test_each_outer_instance_has_its_own_elements_and_its_own_fate(live, tmp_pat
     @task
     def parts(x):
         assert x != "bad" or os.path.exists(HERE + "/mended")
-        return {"two": [1, 2], "none": [], "bad": [3], "cut": [4, 5]}[x]
+        two = [7] if os.path.exists(HERE + "/shorter") else [1, 2]
+        return {"two": two, "none": [], "bad": [3, 6], "cut": [4, 5]}[x]
 
     @task_group
     def outer(x):
@@ -84,8 +85,19 @@ def test_each_outer_instance_has_its_own_elements_and_its_own_fate(live, tmp_pat
     why = explain(live.found, "d", run="latest", task="outer.gather")
     assert "outer.parts[2] failed" in str(why)
     (tmp_path / "mended").touch()
+    done = {(row.task_id, row.map_index) for row in live.table("tasks") if row.state == "success"}
     live.edit(Clear, failed=True)
-    live.until(lambda: values(live, "outer.inner.check"))
+    live.until(lambda: live.tasks()["outer.parts[2]"] == "success")
     live.restart()
     finish(live)
-    assert values(live, "outer.gather") == [[1, 11, 2, 12], [3, 13], [5, 15]]
+    assert values(live, "outer.gather") == [[1, 11, 2, 12], [3, 13, 6, 16], [5, 15]]
+    again = [row for row in live.table("attempts") if row.try_number > 1]
+    assert done.isdisjoint((row.task_id, row.map_index) for row in again)
+
+    # A shorter list leaves gaps among the map indexes, and the others' results as they are.
+    (tmp_path / "shorter").touch()
+    live.edit(Clear, task_ids=("outer.parts",), map_indexes=(0,))
+    finish(live)
+    live.edit(Clear, task_ids=("outer.inner.add",))
+    finish(live)
+    assert values(live, "outer.gather") == [[7, 17], [3, 13, 6, 16], [5, 15]]
