@@ -119,3 +119,36 @@ with DAG("ask"):
         page.get_by_label("rows").fill("3")
         page.get_by_role("button", name="Answer", exact=True).click()
         expect(page.locator("#xcoms")).to_contain_text(re.compile(r'"no".*"rows": 3.*mine', re.S))
+
+
+def test_an_instance_is_marked_alone_and_a_cancel_can_leave_teardowns_out(page, tmp_path):
+    source = """\
+from dag_parser.dynamic import DAG, BashOperator, EmptyOperator
+
+with DAG("d"):
+    create, delete = EmptyOperator(task_id="create"), EmptyOperator(task_id="delete")
+    work = BashOperator.partial(task_id="work").expand(bash_command=["sleep 600"] * 2)
+    create >> work >> delete.as_teardown(setups=create)
+"""
+    with Dagbeat(tmp_path) as dagbeat:
+
+        def states():
+            return [task["state"] for task in dagbeat.json("runs", "show", "d", "latest")["tasks"]]
+
+        dagbeat.write({"d.py": source})
+        serve = dagbeat.serve("--web", "--port", "0").says("/sign-in?token=")
+        dagbeat.call("dags", "trigger", "d")
+        dagbeat.until(lambda: states() == ["success", "running", "running", "pending"])
+        link = re.search(r"(http://\S+)/sign-in\S+", "".join(serve.output))
+        page.goto(link[0])
+        page.goto(link[1] + "/task?dag=d&run=latest&task=work&index=1")
+        page.get_by_role("button", name="Mark…").click()
+        page.get_by_role("button", name="Mark", exact=True).click()
+        expect(page.locator("#heading .state")).to_contain_text("success")
+        page.goto(link[1] + "/run?dag=d&run=latest")
+        expect(page.locator("#marks")).to_contain_text("work [1]")
+        page.get_by_role("button", name="Cancel…").click()
+        page.locator("#cancel").get_by_label("Tear down").uncheck()
+        page.get_by_role("button", name="Cancel the run").click()
+        expect(page.locator("#heading .state")).to_contain_text("cancelled")
+        assert states() == ["success", "cancelled", "success", "cancelled"]

@@ -37,7 +37,10 @@ def test_runs_are_started_paged_and_edited(site):
     assert (marked["state"], marked["marks"][0]["by"]) == ("failed", "key:operate")
     assert len(call("GET", "/runs", state=["failed", "cancelled"])["items"]) == 2
     cleared = call("POST", "/dags/plain/runs/latest/clear", {"task_ids": ["greet"]})
-    assert cleared["state"] in ("queued", "running")
+    assert (cleared["state"] in ("queued", "running"), cleared["warnings"]) == (True, [])
+    for body, said in (({"task_ids": ["greet"]}, "It is not mapped"), ({}, "needs `task_ids`")):
+        body["map_index"] = [0]
+        assert said in call("POST", "/dags/plain/runs/latest/clear", body, status=400)["detail"]
     assert "key:operate" in call("GET", "/history", dag_id="plain")["items"][-1]["reason"]
     assert "Did you mean" in call("GET", "/dags/plian", status=404)["detail"]
     call("POST", "/dags/daily/runs", {"logical_date": "01/02/2026"}, status=400)
