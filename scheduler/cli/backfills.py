@@ -137,7 +137,8 @@ def _say_plan(totals: "Totals", chosen: "Options") -> None:
             "For the failed runs alone, use --reprocess failed-only."
         )
     if totals.repeating:
-        hint = " --resume keeps them." * (chosen.can_resume and not chosen.resume)
+        could_resume = chosen.can_resume and not chosen.resume
+        hint = " --resume goes on from the tasks that failed." * could_resume
         output.say(
             f"In {plural(totals.repeating, 'run')}, tasks that had succeeded will run again: "
             f"{some(sorted(totals.repeats))}.{hint}"

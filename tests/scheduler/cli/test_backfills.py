@@ -88,7 +88,7 @@ def test_the_plan_says_what_runs_again(dagbeat):
     plan = dagbeat.call(*days, "failed", "--dry-run", "--json")
     assert [run["repeats"] for run in plan.json] == [["send"], [], []]
     assert "includes 2 ticks that never ran" in plan.err
-    assert "In 1 run, tasks that had succeeded will run again: send. --resume keeps" in plan.err
+    assert "In 1 run, tasks that had succeeded will run again: send. --resume goes" in plan.err
     assert "will run again: send" in dagbeat.call(*days, "failed-only", "--no-wait").err
     assert dagbeat.json("backfills", "cancel", 2, "--no-teardown")["state"] == "cancelled"
 

@@ -53,7 +53,7 @@ def test_backfills_datasets_demand_and_forecasts(site):
     assert (len(preview["items"]), call("GET", "/backfills")["items"]) == (1, [])
     path = f"/backfills/{call('POST', '/dags/daily/backfills', days)['id']}"
     assert (call("GET", path)["total"], call("GET", path)["by"]) == (2, "key:admin")
-    cancelled = call("POST", f"{path}/cancel")
+    cancelled = call("POST", f"{path}/cancel", {"teardown": False})
     assert (cancelled["state"], cancelled["failed"]) == ("cancelled", 0)
     assert (
         "`reprocess`"
