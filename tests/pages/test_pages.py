@@ -199,7 +199,8 @@ def test_many_tasks_and_instances_are_paged(rig, get):
     assert "101\N{EN DASH}150 of 150 instances" in get("/task", **task, page=2)
     assert re.findall(r">Index (\d+)", get("/task", **task, state="failed")) == ["0"]
     assert "1 failed, " in get("/dag", dag="d")
-    assert 'name="failed" value="true" checked' in get("/task", **task, index=0)
+    assert 'name="failed" value="true" checked' in get("/task", **task)
+    assert '"map_index": 0' in get("/task", **task, index=0)
     assert "61\N{EN DASH}70 of 70 tasks" in get("/dag/graph", dag="wide", page=2)
 
 
