@@ -4,6 +4,7 @@ import json
 import os
 from _thread import RLock  # `threading` would slow the SDK's import
 from collections.abc import Callable, Collection, Iterable
+from functools import lru_cache
 from typing import Any
 
 from dag_parser.spec.sensitive import MASK, is_sensitive, redacted
@@ -83,6 +84,12 @@ def detector() -> Callable[[str], bool]:
     Besides those that were read so far, it knows the environment's variables with sensitive names,
     a URL's password, and JSON with a sensitive key.
     """
+    return _detector(len(secrets), len(_too_short))
+
+
+@lru_cache(1)
+def _detector(*counts: int) -> Callable[[str], bool]:
+    """`counts` only tell the cache that there are new secrets."""
     hidden, whole = set(secrets), set(_too_short)
     for name, value in os.environ.items():
         if is_sensitive(name) and name not in ("PWD", "OLDPWD"):

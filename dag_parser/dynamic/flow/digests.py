@@ -119,8 +119,8 @@ def _parts(value: Any) -> Iterable[Any]:
         raise TypeError("a sentinel has only its address")
     reduce = copyreg.dispatch_table.get(type(value))
     reduced: Any = reduce(value) if reduce else value.__reduce_ex__(4)
-    if isinstance(reduced, str):  # the name of a global
-        return getattr(value, "__module__", None), reduced
+    if isinstance(reduced, str):  # the name of a global, which `functools.cache` gives unchecked
+        return getattr(value, "__module__", None), reduced, getattr(value, "__wrapped__", None)
     return [list(part) if isinstance(part, Iterator) else part for part in reduced]
 
 

@@ -111,6 +111,10 @@ class Writer:
             return self._digest(value)
         if kind in (str, float) or (kind is int and abs(value) < _LARGEST_INT):
             return self._digest(value) if self._holds_secret(str(value)) else value
+        if kind.__name__ == "PosixPath" and kind.__module__.startswith("pathlib"):
+            # What `_as_xcom` would give, but several times sooner: long lists are often of paths.
+            text = str(value)
+            return self._digest(value) if self._holds_secret(text) else tagged("path", text)
         if id(value) not in self._leaves:
             self._leaves[id(value)] = self._as_xcom(value)
         plain, size = self._leaves[id(value)]

@@ -41,6 +41,7 @@ DIGESTED = [
     Client("b"), Client("a").send, Client, closure("a"), closure("b"), lambda: 1, lambda: 2,
     lambda x: x in {"a", "b", "c"}, len, json, functools.partial(max, 1), re.compile("a"),
     Record(len, 1), pathlib.PurePosixPath("a"), {name: len for name in {"a", "b", "c"}},
+    functools.cache(closure("a")), functools.cache(closure("b")),
     (n for n in "ab"), ("a", sqlite3.connect(":memory:")), ("b", sqlite3.connect(":memory:")),
 ]
 ALIKE = [object(), object()]
