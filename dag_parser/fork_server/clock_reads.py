@@ -18,8 +18,6 @@ _MAY_READ = re.compile(rf"\b(?:{_READS})(?:\(| as )")
 _COARSE = {"date", "year", "month", "day", "hour", "minute", "weekday", "isoweekday", "isocalendar"}
 _COARSE |= {"to_date_string", "start_of"}
 _SECONDS = re.compile(r"%-?[SsfTXcr]")
-# The scheduler keeps the dates that ingest saw, and tasks only compare logical dates with them.
-_DATES = ("start_date", "end_date")
 _RUN_LATER = {"task", "setup", "teardown", "asset"}
 _RUN_AT_ONCE = {"dag", "task_group"}
 
@@ -75,11 +73,11 @@ class _Search:
                 self._aliases[alias] = name
             case ast.If(test=ast.Compare(ast.Name("__name__"), [ast.Eq()])):
                 yield from node.orelse
-            case ast.Dict(keys, values):
-                for key, value in zip(keys, values, strict=True):
-                    if not (isinstance(key, ast.Constant) and key.value in _DATES):
-                        yield from filter(None, (key, value))
-            case ast.keyword(arg=name) if name in _DATES:
+            case ast.Assign([ast.Name(name)], ast.Dict() as settings) if "args" in name.lower():
+                yield from _without_start_date(settings)
+            case ast.keyword("default_args", ast.Dict() as settings):
+                yield from _without_start_date(settings)
+            case ast.keyword("start_date"):
                 pass
             case ast.Attribute(attr=name) if name in _COARSE:
                 pass
@@ -107,6 +105,13 @@ class _Search:
     def _call(self, name: str) -> None:
         self._called.add(name)
         self._waiting += self._uncalled.pop(name, ())
+
+
+def _without_start_date(settings: ast.Dict) -> Iterator[ast.AST]:
+    """A DAG's or a task's `start_date` is only compared with logical dates."""
+    for key, value in zip(settings.keys, settings.values, strict=True):
+        if not (isinstance(key, ast.Constant) and key.value == "start_date"):
+            yield value
 
 
 def _is_read(name: str, call: ast.Call) -> bool:

@@ -50,7 +50,7 @@ def _left_open(before: Collection[int], of_libraries: Collection[str]) -> str | 
 
 
 def _has_shared_memory() -> bool:
-    if not sys.modules.keys() & {"mmap", "_multiprocessing"}:
+    if "mmap" not in sys.modules and "_multiprocessing" not in sys.modules:
         return False
     if sys.platform != "linux":
         return "mmap" in sys.modules

@@ -13,18 +13,30 @@ import zoneinfo
 from _thread import get_ident
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
+from itertools import takewhile
 from types import FrameType, ModuleType
 from typing import Any
 from weakref import WeakSet
 
 from dag_parser import airflow_names
+from dag_parser.airflow_names import beside
 from dag_parser.dynamic.places import is_installed, is_ours
 from dag_parser.fork_server.clock_reads import find_clock_read
 from dag_parser.fork_server.intercepting import AfterImport, Interceptor
 
 _RANDOM = "uses random numbers"
 _DATABASE = "uses a database"
+_DRIVERS = (
+    "sqlite3",
+    "sqlite3.dbapi2",
+    "psycopg2",
+    "MySQLdb",
+    "mysql.connector",
+    "oracledb",
+    "pymssql",
+    "pyodbc",
+)
 _PROGRAM = "starts a process"
 # The calls that another import would not repeat exactly, by module.
 _UNREPEATABLE: dict[str, dict[str, str]] = {
@@ -43,14 +55,9 @@ _UNREPEATABLE: dict[str, dict[str, str]] = {
     "subprocess": {"Popen.__init__": _PROGRAM},
     "socket": {"socket.__init__": "uses the network"},
     # These drivers open their files and sockets in C.
-    "sqlite3.dbapi2": {"connect": _DATABASE},
-    "psycopg2": {"_connect": _DATABASE},
-    "psycopg.waiting": {"wait_conn": _DATABASE},
+    "psycopg": dict.fromkeys(("Connection.__init__", "AsyncConnection.__init__"), _DATABASE),
     "duckdb": dict.fromkeys(("connect", "execute", "query", "sql"), _DATABASE),
-    **{
-        driver: {"connect": _DATABASE}
-        for driver in ("sqlite3", "MySQLdb", "mysql.connector", "oracledb", "pymssql", "pyodbc")
-    },
+    **{driver: {"connect": _DATABASE} for driver in _DRIVERS},
 }
 # The functions whose first argument is a path. A write is noted as a read is, before it happens,
 # so an import that changes a file is out of date at once.
@@ -83,7 +90,7 @@ class ImportMonitor:
     def __init__(self, path: str) -> None:
         self.unrepeatable: str | None = None  # what the code did that a fork must not inherit
         self.opened_by_libraries: set[str] = set()
-        self._paths = (f"{path}/", f"{os.path.realpath(path)}/")
+        self._path = path
         self._seen: dict[tuple[str, bool], object] = {}  # by path, and whether it was listed
         self._generators: WeakSet[Any] = WeakSet()  # libraries' own, seeded by the system
         self._interceptors: list[Interceptor] = []
@@ -91,7 +98,7 @@ class ImportMonitor:
         self._thread = get_ident()
 
     def __enter__(self) -> None:
-        self._modules_before = set(sys.modules)
+        self._last_module = next(reversed(sys.modules))  # a copy would touch hundreds of pages
         self._imports = AfterImport([*{**_UNREPEATABLE, **_OF_A_PATH}], self._intercept)
 
     def __exit__(self, *exception: object) -> None:
@@ -99,7 +106,7 @@ class ImportMonitor:
         for interceptor in self._interceptors:
             interceptor.remove()
         own = {}
-        for name in sys.modules.keys() - self._modules_before:
+        for name in list(takewhile(self._last_module.__ne__, reversed(sys.modules))):
             # Without `getattr`, which would make a lazy module load.
             with suppress(AttributeError, KeyError, TypeError):
                 names = object.__getattribute__(sys.modules[name], "__dict__")
@@ -111,6 +118,14 @@ class ImportMonitor:
                     names[name] = value.__wrapped__
         self.unrepeatable = self.unrepeatable or _use_of_numpy() or find_clock_read(sorted(own))
 
+    @property
+    def has_files(self) -> bool:
+        return bool(self._seen)
+
+    @property
+    def has_generators(self) -> bool:
+        return bool(self._generators) or "numpy.random" in sys.modules
+
     def is_outdated(self) -> bool:
         """Whether a file or a folder that the import used has changed since."""
         return any(_signature(*key) != before for key, before in self._seen.items())
@@ -121,6 +136,10 @@ class ImportMonitor:
             generator.seed()
         if numpy_random := sys.modules.get("numpy.random"):
             numpy_random.seed()
+
+    @cached_property
+    def _paths(self) -> tuple[str, str]:
+        return f"{self._path}/", f"{os.path.realpath(self._path)}/"
 
     def _intercept(self, module: ModuleType) -> None:
         notes: dict[str, Callable[..., None]] = {
@@ -192,7 +211,9 @@ def _is_own(file: str) -> bool:
 
 
 def is_library(path: str) -> bool:
-    return is_installed(path) or is_ours(path) or path.startswith(_STANDARD_LIBRARY)
+    """The DAG folder may itself have been installed, as part of a package."""
+    below = path.removeprefix(beside.dag_folder or "")
+    return is_installed(below) or is_ours(path) or path.startswith(_STANDARD_LIBRARY)
 
 
 def _signature(path: str, listed: bool, *, settled: bool = False) -> object:

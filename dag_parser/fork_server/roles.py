@@ -26,6 +26,8 @@ from dag_parser.spec.attempt import Result
 from dag_parser.spec.code import Code
 
 ONE_ATTEMPT = "--attempt"
+# The fork server's, which no DAG file has changed.
+_ENVIRONMENT = dict(os.environb)
 
 
 def take_role(channel: Channel, warm_up: WarmUp) -> NoReturn:
@@ -44,7 +46,7 @@ def take_role(channel: Channel, warm_up: WarmUp) -> NoReturn:
 def _be_template(channel: Channel, code: Code, warm_up: WarmUp, libraries_only: bool) -> None:
     """If the import raises, this process ends, and each attempt meets the error in its own log."""
     snapshot = install_snapshot(code, channel)
-    descriptors, folder, environment = open_descriptors(), os.getcwd(), dict(os.environb)
+    descriptors, folder = open_descriptors(), os.getcwd()
     monitor = ImportMonitor(os.path.join(os.path.abspath(code.folder), code.file))
     with monitor:
         if libraries_only:
@@ -60,16 +62,19 @@ def _be_template(channel: Channel, code: Code, warm_up: WarmUp, libraries_only: 
         channel.send(Loaded(obstacle))
         return
     channel.send(Loaded())
+    # Settled here, since each call in an attempt's process costs it pages to copy.
+    has_files, has_generators = monitor.has_files, monitor.has_generators
     gc.freeze()
     fork_on_request(channel)
 
-    monitor.reseed()
-    channel.send(Hello(os.getpid(), dag is not None, monitor.is_outdated()))
+    if has_generators:
+        monitor.reseed()
+    channel.send(Hello(os.getpid(), dag is not None, has_files and monitor.is_outdated()))
     warm_up.run(snapshot)
     start = channel.receive()
     assert isinstance(start, Start)
-    if monitor.is_outdated():
-        _start_again(channel, folder, environment)
+    if has_files and monitor.is_outdated():
+        _start_again(channel, folder)
     if dag is None:
         _run_cold(channel, code, start, snapshot)
     else:
@@ -77,14 +82,14 @@ def _be_template(channel: Channel, code: Code, warm_up: WarmUp, libraries_only: 
         _report(channel, _perform(dag, start, snapshot))
 
 
-def _start_again(channel: Channel, folder: str, environment: dict[bytes, bytes]) -> NoReturn:
+def _start_again(channel: Channel, folder: str) -> NoReturn:
     """Replaces this process's program, since the attempt is on record with this process id."""
     channel.send(Outdated())
     with suppress(OSError):
         os.chdir(folder)
     os.set_inheritable(channel.descriptor, True)
     command = [*sys.orig_argv[:-1], ONE_ATTEMPT, str(channel.descriptor)]
-    os.execve(sys.executable, command, environment)
+    os.execve(sys.executable, command, _ENVIRONMENT)
 
 
 def _run_cold(channel: Channel, code: Code, start: Start, snapshot: SnapshotImports) -> None:

@@ -86,6 +86,14 @@ def test_no_attempt_inherits_from_another(driver):
     assert wrong == {}
 
 
+def test_a_query_through_a_compiled_driver_is_made_again(driver, cluster):
+    url = cluster.url("postgres")
+    top = f"import psycopg\nwith psycopg.connect({url!r}) as c: X = c.info.backend_pid"
+    driver.folder = driver.folder.parent / "site-packages/dags"  # its code is no library for that
+    code = code_of(driver, top, "X")
+    assert driver.value(code) != driver.value(code)
+
+
 def test_a_file_that_takes_nothing_changing_stays_warm(driver, tmp_path, monkeypatch):
     library = tmp_path / "site-packages"
     library.mkdir()
@@ -100,7 +108,8 @@ from os import stat
 logging.warning("loading %s", pathlib.Path(__file__).resolve().parent)
 TEXT, NAMES, TMP = open(DATA).read(), os.listdir(HERE + "/inbox"), tempfile.gettempdir()
 os.makedirs(HERE + "/inbox", exist_ok=True)
-DAY, ARGS = datetime.date.today(), {{"start_date": datetime.datetime.now()}}
+DAY = datetime.date.today()
+default_args = {{"start_date": datetime.datetime.now()}}
 assert shutil.rmtree.avoids_symlink_attacks and stat in os.supports_fd
 """
     value = """[importer, faking.fixed.random(), stat is os.stat, pickle.loads(pickle.dumps(open))
@@ -168,6 +177,7 @@ def test_the_libraries_of_a_file_that_is_imported_afresh_stay_loaded(
         ("def a(): return b()\ndef b(): return pendulum.now('UTC')\nX = a()", True),
         ("class A:\n def __init__(s): s.t = time.time()\nclass B(A): pass\nB()", True),
         ("@dag(schedule=None)\ndef d(): Op(x=f'{datetime.today():%Y%S}')", True),
+        ("Op(op_kwargs={'start_date': datetime.now()})", True),
         ("stamp = lambda: time.strftime('%T')\nX = stamp()", True),
         ("X = [datetime.now().strftime('%Y-%m-%d'), date.today(), now().year, time(9)]", False),
         ("DAG(start_date=datetime.now() - day, default_args={'start_date': now()})", False),
