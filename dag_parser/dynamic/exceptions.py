@@ -17,6 +17,10 @@ class TaskFailure(PiFlowError):
     """Fails the attempt with a message that says it all, so the log shows no traceback."""
 
 
+class SensorTimeout(PiFlowFail, TaskFailure):
+    """The sensor's `timeout` has passed. A retry would only start the same wait again."""
+
+
 class Pause(BaseException):
     """Gives up the slot, to go on later in the same try. `running.waiting` makes it a `Wait`."""
 
@@ -40,6 +44,7 @@ _NAMES = {
         (PiFlowError, "AirflowException"),
         (PiFlowFail, "AirflowFailException"),
         (PiFlowSkip, "AirflowSkipException"),
+        (SensorTimeout, "AirflowSensorTimeout"),
         (TaskTimeout, "AirflowTaskTimeout"),
         (TaskInterrupted, "AirflowTaskTerminated"),
     )
@@ -48,6 +53,8 @@ _NAMES = {
 
 def use_airflow_names(wanted: bool) -> None:
     """Makes these exceptions print under the names by which the loaded file knows them."""
+    # Airflow's operators raise its base class. Pickle still finds this by its qualified name.
+    TaskFailure.__name__ = "AirflowException" if wanted else TaskFailure.__qualname__
     for kind, names in _NAMES.items():
         if kind.__name__ != names[wanted]:
             kind.__name__ = kind.__qualname__ = names[wanted]

@@ -21,6 +21,7 @@ from dag_parser.dynamic.services.callbacks import callbacks_for
 from dag_parser.dynamic.shaping.params import defaults_of
 from dag_parser.dynamic.stored.secret import without_secrets
 from dag_parser.running import log
+from dag_parser.running.assigned import Assignments
 from dag_parser.running.context import TaskContext
 from dag_parser.running.expanding import items_in_place_of, items_of
 from dag_parser.running.stopping import Stopper
@@ -72,10 +73,12 @@ def _attempt(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> Result
     stopper = Stopper(dag.task_dict[assignment.task_id].execution_timeout, spent)
     context: TaskContext | None = None
     error: BaseException | None = None
+    assignments: Assignments | None = None
     try:
         with stopper:
             log.capture_logging()
             context = prepared(dag, assignment, supervisor)
+            assignments = Assignments.if_wanted(context)
             result = _outcome(context)
     except BaseException as raised:
         error = raised
@@ -108,6 +111,8 @@ def _attempt(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> Result
         if dag._listeners and result.state != "waiting" and not (only_expanded or result.items):
             _tell_listeners(result.state, context, error)
         result = without_secrets(replace(result, xcoms=context.xcoms))
+    if assignments and result.state != "waiting":
+        result = replace(result, assigned=assignments.record())
     if error is not None and result.state == "failed":
         result = _with_exception(result, dag.task_dict[assignment.task_id], error)
     log.flush()

@@ -12,6 +12,7 @@ from dag_parser.dynamic.flow.contexts import run_variables
 from dag_parser.dynamic.services.callbacks import callbacks_for
 from dag_parser.dynamic.stored.secret import without_secrets
 from dag_parser.running import log
+from dag_parser.running.assigned import restore
 from dag_parser.running.attempt import prepared, render_task
 from dag_parser.running.context import TaskContext
 from dag_parser.running.stopping import Stopper
@@ -68,6 +69,8 @@ def _context(
     current.context = context
     if assignment.task_id in dag.task_dict and callback.moment != "sla_miss":
         _restore_task(context)
+    if callback.assigned:
+        restore(callback.assigned, context)
     context["exception"] = _exception(callback)
     context["reason"] = callback.error or callback.moment
     return context

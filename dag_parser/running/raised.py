@@ -17,7 +17,7 @@ import msgspec
 
 from dag_parser.dynamic.exceptions import TaskFailure, TaskTimeout
 from dag_parser.dynamic.places import is_ours
-from dag_parser.running.raised_values import (
+from dag_parser.running.literals import (
     attributes_of,
     from_literal,
     masked_text,

@@ -69,6 +69,13 @@ class Raised(Struct, frozen=True, omit_defaults=True):
     frames: tuple[tuple[str, int, str], ...] = ()  # file, line and function, outermost first
 
 
+class Assigned(Struct, frozen=True):
+    """What an attempt set on its operator and in its context, as Python literals."""
+
+    task: dict[str, str]
+    context: dict[str, str]
+
+
 class Callback(Struct, frozen=True, omit_defaults=True):
     moment: Moment
     of_run: bool = False  # the DAG's callback, and not the task's
@@ -76,6 +83,7 @@ class Callback(Struct, frozen=True, omit_defaults=True):
     ended_at: datetime | None = None
     deadline: str | None = None  # the name of the one that was missed
     raised: Raised | None = None
+    assigned: Assigned | None = None
 
 
 class Assignment(Struct, frozen=True, omit_defaults=True):
@@ -116,3 +124,4 @@ class Result(Struct, frozen=True, omit_defaults=True):
     wait: Wait | None = None  # with the state "waiting"
     finding: Finding | None = None  # from a poll
     raised: Raised | None = None  # for the callbacks of a failed attempt
+    assigned: Assigned | None = None  # for the task's callbacks

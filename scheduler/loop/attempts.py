@@ -102,7 +102,7 @@ def conclude(p: Pass, work: Work, attempt: AttemptRow, result: Result) -> None:
             run.progress.rule_out(task, result.skips)
     elif state == TaskState.FAILED and run.progress.graph.head.fail_fast:
         p.failing_fast.setdefault(run, work)  # once the pass has recorded its other results
-    callbacks.after_task(p, work, ended, result.raised)
+    callbacks.after_task(p, work, ended, result)
 
 
 def _expand(p: Pass, work: Work, items: tuple[str, ...]) -> None:

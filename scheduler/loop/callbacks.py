@@ -6,7 +6,7 @@ import os
 import msgspec
 from msgspec import structs
 
-from dag_parser.spec.attempt import Assignment, Callback, Raised, Result, RunInfo
+from dag_parser.spec.attempt import Assignment, Callback, Result, RunInfo
 from dag_parser.spec.task import Moment
 from scheduler.execution.executor import Code
 from scheduler.loop.passes import Pass
@@ -33,15 +33,17 @@ _MOMENTS: dict[str, Moment] = {
 
 
 def after_task(
-    p: Pass, work: Work, attempt: Assignment | None = None, raised: Raised | None = None
+    p: Pass, work: Work, attempt: Assignment | None = None, result: Result | None = None
 ) -> None:
     """The task has just come to its state by its own doing, and not by a rule or a person's.
 
-    `attempt` is the assignment of the attempt that ended so, if one did.
+    `attempt` and `result` are those of the attempt that ended so, if one did.
     """
     moment = _MOMENTS.get(work.task.state)
     if moment and moment in work.spec.callbacks:
-        callback = Callback(moment, False, work.task.error, p.now, raised=raised)
+        callback = Callback(moment, False, work.task.error, p.now)
+        if result:
+            callback = structs.replace(callback, raised=result.raised, assigned=result.assigned)
         _owe(p, work.run, attempt or work.assignment(p.now), callback)
 
 

@@ -3,15 +3,12 @@
 from datetime import UTC, datetime
 
 from dag_parser.dynamic import checks
-from dag_parser.dynamic.exceptions import Pause, PiFlowFail, TaskFailure
+from dag_parser.dynamic.exceptions import Pause, TaskFailure
+from dag_parser.dynamic.exceptions import SensorTimeout as SensorTimeout
 from dag_parser.dynamic.task_arguments import Duration
 from dag_parser.spec.attempt import Prompt
 from dag_parser.spec.memo import Memo
 from dag_parser.timetables import parse_instant
-
-
-class SensorTimeout(PiFlowFail, TaskFailure):
-    """The sensor's `timeout` has passed. A retry would only start the same wait again."""
 
 
 class TaskDeferralError(TaskFailure):

@@ -49,6 +49,44 @@ def test_a_callback_has_the_context_of_its_try(live, tmp_path):
 
 
 @one_database
+def test_a_callback_sees_what_the_attempt_set(live):
+    live.start("""
+        from airflow.sdk import DAG, BaseOperator
+        from airflow.providers.standard.operators.bash import BashOperator
+        from airflow.providers.standard.sensors.python import PythonSensor
+
+        class Job(BaseOperator):
+            def __init__(self, **arguments):
+                super().__init__(**arguments)
+                self.job_id, self.queries, self.token = None, [], "unset"
+            def execute(self, context):
+                self.job_id, self.token, self.hook, context["rows"] = "j-1", "abcd", object(), 3
+                self.queries.append("q")
+                assert self.task_id == "good"
+
+        def note(context):
+            job = context["task"]
+            seen = [job.job_id, job.queries, job.token, hasattr(job, "hook"), context["rows"]]
+            context["ti"].xcom_push("seen", seen)
+
+        def name(context):
+            context["ti"].xcom_push("seen", type(context["exception"]).__name__)
+
+        with DAG("d", schedule=None, default_args={"on_failure_callback": name}):
+            Job(task_id="good", on_success_callback=note)
+            Job(task_id="bad", on_failure_callback=note)
+            BashOperator(task_id="bash", bash_command="exit 1")
+            PythonSensor(task_id="sensor", python_callable=lambda: False, timeout=0)
+    """)
+    live.until(lambda: live.states() == ["failed"] and not live.table("jobs"))
+    assert live.xcoms("seen") == {
+        **{task_id: ["j-1", ["q"], "unset", False, 3] for task_id in ("good", "bad")},
+        "bash": "AirflowException",
+        "sensor": "AirflowSensorTimeout",
+    }
+
+
+@one_database
 def test_a_callback_gets_an_exception_of_the_class_that_was_raised(live):
     (live.folder / "late.py").write_text("class Late(LookupError): pass")
     live.start("""

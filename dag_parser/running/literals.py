@@ -1,4 +1,4 @@
-"""An exception's arguments and attributes as Python literals, with secrets masked, and back.
+"""Values that go from an attempt to its callbacks, as Python literals with secrets masked.
 
 An object is kept as its class's name and its attributes. It is made again without calling any of
 its methods, as `__init__`, `__setstate__` and `__reduce__` would be by `pickle`.
