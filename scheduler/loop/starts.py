@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from scheduler.errors import Refusal
-from scheduler.loop import backfills, clocks, datasets, demand, lifecycle, new_runs
+from scheduler.loop import backfills, clocks, datasets, demand, lifecycle, new_runs, waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag, Lane
 from scheduler.rules import gate
@@ -139,7 +139,10 @@ def _create(p: Pass, firings: Sequence[Firing]) -> None:
 
 
 def _set_aside_others(p: Pass, dag: Dag) -> None:
-    """Runs that a stopped `serve` left do not advance under a command, so they give up places."""
+    """Runs that a stopped `serve` left do not advance under a command, so they give up places.
+
+    One that is tearing down keeps its place, and the command runs its teardowns first.
+    """
     scope = p.state.scope
     assert scope
     wanted = any(map(scope.covers, dag.waiting.values())) or any(
@@ -147,4 +150,7 @@ def _set_aside_others(p: Pass, dag: Dag) -> None:
     )
     if wanted:
         for row in [row for row in dag.running.values() if not scope.covers(row)]:
-            lifecycle.requeue(p, p.state.runs[row.id], dag.waiting)
+            if row.is_tearing_down:
+                waits.adopt(p, dag, row.id)
+            else:
+                lifecycle.requeue(p, p.state.runs[row.id], dag.waiting)

@@ -10,7 +10,14 @@ from dag_parser.spec.task import nested_item
 from scheduler.rules import readiness
 from scheduler.rules.graph import Graph
 from scheduler.rules.readiness import Surroundings, Tally
-from scheduler.rules.states import TASK_FAILED, TASK_FINISHED, TASK_MOVES, RunState, TaskState
+from scheduler.rules.states import (
+    TASK_FAILED,
+    TASK_FINISHED,
+    TASK_MOVES,
+    TASK_PASSED,
+    RunState,
+    TaskState,
+)
 
 UNMAPPED = -1
 NOTHING_TO_MAP_OVER = "There was nothing to map over."
@@ -43,7 +50,7 @@ class Task:
     skips: str | None = None  # JSON: the tasks that its success ruled out
     wait: str | None = None  # JSON: the `Wait` that its present try is in, or last came from
     was_stopped: bool = False  # by another task's failure, in a DAG with `fail_fast`
-    # Of a teardown: a setup has succeeded or been cut off since it last ran. Clears keep this.
+    # Of a teardown: a setup has succeeded or been cut off since it last passed. Clears keep this.
     teardown_due: bool = False
 
     @property
@@ -123,7 +130,7 @@ class Progress:
         if state in TASK_FINISHED or task.state in TASK_FINISHED:
             self._count(task, -1)
             task.state, task.skips, task.wait = state, None, None
-            task.teardown_due &= state in (TaskState.PENDING, TaskState.CANCELLED)
+            task.teardown_due &= state not in TASK_PASSED
             self._count(task, +1)
         else:
             self._states[task.state] -= 1

@@ -10,8 +10,10 @@ from scheduler.actions.ingest import ingest
 from scheduler.actions.prune import prune
 from scheduler.actions.why import explain
 from scheduler.errors import Refusal
+from scheduler.loop.engine import Engine
+from scheduler.loop.state import Scope
 from scheduler.rules.requests import Cancel, Clear, Mark
-from tests.support.rig import at
+from tests.support.rig import ScriptedExecutor, at
 
 GROUP = """
     @task_group
@@ -197,6 +199,26 @@ def test_a_setup_that_is_cut_off_is_torn_down(rig, stop):
     end_stopped(rig, xcoms={"id": '"c-1"'})
     assert "delete" in live(rig)
     assert [row.task_id for row in rig.table("xcoms")] == ["create"] * (stop != "restart")
+
+
+def test_a_teardown_that_failed_after_a_cancel_can_be_tried_again_alone(rig):
+    rig.define(CLUSTER.format(options=""))
+    rig.trigger()
+    rig.edit(Cancel)
+    end_stopped(rig)
+    rig.end(state="failed")
+    assert started_by(rig, lambda: rig.edit(Clear, task_ids=("delete",))) == ["delete"]
+
+
+def test_a_command_that_leads_runs_the_teardowns_that_hold_its_place(rig):
+    cluster_at_work(rig)
+    rig.edit(Cancel)
+    scope = Scope({rig.trigger(logical_date="2026-01-02")})
+    rig.executor = ScriptedExecutor()
+    rig.engine = Engine(rig.lead, rig.clock, rig.executor, rig.folder, 4, scope)
+    rig.finish()
+    assert [each.task_id for each in rig.executor.started][:2] == ["delete", "create"]
+    assert rig.states() == ["cancelled", "success"]
 
 
 def test_a_setup_that_never_began_is_not_torn_down(rig):
