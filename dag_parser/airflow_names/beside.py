@@ -6,12 +6,13 @@ failed, so other files never pay for them.
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 
 dag_folder: str | None = None
 file_folder: str | None = None  # of the DAG file that is loaded, which `sys.path` has last
+version_files: Mapping[str, bytes] = {}  # in a task process, by their paths from the DAG folder
 
 
 class _OwnModulesFinder:

@@ -70,10 +70,22 @@ def _loaded() -> tuple[list[Any], list[Notice]]:
 
 
 def _plugin_files() -> Iterator[Path]:
+    """A version holds the plugins that were loaded with it, and those come before the disk's."""
+    pinned = [
+        Path(os.path.normpath(f"{beside.dag_folder}/{file}"))
+        for file, source in beside.version_files.items()
+        if file.startswith("../plugins/") and file.endswith(".py") and _is_plugin(source)
+    ]
     for folder in beside.plugin_folders():
-        for path in sorted(Path(folder).rglob("*.py")) if os.path.isdir(folder) else ():
-            if b"AirflowPlugin" in (source := path.read_bytes()) and _USEFUL.search(source):
-                yield path
+        if own := sorted(path for path in pinned if path.is_relative_to(folder)):
+            yield from own
+        elif os.path.isdir(folder):
+            found = sorted(Path(folder).rglob("*.py"))
+            yield from (path for path in found if _is_plugin(path.read_bytes()))
+
+
+def _is_plugin(source: bytes) -> bool:
+    return b"AirflowPlugin" in source and bool(_USEFUL.search(source))
 
 
 def _plugins_in(path: Path) -> list[type[AirflowPlugin]]:
@@ -82,7 +94,7 @@ def _plugins_in(path: Path) -> list[type[AirflowPlugin]]:
     module: ModuleType | None = None
     if name != "__init__":
         module = import_module(name)
-    if not (module and module.__file__ and os.path.samefile(module.__file__, path)):
+    if not (module and module.__file__ and Path(module.__file__).resolve() == path.resolve()):
         # Another module has its name, so no file can import it.
         spec = spec_from_file_location(f"airflow_plugin_{path.stem}", path)
         assert spec and spec.loader

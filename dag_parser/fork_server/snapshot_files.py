@@ -9,7 +9,6 @@ import glob
 import io
 import os
 import stat
-import sys
 import time
 import zlib
 from collections.abc import Callable, Iterator
@@ -21,13 +20,15 @@ import msgspec
 
 from dag_parser.loading import importing
 from dag_parser.loading.fingerprints import ABSENT, FOLDER
-from dag_parser.loading.live_files import TEXT_SUFFIXES, may_be_pinned
+from dag_parser.loading.live_files import LIVE_FILE, TEXT_SUFFIXES, may_be_pinned
 from dag_parser.loading.places import Places
+from dag_parser.running import log
 from dag_parser.spec.code import LAYOUT_FILE, Code, Layout, child_of, kind_of, parents_of
 from dag_parser.spec.questions import FindWritten, NoteWritten, Supervisor
 
 _FILE = "file"
 _WRITING = os.O_WRONLY | os.O_RDWR
+_NOTED = (*TEXT_SUFFIXES, ".py")
 _MAX_NOTED = 100  # of the files that an attempt writes and its own version does not pin
 _RECHECK_SECONDS = 1
 _TIMES = ("st_atime", "st_mtime", "st_ctime", "st_atime_ns", "st_mtime_ns", "st_ctime_ns")
@@ -52,7 +53,7 @@ class Writes:
         def open_(file: Any, mode: Any = "r", *more: Any, **options: Any) -> Any:
             if isinstance(mode, str) and mode.strip("rbt"):
                 self._before_write(file)
-            elif not options.get("opener") and (content := self._content(file)) is not None:
+            elif not options.get("opener") and (content := self._read(file)) is not None:
                 options["opener"] = lambda *_: _descriptor_of(content)
             return usual_open(file, mode, *more, **options)
 
@@ -61,7 +62,7 @@ class Writes:
             if options.get("dir_fd") is None:
                 if flags & _WRITING:
                     self._before_write(path)
-                elif (content := self._content(path)) is not None:
+                elif (content := self._read(path)) is not None:
                     return _descriptor_of(content)
             return usual_os_open(path, flags, *more, **options)
 
@@ -80,12 +81,12 @@ class Writes:
 
         return write
 
-    def _content(self, target: object) -> bytes | None:
+    def _read(self, target: Any) -> bytes | None:
         return None
 
     def _before_write(self, target: object) -> None:
         place = _absolute(target)
-        if place and place.lower().endswith(TEXT_SUFFIXES) and len(self._noted) < _MAX_NOTED:
+        if place and place.lower().endswith(_NOTED) and len(self._noted) < _MAX_NOTED:
             path = self._places.in_project(place)
             if path and path.isprintable() and may_be_pinned(path):
                 self._note(path, is_pinned=False)
@@ -123,6 +124,7 @@ class PinnedFiles(Writes):
         tested = (path for path, found in layout.presence.items() if found != FOLDER)
         self._writable = {path for path in (*layout.files, *tested) if not path.endswith(".py")}
         self._written: set[str] = set()
+        self._compared: set[str] = set()
         self._checked: tuple[object, float] = (None, 0)
         self._aliases: dict[str, str] = {}  # by absolute path
         self._earlier = Places(layout.folder)  # a rollback may follow a move of the folder
@@ -161,6 +163,7 @@ class PinnedFiles(Writes):
 
         for function in (access_, listdir_, scandir_, mkdir, chdir_):
             _replace(function.__name__, function)
+        io.open_code = lambda path: builtins.open(path, "rb")  # noqa: SIM115  (for `runpy`)
         # In Python 3.13, pathlib's globs hold on to the functions that they first saw.
         globber = getattr(glob, "_StringGlobber", None)
         for name in ("scandir", "lstat"):
@@ -230,6 +233,19 @@ class PinnedFiles(Writes):
         if (found := self._known(path)) == ABSENT:
             raise _missing(target)
         return self._contents.get(path) if path and found else None
+
+    def _read(self, target: Any) -> bytes | None:
+        """A task's log tells of a difference, which may come from a program that a task ran."""
+        content = self._content(target)
+        if content is not None and not importing.in_progress and str(target) not in self._compared:
+            self._compared.add(str(target))
+            with suppress(OSError), _open(target, "rb") as file:
+                if file.read(len(content) + 1) != content:
+                    log.say(
+                        f"{target} has changed on the disk. This run reads its version's copy. "
+                        f"To read the file as it is now, list it in {LIVE_FILE} and ingest."
+                    )
+        return content
 
     def _is_written(self, path: str) -> bool:
         if path in self._writable and path not in self._written:
@@ -372,7 +388,7 @@ def _missing(path: Any) -> FileNotFoundError:
 
 def _descriptor_of(content: bytes) -> int:
     """A real descriptor, so that `fileno`, `mmap` and a subprocess's `stdin` work."""
-    if sys.platform == "linux":
+    if hasattr(os, "memfd_create"):  # not on macOS, nor in conda's builds
         descriptor = os.memfd_create("pinned")
     else:
         from tempfile import mkstemp

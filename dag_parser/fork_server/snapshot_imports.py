@@ -11,12 +11,13 @@ from types import CodeType, ModuleType
 from typing import TypeVar, cast
 
 import dag_parser
+from dag_parser.airflow_names import beside
 from dag_parser.fork_server import snapshot_files
 from dag_parser.fork_server.channel import Disconnected
 from dag_parser.loading.live_files import has_credential_name
 from dag_parser.loading.places import Places, is_in_source
 from dag_parser.spec.code import Code
-from dag_parser.spec.questions import FindModule, Question, ReadFile, Supervisor
+from dag_parser.spec.questions import FindModule, FindWritten, Question, ReadFile, Supervisor
 
 T = TypeVar("T")
 
@@ -46,6 +47,7 @@ class SnapshotImports:
             if self._places.in_project(os.path.abspath(entry)) is not None:
                 del sys.path_importer_cache[entry]
         self._serve_modules_by_path()
+        beside.version_files = self._files
         snapshot_files.install(self._code, self._supervisor)
 
     def _serve_modules_by_path(self) -> None:
@@ -69,9 +71,14 @@ class SnapshotImports:
         """Whether a module that the snapshot lacks did not exist when it was taken."""
         if not stem.startswith("../"):
             return True
+        forms = f"{stem}.py", f"{stem}/__init__.py"
         with suppress(Disconnected):
-            top = f"../{stem.split('/')[1]}/"
-            return not has_credential_name(f"{stem}.py") and self.ask(ReadFile(top)) is not None
+            return not (
+                "/." in stem
+                or any(map(has_credential_name, forms))
+                or self.ask(ReadFile(f"../{stem.split('/')[1]}/")) is None
+                or self.ask(FindWritten(forms))
+            )
         return False
 
     def find(self, stem: str) -> str | None:

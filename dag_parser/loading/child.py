@@ -120,5 +120,6 @@ def _uses(
     has_listed = any(kind == "listing" for kind, _ in looks)
     ids = [*imported.dags, *(task.task_id for task in tasks)] if has_listed else []
     commands = (vars(task).get("bash_command") for task in tasks)
-    writing = {storable(c) for c in commands if isinstance(c, str) and (">" in c or "tee" in c)}
-    return Uses(looks, templates, ids, list(writing))
+    has_read = templates or any(kind == "content" for kind, _ in looks)
+    texts = {storable(c) for c in commands if isinstance(c, str)} if has_read else ()
+    return Uses(looks, templates, ids, list(texts))

@@ -160,10 +160,13 @@ def scan_source(folder: Path, written: Collection[str] = ()) -> Scan:
         for visit in walk(other, is_skipped_beside):
             for entry in visit.files:
                 file = top + visit.prefix + entry.name
-                is_template = other.name != "config" and is_code(entry.name)
-                is_wanted = file.endswith(".py") or (is_template and not found.is_live(file))
+                if file.endswith(".py"):
+                    is_wanted = file not in found.written
+                else:
+                    is_wanted = other.name != "config" and is_code(entry.name)
+                    is_wanted = is_wanted and not found.is_live(file)
                 if is_wanted and (not has_credential_name(file) or found.is_declared_safe(file)):
-                    _take(found, entry, file, ignored=True)
+                    _take(found, entry, file, ignored=found.is_live(file))
         if len(found.manifest) > count:  # tells this snapshot from one that left the folder out
             found.contents[top], found.manifest[top] = b"", blob_hash(b"")
     return found
@@ -194,7 +197,10 @@ def _take(found: Scan, entry: os.DirEntry[str], file: str, *, ignored: bool) -> 
         if entry.is_symlink():
             found.links.append(file)
         if entry.stat().st_size > MAX_CODE_FILE_BYTES:
-            trouble = f"{TOO_LARGE}. Keep data in a file of another type, or ignore this one."
+            remedy = f"list it in {LIVE_FILE}" if file.startswith("../") else "ignore this one"
+            trouble = (
+                f"{TOO_LARGE}, and is not pinned. Keep data in another type of file, or {remedy}."
+            )
         else:
             if entry.is_file():
                 with open(entry, "rb", buffering=0) as stream:
@@ -211,7 +217,8 @@ def _take(found: Scan, entry: os.DirEntry[str], file: str, *, ignored: bool) -> 
             return
         trouble = _unreadable(error)
     if not ignored:
-        problems = found.errors if file.endswith(".py") else found.warnings
+        is_dag_file = file.endswith(".py") and not file.startswith("../")
+        problems = found.errors if is_dag_file else found.warnings
         problems.append(Problem(file, None, f"This file {trouble}"))
 
 

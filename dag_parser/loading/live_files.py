@@ -40,6 +40,7 @@ _SECRET_VALUE = rb"""(?x)
     | hooks\.slack\.com/services/\w
 """
 _SECRET_COLUMN = rb"(^|[,;\t_])[ \"]*(password|passwd|secret|token|api_?key)[ \"]*([,;\t\r]|$)"
+_HEAD_LINES = 10  # a title may stand above a table's header
 
 
 def may_be_pinned(path: str) -> bool:
@@ -62,7 +63,8 @@ def has_credential_name(path: str) -> bool:
 def is_binary(path: str, start: bytes) -> bool:
     """Databases and key stores are, whatever their names. Spreadsheets count as configuration."""
     is_wide_text = start.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
-    return b"\0" in start and not (is_wide_text or path.lower().endswith(_SPREADSHEETS))
+    stray = 1 + len(start) // 100 if path.lower().endswith(TEXT_SUFFIXES) else 0
+    return start.count(0) > stray and not (is_wide_text or path.lower().endswith(_SPREADSHEETS))
 
 
 def holds_key(content: bytes) -> bool:
@@ -73,8 +75,9 @@ def line_of_secret(path: str, content: bytes) -> int | None:
     """The first line that seems to give a password or token its value."""
     text = _plain(content)
     is_table = path.lower().endswith((".csv", ".tsv"))
-    if is_table and re.search(_SECRET_COLUMN, text.partition(b"\n")[0]):
-        return 1
+    for number, line in enumerate(text.split(b"\n", _HEAD_LINES)[:_HEAD_LINES] * is_table, 1):
+        if re.search(_SECRET_COLUMN, line):
+            return number
     found = re.search(_SECRET_VALUE, text)
     return text.count(b"\n", 0, found.start()) + 1 if found else None
 

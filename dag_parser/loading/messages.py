@@ -59,7 +59,7 @@ class Uses(Struct, frozen=True):
     looks: list[tuple[ProbeKind, str]]  # those made while the file ran, in order
     templates: list[str]  # the files that were read afterwards, to check its tasks' templates
     ids: list[str]  # of its DAGs and tasks
-    commands: list[str]  # its tasks' shell commands that may write a file
+    commands: list[str]  # its tasks' shell commands
 
 
 class Finished(Event, frozen=True):

@@ -102,6 +102,7 @@ def parse(
                 end.missing,
                 pins.files,
                 pins.layout,
+                pins.outputs,
             )
     return parsed
 

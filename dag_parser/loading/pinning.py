@@ -2,10 +2,11 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
+from itertools import takewhile
 from typing import NamedTuple
 
 from dag_parser.loading import live_files
@@ -18,13 +19,18 @@ from dag_parser.loading.records import Probe, Problem
 from dag_parser.spec.code import SUBFOLDERS, Layout, Listing, child_of, kind_of, parents_of
 from dag_parser.spec.limits import MAX_CODE_FILE_BYTES, MAX_PINNED_BYTES
 
-_REDIRECTED = r"(?:>|\btee\b(?: +-a)?) *((?:\{\{.*?\}\}|[^\s;|&)>])+)"
+# Where a shell command names a file that it writes.
+_OUTPUT = r"""(?x)
+    (?: > | \btee(?:[ ]+-a)?[ ] | [ ](?:-[oO][ ]|--output[ =]) ) [ ]* ([^\s;|&)>]+)
+    | \b(?:cp|mv|sed[ ]+-i)[ ][^\n;|&>]*?([^\s;|&)>]+) [ ]* (?:$|[\n;|&)])
+"""
 
 
 class Pins(NamedTuple):
     files: dict[str, str]  # {path: blob hash}
     layout: Layout | None
     warnings: list[Problem]
+    outputs: tuple[str, ...] = ()  # the absolute paths that it read, and that tasks write
 
 
 class _Copy(NamedTuple):
@@ -48,14 +54,14 @@ class Pinner:
     def pins(self, uses: Uses, probes: Collection[Probe], code: Mapping[str, str]) -> Pins:
         """`probes` leave out what the DAG file wrote, and `code` is what it imported."""
         seen = {(probe.kind, probe.path): probe.seen for probe in probes}
-        redirected = {
-            os.path.basename(target.rstrip("\"'"))
+        written = {
+            _name("".join(target).strip("\"'"))
             for command in uses.commands
-            for target in re.findall(_REDIRECTED, command)
+            for target in re.findall(_OUTPUT, re.sub(r"\{\{[^{}]*\}\}", "/", command))
         }
         files: dict[str, str] = {}
         presence: dict[str, str] = {}
-        warnings, room = [], MAX_PINNED_BYTES
+        warnings, outputs, room = [], [], MAX_PINNED_BYTES
         # A template that is in the snapshot needs no second copy.
         templates = (
             ("content", place)
@@ -70,7 +76,9 @@ class Pinner:
                 presence[path] = FOLDER
             elif kind == "content" and path in code:
                 files[path] = code[path]
-            elif found is None or not self._is_pinnable(path) or _name(path) in redirected:
+            elif _name(path) in written or self._scan.is_live(path):
+                outputs.append(place)
+            elif found is None or not self._is_pinnable(path):
                 continue
             elif kind == "presence" or found == ABSENT:
                 if path.lower().endswith((*TEXT_SUFFIXES, "ignore")):
@@ -92,12 +100,12 @@ class Pinner:
             or any(found != FOLDER for found in presence.values())
             or any(not name.endswith("/") for each in listings.values() for name in each.names)
         ):
-            return Pins({}, None, warnings)
+            return Pins({}, None, warnings, tuple(outputs))
         presence = {path: found for path, found in presence.items() if path not in files}
         home = os.environ.get("AIRFLOW_HOME", self._scan.folder.parent)
         origins = self._origin("."), self._origin(os.path.expanduser(home))
         layout = Layout(tuple(sorted(files)), presence, listings, str(self._scan.folder), *origins)
-        return Pins(files, layout, warnings)
+        return Pins(files, layout, warnings, tuple(outputs))
 
     def _locate(self, place: str) -> str | None:
         path = self._places.in_project(place)
@@ -111,7 +119,6 @@ class Pinner:
         scan = self._scan
         return path in scan.manifest or (
             live_files.may_be_pinned(path)
-            and not scan.is_live(path)
             and (not live_files.has_credential_name(path) or scan.is_declared_safe(path))
         )
 
@@ -155,17 +162,12 @@ class Pinner:
         named = (
             child_of(folder, name)
             for folder, names in listed.items()
-            for name in names
-            if (own := _words(os.path.splitext(name)[0])) and words.issuperset(own)
-            if is_in_source(folder)
+            for name in (_named_in_ids(names, words) if is_in_source(folder) else ())
         )
 
         def top(folder: str) -> str:
             """Where the walk that reached this folder began."""
-            return next(
-                (below for below, above in _steps(folder) if above not in listed),
-                folder,
-            )
+            return [folder, *takewhile(listed.__contains__, parents_of(folder))][-1]
 
         kinds: defaultdict[str, set[str]] = defaultdict(set)  # by the top of each walk
         for path in (*used, *named):
@@ -180,10 +182,11 @@ class Pinner:
                 yield folder, Listing(tuple(sorted(pinned)), kept)
 
 
-def _steps(folder: str) -> Iterator[tuple[str, str | None]]:
-    """This folder and each above it, with its parent."""
-    chain = [folder, *parents_of(folder)]
-    return zip(chain, [*chain[1:], None], strict=True)
+def _named_in_ids(names: list[str], words: set[str]) -> list[str]:
+    """The entries that gave tasks their ids. Unless most of a kind did, it is by chance."""
+    named = [name for name in names if words.issuperset(_words(os.path.splitext(name)[0]))]
+    own, total = Counter(map(kind_of, named)), Counter(map(kind_of, names))
+    return [name for name in named if 2 * own[kind_of(name)] > total[kind_of(name)]]
 
 
 def _entries(place: str) -> list[str]:

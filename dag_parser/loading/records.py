@@ -62,6 +62,7 @@ class Record(Struct, frozen=True, omit_defaults=True):
     missing: Missing | None = None
     pinned: dict[str, str] = {}  # {path: blob hash} of the configuration files that it read
     layout: Layout | None = None
+    outputs: tuple[str, ...] = ()  # the probed paths that tasks write, which make no version
 
     @property
     def troubled(self) -> bool:

@@ -9,9 +9,7 @@ import zoneinfo
 from collections.abc import Callable, Sequence
 from functools import wraps
 from importlib.machinery import SourceFileLoader
-from itertools import takewhile
-from traceback import walk_stack
-from types import CodeType
+from types import CodeType, FrameType
 from typing import Any
 
 import dag_parser
@@ -29,8 +27,9 @@ from dag_parser.spec.stored import READ_EVENT
 _PATH_SEARCHERS = ("importlib.", "importlib_metadata", "_frozen_importlib", "pkg_resources")
 # These read a module's source, to import it or to quote it.
 _SOURCE_READERS = ("importlib._bootstrap", "_frozen_importlib", "tokenize", "linecache")
-# What these read is a credential, whatever it is called.
-_CREDENTIAL_READERS = (
+# What these read is a credential, whatever it is called. The first only searches for plugins.
+_NOT_FOR_CONFIGURATION = (
+    "dag_parser.airflow_names.plugins",
     *("dag_parser.airflow_names.core.secrets", "dag_parser.airflow_names.settings"),
     *("dotenv", "decouple", "netrc", "google.auth", "google.oauth2", "botocore", "paramiko"),
     "kubernetes.config",
@@ -154,9 +153,13 @@ class Tracer:
 
 def _may_be_configuration(path: str) -> bool:
     """Judges by the modules that are looking at it."""
-    callers = [str(frame.f_globals.get("__name__")) for frame, _ in walk_stack(sys._getframe(1))]
-    # Those further out have only imported the module that is looking.
-    own = [*takewhile(lambda name: not name.startswith(_SOURCE_READERS), callers)]
-    if path.endswith(".py") and set(own) == {__name__}:
-        return False
-    return not any(name.startswith(_CREDENTIAL_READERS) for name in own)
+    frame: FrameType | None = sys._getframe(1)
+    is_direct = True
+    while frame:
+        module = str(frame.f_globals.get("__name__"))
+        if module.startswith(_NOT_FOR_CONFIGURATION):
+            return False
+        if module.startswith(_SOURCE_READERS):  # those further out have only imported the others
+            return not (is_direct and path.endswith(".py"))
+        is_direct, frame = is_direct and module == __name__, frame.f_back
+    return True

@@ -171,11 +171,12 @@ def _source(p: Pass, code: Code) -> str:
 def _note_written(p: Pass, code: Code, question: questions.NoteWritten) -> None:
     """Only if ingest has copied the file, or would."""
     path = question.path
-    is_template = path.lower().endswith(TEMPLATE_SUFFIXES) and is_in_source(path)
+    is_module = path.endswith(".py")
+    if is_module and not path.startswith("../"):  # a task that writes DAG files means them to load
+        return
+    is_code = (is_module or path.lower().endswith(TEMPLATE_SUFFIXES)) and is_in_source(path)
     current = p.state.current_pin(p.state.dags[code.dag_id])[1]
-    is_copied = (
-        question.is_pinned or is_template or path in p.library.snapshot(p.conn, current).blobs
-    )
+    is_copied = question.is_pinned or is_code or path in p.library.snapshot(p.conn, current).blobs
     if is_copied and len(path.encode()) <= MAX_URI_BYTES:  # Postgres can index no longer key
         catalog.note_written(p.conn, _source(p, code), path)
 

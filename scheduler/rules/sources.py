@@ -170,7 +170,7 @@ def reconcile(
         # Nor has an upgrade, after a rollback by a release that pinned no configuration files.
         if before.shunned and any(
             before.shunned == _define(before.folder, file, record, claim, before).digest
-            for record in (records[file], replace(records[file], layout=None))
+            for record in (records[file], replace(records[file], layout=None, outputs=()))
         ):
             changes.rolled_back.append(dag_id)
         elif before.digest != definition.digest:
@@ -191,7 +191,8 @@ def _define(
     head = keep_first_start(dag.head, before.head if before else None)
     spec = msgspec.json.encode({"head": head, "tasks": dag.tasks, "params": dag.params})
     # Without their paths, which may lead through a link that each deployment moves.
-    read = sorted(probe.seen for probe in record.probes if probe.kind == "content" and probe.seen)
+    inputs = (probe for probe in record.probes if probe.path not in record.outputs)
+    read = sorted(probe.seen for probe in inputs if probe.kind == "content" and probe.seen)
     used = msgspec.json.encode((folder, file, record.code, read), order="sorted")
     used += (record.python or "").encode()
     if record.layout is None:

@@ -19,6 +19,7 @@ PINNED = {
     "dags/primary_keys.json": '{"password_conn_id": "db", "url": "https://host:80/a@b"}',
     "dags/wide.csv": "id;tokens\r\n".encode("utf-16"),
     "dags/Read Me É": "text",
+    "dags/padded.csv": "a\0,b",
     "dags/.airflowignore": "old",
     "include/password_resets.sql": "select 1 where token = 'a'",
     "schemas/orders.json": "[]",
@@ -39,7 +40,7 @@ SILENTLY_LIVE = {
 WARNED = {
     "dags/db.yaml": "host: a\r\nPassword: hidden",
     "dags/db.ini": "[a]\nurl = postgresql://u:hidden@h/db".encode("utf-16"),
-    "dags/users.csv": "\ufeffpassword;name\nhidden;a",
+    "dags/users.csv": "\ufeffsep=;\npassword;name\nhidden;a",
     "dags/large.json": "hidden" * 200,
     "dags/z2.txt": "hidden" * 150,
 }
@@ -79,7 +80,7 @@ def test_credentials_databases_and_large_files_are_never_copied(rig, tmp_path, m
     assert not [row for row in rig.table("blobs") if b"hidden" in row.content.replace(b"\0", b"")]
     said = {(w.file, w.line): w.message for w in report.warnings}
     assert said.keys() == {
-        *(("db.yaml", 2), ("db.ini", 2), ("users.csv", 1), ("large.json", None), ("z2.txt", None))
+        *(("db.yaml", 2), ("db.ini", 2), ("users.csv", 2), ("large.json", None), ("z2.txt", None))
     }
     assert "not pinned: it is larger than" in said["large.json", None]
     assert "MiB in all" in said["z2.txt", None]
@@ -93,7 +94,8 @@ def test_only_what_a_dag_is_built_from_makes_a_version(rig):
     listing += (
         "os.listdir(here + '/inbox'); os.listdir(here + '/conf'); open(here + '/conf/a.json')"
     )
-    deploy(rig, {"dags/d.py": dag_file("d"), "include/x.py": "", "include/q.sql": ""})
+    plain = "import airflow\nairflow.DAG('d', schedule=None)"
+    deploy(rig, {"dags/d.py": plain, "plugins/x.py": "", "include/q.sql": ""})
     assert files_of_version(rig).keys() == {"d.py"}
     files = {
         "dags/d.py": dag_file("d", before=listing),
@@ -115,6 +117,16 @@ def test_only_what_a_dag_is_built_from_makes_a_version(rig):
     with rig.database.write() as conn:
         pruning.delete_code(conn, pruning.pins_in_use(conn), at("2027-01-01"))
     assert {*files_of_version(rig).values()} <= {row.hash for row in rig.table("blobs")}
+
+
+def test_what_a_shell_command_writes_is_not_pinned(rig):
+    command = """cat a.txt >"{{ params.d }}/b.txt" && mv -f c.txt /x/d.txt; sort e.txt |tee -a f.txt
+        curl -o g.txt u; sed -i s/a/b/ h.txt"""
+    names = [f"{letter}.txt" for letter in "abcdefgh"]
+    source = dag_file("d", before=f"for n in {names}: open(__file__[:-4] + n)")
+    files = {f"dags/{name}": name for name in names}
+    deploy(rig, files | {"dags/d.py": source.replace("'true'", repr(command))})
+    assert files_of_version(rig).keys() - {"d.py", LAYOUT_FILE} == {"a.txt", "c.txt", "e.txt"}
 
 
 def test_a_rollback_from_before_files_were_pinned_holds(rig, monkeypatch):

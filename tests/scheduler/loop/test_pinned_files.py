@@ -36,7 +36,7 @@ SEEN = {
     "home": ini["site"]["v"],
     "table": next(csv.DictReader((HERE / "table.csv").open(encoding="utf-8-sig")))["v"],
     "sql": (HERE / "../include/sql/read.sql").read_text(),
-    "by_path": by_path.V,
+    "by_path": by_path.V * runpy.run_path(HERE / "scripts/by_path.py")["V"],
     "override": (HERE / "local.yaml").exists(),
     "globbed": sorted(map(os.path.basename, glob.glob(f"{HERE}/jobs/*.y*ml"))),
     "walked": sorted(name for *_, names in os.walk(HERE / "jobs") for name in names),
@@ -82,7 +82,7 @@ def project(v):
 
 def results(v, jobs, globbed, walked, *, is_extended):
     seen = {"relative": v, "absolute": v, "home": str(v), "table": str(v), "sql": f"select {v}"}
-    seen |= {"by_path": v, "override": is_extended, "globbed": globbed, "walked": walked}
+    seen |= {"by_path": v * v, "override": is_extended, "globbed": globbed, "walked": walked}
     return (
         dict.fromkeys(jobs, v)
         | {"seen": seen, "reread": [str(v), f"v: {v}"], "sql": f"{v} part {v}"}
@@ -163,9 +163,12 @@ def change():
     (HERE / "first.json").touch()
     (HERE / "conf/out").mkdir(exist_ok=True)
     (HERE.parent / "include/made.sql").write_text(f"select {count} -- by a task")
+    (HERE.parent / "include/made.py").write_text(f"V = {count}")
     return AT_TOP
 
 def read(templates_dict):
+    from include.made import V
+    assert V == json.loads(STATE.read_text())
     listed = sorted(os.listdir(HERE / "conf"))
     return [STATE.read_text(), LOG.read_text(), templates_dict["q"], listed]
 
@@ -193,8 +196,9 @@ def test_what_tasks_write_stays_live_and_is_not_copied(live, tmp_path):
         write(live.folder, {".env": "A=2", "inbox/two.csv": ""})
         live.restart()
         if count:  # so the second run is on the version that pinned the files' first content
-            deploy(live, {})
+            assert deploy(live, {}).changed == ["d"] * (count == 1)
     stored = {row.content for row in live.table("blobs")}
+    assert b"V = 103" not in stored
     assert not stored & {b"101", b"102", b"103", b"xx", b"xxx", b"A=1", b"A=2", made.encode()}
 
 
