@@ -3,102 +3,52 @@
 Writes always reach the disk. The scheduler hears of them, and from then on the file is live.
 """
 
+import _io
 import builtins
 import errno
 import glob
 import io
 import os
+import posix
 import stat
 import time
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import wraps
+from types import ModuleType
 from typing import Any, Self
 
 import msgspec
 
+from dag_parser.fork_server.intercepting import Interceptor
+from dag_parser.fork_server.task_writes import TaskWrites, absolute, is_writing
 from dag_parser.loading import importing
 from dag_parser.loading.fingerprints import ABSENT, FOLDER
-from dag_parser.loading.live_files import LIVE_FILE, TEXT_SUFFIXES, may_be_pinned
+from dag_parser.loading.live_files import LIVE_FILE
 from dag_parser.loading.places import Places
 from dag_parser.running import log
 from dag_parser.spec.code import LAYOUT_FILE, Code, Layout, child_of, kind_of, parents_of
-from dag_parser.spec.questions import FindWritten, NoteWritten, Supervisor
+from dag_parser.spec.questions import FindWritten, Supervisor
 
 _FILE = "file"
-_WRITING = os.O_WRONLY | os.O_RDWR
-_NOTED = (*TEXT_SUFFIXES, ".py")
-_MAX_NOTED = 100  # of the files that an attempt writes and its own version does not pin
 _RECHECK_SECONDS = 1
 _TIMES = ("st_atime", "st_mtime", "st_ctime", "st_atime_ns", "st_mtime_ns", "st_ctime_ns")
-
-_open, _stat, _mkdir = io.open, os.stat, os.mkdir
 
 is_serving = True  # false in a process that watches files for a trigger
 
 
-class Writes:
-    """Reports what tasks write in the project. It is all that a version without such files has."""
+class _Replacement(Interceptor):
+    """Calls `instead`, with the function that it has replaced as the first argument."""
 
-    def __init__(self, code: Code, supervisor: Supervisor) -> None:
-        self._supervisor = supervisor
-        self._places = Places(os.path.abspath(code.folder))
-        self._noted: set[str] = set()
+    def __init__(self, module: ModuleType, name: str, instead: Callable[..., Any]) -> None:
+        self._instead = instead
+        super().__init__(module, name, instead)
 
-    def install(self) -> None:
-        usual_open, usual_os_open = io.open, os.open
-
-        @wraps(usual_open)
-        def open_(file: Any, mode: Any = "r", *more: Any, **options: Any) -> Any:
-            if isinstance(mode, str) and mode.strip("rbt"):
-                self._before_write(file)
-            elif not options.get("opener") and (content := self._read(file)) is not None:
-                options["opener"] = lambda *_: _descriptor_of(content)
-            return usual_open(file, mode, *more, **options)
-
-        @wraps(usual_os_open)
-        def os_open(path: Any, flags: int, *more: Any, **options: Any) -> int:
-            if options.get("dir_fd") is None:
-                if flags & _WRITING:
-                    self._before_write(path)
-                elif (content := self._read(path)) is not None:
-                    return _descriptor_of(content)
-            return usual_os_open(path, flags, *more, **options)
-
-        open_.__module__ = "io"
-        builtins.open = io.open = open_
-        _replace("open", os_open)
-        for name in ("rename", "replace", "remove", "unlink"):
-            _replace(name, self._writing(getattr(os, name)))
-
-    def _writing(self, function: Callable[..., None]) -> Callable[..., None]:
-        @wraps(function)
-        def write(*paths: Any, **options: Any) -> None:
-            for path in () if any(options.values()) else paths:  # not those relative to a dir_fd
-                self._before_write(path)
-            function(*paths, **options)
-
-        return write
-
-    def _read(self, target: Any) -> bytes | None:
-        return None
-
-    def _before_write(self, target: object) -> None:
-        place = _absolute(target)
-        if place and place.lower().endswith(_NOTED) and len(self._noted) < _MAX_NOTED:
-            path = self._places.in_project(place)
-            if path and path.isprintable() and may_be_pinned(path):
-                self._note(path, is_pinned=False)
-
-    def _note(self, path: str, *, is_pinned: bool) -> None:
-        if path not in self._noted and not importing.in_progress:
-            self._noted.add(path)
-            with suppress(ConnectionError):  # a fork that has no one to tell
-                self._supervisor.ask(NoteWritten(path, is_pinned))
+    def __call__(self, /, *arguments: Any, **options: Any) -> Any:
+        return self._instead(self.__wrapped__, *arguments, **options)
 
 
-class PinnedFiles(Writes):
+class PinnedFiles(TaskWrites):
     """While the DAG file loads, it finds the files and folders as ingest found them.
 
     A task reads the same content from those files, but also sees whatever has been added since.
@@ -131,71 +81,71 @@ class PinnedFiles(Writes):
 
     def install(self) -> None:
         super().install()
-        for name in ("stat", "lstat"):
-            _replace(name, self._stating(getattr(os, name)))
-        access, listdir, scandir, chdir = os.access, os.listdir, os.scandir, os.chdir
-
-        @wraps(access)
-        def access_(path: Any, mode: int, **options: Any) -> bool:
-            found = None if options or mode & (os.W_OK | os.X_OK) else self._presence(path)
-            return access(path, mode, **options) if found is None else found != ABSENT
-
-        @wraps(listdir)
-        def listdir_(path: Any = None) -> Any:
-            entries = self._entries(path, scandir)
-            return listdir(path) if entries is None else [entry.name for entry in entries]
-
-        @wraps(scandir)
-        def scandir_(path: Any = None) -> Any:
-            entries = self._entries(path, scandir)
-            return scandir(path) if entries is None else _Entries(entries)
-
-        @wraps(_mkdir)
-        def mkdir(path: Any, *more: Any, **options: Any) -> None:
-            if options.get("dir_fd") is None and (place := _absolute(path)):
-                self._make_real(os.path.dirname(place))
-            _mkdir(path, *more, **options)
-
-        @wraps(chdir)
-        def chdir_(path: Any) -> None:
-            self._make_real(_absolute(path))
-            chdir(path)
-
-        for function in (access_, listdir_, scandir_, mkdir, chdir_):
-            _replace(function.__name__, function)
-        io.open_code = lambda path: builtins.open(path, "rb")  # noqa: SIM115  (for `runpy`)
+        builtins.open = _Replacement(io, "open", self._open)
+        _Replacement(io, "open_code", lambda usual, path: self._open(_io.open, path, "rb"))
+        _Replacement(os, "open", self._os_open)
+        _Replacement(os, "stat", self._stat)
+        _Replacement(os, "lstat", self._stat)
+        _Replacement(os, "access", self._access)
+        _Replacement(os, "listdir", self._listdir)
+        _Replacement(os, "scandir", self._scandir)
+        Interceptor(os, "mkdir", self._before_mkdir)
+        Interceptor(os, "chdir", lambda path: self._make_real(absolute(path)))
         # In Python 3.13, pathlib's globs hold on to the functions that they first saw.
         globber = getattr(glob, "_StringGlobber", None)
         for name in ("scandir", "lstat"):
-            if isinstance(getattr(globber, name, None), type(len)):
-                setattr(globber, name, staticmethod(getattr(os, name)))
+            if getattr(globber, name, None) == getattr(posix, name):
+                setattr(globber, name, getattr(os, name))
 
-    def _stating(self, function: Callable[..., os.stat_result]) -> Callable[..., os.stat_result]:
-        @wraps(function)
-        def stat_(path: Any, **options: Any) -> os.stat_result:
-            found = self._presence(path) if options.get("dir_fd") is None else None
-            if found is None:
-                return function(path, **options)
-            if found == ABSENT:
-                raise _missing(path)
-            content = self._content(path)
-            times = dict.fromkeys(_TIMES, 0)
-            with suppress(OSError):
-                real = _stat(path)
-                times = {name: getattr(real, name) for name in _TIMES}
-                is_alike = stat.S_ISDIR(real.st_mode) == (found == FOLDER)
-                if is_alike and (content is None or len(content) == real.st_size):
-                    return function(path, **options)
-            mode = stat.S_IFDIR | 0o755 if found == FOLDER else stat.S_IFREG | 0o644
-            inode = zlib.crc32(os.fsencode(os.path.abspath(path)))
-            fields = mode, inode, 0, 1, os.getuid(), os.getgid(), len(content or b"")
-            return os.stat_result((*fields, *(int(times[name]) for name in _TIMES[:3])), times)
+    def _open(self, usual: Any, /, file: Any, mode: Any = "r", *more: Any, **options: Any) -> Any:
+        is_plain = not (is_writing(mode) or options.get("opener"))
+        if is_plain and (content := self._read(file)) is not None:
+            options["opener"] = lambda *_: _descriptor_of(content)
+        return usual(file, mode, *more, **options)
 
-        return stat_
+    def _os_open(self, usual: Any, /, path: Any, flags: int, *more: Any, **options: Any) -> Any:
+        is_plain = not flags & (os.O_ACCMODE | os.O_CREAT) and options.get("dir_fd") is None
+        if is_plain and (content := self._read(path)) is not None:
+            return _descriptor_of(content)
+        return usual(path, flags, *more, **options)
+
+    def _stat(self, usual: Any, /, path: Any, **options: Any) -> Any:
+        found = self._presence(path) if options.get("dir_fd") is None else None
+        if found is None:
+            return usual(path, **options)
+        if found == ABSENT:
+            raise _missing(path)
+        content, times = self._content(path), dict.fromkeys(_TIMES, 0)
+        with suppress(OSError):
+            real = posix.stat(path)
+            times = {name: getattr(real, name) for name in _TIMES}
+            is_alike = stat.S_ISDIR(real.st_mode) == (found == FOLDER)
+            if is_alike and (content is None or len(content) == real.st_size):
+                return usual(path, **options)
+        mode = stat.S_IFDIR | 0o755 if found == FOLDER else stat.S_IFREG | 0o644
+        inode = zlib.crc32(os.fsencode(os.path.abspath(path)))
+        fields = mode, inode, 0, 1, os.getuid(), os.getgid(), len(content or b"")
+        return os.stat_result((*fields, *(int(times[name]) for name in _TIMES[:3])), times)
+
+    def _access(self, usual: Any, /, path: Any, mode: int, **options: Any) -> Any:
+        found = None if options or mode & (os.W_OK | os.X_OK) else self._presence(path)
+        return usual(path, mode, **options) if found is None else found != ABSENT
+
+    def _listdir(self, usual: Any, /, path: Any = None) -> Any:
+        entries = self._entries(path)
+        return usual(path) if entries is None else [entry.name for entry in entries]
+
+    def _scandir(self, usual: Any, /, path: Any = None) -> Any:
+        entries = self._entries(path)
+        return usual(path) if entries is None else _Entries(entries)
+
+    def _before_mkdir(self, path: object = None, *_: object, **options: object) -> None:
+        if options.get("dir_fd") is None:
+            self._make_real(os.path.dirname(absolute(path)))
 
     def _path_of(self, target: object) -> str | None:
         """Its path from the DAG folder, if the version knows it."""
-        if not (is_serving and (place := _absolute(target))):
+        if not (is_serving and (place := absolute(target))):
             return None
         if (path := self._places.in_project(place)) in self._for_loading:
             return path
@@ -214,7 +164,7 @@ class PinnedFiles(Writes):
             yield self._from(layout.working_folder, given)
         home = os.path.expanduser(os.environ.get("AIRFLOW_HOME", os.path.dirname(self._folder)))
         for now, then in ((".", layout.working_folder), (home, layout.home)):
-            if f"{place}/".startswith(prefix := os.path.join(_absolute(now), "")):
+            if f"{place}/".startswith(prefix := os.path.join(absolute(now), "")):
                 yield self._from(then, place[len(prefix) :])
 
     def _from(self, origin: str, rest: str) -> str | None:
@@ -239,7 +189,7 @@ class PinnedFiles(Writes):
         content = self._content(target)
         if content is not None and not importing.in_progress and str(target) not in self._compared:
             self._compared.add(str(target))
-            with suppress(OSError), _open(target, "rb") as file:
+            with suppress(OSError), _io.open(target, "rb") as file:
                 if file.read(len(content) + 1) != content:
                     log.say(
                         f"{target} has changed on the disk. This run reads its version's copy. "
@@ -257,7 +207,7 @@ class PinnedFiles(Writes):
         return path in self._written
 
     def _before_write(self, target: object) -> None:
-        self._make_real(os.path.dirname(_absolute(target)))
+        self._make_real(os.path.dirname(absolute(target)))
         if (path := self._path_of(target)) in self._writable:
             self._note(path, is_pinned=True)
         else:
@@ -271,12 +221,12 @@ class PinnedFiles(Writes):
             with suppress(OSError):
                 _make_folders(place)
 
-    def _entries(self, target: Any, scandir: Callable[..., Any]) -> list[Any] | None:
+    def _entries(self, target: Any) -> list[Any] | None:
         target = "." if target is None else target
         if (folder := self._path_of(target)) is None or self._known(folder) != FOLDER:
             return None
         try:
-            with scandir(target) as listing:
+            with posix.scandir(target) as listing:
                 on_disk = {entry.name: entry for entry in listing}
         except (FileNotFoundError, NotADirectoryError):
             on_disk = {}
@@ -345,28 +295,7 @@ class _Entries:
 
 
 def install(code: Code, supervisor: Supervisor) -> None:
-    (PinnedFiles if LAYOUT_FILE in code.files else Writes)(code, supervisor).install()
-
-
-def _replace(name: str, function: Callable[..., Any]) -> None:
-    usual = getattr(os, name)
-    for abilities in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
-        if usual in abilities:
-            abilities.add(function)
-    function.__module__ = "os"  # where pickle looks for it
-    setattr(os, name, function)
-
-
-def _absolute(target: object) -> str:
-    """Empty for what is no path, such as a descriptor."""
-    if (
-        isinstance(target, str | os.PathLike)
-        and isinstance(path := os.fspath(target), str)
-        and path
-    ):
-        with suppress(OSError):  # the working folder has been deleted
-            return os.path.abspath(path)
-    return ""
+    (PinnedFiles if LAYOUT_FILE in code.files else TaskWrites)(code, supervisor).install()
 
 
 def _with_folders(paths: dict[str, str]) -> dict[str, str]:
@@ -376,10 +305,10 @@ def _with_folders(paths: dict[str, str]) -> dict[str, str]:
 
 def _make_folders(place: str) -> None:
     try:
-        _mkdir(place)
+        posix.mkdir(place)
     except FileNotFoundError:
         _make_folders(os.path.dirname(place))
-        _mkdir(place)
+        posix.mkdir(place)
 
 
 def _missing(path: Any) -> FileNotFoundError:
@@ -391,11 +320,13 @@ def _descriptor_of(content: bytes) -> int:
     if hasattr(os, "memfd_create"):  # not on macOS, nor in conda's builds
         descriptor = os.memfd_create("pinned")
     else:
-        from tempfile import mkstemp
+        from tempfile import gettempdir
 
-        descriptor, name = mkstemp()
-        os.unlink(name)
-    with _open(descriptor, "wb", closefd=False) as file:
+        # Not `mkstemp`, whose random numbers would pass for the DAG's, and rule out warm forks.
+        name = os.path.join(gettempdir(), f"dagbeat-{posix.urandom(12).hex()}")
+        descriptor = posix.open(name, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
+        posix.unlink(name)
+    with _io.open(descriptor, "wb", closefd=False) as file:
         file.write(content)
     os.lseek(descriptor, 0, os.SEEK_SET)
     return descriptor

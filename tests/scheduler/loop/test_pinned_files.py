@@ -131,6 +131,8 @@ def test_a_version_keeps_its_files_through_edits_a_rollback_and_a_move_to_a_work
     assert deploy(live, project(2) | added | {"include/newer.py": ""}).changed == ["d"]
     live.restart()
     assert outcome(live) == old
+    logs = "".join(path.read_text() for path in (tmp_path / "logs").rglob("*.log"))
+    assert "include/relative.json has changed on the disk" in logs
     live.edit(Clear, same_code=True)
     assert outcome(live) == old
     assert run(live) == new
@@ -233,3 +235,16 @@ def test_airflow_plugins_and_package_data_reach_a_worker_whose_writes_land(live,
         shutil.rmtree(tmp_path / name)
     assert run(live) == {"t": ["a", "b", "c", 3]}
     assert (live.folder / "kit/out/done").read_text() == "old"
+
+
+@one_database
+def test_a_file_that_another_dags_task_writes_is_live_without_an_ingest(live):
+    files = {
+        "dags/w.py": TOP + "with DAG('w'): step('w', lambda: (HERE / 'n.txt').write_text('2'))",
+        "dags/d.py": TOP + "N = (HERE / 'n.txt').read_text()\nwith DAG('d'): step('n', lambda: N)",
+    }
+    deploy(live, files | {"dags/n.txt": "1"})
+    assert run(live) == {"n": "1"}
+    live.trigger("w")
+    live.settle()
+    assert run(live) == {"n": "2"}

@@ -10,12 +10,14 @@ from tests.support.commands import is_alive
 
 WORK = """
 import helper
+MORE = int((Path(__file__).parent / "../include/more.yaml").read_text())
 AT_IMPORT = Variable.get("colour", "none")
 
 def first():
     print("hello from", os.environ["WORKER"], "DAGBEAT_BROKER_URL" in os.environ)
     Variable.set("made", "sesame-upward")
-    return helper.NUMBER
+    from include import late
+    return helper.NUMBER + MORE + late.NUMBER
 
 def second(ti):
     assert Variable.get("password") == Secret.get("vault") == "sesame-downward"
@@ -45,11 +47,13 @@ with DAG("slow"):
 
 
 def test_work_is_routed_and_its_secrets_and_logs_travel(farm):
-    farm.write({"helper.py": "NUMBER = 41"})
+    farm.write({"helper.py": "NUMBER = 30"})
+    farm.write({"../include/more.yaml": "10", "../include/late.py": "NUMBER = 1"})
     farm.define(WORK)
     farm.worker("small", "--slots=3")
     serve = farm.scheduler().says("Scheduling from")
-    shutil.rmtree(farm.folder / "dags")
+    for name in ("dags", "include"):
+        shutil.rmtree(farm.folder / name)
     farm.call("variables", "set", "password", "sesame-downward")
     farm.call("secrets", "set", "vault", stdin="sesame-downward")
     farm.call("principals", "add", "keeper")
