@@ -1,7 +1,9 @@
 """What a child of the fork server becomes: a template, or an attempt that imports for itself."""
 
 import gc
+import io
 import os
+import stat
 import sys
 from contextlib import suppress
 from typing import NoReturn
@@ -26,6 +28,7 @@ from dag_parser.spec.attempt import Result
 from dag_parser.spec.code import Code
 
 ONE_ATTEMPT = "--attempt"
+_BUFFERED = (io.BufferedWriter, io.BufferedRandom)
 # The fork server's, which no DAG file has changed.
 _ENVIRONMENT = dict(os.environb)
 
@@ -94,6 +97,7 @@ def _start_again(channel: Channel, folder: str) -> NoReturn:
 
 def _run_cold(channel: Channel, code: Code, start: Start, snapshot: SnapshotImports) -> None:
     _begin(channel, code, start)
+    descriptors = open_descriptors()
     try:
         dag = load_dag(code, snapshot)
     except BaseException as error:
@@ -103,8 +107,29 @@ def _run_cold(channel: Channel, code: Code, start: Start, snapshot: SnapshotImpo
         )
     else:
         channel.send(Loaded())
+        left_open = {n: status for n, status in open_descriptors().items() if n not in descriptors}
         result = _perform(dag, start, snapshot)
+        try:
+            _close_files({n for n, status in left_open.items() if stat.S_ISREG(status.st_mode)})
+        except Exception as error:
+            log.say(problem := f"A file that {code.file} opened could not be written: {error}")
+            if result.state == "success":
+                result = Result("failed", log.summary(problem))
     _report(channel, result)
+
+
+def _close_files(descriptors: set[int]) -> None:
+    """Writes out what is buffered for them, as Python's own exit would. No attempt gets to that."""
+    streams = []
+    for each in gc.get_objects() if descriptors else ():
+        if io.IOBase in type(each).__mro__ or type(each) in (io.TextIOWrapper, *_BUFFERED):
+            with suppress(Exception):  # it is closed, or has no descriptor
+                if each.fileno() in descriptors and each.writable():
+                    streams.append(each)
+    # From the outside in: text, then such as gzip, then the file's own buffer.
+    streams.sort(key=lambda each: (type(each) is not io.TextIOWrapper, type(each) in _BUFFERED))
+    for stream in streams:
+        stream.close()
 
 
 def _begin(channel: Channel, code: Code, start: Start) -> None:

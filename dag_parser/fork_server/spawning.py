@@ -73,6 +73,7 @@ class _Connection:
 def _connect(end: Any, code: Code) -> None:
     with end:
         channel = Channel(os.dup(end.fileno()))
+    output.replace_streams()  # line by line, since a pool may kill its workers
     watch_for_spawning()
     serve_children(channel, code).share_secrets()
     install_snapshot(code, channel)

@@ -1,5 +1,6 @@
 """Each attempt sees what a fresh import of its file would give, and is warm where that is safe."""
 
+import gzip
 import json
 import os
 import random
@@ -84,6 +85,14 @@ def test_no_attempt_inherits_from_another(driver):
         if got[0] == got[1] if right is None else got != [right, right]:
             wrong[name] = got
     assert wrong == {}
+
+
+def test_what_attempts_write_to_a_top_level_file_is_kept(driver, tmp_path):
+    top = "import gzip\nFILES = open(HERE + '/out', 'a'), gzip.open(HERE + '/out.gz', 'at')"
+    code = code_of(driver, top, "[file.write('row ') for file in FILES]")
+    assert driver.value(code) == driver.value(code) == [4, 4]
+    assert (tmp_path / "out").read_text() == "row row "
+    assert gzip.decompress((tmp_path / "out.gz").read_bytes()) == b"row row "
 
 
 def test_a_query_through_a_compiled_driver_is_made_again(driver, cluster):
