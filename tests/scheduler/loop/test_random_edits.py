@@ -72,7 +72,7 @@ class History(LiveRig):
     def play(self, seed):
         self.random, self.model = random.Random(seed), generated_dags.generate(seed)
         self.name, self.events = self.model.dag_id, []
-        self.done, self.owed, self.results = set(), set(), defaultdict(set)
+        self.done, self.owed, self.marked, self.results = set(), set(), set(), defaultdict(set)
         self.define(generated_dags.source(self.model, PERFORM))
         self.trigger(self.name)
         self.specs = next(iter(self.engine.state.runs.values())).progress.graph.tasks
@@ -164,6 +164,7 @@ class History(LiveRig):
             self.allow(self.with_fixtures(released) - {*released})
         self.request(Mark, state=state, **fields)
         if fields:  # a person may say that a teardown is done
+            self.marked.update(fields["task_ids"])
             self.owed = {owed for owed in self.owed if owed[0] not in fields["task_ids"]}
 
     def cancel(self):
@@ -226,9 +227,11 @@ class History(LiveRig):
         self.owed = {scope for scope in self.owed if not self.covers(*scope, key)}
 
     def note_set_up(self, task_id, index):
-        """A teardown that is mapped over a list of its own cannot run if that is missing."""
+        """Nothing is owed by a teardown that a person has marked, or whose list may be missing."""
+        tasks = self.show(dag_id=self.name)["tasks"] if self.teardowns(task_id) else ()
+        marked = {task["task_id"] for task in tasks if task["error"]} & self.marked
         for teardown, own in (self.towards(task_id, index, t) for t in self.teardowns(task_id)):
-            if own >= 0 or not self.specs[teardown].mapped:
+            if teardown not in marked and (own >= 0 or not self.specs[teardown].mapped):
                 self.owed.add((teardown, own))
 
     # What must hold
