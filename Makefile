@@ -5,7 +5,8 @@ unexport PYTHONDONTWRITEBYTECODE # the tests and benchmarks start many interpret
 # The demo's clock is fixed, so that it shows the same five weeks of catchup on any day.
 DEMO := DAGBEAT_HOME=.demo DAGBEAT_DATABASE_URL= DAGBEAT_NOW=2026-02-05T12:00Z $(BIN)/dagbeat
 
-.PHONY: demo faults test test-all test-install test-lowest test-providers lint bench bench-scale
+.PHONY: demo faults test test-all test-generated test-install test-lowest test-providers lint \
+	bench bench-scale
 
 demo: .venv/.installed
 	rm -rf .demo
@@ -44,12 +45,19 @@ lint: .venv/.dev-installed
 
 # For example: make bench ARGS="chain fanout --rounds 5". An AIRFLOW_VENV of yours is used as it is.
 AIRFLOW_VENV ?= .venv-airflow
+AIRFLOW := $(filter .venv-airflow/.installed,$(AIRFLOW_VENV)/.installed)
 
-bench: .venv/.dev-installed $(filter .venv-airflow/.installed,$(AIRFLOW_VENV)/.installed)
+bench: .venv/.dev-installed $(AIRFLOW)
 	$(BIN)/python -m tests.benchmarks.compare --airflow-venv $(AIRFLOW_VENV) $(ARGS)
 
 bench-scale: .venv/.dev-installed
 	$(BIN)/python -m tests.benchmarks.scale $(ARGS)
+
+# Generated DAGs, from SEED on, on Airflow and on dagbeat. It needs Linux's `unshare` and `ip`.
+COUNT ?= 500
+
+test-generated: .venv/.dev-installed $(AIRFLOW)
+	$(BIN)/python -m tests.conformance.generated $(AIRFLOW_VENV) .generated --seed $(SEED) --count $(COUNT)
 
 .venv-airflow/.installed: tests/benchmarks/airflow-requirements.txt
 	$(PYTHON) -m venv .venv-airflow
