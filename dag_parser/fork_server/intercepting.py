@@ -64,6 +64,17 @@ class Interceptor:
         return repr(self.__wrapped__)
 
 
+class Replacement(Interceptor):
+    """Calls `instead`, with the function that it has replaced as the first argument."""
+
+    def __init__(self, module: ModuleType, name: str, instead: Callable[..., Any]) -> None:
+        self._instead = instead
+        super().__init__(module, name, instead)
+
+    def __call__(self, /, *arguments: Any, **options: Any) -> Any:
+        return self._instead(self.__wrapped__, *arguments, **options)
+
+
 class AfterImport:
     """Calls `then` with each of the named modules: at once, or as soon as it is imported."""
 

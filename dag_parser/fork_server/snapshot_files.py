@@ -13,21 +13,20 @@ import posix
 import stat
 import time
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from types import ModuleType
 from typing import Any, Self
 
 import msgspec
 
-from dag_parser.fork_server.intercepting import Interceptor
+from dag_parser.fork_server.intercepting import Interceptor, Replacement
 from dag_parser.fork_server.task_writes import TaskWrites, absolute, is_writing
 from dag_parser.loading import importing
 from dag_parser.loading.fingerprints import ABSENT, FOLDER
 from dag_parser.loading.live_files import LIVE_FILE
 from dag_parser.loading.places import Places
 from dag_parser.running import log
-from dag_parser.spec.code import LAYOUT_FILE, Code, Layout, child_of, kind_of, parents_of
+from dag_parser.spec.code import LAYOUT_FILE, Code, Layout, Listing, child_of, kind_of, parents_of
 from dag_parser.spec.questions import FindWritten, Supervisor
 
 _FILE = "file"
@@ -35,17 +34,6 @@ _RECHECK_SECONDS = 1
 _TIMES = ("st_atime", "st_mtime", "st_ctime", "st_atime_ns", "st_mtime_ns", "st_ctime_ns")
 
 is_serving = True  # false in a process that watches files for a trigger
-
-
-class _Replacement(Interceptor):
-    """Calls `instead`, with the function that it has replaced as the first argument."""
-
-    def __init__(self, module: ModuleType, name: str, instead: Callable[..., Any]) -> None:
-        self._instead = instead
-        super().__init__(module, name, instead)
-
-    def __call__(self, /, *arguments: Any, **options: Any) -> Any:
-        return self._instead(self.__wrapped__, *arguments, **options)
 
 
 class PinnedFiles(TaskWrites):
@@ -72,7 +60,14 @@ class PinnedFiles(TaskWrites):
             if path not in ("", ".."):
                 self._children.setdefault(next(parents_of(path)), []).append(path)
         tested = (path for path, found in layout.presence.items() if found != FOLDER)
-        self._writable = {path for path in (*layout.files, *tested) if not path.endswith(".py")}
+        removable = (
+            child_of(folder, name)
+            for folder, listing in layout.listings.items()
+            for name in (() if listing.gives_ids else listing.names)
+        )
+        self._writable = {
+            path for path in (*layout.files, *tested, *removable) if not path.endswith((".py", "/"))
+        }
         self._written: set[str] = set()
         self._compared: set[str] = set()
         self._checked: tuple[object, float] = (None, 0)
@@ -81,14 +76,14 @@ class PinnedFiles(TaskWrites):
 
     def install(self) -> None:
         super().install()
-        builtins.open = _Replacement(io, "open", self._open)
-        _Replacement(io, "open_code", lambda usual, path: self._open(_io.open, path, "rb"))
-        _Replacement(os, "open", self._os_open)
-        _Replacement(os, "stat", self._stat)
-        _Replacement(os, "lstat", self._stat)
-        _Replacement(os, "access", self._access)
-        _Replacement(os, "listdir", self._listdir)
-        _Replacement(os, "scandir", self._scandir)
+        builtins.open = Replacement(io, "open", self._open)
+        Replacement(io, "open_code", lambda usual, path: self._open(_io.open, path, "rb"))
+        Replacement(os, "open", self._os_open)
+        Replacement(os, "stat", self._stat)
+        Replacement(os, "lstat", self._stat)
+        Replacement(os, "access", self._access)
+        Replacement(os, "listdir", self._listdir)
+        Replacement(os, "scandir", self._scandir)
         Interceptor(os, "mkdir", self._before_mkdir)
         Interceptor(os, "chdir", lambda path: self._make_real(absolute(path)))
         # In Python 3.13, pathlib's globs hold on to the functions that they first saw.
@@ -208,18 +203,47 @@ class PinnedFiles(TaskWrites):
 
     def _before_write(self, target: object) -> None:
         self._make_real(os.path.dirname(absolute(target)))
+        self._report(target)
+
+    def _report(self, target: object) -> None:
         if (path := self._path_of(target)) in self._writable:
             self._note(path, is_pinned=True)
         else:
-            super()._before_write(target)
+            super()._report(target)
         if path and self._for_loading[path] != FOLDER:
             self._written.add(path)
+
+    def _after_program(self, place: str) -> None:
+        if (path := self._path_of(place)) in self._contents and not self._is_written(path):
+            log.say(
+                f"{place} changed while a command that names it ran, so it is no longer pinned. "
+                f"If no task writes it, list it in {LIVE_FILE} as !{os.path.basename(path)}"
+            )
+        super()._after_program(place)
+
+    def _pinned_places(self) -> Iterable[str]:
+        return (os.path.normpath(os.path.join(self._folder, path)) for path in self._writable)
+
+    def _pinned_within(self, target: object) -> Iterable[str]:
+        folder = self._path_of(target)
+        if folder is None or self._for_loading[folder] != FOLDER:
+            return ()
+        inside = (path for path in self._writable if folder in parents_of(path))
+        return [os.path.join(self._folder, path) for path in inside]
 
     def _make_real(self, place: str) -> None:
         """Makes a folder that seemed to exist, on a host that lacks it."""
         if (path := self._path_of(place)) is not None and self._for_loading[path] == FOLDER:
             with suppress(OSError):
                 _make_folders(place)
+
+    def _pinned_listing(self, folder: str) -> Listing | None:
+        """A folder whose files tasks take away is an inbox, unless they gave the tasks' ids."""
+        listing = self._layout.listings.get(folder) if importing.in_progress else None
+        if listing and not listing.gives_ids:
+            paths = (child_of(folder, name) for name in listing.names)
+            return None if any(map(self._is_written, paths)) else listing
+        return listing
 
     def _entries(self, target: Any) -> list[Any] | None:
         target = "." if target is None else target
@@ -230,7 +254,7 @@ class PinnedFiles(TaskWrites):
                 on_disk = {entry.name: entry for entry in listing}
         except (FileNotFoundError, NotADirectoryError):
             on_disk = {}
-        pinned = self._layout.listings.get(folder) if importing.in_progress else None
+        pinned = self._pinned_listing(folder)
         names = [name.removesuffix("/") for name in pinned.names] if pinned else []
         names += [
             name

@@ -3,10 +3,13 @@
 import builtins
 import io
 import os
+import subprocess
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-from dag_parser.fork_server.intercepting import Interceptor
+from dag_parser.fork_server.intercepting import Interceptor, Replacement
+from dag_parser.fork_server.program_files import ProgramFiles
 from dag_parser.loading import importing
 from dag_parser.loading.live_files import TEXT_SUFFIXES, may_be_pinned
 from dag_parser.loading.places import Places
@@ -18,18 +21,29 @@ _MAX_NOTED = 100  # of the files that an attempt writes and its own version does
 
 
 class TaskWrites:
-    """Reports a file before Python's functions first write, replace or delete it."""
+    """Reports a file before Python's functions first write, replace or delete it.
+
+    One that a task's subprocess changes is reported when that has ended.
+    """
 
     def __init__(self, code: Code, supervisor: Supervisor) -> None:
         self._supervisor = supervisor
         self._places = Places(os.path.abspath(code.folder))
         self._noted: set[str] = set()
+        self._programs: dict[int, ProgramFiles] = {}  # by process id
 
     def install(self) -> None:
         builtins.open = Interceptor(io, "open", self._before_open)
         Interceptor(os, "open", self._before_os_open)
-        for name in ("rename", "replace", "remove", "unlink"):
+        for name in ("remove", "unlink"):
             Interceptor(os, name, self._before_change)
+        for name in ("rename", "replace"):
+            Interceptor(os, name, self._before_rename)
+        Replacement(os, "rmdir", self._rmdir)
+        Replacement(os, "system", self._system)
+        Replacement(subprocess, "Popen.__init__", self._start)
+        for name in ("Popen.wait", "Popen.poll"):
+            Replacement(subprocess, name, self._wait)
 
     def _before_open(self, file: object = None, mode: object = "r", *_: Any, **__: Any) -> None:
         if is_writing(mode):
@@ -44,7 +58,53 @@ class TaskWrites:
             for path in (*paths, *options.values()):
                 self._before_write(path)
 
+    def _before_rename(self, *paths: object, **options: object) -> None:
+        self._before_change(*paths, **options)
+        if options.get("src_dir_fd") is None:
+            for place in self._pinned_within(paths[0] if paths else options.get("src")):
+                self._report(place)
+
+    def _rmdir(self, usual: Any, /, path: object, **options: object) -> None:
+        """`shutil.rmtree` ends so. It deletes what is inside by descriptors, which go unseen."""
+        usual(path, **options)
+        for place in self._pinned_within(path) if options.get("dir_fd") is None else ():
+            self._report(place)
+
+    def _system(self, usual: Any, /, command: object) -> Any:
+        files = ProgramFiles(command, None, None, self._places, self._pinned_places())
+        status = usual(command)
+        for place in files.changed():
+            self._after_program(place)
+        return status
+
+    def _start(self, usual: Any, process: Any, /, args: object, *more: Any, **options: Any) -> None:
+        cwd, env = options.get("cwd"), options.get("env")
+        files = ProgramFiles(args, cwd, env, self._places, self._pinned_places())
+        usual(process, args, *more, **options)
+        self._programs[process.pid] = files
+
+    def _wait(self, usual: Any, process: Any, /, *more: Any, **options: Any) -> Any:
+        status = usual(process, *more, **options)
+        if status is not None and (files := self._programs.pop(process.pid, None)):
+            for place in files.changed():
+                self._after_program(place)
+        return status
+
+    def _after_program(self, place: str) -> None:
+        self._report(place)
+
+    def _pinned_places(self) -> Iterable[str]:
+        """The absolute paths of the files that the version pins, and that a task may write."""
+        return ()
+
+    def _pinned_within(self, target: object) -> Iterable[str]:
+        """Those of them that lie in this folder, at any depth."""
+        return ()
+
     def _before_write(self, target: object) -> None:
+        self._report(target)
+
+    def _report(self, target: object) -> None:
         place = absolute(target)
         if place.lower().endswith(_NOTED) and len(self._noted) < _MAX_NOTED:
             path = self._places.in_project(place)

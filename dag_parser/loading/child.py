@@ -3,7 +3,7 @@
 import faulthandler
 import os
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from types import CodeType
@@ -120,6 +120,14 @@ def _uses(
     has_listed = any(kind == "listing" for kind, _ in looks)
     ids = [*imported.dags, *(task.task_id for task in tasks)] if has_listed else []
     commands = (vars(task).get("bash_command") for task in tasks)
-    has_read = templates or any(kind == "content" for kind, _ in looks)
-    texts = {storable(c) for c in commands if isinstance(c, str)} if has_read else ()
-    return Uses(looks, templates, ids, list(texts))
+    texts = {storable(command) for command in commands if isinstance(command, str)}
+    lists = [task._expansion_.sources for task in tasks if has_listed and task._expansion_]
+    return Uses(looks, templates, ids, list(texts), list(_texts_in(lists)))
+
+
+def _texts_in(value: object, depth: int = 6) -> Iterator[str]:
+    if isinstance(value, str | os.PathLike):
+        yield storable(os.fsdecode(value))
+    elif depth and isinstance(value, list | tuple | dict):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _texts_in(part, depth - 1)

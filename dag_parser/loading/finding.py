@@ -8,7 +8,13 @@ from pathlib import Path
 
 from dag_parser.loading.fingerprints import blob_hash
 from dag_parser.loading.ignores import IGNORE_FILES, Rule, ignoring_rule, read_rules
-from dag_parser.loading.live_files import LIVE_FILE, TEMPLATE_SUFFIXES, has_credential_name
+from dag_parser.loading.live_files import (
+    LIVE_FILE,
+    TEMPLATE_SUFFIXES,
+    has_credential_name,
+    holds_key,
+    line_of_secret,
+)
 from dag_parser.loading.places import BESIDE
 from dag_parser.loading.records import Problem
 from dag_parser.spec.errors import DefinitionError
@@ -29,6 +35,7 @@ class Scan:
     errors: list[Problem] = field(default_factory=list)  # of files and folders not read
     warnings: list[Problem] = field(default_factory=list)
     written: frozenset[str] = frozenset()  # the files that tasks have written
+    pinned_again: frozenset[str] = frozenset()  # those taken for such, until a `!pattern` said no
     live_rules: list[Rule] = field(default_factory=list)
 
     def is_live(self, path: str) -> bool:
@@ -40,7 +47,7 @@ class Scan:
         return any(ignoring_rule(self.live_rules, form) for form in (*forms, own))
 
     def is_declared_safe(self, path: str) -> bool:
-        """Whether a `!pattern` says that it holds no credentials, whatever it looks like."""
+        """Whether a `!pattern` says that it may be pinned, whatever it looks like."""
         own = path.removeprefix("../")
         return any(not rule.ignores and rule.matches(own) for rule in self.live_rules)
 
@@ -146,13 +153,14 @@ def scan(folder: Path) -> Scan:
 def scan_source(folder: Path, written: Collection[str] = ()) -> Scan:
     """As `scan`, with the folders beside, and without the templates that stay live."""
     found = scan(folder)
-    found.written = frozenset(written)
     try:
         found.live_rules = read_rules(LIVE_FILE, (folder / LIVE_FILE).read_bytes())
     except FileNotFoundError:
         pass
     except OSError as error:
         raise DefinitionError(f"{LIVE_FILE} {_unreadable(error)}") from None
+    found.written = frozenset(path for path in written if not found.is_declared_safe(path))
+    found.pinned_again = frozenset(written) - found.written
     for file in [f for f in found.manifest if not f.endswith(".py") and found.is_live(f)]:
         del found.manifest[file], found.contents[file]
     for other in folders_beside(folder):
@@ -167,9 +175,21 @@ def scan_source(folder: Path, written: Collection[str] = ()) -> Scan:
                     is_wanted = is_wanted and not found.is_live(file)
                 if is_wanted and (not has_credential_name(file) or found.is_declared_safe(file)):
                     _take(found, entry, file, ignored=found.is_live(file))
+                    if _sets_credentials(found, file):
+                        del found.manifest[file], found.contents[file]
         if len(found.manifest) > count:  # tells this snapshot from one that left the folder out
             found.contents[top], found.manifest[top] = b"", blob_hash(b"")
     return found
+
+
+def _sets_credentials(found: Scan, file: str) -> bool:
+    """Such as a script of `export` lines. In Python and SQL, the same words are mostly code."""
+    content = found.contents.get(file)
+    if not content or file.lower().endswith((".py", ".sql", ".hql", ".html", ".htm")):
+        return False
+    return holds_key(content) or bool(
+        line_of_secret(file, content) and not found.is_declared_safe(file)
+    )
 
 
 def _own_rules(visit: Visit) -> list[Rule]:

@@ -20,24 +20,29 @@ _SPREADSHEETS = (".xlsx", ".xls", ".ods")
 _DATABASES = (".db", ".sqlite", ".sqlite3", ".duckdb", ".ddb", ".wal", "-wal", "-shm", "-journal")
 
 # As text, since most processes never need them compiled.
-_CREDENTIAL_FOLDER = r"(^|/)(secrets?|credentials?|creds|keys|certs?|private)/"
+_CREDENTIAL_FOLDER = r"(^|/)(secrets?|credentials?|creds|keys|certs?|private|kube|ssh)/"
 _CREDENTIAL_NAME = r"""(?x)
     (^|[^a-z])(secrets?|credentials?|creds|passwords?|passwd|service.?account|keyfile)([^a-z]|$)
-    | ^(keys?|tokens?|auth|env|profiles|connections|webserver_config|kubeconfig)(\.|$)
+    | ^(keys?|tokens?|auth|env|profiles|connections|webserver_config)(\.|$) | kube.?config
     | ^id_(rsa|dsa|ecdsa|ed25519)
     | (api|access|private|ssh|sa|license|fernet).?keys?(\.|$) | [^a-z]token(\.|$)
-    | (netrc|pgpass)$ | ^airflow.*\.cfg$ | ^airflow_settings\.
+    | (^|[^a-z])(key|pass|pwd?)(\.txt)?$ | netrc | pgpass | htpasswd
+    | ^airflow.*\.cfg$ | ^airflow_settings\.
     | \.(env|pem|key|crt|cer|der|p8|p12|pfx|ppk|jks|keystore|keytab|gpg|asc|tfvars|tfstate)(\.|$)
 """
-_KEY_MATERIAL = rb"private key-----|private key block|putty-user-key|\"private_key(_id)?\"\s*:"
+_KEY_MATERIAL = rb"""(?x)
+    private[ ]key(-----|[ ]block) | putty-user-key | "private_key(_id)?"\s*: | client-key-data"?\s*:
+"""
 # A value that is empty, a placeholder or a reference to the real one is no secret.
 _SECRET_VALUE = rb"""(?x)
-    (password|passwd|pwd|passphrase|secret|token|(api|access|secret|private|account)[_-]?key)
+    ( password|passwd|pwd|passphrase|secret|token | (?<![a-z])(pass|pw)
+    | (api|access|secret|private|account|app|auth|encryption|fernet|license|signing)[_-]?key )
     (\\?["']?[ \t]*[:=][ \t]*\\?["']?|>)
-    (?!(null|none|true|false)\b)[^\s"'\\{$<%!~,\#\[]
+    ( (?!(null|none|true|false)\b)[^\s"'\\{$<%!~,\#\[`] | (?<=["'])[!~\#][^\s"'] )
     | ://[^\s:/@]{0,200}:[^\s/@{$<%][^\s/@]{0,200}@
     | authorization["']?[ \t]*[:=][ \t]*["']?(bearer|basic)[ ]\w
-    | hooks\.slack\.com/services/\w
+    | hooks\.slack\.com/services/\w | [?&]sig=[\w%]{20}
+    | \b(gh[opsu]_|github_pat_|glpat-|xox[abp]-|sk_live_|sk-(proj|ant)-)[\w-]{16}
 """
 _SECRET_COLUMN = rb"(^|[,;\t_])[ \"]*(password|passwd|secret|token|api_?key)[ \"]*([,;\t\r]|$)"
 _HEAD_LINES = 10  # a title may stand above a table's header

@@ -60,6 +60,7 @@ class Uses(Struct, frozen=True):
     templates: list[str]  # the files that were read afterwards, to check its tasks' templates
     ids: list[str]  # of its DAGs and tasks
     commands: list[str]  # its tasks' shell commands
+    mapped: list[str]  # the texts and paths in the lists that its tasks map over
 
 
 class Finished(Event, frozen=True):

@@ -9,7 +9,7 @@ from functools import cache
 from itertools import takewhile
 from typing import NamedTuple
 
-from dag_parser.loading import live_files
+from dag_parser.loading import live_files, shell_commands
 from dag_parser.loading.finding import Scan
 from dag_parser.loading.fingerprints import ABSENT, FOLDER, blob_hash
 from dag_parser.loading.live_files import LIVE_FILE, SETTINGS_SUFFIXES, TEXT_SUFFIXES
@@ -18,12 +18,6 @@ from dag_parser.loading.places import Places, is_in_source
 from dag_parser.loading.records import Probe, Problem
 from dag_parser.spec.code import SUBFOLDERS, Layout, Listing, child_of, kind_of, parents_of
 from dag_parser.spec.limits import MAX_CODE_FILE_BYTES, MAX_PINNED_BYTES
-
-# Where a shell command names a file that it writes.
-_OUTPUT = r"""(?x)
-    (?: > | \btee(?:[ ]+-a)?[ ] | [ ](?:-[oO][ ]|--output[ =]) ) [ ]* ([^\s;|&)>]+)
-    | \b(?:cp|mv|sed[ ]+-i)[ ][^\n;|&>]*?([^\s;|&)>]+) [ ]* (?:$|[\n;|&)])
-"""
 
 
 class Pins(NamedTuple):
@@ -54,10 +48,12 @@ class Pinner:
     def pins(self, uses: Uses, probes: Collection[Probe], code: Mapping[str, str]) -> Pins:
         """`probes` leave out what the DAG file wrote, and `code` is what it imported."""
         seen = {(probe.kind, probe.path): probe.seen for probe in probes}
+        commands = (re.sub(r"\{\{[^{}]*\}\}", "$_", command) for command in uses.commands)
+        # A target stands for any file of its name, unless its whole path is known.
         written = {
-            _name("".join(target).strip("\"'"))
-            for command in uses.commands
-            for target in re.findall(_OUTPUT, re.sub(r"\{\{[^{}]*\}\}", "/", command))
+            self._path_of(os.path.normpath(target)) if _is_whole(target) else f"/{_name(target)}"
+            for command in commands
+            for target in shell_commands.outputs(command)
         }
         files: dict[str, str] = {}
         presence: dict[str, str] = {}
@@ -76,7 +72,7 @@ class Pinner:
                 presence[path] = FOLDER
             elif kind == "content" and path in code:
                 files[path] = code[path]
-            elif _name(path) in written or self._scan.is_live(path):
+            elif written & {path, f"/{_name(path)}"} or self._scan.is_live(path):
                 outputs.append(place)
             elif found is None or not self._is_pinnable(path):
                 continue
@@ -159,11 +155,14 @@ class Pinner:
         if not listed:
             return
         words = {word for name in uses.ids for word in _words(name)}
-        named = (
+        # A name that is mapped over is in an id only by chance.
+        words -= {word for value in uses.mapped for word in _words(_name(value))}
+        named = [
             child_of(folder, name)
             for folder, names in listed.items()
             for name in (_named_in_ids(names, words) if is_in_source(folder) else ())
-        )
+        ]
+        giving_ids = {next(parents_of(path.removesuffix("/"))) for path in named}
 
         def top(folder: str) -> str:
             """Where the walk that reached this folder began."""
@@ -179,7 +178,7 @@ class Pinner:
             pinned = kinds[top(folder)] | set(SETTINGS_SUFFIXES if is_in_source(folder) else ())
             if pinned:
                 kept = tuple(name for name in names if kind_of(name) in pinned)
-                yield folder, Listing(tuple(sorted(pinned)), kept)
+                yield folder, Listing(tuple(sorted(pinned)), kept, folder in giving_ids)
 
 
 def _named_in_ids(names: list[str], words: set[str]) -> list[str]:
@@ -194,6 +193,10 @@ def _entries(place: str) -> list[str]:
     with suppress(OSError), os.scandir(place) as entries:
         return [e.name + "/" * e.is_dir() for e in entries if e.name.isprintable()]
     return []
+
+
+def _is_whole(path: str) -> bool:
+    return path.startswith("/") and "$" not in path
 
 
 def _name(path: str) -> str:

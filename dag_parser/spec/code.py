@@ -16,6 +16,7 @@ class Listing(Struct, frozen=True):
 
     kinds: tuple[str, ...]
     names: tuple[str, ...]  # a folder's ends in a slash
+    gives_ids: bool = False  # whether tasks or DAGs are named after them
 
 
 class Layout(Struct, frozen=True):

@@ -45,12 +45,16 @@ class Survey:
 
     @property
     def no_longer_written(self) -> set[str]:
-        """The files that tasks wrote which are gone, and which no DAG file looks for."""
+        """The files that tasks wrote which are gone, and which no DAG file looks for.
+
+        Also those that the list of live files says to pin.
+        """
         folder = self.scan.folder
         gone = {path for path in self.scan.written if not os.path.exists(folder / path)}
         places = Places(str(folder))
         records = self.records.values() if gone else ()
-        return gone - {places.in_project(p.path) for record in records for p in record.probes}
+        sought = {places.in_project(p.path) for record in records for p in record.probes}
+        return (gone - sought) | self.scan.pinned_again
 
 
 @dataclass(frozen=True, slots=True)

@@ -182,7 +182,8 @@ def _note_written(p: Pass, code: Code, question: questions.NoteWritten) -> None:
 
 
 def _read_file(p: Pass, code: Code, path: str) -> bytes | None:
-    if not path.endswith(".py") and catalog.written_files(p.conn, _source(p, code), [path]):
+    may_be_live = path.startswith("../") or not path.endswith(".py")
+    if may_be_live and catalog.written_files(p.conn, _source(p, code), [path]):
         return None
     if path in code.files:
         return code.files[path]

@@ -13,6 +13,7 @@ from scheduler.store.schema import dags, pruned, runs, versions
 
 # No file gives such a digest, so whatever it defines next replaces the rollback.
 _RESTORES = "restores:"
+_LATEST_START = func.coalesce(runs.c.timed_from, runs.c.started_at)
 
 
 class Entry(NamedTuple):
@@ -56,12 +57,12 @@ def run_counts(conn: Connection, dag_id: str) -> Sequence[AnyRow]:
 
 def last_snapshot_run(conn: Connection, dag_id: str, version_id: int) -> str | None:
     query = select(runs.c.snapshot).filter_by(dag_id=dag_id, version_id=version_id)
-    found: str | None = conn.scalar(query.order_by(runs.c.started_at.desc()).limit(1))
+    found: str | None = conn.scalar(query.order_by(_LATEST_START.desc().nulls_last()).limit(1))
     return found
 
 
 def runs_on(conn: Connection, dag_id: str, version_ids: Collection[int]) -> Sequence[AnyRow]:
-    query = select(*runs.c["run_id", "state", "logical_date", "started_at", "version_id"])
+    query = select(*runs.c["run_id", "state", "logical_date"], _LATEST_START, runs.c.version_id)
     query = query.where(runs.c.dag_id == dag_id, among(conn, runs.c.version_id, version_ids))
     return conn.execute(query.order_by(runs.c.logical_date, runs.c.id)).all()
 

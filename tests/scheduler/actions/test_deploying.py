@@ -13,6 +13,7 @@ from scheduler.errors import Refusal
 from scheduler.loop import questions
 from scheduler.loop.library import Library
 from scheduler.rules import outlook
+from scheduler.rules.requests import Clear
 from scheduler.store import pools, pruning
 from tests.support.commands import EXAMPLES, Dagbeat
 from tests.support.folders import write
@@ -217,6 +218,17 @@ def test_labels_reach_templates_and_the_files_own_version_ends_a_rollback(rig):
     assert not roll_back(rig, "c3")["rolled_back"]
     assert template_of_a_new_run(rig) == b"2"
     assert deploy(rig, {}).changed == []
+
+
+def test_a_run_that_was_partly_cleared_onto_a_bad_template_is_listed(rig):
+    deploy(rig, {"d.py": dag(schedule=None, body="op('a'), op('b')"), "q.sql": "good"}, label="c1")
+    rig.trigger()
+    rig.finish()
+    deploy(rig, {"q.sql": "bad"}, "2026-01-01 01:00")
+    assert not roll_back(rig, "c1", dry_run=True)["runs"]
+    rig.edit(Clear, task_ids=("a",))
+    rig.finish("2026-01-01 01:10")
+    assert len(roll_back(rig, "c1")["runs"]) == 1
 
 
 def test_each_rollback_goes_further_back_but_closes_no_cycle(rig):

@@ -32,15 +32,21 @@ SILENTLY_LIVE = {
             *("include/dbt/profiles.yml", "include/keys/a.json", "config/Client_Secret.json"),
             *("config/api-key.txt", "dags/tls.pem", "include/secrets.py", "config/start.sh.j2.key"),
             *("airflow.cfg", "data/rows.csv", "dags/local.duckdb", "dags/cache/x.yaml"),
+            *("dags/pgpass.conf", "config/prod-kubeconfig.yaml", "dags/openai_key.txt"),
         )
     },
     "include/project-1234.json": '{"type": "service_account", "private_key": "hidden"}',
+    "config/cluster.yaml": "users:\n- user:\n    client-key-data: hidden",
     "dags/deploy.txt": "-----BEGIN OPENSSH PRIVATE KEY-----\nhidden",
 }
 WARNED = {
     "dags/db.yaml": "host: a\r\nPassword: hidden",
     "dags/db.ini": "[a]\nurl = postgresql://u:hidden@h/db".encode("utf-16"),
     "dags/users.csv": "\ufeffsep=;\npassword;name\nhidden;a",
+    "dags/warehouse.yml": "bypass: 1\npass: hidden",
+    "dags/app.json": '{"password": "#hidden"}',
+    "dags/bot.txt": "xoxb-1234567890-hidden",
+    "include/setup.sh": "export DB_PASS=hidden",
     "dags/large.json": "hidden" * 200,
     "dags/z2.txt": "hidden" * 150,
 }
@@ -80,11 +86,13 @@ def test_credentials_databases_and_large_files_are_never_copied(rig, tmp_path, m
     assert not [row for row in rig.table("blobs") if b"hidden" in row.content.replace(b"\0", b"")]
     said = {(w.file, w.line): w.message for w in report.warnings}
     assert said.keys() == {
-        *(("db.yaml", 2), ("db.ini", 2), ("users.csv", 2), ("large.json", None), ("z2.txt", None))
+        *(("db.yaml", 2), ("db.ini", 2), ("users.csv", 2), ("large.json", None), ("z2.txt", None)),
+        *(("warehouse.yml", 2), ("app.json", 1), ("bot.txt", 1), ("../include/setup.sh", 1)),
     }
     assert "not pinned: it is larger than" in said["large.json", None]
     assert "MiB in all" in said["z2.txt", None]
-    listed = "db.*\n*.csv\n/large.json\nz?.txt\n!db.yaml\n!deploy.txt"
+    listed = "ware*\napp.json\nbot.txt\ninclude/*.sh\n"
+    listed += "db.*\n*.csv\n/large.json\nz?.txt\n!db.yaml\n!deploy.txt"
     assert not deploy(rig, {"dags/.dagbeatlive": listed}).warnings
     assert files_of_version(rig).keys() & {"db.yaml", "db.ini", "deploy.txt"} == {"db.yaml"}
 
@@ -120,8 +128,8 @@ def test_only_what_a_dag_is_built_from_makes_a_version(rig):
 
 
 def test_what_a_shell_command_writes_is_not_pinned(rig):
-    command = """cat a.txt >"{{ params.d }}/b.txt" && mv -f c.txt /x/d.txt; sort e.txt |tee -a f.txt
-        curl -o g.txt u; sed -i s/a/b/ h.txt"""
+    command = """cat a.txt >"{{ params.d }}/b.txt" && mv -f c.txt $x/d.txt; sort e.txt |tee -a f.txt
+        curl -o g.txt u; sed -i s/a/b/ h.txt; cp a.txt /elsewhere/a.txt"""
     names = [f"{letter}.txt" for letter in "abcdefgh"]
     source = dag_file("d", before=f"for n in {names}: open(__file__[:-4] + n)")
     files = {f"dags/{name}": name for name in names}

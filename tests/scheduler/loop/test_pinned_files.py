@@ -165,7 +165,7 @@ def change():
     (HERE / "first.json").touch()
     (HERE / "conf/out").mkdir(exist_ok=True)
     (HERE.parent / "include/made.sql").write_text(f"select {count} -- by a task")
-    (HERE.parent / "include/made.py").write_text(f"V = {count}")
+    (HERE.parent / "include/made.py").write_text(f"V = {count}".ljust(count))  # or a .pyc may do
     return AT_TOP
 
 def read(templates_dict):
@@ -200,8 +200,81 @@ def test_what_tasks_write_stays_live_and_is_not_copied(live, tmp_path):
         if count:  # so the second run is on the version that pinned the files' first content
             assert deploy(live, {}).changed == ["d"] * (count == 1)
     stored = {row.content for row in live.table("blobs")}
-    assert b"V = 103" not in stored
+    assert b"V = 103".ljust(103) not in stored
     assert not stored & {b"101", b"102", b"103", b"xx", b"xxx", b"A=1", b"A=2", made.encode()}
+
+
+PROGRAMS = """
+import shutil, subprocess
+FILES = [HERE / f"{name}.json" for name in ("script", "variable", "child", "edited")]
+FILES.append(HERE / "edited.yaml")
+AT_TOP = [path.read_text() for path in FILES] + [(HERE / "done.txt").exists()]
+BOXES = [HERE / name for name in ("globbed", "tree", "moved")]
+AT_TOP += [path.read_text() for box in BOXES for path in box.glob("*.json")]
+
+def write():
+    subprocess.run(["python3", "-c", f"open('{FILES[2]}', 'a').write('+')"], check=True)
+    assert FILES[2].read_text().endswith("+")
+    shutil.rmtree(HERE / "tree")
+    shutil.move(HERE / "moved", HERE / f"moved{os.getpid()}")
+    (HERE.parent / "include/made.py").write_text("V = 'new'")
+    return AT_TOP
+
+def read(templates_dict):
+    from include.made import V
+    return [V, templates_dict["q"], [p.name for box in BOXES for p in box.glob("*")]]
+
+with DAG("d", schedule=None, template_searchpath="include"):
+    command = f'''cd {HERE}; bash bump.sh; printf + >> $OUT; touch done.txt; rm globbed/*.json
+        printf new > ../include/made.sql; cat edited.yaml; for f in edi*; do printf + >> $f; done'''
+    (
+        step("write", write)
+        >> BashOperator(task_id="bash", bash_command=command, env={"OUT": str(FILES[1])},
+                        append_env=True, do_xcom_push=False)
+        >> step("read", read, templates_dict={"q": "made.sql"}, templates_exts=[".sql"])
+    )
+"""
+
+
+@one_database
+def test_what_subprocesses_write_and_what_goes_with_a_folder_is_live(in_project, live, tmp_path):
+    """The command does not say that it writes the `edited` files, as if someone else did."""
+    files = {f"{name}.json": "" for name in ("script", "variable", "child", "edited")}
+    files |= {"edited.yaml": "", "bump.sh": "printf + >> script.json", "d.py": TOP + PROGRAMS}
+    files |= {"../include/made.sql": "old", "../include/made.py": "V = 'old'"}
+    boxes = "globbed", "tree", "moved"
+    write(live.folder, files | {f"{box}/a.json": "a" for box in boxes})
+    deploy(live, {})
+    read = ["new", "new", []]
+    assert run(live) == {"write": ["", "", "", "", "", False, *"aaa"], "read": read}
+    write(live.folder, {f"{box}/b.json": "b" for box in boxes})
+    assert run(live) == {"write": ["+", "+", "+", "", "", True, *"bbb"], "read": read}
+    logs = "".join(path.read_text() for path in (tmp_path / "logs").rglob("*.log"))
+    assert logs.count("list it in .dagbeatlive as !script.json") == 1
+    deploy(live, {"dags/.dagbeatlive": "!script.json"})
+    write(live.folder, {"script.json": "edited", "variable.json": "edited"})
+    write(live.folder, {f"{box}/c.json": "c" for box in boxes})
+    assert run(live)["write"][:2] == ["++", "edited"]
+
+
+INBOXES = """
+def take(path):
+    os.remove(path)
+    return os.path.basename(path)
+
+with DAG("d", schedule=None):
+    for box in ("sql", "csv"):
+        paths = [[str(path)] for path in sorted((HERE / box).iterdir())]
+        PythonOperator.partial(task_id=f"{box}_orders", python_callable=take).expand(op_args=paths)
+"""
+
+
+@one_database
+def test_an_inbox_is_live_whatever_its_files_are_called(live):
+    deploy(live, {"dags/d.py": TOP + INBOXES, "dags/sql/a.sql": "", "dags/csv/orders.csv": ""})
+    assert run(live) == {"sql_orders": "a.sql", "csv_orders": "orders.csv"}
+    write(live.folder, {"sql/b.sql": "", "csv/b.csv": ""})
+    assert run(live) == {"sql_orders": "b.sql", "csv_orders": "b.csv"}
 
 
 @one_database
