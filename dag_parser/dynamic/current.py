@@ -8,6 +8,7 @@ from dag_parser.spec.questions import Supervisor
 
 supervisor: Supervisor | None = None  # while a file loads, and in an attempt
 context: MutableMapping[str, Any] | None = None  # in an attempt or a callback
+import_began = float("inf")  # in an attempt: when the import of its DAG file did, as `time.time()`
 # The dialect of a DAG that is being made, by its id. Loading a file replaces this.
 dialect_of: Callable[[str], DialectName] = lambda dag_id: "dagbeat"  # noqa: E731
 # What each dialect means. Airflow's settings change some of the defaults.

@@ -1,6 +1,7 @@
 """Importing a run's DAG file from its snapshot."""
 
 import os
+import time
 from pathlib import Path
 
 from dag_parser.dynamic import DAG, current
@@ -32,6 +33,7 @@ def run_source(code: Code, source: bytes) -> dict[str, DAG]:
 
 
 def load_dag(code: Code, snapshot: SnapshotImports) -> DAG:
+    current.import_began = time.time()
     dags = run_source(code, source_of(code, snapshot))
     if code.dag_id not in dags:
         raise DefinitionError(

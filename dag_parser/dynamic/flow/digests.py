@@ -1,13 +1,19 @@
 """Digests of arbitrary objects, by which another import of a DAG file finds an equal one.
 
 A digest covers what pickle would save, and a function's defaults and closure. It depends on no
-address, and on no order of a set or a dict.
+address, and on no order of a set or a dict. Its *outline* also leaves out what differs at each
+import of an unchanged file: the time of that import, and the state of random generators.
 """
 
 import copyreg
+import os
 import re
 import sys
+import time
+from collections import OrderedDict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
 from enum import Enum
 from hashlib import blake2b
 from pathlib import PurePath
@@ -21,7 +27,7 @@ from types import (
 )
 from typing import Any, NamedTuple
 
-from dag_parser.dynamic import DAG, BaseOperator
+from dag_parser.dynamic import DAG, BaseOperator, current
 from dag_parser.dynamic.flow.groups import TaskGroup
 
 _DEPTH = 40  # which also ends the walk through an object that refers to itself
@@ -29,10 +35,18 @@ _SHORT = 200  # text of up to this length is quicker to digest again than to rem
 _ADDRESS = re.compile(r"0x[0-9a-fA-F]+")
 _DAG_FOLDER = re.compile(r"^dagbeat_[0-9a-f]{8}\.")  # the package that stands for its path
 _SCALARS = (str, bytes, int, float, bool, type(None))
+_GENERATORS = {
+    "random.Random",
+    "numpy.random.mtrand.RandomState",
+    "numpy.random._generator.Generator",
+}
+# Each boto3 client holds megabytes that describe the service, and nothing in them is its own.
+_BY_TYPE_ALONE = {"botocore.hooks", "botocore.loaders", "botocore.model", "botocore.regions"}
 
 
 class Digest(NamedTuple):
     value: bytes
+    outline: bytes  # the same as `value`, unless something is left out
     is_complete: bool  # otherwise a part, such as a socket, counts only by its type and `repr`
 
 
@@ -55,16 +69,23 @@ class Digests:
             return _of_scalar(value)
         label = _name(type(value))
         if not depth:
-            return Digest(_hashed(label, b""), False)
+            return _of_scalar(label)._replace(is_complete=False)
         try:
             parts = _parts(value)
         except Exception:  # it cannot be pickled
-            return Digest(_of_scalar(label + _description(value)).value, False)
+            return _of_scalar(label + _description(value))._replace(is_complete=False)
         found = [self.of(part, depth - 1) for part in parts]
-        values = [digest.value for digest in found]
+        values, outlines = [each.value for each in found], [each.outline for each in found]
         if type(value) in (dict, set, frozenset):
             values.sort()
-        return Digest(_hashed(label, b"".join(values)), all(each.is_complete for each in found))
+            outlines.sort()
+        elif label in _GENERATORS or (isinstance(value, datetime) and _is_of_import(value)):
+            outlines.clear()
+        return Digest(
+            _hashed(label, b"".join(values)),
+            _hashed(label, b"".join(outlines)),
+            all(each.is_complete for each in found),
+        )
 
 
 def _hashed(label: str, data: bytes) -> bytes:
@@ -73,9 +94,20 @@ def _hashed(label: str, data: bytes) -> bytes:
 
 def _of_scalar(value: Any) -> Digest:
     kind = type(value)
+    data = value
     if kind is not bytes:
-        value = (hex(value) if kind is int else str(value)).encode(errors="surrogatepass")
-    return Digest(_hashed(kind.__name__, value), True)
+        data = (hex(value) if kind is int else str(value)).encode(errors="surrogatepass")
+    digest = _hashed(kind.__name__, data)
+    return Digest(digest, b"now" if kind is float and _is_of_import(value) else digest, True)
+
+
+def _is_of_import(moment: datetime | float) -> bool:
+    """Whether it is a reading of the clock that this import of the DAG file has made."""
+    readings = [moment] if isinstance(moment, float) else []
+    if isinstance(moment, datetime):
+        with suppress(ValueError, OverflowError):  # with no zone, it is local time or UTC
+            readings = [moment.timestamp(), moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()]
+    return any(current.import_began <= reading <= time.time() for reading in readings)
 
 
 def _parts(value: Any) -> Iterable[Any]:
@@ -84,6 +116,8 @@ def _parts(value: Any) -> Iterable[Any]:
         return list(value)
     if type(value) is dict:
         return list(value.items())
+    if value is os.environ or type(value).__module__ in _BY_TYPE_ALONE:
+        return ()
     match value:
         case type():
             return _name(value), _class_attributes(value)
@@ -121,7 +155,8 @@ def _parts(value: Any) -> Iterable[Any]:
     reduced: Any = reduce(value) if reduce else value.__reduce_ex__(4)
     if isinstance(reduced, str):  # the name of a global, which `functools.cache` gives unchecked
         return getattr(value, "__module__", None), reduced, getattr(value, "__wrapped__", None)
-    return [list(part) if isinstance(part, Iterator) else part for part in reduced]
+    collect = dict if isinstance(value, dict) and not isinstance(value, OrderedDict) else list
+    return [collect(part) if isinstance(part, Iterator) else part for part in reduced]
 
 
 def _name(named: Any) -> str:

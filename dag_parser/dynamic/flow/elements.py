@@ -8,7 +8,9 @@ for that part in the list that its own import of the DAG file has made.
 from __future__ import annotations
 
 import json
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from enum import Enum
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -79,13 +81,18 @@ class Writer:
         value = [_signed(digest.value, self._context), position if hint is None else hint]
         if not digest.is_complete:
             value += [len(self._elements), self._counts[digest.value] == 1]
+        # An outline that two elements share identifies neither. A `hint` comes with no others.
+        if digest.outline != digest.value and hint is None and self._outlines[digest.outline] == 1:
+            return as_json(tagged("outline", [_signed(digest.outline, self._context), *value]))
         return as_json(tagged("digest", value))
 
     @cached_property
     def _counts(self) -> Mapping[bytes, int]:
-        from collections import Counter
-
         return Counter(self._elements.digests.of(each).value for each in self._elements)
+
+    @cached_property
+    def _outlines(self) -> Mapping[bytes, int]:
+        return Counter(self._elements.digests.of(each).outline for each in self._elements)
 
     def _plain(self, value: Any, is_secret: bool, depth: int) -> Any:
         kind = type(value)
@@ -157,8 +164,8 @@ class Writer:
 
     def _digest(self, part: Any) -> Any:
         digest = self._elements.digests.of(part)
-        if not digest.is_complete:  # so the rest of its element must help to identify it
-            raise _NotInParts
+        if not digest.is_complete or digest.outline != digest.value:
+            raise _NotInParts  # since the rest of its element must help to identify it
         self._take(DIGEST_BYTES // 2)
         return tagged("digest", [_signed(digest.value, self._context), self._position])
 
@@ -195,7 +202,11 @@ class Reader:
     def element(self, stored: Any) -> Any:
         if not isinstance(stored, dict | list):
             return stored
-        readers = {"digest": lambda value: self._found(*value), "xcom": self._xcom}
+        readers = {
+            "digest": lambda value: self._found(*value),
+            "outline": lambda value: self._found_by_outline(*value),
+            "xcom": self._xcom,
+        }
         return xcom_values.decode(as_json(stored), readers)
 
     @cached_property
@@ -235,6 +246,16 @@ class Reader:
         if is_unique and len(matches) == 1:
             return matches[0]
         raise self._lost()
+
+    def _found_by_outline(self, outline: str, *exact: Any) -> Any:
+        """The same value if there is one, or else the only element with that outline."""
+        with suppress(ElementLost):
+            return self._found(*exact)
+        digests, context = self._elements.digests, self._context
+        matches = [e for e in self._elements if _signed(digests.of(e).outline, context) == outline]
+        if len(matches) != 1:
+            raise self._lost()
+        return matches[0]
 
     def _lost(self) -> ElementLost:
         return ElementLost(

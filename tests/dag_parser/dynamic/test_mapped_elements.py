@@ -4,19 +4,28 @@ import json
 import os
 import subprocess
 import sys
+import time
+from datetime import datetime, timedelta
+from functools import partial
+from random import Random
+from types import SimpleNamespace
 
 import pytest
 
+from dag_parser.dynamic import current
+from dag_parser.dynamic.flow.elements import ElementLost, Elements, Reader, Writer
 from dag_parser.spec.attempt import Assignment, RunInfo
 from dag_parser.spec.questions import XComValue
 from tests.support import sdk
 
 SCRIPT = """
 import collections, dataclasses, datetime, decimal, enum, functools, json, pathlib, re, sqlite3, sys
-import threading, types, uuid, zoneinfo
+import os, random, threading, time, types, uuid, zoneinfo
 import pendulum, requests
+from dag_parser.dynamic import current
 from dag_parser.dynamic.flow.elements import ElementLost, Elements, Reader, Writer
 
+current.import_began = time.time()
 Pair = collections.namedtuple("Pair", "a b")
 Colour = enum.Enum("Colour", "RED BLUE" if sys.argv[1] == "write" else "BLUE RED")
 Record = dataclasses.make_dataclass("Record", ["name", "tags"])
@@ -43,6 +52,9 @@ DIGESTED = [
     Record(len, 1), pathlib.PurePosixPath("a"), {name: len for name in {"a", "b", "c"}},
     functools.cache(closure("a")), functools.cache(closure("b")),
     (n for n in "ab"), ("a", sqlite3.connect(":memory:")), ("b", sqlite3.connect(":memory:")),
+    collections.defaultdict(list, dict.fromkeys({"a", "b", "c"})), ("a", os.environ),
+    random.Random(1), random.Random(2), {"name": "a", "jitter": random.random},
+    *(Record(Client(n), [datetime.datetime.now(), time.time(), random.Random()]) for n in "ab"),
 ]
 ALIKE = [object(), object()]
 ALL = STORED + DIGESTED + ALIKE
@@ -77,6 +89,21 @@ def test_each_element_comes_back_as_itself_or_not_at_all():
     assert same == "+" * (stored + digested + 2)
     assert moved == "+" * (stored + digested) + "--"
     assert gone == "+" * stored + "-" * (digested + 2)
+
+
+def test_an_outline_finds_no_other_element(monkeypatch):
+    monkeypatch.setattr(current, "import_began", time.time())
+    context = SimpleNamespace(run=SimpleNamespace(dag_id="d", run_id="r"), digest_key=b"")
+    now, earlier = datetime.now(), datetime.now() - timedelta(minutes=1)
+    for before, after in [
+        ([Random(1), Random(2)], [Random(2)]),
+        ([partial(len, now)], [partial(len, earlier)]),
+        ([partial(len, earlier)], [partial(len, now)]),
+        ([("a", Random())], [("a", Random()), ("a", Random())]),
+    ]:
+        stored = json.loads(Writer(Elements(before), "x", 1000, context).stored(0))
+        with pytest.raises(ElementLost):
+            Reader(partial(Elements, after), "it", context).element(stored)
 
 
 @pytest.mark.parametrize(
