@@ -42,6 +42,7 @@ _PROGRAM = "starts a process"
 _UNREPEATABLE: dict[str, dict[str, str]] = {
     "os": {
         **dict.fromkeys(("urandom", "getrandom"), _RANDOM),
+        "statvfs": "reads a disk's free space",
         **dict.fromkeys(("fork", "system", "posix_spawn", "posix_spawnp"), _PROGRAM),
     },
     "random": dict.fromkeys(
@@ -53,7 +54,9 @@ _UNREPEATABLE: dict[str, dict[str, str]] = {
     ),
     "uuid": {"uuid1": _RANDOM},
     "subprocess": {"Popen.__init__": _PROGRAM},
-    "socket": {"socket.__init__": "uses the network"},
+    "socket": dict.fromkeys(
+        ("socket.__init__", "getaddrinfo", "gethostbyname"), "uses the network"
+    ),
     # These drivers open their files and sockets in C.
     "psycopg": dict.fromkeys(("Connection.__init__", "AsyncConnection.__init__"), _DATABASE),
     "duckdb": dict.fromkeys(("connect", "execute", "query", "sql"), _DATABASE),
@@ -99,7 +102,7 @@ class ImportMonitor:
 
     def __enter__(self) -> None:
         self._last_module = next(reversed(sys.modules))  # a copy would touch hundreds of pages
-        self._imports = AfterImport([*{**_UNREPEATABLE, **_OF_A_PATH}], self._intercept)
+        self._imports = AfterImport([*{**_UNREPEATABLE, **_OF_A_PATH}, "atexit"], self._intercept)
 
     def __exit__(self, *exception: object) -> None:
         self._imports.remove()
@@ -150,6 +153,8 @@ class ImportMonitor:
             notes[name] = partial(self._note_path, name)
         if module.__name__ == "random":
             notes["Random.seed"] = self._note_seed
+        if module.__name__ == "atexit":
+            notes["register"] = self._note_exit_handler
         for name, note in notes.items():
             with suppress(AttributeError):  # not on this system, or in this version
                 self._interceptors.append(Interceptor(module, name, note))
@@ -157,6 +162,11 @@ class ImportMonitor:
     def _note_unrepeatable(self, what: str, /, *_: object, **__: object) -> None:
         if not self.unrepeatable and (frame := self._own_caller()):
             self.unrepeatable = f"{frame.f_code.co_filename}:{frame.f_lineno} {what}"
+
+    def _note_exit_handler(self, /, *_: object, **__: object) -> None:
+        """Not one that a library registers, since that frees only what the library holds."""
+        if _is_own(sys._getframe(2).f_code.co_filename):
+            self._note_unrepeatable("registers an exit handler")
 
     def _note_seed(self, generator: Any, /, a: object = None, *_: object, **__: object) -> None:
         self._note_unrepeatable(_RANDOM)

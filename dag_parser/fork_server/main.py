@@ -24,6 +24,7 @@ def main() -> None:
 
     # Only now, since these import `logging` and take hold of the streams.
     from dag_parser.fork_server.channel import Channel
+    from dag_parser.fork_server.clean_up import forget_exit_handlers
     from dag_parser.fork_server.forking import fork_on_request
     from dag_parser.fork_server.messages import Loaded
     from dag_parser.fork_server.roles import ONE_ATTEMPT, take_role
@@ -42,6 +43,7 @@ def main() -> None:
     preload()
     for _ in range(_WARM_UPS):
         warm_up.run(channel)
+    forget_exit_handlers()
     gc.collect()
     gc.freeze()  # or a child's first collection would copy every page
     gc.enable()

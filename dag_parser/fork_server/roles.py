@@ -1,7 +1,6 @@
 """What a child of the fork server becomes: a template, or an attempt that imports for itself."""
 
 import gc
-import io
 import os
 import stat
 import sys
@@ -13,6 +12,7 @@ from msgspec.structs import replace
 from dag_parser.dynamic import DAG
 from dag_parser.fork_server import output
 from dag_parser.fork_server.channel import Channel
+from dag_parser.fork_server.clean_up import close_files, forget_exit_handlers, run_exit_handlers
 from dag_parser.fork_server.dag_import import install_snapshot, load_dag, run_source, source_of
 from dag_parser.fork_server.fork_safety import find_obstacle, open_descriptors
 from dag_parser.fork_server.forking import fork_on_request
@@ -28,7 +28,6 @@ from dag_parser.spec.attempt import Result
 from dag_parser.spec.code import Code
 
 ONE_ATTEMPT = "--attempt"
-_BUFFERED = (io.BufferedWriter, io.BufferedRandom)
 # The fork server's, which no DAG file has changed.
 _ENVIRONMENT = dict(os.environb)
 
@@ -43,7 +42,7 @@ def take_role(channel: Channel, warm_up: WarmUp) -> NoReturn:
             case Start(code=Code() as code) as start:
                 _run_cold(channel, code, start, install_snapshot(code, channel))
     finally:
-        os._exit(0)  # exit handlers and threads that users' code left must not hold this up
+        os._exit(0)  # threads that users' code left must not hold this up
 
 
 def _be_template(channel: Channel, code: Code, warm_up: WarmUp, libraries_only: bool) -> None:
@@ -60,6 +59,7 @@ def _be_template(channel: Channel, code: Code, warm_up: WarmUp, libraries_only: 
             dag = load_dag(code, snapshot)
     log.flush()
     if obstacle := monitor.unrepeatable or find_obstacle(descriptors, monitor.opened_by_libraries):
+        run_exit_handlers()
         for descriptor in open_descriptors().keys() - descriptors.keys():
             os.close(descriptor)  # and so release its lock before an attempt asks for that
         channel.send(Loaded(obstacle))
@@ -67,6 +67,7 @@ def _be_template(channel: Channel, code: Code, warm_up: WarmUp, libraries_only: 
     channel.send(Loaded())
     # Settled here, since each call in an attempt's process costs it pages to copy.
     has_files, has_generators = monitor.has_files, monitor.has_generators
+    forget_exit_handlers()
     gc.freeze()
     fork_on_request(channel)
 
@@ -110,26 +111,12 @@ def _run_cold(channel: Channel, code: Code, start: Start, snapshot: SnapshotImpo
         left_open = {n: status for n, status in open_descriptors().items() if n not in descriptors}
         result = _perform(dag, start, snapshot)
         try:
-            _close_files({n for n, status in left_open.items() if stat.S_ISREG(status.st_mode)})
+            close_files({n for n, status in left_open.items() if stat.S_ISREG(status.st_mode)})
         except Exception as error:
             log.say(problem := f"A file that {code.file} opened could not be written: {error}")
             if result.state == "success":
                 result = Result("failed", log.summary(problem))
     _report(channel, result)
-
-
-def _close_files(descriptors: set[int]) -> None:
-    """Writes out what is buffered for them, as Python's own exit would. No attempt gets to that."""
-    streams = []
-    for each in gc.get_objects() if descriptors else ():
-        if io.IOBase in type(each).__mro__ or type(each) in (io.TextIOWrapper, *_BUFFERED):
-            with suppress(Exception):  # it is closed, or has no descriptor
-                if each.fileno() in descriptors and each.writable():
-                    streams.append(each)
-    # From the outside in: text, then such as gzip, then the file's own buffer.
-    streams.sort(key=lambda each: (type(each) is not io.TextIOWrapper, type(each) in _BUFFERED))
-    for stream in streams:
-        stream.close()
 
 
 def _begin(channel: Channel, code: Code, start: Start) -> None:
@@ -146,6 +133,9 @@ def _perform(dag: DAG, start: Start, snapshot: SnapshotImports) -> Result:
         problem = f"{log.describe(error)}. Install it for {sys.executable}."
         log.say(problem)
         return Result("failed", log.summary(problem))
+    finally:
+        run_exit_handlers()
+        log.flush()
 
 
 def _from_users_frame(error: BaseException, snapshot: SnapshotImports) -> BaseException:

@@ -95,6 +95,25 @@ def test_what_attempts_write_to_a_top_level_file_is_kept(driver, tmp_path):
     assert gzip.decompress((tmp_path / "out.gz").read_bytes()) == b"row row "
 
 
+def test_exit_handlers_run_once_for_each_import(driver, tmp_path):
+    (library := tmp_path / "site-packages").mkdir()
+    (library / "shared.py").write_text("import atexit; atexit.register(print, 'of the library')")
+    imports = f"sys.path.append('{library}')\nimport atexit, shared, tempfile\n"
+    in_task = "atexit.register(print, 'of the task') and 1"
+    warm = code_of(driver, imports, in_task)
+    for _ in range(2):
+        driver.result(token := driver.start(driver.reserve(warm)))
+        assert driver.log(token) == "of the task\n"
+
+    top = "import atexit\nprint('open', file=(LOG := open(HERE + '/log', 'a')))\n"
+    top += "atexit.register(lambda: print('close', file=LOG, flush=True))"
+    driver.value(code_of(driver, top, "1"))
+    assert (tmp_path / "log").read_text() == "open\nclose\n" * 2  # the warm process's try too
+    top = "import atexit; atexit.register(os.mkdir, HERE + '/made')"
+    assert driver.value(code_of(driver, top, "os.rmdir(HERE + '/made') or 1")) == 1
+    assert (tmp_path / "made").exists()
+
+
 def test_a_query_through_a_compiled_driver_is_made_again(driver, cluster):
     url = cluster.url("postgres")
     top = f"import psycopg\nwith psycopg.connect({url!r}) as c: X = c.info.backend_pid"
@@ -188,6 +207,18 @@ def test_the_libraries_of_a_file_that_is_imported_afresh_stay_loaded(
         ("@dag(schedule=None)\ndef d(): Op(x=f'{datetime.today():%Y%S}')", True),
         ("Op(op_kwargs={'start_date': datetime.now()})", True),
         ("stamp = lambda: time.strftime('%T')\nX = stamp()", True),
+        ("clock = time.time\nX = clock ()", True),
+        ("X = pandas.Timestamp('now')", True),
+        ("class A: at: datetime = field(default_factory=datetime.now)\nA()", True),
+        ("class A:\n @property\n def at(s): return time.time()\nX = A().at", True),
+        ("X = list(map(lambda name: name + str(time.time()), 'ab'))", True),
+        ("extract(start_date=datetime.now())", True),
+        ("op_args = {'start_date': now()}", True),
+        ("AT = now()\nDAG(start_date=AT)\ndef work(): return AT", True),
+        ("AT = now() - day\nSHARED: dict = {'start_date': AT}\nDAG(default_args=SHARED)", False),
+        ("X = datetime.combine(datetime.today(), datetime.min.time())", False),
+        ("X = now().replace(second=0, microsecond=0), now().format('YYYY-MM-DD')", False),
+        ("class A: at: datetime = field(default_factory=datetime.now)", False),
         ("X = [datetime.now().strftime('%Y-%m-%d'), date.today(), now().year, time(9)]", False),
         ("DAG(start_date=datetime.now() - day, default_args={'start_date': now()})", False),
         ("@dag\ndef d():\n @task.python(x=1)\n def t(): time.time()\n t()\nd()", False),
