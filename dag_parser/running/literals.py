@@ -22,7 +22,7 @@ from uuid import UUID
 
 from dag_parser.dynamic.flow import xcom_values
 from dag_parser.spec import masking
-from dag_parser.spec.sensitive import MASK, is_sensitive, redacted
+from dag_parser.spec.sensitive import MASK, is_sensitive, name_of_entry, name_of_item, redacted
 
 LONGEST_TEXT = 16_384  # in characters or bytes
 _LONGEST_LITERAL = 100_000
@@ -67,7 +67,7 @@ def masked_text(text: str) -> str:
 
 def _masked_bytes(start: bytes, whole: str | bytes) -> bytes:
     """`start` may end inside a secret, and that part is left out."""
-    return masking.split_masked(start, tuple(masking.secrets), more=len(whole) > LONGEST_TEXT)[0]
+    return masking.split_masked(start, masking.never_stored(), more=len(whole) > LONGEST_TEXT)[0]
 
 
 def to_literal(value: object, name: str, record_of: Callable[[BaseException], object]) -> str:
@@ -112,12 +112,15 @@ class _Flattener:
 
     def _compound(self, value: Any, kind: type, secret: bool, depth: int) -> Any:
         def pairs(items: Any) -> list[tuple[Any, Any]]:
+            entries = dict(islice(items, _MOST_ITEMS))
             return [
                 (
                     self.plain(key, False, depth),
-                    self.plain(held, secret or _hides(key, held), depth),
+                    self.plain(
+                        held, secret or _hides(name_of_entry(entries, key) or key, held), depth
+                    ),
                 )
-                for key, held in islice(items, _MOST_ITEMS)
+                for key, held in entries.items()
             ]
 
         if issubclass(kind, dict):
@@ -129,7 +132,10 @@ class _Flattener:
                 items: list[Any] = list(islice(value, _MOST_ITEMS))
                 # HTTP clients keep a header as a tuple that starts with its name.
                 key = items[0] if base is tuple and items else None
-                plain = [self.plain(item, secret or _hides(key, item), depth) for item in items]
+                plain = [
+                    self.plain(item, secret or _hides(name_of_item(items, n) or key, item), depth)
+                    for n, item in enumerate(items)
+                ]
                 return {_TAG: (name, plain)}
         if issubclass(kind, BaseException):
             record = None if secret else self._record_of(value)
@@ -159,7 +165,8 @@ def _scalar(value: Any) -> object:
         start = _masked_bytes(bytes(value[: LONGEST_TEXT + 1]), bytes(value))
         return redacted(start.decode(errors="surrogateescape")).encode(errors="surrogateescape")
     if isinstance(value, str) and not isinstance(value, Enum):
-        return redacted(masked_text(str.__str__(value)))
+        text: str = redacted(masked_text(str.__str__(value)))
+        return MASK if masking.detector()(text) else text
     if masking.masked(str(value)) != str(value):
         return MASK
     if type(value) is int or (type(value) is float and math.isfinite(value)):

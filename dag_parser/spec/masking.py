@@ -7,10 +7,11 @@ from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
 from typing import Any
 
-from dag_parser.spec.sensitive import MASK, is_sensitive, redacted
+from dag_parser.spec.sensitive import MASK, assigns_secret, is_sensitive, redacted
 
 SHORTEST_SECRET = 4  # masking less would shred the log, and so give the secret away
 _SHORTEST_LINE = 16  # of a secret of several lines, such as a key, which may be printed apart
+_SWITCHES = ("true", "false", "none")  # as the value of `AUTH_ENABLED` is
 
 secrets: set[bytes] = set()
 _too_short: set[str] = set()  # secrets that are not masked, and yet are not stored either
@@ -82,23 +83,36 @@ def detector() -> Callable[[str], bool]:
     """A test of whether a text holds a secret, and so must not be stored.
 
     Besides those that were read so far, it knows the environment's variables with sensitive names,
-    a URL's password, and JSON with a sensitive key.
+    a URL's password, `password=...`, and JSON with a sensitive key.
     """
-    return _detector(len(secrets), len(_too_short))
+    return _detector(len(secrets), len(_too_short), len(os.environ))
+
+
+def never_stored() -> frozenset[bytes]:
+    """The secrets read so far, and the values of the environment's sensitive variables."""
+    return _never_stored(len(secrets), len(os.environ))
+
+
+@lru_cache(1)
+def _never_stored(*counts: int) -> frozenset[bytes]:
+    """`counts` only tell the cache that there are new secrets."""
+    hidden = set(secrets)
+    for name, value in os.environ.items():
+        if is_sensitive(name) and name not in ("PWD", "OLDPWD") and value.lower() not in _SWITCHES:
+            hidden.update(form.encode(errors="backslashreplace") for form in _forms(value))
+    return frozenset(hidden)
 
 
 @lru_cache(1)
 def _detector(*counts: int) -> Callable[[str], bool]:
-    """`counts` only tell the cache that there are new secrets."""
-    hidden, whole = set(secrets), set(_too_short)
-    for name, value in os.environ.items():
-        if is_sensitive(name) and name not in ("PWD", "OLDPWD"):
-            hidden.update(form.encode(errors="backslashreplace") for form in _forms(value))
+    hidden, whole = never_stored(), set(_too_short)
     lengths = {len(secret) for secret in hidden}
 
     def holds_secret(text: str) -> bool:
         data = text.encode(errors="backslashreplace")
-        if text in whole or (("://" in text or '"' in text) and redacted(text) != text):
+        if text in whole or assigns_secret(text):
+            return True
+        if ("://" in text or '"' in text) and redacted(text) != text:
             return True
         if len(hidden) <= len(data) * len(lengths):
             return any(secret in data for secret in hidden)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -18,6 +18,7 @@ _WORDS = (
 )
 _WHOLE_WORDS = {"pass", "dsn", "auth"}
 _URL_PASSWORD = r"(://[^\s:/@]*:)([^\s/]+)(?=@)"
+_ASSIGNED_NAME = r"(?<![\w-])(?:([\w-]+)=|--([\w-]+) )(?!\*\*\*)\S"
 
 Hide = Callable[[str], str]
 
@@ -27,6 +28,29 @@ def is_sensitive(name: str) -> bool:
     words = re.findall("[a-z0-9]+", name.lower())
     joined = "".join(words)
     return any(word in joined for word in _WORDS) or not _WHOLE_WORDS.isdisjoint(words)
+
+
+def assigns_secret(text: str) -> bool:
+    """As `host=db password=x` and `--token x` do."""
+    if "=" not in text and "--" not in text:
+        return False
+    return any(is_sensitive(name or flag) for name, flag in re.findall(_ASSIGNED_NAME, text))
+
+
+def name_of_entry(pairs: Mapping[Any, Any], key: object) -> str:
+    """Its key, except that the value in `{"name": "DB_PASSWORD", "value": ...}` has that name."""
+    if not isinstance(key, str):
+        return ""
+    if not key.lower().endswith("value") or len(pairs) > 8:
+        return key
+    labels = (k for k in pairs if isinstance(k, str) and k.lower().endswith(("name", "key")))
+    return "_".join([key, *(pairs[label] for label in labels if isinstance(pairs[label], str))])
+
+
+def name_of_item(items: Sequence[Any], position: int) -> str:
+    """The option before it in a command line, such as `--password`."""
+    before = items[position - 1] if position else None
+    return before if isinstance(before, str) and before.startswith("-") else ""
 
 
 def redacted(value: Any, name: str = "", hide: Hide = lambda secret: MASK) -> Any:

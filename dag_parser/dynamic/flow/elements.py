@@ -21,7 +21,7 @@ from dag_parser.dynamic.flow.xcom_arg import XComArg
 from dag_parser.dynamic.flow.xcom_values import tagged
 from dag_parser.spec import masking
 from dag_parser.spec.limits import MAX_JSON_DEPTH
-from dag_parser.spec.sensitive import is_sensitive
+from dag_parser.spec.sensitive import is_sensitive, name_of_entry, name_of_item
 
 if TYPE_CHECKING:
     from dag_parser.dynamic.flow.digests import Digests
@@ -173,13 +173,14 @@ class Writer:
 def _named_parts(value: Any) -> list[tuple[str, Any]]:
     """What a container or a record holds, each with its key or field name, if it has one."""
     if isinstance(value, Mapping):
-        return [(key if isinstance(key, str) else "", part) for key, part in value.items()]
+        return [(name_of_entry(value, key), part) for key, part in value.items()]
     if isinstance(value, tuple) and hasattr(value, "_fields"):
         return list(zip(value._fields, value, strict=True))
     if isinstance(value, tuple) and len(value) == 2 and isinstance(value[0], str):
         return [("", value[0]), value]  # as an item of a dict is
     if isinstance(value, _SEQUENCES):
-        return [("", part) for part in value]
+        parts = list(value)
+        return [(name_of_item(parts, position), part) for position, part in enumerate(parts)]
     return [("", part) for part in xcom_values.stored_parts(value)]
 
 

@@ -203,18 +203,24 @@ def test_a_callbacks_exception_has_its_traceback_and_its_objects(live):
     }
 
 
-def test_a_stored_exception_holds_no_secret(live):
+def test_what_is_stored_for_a_callback_holds_no_secret(live, monkeypatch):
+    monkeypatch.setenv("SHOP_API_KEY", "marlin1")
+    live.restart()
     live.define("""
+        import os
         from pathlib import Path
         from types import SimpleNamespace
         from dag_parser.spec.masking import mask_secret
 
-        def leak():
+        def leak(task):
             word, pin = "it's\\\\" + "hunter2", 4000 + 711_000_000
             mask_secret([word, str(pin)])
             error = OSError(pin, word, [{word: word.encode()}], Exception(word))
             error.password, error.body, error.status = "sword" + "fish", word * 9999, 503
             error.client = SimpleNamespace(login=word, _password=error.password, lock=[Path(word)])
+            task.key = error.key = os.environ["SHOP_API_KEY"]
+            task.env = [{"name": "DB_PASSWORD", "value": "marlin2"}]
+            task.command, task.login = ["--token", "marlin3"], "user=me password=marlin4"
             raise error from KeyError(word)
 
         with DAG("d", schedule=None):
@@ -224,7 +230,8 @@ def test_a_stored_exception_holds_no_secret(live):
     live.until(lambda: live.table("jobs"))
     (job,) = live.table("jobs")
     assert json.loads(job.assignment)["callback"]["raised"]["attributes"]["status"] == "503"
-    assert [word for word in ("hunter2", "711004000", "swordfish") if word in job.assignment] == []
+    secrets = ("hunter2", "711004000", "swordfish", "marlin")
+    assert [word for word in secrets if word in job.assignment] == []
 
 
 def test_the_next_try_waits_for_the_retry_callback_across_a_restart(rig):

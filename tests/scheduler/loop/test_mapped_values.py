@@ -252,6 +252,7 @@ def test_secrets_are_not_stored_and_their_digests_need_the_key(live, monkeypatch
         BaseHook.get_connection("db").password, BaseHook.get_connection("db").get_uri(),
         os.environ["SHOP_PASSWORD"], {"table": "orders", "password": "hunter4"},
         Box([Login("me", "hunter5")]), "ftp://me:hunter6@host", '{"api_key": "hunter7"}',
+        {"name": "DB_PASSWORD", "value": "hunter"}, ["--token", "hunter"], "db password=hunter",
     ]
 
     @task(map_index_template="{{ task.op_kwargs.x if ti.map_index == 0 else '' }}")
