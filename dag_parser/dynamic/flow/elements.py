@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from enum import Enum
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import TYPE_CHECKING, Any
 
 from dag_parser.dynamic.exceptions import PiFlowFail, TaskFailure
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 DIGEST_BYTES = 100  # about what a digest takes as JSON
 _SEQUENCES = (list, tuple, set, frozenset)
 _LARGEST_INT = 10**600  # Python may be set to refuse longer ones as text
+
+Path = tuple[Any, ...]  # the keys and positions that lead to a part of an element
 
 as_json = json.JSONEncoder(separators=(",", ":")).encode
 
@@ -65,12 +67,13 @@ class Writer:
         self._is_secret = is_sensitive(name)
         self._holds_secret = masking.detector()
         self._leaves: dict[int, tuple[Any, int]] = {}  # by id: the JSON form, and its size
+        self._is_common: dict[Path, bool] = {}
         self._position = self._room = 0
 
     def stored(self, position: int) -> str:
         self._position, self._room = position, self._allowance
         try:
-            text = as_json(self._plain(self._elements[position], self._is_secret, 0))
+            text = as_json(self._plain(self._elements[position], self._is_secret, ()))
         except _NotInParts:
             return self.digested(position)
         return text if len(text) <= self._allowance else self.digested(position)
@@ -94,29 +97,35 @@ class Writer:
     def _outlines(self) -> Mapping[bytes, int]:
         return Counter(self._elements.digests.of(each).outline for each in self._elements)
 
-    def _plain(self, value: Any, is_secret: bool, depth: int) -> Any:
+    def _plain(self, value: Any, is_secret: bool, path: Path) -> Any:
         kind = type(value)
         self._take(1 + len(value) if kind in (str, dict, *_SEQUENCES) else 1)
-        if depth > MAX_JSON_DEPTH:
+        if len(path) > MAX_JSON_DEPTH:
             raise _NotInParts
         if value is None or kind is bool:
             return value
         if kind is XComArg:
             return tagged("xcom", [value.operator.task_id, value.key])
         if kind is dict or kind in _SEQUENCES:
+            keys: Sequence[Any] = range(len(value))
+            if kind is dict:
+                keys = [self._plain(key, is_secret, (*path, None)) for key in value]
             parts = [
-                self._plain(part, is_secret or is_sensitive(name), depth + 1)
-                for name, part in _named_parts(value)
+                self._plain(part, is_secret or is_sensitive(name), (*path, key))
+                for key, (name, part) in zip(keys, _named_parts(value), strict=True)
             ]
             if kind is not dict:
                 return parts if kind is list else tagged(kind.__name__, parts)
-            keys = [self._plain(key, is_secret, depth + 1) for key in value]
             pairs = list(zip(keys, parts, strict=True))
             is_json = all(type(key) is str and key != xcom_values.TAG for key in keys)
             return dict(pairs) if is_json else tagged("dict", pairs)
+        if kind is str and (is_secret or self._holds_secret(value)):
+            return self._secret(value, path)
         if is_secret:
             return self._digest(value)
-        if kind in (str, float) or (kind is int and abs(value) < _LARGEST_INT):
+        if kind is str:
+            return value
+        if kind is float or (kind is int and abs(value) < _LARGEST_INT):
             return self._digest(value) if self._holds_secret(str(value)) else value
         if kind.__name__ == "PosixPath" and kind.__module__.startswith("pathlib"):
             # What `_as_xcom` would give, but several times sooner: long lists are often of paths.
@@ -127,6 +136,15 @@ class Writer:
         plain, size = self._leaves[id(value)]
         self._take(size)
         return self._digest(value) if plain is None else plain
+
+    def _secret(self, text: str, path: Path) -> Any:
+        """One that all elements have in the same place tells none apart, so it may be renewed."""
+        digest = self._digest(text)
+        if len(self._elements) == 1 or not all(type(step) in (str, int) for step in path):
+            return digest
+        if path not in self._is_common:
+            self._is_common[path] = _common_text(self._elements, path) == text
+        return tagged("common", [path, *digest["value"]]) if self._is_common[path] else digest
 
     def _take(self, size: int) -> None:
         self._room -= size
@@ -184,6 +202,20 @@ def _named_parts(value: Any) -> list[tuple[str, Any]]:
     return [("", part) for part in xcom_values.stored_parts(value)]
 
 
+def _common_text(elements: Sequence[Any], path: Sequence[Any]) -> str | None:
+    """The text that every element has at the path, if there is one."""
+    try:
+        (text,) = {reduce(_step, path, element) for element in elements}
+    except (LookupError, TypeError, ValueError):
+        return None
+    return text if type(text) is str else None
+
+
+def _step(container: Any, step: Any) -> Any:
+    """Only into plain containers, since reading a `defaultdict` would change it."""
+    return container[step] if type(container) in (dict, list, tuple) else None
+
+
 def _signed(digest: bytes, context: TaskContext) -> str:
     """With a key that the database lacks, so that a secret cannot be found by trying values."""
     from hashlib import blake2b
@@ -199,6 +231,7 @@ class Reader:
         self._source, self._what, self._context = source, what, context
         self._seen: dict[str, Any] = {}  # the parts that the search has passed, by digest
         self._unseen: Iterator[Any] | None = None
+        self._is_renewed = False
 
     def element(self, stored: Any) -> Any:
         if not isinstance(stored, dict | list):
@@ -206,9 +239,13 @@ class Reader:
         readers = {
             "digest": lambda value: self._found(*value),
             "outline": lambda value: self._found_by_outline(*value),
+            "common": lambda value: self._found_or_renewed(*value),
             "xcom": self._xcom,
         }
-        return xcom_values.decode(as_json(stored), readers)
+        element = xcom_values.decode(as_json(stored), readers)
+        if self._is_renewed and self._digest(element) not in map(self._digest, self._elements):
+            raise self._lost()  # the secret may now be that of other elements
+        return element
 
     @cached_property
     def _elements(self) -> Elements:
@@ -247,6 +284,12 @@ class Reader:
         if is_unique and len(matches) == 1:
             return matches[0]
         raise self._lost()
+
+    def _found_or_renewed(self, path: list[Any], digest: str, position: int) -> Any:
+        if (text := _common_text(self._elements, path)) is None:
+            return self._found(digest, position)
+        self._is_renewed |= self._digest(text) != digest
+        return text
 
     def _found_by_outline(self, outline: str, *exact: Any) -> Any:
         """The same value if there is one, or else the only element with that outline."""

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
 from random import Random
@@ -18,6 +19,7 @@ from dag_parser.spec.attempt import Assignment, RunInfo
 from dag_parser.spec.questions import XComValue
 from tests.support import sdk
 
+CONTEXT = SimpleNamespace(run=SimpleNamespace(dag_id="d", run_id="r"), digest_key=b"")
 SCRIPT = """
 import collections, dataclasses, datetime, decimal, enum, functools, json, pathlib, re, sqlite3, sys
 import os, random, threading, time, types, uuid, zoneinfo
@@ -93,7 +95,6 @@ def test_each_element_comes_back_as_itself_or_not_at_all():
 
 def test_an_outline_finds_no_other_element(monkeypatch):
     monkeypatch.setattr(current, "import_began", time.time())
-    context = SimpleNamespace(run=SimpleNamespace(dag_id="d", run_id="r"), digest_key=b"")
     now, earlier = datetime.now(), datetime.now() - timedelta(minutes=1)
     for before, after in [
         ([Random(1), Random(2)], [Random(2)]),
@@ -101,9 +102,32 @@ def test_an_outline_finds_no_other_element(monkeypatch):
         ([partial(len, earlier)], [partial(len, now)]),
         ([("a", Random())], [("a", Random()), ("a", Random())]),
     ]:
-        stored = json.loads(Writer(Elements(before), "x", 1000, context).stored(0))
+        stored = json.loads(Writer(Elements(before), "x", 1000, CONTEXT).stored(0))
         with pytest.raises(ElementLost):
-            Reader(partial(Elements, after), "it", context).element(stored)
+            Reader(partial(Elements, after), "it", CONTEXT).element(stored)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "token"),
+    [
+        ("a1 b1", "b2 a2", "2"),
+        ("a1 b1", "b1", "1"),
+        ("a1 b1", "b2 c2", None),
+        ("a1 b1", "a2 b3", None),
+        ("a1 b2", "a3 b3", None),
+        ("a1", "a2", None),
+    ],
+)
+def test_only_a_secret_that_all_elements_share_may_be_renewed(before, after, token):
+    def elements(text):
+        return Elements({"name": name, "http": {"token": n}} for name, n in text.split())
+
+    def first_again():
+        stored = Writer(elements(before), "x", 1000, CONTEXT).stored(0)
+        with suppress(ElementLost):
+            return Reader(partial(elements, after), "it", CONTEXT).element(json.loads(stored))
+
+    assert first_again() == (token and {"name": "a", "http": {"token": token}})
 
 
 @pytest.mark.parametrize(

@@ -219,7 +219,7 @@ def test_what_is_stored_for_a_callback_holds_no_secret(live, monkeypatch):
             error.password, error.body, error.status = "sword" + "fish", word * 9999, 503
             error.client = SimpleNamespace(login=word, _password=error.password, lock=[Path(word)])
             task.key = error.key = os.environ["SHOP_API_KEY"]
-            task.env = [{"name": "DB_PASSWORD", "value": "marlin2"}]
+            task.settings = [{"name": "DB_PASSWORD", "value": "marlin2"}]
             task.command, task.login = ["--token", "marlin3"], "user=me password=marlin4"
             raise error from KeyError(word)
 
