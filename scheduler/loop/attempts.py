@@ -23,7 +23,8 @@ def begin(p: Pass, slot: Slot, work: Work) -> None:
     run, task = work.run, work.task
     run.progress.move(task, TaskState.RUNNING, p.now)
     if task.wait is None:
-        if task.failures and "retry" in work.spec.callbacks:  # they were kept for the callback
+        was_kept = task.failures and (work.spec.is_setup or "retry" in work.spec.callbacks)
+        if was_kept and not teardowns.any_due(run.progress, task):
             p.flush()
             runs.forget_xcoms(p.conn, run.row.id, [task])
         task.try_number += 1
@@ -79,12 +80,11 @@ def conclude(p: Pass, work: Work, attempt: AttemptRow, result: Result) -> None:
     had_waited = task.wait is not None
     run.progress.move(task, state, p.now)
     task.error, task.wait = result.error, None
-    is_called_back = state == TaskState.RETRYING and "retry" in work.spec.callbacks
     is_set_up_again = work.spec.is_setup and task.try_number > 1 and not had_waited
     if is_set_up_again and state in (TaskState.SUCCESS, TaskState.WAITING):
         p.flush()  # a clear may have left it those of an earlier try, for its teardown
         runs.forget_xcoms(p.conn, run.row.id, [task])
-    if is_called_back or state not in (TaskState.QUEUED, TaskState.RETRYING):
+    if _keeps_xcoms(work):
         _save_xcoms(p, work, result)
     elif had_waited:  # a new try starts without the XComs of this one
         p.flush()
@@ -110,6 +110,13 @@ def _expand(p: Pass, work: Work, items: tuple[str, ...]) -> None:
     if not progress.expand(work.task, items, p.now):
         progress.move(work.task, TaskState.SKIPPED, p.now)
         work.task.error = NOTHING_TO_MAP_OVER
+
+
+def _keeps_xcoms(work: Work) -> bool:
+    """Between tries, they are kept only for a retry callback, or for a setup's teardown."""
+    if work.task.state == TaskState.RETRYING:
+        return work.spec.is_setup or "retry" in work.spec.callbacks
+    return work.spec.is_setup or work.task.state != TaskState.QUEUED
 
 
 def _save_xcoms(p: Pass, work: Work, result: Result) -> None:
@@ -163,8 +170,11 @@ def conclude_overruled(p: Pass, run: Run, slot: Slot, result: Result) -> None:
     progress = run.progress
     if own := progress.find(slot.key.name, slot.key.number):
         p.enqueue(work := Work(run, own))
-        if work.spec.is_setup and slot.attempt and slot.attempt.try_number == own.try_number:
+        is_last_try = slot.assignment and slot.assignment.try_number == own.try_number
+        if work.spec.is_setup and is_last_try:
             _save_xcoms(p, work, result)  # they may name what its teardown has to remove
+    if p.slots.is_ending_task_of(run.row.id):
+        return
     for task_id, spec in progress.graph.tasks.items():
         if spec.is_setup or spec.is_teardown:
             tasks = progress.tasks[task_id].values()

@@ -69,11 +69,11 @@ def force(p: Pass, run: Run, tasks: Sequence[Task], state: TaskState, reason: st
 
 
 def _end_of_last_try(p: Pass, run: Run, task: Task) -> datetime | None:
-    """None if the task has not run, or is still in its try."""
-    if task.started_at is None or task.state == TaskState.RUNNING or task.wait:
-        return None
+    """None if the task has yet to start, or is still in its try."""
     if task.state in TASK_FINISHED:
         return task.ended_at
+    if task.started_at is None or task.state == TaskState.RUNNING or task.wait:
+        return None
     p.flush()
     tries = runs.attempts_of(p.conn, run.row.id, task.task_id, task.map_index)
     return tries[task.try_number].ended_at if task.try_number in tries else None

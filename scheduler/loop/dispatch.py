@@ -40,9 +40,7 @@ def dispatch(p: Pass) -> None:
     for slot in p.slots:
         if slot.process and slot.duty and not slot.assignment:
             match slot.duty:
-                case Work() if not _is_still_ready(p, slot.duty):
-                    slot.duty.run.progress.send_back(slot.duty.task, p.now)
-                    p.touch(slot.duty.run)
+                case Work() if _send_back_unless_ready(p, slot.duty):
                     p.vacate(slot)
                     continue
                 case Work() if problem := access.bar_to(p, slot.duty):
@@ -62,9 +60,13 @@ def dispatch(p: Pass) -> None:
             p.to_start.append(slot)
 
 
-def _is_still_ready(p: Pass, work: Work) -> bool:
-    """The conditions that queued a task must hold when it starts too."""
-    return work.run.progress.is_ready(work.task) and not past.holds(p, work)
+def _send_back_unless_ready(p: Pass, work: Work) -> bool:
+    """The conditions that queued a task must still hold. Says whether it was sent back."""
+    if work.run.progress.is_ready(work.task) and not past.holds(p, work):
+        return False
+    work.run.progress.send_back(work.task, p.now)
+    p.touch(work.run)
+    return True
 
 
 def _remark_on(p: Pass, queue: str) -> None:
@@ -80,6 +82,8 @@ def _claims(p: Pass, work: Work) -> list[Claim] | None:
     if task.state != TaskState.QUEUED or p.slots.of(work.key) or not p.state.is_running(run):
         return None
     if (work.spec.is_setup or work.spec.is_teardown) and p.slots.is_ending_task_of(run.row.id):
+        return None
+    if _send_back_unless_ready(p, work):
         return None
     if problem := capacity.pool_problem(work.spec, p.state.pools):
         attempts.refuse(p, work, problem)

@@ -10,7 +10,7 @@ from scheduler.loop.state import Run, Work
 from scheduler.rules import approvals, edits, teardowns
 from scheduler.rules.progress import Task
 from scheduler.rules.requests import Cancel, Clear, Mark, Respond, RunRequest
-from scheduler.rules.states import TASK_FAILED, RunState, TaskState
+from scheduler.rules.states import TASK_FAILED, TASK_FINISHED, RunState, TaskState
 from scheduler.store import access, runs
 
 _NO_TEARDOWN = "without teardowns"
@@ -60,7 +60,7 @@ def clear(p: Pass, request: Clear) -> tuple[Run, list[str]]:
     if row.ended_at and not any(task.started_at for task in run.progress):
         row.started_at = None
     _sign(p, request, "clear")
-    _carry_on(p, run, stays_stopped=bool(request.task_ids) and _are_teardowns(run, cleared))
+    _carry_on(p, run, stays_stopped=bool(request.task_ids) and _stays_stopped(run, cleared))
     return run, sorted({task.task_id for task in cleared})
 
 
@@ -75,12 +75,15 @@ def _mark_tasks(p: Pass, run: Run, request: Mark) -> None:
     if not marked:  # ending its run again would start whatever follows that again
         return
     _set_state(p, run, marked, request)
-    released = edits.released_by(run.progress, marked)
+    released, stays_stopped = edits.released_by(run.progress, marked), _stays_stopped(run, marked)
+    if stays_stopped:
+        released = [task for task in released if _is_teardown(run, task)]
     for task in released:
         run.progress.reset(task, p.now)
+    run.progress.settle(p.now)
     reason = f"set up again after a mark by {request.by}"
     clearing.reset(p, run, edits.setups_to_repeat(run.progress, released), reason)
-    _carry_on(p, run, stays_stopped=_are_teardowns(run, marked))
+    _carry_on(p, run, stays_stopped=stays_stopped)
 
 
 def _mark_run(p: Pass, run: Run, request: Mark) -> None:
@@ -95,7 +98,7 @@ def _mark_run(p: Pass, run: Run, request: Mark) -> None:
         return
     backfills.reopen(p, row)
     if outcome == RunState.SUCCESS:  # a teardown that has not run must not look as if it had
-        unrun = {t: None for t in marked if _are_teardowns(run, [t]) and t.state != "failed"}
+        unrun = {t: None for t in marked if _is_teardown(run, t) and t.state != "failed"}
         clearing.force(p, run, list(unrun), TaskState.SKIPPED, _reason(request))
         marked = [task for task in marked if task not in unrun]
     _set_state(p, run, marked, request)
@@ -113,8 +116,15 @@ def _reason(request: Mark) -> str:
     return f"marked {request.state} by {request.by}"
 
 
-def _are_teardowns(run: Run, tasks: Iterable[Task]) -> bool:
-    return all(run.progress.graph.tasks[task.task_id].is_teardown for task in tasks)
+def _is_teardown(run: Run, task: Task) -> bool:
+    return run.progress.graph.tasks[task.task_id].is_teardown
+
+
+def _stays_stopped(run: Run, edited: Iterable[Task]) -> bool:
+    """Whether the run was stopped, and an edit leaves it nothing but teardowns to do."""
+    was_stopped = run.row.is_tearing_down or run.row.error is not None
+    unfinished = (task for task in run.progress if task.state not in TASK_FINISHED)
+    return was_stopped and all(_is_teardown(run, task) for task in (*edited, *unfinished))
 
 
 def respond(p: Pass, request: Respond) -> None:
@@ -144,16 +154,19 @@ def _open(p: Pass, request: RunRequest) -> Run:
 
 
 def _carry_on(p: Pass, run: Run, *, stays_stopped: bool = False) -> None:
-    """With `stays_stopped`, a run that is tearing down keeps the state that it was given."""
+    """With `stays_stopped`, the run keeps the state that it was given when it was stopped."""
     row = run.row
     backfills.reopen(p, row)
-    if row.is_tearing_down and not stays_stopped:
-        row.state, row.timed_from = RunState.RUNNING, p.now
-        lifecycle.set_deadlines(p, run)
-    if not row.is_tearing_down:
-        row.error = None
-    p.save_run(row)
     lifecycle.wake_successor(p, row)
+    if stays_stopped and row.ended_at:
+        lifecycle.stop(p, run, row.state, row.error)
+        return
+    if not stays_stopped:
+        row.error = None
+        if row.is_tearing_down:
+            row.state, row.timed_from = RunState.RUNNING, p.now
+            lifecycle.set_deadlines(p, run)
+    p.save_run(row)
     flow.advance(p, run)
 
 

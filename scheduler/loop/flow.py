@@ -64,15 +64,15 @@ def _queued(p: Pass, work: Work) -> None:
         return
     work.run.progress.move(work.task, TaskState.SUCCESS, p.now)
     work.task.started_at = p.now
+    work.run.row.started_at = work.run.row.started_at or p.now  # it may have no place yet
     emit_outlets(p, work)
     callbacks.after_task(p, work)
 
 
 def _release_from_past(p: Pass, run: Run) -> bool:
     """Release the tasks whose namesakes in the previous run have passed. Says whether any were."""
-    p.flush()
-    held = past.held_back(p.conn, run.row, run.progress, run.progress.awaiting_past)
-    freed = [task for task in run.progress.awaiting_past if task not in held]
+    held = past.held_ids(p, run, run.progress.awaiting_past)
+    freed = [task for task in run.progress.awaiting_past if task.task_id not in held]
     for task, state in [(t, run.progress.verdict(t.task_id, t.map_index)) for t in freed]:
         run.progress.move(task, state, p.now)
         if task.state == TaskState.QUEUED:

@@ -100,8 +100,10 @@ def stop(p: Pass, run: Run, state: RunState, error: str | None) -> None:
     if run.progress.result():
         end(p, run, state, error)
         return
-    run.row.state, run.row.error = state, error
-    p.save_run(run.row)
+    row = run.row
+    row.state, row.error, row.ended_at = state, error, None
+    row.version_id, row.snapshot = pin_of(p, row)
+    p.save_run(row)
     p.save_tasks(run)
     if not p.state.is_running(run):
         take_up(p, run)  # with no wait for a place: what was set up costs money meanwhile
@@ -143,7 +145,6 @@ def after_own_end(p: Pass, run: Run) -> None:
 def wake_successor(p: Pass, run: RunRow) -> None:
     """Have the runs that `depends_on_past` may be holding behind this one look again."""
     dag = p.dag_of(run)
-    dag.free_of_past = {id_: free for id_, free in dag.free_of_past.items() if id_ == run.id}
 
     def later(other: RunRow) -> bool:
         return (other.logical_date, other.id) > (run.logical_date, run.id)

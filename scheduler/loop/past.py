@@ -1,46 +1,62 @@
-"""`depends_on_past`: which tasks a run's forerunner holds back."""
+"""`depends_on_past`: which tasks the previous run holds back."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from sqlalchemy import Connection
 
 from scheduler.loop.passes import Pass
-from scheduler.loop.state import Work
+from scheduler.loop.state import Run, Work
+from scheduler.rules.graph import Graph
 from scheduler.rules.progress import Progress, Task
 from scheduler.rules.states import TASK_PASSED
 from scheduler.store import runs
 from scheduler.store.runs import RunRow
 
+HasPassed = Callable[[str], bool]  # of the task with this id, in the previous run
+
 
 def holds(p: Pass, work: Work) -> bool:
     """Whether the previous run holds back a task that is about to start."""
     run, task = work.run, work.task
-    free = p.dag_of(run.row).free_of_past
-    if not run.progress.minds_past(task) or task.task_id in free.get(run.row.id, ()):
-        return False
-    p.flush()
-    if held_back(p.conn, run.row, run.progress, [task]):
-        return True
-    free.setdefault(run.row.id, set()).add(task.task_id)
-    return False
+    return run.progress.minds_past(task) and bool(held_ids(p, run, [task]))
+
+
+def held_ids(p: Pass, run: Run, tasks: Collection[Task]) -> set[str]:
+    """The ids of those of these tasks that must wait."""
+    known = p.dag_of(run.row).previous_runs
+    if (has_passed := known.get(run.row.id)) is None:
+        p.flush()
+        previous = runs.previous(p.conn, run.row)
+        if live := previous and p.state.runs.get(previous.id):
+            has_passed = known[run.row.id] = lambda task_id: live.progress.has_passed(task_id)
+        else:
+            has_passed = known[run.row.id] = _as_stored(p.conn, run.row)
+    names = {task.task_id for task in tasks}
+    return {name for name in names if _waits_for(run.progress.graph, name, has_passed)}
 
 
 def held_back(
     conn: Connection, run: RunRow, progress: Progress, tasks: Collection[Task]
 ) -> dict[Task, list[str]]:
-    """Those of these tasks that must wait, each with the earlier tasks that it waits for."""
-    previous = runs.previous(conn, run) if tasks else None
-    if previous is None:
+    """From the database alone: the tasks that must wait, each with those that it waits for."""
+    if not tasks:
         return {}
-    graph, held = progress.graph, {}
+    has_passed = _as_stored(conn, run)
+    waits = {task: _waits_for(progress.graph, task.task_id, has_passed) for task in tasks}
+    return {task: earlier for task, earlier in waits.items() if earlier}
+
+
+def _waits_for(graph: Graph, task_id: str, has_passed: HasPassed) -> list[str]:
+    also = graph.downstream[task_id] if graph.tasks[task_id].wait_for_downstream else ()
+    return [name for name in (task_id, *also) if not has_passed(name)]
+
+
+def _as_stored(conn: Connection, run: RunRow) -> HasPassed:
+    if (previous := runs.previous(conn, run)) is None:
+        return lambda task_id: True
     passed: dict[str, bool] = {}
     for task in runs.load_tasks(conn, [previous.id])[previous.id]:
         if not task.dormant:
             passed[task.task_id] = passed.get(task.task_id, True) and task.state in TASK_PASSED
-    for task in tasks:
-        name = task.task_id
-        also = graph.downstream[name] if graph.tasks[name].wait_for_downstream else ()
-        # A task that a finished run has no row for was not in the DAG then.
-        if open_ := [n for n in (name, *also) if not passed.get(n, previous.ended_at is not None)]:
-            held[task] = open_
-    return held
+    # A task that a finished run has no row for was not in the DAG then.
+    return lambda task_id: passed.get(task_id, previous.ended_at is not None)

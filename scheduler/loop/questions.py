@@ -36,7 +36,9 @@ def _answer(p: Pass, asked: Asked) -> object:
     run, duty = (slot.key.run, slot.duty) if slot else (0, None)
     match question := asked.question:
         case questions.PullXComs(key, task_ids, map_indexes):
-            rows = runs.pull_xcoms(p.conn, question.run or run, key, task_ids, map_indexes)
+            is_due = isinstance(duty, Work) and duty.task.teardown_due
+            wanted = question.run or run, key, task_ids, map_indexes
+            rows = runs.pull_xcoms(p.conn, *wanted, with_dormant=is_due)
             return [XComValue(*row) for row in rows]
         case questions.InstancesWithin(task_id, path):
             own = p.state.runs.get(run)  # a callback's run may have ended

@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import OrderedDict, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import count
@@ -235,8 +235,8 @@ class Dag:
     dataset_runs: set[int] = field(default_factory=set)  # of all three, those started by events
     lanes: list[Lane] = field(default_factory=list)
     pruned: Sequence[Range] = ()  # ticks ahead of its cursor that have run, and been pruned
-    # By run, the tasks that `depends_on_past` has let start since any run last changed.
-    free_of_past: dict[int, set[str]] = field(default_factory=dict)
+    # By run, whether a task has passed in the run before it. Kept until any run is filed.
+    previous_runs: dict[int, Callable[[str], bool]] = field(default_factory=dict)
 
     @property
     def dag_id(self) -> str:
@@ -260,7 +260,7 @@ class Dag:
         for place in (self.running, self.waiting, self.parked):
             place.pop(run.id, None)
         self.dataset_runs.discard(run.id)
-        self.free_of_past.clear()
+        self.previous_runs.clear()
         if run.trigger_id:
             line = self.lines.setdefault(run.trigger_id, OrderedDict())
             if under is self.waiting and run.version_id is None:

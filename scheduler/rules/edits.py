@@ -7,7 +7,7 @@ from scheduler.errors import Refusal
 from scheduler.rules.inner_mapping import first_level_over
 from scheduler.rules.progress import UNMAPPED, Progress, Scope, Task
 from scheduler.rules.requests import Clear, Mark
-from scheduler.rules.states import TASK_FAILED, TaskState
+from scheduler.rules.states import TASK_FAILED, TASK_FINISHED, TaskState
 
 
 class Clearing(NamedTuple):
@@ -50,16 +50,21 @@ def released_by(progress: Progress, marked: list[Task]) -> list[Task]:
 
 
 def setups_to_repeat(progress: Progress, released: list[Task]) -> Clearing:
-    """The setups that released tasks need and that have been torn down, with their teardowns."""
+    """The setups that released tasks need and that have been torn down, with their teardowns.
+
+    A teardown without edges that has started is among them too, since it has to run last.
+    """
     graph = progress.graph
-    can_run = _scopes(progress, filter(progress.is_ready, released))
-    will_run = _tasks(progress, _with_downstream(progress, can_run)).keys() & released
-    torn_down = {
-        setup
-        for setup in _next(progress, _scopes(progress, will_run), graph.setups)
-        if any(t.started_at for t in _tasks(progress, _next(progress, [setup], graph.teardowns)))
-    }
-    return _clearing(progress, torn_down | _next(progress, torn_down, graph.teardowns), set())
+    may_run = _scopes(progress, (task for task in released if task.state not in TASK_FINISHED))
+
+    def have_started(scopes: set[Scope]) -> bool:
+        return any(task.started_at for task in _tasks(progress, scopes))
+
+    setups = _next(progress, may_run, graph.setups)
+    again = {each for each in setups if have_started(_next(progress, [each], graph.teardowns))}
+    again |= _next(progress, again, graph.teardowns)
+    again |= {s for s in _next(progress, may_run, graph.final_teardowns) if have_started({s})}
+    return _clearing(progress, again, set())
 
 
 def _was_passed_over(task: Task) -> bool:

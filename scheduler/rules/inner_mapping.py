@@ -30,6 +30,7 @@ def first_level_over(graph: Graph, task_id: str, source: str) -> int:
 def drop_elements(progress: Progress, tasks: dict[Task, int], now: datetime) -> None:
     """Of these instances, leave one in each instance of the levels above the given position."""
     kept = set()
+    progress.free_indexes.clear()
     for task, depth in sorted(tasks.items(), key=lambda pair: progress.path(pair[0])):
         item = nested_item(task.item)
         assert item
@@ -81,13 +82,15 @@ def _members(graph: Graph, level: Levels) -> list[str]:
 
 
 def _free_indexes(progress: Progress, level: Levels) -> Iterator[int]:
-    taken = {
-        item.indexes[len(level) - 1]
-        for name in _members(progress.graph, level)
-        for task in progress.tasks[name].values()
-        if (item := nested_item(task.item))
-    }
-    return (index for index in count() if index not in taken)
+    if level not in progress.free_indexes:
+        taken = {
+            item.indexes[len(level) - 1]
+            for name in _members(progress.graph, level)
+            for task in progress.tasks[name].values()
+            if (item := nested_item(task.item))
+        }
+        progress.free_indexes[level] = (index for index in count() if index not in taken)
+    return progress.free_indexes[level]
 
 
 def _enter(progress: Progress, task_id: str, item: NestedItem, now: datetime) -> None:

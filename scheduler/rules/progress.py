@@ -66,6 +66,8 @@ class Progress:
         self.dormant: dict[tuple[str, int], Task] = {}
         self.changed: dict[Task, None] = {}
         self.awaiting_past: dict[Task, None] = {}
+        # By level of mapping, the map indexes that `inner_mapping` has yet to give out.
+        self.free_indexes: dict[tuple[str, ...], Iterator[int]] = {}
         self._states: Counter[TaskState] = Counter()
         # These three are by task and path. An instance concerns only those that are in the same
         # instances of the mapped groups which the two tasks share.
@@ -78,6 +80,7 @@ class Progress:
         self._paths: dict[Task, Path] = {}
         self._within: defaultdict[Scope, dict[Task, None]] = defaultdict(dict)
         self._unfinished: Counter[str] = Counter()  # how many instances of each task
+        self._not_passed: Counter[str] = Counter()
         for task in sorted(stored, key=lambda task: task.map_index):
             if task.dormant or task.task_id not in self.tasks:
                 self.dormant[task.task_id, task.map_index] = task
@@ -116,6 +119,10 @@ class Progress:
 
     def count(self, *states: TaskState) -> int:
         return sum(self._states[state] for state in states)
+
+    def has_passed(self, task_id: str) -> bool:
+        """Whether the task is in this run, and all of its instances succeeded or were skipped."""
+        return task_id in self.tasks and not self._not_passed[task_id]
 
     def expands(self, task: Task) -> bool:
         return task.map_index == UNMAPPED and self.graph.tasks[task.task_id].mapped
@@ -186,6 +193,7 @@ class Progress:
             items = {each.map_index: each.item for each in own if each.teardown_due} | items
         if not items:
             return False
+        self.free_indexes.clear()
         is_due, task.teardown_due = task.teardown_due, False
         self.retire(task, now)
         for index in sorted(items):
@@ -224,6 +232,12 @@ class Progress:
                 else:
                     self.move(task, state, now)
                     yield task
+
+    def settle(self, now: datetime) -> None:
+        """End the pending tasks that cannot run. Those that can are left for `release`."""
+        for task in list(self.release(now)):
+            if task.state == TaskState.QUEUED:
+                self.send_back(task, now)
 
     def _expand_like_peer(self, task_id: str, now: datetime) -> bool:
         """Only the first tasks of a mapped group need an attempt to work out its instances."""
@@ -338,6 +352,8 @@ class Progress:
         path = self.path(task) if levels else ()
         if seen_as == TaskState.PENDING:
             self._unfinished[name] += change
+        if seen_as not in TASK_PASSED:
+            self._not_passed[name] += change
         for watcher, field in graph.watchers[name]:
             shared = path[: graph.shared_depth(name, watcher)] if path else ()
             self._watched[watcher, shared, field][seen_as] += change

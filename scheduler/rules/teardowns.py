@@ -25,6 +25,11 @@ def keep_due(progress: Progress, tasks: Iterable[Task]) -> None:
                 progress.set_due(teardown)
 
 
+def any_due(progress: Progress, setup: Task) -> bool:
+    names = progress.graph.teardowns.get(setup.task_id, ())
+    return any(task.teardown_due for name in names for task in progress.related(setup, name))
+
+
 def to_stop(progress: Progress, now: datetime, *, spare_teardowns: bool) -> list[Task]:
     """The tasks that end when their run is stopped. Any teardown that is left out is now due."""
     if spare_teardowns:

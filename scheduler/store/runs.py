@@ -185,9 +185,15 @@ def pull_xcoms(
     key: str,
     task_ids: Collection[str] | None,
     map_indexes: Collection[int] | None,
+    *,
+    with_dormant: bool = False,
 ) -> Sequence[AnyRow]:
+    """A clear keeps a setup's XComs for its teardown, even of instances that do not return."""
     query = select(*xcoms.c["task_id", "map_index", "value"])
     query = query.where(xcoms.c.run == run, xcoms.c.key == key)
+    if not with_dormant:
+        own = (tasks.c[name] == xcoms.c[name] for name in ("run", "task_id", "map_index"))
+        query = query.where(select(tasks.c.dormant).where(*own).scalar_subquery().is_not(True))
     if task_ids is not None:
         query = query.where(among(conn, xcoms.c.task_id, task_ids))
     if map_indexes is not None:

@@ -1,6 +1,7 @@
 """Clears, marks and cancels do exactly what they say."""
 
 from datetime import timedelta
+from unittest import mock
 
 import pytest
 
@@ -13,6 +14,8 @@ from scheduler.errors import Refusal
 from scheduler.loop.engine import Engine
 from scheduler.loop.state import Scope
 from scheduler.rules.requests import Cancel, Clear, Mark
+from scheduler.store import runs
+from tests.support.live import one_database
 from tests.support.rig import ScriptedExecutor, at
 
 GROUP = """
@@ -40,7 +43,7 @@ def name(assignment):
     return assignment.task_id + (f"[{assignment.map_index}]" if assignment.map_index >= 0 else "")
 
 
-def live(rig):
+def running(rig):
     return sorted(name(each) for each in rig.live().values() if not each.callback)
 
 
@@ -125,18 +128,18 @@ def test_a_stopped_run_keeps_its_place_until_its_teardown_has_run(rig, state):
     cluster_at_work(rig)
     STOPS[state](rig)
     assert (rig.show()["state"], rig.show()["ended_at"]) == (state, None)
-    assert live(rig) == ["work"]  # whose process is being ended
+    assert running(rig) == ["work"]  # whose process is being ended
     end_stopped(rig)
-    assert live(rig) == ["delete"]
+    assert running(rig) == ["delete"]
     assert "ends once its teardowns have" in str(explain(rig.found, "d", run="latest"))
     with pytest.raises(Refusal, match="only its teardowns are left"):
         rig.edit(Cancel)
     rig.trigger(logical_date="2026-01-02")
     rig.restart()
     rig.step()
-    assert (live(rig), rig.states()) == (["delete"], [state, "queued"])
+    assert (running(rig), rig.states()) == (["delete"], [state, "queued"])
     rig.end()
-    assert (live(rig), rig.states()) == (["create"], [state, "running"])
+    assert (running(rig), rig.states()) == (["create"], [state, "running"])
     assert rig.tasks("2026-01-01")["delete"] == "success"
     assert rig.show("2026-01-01")["ended_at"]
 
@@ -148,7 +151,7 @@ def test_teardowns_can_be_left_out_and_are_then_not_shown_as_done(rig, state, le
     cluster_at_work(rig)
     STOPS[state](rig, teardown=False)
     end_stopped(rig)
-    assert (live(rig), rig.states(), rig.tasks()["delete"]) == ([], [state], left)
+    assert (running(rig), rig.states(), rig.tasks()["delete"]) == ([], [state], left)
 
 
 def test_a_second_cancel_can_end_a_teardown_that_hangs(rig):
@@ -165,7 +168,7 @@ def test_a_timeout_tears_down(rig):
     rig.step(timedelta(minutes=1))
     end_stopped(rig)
     rig.step(timedelta(hours=1))
-    assert (live(rig), rig.states(), rig.executor.stopped) == (["delete"], ["failed"], [])
+    assert (running(rig), rig.states(), rig.executor.stopped) == (["delete"], ["failed"], [])
 
 
 def test_a_trigger_that_replaces_a_run_waits_for_its_teardown(rig):
@@ -175,10 +178,10 @@ def test_a_trigger_that_replaces_a_run_waits_for_its_teardown(rig):
     rig.step("2026-01-01 00:02")
     end_stopped(rig)
     rig.step("2026-01-01 00:03")
-    assert (live(rig), rig.executor.stopped) == (["delete"], [])
+    assert (running(rig), rig.executor.stopped) == (["delete"], [])
 
 
-@pytest.mark.parametrize("stop", ["cancel", "mark", "fail_fast", "restart"])
+@pytest.mark.parametrize("stop", ["cancel", "failed pass", "mark", "fail_fast", "restart"])
 def test_a_setup_that_is_cut_off_is_torn_down(rig, stop):
     rig.define("""
         with DAG("d", schedule=None, fail_fast=True):
@@ -189,6 +192,9 @@ def test_a_setup_that_is_cut_off_is_torn_down(rig, stop):
     rig.trigger()
     if stop == "cancel":
         rig.edit(Cancel)
+    elif stop == "failed pass":
+        rig.edit(Cancel)
+        rig.engine.state = None
     elif stop == "mark":
         rig.edit(Mark, state="failed", task_ids=("create",))
     elif stop == "fail_fast":
@@ -197,17 +203,40 @@ def test_a_setup_that_is_cut_off_is_torn_down(rig, stop):
         rig.restart()
         rig.step()
     end_stopped(rig, xcoms={"id": '"c-1"'})
-    assert "delete" in live(rig)
+    assert "delete" in running(rig)
     assert [row.task_id for row in rig.table("xcoms")] == ["create"] * (stop != "restart")
 
 
-def test_a_teardown_that_failed_after_a_cancel_can_be_tried_again_alone(rig):
-    rig.define(CLUSTER.format(options=""))
+@pytest.mark.parametrize("state", ["cancelled", "failed"])
+def test_a_teardown_that_failed_after_a_stop_is_tried_again_and_the_state_stays(rig, state):
+    cluster_at_work(rig, ", on_failure_callback=print, on_success_callback=print")
+    rig.end()
+    rig.end()
+    STOPS[state](rig)
+    rig.end(state="failed")
+    assert started_by(rig, lambda: rig.edit(Clear, task_ids=("delete",))) == ["delete"]
+    assert rig.states() == [state]
+    assert rig.show()["ended_at"]
+
+
+def test_marking_the_teardown_of_a_cancelled_run_starts_no_other_task(rig):
+    rig.define(CLUSTER.format(options="") + '        delete >> op("report")')
     rig.trigger()
     rig.edit(Cancel)
     end_stopped(rig)
-    rig.end(state="failed")
-    assert started_by(rig, lambda: rig.edit(Clear, task_ids=("delete",))) == ["delete"]
+    assert started_by(rig, lambda: rig.edit(Mark, state="success", task_ids=("delete",))) == []
+    assert (rig.states(), rig.tasks()["report"]) == (["cancelled"], "cancelled")
+
+
+@pytest.mark.parametrize(("seconds", "kept"), [(0, ["id"]), (60, [])])
+def test_a_setup_keeps_its_xcoms_for_its_teardown_until_it_is_retried(rig, seconds, kept):
+    rig.define(CLUSTER.format(options=', default_args={"retries": 1, "retry_delay": 60}'))
+    rig.trigger()
+    rig.end(state="failed", xcoms={"id": '"c-1"'})
+    rig.step(timedelta(seconds=seconds))
+    rig.edit(Cancel)
+    end_stopped(rig)
+    assert (running(rig), [row.key for row in rig.table("xcoms")]) == (["delete"], kept)
 
 
 def test_a_command_that_leads_runs_the_teardowns_that_hold_its_place(rig):
@@ -235,7 +264,7 @@ def test_a_cancel_after_a_clear_still_tears_down_what_was_set_up_before(rig):
     rig.edit(Cancel)
     assert rig.show()["tasks"][0]["started_at"] is None  # `create` had yet to begin again
     end_stopped(rig)
-    assert live(rig) == ["delete"]
+    assert running(rig) == ["delete"]
     assert [row.value for row in rig.table("xcoms")] == ['"c-1"']
 
 
@@ -275,6 +304,25 @@ def test_a_mark_sets_up_again_for_the_tasks_that_it_lets_run(rig, state, again):
     assert started_by(rig, lambda: rig.edit(Mark, state=state, task_ids=("work",))) == again
 
 
+def test_a_mark_sets_up_again_for_a_task_that_still_waits_for_another_parent(rig):
+    rig.define(CLUSTER.format(options="") + '        op("slow") >> create.dag.get_task("more")')
+    rig.trigger()
+    rig.end(task_id="create")
+    rig.end(task_id="work", state="failed")
+    rig.end(task_id="delete")
+    again = started_by(rig, lambda: rig.edit(Mark, state="success", task_ids=("work",)))
+    assert again == ["create", "delete", "more"]
+
+
+def test_a_teardown_without_edges_follows_what_a_mark_lets_run(rig):
+    rig.define('with DAG("d", schedule=None): op("a") >> op("b"); op("last").as_teardown()')
+    rig.trigger()
+    rig.end(state="failed")
+    rig.finish()
+    again = started_by(rig, lambda: rig.edit(Mark, state="success", task_ids=("a",)))
+    assert again == ["b", "last"]
+
+
 def test_a_mark_leaves_a_task_that_a_person_skipped(rig):
     rig.define('with DAG("d", schedule=None): op("a") >> op("b")')
     rig.trigger()
@@ -298,10 +346,27 @@ def test_depends_on_past_holds_when_a_task_starts(rig):
     set_pool(rig, 2)
     assert rig.live_dates() == ["01-01 00:00"]
     rig.end(state="failed")
-    assert (live(rig), rig.states()) == ([], ["failed", "queued"])
+    assert (running(rig), rig.states()) == ([], ["failed", "queued"])
     rig.edit(Clear, "2026-01-01", failed=True)
     rig.finish()
     assert rig.states() == ["success", "success"]
+
+
+def test_instances_that_the_past_holds_back_take_no_process_and_read_it_once(rig):
+    rig.define("""
+        with DAG("d", schedule=None, max_active_tasks=1):
+            task(lambda n: n, task_id="m", depends_on_past=True).expand(n=[])
+    """)
+    for day in ("2026-01-01", "2026-01-02"):
+        rig.finish()
+        rig.trigger(logical_date=day)
+        rig.end(items=tuple(f"[{n}]" for n in range(5)))
+    with mock.patch.object(runs, "load_tasks", wraps=runs.load_tasks) as loads:
+        rig.edit(Mark, "2026-01-01", state="failed", task_ids=("m",), map_indexes=(0,))
+        with mock.patch.object(rig.executor, "reserve", side_effect=AssertionError):
+            rig.end()
+    assert loads.call_count == 2  # one is for the mark
+    assert list(rig.tasks().values()) == ["success"] + ["pending"] * 4
 
 
 def test_a_task_does_not_start_while_a_parent_runs_again(rig):
@@ -311,7 +376,7 @@ def test_a_task_does_not_start_while_a_parent_runs_again(rig):
     rig.end(state="failed")
     rig.edit(Clear, task_ids=("a",), only=True)
     rig.step(timedelta(minutes=1))
-    assert live(rig) == ["a"]
+    assert running(rig) == ["a"]
     rig.end()
     rig.end(state="failed")
     assert rig.tasks()["b"] == "failed"  # it had used its retry
@@ -333,6 +398,21 @@ def test_a_mark_leaves_true_times(rig, task_ids, retries):
     assert run["ended_at"] == (rig.clock.now() if retries else task["ended_at"])
 
 
+def test_a_mark_leaves_the_end_of_an_instance_that_never_ran(rig):
+    group_with_a_failure(rig)
+    rig.jump(timedelta(minutes=3))
+    rig.edit(Mark, state="success")
+    assert {task["ended_at"] for task in rig.show()["tasks"]} == {at("2026-01-01")}
+
+
+def test_a_cleared_run_of_empty_tasks_has_a_start(rig):
+    rig.define('with DAG("d", schedule=None): EmptyOperator(task_id="t")')
+    rig.trigger()
+    rig.jump("2026-01-02")
+    rig.edit(Clear)
+    assert rig.show()["started_at"] == rig.show()["ended_at"] == at("2026-01-02")
+
+
 def test_a_run_keeps_its_start_while_it_keeps_a_task_and_its_timeout_begins_anew(rig):
     rig.define('with DAG("d", schedule=None, dagrun_timeout=60): op("a") >> op("b") >> op("c")')
     rig.trigger()
@@ -341,7 +421,7 @@ def test_a_run_keeps_its_start_while_it_keeps_a_task_and_its_timeout_begins_anew
     end_stopped(rig)
     rig.jump("2026-01-02")
     rig.edit(Mark, state="success", task_ids=("b",))
-    assert live(rig) == ["c"]
+    assert running(rig) == ["c"]
     rig.finish()
     rig.jump("2026-01-03")
     rig.edit(Clear, task_ids=("c",))
@@ -409,3 +489,24 @@ def test_a_clear_says_when_the_file_is_not_what_will_run(rig, monkeypatch):
     assert warnings().startswith(f"Version {version} runs, the last that loaded.")
     assert "misspelt" in warnings()
     assert "edits" not in warnings()
+
+
+@one_database
+def test_only_a_teardown_sees_the_setup_instances_that_a_clear_has_dropped(live):
+    live.start("""
+        @task
+        def delete(cluster, ti):
+            assert ti.try_number > 1
+            return cluster
+
+        with DAG("d", schedule=None):
+            numbers = task(lambda ti: [0, 1][: 3 - ti.try_number], task_id="numbers")()
+            create = task(lambda n, ti: f"{n} of try {ti.try_number}", task_id="create")
+            clusters = create.expand(n=numbers).as_setup()
+            work = task(lambda cluster: cluster, task_id="work").expand(cluster=clusters)
+            work >> delete.expand(cluster=clusters).as_teardown(setups=clusters)
+    """)
+    live.edit(Clear)
+    assert "work[1]" not in live.settle()
+    deleted = sorted(row.value for row in live.table("xcoms") if row.task_id == "delete")
+    assert deleted == ['"0 of try 2"', '"1 of try 1"']
