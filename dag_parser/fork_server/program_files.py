@@ -38,11 +38,13 @@ class ProgramFiles:
         """`pinned` are absolute paths. Those are recognised by their names alone."""
         self._before: dict[str, _State | None] = {}
         self._in_named_folders: list[str] = []
+        self._root, self._inode = places.roots[0], 0
         env = os.environ if env is None else env
         text = _expanded(_text_of(command), env)
         pinned, lower = [*pinned], text.lower()
         if not (pinned or any(suffix in lower for suffix in (*TEXT_SUFFIXES, *_SCRIPTS))):
             return  # before any pattern is compiled, which each attempt would pay for
+        self._inode = _inode(self._root)
         try:
             folders = [os.path.abspath(_text_of(cwd))]
         except OSError:  # the working folder has been deleted
@@ -53,16 +55,15 @@ class ProgramFiles:
         words, changed = {*shell_commands.words(text)}, {*shell_commands.changed(text)}
         named = changed | {word for word in words if not word.lower().endswith(_EDITED)}
         names = {*map(os.path.basename, named)}
-        # As in `inbox/*.json` and `inbox/$name`.
-        folder_names = {os.path.basename(re.sub(r"/([^/]*[*?$][^/]*)?$", "", w)) for w in words}
+        named_folders, changed_folders = {*map(_folder, words)}, {*map(_folder, changed)}
         for place in pinned:
             folder, name = os.path.split(place)
             if name in names:
                 self._before[place] = _state(place)
-            elif os.path.basename(folder) in folder_names and _state(place):
-                is_data = not name.lower().endswith(_EDITED)
-                if is_data or any(os.path.basename(folder) in word.split("/") for word in changed):
-                    self._in_named_folders.append(place)
+                continue
+            counting = changed_folders if name.lower().endswith(_EDITED) else named_folders
+            if os.path.basename(folder) in counting and _state(place):
+                self._in_named_folders.append(place)
         for word in named:
             if word.lower().endswith((*TEXT_SUFFIXES, ".py")):
                 for place in _places_of(word, folders):
@@ -71,8 +72,16 @@ class ProgramFiles:
 
     def changed(self) -> list[str]:
         """Of a folder that the command names, only the files that are gone count."""
+        if not self._inode or _inode(self._root) != self._inode:  # a deployment has replaced it
+            return []
         written = [place for place, before in self._before.items() if _state(place) != before]
         return written + [place for place in self._in_named_folders if not _state(place)]
+
+
+def _folder(word: str) -> str:
+    """`inbox`, for `data/inbox/`, `inbox/*.json` and `inbox/$name` too."""
+    above, name = os.path.split(word.rstrip("/"))
+    return os.path.basename(above) if {*"*?$"} & {*name} else name
 
 
 def _text_of(command: object) -> str:
@@ -106,6 +115,10 @@ def _scripts(text: str, folders: list[str]) -> Iterator[str]:
 
 def _places_of(word: str, folders: list[str]) -> set[str]:
     return {os.path.normpath(os.path.join(folder, word)) for folder in folders}
+
+
+def _inode(place: str) -> int:
+    return state[1] if (state := _state(place)) else -1
 
 
 def _state(place: str) -> _State | None:

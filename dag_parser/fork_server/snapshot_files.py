@@ -69,7 +69,7 @@ class PinnedFiles(TaskWrites):
             path for path in (*layout.files, *tested, *removable) if not path.endswith((".py", "/"))
         }
         self._written: set[str] = set()
-        self._compared: set[str] = set()
+        self._said_changed: set[str] = set()
         self._checked: tuple[object, float] = (None, 0)
         self._aliases: dict[str, str] = {}  # by absolute path
         self._earlier = Places(layout.folder)  # a rollback may follow a move of the folder
@@ -180,17 +180,23 @@ class PinnedFiles(TaskWrites):
         return self._contents.get(path) if path and found else None
 
     def _read(self, target: Any) -> bytes | None:
-        """A task's log tells of a difference, which may come from a program that a task ran."""
+        """A task opens the real file if that is the same, so that locks on it work."""
         content = self._content(target)
-        if content is not None and not importing.in_progress and str(target) not in self._compared:
-            self._compared.add(str(target))
-            with suppress(OSError), _io.open(target, "rb") as file:
-                if file.read(len(content) + 1) != content:
-                    log.say(
-                        f"{target} has changed on the disk. This run reads its version's copy. "
-                        f"To read the file as it is now, list it in {LIVE_FILE} and ingest."
-                    )
+        if content is None or importing.in_progress:
+            return content
+        if is_same := _holds(target, content):
+            return None
+        if is_same is not None:
+            self._say_changed(os.fspath(target))
         return content
+
+    def _say_changed(self, name: str) -> None:
+        if name not in self._said_changed:
+            self._said_changed.add(name)
+            log.say(
+                f"{name} has changed on the disk. This run reads its version's copy. "
+                f"To read the file as it is now, list it in {LIVE_FILE} and ingest."
+            )
 
     def _is_written(self, path: str) -> bool:
         if path in self._writable and path not in self._written:
@@ -215,6 +221,8 @@ class PinnedFiles(TaskWrites):
 
     def _after_program(self, place: str) -> None:
         if (path := self._path_of(place)) in self._contents and not self._is_written(path):
+            if _holds(place, self._contents[path]):  # as after a checkout
+                return
             log.say(
                 f"{place} changed while a command that names it ran, so it is no longer pinned. "
                 f"If no task writes it, list it in {LIVE_FILE} as !{os.path.basename(path)}"
@@ -333,6 +341,13 @@ def _make_folders(place: str) -> None:
     except FileNotFoundError:
         _make_folders(os.path.dirname(place))
         posix.mkdir(place)
+
+
+def _holds(place: Any, content: bytes) -> bool | None:
+    """Whether the file on the disk has this content. None if it cannot be read."""
+    with suppress(OSError), _io.open(place, "rb") as file:
+        return bool(file.read(len(content) + 1) == content)
+    return None
 
 
 def _missing(path: Any) -> FileNotFoundError:

@@ -6,9 +6,10 @@ import os
 import subprocess
 from collections.abc import Iterable
 from contextlib import suppress
+from types import ModuleType
 from typing import Any
 
-from dag_parser.fork_server.intercepting import Interceptor, Replacement
+from dag_parser.fork_server.intercepting import AfterImport, Interceptor, Replacement
 from dag_parser.fork_server.program_files import ProgramFiles
 from dag_parser.loading import importing
 from dag_parser.loading.live_files import TEXT_SUFFIXES, may_be_pinned
@@ -18,6 +19,14 @@ from dag_parser.spec.questions import NoteWritten, Supervisor
 
 _NOTED = (*TEXT_SUFFIXES, ".py")
 _MAX_NOTED = 100  # of the files that an attempt writes and its own version does not pin
+# These write text files in native code.
+_WRITERS = {
+    "pyarrow.csv": ("write_csv",),
+    "polars": (
+        *("DataFrame.write_csv", "DataFrame.write_json", "DataFrame.write_ndjson"),
+        *("LazyFrame.sink_csv", "LazyFrame.sink_ndjson"),
+    ),
+}
 
 
 class TaskWrites:
@@ -44,6 +53,16 @@ class TaskWrites:
         Replacement(subprocess, "Popen.__init__", self._start)
         for name in ("Popen.wait", "Popen.poll"):
             Replacement(subprocess, name, self._wait)
+        AfterImport([*_WRITERS], self._intercept_writers)
+
+    def _intercept_writers(self, library: ModuleType) -> None:
+        for name in _WRITERS[library.__name__]:
+            with suppress(AttributeError):  # in another version, or a module of the same name
+                Interceptor(library, name, self._before_native_write)
+
+    def _before_native_write(self, _table: object = None, /, *more: object, **options: Any) -> None:
+        for target in (*more[:1], *map(options.get, ("output_file", "file", "path"))):
+            self._before_write(target)
 
     def _before_open(self, file: object = None, mode: object = "r", *_: Any, **__: Any) -> None:
         if is_writing(mode):

@@ -113,9 +113,11 @@ class Pinner:
 
     def _is_pinnable(self, path: str) -> bool:
         scan = self._scan
+        # Outside the source, JSON is as often another program's data as it is configuration.
+        is_doubtful = not is_in_source(path) and path.lower().endswith(".json")
+        is_doubtful = is_doubtful or live_files.has_credential_name(path)
         return path in scan.manifest or (
-            live_files.may_be_pinned(path)
-            and (not live_files.has_credential_name(path) or scan.is_declared_safe(path))
+            live_files.may_be_pinned(path) and (not is_doubtful or scan.is_declared_safe(path))
         )
 
     def _read(self, path: str, place: str) -> _Copy:

@@ -4,10 +4,8 @@ import re
 
 # As text, since most processes never need them compiled.
 _WORD = r"""[^\s;|&()<>"'`=,]+"""
-_OUTPUT = r"""(?x)
-    (?: > | \btee(?:[ ]+-a)?[ ] | [ ](?:-[oO][ ]|--output[ =]) ) [ ]* ([^\s;|&)>]+)
-    | \b(?:cp|mv|sed[ ]+-i)[ ][^\n;|&>]*?[ ]([^\s;|&)>]+) [ ]* (?:$|[\n;|&)])
-"""
+_OUTPUT = r"(?:>|\btee(?: +-a)? | -[oO] | --output[ =]) *([^\s;|&)>]+)"
+_OUTPUT_LAST = r"\b(?:cp|mv|sed +-i) +([^\s;|&)>][^\n;|&)>]*)"
 _CHANGED = r"\b(?:rm|mv|touch|truncate)[ ]([^\n;|&)>]+)"
 
 
@@ -17,7 +15,8 @@ def words(command: str) -> list[str]:
 
 def outputs(command: str) -> list[str]:
     """The targets of `>`, `>>`, `tee`, `cp`, `mv`, `sed -i` and `-o`."""
-    return [re.sub("[\"']", "", "".join(found)) for found in re.findall(_OUTPUT, command)]
+    last = (arguments.split()[-1] for arguments in re.findall(_OUTPUT_LAST, command))
+    return [re.sub("[\"']", "", target) for target in (*re.findall(_OUTPUT, command), *last)]
 
 
 def changed(command: str) -> list[str]:

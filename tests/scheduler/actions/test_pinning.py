@@ -33,6 +33,7 @@ SILENTLY_LIVE = {
             *("config/api-key.txt", "dags/tls.pem", "include/secrets.py", "config/start.sh.j2.key"),
             *("airflow.cfg", "data/rows.csv", "dags/local.duckdb", "dags/cache/x.yaml"),
             *("dags/pgpass.conf", "config/prod-kubeconfig.yaml", "dags/openai_key.txt"),
+            "state/watermark.json",
         )
     },
     "include/project-1234.json": '{"type": "service_account", "private_key": "hidden"}',
@@ -79,7 +80,10 @@ def test_credentials_databases_and_large_files_are_never_copied(rig, tmp_path, m
     files = pinned | SILENTLY_LIVE | WARNED
     reading = f"for name in {[*files, 'dags/lookup.dat', 'dags/linked.txt']}:\n"
     reading += f"    open({str(tmp_path)!r} + '/' + name, 'rb').read()"
-    files |= {"dags/d.py": dag_file("d", before=reading), "dags/.dagbeatlive": "cache/\r\n"}
+    files |= {
+        "dags/d.py": dag_file("d", before=reading),
+        "dags/.dagbeatlive": "cache/\r\n!schemas/*",
+    }
     report = deploy(rig, files)
     own = {f"../{name}".removeprefix("../dags/") for name in pinned}
     assert files_of_version(rig).keys() == own | {"d.py", LAYOUT_FILE}

@@ -205,14 +205,21 @@ def test_what_tasks_write_stays_live_and_is_not_copied(live, tmp_path):
 
 
 PROGRAMS = """
-import shutil, subprocess
+import fcntl, shutil, subprocess
 FILES = [HERE / f"{name}.json" for name in ("script", "variable", "child", "edited")]
 FILES.append(HERE / "edited.yaml")
 AT_TOP = [path.read_text() for path in FILES] + [(HERE / "done.txt").exists()]
 BOXES = [HERE / name for name in ("globbed", "tree", "moved")]
 AT_TOP += [path.read_text() for box in BOXES for path in box.glob("*.json")]
+(HERE / "native.csv").read_text()
 
 def write():
+    import pyarrow.csv, pytest
+    pyarrow.csv.write_csv(pyarrow.table({"new": [1]}), str(HERE / "native.csv"))
+    assert "new" in (HERE / "native.csv").read_text()
+    if not AT_TOP[0]:  # so it is as at ingest
+        fcntl.flock(holder := open(FILES[4]), fcntl.LOCK_EX)
+        pytest.raises(OSError, fcntl.flock, open(FILES[4]), fcntl.LOCK_EX | fcntl.LOCK_NB)
     subprocess.run(["python3", "-c", f"open('{FILES[2]}', 'a').write('+')"], check=True)
     assert FILES[2].read_text().endswith("+")
     shutil.rmtree(HERE / "tree")
@@ -241,7 +248,7 @@ def test_what_subprocesses_write_and_what_goes_with_a_folder_is_live(in_project,
     """The command does not say that it writes the `edited` files, as if someone else did."""
     files = {f"{name}.json": "" for name in ("script", "variable", "child", "edited")}
     files |= {"edited.yaml": "", "bump.sh": "printf + >> script.json", "d.py": TOP + PROGRAMS}
-    files |= {"../include/made.sql": "old", "../include/made.py": "V = 'old'"}
+    files |= {"../include/made.sql": "old", "../include/made.py": "V = 'old'", "native.csv": ""}
     boxes = "globbed", "tree", "moved"
     write(live.folder, files | {f"{box}/a.json": "a" for box in boxes})
     deploy(live, {})
@@ -255,6 +262,20 @@ def test_what_subprocesses_write_and_what_goes_with_a_folder_is_live(in_project,
     write(live.folder, {"script.json": "edited", "variable.json": "edited"})
     write(live.folder, {f"{box}/c.json": "c" for box in boxes})
     assert run(live)["write"][:2] == ["++", "edited"]
+
+
+@one_database
+def test_a_deployment_under_a_command_that_reads_a_file_does_not_unpin_it(live, tmp_path):
+    source = """
+        (HERE / "job.json").read_text()
+        with DAG("d", schedule=None):
+            checkout = BashOperator(task_id="a", bash_command=f"touch {HERE}/job.json")
+            checkout >> BashOperator(task_id="b", cwd=str(HERE.parent),
+                bash_command="cat dags/job.json; mv dags old; mv next dags")
+            step("c", lambda: (HERE / "job.json").read_text()) << checkout.downstream_list
+    """
+    deploy(live, {"dags/d.py": TOP + dedent(source), "dags/job.json": "1", "next/job.json": "2"})
+    assert run(live)["c"] == "1"
 
 
 INBOXES = """
