@@ -16,6 +16,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from enum import Enum
 from hashlib import blake2b
+from itertools import chain
 from pathlib import PurePath
 from types import (
     CellType,
@@ -35,6 +36,7 @@ _SHORT = 200  # text of up to this length is quicker to digest again than to rem
 _ADDRESS = re.compile(r"0x[0-9a-fA-F]+")
 _DAG_FOLDER = re.compile(r"^dagbeat_[0-9a-f]{8}\.")  # the package that stands for its path
 _SCALARS = (str, bytes, int, float, bool, type(None))
+_CONTAINERS = (dict, list, tuple, set, frozenset)
 _GENERATORS = {
     "random.Random",
     "numpy.random.mtrand.RandomState",
@@ -67,6 +69,8 @@ class Digests:
     def _new(self, value: Any, depth: int) -> Digest:
         if type(value) in _SCALARS:
             return _of_scalar(value)
+        if type(value) in _CONTAINERS and _is_flat(value):
+            return _of_flat(value)
         label = _name(type(value))
         if not depth:
             return _of_scalar(label)._replace(is_complete=False)
@@ -99,6 +103,32 @@ def _of_scalar(value: Any) -> Digest:
         data = (hex(value) if kind is int else str(value)).encode(errors="surrogatepass")
     digest = _hashed(kind.__name__, data)
     return Digest(digest, b"now" if kind is float and _is_of_import(value) else digest, True)
+
+
+def _is_flat(container: Any) -> bool:
+    """Whether it holds only short scalars, none of which an outline leaves out."""
+    for part in chain(container, container.values()) if type(container) is dict else container:
+        kind = type(part)
+        if kind is str or kind is bytes:
+            is_plain = len(part) <= _SHORT
+        elif kind is int:
+            is_plain = part.bit_length() <= _SHORT
+        elif kind is float:
+            is_plain = part < current.import_began or not _is_of_import(part)
+        else:
+            is_plain = part is None or kind is bool
+        if not is_plain:
+            return False
+    return True
+
+
+def _of_flat(container: Any) -> Digest:
+    """In one step, since each instance reads the whole of a table that its element refers to."""
+    kind = type(container)
+    parts = map(ascii, container.items() if kind is dict else container)
+    text = ",".join(parts if kind in (list, tuple) else sorted(parts))
+    digest = _hashed(kind.__name__, text.encode())
+    return Digest(digest, digest, True)
 
 
 def _is_of_import(moment: datetime | float) -> bool:

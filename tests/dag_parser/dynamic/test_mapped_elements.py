@@ -55,6 +55,7 @@ DIGESTED = [
     functools.cache(closure("a")), functools.cache(closure("b")),
     (n for n in "ab"), ("a", sqlite3.connect(":memory:")), ("b", sqlite3.connect(":memory:")),
     collections.defaultdict(list, dict.fromkeys({"a", "b", "c"})), ("a", os.environ),
+    *(functools.partial(len, x) for x in ([1, 2], [2, 1], (1, 2), ["1", 2], [1.0, 2], {1: 2})),
     random.Random(1), random.Random(2), {"name": "a", "jitter": random.random},
     *(Record(Client(n), [datetime.datetime.now(), time.time(), random.Random()]) for n in "ab"),
 ]
