@@ -19,7 +19,7 @@ def blob_hash(content: bytes) -> str:
 def fingerprint(kind: ProbeKind, path: str) -> str:
     try:
         match kind:
-            case "content" if os.path.isfile(path):  # reading a pipe would drain it
+            case "content" | "scan" if os.path.isfile(path):  # reading a pipe would drain it
                 with open(path, "rb") as file:
                     return hashlib.file_digest(file, "sha256").hexdigest()
             case "listing":

@@ -8,7 +8,8 @@ from dag_parser.spec.code import Layout
 from dag_parser.spec.dag import DagHead
 from dag_parser.spec.stored import Name
 
-ProbeKind = Literal["content", "listing", "presence", "module"]
+# "scan" is the content of a module that dagbeat has only read, to check it or to find plugins.
+ProbeKind = Literal["content", "scan", "listing", "presence", "module"]
 
 
 class Problem(Struct, frozen=True):

@@ -27,9 +27,11 @@ from dag_parser.spec.stored import READ_EVENT
 _PATH_SEARCHERS = ("importlib.", "importlib_metadata", "_frozen_importlib", "pkg_resources")
 # These read a module's source, to import it or to quote it.
 _SOURCE_READERS = ("importlib._bootstrap", "_frozen_importlib", "tokenize", "linecache")
-# What these read is a credential, whatever it is called. The first only searches for plugins.
+# These read modules without running them, to check what they import or to find plugins.
+_SCANNERS = ("dag_parser.airflow_names.reading", "dag_parser.airflow_names.plugins")
+# What the others here read is a credential, whatever it is called.
 _NOT_FOR_CONFIGURATION = (
-    "dag_parser.airflow_names.plugins",
+    *_SCANNERS,
     *("dag_parser.airflow_names.core.secrets", "dag_parser.airflow_names.settings"),
     *("dotenv", "decouple", "netrc", "google.auth", "google.oauth2", "botocore", "paramiko"),
     "kubernetes.config",
@@ -134,6 +136,8 @@ class Tracer:
         if not isinstance(target, str | bytes | os.PathLike) or vars(self._own_work):
             return
         path = os.path.abspath(os.fsdecode(target))
+        if kind == "content" and path.endswith(".py") and _is_scanning():
+            kind = "scan"
         key = (kind or "write", path)
         if f"{path}/".startswith(self._system) or not path.isprintable():
             return
@@ -149,6 +153,15 @@ class Tracer:
             self._send(Looked(Probe(kind, path, fingerprint(kind, path))) if kind else Wrote(path))
         finally:
             del self._own_work.busy
+
+
+def _is_scanning() -> bool:
+    frame: FrameType | None = sys._getframe(1)
+    while frame and not (module := str(frame.f_globals.get("__name__"))).startswith(_SCANNERS):
+        if "importlib" in module:
+            return False
+        frame = frame.f_back
+    return frame is not None
 
 
 def _may_be_configuration(path: str) -> bool:

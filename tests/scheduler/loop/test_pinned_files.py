@@ -299,6 +299,25 @@ def test_an_inbox_is_live_whatever_its_files_are_called(live):
 
 
 @one_database
+def test_a_module_that_ingest_only_checks_makes_no_version(rig):
+    source = """
+        from airflow.sdk import DAG, task
+
+        @task
+        def work():
+            import include.late
+
+        with DAG("d"):
+            work()
+    """
+    modules = "plugins/helper.py", "include/late.py"
+    deploy(rig, {"dags/d.py": dedent(source)} | dict.fromkeys(modules, "V = 1"))
+    report = deploy(rig, dict.fromkeys(modules, "V = 2"))
+    assert (report.parsed, report.changed) == (1, [])
+    assert [list(json.loads(row.files)) for row in rig.table("versions")] == [["d.py"]]
+
+
+@one_database
 def test_airflow_plugins_and_package_data_reach_a_worker_whose_writes_land(live, tmp_path):
     plugin = """
         from airflow.plugins_manager import AirflowPlugin
