@@ -42,7 +42,7 @@ router = APIRouter(tags=["runs"])
 
 _RUN = "/dags/{dag_id}/runs/{run_id}"
 _LOG_BYTES = 2**20
-_MapIndex = Annotated[int, Field(ge=-1, le=MAX_COUNT)]
+_MapIndex = Annotated[int, Field(ge=-1, le=MAX_COUNT, strict=True)]
 _TEARDOWN = Field(default=True, description="Run the teardowns of what the run has set up.")
 
 

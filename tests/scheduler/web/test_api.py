@@ -41,6 +41,8 @@ def test_runs_are_started_paged_and_edited(site):
     for body, said in (({"task_ids": ["greet"]}, "It is not mapped"), ({}, "needs `task_ids`")):
         body["map_index"] = [0]
         assert said in call("POST", "/dags/plain/runs/latest/clear", body, status=400)["detail"]
+    one = {"task_ids": ["greet"], "map_index": True}
+    call("POST", "/dags/plain/runs/latest/clear", one, status=422)
     assert "key:operate" in call("GET", "/history", dag_id="plain")["items"][-1]["reason"]
     assert "Did you mean" in call("GET", "/dags/plian", status=404)["detail"]
     call("POST", "/dags/daily/runs", {"logical_date": "01/02/2026"}, status=400)
