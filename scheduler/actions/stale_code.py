@@ -44,7 +44,8 @@ def _edited(conn: Connection, dag: StoredDag, folder: str) -> list[str]:
     own = records.get(dag.file)
     if not (own and snapshot and os.path.isdir(folder)):  # the folder may be on another host
         return []
-    stored = dags.load_manifest(conn, snapshot)
+    # A snapshot also has an entry for each folder beside the DAG folder.
+    stored = {p: h for p, h in dags.load_manifest(conn, snapshot).items() if not p.endswith("/")}
     hashes = {p: h for p, h in stored.items() if not (p in records and records[p].dags)} | own.code
     probes = [*own.probes, *(Probe("content", f"{folder}/{p}", h) for p, h in hashes.items())]
     changed = (probe.path for probe in probes if fingerprint(probe.kind, probe.path) != probe.seen)

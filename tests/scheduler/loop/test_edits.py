@@ -471,6 +471,9 @@ def test_the_same_code_is_what_the_run_started_with(rig):
 def test_a_clear_says_when_the_file_is_not_what_will_run(rig, monkeypatch):
     monkeypatch.setattr(run_actions.leader, "ask", lambda found, request: rig.ask(request))
     (rig.folder / "query.sql").write_text("select 1")
+    helper = rig.folder.parent / "include" / "helper.py"
+    helper.parent.mkdir()
+    helper.write_text("N = 1")
     rig.define('with DAG("d", schedule=None): op()')
     rig.trigger()
     version = rig.show()["version"]
@@ -485,6 +488,8 @@ def test_a_clear_says_when_the_file_is_not_what_will_run(rig, monkeypatch):
     with (rig.folder / "dags.py").open("a") as file:
         file.write("\nmisspelt\n")
     assert f"Version {version} runs without the edits to dags.py, query.sql" in warnings()
+    helper.write_text("N = 2")
+    assert "the edits to ../include/helper.py, dags.py, query.sql," in warnings()
     ingest(rig.database, rig.clock, rig.folder)
     assert warnings().startswith(f"Version {version} runs, the last that loaded.")
     assert "misspelt" in warnings()
