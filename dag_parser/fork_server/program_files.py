@@ -56,9 +56,10 @@ class ProgramFiles:
         named = changed | {word for word in words if not word.lower().endswith(_EDITED)}
         names = {*map(os.path.basename, named)}
         named_folders, changed_folders = {*map(_folder, words)}, {*map(_folder, changed)}
+        runs_dbt = "dbt" in map(os.path.basename, words)  # which never names what it writes
         for place in pinned:
             folder, name = os.path.split(place)
-            if name in names:
+            if name in names or (runs_dbt and "/target/" in place):
                 self._before[place] = _state(place)
                 continue
             counting = changed_folders if name.lower().endswith(_EDITED) else named_folders

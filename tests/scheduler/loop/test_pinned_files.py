@@ -265,6 +265,21 @@ def test_what_subprocesses_write_and_what_goes_with_a_folder_is_live(in_project,
 
 
 @one_database
+def test_what_dbt_writes_is_live(live):
+    source = """
+        MANIFEST = HERE / "shop/target/manifest.json"
+        MANIFEST.read_text()
+        with DAG("d", schedule=None):
+            compile_ = BashOperator(task_id="compile", bash_command=f"cd {HERE}/shop; bash ../dbt")
+            compile_ >> step("read", lambda: MANIFEST.read_text())
+    """
+    files = {"d.py": TOP + dedent(source), "shop/target/manifest.json": "old"}
+    write(live.folder, files | {"dbt": "printf newer > target/manifest.json"})
+    deploy(live, {})
+    assert run(live)["read"] == "newer"
+
+
+@one_database
 def test_a_deployment_under_a_command_that_reads_a_file_does_not_unpin_it(live, tmp_path):
     source = """
         (HERE / "job.json").read_text()
