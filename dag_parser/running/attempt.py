@@ -27,8 +27,9 @@ from dag_parser.running.expanding import items_in_place_of, items_of
 from dag_parser.running.stopping import Stopper
 from dag_parser.spec.attempt import Assignment, Result
 from dag_parser.spec.errors import DefinitionError
-from dag_parser.spec.masking import masked
+from dag_parser.spec.masking import detector, masked
 from dag_parser.spec.questions import Supervisor
+from dag_parser.spec.sensitive import MASK
 
 
 def perform(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> Result:
@@ -258,6 +259,8 @@ def _push(value: object, context: TaskContext) -> None:
 def _name_instance(context: TaskContext) -> None:
     if template := context.task.map_index_template:
         name = masked(str(context.task.render_template(template, context)))
+        as_json = name.replace("'", '"')  # it may be a dict, as Python prints one
+        name = MASK if any(map(detector(), (name, as_json))) else name
         context.xcoms["rendered_map_index"] = xcom_values.encode(name, "The instance's name")
         log.say(f"Instance {context.assignment.map_index} is named {name!r}.")
 

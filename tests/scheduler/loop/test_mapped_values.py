@@ -298,3 +298,17 @@ def test_positions_of_the_first_release_and_edited_keys(live):
     with live.database.write() as conn:
         conn.execute(update(schema.tasks).filter_by(map_index=0).values(item="[1,0]"))
     assert rerun("x=['b', 'a'], y=[3]") == {"t": "a3"}
+
+
+@one_database
+def test_an_instance_is_not_named_after_a_secret(live):
+    live.start("""
+        import os
+        os.environ["SHOP_API_TOKEN"] = "t0ken-value"
+        values = [os.environ["SHOP_API_TOKEN"], "mysql://u:pw@h", {"password": "pw"}, "plain"]
+        with DAG("d", schedule=None):
+            name = "{{ task.op_kwargs.x }}"
+            task(lambda x: None, task_id="t", map_index_template=name).expand(x=values)
+    """)
+    names = sorted(row.value for row in live.table("xcoms") if row.key == "rendered_map_index")
+    assert names == ['"***"'] * 3 + ['"plain"']
