@@ -141,7 +141,7 @@ def _say_plan(totals: "Totals", chosen: "Options") -> None:
         hint = " --resume goes on from the tasks that failed." * could_resume
         output.say(
             f"In {plural(totals.repeating, 'run')}, tasks that had succeeded will run again: "
-            f"{some(sorted(totals.repeats))}.{hint}"
+            f"{some(sorted(totals.repeats), most=50)}.{hint}"
         )
     if steps[Step.LEAVE]:
         why = ", as they have a run. --reprocess runs them again" * (chosen.reprocess == "none")

@@ -99,9 +99,9 @@ def when(at: datetime, zone: str) -> str:
     return at.astimezone(zone_named(zone)).strftime("%Y-%m-%d %H:%M:%S %Z")
 
 
-def some(names: Collection[str]) -> str:
-    more = len(names) - _NAMED
-    return ", ".join(islice(names, _NAMED)) + (f" and {more:,} more" if more > 0 else "")
+def some(names: Collection[str], most: int = _NAMED) -> str:
+    more = len(names) - most
+    return ", ".join(islice(names, most)) + (f" and {more:,} more" if more > 0 else "")
 
 
 def counted(count: int, noun: str) -> str:
