@@ -22,19 +22,20 @@ def reset_tasks(p: Pass, run: Run, request: Clear, pin: Pin) -> list[Task]:
     """
     graph, code = p.library.pinned(p.conn, [pin])[pin]
     row, reason = run.row, f"cleared by {request.by}"
-    stored = [*run.progress, *run.progress.dormant.values()]
-    if not any(edits.to_clear(Progress(graph, stored), request)) and request.failed:
+    progress = Progress(graph, [*run.progress, *run.progress.dormant.values()])
+    clearing = edits.to_clear(progress, request)
+    if request.failed and not any(clearing):
         return []
     gone = [
         t for t in run.progress if t.task_id not in graph.tasks and t.state not in TASK_FINISHED
     ]
     force(p, run, gone, TaskState.CANCELLED, reason)
     p.save_tasks(run)
-    run.progress, run.code = Progress(graph, stored), code
+    run.progress, run.code = progress, code
     if row.first_version_id is None and (row.version_id, row.snapshot) != pin:
         row.first_version_id, row.first_snapshot = row.version_id, row.snapshot
     row.version_id, row.snapshot = pin
-    return reset(p, run, edits.to_clear(run.progress, request), reason)
+    return reset(p, run, clearing, reason)
 
 
 def reset(p: Pass, run: Run, clearing: Clearing, reason: str) -> list[Task]:
