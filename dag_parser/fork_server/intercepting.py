@@ -1,4 +1,4 @@
-"""Being told of calls to other modules' functions.
+"""Wrappers for other modules' functions, such as `open`, that observe or replace their calls.
 
 An audit hook would tell of some, but it cannot be removed, and slows every `id()` of every task.
 """

@@ -2,6 +2,7 @@
 
 A file that changes while a program runs may as well have been edited or deployed. So the program's
 command must also name it, and for code and settings, which people edit, name it as an output.
+What dbt writes in `target/` counts without being named.
 """
 
 import _io

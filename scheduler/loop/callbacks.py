@@ -35,7 +35,7 @@ _MOMENTS: dict[str, Moment] = {
 def after_task(
     p: Pass, work: Work, attempt: Assignment | None = None, result: Result | None = None
 ) -> None:
-    """The task has just come to its state by its own doing, and not by a rule or a person's.
+    """The task has just come to its state by its own doing, or has been made to fail in a try.
 
     `attempt` and `result` are those of the attempt that ended so, if one did.
     """
