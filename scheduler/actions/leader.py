@@ -102,7 +102,7 @@ def see_through(
 ) -> None:
     """Wait for a run or a backfill, and execute it here whenever no scheduler leads."""
     from scheduler.actions import executors
-    from scheduler.execution.local import LocalExecutor
+    from scheduler.execution.local import LocalSupervisor
     from scheduler.loop.candidacy import candidate
     from scheduler.loop.service import Ending, Signals, Term
     from scheduler.loop.state import Scope
@@ -128,7 +128,7 @@ def see_through(
             if (local or not _foreign_host(found)) and lead.acquire():
                 with lead.held():
                     logs, remote = found.log_folder(), executors.remote_for(found)
-                    here = LocalExecutor()
+                    here = LocalSupervisor()
                     term = Term(lead, found.clock, here, logs, slots, signals, scope, remote)
                     ending = term.run(idle)
                 if ending == Ending.DONE and not finished():

@@ -16,7 +16,7 @@ from scheduler.actions.listening import Listening
 from scheduler.actions.reingest import Reingester
 from scheduler.actions.reports import listed, log_report
 from scheduler.errors import Refusal
-from scheduler.execution.local import LocalExecutor
+from scheduler.execution.local import LocalSupervisor
 from scheduler.loop.candidacy import HOST, candidate
 from scheduler.loop.service import RETRY_SECONDS, Ending, Signals, Term
 from scheduler.rules.requests import HandOver
@@ -48,7 +48,7 @@ class Options:
 def serve(found: Installation, options: Options) -> Ending:
     executors.check(found)
     watching = options.watch and not options.until_idle
-    ready = [LocalExecutor()]  # first, so that it warms up during the ingest or the standby
+    ready = [LocalSupervisor()]  # first, so that it warms up during the ingest or the standby
     try:
         return _lead(found, options, ready, _first_ingest(found, options, watching), watching)
     finally:
@@ -59,7 +59,7 @@ def serve(found: Installation, options: Options) -> Ending:
 def _lead(
     found: Installation,
     options: Options,
-    ready: list[LocalExecutor],
+    ready: list[LocalSupervisor],
     report: Report | None,
     watching: bool,
 ) -> Ending:
@@ -69,7 +69,7 @@ def _lead(
             with lead.held(), ExitStack() as stack:
                 _check_writable(logs)
                 remote = executors.remote_for(found)
-                here = ready.pop() if ready else LocalExecutor()
+                here = ready.pop() if ready else LocalSupervisor()
                 here.base_url = options.base_url
                 term = Term(lead, found.clock, here, logs, options.slots, signals, remote=remote)
                 if watching:

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from dag_parser import interpreter
 from scheduler.actions.executors import Brokered
 from scheduler.errors import Refusal
-from scheduler.execution.local import LocalExecutor
+from scheduler.execution.local import LocalSupervisor
 from scheduler.execution.supervisor.family import Patience
 from scheduler.loop.candidacy import HOST
 from scheduler.loop.service import Ending, Signals
@@ -42,7 +42,7 @@ def work(
     with (
         Signals().caught() as signals,
         TemporaryDirectory(prefix="dagbeat-worker-", ignore_cleanup_errors=True) as folder,
-        closing(LocalExecutor(python=python, base_url=base_url)) as executor,
+        closing(LocalSupervisor(python=python, base_url=base_url)) as executor,
         closing(Receiver(url, queues, slots)) as receiver,
     ):
         room, names = counted(slots, "slot"), ", ".join(queues)

@@ -17,7 +17,7 @@ from dag_parser import interpreter
 from dag_parser.spec.attempt import Assignment
 from dag_parser.spec.stored import Name
 from scheduler.clock import Clock
-from scheduler.execution.executor import Code, Ended, Process, Ready, Report
+from scheduler.execution.protocol import Code, Ended, Process, Ready, Report
 from scheduler.execution.supervisor.attempt import Attempt
 from scheduler.execution.supervisor.family import Family, Patience
 from scheduler.execution.supervisor.fork_server import ForkServers
@@ -25,8 +25,8 @@ from scheduler.execution.supervisor.questions import Questions
 from scheduler.execution.supervisor.templates import Templates
 
 
-class LocalExecutor:
-    """See `Executor`. `clock` tells the minute as DAG files see it, so it is real time.
+class LocalSupervisor:
+    """See `Supervisor`. `clock` tells the minute as DAG files see it, so it is real time.
 
     `python` is a worker's setting, which replaces the interpreter that any code names.
     """

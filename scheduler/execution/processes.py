@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from scheduler.execution.executor import Process
+from scheduler.execution.protocol import Process
 
 _KILL_WAIT_SECONDS = 5.0
 

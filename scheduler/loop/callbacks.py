@@ -8,7 +8,7 @@ from msgspec import structs
 
 from dag_parser.spec.attempt import Assignment, Callback, Result, RunInfo
 from dag_parser.spec.task import Moment
-from scheduler.execution.executor import Code
+from scheduler.execution.protocol import Code
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot
 from scheduler.loop.state import Dag, Job, Key, Run, Work

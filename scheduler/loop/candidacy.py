@@ -3,8 +3,8 @@
 import os
 import socket
 
-from scheduler.execution.executor import Process
 from scheduler.execution.processes import identify, is_alive
+from scheduler.execution.protocol import Process
 from scheduler.store.database import Database
 from scheduler.store.leadership import Holder, Leadership, Role, leadership
 

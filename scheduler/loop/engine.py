@@ -12,8 +12,8 @@ from sqlalchemy import Connection
 
 from dag_parser.spec.stored import Name
 from scheduler.clock import Clock
-from scheduler.execution.executor import Asked, Ended, Executor, Ready, Report
 from scheduler.execution.logs import log_of
+from scheduler.execution.protocol import Asked, Ended, Ready, Report, Supervisor
 from scheduler.loop import (
     demand,
     dispatch,
@@ -79,7 +79,7 @@ class Engine:
         self,
         leadership: Leadership,
         clock: Clock,
-        executor: Executor,
+        executor: Supervisor,
         log_folder: Path,
         slots: int,
         scope: Scope | None = None,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from scheduler.execution.executor import Code
+from scheduler.execution.protocol import Code
 from scheduler.rules.graph import Graph
 from scheduler.store import dags
 

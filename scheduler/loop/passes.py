@@ -13,7 +13,7 @@ from dag_parser.spec.deadlines import DeadlineSpec
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.stored import Name
 from scheduler.errors import Refusal
-from scheduler.execution.executor import Code
+from scheduler.execution.protocol import Code
 from scheduler.loop.library import Library
 from scheduler.loop.slots import Slot, Slots
 from scheduler.loop.state import Dag, Job, Lane, Run, State, Trigger, Work

@@ -10,7 +10,7 @@ from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.limits import MAX_URI_BYTES
 from dag_parser.spec.questions import DagView, Expanded, RunView, TaskView, TriggerOrders, XComValue
 from scheduler.errors import Refusal
-from scheduler.execution.executor import Asked, Code, Refused
+from scheduler.execution.protocol import Asked, Code, Refused
 from scheduler.loop import access, asset_watchers, children, lifecycle, waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot

@@ -3,8 +3,8 @@
 import msgspec
 
 from dag_parser.spec.attempt import Assignment, Result
-from scheduler.execution.executor import Process
 from scheduler.execution.processes import kill_group
+from scheduler.execution.protocol import Process
 from scheduler.loop import attempts, backfills, callbacks, catalog, datasets, lifecycle
 from scheduler.loop.candidacy import HOST
 from scheduler.loop.passes import Pass

@@ -18,7 +18,7 @@ from dag_parser.spec.task import DEFAULT_QUEUE
 from scheduler.errors import Refusal
 from scheduler.execution.envelopes import Envelopes
 from scheduler.execution.errands import Orders, Query, Reply
-from scheduler.execution.executor import Asked, Code, Process, Refused
+from scheduler.execution.protocol import Asked, Code, Process, Refused
 from scheduler.loop import dispatch, questions
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot

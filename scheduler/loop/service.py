@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy.exc import DBAPIError
 
 from scheduler.clock import Clock
-from scheduler.execution.executor import Executor
+from scheduler.execution.protocol import Supervisor
 from scheduler.loop.engine import Engine
 from scheduler.loop.state import Scope
 from scheduler.store import wakeup
@@ -84,7 +84,7 @@ class Term:
         self,
         lead: Leadership,
         clock: Clock,
-        executor: Executor,
+        executor: Supervisor,
         log_folder: Path,
         slots: int,
         signals: Signals,

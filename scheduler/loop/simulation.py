@@ -15,7 +15,7 @@ from dag_parser.spec.attempt import Emission
 from dag_parser.spec.triggers import WebhookSpec
 from dag_parser.timetables import Timetable
 from scheduler.clock import Clock
-from scheduler.execution.executor import Executor
+from scheduler.execution.protocol import Supervisor
 from scheduler.loop import datasets
 from scheduler.loop.candidacy import candidate
 from scheduler.loop.engine import Engine
@@ -78,7 +78,7 @@ class Simulator(Engine):
         outlets_left: Mapping[int, tuple[str, ...]],
     ) -> None:
         self.clock = VirtualClock(start)
-        executor = cast(Executor, _NoExecutor())
+        executor = cast(Supervisor, _NoExecutor())
         super().__init__(candidate(copy, "command"), self.clock, executor, Path(), slots=0)
         self._duration_of, self._outlets_left = duration_of, dict(outlets_left)
         self._under_way: dict[int, datetime | None] = {}

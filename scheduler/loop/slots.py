@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from dag_parser.spec.attempt import Assignment
-from scheduler.execution.executor import Executor, Process
+from scheduler.execution.protocol import Process, Supervisor
 from scheduler.loop.candidacy import HOST
 from scheduler.loop.state import Duty, Key
 from scheduler.rules.capacity import Claim
@@ -46,7 +46,7 @@ class Slot:
 
 class Slots:
     def __init__(
-        self, size: int = 0, executor: Executor | None = None, remote: "Remote | None" = None
+        self, size: int = 0, executor: Supervisor | None = None, remote: "Remote | None" = None
     ) -> None:
         self.free, self._executor, self.remote = size, executor, remote
         self.ignored_queues: set[str] = set()  # that a local executor has remarked on

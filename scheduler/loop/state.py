@@ -13,7 +13,7 @@ import msgspec
 
 from dag_parser.spec.attempt import Assignment, RunInfo, Wait
 from dag_parser.spec.task import TaskSpec
-from scheduler.execution.executor import Code
+from scheduler.execution.protocol import Code
 from scheduler.rules.backfills import LanePlan, Series
 from scheduler.rules.capacity import Capacity, Claim, claims
 from scheduler.rules.deadlines import Deadline

@@ -19,6 +19,8 @@ class JobRow:
     pid: int | None = None
     born: float | None = None
     worker: str | None = None
+    supervisor: str | None = None
+    token: str | None = None
 
 
 def load(conn: Connection) -> list[JobRow]:

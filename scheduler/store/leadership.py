@@ -46,6 +46,7 @@ class Leadership(ABC):
     def __init__(self, database: Database, me: Holder) -> None:
         self.database, self.me = database, me
         self.incumbent: Holder | None = None  # who led when `acquire` last failed
+        self.incumbent_drains = False
 
     @abstractmethod
     def acquire(self) -> bool:
@@ -69,8 +70,13 @@ class Leadership(ABC):
         finally:
             self.release()
 
+    def announce_draining(self, conn: Connection) -> None:
+        """Let standbys know that this leader would yield the lead."""
+        conn.execute(update(leader).filter_by(holder=self.me.holder).values(draining=True))
+
     def _seat(self, conn: Connection) -> tuple[int, Holder | None]:
         row = conn.execute(select(leader)).one()
+        self.incumbent_drains = row.draining
         return row.epoch, row.holder and Holder(row.holder, row.role, row.host, row.pid, row.born)
 
 
@@ -91,7 +97,8 @@ class FileLock(Leadership):
         with ExitStack() as unless_seated:
             unless_seated.push(lock)
             with self.database.write() as conn:
-                conn.execute(update(leader).values(epoch=leader.c.epoch + 1, **asdict(self.me)))
+                claim = {"epoch": leader.c.epoch + 1, "draining": False}
+                conn.execute(update(leader).values(claim | asdict(self.me)))
             unless_seated.pop_all()
         self._lock = lock
         return True
@@ -169,7 +176,8 @@ class Lease(Leadership):
                 "set_config('idle_in_transaction_session_timeout', '2s', true)"
             )
         )
-        claim = {"epoch": epoch + 1, "expires_at": func.clock_timestamp() + LEASE}
+        expires_at = func.clock_timestamp() + LEASE
+        claim = {"epoch": epoch + 1, "expires_at": expires_at, "draining": False}
         return bool(
             conn.execute(update(leader).where(free).values(claim | asdict(self.me))).rowcount
         )
@@ -200,6 +208,11 @@ class Lease(Leadership):
 def leadership(database: Database, me: Holder, has_died: Callable[[Holder], bool]) -> Leadership:
     """`has_died` says whether a holder is known to be gone, which spares waiting for its lease."""
     return Lease(database, me, has_died) if database.postgres else FileLock(database, me)
+
+
+def epoch_of(conn: Connection) -> int:
+    """A number that rises each time that the lead is taken."""
+    return int(conn.execute(select(leader.c.epoch)).scalar_one())
 
 
 def serving(conn: Connection) -> Holder | None:

@@ -12,7 +12,7 @@ from scheduler.store.database import Database, writing
 from scheduler.store.schema import metadata
 
 # Known here so that a command on a current schema never imports Alembic.
-HEAD = "0003"
+HEAD = "0004"
 VERSION_TABLE = "dagbeat_version"
 
 _LOCK = 0x6461676265617400

@@ -85,6 +85,7 @@ class AttemptRow:
     ended_at: datetime | None = None
     error: str | None = None
     worker: str | None = None
+    supervisor: str | None = None
 
 
 _RUN_COLUMNS = [field.name for field in fields(RunRow)]

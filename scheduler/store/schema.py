@@ -97,6 +97,20 @@ leader = Table(
     Column("pid", Integer),
     Column("born", Double),
     Column("expires_at", Instant),
+    _flag("draining"),  # it starts nothing more, and yields the lead to any `serve` that asks
+)
+
+# The processes that watch over task processes, one for each term of a leader.
+supervisors = Table(
+    "supervisors",
+    metadata,
+    _key("id"),
+    _required("host"),
+    _required("pid", Integer),
+    _required("born", Double),
+    _required("socket"),
+    _required("grace", Double),  # seconds for which its tasks go on without a scheduler
+    Column("expires_at", Instant),  # set once a leader on another host has its attempts as errands
 )
 
 requests = _numbered(
@@ -279,6 +293,7 @@ attempts = Table(
     Column("ended_at", Instant),
     Column("error", Text),
     Column("worker", Text),  # if it ran on one. The host and the pid are then the worker's
+    Column("supervisor", Text),  # if it ran on a scheduler's host
 )
 
 xcoms = Table("xcoms", metadata, *_task_key(), _key("key"), _required("value"))
@@ -295,6 +310,8 @@ jobs = Table(
     Column("pid", Integer),
     Column("born", Double),
     Column("worker", Text),
+    Column("supervisor", Text),
+    Column("token", Text),
 )
 
 demand = Table("demand", metadata, _key("dag_id"), _required("state"))  # DemandState

@@ -9,7 +9,7 @@ from itertools import count
 
 from dag_parser.spec.attempt import Assignment, RunInfo
 from dag_parser.spec.questions import FindModule, ReadFile, XComValue
-from scheduler.execution.executor import Asked, Code, Ready
+from scheduler.execution.protocol import Asked, Code, Ready
 
 _NOON = datetime(2026, 1, 1, 12, tzinfo=UTC)
 _DAG_FILE = """\

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from scheduler.execution.local import LocalExecutor
+from scheduler.execution.local import LocalSupervisor
 from scheduler.loop.engine import Engine
 from tests.support.commands import PATIENCE
 from tests.support.rig import Rig
@@ -21,7 +21,7 @@ class LiveRig(Rig):
     def restart(self):
         if self.executor:
             self.executor.close()
-        self.executor = LocalExecutor()
+        self.executor = LocalSupervisor()
         self.engine = Engine(self.lead, self.clock, self.executor, self.folder.parent / "logs", 4)
 
     def define(self, source, now=None):

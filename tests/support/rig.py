@@ -15,7 +15,7 @@ from scheduler.actions.ingest import ingest
 from scheduler.actions.installation import Installation
 from scheduler.clock import Clock
 from scheduler.errors import Refusal
-from scheduler.execution.executor import Ended, Process
+from scheduler.execution.protocol import Ended, Process
 from scheduler.loop.candidacy import candidate
 from scheduler.loop.engine import Engine
 from scheduler.loop.state import Work

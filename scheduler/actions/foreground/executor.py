@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dag_parser.spec.attempt import Assignment
 from dag_parser.spec.stored import Name
-from scheduler.execution.executor import Code, Process, Report
+from scheduler.execution.protocol import Code, Process, Report
 
 
 class InlineExecutor:
@@ -34,7 +34,7 @@ class InlineExecutor:
     def stop(self, token: str, *, at_once: bool = False) -> None:
         self.stopped.add(token)
 
-    # The rest of `Executor` is about processes.
+    # The rest of `Supervisor` is about processes.
 
     def fileno(self) -> int:
         return -1

@@ -43,7 +43,7 @@ from scheduler.actions.foreground.outcome import RunOutcome, TaskOutcome, label
 from scheduler.actions.installation import Installation, whoami
 from scheduler.clock import Clock
 from scheduler.errors import Refusal
-from scheduler.execution.executor import Asked, Code, Ended, Refused
+from scheduler.execution.protocol import Asked, Code, Ended, Refused
 from scheduler.loop.candidacy import candidate
 from scheduler.loop.engine import Engine
 from scheduler.loop.state import Scope

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from dag_parser.fork_server.messages import Ask, Done, Loaded, Outdated, Start, Upward
 from dag_parser.spec.attempt import Assignment, Result
-from scheduler.execution.executor import Ended, Ready
+from scheduler.execution.protocol import Ended, Ready
 from scheduler.execution.supervisor.family import Child, Family
 from scheduler.execution.supervisor.questions import Questions
 from scheduler.execution.supervisor.template import Template

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from dag_parser.fork_server.messages import Exited, Hello, Upward
-from scheduler.execution.executor import Process
 from scheduler.execution.processes import identify, is_alive, kill_group, signal_group
+from scheduler.execution.protocol import Process
 from scheduler.execution.supervisor.lifeline import Lifeline
 from scheduler.execution.supervisor.link import Link
 from scheduler.execution.supervisor.timers import Timers

@@ -6,7 +6,7 @@ from itertools import count
 from msgspec import Raw, msgpack
 
 from dag_parser.fork_server.messages import Answer, Ask
-from scheduler.execution.executor import Asked, Code, Refused
+from scheduler.execution.protocol import Asked, Code, Refused
 from scheduler.execution.supervisor.family import Child
 
 

@@ -17,7 +17,7 @@ from dag_parser.spec.questions import (
     SetVariable,
 )
 from dag_parser.spec.stored import Name
-from scheduler.execution.executor import Code
+from scheduler.execution.protocol import Code
 from scheduler.execution.supervisor.family import Child, Family
 from scheduler.execution.supervisor.fork_server import ForkServers
 from scheduler.execution.supervisor.questions import Questions

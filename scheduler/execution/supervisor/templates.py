@@ -6,7 +6,7 @@ from time import monotonic
 
 from dag_parser.spec.stored import Name
 from scheduler.clock import Clock
-from scheduler.execution.executor import Code
+from scheduler.execution.protocol import Code
 from scheduler.execution.supervisor.family import Family
 from scheduler.execution.supervisor.fork_server import ForkServers
 from scheduler.execution.supervisor.questions import Questions

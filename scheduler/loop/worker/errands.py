@@ -11,8 +11,8 @@ from dag_parser.spec.attempt import Result
 from dag_parser.spec.questions import GetConnection, GetVariable
 from dag_parser.spec.stored import Name
 from scheduler.execution.errands import Orders
-from scheduler.execution.executor import Asked, Code, Executor, Ready
 from scheduler.execution.logs import log_of
+from scheduler.execution.protocol import Asked, Code, Ready, Supervisor
 from scheduler.execution.spool import Spool
 from scheduler.loop.library import Library
 from scheduler.loop.worker.relay import Relay
@@ -41,7 +41,7 @@ class Errand:
 
 
 class Errands:
-    def __init__(self, worker: str, executor: Executor, folder: Path) -> None:
+    def __init__(self, worker: str, executor: Supervisor, folder: Path) -> None:
         self._worker, self._executor, self._folder = worker, executor, folder
         self._library = Library()
         self._held: dict[str, Errand] = {}

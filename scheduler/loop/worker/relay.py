@@ -7,12 +7,12 @@ from sqlalchemy import Connection
 
 from scheduler.execution.envelopes import Envelopes
 from scheduler.execution.errands import Query, Reply
-from scheduler.execution.executor import Asked, Executor, Refused
+from scheduler.execution.protocol import Asked, Refused, Supervisor
 from scheduler.store import errands
 
 
 class Relay:
-    def __init__(self, worker: str, executor: Executor) -> None:
+    def __init__(self, worker: str, executor: Supervisor) -> None:
         self._worker, self._executor = worker, executor
         self._envelopes = Envelopes()
         self._leader = self._envelopes.address  # until a reply tells the leader's

@@ -10,7 +10,7 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from scheduler.execution.broker import Receiver
-from scheduler.execution.local import LocalExecutor
+from scheduler.execution.local import LocalSupervisor
 from scheduler.loop.service import RETRY_SECONDS, Ending, Signals
 from scheduler.loop.worker.errands import Errands
 from scheduler.rules.reasons import counted
@@ -33,7 +33,7 @@ class Worker:
         database: Database,
         me: WorkerRow,
         timeout: float,
-        executor: LocalExecutor,
+        executor: LocalSupervisor,
         receiver: Receiver,
         signals: Signals,
         folder: Path,

@@ -1,6 +1,6 @@
 import pytest
 
-from scheduler.execution.local import LocalExecutor
+from scheduler.execution.local import LocalSupervisor
 from tests.support.executors import Driver
 
 
@@ -9,7 +9,7 @@ def make_driver(tmp_path, request, monkeypatch):
     monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
 
     def make(**options):
-        executor = LocalExecutor(**options)
+        executor = LocalSupervisor(**options)
         request.addfinalizer(executor.close)
         return Driver(executor, tmp_path)
 

@@ -5,8 +5,8 @@ from subprocess import PIPE, Popen
 
 import pytest
 
-from scheduler.execution.executor import Process
 from scheduler.execution.processes import identify, is_alive, kill_group
+from scheduler.execution.protocol import Process
 
 
 @contextmanager

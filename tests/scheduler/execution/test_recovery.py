@@ -14,14 +14,14 @@ from scheduler.execution.supervisor.family import Patience
 
 SUPERVISOR = """
 import pathlib, psutil, sys
-from scheduler.execution.local import LocalExecutor
+from scheduler.execution.local import LocalSupervisor
 from tests.support.executors import Driver
 
 def reapers():
     children = psutil.Process().children()
     return [child for child in children if child.status() != "zombie" and "-S" in child.cmdline()]
 
-driver = Driver(LocalExecutor(), pathlib.Path(sys.argv[1]))
+driver = Driver(LocalSupervisor(), pathlib.Path(sys.argv[1]))
 code = driver.code("os.system('sleep 60 & echo up; wait')")
 token = driver.start(driver.reserve(code))
 driver.until(lambda: "up\\n" in driver.log(token))

@@ -11,7 +11,7 @@ from scheduler.actions import datasets, identity, triggers, writebacks
 from scheduler.actions.dry_run import dry_run
 from scheduler.actions.ingest import ingest
 from scheduler.errors import Refusal
-from scheduler.execution.executor import Asked, Refused
+from scheduler.execution.protocol import Asked, Refused
 from scheduler.rules import requests
 from scheduler.store.sealing import Sealer
 from tests.support.rig import HEADER

@@ -14,8 +14,8 @@ import pytest
 
 from dag_parser.spec.attempt import Result
 from scheduler.errors import Refusal
-from scheduler.execution.executor import Ended
-from scheduler.execution.local import LocalExecutor
+from scheduler.execution.local import LocalSupervisor
+from scheduler.execution.protocol import Ended
 from scheduler.loop.engine import Engine
 from scheduler.rules.requests import Cancel, Clear, Mark
 from tests.support import generated_dags
@@ -37,7 +37,7 @@ def perform(ti, inputs, outcome):
 """
 
 
-class HeldExecutor(LocalExecutor):
+class HeldExecutor(LocalSupervisor):
     """Runs an attempt only when the test lets it, so that a seed decides the order of events."""
 
     def __init__(self, on_start):

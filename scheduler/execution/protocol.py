@@ -1,4 +1,4 @@
-"""What the scheduler's loop needs from an executor.
+"""What a supervisor of task processes offers to the executor or the worker that drives it.
 
 An attempt starts in two steps. `reserve` gets it a process that runs nothing yet; the loop
 commits the attempt with that process's identity; only then does `start` release it. So every
@@ -58,7 +58,7 @@ class Refused:
 Report = Ready | Asked | Ended
 
 
-class Executor(Protocol):
+class Supervisor(Protocol):
     """Never blocks on users' code, and needs no thread."""
 
     def fileno(self) -> int:
