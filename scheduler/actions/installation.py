@@ -16,7 +16,7 @@ from scheduler.clock import Clock
 from scheduler.errors import Refusal
 from scheduler.rules.callers import Caller
 from scheduler.settings import Settings
-from scheduler.store import facts, migrate
+from scheduler.store import facts, migrate, requirements
 from scheduler.store.database import Database, parse_url
 from scheduler.store.facts import Fact
 
@@ -67,6 +67,7 @@ def opened(settings: Settings, *, to_ingest: Path | None = None) -> Iterator[Ins
     """
     with _connected(settings) as found:
         database = found.database
+        requirements.check_version(database)
         if to_ingest:
             database.check_sessions()
         revision = _revision(database)
@@ -93,6 +94,8 @@ def if_any(settings: Settings) -> Iterator[Installation | None]:
         try:
             revision = _revision(found.database)
             usable = revision == migrate.HEAD
+            if usable:
+                requirements.check_version(found.database)
             if revision and revision < migrate.HEAD:
                 log.warning(
                     "Going on without %s, which needs `dagbeat db upgrade`.", found.database
@@ -106,6 +109,7 @@ def if_any(settings: Settings) -> Iterator[Installation | None]:
 def upgrade(settings: Settings) -> tuple[str | None, str | None]:
     """Returns the schema's revisions before and after. None means that there is no database."""
     with _connected(settings) as found:
+        requirements.check_version(found.database)
         before = _revision(found.database)
         if before is None and settings.database_url is None:
             log.info("There is no database at %s to upgrade. %s", found.database, _HOW_TO_START)

@@ -126,10 +126,17 @@ def writing(conn: Connection) -> Iterator[None]:
 
 
 def _postgres(url: URL, application: str) -> Engine:
+    from scheduler.store import sessions  # which imports the driver
+
     defaults = {key: value for key, value in _POSTGRES_DEFAULTS.items() if key not in url.query}
-    return create_engine(
-        url, connect_args=defaults | {"application_name": application}, use_native_hstore=False
+    engine = create_engine(
+        url,
+        connect_args=defaults | {"application_name": application},
+        use_native_hstore=False,
+        pool_pre_ping=True,  # the server may have dropped a connection while it lay unused
     )
+    event.listen(engine, "connect", sessions.prepare, insert=True)
+    return engine
 
 
 def _sqlite(url: URL) -> Engine:

@@ -8,6 +8,7 @@ from pathlib import Path
 from sqlalchemy import Connection, func, inspect, select, text
 
 from scheduler.errors import Refusal
+from scheduler.store import requirements
 from scheduler.store.database import Database, writing
 from scheduler.store.schema import metadata
 
@@ -40,6 +41,8 @@ def upgrade(database: Database) -> str | None:
     with _locked(database) as conn:
         before = revision(conn)
         check_not_newer(database, before)
+        if before is None:
+            requirements.check_encoding(database, conn)
         if before is None and (taken := set(inspect(conn).get_table_names()) & {*metadata.tables}):
             raise Refusal(
                 f"The database at {database} holds another program's tables "

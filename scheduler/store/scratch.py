@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import URL, Connection, event, insert, select
 
 from dag_parser.dynamic.flow import xcom_values
+from scheduler.store import requirements
 from scheduler.store.database import Database
 from scheduler.store.schema import leader, metadata, sources, xcoms
 
@@ -20,6 +21,7 @@ def scratch_database() -> Iterator[Database]:
         tempfile.TemporaryDirectory(prefix="dagbeat-test-") as folder,
         closing(Database(URL.create("sqlite", database=str(Path(folder, "db"))))) as database,
     ):
+        requirements.check_version(database)
         hasten = "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY"
         event.listen(database.engine, "connect", lambda driver, _: driver.executescript(hasten))
         with database.write() as conn:

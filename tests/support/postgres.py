@@ -76,9 +76,9 @@ class Cluster:
     def url(self, name="postgres"):
         return f"postgresql://dagbeat@127.0.0.1:{self.port}/{name}"
 
-    def create_database(self, template="template0"):
+    def create_database(self, template="template0", encoding="UTF8"):
         name = f"db_{uuid.uuid4().hex}"
-        self._administer(f"CREATE DATABASE {name} TEMPLATE {template}")
+        self._administer(f"CREATE DATABASE {name} TEMPLATE {template} ENCODING '{encoding}'")
         return name
 
     def drop_database(self, name):
