@@ -12,7 +12,8 @@ from dag_parser.dynamic.shaping.timetables import zone_name
 from dag_parser.dynamic.task_arguments import Duration
 from dag_parser.spec.demand import WEEKDAYS, DemandSpec, StandingTrigger, WindowSpec
 from dag_parser.spec.errors import DefinitionError
-from dag_parser.timetables import canonical_zone, parse_instant, zone_named
+from dag_parser.spec.limits import FIRST_DAY, LAST_DAY
+from dag_parser.timetables import bounded, canonical_zone, parse_instant, zone_named
 from dag_parser.timetables.windows import check_windows
 
 _SHORTEST_SECONDS = 0.1
@@ -93,7 +94,9 @@ def _start(value: str | time | datetime, zone: tzinfo) -> datetime:
             raise checks.wrong("start", value, "a time of day, such as '02:00'") from None
     if isinstance(value, time):
         return datetime.combine(_A_MONDAY, value, None)
-    return parse_instant(value, zone).astimezone(zone).replace(tzinfo=None)
+    if bounded(at := parse_instant(value, zone)) != at:
+        raise checks.wrong("start", value, f"in the years {FIRST_DAY.year} to {LAST_DAY.year - 1}")
+    return at.astimezone(zone).replace(tzinfo=None)
 
 
 def _weekdays(on: str | Iterable[str]) -> tuple[int, ...]:

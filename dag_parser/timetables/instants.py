@@ -4,6 +4,7 @@ import re
 from datetime import UTC, date, datetime, time, tzinfo
 
 from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.limits import FIRST_DAY, LAST_DAY
 from dag_parser.timetables import stretches
 from dag_parser.timetables.timeline import (
     LAST_MICRO,
@@ -14,6 +15,8 @@ from dag_parser.timetables.timeline import (
     to_micros,
 )
 from dag_parser.timetables.zones import zone_named
+
+EARLIEST, LATEST = (datetime.combine(day, time(), UTC) for day in (FIRST_DAY, LAST_DAY))
 
 _FORM = "Write the year first, as in 2026-03-01, 2026-03-01 06:00 or 2026-03-01T06:00:00+01:00."
 _INSTANT = r"""
@@ -49,6 +52,19 @@ def parse_instant(
         raise DefinitionError(f"{value!r} is not a date, a datetime or a string. {_FORM}")
     # `date.max` is a way to write "never", and has to work west of Greenwich too.
     return ORIGIN + min(max(micros, 0), LAST_MICRO) * MICROSECOND
+
+
+def bounded(at: datetime) -> datetime:
+    """The instant, or the nearest one that leaves room for any zone, period or delay."""
+    return min(max(at, EARLIEST), LATEST)
+
+
+def in_zone(at: datetime, zone: tzinfo) -> datetime:
+    """For showing an instant. One that the zone would put outside the calendar stays as it is."""
+    try:
+        return at.astimezone(zone)
+    except OverflowError:
+        return at
 
 
 def _first_reached(wall: int, zone: tzinfo) -> int:

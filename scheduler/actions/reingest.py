@@ -91,7 +91,7 @@ class Reingester:
             with self._values_lock:
                 self._changed_values = None
             self.notice(meanwhile)  # only now is it known what the files read
-            patience = all_at - time.monotonic()
+            patience = min(all_at - time.monotonic(), threading.TIMEOUT_MAX)
             self._changed.wait(patience if stored else min(patience, RETRY_SECONDS))
             self._changed.clear()
             reparse = "changed"

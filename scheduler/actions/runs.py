@@ -10,7 +10,7 @@ from dag_parser.spec.errors import did_you_mean
 from dag_parser.spec.limits import MAX_CONF_BYTES
 from dag_parser.spec.params import check_conf, misspelt
 from dag_parser.spec.partitions import label
-from dag_parser.timetables import parse_instant, zone_named
+from dag_parser.timetables import in_zone, parse_instant, zone_named
 from scheduler.actions import dags as dag_actions
 from scheduler.actions import leader, rights, stale_code, typed
 from scheduler.actions.datasets import event_summary
@@ -125,7 +125,7 @@ def details(found: Installation, dag: StoredDag, run_id: int) -> dict[str, Any]:
         "error",
     )
     summary, progress = _summary(run), progress_of(found, dag, run)
-    local_date = run.logical_date.astimezone(zone_named(progress.graph.head.timezone))
+    local_date = in_zone(run.logical_date, zone_named(progress.graph.head.timezone))
     return summary | {
         "version": run.version_id,
         "runs_as": run.principal or SYSTEM,

@@ -46,7 +46,9 @@ def plural(count: int, noun: str) -> str:
 
 
 def when(at: datetime | None, zone: tzinfo = UTC) -> str | None:
-    return at.astimezone(zone).strftime("%Y-%m-%d %H:%M:%S %Z") if at else None
+    from dag_parser.timetables import in_zone
+
+    return in_zone(at, zone).strftime("%Y-%m-%d %H:%M:%S %Z") if at else None
 
 
 def took(record: Mapping[str, Any]) -> str | None:

@@ -6,8 +6,10 @@ from dataclasses import replace
 from hashlib import blake2b
 
 from dag_parser.spec.errors import did_you_mean
+from dag_parser.spec.limits import FIRST_DAY, LAST_DAY
 from dag_parser.spec.params import check_conf
 from dag_parser.spec.questions import TriggerRun
+from dag_parser.timetables import bounded
 from scheduler.errors import Refusal
 from scheduler.loop import edits, starts, waits
 from scheduler.loop.passes import Pass
@@ -29,6 +31,11 @@ def trigger(p: Pass, work: Work | Job, question: TriggerRun) -> RunRow:
     if dag is None or dag.stored.retired_at:
         hint = did_you_mean(question.dag_id, p.state.dags.keys() - {question.dag_id})
         raise Refusal(f"There is no DAG {question.dag_id!r} to trigger.{hint}")
+    if (date := question.logical_date) and bounded(date) != date:
+        raise Refusal(
+            f"A run of {dag.dag_id!r} cannot have the logical date {date.isoformat()}. "
+            f"Use a year from {FIRST_DAY.year} to {LAST_DAY.year - 1}."
+        )
     pin = p.state.current_pin(dag)
     check_conf(p.library.pinned(p.conn, [pin])[pin].graph.params, json.loads(question.conf))
     origin = _origin(work, question)

@@ -13,6 +13,7 @@ from msgspec import structs
 from dag_parser.spec.attempt import Assignment, Result, Wait
 from dag_parser.spec.memo import TRIGGERS_PER_EXCHANGE, Report, as_text, memo_of
 from dag_parser.spec.questions import ExchangeTriggers, TriggerOrders
+from dag_parser.timetables.instants import LATEST, bounded
 from scheduler.loop import sealed_waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot
@@ -28,8 +29,10 @@ SETTLED = timedelta(minutes=1)
 
 def begin(p: Pass, work: Work, wait: Wait) -> None:
     if (delay := memo_of(wait).delay) is not None:
-        later = p.now + timedelta(seconds=delay)
+        later = p.now + timedelta(seconds=min(delay, (LATEST - p.now).total_seconds()))
         wait = structs.replace(wait, until=min(later, wait.until or later))
+    if wait.until:  # `datetime.max` is a way to write "never"
+        wait = structs.replace(wait, until=bounded(wait.until))
     work.task.wait, work.task.due_at = as_text(sealed_waits.sealed(p, wait)), wait.until
     if wait.until:
         p.state.timers.set(wait.until, work)

@@ -7,7 +7,7 @@ from enum import StrEnum, auto
 from itertools import islice
 from typing import NamedTuple
 
-from dag_parser.timetables import zone_named
+from dag_parser.timetables import in_zone, zone_named
 
 _NAMED = 3
 
@@ -96,7 +96,7 @@ def command(*words: object) -> str:
 
 
 def when(at: datetime, zone: str) -> str:
-    return at.astimezone(zone_named(zone)).strftime("%Y-%m-%d %H:%M:%S %Z")
+    return in_zone(at, zone_named(zone)).strftime("%Y-%m-%d %H:%M:%S %Z")
 
 
 def some(names: Collection[str], most: int = _NAMED) -> str:

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
+from dag_parser.spec.limits import FIRST_DAY, LAST_DAY
 from scheduler.actions.airflow.history import History, Tally
 from scheduler.actions.airflow.stored import Keys, Taken, take_stored
 from scheduler.actions.installation import Installation
@@ -111,5 +112,8 @@ def _warnings(tally: Tally, adoption: Adoption) -> Iterator[str]:
             "Airflow gave its last run another logical date than this DAG would, so `ds` will "
             "shift. If it should not, ingest with --dialect."
         )
+    if tally.out_of_range:
+        years = f"{FIRST_DAY.year} to {LAST_DAY.year - 1}"
+        yield f"{tally.out_of_range:,} run(s) are left out: they have dates outside {years}."
     if tally.unreadable:
         yield f"{tally.unreadable:,} conf or XCom value(s) are left out: too large, or not JSON."

@@ -12,6 +12,7 @@ from dag_parser.dynamic.flow import xcom_values
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.limits import MAX_CONF_BYTES
 from dag_parser.spec.values import to_json
+from dag_parser.timetables import bounded
 from scheduler.rules.adoption import Adoption, AirflowRun, Place, run_state, task_state
 from scheduler.rules.progress import UNMAPPED, Task
 from scheduler.rules.schedule import SCHEDULE
@@ -39,6 +40,7 @@ class Tally:
     tasks: int = 0
     xcoms: int = 0
     unreadable: int = 0  # confs and XComs that are not JSON data, or too large
+    out_of_range: int = 0  # runs left out for their dates
     gaps: int = 0  # ticks between Airflow's runs that catchup will run
     next_tick: datetime | None = None
 
@@ -58,7 +60,9 @@ class History:
         last, whole = self.airflow.last_scheduled(dag_id), self.airflow.has_every_run
         adoption = Adoption(self.dag.schedule, last, whole=whole)
         for page in self.airflow.runs(dag_id):
-            self._copy_page([(run, adoption.place(run)) for run in page])
+            usable = [run for run in page if _is_in_range(run)]
+            self.tally.out_of_range += len(page) - len(usable)
+            self._copy_page([(run, adoption.place(run)) for run in usable])
         return adoption
 
     def _copy_page(self, page: list[tuple[AirflowRun, Place]]) -> None:
@@ -162,6 +166,10 @@ class History:
                 return text
         self.tally.unreadable += 1
         return None
+
+
+def _is_in_range(run: AirflowRun) -> bool:
+    return all(bounded(value) == value for value in run if isinstance(value, datetime))
 
 
 def _is_outdated(before: AnyRow, theirs: AirflowRun, state: RunState) -> bool:

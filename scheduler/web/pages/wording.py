@@ -8,6 +8,7 @@ from typing import Any
 
 from markupsafe import Markup
 
+from dag_parser.timetables import in_zone
 from scheduler.rules.reasons import counted, some
 from scheduler.web.api.shapes import masked
 
@@ -36,7 +37,7 @@ _UNITS = (("d", 86_400), ("h", 3_600), ("m", 60), ("s", 1))
 
 
 def when(at: datetime | None, zone: tzinfo, form: str = "%Y-%m-%d %H:%M:%S") -> str:
-    return at.astimezone(zone).strftime(form) if at else "\N{EN DASH}"
+    return in_zone(at, zone).strftime(form) if at else "\N{EN DASH}"
 
 
 def length(span: timedelta) -> str:

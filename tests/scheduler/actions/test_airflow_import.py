@@ -247,3 +247,16 @@ def test_the_command_on_airflows_own_files(tmp_path):
         assert "s3cret" not in "".join(dagbeat.call(*command, "sqlite:///airflow.db"))
         assert dagbeat.states("daily") == ["success"] * 3
         assert [d["dag_id"] for d in dagbeat.json("dags", "list") if d["paused"]] == ["resting"]
+
+
+def test_runs_at_the_ends_of_the_calendar_are_left_out(move):
+    move.define()
+    whole = move.take(dry_run=True)["daily"].added
+    for day, year in (("03-31", "0001-01-01"), ("04-01", "9999-12-31")):
+        move.edit(
+            f"UPDATE dag_run SET {move.date} = '{year} 00:00:00.000000' "
+            f"WHERE dag_id = 'daily' AND {move.date} LIKE '2024-{day}%'"
+        )
+    assert move.take()["daily"].added == whole - 2
+    warning = "daily: 2 run(s) are left out: they have dates outside 1601 to 8999."
+    assert warning in move.report.warnings
