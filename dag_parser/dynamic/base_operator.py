@@ -90,6 +90,7 @@ class BaseOperator(Linkable, Templater):
     retry_exponential_backoff = Setting(task_arguments.backoff, False)
     max_retry_delay = max_retry_delay_seconds = Setting(checks.optional(checks.duration))
     execution_timeout = Setting(task_arguments.timeout, by_task=lambda t: t._dialect_.task_timeout)
+    max_memory = Setting(checks.optional(task_arguments.memory))
     rerun_if_interrupted = Setting(checks.flag, by_task=lambda t: t._dialect_.rerun_if_interrupted)
     sla = Setting(checks.optional(checks.duration))
 
@@ -164,6 +165,10 @@ class BaseOperator(Linkable, Templater):
     _keywords_: ClassVar[frozenset[str]] = TASK_KEYWORDS  # with those that subclasses add
     _text_fields_: ClassVar[Sequence[str]] = ()  # stay text where templates render as objects
     _connection_argument_: ClassVar[str | None] = None  # a provider's name for `connection_id`
+    # An operator may have a `max_memory` of its own, such as an option of the program that it runs.
+    # Its task is then limited only by what it passes on to this class's constructor.
+    _redefines_max_memory_: ClassVar[bool] = False
+    _max_memory_: int | None = None
     _dag: DAG | None = None
     _group_: TaskGroup | None = None
     _expansion_: Expansion | None = None
@@ -185,6 +190,8 @@ class BaseOperator(Linkable, Templater):
         cls._keywords_ = declared.union(*(getattr(b, "_keywords_", ()) for b in cls.__bases__))
         if "retry_policy" in declared:  # such as that of a Pub/Sub subscription
             cls.retry_policy = None  # type: ignore[assignment]
+        if "max_memory" in declared or any("max_memory" in init.co_names for init in inits):
+            cls.max_memory, cls._redefines_max_memory_ = None, True  # type: ignore[assignment]
         assigned = "airflow" in sys.modules and any("env" in init.co_names for init in inits)
         if ("env" in declared or assigned) and _may_redefine_env(cls):
             cls.env = cls.append_env = None  # type: ignore[assignment]
@@ -207,6 +214,10 @@ class BaseOperator(Linkable, Templater):
         task_defaults = in_one_spelling(getattr(task_defaults, "of_task", task_defaults))
         if group and group.dag.dialect_name != "dagbeat" and "bash_command" not in self._keywords_:
             defaults = {name: v for name, v in defaults.items() if name not in _ENVIRONMENT}
+        if self._redefines_max_memory_:
+            defaults.pop("max_memory", None)
+            if (limit := own.pop("max_memory", None)) is not None:
+                self._max_memory_ = task_arguments.memory("max_memory", limit)
         for name, value in (defaults | own).items():
             if name in SETTINGS or name in _HOOKS:
                 setattr(self, f"_{name}_" if name in _HOOKS else name, value)
@@ -552,6 +563,7 @@ class BaseOperator(Linkable, Templater):
             retry_backoff=self.retry_exponential_backoff,
             max_retry_delay=_seconds(self.max_retry_delay),
             timeout=_seconds(self.execution_timeout),
+            max_memory=self._max_memory_ if self._redefines_max_memory_ else self.max_memory,
             rerun_if_interrupted=self.rerun_if_interrupted,
             sla=_seconds(self.sla),
             callbacks=tuple(moment for moment in _MOMENTS if callbacks_for(self, moment)),

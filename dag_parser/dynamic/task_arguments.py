@@ -12,7 +12,8 @@ from dag_parser.dynamic.dataset import Dataset, datasets
 from dag_parser.dynamic.harvest import warn
 from dag_parser.dynamic.shaping.fields import is_deferred, is_reference
 from dag_parser.spec.errors import DefinitionError
-from dag_parser.spec.task import TriggerRule
+from dag_parser.spec.sizes import size_limit
+from dag_parser.spec.task import LEAST_MEMORY, TriggerRule
 
 if TYPE_CHECKING:
     from dag_parser.dynamic.dag import DAG
@@ -38,6 +39,7 @@ class TaskArguments(TypedDict, total=False):
     max_retry_delay: Duration | None
     max_retry_delay_seconds: Duration | None
     execution_timeout: Duration | None
+    max_memory: int | str | None
     rerun_if_interrupted: bool
     depends_on_past: bool
     outlets: Iterable[Dataset | str] | Dataset | None
@@ -172,6 +174,10 @@ def backoff(name: str, value: object) -> float:
 def timeout(name: str, value: object) -> timedelta | None:
     """Zero is no limit, so that a task can undo one in `default_args`."""
     return checks.duration(name, value or 0) or None
+
+
+def memory(name: str, value: object) -> int:
+    return size_limit(name, value, LEAST_MEMORY)
 
 
 def environment(name: str, value: Any) -> Any:

@@ -24,6 +24,7 @@ from dag_parser.running import log
 from dag_parser.running.assigned import Assignments
 from dag_parser.running.context import TaskContext
 from dag_parser.running.expanding import items_in_place_of, items_of
+from dag_parser.running.pushed_xcoms import TooManyXComs
 from dag_parser.running.stopping import Stopper
 from dag_parser.spec.attempt import Assignment, Result
 from dag_parser.spec.errors import DefinitionError
@@ -111,7 +112,8 @@ def _attempt(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> Result
         only_expanded = assignment.item is None and context.task.expansion is not None
         if dag._listeners and result.state != "waiting" and not (only_expanded or result.items):
             _tell_listeners(result.state, context, error)
-        result = without_secrets(replace(result, xcoms=context.xcoms))
+        xcoms = context.xcoms.small() if isinstance(error, TooManyXComs) else context.xcoms
+        result = without_secrets(replace(result, xcoms=xcoms))
     if assignments and result.state != "waiting":
         result = replace(result, assigned=assignments.record())
     if error is not None and result.state == "failed":

@@ -13,6 +13,7 @@ from dag_parser.dynamic.shaping.params import defaults_of
 from dag_parser.running import macros
 from dag_parser.running.dag_run import DagRun, as_pendulum
 from dag_parser.running.events import InletEvents, OutletEvents, TriggeringEvents
+from dag_parser.running.pushed_xcoms import PushedXComs
 from dag_parser.running.stored import CONNECTIONS, VARIABLES, Absent
 from dag_parser.running.task_instance import TaskInstance
 from dag_parser.spec.attempt import Assignment
@@ -31,7 +32,7 @@ class TaskContext(MutableMapping[str, Any]):
         self.assignment = assignment
         self.run = assignment.run
         self.supervisor = supervisor
-        self.xcoms: dict[str, str] = {}  # pushed by this attempt
+        self.xcoms = PushedXComs()
         self._values: dict[str, Any] = {}
         self._makers = _MAKERS
         self._parent: TaskContext | None = None

@@ -13,7 +13,9 @@ from dag_parser.running.dag_run import DagRun, as_pendulum, running_context
 from dag_parser.spec.attempt import Emission
 from dag_parser.spec.datasets import ALIAS_PREFIX
 from dag_parser.spec.errors import DefinitionError, did_you_mean
+from dag_parser.spec.limits import MAX_EVENT_BYTES_PER_ATTEMPT, MAX_EVENTS_PER_ATTEMPT
 from dag_parser.spec.questions import ConsumedEvents, DatasetEvents, EventInfo, Supervisor
+from dag_parser.spec.sizes import format_size
 
 T = TypeVar("T")
 
@@ -119,7 +121,15 @@ class OutletEvents(_Declared[OutletEvent]):
     def emissions(self) -> tuple[Emission, ...]:
         # An outlet that is also added to an alias is still one event.
         kept = (event for event in self._events.values() if not event.withheld)
-        return tuple(dict.fromkeys(emission for event in kept for emission in event.emissions()))
+        found = tuple(dict.fromkeys(emission for event in kept for emission in event.emissions()))
+        size = sum(len(emission.uri) + len(emission.extra) for emission in found)
+        if len(found) > MAX_EVENTS_PER_ATTEMPT or size > MAX_EVENT_BYTES_PER_ATTEMPT:
+            raise DefinitionError(
+                f"The task would emit {len(found):,} events of {format_size(size)} together, and "
+                f"the limits for one attempt are {MAX_EVENTS_PER_ATTEMPT:,} and "
+                f"{format_size(MAX_EVENT_BYTES_PER_ATTEMPT)}. Emit fewer, or with smaller extras."
+            )
+        return found
 
 
 @dataclass(frozen=True)  # without slots, so that one in an older XCom gets the defaults

@@ -36,6 +36,20 @@ class Prompt(Struct, frozen=True, omit_defaults=True):
     assigned_users: tuple[str, ...] = ()  # the ids and names of those who may answer; none: any
 
 
+class Usage(Struct, frozen=True, array_like=True):
+    """What an attempt's processes have used of the machine."""
+
+    peak_memory: int = 0  # in bytes
+    cpu_seconds: float = 0.0
+
+    def after(self, earlier: "Usage | None") -> "Usage":
+        """The total of a try that had other processes before it waited."""
+        if earlier is None:
+            return self
+        peak = max(self.peak_memory, earlier.peak_memory)
+        return Usage(peak, round(self.cpu_seconds + earlier.cpu_seconds, 3))
+
+
 class Wait(Struct, frozen=True, omit_defaults=True):
     """Give up the slot, and go on in a new process on the same try, at whichever comes first."""
 
@@ -47,6 +61,7 @@ class Wait(Struct, frozen=True, omit_defaults=True):
     event: str | None = None  # set by the scheduler: what the host reported of the trigger
     lacked_run: tuple[str, datetime] | None = None  # a DAG and a date, for `why` to follow
     prompt: Prompt | None = None  # a person's answer to this
+    usage: Usage | None = None  # set by the scheduler: that of the try so far
 
 
 class ClassName(Struct, frozen=True, array_like=True):
@@ -106,6 +121,7 @@ class Assignment(Struct, frozen=True, omit_defaults=True):
     hosts_triggers: bool = False
     poll: Poll | None = None  # it looks at the outside world for a trigger, and has no run
     first_started_at: datetime | None = None  # of the first try since a clear, if not this one
+    max_memory: int | None = None  # see `TaskSpec`
 
 
 class Emission(Struct, frozen=True):
@@ -125,3 +141,4 @@ class Result(Struct, frozen=True, omit_defaults=True):
     finding: Finding | None = None  # from a poll
     raised: Raised | None = None  # for the callbacks of a failed attempt
     assigned: Assigned | None = None  # for the task's callbacks
+    usage: Usage | None = None  # None if no process ran, or its supervisor was lost

@@ -7,6 +7,11 @@ MAX_URI_BYTES = 2_000
 MAX_TASKS_PER_DAG = 50_000
 MAX_EDGES_PER_DAG = 1_000_000
 MAX_XCOM_BYTES = 16 * 2**20
+# What one attempt may push and emit. Under `multiple_outputs` a value is pushed twice.
+MAX_XCOM_BYTES_PER_ATTEMPT = 2 * MAX_XCOM_BYTES
+MAX_XCOMS_PER_ATTEMPT = 100_000
+MAX_EVENTS_PER_ATTEMPT = 100_000
+MAX_EVENT_BYTES_PER_ATTEMPT = 16 * 2**20
 MAX_STORED_ELEMENT_BYTES = 2**20  # a larger element of a list to map over is stored as a digest
 MAX_CONF_BYTES = 2**20
 MAX_EXTRA_BYTES = 2**20

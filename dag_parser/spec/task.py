@@ -14,6 +14,7 @@ DEFAULT_QUEUE = "default"
 
 MAX_INSTANCES = 100_000  # of one mapped task
 MAX_ITEMS_BYTES = 64 * 2**20  # their arguments together
+LEAST_MEMORY = 2**20  # a smaller `max_memory` is a number whose unit was forgotten
 
 
 class TriggerRule(StrEnum):
@@ -60,6 +61,7 @@ class TaskSpec(Struct, frozen=True, omit_defaults=True):
     retry_backoff: float = 1  # each delay is this many times the last
     max_retry_delay: float | None = None
     timeout: float | None = None
+    max_memory: int | None = None  # in bytes. 0 is no limit, and None leaves it to the setting
     rerun_if_interrupted: bool = True
     sla: float | None = None
     callbacks: tuple[Moment, ...] = ()

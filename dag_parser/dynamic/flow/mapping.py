@@ -100,11 +100,13 @@ class MappedOperator(BaseOperator):
     def __init__(self, operator_class: type[BaseOperator], shared: Mapping[str, Any], /) -> None:
         self.operator_class = operator_class
         self.keys_are_parameters = False  # of the function, as under `@task`
-        self.partial_kwargs = {k: v for k, v in shared.items() if k not in TASK_KEYWORDS}
+        vars(self)["_redefines_max_memory_"] = operator_class._redefines_max_memory_
+        of_all = _of_all_operators(self)
+        self.partial_kwargs = {k: v for k, v in shared.items() if k not in of_all}
         for name, setting in SETTINGS.items():
             if (own := getattr(operator_class, name)) is not setting and hasattr(own, "default"):
                 setattr(self, name, own.default)
-        common: Any = {key: value for key, value in shared.items() if key in TASK_KEYWORDS}
+        common: Any = {key: value for key, value in shared.items() if key in of_all}
         self._default_args_ = common.get("default_args")
         super().__init__(**common)
         self.partial_kwargs = _routed(self, self.partial_kwargs)
@@ -137,6 +139,11 @@ class MappedOperator(BaseOperator):
         return task
 
 
+def _of_all_operators(task: BaseOperator) -> frozenset[str]:
+    """The arguments that mean to this task what they mean to any."""
+    return TASK_KEYWORDS - {"max_memory"} if task._redefines_max_memory_ else TASK_KEYWORDS
+
+
 def _routed(task: BaseOperator, values: Mapping[str, Any], mapped: bool = False) -> dict[str, Any]:
     """As the operator's arguments: keys that are its function's own go into `op_kwargs`."""
     held = task.partial_kwargs if isinstance(task, MappedOperator) else {}
@@ -157,7 +164,7 @@ def _routed(task: BaseOperator, values: Mapping[str, Any], mapped: bool = False)
             parameters[key] = value
         elif key not in known:
             raise DefinitionError(keywords.no_such_argument(key, task.task_type, known))
-        elif mapped and key in TASK_KEYWORDS - _PER_INSTANCE:
+        elif mapped and key in _of_all_operators(task) - _PER_INSTANCE:
             raise DefinitionError(
                 f"{key} is the same for all instances of a task. Pass it to partial()."
             )
