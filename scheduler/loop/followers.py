@@ -39,15 +39,10 @@ def _event(p: Pass, run: RunRow, spec: OnDagSpec) -> str:
     p.flush()
     outputs: dict[str, object] = {}
     mapped: dict[str, list[object]] = {}
-    too_large, room = set(), MAX_PAYLOAD_BYTES
-    for task_id, index, value in runs.pull_xcoms(p.conn, run.id, "return_value", None, None):
-        if len(value) > room:
-            too_large.add(task_id)
-            continue
-        room -= len(value)
+    values, left_out = runs.outputs(p.conn, run.id, MAX_PAYLOAD_BYTES)
+    for task_id, index, value in values:
         if index == UNMAPPED:
             outputs[task_id] = json.loads(value)
         else:
             mapped.setdefault(task_id, []).append(json.loads(value))
-    kept = {name: value for name, value in (outputs | mapped).items() if name not in too_large}
-    return json.dumps(event | {"outputs": kept, "outputs_left_out": sorted(too_large)})
+    return json.dumps(event | {"outputs": outputs | mapped, "outputs_left_out": left_out})

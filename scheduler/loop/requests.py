@@ -35,7 +35,7 @@ log = logging.getLogger("dagbeat")
 
 def read_inbox(p: Pass) -> bool:
     """Returns whether more may be waiting."""
-    letters = inbox.open_letters(p.conn)
+    letters, more = inbox.open_letters(p.conn)
     answers: dict[int, Answer | None] = {}
     for letter in letters:
         try:
@@ -45,7 +45,7 @@ def read_inbox(p: Pass) -> bool:
             answer = Answer(refusal=str(refusal))
         answers[letter.id] = answer if letter.awaited else None
     inbox.close_letters(p.conn, answers)
-    return len(letters) == inbox.BATCH
+    return more
 
 
 def _grant(p: Pass, letter: Letter) -> object:

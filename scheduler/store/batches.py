@@ -1,8 +1,8 @@
-"""Handling any number of rows in one statement: the dialects do this differently."""
+"""Handling many rows in few statements, each of bounded size: the dialects do this differently."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache, lru_cache
+from typing import Any, TypeVar
 
 import msgspec
 from sqlalchemy import (
@@ -12,17 +12,32 @@ from sqlalchemy import (
     Executable,
     LargeBinary,
     Row,
+    Select,
     Table,
     any_,
+    bindparam,
+    delete,
     func,
     literal,
     select,
     text,
+    tuple_,
 )
 from sqlalchemy.dialects import sqlite
 
 AnyRow = Row[*tuple[Any, ...]]
 Rows = Sequence[Mapping[str, Any]]
+AnySelect = Select[*tuple[Any, ...]]
+T = TypeVar("T")
+_encode = msgspec.json.Encoder().encode
+
+# The most that one statement reads or writes. A single row may be larger.
+STATEMENT_ROWS = 2_000
+STATEMENT_BYTES = 4 * 2**20
+
+
+def chunks(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    return (items[at : at + STATEMENT_ROWS] for at in range(0, len(items), STATEMENT_ROWS))
 
 
 def insert_new(
@@ -40,16 +55,26 @@ def upsert(conn: Connection, table: Table, rows: Rows) -> None:
 def write_all(
     conn: Connection, upserts: Mapping[Table, Rows], inserts: Mapping[Table, Rows]
 ) -> None:
-    """`upsert` and `insert_new` on several tables: on Postgres, in one round trip."""
+    """`upsert` and `insert_new` on several tables: on Postgres, in as few round trips as fit."""
     batches = [(t, rows, True) for t, rows in upserts.items()]
     batches += [(t, rows, False) for t, rows in inserts.items()]
     if conn.dialect.name == "sqlite":
         for table, rows, replace in batches:
             _write(conn, table, rows, replace, ())
-    elif batches:
-        batches.sort(key=lambda batch: batch[0].name)
-        shapes = tuple((table, tuple(rows[0]), replace) for table, rows, replace in batches)
-        conn.exec_driver_sql(_together(shapes), tuple(_json(rows) for _, rows, _ in batches))
+        return
+    shapes: list[tuple[Table, tuple[str, ...], bool]] = []
+    texts: list[str] = []
+    count = size = 0
+    for table, rows, replace in sorted(batches, key=lambda batch: batch[0].name):
+        for number, part in _parts(rows):
+            count, size = count + number, size + len(part)
+            if texts and (count > STATEMENT_ROWS or size > STATEMENT_BYTES):
+                conn.exec_driver_sql(_together(tuple(shapes)), tuple(texts))
+                shapes, texts, count, size = [], [], number, len(part)
+            shapes.append((table, tuple(rows[0]), replace))
+            texts.append(part)
+    if texts:
+        conn.exec_driver_sql(_together(tuple(shapes)), tuple(texts))
 
 
 def _write(
@@ -57,19 +82,86 @@ def _write(
 ) -> Sequence[AnyRow]:
     if not rows:
         return []
-    columns = tuple(rows[0])
+    shape = table, tuple(rows[0]), replace, returning
     if conn.dialect.name == "sqlite":
-        result = conn.execute(_for_sqlite(table, columns, replace, returning), rows)
+        results = (conn.execute(_for_sqlite(*shape), part) for part in chunks(rows))
     else:
-        result = conn.execute(
-            _for_postgres(table, columns, replace, returning), {"rows": _json(rows)}
+        results = (conn.execute(_for_postgres(*shape), {"rows": part}) for _, part in _parts(rows))
+    return [row for result in results if returning for row in result]
+
+
+def _parts(rows: Rows) -> Iterator[tuple[int, str]]:
+    """The rows in parts that each fit a statement: how many it has, and their JSON.
+
+    One JSON parameter keeps a statement's text, and so its plan, the same for any batch.
+    """
+    part: list[bytes] = []
+    size = 0
+    for row in map(_encode, rows):
+        if part and (len(part) == STATEMENT_ROWS or size + len(row) > STATEMENT_BYTES):
+            yield len(part), f"[{b','.join(part).decode()}]"
+            part, size = [], 0
+        part.append(row)
+        size += len(row)
+    yield len(part), f"[{b','.join(part).decode()}]"
+
+
+def delete_keys(conn: Connection, table: Table, keys: Rows) -> None:
+    """Delete the rows that have these values in the columns that they name."""
+    names = tuple(keys[0]) if keys else ()
+    for part in chunks(keys):
+        if conn.dialect.name == "sqlite":
+            matches = (table.c[name] == bindparam(name) for name in names)
+            conn.execute(delete(table).where(*matches), part)
+            continue
+        # The lateral subquery makes it one look-up for each key, whatever the table's statistics.
+        same = " AND ".join(f'own."{name}" = wanted."{name}"' for name in names)
+        conn.exec_driver_sql(
+            f"DELETE FROM {table.name} WHERE ctid = ANY(ARRAY(SELECT found.ctid "
+            f"FROM json_populate_recordset(NULL::{table.name}, CAST(%s AS json)) AS wanted, "
+            f"LATERAL (SELECT ctid FROM {table.name} AS own WHERE {same} OFFSET 0) AS found))",
+            (_encode(part).decode(),),
         )
-    return result.all() if returning else []
 
 
-def _json(rows: Rows) -> str:
-    """One JSON parameter keeps a statement's text, and so its plan, the same for any batch."""
-    return msgspec.json.encode(rows).decode()
+def in_pages(conn: Connection, query: AnySelect, *key: ColumnElement[Any]) -> Iterator[AnyRow]:
+    """The query's rows in the order of `key`, a unique index whose columns it selects."""
+    page = query = query.order_by(*key).limit(STATEMENT_ROWS)
+    while True:
+        rows = conn.execute(page).all()
+        yield from rows
+        if len(rows) < STATEMENT_ROWS:
+            return
+        page = query.where(tuple_(*key) > tuple(rows[-1]._mapping[column] for column in key))
+
+
+def size_of(conn: Connection, column: ColumnElement[Any]) -> ColumnElement[int]:
+    """Of text. Postgres knows its bytes without reading it."""
+    return func.length(column) if conn.dialect.name == "sqlite" else func.octet_length(column)
+
+
+def first_page(
+    conn: Connection, query: AnySelect, large: str, most_rows: int = STATEMENT_ROWS
+) -> tuple[list[AnyRow], bool]:
+    """As many rows of an ordered query as fit a statement, and whether more may follow.
+
+    `large` names the column whose size counts. The row that passes the limit is the last.
+    """
+    query = query.limit(most_rows)
+    if conn.dialect.name != "sqlite":  # which yields row by row, while Postgres sends all at once
+        inner = query.subquery()
+        own = size_of(conn, inner.c[large])
+        sized = select(inner, (func.sum(own).over(rows=(None, 0)) - own).label("before")).subquery()
+        query = select(*sized.c[*inner.c.keys()]).where(sized.c.before < STATEMENT_BYTES)
+    rows, size = [], 0
+    with conn.execute(query) as result:
+        for row in result:
+            rows.append(row)
+            value: str = getattr(row, large)
+            size += len(value) if value.isascii() else len(value.encode())
+            if size >= STATEMENT_BYTES:
+                break
+    return rows, size >= STATEMENT_BYTES or len(rows) == most_rows
 
 
 @cache
@@ -95,7 +187,7 @@ def _for_postgres(
     return text(f"{sql} RETURNING {_listed(returning)}").columns(*table.c[*returning])
 
 
-@cache
+@lru_cache(maxsize=1024)
 def _together(shapes: tuple[tuple[Table, tuple[str, ...], bool], ...]) -> str:
     parts = (f"part{n} AS ({_insert_sql(*shape, '%s')})" for n, shape in enumerate(shapes))
     return f"WITH {', '.join(parts)} SELECT"

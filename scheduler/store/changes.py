@@ -6,9 +6,9 @@ from functools import cache
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Connection, Table, bindparam, delete
+from sqlalchemy import Connection, Table
 
-from scheduler.store.batches import write_all
+from scheduler.store.batches import delete_keys, write_all
 
 
 def as_row(record: Any, **more: Any) -> dict[str, Any]:
@@ -41,8 +41,7 @@ class Changes:
     def flush(self, conn: Connection) -> None:
         write_all(conn, {t: list(rows.values()) for t, rows in self._puts.items()}, self._appends)
         for table, keys in self._deletes.items():
-            matches = (column == bindparam(column.name) for column in table.primary_key)
-            conn.execute(delete(table).where(*matches), keys)
+            delete_keys(conn, table, keys)
         self._puts.clear()
         self._appends.clear()
         self._deletes.clear()

@@ -10,7 +10,7 @@ from dag_parser.spec.attempt import Emission
 from dag_parser.spec.questions import EventInfo
 from scheduler.rules.mailbox import Event
 from scheduler.rules.schedule import Dates
-from scheduler.store.batches import AnyRow, among, insert_new
+from scheduler.store.batches import AnyRow, AnySelect, among, in_pages, insert_new
 from scheduler.store.schema import consumed_events, events, pending_events
 
 _BRIEF = ("id", "uri", *Dates._fields)
@@ -49,12 +49,12 @@ def with_key(conn: Connection, uri: str, key: str | None) -> int:
 
 def pending(conn: Connection, dag_id: str | None = None) -> Iterator[tuple[str, Event, bool]]:
     """Each consumer's waiting events, oldest first, and whether a run has been given them."""
-    query = select(*events.c[*_BRIEF], *pending_events.c["dag_id", "delivered"]).join(
+    query = select(*events.c[*_BRIEF], pending_events).join(
         pending_events, pending_events.c.event_id == events.c.id
     )
     if dag_id is not None:
         query = query.where(pending_events.c.dag_id == dag_id)
-    for row in conn.execute(query.order_by(pending_events.c.event_id)):
+    for row in in_pages(conn, query, pending_events.c.event_id, pending_events.c.dag_id):
         yield row.dag_id, _brief(row), row.delivered
 
 
@@ -75,10 +75,14 @@ def consumed_ids(conn: Connection, run_ids: Collection[int]) -> dict[int, list[i
     return found
 
 
+def of_run(run: int) -> AnySelect:
+    """The events that the run was given, oldest first."""
+    given = select(consumed_events.c.event_id).where(consumed_events.c.run == run)
+    return select(*_INFO).where(events.c.id.in_(given)).order_by(events.c.id)
+
+
 def consumed_by(conn: Connection, run: int) -> list[EventInfo]:
-    query = select(*_INFO).join(consumed_events, consumed_events.c.event_id == events.c.id)
-    rows = conn.execute(query.where(consumed_events.c.run == run).order_by(events.c.id))
-    return [EventInfo(*row) for row in rows]
+    return [EventInfo(*row) for row in conn.execute(of_run(run))]
 
 
 def emitted_by(conn: Connection, dag_id: str, run_id: str) -> Sequence[AnyRow]:

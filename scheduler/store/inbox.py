@@ -8,7 +8,7 @@ import msgspec
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from scheduler.rules.requests import Answer, AnyRequest
-from scheduler.store.batches import among
+from scheduler.store.batches import among, first_page
 from scheduler.store.database import Database
 from scheduler.store.schema import requests
 from scheduler.store.wakeup import wake_leader
@@ -40,10 +40,11 @@ def post(
     return request_id
 
 
-def open_letters(conn: Connection) -> list[Letter]:
+def open_letters(conn: Connection) -> tuple[list[Letter], bool]:
+    """The oldest that have no answer, and whether more may be waiting."""
     query = select(requests).where(requests.c.answer.is_(None)).order_by(requests.c.id)
-    rows = conn.execute(query.limit(BATCH))
-    return [Letter(row.id, row.at, row.awaited, _request(row.body)) for row in rows]
+    rows, more = first_page(conn, query, "body", BATCH)
+    return [Letter(row.id, row.at, row.awaited, _request(row.body)) for row in rows], more
 
 
 def _request(body: str) -> AnyRequest | None:

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, s
 from dag_parser.loading.records import Record
 from scheduler.rules.backfills import Plan
 from scheduler.rules.pruning import Range
-from scheduler.store import deploys
+from scheduler.store import deploys, runs
 from scheduler.store import schema as s
 from scheduler.store.batches import AnyRow, among, insert_new
 
@@ -26,15 +26,9 @@ def old_runs(conn: Connection, before: datetime, after_id: int) -> Sequence[AnyR
 
 
 def delete_runs(conn: Connection, ids: Collection[int]) -> None:
-    for table in (
-        s.xcoms,
-        s.attempts,
-        s.tasks,
-        s.jobs,
-        s.marks,
-        s.consumed_events,
-        s.trigger_events,
-    ):
+    for table in s.xcoms, s.attempts, s.tasks, s.consumed_events, s.trigger_events:
+        runs.delete_of_runs(conn, table, ids)
+    for table in s.jobs, s.marks:
         conn.execute(delete(table).where(among(conn, table.c.run, ids)))
     conn.execute(delete(s.runs).where(among(conn, s.runs.c.id, ids)))
 

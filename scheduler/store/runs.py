@@ -1,16 +1,25 @@
 """Runs, their tasks and their attempts."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 
-from sqlalchemy import Connection, bindparam, delete, select, tuple_, update
+from sqlalchemy import ColumnElement, Connection, Table, delete, func, select, tuple_, update
 
 from scheduler.rules.approvals import action_on
 from scheduler.rules.progress import UNMAPPED, Task
 from scheduler.rules.schedule import Dates
 from scheduler.rules.states import RunState, RunType, TaskState
-from scheduler.store.batches import AnyRow, among, insert_new
+from scheduler.store.batches import (
+    STATEMENT_ROWS,
+    AnyRow,
+    AnySelect,
+    among,
+    delete_keys,
+    in_pages,
+    insert_new,
+    size_of,
+)
 from scheduler.store.schema import attempts, dags, marks, runs, tasks, xcoms
 
 
@@ -120,13 +129,13 @@ def unfinished(conn: Connection, dag_ids: Collection[str] | None = None) -> list
     query = _RUNS.where(runs.c.ended_at.is_(None))
     if dag_ids is not None:
         query = query.where(among(conn, runs.c.dag_id, dag_ids))
-    return [as_run(row) for row in conn.execute(query)]
+    return [as_run(row) for row in in_pages(conn, query, runs.c.dag_id, runs.c.id)]
 
 
 def load_tasks(conn: Connection, ids: Collection[int]) -> dict[int, list[Task]]:
     found: dict[int, list[Task]] = {id_: [] for id_ in ids}
     query = select(tasks.c.run, *tasks.c[*_TASK_COLUMNS]).where(among(conn, tasks.c.run, ids))
-    for run, *columns in conn.execute(query):
+    for run, *columns in in_pages(conn, query, *tasks.primary_key):
         task = Task(*columns)
         task.state = TaskState(task.state)
         found[run].append(task)
@@ -169,15 +178,34 @@ def reset_all_tasks(conn: Connection, ids: Collection[int]) -> None:
     kept = ("task_id", "map_index", "try_number")
     values = {name: getattr(fresh, name) for name in _TASK_COLUMNS if name not in kept}
     values["dormant"] = tasks.c.map_index != UNMAPPED
-    conn.execute(update(tasks).where(among(conn, tasks.c.run, ids)).values(values))
-    conn.execute(delete(xcoms).where(among(conn, xcoms.c.run, ids)))
+    for part in _in_parts(conn, tasks, ids):
+        conn.execute(update(tasks).where(*part).values(values))
+    delete_of_runs(conn, xcoms, ids)
+
+
+def delete_of_runs(conn: Connection, table: Table, ids: Collection[int]) -> None:
+    """Delete these runs' rows from a table whose primary key begins with the run."""
+    for part in _in_parts(conn, table, ids):
+        conn.execute(delete(table).where(*part))
+
+
+def _in_parts(
+    conn: Connection, table: Table, ids: Collection[int]
+) -> Iterator[list[ColumnElement[bool]]]:
+    """Conditions that divide these runs' rows among statements."""
+    key, rest = tuple_(*table.primary_key), [among(conn, table.c.run, ids)]
+    nth = (
+        select(*table.primary_key).order_by(*table.primary_key).offset(STATEMENT_ROWS - 1).limit(1)
+    )
+    while last := conn.execute(nth.where(*rest)).first():
+        yield [*rest, key <= tuple(last)]
+        rest = [rest[0], key > tuple(last)]
+    yield rest
 
 
 def forget_xcoms(conn: Connection, run: int, cleared: Collection[Task]) -> None:
-    if cleared:
-        key = (xcoms.c.task_id == bindparam("task"), xcoms.c.map_index == bindparam("index"))
-        rows = [{"task": task.task_id, "index": task.map_index} for task in cleared]
-        conn.execute(delete(xcoms).where(xcoms.c.run == run, *key), rows)
+    keys = [{"run": run, "task_id": t.task_id, "map_index": t.map_index} for t in cleared]
+    delete_keys(conn, xcoms, keys)
 
 
 def pull_xcoms(
@@ -190,16 +218,37 @@ def pull_xcoms(
     with_dormant: bool = False,
 ) -> Sequence[AnyRow]:
     """A clear keeps a setup's XComs for its teardown, even of instances that do not return."""
-    query = select(*xcoms.c["task_id", "map_index", "value"])
-    query = query.where(xcoms.c.run == run, xcoms.c.key == key)
-    if not with_dormant:
-        own = (tasks.c[name] == xcoms.c[name] for name in ("run", "task_id", "map_index"))
-        query = query.where(select(tasks.c.dormant).where(*own).scalar_subquery().is_not(True))
+    query = _xcoms(run, key, with_dormant=with_dormant)
     if task_ids is not None:
         query = query.where(among(conn, xcoms.c.task_id, task_ids))
     if map_indexes is not None:
         query = query.where(among(conn, xcoms.c.map_index, map_indexes))
     return conn.execute(query.order_by(xcoms.c.task_id, xcoms.c.map_index)).all()
+
+
+def outputs(conn: Connection, run: int, room: int) -> tuple[list[AnyRow], list[str]]:
+    """The return values of the tasks that fit so many bytes, and the ids of the tasks left out."""
+    query = _xcoms(run, "return_value", with_dormant=False)
+    sizes = query.with_only_columns(xcoms.c.task_id, func.sum(size_of(conn, xcoms.c.value)))
+    kept: list[str] = []
+    left_out: list[str] = []
+    for task_id, size in conn.execute(sizes.group_by(xcoms.c.task_id).order_by(xcoms.c.task_id)):
+        if size > room:
+            left_out.append(task_id)
+        else:
+            kept.append(task_id)
+            room -= size
+    query = query.where(among(conn, xcoms.c.task_id, kept))
+    return list(in_pages(conn, query, xcoms.c.task_id, xcoms.c.map_index)), left_out
+
+
+def _xcoms(run: int, key: str, *, with_dormant: bool) -> AnySelect:
+    query = select(*xcoms.c["task_id", "map_index", "value"])
+    query = query.where(xcoms.c.run == run, xcoms.c.key == key)
+    if with_dormant:
+        return query
+    own = (tasks.c[name] == xcoms.c[name] for name in ("run", "task_id", "map_index"))
+    return query.where(select(tasks.c.dormant).where(*own).scalar_subquery().is_not(True))
 
 
 def find(conn: Connection, dag_id: str, run_id: str) -> RunRow | None:
