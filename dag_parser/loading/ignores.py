@@ -3,9 +3,11 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from dag_parser.loading.records import Problem
 from dag_parser.spec.errors import DefinitionError
+from dag_parser.time_limit import Helper, Overrun
 
 # In this order, so that .dagbeatignore has the last word.
 IGNORE_FILES = (".airflowignore", ".dagbeatignore")
@@ -15,6 +17,10 @@ _ONLY_REGEXP = re.compile(
     r"^(?![*!]).*(^\^|\$$|\\[.dwsb]|[|(){}]|[.\]]\+|\.\*(?!$)|(?<![A-Za-z0-9])\.\*$)"
 )
 _ONLY_GLOB = re.compile(r"^[!/]|(?<![.\])])\*")
+# A repeated group, or four repeats: matching a path may then take very long.
+_MAY_BE_SLOW = re.compile(r"\)[*+{]|(?:[*+?{|][^*+?{|]*){4}")
+_MATCH_SECONDS = 0.5
+_helper = Helper("dag_parser.loading.ignores", "pathspec")
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +96,10 @@ def _glob(base: str, line: str) -> Callable[[str], object]:
     parts = text.removeprefix("/").split("/") if "/" in text else ["**", text]
     if parts[-1] == "**":  # what lies in the folder, and not the folder
         parts.append("*")
-    names = [None if part == "**" else GitIgnoreSpec.from_lines([f"/{part}"]) for part in parts]
+    names = [
+        None if part == "**" else _limited(part, GitIgnoreSpec.from_lines([f"/{part}"]).match_file)
+        for part in parts
+    ]
 
     def matches(path: str) -> bool:
         if folders_only and not path.endswith("/"):
@@ -101,7 +110,7 @@ def _glob(base: str, line: str) -> Callable[[str], object]:
             if name is None:
                 reached = set(range(min(reached), len(steps) + 1))
             else:
-                reached = {n + 1 for n in reached if n < len(steps) and name.match_file(steps[n])}
+                reached = {n + 1 for n in reached if n < len(steps) and name(steps[n])}
             if not reached:
                 return False
         return len(steps) in reached
@@ -110,7 +119,25 @@ def _glob(base: str, line: str) -> Callable[[str], object]:
 
 
 def _regexp(base: str, line: str) -> Callable[[str], object]:
-    pattern = re.compile(line)
+    search = _limited(line, partial(_occurs, re.compile(line)))
     return lambda path: any(
-        pattern.search(form) for form in (path, path.removeprefix(base), path.removesuffix("/"))
+        search(form) for form in (path, path.removeprefix(base), path.removesuffix("/"))
     )
+
+
+def _occurs(pattern: re.Pattern[str], text: str) -> bool:
+    return pattern.search(text) is not None
+
+
+def _limited(pattern: str, matches: Callable[[str], bool]) -> Callable[[str], bool]:
+    """Folders are searched in the scheduler's own process, which a slow match would freeze."""
+
+    def within_limit(path: str) -> bool:
+        try:
+            return bool(_helper.run(_MATCH_SECONDS, matches, path)[0])
+        except Overrun:
+            raise DefinitionError(
+                f"The ignore pattern {pattern!r} takes too long to match {path}. Simplify it."
+            ) from None
+
+    return within_limit if _MAY_BE_SLOW.search(pattern) else matches

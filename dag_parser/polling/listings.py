@@ -23,6 +23,11 @@ class Coverage:
         self._ignored = _patterns(*ALWAYS_IGNORED, *spec.ignore)
         self._wanted = _patterns(spec.glob)
 
+    @property
+    def may_be_slow(self) -> bool:
+        """The time to match a name grows with its length to the power of the pattern's stars."""
+        return any(each.count("*") > 3 for each in (self._spec.glob, *self._spec.ignore))
+
     def enters(self, folder: str) -> bool:
         return self._spec.recursive and not self._ignored.match_file(f"{folder.lower()}/")
 

@@ -1,11 +1,11 @@
 """Checking values against a DAG's params."""
 
 import json
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from datetime import date, datetime, time
 from functools import cache
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 
@@ -16,14 +16,56 @@ if TYPE_CHECKING:
 _MOST_COMPARED = 100
 
 
+class Fault(NamedTuple):
+    name: str
+    problem: str | None = None
+
+
+FindFault = Callable[[Mapping[str, Any], Mapping[str, Any]], Fault | None]
+
+
+def faults(schema: str, conf: str) -> Iterator[Fault]:
+    """Yields each param's name as its check begins, and last the first problem, if there is one."""
+    rules, values = json.loads(schema), json.loads(conf)
+    whole = {keyword: rule for keyword, rule in rules.items() if keyword != "properties"}
+    own = [
+        (name, each, values[name]) for name, each in rules["properties"].items() if name in values
+    ]
+    for name, part, value in [*own, (None, whole, values)]:
+        yield Fault(name or "conf")
+        try:
+            error = violation(rules, value, part)
+        except RecursionError:
+            yield Fault(name or "conf", "its rules refer to themselves without end")
+            return
+        except (ArithmeticError, ValueError) as cause:
+            if isinstance(cause, DefinitionError):
+                raise
+            yield Fault(name or "conf", f"its rules cannot be applied to this value: {cause}"[:300])
+            return
+        if error:
+            yield Fault(name or str(error.path[0] if error.path else "conf"), error.message[:300])
+            return
+
+
+def _without_limit(rules: Mapping[str, Any], conf: Mapping[str, Any]) -> Fault | None:
+    return next(
+        (each for each in faults(json.dumps(rules), json.dumps(conf)) if each.problem), None
+    )
+
+
 def check_conf(
     schema: str | None,
     conf: Mapping[str, Any],
     to_come: Collection[str] = (),
     *,
     of_trigger: bool = False,
+    find: FindFault = _without_limit,
 ) -> None:
-    """`schema` is `DagSpec.params`: an object's JSON Schema. Ingest has checked its defaults."""
+    """`schema` is `DagSpec.params`: an object's JSON Schema. Ingest has checked its defaults.
+
+    Outside users' own processes, `find` must be one that has a time limit.
+    """
     if schema is None:
         return
     rules = json.loads(schema)
@@ -33,12 +75,12 @@ def check_conf(
             example = f"--conf '{json.dumps({name: '...'})}'"
             place = "the trigger's inputs" if of_trigger else f"the run's conf, as with {example}"
             raise DefinitionError(f"The param {name!r} is required. Give it in {place}.")
-    if all(each.keys() <= {"default"} for each in rules["properties"].values()):
-        return  # without importing jsonschema
-    if error := violation(rules, {**conf}):
-        name = error.path[0] if error.path else "conf"
+    declared = rules.get("else", {}).get("properties", {}) | rules["properties"]
+    ruled = {name: conf[name] for name in conf if declared.get(name, {}).keys() - {"default"}}
+    given = dict.fromkeys(name for name in conf if name in declared) | ruled
+    if ruled and (fault := find(rules, given)):
         raise DefinitionError(
-            f"The param {name!r} is invalid: {error.message[:300]}. Give another value in the conf."
+            f"The param {fault.name!r} is invalid: {fault.problem}. Give another value in the conf."
         )
 
 
@@ -52,7 +94,10 @@ def misspelt(schema: str | None, conf: Mapping[str, Any]) -> Iterator[str]:
             yield f"The conf's {key!r} is not one of the DAG's params.{hint}"
 
 
-def violation(rules: Mapping[str, Any], value: Any) -> "ValidationError | None":
+def violation(
+    rules: Mapping[str, Any], value: Any, part: Mapping[str, Any] | None = None
+) -> "ValidationError | None":
+    """With `part`, only that applies, and its references are to the whole of `rules`."""
     from jsonschema import Draft202012Validator as Validator
     from referencing import Registry
     from referencing.exceptions import Unresolvable
@@ -60,7 +105,8 @@ def violation(rules: Mapping[str, Any], value: Any) -> "ValidationError | None":
     # An empty registry, so that a `$ref` fetches nothing.
     validator = Validator(rules, format_checker=_formats(), registry=Registry())
     try:
-        return next(iter(validator.iter_errors(value)), None)
+        errors = validator.iter_errors(value) if part is None else validator.descend(value, part)
+        return next(iter(errors), None)
     except Unresolvable as error:
         raise DefinitionError(
             f"A param's rules refer to {error.ref!r}, which is not there. Write them out in place."

@@ -44,7 +44,8 @@ def check_days(spec: TimetableSpec, zone: str, anchor: datetime) -> None:
         kept = build(spec, zone, anchor).next_after(after)
         # A list of dates may well have only closed ones left, and that is no mistake.
         repeats = spec.kind not in ("dates", "own")
-        if repeats and first and (not kept or anchor.year <= LAST_KNOWN_YEAR < kept.year):
+        has_days = first or spec.kind == "business_day"  # whose ticks are all on open days
+        if repeats and has_days and (not kept or anchor.year <= LAST_KNOWN_YEAR < kept.year):
             raise DefinitionError(
                 f"The schedule '{spec}' never fires, as each of its days is closed. "
                 "Choose other days, or another calendar."

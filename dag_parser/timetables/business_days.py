@@ -8,6 +8,8 @@ from dag_parser.timetables.calendars import Calendar
 from dag_parser.timetables.instants import parse_instant
 
 _FIRST, _END = 12 * 2, 12 * date.max.year
+# A search gives up after this many months, which is more than `exclude_dates` can close.
+_SEARCHED = 12 * 40
 
 
 class BusinessDayTimetable(Timetable):
@@ -18,11 +20,12 @@ class BusinessDayTimetable(Timetable):
         self._by_month: dict[int, datetime | None] = {}
 
     def next_after(self, t: datetime) -> datetime | None:
-        ticks = map(self._tick_in, range(max(_month_of(t) - 1, _FIRST), _END))
+        ticks = map(self._tick_in, range(max(_month_of(t) - 1, _FIRST), _END)[:_SEARCHED])
         return next((tick for tick in ticks if tick and tick > t), None)
 
     def previous_before(self, t: datetime) -> datetime | None:
-        ticks = map(self._tick_in, reversed(range(_FIRST, min(_month_of(t) + 2, _END))))
+        months = range(_FIRST, min(_month_of(t) + 2, _END))[-_SEARCHED:]
+        ticks = map(self._tick_in, reversed(months))
         return next((tick for tick in ticks if tick and tick < t), None)
 
     def count_between(self, after: datetime, through: datetime) -> int:

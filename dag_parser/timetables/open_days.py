@@ -18,12 +18,12 @@ class OpenDaysTimetable(Timetable):
 
     def next_after(self, t: datetime) -> datetime | None:
         while (tick := self._ticks.next_after(t)) and (day := self._closed_day(tick)):
-            t = self._span(day)[1]
+            t = self._span(self._last_closed(day, _DAY))[1]
         return tick
 
     def previous_before(self, t: datetime) -> datetime | None:
         while (tick := self._ticks.previous_before(t)) and (day := self._closed_day(tick)):
-            t = self._span(day)[0]
+            t = self._span(self._last_closed(day, -_DAY))[0]
         return tick
 
     def count_between(self, after: datetime, through: datetime) -> int:
@@ -34,6 +34,12 @@ class OpenDaysTimetable(Timetable):
                     since = max(after, first - MICROSECOND)
                     count -= self._ticks.count_between(since, min(through, last))
         return count
+
+    def _last_closed(self, day: date, step: timedelta) -> date:
+        """The far end of the closed days in a row that begin with this one."""
+        while (beyond := day + step) in self._calendar.closed_in(beyond.year):
+            day = beyond
+        return day
 
     def _span(self, day: date) -> tuple[datetime, datetime]:
         return parse_instant(day, self._zone), parse_instant(day, self._zone, end_of_day=True)

@@ -28,6 +28,7 @@ _PRESETS = {
     **{f"@{name}": cron for name, cron in NAMED_TIMETABLES.items()},
 }
 _LEAST_PERIOD = timedelta(milliseconds=100)
+MAX_CRONS = 500
 _EVERY = re.compile(r"@ ?every(?![a-z_]) ?(?P<period>.*)", re.IGNORECASE)
 _WORD_FIRST = re.compile(r"@|[a-z_]{2,}(?![a-z_=])")
 _FORMS = (
@@ -48,6 +49,10 @@ def parse_schedule(value: str | timedelta | Sequence[str]) -> tuple[TimetableSpe
             if not match["period"]:
                 raise DefinitionError("'@every' needs a period, as in '@every 5m'.")
             return _every(parse_duration(match["period"]), labels[0]), []
+    if len(labels) > MAX_CRONS:
+        raise DefinitionError(
+            f"A schedule may list {MAX_CRONS} crons. Join some, as in '0 9,17 * * *'."
+        )
     crons = [_cron_for(label) for label in labels]
     warnings = [warning for cron in crons for warning in cron_warnings(cron)]
     tidied = tuple(dict.fromkeys(map(tidy_cron, crons)))

@@ -13,6 +13,7 @@ from scheduler.rules import overlap
 from scheduler.rules.access import Review
 from scheduler.rules.gate import Standing
 from scheduler.rules.overlap import Move, Verdict
+from scheduler.rules.params import in_leader
 from scheduler.rules.predicates import Match
 
 
@@ -36,7 +37,7 @@ def misfit(
     if problem := lack_of_consent(access, spec.runs_as, spec.acknowledged):
         return problem
     try:
-        check_conf(params, conf, mapped_inputs(spec), of_trigger=True)
+        check_conf(params, conf, mapped_inputs(spec), of_trigger=True, find=in_leader)
     except DefinitionError as error:
         return str(error)
     return None

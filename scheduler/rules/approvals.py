@@ -8,8 +8,8 @@ import msgspec
 
 from dag_parser.spec.attempt import Prompt, Wait
 from dag_parser.spec.errors import did_you_mean
-from dag_parser.spec.params import violation
 from scheduler.errors import Refusal
+from scheduler.rules.params import for_person
 from scheduler.rules.progress import UNMAPPED, Task
 from scheduler.rules.reasons import command, some
 from scheduler.rules.states import TaskState
@@ -62,13 +62,14 @@ def _option(options: Sequence[str], text: str) -> str:
 
 
 def filled_in(prompt: Prompt, given: Mapping[str, Any]) -> dict[str, Any]:
-    """All of the prompt's params. This applies users' schemas, so the leader must not call it."""
+    """All of the prompt's params. This may take seconds, so the leader must not call it."""
     params = json.loads(prompt.params)
     for name in given.keys() - params.keys():
         raise Refusal(f"The task has no param {name[:100]!r}.{did_you_mean(name, params)}")
     values = {name: given.get(name, rules["default"]) for name, rules in params.items()}
     for name, rules in params.items():
-        if error := violation(rules, values[name]):
-            fault = f"is invalid: {error.message[:300]}" if name in given else "needs a value"
+        own = {"$id": "urn:dagbeat:param", **rules}  # so that its references stay within it
+        if error := for_person({"properties": {name: own}}, {name: values[name]}):
+            fault = f"is invalid: {error.problem}" if name in given else "needs a value"
             raise Refusal(f"The param {name!r} {fault}.")
     return values

@@ -3,11 +3,13 @@
 import json
 import math
 import operator
+import reprlib
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from dag_parser.spec.expressions import EVENT_FIELDS, Term
+from dag_parser.spec.limits import MAX_CONF_BYTES
 from dag_parser.spec.questions import EventInfo
 from dag_parser.spec.triggers import ThresholdSpec, WatchSpec
 
@@ -18,8 +20,15 @@ _BINARY: dict[str, Callable[[Any, Any], Any]] = {
 }  # fmt: skip
 
 
+_SHORT = reprlib.Repr()
+_SHORT.maxlevel, _SHORT.maxstring = 1, 40
+
+
 class Unknown(NamedTuple):
     cause: str
+
+
+_TOO_LONG = Unknown(f"a run's conf may have {MAX_CONF_BYTES // 2**20} MiB")
 
 
 class Match(NamedTuple):
@@ -36,8 +45,11 @@ def match(spec: WatchSpec, event: EventInfo, fired_at: datetime | None, now: dat
         return Match(None, f"its predicate cannot be evaluated: {holds.cause}")
     if not (holds and isinstance(spec, ThresholdSpec)):
         return Match(bool(holds))
-    inputs = {name: evaluate(each.term, names) for name, each in spec.input_mappings}
-    for name, value in inputs.items():
+    inputs, room = {}, MAX_CONF_BYTES
+    for name, each in spec.input_mappings:
+        value = inputs[name] = evaluate(each.term, names)
+        if (room := room - len(json.dumps(value, separators=(",", ":")))) < 0:
+            value = _TOO_LONG
         if isinstance(value, Unknown):
             return Match(True, f"its input {name!r} cannot be worked out: {value.cause}")
     return Match(True, None, inputs, cooling_until(spec, fired_at, now))
@@ -76,7 +88,11 @@ def evaluate(term: Term, names: dict[str, Any]) -> Any:
         case "not":
             return not values[0]
         case "text":
-            return "".join(map(str, values))
+            text = ""
+            for value in values:
+                if len(text := text + str(value)) > MAX_CONF_BYTES:
+                    return _TOO_LONG
+            return text
     return _apply(term.op, *values)
 
 
@@ -84,9 +100,14 @@ def _apply(op: str, left: Any, right: Any) -> Any:
     numbers = all(isinstance(value, int | float) for value in (left, right))
     texts = isinstance(left, str) and isinstance(right, str) and op not in "+-*/"
     if not (numbers or texts):
-        return Unknown(f"{left!r:.40} {op} {right!r:.40} mixes kinds of value")
+        return Unknown(f"{_brief(left)} {op} {_brief(right)} mixes kinds of value")
     try:
         value = _BINARY[op](left, right)
         return value if math.isfinite(value) else Unknown("the result is too large a number")
     except ArithmeticError as error:
         return Unknown(str(error))
+
+
+def _brief(value: Any) -> str:
+    """Takes the same short time for a value of any size."""
+    return "{...}" if isinstance(value, dict) else _SHORT.repr(value)

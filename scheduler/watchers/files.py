@@ -72,6 +72,8 @@ class FileHints:
     def _matters(self, change: Change, path: str) -> bool:
         if not path.startswith(self._path + os.sep):
             return path == self._path
+        if self._coverage.may_be_slow:  # left to the poll, which has a process and a timeout
+            return True
         below = path[len(self._path) + 1 :]
         may_be_folder = change == Change.deleted or (change == Change.added and os.path.isdir(path))
         return self._coverage.covers(below) or (may_be_folder and self._coverage.enters(below))

@@ -14,6 +14,7 @@ from dag_parser.spec.clock import ClockSpec, Covers, DataWait, OnTimeout, Timeta
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.timetables.instants import read_date_or_time
 
+MAX_CALENDARS = 20
 MAX_DATES = 10_000
 _MOST_BUSINESS_DAYS = 23
 
@@ -127,6 +128,8 @@ def _closed_on(timetable: TimetableSpec, calendar: object, excluded: object) -> 
             raise DefinitionError(f"exclude_dates may hold {MAX_DATES:,} days. Remove some.")
         days.update(map(date.fromordinal, range(first.toordinal(), last.toordinal() + 1)))
     calendars = tuple(sorted(names.union(timetable.calendars)))
+    if len(calendars) > MAX_CALENDARS:
+        raise DefinitionError(f"A clock may have {MAX_CALENDARS} calendars. Remove some.")
     return replace(timetable, calendars=calendars, excluded=tuple(sorted(days)))
 
 
