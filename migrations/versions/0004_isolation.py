@@ -9,6 +9,7 @@ down_revision = "0003"
 
 def upgrade() -> None:
     _add_supervisors()
+    _add_set_aside()
 
 
 def _add_supervisors() -> None:
@@ -27,4 +28,18 @@ def _add_supervisors() -> None:
     op.add_column("jobs", sa.Column("token", sa.Text(), nullable=True))
     op.add_column(
         "leader", sa.Column("draining", sa.Boolean(), nullable=False, server_default=sa.false())
+    )
+
+
+def _add_set_aside() -> None:
+    op.create_table(
+        "set_aside",
+        sa.Column("dag_id", sa.Text(), primary_key=True),
+        sa.Column("kind", sa.Text(), primary_key=True),
+        sa.Column("name", sa.Text(), primary_key=True),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column(
+            "version_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
+        ),
     )

@@ -48,9 +48,11 @@ class Outcome(StrEnum):
     REFUSED = "refused"
     INTERRUPTED = "interrupted"
     LATE = "late"  # a run, or a task of it, missed its SLA
+    FAILED = "failed"  # a firing, a task or a run has made a step of a pass fail
+    SET_ASIDE = "set_aside"
 
 
-PROBLEMS = (Outcome.SKIPPED, Outcome.MISSED, Outcome.REFUSED, Outcome.INTERRUPTED, Outcome.LATE)
+PROBLEMS = tuple(sorted({*Outcome} - {Outcome.STARTED, Outcome.QUEUED, Outcome.FOLDED}))
 
 _T = TaskState
 TASK_PASSED = frozenset({_T.SUCCESS, _T.SKIPPED})

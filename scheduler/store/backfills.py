@@ -11,7 +11,8 @@ from sqlalchemy import Connection, insert, or_, select, update
 from scheduler.rules.backfills import BY_DATASETS, Existing, LanePlan, Plan
 from scheduler.rules.schedule import Tick
 from scheduler.rules.states import RunState, RunType, TaskState
-from scheduler.store.batches import among
+from scheduler.store import readable
+from scheduler.store.batches import AnyRow, AnySelect, among
 from scheduler.store.schema import backfills, history, lanes, pruned, runs, tasks
 
 
@@ -78,22 +79,36 @@ def reopen(conn: Connection, row: BackfillRow) -> None:
 def load(
     conn: Connection, *, id_: int | None = None, dag_id: str | None = None, running: bool = False
 ) -> list[BackfillRow]:
-    query = select(backfills).order_by(backfills.c.id)
+    """Those that cannot be read are left out."""
+    query = select(backfills)
     if id_ is not None:
         query = query.where(backfills.c.id == id_)
     if dag_id is not None:
         query = query.where(backfills.c.dag_id == dag_id)
     if running:
         query = query.where(backfills.c.ended_at.is_(None))
-    found = {
-        row.id: BackfillRow(
-            row.id, msgspec.json.decode(row.plan, type=Plan), RunState(row.state), row.ended_at
-        )
-        for row in conn.execute(query)
-    }
-    for row in conn.execute(select(lanes).where(among(conn, lanes.c.backfill_id, found))):
-        found[row.backfill_id].lanes[row.dag_id] = LaneRow(**row._asdict())
-    return list(found.values())
+    return _load(conn, query, strict=False)
+
+
+def with_ids(conn: Connection, ids: Collection[int]) -> list[BackfillRow]:
+    return _load(conn, select(backfills).where(among(conn, backfills.c.id, ids)), strict=True)
+
+
+def _load(conn: Connection, query: AnySelect, *, strict: bool) -> list[BackfillRow]:
+    def decoded(row: AnyRow) -> BackfillRow:
+        plan = msgspec.json.decode(row.plan, type=Plan)
+        return BackfillRow(row.id, plan, RunState(row.state), row.ended_at)
+
+    rows = readable.rows(
+        conn, query.order_by(backfills.c.id), backfills.c.id, decoded, strict=strict
+    )
+    found = {row.id: row for row in rows}
+    query = select(lanes).where(among(conn, lanes.c.backfill_id, found))
+    for lane in readable.rows(
+        conn, query, lanes.c.backfill_id, lambda row: LaneRow(**row._asdict()), strict=strict
+    ):
+        found[lane.backfill_id].lanes[lane.dag_id] = lane
+    return [row for row in rows if strict or row.lanes]
 
 
 def existing(conn: Connection, lane: LanePlan, page: Sequence[Tick]) -> dict[datetime, Existing]:

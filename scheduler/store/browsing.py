@@ -12,10 +12,11 @@ from dag_parser.spec.clock import DataWait
 from dag_parser.spec.datasets import DatasetScheduleSpec
 from dag_parser.spec.triggers import ChangeSpec, CronSpec, ThresholdSpec
 from scheduler.rules.states import Outcome, RunState
+from scheduler.store import readable
 from scheduler.store import schema as s
 from scheduler.store.batches import AnyRow, among
 
-Standing = Literal["all", "active", "failed", "paused", "broken", "retired"]
+Standing = Literal["all", "active", "failed", "paused", "broken", "set_aside", "retired"]
 Span = tuple[datetime, datetime]  # its end is no part of it
 
 _SHORT = 4_000  # characters: a longer XCom is fetched only when it is asked for
@@ -102,14 +103,14 @@ def ingests(conn: Connection) -> Sequence[AnyRow]:
 
 def cards(conn: Connection) -> list[tuple[Card, bool]]:
     """Each with whether the DAG is still in its folder."""
-    query = select(s.dags.c.head, s.dags.c.retired_at.is_(None))
-    return [(_cards.decode(head), live) for head, live in conn.execute(query).all()]
+    rows = conn.execute(select(s.dags.c.dag_id, s.dags.c.head, s.dags.c.retired_at.is_(None))).all()
+    return [(readable.decoded(_cards, head) or Card(id_), live) for id_, head, live in rows]
 
 
 def ties(conn: Connection) -> list[Ties]:
     """Of the DAGs that are still in their folders."""
     heads = conn.scalars(select(s.dags.c.head).where(s.dags.c.retired_at.is_(None))).all()
-    return [_ties.decode(head) for head in heads]
+    return list(readable.each(_ties, heads))
 
 
 def watches(conn: Connection) -> list[tuple[str, Watch]]:
@@ -117,7 +118,8 @@ def watches(conn: Connection) -> list[tuple[str, Watch]]:
     own = s.triggers.c
     waits = (own.kind == "cron") & own.spec.contains('"wait":')
     query = select(own.dag_id, own.spec).where(own.kind.in_(("change", "threshold")) | waits)
-    return [(id_, _watches.decode(spec)) for id_, spec in conn.execute(query.order_by(own.id))]
+    rows = conn.execute(query.order_by(own.id))
+    return [(id_, watch) for id_, spec in rows if (watch := readable.decoded(_watches, spec))]
 
 
 def standings(conn: Connection) -> dict[Standing, set[str]]:
@@ -135,6 +137,7 @@ def standings(conn: Connection) -> dict[Standing, set[str]]:
         "failed": set(failed) - retired,
         "paused": paused - retired,
         "broken": broken - retired,
+        "set_aside": set(conn.scalars(select(s.set_aside.c.dag_id).distinct())) - retired,
         "retired": retired,
     }
 
@@ -175,7 +178,8 @@ def recent_runs(conn: Connection, dag_ids: Collection[str], count: int) -> dict[
     query = select(*run.c["dag_id", "run_id", "state", "logical_date", "started_at", "ended_at"])
     query = query.join_from(s.dags, run, is_recent).where(among(conn, s.dags.c.dag_id, dag_ids))
     found: dict[str, list[AnyRow]] = {dag_id: [] for dag_id in dag_ids}
-    for row in conn.execute(query.order_by(run.c.logical_date, run.c.id)).all():
+    query = query.order_by(run.c.logical_date, run.c.id)
+    for row in readable.rows(conn, query, run.c.id, lambda row: row):
         found[row.dag_id].append(row)
     return found
 

@@ -15,7 +15,7 @@ from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.limits import MAX_CODE_FILE_BYTES
 from scheduler.rules.sources import Changes, Definition, StoredDag
 from scheduler.rules.trigger_cycles import Upstreams
-from scheduler.store import access, triggers
+from scheduler.store import access, readable, triggers
 from scheduler.store.batches import among, insert_new, upsert
 from scheduler.store.schema import blobs, cursors, dags, events, files, snapshots, sources, versions
 
@@ -75,16 +75,19 @@ def stored_dags(conn: Connection, source: str, dag_ids: Iterable[str]) -> dict[s
         .join_from(dags, versions, versions.c.id == dags.c.version_id)
         .where(or_(dags.c.source == source, among(conn, dags.c.dag_id, dag_ids)))
     )
-    return {
-        dag_id: StoredDag(owner, file, _heads.decode(head), digest, bool(retired), error, *rest)
-        for dag_id, owner, file, head, retired, error, digest, *rest in conn.execute(query)
-    }
+    found = {}
+    for dag_id, owner, file, text, retired, error, digest, *rest in conn.execute(query):
+        # One that cannot be read differs from its file, and so gets a new version.
+        if (head := readable.decoded(_heads, text)) is None:
+            head, digest = DagHead(dag_id), ""
+        found[dag_id] = StoredDag(owner, file, head, digest, bool(retired), error, *rest)
+    return found
 
 
 def wiring(conn: Connection) -> tuple[dict[str, DagHead], Upstreams]:
     """The live DAGs, and what the `OnDag` triggers that commands added to them wait for."""
     texts = conn.scalars(select(dags.c.head).where(dags.c.retired_at.is_(None)))
-    heads = {head.dag_id: head for head in map(_heads.decode, texts)}
+    heads = {head.dag_id: head for head in readable.each(_heads, texts)}
     return heads, triggers.added_upstreams(conn)
 
 
@@ -95,7 +98,7 @@ def emitted_from_outside(conn: Connection) -> set[str]:
 def airflow_dialects(conn: Connection) -> dict[str, DialectName]:
     """Of the DAGs that were written for Airflow. No other head has the field."""
     texts = conn.scalars(select(dags.c.head).where(dags.c.head.contains('"dialect":')))
-    return {head.dag_id: head.dialect for head in map(_heads.decode, texts)}
+    return {head.dag_id: head.dialect for head in readable.each(_heads, texts)}
 
 
 def save_blobs(conn: Connection, contents: Mapping[str, bytes]) -> None:

@@ -1,7 +1,8 @@
 """Reading what ingest stored, and the leader's own columns beside it."""
 
 from collections.abc import Collection, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
+from functools import partial
 from typing import NamedTuple
 
 import msgspec
@@ -10,12 +11,14 @@ from sqlalchemy import Connection, and_, select, update
 from dag_parser.spec.dag import DagHead, DagSpec
 from scheduler.rules.schedule import SCHEDULE, Schedule
 from scheduler.rules.ticks import Cursor, rebase
+from scheduler.store import readable
 from scheduler.store.batches import AnyRow, among
 from scheduler.store.schema import blobs, cursors, dags, snapshots, sources, versions
 
 _heads = msgspec.json.Decoder(DagHead)
 _specs = msgspec.json.Decoder(DagSpec)
 _manifests = msgspec.json.Decoder(dict[str, str])
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class StoredDag(NamedTuple):
@@ -30,6 +33,7 @@ class StoredDag(NamedTuple):
     schedule: Schedule | None
     cursor: Cursor
     edited: bool  # `cursor` was moved over to this head, and is not stored like that yet
+    unreadable: bool = False  # then all but its id, its file and its version is made up
 
 
 class Version(NamedTuple):
@@ -42,7 +46,10 @@ class Version(NamedTuple):
     python: str | None
 
 
-def load(conn: Connection, dag_ids: Collection[str] | None = None) -> dict[str, StoredDag]:
+def load(
+    conn: Connection, dag_ids: Collection[str] | None = None, *, strict: bool = False
+) -> dict[str, StoredDag]:
+    """Unless `strict`, one whose rows cannot be read gets a placeholder."""
     query = (
         select(
             dags,
@@ -55,7 +62,19 @@ def load(conn: Connection, dag_ids: Collection[str] | None = None) -> dict[str, 
     )
     if dag_ids is not None:
         query = query.where(among(conn, dags.c.dag_id, dag_ids))
-    return {row.dag_id: _stored(row) for row in conn.execute(query)}
+    instead = partial(placeholders, conn)
+    found = readable.rows(conn, query, dags.c.dag_id, _stored, strict=strict, instead=instead)
+    return {dag.head.dag_id: dag for dag in found}
+
+
+def placeholders(conn: Connection, dag_ids: Collection[str]) -> list[StoredDag]:
+    query = select(*dags.c["dag_id", "source", "file", "version_id"])
+    rows = conn.execute(query.where(among(conn, dags.c.dag_id, dag_ids))).all() if dag_ids else []
+    unknown = _EPOCH, None, None, None, None, Cursor(), False
+    return [
+        StoredDag(DagHead(dag_id), source, file, version_id, *unknown, unreadable=True)
+        for dag_id, source, file, version_id in rows
+    ]
 
 
 def _stored(row: AnyRow) -> StoredDag:

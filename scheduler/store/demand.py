@@ -6,17 +6,24 @@ import msgspec
 from sqlalchemy import Connection, select
 
 from scheduler.rules.supply import DemandState, Node
-from scheduler.store.batches import among
+from scheduler.store import readable
+from scheduler.store.batches import AnyRow, among
 from scheduler.store.schema import demand
 
 _states = msgspec.json.Decoder(DemandState)
 
 
-def load(conn: Connection, dag_ids: Collection[str] | None = None) -> dict[str, DemandState]:
+def load(
+    conn: Connection, dag_ids: Collection[str] | None = None, *, strict: bool = False
+) -> dict[str, DemandState]:
     query = select(demand)
     if dag_ids is not None:
         query = query.where(among(conn, demand.c.dag_id, dag_ids))
-    return {row.dag_id: _states.decode(row.state) for row in conn.execute(query)}
+    return dict(readable.rows(conn, query, demand.c.dag_id, _decoded, strict=strict))
+
+
+def _decoded(row: AnyRow) -> tuple[str, DemandState]:
+    return row.dag_id, _states.decode(row.state)
 
 
 def entry(node: Node) -> dict[str, str]:

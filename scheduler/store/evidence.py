@@ -9,6 +9,7 @@ from sqlalchemy import Connection, exists, func, or_, select
 
 from dag_parser.loading.records import Problem, Record
 from scheduler.rules.states import Outcome, RunType, TaskState
+from scheduler.store import readable
 from scheduler.store import schema as s
 from scheduler.store.batches import AnyRow
 
@@ -29,7 +30,8 @@ def producers(conn: Connection) -> Iterator[tuple[str, Links]]:
     query = select(*s.dags.c["dag_id", "head"]).where(
         s.dags.c.retired_at.is_(None), s.dags.c.head.contains('"outlets":')
     )
-    return ((dag_id, _links.decode(head)) for dag_id, head in conn.execute(query).all())
+    rows = conn.execute(query).all()
+    return ((id_, links) for id_, head in rows if (links := readable.decoded(_links, head)))
 
 
 def folder_of(conn: Connection, source: str) -> str:

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, and_, bindparam, or_, select, update
 
 from scheduler.rules.states import PROBLEMS, Outcome, RunState, RunType
 from scheduler.rules.ticks import Stretch
+from scheduler.store import readable
 from scheduler.store.batches import AnyRow, among
 from scheduler.store.schema import dags, history, runs
 
@@ -91,4 +92,5 @@ def recent(
         is_pass = and_(history.c.trigger_id == RunType.DEMAND, history.c.outcome == Outcome.SKIPPED)
         is_problem = and_(history.c.outcome.in_(PROBLEMS), ~is_pass)
         query = query.where(or_(is_problem, runs.c.state == RunState.FAILED))
-    return list(reversed(conn.execute(query.order_by(history.c.id.desc()).limit(limit)).all()))
+    query = query.order_by(history.c.id.desc()).limit(limit)
+    return readable.rows(conn, query, history.c.id, lambda row: row)[::-1]

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, s
 from dag_parser.loading.records import Record
 from scheduler.rules.backfills import Plan
 from scheduler.rules.pruning import Range
-from scheduler.store import deploys, runs
+from scheduler.store import deploys, readable, runs
 from scheduler.store import schema as s
 from scheduler.store.batches import AnyRow, among, insert_new
 
@@ -98,9 +98,8 @@ def pins_in_use(conn: Connection) -> set[tuple[int, str]]:
     pins = {(v, h) for v, h in conn.execute(select(*s.runs.c["version_id", "snapshot"]).distinct())}
     first = select(*s.runs.c["first_version_id", "first_snapshot"]).distinct()
     pins.update((v, h) for v, h in conn.execute(first) if v is not None)
-    for text in conn.scalars(select(s.backfills.c.plan)):
-        lanes = msgspec.json.decode(text, type=Plan).lanes
-        pins.update((lane.version_id, lane.snapshot) for lane in lanes)
+    plans = readable.each(msgspec.json.Decoder(Plan), conn.scalars(select(s.backfills.c.plan)))
+    pins.update((lane.version_id, lane.snapshot) for plan in plans for lane in plan.lanes)
     return pins
 
 

@@ -10,6 +10,7 @@ from scheduler.rules.approvals import action_on
 from scheduler.rules.progress import UNMAPPED, Task
 from scheduler.rules.schedule import Dates
 from scheduler.rules.states import RunState, RunType, TaskState
+from scheduler.store import readable
 from scheduler.store.batches import (
     STATEMENT_ROWS,
     AnyRow,
@@ -272,7 +273,7 @@ def newest(
         query = query.where(runs.c.state.in_(states))
     if dated:
         query = query.where(runs.c.logical_date.between(*dated))
-    return [as_run(row) for row in reversed(conn.execute(query).all())]
+    return readable.rows(conn, query, runs.c.id, as_run)[::-1]
 
 
 def last_states(conn: Connection) -> dict[str, str | None]:

@@ -416,6 +416,18 @@ pruned = Table(
     _required("last_tick", Instant),
 )
 
+# What has made passes fail, and is left out of them until it is retried or removed.
+set_aside = Table(
+    "set_aside",
+    metadata,
+    _key("dag_id"),
+    _key("kind"),
+    _key("name"),  # with the two above, an `Owner`
+    _required("reason"),
+    _required("at", Instant),
+    _required("version_id", Id),  # of the DAG at the time. Another version gets another try
+)
+
 # Triggers. Ingest writes the declared ones, and the leader all the rest.
 
 triggers = Table(

@@ -10,6 +10,7 @@ import msgspec
 from sqlalchemy import Connection, delete, func, select
 
 from dag_parser.spec.triggers import AnyTrigger, OnDagSpec, fired_dag
+from scheduler.store import readable
 from scheduler.store import schema as s
 from scheduler.store.batches import AnyRow, among, upsert
 from scheduler.store.changes import as_row
@@ -50,6 +51,11 @@ class TriggerRow:
 
 
 _STATE = [field.name for field in fields(TriggerState)][1:]
+_TRIGGERS = (
+    select(s.triggers, *s.trigger_states.c[*_STATE])
+    .outerjoin(s.trigger_states, s.trigger_states.c.id == s.triggers.c.state_id)
+    .order_by(*s.triggers.c["dag_id", "created_at", "id"])
+)
 
 
 def load(
@@ -60,8 +66,8 @@ def load(
     kinds: Collection[str] = (),
     owners: Collection[str] | None = None,
 ) -> list[TriggerRow]:
-    own, states = s.triggers.c, s.trigger_states
-    query = select(s.triggers, *states.c[*_STATE]).outerjoin(states, states.c.id == own.state_id)
+    """Those that cannot be read are left out."""
+    own, query = s.triggers.c, _TRIGGERS
     if dag_ids is not None:
         query = query.where(among(conn, own.dag_id, dag_ids))
     if owners is not None:
@@ -70,7 +76,13 @@ def load(
         query = query.where(own.id == id_)
     if kinds:
         query = query.where(own.kind.in_(kinds))
-    return [_row(row) for row in conn.execute(query.order_by(own.dag_id, own.created_at, own.id))]
+    return readable.rows(conn, query, own.id, _row)
+
+
+def with_ids(conn: Connection, ids: Collection[str]) -> list[TriggerRow]:
+    return [
+        _row(row) for row in conn.execute(_TRIGGERS.where(among(conn, s.triggers.c.id, ids))).all()
+    ]
 
 
 def _row(row: AnyRow) -> TriggerRow:
@@ -111,7 +123,9 @@ def declare(conn: Connection, by_dag: Mapping[str, Sequence[AnyTrigger]], now: d
         old = before.get(id_)
         past = (old.created_at, old.since, old.state) if old else (now, time.time(), new_state())
         rows.append(TriggerRow(id_, fired_dag(spec, dag_id), spec, True, *past, dag_id))
-    remove(conn, [row.id for row in gone])
+    if by_dag:  # also those that cannot be read
+        theirs = s.triggers.c.declared, among(conn, s.triggers.c.owner, by_dag)
+        remove(conn, {*conn.scalars(select(s.triggers.c.id).where(*theirs))} - wanted.keys())
     save(conn, rows)
 
 
