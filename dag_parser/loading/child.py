@@ -12,11 +12,13 @@ from typing import NoReturn
 import msgspec
 
 from dag_parser.dynamic import current
+from dag_parser.dynamic.shaping.fields import search_folders
 from dag_parser.loading.asking import Ingest
 from dag_parser.loading.failures import from_exception, storable
 from dag_parser.loading.importing import Imported, import_file
 from dag_parser.loading.logged_errors import LoggedErrors
 from dag_parser.loading.messages import READY, Event, Finished, Job, Orders, Uses
+from dag_parser.loading.places import Places
 from dag_parser.loading.records import Missing, ParsedDag, ProbeKind, Problem
 from dag_parser.loading.requirements import missing_for
 from dag_parser.loading.traces import Baseline
@@ -100,7 +102,8 @@ def _parse(
             missing_for(path, job.source, swallowed) if swallowed or imported.warnings else None
         )
         missing = missing and Missing(missing.names, is_only_fault=False)
-        send(Finished(dags, tuple(warnings), None, said, unfinished, missing, uses))
+        searched = tuple(sorted(_searched(imported, tracer.places)))
+        send(Finished(dags, tuple(warnings), None, said, unfinished, missing, uses, searched))
         return imported.code
     except BaseException as error:
         problem, missing = from_exception(tracer.places, job.file, error), None
@@ -123,6 +126,16 @@ def _uses(
     texts = {storable(command) for command in commands if isinstance(command, str)}
     lists = [task._expansion_.sources for task in tasks if has_listed and task._expansion_]
     return Uses(looks, templates, ids, list(texts), list(_texts_in(lists)))
+
+
+def _searched(imported: Imported, places: Places) -> set[str]:
+    return {
+        path
+        for dag in imported.dags.values()
+        for entry in dag.template_searchpath
+        for folder in search_folders(dag, entry)
+        if (path := places.below(folder)) and not path.startswith("../")
+    }
 
 
 def _texts_in(value: object, depth: int = 6) -> Iterator[str]:

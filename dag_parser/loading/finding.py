@@ -2,11 +2,12 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from dag_parser.loading.fingerprints import blob_hash
+from dag_parser.loading.ignored_templates import IgnoredTemplates, IgnoreFiles
 from dag_parser.loading.ignores import IGNORE_FILES, Rule, ignoring_rule, read_rules
 from dag_parser.loading.live_files import (
     LIVE_FILE,
@@ -37,6 +38,16 @@ class Scan:
     written: frozenset[str] = frozenset()  # the files that tasks have written
     pinned_again: frozenset[str] = frozenset()  # those taken for such, until a `!pattern` said no
     live_rules: list[Rule] = field(default_factory=list)
+    ignored_templates: IgnoredTemplates = field(default_factory=IgnoredTemplates)
+    unread: dict[str, os.DirEntry[str]] = field(default_factory=dict)  # those not known to be used
+
+    def take_used(self, paths: Iterable[str]) -> None:
+        """Read the ignored templates among these paths, and those that they name in turn."""
+        waiting = list(paths)
+        for path in waiting:
+            if (entry := self.unread.pop(path, None)) and not self.is_live(path):
+                _take(self, entry, path, ignored=True)
+                waiting += self.ignored_templates.named_in(self.contents.get(path, b""))
 
     def is_live(self, path: str) -> bool:
         """Whether tasks write it, or it is listed as live. A folder's path ends in a slash."""
@@ -128,7 +139,7 @@ def scan(folder: Path) -> Scan:
     """Read a folder. Raises `DefinitionError` if it, or an ignore file, cannot be read."""
     found = Scan(folder)
     rules_in: dict[str, list[Rule] | None] = {}  # None: the whole folder is ignored
-    searched = set()
+    searched, ignore_files = set(), IgnoreFiles(folder)
     for visit in walk(folder):
         if visit.error and not visit.prefix:
             raise DefinitionError(f"The folder {folder} {_unreadable(visit.error)}")
@@ -144,21 +155,26 @@ def scan(folder: Path) -> Scan:
                 found.errors.append(Problem(path, None, f"This folder {_unreadable(visit.error)}"))
         rules_in[visit.prefix] = rules
         for entry in visit.files:
-            if entry.name not in IGNORE_FILES:
-                file = visit.prefix + entry.name
-                _take(found, entry, file, ignored=rules is None or _hidden(found, rules, file))
+            if entry.name in IGNORE_FILES:
+                continue
+            file = visit.prefix + entry.name
+            ignored = rules is None or _hidden(found, rules, file)
+            is_template = not file.endswith(".py")
+            if ignored and is_template and (top := ignore_files.hiding(file)) is not None:
+                found.ignored_templates.add(file, top)
+                found.unread[file] = entry
+            else:
+                _take(found, entry, file, ignored=ignored)
     return found
 
 
 def scan_source(folder: Path, written: Collection[str] = ()) -> Scan:
-    """As `scan`, with the folders beside, and without the templates that stay live."""
+    """As `scan`, with the folders beside, and without the templates that stay live.
+
+    Of the ignored templates, it has those that other files name. Parsing may add more.
+    """
     found = scan(folder)
-    try:
-        found.live_rules = read_rules(LIVE_FILE, (folder / LIVE_FILE).read_bytes())
-    except FileNotFoundError:
-        pass
-    except OSError as error:
-        raise DefinitionError(f"{LIVE_FILE} {_unreadable(error)}") from None
+    found.live_rules = read_live_rules(folder)
     found.written = frozenset(path for path in written if not found.is_declared_safe(path))
     found.pinned_again = frozenset(written) - found.written
     for file in [f for f in found.manifest if not f.endswith(".py") and found.is_live(f)]:
@@ -179,7 +195,20 @@ def scan_source(folder: Path, written: Collection[str] = ()) -> Scan:
                         del found.manifest[file], found.contents[file]
         if len(found.manifest) > count:  # tells this snapshot from one that left the folder out
             found.contents[top], found.manifest[top] = b"", blob_hash(b"")
+    if found.unread:
+        found.take_used(filter(found.is_declared_safe, found.unread))
+        for content in list(found.contents.values()):
+            found.take_used(found.ignored_templates.named_in(content))
     return found
+
+
+def read_live_rules(folder: Path) -> list[Rule]:
+    try:
+        return read_rules(LIVE_FILE, (folder / LIVE_FILE).read_bytes())
+    except FileNotFoundError:
+        return []
+    except OSError as error:
+        raise DefinitionError(f"{LIVE_FILE} {_unreadable(error)}") from None
 
 
 def _sets_credentials(found: Scan, file: str) -> bool:

@@ -71,6 +71,7 @@ class Finished(Event, frozen=True):
     unfinished: tuple[str, ...] = ()
     missing: Missing | None = None
     uses: Uses | None = None
+    searched: tuple[str, ...] = ()  # see `Record`
 
 
 AnyEvent = Loaded | Looked | Wrote | Read | Finished

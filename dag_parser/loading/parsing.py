@@ -87,6 +87,7 @@ def parse(
                 if probe.path not in heard.written and places.below(probe.path) not in code
             )
             read = tuple((name, values.version(name)) for name in sorted(heard.read))
+            _take_read(scan, probes)  # first, or they would be pinned as configuration files
             pins = pinner.pins(end.uses, probes, code) if end.uses else Pins({}, None, [])
             parsed.records[ending.file] = Record(
                 setting,
@@ -103,8 +104,28 @@ def parse(
                 pins.files,
                 pins.layout,
                 pins.outputs,
+                end.searched,
             )
+            take_used_templates(scan, parsed.records[ending.file])
     return parsed
+
+
+def take_used_templates(scan: Scan, record: Record) -> None:
+    """Add to the scan the ignored templates that a DAG file uses."""
+    if not scan.unread:
+        return
+    _take_read(scan, record.probes)
+    for folder in record.searched:
+        scan.take_used(scan.ignored_templates.searched_in(folder))
+    for path in record.pinned.keys() - scan.manifest.keys():  # YAML may hold templates
+        with suppress(OSError):
+            scan.take_used(scan.ignored_templates.named_in((scan.folder / path).read_bytes()))
+
+
+def _take_read(scan: Scan, probes: Collection[Probe]) -> None:
+    if scan.unread:
+        places = Places(str(scan.folder))
+        scan.take_used(places.below(p.path) or "" for p in probes if p.kind == "content")
 
 
 class _Heard:

@@ -64,6 +64,7 @@ class Record(Struct, frozen=True, omit_defaults=True):
     pinned: dict[str, str] = {}  # {path: blob hash} of the configuration files that it read
     layout: Layout | None = None
     outputs: tuple[str, ...] = ()  # the probed paths that tasks write, which make no version
+    searched: tuple[str, ...] = ()  # the source's subfolders in its DAGs' `template_searchpath`
 
     @property
     def troubled(self) -> bool:

@@ -13,7 +13,7 @@ from dag_parser.loading import fingerprints
 from dag_parser.loading.asking import Values
 from dag_parser.loading.candidates import candidates
 from dag_parser.loading.finding import Scan, is_code, scan_source
-from dag_parser.loading.parsing import ParserError, parse
+from dag_parser.loading.parsing import ParserError, parse, take_used_templates
 from dag_parser.loading.places import Places
 from dag_parser.loading.records import Record
 from dag_parser.loading.staleness import Present
@@ -100,7 +100,8 @@ def reach(
     """A file that came or went may be what a failed one lacked."""
     if asked == "changed" and any(record.troubled for record in before.values()):
         snapshot = catalog.snapshot_of(conn, source)
-        if snapshot and _code(catalog.paths_in(conn, snapshot)) != _code(found.manifest):
+        stored = _code(catalog.paths_in(conn, snapshot)) if snapshot else None
+        if stored is not None and stored - found.unread.keys() != _code(found.manifest):
             return "failed"
     return asked
 
@@ -136,6 +137,8 @@ def survey_of(
         and not (record.troubled and reparse == "failed")
         and present.matches(record)
     }
+    for record in standing.values():
+        take_used_templates(found, record)
     try:
         stale = sorted(files - standing.keys())
         parsed = parse(found, stale, setting, timeout, outside.values, outside.dialects, python)
@@ -162,5 +165,9 @@ def used_paths(survey: Survey) -> list[str]:
         # That a folder exists does not make its contents matter.
         if probe.kind != "module" and probe.seen != fingerprints.FOLDER
     }
-    code = {os.path.normpath(found.folder / path) for path in (*unscanned, *found.links)}
+    # The watcher passes over ignored templates.
+    ignored = found.ignored_templates.hidden_by.keys() & found.manifest.keys()
+    searched = {path for record in records for path in record.searched} if ignored else ()
+    paths = *unscanned, *found.links, *ignored, *searched
+    code = {os.path.normpath(found.folder / path) for path in paths}
     return sorted(looked_at | code)

@@ -5,19 +5,24 @@ import os
 import threading
 import time
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from pathlib import Path
 
 from watchfiles import Change, watch
 
 from dag_parser.loading.finding import (
+    Scan,
     folders_beside,
     is_code,
     is_skipped,
     is_skipped_beside,
+    read_live_rules,
     walk,
 )
+from dag_parser.loading.ignored_templates import IgnoreFiles
 from dag_parser.loading.ignores import IGNORE_FILES
 from dag_parser.loading.live_files import LIVE_FILE
+from dag_parser.spec.errors import DefinitionError
 
 log = logging.getLogger(__name__)
 
@@ -80,7 +85,8 @@ class FolderWatcher:
     def _watch(self, identity: _Identity, missed: bool) -> None:
         """Until the watch no longer covers what the folder's path leads to."""
         roots = list(identity)
-        self._code_folders = _folders_with_code(*roots)
+        code = _Code(roots)
+        self._code_folders = code.folders_in(*roots)
         try:
             for changes in watch(
                 *roots,
@@ -96,13 +102,12 @@ class FolderWatcher:
                 is_deleted = any((Change.deleted, str(root)) in changes for root in roots)
                 if is_deleted or self._identity() != identity:
                     return
-                paths = [
-                    Path(path) for change, path in changes if self._matters(roots, change, path)
-                ]
+                paths = [Path(path) for kind, path in changes if self._matters(code, kind, path)]
                 if any(path.is_symlink() and path.is_dir() for path in paths):
                     return
                 if paths:
-                    self._code_folders = _folders_with_code(*roots)
+                    code = _Code(roots)  # the ignore files may be among them
+                    self._code_folders = code.folders_in(*roots)
                 if self._others_changed() or paths or missed:
                     missed = False
                     self._report()
@@ -124,19 +129,19 @@ class FolderWatcher:
         except OSError:
             return None
 
-    def _matters(self, roots: list[Path], change: Change, text: str) -> bool:
-        path = Path(text)
+    def _matters(self, code: "_Code", change: Change, text: str) -> bool:
+        path, roots = Path(text), code.roots
         root = next((root for root in roots if root in path.parents), roots[0])
         skips = is_skipped if root == roots[0] else is_skipped_beside
         if any(skips(str(folder)) for folder in path.parents if root in folder.parents):
             return False
-        if is_code(path.name) or path.name in (*IGNORE_FILES, LIVE_FILE):
+        if code.includes(path):
             return True
         # A folder that is moved comes or goes in one event, with none for its files.
         if change == Change.modified:
             return False
         return path in self._code_folders or (
-            os.path.isdir(path) and not skips(text) and bool(_folders_with_code(path))
+            os.path.isdir(path) and not skips(text) and bool(code.folders_in(path))
         )
 
     def _others_changed(self) -> bool:
@@ -160,10 +165,35 @@ class _Signals:
         return self.closing.is_set()
 
 
-def _folders_with_code(*roots: Path) -> set[Path]:
-    """Those that hold code at any depth."""
-    holders = [(root, Path(visit.prefix)) for root in roots for visit in walk(root) if visit.files]
-    return {root / folder for root, holder in holders for folder in (holder, *holder.parents)}
+class _Code:
+    """Tells the files that any snapshot holds. Ignored and live templates are not among them."""
+
+    def __init__(self, roots: list[Path]) -> None:
+        """The first root is the DAG folder, and the others lie beside it."""
+        self.roots, self._ignore_files, self._scan = roots, IgnoreFiles(roots[0]), Scan(roots[0])
+        with suppress(DefinitionError):  # which ingest reports
+            self._scan.live_rules = read_live_rules(roots[0])
+
+    def includes(self, path: Path) -> bool:
+        if not is_code(path.name):
+            return path.name in (*IGNORE_FILES, LIVE_FILE)
+        root = next((root for root in self.roots if root in path.parents), None)
+        if root is None or path.suffix == ".py":
+            return True
+        below = path.relative_to(root).as_posix()
+        if root != self.roots[0]:
+            return not self._scan.is_live(f"../{root.name}/{below}")
+        return self._ignore_files.hiding(below) is None and not self._scan.is_live(below)
+
+    def folders_in(self, *tops: Path) -> set[Path]:
+        """Those that hold code at any depth."""
+        holders = [
+            (top, Path(visit.prefix))
+            for top in tops
+            for visit in walk(top)
+            if any(self.includes(Path(entry)) for entry in visit.files)
+        ]
+        return {top / folder for top, holder in holders for folder in (holder, *holder.parents)}
 
 
 def _state(path: Path | str) -> tuple[int, int, int] | None:

@@ -376,3 +376,61 @@ def test_a_file_that_another_dags_task_writes_is_live_without_an_ingest(live):
     live.trigger("w")
     live.settle()
     assert run(live) == {"n": "2"}
+
+
+IGNORING = """
+READ = (HERE / f"lib/{'re' + 'ad'}.{'sql'}").read_text()
+
+def late():
+    from lib import helper
+    return helper.V
+
+def rendered(name, text):
+    step(name, lambda templates_dict: templates_dict["q"], templates_dict={"q": text},
+         templates_exts=[".sql"])
+
+with DAG("d", schedule=None, template_searchpath=["queries"], params={"n": "any." + "sql"}):
+    step("read", lambda: READ)
+    step("late", late)
+    rendered("named", "lib/named." + "sql")
+    rendered("inline", "{% include 'reports/layout.html' %}")
+    rendered("computed", "{% include 'parts/' ~ params.n %}")
+    rendered("searched", "{% include params.n %}")
+    rendered("configured", yaml.safe_load((HERE / "job.yaml").read_text())["q"])
+"""
+
+
+@one_database
+def test_of_ignored_templates_only_those_in_use_are_stored_and_those_stay_pinned(live):
+    def files(v):
+        plain = "lib/read.sql lib/inner.sql reports/layout.html parts/any.sql queries/any.sql"
+        made = dict.fromkeys([*plain.split(), "lib/yaml.sql", "reports/asked.html"], f"{v}")
+        made |= {"lib/helper.py": f"V = '{v}'", "lib/named.sql": '{% include "lib/inner.sql" %}'}
+        return {f"dags/{path}": text for path, text in made.items()}
+
+    def output(v):
+        names = "reports/1.html", "reports/old/2.html", "lib/dump.sql", "queries/out/3.sql", "4.htm"
+        return {f"dags/{name}": f"output {v} {name}" for name in names}
+
+    fixed = {
+        "dags/d.py": TOP + IGNORING,
+        "dags/job.yaml": """q: "{% include 'lib/yaml.sql' %}" """,
+        "dags/.dagbeatignore": "reports/\nlib/\nparts/\nout/\n*.htm\n*.sql",
+        "dags/.dagbeatlive": "!asked.html",
+    }
+    report = deploy(live, fixed | files(1) | output(1))
+    assert not any(b"output" in row.content for row in live.table("blobs"))
+    (snapshot,) = live.table("snapshots")
+    assert {f"dags/{path}" for path in json.loads(snapshot.manifest)} > files(1).keys()
+    assert not any(path.endswith(("1.html", "dump.sql")) for path in report.used_paths)
+    assert str(live.folder / "reports/layout.html") in report.used_paths
+
+    assert deploy(live, output(2)).parsed == 0
+    assert live.table("snapshots") == [snapshot]
+
+    live.trigger()
+    deploy(live, files(2))
+    live.restart()
+    tasks = "read", "late", "named", "inline", "computed", "searched", "configured"
+    assert outcome(live) == dict.fromkeys(tasks, "1")
+    assert run(live) == dict.fromkeys(tasks, "2")

@@ -77,3 +77,19 @@ def test_the_watch_follows_a_moved_link_and_a_replaced_folder(folder, watched, t
     for _ in range(2):
         write(tmp_path / "2", {"a.py": "x"})
         assert watched.called()
+
+
+def test_ignored_and_live_templates_matter_only_if_they_are_used(folder, watched, tmp_path):
+    rules = {".dagbeatignore": "reports/\n*.htm", ".dagbeatlive": "include/out/"}
+    write(folder, rules | {"reports/used.sql": ""})
+    write(tmp_path, {"include/x.py": ""})
+    watched.used.append(folder / "reports/used.sql")
+    assert watched.called()
+    write(folder, dict.fromkeys(["reports/a.html", "reports/new/b.html", "team/c.htm"], "x"))
+    write(tmp_path, {"include/out/d.html": "x"})
+    assert not watched.called()
+    shutil.rmtree(folder / "reports/new")
+    assert not watched.called()
+    for name in ("reports/used.sql", "reports/helper.py", "team/c.html"):
+        write(folder, {name: "x"})
+        assert watched.called(), name
