@@ -13,9 +13,12 @@ from scheduler.actions.installation import Installation, opened
 from scheduler.errors import Refusal
 from scheduler.settings import Settings
 from scheduler.store.database import parse_url
+from scheduler.store.leadership import Role
 
 if TYPE_CHECKING:
-    from scheduler.loop.remote import Remote
+    from scheduler.executors.local import LocalExecutor
+    from scheduler.executors.protocol import Executor
+    from scheduler.executors.supervisors import Supervisors
 
 _USAGE = "Set DAGBEAT_BROKER_URL, or broker_url in dagbeat.toml, to redis://HOST:PORT/NUMBER."
 _TLS_FILES = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
@@ -88,12 +91,27 @@ def check(found: Installation) -> None:
     found.database.check_sessions()
 
 
-def remote_for(found: Installation) -> "Remote | None":
-    """For one term as the leader."""
-    if not isinstance(found, Brokered):
-        return None
-    url = found.broker()
-    from scheduler.execution.broker import Sender
-    from scheduler.loop.remote import Remote
+def supervisors_of(found: Installation, grace: float = 0) -> "Supervisors":
+    from scheduler.executors.supervisors import Supervisors
 
-    return Remote(Sender(url))
+    database = found.database
+    folder = found.home / "supervisors" if database.postgres else database.beside("supervisors")
+    return Supervisors(folder, grace)
+
+
+def for_term(
+    found: Installation, local: "LocalExecutor", role: Role, *, offers: bool = True
+) -> "Executor":
+    """For one term as the leader. Unless it `offers` tasks to workers, it needs no broker."""
+    from scheduler.executors.combined import CombinedExecutor
+    from scheduler.executors.remote import RemoteExecutor
+
+    if not found.database.postgres:
+        return local
+    sender = None
+    if offers and isinstance(found, Brokered):
+        url = found.broker()
+        from scheduler.execution.broker import Sender
+
+        sender = Sender(url)
+    return CombinedExecutor(local, RemoteExecutor(sender, patient=role == "command"))

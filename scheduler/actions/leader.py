@@ -11,7 +11,7 @@ from scheduler.errors import Refusal
 from scheduler.rules.requests import AnyRequest
 from scheduler.store import facts, inbox
 from scheduler.store.facts import Fact
-from scheduler.store.leadership import Deposed, Holder, serving
+from scheduler.store.leadership import Deposed, Holder, Leadership, serving
 
 if TYPE_CHECKING:
     from scheduler.loop.engine import Engine
@@ -21,8 +21,6 @@ log = logging.getLogger("dagbeat")
 LOOK_SECONDS = 0.1
 CLAIM_SECONDS = 0.5
 SLOW_SECONDS = 10
-# After handing over, how long the waiting `serve` has to take the lead.
-COURTESY_SECONDS = 3
 
 
 def ask(found: Installation, request: AnyRequest) -> Any:
@@ -38,10 +36,7 @@ def ask(found: Installation, request: AnyRequest) -> Any:
         if time.monotonic() >= claim_at:
             claim_at = time.monotonic() + CLAIM_SECONDS
             if lead.acquire():
-                from scheduler.loop.engine import answer_inbox
-
-                with lead.held(), suppress(Deposed):
-                    answer_inbox(lead, found.clock)
+                _answer_inbox(found, lead)
         with database.read() as conn:
             answer = inbox.answer_to(conn, request_id)
         if answer:
@@ -56,6 +51,19 @@ def ask(found: Installation, request: AnyRequest) -> Any:
     if answer.refusal:
         raise Refusal(answer.refusal)
     return answer.value
+
+
+def _answer_inbox(found: Installation, lead: Leadership) -> None:
+    """Tasks that other schedulers have started go on, and their results are recorded."""
+    from scheduler.actions import executors
+    from scheduler.executors.local import LocalExecutor
+    from scheduler.loop.engine import Engine
+    from scheduler.loop.state import Scope
+
+    with lead.held(), executors.supervisors_of(found) as supervisors, suppress(Deposed):
+        executor = executors.for_term(found, LocalExecutor(supervisors), "command", offers=False)
+        with found.database.engine.connect() as conn:
+            Engine(lead, found.clock, executor, 0, Scope()).answer_inbox(conn)
 
 
 def serving_now(found: Installation) -> Holder | None:
@@ -102,9 +110,10 @@ def see_through(
 ) -> None:
     """Wait for a run or a backfill, and execute it here whenever no scheduler leads."""
     from scheduler.actions import executors
-    from scheduler.execution.local import LocalSupervisor
+    from scheduler.executors.local import LocalExecutor
     from scheduler.loop.candidacy import candidate
     from scheduler.loop.service import Ending, Signals, Term
+    from scheduler.loop.standby import COURTESY_SECONDS, Standby
     from scheduler.loop.state import Scope
 
     lead, scope = candidate(found.database, "command"), Scope({run} if run else set(), backfill_id)
@@ -117,19 +126,19 @@ def see_through(
             finished()  # which reports progress
         return engine.idle()
 
-    with Signals().caught() as signals:
-        while not finished():
-            if signals.count:
-                raise KeyboardInterrupt
+    with Signals().caught() as signals, executors.supervisors_of(found) as supervisors:
+        standby = Standby(found.database, supervisors, signals)
+        # Tasks that it started while it led need it, whoever leads now.
+        while not (finished() or signals.count) or standby.must_stay():
             if time.monotonic() < claim_at:
-                signals.sleep(LOOK_SECONDS)
+                standby.sleep(LOOK_SECONDS)
                 continue
             claim_at = time.monotonic() + CLAIM_SECONDS
-            if (local or not _foreign_host(found)) and lead.acquire():
+            if (local or supervisors.in_use() or not _foreign_host(found)) and lead.acquire():
                 with lead.held():
-                    logs, remote = found.log_folder(), executors.remote_for(found)
-                    here = LocalSupervisor()
-                    term = Term(lead, found.clock, here, logs, slots, signals, scope, remote)
+                    here = LocalExecutor(supervisors, found.log_folder())
+                    executor = executors.for_term(found, here, "command")
+                    term = Term(lead, found.clock, executor, supervisors, slots, signals, scope)
                     ending = term.run(idle)
                 if ending == Ending.DONE and not finished():
                     raise Refusal(
@@ -139,3 +148,7 @@ def see_through(
                 if ending == Ending.HANDED_OVER:
                     log.info("A scheduler has started, and carries on from here.")
                     claim_at = time.monotonic() + COURTESY_SECONDS
+                elif ending != Ending.DEPOSED:
+                    break
+        if signals.count and not finished():
+            raise KeyboardInterrupt

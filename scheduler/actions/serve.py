@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from time import monotonic
 
 from dag_parser import interpreter
 from dag_parser.spec.dialects import DialectName
@@ -16,9 +17,10 @@ from scheduler.actions.listening import Listening
 from scheduler.actions.reingest import Reingester
 from scheduler.actions.reports import listed, log_report
 from scheduler.errors import Refusal
-from scheduler.execution.local import LocalSupervisor
+from scheduler.executors.local import LocalExecutor
 from scheduler.loop.candidacy import HOST, candidate
 from scheduler.loop.service import RETRY_SECONDS, Ending, Signals, Term
+from scheduler.loop.standby import COURTESY_SECONDS, Standby
 from scheduler.rules.requests import HandOver
 from scheduler.store import dags, facts, inbox
 from scheduler.store.database import OUTAGE
@@ -26,6 +28,8 @@ from scheduler.store.facts import Fact
 from scheduler.store.leadership import Holder, Leadership
 
 log = logging.getLogger("dagbeat")
+
+_EAGER_SECONDS = 0.02  # between tries for the lead, just after asking for it
 
 
 @dataclass(frozen=True)
@@ -43,62 +47,69 @@ class Options:
     dialect: DialectName | None = None
     python: str | None = None
     base_url: str | None = None
+    task_grace: float = 60.0
 
 
 def serve(found: Installation, options: Options) -> Ending:
     executors.check(found)
     watching = options.watch and not options.until_idle
-    ready = [LocalSupervisor()]  # first, so that it warms up during the ingest or the standby
-    try:
-        return _lead(found, options, ready, _first_ingest(found, options, watching), watching)
-    finally:
-        for unused in ready:
-            unused.close()
+    with executors.supervisors_of(found, options.task_grace) as supervisors:
+        supervisors.prepare()  # first, so that it warms up during the ingest or the standby
+        report = _first_ingest(found, options, watching)
+        lead = candidate(found.database, "serve")
+        with Signals().caught() as signals:
+            standby, ending = Standby(found.database, supervisors, signals), None
+            while logs := _stand_by(found, lead, standby, ending):
+                ending = _lead(found, options, lead, standby, logs, report, watching)
+                if ending not in (Ending.DEPOSED, Ending.HANDED_OVER):
+                    return ending
+                if not signals.count:
+                    supervisors.prepare()
+            return Ending.ABORTED if standby.has_aborted else Ending.DRAINED
 
 
 def _lead(
     found: Installation,
     options: Options,
-    ready: list[LocalSupervisor],
+    lead: Leadership,
+    standby: Standby,
+    logs: Path,
     report: Report | None,
     watching: bool,
 ) -> Ending:
-    lead = candidate(found.database, "serve")
-    with Signals().caught() as signals:
-        while logs := _stand_by(found, lead, signals):
-            with lead.held(), ExitStack() as stack:
-                _check_writable(logs)
-                remote = executors.remote_for(found)
-                here = ready.pop() if ready else LocalSupervisor()
-                here.base_url = options.base_url
-                term = Term(lead, found.clock, here, logs, options.slots, signals, remote=remote)
-                if watching:
-                    reingester = Reingester(
-                        found,
-                        options.folder,
-                        options.source,
-                        options.dialect,
-                        options.python,
-                        options.parse_timeout,
-                        options.reingest_every,
-                        report,
-                    )
-                    stack.enter_context(reingester.running())
-                    term.engine.on_values_changed = reingester.notice
-                means = "Celery workers" if remote else f"{options.slots} slots"
-                log.info("Scheduling from %s with %s. Logs: %s", found.database, means, logs)
-                if not options.until_idle:
-                    listening = Listening(found, options.host, options.port, options.pages)
-                    if options.pages and not options.base_url:
-                        listening.report_address(partial(setattr, here, "base_url"))
-                    attendant = Attendant(found, listening)
-                    term.engine.on_pass = attendant.note_pass
-                    term.engine.on_triggers_changed = attendant.triggers_changed
-                    stack.enter_context(attendant.running())
-                ending = term.run(lambda engine: options.until_idle and engine.idle())
-            if ending != Ending.DEPOSED:
-                return ending
-    return Ending.DRAINED
+    """One term. The lead is released first, so that a successor waits for no service to stop."""
+    with ExitStack() as stack, lead.held():
+        _check_writable(logs)
+        supervisors, signals = standby.supervisors, standby.signals
+        here = LocalExecutor(supervisors, logs)
+        here.base_url = options.base_url
+        executor = executors.for_term(found, here, "serve")
+        term = Term(lead, found.clock, executor, supervisors, options.slots, signals)
+        if watching:
+            reingester = Reingester(
+                found,
+                options.folder,
+                options.source,
+                options.dialect,
+                options.python,
+                options.parse_timeout,
+                options.reingest_every,
+                report,
+            )
+            stack.enter_context(reingester.running())
+            term.engine.on_values_changed = reingester.notice
+        has_workers = isinstance(found, executors.Brokered)
+        means = "Celery workers" if has_workers else f"{options.slots} slots"
+        log.info("Scheduling from %s with %s. Logs: %s", found.database, means, logs)
+        if not options.until_idle:
+            listening = Listening(found, options.host, options.port, options.pages)
+            if options.pages and not options.base_url:
+                listening.report_address(partial(setattr, here, "base_url"))
+            attendant = Attendant(found, listening)
+            term.engine.on_pass = attendant.note_pass
+            term.engine.on_triggers_changed = attendant.triggers_changed
+            stack.enter_context(attendant.running())
+        return term.run(lambda engine: options.until_idle and engine.idle())
 
 
 def _first_ingest(found: Installation, options: Options, watching: bool) -> Report | None:
@@ -141,30 +152,40 @@ def _check_writable(logs: Path) -> None:
         log.warning("Logs of tasks will be lost (%s). Name a folder with --log-folder.", error)
 
 
-def _stand_by(found: Installation, lead: Leadership, signals: Signals) -> Path | None:
-    """Wait for the lead, through any outage. Returns the log folder, or None if told to stop."""
+def _stand_by(
+    found: Installation, lead: Leadership, standby: Standby, last_term: Ending | None
+) -> Path | None:
+    """Wait for the lead, through any outage. Returns the log folder, or None once it may stop.
+
+    One that has been told to stop waits only while its tasks run, in case its successor goes.
+    """
     database = found.database
     waiting_for: Holder | None = None
     complained = False
-    while not signals.count:
+    asked_at = claim_at = 0.0
+    if last_term == Ending.HANDED_OVER:
+        log.info("Another scheduler takes the lead. This one stays until its tasks have ended.")
+        claim_at = monotonic() + COURTESY_SECONDS
+    while not standby.signals.count or standby.must_stay():
         try:
-            if lead.acquire():
+            if monotonic() >= claim_at and lead.acquire():
                 with database.write() as conn:
                     facts.write(conn, Fact.SERVING_HOST, HOST)
                 return found.log_folder()
-            if lead.incumbent and lead.incumbent != waiting_for:
-                if lead.incumbent.role == "command":
+            if (incumbent := lead.incumbent) and not standby.signals.count:
+                yields = incumbent.role == "command" or lead.incumbent_drains
+                if yields and monotonic() >= asked_at + COURTESY_SECONDS:
                     with database.write() as conn:
-                        inbox.post(
-                            database, conn, HandOver(lead.incumbent.holder), found.clock.now()
-                        )
-                waiting_for = lead.incumbent
-                log.info("Standing by: %s leads.", waiting_for)
+                        inbox.post(database, conn, HandOver(incumbent.holder), found.clock.now())
+                    asked_at = monotonic()
+                if incumbent != waiting_for:
+                    waiting_for = incumbent
+                    log.info("Standing by: %s leads.", waiting_for)
             complained = False
         except OUTAGE as error:
             if not complained:
                 log.warning("%s. Trying again.", database.explain(error))
             complained = True
             database.close()
-        signals.sleep(RETRY_SECONDS)
+        standby.sleep(_EAGER_SECONDS if monotonic() < asked_at + 1 else RETRY_SECONDS)
     return None

@@ -26,6 +26,13 @@ from scheduler.errors import Refusal
     type=Seconds(),
     help="How often to parse every file again, for DAGs built from outside data.",
 )
+@setting(
+    "--task-grace",
+    "task_grace",
+    "60s",
+    type=Seconds(),
+    help="If `serve` is killed, how long its tasks go on, for a new one to adopt them.",
+)
 @parse_timeout
 @dialect
 @python
@@ -49,6 +56,7 @@ def serve(
     allowed_hosts: str | None,
     log_format: str,
     reingest_every: float,
+    task_grace: float,
     parse_timeout: float,
     dialect: Airflow | None,
     python: str | None,
@@ -57,7 +65,8 @@ def serve(
 ) -> None:
     """Ingest FOLDER, then schedule and execute its DAGs.
 
-    The first Ctrl-C or SIGTERM lets running tasks finish, and the second ends them.
+    The first Ctrl-C or SIGTERM lets running tasks finish, and the second ends them. To restart
+    with no pause in scheduling, start the new `serve` and then signal the old one.
     """
     from scheduler.actions import serve as action
     from scheduler.loop.service import Ending
@@ -77,6 +86,7 @@ def serve(
         dialect,
         python,
         base_url,
+        task_grace,
     )
     with options.installation(to_ingest=folder) as found:
         if log_folder:

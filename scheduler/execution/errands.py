@@ -1,9 +1,10 @@
 """What the leader and a worker store for each other. An errand is one process on a worker."""
 
-from msgspec import Raw, Struct
+from msgspec import Raw, Struct, msgpack
 
 from dag_parser.spec.attempt import Assignment
 from dag_parser.spec.questions import AnyQuestion
+from scheduler.execution.protocol import Refused
 
 
 class Orders(Struct, frozen=True):
@@ -22,3 +23,9 @@ class Query(Struct, frozen=True):
 class Reply(Struct, frozen=True):
     value: Raw
     problem: str | None = None  # why there is no value
+
+
+def reply_of(answer: object) -> Reply:
+    if isinstance(answer, Refused):
+        return Reply(Raw(msgpack.encode(None)), answer.message)
+    return Reply(Raw(msgpack.encode(answer)))

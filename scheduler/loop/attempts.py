@@ -30,12 +30,12 @@ def begin(p: Pass, slot: Slot, work: Work) -> None:
         task.try_number += 1
         task.started_at, task.error = p.now, None
     p.save_tasks(run)
-    assert slot.process and task.started_at
+    place = slot.place
+    assert place and task.started_at
     key = run.row.id, task.task_id, task.map_index, task.try_number
-    at = slot.host, slot.process.pid, slot.process.born
-    slot.attempt = AttemptRow(
-        *key, slot.token, task.state, *at, task.started_at, worker=slot.worker
-    )
+    at = place.host, place.process.pid, place.process.born
+    slot.attempt = AttemptRow(*key, slot.token, task.state, *at, task.started_at)
+    slot.attempt.worker, slot.attempt.supervisor = place.worker, place.supervisor
     p.changes.put(schema.attempts, as_row(slot.attempt))
     slot.assignment, slot.timeout = sealed_waits.assignment(p, work), work.spec.timeout
     if earlier := earlier_tries(work.spec, task):

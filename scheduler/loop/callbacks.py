@@ -129,11 +129,11 @@ def _save_xcoms(p: Pass, job: Job, xcoms: dict[str, str]) -> None:
 
 
 def begin(p: Pass, slot: Slot, job: Job) -> None:
-    assert slot.process
-    row = job.row
+    row, place = job.row, slot.place
+    assert place
     row.tries += 1
-    row.host, row.worker = slot.host, slot.worker
-    row.pid, row.born = slot.process.pid, slot.process.born
+    row.host, row.worker, row.supervisor = place.host, place.worker, place.supervisor
+    row.pid, row.born, row.token = place.process.pid, place.process.born, slot.token
     p.changes.put(schema.jobs, as_row(row))
     slot.assignment = structs.replace(job.assignment, now=p.now)
     slot.timeout = TIMEOUT_SECONDS

@@ -1,14 +1,12 @@
 """This process as a candidate for the lead."""
 
 import os
-import socket
 
 from scheduler.execution.processes import identify, is_alive
 from scheduler.execution.protocol import Process
+from scheduler.executors.protocol import HOST as HOST
 from scheduler.store.database import Database
 from scheduler.store.leadership import Holder, Leadership, Role, leadership
-
-HOST = socket.gethostname()
 
 
 def has_died(holder: Holder) -> bool:

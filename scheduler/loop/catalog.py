@@ -43,8 +43,7 @@ def reload_pools(p: Pass) -> None:
         p.enqueue(*p.state.capacity.give_back(slot.claims))
         if isinstance(slot.duty, Work):
             slot.claims = slot.duty.claims(p.state.pools)
-        if slot.queue and p.slots.remote:
-            place = p.slots.remote.claim_on(slot.queue)
+        if slot.queue and (place := p.slots.executor.claim_on(slot.queue)):
             slot.claims = [*(c for c in slot.claims if c.resource != place.resource), place]
         p.state.capacity.take(slot.claims)
     for name in before:

@@ -4,6 +4,8 @@ import logging
 
 from dag_parser.spec.attempt import Result
 from dag_parser.spec.task import DEFAULT_QUEUE
+from scheduler.execution.protocol import Ended
+from scheduler.executors.protocol import Placed, Resized, Unplaced
 from scheduler.loop import access, asset_watchers, attempts, callbacks, past, polls, waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot
@@ -17,28 +19,28 @@ log = logging.getLogger("dagbeat")
 
 def dispatch(p: Pass) -> None:
     """Reserve processes for what is queued, and begin whatever has its process."""
-    queue, remote = p.state.queue, p.slots.remote
+    queue, executor = p.state.queue, p.slots.executor
     while queue and p.slots.free > 0:
         duty = queue.pop()
         claims = _claims(p, duty) if isinstance(duty, Work) else []
-        route = None
-        if remote and remote.offers and claims is not None:
-            route = remote.queue_of(p, duty)
-            claims.append(remote.claim_on(route))
+        route = _queue_of(p, duty)
+        place = executor.claim_on(route)
+        if place and claims is not None:
+            claims.append(place)
         admitted, woken = p.state.capacity.admit(duty, duty.rank, claims, p.slots.free)
         p.enqueue(*woken)
         if admitted:
-            slot = p.slots.reserve(duty, claims or (), route)
-            if remote and route:
-                remote.offer(p, slot, duty.code, route)
-            elif isinstance(duty, Work) and duty.spec.queue:
-                _remark_on(p, duty.spec.queue)
+            p.slots.reserve(duty, claims or (), route if place else None)
+            if not place:
+                _remark_on(p, route)
             queue.hold(duty.code.dag_id, +1)
     waits.reserve_hosts(p)
     polls.reserve(p)
     asset_watchers.reconcile(p)
+    for placed in executor.placements():
+        take_in(p, placed)
     for slot in p.slots:
-        if slot.process and slot.duty and not slot.assignment:
+        if slot.place and slot.duty and not slot.assignment:
             match slot.duty:
                 case Work() if _send_back_unless_ready(p, slot.duty):
                     p.vacate(slot)
@@ -58,6 +60,15 @@ def dispatch(p: Pass) -> None:
                 case Watcher():
                     asset_watchers.begin(p, slot, slot.duty)
             p.to_start.append(slot)
+
+
+def _queue_of(p: Pass, duty: Work | Job) -> str:
+    """A callback goes where the task that it concerns went."""
+    if isinstance(duty, Work):
+        return duty.spec.queue or DEFAULT_QUEUE
+    graph = p.library.pinned(p.conn, [duty.code.key])[duty.code.key].graph
+    spec = graph.tasks.get(duty.assignment.task_id)
+    return (spec and spec.queue) or DEFAULT_QUEUE
 
 
 def _send_back_unless_ready(p: Pass, work: Work) -> bool:
@@ -91,6 +102,22 @@ def _claims(p: Pass, work: Work) -> list[Claim] | None:
     return work.claims(p.state.pools)
 
 
+def take_in(p: Pass, report: Placed | Unplaced | Ended | Resized) -> None:
+    """Follow up what the executor reports of a process."""
+    if isinstance(report, Resized):
+        p.enqueue(*p.state.capacity.wake(report.claim.resource))
+    elif (slot := p.slots.get(report.token)) is None:
+        return
+    elif isinstance(report, Placed):
+        slot.place = report.place
+    elif isinstance(report, Ended):
+        ended(p, slot, report.result)
+    else:
+        p.vacate(slot)
+        assert isinstance(slot.duty, Work | Job)
+        p.enqueue(slot.duty)
+
+
 def ended(p: Pass, slot: Slot, result: Result) -> None:
     p.vacate(slot)
     p.state.dirty_watchers |= slot.key.kind == "watcher"
@@ -107,7 +134,8 @@ def ended(p: Pass, slot: Slot, result: Result) -> None:
         case Watcher():
             asset_watchers.conclude(p, slot.duty, result)
         case None:
-            p.revisit(p.state.dags[slot.dag_id])
+            if dag := p.state.dags.get(slot.dag_id):
+                p.revisit(dag)
             if slot.key.kind == "task" and (run := p.state.runs.get(slot.key.run)):
                 attempts.conclude_overruled(p, run, slot, result)
 

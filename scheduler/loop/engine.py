@@ -3,17 +3,14 @@
 import logging
 import time
 from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
 from dag_parser.spec.stored import Name
 from scheduler.clock import Clock
-from scheduler.execution.logs import log_of
-from scheduler.execution.protocol import Asked, Ended, Ready, Report, Supervisor
+from scheduler.execution.protocol import Asked
+from scheduler.executors.protocol import Executor, Forwarded, Orders
 from scheduler.loop import (
     demand,
     dispatch,
@@ -34,9 +31,6 @@ from scheduler.rules.states import RunState, TaskState
 from scheduler.store.database import writing
 from scheduler.store.leadership import Leadership
 
-if TYPE_CHECKING:
-    from scheduler.loop.remote import Remote
-
 log = logging.getLogger("dagbeat.runs")
 
 
@@ -50,47 +44,21 @@ def _without_poison(try_pass: Callable[[Mapping[Culprit, str]], None]) -> None:
             poisoned[error.culprit] = str(error)
 
 
-def answer_inbox(leadership: Leadership, clock: Clock) -> None:
-    """A pass that grants requests and starts nothing, for a command that finds no leader."""
-
-    def try_pass(poisoned: Mapping[Culprit, str]) -> None:
-        with leadership.database.write() as conn:
-            leadership.fence(conn)
-            sealer = leadership.database.sealer
-            p = Pass(conn, clock.now(), State(Scope()), Slots(), Library(), sealer, poisoned)
-            recovery.rebuild(p)
-            if remote := p.slots.remote:
-                remote.collect(p)
-                flow.settle_runs(p)
-            while requests.read_inbox(p):
-                pass
-            flow.advance_runs(p)
-            followers.follow(p)
-            demand.save(p)
-            if remote:
-                remote.instruct(p)
-            p.flush()
-
-    _without_poison(try_pass)
-
-
 class Engine:
     def __init__(
         self,
         leadership: Leadership,
         clock: Clock,
-        executor: Supervisor,
-        log_folder: Path,
+        executor: Executor,
         slots: int,
         scope: Scope | None = None,
-        remote: "Remote | None" = None,
     ) -> None:
         self._leadership, self._clock, self._executor = leadership, clock, executor
-        self._log_folder, self._scope = log_folder, scope
+        self._scope = scope
         self._library = Library()
-        self._reports: list[Report] = []  # kept until a pass has committed them
         self._has_mail = False
-        self.slots = Slots(slots, executor, remote)
+        self._keeps_time = True
+        self.slots = Slots(slots, executor)
         self.state: State | None = None
         self.draining = False
         self.on_triggers_changed: Callable[[], None] = lambda: None
@@ -101,8 +69,7 @@ class Engine:
 
     def poll(self) -> bool:
         """Collect the executor's reports. Says whether any wait for a pass."""
-        self._reports += self._executor.poll()
-        return bool(self._reports)
+        return self._executor.poll()
 
     def seconds_to_next_pass(self) -> float | None:
         """None if only an outside event can give a pass anything to do."""
@@ -114,11 +81,7 @@ class Engine:
         if state.demand.to_visit and not (self.draining or self._scope):
             return 0
         at = state.timers.next_at()
-        soon = max(0, (at - self._clock.now()).total_seconds()) if at else None
-        if (remote := self.slots.remote) and remote.look_at:
-            lapse = max(0.001, remote.look_at - time.monotonic())
-            return lapse if soon is None else min(soon, lapse)
-        return soon
+        return max(0, (at - self._clock.now()).total_seconds()) if at else None
 
     def idle(self) -> bool:
         """Nothing is due, running or waiting to go on."""
@@ -133,11 +96,19 @@ class Engine:
         return not any(run.progress.count(*unfinished) for run in runs)
 
     def _has_work_out(self, state: State) -> bool:
-        """A command does not wait for what earlier leaders left on workers for other runs."""
-        if not (self.slots.remote and self._scope):
-            return any(slot.key.kind != "watcher" for slot in self.slots)  # those never end
+        """A command does not wait for what earlier leaders have left running for other runs."""
         others = {number for number, run in state.runs.items() if not state.covers(run.row)}
-        return any(not (slot.queue and slot.key.run in others) for slot in self.slots)
+        return any(  # a watcher never ends
+            slot.key.kind != "watcher" and not (slot.key.takes_slot and slot.key.run in others)
+            for slot in self.slots
+        )
+
+    def answer_inbox(self, conn: Connection) -> None:
+        """Grant every request and start nothing, for a command that finds no leader."""
+        self.draining, self._keeps_time = True, False
+        self.run_pass(conn)
+        while self._has_mail:
+            self.run_pass(conn)
 
     def run_pass(self, conn: Connection) -> None:
         """If this raises, memory is dropped, and the next pass rebuilds it and tries again."""
@@ -146,7 +117,7 @@ class Engine:
         self.on_pass(time.perf_counter() - began)
 
     def _try_pass(self, conn: Connection, poisoned: Mapping[Culprit, str]) -> None:
-        state, self.state = self.state, None
+        state, self.state = None if self._executor.must_adopt else self.state, None
         with self.slots.restored_on_failure(), writing(conn):
             has_mail = self._leadership.fence(conn)
             now, sealer = self._clock.now(), self._leadership.database.sealer
@@ -154,31 +125,26 @@ class Engine:
             p = Pass(conn, now, known, self.slots, self._library, sealer, poisoned)
             if state is None:
                 recovery.rebuild(p)
-            answers = self._decide(p, has_mail)
+            orders = self._decide(p, has_mail)
         self.state = p.state
-        self._reports.clear()
-        self._act(p, answers)
+        self._act(p, orders)
 
-    def _decide(self, p: Pass, has_mail: bool) -> dict[int, object]:
+    def _decide(self, p: Pass, has_mail: bool) -> Orders:
         # Results come first, so that a task which beat a cancel is recorded as having run.
-        for report in self._reports:
-            slot = self.slots.get(report.token)
-            if slot and isinstance(report, Ready):
-                slot.process = report.process
-            elif slot and isinstance(report, Ended):
-                dispatch.ended(p, slot, report.result)
-        if remote := self.slots.remote:
-            remote.collect(p)
+        asked = []
+        for report in self._executor.collect(p.conn):
+            if isinstance(report, Asked | Forwarded):
+                asked.append(report)
+            else:
+                dispatch.take_in(p, report)
         if has_mail:
             flow.settle_runs(p)
         self._has_mail = has_mail and requests.read_inbox(p)
-        asked = (report for report in self._reports if isinstance(report, Asked))
-        answers = {report.ticket: questions.answer(p, report) for report in asked}
-        if remote:
-            remote.answer(p)
+        answers = {each.ticket: questions.answer(p, each) for each in asked}
         if p.changed_values:  # before this pass reserves any process
             self._executor.forget(p.changed_values)
-        timers.ring(p)
+        if self._keeps_time:
+            timers.ring(p)
         flow.advance_runs(p)
         followers.follow(p)
         if self.draining:
@@ -191,29 +157,18 @@ class Engine:
         demand.save(p)
         if p.missed_deadlines:
             vigils.tell(p)
-        if remote:
-            remote.instruct(p)
         p.flush()
-        return answers
+        starting = [(slot.as_running(), slot.timeout) for slot in p.to_start]
+        stopping = [slot.token for slot in p.to_stop]
+        orders = Orders(starting, stopping, answers, list(p.to_warm.values()))
+        self._executor.save(p.conn, orders)
+        return orders
 
-    def _act(self, p: Pass, answers: dict[int, object]) -> None:
+    def _act(self, p: Pass, orders: Orders) -> None:
         """Only what has been committed may reach a process."""
-        if self.slots.remote:
-            self.slots.remote.send()
         for slot in p.to_start:
-            assert slot.assignment
             slot.started = True
-            path = log_of(self._log_folder, slot.assignment)
-            if slot.assignment.poll:  # only the last poll's log is kept
-                with suppress(OSError):
-                    path.unlink()
-            self._executor.start(slot.token, slot.assignment, path, slot.timeout)
-        for ticket, value in answers.items():
-            self._executor.answer(ticket, value)
-        for slot in p.to_stop:
-            self._executor.stop(slot.token)
-        for code in p.to_warm.values():
-            self._executor.warm(code)
+        self._executor.send(orders)
         if p.changed_values and self.on_values_changed:
             self.on_values_changed(p.changed_values)
         if p.triggers_changed:

@@ -11,6 +11,7 @@ from dag_parser.spec.limits import MAX_URI_BYTES
 from dag_parser.spec.questions import DagView, Expanded, RunView, TaskView, TriggerOrders, XComValue
 from scheduler.errors import Refusal
 from scheduler.execution.protocol import Asked, Code, Refused
+from scheduler.executors.protocol import Forwarded
 from scheduler.loop import access, asset_watchers, children, lifecycle, waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot
@@ -23,9 +24,12 @@ from scheduler.store.runs import RunRow
 MAX_ROWS = 10_000
 
 
-def answer(p: Pass, asked: Asked) -> object:
+def answer(p: Pass, asked: Asked | Forwarded) -> object:
     try:
         with p.blaming(("question", asked.ticket)):
+            if isinstance(asked, Forwarded):
+                code = p.library.pinned(p.conn, [asked.pin])[asked.pin].code
+                asked = Asked(asked.ticket, asked.token, code, asked.question)
             return _answer(p, asked)
     except (Refusal, DefinitionError) as refusal:
         return Refused(str(refusal))

@@ -5,8 +5,8 @@ import msgspec
 from dag_parser.spec.attempt import Assignment, Result
 from scheduler.execution.processes import kill_group
 from scheduler.execution.protocol import Process
+from scheduler.executors.protocol import HOST, Place, Running
 from scheduler.loop import attempts, backfills, callbacks, catalog, datasets, lifecycle
-from scheduler.loop.candidacy import HOST
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Job, Work
 from scheduler.store import backfills as stored_backfills
@@ -20,8 +20,6 @@ _CUT_OFF = Result("interrupted", "its scheduler stopped while it ran")
 def rebuild(p: Pass) -> None:
     for slot in p.slots:
         slot.duty, slot.attempt, slot.claims = None, None, ()
-        if slot.queue:  # the table of errands gives it back
-            p.slots.vacate(slot)
     catalog.reload(p, None)
     for dag_id, event, delivered in events.pending(p.conn):
         datasets.restore(p, p.state.dags[dag_id], event, delivered)
@@ -40,17 +38,15 @@ def rebuild(p: Pass) -> None:
 
 
 def _match_processes(p: Pass) -> None:
-    """Pair what is on record with this scheduler's processes, and settle what is left over."""
-    owed, live = jobs.load(p.conn), runs.load_attempts(p.conn, p.state.runs, live=True)
-    if not p.slots.remote and (any(j.worker for j in owed) or any(a.worker for a in live)):
-        from scheduler.loop.remote import Remote
-
-        p.slots.remote = Remote()
-    if p.slots.remote:
-        p.slots.remote.recover(p)
-    if owed:
-        _match_jobs(p, owed)
-    _match_attempts(p, live)
+    """Pair what is on record with the processes that still run, and settle what is left over."""
+    owed, live = _load_jobs(p), _load_attempts(p)
+    recorded = [_running(p, work, attempt) for work, attempt in live]
+    recorded += [_running(p, job, job.row) for job in owed if job.row.token]
+    p.slots.adopt(p.slots.executor.adopt(p.conn, recorded))
+    for job in owed:
+        _match_job(p, job)
+    for work, attempt in live:
+        _match_attempt(p, work, attempt)
     for slot in p.slots:
         if not slot.is_free_of_charge:
             p.state.queue.hold(slot.dag_id, +1)
@@ -65,31 +61,55 @@ def _match_processes(p: Pass) -> None:
             p.to_start.append(slot)
 
 
-def _match_attempts(p: Pass, live: list[AttemptRow]) -> None:
-    for attempt in live:
+def _load_attempts(p: Pass) -> list[tuple[Work, AttemptRow]]:
+    live = []
+    for attempt in runs.load_attempts(p.conn, p.state.runs, live=True):
         run = p.state.runs[attempt.run]
         task = run.progress.find(attempt.task_id, attempt.map_index)
         assert task
-        if own := p.slots.get(attempt.token):
-            own.duty, own.attempt = Work(run, task), attempt
-            continue
-        if attempt.host == HOST and not attempt.worker:
-            kill_group(Process(attempt.pid, attempt.born))
-        attempts.conclude(p, Work(run, task), attempt, _CUT_OFF)
+        live.append((Work(run, task), attempt))
+    return live
 
 
-def _match_jobs(p: Pass, rows: list[JobRow]) -> None:
+def _load_jobs(p: Pass) -> list[Job]:
+    if not (rows := jobs.load(p.conn)):
+        return []
     their_runs = {run.id: run for run in runs.load(p.conn, {row.run for row in rows})}
+    owed = []
     for row in rows:
         run = their_runs.get(row.run)
         dag = p.state.dags[msgspec.json.decode(row.assignment, type=Assignment).run.dag_id]
         pin = lifecycle.pin_of(p, run) if run else p.state.current_pin(dag)
-        job = Job(row, run, p.library.pinned(p.conn, [pin])[pin].code)
-        callbacks.hold_retry(p, job)
-        process = Process(row.pid, row.born) if row.pid and row.born is not None else None
-        if (own := p.slots.of(job.key)) and (own.queue or (process and own.process == process)):
-            own.duty = job
-            continue
-        if process and row.host == HOST and not row.worker:
-            kill_group(process)
+        owed.append(Job(row, run, p.library.pinned(p.conn, [pin])[pin].code))
+    return owed
+
+
+def _running(p: Pass, duty: Work | Job, row: AttemptRow | JobRow) -> Running:
+    assert row.token and row.host and row.pid is not None and row.born is not None
+    place = Place(Process(row.pid, row.born), row.host, row.worker, row.supervisor)
+    assignment = duty.assignment(p.now) if isinstance(duty, Work) else duty.assignment
+    return Running(row.token, duty.key, duty.code.key, assignment, place)
+
+
+def _match_attempt(p: Pass, work: Work, attempt: AttemptRow) -> None:
+    if own := p.slots.get(attempt.token):
+        own.duty, own.attempt = work, attempt
+    else:
+        _kill_remains(attempt)
+        attempts.conclude(p, work, attempt, _CUT_OFF)
+
+
+def _match_job(p: Pass, job: Job) -> None:
+    callbacks.hold_retry(p, job)
+    own = p.slots.of(job.key)
+    if own and (own.queue or own.token == job.row.token):
+        own.duty = job
+    else:
+        _kill_remains(job.row)
         callbacks.conclude(p, job, _CUT_OFF)
+
+
+def _kill_remains(row: AttemptRow | JobRow) -> None:
+    """Its supervisor has gone, and a next attempt must not run beside anything that is left."""
+    if row.pid and row.born is not None and row.host == HOST and not row.worker:
+        kill_group(Process(row.pid, row.born))

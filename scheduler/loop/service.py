@@ -8,21 +8,17 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from enum import Enum, auto
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sqlalchemy.exc import DBAPIError
 
 from scheduler.clock import Clock
-from scheduler.execution.protocol import Supervisor
+from scheduler.executors.protocol import Executor
+from scheduler.executors.supervisors import Supervisors
 from scheduler.loop.engine import Engine
 from scheduler.loop.state import Scope
 from scheduler.store import wakeup
-from scheduler.store.database import OUTAGE
+from scheduler.store.database import OUTAGE, writing
 from scheduler.store.leadership import Deposed, Leadership
-
-if TYPE_CHECKING:
-    from scheduler.loop.remote import Remote
 
 log = logging.getLogger("dagbeat")
 
@@ -70,9 +66,11 @@ class Signals:
         with suppress(BlockingIOError):
             os.read(self._read, 64)
 
-    def sleep(self, seconds: float) -> None:
+    def sleep(self, seconds: float, *also: Supervisors) -> None:
         with selectors.DefaultSelector() as selector:
             selector.register(self, selectors.EVENT_READ)
+            for source in also:
+                selector.register(source, selectors.EVENT_READ)
             selector.select(seconds)
         self.drain()
 
@@ -84,16 +82,16 @@ class Term:
         self,
         lead: Leadership,
         clock: Clock,
-        executor: Supervisor,
-        log_folder: Path,
+        executor: Executor,
+        supervisors: Supervisors,
         slots: int,
         signals: Signals,
         scope: Scope | None = None,
-        remote: "Remote | None" = None,
     ) -> None:
-        self._database, self._executor, self._signals = lead.database, executor, signals
-        self.engine = Engine(lead, clock, executor, log_folder, slots, scope, remote)
-        self._aborting = False
+        self._lead, self._database, self._signals = lead, lead.database, signals
+        self._executor, self._supervisors = executor, supervisors
+        self.engine = Engine(lead, clock, executor, slots, scope)
+        self._aborting = self._has_announced = False
         self._outage: str | None = None
 
     def run(self, done: Callable[[Engine], bool]) -> Ending:
@@ -104,14 +102,13 @@ class Term:
                     return self._run_connected(done)
                 except OUTAGE as error:
                     if self._sit_out(error):
+                        self._supervisors.abort()
                         return Ending.ABORTED
         except Deposed:
-            log.warning("Another scheduler has taken the lead, so this one ends its tasks.")
+            log.warning("Another scheduler has taken the lead, and sees out this one's tasks.")
             return Ending.DEPOSED
         finally:
             self._executor.close()
-            if self.engine.slots.remote:
-                self.engine.slots.remote.close()
 
     def _run_connected(self, done: Callable[[Engine], bool]) -> Ending:
         engine = self.engine
@@ -120,7 +117,7 @@ class Term:
             stack.callback(listener.close)
             conn = stack.enter_context(self._database.engine.connect())
             selector = stack.enter_context(selectors.DefaultSelector())
-            for source in (listener, self._executor, self._signals):
+            for source in (listener, self._supervisors, self._signals):
                 selector.register(source, selectors.EVENT_READ)
             while True:
                 self._heed()
@@ -130,6 +127,10 @@ class Term:
                     log.info("The database is back.")
                 if ending := self._ending(done):
                     return ending
+                if engine.draining and not self._has_announced:
+                    with writing(conn):
+                        self._lead.announce_draining(conn)
+                    self._has_announced = True
                 self._sleep(selector, listener)
 
     def _sleep(self, selector: selectors.BaseSelector, listener: wakeup.Listener) -> None:
@@ -157,15 +158,15 @@ class Term:
                 log.info("Waiting for %s. Signal again to abort.", tasks)
         if self._signals.count > 1 and not self._aborting:
             self._aborting = True
-            for slot in engine.slots.local():
-                if slot.started:
-                    self._executor.stop(slot.token, at_once=True)
+            self._supervisors.abort()
 
     def _ending(self, done: Callable[[Engine], bool]) -> Ending | None:
         engine = self.engine
-        if engine.asked_to_hand_over and not engine.draining:
+        if engine.asked_to_hand_over:
+            # On Postgres, a successor can also see this one's tasks out through the database.
+            if self._database.postgres or self._supervisors.have_sockets():
+                return Ending.HANDED_OVER
             engine.draining = True
-            log.info("A scheduler is waiting, and takes over once the running tasks have ended.")
         if not engine.draining:
             return Ending.DONE if done(engine) else None
         if engine.slots.local():

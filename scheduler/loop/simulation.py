@@ -16,6 +16,8 @@ from dag_parser.spec.triggers import WebhookSpec
 from dag_parser.timetables import Timetable
 from scheduler.clock import Clock
 from scheduler.execution.protocol import Supervisor
+from scheduler.executors.embedded import EmbeddedExecutor
+from scheduler.executors.protocol import Orders
 from scheduler.loop import datasets
 from scheduler.loop.candidacy import candidate
 from scheduler.loop.engine import Engine
@@ -53,8 +55,8 @@ class _Remembering(Timetable):
         return self._timetable.count_between(after, through)
 
 
-class _NoExecutor:
-    """With no slots and no polled triggers, this is all that a pass asks of an executor."""
+class _NoProcesses:
+    """With no slots and no polled triggers, this is all that a pass asks of a supervisor."""
 
     def forget(self, names: object) -> None:
         pass
@@ -78,8 +80,8 @@ class Simulator(Engine):
         outlets_left: Mapping[int, tuple[str, ...]],
     ) -> None:
         self.clock = VirtualClock(start)
-        executor = cast(Supervisor, _NoExecutor())
-        super().__init__(candidate(copy, "command"), self.clock, executor, Path(), slots=0)
+        executor = EmbeddedExecutor(cast(Supervisor, _NoProcesses()), Path())
+        super().__init__(candidate(copy, "command"), self.clock, executor, slots=0)
         self._duration_of, self._outlets_left = duration_of, dict(outlets_left)
         self._under_way: dict[int, datetime | None] = {}
         self._ends: list[tuple[datetime, int, Work]] = []
@@ -128,7 +130,7 @@ class Simulator(Engine):
                 datasets.emit(p, work, map(Emission, outlets))
                 p.touch(work.run)
 
-    def _act(self, p: Pass, answers: dict[int, object]) -> None:
+    def _act(self, p: Pass, orders: Orders) -> None:
         """Nothing reaches a process, or the log."""
         while p.state.queue:
             work = p.state.queue.pop()

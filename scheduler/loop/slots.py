@@ -1,4 +1,4 @@
-"""The processes that this scheduler has asked for.
+"""The processes that this scheduler has asked its executor for, or has adopted.
 
 Unlike the rest of its memory, these outlive a failed pass: tasks go on while the database is away.
 """
@@ -8,17 +8,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from dag_parser.spec.attempt import Assignment
-from scheduler.execution.protocol import Process, Supervisor
-from scheduler.loop.candidacy import HOST
-from scheduler.loop.state import Duty, Key
+from scheduler.executors.protocol import Executor, Key, Pin, Place, Running
+from scheduler.loop.state import Duty
 from scheduler.rules.capacity import Claim
 from scheduler.store.runs import AttemptRow
-
-if TYPE_CHECKING:
-    from scheduler.loop.remote import Remote
 
 
 @dataclass(slots=True, eq=False)
@@ -26,32 +21,37 @@ class Slot:
     token: str
     dag_id: str
     key: Key
+    pin: Pin
     duty: Duty | None  # None once it has been overruled: its result no longer counts
     claims: Sequence[Claim] = ()
-    process: Process | None = None
+    queue: str | None = None  # set only if it is for a worker
+    place: Place | None = None
     assignment: Assignment | None = None  # set in the pass that commits it
     timeout: float | None = None
     attempt: AttemptRow | None = None
     started: bool = False
-    queue: str | None = None  # set only if it is for a worker
-    worker: str | None = None  # the one that has claimed it
-    host: str = HOST
     proposal: tuple[str, ...] | None = None  # of an attempt that expands a task: see `FindExpanded`
 
     @property
     def is_free_of_charge(self) -> bool:
-        """Waiting and watching count against no limit on tasks."""
-        return self.key.kind in ("host", "poll", "watcher")
+        return not self.key.takes_slot
+
+    @property
+    def is_local(self) -> bool:
+        """Whether its process needs a scheduler on this host."""
+        return not (self.queue or (self.place and self.place.worker))
+
+    def as_running(self) -> Running:
+        assert self.assignment and self.place
+        return Running(self.token, self.key, self.pin, self.assignment, self.place, self.queue)
 
 
 class Slots:
-    def __init__(
-        self, size: int = 0, executor: Supervisor | None = None, remote: "Remote | None" = None
-    ) -> None:
-        self.free, self._executor, self.remote = size, executor, remote
+    def __init__(self, size: int, executor: Executor) -> None:
+        self.free, self.executor = size, executor
         self.ignored_queues: set[str] = set()  # that a local executor has remarked on
         self._by_token: dict[str, Slot] = {}
-        self._by_key: dict[Key, Slot] = {}
+        self._by_key: dict[Key, list[Slot]] = {}
         self._runs: defaultdict[str, Counter[int]] = defaultdict(Counter)
 
     def __len__(self) -> int:
@@ -64,7 +64,9 @@ class Slots:
         return self._by_token.get(token or "")
 
     def of(self, key: Key) -> Slot | None:
-        return self._by_key.get(key)
+        """An overruled process on one host may linger beside its successor on another."""
+        slots = self._by_key.get(key)
+        return next((slot for slot in slots if slot.duty), slots[0]) if slots else None
 
     def runs_of(self, dag_id: str) -> set[int]:
         """The DAG's runs that have a task in a process, even one that is being ended."""
@@ -76,26 +78,31 @@ class Slots:
         return any(key.kind == "task" and key.run == run for key in ending)
 
     def local(self) -> list[Slot]:
-        """Those that would not outlive this scheduler."""
-        return [slot for slot in self._by_token.values() if not slot.queue]
+        return [slot for slot in self._by_token.values() if slot.is_local]
 
-    def reserve(self, duty: Duty, claims: Sequence[Claim] = (), queue: str | None = None) -> Slot:
-        slot = Slot(os.urandom(12).hex(), duty.code.dag_id, duty.key, duty, claims, queue=queue)
-        if not queue:
-            assert self._executor
-            slot.process = self._executor.reserve(slot.token, duty.code)
-        self.add(slot)
-        return slot
+    def reserve(self, duty: Duty, claims: Sequence[Claim] = (), queue: str | None = None) -> None:
+        token, code = os.urandom(12).hex(), duty.code
+        self.executor.reserve(token, duty.key, code, queue)
+        self.add(Slot(token, code.dag_id, duty.key, code.key, duty, claims, queue))
+
+    def adopt(self, attempts: Sequence[Running]) -> None:
+        """These are all that have been started."""
+        adopted = {attempt.token: attempt for attempt in attempts}
+        for slot in self:
+            if slot.token not in adopted and (slot.started or slot.queue):
+                self.vacate(slot)
+        for token, attempt in adopted.items():
+            if (own := self.get(token)) is None:
+                dag_id = attempt.assignment.run.dag_id
+                self.add(own := Slot(token, dag_id, attempt.key, attempt.pin, None))
+            own.place, own.queue, own.assignment = attempt.place, attempt.queue, attempt.assignment
+            own.started = True
 
     def vacate(self, slot: Slot) -> None:
-        if slot.queue:
-            assert self.remote
-            self.remote.drop(slot)
-        elif not slot.started:
-            assert self._executor
-            self._executor.release(slot.token)
+        self.executor.release(slot.token)
         del self._by_token[slot.token]
-        if self._by_key.get(slot.key) is slot:
+        self._by_key[slot.key].remove(slot)
+        if not self._by_key[slot.key]:
             del self._by_key[slot.key]
         self._count(slot, -1)
 
@@ -113,7 +120,7 @@ class Slots:
 
     def add(self, slot: Slot) -> None:
         self._by_token[slot.token] = slot
-        self._by_key.setdefault(slot.key, slot)  # one that is taken back may have a successor
+        self._by_key.setdefault(slot.key, []).append(slot)
         self._count(slot, +1)
 
     def _count(self, slot: Slot, change: int) -> None:

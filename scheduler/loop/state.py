@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import count
-from typing import ClassVar, Literal, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import msgspec
 
 from dag_parser.spec.attempt import Assignment, RunInfo, Wait
 from dag_parser.spec.task import TaskSpec
 from scheduler.execution.protocol import Code
+from scheduler.executors.protocol import Key as Key
 from scheduler.rules.backfills import LanePlan, Series
 from scheduler.rules.capacity import Capacity, Claim, claims
 from scheduler.rules.deadlines import Deadline
@@ -59,15 +60,6 @@ class Run:
         row = self.row
         name = row.dag_id, row.run_id, row.run_type
         return RunInfo(*name, *row.dates, row.last_started_at or now, row.conf, row.trigger_id)
-
-
-class Key(NamedTuple):
-    """Names what a process is for, also across a rebuild."""
-
-    kind: Literal["task", "job", "host", "poll", "watcher"]
-    run: int
-    name: str
-    number: int = 0  # a map index, or the version of a host
 
 
 @dataclass(slots=True, eq=False)

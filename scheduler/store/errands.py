@@ -22,7 +22,7 @@ from sqlalchemy import (
     update,
 )
 
-from scheduler.store.batches import AnyRow, among, insert_new
+from scheduler.store.batches import AnyRow, Rows, among, insert_new
 from scheduler.store.schema import errands, queries, workers
 
 _e = errands.c
@@ -34,7 +34,7 @@ def _fill(conn: Connection, column: str, by_token: Mapping[str, bytes]) -> None:
     conn.exec_driver_sql(
         f"UPDATE errands SET {column} = given.value "
         "FROM unnest(%s::text[], %b::bytea[]) AS given (token, value) "
-        "WHERE errands.token = given.token",
+        f"WHERE errands.token = given.token AND errands.{column} IS NULL",
         (list(by_token), list(by_token.values())),
     )
 
@@ -61,6 +61,10 @@ def take_up(conn: Connection) -> Sequence[AnyRow]:
     """Withdraw every offer, and return the errands that are under way."""
     conn.execute(delete(errands).where(_e.orders.is_(None)))
     return conn.execute(select(*(column for column in _e if column is not _e.result))).all()
+
+
+def add(conn: Connection, rows: Rows) -> None:
+    insert_new(conn, errands, rows)
 
 
 def give_orders(conn: Connection, orders: Mapping[str, bytes]) -> None:

@@ -7,7 +7,6 @@ import time
 import pytest
 
 from scheduler.execution.local import LocalSupervisor
-from scheduler.loop.engine import Engine
 from tests.support.commands import PATIENCE
 from tests.support.rig import Rig
 
@@ -22,7 +21,7 @@ class LiveRig(Rig):
         if self.executor:
             self.executor.close()
         self.executor = LocalSupervisor()
-        self.engine = Engine(self.lead, self.clock, self.executor, self.folder.parent / "logs", 4)
+        self.new_engine(4)
 
     def define(self, source, now=None):
         return super().define(source.replace("HERE", repr(str(self.folder.parent))), now)
@@ -48,7 +47,7 @@ class LiveRig(Rig):
 
     def host(self):
         return next(
-            (s.process.pid for s in self.engine.slots if s.is_free_of_charge and s.started), 0
+            (s.place.process.pid for s in self.engine.slots if s.is_free_of_charge and s.started), 0
         )
 
     def errors(self):

@@ -16,6 +16,7 @@ from scheduler.actions.installation import Installation
 from scheduler.clock import Clock
 from scheduler.errors import Refusal
 from scheduler.execution.protocol import Ended, Process
+from scheduler.executors.embedded import EmbeddedExecutor
 from scheduler.loop.candidacy import candidate
 from scheduler.loop.engine import Engine
 from scheduler.loop.state import Work
@@ -110,7 +111,11 @@ class Rig:
         """As after a crash: nothing in memory survives."""
         self.slots = slots or self.slots
         self.executor = ScriptedExecutor()
-        self.engine = Engine(self.lead, self.clock, self.executor, self.folder, self.slots)
+        self.new_engine(self.slots)
+
+    def new_engine(self, slots, scope=None):
+        executor = EmbeddedExecutor(self.executor, self.folder.parent / "logs")
+        self.engine = Engine(self.lead, self.clock, executor, slots, scope)
 
     def define(self, source, now=None):
         self.jump(now)

@@ -44,6 +44,7 @@ from scheduler.actions.installation import Installation, whoami
 from scheduler.clock import Clock
 from scheduler.errors import Refusal
 from scheduler.execution.protocol import Asked, Code, Ended, Refused
+from scheduler.executors.embedded import EmbeddedExecutor
 from scheduler.loop.candidacy import candidate
 from scheduler.loop.engine import Engine
 from scheduler.loop.state import Scope
@@ -98,7 +99,8 @@ class Stage:
         self.found, self._conn, self._folder, self._values = found, conn, folder, values
         # With a scope, no tick or dataset starts a run.
         self._executor, self._scope = InlineExecutor(), Scope()
-        self._engine = Engine(lead, found.clock, self._executor, found.home, 1, self._scope)
+        executor = EmbeddedExecutor(self._executor, found.home)
+        self._engine = Engine(lead, found.clock, executor, 1, self._scope)
         self._tickets = count(1)
         self._turn = threading.RLock()  # a task's threads may ask too
 

@@ -1,11 +1,14 @@
-"""The supervisor's end of a channel. It never blocks."""
+"""One end of a channel between processes. It never blocks."""
 
 import socket
 from collections import deque
 from collections.abc import Callable
 from selectors import EVENT_READ, EVENT_WRITE, BaseSelector
+from typing import Any
 
-from dag_parser.fork_server.messages import FORK, UPWARD, Message, Upward, frame, take
+from msgspec import msgpack
+
+from dag_parser.fork_server.messages import FORK, UPWARD, Message, frame, take
 
 _CHUNK = 2**16
 _CHUNKS_PER_TURN = 64  # more than a socket holds, yet no process can keep the supervisor reading
@@ -16,8 +19,9 @@ class Link:
         self,
         end: socket.socket,
         selector: BaseSelector,
-        on_message: Callable[[Upward], None],
+        on_message: Callable[[Any], None],
         on_end: Callable[[], None],
+        decoder: msgpack.Decoder[Any] = UPWARD,
     ) -> None:
         end.setblocking(False)
         selector.register(end, EVENT_READ, self._on_ready)
@@ -27,12 +31,21 @@ class Link:
         self._selector = selector
         self._on_message = on_message
         self._on_end = on_end
+        self._decoder = decoder
         self._received = bytearray()
         self._unsent: deque[memoryview] = deque()
 
+    @property
+    def has_unsent(self) -> bool:
+        return bool(self._unsent)
+
     def send(self, message: Message) -> None:
         if self.open:
-            self._unsent.append(memoryview(frame(message)))
+            self.send_frames([frame(message)])
+
+    def send_frames(self, frames: list[bytes]) -> None:
+        if self.open:
+            self._unsent.append(memoryview(b"".join(frames)))
             self._write()
 
     def request_fork(self, childs_end: socket.socket) -> None:
@@ -71,7 +84,7 @@ class Link:
     def _deliver(self) -> None:
         while True:
             try:
-                message = take(self._received, UPWARD)
+                message = take(self._received, self._decoder)
             except (ValueError, RecursionError):
                 self.garbled = True
                 self._end()

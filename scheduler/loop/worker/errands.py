@@ -14,6 +14,7 @@ from scheduler.execution.errands import Orders
 from scheduler.execution.logs import log_of
 from scheduler.execution.protocol import Asked, Code, Ready, Supervisor
 from scheduler.execution.spool import Spool
+from scheduler.executors.protocol import Forwarded
 from scheduler.loop.library import Library
 from scheduler.loop.worker.relay import Relay
 from scheduler.store import errands, log_pieces
@@ -48,7 +49,7 @@ class Errands:
         self._pieces: list[Piece] = []  # read, and not known to be stored
         self._read_by_templates: set[Name] = set()
         self._values_stamp: str | None = None
-        self.relay = Relay(worker, executor)
+        self.relay = Relay(worker, executor.answer)
 
     def __len__(self) -> int:
         return len(self._held)
@@ -60,7 +61,8 @@ class Errands:
             if isinstance(report, Asked):
                 if not report.token and isinstance(report.question, GetVariable | GetConnection):
                     self._read_by_templates.add(report.question.name)
-                self.relay.put(report)
+                pin = report.code.key
+                self.relay.put(Forwarded(report.ticket, report.token, pin, report.question))
             elif isinstance(report, Ready):
                 self._held[report.token].ready = True
             else:

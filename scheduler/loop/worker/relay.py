@@ -1,29 +1,31 @@
 """Passing questions on to the leader, and its answers back. Any of them may hold a secret."""
 
 import secrets
+from collections.abc import Callable
 
 from msgspec import msgpack
 from sqlalchemy import Connection
 
 from scheduler.execution.envelopes import Envelopes
 from scheduler.execution.errands import Query, Reply
-from scheduler.execution.protocol import Asked, Refused, Supervisor
+from scheduler.execution.protocol import Refused
+from scheduler.executors.protocol import Forwarded
 from scheduler.store import errands
 
 
 class Relay:
-    def __init__(self, worker: str, executor: Supervisor) -> None:
-        self._worker, self._executor = worker, executor
+    def __init__(self, worker: str, answer: Callable[[int, object], None]) -> None:
+        self._worker, self._answer = worker, answer
         self._envelopes = Envelopes()
         self._leader = self._envelopes.address  # until a reply tells the leader's
-        self._open: dict[int, Asked] = {}
-        self._unsent: dict[int, Asked] = {}
+        self._open: dict[int, Forwarded] = {}
+        self._unsent: dict[int, Forwarded] = {}
         self._answered: list[int] = []
 
     def __bool__(self) -> bool:
         return bool(self._open or self._unsent)
 
-    def put(self, asked: Asked) -> None:
+    def put(self, asked: Forwarded) -> None:
         self._unsent[secrets.randbits(62) + 1] = asked
 
     def exchange(self, conn: Connection) -> bool:
@@ -46,15 +48,15 @@ class Relay:
         self._unsent.clear()
         return True
 
-    def _wrap(self, asked: Asked) -> bytes:
-        query = Query(asked.token, asked.code.key, asked.question)
+    def _wrap(self, asked: Forwarded) -> bytes:
+        query = Query(asked.token, asked.pin, asked.question)
         return self._envelopes.wrap(self._leader, msgpack.encode(query))
 
-    def _deliver(self, asked: Asked, envelope: bytes) -> None:
+    def _deliver(self, asked: Forwarded, envelope: bytes) -> None:
         self._leader, content = self._envelopes.unwrap(envelope)
         if not content:  # it was addressed to an earlier leader
             self.put(asked)
             return
         reply = msgpack.decode(content, type=Reply)
         value = reply.value if reply.problem is None else Refused(reply.problem)
-        self._executor.answer(asked.ticket, value)
+        self._answer(asked.ticket, value)

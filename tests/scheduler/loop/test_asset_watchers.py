@@ -17,7 +17,7 @@ DAGS = """
 
 
 def processes(rig):
-    return [s.process.pid for s in rig.engine.slots if s.key.kind == "watcher" and s.started]
+    return [s.place.process.pid for s in rig.engine.slots if s.key.kind == "watcher" and s.started]
 
 
 def test_one_process_gives_each_event_once_across_edits_and_restarts(live, tmp_path):

@@ -11,7 +11,6 @@ from scheduler.actions.ingest import ingest
 from scheduler.actions.prune import prune
 from scheduler.actions.why import explain
 from scheduler.errors import Refusal
-from scheduler.loop.engine import Engine
 from scheduler.loop.state import Scope
 from scheduler.rules.requests import Cancel, Clear, Mark
 from scheduler.store import runs
@@ -244,7 +243,7 @@ def test_a_command_that_leads_runs_the_teardowns_that_hold_its_place(rig):
     rig.edit(Cancel)
     scope = Scope({rig.trigger(logical_date="2026-01-02")})
     rig.executor = ScriptedExecutor()
-    rig.engine = Engine(rig.lead, rig.clock, rig.executor, rig.folder, 4, scope)
+    rig.new_engine(4, scope)
     rig.finish()
     assert [each.task_id for each in rig.executor.started][:2] == ["delete", "create"]
     assert rig.states() == ["cancelled", "success"]

@@ -16,7 +16,6 @@ from dag_parser.spec.attempt import Result
 from scheduler.errors import Refusal
 from scheduler.execution.local import LocalSupervisor
 from scheduler.execution.protocol import Ended
-from scheduler.loop.engine import Engine
 from scheduler.rules.requests import Cancel, Clear, Mark
 from tests.support import generated_dags
 from tests.support.live import LiveRig
@@ -67,7 +66,7 @@ class History(LiveRig):
         if self.executor:
             self.executor.close()
         self.executor = HeldExecutor(self.check_start)
-        self.engine = Engine(self.lead, self.clock, self.executor, self.folder.parent / "logs", 3)
+        self.new_engine(3)
 
     def play(self, seed):
         self.random, self.model = random.Random(seed), generated_dags.generate(seed)

@@ -9,7 +9,6 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 from dag_parser.spec.attempt import Wait
 from scheduler.actions.why import explain
-from scheduler.loop.engine import Engine
 from scheduler.loop.state import Scope
 from scheduler.rules.requests import Cancel, Clear
 from tests.support.commands import Dagbeat, is_alive
@@ -52,7 +51,7 @@ def test_a_command_takes_over_the_older_run_that_its_own_waits_for(rig):
     rig.end("d", state="waiting", wait=Wait(run=("child", rig.run_row(dag_id="child").id)))
     rig.restart()
     scope = Scope({rig.run_row().id})
-    rig.engine = Engine(rig.lead, rig.clock, rig.executor, rig.folder, 4, scope)
+    rig.new_engine(4, scope)
     rig.finish()
     assert rig.states("child") == rig.states() == ["success"]
 

@@ -11,8 +11,9 @@ from dag_parser.dynamic.demand import Wave
 from dag_parser.spec.attempt import Prompt, Result, Wait
 from scheduler.actions.ingest import ingest
 from scheduler.actions.why import explain
+from scheduler.executors.remote import RemoteExecutor
 from scheduler.loop import why
-from scheduler.loop.remote import Remote
+from scheduler.loop.engine import Engine
 from scheduler.loop.why import Code
 from scheduler.rules import requests
 from scheduler.rules.requests import Want
@@ -244,7 +245,7 @@ def test_a_writeback_that_is_held_and_lacks_its_principal(rig):
 
 @pytest.mark.parametrize("engine_name", ["postgres"])
 def test_a_task_waits_for_a_worker(rig):
-    rig.engine.slots.remote = Remote(sender=Mock())
+    rig.engine = Engine(rig.lead, rig.clock, RemoteExecutor(sender=Mock()), 4)
     define(rig, "with DAG('d'): op(queue='gpu')")
     rig.trigger()
     task(rig, "t", Code.WORKER, "none is running. dagbeat worker --queues gpu")

@@ -1,0 +1,1 @@
+"""Where attempts run, behind the one protocol that the engine knows. Start at `protocol`."""
