@@ -18,6 +18,7 @@ from scheduler.actions.installation import Installation, whoami
 from scheduler.errors import Refusal
 from scheduler.rules.access import SYSTEM
 from scheduler.rules.graph import Graph
+from scheduler.rules.params import for_person
 from scheduler.rules.progress import Progress
 from scheduler.rules.reasons import command
 from scheduler.rules.requests import Cancel, Clear, Mark, StartRun
@@ -150,7 +151,7 @@ def trigger(
     text = typed.json_object(conf, "The conf", MAX_CONF_BYTES)
     with found.database.read() as conn:
         version = dags.load_versions(conn, [dag.version_id])[dag.version_id]
-    check_conf(version.spec.params, given := json.loads(text))
+    check_conf(version.spec.params, given := json.loads(text), find=for_person)
     for remark in misspelt(version.spec.params, given):
         log.warning("%s", remark)
     zone = dag_actions.zone_of(dag)

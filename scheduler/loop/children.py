@@ -15,6 +15,7 @@ from scheduler.loop import edits, starts, waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Job, Work
 from scheduler.rules.gate import Firing, numbered_run_id
+from scheduler.rules.params import in_leader
 from scheduler.rules.requests import Clear
 from scheduler.rules.schedule import manual_dates
 from scheduler.rules.states import RunType
@@ -37,7 +38,8 @@ def trigger(p: Pass, work: Work | Job, question: TriggerRun) -> RunRow:
             f"Use a year from {FIRST_DAY.year} to {LAST_DAY.year - 1}."
         )
     pin = p.state.current_pin(dag)
-    check_conf(p.library.pinned(p.conn, [pin])[pin].graph.params, json.loads(question.conf))
+    params = p.library.pinned(p.conn, [pin])[pin].graph.params
+    check_conf(params, json.loads(question.conf), find=in_leader)
     origin = _origin(work, question)
     p.flush()
     run = runs.with_origin(p.conn, dag.dag_id, origin)
