@@ -1,6 +1,7 @@
 """A process's blocking end of its channel to the supervisor."""
 
 import os
+import posix
 from collections.abc import Callable
 from threading import Lock
 from typing import TypeVar, cast
@@ -53,7 +54,10 @@ class Channel:
         return message
 
     def ask(self, question: Question[T]) -> T:
-        reply = self.exchange(lambda number: Ask(number, cast(AnyQuestion, question)))
+        try:
+            reply = self.exchange(lambda number: Ask(number, cast(AnyQuestion, question)))
+        except ValueError as error:
+            raise DefinitionError(f"The scheduler cannot be asked this: {error}.") from None
         if reply.problem:
             raise DefinitionError(reply.problem)
         return cast(T, msgpack.decode(reply.value, type=question.answer))
@@ -77,4 +81,4 @@ class Channel:
             )
         unsent = memoryview(frame(message))
         while unsent:
-            unsent = unsent[os.write(self.descriptor, unsent) :]
+            unsent = unsent[posix.write(self.descriptor, unsent) :]

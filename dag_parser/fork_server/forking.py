@@ -2,19 +2,35 @@
 
 import _signal as signal  # type: ignore[import-not-found]
 import os
+import resource
 import select
 import socket
 import sys
+from collections.abc import Callable
 
 from dag_parser.fork_server.channel import Channel
 from dag_parser.fork_server.messages import FORK, Exited
 from dag_parser.loading import lone_fork
+from dag_parser.spec.attempt import Usage
 
 _DESCRIPTOR_SPACE = socket.CMSG_SPACE(4)
+_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
-def fork_on_request(channel: Channel) -> None:
-    """Returns only in a new child, which leads a session and has a channel of its own."""
+def usage_in(*records: resource.struct_rusage) -> Usage:
+    """These know the peak of each single process, and not of several together."""
+    peak, cpu_seconds = 0, 0.0
+    for record in records:
+        peak = max(peak, record.ru_maxrss)
+        cpu_seconds += record.ru_utime + record.ru_stime
+    return Usage(peak * _RSS_UNIT, cpu_seconds)
+
+
+def fork_on_request(channel: Channel, spawn: Callable[[int], None] | None = None) -> None:
+    """Returns only in a new child, which leads a session and has a channel of its own.
+
+    With `spawn`, it never returns. That is given each channel, and starts the child.
+    """
     # Each page that this loop touches is copied again after every fork, so it does very little.
     # `_signal` spares each child the enums of `signal`, which cost it some forty page faults.
     requests = socket.socket(fileno=channel.descriptor)
@@ -31,7 +47,7 @@ def fork_on_request(channel: Channel) -> None:
             if readable == woken:
                 os.read(woken, 256)
                 _report_exits(channel)
-            elif (descriptor := _fork(requests)) is not None:
+            elif (descriptor := _fork(requests, spawn)) is not None:
                 os.setsid()
                 requests.detach()  # the fork has closed it
                 channel.attach(descriptor)
@@ -42,7 +58,7 @@ def fork_on_request(channel: Channel) -> None:
                 return
 
 
-def _fork(requests: socket.socket) -> int | None:
+def _fork(requests: socket.socket, spawn: Callable[[int], None] | None) -> int | None:
     """In the child, its channel's descriptor. A failure shows as that channel closing unused."""
     request, passed, _, _ = requests.recvmsg(len(FORK), _DESCRIPTOR_SPACE)
     if not request:
@@ -51,7 +67,9 @@ def _fork(requests: socket.socket) -> int | None:
         return None
     descriptor = int.from_bytes(passed[0][2], sys.byteorder)
     try:
-        if lone_fork.fork() == 0:
+        if spawn:
+            spawn(descriptor)
+        elif lone_fork.fork() == 0:
             return descriptor
     except OSError:
         pass
@@ -62,9 +80,9 @@ def _fork(requests: socket.socket) -> int | None:
 def _report_exits(channel: Channel) -> None:
     while True:
         try:
-            pid, status = os.waitpid(-1, os.WNOHANG)
+            pid, status, used = os.wait4(-1, os.WNOHANG)
         except ChildProcessError:
             return
         if not pid:
             return
-        channel.send(Exited(pid, os.waitstatus_to_exitcode(status)))
+        channel.send(Exited(pid, os.waitstatus_to_exitcode(status), usage_in(used)))

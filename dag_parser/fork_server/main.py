@@ -1,7 +1,7 @@
 """The process that has imported the SDK, and from which all others are forked.
 
 Its argument is the descriptor of its channel. With `--attempt` before that, it forks nothing and
-runs one attempt itself.
+runs one attempt itself. With `--fresh`, it starts each child as such an interpreter.
 """
 
 import gc
@@ -26,8 +26,8 @@ def main() -> None:
     from dag_parser.fork_server.channel import Channel
     from dag_parser.fork_server.clean_up import forget_exit_handlers
     from dag_parser.fork_server.forking import fork_on_request
-    from dag_parser.fork_server.messages import Loaded
-    from dag_parser.fork_server.roles import ONE_ATTEMPT, take_role
+    from dag_parser.fork_server.messages import FRESH, ONE_ATTEMPT, Loaded
+    from dag_parser.fork_server.roles import spawn_attempt, take_role
     from dag_parser.fork_server.spawning import watch_for_spawning
     from dag_parser.fork_server.warm_up import WarmUp
     from dag_parser.running import preload
@@ -38,10 +38,13 @@ def main() -> None:
     warm_up = WarmUp()
     if sys.argv[-1] == ONE_ATTEMPT:
         sys.argv.pop()
+        if os.getsid(0) != os.getpid():
+            os.setsid()
         gc.enable()
         take_role(channel, warm_up)
+    is_fresh = sys.argv[-1] == FRESH
     preload()
-    for _ in range(_WARM_UPS):
+    for _ in range(0 if is_fresh else _WARM_UPS):
         warm_up.run(channel)
     forget_exit_handlers()
     gc.collect()
@@ -49,7 +52,7 @@ def main() -> None:
     gc.enable()
     try:
         channel.send(Loaded())
-        fork_on_request(channel)
+        fork_on_request(channel, spawn_attempt if is_fresh else None)
     except ConnectionError:
         return
     take_role(channel, warm_up)

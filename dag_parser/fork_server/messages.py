@@ -4,17 +4,20 @@ from typing import TypeVar
 
 from msgspec import Raw, Struct, msgpack
 
-from dag_parser.spec.attempt import Assignment, Result
+from dag_parser.spec.attempt import Assignment, Result, Usage
 from dag_parser.spec.code import Code
-from dag_parser.spec.questions import AnyQuestion
+from dag_parser.spec.limits import MAX_QUESTION_BYTES, MAX_RESULT_BYTES
+from dag_parser.spec.questions import AnyQuestion, FindExpanded
 
 M = TypeVar("M")
 
 # All that a fork server or a loaded template is sent: this byte, with the new process's channel.
 FORK = b"F"
+# Arguments of the fork server: to start new interpreters in place of forks; to be such a one.
+FRESH, ONE_ATTEMPT = "--fresh", "--attempt"
 
 _HEADER = 4
-_MAX_BYTES = 2**30
+_MAX_DOWNWARD_BYTES = 2**30
 
 
 class Message(Struct, tag=True, array_like=True):
@@ -45,6 +48,7 @@ class Outdated(Message):
 class Exited(Message):
     pid: int
     status: int  # negative: the signal that ended it
+    usage: Usage
 
 
 class Ask(Message):
@@ -79,9 +83,11 @@ class Load(Message):
 
 class Start(Message):
     assignment: Assignment
-    log: bytes
+    log: bytes  # empty if the disk has no room for one
     code: Code | None  # for a process that has yet to import it
     base_url: str | None = None
+    max_log_size: int = 0
+    must_not_fork: bool = False
 
 
 class Answer(Message):
@@ -101,14 +107,19 @@ _encode = msgpack.Encoder().encode
 def frame(message: Message) -> bytes:
     """Raises ValueError for a message that cannot be sent."""
     body = _encode(message)
-    return _checked(len(body)).to_bytes(_HEADER) + body
+    if isinstance(message, Ask) and not isinstance(message.question, FindExpanded):
+        limit = MAX_QUESTION_BYTES
+    else:
+        limit = _MAX_DOWNWARD_BYTES if isinstance(message, Downward) else MAX_RESULT_BYTES
+    return _checked(len(body), limit).to_bytes(_HEADER) + body
 
 
 def take(received: bytearray, decoder: msgpack.Decoder[M]) -> M | None:
     """Remove the first message, if all of it has come. Raises ValueError for garbage."""
     if len(received) < _HEADER:
         return None
-    end = _HEADER + _checked(int.from_bytes(received[:_HEADER]))
+    limit = _MAX_DOWNWARD_BYTES if decoder is DOWNWARD else MAX_RESULT_BYTES
+    end = _HEADER + _checked(int.from_bytes(received[:_HEADER]), limit)
     if len(received) < end:
         return None
     body = received[_HEADER:end]
@@ -116,7 +127,7 @@ def take(received: bytearray, decoder: msgpack.Decoder[M]) -> M | None:
     return decoder.decode(body)
 
 
-def _checked(length: int) -> int:
-    if length > _MAX_BYTES:
-        raise ValueError(f"{length:,} bytes is more than the {_MAX_BYTES:,} of one message")
+def _checked(length: int, limit: int) -> int:
+    if length > limit:
+        raise ValueError(f"{length:,} bytes is more than the {limit:,} of one message")
     return length

@@ -11,12 +11,16 @@ from threading import Lock, get_ident
 from typing import TYPE_CHECKING, Any
 
 from dag_parser.fork_server.intercepting import Interceptor
+from dag_parser.fork_server.log_limits import SHORT_BYTES, head_of
 from dag_parser.spec import masking
 
 if TYPE_CHECKING:
     from dag_parser.fork_server.log_filter import LogFilter
 
 _log = b""
+_cap = 0
+_direct_bytes = 0  # the size up to which the log is written with no filter to limit it
+_must_not_fork = False
 _filter: "LogFilter | None" = None
 _starting = Lock()
 _starter: int | None = None  # the thread that is forking the filter
@@ -25,6 +29,7 @@ _starter: int | None = None  # the thread that is forking the filter
 class _Lossy(io.FileIO):
     def write(self, data: Any, /) -> int:
         try:
+            _before_write(self.fileno(), data)
             return super().write(data)
         except OSError:
             return memoryview(data).nbytes
@@ -39,8 +44,8 @@ def replace_streams() -> None:
         setattr(sys, f"__{name}__", stream)
 
 
-def write_to(log: bytes) -> None:
-    global _log
+def write_to(log: bytes, cap: int, *, must_not_fork: bool) -> None:
+    global _log, _cap, _direct_bytes, _must_not_fork
     flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT
     try:
         try:
@@ -53,7 +58,8 @@ def write_to(log: bytes) -> None:
     os.dup2(descriptor, 1)
     os.dup2(descriptor, 2)
     os.close(descriptor)
-    _log = log
+    _log, _cap, _must_not_fork = log, cap, must_not_fork
+    _direct_bytes = min(SHORT_BYTES, head_of(cap))
     masking.on_new = _hide
     if masking.secrets:  # which the file's import has read
         _hide(masking.secrets)
@@ -70,11 +76,11 @@ def _start_filter() -> bool:
     with _starting:
         if _filter is not None:
             return False
-        from dag_parser.fork_server.log_filter import LogFilter
-
         _starter = get_ident()
         try:
-            _filter = LogFilter(_log, masking.secrets)
+            from dag_parser.fork_server.log_filter import LogFilter
+
+            _filter = LogFilter(_log, _cap, masking.secrets, must_not_fork=_must_not_fork)
         finally:
             _starter = None
         return True
@@ -103,7 +109,8 @@ def reset_after_fork() -> None:
 def guard_against_truncation() -> None:
     """Puts a pipe before the log when a task opens it, or starts a program that would inherit it.
 
-    On Linux, opening `/dev/stderr` opens the log's file anew, and `"w"` or `>` empties it.
+    On Linux, opening `/dev/stderr` opens the log's file anew, and `"w"` or `>` empties it. The
+    filter behind the pipe also limits the log's size, so a long log gets one too.
     """
     import subprocess
 
@@ -119,7 +126,15 @@ def guard_against_truncation() -> None:
     for name in ("system", "posix_spawn", "posix_spawnp"):
         Interceptor(os, name, lambda *_, **__: use_pipe())
     Interceptor(os, "open", _before_os_open)
+    Interceptor(os, "write", _before_write)
     builtins.open = Interceptor(io, "open", _before_open)
+
+
+def _before_write(descriptor: object = None, data: Any = b"", *_: object) -> None:
+    if _log and not _filter and descriptor in (1, 2):
+        with suppress(OSError, TypeError):
+            if posix.fstat(descriptor).st_size + memoryview(data).nbytes > _direct_bytes:
+                use_pipe()
 
 
 def _before_open(file: Any = None, mode: object = "r", *_: object, **__: object) -> None:
@@ -134,14 +149,14 @@ def _before_os_open(path: Any = None, flags: object = 0, *_: object, **__: objec
 
 def _before_writing(path: Any) -> None:
     """The log has many names, such as `/dev/fd/2` or a link to `/dev/stdout`."""
-    if _log and not _filter and not isinstance(path, int) and not is_starting_filter():
+    if _log and not _filter:
         with suppress(OSError, TypeError, ValueError):
             if os.path.samestat(posix.stat(path), posix.stat(_log)):
                 use_pipe()
 
 
 def use_pipe() -> None:
-    if _log and not _filter:
+    if _log and not _filter and not is_starting_filter():
         with suppress(OSError):
             # Not if the task has sent its output elsewhere.
             if all(os.path.samestat(os.stat(_log), os.fstat(stream)) for stream in (1, 2)):

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import resource
 import stat
 import sys
 from contextlib import suppress
@@ -15,10 +16,10 @@ from dag_parser.fork_server.channel import Channel
 from dag_parser.fork_server.clean_up import close_files, forget_exit_handlers, run_exit_handlers
 from dag_parser.fork_server.dag_import import install_snapshot, load_dag, run_source, source_of
 from dag_parser.fork_server.fork_safety import find_obstacle, open_descriptors
-from dag_parser.fork_server.forking import fork_on_request
+from dag_parser.fork_server.forking import fork_on_request, usage_in
 from dag_parser.fork_server.import_monitor import ImportMonitor
 from dag_parser.fork_server.leading_imports import leading_imports
-from dag_parser.fork_server.messages import Done, Hello, Load, Loaded, Outdated, Start
+from dag_parser.fork_server.messages import ONE_ATTEMPT, Done, Hello, Load, Loaded, Outdated, Start
 from dag_parser.fork_server.snapshot_imports import SnapshotImports
 from dag_parser.fork_server.spawning import serve_children
 from dag_parser.fork_server.warm_up import WarmUp
@@ -27,7 +28,6 @@ from dag_parser.spec import masking
 from dag_parser.spec.attempt import Result
 from dag_parser.spec.code import Code
 
-ONE_ATTEMPT = "--attempt"
 # The fork server's, which no DAG file has changed.
 _ENVIRONMENT = dict(os.environb)
 
@@ -86,6 +86,13 @@ def _be_template(channel: Channel, code: Code, warm_up: WarmUp, libraries_only: 
         _report(channel, _perform(dag, start, snapshot))
 
 
+def spawn_attempt(descriptor: int) -> None:
+    """Starts a new interpreter, with this for its channel."""
+    os.set_inheritable(descriptor, True)
+    command = [*sys.orig_argv[:-2], ONE_ATTEMPT, str(descriptor)]
+    os.posix_spawn(sys.executable, command, _ENVIRONMENT)
+
+
 def _start_again(channel: Channel, folder: str) -> NoReturn:
     """Replaces this process's program, since the attempt is on record with this process id."""
     channel.send(Outdated())
@@ -120,7 +127,7 @@ def _run_cold(channel: Channel, code: Code, start: Start, snapshot: SnapshotImpo
 
 
 def _begin(channel: Channel, code: Code, start: Start) -> None:
-    output.write_to(start.log)
+    output.write_to(start.log, start.max_log_size, must_not_fork=start.must_not_fork)
     serve_children(channel, code)
     if start.base_url:
         os.environ["DAGBEAT_BASE_URL"] = start.base_url
@@ -152,9 +159,11 @@ def _report(channel: Channel, result: Result) -> None:
     if masking.secrets:
         wait = result.wait and replace(result.wait, reason=masking.masked(result.wait.reason))
         result = replace(result, error=result.error and masking.masked(result.error), wait=wait)
+    own = resource.getrusage(resource.RUSAGE_SELF)
+    usage = usage_in(own, resource.getrusage(resource.RUSAGE_CHILDREN))
     try:
-        channel.send(Done(result))
+        channel.send(Done(replace(result, usage=usage)))
     except ValueError as error:
         problem = f"The task's XComs and events could not be sent to the scheduler: {error}"
-        channel.send(Done(Result("failed", log.summary(problem), retryable=False)))
+        channel.send(Done(Result("failed", log.summary(problem), retryable=False, usage=usage)))
     os._exit(0)  # from here, since even returning would copy pages

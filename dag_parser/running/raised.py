@@ -30,6 +30,7 @@ MOST_PARTS = 32  # arguments, attributes, or members of a group
 _MOST_LINKED = 64  # exceptions in one record
 _DEEPEST = 8  # levels of those
 _MOST_FRAMES = 100
+_LONGEST_MESSAGE = 200_000
 _LARGEST_RECORD = 500_000  # characters of values, after which no more attributes are kept
 _TIMED_OUT = ("Timed out: the task's execution_timeout", "The task ran past its timeout")
 
@@ -60,12 +61,13 @@ class _Recorder:
         members = error.exceptions[:MOST_PARTS] if isinstance(error, BaseExceptionGroup) else ()
         args = error.args[: 1 if members else MOST_PARTS]
         attributes = list(attributes_of(error))[:MOST_PARTS]
+        # This copes with a broken `__str__`.
+        message = str(traceback.TracebackException(type(error), error, None, compact=True))
         record = Raised(
             tuple(
                 _name_of(kind) for kind in type(error).__mro__ if issubclass(kind, BaseException)
             ),
-            # This copes with a broken `__str__`.
-            masked_text(str(traceback.TracebackException(type(error), error, None, compact=True))),
+            masked_text(message)[:_LONGEST_MESSAGE],
             args=tuple(self._literal(arg) or "None" for arg in args),
             attributes={
                 name: text for name, value in attributes if (text := self._literal(value, name))

@@ -32,6 +32,7 @@ from dag_parser.running import log
 from dag_parser.running.task_instance import TaskInstance
 from dag_parser.spec.attempt import Assignment, Result
 from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.limits import MAX_QUESTION_BYTES
 from dag_parser.spec.memo import TRIGGERS_PER_EXCHANGE, Report, as_text
 from dag_parser.spec.questions import ExchangeTriggers, FindRuns, PullXComs, Question, Supervisor
 
@@ -63,13 +64,14 @@ def host_triggers(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> R
             running[id_] = _Running(id_, deferred, dag, supervisor, reports)
         if not running and not ending:
             break
-        fired = {}
+        fired, size = {}, 0
         with suppress(Empty):
-            while len(fired) < TRIGGERS_PER_EXCHANGE:
+            while len(fired) < TRIGGERS_PER_EXCHANGE and size < MAX_QUESTION_BYTES // 4:
                 busy = fired or orders.start  # the scheduler may have more to start
                 trigger, report = reports.get(timeout=0 if busy else EXCHANGE_SECONDS)
                 if running.get(trigger.id) is trigger:
                     fired[running.pop(trigger.id).id] = report
+                    size += len(report)
     deadline = time.monotonic() + _CLEANUP_SECONDS
     for thread in threading.enumerate():
         if isinstance(thread, _Running):

@@ -5,9 +5,11 @@
                     `-- cold attempt
 
 There is a fork server for each interpreter. Each process leads its own session and has its own
-channel to the supervisor.
+channel to the supervisor. With `fresh_interpreters` there are no templates, and the fork server
+starts a new interpreter for each attempt.
 """
 
+import dataclasses
 from collections.abc import Collection
 from pathlib import Path
 
@@ -18,6 +20,7 @@ from dag_parser.spec.attempt import Assignment
 from dag_parser.spec.stored import Name
 from scheduler.clock import Clock
 from scheduler.execution.protocol import Code, Ended, Process, Ready, Report
+from scheduler.execution.settings import ProcessSettings
 from scheduler.execution.supervisor.attempt import Attempt
 from scheduler.execution.supervisor.family import Family, Patience
 from scheduler.execution.supervisor.fork_server import ForkServers
@@ -38,10 +41,13 @@ class LocalSupervisor:
         patience: Patience | None = None,
         python: str | None = None,
         base_url: str | None = None,
+        settings: ProcessSettings | None = None,
     ) -> None:
+        patience, settings = patience or Patience(), settings or ProcessSettings()
+        patience = dataclasses.replace(patience, load=max(patience.load, settings.parse_timeout))
         self.base_url = base_url  # of the pages, for tasks to link to
         self._python = python
-        self._family = Family(patience or Patience())
+        self._family = Family(patience, settings)
         self._servers = ForkServers(self._family)
         self._questions = Questions(self._report)
         self._templates = Templates(self._family, self._servers, self._questions, clock or Clock())

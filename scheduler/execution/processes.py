@@ -1,16 +1,17 @@
-"""Telling a recorded process from a later one with the same id, and ending its group."""
+"""Telling a recorded process from a later one with the same id, and ending all that it started."""
 
 import os
-import signal
 import sys
 import time
 import zlib
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 import psutil
 
+from scheduler.execution.process_trees import kill_trees, tag_for
 from scheduler.execution.protocol import Process
 
 _KILL_WAIT_SECONDS = 5.0
@@ -70,20 +71,20 @@ def is_alive(process: Process) -> bool:
     return born == process.born and not zombie
 
 
-def signal_group(pid: int, number: int) -> None:
-    """For a group known to be ours. macOS refuses permission where only zombies are left."""
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(pid, number)
-
-
 def kill_group(process: Process) -> None:
-    """Kill what is left of the group that `process` led, and wait a bounded time for it to go."""
-    if not _still_its_group(process):
-        return
+    """Kill `process` and all that it started, in any group, and wait a bounded time for that."""
+    if (is_its_session := _still_its_group(process)) or _of_this_boot(process.born):
+        tag = tag_for(process.pid, process.born)
+        wait_for_exits(kill_trees([tag], by_session=is_its_session))
+
+
+def wait_for_exits(pids: Iterable[int]) -> None:
+    """Of processes that have been killed."""
     deadline = time.monotonic() + _KILL_WAIT_SECONDS
-    signal_group(process.pid, signal.SIGKILL)
-    while _members(process.pid) and time.monotonic() < deadline:
-        time.sleep(0.002)
+    for pid in pids:
+        with suppress(ProcessLookupError):
+            while not _inspect(pid)[1] and time.monotonic() < deadline:
+                time.sleep(0.002)
 
 
 def _still_its_group(process: Process) -> bool:

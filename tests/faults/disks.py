@@ -12,10 +12,10 @@ NO_MOUNT = (
 
 
 @contextmanager
-def small_disk(folder):
+def small_disk(folder, size="1m"):
     """Yields whether the new folder is a small file system of its own."""
     folder.mkdir()
-    command = ["mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", folder]
+    command = ["mount", "-t", "tmpfs", "-o", f"size={size}", "tmpfs", folder]
     mounted = subprocess.run(command, capture_output=True).returncode == 0
     try:
         yield mounted

@@ -53,10 +53,11 @@ class Driver:
         self.until(lambda: token in self.ready)
         return self.ready[token]
 
-    def start(self, token, timeout=None, log=None):
+    def start(self, token, timeout=None, log=None, max_memory=None):
         self.process(token)
         run = RunInfo("d", "r", "manual", _NOON, _NOON, _NOON, _NOON)
-        self.executor.start(token, Assignment(run, "t"), log or self.logs / token, timeout)
+        assignment = Assignment(run, "t", max_memory=max_memory)
+        self.executor.start(token, assignment, log or self.logs / token, timeout)
         return token
 
     def result(self, token):
@@ -85,6 +86,13 @@ class Driver:
             if select.select([self.executor], [], [], duty if due else 0.01)[0] or due:
                 for report in self.executor.poll():
                     self._note(report)
+
+    def idle_until(self, condition):
+        """Leaves the executor alone meanwhile."""
+        deadline = time.monotonic() + 30
+        while not condition():
+            assert time.monotonic() < deadline, "the condition never came true"
+            time.sleep(0.01)
 
     def _note(self, report):
         if isinstance(report, Ready):

@@ -5,25 +5,32 @@ import selectors
 import signal
 import socket
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from time import monotonic
 from typing import Protocol
 
 from dag_parser.fork_server.messages import Exited, Hello, Upward
-from scheduler.execution.processes import identify, is_alive, kill_group, signal_group
+from dag_parser.spec.attempt import Usage
+from scheduler.execution.process_trees import apply_tag, kill_trees, signal_group, tag_for
+from scheduler.execution.processes import identify, is_alive, wait_for_exits
 from scheduler.execution.protocol import Process
+from scheduler.execution.settings import ProcessSettings
 from scheduler.execution.supervisor.lifeline import Lifeline
 from scheduler.execution.supervisor.link import Link
+from scheduler.execution.supervisor.monitor import Monitor
 from scheduler.execution.supervisor.timers import Timers
 
 _OPEN_FILES = 10_240 if sys.platform == "darwin" else 65_536
+_SLOW_ANSWER_SECONDS = 1.0
 
 
 @dataclass(frozen=True, slots=True)
 class Patience:
     """How many seconds the supervisor waits for each thing."""
 
-    load: float = 30.0  # a fork, or a template's import
+    load: float = 30.0  # a fork, or the import of a DAG file
     stop: float = 5.0  # from SIGTERM to SIGKILL
     timeout: float = 3.0  # a task to enforce its own timeout
     status: float = 2.0  # the exit status of a process whose channel has closed
@@ -36,7 +43,7 @@ class Owner(Protocol):
     def heard(self, child: "Child", message: Upward) -> None: ...
 
     def lost(self, child: "Child") -> None:
-        """It died or broke its channel, and its group has been killed."""
+        """It died or broke its channel, and its process tree has been killed."""
 
 
 class Child:
@@ -47,15 +54,19 @@ class Child:
         self.owner = owner
         self.parent = parent
         self.process: Process | None = None  # known once it has said hello
+        self.tag = 0  # of its process tree, known with `process`
         self.has_dag = False  # it was forked from an import of the whole DAG file
         self.wants_status = False
         self.status: int | None = None
+        self.usage = Usage()  # known with `status`
         self.problem: str | None = None  # it stands in for a process that could not be started
         self.hung_up = False  # it closed its channel and lived on
         self._family = family
         self._unborn: set[Child] = set()
         self._unreaped: dict[int, Child] = {}
         self._retired = False
+        self._asked_at: float | None = None
+        self._kept_waiting = 0.0  # seconds, by slow answers
         family.living.add(self)
         if parent:
             parent._unborn.add(self)
@@ -69,20 +80,46 @@ class Child:
     def has_children(self) -> bool:
         return bool(self._unborn or self._unreaped)
 
-    def signal(self, number: int) -> None:
-        if self.process:
-            signal_group(self.process.pid, number)
+    def note_asked(self) -> None:
+        self._asked_at = monotonic()
 
-    def kill(self) -> None:
+    def note_answered(self) -> None:
+        if self._asked_at and (waited := monotonic() - self._asked_at) >= _SLOW_ANSWER_SECONDS:
+            self._kept_waiting += waited
+        self._asked_at = None
+
+    def limit_import(self, on_hang: Callable[[], None]) -> None:
+        """Time that it spends waiting for a scheduler that is away does not count."""
+
+        def check() -> None:
+            if self._asked_at:
+                self.note_answered()
+                self.note_asked()
+            owed, self._kept_waiting = self._kept_waiting, 0.0
+            if owed:
+                self._family.timers.set((self, "import"), owed, check)
+            else:
+                on_hang()
+
+        self._family.timers.set((self, "import"), self._family.patience.load, check)
+
+    def end_import(self) -> None:
+        self._family.timers.cancel((self, "import"))
+
+    def kill(self, *, only_group: bool = False) -> None:
         """Its owner hears no more. One that has not said hello leaves when its channel closes."""
         if not self.alive:
             return
         self._family.living.remove(self)
         self._family.timers.cancel(self)
-        self.signal(signal.SIGKILL)
+        self.end_import()
+        if self.process and only_group:
+            signal_group(self.process.pid, signal.SIGKILL)
+        elif self.process:
+            kill_trees([self.tag])
         self.link.close()
         if self.process:
-            self._family.lifeline.discard(self.process.pid)
+            self._family.lifeline.discard(self.tag)
         elif self.parent:
             self.parent._unborn.discard(self)
             self.parent._leave_if_done()
@@ -99,7 +136,9 @@ class Child:
 
     def register(self, pid: int) -> None:
         self.process = identify(pid)
-        self._family.lifeline.add(pid)
+        self.tag = tag_for(pid, self.process.born)
+        apply_tag(self.tag)
+        self._family.lifeline.add(self.tag)
 
     def _leave_if_done(self) -> None:
         if self._retired and not self.has_children:
@@ -110,7 +149,7 @@ class Child:
             self._on_hello(message)
         elif isinstance(message, Exited):
             if child := self._unreaped.pop(message.pid, None):
-                child._on_exit(message.status)
+                child._on_exit(message)
                 self._leave_if_done()
         elif self.process:
             self.owner.heard(self, message)
@@ -129,8 +168,8 @@ class Child:
         self.parent._unreaped[hello.pid] = self
         self.owner.heard(self, hello)
 
-    def _on_exit(self, status: int) -> None:
-        self.status = status
+    def _on_exit(self, exited: Exited) -> None:
+        self.status, self.usage = exited.status, exited.usage
         self.link.read()  # its last words may still be on their way
         self._lose()
 
@@ -159,11 +198,13 @@ class Child:
 
 
 class Family:
-    def __init__(self, patience: Patience) -> None:
+    def __init__(self, patience: Patience, settings: ProcessSettings) -> None:
         _raise_open_file_limit()
+        self.settings = settings
         self.patience = patience
         self.selector = selectors.DefaultSelector()
         self.timers = Timers()
+        self.monitor = Monitor(self.timers)
         self.living: set[Child] = set()
         self.lifeline = Lifeline(self.selector, self.timers)
 
@@ -184,13 +225,12 @@ class Family:
         self.timers.run_due()
 
     def close(self) -> None:
-        groups = [child.process for child in self.living if child.process]
+        killed = kill_trees([child.tag for child in self.living if child.process])
         for child in list(self.living):
-            child.kill()
+            child.kill(only_group=True)
         self.lifeline.close()
         self.selector.close()
-        for process in groups:
-            kill_group(process)
+        wait_for_exits(killed)
 
 
 def _raise_open_file_limit() -> None:

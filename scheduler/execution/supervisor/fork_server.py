@@ -10,7 +10,7 @@ from time import monotonic
 from typing import IO
 
 from dag_parser import interpreter
-from dag_parser.fork_server.messages import Upward
+from dag_parser.fork_server.messages import FRESH, Upward
 from dag_parser.spec.errors import DefinitionError
 from scheduler.execution.supervisor.family import Child, Family, Owner
 
@@ -77,12 +77,13 @@ class ForkServer:
         environment = interpreter.environment(self.python)
         for name in ("DAGBEAT_DATABASE_URL", "DAGBEAT_BROKER_URL"):
             environment.pop(name, None)
+        mode = [FRESH] if self._family.settings.fresh_interpreters else []
         try:
             ours, theirs = socket.socketpair()
             with theirs:
                 self._child = Child(self._family, ours, None, self)
                 self._process = Popen(
-                    interpreter.command(self.python, _MODULE, str(theirs.fileno())),
+                    interpreter.command(self.python, _MODULE, *mode, str(theirs.fileno())),
                     stdin=DEVNULL,
                     stdout=DEVNULL,
                     stderr=errors,

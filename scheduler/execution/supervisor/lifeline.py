@@ -1,4 +1,4 @@
-"""The supervisor's pipe to the reaper, which is kept running and told of every process group."""
+"""The supervisor's pipe to the reaper, which is kept running and told of every process tree."""
 
 import os
 import sys
@@ -9,24 +9,25 @@ from scheduler.execution import reaper
 from scheduler.execution.supervisor.timers import Timers
 
 _RESPAWN_SECONDS = 0.1
+_FLAGS = ("-I", "-S") if sys.platform == "linux" else ("-I",)  # elsewhere it needs psutil
 
 
 class Lifeline:
     def __init__(self, selector: BaseSelector, timers: Timers) -> None:
         self._selector = selector
         self._timers = timers
-        self._groups: set[int] = set()
+        self._tags: set[int] = set()
         self._deadline: float | None = None
         self._reaper: Popen[bytes] | None = None
         self._respawn()
 
-    def add(self, group: int) -> None:
-        self._groups.add(group)
-        self._tell(b"%d\n" % group)
+    def add(self, tag: int) -> None:
+        self._tags.add(tag)
+        self._tell(b"%d\n" % tag)
 
-    def discard(self, group: int) -> None:
-        self._groups.discard(group)
-        self._tell(b"%d\n" % -group)
+    def discard(self, tag: int) -> None:
+        self._tags.discard(tag)
+        self._tell(b"%d\n" % -tag)
 
     def set_deadline(self, at: float) -> None:
         self._deadline = at
@@ -55,7 +56,7 @@ class Lifeline:
 
     def _respawn(self) -> None:
         self.close()
-        command = [sys.executable, "-I", "-S", reaper.__file__, *map(str, self._groups)]
+        command = [sys.executable, *_FLAGS, reaper.__file__, *map(str, self._tags)]
         try:
             self._reaper = Popen(command, stdin=PIPE, stdout=PIPE, start_new_session=True)
         except OSError:

@@ -19,10 +19,12 @@ class Questions:
     def put(self, child: Child, ask: Ask, token: str | None, code: Code) -> None:
         ticket = next(self._tickets)
         self._open[ticket] = child, ask.number
+        child.note_asked()
         self._report(Asked(ticket, token, code, ask.question))
 
     def answer(self, ticket: int, value: object) -> None:
         child, number = self._open.pop(ticket)
+        child.note_answered()
         if not isinstance(value, Refused):
             try:
                 child.link.send(Answer(number, Raw(msgpack.encode(value))))

@@ -20,6 +20,7 @@ from dag_parser.spec.stored import Name
 from scheduler.execution.protocol import Code
 from scheduler.execution.supervisor.family import Child, Family
 from scheduler.execution.supervisor.fork_server import ForkServers
+from scheduler.execution.supervisor.imports import Imports
 from scheduler.execution.supervisor.questions import Questions
 
 log = logging.getLogger("dagbeat")
@@ -54,8 +55,10 @@ class Template:
         questions: Questions,
         on_unforkable: Callable[[Code, Preload], None],
         preload: Preload,
+        imports: Imports,
     ) -> None:
         self.code = code
+        self.imports = imports
         self.used_at = monotonic()
         self.read: set[Name] = set()  # the variables and connections that its import used
         self._family = family
@@ -83,7 +86,7 @@ class Template:
             self._supply()
 
     def take_spare(self) -> Child | None:
-        return self._spares.pop(0) if self._spares else None
+        return None if self._waiting else self._next_spare()
 
     def enqueue(self, reservation: Reservation) -> None:
         self._waiting[reservation] = None
@@ -96,16 +99,15 @@ class Template:
 
     def offer(self, child: Child) -> None:
         """Find a use for a process that has run nothing."""
-        if self._waiting:
-            reservation = next(iter(self._waiting))
-            del self._waiting[reservation]
-            reservation.receive(child)
-        elif self._retired or child.problem or len(self._spares) == _SPARES:
+        if child.problem and self._waiting:
+            self._serve(child)
+        elif child.problem:
             child.kill()
         else:
+            if len(self._spares) >= len(self._waiting):
+                self._spares_wanted = max(0, self._spares_wanted - 1)
             child.owner = self
             self._spares.append(child)
-            self._spares_wanted = max(0, self._spares_wanted - 1)
         self._supply()
 
     def retire(self) -> None:
@@ -132,10 +134,12 @@ class Template:
             else:
                 self.offer(child)
         elif child is self._process and not self._loaded:
+            if isinstance(message, Loaded) and self._preload == Preload.FILE:
+                self.imports.note_success()
             match message:
                 case Hello():
                     child.link.send(Load(self.code, self._preload == Preload.LIBRARIES))
-                    self._family.timers.set((self, "load"), self._family.patience.load, self._shun)
+                    child.limit_import(self._on_hang)
                 case Ask(question=question):
                     if isinstance(question, GetVariable | GetConnection):
                         self.read.add(question.name)
@@ -147,7 +151,7 @@ class Template:
                 case Loaded() if not self._repeatable:
                     self._shun("it sets a variable, or asks the scheduler about runs")
                 case Loaded():
-                    self._family.timers.cancel((self, "load"))
+                    child.end_import()
                     self._loaded = True
                     self._supply()
                 case _:
@@ -169,8 +173,13 @@ class Template:
                 self._dismiss()
             self._supply_later()
 
+    def _on_hang(self) -> None:
+        self._dismiss()
+        self.imports.hung()
+        self._supply()
+
     def _shun(self, obstacle: str | None = None) -> None:
-        """For as long as this version runs. With no `obstacle`, the import hung or misbehaved."""
+        """For as long as this version runs. With no `obstacle`, the import misbehaved."""
         if obstacle and self._preload == Preload.FILE:
             code = self.code
             log.info("%s: each attempt imports %s afresh: %s.", code.dag_id, code.file, obstacle)
@@ -183,20 +192,45 @@ class Template:
         self._dismiss()
         self._supply()
 
-    def _kill_spares(self) -> None:
-        while spare := self.take_spare():
-            spare.kill()
+    def _kill_spares(self, keep: int = 0) -> None:
+        while len(self._spares) > keep:
+            self._spares.pop().kill()
+
+    def _next_spare(self) -> Child | None:
+        """None also if it would import the file, and has to wait for one that is doing so."""
+        if not self._spares:
+            return None
+        if not (spare := self._spares[0]).has_dag:
+            spare.problem = self.imports.problem()
+            if not (spare.problem or self.imports.may_begin):
+                return None
+            self.imports.expect(spare)
+        return self._spares.pop(0)
+
+    def _serve(self, child: Child) -> None:
+        reservation = next(iter(self._waiting))
+        del self._waiting[reservation]
+        reservation.receive(child)
 
     def _dismiss(self) -> None:
-        self._family.timers.cancel((self, "load"))
         if self._process:
             self._process.retire()
         self._process = None
         self._loaded = self._has_served = False
 
     def _supply(self) -> None:
-        wanted = min(len(self._waiting) + self._spares_wanted, _FORKS_AT_ONCE)
-        if self._retired and not wanted:
+        while self._waiting and (spare := self._next_spare()):
+            self._serve(spare)
+        self._kill_spares(keep=max(len(self._waiting), 0 if self._retired else _SPARES))
+        lacking = max(0, len(self._waiting) - len(self._spares))
+        wanted = min(lacking + self._spares_wanted, _FORKS_AT_ONCE)
+        problem = None
+        if self._waiting:
+            self.imports.call_on_change(self._supply)
+            if not self._loaded and (problem := self.imports.problem()):
+                self._dismiss()
+        elif self._retired and not wanted and (self._loaded or not self._process):
+            # An import goes on, to tell whether it hangs: those who left may be back.
             self._family.timers.cancel(self)
             self._dismiss()
         try:
@@ -204,13 +238,13 @@ class Template:
                 while self._loaded and len(self._forking) < wanted:
                     self._forking.add(self._family.fork(self._process, self))
             elif wanted:
-                self._supply_from_server(wanted)
+                self._supply_from_server(wanted, problem)
         except OSError:
             self._supply_later()
 
-    def _supply_from_server(self, wanted: int) -> None:
+    def _supply_from_server(self, wanted: int, problem: str | None) -> None:
         server = self._servers.of(self.code.python)
-        if problem := server.problem():
+        if problem := problem or server.problem():
             # An attempt is recorded with a process, even one that can only fail.
             self._spares_wanted = 0
             while len(self._forking) < min(len(self._waiting), wanted):

@@ -9,11 +9,12 @@ from scheduler.clock import Clock
 from scheduler.execution.protocol import Code
 from scheduler.execution.supervisor.family import Family
 from scheduler.execution.supervisor.fork_server import ForkServers
+from scheduler.execution.supervisor.imports import Imports
 from scheduler.execution.supervisor.questions import Questions
 from scheduler.execution.supervisor.template import Preload, Template
 
 MAX_TEMPLATES = 32
-_MAX_UNFORKABLE = 4_096
+_MAX_REMEMBERED = 4_096  # versions
 # More DAGs than templates, taking turns, would otherwise evict each just before its next use.
 _IN_USE_SECONDS = 1.0
 
@@ -29,6 +30,7 @@ class Templates:
         self._minute = 0.0
         self._serving: OrderedDict[tuple[int, str], Template] = OrderedDict()  # least recent first
         self._unforkable: OrderedDict[tuple[int, str], Preload] = OrderedDict()
+        self._imports: OrderedDict[tuple[int, str], Imports] = OrderedDict()
 
     def find(self, code: Code, *, evict: bool) -> Template | None:
         """The code's template, or a new one; None if there is no room for it."""
@@ -38,7 +40,8 @@ class Templates:
             template.used_at = monotonic()
             self._serving.move_to_end(code.key)
         elif len(self._serving) < MAX_TEMPLATES or (evict and self._evict()):
-            preload = self._unforkable.get(code.key, Preload.FILE)
+            most = Preload.NOTHING if self._family.settings.fresh_interpreters else Preload.FILE
+            preload = self._unforkable.get(code.key, most)
             template = self._serving[code.key] = self._make(code, preload)
             self._watch_minute()
         return template
@@ -64,9 +67,12 @@ class Templates:
                 self._serving.pop(key).retire()
 
     def _make(self, code: Code, preload: Preload) -> Template:
-        return Template(
-            code, self._family, self._servers, self._questions, self._note_unforkable, preload
-        )
+        imports = self._imports.pop(code.key, None) or Imports(code, self._family)
+        self._imports[code.key] = imports
+        if len(self._imports) > _MAX_REMEMBERED:
+            self._imports.popitem(last=False)
+        shared = self._family, self._servers, self._questions
+        return Template(code, *shared, self._note_unforkable, preload, imports)
 
     def _evict(self) -> bool:
         for key, template in self._serving.items():
@@ -88,5 +94,5 @@ class Templates:
 
     def _note_unforkable(self, code: Code, preload: Preload) -> None:
         self._unforkable[code.key] = preload
-        if len(self._unforkable) > _MAX_UNFORKABLE:
+        if len(self._unforkable) > _MAX_REMEMBERED:
             self._unforkable.popitem(last=False)

@@ -8,7 +8,6 @@ import psutil
 import pytest
 
 from scheduler.execution.processes import identify, is_alive
-from scheduler.execution.supervisor.family import Patience
 from scheduler.execution.supervisor.templates import MAX_TEMPLATES
 
 IMPORTER = "importer = getattr(os, 'getpid')()  # in a way that is not noticed\n"
@@ -105,12 +104,6 @@ def test_a_reservation_released_while_waiting_is_never_ready(driver):
 )
 def test_an_import_that_a_fork_would_break_is_done_by_each_attempt(driver, top, cold):
     assert driver.value(driver.code("return importer == os.getpid()", top=IMPORTER + top)) is cold
-
-
-def test_an_import_that_hangs_in_the_template_is_done_by_the_attempt(make_driver):
-    driver = make_driver(patience=Patience(load=1.5))
-    top = "if os.path.samefile('/dev/fd/1', os.devnull): time.sleep(60)"
-    assert driver.run(driver.code(top=top)).state == "success"
 
 
 def test_an_import_error_fails_the_attempt_with_its_traceback(driver):

@@ -1,0 +1,126 @@
+"""Finding and killing all that a process has started, in whatever process group or session.
+
+On Linux the process is given a tag, as its soft limit on file locks. The kernel has ignored that
+limit since 2.4.25, and unlike an environment variable it is inherited through every fork, `exec`
+and `env -i`. So a process is found even when its parents have gone. Elsewhere, only the members of
+the leader's session are found, and their descendants.
+
+The reaper imports this without `site`, so on Linux it uses only the standard library.
+"""
+
+import os
+import resource
+import signal
+import sys
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+
+_RLIMIT_LOCKS = 10
+_PID_BITS = 22  # Linux's ids are below 2**22
+_BIRTH_BITS = 40
+_MOST_ROUNDS = 20  # of killing, for processes that keep starting others
+
+
+def tag_for(pid: int, born: float) -> int:
+    """A number that names this process, and no later one with the same id."""
+    birth = int(born) & ((1 << _BIRTH_BITS) - 1)
+    return (((1 << _BIRTH_BITS) | birth) << _PID_BITS) | pid
+
+
+def leader_of(tag: int) -> int:
+    return tag & ((1 << _PID_BITS) - 1)
+
+
+if sys.platform == "linux":
+
+    def apply_tag(tag: int) -> None:
+        """Before the process starts any other."""
+        with suppress(OSError, ValueError):  # it has died, or the limit is not ours to set
+            resource.prlimit(leader_of(tag), _RLIMIT_LOCKS, (tag, resource.RLIM_INFINITY))
+
+    def _tag_on(pid: int) -> int:
+        return resource.prlimit(pid, _RLIMIT_LOCKS)[0]
+
+    def _pids() -> Iterable[int]:
+        return map(int, filter(str.isdigit, os.listdir("/proc")))
+
+    def _children(pid: int) -> list[int]:
+        found: list[int] = []
+        with suppress(OSError):
+            for thread in os.listdir(f"/proc/{pid}/task"):
+                with suppress(OSError), open(f"/proc/{pid}/task/{thread}/children", "rb") as file:
+                    found += map(int, file.read().split())
+        return found
+
+else:
+    import psutil
+
+    def apply_tag(tag: int) -> None:
+        """Other systems have no limit to spare."""
+
+    def _tag_on(pid: int) -> int:
+        return 0
+
+    def _pids() -> Iterable[int]:
+        return filter(None, psutil.pids())
+
+    def _children(pid: int) -> list[int]:
+        with suppress(psutil.Error):
+            return [child.pid for child in psutil.Process(pid).children()]
+        return []
+
+
+def members(tags: Collection[int], *, by_session: bool = True) -> dict[int, set[int]]:
+    """The ids in each tree, from one look at all processes.
+
+    `by_session` is for leaders whose ids are known not to have been reused.
+    """
+    trees: dict[int, set[int]] = {tag: set() for tag in tags}
+    sessions = {leader_of(tag): tag for tag in tags} if by_session else {}
+    for pid in _pids():
+        try:
+            tag = sessions.get(os.getsid(pid)) or _tag_on(pid)
+        except OSError:
+            continue
+        if tag in trees:
+            trees[tag].add(pid)
+    for tag, tree in trees.items():
+        # These may have lost the tag, as under `su`. But a fork server's children are not its own.
+        parents = [pid for pid in tree if pid != leader_of(tag)]
+        while parents:
+            new = set(_children(parents.pop())) - tree
+            tree |= new
+            parents += new
+    return trees
+
+
+def signal_group(pid: int, number: int) -> None:
+    """For a group known to be ours. macOS refuses permission where only zombies are left."""
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(pid, number)
+
+
+def signal_tree(tag: int, number: int) -> None:
+    """Each process gets the signal once."""
+    tree, leader = members([tag])[tag], leader_of(tag)
+    signal_group(leader, number)
+    for pid in tree:
+        with suppress(OSError):
+            if os.getpgid(pid) != leader:
+                os.kill(pid, number)
+
+
+def kill_trees(tags: Collection[int], *, by_session: bool = True) -> set[int]:
+    """Returns the ids of those killed, which may take a moment to go."""
+    killed: set[int] = set()
+    for _ in range(_MOST_ROUNDS):
+        found = set().union(*members(tags, by_session=by_session).values()) - killed
+        for tag in tags if by_session else ():
+            signal_group(leader_of(tag), signal.SIGKILL)  # in one step, which no fork can escape
+        for pid in found:
+            with suppress(OSError):
+                os.kill(pid, signal.SIGKILL)
+        killed |= found
+        if found <= set(map(leader_of, tags)):
+            break
+    return killed
