@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from functools import cached_property
+from itertools import islice
 from typing import Any, Generic, TypeVar
 
 from dag_parser.dynamic import Asset, AssetAlias, BaseOperator, Dataset, Metadata
@@ -14,7 +15,13 @@ from dag_parser.spec.attempt import Emission
 from dag_parser.spec.datasets import ALIAS_PREFIX
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 from dag_parser.spec.limits import MAX_EVENT_BYTES_PER_ATTEMPT, MAX_EVENTS_PER_ATTEMPT
-from dag_parser.spec.questions import ConsumedEvents, DatasetEvents, EventInfo, Supervisor
+from dag_parser.spec.questions import (
+    ConsumedEvents,
+    DatasetEvents,
+    EventInfo,
+    Supervisor,
+    all_events,
+)
 from dag_parser.spec.sizes import format_size
 
 T = TypeVar("T")
@@ -246,7 +253,9 @@ class InletEvents(_Declared[list[DatasetEvent]]):
 
     def __getitem__(self, key: Dataset | str | int) -> list[DatasetEvent]:
         uri = list(self._declared)[key] if isinstance(key, int) else self._uri(key)
-        return [_decoded(event, self._zone) for event in self._supervisor.ask(DatasetEvents(uri))]
+        question = DatasetEvents(uri)
+        newest = list(islice(all_events(self._supervisor, question), question.limit))
+        return [_decoded(event, self._zone) for event in reversed(newest)]
 
 
 class TriggeringEvents(_ByDataset[list[DatasetEvent]]):
@@ -263,7 +272,8 @@ class TriggeringEvents(_ByDataset[list[DatasetEvent]]):
     @cached_property
     def _routed(self) -> list[tuple[str, DatasetEvent]]:
         """Each event, and the address that it came to."""
-        return [(e.uri, _decoded(e, self._zone)) for e in self._supervisor.ask(ConsumedEvents())]
+        events = all_events(self._supervisor, ConsumedEvents())
+        return [(event.uri, _decoded(event, self._zone)) for event in events]
 
     @cached_property
     def _events(self) -> dict[str, list[DatasetEvent]]:

@@ -16,7 +16,14 @@ from dag_parser.dynamic.flow.xcom_arg import RETURN_VALUE
 from dag_parser.running import run_states
 from dag_parser.spec.attempt import Assignment
 from dag_parser.spec.errors import DefinitionError
-from dag_parser.spec.questions import FindRuns, InstancesWithin, PullXComs, RunView, Supervisor
+from dag_parser.spec.questions import (
+    FindRuns,
+    InstancesWithin,
+    PullXComs,
+    RunView,
+    Supervisor,
+    all_xcoms,
+)
 from dag_parser.spec.task import NestedItem, nested_item, shared_depth
 
 _UNMAPPED = -1
@@ -301,7 +308,7 @@ class TaskInstance(metaclass=HasColumns):
 
     def _found(self, question: PullXComs) -> Found:
         found: Found = {}
-        for xcom in self._supervisor.ask(question):
+        for xcom in all_xcoms(self._supervisor, question):
             found.setdefault(xcom.task_id, {})[xcom.map_index] = xcom.value
         return found
 

@@ -1,9 +1,11 @@
 """What a task process may ask its supervisor, since it has no database connection."""
 
+from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, ClassVar, Generic, Literal, Protocol, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from dag_parser.spec.access import Target
 from dag_parser.spec.attempt import Assignment
@@ -28,16 +30,27 @@ class XComValue(Struct, frozen=True):
     task_id: str
     map_index: int
     value: str
+    more: bool = False  # it is the last of an answer, and others may follow it
 
 
 class PullXComs(Question[list[XComValue]], frozen=True):
-    """The values under one key in one run, by task and then map index."""
+    """The values under one key in one run, by task and then map index. See `all_xcoms`."""
 
     answer = list[XComValue]
     key: str
     task_ids: tuple[str, ...] | None = None  # None: of any task
     map_indexes: tuple[int, ...] | None = None  # None: at any index
     run: int | None = None  # a `RunView.number`; None: the asker's run
+    after: tuple[str, int] | None = None  # a task and a map index
+
+
+def all_xcoms(supervisor: Supervisor, question: PullXComs) -> Iterator[XComValue]:
+    """An answer has a bounded size, so this asks until it has them all."""
+    while page := supervisor.ask(question):
+        yield from page
+        if not page[-1].more:
+            return
+        question = replace(question, after=(page[-1].task_id, page[-1].map_index))
 
 
 class InstancesWithin(Question[list[int]], frozen=True):
@@ -87,10 +100,16 @@ class EventInfo(Struct, frozen=True):
     map_index: int | None = None  # None if no task emitted it, or the first release stored it
 
 
-class ConsumedEvents(Question[list[EventInfo]], frozen=True):
+class EventPage(Struct, frozen=True):
+    events: list[EventInfo]
+    more: bool = False
+
+
+class ConsumedEvents(Question[EventPage], frozen=True):
     """The dataset events that the asker's run was given, oldest first."""
 
-    answer = list[EventInfo]
+    answer = EventPage
+    beyond: int | None = None  # the id of the last event of the page before
 
 
 class TriggerEvents(Question[list[str]], frozen=True):
@@ -99,12 +118,25 @@ class TriggerEvents(Question[list[str]], frozen=True):
     answer = list[str]
 
 
-class DatasetEvents(Question[list[EventInfo]], frozen=True):
-    """The newest events of a dataset, oldest first."""
+class DatasetEvents(Question[EventPage], frozen=True):
+    """The events of a dataset, newest first."""
 
-    answer = list[EventInfo]
+    answer = EventPage
     uri: str
     limit: int = 1_000
+    beyond: int | None = None
+
+
+def all_events(
+    supervisor: Supervisor, question: ConsumedEvents | DatasetEvents
+) -> Iterator[EventInfo]:
+    """An answer has a bounded size, so this asks until it has them all."""
+    while True:
+        page = supervisor.ask(question)
+        yield from page.events
+        if not page.more:
+            return
+        question = replace(question, beyond=page.events[-1].id)
 
 
 class TaskView(Struct, frozen=True):

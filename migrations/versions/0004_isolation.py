@@ -9,6 +9,7 @@ down_revision = "0003"
 
 def upgrade() -> None:
     _add_supervisors()
+    _add_work_left_for_later()
     _add_set_aside()
 
 
@@ -42,4 +43,23 @@ def _add_set_aside() -> None:
         sa.Column(
             "version_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
         ),
+    )
+
+
+def _add_work_left_for_later() -> None:
+    number = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+    op.create_table(
+        "carried_events",
+        sa.Column("event_id", number, primary_key=True, autoincrement=False),
+        sa.Column("dag_id", sa.Text(), primary_key=True),
+        sa.Column("first_run", number, nullable=False),
+        sa.Column("last_run", number, nullable=True),
+    )
+    op.create_index("carried_by_dag", "carried_events", ["dag_id", "last_run"])
+    op.create_table(
+        "unheard_events", sa.Column("event_id", number, primary_key=True, autoincrement=False)
+    )
+    # The next leader finds out which queued runs are blocked, as it starts them.
+    op.add_column(
+        "runs", sa.Column("blocked", sa.Boolean(), nullable=False, server_default=sa.false())
     )

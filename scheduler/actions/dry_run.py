@@ -4,23 +4,19 @@ import json
 from shlex import quote
 from typing import Any
 
-from sqlalchemy import Connection
-
 from dag_parser.spec.dag import DagHead
 from dag_parser.spec.questions import EventInfo
 from dag_parser.spec.stored import Name
 from dag_parser.spec.triggers import AssetWatcherSpec, PolledSpec, ThresholdSpec, WatchSpec
 from scheduler.actions import dags as dag_actions
 from scheduler.actions.installation import Installation
+from scheduler.loop.why.survey import Survey
 from scheduler.rules import admission, predicates
 from scheduler.rules.access import SYSTEM, identity_of
 from scheduler.rules.admission import Circumstances
-from scheduler.rules.gate import Standing
 from scheduler.rules.lineage import datasets_of
 from scheduler.rules.overlap import Move, Verdict
-from scheduler.rules.states import RunState
-from scheduler.store import access, dags, events, runs
-from scheduler.store.dags import StoredDag
+from scheduler.store import access, dags, events
 from scheduler.store.triggers import TriggerRow
 
 
@@ -37,7 +33,9 @@ def dry_run(found: Installation, row: TriggerRow) -> dict[str, Any]:
         params = dags.load_versions(conn, [dag.version_id])[dag.version_id].spec.params
         review = access.review(conn, head, identity_of(head, spec.runs_as), watched)
         misfit = admission.misfit(spec, head, params, conf)
-        given = Circumstances(head, *_queues(conn, dag, row), misfit, review, now)
+        filed = Survey(conn, now).dag(row.dag_id)
+        queues = filed.standing(), filed.queued, len(filed.lines.get(row.id, ()))
+        given = Circumstances(head, *queues, misfit, review, now)
     is_orphan = row.owner != row.dag_id and dag_actions.require(found, row.owner).retired_at
     verdict = admission.admit(spec, given, match)
     if row.off_reason:
@@ -79,18 +77,6 @@ def dry_run(found: Installation, row: TriggerRow) -> dict[str, Any]:
 
 
 _OF_ARM = ("state", "reason", "remedy")
-
-
-def _queues(conn: Connection, dag: StoredDag, row: TriggerRow) -> tuple[Standing, int, int]:
-    active = runs.unfinished(conn, [row.dag_id])
-    queued = [run for run in active if run.state == RunState.QUEUED]
-    own = sum(run.trigger_id == row.id and run.version_id is None for run in queued)
-    flags = bool(dag.paused_at), bool(dag.retired_at)
-    return (
-        Standing(dag.head.max_active_runs, len(active) - len(queued), 0, *flags),
-        len(queued),
-        own,
-    )
 
 
 def _undetermined(

@@ -77,7 +77,8 @@ class EmbeddedExecutor:
         for report in self._reports:
             if isinstance(report, Ended):
                 self._running.pop(report.token, None)
-        self._reports.clear()
+        asked = (report for report in self._reports if isinstance(report, Asked))
+        self._reports = [report for report in asked if report.ticket not in orders.answers]
         for attempt, timeout in orders.starts:
             self._reserved.remove(attempt.token)
             self._running[attempt.token] = attempt

@@ -231,8 +231,10 @@ class LocalExecutor:
         for client, first_ticket in self._clients.items():
             heard, number = self._collected.pop(client)
             used, heard[:number] = heard[:number], []
-            for ticket in (each.ticket for each in used if isinstance(each, m.Asked)):
-                client.answer(ticket, orders.answers[first_ticket + ticket])
+            asked = {first_ticket + each.ticket: each for each in used if isinstance(each, m.Asked)}
+            heard[:0] = [each for ticket, each in asked.items() if ticket not in orders.answers]
+            for ticket in filter(orders.answers.__contains__, asked):
+                client.answer(asked[ticket].ticket, orders.answers[ticket])
             for token in filter(client.attempts.__contains__, orders.stops):
                 client.order(m.Stop(token))
             client.note_recorded([each.token for each in used if isinstance(each, m.Ended)])

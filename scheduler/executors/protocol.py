@@ -100,7 +100,7 @@ class Orders:
 
     starts: list[tuple[Running, float | None]] = field(default_factory=list)  # with a timeout
     stops: list[str] = field(default_factory=list)  # tokens
-    answers: dict[int, object] = field(default_factory=dict)  # by ticket
+    answers: dict[int, object] = field(default_factory=dict)  # by ticket; the rest are asked again
     warm: list[Code] = field(default_factory=list)  # of attempts that are likely soon
 
 

@@ -28,11 +28,22 @@ def _sources(p: Pass, run: RunRow) -> Iterable[str]:
     return {event["uri"] for event in events if event.get("type") == "dataset"}
 
 
+def review(
+    p: Pass, head: DagHead, identity: str | None, watched: Iterable[str] = ()
+) -> rules.Review | None:
+    """Grants are read once in a pass, however many firings and attempts they concern."""
+    if not rules.is_governed(head, identity):
+        return None
+    if (key := (head.dag_id, head.access, identity)) not in p.access_facts:
+        p.access_facts[key] = access.facts(p.conn, head, identity)
+    return rules.review(head, identity, p.access_facts[key], watched)
+
+
 def refusal(
     p: Pass, head: DagHead, identity: str | None, watched: Iterable[str] = ()
 ) -> str | None:
-    review = access.review(p.conn, head, identity, watched)
-    return str(review.obstacles[0]) if review and review.obstacles else None
+    found = review(p, head, identity, watched)
+    return str(found.obstacles[0]) if found and found.obstacles else None
 
 
 def bar_to(p: Pass, work: Work) -> str | None:

@@ -62,6 +62,7 @@ def attach(p: Pass, row: BackfillRow) -> Backfill:
 def end(p: Pass, backfill: Backfill, state: RunState) -> None:
     backfills.end(p.conn, backfill.row.id, state, p.now)
     del p.state.backfills[backfill.row.id]
+    p.ended_backfills.pop(backfill.row.id, None)
     for dag_id, lane in backfill.lanes.items():
         p.state.dags[dag_id].lanes.remove(lane)
 
@@ -118,8 +119,10 @@ def _backfill_of(p: Pass, run: RunRow) -> BackfillRow | None:
         return None
     if backfill := p.state.backfills.get(run.backfill_id):
         return backfill.row
-    p.flush()
-    return next(iter(backfills.load(p.conn, id_=run.backfill_id)), None)
+    if (id_ := run.backfill_id) not in p.ended_backfills:
+        p.flush()
+        p.ended_backfills[id_] = next(iter(backfills.load(p.conn, id_=id_)), None)
+    return p.ended_backfills[id_]
 
 
 def _count(p: Pass, backfill: BackfillRow, run: RunRow, change: int) -> None:
@@ -267,8 +270,7 @@ def _queue(p: Pass, lane: Lane, taken: _Taken) -> None:
         lane.active.add(run.id)
         rows.append(run)
     for run in rows:
-        dag = p.dag_of(run)
-        dag.file(run, dag.waiting)
+        p.dag_of(run).file(run)
 
 
 def _start(p: Pass, lane: Lane, taken: list[_Taken]) -> tuple[list[Firing], list[RunRow]]:

@@ -25,12 +25,15 @@ log = logging.getLogger("dagbeat")
 Dropped = list[tuple[str, str, ticks.Stretch]]
 
 
-def fire(p: Pass, dag: Dag, places: int, dropped: Dropped) -> list[Firing]:
+def fire(p: Pass, dag: Dag, places: int, dropped: Dropped, most: int) -> list[Firing]:
+    """A catchup fires no more than `most` ticks, and the caller comes back for the rest."""
     schedule = dag.stored.schedule
     if schedule is None or dag.stored.retired_at:
         return []
     arrivals = awaited_data.arrivals(p, dag.dag_id, SCHEDULE, schedule, dag.cursor.settled)
-    step = advance(dag, schedule, p.now, p.standing(dag), places, arrivals)
+    places = min(places, most) if schedule.clock.catchup == "all" else places
+    was_busy = p.follows_pass and dag in p.ticking
+    step = advance(dag, schedule, p.now, p.standing(dag), places, arrivals, was_busy=was_busy)
     awaited_data.spend(p, dag.dag_id, SCHEDULE, step.spent)
     head = dag.stored.head
     if step.fire and (problem := access.refusal(p, head, identity_of(head, None))):
@@ -62,10 +65,14 @@ def advance(
     standing: Standing,
     places: int,
     arrivals: Sequence[Arrival],
+    *,
+    was_busy: bool = False,
 ) -> ticks.Advance:
     """What the DAG's own schedule asks for, given so many free places. Changes nothing."""
     if not continuous.is_continuous(schedule):
-        return ticks.advance(schedule, dag.cursor, now, places, dag.paused_at, arrivals)
+        return ticks.advance(
+            schedule, dag.cursor, now, places, dag.paused_at, arrivals, was_busy=was_busy
+        )
     is_idle = not (standing.occupied or standing.parked or dag.queued)
     may_start = is_idle and places > 0
     return continuous.advance(schedule, dag.stored.head, dag.cursor, now, may_start=may_start)

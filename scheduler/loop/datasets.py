@@ -1,6 +1,6 @@
 """The dataset trigger: delivering events to consumers, and turning them into firings."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from dag_parser.spec.attempt import Emission
@@ -9,9 +9,10 @@ from scheduler.loop import awaited_data
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag, Run, Work
 from scheduler.rules.gate import Firing, numbered_run_id
-from scheduler.rules.mailbox import Event, Mailbox
+from scheduler.rules.mailbox import Delivery, Event, Mailbox
 from scheduler.rules.states import Outcome, RunType
 from scheduler.store import events, schema
+from scheduler.store.runs import RunRow
 
 DATASETS = "datasets"  # this trigger's id in the history
 
@@ -26,20 +27,24 @@ def subscribe(p: Pass, dag: Dag) -> None:
     spec, before = dag.stored.head.datasets, dag.mailbox
     if spec != (before and before.spec):
         dag.mailbox = Mailbox(spec) if spec else None
-        for event, delivered in before or ():
-            restore(p, dag, event, delivered)
+        dropped = [each for each in before or () if not _add_if_wanted(dag, *each)]
+        _drop(p, dag, dropped)
     if spec and not dag.stored.retired_at:
         for uri in spec.condition.uris():
             p.state.consumers[uri].add(dag)
 
 
-def restore(p: Pass, dag: Dag, event: Event, delivered: bool) -> None:
+def restore(p: Pass, dag: Dag, event: Event, delivered: Delivery) -> None:
+    if not _add_if_wanted(dag, event, delivered):
+        _drop(p, dag, [(event, delivered)])
+
+
+def _add_if_wanted(dag: Dag, event: Event, delivered: Delivery) -> bool:
     mailbox = dag.mailbox
     wanted = mailbox and event.uri in mailbox.uris and (mailbox.keeps_delivered or not delivered)
     if mailbox and wanted:
         mailbox.add(event, delivered=delivered)
-    else:
-        _forget(p, dag, [event.id])
+    return bool(wanted)
 
 
 def emit(p: Pass, work: Work, emissions: Iterable[Emission]) -> None:
@@ -64,7 +69,7 @@ def deliver(p: Pass, entries: list[dict[str, Any]]) -> list[Event]:
     for event in stored:
         p.state.demand.note_event(event.uri)
         if p.state.watches.get(event.uri):
-            p.unheard_events.append(event.id)
+            p.unheard_events[event.id] = event.uri
         for dag in p.state.consumers.get(event.uri, ()):
             assert dag.mailbox
             dag.mailbox.add(event)
@@ -88,7 +93,8 @@ def fire(p: Pass, dag: Dag, places: int) -> list[Firing]:
         return []
     if not places or dag.dataset_runs or (batch := mailbox.due()) is None:
         return []
-    dates, event_ids = batch.dates(), tuple(batch.events)
+    dates, event_ids = batch.dates(), tuple(sorted(batch.fresh))
+    carried = tuple(id_ for id_ in batch.events if id_ not in batch.fresh)
     run_id = numbered_run_id(RunType.DATASET, dates.logical_date, max(batch.fresh))
     if mailbox.keeps_delivered:
         for event_id in batch.fresh:
@@ -97,24 +103,29 @@ def fire(p: Pass, dag: Dag, places: int) -> list[Firing]:
         _forget(p, dag, event_ids)
     reason = f"events of {', '.join(batch.updated)}"
     mailbox.deliver()
-    return [
-        Firing(
-            dag.dag_id, DATASETS, RunType.DATASET, run_id, dates, event_ids=event_ids, reason=reason
-        )
-    ]
+    name = dag.dag_id, DATASETS, RunType.DATASET, run_id
+    return [Firing(*name, dates, event_ids=event_ids, carried_ids=carried, reason=reason)]
+
+
+def carry(p: Pass, run: RunRow, event_ids: Sequence[int]) -> None:
+    """The new run also has these events, of runs before it that did not succeed."""
+    mailbox = p.dag_of(run).mailbox
+    for event_id in mailbox.carry(event_ids) if mailbox and event_ids else ():
+        row = {"event_id": event_id, "dag_id": run.dag_id, "first_run": run.id}
+        p.changes.append(schema.carried_events, row)
 
 
 def settle(p: Pass, dag: Dag, run: Run) -> None:
     """The run has succeeded, so its events no longer count towards the condition."""
     if dag.mailbox:
-        _forget(p, dag, dag.mailbox.settle(run.event_ids))
+        _forget(p, dag, *dag.mailbox.settle(run.event_ids))
 
 
 def _turn_away(p: Pass, dag: Dag, mailbox: Mailbox) -> None:
     waiting = list(mailbox)
     if fresh := sum(not delivered for _, delivered in waiting):
         p.note(dag.dag_id, DATASETS, Outcome.SKIPPED, "its end_date has passed", count=fresh)
-    _forget(p, dag, [event.id for event, _ in waiting])
+    _drop(p, dag, waiting)
     dag.mailbox = Mailbox(mailbox.spec)
 
 
@@ -123,6 +134,14 @@ def _save(p: Pass, dag: Dag, event_id: int, *, delivered: bool) -> None:
     p.changes.put(schema.pending_events, row)
 
 
-def _forget(p: Pass, dag: Dag, event_ids: Iterable[int]) -> None:
+def _drop(p: Pass, dag: Dag, waiting: Sequence[tuple[Event, Delivery]]) -> None:
+    carried = [event.id for event, delivered in waiting if delivered == Delivery.AGAIN]
+    _forget(p, dag, [event.id for event, _ in waiting], carried)
+
+
+def _forget(p: Pass, dag: Dag, event_ids: Iterable[int], carried: Sequence[int] = ()) -> None:
+    if carried:
+        p.flush()
+        events.stop_carrying(p.conn, dag.dag_id, carried)
     for event_id in event_ids:
         p.changes.delete(schema.pending_events, event_id=event_id, dag_id=dag.dag_id)

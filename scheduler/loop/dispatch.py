@@ -6,7 +6,7 @@ from dag_parser.spec.attempt import Result
 from dag_parser.spec.task import DEFAULT_QUEUE
 from scheduler.execution.protocol import Ended
 from scheduler.executors.protocol import Placed, Resized, Unplaced
-from scheduler.loop import access, asset_watchers, attempts, callbacks, past, polls, waits
+from scheduler.loop import access, asset_watchers, attempts, budget, callbacks, past, polls, waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot
 from scheduler.loop.state import Host, Job, Look, Watcher, Work
@@ -20,7 +20,9 @@ log = logging.getLogger("dagbeat")
 def dispatch(p: Pass) -> None:
     """Reserve processes for what is queued, and begin whatever has its process."""
     queue, executor = p.state.queue, p.slots.executor
-    while queue and p.slots.free > 0:
+    for _ in p.budget.in_time(range(budget.QUEUED_TASKS)):
+        if not (queue and p.slots.free > 0):
+            break
         duty = queue.pop()
         claims = _claims(p, duty) if isinstance(duty, Work) else []
         route = _queue_of(p, duty)

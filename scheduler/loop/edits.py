@@ -17,7 +17,10 @@ _NO_TEARDOWN = "without teardowns"
 
 
 def cancel(p: Pass, request: Cancel) -> None:
-    run = _open(p, request)
+    _cancel(p, _open(p, request), request)
+
+
+def _cancel(p: Pass, run: Run, request: Cancel) -> None:
     row, reason = run.row, f"cancelled by {request.by}"
     if row.ended_at:
         raise Refusal(f"Run {row.run_id} has already ended as {row.state}.")
@@ -37,11 +40,17 @@ def cancel(p: Pass, request: Cancel) -> None:
 
 def cancel_all(p: Pass, dag_id: str, ids: Iterable[int], by: str, *, teardown: bool = True) -> None:
     """Cancel these unfinished runs, but for those that have been stopped already."""
-    dag = p.state.dags[dag_id]
-    for number in list(ids):
-        row = dag.running.get(number) or dag.waiting.get(number)
-        if not (row and row.is_tearing_down and teardown):
-            cancel(p, Cancel(dag_id, number, by, teardown))
+    numbers = list(ids)
+    if queued := [number for number in numbers if number not in p.state.runs]:
+        p.flush()
+    loaded = (
+        {run.row.id: run for run in lifecycle.load(p, runs.load(p.conn, queued))} if queued else {}
+    )
+    for number in numbers:
+        # The end of one may let another go on, which is then in memory.
+        run = p.state.runs.get(number) or loaded[number]
+        if not (run.row.is_tearing_down and teardown):
+            _cancel(p, run, Cancel(dag_id, number, by, teardown))
 
 
 def clear(p: Pass, request: Clear) -> tuple[Run, list[str]]:

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Collection, Mapping
+from datetime import datetime, timedelta
 from functools import partial
 
 from sqlalchemy import Connection
@@ -33,6 +34,8 @@ from scheduler.store.leadership import Leadership
 
 log = logging.getLogger("dagbeat.runs")
 
+_AT_ONCE = timedelta(seconds=1)
+
 
 def _without_poison(try_pass: Callable[[Mapping[Culprit, str]], None]) -> None:
     poisoned: dict[Culprit, str] = {}
@@ -56,7 +59,8 @@ class Engine:
         self._leadership, self._clock, self._executor = leadership, clock, executor
         self._scope = scope
         self._library = Library()
-        self._has_mail = False
+        self._has_mail = self._has_questions = False
+        self._busy_until: datetime | None = None  # when the last pass ended
         self._keeps_time = True
         self.slots = Slots(slots, executor)
         self.state: State | None = None
@@ -74,7 +78,7 @@ class Engine:
     def seconds_to_next_pass(self) -> float | None:
         """None if only an outside event can give a pass anything to do."""
         state = self.state
-        if state is None or self._has_mail or state.dirty_runs:
+        if state is None or self._has_work_left() or self._has_questions:
             return 0
         if not self.draining and (state.dirty_dags or (state.queue and self.slots.free > 0)):
             return 0
@@ -82,6 +86,11 @@ class Engine:
             return 0
         at = state.timers.next_at()
         return max(0, (at - self._clock.now()).total_seconds()) if at else None
+
+    def _has_work_left(self) -> bool:
+        """Whether the last pass left a part of what requests and results have set off."""
+        state = self.state
+        return self._has_mail or bool(state and (state.dirty_runs or state.unheard_events))
 
     def idle(self) -> bool:
         """Nothing is due, running or waiting to go on."""
@@ -107,7 +116,7 @@ class Engine:
         """Grant every request and start nothing, for a command that finds no leader."""
         self.draining, self._keeps_time = True, False
         self.run_pass(conn)
-        while self._has_mail:
+        while self._has_work_left():
             self.run_pass(conn)
 
     def run_pass(self, conn: Connection) -> None:
@@ -123,11 +132,14 @@ class Engine:
             now, sealer = self._clock.now(), self._leadership.database.sealer
             known = state or State(self._scope)
             p = Pass(conn, now, known, self.slots, self._library, sealer, poisoned)
+            p.budget.now = self._clock.now
+            p.follows_pass = self._busy_until is not None and now - self._busy_until < _AT_ONCE
             if state is None:
                 recovery.rebuild(p)
             orders = self._decide(p, has_mail)
         self.state = p.state
         self._act(p, orders)
+        self._busy_until = ended if (ended := self._clock.now()) > p.now else None
 
     def _decide(self, p: Pass, has_mail: bool) -> Orders:
         # Results come first, so that a task which beat a cancel is recorded as having run.
@@ -140,7 +152,8 @@ class Engine:
         if has_mail:
             flow.settle_runs(p)
         self._has_mail = has_mail and requests.read_inbox(p)
-        answers = {each.ticket: questions.answer(p, each) for each in asked}
+        answers = questions.answer_some(p, asked)
+        self._has_questions = len(answers) < len(asked)
         if p.changed_values:  # before this pass reserves any process
             self._executor.forget(p.changed_values)
         if self._keeps_time:
@@ -158,6 +171,7 @@ class Engine:
         if p.missed_deadlines:
             vigils.tell(p)
         p.flush()
+        p.state.dirty_runs.update((r, None) for r in p.unfinished_runs if p.state.is_running(r))
         starting = [(slot.as_running(), slot.timeout) for slot in p.to_start]
         stopping = [slot.token for slot in p.to_stop]
         orders = Orders(starting, stopping, answers, list(p.to_warm.values()))

@@ -11,7 +11,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from dag_parser.spec.triggers import Overlap
-from scheduler.loop import edits, starts
+from scheduler.loop import access, edits, starts
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag, Trigger
 from scheduler.rules import admission, overlap
@@ -22,7 +22,7 @@ from scheduler.rules.overlap import Move
 from scheduler.rules.predicates import Match
 from scheduler.rules.schedule import Dates, Tick, manual_dates
 from scheduler.rules.states import Outcome, RunType
-from scheduler.store import access, schema, triggers
+from scheduler.store import schema, triggers
 from scheduler.store.runs import RunRow
 
 
@@ -47,7 +47,7 @@ def judge(
     """What a firing would come to, if it would get no run. Changes nothing."""
     dag, spec = p.state.dags[trigger.row.dag_id], trigger.row.spec
     head = dag.stored.head
-    review = access.review(p.conn, head, identity_of(head, spec.runs_as), trigger.watched)
+    review = access.review(p, head, identity_of(head, spec.runs_as), trigger.watched)
     problem = misfit(p, dag, trigger, match.inputs if match else None)
     queues = p.standing(dag), dag.queued, waiting(p, trigger)
     move, reason = admission.admit(
@@ -118,7 +118,9 @@ def _carry_out(p: Pass, trigger: Trigger, move: Move, firing: Firing, events: li
         if last is None:
             number = int.from_bytes(os.urandom(5))
             run_id = firing.run_id or numbered_run_id(RunType.TRIGGERED, p.now, number)
-            last, outcome = starts.line_up(p, replace(firing, run_id=run_id))
+            last, outcome = starts.line_up(
+                p, replace(firing, run_id=run_id), is_new=not firing.run_id
+            )
             results.append(Fired(outcome, run_id))
         elif portion or not events:
             more = {"run_id": last.run_id, "ticks": (firing.tick, firing.tick)}
@@ -127,10 +129,13 @@ def _carry_out(p: Pass, trigger: Trigger, move: Move, firing: Firing, events: li
         for number, body in enumerate(portion, count):
             event = {"run": last.id, "number": number, "body": body}
             p.changes.append(schema.trigger_events, event)
-        last, count = None, 0
+        if events:
+            p.event_loads[last.id] = count + len(portion), size + sum(map(len, portion))
+        last, count, size = None, 0, 0
     return results[0]
 
 
 def _weigh(p: Pass, run: RunRow) -> tuple[int, int]:
-    p.flush()
-    return triggers.weigh_events(p.conn, run.id)
+    if run.id not in p.event_loads:
+        p.event_loads[run.id] = triggers.weigh_events(p.conn, run.id)
+    return p.event_loads[run.id]

@@ -23,14 +23,15 @@ def settle_runs(p: Pass) -> None:
 
 def advance(p: Pass, run: Run) -> None:
     """Also right for a run that holds no place, which is queued if it has more to do."""
-    progress, dag = run.progress, p.dag_of(run.row)
+    progress = run.progress
     if failed := p.failing_fast.pop(run, None):
         attempts.fail_fast(p, failed)
     while True:
-        for task in progress.release(p.now):
+        for task in progress.release(p.now, p.budget.tasks_for_run()):
             if task.state == TaskState.QUEUED:
                 _queued(p, Work(run, task))
-        if not (progress.awaiting_past and _release_from_past(p, run)):
+        p.budget.tasks -= progress.examined
+        if not (progress.is_released and progress.awaiting_past and _release_from_past(p, run)):
             break
     if progress.graph.looks_at_past and progress.changed:
         lifecycle.wake_successor(p, run.row)
@@ -42,15 +43,17 @@ def advance(p: Pass, run: Run) -> None:
     elif state:
         lifecycle.end(p, run, state)
         lifecycle.after_own_end(p, run)
-    elif progress.blocked_only_by_past():
+    elif progress.is_released and progress.blocked_only_by_past():
         starts, since = [t.started_at for t in progress if t.started_at], run.row.timed_from
         if not starts:
             run.row.started_at = None
         if since and not any(start >= since for start in starts):
             run.row.timed_from = None  # its timeout and its SLAs have not begun
-        lifecycle.requeue(p, run, dag.parked)
+        lifecycle.requeue(p, run, blocked=True)
     elif not p.state.is_running(run):
-        lifecycle.requeue(p, run, dag.waiting)
+        lifecycle.requeue(p, run)
+    elif not progress.is_released:
+        p.unfinished_runs[run] = None
 
 
 def emit_outlets(p: Pass, work: Work) -> None:

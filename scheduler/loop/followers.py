@@ -20,6 +20,8 @@ _HEARD = {
 
 def follow(p: Pass) -> None:
     """Fire the triggers that hear of this pass's events and ended runs."""
+    if p.state.unheard_events:
+        watches.hear(p)
     while p.unfollowed_runs or p.unheard_events:
         watches.hear(p)
         ended, p.unfollowed_runs = p.unfollowed_runs, []

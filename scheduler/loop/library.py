@@ -32,6 +32,7 @@ class Library:
         self._pinned: OrderedDict[Pin, Pinned] = OrderedDict()
         self._snapshots: OrderedDict[str, Snapshot] = OrderedDict()
         self._large: dict[str, bytes] = {}  # by hash, so that versions share one copy of each
+        self.task_counts: dict[str, int] = {}  # by DAG, of the version that was loaded last
 
     def pinned(self, conn: Connection, pins: Collection[Pin]) -> dict[Pin, Pinned]:
         if missing := {pin for pin in pins if pin not in self._pinned}:
@@ -54,6 +55,7 @@ class Library:
             code = Code(
                 head.dag_id, version_id, snapshot, *place, files, head.dialect, version.python
             )
+            self.task_counts[head.dag_id] = len(version.spec.tasks)
             self._pinned[version_id, snapshot] = Pinned(Graph(version.spec), code)
         if large := {hash_: blob for hash_, blob in blobs.items() if len(blob) > SHARED_BYTES}:
             held = {id(blob) for each in self._pinned.values() for blob in each.code.files.values()}

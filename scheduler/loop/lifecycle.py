@@ -66,7 +66,7 @@ def load(p: Pass, rows: Sequence[RunRow]) -> list[Run]:
 
 def take_up(p: Pass, run: Run) -> None:
     dag = p.dag_of(run.row)
-    dag.file(run.row, dag.running)
+    dag.file(run.row)
     p.state.runs[run.row.id] = run
     for task in run.progress:
         if task.due_at:
@@ -85,14 +85,19 @@ def set_deadlines(p: Pass, run: Run) -> None:
             p.state.timers.set(deadline.at, Alarm(run.row.id, since, deadline))
 
 
-def requeue(p: Pass, run: Run, under: dict[int, RunRow]) -> None:
-    """Leave an unfinished run without a place."""
+def requeue(p: Pass, run: Run, *, blocked: bool = False) -> None:
+    """Leave an unfinished run without a place, to wait for one or for `depends_on_past`."""
     row = run.row
+    row.blocked = blocked
+    if row.is_tearing_down and not blocked:  # it waits for no place
+        p.save_run(row)
+        take_up(p, run)
+        return
     if row.ended_at:
         row.timed_from = None
     if not row.is_tearing_down:
         row.state, row.ended_at = RunState.QUEUED, None
-    _put_down(p, run, under)
+    _put_down(p, run)
 
 
 def stop(p: Pass, run: Run, state: RunState, error: str | None) -> None:
@@ -101,7 +106,7 @@ def stop(p: Pass, run: Run, state: RunState, error: str | None) -> None:
         end(p, run, state, error)
         return
     row = run.row
-    row.state, row.error, row.ended_at = state, error, None
+    row.state, row.error, row.ended_at, row.blocked = state, error, None, False
     row.version_id, row.snapshot = pin_of(p, row)
     p.save_run(row)
     p.save_tasks(run)
@@ -112,10 +117,10 @@ def stop(p: Pass, run: Run, state: RunState, error: str | None) -> None:
 
 def end(p: Pass, run: Run, state: RunState, error: str | None = None) -> None:
     row, dag = run.row, p.dag_of(run.row)
-    row.state, row.error, before = state, error, row.ended_at
+    row.state, row.error, row.blocked, before = state, error, False, row.ended_at
     if before is None or any(t.started_at and t.started_at > before for t in run.progress):
         row.ended_at = p.now  # a run that had ended, and has only been marked, keeps its times
-    _put_down(p, run, None)
+    _put_down(p, run)
     if state == RunState.SUCCESS:
         datasets.settle(p, dag, run)
         vigils.begin(p, dag)
@@ -155,13 +160,20 @@ def wake_successor(p: Pass, run: RunRow) -> None:
     # Clock runs follow clock runs, and others follow any, so each kind has its own next.
     parked = sorted(filter(later, dag.parked.values()), key=lambda row: (row.logical_date, row.id))
     for row in [*parked[:1], *[row for row in parked if row.clock][:1]]:
-        dag.file(row, dag.waiting)
-        p.revisit(dag)
+        if not row.blocked:  # it is the first of both kinds
+            continue
+        row.blocked = False
+        if row.is_tearing_down:
+            resume(p, [row])
+        else:
+            p.save_run(row)
+            dag.file(row)
+            p.revisit(dag)
 
 
-def _put_down(p: Pass, run: Run, under: dict[int, RunRow] | None) -> None:
+def _put_down(p: Pass, run: Run) -> None:
     dag = p.dag_of(run.row)
-    dag.file(run.row, under)
+    dag.file(run.row)
     p.state.runs.pop(run.row.id, None)
     p.state.dirty_runs.pop(run, None)
     p.save_run(run.row)

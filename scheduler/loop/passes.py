@@ -1,6 +1,6 @@
 """One pass of the loop: its transaction, its instant, and all that it will write."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -14,12 +14,15 @@ from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.stored import Name
 from scheduler.errors import Refusal
 from scheduler.execution.protocol import Code
+from scheduler.loop.budget import Budget
 from scheduler.loop.library import Library
 from scheduler.loop.slots import Slot, Slots
 from scheduler.loop.state import Dag, Job, Lane, Run, State, Trigger, Work
+from scheduler.rules.access import Facts
 from scheduler.rules.gate import Standing
 from scheduler.rules.states import Outcome
 from scheduler.store import history, schema
+from scheduler.store.backfills import BackfillRow
 from scheduler.store.changes import Changes, as_row
 from scheduler.store.database import OUTAGE
 from scheduler.store.runs import RunRow
@@ -58,9 +61,20 @@ class Pass:
     ended_runs: list[RunRow] = field(default_factory=list)
     changed_values: set[Name] = field(default_factory=set)
     unfollowed_runs: list[RunRow] = field(default_factory=list)  # ended, and `OnDag` is to hear
-    unheard_events: list[int] = field(default_factory=list)  # that a trigger watches
+    unheard_events: dict[int, str] = field(default_factory=dict)  # that triggers watch: their URIs
     missed_deadlines: list[tuple[Dag, DeadlineSpec, datetime]] = field(default_factory=list)
     triggers_changed: bool = False
+    budget: Budget = field(default_factory=Budget)
+    follows_pass: bool = False  # the leader has been busy, so a tick that is late was not missed
+    ticking: dict[Dag, None] = field(default_factory=dict)  # those whose timers are due
+    unfinished_runs: dict[Run, None] = field(
+        default_factory=dict
+    )  # for the next pass to go on with
+    # What has been read once, for all the firings and edits of this pass.
+    event_loads: dict[int, tuple[int, int]] = field(default_factory=dict)  # by run: count, size
+    access_facts: dict[Hashable, Facts] = field(default_factory=dict)
+    ended_backfills: dict[int, BackfillRow | None] = field(default_factory=dict)
+    run_ids: Iterator[int] | None = None
     asked_to_hand_over: set[str] = field(default_factory=set)
 
     def flush(self) -> None:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from datetime import datetime
 
-from scheduler.loop import clocks
+from scheduler.loop import clocks, lifecycle
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag
 from scheduler.rules.backfills import BY_DATASETS
@@ -31,6 +31,10 @@ def prune(p: Pass, request: Prune) -> list[int]:
         _record(p, dag, old)
         gone += [run.id for run in old]
     pruning.delete_runs(p.conn, gone)
+    for old in by_dag.values():
+        for run in old:
+            if run.id in gone and p.dag_of(run).parked:  # it may be the one that held them
+                lifecycle.wake_successor(p, run)
     return gone
 
 

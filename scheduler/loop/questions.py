@@ -1,6 +1,7 @@
 """Answering task processes, which have no database connection of their own."""
 
 import os
+from collections.abc import Sequence
 from typing import assert_never
 
 from dag_parser.loading.live_files import TEMPLATE_SUFFIXES
@@ -8,11 +9,20 @@ from dag_parser.loading.places import is_in_source
 from dag_parser.spec import questions
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.limits import MAX_URI_BYTES
-from dag_parser.spec.questions import DagView, Expanded, RunView, TaskView, TriggerOrders, XComValue
+from dag_parser.spec.questions import (
+    DagView,
+    EventInfo,
+    EventPage,
+    Expanded,
+    RunView,
+    TaskView,
+    TriggerOrders,
+    XComValue,
+)
 from scheduler.errors import Refusal
 from scheduler.execution.protocol import Asked, Code, Refused
 from scheduler.executors.protocol import Forwarded
-from scheduler.loop import access, asset_watchers, children, lifecycle, waits
+from scheduler.loop import access, asset_watchers, budget, children, lifecycle, waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot
 from scheduler.loop.state import Host, Job, Work
@@ -21,7 +31,36 @@ from scheduler.rules.states import TaskState
 from scheduler.store import catalog, connections, dags, events, runs, triggers, variables
 from scheduler.store.runs import RunRow
 
+# In one answer about several runs.
 MAX_ROWS = 10_000
+MAX_TASKS = 200_000
+MAX_CONF_BYTES = 64 * 2**20
+
+
+def answer_some(p: Pass, asked: Sequence[Asked | Forwarded]) -> dict[int, object]:
+    """By ticket, the answers that this pass has room for. Executors keep the other questions."""
+    answers, size = {}, 0
+    for each in p.budget.in_time(asked):
+        answers[each.ticket] = answer(p, each)
+        if (size := size + _size(answers[each.ticket])) >= budget.ANSWER_BYTES:
+            break
+    return answers
+
+
+def _size(value: object) -> int:
+    """Of the parts that can be large."""
+    match value:
+        case (
+            str(text)
+            | bytes(text)
+            | XComValue(value=text)
+            | EventInfo(extra=text)
+            | RunView(conf=text)
+        ):
+            return len(text)
+        case list(items) | EventPage(items):
+            return sum(map(_size, items))
+    return 0
 
 
 def answer(p: Pass, asked: Asked | Forwarded) -> object:
@@ -42,8 +81,10 @@ def _answer(p: Pass, asked: Asked) -> object:
         case questions.PullXComs(key, task_ids, map_indexes):
             is_due = isinstance(duty, Work) and duty.task.teardown_due
             wanted = question.run or run, key, task_ids, map_indexes
-            rows = runs.pull_xcoms(p.conn, *wanted, with_dormant=is_due)
-            return [XComValue(*row) for row in rows]
+            rows, more = runs.pull_xcoms(p.conn, *wanted, with_dormant=is_due, after=question.after)
+            return [
+                XComValue(r.task_id, r.map_index, r.value, more and r is rows[-1]) for r in rows
+            ]
         case questions.InstancesWithin(task_id, path):
             own = p.state.runs.get(run)  # a callback's run may have ended
             asked_of = [own] if own else lifecycle.load(p, runs.load(p.conn, [run]))
@@ -53,11 +94,11 @@ def _answer(p: Pass, asked: Asked) -> object:
         case questions.DigestKey():
             return p.sealer.digest_key(p.conn)
         case questions.ConsumedEvents():
-            return events.consumed_by(p.conn, run)
+            return events.consumed_page(p.conn, run, question.beyond)
         case questions.TriggerEvents():
             return triggers.events_of(p.conn, run)
         case questions.DatasetEvents():
-            return events.of_dataset(p.conn, question.uri, min(question.limit, MAX_ROWS))
+            return events.newest_page(p.conn, question.uri, question.limit, question.beyond)
         case questions.FindRuns():
             return _find_runs(p, question)
         case questions.GetDag():
@@ -147,14 +188,28 @@ def _find_runs(p: Pass, question: questions.FindRuns) -> list[RunView] | None:
     if dag_id not in p.state.dags:
         return None
     if question.run_id is None:
-        rows = runs.newest(
-            p.conn, dag_id, states=question.states, dated=question.dated, limit=limit
-        )
+        states, dated = question.states, question.dated
+        if limit > 1:
+            _check_size(
+                *runs.size_of_newest(p.conn, dag_id, states, dated, limit, question.with_tasks)
+            )
+        rows = runs.newest(p.conn, dag_id, states=states, dated=dated, limit=limit)
     else:
         rows = list(filter(None, [runs.find(p.conn, dag_id, question.run_id)]))
     if not question.with_tasks:
         return [_view(row, []) for row in rows]
-    return [_view(run.row, _task_views(run.progress)) for run in lifecycle.load(p, rows)]
+    others = lifecycle.load(p, [row for row in rows if row.id not in p.state.runs])
+    loaded = {run.row.id: run for run in others}
+    found = (loaded.get(row.id) or p.state.runs[row.id] for row in rows)
+    return [_view(run.row, _task_views(run.progress)) for run in found]
+
+
+def _check_size(conf_bytes: int, tasks: int) -> None:
+    if conf_bytes > MAX_CONF_BYTES or tasks > MAX_TASKS:
+        raise Refusal(
+            f"The runs asked for have more than {MAX_CONF_BYTES // 2**20} MiB of confs, or "
+            f"{MAX_TASKS:,} tasks. Ask for fewer, by date or by run_id."
+        )
 
 
 def _task_views(progress: Progress) -> list[TaskView]:

@@ -28,13 +28,14 @@ def rebuild(p: Pass) -> None:
     unfinished = sorted(runs.unfinished(p.conn), key=lambda row: row.id)
     for row in unfinished:
         dag = p.dag_of(row)
-        dag.file(row, dag.waiting)
+        dag.file(row)
         if (lane := backfills.lane_of(p, row.dag_id, row.backfill_id)) is not None:
             lane.active.add(row.id)
     for run in lifecycle.load(p, [row for row in unfinished if row.has_place]):
         lifecycle.take_up(p, run)
     _match_processes(p)
     catalog.reload_pools(p)
+    p.state.unheard_events = events.unheard(p.conn)
 
 
 def _match_processes(p: Pass) -> None:

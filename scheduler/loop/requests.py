@@ -37,7 +37,7 @@ def read_inbox(p: Pass) -> bool:
     """Returns whether more may be waiting."""
     letters, more = inbox.open_letters(p.conn)
     answers: dict[int, Answer | None] = {}
-    for letter in letters:
+    for letter in p.budget.in_time(letters):
         try:
             with p.blaming(("request", letter.id)):
                 answer = Answer(_grant(p, letter))
@@ -45,7 +45,7 @@ def read_inbox(p: Pass) -> bool:
             answer = Answer(refusal=str(refusal))
         answers[letter.id] = answer if letter.awaited else None
     inbox.close_letters(p.conn, answers)
-    return more
+    return more or len(answers) < len(letters)
 
 
 def _grant(p: Pass, letter: Letter) -> object:

@@ -1,10 +1,10 @@
 """Giving a DAG's free places to runs: requested ones, then ticks, events and backfills."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from scheduler.errors import Refusal
-from scheduler.loop import backfills, clocks, datasets, demand, lifecycle, new_runs, waits
+from scheduler.loop import backfills, budget, clocks, datasets, demand, lifecycle, new_runs, waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag, Lane
 from scheduler.rules import gate
@@ -36,22 +36,53 @@ class _Round:
         def places(*, automatic: bool) -> int:
             return gate.places(so_far(), automatic=automatic)
 
+        most = _most_runs(p, dag)
+
+        def room() -> int:
+            return most - (len(self.firings) + len(self.admitted) - before)
+
         queued = (row for row in dag.waiting.values() if _may_start(p, dag, row))
-        self.admitted += islice(backfills.within_limits(dag, queued), places(automatic=False))
+        self.admitted += islice(
+            backfills.within_limits(dag, queued), min(most, places(automatic=False))
+        )
         if scope is None:
             for line in sorted(dag.lines.values(), key=lambda line: next(iter(line))):
                 for row in line.values():
-                    if hold_on(row, so_far()):
+                    if room() <= 0 or hold_on(row, so_far()):
                         break
                     self.admitted.append(row)
-            self.firings += clocks.fire(p, dag, places(automatic=True), self.dropped)
+        if scope is None and room() > 0:
+            self.firings += clocks.fire(p, dag, places(automatic=True), self.dropped, room())
+        if scope is None and room() > 0:
             self.firings += datasets.fire(p, dag, places(automatic=True))
         for lane in list(dag.lanes):
-            if scope is None or scope.backfill_id == lane.backfill.row.id:
-                firings, again = backfills.fire(p, lane, places(automatic=False))
+            if room() > 0 and (scope is None or scope.backfill_id == lane.backfill.row.id):
+                firings, again = backfills.fire(p, lane, min(room(), places(automatic=False)))
                 self.firings += firings
                 self.admitted += again
                 self.lanes.append(lane)
+        if room() <= 0:
+            p.revisit(dag)
+
+
+def _most_runs(p: Pass, dag: Dag) -> int:
+    """How many of its runs one pass may start. Until its code is loaded, it may be a large DAG."""
+    if (tasks := p.library.task_counts.get(dag.dag_id)) is None:
+        return 4
+    return max(1, min(budget.RUNS_OF_ONE_DAG, budget.TASKS_OF_NEW_RUNS // max(tasks, 1)))
+
+
+def _in_turn(p: Pass, round_: _Round, dags: list[Dag]) -> Iterator[Dag]:
+    """The DAGs whose ticks are due, and then as many others as the pass has room for."""
+    left = dict.fromkeys(dags)
+    yield from (dag for dag in p.ticking if left.pop(dag, dag) is None)
+    before = len(round_.firings) + len(round_.admitted)
+    for dag in p.budget.in_time(list(left)):
+        del left[dag]
+        yield dag
+        if len(round_.firings) + len(round_.admitted) - before >= budget.RUNS:
+            break
+    p.state.dirty_dags = left | p.state.dirty_dags
 
 
 def hold_on(run: RunRow, dag: gate.Standing) -> gate.Hold | None:
@@ -69,7 +100,7 @@ def _may_start(p: Pass, dag: Dag, run: RunRow) -> bool:
 def start_runs(p: Pass) -> None:
     dags, p.state.dirty_dags = p.state.dirty_dags, {}
     round_ = _Round(p)
-    for dag in dags:
+    for dag in _in_turn(p, round_, list(dags)):
         round_.fill(dag)
     clocks.record(p, round_.dropped)
     lifecycle.resume(p, round_.admitted)
@@ -89,10 +120,16 @@ def request_run(p: Pass, firing: Firing) -> RunRow:
     return line_up(p, firing)[0]
 
 
-def line_up(p: Pass, firing: Firing) -> tuple[RunRow, Outcome]:
+def line_up(p: Pass, firing: Firing, *, is_new: bool = False) -> tuple[RunRow, Outcome]:
+    """`is_new` promises that no run has its name, so it is written with the pass's other rows."""
     dag = p.state.dags[firing.dag_id]
     run = new_runs.row_for(p, firing)
-    runs.create(p.conn, [run])
+    if is_new and p.run_ids:
+        run.id = next(p.run_ids)
+        p.save_run(run)
+    else:
+        runs.create(p.conn, [run])
+        p.run_ids = p.run_ids or runs.reserved_ids(p.conn)  # which reads nothing until it is used
     hold = hold_on(run, p.standing(dag, dag.queued))
     outcome = Outcome.QUEUED if hold else Outcome.STARTED
     reason = "; ".join(filter(None, (firing.reason, hold))) or None
@@ -101,7 +138,7 @@ def line_up(p: Pass, firing: Firing) -> tuple[RunRow, Outcome]:
     ticks = firing.tick, firing.tick
     p.note(run.dag_id, firing.trigger_id, outcome, reason, run_id=run.run_id, ticks=ticks)
     if run.id:
-        dag.file(run, dag.waiting)
+        dag.file(run)
         p.revisit(dag)
     return run, outcome
 
@@ -124,7 +161,8 @@ def _create(p: Pass, firings: Sequence[Firing]) -> None:
         lane = backfills.lane_of(p, run.dag_id, run.backfill_id)
         outcome, reason = Outcome.STARTED, firing.reason
         if run.id:
-            created.append((run, firing.event_ids))
+            created.append((run, (*firing.carried_ids, *firing.event_ids)))
+            datasets.carry(p, run, firing.carried_ids)
             p.consume(run, firing.event_ids)
         else:
             outcome, reason = Outcome.FOLDED, "the tick already has a run"
@@ -153,4 +191,4 @@ def _set_aside_others(p: Pass, dag: Dag) -> None:
             if row.is_tearing_down:
                 waits.adopt(p, dag, row.id)
             else:
-                lifecycle.requeue(p, p.state.runs[row.id], dag.waiting)
+                lifecycle.requeue(p, p.state.runs[row.id])

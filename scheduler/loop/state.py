@@ -247,24 +247,38 @@ class Dag:
             self.stored.retired_at is not None,
         )
 
-    def file(self, run: RunRow, under: dict[int, RunRow] | None) -> None:
-        """Keep the run under `running`, `waiting` or `parked`; with None, forget it."""
-        for place in (self.running, self.waiting, self.parked):
-            place.pop(run.id, None)
+    def file(self, run: RunRow) -> None:
+        """Keep the run where its row says that it belongs, or forget it if it has ended.
+
+        The leader, a rebuild, `why` and dry runs all classify runs here, so they cannot disagree.
+        """
+        home = self._home_of(run)
+        line = self.lines.get(run.trigger_id or "")
+        for place in (self.running, self.waiting, self.parked, line):
+            if place and place is not home:
+                place.pop(run.id, None)
         self.dataset_runs.discard(run.id)
         self.previous_runs.clear()
-        if run.trigger_id:
-            line = self.lines.setdefault(run.trigger_id, OrderedDict())
-            if under is self.waiting and run.version_id is None:
-                under = line
-            else:
-                line.pop(run.id, None)
-                if not line:
-                    del self.lines[run.trigger_id]
-        if under is not None:
-            under[run.id] = run
+        if home is not None:
+            is_in_order = run.id in home or run.id > next(reversed(home), 0)
+            home[run.id] = run
+            if home is self.waiting and not is_in_order:
+                self.waiting = dict(sorted(home.items()))  # they start oldest first
             if run.run_type == RunType.DATASET:
                 self.dataset_runs.add(run.id)
+        if run.trigger_id and line is not None and not line:
+            del self.lines[run.trigger_id]
+
+    def _home_of(self, run: RunRow) -> dict[int, RunRow] | None:
+        if run.ended_at:
+            return None
+        if run.blocked:
+            return self.parked
+        if run.has_place:
+            return self.running
+        if run.trigger_id and run.version_id is None:
+            return self.lines.setdefault(run.trigger_id, OrderedDict())
+        return self.waiting
 
 
 Timed = Dag | Vigil | Node | Trigger | Work | Host | Alarm
@@ -314,6 +328,9 @@ class State:
         self.dirty_runs: dict[Run, None] = {}
         self.dirty_hosts: dict[Host, None] = {}
         self.dirty_watchers = True
+        self.unheard_events: dict[
+            int, str
+        ] = {}  # stored for later passes, oldest first: their URIs
         self.due_polls: dict[Trigger, None] = {}
 
     def covers(self, run: RunRow) -> bool:

@@ -1,8 +1,11 @@
 """Whatever has come due: ticks, retries, the ends of waits, timeouts and SLAs."""
 
-from scheduler.loop import callbacks, clearing, lifecycle, triggers, vigils, waits
+from collections.abc import Iterator
+from itertools import islice
+
+from scheduler.loop import budget, callbacks, clearing, lifecycle, triggers, vigils, waits
 from scheduler.loop.passes import Pass
-from scheduler.loop.state import Alarm, Dag, Host, Run, Trigger, Vigil, Work
+from scheduler.loop.state import Alarm, Dag, Host, Run, Timed, Trigger, Vigil, Work
 from scheduler.rules import teardowns
 from scheduler.rules.deadlines import Deadline
 from scheduler.rules.states import TASK_FINISHED, Outcome, RunState, TaskState
@@ -13,10 +16,11 @@ SLA_MISSED = "sla missed"
 
 
 def ring(p: Pass) -> None:
-    for subject in p.state.timers.due(p.now):
+    for subject in _due(p):
         match subject:
             case Dag(wake_at=at) if at and at <= p.now:
                 subject.wake_at = None
+                p.ticking[subject] = None
                 p.revisit(subject)
             case Work(run, task) if (
                 p.state.is_running(run) and task.due_at and task.due_at <= p.now
@@ -37,6 +41,16 @@ def ring(p: Pass) -> None:
                 is_timed = live and live.row.timed_from == timed_from
                 if live and is_timed and not (live.progress.result() or live.row.is_tearing_down):
                     (_time_out if deadline.fatal else _note_lateness)(p, live, deadline)
+
+
+def _due(p: Pass) -> Iterator[Timed]:
+    """The ticks that are due, and as many other timers as the pass has time for."""
+    due = list(islice(p.state.timers.due(p.now), budget.TIMERS))
+    yield from (subject for subject in due if isinstance(subject, Dag))
+    others = (subject for subject in due if not isinstance(subject, Dag))
+    yield from p.budget.in_time(others)
+    for subject in others:
+        p.state.timers.set(p.now, subject)
 
 
 def _time_out(p: Pass, run: Run, deadline: Deadline) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from datetime import datetime
 
 from dag_parser.spec.triggers import AssetWatcherSpec, CronSpec, OnDagSpec, PolledSpec, WatchSpec
-from scheduler.loop import asset_watchers, awaited_data, clocks, firings, polls, watches
+from scheduler.loop import asset_watchers, awaited_data, budget, clocks, firings, polls, watches
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag, Trigger
 from scheduler.rules import cron_triggers
@@ -110,7 +110,9 @@ def _tick(p: Pass, trigger: Trigger, now: datetime) -> None:
         return
     cursor, paused_at = Cursor(state.settled, state.last_tick), p.state.dags[row.dag_id].paused_at
     arrivals = awaited_data.arrivals(p, row.dag_id, state.id, trigger.schedule, state.settled)
-    step = cron_triggers.advance(spec, trigger.schedule, cursor, now, paused_at, arrivals)
+    step = cron_triggers.advance(
+        spec, trigger.schedule, cursor, now, paused_at, arrivals, budget.CRON_TICKS
+    )
     awaited_data.spend(p, row.dag_id, state.id, step.spent)
     catching_up = cron_triggers.catches_up(spec, step, now, firings.waiting(p, trigger))
     clocks.record(p, ((row.dag_id, row.id, stretch) for stretch in step.dropped))
@@ -138,4 +140,4 @@ def _tick(p: Pass, trigger: Trigger, now: datetime) -> None:
         state.settled, state.last_tick = step.cursor.settled, step.cursor.last_tick
         p.save_trigger(trigger)
     if p.state.scope is None:
-        p.wake_trigger(trigger, step.wake_at)
+        p.wake_trigger(trigger, p.now if len(step.fire) >= budget.CRON_TICKS else step.wake_at)

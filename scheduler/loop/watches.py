@@ -1,11 +1,13 @@
-"""The `Change` and `Threshold` triggers. They hear an event in the transaction that stores it."""
+"""The `Change` and `Threshold` triggers. They hear each event once, as a rule as it is stored."""
 
 import json
+from collections.abc import Iterator
 from datetime import timedelta
+from itertools import islice
 
 from dag_parser.spec.questions import EventInfo
 from dag_parser.spec.triggers import ChangeSpec, WatchSpec
-from scheduler.loop import firings
+from scheduler.loop import budget, firings
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Trigger
 from scheduler.rules import predicates
@@ -16,11 +18,33 @@ _LEAST_LONGEST_WAIT = 60
 
 
 def hear(p: Pass) -> None:
-    heard, p.unheard_events = p.unheard_events, []
-    for event in (events.by_id(p.conn, event_id) for event_id in heard):
-        for trigger in p.state.watches[event.uri].values():
+    """Events that the pass has no time for are stored, and later passes hear them in order."""
+    new, p.unheard_events, backlog = p.unheard_events, {}, p.state.unheard_events
+    behind = set(backlog.values())
+    for event_id in _hear_some(p, [id_ for id_, uri in new.items() if uri not in behind]):
+        del new[event_id]
+    if backlog and not p.budget.has_heard_backlog:
+        p.budget.has_heard_backlog = True
+        for event_id in _hear_some(p, list(islice(backlog, budget.EVENTS))):
+            del backlog[event_id]
+            p.changes.delete(schema.unheard_events, event_id=event_id)
+    for event_id, uri in new.items():
+        p.budget.has_heard_backlog = True
+        backlog[event_id] = uri
+        p.changes.append(schema.unheard_events, {"event_id": event_id})
+
+
+def _hear_some(p: Pass, ids: list[int]) -> Iterator[int]:
+    """Yields the id of each that has been heard."""
+    room = budget.EVENTS
+    for event in p.budget.in_time(events.first_of(p.conn, ids[:room]) if ids else ()):
+        watching = list(p.state.watches[event.uri].values())
+        for trigger in watching:
             if p.state.is_active(trigger):
                 _hear(p, trigger, event)
+        yield event.id
+        if (room := room - len(watching)) <= 0:
+            return
 
 
 def _hear(p: Pass, trigger: Trigger, event: EventInfo) -> None:

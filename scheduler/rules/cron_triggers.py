@@ -54,20 +54,25 @@ def advance(
     now: datetime,
     paused_at: datetime | None,
     arrivals: Sequence[Arrival] = (),
+    most: int = _ALL,
 ) -> Advance:
+    """A catchup stops after `most` ticks, with no time to wake if more are due."""
     if paused_at:
         return ticks.advance(schedule, cursor, now, 0, paused_at)
     early, through = Advance(schedule, cursor), schedule.started_through(now)
     if (first := early.due(through)) and (oldest_kept := schedule.latest(through)):
         if spec.clock.catchup == "all":
-            for _ in range(min(spec.max_catchup_runs, schedule.count(first, oldest_kept)) - 1):
+            if schedule.count(first, oldest_kept) <= spec.max_catchup_runs:
+                oldest_kept = first
+            for _ in range(spec.max_catchup_runs - 1 if oldest_kept != first else 0):
                 oldest_kept = schedule.latest(oldest_kept - INSTANT) or oldest_kept
             reason = f"only the newest {spec.max_catchup_runs:,} ticks are caught up"
             early.drop(oldest_kept - INSTANT, Outcome.MISSED, reason)
         elif spec.overlap not in ("wait", "parallel") and not spec.clock.wait:
             late = schedule.starts_at(first) < now - ticks.GRACE
             early.drop(oldest_kept - INSTANT, Outcome.MISSED, ticks.LATE if late else SUPERSEDED)
-    step = ticks.advance(schedule, early.cursor, now, _ALL, None, arrivals)
+    places = most if spec.clock.catchup == "all" else _ALL
+    step = ticks.advance(schedule, early.cursor, now, places, None, arrivals)
     step.dropped[:0] = early.dropped
     return step
 

@@ -27,6 +27,7 @@ class Firing:
     tick: datetime | None = None
     conf: str = "{}"
     event_ids: tuple[int, ...] = ()
+    carried_ids: tuple[int, ...] = ()  # further events, which earlier runs have had and not used up
     backfill_id: int | None = None
     pin: tuple[int, str] | None = None  # version and snapshot, if not those current at the start
     reason: str | None = None

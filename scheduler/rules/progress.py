@@ -1,6 +1,7 @@
 """The tasks of one run. A change costs its own edges, however large the DAG."""
 
 import json
+import math
 from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -76,6 +77,8 @@ class Progress:
         self._to_examine: OrderedDict[Scope, None] = OrderedDict.fromkeys(
             (task_id, ()) for task_id in graph.tasks
         )
+        self._examining: list[Task] = []  # the rest of one of those scopes, last first
+        self.examined = 0  # by the last `release`
         # Of the instances that are mapped at several levels.
         self._paths: dict[Task, Path] = {}
         self._within: defaultdict[Scope, dict[Task, None]] = defaultdict(dict)
@@ -213,25 +216,40 @@ class Progress:
             self.retire(task, now)
         self.revive(task_id, UNMAPPED, now)
 
-    def release(self, now: datetime) -> Iterator[Task]:
-        """Decide the pending tasks that changes have touched, and yield each one that moves."""
-        while self._to_examine:
-            task_id, path = self._to_examine.popitem(last=False)[0]
-            spec = self.graph.tasks[task_id]
-            if spec.mapped_group and self._expand_like_peer(task_id, now):
+    def release(self, now: datetime, most: float = math.inf) -> Iterator[Task]:
+        """Decide the pending tasks that changes have touched, and yield each one that moves.
+
+        It stops once it has examined `most`, and `is_released` then says whether any are left.
+        """
+        self.examined = 0
+        while not self.is_released and self.examined < most:
+            if not self._examining:
+                task_id, path = self._to_examine.popitem(last=False)[0]
+                spec = self.graph.tasks[task_id]
+                if not (spec.mapped_group and self._expand_like_peer(task_id, now)):
+                    within = reversed(self.within(task_id, path))
+                    self._examining = [t for t in within if t.state == TaskState.PENDING]
                 continue
-            for task in [t for t in self.within(task_id, path) if t.state == TaskState.PENDING]:
-                state = self.verdict(task_id, task.map_index)
-                if state in TASK_FINISHED and self.restore_due(task, now):
-                    continue
-                skips_late = state == TaskState.SKIPPED and spec.waits_for_past_to_skip
-                if (state == TaskState.QUEUED or skips_late) and self.minds_past(task):
-                    self.awaiting_past[task] = None
-                elif state == TaskState.PENDING:
-                    self.awaiting_past.pop(task, None)
-                else:
-                    self.move(task, state, now)
-                    yield task
+            task = self._examining.pop()
+            if task.dormant or task.state != TaskState.PENDING:  # edited since an earlier call
+                continue
+            self.examined += 1
+            state = self.verdict(task.task_id, task.map_index)
+            if state in TASK_FINISHED and self.restore_due(task, now):
+                continue
+            spec = self.graph.tasks[task.task_id]
+            skips_late = state == TaskState.SKIPPED and spec.waits_for_past_to_skip
+            if (state == TaskState.QUEUED or skips_late) and self.minds_past(task):
+                self.awaiting_past[task] = None
+            elif state == TaskState.PENDING:
+                self.awaiting_past.pop(task, None)
+            else:
+                self.move(task, state, now)
+                yield task
+
+    @property
+    def is_released(self) -> bool:
+        return not (self._to_examine or self._examining)
 
     def settle(self, now: datetime) -> None:
         """End the pending tasks that cannot run. Those that can are left for `release`."""

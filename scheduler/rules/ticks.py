@@ -115,7 +115,10 @@ def advance(
     places: int,
     paused_at: datetime | None,
     arrivals: Sequence[Arrival] = (),
+    *,
+    was_busy: bool = False,
 ) -> Advance:
+    """`was_busy`: the ticks came due while the leader was in a pass, so they are only late."""
     step, through = Advance(schedule, cursor, arrivals=[*arrivals]), schedule.started_through(now)
     if schedule.clock.catchup == "all":
         step.take(through, places, now)
@@ -125,7 +128,7 @@ def advance(
         return step
     if step.due(through) and (newest := schedule.latest(through)):
         if paused_at is None:
-            _keep_recent(step, newest, now, places)
+            _keep_recent(step, newest, now, places, was_busy)
         elif newest > (before_pause := schedule.decided_through(paused_at)):
             step.drop(before_pause, Outcome.MISSED, AT_LIMIT if cursor.held else LATE)
             step.drop(schedule.decided_through(now), Outcome.SKIPPED, PAUSED)
@@ -133,7 +136,9 @@ def advance(
     return step
 
 
-def _keep_recent(step: Advance, newest: datetime, now: datetime, places: int) -> None:
+def _keep_recent(
+    step: Advance, newest: datetime, now: datetime, places: int, was_busy: bool
+) -> None:
     schedule, held = step.schedule, step.cursor.held
     closed = schedule.closes is not None and now > schedule.closes
     keeps_newest = (schedule.clock.catchup == "once" and not closed) or held == newest
@@ -142,7 +147,10 @@ def _keep_recent(step: Advance, newest: datetime, now: datetime, places: int) ->
         too_old = min(too_old, newest - INSTANT)
     # A tick whose wait the newest has just ended still gets its verdict.
     if (keeps_newest or schedule.clock.catchup == "once") and not schedule.clock.wait:
-        too_old = max(too_old, newest - INSTANT)
+        superseded = newest - INSTANT
+        if was_busy and places > 1:
+            superseded = min(superseded, held or too_old)
+        too_old = max(too_old, superseded)
     step.drop(too_old, Outcome.MISSED, AT_LIMIT if held else LATE)
     step.take(newest, places, now)
     if step.due(newest) and not step.waits_until:

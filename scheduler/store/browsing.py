@@ -12,7 +12,7 @@ from dag_parser.spec.clock import DataWait
 from dag_parser.spec.datasets import DatasetScheduleSpec
 from dag_parser.spec.triggers import ChangeSpec, CronSpec, ThresholdSpec
 from scheduler.rules.states import Outcome, RunState
-from scheduler.store import readable
+from scheduler.store import events, readable
 from scheduler.store import schema as s
 from scheduler.store.batches import AnyRow, among
 
@@ -314,9 +314,7 @@ def marks(conn: Connection, run: int, number: int, size: int) -> Page:
 
 
 def consumed(conn: Connection, run: int, number: int, size: int) -> Page:
-    query = select(s.events).join(s.consumed_events, s.consumed_events.c.event_id == s.events.c.id)
-    query = query.where(s.consumed_events.c.run == run).order_by(s.events.c.id)
-    return _paged(conn, query, number, size)
+    return _paged(conn, events.of_run(conn, run).with_only_columns(s.events), number, size)
 
 
 def emitted(conn: Connection, dag_id: str, run_id: str, number: int, size: int) -> Page:

@@ -4,14 +4,31 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import CompoundSelect, Connection, exists, func, select, union, update
 
 from dag_parser.spec.attempt import Emission
-from dag_parser.spec.questions import EventInfo
-from scheduler.rules.mailbox import Event
+from dag_parser.spec.questions import EventInfo, EventPage
+from scheduler.rules.mailbox import Delivery, Event
 from scheduler.rules.schedule import Dates
-from scheduler.store.batches import AnyRow, AnySelect, among, in_pages, insert_new
-from scheduler.store.schema import consumed_events, events, pending_events
+from scheduler.rules.states import RunType
+from scheduler.store.batches import (
+    STATEMENT_ROWS,
+    AnyRow,
+    AnySelect,
+    among,
+    chunks,
+    first_page,
+    in_pages,
+    insert_new,
+)
+from scheduler.store.schema import (
+    carried_events,
+    consumed_events,
+    events,
+    pending_events,
+    runs,
+    unheard_events,
+)
 
 _BRIEF = ("id", "uri", *Dates._fields)
 _ORIGIN = ("dag_id", "run_id", "task_id", "map_index")
@@ -47,15 +64,18 @@ def with_key(conn: Connection, uri: str, key: str | None) -> int:
     return found
 
 
-def pending(conn: Connection, dag_id: str | None = None) -> Iterator[tuple[str, Event, bool]]:
-    """Each consumer's waiting events, oldest first, and whether a run has been given them."""
-    query = select(*events.c[*_BRIEF], pending_events).join(
+def pending(conn: Connection, dag_id: str | None = None) -> Iterator[tuple[str, Event, Delivery]]:
+    """Each consumer's waiting events, oldest first, and how often runs have been given them."""
+    is_carried = exists().where(
+        *(carried_events.c[c.name] == c for c in pending_events.primary_key)
+    )
+    query = select(*events.c[*_BRIEF], pending_events, is_carried.label("carried")).join(
         pending_events, pending_events.c.event_id == events.c.id
     )
     if dag_id is not None:
         query = query.where(pending_events.c.dag_id == dag_id)
     for row in in_pages(conn, query, pending_events.c.event_id, pending_events.c.dag_id):
-        yield row.dag_id, _brief(row), row.delivered
+        yield row.dag_id, _brief(row), Delivery(row.delivered + row.carried)
 
 
 def undelivered(conn: Connection, dag_id: str) -> dict[str, int]:
@@ -69,20 +89,60 @@ def undelivered(conn: Connection, dag_id: str) -> dict[str, int]:
 
 def consumed_ids(conn: Connection, run_ids: Collection[int]) -> dict[int, list[int]]:
     found: dict[int, list[int]] = {id_: [] for id_ in run_ids}
-    query = select(consumed_events).where(among(conn, consumed_events.c.run, run_ids))
-    for row in conn.execute(query):
-        found[row.run].append(row.event_id)
+    for run, event_id in conn.execute(_given(conn, run_ids)):
+        found[run].append(event_id)
     return found
 
 
-def of_run(run: int) -> AnySelect:
+# The runs that a row of `carried_events` stands for. One that was imported has consumed nothing.
+CARRIED_TO = (
+    runs.c.dag_id == carried_events.c.dag_id,
+    runs.c.id >= carried_events.c.first_run,
+    carried_events.c.last_run.is_(None) | (runs.c.id <= carried_events.c.last_run),
+    runs.c.run_type == RunType.DATASET,
+    exists().where(consumed_events.c.run == runs.c.id).correlate(runs),
+)
+
+
+def _given(conn: Connection, run_ids: Collection[int]) -> CompoundSelect[int, int]:
+    own = select(*consumed_events.c["run", "event_id"])
+    carried = select(runs.c.id, carried_events.c.event_id).where(*CARRIED_TO)
+    return union(
+        own.where(among(conn, consumed_events.c.run, run_ids)),
+        carried.where(among(conn, runs.c.id, run_ids)),
+    )
+
+
+def stop_carrying(conn: Connection, dag_id: str, event_ids: Sequence[int]) -> None:
+    """Runs that are created from now on do not have these events."""
+    newest = select(func.coalesce(func.max(runs.c.id), 0)).scalar_subquery()
+    own = update(carried_events).filter_by(dag_id=dag_id).values(last_run=newest)
+    for part in chunks(event_ids):
+        conn.execute(own.where(among(conn, carried_events.c.event_id, part)))
+
+
+def of_run(conn: Connection, run: int) -> AnySelect:
     """The events that the run was given, oldest first."""
-    given = select(consumed_events.c.event_id).where(consumed_events.c.run == run)
+    given = select(_given(conn, [run]).subquery().c.event_id)
     return select(*_INFO).where(events.c.id.in_(given)).order_by(events.c.id)
 
 
 def consumed_by(conn: Connection, run: int) -> list[EventInfo]:
-    return [EventInfo(*row) for row in conn.execute(of_run(run))]
+    return [EventInfo(*row) for row in conn.execute(of_run(conn, run))]
+
+
+def consumed_page(conn: Connection, run: int, after: int | None) -> EventPage:
+    return _page(conn, of_run(conn, run).where(events.c.id > (after or 0)))
+
+
+def newest_page(conn: Connection, uri: str, limit: int, before: int | None) -> EventPage:
+    query = select(*_INFO).where(events.c.uri == uri).order_by(events.c.id.desc())
+    return _page(conn, query.where(events.c.id < before) if before else query, limit)
+
+
+def _page(conn: Connection, query: AnySelect, limit: int = STATEMENT_ROWS) -> EventPage:
+    rows, more = first_page(conn, query, "extra", max(1, min(limit, STATEMENT_ROWS)))
+    return EventPage([EventInfo(*row) for row in rows], more)
 
 
 def emitted_by(conn: Connection, dag_id: str, run_id: str) -> Sequence[AnyRow]:
@@ -98,6 +158,17 @@ def of_dataset(conn: Connection, uri: str, limit: int | None) -> list[EventInfo]
 
 def by_id(conn: Connection, event_id: int) -> EventInfo:
     return EventInfo(*conn.execute(select(*_INFO).where(events.c.id == event_id)).one())
+
+
+def first_of(conn: Connection, ids: Collection[int]) -> list[EventInfo]:
+    """The oldest of these events, as many as fit a statement."""
+    query = select(*_INFO).where(among(conn, events.c.id, ids)).order_by(events.c.id)
+    return [EventInfo(*row) for row in first_page(conn, query, "extra")[0]]
+
+
+def unheard(conn: Connection) -> dict[int, str]:
+    query = select(*events.c["id", "uri"]).where(events.c.id == unheard_events.c.event_id)
+    return {row.id: row.uri for row in in_pages(conn, query, events.c.id)}
 
 
 def summary(conn: Connection) -> dict[str, tuple[int, datetime]]:

@@ -13,6 +13,7 @@ from scheduler.rules.pruning import Range
 from scheduler.store import deploys, readable, runs
 from scheduler.store import schema as s
 from scheduler.store.batches import AnyRow, among, insert_new
+from scheduler.store.events import CARRIED_TO
 
 PAGE = 2_000
 
@@ -63,6 +64,8 @@ def leftovers(before: datetime) -> dict[str, tuple[Table, Sequence[ColumnElement
         ~exists().where(s.pending_events.c.event_id == event),
         ~exists().where(s.awaited_events.c.event_id == event),
         ~exists().where(s.consumed_events.c.event_id == event),
+        ~exists().where(s.carried_events.c.event_id == event, *CARRIED_TO),
+        ~exists().where(s.unheard_events.c.event_id == event),
         ~exists().where(*its_run),
     )
     noted_run = (s.runs.c.dag_id == s.history.c.dag_id, s.runs.c.run_id == s.history.c.run_id)
@@ -83,6 +86,8 @@ def delete_page(
     page = select(table.c.id).where(table.c.id > after_id, *where).order_by(table.c.id).limit(PAGE)
     ids = conn.scalars(page).all()
     conn.execute(delete(table).where(among(conn, table.c.id, ids)))
+    if table is s.events:
+        conn.execute(delete(s.carried_events).where(among(conn, s.carried_events.c.event_id, ids)))
     if table is s.backfills:
         conn.execute(delete(s.lanes).where(among(conn, s.lanes.c.backfill_id, ids)))
     return ids

@@ -4,19 +4,29 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Connection, Table, delete, func, select, tuple_, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Table,
+    delete,
+    func,
+    literal,
+    select,
+    tuple_,
+    update,
+)
 
 from scheduler.rules.approvals import action_on
 from scheduler.rules.progress import UNMAPPED, Task
 from scheduler.rules.schedule import Dates
 from scheduler.rules.states import RunState, RunType, TaskState
-from scheduler.store import readable
 from scheduler.store.batches import (
     STATEMENT_ROWS,
     AnyRow,
     AnySelect,
     among,
     delete_keys,
+    first_page,
     in_pages,
     insert_new,
     size_of,
@@ -53,6 +63,7 @@ class RunRow:
     first_snapshot: str | None = None
     timed_from: datetime | None = None
     live_again: bool = False
+    blocked: bool = False  # it has given up its place, since only `depends_on_past` holds it
     id: int = 0  # until it is stored
 
     @property
@@ -68,7 +79,7 @@ class RunRow:
 
     @property
     def has_place(self) -> bool:
-        return self.state == RunState.RUNNING or self.is_tearing_down
+        return self.state == RunState.RUNNING or (self.is_tearing_down and not self.blocked)
 
     @property
     def last_started_at(self) -> datetime | None:
@@ -119,6 +130,22 @@ def create(conn: Connection, new: Sequence[RunRow]) -> None:
     ]
     for stored in insert_new(conn, runs, rows, ("id", "dag_id", "run_id")):
         first[stored.dag_id, stored.run_id].id = stored.id
+
+
+def reserved_ids(conn: Connection) -> Iterator[int]:
+    """Ids that `create` will not give out, for this transaction. They come in growing batches."""
+    count = 8
+    while True:
+        if conn.dialect.name == "sqlite":
+            bump = "UPDATE sqlite_sequence SET seq = seq + ? WHERE name = 'runs' RETURNING seq"
+            last = conn.exec_driver_sql(bump, (count,)).scalar_one()
+            yield from range(last - count + 1, last + 1)
+        else:
+            each = func.nextval(func.pg_get_serial_sequence("runs", "id"))
+            yield from sorted(
+                conn.scalars(select(each).select_from(func.generate_series(1, count)))
+            )
+        count = min(8 * count, STATEMENT_ROWS)
 
 
 def load(conn: Connection, ids: Collection[int]) -> list[RunRow]:
@@ -217,14 +244,20 @@ def pull_xcoms(
     map_indexes: Collection[int] | None,
     *,
     with_dormant: bool = False,
-) -> Sequence[AnyRow]:
-    """A clear keeps a setup's XComs for its teardown, even of instances that do not return."""
+    after: tuple[str, int] | None = None,
+) -> tuple[Sequence[AnyRow], bool]:
+    """A page of values, by task and map index from `after` on, and whether more may follow.
+
+    A clear keeps a setup's XComs for its teardown, even of instances that do not return.
+    """
     query = _xcoms(run, key, with_dormant=with_dormant)
     if task_ids is not None:
         query = query.where(among(conn, xcoms.c.task_id, task_ids))
     if map_indexes is not None:
         query = query.where(among(conn, xcoms.c.map_index, map_indexes))
-    return conn.execute(query.order_by(xcoms.c.task_id, xcoms.c.map_index)).all()
+    if after:
+        query = query.where(tuple_(xcoms.c.task_id, xcoms.c.map_index) > after)
+    return first_page(conn, query.order_by(xcoms.c.task_id, xcoms.c.map_index), "value")
 
 
 def outputs(conn: Connection, run: int, room: int) -> tuple[list[AnyRow], list[str]]:
@@ -266,14 +299,38 @@ def newest(
     limit: int | None = None,
 ) -> list[RunRow]:
     """The runs with the latest logical dates, oldest first."""
-    query = _RUNS.order_by(runs.c.logical_date.desc(), runs.c.id.desc()).limit(limit)
+    query = _newest(dag_id, states, dated).limit(limit)
+    return [as_run(row) for row in reversed(conn.execute(query).all())]
+
+
+def size_of_newest(
+    conn: Connection,
+    dag_id: str,
+    states: Collection[str],
+    dated: tuple[datetime, datetime] | None,
+    limit: int,
+    with_tasks: bool,
+) -> tuple[int, int]:
+    """The bytes of those runs' confs and, if asked for, the number of their tasks."""
+    own = select(func.count()).where(tasks.c.run == runs.c.id).scalar_subquery()
+    columns = (
+        size_of(conn, runs.c.conf).label("conf"),
+        (own if with_tasks else literal(0)).label("tasks"),
+    )
+    each = _newest(dag_id, states, dated).with_only_columns(*columns).limit(limit).subquery()
+    size, count = conn.execute(select(func.sum(each.c.conf), func.sum(each.c.tasks))).one()
+    return size or 0, count or 0
+
+
+def _newest(
+    dag_id: str | None, states: Collection[str], dated: tuple[datetime, datetime] | None
+) -> AnySelect:
+    query = _RUNS.order_by(runs.c.logical_date.desc(), runs.c.id.desc())
     if dag_id is not None:
         query = query.where(runs.c.dag_id == dag_id)
     if states:
         query = query.where(runs.c.state.in_(states))
-    if dated:
-        query = query.where(runs.c.logical_date.between(*dated))
-    return readable.rows(conn, query, runs.c.id, as_run)[::-1]
+    return query.where(runs.c.logical_date.between(*dated)) if dated else query
 
 
 def last_states(conn: Connection) -> dict[str, str | None]:

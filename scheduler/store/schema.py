@@ -251,6 +251,7 @@ runs = _numbered(
     Column("first_snapshot", Text),
     Column("timed_from", Instant),  # its start, or its latest start if it has gone on after an end
     _flag("live_again"),  # edited after the end of the backfill that had reprocessed it
+    _flag("blocked"),  # it has given up its place, since only `depends_on_past` holds it
     _partial("runs_by_origin", "origin IS NOT NULL", "dag_id", "origin", unique=True),
     UniqueConstraint("dag_id", "run_id", name="runs_by_name"),
     UniqueConstraint("dag_id", "clock", "tick", name="runs_by_tick"),
@@ -369,6 +370,21 @@ consumed_events = Table(
     _key("event_id", Id),
     Index("consumed_by_event", "event_id"),
 )
+
+# An event waits until a run that has it succeeds. `consumed_events` names only the first run to
+# have it. This says that the consumer's later dataset runs have it too, however many fail.
+carried_events = Table(
+    "carried_events",
+    metadata,
+    _key("event_id", Id),
+    _key("dag_id"),
+    _required("first_run", Id),
+    Column("last_run", Id),  # empty while the event waits
+    Index("carried_by_dag", "dag_id", "last_run"),
+)
+
+# Events that a pass had no time to put to the triggers that watch their datasets.
+unheard_events = Table("unheard_events", metadata, _key("event_id", Id))
 
 history = _numbered(
     "history",

@@ -16,7 +16,7 @@ from dag_parser.dynamic.flow import xcom_values
 from dag_parser.loading.importing import import_file
 from dag_parser.running import perform
 from dag_parser.spec.attempt import Assignment, Result, RunInfo
-from dag_parser.spec.questions import ConsumedEvents, PullXComs, ReadFile
+from dag_parser.spec.questions import ConsumedEvents, EventPage, PullXComs, ReadFile
 
 IMPORTS = "from datetime import *; from dag_parser.dynamic.operators import *\n"
 START, END = datetime(2026, 3, 1, 2, tzinfo=UTC), datetime(2026, 3, 2, 2, tzinfo=UTC)
@@ -51,7 +51,7 @@ class Answers:
                 values = self.xcoms.get(key, [])
                 return [x for x in values if task_ids is None or x.task_id in task_ids]
             case ConsumedEvents():
-                return self.events
+                return EventPage(self.events)
             case ReadFile(path):
                 return self.files.get(path)
 

@@ -17,7 +17,7 @@ from dag_parser.dynamic.flow.xcom_arg import RETURN_VALUE
 from dag_parser.running.dag_run import DagRun, running_context
 from dag_parser.running.task_instance import TaskInstanceKey
 from dag_parser.spec.errors import DefinitionError
-from dag_parser.spec.questions import PullXComs
+from dag_parser.spec.questions import PullXComs, all_xcoms
 
 MAX_XCOM_SIZE = 49_344  # providers cut what they push to this size
 
@@ -170,7 +170,8 @@ class BaseXCom(metaclass=HasColumns):
         found, backend = _Found(), configured_backend()
         for run in reversed(runs):
             question = PullXComs(key, tasks or None, indexes and tuple(indexes), run.id)
-            texts = {(x.task_id, x.map_index): x.value for x in context.supervisor.ask(question)}
+            pulled = all_xcoms(context.supervisor, question)
+            texts = {(x.task_id, x.map_index): x.value for x in pulled}
             own = context.assignment.task_id, context.assignment.map_index
             is_here = (run.dag_id, run.run_id) == (context.run.dag_id, context.run.run_id)
             is_wanted = own[0] in (tasks or own) and own[1] in (indexes or own)

@@ -48,6 +48,7 @@ from scheduler.executors.embedded import EmbeddedExecutor
 from scheduler.loop.candidacy import candidate
 from scheduler.loop.engine import Engine
 from scheduler.loop.state import Scope
+from scheduler.rules.params import for_person
 from scheduler.rules.requests import AnyRequest, Reload, StartRun
 from scheduler.rules.sources import Changes, Definition
 from scheduler.store import browsing, catalog, inbox
@@ -119,7 +120,7 @@ class Stage:
         XComs that are not decoded stay as they are stored: JSON, with tags for what it lacks.
         """
         specs = {name: _for_testing(spec, marked) for name, spec in dags.specs.items()}
-        check_conf(specs[dag_id].params, json.loads(conf))
+        check_conf(specs[dag_id].params, json.loads(conf), find=for_person)
         self._store(dags.files, specs)
         self._request(Reload(tuple(specs)))
         number: int = self._request(StartRun(dag_id, logical_date, conf, whoami()))

@@ -37,18 +37,7 @@ class Survey:
         for dag_id, stored in dags.load(self.conn, new).items():
             self._dags[dag_id] = Dag(stored, stored.cursor, stored.paused_at)
         for run in sorted(runs.unfinished(self.conn, new), key=lambda run: run.id):
-            dag = self._dags[run.dag_id]
-            if run.has_place:
-                dag.file(run, dag.running)
-            else:
-                dag.file(run, dag.parked if self._is_parked(run) else dag.waiting)
-
-    def _is_parked(self, run: RunRow) -> bool:
-        if run.version_id is None or not self.graph(run.version_id).looks_at_past:
-            return False
-        progress = self.progress(run)
-        held = past.held_back(self.conn, run, progress, progress.awaiting_past)
-        return progress.blocked_only_by_past() and held.keys() == progress.awaiting_past.keys()
+            self._dags[run.dag_id].file(run)
 
     def graph(self, version_id: int) -> Graph:
         if version_id not in self._graphs:
