@@ -117,8 +117,21 @@ def upgrade(settings: Settings) -> tuple[str | None, str | None]:
         if before is None:
             _set_up(found)
         else:
+            if before < migrate.HEAD:
+                _check_unserved(found.database)
             migrate.upgrade(found.database)
         return before, migrate.HEAD
+
+
+def _check_unserved(database: Database) -> None:
+    from scheduler.loop.candidacy import has_died
+    from scheduler.store.leadership import is_led
+
+    if is_led(database, has_died):
+        raise Refusal(
+            f"A scheduler is running on {database}, and cannot work with the new schema. "
+            "Stop any standby, then let the leader drain, and upgrade once it has exited."
+        )
 
 
 @contextmanager

@@ -90,7 +90,9 @@ class Service:
             "ExecStart=" + " ".join(map(quoted, command)).replace("$", "$$"),
             *(f"Environment={quoted(f'{name}={value}')}" for name, value in environment.items()),
             f"WorkingDirectory={os.getcwd()}",
-            "KillMode=mixed",  # only `serve` gets the first signal, so its tasks can finish
+            "KillMode=process",  # only `serve` is signalled, and its successor adopts the tasks
+            "OOMPolicy=continue",  # or one task that runs out of memory would stop the service
+            "RestartKillSignal=SIGKILL",  # a restart does not wait for the tasks
             "Restart=on-failure",
             "RestartSec=5",
             "[Install]",

@@ -22,7 +22,7 @@ from scheduler.loop.candidacy import HOST, candidate
 from scheduler.loop.service import RETRY_SECONDS, Ending, Signals, Term
 from scheduler.loop.standby import COURTESY_SECONDS, Standby
 from scheduler.rules.requests import HandOver
-from scheduler.store import dags, facts, inbox
+from scheduler.store import dags, facts, inbox, migrate
 from scheduler.store.database import OUTAGE
 from scheduler.store.facts import Fact
 from scheduler.store.leadership import Holder, Leadership
@@ -170,6 +170,7 @@ def _stand_by(
         try:
             if monotonic() >= claim_at and lead.acquire():
                 with database.write() as conn:
+                    migrate.check_not_newer(database, migrate.revision(conn))  # since it started
                     facts.write(conn, Fact.SERVING_HOST, HOST)
                 return found.log_folder()
             if (incumbent := lead.incumbent) and not standby.signals.count:

@@ -174,6 +174,9 @@ class Folder(click.Path):
 class Seconds(click.ParamType[float]):
     name = "duration"
 
+    def __init__(self, *, or_zero: bool = False) -> None:
+        self._or_zero = or_zero
+
     def convert(
         self, value: Any, param: click.Parameter | None, ctx: click.Context | None
     ) -> float:
@@ -183,8 +186,9 @@ class Seconds(click.ParamType[float]):
             seconds = parse_duration(str(value)).total_seconds()
         except DefinitionError as error:
             self.fail(str(error), param, ctx)
-        if seconds <= 0:
-            self.fail("It must be longer than zero.", param, ctx)
+        if seconds < 0 or not (seconds or self._or_zero):
+            least = "zero or longer" if self._or_zero else "longer than zero"
+            self.fail(f"It must be {least}.", param, ctx)
         return seconds
 
 

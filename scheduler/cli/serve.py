@@ -30,7 +30,7 @@ from scheduler.errors import Refusal
     "--task-grace",
     "task_grace",
     "60s",
-    type=Seconds(),
+    type=Seconds(or_zero=True),
     help="If `serve` is killed, how long its tasks go on, for a new one to adopt them.",
 )
 @parse_timeout

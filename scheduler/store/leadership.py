@@ -210,6 +210,20 @@ def leadership(database: Database, me: Holder, has_died: Callable[[Holder], bool
     return Lease(database, me, has_died) if database.postgres else FileLock(database, me)
 
 
+def is_led(database: Database, has_died: Callable[[Holder], bool]) -> bool:
+    """Whether a live scheduler leads. It works on every released schema."""
+    if database.postgres:
+        with database.read() as conn:
+            holder = serving(conn)
+        return holder is not None and not has_died(holder)
+    with database.beside("leader").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
+
+
 def epoch_of(conn: Connection) -> int:
     """A number that rises each time that the lead is taken."""
     return int(conn.execute(select(leader.c.epoch)).scalar_one())

@@ -31,6 +31,7 @@ log = logging.getLogger("dagbeat")
 
 # Of results and requests that the scheduler has been sent and has not used. It bounds a pass.
 WINDOW_BYTES = 32 * 2**20
+_LONGEST_WAIT_SECONDS = 3600  # a selector takes no more than 24 days
 _NOT_BEGUN = Result("interrupted", "its scheduler stopped before it began")
 
 
@@ -114,7 +115,7 @@ class Server(logging.Handler):
         """A command that leads for one pass is not cut off, but does not renew the grace."""
         if self._deadline is None or any(each.rank is not None for each in self._schedulers):
             return None
-        return max(0, self._deadline - monotonic())
+        return min(max(0, self._deadline - monotonic()), _LONGEST_WAIT_SECONDS)
 
     def _turn(self, timeout: float | None) -> None:
         for key, _ in self.selector.select(timeout):

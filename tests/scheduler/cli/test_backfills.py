@@ -43,8 +43,8 @@ def test_it_hands_over_to_a_scheduler_and_then_only_watches(dagbeat, held):
     dagbeat.call("ingest")
     backfill = dagbeat.start(*ONE_AT_A_TIME)
     assert runs_under(backfill, held.pid())
-    serve = dagbeat.start("serve", "--no-watch").says("Standing by")
-    backfill.says("A scheduler is waiting")
+    serve = dagbeat.start("serve", "--no-watch").says("Adopted 1 running task")
+    backfill.says("A scheduler has started")
     held.release()
     assert backfill.wait().json["succeeded"] == 2
     serve.says("held scheduled__2025-12-02T00:00:00+00:00: success")
