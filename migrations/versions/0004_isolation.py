@@ -21,6 +21,7 @@ def _add_supervisors() -> None:
         sa.Column("pid", sa.Integer(), nullable=False),
         sa.Column("born", sa.Double(), nullable=False),
         sa.Column("socket", sa.Text(), nullable=False),
+        sa.Column("database", sa.Text(), nullable=False),
         sa.Column("grace", sa.Double(), nullable=False),
         sa.Column("expires_at", sa.DateTime(timezone=True), nullable=True),
     )

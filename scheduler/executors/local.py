@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from itertools import count
@@ -16,6 +17,7 @@ from dag_parser.spec.stored import Name
 from scheduler.execution import errands as relayed
 from scheduler.execution.detached import messages as m
 from scheduler.execution.detached.client import Client
+from scheduler.execution.processes import kill_group
 from scheduler.execution.protocol import Code, Ended, Process
 from scheduler.executors.embedded import fresh_log
 from scheduler.executors.protocol import (
@@ -66,6 +68,7 @@ class LocalExecutor:
         self._unreached: list[SupervisorRow] = []  # alive on this host
         self._retry_at: float | None = None
         self._one_has_died = False
+        self._announced: set[str] = set()
         self._reserved: dict[str, Process | None] = {}
         self._collected: dict[Client, tuple[list[m.Asked | m.Ended], int]] = {}  # and how many
         self._not_begun: list[Ended] = []
@@ -96,7 +99,9 @@ class LocalExecutor:
     def adopt(self, conn: Connection, recorded: Sequence[Running]) -> list[Running]:
         self._supervisors.poll()
         own = self._renew_own(conn)
-        rows = stored.load(conn)
+        rows, of_original = stored.load(conn)
+        if of_original:
+            stored.remove(conn, of_original)
         reached = self._attach(conn, rows, own)
         for client in self._clients:
             if not client.is_open:
@@ -116,13 +121,18 @@ class LocalExecutor:
             stored.set_reached(conn, ids)
             errands.forget_queries_of(conn, ids)
             errands.remove(conn, [attempt.token for attempt in adopted])
-        return adopted + self._leave(conn, [row for row in rows if row.id not in ids], recorded)
+        theirs = [each for each in recorded if each.place.supervisor not in of_original]
+        running = {attempt.token for attempt in adopted}
+        missing = [each for each in theirs if each.token not in running and not each.place.worker]
+        return adopted + self._leave(conn, [row for row in rows if row.id not in ids], missing)
 
     def _attach(
         self, conn: Connection, rows: list[SupervisorRow], own: Client | None
     ) -> list[Client]:
         """Returns those that report to this leader now. Its own has nothing to tell at first."""
-        clients = [each for each in map(self._supervisors.connect, rows) if each]
+        # All who share an SQLite file share its host, whatever their containers are named.
+        near = (row for row in rows if row.host == HOST or conn.dialect.name == "sqlite")
+        clients = [each for each in map(self._supervisors.connect, near) if each]
         rank = rank_of(leadership.epoch_of(conn), leads=True)
         others = [client for client in clients if client is not own]
         new = [client for client in others if client.rank != rank]
@@ -148,11 +158,10 @@ class LocalExecutor:
             log.info("Adopted %s from an earlier scheduler.", counted(tasks, "running task"))
 
     def _leave(
-        self, conn: Connection, rows: list[SupervisorRow], recorded: Sequence[Running]
+        self, conn: Connection, rows: list[SupervisorRow], missing: Sequence[Running]
     ) -> list[Running]:
-        """Deal with the supervisors that were not reached. Returns the attempts to wait for."""
+        """Deal with the supervisors and attempts that were not reached. Returns those to await."""
         is_shared = conn.dialect.name == "postgresql"
-        # All who share an SQLite file share its host, whatever their containers are named.
         dead = [row for row in rows if has_died(row) or not (is_shared or row.host == HOST)]
         dead = [row for row in dead if all(client.id != row.id for client in self._awaited)]
         if dead:
@@ -161,7 +170,11 @@ class LocalExecutor:
             with suppress(OSError):
                 os.unlink(row.socket)
         living = {row.id: row for row in rows if row not in dead}
-        theirs = [attempt for attempt in recorded if attempt.place.supervisor in living]
+        theirs = [attempt for attempt in missing if attempt.place.supervisor in living]
+        for place in (each.place for each in missing if each.place.supervisor not in living):
+            if place.host == HOST:  # a next attempt must not run beside anything that is left
+                kill_group(place.process)
+        self._announce_waits(living, theirs)
         self._unreached = [row for row in living.values() if row.host == HOST]
         self._retry_at = monotonic() + _RETRY_SECONDS if self._unreached else None
         self._one_has_died = False
@@ -170,6 +183,17 @@ class LocalExecutor:
         stored.set_unreached(conn, living)
         errands.add(conn, [_as_errand(attempt) for attempt in theirs])
         return []
+
+    def _announce_waits(self, rows: dict[str, SupervisorRow], attempts: list[Running]) -> None:
+        numbers = Counter(attempt.place.supervisor or "" for attempt in attempts)
+        for id_ in numbers.keys() - self._announced if self._log_folder else ():
+            self._announced.add(id_)
+            row, tasks = rows[id_], counted(numbers[id_], "task")
+            if row.host == HOST:
+                log.warning("Waiting for %s of process %d, which does not answer.", tasks, row.pid)
+            else:
+                what = "Waiting up to %g s for %s on %s, unless a scheduler there takes over."
+                log.info(what, row.grace, tasks, row.host)
 
     def collect(self, conn: Connection) -> list[Report]:
         reports: list[Report] = [*self._take_placements(), *self._not_begun]

@@ -3,9 +3,8 @@
 import msgspec
 
 from dag_parser.spec.attempt import Assignment, Result
-from scheduler.execution.processes import kill_group
 from scheduler.execution.protocol import Process
-from scheduler.executors.protocol import HOST, Place, Running
+from scheduler.executors.protocol import Place, Running
 from scheduler.loop import attempts, backfills, callbacks, catalog, datasets, lifecycle
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Job, Work
@@ -96,7 +95,6 @@ def _match_attempt(p: Pass, work: Work, attempt: AttemptRow) -> None:
     if own := p.slots.get(attempt.token):
         own.duty, own.attempt = work, attempt
     else:
-        _kill_remains(attempt)
         attempts.conclude(p, work, attempt, _CUT_OFF)
 
 
@@ -106,11 +104,4 @@ def _match_job(p: Pass, job: Job) -> None:
     if own and (own.queue or own.token == job.row.token):
         own.duty = job
     else:
-        _kill_remains(job.row)
         callbacks.conclude(p, job, _CUT_OFF)
-
-
-def _kill_remains(row: AttemptRow | JobRow) -> None:
-    """Its supervisor has gone, and a next attempt must not run beside anything that is left."""
-    if row.pid and row.born is not None and row.host == HOST and not row.worker:
-        kill_group(Process(row.pid, row.born))

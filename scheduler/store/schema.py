@@ -109,6 +109,7 @@ supervisors = Table(
     _required("pid", Integer),
     _required("born", Double),
     _required("socket"),
+    _required("database"),  # tells the one that it serves from a copy
     _required("grace", Double),  # seconds for which its tasks go on without a scheduler
     Column("expires_at", Instant),  # set once a leader on another host has its attempts as errands
 )

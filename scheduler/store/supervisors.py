@@ -4,11 +4,12 @@ One that the leader cannot reach has an `expires_at`, on Postgres's clock. A `se
 renews that while it passes the attempts' requests and results on as a worker does.
 """
 
+import os
 from collections.abc import Collection
 from datetime import timedelta
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Interval, delete, func, select, type_coerce, update
+from sqlalchemy import Connection, Interval, delete, func, select, text, type_coerce, update
 
 from scheduler.store.batches import among, insert_new
 from scheduler.store.schema import errands, supervisors
@@ -31,14 +32,29 @@ class SupervisorRow(NamedTuple):
 
 
 _ROWS = select(*_s[*SupervisorRow._fields])
+_POSTGRES_IDENTITY = text(
+    "SELECT concat_ws(' ', datname, oid, 'supervisors'::regclass::oid) "
+    "FROM pg_database WHERE datname = current_database()"
+)
 
 
-def load(conn: Connection) -> list[SupervisorRow]:
-    return [SupervisorRow(*row) for row in conn.execute(_ROWS)]
+def _identity(conn: Connection) -> str:
+    """The same however the database is reached, and another one for a copy or a restored dump."""
+    if conn.dialect.name == "sqlite":
+        return str(os.stat(str(conn.engine.url.database)).st_ino)
+    return str(conn.scalar(_POSTGRES_IDENTITY))
+
+
+def load(conn: Connection) -> tuple[list[SupervisorRow], set[str]]:
+    """Also the ids of those that serve another database, of which this one is a copy."""
+    found = conn.execute(_ROWS.add_columns(_s.database)).all()
+    here = _identity(conn) if found else None
+    own = [SupervisorRow(*row) for *row, database in found if database == here]
+    return own, {row.id for row in found if row.database != here}
 
 
 def add(conn: Connection, row: SupervisorRow) -> None:
-    insert_new(conn, supervisors, [row._asdict()])
+    insert_new(conn, supervisors, [row._asdict() | {"database": _identity(conn)}])
 
 
 def remove(conn: Connection, ids: Collection[str]) -> None:
@@ -71,7 +87,8 @@ def unreached_on(conn: Connection, host: str) -> dict[SupervisorRow, dict[str, b
     query = _ROWS.add_columns(errands.c.token, errands.c.stop)
     query = query.outerjoin(errands, (errands.c.worker == _s.id) & errands.c.result.is_(None))
     found: dict[SupervisorRow, dict[str, bool]] = {}
-    for *row, token, stop in conn.execute(query.where(_s.host == host, _s.expires_at.is_not(None))):
+    query = query.where(_s.host == host, _s.expires_at.is_not(None))
+    for *row, token, stop in conn.execute(query):
         found.setdefault(SupervisorRow(*row), {}).update({token: stop} if token else {})
     return found
 
