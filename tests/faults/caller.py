@@ -14,12 +14,12 @@ ALONE = (0, 4)  # these calls get a run each. The rest fold, so that many calls 
 
 
 class Caller:
-    """Calls until it is told to finish. `port` gives the leader's, or None if it has none yet."""
+    """Calls until it is told to finish. `address` gives the leader's, if it has one yet."""
 
-    def __init__(self, port):
+    def __init__(self, address):
         self.environment = {name: secrets.token_hex() for name in ("FAULT_WAIT", "FAULT_QUEUE")}
         self.answers = []  # of each delivery that was settled: the key, the status and the run
-        self._port = port
+        self._address = address
         self._finishing, self._abandoned = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
 
@@ -53,13 +53,13 @@ class Caller:
         self.answers.append((key, *answer))
 
     def _post(self, key, secret):
-        if not (port := self._port()):
+        if not (address := self._address()):
             return None
         body = json.dumps({"key": key}).encode()
         signature = hmac.digest(secret.encode(), body, "sha256").hex()
         headers = {"Idempotency-Key": key, "X-Hub-Signature-256": f"sha256={signature}"}
         try:
-            with closing(HTTPConnection("127.0.0.1", port, timeout=10)) as connection:
+            with closing(HTTPConnection(address, timeout=5)) as connection:
                 connection.request("POST", "/webhook/hooked", body, headers)
                 response = connection.getresponse()
                 status, text = response.status, response.read()

@@ -11,6 +11,10 @@ from dag_parser.dynamic.dag_context import DAG, BashOperator, PythonOperator
 with DAG("one", schedule="@once", start_date="2026-01-01"):
     {tasks}
 """
+TWO_TASKS = (
+    "PythonOperator(task_id='a', python_callable=work)"
+    " >> PythonOperator(task_id='b', python_callable=work)"
+)
 
 
 class OneRun(Stage):
@@ -20,10 +24,10 @@ class OneRun(Stage):
         witness = (WORKLOAD / "witness.py").read_text()
         self.write({"one.py": _ONE_RUN.format(tasks=tasks), "witness.py": witness})
 
-    def scheduler(self):
-        return self.start_serve("dags", "--no-watch")
+    def scheduler(self, *flags):
+        return self.start_serve("dags", "--no-watch", *flags)
 
-    def held(self, serve):
+    def await_task(self, serve):
         return self.until(lambda: self.held_under(serve))[-1]
 
     def column(self, table, name):

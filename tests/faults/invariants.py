@@ -1,13 +1,30 @@
 """What must hold after a round. Each check yields a sentence for each breach.
 
-The stamps are in the order of their appends to one file, so no check relies on a clock.
+The stamps are in the order of their appends to one file, so only the check of the grace relies
+on a clock.
 """
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import combinations
+from typing import NamedTuple
 
 from tests.faults import expected
+
+
+class Grace(NamedTuple):
+    """One that a fault let pass."""
+
+    attempts: set  # which were held throughout
+    ends_at: float  # at the earliest
+    given_up_at: float  # when the first of them was seen to be dead, or recorded as interrupted
+
+
+def names_of(attempts, runs):
+    """Each row's attempt, as the stamps name it."""
+    ids = {run["id"]: (run["dag_id"], run["run_id"]) for run in runs}
+    return [(*ids[row["run"]], row["task_id"], row["try_number"]) for row in attempts]
 
 
 @dataclass
@@ -16,8 +33,12 @@ class Evidence:
     stamps: list
     leftovers: list
     slots: int
-    may_interrupt: int
+    excused: set  # attempts that were killed, or whose supervisor, worker or grace was lost
+    stranded: set  # of those, the ones on a host that was cut off. They may have run on
+    graces: list
+    may_not_begin: int  # how many attempts lost leaders may have committed and never started
     terms_expected: int
+    commands: int
     answers: list  # to webhook calls: the key, the status and the run
     # From the database
     runs: list
@@ -34,19 +55,21 @@ class Evidence:
         return [stamp for stamp in self.stamps if stamp["kind"] == kind]
 
     def names(self, attempts):
-        """Each row's attempt, as the stamps name it."""
-        runs = {run["id"]: (run["dag_id"], run["run_id"]) for run in self.runs}
-        return [(*runs[row["run"]], row["task_id"], row["try_number"]) for row in attempts]
+        return names_of(attempts, self.runs)
+
+    def starts(self):
+        return {tuple(stamp["attempt"]): stamp for stamp in self.stamped("start")}
 
     def successes(self):
         rows = [*self.attempts, *self.seen_successful]
         return set(self.names(row for row in rows if row["state"] == "success"))
 
-    def spans(self, depth):
+    def spans(self, depth, but=()):
         """The first and last stamp of each run (depth 2) or attempt (depth 4)."""
         spans = {}
         for place, stamp in enumerate(self.stamps):
-            spans.setdefault(tuple(stamp["attempt"][:depth]), [place, place])[1] = place
+            if tuple(stamp["attempt"]) not in but:
+                spans.setdefault(tuple(stamp["attempt"][:depth]), [place, place])[1] = place
         return spans
 
 
@@ -116,14 +139,19 @@ def no_accepted_call_was_lost_or_doubled(e):
             yield f"{key} was promised to {sorted(promised[key])}, and heard by {heard[key]}"
 
 
+def every_command_made_one_run(e):
+    if (made := sum(run["dag_id"] == "asked" for run in e.runs)) != e.commands:
+        yield f"{e.commands} commands made {made} runs"
+
+
 def no_limit_was_exceeded(e):
     by_dag = defaultdict(list)
-    for (dag_id, _), span in e.spans(2).items():
+    for (dag_id, _), span in e.spans(2, but=e.stranded).items():
         by_dag[dag_id].append(span)
     for dag_id, spans in by_dag.items():
         if (most := _most_at_once(spans)) > expected.ACTIVE_RUNS[dag_id]:
             yield f"{dag_id} had {most} runs at once"
-    if e.stamps and (most := _most_at_once(e.spans(4).values())) > e.slots:
+    if e.stamps and (most := _most_at_once(e.spans(4, but=e.stranded).values())) > e.slots:
         yield f"{most} attempts ran at once in {e.slots} slots"
 
 
@@ -141,18 +169,38 @@ def no_successful_task_ran_again(e):
 
 def no_attempts_overlapped(e):
     yield from (f"{s['attempt']} found its task's lock held" for s in e.stamped("locked out"))
-    by_task = defaultdict(list)
-    for name, span in e.spans(4).items():
-        by_task[name[:3]].append(span)
-    for task, spans in by_task.items():
-        if _most_at_once(spans) > 1:
-            yield f"attempts of {task} ran side by side"
+    spans, starts = e.spans(4), e.starts()
+    for one, later in combinations(sorted(starts), 2):
+        if one[:3] == later[:3] and _most_at_once([spans[one], spans[later]]) > 1:
+            if starts[one]["host"] == starts[later]["host"]:
+                yield f"{one} and {later} ran side by side on one host"
+            elif one not in e.stranded:
+                yield f"{one} and {later} ran side by side, though no host was cut off"
 
 
-def only_crashes_interrupted_and_they_used_no_retry(e):
+def no_scheduler_cost_a_running_task(e):
+    unexplained = set(e.names(r for r in e.attempts if r["state"] == "interrupted")) - e.excused
+    starts = e.starts()
+    yield from (f"{name} had begun, and was interrupted" for name in unexplained & starts.keys())
+    if len(unstarted := unexplained - starts.keys()) > e.may_not_begin:
+        yield f"{sorted(unstarted)} never began; the faults explain {e.may_not_begin}"
+
+
+def a_grace_was_waited_out_and_then_final(e):
+    states = dict(zip(e.names(e.attempts), (row["state"] for row in e.attempts), strict=True))
+    for names, ends_at, given_up_at in e.graces:
+        if given_up_at < ends_at:
+            yield f"an attempt was given up {ends_at - given_up_at:.1f} s early"
+        for name in names:
+            if states[name] != "interrupted":
+                yield f"{name} is on record as {states[name]}, though its grace had passed"
+            for other, start in e.starts().items():
+                if other[:3] == name[:3] and other[3] > name[3] and start["at"] < ends_at:
+                    yield f"{other} started within the grace of the attempt before it"
+
+
+def no_interruption_used_a_retry(e):
     states = Counter(row["state"] for row in e.attempts)
-    if states["interrupted"] > e.may_interrupt:
-        yield f"{states['interrupted']} were interrupted; the faults explain {e.may_interrupt}"
     for name, row in zip(e.names(e.attempts), e.attempts, strict=True):
         planned = row["state"] == "failed" and "on purpose" in row["error"]
         if row["state"] not in ("success", "interrupted") and not planned:
@@ -161,7 +209,7 @@ def only_crashes_interrupted_and_they_used_no_retry(e):
         yield f"{used} retries were used for {states['failed']} failures"
 
 
-def the_lead_moved_only_from_a_lost_leader(e):
+def the_lead_moved_only_when_a_fault_moved_it(e):
     if e.terms != e.terms_expected:
         yield f"the lead was taken {e.terms} times, and not {e.terms_expected}"
 
@@ -175,11 +223,14 @@ CHECKS = [
     every_run_succeeded,
     every_event_was_consumed_once,
     no_accepted_call_was_lost_or_doubled,
+    every_command_made_one_run,
     no_limit_was_exceeded,
     no_successful_task_ran_again,
     no_attempts_overlapped,
-    only_crashes_interrupted_and_they_used_no_retry,
-    the_lead_moved_only_from_a_lost_leader,
+    no_scheduler_cost_a_running_task,
+    a_grace_was_waited_out_and_then_final,
+    no_interruption_used_a_retry,
+    the_lead_moved_only_when_a_fault_moved_it,
     no_process_was_left,
 ]
 

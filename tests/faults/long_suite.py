@@ -50,7 +50,7 @@ class Tally:
         else:
             self.passed.append(round_)
             shutil.rmtree(folder)
-            print(f"ok {plan.seed or 'alone':>5}  {plan}", flush=True)
+            print(f"ok {plan.seed or 'alone':>5}  {round_.plan}", flush=True)
         finally:
             idle.put(databases)
 

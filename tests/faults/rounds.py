@@ -1,6 +1,5 @@
 """Playing a round: real schedulers on a fresh database, struck as a plan says."""
 
-import os
 import random
 import re
 import shutil
@@ -8,21 +7,22 @@ import signal
 import time
 from collections import defaultdict
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
 
-import psutil
 from sqlalchemy import text
 
 from scheduler.store import schema
 from tests.faults import disks, expected
 from tests.faults.caller import Caller
-from tests.faults.invariants import Evidence, breaches, undecided_or_doubled
-from tests.faults.plans import LAST_TURN
+from tests.faults.invariants import Evidence, breaches, names_of, undecided_or_doubled
+from tests.faults.network import HOSTS, NO_NAMESPACES, Network, has_namespaces
+from tests.faults.plans import GRACES, LAST_TURN
 from tests.faults.stage import WORKLOAD, Stage
-from tests.support.commands import PATIENCE, Dagbeat, is_alive, until
+from tests.faults.strikes import FAULTS
+from tests.support.commands import PATIENCE, Dagbeat, until
 from tests.support.redis_server import Redis
 
 HEARTBEAT_TIMEOUT = "6s"
+RELEASE_SECONDS = 1
 
 _BUSY = text(
     "SELECT (SELECT count(*) FROM runs WHERE ended_at IS NULL)"
@@ -59,28 +59,30 @@ class Databases:
 
 
 class Round:
+    """The faults in strikes.py act through its public members."""
+
     def __init__(self, plan, databases, folder):
-        self.plan, self._databases, self._folder = plan, databases, folder
-        self.timings = defaultdict(list)
         self.warnings = set()
-        self._dice = random.Random(plan.seed)
-        self._leader = self._standby = None
-        self._may_interrupt, self._terms = 0, 1
-        self._seen, self._workers = [], []
+        if plan.two_hosts and not has_namespaces():
+            self.warnings.add(NO_NAMESPACES)
+            plan = plan.on_one_host()
+        self.plan, self.databases, self._folder = plan, databases, folder
+        self.timings = defaultdict(list)
+        self.dice = random.Random(plan.seed)
+        self.leader = self.standby = self.network = None
+        self.hosts, self.workers = {}, []  # the host of each `serve`, if there are two
+        self.local_slots = 0 if plan.celery else plan.slots
+        self.first_grace = GRACES.get(plan.strikes[0].fault) if plan.strikes else None
+        # What the faults so far account for. See `Evidence`.
+        self.excused, self.stranded, self.graces = set(), set(), []
+        self.may_not_begin, self.terms, self.commands = 0, 1, 0
+        self._seen, self._ended = [], set()
 
     def play(self):
         """Returns the evidence, and raises AssertionError if it shows a breach."""
         with ExitStack() as stack:
-            url = stack.enter_context(self._databases.fresh(self.plan.postgres, self._folder))
-            self._lay_disk(stack)
-            self._stage = stage = stack.enter_context(Stage(self._folder, url))
-            self._caller = stack.enter_context(Caller(self._port))
-            stage.environment |= self._caller.environment
-            if self.plan.celery:
-                self._broker = stack.enter_context(Redis())
-                stage.environment |= self._broker.environment | {"TMPDIR": str(self._folder)}
-                self._workers = [self._worker(), self._worker()]
-            first_epoch = stage.seat()["epoch"]
+            self._set_up(stack)
+            first_epoch = self.stage.seat()["epoch"]
             problems = []
             try:
                 self._strike_and_finish()
@@ -91,81 +93,173 @@ class Round:
         assert not problems, "\n".join([str(self.plan), *problems, f"Files: {self._folder}"])
         return evidence
 
+    def _set_up(self, stack):
+        url = stack.enter_context(self.databases.fresh(self.plan.postgres, self._folder))
+        self._lay_disk(stack)
+        if self.plan.two_hosts:
+            self.network = stack.enter_context(Network(self.databases.cluster, self._folder))
+        self.stage = stage = stack.enter_context(Stage(self._folder, url))
+        self._caller = stack.enter_context(Caller(self._address))
+        stage.environment |= self._caller.environment
+        if self.network:
+            stage.environment |= self.network.environment(url)
+        if self.plan.celery:
+            self.broker = stack.enter_context(Redis())
+            stage.environment |= self.broker.environment | {"TMPDIR": str(self._folder)}
+            self.workers = [self.worker(), self.worker()]
+
     def _lay_disk(self, stack):
-        disk, self._logs = self._folder / "disk", self._folder / "logs"
+        disk, self.logs = self._folder / "disk", self._folder / "logs"
         if any(strike.fault == "fill disk" for strike in self.plan.strikes):
-            self._mounted = stack.enter_context(disks.small_disk(disk))
+            self.mounted = stack.enter_context(disks.small_disk(disk))
         disk.mkdir(exist_ok=True)
-        self._logs.symlink_to(disk)
+        self.logs.symlink_to(disk)
 
     def _strike_and_finish(self):
-        stage = self._stage
-        self._leader = self._serve().says("Scheduling from")
+        stage = self.stage
+        flags = [f"--task-grace={self.first_grace}s"] if self.first_grace else []
+        self.leader = self.serve(*flags).says("Scheduling from")
         for strike in self.plan.strikes:
-            if self.plan.standby and not self._standby:
-                self._standby = self._serve().says("Standing by")
+            if self.plan.standby and not self.standby:
+                self.standby = self.serve().says("Standing by")
             self._await_a_call()
-            self._seen += stage.rows(schema.attempts)
-            self._allow(strike.turn - 1 + strike.leeway)
-            self._reach(strike.turn)
+            ended = {name: row for name, row in self.attempts().items() if row["ended_at"]}
+            self._seen += ended.values()
+            self._ended |= ended.keys()
+            self.allow(strike.turn - 1 + strike.leeway)
+            self.reach(strike.turn)
             FAULTS[strike.fault](self)
         self._await_a_call()
         self._caller.finish()
         stage.allow()
         stage.until(self._is_done)
-        for serve in filter(None, [self._standby, self._leader, *self._workers]):
+        for serve in filter(None, [self.standby, self.leader, *self.workers]):
             serve.signal(signal.SIGTERM).wait()
         with suppress(AssertionError):  # the check says which
             until(lambda: not stage.processes())
 
-    def _serve(self):
+    def serve(self, *flags):
         watch = "--watch" if self.plan.watch else "--no-watch"
-        flags = f"--slots={self.plan.slots}", f"--log-folder={self._logs}", "--port=0", watch
-        return self._stage.start_serve(WORKLOAD, *flags)
+        flags += f"--slots={self.plan.slots}", f"--log-folder={self.logs}", "--port=0", watch
+        if not self.network:
+            return self.stage.start_serve(WORKLOAD, *flags)
+        host = next(host for host in HOSTS if host != self.hosts.get(self.leader))
+        flags += (f"--host={HOSTS[host]}",)
+        serve = self.stage.start_serve(WORKLOAD, *flags, launcher=self.network.launcher(host))
+        self.hosts[serve] = host
+        return serve
 
-    def _worker(self):
+    def worker(self):
         flags = f"--slots={self.plan.slots - 1}", f"--heartbeat-timeout={HEARTBEAT_TIMEOUT}"
-        return self._stage.start_witnessed("worker", *flags)
+        return self.stage.start_witnessed("worker", *flags)
 
-    def _port(self):
-        leader = self._leader
+    def _address(self):
+        leader = self.leader
         if leader is None or leader.popen.poll() is not None:
             return None
         this_term = leader.output.err.rpartition("Scheduling from")[2]
-        said = re.search(r"webhooks at http://127.0.0.1:(\d+)\n", this_term)
-        return said and int(said[1])
+        said = re.search(r"webhooks at http://([\d.]+:\d+)\n", this_term)
+        return said and said[1]
 
     def _await_a_call(self):
         """So that each fault finds calls flowing, and they flow again after it."""
         before = len(self._caller.answers)
-        self._stage.until(lambda: len(self._caller.answers) > before)
+        self.stage.until(lambda: len(self._caller.answers) > before)
 
-    def _allow(self, turn):
-        self._stage.allow(min(turn, LAST_TURN))
+    def allow(self, turn):
+        self.stage.allow(min(turn, LAST_TURN))
 
-    def _reach(self, turn):
+    def finish_one(self):
+        """Even past the last turn, since the webhook calls always bring more work."""
+        self.stage.allow(self.stage.gate + 1)
+
+    def reach(self, turn):
         """Looks far more often than `until`, so as to strike while the scheduler is busy."""
         deadline = time.monotonic() + PATIENCE
-        while self._stage.turns() < turn:
-            assert time.monotonic() < deadline, f"no turn {turn}\n{self._leader.output.err}"
+        while self.stage.turns() < turn:
+            assert time.monotonic() < deadline, f"no turn {turn}\n{self.leader.output.err}"
             time.sleep(0.003)
 
+    def attempts(self):
+        """The rows on record, by the names that the stamps give them."""
+        rows = self.stage.rows(schema.attempts)
+        return dict(zip(names_of(rows, self.stage.rows(schema.runs)), rows, strict=True))
+
+    def excuse(self, **owner):
+        """The attempts of a supervisor or a worker that had not ended before this fault."""
+        theirs = {name for name, row in self.attempts().items() if owner.items() <= row.items()}
+        self.excused |= theirs - self._ended
+
+    def held(self):
+        """The start stamp of an attempt that cannot finish yet."""
+        return self.dice.choice(self.stage.until(self.stage.held))
+
+    def _finish_some_until(self, condition):
+        """Adopted attempts may hold every slot, so they are let go one by one."""
+        next_at = time.monotonic() + RELEASE_SECONDS
+
+        def look():
+            nonlocal next_at
+            if not (value := condition()) and time.monotonic() > next_at and self.stage.held():
+                self.finish_one()
+                next_at = time.monotonic() + RELEASE_SECONDS
+            return value
+
+        return self.stage.until(look)
+
+    def hold_one_under_leader(self):
+        if self.plan.celery:
+            self.held()
+        else:
+            self._finish_some_until(lambda: self.stage.held_under(self.leader))
+
+    def pass_lead(self, successor):
+        """Waits for it to take the lead."""
+        self.leader, self.standby = successor, None
+        self.terms += 1
+        self.stage.until(lambda: self.stage.seat()["pid"] == successor.popen.pid)
+
+    def time_first_task(self, measure, since):
+        def delays():  # it may have led before
+            starts = self.stage.starts_under(self.leader)
+            return [start["at"] - since for start in starts if start["at"] > since]
+
+        if not self.plan.celery:
+            self.timings[measure].append(min(self._finish_some_until(delays)))
+
+    def see_out(self, *signalled):
+        """Lets the tasks of earlier leaders finish, after which those must exit."""
+
+        def have_exited():
+            earlier = [s for s in self.stage.held() if self.stage.serves[s["serve"]] != self.leader]
+            if not self.plan.celery:
+                self.stage.allow(max((start["turn"] for start in earlier), default=0))
+            return all(serve.popen.poll() is not None for serve in signalled)
+
+        self.stage.until(have_exited)
+        for serve in signalled:
+            serve.wait()
+
     def _is_done(self):
-        stage = self._stage
-        assert self._leader.popen.poll() is None, f"the leader died\n{self._leader.output.err}"
+        stage = self.stage
+        assert self.leader.popen.poll() is None, f"the leader died\n{self.leader.output.err}"
         if any(undecided_or_doubled(stage.rows(schema.runs), stage.rows(schema.history))):
             return False
         with stage.engine.connect() as conn:
             return not conn.scalar(_BUSY)
 
     def _gather(self, first_epoch):
-        stage = self._stage
+        stage = self.stage
         return Evidence(
             stamps=stage.stamps(),
             leftovers=[str(process) for process in stage.processes()],
             slots=self.plan.slots,
-            may_interrupt=self._may_interrupt,
-            terms_expected=self._terms,
+            excused=self.excused,
+            stranded=self.stranded,
+            graces=self.graces,
+            may_not_begin=self.may_not_begin,
+            terms_expected=self.terms,
+            commands=self.commands,
             answers=self._caller.answers,
             runs=stage.rows(schema.runs),
             history=stage.rows(schema.history),
@@ -177,127 +271,3 @@ class Round:
             terms=stage.seat()["epoch"] - first_epoch,
             seen_successful=[row for row in self._seen if row["state"] == "success"],
         )
-
-    def _succeed(self, successor, measure, since):
-        self._leader, self._standby = successor, None
-        self._terms += 1
-        if self.plan.celery:  # which excuses no interruption
-            self._stage.until(lambda: self._stage.seat()["pid"] == successor.popen.pid)
-            return
-        self._may_interrupt += self.plan.slots
-
-        def delays():  # it may have led before
-            starts = self._stage.starts_under(successor)
-            return [start["at"] - since for start in starts if start["at"] > since]
-
-        self.timings[measure].append(min(self._stage.until(delays)))
-
-    def _held_task(self):
-        return psutil.Process(self._held()["group"])
-
-    def _held(self):
-        parents = self._workers or [self._leader]
-        held = self._stage.until(lambda: [s for p in parents for s in self._stage.held_under(p)])
-        return self._dice.choice(held)
-
-    def _await_remote_task(self):
-        if self.plan.celery:
-            self._held()
-
-    def kill_worker(self):
-        worker = self._stage.serves[self._held()["serve"]]
-        worker.signal(signal.SIGKILL).wait(-signal.SIGKILL)
-        self._may_interrupt += self.plan.slots - 1
-        self._workers[self._workers.index(worker)] = self._worker()
-
-    def freeze_worker(self):
-        held, given_up = self._held(), self._leader.output.err.count("gone silent")
-        worker = self._stage.serves[held["serve"]].signal(signal.SIGSTOP)
-        self._may_interrupt += self.plan.slots - 1
-        self._stage.until(lambda: not is_alive(held["group"]))
-        self._stage.until(lambda: self._leader.output.err.count("gone silent") > given_up)
-        worker.signal(signal.SIGCONT)
-
-    def restart_broker(self):
-        self._broker.stop()
-        self._allow(self._stage.gate + 2)  # so that tasks fall due while it is away
-        time.sleep(1)  # the fault itself
-        self._broker.start()
-
-    def flush_broker(self):
-        self._allow(self._stage.gate + 2)
-        for _ in range(100):
-            self._broker.client.flushall()
-            time.sleep(0.002)
-
-    def kill_scheduler(self):
-        self._await_remote_task()
-        self._leader.signal(signal.SIGKILL)
-        since = time.time()
-        self._leader.wait(-signal.SIGKILL)
-        if self._standby:
-            self._succeed(self._standby, "take over from a dead leader", since)
-        else:
-            since = time.time()
-            self._succeed(self._serve(), "resume after a restart", since)
-
-    def freeze_leader(self):
-        self._await_remote_task()
-        frozen = self._leader.signal(signal.SIGSTOP)
-        stood_by = frozen.output.err.count("Standing by")
-        self._succeed(self._standby, "take over from a frozen leader", time.time())
-        self._allow(self._stage.gate + 2)
-        self._standby = frozen.signal(signal.SIGCONT)
-        self._stage.until(lambda: frozen.output.err.count("Standing by") > stood_by)
-
-    def kill_task(self):
-        task = self._held_task()
-        task.kill()
-        self._may_interrupt += 1
-
-    def kill_template(self):
-        template = self._held_task().parent()
-        assert template in self._stage.processes(), f"{template} is no template"
-        template.kill()
-
-    def kill_child(self, name):
-        def children():
-            with suppress(psutil.NoSuchProcess):
-                found = psutil.Process(self._leader.popen.pid).children()
-                return [child for child in found if name in " ".join(child.cmdline())]
-
-        os.kill(self._stage.until(children)[0].pid, signal.SIGKILL)
-
-    def stop_postgres(self, mode, seconds):
-        cluster = self._databases.cluster
-        cluster.stop(mode)
-        self._allow(self._stage.gate + 2)  # so that tasks finish while it is away
-        time.sleep(seconds)  # the fault itself
-        cluster.start()
-
-    def fill_disk(self):
-        if not self._mounted:
-            self.warnings.add(disks.NO_MOUNT)
-        with disks.filled(self._logs.resolve()) if self._mounted else disks.blocked(self._logs):
-            self._allow(self._stage.turns() + 3)
-            self._reach(self._stage.gate + 1)
-
-
-FAULTS = {
-    "kill scheduler": Round.kill_scheduler,
-    "kill template": Round.kill_template,
-    "kill fork server": partial(Round.kill_child, name="fork_server"),
-    "kill reaper": partial(Round.kill_child, name="reaper"),
-    "kill listener": partial(Round.kill_child, name="scheduler.web"),
-    "kill task": Round.kill_task,
-    "freeze leader": Round.freeze_leader,
-    "restart postgres fast": partial(Round.stop_postgres, mode="fast", seconds=0),
-    "restart postgres immediate": partial(Round.stop_postgres, mode="immediate", seconds=0),
-    "stop postgres 3 s": partial(Round.stop_postgres, mode="fast", seconds=3),
-    "stop postgres 60 s": partial(Round.stop_postgres, mode="fast", seconds=60),
-    "fill disk": Round.fill_disk,
-    "kill worker": Round.kill_worker,
-    "freeze worker": Round.freeze_worker,
-    "restart broker": Round.restart_broker,
-    "flush broker": Round.flush_broker,
-}

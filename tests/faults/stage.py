@@ -37,14 +37,16 @@ class Stage(Dagbeat):
                 process.kill()
         self.engine.dispose()
 
-    def start_serve(self, *args):
-        return self.start_witnessed("serve", *args)
+    def start_serve(self, *args, launcher=()):
+        return self.start_witnessed("serve", *args, launcher=launcher)
 
-    def start_witnessed(self, *args):
-        """A scheduler or a worker, which the stamps of its tasks name."""
+    def start_witnessed(self, *args, launcher=()):
+        """A command on the stage's clock, which the stamps of its tasks name."""
         now = NOW + timedelta(seconds=time.monotonic() - self._began)
         self.environment |= {"DAGBEAT_NOW": now.isoformat(), "FAULT_SERVE": str(len(self.serves))}
+        program, self.program = self.program, [*launcher, *self.program]
         self.serves.append(self.start(*args))
+        self.program = program
         return self.serves[-1]
 
     def allow(self, turn=EVERY_TURN):
@@ -62,9 +64,12 @@ class Stage(Dagbeat):
     def starts_under(self, serve):
         return [start for start in self.stamps("start") if self.serves[start["serve"]] is serve]
 
-    def held_under(self, serve):
-        starts = self.starts_under(serve)
+    def held(self):
+        starts = self.stamps("start")
         return [start for start in starts if start["turn"] > self.gate and is_alive(start["group"])]
+
+    def held_under(self, serve):
+        return [start for start in self.held() if self.serves[start["serve"]] is serve]
 
     def rows(self, table):
         with self.engine.connect() as conn:

@@ -9,10 +9,15 @@ from scheduler.store import schema
 on_sqlite = pytest.mark.parametrize("engine_name", ["sqlite"])
 
 
-def test_a_crash_ends_the_attempt_and_it_runs_again_with_no_retry_to_use(stage):
+def process_named(stage, name):
+    (process,) = [p for p in stage.processes() if name in " ".join(p.cmdline())]
+    return process
+
+
+def test_past_the_grace_a_crash_ends_the_attempt_and_it_runs_again_with_no_retry_to_use(stage):
     stage.define("BashOperator(task_id='a', bash_command=AS_SCRIPT, retries=0)")
-    first = stage.scheduler()
-    stage.held(first)
+    first = stage.scheduler("--task-grace=0.2s")
+    stage.await_task(first)
     stage.until(lambda: stage.stamps("beat"))  # so the script's own child is there too
     first.signal(signal.SIGKILL)
     stage.until(lambda: not stage.processes())
@@ -25,17 +30,18 @@ def test_a_crash_ends_the_attempt_and_it_runs_again_with_no_retry_to_use(stage):
 
 
 @on_sqlite
-def test_the_successor_ends_an_attempt_that_outlived_scheduler_and_reaper(stage):
+def test_the_successor_ends_an_attempt_that_outlived_scheduler_supervisor_and_reaper(stage):
     stage.define("BashOperator(task_id='a', bash_command=AS_SCRIPT)")
     first = stage.scheduler()
-    stage.held(first)
-    first.signal(signal.SIGSTOP)  # or it would start another reaper
-    (reaper,) = [p for p in stage.processes() if "reaper.py" in " ".join(p.cmdline())]
-    reaper.kill()
+    stage.await_task(first)
     first.signal(signal.SIGKILL).wait(-signal.SIGKILL)
+    supervisor = process_named(stage, "detached.server")
+    supervisor.suspend()  # or it would start another reaper
+    process_named(stage, "reaper.py").kill()
+    supervisor.kill()
     assert stage.held_under(first)
 
-    stage.held(stage.scheduler())
+    stage.await_task(stage.scheduler())
     assert not stage.held_under(first)
     assert stage.finish() == "success"
     assert not stage.stamps("locked out")
@@ -46,10 +52,10 @@ def test_it_runs_again_three_times_at_most(stage):
     serve = stage.scheduler()
     for turn in (1, 2, 3):
         stage.until(lambda: len(stage.stamps("start")) == turn)  # noqa: B023
-        os.kill(stage.held(serve)["group"], signal.SIGKILL)
+        os.kill(stage.await_task(serve)["group"], signal.SIGKILL)
     stage.until(lambda: len(stage.stamps("start")) == 4)
-    serve.signal(signal.SIGKILL)
-    stage.scheduler()
+    process_named(stage, "detached.server").kill()
+    stage.until(lambda: not stage.held())
     assert stage.finish() == "failed"
     assert stage.column(schema.attempts, "state") == ["interrupted"] * 4
 
@@ -62,8 +68,8 @@ def test_without_rerun_if_interrupted_it_is_a_failure(stage):
     )
     first = stage.scheduler()
     stage.until(lambda: len(stage.held_under(first)) == 2)
-    first.signal(signal.SIGKILL)
-    stage.scheduler()
+    process_named(stage, "detached.server").kill()
+    stage.until(lambda: len(stage.stamps("start")) == 3)
     assert stage.finish() == "failed"
     tasks = [(t["state"], t["try_number"], t["failures"]) for t in stage.rows(schema.tasks)]
     assert tasks == [("failed", 1, 1), ("success", 2, 1)]

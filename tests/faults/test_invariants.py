@@ -51,8 +51,22 @@ def shift_a_tick(e):
     first(e.runs, dag_id="feed")["tick"] += timedelta(hours=1)
 
 
-def interleave(e):
-    e.stamps += [next_try(e, "start"), stamps_of(e, "archive", "start")[0] | {"kind": "beat"}]
+def interleave(e, stranded=False, **place):
+    stamp = stamps_of(e, "archive", "start")[0]
+    e.stamps += [next_try(e, "start") | place, stamp | {"kind": "beat"}]
+    e.stranded |= {tuple(stamp["attempt"])} if stranded else set()
+
+
+def interrupt_before_it_begins(e):
+    e.attempts.append(e.attempts[0] | {"try_number": 9, "state": "interrupted"})
+
+
+def pass_a_grace(e, early=0):
+    """It ends just after the attempt's start, when a second one has started too."""
+    stamp = stamps_of(e, "archive", "start")[0]
+    ends_at = stamp["at"] + 1
+    e.graces.append(invariants.Grace({tuple(stamp["attempt"])}, ends_at, ends_at - early))
+    e.stamps.append(next_try(e, "start"))
 
 
 def run_unrecorded(e):
@@ -82,6 +96,10 @@ DOCTORED = {
         "promised to []": lambda e: e.answers.clear(),
         "answered with 500": lambda e: e.answers.append(("call-0", 500, "")),
     },
+    invariants.every_command_made_one_run: {
+        "1 commands made 0 runs": lambda e: setattr(e, "commands", 1),
+        "0 commands made 1 runs": lambda e: e.runs[0].update(dag_id="asked"),
+    },
     invariants.no_limit_was_exceeded: {
         "feed had 5 runs at once": lambda e: e.stamps.extend(stamps_of(e, "feed", "end")),
         "at once in 3 slots": lambda e: e.stamps.extend(e.stamped("end")),
@@ -93,15 +111,24 @@ DOCTORED = {
         "never finished": lambda e: e.stamps.remove(stamps_of(e, "archive", "end")[0]),
     },
     invariants.no_attempts_overlapped: {
-        "side by side": interleave,
+        "side by side on one host": lambda e: interleave(e, stranded=True),
+        "no host was cut off": lambda e: interleave(e, host="another"),
         "lock held": lambda e: e.stamps.append(next_try(e, "locked out")),
     },
-    invariants.only_crashes_interrupted_and_they_used_no_retry: {
-        "the faults explain 0": lambda e: e.attempts[0].update(state="interrupted"),
+    invariants.no_scheduler_cost_a_running_task: {
+        "had begun, and was interrupted": lambda e: e.attempts[0].update(state="interrupted"),
+        "never began; the faults explain 0": interrupt_before_it_begins,
+    },
+    invariants.a_grace_was_waited_out_and_then_final: {
+        "given up 0.5 s early": lambda e: pass_a_grace(e, early=0.5),
+        "on record as success, though": pass_a_grace,
+        "started within the grace": pass_a_grace,
+    },
+    invariants.no_interruption_used_a_retry: {
         "is failed: no space": lambda e: e.attempts[0].update(state="failed", error="no space"),
         "2 retries were used": lambda e: first(e.tasks, failures=0).update(failures=1),
     },
-    invariants.the_lead_moved_only_from_a_lost_leader: {
+    invariants.the_lead_moved_only_when_a_fault_moved_it: {
         "taken 2 times": lambda e: setattr(e, "terms", 2)
     },
     invariants.no_process_was_left: {"left behind": lambda e: e.leftovers.append("sleep")},

@@ -6,14 +6,11 @@ import pytest
 
 from scheduler.store import schema
 from tests.faults.blocking import backends, disconnect, writes_blocked
+from tests.faults.conftest import TWO_TASKS
 
 pytestmark = pytest.mark.parametrize("engine_name", ["postgres"])
 
 AWAY = "Running tasks go on"
-TWO_TASKS = (
-    "PythonOperator(task_id='a', python_callable=work)"
-    " >> PythonOperator(task_id='b', python_callable=work)"
-)
 
 
 def assert_each_ran_once(stage, tasks=1):
@@ -25,7 +22,7 @@ def assert_each_ran_once(stage, tasks=1):
 def test_a_result_that_arrives_while_the_database_is_away_is_kept(stage, stoppable):
     stage.define("BashOperator(task_id='a', bash_command=AS_SCRIPT)")
     serve = stage.scheduler()
-    stage.held(serve)
+    stage.await_task(serve)
     stoppable.stop("immediate")
     serve.says(AWAY)
     stage.allow()
@@ -37,7 +34,7 @@ def test_a_result_that_arrives_while_the_database_is_away_is_kept(stage, stoppab
 
 def test_a_result_is_kept_when_the_pass_that_records_it_is_cut_off(stage):
     serve = stage.scheduler()
-    stage.held(serve)
+    stage.await_task(serve)
     with writes_blocked(stage, "attempts") as blocked:
         stage.allow()
         disconnect(stage, blocked())
@@ -47,7 +44,7 @@ def test_a_result_is_kept_when_the_pass_that_records_it_is_cut_off(stage):
 
 def test_one_signal_waits_for_a_kept_result_to_be_recorded(stage):
     serve = stage.scheduler()
-    stage.held(serve)
+    stage.await_task(serve)
     with writes_blocked(stage, "attempts") as blocked:
         stage.allow()
         backend = blocked()
@@ -76,7 +73,7 @@ def commits_unanswered(stage):
 def test_a_commit_whose_reply_is_lost_neither_loses_nor_doubles_a_task(stage):
     stage.define(TWO_TASKS)
     serve = stage.scheduler()
-    stage.held(serve)
+    stage.await_task(serve)
     waiting = "wait_event = 'SyncRep' AND query "
     with commits_unanswered(stage):
         stage.until(lambda: backends(stage, waiting + "LIKE 'UPDATE leader%'"))
@@ -92,7 +89,7 @@ def test_a_database_that_comes_back_read_only_is_still_away(stage, cluster):
         return (cluster.folder / "log").read_text().count("FOR KEY SHARE in a read-only")
 
     serve = stage.scheduler()
-    stage.held(serve)
+    stage.await_task(serve)
     with stage.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as conn:
         alter = f"ALTER DATABASE {stage.engine.url.database}"
         conn.exec_driver_sql(f"{alter} SET default_transaction_read_only = on")
@@ -108,7 +105,7 @@ def test_a_database_that_comes_back_read_only_is_still_away(stage, cluster):
 
 def test_the_incumbent_keeps_the_lead_though_its_lease_ran_out_in_the_outage(stage, stoppable):
     leader = stage.scheduler()
-    stage.held(leader)
+    stage.await_task(leader)
     standby = stage.scheduler().says("Standing by")
     before = stage.seat()
     stoppable.stop()
@@ -117,7 +114,7 @@ def test_the_incumbent_keeps_the_lead_though_its_lease_ran_out_in_the_outage(sta
     # The standby is back first, and finds the lease over.
     leader.signal(signal.SIGSTOP)
     stoppable.start()
-    stage.until(lambda: backends(stage, "state = 'idle' AND query = 'COMMIT'"))
+    stage.until(lambda: backends(stage, "query_start > backend_start + interval '0.5 s'"))
     leader.signal(signal.SIGCONT)
     assert_each_ran_once(stage)
     assert stage.seat()["epoch"] == before["epoch"]

@@ -1,28 +1,25 @@
-"""A few rounds that have most faults between them. `make faults` plays many."""
+"""A few rounds that have the main faults between them. `make faults` plays many."""
 
 import warnings
 
 import pytest
 
-from tests.faults.plans import MINUTE_SEED, plan_for
-from tests.faults.rounds import FAULTS, Databases, Round
+from tests.faults.plans import plan_for
+from tests.faults.rounds import Databases, Round
+from tests.faults.strikes import FAULTS
 from tests.support.redis_server import require_redis
 
-SEEDS = [3, 9, 14, 20, 16]
+SEEDS = [2, 9, 12, 16, 21]
 
 
 def faults_of(seeds):
     return {strike.fault for seed in seeds for strike in plan_for(seed).strikes}
 
 
-def test_the_seeds_cover_every_fault_and_both_databases():
-    assert faults_of(SEEDS) == FAULTS.keys() - {
-        "stop postgres 60 s",
-        "freeze worker",
-        "flush broker",
-    }
-    assert faults_of([*SEEDS, 64, MINUTE_SEED]) == FAULTS.keys()
-    assert {plan_for(seed).postgres for seed in SEEDS} == {True, False}
+def test_the_long_suite_has_every_fault_and_these_seeds_every_layout():
+    assert faults_of(range(1, 201)) == FAULTS.keys()
+    layouts = {(plan.postgres, plan.celery, plan.two_hosts) for plan in map(plan_for, SEEDS)}
+    assert len(layouts) == 4
 
 
 @pytest.fixture(scope="module")

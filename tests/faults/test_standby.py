@@ -4,13 +4,14 @@ import pytest
 
 from scheduler.store import schema
 from tests.faults.blocking import backends, disconnect, writes_blocked
+from tests.faults.conftest import TWO_TASKS
 
 on_postgres = pytest.mark.parametrize("engine_name", ["postgres"])
 
 
 def leader_and_standby(stage):
     leader = stage.scheduler()
-    stage.held(leader)
+    stage.await_task(leader)
     return leader, stage.scheduler().says(f"Standing by: process {leader.popen.pid}")
 
 
@@ -20,9 +21,9 @@ def test_a_standby_runs_nothing_until_the_leader_dies(stage):
     assert stage.turns() == 1
 
     leader.signal(signal.SIGKILL)
-    stage.held(standby)
+    standby.says("Adopted 1 running task")
     assert stage.finish() == "success"
-    assert stage.column(schema.attempts, "state") == ["interrupted", "success"]
+    assert stage.column(schema.attempts, "state") == ["success"]
     assert stage.seat()["pid"] == standby.popen.pid
 
 
@@ -35,8 +36,9 @@ def everything(stage):
 @on_postgres
 @pytest.mark.parametrize("moment", ["asleep", "inside a transaction"])
 def test_a_frozen_leader_is_replaced_and_writes_nothing_when_it_wakes(stage, moment):
+    stage.define(TWO_TASKS)
     leader, standby = leader_and_standby(stage)
-    # Either way it wakes holding a success, which would overwrite the record if it got through.
+    # Either way it wakes holding a success, and would start the second task again if it could.
     if moment == "asleep":
         leader.signal(signal.SIGSTOP)
         stage.allow(1)
@@ -47,13 +49,14 @@ def test_a_frozen_leader_is_replaced_and_writes_nothing_when_it_wakes(stage, mom
             leader.signal(signal.SIGSTOP)
         stage.until(lambda: backends(stage, f"pid = {backend} AND wait_event = 'ClientRead'"))
         assert backends(stage, f"pid = {backend} AND xact_start IS NOT NULL")
-    stage.held(standby)
+    stage.await_task(standby)
     before = everything(stage)
 
     leader.signal(signal.SIGCONT).says(f"Standing by: process {standby.popen.pid}")
     assert everything(stage) == before
     assert stage.finish() == "success"
-    assert stage.column(schema.attempts, "state") == ["interrupted", "success"]
+    assert stage.column(schema.attempts, "state") == ["success", "success"]
+    assert stage.turns() == 2
     leader.signal(signal.SIGTERM).wait()
 
 

@@ -9,7 +9,7 @@ from dag_parser.dynamic.operators import BashOperator, PythonOperator
 from dag_parser.dynamic.triggers import Webhook
 
 START = datetime(2026, 1, 1)
-RAW, REFINED = Dataset("raw"), Dataset("refined")
+RAW, REFINED, OUTSIDE = Dataset("raw"), Dataset("refined"), Dataset("outside")
 
 
 def fails_once(dag, run_id, task_id, try_number, ts):
@@ -37,6 +37,10 @@ with DAG("refine", schedule={"datasets": [RAW], "group_by": "event"}, max_active
 
 with DAG("report", schedule=[REFINED], max_active_runs=1):
     PythonOperator(task_id="report", python_callable=work)
+
+# Only commands run it.
+with DAG("asked", schedule={"datasets": [OUTSIDE], "group_by": "event"}, max_active_runs=1):
+    PythonOperator(task_id="answer", python_callable=work)
 
 # Only the backfill runs it, under a lower limit than this.
 with DAG(

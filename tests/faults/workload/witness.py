@@ -13,7 +13,7 @@ import time
 
 # A killed process runs no more code, but keeps its locks until the kernel has cleared it away.
 DYING_SECONDS = 2
-BEAT_SECONDS = 0.02
+BEAT_SECONDS = 0.04
 
 
 def _append(name, data):
@@ -36,9 +36,10 @@ def testify(dag_id, run_id, task_id, try_number, date, *, sources=(), straggler=
     def stamp(kind, **more):
         _append("stamps", json.dumps({"kind": kind, "attempt": attempt, **more}).encode() + b"\n")
 
-    turn, serve = _append("turns", b"."), int(os.environ["FAULT_SERVE"])
-    stamp("start", turn=turn, date=date, serve=serve, group=os.getpgid(0), at=time.time())
-    with open(f"locks/{dag_id} {run_id} {task_id}", "w") as lock:
+    turn, host = _append("turns", b"."), os.uname().nodename
+    place = {"serve": int(os.environ["FAULT_SERVE"]), "host": host, "group": os.getpgid(0)}
+    stamp("start", turn=turn, date=date, at=time.time(), **place)
+    with open(f"locks/{host} {dag_id} {run_id} {task_id}", "w") as lock:
         deadline = time.monotonic() + DYING_SECONDS
         while not _locked(lock):
             if time.monotonic() > deadline:
