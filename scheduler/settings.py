@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from scheduler.clock import Clock
+from scheduler.execution.settings import ProcessSettings
 
 
 @dataclass(frozen=True)
@@ -14,3 +15,4 @@ class Settings:
     clock: Clock = field(default_factory=Clock)
     executor: Literal["local", "celery"] = "local"
     broker_url: str | None = field(default=None, repr=False)
+    processes: ProcessSettings = field(default_factory=ProcessSettings)

@@ -17,6 +17,7 @@ class Orders(Struct, frozen=True):
     questions: int  # the descriptor of the socket that `asking` describes
     files: int
     ignored: frozenset[str] = frozenset()  # the Python files that are not searched for DAGs
+    fresh_interpreters: bool = False  # each child is a new interpreter, and not a fork
 
 
 class Job(Struct, frozen=True):

@@ -1,7 +1,7 @@
 """The parser process: it imports the SDK once, and forks children that parse the DAG files.
 
 Its stdin is a pipe from ingest that carries nothing. When that closes, it kills its children and
-exits.
+exits. With `fresh_interpreters`, the children are new interpreters that run this module.
 """
 
 import os
@@ -17,6 +17,7 @@ from typing import BinaryIO
 
 import msgspec
 
+from dag_parser import interpreter
 from dag_parser.loading import lone_fork
 from dag_parser.loading.child import parse_and_exit
 from dag_parser.loading.messages import READY, Ending, Job, Orders
@@ -67,7 +68,7 @@ class Parser:
         try:
             while True:
                 while self._has_room() and (job := self._next_job()):
-                    self._fork(job)
+                    self._start(job)
                 if not self._children:
                     return
                 for key, _ in self._selector.select(TICK_SECONDS):
@@ -94,14 +95,31 @@ class Parser:
         if not (line := self._jobs.readline()):
             return None
         job = msgspec.json.decode(line, type=Job)
-        for sign, modules in PRELOADED_FOR.items():
-            for module in modules if sign in job.source else ():
-                import_module(f"dag_parser.{module}")
+        _preload_for(job)
         return job
 
-    def _fork(self, job: Job) -> None:
+    def _start(self, job: Job) -> None:
         reading, writing = (end.detach() for end in socket.socketpair())
-        born = time.monotonic()
+        is_fresh, born = self._orders.fresh_interpreters, time.monotonic()
+        pid = self._spawn(writing) if is_fresh else self._fork(job, reading, writing)
+        self._children[reading] = child = Child(job.file, pid, reading, born)
+        os.close(writing)
+        if is_fresh:
+            _send(child, self._orders, job)
+            with suppress(OSError):
+                os.read(reading, 1)  # the time that it takes to start is not the file's
+            child.born = time.monotonic()
+        os.set_blocking(reading, False)
+        self._selector.register(reading, selectors.EVENT_READ)
+
+    def _spawn(self, pipe: int) -> int:
+        for descriptor in (self._jobs.fileno(), self._endings.fileno(), pipe):
+            os.set_inheritable(descriptor, descriptor == pipe)
+        nowhere = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1, 2)]
+        command = interpreter.command(None, __name__, str(pipe))
+        return os.posix_spawn(command[0], command, os.environ, file_actions=nowhere, setpgroup=0)
+
+    def _fork(self, job: Job, reading: int, writing: int) -> int:
         if (pid := lone_fork.fork()) == 0:
             try:
                 os.setpgid(0, 0)
@@ -114,12 +132,9 @@ class Parser:
                 parse_and_exit(self._orders, job, self._tracer, writing)
             finally:
                 os._exit(1)
-        self._children[reading] = Child(job.file, pid, reading, born)
         with suppress(OSError):  # whichever of the two runs first makes the group
             os.setpgid(pid, pid)
-        os.close(writing)
-        os.set_blocking(reading, False)
-        self._selector.register(reading, selectors.EVENT_READ)
+        return pid
 
     def _read(self, child: Child) -> None:
         if _drain(child):
@@ -136,8 +151,7 @@ class Parser:
         child.file, child.born, child.asleep = job.file, time.monotonic(), False
         child.output.clear()
         os.set_blocking(child.pipe, True)
-        with suppress(OSError), open(child.pipe, "wb", closefd=False) as stream:
-            stream.write(msgspec.json.encode(job) + b"\n")
+        _send(child, job)
         os.set_blocking(child.pipe, False)
 
     def _inspect(self) -> None:
@@ -167,6 +181,17 @@ class Parser:
         self._endings.write(msgspec.json.encode(ending) + b"\n")
 
 
+def _preload_for(job: Job) -> None:
+    for sign, modules in PRELOADED_FOR.items():
+        for module in modules if sign in job.source else ():
+            import_module(f"dag_parser.{module}")
+
+
+def _send(child: Child, *messages: Orders | Job) -> None:
+    with suppress(OSError), open(child.pipe, "wb", closefd=False) as stream:
+        stream.writelines(msgspec.json.encode(message) + b"\n" for message in messages)
+
+
 def _drain(child: Child) -> bool:
     """Take what the child has written. Returns whether its pipe has closed."""
     try:
@@ -185,3 +210,18 @@ def _kill(child: Child) -> int:
         os.killpg(child.pid, signal.SIGKILL)
     os.kill(child.pid, signal.SIGKILL)  # it may have left its group
     return os.waitstatus_to_exitcode(os.waitpid(child.pid, 0)[1])
+
+
+def _be_child(pipe: int) -> None:
+    os.set_inheritable(pipe, False)
+    with open(pipe, "rb", closefd=False) as stream:
+        orders = msgspec.json.decode(stream.readline(), type=Orders)
+        job = msgspec.json.decode(stream.readline(), type=Job)
+    _preload_for(job)
+    tracer = Tracer(orders)
+    os.write(pipe, b"\n")
+    parse_and_exit(orders, job, tracer, pipe)
+
+
+if __name__ == "__main__":
+    _be_child(int(sys.argv.pop()))

@@ -62,7 +62,7 @@ def main() -> None:
     with open(int(sys.argv[1]), "rb") as jobs, open(int(sys.argv[2]), "wb") as endings:
         del sys.argv[1:]  # a DAG file may parse its arguments
         orders = msgspec.json.decode(jobs.readline(), type=Orders)
-        if orders.files > _FEW_FILES:
+        if orders.files > _FEW_FILES and not orders.fresh_interpreters:
             for name in PRELOADED:
                 import_module(name)
             _rehearse()

@@ -55,6 +55,8 @@ def parse(
     values: Values | None = None,
     dialects: Mapping[str, DialectName] = {},
     python: str | None = None,
+    *,
+    fresh_interpreters: bool = False,
 ) -> Parsed:
     """Parse the files as they were scanned, whatever has become of them since."""
     parsed = Parsed()
@@ -65,7 +67,14 @@ def parse(
     known = frozenset(scan.manifest.values())
     ignored = frozenset(file for file in scan.ignored if file.endswith(".py"))
     orders = Orders(
-        str(scan.folder), timeout, known, dict(dialects), asking.fileno(), len(files), ignored
+        str(scan.folder),
+        timeout,
+        known,
+        dict(dialects),
+        asking.fileno(),
+        len(files),
+        ignored,
+        fresh_interpreters,
     )
     places, pinner = Places(orders.folder), Pinner(scan, parsed.blobs)
     with asked, asking, TemporaryFile() as jobs, TemporaryFile() as endings:

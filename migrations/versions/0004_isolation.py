@@ -9,6 +9,8 @@ down_revision = "0003"
 
 def upgrade() -> None:
     _add_supervisors()
+    _add_usage()
+    _add_readiness_of_errands()
     _add_work_left_for_later()
     _add_set_aside()
 
@@ -31,6 +33,15 @@ def _add_supervisors() -> None:
     op.add_column(
         "leader", sa.Column("draining", sa.Boolean(), nullable=False, server_default=sa.false())
     )
+
+
+def _add_usage() -> None:
+    op.add_column("attempts", sa.Column("peak_memory", sa.BigInteger(), nullable=True))
+    op.add_column("attempts", sa.Column("cpu_seconds", sa.Double(), nullable=True))
+
+
+def _add_readiness_of_errands() -> None:
+    op.add_column("errands", sa.Column("ready_on", sa.Text(), nullable=True))
 
 
 def _add_set_aside() -> None:

@@ -96,7 +96,7 @@ def supervisors_of(found: Installation, grace: float = 0) -> "Supervisors":
 
     database = found.database
     folder = found.home / "supervisors" if database.postgres else database.beside("supervisors")
-    return Supervisors(folder, grace)
+    return Supervisors(folder, grace, found.processes)
 
 
 def for_term(

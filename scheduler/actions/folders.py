@@ -111,7 +111,13 @@ def _code(paths: Collection[str]) -> set[str]:
 
 
 def survey_of(
-    found: Scan, before: Mapping[str, Record], reparse: Reparse, timeout: float, outside: Outside
+    found: Scan,
+    before: Mapping[str, Record],
+    reparse: Reparse,
+    timeout: float,
+    outside: Outside,
+    *,
+    fresh_interpreters: bool,
 ) -> Survey:
     if not 0 < timeout <= MAX_TIMEOUT_SECONDS:
         raise Refusal(f"The time allowed for loading a file is {timeout:g} s. Give up to a day.")
@@ -141,7 +147,10 @@ def survey_of(
         take_used_templates(found, record)
     try:
         stale = sorted(files - standing.keys())
-        parsed = parse(found, stale, setting, timeout, outside.values, outside.dialects, python)
+        given = outside.values, outside.dialects, python
+        parsed = parse(
+            found, stale, setting, timeout, *given, fresh_interpreters=fresh_interpreters
+        )
     except ParserError as error:
         raise Refusal(str(error)) from None
     fresh = {f: keep_first_dates(f, record, before.get(f)) for f, record in parsed.records.items()}

@@ -28,6 +28,7 @@ from scheduler.actions.folders import (
 )
 from scheduler.clock import Clock
 from scheduler.errors import Refusal
+from scheduler.execution.settings import FORKS_ARE_UNSAFE
 from scheduler.rules.requests import Reload
 from scheduler.rules.sources import Changes, definers, settle
 from scheduler.rules.thresholds import fired_by
@@ -84,6 +85,8 @@ def rehearse(
     timeout: float,
     dialect: DialectName | None,
     python: str | None,
+    *,
+    fresh_interpreters: bool,
 ) -> Rehearsal:
     """An ingest up to the point of writing. With no database, it is a first one."""
     folder = absolute_folder(folder)
@@ -91,7 +94,12 @@ def rehearse(
     if database is None:
         found = scan_folder(folder, (), force=force, is_known=False)
         survey = survey_of(
-            found, {}, "all", timeout, Outside(Values(), {}).overridden(dialect, python)
+            found,
+            {},
+            "all",
+            timeout,
+            Outside(Values(), {}).overridden(dialect, python),
+            fresh_interpreters=fresh_interpreters,
         )
         changes = settle(source, str(folder), survey.records, found.errors, {}, lambda: ({}, {}))
     else:
@@ -102,7 +110,10 @@ def rehearse(
         found = scan_folder(folder, written, force=force, is_known=bool(before))
         with database.read() as conn:
             reparse = reach(conn, source, before, found, "all" if force else reparse)
-        survey = survey_of(found, before, reparse, timeout, outside.overridden(dialect, python))
+        outside = outside.overridden(dialect, python)
+        survey = survey_of(
+            found, before, reparse, timeout, outside, fresh_interpreters=fresh_interpreters
+        )
         with database.read() as conn:
             changes = _settle(conn, source, survey, force)
     if not force:
@@ -138,6 +149,7 @@ def ingest(
     strict: bool = False,
     dialect: DialectName | None = None,
     python: str | None = None,
+    fresh_interpreters: bool = FORKS_ARE_UNSAFE,
 ) -> Report:
     folder = absolute_folder(folder)
     source = _source(folder, source)
@@ -151,7 +163,10 @@ def ingest(
         found = scan_folder(folder, written, force=force, is_known=bool(before))
         with conn.begin():
             reparse = reach(conn, source, before, found, "all" if force else reparse)
-        survey = survey_of(found, before, reparse, timeout, outside.overridden(dialect, python))
+        outside = outside.overridden(dialect, python)
+        survey = survey_of(
+            found, before, reparse, timeout, outside, fresh_interpreters=fresh_interpreters
+        )
         with writing_catalog(conn):
             changes = _settle(conn, source, survey, force)
             if not force:

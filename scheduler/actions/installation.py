@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from sqlalchemy import URL
@@ -14,6 +14,7 @@ from sqlalchemy.exc import DBAPIError
 
 from scheduler.clock import Clock
 from scheduler.errors import Refusal
+from scheduler.execution.settings import ProcessSettings
 from scheduler.rules.callers import Caller
 from scheduler.settings import Settings
 from scheduler.store import facts, migrate, requirements
@@ -33,6 +34,7 @@ class Installation:
     database: Database
     clock: Clock
     home: Path
+    processes: ProcessSettings = field(default_factory=ProcessSettings)
 
     def log_folder(self) -> Path:
         with self.database.read() as conn:
@@ -141,7 +143,7 @@ def _connected(settings: Settings) -> Iterator[Installation]:
     url = parse_url(settings.database_url) if settings.database_url else embedded
     database = Database(url, home)
     try:
-        yield Installation(database, settings.clock, home)
+        yield Installation(database, settings.clock, home, settings.processes)
     except DBAPIError as error:
         raise Refusal(f"{database.explain(error)}\n{_remedy(error)}") from None
     finally:

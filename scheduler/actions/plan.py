@@ -20,6 +20,7 @@ from dag_parser.spec.triggers import CronSpec
 from scheduler.actions import dags as dag_actions
 from scheduler.actions.folders import Reparse
 from scheduler.actions.ingest import Rehearsal, Report, in_order, rehearse
+from scheduler.execution.settings import FORKS_ARE_UNSAFE
 from scheduler.rules import cron_triggers, loose_ends, outlook, ticks, trigger_cycles
 from scheduler.rules.differences import Difference, Edition, differences
 from scheduler.rules.schedule import Schedule
@@ -69,10 +70,21 @@ def plan(
     timeout: float = 30,
     dialect: DialectName | None = None,
     python: str | None = None,
+    fresh_interpreters: bool = FORKS_ARE_UNSAFE,
     max_catchup: int = 1_000,
     external: Collection[str] = (),
 ) -> Plan:
-    tried = rehearse(database, folder, source, force, reparse, timeout, dialect, python)
+    tried = rehearse(
+        database,
+        folder,
+        source,
+        force,
+        reparse,
+        timeout,
+        dialect,
+        python,
+        fresh_interpreters=fresh_interpreters,
+    )
     stored, report = _read(database, tried) if database else _Stored(), tried.report
     editions = {
         new.head.dag_id: Edition(

@@ -39,6 +39,8 @@ class Reingester:
         self._found, self._folder, self._every, self._report = found, folder, every, report
         flags = {"parse-timeout": timeout, "source": source, "dialect": dialect, "python": python}
         self._flags = [f"--{flag}={value}" for flag, value in flags.items() if value]
+        is_fresh = found.processes.fresh_interpreters
+        self._flags.append("--fresh-interpreters" if is_fresh else "--no-fresh-interpreters")
         # While an ingest runs: the values that have changed since it began.
         self._changed_values: set[Name] | None = None
         self._changed, self._stopped = threading.Event(), threading.Event()

@@ -112,7 +112,15 @@ def details(found: Installation, dag: StoredDag, run_id: int) -> dict[str, Any]:
     attempts.sort(key=lambda attempt: attempt.try_number)
     tries: dict[tuple[str, int], list[dict[str, Any]]] = {}
     for attempt in attempts:
-        shown = ("try_number", "state", "started_at", "ended_at", "error")
+        shown = (
+            "try_number",
+            "state",
+            "started_at",
+            "ended_at",
+            "error",
+            "peak_memory",
+            "cpu_seconds",
+        )
         key = attempt.task_id, attempt.map_index
         tries.setdefault(key, []).append({name: getattr(attempt, name) for name in shown})
     shown_of_task = (

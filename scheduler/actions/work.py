@@ -42,7 +42,9 @@ def work(
     with (
         Signals().caught() as signals,
         TemporaryDirectory(prefix="dagbeat-worker-", ignore_cleanup_errors=True) as folder,
-        closing(LocalSupervisor(python=python, base_url=base_url)) as executor,
+        closing(
+            LocalSupervisor(python=python, base_url=base_url, settings=found.processes)
+        ) as executor,
         closing(Receiver(url, queues, slots)) as receiver,
     ):
         room, names = counted(slots, "slot"), ", ".join(queues)

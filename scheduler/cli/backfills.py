@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from scheduler.cli import options, output
+from scheduler.cli import options, output, process_options
 from scheduler.cli.dags import DATE_HEADERS, date_cells
 from scheduler.cli.options import Command, Group
 from scheduler.cli.output import plural, when
@@ -39,6 +39,7 @@ if TYPE_CHECKING:
 @click.option("--downstream", is_flag=True, help="Also run the dataset consumers below the DAG.")
 @click.option("--no-wait", is_flag=True, help="Store it for the scheduler, and return.")
 @options.slots
+@process_options.for_tasks_without_ingest
 @options.local
 @options.as_json
 def backfill(
@@ -62,7 +63,7 @@ def backfill(
     from scheduler.rules.backfills import Options
 
     if no_wait:
-        options.refuse_without_effect("with --no-wait", "slots", "local")
+        options.refuse_without_effect("with --no-wait", "slots", "local", *process_options.NAMES)
     with options.installation() as found:
         dag = dags.require(found, dag_id)
         span = actions.span(dag, first, last)

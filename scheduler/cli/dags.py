@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from scheduler.cli import ingest, options, output, versions
+from scheduler.cli import ingest, options, output, process_options, versions
 from scheduler.cli.options import Group
 from scheduler.cli.output import when
 from scheduler.cli.runs import remark_if_unserved, show_run
@@ -188,6 +188,7 @@ def date_cells(dates: "Dates", zone: tzinfo) -> Iterable[str | None]:
 @date_option
 @click.option("--wait", is_flag=True, help="Wait for the run, and exit 1 unless it succeeds.")
 @options.slots
+@process_options.for_tasks_without_ingest
 @options.local
 @options.as_json
 def trigger(
@@ -204,7 +205,7 @@ def trigger(
     from scheduler.actions import leader, runs
 
     if not wait:
-        options.refuse_without_effect("without --wait", "slots", "local")
+        options.refuse_without_effect("without --wait", "slots", "local", *process_options.NAMES)
     given = sys.stdin.buffer.read() if conf == "-" else conf
     with options.installation() as found:
         dag = actions.require(found, dag_id)

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
-from scheduler.cli import options, output
-from scheduler.cli.options import Command, Seconds, setting
+from scheduler.cli import options, output, process_options
+from scheduler.cli.options import Command, setting
 
 if TYPE_CHECKING:
     from scheduler.actions.plan import Plan
@@ -14,9 +14,7 @@ if TYPE_CHECKING:
 source = setting(
     "--source", "source", None, metavar="NAME", help="The folder's name in the database."
 )
-parse_timeout = setting(
-    "--parse-timeout", "parse_timeout", "30s", type=Seconds(), help="Time for one file to load."
-)
+parse_timeout = process_options.parse_timeout("Time for one file to load.", expose_value=True)
 dialect = setting(
     "--dialect",
     "dialect",
@@ -62,6 +60,7 @@ Airflow = Literal["airflow2", "airflow3"]
 @parse_timeout
 @dialect
 @python
+@process_options.fresh_interpreters
 @options.as_json
 def ingest(
     folder: Path,
@@ -86,13 +85,13 @@ def ingest(
     from scheduler.actions.installation import if_any
     from scheduler.actions.reports import file_by_file, summary
 
+    settings = options.settings()
     if force:
         options.refuse_without_effect("with --force, which parses every file", "reparse")
     if dry_run:
         from scheduler.actions.plan import plan
 
         options.refuse_without_effect("with --dry-run, which stores nothing", "atomic", "label")
-        settings = options.settings()
         with if_any(settings) as found:
             planned = plan(
                 found.database if found else None,
@@ -104,6 +103,7 @@ def ingest(
                 timeout=parse_timeout,
                 dialect=dialect,
                 python=python,
+                fresh_interpreters=settings.processes.fresh_interpreters,
                 max_catchup=max_catchup,
                 external=external,
             )
@@ -124,6 +124,7 @@ def ingest(
                 strict=strict,
                 dialect=dialect,
                 python=python,
+                fresh_interpreters=settings.processes.fresh_interpreters,
             )
     if as_json:
         output.show_json(msgspec.to_builtins(report))

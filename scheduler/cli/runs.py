@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
+from dag_parser.spec.sizes import format_size
 from scheduler.cli import options, output
 from scheduler.cli.options import Command, F, Group
 from scheduler.cli.output import when
@@ -208,11 +209,13 @@ def show_run(dag: "StoredDag", run: dict[str, Any], as_json: bool) -> None:
             task["state"],
             task["try_number"] or None,
             output.took(_last_try(task) or task),
+            *_usage(_last_try(task)),
             _remark(task, when(task["due_at"], zone)),
         )
         for task in run["tasks"]
     )
-    output.show_table(("Task", "State", "Try", "Took", "Remark"), cells, "No tasks.")
+    headings = "Task", "State", "Try", "Took", "CPU", "Memory", "Remark"
+    output.show_table(headings, cells, "No tasks.")
     if run["marks"]:
         click.echo()
         edits = (
@@ -230,6 +233,12 @@ def _task_name(row: dict[str, Any]) -> str | None:
 def _last_try(task: dict[str, Any]) -> dict[str, Any] | None:
     """None if the task has been cleared since. A later mark moves the task's end, not the try's."""
     return task["attempts"][-1] if task["attempts"] and task["started_at"] else None
+
+
+def _usage(attempt: dict[str, Any] | None) -> tuple[str | None, str | None]:
+    if attempt is None or attempt["peak_memory"] is None:
+        return None, None
+    return f"{attempt['cpu_seconds']:,.2f} s", format_size(attempt["peak_memory"])
 
 
 def _remark(task: dict[str, Any], due: str | None) -> str | None:

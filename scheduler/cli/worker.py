@@ -3,7 +3,7 @@
 import click
 
 from scheduler import log_lines
-from scheduler.cli import options, output
+from scheduler.cli import options, output, process_options
 from scheduler.cli.options import Command, Seconds, setting
 
 LEAST_HEARTBEAT_TIMEOUT = 2
@@ -42,6 +42,7 @@ def _in_range(ctx: click.Context, option: click.Parameter, seconds: float) -> fl
 )
 @options.python("Run every task on this interpreter, whichever its source names.")
 @options.base_url
+@process_options.for_tasks_without_ingest
 @options.log_format
 def worker(
     queues: list[str],

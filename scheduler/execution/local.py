@@ -46,6 +46,7 @@ class LocalSupervisor:
         patience, settings = patience or Patience(), settings or ProcessSettings()
         patience = dataclasses.replace(patience, load=max(patience.load, settings.parse_timeout))
         self.base_url = base_url  # of the pages, for tasks to link to
+        self.settings = settings
         self._python = python
         self._family = Family(patience, settings)
         self._servers = ForkServers(self._family)

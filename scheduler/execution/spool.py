@@ -4,18 +4,22 @@ import os
 from pathlib import Path
 from typing import BinaryIO
 
+from dag_parser.fork_server.log_limits import head_of
+
 PIECE_BYTES = 2**18
-# Of a longer log, the start is kept and the end, which has the traceback.
-HEAD_BYTES = 15 * 2**20
-TAIL_BYTES = 2**20
 _REMEMBERED_BYTES = 256
 
 
 class Spool:
-    """Places count all that was written, though `> /dev/stderr` in a shell empties the file."""
+    """Places count all that was written, though `> /dev/stderr` in a shell empties the file.
 
-    def __init__(self, path: Path) -> None:
+    The file is kept within `cap` as it is written. Its end may be rewritten for that, so what
+    follows its head is read only once the process has ended.
+    """
+
+    def __init__(self, path: Path, cap: int) -> None:
         self.path = path
+        self._head = head_of(cap)
         self._position = 0
         self._origin = 0  # the place of the file's first byte
         self._behind = b""  # what was last read, up to the position
@@ -40,12 +44,7 @@ class Spool:
         size = self._origin + os.fstat(file.fileno()).st_size
         if ended:  # a process that has left its group may write on for ever
             size = self._end = size if self._end is None else self._end
-        if start == HEAD_BYTES and ended and (gap := size - TAIL_BYTES - start) > 0:
-            self._position, self._behind = start + gap, b""
-            cap = (HEAD_BYTES + TAIL_BYTES) // 2**20
-            note = f"\n[{gap:,} bytes are left out here: a worker keeps {cap} MiB of a log.]\n"
-            return note.encode()
-        stop = size if ended and start >= HEAD_BYTES else min(size, HEAD_BYTES)
+        stop = size if ended else min(size, self._head)
         content = file.read(max(0, min(PIECE_BYTES, stop - start)))
         self._position += len(content)
         self._behind = (self._behind + content)[-_REMEMBERED_BYTES:]

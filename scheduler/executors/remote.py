@@ -79,6 +79,7 @@ class RemoteExecutor:
         self._offers: dict[str, dict[str, object]] = {}
         self._settled: set[str] = set()  # tokens that need no message any more
         self._dropped: set[str] = set()
+        self._relieved: set[str] = set()  # the workers that had claimed those, and not begun them
         self._askers: dict[int, tuple[str, bytes]] = {}  # the worker and the address, by ticket
         self._replies: dict[int, object] = {}  # given here, and not by the engine
         self._values_changed = False
@@ -123,7 +124,10 @@ class RemoteExecutor:
         if conn is not self._conn:  # an outage between two passes leads to no `adopt`
             self._conn, self._patient_until = conn, time.monotonic() + GRACE_SECONDS
         ended: dict[str, Result] = {}
-        for token, worker, result in errands.news(conn):
+        ready = set()
+        for token, worker, ready_on, result in errands.news(conn):
+            if ready_on == worker:
+                ready.add(token)
             if token in self._held:
                 self._held[token] = worker
                 self._settled.add(token)
@@ -135,7 +139,7 @@ class RemoteExecutor:
         for token in claimed.keys() - self._handed_over:
             if (worker := self._roster.get(claimed[token])) is None:
                 lost.append(token)
-            elif token not in self._started:
+            elif token in ready and token not in self._started:
                 reports.append(Placed(token, Place(Process(worker.pid, 0), worker.host, worker.id)))
         for token, result in errands.seize(conn, lost).items() if lost else ():
             if token not in self._started:
@@ -225,7 +229,8 @@ class RemoteExecutor:
 
     def release(self, token: str) -> None:
         if token in self._held:
-            del self._held[token]
+            if (worker := self._held.pop(token)) and token not in self._started:
+                self._relieved.add(worker)
             self._started.discard(token)
             self._handed_over.discard(token)
             self._dropped.add(token)
@@ -242,6 +247,8 @@ class RemoteExecutor:
         }
         stops = [token for token in orders.stops if token in self._held]
         to_wake = {worker for token in (*starts, *stops) if (worker := self._held[token])}
+        to_wake |= self._relieved
+        self._relieved.clear()
         self._started.update(starts)
         errands.add(conn, list(self._offers.values()))
         if starts:

@@ -13,6 +13,7 @@ from scheduler.execution.detached import messages, sockets
 from scheduler.execution.detached.client import Client
 from scheduler.execution.processes import identify, is_alive
 from scheduler.execution.protocol import Process
+from scheduler.execution.settings import ProcessSettings
 from scheduler.executors.protocol import HOST
 from scheduler.store.supervisors import SupervisorRow
 
@@ -28,7 +29,10 @@ def has_died(row: SupervisorRow) -> bool:
 class Supervisors:
     """`folder` holds the sockets of those that it starts, whose tasks get so much `grace`."""
 
-    def __init__(self, folder: Path, grace: float = 0) -> None:
+    def __init__(
+        self, folder: Path, grace: float = 0, processes: ProcessSettings | None = None
+    ) -> None:
+        self._processes = processes or ProcessSettings()
         self._folder, self._grace = folder, grace
         self._selector = selectors.DefaultSelector()
         self._clients: dict[str, Client] = {}
@@ -53,7 +57,8 @@ class Supervisors:
         if self._spare is None or not self._spare[0].is_open:
             id_ = f"supervisor-{os.urandom(6).hex()}"
             path = self._folder / id_
-            client = self._clients[id_] = Client.spawn(id_, path, self._grace, self._selector)
+            client = Client.spawn(id_, path, self._grace, self._processes, self._selector)
+            self._clients[id_] = client
             assert client.process
             process = identify(client.process.pid)
             row = SupervisorRow(id_, HOST, process.pid, process.born, str(path), self._grace)

@@ -2,7 +2,7 @@
 
 from msgspec import structs
 
-from dag_parser.spec.attempt import Result
+from dag_parser.spec.attempt import Result, Usage
 from scheduler.loop import callbacks, datasets, sealed_waits, waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot
@@ -36,8 +36,11 @@ def begin(p: Pass, slot: Slot, work: Work) -> None:
     at = place.host, place.process.pid, place.process.born
     slot.attempt = AttemptRow(*key, slot.token, task.state, *at, task.started_at)
     slot.attempt.worker, slot.attempt.supervisor = place.worker, place.supervisor
-    p.changes.put(schema.attempts, as_row(slot.attempt))
     slot.assignment, slot.timeout = sealed_waits.assignment(p, work), work.spec.timeout
+    _set_usage(slot.attempt, wait.usage if (wait := work.wait) else None)
+    p.changes.put(schema.attempts, as_row(slot.attempt))
+    if work.spec.max_memory is not None:
+        slot.assignment = structs.replace(slot.assignment, max_memory=work.spec.max_memory)
     if earlier := earlier_tries(work.spec, task):
         first = runs.start_of_try(p.conn, run.row.id, task, task.try_number - earlier)
         slot.assignment = structs.replace(slot.assignment, first_started_at=first)
@@ -60,6 +63,9 @@ def _look_ahead(p: Pass, work: Work) -> None:
 
 def conclude(p: Pass, work: Work, attempt: AttemptRow, result: Result) -> None:
     run, task = work.run, work.task
+    earlier = wait.usage if (wait := work.wait) else None
+    usage = result.usage.after(earlier) if result.usage else earlier
+    _set_usage(attempt, usage)
     _close(p, attempt, result.state, result.error)
     p.touch(run)
     if result.state == "success" and run.progress.expands(task):
@@ -95,7 +101,7 @@ def conclude(p: Pass, work: Work, attempt: AttemptRow, result: Result) -> None:
         task.due_at = p.now + delay
         p.state.timers.set(task.due_at, work)
     elif result.wait:
-        waits.begin(p, work, result.wait)
+        waits.begin(p, work, structs.replace(result.wait, usage=usage))
     elif state == TaskState.SUCCESS:
         datasets.emit(p, work, result.events)
         if result.skips:
@@ -179,6 +185,18 @@ def conclude_overruled(p: Pass, run: Run, slot: Slot, result: Result) -> None:
         if spec.is_setup or spec.is_teardown:
             tasks = progress.tasks[task_id].values()
             p.enqueue(*(Work(run, task) for task in tasks if task.state == TaskState.QUEUED))
+
+
+def record_overruled_usage(p: Pass, slot: Slot, usage: Usage) -> None:
+    """The attempt was closed when it was overruled, and its run may have ended since."""
+    waited = slot.assignment.waited if slot.assignment else None
+    p.flush()
+    runs.save_usage(p.conn, slot.key[1:], slot.token, usage.after(waited.usage if waited else None))
+
+
+def _set_usage(attempt: AttemptRow, usage: Usage | None) -> None:
+    if usage:
+        attempt.peak_memory, attempt.cpu_seconds = usage.peak_memory, usage.cpu_seconds
 
 
 def _close(p: Pass, attempt: AttemptRow, state: str, error: str | None) -> None:

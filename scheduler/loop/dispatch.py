@@ -10,6 +10,7 @@ from scheduler.loop import access, asset_watchers, attempts, budget, callbacks, 
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot
 from scheduler.loop.state import Host, Job, Look, Watcher, Work
+from scheduler.loop.unplaced import UnplacedReservations
 from scheduler.rules import capacity
 from scheduler.rules.capacity import Claim
 from scheduler.rules.states import TaskState
@@ -20,18 +21,28 @@ log = logging.getLogger("dagbeat")
 def dispatch(p: Pass) -> None:
     """Reserve processes for what is queued, and begin whatever has its process."""
     queue, executor = p.state.queue, p.slots.executor
+    unplaced = UnplacedReservations(p)
     for _ in p.budget.in_time(range(budget.QUEUED_TASKS)):
+        if queue and p.slots.free == 0 and (given_up := unplaced.yielding_to(queue.next_dag())):
+            unplaced.give_up(given_up)
         if not (queue and p.slots.free > 0):
             break
         duty = queue.pop()
         claims = _claims(p, duty) if isinstance(duty, Work) else []
         route = _queue_of(p, duty)
         place = executor.claim_on(route)
+        given_up = None
         if place and claims is not None:
-            claims.append(place)
+            if p.state.capacity.exceeds(place):
+                given_up = unplaced.yielding_to(duty.code.dag_id, route)
+            claims += [] if given_up else [place]
         admitted, woken = p.state.capacity.admit(duty, duty.rank, claims, p.slots.free)
         p.enqueue(*woken)
         if admitted:
+            if given_up and place and claims is not None:  # its place goes to no other who waits
+                unplaced.give_up(given_up)
+                p.state.capacity.take([place])
+                claims.append(place)
             p.slots.reserve(duty, claims or (), route if place else None)
             if not place:
                 _remark_on(p, route)
@@ -138,6 +149,8 @@ def ended(p: Pass, slot: Slot, result: Result) -> None:
         case None:
             if dag := p.state.dags.get(slot.dag_id):
                 p.revisit(dag)
+            if slot.key.kind == "task" and result.usage:
+                attempts.record_overruled_usage(p, slot, result.usage)
             if slot.key.kind == "task" and (run := p.state.runs.get(slot.key.run)):
                 attempts.conclude_overruled(p, run, slot, result)
 

@@ -5,6 +5,7 @@ Each look is a process of the executor's, so the loop never waits for a disk or 
 
 import logging
 import os
+from collections import Counter
 from datetime import datetime, timedelta
 
 from dag_parser.spec.attempt import Assignment, Result, RunInfo
@@ -27,6 +28,8 @@ from scheduler.store import runs, schema, triggers
 log = logging.getLogger("dagbeat")
 
 AT_ONCE = 16
+# So that a DAG whose file hangs on import leaves the others' polls room.
+AT_ONCE_FOR_A_DAG = 8
 _REASONS = {"git": "the branch moved", "condition": "the condition holds"}
 
 
@@ -59,11 +62,13 @@ def _within_longest_wait(p: Pass, trigger: Trigger, seconds: float) -> datetime:
 
 def reserve(p: Pass) -> None:
     due = p.state.due_polls
-    room = AT_ONCE - sum(slot.key.kind == "poll" for slot in p.slots) if due else 0
+    if not due:
+        return
+    polling = Counter(slot.dag_id for slot in p.slots if slot.key.kind == "poll")
     for trigger in list(due):
-        if room <= 0:
+        if polling.total() >= AT_ONCE:
             break
-        if p.slots.of(trigger.key):
+        if p.slots.of(trigger.key) or polling[trigger.row.dag_id] >= AT_ONCE_FOR_A_DAG:
             continue
         del due[trigger]
         dag, spec = p.state.dags[trigger.row.dag_id], _spec(trigger)
@@ -77,7 +82,7 @@ def reserve(p: Pass) -> None:
             continue
         pin = p.state.current_pin(dag)
         p.slots.reserve(Look(trigger, p.library.pinned(p.conn, [pin])[pin].code))
-        room -= 1
+        polling[dag.dag_id] += 1
 
 
 def begin(p: Pass, slot: Slot, look: Look) -> None:

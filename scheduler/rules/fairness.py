@@ -31,12 +31,17 @@ class FairQueue(Generic[T]):
         if len(queue) == 1:
             self._line_up(dag_id)
 
-    def pop(self) -> T:
+    def next_dag(self) -> str:
+        """The one whose item `pop` would give."""
         while True:
-            turn = heapq.heappop(self._turns)
-            dag_id = turn[2]
-            if dag_id in self._queues and turn == self._turn(dag_id):
-                break
+            turn = self._turns[0]
+            if (dag_id := turn[2]) in self._queues and turn == self._turn(dag_id):
+                return dag_id
+            heapq.heappop(self._turns)
+
+    def pop(self) -> T:
+        dag_id = self.next_dag()
+        heapq.heappop(self._turns)
         queue = self._queues[dag_id]
         item = heapq.heappop(queue)[2]
         if not queue:

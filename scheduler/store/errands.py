@@ -1,8 +1,9 @@
 """Errands, and the questions of their processes. Postgres only.
 
-The leader offers an errand, a worker claims it, the leader gives the orders, the worker stores the
-result, and the leader deletes the row in the pass that records it. A worker's statements each
-commit alone, so one that freezes holds no lock, and each can be repeated if its reply is lost.
+The leader offers an errand, a worker claims it and gets a process ready, the leader gives the
+orders, the worker stores the result, and the leader deletes the row in the pass that records it.
+A worker's statements each commit alone, so one that freezes holds no lock, and each can be repeated
+if its reply is lost.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -43,7 +44,7 @@ def _fill(conn: Connection, column: str, by_token: Mapping[str, bytes]) -> None:
 
 # Locked, so that a worker cannot give back a claim to which this pass gives orders.
 _NEWS = (
-    select(_e.token, _e.worker, _e.result)
+    select(_e.token, _e.worker, _e.ready_on, _e.result)
     .where(_e.worker.is_not(None), _e.orders.is_(None) | _e.result.is_not(None))
     .with_for_update()
 )
@@ -111,6 +112,7 @@ def per_worker(conn: Connection) -> dict[str | None, int]:
 _CLAIM = (
     update(errands).where(_e.token == _TOKENS, _e.worker.is_(None)).values(worker=bindparam("me"))
 )
+_READY = update(errands).where(_e.token == _TOKENS, _MINE).values(ready_on=bindparam("me"))
 _HELD = select(
     *_e["token", "run", "version_id", "snapshot", "stop"],
     case((_e.token == _TOKENS, null()), else_=_e.orders).label("orders"),
@@ -121,6 +123,10 @@ _HELD = select(
 def claim(conn: Connection, me: str, tokens: Collection[str]) -> bool:
     """Says whether any was still on offer. Of all who try for a token, one alone gets it."""
     return bool(conn.execute(_CLAIM, {"me": me, "tokens": list(tokens)}).rowcount)
+
+
+def mark_ready(conn: Connection, me: str, tokens: Collection[str]) -> None:
+    conn.execute(_READY, {"me": me, "tokens": list(tokens)})
 
 
 def give_back(conn: Connection, me: str) -> None:

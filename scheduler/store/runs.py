@@ -16,6 +16,7 @@ from sqlalchemy import (
     update,
 )
 
+from dag_parser.spec.attempt import Usage
 from scheduler.rules.approvals import action_on
 from scheduler.rules.progress import UNMAPPED, Task
 from scheduler.rules.schedule import Dates
@@ -107,6 +108,8 @@ class AttemptRow:
     error: str | None = None
     worker: str | None = None
     supervisor: str | None = None
+    peak_memory: int | None = None
+    cpu_seconds: float | None = None
 
 
 _RUN_COLUMNS = [field.name for field in fields(RunRow)]
@@ -177,6 +180,13 @@ def load_attempts(
     if live:
         query = query.where(attempts.c.state == TaskState.RUNNING)
     return [AttemptRow(**row) for row in conn.execute(query).mappings()]
+
+
+def save_usage(conn: Connection, task: tuple[int, str, int], token: str, usage: Usage) -> None:
+    """Of an attempt that is on record as ended. `task` is its run, task id and map index."""
+    run, task_id, map_index = task
+    own = update(attempts).filter_by(run=run, task_id=task_id, map_index=map_index, token=token)
+    conn.execute(own.values(peak_memory=usage.peak_memory, cpu_seconds=usage.cpu_seconds))
 
 
 def start_of_try(conn: Connection, run: int, task: Task, try_number: int) -> datetime | None:

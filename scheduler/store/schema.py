@@ -296,6 +296,8 @@ attempts = Table(
     Column("error", Text),
     Column("worker", Text),  # if it ran on one. The host and the pid are then the worker's
     Column("supervisor", Text),  # if it ran on a scheduler's host
+    Column("peak_memory", BigInteger),  # in bytes. Both are known once a process has ended
+    Column("cpu_seconds", Double),
 )
 
 xcoms = Table("xcoms", metadata, *_task_key(), _key("key"), _required("value"))
@@ -576,6 +578,7 @@ errands = Table(
     Column("worker", Text),
     Column("orders", LargeBinary),
     Column("result", LargeBinary),
+    Column("ready_on", Text),  # the worker again, once it has a process for the errand
 )
 
 # Questions from processes on workers. The body and the reply are each in an envelope.

@@ -16,6 +16,7 @@ from dag_parser.spec.errors import DefinitionError
 from scheduler.execution.detached import messages as m
 from scheduler.execution.errands import reply_of
 from scheduler.execution.protocol import Process, Refused
+from scheduler.execution.settings import ProcessSettings
 from scheduler.execution.supervisor.link import Link
 
 log = logging.getLogger("dagbeat")
@@ -40,10 +41,12 @@ class Client:
         self._orders: list[bytes] = []
 
     @classmethod
-    def spawn(cls, id_: str, path: Path, grace: float, selector: BaseSelector) -> "Client":
+    def spawn(
+        cls, id_: str, path: Path, grace: float, processes: ProcessSettings, selector: BaseSelector
+    ) -> "Client":
         ours, theirs = socket.socketpair()
         with theirs:
-            settings = msgspec.json.encode(m.Settings(theirs.fileno(), str(path), grace))
+            settings = msgspec.json.encode(m.Settings(theirs.fileno(), str(path), grace, processes))
             process = Popen(
                 [sys.executable, "-P", "-m", _SERVER, settings.decode()],
                 stdin=DEVNULL,

@@ -14,6 +14,7 @@ from dag_parser.spec.code import Code
 from dag_parser.spec.questions import AnyQuestion
 from dag_parser.spec.stored import Name
 from scheduler.execution.protocol import Process
+from scheduler.execution.settings import ProcessSettings
 
 VERSION = 1
 _KEPT_CODES = 64
@@ -27,6 +28,7 @@ class Settings(Struct, frozen=True):
     channel: int  # the descriptor of its connection to the scheduler that starts it
     socket: str  # where later schedulers connect
     grace: float
+    processes: ProcessSettings
 
 
 # To the supervisor

@@ -235,7 +235,8 @@ def main() -> None:
     path = Path(settings.socket)
     with ExitStack() as stack:
         stack.callback(_remove, path)
-        server = Server(settings, stack.enter_context(closing(LocalSupervisor())))
+        supervisor = stack.enter_context(closing(LocalSupervisor(settings=settings.processes)))
+        server = Server(settings, supervisor)
         log.addHandler(server)
         log.setLevel(logging.INFO)
         try:

@@ -31,6 +31,7 @@ class Errand:
     code: Code
     spool: Spool
     ready: bool
+    is_announced: bool = False  # the leader has been told that it is ready
     orders: Orders | None = None
     started: bool = False
     result: Result | None = None
@@ -38,11 +39,14 @@ class Errand:
 
     def outcome(self) -> Result:
         assert self.result
-        return self.abort if self.abort and self.result.state == "interrupted" else self.result
+        if self.abort and self.result.state == "interrupted":
+            return msgspec.structs.replace(self.abort, usage=self.result.usage)
+        return self.result
 
 
 class Errands:
-    def __init__(self, worker: str, executor: Supervisor, folder: Path) -> None:
+    def __init__(self, worker: str, executor: Supervisor, folder: Path, log_cap: int) -> None:
+        self._log_cap = log_cap
         self._worker, self._executor, self._folder = worker, executor, folder
         self._library = Library()
         self._held: dict[str, Errand] = {}
@@ -83,11 +87,23 @@ class Errands:
                 pin = row.version_id, row.snapshot
                 code = self._library.pinned(conn, [pin])[pin].code
                 ready = self._executor.reserve(token, code) is not None
-                self._held[token] = Errand(token, row.run, code, Spool(self._folder / token), ready)
+                spool = Spool(self._folder / token, self._log_cap)
+                self._held[token] = Errand(token, row.run, code, spool, ready)
             if row.orders:
                 self._held[token].orders = msgspec.json.decode(row.orders, type=Orders)
             if row.stop:
                 self._end(self._held[token], at_once=False)
+
+    def announce(self, conn: Connection) -> bool:
+        """Tell the leader of those that have a process. Until then, it may take their slots back.
+
+        Says whether there were any.
+        """
+        if new := [e for e in self._held.values() if e.ready and not e.is_announced]:
+            errands.mark_ready(conn, self._worker, [errand.token for errand in new])
+        for errand in new:
+            errand.is_announced = True
+        return bool(new)
 
     def start(self) -> None:
         for errand in self._held.values():

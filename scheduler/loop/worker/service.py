@@ -40,7 +40,7 @@ class Worker:
     ) -> None:
         self._database, self._me, self._timeout = database, me, timeout
         self._executor, self._receiver, self._signals = executor, receiver, signals
-        self._errands = Errands(me.id, executor, folder)
+        self._errands = Errands(me.id, executor, folder, executor.settings.max_log_size)
         self._tokens: list[str] = []  # received, and not yet known to be won or lost
         self._beat_at = self._tick_at = self._safe_until = 0.0
         self._in_outage = False
@@ -112,10 +112,10 @@ class Worker:
         elif self._tokens and errands.claim(conn, me.id, self._tokens):
             news = called = True
         news |= held.relay.exchange(conn)
-        if news:
-            wakeup.wake_leader(self._database, conn)
         if called or ticks or news:
             held.refresh(conn)
+        if held.announce(conn) or news:
+            wakeup.wake_leader(self._database, conn)
         self._tokens.clear()
         self._receiver.allow(me.slots - len(held))
         if time.monotonic() < self._safe_until:  # or else the orders may be void by now

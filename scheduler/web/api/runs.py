@@ -59,7 +59,7 @@ class RunSummary(Dates):
     conf: Masked[dict[str, Any]]
 
 
-class Attempt(Out):
+class _Try(Out):
     try_number: int
     state: str
     started_at: datetime | None
@@ -67,7 +67,12 @@ class Attempt(Out):
     error: Masked[str | None]
 
 
-class Task(Attempt):
+class Attempt(_Try):
+    peak_memory: int | None = Field(description="In bytes, with its children. Null if not known.")
+    cpu_seconds: float | None = Field(description="With its children. Null if not known.")
+
+
+class Task(_Try):
     task_id: str
     map_index: int
     state: TaskState

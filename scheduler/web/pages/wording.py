@@ -8,6 +8,7 @@ from typing import Any
 
 from markupsafe import Markup
 
+from dag_parser.spec.sizes import format_size
 from dag_parser.timetables import in_zone
 from scheduler.rules.reasons import counted, some
 from scheduler.web.api.shapes import masked
@@ -112,6 +113,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "freshness": freshness,
     "beside": beside,
     "took": took,
+    "size": format_size,
     "pretty": pretty,
     "fitted": fitted,
     "masked": masked,

@@ -5,7 +5,6 @@ import json
 import shutil
 import signal
 
-from scheduler.execution import spool
 from tests.support.commands import is_alive
 
 WORK = """
@@ -93,7 +92,7 @@ def test_work_is_routed_and_its_secrets_and_logs_travel(farm):
 
     assert farm.ends("noise") == "success"
     noise = farm.call("logs", "noise", "latest", "loud").out
-    assert 0 < len(noise) - spool.HEAD_BYTES - spool.TAIL_BYTES < 100
+    assert 0 <= 16 * 2**20 - len(noise) < 200
     assert "bytes are left out here" in noise and f" {20 * 1024 - 1}\n" in noise
 
     assert farm.ends("late") == "failed"

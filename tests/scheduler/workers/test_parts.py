@@ -1,11 +1,13 @@
 import os
 import random
 import sys
+from functools import partial
 from itertools import pairwise, product
 from types import SimpleNamespace
 
 import pytest
 
+from dag_parser.fork_server import log_limits
 from scheduler.actions.installation import Installation
 from scheduler.actions.logs import Log
 from scheduler.clock import Clock
@@ -46,27 +48,25 @@ def test_only_the_addressee_opens_an_envelope():
     assert successor.unwrap(envelope) == (worker.address, b"")
 
 
-@pytest.mark.parametrize("size", [0, 1, 19, 20, 21, 25, 26, 100])
-def test_a_spool_keeps_the_start_and_the_end(size, tmp_path, monkeypatch):
-    for name, value in {"PIECE_BYTES": 3, "HEAD_BYTES": 20, "TAIL_BYTES": 5}.items():
-        monkeypatch.setattr(spool, name, value)
-    content, log, pieces = random.Random(size).randbytes(size), spool.Spool(tmp_path / "log"), []
-    for written, ended in ((size // 2, False), (size, False), (size, True)):
-        log.path.write_bytes(content[:written])
-        while piece := log.next_piece(ended=ended):
-            pieces.append(piece)
+@pytest.mark.parametrize("size", [0, 1, 3000, 4096, 4097, 20_000])
+def test_a_spool_gives_the_log_as_its_cap_has_left_it(size, tmp_path, monkeypatch):
+    monkeypatch.setattr(spool, "PIECE_BYTES", 300)
+    content, pieces = random.Random(size).randbytes(size), []
+    log = spool.Spool(tmp_path / "log", 4096)
+    for part, ended in ((content[: size // 2], False), (content[size // 2 :], False), (b"", True)):
+        with log.path.open("ab") as file:
+            file.write(part)
+        pieces += iter(partial(log.next_piece, ended=ended), None)
+        log_limits.trim(bytes(log.path), 4096)
     assert len(dict(pieces)) == len(pieces)
     kept = b"".join(piece for _, piece in pieces)
-    if size <= 25:
-        assert kept == content
-    else:
-        assert kept.startswith(content[:20] + b"\n[%d bytes" % (size - 25))
-        assert kept.endswith(b"]\n" + content[-5:])
+    assert kept == log.path.read_bytes() and len(kept) <= 4096
+    assert kept.startswith(content[:1800]) and kept.endswith(content[-2048:])
 
 
 @pytest.mark.parametrize("later", [b"", b"short", b"as long!", b"longer than the first"])
 def test_a_spool_reads_on_when_a_shell_has_emptied_the_file(later, tmp_path):
-    log = spool.Spool(tmp_path / "log")
+    log = spool.Spool(tmp_path / "log", 0)
     log.path.write_bytes(b"at first")
     assert log.next_piece(ended=False) == (0, b"at first")
     log.path.write_bytes(later)

@@ -1,0 +1,66 @@
+"""What the leader does about memory and CPU time, and about slots that wait for a process."""
+
+from datetime import timedelta
+
+import pytest
+
+from dag_parser.spec.attempt import Usage, Wait
+from scheduler.execution.protocol import Process, Ready
+from scheduler.rules import requests
+from tests.support.rig import NO_SUCH_PID
+
+
+def usage(rig):
+    tries = rig.show()["tasks"][0]["attempts"]
+    return [(each["peak_memory"], each["cpu_seconds"]) for each in tries]
+
+
+def test_a_try_that_waits_has_its_highest_peak_and_all_its_cpu_time(rig):
+    rig.define("with DAG('d', schedule=None): op(retries=1, retry_delay=0, max_memory='1GiB')")
+    rig.trigger()
+    assert usage(rig) == [(None, None)]
+    for used in (Usage(3 * 2**32, 1.5), Usage(200, 0.25)):
+        rig.end(state="waiting", wait=Wait(rig.clock.now() + timedelta(hours=1)), usage=used)
+        rig.restart()
+        rig.step(timedelta(hours=1))
+    assert usage(rig) == [(3 * 2**32, 1.75)]
+    assert [each.max_memory for each in rig.live().values()] == [2**30]
+    rig.end(state="failed", usage=Usage(100, 2.0))
+    rig.end(usage=Usage(50, 0.5))
+    assert usage(rig) == [(3 * 2**32, 3.75), (50, 0.5)]
+
+
+def test_a_cancelled_attempt_gets_its_usage_when_its_process_has_gone(rig):
+    rig.define("with DAG('d', schedule=None): op()")
+    rig.trigger()
+    rig.edit(requests.Cancel)
+    rig.end(state="interrupted", usage=Usage(100, 2.0))
+    assert usage(rig) == [(100, 2.0)]
+    assert rig.show()["tasks"][0]["attempts"][0]["state"] == "cancelled"
+
+
+@pytest.mark.parametrize("hung", [["x"], ["x", "y"]])
+def test_reservations_that_wait_for_an_import_yield_to_another_dag(rig, hung):
+    rig.restart(slots=4)
+    rig.define("""
+        with DAG("d", schedule=None): op()
+        for name in "xy":
+            with DAG(name, schedule=None): [op(f"t{n}") for n in range(6)]
+    """)
+    executor, reserve = rig.executor, rig.executor.reserve
+    executor.reserve = lambda token, code: (reserve(token, code), None)[code.dag_id in hung]
+    for dag_id in hung:
+        rig.trigger(dag_id)
+    for _ in range(3):
+        assert rig.engine.slots.free == 0
+        rig.trigger()
+        rig.end("d")
+    assert rig.states() == ["success"] * 3
+
+    executor.reserve = reserve
+    waiting = [slot.token for slot in rig.engine.slots]
+    executor.reports += [Ready(token, Process(NO_SUCH_PID, 0.0)) for token in waiting]
+    rig.finish()
+    for dag_id in hung:
+        assert [task["try_number"] for task in rig.show(dag_id=dag_id)["tasks"]] == [1] * 6
+        assert rig.states(dag_id) == ["success"]
