@@ -57,4 +57,35 @@ def prune(older_than: float, dry_run: bool, as_json: bool) -> None:
     output.show_done(counts, f"{'Old enough' if dry_run else 'Deleted'}: {listed}.", as_json)
 
 
+@db.command()
+@click.option(
+    "--rerun",
+    is_flag=True,
+    help="Also delete the finished runs of ticks that are still to come, so that those run again.",
+)
+@click.option("--dry-run", is_flag=True, help="Only list the DAGs that need it.")
+@options.as_json
+def rewind(rerun: bool, dry_run: bool, as_json: bool) -> None:
+    """Bring schedules, retries and waits back to now, after a clock that was ahead.
+
+    Correct the clock first. It works beside a running scheduler.
+    """
+    from scheduler.actions import rewind as action
+
+    with options.installation() as found:
+        dags = action.rewind(found, rerun=rerun, dry_run=dry_run)
+    if as_json:
+        output.show_json([dag._asdict() for dag in dags])
+        return
+    was = "would be" if dry_run else "is"
+    for name, until, early in dags:
+        if until:
+            click.echo(f"{name} {was} brought back from {until:%Y-%m-%d %H:%M:%S} UTC.")
+        if early:
+            fate = "deleted" if rerun else "kept, and not run again without --rerun"
+            click.echo(f"{name}: what ran early ({output.plural(early, 'run')}) {was} {fate}.")
+    if not dags:
+        click.echo("Nothing lies ahead of the clock.")
+
+
 COMMANDS = [db]

@@ -101,7 +101,7 @@ def skip(p: Pass, dag: Dag, through: datetime, by: str) -> int:
     """Returns how many ticks were skipped."""
     if dag.stored.schedule is None:
         raise Refusal(f"DAG {dag.dag_id!r} has no clock schedule, so it has no ticks to skip.")
-    step = ticks.skip(dag.stored.schedule, dag.cursor, through, f"skipped by {by}")
+    step = ticks.skip(dag.stored.schedule, dag.cursor, through, ticks.SKIPPED_BY + by)
     record(p, _follow(p, dag, step))
     p.revisit(dag)
     return sum(stretch.ticks for stretch in step.dropped)

@@ -15,6 +15,7 @@ from scheduler.loop import (
     demand,
     edits,
     pruning,
+    rewinding,
     starts,
     trigger_requests,
     triggers,
@@ -91,6 +92,8 @@ def _grant(p: Pass, letter: Letter) -> object:
             _cancel_backfill(p, request)
         case requests.Prune():
             return pruning.prune(p, request)
+        case requests.Rewind():
+            return rewinding.rewind(p, _dag(p, request.dag_id), request, letter.at)
         case requests.TriggerRequest():
             return trigger_requests.grant(p, _dag(p, request.dag_id), request)
         case requests.Want():

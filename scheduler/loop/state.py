@@ -323,6 +323,7 @@ class State:
         # By task, and then by id. A task's next try waits for these.
         self.retry_callbacks: dict[Key, dict[str, Job]] = {}
         self.timers = Timers()
+        self.last_pass_at: datetime | None = None
         # What the next pass looks at. Nothing else costs it anything.
         self.dirty_dags: dict[Dag, None] = {}
         self.dirty_runs: dict[Run, None] = {}

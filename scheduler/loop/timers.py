@@ -3,7 +3,16 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from scheduler.loop import budget, callbacks, clearing, lifecycle, triggers, vigils, waits
+from scheduler.loop import (
+    budget,
+    callbacks,
+    clearing,
+    lifecycle,
+    rewinding,
+    triggers,
+    vigils,
+    waits,
+)
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Alarm, Dag, Host, Run, Timed, Trigger, Vigil, Work
 from scheduler.rules import teardowns
@@ -16,6 +25,7 @@ SLA_MISSED = "sla missed"
 
 
 def ring(p: Pass) -> None:
+    rewinding.watch_clock(p)
     for subject in _due(p):
         match subject:
             case Dag(wake_at=at) if at and at <= p.now:

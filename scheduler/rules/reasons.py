@@ -15,6 +15,9 @@ _NAMED = 3
 class Code(StrEnum):
     # A DAG
     NO_SCHEDULER = auto()
+    STALLED = auto()
+    CLOCK_WAS_AHEAD = auto()
+    RAN_EARLY = auto()
     LOAD_ERROR = auto()
     RETIRED = auto()
     PAUSED = auto()

@@ -119,6 +119,13 @@ class Prune(Request, frozen=True):
     before: datetime
 
 
+class Rewind(Request, frozen=True):
+    """Bring a DAG's state back from the future, where a wrong clock has left it."""
+
+    dag_id: str
+    rerun: bool  # delete finished runs of ticks that are still to come
+
+
 class TriggerRequest(Request, frozen=True):
     dag_id: str
     trigger_id: str
@@ -193,6 +200,7 @@ AnyRequest = (
     | StartBackfill
     | CancelBackfill
     | Prune
+    | Rewind
     | SaveTrigger
     | SwitchTrigger
     | RemoveTrigger

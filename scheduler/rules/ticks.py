@@ -16,6 +16,7 @@ GRACE = timedelta(seconds=60)
 LATE = "catchup is not 'all', and the tick passed while the DAG was not being scheduled"
 AT_LIMIT = "the DAG was at its limit of active runs, and a newer tick took its place"
 PAUSED = "the DAG was paused"
+SKIPPED_BY = "skipped by "  # a person, whose name follows
 RAN_OUT = (
     "the stored ticks of its timetable have run out, so nothing runs from this one on until the "
     "DAG's file is loaded again: run `dagbeat ingest --reparse all`, and mind its warnings"

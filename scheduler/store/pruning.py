@@ -69,11 +69,13 @@ def leftovers(before: datetime) -> dict[str, tuple[Table, Sequence[ColumnElement
         ~exists().where(*its_run),
     )
     noted_run = (s.runs.c.dag_id == s.history.c.dag_id, s.runs.c.run_id == s.history.c.run_id)
+    # A skip of ticks that are still to come explains why a cursor lies ahead.
+    is_over = func.coalesce(s.history.c.last_tick, s.history.c.at) < before
     piece = s.log_pieces.c
     orphaned = ~exists().where(s.runs.c.id == piece.run), (piece.run != 0) | (piece.at < before)
     return {
         "events": (s.events, (s.events.c.at < before, *unused)),
-        "history": (s.history, (s.history.c.at < before, ~exists().where(*noted_run))),
+        "history": (s.history, (s.history.c.at < before, is_over, ~exists().where(*noted_run))),
         "calls": (s.calls, (s.calls.c.at < before,)),
         "backfills": (s.backfills, (s.backfills.c.ended_at < before,)),
         "log_pieces": (s.log_pieces, orphaned),

@@ -13,7 +13,7 @@ from scheduler.actions import dags as dag_actions
 from scheduler.actions.installation import Installation
 from scheduler.actions.views.kept import Kept
 from scheduler.rules.wording import schedule_in_words
-from scheduler.store import browsing, dags, demand, triggers
+from scheduler.store import browsing, dags, demand, future_times, triggers
 from scheduler.store.browsing import Standing
 
 View = dict[str, Any]
@@ -43,6 +43,7 @@ def overview(
             "counts": {name: len(ids & among) for name, ids in standings.items()},
             "tags": sorted({tag, *dict(directory.tags.most_common(TAGS))} - {""}),
             "rarer_tags": max(0, len(directory.tags) - TAGS),
+            "ahead": future_times.latest(conn, found.clock.now()),
             "is_new": not directory.cards,
             "errors": browsing.page_of(kept.load_errors(conn), pages[1], LOAD_ERRORS),
         }

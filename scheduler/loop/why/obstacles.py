@@ -13,7 +13,7 @@ from scheduler.rules.access import ADMINISTRATOR, identity_of
 from scheduler.rules.gate import Hold
 from scheduler.rules.overlap import outside_dates
 from scheduler.rules.reasons import Code, Reason, command, counted, sentence, some
-from scheduler.store import access, evidence, runs, triggers
+from scheduler.store import access, evidence, future_times, runs, triggers
 from scheduler.store.runs import RunRow
 
 
@@ -22,6 +22,25 @@ def unserved(s: Survey, dag_id: str) -> Iterator[Reason]:
         folder = evidence.folder_of(s.conn, s.dag(dag_id).stored.source)
         message = "No scheduler is running, so nothing starts by itself."
         yield Reason(Code.NO_SCHEDULER, dag_id, message, command("serve", folder))
+
+
+def of_wrong_clock(s: Survey, name: str) -> Iterator[Reason]:
+    if at := future_times.latest(s.conn, s.now, [name]).get(name):
+        message = (
+            f"{name} was scheduled by a clock that showed {s.when(name, at)}, and waits for that "
+            f"time to come again. It is {s.when(name, s.now)} by this clock. If that is right, "
+            "bring it back."
+        )
+        yield Reason(Code.CLOCK_WAS_AHEAD, name, message, command("db", "rewind"))
+
+
+def of_early_runs(s: Survey, name: str) -> Iterator[Reason]:
+    for run in future_times.early_runs(s.conn, s.now, [name], limit=1):
+        message = (
+            f"A clock that was ahead has run coming ticks of {name}, from {run.run_id} on. Each "
+            "such tick gets no second run, unless its first is deleted."
+        )
+        yield Reason(Code.RAN_EARLY, name, message, command("db", "rewind", "--rerun"))
 
 
 def of_file(s: Survey, dag: Dag) -> Iterator[Reason]:

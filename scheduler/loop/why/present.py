@@ -34,6 +34,8 @@ def _own(s: Survey, dag: Dag, awaited: list[str]) -> Iterator[Reason]:
     if dag.stored.retired_at:
         yield from obstacles.of_stranded(dag)
         return
+    yield from obstacles.of_wrong_clock(s, name)
+    yield from obstacles.of_early_runs(s, name)
     yield from obstacles.of_pause(s, dag)
     yield from obstacles.of_access(s, dag)
     outside = list(obstacles.of_dates(s, dag, s.now))

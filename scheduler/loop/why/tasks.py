@@ -70,6 +70,7 @@ def of_task(s: Survey, run: RunRow, task_id: str) -> list[Reason]:
 def _of_unfinished(s: Survey, run: RunRow) -> Iterator[Reason]:
     name, dag = run.dag_id, s.dag(run.dag_id)
     yield from obstacles.unserved(s, name)
+    yield from obstacles.of_wrong_clock(s, name)
     if run.state == RunState.QUEUED and run.id not in dag.parked:
         held = hold_on(run, dag.standing()) or "it starts when its turn comes"
         drop = command("runs", "cancel", name, run.run_id) if held == Hold.RETIRED else None
