@@ -1,6 +1,7 @@
 """Getting things done by the leader, and standing in for it when there is none."""
 
 import logging
+import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from scheduler.actions.installation import Installation
 from scheduler.errors import Refusal
 from scheduler.rules.requests import AnyRequest
-from scheduler.store import facts, inbox
+from scheduler.store import facts, inbox, stalls
 from scheduler.store.facts import Fact
 from scheduler.store.leadership import Deposed, Holder, Leadership, serving
 
@@ -28,6 +29,7 @@ def ask(found: Installation, request: AnyRequest) -> Any:
     from scheduler.loop.candidacy import candidate
 
     database, lead = found.database, candidate(found.database, "command")
+    is_stalled = _warn_of_stall(found)  # first, as on SQLite a stalled pass blocks every write
     with database.write() as conn:
         request_id = inbox.post(database, conn, request, found.clock.now(), awaited=True)
     began = claim_at = time.monotonic()
@@ -35,6 +37,7 @@ def ask(found: Installation, request: AnyRequest) -> Any:
     while True:
         if time.monotonic() >= claim_at:
             claim_at = time.monotonic() + CLAIM_SECONDS
+            is_stalled = is_stalled or _warn_of_stall(found)
             if lead.acquire():
                 _answer_inbox(found, lead)
         with database.read() as conn:
@@ -78,6 +81,26 @@ def is_served(found: Installation) -> bool:
     return serving_now(found) is not None
 
 
+def stall(found: Installation, *, of_parent: bool = False) -> str | None:
+    """What the leader is stuck in, as a sentence, if it has stalled and runs on this host.
+
+    `of_parent` is for its listener, which reports the stall even once another process leads.
+    """
+    from scheduler.loop.watchdog import stalled_here
+
+    for status in stalled_here(found.database, found.home):
+        is_parent = of_parent and status.leader.pid == os.getppid()
+        if is_parent or stalls.leads(found.database, status.leader):
+            return status.stall()
+    return None
+
+
+def _warn_of_stall(found: Installation) -> bool:
+    if said := stall(found):
+        log.warning("%s", said)
+    return said is not None
+
+
 def _foreign_host(found: Installation) -> str | None:
     from scheduler.loop.candidacy import HOST
 
@@ -115,9 +138,11 @@ def see_through(
     from scheduler.loop.service import Ending, Signals, Term
     from scheduler.loop.standby import COURTESY_SECONDS, Standby
     from scheduler.loop.state import Scope
+    from scheduler.loop.watchdog import Watchdog
 
     lead, scope = candidate(found.database, "command"), Scope({run} if run else set(), backfill_id)
     claim_at = look_at = 0.0
+    is_stalled = False
 
     def idle(engine: "Engine") -> bool:
         nonlocal look_at
@@ -134,12 +159,14 @@ def see_through(
                 standby.sleep(LOOK_SECONDS)
                 continue
             claim_at = time.monotonic() + CLAIM_SECONDS
+            is_stalled = is_stalled or _warn_of_stall(found)
             if (local or supervisors.in_use() or not _foreign_host(found)) and lead.acquire():
                 with lead.held():
                     here = LocalExecutor(supervisors, found.log_folder())
                     executor = executors.for_term(found, here, "command")
                     term = Term(lead, found.clock, executor, supervisors, slots, signals, scope)
-                    ending = term.run(idle)
+                    with Watchdog(term, lead, signals, found.home).running():
+                        ending = term.run(idle)
                 if ending == Ending.DONE and not finished():
                     raise Refusal(
                         "What is left waits for other runs, as through depends_on_past. It is "

@@ -21,6 +21,7 @@ from scheduler.executors.local import LocalExecutor
 from scheduler.loop.candidacy import HOST, candidate
 from scheduler.loop.service import RETRY_SECONDS, Ending, Signals, Term
 from scheduler.loop.standby import COURTESY_SECONDS, Standby
+from scheduler.loop.watchdog import STALL_SECONDS, Watchdog
 from scheduler.rules.requests import HandOver
 from scheduler.store import dags, facts, inbox, migrate
 from scheduler.store.database import OUTAGE
@@ -48,6 +49,7 @@ class Options:
     python: str | None = None
     base_url: str | None = None
     task_grace: float = 60.0
+    stall_timeout: float = STALL_SECONDS
 
 
 def serve(found: Installation, options: Options) -> Ending:
@@ -109,7 +111,8 @@ def _lead(
             term.engine.on_pass = attendant.note_pass
             term.engine.on_triggers_changed = attendant.triggers_changed
             stack.enter_context(attendant.running())
-        return term.run(lambda engine: options.until_idle and engine.idle())
+        with Watchdog(term, lead, signals, found.home, options.stall_timeout).running():
+            return term.run(lambda engine: options.until_idle and engine.idle())
 
 
 def _first_ingest(found: Installation, options: Options, watching: bool) -> Report | None:

@@ -26,9 +26,10 @@ def explain(
     except Refusal as unknown:
         return _answer(name.strip(), _never_loaded(found, name.strip(), unknown))
     dag_id, served, zone = dag.head.dag_id, leader.is_served(found), dags.zone_of(dag)
+    stall = leader.stall(found)
     row = None if run is None else runs.require(found, dag, run)
     with found.database.read() as conn:
-        survey = Survey(conn, found.clock.now(), served=served)
+        survey = Survey(conn, found.clock.now(), served=served or bool(stall))
         if row and task is not None:
             reasons = tasks.of_task(survey, row, task.strip())
         elif row:
@@ -38,6 +39,8 @@ def explain(
             reasons = moment.of_moment(survey, dag_id, *span)
         else:
             reasons = of_dag(survey, dag_id)
+    if stall:
+        reasons = [Reason(Code.STALLED, dag_id, stall), *reasons]
     return _answer(dag_id, reasons)
 
 

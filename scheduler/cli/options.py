@@ -192,6 +192,18 @@ class Seconds(click.ParamType[float]):
         return seconds
 
 
+def between(least: str, most: str) -> Callable[[click.Context, click.Parameter, float], float]:
+    """The callback of an option in `Seconds` that has bounds."""
+
+    def check(ctx: click.Context, option: click.Parameter, seconds: float) -> float:
+        low, high = (Seconds().convert(text, option, ctx) for text in (least, most))
+        if not low <= seconds <= high:
+            raise click.BadParameter(f"It must be between {least} and {most}.")
+        return seconds
+
+    return check
+
+
 def _interpreter(ctx: click.Context, option: click.Parameter, given: str | None) -> str | None:
     """An absolute path with its links kept, since a virtual environment's `python` is one."""
     if given is None:

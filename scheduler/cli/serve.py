@@ -33,6 +33,14 @@ from scheduler.errors import Refusal
     type=Seconds(or_zero=True),
     help="If `serve` is killed, how long its tasks go on, for a new one to adopt them.",
 )
+@setting(
+    "--stall-timeout",
+    "stall_timeout",
+    "30s",
+    type=Seconds(),
+    callback=options.between("1s", "1d"),
+    help="After a pass this long, /healthz fails and a standby may take over.",
+)
 @parse_timeout
 @dialect
 @python
@@ -57,6 +65,7 @@ def serve(
     log_format: str,
     reingest_every: float,
     task_grace: float,
+    stall_timeout: float,
     parse_timeout: float,
     dialect: Airflow | None,
     python: str | None,
@@ -87,6 +96,7 @@ def serve(
         python,
         base_url,
         task_grace,
+        stall_timeout=stall_timeout,
     )
     with options.installation(to_ingest=folder) as found:
         if log_folder:

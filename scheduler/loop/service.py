@@ -93,6 +93,7 @@ class Term:
         self.engine = Engine(lead, clock, executor, slots, scope)
         self._aborting = self._has_announced = False
         self._outage: str | None = None
+        self.busy_since: float | None = None  # for the watchdog. None while it sleeps
 
     def run(self, done: Callable[[Engine], bool]) -> Ending:
         """Run passes until `done`, which is asked after each, or until told to stop."""
@@ -111,7 +112,7 @@ class Term:
             self._executor.close()
 
     def _run_connected(self, done: Callable[[Engine], bool]) -> Ending:
-        engine = self.engine
+        engine, self.busy_since = self.engine, time.monotonic()
         with ExitStack() as stack:
             listener = wakeup.listen(self._database)
             stack.callback(listener.close)
@@ -139,8 +140,10 @@ class Term:
         deadline = time.monotonic() + min(POLL_SECONDS, POLL_SECONDS if soon is None else soon)
         while True:
             timeout, duty = deadline - time.monotonic(), self._executor.seconds_to_next_duty()
-            woken = False
-            for key, _ in selector.select(timeout if duty is None else min(timeout, duty)):
+            woken, self.busy_since = False, None
+            ready = selector.select(timeout if duty is None else min(timeout, duty))
+            self.busy_since = time.monotonic()
+            for key, _ in ready:
                 for source in (listener, self._signals):
                     if key.fileobj is source:
                         source.drain()
@@ -181,6 +184,7 @@ class Term:
             self._outage = self._database.explain(error)
             log.warning("%s. Running tasks go on, and their results are kept.", self._outage)
         self._database.close()
+        self.busy_since = None
         self._signals.sleep(RETRY_SECONDS)
         self.engine.poll()
         return self._signals.count > (1 if self.engine.slots.local() else 0)

@@ -47,6 +47,7 @@ class Leadership(ABC):
         self.database, self.me = database, me
         self.incumbent: Holder | None = None  # who led when `acquire` last failed
         self.incumbent_drains = False
+        self.is_stalled = False  # a lease is not renewed meanwhile
 
     @abstractmethod
     def acquire(self) -> bool:
@@ -194,7 +195,7 @@ class Lease(Leadership):
         while not released.wait(RENEW_SECONDS / 4):
             with suppress(DBAPIError), self.database.engine.connect() as conn:
                 conn.execution_options(isolation_level="AUTOCOMMIT")
-                while conn.execute(self._RENEW, mine).rowcount:
+                while self.is_stalled or conn.execute(self._RENEW, mine).rowcount:
                     if released.wait(RENEW_SECONDS):
                         break
                 return

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Collection
 
-from fastapi import FastAPI
+from fastapi import FastAPI, HTTPException
 
 from scheduler.actions import leader
 from scheduler.actions.installation import Installation
@@ -32,7 +32,9 @@ def application(
 
     @app.get("/healthz", include_in_schema=False)
     def health() -> dict[str, bool]:
-        """503 if the database is away."""
+        """503 if the database is away, or the scheduler has stalled."""
+        if leader.stall(found, of_parent=True):  # what it is doing is not for callers with no key
+            raise HTTPException(503, "The scheduler has stalled. Its log says where.")
         return {"ok": True, "scheduler": leader.is_served(found)}
 
     if pages:

@@ -48,6 +48,7 @@ class Visit:
     def show(self, template: str, *views: dict[str, Any]) -> Response:
         served, now = leader.is_served(self.found), self.found.clock.now()
         context = {"who": self.caller, "served": served, "now": now, "template": template}
+        context["stall"] = leader.stall(self.found)
         for view in views:
             context |= view
         return render(self.request, template, context)
