@@ -134,6 +134,7 @@ def _first_ingest(found: Installation, options: Options, watching: bool) -> Repo
             timeout=options.parse_timeout,
             dialect=options.dialect,
             python=options.python,
+            fresh_interpreters=found.processes.fresh_interpreters,
         )
     except Refusal as refusal:
         with found.database.read() as conn:

@@ -17,6 +17,7 @@ from scheduler.actions import typed
 from scheduler.cli.airflow_commands import INSTEAD
 from scheduler.clock import Clock
 from scheduler.errors import Refusal
+from scheduler.execution.settings import ProcessSettings
 from scheduler.settings import Settings
 
 if TYPE_CHECKING:
@@ -140,7 +141,9 @@ def settings() -> Settings:
     _file()  # a misspelt setting is reported even when flags leave nothing to look up
     start = typed.instant(now, "--now or DAGBEAT_NOW", UTC) if (now := _value("now")) else None
     home = Path(os.path.expanduser(_value("home") or ".dagbeat"))
-    return Settings(home, _value("database_url"), Clock(start), _executor(), _value("broker_url"))
+    processes = ProcessSettings(**click.get_current_context().meta.get("processes", {}))
+    database_url, broker_url = _value("database_url"), _value("broker_url")
+    return Settings(home, database_url, Clock(start), _executor(), broker_url, processes)
 
 
 def installation(to_ingest: Path | None = None) -> AbstractContextManager["Installation"]:

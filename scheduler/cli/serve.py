@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from scheduler.cli import options
+from scheduler.cli import options, process_options
 from scheduler.cli.ingest import Airflow, dialect, parse_timeout, python, source
 from scheduler.cli.options import Command, Seconds, setting
 from scheduler.cli.web import listener_options, set_up_listener
@@ -15,6 +15,7 @@ from scheduler.errors import Refusal
 @options.folder
 @source
 @options.slots
+@process_options.for_tasks
 @click.option("--until-idle", is_flag=True, help="Exit once nothing is due, running or retrying.")
 @setting("--watch/--no-watch", "watch", True, type=bool, help="Ingest FOLDER again as it changes.")
 @setting("--web/--no-web", "web", True, type=bool, help="Serve the pages and the API.")
