@@ -20,7 +20,7 @@ from scheduler.errors import Refusal
 from scheduler.executors.local import LocalExecutor
 from scheduler.loop.candidacy import HOST, candidate
 from scheduler.loop.service import RETRY_SECONDS, Ending, Signals, Term
-from scheduler.loop.standby import COURTESY_SECONDS, Standby
+from scheduler.loop.standby import COURTESY_SECONDS, Standby, keep_alive
 from scheduler.loop.watchdog import STALL_SECONDS, Watchdog
 from scheduler.rules.requests import HandOver
 from scheduler.store import dags, facts, inbox, migrate
@@ -57,6 +57,7 @@ def serve(found: Installation, options: Options) -> Ending:
     watching = options.watch and not options.until_idle
     with executors.supervisors_of(found, options.task_grace) as supervisors:
         supervisors.prepare()  # first, so that it warms up during the ingest or the standby
+        keep_alive(found.database, supervisors)
         report = _first_ingest(found, options, watching)
         lead = candidate(found.database, "serve")
         with Signals().caught() as signals:

@@ -29,6 +29,15 @@ _BEAT_SECONDS = 0.5
 _NOT_BEGUN = Result("interrupted", "its scheduler stopped before it began")
 
 
+def keep_alive(database: Database, connected: Supervisors) -> None:
+    """Stop the grace of this host's tasks that have no scheduler, however long this one takes to
+    start. A supervisor that has a leader declines."""
+    with database.read() as conn:
+        rows, rank = supervisors.load(conn)[0], rank_of(leadership.epoch_of(conn), leads=False)
+    for client in filter(None, (connected.connect(row) for row in rows if row.host == HOST)):
+        client.attach(rank, stays=True)
+
+
 class _Relaying:
     """One supervisor's attempts, kept in step with their errands."""
 

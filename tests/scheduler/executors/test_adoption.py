@@ -1,6 +1,8 @@
 """Tasks outlive their scheduler: hand-overs, kills and stalls, with real processes."""
 
+import os
 import shutil
+import time
 from signal import SIGCONT, SIGKILL, SIGSTOP, SIGTERM
 
 import psutil
@@ -8,6 +10,7 @@ import pytest
 from sqlalchemy import text
 
 from tests.support.commands import Dagbeat, is_alive
+from tests.support.folders import dag_file
 
 on_postgres = pytest.mark.parametrize("engine_name", ["postgres"], indirect=True)
 on_sqlite = pytest.mark.parametrize("engine_name", ["sqlite"], indirect=True)
@@ -102,6 +105,20 @@ def test_after_the_grace_the_task_is_killed_and_runs_again(site, grace):
     site.serve()
     site.pid(try_number=2)
     site.succeeds(try_number=2)
+
+
+@on_sqlite
+def test_the_grace_stops_as_the_next_scheduler_starts_and_not_after_its_ingest(site):
+    old, _ = site.begin("--task-grace", "2s")
+    os.mkfifo(pipe := site.folder / "pipe")
+    site.dagbeat.write({"slow.py": dag_file("slow", before=f"open({str(pipe)!r}).read()")})
+    new = site.start("serve")
+    with pipe.open("w"):  # which the ingest is reading
+        kill(old)
+        past_grace = time.monotonic() + 2.5
+        site.dagbeat.until(lambda: time.monotonic() > past_grace)
+    new.says("Adopted 1 running task")
+    site.succeeds()
 
 
 @on_sqlite
