@@ -6,20 +6,11 @@ from scheduler import log_lines
 from scheduler.cli import options, output, process_options
 from scheduler.cli.options import Command, Seconds, setting
 
-LEAST_HEARTBEAT_TIMEOUT = 2
-LONGEST_HEARTBEAT_TIMEOUT = 86_400
-
 
 def _names(ctx: click.Context, option: click.Parameter, value: str) -> list[str]:
     if not (names := [name for part in value.split(",") if (name := part.strip())]):
         raise click.BadParameter("Name at least one queue, such as default.")
     return list(dict.fromkeys(names))
-
-
-def _in_range(ctx: click.Context, option: click.Parameter, seconds: float) -> float:
-    if not LEAST_HEARTBEAT_TIMEOUT <= seconds <= LONGEST_HEARTBEAT_TIMEOUT:
-        raise click.BadParameter(f"It must be between {LEAST_HEARTBEAT_TIMEOUT}s and 1d.")
-    return seconds
 
 
 @click.command(cls=Command)
@@ -37,7 +28,7 @@ def _in_range(ctx: click.Context, option: click.Parameter, seconds: float) -> fl
     "heartbeat_timeout",
     "30s",
     type=Seconds(),
-    callback=_in_range,
+    callback=options.between("2s", "1d"),
     help="After so long without a heartbeat, its tasks have been ended and are rescued.",
 )
 @options.python("Run every task on this interpreter, whichever its source names.")

@@ -26,8 +26,8 @@ def check_version(database: Database) -> None:
         raise Refusal(
             f"{sys.executable} uses SQLite {sqlite3.sqlite_version}, and dagbeat needs "
             f"{'.'.join(map(str, OLDEST_SQLITE))} or later. Install dagbeat on a Python that "
-            "brings its own SQLite, as those of uv and conda do. All commands but `dags test` "
-            "also work with Postgres, which --db names."
+            "brings its own SQLite, as those of uv and conda do. Or name a Postgres database "
+            "with --db, which serves all but `dags test` and simulations."
         )
 
 

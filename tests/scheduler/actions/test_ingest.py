@@ -43,7 +43,7 @@ def rows(database):
 
 def reloads(database):
     with database.read() as conn:
-        return [letter.request.dag_ids for letter in inbox.open_letters(conn)]
+        return [letter.request.dag_ids for letter in inbox.open_letters(conn)[0]]
 
 
 def test_a_first_ingest_stores_everything_and_a_second_nothing(run, rows, database, monkeypatch):
