@@ -53,6 +53,7 @@ def write_to(log: bytes, cap: int, *, must_not_fork: bool) -> None:
         except FileNotFoundError:
             os.makedirs(os.path.dirname(log), exist_ok=True)
             descriptor = os.open(log, flags, 0o666)
+        posix.lseek(descriptor, 0, os.SEEK_END)  # from now on its position is the log's size
     except OSError:
         return
     os.dup2(descriptor, 1)
@@ -132,9 +133,12 @@ def guard_against_truncation() -> None:
 
 def _before_write(descriptor: object = None, data: Any = b"", *_: object) -> None:
     if _log and not _filter and descriptor in (1, 2):
-        with suppress(OSError, TypeError):
-            if posix.fstat(descriptor).st_size + memoryview(data).nbytes > _direct_bytes:
-                use_pipe()
+        try:  # in few steps, since each new one costs a short task pages to copy
+            size = posix.lseek(descriptor, 0, os.SEEK_CUR) + len(data)
+        except (OSError, TypeError):
+            return
+        if size > _direct_bytes:
+            use_pipe()
 
 
 def _before_open(file: Any = None, mode: object = "r", *_: object, **__: object) -> None:

@@ -139,7 +139,10 @@ def read(
     if attempt.error:
         log.info("Try %d ended as %s: %s", attempt.try_number, attempt.state, attempt.error)
     if attempt.ended_at and not (text.exists or attempt.worker):
-        raise Refusal(f"The log is not at {text.path}. The try ran on {attempt.host}.")
+        raise Refusal(
+            f"The log is not at {text.path}. The try ran on {attempt.host}. "
+            "No log is written while its disk is nearly full."
+        )
 
 
 def _task(found: Installation, dag: StoredDag, run: RunRow, task_id: str, map_index: int) -> Task:

@@ -32,7 +32,8 @@ class Monitor:
         self._timers = timers
         self._running: dict[int, tuple[Sampled, float]] = {}  # by tag, with when it began
         self._is_due = False
-        self._room, self._looked_at, self._warned_at = Room.PLENTY, -math.inf, -math.inf
+        self._room, self._looked_at = Room.PLENTY, -math.inf
+        self._quiet_until: dict[Room, float] = {}  # since a warning of it
 
     def add(self, tag: int, attempt: Sampled) -> None:
         self._running[tag] = attempt, monotonic()
@@ -49,8 +50,8 @@ class Monitor:
             self._looked_at = now
             found = (room for folder in path.parents if (room := room_on(folder)) is not None)
             self._room = next(found, Room.PLENTY)
-            if self._room != Room.PLENTY and now - self._warned_at > _WARNING_SECONDS:
-                self._warned_at = now
+            if self._room != Room.PLENTY and now > self._quiet_until.get(self._room, -math.inf):
+                self._quiet_until[self._room] = now + _WARNING_SECONDS
                 log.warning(
                     "The disk of %s is nearly full, so tasks' logs are %s. "
                     "Free some space, as with `dagbeat db prune`.",
