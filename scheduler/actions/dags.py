@@ -1,25 +1,29 @@
 """Looking at DAGs, and steering their schedules."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta, tzinfo
 from typing import Any
 
-from dag_parser.spec.dag import DagHead
+from sqlalchemy import Connection
+
+from dag_parser.spec.dag import DagHead, DagSpec
 from dag_parser.spec.demand import StandingTrigger
 from dag_parser.spec.errors import did_you_mean
 from dag_parser.spec.triggers import CronSpec
 from dag_parser.timetables import format_duration, zone_named
 from scheduler.actions import leader, typed
+from scheduler.actions import set_aside as set_aside_actions
 from scheduler.actions.installation import Installation, whoami
 from scheduler.errors import Refusal
 from scheduler.rules import cron_triggers, outlook
 from scheduler.rules.requests import SetPaused, SkipThrough
-from scheduler.rules.schedule import Schedule, Tick
+from scheduler.rules.schedule import SCHEDULE, Schedule, Tick
 from scheduler.rules.supply import DemandState
 from scheduler.rules.wording import schedule_in_words
-from scheduler.store import dags, demand, events, inbox, runs, triggers, versions
+from scheduler.store import dags, demand, events, inbox, runs, set_aside, triggers, versions
 from scheduler.store.dags import StoredDag
+from scheduler.store.set_aside import Entry
 from scheduler.store.triggers import TriggerRow
 
 
@@ -60,10 +64,17 @@ def overview(found: Installation, *, retired: bool) -> list[dict[str, Any]]:
     with found.database.read() as conn:
         stored, last = dags.load(conn), runs.last_states(conn)
         rows, states = by_dag(triggers.load(conn)), demand.load(conn)
-        shunned = versions.shunned(conn)
+        shunned, aside = versions.shunned(conn), set_aside.by_dag(conn, stored.values())
     now = found.clock.now()
     return [
-        _summary(dag, rows.get(dag_id, []), states.get(dag_id), dag_id in shunned, now)
+        _summary(
+            dag,
+            rows.get(dag_id, []),
+            states.get(dag_id),
+            dag_id in shunned,
+            aside.get(dag_id, []),
+            now,
+        )
         | {"last_run_state": last.get(dag_id)}
         for dag_id, dag in sorted(stored.items())
         if retired or not dag.retired_at
@@ -73,13 +84,14 @@ def overview(found: Installation, *, retired: bool) -> list[dict[str, Any]]:
 def details(found: Installation, dag: StoredDag) -> dict[str, Any]:
     head = dag.head
     with found.database.read() as conn:
-        version = dags.load_versions(conn, [dag.version_id])[dag.version_id]
+        aside = set_aside.by_dag(conn, [dag]).get(head.dag_id, [])
+        version = current_version(conn, dag, aside)
         waiting = events.undelivered(conn, head.dag_id)
         rows = triggers.load(conn, [head.dag_id])
         state = demand.load(conn, [head.dag_id]).get(head.dag_id)
         rolled_back = head.dag_id in versions.shunned(conn)
     windows = (*(head.demand.windows if head.demand else ()), *(state.windows if state else ()))
-    return _summary(dag, rows, state, rolled_back, found.clock.now()) | {
+    return _summary(dag, rows, state, rolled_back, aside, found.clock.now()) | {
         "windows": [window.name for window in windows],
         "freshness": state and state.succeeded and state.succeeded.at,
         "dialect": head.dialect,
@@ -98,6 +110,17 @@ def details(found: Installation, dag: StoredDag) -> dict[str, Any]:
             for task in version.spec.tasks
         ],
     }
+
+
+def current_version(conn: Connection, dag: StoredDag, aside: Sequence[Entry]) -> dags.Version:
+    """Without tasks or files, if the DAG is set aside and its version cannot be read."""
+    try:
+        return dags.load_versions(conn, [dag.version_id])[dag.version_id]
+    except (ValueError, LookupError):
+        if not aside:
+            raise
+        at = dag.first_ingested_at
+        return dags.Version(dag.version_id, DagSpec(dag.head), "", dag.file, {}, at, None)
 
 
 def _params(schema: str | None) -> list[dict[str, Any]]:
@@ -130,10 +153,11 @@ def _summary(
     rows: list[TriggerRow],
     state: DemandState | None,
     rolled_back: bool,
+    aside: Sequence[Entry],
     now: datetime,
 ) -> dict[str, Any]:
     head = dag.head
-    coming = [] if dag.retired_at else upcoming(dag, rows, now, 1)
+    coming = [] if dag.retired_at else upcoming(dag, rows, now, 1, aside)
     standing = standing_of(head, state)
     return {
         "dag_id": head.dag_id,
@@ -150,6 +174,7 @@ def _summary(
         "paused": dag.paused_at is not None,
         "retired": dag.retired_at is not None,
         "rolled_back": rolled_back,
+        "set_aside": [set_aside_actions.summary(entry) for entry in aside],
         "next_tick": coming[0].at if coming else None,
         "source": dag.source,
         "file": dag.file,
@@ -160,7 +185,7 @@ def _summary(
 def next_ticks(found: Installation, dag: StoredDag, count: int) -> list[Tick]:
     with found.database.read() as conn:
         rows = triggers.load(conn, [dag.head.dag_id])
-    return upcoming(dag, rows, found.clock.now(), count)
+    return upcoming(dag, rows, found.clock.now(), count, set_aside_actions.entries_of(found, dag))
 
 
 def by_dag(rows: Iterable[TriggerRow]) -> dict[str, list[TriggerRow]]:
@@ -178,8 +203,20 @@ def cron_schedules(head: DagHead, rows: Iterable[TriggerRow]) -> list[Schedule]:
     ]
 
 
-def upcoming(dag: StoredDag, rows: Iterable[TriggerRow], now: datetime, count: int) -> list[Tick]:
-    return outlook.upcoming(dag.schedule, dag.cursor, cron_schedules(dag.head, rows), now, count)
+def upcoming(
+    dag: StoredDag,
+    rows: Iterable[TriggerRow],
+    now: datetime,
+    count: int,
+    aside: Sequence[Entry] = (),
+) -> list[Tick]:
+    def is_on(trigger_id: str) -> bool:
+        return not any(entry.owner.covers(trigger_id) for entry in aside)
+
+    crons = cron_schedules(dag.head, (row for row in rows if is_on(row.id)))
+    return outlook.upcoming(
+        dag.schedule if is_on(SCHEDULE) else None, dag.cursor, crons, now, count
+    )
 
 
 def set_paused(found: Installation, dag: StoredDag, paused: bool) -> None:

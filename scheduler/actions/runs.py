@@ -22,7 +22,7 @@ from scheduler.rules.params import for_person
 from scheduler.rules.progress import Progress
 from scheduler.rules.reasons import command
 from scheduler.rules.requests import Cancel, Clear, Mark, StartRun
-from scheduler.store import dags, events, history, runs, triggers
+from scheduler.store import dags, events, history, runs, set_aside, triggers
 from scheduler.store.dags import StoredDag
 from scheduler.store.runs import RunRow
 
@@ -49,8 +49,11 @@ def require(found: Installation, dag: StoredDag, name: str) -> RunRow:
     """The run with this id, or the only one with this logical date, or the `latest`."""
     dag_id, name, zone = dag.head.dag_id, name.strip(), dag_actions.zone_of(dag)
     with found.database.read() as conn:
-        if name.isprintable() and (run := runs.find(conn, dag_id, name)):
-            return run
+        if name.isprintable() and (stored := set_aside.find_run(conn, dag_id, name)):
+            for run in runs.readable_ones(conn, [stored.id]):
+                return run
+            removal = command("runs", "delete", dag_id, name)
+            raise Refusal(f"Run {name} of {dag_id!r} cannot be read. `{removal}` removes it.")
         matches = runs.newest(conn, dag_id, limit=1) if name.lower() == "latest" else []
         if name[:1].isdigit():  # no run's id begins so
             span = parse_instant(name, zone), parse_instant(name, zone, end_of_day=True)

@@ -15,10 +15,11 @@ from scheduler.loop.simulation import Begun, Simulator
 from scheduler.loop.state import State
 from scheduler.rules import gate
 from scheduler.rules import simulation as rules
+from scheduler.rules.reasons import command
 from scheduler.rules.schedule import SCHEDULE
 from scheduler.rules.simulation import is_foreseeable
 from scheduler.rules.states import RunType
-from scheduler.store import backfills, dags, simulation, triggers
+from scheduler.store import backfills, dags, set_aside, simulation, triggers
 from scheduler.store.deferred import deferred_changes
 from scheduler.store.scratch import scratch_database
 from scheduler.store.triggers import TriggerRow
@@ -107,11 +108,18 @@ def _involved(
     names = set(dags.names(conn))
     for name in {*timed, *(chosen or ())} - names:
         raise Refusal(f"There is no DAG {name!r}.{did_you_mean(name, names)}")
+    aside = {entry.owner.dag_id for entry in set_aside.load(conn)}  # their rows may be damaged
+    for name in aside.intersection(chosen or ()):
+        raise Refusal(
+            f"Something of DAG {name!r} is set aside. `{command('why', name)}` says what."
+        )
     if chosen is None:
-        return names
+        return names - aside
     heads = {dag_id: dag.head for dag_id, dag in dags.load(conn).items()}
     lanes = (backfill.lanes for backfill in backfills.load(conn, running=True))
-    return rules.with_influences(chosen, heads, [(r.dag_id, r.spec) for r in declared], lanes)
+    return (
+        rules.with_influences(chosen, heads, [(r.dag_id, r.spec) for r in declared], lanes) - aside
+    )
 
 
 def _length(

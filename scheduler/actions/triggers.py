@@ -5,7 +5,7 @@ import logging
 import os
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -20,12 +20,14 @@ from dag_parser.timetables.building import check_days
 from scheduler.actions import cron_options, leader, listening, rights, webhooks
 from scheduler.actions import dags as dag_actions
 from scheduler.actions.installation import Installation, whoami
+from scheduler.actions.set_aside import entries_of
 from scheduler.errors import Refusal
 from scheduler.execution.logs import poll_log
 from scheduler.rules import cron_triggers
 from scheduler.rules.requests import RemoveTrigger, SaveTrigger, SetToken, SwitchTrigger
-from scheduler.store import dags, history, triggers
+from scheduler.store import dags, history, set_aside, triggers
 from scheduler.store.dags import StoredDag
+from scheduler.store.set_aside import Entry
 from scheduler.store.triggers import TriggerRow
 
 log = logging.getLogger("dagbeat")
@@ -50,6 +52,8 @@ def require(found: Installation, trigger_id: str) -> TriggerRow:
     with found.database.read() as conn:
         for row in triggers.load(conn, id_=name) if name.isprintable() else ():
             return row
+        if owner := set_aside.stored_triggers(conn, None).get(name):
+            raise Refusal(f"Trigger {name} cannot be read. `{owner.removal}` removes it.")
         hint = did_you_mean(name, (row.id for row in triggers.load(conn)))
     raise Refusal(f"There is no trigger {name!r}.{hint or ' `dagbeat triggers list` shows them.'}")
 
@@ -161,24 +165,29 @@ def _disabled() -> str:
 
 def details(found: Installation, trigger_id: str) -> dict[str, Any]:
     row = require(found, trigger_id)
-    return _summary(row, dag_actions.require(found, row.dag_id), found.clock.now())
+    dag = dag_actions.require(found, row.dag_id)
+    return _summary(row, dag, entries_of(found, dag), found.clock.now())
 
 
 def listing(found: Installation, dag_id: str | None) -> list[dict[str, Any]]:
     with found.database.read() as conn:
         rows = triggers.load(conn, None if dag_id is None else [dag_id])
         owners = dags.load(conn, {row.dag_id for row in rows})
+        aside = set_aside.by_dag(conn, owners.values())
     now = found.clock.now()
     return [
-        _summary(row, owners[row.dag_id], now)
+        _summary(row, owners[row.dag_id], aside.get(row.dag_id, []), now)
         for row in rows
         if dag_id is not None or not owners[row.dag_id].retired_at
     ]
 
 
-def _summary(row: TriggerRow, dag: StoredDag, now: datetime) -> dict[str, Any]:
+def _summary(
+    row: TriggerRow, dag: StoredDag, aside: Sequence[Entry], now: datetime
+) -> dict[str, Any]:
     spec, state = row.spec, row.state
-    idle = row.off_reason or dag.paused_at or dag.retired_at
+    stopped = next((f"set aside. {e.reason}" for e in aside if e.owner.covers(row.id)), None)
+    idle = stopped or row.off_reason or dag.paused_at or dag.retired_at
     coming: list[datetime] = []
     if isinstance(spec, specs.CronSpec) and not idle:
         schedule = cron_triggers.schedule_of(spec, dag.head, row.created_at)
@@ -197,7 +206,7 @@ def _summary(row: TriggerRow, dag: StoredDag, now: datetime) -> dict[str, Any]:
         "inputs": json.loads(spec.inputs),
         "next_fire_at": coming[0] if coming else None,
         "next_fire_times": coming,
-        "problem": webhooks.lacks(row) if _takes_token(spec) else state.problem,
+        "problem": stopped or (webhooks.lacks(row) if _takes_token(spec) else state.problem),
         "settings": msgspec.to_builtins(_arguments(spec)),
     }
     if isinstance(spec, specs.WebhookSpec):

@@ -8,6 +8,7 @@ from scheduler.actions import dags, leader, runs, typed
 from scheduler.actions.installation import Installation
 from scheduler.errors import Refusal
 from scheduler.loop.why import Survey, moment, obstacles, of_dag, tasks
+from scheduler.rules.owners import Owner
 from scheduler.rules.reasons import Code, Reason, counted, sentence
 from scheduler.store import evidence
 
@@ -30,6 +31,10 @@ def explain(
     row = None if run is None else runs.require(found, dag, run)
     with found.database.read() as conn:
         survey = Survey(conn, found.clock.now(), served=served or bool(stall))
+        aside = list(obstacles.of_set_aside(survey, dag_id))
+        owners = [entry.owner for entry in survey.set_aside(dag_id)]
+        if dag.unreadable or (row and Owner("run", dag_id, row.run_id) in owners):
+            return _answer(dag_id, aside)
         if row and task is not None:
             reasons = tasks.of_task(survey, row, task.strip())
         elif row:
@@ -39,6 +44,7 @@ def explain(
             reasons = moment.of_moment(survey, dag_id, *span)
         else:
             reasons = of_dag(survey, dag_id)
+    reasons = list(dict.fromkeys([*aside, *reasons]))
     if stall:
         reasons = [Reason(Code.STALLED, dag_id, stall), *reasons]
     return _answer(dag_id, reasons)

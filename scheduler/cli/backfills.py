@@ -236,9 +236,15 @@ def list_(dag_id: str | None, as_json: bool) -> None:
 def cancel(backfill_id: int, no_teardown: bool, as_json: bool) -> None:
     """Cancel a backfill and its unfinished runs."""
     from scheduler.actions import backfills as actions
-    from scheduler.actions import leader
+    from scheduler.actions import leader, set_aside
 
     with options.installation() as found:
+        if done := set_aside.cancel_unreadable_backfill(
+            found, backfill_id, teardown=not no_teardown
+        ):
+            said = f"Backfill {backfill_id} could not be read, so it is cancelled and deleted."
+            output.show_done(done, said, as_json)
+            return
         if left := actions.cancel(found, backfill_id, teardown=not no_teardown):
             output.say(f"{plural(left, 'run')} will be counted once teardowns have run.")
             if not leader.is_served(found):

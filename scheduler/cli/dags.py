@@ -72,7 +72,10 @@ def _causes(dag: dict[str, Any]) -> list[str]:
 
 def _status(dag: dict[str, Any]) -> str:
     status = "retired" if dag["retired"] else "paused" if dag["paused"] else "active"
-    remarks = {"rolled back": dag["rolled_back"], "file fails": dag["load_error"]}
+    aside = {each["kind"] for each in dag["set_aside"]}
+    status = "set aside" if "dag" in aside else status
+    remarks = {f"{kind} set aside": True for kind in sorted(aside - {"dag"})}
+    remarks |= {"rolled back": dag["rolled_back"], "file fails": dag["load_error"]}
     return ", ".join([status, *(remark for remark, applies in remarks.items() if applies)])
 
 
@@ -90,11 +93,15 @@ def show(dag_id: str, as_json: bool) -> None:
         return output.show_json(shown)
     tasks, status, zone = shown.pop("tasks"), _status(shown), actions.zone_of(dag)
     params, triggers = shown.pop("params"), shown.pop("triggers")
+    aside = shown.pop("set_aside")
     del shown["paused"], shown["retired"], shown["rolled_back"]
     for name in ("next_tick", "start_date", "end_date", "version_created_at", "freshness"):
         shown[name] = when(shown[name], zone)
     output.show_fields({"dag_id": None, "status": status} | shown)
     click.echo()
+    if aside:
+        _show_set_aside(aside)
+        click.echo()
     if triggers:
         rows = ((t["id"], t["on"], "on" if t["enabled"] else "off") for t in triggers)
         output.show_table(("Trigger", "Fires on", "State"), rows, "")
@@ -107,6 +114,11 @@ def show(dag_id: str, as_json: bool) -> None:
     return output.show_table(
         ("Task", "Operator", "After", "Outlets", "Retries"), cells, "No tasks."
     )
+
+
+def _show_set_aside(entries: list[dict[str, Any]]) -> None:
+    cells = ((each["what"], when(each["at"]), each["remove"], each["reason"]) for each in entries)
+    output.show_table(("Set aside", "Since", "To remove it", "Reason"), cells, "")
 
 
 def _param(param: dict[str, Any]) -> tuple[object, ...]:
@@ -151,6 +163,42 @@ def skip(dag_id: str, through: str, as_json: bool) -> None:
         skipped = actions.skip(found, dag, through)
     done = {"dag_id": dag.head.dag_id, "skipped": skipped}
     output.show_done(done, f"Skipped {output.plural(skipped, 'tick')}.", as_json)
+
+
+@dags.command()
+@dag_argument
+@click.option(
+    "--reset",
+    is_flag=True,
+    help="First discard the stored positions and waiting events of what is set aside.",
+)
+@options.as_json
+def retry(dag_id: str, reset: bool, as_json: bool) -> None:
+    """Take up again what is set aside of a DAG. Exit 1 if any of it fails again at once."""
+    from scheduler.actions import dags as actions
+    from scheduler.actions import set_aside
+
+    with options.installation() as found:
+        done = set_aside.retry(found, actions.require(found, dag_id), reset=reset)
+    output.show_done(done, f"Retried {', '.join(done['retried'])}.", as_json)
+    if done["set_aside"]:
+        if not as_json:
+            _show_set_aside(done["set_aside"])
+        raise SystemExit(1)
+
+
+@dags.command()
+@dag_argument
+@options.as_json
+def delete(dag_id: str, as_json: bool) -> None:
+    """Delete a DAG that is retired or set aside, with its runs, logs and history."""
+    from scheduler.actions import dags as actions
+    from scheduler.actions import set_aside
+
+    with options.installation() as found:
+        set_aside.delete_dag(found, dag := actions.require(found, dag_id))
+    said = f"Deleted {dag.head.dag_id}. If a file still defines it, the next ingest adds it afresh."
+    output.show_done({"dag_id": dag.head.dag_id}, said, as_json)
 
 
 @dags.command("next")

@@ -62,4 +62,17 @@ def emit(uri: str, extra: str | None, key: str | None, as_json: bool) -> None:
     output.show_done(event, f"{said} event {event['id']} of {event['uri']}.", as_json)
 
 
+@datasets.command("delete-event")
+@click.argument("event_id", metavar="ID", type=click.IntRange(1, 2**53))
+@options.as_json
+def delete_event(event_id: int, as_json: bool) -> None:
+    """Delete an event, also where it waits for a consumer."""
+    from scheduler.actions import set_aside
+
+    with options.installation() as found:
+        set_aside.require_event(found, event_id)
+        set_aside.delete_event(found, event_id)
+    output.show_done({"id": event_id}, f"Deleted event {event_id}.", as_json)
+
+
 COMMANDS = [datasets]

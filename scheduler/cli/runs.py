@@ -93,6 +93,20 @@ def cancel(dag_id: str, name: str, no_teardown: bool, as_json: bool) -> None:
 
 
 @runs.command()
+@click.argument("dag_id", metavar="DAG")
+@click.argument("run_id", metavar="RUN_ID")
+@options.as_json
+def delete(dag_id: str, run_id: str, as_json: bool) -> None:
+    """Delete a run and its logs, in any state. Its running tasks are killed, with no teardown."""
+    from scheduler.actions import dags, set_aside
+
+    with options.installation() as found:
+        dag = dags.require(found, dag_id)
+        set_aside.delete_run(found, dag, run_id := set_aside.require_run(found, dag, run_id))
+    output.show_done({"dag_id": dag.head.dag_id, "run_id": run_id}, f"Deleted {run_id}.", as_json)
+
+
+@runs.command()
 @run_arguments
 @task_option
 @index_option
@@ -298,7 +312,7 @@ def show_history(
         first, last = (when(row[end], zones[row["dag_id"]]) for end in ("first_tick", "last_tick"))
         ticks = f"{row['count']:,} ticks, " if row["count"] > 1 else ""
         span = first if first == last else f"{ticks}{first} to {last}"
-        return f"{row['run_id']} ({row['run_state']})" if row["run_id"] else span
+        return f"{row['run_id']} ({row['run_state'] or 'deleted'})" if row["run_id"] else span
 
     cells = (
         (

@@ -142,12 +142,14 @@ _switch_command("disable", False, "Turn a trigger off. Firings that it has accep
 @options.as_json
 def remove(trigger_id: str, as_json: bool) -> None:
     """Remove an added trigger, and cancel its runs that have yet to begin."""
+    from scheduler.actions import set_aside
     from scheduler.actions import triggers as action
 
     with options.installation() as found:
-        row = action.require(found, trigger_id)
-        action.remove(found, row)
-    output.show_done({"id": row.id, "dag_id": row.dag_id}, f"Removed {row.id}.", as_json)
+        if not (done := set_aside.remove_unreadable_trigger(found, trigger_id)):
+            action.remove(found, row := action.require(found, trigger_id))
+            done = {"id": row.id, "dag_id": row.dag_id}
+    output.show_done(done, f"Removed {done['id']}.", as_json)
 
 
 @triggers.command("rotate-token")

@@ -6,6 +6,7 @@ In a watcher's stored state, `problem` is its last failure, `polled_at` the time
 
 import logging
 from collections.abc import Iterable
+from functools import partial
 
 from dag_parser.spec.attempt import Assignment, Emission, Result, RunInfo
 from dag_parser.spec.questions import ReportWatched
@@ -57,7 +58,8 @@ def reconcile(p: Pass) -> None:
     for slot in (slot for slot in p.slots if slot.key.kind == "watcher"):
         group = wanted.get(slot.key.name)
         if isinstance(slot.duty, Watcher) and group and _is_current(p, slot.duty, group[0]):
-            _note_if_recovered(p, slot, wanted.pop(slot.key.name))
+            note = partial(_note_if_recovered, p, slot, wanted.pop(slot.key.name))
+            p.step("noting that it works", group[0], note)
         elif not slot.started:
             p.vacate(slot)
         else:
@@ -65,12 +67,16 @@ def reconcile(p: Pass) -> None:
             slot.duty, is_stopping = None, True
     # An edited watcher must not run beside its old self. The end of that one brings us back here.
     for digest, (trigger, *_) in () if is_stopping else wanted.items():
-        state = trigger.row.state
-        if (at := rules.retry_at(state.gathering_since, state.polled_at)) and at > p.now:
-            p.wake_trigger(trigger, at)
-        else:
-            pin = p.state.current_pin(p.state.dags[trigger.row.dag_id])
-            p.slots.reserve(Watcher(digest, trigger, p.library.pinned(p.conn, [pin])[pin].code))
+        p.step("starting a watcher", trigger, partial(_reserve, p, digest, trigger))
+
+
+def _reserve(p: Pass, digest: str, trigger: Trigger) -> None:
+    state = trigger.row.state
+    if (at := rules.retry_at(state.gathering_since, state.polled_at)) and at > p.now:
+        p.wake_trigger(trigger, at)
+        return
+    for _, pinned in p.current_code([p.state.dags[trigger.row.dag_id]]):
+        p.slots.reserve(Watcher(digest, trigger, pinned.code))
 
 
 def _is_current(p: Pass, watcher: Watcher, first: Trigger) -> bool:

@@ -1,5 +1,7 @@
 """Attempts at tasks: beginning them, and recording how each one ends."""
 
+from functools import partial
+
 from msgspec import structs
 
 from dag_parser.spec.attempt import Result, Usage
@@ -10,7 +12,7 @@ from scheduler.loop.state import Run, Work
 from scheduler.rules import inner_mapping, teardowns
 from scheduler.rules.progress import NOTHING_TO_MAP_OVER
 from scheduler.rules.retries import earlier_tries, sequel
-from scheduler.rules.states import Outcome, TaskState
+from scheduler.rules.states import TASK_FINISHED, Outcome, TaskState
 from scheduler.store import runs, schema
 from scheduler.store.changes import as_row
 from scheduler.store.runs import AttemptRow
@@ -56,9 +58,18 @@ def _look_ahead(p: Pass, work: Work) -> None:
         p.to_warm[run.code.key] = run.code
     if work.spec.outlets and not run.row.is_backfill and p.state.scope is None:
         readers = (d for uri in work.spec.outlets for d in p.state.consumers.get(uri, ()))
-        pins = [p.state.current_pin(d) for d in readers if not d.paused_at][:WARMED_CONSUMERS]
-        for pin, pinned in p.library.pinned(p.conn, pins).items():
+        warmed = [d for d in readers if not (d.paused_at or p.state.is_set_aside(d.dag_id))]
+        for pin, pinned in p.current_code(warmed[:WARMED_CONSUMERS]):
             p.to_warm[pin] = pinned.code
+
+
+def record(p: Pass, work: Work, attempt: AttemptRow, result: Result) -> None:
+    """An attempt has ended. If its result cannot be recorded, the task fails with no retry."""
+
+    def fail(p: Pass, work: Work, reason: str) -> None:
+        conclude(p, work, attempt, Result("failed", reason, retryable=False))
+
+    p.step("recording its result", work, partial(conclude, p, work, attempt, result), fail)
 
 
 def conclude(p: Pass, work: Work, attempt: AttemptRow, result: Result) -> None:
@@ -139,6 +150,21 @@ def refuse(p: Pass, work: Work, problem: str) -> None:
     p.touch(work.run)
     if work.run.progress.graph.head.fail_fast:
         fail_fast(p, work)
+
+
+def fail(p: Pass, work: Work, reason: str) -> None:
+    """Fail a task that has made a step of a pass fail, whatever state it is in."""
+    run, task = work.run, work.task
+    if task.state in TASK_FINISHED or not p.state.is_running(run):
+        return
+    teardowns.keep_due(run.progress, [task])
+    overrule(p, work, reason)
+    run.progress.force(task, TaskState.FAILED, p.now)
+    task.error = reason
+    callbacks.after_task(p, work)
+    p.touch(run)
+    if run.progress.graph.head.fail_fast:
+        p.failing_fast.setdefault(run, work)
 
 
 def fail_fast(p: Pass, failed: Work) -> None:

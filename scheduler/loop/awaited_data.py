@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from functools import partial
 
 from dag_parser.spec.clock import DataWait
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag, Trigger
 from scheduler.rules.awaited_data import Arrival, Awaited
 from scheduler.rules.mailbox import Event
+from scheduler.rules.owners import Owner
 from scheduler.rules.schedule import SCHEDULE, Schedule
 from scheduler.rules.states import Outcome
 from scheduler.store import awaited_events, schema
@@ -21,33 +23,41 @@ def waits_of(dag: Dag) -> Iterator[tuple[str, DataWait, Trigger | None]]:
             yield trigger.row.state.id, trigger.schedule.clock.wait, trigger
 
 
-def subscribe(p: Pass, dags: Iterable[Dag]) -> None:
-    for dag in dags:
-        clocks = [] if dag.stored.retired_at else [clock for clock, _, _ in waits_of(dag)]
-        if clocks or dag in p.state.awaiting_data:
+def subscribe(p: Pass, dag: Dag) -> None:
+    clocks = [] if dag.stored.retired_at else [clock for clock, _, _ in waits_of(dag)]
+    if clocks or dag in p.state.awaiting_data:
+        # A trigger that is set aside is not in memory, and must keep its events.
+        if not any(owner.dag_id == dag.dag_id for owner in p.state.set_aside):
             p.flush()
             awaited_events.keep_only(p.conn, dag.dag_id, clocks)
-            p.state.awaiting_data.discard(dag)
-        if clocks:
-            p.state.awaiting_data.add(dag)
+        p.state.awaiting_data.discard(dag)
+    if clocks:
+        p.state.awaiting_data.add(dag)
 
 
 def deliver(p: Pass, events: Sequence[Event]) -> None:
     for dag in p.state.awaiting_data if events else ():
-        end = dag.stored.head.end_date
         for clock, wait, trigger in waits_of(dag):
-            schedule = trigger.schedule if trigger else dag.stored.schedule
-            settled = trigger.row.state.settled if trigger else dag.cursor.settled
-            is_over = end and p.now > end and schedule and not schedule.next_after(settled)
-            if is_over or (trigger and not p.state.is_active(trigger)):
-                continue
-            uris = set(wait.condition.uris())
-            wanted = [event.id for event in events if event.uri in uris]
-            _save(p, dag.dag_id, clock, wanted, spent=False)
-            if wanted and trigger is None:
-                p.revisit(dag)
-            elif wanted and trigger and p.state.scope is None:
-                p.wake_trigger(trigger, p.now)
+            keep = partial(_keep, p, dag, clock, wait, trigger, events)
+            p.step("keeping an event", trigger or Owner.trigger(dag.dag_id, SCHEDULE), keep)
+
+
+def _keep(
+    p: Pass, dag: Dag, clock: str, wait: DataWait, trigger: Trigger | None, events: Sequence[Event]
+) -> None:
+    end = dag.stored.head.end_date
+    schedule = trigger.schedule if trigger else dag.stored.schedule
+    settled = trigger.row.state.settled if trigger else dag.cursor.settled
+    is_over = end and p.now > end and schedule and not schedule.next_after(settled)
+    if is_over or (trigger and not p.state.is_active(trigger)):
+        return
+    uris = set(wait.condition.uris())
+    wanted = [event.id for event in events if event.uri in uris]
+    _save(p, dag.dag_id, clock, wanted, spent=False)
+    if wanted and trigger is None:
+        p.revisit(dag)
+    elif wanted and trigger and p.state.scope is None:
+        p.wake_trigger(trigger, p.now)
 
 
 def arrivals(

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
-from scheduler.loop import clearing, new_runs
+from scheduler.loop import clearing, datasets, new_runs
 from scheduler.loop.backfill_steps import LaneSteps, Producers
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Backfill, Dag, Lane, Run
@@ -14,7 +15,7 @@ from scheduler.rules.gate import Firing, tick_run_id
 from scheduler.rules.progress import Progress
 from scheduler.rules.schedule import Tick
 from scheduler.rules.states import Outcome, RunState, RunType
-from scheduler.store import backfills, events, runs, schema
+from scheduler.store import backfills, runs, schema, set_aside
 from scheduler.store.backfills import BackfillRow
 from scheduler.store.changes import as_row
 from scheduler.store.runs import RunRow
@@ -77,6 +78,10 @@ def reopen(p: Pass, run: RunRow) -> None:
 
     A backfill that had ended runs again until the run has, unless it was cancelled.
     """
+    if p.state.is_backfill_set_aside(run.backfill_id):
+        if run.ended_at:
+            set_aside.count_in_lane(p.conn, run.backfill_id, run.dag_id, run.state, -1)
+        return
     if (row := _backfill_of(p, run)) is None:
         run.backfill_id = None  # it has been pruned
         return
@@ -100,8 +105,16 @@ def reopen(p: Pass, run: RunRow) -> None:
 def run_ended(p: Pass, dag: Dag, run: RunRow) -> None:
     for each in dag.lanes:
         _revisit(p, each.backfill)
-    if (row := _backfill_of(p, run)) is None:
+    if run.backfill_id is None:
         return
+    if p.state.is_backfill_set_aside(run.backfill_id):
+        set_aside.count_in_lane(p.conn, run.backfill_id, run.dag_id, run.state)
+    elif row := _backfill_of(p, run):
+        subject = p.state.backfills.get(row.id) or run
+        p.step("counting a run", subject, partial(_count_ended, p, row, run))
+
+
+def _count_ended(p: Pass, row: BackfillRow, run: RunRow) -> None:
     if (lane := lane_of(p, run.dag_id, row.id)) is None:
         if row.state == RunState.CANCELLED:
             _count(p, row, run, +1)
@@ -221,8 +234,7 @@ def _unblock(p: Pass, lane: Lane, producer: RunRow) -> None:
     tick = series.tick_of(producer.tick, producer.logical_date)
     if not (tick and series.has_passed(lane.row.position, tick.at)) or dag.stored.retired_at:
         return
-    events.record(p.conn, p.quiet_events)  # the producer's last ones are among these
-    p.quiet_events.clear()
+    datasets.publish_quiet(p)  # the producer's last events are among these
     [(_, own, producers)] = _runs_of(p, lane, [tick])
     counted = _counted_as(p, lane, tick, own)
     has_inputs = all(run and run.state == RunState.SUCCESS for run in producers)

@@ -154,3 +154,8 @@ def conclude(p: Pass, job: Job, result: Result) -> None:
             p.sign(job.run.id, None, "callback failed", note=result.error)
         else:
             p.note(dag_id, "deadline", Outcome.LATE, f"telling of it failed: {result.error}")
+
+
+def fail(p: Pass, job: Job, reason: str) -> None:
+    """Give up a callback that has made a step of a pass fail."""
+    conclude(p, job, Result("failed", reason))

@@ -1,32 +1,27 @@
 """Taking up what ingest and commands have stored."""
 
 from collections.abc import Collection
+from functools import partial
 
 from dag_parser.spec.triggers import fired_dag
 from scheduler.loop import clocks, datasets, demand, triggers, vigils
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag, Work
 from scheduler.rules.capacity import pool_resource
+from scheduler.rules.owners import Owner
 from scheduler.store import dags, pools
+from scheduler.store.dags import StoredDag
 
 
 def reload(p: Pass, dag_ids: Collection[str] | None) -> None:
     """Read these DAGs again; with None, all of them."""
     p.flush()
-    loaded = dags.load(p.conn, dag_ids)
+    loaded = _load(p, dags.names(p.conn) if dag_ids is None else dag_ids)
     heads = [stored.head for stored in loaded.values()]
     heads += [p.state.dags[name].stored.head for name in loaded if name in p.state.dags]
     fired = {fired_dag(spec, head.dag_id) for head in heads for spec in head.triggers}
     for dag_id, stored in loaded.items():
-        dag = p.state.dags.get(dag_id)
-        if dag is None:
-            dag = p.state.dags[dag_id] = Dag(stored, stored.cursor, stored.paused_at)
-        datasets.unsubscribe(p, dag)
-        dag.stored, dag.cursor = stored, stored.cursor
-        datasets.subscribe(p, dag)
-        if stored.edited:
-            clocks.save_cursor(p, dag)
-        p.revisit(dag)
+        p.step("taking it up", Owner("definition", dag_id), partial(_take_up, p, stored))
     clocks.load_pruned(p, (p.state.dags[dag_id] for dag_id in loaded))
     # After the DAGs, so that every source that they name is known.
     p.state.snapshots = dags.current_snapshots(p.conn)
@@ -34,6 +29,30 @@ def reload(p: Pass, dag_ids: Collection[str] | None) -> None:
     demand.define(p, loaded)
     for dag_id in loaded:
         vigils.begin(p, p.state.dags[dag_id])
+
+
+def _load(p: Pass, dag_ids: Collection[str]) -> dict[str, StoredDag]:
+    """One whose definition is set aside is known by its id alone, so that its runs can end."""
+    owners = {dag_id: Owner("definition", dag_id) for dag_id in dag_ids}
+    unreadable = [dag_id for dag_id, owner in owners.items() if owner in p.state.set_aside]
+    for dag_id in unreadable:
+        del owners[dag_id]
+    found = p.load(
+        "loading its definition", owners, lambda ids: dags.load(p.conn, ids, strict=True).items()
+    )
+    return dict(found) | {dag.head.dag_id: dag for dag in dags.placeholders(p.conn, unreadable)}
+
+
+def _take_up(p: Pass, stored: StoredDag) -> None:
+    dag = p.state.dags.get(dag_id := stored.head.dag_id)
+    if dag is None:
+        dag = p.state.dags[dag_id] = Dag(stored, stored.cursor, stored.paused_at)
+    datasets.unsubscribe(p, dag)
+    dag.stored, dag.cursor = stored, stored.cursor
+    datasets.subscribe(p, dag)
+    if stored.edited:
+        clocks.save_cursor(p, dag)
+    p.revisit(dag)
 
 
 def reload_pools(p: Pass) -> None:

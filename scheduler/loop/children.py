@@ -37,6 +37,7 @@ def trigger(p: Pass, work: Work | Job, question: TriggerRun) -> RunRow:
             f"A run of {dag.dag_id!r} cannot have the logical date {date.isoformat()}. "
             f"Use a year from {FIRST_DAY.year} to {LAST_DAY.year - 1}."
         )
+    starts.refuse_if_set_aside(p, dag.dag_id)
     pin = p.state.current_pin(dag)
     params = p.library.pinned(p.conn, [pin])[pin].graph.params
     check_conf(params, json.loads(question.conf), find=in_leader)

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from functools import partial
 
 import msgspec
 
@@ -14,6 +15,7 @@ from scheduler.rules import continuous, ticks
 from scheduler.rules.access import identity_of
 from scheduler.rules.awaited_data import Arrival
 from scheduler.rules.gate import Firing, Standing, tick_run_id
+from scheduler.rules.owners import Owner
 from scheduler.rules.pruning import Range
 from scheduler.rules.schedule import SCHEDULE, Schedule
 from scheduler.rules.states import Outcome, RunType
@@ -80,7 +82,9 @@ def advance(
 
 def load_pruned(p: Pass, of: Iterable[Dag]) -> None:
     ahead: dict[str, list[Range]] = {dag.dag_id: [] for dag in of}
-    for row in pruning.ranges_ahead(p.conn, ahead):
+    live = (dag_id for dag_id in ahead if not p.state.is_set_aside(dag_id, SCHEDULE))
+    owners = {dag_id: Owner.trigger(dag_id, SCHEDULE) for dag_id in live}
+    for row in p.load("loading its pruned ticks", owners, partial(pruning.ranges_ahead, p.conn)):
         ahead[row.dag_id].append((row.first_tick, row.last_tick))
     for dag_id, ranges in ahead.items():
         p.state.dags[dag_id].pruned = ranges
@@ -89,7 +93,8 @@ def load_pruned(p: Pass, of: Iterable[Dag]) -> None:
 def set_paused(p: Pass, dag: Dag, paused: bool, at: datetime) -> None:
     if paused == (dag.paused_at is not None):
         return
-    if dag.paused_at and (schedule := dag.stored.schedule):
+    schedule = None if p.state.is_set_aside(dag.dag_id, SCHEDULE) else dag.stored.schedule
+    if dag.paused_at and schedule:
         record(p, _follow(p, dag, ticks.advance(schedule, dag.cursor, at, 0, dag.paused_at)))
     dag.paused_at = at if paused else None
     dags.set_paused(p.conn, dag.dag_id, dag.paused_at)

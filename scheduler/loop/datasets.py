@@ -1,6 +1,8 @@
 """The dataset trigger: delivering events to consumers, and turning them into firings."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from operator import itemgetter
 from typing import Any
 
 from dag_parser.spec.attempt import Emission
@@ -10,11 +12,10 @@ from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag, Run, Work
 from scheduler.rules.gate import Firing, numbered_run_id
 from scheduler.rules.mailbox import Delivery, Event, Mailbox
+from scheduler.rules.owners import DATASETS, Owner
 from scheduler.rules.states import Outcome, RunType
 from scheduler.store import events, schema
 from scheduler.store.runs import RunRow
-
-DATASETS = "datasets"  # this trigger's id in the history
 
 
 def unsubscribe(p: Pass, dag: Dag) -> None:
@@ -52,16 +53,35 @@ def emit(p: Pass, work: Work, emissions: Iterable[Emission]) -> None:
     by = run.dag_id, run.run_id, work.task.task_id, work.task.map_index
     # A mark or an empty task emits each outlet bare, and an alias then stands for no dataset.
     real = (e for e in emissions if e != Emission(e.uri) or not e.uri.startswith(ALIAS_PREFIX))
-    entries = (events.entry(emission, p.now, run.dates, by=by) for emission in real)
+    entries = ((work, events.entry(emission, p.now, run.dates, by=by)) for emission in real)
     (p.quiet_events if run.is_backfill else p.live_events).extend(entries)
 
 
 def publish(p: Pass) -> None:
     """Store the events emitted so far in this pass."""
-    events.record(p.conn, p.quiet_events)
-    deliver(p, p.live_events)
-    p.quiet_events.clear()
-    p.live_events.clear()
+    publish_quiet(p)
+    emitted, p.live_events = p.live_events, []
+    _publish(p, emitted, partial(deliver, p))
+
+
+def publish_quiet(p: Pass) -> None:
+    emitted, p.quiet_events = p.quiet_events, []
+    _publish(p, emitted, partial(events.record, p.conn))
+
+
+def _publish(
+    p: Pass,
+    emitted: Sequence[tuple[Work, dict[str, Any]]],
+    store: Callable[[list[dict[str, Any]]], object],
+) -> None:
+    """A task whose event fails has failed in the next try, or was marked and loses the event."""
+    p.steps(
+        "publishing its events",
+        emitted,
+        itemgetter(0),
+        lambda part: store([entry for _, entry in part]),
+        lambda *_: None,
+    )
 
 
 def deliver(p: Pass, entries: list[dict[str, Any]]) -> list[Event]:
@@ -71,12 +91,17 @@ def deliver(p: Pass, entries: list[dict[str, Any]]) -> list[Event]:
         if p.state.watches.get(event.uri):
             p.unheard_events[event.id] = event.uri
         for dag in p.state.consumers.get(event.uri, ()):
-            assert dag.mailbox
-            dag.mailbox.add(event)
-            _save(p, dag, event.id, delivered=False)
-            p.revisit(dag)
+            owner = Owner.trigger(dag.dag_id, DATASETS)
+            p.step("delivering an event", owner, partial(_receive, p, dag, event))
     awaited_data.deliver(p, stored)
     return stored
+
+
+def _receive(p: Pass, dag: Dag, event: Event) -> None:
+    assert dag.mailbox
+    dag.mailbox.add(event)
+    _save(p, dag, event.id, delivered=False)
+    p.revisit(dag)
 
 
 def fire(p: Pass, dag: Dag, places: int) -> list[Firing]:

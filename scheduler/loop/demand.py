@@ -1,7 +1,10 @@
 """The demand trigger, and the freshness of every run."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+from msgspec import structs
 
 from dag_parser.spec.dag import DagHead
 from dag_parser.spec.errors import DefinitionError, did_you_mean
@@ -12,8 +15,9 @@ from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag
 from scheduler.rules import gate
 from scheduler.rules.access import identity_of
-from scheduler.rules.demand import available
+from scheduler.rules.demand import Start, available
 from scheduler.rules.gate import Firing, numbered_run_id
+from scheduler.rules.owners import DEMAND, Owner
 from scheduler.rules.requests import SetWindow, Want
 from scheduler.rules.schedule import manual_dates
 from scheduler.rules.states import Outcome, RunState, RunType
@@ -28,17 +32,45 @@ def heads(loaded: Mapping[str, StoredDag]) -> dict[str, tuple[DagHead, int, bool
 
 
 def define(p: Pass, loaded: Mapping[str, StoredDag]) -> None:
-    new = loaded.keys() - p.state.demand.nodes.keys()
-    p.state.demand.define(heads(loaded), demand.load(p.conn, new) if new else {})
+    """A DAG whose demand is set aside has none, and no freshness. Its stored state is kept."""
+    defined, owners = heads(loaded), {}
+    for dag_id, (head, version, is_retired) in defined.items():
+        if _is_set_aside(p, dag_id):
+            defined[dag_id] = structs.replace(head, demand=None), version, is_retired
+        elif dag_id not in p.state.demand.nodes:
+            owners[dag_id] = Owner.trigger(dag_id, DEMAND)
+    stored = p.load(
+        "loading its demand", owners, lambda ids: demand.load(p.conn, ids, strict=True).items()
+    )
+    p.state.demand.define(defined, dict(stored))
     for node in p.state.demand.changed:
         if node.cycle and node.state.standing:
-            p.note(node.dag_id, RunType.DEMAND, Outcome.REFUSED, node.cycle_in_words())
+            refusal = node.dag_id, RunType.DEMAND, Outcome.REFUSED, node.cycle_in_words()
+            p.step("refusing its demand", _owner(node), partial(p.note, *refusal))
+
+
+def _owner(node: Node) -> Owner:
+    return Owner.trigger(node.dag_id, DEMAND)
+
+
+def _is_set_aside(p: Pass, dag_id: str) -> bool:
+    """Of a DAG that is set aside, freshness is still kept while it can be."""
+    aside = p.state.set_aside
+    return bool(aside) and not aside.isdisjoint(
+        (Owner.trigger(dag_id, DEMAND), Owner("definition", dag_id))
+    )
 
 
 def save(p: Pass) -> None:
     graph = p.state.demand
-    for node in graph.changed:
-        p.changes.put(schema.demand, demand.entry(node))
+
+    def store(nodes: Sequence[Node]) -> None:
+        for node in nodes:
+            p.changes.put(schema.demand, demand.entry(node))
+
+    if graph.changed:
+        changed = [node for node in graph.changed if not _is_set_aside(p, node.dag_id)]
+        p.steps("saving its demand", changed, _owner, store)
     for node, at in graph.wake_at.items():
         dag = p.state.dags[node.dag_id]
         if at and at != dag.demand_at:
@@ -95,22 +127,32 @@ def hold_on(dag: Dag, standing: gate.Standing) -> gate.Hold | None:
 
 
 def fire(p: Pass) -> list[Firing]:
+    firings: dict[Node, Firing] = {}
+
     def hold(node: Node) -> gate.Hold | None:
         dag = p.state.dags[node.dag_id]
-        return hold_on(dag, p.standing(dag))
+        return gate.Hold.BUSY if node in firings else hold_on(dag, p.standing(dag))
 
-    firings = []
-    for node, fresh, cause, passes in p.state.demand.settle(p.now, hold):
-        as_of = f"fresh as of {fresh.at.isoformat(timespec='seconds')}"
-        if passes:
-            reason = f"passed, since no source has emitted an event; {as_of}"
-            p.note(node.dag_id, RunType.DEMAND, Outcome.SKIPPED, reason)
-            continue
-        dates = manual_dates(p.state.dags[node.dag_id].stored.schedule, p.now)
-        run_id = numbered_run_id(RunType.DEMAND, p.now, int.from_bytes(os.urandom(5)))
-        reason = f"{cause}; {as_of}"
-        firings.append(Firing(node.dag_id, "demand", RunType.DEMAND, run_id, dates, reason=reason))
-    return firings
+    def follow(visit: Callable[[], Start | None]) -> None:
+        if (start := visit()) and (firing := _firing(p, start)):
+            firings[start.node] = firing
+
+    for node, visit in p.state.demand.settle(p.now, hold):
+        if not p.state.is_set_aside(node.dag_id, DEMAND):
+            p.step("following its demand", _owner(node), partial(follow, visit))
+    return list(firings.values())
+
+
+def _firing(p: Pass, start: Start) -> Firing | None:
+    node, fresh, cause, passes = start
+    as_of = f"fresh as of {fresh.at.isoformat(timespec='seconds')}"
+    if passes:
+        reason = f"passed, since no source has emitted an event; {as_of}"
+        p.note(node.dag_id, RunType.DEMAND, Outcome.SKIPPED, reason)
+        return None
+    dates = manual_dates(p.state.dags[node.dag_id].stored.schedule, p.now)
+    run_id = numbered_run_id(RunType.DEMAND, p.now, int.from_bytes(os.urandom(5)))
+    return Firing(node.dag_id, DEMAND, RunType.DEMAND, run_id, dates, reason=f"{cause}; {as_of}")
 
 
 def want(p: Pass, dag: Dag, request: Want) -> None:

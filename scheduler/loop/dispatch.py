@@ -1,6 +1,8 @@
 """Giving slots to what is queued, and taking them back."""
 
 import logging
+from collections.abc import Callable
+from functools import partial
 
 from dag_parser.spec.attempt import Result
 from dag_parser.spec.task import DEFAULT_QUEUE
@@ -9,10 +11,11 @@ from scheduler.executors.protocol import Placed, Resized, Unplaced
 from scheduler.loop import access, asset_watchers, attempts, budget, callbacks, past, polls, waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot
-from scheduler.loop.state import Host, Job, Look, Watcher, Work
+from scheduler.loop.state import Duty, Host, Job, Look, Watcher, Work
 from scheduler.loop.unplaced import UnplacedReservations
 from scheduler.rules import capacity
 from scheduler.rules.capacity import Claim
+from scheduler.rules.owners import Owner
 from scheduler.rules.states import TaskState
 
 log = logging.getLogger("dagbeat")
@@ -28,25 +31,7 @@ def dispatch(p: Pass) -> None:
         if not (queue and p.slots.free > 0):
             break
         duty = queue.pop()
-        claims = _claims(p, duty) if isinstance(duty, Work) else []
-        route = _queue_of(p, duty)
-        place = executor.claim_on(route)
-        given_up = None
-        if place and claims is not None:
-            if p.state.capacity.exceeds(place):
-                given_up = unplaced.yielding_to(duty.code.dag_id, route)
-            claims += [] if given_up else [place]
-        admitted, woken = p.state.capacity.admit(duty, duty.rank, claims, p.slots.free)
-        p.enqueue(*woken)
-        if admitted:
-            if given_up and place and claims is not None:  # its place goes to no other who waits
-                unplaced.give_up(given_up)
-                p.state.capacity.take([place])
-                claims.append(place)
-            p.slots.reserve(duty, claims or (), route if place else None)
-            if not place:
-                _remark_on(p, route)
-            queue.hold(duty.code.dag_id, +1)
+        p.step("giving it a slot", duty, partial(_admit, p, duty, unplaced), _turn_down)
     waits.reserve_hosts(p)
     polls.reserve(p)
     asset_watchers.reconcile(p)
@@ -54,25 +39,82 @@ def dispatch(p: Pass) -> None:
         take_in(p, placed)
     for slot in p.slots:
         if slot.place and slot.duty and not slot.assignment:
-            match slot.duty:
-                case Work() if _send_back_unless_ready(p, slot.duty):
-                    p.vacate(slot)
-                    continue
-                case Work() if problem := access.bar_to(p, slot.duty):
-                    attempts.refuse(p, slot.duty, problem)
-                    p.vacate(slot)
-                    continue
-                case Work():
-                    attempts.begin(p, slot, slot.duty)
-                case Job():
-                    callbacks.begin(p, slot, slot.duty)
-                case Host():
-                    waits.begin_host(p, slot, slot.duty)
-                case Look():
-                    polls.begin(p, slot, slot.duty)
-                case Watcher():
-                    asset_watchers.begin(p, slot, slot.duty)
-            p.to_start.append(slot)
+            _step(p, "starting it", slot.duty, partial(_begin, p, slot), slot)
+
+
+def _step(
+    p: Pass, doing: str, duty: Duty, do: Callable[[], None], slot: Slot | None = None
+) -> None:
+    """If it fails, so does a task or a callback, and a trigger is set aside."""
+
+    def fail(p: Pass, subject: Work | Job | Host, reason: str) -> None:
+        if slot:
+            p.vacate(slot)
+        _fail(p, subject, reason)
+
+    if isinstance(duty, Look | Watcher):
+        p.step(doing, duty.trigger, do)
+    else:
+        p.step(doing, duty, do, fail)
+
+
+def _fail(p: Pass, duty: Work | Job | Host, reason: str) -> None:
+    match duty:
+        case Work():
+            attempts.fail(p, duty, reason)
+        case Job():
+            callbacks.fail(p, duty, reason)
+        case Host():
+            waits.fail_host(p, duty, reason)
+
+
+def _admit(p: Pass, duty: Work | Job, unplaced: UnplacedReservations) -> None:
+    claims = _claims(p, duty) if isinstance(duty, Work) else []
+    route = _queue_of(p, duty)
+    place = p.slots.executor.claim_on(route)
+    given_up = None
+    if place and claims is not None:
+        if p.state.capacity.exceeds(place):
+            given_up = unplaced.yielding_to(duty.code.dag_id, route)
+        claims += [] if given_up else [place]
+    admitted, woken = p.state.capacity.admit(duty, duty.rank, claims, p.slots.free)
+    p.enqueue(*woken)
+    if admitted:
+        if given_up and place and claims is not None:  # its place goes to no other who waits
+            unplaced.give_up(given_up)
+            p.state.capacity.take([place])
+            claims.append(place)
+        p.slots.reserve(duty, claims or (), route if place else None)
+        if not place:
+            _remark_on(p, route)
+        p.state.queue.hold(duty.code.dag_id, +1)
+
+
+def _turn_down(p: Pass, duty: Work | Job, reason: str) -> None:
+    _fail(p, duty, reason)
+    p.enqueue(*p.state.capacity.admit(duty, duty.rank, None, p.slots.free)[1])
+
+
+def _begin(p: Pass, slot: Slot) -> None:
+    match slot.duty:
+        case Work() if _send_back_unless_ready(p, slot.duty):
+            p.vacate(slot)
+            return
+        case Work() if problem := access.bar_to(p, slot.duty):
+            attempts.refuse(p, slot.duty, problem)
+            p.vacate(slot)
+            return
+        case Work():
+            attempts.begin(p, slot, slot.duty)
+        case Job():
+            callbacks.begin(p, slot, slot.duty)
+        case Host():
+            waits.begin_host(p, slot, slot.duty)
+        case Look():
+            polls.begin(p, slot, slot.duty)
+        case Watcher():
+            asset_watchers.begin(p, slot, slot.duty)
+    p.to_start.append(slot)
 
 
 def _queue_of(p: Pass, duty: Work | Job) -> str:
@@ -134,25 +176,34 @@ def take_in(p: Pass, report: Placed | Unplaced | Ended | Resized) -> None:
 def ended(p: Pass, slot: Slot, result: Result) -> None:
     p.vacate(slot)
     p.state.dirty_watchers |= slot.key.kind == "watcher"
-    match slot.duty:
+    doing = "recording its result"
+    match duty := slot.duty:
         case Work():
             assert slot.attempt
-            attempts.conclude(p, slot.duty, slot.attempt, result)
+            attempts.record(p, duty, slot.attempt, result)
         case Job():
-            callbacks.conclude(p, slot.duty, result)
+            _step(p, doing, duty, partial(callbacks.conclude, p, duty, result))
         case Host():
-            waits.host_ended(p, slot.duty, result)
+            _step(p, doing, duty, partial(waits.host_ended, p, duty, result))
         case Look():
-            polls.conclude(p, slot.duty.trigger, result)
+            _step(p, doing, duty, partial(polls.conclude, p, duty.trigger, result))
         case Watcher():
-            asset_watchers.conclude(p, slot.duty, result)
+            _step(p, doing, duty, partial(asset_watchers.conclude, p, duty, result))
         case None:
             if dag := p.state.dags.get(slot.dag_id):
                 p.revisit(dag)
-            if slot.key.kind == "task" and result.usage:
-                attempts.record_overruled_usage(p, slot, result.usage)
-            if slot.key.kind == "task" and (run := p.state.runs.get(slot.key.run)):
-                attempts.conclude_overruled(p, run, slot, result)
+            if slot.key.kind == "task":
+                conclude = partial(_conclude_overruled, p, slot)
+                owner = Owner("report", slot.dag_id, detail=slot.token)
+                bare = Result(result.state)  # the result no longer counts, so it can be dropped
+                p.step(doing, owner, partial(conclude, result), lambda *_: conclude(bare))
+
+
+def _conclude_overruled(p: Pass, slot: Slot, result: Result) -> None:
+    if result.usage:
+        attempts.record_overruled_usage(p, slot, result.usage)
+    if run := p.state.runs.get(slot.key.run):
+        attempts.conclude_overruled(p, run, slot, result)
 
 
 def drain(p: Pass) -> None:

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -19,13 +19,15 @@ from scheduler.loop import (
     followers,
     questions,
     recovery,
+    repairs,
     requests,
     starts,
     timers,
     vigils,
 )
+from scheduler.loop.containment import Containment, Faults
 from scheduler.loop.library import Library
-from scheduler.loop.passes import Culprit, Pass, Poisoned
+from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slots
 from scheduler.loop.state import Scope, State
 from scheduler.rules.states import RunState, TaskState
@@ -35,16 +37,6 @@ from scheduler.store.leadership import Leadership
 log = logging.getLogger("dagbeat.runs")
 
 _AT_ONCE = timedelta(seconds=1)
-
-
-def _without_poison(try_pass: Callable[[Mapping[Culprit, str]], None]) -> None:
-    poisoned: dict[Culprit, str] = {}
-    while True:
-        try:
-            return try_pass(poisoned)
-        except Poisoned as error:
-            log.error("Refusing %s %s.", *error.culprit, exc_info=error.__cause__)
-            poisoned[error.culprit] = str(error)
 
 
 class Engine:
@@ -59,6 +51,7 @@ class Engine:
         self._leadership, self._clock, self._executor = leadership, clock, executor
         self._scope = scope
         self._library = Library()
+        self._containment = Containment()
         self._has_mail = self._has_questions = False
         self._busy_until: datetime | None = None  # when the last pass ended
         self._keeps_time = True
@@ -122,21 +115,22 @@ class Engine:
     def run_pass(self, conn: Connection) -> None:
         """If this raises, memory is dropped, and the next pass rebuilds it and tries again."""
         began = time.perf_counter()
-        _without_poison(partial(self._try_pass, conn))
+        self._containment.run(self._clock.now, partial(self._try_pass, conn))
         self.on_pass(time.perf_counter() - began)
 
-    def _try_pass(self, conn: Connection, poisoned: Mapping[Culprit, str]) -> None:
+    def _try_pass(self, conn: Connection, faults: Faults) -> None:
         state, self.state = None if self._executor.must_adopt else self.state, None
         with self.slots.restored_on_failure(), writing(conn):
             has_mail = self._leadership.fence(conn)
-            now, sealer = self._clock.now(), self._leadership.database.sealer
+            now, sealer = faults.now, self._leadership.database.sealer
             known = state or State(self._scope)
-            p = Pass(conn, now, known, self.slots, self._library, sealer, poisoned)
+            p = Pass(conn, now, known, self.slots, self._library, sealer, faults)
             p.budget.now = self._clock.now
             p.follows_pass = self._busy_until is not None and now - self._busy_until < _AT_ONCE
-            if state is None:
-                recovery.rebuild(p)
-            orders = self._decide(p, has_mail)
+            with faults.trying(conn, p.changes, known.set_aside) as p.careful:
+                if state is None:
+                    recovery.rebuild(p)
+                orders = self._decide(p, has_mail)
         self.state = p.state
         self._act(p, orders)
         self._busy_until = ended if (ended := self._clock.now()) > p.now else None
@@ -170,11 +164,15 @@ class Engine:
         demand.save(p)
         if p.missed_deadlines:
             vigils.tell(p)
+        if p.careful:
+            repairs.record(p)
         p.flush()
         p.state.dirty_runs.update((r, None) for r in p.unfinished_runs if p.state.is_running(r))
         starting = [(slot.as_running(), slot.timeout) for slot in p.to_start]
         stopping = [slot.token for slot in p.to_stop]
         orders = Orders(starting, stopping, answers, list(p.to_warm.values()))
+        if p.careful:
+            p.careful.end_if_failed()
         self._executor.save(p.conn, orders)
         return orders
 
@@ -188,6 +186,8 @@ class Engine:
         if p.triggers_changed:
             self.on_triggers_changed()
         self.asked_to_hand_over |= self._leadership.me.holder in p.asked_to_hand_over
+        if p.careful:
+            repairs.announce(p)
         for run in p.ended_runs:
             level = logging.INFO if run.state == RunState.SUCCESS else logging.WARNING
             log.log(level, "%s %s: %s", run.dag_id, run.run_id, run.state)

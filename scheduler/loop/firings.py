@@ -5,7 +5,7 @@ A firing that has to wait is a queued run with its events, so it is as durable a
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -19,6 +19,7 @@ from scheduler.rules.access import identity_of
 from scheduler.rules.admission import Circumstances
 from scheduler.rules.gate import Firing, numbered_run_id, tick_run_id
 from scheduler.rules.overlap import Move
+from scheduler.rules.owners import Owner
 from scheduler.rules.predicates import Match
 from scheduler.rules.schedule import Dates, Tick, manual_dates
 from scheduler.rules.states import Outcome, RunType
@@ -31,6 +32,13 @@ class Fired(NamedTuple):
     run_id: str | None = None
     reason: str | None = None
     full: bool = False  # it was refused only for now
+
+
+def step(p: Pass, trigger: Trigger, cause: Hashable, do: Callable[[], Fired | None]) -> Fired:
+    """One firing, which fails alone. `cause` must not depend on an id that this pass has made."""
+    owner = Owner("firing", trigger.row.dag_id, trigger.row.id, cause)
+    fired = p.step("firing", owner, do, lambda _, __, reason: Fired(Outcome.FAILED, reason=reason))
+    return fired or Fired(Outcome.SKIPPED)
 
 
 def waiting(p: Pass, trigger: Trigger) -> int:
@@ -61,8 +69,9 @@ def judge(
 
 def misfit(p: Pass, dag: Dag, trigger: Trigger, mapped: dict[str, Any] | None = None) -> str | None:
     if mapped or trigger.fits_version != dag.stored.version_id:
-        pin, spec = p.state.current_pin(dag), trigger.row.spec
-        params = p.library.pinned(p.conn, [pin])[pin].graph.params
+        spec = trigger.row.spec
+        [(_, pinned)] = p.current_code([dag])
+        params = pinned.graph.params
         conf = json.loads(spec.inputs) | (mapped or {})
         if problem := admission.misfit(spec, dag.stored.head, params, conf):
             return problem

@@ -1,9 +1,12 @@
 """Moving runs forward: releasing the tasks that may run, and ending the runs that are done."""
 
+from functools import partial
+
 from dag_parser.spec.attempt import Emission
-from scheduler.loop import attempts, callbacks, datasets, lifecycle, past
+from scheduler.loop import attempts, callbacks, clearing, datasets, lifecycle, past
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Run, Work
+from scheduler.rules import teardowns
 from scheduler.rules.states import RunState, TaskState
 
 
@@ -18,7 +21,7 @@ def settle_runs(p: Pass) -> None:
         for run in list(dirty):
             if run in dirty:
                 del dirty[run]
-                advance(p, run)
+                p.step("advancing it", run, partial(advance, p, run), fail)
 
 
 def advance(p: Pass, run: Run) -> None:
@@ -54,6 +57,17 @@ def advance(p: Pass, run: Run) -> None:
         lifecycle.requeue(p, run)
     elif not progress.is_released:
         p.unfinished_runs[run] = None
+
+
+def fail(p: Pass, run: Run, reason: str) -> None:
+    """Stop a run as failed. Its teardowns still run, unless they are all that was left."""
+    was_stopped = run.row.is_tearing_down
+    stopped = teardowns.to_stop(run.progress, p.now, spare_teardowns=not was_stopped)
+    clearing.force(p, run, [t for t in stopped if t.started_at], TaskState.FAILED, reason)
+    clearing.force(p, run, [t for t in stopped if not t.started_at], TaskState.CANCELLED, reason)
+    lifecycle.stop(p, run, RunState.FAILED, reason)
+    if not was_stopped:
+        lifecycle.after_own_end(p, run)
 
 
 def emit_outlets(p: Pass, work: Work) -> None:

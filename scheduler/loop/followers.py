@@ -1,13 +1,18 @@
 """The `OnDag` trigger: it fires in the transaction that ends the upstream run."""
 
 import json
+import sys
+from functools import partial
 
 from dag_parser.spec.limits import MAX_PAYLOAD_BYTES
 from dag_parser.spec.triggers import OnDagSpec
+from scheduler.errors import Refusal
 from scheduler.loop import firings, watches
+from scheduler.loop.firings import Fired
 from scheduler.loop.passes import Pass
+from scheduler.loop.state import Trigger
 from scheduler.rules.progress import UNMAPPED
-from scheduler.rules.states import RunState
+from scheduler.rules.states import Outcome, RunState
 from scheduler.store import runs
 from scheduler.store.runs import RunRow
 
@@ -30,8 +35,18 @@ def follow(p: Pass) -> None:
                 spec = trigger.row.spec
                 assert isinstance(spec, OnDagSpec)
                 if run.state in _HEARD[spec.status] and (spec.backfills or not run.is_backfill):
-                    reason = f"{run.dag_id} {run.run_id} ended as {run.state}"
-                    firings.fire(p, trigger, reason, [_event(p, run, spec)], run.dates)
+                    cause = p.careful and p.owner_of(run)
+                    firings.step(p, trigger, cause, partial(_fire, p, trigger, spec, run))
+
+
+def _fire(p: Pass, trigger: Trigger, spec: OnDagSpec, run: RunRow) -> Fired | None:
+    reason = f"{run.dag_id} {run.run_id} ended as {run.state}"
+    try:
+        event = _event(p, run, spec)
+    except Refusal as refusal:
+        p.note(trigger.row.dag_id, trigger.row.id, Outcome.FAILED, f"{reason}; {refusal}")
+        return None
+    return firings.fire(p, trigger, reason, [event], run.dates)
 
 
 def _event(p: Pass, run: RunRow, spec: OnDagSpec) -> str:
@@ -44,7 +59,17 @@ def _event(p: Pass, run: RunRow, spec: OnDagSpec) -> str:
     values, left_out = runs.outputs(p.conn, run.id, MAX_PAYLOAD_BYTES)
     for task_id, index, value in values:
         if index == UNMAPPED:
-            outputs[task_id] = json.loads(value)
+            outputs[task_id] = _output(task_id, value)
         else:
-            mapped.setdefault(task_id, []).append(json.loads(value))
+            mapped.setdefault(task_id, []).append(_output(task_id, value))
     return json.dumps(event | {"outputs": outputs | mapped, "outputs_left_out": left_out})
+
+
+def _output(task_id: str, value: str) -> object:
+    try:
+        return json.loads(value)
+    except (ValueError, RecursionError):  # a task may have lifted Python's limits for itself
+        raise Refusal(
+            f"the return value of task {task_id!r} cannot be passed on: it holds a number of over "
+            f"{sys.get_int_max_str_digits():,} digits, or is nested too deeply. Return it as text."
+        ) from None

@@ -1,8 +1,9 @@
 """A run's way through the loop: taking a place, giving it back, and ending."""
 
 from collections.abc import Sequence
+from functools import partial
 
-from scheduler.loop import backfills, callbacks, clocks, datasets, demand, vigils, waits
+from scheduler.loop import attempts, backfills, callbacks, clocks, datasets, demand, vigils, waits
 from scheduler.loop.library import Pin
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Alarm, Run, Work
@@ -74,7 +75,8 @@ def take_up(p: Pass, run: Run) -> None:
         if task.state == TaskState.QUEUED:
             p.enqueue(Work(run, task))
         elif task.state == TaskState.WAITING:
-            waits.watch(p, Work(run, task))
+            work = Work(run, task)
+            p.step("taking up its wait", work, partial(waits.watch, p, work), attempts.fail)
     set_deadlines(p, run)
     p.touch(run)
 

@@ -1,43 +1,38 @@
 """One pass of the loop: its transaction, its instant, and all that it will write."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 from sqlalchemy import Connection
-from sqlalchemy.exc import DBAPIError
 
 from dag_parser.spec.deadlines import DeadlineSpec
-from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.stored import Name
-from scheduler.errors import Refusal
 from scheduler.execution.protocol import Code
 from scheduler.loop.budget import Budget
-from scheduler.loop.library import Library
+from scheduler.loop.containment import CarefulTry, Faults
+from scheduler.loop.library import Library, Pin, Pinned
 from scheduler.loop.slots import Slot, Slots
-from scheduler.loop.state import Dag, Job, Lane, Run, State, Trigger, Work
+from scheduler.loop.state import Backfill, Dag, Host, Job, Lane, Run, State, Trigger, Work
 from scheduler.rules.access import Facts
-from scheduler.rules.gate import Standing
+from scheduler.rules.gate import Firing, Standing
+from scheduler.rules.owners import Owner
 from scheduler.rules.states import Outcome
 from scheduler.store import history, schema
 from scheduler.store.backfills import BackfillRow
+from scheduler.store.batches import chunks
 from scheduler.store.changes import Changes, as_row
-from scheduler.store.database import OUTAGE
 from scheduler.store.runs import RunRow
 from scheduler.store.sealing import Sealer
 
-Culprit = tuple[str, int]  # a request and its id, or a question and its ticket
+# What a step can be done for. Its `Owner` is worked out only if that is needed.
+Subject = Owner | Work | Run | RunRow | Job | Host | Firing | Trigger | Backfill | Dag
 
-
-class Poisoned(Exception):
-    """A request or a question broke its pass, which must be done again without it."""
-
-    def __init__(self, culprit: Culprit, error: Exception) -> None:
-        cause = error.orig if isinstance(error, DBAPIError) else error
-        super().__init__(f"The scheduler could not do that: {cause!r:.300}")
-        self.culprit = culprit
+S = TypeVar("S", bound=Subject)
+T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
 
 
 @dataclass(slots=True)
@@ -48,11 +43,13 @@ class Pass:
     slots: Slots
     library: Library
     sealer: Sealer
-    poisoned: Mapping[Culprit, str]
+    faults: Faults
     changes: Changes = field(default_factory=Changes)
+    careful: CarefulTry | None = None
+    doing: tuple[str, Subject] | None = None  # the step that is under way
     # Events to store. A backfill's are quiet: they reach no consumer.
-    live_events: list[dict[str, Any]] = field(default_factory=list)
-    quiet_events: list[dict[str, Any]] = field(default_factory=list)
+    live_events: list[tuple[Work, dict[str, Any]]] = field(default_factory=list)
+    quiet_events: list[tuple[Work, dict[str, Any]]] = field(default_factory=list)
     # What happens to processes once the pass has committed.
     to_start: list[Slot] = field(default_factory=list)
     to_stop: list[Slot] = field(default_factory=list)
@@ -81,19 +78,105 @@ class Pass:
         """Write what has gathered, so that a read in this pass sees it."""
         self.changes.flush(self.conn)
 
-    @contextmanager
-    def blaming(self, culprit: Culprit) -> Iterator[None]:
-        """Whatever else goes wrong in the block is the fault of what an outsider sent."""
-        if culprit in self.poisoned:
-            raise Refusal(self.poisoned[culprit])
-        self.flush()
-        try:
-            yield
-            self.flush()
-        except (Refusal, DefinitionError, *OUTAGE):
-            raise
-        except Exception as error:
-            raise Poisoned(culprit, error) from error
+    def step(
+        self,
+        doing: str,
+        subject: S,
+        do: Callable[[], T],
+        fail: Callable[["Pass", S, str], T] | None = None,
+    ) -> T | None:
+        """Do one thing for one owner. `doing` completes "The scheduler failed while".
+
+        If it has failed in an earlier try, `fail` is called in its place, with the reason. Without
+        `fail`, or if that fails too, the owner is ended or set aside before the next try begins.
+        The result is None only in a try that will be rolled back.
+        """
+        outer, self.doing = self.doing, (doing, subject)
+        if self.careful is None:
+            result: T | None = do()
+        else:
+            instead = partial(fail, self, subject) if fail else None
+            result = self.careful.step(doing, self.owner_of(subject), do, instead)
+        self.doing = outer
+        return result
+
+    def steps(
+        self,
+        doing: str,
+        items: Sequence[T],
+        subject_of: Callable[[T], S],
+        do: Callable[[Sequence[T]], object],
+        fail: Callable[["Pass", S, str], object] | None = None,
+    ) -> None:
+        """Steps that share their statements, except in a careful try."""
+        if self.careful:
+            for item in items:
+                self.step(doing, subject_of(item), partial(do, [item]), fail)
+        elif items:
+            self.step(doing, subject_of(items[0]), partial(do, items))
+
+    def load(
+        self, doing: str, subjects: Mapping[K, Subject], load: Callable[[list[K]], Iterable[T]]
+    ) -> list[T]:
+        """Read the rows with these keys. A careful try halves them to find those that fail."""
+
+        def whole(keys: list[K]) -> list[T]:
+            return list(load(keys))
+
+        def halving(keys: list[K]) -> list[T]:
+            if len(keys) == 1 or self.careful is None:
+                return self.step(doing, subjects[keys[0]], partial(whole, keys)) or []
+            if (found := self.careful.read(partial(whole, keys))) is not None:
+                return found
+            return halving(keys[: len(keys) // 2]) + halving(keys[len(keys) // 2 :])
+
+        return [row for keys in chunks(list(subjects)) for row in halving(list(keys))]
+
+    def owner_of(self, subject: Subject) -> Owner:
+        stored = self.careful.stored if self.careful else None
+        match subject:
+            case Owner():
+                return subject
+            case Work(run, task):
+                detail = task.task_id, task.map_index
+                return self.owner_of(run.row)._replace(kind="task", detail=detail)
+            case Run():
+                return self.owner_of(subject.row)
+            case RunRow():
+                row = subject
+                # So that its teardowns still get their chance once it has been failed.
+                owner = Owner("run", row.dag_id, row.run_id, row.is_tearing_down or None)
+                if stored and row.id > stored.last_run:
+                    likeness = row.run_type, row.trigger_id, row.logical_date, row.conf
+                    return owner._replace(name="", unstored=likeness)
+                return owner
+            case Job():
+                dag_id = subject.code.dag_id
+                if stored and subject.row.id not in stored.callbacks:
+                    about = subject.assignment
+                    return Owner("callback", dag_id, unstored=(about.task_id, about.map_index))
+                return Owner("callback", dag_id if subject.run else "", subject.row.id)
+            case Host(code):
+                return Owner("triggerer", code.dag_id, detail=code.key)
+            case Firing(dag_id, trigger_id, backfill_id=backfill_id):
+                if backfill := self.state.backfills.get(backfill_id or 0):
+                    return self.owner_of(backfill)
+                return Owner("firing", dag_id, trigger_id, subject.tick)
+            case Trigger():
+                return Owner.trigger(subject.row.dag_id, subject.row.id)
+            case Backfill():
+                owner = Owner("backfill", subject.row.plan.options.dag_id, str(subject.row.id))
+                is_new = stored and subject.row.id > stored.last_backfill
+                return owner._replace(name="", unstored=True) if is_new else owner
+            case Dag():
+                return Owner("dag", subject.dag_id)
+
+    def current_code(self, dags: Iterable[Dag]) -> list[tuple[Pin, Pinned]]:
+        """A DAG whose present version cannot be loaded is set aside."""
+        pins = {self.state.current_pin(dag): dag for dag in dags}
+        return self.load(
+            "loading its code", pins, lambda own: self.library.pinned(self.conn, own).items()
+        )
 
     def dag_of(self, run: RunRow) -> Dag:
         return self.state.dags[run.dag_id]

@@ -7,6 +7,7 @@ import logging
 import os
 from collections import Counter
 from datetime import datetime, timedelta
+from functools import partial
 
 from dag_parser.spec.attempt import Assignment, Result, RunInfo
 from dag_parser.spec.triggers import (
@@ -71,18 +72,23 @@ def reserve(p: Pass) -> None:
         if p.slots.of(trigger.key) or polling[trigger.row.dag_id] >= AT_ONCE_FOR_A_DAG:
             continue
         del due[trigger]
-        dag, spec = p.state.dags[trigger.row.dag_id], _spec(trigger)
-        if dag.paused_at or not p.state.is_active(trigger):
-            trigger.stirred_at = None
-            continue  # its cursor stands, so whatever happens meanwhile is found afterwards
-        is_full = firings.waiting(p, trigger) >= spec.max_waiting
-        if is_full or overlap.outside_dates(dag.stored.head, p.now):
-            trigger.stirred_at = None
-            p.wake_trigger(trigger, p.now + timedelta(seconds=spec.poll_interval))
-            continue
-        pin = p.state.current_pin(dag)
-        p.slots.reserve(Look(trigger, p.library.pinned(p.conn, [pin])[pin].code))
-        polling[dag.dag_id] += 1
+        if p.step("starting a poll", trigger, partial(_reserve, p, trigger)):
+            polling[trigger.row.dag_id] += 1
+
+
+def _reserve(p: Pass, trigger: Trigger) -> bool:
+    dag, spec = p.state.dags[trigger.row.dag_id], _spec(trigger)
+    if dag.paused_at or not p.state.is_active(trigger):
+        trigger.stirred_at = None
+        return False  # its cursor stands, so whatever happens meanwhile is found afterwards
+    is_full = firings.waiting(p, trigger) >= spec.max_waiting
+    if is_full or overlap.outside_dates(dag.stored.head, p.now):
+        trigger.stirred_at = None
+        p.wake_trigger(trigger, p.now + timedelta(seconds=spec.poll_interval))
+        return False
+    for _, pinned in p.current_code([dag]):
+        p.slots.reserve(Look(trigger, pinned.code))
+    return True
 
 
 def begin(p: Pass, slot: Slot, look: Look) -> None:
@@ -127,7 +133,7 @@ def _follow(p: Pass, trigger: Trigger, finding: Finding) -> datetime | None:
         p.changes.put(schema.poll_cursors, {"id": row.state.id, "cursor": finding.cursor})
     if count:
         reason = _REASONS.get(row.spec.kind) or f"{count:,} file{'s' * (count != 1)} changed"
-        firings.fire(p, trigger, reason, finding.events)
+        firings.step(p, trigger, "poll", partial(firings.fire, p, trigger, reason, finding.events))
     if finding.again_in is None:
         return None
     trigger.stirred_at = trigger.stirred_at or p.now

@@ -23,9 +23,11 @@ from scheduler.errors import Refusal
 from scheduler.execution.protocol import Asked, Code, Refused
 from scheduler.executors.protocol import Forwarded
 from scheduler.loop import access, asset_watchers, budget, children, lifecycle, waits
+from scheduler.loop.containment import as_refusal
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot
 from scheduler.loop.state import Host, Job, Work
+from scheduler.rules.owners import Owner
 from scheduler.rules.progress import NOTHING_TO_MAP_OVER, UNMAPPED, Progress
 from scheduler.rules.states import TaskState
 from scheduler.store import catalog, connections, dags, events, runs, triggers, variables
@@ -64,14 +66,22 @@ def _size(value: object) -> int:
 
 
 def answer(p: Pass, asked: Asked | Forwarded) -> object:
-    try:
-        with p.blaming(("question", asked.ticket)):
-            if isinstance(asked, Forwarded):
-                code = p.library.pinned(p.conn, [asked.pin])[asked.pin].code
-                asked = Asked(asked.ticket, asked.token, code, asked.question)
-            return _answer(p, asked)
-    except (Refusal, DefinitionError) as refusal:
-        return Refused(str(refusal))
+    def try_to_answer() -> object:
+        try:
+            if isinstance(asked, Asked):
+                return _answer(p, asked)
+            code = p.library.pinned(p.conn, [asked.pin])[asked.pin].code
+            return _answer(p, Asked(asked.ticket, asked.token, code, asked.question))
+        except (Refusal, DefinitionError) as refusal:
+            return Refused(str(refusal))
+
+    slot = p.slots.get(asked.token)
+    run = p.state.runs.get(slot.key.run) if slot else None
+    owner = Owner(
+        "question", slot.dag_id if slot else "", run.row.run_id if run else "", asked.ticket
+    )
+    p.flush()
+    return p.step("answering", owner, try_to_answer, lambda _, __, why: Refused(as_refusal(why)))
 
 
 def _answer(p: Pass, asked: Asked) -> object:

@@ -1,7 +1,9 @@
 """Reading the inbox. A refused request has changed nothing."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import assert_never
 
 from dag_parser.spec.attempt import Emission
@@ -15,18 +17,21 @@ from scheduler.loop import (
     demand,
     edits,
     pruning,
+    repairs,
     rewinding,
     starts,
     trigger_requests,
     triggers,
 )
+from scheduler.loop.containment import as_refusal
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag
 from scheduler.rules import requests
 from scheduler.rules.access import ADMINISTRATOR, identity_of
 from scheduler.rules.gate import Firing, numbered_run_id
+from scheduler.rules.owners import DEMAND, Owner
 from scheduler.rules.requests import Answer
-from scheduler.rules.schedule import Dates, manual_dates
+from scheduler.rules.schedule import SCHEDULE, Dates, manual_dates
 from scheduler.rules.states import Outcome, RunState, RunType
 from scheduler.store import events, inbox
 from scheduler.store.inbox import Letter
@@ -36,17 +41,37 @@ log = logging.getLogger("dagbeat")
 
 def read_inbox(p: Pass) -> bool:
     """Returns whether more may be waiting."""
+    if p.careful and p.careful.read(partial(inbox.open_letters, p.conn)) is None:
+        inbox.drop_unreadable(p.conn)
     letters, more = inbox.open_letters(p.conn)
+    repairs.gather(p, letters)
     answers: dict[int, Answer | None] = {}
-    for letter in p.budget.in_time(letters):
-        try:
-            with p.blaming(("request", letter.id)):
-                answer = Answer(_grant(p, letter))
-        except Refusal as refusal:
-            answer = Answer(refusal=str(refusal))
+    for letter in letters if p.faults.repairs else p.budget.in_time(letters):
+        p.flush()
+        owner = repairs.request_owner(letter.id)
+        answer = p.step("granting a request", owner, partial(_answer, p, letter), _refuse)
         answers[letter.id] = answer if letter.awaited else None
-    inbox.close_letters(p.conn, answers)
+    p.flush()
+
+    def close(ids: Sequence[int]) -> None:
+        inbox.close_letters(p.conn, {id_: answers[id_] for id_ in ids})
+
+    def close_refused(p: Pass, owner: Owner, _: str) -> None:
+        close([int(owner.name)])
+
+    p.steps("answering a request", list(answers), repairs.request_owner, close, close_refused)
     return more or len(answers) < len(letters)
+
+
+def _answer(p: Pass, letter: Letter) -> Answer:
+    try:
+        return Answer(_grant(p, letter))
+    except Refusal as refusal:
+        return Answer(refusal=str(refusal))
+
+
+def _refuse(p: Pass, owner: Owner, reason: str) -> Answer:
+    return Answer(refusal=as_refusal(reason))
 
 
 def _grant(p: Pass, letter: Letter) -> object:
@@ -55,7 +80,15 @@ def _grant(p: Pass, letter: Letter) -> object:
             log.warning("Request %d is from another version of dagbeat, and is refused.", letter.id)
             raise Refusal("The scheduler runs another version of dagbeat. Restart it on this one.")
         case requests.Reload():
+            repairs.retry_edited(p)
             catalog.reload(p, request.dag_ids)
+        case requests.Repair():
+            pass  # it has been granted before the rebuild
+        case requests.RemoveTrigger() if letter.id in p.faults.repairs:
+            if dag := p.state.dags.get(request.dag_id):
+                edits.cancel_all(p, dag.dag_id, dag.lines.get(request.trigger_id, ()), request.by)
+        case requests.CancelBackfill() if letter.id in p.faults.repairs:
+            _cancel_runs_of(p, request)
         case requests.PoolsChanged():
             catalog.reload_pools(p)
         case requests.AccessWidened():
@@ -67,7 +100,7 @@ def _grant(p: Pass, letter: Letter) -> object:
         case requests.SetPaused():
             triggers.set_paused(p, _dag(p, request.dag_id), request.paused, letter.at)
         case requests.SkipThrough():
-            return clocks.skip(p, _dag(p, request.dag_id), request.through, request.by)
+            return clocks.skip(p, _usable(p, request.dag_id, SCHEDULE), request.through, request.by)
         case requests.StartRun():
             return _start_run(p, letter, request)
         case requests.Cancel():
@@ -82,7 +115,7 @@ def _grant(p: Pass, letter: Letter) -> object:
             return _emit(p, letter, request)
         case requests.StartBackfill():
             for lane in request.plan.lanes:
-                head = _dag(p, lane.dag_id).stored.head
+                head = _usable(p, lane.dag_id).stored.head
                 if problem := access.refusal(p, head, identity_of(head, None, request.plan.person)):
                     p.note(lane.dag_id, "backfill", Outcome.REFUSED, problem)
                     raise Refusal(f"DAG {lane.dag_id!r} is refused: {problem}")
@@ -93,13 +126,15 @@ def _grant(p: Pass, letter: Letter) -> object:
         case requests.Prune():
             return pruning.prune(p, request)
         case requests.Rewind():
-            return rewinding.rewind(p, _dag(p, request.dag_id), request, letter.at)
+            return rewinding.rewind(p, _usable(p, request.dag_id), request, letter.at)
         case requests.TriggerRequest():
-            return trigger_requests.grant(p, _dag(p, request.dag_id), request)
+            return trigger_requests.grant(
+                p, _usable(p, request.dag_id, request.trigger_id), request
+            )
         case requests.Want():
-            demand.want(p, _dag(p, request.dag_id), request)
+            demand.want(p, _usable(p, request.dag_id, DEMAND), request)
         case requests.SetWindow():
-            demand.set_window(p, _dag(p, request.dag_id), request)
+            demand.set_window(p, _usable(p, request.dag_id, DEMAND), request)
         case requests.Unheard():
             trigger_requests.note_unheard(p, request.since, letter.at)
         case _:
@@ -112,6 +147,11 @@ def _dag(p: Pass, dag_id: str) -> Dag:
         # On Postgres the request can become visible before the ingest's own, earlier one.
         catalog.reload(p, [dag_id])
     return p.state.dags[dag_id]
+
+
+def _usable(p: Pass, dag_id: str, trigger_id: str | None = None) -> Dag:
+    starts.refuse_if_set_aside(p, dag_id, trigger_id)
+    return _dag(p, dag_id)
 
 
 def _start_run(p: Pass, letter: Letter, request: requests.StartRun) -> int:
@@ -141,3 +181,11 @@ def _cancel_backfill(p: Pass, request: requests.CancelBackfill) -> None:
     backfills.end(p, backfill, RunState.CANCELLED)
     for dag_id, lane in backfill.lanes.items():
         edits.cancel_all(p, dag_id, lane.active, request.by, teardown=request.teardown)
+
+
+def _cancel_runs_of(p: Pass, request: requests.CancelBackfill) -> None:
+    """Of a backfill that was set aside, and so has no lanes in memory."""
+    for dag_id, dag in p.state.dags.items():
+        unfinished = dag.running | dag.waiting | dag.parked
+        own = [id_ for id_, run in unfinished.items() if run.backfill_id == request.backfill_id]
+        edits.cancel_all(p, dag_id, own, request.by, teardown=request.teardown)

@@ -20,6 +20,7 @@ from scheduler.executors.embedded import EmbeddedExecutor
 from scheduler.executors.protocol import Orders
 from scheduler.loop import datasets
 from scheduler.loop.candidacy import candidate
+from scheduler.loop.containment import Faults
 from scheduler.loop.engine import Engine
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import State, Work
@@ -106,10 +107,11 @@ class Simulator(Engine):
         """Yields the instant of each pass before making it, so that the caller can stop there."""
         state, sealer = self.state, self._leadership.database.sealer
         assert state
+        faults = Faults(self.clock.now, self._containment)
         while (at := self._next_at(state)) and at <= to:
             yield at
             self.clock.instant = at
-            p = Pass(conn, at, state, self.slots, self._library, sealer, {}, changes)
+            p = Pass(conn, at, state, self.slots, self._library, sealer, faults, changes)
             self._end_tasks(p)
             self._act(p, self._decide(p, False))
 

@@ -1,6 +1,7 @@
 """Giving a DAG's free places to runs: requested ones, then ticks, events and backfills."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 
 from scheduler.errors import Refusal
@@ -9,6 +10,9 @@ from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag, Lane
 from scheduler.rules import gate
 from scheduler.rules.gate import Firing
+from scheduler.rules.owners import DATASETS, Owner
+from scheduler.rules.reasons import command
+from scheduler.rules.schedule import SCHEDULE
 from scheduler.rules.states import Outcome, RunType
 from scheduler.store import runs
 from scheduler.store.runs import RunRow
@@ -28,7 +32,7 @@ class _Round:
         p, scope = self.p, self.p.state.scope
         before = len(self.firings) + len(self.admitted)
         if scope:
-            _set_aside_others(p, dag)
+            _requeue_others(p, dag)
 
         def so_far() -> gate.Standing:
             return p.standing(dag, len(self.firings) + len(self.admitted) - before)
@@ -51,18 +55,27 @@ class _Round:
                     if room() <= 0 or hold_on(row, so_far()):
                         break
                     self.admitted.append(row)
-        if scope is None and room() > 0:
-            self.firings += clocks.fire(p, dag, places(automatic=True), self.dropped, room())
-        if scope is None and room() > 0:
-            self.firings += datasets.fire(p, dag, places(automatic=True))
+        if scope is None and dag.stored.schedule and room() > 0:
+            ticks = partial(clocks.fire, p, dag, places(automatic=True), self.dropped, room())
+            self._fire(dag, SCHEDULE, ticks)
+        if scope is None and dag.mailbox and room() > 0:
+            self._fire(dag, DATASETS, partial(datasets.fire, p, dag, places(automatic=True)))
         for lane in list(dag.lanes):
-            if room() > 0 and (scope is None or scope.backfill_id == lane.backfill.row.id):
-                firings, again = backfills.fire(p, lane, min(room(), places(automatic=False)))
+            if p.careful and p.owner_of(lane.backfill).unstored:
+                p.revisit(dag)  # it can be set aside only once its id is stored
+            elif room() > 0 and (scope is None or scope.backfill_id == lane.backfill.row.id):
+                walk = partial(backfills.fire, p, lane, min(room(), places(automatic=False)))
+                firings, again = p.step("choosing its next runs", lane.backfill, walk) or ([], [])
                 self.firings += firings
                 self.admitted += again
                 self.lanes.append(lane)
         if room() <= 0:
             p.revisit(dag)
+
+    def _fire(self, dag: Dag, trigger_id: str, fire: Callable[[], list[Firing]]) -> None:
+        if not self.p.state.is_set_aside(dag.dag_id, trigger_id):
+            owner = Owner.trigger(dag.dag_id, trigger_id)
+            self.firings += self.p.step("working out what is due", owner, fire) or ()
 
 
 def _most_runs(p: Pass, dag: Dag) -> int:
@@ -101,20 +114,50 @@ def start_runs(p: Pass) -> None:
     dags, p.state.dirty_dags = p.state.dirty_dags, {}
     round_ = _Round(p)
     for dag in _in_turn(p, round_, list(dags)):
-        round_.fill(dag)
-    clocks.record(p, round_.dropped)
-    lifecycle.resume(p, round_.admitted)
-    _create(p, round_.firings)
+        if not p.state.is_set_aside(dag.dag_id):
+            p.step("giving places to its runs", dag, partial(round_.fill, dag))
+    p.steps(
+        "recording missed ticks",
+        round_.dropped,
+        lambda each: Owner.trigger(*each[:2]),
+        partial(clocks.record, p),
+    )
+    p.current_code(p.dag_of(row) for row in round_.admitted if row.version_id is None)
+    p.steps("starting a run", round_.admitted, lambda row: row, partial(lifecycle.resume, p))
+    _start(p, round_.firings)
     for lane in round_.lanes:
-        backfills.commit_position(p, lane)
+        p.step("saving its position", lane.backfill, partial(backfills.commit_position, p, lane))
     if p.state.scope is None:
         p.state.demand.touch(*(p.state.demand.nodes[dag.dag_id] for dag in dags))
         if p.state.demand.to_visit:
-            _create(p, demand.fire(p))
+            _start(p, demand.fire(p))
+
+
+def _start(p: Pass, firings: Sequence[Firing]) -> None:
+    def fail(p: Pass, firing: Firing, reason: str) -> None:
+        if firing.backfill_id:
+            raise Refusal(reason)  # so that it is set aside, and loses no tick
+        dag = p.state.dags[firing.dag_id]
+        p.revisit(dag)
+        if firing.run_type == RunType.DEMAND:
+            demand.refused(p, dag)
+
+    p.current_code(p.state.dags[firing.dag_id] for firing in firings if not firing.pin)
+    p.steps("creating a run", firings, lambda firing: firing, partial(_create, p), fail)
+
+
+def refuse_if_set_aside(p: Pass, dag_id: str, trigger_id: str | None = None) -> None:
+    if p.state.is_set_aside(dag_id, trigger_id):
+        part = "" if p.state.is_set_aside(dag_id) else f"The trigger {trigger_id} of "
+        raise Refusal(
+            f"{part}DAG {dag_id!r} is set aside. `{command('why', dag_id)}` says why, and "
+            f"`{command('dags', 'retry', dag_id)}` tries it again."
+        )
 
 
 def request_run(p: Pass, firing: Firing) -> RunRow:
     """Queue a run that a person or a task asked for."""
+    refuse_if_set_aside(p, firing.dag_id)
     if problem := new_runs.refusal(p, firing):
         raise Refusal(f"DAG {firing.dag_id!r} is refused: {problem}")
     return line_up(p, firing)[0]
@@ -176,7 +219,7 @@ def _create(p: Pass, firings: Sequence[Firing]) -> None:
     lifecycle.begin(p, created)
 
 
-def _set_aside_others(p: Pass, dag: Dag) -> None:
+def _requeue_others(p: Pass, dag: Dag) -> None:
     """Runs that a stopped `serve` left do not advance under a command, so they give up places.
 
     One that is tearing down keeps its place, and the command runs its teardowns first.

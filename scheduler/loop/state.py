@@ -22,6 +22,7 @@ from scheduler.rules.demand import Demand
 from scheduler.rules.fairness import FairQueue, Rank
 from scheduler.rules.gate import Standing
 from scheduler.rules.mailbox import Mailbox
+from scheduler.rules.owners import Owner
 from scheduler.rules.progress import Progress, Task
 from scheduler.rules.pruning import Range
 from scheduler.rules.schedule import Schedule
@@ -322,6 +323,7 @@ class State:
         self.awaiting_runs: dict[int, dict[Key, Work]] = {}
         # By task, and then by id. A task's next try waits for these.
         self.retry_callbacks: dict[Key, dict[str, Job]] = {}
+        self.set_aside: set[Owner] = set()
         self.timers = Timers()
         self.last_pass_at: datetime | None = None
         # What the next pass looks at. Nothing else costs it anything.
@@ -336,6 +338,16 @@ class State:
 
     def covers(self, run: RunRow) -> bool:
         return self.scope is None or self.scope.covers(run)
+
+    def is_set_aside(self, dag_id: str, trigger_id: str | None = None) -> bool:
+        """Whether the DAG is, or else this trigger of it."""
+        if not self.set_aside:
+            return False
+        own = Owner.trigger(dag_id, trigger_id or "")
+        return not self.set_aside.isdisjoint((own, own.dag, own.definition))
+
+    def is_backfill_set_aside(self, backfill_id: int | None) -> bool:
+        return any(o.kind == "backfill" and o.name == str(backfill_id) for o in self.set_aside)
 
     def is_running(self, run: Run) -> bool:
         return self.runs.get(run.row.id) is run

@@ -1,13 +1,14 @@
 """Whatever has come due: ticks, retries, the ends of waits, timeouts and SLAs."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 from scheduler.loop import (
+    attempts,
     budget,
     callbacks,
-    clearing,
-    lifecycle,
+    flow,
     rewinding,
     triggers,
     vigils,
@@ -15,9 +16,9 @@ from scheduler.loop import (
 )
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Alarm, Dag, Host, Run, Timed, Trigger, Vigil, Work
-from scheduler.rules import teardowns
 from scheduler.rules.deadlines import Deadline
-from scheduler.rules.states import TASK_FINISHED, Outcome, RunState, TaskState
+from scheduler.rules.owners import DEADLINE, Owner
+from scheduler.rules.states import TASK_FINISHED, Outcome, TaskState
 from scheduler.rules.supply import Node
 from scheduler.store import runs
 
@@ -36,12 +37,13 @@ def ring(p: Pass) -> None:
                 p.state.is_running(run) and task.due_at and task.due_at <= p.now
             ):
                 if task.state != TaskState.RETRYING or subject.key not in p.state.retry_callbacks:
-                    waits.wake(p, subject)
+                    p.step("waking it", subject, partial(waits.wake, p, subject), attempts.fail)
             case Trigger(wake_at=at) if at and at <= p.now:
                 subject.wake_at = None
-                triggers.attend(p, subject)
+                p.step("attending to it", subject, partial(triggers.attend, p, subject))
             case Vigil():
-                vigils.keep(p, subject)
+                owner = Owner.trigger(subject.dag_id, DEADLINE)
+                p.step("checking its deadlines", owner, partial(vigils.keep, p, subject))
             case Node():
                 p.state.demand.touch(subject)
             case Host():
@@ -50,7 +52,7 @@ def ring(p: Pass) -> None:
                 live = p.state.runs.get(number)
                 is_timed = live and live.row.timed_from == timed_from
                 if live and is_timed and not (live.progress.result() or live.row.is_tearing_down):
-                    (_time_out if deadline.fatal else _note_lateness)(p, live, deadline)
+                    _meet(p, live, deadline)
 
 
 def _due(p: Pass) -> Iterator[Timed]:
@@ -63,13 +65,20 @@ def _due(p: Pass) -> Iterator[Timed]:
         p.state.timers.set(p.now, subject)
 
 
-def _time_out(p: Pass, run: Run, deadline: Deadline) -> None:
-    reason = f"The run timed out after {run.progress.graph.head.run_timeout:g} s."
-    stopped = teardowns.to_stop(run.progress, p.now, spare_teardowns=True)
-    clearing.force(p, run, [t for t in stopped if t.started_at], TaskState.FAILED, reason)
-    clearing.force(p, run, [t for t in stopped if not t.started_at], TaskState.CANCELLED, reason)
-    lifecycle.stop(p, run, RunState.FAILED, reason)
-    lifecycle.after_own_end(p, run)
+def _meet(p: Pass, run: Run, deadline: Deadline) -> None:
+    if deadline.fatal:
+        reason = f"The run timed out after {run.progress.graph.head.run_timeout:g} s."
+        p.step("timing it out", run, partial(flow.fail, p, run, reason))
+    else:  # a run does not fail for want of a notice
+        notice = Owner(
+            "callback", run.row.dag_id, unstored=(run.row.logical_date, deadline.task_id)
+        )
+        p.step(
+            "telling of a missed SLA",
+            notice,
+            partial(_note_lateness, p, run, deadline),
+            lambda *_: None,
+        )
 
 
 def _note_lateness(p: Pass, run: Run, deadline: Deadline) -> None:

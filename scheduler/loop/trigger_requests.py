@@ -1,6 +1,7 @@
 """What commands, watchers and the webhook listener ask about triggers."""
 
 from datetime import datetime, timedelta
+from functools import partial
 
 from dag_parser.spec.limits import MAX_TRIGGERS_PER_DAG
 from dag_parser.spec.triggers import OnDagSpec, WatchSpec, WebhookSpec
@@ -103,7 +104,9 @@ def _call(p: Pass, trigger: Trigger, request: requests.Call) -> Fired:
     if row.off_reason:
         return Fired(Outcome.REFUSED, reason=f"the trigger is off: {row.off_reason}")
     event = f'{{"type": "webhook", "payload": {request.payload}}}'
-    fired = firings.fire(p, trigger, "a webhook call", [event])
+    fire = partial(firings.fire, p, trigger, "a webhook call", [event])
+    if (fired := firings.step(p, trigger, event, fire)).outcome == Outcome.FAILED:
+        return fired._replace(outcome=Outcome.REFUSED)
     if request.key and fired.outcome != Outcome.REFUSED:
         call = {"state_id": row.state.id, "key": request.key, "at": p.now}
         p.changes.append(schema.calls, call | {"outcome": fired.outcome, "run_id": fired.run_id})

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Collection
 from datetime import datetime
+from functools import partial
 
 from dag_parser.spec.triggers import AssetWatcherSpec, CronSpec, OnDagSpec, PolledSpec, WatchSpec
 from scheduler.loop import asset_watchers, awaited_data, budget, clocks, firings, polls, watches
@@ -12,7 +13,7 @@ from scheduler.rules import cron_triggers
 from scheduler.rules.lineage import datasets_of
 from scheduler.rules.states import Outcome
 from scheduler.rules.ticks import RAN_OUT, Cursor, Stretch
-from scheduler.store import triggers
+from scheduler.store import set_aside, triggers
 from scheduler.store.triggers import TriggerRow
 
 log = logging.getLogger("dagbeat")
@@ -32,17 +33,25 @@ def reload(p: Pass, dag_ids: Collection[str] | None) -> None:
             p.state.watches[uri].pop(trigger.row.id, None)
         if isinstance(trigger.row.spec, OnDagSpec):
             p.state.followers[trigger.row.spec.upstream].pop(trigger.row.id, None)
-    rows = [row for row in triggers.load(p.conn, dag_ids) if row.dag_id in p.state.dags]
+    owners = {
+        id_: owner
+        for id_, owner in set_aside.stored_triggers(p.conn, dag_ids).items()
+        if owner.dag_id in p.state.dags and not p.state.is_set_aside(owner.dag_id, id_)
+    }
+    rows = p.load("loading it", owners, partial(triggers.with_ids, p.conn))
     for row in rows:
         old = before.pop(row.id, None)
-        _take_up(p, row, old if old and old.row.state.id == row.state.id else None)
+        known = old if old and old.row.state.id == row.state.id else None
+        p.step("taking up a trigger", owners[row.id], partial(_take_up, p, row, known))
         if dag_ids is not None and row.id in p.state.asset_watchers:  # an edit may have cured it
             asset_watchers.forget_failures(p, [p.state.asset_watchers[row.id]])
     if before or (dag_ids is None and p.state.scope is None):
         triggers.forget_unused_states(p.conn)
     reread = p.state.dags if dag_ids is None else p.state.dags.keys() & dag_ids
-    awaited_data.subscribe(p, (p.state.dags[name] for name in reread))
-    p.triggers_changed |= bool(rows or before)
+    for name in reread:
+        dag = p.state.dags[name]
+        p.step("subscribing to data", dag, partial(awaited_data.subscribe, p, dag))
+    p.triggers_changed |= bool(rows or before or p.faults.is_explained)
 
 
 def _take_up(p: Pass, row: TriggerRow, known: Trigger | None) -> None:
@@ -121,7 +130,9 @@ def _tick(p: Pass, trigger: Trigger, now: datetime) -> None:
             if cut.outcome == Outcome.MISSED and cut.reason != RAN_OUT:
                 log.warning("%s: %s missed %d: %s", row.dag_id, row.id, cut.ticks, cut.reason)
     for tick in step.fire:
-        fired = firings.fire_tick(p, trigger, tick, catching_up=catching_up)
+        fire = partial(firings.fire_tick, p, trigger, tick, catching_up=catching_up)
+        if (fired := firings.step(p, trigger, tick.at, fire)).outcome == Outcome.FAILED:
+            continue
         if fired.run_id is None:
             follows = trigger.schedule.timetable.previous_before(tick.at)
             lost = Stretch(fired.outcome, fired.reason or "", tick.at, tick.at, 1, follows)

@@ -2,6 +2,7 @@
 
 import logging
 from datetime import datetime
+from functools import partial
 
 from dag_parser.spec.deadlines import DeadlineSpec
 from dag_parser.timetables import zone_named
@@ -9,6 +10,7 @@ from scheduler.loop import callbacks
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag, Vigil
 from scheduler.rules import vigils
+from scheduler.rules.owners import DEADLINE, Owner
 from scheduler.rules.states import Outcome, RunState
 from scheduler.store import deadlines, runs, schema
 from scheduler.store.changes import as_row
@@ -34,6 +36,8 @@ def _set(p: Pass, dag: Dag, at: datetime | None) -> None:
 def keep(p: Pass, vigil: Vigil) -> None:
     dag = p.state.dags[vigil.dag_id]
     if vigil.at != dag.vigil_at or dag.stored.retired_at:
+        return
+    if Owner.trigger(dag.dag_id, DEADLINE) in p.state.set_aside:
         return
     p.flush()
     stored, coming = deadlines.load(p.conn, dag.dag_id), []
@@ -74,16 +78,26 @@ def tell(p: Pass) -> None:
 
     p.flush()
     survey = why.Survey(p.conn, p.now)
-    for dag, spec, due in p.missed_deadlines:
+
+    def explain(dag: Dag, spec: DeadlineSpec, due: datetime) -> None:
         causes = why.of_dag(survey, dag.dag_id)
-        said = " ".join(
-            f"{c.message} {f'({c.remedy})' if c.remedy else ''}".strip() for c in causes
-        )
-        at = due.astimezone(zone_named(dag.stored.head.timezone))
-        message = (
-            f"{dag.dag_id} missed its deadline, {spec.name}, at {at:%Y-%m-%d %H:%M %Z}. {said}"
-        )
-        log.warning("%s", message)
-        p.note(dag.dag_id, "deadline", Outcome.LATE, message)
-        if spec.notifies:
-            callbacks.after_deadline(p, dag, spec.name, message)
+        said = (f"{c.message} {f'({c.remedy})' if c.remedy else ''}".strip() for c in causes)
+        _tell(p, dag, spec, due, " ".join(said))
+
+    def unexplained(
+        miss: tuple[Dag, DeadlineSpec, datetime], p: Pass, _: Owner, reason: str
+    ) -> None:
+        _tell(p, *miss, reason)
+
+    for miss in p.missed_deadlines:
+        owner = Owner("firing", miss[0].dag_id, DEADLINE, miss[1].name)
+        p.step("telling of a miss", owner, partial(explain, *miss), partial(unexplained, miss))
+
+
+def _tell(p: Pass, dag: Dag, spec: DeadlineSpec, due: datetime, causes: str) -> None:
+    at = due.astimezone(zone_named(dag.stored.head.timezone))
+    message = f"{dag.dag_id} missed its deadline, {spec.name}, at {at:%Y-%m-%d %H:%M %Z}. {causes}"
+    log.warning("%s", message)
+    p.note(dag.dag_id, DEADLINE, Outcome.LATE, message)
+    if spec.notifies:
+        callbacks.after_deadline(p, dag, spec.name, message)

@@ -6,6 +6,7 @@ Triggers are users' code, so all those of one DAG version share one host process
 import zlib
 from collections.abc import Iterator
 from datetime import timedelta
+from functools import partial
 from itertools import islice
 
 from msgspec import structs
@@ -109,13 +110,23 @@ def _current(p: Pass, host: Host) -> Iterator[tuple[str, Work]]:
 def reserve_hosts(p: Pass) -> None:
     hosts, p.state.dirty_hosts = p.state.dirty_hosts, {}
     for host in hosts:
-        if slot := p.slots.of(host.key):
-            if slot.duty is not host:  # its forerunner is still being ended
-                p.state.timers.set(p.now + RESPAWN, host)
-        elif any(_current(p, host)):
-            p.slots.reserve(host)
-        elif p.state.hosts.get(host.code.key) is host:
-            del p.state.hosts[host.code.key]
+        p.step("starting their process", host, partial(_reserve_host, p, host), fail_host)
+
+
+def _reserve_host(p: Pass, host: Host) -> None:
+    if slot := p.slots.of(host.key):
+        if slot.duty is not host:  # its forerunner is still being ended
+            p.state.timers.set(p.now + RESPAWN, host)
+    elif any(_current(p, host)):
+        p.slots.reserve(host)
+    elif p.state.hosts.get(host.code.key) is host:
+        del p.state.hosts[host.code.key]
+
+
+def fail_host(p: Pass, host: Host, reason: str) -> None:
+    """Each of its tasks goes on, to fail with this reason."""
+    for _, work in _current(p, host):
+        fire(p, work, as_text(Report(error=reason)))
 
 
 def begin_host(p: Pass, slot: Slot, host: Host) -> None:
@@ -151,8 +162,7 @@ def host_ended(p: Pass, host: Host, result: Result) -> None:
     host.deaths += 1
     if host.deaths > MAX_INTERRUPTIONS:
         host.deaths = 0
-        for _, work in _current(p, host):
-            fire(p, work, as_text(Report(error=f"its process keeps dying. {result.error}")))
+        fail_host(p, host, f"its process keeps dying. {result.error}")
     p.state.timers.set(p.now + RESPAWN, host)
 
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from datetime import timedelta
+from functools import partial
 from itertools import islice
 
 from dag_parser.spec.questions import EventInfo
@@ -41,7 +42,8 @@ def _hear_some(p: Pass, ids: list[int]) -> Iterator[int]:
         watching = list(p.state.watches[event.uri].values())
         for trigger in watching:
             if p.state.is_active(trigger):
-                _hear(p, trigger, event)
+                cause = event.uri, event.dag_id, event.task_id, event.logical_date, event.extra
+                firings.step(p, trigger, cause, partial(_hear, p, trigger, event))
         yield event.id
         if (room := room - len(watching)) <= 0:
             return
@@ -77,4 +79,5 @@ def release(p: Pass, trigger: Trigger) -> None:
     p.save_trigger(trigger)
     p.flush()
     if bodies := triggers.take_gathered(p.conn, state.id):
-        firings.fire(p, trigger, f"{len(bodies):,} event(s), and then quiet", bodies)
+        reason = f"{len(bodies):,} event(s), and then quiet"
+        firings.step(p, trigger, "quiet", partial(firings.fire, p, trigger, reason, bodies))

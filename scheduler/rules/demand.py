@@ -8,6 +8,7 @@ from bisect import insort
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from enum import Enum, auto
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -212,37 +213,36 @@ class Demand(Supply):
                 self.pull(node)
         self.change(node)
 
-    def settle(self, now: datetime, hold: Callable[[Node], Hold | None]) -> Iterator[Start]:
-        """Visit consumers before sources until nothing starts. Sets each visited `wake_at`.
+    def settle(
+        self, now: datetime, hold: Callable[[Node], Hold | None]
+    ) -> Iterator[tuple[Node, Callable[[], Start | None]]]:
+        """Yields each touched node with its visit, consumers before sources, until none is left.
 
         `hold` is the gate's word on a run that has to be the DAG's only one.
         """
-        begun = set()
         while self.to_visit:
             node = self.nodes[heapq.heappop(self.to_visit)[1]]
             node.is_touched = False
-            if node.cycle:
-                continue
-            held = Hold.BUSY if node in begun else hold(node)
-            if held in (Hold.PAUSED, Hold.RETIRED) or outside_dates(node.head, now):
-                # Its Tide rests too, or its sources would work for nothing.
-                start = node.head.start_date
-                self.wake_at[node] = start if start and start > now else None
-                continue
-            free = held is None
-            if (due := tide_due(node, now)) and due <= now:
-                self.target(node, now)
-            if free and node.is_wave and not node.state.pull:
-                self.pull(node)
-            found = verdict(node, now) if free else Wait(Lack.DEMAND)
-            if isinstance(found, Start):
-                yield found
-                self.began(node, found.freshness, now)
-                if found.passes:
-                    self.succeeded(node, found.freshness)
-                else:
-                    begun.add(node)
-            else:
-                self.wake_at[node] = min(
-                    filter(None, (found.until, tide_due(node, now))), default=None
-                )
+            if not node.cycle:
+                yield node, partial(self._visit, node, now, hold(node))
+
+    def _visit(self, node: Node, now: datetime, held: Hold | None) -> Start | None:
+        """Begin the run that its demand calls for, or else set its `wake_at`."""
+        if held in (Hold.PAUSED, Hold.RETIRED) or outside_dates(node.head, now):
+            # Its Tide rests too, or its sources would work for nothing.
+            start = node.head.start_date
+            self.wake_at[node] = start if start and start > now else None
+            return None
+        free = held is None
+        if (due := tide_due(node, now)) and due <= now:
+            self.target(node, now)
+        if free and node.is_wave and not node.state.pull:
+            self.pull(node)
+        found = verdict(node, now) if free else Wait(Lack.DEMAND)
+        if isinstance(found, Wait):
+            self.wake_at[node] = min(filter(None, (found.until, tide_due(node, now))), default=None)
+            return None
+        self.began(node, found.freshness, now)
+        if found.passes:
+            self.succeeded(node, found.freshness)
+        return found

@@ -65,6 +65,13 @@ class Owner(NamedTuple):
             return Owner("run", self.dag_id, self.name)
         return Owner("trigger" if self.kind == "firing" else self.kind, self.dag_id, self.name)
 
+    def covers(self, trigger_id: str | None = None) -> bool:
+        """Whether setting it aside stops its whole DAG, or else this trigger of it."""
+        return self.kind in ("dag", "definition") or (self.kind, self.name) == (
+            "trigger",
+            trigger_id,
+        )
+
     @property
     def tick(self) -> datetime | None:
         """Of a firing that is for one."""

@@ -18,6 +18,7 @@ class Code(StrEnum):
     STALLED = auto()
     CLOCK_WAS_AHEAD = auto()
     RAN_EARLY = auto()
+    SET_ASIDE = auto()
     LOAD_ERROR = auto()
     RETIRED = auto()
     PAUSED = auto()

@@ -183,8 +183,36 @@ class Unheard(Request, frozen=True):
     since: datetime
 
 
+class Repair(Request, frozen=True):
+    """It is granted before the leader rebuilds its memory, so nothing need be loaded for it."""
+
+
+class Retry(Repair, frozen=True):
+    """Take up again whatever is set aside of a DAG."""
+
+    dag_id: str
+    reset: bool = False
+
+
+class DeleteDag(Repair, frozen=True):
+    dag_id: str
+
+
+class DeleteRun(Repair, frozen=True):
+    dag_id: str
+    run_id: str
+
+
+class DeleteEvent(Repair, frozen=True):
+    event_id: int
+
+
 AnyRequest = (
     Reload
+    | Retry
+    | DeleteDag
+    | DeleteRun
+    | DeleteEvent
     | PoolsChanged
     | AccessWidened
     | ValuesChanged

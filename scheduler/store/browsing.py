@@ -209,7 +209,7 @@ def lost_ticks(conn: Connection, dag_id: str, within: Span) -> Sequence[AnyRow]:
     row = s.history.c
     query = select(*row["trigger_id", "outcome", "reason", "first_tick", "last_tick"]).where(
         row.dag_id == dag_id,
-        row.outcome.in_((Outcome.MISSED, Outcome.SKIPPED, Outcome.REFUSED)),
+        row.outcome.in_((Outcome.MISSED, Outcome.SKIPPED, Outcome.REFUSED, Outcome.FAILED)),
         row.last_tick >= within[0],
         row.first_tick < within[1],
     )

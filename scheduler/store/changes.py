@@ -42,6 +42,9 @@ class Changes:
         write_all(conn, {t: list(rows.values()) for t, rows in self._puts.items()}, self._appends)
         for table, keys in self._deletes.items():
             delete_keys(conn, table, keys)
+        self.clear()
+
+    def clear(self) -> None:
         self._puts.clear()
         self._appends.clear()
         self._deletes.clear()

@@ -11,6 +11,7 @@ from dag_parser.spec.questions import EventInfo, EventPage
 from scheduler.rules.mailbox import Delivery, Event
 from scheduler.rules.schedule import Dates
 from scheduler.rules.states import RunType
+from scheduler.store import readable
 from scheduler.store.batches import (
     STATEMENT_ROWS,
     AnyRow,
@@ -64,7 +65,7 @@ def with_key(conn: Connection, uri: str, key: str | None) -> int:
     return found
 
 
-def pending(conn: Connection, dag_id: str | None = None) -> Iterator[tuple[str, Event, Delivery]]:
+def pending(conn: Connection, dag_ids: Collection[str]) -> Iterator[tuple[str, Event, Delivery]]:
     """Each consumer's waiting events, oldest first, and how often runs have been given them."""
     is_carried = exists().where(
         *(carried_events.c[c.name] == c for c in pending_events.primary_key)
@@ -72,8 +73,7 @@ def pending(conn: Connection, dag_id: str | None = None) -> Iterator[tuple[str, 
     query = select(*events.c[*_BRIEF], pending_events, is_carried.label("carried")).join(
         pending_events, pending_events.c.event_id == events.c.id
     )
-    if dag_id is not None:
-        query = query.where(pending_events.c.dag_id == dag_id)
+    query = query.where(among(conn, pending_events.c.dag_id, dag_ids))
     for row in in_pages(conn, query, pending_events.c.event_id, pending_events.c.dag_id):
         yield row.dag_id, _brief(row), Delivery(row.delivered + row.carried)
 
@@ -167,8 +167,22 @@ def first_of(conn: Connection, ids: Collection[int]) -> list[EventInfo]:
 
 
 def unheard(conn: Connection) -> dict[int, str]:
-    query = select(*events.c["id", "uri"]).where(events.c.id == unheard_events.c.event_id)
-    return {row.id: row.uri for row in in_pages(conn, query, events.c.id)}
+    """Their URIs, oldest first. One whose dates cannot be read is never heard."""
+    ids = [
+        row.event_id for row in in_pages(conn, select(unheard_events), unheard_events.c.event_id)
+    ]
+    query = select(*events.c[*_BRIEF, "at"]).order_by(events.c.id)
+    pages = (query.where(among(conn, events.c.id, part)) for part in chunks(ids))
+    found = (readable.rows(conn, page, events.c.id, _brief) for page in pages)
+    return {event.id: event.uri for page in found for event in page}
+
+
+def unreadable(conn: Connection, dag_ids: Collection[str]) -> list[int]:
+    """The ids of those that wait for these DAGs."""
+    waiting = select(pending_events.c.event_id).where(among(conn, pending_events.c.dag_id, dag_ids))
+    query = select(*events.c[*_BRIEF]).where(events.c.id.in_(waiting))
+    sound = {event.id for event in readable.rows(conn, query, events.c.id, _brief)}
+    return sorted({*conn.scalars(waiting)} - sound)
 
 
 def summary(conn: Connection) -> dict[str, tuple[int, datetime]]:

@@ -115,7 +115,8 @@ def firings_without_runs(
     of_ticks = or_(*(own & (row.first_tick <= b) & (row.last_tick >= a) for own, (a, b) in bounds))
     others = row.first_tick.is_(None) & row.at.between(span[0], until)
     outcomes = Outcome.MISSED, Outcome.SKIPPED, Outcome.REFUSED, Outcome.FOLDED
-    query = select(s.history).filter_by(dag_id=dag_id).where(row.outcome.in_(outcomes))
+    has_failed = (row.outcome == Outcome.FAILED) & (row.trigger_id != "scheduler")
+    query = select(s.history).filter_by(dag_id=dag_id).where(row.outcome.in_(outcomes) | has_failed)
     return conn.execute(query.where(or_(of_ticks, others)).order_by(row.id).limit(limit)).all()
 
 

@@ -42,7 +42,8 @@ def cause_of(error: DBAPIError) -> Cause:
     if state := getattr(error.orig, "sqlstate", None):
         return _POSTGRES.get(state) or _POSTGRES.get(state[:2]) or by_type
     if code := getattr(error.orig, "sqlite_errorcode", None):
-        is_own = code & 0xFF in _SQLITE_OWN and not str(error.orig).startswith("no such ")
+        lacks_table = code == sqlite3.SQLITE_ERROR and str(error.orig).startswith("no such ")
+        is_own = code & 0xFF in _SQLITE_OWN and not lacks_table
         return Cause.STATEMENT if is_own else Cause.OUTAGE
     # Python's sqlite3 gives no code when a stored text is not UTF-8.
     return Cause.STATEMENT if str(error.orig).startswith("Could not decode") else by_type

@@ -8,6 +8,7 @@ import msgspec
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from scheduler.rules.requests import Answer, AnyRequest
+from scheduler.store import readable
 from scheduler.store.batches import among, first_page
 from scheduler.store.database import Database
 from scheduler.store.schema import requests
@@ -45,6 +46,15 @@ def open_letters(conn: Connection) -> tuple[list[Letter], bool]:
     query = select(requests).where(requests.c.answer.is_(None)).order_by(requests.c.id)
     rows, more = first_page(conn, query, "body", BATCH)
     return [Letter(row.id, row.at, row.awaited, _request(row.body)) for row in rows], more
+
+
+def drop_unreadable(conn: Connection) -> None:
+    waiting = select(requests).where(requests.c.answer.is_(None)).order_by(requests.c.id)
+    ids = conn.scalars(waiting.with_only_columns(requests.c.id).limit(BATCH)).all()
+    query = waiting.where(among(conn, requests.c.id, ids))
+    sound = readable.rows(conn, query, requests.c.id, lambda row: (row.id, _request(row.body)))
+    refusal = Answer(refusal="The scheduler could not read the request.")
+    close_letters(conn, dict.fromkeys({*ids} - {id_ for id_, _ in sound}, refusal))
 
 
 def _request(body: str) -> AnyRequest | None:

@@ -1,10 +1,12 @@
 """Callbacks that are owed. Each is stored with its cause, and deleted once it has been made."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import Connection, select
 
+from scheduler.store.batches import among
 from scheduler.store.schema import jobs
 
 
@@ -23,6 +25,6 @@ class JobRow:
     token: str | None = None
 
 
-def load(conn: Connection) -> list[JobRow]:
-    rows = conn.execute(select(jobs).order_by(jobs.c.created_at))
+def load(conn: Connection, ids: Collection[str]) -> list[JobRow]:
+    rows = conn.execute(select(jobs).where(among(conn, jobs.c.id, ids)).order_by(jobs.c.created_at))
     return [JobRow(**row) for row in rows.mappings()]

@@ -21,6 +21,7 @@ from scheduler.rules.approvals import action_on
 from scheduler.rules.progress import UNMAPPED, Task
 from scheduler.rules.schedule import Dates
 from scheduler.rules.states import RunState, RunType, TaskState
+from scheduler.store import readable
 from scheduler.store.batches import (
     STATEMENT_ROWS,
     AnyRow,
@@ -154,6 +155,10 @@ def reserved_ids(conn: Connection) -> Iterator[int]:
 def load(conn: Connection, ids: Collection[int]) -> list[RunRow]:
     query = _RUNS.where(among(conn, runs.c.id, ids)).order_by(runs.c.id)
     return [as_run(row) for row in conn.execute(query)]
+
+
+def readable_ones(conn: Connection, ids: Collection[int]) -> list[RunRow]:
+    return readable.rows(conn, _RUNS.where(among(conn, runs.c.id, ids)), runs.c.id, as_run)
 
 
 def unfinished(conn: Connection, dag_ids: Collection[str] | None = None) -> list[RunRow]:
@@ -310,7 +315,7 @@ def newest(
 ) -> list[RunRow]:
     """The runs with the latest logical dates, oldest first."""
     query = _newest(dag_id, states, dated).limit(limit)
-    return [as_run(row) for row in reversed(conn.execute(query).all())]
+    return readable.rows(conn, query, runs.c.id, as_run)[::-1]
 
 
 def size_of_newest(

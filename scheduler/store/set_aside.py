@@ -3,7 +3,7 @@
 Nothing here reads a date or decodes JSON, except the time at which something was set aside.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -12,9 +12,10 @@ from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, 
 from scheduler.rules.owners import BUILT_IN, DATASETS, DEADLINE, DEMAND, Owner
 from scheduler.rules.schedule import SCHEDULE
 from scheduler.rules.states import TASK_FINISHED, RunState, TaskState
-from scheduler.store import backfills, pruning, triggers
+from scheduler.store import backfills, events, pruning, triggers
 from scheduler.store import schema as s
 from scheduler.store.batches import AnyRow, among, upsert
+from scheduler.store.dags import StoredDag
 
 _OWN = s.set_aside.c
 
@@ -22,7 +23,7 @@ _OWN = s.set_aside.c
 class Entry(NamedTuple):
     owner: Owner
     reason: str
-    at: datetime
+    at: datetime | None  # None: it cannot be read, and no leader has tried yet
 
 
 class Stored(NamedTuple):
@@ -39,6 +40,17 @@ def load(conn: Connection, dag_id: str | None = None) -> list[Entry]:
         query = query.where(_OWN.dag_id == dag_id)
     rows = conn.execute(query.order_by(*_OWN["dag_id", "kind", "name"]))
     return [Entry(Owner(*row[:3]), row.reason, row.at) for row in rows]
+
+
+def by_dag(conn: Connection, dags: Iterable[StoredDag]) -> dict[str, list[Entry]]:
+    """Of every DAG. Those given count too if they cannot be read."""
+    found: dict[str, list[Entry]] = {}
+    for entry in load(conn):
+        found.setdefault(entry.owner.dag_id, []).append(entry)
+    for dag_id in (dag.head.dag_id for dag in dags if dag.unreadable):
+        unread = Entry(Owner("definition", dag_id), "Its stored settings cannot be read", None)
+        found.setdefault(dag_id, [unread])
+    return found
 
 
 def add(conn: Connection, reasons: Mapping[Owner, str], at: datetime) -> None:
@@ -108,12 +120,20 @@ def find_run(conn: Connection, dag_id: str, run_id: str) -> AnyRow | None:
     return conn.execute(query.filter_by(dag_id=dag_id, run_id=run_id)).first()
 
 
+def has_event(conn: Connection, event_id: int) -> bool:
+    return conn.scalar(select(s.events.c.id).filter_by(id=event_id)) is not None
+
+
+def has_backfill(conn: Connection, backfill_id: int) -> bool:
+    return conn.scalar(select(s.backfills.c.id).filter_by(id=backfill_id)) is not None
+
+
 def fail_run(conn: Connection, dag_id: str, run_id: str, reason: str, at: datetime) -> int | None:
     """Fail an unfinished run with its unfinished tasks. Returns its id."""
     if not ((run := find_run(conn, dag_id, run_id)) and run.is_open):
         return None
     ended = {"state": RunState.FAILED, "error": reason, "ended_at": at}
-    conn.execute(update(s.runs).filter_by(id=run.id).values(ended))
+    conn.execute(update(s.runs).filter_by(id=run.id).values(ended | {"blocked": False}))
     tasks = update(s.tasks).filter_by(run=run.id, dormant=False)
     tasks = tasks.where(s.tasks.c.state.not_in(TASK_FINISHED))
     conn.execute(tasks.values(ended | {"due_at": None, "wait": None}))
@@ -147,7 +167,14 @@ def delete_run(conn: Connection, dag_id: str, run_id: str) -> None:
 
 
 def delete_event(conn: Connection, event_id: int) -> None:
-    for table in (s.pending_events, s.awaited_events, s.consumed_events, s.gathered):
+    for table in (
+        s.pending_events,
+        s.awaited_events,
+        s.consumed_events,
+        s.gathered,
+        s.carried_events,
+        s.unheard_events,
+    ):
         conn.execute(delete(table).filter_by(event_id=event_id))
     conn.execute(delete(s.events).filter_by(id=event_id))
 
@@ -193,7 +220,7 @@ def delete_dag(conn: Connection, dag_id: str) -> None:
     conn.execute(delete(s.files).where(own_file))
     for table in (
         *(s.cursors, s.demand, s.deadlines, s.pending_events, s.awaited_events, s.pruned),
-        *(s.history, s.armings, s.versions, s.set_aside, s.dags),
+        *(s.carried_events, s.history, s.armings, s.versions, s.set_aside, s.dags),
     ):
         conn.execute(delete(table).filter_by(dag_id=dag_id))
 
@@ -209,6 +236,9 @@ def reset(conn: Connection, owners: Sequence[Owner], now: datetime) -> None:
             conn.execute(update(s.cursors).filter_by(dag_id=dag_id).values(fresh))
             conn.execute(delete(s.awaited_events).filter_by(dag_id=dag_id, clock=SCHEDULE))
             conn.execute(delete(s.pruned).filter_by(dag_id=dag_id, clock=SCHEDULE))
+        if DATASETS in parts:
+            waiting = select(s.pending_events.c.event_id).filter_by(dag_id=dag_id)
+            events.stop_carrying(conn, dag_id, conn.scalars(waiting).all())
         tables = {DATASETS: s.pending_events, DEMAND: s.demand, DEADLINE: s.deadlines}
         for table in (tables[part] for part in parts if part in tables):
             conn.execute(delete(table).filter_by(dag_id=dag_id))

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from sqlalchemy import Connection, Table, func, select
 
 from scheduler.store.batches import AnyRow, among
-from scheduler.store.schema import dags, history, marks, requests, runs, tasks
+from scheduler.store.schema import dags, history, marks, requests, runs, set_aside, tasks
 
 # Of more new rows than this, only the newest are counted.
 MOST_ROWS = 100_000
@@ -58,6 +58,7 @@ def open_requests(conn: Connection) -> int:
 
 
 def dag_counts(conn: Connection) -> dict[str, int]:
-    query = select(func.count(), func.count(dags.c.paused_at), func.count(dags.c.load_error))
+    fails = dags.c.load_error.is_not(None) | dags.c.dag_id.in_(select(set_aside.c.dag_id))
+    query = select(func.count(), func.count(dags.c.paused_at), func.count().filter(fails))
     live, paused, failing = conn.execute(query.where(dags.c.retired_at.is_(None))).one()
     return {"live": live, "paused": paused, "failing": failing}

@@ -8,8 +8,8 @@ from dag_parser.spec.code import LAYOUT_FILE
 from dag_parser.spec.task import TaskSpec
 from scheduler.actions import backfills as backfill_actions
 from scheduler.actions import dags as dag_actions
+from scheduler.actions import set_aside, why, writebacks
 from scheduler.actions import triggers as trigger_actions
-from scheduler.actions import why, writebacks
 from scheduler.actions.installation import Installation
 from scheduler.actions.views.calendar import midnight
 from scheduler.actions.views.overview import View, summaries
@@ -26,9 +26,10 @@ FILES, LINES, PREVIEWED, LISTED = 15, 1_000, 5_000, 10
 def heading(found: Installation, dag: StoredDag, page: int) -> View:
     """`page` is that of the reasons."""
     dag_id, access = dag.head.dag_id, dag.head.access
+    aside = set_aside.entries_of(found, dag)
     with found.database.read() as conn:
         summary = summaries(conn, [dag_id], found.clock.now())[dag_id]
-        version = dags.load_versions(conn, [dag.version_id])[dag.version_id]
+        version = dag_actions.current_version(conn, dag, aside)
         writeback = writebacks.summary(conn, dag.head) if access and access.writeback else None
     reasons = browsing.page_of(why.explain(found, dag_id)["reasons"], page, REASONS)
     return {"dag": summary, "version": version, "writeback": writeback, "reasons": reasons}
@@ -47,7 +48,7 @@ def grid(
     within = (midnight(day, zone), midnight(day + timedelta(days=1), zone)) if day else None
     with found.database.read() as conn:
         page = browsing.run_ids(conn, dag.head.dag_id, within, pages[0], RUNS)
-        shown = runs.load(conn, [row.id for row in page.rows])
+        shown = runs.readable_ones(conn, [row.id for row in page.rows])
         shown.sort(key=lambda run: (run.logical_date, run.id))
         tasks = task_page(current.spec, words, pages[1])
         rows = browsing.tallies(conn, [run.id for run in shown], [t.task_id for t in tasks.rows])
@@ -68,8 +69,8 @@ def triggers(found: Installation, dag: StoredDag, only: str, pages: tuple[int, i
     with found.database.read() as conn:
         firings = browsing.firings(conn, dag_id, only, pages[0], FIRINGS)
     listed = trigger_actions.listing(found, dag_id)
-    idle = dag.paused_at or dag.retired_at
-    coming = [] if idle else dag_actions.upcoming(dag, (), found.clock.now(), 1)
+    idle, aside = dag.paused_at or dag.retired_at, set_aside.entries_of(found, dag)
+    coming = [] if idle else dag_actions.upcoming(dag, (), found.clock.now(), 1, aside)
     return {
         "firings": firings,
         "triggers": browsing.page_of(listed, pages[1], TRIGGERS),

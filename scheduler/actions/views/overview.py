@@ -11,9 +11,10 @@ from dag_parser.spec.dag import DagHead
 from dag_parser.spec.triggers import AnyTrigger, CronSpec, OnDagSpec, WatchSpec, WebhookSpec
 from scheduler.actions import dags as dag_actions
 from scheduler.actions.installation import Installation
+from scheduler.actions.set_aside import summary
 from scheduler.actions.views.kept import Kept
 from scheduler.rules.wording import schedule_in_words
-from scheduler.store import browsing, dags, demand, future_times, triggers
+from scheduler.store import browsing, dags, demand, future_times, set_aside, triggers
 from scheduler.store.browsing import Standing
 
 View = dict[str, Any]
@@ -65,11 +66,13 @@ def _in_words(head: DagHead, spec: AnyTrigger) -> str:
 
 def summaries(conn: Connection, dag_ids: Collection[str], now: datetime) -> dict[str, View]:
     rows, states = dag_actions.by_dag(triggers.load(conn, dag_ids)), demand.load(conn, dag_ids)
-    found = {}
-    for dag_id, dag in dags.load(conn, dag_ids).items():
+    found, stored = {}, dags.load(conn, dag_ids)
+    entries = set_aside.by_dag(conn, stored.values())
+    for dag_id, dag in stored.items():
+        aside = entries.get(dag_id, [])
         own, state = rows.get(dag_id, []), states.get(dag_id)
         idle = dag.retired_at or dag.paused_at
-        coming = [] if idle else dag_actions.upcoming(dag, own, now, 1)
+        coming = [] if idle else dag_actions.upcoming(dag, own, now, 1, aside)
         standing = dag_actions.standing_of(dag.head, state)
         found[dag_id] = {
             "dag_id": dag_id,
@@ -78,6 +81,7 @@ def summaries(conn: Connection, dag_ids: Collection[str], now: datetime) -> dict
             "paused": dag.paused_at is not None,
             "retired": dag.retired_at is not None,
             "load_error": dag.load_error,
+            "set_aside": [summary(entry) for entry in aside],
             "schedule": schedule_in_words(dag.head),
             "triggers": [_in_words(dag.head, row.spec) for row in own if not row.off_reason],
             "standing": standing and dag_actions.standing_in_words(standing),

@@ -78,7 +78,7 @@ def of_datasets(s: Survey, dag: Dag, awaited: list[str]) -> Iterator[Reason]:
     if spec is None:
         return
     mailbox = Mailbox(spec)
-    for _, event, delivered in events.pending(s.conn, name):
+    for _, event, delivered in events.pending(s.conn, [name]):
         if event.uri in mailbox.uris and (mailbox.keeps_delivered or not delivered):
             mailbox.add(event, delivered=delivered)
     if batch := mailbox.due():

@@ -145,6 +145,7 @@ def _lost(
     """`succeeded` has the logical dates that have a successful run by now."""
     name, code = row.dag_id, Code(row.outcome)
     fate = f"folded into run {row.run_id}" if code == Code.FOLDED else code
+    fate = "lost" if code == Code.FAILED else fate
     cause = f": {row.reason}" if row.reason else ""
     if row.first_tick is None:
         message = f"At {s.when(name, row.at)}, a firing of {row.trigger_id} was {fate}{cause}"

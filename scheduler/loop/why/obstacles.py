@@ -12,7 +12,7 @@ from scheduler.rules import gate
 from scheduler.rules.access import ADMINISTRATOR, identity_of
 from scheduler.rules.gate import Hold
 from scheduler.rules.overlap import outside_dates
-from scheduler.rules.reasons import Code, Reason, command, counted, sentence, some
+from scheduler.rules.reasons import Code, Reason, command, counted, sentence, some, when
 from scheduler.store import access, evidence, future_times, runs, triggers
 from scheduler.store.runs import RunRow
 
@@ -41,6 +41,17 @@ def of_early_runs(s: Survey, name: str) -> Iterator[Reason]:
             "such tick gets no second run, unless its first is deleted."
         )
         yield Reason(Code.RAN_EARLY, name, message, command("db", "rewind", "--rerun"))
+
+
+def of_set_aside(s: Survey, dag_id: str) -> Iterator[Reason]:
+    for owner, reason, at in s.set_aside(dag_id):
+        what = dag_id if owner.covers() else f"Of {dag_id}, {owner.in_words}"
+        since = f" since {when(at, 'UTC')}" if at else ""
+        message = (
+            f"{what} has been set aside{since}. {sentence(reason)} "
+            f"A change to its file retries it, and `{owner.removal}` removes it."
+        )
+        yield Reason(Code.SET_ASIDE, dag_id, message, command("dags", "retry", dag_id))
 
 
 def of_file(s: Survey, dag: Dag) -> Iterator[Reason]:

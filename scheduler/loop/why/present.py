@@ -1,11 +1,14 @@
 """What a DAG waits for now, and what those that it waits for do."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from scheduler.loop.state import Dag
 from scheduler.loop.why import causes, obstacles, triggers
 from scheduler.loop.why.survey import Survey
+from scheduler.rules.owners import DATASETS, DEMAND
 from scheduler.rules.reasons import Code, Reason, command, some
+from scheduler.rules.schedule import SCHEDULE
 from scheduler.rules.states import RunState
 from scheduler.store import runs
 
@@ -19,7 +22,12 @@ def of_dag(s: Survey, dag_id: str) -> list[Reason]:
     while ahead and len(seen) < MAX_FOLLOWED:
         seen.add(name := ahead.popitem()[0])
         awaited: list[str] = []
-        found += _own(s, s.dag(name), awaited)
+        found += (aside := list(obstacles.of_set_aside(s, name)))
+        if not aside:
+            found += _own(s, s.dag(name), awaited)
+        elif not s.is_set_aside(name):
+            with suppress(Exception):  # what made the leader fail may do the same here
+                found += list(_own(s, s.dag(name), awaited))
         ahead |= dict.fromkeys(other for other in reversed(awaited) if other not in seen)
     if rest := list(reversed(ahead)):
         message = f"Further upstream, and not looked at: {some(rest)}."
@@ -44,15 +52,15 @@ def _own(s: Survey, dag: Dag, awaited: list[str]) -> Iterator[Reason]:
     for last in runs.newest(s.conn, name, limit=1):
         if last.state == RunState.FAILED:
             yield obstacles.failure(s, last)
-    wanted = list(causes.of_clock(s, dag, awaited))
+    wanted = [] if s.is_set_aside(name, SCHEDULE) else list(causes.of_clock(s, dag, awaited))
     if outside:
         yield from wanted
         return
-    wanted += causes.of_datasets(s, dag, awaited)
+    wanted += () if s.is_set_aside(name, DATASETS) else causes.of_datasets(s, dag, awaited)
     wanted += triggers.of_triggers(s, dag, awaited)
-    wanted += causes.of_demand(s, dag)
+    wanted += () if s.is_set_aside(name, DEMAND) else causes.of_demand(s, dag)
     wanted.sort(key=lambda reason: reason.code == Code.UPSTREAM)  # next to what it introduces
-    yield from wanted or [_unscheduled(dag)]
+    yield from wanted if wanted or s.set_aside(name) else [_unscheduled(dag)]
 
 
 def _unscheduled(dag: Dag) -> Reason:

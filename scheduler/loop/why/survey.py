@@ -15,10 +15,11 @@ from scheduler.rules.graph import Graph
 from scheduler.rules.progress import Progress
 from scheduler.rules.reasons import when
 from scheduler.rules.states import TaskState
-from scheduler.store import dags, evidence, runs
+from scheduler.store import dags, evidence, runs, set_aside
 from scheduler.store import demand as stored_demand
 from scheduler.store.evidence import Links
 from scheduler.store.runs import RunRow
+from scheduler.store.set_aside import Entry
 
 
 class Survey:
@@ -65,6 +66,20 @@ class Survey:
             for uri in links.outlets:
                 found[uri][dag_id] = links
         return found
+
+    @cached_property
+    def _set_aside(self) -> dict[str, list[Entry]]:
+        return set_aside.by_dag(self.conn, ())
+
+    def set_aside(self, dag_id: str) -> list[Entry]:
+        if entries := self._set_aside.get(dag_id):
+            return entries
+        stored = self.dag(dag_id).stored
+        return set_aside.by_dag(self.conn, [stored])[dag_id] if stored.unreadable else []
+
+    def is_set_aside(self, dag_id: str, trigger_id: str | None = None) -> bool:
+        """Whether the DAG is, or else this trigger of it."""
+        return any(entry.owner.covers(trigger_id) for entry in self.set_aside(dag_id))
 
     def producers(self, uri: str) -> Sequence[str]:
         return sorted(self._producers.get(uri, ()))

@@ -27,6 +27,8 @@ from scheduler.store.triggers import TriggerRow
 
 def of_triggers(s: Survey, dag: Dag, awaited: list[str]) -> Iterator[Reason]:
     for row in triggers.load(s.conn, [dag.dag_id]):
+        if s.is_set_aside(dag.dag_id, row.id):
+            continue
         if isinstance(row.spec, AssetWatcherSpec):
             continue  # it is named with the dataset that it watches
         title = f"Trigger {row.id} of {row.dag_id} ({row.spec.subject})"

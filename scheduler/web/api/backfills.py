@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Path
+from fastapi import APIRouter, Depends, Path, Response
 from pydantic import Field
 
-from scheduler.actions import backfills
+from scheduler.actions import backfills, set_aside
 from scheduler.actions.installation import Installation
 from scheduler.rules.backfills import Options, Reprocess
 from scheduler.rules.states import RunState
@@ -99,7 +99,10 @@ class Cancellation(In):
 _WITH_TEARDOWNS = Cancellation()
 
 
-def _backfill(found: Found, backfill_id: Annotated[int, Path(ge=1, le=2**53)]) -> BackfillRow:
+Id = Annotated[int, Path(ge=1, le=2**53)]
+
+
+def _backfill(found: Found, backfill_id: Id) -> BackfillRow:
     with or_not_found():
         return backfills.require(found, backfill_id)
 
@@ -144,6 +147,10 @@ def show_backfill(backfill: Stored) -> object:
 
 
 @router.post("/backfills/{backfill_id}/cancel", dependencies=OPERATE, response_model=Backfill)
-def cancel_backfill(found: Found, backfill: Stored, body: Cancellation = _WITH_TEARDOWNS) -> object:
+def cancel_backfill(found: Found, backfill_id: Id, body: Cancellation = _WITH_TEARDOWNS) -> object:
+    """One that cannot be read is also deleted, and the answer is 204."""
+    if set_aside.cancel_unreadable_backfill(found, backfill_id, teardown=body.teardown):
+        return Response(status_code=204)
+    backfill = _backfill(found, backfill_id)
     backfills.cancel(found, backfill.id, teardown=body.teardown)
     return backfills.summary(backfills.require(found, backfill.id))

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 from fastapi import APIRouter, HTTPException, Query
 from pydantic import Field, model_validator
 
-from scheduler.actions import dags, rollback, typed
+from scheduler.actions import dags, rollback, set_aside, typed
 from scheduler.actions import simulate as simulation
 from scheduler.actions.why import explain
 from scheduler.errors import Refusal
@@ -38,6 +38,29 @@ _MAX_SIMULATED = 10_000
 _simulating = threading.Semaphore(2)  # each keeps a processor busy
 
 
+class SetAside(Out):
+    kind: str
+    name: str | None
+    what: str
+    reason: Masked[str]
+    at: datetime | None
+    retry: str
+    remove: str
+
+
+class Retry(In):
+    reset: bool = False
+
+
+_AS_IT_IS = Retry()
+
+
+class Retried(Out):
+    dag_id: str
+    retried: list[str]
+    set_aside: list[SetAside]
+
+
 class DagSummary(Out):
     dag_id: str
     description: str | None
@@ -50,6 +73,7 @@ class DagSummary(Out):
     paused: bool
     retired: bool
     rolled_back: bool
+    set_aside: list[SetAside]
     next_tick: datetime | None
     source: str
     file: str
@@ -204,6 +228,18 @@ def pause(found: Found, dag: Dag) -> object:
 def unpause(found: Found, dag: Dag) -> object:
     dags.set_paused(found, dag, False)
     return {"dag_id": dag.head.dag_id, "paused": False}
+
+
+@router.post("/dags/{dag_id}/retry", dependencies=OPERATE, response_model=Retried)
+def retry(found: Found, dag: Dag, body: Retry = _AS_IT_IS) -> object:
+    """Take up again what is set aside. `reset` needs an admin key."""
+    return set_aside.retry(found, dag, reset=body.reset)
+
+
+@router.delete("/dags/{dag_id}", dependencies=OPERATE, status_code=204)
+def delete_dag(found: Found, dag: Dag) -> None:
+    """Delete a DAG that is retired or set aside, with its runs. It needs an admin key."""
+    set_aside.delete_dag(found, dag)
 
 
 @router.post("/dags/{dag_id}/skip", dependencies=OPERATE, response_model=Skipped)

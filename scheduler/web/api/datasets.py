@@ -3,12 +3,12 @@
 import json
 from datetime import datetime
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Path
 from pydantic import Field
 
-from scheduler.actions import datasets
+from scheduler.actions import datasets, set_aside
 from scheduler.web.api.shapes import (
     OPERATE,
     READ,
@@ -69,3 +69,11 @@ def list_events(found: Found, uri: Text, page: Paged) -> object:
 def emit(found: Found, body: Emit) -> object:
     """Record that a dataset was updated from outside."""
     return datasets.emit(found, body.uri, json.dumps(body.extra), body.key)
+
+
+@router.delete("/events/{event_id}", dependencies=OPERATE, status_code=204)
+def delete_event(found: Found, event_id: Annotated[int, Path(ge=1, le=2**53)]) -> None:
+    """It needs an admin key."""
+    with or_not_found():
+        set_aside.require_event(found, event_id)
+    set_aside.delete_event(found, event_id)

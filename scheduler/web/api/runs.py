@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, Query
 from pydantic import Field
 
-from scheduler.actions import log_slices, runs
+from scheduler.actions import log_slices, runs, set_aside
 from scheduler.actions.prune import prune
 from scheduler.errors import Refusal
 from scheduler.rules import requests
@@ -185,6 +185,14 @@ def start_run(found: Found, dag: Dag, body: Start = _PLAIN) -> object:
 def show_run(found: Found, dag: Dag, run: Run) -> object:
     """`run_id` may also be a logical date, or `latest`."""
     return runs.details(found, dag, run.id)
+
+
+@router.delete(_RUN, dependencies=OPERATE, status_code=204)
+def delete_run(found: Found, dag: Dag, run_id: Segment) -> None:
+    """In any state, and only by its id. It needs an admin key."""
+    with or_not_found():
+        run_id = set_aside.require_run(found, dag, run_id)
+    set_aside.delete_run(found, dag, run_id)
 
 
 @router.post(f"{_RUN}/cancel", dependencies=OPERATE, response_model=RunDetails)

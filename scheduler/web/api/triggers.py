@@ -8,7 +8,7 @@ from pydantic import Field
 
 from dag_parser.spec.clock import Covers, OnTimeout
 from dag_parser.spec.triggers import FileChange, Overlap
-from scheduler.actions import triggers
+from scheduler.actions import set_aside, triggers
 from scheduler.actions.dry_run import dry_run
 from scheduler.errors import Refusal
 from scheduler.store.triggers import TriggerRow
@@ -229,8 +229,9 @@ def update_trigger(found: Found, trigger: Stored, body: Settings) -> object:
 
 
 @router.delete(_TRIGGER, dependencies=OPERATE, status_code=204)
-def remove_trigger(found: Found, trigger: Stored) -> None:
-    triggers.remove(found, trigger)
+def remove_trigger(found: Found, trigger_id: Segment) -> None:
+    if not set_aside.remove_unreadable_trigger(found, trigger_id):
+        triggers.remove(found, _trigger(found, trigger_id))
 
 
 @router.post(f"{_TRIGGER}/enable", dependencies=OPERATE, response_model=Trigger)

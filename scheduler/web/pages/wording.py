@@ -32,6 +32,7 @@ GLYPHS = {
     "folded": "+",
     "refused": "⊘",
     "late": "!",
+    "set_aside": "!",
 }
 
 _UNITS = (("d", 86_400), ("h", 3_600), ("m", 60), ("s", 1))

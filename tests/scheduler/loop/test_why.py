@@ -322,3 +322,13 @@ def test_a_day_with_too_many_ticks_says_that_it_is_cut_short(rig):
     with rig.database.write() as conn:
         conn.execute(schema.history.delete())
     says(rig, Code.BEFORE_INGEST, "Name a time of day", at="2026-01-01")
+
+
+def test_a_dag_that_is_set_aside_says_how_to_retry_and_remove_it(rig):
+    rig.define('with DAG("d", schedule="@daily", start_date="2027-01-01"): op()')
+    with rig.database.write() as conn:
+        conn.exec_driver_sql("UPDATE cursors SET head = 'x'")
+    rig.step()
+    [reason] = [each for each in explain(rig.found, "d")["reasons"] if "retry" in each["remedy"]]
+    assert (reason["code"], reason["remedy"]) == (Code.SET_ASIDE, "dagbeat dags retry d")
+    assert "`dagbeat dags delete d` removes it" in reason["message"]

@@ -1,0 +1,422 @@
+"""Whatever fails in a pass has an owner, and a DAG that ticks each second never notices."""
+
+import logging
+import sqlite3
+from contextlib import suppress
+from datetime import timedelta
+
+import pytest
+from sqlalchemy.exc import DBAPIError
+
+from dag_parser.spec.attempt import Emission, Result, Wait
+from scheduler.actions import dags, identity, why, writebacks
+from scheduler.errors import Refusal
+from scheduler.loop import containment, recovery
+from scheduler.rules import requests
+from scheduler.store.failures import Cause, cause_of
+
+SECOND = timedelta(seconds=1)
+INNOCENTS = """\
+from dag_parser.dynamic.triggers import *
+with DAG("tick", schedule=timedelta(seconds=1), start_date="2026-01-01", catchup=False): op()
+with DAG("long"): op()
+"""
+sqlite_only = pytest.mark.parametrize("engine_name", ["sqlite"])
+postgres_only = pytest.mark.parametrize("engine_name", ["postgres"])
+
+
+class Neighbours:
+    """A DAG that ticks each second, and a task that runs throughout."""
+
+    def __init__(self, rig, source):
+        self.rig, self.began, self.restarts = rig, rig.clock.now(), 0
+        self.define(source)
+        rig.trigger("long")
+        self.wait(1)
+
+    def define(self, source):
+        self.rig.define(INNOCENTS + source)
+        self.rig.step()
+
+    def wait(self, seconds):
+        for _ in range(seconds):
+            self.rig.step()
+            if self.rig.live("tick"):
+                self.rig.end("tick")
+            self.rig.step(SECOND)
+
+    def rebuild(self):
+        """As after an outage: the processes are still there."""
+        self.rig.engine.state = None
+        self.rig.step()
+
+    def check(self):
+        rig = self.rig
+        self.wait(2)
+        rig.end("tick")
+        ticks = (rig.clock.now() - self.began) // SECOND + 1
+        assert rig.states("tick") == ["success"] * ticks
+        assert not rig.history("tick", problems=True)
+        assert [each.try_number for each in rig.live("long").values()] == [1]
+        assert not set(rig.live("long")) & set(rig.executor.stopped)
+        assert not rig.history("long", problems=True)
+
+
+def sql(rig, *statements):
+    with rig.database.write() as conn:
+        for statement in statements:
+            conn.exec_driver_sql(statement)
+
+
+def refuse(rig, table, where, body="RAISE EXCEPTION 'no such rows'"):
+    """Have the database refuse to store the rows for which `where` holds."""
+    if rig.database.postgres:
+        sql(
+            rig,
+            f"CREATE FUNCTION refuse_{table}() RETURNS trigger LANGUAGE plpgsql AS "
+            f"$$ BEGIN {body}; RETURN NEW; END $$",
+            f"CREATE TRIGGER refuse BEFORE INSERT OR UPDATE ON {table} FOR EACH ROW "
+            f"WHEN ({where}) EXECUTE FUNCTION refuse_{table}()",
+        )
+        return
+    for verb in ("INSERT", "UPDATE"):
+        sql(
+            rig,
+            f"CREATE TRIGGER refuse_{table}_{verb} BEFORE {verb} ON {table} WHEN {where} "
+            "BEGIN SELECT RAISE(ABORT, 'no such rows'); END",
+        )
+
+
+def accept(rig, table):
+    on_sqlite = (f"DROP TRIGGER refuse_{table}_{verb}" for verb in ("INSERT", "UPDATE"))
+    sql(rig, *([f"DROP TRIGGER refuse ON {table}"] if rig.database.postgres else on_sqlite))
+
+
+def aside(rig):
+    return {(row.dag_id, row.kind, row.name) for row in rig.table("set_aside")}
+
+
+def problems(rig, dag_id="d"):
+    rows = rig.history(dag_id, problems=True)
+    return [(r["outcome"], r["reason"]) for r in rows if r["outcome"] in ("failed", "set_aside")]
+
+
+def error_of(rig, task_id="t", dag_id="d"):
+    return next(t["error"] for t in rig.show(dag_id=dag_id)["tasks"] if t["task_id"] == task_id)
+
+
+@pytest.fixture
+def rebuilds(monkeypatch):
+    made, rebuild = [], recovery.rebuild
+
+    def counted(p):
+        made.append(p.now)
+        rebuild(p)
+
+    monkeypatch.setattr(recovery, "rebuild", counted)
+    return made
+
+
+# Firings
+
+
+def test_nan_under_a_threshold_refuses_that_firing(rig):
+    around = Neighbours(
+        rig,
+        """
+with DAG("d", writeback=True, runs_as="bot", params={"x": Param(1.0, multipleOf=0.01)},
+         triggers=Threshold("true", datasets=a, acknowledged=True,
+                            input_mappings={"x": "artifact.x"})):
+    HttpWriteback(task_id="send", url="http://127.0.0.1:9/x", payload={})
+with DAG("p"): op(outlets=[a])""",
+    )
+    identity.add(rig.found, "bot", None)
+    identity.change_grants(rig.found, "bot", ["dataset:a", "writeback:d"], give=True)
+    writebacks.arm(rig.found, rig.dag())
+    for extra in ('{"x": NaN}', '{"x": 2}'):
+        rig.trigger("p")
+        rig.end("p", events=(Emission("a", extra),))
+    refused, started = rig.history()
+    assert (refused["outcome"], started["outcome"]) == ("refused", "started")
+    assert "'x'" in refused["reason"] and "NaN" in refused["reason"]
+    around.check()
+
+
+@pytest.mark.parametrize(
+    "value", ["1" + "0" * 5000, "[" * 100_000 + "]" * 100_000], ids=["long", "deep"]
+)
+def test_an_output_that_cannot_be_passed_on_fails_that_firing(rig, value, rebuilds):
+    source = 'with DAG("p"): op()\nwith DAG("d", triggers=OnDag("p", pass_outputs=True)): op()'
+    around = Neighbours(rig, source)
+    rebuilds.clear()
+    for returned in (value, "1"):
+        rig.trigger("p")
+        rig.end("p", xcoms={"return_value": returned})
+    [(outcome, reason)] = problems(rig)
+    assert outcome == "failed" and "return value of task 't'" in reason
+    assert (rig.states("p"), rig.states(), rebuilds) == (["success"] * 2, ["running"], [])
+    around.check()
+
+
+# Results
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        {"xcoms": {"k": '"\ud800"'}},
+        {"state": "failed", "error": "half \udc80 a pair"},
+        {"events": (Emission("a", "\ud800"),)},
+        {"state": "waiting", "wait": Wait(memo="{")},
+        {"skips": (object(),)},
+    ],
+    ids=["xcom", "error", "event", "wait", "skips"],
+)
+def test_a_result_that_cannot_be_recorded_fails_its_task_alone(rig, result, caplog):
+    around = Neighbours(rig, 'with DAG("d"): op(retries=2, outlets=[a]); op("beside")')
+    rig.trigger()
+    rig.executor.end(*rig.live("d", "beside"), Result("success", xcoms={"k": "1"}))
+    rig.end("d", "t", **result)
+    around.check()
+    assert rig.tasks() == {"t": "failed", "beside": "success"}
+    assert error_of(rig).startswith("The scheduler failed while ")
+    assert [reason.partition(":")[0] for _, reason in problems(rig)] == ["task t"]
+    assert len([each for each in caplog.records if each.levelno == logging.ERROR]) == 1
+    assert (aside(rig), len(rig.table("xcoms")), rig.table("events")) == (set(), 1, [])
+
+
+@postgres_only
+@pytest.mark.parametrize(
+    ("result", "said"),
+    [
+        ({"xcoms": {"k": "a\0b"}}, "Unicode escape"),
+        ({"xcoms": {"".join(f"{n**3:x}" for n in range(4000)): "1"}}, "index row"),
+    ],
+    ids=["NUL", "index row"],
+)
+def test_rows_that_postgres_cannot_store_are_no_outage(rig, result, said):
+    around = Neighbours(rig, 'with DAG("d"): op()')
+    rig.trigger()
+    rig.end("d", **result)
+    assert said in error_of(rig)
+    around.check()
+
+
+def test_an_integer_too_large_for_its_column_fails_its_task(rig):
+    around = Neighbours(rig, 'with DAG("d"): op()')
+    rig.trigger()
+    work = rig.engine.slots.get(*rig.live("d")).duty
+    largest = 2 ** (31 if rig.database.postgres else 63) - 1
+    sql(rig, f"UPDATE tasks SET failures = {largest} WHERE run = {work.run.row.id}")
+    around.rebuild()
+    rig.end("d", state="failed")
+    assert rig.states() == ["failed"] and problems(rig)
+    around.check()
+
+
+def test_many_bad_results_take_as_many_rebuilds_as_one(rig, rebuilds):
+    around = Neighbours(rig, 'with DAG("d"): [op(f"t{n}") for n in range(40)]')
+    rig.trigger()
+    rebuilds.clear()
+    rig.end("d", xcoms={"k": "\ud800"})
+    assert (set(rig.tasks().values()), len(problems(rig)), len(rebuilds)) == ({"failed"}, 40, 2)
+    around.check()
+
+
+def test_a_fault_in_each_run_sets_its_dag_aside_and_then_costs_nothing(rig, rebuilds):
+    source = 'with DAG("d", schedule=timedelta(seconds=1), start_date="2026-01-01"): op({})'
+    around = Neighbours(rig, source.format(""))
+    while rig.live("d"):
+        rig.end("d", count=1, xcoms={"k": "\ud800"})
+        around.wait(1)
+    assert aside(rig) == {("d", "dag", "")}
+    assert "failed 10 passes in 10 minutes" in problems(rig)[-2][1] + problems(rig)[-1][1]
+    rebuilds.clear()
+    around.wait(5)
+    assert not rebuilds
+    with pytest.raises(Refusal, match="set aside"):
+        rig.trigger()
+    around.define(source.format("retries=1"))
+    assert not aside(rig) and rig.live("d")
+    around.check()
+
+
+# Rows that the database refuses
+
+
+def test_failing_escalates_from_the_task_to_the_run_and_the_dag(rig):
+    around = Neighbours(
+        rig, 'with DAG("d"): op("x")\nwith DAG("after", triggers=OnDag("d", status="failed")): op()'
+    )
+    rig.trigger()
+    refuse(rig, "attempts", "NEW.task_id = 'x' AND NEW.state IN ('success', 'failed')")
+    rig.end("d")
+    assert (rig.states(), rig.tasks(), aside(rig)) == (["failed"], {"x": "failed"}, set())
+    assert "no such rows" in rig.run_row().error and rig.states("after") == ["running"]
+
+    around.wait(1)
+    rig.trigger()
+    refuse(rig, "tasks", "NEW.task_id = 'x'")
+    rig.end("d")
+    assert aside(rig) == {("d", "dag", ""), ("d", "run", rig.run_row().run_id)}
+    around.rebuild()
+    around.wait(2)
+    accept(rig, "tasks")
+    accept(rig, "attempts")
+    rig.ask(requests.Retry("d"))
+    rig.end("d")
+    assert (rig.states(), aside(rig)) == (["failed", "success"], set())
+    around.check()
+
+
+@pytest.mark.parametrize("table", ["runs", "history", "cursors", "demand"])
+def test_a_dag_whose_rows_are_refused_is_set_aside_in_the_end(rig, table, rebuilds):
+    around = Neighbours(
+        rig, 'with DAG("d", schedule=timedelta(seconds=1), start_date="2026-01-01"): op()'
+    )
+    refuse(rig, table, "NEW.dag_id = 'd'")
+    around.wait(containment.MAX_FAILED_PASSES + 1)
+    assert {dag_id for dag_id, *_ in aside(rig)} == {"d"}
+    rebuilds.clear()
+    around.check()
+    assert not rebuilds
+
+
+def test_a_run_that_fails_in_the_pass_that_makes_it_is_found_though_its_id_changes(rig):
+    around = Neighbours(
+        rig, 'with DAG("d", triggers=Change(a)): EmptyOperator(task_id="x") >> op()'
+    )
+    refuse(rig, "tasks", "NEW.task_id = 'x' AND NEW.state = 'success'")
+    rig.emit("a")
+    assert (rig.states(), aside(rig)) == (["failed"], set())
+    around.check()
+
+
+# Rows that cannot be read
+
+DAMAGED = """
+with DAG("d", schedule="@daily", start_date="2025-12-01", catchup=False,
+         triggers=Cron("0 5 * * *")):
+    op(on_failure_callback=print); op("w")
+with DAG("c", schedule=[a, b]): op()
+"""
+OF_D = "run IN (SELECT id FROM runs WHERE dag_id = 'd')"
+DAMAGE = {
+    "head": ("UPDATE dags SET head = '{' WHERE dag_id = 'd'", "definition"),
+    "cursor": ("UPDATE cursors SET head = '[]' WHERE dag_id = 'd'", "definition"),
+    "spec": ("UPDATE versions SET spec = '7' WHERE dag_id = 'd'", "dag"),
+    "trigger": ("UPDATE triggers SET spec = '{\"kind\": 1}'", "trigger"),
+    "demand": ("UPDATE demand SET state = 'x' WHERE dag_id = 'd'", "trigger"),
+    "plan": ("UPDATE backfills SET plan = '{}'", "backfill"),
+    "wait": (f"UPDATE tasks SET wait = 'x' WHERE state = 'waiting' AND {OF_D}", None),
+    "task": (f"UPDATE tasks SET state = 'odd' WHERE {OF_D}", None),
+    "run": ("UPDATE runs SET run_type = 'odd' WHERE dag_id = 'd'", None),
+    "callback": ("UPDATE jobs SET assignment = 'x'", None),
+    "run's date": ("UPDATE runs SET logical_date = 'soon' WHERE dag_id = 'd'", None),
+    "event's date": ("UPDATE events SET logical_date = 'soon'", "trigger"),
+    "cursor's date": ("UPDATE cursors SET settled = 'soon' WHERE dag_id = 'd'", "definition"),
+    "not UTF-8": ("UPDATE dags SET head = CAST(x'ff' AS TEXT) WHERE dag_id = 'd'", "definition"),
+}
+
+
+@pytest.mark.parametrize("what", DAMAGE)
+def test_a_rebuild_gets_past_rows_that_cannot_be_read(rig, what):
+    statement, kind = DAMAGE[what]
+    if rig.database.postgres and ("'soon'" in statement or "x'ff'" in statement):
+        pytest.skip("Postgres stores no such value")
+    around = Neighbours(rig, DAMAGED)
+    rig.backfill("2025-12-01", "2025-12-03", max_active_runs=1)
+    rig.emit("a")
+    rig.end("d", "w", "waiting", wait=Wait(until=rig.clock.now() + timedelta(hours=1)))
+    rig.end("d", "t", "failed", count=1)
+    sql(rig, statement)
+    rig.engine._library = type(rig.engine._library)()
+    around.rebuild()
+    with suppress(Refusal):
+        rig.trigger()
+    kinds = {kind for _, kind, _ in aside(rig)}
+    assert kind in kinds if kind else not kinds
+    assert problems(rig) or problems(rig, "c")
+    listed = {dag["dag_id"]: dag["set_aside"] for dag in dags.overview(rig.found, retired=False)}
+    assert {name for name in listed if listed[name]} == {name for name, *_ in aside(rig)}
+    for name in listed:
+        codes = [reason["code"] for reason in why.explain(rig.found, name)["reasons"]]
+        assert ("set_aside" in codes) == bool(listed[name])
+    around.rebuild()
+    around.check()
+    for name in ("d", "c"):
+        rig.ask(requests.DeleteDag(name))
+    assert not aside(rig) and {row.dag_id for row in rig.table("runs")} == {"tick", "long"}
+    around.wait(1)
+    around.check()
+
+
+@sqlite_only
+def test_a_request_that_cannot_be_read_is_refused(rig):
+    around = Neighbours(rig, "")
+    sql(rig, "INSERT INTO requests (body, at, awaited) VALUES ('{}', 'soon', true)")
+    around.check()
+    with rig.database.read() as conn:
+        answers = conn.exec_driver_sql("SELECT answer FROM requests WHERE body = '{}'").scalars()
+        assert "could not read" in answers.one()
+
+
+# Outages, and failures that only look like them
+
+
+@postgres_only
+def test_a_statement_that_always_times_out_fails_its_task(rig, monkeypatch):
+    monkeypatch.setattr(containment, "PATIENCE_SECONDS", 0)
+    around = Neighbours(rig, 'with DAG("d"): op()')
+    rig.trigger()
+    refuse(rig, "xcoms", "true", "PERFORM pg_sleep(5)")
+    rig.conn.exec_driver_sql("SET statement_timeout = '300ms'")
+    rig.conn.commit()
+    rig.end("d", xcoms={"k": "1"})
+    assert "statement timeout" in error_of(rig)
+    around.check()
+
+
+@postgres_only
+def test_a_slowness_that_passes_fails_nothing(rig):
+    around = Neighbours(rig, 'with DAG("d"): op()')
+    rig.trigger()
+    sql(rig, "CREATE SEQUENCE tries")
+    timeout = "RAISE EXCEPTION 'timeout' USING ERRCODE = 'query_canceled'"
+    refuse(rig, "xcoms", "true", f"IF nextval('tries') < 8 THEN {timeout}; END IF")
+    rig.end("d", xcoms={"k": "1"})
+    assert (rig.states(), problems(rig)) == (["success"], [])
+    around.check()
+
+
+@postgres_only
+def test_a_timeout_behind_a_lock_is_an_outage(rig, monkeypatch):
+    monkeypatch.setattr(containment, "PATIENCE_SECONDS", 0)
+    around = Neighbours(rig, 'with DAG("d"): op()')
+    rig.trigger()
+    rig.conn.exec_driver_sql("SET statement_timeout = '400ms'")
+    rig.conn.commit()
+    with rig.database.write() as other:
+        other.exec_driver_sql("LOCK TABLE xcoms")
+        with pytest.raises(DBAPIError, match="lock timeout"):
+            rig.end("d", xcoms={"k": "1"})
+    rig.step()
+    assert (rig.states(), problems(rig)) == (["success"], [])
+    around.check()
+
+
+@sqlite_only
+def test_what_sqlite_refuses_is_told_from_its_outages(database):
+    def cause(conn, statement, *values):
+        with pytest.raises(DBAPIError) as caught:
+            conn.exec_driver_sql(statement, values)
+        return cause_of(caught.value)
+
+    with database.read() as conn:
+        conn.connection.driver_connection.setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, 1)
+        assert cause(conn, "SELECT ?, ?", 1, 2) == Cause.STATEMENT
+        assert cause(conn, "SELECT zeroblob(3000000000)") == Cause.STATEMENT
+        assert cause(conn, "SELECT * FROM gone") == Cause.OUTAGE
+        conn.exec_driver_sql("PRAGMA query_only = true")
+        assert cause(conn, "DELETE FROM facts") == Cause.OUTAGE
+        conn.invalidate()
