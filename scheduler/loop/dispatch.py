@@ -72,16 +72,16 @@ def _admit(p: Pass, duty: Work | Job, unplaced: UnplacedReservations) -> None:
     claims = _claims(p, duty) if isinstance(duty, Work) else []
     route = _queue_of(p, duty)
     place = p.slots.executor.claim_on(route)
-    given_up = None
-    if place and claims is not None:
-        if p.state.capacity.exceeds(place):
-            given_up = unplaced.yielding_to(duty.code.dag_id, route)
-        claims += [] if given_up else [place]
+    # With a reservation that yields to it, it need not line up for its place on the workers.
+    yielding = unplaced.yielding_to(duty.code.dag_id, route) if place else None
+    if place and claims is not None and not yielding:
+        claims.append(place)
     admitted, woken = p.state.capacity.admit(duty, duty.rank, claims, p.slots.free)
     p.enqueue(*woken)
     if admitted:
-        if given_up and place and claims is not None:  # its place goes to no other who waits
-            unplaced.give_up(given_up)
+        if yielding and place and claims is not None:
+            if p.state.capacity.exceeds(place):
+                unplaced.give_up(yielding)
             p.state.capacity.take([place])
             claims.append(place)
         p.slots.reserve(duty, claims or (), route if place else None)

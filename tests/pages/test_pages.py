@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from fastapi.testclient import TestClient
 
+from dag_parser.spec.attempt import Usage
 from scheduler.actions import keys
 from scheduler.actions.ingest import ingest
 from scheduler.actions.logs import Log
@@ -49,6 +50,17 @@ def write_log(rig, dag_id, task_id, text):
     log.path.write_text(text)
     log.refresh()
     return log
+
+
+def test_an_attempts_usage_is_on_its_tasks_page_and_in_the_api(rig, get):
+    rig.define("with DAG('d', schedule=None): op(retries=1, retry_delay=0)")
+    rig.trigger()
+    rig.end(state="failed", usage=Usage(3 * 2**29, 12.5))
+    page = get("/task", dag="d", run="latest", task="t")
+    assert "12.50 s" in page and "1.5 GiB" in page
+    [task] = json.loads(get("/api/v1/dags/d/runs/latest"))["tasks"]
+    used = [(each["peak_memory"], each["cpu_seconds"]) for each in task["attempts"]]
+    assert used == [(3 * 2**29, 12.5), (None, None)]
 
 
 def test_every_link_leads_to_a_page_and_odd_text_stays_text(rig, get):
