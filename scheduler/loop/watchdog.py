@@ -111,7 +111,7 @@ class Watchdog:
             [frame for frame, _ in traceback.walk_stack(top)],
             traceback.format_stack(top),
         )
-        doing = f"it is in {_step(frames)}"
+        doing = f"it is {_step(frames)}in {_place(frames)}"
         if statement := _statement(frames):
             doing += f", at the statement {statement}"
         if self._database.postgres and any(_module(f).startswith(_DRIVERS) for f in frames):
@@ -157,8 +157,20 @@ def _module(frame: FrameType) -> str:
 
 
 def _step(frames: list[FrameType]) -> str:
+    """What the pass's current step does and for whom, with a trailing comma; or nothing."""
+    for frame in frames:
+        if frame.f_code.co_qualname == "Pass.step":
+            with suppress(Exception):  # the pass's thread may be changing what this reads
+                names = frame.f_locals
+                owner = names["self"].owner_of(names["subject"])
+                return f"{names['doing']} ({owner.dag_id or 'no DAG'}: {owner.in_words}), "
+    return ""
+
+
+def _place(frames: list[FrameType]) -> str:
     """The innermost of the scheduler's own functions."""
-    own = [frame for frame in frames if _module(frame).startswith("scheduler.")][:3]
+    named = (frame for frame in frames if frame.f_code.co_name.isidentifier())
+    own = [frame for frame in named if _module(frame).startswith("scheduler.")][:3]
     names = (f"{_module(f).rpartition('.')[2]}.{f.f_code.co_name}" for f in reversed(own))
     return " > ".join(names)
 

@@ -24,16 +24,16 @@ with DAG("beat", schedule="@every 1s"): EmptyOperator(task_id="t")
 FAULTY = """\
 import ctypes, os
 from scheduler.cli import main
-from scheduler.loop import starts
+from scheduler.loop import clocks
 
-def start_runs(p, usual=starts.start_runs):
+def fire(*args, usual=clocks.fire):
     if os.path.exists("fault") and open("fault").read() == "native":
         ctypes.PyDLL(None).read(os.open("gate", os.O_RDWR), ctypes.create_string_buffer(1), 1)
     while os.path.exists("fault"):
         os.sched_yield()
-    usual(p)
+    return usual(*args)
 
-starts.start_runs = start_runs
+clocks.fire = fire
 main()
 """
 
@@ -104,7 +104,7 @@ def test_a_standby_replaces_a_leader_in_a_loop(tmp_path, database_url):
     with served(tmp_path, database_url) as site:
         standby = site.dagbeat.start("serve", "--no-watch").says("Standing by")
         (tmp_path / "fault").write_text("loop")
-        site.leader.says("has stalled for").says("in start_runs")
+        site.leader.says("has stalled for").says("(beat: its schedule trigger)").says("in fire")
         standby.says("Scheduling from")
         site.misses_no_tick()
         assert site.health().status_code == 503
@@ -118,7 +118,7 @@ def test_native_code_that_holds_the_interpreter_is_a_stall(tmp_path):
     os.mkfifo(tmp_path / "gate")
     with served(tmp_path, None) as site:
         (tmp_path / "fault").write_text("native")
-        site.leader.says("in start_runs")
+        site.leader.says("in fire")
         site.turns(503)
         command = site.dagbeat.start("dags", "trigger", "beat").says("has stalled")
         (tmp_path / "fault").unlink()

@@ -50,7 +50,7 @@ def test_values_read_back_whatever_the_sessions_defaults(database_url, given_by,
         url = url.set(query={"options": options, "client_encoding": "LATIN1"})
     rows = [
         {"id": f"€{at.year}", "host": "h", "pid": 1, "born": 1798619171.123456, "socket": ""}
-        | {"grace": 0.1, "expires_at": at.replace(tzinfo=UTC)}
+        | {"database": "", "grace": 0.1, "expires_at": at.replace(tzinfo=UTC)}
         for at in (datetime.min, datetime.max)
     ]
     with closing(Database(url)) as database, database.write() as conn:
