@@ -1,6 +1,7 @@
-"""What must come of workload/pipelines.py, worked out without the scheduler's code."""
+"""What must come of workload/ and ill_behaved/, worked out without the scheduler's code."""
 
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
 NOW = datetime(2026, 1, 5, 12, tzinfo=UTC)
 
@@ -17,3 +18,31 @@ CHAIN = [("feed", "refine"), ("refine", "report")]
 
 # Two tasks a day in feed, one in refine, the backfill, and one at least in report and pulse.
 FEWEST_ATTEMPTS = 10 + 5 + 4 + 1 + 1
+
+
+class Outcome(NamedTuple):
+    state: str  # of its one run
+    words: str = ""  # in its record, or in that of the DAG that it fires, `NAME_target`
+
+
+ILL_BEHAVED = {
+    "ill_nan": Outcome("success", "param 'price'"),
+    "ill_huge_number": Outcome("failed", "XCom 'return_value' is not JSON"),
+    "ill_last_date": Outcome("running", "waits until 9000"),
+    "ill_first_date": Outcome("failed", "cannot have the logical date 0001-01-01"),
+    "ill_slow_pattern": Outcome("failed", "'file' could not be checked"),
+    "ill_error": Outcome("failed", "ValueError: NUL"),
+    "ill_memory": Outcome("failed", "its max_memory is 150 MiB"),
+    "ill_output": Outcome("success"),
+    "ill_xcoms": Outcome("failed", "the limit for one attempt"),
+    "ill_large_mapping": Outcome("success", "5002 tasks"),  # with the list's, and the mapped one
+    "ill_too_large_mapping": Outcome("failed", "100,001 instances"),
+    "ill_children": Outcome("failed", "execution_timeout"),
+    "ill_import": Outcome("failed", "Importing hanging.py took more than 30 s"),
+}
+LARGEST_LOG = 16 * 2**20
+ARMING = [  # or the threshold would be refused before it came to the NaN
+    ("principals", "add", "pricer"),
+    ("principals", "grant", "pricer", "dataset:ill_prices", "writeback:ill_nan_target"),
+    ("writebacks", "arm", "ill_nan_target"),
+]

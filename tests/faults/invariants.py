@@ -40,7 +40,9 @@ class Evidence:
     terms_expected: int
     commands: int
     answers: list  # to webhook calls: the key, the status and the run
-    # From the database
+    largest_log: int
+    # From the database. Only the first has anything of the ill-behaved DAGs
+    ill_behaved: dict  # the states of each one's runs, and what is on record of it, as text
     runs: list
     history: list
     attempts: list
@@ -209,6 +211,21 @@ def no_interruption_used_a_retry(e):
         yield f"{used} retries were used for {states['failed']} failures"
 
 
+def unexpected_outcomes(ill_behaved):
+    for dag_id, (states, record) in ill_behaved.items():
+        state, words = expected.ILL_BEHAVED[dag_id]
+        if states != [state]:
+            yield f"the runs of {dag_id} are {states}, and not one that is {state}"
+        if words not in record:
+            yield f"the record of {dag_id} lacks {words!r}: {record}"
+
+
+def each_ill_behaved_dag_was_contained(e):
+    yield from unexpected_outcomes(e.ill_behaved)
+    if e.largest_log > expected.LARGEST_LOG:
+        yield f"a log has {e.largest_log} bytes"
+
+
 def the_lead_moved_only_when_a_fault_moved_it(e):
     if e.terms != e.terms_expected:
         yield f"the lead was taken {e.terms} times, and not {e.terms_expected}"
@@ -230,6 +247,7 @@ CHECKS = [
     no_scheduler_cost_a_running_task,
     a_grace_was_waited_out_and_then_final,
     no_interruption_used_a_retry,
+    each_ill_behaved_dag_was_contained,
     the_lead_moved_only_when_a_fault_moved_it,
     no_process_was_left,
 ]

@@ -3,7 +3,7 @@
 import random
 from typing import NamedTuple
 
-from tests.faults.expected import FEWEST_ATTEMPTS
+from tests.faults.expected import FEWEST_ATTEMPTS, ILL_BEHAVED
 
 KILLS = ["kill scheduler", "kill supervisor", "kill template", "kill fork server", "kill reaper"]
 KILLS += ["kill task", "kill listener"]
@@ -11,6 +11,7 @@ HAND_OVERS = ["hand over", "hand over twice", "hand over, kill successor"]
 ON_POSTGRES = ["restart postgres fast", "restart postgres immediate", "stop postgres 3 s"]
 CELERY_EVERY = 8  # seeds
 TWO_HOSTS_EVERY = 7
+ILL_BEHAVED_EVERY = 3
 MINUTE_SEED = 100  # so that the default 200 rounds hold one long outage
 
 # These wait for a grace to pass. So they strike first, and the first `serve` has this short one.
@@ -35,12 +36,14 @@ class Plan(NamedTuple):
     seed: int = 0
     celery: bool = False
     two_hosts: bool = False  # each new `serve` then starts on the host that does not lead
+    ill_behaved: tuple[str, ...] = ()  # the DAGs that run beside the workload
 
     def __str__(self):
         strikes = ", ".join(f"{strike.fault} at {strike.turn}" for strike in self.strikes)
         database = "celery" if self.celery else "postgres" if self.postgres else "sqlite"
         layout = " on two hosts" if self.two_hosts else " with a standby" * self.standby
-        return f"{database}{layout}, {self.slots} slots: {strikes}"
+        beside = f"; beside {', '.join(self.ill_behaved)}" if self.ill_behaved else ""
+        return f"{database}{layout}, {self.slots} slots: {strikes}{beside}"
 
     def on_one_host(self):
         """The nearest plan that needs no namespaces."""
@@ -54,9 +57,17 @@ class Plan(NamedTuple):
 def plan_for(seed):
     dice = random.Random(seed)
     if seed % CELERY_EVERY == 0:
-        return _celery_plan(dice, seed)
-    if seed % TWO_HOSTS_EVERY == 0:
-        return _two_hosts_plan(dice, seed)
+        plan = _celery_plan(dice, seed)
+    elif seed % TWO_HOSTS_EVERY == 0:
+        plan = _two_hosts_plan(dice, seed)
+    else:
+        plan = _one_host_plan(dice, seed)
+    if seed % ILL_BEHAVED_EVERY:
+        return plan
+    return plan._replace(ill_behaved=tuple(dice.sample(sorted(ILL_BEHAVED), 3)))
+
+
+def _one_host_plan(dice, seed):
     postgres = dice.random() < 0.75 or seed == MINUTE_SEED
     standby = dice.random() < 0.4 or seed == MINUTE_SEED
     # Three at most, since a task that is interrupted a fourth time rightly fails.

@@ -1,22 +1,30 @@
 """Playing a round: real schedulers on a fresh database, struck as a plan says."""
 
+import json
 import random
 import re
 import shutil
 import signal
+import sys
 import time
 from collections import defaultdict
 from contextlib import ExitStack, contextmanager, suppress
 
-from sqlalchemy import text
+from sqlalchemy import func, select, text, update
 
 from scheduler.store import schema
 from tests.faults import disks, expected
 from tests.faults.caller import Caller
-from tests.faults.invariants import Evidence, breaches, names_of, undecided_or_doubled
+from tests.faults.invariants import (
+    Evidence,
+    breaches,
+    names_of,
+    undecided_or_doubled,
+    unexpected_outcomes,
+)
 from tests.faults.network import HOSTS, NO_NAMESPACES, Network, has_namespaces
 from tests.faults.plans import GRACES, LAST_TURN
-from tests.faults.stage import WORKLOAD, Stage
+from tests.faults.stage import ILL_BEHAVED, WORKLOAD, Stage
 from tests.faults.strikes import FAULTS
 from tests.support.commands import PATIENCE, Dagbeat, until
 from tests.support.redis_server import Redis
@@ -25,14 +33,22 @@ HEARTBEAT_TIMEOUT = "6s"
 RELEASE_SECONDS = 1
 
 _BUSY = text(
-    "SELECT (SELECT count(*) FROM runs WHERE ended_at IS NULL)"
+    "SELECT (SELECT count(*) FROM runs WHERE ended_at IS NULL AND substr(dag_id, 1, 4) != 'ill_')"
     " + (SELECT count(*) FROM pending_events)"
     " + (SELECT count(*) FROM backfills WHERE ended_at IS NULL)"
 )
 
+# Several commands in one process, since most of a command's time goes to its imports.
+_EACH_COMMAND = """
+import json, sys
+from scheduler.cli import main
+for command in json.loads(sys.argv[1]):
+    assert not main(command, standalone_mode=False), command
+"""
+
 
 class Databases:
-    """Copies of a database in which the workload is ingested and its backfill is stored."""
+    """Copies of a database in which the DAGs are ingested and the backfill is stored."""
 
     def __init__(self, folder, cluster):
         self.cluster, self._folder = cluster, folder
@@ -52,9 +68,11 @@ class Databases:
     def _prepare(self, postgres):
         template = self.cluster.create_database() if postgres else self._folder / "dagbeat.db"
         url = self.cluster.url(template) if postgres else f"sqlite:///{template}"
-        with Dagbeat(self._folder, url, expected.NOW.isoformat()) as dagbeat:
-            dagbeat.run("ingest", WORKLOAD)
-            dagbeat.run("backfill", *expected.BACKFILL, "--no-wait")
+        commands = [("ingest", str(folder)) for folder in (WORKLOAD, ILL_BEHAVED)]
+        commands += [*expected.ARMING, ("backfill", *expected.BACKFILL, "--no-wait")]
+        program = [sys.executable, "-P", "-c", _EACH_COMMAND]
+        with Dagbeat(self._folder, url, expected.NOW.isoformat(), program) as dagbeat:
+            dagbeat.run(json.dumps(commands))
         return template
 
 
@@ -101,6 +119,9 @@ class Round:
         self.stage = stage = stack.enter_context(Stage(self._folder, url))
         self._caller = stack.enter_context(Caller(self._address))
         stage.environment |= self._caller.environment
+        chosen = schema.dags.c.dag_id.in_(self.plan.ill_behaved)
+        with stage.engine.begin() as conn:
+            conn.execute(update(schema.dags).where(chosen).values(paused_at=None))
         if self.network:
             stage.environment |= self.network.environment(url)
         if self.plan.celery:
@@ -243,13 +264,39 @@ class Round:
     def _is_done(self):
         stage = self.stage
         assert self.leader.popen.poll() is None, f"the leader died\n{self.leader.output.err}"
-        if any(undecided_or_doubled(stage.rows(schema.runs), stage.rows(schema.history))):
+        if any(undecided_or_doubled(self._runs(), stage.rows(schema.history))):
             return False
         with stage.engine.connect() as conn:
-            return not conn.scalar(_BUSY)
+            if conn.scalar(_BUSY):
+                return False
+        return not any(unexpected_outcomes(self._ill_behaved()))
+
+    def _runs(self):
+        """Of the workload."""
+        return [run for run in self.stage.rows(schema.runs) if not run["dag_id"].startswith("ill_")]
+
+    def _ill_behaved(self):
+        return {dag_id: self._outcome(dag_id) for dag_id in self.plan.ill_behaved}
+
+    def _outcome(self, dag_id):
+        runs, tasks, history = schema.runs.c, schema.tasks.c, schema.history.c
+        of_tasks = select(func.count(), func.max(tasks.error), func.max(tasks.due_at))
+        of_tasks = of_tasks.where(tasks.run == runs.id, runs.dag_id == dag_id)
+        reasons = select(history.reason).where(history.dag_id.in_([dag_id, f"{dag_id}_target"]))
+        with self.stage.engine.connect() as conn:
+            states = conn.scalars(select(runs.state).where(runs.dag_id == dag_id)).all()
+            count, error, due_at = conn.execute(of_tasks).one()
+            record = [f"{count} tasks", error, due_at and f"waits until {due_at}"]
+            return states, "; ".join(filter(None, [*record, *conn.scalars(reasons)]))
 
     def _gather(self, first_epoch):
         stage = self.stage
+        runs = self._runs()
+        ids = {run["id"] for run in runs}
+
+        def of_runs(rows):
+            return [row for row in rows if row["run"] in ids]
+
         return Evidence(
             stamps=stage.stamps(),
             leftovers=[str(process) for process in stage.processes()],
@@ -261,13 +308,15 @@ class Round:
             terms_expected=self.terms,
             commands=self.commands,
             answers=self._caller.answers,
-            runs=stage.rows(schema.runs),
+            largest_log=max((log.stat().st_size for log in self.logs.rglob("*.log")), default=0),
+            ill_behaved=self._ill_behaved(),
+            runs=runs,
             history=stage.rows(schema.history),
-            attempts=stage.rows(schema.attempts),
-            tasks=stage.rows(schema.tasks),
-            events=stage.rows(schema.events),
+            attempts=of_runs(stage.rows(schema.attempts)),
+            tasks=of_runs(stage.rows(schema.tasks)),
+            events=[row for row in stage.rows(schema.events) if not row["uri"].startswith("ill_")],
             consumed=stage.rows(schema.consumed_events),
             pending=stage.rows(schema.pending_events),
             terms=stage.seat()["epoch"] - first_epoch,
-            seen_successful=[row for row in self._seen if row["state"] == "success"],
+            seen_successful=of_runs(row for row in self._seen if row["state"] == "success"),
         )

@@ -16,6 +16,7 @@ from tests.faults.expected import NOW
 from tests.support.commands import Dagbeat, is_alive
 
 WORKLOAD = Path(__file__).parent / "workload"
+ILL_BEHAVED = Path(__file__).parent / "ill_behaved"
 EVERY_TURN = 10_000
 
 

@@ -17,7 +17,8 @@ from tests.support.commands import until
 @pytest.fixture(scope="module")
 def honest(tmp_path_factory):
     databases = Databases(tmp_path_factory.mktemp("templates"), None)
-    return Round(Plan(False, []), databases, tmp_path_factory.mktemp("round")).play()
+    plan = Plan(False, [], ill_behaved=("ill_error",))
+    return Round(plan, databases, tmp_path_factory.mktemp("round")).play()
 
 
 def first(rows, **like):
@@ -127,6 +128,11 @@ DOCTORED = {
     invariants.no_interruption_used_a_retry: {
         "is failed: no space": lambda e: e.attempts[0].update(state="failed", error="no space"),
         "2 retries were used": lambda e: first(e.tasks, failures=0).update(failures=1),
+    },
+    invariants.each_ill_behaved_dag_was_contained: {
+        "are ['success'], and not": lambda e: e.ill_behaved.update(ill_error=(["success"], "")),
+        "lacks 'ValueError: NUL'": lambda e: e.ill_behaved.update(ill_error=(["failed"], "")),
+        "a log has": lambda e: setattr(e, "largest_log", 30 * 2**20),
     },
     invariants.the_lead_moved_only_when_a_fault_moved_it: {
         "taken 2 times": lambda e: setattr(e, "terms", 2)
