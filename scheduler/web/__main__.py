@@ -55,16 +55,20 @@ def prepare_server() -> Callable[[], None]:
     return lambda: asyncio.run(server.serve([socket.socket(fileno=briefing.descriptor)]))
 
 
+def _tell_parent(line: str) -> None:
+    with suppress(OSError):  # it may have ended already
+        os.write(1, f"{line}\n".encode(errors="backslashreplace"))
+
+
 def main() -> None:
     """Its one line of output is empty once it is ready, or else says why it cannot start."""
     gc.disable()  # starting leaves little garbage
     try:
         serve = prepare_server()
     except Exception as error:
-        print(" ".join(f"{type(error).__name__}: {error}".split()), flush=True)
+        _tell_parent(" ".join(f"{type(error).__name__}: {error}".split()))
         os._exit(1)
-    with suppress(OSError):  # its parent may have ended already
-        os.write(1, b"\n")
+    _tell_parent("")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     gc.freeze()  # or every full collection would walk the libraries, and stall a request for 0.1 s
     gc.enable()
