@@ -10,6 +10,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Executable,
+    FunctionElement,
     LargeBinary,
     Row,
     Select,
@@ -24,6 +25,8 @@ from sqlalchemy import (
     tuple_,
 )
 from sqlalchemy.dialects import sqlite
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
 
 AnyRow = Row[*tuple[Any, ...]]
 Rows = Sequence[Mapping[str, Any]]
@@ -220,11 +223,22 @@ def _values(table: Table, columns: tuple[str, ...]) -> list[str]:
     return [name for name in columns if not table.c[name].primary_key]
 
 
+class _JsonElements(FunctionElement[Any]):
+    """The elements of a JSON array on SQLite. A real subquery takes ten times as long to build."""
+
+    inherit_cache = True
+
+
+@compiles(_JsonElements)
+def _select_elements(element: _JsonElements, compiler: SQLCompiler, **options: Any) -> str:
+    return f"(SELECT value FROM json_each({compiler.process(element.clauses, **options)}))"
+
+
 def among(
     conn: Connection, column: ColumnElement[Any], values: Iterable[Any]
 ) -> ColumnElement[bool]:
     """`column IN values` for text or integers, as one parameter however many there are."""
     if conn.dialect.name == "sqlite":
-        each = func.json_each(msgspec.json.encode(list(values)).decode()).table_valued("value")
-        return column.in_(select(each.c.value))
+        listed = literal(_encode(list(values)).decode())
+        return column.bool_op("IN", precedence=5)(_JsonElements(listed))
     return column == any_(literal(list(values), ARRAY(column.type)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime, timedelta
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -10,6 +11,7 @@ from sqlalchemy import (
     Connection,
     Select,
     Table,
+    bindparam,
     delete,
     exists,
     func,
@@ -26,7 +28,7 @@ from scheduler.rules.states import Outcome, TaskState
 from scheduler.rules.ticks import SKIPPED_BY
 from scheduler.store import demand, readable
 from scheduler.store import schema as s
-from scheduler.store.batches import AnyRow, among
+from scheduler.store.batches import AnyRow, AnySelect, among
 
 _HISTORY = s.history.c
 _IS_SKIP = (_HISTORY.outcome == Outcome.SKIPPED) & _HISTORY.reason.startswith(SKIPPED_BY)
@@ -35,12 +37,10 @@ _STATE_TIMES = s.trigger_states.c[
 ]
 
 
-def latest(
-    conn: Connection, now: datetime, dag_ids: Collection[str] | None = None
-) -> dict[str, datetime]:
+def latest(conn: Connection, now: datetime, only: str | None = None) -> dict[str, datetime]:
     """For each live DAG whose state speaks of the future as past, the furthest such time."""
     limit, found = now + rewinding.TOLERANCE, dict[str, datetime]()
-    for dag_id, at in _times(conn, limit, dag_ids):
+    for dag_id, at in _times(conn, limit, only):
         if at > found.get(dag_id, limit):
             found[dag_id] = at
     if not found:
@@ -49,12 +49,24 @@ def latest(
     return {id_: found[id_] for id_ in sorted(conn.scalars(live.filter_by(retired_at=None)))}
 
 
-def _times(
-    conn: Connection, limit: datetime, dag_ids: Collection[str] | None
-) -> Iterator[tuple[str, datetime]]:
+def _times(conn: Connection, limit: datetime, only: str | None) -> Iterator[tuple[str, datetime]]:
+    (times, waits), given = _queries(only is not None), {"limit": limit, "only": only}
+    owner = times.selected_columns.dag_id
+    yield from readable.rows(conn, times, owner, lambda row: (row[0], row[1]), parameters=given)
+    delays = readable.rows(conn, waits, s.runs.c.dag_id, _start_of_delay, parameters=given)
+    yield from filter(None, delays)
+    for dag_id, state in demand.load(conn, None if only is None else [only]).items():
+        yield from ((dag_id, at) for at in rewinding.times_of(state))
+
+
+@cache
+def _queries(of_one_dag: bool) -> tuple[AnySelect, AnySelect]:
+    """For the times past `limit`, and for the waits. They take far longer to build than to run."""
+    limit = bindparam("limit", type_=s.Instant)
+
     def of(owner: Table, at: ColumnElement[Any], *where: ColumnElement[bool]) -> Select[Any, Any]:
         query = select(owner.c.dag_id, at).where(at > limit, *where)
-        return query if dag_ids is None else query.where(among(conn, owner.c.dag_id, dag_ids))
+        return query.where(owner.c.dag_id == bindparam("only")) if of_one_dag else query
 
     cursor, task, attempt = s.cursors.c, s.tasks.c, s.attempts.c
     # `dags skip` moves a cursor ahead on purpose, and an edit may do so to that of `@once`.
@@ -86,12 +98,8 @@ def _times(
         ),
         of(s.runs, task.started_at, *its_task, task.state == TaskState.WAITING),
     )
-    every = union_all(*queries).subquery()
-    yield from readable.rows(conn, select(every), every.c.dag_id, lambda row: (row[0], row[1]))
     waits = of(s.runs, task.due_at, *its_task, task.wait.is_not(None)).add_columns(task.wait)
-    yield from filter(None, readable.rows(conn, waits, s.runs.c.dag_id, _start_of_delay))
-    for dag_id, state in demand.load(conn, dag_ids).items():
-        yield from ((dag_id, at) for at in rewinding.times_of(state))
+    return select(union_all(*queries).subquery()), waits
 
 
 def _start_of_delay(row: AnyRow) -> tuple[str, datetime] | None:

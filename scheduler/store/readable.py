@@ -1,6 +1,6 @@
 """Reading rows of which some may be damaged, so that one DAG's rows break no other's listing."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 import msgspec
@@ -21,6 +21,7 @@ def rows(
     *,
     strict: bool = False,
     instead: Callable[[Sequence[Any]], list[T]] = lambda keys: [],
+    parameters: Mapping[str, Any] | None = None,
 ) -> list[T]:
     """The query's rows, decoded. Unless `strict`, those that cannot be are left out, or
     replaced by what `instead` makes of their keys.
@@ -29,7 +30,7 @@ def rows(
     """
 
     def read(part: Select[*tuple[Any, ...]]) -> list[T] | None:
-        with conn.execute(part) as result:
+        with conn.execute(part, parameters) as result:
             try:
                 return [decode(row) for row in result]
             except Exception as error:
@@ -49,7 +50,7 @@ def rows(
 
     if (found := read(query)) is not None:
         return found
-    keys = conn.scalars(query.with_only_columns(key, maintain_column_froms=True))
+    keys = conn.scalars(query.with_only_columns(key, maintain_column_froms=True), parameters)
     return halves(list(dict.fromkeys(keys)))
 
 

@@ -25,7 +25,7 @@ def unserved(s: Survey, dag_id: str) -> Iterator[Reason]:
 
 
 def of_wrong_clock(s: Survey, name: str) -> Iterator[Reason]:
-    if at := future_times.latest(s.conn, s.now, [name]).get(name):
+    if at := future_times.latest(s.conn, s.now, name).get(name):
         message = (
             f"{name} was scheduled by a clock that showed {s.when(name, at)}, and waits for that "
             f"time to come again. It is {s.when(name, s.now)} by this clock. If that is right, "
