@@ -192,9 +192,12 @@ def overrule(p: Pass, work: Work, reason: str) -> None:
     slot.duty = None
     if slot.attempt:
         _close(p, slot.attempt, TaskState.CANCELLED, reason)
+    if slot.started:
         p.to_stop.append(slot)
-    else:
-        p.vacate(slot)
+        return
+    if slot in p.to_start:  # as after a commit whose reply was lost
+        p.to_start.remove(slot)
+    p.vacate(slot)
 
 
 def conclude_overruled(p: Pass, run: Run, slot: Slot, result: Result) -> None:

@@ -1,14 +1,19 @@
 """Taking up what ingest and commands have stored."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from functools import partial
+
+import msgspec
 
 from dag_parser.spec.triggers import fired_dag
 from scheduler.loop import clocks, datasets, demand, triggers, vigils
 from scheduler.loop.passes import Pass
+from scheduler.loop.slots import Slot
 from scheduler.loop.state import Dag, Work
-from scheduler.rules.capacity import pool_resource
+from scheduler.rules.capacity import Claim, claims, pool_resource
 from scheduler.rules.owners import Owner
+from scheduler.rules.progress import UNMAPPED
 from scheduler.store import dags, pools
 from scheduler.store.dags import StoredDag
 
@@ -62,8 +67,22 @@ def reload_pools(p: Pass) -> None:
         p.enqueue(*p.state.capacity.give_back(slot.claims))
         if isinstance(slot.duty, Work):
             slot.claims = slot.duty.claims(p.state.pools)
+        elif slot.key.kind == "task":
+            slot.claims = _claims_while_stopping(p, slot)
         if slot.queue and (place := p.slots.executor.claim_on(slot.queue)):
             slot.claims = [*(c for c in slot.claims if c.resource != place.resource), place]
         p.state.capacity.take(slot.claims)
     for name in before:
         p.enqueue(*p.state.capacity.wake(pool_resource(name)))
+
+
+def _claims_while_stopping(p: Pass, slot: Slot) -> list[Claim]:
+    """An overruled attempt counts against every limit until its process has gone."""
+    key, version_id = slot.key, slot.pin[0]
+    # Its run has ended, perhaps, and so its version may have been pruned or be unreadable.
+    with suppress(msgspec.DecodeError):
+        for version in dags.load_versions(p.conn, [version_id]).values():
+            for task in version.spec.tasks:
+                if task.task_id == key.name and not (task.mapped and key.number == UNMAPPED):
+                    return claims(version.spec.head, key.run, task, p.state.pools)
+    return []

@@ -21,6 +21,7 @@ from scheduler.rules.deadlines import Deadline
 from scheduler.rules.demand import Demand
 from scheduler.rules.fairness import FairQueue, Rank
 from scheduler.rules.gate import Standing
+from scheduler.rules.graph import Graph
 from scheduler.rules.mailbox import Mailbox
 from scheduler.rules.owners import Owner
 from scheduler.rules.progress import Progress, Task
@@ -69,10 +70,16 @@ class Work:
 
     run: Run
     task: Task
+    # It may still be in a queue when a clear moves its run to code that lacks the task.
+    _first_graph: Graph = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        self._first_graph = self.run.progress.graph
 
     @property
     def spec(self) -> TaskSpec:
-        return self.run.progress.graph.tasks[self.task.task_id]
+        task_id = self.task.task_id
+        return self.run.progress.graph.tasks.get(task_id) or self._first_graph.tasks[task_id]
 
     @property
     def code(self) -> Code:
