@@ -5,8 +5,8 @@ unexport PYTHONDONTWRITEBYTECODE # the tests and benchmarks start many interpret
 # The demo's clock is fixed, so that it shows the same five weeks of catchup on any day.
 DEMO := DAGBEAT_HOME=.demo DAGBEAT_DATABASE_URL= DAGBEAT_NOW=2026-02-05T12:00Z $(BIN)/dagbeat
 
-.PHONY: demo faults test test-all test-generated test-install test-lowest test-providers lint \
-	bench bench-scale
+.PHONY: demo faults test test-all test-generated test-histories test-install test-lowest \
+	test-providers lint bench bench-scale
 
 demo: .venv/.installed
 	rm -rf .demo
@@ -58,6 +58,10 @@ COUNT ?= 500
 
 test-generated: .venv/.dev-installed $(AIRFLOW)
 	$(BIN)/python -m tests.conformance.generated $(AIRFLOW_VENV) .generated --seed $(SEED) --count $(COUNT)
+
+# Simulated histories, from SEED on. For example: ARGS="--database postgres".
+test-histories: .venv/.dev-installed
+	PYTHONHASHSEED=0 $(BIN)/python -m tests.histories.long_suite --seed $(SEED) --count $(COUNT) $(ARGS)
 
 .venv-airflow/.installed: tests/benchmarks/airflow-requirements.txt
 	$(PYTHON) -m venv .venv-airflow

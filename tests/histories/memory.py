@@ -1,0 +1,148 @@
+"""Comparing the leader's memory with what a new leader would rebuild from the database."""
+
+import copy
+from collections import Counter
+from dataclasses import fields
+from operator import attrgetter
+
+from dag_parser.spec.triggers import PolledSpec
+from scheduler.executors.embedded import EmbeddedExecutor
+from scheduler.loop.engine import Engine
+from scheduler.loop.state import Alarm, Dag, Trigger, Vigil, Work
+from scheduler.rules.progress import Task
+from scheduler.rules.supply import Node
+from scheduler.store.runs import RunRow
+from tests.histories.evidence import Breach
+from tests.histories.supervisor import ScriptedSupervisor
+
+_ROW = attrgetter(*(each.name for each in fields(RunRow)))
+_TASK = attrgetter(*(each.name for each in fields(Task)))
+
+
+class _RollBack(BaseException):
+    pass
+
+
+class _Successor(Engine):
+    """Rebuilds and decides as a new leader does, in a transaction that is then rolled back."""
+
+    def __init__(self, leader, executor, slots):
+        own = EmbeddedExecutor(ScriptedSupervisor(), None)
+        own.adopt = executor.adopt
+        super().__init__(
+            leader._leadership, leader._clock, own, slots, copy.deepcopy(leader._scope)
+        )
+        self._library = leader._library  # DAG versions, which never change
+        self.goes_on = False
+        self.rebuilt = self.decided = None
+
+    def _decide(self, p, *more):
+        self.rebuilt = describe(p.state, p.slots)
+        if self.goes_on:
+            orders = super()._decide(p, *more)
+            self.decided = describe(p.state, p.slots) | describe_future(p.state, p.now)
+            starts = (attempt.key for attempt, _ in orders.starts)
+            self.decided["starts"] = [key for key in starts if key.takes_slot]
+        raise _RollBack
+
+
+def compare(leader, executor, slots, conn, *, is_idle):
+    """If the leader is idle, its successor's first pass must also find nothing to do."""
+    successor = _Successor(leader, executor, slots)
+    successor.goes_on = is_idle
+    try:
+        successor.run_pass(conn)
+    except _RollBack:
+        own = describe(leader.state, leader.slots)
+    _require_equal("memory_equals_a_rebuild", own, successor.rebuilt)
+    if is_idle:
+        # The leader may have timers besides, which it ignores when they come.
+        future = describe_future(leader.state, leader._clock.now())
+        future = {key: value for key, value in future.items() if key in successor.decided}
+        own |= future | {"starts": []}
+        _require_equal("a_new_leader_finds_nothing_to_do", own, successor.decided)
+
+
+def _require_equal(check, own, rebuilt):
+    for key in sorted(own.keys() | rebuilt.keys(), key=str) if own != rebuilt else ():
+        if own.get(key) != rebuilt.get(key):
+            said = f"{own.get(key)!r:.2000} in memory, and {rebuilt.get(key)!r:.2000} anew"
+            raise Breach(check, f"{key} is {said}")
+
+
+def describe(state, slots):
+    """The memory as plain values, by what each is of. What is only a cache is left out."""
+    found = {"pools": dict(state.pools), "snapshots": dict(state.snapshots)}
+    for name, dag in state.dags.items():
+        stored = dag.stored
+        found[name, "definition"] = stored.version_id, stored.head, stored.retired_at
+        found[name, "cursor"] = dag.cursor, dag.paused_at
+        found[name, "runs"] = {
+            "running": sorted(dag.running),
+            "waiting": list(dag.waiting),
+            "blocked": sorted(dag.parked),
+            "by trigger": {trigger: list(line) for trigger, line in dag.lines.items()},
+            "by events": sorted(dag.dataset_runs),
+        }
+        for place in (dag.running, dag.waiting, dag.parked, *dag.lines.values()):
+            found |= {(name, "run", number): _ROW(row) for number, row in place.items()}
+        if mailbox := dag.mailbox:
+            due = mailbox.due()
+            found[name, "events"] = sorted(mailbox), due and sorted(due.events)
+        for id_, trigger in dag.triggers.items():
+            found[name, "trigger", id_] = copy.copy(trigger.row.state), trigger.row.spec
+        found[name, "backfills"] = sorted(lane.backfill.row.id for lane in dag.lanes)
+    for name, node in state.demand.nodes.items():
+        found[name, "demand"] = copy.copy(node.state), [each.dag_id for each in node.sources]
+    for number, run in state.runs.items():
+        found["run", number] = _ROW(run.row), run.code.key, sorted(run.event_ids)
+        for task in (*run.progress, *run.progress.dormant.values()):
+            found["task", number, task.task_id, task.map_index] = _TASK(task)
+    for number, backfill in state.backfills.items():
+        for name, lane in backfill.lanes.items():
+            found["backfill", number, name] = copy.copy(lane.row), sorted(lane.active), lane.decided
+    found["consumers"] = {(uri, d.dag_id) for uri, dags in state.consumers.items() for d in dags}
+    for name in ("followers", "watches", "retry_callbacks"):
+        found[name] = {(key, id_) for key, ids in getattr(state, name).items() for id_ in ids}
+    found["set aside"] = set(state.set_aside)
+    found["unheard events"] = list(state.unheard_events)
+    found["awaiting data"] = {dag.dag_id for dag in state.awaiting_data}
+    return found | _describe_slots(state, slots)
+
+
+def _describe_slots(state, slots):
+    """A reservation that has yet to start is on no record, and a new leader makes its own."""
+    found, used, held = {}, Counter(state.capacity._used), Counter(state.queue.held)
+    for slot in slots:
+        if slot.key.takes_slot and slot.started:
+            found["slot", slot.token] = slot.key, slot.duty and slot.duty.key
+        elif slot.key.takes_slot:
+            used.subtract({claim.resource: claim.amount for claim in slot.claims})
+            held[slot.dag_id] -= 1
+    return found | {"in use": _nonzero(used), "slots by DAG": _nonzero(held)}
+
+
+def _nonzero(counts):
+    return {key: count for key, count in counts.items() if count}
+
+
+def describe_future(state, now):
+    """The timers. A new leader polls at once, so those of polls are left out."""
+    found = {}
+    for at, _, subject in state.timers._heap:
+        match subject:
+            case Work(run, task) if state.is_running(run) and task.due_at == at:
+                name = subject.key
+            case Trigger() if subject.wake_at == at:
+                name = None if isinstance(subject.row.spec, PolledSpec) else subject.row.id
+            case Dag() if subject.wake_at == at:
+                name = subject.dag_id
+            case Node():
+                name = "demand", subject.dag_id
+            case Alarm() | Vigil():
+                name = subject
+            case _:
+                name = None
+        if name and at > now:
+            found["timer", name, at] = True
+    return found
