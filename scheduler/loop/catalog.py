@@ -65,10 +65,10 @@ def reload_pools(p: Pass) -> None:
     for slot in p.slots:
         # What runs already counts against a pool that is new.
         p.enqueue(*p.state.capacity.give_back(slot.claims))
-        if isinstance(slot.duty, Work):
+        if isinstance(slot.duty, Work) and slot.duty.code.key == slot.pin:
             slot.claims = slot.duty.claims(p.state.pools)
         elif slot.key.kind == "task":
-            slot.claims = _claims_while_stopping(p, slot)
+            slot.claims = _claims_as_started(p, slot)
         if slot.queue and (place := p.slots.executor.claim_on(slot.queue)):
             slot.claims = [*(c for c in slot.claims if c.resource != place.resource), place]
         p.state.capacity.take(slot.claims)
@@ -76,10 +76,10 @@ def reload_pools(p: Pass) -> None:
         p.enqueue(*p.state.capacity.wake(pool_resource(name)))
 
 
-def _claims_while_stopping(p: Pass, slot: Slot) -> list[Claim]:
-    """An overruled attempt counts against every limit until its process has gone."""
+def _claims_as_started(p: Pass, slot: Slot) -> list[Claim]:
+    """Of an attempt that is being stopped, or whose run has been cleared onto other code."""
     key, version_id = slot.key, slot.pin[0]
-    # Its run has ended, perhaps, and so its version may have been pruned or be unreadable.
+    # No run may use its version any more, which may then have been pruned or be unreadable.
     with suppress(msgspec.DecodeError):
         for version in dags.load_versions(p.conn, [version_id]).values():
             for task in version.spec.tasks:

@@ -27,3 +27,10 @@ def test_a_queued_task_may_be_cleared_onto_code_that_lacks_it(history):
     history.settle()
     history.edit(dag_id="feed", version=1)
     history.clear(dag_id="feed")
+
+
+def test_an_attempt_keeps_its_limits_when_its_run_is_cleared_onto_other_code(history):
+    history.install(pooled=1, slots=5)
+    history.settle()
+    history.edit(dag_id="pooled", version=0)
+    history.clear(dag_id="pooled", task=2)
