@@ -173,7 +173,9 @@ def _stand_by(
         claim_at = monotonic() + COURTESY_SECONDS
     while not standby.signals.count or standby.must_stay():
         try:
-            if monotonic() >= claim_at and lead.acquire():
+            # One that would start nothing must not come between a later leader and its successor.
+            courtesy = COURTESY_SECONDS if standby.signals.count else 0
+            if monotonic() >= claim_at and lead.acquire(courtesy):
                 with database.write() as conn:
                     migrate.check_not_newer(database, migrate.revision(conn))  # since it started
                     facts.write(conn, Fact.SERVING_HOST, HOST)

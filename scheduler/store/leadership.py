@@ -48,10 +48,14 @@ class Leadership(ABC):
         self.incumbent: Holder | None = None  # who led when `acquire` last failed
         self.incumbent_drains = False
         self.is_stalled = False  # a lease is not renewed meanwhile
+        self._seen_released = -1, 0.0  # the epoch, and when
 
     @abstractmethod
-    def acquire(self) -> bool:
-        """Take the lead if it is free. Does not wait."""
+    def acquire(self, courtesy: float = 0) -> bool:
+        """Take the lead if it is free. Does not wait.
+
+        A lead that was released is left to others until it has been free for `courtesy` seconds.
+        """
 
     @abstractmethod
     def fence(self, conn: Connection) -> bool:
@@ -75,6 +79,13 @@ class Leadership(ABC):
         """Let standbys know that this leader would yield the lead."""
         conn.execute(update(leader).filter_by(holder=self.me.holder).values(draining=True))
 
+    def _is_left_to_others(self, epoch: int, holder: Holder | None, courtesy: float) -> bool:
+        if holder:
+            return False
+        if self._seen_released[0] != epoch:
+            self._seen_released = epoch, time.monotonic()
+        return time.monotonic() < self._seen_released[1] + courtesy
+
     def _seat(self, conn: Connection) -> tuple[int, Holder | None]:
         row = conn.execute(select(leader)).one()
         self.incumbent_drains = row.draining
@@ -84,7 +95,7 @@ class Leadership(ABC):
 class FileLock(Leadership):
     _lock: IO[str] | None = None
 
-    def acquire(self) -> bool:
+    def acquire(self, courtesy: float = 0) -> bool:
         if self._lock:
             return True
         lock = self.database.beside("leader").open("w")
@@ -98,6 +109,8 @@ class FileLock(Leadership):
         with ExitStack() as unless_seated:
             unless_seated.push(lock)
             with self.database.write() as conn:
+                if courtesy and self._is_left_to_others(*self._seat(conn), courtesy):
+                    return False
                 claim = {"epoch": leader.c.epoch + 1, "draining": False}
                 conn.execute(update(leader).values(claim | asdict(self.me)))
             unless_seated.pop_all()
@@ -135,7 +148,7 @@ class Lease(Leadership):
         self._last_look: float | None = None
         self._patient_until = 0.0
 
-    def acquire(self) -> bool:
+    def acquire(self, courtesy: float = 0) -> bool:
         self._last_look = self._last_look or time.monotonic()
         with self.database.write() as conn:
             epoch, self.incumbent = self._seat(conn)
@@ -143,6 +156,8 @@ class Lease(Leadership):
             if now - self._last_look > _LONGEST_GAP_SECONDS:
                 self._patient_until = now + LEASE.total_seconds()
             self._last_look = now
+            if self._is_left_to_others(epoch, self.incumbent, courtesy):
+                return False
             if not self._take(conn, epoch):
                 return False
         self._epoch, self._last_look = epoch + 1, None
