@@ -4,12 +4,15 @@ import hmac
 import json
 import secrets
 import threading
+import time
 from contextlib import closing
 from http.client import HTTPConnection, HTTPException
 
 from tests.support.commands import PATIENCE
 
 PAUSE_SECONDS = 0.03
+SLOW_PAUSE_SECONDS = 0.3  # while a round only waits, since calls are most of what it costs
+HURRY_SECONDS = 1
 ALONE = (0, 4)  # these calls get a run each. The rest fold, so that many calls cost few runs
 
 
@@ -20,6 +23,7 @@ class Caller:
         self.environment = {name: secrets.token_hex() for name in ("FAULT_WAIT", "FAULT_QUEUE")}
         self.answers = []  # of each delivery that was settled: the key, the status and the run
         self._address = address
+        self._hurry_until = 0.0
         self._finishing, self._abandoned = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
 
@@ -31,6 +35,12 @@ class Caller:
         self._finishing.set()
         self._abandoned.set()
 
+    def hurry(self):
+        self._hurry_until = time.monotonic() + HURRY_SECONDS
+
+    def _pause(self):
+        return PAUSE_SECONDS if time.monotonic() < self._hurry_until else SLOW_PAUSE_SECONDS
+
     def finish(self):
         self._finishing.set()
         self._thread.join(PATIENCE)
@@ -38,7 +48,7 @@ class Caller:
 
     def _run(self):
         count = 0
-        while not self._finishing.wait(PAUSE_SECONDS):
+        while not self._finishing.wait(self._pause()):
             self._deliver(count)
             if count % 3 == 0:  # as if an old answer had been lost, maybe under another leader
                 self._deliver(count // 2)

@@ -154,6 +154,7 @@ class Round:
         self._caller.finish()
         stage.allow()
         stage.until(self._is_done)
+        stage.until(self._are_ill_behaved_done)
         for serve in filter(None, [self.standby, self.leader, *self.workers]):
             serve.signal(signal.SIGTERM).wait()
         with suppress(AssertionError):  # the check says which
@@ -185,7 +186,7 @@ class Round:
     def _await_a_call(self):
         """So that each fault finds calls flowing, and they flow again after it."""
         before = len(self._caller.answers)
-        self.stage.until(lambda: len(self._caller.answers) > before)
+        self.stage.until(lambda: self._caller.hurry() or len(self._caller.answers) > before)
 
     def allow(self, turn):
         self.stage.allow(min(turn, LAST_TURN))
@@ -199,6 +200,7 @@ class Round:
         deadline = time.monotonic() + PATIENCE
         while self.stage.turns() < turn:
             assert time.monotonic() < deadline, f"no turn {turn}\n{self.leader.output.err}"
+            self._caller.hurry()
             time.sleep(0.003)
 
     def attempts(self):
@@ -267,9 +269,13 @@ class Round:
         if any(undecided_or_doubled(self._runs(), stage.rows(schema.history))):
             return False
         with stage.engine.connect() as conn:
-            if conn.scalar(_BUSY):
-                return False
-        return not any(unexpected_outcomes(self._ill_behaved()))
+            return not conn.scalar(_BUSY)
+
+    def _are_ill_behaved_done(self):
+        if any(unexpected_outcomes(self._ill_behaved())):
+            time.sleep(0.5)  # an import may hang for half a minute yet
+            return False
+        return True
 
     def _runs(self):
         """Of the workload."""

@@ -85,10 +85,13 @@ def command_while_frozen(r):
 # Hand-overs
 
 
-def _hand_over(r):
-    """Returns the old leader, which may have tasks to stay for."""
+def _hand_over(r, may_be_early=True):
+    """Returns the old leader, which may have tasks to stay for.
+
+    An early signal comes while the new one is still starting.
+    """
     old, new = r.leader, r.standby or r.serve()
-    if r.dice.random() < 0.7:
+    if not may_be_early or r.dice.random() < 0.7:
         new.says("Standing by")
     old.signal(signal.SIGTERM)
     r.pass_lead(new)
@@ -104,7 +107,7 @@ def hand_over_twice(r):
     r.hold_one_under_leader()
     first = _hand_over(r)
     r.finish_one()
-    r.see_out(first, _hand_over(r))
+    r.see_out(first, _hand_over(r, may_be_early=False))  # or the first might rightly lead again
 
 
 def hand_over_and_kill_successor(r):

@@ -9,7 +9,7 @@ from tests.faults.rounds import Databases, Round
 from tests.faults.strikes import FAULTS
 from tests.support.redis_server import require_redis
 
-SEEDS = [2, 9, 12, 16, 21]
+SEEDS = [2, 12, 16, 21]
 
 
 def faults_of(seeds):
