@@ -20,6 +20,7 @@ COSTLY = (
     "tests/pages/",
     "tests/scheduler/actions/",
     "tests/scheduler/cli/",
+    "tests/scheduler/loop/test_containment.py",
     "tests/scheduler/loop/test_flow_control.py",
     "tests/scheduler/loop/test_waiting.py",
     "tests/scheduler/web/",

@@ -80,7 +80,7 @@ def delete_run(found: Installation, dag: StoredDag, run_id: str) -> None:
 
 def require_event(found: Installation, event_id: int) -> None:
     with found.database.read() as conn:
-        if not set_aside.has_event(conn, event_id):
+        if not set_aside.event_exists(conn, event_id):
             raise Refusal(f"There is no event {event_id}. `dagbeat datasets events` shows the ids.")
 
 
@@ -106,7 +106,9 @@ def cancel_unreadable_backfill(
 ) -> dict[str, Any] | None:
     """None, having done nothing, unless there is such a backfill and it cannot be read."""
     with found.database.read() as conn:
-        if backfills.load(conn, id_=backfill_id) or not set_aside.has_backfill(conn, backfill_id):
+        if backfills.load(conn, id_=backfill_id) or not set_aside.backfill_exists(
+            conn, backfill_id
+        ):
             return None
     leader.ask(found, requests.CancelBackfill(backfill_id, whoami(), teardown))
     return {"id": backfill_id, "state": "cancelled", "deleted": True}

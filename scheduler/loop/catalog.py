@@ -26,7 +26,10 @@ def reload(p: Pass, dag_ids: Collection[str] | None) -> None:
     heads += [p.state.dags[name].stored.head for name in loaded if name in p.state.dags]
     fired = {fired_dag(spec, head.dag_id) for head in heads for spec in head.triggers}
     for dag_id, stored in loaded.items():
-        p.step("taking it up", Owner("definition", dag_id), partial(_take_up, p, stored))
+        if stored.unreadable:
+            _take_up(p, stored)
+        else:
+            p.step("taking it up", Owner("definition", dag_id), partial(_take_up, p, stored))
     clocks.load_pruned(p, (p.state.dags[dag_id] for dag_id in loaded))
     # After the DAGs, so that every source that they name is known.
     p.state.snapshots = dags.current_snapshots(p.conn)

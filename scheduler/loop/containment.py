@@ -222,7 +222,7 @@ class Faults:
         if owner.kind in ("trigger", "backfill", "dag", "definition"):
             return  # it is set aside, so it will not fail again
         source = owner.whole if owner.kind == "firing" else owner.dag
-        if source in self._counted:
+        if source in self._counted or not source.dag_id:
             return
         self._counted.add(source)
         if self._containment.fails_too_often(source, self.now):

@@ -8,7 +8,9 @@ from scheduler.loop import backfills, clearing, flow, lifecycle, waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Run, Work
 from scheduler.rules import approvals, edits, teardowns
+from scheduler.rules.owners import Owner
 from scheduler.rules.progress import Task
+from scheduler.rules.reasons import command
 from scheduler.rules.requests import Cancel, Clear, Mark, Respond, RunRequest
 from scheduler.rules.states import TASK_FAILED, TASK_FINISHED, RunState, TaskState
 from scheduler.store import access, runs
@@ -157,8 +159,13 @@ def _open(p: Pass, request: RunRequest) -> Run:
     if run := p.state.runs.get(request.run):
         return run
     p.flush()
-    for run in lifecycle.load(p, runs.load(p.conn, [request.run])):
-        return run
+    for row in runs.load(p.conn, [request.run]):
+        if (owner := Owner("run", row.dag_id, row.run_id)) in p.state.set_aside:
+            retry = command("dags", "retry", row.dag_id)
+            raise Refusal(
+                f"Run {row.run_id} is set aside. First run `{retry}`, or `{owner.removal}`."
+            )
+        return lifecycle.load(p, [row])[0]
     raise Refusal("That run has been pruned.")
 
 

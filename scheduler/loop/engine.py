@@ -163,7 +163,7 @@ class Engine:
             dispatch.dispatch(p)
         demand.save(p)
         for run in p.state.dirty_runs:  # the next pass goes on with these, and may never come
-            p.save_tasks(run)
+            p.step("saving its tasks", run, partial(p.save_tasks, run))
         if p.missed_deadlines:
             vigils.tell(p)
         if p.careful:

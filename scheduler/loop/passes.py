@@ -46,7 +46,6 @@ class Pass:
     faults: Faults
     changes: Changes = field(default_factory=Changes)
     careful: CarefulTry | None = None
-    doing: tuple[str, Subject] | None = None  # the step that is under way
     # Events to store. A backfill's are quiet: they reach no consumer.
     live_events: list[tuple[Work, dict[str, Any]]] = field(default_factory=list)
     quiet_events: list[tuple[Work, dict[str, Any]]] = field(default_factory=list)
@@ -91,14 +90,10 @@ class Pass:
         `fail`, or if that fails too, the owner is ended or set aside before the next try begins.
         The result is None only in a try that will be rolled back.
         """
-        outer, self.doing = self.doing, (doing, subject)
         if self.careful is None:
-            result: T | None = do()
-        else:
-            instead = partial(fail, self, subject) if fail else None
-            result = self.careful.step(doing, self.owner_of(subject), do, instead)
-        self.doing = outer
-        return result
+            return do()
+        instead = partial(fail, self, subject) if fail else None
+        return self.careful.step(doing, self.owner_of(subject), do, instead)
 
     def steps(
         self,
@@ -113,7 +108,7 @@ class Pass:
             for item in items:
                 self.step(doing, subject_of(item), partial(do, [item]), fail)
         elif items:
-            self.step(doing, subject_of(items[0]), partial(do, items))
+            do(items)
 
     def load(
         self, doing: str, subjects: Mapping[K, Subject], load: Callable[[list[K]], Iterable[T]]
@@ -124,7 +119,9 @@ class Pass:
             return list(load(keys))
 
         def halving(keys: list[K]) -> list[T]:
-            if len(keys) == 1 or self.careful is None:
+            if self.careful is None:
+                return whole(keys)
+            if len(keys) == 1:
                 return self.step(doing, subjects[keys[0]], partial(whole, keys)) or []
             if (found := self.careful.read(partial(whole, keys))) is not None:
                 return found

@@ -1,7 +1,8 @@
 """Answering task processes, which have no database connection of their own."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import assert_never
 
 from dag_parser.loading.live_files import TEMPLATE_SUFFIXES
@@ -110,9 +111,11 @@ def _answer(p: Pass, asked: Asked) -> object:
         case questions.DatasetEvents():
             return events.newest_page(p.conn, question.uri, question.limit, question.beyond)
         case questions.FindRuns():
-            return _find_runs(p, question)
+            with _reading(question.dag_id):
+                return _find_runs(p, question)
         case questions.GetDag():
-            return _dag_view(p, question.dag_id)
+            with _reading(question.dag_id):
+                return _dag_view(p, question.dag_id)
         case questions.TriggerRun():
             if not isinstance(duty, Work | Job):
                 raise Refusal("Only a running task or a callback can trigger a run.")
@@ -172,6 +175,15 @@ def _find_expanded(p: Pass, slot: Slot, question: questions.FindExpanded) -> Exp
             return Expanded(task_id, items)
     slot.proposal = question.proposal
     return None
+
+
+@contextmanager
+def _reading(dag_id: str) -> Iterator[None]:
+    """Another DAG's damaged rows must not count against the one that asks about it."""
+    try:
+        yield
+    except (ValueError, LookupError):
+        raise Refusal(f"What is stored of DAG {dag_id!r} cannot be read.") from None
 
 
 def _dag_view(p: Pass, dag_id: str) -> DagView | None:

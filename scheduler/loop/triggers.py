@@ -49,8 +49,8 @@ def reload(p: Pass, dag_ids: Collection[str] | None) -> None:
         triggers.forget_unused_states(p.conn)
     reread = p.state.dags if dag_ids is None else p.state.dags.keys() & dag_ids
     for name in reread:
-        dag = p.state.dags[name]
-        p.step("subscribing to data", dag, partial(awaited_data.subscribe, p, dag))
+        if not (dag := p.state.dags[name]).stored.unreadable:
+            p.step("subscribing to data", dag, partial(awaited_data.subscribe, p, dag))
     p.triggers_changed |= bool(rows or before or p.faults.is_explained)
 
 

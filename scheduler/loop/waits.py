@@ -21,6 +21,7 @@ from scheduler.loop.slots import Slot
 from scheduler.loop.state import Dag, Host, Work
 from scheduler.rules.retries import MAX_INTERRUPTIONS
 from scheduler.rules.states import TaskState
+from scheduler.store import set_aside
 from scheduler.store.runs import RunRow
 
 RESPAWN = timedelta(seconds=1)
@@ -50,8 +51,8 @@ def watch(p: Pass, work: Work) -> None:
             p.state.awaiting_runs.setdefault(number, {})[work.key] = work
             if p.state.covers(work.run.row):
                 adopt(p, dag, number)
-        else:
-            wake(p, work)
+        elif not (p.state.set_aside and set_aside.has_run(p.conn, number)):
+            wake(p, work)  # one that is set aside has not ended, and a rebuild follows its retry
     if wait.trigger and p.state.covers(work.run.row):
         host = p.state.hosts.setdefault(work.code.key, Host(work.code))
         host.works[_trigger_id(work)] = work

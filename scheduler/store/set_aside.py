@@ -120,11 +120,17 @@ def find_run(conn: Connection, dag_id: str, run_id: str) -> AnyRow | None:
     return conn.execute(query.filter_by(dag_id=dag_id, run_id=run_id)).first()
 
 
-def has_event(conn: Connection, event_id: int) -> bool:
+def has_run(conn: Connection, run: int) -> bool:
+    """Whether this run is set aside."""
+    same = _OWN.kind == "run", _OWN.dag_id == s.runs.c.dag_id, _OWN.name == s.runs.c.run_id
+    return conn.scalar(select(s.runs.c.id).where(s.runs.c.id == run, *same)) is not None
+
+
+def event_exists(conn: Connection, event_id: int) -> bool:
     return conn.scalar(select(s.events.c.id).filter_by(id=event_id)) is not None
 
 
-def has_backfill(conn: Connection, backfill_id: int) -> bool:
+def backfill_exists(conn: Connection, backfill_id: int) -> bool:
     return conn.scalar(select(s.backfills.c.id).filter_by(id=backfill_id)) is not None
 
 

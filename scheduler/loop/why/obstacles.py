@@ -47,9 +47,11 @@ def of_set_aside(s: Survey, dag_id: str) -> Iterator[Reason]:
     for owner, reason, at in s.set_aside(dag_id):
         what = dag_id if owner.covers() else f"Of {dag_id}, {owner.in_words}"
         since = f" since {when(at, 'UTC')}" if at else ""
+        reset = command("dags", "retry", dag_id, "--reset")
+        afresh = f"`{reset}` retries it without its stored position, " if owner.covers() else ""
         message = (
             f"{what} has been set aside{since}. {sentence(reason)} "
-            f"A change to its file retries it, and `{owner.removal}` removes it."
+            f"A change to its file retries it, {afresh}and `{owner.removal}` removes it."
         )
         yield Reason(Code.SET_ASIDE, dag_id, message, command("dags", "retry", dag_id))
 

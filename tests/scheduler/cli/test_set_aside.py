@@ -39,7 +39,7 @@ def test_a_dag_that_cannot_be_read_shows_everywhere_and_breaks_nothing_else(site
     assert "set aside" in dagbeat.call("dags", "list").out
     assert "dagbeat dags delete daily" in dagbeat.call("dags", "show", "daily").out
     assert "dagbeat dags retry daily" in dagbeat.call("why", "daily").out
-    assert "set aside" in dagbeat.call("why", "consumer").out or dagbeat.call("why", "consumer").out
+    assert "waits for" in dagbeat.call("why", "consumer").out
     assert [row["outcome"] for row in dagbeat.json("history", "daily", "--problems")] == [
         "set_aside"
     ]
@@ -113,7 +113,7 @@ def test_a_trigger_and_a_backfill_that_cannot_be_read_are_removed(site):
     damage(site, "UPDATE backfills SET plan = '{}'")
     assert aside(site) == [("daily", "backfill"), ("plain", "trigger")]
     assert dagbeat.json("triggers", "list") == dagbeat.json("backfills", "list") == []
-    assert "triggers remove" in dagbeat.call("triggers", "show", trigger, status=1).err
+    assert "triggers remove" in dagbeat.call("triggers", "enable", trigger, status=1).err
     dagbeat.call("triggers", "remove", trigger)
     dagbeat.call("backfills", "cancel", str(backfill))
     assert aside(site) == []

@@ -1,24 +1,32 @@
 """Whatever fails in a pass has an owner, and a DAG that ticks each second never notices."""
 
+import ast
 import logging
 import sqlite3
 from contextlib import suppress
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from sqlalchemy.exc import DBAPIError
 
+from dag_parser.spec import questions
 from dag_parser.spec.attempt import Emission, Result, Wait
+from dag_parser.spec.triggers import Finding
+from scheduler import loop
 from scheduler.actions import dags, identity, why, writebacks
 from scheduler.errors import Refusal
+from scheduler.execution.protocol import Asked
 from scheduler.loop import containment, recovery
+from scheduler.loop.passes import Pass
 from scheduler.rules import requests
+from scheduler.store.changes import Changes
 from scheduler.store.failures import Cause, cause_of
 
 SECOND = timedelta(seconds=1)
 INNOCENTS = """\
 from dag_parser.dynamic.triggers import *
-with DAG("tick", schedule=timedelta(seconds=1), start_date="2026-01-01", catchup=False): op()
+with DAG("tick", schedule=timedelta(seconds=1), start_date="{}", catchup=False): op()
 with DAG("long"): op()
 """
 sqlite_only = pytest.mark.parametrize("engine_name", ["sqlite"])
@@ -29,13 +37,13 @@ class Neighbours:
     """A DAG that ticks each second, and a task that runs throughout."""
 
     def __init__(self, rig, source):
-        self.rig, self.began, self.restarts = rig, rig.clock.now(), 0
+        self.rig, self.began = rig, rig.clock.now()
         self.define(source)
         rig.trigger("long")
         self.wait(1)
 
     def define(self, source):
-        self.rig.define(INNOCENTS + source)
+        self.rig.define(INNOCENTS.format(self.began.isoformat()) + source)
         self.rig.step()
 
     def wait(self, seconds):
@@ -52,7 +60,7 @@ class Neighbours:
 
     def check(self):
         rig = self.rig
-        self.wait(2)
+        self.wait(1)
         rig.end("tick")
         ticks = (rig.clock.now() - self.began) // SECOND + 1
         assert rig.states("tick") == ["success"] * ticks
@@ -263,6 +271,8 @@ def test_failing_escalates_from_the_task_to_the_run_and_the_dag(rig):
     around.wait(2)
     accept(rig, "tasks")
     accept(rig, "attempts")
+    with pytest.raises(Refusal, match="First run `dagbeat dags retry d`"):
+        rig.edit(requests.Cancel)
     rig.ask(requests.Retry("d"))
     rig.end("d")
     assert (rig.states(), aside(rig)) == (["failed", "success"], set())
@@ -420,3 +430,146 @@ def test_what_sqlite_refuses_is_told_from_its_outages(database):
         conn.exec_driver_sql("PRAGMA query_only = true")
         assert cause(conn, "DELETE FROM facts") == Cause.OUTAGE
         conn.invalidate()
+
+
+# Each kind of step in turn
+
+BAD = """
+from dag_parser.dynamic.demand import Wave
+from airflow.sdk import Asset, AssetWatcher
+from airflow.providers.standard.triggers.file import FileDeleteTrigger
+watched = Asset("w", watchers=[AssetWatcher("w", FileDeleteTrigger("/nowhere"))])
+with DAG("bad", schedule="@daily", start_date="2025-12-01", catchup=False,
+         deadlines=SucceededBy("00:01"), dagrun_timeout=timedelta(seconds=5)):
+    op("emits", outlets=[a], on_success_callback=print)
+    op("waits", sla=timedelta(seconds=1))
+    op("defers")
+    op("lacks_pool", pool="missing")
+with DAG("bad_consumer", schedule=a | watched): op()
+with DAG("bad_clock", schedule="@daily", start_date="2027-01-01",
+         triggers=[Cron("0 5 * * *", wait_for=a, wait_timeout="1h"), Change(a),
+                   Condition(command="true")]): op()
+with DAG("bad_wave", demand=Wave()): op()
+with DAG("bad_cycle"): op(inlets=[b], outlets=[c])
+with DAG("bad_cycle_2"): op(inlets=[c], outlets=[b])
+"""
+
+
+def misbehave(around):
+    """Takes the DAGs above through every kind of step, and minds no refusal."""
+    rig = around.rig
+
+    def end(task_id, state="success", **result):
+        if rig.live("bad", task_id):
+            rig.end("bad", task_id, state, **result)
+
+    # As if by a command, from before the cycle was closed.
+    sql(rig, """INSERT INTO demand VALUES ('bad_cycle', '{"standing": {"kind": "wave"}}')""")
+    around.define(BAD)
+    with suppress(Refusal):
+        rig.backfill("2025-12-01", "2025-12-02", "bad")
+    with suppress(Refusal):
+        rig.trigger("bad")
+    end("emits")
+    end("waits", "waiting", wait=Wait(until=rig.clock.now() + SECOND))
+    end("defers", "waiting", wait=Wait(trigger="{}"))
+    for token in list(rig.live("bad"))[:1]:
+        code = rig.executor.codes[token]
+        rig.executor.reports.append(Asked(1, token, code, questions.ConsumedEvents()))
+    around.rebuild()
+    for token, assignment in rig.live("bad_clock").items():
+        if assignment.poll:
+            rig.executor.end(token, Result("success", finding=Finding(events=("{}",))))
+    with suppress(Refusal):
+        rig.ask(requests.Reload(("bad_consumer",)))
+    around.wait(6)
+    for token in rig.live().keys() & rig.executor.stopped:
+        rig.executor.end(token, Result("interrupted"))
+
+
+AFTER_FAILURES = ("ending it", "telling of its end", "recording a failure")
+
+
+def kinds_of_step():
+    """What each step says that it is doing, read from the source."""
+    found = set()
+    for path in Path(loop.__file__).parent.glob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            is_step = getattr(getattr(node, "func", None), "attr", "") in ("step", "steps", "load")
+            if is_step or getattr(getattr(node, "func", None), "id", "") == "_step":
+                texts = (arg.value for arg in node.args[:2] if isinstance(arg, ast.Constant))
+                found.update(text for text in texts if isinstance(text, str))
+    return sorted(found)
+
+
+@sqlite_only
+@pytest.mark.parametrize("doing", kinds_of_step())
+def test_each_kind_of_step_fails_alone(rig, monkeypatch, doing, caplog):
+    rig.jump("2026-01-01 00:00:57")
+    around = Neighbours(rig, "")
+    rig.executor.answer = lambda ticket, value: None
+    struck = []
+    # These follow only another failure.
+    doomed = {doing, "taking up a run"} if doing in AFTER_FAILURES else {doing}
+
+    def breaking(p, said, do, subjects):
+        def broken(*arguments):
+            owners = [p.owner_of(subject) for subject in subjects(*arguments)]
+            result = do(*arguments)
+            if any(o.dag_id.startswith("bad") or o.kind == "request" for o in owners):
+                struck.append(said)
+                raise RecursionError("injected")
+            return result
+
+        return broken if said in doomed else do
+
+    step, steps, load = Pass.step, Pass.steps, Pass.load
+    patches = {
+        "step": lambda p, said, subject, do, *fail: step(
+            p, said, subject, breaking(p, said, do, lambda: [subject]), *fail
+        ),
+        "steps": lambda p, said, items, of, do, *fail: steps(
+            p, said, items, of, breaking(p, said, do, lambda part: map(of, part)), *fail
+        ),
+        "load": lambda p, said, subjects, do: load(
+            p, said, subjects, breaking(p, said, do, lambda keys: map(subjects.get, keys))
+        ),
+    }
+    for name, patch in patches.items():
+        monkeypatch.setattr(Pass, name, patch)
+    misbehave(around)
+    around.check()
+    assert doing in struck
+    assert "RecursionError: injected" in caplog.text
+    struck.clear()
+    around.wait(1)
+    assert not struck
+
+
+@sqlite_only
+def test_no_row_is_written_outside_a_step(rig, monkeypatch):
+    rig.jump("2026-01-01 00:00:57")
+    around, within, step = Neighbours(rig, ""), [], Pass.step
+    rig.executor.answer = lambda ticket, value: None
+    unowned = set()
+
+    def stepping(p, doing, *more):
+        within.append(doing)
+        result = step(p, doing, *more)
+        within.pop()
+        return result
+
+    def watched(write):
+        def writing(changes, table, *row, **key):
+            unowned.update(() if within else [table.name])
+            write(changes, table, *row, **key)
+
+        return writing
+
+    monkeypatch.setattr(containment.Containment, "is_careful", lambda *_: True)
+    monkeypatch.setattr(Pass, "step", stepping)
+    for name in ("put", "append", "delete"):
+        monkeypatch.setattr(Changes, name, watched(getattr(Changes, name)))
+    misbehave(around)
+    around.check()
+    assert not unowned and not aside(rig)
