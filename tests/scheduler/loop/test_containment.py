@@ -302,6 +302,40 @@ def test_a_run_that_fails_in_the_pass_that_makes_it_is_found_though_its_id_chang
     around.check()
 
 
+def test_a_trigger_whose_firings_keep_failing_is_set_aside_and_removed(rig):
+    around = Neighbours(rig, 'with DAG("d", triggers=Change(a)): op()')
+    refuse(rig, "trigger_events", "true")
+    for _ in range(containment.MAX_FAILED_PASSES):
+        rig.emit("a")
+    [(_, kind, trigger_id)] = aside(rig)
+    assert [outcome for outcome, _ in problems(rig)] == ["failed"] * 9 + ["set_aside"]
+    assert (kind, len(rig.table("events")), rig.runs()) == ("trigger", 10, [])
+    rig.trigger()
+    rig.ask(requests.RemoveTrigger("d", trigger_id, "ann"))
+    assert (aside(rig), rig.table("triggers"), rig.states()) == (set(), [], ["running"])
+    around.check()
+
+
+@pytest.mark.parametrize("ending", ["success", "cancelled"])
+def test_a_backfill_that_is_set_aside_counts_its_runs_and_loses_no_tick(rig, ending):
+    source = 'with DAG("d", schedule="@daily", start_date="2025-12-01", catchup=False): op()'
+    around = Neighbours(rig, source)
+    rig.end("d")
+    number = rig.backfill("2025-12-01", "2025-12-04", max_active_runs=2)
+    refuse(rig, "runs", "NEW.run_id = 'scheduled__2025-12-03T00:00:00+00:00'")
+    rig.end("d", count=1)
+    assert aside(rig) == {("d", "backfill", str(number))}
+    accept(rig, "runs")
+    rig.ask(requests.Retry("d") if ending == "success" else requests.CancelBackfill(number, "ann"))
+    while ending == "success" and rig.live("d"):
+        rig.end("d")
+    summary = rig.backfill_summary(number)
+    counts = (4, 0) if ending == "success" else (1, 1)
+    assert (summary["state"], summary["succeeded"], summary["cancelled"]) == (ending, *counts)
+    assert not aside(rig)
+    around.check()
+
+
 # Rows that cannot be read
 
 DAMAGED = """
