@@ -2,7 +2,6 @@
 
 import _signal as signal  # type: ignore[import-not-found]
 import os
-import resource
 import select
 import socket
 import sys
@@ -11,19 +10,8 @@ from collections.abc import Callable
 from dag_parser.fork_server.channel import Channel
 from dag_parser.fork_server.messages import FORK, Exited
 from dag_parser.loading import lone_fork
-from dag_parser.spec.attempt import Usage
 
 _DESCRIPTOR_SPACE = socket.CMSG_SPACE(4)
-_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
-
-
-def usage_in(*records: resource.struct_rusage) -> Usage:
-    """These know the peak of each single process, and not of several together."""
-    peak, cpu_seconds = 0, 0.0
-    for record in records:
-        peak = max(peak, record.ru_maxrss)
-        cpu_seconds += record.ru_utime + record.ru_stime
-    return Usage(peak * _RSS_UNIT, cpu_seconds)
 
 
 def fork_on_request(channel: Channel, spawn: Callable[[int], None] | None = None) -> None:
@@ -85,4 +73,4 @@ def _report_exits(channel: Channel) -> None:
             return
         if not pid:
             return
-        channel.send(Exited(pid, os.waitstatus_to_exitcode(status), usage_in(used)))
+        channel.send(Exited(pid, os.waitstatus_to_exitcode(status), used[:3]))

@@ -4,12 +4,15 @@ from typing import TypeVar
 
 from msgspec import Raw, Struct, msgpack
 
-from dag_parser.spec.attempt import Assignment, Result, Usage
+from dag_parser.spec.attempt import Assignment, Result
 from dag_parser.spec.code import Code
 from dag_parser.spec.limits import MAX_QUESTION_BYTES, MAX_RESULT_BYTES
 from dag_parser.spec.questions import AnyQuestion, FindExpanded
 
 M = TypeVar("M")
+# The start of a `struct rusage`: user time, system time and the largest resident size. It is sent
+# as it is, since any work on it would cost a short task pages to copy.
+Rusage = tuple[float, ...]
 
 # All that a fork server or a loaded template is sent: this byte, with the new process's channel.
 FORK = b"F"
@@ -48,7 +51,7 @@ class Outdated(Message):
 class Exited(Message):
     pid: int
     status: int  # negative: the signal that ended it
-    usage: Usage
+    used: Rusage
 
 
 class Ask(Message):
@@ -65,6 +68,7 @@ class Hide(Message):
 
 class Done(Message):
     result: Result
+    used: tuple[Rusage, ...] = ()  # by the process, and by the children that it has waited for
 
 
 class Described(Message):

@@ -2,10 +2,10 @@
 
 import gc
 import os
-import resource
 import stat
 import sys
 from contextlib import suppress
+from resource import RUSAGE_CHILDREN, RUSAGE_SELF, getrusage
 from typing import NoReturn
 
 from msgspec.structs import replace
@@ -16,7 +16,7 @@ from dag_parser.fork_server.channel import Channel
 from dag_parser.fork_server.clean_up import close_files, forget_exit_handlers, run_exit_handlers
 from dag_parser.fork_server.dag_import import install_snapshot, load_dag, run_source, source_of
 from dag_parser.fork_server.fork_safety import find_obstacle, open_descriptors
-from dag_parser.fork_server.forking import fork_on_request, usage_in
+from dag_parser.fork_server.forking import fork_on_request
 from dag_parser.fork_server.import_monitor import ImportMonitor
 from dag_parser.fork_server.leading_imports import leading_imports
 from dag_parser.fork_server.messages import ONE_ATTEMPT, Done, Hello, Load, Loaded, Outdated, Start
@@ -159,11 +159,10 @@ def _report(channel: Channel, result: Result) -> None:
     if masking.secrets:
         wait = result.wait and replace(result.wait, reason=masking.masked(result.wait.reason))
         result = replace(result, error=result.error and masking.masked(result.error), wait=wait)
-    own = resource.getrusage(resource.RUSAGE_SELF)
-    usage = usage_in(own, resource.getrusage(resource.RUSAGE_CHILDREN))
+    used = getrusage(RUSAGE_SELF)[:3], getrusage(RUSAGE_CHILDREN)[:3]
     try:
-        channel.send(Done(replace(result, usage=usage)))
+        channel.send(Done(result, used))
     except ValueError as error:
         problem = f"The task's XComs and events could not be sent to the scheduler: {error}"
-        channel.send(Done(Result("failed", log.summary(problem), retryable=False, usage=usage)))
+        channel.send(Done(Result("failed", log.summary(problem), retryable=False), used))
     os._exit(0)  # from here, since even returning would copy pages

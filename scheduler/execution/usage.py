@@ -8,7 +8,10 @@ from typing import NamedTuple
 
 import psutil
 
+from dag_parser.fork_server.messages import Rusage
 from dag_parser.spec.attempt import Usage
+
+_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
 class _Reading(NamedTuple):
@@ -45,6 +48,14 @@ else:
     def _share(pid: int) -> int:
         """The pages that it shares with no other process."""
         return int(psutil.Process(pid).memory_full_info().uss)
+
+
+def usage_in(*records: Rusage) -> Usage:
+    """These know the peak of each single process, and not of several together."""
+    peak, cpu_seconds = 0.0, 0.0
+    for user, system, resident in records:
+        peak, cpu_seconds = max(peak, resident), cpu_seconds + user + system
+    return Usage(int(peak) * _RSS_UNIT, cpu_seconds)
 
 
 def larger(one: Usage, other: Usage) -> Usage:

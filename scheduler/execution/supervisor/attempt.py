@@ -19,7 +19,7 @@ from scheduler.execution.protocol import Ended, Ready
 from scheduler.execution.supervisor.family import Child, Family
 from scheduler.execution.supervisor.questions import Questions
 from scheduler.execution.supervisor.template import Template
-from scheduler.execution.usage import larger, measure
+from scheduler.execution.usage import larger, measure, usage_in
 
 _FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP)
 _STOPPED = Result("interrupted", "The scheduler stopped the task.")
@@ -113,7 +113,8 @@ class Attempt:
     def heard(self, child: Child, message: Upward) -> None:
         if self._start:
             match message:
-                case Done(result):
+                case Done(result, used):
+                    self._usage = larger(self._usage, usage_in(*used))
                     self._end_import(child)
                     self._on_done(result)
                 case Ask():
@@ -128,7 +129,7 @@ class Attempt:
 
     def lost(self, child: Child) -> None:
         if self._start:
-            self._usage = larger(self._usage, child.usage)
+            self._usage = larger(self._usage, usage_in(child.used))
             if self._stopping:
                 self._end(_STOPPED)
             elif error := self._memory_error():  # the system may have been the first to notice
@@ -160,7 +161,6 @@ class Attempt:
             self._family.timers.set(self, seconds, lambda: self._end(Result("failed", error)))
 
     def _on_done(self, result: Result) -> None:
-        self._usage = larger(self._usage, result.usage or Usage())
         if result.state in _GOOD_ENDS and (error := self._memory_error()):  # between two samples
             self._end(Result("failed", error, xcoms=result.xcoms), error)
         else:

@@ -11,8 +11,7 @@ from dataclasses import dataclass
 from time import monotonic
 from typing import Protocol
 
-from dag_parser.fork_server.messages import Exited, Hello, Upward
-from dag_parser.spec.attempt import Usage
+from dag_parser.fork_server.messages import Exited, Hello, Rusage, Upward
 from scheduler.execution.process_trees import apply_tag, kill_trees, signal_group, tag_for
 from scheduler.execution.processes import identify, is_alive, wait_for_exits
 from scheduler.execution.protocol import Process
@@ -58,7 +57,7 @@ class Child:
         self.has_dag = False  # it was forked from an import of the whole DAG file
         self.wants_status = False
         self.status: int | None = None
-        self.usage = Usage()  # known with `status`
+        self.used: Rusage = (0, 0, 0)  # known with `status`
         self.problem: str | None = None  # it stands in for a process that could not be started
         self.hung_up = False  # it closed its channel and lived on
         self._family = family
@@ -169,7 +168,7 @@ class Child:
         self.owner.heard(self, hello)
 
     def _on_exit(self, exited: Exited) -> None:
-        self.status, self.usage = exited.status, exited.usage
+        self.status, self.used = exited.status, exited.used
         self.link.read()  # its last words may still be on their way
         self._lose()
 
