@@ -9,7 +9,8 @@ from scheduler.loop.passes import Pass
 from scheduler.loop.state import Run, Work
 from scheduler.rules import edits, inner_mapping, teardowns
 from scheduler.rules.edits import Clearing
-from scheduler.rules.progress import Progress, Task
+from scheduler.rules.graph import Graph
+from scheduler.rules.progress import UNMAPPED, Progress, Task
 from scheduler.rules.requests import Clear
 from scheduler.rules.states import TASK_FINISHED, TaskState
 from scheduler.store import runs
@@ -26,6 +27,8 @@ def reset_tasks(p: Pass, run: Run, request: Clear, pin: Pin) -> list[Task]:
     clearing = edits.to_clear(progress, request)
     if request.failed and not any(clearing):
         return []
+    if reshaped := _reshaped(run.progress, graph):
+        clearing = clearing._replace(whole=[*dict.fromkeys([*clearing.whole, *reshaped])])
     gone = [
         t for t in run.progress if t.task_id not in graph.tasks and t.state not in TASK_FINISHED
     ]
@@ -36,6 +39,22 @@ def reset_tasks(p: Pass, run: Run, request: Clear, pin: Pin) -> list[Task]:
         row.first_version_id, row.first_snapshot = row.version_id, row.snapshot
     row.version_id, row.snapshot = pin
     return reset(p, run, clearing, reason)
+
+
+def _reshaped(progress: Progress, new: Graph) -> list[str]:
+    """The tasks under way that the new code maps differently, and which so must begin again."""
+
+    def shape(graph: Graph, task_id: str) -> object:
+        return graph.tasks[task_id].mapped, graph.levels.get(task_id)
+
+    return [
+        task.task_id
+        for task in (progress if progress.graph is not new else ())
+        if task.state not in TASK_FINISHED
+        and (task.state != TaskState.PENDING or task.map_index != UNMAPPED)
+        and task.task_id in new.tasks
+        and shape(progress.graph, task.task_id) != shape(new, task.task_id)
+    ]
 
 
 def reset(p: Pass, run: Run, clearing: Clearing, reason: str) -> list[Task]:

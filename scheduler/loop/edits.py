@@ -181,9 +181,22 @@ def _carry_on(p: Pass, run: Run, *, stays_stopped: bool = False) -> None:
         row.error = None
         if row.is_tearing_down:
             row.state, row.timed_from = RunState.RUNNING, p.now
+            if _lacks_place(p, run):
+                row.timed_from = None
+                lifecycle.requeue(p, run)
             lifecycle.set_deadlines(p, run)
     p.save_run(row)
     flow.advance(p, run)
+
+
+def _lacks_place(p: Pass, run: Run) -> bool:
+    """A queued run that is stopped tears down past the limit, and may not go on past it.
+
+    One whose teardown is in a process goes on all the same, rather than interrupt that.
+    """
+    dag = p.dag_of(run.row)
+    is_busy = any(slot.duty and slot.key[:2] == ("task", run.row.id) for slot in p.slots)
+    return len(dag.running) > dag.stored.head.max_active_runs and not is_busy
 
 
 def _sign(p: Pass, request: Clear | Mark, action: str, note: str | None = None) -> None:

@@ -222,7 +222,8 @@ def _create(p: Pass, firings: Sequence[Firing]) -> None:
 def _requeue_others(p: Pass, dag: Dag) -> None:
     """Runs that a stopped `serve` left do not advance under a command, so they give up places.
 
-    One that is tearing down keeps its place, and the command runs its teardowns first.
+    One that is tearing down keeps its place, and the command runs its teardowns first. So does
+    one with an attempt that is still running, if there is no other place.
     """
     scope = p.state.scope
     assert scope
@@ -230,8 +231,13 @@ def _requeue_others(p: Pass, dag: Dag) -> None:
         lane.backfill.row.id == scope.backfill_id for lane in dag.lanes
     )
     if wanted:
+        busy = p.slots.runs_of(dag.dag_id)
         for row in [row for row in dag.running.values() if not scope.covers(row)]:
             if row.is_tearing_down:
                 waits.adopt(p, dag, row.id)
-            else:
+            elif row.id not in busy:
                 lifecycle.requeue(p, p.state.runs[row.id])
+        is_full = len(dag.running) >= dag.stored.head.max_active_runs
+        if is_full and not any(map(scope.covers, dag.running.values())):
+            for number in sorted(dag.running)[:1]:
+                waits.adopt(p, dag, number)

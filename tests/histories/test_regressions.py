@@ -1,5 +1,7 @@
 """Shrunk histories that have found faults. The fixture makes every check after every pass."""
 
+import pytest
+
 
 def test_an_attempt_that_is_cleared_before_it_starts_never_starts(history):
     history.install(child=0)
@@ -34,3 +36,41 @@ def test_an_attempt_keeps_its_limits_when_its_run_is_cleared_onto_other_code(his
     history.settle()
     history.edit(dag_id="pooled", version=0)
     history.clear(dag_id="pooled", task=2)
+
+
+def test_a_command_that_needs_a_place_interrupts_no_attempt(history):
+    history.install(child=0)
+    history.trigger(dag_id="child")
+    history.trigger(dag_id="child")
+    history.settle()
+    history.command_executes(dag_id="child")
+    for _ in range(3):
+        history.work()
+    own = [run for run in history.evidence.after.runs.values() if run.dag_id == "child"]
+    assert [run.state for run in own] == ["success", "success"]
+    assert not any(attempt.is_stopped for attempt in history.supervisor.attempts.values())
+
+
+@pytest.mark.parametrize(("before", "after"), [(1, 2), (2, 1)])
+def test_a_running_task_begins_again_on_code_that_maps_it_differently(history, before, after):
+    history.install(fan=before)
+    history.settle()
+    history.work()
+    history.edit(dag_id="fan", version=after)
+    history.clear(dag_id="fan", task=0, only=True)
+    history.finish()
+    tasks = history.evidence.after.tasks.values()
+    assert {task.state for task in tasks if not task.dormant} == {"success"}
+
+
+def test_a_run_that_tears_down_without_a_place_waits_for_one_once_it_is_cleared(history):
+    history.install(guarded=1)
+    history.settle()
+    for _ in range(3):
+        history.work()
+    history.trigger(dag_id="guarded")
+    history.settle()
+    history.clear(dag_id="guarded", nth=1, task=2)
+    history.settle()
+    history.cancel(dag_id="guarded", nth=1)
+    history.clear(dag_id="guarded", nth=1)
