@@ -129,6 +129,7 @@ class Evidence:
     all_runs: dict = field(default_factory=dict)
     all_history: dict = field(default_factory=dict)
     all_consumed: set = field(default_factory=set)
+    all_set_aside: set = field(default_factory=set)
     owed: defaultdict = field(default_factory=lambda: defaultdict(set))  # event ids, by consumer
     recent: list = field(default_factory=list)  # the rows since the last idle pass
 
@@ -137,6 +138,7 @@ class Evidence:
         self.all_runs |= rows.runs
         self.all_history |= rows.history
         self.all_consumed.update(rows.consumed_events)
+        self.all_set_aside.update(row.dag_id for row in rows.set_aside.values())
         self.recent.append(rows)
 
     def changed(self, table):
@@ -150,4 +152,5 @@ class Evidence:
         return next((t for t in self.spec(version_id).tasks if t.task_id == task_id), None)
 
     def is_set_aside(self, dag_id):
-        return any(key[0] == dag_id for key in self.after.set_aside)
+        """Or a part of it, now or earlier."""
+        return dag_id in self.all_set_aside

@@ -6,6 +6,7 @@ the leader see it. Every check is made after every pass.
 """
 
 import logging
+import re
 from collections import Counter
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import timedelta
@@ -65,6 +66,11 @@ class _Errors(logging.Handler):
         self.said.append(self.format(record))
 
 
+def _doing(error):
+    found = re.search("The scheduler failed (while [a-z' ]+)", error)
+    return found[1] if found else "others"
+
+
 @contextmanager
 def begun(reused):
     """An empty history. As the block ends, it must come to rest."""
@@ -94,6 +100,7 @@ class History:
         self.counts = Counter()
         self._edits = {}  # by request, the run that it edits
         self._calls = {}  # by request, the number and the key of a webhook call
+        self._key_suffix = ""
         self._is_quiet = False  # nothing has happened since the leader became idle
         self._touched = {}  # the DAGs that `why` has not been asked about since they changed
         self._lead()
@@ -146,7 +153,7 @@ class History:
 
     def tick(self, seconds, dag_id):
         """Let time pass, and hold what `why` then foretells against the next passes."""
-        self.settle()
+        self._serve()
         self.wait(seconds)
         if dag_id not in self.evidence.after.dags:
             return
@@ -446,7 +453,8 @@ class History:
             self.counts["webhook calls"] += 1
             number = self.counts["webhook calls"]
             payload = f'{{"call": {number}, "value": {JSON[value]}}}'
-            request = requests.Call(dag_id, trigger_id, payload, key and TEXTS[key])
+            sent = key and TEXTS[key] + self._key_suffix
+            request = requests.Call(dag_id, trigger_id, payload, sent)
             self._calls[self._store(request)] = number, request.key and (trigger_id, key)
 
     def dry_run(self, dag_id, nth=0):
@@ -593,7 +601,7 @@ class History:
             memory.compare(engine, self._executor, self._slots, self._conn, is_idle=e.is_idle)
         changed = [row for table in ("dags", "runs", "history") for _, row in e.changed(table)]
         changed += [e.after.runs[task.run] for _, task in e.changed("tasks")]
-        self._touched |= dict.fromkeys(row.dag_id for row in changed)
+        self._touched |= dict.fromkeys(row.dag_id for row in changed if row.dag_id != STEADY)
         if self._touched:  # one DAG a pass, since `why` costs more than the pass does
             self._check_why(next(iter(self._touched)))
         if self._is_quiet:
@@ -606,7 +614,7 @@ class History:
     def _check_errors(self):
         said, self._errors.said = self._errors.said, []
         for error in said:
-            self.counts["failures contained"] += 1
+            self.counts[f"failures contained, {_doing(error)}"] += 1
             if not self.evidence.awkward or any(bug in error for bug in _BUGS):
                 raise Breach("only_awkward_values_fail_a_step", error)
 
@@ -630,6 +638,7 @@ class History:
         self._calls.clear()
 
     def _forget_keys(self):
-        """Pruning forgets idempotency keys, and so does an edit that replaces a webhook."""
+        """Pruning or an edit may forget idempotency keys, so later calls use others."""
+        self._key_suffix += "."
         self._calls.clear()
         self.evidence.calls.clear()

@@ -76,8 +76,16 @@ def every_event_is_stored_once(e):
             yield f"{name} was stored, and no success emitted it"
 
 
+def _backfilled(e):
+    """The runs whose events may reach no consumer."""
+    runs = e.all_runs.values()
+    return {
+        (run.dag_id, run.run_id) for run in runs if run.backfill_id or run.run_type == "backfill"
+    }
+
+
 def every_event_is_consumed_once(e):
-    backfilled = {(r.dag_id, r.run_id) for r in e.all_runs.values() if r.backfill_id is not None}
+    backfilled = _backfilled(e)
     for dag_id in workload.CONSUMERS.keys() & e.after.dags.keys():
         if not (e.after.dags[dag_id].retired_at or dag_id in e.reloading):
             e.owed[dag_id].update(
@@ -112,7 +120,7 @@ def every_event_is_heard_once(e):
     if not e.is_idle:
         return
     known = e.recent[0]
-    backfilled = {(r.dag_id, r.run_id) for r in e.all_runs.values() if r.backfill_id is not None}
+    backfilled = _backfilled(e)
     new = [row for id_, row in e.after.events.items() if id_ not in known.events and row.uri == "a"]
     fewest = sum((row.dag_id, row.run_id) not in backfilled for row in new)
     for id_, dag_id, kind in e.after.triggers.values():
@@ -150,8 +158,13 @@ def no_limit_is_exceeded(e):
         in_pool = sum(spec.pool_slots for spec in tasks.values() if spec.pool == own.pool)
         if own.pool and in_pool > max(sizes, default=0):
             yield f"{attempt.name} starts as {in_pool} slots of a pool of {sizes} are in use"
-        if len(of_dag) > (e.spec(attempt.code.version_id).head.max_active_tasks or len(of_dag)):
-            yield f"{attempt.name} is task {len(of_dag)} of its DAG, past max_active_tasks"
+        # Attempts of a version that had no such limit do not count against it.
+        limits = [e.spec(each.code.version_id).head.max_active_tasks for each in tasks]
+        limited = sum(
+            bool(n) and t.dag_id == attempt.dag_id for n, t in zip(limits, tasks, strict=True)
+        )
+        if limits[-1] and limited > limits[-1]:
+            yield f"{attempt.name} is task {limited} of its DAG, past max_active_tasks"
         same = sum(spec.task_id == own.task_id and bool(spec.max_active) for spec in of_dag)
         if own.max_active and same > own.max_active:
             yield f"{attempt.name} is one of {same}, past max_active_tis_per_dag"

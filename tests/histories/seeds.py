@@ -10,7 +10,7 @@ from tests.histories.evidence import Breach
 from tests.histories.history import History, begun
 from tests.histories.workload import BROKEN, DATES, GONE, JSON, STEADY, TEXTS
 
-FEWEST_STEPS, MOST_STEPS = 6, 24
+LENGTHS = [(5, 14)] * 9 + [(20, 40)]  # how many steps are chosen, besides those that run passes
 SECONDS = 1, 20, 61, 300, 600, 1200, 1800, 3600
 QUESTIONS = (
     *("xcom", "variable", "new variable", "runs", "dag"),
@@ -46,22 +46,25 @@ class _Chooser:
 
     def __init__(self, seed):
         self._random = choose = random.Random(seed)
-        groups = choose.sample(workload.GROUPS, choose.choice([1, 1, 2]))
+        groups = choose.sample(workload.GROUPS, choose.choice([1, 1, 1, 2]))
         self._dags = sorted({name for group in groups for name in group})
         self._awkwardness = choose.choice([0, 0.2, 0.5])
 
     def steps(self, history):
         choose = self._random
         versions = {name: self._version(name) for name in self._dags}
-        slots, slow = choose.choice([1, 2, 3, 3, 5]), choose.random() < 0.15
+        slots, slow = choose.choice([1, 2, 3, 3, 5, 5, 8]), choose.random() < 0.15
         yield step("install", slots=slots, slow=slow, **versions)
         yield step("settle")
         # Leaving some kinds out of each history makes the others meet more often.
-        kinds = [self._attempt] * 6 + [self._time] * 2
+        kinds = [self._attempt] * 5 + [self._time] * 2
         others = [self._edit_run] * 2 + [self._command, self._leader, self._fault, self._fire]
         kinds += choose.sample([*others, self._file, self._backfill], 5)
-        for _ in range(choose.randint(FEWEST_STEPS, MOST_STEPS)):
+        for _ in range(choose.randint(*choose.choice(LENGTHS))):
             yield (chosen := choose.choice(kinds)(history))
+            if chosen.name == "edit" and choose.random() < 0.5:
+                dag_id, task = chosen.arguments["dag_id"], self._one(None, 0, 1)
+                yield step("clear", dag_id=dag_id, task=task, only=self._one(True, False))
             if chosen.name not in ("work", "tick") and choose.random() < 0.45:
                 yield step(choose.choice(["settle", "settle", "one_pass"]))
 
@@ -119,7 +122,8 @@ class _Chooser:
 
     def _edit_run(self, history):
         one = self._one
-        run = {"dag_id": self._dag(), "nth": one(0, 0, 1, 2)}
+        have_runs = {run.dag_id for run in history.evidence.after.runs.values()} - {STEADY}
+        run = {"dag_id": one(*sorted(have_runs) or self._dags), "nth": one(0, 0, 1, 2)}
         task, state = one(None, 0, 1, 2), one("success", "failed", "skipped")
         options = dict.fromkeys(
             self._random.sample(["only", "failed", "same_code"], one(0, 1)), True
@@ -182,7 +186,7 @@ class _Chooser:
         return step("edit", dag_id=dag_id, version=version)
 
     def _leader(self, history):
-        name = self._one(*["restart", "lose_attempts", "command_leads"] * 3, "drain", "executes")
+        name = self._one(*["restart", "lose_attempts", "command_leads"] * 2, "drain", "executes")
         return step("command_executes", dag_id=self._dag()) if name == "executes" else step(name)
 
     def _fault(self, history):

@@ -213,7 +213,12 @@ CASES = [
         [step("pause", dag_id="child")],
         lambda: replaced(obstacles, "of_pause"),
     ),
-    ("what_why_expects_has_happened", {}, [], lambda: replaced(causes, "of_clock", starting)),
+    (
+        "what_why_expects_has_happened",
+        {"fan": 0},
+        [],
+        lambda: replaced(causes, "of_clock", starting),
+    ),
     (
         "why_foretells_ticks",
         {},
