@@ -14,6 +14,7 @@ BACKFILL = "archive", "--from=2026-01-01", "--to=2026-01-04", "--max-active-runs
 ACTIVE_RUNS = {"feed": 2, "refine": 2, "report": 1, "archive": 2, "pulse": 1, "hooked": 1}
 ACTIVE_RUNS |= {"asked": 1}
 COMMANDS = [("datasets", "emit", "outside"), ("dags", "trigger", "asked")]  # one run of it each
+GRACE_MARGIN = 3  # seconds that a leader on another host waits beyond the grace
 CHAIN = [("feed", "refine"), ("refine", "report")]
 
 # Two tasks a day in feed, one in refine, the backfill, and one at least in report and pulse.

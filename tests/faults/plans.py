@@ -15,7 +15,7 @@ ILL_BEHAVED_EVERY = 3
 MINUTE_SEED = 100  # so that the default 200 rounds hold one long outage
 
 # These wait for a grace to pass. So they strike first, and the first `serve` has this short one.
-# Each is longer than the lease, or a leader that waited for no grace would pass too.
+# With shorter ones, a leader on another host would take as long without waiting for them.
 GRACES = {"kill past the grace": 4, "partition past the grace": 4, "partition within the grace": 10}
 
 # The gate stops here unless a fault needs more, so that most faults find most DAGs unfinished.

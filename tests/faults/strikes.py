@@ -122,20 +122,21 @@ def hand_over_and_kill_successor(r):
 # Graces
 
 
-def _await_grace(r, old, since):
-    """Until the attempts of `old`, which is the first leader, have been given up."""
+def _await_grace(r, old, ends_at, *, on_record):
+    """Until an attempt of `old`, the first leader, is given up: on record, or by its death."""
 
     def held():
         return [s for s in r.stage.starts_under(old) if s["turn"] > r.stage.gate]
 
     def is_any_given_up():
-        rows = r.attempts()
-        states = {rows[tuple(start["attempt"])]["state"] for start in held()}
-        return "interrupted" in states or not all(is_alive(start["group"]) for start in held())
+        if not on_record:
+            return not all(is_alive(start["group"]) for start in held())
+        starts, rows = held(), r.attempts()
+        return any(rows[tuple(start["attempt"])]["ended_at"] for start in starts)
 
     r.stage.until(is_any_given_up)
     names = {tuple(start["attempt"]) for start in held()}
-    r.graces.append(Grace(names, since + r.first_grace, time.time()))
+    r.graces.append(Grace(names, ends_at, time.time()))
     r.excuse(supervisor=r.attempts()[min(names)]["supervisor"])
     return held()
 
@@ -147,8 +148,11 @@ def _await_record(r, starts):
 
 def kill_past_the_grace(r):
     old = r.leader
-    held = _await_grace(r, old, _kill_leader(r))
+    ends_at = _kill_leader(r) + r.first_grace
+    held = _await_grace(r, old, ends_at, on_record=False)
     r.pass_lead(r.standby or r.serve())
+    if r.plan.two_hosts:
+        _await_grace(r, old, ends_at + expected.GRACE_MARGIN, on_record=True)
     _await_record(r, held)
 
 
@@ -172,10 +176,10 @@ def partition_within_the_grace(r):
 
 def partition_past_the_grace(r):
     old, cut = r.leader, _cut_off_leader(r)
-    since = time.time()
+    ends_at = time.time() + r.first_grace + expected.GRACE_MARGIN
     with cut:
         r.pass_lead(r.standby)
-        held = _await_grace(r, old, since)
+        held = _await_grace(r, old, ends_at, on_record=True)
         _await_record(r, held)
         r.stranded |= {tuple(start["attempt"]) for start in r.stage.starts_under(old)} & r.excused
         r.stage.until(lambda: r.stage.starts_under(r.leader))
