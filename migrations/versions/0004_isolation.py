@@ -71,6 +71,8 @@ def _add_work_left_for_later() -> None:
     op.create_table(
         "unheard_events", sa.Column("event_id", number, primary_key=True, autoincrement=False)
     )
+    op.create_table("deleted_runs", sa.Column("run", number, primary_key=True, autoincrement=False))
+    op.add_column("runs", sa.Column("remainder", sa.Text(), nullable=True))
     # The next leader finds out which queued runs are blocked, as it starts them.
     op.add_column(
         "runs", sa.Column("blocked", sa.Boolean(), nullable=False, server_default=sa.false())

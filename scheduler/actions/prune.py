@@ -37,6 +37,10 @@ def prune(found: Installation, older_than: timedelta, *, dry_run: bool = False) 
         for run in batch:
             if run.id in gone:
                 shutil.rmtree(run_folder(logs, run.dag_id, run.run_id), ignore_errors=True)
+    has_remains = True
+    while has_remains:
+        with database.write() as conn:
+            has_remains = pruning.delete_remains(conn)
     for kind, (table, where) in pruning.leftovers(before).items():
         after_id: int | None = 0
         while after_id is not None:

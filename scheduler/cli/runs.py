@@ -190,7 +190,9 @@ def _act(
             output.say(f"Warning: {warning}")
         if RunState(described["state"]).finished and not described["ended_at"]:
             when_ = "" if leader.is_served(found) else ", when you start `dagbeat serve`"
-            output.say(f"The run ends once its teardowns have run{when_}.")
+            is_large = actions.reload(found, run.id).remainder
+            rest = "other tasks have been stopped" if is_large else "teardowns have run"
+            output.say(f"The run ends once its {rest}{when_}.")
         else:
             remark_if_unserved(found, described["ended_at"])
 

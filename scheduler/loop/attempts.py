@@ -5,7 +5,7 @@ from functools import partial
 from msgspec import structs
 
 from dag_parser.spec.attempt import Result, Usage
-from scheduler.loop import callbacks, datasets, sealed_waits, waits
+from scheduler.loop import budget, callbacks, datasets, sealed_waits, waits
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slot
 from scheduler.loop.state import Run, Work
@@ -124,7 +124,7 @@ def conclude(p: Pass, work: Work, attempt: AttemptRow, result: Result) -> None:
 
 def _expand(p: Pass, work: Work, items: tuple[str, ...]) -> None:
     progress = work.run.progress
-    if not progress.expand(work.task, items, p.now):
+    if not progress.expand(work.task, items, p.now, budget.TASKS):
         progress.move(work.task, TaskState.SKIPPED, p.now)
         work.task.error = NOTHING_TO_MAP_OVER
 
@@ -170,6 +170,7 @@ def fail(p: Pass, work: Work, reason: str) -> None:
 def fail_fast(p: Pass, failed: Work) -> None:
     """Fail the run's running tasks without a retry, and skip the others. Teardowns go on."""
     run = failed.run
+    run.progress.go_on_expanding(p.now)
     tasks, reason = run.progress.stopped_by(failed.task)
     teardowns.keep_due(run.progress, tasks)
     for task in tasks:
@@ -185,8 +186,9 @@ def overrule(p: Pass, work: Work, reason: str) -> None:
     """End the task's try, if it is in one. Whatever its process reports later is refused."""
     task, slot = work.task, p.slots.of(work.key)
     if task.wait and task.state != TaskState.RUNNING:
-        p.flush()
-        runs.end_waiting_attempt(p.conn, work.run.row.id, task, p.now, reason)
+        key = {"run": work.run.row.id, "task_id": task.task_id, "map_index": task.map_index}
+        ended = {"state": TaskState.CANCELLED, "ended_at": p.now, "error": reason}
+        p.changes.update(schema.attempts, key | {"try_number": task.try_number} | ended)
     if slot is None or slot.duty is None:
         return
     slot.duty = None

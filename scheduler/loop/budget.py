@@ -1,7 +1,8 @@
 """How much one pass takes on. What is left waits for the next, which follows at once."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import TypeVar
 
@@ -23,7 +24,7 @@ class Budget:
     """Time is read from the injected clock, so with a test's clock only the counts apply."""
 
     now: Callable[[], datetime] | None = None
-    tasks: int = TASKS
+    tasks: int = field(default_factory=lambda: TASKS)
     has_heard_backlog: bool = False
 
     def in_time(self, items: Iterable[T]) -> Iterator[T]:
@@ -37,3 +38,27 @@ class Budget:
     def tasks_for_run(self) -> int:
         """A run always gets a few, so that a large one holds up no small one."""
         return max(self.tasks, TASKS_OF_ANY_RUN)
+
+
+class Busy:
+    """Since when the leader has been making passes, with no long rest between two."""
+
+    _REST = timedelta(seconds=1)
+
+    def __init__(self) -> None:
+        self._span: tuple[datetime, datetime] | None = None
+
+    @contextmanager
+    def in_pass(self, now: Callable[[], datetime]) -> Iterator[None]:
+        first = began = now()
+        if self._span and self._span[0] < self._span[1] <= began < self._span[1] + self._REST:
+            first = self._span[0]
+        self._span = first, began
+        try:
+            yield
+        finally:
+            self._span = first, now()
+
+    def since(self, now: datetime) -> datetime | None:
+        """It reaches back over the moment that waking for a timer takes."""
+        return self._span[0] - self._REST if self._span and self._span[0] < now else None

@@ -1,9 +1,13 @@
 """Making tasks of a run begin again, or end in a state that someone has chosen."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from itertools import islice
 
-from scheduler.loop import attempts, callbacks
+import msgspec
+from msgspec import Struct
+
+from dag_parser.spec.attempt import Emission
+from scheduler.loop import attempts, budget, callbacks, datasets
 from scheduler.loop.library import Pin
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Run, Work
@@ -79,8 +83,14 @@ def reset(p: Pass, run: Run, clearing: Clearing, reason: str) -> list[Task]:
 def force(p: Pass, run: Run, tasks: Sequence[Task], state: TaskState, reason: str) -> None:
     """A task that had begun, and is made to fail, gets its failure callback."""
     teardowns.keep_due(run.progress, tasks)
+    ends = {}
+    if between_tries := {task.task_id for task in tasks if _is_between_tries(task)}:
+        p.flush()
+        ends = runs.ends_of_tries(p.conn, run.row.id, between_tries)
     for task in tasks:
-        had_begun, ended_at = task.has_begun, _end_of_last_try(p, run, task)
+        had_begun, ended_at = task.has_begun, task.ended_at
+        if _is_between_tries(task):
+            ended_at = ends.get((task.task_id, task.map_index, task.try_number))
         attempts.overrule(p, Work(run, task), reason)
         run.progress.force(task, state, ended_at or p.now)
         task.error = reason
@@ -88,12 +98,53 @@ def force(p: Pass, run: Run, tasks: Sequence[Task], state: TaskState, reason: st
             callbacks.after_task(p, Work(run, task))
 
 
-def _end_of_last_try(p: Pass, run: Run, task: Task) -> datetime | None:
-    """None if the task has yet to start, or is still in its try."""
-    if task.state in TASK_FINISHED:
-        return task.ended_at
-    if task.started_at is None or task.state == TaskState.RUNNING or task.wait:
-        return None
-    p.flush()
-    tries = runs.attempts_of(p.conn, run.row.id, task.task_id, task.map_index)
-    return tries[task.try_number].ended_at if task.try_number in tries else None
+def _is_between_tries(task: Task) -> bool:
+    return task.has_begun and task.state != TaskState.RUNNING and not task.wait
+
+
+class Ending(Struct, frozen=True):
+    """How tasks are made to end. A run's row keeps it for those that one pass had no room for."""
+
+    state: TaskState
+    reason: str
+    emits: bool = False  # their outlets
+
+
+def stop(p: Pass, run: Run, tasks: Sequence[Task], how: Ending) -> None:
+    """End the tasks of a run that is being stopped. Of very many, those that wait end later."""
+    if len(tasks) > budget.TASKS:
+        run.row.remainder = msgspec.json.encode(how).decode()
+        tasks = [task for task in tasks if not _can_wait(run, task)]
+    end(p, run, tasks, how)
+
+
+def go_on_stopping(p: Pass, run: Run, most: int | None = None) -> int:
+    """End further tasks of the run's remainder. Returns how many."""
+    if run.row.remainder is None:
+        return 0
+    tasks = list(islice((task for task in run.progress if _can_wait(run, task)), most))
+    end(p, run, tasks, msgspec.json.decode(run.row.remainder, type=Ending))
+    p.save_tasks(run)
+    if len(tasks) != most:
+        run.row.remainder = None
+        p.save_run(run.row)
+    return len(tasks)
+
+
+def catch_up(p: Pass, run: Run) -> None:
+    """Finish what the run was doing in parts, so that an edit finds all of its tasks."""
+    run.progress.go_on_expanding(p.now)
+    p.save_tasks(run)
+    go_on_stopping(p, run)
+
+
+def _can_wait(run: Run, task: Task) -> bool:
+    is_idle = task.started_at is None and task.state not in TASK_FINISHED
+    return is_idle and not run.progress.graph.tasks[task.task_id].is_teardown
+
+
+def end(p: Pass, run: Run, tasks: Sequence[Task], how: Ending) -> None:
+    force(p, run, tasks, how.state, how.reason)
+    for task in tasks if how.emits else ():
+        work = Work(run, task)
+        datasets.emit(p, work, map(Emission, work.spec.outlets))

@@ -34,7 +34,7 @@ def fire(p: Pass, dag: Dag, places: int, dropped: Dropped, most: int) -> list[Fi
         return []
     arrivals = awaited_data.arrivals(p, dag.dag_id, SCHEDULE, schedule, dag.cursor.settled)
     places = min(places, most) if schedule.clock.catchup == "all" else places
-    was_busy = p.follows_pass and dag in p.ticking
+    was_busy = bool(p.busy_since and dag in p.ticking and p.ticking[dag] >= p.busy_since)
     step = advance(dag, schedule, p.now, p.standing(dag), places, arrivals, was_busy=was_busy)
     awaited_data.spend(p, dag.dag_id, SCHEDULE, step.spent)
     head = dag.stored.head

@@ -128,6 +128,8 @@ def _queue_of(p: Pass, duty: Work | Job) -> str:
 
 def _send_back_unless_ready(p: Pass, work: Work) -> bool:
     """The conditions that queued a task must still hold. Says whether it was sent back."""
+    if work.run.row.remainder and not work.spec.is_teardown:  # a later pass ends it
+        return True
     if work.run.progress.is_ready(work.task) and not past.holds(p, work):
         return False
     work.run.progress.send_back(work.task, p.now)

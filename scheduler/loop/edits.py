@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dag_parser.spec.memo import Report, Response, as_text
 from scheduler.errors import Refusal
 from scheduler.loop import backfills, clearing, flow, lifecycle, waits
+from scheduler.loop.clearing import Ending
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Run, Work
 from scheduler.rules import approvals, edits, teardowns
@@ -32,7 +33,7 @@ def _cancel(p: Pass, run: Run, request: Cancel) -> None:
             "To end those too, cancel it with --no-teardown."
         )
     stopped = teardowns.to_stop(run.progress, p.now, spare_teardowns=request.teardown)
-    clearing.force(p, run, stopped, TaskState.CANCELLED, reason)
+    clearing.stop(p, run, stopped, Ending(TaskState.CANCELLED, reason))
     p.sign(row.id, None, "cancel", request.by, None if request.teardown else _NO_TEARDOWN)
     if row.is_tearing_down:
         lifecycle.stop(p, run, row.state, row.error)
@@ -52,6 +53,7 @@ def cancel_all(p: Pass, dag_id: str, ids: Iterable[int], by: str, *, teardown: b
         # The end of one may let another go on, which is then in memory.
         run = p.state.runs.get(number) or loaded[number]
         if not (run.row.is_tearing_down and teardown):
+            clearing.catch_up(p, run)
             _cancel(p, run, Cancel(dag_id, number, by, teardown))
 
 
@@ -85,7 +87,7 @@ def _mark_tasks(p: Pass, run: Run, request: Mark) -> None:
     marked = edits.to_mark(run.progress, request)
     if not marked:  # ending its run again would start whatever follows that again
         return
-    _set_state(p, run, marked, request)
+    clearing.end(p, run, marked, _ending(request))
     released, stays_stopped = edits.released_by(run.progress, marked), _stays_stopped(run, marked)
     if stays_stopped:
         released = [task for task in released if _is_teardown(run, task)]
@@ -112,15 +114,13 @@ def _mark_run(p: Pass, run: Run, request: Mark) -> None:
         unrun = {t: None for t in marked if _is_teardown(run, t) and t.state != "failed"}
         clearing.force(p, run, list(unrun), TaskState.SKIPPED, _reason(request))
         marked = [task for task in marked if task not in unrun]
-    _set_state(p, run, marked, request)
+    clearing.stop(p, run, marked, _ending(request))
     lifecycle.stop(p, run, outcome, _reason(request) if outcome == RunState.FAILED else None)
 
 
-def _set_state(p: Pass, run: Run, tasks: list[Task], request: Mark) -> None:
-    clearing.force(p, run, tasks, TaskState(request.state), _reason(request))
-    if request.state == "success" and request.events:
-        for task in tasks:
-            flow.emit_outlets(p, Work(run, task))
+def _ending(request: Mark) -> Ending:
+    emits = request.state == "success" and request.events
+    return Ending(TaskState(request.state), _reason(request), emits)
 
 
 def _reason(request: Mark) -> str:
@@ -157,6 +157,7 @@ def respond(p: Pass, request: Respond) -> None:
 
 def _open(p: Pass, request: RunRequest) -> Run:
     if run := p.state.runs.get(request.run):
+        clearing.catch_up(p, run)
         return run
     p.flush()
     for row in runs.load(p.conn, [request.run]):
@@ -165,7 +166,9 @@ def _open(p: Pass, request: RunRequest) -> Run:
             raise Refusal(
                 f"Run {row.run_id} is set aside. First run `{retry}`, or `{owner.removal}`."
             )
-        return lifecycle.load(p, [row])[0]
+        (run,) = lifecycle.load(p, [row])
+        clearing.catch_up(p, run)
+        return run
     raise Refusal("That run has been pruned.")
 
 

@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Callable, Collection
-from datetime import datetime, timedelta
 from functools import partial
 
 from sqlalchemy import Connection
@@ -25,6 +24,7 @@ from scheduler.loop import (
     timers,
     vigils,
 )
+from scheduler.loop.budget import Busy
 from scheduler.loop.containment import Containment, Faults
 from scheduler.loop.library import Library
 from scheduler.loop.passes import Pass
@@ -35,8 +35,6 @@ from scheduler.store.database import writing
 from scheduler.store.leadership import Leadership
 
 log = logging.getLogger("dagbeat.runs")
-
-_AT_ONCE = timedelta(seconds=1)
 
 
 class Engine:
@@ -53,7 +51,7 @@ class Engine:
         self._library = Library()
         self._containment = Containment()
         self._has_mail = self._has_questions = False
-        self._busy_until: datetime | None = None  # when the last pass ended
+        self._busy = Busy()
         self._keeps_time = True
         self.slots = Slots(slots, executor)
         self.state: State | None = None
@@ -115,7 +113,8 @@ class Engine:
     def run_pass(self, conn: Connection) -> None:
         """If this raises, memory is dropped, and the next pass rebuilds it and tries again."""
         began = time.perf_counter()
-        self._containment.run(self._clock.now, partial(self._try_pass, conn))
+        with self._busy.in_pass(self._clock.now):
+            self._containment.run(self._clock.now, partial(self._try_pass, conn))
         self.on_pass(time.perf_counter() - began)
 
     def _try_pass(self, conn: Connection, faults: Faults) -> None:
@@ -126,14 +125,13 @@ class Engine:
             known = state or State(self._scope)
             p = Pass(conn, now, known, self.slots, self._library, sealer, faults)
             p.budget.now = self._clock.now
-            p.follows_pass = self._busy_until is not None and now - self._busy_until < _AT_ONCE
+            p.busy_since = self._busy.since(now)
             with faults.trying(conn, p.changes, known.set_aside) as p.careful:
                 if state is None:
                     recovery.rebuild(p)
                 orders = self._decide(p, has_mail)
         self.state = p.state
         self._act(p, orders)
-        self._busy_until = ended if (ended := self._clock.now()) > p.now else None
 
     def _decide(self, p: Pass, has_mail: bool) -> Orders:
         # Results come first, so that a task which beat a cancel is recorded as having run.

@@ -27,6 +27,11 @@ def settle_runs(p: Pass) -> None:
 def advance(p: Pass, run: Run) -> None:
     """Also right for a run that holds no place, which is queued if it has more to do."""
     progress = run.progress
+    if run.row.remainder:
+        p.budget.tasks -= clearing.go_on_stopping(p, run, p.budget.tasks_for_run())
+    if run.row.remainder:
+        p.unfinished_runs[run] = None
+        return
     if failed := p.failing_fast.pop(run, None):
         attempts.fail_fast(p, failed)
     while True:
@@ -61,18 +66,15 @@ def advance(p: Pass, run: Run) -> None:
 
 def fail(p: Pass, run: Run, reason: str) -> None:
     """Stop a run as failed. Its teardowns still run, unless they are all that was left."""
+    clearing.catch_up(p, run)
     was_stopped = run.row.is_tearing_down
     stopped = teardowns.to_stop(run.progress, p.now, spare_teardowns=not was_stopped)
     clearing.force(p, run, [t for t in stopped if t.started_at], TaskState.FAILED, reason)
-    clearing.force(p, run, [t for t in stopped if not t.started_at], TaskState.CANCELLED, reason)
+    unstarted = [task for task in stopped if not task.started_at]
+    clearing.stop(p, run, unstarted, clearing.Ending(TaskState.CANCELLED, reason))
     lifecycle.stop(p, run, RunState.FAILED, reason)
     if not was_stopped:
         lifecycle.after_own_end(p, run)
-
-
-def emit_outlets(p: Pass, work: Work) -> None:
-    """For a success without an attempt to say which events to emit."""
-    datasets.emit(p, work, map(Emission, work.spec.outlets))
 
 
 def _queued(p: Pass, work: Work) -> None:
@@ -82,7 +84,7 @@ def _queued(p: Pass, work: Work) -> None:
     work.run.progress.move(work.task, TaskState.SUCCESS, p.now)
     work.task.started_at = p.now
     work.run.row.started_at = work.run.row.started_at or p.now  # it may have no place yet
-    emit_outlets(p, work)
+    datasets.emit(p, work, map(Emission, work.spec.outlets))
     callbacks.after_task(p, work)
 
 

@@ -27,7 +27,7 @@ def stamp_start(p: Pass, run: RunRow) -> None:
     run.version_id, run.snapshot = pin_of(p, run)
     run.started_at, run.timed_from = run.started_at or p.now, run.timed_from or p.now
     if not run.is_tearing_down:
-        run.state = RunState.RUNNING
+        run.state, run.remainder, run.blocked = RunState.RUNNING, None, False
     demand.stamp(p, run)
 
 

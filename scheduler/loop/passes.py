@@ -61,8 +61,8 @@ class Pass:
     missed_deadlines: list[tuple[Dag, DeadlineSpec, datetime]] = field(default_factory=list)
     triggers_changed: bool = False
     budget: Budget = field(default_factory=Budget)
-    follows_pass: bool = False  # the leader has been busy, so a tick that is late was not missed
-    ticking: dict[Dag, None] = field(default_factory=dict)  # those whose timers are due
+    busy_since: datetime | None = None  # a tick that has come due since then is late, not missed
+    ticking: dict[Dag, datetime] = field(default_factory=dict)  # and when each one's timer was due
     unfinished_runs: dict[Run, None] = field(
         default_factory=dict
     )  # for the next pass to go on with

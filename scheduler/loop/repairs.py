@@ -100,7 +100,7 @@ def _end(p: Pass, owner: Owner, reason: str) -> None:
 def after_rebuild(p: Pass) -> None:
     """Have demand and `OnDag` triggers hear of the runs that were ended unloaded."""
     if p.faults.has_failed or p.faults.repairs:  # the timers that the first try had are gone
-        p.ticking = {dag: None for dag in p.state.dags.values() if dag.stored.schedule}
+        p.ticking = {dag: p.now for dag in p.state.dags.values() if dag.stored.schedule}
     for owner in p.faults.to_end:
         if owner.kind == "run" and owner not in p.state.set_aside:
             report = Owner("report", owner.dag_id, owner.name, "end")

@@ -31,7 +31,7 @@ def ring(p: Pass) -> None:
         match subject:
             case Dag(wake_at=at) if at and at <= p.now:
                 subject.wake_at = None
-                p.ticking[subject] = None
+                p.ticking[subject] = at
                 p.revisit(subject)
             case Work(run, task) if (
                 p.state.is_running(run) and task.due_at and task.due_at <= p.now

@@ -1,7 +1,6 @@
 """The tasks of one run. A change costs its own edges, however large the DAG."""
 
 import json
-import math
 from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -29,6 +28,7 @@ Path = tuple[int, ...]
 Scope = tuple[str, Path]  # a task, and its instances on that path
 
 _NONE = Tally()
+_MOST_KEPT_BYTES = 16 * 2**20  # of items, which go into one row
 
 
 @dataclass(slots=True, eq=False)
@@ -79,6 +79,7 @@ class Progress:
         )
         self._examining: list[Task] = []  # the rest of one of those scopes, last first
         self.examined = 0  # by the last `release`
+        self._expanding: dict[Task, Sequence[str]] = {}  # tasks, and the items that they keep
         # Of the instances that are mapped at several levels.
         self._paths: dict[Task, Path] = {}
         self._within: defaultdict[Scope, dict[Task, None]] = defaultdict(dict)
@@ -87,6 +88,8 @@ class Progress:
         for task in sorted(stored, key=lambda task: task.map_index):
             if task.dormant or task.task_id not in self.tasks:
                 self.dormant[task.task_id, task.map_index] = task
+                if task.item and task.map_index == UNMAPPED and task.task_id in self.tasks:
+                    self._expanding[task] = json.loads(task.item)
             else:
                 self._enter(task)
         for task_id, instances in self.tasks.items():
@@ -178,13 +181,38 @@ class Progress:
         task.skips = json.dumps(task_ids)
         self._count(task, +1)
 
-    def expand(self, task: Task, items: Sequence[str], now: datetime) -> bool:
-        """Replace a mapped task with its instances, all pending. Says whether there are any."""
+    def expand(
+        self, task: Task, items: Sequence[str], now: datetime, most: int | None = None
+    ) -> bool:
+        """Replace a mapped task with its instances, all pending. Says whether there are any.
+
+        Past `most`, the task keeps its items, and `release` makes the other instances first.
+        """
+        spec = self.graph.tasks[task.task_id]
+        is_plain = not (spec.mapped_group or spec.is_setup or spec.is_teardown)
+        if most and is_plain and len(items) > most and sum(map(len, items)) <= _MOST_KEPT_BYTES:
+            self._replace(task, {0: items[0]}, now)
+            task.item, self._expanding[task] = json.dumps(items), items
+            return True
         numbered: dict[int, str | None] = {
             nested.indexes[-1] if (nested := nested_item(item)) else index: item
             for index, item in enumerate(items)
         }
         return self._replace(task, numbered, now)
+
+    def go_on_expanding(self, now: datetime, most: int | None = None) -> int:
+        """Make further instances of the tasks that still keep their items. Returns how many."""
+        made = 0
+        for task, items in list(self._expanding.items()):
+            instances = self.tasks[task.task_id]
+            for index in range(len(instances), len(items) if task.dormant else 0):
+                if made == most:
+                    return made
+                self.revive(task.task_id, index, now, items[index])
+                made += 1
+            task.item, self.changed[task] = None, None
+            del self._expanding[task]
+        return made
 
     def restore_due(self, task: Task, now: datetime) -> bool:
         """Give a teardown that will not be expanded its earlier instances that are still due."""
@@ -216,13 +244,13 @@ class Progress:
             self.retire(task, now)
         self.revive(task_id, UNMAPPED, now)
 
-    def release(self, now: datetime, most: float = math.inf) -> Iterator[Task]:
+    def release(self, now: datetime, most: int | None = None) -> Iterator[Task]:
         """Decide the pending tasks that changes have touched, and yield each one that moves.
 
         It stops once it has examined `most`, and `is_released` then says whether any are left.
         """
-        self.examined = 0
-        while not self.is_released and self.examined < most:
+        self.examined = self.go_on_expanding(now, most) if self._expanding else 0
+        while not self.is_released and self.examined != most:
             if not self._examining:
                 task_id, path = self._to_examine.popitem(last=False)[0]
                 spec = self.graph.tasks[task_id]
@@ -249,7 +277,7 @@ class Progress:
 
     @property
     def is_released(self) -> bool:
-        return not (self._to_examine or self._examining)
+        return not (self._to_examine or self._examining or self._expanding)
 
     def settle(self, now: datetime) -> None:
         """End the pending tasks that cannot run. Those that can are left for `release`."""

@@ -22,7 +22,6 @@ from sqlalchemy import (
     literal,
     select,
     text,
-    tuple_,
 )
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.ext.compiler import compiles
@@ -125,17 +124,6 @@ def delete_keys(conn: Connection, table: Table, keys: Rows) -> None:
             f"LATERAL (SELECT ctid FROM {table.name} AS own WHERE {same} OFFSET 0) AS found))",
             (_encode(part).decode(),),
         )
-
-
-def in_pages(conn: Connection, query: AnySelect, *key: ColumnElement[Any]) -> Iterator[AnyRow]:
-    """The query's rows in the order of `key`, a unique index whose columns it selects."""
-    page = query = query.order_by(*key).limit(STATEMENT_ROWS)
-    while True:
-        rows = conn.execute(page).all()
-        yield from rows
-        if len(rows) < STATEMENT_ROWS:
-            return
-        page = query.where(tuple_(*key) > tuple(rows[-1]._mapping[column] for column in key))
 
 
 def size_of(conn: Connection, column: ColumnElement[Any]) -> ColumnElement[int]:

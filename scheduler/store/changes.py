@@ -6,9 +6,9 @@ from functools import cache
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Connection, Table
+from sqlalchemy import Connection, Table, bindparam, update
 
-from scheduler.store.batches import delete_keys, write_all
+from scheduler.store.batches import chunks, delete_keys, write_all
 
 
 def as_row(record: Any, **more: Any) -> dict[str, Any]:
@@ -25,6 +25,7 @@ class Changes:
     def __init__(self) -> None:
         self._puts: defaultdict[Table, dict[Hashable, dict[str, Any]]] = defaultdict(dict)
         self._appends: defaultdict[Table, list[dict[str, Any]]] = defaultdict(list)
+        self._updates: defaultdict[Table, list[dict[str, Any]]] = defaultdict(list)
         self._deletes: defaultdict[Table, list[dict[str, Any]]] = defaultdict(list)
 
     def put(self, table: Table, row: dict[str, Any]) -> None:
@@ -38,8 +39,18 @@ class Changes:
         """Delete a row by its primary key, after all puts."""
         self._deletes[table].append(key)
 
+    def update(self, table: Table, row: dict[str, Any]) -> None:
+        """Set some columns of the row with this primary key, if there is one, after all puts."""
+        self._updates[table].append(row)
+
     def flush(self, conn: Connection) -> None:
         write_all(conn, {t: list(rows.values()) for t, rows in self._puts.items()}, self._appends)
+        for table, rows in self._updates.items():
+            key = table.primary_key.columns.keys()
+            statement = update(table).where(*(table.c[n] == bindparam(f"key_{n}") for n in key))
+            named = [{f"key_{n}" if n in key else n: v for n, v in row.items()} for row in rows]
+            for part in chunks(named):
+                conn.execute(statement, part)
         for table, keys in self._deletes.items():
             delete_keys(conn, table, keys)
         self.clear()
@@ -47,4 +58,5 @@ class Changes:
     def clear(self) -> None:
         self._puts.clear()
         self._appends.clear()
+        self._updates.clear()
         self._deletes.clear()

@@ -19,9 +19,9 @@ from scheduler.store.batches import (
     among,
     chunks,
     first_page,
-    in_pages,
     insert_new,
 )
+from scheduler.store.paging import in_pages
 from scheduler.store.schema import (
     carried_events,
     consumed_events,
@@ -74,7 +74,7 @@ def pending(conn: Connection, dag_ids: Collection[str]) -> Iterator[tuple[str, E
         pending_events, pending_events.c.event_id == events.c.id
     )
     query = query.where(among(conn, pending_events.c.dag_id, dag_ids))
-    for row in in_pages(conn, query, pending_events.c.event_id, pending_events.c.dag_id):
+    for row in in_pages(conn, query.order_by(pending_events.c.event_id)):
         yield row.dag_id, _brief(row), Delivery(row.delivered + row.carried)
 
 
@@ -169,7 +169,8 @@ def first_of(conn: Connection, ids: Collection[int]) -> list[EventInfo]:
 def unheard(conn: Connection) -> dict[int, str]:
     """Their URIs, oldest first. One whose dates cannot be read is never heard."""
     ids = [
-        row.event_id for row in in_pages(conn, select(unheard_events), unheard_events.c.event_id)
+        row.event_id
+        for row in in_pages(conn, select(unheard_events).order_by(unheard_events.c.event_id))
     ]
     query = select(*events.c[*_BRIEF, "at"]).order_by(events.c.id)
     pages = (query.where(among(conn, events.c.id, part)) for part in chunks(ids))

@@ -10,10 +10,11 @@ from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, s
 from dag_parser.loading.records import Record
 from scheduler.rules.backfills import Plan
 from scheduler.rules.pruning import Range
-from scheduler.store import deploys, readable, runs
+from scheduler.store import deploys, readable
 from scheduler.store import schema as s
 from scheduler.store.batches import AnyRow, among, insert_new
 from scheduler.store.events import CARRIED_TO
+from scheduler.store.paging import in_parts
 
 PAGE = 2_000
 
@@ -27,11 +28,21 @@ def old_runs(conn: Connection, before: datetime, after_id: int) -> Sequence[AnyR
 
 
 def delete_runs(conn: Connection, ids: Collection[int]) -> None:
-    for table in s.xcoms, s.attempts, s.tasks, s.consumed_events, s.trigger_events:
-        runs.delete_of_runs(conn, table, ids)
-    for table in s.jobs, s.marks:
-        conn.execute(delete(table).where(among(conn, table.c.run, ids)))
+    """Their tasks may be very many, so `delete_remains` does the rest outside the leader."""
+    conn.execute(delete(s.jobs).where(among(conn, s.jobs.c.run, ids)))
     conn.execute(delete(s.runs).where(among(conn, s.runs.c.id, ids)))
+    insert_new(conn, s.deleted_runs, [{"run": id_} for id_ in ids])
+
+
+def delete_remains(conn: Connection) -> bool:
+    """Delete some of the rows that deleted runs have left. Says whether more may be left."""
+    ids = conn.scalars(select(s.deleted_runs.c.run).limit(PAGE)).all()
+    own = s.xcoms, s.attempts, s.tasks, s.marks, s.consumed_events, s.trigger_events, s.deleted_runs
+    for table in own if ids else ():
+        for part in in_parts(conn, table, among(conn, table.c.run, ids), PAGE):
+            conn.execute(delete(table).where(part))
+            return True
+    return False
 
 
 def take_ranges(conn: Connection, dag_id: str, clock: str, near: Range) -> list[Range]:

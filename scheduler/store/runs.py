@@ -5,9 +5,7 @@ from dataclasses import dataclass, fields
 from datetime import datetime
 
 from sqlalchemy import (
-    ColumnElement,
     Connection,
-    Table,
     delete,
     func,
     literal,
@@ -29,10 +27,10 @@ from scheduler.store.batches import (
     among,
     delete_keys,
     first_page,
-    in_pages,
     insert_new,
     size_of,
 )
+from scheduler.store.paging import in_pages, in_parts
 from scheduler.store.schema import attempts, dags, marks, runs, tasks, xcoms
 
 
@@ -65,6 +63,7 @@ class RunRow:
     first_snapshot: str | None = None
     timed_from: datetime | None = None
     live_again: bool = False
+    remainder: str | None = None  # JSON: how the other tasks of a large, stopped run end
     blocked: bool = False  # it has given up its place, since only `depends_on_past` holds it
     id: int = 0  # until it is stored
 
@@ -165,13 +164,13 @@ def unfinished(conn: Connection, dag_ids: Collection[str] | None = None) -> list
     query = _RUNS.where(runs.c.ended_at.is_(None))
     if dag_ids is not None:
         query = query.where(among(conn, runs.c.dag_id, dag_ids))
-    return [as_run(row) for row in in_pages(conn, query, runs.c.dag_id, runs.c.id)]
+    return [as_run(row) for row in in_pages(conn, query)]
 
 
 def load_tasks(conn: Connection, ids: Collection[int]) -> dict[int, list[Task]]:
     found: dict[int, list[Task]] = {id_: [] for id_ in ids}
     query = select(tasks.c.run, *tasks.c[*_TASK_COLUMNS]).where(among(conn, tasks.c.run, ids))
-    for run, *columns in in_pages(conn, query, *tasks.primary_key):
+    for run, *columns in in_pages(conn, query):
         task = Task(*columns)
         task.state = TaskState(task.state)
         found[run].append(task)
@@ -184,7 +183,7 @@ def load_attempts(
     query = select(attempts).where(among(conn, attempts.c.run, ids))
     if live:
         query = query.where(attempts.c.state == TaskState.RUNNING)
-    return [AttemptRow(**row) for row in conn.execute(query).mappings()]
+    return [AttemptRow(**row._asdict()) for row in in_pages(conn, query)]
 
 
 def save_usage(conn: Connection, task: tuple[int, str, int], token: str, usage: Usage) -> None:
@@ -221,29 +220,10 @@ def reset_all_tasks(conn: Connection, ids: Collection[int]) -> None:
     kept = ("task_id", "map_index", "try_number")
     values = {name: getattr(fresh, name) for name in _TASK_COLUMNS if name not in kept}
     values["dormant"] = tasks.c.map_index != UNMAPPED
-    for part in _in_parts(conn, tasks, ids):
-        conn.execute(update(tasks).where(*part).values(values))
-    delete_of_runs(conn, xcoms, ids)
-
-
-def delete_of_runs(conn: Connection, table: Table, ids: Collection[int]) -> None:
-    """Delete these runs' rows from a table whose primary key begins with the run."""
-    for part in _in_parts(conn, table, ids):
-        conn.execute(delete(table).where(*part))
-
-
-def _in_parts(
-    conn: Connection, table: Table, ids: Collection[int]
-) -> Iterator[list[ColumnElement[bool]]]:
-    """Conditions that divide these runs' rows among statements."""
-    key, rest = tuple_(*table.primary_key), [among(conn, table.c.run, ids)]
-    nth = (
-        select(*table.primary_key).order_by(*table.primary_key).offset(STATEMENT_ROWS - 1).limit(1)
-    )
-    while last := conn.execute(nth.where(*rest)).first():
-        yield [*rest, key <= tuple(last)]
-        rest = [rest[0], key > tuple(last)]
-    yield rest
+    for part in in_parts(conn, tasks, among(conn, tasks.c.run, ids)):
+        conn.execute(update(tasks).where(part).values(values))
+    for part in in_parts(conn, xcoms, among(conn, xcoms.c.run, ids)):
+        conn.execute(delete(xcoms).where(part))
 
 
 def forget_xcoms(conn: Connection, run: int, cleared: Collection[Task]) -> None:
@@ -288,7 +268,7 @@ def outputs(conn: Connection, run: int, room: int) -> tuple[list[AnyRow], list[s
             kept.append(task_id)
             room -= size
     query = query.where(among(conn, xcoms.c.task_id, kept))
-    return list(in_pages(conn, query, xcoms.c.task_id, xcoms.c.map_index)), left_out
+    return list(in_pages(conn, query.order_by(xcoms.c.task_id, xcoms.c.map_index))), left_out
 
 
 def _xcoms(run: int, key: str, *, with_dormant: bool) -> AnySelect:
@@ -408,7 +388,10 @@ def with_origin(conn: Connection, dag_id: str, origin: str) -> RunRow | None:
     return as_run(row) if row else None
 
 
-def end_waiting_attempt(conn: Connection, run: int, task: Task, at: datetime, reason: str) -> None:
-    key = {"task_id": task.task_id, "map_index": task.map_index, "try_number": task.try_number}
-    ended = {"state": TaskState.CANCELLED, "ended_at": at, "error": reason}
-    conn.execute(update(attempts).filter_by(run=run, **key).values(ended))
+def ends_of_tries(
+    conn: Connection, run: int, task_ids: Collection[str]
+) -> dict[tuple[str, int, int], datetime | None]:
+    """By task, map index and try."""
+    query = select(*attempts.c["task_id", "map_index", "try_number", "ended_at"])
+    query = query.where(attempts.c.run == run, among(conn, attempts.c.task_id, task_ids))
+    return {(id_, index, number): at for id_, index, number, at in in_pages(conn, query)}

@@ -252,6 +252,7 @@ runs = _numbered(
     Column("first_snapshot", Text),
     Column("timed_from", Instant),  # its start, or its latest start if it has gone on after an end
     _flag("live_again"),  # edited after the end of the backfill that had reprocessed it
+    Column("remainder", Text),  # of a large run that is being stopped: how its other tasks end
     _flag("blocked"),  # it has given up its place, since only `depends_on_past` holds it
     _partial("runs_by_origin", "origin IS NOT NULL", "dag_id", "origin", unique=True),
     UniqueConstraint("dag_id", "run_id", name="runs_by_name"),
@@ -259,6 +260,9 @@ runs = _numbered(
     Index("runs_by_date", "dag_id", "logical_date", "id"),
     _partial("runs_unfinished", "ended_at IS NULL", "dag_id", "id"),
 )
+
+# Runs that have been pruned, and whose rows in other tables are yet to be deleted.
+deleted_runs = Table("deleted_runs", metadata, _key("run", Id))
 
 # A task has no row until it first leaves `pending`.
 tasks = Table(

@@ -38,6 +38,7 @@ def of_run(s: Survey, run: RunRow) -> list[Reason]:
     found += _of_unfinished(s, run)
     if run.has_place:
         doing = "ends once its teardowns have" if run.is_tearing_down else "is running"
+        doing = "ends once its other tasks have been stopped" if run.remainder else doing
         found.append(Reason(Code.RUNNING, name, f"Run {s.title(run)} {doing}."))
     if run.version_id:
         idle = TaskState.PENDING, *TASK_FINISHED
