@@ -151,6 +151,11 @@ class Evidence:
     def task_spec(self, version_id, task_id):
         return next((t for t in self.spec(version_id).tasks if t.task_id == task_id), None)
 
+    @property
+    def is_stopping(self):
+        """Such a process keeps its slot and its run's place, which the database does not show."""
+        return any(attempt.is_stopped for attempt in self.live.values())
+
     def is_set_aside(self, dag_id):
         """Or a part of it, now or earlier."""
         return dag_id in self.all_set_aside

@@ -46,13 +46,10 @@ def why_is_true(e, answers):
 def what_why_expects_has_happened(e, answers):
     """The leader is idle, so nothing may be about to start, or wait for a slot that is free."""
     name = answers.dag_id
-    if not e.is_idle or e.is_set_aside(name):
+    if not e.is_idle or e.is_stopping or e.is_set_aside(name):
         return
     in_slots = [each for each in e.live.values() if each.kind in ("task", "callback")]
     is_full = len(in_slots) >= e.slots
-    # `why` reads only the database, which does not show a process that is being stopped.
-    if any(each.is_stopped for each in in_slots):
-        return
     for reason in answers.of_dag:
         if reason.code == Code.STARTING:
             yield f"nothing starts, and it says {reason.message!r}"

@@ -165,7 +165,7 @@ class History:
             (row.dag_id, row.outcome) == (dag_id, "folded")
             for row in self.evidence.all_history.values()
         )
-        if not (folded or self.evidence.is_set_aside(dag_id)):
+        if not (folded or self.evidence.is_stopping or self.evidence.is_set_aside(dag_id)):
             forecasts.check_ticks(answers, made)
 
     def one_pass(self):
@@ -281,6 +281,9 @@ class History:
         self._conn.connection.rollback()  # as the server does for a lost connection
         self._conn.close()
         self._conn = self._database.engine.connect()
+        # A pass that overrules a recorded attempt before its start gives up the process at once.
+        recorded = {row.token for row in self.evidence.after.attempts.values()}
+        self.evidence.lost |= recorded - {*self.supervisor.attempts, *self.supervisor.reserved}
         self._check(known)
 
     # Attempts
@@ -469,11 +472,10 @@ class History:
             self.settle()
         head = self.evidence.spec(self.evidence.after.dags[dag_id].version_id).head
         forecast = forecasts.would_fire(self._installation, trigger.id)
-        known = set(self.evidence.all_history)
+        known, was_stopping = set(self.evidence.all_history), self.evidence.is_stopping
         fire()
         self.settle()
-        is_stopping = any(each.is_stopped for each in self.supervisor.live.values())
-        if not (is_stopping or any(getattr(each, "debounce", 0) for each in head.triggers)):
+        if not (was_stopping or any(getattr(each, "debounce", 0) for each in head.triggers)):
             forecasts.check_firing(forecast, self._entries(trigger.id, known))
             self.counts["dry runs compared"] += 1
 

@@ -48,7 +48,7 @@ class _Chooser:
         self._random = choose = random.Random(seed)
         groups = choose.sample(workload.GROUPS, choose.choice([1, 1, 1, 2]))
         self._dags = sorted({name for group in groups for name in group})
-        self._awkwardness = choose.choice([0, 0.2, 0.5])
+        self._awkwardness = choose.choice([0, 0.3, 0.7])
 
     def steps(self, history):
         choose = self._random
@@ -65,6 +65,9 @@ class _Chooser:
             if chosen.name == "edit" and choose.random() < 0.5:
                 dag_id, task = chosen.arguments["dag_id"], self._one(None, 0, 1)
                 yield step("clear", dag_id=dag_id, task=task, only=self._one(True, False))
+            if chosen.name == "start_child" and choose.random() < 0.5:
+                yield step("settle")
+                yield step("await_child", dag_id=chosen.arguments["dag_id"])
             if chosen.name not in ("work", "tick") and choose.random() < 0.45:
                 yield step(choose.choice(["settle", "settle", "one_pass"]))
 
@@ -101,8 +104,6 @@ class _Chooser:
                 until = value(DATES, None)
                 seconds = None if until else one(0, 30, 600, 1e300 if self._awkwardness else 5)
                 return step("sleep", **own, seconds=seconds, until=until, text=value(TEXTS))
-            case "child" if any(each.answer for each in live if each.dag_id == dag_id):
-                return step("await_child", dag_id=dag_id)
             case "child":
                 given = {"date": value(DATES, None), "value": value(JSON)}
                 name = value(TEXTS, one(None, "plain"))
@@ -144,7 +145,7 @@ class _Chooser:
             step("emit", uri=one("a", "a", "b"), value=value, key=key),
         ]
         if dag_id in ("ledger", "ticker"):
-            choices.append(step("call", dag_id=dag_id, value=value, key=key))
+            choices += [step("call", dag_id=dag_id, value=value, key=key)] * 2
         if dag_id in ("ledger", "ticker", "change", "alert"):
             choices.append(step("dry_run", dag_id=dag_id, nth=one(0, 1)))
         return one(*choices)

@@ -42,7 +42,7 @@ class ScriptedSupervisor:
         self.live = {}
         self.is_slow = False  # a reservation gets its process only at the next poll
         self.reports = []
-        self._reserved = {}
+        self.reserved = {}
         self._numbers = itertools.count(NO_SUCH_PID)
 
     # What the executor calls
@@ -58,7 +58,7 @@ class ScriptedSupervisor:
         pass
 
     def reserve(self, token, code):
-        self._reserved[token] = code
+        self.reserved[token] = code
         process = Process(next(self._numbers), 0.0)
         if not self.is_slow:
             return process
@@ -66,11 +66,11 @@ class ScriptedSupervisor:
         return None
 
     def release(self, token):
-        del self._reserved[token]
+        del self.reserved[token]
         self.reports = [report for report in self.reports if report.token != token]
 
     def start(self, token, assignment, log, timeout):
-        attempt = Attempt(token, self._reserved.pop(token), assignment, [*self.live.values()])
+        attempt = Attempt(token, self.reserved.pop(token), assignment, [*self.live.values()])
         self.attempts[token] = self.live[token] = attempt
 
     def stop(self, token, *, at_once=False):
@@ -97,4 +97,4 @@ class ScriptedSupervisor:
         """With its processes, and with whatever it had yet to report."""
         self.live.clear()
         self.reports.clear()
-        self._reserved.clear()
+        self.reserved.clear()
