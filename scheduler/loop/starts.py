@@ -31,6 +31,7 @@ class _Round:
     def fill(self, dag: Dag) -> None:
         p, scope = self.p, self.p.state.scope
         before = len(self.firings) + len(self.admitted)
+        first = len(self.admitted)
         if scope:
             _requeue_others(p, dag)
 
@@ -69,7 +70,9 @@ class _Round:
                 self.firings += firings
                 self.admitted += again
                 self.lanes.append(lane)
-        if room() <= 0:
+        # A run whose stopped process is still there has just been counted twice.
+        again = self.admitted[first:]
+        if room() <= 0 or (again and p.slots.runs_of(dag.dag_id) & {row.id for row in again}):
             p.revisit(dag)
 
     def _fire(self, dag: Dag, trigger_id: str, fire: Callable[[], list[Firing]]) -> None:

@@ -74,3 +74,13 @@ def test_a_run_that_tears_down_without_a_place_waits_for_one_once_it_is_cleared(
     history.settle()
     history.cancel(dag_id="guarded", nth=1)
     history.clear(dag_id="guarded", nth=1)
+
+
+def test_a_run_that_starts_again_beside_its_stopped_process_takes_one_place(history):
+    history.install(ticker=4)
+    history.trigger(dag_id="ticker")
+    history.settle()
+    history.cancel(dag_id="ticker")
+    history.settle()
+    history.clear(dag_id="ticker")
+    history.call(dag_id="ticker")
