@@ -13,12 +13,12 @@ from scheduler.actions.installation import Installation, opened
 from scheduler.errors import Refusal
 from scheduler.settings import Settings
 from scheduler.store.database import parse_url
-from scheduler.store.leadership import Role
 
 if TYPE_CHECKING:
     from scheduler.executors.local import LocalExecutor
     from scheduler.executors.protocol import Executor
     from scheduler.executors.supervisors import Supervisors
+    from scheduler.loop.state import Scope
 
 _USAGE = "Set DAGBEAT_BROKER_URL, or broker_url in dagbeat.toml, to redis://HOST:PORT/NUMBER."
 _TLS_FILES = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
@@ -91,7 +91,8 @@ def check(found: Installation) -> None:
     found.database.check_sessions()
 
 
-def supervisors_of(found: Installation, grace: float = 0) -> "Supervisors":
+def supervisors_of(found: Installation, grace: float | None = None) -> "Supervisors":
+    """A command gives no `grace`."""
     from scheduler.executors.supervisors import Supervisors
 
     database = found.database
@@ -100,9 +101,16 @@ def supervisors_of(found: Installation, grace: float = 0) -> "Supervisors":
 
 
 def for_term(
-    found: Installation, local: "LocalExecutor", role: Role, *, offers: bool = True
+    found: Installation,
+    local: "LocalExecutor",
+    scope: "Scope | None" = None,
+    *,
+    offers: bool = True,
 ) -> "Executor":
-    """For one term as the leader. Unless it `offers` tasks to workers, it needs no broker."""
+    """For one term as the leader, with a `scope` if that is a command.
+
+    Unless it `offers` tasks to workers, it needs no broker.
+    """
     from scheduler.executors.combined import CombinedExecutor
     from scheduler.executors.remote import RemoteExecutor
 
@@ -114,4 +122,4 @@ def for_term(
         from scheduler.execution.broker import Sender
 
         sender = Sender(url)
-    return CombinedExecutor(local, RemoteExecutor(sender, patient=role == "command"))
+    return CombinedExecutor(local, RemoteExecutor(sender, scope.covers if scope else None))

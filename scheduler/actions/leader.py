@@ -64,7 +64,7 @@ def _answer_inbox(found: Installation, lead: Leadership) -> None:
     from scheduler.loop.state import Scope
 
     with lead.held(), executors.supervisors_of(found) as supervisors, suppress(Deposed):
-        executor = executors.for_term(found, LocalExecutor(supervisors), "command", offers=False)
+        executor = executors.for_term(found, LocalExecutor(supervisors), Scope(), offers=False)
         with found.database.engine.connect() as conn:
             Engine(lead, found.clock, executor, 0, Scope()).answer_inbox(conn)
 
@@ -163,7 +163,7 @@ def see_through(
             if (local or supervisors.in_use() or not _foreign_host(found)) and lead.acquire():
                 with lead.held():
                     here = LocalExecutor(supervisors, found.log_folder())
-                    executor = executors.for_term(found, here, "command")
+                    executor = executors.for_term(found, here, scope)
                     term = Term(lead, found.clock, executor, supervisors, slots, signals, scope)
                     with Watchdog(term, lead, signals, found.home).running():
                         ending = term.run(idle)

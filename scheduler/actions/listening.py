@@ -19,6 +19,7 @@ from sqlalchemy.exc import DBAPIError
 
 from scheduler.actions import keys, metrics
 from scheduler.actions.installation import Installation
+from scheduler.actions.shared_port import SharedPort
 from scheduler.errors import Refusal
 from scheduler.loop.service import Signals
 from scheduler.loop.trigger_requests import SHORTEST_OUTAGE
@@ -161,10 +162,19 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
 
 
 class Listening:
-    def __init__(self, found: Installation, host: str, port: int, pages: bool) -> None:
+    """`inherited` is the last leader's socket at that address, on which calls may be waiting."""
+
+    def __init__(
+        self,
+        found: Installation,
+        host: str,
+        port: int,
+        pages: bool,
+        inherited: socket.socket | None = None,
+    ) -> None:
         self._pages = pages
         self._found, self._host, self._port = found, host, port
-        self._socket: socket.socket | None = None
+        self._socket = inherited
         self._process: subprocess.Popen[bytes] | None = None
         self._told: Whereabouts | None = None
         self._on_address: Callable[[str | None], None] = lambda url: None
@@ -184,8 +194,12 @@ class Listening:
         """Binds now if it can, so that even the first task knows where the pages are."""
         self._on_address = to
         with suppress(OSError):  # `keep_up` tries again, and says what is wrong
-            self._socket = _bind(self._host, self._port)
+            self._socket = self._socket or _bind(self._host, self._port)
             to(address(self._host, self._socket.getsockname()[1]))
+
+    def pass_on(self, port: SharedPort) -> None:
+        if listening := self._socket:
+            port.pass_on(listening)
 
     def keep_up(self, *, webhooks: bool) -> float | None:
         """Listen or not, as is needed. Returns the seconds until this is to be called again."""

@@ -1,7 +1,7 @@
 """The long-running scheduler: ingest, then lead or stand by until told to stop."""
 
 import logging
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,6 +16,7 @@ from scheduler.actions.installation import Installation
 from scheduler.actions.listening import Listening
 from scheduler.actions.reingest import Reingester
 from scheduler.actions.reports import listed, log_report
+from scheduler.actions.shared_port import SharedPort
 from scheduler.errors import Refusal
 from scheduler.executors.local import LocalExecutor
 from scheduler.loop.candidacy import HOST, candidate
@@ -60,10 +61,13 @@ def serve(found: Installation, options: Options) -> Ending:
         keep_alive(found.database, supervisors)
         report = _first_ingest(found, options, watching)
         lead = candidate(found.database, "serve")
-        with Signals().caught() as signals:
+        port = SharedPort(supervisors.folder, options.host, options.port)
+        with Signals().caught() as signals, closing(port):
             standby, ending = Standby(found.database, supervisors, signals), None
-            while logs := _stand_by(found, lead, standby, ending):
-                ending = _lead(found, options, lead, standby, logs, report, watching)
+            while logs := _stand_by(found, lead, standby, port, ending):
+                # One that leads again only to drain must not ingest over its successor's deploy.
+                watching = watching and not signals.count
+                ending = _lead(found, options, lead, standby, port, logs, report, watching)
                 if ending not in (Ending.DEPOSED, Ending.HANDED_OVER):
                     return ending
                 if not signals.count:
@@ -76,17 +80,18 @@ def _lead(
     options: Options,
     lead: Leadership,
     standby: Standby,
+    port: SharedPort,
     logs: Path,
     report: Report | None,
     watching: bool,
 ) -> Ending:
     """One term. The lead is released first, so that a successor waits for no service to stop."""
-    with ExitStack() as stack, lead.held():
+    with ExitStack() as services, lead.held(), ExitStack() as before_release:
         _check_writable(logs)
         supervisors, signals = standby.supervisors, standby.signals
         here = LocalExecutor(supervisors, logs)
         here.base_url = options.base_url
-        executor = executors.for_term(found, here, "serve")
+        executor = executors.for_term(found, here)
         term = Term(lead, found.clock, executor, supervisors, options.slots, signals)
         if watching:
             reingester = Reingester(
@@ -99,19 +104,22 @@ def _lead(
                 options.reingest_every,
                 report,
             )
-            stack.enter_context(reingester.running())
+            services.enter_context(reingester.running())
             term.engine.on_values_changed = reingester.notice
         has_workers = isinstance(found, executors.Brokered)
         means = "Celery workers" if has_workers else f"{options.slots} slots"
         log.info("Scheduling from %s with %s. Logs: %s", found.database, means, logs)
-        if not options.until_idle:
-            listening = Listening(found, options.host, options.port, options.pages)
+        if options.until_idle:
+            port.close()
+        else:
+            listening = Listening(found, options.host, options.port, options.pages, port.take())
             if options.pages and not options.base_url:
                 listening.report_address(partial(setattr, here, "base_url"))
             attendant = Attendant(found, listening)
             term.engine.on_pass = attendant.note_pass
             term.engine.on_triggers_changed = attendant.triggers_changed
-            stack.enter_context(attendant.running())
+            services.enter_context(attendant.running())
+            before_release.callback(listening.pass_on, port)
         with Watchdog(term, lead, signals, found.home, options.stall_timeout).running():
             return term.run(lambda engine: options.until_idle and engine.idle())
 
@@ -158,7 +166,11 @@ def _check_writable(logs: Path) -> None:
 
 
 def _stand_by(
-    found: Installation, lead: Leadership, standby: Standby, last_term: Ending | None
+    found: Installation,
+    lead: Leadership,
+    standby: Standby,
+    port: SharedPort,
+    last_term: Ending | None,
 ) -> Path | None:
     """Wait for the lead, through any outage. Returns the log folder, or None once it may stop.
 
@@ -172,6 +184,10 @@ def _stand_by(
         log.info("Another scheduler takes the lead. This one stays until its tasks have ended.")
         claim_at = monotonic() + COURTESY_SECONDS
     while not standby.signals.count or standby.must_stay():
+        if standby.signals.count:
+            port.close()
+        else:
+            port.expect()
         try:
             # One that would start nothing must not come between a later leader and its successor.
             courtesy = COURTESY_SECONDS if standby.signals.count else 0

@@ -41,6 +41,8 @@ log = logging.getLogger("dagbeat")
 
 # How long a pass waits to hear which reservations found spare processes.
 _SYNC_SECONDS = 0.05
+# A supervisor that has not answered for so long gets no more attempts.
+STUCK_SECONDS = 30.0
 _RETRY_SECONDS = 1.0
 _TICKETS_EACH = 2**40
 _NOT_BEGUN = Result("interrupted", "its supervisor died before it began")
@@ -94,7 +96,11 @@ class LocalExecutor:
     def must_adopt(self) -> bool:
         own = self._own and self._own[0]
         lost = any(c.rank is None and (c is own or c.attempts) for c in self._clients)
-        return lost or self._one_has_died or any(c.is_answered for c in self._awaited)
+        is_back = any(client.is_answered for client in self._awaited)
+        return lost or is_back or self._one_has_died or self._is_own_stuck()
+
+    def _is_own_stuck(self) -> bool:
+        return self._own is not None and self._own[0].seconds_silent() > STUCK_SECONDS
 
     def adopt(self, conn: Connection, recorded: Sequence[Running]) -> list[Running]:
         self._supervisors.poll()
@@ -145,7 +151,13 @@ class LocalExecutor:
     def _renew_own(self, conn: Connection) -> Client | None:
         if self._log_folder is None:
             return None
-        if self._own is None or self._own[0].rank is None:
+        if (is_stuck := self._is_own_stuck()) and self._own:
+            log.warning(
+                "The supervisor of tasks has not answered for %g s, so new tasks get another. "
+                "Its own wait for it, or run again after `kill -9 %d`.",
+                *(STUCK_SECONDS, self._own[1].pid),
+            )
+        if self._own is None or self._own[0].rank is None or is_stuck:
             self.close()
             self._own = self._supervisors.take_new()
             self._reserved.clear()
@@ -153,7 +165,7 @@ class LocalExecutor:
         return self._own[0]
 
     def _announce(self, new: list[Client]) -> None:
-        tasks = sum(start.is_adoptable for each in new for start, _ in each.attempts.values())
+        tasks = sum(client.running_tasks() for client in new)
         if tasks and self._log_folder:
             log.info("Adopted %s from an earlier scheduler.", counted(tasks, "running task"))
 

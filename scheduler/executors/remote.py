@@ -7,7 +7,7 @@ errands is the truth, so any leader can take them up, even one that leads for a 
 import logging
 import time
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -34,7 +34,8 @@ from scheduler.executors.protocol import (
 )
 from scheduler.rules.capacity import Claim
 from scheduler.rules.reasons import command
-from scheduler.store import errands, supervisors, wakeup, workers
+from scheduler.store import errands, runs, supervisors, wakeup, workers
+from scheduler.store.runs import RunRow
 from scheduler.store.workers import WorkerRow
 
 if TYPE_CHECKING:
@@ -59,16 +60,20 @@ def as_errand(token: str, key: Key, pin: Pin, queue: str) -> dict[str, object]:
 class RemoteExecutor:
     """See `Executor`. Without a sender it offers nothing, and only sees out what it finds.
 
-    A command is `patient`: it never takes another scheduler's attempts for lost.
+    A command says which runs it `covers`. Of other runs, it never takes a supervisor's attempts
+    for lost, since their scheduler may only be cut off.
     """
 
     must_adopt = False
 
-    def __init__(self, sender: "Sender | None" = None, *, patient: bool = False) -> None:
-        self._sender, self._patient = sender, patient
+    def __init__(
+        self, sender: "Sender | None" = None, covers: Callable[[RunRow], bool] | None = None
+    ) -> None:
+        self._sender, self._covers = sender, covers
         self._held: dict[str, str | None] = {}  # who has claimed each errand
         self._started: set[str] = set()
         self._handed_over: set[str] = set()  # of those, the ones under a supervisor
+        self._spared: set[str] = set()  # of those, the ones that are not this command's
         self._roster: dict[str, WorkerRow] = {}
         self._room: Counter[str] = Counter()  # the slots of each queue's workers
         self._unserved: set[str] = set()  # queues that have been complained of
@@ -111,7 +116,11 @@ class RemoteExecutor:
             adopted.append(Running(row.token, key, pin, assignment, place, row.queue or None))
         self._held = {attempt.token: attempt.place.worker for attempt in adopted}
         self._started = set(self._held)
-        self._handed_over = {attempt.token for attempt in adopted if not attempt.queue}
+        run_of = {attempt.token: attempt.key.run for attempt in adopted if not attempt.queue}
+        self._handed_over = set(run_of)
+        if self._covers and run_of:
+            own = {run.id for run in runs.load(conn, set(run_of.values())) if self._covers(run)}
+            self._spared = {token for token, run in run_of.items() if run not in own}
         return adopted
 
     def collect(self, conn: Connection) -> list[Report]:
@@ -173,8 +182,8 @@ class RemoteExecutor:
 
     def _of_silent_supervisors(self, conn: Connection, claimed: dict[str, str]) -> list[str]:
         """The attempts whose grace has passed with no `serve` on their host to pass them on."""
-        holders = {token: claimed[token] for token in self._handed_over & claimed.keys()}
-        if self._patient or not holders:
+        holders = {t: claimed[t] for t in (self._handed_over - self._spared) & claimed.keys()}
+        if not holders:
             return []
         # One on this host is given up only when it has died, so that no two attempts overlap here.
         left = {

@@ -3,7 +3,6 @@
 import os
 import selectors
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from subprocess import TimeoutExpired
 from time import monotonic
@@ -27,13 +26,15 @@ def has_died(row: SupervisorRow) -> bool:
 
 
 class Supervisors:
-    """`folder` holds the sockets of those that it starts, whose tasks get so much `grace`."""
+    """`folder` holds the sockets of those that it starts, whose tasks get so much `grace`.
 
-    def __init__(
-        self, folder: Path, grace: float = 0, processes: ProcessSettings | None = None
-    ) -> None:
-        self._processes = processes or ProcessSettings()
-        self._folder, self._grace = folder, grace
+    A command has None. Its tasks end with it, and it neither waits for nor aborts anyone else's.
+    """
+
+    def __init__(self, folder: Path, grace: float | None, processes: ProcessSettings) -> None:
+        self.folder, self._processes = folder, processes
+        self._grace, self._is_command = grace or 0, grace is None
+        self._aborted: list[Client] = []
         self._selector = selectors.DefaultSelector()
         self._clients: dict[str, Client] = {}
         self._spare: tuple[Client, SupervisorRow] | None = None
@@ -56,7 +57,7 @@ class Supervisors:
         """Start the next term's supervisor now, so that it is warm when it is needed."""
         if self._spare is None or not self._spare[0].is_open:
             id_ = f"supervisor-{os.urandom(6).hex()}"
-            path = self._folder / id_
+            path = self.folder / id_
             client = Client.spawn(id_, path, self._grace, self._processes, self._selector)
             self._clients[id_] = client
             assert client.process
@@ -100,16 +101,23 @@ class Supervisors:
     def in_use(self) -> list[Client]:
         """Those whose tasks this scheduler stays for: its own, and those that it has adopted."""
         spare = self._spare and self._spare[0]
-        return [each for each in self.connected if each is not spare]
+        return [
+            each
+            for each in self.connected
+            if each is not spare and (each.process or (each.attempts and not self._is_command))
+        ]
+
+    def running_tasks(self) -> int:
+        return sum(client.running_tasks() for client in self.in_use())
 
     def have_sockets(self) -> bool:
         """Whether another scheduler on this host could reach those that this one has started."""
-        return all((self._folder / each.id).exists() for each in self.in_use() if each.process)
+        return all((self.folder / each.id).exists() for each in self.in_use() if each.process)
 
     def abort(self) -> None:
         """End their tasks now."""
-        self._grace = 0
-        for client in self.in_use():
+        self._aborted = self.in_use()
+        for client in self._aborted:
             client.order(messages.Abort())
             client.flush()
 
@@ -125,11 +133,15 @@ class Supervisors:
     def _drop(self, id_: str) -> None:
         if (client := self._clients.pop(id_, None)) is None:
             return
-        was_open = client.is_open
+        is_aborted = client in self._aborted
+        goes_on = client.is_open and self._grace and client.attempts and not is_aborted
         client.close()
-        if client.process and not (was_open and self._grace and client.attempts):
-            with suppress(TimeoutExpired):
+        if client.process and not goes_on:
+            try:
                 client.process.wait(ANSWER_SECONDS)
+            except TimeoutExpired:
+                if is_aborted:  # it is stuck, and its reaper ends its tasks
+                    client.process.kill()
             # Status 1 is an exception of its own, which it has printed. A kill is no such fault.
             self._failures = self._failures + 1 if client.process.returncode == 1 else 0
             if self._failures == _MOST_FAILURES:

@@ -91,7 +91,9 @@ class Engine:
         triggers = (trigger for dag in state.dags.values() for trigger in dag.triggers.values())
         if any(t.stirred_at or (t.wake_at and t.row.state.due_at) for t in triggers):  # debouncing
             return False
-        unfinished = TaskState.RETRYING, TaskState.WAITING
+        unfinished = [TaskState.RETRYING, TaskState.WAITING]
+        if any(slot.key.takes_slot for slot in self.slots):  # adopted, they may hold a pool or slot
+            unfinished.append(TaskState.QUEUED)
         runs = (run for run in state.runs.values() if state.covers(run.row))
         return not any(run.progress.count(*unfinished) for run in runs)
 

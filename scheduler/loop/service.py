@@ -13,9 +13,10 @@ from sqlalchemy.exc import DBAPIError
 
 from scheduler.clock import Clock
 from scheduler.executors.protocol import Executor
-from scheduler.executors.supervisors import Supervisors
+from scheduler.executors.supervisors import ANSWER_SECONDS, Supervisors
 from scheduler.loop.engine import Engine
 from scheduler.loop.state import Scope
+from scheduler.rules.reasons import counted
 from scheduler.store import wakeup
 from scheduler.store.database import OUTAGE, writing
 from scheduler.store.leadership import Deposed, Leadership
@@ -40,6 +41,7 @@ class Signals:
 
     def __init__(self) -> None:
         self.count = 0
+        self._has_announced = False
         self._read, self._write = os.pipe()
         os.set_blocking(self._read, False)
         os.set_blocking(self._write, False)
@@ -58,6 +60,12 @@ class Signals:
     def _catch(self, *_: object) -> None:
         self.count += 1
         os.write(self._write, b"!")
+
+    def announce_wait(self, tasks: int) -> None:
+        """After the first signal, say once why this process stays."""
+        if self.count == 1 and tasks and not self._has_announced:
+            self._has_announced = True
+            log.info("Waiting for %s. Signal again to abort.", counted(tasks, "running task"))
 
     def fileno(self) -> int:
         return self._read
@@ -91,7 +99,8 @@ class Term:
         self._lead, self._database, self._signals = lead, lead.database, signals
         self._executor, self._supervisors = executor, supervisors
         self.engine = Engine(lead, clock, executor, slots, scope)
-        self._aborting = self._has_announced = False
+        self._aborted_at: float | None = None
+        self._has_announced = False
         self._outage: str | None = None
         self.busy_since: float | None = None  # for the watchdog. None while it sleeps
 
@@ -152,15 +161,11 @@ class Term:
                 return
 
     def _heed(self) -> None:
-        engine = self.engine
-        if self._signals.count and not engine.draining:
-            engine.draining = True
-            here = engine.slots.local()  # tasks on workers go on, for the next leader to record
-            if running := sum(slot.started and not slot.is_free_of_charge for slot in here):
-                tasks = "1 running task" if running == 1 else f"{running} running tasks"
-                log.info("Waiting for %s. Signal again to abort.", tasks)
-        if self._signals.count > 1 and not self._aborting:
-            self._aborting = True
+        if self._signals.count:
+            self.engine.draining = True
+            self._signals.announce_wait(self._supervisors.running_tasks())
+        if self._signals.count > 1 and self._aborted_at is None:
+            self._aborted_at = time.monotonic()
             self._supervisors.abort()
 
     def _ending(self, done: Callable[[Engine], bool]) -> Ending | None:
@@ -172,11 +177,14 @@ class Term:
             engine.draining = True
         if not engine.draining:
             return Ending.DONE if done(engine) else None
-        if engine.slots.local():
+        # Tasks on workers and other hosts go on, for the next leader to record.
+        is_drained = not any(client.attempts for client in self._supervisors.in_use())
+        if self._aborted_at is not None:
+            is_stuck = time.monotonic() >= self._aborted_at + ANSWER_SECONDS
+            return Ending.ABORTED if is_drained or is_stuck else None
+        if not is_drained:
             return None
-        if self._signals.count:
-            return Ending.ABORTED if self._aborting else Ending.DRAINED
-        return Ending.HANDED_OVER
+        return Ending.DRAINED if self._signals.count else Ending.HANDED_OVER
 
     def _sit_out(self, error: DBAPIError) -> bool:
         """Look after running tasks for a moment. Says whether to give up instead."""
@@ -187,4 +195,6 @@ class Term:
         self.busy_since = None
         self._signals.sleep(RETRY_SECONDS)
         self.engine.poll()
-        return self._signals.count > (1 if self.engine.slots.local() else 0)
+        tasks = self._supervisors.running_tasks()
+        self._signals.announce_wait(tasks)
+        return self._signals.count > (1 if tasks else 0)

@@ -36,11 +36,6 @@ class Slot:
     def is_free_of_charge(self) -> bool:
         return not self.key.takes_slot
 
-    @property
-    def is_local(self) -> bool:
-        """Whether its process needs a scheduler on this host."""
-        return not (self.queue or (self.place and self.place.worker))
-
     def as_running(self) -> Running:
         assert self.assignment and self.place
         return Running(self.token, self.key, self.pin, self.assignment, self.place, self.queue)
@@ -76,9 +71,6 @@ class Slots:
         """Whether a try of this run has been overruled, and its process is still there."""
         ending = (slot.key for slot in self._by_token.values() if slot.started and not slot.duty)
         return any(key.kind == "task" and key.run == run for key in ending)
-
-    def local(self) -> list[Slot]:
-        return [slot for slot in self._by_token.values() if slot.is_local]
 
     def reserve(self, duty: Duty, claims: Sequence[Claim] = (), queue: str | None = None) -> None:
         token, code = os.urandom(12).hex(), duty.code

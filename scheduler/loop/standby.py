@@ -10,7 +10,6 @@ from time import monotonic
 from msgspec import msgpack
 from sqlalchemy import Connection
 
-from dag_parser.spec.attempt import Result
 from scheduler.execution.detached import messages as m
 from scheduler.execution.detached.client import Client
 from scheduler.executors.local import leads, rank_of
@@ -26,7 +25,6 @@ COURTESY_SECONDS = 3
 _ABORT_SECONDS = 2.0  # for the leader to record the attempts that a second signal has ended
 _ANSWER_SECONDS = 0.01  # between looks for the answer to a task's request
 _BEAT_SECONDS = 0.5
-_NOT_BEGUN = Result("interrupted", "its scheduler stopped before it began")
 
 
 def keep_alive(database: Database, connected: Supervisors) -> None:
@@ -34,8 +32,12 @@ def keep_alive(database: Database, connected: Supervisors) -> None:
     start. A supervisor that has a leader declines."""
     with database.read() as conn:
         rows, rank = supervisors.load(conn)[0], rank_of(leadership.epoch_of(conn), leads=False)
-    for client in filter(None, (connected.connect(row) for row in rows if row.host == HOST)):
+    clients = list(filter(None, (connected.connect(row) for row in rows if row.host == HOST)))
+    for client in clients:
         client.attach(rank, stays=True)
+    if clients and database.postgres:  # a leader on another host counts the grace too
+        with database.write() as conn:
+            supervisors.beat(conn, [client.id for client in clients])
 
 
 class _Relaying:
@@ -56,8 +58,8 @@ class _Relaying:
         ended = [each for each in client.reports if isinstance(each, m.Ended)]
         for asked in (each for each in client.reports if isinstance(each, m.Asked)):
             self.requests.put(Forwarded(asked.ticket, asked.token, asked.pin, asked.question))
-        client.reports = list(ended)
-        results = dict.fromkeys(wanted.keys() - client.attempts.keys(), _NOT_BEGUN)
+        client.reports = list(ended)  # in case the database fails before they are stored
+        results = dict.fromkeys(wanted.keys() - client.attempts.keys(), m.NOT_BEGUN)
         results |= {each.token: each.result for each in ended}
         if results:
             errands.finish(conn, {token: msgpack.encode(each) for token, each in results.items()})
@@ -84,6 +86,7 @@ class Standby:
         self.supervisors.poll()
         if not self.supervisors.in_use():
             return False
+        self.signals.announce_wait(self.supervisors.running_tasks())
         if self.signals.count > 1 and self._leave_at is None:
             self.supervisors.abort()
             self._leave_at = monotonic() + _ABORT_SECONDS

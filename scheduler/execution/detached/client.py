@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from selectors import EVENT_READ, BaseSelector
 from subprocess import DEVNULL, PIPE, Popen
+from time import monotonic
 
 import msgspec
 
@@ -37,6 +38,7 @@ class Client:
         self.ready: dict[str, Process] = {}
         self.codes = m.RecentCode()
         self.unanswered_syncs = 0
+        self._silent_since = 0.0
         self._link = Link(end, selector, self._hear, self._lose, m.NEWS)
         self._orders: list[bytes] = []
 
@@ -74,6 +76,13 @@ class Client:
         """Whether the supervisor has said if this scheduler is attached, or has gone."""
         return self.is_attached or self.rank is None
 
+    def seconds_silent(self) -> float:
+        """For how long it has owed the answer to a `sync`."""
+        return monotonic() - self._silent_since if self.unanswered_syncs else 0
+
+    def running_tasks(self) -> int:
+        return sum(start.is_adoptable for start, _ in self.attempts.values())
+
     def attach(self, rank: int, *, stays: bool) -> None:
         if self.is_open and rank != self.rank:
             self.rank, self.is_attached = rank, False
@@ -84,6 +93,8 @@ class Client:
         self._orders.append(frame(order))
 
     def sync(self) -> None:
+        if not self.unanswered_syncs:
+            self._silent_since = monotonic()
         self.unanswered_syncs += 1
         self.order(m.Sync())
         self.flush()
@@ -127,6 +138,7 @@ class Client:
                 self.ready[token] = process
             case m.Synced():
                 self.unanswered_syncs -= 1
+                self._silent_since = monotonic()
             case m.Logged(level, text):
                 log.log(level, "%s", text)
             case m.Broken(problem):

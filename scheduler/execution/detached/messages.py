@@ -17,6 +17,7 @@ from scheduler.execution.protocol import Process
 from scheduler.execution.settings import ProcessSettings
 
 VERSION = 1
+NOT_BEGUN = Result("interrupted", "its scheduler stopped before it began")
 _KEPT_CODES = 64
 
 Pin = tuple[int, str]

@@ -32,7 +32,6 @@ log = logging.getLogger("dagbeat")
 # Of results and requests that the scheduler has been sent and has not used. It bounds a pass.
 WINDOW_BYTES = 32 * 2**20
 _LONGEST_WAIT_SECONDS = 3600  # a selector takes no more than 24 days
-_NOT_BEGUN = Result("interrupted", "its scheduler stopped before it began")
 
 
 class _Scheduler:
@@ -190,7 +189,7 @@ class Server(logging.Handler):
             self._supervisor.base_url = start.base_url
             self._supervisor.start(start.token, start.assignment, path, start.timeout)
         elif start.token not in self._started:
-            self._keep(protocol.Ended(start.token, _NOT_BEGUN))
+            self._keep(protocol.Ended(start.token, m.NOT_BEGUN))
 
     def _attach(self, sender: _Scheduler, order: m.Attach) -> None:
         if order.version != m.VERSION:

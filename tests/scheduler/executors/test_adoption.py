@@ -2,18 +2,53 @@
 
 import os
 import shutil
+import socket
+import sys
 import time
-from signal import SIGCONT, SIGKILL, SIGSTOP, SIGTERM
+from signal import SIGCONT, SIGINT, SIGKILL, SIGSTOP, SIGTERM
 
 import psutil
 import pytest
 from sqlalchemy import text
 
-from tests.support.commands import Dagbeat, is_alive
+from tests.support.commands import PATIENCE, Dagbeat, is_alive
 from tests.support.folders import dag_file
+from tests.support.postgres import free_port
 
 on_postgres = pytest.mark.parametrize("engine_name", ["postgres"], indirect=True)
 on_sqlite = pytest.mark.parametrize("engine_name", ["sqlite"], indirect=True)
+
+OTHER = """\
+import pathlib, time
+from dag_parser.dynamic.dag_context import DAG, PythonOperator
+
+def hang_once(try_number):
+    pathlib.Path({here!r}, "other began").touch()
+    time.sleep(600 if try_number == 1 else 0)
+
+with DAG("other"):
+    PythonOperator(task_id="t", python_callable=hang_once)
+"""
+IMPATIENT = """\
+from scheduler.cli import run
+from scheduler.executors import local
+local.STUCK_SECONDS = 3
+run()
+"""
+AWAY_FROM_PASSES = """\
+import os
+from sqlalchemy.exc import OperationalError
+from scheduler.cli import run
+from scheduler.store.leadership import FileLock
+
+def fence(self, conn, real=FileLock.fence):
+    if not os.path.exists("back"):
+        raise OperationalError("", None, OSError("disk I/O error"))
+    return real(self, conn)
+
+FileLock.fence = fence
+run()
+"""
 
 
 def kill(serve):
@@ -53,11 +88,15 @@ def test_an_adopted_task_counts_against_the_slots(site):
 
 
 @on_sqlite
-def test_the_old_scheduler_drains_as_before_if_its_successor_dies(site):
-    old, _ = site.begin()
+def test_the_old_scheduler_only_drains_if_its_successor_dies(site):
+    old, _ = site.begin("--watch")
     old.signal(SIGTERM)
-    kill(site.serve().says("Adopted"))
+    new = site.serve().says("Adopted")
+    site.dagbeat.write({"stale.py": dag_file("stale")})
+    kill(new)
     site.answers("again")
+    assert not any("ingest" in each.cmdline() for each in psutil.Process(old.popen.pid).children())
+    assert "stale" not in site.dagbeat.call("dags", "list").out
     site.tell("finish")
     old.wait()
     assert site.tasks() == {"hold": ("success", 1), "after": ("queued", 0)}
@@ -140,6 +179,90 @@ def test_a_command_leaves_a_task_running_and_can_cancel_it(site):
     site.dagbeat.until(lambda: not is_alive(pid))
 
 
+@on_sqlite
+def test_ctrl_c_in_a_command_neither_waits_for_nor_ends_a_task_that_it_adopted(site):
+    old, pid = site.begin()
+    kill(old)
+    command = site.start("dags", "trigger", "short", "--wait", "--slots", "1").says("Adopted")
+    assert "Stopped waiting" in command.signal(SIGINT).wait(1).err
+    assert is_alive(pid)
+    site.serve().says("Adopted")
+    site.succeeds()
+
+
+@on_sqlite
+def test_a_command_that_has_yielded_the_lead_says_what_it_stays_for(site):
+    site.dagbeat.call("ingest", "dags")
+    command = site.start("dags", "trigger", "long", "--wait")
+    site.pid()
+    site.serve().says("Adopted")
+    command.signal(SIGINT).says("Signal again to abort")
+    kill(command)
+    site.answers("alone")
+    site.succeeds()
+
+
+@on_postgres
+def test_a_command_gives_up_only_its_own_tasks_on_a_host_that_has_gone(site):
+    old, _ = site.begin("--task-grace", "0")
+    site.dagbeat.write({"other.py": OTHER.format(here=str(site.folder))})
+    site.dagbeat.call("ingest", "dags")
+    command = site.start("dags", "trigger", "other", "--wait", "--local", host="far")
+    site.wait_for("other began")
+    kill(old)
+    command.wait()
+    assert site.tasks("other") == {"t": ("success", 2)}
+    assert site.tasks()["hold"] == ("running", 1)
+
+
+@on_sqlite
+def test_a_second_signal_ends_a_scheduler_whose_supervisor_is_frozen(site):
+    serve, pid = site.begin()
+    supervisor_of(serve).suspend()
+    serve.signal(SIGTERM).says("Signal again").signal(SIGTERM).wait(1)
+    site.dagbeat.until(lambda: not is_alive(pid))
+
+
+@on_sqlite
+def test_new_tasks_pass_a_frozen_supervisor_whose_own_task_goes_on(site):
+    site.dagbeat.program = [sys.executable, "-P", "-c", IMPATIENT]
+    serve, _ = site.begin()
+    (frozen := supervisor_of(serve)).suspend()
+    site.dagbeat.call("dags", "trigger", "short")
+    serve.says(f"kill -9 {frozen.pid}")
+    site.dagbeat.until(lambda: site.dagbeat.states("short") == ["success"])
+    frozen.resume()
+    site.succeeds()
+
+
+@on_sqlite
+def test_one_signal_ends_no_task_when_the_first_pass_of_a_term_meets_an_outage(site):
+    old, pid = site.begin()
+    kill(old)
+    site.dagbeat.program = [sys.executable, "-P", "-c", AWAY_FROM_PASSES]
+    new = site.serve().says("Running tasks go on")
+    new.signal(SIGTERM).says("Waiting for 1 running task")
+    site.tell("back")
+    new.says("The database is back")
+    assert is_alive(pid)
+    site.tell("finish")
+    new.wait()
+    assert site.tasks()["hold"] == ("success", 1)
+
+
+@on_sqlite
+def test_a_call_that_waits_on_the_port_is_answered_by_the_next_scheduler(site):
+    port = free_port()
+    old = site.serve("--web", "--port", str(port)).says("Sign in at")
+    site.serve("--web", "--port", str(port)).says("Standing by")
+    children = psutil.Process(old.popen.pid).children()
+    next(child for child in children if "scheduler.web" in child.cmdline()).suspend()
+    with socket.create_connection(("127.0.0.1", port), PATIENCE) as call:
+        call.sendall(b"GET /healthz HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n")
+        old.signal(SIGTERM)
+        assert call.recv(12) == b"HTTP/1.1 200"
+
+
 @on_postgres
 @pytest.mark.parametrize("host", [None, "far"])
 def test_a_command_that_takes_the_lead_from_a_stalled_scheduler_interrupts_nothing(site, host):
@@ -174,6 +297,23 @@ def test_a_standby_on_the_tasks_host_passes_it_on_to_a_leader_elsewhere(site):
     site.pid(try_number=2)
     assert not is_alive(pid)
     site.succeeds(try_number=2)
+
+
+@on_postgres
+def test_a_scheduler_that_starts_within_the_grace_renews_it_for_a_leader_elsewhere(site, database):
+    def deadline():
+        with database.read() as conn:
+            return conn.scalar(text("SELECT max(expires_at) FROM supervisors WHERE host != 'far'"))
+
+    old, _ = site.begin()
+    kill(old)
+    site.serve(host="far").says("Waiting up to")
+    first = site.dagbeat.until(deadline)
+    os.mkfifo(pipe := site.folder / "pipe")
+    site.dagbeat.write({"slow.py": dag_file("slow", before=f"open({str(pipe)!r}).read()")})
+    site.start("serve")
+    with pipe.open("w"):  # which the ingest is reading
+        assert deadline() > first
 
 
 @on_sqlite
