@@ -128,7 +128,8 @@ class LocalExecutor:
             errands.forget_queries_of(conn, ids)
             errands.remove(conn, [attempt.token for attempt in adopted])
         theirs = [each for each in recorded if each.place.supervisor not in of_original]
-        running = {attempt.token for attempt in adopted}
+        # One that is still reserved is about to start: its pass did commit, but the reply was lost.
+        running = {attempt.token for attempt in adopted} | self._reserved.keys()
         missing = [each for each in theirs if each.token not in running and not each.place.worker]
         return adopted + self._leave(conn, [row for row in rows if row.id not in ids], missing)
 
