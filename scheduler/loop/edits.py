@@ -67,11 +67,14 @@ def clear(p: Pass, request: Clear) -> tuple[Run, list[str]]:
         pin = row.first_version_id, row.first_snapshot
     else:
         pin = lifecycle.pin_of(p, row)
+    version_id = row.version_id
     cleared = clearing.reset_tasks(p, run, request, pin)
     if request.failed and not cleared:
         raise Refusal(f"Run {row.run_id} has no failed task to clear.")
     if row.ended_at and not any(task.started_at for task in run.progress):
         row.started_at = None
+    if row.version_id != version_id and p.state.is_running(run):
+        lifecycle.set_deadlines(p, run)
     _sign(p, request, "clear")
     _carry_on(p, run, stays_stopped=bool(request.task_ids) and _stays_stopped(run, cleared))
     return run, sorted({task.task_id for task in cleared})

@@ -16,7 +16,7 @@ from scheduler.loop import (
 )
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Alarm, Dag, Host, Run, Timed, Trigger, Vigil, Work
-from scheduler.rules.deadlines import Deadline
+from scheduler.rules.deadlines import Deadline, deadlines
 from scheduler.rules.owners import DEADLINE, Owner
 from scheduler.rules.states import TASK_FINISHED, Outcome, TaskState
 from scheduler.rules.supply import Node
@@ -51,8 +51,17 @@ def ring(p: Pass) -> None:
             case Alarm(number, timed_from, deadline):
                 live = p.state.runs.get(number)
                 is_timed = live and live.row.timed_from == timed_from
-                if live and is_timed and not (live.progress.result() or live.row.is_tearing_down):
+                if live and is_timed and _still_has(live, deadline):
                     _meet(p, live, deadline)
+
+
+def _still_has(run: Run, deadline: Deadline) -> bool:
+    """Not if it has been stopped, or cleared onto code that has other deadlines."""
+    row = run.row
+    if run.progress.result() or row.is_tearing_down or row.timed_from is None:
+        return False
+    has_moved = row.first_version_id is not None
+    return not has_moved or deadline in deadlines(run.progress.graph, row.timed_from, row.tick)
 
 
 def _due(p: Pass) -> Iterator[Timed]:

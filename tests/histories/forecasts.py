@@ -62,7 +62,8 @@ def what_why_expects_has_happened(e, answers):
             if reason.code in (Code.SLOTS, Code.STARTING) and not is_full:
                 yield f"a slot is free, and of {run.run_id} it says {reason.message!r}"
         for task in e.after.tasks.values():
-            if task.run == number and task.due_at and task.due_at <= e.now and not in_slots:
+            is_due = task.run == number and task.due_at and task.due_at <= e.now
+            if is_due and run.state != "queued" and not in_slots:
                 yield f"{task} is overdue, and it says {reasons}"
 
 

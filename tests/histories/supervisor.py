@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from dag_parser.spec.attempt import Assignment, Result
 from scheduler.execution.protocol import Asked, Code, Ended, Process, Ready
-from tests.support.rig import NO_SUCH_PID
+from tests.support.rig import NO_SUCH_PID, ScriptedExecutor
 
 
 @dataclass(eq=False)
@@ -36,26 +36,15 @@ class Attempt:
         return about.run.dag_id, about.run.run_id, about.task_id, about.map_index
 
 
-class ScriptedSupervisor:
+class ScriptedSupervisor(ScriptedExecutor):
     def __init__(self):
+        super().__init__()
         self.attempts = {}  # all that were ever started, by token
-        self.live = {}
         self.is_slow = False  # a reservation gets its process only at the next poll
-        self.reports = []
         self.reserved = {}
         self._numbers = itertools.count(NO_SUCH_PID)
 
     # What the executor calls
-
-    def poll(self):
-        reports, self.reports = self.reports, []
-        return reports
-
-    def warm(self, code):
-        pass
-
-    def forget(self, names):
-        pass
 
     def reserve(self, token, code):
         self.reserved[token] = code

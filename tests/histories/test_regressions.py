@@ -84,3 +84,15 @@ def test_a_run_that_starts_again_beside_its_stopped_process_takes_one_place(hist
     history.settle()
     history.clear(dag_id="ticker")
     history.call(dag_id="ticker")
+
+
+@pytest.mark.parametrize(("before", "after", "state"), [(2, 0, "failed"), (0, 2, "running")])
+def test_a_run_that_is_cleared_onto_other_code_has_its_timeout(history, before, after, state):
+    history.install(guarded=before)
+    history.settle()
+    history.edit(dag_id="guarded", version=after)
+    history.clear(dag_id="guarded")
+    history.tick(seconds=600, dag_id="guarded")
+    assert [r.state for r in history.evidence.after.runs.values() if r.dag_id == "guarded"] == [
+        state
+    ]
