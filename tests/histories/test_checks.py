@@ -1,19 +1,18 @@
 """Each check fails when the scheduler is broken in the way that it looks for."""
 
 from contextlib import contextmanager
-from datetime import timedelta
 from unittest import mock
 
 import pytest
 from msgspec import structs
 
 from scheduler.actions import backfills, ingest
-from scheduler.loop import attempts, datasets, dispatch, trigger_requests, watches
+from scheduler.loop import attempts, clocks, datasets, dispatch, trigger_requests, watches
 from scheduler.loop.engine import Engine
 from scheduler.loop.passes import Pass
 from scheduler.loop.slots import Slots
 from scheduler.loop.why import causes, obstacles, places
-from scheduler.rules import capacity, gate, retries, ticks
+from scheduler.rules import capacity, gate, retries
 from scheduler.rules.progress import Progress
 from scheduler.rules.reasons import Code, Reason
 from scheduler.rules.states import TaskState
@@ -64,15 +63,6 @@ def repeating_earlier_tasks():
 def forgetting_overruled_processes():
     real = Slots.of
     return mock.patch.object(Slots, "of", lambda *a: (s := real(*a)) and (s if s.duty else None))
-
-
-def firing_ticks_late():
-    real = ticks.advance
-
-    def advance(schedule, cursor, now, *more, **options):
-        return real(schedule, cursor, now - timedelta(hours=9), *more, **options)
-
-    return mock.patch.object(ticks, "advance", advance)
 
 
 def dropping_events():
@@ -135,12 +125,12 @@ def starting_until_it_has_run():
 
 # The check, the DAGs, the steps after the first passes, and what is broken.
 CASES = [
-    ("every_tick_has_one_run_or_a_reason", {}, [], firing_ticks_late),
+    ("every_tick_has_one_run_or_a_reason", {}, [], lambda: replaced(clocks, "fire")),
     (
         "every_tick_has_one_run_or_a_reason",
         {"latest": 0},
         [],
-        lambda: mock.patch("scheduler.loop.clocks.record", nothing),
+        lambda: replaced(clocks, "record"),
     ),
     ("every_event_is_stored_once", {"feed": 1}, [WORK], lambda: twice(datasets, "emit")),
     ("every_event_is_stored_once", {"feed": 1}, [WORK], lambda: replaced(datasets, "emit")),
