@@ -79,7 +79,9 @@ class Supervisors:
         """None if it has gone, or is out of this process's reach."""
         if client := self.find(row.id):
             return client
-        if (end := sockets.connect(Path(row.socket))) is None:
+        # Its scheduler may have another state folder, or this one mounted at another path.
+        end = sockets.connect(Path(row.socket)) or sockets.connect(self.folder / row.id)
+        if end is None:
             return None
         self._drop(row.id)
         client = self._clients[row.id] = Client(row.id, end, self._selector)

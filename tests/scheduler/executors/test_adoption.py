@@ -124,6 +124,17 @@ def test_the_next_scheduler_adopts_a_killed_ones_task_and_answers_its_request(si
 
 
 @on_sqlite
+def test_a_container_that_mounts_the_database_at_another_path_adopts_too(site, database):
+    old, _ = site.begin()
+    with database.write() as conn:
+        conn.execute(text("UPDATE supervisors SET socket = '/mounted/elsewhere' || socket"))
+    old.signal(SIGTERM)
+    site.serve(host="other container").says("Adopted 1 running task")
+    site.succeeds()
+    old.wait()
+
+
+@on_sqlite
 def test_a_result_from_between_two_schedulers_is_recorded(site):
     old, pid = site.begin()
     supervisor = supervisor_of(old)
