@@ -60,6 +60,12 @@ def compare(leader, executor, slots, conn, *, is_idle):
         future = describe_future(leader.state, leader._clock.now())
         future = {key: value for key, value in future.items() if key in successor.decided}
         own |= future | {"starts": []}
+        # A task that waits under a limit is looked at again only when its turn comes, but a new
+        # leader looks at once. So an edit or a change of pools may reach it later.
+        for key, task in successor.decided.items():
+            is_queued = key[0] == "task" and key in own and own[key][2] == "queued"
+            if is_queued and task[2] in ("pending", "failed"):
+                own[key] = task
         _require_equal("a_new_leader_finds_nothing_to_do", own, successor.decided)
 
 
