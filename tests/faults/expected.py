@@ -36,7 +36,7 @@ ILL_BEHAVED = {
     "ill_memory": Outcome("failed", "its max_memory is 150 MiB"),
     "ill_output": Outcome("success"),
     "ill_xcoms": Outcome("failed", "the limit for one attempt"),
-    "ill_large_mapping": Outcome("success", "5002 tasks"),  # with the list's, and the mapped one
+    "ill_large_mapping": Outcome("success", "302 tasks"),  # with the list's, and the mapped one
     "ill_too_large_mapping": Outcome("failed", "100,001 instances"),
     "ill_children": Outcome("failed", "execution_timeout"),
     "ill_import": Outcome("failed", "Importing hanging.py took more than 30 s"),

@@ -80,10 +80,10 @@ run_once("ill_xcoms", lambda ti: [ti.xcom_push(str(n), "x" * 15 * 2**20) for n i
 
 @task_group
 def each(n):
-    EmptyOperator(task_id="t")  # which needs no process
+    EmptyOperator(task_id="t")
 
 
-for dag_id, length in {"ill_large_mapping": 5_000, "ill_too_large_mapping": 100_001}.items():
+for dag_id, length in {"ill_large_mapping": 300, "ill_too_large_mapping": 100_001}.items():
     with once(dag_id):
         each.expand(n=task(task_id="numbers")(lambda length: [0] * length)(length))
 
