@@ -23,7 +23,7 @@ from sqlalchemy import (
     select,
     text,
 )
-from sqlalchemy.dialects import sqlite
+from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 
@@ -69,6 +69,9 @@ def write_all(
     count = size = 0
     for table, rows, replace in sorted(batches, key=lambda batch: batch[0].name):
         for number, part in _parts(rows):
+            if not isinstance(part, str):
+                conn.execute(_by_column("postgresql", table, tuple(part), replace, ()), part)
+                continue
             count, size = count + number, size + len(part)
             if texts and (count > STATEMENT_ROWS or size > STATEMENT_BYTES):
                 conn.exec_driver_sql(_together(tuple(shapes)), tuple(texts))
@@ -86,26 +89,38 @@ def _write(
         return []
     shape = table, tuple(rows[0]), replace, returning
     if conn.dialect.name == "sqlite":
-        results = (conn.execute(_for_sqlite(*shape), part) for part in chunks(rows))
+        results = (conn.execute(_by_column("sqlite", *shape), part) for part in chunks(rows))
     else:
-        results = (conn.execute(_for_postgres(*shape), {"rows": part}) for _, part in _parts(rows))
+        results = (
+            conn.execute(_from_json(*shape), {"rows": part})
+            if isinstance(part, str)
+            else conn.execute(_by_column("postgresql", *shape), part)
+            for _, part in _parts(rows)
+        )
     return [row for result in results if returning for row in result]
 
 
-def _parts(rows: Rows) -> Iterator[tuple[int, str]]:
+def _parts(rows: Rows) -> Iterator[tuple[int, str | Mapping[str, Any]]]:
     """The rows in parts that each fit a statement: how many it has, and their JSON.
 
-    One JSON parameter keeps a statement's text, and so its plan, the same for any batch.
+    One JSON parameter keeps a statement's text, and so its plan, the same for any batch. A row
+    that fills a statement by itself comes as it is, since JSON would cost several copies of it.
     """
     part: list[bytes] = []
     size = 0
-    for row in map(_encode, rows):
-        if part and (len(part) == STATEMENT_ROWS or size + len(row) > STATEMENT_BYTES):
+    for row in rows:
+        encoded = _encode(row)
+        if part and (len(part) == STATEMENT_ROWS or size + len(encoded) > STATEMENT_BYTES):
             yield len(part), f"[{b','.join(part).decode()}]"
             part, size = [], 0
-        part.append(row)
-        size += len(row)
-    yield len(part), f"[{b','.join(part).decode()}]"
+        if len(encoded) > STATEMENT_BYTES:
+            del encoded
+            yield 1, row
+        else:
+            part.append(encoded)
+            size += len(encoded)
+    if part:
+        yield len(part), f"[{b','.join(part).decode()}]"
 
 
 def delete_keys(conn: Connection, table: Table, keys: Rows) -> None:
@@ -156,20 +171,21 @@ def first_page(
 
 
 @cache
-def _for_sqlite(
-    table: Table, columns: tuple[str, ...], replace: bool, returning: tuple[str, ...]
+def _by_column(
+    dialect: str, table: Table, columns: tuple[str, ...], replace: bool, returning: tuple[str, ...]
 ) -> Executable:
-    statement = sqlite.insert(table)
+    """With a parameter for each column."""
+    statement = sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
     if replace:
         changed = {name: statement.excluded[name] for name in _values(table, columns)}
-        statement = statement.on_conflict_do_update(list(table.primary_key), set_=changed)
+        statement = statement.on_conflict_do_update(index_elements=table.primary_key, set_=changed)
     else:
         statement = statement.on_conflict_do_nothing()
     return statement.returning(*(table.c[name] for name in returning)) if returning else statement
 
 
 @cache
-def _for_postgres(
+def _from_json(
     table: Table, columns: tuple[str, ...], replace: bool, returning: tuple[str, ...]
 ) -> Executable:
     sql = _insert_sql(table, columns, replace, ":rows")

@@ -29,8 +29,10 @@ from scheduler.execution.supervisor.link import Link
 
 log = logging.getLogger("dagbeat")
 
-# Of results and requests that the scheduler has been sent and has not used. It bounds a pass.
-WINDOW_BYTES = 32 * 2**20
+# Of results and requests that the scheduler has been sent and has not used. It bounds a pass, and
+# the scheduler's memory. The report that fills it may be of any size.
+WINDOW_BYTES = 4 * 2**20
+_SMALL_BYTES = 2**14  # such reports do not wait behind large ones. The slots bound their number
 _LONGEST_WAIT_SECONDS = 3600  # a selector takes no more than 24 days
 
 
@@ -57,10 +59,11 @@ class _Outbox:
 
     def take(self) -> list[bytes]:
         taken = []
-        while self._unsent and self._sent_bytes < WINDOW_BYTES:
-            key = next(iter(self._unsent))
-            taken.append(self._sent.setdefault(key, self._unsent.pop(key)))
-            self._sent_bytes += len(taken[-1])
+        for key, report in list(self._unsent.items()):
+            if self._sent_bytes < WINDOW_BYTES or len(report) <= _SMALL_BYTES:
+                self._sent[key] = self._unsent.pop(key)
+                self._sent_bytes += len(report)
+                taken.append(report)
         return taken
 
     def remove(self, key: str | int) -> bool:
