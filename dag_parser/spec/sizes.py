@@ -6,7 +6,7 @@ import reprlib
 from dag_parser.spec.errors import DefinitionError
 
 _SIZE = re.compile(
-    r"(?P<number>\d{1,3}(,\d{3}){1,6}(\.\d*)?|\d[\d_]{0,24}\.?\d*|\.\d+)\s*"
+    r"(?P<number>\d{1,3}(,\d{3}){1,6}(\.\d*)?|\d[\d_]{0,24}\.?\d*(e\+?\d\d?)?|\.\d+)\s*"
     r"((?P<prefix>[kmgt])(?P<rest>|i|ib|b|(ilo|ega|iga|era|ibi|ebi)bytes?)|b|bytes?)?",
     re.ASCII,
 )
@@ -20,7 +20,7 @@ def size_limit(name: str, value: object, least: int) -> int:
 
     KB, MB, GB and TB are powers of 1,000. KiB, Ki and K, and so on, are powers of 1,024.
     """
-    size = _parsed(value.strip().lower()) if isinstance(value, str) else value
+    size = _parsed(" ".join(value.lower().split())) if isinstance(value, str) else value
     shown = reprlib.repr(value)
     if isinstance(size, bool) or not isinstance(size, int | float) or not 0 <= size <= _LARGEST:
         raise DefinitionError(

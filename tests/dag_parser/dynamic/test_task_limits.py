@@ -22,6 +22,7 @@ def limit(value):
         *((each, 2 * GIB) for each in ("2GiB", " 2 gib ", "2Gi", "2g", "2048M", "2,048 MiB")),
         *((each, 2 * GIB) for each in (2 * GIB, 2.0 * GIB, "2147483648", "2 gibibytes")),
         *((each, 1_500_000_000) for each in ("1.5GB", "1500 mb", "1.5 Gigabytes")),
+        *((each, 2_000_000_000) for each in (2e9, "2e9", "2E+09", "2\N{NO-BREAK SPACE}GB")),
         *((each, 0) for each in (0, "0", "Unlimited", "none")),
         (".5GiB", GIB // 2),
         (None, None),
