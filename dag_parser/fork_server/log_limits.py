@@ -9,6 +9,7 @@ import os
 import re
 from contextlib import suppress
 from enum import IntEnum
+from io import FileIO
 from os import PathLike
 
 from dag_parser.spec.sizes import format_size
@@ -115,11 +116,17 @@ def trim(path: bytes, cap: int) -> None:
 def is_unfinished(path: bytes) -> bool:
     """Whether another process has yet to write the log's end."""
     with suppress(OSError), open(path, "r+b", buffering=0) as file:
-        try:
-            fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, _HOLDING)
-        except (BlockingIOError, PermissionError):
-            return True
+        return not _lock(file, _HOLDING, wait=False)
     return False
+
+
+def _lock(file: FileIO, byte: int, *, wait: bool) -> bool:
+    """False if another process has the lock. True also on a file system that has no locks."""
+    try:
+        fcntl.lockf(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB), 1, byte)
+    except OSError as error:
+        return not isinstance(error, BlockingIOError | PermissionError)
+    return True
 
 
 def _cut(
@@ -127,8 +134,9 @@ def _cut(
 ) -> None:
     """Leaves the file its head, a note, and the last of what follows with `more` added."""
     with open(path, "r+b", buffering=0) as file:
-        with suppress(OSError):  # the supervisor must not wait, even for a process that is stopped
-            fcntl.lockf(file, fcntl.LOCK_EX | (0 if more else fcntl.LOCK_NB), 1, _REWRITING)
+        # The supervisor must not wait, even for a process that is stopped.
+        if not _lock(file, _REWRITING, wait=bool(more)):
+            return  # another is cutting it, and may be adding its end
         note = _NOTE.match(os.pread(file.fileno(), _NOTE_BYTES, head))
         start, size = head + (len(note[0]) if note else 0), file.seek(0, os.SEEK_END)
         first = size if dropped else max(start, size - tail)

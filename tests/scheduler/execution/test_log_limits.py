@@ -4,9 +4,12 @@ import os
 import re
 import shutil
 import signal
+import sys
+from subprocess import PIPE, Popen
 
 import pytest
 
+from dag_parser.fork_server import log_limits
 from scheduler.execution.settings import ProcessSettings
 from tests.faults.disks import small_disk
 
@@ -69,6 +72,18 @@ def test_the_end_of_a_killed_tasks_log_is_there_when_its_end_is_reported(capped,
     os.kill(capped.ready[token].pid, signal.SIGKILL)
     capped.result(token)
     assert capped.log(token).endswith("x last\n")
+
+
+def test_the_supervisor_leaves_alone_a_log_that_another_process_is_cutting(tmp_path):
+    (log := tmp_path / "log").write_bytes(b"x" * 2 * CAP)
+    hold = f"import fcntl; f = open('{log}', 'r+'); fcntl.lockf(f, fcntl.LOCK_EX, 1); input('.')"
+    with Popen([sys.executable, "-Sc", hold], stdin=PIPE, stdout=PIPE) as cutter:
+        cutter.stdout.read(1)
+        log_limits.trim(bytes(log), CAP)
+        assert log.stat().st_size == 2 * CAP
+        cutter.communicate(b"\n")
+    log_limits.trim(bytes(log), CAP)
+    assert log.stat().st_size <= CAP
 
 
 def test_logs_leave_a_third_of_a_small_disk(driver, caplog):
