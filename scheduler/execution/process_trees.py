@@ -18,6 +18,7 @@ from contextlib import suppress
 _RLIMIT_LOCKS = 10
 _PID_BITS = 22  # Linux's ids are below 2**22
 _BIRTH_BITS = 40
+TICK_BITS = 36  # on Linux, the low bits of a birth: the clock ticks since boot
 _MOST_ROUNDS = 20  # of killing, for processes that keep starting others
 
 
@@ -32,6 +33,17 @@ def leader_of(tag: int) -> int:
 
 
 if sys.platform == "linux":
+
+    def stat_of(pid: int) -> list[bytes]:
+        """The fields of `/proc/PID/stat` that follow the program's name."""
+        with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
+            return file.read(1024).rpartition(b")")[2].split()
+
+    def is_reused(tag: int) -> bool:
+        """Whether the id of the tree's leader now belongs to a later process."""
+        with suppress(OSError, IndexError):
+            return int(stat_of(leader_of(tag))[19]) != (tag >> _PID_BITS) % (1 << TICK_BITS)
+        return False
 
     def apply_tag(tag: int) -> None:
         """Before the process starts any other."""
@@ -55,6 +67,9 @@ if sys.platform == "linux":
 else:
     import psutil
 
+    def is_reused(tag: int) -> bool:
+        return False
+
     def apply_tag(tag: int) -> None:
         """Other systems have no limit to spare."""
 
@@ -70,10 +85,13 @@ else:
         return []
 
 
-def members(tags: Collection[int], *, by_session: bool = True) -> dict[int, set[int]]:
+def members(
+    tags: Collection[int], *, by_session: bool = True, sparing: Collection[int] = ()
+) -> dict[int, set[int]]:
     """The ids in each tree, from one look at all processes.
 
-    `by_session` is for leaders whose ids are known not to have been reused.
+    `by_session` is for leaders whose ids are known not to have been reused. `sparing` has the ids
+    of children that lead trees of their own, as a fork server's do.
     """
     trees: dict[int, set[int]] = {tag: set() for tag in tags}
     sessions = {leader_of(tag): tag for tag in tags} if by_session else {}
@@ -82,13 +100,12 @@ def members(tags: Collection[int], *, by_session: bool = True) -> dict[int, set[
             tag = sessions.get(os.getsid(pid)) or _tag_on(pid)
         except OSError:
             continue
-        if tag in trees:
+        if tag in trees and pid not in sparing:
             trees[tag].add(pid)
-    for tag, tree in trees.items():
-        # These may have lost the tag, as under `su`. But a fork server's children are not its own.
-        parents = [pid for pid in tree if pid != leader_of(tag)]
+    for tree in trees.values():
+        parents = list(tree)  # whose children may have lost the tag, as under `su`
         while parents:
-            new = set(_children(parents.pop())) - tree
+            new = set(_children(parents.pop())).difference(tree, sparing)
             tree |= new
             parents += new
     return trees
@@ -110,11 +127,14 @@ def signal_tree(tag: int, number: int) -> None:
                 os.kill(pid, number)
 
 
-def kill_trees(tags: Collection[int], *, by_session: bool = True) -> set[int]:
+def kill_trees(
+    tags: Collection[int], *, by_session: bool = True, sparing: Collection[int] = ()
+) -> set[int]:
     """Returns the ids of those killed, which may take a moment to go."""
     killed: set[int] = set()
     for _ in range(_MOST_ROUNDS):
-        found = set().union(*members(tags, by_session=by_session).values()) - killed
+        trees = members(tags, by_session=by_session, sparing=sparing)
+        found = set().union(*trees.values()) - killed
         for tag in tags if by_session else ():
             signal_group(leader_of(tag), signal.SIGKILL)  # in one step, which no fork can escape
         for pid in found:

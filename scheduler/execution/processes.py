@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from scheduler.execution.process_trees import kill_trees, tag_for
+from scheduler.execution.process_trees import TICK_BITS, kill_trees, tag_for
 from scheduler.execution.protocol import Process
 
 _KILL_WAIT_SECONDS = 5.0
@@ -19,12 +19,11 @@ _KILL_WAIT_SECONDS = 5.0
 if sys.platform == "linux":
     # Linux counts a process's start in ticks since boot, which no clock step moves. `born` holds
     # those in its low bits and names the boot in the rest of the 53 that a float keeps exactly.
-    _TICK_BITS = 36
+    from scheduler.execution.process_trees import stat_of
 
     def _stat(pid: int) -> tuple[int, bool]:
         try:
-            with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
-                fields = file.read(1024).rpartition(b")")[2].split()
+            fields = stat_of(pid)
         except (FileNotFoundError, PermissionError):
             raise ProcessLookupError(pid) from None
         return int(fields[19]), fields[0] in b"ZX"
@@ -34,14 +33,14 @@ if sys.platform == "linux":
         boot = Path("/proc/sys/kernel/random/boot_id").read_bytes()
         with suppress(ProcessLookupError):
             boot += b"%d" % _stat(1)[0]  # a restarted container has new ids on the same boot
-        return zlib.crc32(boot) % (1 << (53 - _TICK_BITS))
+        return zlib.crc32(boot) % (1 << (53 - TICK_BITS))
 
     def _inspect(pid: int) -> tuple[float, bool]:
         ticks, zombie = _stat(pid)
-        return float(_boot() << _TICK_BITS | ticks), zombie
+        return float(_boot() << TICK_BITS | ticks), zombie
 
     def _of_this_boot(born: float) -> bool:
-        return int(born) >> _TICK_BITS == _boot()
+        return int(born) >> TICK_BITS == _boot()
 
 else:
 

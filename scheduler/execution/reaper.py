@@ -15,10 +15,18 @@ def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)
     sys.path.append(os.path.abspath(os.path.join(__file__, "..", "..", "..")))
-    from scheduler.execution.process_trees import kill_trees
+    from scheduler.execution.process_trees import is_reused, kill_trees
 
     tags = {int(argument) for argument in sys.argv[1:]}
-    signal.signal(signal.SIGALRM, lambda *_: kill_trees(tags))
+
+    def kill(*_: object) -> None:
+        # A supervisor that is stuck has not removed the tags of leaders that ended long ago.
+        reused = set(filter(is_reused, tags))
+        kill_trees(tags - reused)
+        if reused:
+            kill_trees(reused, by_session=False)
+
+    signal.signal(signal.SIGALRM, kill)
     unfinished = b""
     while received := os.read(0, 2**16):
         *lines, unfinished = (unfinished + received).split(b"\n")
@@ -30,7 +38,7 @@ def main() -> None:
             else:
                 tags.discard(-tag)
         time.sleep(0.02)  # lets lines gather, so a busy supervisor does not wake this for each
-    kill_trees(tags)
+    kill()
 
 
 if __name__ == "__main__":

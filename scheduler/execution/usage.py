@@ -23,11 +23,12 @@ class _Reading(NamedTuple):
 
 
 if sys.platform == "linux":
+    from scheduler.execution.process_trees import stat_of
+
     _PAGE_BYTES, _TICKS = os.sysconf("SC_PAGE_SIZE"), os.sysconf("SC_CLK_TCK")
 
     def _read(pid: int) -> _Reading:
-        with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
-            fields = file.read(1024).rpartition(b")")[2].split()
+        fields = stat_of(pid)
         with open(f"/proc/{pid}/status", "rb") as file:  # a zombie's has no such line
             most = next((int(line.split()[1]) for line in file if line.startswith(b"VmHWM:")), 0)
         memory = int(fields[20]), int(fields[21]) * _PAGE_BYTES, most * 1024

@@ -115,7 +115,7 @@ class Child:
         if self.process and only_group:
             signal_group(self.process.pid, signal.SIGKILL)
         elif self.process:
-            kill_trees([self.tag])
+            kill_trees([self.tag], sparing=self._unreaped)
         self.link.close()
         if self.process:
             self._family.lifeline.discard(self.tag)
@@ -124,7 +124,10 @@ class Child:
             self.parent._leave_if_done()
 
     def retire(self) -> None:
-        """Kill it once its children have ended: only it can learn their exit statuses."""
+        """Kill it once its children have ended: only it can learn their exit statuses.
+
+        A server that its import has detached lives on, since running tasks may be using it.
+        """
         self._retired = True
         self._leave_if_done()
 
@@ -141,7 +144,7 @@ class Child:
 
     def _leave_if_done(self) -> None:
         if self._retired and not self.has_children:
-            self.kill()
+            self.kill(only_group=True)
 
     def _on_message(self, message: Upward) -> None:
         if isinstance(message, Hello):

@@ -30,13 +30,13 @@ class Monitor:
 
     def __init__(self, timers: Timers) -> None:
         self._timers = timers
-        self._running: dict[int, tuple[Sampled, float]] = {}  # by tag, with when it began
+        self._running: dict[int, tuple[Sampled, float]] = {}  # by tag, with its first sample's time
         self._is_due = False
         self._room, self._looked_at = Room.PLENTY, -math.inf
         self._quiet_until: dict[Room, float] = {}  # since a warning of it
 
     def add(self, tag: int, attempt: Sampled) -> None:
-        self._running[tag] = attempt, monotonic()
+        self._running[tag] = attempt, monotonic() + _pause_for(attempt)
         if not self._is_due:
             self._is_due = True
             self._timers.set(self, _LIMITED_SAMPLE_SECONDS, self._sample)
@@ -62,13 +62,15 @@ class Monitor:
 
     def _sample(self) -> None:
         began = monotonic()
-        latest = began - _LIMITED_SAMPLE_SECONDS
-        if due := {tag: each for tag, (each, since) in self._running.items() if since <= latest}:
+        if due := {tag: each for tag, (each, first) in self._running.items() if first <= began}:
             for tag, pids in members(due).items():
                 due[tag].sample(pids)
         self._is_due = bool(self._running)
         if self._is_due:
-            is_limited = any(each.max_memory for each, _ in self._running.values())
-            pause = _LIMITED_SAMPLE_SECONDS if is_limited else _SAMPLE_SECONDS
+            pause = min(_pause_for(each) for each, _ in self._running.values())
             spent = monotonic() - began
             self._timers.set(self, max(pause, spent / _MOST_OF_THE_TIME), self._sample)
+
+
+def _pause_for(attempt: Sampled) -> float:
+    return _LIMITED_SAMPLE_SECONDS if attempt.max_memory else _SAMPLE_SECONDS

@@ -102,7 +102,7 @@ class Template:
         if child.problem and self._waiting:
             self._serve(child)
         elif child.problem:
-            child.kill()
+            child.kill(only_group=True)
         else:
             if len(self._spares) >= len(self._waiting):
                 self._spares_wanted = max(0, self._spares_wanted - 1)
@@ -129,7 +129,7 @@ class Template:
             self._has_served |= not child.problem and child.parent is self._process
             if isinstance(message, Hello) and message.outdated:
                 self.outdated(child)
-                child.kill()
+                child.kill(only_group=True)
                 self._supply()
             else:
                 self.offer(child)
@@ -174,7 +174,7 @@ class Template:
             self._supply_later()
 
     def _on_hang(self) -> None:
-        self._dismiss()
+        self._abort_import()
         self.imports.hung()
         self._supply()
 
@@ -194,7 +194,7 @@ class Template:
 
     def _kill_spares(self, keep: int = 0) -> None:
         while len(self._spares) > keep:
-            self._spares.pop().kill()
+            self._spares.pop().kill(only_group=True)  # it has started nothing
 
     def _next_spare(self) -> Child | None:
         """None also if it would import the file, and has to wait for one that is doing so."""
@@ -212,6 +212,11 @@ class Template:
         del self._waiting[reservation]
         reservation.receive(child)
 
+    def _abort_import(self) -> None:
+        if self._process:
+            self._process.kill()
+        self._dismiss()
+
     def _dismiss(self) -> None:
         if self._process:
             self._process.retire()
@@ -228,7 +233,7 @@ class Template:
         if self._waiting:
             self.imports.call_on_change(self._supply)
             if not self._loaded and (problem := self.imports.problem()):
-                self._dismiss()
+                self._abort_import()
         elif self._retired and not wanted and (self._loaded or not self._process):
             # An import goes on, to tell whether it hangs: those who left may be back.
             self._family.timers.cancel(self)

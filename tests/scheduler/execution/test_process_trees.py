@@ -3,11 +3,11 @@
 import os
 import signal
 import sys
-from subprocess import PIPE, Popen
+from subprocess import PIPE, Popen, run
 
 import pytest
 
-from scheduler.execution import process_trees
+from scheduler.execution import process_trees, reaper
 from scheduler.execution.processes import identify, is_alive, kill_group
 from scheduler.execution.supervisor.family import Patience
 
@@ -94,10 +94,42 @@ def test_a_detached_server_outlives_only_a_task_that_ends_well(
     driver.idle_until(lambda: [is_alive(each) for each in sleepers] == [lives] * len(sleepers))
 
 
+def test_a_tasks_own_child_is_found_without_its_tag_or_session(driver):
+    command = ["bash", "-c", f"ulimit -S -x unlimited; exec {SLEEPER}"]
+    body = f"import subprocess; subprocess.run({command!r}, start_new_session=True)"
+    token = driver.start(driver.reserve(driver.code(body)))
+    driver.until(lambda: driver.log(token).endswith("\n"))
+    sleeper = identify(int(driver.log(token)))
+    driver.executor.stop(token, at_once=True)
+    driver.until(lambda: not is_alive(sleeper))
+
+
+def test_the_reaper_spares_a_later_process_with_the_id_of_a_task():
+    with Popen(["cat"], stdin=PIPE, start_new_session=True) as stranger:
+        earlier = process_trees.tag_for(stranger.pid, identify(stranger.pid).born - 1)
+        run([sys.executable, "-I", "-S", reaper.__file__, str(earlier)], input=b"", check=True)
+    assert stranger.returncode == 0
+
+
+def test_a_server_that_an_import_has_detached_outlives_its_template(driver, tmp_path):
+    top = f"""
+        pid = os.posix_spawnp("sleep", ["sleep", "60"], os.environ, setsid=True)
+        os.system(f"echo {{pid}} >> {tmp_path}/pids")
+    """
+    code = driver.code(top=top)
+    assert driver.run(code).state == "success"
+    servers = [identify(int(pid)) for pid in (tmp_path / "pids").read_text().split()]
+    assert len(servers) == 2  # of the template, which is not kept, and of the attempt
+    alive = [each for each in servers if is_alive(each)]
+    for each in alive:
+        os.kill(each.pid, signal.SIGKILL)
+    assert alive == servers
+
+
 def test_a_short_task_that_succeeds_costs_no_look_at_all_processes(driver, monkeypatch):
     looks, pids = [], process_trees._pids
     monkeypatch.setattr(process_trees, "_pids", lambda: looks.append(1) or pids())
-    monkeypatch.setattr("scheduler.execution.supervisor.monitor._LIMITED_SAMPLE_SECONDS", 30)
+    monkeypatch.setattr("scheduler.execution.supervisor.monitor._SAMPLE_SECONDS", 30)
     code = driver.code("os.system('true')")
     assert [driver.run(code).state for _ in range(20)] == ["success"] * 20
-    assert len(looks) <= 2  # a template may end with the minute
+    assert not looks
