@@ -19,6 +19,7 @@ MAX_CONF_BYTES = 2**20
 MAX_EXTRA_BYTES = 2**20
 MAX_JSON_DEPTH = 100
 MAX_CODE_FILE_BYTES = 16 * 2**20
+MAX_CODE_BYTES = 96 * 2**20  # one DAG's file, its own modules and its pinned files: one message
 MAX_PINNED_BYTES = 32 * 2**20  # the configuration files that one DAG file reads
 MAX_VALUE_BYTES = 2**20  # a variable, or one field of a connection
 MAX_EXPORT_BYTES = 64 * 2**20  # a file of variables, connections or pools

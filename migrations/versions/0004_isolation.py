@@ -56,6 +56,12 @@ def _add_set_aside() -> None:
             "version_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
         ),
     )
+    op.create_table(
+        "trigger_positions",
+        sa.Column("dag_id", sa.Text(), primary_key=True),
+        sa.Column("trigger_id", sa.Text(), primary_key=True),
+        sa.Column("position", sa.Text(), nullable=False),
+    )
 
 
 def _add_work_left_for_later() -> None:

@@ -38,11 +38,11 @@ def subscribe(p: Pass, dag: Dag) -> None:
 def deliver(p: Pass, events: Sequence[Event]) -> None:
     for dag in p.state.awaiting_data if events else ():
         for clock, wait, trigger in waits_of(dag):
-            keep = partial(_keep, p, dag, clock, wait, trigger, events)
-            p.step("keeping an event", trigger or Owner.trigger(dag.dag_id, SCHEDULE), keep)
+            do = partial(keep, p, dag, clock, wait, trigger, events)
+            p.step("keeping an event", trigger or Owner.trigger(dag.dag_id, SCHEDULE), do)
 
 
-def _keep(
+def keep(
     p: Pass, dag: Dag, clock: str, wait: DataWait, trigger: Trigger | None, events: Sequence[Event]
 ) -> None:
     end = dag.stored.head.end_date

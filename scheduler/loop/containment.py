@@ -6,6 +6,7 @@ back too, and in the next one their owners fail, are ended or are set aside.
 """
 
 import errno
+import math
 import time
 import traceback
 from collections import Counter, defaultdict
@@ -19,6 +20,7 @@ from sqlalchemy.exc import DBAPIError, StatementError
 
 from scheduler.errors import Refusal
 from scheduler.rules.owners import Owner
+from scheduler.rules.reasons import sentence
 from scheduler.rules.requests import AnyRequest
 from scheduler.store import failures, set_aside
 from scheduler.store.changes import Changes
@@ -32,6 +34,8 @@ MAX_FAILED_PASSES, WITHIN = 10, timedelta(minutes=10)
 MAX_TIMEOUTS, PATIENCE_SECONDS = 3, 10.0
 # After a failure that no single step repeats, as of a batch that is too large.
 STAY_CAREFUL = timedelta(minutes=1)
+# A request that has failed a pass is refused untried for this long, if it is sent again.
+REFUSE_REPEATS = timedelta(seconds=30)
 # Past this many tries of one pass, a failure sets its whole DAG aside.
 MAX_TRIES = 30
 MAX_REASON = 300
@@ -82,8 +86,27 @@ def as_refusal(reason: str) -> str:
 def _cause(error: Exception) -> Cause:
     if isinstance(error, DBAPIError):
         return failures.cause_of(error)
+    if isinstance(error, MemoryError):
+        return Cause.EITHER
     is_machine = isinstance(error, OSError) and error.errno in _MACHINE_ERRORS
     return Cause.OUTAGE if is_machine else Cause.STATEMENT
+
+
+class FailedRequests:
+    """Those that have failed a pass lately, so that a caller who repeats one costs no rebuilds."""
+
+    def __init__(self) -> None:
+        self._recent: list[tuple[datetime, AnyRequest, str]] = []
+
+    def add(self, request: AnyRequest, refusal: str, now: datetime) -> None:
+        self._recent.append((now, request, refusal))
+
+    def refuse_repeat(self, request: AnyRequest, now: datetime) -> None:
+        self._recent = [each for each in self._recent if each[0] <= now < each[0] + REFUSE_REPEATS]
+        for at, failed, refusal in self._recent:
+            if failed == request:
+                seconds = math.ceil((at + REFUSE_REPEATS - now).total_seconds())
+                raise Refusal(f"{sentence(refusal)} It can be tried again in {seconds} s.")
 
 
 class Containment:
@@ -92,6 +115,7 @@ class Containment:
     def __init__(self) -> None:
         self._failed_passes: defaultdict[Owner, list[datetime]] = defaultdict(list)
         self._careful_until: datetime | None = None
+        self.failed_requests = FailedRequests()
 
     def run(self, now: Callable[[], datetime], try_pass: Callable[["Faults"], T]) -> T:
         faults = Faults(now, self)
@@ -121,6 +145,7 @@ class Faults:
 
     def __init__(self, now: Callable[[], datetime], containment: Containment) -> None:
         self._clock, self._containment = now, containment
+        self.failed_requests = containment.failed_requests
         self._now: datetime | None = None
         self.has_failed = False
         self.to_fail: dict[Owner, Fault] = {}  # by their steps, in the ordinary way

@@ -92,12 +92,12 @@ def deliver(p: Pass, entries: list[dict[str, Any]]) -> list[Event]:
             p.unheard_events[event.id] = event.uri
         for dag in p.state.consumers.get(event.uri, ()):
             owner = Owner.trigger(dag.dag_id, DATASETS)
-            p.step("delivering an event", owner, partial(_receive, p, dag, event))
+            p.step("delivering an event", owner, partial(receive, p, dag, event))
     awaited_data.deliver(p, stored)
     return stored
 
 
-def _receive(p: Pass, dag: Dag, event: Event) -> None:
+def receive(p: Pass, dag: Dag, event: Event) -> None:
     assert dag.mailbox
     dag.mailbox.add(event)
     _save(p, dag, event.id, delivered=False)

@@ -4,8 +4,12 @@ import logging
 from collections.abc import Callable
 from functools import partial
 
+from msgspec import msgpack
+
 from dag_parser.spec.attempt import Result
+from dag_parser.spec.limits import MAX_RESULT_BYTES
 from dag_parser.spec.task import DEFAULT_QUEUE
+from scheduler.errors import Refusal
 from scheduler.execution.protocol import Ended
 from scheduler.executors.protocol import Placed, Resized, Unplaced
 from scheduler.loop import access, asset_watchers, attempts, budget, callbacks, past, polls, waits
@@ -19,6 +23,8 @@ from scheduler.rules.owners import Owner
 from scheduler.rules.states import TaskState
 
 log = logging.getLogger("dagbeat")
+
+MAX_ASSIGNMENT_BYTES = MAX_RESULT_BYTES - 2**20  # with its log's path, it has to fit one message
 
 
 def dispatch(p: Pass) -> None:
@@ -114,7 +120,17 @@ def _begin(p: Pass, slot: Slot) -> None:
             polls.begin(p, slot, slot.duty)
         case Watcher():
             asset_watchers.begin(p, slot, slot.duty)
+    _check_can_be_sent(slot)
     p.to_start.append(slot)
+
+
+def _check_can_be_sent(slot: Slot) -> None:
+    """It is sent after the commit, when a failure would have no owner."""
+    if (size := len(msgpack.encode(slot.assignment))) > MAX_ASSIGNMENT_BYTES:
+        raise Refusal(
+            f"its conf, its mapped value and what it kept while it waited have {size:,} bytes, "
+            f"and the limit is {MAX_ASSIGNMENT_BYTES // 2**20} MiB"
+        )
 
 
 def _queue_of(p: Pass, duty: Work | Job) -> str:

@@ -16,6 +16,7 @@ from scheduler.loop import (
     dispatch,
     flow,
     followers,
+    missed,
     questions,
     recovery,
     repairs,
@@ -81,7 +82,8 @@ class Engine:
     def _has_work_left(self) -> bool:
         """Whether the last pass left a part of what requests and results have set off."""
         state = self.state
-        return self._has_mail or bool(state and (state.dirty_runs or state.unheard_events))
+        left = state and (state.dirty_runs or state.unheard_events or state.catching_up)
+        return self._has_mail or bool(left)
 
     def idle(self) -> bool:
         """Nothing is due, running or waiting to go on."""
@@ -154,6 +156,8 @@ class Engine:
             timers.ring(p)
         flow.advance_runs(p)
         followers.follow(p)
+        if p.state.catching_up:
+            missed.catch_up(p)
         if self.draining:
             dispatch.drain(p)
         else:

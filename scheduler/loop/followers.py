@@ -32,11 +32,16 @@ def follow(p: Pass) -> None:
         ended, p.unfollowed_runs = p.unfollowed_runs, []
         for run in ended:
             for trigger in p.state.followers[run.dag_id].values():
-                spec = trigger.row.spec
-                assert isinstance(spec, OnDagSpec)
-                if run.state in _HEARD[spec.status] and (spec.backfills or not run.is_backfill):
-                    cause = p.careful and p.owner_of(run)
-                    firings.step(p, trigger, cause, partial(_fire, p, trigger, spec, run))
+                if trigger.row.id not in p.state.catching_up:
+                    tell(p, trigger, run)
+
+
+def tell(p: Pass, trigger: Trigger, run: RunRow) -> None:
+    spec = trigger.row.spec
+    assert isinstance(spec, OnDagSpec)
+    if run.state in _HEARD[spec.status] and (spec.backfills or not run.is_backfill):
+        cause = p.careful and p.owner_of(run)
+        firings.step(p, trigger, cause, partial(_fire, p, trigger, spec, run))
 
 
 def _fire(p: Pass, trigger: Trigger, spec: OnDagSpec, run: RunRow) -> Fired | None:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
+from dag_parser.spec.limits import MAX_CODE_BYTES
+from scheduler.errors import Refusal
 from scheduler.execution.protocol import Code
 from scheduler.rules.graph import Graph
 from scheduler.store import dags
@@ -51,6 +53,11 @@ class Library:
         for version_id, snapshot in pins:
             version = versions[version_id]
             files = {path: blobs[hash_] for path, hash_ in version.files.items()}
+            if (size := sum(map(len, files.values()))) > MAX_CODE_BYTES:
+                raise Refusal(
+                    f"{version.file} and the files that it loads have {size:,} bytes, and the "
+                    f"limit is {MAX_CODE_BYTES // 2**20} MiB. Have its tasks read the data."
+                )
             head, place = version.spec.head, (version.folder, version.file)
             code = Code(
                 head.dag_id, version_id, snapshot, *place, files, head.dialect, version.python

@@ -12,8 +12,6 @@ from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.limits import MAX_URI_BYTES
 from dag_parser.spec.questions import (
     DagView,
-    EventInfo,
-    EventPage,
     Expanded,
     RunView,
     TaskView,
@@ -21,6 +19,7 @@ from dag_parser.spec.questions import (
     XComValue,
 )
 from scheduler.errors import Refusal
+from scheduler.execution.errands import reply_of
 from scheduler.execution.protocol import Asked, Code, Refused
 from scheduler.executors.protocol import Forwarded
 from scheduler.loop import access, asset_watchers, budget, children, lifecycle, waits
@@ -44,37 +43,31 @@ def answer_some(p: Pass, asked: Sequence[Asked | Forwarded]) -> dict[int, object
     """By ticket, the answers that this pass has room for. Executors keep the other questions."""
     answers, size = {}, 0
     for each in p.budget.in_time(asked):
-        answers[each.ticket] = answer(p, each)
-        if (size := size + _size(answers[each.ticket])) >= budget.ANSWER_BYTES:
+        answers[each.ticket], own_size = answer(p, each)
+        if (size := size + own_size) >= budget.ANSWER_BYTES:
             break
     return answers
 
 
-def _size(value: object) -> int:
-    """Of the parts that can be large."""
-    match value:
-        case (
-            str(text)
-            | bytes(text)
-            | XComValue(value=text)
-            | EventInfo(extra=text)
-            | RunView(conf=text)
-        ):
-            return len(text)
-        case list(items) | EventPage(items):
-            return sum(map(_size, items))
-    return 0
+def _sized(value: object) -> tuple[object, int]:
+    """Encoding it here also makes an answer that cannot be sent fail in its own step."""
+    return value, len(reply_of(value).value)
 
 
-def answer(p: Pass, asked: Asked | Forwarded) -> object:
-    def try_to_answer() -> object:
+def answer(p: Pass, asked: Asked | Forwarded) -> tuple[object, int]:
+    """The answer, and its size in bytes."""
+
+    def try_to_answer() -> tuple[object, int]:
         try:
             if isinstance(asked, Asked):
-                return _answer(p, asked)
+                return _sized(_answer(p, asked))
             code = p.library.pinned(p.conn, [asked.pin])[asked.pin].code
-            return _answer(p, Asked(asked.ticket, asked.token, code, asked.question))
+            return _sized(_answer(p, Asked(asked.ticket, asked.token, code, asked.question)))
         except (Refusal, DefinitionError) as refusal:
-            return Refused(str(refusal))
+            return _sized(Refused(str(refusal)))
+
+    def refuse(p: Pass, owner: Owner, reason: str) -> tuple[object, int]:
+        return _sized(Refused(as_refusal(reason)))
 
     slot = p.slots.get(asked.token)
     run = p.state.runs.get(slot.key.run) if slot else None
@@ -82,7 +75,7 @@ def answer(p: Pass, asked: Asked | Forwarded) -> object:
         "question", slot.dag_id if slot else "", run.row.run_id if run else "", asked.ticket
     )
     p.flush()
-    return p.step("answering", owner, try_to_answer, lambda _, __, why: Refused(as_refusal(why)))
+    return p.step("answering", owner, try_to_answer, refuse) or (None, 0)
 
 
 def _answer(p: Pass, asked: Asked) -> object:
@@ -209,6 +202,8 @@ def _find_runs(p: Pass, question: questions.FindRuns) -> list[RunView] | None:
     dag_id, limit = question.dag_id, min(question.limit, MAX_ROWS)
     if dag_id not in p.state.dags:
         return None
+    if "\0" in "".join((question.run_id or "", *question.states)):
+        return []  # none has such a name, and Postgres would refuse to look
     if question.run_id is None:
         states, dated = question.states, question.dated
         if limit > 1:

@@ -11,7 +11,16 @@ from dag_parser.spec.attempt import Assignment, Result
 from scheduler.errors import Refusal
 from scheduler.execution.protocol import Process
 from scheduler.executors.protocol import Place, Running
-from scheduler.loop import attempts, backfills, callbacks, catalog, datasets, lifecycle, repairs
+from scheduler.loop import (
+    attempts,
+    backfills,
+    callbacks,
+    catalog,
+    datasets,
+    lifecycle,
+    missed,
+    repairs,
+)
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Job, Look, Watcher, Work
 from scheduler.rules.mailbox import Delivery, Event
@@ -40,6 +49,7 @@ def rebuild(p: Pass) -> None:
     _match_processes(p)
     catalog.reload_pools(p)
     p.state.unheard_events = events.unheard(p.conn)
+    missed.rebuild(p)
     repairs.after_rebuild(p)
 
 

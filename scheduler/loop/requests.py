@@ -49,7 +49,8 @@ def read_inbox(p: Pass) -> bool:
     for letter in letters if p.faults.repairs else p.budget.in_time(letters):
         p.flush()
         owner = repairs.request_owner(letter.id)
-        answer = p.step("granting a request", owner, partial(_answer, p, letter), _refuse)
+        grant, refuse = partial(_answer, p, letter), partial(_refuse, letter)
+        answer = p.step("granting a request", owner, grant, refuse)
         answers[letter.id] = answer if letter.awaited else None
     p.flush()
 
@@ -65,12 +66,16 @@ def read_inbox(p: Pass) -> bool:
 
 def _answer(p: Pass, letter: Letter) -> Answer:
     try:
+        if letter.request and letter.awaited:
+            p.faults.failed_requests.refuse_repeat(letter.request, p.now)
         return Answer(_grant(p, letter))
     except Refusal as refusal:
         return Answer(refusal=str(refusal))
 
 
-def _refuse(p: Pass, owner: Owner, reason: str) -> Answer:
+def _refuse(letter: Letter, p: Pass, owner: Owner, reason: str) -> Answer:
+    if letter.request and letter.awaited and letter.id not in p.faults.repairs:
+        p.faults.failed_requests.add(letter.request, as_refusal(reason), p.now)
     return Answer(refusal=as_refusal(reason))
 
 

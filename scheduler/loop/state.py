@@ -33,6 +33,7 @@ from scheduler.rules.ticks import Cursor
 from scheduler.store.backfills import BackfillRow, LaneRow
 from scheduler.store.dags import StoredDag
 from scheduler.store.jobs import JobRow
+from scheduler.store.missed import Position
 from scheduler.store.runs import RunRow
 from scheduler.store.triggers import TriggerRow
 
@@ -338,9 +339,8 @@ class State:
         self.dirty_runs: dict[Run, None] = {}
         self.dirty_hosts: dict[Host, None] = {}
         self.dirty_watchers = True
-        self.unheard_events: dict[
-            int, str
-        ] = {}  # stored for later passes, oldest first: their URIs
+        self.unheard_events: dict[int, str] = {}  # left for later passes, oldest first: their URIs
+        self.catching_up: dict[str, tuple[str, Position]] = {}  # by trigger id, with the DAG's
         self.due_polls: dict[Trigger, None] = {}
 
     def covers(self, run: RunRow) -> bool:

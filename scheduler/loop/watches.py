@@ -41,12 +41,16 @@ def _hear_some(p: Pass, ids: list[int]) -> Iterator[int]:
     for event in p.budget.in_time(events.first_of(p.conn, ids[:room]) if ids else ()):
         watching = list(p.state.watches[event.uri].values())
         for trigger in watching:
-            if p.state.is_active(trigger):
-                cause = event.uri, event.dag_id, event.task_id, event.logical_date, event.extra
-                firings.step(p, trigger, cause, partial(_hear, p, trigger, event))
+            if p.state.is_active(trigger) and trigger.row.id not in p.state.catching_up:
+                tell(p, trigger, event)
         yield event.id
         if (room := room - len(watching)) <= 0:
             return
+
+
+def tell(p: Pass, trigger: Trigger, event: EventInfo) -> None:
+    cause = event.uri, event.dag_id, event.task_id, event.logical_date, event.extra
+    firings.step(p, trigger, cause, partial(_hear, p, trigger, event))
 
 
 def _hear(p: Pass, trigger: Trigger, event: EventInfo) -> None:

@@ -33,7 +33,8 @@ from scheduler.store.schema import (
 
 _BRIEF = ("id", "uri", *Dates._fields)
 _ORIGIN = ("dag_id", "run_id", "task_id", "map_index")
-_INFO = events.c[*EventInfo.__struct_fields__]
+INFO = events.c[*EventInfo.__struct_fields__]
+BRIEFS = select(*events.c[*_BRIEF])
 
 
 def entry(
@@ -52,10 +53,10 @@ def entry(
 
 def record(conn: Connection, entries: Sequence[dict[str, Any]]) -> list[Event]:
     """Store the events, but for those whose key has been used."""
-    return sorted(_brief(row) for row in insert_new(conn, events, entries, _BRIEF))
+    return sorted(brief(row) for row in insert_new(conn, events, entries, _BRIEF))
 
 
-def _brief(row: Sequence[Any]) -> Event:
+def brief(row: Sequence[Any]) -> Event:
     return Event(row[0], row[1], Dates(*row[2:5]))
 
 
@@ -75,7 +76,7 @@ def pending(conn: Connection, dag_ids: Collection[str]) -> Iterator[tuple[str, E
     )
     query = query.where(among(conn, pending_events.c.dag_id, dag_ids))
     for row in in_pages(conn, query.order_by(pending_events.c.event_id)):
-        yield row.dag_id, _brief(row), Delivery(row.delivered + row.carried)
+        yield row.dag_id, brief(row), Delivery(row.delivered + row.carried)
 
 
 def undelivered(conn: Connection, dag_id: str) -> dict[str, int]:
@@ -124,7 +125,7 @@ def stop_carrying(conn: Connection, dag_id: str, event_ids: Sequence[int]) -> No
 def of_run(conn: Connection, run: int) -> AnySelect:
     """The events that the run was given, oldest first."""
     given = select(_given(conn, [run]).subquery().c.event_id)
-    return select(*_INFO).where(events.c.id.in_(given)).order_by(events.c.id)
+    return select(*INFO).where(events.c.id.in_(given)).order_by(events.c.id)
 
 
 def consumed_by(conn: Connection, run: int) -> list[EventInfo]:
@@ -136,7 +137,7 @@ def consumed_page(conn: Connection, run: int, after: int | None) -> EventPage:
 
 
 def newest_page(conn: Connection, uri: str, limit: int, before: int | None) -> EventPage:
-    query = select(*_INFO).where(events.c.uri == uri).order_by(events.c.id.desc())
+    query = select(*INFO).where(events.c.uri == uri).order_by(events.c.id.desc())
     return _page(conn, query.where(events.c.id < before) if before else query, limit)
 
 
@@ -152,17 +153,17 @@ def emitted_by(conn: Connection, dag_id: str, run_id: str) -> Sequence[AnyRow]:
 
 def of_dataset(conn: Connection, uri: str, limit: int | None) -> list[EventInfo]:
     """The newest events, oldest first."""
-    query = select(*_INFO).where(events.c.uri == uri).order_by(events.c.id.desc()).limit(limit)
+    query = select(*INFO).where(events.c.uri == uri).order_by(events.c.id.desc()).limit(limit)
     return [EventInfo(*row) for row in reversed(conn.execute(query).all())]
 
 
 def by_id(conn: Connection, event_id: int) -> EventInfo:
-    return EventInfo(*conn.execute(select(*_INFO).where(events.c.id == event_id)).one())
+    return EventInfo(*conn.execute(select(*INFO).where(events.c.id == event_id)).one())
 
 
 def first_of(conn: Connection, ids: Collection[int]) -> list[EventInfo]:
     """The oldest of these events, as many as fit a statement."""
-    query = select(*_INFO).where(among(conn, events.c.id, ids)).order_by(events.c.id)
+    query = select(*INFO).where(among(conn, events.c.id, ids)).order_by(events.c.id)
     return [EventInfo(*row) for row in first_page(conn, query, "extra")[0]]
 
 
@@ -174,15 +175,15 @@ def unheard(conn: Connection) -> dict[int, str]:
     ]
     query = select(*events.c[*_BRIEF, "at"]).order_by(events.c.id)
     pages = (query.where(among(conn, events.c.id, part)) for part in chunks(ids))
-    found = (readable.rows(conn, page, events.c.id, _brief) for page in pages)
+    found = (readable.rows(conn, page, events.c.id, brief) for page in pages)
     return {event.id: event.uri for page in found for event in page}
 
 
 def unreadable(conn: Connection, dag_ids: Collection[str]) -> list[int]:
     """The ids of those that wait for these DAGs."""
     waiting = select(pending_events.c.event_id).where(among(conn, pending_events.c.dag_id, dag_ids))
-    query = select(*events.c[*_BRIEF]).where(events.c.id.in_(waiting))
-    sound = {event.id for event in readable.rows(conn, query, events.c.id, _brief)}
+    query = BRIEFS.where(events.c.id.in_(waiting))
+    sound = {event.id for event in readable.rows(conn, query, events.c.id, brief)}
     return sorted({*conn.scalars(waiting)} - sound)
 
 

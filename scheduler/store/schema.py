@@ -451,6 +451,11 @@ set_aside = Table(
     _required("version_id", Id),  # of the DAG at the time. Another version gets another try
 )
 
+# Of triggers that are set aside, or that have been retried and have yet to catch up.
+trigger_positions = Table(
+    "trigger_positions", metadata, _key("dag_id"), _key("trigger_id"), _required("position")
+)
+
 # Triggers. Ingest writes the declared ones, and the leader all the rest.
 
 triggers = Table(

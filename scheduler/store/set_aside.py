@@ -187,6 +187,7 @@ def delete_event(conn: Connection, event_id: int) -> None:
 
 def delete_trigger(conn: Connection, trigger_id: str) -> None:
     triggers.remove(conn, [trigger_id])
+    conn.execute(delete(s.trigger_positions).filter_by(trigger_id=trigger_id))
     triggers.forget_unused_states(conn)
     _forget_one(conn, "trigger", trigger_id)
 
@@ -227,6 +228,7 @@ def delete_dag(conn: Connection, dag_id: str) -> None:
     for table in (
         *(s.cursors, s.demand, s.deadlines, s.pending_events, s.awaited_events, s.pruned),
         *(s.carried_events, s.history, s.armings, s.versions, s.set_aside, s.dags),
+        s.trigger_positions,
     ):
         conn.execute(delete(table).filter_by(dag_id=dag_id))
 
@@ -236,6 +238,9 @@ def reset(conn: Connection, owners: Sequence[Owner], now: datetime) -> None:
     for owner in owners:
         dag_id, is_whole = owner.dag_id, owner.kind in ("dag", "definition")
         parts = BUILT_IN if is_whole else [owner.name] if owner.kind == "trigger" else []
+        positions = delete(s.trigger_positions).filter_by(dag_id=dag_id)
+        if parts:
+            conn.execute(positions if is_whole else positions.filter_by(trigger_id=owner.name))
         if SCHEDULE in parts:
             head = select(s.dags.c.head).filter_by(dag_id=dag_id).scalar_subquery()
             fresh = {"head": head, "settled": now, "last_tick": None, "carry": None, "held": None}

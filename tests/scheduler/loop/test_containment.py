@@ -1,10 +1,12 @@
 """Whatever fails in a pass has an owner, and a DAG that ticks each second never notices."""
 
 import ast
+import json
 import logging
 import sqlite3
 from contextlib import suppress
 from datetime import timedelta
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -17,9 +19,11 @@ from scheduler import loop
 from scheduler.actions import dags, identity, why, writebacks
 from scheduler.errors import Refusal
 from scheduler.execution.protocol import Asked
-from scheduler.loop import containment, recovery
+from scheduler.loop import attempts, containment, dispatch, library, recovery
 from scheduler.loop.passes import Pass
 from scheduler.rules import requests
+from scheduler.rules.owners import Owner
+from scheduler.store import missed, variables
 from scheduler.store.changes import Changes
 from scheduler.store.failures import Cause, cause_of
 
@@ -405,6 +409,101 @@ def test_a_request_that_cannot_be_read_is_refused(rig):
         assert "could not read" in answers.one()
 
 
+def test_a_request_that_keeps_failing_costs_one_failure_in_a_while(rig, rebuilds):
+    around = Neighbours(rig, "")
+    refuse(rig, "events", "NEW.uri = 'a'")
+    rebuilds.clear()
+    for _ in range(5):
+        with pytest.raises(Refusal, match="no such rows"):
+            rig.emit("a")
+    rig.emit("b")
+    assert len(rebuilds) == 2
+    accept(rig, "events")
+    around.wait(1)
+    with pytest.raises(Refusal, match="tried again in 29 s"):
+        rig.emit("a")
+    rig.jump(containment.REFUSE_REPEATS)
+    rig.emit("a")
+    assert sorted(row.uri for row in rig.table("events")) == ["a", "b"]
+
+
+# What is sent to processes
+
+
+def answer_to(rig, question, dag_id="long"):
+    answers, [token] = [], rig.live(dag_id)
+    rig.executor.answer = lambda ticket, value: answers.append(value)
+    rig.executor.reports.append(Asked(1, token, rig.executor.codes[token], question))
+    rig.step()
+    [answer] = answers
+    return answer
+
+
+@pytest.mark.parametrize("asked", [{"run_id": "a\0b"}, {"states": ("\0",), "limit": 5}], ids=str)
+def test_a_name_with_a_nul_finds_no_run(rig, asked, rebuilds):
+    Neighbours(rig, "")
+    rebuilds.clear()
+    assert (answer_to(rig, questions.FindRuns(dag_id="long", **asked)), rebuilds) == ([], [])
+
+
+def test_asking_about_a_damaged_dag_counts_against_nobody(rig, rebuilds):
+    around = Neighbours(rig, 'with DAG("d"): op()')
+    rig.trigger()
+    run = rig.run_row()
+    rig.end("d")
+    sql(rig, f"UPDATE tasks SET state = 'odd' WHERE {OF_D}")
+    rebuilds.clear()
+    question = questions.FindRuns(dag_id="d", run_id=run.run_id, with_tasks=True)
+    assert "DAG 'd' cannot be read" in answer_to(rig, question).message
+    assert not rebuilds
+    around.check()
+
+
+def test_a_task_waits_for_a_run_that_is_set_aside_until_that_ends(rig):
+    around = Neighbours(rig, 'with DAG("d"): op("x")\nwith DAG("parent"): op()')
+    rig.trigger("parent")
+    child = answer_to(rig, questions.TriggerRun(dag_id="d"), "parent")
+    rig.end("parent", state="waiting", wait=Wait(run=("d", child.number)))
+    refuse(rig, "tasks", "NEW.task_id = 'x'")
+    rig.end("d")
+    assert ("d", "run", child.run_id) in aside(rig)
+    around.rebuild()
+    assert rig.tasks(dag_id="parent") == {"t": "waiting"}
+    rig.ask(requests.DeleteRun("d", child.run_id))
+    assert rig.tasks(dag_id="parent") == {"t": "running"}
+    around.check()
+
+
+@sqlite_only
+def test_an_answer_that_cannot_be_encoded_is_refused(rig, monkeypatch):
+    Neighbours(rig, "")
+    monkeypatch.setattr(variables, "get", lambda *_: "\ud800")
+    assert "UnicodeEncodeError" in answer_to(rig, questions.GetVariable("k")).message
+    assert rig.states("long") == ["running"] and rig.live("long")
+
+
+def test_an_assignment_too_large_to_send_fails_its_task(rig, monkeypatch):
+    monkeypatch.setattr(dispatch, "MAX_ASSIGNMENT_BYTES", 2_000)
+    around = Neighbours(rig, 'with DAG("d"): op()')
+    rig.trigger(conf=json.dumps({"x": "x" * 2_000}))
+    assert "the limit is" in error_of(rig) and not rig.live("d")
+    around.check()
+
+
+def test_code_too_large_to_send_sets_its_dag_aside(rig, monkeypatch):
+    monkeypatch.setattr(library, "MAX_CODE_BYTES", 5_000)
+    source = (
+        'from dag_parser.dynamic.dag_context import *\nwith DAG("d"): EmptyOperator(task_id="t")'
+    )
+    (rig.folder / "large.py").write_text(f"{source}\n#{'x' * 5_000}")
+    around = Neighbours(rig, "")
+    with suppress(Refusal):
+        rig.trigger()
+    assert aside(rig) == {("d", "dag", "")}
+    assert any("large.py" in each["message"] for each in why.explain(rig.found, "d")["reasons"])
+    around.check()
+
+
 # Outages, and failures that only look like them
 
 
@@ -429,6 +528,22 @@ def test_a_slowness_that_passes_fails_nothing(rig):
     timeout = "RAISE EXCEPTION 'timeout' USING ERRCODE = 'query_canceled'"
     refuse(rig, "xcoms", "true", f"IF nextval('tries') < 8 THEN {timeout}; END IF")
     rig.end("d", xcoms={"k": "1"})
+    assert (rig.states(), problems(rig)) == (["success"], [])
+    around.check()
+
+
+@sqlite_only
+def test_a_lack_of_memory_that_passes_fails_nothing(rig, monkeypatch):
+    around, conclude, tries = Neighbours(rig, 'with DAG("d"): op()'), attempts.conclude, count()
+
+    def short_of_memory(*arguments):
+        if next(tries) < 3:
+            raise MemoryError
+        conclude(*arguments)
+
+    rig.trigger()
+    monkeypatch.setattr(attempts, "conclude", short_of_memory)
+    rig.end("d")
     assert (rig.states(), problems(rig)) == (["success"], [])
     around.check()
 
@@ -517,6 +632,11 @@ def misbehave(around):
     with suppress(Refusal):
         rig.ask(requests.Reload(("bad_consumer",)))
     around.wait(6)
+    for watching in [row.id for row in rig.table("triggers") if row.id.startswith("change")]:
+        with rig.database.write() as conn:  # as if it had been set aside, and retried
+            position = missed.present_position(conn, rig.clock.now())
+            missed.add(conn, [Owner.trigger("bad_clock", watching)], position)
+        around.rebuild()
     for token in rig.live().keys() & rig.executor.stopped:
         rig.executor.end(token, Result("interrupted"))
 

@@ -1,0 +1,104 @@
+"""Giving a trigger that has been retried the events and ended runs that it missed meanwhile.
+
+Its position is stored when it is set aside. Until it has caught up, it hears nothing directly,
+so it gets everything once and in order.
+"""
+
+from functools import partial
+
+from dag_parser.spec.triggers import OnDagSpec
+from scheduler.loop import awaited_data, budget, datasets, followers, watches
+from scheduler.loop.passes import Pass
+from scheduler.loop.state import Dag, Trigger
+from scheduler.rules.owners import DATASETS, Owner
+from scheduler.rules.schedule import SCHEDULE
+from scheduler.store import missed, schema, set_aside
+from scheduler.store.missed import Position
+
+
+def rebuild(p: Pass) -> None:
+    known = missed.triggers(p.conn)
+    if stopped := _set_aside(p).difference(known):
+        missed.add(p.conn, stopped, missed.present_position(p.conn, p.now))
+    for owner in known:
+        if not p.state.is_set_aside(owner.dag_id, owner.name):
+            p.step("finding what it has missed", owner, partial(_take_up, p, owner))
+
+
+def _set_aside(p: Pass) -> set[Owner]:
+    """A DAG's own schedule and datasets still get their events, if its settings can be read."""
+    aside = p.state.set_aside
+    stored = set_aside.stored_triggers(p.conn, {each.dag_id for each in aside}) if aside else {}
+    unreadable = [owner.dag_id for owner in aside if owner.kind == "definition"]
+    found = {Owner.trigger(dag_id, name) for dag_id in unreadable for name in (SCHEDULE, DATASETS)}
+    return found | {o for o in stored.values() if p.state.is_set_aside(o.dag_id, o.name)}
+
+
+def _take_up(p: Pass, owner: Owner) -> None:
+    dag, position = p.state.dags.get(owner.dag_id), missed.position_of(p.conn, owner)
+    trigger = dag.triggers.get(owner.name) if dag else None
+    if trigger and (trigger.watched or isinstance(trigger.row.spec, OnDagSpec)):
+        p.state.catching_up[owner.name] = owner.dag_id, position
+        return
+    if dag and not dag.stored.retired_at:
+        _deliver(p, dag, owner.name, position)
+    missed.forget(p.conn, owner)
+
+
+def _deliver(p: Pass, dag: Dag, trigger_id: str, position: Position) -> None:
+    """These events only wait, so they need no later pass."""
+    if trigger_id == DATASETS and dag.mailbox:
+        waiting = {event.id for event, _ in dag.mailbox}
+        for event in missed.events_to_deliver(p.conn, dag.mailbox.uris, position):
+            if event.id not in waiting:
+                datasets.receive(p, dag, event)
+    for clock, wait, trigger in awaited_data.waits_of(dag):
+        if trigger_id == (trigger.row.id if trigger else SCHEDULE):
+            found = missed.events_to_deliver(p.conn, {*wait.condition.uris()}, position)
+            awaited_data.keep(p, dag, clock, wait, trigger, list(found))
+
+
+def catch_up(p: Pass) -> None:
+    """Take one trigger some way further. Call it when all else in the pass has been heard."""
+    trigger_id, (dag_id, position) = next(iter(p.state.catching_up.items()))
+    owner = Owner.trigger(dag_id, trigger_id)
+    p.step("catching up", owner, partial(_go_on, p, owner, position))
+    followers.follow(p)
+
+
+def _go_on(p: Pass, owner: Owner, position: Position) -> None:
+    p.flush()
+    trigger, more = p.state.dags[owner.dag_id].triggers.get(owner.name), False
+    if trigger and p.state.is_active(trigger):
+        if isinstance(spec := trigger.row.spec, OnDagSpec):
+            more = _hear_runs(p, trigger, spec.upstream, position)
+        elif trigger.watched:
+            more = _hear_events(p, trigger, position)
+    if more:
+        p.changes.put(schema.trigger_positions, missed.row_of(owner, position))
+    else:
+        del p.state.catching_up[owner.name]
+        missed.forget(p.conn, owner)
+
+
+def _hear_events(p: Pass, trigger: Trigger, position: Position) -> bool:
+    """Says whether more may be left."""
+    events, more = missed.events_to_hear(p.conn, trigger.watched, position, budget.EVENTS)
+    for event in p.budget.in_time(events):
+        watches.tell(p, trigger, event)
+        position.last_events[event.uri] = event.id
+        if event is events[-1]:
+            return more
+    return bool(events)
+
+
+def _hear_runs(p: Pass, trigger: Trigger, upstream: str, position: Position) -> bool:
+    """Says whether more may be left."""
+    ended = missed.ended_runs(p.conn, upstream, position, budget.RUNS_OF_ONE_DAG)
+    for run in p.budget.in_time(ended):
+        assert run.ended_at
+        followers.tell(p, trigger, run)
+        position.last_run = run.ended_at, run.id
+        if run is ended[-1]:
+            return len(ended) == budget.RUNS_OF_ONE_DAG
+    return bool(ended)
