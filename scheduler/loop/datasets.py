@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
@@ -77,30 +78,34 @@ def _publish(
     """A task whose event fails has failed in the next try, or was marked and loses the event."""
     p.steps(
         "publishing its events",
-        emitted,
+        [(work, [entry for _, entry in own]) for work, own in groupby(emitted, itemgetter(0))],
         itemgetter(0),
-        lambda part: store([entry for _, entry in part]),
+        lambda part: store([entry for _, entries in part for entry in entries]),
         lambda *_: None,
     )
 
 
 def deliver(p: Pass, entries: list[dict[str, Any]]) -> list[Event]:
     stored = events.record(p.conn, entries)
+    wanted: dict[Dag, list[Event]] = {}
     for event in stored:
         p.state.demand.note_event(event.uri)
         if p.state.watches.get(event.uri):
             p.unheard_events[event.id] = event.uri
         for dag in p.state.consumers.get(event.uri, ()):
-            owner = Owner.trigger(dag.dag_id, DATASETS)
-            p.step("delivering an event", owner, partial(receive, p, dag, event))
+            wanted.setdefault(dag, []).append(event)
+    for dag, own in wanted.items():
+        owner = Owner.trigger(dag.dag_id, DATASETS)
+        p.step("delivering an event", owner, partial(receive, p, dag, own))
     awaited_data.deliver(p, stored)
     return stored
 
 
-def receive(p: Pass, dag: Dag, event: Event) -> None:
+def receive(p: Pass, dag: Dag, new: Iterable[Event]) -> None:
     assert dag.mailbox
-    dag.mailbox.add(event)
-    _save(p, dag, event.id, delivered=False)
+    for event in new:
+        dag.mailbox.add(event)
+        _save(p, dag, event.id, delivered=False)
     p.revisit(dag)
 
 

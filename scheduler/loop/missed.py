@@ -49,9 +49,8 @@ def _deliver(p: Pass, dag: Dag, trigger_id: str, position: Position) -> None:
     """These events only wait, so they need no later pass."""
     if trigger_id == DATASETS and dag.mailbox:
         waiting = {event.id for event, _ in dag.mailbox}
-        for event in missed.events_to_deliver(p.conn, dag.mailbox.uris, position):
-            if event.id not in waiting:
-                datasets.receive(p, dag, event)
+        found = missed.events_to_deliver(p.conn, dag.mailbox.uris, position)
+        datasets.receive(p, dag, (event for event in found if event.id not in waiting))
     for clock, wait, trigger in awaited_data.waits_of(dag):
         if trigger_id == (trigger.row.id if trigger else SCHEDULE):
             found = missed.events_to_deliver(p.conn, {*wait.condition.uris()}, position)

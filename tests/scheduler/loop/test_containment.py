@@ -10,6 +10,7 @@ from itertools import count
 from pathlib import Path
 
 import pytest
+from sqlalchemy import event
 from sqlalchemy.exc import DBAPIError
 
 from dag_parser.spec import questions
@@ -232,6 +233,24 @@ def test_many_bad_results_take_as_many_rebuilds_as_one(rig, rebuilds):
     rebuilds.clear()
     rig.end("d", xcoms={"k": "\ud800"})
     assert (set(rig.tasks().values()), len(problems(rig)), len(rebuilds)) == ({"failed"}, 40, 2)
+    around.check()
+
+
+@sqlite_only
+def test_a_failure_beside_many_events_takes_few_statements(rig):
+    source = 'with DAG("p"): op(outlets=[a])\nwith DAG("c", schedule=[a, b]): op()\n'
+    around = Neighbours(rig, source + 'with DAG("d"): op()')
+    rig.trigger("p")
+    rig.trigger()
+    savepoints = []
+
+    @event.listens_for(rig.conn, "before_cursor_execute")
+    def note(_conn, _cursor, statement, *_):
+        savepoints.extend([statement] if statement.startswith("SAVEPOINT") else [])
+
+    rig.executor.end(*rig.live("p"), Result("success", events=(Emission("a"),) * 1_000))
+    rig.end("d", xcoms={"k": "\ud800"})
+    assert len(rig.table("pending_events")) == 1_000 and 0 < len(savepoints) < 200
     around.check()
 
 
