@@ -12,7 +12,7 @@ from scheduler.rules import gate
 from scheduler.rules.gate import Firing
 from scheduler.rules.owners import DATASETS, Owner
 from scheduler.rules.reasons import command
-from scheduler.rules.schedule import SCHEDULE
+from scheduler.rules.schedule import INSTANT, SCHEDULE
 from scheduler.rules.states import Outcome, RunType
 from scheduler.store import runs
 from scheduler.store.runs import RunRow
@@ -61,6 +61,7 @@ class _Round:
             self._fire(dag, SCHEDULE, ticks)
         if scope is None and dag.mailbox and room() > 0:
             self._fire(dag, DATASETS, partial(datasets.fire, p, dag, places(automatic=True)))
+            _revisit_after_end_date(p, dag)
         for lane in list(dag.lanes):
             if p.careful and p.owner_of(lane.backfill).unstored:
                 p.revisit(dag)  # it can be set aside only once its id is stored
@@ -79,6 +80,15 @@ class _Round:
         if not self.p.state.is_set_aside(dag.dag_id, trigger_id):
             owner = Owner.trigger(dag.dag_id, trigger_id)
             self.firings += self.p.step("working out what is due", owner, fire) or ()
+
+
+def _revisit_after_end_date(p: Pass, dag: Dag) -> None:
+    """So that the events which still wait then are turned away."""
+    end = dag.stored.head.end_date
+    has_events = end and dag.mailbox and any(True for _ in dag.mailbox)
+    if end and has_events and p.now <= end and (dag.wake_at is None or dag.wake_at > end + INSTANT):
+        dag.wake_at = end + INSTANT
+        p.state.timers.set(dag.wake_at, dag)
 
 
 def _most_runs(p: Pass, dag: Dag) -> int:

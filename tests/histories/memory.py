@@ -66,6 +66,11 @@ def compare(leader, executor, slots, conn, *, is_idle):
             is_queued = key[0] == "task" and key in own and own[key][2] == "queued"
             if is_queued and task[2] in ("pending", "failed"):
                 own[key] = task
+        # So too for a tick that waits for data, if another run has taken its place meanwhile.
+        for dag in (dag for dag in leader.state.awaiting_data if dag.running):
+            for key, value in successor.decided.items():
+                if key[:2] in ((dag.dag_id, "cursor"), ("timer", dag.dag_id)):
+                    own[key] = value
         _require_equal("a_new_leader_finds_nothing_to_do", own, successor.decided)
 
 

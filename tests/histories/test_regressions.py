@@ -96,3 +96,11 @@ def test_a_run_that_is_cleared_onto_other_code_has_its_timeout(history, before, 
     assert [r.state for r in history.evidence.after.runs.values() if r.dag_id == "guarded"] == [
         state
     ]
+
+
+def test_waiting_events_are_turned_away_at_the_end_date(history):
+    history.install(moved=3)
+    history.pause(dag_id="moved")
+    history.emit(uri="b")
+    history.settle()
+    history.wait(seconds=3600)
