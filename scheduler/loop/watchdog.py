@@ -84,8 +84,9 @@ class Watchdog:
         while not self._closed.wait(min(self._timeout / 10, _LONGEST_PAUSE_SECONDS)):
             since = self._term.busy_since
             if self._stalled_since not in (None, since):
-                log.info("The scheduler is no longer stalled.")
                 self._stalled_since = self._doing = None
+                self._report()
+                log.info("The scheduler is no longer stalled.")
             if self._doing and self._signals.count > 1:
                 log.error("Exiting. Running tasks go on, for a new scheduler to adopt.")
                 stalls.remove(self._database, self._home, self._lead.me)
@@ -95,11 +96,11 @@ class Watchdog:
             )
             if since and is_overdue and not self._doing:
                 self._examine(since)
-            self._lead.is_stalled = self._doing is not None
             self._report()
 
     def _report(self) -> None:
         """Should this thread not get to run again, its status expires and the stacks are logged."""
+        self._lead.is_stalled = self._doing is not None
         patience = self._timeout + _ANSWER_SECONDS
         faulthandler.dump_traceback_later(patience, file=2)
         status = Status(self._lead.me, time.monotonic() + patience, self._doing)
@@ -123,6 +124,7 @@ class Watchdog:
         if self._term.busy_since != since:
             return
         self._stalled_since, self._doing = since, doing
+        self._report()  # first, since the log may be what it is stuck on, as a pipe that is full
         log.error(
             "The scheduler has stalled for %.0f s: %s. %s\n%s",
             time.monotonic() - since,

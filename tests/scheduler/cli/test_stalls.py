@@ -22,13 +22,16 @@ with DAG("beat", schedule="@every 1s"): EmptyOperator(task_id="t")
 """
 # A scheduler whose passes do what the file `fault` says, for as long as it exists.
 FAULTY = """\
-import ctypes, os
+import ctypes, logging, os
 from scheduler.cli import main
 from scheduler.loop import clocks
 
 def fire(*args, usual=clocks.fire):
     if os.path.exists("fault") and open("fault").read() == "native":
         ctypes.PyDLL(None).read(os.open("gate", os.O_RDWR), ctypes.create_string_buffer(1), 1)
+    if os.path.exists("fault") and open("fault").read() == "log":
+        os.dup2(os.pipe()[1], 2)
+        logging.getLogger("dagbeat").error("x" * 2**21)
     while os.path.exists("fault"):
         os.sched_yield()
     return usual(*args)
@@ -112,6 +115,16 @@ def test_a_standby_replaces_a_leader_in_a_loop(tmp_path, database_url):
         site.leader.signal(signal.SIGTERM)
         time.sleep(0.2)  # or the two signals would arrive as one
         site.leader.signal(signal.SIGTERM).wait(1)
+
+
+@pytest.mark.parametrize("engine_name", ["postgres"], indirect=True)
+def test_a_standby_replaces_a_leader_whose_log_nobody_reads(tmp_path, database_url):
+    with served(tmp_path, database_url) as site:
+        standby = site.dagbeat.start("serve", "--no-watch").says("Standing by")
+        (tmp_path / "draft").write_text("log")
+        (tmp_path / "draft").rename(tmp_path / "fault")
+        standby.says("Scheduling from")
+        assert site.health().status_code == 503
 
 
 def test_native_code_that_holds_the_interpreter_is_a_stall(tmp_path):
