@@ -20,7 +20,7 @@ from dag_parser.loading.messages import Event, Loaded, Looked, Orders, Read, Wro
 from dag_parser.loading.places import Places
 from dag_parser.loading.records import Probe, ProbeKind
 from dag_parser.spec.errors import DefinitionError
-from dag_parser.spec.limits import MAX_CODE_FILE_BYTES
+from dag_parser.spec.limits import MAX_CODE_BYTES, MAX_CODE_FILE_BYTES, MAX_PINNED_BYTES
 from dag_parser.spec.stored import READ_EVENT
 
 # These list every folder on sys.path, which would tie each DAG file to all its neighbours.
@@ -58,6 +58,7 @@ class Tracer:
         self._noted: set[tuple[str, str]] = set()
         self._looks: dict[tuple[ProbeKind, str], None] = {}
         self._own_work = threading.local()
+        self._sizes: dict[str, int] = {}  # of the source's modules that the file has loaded
 
     def install(self, send: Callable[[Event], None]) -> None:
         self._send = send
@@ -70,6 +71,7 @@ class Tracer:
     def begin_again(self) -> None:
         self._noted.clear()
         self._looks.clear()
+        self._sizes.clear()
 
     def take_looks(self) -> list[tuple[ProbeKind, str]]:
         """Those at the project's files since the last call, other than for code or credentials."""
@@ -96,13 +98,21 @@ class Tracer:
             content = loader.get_data(path)
             if file:
                 hash_ = blob_hash(content)
-                if len(content) > MAX_CODE_FILE_BYTES:
+                if problem := self._excess(file, len(content)):
                     self._send(Looked(Probe("content", path, hash_)))
-                    raise DefinitionError(f"{file} {TOO_LARGE}. Keep its data in another file.")
+                    raise DefinitionError(f"{file} {problem}. Keep its data in another file.")
                 self._send(Loaded(file, hash_, None if hash_ in self._known else content))
             return loader.source_to_code(content, loader.path)
 
         SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
+
+    def _excess(self, file: str, size: int) -> str | None:
+        if size > MAX_CODE_FILE_BYTES:
+            return TOO_LARGE
+        self._sizes[file] = size
+        if sum(self._sizes.values()) > (room := MAX_CODE_BYTES - MAX_PINNED_BYTES):
+            return f"brings the modules of one DAG file to more than {room // 2**20} MiB"
+        return None
 
     def _note_stat_calls(self) -> None:
         """`if path.exists():` raises no audit event."""

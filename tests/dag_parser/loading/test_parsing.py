@@ -165,3 +165,10 @@ def test_a_record_stands_until_something_it_used_changes(tmp_path):
             write(tmp_path, {path: "# new"})
             expected.add(file)
             assert stale() == expected
+
+
+def test_a_file_whose_modules_are_too_large_together_fails(tmp_path):
+    write(tmp_path, {"big.py": "import m0, m1, m2, m3, m4"})
+    write(tmp_path, {f"m{n}.py": "#" * (13 * 2**20 + n) for n in range(5)})
+    error = parsed(tmp_path, "big.py")["big.py"].error
+    assert "m4.py brings the modules of one DAG file to more than 64 MiB" in error.message
