@@ -191,6 +191,8 @@ def _carry_on(p: Pass, run: Run, *, stays_stopped: bool = False) -> None:
                 row.timed_from = None
                 lifecycle.requeue(p, run)
             lifecycle.set_deadlines(p, run)
+    if run.progress.graph.with_sla and p.state.is_running(run):
+        lifecycle.set_deadlines(p, run)  # a task that was on time may have to run again, late
     p.save_run(row)
     flow.advance(p, run)
 
