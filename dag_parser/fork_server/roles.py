@@ -74,7 +74,7 @@ def _be_template(channel: Channel, code: Code, warm_up: WarmUp, libraries_only: 
     if has_generators:
         monitor.reseed()
     channel.send(Hello(os.getpid(), dag is not None, has_files and monitor.is_outdated()))
-    warm_up.run(snapshot)
+    warm_up.run_if_idle(channel.descriptor, snapshot)
     start = channel.receive()
     assert isinstance(start, Start)
     if has_files and monitor.is_outdated():

@@ -5,6 +5,7 @@ they are its own already.
 """
 
 import _signal as signal  # type: ignore[import-not-found]
+import select
 from datetime import UTC, datetime
 
 from dag_parser.dynamic import DAG
@@ -14,6 +15,8 @@ from dag_parser.running import perform
 from dag_parser.spec.attempt import Assignment, RunInfo
 from dag_parser.spec.questions import Supervisor
 
+_IDLE_MILLISECONDS = 100
+
 
 class WarmUp:
     def __init__(self) -> None:
@@ -22,6 +25,13 @@ class WarmUp:
         instant = datetime(2000, 1, 1, tzinfo=UTC)
         run = RunInfo("warm_up", "warm_up", "manual", instant, instant, instant, instant)
         self._start = frame(Start(Assignment(run, "nothing"), b"", None))
+
+    def run_if_idle(self, channel: int, supervisor: Supervisor) -> None:
+        """Not if the real attempt comes soon: on a busy machine it would only cost CPU time."""
+        waiting = select.poll()
+        waiting.register(channel, select.POLLIN)
+        if not waiting.poll(_IDLE_MILLISECONDS):
+            self.run(supervisor)
 
     def run(self, supervisor: Supervisor) -> None:
         start = take(bytearray(self._start), DOWNWARD)
