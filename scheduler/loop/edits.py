@@ -75,6 +75,8 @@ def clear(p: Pass, request: Clear) -> tuple[Run, list[str]]:
         row.started_at = None
     if row.version_id != version_id and p.state.is_running(run):
         lifecycle.set_deadlines(p, run)
+        # They may be waiting under a limit that the new code does not have.
+        p.enqueue(*(Work(run, task) for task in run.progress if task.state == TaskState.QUEUED))
     _sign(p, request, "clear")
     _carry_on(p, run, stays_stopped=bool(request.task_ids) and _stays_stopped(run, cleared))
     return run, sorted({task.task_id for task in cleared})

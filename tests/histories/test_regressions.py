@@ -104,3 +104,10 @@ def test_waiting_events_are_turned_away_at_the_end_date(history):
     history.emit(uri="b")
     history.settle()
     history.wait(seconds=3600)
+
+
+def test_a_queued_task_starts_when_a_clear_lifts_its_limit(history):
+    history.install(slots=8, pooled=1)
+    history.settle()
+    history.edit(dag_id="pooled", version=0)
+    history.clear(dag_id="pooled", task=0)
