@@ -20,8 +20,13 @@ COSTLY = (
     "tests/pages/",
     "tests/scheduler/actions/",
     "tests/scheduler/cli/",
+    "tests/scheduler/executors/",
+    "tests/scheduler/loop/test_bounds.py",
     "tests/scheduler/loop/test_containment.py",
+    "tests/scheduler/loop/test_extreme_values.py",
     "tests/scheduler/loop/test_flow_control.py",
+    "tests/scheduler/loop/test_missed.py",
+    "tests/scheduler/loop/test_rewinding.py",
     "tests/scheduler/loop/test_waiting.py",
     "tests/scheduler/web/",
 )

@@ -63,9 +63,7 @@ class Pass:
     budget: Budget = field(default_factory=Budget)
     busy_since: datetime | None = None  # a tick that has come due since then is late, not missed
     ticking: dict[Dag, datetime] = field(default_factory=dict)  # and when each one's timer was due
-    unfinished_runs: dict[Run, None] = field(
-        default_factory=dict
-    )  # for the next pass to go on with
+    unfinished_runs: dict[Run, None] = field(default_factory=dict)  # left for the next pass
     # What has been read once, for all the firings and edits of this pass.
     event_loads: dict[int, tuple[int, int]] = field(default_factory=dict)  # by run: count, size
     access_facts: dict[Hashable, Facts] = field(default_factory=dict)
