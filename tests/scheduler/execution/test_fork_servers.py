@@ -28,7 +28,7 @@ def test_an_interpreter_that_hangs_is_given_up(make_driver, tmp_path):
     token = driver.reserve(code)
     assert "did not start in 3 s" in driver.result(driver.start(token)).error
     # Once it is being tried again, tasks fail without waiting for the outcome.
-    driver.until(lambda: (driver.executor.seconds_to_next_duty() or 1) > 0.2)
+    driver.until(lambda: (left := driver.executor.seconds_to_next_duty()) is None or left > 0.2)
     assert "did not start" in driver.run(code).error
     assert any(python in child.cmdline() for child in psutil.Process().children())
 
