@@ -11,7 +11,7 @@ from scheduler.rules.pruning import Range, merge
 from scheduler.rules.requests import Prune
 from scheduler.rules.schedule import SCHEDULE
 from scheduler.rules.states import RunType
-from scheduler.store import pruning, runs
+from scheduler.store import jobs, pruning, runs
 from scheduler.store.runs import RunRow
 
 
@@ -19,7 +19,7 @@ def prune(p: Pass, request: Prune) -> list[int]:
     """Returns the ids of the runs that were deleted."""
     p.flush()
     by_dag: defaultdict[Dag, list[RunRow]] = defaultdict(list)
-    for run in runs.load(p.conn, request.runs):
+    for run in runs.load(p.conn, {*request.runs} - jobs.runs_with_any(p.conn)):
         dag = p.dag_of(run)
         # An unfinished backfill reads its DAGs' runs as it goes.
         if run.ended_at and run.ended_at < request.before and not dag.lanes:

@@ -28,3 +28,7 @@ class JobRow:
 def load(conn: Connection, ids: Collection[str]) -> list[JobRow]:
     rows = conn.execute(select(jobs).where(among(conn, jobs.c.id, ids)).order_by(jobs.c.created_at))
     return [JobRow(**row) for row in rows.mappings()]
+
+
+def runs_with_any(conn: Connection) -> set[int]:
+    return set(conn.scalars(select(jobs.c.run).distinct()))

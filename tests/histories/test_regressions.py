@@ -111,3 +111,11 @@ def test_a_queued_task_starts_when_a_clear_lifts_its_limit(history):
     history.settle()
     history.edit(dag_id="pooled", version=0)
     history.clear(dag_id="pooled", task=0)
+
+
+def test_a_run_is_not_pruned_while_its_callback_runs(history):
+    history.install(feed=2)
+    history.one_pass()
+    history.end(dag_id="feed", state="failed")
+    history.tick(seconds=3600, dag_id="change")
+    history.prune()
