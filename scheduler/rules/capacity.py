@@ -4,6 +4,7 @@ import heapq
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from itertools import count
+from math import inf
 from typing import Generic, NamedTuple, TypeVar
 
 from dag_parser.spec.dag import DagHead
@@ -62,13 +63,14 @@ def pool_problem(task: TaskSpec, pools: Mapping[str, int]) -> str | None:
 class Capacity(Generic[T]):
     """What is in use, and who waits for each resource, lowest rank first.
 
-    A freed resource wakes one waiter. Whatever becomes of that one, it wakes the next.
+    A freed resource wakes one waiter. Whatever becomes of that one, it wakes the next: if it has
+    to wait again, the next that needs less.
     DAGs take turns at being admitted, so a pool keeps room for the queued items of higher priority.
     """
 
     def __init__(self) -> None:
         self._used: Counter[Hashable] = Counter()
-        self._waiting: dict[Hashable, list[tuple[Rank, int, T]]] = {}
+        self._waiting: dict[Hashable, dict[int, list[tuple[Rank, int, T]]]] = {}  # by amount
         self._woken: dict[Hashable, tuple[Rank, int, T]] = {}
         self._numbers = count()
         # Queued for a pool and yet to be admitted: each item, and how many have each need.
@@ -95,11 +97,17 @@ class Capacity(Generic[T]):
             woken += self.wake(resource)
         return woken
 
-    def wake(self, resource: Hashable) -> list[T]:
+    def wake(self, resource: Hashable, less_than: float = inf) -> list[T]:
         waiting = self._waiting.get(resource)
         if not waiting or resource in self._woken:
             return []
-        self._woken[resource] = entry = heapq.heappop(waiting)
+        amounts = [amount for amount in waiting if amount < less_than]
+        if not amounts:
+            return []
+        amount = min(amounts, key=lambda each: waiting[each][0])
+        self._woken[resource] = entry = heapq.heappop(waiting[amount])
+        if not waiting[amount]:
+            del waiting[amount]
         if not waiting:
             del self._waiting[resource]
         return [entry[2]]
@@ -115,23 +123,23 @@ class Capacity(Generic[T]):
         turns = {r: entry for r, entry in self._woken.items() if entry[2] is item}
         for resource in turns:
             del self._woken[resource]
-        to_wake = dict.fromkeys(turns)
+        to_wake = dict.fromkeys(turns, inf)
         if expected := self._expected.pop(item, None):
             pool, need = expected
             self._needs[pool][need] -= 1
             if not self._needs[pool][need]:
                 del self._needs[pool][need]
-            to_wake[pool] = None  # others may have left it room that it does not take
+            to_wake[pool] = inf  # others may have left it room that it does not take
         blocking = (c for c in claims or () if self._blocks(c, rank, slots, was_woken=bool(turns)))
-        blocker = next((claim.resource for claim in blocking), None)
-        if blocker is not None:
-            entry = turns.get(blocker) or (rank, next(self._numbers), item)
-            heapq.heappush(self._waiting.setdefault(blocker, []), entry)
+        if blocker := next(blocking, None):
+            resource, amount, _ = blocker
+            entry = turns.get(resource) or (rank, next(self._numbers), item)
+            heapq.heappush(self._waiting.setdefault(resource, {}).setdefault(amount, []), entry)
+            if resource in to_wake:
+                to_wake[resource] = amount
         elif claims:
             self.take(claims)
-        woken = [
-            next_ for resource in to_wake if resource != blocker for next_ in self.wake(resource)
-        ]
+        woken = [next_ for each in to_wake.items() for next_ in self.wake(*each)]
         return claims is not None and blocker is None, woken
 
     def exceeds(self, claim: Claim) -> bool:

@@ -25,3 +25,15 @@ def test_equals_woken_by_different_limits_do_not_yield_to_each_other_for_ever():
             started.append(item)
             queue.extend(capacity.give_back([pool, dag]))
     assert sorted(started) == ["a", "b", "c"]
+
+
+def test_a_small_task_takes_the_room_that_is_too_little_for_the_one_ahead():
+    capacity, pool = Capacity(), pool_resource("p")
+    large, small = Claim(pool, 2, 2), Claim(pool, 1, 2)
+    capacity.take([large])
+    assert capacity.admit("large", (0, 0), [large], slots=9) == (False, [])
+    assert capacity.admit("small", (0, 1), [small], slots=9) == (False, [])
+    assert capacity.give_back([small]) == ["large"]
+    assert capacity.admit("large", (0, 0), [large], slots=9) == (False, ["small"])
+    assert capacity.admit("small", (0, 1), [small], slots=9) == (True, ["large"])
+    assert capacity.admit("large", (0, 0), [large], slots=9) == (False, [])
