@@ -73,10 +73,15 @@ def _of_unfinished(s: Survey, run: RunRow) -> Iterator[Reason]:
     yield from obstacles.unserved(s, name)
     yield from obstacles.of_wrong_clock(s, name)
     if run.state == RunState.QUEUED and run.id not in dag.parked:
-        held = hold_on(run, dag.standing()) or "it starts when its turn comes"
+        # A trigger's runs start in order, so whatever holds the first holds the others.
+        line = dag.lines.get(run.trigger_id or "")
+        first = next(iter(line.values())) if line and run.id in line else run
+        hold, own = hold_on(first, dag.standing()), hold_on(run, dag.standing())
+        held = own or (hold and f"it starts after {first.run_id}, for which {hold}")
+        held = held or "it starts when its turn comes"
         drop = command("runs", "cancel", name, run.run_id) if held == Hold.RETIRED else None
         yield Reason(Code.RUN_QUEUED, name, f"Run {s.title(run)} is queued: {held}.", drop)
-        if hold_on(run, dag.standing()):
+        if hold or own:
             yield from obstacles.of_pause(s, dag)
             busy = Code.AT_LIMIT, Code.RUNNING, Code.PARKED
             yield from (reason for reason in obstacles.of_runs(s, dag) if reason.code in busy)
