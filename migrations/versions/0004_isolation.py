@@ -28,6 +28,8 @@ def _add_supervisors() -> None:
         sa.Column("expires_at", sa.DateTime(timezone=True), nullable=True),
     )
     op.add_column("attempts", sa.Column("supervisor", sa.Text(), nullable=True))
+    number = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+    op.add_column("attempts", sa.Column("version_id", number, nullable=True))
     op.add_column("jobs", sa.Column("supervisor", sa.Text(), nullable=True))
     op.add_column("jobs", sa.Column("token", sa.Text(), nullable=True))
     op.add_column(

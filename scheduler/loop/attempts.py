@@ -38,6 +38,7 @@ def begin(p: Pass, slot: Slot, work: Work) -> None:
     at = place.host, place.process.pid, place.process.born
     slot.attempt = AttemptRow(*key, slot.token, task.state, *at, task.started_at)
     slot.attempt.worker, slot.attempt.supervisor = place.worker, place.supervisor
+    slot.attempt.version_id = work.run.row.version_id
     slot.assignment, slot.timeout = sealed_waits.assignment(p, work), work.spec.timeout
     _set_usage(slot.attempt, wait.usage if (wait := work.wait) else None)
     p.changes.put(schema.attempts, as_row(slot.attempt))

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 import msgspec
-from sqlalchemy import Connection, exists, func, or_, select
+from sqlalchemy import Connection, and_, exists, func, or_, select
 
 from dag_parser.loading.records import Problem, Record
 from scheduler.rules.states import Outcome, RunType, TaskState
@@ -47,8 +47,15 @@ def backfills_of(conn: Connection, dag_id: str) -> Sequence[int]:
 
 
 def running_tasks(conn: Connection) -> Sequence[AnyRow]:
-    query = select(*s.runs.c["dag_id", "version_id"], *s.tasks.c["run", "task_id", "map_index"])
-    query = query.join_from(s.runs, s.tasks, s.tasks.c.run == s.runs.c.id)
+    """The running tasks, each with the version that its attempt started on, if that is kept."""
+    key = "run", "task_id", "map_index", "try_number"
+    version_id = func.coalesce(s.versions.c.id, s.runs.c.version_id).label("version_id")
+    query = (
+        select(s.runs.c.dag_id, version_id, *s.tasks.c[key])
+        .join_from(s.runs, s.tasks, s.tasks.c.run == s.runs.c.id)
+        .outerjoin(s.attempts, and_(*(s.attempts.c[name] == s.tasks.c[name] for name in key)))
+        .outerjoin(s.versions, s.versions.c.id == s.attempts.c.version_id)
+    )
     query = query.where(s.runs.c.ended_at.is_(None), s.tasks.c.state == TaskState.RUNNING)
     return conn.execute(query).all()
 

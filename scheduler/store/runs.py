@@ -108,6 +108,7 @@ class AttemptRow:
     error: str | None = None
     worker: str | None = None
     supervisor: str | None = None
+    version_id: int | None = None
     peak_memory: int | None = None
     cpu_seconds: float | None = None
 

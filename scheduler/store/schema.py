@@ -300,6 +300,7 @@ attempts = Table(
     Column("error", Text),
     Column("worker", Text),  # if it ran on one. The host and the pid are then the worker's
     Column("supervisor", Text),  # if it ran on a scheduler's host
+    Column("version_id", Id),  # of its code, which it keeps if its run is cleared onto another
     Column("peak_memory", BigInteger),  # in bytes. Both are known once a process has ended
     Column("cpu_seconds", Double),
 )

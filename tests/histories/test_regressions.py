@@ -119,3 +119,31 @@ def test_a_run_is_not_pruned_while_its_callback_runs(history):
     history.end(dag_id="feed", state="failed")
     history.tick(seconds=3600, dag_id="change")
     history.prune()
+
+
+def test_a_task_that_fits_its_pool_does_not_wait_behind_one_that_does_not(history):
+    history.install(slots=5, fan=0, pooled=0)
+    history.backfill(dag_id="fan")
+    history.settle()
+    history.end(dag_id="fan")
+    history.defer(dag_id="pooled")
+    history.one_pass()
+    history.clear(dag_id="pooled", task=1)
+    history.end(dag_id="fan", nth=1)
+    history.settle()
+    history.sleep(dag_id="pooled")
+
+
+def test_why_counts_a_running_attempt_by_the_code_that_it_started_on(history):
+    history.install(pooled=0)
+    history.settle()
+    history.end(dag_id="pooled", nth=1)
+    history.edit(dag_id="pooled", version=1)
+    history.clear(dag_id="pooled", task=0)
+
+
+def test_why_knows_that_a_triggers_runs_start_in_order(history):
+    history.install(ticker=4)
+    history.wait(seconds=600)
+    history.trigger(dag_id="ticker")
+    history.tick(seconds=600, dag_id="ticker")
