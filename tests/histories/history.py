@@ -191,7 +191,7 @@ class History:
 
     def finish(self):
         if not self._serves:
-            self._lead()
+            self.restart()
         self._work_off()
         self.evidence.is_final = True
         require(invariants.CHECKS, self.evidence)

@@ -99,6 +99,7 @@ def every_event_is_consumed_once(e):
             for number, event_id in e.all_consumed
             for run in [e.all_runs[number]]
             if (run.dag_id, run.run_type) == (dag_id, "dataset")
+            and run.backfill_id is None  # a backfill gives a run its producers' newest events
             and (dag_id == "each" or _uses_up(e, run, event_id))
         )
         had = {event for run, event in e.all_consumed if e.all_runs[run].dag_id == dag_id}
@@ -112,7 +113,7 @@ def every_event_is_consumed_once(e):
 
 def _uses_up(e, run, event_id):
     """Under a condition, the events of a run that fails are delivered again."""
-    return run.state == "success" and run.ended_at and run.backfill_id is None
+    return run.state == "success" and run.ended_at
 
 
 def every_event_is_heard_once(e):
