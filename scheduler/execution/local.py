@@ -22,9 +22,10 @@ from scheduler.clock import Clock
 from scheduler.execution.protocol import Code, Ended, Process, Ready, Report
 from scheduler.execution.settings import ProcessSettings
 from scheduler.execution.supervisor.attempt import Attempt
-from scheduler.execution.supervisor.family import Family, Patience
+from scheduler.execution.supervisor.family import Child, Family, Patience
 from scheduler.execution.supervisor.fork_server import ForkServers
 from scheduler.execution.supervisor.questions import Questions
+from scheduler.execution.supervisor.template import Template
 from scheduler.execution.supervisor.templates import Templates
 
 
@@ -53,6 +54,7 @@ class LocalSupervisor:
         self._questions = Questions(self._report)
         self._templates = Templates(self._family, self._servers, self._questions, clock or Clock())
         self._attempts: dict[str, Attempt] = {}
+        self._held: dict[str, tuple[Template, Child]] = {}
         self._reports: list[Report] = []
 
     def fileno(self) -> int:
@@ -70,13 +72,27 @@ class LocalSupervisor:
         if template := self._templates.find(self._overridden(code), evict=False):
             template.warm()
 
-    def reserve(self, token: str, code: Code) -> Process | None:
+    def hold_spare(self, name: str, pin: tuple[int, str]) -> Process | None:
+        """Keep a spare process that has imported this code, for `reserve` or `return_spare`."""
+        template = self._templates.serving(pin)
+        if not (template and (spare := template.take_spare(imported=True))):
+            return None
+        self._held[name] = template, spare
+        return spare.process
+
+    def return_spare(self, name: str) -> None:
+        if held := self._held.pop(name, None):
+            held[0].take_back(held[1])
+
+    def reserve(self, token: str, code: Code, held: str | None = None) -> Process | None:
         code = self._overridden(code)
-        kept = self._templates.find(code, evict=True)
+        kept, spare = (
+            self._held.pop(held) if held else (self._templates.find(code, evict=True), None)
+        )
         template = kept or self._templates.cold(code)
         attempt = Attempt(token, template, self._family, self._questions, self._report)
         self._attempts[token] = attempt
-        if spare := template.take_spare():
+        if spare := spare or template.take_spare():
             attempt.hold(spare)
             return spare.process
         template.enqueue(attempt)

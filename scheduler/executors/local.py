@@ -236,12 +236,17 @@ class LocalExecutor:
     def reserve(self, token: str, key: Key, code: Code, queue: str | None) -> None:
         assert self._own
         client = self._own[0]
-        client.order(m.Reserve(token, client.codes.shortened(code)))
-        self._reserved[token], self._must_sync = None, True
+        offer = client.take_offer(code.key)
+        client.order(m.Reserve(token, client.codes.shortened(code), offer.after if offer else None))
+        self._reserved[token] = None
+        if offer:
+            client.ready[token] = offer.process
+        else:
+            self._must_sync = True
 
     def placements(self) -> list[Placed]:
         if not (self._must_sync and self._own):
-            return []
+            return self._take_placements()
         client, self._must_sync = self._own[0], False
         is_keeping_up = not client.unanswered_syncs
         client.sync()
@@ -257,6 +262,8 @@ class LocalExecutor:
     def forget(self, names: Collection[Name]) -> None:
         if self._own:
             self._own[0].order(m.Forget(list(names)))
+            self._own[0].offers.clear()
+            self._own[0].sync()  # offers that come before its answer are ignored
 
     def save(self, conn: Connection, orders: Orders) -> None:
         """The attempts' own rows name their supervisor, and no more is needed."""

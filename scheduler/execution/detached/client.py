@@ -36,6 +36,7 @@ class Client:
         self.attempts: dict[str, tuple[m.Start, Process]] = {}  # whose ends are not recorded
         self.reports: list[m.Asked | m.Ended] = []  # which grows, or is replaced as a whole
         self.ready: dict[str, Process] = {}
+        self.offers: dict[str, m.Offer] = {}
         self.codes = m.RecentCode()
         self.unanswered_syncs = 0
         self._silent_since = 0.0
@@ -111,6 +112,13 @@ class Client:
             self.order(m.Recorded(tokens))
         for token in tokens:
             self.attempts.pop(token, None)
+            self.offers.pop(token, None)
+
+    def take_offer(self, pin: m.Pin) -> m.Offer | None:
+        now = monotonic()
+        usable = (each for each in self.offers.values() if each.pin == pin and now < each.until)
+        offer = next(usable, None)
+        return offer and self.offers.pop(offer.after)
 
     def keep_only_results(self) -> None:
         """Of a supervisor that has died: the results that it had sent still count."""
@@ -136,6 +144,9 @@ class Client:
                 self._lose()
             case m.Ready(token, process):
                 self.ready[token] = process
+            case m.Offer():
+                if not self.unanswered_syncs:  # or it may have been made before a `Forget`
+                    self.offers[news.after] = news
             case m.Synced():
                 self.unanswered_syncs -= 1
                 self._silent_since = monotonic()
@@ -148,6 +159,7 @@ class Client:
 
     def _lose(self) -> None:
         self.rank, self.is_attached, self.unanswered_syncs = None, False, 0
+        self.offers.clear()
 
 
 def _copy_errors(process: Popen[bytes], selector: BaseSelector) -> None:

@@ -46,6 +46,7 @@ class Attach(Message):
 class Reserve(Message):
     token: str
     code: Code | Pin
+    offer: str | None = None  # the `after` of the `Offer` that it accepts. No `Ready` follows
 
 
 class Warm(Message):
@@ -118,6 +119,18 @@ class Ready(Message):
     process: Process
 
 
+class Offer(Message):
+    """A spare process for the code of an attempt that has ended, which saves a `Sync`.
+
+    It is withdrawn when that end is `Recorded`.
+    """
+
+    after: str  # the token of that attempt
+    pin: Pin
+    process: Process
+    until: float  # on the host's monotonic clock. Later, the process's import may be out of date
+
+
 class Synced(Message):
     pass
 
@@ -159,7 +172,7 @@ Order = (
     | Finish
     | Abort
 )
-News = Attached | Detached | Ready | Synced | Asked | Ended | Logged | Broken
+News = Attached | Detached | Ready | Offer | Synced | Asked | Ended | Logged | Broken
 ORDERS: msgpack.Decoder[Order] = msgpack.Decoder(Order)
 NEWS: msgpack.Decoder[News] = msgpack.Decoder(News)
 

@@ -33,6 +33,7 @@ log = logging.getLogger("dagbeat")
 # the scheduler's memory. The report that fills it may be of any size.
 WINDOW_BYTES = 4 * 2**20
 _SMALL_BYTES = 2**14  # such reports do not wait behind large ones. The slots bound their number
+_OFFER_SECONDS = 0.05
 _LONGEST_WAIT_SECONDS = 3600  # a selector takes no more than 24 days
 
 
@@ -143,11 +144,18 @@ class Server(logging.Handler):
                 except ValueError as error:
                     self._supervisor.answer(ticket, Refused(str(error)))
             case protocol.Ended(token, result):
+                self._offer_spare(token)
                 try:
                     self._outbox.put(token, m.Ended(token, result))
                 except ValueError as error:
                     problem = f"The task's result could not be sent to the scheduler: {error}"
                     self._outbox.put(token, m.Ended(token, Result("failed", problem, False)))
+
+    def _offer_spare(self, token: str) -> None:
+        if token in self._started and not self._finishing:
+            pin = self._started[token][0].pin
+            if process := self._supervisor.hold_spare(token, pin):
+                self._news.append(frame(m.Offer(token, pin, process, monotonic() + _OFFER_SECONDS)))
 
     def obey(self, sender: _Scheduler, order: m.Order) -> None:
         """Orders follow from what is committed, so they hold even if their sender is deposed."""
@@ -155,9 +163,10 @@ class Server(logging.Handler):
         match order:
             case m.Attach():
                 self._attach(sender, order)
-            case m.Reserve(token, code) if not self._finishing:
-                self._reserved[token] = None
-                if process := supervisor.reserve(token, self._codes.whole(code)):
+            case m.Reserve(token, code, offer) if not self._finishing:
+                process = supervisor.reserve(token, self._codes.whole(code), offer)
+                self._reserved[token] = process
+                if process and not offer:
                     self._keep(protocol.Ready(token, process))
             case m.Warm(code) if not self._finishing:
                 supervisor.warm(self._codes.whole(code))
@@ -177,6 +186,7 @@ class Server(logging.Handler):
             case m.Recorded(tokens):
                 for token in filter(self._outbox.remove, tokens):
                     self._started.pop(token, None)
+                    supervisor.return_spare(token)
             case m.Finish():
                 self._finish()
             case m.Abort():

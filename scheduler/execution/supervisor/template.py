@@ -85,8 +85,16 @@ class Template:
             self._spares_wanted = _SPARES - len(self._spares)
             self._supply()
 
-    def take_spare(self) -> Child | None:
-        return None if self._waiting else self._next_spare()
+    def take_spare(self, *, imported: bool = False) -> Child | None:
+        if self._waiting or (imported and not (self._spares and self._spares[0].has_dag)):
+            return None
+        return self._next_spare()
+
+    def take_back(self, spare: Child) -> None:
+        if spare.alive and spare.parent is self._process:
+            self.offer(spare)
+        else:
+            spare.kill(only_group=True)
 
     def enqueue(self, reservation: Reservation) -> None:
         self._waiting[reservation] = None

@@ -32,14 +32,17 @@ class Templates:
         self._unforkable: OrderedDict[tuple[int, str], Preload] = OrderedDict()
         self._imports: OrderedDict[tuple[int, str], Imports] = OrderedDict()
 
+    def serving(self, pin: tuple[int, str]) -> Template | None:
+        self.expire()
+        if template := self._serving.get(pin):
+            template.used_at = monotonic()
+            self._serving.move_to_end(pin)
+        return template
+
     def find(self, code: Code, *, evict: bool) -> Template | None:
         """The code's template, or a new one; None if there is no room for it."""
-        self.expire()
-        template = self._serving.get(code.key)
-        if template:
-            template.used_at = monotonic()
-            self._serving.move_to_end(code.key)
-        elif len(self._serving) < MAX_TEMPLATES or (evict and self._evict()):
+        template = self.serving(code.key)
+        if not template and (len(self._serving) < MAX_TEMPLATES or (evict and self._evict())):
             most = Preload.NOTHING if self._family.settings.fresh_interpreters else Preload.FILE
             preload = self._unforkable.get(code.key, most)
             template = self._serving[code.key] = self._make(code, preload)
