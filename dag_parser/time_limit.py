@@ -20,7 +20,7 @@ from typing import Any
 _START = "import runpy, sys; runpy.run_path(sys.argv[1], run_name='__main__')"
 
 
-class Overrun(Exception):
+class TimeLimitExceeded(Exception):
     """The time ran out. `steps` holds what had been yielded until then."""
 
     def __init__(self, steps: list[Any]) -> None:
@@ -28,7 +28,7 @@ class Overrun(Exception):
         self.steps = steps
 
 
-class Helper:
+class TimeLimitedProcess:
     """Starts on first use. It imports the `preloaded` modules outside any limit."""
 
     def __init__(self, *preloaded: str) -> None:
@@ -55,7 +55,7 @@ class Helper:
                 self.close()  # or the next call would read this one's replies
                 raise
         if message[0] == "overrun":
-            raise Overrun(steps)
+            raise TimeLimitExceeded(steps)
         if message[0] == "raised":
             raise message[1]
         return steps

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from scheduler.clock import Clock
-from scheduler.execution.settings import ProcessSettings
+from scheduler.executors.supervisor.protocol import ProcessSettings
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from itertools import cycle
 
 import pytest
 
-from dag_parser.airflow_names import beside, settings
-from dag_parser.dynamic import current
-from dag_parser.dynamic.exceptions import use_airflow_names
+from dag_parser.airflow_compat import search_path, settings
+from dag_parser.sdk import current
+from dag_parser.sdk.exceptions import use_airflow_names
 from scheduler.store import migrate
-from scheduler.store.database import Database, parse_url
+from scheduler.store.db.database import Database, parse_url
 from tests.support.postgres import Cluster, find_binaries
 
 ENGINES = ["sqlite", "postgres"]
@@ -76,7 +76,7 @@ def no_lasting_dialect(monkeypatch):
     """Loading a file settles the dialect for the rest of its process."""
     monkeypatch.setattr(current, "dialect_of", current.dialect_of)
     monkeypatch.setattr(current, "dialects", current.dialects)
-    monkeypatch.setattr(beside, "dag_folder", beside.dag_folder)
+    monkeypatch.setattr(search_path, "dag_folder", search_path.dag_folder)
     yield
     settings.from_file.cache_clear()
     use_airflow_names(False)

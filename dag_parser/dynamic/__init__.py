@@ -5,23 +5,24 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from dag_parser.dynamic import flow, shaping, stored
-from dag_parser.dynamic.base_operator import BaseOperator
-from dag_parser.dynamic.bash_operator import BashOperator
-from dag_parser.dynamic.dag import DAG
-from dag_parser.dynamic.dataset import Asset, AssetAlias, AssetAll, AssetAny, Dataset, Metadata
-from dag_parser.dynamic.edges import Label, chain, cross_downstream
-from dag_parser.dynamic.empty_operator import EmptyOperator
-from dag_parser.dynamic.exceptions import PiFlowError, PiFlowFail, PiFlowSkip
 from dag_parser.dynamic.flow import *  # noqa: F403
-from dag_parser.dynamic.python_operator import PythonOperator
 from dag_parser.dynamic.shaping import *  # noqa: F403
-from dag_parser.dynamic.shaping.asset_decorator import asset
-
-# From here on `dynamic.dag` is the decorator. `from dag_parser.dynamic.dag import` still works.
-from dag_parser.dynamic.shaping.decorators import dag
 from dag_parser.dynamic.stored import *  # noqa: F403
-from dag_parser.dynamic.task_arguments import Context, TaskArguments
-from dag_parser.dynamic.triggers import (
+from dag_parser.sdk.context import Context
+from dag_parser.sdk.dag.asset_decorator import asset
+from dag_parser.sdk.dag.dag import DAG
+
+# From here on `dynamic.dag` is the decorator. `from dag_parser.sdk.dag.dag import` still works.
+from dag_parser.sdk.dag.dag_decorator import dag
+from dag_parser.sdk.datasets import Asset, AssetAlias, AssetAll, AssetAny, Dataset, Metadata
+from dag_parser.sdk.exceptions import PiFlowError, PiFlowFail, PiFlowSkip
+from dag_parser.sdk.graph.edges import Label, chain, cross_downstream
+from dag_parser.sdk.operators.bash import BashOperator
+from dag_parser.sdk.operators.empty import EmptyOperator
+from dag_parser.sdk.operators.python import PythonOperator
+from dag_parser.sdk.tasks.arguments import TaskArguments
+from dag_parser.sdk.tasks.base_operator import BaseOperator
+from dag_parser.sdk.triggers import (
     Change,
     Condition,
     Cron,
@@ -75,19 +76,23 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from dag_parser.dynamic.flow.calendar_branches import *  # noqa: F403
-    from dag_parser.dynamic.services.names import *  # noqa: F403
-    from dag_parser.dynamic.waiting.names import *  # noqa: F403
+    from dag_parser.sdk.integrations.exports import *  # noqa: F403
+    from dag_parser.sdk.operators.date_branching import *  # noqa: F403
+    from dag_parser.sdk.sensors.exports import *  # noqa: F403
 else:
     # Most files use no sensor, outside system or branch by the calendar, so those load late.
-    _LATE = "services.names", "waiting.names", "flow.calendar_branches"
+    _LATE = (
+        "dag_parser.sdk.integrations.exports",
+        "dag_parser.sdk.sensors.exports",
+        "dag_parser.sdk.operators.date_branching",
+    )
     _LOADED = [*__all__, *flow.__all__, *shaping.__all__, *stored.__all__]
     del __all__
 
     def __getattr__(name: str) -> Any:
         is_ours = name == "__all__" or not (name[0] == "_" or find_spec(f"{__name__}.{name}"))
         if is_ours and "__all__" not in globals():
-            late = [import_module(f"{__name__}.{part}") for part in _LATE]
+            late = [import_module(part) for part in _LATE]
             names = {each: getattr(module, each) for module in late for each in module.__all__}
             globals().update(names, __all__=[*_LOADED, *names])
         if name not in globals():

@@ -1,5 +1,5 @@
 """A public import path for params."""
 
-from dag_parser.dynamic.shaping.params import DagParam, Param, ParamsDict
+from dag_parser.sdk.params import DagParam, Param, ParamsDict
 
 __all__ = ["DagParam", "Param", "ParamsDict"]

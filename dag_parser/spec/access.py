@@ -10,7 +10,7 @@ from dag_parser.spec.errors import DefinitionError
 NOT_AS_YOU = "An unattended run acts as system:scheduler, not as you, and that holds no grants."
 
 
-class Target(Struct, frozen=True, omit_defaults=True):
+class WritebackTarget(Struct, frozen=True, omit_defaults=True):
     """Where one task of a writeback delivers. It is never templated, so arming can vouch for it."""
 
     task_id: str
@@ -29,7 +29,7 @@ class AccessSpec(Struct, frozen=True, omit_defaults=True):
     runs_as: str | None = None
     secrets: tuple[str, ...] = ()
     writeback: bool = False
-    targets: tuple[Target, ...] = ()
+    targets: tuple[WritebackTarget, ...] = ()
     requires_grant: str | None = None
 
 
@@ -43,7 +43,7 @@ def principal_name(what: str, value: object) -> str:
     return name
 
 
-def lack_of_consent(access: AccessSpec, runs_as: str | None, acknowledged: bool) -> str | None:
+def unattended_problem(access: AccessSpec, runs_as: str | None, acknowledged: bool) -> str | None:
     """Why something automatic may not start a DAG. `runs_as` is the trigger's own."""
     if access.writeback and not acknowledged:
         return (

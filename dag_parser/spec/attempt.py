@@ -6,10 +6,14 @@ Users' own data travels as JSON text, so the scheduler stores it without parsing
 from datetime import datetime
 from typing import Literal
 
+import msgspec
 from msgspec import Struct
 
-from dag_parser.spec.task import Moment
-from dag_parser.spec.triggers import Finding, Poll
+from dag_parser.spec.task import CallbackType
+from dag_parser.spec.triggers import PollRequest, PollResult
+
+# Started, or reported as fired. Each may carry a megabyte, and a message has a limit.
+TRIGGERS_PER_EXCHANGE = 100
 
 
 class RunInfo(Struct, frozen=True):
@@ -24,7 +28,7 @@ class RunInfo(Struct, frozen=True):
     trigger_id: str | None = None  # of the declared or added trigger that started it
 
 
-class Prompt(Struct, frozen=True, omit_defaults=True):
+class ApprovalPrompt(Struct, frozen=True, omit_defaults=True):
     """What a task asks a person."""
 
     subject: str
@@ -60,7 +64,7 @@ class Wait(Struct, frozen=True, omit_defaults=True):
     reason: str = ""  # what it waits for, in words
     event: str | None = None  # set by the scheduler: what the host reported of the trigger
     lacked_run: tuple[str, datetime] | None = None  # a DAG and a date, for `why` to follow
-    prompt: Prompt | None = None  # a person's answer to this
+    prompt: ApprovalPrompt | None = None  # a person's answer to this
     usage: Usage | None = None  # set by the scheduler: that of the try so far
 
 
@@ -71,20 +75,20 @@ class ClassName(Struct, frozen=True, array_like=True):
     nth: int = 0  # among the classes of that name, as a function that is called twice makes two
 
 
-class Raised(Struct, frozen=True, omit_defaults=True):
+class ExceptionInfo(Struct, frozen=True, omit_defaults=True):
     """The exception that failed an attempt, with secrets masked. Values are Python literals."""
 
     classes: tuple[ClassName, ...]  # its own and then its bases
     message: str
     args: tuple[str, ...] = ()
     attributes: dict[str, str] = {}
-    cause: "Raised | None" = None
-    members: "tuple[Raised, ...]" = ()  # of an exception group
-    context: "Raised | None" = None  # the one that was being handled, unless that is hidden
+    cause: "ExceptionInfo | None" = None
+    members: "tuple[ExceptionInfo, ...]" = ()  # of an exception group
+    context: "ExceptionInfo | None" = None  # the one that was being handled, unless that is hidden
     frames: tuple[tuple[str, int, str], ...] = ()  # file, line and function, outermost first
 
 
-class Assigned(Struct, frozen=True):
+class AssignedLiterals(Struct, frozen=True):
     """What an attempt set on its operator and in its context, as Python literals."""
 
     task: dict[str, str]
@@ -92,13 +96,13 @@ class Assigned(Struct, frozen=True):
 
 
 class Callback(Struct, frozen=True, omit_defaults=True):
-    moment: Moment
+    moment: CallbackType
     of_run: bool = False  # the DAG's callback, and not the task's
     error: str | None = None
     ended_at: datetime | None = None
     deadline: str | None = None  # the name of the one that was missed
-    raised: Raised | None = None
-    assigned: Assigned | None = None
+    raised: ExceptionInfo | None = None
+    assigned: AssignedLiterals | None = None
 
 
 class Assignment(Struct, frozen=True, omit_defaults=True):
@@ -119,12 +123,12 @@ class Assignment(Struct, frozen=True, omit_defaults=True):
     waited: Wait | None = None  # the wait that this try goes on from
     callback: Callback | None = None
     hosts_triggers: bool = False
-    poll: Poll | None = None  # it looks at the outside world for a trigger, and has no run
+    poll: PollRequest | None = None  # it looks at the outside world for a trigger, and has no run
     first_started_at: datetime | None = None  # of the first try since a clear, if not this one
     max_memory: int | None = None  # see `TaskSpec`
 
 
-class Emission(Struct, frozen=True):
+class EmittedEvent(Struct, frozen=True):
     uri: str
     extra: str = "{}"
 
@@ -134,11 +138,57 @@ class Result(Struct, frozen=True, omit_defaults=True):
     error: str | None = None  # one line; the traceback is in the log
     retryable: bool = True
     xcoms: dict[str, str] = {}
-    events: tuple[Emission, ...] = ()  # exactly what to emit: withheld outlets are left out
+    events: tuple[EmittedEvent, ...] = ()  # exactly what to emit: withheld outlets are left out
     skips: tuple[str, ...] = ()  # tasks that a branch or short circuit rules out
     items: tuple[str, ...] = ()  # from a mapped task's expansion: one text for each instance
     wait: Wait | None = None  # with the state "waiting"
-    finding: Finding | None = None  # from a poll
-    raised: Raised | None = None  # for the callbacks of a failed attempt
-    assigned: Assigned | None = None  # for the task's callbacks
+    finding: PollResult | None = None  # from a poll
+    raised: ExceptionInfo | None = None  # for the callbacks of a failed attempt
+    assigned: AssignedLiterals | None = None  # for the task's callbacks
     usage: Usage | None = None  # None if no process ran, or its supervisor was lost
+
+
+class WaitMemo(Struct, frozen=True, omit_defaults=True):
+    # Seconds from the end of the process, which only the scheduler can put on its clock. It brings
+    # `Wait.until` forward to match.
+    delay: float | None = None
+
+    reschedules: int = 0  # how often this try has given up its slot, deferrals apart
+    pokes: int = 0
+    moment: datetime | None = None  # fixed at the first poke: a file may compute it from today
+    run_id: str | None = None  # of the run that the task has triggered
+
+    # A deferral. Its values are packed, since they need not be JSON.
+    method: str | None = None
+    kwargs: str | None = None
+    payload: str | None = None  # of an event that the task has already been resumed with
+    timeout: float | None = None  # set if the end of the wait means that the deferral timed out
+    ends_task: bool = False
+
+
+class ApprovalResponse(Struct, frozen=True):
+    """A person's answer to a `Prompt`."""
+
+    options: tuple[str, ...]
+    params: str  # a JSON object
+    by: str
+    at: datetime
+
+
+class WaitEvent(Struct, frozen=True, omit_defaults=True):
+    """The content of `Wait.event`."""
+
+    payload: str | None = None
+    error: str | None = None
+    traceback: str = ""
+    ends: str | None = None  # the state that the trigger ends its task in
+    xcoms: dict[str, str] = {}  # that the trigger has pushed for its task
+    response: ApprovalResponse | None = None
+
+
+def memo_of(wait: Wait | None) -> WaitMemo:
+    return (wait and msgspec.json.decode(wait.memo, type=WaitMemo | None)) or WaitMemo()
+
+
+def json_text(value: Struct) -> str:
+    return msgspec.json.encode(value).decode()

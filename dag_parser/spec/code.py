@@ -11,7 +11,7 @@ LAYOUT_FILE = ".dagbeat/layout.json"  # among a version's files, if it pins any 
 SUBFOLDERS = "/"  # as a kind of entry, beside such suffixes as ".yaml"
 
 
-class Listing(Struct, frozen=True):
+class FolderListing(Struct, frozen=True):
     """A folder's entries of some kinds. Those of other kinds are read from the disk."""
 
     kinds: tuple[str, ...]
@@ -19,19 +19,19 @@ class Listing(Struct, frozen=True):
     gives_ids: bool = False  # whether tasks or DAGs are named after them
 
 
-class Layout(Struct, frozen=True):
+class DiskLayout(Struct, frozen=True):
     """What a DAG file found on the disk as it loaded. Paths start from the DAG folder."""
 
     files: tuple[str, ...]  # those that it read, whose content the version holds
     presence: dict[str, str]  # those that it only looked for: "file", "folder", or "" if absent
-    listings: dict[str, Listing]
+    listings: dict[str, FolderListing]
     # What other paths started from at ingest.
     folder: str
     working_folder: str
     home: str  # $AIRFLOW_HOME
 
 
-class Code(Struct, frozen=True):
+class PinnedCode(Struct, frozen=True):
     """The pinned code of a run."""
 
     dag_id: str
@@ -48,7 +48,7 @@ class Code(Struct, frozen=True):
         return self.version_id, self.snapshot
 
 
-def kind_of(name: str) -> str:
+def entry_kind(name: str) -> str:
     return SUBFOLDERS if name.endswith("/") else posixpath.splitext(name)[1].lower()
 
 

@@ -1,21 +1,48 @@
 """What the scheduler knows of a DAG."""
 
+from collections.abc import Mapping, Sequence
 from datetime import datetime
+from typing import Any
 
 from msgspec import Struct
 
 from dag_parser.spec.access import AccessSpec
-from dag_parser.spec.clock import ClockSpec, TimetableSpec
 from dag_parser.spec.datasets import DatasetScheduleSpec
-from dag_parser.spec.deadlines import DeadlineSpec
 from dag_parser.spec.demand import DemandSpec
 from dag_parser.spec.dialects import DialectName
-from dag_parser.spec.partitions import PartitionSpec
-from dag_parser.spec.task import Moment, TaskSpec
+from dag_parser.spec.schedule import ClockSpec, TimetableSpec
+from dag_parser.spec.task import CallbackType, TaskSpec
 from dag_parser.spec.triggers import AnyTrigger
 
+PARTITION_CONF_KEY = "partition"
+OTHER_PARTITION_CONF_KEY = "partition_key"  # counts when the conf lacks the first
 
-class DagHead(Struct, frozen=True, omit_defaults=True):
+
+class DeadlineSpec(Struct, frozen=True, omit_defaults=True):
+    name: str  # in words, and unique in its DAG
+    by: TimetableSpec | None = None
+    max_age: float = 0  # if it has no `by`
+    notifies: bool = False
+
+
+class PartitionSpec(Struct, frozen=True, omit_defaults=True):
+    format: str | None = None  # for `strftime`; without one, the run's conf names one of `keys`
+    keys: tuple[str, ...] = ()
+
+
+def partition_label(
+    partitions: Sequence[PartitionSpec], local_date: datetime, conf: Mapping[str, Any]
+) -> str | None:
+    chosen = conf.get(PARTITION_CONF_KEY, conf.get(OTHER_PARTITION_CONF_KEY))
+    parts = (
+        local_date.strftime(part.format) if part.format else chosen
+        for part in partitions
+        if part.format or chosen in part.keys
+    )
+    return "/".join(map(str, parts)) or None
+
+
+class DagSettings(Struct, frozen=True, omit_defaults=True):
     """All of a DAG but its tasks: small enough to keep in memory for every DAG."""
 
     dag_id: str
@@ -42,7 +69,7 @@ class DagHead(Struct, frozen=True, omit_defaults=True):
     pause_after_failures: int | None = None  # failed runs in a row
     run_timeout: float | None = None
     expected_duration: float | None = None  # its SLA, from a run's start
-    callbacks: tuple[Moment, ...] = ()
+    callbacks: tuple[CallbackType, ...] = ()
     partitions: tuple[PartitionSpec, ...] = ()
     dialect: DialectName = "dagbeat"
 
@@ -55,6 +82,6 @@ class DagHead(Struct, frozen=True, omit_defaults=True):
 
 
 class DagSpec(Struct, frozen=True, omit_defaults=True):
-    head: DagHead
+    head: DagSettings
     tasks: tuple[TaskSpec, ...] = ()  # each after all of its upstream tasks
     params: str | None = None  # a JSON Schema: see `params.check_conf`

@@ -10,12 +10,16 @@ from msgspec import Struct
 # An alias is routed like a dataset, whose URI is this and its name.
 ALIAS_PREFIX = "alias:"
 
+Comparison = Literal["=", "!=", "<", "<=", ">", ">="]
+Operator = Literal["value", "name", "and", "or", "not", "+", "-", "*", "/", "text"] | Comparison
+EVENT_FIELDS = ("uri", "id", "at", "dag_id", "run_id", "task_id", "logical_date")
 
-class Condition(Struct, frozen=True):
+
+class DatasetConditionSpec(Struct, frozen=True):
     """All or any of some dataset URIs and nested conditions."""
 
     needs: Literal["all", "any"]
-    of: tuple[str | Condition, ...]
+    of: tuple[str | DatasetConditionSpec, ...]
 
     def uris(self) -> Iterator[str]:
         for term in self.of:
@@ -41,5 +45,16 @@ class Condition(Struct, frozen=True):
 
 
 class DatasetScheduleSpec(Struct, frozen=True, omit_defaults=True):
-    condition: Condition
+    condition: DatasetConditionSpec
     group_by: Literal["event", "interval"] | None = None
+
+
+class Term(Struct, frozen=True, omit_defaults=True):
+    op: Operator
+    of: tuple[Term, ...] = ()
+    value: str | int | float | bool | None = None  # a constant, or a name such as "event.uri"
+
+
+class Expression(Struct, frozen=True):
+    text: str  # as it was written
+    term: Term

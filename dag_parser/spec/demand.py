@@ -8,7 +8,7 @@ from msgspec import Struct
 WEEKDAYS = ("MON", "TUE", "WED", "THU", "FRI", "SAT", "SUN")
 
 
-class StandingTrigger(Struct, frozen=True, omit_defaults=True):
+class StandingDemand(Struct, frozen=True, omit_defaults=True):
     kind: Literal["wave", "tide"]
     limit: float = 0  # of a tide, in seconds
 
@@ -23,6 +23,6 @@ class WindowSpec(Struct, frozen=True, omit_defaults=True):
 
 
 class DemandSpec(Struct, frozen=True, omit_defaults=True):
-    standing: StandingTrigger | None = None
+    standing: StandingDemand | None = None
     windows: tuple[WindowSpec, ...] = ()
     min_pull_interval: float = 1  # between the pulled runs of a DAG without sources

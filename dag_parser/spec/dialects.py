@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct, structs
 
-from dag_parser.spec.clock import Catchup, DateBy
+from dag_parser.spec.schedule import Catchup, DateBy
 
 DialectName = Literal["dagbeat", "airflow2", "airflow3"]
 

@@ -16,15 +16,15 @@ if TYPE_CHECKING:
 _MOST_COMPARED = 100
 
 
-class Fault(NamedTuple):
+class ParamProblem(NamedTuple):
     name: str
     problem: str | None = None
 
 
-FindFault = Callable[[Mapping[str, Any], Mapping[str, Any]], Fault | None]
+FindParamProblem = Callable[[Mapping[str, Any], Mapping[str, Any]], ParamProblem | None]
 
 
-def faults(schema: str, conf: str) -> Iterator[Fault]:
+def param_problems(schema: str, conf: str) -> Iterator[ParamProblem]:
     """Yields each param's name as its check begins, and last the first problem, if there is one."""
     rules, values = json.loads(schema), json.loads(conf)
     whole = {keyword: rule for keyword, rule in rules.items() if keyword != "properties"}
@@ -32,25 +32,29 @@ def faults(schema: str, conf: str) -> Iterator[Fault]:
         (name, each, values[name]) for name, each in rules["properties"].items() if name in values
     ]
     for name, part, value in [*own, (None, whole, values)]:
-        yield Fault(name or "conf")
+        yield ParamProblem(name or "conf")
         try:
-            error = violation(rules, value, part)
+            error = first_violation(rules, value, part)
         except RecursionError:
-            yield Fault(name or "conf", "its rules refer to themselves without end")
+            yield ParamProblem(name or "conf", "its rules refer to themselves without end")
             return
         except (ArithmeticError, ValueError) as cause:
             if isinstance(cause, DefinitionError):
                 raise
-            yield Fault(name or "conf", f"its rules cannot be applied to this value: {cause}"[:300])
+            yield ParamProblem(
+                name or "conf", f"its rules cannot be applied to this value: {cause}"[:300]
+            )
             return
         if error:
-            yield Fault(name or str(error.path[0] if error.path else "conf"), error.message[:300])
+            yield ParamProblem(
+                name or str(error.path[0] if error.path else "conf"), error.message[:300]
+            )
             return
 
 
-def _without_limit(rules: Mapping[str, Any], conf: Mapping[str, Any]) -> Fault | None:
+def _without_limit(rules: Mapping[str, Any], conf: Mapping[str, Any]) -> ParamProblem | None:
     return next(
-        (each for each in faults(json.dumps(rules), json.dumps(conf)) if each.problem), None
+        (each for each in param_problems(json.dumps(rules), json.dumps(conf)) if each.problem), None
     )
 
 
@@ -60,7 +64,7 @@ def check_conf(
     to_come: Collection[str] = (),
     *,
     of_trigger: bool = False,
-    find: FindFault = _without_limit,
+    find: FindParamProblem = _without_limit,
 ) -> None:
     """`schema` is `DagSpec.params`: an object's JSON Schema. Ingest has checked its defaults.
 
@@ -84,7 +88,7 @@ def check_conf(
         )
 
 
-def misspelt(schema: str | None, conf: Mapping[str, Any]) -> Iterator[str]:
+def misspelling_warnings(schema: str | None, conf: Mapping[str, Any]) -> Iterator[str]:
     """A conf may hold any key, so only those that are near an unset param's name draw a remark."""
     rules = json.loads(schema or "{}")
     declared = rules.get("properties", {}) | rules.get("else", {}).get("properties", {})
@@ -94,7 +98,7 @@ def misspelt(schema: str | None, conf: Mapping[str, Any]) -> Iterator[str]:
             yield f"The conf's {key!r} is not one of the DAG's params.{hint}"
 
 
-def violation(
+def first_violation(
     rules: Mapping[str, Any], value: Any, part: Mapping[str, Any] | None = None
 ) -> "ValidationError | None":
     """With `part`, only that applies, and its references are to the whole of `rules`."""

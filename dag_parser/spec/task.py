@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 # The moments at which the scheduler calls back. `on_execute` is the attempt's own business.
-Moment = Literal["success", "failure", "retry", "skipped", "sla_miss"]
+CallbackType = Literal["success", "failure", "retry", "skipped", "sla_miss"]
 
 DEFAULT_QUEUE = "default"
 
@@ -64,7 +64,7 @@ class TaskSpec(Struct, frozen=True, omit_defaults=True):
     max_memory: int | None = None  # in bytes. 0 is no limit, and None leaves it to the setting
     rerun_if_interrupted: bool = True
     sla: float | None = None
-    callbacks: tuple[Moment, ...] = ()
+    callbacks: tuple[CallbackType, ...] = ()
 
     trigger_rule: TriggerRule = TriggerRule.ALL_SUCCESS
     depends_on_past: bool = False

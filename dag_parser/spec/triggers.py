@@ -6,8 +6,8 @@ from typing import Literal
 import msgspec
 from msgspec import Struct, structs
 
-from dag_parser.spec.clock import ClockSpec
-from dag_parser.spec.expressions import Expression
+from dag_parser.spec.datasets import Expression
+from dag_parser.spec.schedule import ClockSpec
 
 Overlap = Literal["skip", "queue", "wait", "cancel", "parallel"]
 FileChange = Literal["created", "modified", "deleted", "moved"]
@@ -72,7 +72,7 @@ class OnDagSpec(TriggerSpec, frozen=True, kw_only=True, tag="dag"):
         return f"{self.upstream}: {self.status}"
 
 
-class WatchSpec(TriggerSpec, frozen=True, kw_only=True):
+class DatasetTriggerSpec(TriggerSpec, frozen=True, kw_only=True):
     """It hears the events of datasets."""
 
     datasets: tuple[str, ...] = ()  # none: the inlets of its DAG
@@ -84,11 +84,11 @@ class WatchSpec(TriggerSpec, frozen=True, kw_only=True):
         return f"events of {', '.join(self.datasets) or 'its inlets'}{where}"
 
 
-class ChangeSpec(WatchSpec, frozen=True, kw_only=True, tag="change"):
+class ChangeSpec(DatasetTriggerSpec, frozen=True, kw_only=True, tag="change"):
     debounce: float = 0
 
 
-class ThresholdSpec(WatchSpec, frozen=True, kw_only=True, tag="threshold"):
+class ThresholdSpec(DatasetTriggerSpec, frozen=True, kw_only=True, tag="threshold"):
     fires: str | None = None  # None: the DAG that has it
     cooldown: float = 0
     input_mappings: tuple[tuple[str, Expression], ...] = ()
@@ -163,12 +163,12 @@ AnyTrigger = (
 )
 
 
-def place(folder: str, path: str) -> str:
+def resolve_path(folder: str, path: str) -> str:
     """Where a trigger's path leads, from the folder of its DAG's file."""
     return os.path.normpath(os.path.join(folder, os.path.expanduser(path)))
 
 
-class Poll(Struct, frozen=True):
+class PollRequest(Struct, frozen=True):
     """What a process is told that polls once, or that runs an asset watcher until it is stopped."""
 
     trigger_id: str
@@ -179,7 +179,7 @@ class Poll(Struct, frozen=True):
     overdue: bool = False  # the folder has had its longest wait, so do not wait for quiet
 
 
-class Finding(Struct, frozen=True, omit_defaults=True):
+class PollResult(Struct, frozen=True, omit_defaults=True):
     """What a poll saw. Its cursor is stored in the transaction that fires its events."""
 
     cursor: str | None = None  # None: as it was

@@ -4,7 +4,7 @@ from dag_parser.timetables.base import Timetable
 from dag_parser.timetables.building import build
 from dag_parser.timetables.durations import format_duration, parse_duration
 from dag_parser.timetables.instants import bounded, in_zone, parse_instant
-from dag_parser.timetables.schedules import NAMED_TIMETABLES, parse_schedule
+from dag_parser.timetables.schedule_parsing import NAMED_TIMETABLES, parse_schedule
 from dag_parser.timetables.zones import canonical_zone, zone_named
 
 __all__ = [

@@ -2,7 +2,7 @@
 
 from datetime import date, datetime, time, tzinfo
 
-from dag_parser.spec.clock import Covers
+from dag_parser.spec.schedule import Covers
 from dag_parser.timetables.base import Timetable
 from dag_parser.timetables.calendars import Calendar
 from dag_parser.timetables.instants import parse_instant
@@ -44,7 +44,7 @@ class BusinessDayTimetable(Timetable):
         return self._by_month[month]
 
 
-def covered(covers: Covers, tick: datetime, zone: tzinfo) -> tuple[datetime, datetime]:
+def covered_interval(covers: Covers, tick: datetime, zone: tzinfo) -> tuple[datetime, datetime]:
     """The data interval of a tick."""
     month = _month_of(tick.astimezone(zone)) - (covers == "previous_month")
     start, end = (parse_instant(_first_day(each), zone) for each in (month, month + 1))

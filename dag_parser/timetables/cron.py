@@ -8,12 +8,17 @@ the gap if it is skipped. Next, previous and count all take that rule from the s
 from collections.abc import Sequence
 from datetime import datetime, tzinfo
 
-from dag_parser.timetables import stretches
+from dag_parser.timetables import zone_offsets
 from dag_parser.timetables.base import Timetable
-from dag_parser.timetables.cron_pattern import CronPattern
-from dag_parser.timetables.stretches import Stretch
-from dag_parser.timetables.timeline import LAST_SECOND, MICROS_PER_SECOND, from_micros, to_micros
-from dag_parser.timetables.wall_times import WallTimes
+from dag_parser.timetables.cron_matching import WallTimes
+from dag_parser.timetables.cron_parsing import CronPattern
+from dag_parser.timetables.microseconds import (
+    LAST_SECOND,
+    MICROS_PER_SECOND,
+    from_micros,
+    to_micros,
+)
+from dag_parser.timetables.zone_offsets import OffsetSpan
 
 
 class CronTimetable(Timetable):
@@ -25,7 +30,7 @@ class CronTimetable(Timetable):
 
     def next_after(self, t: datetime) -> datetime | None:
         first = max(to_micros(t) // MICROS_PER_SECOND + 1, 0)
-        for stretch in stretches.forwards(self._zone, first, LAST_SECOND):
+        for stretch in zone_offsets.forwards(self._zone, first, LAST_SECOND):
             start, offset = max(first, stretch.start), stretch.offset
             if start == stretch.start and self._fires_after_gap(stretch):
                 return _instant(start)
@@ -36,7 +41,7 @@ class CronTimetable(Timetable):
 
     def previous_before(self, t: datetime) -> datetime | None:
         last = min((to_micros(t) - 1) // MICROS_PER_SECOND, LAST_SECOND)
-        for stretch in stretches.backwards(self._zone, last):
+        for stretch in zone_offsets.backwards(self._zone, last):
             end, offset = min(last + 1, stretch.end), stretch.offset
             wall = self._times_in(stretch).last(stretch.start + offset, end + offset)
             if wall is not None:
@@ -49,7 +54,7 @@ class CronTimetable(Timetable):
         first = to_micros(after) // MICROS_PER_SECOND + 1
         last = to_micros(through) // MICROS_PER_SECOND
         count = 0
-        for stretch in stretches.forwards(self._zone, first, last):
+        for stretch in zone_offsets.forwards(self._zone, first, last):
             start, end = max(first, stretch.start), min(last + 1, stretch.end)
             if start == stretch.start and self._fires_after_gap(stretch):
                 # That instant may match in its own right too, and is still one tick.
@@ -58,10 +63,10 @@ class CronTimetable(Timetable):
             count += self._times_in(stretch).count(start + stretch.offset, end + stretch.offset)
         return count
 
-    def _times_in(self, stretch: Stretch) -> WallTimes:
+    def _times_in(self, stretch: OffsetSpan) -> WallTimes:
         return self._every_hour if stretch.repeated else self._all
 
-    def _fires_after_gap(self, stretch: Stretch) -> bool:
+    def _fires_after_gap(self, stretch: OffsetSpan) -> bool:
         if not stretch.skipped:
             return False
         gap_end = stretch.start + stretch.offset

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from dag_parser.timetables.base import Timetable
-from dag_parser.timetables.timeline import from_micros, to_micros
+from dag_parser.timetables.microseconds import from_micros, to_micros
 
 
 class DatesTimetable(Timetable):

@@ -4,7 +4,7 @@ import re
 from datetime import timedelta
 
 from dag_parser.spec.errors import DefinitionError
-from dag_parser.timetables.timeline import MICROSECOND
+from dag_parser.timetables.microseconds import MICROSECOND
 
 _SPELLINGS = {
     604_800_000_000: ("w", "wk", "wks", "week", "weeks"),

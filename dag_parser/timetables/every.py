@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from dag_parser.timetables.base import Timetable
-from dag_parser.timetables.timeline import MICROS_PER_SECOND, from_micros, to_micros
+from dag_parser.timetables.microseconds import MICROS_PER_SECOND, from_micros, to_micros
 
 
 class EveryTimetable(Timetable):

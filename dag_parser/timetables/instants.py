@@ -5,8 +5,8 @@ from datetime import UTC, date, datetime, time, tzinfo
 
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.limits import FIRST_DAY, LAST_DAY
-from dag_parser.timetables import stretches
-from dag_parser.timetables.timeline import (
+from dag_parser.timetables import zone_offsets
+from dag_parser.timetables.microseconds import (
     LAST_MICRO,
     MICROS_PER_SECOND,
     MICROSECOND,
@@ -70,7 +70,7 @@ def in_zone(at: datetime, zone: tzinfo) -> datetime:
 def _first_reached(wall: int, zone: tzinfo) -> int:
     """The first instant at which the zone's clocks show `wall` or later, in microseconds."""
     second = wall // MICROS_PER_SECOND
-    nearby = stretches.forwards(zone, second - SECONDS_PER_DAY, second + SECONDS_PER_DAY)
+    nearby = zone_offsets.forwards(zone, second - SECONDS_PER_DAY, second + SECONDS_PER_DAY)
     stretch = next(stretch for stretch in nearby if second < stretch.end + stretch.offset)
     return max(wall - stretch.offset * MICROS_PER_SECOND, stretch.start * MICROS_PER_SECOND)
 

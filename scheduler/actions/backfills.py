@@ -10,20 +10,31 @@ from msgspec import structs
 from sqlalchemy import Connection
 
 from scheduler.actions import dags as dag_actions
-from scheduler.actions import leader, rights, typed
+from scheduler.actions import leader, user_input
+from scheduler.actions.access import rights
 from scheduler.actions.installation import Installation, whoami
-from scheduler.errors import Refusal
-from scheduler.loop.backfill_steps import LaneSteps
+from scheduler.errors import UserError
+from scheduler.loop.backfills.tick_decisions import LaneDecider
 from scheduler.rules import backfills as rules
-from scheduler.rules.backfills import Existing, LanePlan, Options, Plan, Series, Step, TickSource
-from scheduler.rules.graph import Graph
-from scheduler.rules.lineage import Lineage
+from scheduler.rules.backfills import (
+    ExistingRun,
+    LanePlan,
+    Options,
+    Plan,
+    TickAction,
+    TickSeries,
+    TickSource,
+)
+from scheduler.rules.datasets.lineage import Lineage
 from scheduler.rules.requests import CancelBackfill, StartBackfill
-from scheduler.rules.schedule import SCHEDULE, Tick
+from scheduler.rules.schedules.schedule import SCHEDULE, Tick
 from scheduler.rules.states import RunState, TaskState
-from scheduler.store import backfills, dags, runs
+from scheduler.rules.tasks.graph import Graph
+from scheduler.store import backfills
 from scheduler.store.backfills import BackfillRow
-from scheduler.store.dags import StoredDag
+from scheduler.store.ingest import dags
+from scheduler.store.ingest.dags import StoredDag
+from scheduler.store.runs import dag_runs
 
 _PAGE = 500
 _UNSTORED = -1  # the id of a backfill that is only being previewed
@@ -39,7 +50,7 @@ class Planned(NamedTuple):
 
     dag_id: str
     tick: Tick
-    step: Step
+    step: TickAction
     repeats: list[str]  # the tasks that had succeeded in the tick's run, and would run again
 
 
@@ -47,7 +58,7 @@ class Planned(NamedTuple):
 class Totals:
     """A preview, summed up."""
 
-    steps: Counter[Step] = field(default_factory=Counter)
+    steps: Counter[TickAction] = field(default_factory=Counter)
     repeating: int = 0  # runs in which tasks that had succeeded would run again
     repeats: set[str] = field(default_factory=set)  # those tasks
 
@@ -61,34 +72,36 @@ class Totals:
         return totals
 
 
-def span(dag: StoredDag, first: str, last: str) -> tuple[datetime, datetime]:
+def parse_range(dag: StoredDag, first: str, last: str) -> tuple[datetime, datetime]:
     zone = dag_actions.zone_of(dag)
-    begins = typed.instant(first, "--from", zone)
-    ends = typed.instant(last, "--to", zone, end_of_day=True)
+    begins = user_input.instant(first, "--from", zone)
+    ends = user_input.instant(last, "--to", zone, end_of_day=True)
     if ends < begins:
-        raise Refusal(f"--to ({last}) is before --from ({first}). For newest first, use --reverse.")
+        raise UserError(
+            f"--to ({last}) is before --from ({first}). For newest first, use --reverse."
+        )
     return begins, ends
 
 
-def propose(found: Installation, dag: StoredDag, options: Options) -> Proposal:
+def propose(installation: Installation, dag: StoredDag, options: Options) -> Proposal:
     dag_actions.require_live(dag)
     if options.resume and not options.can_resume:
-        raise Refusal(
+        raise UserError(
             "--resume goes on with runs that failed. Set --reprocess to failed or failed-only."
         )
     dag_id = options.dag_id
-    with found.database.read() as conn:
-        live = dags.load(conn, {dag_id, *dags.linked(conn)})
+    with installation.database.read() as conn:
+        live = dags.load(conn, {dag_id, *dags.with_datasets(conn)})
         snapshots = dags.current_snapshots(conn)
         lineage = Lineage({id_: each.head for id_, each in live.items()})
         needs = lineage.lanes(dag_id) if options.downstream else {dag_id: ()}
         versions = dags.load_versions(conn, [live[name].version_id for name in needs])
     if options.reverse and any(t.depends_on_past for v in versions.values() for t in v.spec.tasks):
-        raise Refusal("A task has depends_on_past, so its runs go oldest first. Drop --reverse.")
+        raise UserError("A task has depends_on_past, so its runs go oldest first. Drop --reverse.")
     schedules = (live[name].schedule for name in lineage.clocks_above(dag_id))
     sources = tuple(dict.fromkeys(TickSource(s.clock, s.zone, s.anchor) for s in schedules if s))
     if not sources:
-        raise Refusal(
+        raise UserError(
             f"DAG {dag_id!r} has no ticks to backfill: neither it nor any DAG that feeds it has a "
             f"clock schedule. For one run, use `dagbeat dags trigger {dag_id} --logical-date T`."
         )
@@ -102,50 +115,52 @@ def propose(found: Installation, dag: StoredDag, options: Options) -> Proposal:
         )
         for name, producers in needs.items()
     )
-    now, identity = found.clock.now(), rights.own_identity()
+    now, identity = installation.clock.now(), rights.own_identity()
     plan = Plan(options, now, sources, lanes, whoami(), identity=identity, by_logical_date=True)
     left_out = [name for name in lineage.below(dag_id) if name not in needs]
-    return Proposal(structs.replace(plan, ticks=Series(plan).count()), left_out)
+    return Proposal(structs.replace(plan, ticks=TickSeries(plan).count()), left_out)
 
 
-def preview(found: Installation, plan: Plan) -> Iterator[Planned]:
+def preview(installation: Installation, plan: Plan) -> Iterator[Planned]:
     """What the backfill would do about each tick of each lane, if all of its runs succeeded."""
-    with found.database.read() as conn:
+    with installation.database.read() as conn:
         versions = dags.load_versions(conn, [lane.version_id for lane in plan.lanes])
     lanes = [
-        LaneSteps(_UNSTORED, plan.options, lane, Graph(versions[lane.version_id].spec))
+        LaneDecider(_UNSTORED, plan.options, lane, Graph(versions[lane.version_id].spec))
         for lane in plan.lanes
     ]
-    series, position = Series(plan), None
+    series, position = TickSeries(plan), None
     while page := series.page(position, _PAGE):
         position = page[-1].at
-        with found.database.read() as conn:
+        with installation.database.read() as conn:
             planned = _preview_page(conn, lanes, page)
         yield from planned
 
 
-def _preview_page(conn: Connection, lanes: list[LaneSteps], page: list[Tick]) -> list[Planned]:
+def _preview_page(conn: Connection, lanes: list[LaneDecider], page: list[Tick]) -> list[Planned]:
     existing = [backfills.existing(conn, steps.lane, page) for steps in lanes]
     planned, whole = [], {}
     for tick in page:
-        after: dict[str, Existing | None] = {}  # by DAG, the tick's run once the backfill is done
+        after: dict[
+            str, ExistingRun | None
+        ] = {}  # by DAG, the tick's run once the backfill is done
         emits: dict[str, set[str]] = {}
         for steps, own in zip(lanes, (each.get(tick.at) for each in existing), strict=True):
             dag_id, above, tasks = steps.lane.dag_id, steps.lane.producers, steps.graph.tasks
             expected = {uri for name in above for uri in emits[name]}
             step, cleared = steps.decide(conn, own, [after[name] for name in above], expected)
-            step = Step.REPROCESS if step == Step.WAIT else step
-            again = {t.task_id for t in cleared} if step == Step.RESUME else tasks
+            step = TickAction.REPROCESS if step == TickAction.WAIT else step
+            again = {t.task_id for t in cleared} if step == TickAction.RESUME else tasks
             emits[dag_id] = {uri for t in again for uri in tasks[t].outlets} if step.runs else set()
             if step.runs:
-                after[dag_id] = Existing(None, own and own.run_id, RunState.SUCCESS, _UNSTORED)
+                after[dag_id] = ExistingRun(None, own and own.run_id, RunState.SUCCESS, _UNSTORED)
             elif own and not own.state.finished:
                 after[dag_id] = own._replace(state=RunState.SUCCESS)
             else:
                 after[dag_id] = own
             repeats = sorted({t.task_id for t in cleared if t.state == TaskState.SUCCESS})
             planned.append(Planned(dag_id, tick, step, repeats))
-            if step == Step.REPROCESS and own and own.id:
+            if step == TickAction.REPROCESS and own and own.id:
                 whole[own.id] = repeats, tasks.keys()
     for run, succeeded in backfills.succeeded_tasks(conn, whole).items():
         repeats, present = whole[run]
@@ -153,16 +168,16 @@ def _preview_page(conn: Connection, lanes: list[LaneSteps], page: list[Tick]) ->
     return planned
 
 
-def start(found: Installation, plan: Plan) -> tuple[int, bool]:
+def start(installation: Installation, plan: Plan) -> tuple[int, bool]:
     """Returns the backfill's id, and whether it is an unfinished one that is now resumed."""
     for lane in plan.lanes:
-        rights.check_acts_as(dag_actions.require(found, lane.dag_id).head)
-    backfill_id, resumed = leader.ask(found, StartBackfill(plan))
+        rights.check_acts_as(dag_actions.require(installation, lane.dag_id).head)
+    backfill_id, resumed = leader.ask(installation, StartBackfill(plan))
     return backfill_id, resumed
 
 
 def wait(
-    found: Installation,
+    installation: Installation,
     backfill_id: int,
     on_progress: Callable[[BackfillRow], None],
     *,
@@ -170,22 +185,26 @@ def wait(
     local: bool,
 ) -> None:
     def finished() -> bool:
-        backfill = require(found, backfill_id)
+        backfill = require(installation, backfill_id)
         on_progress(backfill)
         return backfill.state.finished
 
-    leader.see_through(found, finished, backfill_id=backfill_id, slots=slots, local=local)
+    leader.wait_or_execute(
+        installation, finished, backfill_id=backfill_id, slots=slots, local=local
+    )
 
 
-def require(found: Installation, backfill_id: int) -> BackfillRow:
-    with found.database.read() as conn:
+def require(installation: Installation, backfill_id: int) -> BackfillRow:
+    with installation.database.read() as conn:
         for backfill in backfills.load(conn, id_=backfill_id):
             return backfill
-    raise Refusal(f"There is no backfill {backfill_id}. `dagbeat backfills list` shows their ids.")
+    raise UserError(
+        f"There is no backfill {backfill_id}. `dagbeat backfills list` shows their ids."
+    )
 
 
-def listing(found: Installation, dag_id: str | None) -> list[dict[str, Any]]:
-    with found.database.read() as conn:
+def listing(installation: Installation, dag_id: str | None) -> list[dict[str, Any]]:
+    with installation.database.read() as conn:
         return [summary(backfill) for backfill in backfills.load(conn, dag_id=dag_id)]
 
 
@@ -198,9 +217,9 @@ def summary(backfill: BackfillRow) -> dict[str, Any]:
     return own | options | backfill.tally() | times
 
 
-def cancel(found: Installation, backfill_id: int, *, teardown: bool = True) -> int:
+def cancel(installation: Installation, backfill_id: int, *, teardown: bool = True) -> int:
     """Returns how many of its runs have yet to end, as they have teardowns to run."""
-    dag_ids = require(found, backfill_id).lanes
-    leader.ask(found, CancelBackfill(backfill_id, whoami(), teardown))
-    with found.database.read() as conn:
-        return sum(run.backfill_id == backfill_id for run in runs.unfinished(conn, dag_ids))
+    dag_ids = require(installation, backfill_id).lanes
+    leader.ask(installation, CancelBackfill(backfill_id, whoami(), teardown))
+    with installation.database.read() as conn:
+        return sum(run.backfill_id == backfill_id for run in dag_runs.unfinished(conn, dag_ids))

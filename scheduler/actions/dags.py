@@ -7,44 +7,50 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from dag_parser.spec.dag import DagHead, DagSpec
-from dag_parser.spec.demand import StandingTrigger
+from dag_parser.spec.dag import DagSettings, DagSpec
+from dag_parser.spec.demand import StandingDemand
 from dag_parser.spec.errors import did_you_mean
 from dag_parser.spec.triggers import CronSpec
 from dag_parser.timetables import format_duration, zone_named
-from scheduler.actions import leader, typed
+from scheduler.actions import leader, user_input
 from scheduler.actions import set_aside as set_aside_actions
 from scheduler.actions.installation import Installation, whoami
-from scheduler.errors import Refusal
-from scheduler.rules import cron_triggers, outlook
+from scheduler.errors import UserError
+from scheduler.rules.demand.graph import DemandState
 from scheduler.rules.requests import SetPaused, SkipThrough
-from scheduler.rules.schedule import SCHEDULE, Schedule, Tick
-from scheduler.rules.supply import DemandState
-from scheduler.rules.wording import schedule_in_words
-from scheduler.store import dags, demand, events, inbox, runs, set_aside, triggers, versions
-from scheduler.store.dags import StoredDag
-from scheduler.store.set_aside import Entry
+from scheduler.rules.schedules import tick_ranges
+from scheduler.rules.schedules.descriptions import schedule_in_words
+from scheduler.rules.schedules.schedule import SCHEDULE, Schedule, Tick
+from scheduler.rules.triggers import cron_ticks
+from scheduler.store import demand, triggers
+from scheduler.store.containment import set_aside
+from scheduler.store.containment.set_aside import Entry
+from scheduler.store.datasets import deliveries
+from scheduler.store.ingest import dags, versions
+from scheduler.store.ingest.dags import StoredDag
+from scheduler.store.leadership import inbox
+from scheduler.store.runs import dag_runs
 from scheduler.store.triggers import TriggerRow
 
 
-def require(found: Installation, dag_id: str) -> StoredDag:
+def require(installation: Installation, dag_id: str) -> StoredDag:
     name = dag_id.strip()
-    with found.database.read() as conn:
+    with installation.database.read() as conn:
         stored = dags.load(conn, [dag_id, name]) if name.isprintable() else {}
         if dag := stored.get(dag_id) or stored.get(name):
             return dag
         hint = did_you_mean(name, dags.names(conn)) or " `dagbeat dags list` shows those there are."
-    raise Refusal(f"There is no DAG {name!r}.{hint}")
+    raise UserError(f"There is no DAG {name!r}.{hint}")
 
 
-def narrowed_to(found: Installation, dag_id: str | None) -> str | None:
+def require_filter(installation: Installation, dag_id: str | None) -> str | None:
     """The DAG that a listing is limited to. An empty name is a mistake, not all DAGs."""
-    return None if dag_id is None else require(found, dag_id).head.dag_id
+    return None if dag_id is None else require(installation, dag_id).head.dag_id
 
 
 def require_live(dag: StoredDag) -> None:
     if dag.retired_at:
-        raise Refusal(
+        raise UserError(
             f"DAG {dag.head.dag_id!r} is no longer in its folder. Restore {dag.file} and ingest."
         )
 
@@ -53,19 +59,19 @@ def zone_of(dag: StoredDag) -> tzinfo:
     return zone_named(dag.head.timezone)
 
 
-def zones(found: Installation, records: Iterable[Mapping[str, Any]]) -> dict[str, tzinfo]:
+def zones(installation: Installation, records: Iterable[Mapping[str, Any]]) -> dict[str, tzinfo]:
     """The zones of the DAGs that these records belong to."""
-    with found.database.read() as conn:
+    with installation.database.read() as conn:
         stored = dags.load(conn, {record["dag_id"] for record in records})
     return {dag_id: zone_of(dag) for dag_id, dag in stored.items()}
 
 
-def overview(found: Installation, *, retired: bool) -> list[dict[str, Any]]:
-    with found.database.read() as conn:
-        stored, last = dags.load(conn), runs.last_states(conn)
-        rows, states = by_dag(triggers.load(conn)), demand.load(conn)
-        shunned, aside = versions.shunned(conn), set_aside.by_dag(conn, stored.values())
-    now = found.clock.now()
+def overview(installation: Installation, *, retired: bool) -> list[dict[str, Any]]:
+    with installation.database.read() as conn:
+        stored, last = dags.load(conn), dag_runs.last_states(conn)
+        rows, states = triggers_by_dag(triggers.load(conn)), demand.load(conn)
+        shunned, aside = versions.rolled_back(conn), set_aside.by_dag(conn, stored.values())
+    now = installation.clock.now()
     return [
         _summary(
             dag,
@@ -81,17 +87,17 @@ def overview(found: Installation, *, retired: bool) -> list[dict[str, Any]]:
     ]
 
 
-def details(found: Installation, dag: StoredDag) -> dict[str, Any]:
+def details(installation: Installation, dag: StoredDag) -> dict[str, Any]:
     head = dag.head
-    with found.database.read() as conn:
+    with installation.database.read() as conn:
         aside = set_aside.by_dag(conn, [dag]).get(head.dag_id, [])
         version = current_version(conn, dag, aside)
-        waiting = events.undelivered(conn, head.dag_id)
+        waiting = deliveries.undelivered(conn, head.dag_id)
         rows = triggers.load(conn, [head.dag_id])
         state = demand.load(conn, [head.dag_id]).get(head.dag_id)
-        rolled_back = head.dag_id in versions.shunned(conn)
+        rolled_back = head.dag_id in versions.rolled_back(conn)
     windows = (*(head.demand.windows if head.demand else ()), *(state.windows if state else ()))
-    return _summary(dag, rows, state, rolled_back, aside, found.clock.now()) | {
+    return _summary(dag, rows, state, rolled_back, aside, installation.clock.now()) | {
         "windows": [window.name for window in windows],
         "freshness": state and state.succeeded and state.succeeded.at,
         "dialect": head.dialect,
@@ -136,13 +142,13 @@ def _params(schema: str | None) -> list[dict[str, Any]]:
     ]
 
 
-def standing_of(head: DagHead, state: DemandState | None) -> StandingTrigger | None:
+def standing_trigger(head: DagSettings, state: DemandState | None) -> StandingDemand | None:
     """A command holds until the file says otherwise."""
     declared = head.demand.standing if head.demand else None
     return state.standing if state and state.declared == declared else declared
 
 
-def standing_in_words(trigger: StandingTrigger) -> str:
+def describe_standing_trigger(trigger: StandingDemand) -> str:
     if trigger.kind == "wave":
         return "wave"
     return f"tide {format_duration(timedelta(seconds=trigger.limit))}"
@@ -158,7 +164,7 @@ def _summary(
 ) -> dict[str, Any]:
     head = dag.head
     coming = [] if dag.retired_at else upcoming(dag, rows, now, 1, aside)
-    standing = standing_of(head, state)
+    standing = standing_trigger(head, state)
     return {
         "dag_id": head.dag_id,
         "description": head.description,
@@ -169,7 +175,7 @@ def _summary(
             {"id": r.id, "kind": r.spec.kind, "on": r.spec.subject, "enabled": not r.off_reason}
             for r in rows
         ],
-        "demand": standing and standing_in_words(standing),
+        "demand": standing and describe_standing_trigger(standing),
         "timezone": head.timezone,
         "paused": dag.paused_at is not None,
         "retired": dag.retired_at is not None,
@@ -182,22 +188,24 @@ def _summary(
     }
 
 
-def next_ticks(found: Installation, dag: StoredDag, count: int) -> list[Tick]:
-    with found.database.read() as conn:
+def next_ticks(installation: Installation, dag: StoredDag, count: int) -> list[Tick]:
+    with installation.database.read() as conn:
         rows = triggers.load(conn, [dag.head.dag_id])
-    return upcoming(dag, rows, found.clock.now(), count, set_aside_actions.entries_of(found, dag))
+    return upcoming(
+        dag, rows, installation.clock.now(), count, set_aside_actions.entries_of(installation, dag)
+    )
 
 
-def by_dag(rows: Iterable[TriggerRow]) -> dict[str, list[TriggerRow]]:
+def triggers_by_dag(rows: Iterable[TriggerRow]) -> dict[str, list[TriggerRow]]:
     grouped: dict[str, list[TriggerRow]] = {}
     for row in rows:
         grouped.setdefault(row.dag_id, []).append(row)
     return grouped
 
 
-def cron_schedules(head: DagHead, rows: Iterable[TriggerRow]) -> list[Schedule]:
+def cron_schedules(head: DagSettings, rows: Iterable[TriggerRow]) -> list[Schedule]:
     return [
-        cron_triggers.schedule_of(row.spec, head, row.created_at)
+        cron_ticks.schedule_of(row.spec, head, row.created_at)
         for row in rows
         if isinstance(row.spec, CronSpec) and not row.off_reason
     ]
@@ -214,32 +222,36 @@ def upcoming(
         return not any(entry.owner.covers(trigger_id) for entry in aside)
 
     crons = cron_schedules(dag.head, (row for row in rows if is_on(row.id)))
-    return outlook.upcoming(
+    return tick_ranges.upcoming(
         dag.schedule if is_on(SCHEDULE) else None, dag.cursor, crons, now, count
     )
 
 
-def set_paused(found: Installation, dag: StoredDag, paused: bool) -> None:
-    leader.ask(found, SetPaused(dag.head.dag_id, paused))
+def set_paused(installation: Installation, dag: StoredDag, paused: bool) -> None:
+    leader.ask(installation, SetPaused(dag.head.dag_id, paused))
 
 
-def set_all_paused(found: Installation, names: Collection[str] | None, paused: bool) -> list[str]:
+def set_all_paused(
+    installation: Installation, names: Collection[str] | None, paused: bool
+) -> list[str]:
     """Those named, or else every live DAG. If a name is unknown, none changes."""
     if names is None:
-        with found.database.read() as conn:
+        with installation.database.read() as conn:
             ids = sorted(id_ for id_, dag in dags.load(conn).items() if not dag.retired_at)
     else:
-        ids = list(dict.fromkeys(require(found, name).head.dag_id for name in names))
+        ids = list(dict.fromkeys(require(installation, name).head.dag_id for name in names))
     if ids:
-        with found.database.write() as conn:
+        with installation.database.write() as conn:
             for dag_id in ids[:-1]:
-                inbox.post(found.database, conn, SetPaused(dag_id, paused), found.clock.now())
-        leader.ask(found, SetPaused(ids[-1], paused))  # the inbox is read in order
+                inbox.post(
+                    installation.database, conn, SetPaused(dag_id, paused), installation.clock.now()
+                )
+        leader.ask(installation, SetPaused(ids[-1], paused))  # the inbox is read in order
     return ids
 
 
-def skip(found: Installation, dag: StoredDag, through: str) -> int:
+def skip(installation: Installation, dag: StoredDag, through: str) -> int:
     """Returns how many ticks were skipped."""
-    at = typed.instant(through, "--through", zone_of(dag), end_of_day=True)
-    skipped: int = leader.ask(found, SkipThrough(dag.head.dag_id, at, whoami()))
+    at = user_input.instant(through, "--through", zone_of(dag), end_of_day=True)
+    skipped: int = leader.ask(installation, SkipThrough(dag.head.dag_id, at, whoami()))
     return skipped

@@ -8,20 +8,22 @@ from msgspec import structs
 
 from dag_parser.spec.errors import did_you_mean
 from dag_parser.spec.limits import MAX_EXTRA_BYTES, MAX_ID_LENGTH, MAX_URI_BYTES
-from dag_parser.spec.questions import EventInfo
-from scheduler.actions import leader, typed
+from dag_parser.spec.task_requests import EventInfo
+from scheduler.actions import leader, user_input
 from scheduler.actions.installation import Installation
-from scheduler.errors import Refusal
-from scheduler.rules.lineage import Lineage, listeners
-from scheduler.rules.requests import Emit
-from scheduler.store import dags, events, triggers
+from scheduler.errors import UserError
+from scheduler.rules.datasets.lineage import Lineage, listeners
+from scheduler.rules.requests import EmitEvent
+from scheduler.store import triggers
+from scheduler.store.datasets import events
+from scheduler.store.ingest import dags
 
 log = logging.getLogger("dagbeat")
 
 
-def _parties(found: Installation) -> tuple[Lineage, dict[str, set[str]]]:
+def _parties(installation: Installation) -> tuple[Lineage, dict[str, set[str]]]:
     """Also each dataset's consumers: the DAGs that its events can start, or that wait for them."""
-    with found.database.read() as conn:
+    with installation.database.read() as conn:
         heads = {id_: d.head for id_, d in dags.load(conn).items() if not d.retired_at}
         rows = [row for row in triggers.load(conn) if row.dag_id in heads]
     consumers: dict[str, set[str]] = {}
@@ -34,9 +36,9 @@ def event_summary(event: EventInfo) -> dict[str, Any]:
     return structs.asdict(event) | {"extra": json.loads(event.extra)}
 
 
-def overview(found: Installation) -> list[dict[str, Any]]:
-    known, consumers = _parties(found)
-    with found.database.read() as conn:
+def overview(installation: Installation) -> list[dict[str, Any]]:
+    known, consumers = _parties(installation)
+    with installation.database.read() as conn:
         seen = events.summary(conn)
     return [
         {
@@ -51,24 +53,26 @@ def overview(found: Installation) -> list[dict[str, Any]]:
     ]
 
 
-def events_of(found: Installation, uri: str, limit: int | None) -> list[dict[str, Any]]:
-    uri = typed.name(uri, "A dataset's URI", MAX_URI_BYTES)
-    with found.database.read() as conn:
+def events_of(installation: Installation, uri: str, limit: int | None) -> list[dict[str, Any]]:
+    uri = user_input.name(uri, "A dataset's URI", MAX_URI_BYTES)
+    with installation.database.read() as conn:
         stored = events.of_dataset(conn, uri, limit)
     if not stored:
-        lineage, consumers = _parties(found)
+        lineage, consumers = _parties(installation)
         if uri not in (known := lineage.uris() | consumers.keys()):
             hint = did_you_mean(uri, known) or " `dagbeat datasets list` shows those there are."
-            raise Refusal(f"There is no dataset {uri!r}.{hint}")
+            raise UserError(f"There is no dataset {uri!r}.{hint}")
     return [event_summary(event) for event in stored]
 
 
-def emit(found: Installation, uri: str, extra: str | None, key: str | None) -> dict[str, Any]:
-    uri = typed.name(uri, "A dataset's URI", MAX_URI_BYTES)
-    key = None if key is None else typed.name(key, "The key", MAX_ID_LENGTH)
-    request = Emit(uri, typed.json_object(extra, "The extra", MAX_EXTRA_BYTES), key)
-    event_id, is_new = leader.ask(found, request)
-    if uri not in (consumers := _parties(found)[1]):
+def emit(
+    installation: Installation, uri: str, extra: str | None, key: str | None
+) -> dict[str, Any]:
+    uri = user_input.name(uri, "A dataset's URI", MAX_URI_BYTES)
+    key = None if key is None else user_input.name(key, "The key", MAX_ID_LENGTH)
+    request = EmitEvent(uri, user_input.json_object(extra, "The extra", MAX_EXTRA_BYTES), key)
+    event_id, is_new = leader.ask(installation, request)
+    if uri not in (consumers := _parties(installation)[1]):
         log.warning("No DAG is scheduled on %r.%s", uri, did_you_mean(uri, consumers))
-    with found.database.read() as conn:
+    with installation.database.read() as conn:
         return event_summary(events.by_id(conn, event_id)) | {"new": is_new}

@@ -13,13 +13,14 @@ from sqlalchemy import URL
 from sqlalchemy.exc import DBAPIError
 
 from scheduler.clock import Clock
-from scheduler.errors import Refusal
-from scheduler.execution.settings import ProcessSettings
-from scheduler.rules.callers import Caller
+from scheduler.errors import UserError
+from scheduler.executors.supervisor.protocol import ProcessSettings
+from scheduler.rules.access.callers import Caller
 from scheduler.settings import Settings
-from scheduler.store import facts, migrate, requirements
-from scheduler.store.database import Database, parse_url
-from scheduler.store.facts import Fact
+from scheduler.store import migrate
+from scheduler.store.db import requirements, stored_settings
+from scheduler.store.db.database import Database, parse_url
+from scheduler.store.db.stored_settings import StoredSetting
 
 log = logging.getLogger("dagbeat")
 
@@ -38,7 +39,7 @@ class Installation:
 
     def log_folder(self) -> Path:
         with self.database.read() as conn:
-            recorded = facts.read(conn, Fact.LOG_FOLDER)
+            recorded = stored_settings.read(conn, StoredSetting.LOG_FOLDER)
         return self._base() / (recorded or self.home / "logs")
 
     def record_log_folder(self, folder: Path) -> None:
@@ -46,7 +47,9 @@ class Installation:
         folder, base = folder.absolute(), self._base()
         beside = not self.database.postgres and folder.is_relative_to(base)
         with self.database.write() as conn:
-            facts.write(conn, Fact.LOG_FOLDER, str(folder.relative_to(base) if beside else folder))
+            stored_settings.write(
+                conn, StoredSetting.LOG_FOLDER, str(folder.relative_to(base) if beside else folder)
+            )
 
     def _base(self) -> Path:
         return Path() if self.database.postgres else Path(str(self.database.url.database)).parent
@@ -62,75 +65,77 @@ def whoami() -> str:
 
 
 @contextmanager
-def opened(settings: Settings, *, to_ingest: Path | None = None) -> Iterator[Installation]:
+def connect(settings: Settings, *, to_ingest: Path | None = None) -> Iterator[Installation]:
     """An installation with a current schema. A failure of its database becomes a refusal.
 
     Only for a folder `to_ingest` is one set up where there is none.
     """
-    with _connected(settings) as found:
-        database = found.database
+    with _connected(settings) as installation:
+        database = installation.database
         requirements.check_version(database)
         if to_ingest:
             database.check_sessions()
         revision = _revision(database)
         if revision is None:
             if to_ingest is None:
-                raise Refusal(f"There is no dagbeat database at {database}. {_HOW_TO_START}")
+                raise UserError(f"There is no dagbeat database at {database}. {_HOW_TO_START}")
             if not to_ingest.is_dir():
-                raise Refusal(f"There is no folder {to_ingest}. Name the one with the DAG files.")
-            _set_up(found)
+                raise UserError(f"There is no folder {to_ingest}. Name the one with the DAG files.")
+            _set_up(installation)
         elif revision != migrate.HEAD:
             migrate.check_not_newer(database, revision)
-            raise Refusal(
+            raise UserError(
                 f"The database at {database} is from an older dagbeat. Run `dagbeat db upgrade`."
             )
         if to_ingest:
-            _prepare_home(found)
-        yield found
+            _prepare_home(installation)
+        yield installation
 
 
 @contextmanager
-def if_any(settings: Settings) -> Iterator[Installation | None]:
+def connect_if_exists(settings: Settings) -> Iterator[Installation | None]:
     """For what can do without an installation, and must not set one up."""
-    with _connected(settings) as found:
+    with _connected(settings) as installation:
         try:
-            revision = _revision(found.database)
+            revision = _revision(installation.database)
             usable = revision == migrate.HEAD
             if usable:
-                requirements.check_version(found.database)
+                requirements.check_version(installation.database)
             if revision and revision < migrate.HEAD:
                 log.warning(
-                    "Going on without %s, which needs `dagbeat db upgrade`.", found.database
+                    "Going on without %s, which needs `dagbeat db upgrade`.", installation.database
                 )
         except DBAPIError as error:
-            log.warning("%s. Going on without it.", found.database.explain(error))
+            log.warning("%s. Going on without it.", installation.database.explain(error))
             usable = False
-        yield found if usable else None
+        yield installation if usable else None
 
 
 def upgrade(settings: Settings) -> tuple[str | None, str | None]:
     """Returns the schema's revisions before and after. None means that there is no database."""
-    with _connected(settings) as found:
-        requirements.check_version(found.database)
-        before = _revision(found.database)
+    with _connected(settings) as installation:
+        requirements.check_version(installation.database)
+        before = _revision(installation.database)
         if before is None and settings.database_url is None:
-            log.info("There is no database at %s to upgrade. %s", found.database, _HOW_TO_START)
+            log.info(
+                "There is no database at %s to upgrade. %s", installation.database, _HOW_TO_START
+            )
             return None, None
         if before is None:
-            _set_up(found)
+            _set_up(installation)
         else:
             if before < migrate.HEAD:
-                _check_unserved(found.database)
-            migrate.upgrade(found.database)
+                _check_unserved(installation.database)
+            migrate.upgrade(installation.database)
         return before, migrate.HEAD
 
 
 def _check_unserved(database: Database) -> None:
-    from scheduler.loop.candidacy import has_died
-    from scheduler.store.leadership import is_led
+    from scheduler.loop.leadership.candidacy import has_died
+    from scheduler.store.leadership.election import is_led
 
     if is_led(database, has_died):
-        raise Refusal(
+        raise UserError(
             f"A scheduler is running on {database}, and cannot work with the new schema. "
             "Stop any standby, then let the leader drain, and upgrade once it has exited."
         )
@@ -145,7 +150,7 @@ def _connected(settings: Settings) -> Iterator[Installation]:
     try:
         yield Installation(database, settings.clock, home, settings.processes)
     except DBAPIError as error:
-        raise Refusal(f"{database.explain(error)}\n{_remedy(error)}") from None
+        raise UserError(f"{database.explain(error)}\n{_remedy(error)}") from None
     finally:
         database.close()
 
@@ -163,8 +168,8 @@ def _revision(database: Database) -> str | None:
         return migrate.revision(conn)
 
 
-def _set_up(found: Installation) -> None:
-    database = found.database
+def _set_up(installation: Installation) -> None:
+    database = installation.database
     if not database.postgres:
         path = Path(str(database.url.database))
         _make_private(path.parent)
@@ -173,12 +178,12 @@ def _set_up(found: Installation) -> None:
         log.info("Set up a new database at %s.", database)
 
 
-def _prepare_home(found: Installation) -> None:
-    with found.database.read() as conn:
-        recorded = facts.read(conn, Fact.LOG_FOLDER)
+def _prepare_home(installation: Installation) -> None:
+    with installation.database.read() as conn:
+        recorded = stored_settings.read(conn, StoredSetting.LOG_FOLDER)
     if recorded is None:
-        _make_private(found.home)
-        found.record_log_folder(found.home / "logs")
+        _make_private(installation.home)
+        installation.record_log_folder(installation.home / "logs")
 
 
 def _make_private(folder: Path) -> None:

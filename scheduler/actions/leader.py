@@ -7,15 +7,21 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+import msgspec
+from msgspec import Struct
+
 from scheduler.actions.installation import Installation
-from scheduler.errors import Refusal
+from scheduler.errors import UserError
+from scheduler.loop.leadership.shutdown import ShutdownSignals
 from scheduler.rules.requests import AnyRequest
-from scheduler.store import facts, inbox, stalls
-from scheduler.store.facts import Fact
-from scheduler.store.leadership import Deposed, Holder, Leadership, serving
+from scheduler.store.db import stored_settings
+from scheduler.store.db.stored_settings import StoredSetting
+from scheduler.store.leadership import inbox, stalls
+from scheduler.store.leadership.election import Holder, Leadership, LeadershipLost, serving
 
 if TYPE_CHECKING:
     from scheduler.loop.engine import Engine
+
 
 log = logging.getLogger("dagbeat")
 
@@ -24,22 +30,24 @@ CLAIM_SECONDS = 0.5
 SLOW_SECONDS = 10
 
 
-def ask(found: Installation, request: AnyRequest) -> Any:
+def ask(installation: Installation, request: AnyRequest) -> Any:
     """Have the leader grant a request, and return its answer."""
-    from scheduler.loop.candidacy import candidate
+    from scheduler.loop.leadership.candidacy import candidate
 
-    database, lead = found.database, candidate(found.database, "command")
-    is_stalled = _warn_of_stall(found)  # first, as on SQLite a stalled pass blocks every write
+    database, lead = installation.database, candidate(installation.database, "command")
+    is_stalled = _warn_of_stall(
+        installation
+    )  # first, as on SQLite a stalled pass blocks every write
     with database.write() as conn:
-        request_id = inbox.post(database, conn, request, found.clock.now(), awaited=True)
+        request_id = inbox.post(database, conn, request, installation.clock.now(), awaited=True)
     began = claim_at = time.monotonic()
     pause, warned = 0.002, False
     while True:
         if time.monotonic() >= claim_at:
             claim_at = time.monotonic() + CLAIM_SECONDS
-            is_stalled = is_stalled or _warn_of_stall(found)
+            is_stalled = is_stalled or _warn_of_stall(installation)
             if lead.acquire():
-                _answer_inbox(found, lead)
+                _answer_inbox(installation, lead)
         with database.read() as conn:
             answer = inbox.answer_to(conn, request_id)
         if answer:
@@ -52,78 +60,84 @@ def ask(found: Installation, request: AnyRequest) -> Any:
     with database.write() as conn:
         inbox.forget(conn, request_id)
     if answer.refusal:
-        raise Refusal(answer.refusal)
+        raise UserError(answer.refusal)
     return answer.value
 
 
-def _answer_inbox(found: Installation, lead: Leadership) -> None:
+def _answer_inbox(installation: Installation, lead: Leadership) -> None:
     """Tasks that other schedulers have started go on, and their results are recorded."""
     from scheduler.actions import executors
-    from scheduler.executors.local import LocalExecutor
+    from scheduler.executors.local.executor import LocalExecutor
     from scheduler.loop.engine import Engine
-    from scheduler.loop.state import Scope
+    from scheduler.loop.state import CommandScope
 
-    with lead.held(), executors.supervisors_of(found) as supervisors, suppress(Deposed):
-        executor = executors.for_term(found, LocalExecutor(supervisors), Scope(), offers=False)
-        with found.database.engine.connect() as conn:
-            Engine(lead, found.clock, executor, 0, Scope()).answer_inbox(conn)
+    with (
+        lead.held(),
+        executors.supervisors_of(installation) as supervisors,
+        suppress(LeadershipLost),
+    ):
+        executor = executors.for_term(
+            installation, LocalExecutor(supervisors), CommandScope(), offers=False
+        )
+        with installation.database.engine.connect() as conn:
+            Engine(lead, installation.clock, executor, 0, CommandScope()).answer_inbox(conn)
 
 
-def serving_now(found: Installation) -> Holder | None:
-    from scheduler.loop.candidacy import has_died
+def running_scheduler(installation: Installation) -> Holder | None:
+    from scheduler.loop.leadership.candidacy import has_died
 
-    with found.database.read() as conn:
+    with installation.database.read() as conn:
         holder = serving(conn)
     return None if holder is None or has_died(holder) else holder
 
 
-def is_served(found: Installation) -> bool:
-    return serving_now(found) is not None
+def scheduler_is_running(installation: Installation) -> bool:
+    return running_scheduler(installation) is not None
 
 
-def stall(found: Installation, *, of_parent: bool = False) -> str | None:
+def describe_stall(installation: Installation, *, of_parent: bool = False) -> str | None:
     """What the leader is stuck in, as a sentence, if it has stalled and runs on this host.
 
     `of_parent` is for its listener, which reports the stall even once another process leads.
     """
-    from scheduler.loop.watchdog import stalled_here
+    from scheduler.loop.leadership.watchdog import stalled_here
 
-    for status in stalled_here(found.database, found.home):
+    for status in stalled_here(installation.database, installation.home):
         is_parent = of_parent and status.leader.pid == os.getppid()
-        if is_parent or stalls.leads(found.database, status.leader):
+        if is_parent or stalls.leads(installation.database, status.leader):
             return status.stall()
     return None
 
 
-def _warn_of_stall(found: Installation) -> bool:
-    if said := stall(found):
+def _warn_of_stall(installation: Installation) -> bool:
+    if said := describe_stall(installation):
         log.warning("%s", said)
     return said is not None
 
 
-def _foreign_host(found: Installation) -> str | None:
-    from scheduler.loop.candidacy import HOST
+def _foreign_host(installation: Installation) -> str | None:
+    from scheduler.loop.leadership.candidacy import HOST
 
-    with found.database.read() as conn:
-        host = facts.read(conn, Fact.SERVING_HOST)
+    with installation.database.read() as conn:
+        host = stored_settings.read(conn, StoredSetting.SERVING_HOST)
     return None if host == HOST else host
 
 
-def check_can_execute(found: Installation, *, local: bool) -> None:
+def check_can_execute(installation: Installation, *, local: bool) -> None:
     from scheduler.actions import executors
 
-    if is_served(found):
+    if scheduler_is_running(installation):
         return
-    executors.check(found)
-    if not local and (host := _foreign_host(found)):
-        raise Refusal(
+    executors.check_can_lead(installation)
+    if not local and (host := _foreign_host(installation)):
+        raise UserError(
             f"No scheduler is running, and the last one ran on {host}. Start `dagbeat serve` "
             "there, or add --local to lead from this machine."
         )
 
 
-def see_through(
-    found: Installation,
+def wait_or_execute(
+    installation: Installation,
     finished: Callable[[], bool],
     *,
     run: int | None = None,
@@ -133,14 +147,18 @@ def see_through(
 ) -> None:
     """Wait for a run or a backfill, and execute it here whenever no scheduler leads."""
     from scheduler.actions import executors
-    from scheduler.executors.local import LocalExecutor
-    from scheduler.loop.candidacy import candidate
-    from scheduler.loop.service import Ending, Signals, Term
-    from scheduler.loop.standby import COURTESY_SECONDS, Standby
-    from scheduler.loop.state import Scope
-    from scheduler.loop.watchdog import Watchdog
+    from scheduler.executors.local.executor import LocalExecutor
+    from scheduler.loop.leadership.candidacy import candidate
+    from scheduler.loop.leadership.shutdown import ExitReason
+    from scheduler.loop.leadership.standby import HANDOVER_SECONDS, Standby
+    from scheduler.loop.leadership.term import LeaderTerm
+    from scheduler.loop.leadership.watchdog import Watchdog
+    from scheduler.loop.state import CommandScope
 
-    lead, scope = candidate(found.database, "command"), Scope({run} if run else set(), backfill_id)
+    lead, scope = (
+        candidate(installation.database, "command"),
+        CommandScope({run} if run else set(), backfill_id),
+    )
     claim_at = look_at = 0.0
     is_stalled = False
 
@@ -151,31 +169,51 @@ def see_through(
             finished()  # which reports progress
         return engine.idle()
 
-    with Signals().caught() as signals, executors.supervisors_of(found) as supervisors:
-        standby = Standby(found.database, supervisors, signals)
+    with (
+        ShutdownSignals().caught() as signals,
+        executors.supervisors_of(installation) as supervisors,
+    ):
+        standby = Standby(installation.database, supervisors, signals)
         # Tasks that it started while it led need it, whoever leads now.
         while not (finished() or signals.count) or standby.must_stay():
             if time.monotonic() < claim_at:
                 standby.sleep(LOOK_SECONDS)
                 continue
             claim_at = time.monotonic() + CLAIM_SECONDS
-            is_stalled = is_stalled or _warn_of_stall(found)
-            if (local or supervisors.in_use() or not _foreign_host(found)) and lead.acquire():
+            is_stalled = is_stalled or _warn_of_stall(installation)
+            if (
+                local or supervisors.in_use() or not _foreign_host(installation)
+            ) and lead.acquire():
                 with lead.held():
-                    here = LocalExecutor(supervisors, found.log_folder())
-                    executor = executors.for_term(found, here, scope)
-                    term = Term(lead, found.clock, executor, supervisors, slots, signals, scope)
-                    with Watchdog(term, lead, signals, found.home).running():
+                    here = LocalExecutor(supervisors, installation.log_folder())
+                    executor = executors.for_term(installation, here, scope)
+                    term = LeaderTerm(
+                        lead, installation.clock, executor, supervisors, slots, signals, scope
+                    )
+                    with Watchdog(term, lead, signals, installation.home).running():
                         ending = term.run(idle)
-                if ending == Ending.DONE and not finished():
-                    raise Refusal(
+                if ending == ExitReason.DONE and not finished():
+                    raise UserError(
                         "What is left waits for other runs, as through depends_on_past. It is "
                         "stored: start `dagbeat serve`, and clear or mark any failed run before it."
                     )
-                if ending == Ending.HANDED_OVER:
+                if ending == ExitReason.HANDED_OVER:
                     log.info("A scheduler has started, and carries on from here.")
-                    claim_at = time.monotonic() + COURTESY_SECONDS
-                elif ending != Ending.DEPOSED:
+                    claim_at = time.monotonic() + HANDOVER_SECONDS
+                elif ending != ExitReason.DEPOSED:
                     break
         if signals.count and not finished():
             raise KeyboardInterrupt
+
+
+class ListenerStatus(Struct, frozen=True):
+    url: str | None = None
+    problem: str | None = None
+    pages: bool = False
+
+
+def listener_status(installation: Installation) -> ListenerStatus:
+    with installation.database.read() as conn:
+        return msgspec.json.decode(
+            stored_settings.read(conn, StoredSetting.LISTENER) or "{}", type=ListenerStatus
+        )

@@ -1,5 +1,6 @@
 """Reading an attempt's log."""
 
+import codecs
 import io
 import logging
 import os
@@ -8,16 +9,19 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 from scheduler.actions import runs as run_actions
 from scheduler.actions.installation import Installation
-from scheduler.errors import Refusal
-from scheduler.execution.logs import CALLBACKS, TRIGGERS, log_path
-from scheduler.rules.progress import Task
+from scheduler.errors import UserError
+from scheduler.executors.log_paths import CALLBACKS, TRIGGERS, log_path
 from scheduler.rules.states import TASK_FINISHED
-from scheduler.store import log_pieces, runs
-from scheduler.store.dags import StoredDag
-from scheduler.store.runs import AttemptRow, RunRow
+from scheduler.rules.tasks.progress import Task
+from scheduler.store.executors import log_pieces
+from scheduler.store.ingest.dags import StoredDag
+from scheduler.store.runs.dag_runs import RunRow
+from scheduler.store.tasks import task_instances
+from scheduler.store.tasks.task_instances import AttemptRow
 
 log = logging.getLogger("dagbeat")
 
@@ -25,15 +29,15 @@ FOLLOW_SECONDS = 0.2
 CHUNK_BYTES = 2**18
 
 
-class Log(io.RawIOBase):
+class LogReader(io.RawIOBase):
     """Reads as one file: what this host wrote for a try, and then what workers stored for it."""
 
     def __init__(
-        self, found: Installation, run: RunRow, task_id: str, map_index: int, try_number: int
+        self, installation: Installation, run: RunRow, task_id: str, map_index: int, try_number: int
     ) -> None:
-        self._database, self._run = found.database, run.id
+        self._database, self._run = installation.database, run.id
         name = run.dag_id, run.run_id, task_id, map_index, try_number
-        self.path = log_path(found.log_folder(), *name)
+        self.path = log_path(installation.log_folder(), *name)
         self._position = 0
         self._in_file: int | None = None
         self._ids, self._bounds = array("q"), array("q", [0])  # of the stored pieces
@@ -93,8 +97,8 @@ class Log(io.RawIOBase):
         return data
 
 
-def read(
-    found: Installation,
+def stream(
+    installation: Installation,
     dag: StoredDag,
     run: RunRow,
     task_id: str,
@@ -106,29 +110,29 @@ def read(
     """The log of one try, by default the last. Following waits for it to begin and to end."""
 
     if task_id in (CALLBACKS, TRIGGERS):
-        whole = Log(found, run, task_id, -1, 1)
+        whole = LogReader(installation, run, task_id, -1, 1)
         if follow or try_number or not whole.exists:
-            raise Refusal(f"The run has no {task_id} log yet, or none to follow or with tries.")
+            raise UserError(f"The run has no {task_id} log yet, or none to follow or with tries.")
         yield from whole.chunks()
         return
 
     def attempts() -> dict[int, AttemptRow]:
-        with found.database.read() as conn:
-            return runs.attempts_of(conn, run.id, task_id, map_index)
+        with installation.database.read() as conn:
+            return task_instances.attempts_of(conn, run.id, task_id, map_index)
 
     while not (tries := attempts()) or (try_number and try_number not in tries):
-        task = _task(found, dag, run, task_id, map_index)
+        task = _task(installation, dag, run, task_id, map_index)
         if not follow or task.state in TASK_FINISHED:
             if tries:
-                raise Refusal(
+                raise UserError(
                     f"Task {task_id!r} has no try {try_number}. Its last is {max(tries)}."
                 )
-            raise Refusal(
+            raise UserError(
                 f"Task {task_id!r} is {task.state}, and has no log: nothing has run for it."
             )
         time.sleep(FOLLOW_SECONDS)
     attempt = tries[try_number or max(tries)]
-    text = Log(found, run, task_id, map_index, attempt.try_number)
+    text = LogReader(installation, run, task_id, map_index, attempt.try_number)
     while True:
         yield from text.chunks()
         if attempt.ended_at or not follow:
@@ -139,17 +143,63 @@ def read(
     if attempt.error:
         log.info("Try %d ended as %s: %s", attempt.try_number, attempt.state, attempt.error)
     if attempt.ended_at and not (text.exists or attempt.worker):
-        raise Refusal(
+        raise UserError(
             f"The log is not at {text.path}. The try ran on {attempt.host}. "
             "No log is written while its disk is nearly full."
         )
 
 
-def _task(found: Installation, dag: StoredDag, run: RunRow, task_id: str, map_index: int) -> Task:
-    progress = run_actions.progress_of(found, dag, run_actions.reload(found, run.id))
+def _task(
+    installation: Installation, dag: StoredDag, run: RunRow, task_id: str, map_index: int
+) -> Task:
+    progress = run_actions.progress_of(installation, dag, run_actions.reload(installation, run.id))
     progress.graph.require([task_id])
     if task := progress.find(task_id, map_index):
         return task
     if -1 in (indexes := progress.tasks[task_id]):
-        raise Refusal(f"Task {task_id!r} has not been mapped. Leave out --map-index.")
-    raise Refusal(f"Task {task_id!r} is mapped. Give --map-index, from 0 to {max(indexes)}.")
+        raise UserError(f"Task {task_id!r} has not been mapped. Leave out --map-index.")
+    raise UserError(f"Task {task_id!r} is mapped. Give --map-index, from 0 to {max(indexes)}.")
+
+
+def read_slice(
+    installation: Installation,
+    dag: StoredDag,
+    run: RunRow,
+    task: tuple[str, int],
+    try_number: int | None,
+    offset: int,
+    limit: int,
+) -> dict[str, Any]:
+    """Up to `limit` bytes of a try's log, by default the last's. A negative offset is a tail."""
+    task_id, map_index = task
+    # The state is read before the file, so a log that is called complete is.
+    with installation.database.read() as conn:
+        tries = task_instances.attempts_of(conn, run.id, task_id, map_index)
+    number, ended, error = try_number or max(tries, default=1), bool(run.ended_at), None
+    if attempt := tries.get(number):
+        ended, error = attempt.ended_at is not None, attempt.error
+    elif task_id not in (CALLBACKS, TRIGGERS):
+        progress = run_actions.progress_of(installation, dag, run)
+        progress.graph.require([task_id])
+        if not (instance := progress.find(task_id, map_index)):
+            raise UserError(f"Task {task_id!r} has no instance with the map_index {map_index}.")
+        if (ended := ended or instance.state in TASK_FINISHED) and tries:
+            raise UserError(f"Task {task_id!r} has no try {number}. Its last is {max(tries)}.")
+    log = LogReader(installation, run, task_id, map_index, number)
+    return _slice(log, offset, limit, ended) | {
+        "try_number": number,
+        "error": error,
+        "exists": log.exists,
+    }
+
+
+def _slice(log: LogReader, offset: int, limit: int, ended: bool) -> dict[str, Any]:
+    size = log.size
+    start = log.seek(max(0, size + offset) if offset < 0 else min(offset, size))
+    data = log.read(min(limit, size - start))
+    complete = ended and start + len(data) == size
+    decoder = codecs.getincrementaldecoder("utf-8")("replace")
+    text = decoder.decode(data, final=complete)
+    cut_character = decoder.getstate()[0]
+    following = start + len(data) - len(cut_character)
+    return {"text": text, "next_offset": following, "size": size, "complete": complete}

@@ -15,8 +15,9 @@ from scheduler.actions import leader
 from scheduler.actions.installation import Installation
 from scheduler.rules.histogram import Histogram
 from scheduler.rules.states import RunType
-from scheduler.store import facts, tallies
-from scheduler.store.facts import Fact
+from scheduler.store import metrics
+from scheduler.store.db import stored_settings
+from scheduler.store.db.stored_settings import StoredSetting
 
 
 class Tally(Struct):
@@ -43,41 +44,45 @@ class Measures(NamedTuple):
     dags: dict[str, int]
 
 
-def measure(found: Installation) -> Measures:
-    tally, is_served = _brought_up_to_date(found), leader.is_served(found)
-    with found.database.read() as conn:
-        unfinished = tallies.unfinished_runs(conn)
+def measure(installation: Installation) -> Measures:
+    tally, is_served = _brought_up_to_date(installation), leader.scheduler_is_running(installation)
+    with installation.database.read() as conn:
+        unfinished = metrics.unfinished_runs(conn)
         return Measures(
             tally,
             _passes(conn),
             is_served,
             Counter(unfinished.values()),
-            tallies.task_states(conn, unfinished),
-            tallies.open_requests(conn),
-            tallies.dag_counts(conn),
+            metrics.task_states(conn, unfinished),
+            metrics.open_requests(conn),
+            metrics.dag_counts(conn),
         )
 
 
 def _passes(conn: Connection) -> Histogram:
-    return msgspec.json.decode(facts.read(conn, Fact.PASSES) or "{}", type=Histogram)
+    return msgspec.json.decode(
+        stored_settings.read(conn, StoredSetting.PASSES) or "{}", type=Histogram
+    )
 
 
 def add_passes(conn: Connection, recent: Histogram) -> None:
-    facts.write(conn, Fact.PASSES, msgspec.json.encode(_passes(conn).plus(recent)).decode())
+    stored_settings.write(
+        conn, StoredSetting.PASSES, msgspec.json.encode(_passes(conn).plus(recent)).decode()
+    )
 
 
-def _brought_up_to_date(found: Installation) -> Tally:
+def _brought_up_to_date(installation: Installation) -> Tally:
     """It counts outside any write, which on SQLite would hold the scheduler up."""
     while True:
-        with found.database.read() as conn:
-            before = facts.read(conn, Fact.TALLY)
+        with installation.database.read() as conn:
+            before = stored_settings.read(conn, StoredSetting.TALLY)
             tally = msgspec.json.decode(before or "{}", type=Tally)
             _count_firings(conn, tally)
             _count_runs(conn, tally)
         if (after := msgspec.json.encode(tally, order="deterministic").decode()) == before:
             return tally
-        with found.database.write() as conn:
-            if facts.swap(conn, Fact.TALLY, before, after):
+        with installation.database.write() as conn:
+            if stored_settings.compare_and_swap(conn, StoredSetting.TALLY, before, after):
                 return tally
 
 
@@ -87,8 +92,8 @@ def _add(counts: dict[str, int], name: str, more: int) -> None:
 
 def _count_firings(conn: Connection, tally: Tally) -> None:
     # New rows are read first: once a stretch has a successor, it grows no more.
-    new, counted = tallies.firings_after(conn, tally.last_firing), dict(tally.stretches.values())
-    for id_, dag_id, outcome, count in tallies.these_firings(conn, counted):
+    new, counted = metrics.firings_after(conn, tally.last_firing), dict(tally.stretches.values())
+    for id_, dag_id, outcome, count in metrics.these_firings(conn, counted):
         _add(tally.firings, outcome, count - counted[id_])
         tally.stretches[dag_id] = id_, count
     for id_, dag_id, outcome, count, last_tick in new:
@@ -100,10 +105,10 @@ def _count_firings(conn: Connection, tally: Tally) -> None:
 
 def _count_runs(conn: Connection, tally: Tally) -> None:
     """A run that is cleared or reprocessed ends again, and counts again."""
-    edits = tallies.edits_after(conn, tally.last_edit)
-    new = tallies.runs_after(conn, tally.last_run)
-    watched = {*tally.unfinished, *(edit.run for edit in edits), *tallies.unfinished_runs(conn)}
-    old = tallies.these_runs(conn, [id_ for id_ in watched if id_ <= tally.last_run])
+    edits = metrics.edits_after(conn, tally.last_edit)
+    new = metrics.runs_after(conn, tally.last_run)
+    watched = {*tally.unfinished, *(edit.run for edit in edits), *metrics.unfinished_runs(conn)}
+    old = metrics.these_runs(conn, [id_ for id_ in watched if id_ <= tally.last_run])
     rows = [*old, *new]
     ticks = [
         run
@@ -117,7 +122,7 @@ def _count_runs(conn: Connection, tally: Tally) -> None:
     ended = {run.id: run.state for run in rows if run.ended_at}
     for state in ended.values():
         _add(tally.runs, state, 1)
-    for state, count in tallies.task_states(conn, ended).items():
+    for state, count in metrics.task_states(conn, ended).items():
         _add(tally.tasks, state, count)
     tally.unfinished = {run.id for run in rows} - ended.keys()
     tally.unstarted = {run.id for run in ticks if not run.started_at} & tally.unfinished

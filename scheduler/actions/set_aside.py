@@ -3,15 +3,17 @@
 import shutil
 from typing import Any
 
-from scheduler.actions import leader, rights
+from scheduler.actions import leader
+from scheduler.actions.access import rights
 from scheduler.actions.installation import Installation, whoami
-from scheduler.errors import Refusal
-from scheduler.execution.logs import run_folder
+from scheduler.errors import UserError
+from scheduler.executors.log_paths import run_folder
 from scheduler.rules import requests
 from scheduler.rules.reasons import command
-from scheduler.store import backfills, set_aside, triggers
-from scheduler.store.dags import StoredDag
-from scheduler.store.set_aside import Entry
+from scheduler.store import backfills, triggers
+from scheduler.store.containment import owners, repairs, set_aside
+from scheduler.store.containment.set_aside import Entry
+from scheduler.store.ingest.dags import StoredDag
 
 _DELETES = "This deletes stored data"
 
@@ -29,86 +31,88 @@ def summary(entry: Entry) -> dict[str, Any]:
     }
 
 
-def entries_of(found: Installation, dag: StoredDag) -> list[Entry]:
-    with found.database.read() as conn:
+def entries_of(installation: Installation, dag: StoredDag) -> list[Entry]:
+    with installation.database.read() as conn:
         return set_aside.by_dag(conn, [dag]).get(dag.head.dag_id, [])
 
 
-def retry(found: Installation, dag: StoredDag, *, reset: bool = False) -> dict[str, Any]:
+def retry(installation: Installation, dag: StoredDag, *, reset: bool = False) -> dict[str, Any]:
     """`set_aside` in the result is what has failed again at once."""
     dag_id = dag.head.dag_id
     if reset:
         rights.check_admin(_DELETES)
-    if not (before := entries_of(found, dag)):
-        raise Refusal(f"Nothing of DAG {dag_id!r} is set aside.")
-    leader.ask(found, requests.Retry(dag_id, reset))
-    with found.database.read() as conn:
+    if not (before := entries_of(installation, dag)):
+        raise UserError(f"Nothing of DAG {dag_id!r} is set aside.")
+    leader.ask(installation, requests.RetrySetAside(dag_id, reset))
+    with installation.database.read() as conn:
         again = set_aside.load(conn, dag_id)
     retried = [entry.owner.in_words for entry in before]
     return {"dag_id": dag_id, "retried": retried, "set_aside": list(map(summary, again))}
 
 
-def delete_dag(found: Installation, dag: StoredDag) -> None:
+def delete_dag(installation: Installation, dag: StoredDag) -> None:
     dag_id = dag.head.dag_id
     rights.check_admin(_DELETES)
-    if not (dag.retired_at or entries_of(found, dag)):
-        raise Refusal(
+    if not (dag.retired_at or entries_of(installation, dag)):
+        raise UserError(
             f"DAG {dag_id!r} is in use, and nothing of it is set aside. "
             f"Remove it from {dag.file} and ingest first."
         )
-    leader.ask(found, requests.DeleteDag(dag_id))
-    shutil.rmtree(run_folder(found.log_folder(), dag_id, "any").parent, ignore_errors=True)
+    leader.ask(installation, requests.DeleteDag(dag_id))
+    shutil.rmtree(run_folder(installation.log_folder(), dag_id, "any").parent, ignore_errors=True)
 
 
-def require_run(found: Installation, dag: StoredDag, run_id: str) -> str:
+def require_run(installation: Installation, dag: StoredDag, run_id: str) -> str:
     """Only by its id, since a run's date may be what cannot be read."""
     dag_id, name = dag.head.dag_id, run_id.strip()
-    with found.database.read() as conn:
-        if name.isprintable() and set_aside.find_run(conn, dag_id, name):
+    with installation.database.read() as conn:
+        if name.isprintable() and repairs.find_run(conn, dag_id, name):
             return name
-    raise Refusal(
+    raise UserError(
         f"DAG {dag_id!r} has no run with the id {name!r}. "
         f"`{command('history', dag_id)}` shows the ids."
     )
 
 
-def delete_run(found: Installation, dag: StoredDag, run_id: str) -> None:
+def delete_run(installation: Installation, dag: StoredDag, run_id: str) -> None:
     rights.check_admin(_DELETES)
-    leader.ask(found, requests.DeleteRun(dag.head.dag_id, run_id))
-    shutil.rmtree(run_folder(found.log_folder(), dag.head.dag_id, run_id), ignore_errors=True)
+    leader.ask(installation, requests.DeleteRun(dag.head.dag_id, run_id))
+    shutil.rmtree(
+        run_folder(installation.log_folder(), dag.head.dag_id, run_id), ignore_errors=True
+    )
 
 
-def require_event(found: Installation, event_id: int) -> None:
-    with found.database.read() as conn:
-        if not set_aside.event_exists(conn, event_id):
-            raise Refusal(f"There is no event {event_id}. `dagbeat datasets events` shows the ids.")
+def require_event(installation: Installation, event_id: int) -> None:
+    with installation.database.read() as conn:
+        if not repairs.event_exists(conn, event_id):
+            raise UserError(
+                f"There is no event {event_id}. `dagbeat datasets events` shows the ids."
+            )
 
 
-def delete_event(found: Installation, event_id: int) -> None:
+def delete_event(installation: Installation, event_id: int) -> None:
     rights.check_admin(_DELETES)
-    leader.ask(found, requests.DeleteEvent(event_id))
+    leader.ask(installation, requests.DeleteEvent(event_id))
 
 
-def remove_unreadable_trigger(found: Installation, trigger_id: str) -> dict[str, str] | None:
+def remove_unreadable_trigger(installation: Installation, trigger_id: str) -> dict[str, str] | None:
     """None, having done nothing, unless there is such a trigger and it cannot be read."""
     name = trigger_id.strip().lower()
-    with found.database.read() as conn:
-        owner = set_aside.stored_triggers(conn, None).get(name)
+    with installation.database.read() as conn:
+        owner = owners.stored_triggers(conn, None).get(name)
         if owner is None or triggers.load(conn, id_=name):
             return None
     rights.check_admin("This trigger cannot be read")
-    leader.ask(found, requests.RemoveTrigger(owner.dag_id, name, whoami()))
+    leader.ask(installation, requests.RemoveTrigger(owner.dag_id, name, whoami()))
     return {"id": name, "dag_id": owner.dag_id}
 
 
 def cancel_unreadable_backfill(
-    found: Installation, backfill_id: int, *, teardown: bool
+    installation: Installation, backfill_id: int, *, teardown: bool
 ) -> dict[str, Any] | None:
     """None, having done nothing, unless there is such a backfill and it cannot be read."""
-    with found.database.read() as conn:
-        if backfills.load(conn, id_=backfill_id) or not set_aside.backfill_exists(
-            conn, backfill_id
-        ):
+    with installation.database.read() as conn:
+        if backfills.load(conn, id_=backfill_id) or not repairs.backfill_exists(conn, backfill_id):
             return None
-    leader.ask(found, requests.CancelBackfill(backfill_id, whoami(), teardown))
+    leader.ask(installation, requests.CancelBackfill(backfill_id, whoami(), teardown))
     return {"id": backfill_id, "state": "cancelled", "deleted": True}

@@ -10,18 +10,20 @@ from sqlalchemy import Connection
 
 from dag_parser.spec.errors import did_you_mean
 from scheduler.actions.installation import Installation
-from scheduler.errors import Refusal
-from scheduler.loop.simulation import Begun, Simulator
+from scheduler.errors import UserError
 from scheduler.loop.state import State
-from scheduler.rules import gate
 from scheduler.rules import simulation as rules
 from scheduler.rules.reasons import command
-from scheduler.rules.schedule import SCHEDULE
-from scheduler.rules.simulation import is_foreseeable
+from scheduler.rules.runs import gate
+from scheduler.rules.schedules.schedule import SCHEDULE
+from scheduler.rules.simulation import can_simulate
 from scheduler.rules.states import RunType
-from scheduler.store import backfills, dags, set_aside, simulation, triggers
-from scheduler.store.deferred import deferred_changes
-from scheduler.store.scratch import scratch_database
+from scheduler.simulation import SimulatedRun, Simulator
+from scheduler.store import backfills, simulation, triggers
+from scheduler.store.containment import set_aside
+from scheduler.store.db.lazy_writes import lazy_write_buffer
+from scheduler.store.db.scratch import scratch_database
+from scheduler.store.ingest import dags
 from scheduler.store.triggers import TriggerRow
 
 DEFAULT_SECONDS = 60.0
@@ -48,7 +50,7 @@ class Forecast:
 
 
 def simulate(
-    found: Installation,
+    installation: Installation,
     to: datetime,
     *,
     durations: Mapping[str, float] | None = None,
@@ -59,15 +61,15 @@ def simulate(
 
     It stops at `max_runs`. Without that, what the clocks alone make too large is refused.
     """
-    start, given = found.clock.now(), durations or {}
+    start, given = installation.clock.now(), durations or {}
     if to < start:
-        raise Refusal(
+        raise UserError(
             f"{to:%Y-%m-%d %H:%M:%S %Z} has passed. Give a time after {start:%Y-%m-%d %H:%M %Z}."
         )
     if max(given.values(), default=0) > MAX_SECONDS:
-        raise Refusal("A simulated run lasts at most 366d. Give a shorter duration.")
+        raise UserError("A simulated run lasts at most 366d. Give a shorter duration.")
     with scratch_database() as copy:
-        with simulation.one_moment(found.database) as source, copy.write() as target:
+        with simulation.consistent_read(installation.database) as source, copy.write() as target:
             declared = triggers.load(source)
             involved = _involved(source, dag_ids, given, declared)
             medians = simulation.median_durations(source, involved)
@@ -79,10 +81,10 @@ def simulate(
         if max_runs is None:
             _refuse_if_too_large(state, start, to)
         shown = involved if dag_ids is None else set(dag_ids)
-        with copy.write() as conn, deferred_changes(conn) as changes:
+        with copy.write() as conn, lazy_write_buffer(conn) as changes:
             passes = simulator.passes(conn, changes, to)
             begun, cut_off = _follow(simulator, passes, shown, min(max_runs or MAX_RUNS, MAX_RUNS))
-            lost = [row._asdict() for row in simulation.setbacks(conn)]
+            lost = [row._asdict() for row in simulation.problems_by_cause(conn)]
     end = simulator.clock.now() if cut_off else to
     runs = [_record(state, each) for each in begun]
     runs.sort(key=lambda run: (run["started_at"], run["dag_id"]))
@@ -92,7 +94,7 @@ def simulate(
         end,
         cut_off,
         runs,
-        *rules.peak((max(start, run["started_at"]), run["ended_at"]) for run in runs),
+        *rules.peak_concurrency((max(start, run["started_at"]), run["ended_at"]) for run in runs),
         sorted((s for s in setbacks if s["dag_id"] in shown), key=lambda s: s["dag_id"]),
         {id_: lengths[id_] for id_ in sorted({each.row.dag_id for each in simulator.begun})},
         list(_unforeseen(state, declared)),
@@ -107,10 +109,10 @@ def _involved(
 ) -> set[str]:
     names = set(dags.names(conn))
     for name in {*timed, *(chosen or ())} - names:
-        raise Refusal(f"There is no DAG {name!r}.{did_you_mean(name, names)}")
+        raise UserError(f"There is no DAG {name!r}.{did_you_mean(name, names)}")
     aside = {entry.owner.dag_id for entry in set_aside.load(conn)}  # their rows may be damaged
     for name in aside.intersection(chosen or ()):
-        raise Refusal(
+        raise UserError(
             f"Something of DAG {name!r} is set aside. `{command('why', name)}` says what."
         )
     if chosen is None:
@@ -118,7 +120,8 @@ def _involved(
     heads = {dag_id: dag.head for dag_id, dag in dags.load(conn).items()}
     lanes = (backfill.lanes for backfill in backfills.load(conn, running=True))
     return (
-        rules.with_influences(chosen, heads, [(r.dag_id, r.spec) for r in declared], lanes) - aside
+        rules.with_related_dags(chosen, heads, [(r.dag_id, r.spec) for r in declared], lanes)
+        - aside
     )
 
 
@@ -144,7 +147,7 @@ def _refuse_if_too_large(state: State, start: datetime, to: datetime) -> None:
                 ticks[dag_id] += due[0]
     if ticks.total() > MAX_RUNS:
         [(busiest, most)] = ticks.most_common(1)
-        raise Refusal(
+        raise UserError(
             f"That is {ticks.total():,} ticks, {most:,} of them of {busiest!r}, and a simulation "
             f"takes {MAX_RUNS:,}. Give an earlier --to, choose DAGs with --dag, "
             "or see the first runs with --limit."
@@ -153,9 +156,9 @@ def _refuse_if_too_large(state: State, start: datetime, to: datetime) -> None:
 
 def _follow(
     simulator: Simulator, passes: Iterator[datetime], shown: set[str], max_runs: int
-) -> tuple[list[Begun], bool]:
+) -> tuple[list[SimulatedRun], bool]:
     """The first runs of the DAGs shown, and whether there may be more."""
-    kept: list[Begun] = []
+    kept: list[SimulatedRun] = []
     seen = 0
 
     def is_over() -> bool:
@@ -171,7 +174,7 @@ def _follow(
     return kept[:max_runs], cut_off
 
 
-def _record(state: State, begun: Begun) -> Record:
+def _record(state: State, begun: SimulatedRun) -> Record:
     row, dag = begun.row, state.dags[begun.row.dag_id]
     due = row.tick if row.run_type == RunType.SCHEDULED and not row.is_backfill else None
     trigger = dag.triggers.get(row.trigger_id or "")
@@ -217,11 +220,11 @@ def _still_waiting(state: State, end: datetime) -> Iterator[Record]:
         if schedule and (
             due := rules.ticks_between(schedule, dag.cursor.settled, schedule.started_through(end))
         ):
-            why = gate.hold(dag.standing(), automatic=True) or "its data has not come"
+            why = gate.block_reason(dag.run_counts(), automatic=True) or "its data has not come"
             yield _setback(dag_id, SCHEDULE, "waiting", due, f"no run by the end: {why}")
-        lines = [("-", dag.waiting), *dag.lines.items()]
+        lines = [("-", dag.waiting), *dag.queued_by_trigger.items()]
         queued = [(name, rows, "still queued at the end") for name, rows in lines]
-        for name, rows, why in [*queued, ("-", dag.parked, "held by depends_on_past")]:
+        for name, rows, why in [*queued, ("-", dag.blocked, "held by depends_on_past")]:
             if dates := [row.logical_date for row in rows.values()]:
                 yield _setback(dag_id, name, "waiting", (len(dates), min(dates), max(dates)), why)
 
@@ -230,6 +233,6 @@ def _unforeseen(state: State, declared: Sequence[TriggerRow]) -> Iterator[Record
     for row in declared:
         dag, spec = state.dags.get(row.dag_id), row.spec
         is_on = dag and not (dag.stored.retired_at or row.off_reason)
-        if is_on and not is_foreseeable(spec):
+        if is_on and not can_simulate(spec):
             names = {"dag_id": row.dag_id, "trigger_id": row.id}
             yield names | {"kind": spec.kind, "subject": spec.subject}

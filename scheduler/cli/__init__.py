@@ -9,44 +9,44 @@ from typing import Any
 import click
 
 from dag_parser.spec.errors import DefinitionError
-from scheduler.actions import typed
-from scheduler.cli import (
+from scheduler.actions import user_input
+from scheduler.cli import output
+from scheduler.cli.commands import (
     approvals,
     backfills,
     dags,
-    database,
     datasets,
+    db,
     demand,
-    explain,
     identity,
-    imports,
+    import_airflow,
     ingest,
-    output,
     runs,
     serve,
     simulate,
-    stored,
+    stored_values,
     triggers,
     web,
+    why,
     worker,
 )
 from scheduler.cli.options import Group
-from scheduler.errors import Refusal
+from scheduler.errors import UserError
 
 
 class _Root(Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
             for number, argument in enumerate(args, 1):
-                typed.storable(argument, f"Argument {number}")
-        except Refusal as error:
+                user_input.storable(argument, f"Argument {number}")
+        except UserError as error:
             raise click.ClickException(str(error)) from None
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except (Refusal, DefinitionError) as error:
+        except (UserError, DefinitionError) as error:
             raise click.ClickException(str(error)) from None
         except BrokenPipeError:
             raise  # click ends quietly when its reader has gone
@@ -74,12 +74,12 @@ for module in (
     datasets,
     triggers,
     demand,
-    explain,
+    why,
     simulate,
-    stored,
+    stored_values,
     identity,
-    database,
-    imports,
+    db,
+    import_airflow,
     web,
     worker,
 ):

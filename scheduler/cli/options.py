@@ -13,11 +13,11 @@ import click
 from click.core import ParameterSource
 
 from dag_parser.spec.errors import DefinitionError, did_you_mean
-from scheduler.actions import typed
+from scheduler.actions import user_input
 from scheduler.cli.airflow_commands import INSTEAD
 from scheduler.clock import Clock
-from scheduler.errors import Refusal
-from scheduler.execution.settings import ProcessSettings
+from scheduler.errors import UserError
+from scheduler.executors.supervisor.protocol import ProcessSettings
 from scheduler.settings import Settings
 
 if TYPE_CHECKING:
@@ -48,13 +48,13 @@ def _file() -> dict[str, Any]:
         try:
             values = tomllib.loads(FILE.read_text("utf-8-sig")) if FILE.exists() else {}
         except ValueError as error:
-            raise Refusal(f"{FILE} cannot be read: {error}") from None
+            raise UserError(f"{FILE} cannot be read: {error}") from None
         meta["file"] = {key.lower().replace("-", "_"): value for key, value in values.items()}
         for key in meta["file"].keys() - _NAMES:
             hint = did_you_mean(key, _NAMES) or f" The settings are {', '.join(sorted(_NAMES))}."
-            raise Refusal(f"{FILE} has an unknown setting, {key!r}.{hint}")
+            raise UserError(f"{FILE} has an unknown setting, {key!r}.{hint}")
         for key, value in meta["file"].items():
-            typed.storable(str(value), f"{key} in {FILE}")
+            user_input.storable(str(value), f"{key} in {FILE}")
     settings: dict[str, Any] = meta["file"]
     return settings
 
@@ -127,33 +127,33 @@ class Group(click.Group):
 def _value(name: str) -> str | None:
     meta = click.get_current_context().meta
     given = meta.get(name) or os.environ.get(_variable(name)) or _file().get(name)
-    return typed.storable(str(given).strip(), _variable(name)) if given else None
+    return user_input.storable(str(given).strip(), _variable(name)) if given else None
 
 
 def _executor() -> Literal["local", "celery"]:
     name = _value("executor") or "local"
     if name.lower() not in ("local", "celery"):
-        raise Refusal(f"There is no executor {name!r}. Choose 'local' or 'celery'.")
+        raise UserError(f"There is no executor {name!r}. Choose 'local' or 'celery'.")
     return "celery" if name.lower() == "celery" else "local"
 
 
 def settings() -> Settings:
     _file()  # a misspelt setting is reported even when flags leave nothing to look up
-    start = typed.instant(now, "--now or DAGBEAT_NOW", UTC) if (now := _value("now")) else None
+    start = user_input.instant(now, "--now or DAGBEAT_NOW", UTC) if (now := _value("now")) else None
     home = Path(os.path.expanduser(_value("home") or ".dagbeat"))
     processes = ProcessSettings(**click.get_current_context().meta.get("processes", {}))
     database_url, broker_url = _value("database_url"), _value("broker_url")
     return Settings(home, database_url, Clock(start), _executor(), broker_url, processes)
 
 
-def installation(to_ingest: Path | None = None) -> AbstractContextManager["Installation"]:
-    from scheduler.actions.installation import opened
+def open_installation(to_ingest: Path | None = None) -> AbstractContextManager["Installation"]:
+    from scheduler.actions.installation import connect
 
     if (chosen := settings()).executor == "celery":
-        from scheduler.actions.executors import brokered
+        from scheduler.actions.executors import connect_for_celery
 
-        return brokered(chosen, to_ingest=to_ingest)
-    return opened(chosen, to_ingest=to_ingest)
+        return connect_for_celery(chosen, to_ingest=to_ingest)
+    return connect(chosen, to_ingest=to_ingest)
 
 
 def refuse_without_effect(reason: str, *names: str) -> None:

@@ -36,7 +36,7 @@ def show_json(value: object) -> None:
     click.echo(json.dumps(value, indent=2, default=datetime.isoformat))
 
 
-def say(message: str) -> None:
+def remark(message: str) -> None:
     """A remark for the person, which stays out of whatever reads the data."""
     click.echo(message, err=True)
 
@@ -45,13 +45,13 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def when(at: datetime | None, zone: tzinfo = UTC) -> str | None:
+def format_time(at: datetime | None, zone: tzinfo = UTC) -> str | None:
     from dag_parser.timetables import in_zone
 
     return in_zone(at, zone).strftime("%Y-%m-%d %H:%M:%S %Z") if at else None
 
 
-def took(record: Mapping[str, Any]) -> str | None:
+def format_elapsed(record: Mapping[str, Any]) -> str | None:
     if not (record["started_at"] and record["ended_at"]):
         return None
     seconds = (record["ended_at"] - record["started_at"]).total_seconds()
@@ -64,14 +64,14 @@ def rows_wanted(limit: int | None, as_json: bool) -> int | None:
 
 def note_if_cut(rows: Sequence[object], limit: int | None) -> None:
     if limit is None and len(rows) == TABLE_ROWS:
-        say(f"These are the newest {TABLE_ROWS}. For more, use --limit or --json.")
+        remark(f"These are the newest {TABLE_ROWS}. For more, use --limit or --json.")
 
 
 def show_table(headers: Sequence[str], rows: Iterable[Sequence[object]], empty: str) -> None:
     """Columns are never wrapped or cut, so that ids can be copied and lines searched."""
     cells = [[_text(value) for value in row] for row in rows]
     if not cells:
-        say(empty)
+        remark(empty)
         return
     widths = [max(map(_width, column)) for column in zip(headers, *cells, strict=True)]
 

@@ -5,11 +5,11 @@ from typing import Any, get_args
 
 import click
 
-from dag_parser.spec.clock import Covers, OnTimeout
+from dag_parser.spec.schedule import Covers, OnTimeout
 from dag_parser.spec.triggers import FileChange, Overlap
-from scheduler.actions import typed
+from scheduler.actions import user_input
 from scheduler.cli.options import Seconds
-from scheduler.errors import Refusal
+from scheduler.errors import UserError
 
 
 def _option(flags: str, name: str, text: str, **more: Any) -> click.Option:
@@ -28,15 +28,15 @@ def _inputs(ctx: click.Context, option: click.Parameter, pairs: tuple[str, ...])
     inputs = {}
     for name, equals, text in (pair.partition("=") for pair in pairs):
         if not (name.strip() and equals):
-            raise Refusal(f"--input takes NAME=JSON, such as limit=10, not {name + equals!r}.")
+            raise UserError(f"--input takes NAME=JSON, such as limit=10, not {name + equals!r}.")
         example = f"""Text needs quotes: --input '{name.strip()}="eu"'."""
-        inputs[name.strip()] = typed.json_value(text, f"The input {name.strip()!r}", example)
+        inputs[name.strip()] = user_input.json_value(text, f"The input {name.strip()!r}", example)
     return inputs or None
 
 
 def _mappings(ctx: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> object:
     if not all("=" in pair for pair in pairs):
-        raise Refusal("--map takes NAME=EXPRESSION, such as rows=artifact.row_count.")
+        raise UserError("--map takes NAME=EXPRESSION, such as rows=artifact.row_count.")
     return {name.strip(): text for name, text in (pair.split("=", 1) for pair in pairs)} or None
 
 

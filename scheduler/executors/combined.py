@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from sqlalchemy import Connection
 
-from dag_parser.spec.stored import Name
 from dag_parser.spec.task import DEFAULT_QUEUE
-from scheduler.execution.protocol import Code
-from scheduler.executors.protocol import Executor, Key, Orders, Placed, Report, Running
-from scheduler.rules.capacity import Claim
+from dag_parser.spec.variables import StoredName
+from scheduler.executors.protocol import Executor, Orders, Placed, ProcessKey, Report, Running
+from scheduler.executors.supervisor.protocol import PinnedCode
+from scheduler.rules.tasks.concurrency import Claim
 
 
 class CombinedExecutor:
@@ -19,8 +19,8 @@ class CombinedExecutor:
         self._local, self._remote = local, remote
         self._both = local, remote
 
-    def seconds_to_next_duty(self) -> float | None:
-        times = (each.seconds_to_next_duty() for each in self._both)
+    def seconds_to_next_poll(self) -> float | None:
+        times = (each.seconds_to_next_poll() for each in self._both)
         return min((seconds for seconds in times if seconds is not None), default=None)
 
     def poll(self) -> bool:
@@ -40,7 +40,7 @@ class CombinedExecutor:
     def claim_on(self, queue: str) -> Claim | None:
         return self._remote.claim_on(queue)
 
-    def reserve(self, token: str, key: Key, code: Code, queue: str | None) -> None:
+    def reserve(self, token: str, key: ProcessKey, code: PinnedCode, queue: str | None) -> None:
         (self._remote if queue else self._local).reserve(token, key, code, queue)
 
     def placements(self) -> list[Placed]:
@@ -50,7 +50,7 @@ class CombinedExecutor:
         for each in self._both:
             each.release(token)
 
-    def forget(self, names: Collection[Name]) -> None:
+    def forget(self, names: Collection[StoredName]) -> None:
         for each in self._both:
             each.forget(names)
 

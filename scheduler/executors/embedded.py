@@ -1,25 +1,14 @@
 """An executor whose supervisor lives in the leader's own process, and ends with it."""
 
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from sqlalchemy import Connection
 
-from dag_parser.spec.attempt import Assignment
-from dag_parser.spec.stored import Name
-from scheduler.execution.logs import log_of
-from scheduler.execution.protocol import Asked, Code, Ended, Ready, Supervisor
-from scheduler.executors.protocol import Key, Orders, Place, Placed, Report, Running
-
-
-def fresh_log(folder: Path, assignment: Assignment) -> Path:
-    """Where a process that is about to start writes. Of polls, only the last one's log is kept."""
-    path = log_of(folder, assignment)
-    if assignment.poll:
-        with suppress(OSError):
-            path.unlink()
-    return path
+from dag_parser.spec.variables import StoredName
+from scheduler.executors.log_paths import fresh_log
+from scheduler.executors.protocol import Orders, Placed, Placement, ProcessKey, Report, Running
+from scheduler.executors.supervisor.protocol import Ended, PinnedCode, Ready, Requested, Supervisor
 
 
 class EmbeddedExecutor:
@@ -31,15 +20,15 @@ class EmbeddedExecutor:
         self._supervisor, self._log_folder = supervisor, log_folder
         self._reserved: set[str] = set()
         self._running: dict[str, Running] = {}
-        self._reports: list[Placed | Asked | Ended] = []
+        self._reports: list[Placed | Requested | Ended] = []
         self._placed: list[Placed] = []
 
-    def seconds_to_next_duty(self) -> float | None:
-        return self._supervisor.seconds_to_next_duty()
+    def seconds_to_next_poll(self) -> float | None:
+        return self._supervisor.seconds_to_next_poll()
 
     def poll(self) -> bool:
         self._reports += [
-            Placed(each.token, Place(each.process)) if isinstance(each, Ready) else each
+            Placed(each.token, Placement(each.process)) if isinstance(each, Ready) else each
             for each in self._supervisor.poll()
         ]
         return bool(self._reports)
@@ -53,10 +42,10 @@ class EmbeddedExecutor:
     def claim_on(self, queue: str) -> None:
         return None
 
-    def reserve(self, token: str, key: Key, code: Code, queue: str | None) -> None:
+    def reserve(self, token: str, key: ProcessKey, code: PinnedCode, queue: str | None) -> None:
         self._reserved.add(token)
         if process := self._supervisor.reserve(token, code):
-            self._placed.append(Placed(token, Place(process)))
+            self._placed.append(Placed(token, Placement(process)))
 
     def placements(self) -> list[Placed]:
         placed, self._placed = self._placed, []
@@ -67,7 +56,7 @@ class EmbeddedExecutor:
             self._reserved.remove(token)
             self._supervisor.release(token)
 
-    def forget(self, names: Collection[Name]) -> None:
+    def forget(self, names: Collection[StoredName]) -> None:
         self._supervisor.forget(names)
 
     def save(self, conn: Connection, orders: Orders) -> None:
@@ -77,7 +66,7 @@ class EmbeddedExecutor:
         for report in self._reports:
             if isinstance(report, Ended):
                 self._running.pop(report.token, None)
-        asked = (report for report in self._reports if isinstance(report, Asked))
+        asked = (report for report in self._reports if isinstance(report, Requested))
         self._reports = [report for report in asked if report.ticket not in orders.answers]
         for attempt, timeout in orders.starts:
             self._reserved.remove(attempt.token)

@@ -13,17 +13,17 @@ from typing import Literal, NamedTuple, Protocol
 from sqlalchemy import Connection
 
 from dag_parser.spec.attempt import Assignment
-from dag_parser.spec.questions import AnyQuestion
-from dag_parser.spec.stored import Name
-from scheduler.execution.protocol import Asked, Code, Ended, Process
-from scheduler.rules.capacity import Claim
+from dag_parser.spec.task_requests import AnyTaskRequest
+from dag_parser.spec.variables import StoredName
+from scheduler.executors.supervisor.protocol import Ended, PinnedCode, Process, Requested
+from scheduler.rules.tasks.concurrency import Claim
 
 HOST = socket.gethostname()
 
 Pin = tuple[int, str]  # a DAG's version and a snapshot of its source
 
 
-class Key(NamedTuple):
+class ProcessKey(NamedTuple):
     """Names what a process is for, also across a rebuild."""
 
     kind: Literal["task", "job", "host", "poll", "watcher"]
@@ -38,7 +38,7 @@ class Key(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class Placement:
     """Where an attempt runs. On a worker, the process is the worker's own."""
 
     process: Process
@@ -52,10 +52,10 @@ class Running:
     """An attempt that has been started, by this leader or by an earlier one."""
 
     token: str
-    key: Key
+    key: ProcessKey
     pin: Pin
     assignment: Assignment
-    place: Place
+    place: Placement
     queue: str | None = None  # if it was offered to workers
 
 
@@ -64,7 +64,7 @@ class Placed:
     """A reservation has its process, so the attempt can be recorded and started."""
 
     token: str
-    place: Place
+    place: Placement
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,23 +75,23 @@ class Unplaced:
 
 
 @dataclass(frozen=True, slots=True)
-class Forwarded:
+class ForwardedRequest:
     """As `Asked`, from another process, which names the code and does not send it."""
 
     ticket: int
     token: str | None
     pin: Pin
-    question: AnyQuestion
+    question: AnyTaskRequest
 
 
 @dataclass(frozen=True, slots=True)
-class Resized:
+class WorkersChanged:
     """Workers have come or gone, so what waits for this place may fit now."""
 
     claim: Claim
 
 
-Report = Placed | Unplaced | Asked | Forwarded | Ended | Resized
+Report = Placed | Unplaced | Requested | ForwardedRequest | Ended | WorkersChanged
 
 
 @dataclass(slots=True)
@@ -101,13 +101,13 @@ class Orders:
     starts: list[tuple[Running, float | None]] = field(default_factory=list)  # with a timeout
     stops: list[str] = field(default_factory=list)  # tokens
     answers: dict[int, object] = field(default_factory=dict)  # by ticket; the rest are asked again
-    warm: list[Code] = field(default_factory=list)  # of attempts that are likely soon
+    warm: list[PinnedCode] = field(default_factory=list)  # of attempts that are likely soon
 
 
 class Executor(Protocol):
     """Never blocks on users' code. It ignores a token or a ticket that is not its own."""
 
-    def seconds_to_next_duty(self) -> float | None:
+    def seconds_to_next_poll(self) -> float | None:
         """When `poll` must be called even if no process or worker wakes the leader."""
 
     def poll(self) -> bool:
@@ -129,7 +129,7 @@ class Executor(Protocol):
     def claim_on(self, queue: str) -> Claim | None:
         """A place among that queue's workers. None if tasks run on this host."""
 
-    def reserve(self, token: str, key: Key, code: Code, queue: str | None) -> None:
+    def reserve(self, token: str, key: ProcessKey, code: PinnedCode, queue: str | None) -> None:
         """Ask for a process that runs nothing yet, on a worker if a `queue` is named."""
 
     def placements(self) -> list[Placed]:
@@ -138,7 +138,7 @@ class Executor(Protocol):
     def release(self, token: str) -> None:
         """The engine is done with this reservation or this attempt."""
 
-    def forget(self, names: Collection[Name]) -> None:
+    def forget(self, names: Collection[StoredName]) -> None:
         """These have changed: no later reservation may come of an import that read one."""
 
     def save(self, conn: Connection, orders: Orders) -> None:

@@ -40,7 +40,7 @@ class Budget:
         return max(self.tasks, TASKS_OF_ANY_RUN)
 
 
-class Busy:
+class BusyPeriod:
     """Since when the leader has been making passes, with no long rest between two."""
 
     _REST = timedelta(seconds=1)

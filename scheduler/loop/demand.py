@@ -6,28 +6,29 @@ from functools import partial
 
 from msgspec import structs
 
-from dag_parser.spec.dag import DagHead
+from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.errors import DefinitionError, did_you_mean
-from dag_parser.timetables.windows import check_windows
-from scheduler.errors import Refusal
+from dag_parser.timetables.demand_windows import check_windows
+from scheduler.errors import UserError
 from scheduler.loop import access
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag
-from scheduler.rules import gate
-from scheduler.rules.access import identity_of
-from scheduler.rules.demand import Start, available
-from scheduler.rules.gate import Firing, numbered_run_id
-from scheduler.rules.owners import DEMAND, Owner
-from scheduler.rules.requests import SetWindow, Want
-from scheduler.rules.schedule import manual_dates
+from scheduler.rules.access.grants import identity_of
+from scheduler.rules.containment import DEMAND, Owner
+from scheduler.rules.demand.graph import REFUSED, DemandNode, Freshness
+from scheduler.rules.demand.propagation import Start, available_freshness
+from scheduler.rules.requests import ChangeDemand, SetWindow
+from scheduler.rules.runs import gate
+from scheduler.rules.runs.gate import Firing, numbered_run_id
+from scheduler.rules.schedules.schedule import manual_dates
 from scheduler.rules.states import Outcome, RunState, RunType
-from scheduler.rules.supply import REFUSED, Freshness, Node
-from scheduler.store import demand, schema
-from scheduler.store.dags import StoredDag
-from scheduler.store.runs import RunRow
+from scheduler.store import demand
+from scheduler.store.db import schema
+from scheduler.store.ingest.dags import StoredDag
+from scheduler.store.runs.dag_runs import RunRow
 
 
-def heads(loaded: Mapping[str, StoredDag]) -> dict[str, tuple[DagHead, int, bool]]:
+def heads(loaded: Mapping[str, StoredDag]) -> dict[str, tuple[DagSettings, int, bool]]:
     return {id_: (d.head, d.version_id, bool(d.retired_at)) for id_, d in loaded.items()}
 
 
@@ -46,10 +47,10 @@ def define(p: Pass, loaded: Mapping[str, StoredDag]) -> None:
     for node in p.state.demand.changed:
         if node.cycle and node.state.standing:
             refusal = node.dag_id, RunType.DEMAND, Outcome.REFUSED, node.cycle_in_words()
-            p.step("refusing its demand", _owner(node), partial(p.note, *refusal))
+            p.step("refusing its demand", _owner(node), partial(p.record_history, *refusal))
 
 
-def _owner(node: Node) -> Owner:
+def _owner(node: DemandNode) -> Owner:
     return Owner.trigger(node.dag_id, DEMAND)
 
 
@@ -64,9 +65,9 @@ def _is_set_aside(p: Pass, dag_id: str) -> bool:
 def save(p: Pass) -> None:
     graph = p.state.demand
 
-    def store(nodes: Sequence[Node]) -> None:
+    def store(nodes: Sequence[DemandNode]) -> None:
         for node in nodes:
-            p.changes.put(schema.demand, demand.entry(node))
+            p.changes.put(schema.demand, demand.row_of(node))
 
     if graph.changed:
         changed = [node for node in graph.changed if not _is_set_aside(p, node.dag_id)]
@@ -83,7 +84,7 @@ def save(p: Pass) -> None:
 def stamp(p: Pass, run: RunRow) -> None:
     """A run that is cleared keeps the freshness of the tasks that do not run again."""
     if run.freshness is None and not run.is_backfill:
-        fresh = available(p.state.demand.nodes[run.dag_id], p.now)
+        fresh = available_freshness(p.state.demand.nodes[run.dag_id], p.now)
         run.freshness, run.window = fresh or (None, None)
 
 
@@ -120,18 +121,18 @@ def _freshness(run: RunRow) -> Freshness | None:
     return Freshness(run.freshness, run.window or 0) if run.freshness else None
 
 
-def hold_on(dag: Dag, standing: gate.Standing) -> gate.Hold | None:
+def block_reason(dag: Dag, standing: gate.RunCounts) -> gate.BlockReason | None:
     """Demand waits for every unfinished run, even one that holds no place."""
     occupied = standing.occupied + dag.queued + standing.parked
-    return gate.hold(standing._replace(occupied=occupied), automatic=True, alone=True)
+    return gate.block_reason(standing._replace(occupied=occupied), automatic=True, alone=True)
 
 
 def fire(p: Pass) -> list[Firing]:
-    firings: dict[Node, Firing] = {}
+    firings: dict[DemandNode, Firing] = {}
 
-    def hold(node: Node) -> gate.Hold | None:
+    def hold(node: DemandNode) -> gate.BlockReason | None:
         dag = p.state.dags[node.dag_id]
-        return gate.Hold.BUSY if node in firings else hold_on(dag, p.standing(dag))
+        return gate.BlockReason.BUSY if node in firings else block_reason(dag, p.run_counts(dag))
 
     def follow(visit: Callable[[], Start | None]) -> None:
         if (start := visit()) and (firing := _firing(p, start)):
@@ -148,18 +149,18 @@ def _firing(p: Pass, start: Start) -> Firing | None:
     as_of = f"fresh as of {fresh.at.isoformat(timespec='seconds')}"
     if passes:
         reason = f"passed, since no source has emitted an event; {as_of}"
-        p.note(node.dag_id, RunType.DEMAND, Outcome.SKIPPED, reason)
+        p.record_history(node.dag_id, RunType.DEMAND, Outcome.SKIPPED, reason)
         return None
     dates = manual_dates(p.state.dags[node.dag_id].stored.schedule, p.now)
     run_id = numbered_run_id(RunType.DEMAND, p.now, int.from_bytes(os.urandom(5)))
     return Firing(node.dag_id, DEMAND, RunType.DEMAND, run_id, dates, reason=f"{cause}; {as_of}")
 
 
-def want(p: Pass, dag: Dag, request: Want) -> None:
+def want(p: Pass, dag: Dag, request: ChangeDemand) -> None:
     graph, node = p.state.demand, p.state.demand.nodes[dag.dag_id]
     asks = request.standing or request.verb in ("tap", "pulse", "wake")
     if asks and node.cycle:
-        raise Refusal(node.cycle_in_words())
+        raise UserError(node.cycle_in_words())
     match request.verb:
         case "tap":
             graph.pull(node)
@@ -179,13 +180,13 @@ def set_window(p: Pass, dag: Dag, request: SetWindow) -> None:
         try:
             check_windows([*node.windows, request.window])
         except DefinitionError as error:
-            raise Refusal(str(error)) from None
+            raise UserError(str(error)) from None
         node.state.windows.append(request.window)
     elif any(window.name == name for window in node.state.windows):
         node.state.windows = [window for window in node.state.windows if window.name != name]
     elif any(window.name == name for window in node.windows):
-        raise Refusal(f"Window {name!r} is declared in {dag.stored.file}. Remove it there.")
+        raise UserError(f"Window {name!r} is declared in {dag.stored.file}. Remove it there.")
     else:
         hint = did_you_mean(name, (window.name for window in node.windows))
-        raise Refusal(f"DAG {dag.dag_id!r} has no window {name!r}.{hint}")
+        raise UserError(f"DAG {dag.dag_id!r} has no window {name!r}.{hint}")
     p.state.demand.change(node)

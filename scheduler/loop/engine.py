@@ -7,33 +7,24 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from dag_parser.spec.stored import Name
+from dag_parser.spec.variables import StoredName
 from scheduler.clock import Clock
-from scheduler.execution.protocol import Asked
-from scheduler.executors.protocol import Executor, Forwarded, Orders
-from scheduler.loop import (
-    demand,
-    dispatch,
-    flow,
-    followers,
-    missed,
-    questions,
-    recovery,
-    repairs,
-    requests,
-    starts,
-    timers,
-    vigils,
-)
-from scheduler.loop.budget import Busy
-from scheduler.loop.containment import Containment, Faults
-from scheduler.loop.library import Library
+from scheduler.executors.protocol import Executor, ForwardedRequest, Orders
+from scheduler.executors.supervisor.protocol import Requested
+from scheduler.loop import demand, inbox_requests, recovery, timers
+from scheduler.loop.budget import BusyPeriod
+from scheduler.loop.code_cache import CodeCache
+from scheduler.loop.containment import repairs
+from scheduler.loop.containment.failed_passes import Containment, Faults
 from scheduler.loop.passes import Pass
-from scheduler.loop.slots import Slots
-from scheduler.loop.state import Scope, State
+from scheduler.loop.runs import advancing, deadlines, starts
+from scheduler.loop.state import CommandScope, State
+from scheduler.loop.tasks import dispatch, task_requests
+from scheduler.loop.tasks.slots import Slots
+from scheduler.loop.triggers import on_dag, replay
 from scheduler.rules.states import RunState, TaskState
-from scheduler.store.database import writing
-from scheduler.store.leadership import Leadership
+from scheduler.store.db.database import writing
+from scheduler.store.leadership.election import Leadership
 
 log = logging.getLogger("dagbeat.runs")
 
@@ -45,14 +36,14 @@ class Engine:
         clock: Clock,
         executor: Executor,
         slots: int,
-        scope: Scope | None = None,
+        scope: CommandScope | None = None,
     ) -> None:
         self._leadership, self._clock, self._executor = leadership, clock, executor
         self._scope = scope
-        self._library = Library()
+        self._code_cache = CodeCache()
         self._containment = Containment()
         self._has_mail = self._has_questions = False
-        self._busy = Busy()
+        self._busy = BusyPeriod()
         self._keeps_time = True
         self.slots = Slots(slots, executor)
         self.state: State | None = None
@@ -61,7 +52,7 @@ class Engine:
         self.on_pass: Callable[[float], None] = lambda seconds: None
         self.asked_to_hand_over = False
         # Told of changes to variables and connections, once they are committed.
-        self.on_values_changed: Callable[[Collection[Name]], None] | None = None
+        self.on_values_changed: Callable[[Collection[StoredName]], None] | None = None
 
     def poll(self) -> bool:
         """Collect the executor's reports. Says whether any wait for a pass."""
@@ -91,7 +82,9 @@ class Engine:
         if state is None or self._has_work_out(state) or self.seconds_to_next_pass() == 0:
             return False
         triggers = (trigger for dag in state.dags.values() for trigger in dag.triggers.values())
-        if any(t.stirred_at or (t.wake_at and t.row.state.due_at) for t in triggers):  # debouncing
+        if any(
+            t.debouncing_since or (t.wake_at and t.row.state.due_at) for t in triggers
+        ):  # debouncing
             return False
         unfinished = [TaskState.RETRYING, TaskState.WAITING]
         if any(slot.key.takes_slot for slot in self.slots):  # adopted, they may hold a pool or slot
@@ -125,9 +118,9 @@ class Engine:
         state, self.state = None if self._executor.must_adopt else self.state, None
         with self.slots.restored_on_failure(), writing(conn):
             has_mail = self._leadership.fence(conn)
-            now, sealer = faults.now, self._leadership.database.sealer
+            now, encryptor = faults.now, self._leadership.database.encryptor
             known = state or State(self._scope)
-            p = Pass(conn, now, known, self.slots, self._library, sealer, faults)
+            p = Pass(conn, now, known, self.slots, self._code_cache, encryptor, faults)
             p.budget.now = self._clock.now
             p.busy_since = self._busy.since(now)
             with faults.trying(conn, p.changes, known.set_aside) as p.careful:
@@ -141,35 +134,35 @@ class Engine:
         # Results come first, so that a task which beat a cancel is recorded as having run.
         asked = []
         for report in self._executor.collect(p.conn):
-            if isinstance(report, Asked | Forwarded):
+            if isinstance(report, Requested | ForwardedRequest):
                 asked.append(report)
             else:
-                dispatch.take_in(p, report)
+                dispatch.handle_report(p, report)
         if has_mail:
-            flow.settle_runs(p)
-        self._has_mail = has_mail and requests.read_inbox(p)
-        answers = questions.answer_some(p, asked)
+            advancing.settle_runs(p)
+        self._has_mail = has_mail and inbox_requests.read_inbox(p)
+        answers = task_requests.answer_some(p, asked)
         self._has_questions = len(answers) < len(asked)
         if p.changed_values:  # before this pass reserves any process
             self._executor.forget(p.changed_values)
         if self._keeps_time:
-            timers.ring(p)
-        flow.advance_runs(p)
-        followers.follow(p)
+            timers.run_timers(p)
+        advancing.advance_runs(p)
+        on_dag.follow(p)
         if p.state.catching_up:
-            missed.catch_up(p)
+            replay.catch_up(p)
         if self.draining:
             dispatch.drain(p)
         else:
             starts.start_runs(p)
-            flow.advance_runs(p)
-            followers.follow(p)
+            advancing.advance_runs(p)
+            on_dag.follow(p)
             dispatch.dispatch(p)
         demand.save(p)
         for run in p.state.dirty_runs:  # the next pass goes on with these, and may never come
             p.step("saving its tasks", run, partial(p.save_tasks, run))
         if p.missed_deadlines:
-            vigils.tell(p)
+            deadlines.tell(p)
         if p.careful:
             repairs.record(p)
         p.flush()

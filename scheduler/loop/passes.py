@@ -8,27 +8,49 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Connection
 
-from dag_parser.spec.deadlines import DeadlineSpec
-from dag_parser.spec.stored import Name
-from scheduler.execution.protocol import Code
+from dag_parser.spec.dag import DeadlineSpec
+from dag_parser.spec.variables import StoredName
+from scheduler.executors.supervisor.protocol import PinnedCode
 from scheduler.loop.budget import Budget
-from scheduler.loop.containment import CarefulTry, Faults
-from scheduler.loop.library import Library, Pin, Pinned
-from scheduler.loop.slots import Slot, Slots
-from scheduler.loop.state import Backfill, Dag, Host, Job, Lane, Run, State, Trigger, Work
-from scheduler.rules.access import Facts
-from scheduler.rules.gate import Firing, Standing
-from scheduler.rules.owners import Owner
+from scheduler.loop.code_cache import CodeCache, LoadedVersion, Pin
+from scheduler.loop.containment.failed_passes import CarefulTry, Faults
+from scheduler.loop.state import (
+    Backfill,
+    CallbackJob,
+    Dag,
+    Lane,
+    Run,
+    State,
+    TaskInstance,
+    Trigger,
+    Triggerer,
+)
+from scheduler.loop.tasks.slots import Slot, Slots
+from scheduler.rules.access.grants import AccessRecords
+from scheduler.rules.containment import Owner
+from scheduler.rules.runs.gate import Firing, RunCounts
 from scheduler.rules.states import Outcome
-from scheduler.store import history, schema
 from scheduler.store.backfills import BackfillRow
-from scheduler.store.batches import chunks
-from scheduler.store.changes import Changes, as_row
-from scheduler.store.runs import RunRow
-from scheduler.store.sealing import Sealer
+from scheduler.store.db import schema
+from scheduler.store.db.batches import chunks
+from scheduler.store.db.encryption import Encryptor
+from scheduler.store.db.write_buffer import WriteBuffer, as_row
+from scheduler.store.runs import history
+from scheduler.store.runs.dag_runs import RunRow
 
 # What a step can be done for. Its `Owner` is worked out only if that is needed.
-Subject = Owner | Work | Run | RunRow | Job | Host | Firing | Trigger | Backfill | Dag
+Subject = (
+    Owner
+    | TaskInstance
+    | Run
+    | RunRow
+    | CallbackJob
+    | Triggerer
+    | Firing
+    | Trigger
+    | Backfill
+    | Dag
+)
 
 S = TypeVar("S", bound=Subject)
 T = TypeVar("T")
@@ -41,21 +63,23 @@ class Pass:
     now: datetime
     state: State
     slots: Slots
-    library: Library
-    sealer: Sealer
+    code_cache: CodeCache
+    encryptor: Encryptor
     faults: Faults
-    changes: Changes = field(default_factory=Changes)
+    changes: WriteBuffer = field(default_factory=WriteBuffer)
     careful: CarefulTry | None = None
     # Events to store. A backfill's are quiet: they reach no consumer.
-    live_events: list[tuple[Work, dict[str, Any]]] = field(default_factory=list)
-    quiet_events: list[tuple[Work, dict[str, Any]]] = field(default_factory=list)
+    live_events: list[tuple[TaskInstance, dict[str, Any]]] = field(default_factory=list)
+    quiet_events: list[tuple[TaskInstance, dict[str, Any]]] = field(default_factory=list)
     # What happens to processes once the pass has committed.
     to_start: list[Slot] = field(default_factory=list)
     to_stop: list[Slot] = field(default_factory=list)
-    to_warm: dict[tuple[int, str], Code] = field(default_factory=dict)
-    failing_fast: dict[Run, Work] = field(default_factory=dict)  # and the task that has failed
+    to_warm: dict[tuple[int, str], PinnedCode] = field(default_factory=dict)
+    failing_fast: dict[Run, TaskInstance] = field(
+        default_factory=dict
+    )  # and the task that has failed
     ended_runs: list[RunRow] = field(default_factory=list)
-    changed_values: set[Name] = field(default_factory=set)
+    changed_values: set[StoredName] = field(default_factory=set)
     unfollowed_runs: list[RunRow] = field(default_factory=list)  # ended, and `OnDag` is to hear
     unheard_events: dict[int, str] = field(default_factory=dict)  # that triggers watch: their URIs
     missed_deadlines: list[tuple[Dag, DeadlineSpec, datetime]] = field(default_factory=list)
@@ -66,7 +90,7 @@ class Pass:
     unfinished_runs: dict[Run, None] = field(default_factory=dict)  # left for the next pass
     # What has been read once, for all the firings and edits of this pass.
     event_loads: dict[int, tuple[int, int]] = field(default_factory=dict)  # by run: count, size
-    access_facts: dict[Hashable, Facts] = field(default_factory=dict)
+    access_facts: dict[Hashable, AccessRecords] = field(default_factory=dict)
     ended_backfills: dict[int, BackfillRow | None] = field(default_factory=dict)
     run_ids: Iterator[int] | None = None
     asked_to_hand_over: set[str] = field(default_factory=set)
@@ -132,7 +156,7 @@ class Pass:
         match subject:
             case Owner():
                 return subject
-            case Work(run, task):
+            case TaskInstance(run, task):
                 detail = task.task_id, task.map_index
                 return self.owner_of(run.row)._replace(kind="task", detail=detail)
             case Run():
@@ -145,13 +169,13 @@ class Pass:
                     likeness = row.run_type, row.trigger_id, row.logical_date, row.conf
                     return owner._replace(name="", unstored=likeness)
                 return owner
-            case Job():
+            case CallbackJob():
                 dag_id = subject.code.dag_id
                 if stored and subject.row.id not in stored.callbacks:
                     about = subject.assignment
                     return Owner("callback", dag_id, unstored=(about.task_id, about.map_index))
                 return Owner("callback", dag_id if subject.run else "", subject.row.id)
-            case Host(code):
+            case Triggerer(code):
                 return Owner("triggerer", code.dag_id, detail=code.key)
             case Firing(dag_id, trigger_id, backfill_id=backfill_id):
                 if backfill := self.state.backfills.get(backfill_id or 0):
@@ -166,38 +190,40 @@ class Pass:
             case Dag():
                 return Owner("dag", subject.dag_id)
 
-    def current_code(self, dags: Iterable[Dag]) -> list[tuple[Pin, Pinned]]:
+    def current_code(self, dags: Iterable[Dag]) -> list[tuple[Pin, LoadedVersion]]:
         """A DAG whose present version cannot be loaded is set aside."""
         pins = {self.state.current_pin(dag): dag for dag in dags}
         return self.load(
-            "loading its code", pins, lambda own: self.library.pinned(self.conn, own).items()
+            "loading its code", pins, lambda own: self.code_cache.pinned(self.conn, own).items()
         )
 
     def dag_of(self, run: RunRow) -> Dag:
         return self.state.dags[run.dag_id]
 
-    def standing(self, dag: Dag, also_occupied: int = 0) -> Standing:
+    def run_counts(self, dag: Dag, also_occupied: int = 0) -> RunCounts:
         # A cancelled run keeps its place until its processes have gone.
         ending = self.slots.runs_of(dag.dag_id) - dag.running.keys()
-        return dag.standing(len(ending) + also_occupied)
+        return dag.run_counts(len(ending) + also_occupied)
 
-    def revisit(self, dag: Dag) -> None:
+    def mark_dag_dirty(self, dag: Dag) -> None:
         self.state.dirty_dags[dag] = None
 
-    def touch(self, run: Run) -> None:
+    def mark_run_dirty(self, run: Run) -> None:
         self.state.dirty_runs[run] = None
 
-    def enqueue(self, *duties: Work | Job) -> None:
-        for duty in duties:
-            run = duty.run.row if isinstance(duty, Work) else duty.run
+    def enqueue(self, *workloads: TaskInstance | CallbackJob) -> None:
+        for workload in workloads:
+            run = workload.run.row if isinstance(workload, TaskInstance) else workload.run
             if self.state.covers(run) if run else self.state.scope is None:
-                self.state.queue.put(duty.code.dag_id, duty.rank, duty)
-                if isinstance(duty, Work):
-                    self.state.capacity.expect(duty, duty.rank, duty.spec, self.state.pools)
+                self.state.queue.put(workload.code.dag_id, workload.rank, workload)
+                if isinstance(workload, TaskInstance):
+                    self.state.capacity.expect(
+                        workload, workload.rank, workload.spec, self.state.pools
+                    )
 
-    def vacate(self, slot: Slot) -> None:
+    def release_slot(self, slot: Slot) -> None:
         self.slots.vacate(slot)
-        if not slot.is_free_of_charge:
+        if not slot.is_slotless:
             self.state.queue.hold(slot.dag_id, -1)
             self.enqueue(*self.state.capacity.give_back(slot.claims))
 
@@ -209,7 +235,7 @@ class Pass:
             self.changes.put(schema.tasks, as_row(task, run=run.row.id))
         run.progress.changed.clear()
 
-    def consume(self, run: RunRow, event_ids: Iterable[int]) -> None:
+    def consume_events(self, run: RunRow, event_ids: Iterable[int]) -> None:
         for event_id in event_ids:
             self.changes.append(schema.consumed_events, {"run": run.id, "event_id": event_id})
 
@@ -224,7 +250,7 @@ class Pass:
     def save_lane(self, lane: Lane) -> None:
         self.changes.put(schema.lanes, as_row(lane.row))
 
-    def sign(
+    def audit(
         self,
         run: int,
         task_id: str | None,
@@ -238,9 +264,9 @@ class Pass:
         signature = {"action": action, "by": by, "note": note, "at": self.now}
         self.changes.append(schema.marks, subject | signature)
 
-    def note(
+    def record_history(
         self, dag_id: str, trigger_id: str, outcome: Outcome, reason: str | None, **more: Any
     ) -> None:
         """Add to the history."""
-        entry = history.entry(dag_id, trigger_id, self.now, outcome, reason, **more)
+        entry = history.new_row(dag_id, trigger_id, self.now, outcome, reason, **more)
         self.changes.append(schema.history, entry)

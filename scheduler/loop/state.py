@@ -13,33 +13,33 @@ import msgspec
 
 from dag_parser.spec.attempt import Assignment, RunInfo, Wait
 from dag_parser.spec.task import TaskSpec
-from scheduler.execution.protocol import Code
-from scheduler.executors.protocol import Key as Key
-from scheduler.rules.backfills import LanePlan, Series
-from scheduler.rules.capacity import Capacity, Claim, claims
-from scheduler.rules.deadlines import Deadline
-from scheduler.rules.demand import Demand
-from scheduler.rules.fairness import FairQueue, Rank
-from scheduler.rules.gate import Standing
-from scheduler.rules.graph import Graph
-from scheduler.rules.mailbox import Mailbox
-from scheduler.rules.owners import Owner
-from scheduler.rules.progress import Progress, Task
-from scheduler.rules.pruning import Range
-from scheduler.rules.schedule import Schedule
+from scheduler.executors.protocol import ProcessKey as ProcessKey
+from scheduler.executors.supervisor.protocol import PinnedCode
+from scheduler.rules.backfills import LanePlan, TickSeries
+from scheduler.rules.containment import Owner
+from scheduler.rules.datasets.event_queue import EventQueue
+from scheduler.rules.demand.graph import DemandNode
+from scheduler.rules.demand.propagation import Demand
+from scheduler.rules.runs.gate import RunCounts
+from scheduler.rules.runs.timeouts_and_slas import TimeLimit
+from scheduler.rules.schedules.schedule import Schedule
+from scheduler.rules.schedules.tick_ranges import Range
+from scheduler.rules.schedules.ticks import Cursor
 from scheduler.rules.states import RunType
-from scheduler.rules.supply import Node
-from scheduler.rules.ticks import Cursor
+from scheduler.rules.tasks.concurrency import Capacity, Claim, claims
+from scheduler.rules.tasks.fair_queue import FairQueue, Rank
+from scheduler.rules.tasks.graph import Graph
+from scheduler.rules.tasks.progress import RunProgress, Task
 from scheduler.store.backfills import BackfillRow, LaneRow
-from scheduler.store.dags import StoredDag
-from scheduler.store.jobs import JobRow
-from scheduler.store.missed import Position
-from scheduler.store.runs import RunRow
+from scheduler.store.containment.trigger_positions import TriggerPosition
+from scheduler.store.ingest.dags import StoredDag
+from scheduler.store.runs.callbacks import CallbackRow
+from scheduler.store.runs.dag_runs import RunRow
 from scheduler.store.triggers import TriggerRow
 
 
 @dataclass(frozen=True)
-class Scope:
+class CommandScope:
     """The work of a command that leads for want of a `serve`. It starts nothing else."""
 
     run_ids: set[int] = field(default_factory=set)
@@ -55,8 +55,8 @@ class Run:
     """A run with its tasks: one that is running, or one that a request is editing."""
 
     row: RunRow
-    progress: Progress
-    code: Code
+    progress: RunProgress
+    code: PinnedCode
     event_ids: list[int]
 
     def info(self, now: datetime) -> RunInfo:
@@ -66,7 +66,7 @@ class Run:
 
 
 @dataclass(slots=True, eq=False)
-class Work:
+class TaskInstance:
     """One task of one run."""
 
     run: Run
@@ -83,12 +83,12 @@ class Work:
         return self.run.progress.graph.tasks.get(task_id) or self._first_graph.tasks[task_id]
 
     @property
-    def code(self) -> Code:
+    def code(self) -> PinnedCode:
         return self.run.code
 
     @property
-    def key(self) -> Key:
-        return Key("task", self.run.row.id, self.task.task_id, self.task.map_index)
+    def key(self) -> ProcessKey:
+        return ProcessKey("task", self.run.row.id, self.task.task_id, self.task.map_index)
 
     @property
     def rank(self) -> Rank:
@@ -116,17 +116,17 @@ class Work:
 
 
 @dataclass(slots=True, eq=False)
-class Job:
+class CallbackJob:
     """A callback to make."""
 
-    row: JobRow
+    row: CallbackRow
     run: RunRow | None  # a missed deadline may have none
-    code: Code
+    code: PinnedCode
     rank: ClassVar[Rank] = (-math.inf,)  # news of a failure should not wait behind a backlog
 
     @property
-    def key(self) -> Key:
-        return Key("job", self.row.run, self.row.id)
+    def key(self) -> ProcessKey:
+        return ProcessKey("job", self.row.run, self.row.id)
 
     @property
     def assignment(self) -> Assignment:
@@ -134,16 +134,16 @@ class Job:
 
 
 @dataclass(slots=True, eq=False)
-class Host:
+class Triggerer:
     """The deferred triggers that one process runs, by id."""
 
-    code: Code
-    works: dict[str, Work] = field(default_factory=dict)
+    code: PinnedCode
+    works: dict[str, TaskInstance] = field(default_factory=dict)
     deaths: int = 0  # since a trigger last fired
 
     @property
-    def key(self) -> Key:
-        return Key("host", 0, self.code.snapshot, self.code.version_id)
+    def key(self) -> ProcessKey:
+        return ProcessKey("host", 0, self.code.snapshot, self.code.version_id)
 
 
 @dataclass(slots=True, eq=False)
@@ -151,50 +151,52 @@ class Trigger:
     row: TriggerRow
     schedule: Schedule | None = None  # of a cron
     wake_at: datetime | None = None
-    stirred_at: datetime | None = None  # since when a watched folder has been restless
+    debouncing_since: datetime | None = None  # since when a watched folder has been restless
     fits_version: int | None = None  # the last one of its DAG that it was seen to fit
     watched: Sequence[str] = ()  # datasets
 
     @property
-    def key(self) -> Key:
-        return Key("poll", 0, self.row.id)
+    def key(self) -> ProcessKey:
+        return ProcessKey("poll", 0, self.row.id)
 
 
 @dataclass(slots=True, eq=False)
-class Look:
+class PollJob:
     """One poll for a trigger."""
 
     trigger: Trigger
-    code: Code
+    code: PinnedCode
 
     @property
-    def key(self) -> Key:
+    def key(self) -> ProcessKey:
         return self.trigger.key
 
 
 @dataclass(slots=True, eq=False)
-class Watcher:
+class WatcherJob:
     """The process that runs an asset watcher's trigger."""
 
     digest: str  # of the group of watchers that it stands for
     trigger: Trigger
-    code: Code
+    code: PinnedCode
 
     @property
-    def key(self) -> Key:
-        return Key("watcher", 0, self.digest)
+    def key(self) -> ProcessKey:
+        return ProcessKey("watcher", 0, self.digest)
 
 
-Duty = Work | Job | Host | Look | Watcher  # what a process can be for
+Workload = (
+    TaskInstance | CallbackJob | Triggerer | PollJob | WatcherJob
+)  # what a process can be for
 
 
-class Alarm(NamedTuple):
+class RunDeadlineTimer(NamedTuple):
     run: int
     timed_from: datetime  # a run that has been cleared since has new deadlines
-    deadline: Deadline
+    deadline: TimeLimit
 
 
-class Vigil(NamedTuple):
+class DagDeadlineTimer(NamedTuple):
     """A look at a DAG's deadlines."""
 
     dag_id: str
@@ -204,7 +206,7 @@ class Vigil(NamedTuple):
 @dataclass(slots=True, eq=False)
 class Backfill:
     row: BackfillRow
-    series: Series
+    series: TickSeries
     lanes: dict[str, "Lane"] = field(default_factory=dict)
 
 
@@ -223,15 +225,15 @@ class Dag:
     stored: StoredDag
     cursor: Cursor
     paused_at: datetime | None
-    mailbox: Mailbox | None = None
+    mailbox: EventQueue | None = None
     wake_at: datetime | None = None
     vigil_at: datetime | None = None
     demand_at: datetime | None = None  # when time alone may let demand start it
     running: dict[int, RunRow] = field(default_factory=dict)
     waiting: dict[int, RunRow] = field(default_factory=dict)  # queued, for a place
-    parked: dict[int, RunRow] = field(default_factory=dict)  # queued, on `depends_on_past`
+    blocked: dict[int, RunRow] = field(default_factory=dict)  # queued, on `depends_on_past`
     # By trigger, its runs that have yet to begin, oldest first. These are not in `waiting`.
-    lines: dict[str, OrderedDict[int, RunRow]] = field(default_factory=dict)
+    queued_by_trigger: dict[str, OrderedDict[int, RunRow]] = field(default_factory=dict)
     triggers: dict[str, Trigger] = field(default_factory=dict)
     dataset_runs: set[int] = field(default_factory=set)  # of all three, those started by events
     lanes: list[Lane] = field(default_factory=list)
@@ -245,25 +247,25 @@ class Dag:
 
     @property
     def queued(self) -> int:
-        return len(self.waiting) + sum(map(len, self.lines.values()))
+        return len(self.waiting) + sum(map(len, self.queued_by_trigger.values()))
 
-    def standing(self, also_occupied: int = 0) -> Standing:
-        return Standing(
+    def run_counts(self, also_occupied: int = 0) -> RunCounts:
+        return RunCounts(
             self.stored.head.max_active_runs,
             len(self.running) + also_occupied,
-            len(self.parked),
+            len(self.blocked),
             self.paused_at is not None,
             self.stored.retired_at is not None,
         )
 
-    def file(self, run: RunRow) -> None:
+    def classify(self, run: RunRow) -> None:
         """Keep the run where its row says that it belongs, or forget it if it has ended.
 
         The leader, a rebuild, `why` and dry runs all classify runs here, so they cannot disagree.
         """
         home = self._home_of(run)
-        line = self.lines.get(run.trigger_id or "")
-        for place in (self.running, self.waiting, self.parked, line):
+        line = self.queued_by_trigger.get(run.trigger_id or "")
+        for place in (self.running, self.waiting, self.blocked, line):
             if place and place is not home:
                 place.pop(run.id, None)
         self.dataset_runs.discard(run.id)
@@ -276,43 +278,45 @@ class Dag:
             if run.run_type == RunType.DATASET:
                 self.dataset_runs.add(run.id)
         if run.trigger_id and line is not None and not line:
-            del self.lines[run.trigger_id]
+            del self.queued_by_trigger[run.trigger_id]
 
     def _home_of(self, run: RunRow) -> dict[int, RunRow] | None:
         if run.ended_at:
             return None
         if run.blocked:
-            return self.parked
+            return self.blocked
         if run.has_place:
             return self.running
         if run.trigger_id and run.version_id is None:
-            return self.lines.setdefault(run.trigger_id, OrderedDict())
+            return self.queued_by_trigger.setdefault(run.trigger_id, OrderedDict())
         return self.waiting
 
 
-Timed = Dag | Vigil | Node | Trigger | Work | Host | Alarm
+TimerSubject = (
+    Dag | DagDeadlineTimer | DemandNode | Trigger | TaskInstance | Triggerer | RunDeadlineTimer
+)
 
 
 class Timers:
     """Things to look at later. Whoever takes one checks that it is still due."""
 
     def __init__(self) -> None:
-        self._heap: list[tuple[datetime, int, Timed]] = []
+        self._heap: list[tuple[datetime, int, TimerSubject]] = []
         self._numbers = count()
 
-    def set(self, at: datetime, subject: Timed) -> None:
+    def set(self, at: datetime, subject: TimerSubject) -> None:
         heapq.heappush(self._heap, (at, next(self._numbers), subject))
 
     def next_at(self) -> datetime | None:
         return self._heap[0][0] if self._heap else None
 
-    def due(self, now: datetime) -> Iterator[Timed]:
+    def due(self, now: datetime) -> Iterator[TimerSubject]:
         while self._heap and self._heap[0][0] <= now:
             yield heapq.heappop(self._heap)[2]
 
 
 class State:
-    def __init__(self, scope: Scope | None) -> None:
+    def __init__(self, scope: CommandScope | None) -> None:
         self.scope = scope
         self.dags: dict[str, Dag] = {}
         self.consumers: defaultdict[str, set[Dag]] = defaultdict(set)  # by dataset URI
@@ -324,23 +328,25 @@ class State:
         self.snapshots: dict[str, str] = {}  # by source
         self.runs: dict[int, Run] = {}  # those that are running
         self.backfills: dict[int, Backfill] = {}
-        self.queue: FairQueue[Work | Job] = FairQueue()
-        self.capacity: Capacity[Work | Job] = Capacity()
+        self.queue: FairQueue[TaskInstance | CallbackJob] = FairQueue()
+        self.capacity: Capacity[TaskInstance | CallbackJob] = Capacity()
         self.pools: dict[str, int] = {}
-        self.hosts: dict[tuple[int, str], Host] = {}
-        self.awaiting_runs: dict[int, dict[Key, Work]] = {}
+        self.hosts: dict[tuple[int, str], Triggerer] = {}
+        self.awaiting_runs: dict[int, dict[ProcessKey, TaskInstance]] = {}
         # By task, and then by id. A task's next try waits for these.
-        self.retry_callbacks: dict[Key, dict[str, Job]] = {}
+        self.retry_callbacks: dict[ProcessKey, dict[str, CallbackJob]] = {}
         self.set_aside: set[Owner] = set()
         self.timers = Timers()
         self.last_pass_at: datetime | None = None
         # What the next pass looks at. Nothing else costs it anything.
         self.dirty_dags: dict[Dag, None] = {}
         self.dirty_runs: dict[Run, None] = {}
-        self.dirty_hosts: dict[Host, None] = {}
+        self.dirty_hosts: dict[Triggerer, None] = {}
         self.dirty_watchers = True
         self.unheard_events: dict[int, str] = {}  # left for later passes, oldest first: their URIs
-        self.catching_up: dict[str, tuple[str, Position]] = {}  # by trigger id, with the DAG's
+        self.catching_up: dict[
+            str, tuple[str, TriggerPosition]
+        ] = {}  # by trigger id, with the DAG's
         self.due_polls: dict[Trigger, None] = {}
 
     def covers(self, run: RunRow) -> bool:

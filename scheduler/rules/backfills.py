@@ -12,10 +12,10 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from dag_parser.spec.clock import ClockSpec
-from scheduler.errors import Refusal
-from scheduler.rules.access import ADMINISTRATOR
-from scheduler.rules.schedule import INSTANT, Schedule, Tick
+from dag_parser.spec.schedule import ClockSpec
+from scheduler.errors import UserError
+from scheduler.rules.access.grants import ADMINISTRATOR
+from scheduler.rules.schedules.schedule import MICROSECOND, Schedule, Tick
 from scheduler.rules.states import RunState
 
 BY_DATASETS = "backfill"  # the clock of a run that borrows its producers' ticks
@@ -81,7 +81,7 @@ class Plan(Struct, frozen=True):
         return [lane.dag_id for lane in self.lanes if dag_id in lane.producers]
 
 
-class Series:
+class TickSeries:
     """The ticks of a plan, in the order that it runs them."""
 
     def __init__(self, plan: Plan) -> None:
@@ -100,7 +100,7 @@ class Series:
         """The tick that a run stands for. One that live events started has only a date."""
         for schedule in self.schedules:
             tick = at or schedule.ticks_dated(logical_date, logical_date)[0]
-            if schedule.next_after(tick - INSTANT) == tick:
+            if schedule.next_after(tick - MICROSECOND) == tick:
                 return schedule.tick(tick)
         return None
 
@@ -111,7 +111,7 @@ class Series:
         spans = ((s, s.next_after(None), s.latest(self._until)) for s in self.schedules)
         at_most = sum(s.count(first, last) for s, first, last in spans if first and last)
         if at_most > MAX_TICKS:
-            raise Refusal(
+            raise UserError(
                 f"That range has {at_most:,} ticks, and a backfill may have {MAX_TICKS:,}. "
                 "Narrow --from and --to."
             )
@@ -119,7 +119,7 @@ class Series:
 
     def _next(self, schedule: Schedule, position: datetime | None) -> datetime | None:
         if self._reverse:
-            return schedule.latest(position - INSTANT if position else self._until)
+            return schedule.latest(position - MICROSECOND if position else self._until)
         at = schedule.next_after(position)
         return at if at and at <= self._until else None
 
@@ -133,7 +133,7 @@ def _schedule(plan: Plan, source: TickSource) -> Schedule:
     return schedule
 
 
-class Existing(NamedTuple):
+class ExistingRun(NamedTuple):
     """The run that a tick has. One that was pruned has no id, and counts as a success."""
 
     id: int | None
@@ -142,7 +142,7 @@ class Existing(NamedTuple):
     backfill_id: int | None
 
 
-class Step(Enum):
+class TickAction(Enum):
     START = auto()
     REPROCESS = auto()
     RESUME = auto()
@@ -152,28 +152,31 @@ class Step(Enum):
 
     @property
     def runs(self) -> bool:
-        return self in (Step.START, Step.REPROCESS, Step.RESUME)
+        return self in (TickAction.START, TickAction.REPROCESS, TickAction.RESUME)
 
 
-def step(
-    options: Options, own: Existing | None, producers: Sequence[Existing | None], new_input: bool
-) -> Step:
+def decide_tick(
+    options: Options,
+    own: ExistingRun | None,
+    producers: Sequence[ExistingRun | None],
+    new_input: bool,
+) -> TickAction:
     """What a lane does about a tick that the lanes of its producers have passed.
 
     `new_input` is whether the backfill has made the tick's input anew, by running a producer.
     """
     if any(run and not run.state.finished for run in producers):
-        return Step.WAIT
+        return TickAction.WAIT
     if own and not own.state.finished:
-        return Step.WAIT if new_input else Step.LEAVE
+        return TickAction.WAIT if new_input else TickAction.LEAVE
     if own:
         wanted = own.state in _REPROCESSED[options.reprocess]
     else:
         wanted = options.reprocess != "failed-only"
     if not (wanted or new_input):
-        return Step.LEAVE
+        return TickAction.LEAVE
     if any(run is None or run.state != RunState.SUCCESS for run in producers):
-        return Step.BLOCKED
+        return TickAction.BLOCKED
     if not (own and own.id):
-        return Step.START
-    return Step.RESUME if options.resume and not new_input else Step.REPROCESS
+        return TickAction.START
+    return TickAction.RESUME if options.resume and not new_input else TickAction.REPROCESS

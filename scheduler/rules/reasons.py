@@ -99,11 +99,11 @@ def command(*words: object) -> str:
     return shlex.join(["dagbeat", *map(str, words)])
 
 
-def when(at: datetime, zone: str) -> str:
+def local_time(at: datetime, zone: str) -> str:
     return in_zone(at, zone_named(zone)).strftime("%Y-%m-%d %H:%M:%S %Z")
 
 
-def some(names: Collection[str], most: int = _NAMED) -> str:
+def short_list(names: Collection[str], most: int = _NAMED) -> str:
     more = len(names) - most
     return ", ".join(islice(names, most)) + (f" and {more:,} more" if more > 0 else "")
 
@@ -112,7 +112,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def sentence(text: str) -> str:
+def as_sentence(text: str) -> str:
     """An error or a stored reason, as the end of a sentence."""
     text = " ".join(text.split()).rstrip(".")
     return text if text.endswith(("?", "!")) else f"{text}."

@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from dag_parser.spec.attempt import Prompt
-from dag_parser.spec.demand import StandingTrigger, WindowSpec
-from dag_parser.spec.stored import Name
+from dag_parser.spec.attempt import ApprovalPrompt
+from dag_parser.spec.demand import StandingDemand, WindowSpec
 from dag_parser.spec.triggers import AnyTrigger
+from dag_parser.spec.variables import StoredName
 from scheduler.rules.backfills import Plan
 
 
@@ -33,7 +33,7 @@ class AccessWidened(Request, frozen=True):
 class ValuesChanged(Request, frozen=True):
     """These variables and connections were set or removed."""
 
-    names: tuple[Name, ...]
+    names: tuple[StoredName, ...]
 
 
 class HandOver(Request, frozen=True):
@@ -88,17 +88,17 @@ class Mark(RunRequest, frozen=True):
     teardown: bool = True
 
 
-class Respond(RunRequest, frozen=True):
+class AnswerApproval(RunRequest, frozen=True, tag="Respond"):
     """A person's answer to a waiting task, which has been checked against `prompt`."""
 
     task_id: str
     map_index: int
-    prompt: Prompt
+    prompt: ApprovalPrompt
     options: tuple[str, ...]
     params: str
 
 
-class Emit(Request, frozen=True):
+class EmitEvent(Request, frozen=True, tag="Emit"):
     uri: str
     extra: str
     key: str | None
@@ -152,23 +152,23 @@ class SetToken(TriggerRequest, frozen=True):
     token_hash: str
 
 
-class Stir(TriggerRequest, frozen=True):
+class FolderChanged(TriggerRequest, frozen=True, tag="Stir"):
     """Something has happened in a watched folder."""
 
 
-class Call(TriggerRequest, frozen=True):
+class WebhookCalled(TriggerRequest, frozen=True, tag="Call"):
     """A webhook call that has proved who it is."""
 
     payload: str
     key: str | None
 
 
-class Want(Request, frozen=True):
+class ChangeDemand(Request, frozen=True, tag="Want"):
     """Demand, or the end of it."""
 
     dag_id: str
     verb: Literal["tap", "pulse", "stand", "sleep", "wake"]
-    standing: StandingTrigger | None = None
+    standing: StandingDemand | None = None
 
 
 class SetWindow(Request, frozen=True):
@@ -177,7 +177,7 @@ class SetWindow(Request, frozen=True):
     window: WindowSpec | None  # None: remove it
 
 
-class Unheard(Request, frozen=True):
+class ListenerWasDown(Request, frozen=True, tag="Unheard"):
     """Nothing listened for webhooks from this instant until now."""
 
     since: datetime
@@ -187,7 +187,7 @@ class Repair(Request, frozen=True):
     """It is granted before the leader rebuilds its memory, so nothing need be loaded for it."""
 
 
-class Retry(Repair, frozen=True):
+class RetrySetAside(Repair, frozen=True, tag="Retry"):
     """Take up again whatever is set aside of a DAG."""
 
     dag_id: str
@@ -209,7 +209,7 @@ class DeleteEvent(Repair, frozen=True):
 
 AnyRequest = (
     Reload
-    | Retry
+    | RetrySetAside
     | DeleteDag
     | DeleteRun
     | DeleteEvent
@@ -223,8 +223,8 @@ AnyRequest = (
     | Cancel
     | Clear
     | Mark
-    | Respond
-    | Emit
+    | AnswerApproval
+    | EmitEvent
     | StartBackfill
     | CancelBackfill
     | Prune
@@ -233,10 +233,10 @@ AnyRequest = (
     | SwitchTrigger
     | RemoveTrigger
     | SetToken
-    | Stir
-    | Call
-    | Unheard
-    | Want
+    | FolderChanged
+    | WebhookCalled
+    | ListenerWasDown
+    | ChangeDemand
     | SetWindow
 )
 

@@ -6,21 +6,21 @@ from datetime import datetime
 
 from msgspec import structs
 
-from dag_parser.spec.dag import DagHead, DagSpec
+from dag_parser.spec.dag import DagSettings, DagSpec
 from dag_parser.spec.task import TaskSpec
-from dag_parser.spec.triggers import AnyTrigger, CronSpec, OnDagSpec, WatchSpec
-from scheduler.rules.lineage import listeners
-from scheduler.rules.progress import Task
-from scheduler.rules.schedule import Schedule
+from dag_parser.spec.triggers import AnyTrigger, CronSpec, DatasetTriggerSpec, OnDagSpec
+from scheduler.rules.datasets.lineage import listeners
+from scheduler.rules.schedules.schedule import Schedule
 from scheduler.rules.states import TASK_FINISHED, TASK_PASSED, RunState, TaskState
+from scheduler.rules.tasks.progress import Task
 
-WHOLE = "run"  # the id of that task
+STAND_IN_TASK = "run"  # the id of that task
 
 
-def reduced(spec: DagSpec) -> DagSpec:
+def with_stand_in_task(spec: DagSpec) -> DagSpec:
     """A simulated run succeeds, so it has no timeout; and it calls nobody back."""
     looks_back = any(task.depends_on_past for task in spec.tasks)
-    whole = TaskSpec(WHOLE, "", outlets=outlets_left(spec, ()), depends_on_past=looks_back)
+    whole = TaskSpec(STAND_IN_TASK, "", outlets=outlets_left(spec, ()), depends_on_past=looks_back)
     head = structs.replace(spec.head, run_timeout=None, callbacks=())
     return structs.replace(spec, head=head, tasks=(whole,))
 
@@ -31,7 +31,7 @@ def outlets_left(spec: DagSpec, stored: Collection[Task]) -> tuple[str, ...]:
     return tuple(uri for task in spec.tasks if task.task_id not in done for uri in task.outlets)
 
 
-def state_of_whole(spec: DagSpec, run: RunState, stored: Collection[Task]) -> TaskState:
+def stand_in_state(spec: DagSpec, run: RunState, stored: Collection[Task]) -> TaskState:
     """For a run that has ended, all that counts is whether it holds back the next."""
     if not run.finished:
         return TaskState.QUEUED if run == RunState.RUNNING else TaskState.PENDING
@@ -47,9 +47,9 @@ def _all_in(stored: Collection[Task], states: Collection[TaskState]) -> set[str]
     return {t.task_id for t in tasks} - {t.task_id for t in tasks if t.state not in states}
 
 
-def with_influences(
+def with_related_dags(
     chosen: Iterable[str],
-    heads: Mapping[str, DagHead],
+    heads: Mapping[str, DagSettings],
     triggers: Collection[tuple[str, AnyTrigger]],
     backfills: Iterable[Collection[str]],
 ) -> set[str]:
@@ -82,9 +82,9 @@ def with_influences(
     return {name for kind, name in found if kind == "dag" and name in heads}
 
 
-def is_foreseeable(spec: AnyTrigger) -> bool:
+def can_simulate(spec: AnyTrigger) -> bool:
     """A simulated event has no statistics, so no predicate can be tried on it."""
-    if isinstance(spec, WatchSpec):
+    if isinstance(spec, DatasetTriggerSpec):
         return spec.predicate is None
     return isinstance(spec, CronSpec | OnDagSpec)
 
@@ -99,7 +99,7 @@ def ticks_between(
     return None
 
 
-def peak(spans: Iterable[tuple[datetime, datetime]]) -> tuple[int, datetime | None]:
+def peak_concurrency(spans: Iterable[tuple[datetime, datetime]]) -> tuple[int, datetime | None]:
     """The most runs at once, and when that first is. One that ends makes room for the next."""
     steps = []
     for start, end in spans:

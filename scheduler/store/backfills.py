@@ -8,12 +8,12 @@ from datetime import datetime
 import msgspec
 from sqlalchemy import Connection, insert, or_, select, update
 
-from scheduler.rules.backfills import BY_DATASETS, Existing, LanePlan, Plan
-from scheduler.rules.schedule import Tick
+from scheduler.rules.backfills import BY_DATASETS, ExistingRun, LanePlan, Plan
+from scheduler.rules.schedules.schedule import Tick
 from scheduler.rules.states import RunState, RunType, TaskState
-from scheduler.store import readable
-from scheduler.store.batches import AnyRow, AnySelect, among
-from scheduler.store.schema import backfills, history, lanes, pruned, runs, tasks
+from scheduler.store.db import tolerant_reads
+from scheduler.store.db.batches import AnyRow, AnySelect, among
+from scheduler.store.db.schema import backfills, history, lanes, pruned, runs, tasks
 
 
 @dataclass(slots=True)
@@ -99,19 +99,19 @@ def _load(conn: Connection, query: AnySelect, *, strict: bool) -> list[BackfillR
         plan = msgspec.json.decode(row.plan, type=Plan)
         return BackfillRow(row.id, plan, RunState(row.state), row.ended_at)
 
-    rows = readable.rows(
+    rows = tolerant_reads.rows(
         conn, query.order_by(backfills.c.id), backfills.c.id, decoded, strict=strict
     )
     found = {row.id: row for row in rows}
     query = select(lanes).where(among(conn, lanes.c.backfill_id, found))
-    for lane in readable.rows(
+    for lane in tolerant_reads.rows(
         conn, query, lanes.c.backfill_id, lambda row: LaneRow(**row._asdict()), strict=strict
     ):
         found[lane.backfill_id].lanes[lane.dag_id] = lane
     return [row for row in rows if strict or row.lanes]
 
 
-def existing(conn: Connection, lane: LanePlan, page: Sequence[Tick]) -> dict[datetime, Existing]:
+def existing(conn: Connection, lane: LanePlan, page: Sequence[Tick]) -> dict[datetime, ExistingRun]:
     """The runs that these ticks have, by tick."""
     if lane.clock == BY_DATASETS:
         # A run that live events started has no tick, but has its producers' date.
@@ -125,7 +125,9 @@ def existing(conn: Connection, lane: LanePlan, page: Sequence[Tick]) -> dict[dat
         runs.c.dag_id == lane.dag_id, of_lane, point.between(min(wanted), max(wanted))
     )
     found = {
-        wanted[at]: Existing(id_, run_id, RunState(state) if ended else RunState.RUNNING, backfill)
+        wanted[at]: ExistingRun(
+            id_, run_id, RunState(state) if ended else RunState.RUNNING, backfill
+        )
         for at, id_, run_id, state, backfill, ended in conn.execute(
             query.order_by(point, runs.c.id)
         )
@@ -138,7 +140,7 @@ def existing(conn: Connection, lane: LanePlan, page: Sequence[Tick]) -> dict[dat
             pruned.c.first_tick <= max(bare),
             pruned.c.last_tick >= min(bare),
         )
-        gone = Existing(None, None, RunState.SUCCESS, None)
+        gone = ExistingRun(None, None, RunState.SUCCESS, None)
         for first, last in conn.execute(ranges):
             found.update((at, gone) for at in bare if first <= at <= last)
     return found

@@ -5,10 +5,10 @@ from collections.abc import Collection
 import msgspec
 from sqlalchemy import Connection, select
 
-from scheduler.rules.supply import DemandState, Node
-from scheduler.store import readable
-from scheduler.store.batches import AnyRow, among
-from scheduler.store.schema import demand
+from scheduler.rules.demand.graph import DemandNode, DemandState
+from scheduler.store.db import tolerant_reads
+from scheduler.store.db.batches import AnyRow, among
+from scheduler.store.db.schema import demand
 
 _states = msgspec.json.Decoder(DemandState)
 
@@ -19,12 +19,12 @@ def load(
     query = select(demand)
     if dag_ids is not None:
         query = query.where(among(conn, demand.c.dag_id, dag_ids))
-    return dict(readable.rows(conn, query, demand.c.dag_id, _decoded, strict=strict))
+    return dict(tolerant_reads.rows(conn, query, demand.c.dag_id, _decoded, strict=strict))
 
 
 def _decoded(row: AnyRow) -> tuple[str, DemandState]:
     return row.dag_id, _states.decode(row.state)
 
 
-def entry(node: Node) -> dict[str, str]:
+def row_of(node: DemandNode) -> dict[str, str]:
     return {"dag_id": node.dag_id, "state": msgspec.json.encode(node.state).decode()}

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from sqlalchemy import Connection, func, inspect, select, text
 
-from scheduler.errors import Refusal
-from scheduler.store import requirements
-from scheduler.store.database import Database, writing
-from scheduler.store.schema import metadata
+from scheduler.errors import UserError
+from scheduler.store.db import requirements
+from scheduler.store.db.database import Database, writing
+from scheduler.store.db.schema import metadata
 
 # Known here so that a command on a current schema never imports Alembic.
 HEAD = "0004"
@@ -44,7 +44,7 @@ def upgrade(database: Database) -> str | None:
         if before is None:
             requirements.check_encoding(database, conn)
         if before is None and (taken := set(inspect(conn).get_table_names()) & {*metadata.tables}):
-            raise Refusal(
+            raise UserError(
                 f"The database at {database} holds another program's tables "
                 f"({', '.join(sorted(taken))}). Give dagbeat a database of its own."
             )
@@ -56,7 +56,7 @@ def upgrade(database: Database) -> str | None:
 
 def check_not_newer(database: Database, found: str | None) -> None:
     if found is not None and found > HEAD:
-        raise Refusal(
+        raise UserError(
             f"The database at {database} was written by a newer dagbeat (schema {found}; "
             f"this one knows {HEAD}). Upgrade dagbeat."
         )
@@ -70,7 +70,7 @@ def _locked(database: Database) -> Iterator[Connection]:
             yield conn
         return
     # Switching to WAL ignores the busy timeout, so SQLite's own lock is not enough.
-    with database.beside("migrate").open("w") as lock:
+    with database.sibling_path("migrate").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         with database.engine.connect() as conn:
             conn.exec_driver_sql("PRAGMA journal_mode = WAL")

@@ -7,14 +7,14 @@ from typing import Any
 import msgspec
 from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, select
 
-from dag_parser.loading.records import Record
+from dag_parser.parsing.records import ParseRecord
 from scheduler.rules.backfills import Plan
-from scheduler.rules.pruning import Range
-from scheduler.store import deploys, readable
-from scheduler.store import schema as s
-from scheduler.store.batches import AnyRow, among, insert_new
-from scheduler.store.events import CARRIED_TO
-from scheduler.store.paging import in_parts
+from scheduler.rules.schedules.tick_ranges import Range
+from scheduler.store.datasets.deliveries import CARRIED_TO
+from scheduler.store.db import schema as s
+from scheduler.store.db import tolerant_reads
+from scheduler.store.db.batches import AnyRow, among, in_parts, insert_new
+from scheduler.store.ingest import deploys
 
 PAGE = 2_000
 
@@ -117,7 +117,9 @@ def pins_in_use(conn: Connection) -> set[tuple[int, str]]:
     pins = {(v, h) for v, h in conn.execute(select(*s.runs.c["version_id", "snapshot"]).distinct())}
     first = select(*s.runs.c["first_version_id", "first_snapshot"]).distinct()
     pins.update((v, h) for v, h in conn.execute(first) if v is not None)
-    plans = readable.each(msgspec.json.Decoder(Plan), conn.scalars(select(s.backfills.c.plan)))
+    plans = tolerant_reads.each(
+        msgspec.json.Decoder(Plan), conn.scalars(select(s.backfills.c.plan))
+    )
     pins.update((lane.version_id, lane.snapshot) for plan in plans for lane in plan.lanes)
     return pins
 
@@ -154,4 +156,4 @@ def _blobs_in_use(conn: Connection) -> Iterator[Any]:
         for text in conn.scalars(select(column)):
             yield from msgspec.json.decode(text).values()
     for text in conn.scalars(select(s.files.c.record)):
-        yield from msgspec.json.decode(text, type=Record).code.values()
+        yield from msgspec.json.decode(text, type=ParseRecord).code.values()

@@ -23,13 +23,15 @@ from sqlalchemy import (
 )
 
 from scheduler.rules import simulation
-from scheduler.rules.progress import Task
 from scheduler.rules.states import PROBLEMS, Outcome, RunState, RunType
-from scheduler.store import dags, runs
-from scheduler.store import schema as s
-from scheduler.store.batches import AnyRow, among
-from scheduler.store.changes import as_row
-from scheduler.store.database import Database
+from scheduler.rules.tasks.progress import Task
+from scheduler.store.db import schema as s
+from scheduler.store.db.batches import AnyRow, among
+from scheduler.store.db.database import Database
+from scheduler.store.db.write_buffer import as_row
+from scheduler.store.ingest import dags
+from scheduler.store.runs import dag_runs
+from scheduler.store.tasks import task_instances
 
 RECENT_RUNS = 25  # whose median is a DAG's duration
 
@@ -46,7 +48,7 @@ class Copied(NamedTuple):
 
 
 @contextmanager
-def one_moment(database: Database) -> Iterator[Connection]:
+def consistent_read(database: Database) -> Iterator[Connection]:
     """A connection whose reads all see the same commit, and hold up no writer."""
     with database.read() as conn:
         if database.postgres:
@@ -61,7 +63,7 @@ def copy(source: Connection, target: Connection, dag_ids: Collection[str]) -> Co
 
     A table that is not named here is copied whole, but for the rows of other DAGs and ended runs.
     """
-    active = [run for run in runs.unfinished(source) if run.dag_id in dag_ids]
+    active = [run for run in dag_runs.unfinished(source) if run.dag_id in dag_ids]
     backfills = select(s.backfills.c.id).where(
         s.backfills.c.ended_at.is_(None), among(source, s.backfills.c.dag_id, dag_ids)
     )
@@ -71,7 +73,7 @@ def copy(source: Connection, target: Connection, dag_ids: Collection[str]) -> Co
     version_ids = {run.version_id for run in active if run.version_id}
     version_ids.update(source.scalars(union(current, backfilled)))
     specs = {id_: version.spec for id_, version in dags.load_versions(source, version_ids).items()}
-    reduced = {id_: simulation.reduced(spec) for id_, spec in specs.items()}
+    reduced = {id_: simulation.with_stand_in_task(spec) for id_, spec in specs.items()}
     now_at = {specs[id_].head.dag_id: id_ for id_ in source.scalars(current)}
     looking_back = {name for name, id_ in now_at.items() if reduced[id_].tasks[0].depends_on_past}
 
@@ -79,8 +81,8 @@ def copy(source: Connection, target: Connection, dag_ids: Collection[str]) -> Co
     run_ids = active_ids | set(source.scalars(_ticks_ahead(source, dag_ids)))
     run_ids.update(source.scalars(select(s.runs.c.id).where(s.runs.c.dag_id.in_(in_lanes))))
     for dag_id in looking_back:
-        run_ids |= runs.latest_ids(source, dag_id)
-    before = (runs.previous(source, run) for run in active if run.dag_id in looking_back)
+        run_ids |= dag_runs.latest_ids(source, dag_id)
+    before = (dag_runs.previous(source, run) for run in active if run.dag_id in looking_back)
     run_ids.update(run.id for run in before if run)
     special: dict[Table, ColumnElement[bool]] = {
         s.runs: among(source, s.runs.c.id, run_ids),
@@ -119,13 +121,13 @@ def copy(source: Connection, target: Connection, dag_ids: Collection[str]) -> Co
         if run["id"] in active_ids
         or (run["dag_id"] in looking_back and run["state"] != RunState.SUCCESS)
     ]
-    tasks = runs.load_tasks(source, [run["id"] for run in telling])
+    tasks = task_instances.load_tasks(source, [run["id"] for run in telling])
     rows[s.tasks], outlets_left = [], {}
     for run in telling:
         spec = specs.get(run["version_id"]) or specs[now_at[run["dag_id"]]]
         own = tasks[run["id"]]
-        state = simulation.state_of_whole(spec, RunState(run["state"]), own)
-        rows[s.tasks].append(as_row(Task(simulation.WHOLE, state=state), run=run["id"]))
+        state = simulation.stand_in_state(spec, RunState(run["state"]), own)
+        rows[s.tasks].append(as_row(Task(simulation.STAND_IN_TASK, state=state), run=run["id"]))
         if own and run["id"] in active_ids:
             outlets_left[run["id"]] = simulation.outlets_left(spec, own)
     for table, its_rows in rows.items():
@@ -172,7 +174,7 @@ def median_durations(conn: Connection, dag_ids: Collection[str]) -> Mapping[str,
     return {dag_id: median(each) for dag_id, each in seconds.items()}
 
 
-def setbacks(conn: Connection) -> Sequence[AnyRow]:
+def problems_by_cause(conn: Connection) -> Sequence[AnyRow]:
     """The firings that got no run of their own and the missed SLAs, added up by cause."""
     row = s.history.c
     is_pass = and_(row.trigger_id == RunType.DEMAND, row.outcome == Outcome.SKIPPED)

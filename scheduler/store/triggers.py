@@ -10,10 +10,10 @@ import msgspec
 from sqlalchemy import Connection, delete, func, select
 
 from dag_parser.spec.triggers import AnyTrigger, OnDagSpec, fired_dag
-from scheduler.store import readable
-from scheduler.store import schema as s
-from scheduler.store.batches import AnyRow, among, upsert
-from scheduler.store.changes import as_row
+from scheduler.store.db import schema as s
+from scheduler.store.db import tolerant_reads
+from scheduler.store.db.batches import AnyRow, among, upsert
+from scheduler.store.db.write_buffer import as_row
 
 _specs = msgspec.json.Decoder(AnyTrigger)
 
@@ -76,7 +76,7 @@ def load(
         query = query.where(own.id == id_)
     if kinds:
         query = query.where(own.kind.in_(kinds))
-    return readable.rows(conn, query, own.id, _row)
+    return tolerant_reads.rows(conn, query, own.id, _row)
 
 
 def with_ids(conn: Connection, ids: Collection[str]) -> list[TriggerRow]:
@@ -194,7 +194,7 @@ def events_of(conn: Connection, run: int) -> list[str]:
     return list(conn.scalars(select(events.body).where(events.run == run).order_by(events.number)))
 
 
-def weigh_events(conn: Connection, run: int) -> tuple[int, int]:
+def event_totals(conn: Connection, run: int) -> tuple[int, int]:
     """How many events a run has, and their size."""
     events = s.trigger_events.c
     query = select(func.count(), func.sum(func.length(events.body))).where(events.run == run)

@@ -14,11 +14,11 @@ from pathlib import Path
 
 import msgspec
 
-from scheduler import log_lines
+from scheduler import log_formatters
 from scheduler.actions.installation import Installation
-from scheduler.actions.listening import Briefing
 from scheduler.clock import Clock
-from scheduler.store.database import Database, parse_url
+from scheduler.server.listener import ListenerConfig
+from scheduler.store.db.database import Database, parse_url
 
 _GRACE_SECONDS = 2
 
@@ -30,13 +30,13 @@ def prepare_server() -> Callable[[], None]:
     from scheduler.web.app import application
 
     handler = logging.StreamHandler()
-    handler.setFormatter(log_lines.formatter(os.environ["DAGBEAT_LOG_FORMAT"]))
+    handler.setFormatter(log_formatters.formatter(os.environ["DAGBEAT_LOG_FORMAT"]))
     logging.getLogger().addHandler(handler)
-    briefing = msgspec.json.decode(sys.stdin.buffer.readline(), type=Briefing)
+    briefing = msgspec.json.decode(sys.stdin.buffer.readline(), type=ListenerConfig)
     database = Database(parse_url(briefing.database_url), Path(briefing.home))
-    found = Installation(database, Clock(briefing.now), Path(briefing.home))
+    installation = Installation(database, Clock(briefing.now), Path(briefing.home))
     hosts = os.environ["DAGBEAT_ALLOWED_HOSTS"].split()
-    app = application(found, pages=briefing.pages, allowed_hosts=hosts)
+    app = application(installation, pages=briefing.pages, allowed_hosts=hosts)
     config = uvicorn.Config(app, log_config=None, log_level="error", ws="none", server_header=False)
     server = uvicorn.Server(config)
 
@@ -50,7 +50,7 @@ def prepare_server() -> Callable[[], None]:
     if briefing.pages:
         from scheduler.web.pages import prepare
 
-        prepare(app, found)
+        prepare(app, installation)
     config.load()
     return lambda: asyncio.run(server.serve([socket.socket(fileno=briefing.descriptor)]))
 

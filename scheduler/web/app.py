@@ -13,7 +13,7 @@ from scheduler.web.webhooks import Webhooks
 
 
 def application(
-    found: Installation, *, pages: bool = True, allowed_hosts: Collection[str] = ()
+    installation: Installation, *, pages: bool = True, allowed_hosts: Collection[str] = ()
 ) -> FastAPI:
     """Without `pages` there are only the webhooks and `/healthz`."""
     app = FastAPI(
@@ -25,17 +25,19 @@ def application(
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.found, app.state.pages, app.state.turn = found, pages, asyncio.Lock()
-    app.add_middleware(Guard, found=found, allowed_hosts=allowed_hosts)
+    app.state.installation, app.state.pages, app.state.turn = installation, pages, asyncio.Lock()
+    app.add_middleware(Guard, installation=installation, allowed_hosts=allowed_hosts)
     handle_errors(app)
-    app.include_router(Webhooks(found).router)
+    app.include_router(Webhooks(installation).router)
 
     @app.get("/healthz", include_in_schema=False)
     def health() -> dict[str, bool]:
         """503 if the database is away, or the scheduler has stalled."""
-        if leader.stall(found, of_parent=True):  # what it is doing is not for callers with no key
+        if leader.describe_stall(
+            installation, of_parent=True
+        ):  # what it is doing is not for callers with no key
             raise HTTPException(503, "The scheduler has stalled. Its log says where.")
-        return {"ok": True, "scheduler": leader.is_served(found)}
+        return {"ok": True, "scheduler": leader.scheduler_is_running(installation)}
 
     if pages:
         from scheduler.web import api, auth, metrics
@@ -43,5 +45,5 @@ def application(
 
         for router in (auth.router, metrics.router, api.router):
             app.include_router(router)
-        mount(app, found)
+        mount(app, installation)
     return app

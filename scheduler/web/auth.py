@@ -7,18 +7,26 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 from starlette.concurrency import run_in_threadpool
 
-from scheduler.actions import keys
+from scheduler.actions.access import keys
 from scheduler.actions.installation import CALLER, Installation
-from scheduler.rules.callers import Caller, Level
+from scheduler.rules.access.callers import Caller, Level
 
-__all__ = ["Caller", "cookie_name", "identify", "installation", "require", "router", "unknown"]
+__all__ = [
+    "Caller",
+    "cookie_name",
+    "current_installation",
+    "identify",
+    "require",
+    "router",
+    "unknown",
+]
 
 router = APIRouter(include_in_schema=False)
 
 
-async def installation(request: Request) -> Installation:
-    found: Installation = request.app.state.found
-    return found
+async def current_installation(request: Request) -> Installation:
+    installation: Installation = request.app.state.installation
+    return installation
 
 
 def cookie_name(request: Request) -> str:
@@ -26,14 +34,14 @@ def cookie_name(request: Request) -> str:
     return f"dagbeat_{request.scope['server'][1]}"
 
 
-async def identify(request: Request, found: Installation) -> Caller | None:
+async def identify(request: Request, installation: Installation) -> Caller | None:
     """A wrong key is not made good by a cookie. A proxy's own `Basic` header is no key."""
     scheme, _, token = request.headers.get("authorization", "").strip().partition(" ")
     request.state.by_cookie = scheme.lower() != "bearer"
     if not request.state.by_cookie:
-        return await run_in_threadpool(keys.bearer, found, token.strip())
+        return await run_in_threadpool(keys.bearer, installation, token.strip())
     if cookie := request.cookies.get(cookie_name(request)):
-        return await run_in_threadpool(keys.browser, found, cookie)
+        return await run_in_threadpool(keys.browser, installation, cookie)
     return None
 
 
@@ -66,7 +74,7 @@ def require(level: Level) -> Callable[[Request], Awaitable[Caller]]:
 def sign_in(request: Request, token: str = "") -> Response:
     """The redirect takes the token out of the address bar."""
     response = RedirectResponse("/", 303)
-    if cookie := keys.sign_in(request.app.state.found, token.strip()):
+    if cookie := keys.sign_in(request.app.state.installation, token.strip()):
         response.set_cookie(
             cookie_name(request),
             cookie,

@@ -11,9 +11,9 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from starlette.exceptions import HTTPException
 
 from dag_parser.spec.errors import DefinitionError
-from scheduler.actions.rights import Forbidden
-from scheduler.errors import Refusal
-from scheduler.store.database import OUTAGE
+from scheduler.actions.access.rights import Forbidden
+from scheduler.errors import UserError
+from scheduler.store.db.database import OUTAGE
 from scheduler.web.refusals import worded
 
 log = logging.getLogger("dagbeat")
@@ -33,7 +33,7 @@ class Json(JSONResponse):
 
 
 def handle_errors(app: FastAPI) -> None:
-    for kind in (HTTPException, RequestValidationError, Refusal, DefinitionError, *DATABASE_AWAY):
+    for kind in (HTTPException, RequestValidationError, UserError, DefinitionError, *DATABASE_AWAY):
         app.add_exception_handler(kind, answer)
 
 

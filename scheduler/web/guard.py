@@ -26,8 +26,10 @@ _HEADERS = {
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, found: Installation, allowed_hosts: Collection[str]) -> None:
-        self._app, self._found = app, found
+    def __init__(
+        self, app: ASGIApp, installation: Installation, allowed_hosts: Collection[str]
+    ) -> None:
+        self._app, self._installation = app, installation
         self._named = {_host_name(host) for host in allowed_hosts} - {None}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -60,7 +62,7 @@ class Guard:
             )
         if path == "/healthz" or not request.app.state.pages:
             return
-        request.state.caller = await auth.identify(request, self._found)
+        request.state.caller = await auth.identify(request, self._installation)
         changes = request.method not in ("GET", "HEAD")
         if request.state.caller is None and (changes or path.startswith("/api/")):
             raise auth.unknown()

@@ -11,7 +11,7 @@ from prometheus_client.registry import Collector
 from scheduler.actions import metrics
 from scheduler.rules.histogram import BOUNDS, Histogram
 from scheduler.rules.states import TASK_FINISHED, Outcome, RunState, TaskState
-from scheduler.web.api.shapes import READ, Found
+from scheduler.web.api.common import READ, InstallationDep
 
 router = APIRouter(include_in_schema=False)
 
@@ -20,8 +20,8 @@ _UNDER_WAY = TaskState.QUEUED, TaskState.RUNNING, TaskState.RETRYING, TaskState.
 
 
 @router.get("/metrics", dependencies=READ)
-def scrape(found: Found) -> Response:
-    text = generate_latest(_Families(metrics.measure(found)))
+def scrape(installation: InstallationDep) -> Response:
+    text = generate_latest(_Families(metrics.measure(installation)))
     return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 

@@ -11,14 +11,15 @@ from sqlalchemy.exc import SQLAlchemyError
 from starlette.requests import ClientDisconnect
 
 from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.json_values import to_json
 from dag_parser.spec.limits import MAX_ID_LENGTH, MAX_PAYLOAD_BYTES
 from dag_parser.spec.triggers import WebhookSpec
-from dag_parser.spec.values import to_json
-from scheduler.actions import typed, webhooks
+from scheduler.actions import user_input
 from scheduler.actions.installation import Installation
-from scheduler.errors import Refusal
-from scheduler.rules.allowance import Allowance
-from scheduler.rules.requests import Answer, Call
+from scheduler.actions.triggers import webhooks
+from scheduler.errors import UserError
+from scheduler.rules.access.rate_limit import RateLimiter
+from scheduler.rules.requests import Answer, WebhookCalled
 from scheduler.rules.states import Outcome
 from scheduler.store.triggers import TriggerRow
 
@@ -35,10 +36,10 @@ Reply = dict[str, str | None]
 
 
 class Webhooks:
-    def __init__(self, found: Installation) -> None:
-        self._found = found
-        self._allowances: defaultdict[str, Allowance] = defaultdict(Allowance)
-        self._waiting: list[tuple[Call, asyncio.Future[Answer | None]]] = []
+    def __init__(self, installation: Installation) -> None:
+        self._installation = installation
+        self._allowances: defaultdict[str, RateLimiter] = defaultdict(RateLimiter)
+        self._waiting: list[tuple[WebhookCalled, asyncio.Future[Answer | None]]] = []
         self._courier: asyncio.Task[None] | None = None
         self._complained: set[str] = set()
         self.router = APIRouter(include_in_schema=False)
@@ -56,7 +57,9 @@ class Webhooks:
             raise HTTPException(403, "Calls from web pages are refused.")
         body = await _body(request)
         try:
-            rows = await asyncio.to_thread(webhooks.candidates, self._found, dag_id, trigger_id)
+            rows = await asyncio.to_thread(
+                webhooks.candidates, self._installation, dag_id, trigger_id
+            )
         except SQLAlchemyError:
             raise HTTPException(503, "The database is away. Try again.", _after(5)) from None
         if not rows or not (dag_id or trigger_id):
@@ -82,17 +85,19 @@ class Webhooks:
     def _authenticated(self, rows: list[TriggerRow], request: Request, body: bytes) -> TriggerRow:
         scheme, _, token = request.headers.get("authorization", "").strip().partition(" ")
         signatures = [request.headers[name] for name in _SIGNATURES if name in request.headers]
-        proof = webhooks.Proof(token.strip() if scheme.lower() == "bearer" else None, signatures)
+        proof = webhooks.Credentials(
+            token.strip() if scheme.lower() == "bearer" else None, signatures
+        )
         for row in rows:
             if webhooks.accepts(row, proof, body):
                 return row
-            if (problem := webhooks.lacks(row)) and row.id not in self._complained:
+            if (problem := webhooks.credential_problem(row)) and row.id not in self._complained:
                 self._complained.add(row.id)
                 log.warning("Webhook %s of %s refuses every call: %s.", row.id, row.dag_id, problem)
         challenge = {"WWW-Authenticate": "Bearer"}
         raise HTTPException(401, "The token or the signature is missing or wrong.", challenge)
 
-    async def _answer(self, call: Call) -> Answer | None:
+    async def _answer(self, call: WebhookCalled) -> Answer | None:
         future: asyncio.Future[Answer | None] = asyncio.Future()
         self._waiting.append((call, future))
         if self._courier is None or self._courier.done():
@@ -109,7 +114,7 @@ class Webhooks:
             batch, self._waiting = self._waiting[:_BATCH], self._waiting[_BATCH:]
             try:
                 calls = [call for call, _ in batch]
-                answers = await asyncio.to_thread(webhooks.deliver, self._found, calls)
+                answers = await asyncio.to_thread(webhooks.deliver, self._installation, calls)
             except SQLAlchemyError:
                 answers = [None] * len(batch)
             for (_, future), answer in zip(batch, answers, strict=True):
@@ -133,12 +138,16 @@ async def _body(request: Request) -> bytes:
     return bytes(body)
 
 
-def _call(row: TriggerRow, request: Request, body: bytes) -> Call:
+def _call(row: TriggerRow, request: Request, body: bytes) -> WebhookCalled:
     key = next(filter(None, map(request.headers.get, _KEYS)), None)
     try:
-        value = typed.json_value(body, "The body", "Send JSON, or nothing.") if body.strip() else {}
+        value = (
+            user_input.json_value(body, "The body", "Send JSON, or nothing.")
+            if body.strip()
+            else {}
+        )
         payload = to_json(value, "The body", _ESCAPED_GROWTH * MAX_PAYLOAD_BYTES)
-        key = key and typed.name(key, "The idempotency key", MAX_ID_LENGTH)
-    except (Refusal, DefinitionError) as error:
+        key = key and user_input.name(key, "The idempotency key", MAX_ID_LENGTH)
+    except (UserError, DefinitionError) as error:
         raise HTTPException(400, str(error)) from None
-    return Call(row.dag_id, row.id, payload, key)
+    return WebhookCalled(row.dag_id, row.id, payload, key)

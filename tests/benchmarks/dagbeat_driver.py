@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 
 from scheduler.actions import dags, leader, runs
-from scheduler.actions.installation import opened
+from scheduler.actions.installation import connect
 from scheduler.settings import Settings
 from tests.benchmarks.deployment import SLOTS, Deployment
 from tests.support.redis_server import Redis
@@ -42,20 +42,20 @@ class Dagbeat(Deployment):
 
     def start_services(self):
         self.spawn("serve", "dagbeat", "serve", "--no-web", "--slots", str(SLOTS))
-        self._found = self._client.enter_context(opened(Settings(self.state, self.url)))
+        self._installation = self._client.enter_context(connect(Settings(self.state, self.url)))
 
     def ready(self):
-        return leader.is_served(self._found)
+        return leader.scheduler_is_running(self._installation)
 
     def leader_cpu_seconds(self):
         """Of the deciding process alone: neither its tasks' nor the database's."""
         return sum(psutil.Process(self._services["serve"].pid).cpu_times()[:2])
 
     def trigger(self, dag_id):
-        runs.trigger(self._found, dags.require(self._found, dag_id), None, None)
+        runs.trigger(self._installation, dags.require(self._installation, dag_id), None, None)
 
     def unpause(self, dag_id):
-        dags.set_paused(self._found, dags.require(self._found, dag_id), False)
+        dags.set_paused(self._installation, dags.require(self._installation, dag_id), False)
 
 
 class DagbeatOnCelery(Dagbeat):

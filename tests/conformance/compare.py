@@ -17,7 +17,7 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-from dag_parser.dynamic.flow import xcom_values
+from dag_parser.sdk.xcom import serialization
 from tests.conformance import examples
 from tests.conformance.causes import print_causes
 from tests.conformance.inside.rendering.values import plain, recorded_fields, task_name
@@ -72,7 +72,7 @@ def stored_xcoms(dagbeat, dag_id, run_id):
     with closing(sqlite3.connect(dagbeat.folder / ".dagbeat/dagbeat.db")) as database:
         for task_id, index, key, text in database.execute(query, (dag_id, run_id)):
             text = json.dumps(json.loads(text, object_hook=_without_class))
-            xcoms.setdefault(task_name(task_id, index), {})[key] = plain(xcom_values.decode(text))
+            xcoms.setdefault(task_name(task_id, index), {})[key] = plain(serialization.decode(text))
     return xcoms
 
 

@@ -9,10 +9,10 @@ import holidays
 import pytest
 
 from dag_parser import dynamic as sdk
-from dag_parser.dynamic.places import PlacedError
+from dag_parser.sdk.definition.source_locations import LocatedError
 from dag_parser.spec.errors import DefinitionError
-from dag_parser.timetables import build, expanded
-from scheduler.rules.schedule import Schedule
+from dag_parser.timetables import build, precomputed
+from scheduler.rules.schedules.schedule import Schedule
 
 START = datetime(2025, 1, 1, tzinfo=UTC)
 DAY, MICRO = timedelta(days=1), timedelta(microseconds=1)
@@ -101,12 +101,14 @@ def test_jitter_is_bounded_keeps_order_and_differs_by_dag(seed):
 @pytest.mark.parametrize("step", [DAY, DAY / 288])
 def test_stored_ticks_reach_ahead_and_rarely_change(step):
     def at(now):
-        return expanded.expand((expanded.Entry(START + i * step, None) for i in count()), now)
+        return precomputed.precompute(
+            (precomputed.Entry(START + i * step, None) for i in count()), now
+        )
 
     first, later = at(START + DAY), at(START + 370 * DAY if step == DAY else START + 20 * DAY)
     assert first == at(START + 9 * DAY)
     assert START + 18 * DAY < first.runs_out_at < later.runs_out_at
-    assert expanded.unpack(later).continues(expanded.unpack(first))
+    assert precomputed.unpack(later).continues(precomputed.unpack(first))
 
 
 class Stuck(sdk.Timetable):
@@ -133,5 +135,5 @@ class Stuck(sdk.Timetable):
     ],
 )
 def test_refusals(arguments, message):
-    with pytest.raises((DefinitionError, PlacedError), match=message):
+    with pytest.raises((DefinitionError, LocatedError), match=message):
         head(**{"schedule": "@daily"} | arguments)

@@ -14,10 +14,10 @@ import pytest
 
 from dag_parser.dynamic import Connection
 from dag_parser.dynamic.dag_context import HttpWriteback, TableWriteback
-from dag_parser.dynamic.flow import xcom_values
-from dag_parser.dynamic.services.table_delivery import deliver
-from dag_parser.dynamic.triggers import SucceededBy, Threshold
-from dag_parser.running.statistics import statistics
+from dag_parser.runtime.context.table_statistics import statistics
+from dag_parser.sdk.integrations.sql.table_delivery import deliver
+from dag_parser.sdk.triggers import SucceededBy, Threshold
+from dag_parser.sdk.xcom import serialization
 from dag_parser.spec.errors import DefinitionError
 
 NOON = datetime(2026, 1, 1, 12)
@@ -88,4 +88,4 @@ def test_what_cannot_be_honoured_is_refused(make, said):
 
 
 def test_an_xcom_keeps_pandas_nulls_as_none():
-    assert xcom_values.decode(xcom_values.encode([pd.NA, pd.NaT], "It")) == [None, None]
+    assert serialization.decode(serialization.encode([pd.NA, pd.NaT], "It")) == [None, None]

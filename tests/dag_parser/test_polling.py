@@ -7,11 +7,11 @@ import time
 import pytest
 
 from dag_parser.dynamic import DAG
-from dag_parser.dynamic.triggers import Condition, Cron, FileWatch, GitChange, Webhook
-from dag_parser.polling import files
-from dag_parser.polling.looking import look
+from dag_parser.runtime.polling import files
+from dag_parser.runtime.polling.registry import run_poll
+from dag_parser.sdk.triggers import Condition, Cron, FileWatch, GitChange, Webhook
 from dag_parser.spec.errors import DefinitionError
-from dag_parser.spec.triggers import Poll
+from dag_parser.spec.triggers import PollRequest
 
 
 class Poller:
@@ -22,8 +22,8 @@ class Poller:
     def __call__(self, overdue=True):
         (trigger,) = self.dag.triggers
         id_ = trigger.spec.declared_id("d")
-        self.result = look(
-            self.dag, Poll(id_, trigger.spec, self.folder, self.cursor, self.since, overdue)
+        self.result = run_poll(
+            self.dag, PollRequest(id_, trigger.spec, self.folder, self.cursor, self.since, overdue)
         )
         if finding := self.result.finding:
             self.cursor = finding.cursor or self.cursor

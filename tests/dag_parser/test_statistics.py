@@ -6,13 +6,13 @@ from datetime import UTC, date, datetime
 import pytest
 
 from dag_parser.dynamic import Connection
-from dag_parser.dynamic.exceptions import TaskFailure
-from dag_parser.dynamic.services.table_delivery import deliver
-from dag_parser.dynamic.triggers import Threshold
-from dag_parser.running.statistics import statistics
+from dag_parser.runtime.context.table_statistics import statistics
+from dag_parser.sdk.exceptions import TaskFailure
+from dag_parser.sdk.integrations.sql.table_delivery import deliver
+from dag_parser.sdk.triggers import Threshold
 from dag_parser.spec.errors import DefinitionError
-from dag_parser.spec.questions import EventInfo
-from scheduler.rules.predicates import match
+from dag_parser.spec.task_requests import EventInfo
+from scheduler.rules.triggers.predicates import match
 
 COLUMNS = {
     "amount": [2.5, None, float("nan"), -1.0],

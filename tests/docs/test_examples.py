@@ -9,7 +9,8 @@ import sys
 
 import pytest
 
-from dag_parser.dynamic import dag_context, triggers
+from dag_parser.dynamic import dag_context
+from dag_parser.sdk import triggers
 from tests.docs.manual import ROOT, blocks
 from tests.docs.shell import commands, shell_blocks
 from tests.support.commands import Dagbeat, Process

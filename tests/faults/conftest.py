@@ -2,7 +2,7 @@
 
 import pytest
 
-from scheduler.store import schema
+from scheduler.store.db import schema
 from tests.faults.stage import WORKLOAD, Stage
 
 _ONE_RUN = """

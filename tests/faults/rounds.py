@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from sqlalchemy import func, select, text, update
 
-from scheduler.store import schema
+from scheduler.store.db import schema
 from tests.faults import disks, expected
 from tests.faults.caller import Caller
 from tests.faults.invariants import (

@@ -10,8 +10,8 @@ from pathlib import Path
 import psutil
 from sqlalchemy import create_engine, select
 
-from scheduler.store import schema
-from scheduler.store.database import parse_url
+from scheduler.store.db import schema
+from scheduler.store.db.database import parse_url
 from tests.faults.expected import NOW
 from tests.support.commands import Dagbeat, is_alive
 

@@ -7,7 +7,7 @@ from functools import partial
 
 import psutil
 
-from scheduler.store import schema
+from scheduler.store.db import schema
 from tests.faults import disks, expected
 from tests.faults.invariants import Grace
 from tests.faults.network import CUTS

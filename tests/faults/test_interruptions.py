@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from scheduler.store import schema
+from scheduler.store.db import schema
 
 on_sqlite = pytest.mark.parametrize("engine_name", ["sqlite"])
 

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from scheduler.store import schema
+from scheduler.store.db import schema
 from tests.faults.blocking import backends, disconnect, writes_blocked
 from tests.faults.conftest import TWO_TASKS
 

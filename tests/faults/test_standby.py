@@ -2,7 +2,7 @@ import signal
 
 import pytest
 
-from scheduler.store import schema
+from scheduler.store.db import schema
 from tests.faults.blocking import backends, disconnect, writes_blocked
 from tests.faults.conftest import TWO_TASKS
 

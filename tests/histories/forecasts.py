@@ -1,8 +1,9 @@
 """Holding what `why` and the dry runs say against what is so, and against what then happens."""
 
-from scheduler.actions.dry_run import dry_run
-from scheduler.loop.why import Code, Survey, of_dag, tasks
-from scheduler.store import runs, triggers
+from scheduler.actions.triggers.dry_run import dry_run
+from scheduler.explain import Code, StoredState, of_dag, runs_and_tasks
+from scheduler.store import triggers
+from scheduler.store.runs import dag_runs
 from tests.histories.evidence import Breach
 
 # What may keep a run from ending once every attempt has succeeded.
@@ -20,11 +21,12 @@ class Answers:
     """What `why` says of one DAG, and of each of its unfinished runs."""
 
     def __init__(self, conn, now, dag_id):
-        survey = Survey(conn, now)
+        survey = StoredState(conn, now)
         self.dag_id = dag_id
         self.of_dag = [reason for reason in of_dag(survey, dag_id) if reason.dag_id == dag_id]
         self.of_runs = {
-            run.id: tasks.of_run(survey, run) for run in runs.unfinished(conn, [dag_id])
+            run.id: runs_and_tasks.of_run(survey, run)
+            for run in dag_runs.unfinished(conn, [dag_id])
         }
         self.codes = {reason.code for reason in self.of_dag}
 

@@ -16,32 +16,30 @@ from unittest import mock
 from sqlalchemy import event
 from sqlalchemy.exc import OperationalError
 
-from dag_parser.spec import questions
-from dag_parser.spec.attempt import Emission, Result, Wait
+from dag_parser.spec import task_requests
+from dag_parser.spec.attempt import EmittedEvent, Result, Wait, WaitEvent, WaitMemo, json_text
 from dag_parser.spec.errors import DefinitionError
-from dag_parser.spec.memo import Memo, Report, as_text
-from dag_parser.spec.triggers import Finding
+from dag_parser.spec.triggers import PollResult
 from scheduler.actions import (
     backfills,
     dags,
     datasets,
-    identity,
-    ingest,
     leader,
-    prune,
+    maintenance,
     runs,
-    stored,
+    stored_values,
     why,
-    writebacks,
 )
+from scheduler.actions.access import identity, writebacks
+from scheduler.actions.ingest import pipeline
 from scheduler.actions.installation import Installation
-from scheduler.errors import Refusal
+from scheduler.errors import UserError
 from scheduler.executors.embedded import EmbeddedExecutor
 from scheduler.loop.engine import Engine
-from scheduler.loop.state import Scope
+from scheduler.loop.state import CommandScope
 from scheduler.rules import requests
 from scheduler.rules.backfills import Options
-from scheduler.store import inbox
+from scheduler.store.leadership import inbox
 from tests.histories import forecasts, invariants, memory, workload
 from tests.histories.evidence import Breach, Call, Evidence, Reader, require
 from tests.histories.supervisor import ScriptedSupervisor
@@ -111,12 +109,12 @@ class History:
         """Ingest the first DAGs, and set up what they need."""
         self.evidence.slots, self.supervisor.is_slow = slots, slow
         self._ingest({STEADY: 0} | versions)
-        stored.set_pools(self._installation, {"db": stored.Described(2)})
+        stored_values.set_pools(self._installation, {"db": stored_values.Described(2)})
         if "alert" in versions:
             identity.add(self._installation, "bot", None)
             grants = ["dataset:a", "writeback:alert"]
             identity.change_grants(self._installation, "bot", grants, give=True)
-            with suppress(Refusal):
+            with suppress(UserError):
                 writebacks.arm(self._installation, self._dag("alert"))
         self.evidence.interrupted_triggers.clear()
         self.evidence.take(self._reader.rows())
@@ -134,8 +132,8 @@ class History:
                 (folder / f"{dag_id}.py").write_text(workload.source(dag_id, version))
         if rehearsed:
             usual = None, False, "failed", 30, None, None
-            foretold = ingest.rehearse(self._database, folder, *usual, fresh_interpreters=False)
-        report = ingest.ingest(self._database, self.clock, folder)
+            foretold = pipeline.rehearse(self._database, folder, *usual, fresh_interpreters=False)
+        report = pipeline.ingest(self._database, self.clock, folder)
         if rehearsed:
             forecasts.check_ingest(foretold.report, report)
         elif BROKEN not in versions.values():
@@ -226,7 +224,7 @@ class History:
     def command_leads(self):
         """With the scheduler killed, a command answers the inbox. Then a scheduler starts."""
         self._lose_orders()
-        self._lead(slots=0, scope=Scope())
+        self._lead(slots=0, scope=CommandScope())
         self._engine.poll()
         known = len(self.supervisor.attempts)
         self._engine.answer_inbox(self._conn)
@@ -237,7 +235,7 @@ class History:
         """Until the next restart, a command leads for one run, as `dags trigger --wait` does."""
         if run := self._run(dag_id, nth):
             self._lose_orders()
-            self._lead(scope=Scope({run.id}))
+            self._lead(scope=CommandScope({run.id}))
 
     def drain(self):
         """Until the next restart, the leader starts nothing."""
@@ -296,7 +294,7 @@ class History:
     def sleep(self, dag_id, nth=0, seconds=None, until=None, text="plain"):
         """An attempt gives up its slot for so many seconds, or until a date."""
         if attempt := self._attempt(dag_id, nth, until, text, kind="task"):
-            memo = as_text(Memo(delay=seconds))
+            memo = json_text(WaitMemo(delay=seconds))
             self._wait(attempt, Wait(until and DATES[until], memo=memo, reason=TEXTS[text]))
 
     def defer(self, dag_id, nth=0):
@@ -307,7 +305,7 @@ class History:
         """An attempt that has started a run waits for its end."""
         for attempt in [*self.supervisor.live.values()]:
             child = attempt.answer
-            is_parent = attempt.ticket is None and isinstance(child, questions.RunView)
+            is_parent = attempt.ticket is None and isinstance(child, task_requests.RunView)
             if is_parent and (attempt.dag_id, attempt.kind) == (dag_id, "task"):
                 self._wait(attempt, Wait(run=(child.dag_id, child.number)))
 
@@ -315,7 +313,7 @@ class History:
         """With a `name`, a run that has it already is cleared."""
         if attempt := self._attempt(dag_id, nth, date, value, name):
             self.evidence.awkward |= {child} if dag_id in self.evidence.awkward else set()
-            question = questions.TriggerRun(
+            question = task_requests.TriggerRun(
                 dag_id=child,
                 conf=JSON[value],
                 logical_date=date and DATES[date],
@@ -327,14 +325,16 @@ class History:
     def ask(self, dag_id, about, nth=0, text="plain", date="plain"):
         words, number = TEXTS[text], 1 if text == "plain" else 2**63
         question = {
-            "xcom": questions.PullXComs(words, map_indexes=(-1, number)),
-            "variable": questions.GetVariable(words),
-            "new variable": questions.SetVariable(words, words),
-            "runs": questions.FindRuns(dag_id=dag_id, dated=(DATES[date],) * 2, with_tasks=True),
-            "dag": questions.GetDag(dag_id),
-            "consumed events": questions.ConsumedEvents(),
-            "trigger events": questions.TriggerEvents(),
-            "dataset events": questions.DatasetEvents("a" if text == "plain" else words),
+            "xcom": task_requests.PullXComs(words, map_indexes=(-1, number)),
+            "variable": task_requests.GetVariable(words),
+            "new variable": task_requests.SetVariable(words, words),
+            "runs": task_requests.FindRuns(
+                dag_id=dag_id, dated=(DATES[date],) * 2, with_tasks=True
+            ),
+            "dag": task_requests.GetDag(dag_id),
+            "consumed events": task_requests.ConsumedEvents(),
+            "trigger events": task_requests.TriggerEvents(),
+            "dataset events": task_requests.DatasetEvents("a" if text == "plain" else words),
         }[about]
         if attempt := self._attempt(dag_id, nth, text, date):
             self._ask(attempt, question)
@@ -373,7 +373,7 @@ class History:
         elif attempt.kind == "triggerer":
             self._fire_deferred(attempt)
         elif attempt.kind == "poll":
-            finding = Finding(events=('{"type": "condition", "condition": "true"}',))
+            finding = PollResult(events=('{"type": "condition", "condition": "true"}',))
             self._report(attempt, Result(state, finding=finding))
         elif attempt.kind == "callback":
             self._report(attempt, Result(state, xcoms={TEXTS[text]: JSON[value]}))
@@ -381,18 +381,18 @@ class History:
             self._report(attempt, Result(state, items=(f"[{JSON[value]}]",) * items))
         else:
             spec = self.evidence.task_spec(attempt.code.version_id, attempt.assignment.task_id)
-            events = tuple(Emission(uri, JSON[value]) for uri in spec.outlets)
+            events = tuple(EmittedEvent(uri, JSON[value]) for uri in spec.outlets)
             xcoms = {"return_value": JSON[value], TEXTS[text]: "1"}
             self._report(attempt, Result(state, xcoms=xcoms, events=events))
 
     def _fire_deferred(self, triggerer):
         """It fires whatever its last answer told it to start, and ends if that was nothing."""
         orders = triggerer.answer
-        if isinstance(orders, questions.TriggerOrders) and not orders.start:
+        if isinstance(orders, task_requests.TriggererUpdate) and not orders.start:
             self._report(triggerer, Result("success"))
         else:
-            fired = dict.fromkeys(getattr(orders, "start", ()), as_text(Report(payload="1")))
-            self._ask(triggerer, questions.ExchangeTriggers((), fired))
+            fired = dict.fromkeys(getattr(orders, "start", ()), json_text(WaitEvent(payload="1")))
+            self._ask(triggerer, task_requests.ExchangeTriggers((), fired))
 
     def _report(self, attempt, result):
         self.supervisor.end(attempt, result)
@@ -436,13 +436,13 @@ class History:
     def set_pool(self, slots):
         with self._command():
             if slots is None:
-                stored.remove_pool(self._installation, "db")
+                stored_values.remove_pool(self._installation, "db")
             else:
-                stored.set_pools(self._installation, {"db": stored.Described(slots)})
+                stored_values.set_pools(self._installation, {"db": stored_values.Described(slots)})
 
     def want(self, dag_id, verb):
         if dag_id in self.evidence.after.dags:
-            self._store(requests.Want(dag_id, verb))
+            self._store(requests.ChangeDemand(dag_id, verb))
 
     def switch(self, dag_id, on, nth=0):
         if own := self._triggers(dag_id):
@@ -457,7 +457,7 @@ class History:
             number = self.counts["webhook calls"]
             payload = f'{{"call": {number}, "value": {JSON[value]}}}'
             sent = key and TEXTS[key] + self._key_suffix
-            request = requests.Call(dag_id, trigger_id, payload, sent)
+            request = requests.WebhookCalled(dag_id, trigger_id, payload, sent)
             self._calls[self._store(request)] = number, request.key and (trigger_id, key)
 
     def dry_run(self, dag_id, nth=0):
@@ -509,10 +509,10 @@ class History:
     def prune(self, minutes=0):
         self._serve()
         older_than, before = timedelta(minutes=minutes), self.evidence.after
-        foretold = prune.prune(self._installation, older_than, dry_run=True)["runs"]
+        foretold = maintenance.prune(self._installation, older_than, dry_run=True)["runs"]
         under_way = self._reader.query("SELECT id FROM backfills WHERE ended_at IS NULL")
         with mock.patch.object(leader, "ask", self._post_and_wait):
-            prune.prune(self._installation, older_than)
+            maintenance.prune(self._installation, older_than)
         self.evidence.after = after = self._reader.rows()
         self._forget_keys()
         gone = len(before.runs.keys() - after.runs.keys())
@@ -521,13 +521,13 @@ class History:
 
     def why_at(self, dag_id, date):
         """`why --at` must answer for any date, or refuse it."""
-        with suppress(Refusal):
+        with suppress(UserError):
             assert why.explain(self._installation, dag_id, at=DATES[date].isoformat())["reasons"]
 
     @contextmanager
     def _command(self):
         self._is_quiet = False
-        with suppress(_Posted, Refusal, DefinitionError):
+        with suppress(_Posted, UserError, DefinitionError):
             yield
 
     def _post(self, _, request):

@@ -9,12 +9,13 @@ import zlib
 from contextlib import ExitStack, contextmanager
 from unittest import mock
 
-from dag_parser.loading import parsing
-from scheduler.actions import folders
-from scheduler.loop.candidacy import candidate
+from dag_parser.parsing import parse_files
+from scheduler.actions.ingest import parse_folder
+from scheduler.loop.leadership.candidacy import candidate
 from scheduler.loop.state import Dag
-from scheduler.store import migrate, schema
-from scheduler.store.database import Database, parse_url
+from scheduler.store import migrate
+from scheduler.store.db import schema
+from scheduler.store.db.database import Database, parse_url
 from tests.support.forked_parser import run_parser
 
 _KEPT = "leader", "facts"
@@ -42,8 +43,8 @@ class ReusedInstallation:
         self._delete_rows()
         with ExitStack() as stack:
             for patch in (
-                mock.patch.object(parsing, "_run_parser", run_parser),
-                mock.patch.object(folders, "parse", self._parse),
+                mock.patch.object(parse_files, "_run_parser", run_parser),
+                mock.patch.object(parse_folder, "parse", self._parse),
                 mock.patch("os.urandom", random.Random(0).randbytes),
                 # The engine keeps sets of these, which are otherwise in the order of addresses.
                 mock.patch.object(Dag, "__hash__", lambda dag: zlib.crc32(dag.dag_id.encode())),
@@ -65,6 +66,6 @@ class ReusedInstallation:
     def _parse(self, scan, files, setting, *more, **options):
         keys = {file: (scan.manifest[file], setting) for file in files}
         new = [file for file, key in keys.items() if key not in self._records]
-        for file, record in parsing.parse(scan, new, setting, *more, **options).records.items():
+        for file, record in parse_files.parse(scan, new, setting, *more, **options).records.items():
             self._records[keys[file]] = record
-        return parsing.Parsed({file: self._records[key] for file, key in keys.items()})
+        return parse_files.Parsed({file: self._records[key] for file, key in keys.items()})

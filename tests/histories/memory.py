@@ -8,10 +8,10 @@ from operator import attrgetter
 from dag_parser.spec.triggers import PolledSpec
 from scheduler.executors.embedded import EmbeddedExecutor
 from scheduler.loop.engine import Engine
-from scheduler.loop.state import Alarm, Dag, Trigger, Vigil, Work
-from scheduler.rules.progress import Task
-from scheduler.rules.supply import Node
-from scheduler.store.runs import RunRow
+from scheduler.loop.state import Dag, DagDeadlineTimer, RunDeadlineTimer, TaskInstance, Trigger
+from scheduler.rules.demand.graph import DemandNode
+from scheduler.rules.tasks.progress import Task
+from scheduler.store.runs.dag_runs import RunRow
 from tests.histories.evidence import Breach
 from tests.histories.supervisor import ScriptedSupervisor
 
@@ -32,7 +32,7 @@ class _Successor(Engine):
         super().__init__(
             leader._leadership, leader._clock, own, slots, copy.deepcopy(leader._scope)
         )
-        self._library = leader._library  # DAG versions, which never change
+        self._code_cache = leader._code_cache  # DAG versions, which never change
         self.goes_on = False
         self.rebuilt = self.decided = None
 
@@ -91,11 +91,11 @@ def describe(state, slots):
         found[name, "runs"] = {
             "running": sorted(dag.running),
             "waiting": list(dag.waiting),
-            "blocked": sorted(dag.parked),
-            "by trigger": {trigger: list(line) for trigger, line in dag.lines.items()},
+            "blocked": sorted(dag.blocked),
+            "by trigger": {trigger: list(line) for trigger, line in dag.queued_by_trigger.items()},
             "by events": sorted(dag.dataset_runs),
         }
-        for place in (dag.running, dag.waiting, dag.parked, *dag.lines.values()):
+        for place in (dag.running, dag.waiting, dag.blocked, *dag.queued_by_trigger.values()):
             found |= {(name, "run", number): _ROW(row) for number, row in place.items()}
         if mailbox := dag.mailbox:
             due = mailbox.due()
@@ -126,7 +126,7 @@ def _describe_slots(state, slots):
     found, used, held = {}, Counter(state.capacity._used), Counter(state.queue.held)
     for slot in slots:
         if slot.key.takes_slot and slot.started:
-            found["slot", slot.token] = slot.key, slot.duty and slot.duty.key
+            found["slot", slot.token] = slot.key, slot.workload and slot.workload.key
         elif slot.key.takes_slot:
             used.subtract({claim.resource: claim.amount for claim in slot.claims})
             held[slot.dag_id] -= 1
@@ -142,15 +142,15 @@ def describe_future(state, now):
     found = {}
     for at, _, subject in state.timers._heap:
         match subject:
-            case Work(run, task) if state.is_running(run) and task.due_at == at:
+            case TaskInstance(run, task) if state.is_running(run) and task.due_at == at:
                 name = subject.key
             case Trigger() if subject.wake_at == at:
                 name = None if isinstance(subject.row.spec, PolledSpec) else subject.row.id
             case Dag() if subject.wake_at == at:
                 name = subject.dag_id
-            case Node():
+            case DemandNode():
                 name = "demand", subject.dag_id
-            case Alarm() | Vigil():
+            case RunDeadlineTimer() | DagDeadlineTimer():
                 name = subject
             case _:
                 name = None

@@ -4,14 +4,14 @@ import itertools
 from dataclasses import dataclass
 
 from dag_parser.spec.attempt import Assignment, Result
-from scheduler.execution.protocol import Asked, Code, Ended, Process, Ready
+from scheduler.executors.supervisor.protocol import Ended, PinnedCode, Process, Ready, Requested
 from tests.support.rig import NO_SUCH_PID, ScriptedExecutor
 
 
 @dataclass(eq=False)
 class Attempt:
     token: str
-    code: Code
+    code: PinnedCode
     assignment: Assignment
     beside: list  # the attempts that were running as it started
     is_stopped: bool = False
@@ -75,7 +75,7 @@ class ScriptedSupervisor(ScriptedExecutor):
 
     def ask(self, attempt, question):
         attempt.ticket = next(self._numbers)
-        self.reports.append(Asked(attempt.ticket, attempt.token, attempt.code, question))
+        self.reports.append(Requested(attempt.ticket, attempt.token, attempt.code, question))
 
     def end(self, attempt, result):
         del self.live[attempt.token]

@@ -6,17 +6,22 @@ from unittest import mock
 import pytest
 from msgspec import structs
 
-from scheduler.actions import backfills, ingest
-from scheduler.loop import attempts, clocks, datasets, dispatch, trigger_requests, watches
+from scheduler.actions import backfills
+from scheduler.actions.ingest import pipeline
+from scheduler.explain import obstacles, queued_tasks, start_conditions
+from scheduler.loop.datasets import consumers, publishing
 from scheduler.loop.engine import Engine
 from scheduler.loop.passes import Pass
-from scheduler.loop.slots import Slots
-from scheduler.loop.why import causes, obstacles, places
-from scheduler.rules import capacity, gate, retries
-from scheduler.rules.progress import Progress
+from scheduler.loop.schedules import dag_schedule
+from scheduler.loop.tasks import attempts, dispatch
+from scheduler.loop.tasks.slots import Slots
+from scheduler.loop.triggers import on_dataset, trigger_requests
 from scheduler.rules.reasons import Code, Reason
+from scheduler.rules.runs import gate
 from scheduler.rules.states import TaskState
-from scheduler.store import events
+from scheduler.rules.tasks import concurrency, retries
+from scheduler.rules.tasks.progress import RunProgress
+from scheduler.store.datasets import events
 from tests.histories import forecasts, history, invariants, seeds
 from tests.histories.seeds import step
 
@@ -62,17 +67,19 @@ def repeating_earlier_tasks():
 
 def forgetting_overruled_processes():
     real = Slots.of
-    return mock.patch.object(Slots, "of", lambda *a: (s := real(*a)) and (s if s.duty else None))
+    return mock.patch.object(
+        Slots, "of", lambda *a: (s := real(*a)) and (s if s.workload else None)
+    )
 
 
 def dropping_events():
-    real = datasets.deliver
+    real = publishing.deliver
 
     def deliver(p, entries):
         with mock.patch.dict(p.state.consumers, clear=True):
             return real(p, entries)
 
-    return mock.patch.object(datasets, "deliver", deliver)
+    return mock.patch.object(publishing, "deliver", deliver)
 
 
 def forgetting_the_queue():
@@ -100,7 +107,7 @@ def never_resting():
 
 
 def failing_requests():
-    return mock.patch.object(events, "entry", side_effect=KeyError("a bug"))
+    return mock.patch.object(events, "new_row", side_effect=KeyError("a bug"))
 
 
 def replaced(owner, name, function=nothing):
@@ -112,7 +119,7 @@ def starting(s, dag, awaited):
 
 
 def starting_until_it_has_run():
-    real = causes.of_clock
+    real = start_conditions.of_clock
 
     def of_clock(s, dag, awaited):
         is_late = s.now.second == 1 and not of_clock.has_said
@@ -120,28 +127,33 @@ def starting_until_it_has_run():
         return (starting if is_late else real)(s, dag, awaited)
 
     of_clock.has_said = False
-    return replaced(causes, "of_clock", of_clock)
+    return replaced(start_conditions, "of_clock", of_clock)
 
 
 # The check, the DAGs, the steps after the first passes, and what is broken.
 CASES = [
-    ("every_tick_has_one_run_or_a_reason", {}, [], lambda: replaced(clocks, "fire")),
+    ("every_tick_has_one_run_or_a_reason", {}, [], lambda: replaced(dag_schedule, "fire")),
     (
         "every_tick_has_one_run_or_a_reason",
         {"latest": 0},
         [],
-        lambda: replaced(clocks, "record"),
+        lambda: replaced(dag_schedule, "record"),
     ),
-    ("every_event_is_stored_once", {"feed": 1}, [WORK], lambda: twice(datasets, "emit")),
-    ("every_event_is_stored_once", {"feed": 1}, [WORK], lambda: replaced(datasets, "emit")),
+    ("every_event_is_stored_once", {"feed": 1}, [WORK], lambda: twice(consumers, "emit")),
+    ("every_event_is_stored_once", {"feed": 1}, [WORK], lambda: replaced(consumers, "emit")),
     ("every_event_is_consumed_once", {"each": 0}, [step("emit")], dropping_events),
     (
         "every_event_is_consumed_once",
         {"each": 0},
         [step("emit")],
-        lambda: replaced(datasets, "_forget"),
+        lambda: replaced(consumers, "_forget"),
     ),
-    ("every_event_is_heard_once", {"change": 2}, [step("emit")], lambda: twice(watches, "_hear")),
+    (
+        "every_event_is_heard_once",
+        {"change": 2},
+        [step("emit")],
+        lambda: twice(on_dataset, "_hear"),
+    ),
     (
         "no_accepted_call_is_lost_or_doubled",
         {"ticker": 2},
@@ -153,7 +165,7 @@ CASES = [
         "no_limit_is_exceeded",
         {"pooled": 0, "slots": 5},
         [],
-        lambda: replaced(capacity.Capacity, "exceeds"),
+        lambda: replaced(concurrency.Capacity, "exceeds"),
     ),
     ("no_limit_is_exceeded", {"pooled": 0, "slots": 1}, [], lambda: replaced(Slots, "_count")),
     ("no_successful_task_runs_again", {"feed": 0}, [WORK, WORK], repeating_earlier_tasks),
@@ -181,7 +193,7 @@ CASES = [
         "the_steady_dag_is_unharmed",
         {},
         [WORK],
-        lambda: changed(Progress, "result", lambda state: state and type(state).FAILED),
+        lambda: changed(RunProgress, "result", lambda state: state and type(state).FAILED),
     ),
     ("only_awkward_values_fail_a_step", {}, [step("emit", value="long")], failing_requests),
     ("the_leader_comes_to_rest", {}, [], never_resting),
@@ -189,7 +201,7 @@ CASES = [
         "memory_equals_a_rebuild",
         {"child": 0},
         [step("pause", dag_id="child")],
-        lambda: mock.patch("scheduler.store.dags.set_paused", nothing),
+        lambda: mock.patch("scheduler.store.ingest.dags.set_paused", nothing),
     ),
     (
         "a_new_leader_finds_nothing_to_do",
@@ -207,7 +219,7 @@ CASES = [
         "what_why_expects_has_happened",
         {"fan": 0},
         [],
-        lambda: replaced(causes, "of_clock", starting),
+        lambda: replaced(start_conditions, "of_clock", starting),
     ),
     (
         "why_foretells_ticks",
@@ -219,7 +231,9 @@ CASES = [
         "no_run_is_stuck",
         {"pooled": 0},
         [step("set_pool", slots=0)],
-        lambda: replaced(places.Places, "lack", lambda *_: (Code.UPSTREAM, "waits", None)),
+        lambda: replaced(
+            queued_tasks.QueuedTasks, "lack", lambda *_: (Code.UPSTREAM, "waits", None)
+        ),
     ),
     (
         "a_dry_run_foretells_a_firing",
@@ -238,7 +252,7 @@ CASES = [
         {},
         [step("edit", dag_id="child", version=0)],
         lambda: changed(
-            ingest, "rehearse", lambda r: r._replace(report=structs.replace(r.report, added=[]))
+            pipeline, "rehearse", lambda r: r._replace(report=structs.replace(r.report, added=[]))
         ),
     ),
     (
@@ -270,7 +284,7 @@ def test_a_failure_shrinks_to_a_test_that_can_be_pasted(reused):
         step("pause", dag_id="child"),
         step("restart"),
     ]
-    with mock.patch("scheduler.store.dags.set_paused", nothing):
+    with mock.patch("scheduler.store.ingest.dags.set_paused", nothing):
         shrunk = seeds.shrink(reused, seeds.play_steps(reused, steps))
     assert seeds.as_test(7, shrunk).splitlines() == [
         "def test_seed_7(history):",

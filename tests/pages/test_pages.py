@@ -10,13 +10,13 @@ import pytest
 from fastapi.testclient import TestClient
 
 from dag_parser.spec.attempt import Usage
-from scheduler.actions import keys
-from scheduler.actions.ingest import ingest
-from scheduler.actions.logs import Log
-from scheduler.actions.views import log_window
+from scheduler.actions.access import keys
+from scheduler.actions.ingest.pipeline import ingest
+from scheduler.actions.logs import LogReader
 from scheduler.web.app import application
-from scheduler.web.pages import forms, wording
+from scheduler.web.pages import filters, forms
 from scheduler.web.pages.rendering import link
+from scheduler.web.pages.views import log_window
 from tests.support.commands import until
 from tests.support.rig import HEADER, Rig
 
@@ -32,9 +32,9 @@ def rig(database, tmp_path):
 
 @pytest.fixture
 def get(rig):
-    token = keys.add(rig.found, "reader", "read", ())["token"]
+    token = keys.add(rig.installation, "reader", "read", ())["token"]
     headers = {"authorization": f"Bearer {token}"}
-    client = TestClient(application(rig.found), "http://127.0.0.1", headers=headers)
+    client = TestClient(application(rig.installation), "http://127.0.0.1", headers=headers)
 
     def page(path, status=200, **query):
         response = client.get(link(path, **query))
@@ -45,7 +45,7 @@ def get(rig):
 
 
 def write_log(rig, dag_id, task_id, text):
-    log = Log(rig.found, rig.run_row(dag_id=dag_id), task_id, -1, 1)
+    log = LogReader(rig.installation, rig.run_row(dag_id=dag_id), task_id, -1, 1)
     log.path.parent.mkdir(parents=True)
     log.path.write_text(text)
     log.refresh()
@@ -176,10 +176,10 @@ def test_each_param_gets_a_field_of_its_kind():
 
 def test_words_that_must_fit():
     now = datetime(2026, 1, 1, tzinfo=UTC)
-    assert wording.freshness(now - timedelta(minutes=5), now) == "5m ago"
-    assert wording.freshness(now + timedelta(minutes=5), now) == "current for 5m"
-    assert wording.beside("success", "ingest.reference", 23) == "success · ingest…erence"
-    assert wording.beside("upstream failed", "publish", 23) == "upstream failed"
+    assert filters.freshness(now - timedelta(minutes=5), now) == "5m ago"
+    assert filters.freshness(now + timedelta(minutes=5), now) == "current for 5m"
+    assert filters.beside("success", "ingest.reference", 23) == "success · ingest…erence"
+    assert filters.beside("upstream failed", "publish", 23) == "upstream failed"
 
 
 def test_the_calendar_shows_missed_ticks_until_they_are_backfilled(rig, get):

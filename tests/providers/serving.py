@@ -10,9 +10,9 @@ from pathlib import Path
 
 import sqlalchemy
 
-from dag_parser.dynamic.flow import xcom_values
-from scheduler.store import schema
-from scheduler.store.database import parse_url
+from dag_parser.sdk.xcom import serialization
+from scheduler.store.db import schema
+from scheduler.store.db.database import parse_url
 from tests.support.commands import Dagbeat
 
 HERE = Path(__file__).parent
@@ -103,8 +103,8 @@ class Run:
         with engine.connect() as conn:
             for row in conn.execute(query.where(xcoms.c.key == key)):
                 if row.map_index < 0:
-                    found[row.task_id] = xcom_values.decode(row.value)
+                    found[row.task_id] = serialization.decode(row.value)
                 else:
-                    found[row.task_id].append(xcom_values.decode(row.value))
+                    found[row.task_id].append(serialization.decode(row.value))
         engine.dispose()
         return dict(found)

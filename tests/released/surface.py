@@ -24,28 +24,28 @@ import msgspec.inspect as mi
 from msgspec import NODEFAULT
 
 import dag_parser.dynamic as sdk
-from dag_parser.dynamic.flow import xcom_values
-from dag_parser.dynamic.waiting.trigger import trigger_class
-from dag_parser.loading.records import Record
-from dag_parser.spec.attempt import Assignment, Result, Wait
-from dag_parser.spec.code import Layout
+from dag_parser.parsing.records import ParseRecord
+from dag_parser.sdk.deferral.base_trigger import trigger_class
+from dag_parser.sdk.xcom import serialization
+from dag_parser.spec.attempt import Assignment, Result, Wait, WaitEvent, WaitMemo
+from dag_parser.spec.code import DiskLayout
 from dag_parser.spec.dag import DagSpec
-from dag_parser.spec.memo import Memo, Report
 from dag_parser.spec.task import NestedItem
 from scheduler.actions.installation import Installation
-from scheduler.actions.listening import Whereabouts
+from scheduler.actions.leader import ListenerStatus
 from scheduler.actions.metrics import Tally
 from scheduler.cli import main
 from scheduler.clock import Clock
-from scheduler.execution.errands import Orders, Query, Reply
-from scheduler.loop.clearing import Ending
+from scheduler.executors.celery.messages import Payload, RemoteRequest
+from scheduler.executors.supervisor.protocol import Reply
+from scheduler.loop.runs.clearing import ForcedEnd
 from scheduler.rules.backfills import Plan
+from scheduler.rules.demand.graph import DemandState
 from scheduler.rules.histogram import Histogram
 from scheduler.rules.requests import Answer, AnyRequest
-from scheduler.rules.supply import DemandState
-from scheduler.store.database import Database, parse_url
-from scheduler.store.missed import Position
-from scheduler.store.stalls import Status
+from scheduler.store.containment.trigger_positions import TriggerPosition
+from scheduler.store.db.database import Database, parse_url
+from scheduler.store.leadership.stalls import Status
 from scheduler.web.app import application
 
 RECORDED = Path(__file__).with_name("surface.json")
@@ -57,24 +57,24 @@ STORED = {
     "backfill_plan": Plan,
     "dag": DagSpec,
     "demand": DemandState,
-    "file_record": Record,
-    "layout": Layout,
+    "file_record": ParseRecord,
+    "layout": DiskLayout,
     "leader_status": Status,
-    "listener": Whereabouts,
-    "missed_position": Position,
+    "listener": ListenerStatus,
+    "missed_position": TriggerPosition,
     "nested_item": NestedItem,
     "pass_times": Histogram,
-    "remote_job": Orders,
-    "remote_query": Query,
+    "remote_job": Payload,
+    "remote_query": RemoteRequest,
     "remote_reply": Reply,
     "request": AnyRequest,
     "request_answer": Answer,
     "result": Result,
-    "run_ending": Ending,
+    "run_ending": ForcedEnd,
     "totals": Tally,
     "wait": Wait,
-    "wait_memo": Memo,
-    "wait_report": Report,
+    "wait_memo": WaitMemo,
+    "wait_report": WaitEvent,
 }
 
 
@@ -311,7 +311,7 @@ def readers_of(path):
     else:
         return
     text = json.dumps({"__type__": tag, "value": [module, name, content]})
-    if type(xcom_values.decode(text)) is kind:
+    if type(serialization.decode(text)) is kind:
         yield "xcom"
 
 

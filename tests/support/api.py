@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from fastapi.testclient import TestClient
 
-from scheduler.actions.installation import opened
+from scheduler.actions.installation import connect
 from scheduler.clock import Clock
 from scheduler.settings import Settings
 from scheduler.web.app import application
@@ -35,8 +35,8 @@ with DAG("governed", schedule="@daily", start_date="2026-01-01", runs_as="etl"):
 
 
 class Site:
-    def __init__(self, dagbeat, found, client):
-        self.dagbeat, self.found, self.client = dagbeat, found, client
+    def __init__(self, dagbeat, installation, client):
+        self.dagbeat, self.installation, self.client = dagbeat, installation, client
 
     def key(self, level, *more, name=None):
         """A function that calls the API with a new key, and checks the status."""
@@ -60,7 +60,7 @@ def site(folder, database_url):
         dagbeat.write({"dags.py": DAGS})
         dagbeat.call("ingest")
         dagbeat.call("principals", "add", "etl")
-        with opened(Settings(folder / ".dagbeat", database_url, Clock(NOW))) as found:
-            app = application(found, allowed_hosts=["Proxy.Example:443"])
+        with connect(Settings(folder / ".dagbeat", database_url, Clock(NOW))) as installation:
+            app = application(installation, allowed_hosts=["Proxy.Example:443"])
             with TestClient(app, "http://127.0.0.1:8787", follow_redirects=False) as client:
-                yield Site(dagbeat, found, client)
+                yield Site(dagbeat, installation, client)

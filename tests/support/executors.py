@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from itertools import count
 
 from dag_parser.spec.attempt import Assignment, RunInfo
-from dag_parser.spec.questions import FindModule, ReadFile, XComValue
-from scheduler.execution.protocol import Asked, Code, Ready
+from dag_parser.spec.task_requests import FindModule, ReadFile, XComValue
+from scheduler.executors.supervisor.protocol import PinnedCode, Ready, Requested
 
 _NOON = datetime(2026, 1, 1, 12, tzinfo=UTC)
 _DAG_FILE = """\
@@ -41,7 +41,7 @@ class Driver:
         body = textwrap.indent(textwrap.dedent(body), "    ")
         source = _DAG_FILE.format(top=textwrap.dedent(top), body=body).encode()
         files = {"dag.py": source, **(files or {})}
-        return Code(dag_id, next(self._numbers), "s", str(self.folder), "dag.py", files)
+        return PinnedCode(dag_id, next(self._numbers), "s", str(self.folder), "dag.py", files)
 
     def reserve(self, code):
         token = f"attempt-{next(self._numbers)}"
@@ -81,7 +81,7 @@ class Driver:
         deadline = time.monotonic() + 30
         while not condition():
             assert time.monotonic() < deadline, "the condition never came true"
-            duty = self.executor.seconds_to_next_duty()
+            duty = self.executor.seconds_to_next_poll()
             due = duty is not None and duty <= 0.01
             if select.select([self.executor], [], [], duty if due else 0.01)[0] or due:
                 for report in self.executor.poll():
@@ -97,7 +97,7 @@ class Driver:
     def _note(self, report):
         if isinstance(report, Ready):
             self.ready[report.token] = report.process
-        elif isinstance(report, Asked):
+        elif isinstance(report, Requested):
             self.asked.append(report)
             self.executor.answer(report.ticket, self._answer(report.question))
         else:

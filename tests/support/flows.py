@@ -2,8 +2,8 @@
 
 import textwrap
 
-from dag_parser.dynamic.flow import xcom_values
-from dag_parser.spec.questions import XComValue
+from dag_parser.sdk.xcom import serialization
+from dag_parser.spec.task_requests import XComValue
 from tests.support import sdk
 from tests.support.rig import HEADER
 
@@ -40,4 +40,4 @@ class Flow:
     def values(self, task_id, key="return_value"):
         rows = [row for row in self.rig.table("xcoms") if (row.task_id, row.key) == (task_id, key)]
         assert rows, self.logs
-        return [xcom_values.decode(row.value) for row in sorted(rows, key=lambda r: r.map_index)]
+        return [serialization.decode(row.value) for row in sorted(rows, key=lambda r: r.map_index)]

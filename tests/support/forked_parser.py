@@ -13,16 +13,17 @@ from importlib import import_module
 
 import msgspec
 
-from dag_parser.loading import parser_start, parsing
-from dag_parser.loading.messages import Orders
-from dag_parser.loading.parser import Parser
+from dag_parser.parsing import parse_files
+from dag_parser.parsing.parser import main
+from dag_parser.parsing.parser.messages import ParseOptions
+from dag_parser.parsing.parser.pool import ParserPool
 
-_start_parser = parsing._run_parser
+_start_parser = parse_files._run_parser
 
 
 @cache
 def _warm_up():
-    for name in (*parser_start.PRELOADED, "dag_parser.running.context"):
+    for name in (*main.PRELOADED, "dag_parser.runtime.context.task_context"):
         import_module(name)
 
 
@@ -40,14 +41,14 @@ def run_parser(jobs, endings, asking, asked, values, python):
             gc.disable()
             os.close(alive)
             sys.stdin = os.fdopen(lifeline)
-            Parser(msgspec.json.decode(jobs.readline(), type=Orders), jobs, endings).run()
+            ParserPool(msgspec.json.decode(jobs.readline(), type=ParseOptions), jobs, endings).run()
             endings.flush()
             status = 0
         finally:
             os._exit(status)
     os.close(ending)
     try:
-        parsing._answer_until_closed(ended, asked, values)
+        parse_files._answer_until_closed(ended, asked, values)
     finally:
         for descriptor in (lifeline, alive, ended):
             os.close(descriptor)

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from scheduler.execution.local import LocalSupervisor
+from scheduler.executors.supervisor.supervisor import LocalSupervisor
 from tests.support.commands import PATIENCE
 from tests.support.rig import Rig
 
@@ -37,7 +37,7 @@ class LiveRig(Rig):
     def settle(self, now=None):
         """Until no task has a process."""
         self.jump(now)
-        self.until(lambda: all(slot.is_free_of_charge for slot in self.engine.slots))
+        self.until(lambda: all(slot.is_slotless for slot in self.engine.slots))
         return self.tasks()
 
     def start(self, source, now=None):
@@ -47,7 +47,7 @@ class LiveRig(Rig):
 
     def host(self):
         return next(
-            (s.place.process.pid for s in self.engine.slots if s.is_free_of_charge and s.started), 0
+            (s.place.process.pid for s in self.engine.slots if s.is_slotless and s.started), 0
         )
 
     def errors(self):

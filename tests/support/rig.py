@@ -7,22 +7,23 @@ from unittest import mock
 
 from sqlalchemy import select
 
-from dag_parser.loading import parsing
-from dag_parser.spec.attempt import Emission, Result
+from dag_parser.parsing import parse_files
+from dag_parser.spec.attempt import EmittedEvent, Result
 from dag_parser.timetables import parse_instant
 from scheduler.actions import backfills, dags, runs
-from scheduler.actions.ingest import ingest
+from scheduler.actions.ingest.pipeline import ingest
 from scheduler.actions.installation import Installation
 from scheduler.clock import Clock
-from scheduler.errors import Refusal
-from scheduler.execution.protocol import Ended, Process
+from scheduler.errors import UserError
 from scheduler.executors.embedded import EmbeddedExecutor
-from scheduler.loop.candidacy import candidate
+from scheduler.executors.supervisor.protocol import Ended, Process
 from scheduler.loop.engine import Engine
-from scheduler.loop.state import Work
+from scheduler.loop.leadership.candidacy import candidate
+from scheduler.loop.state import TaskInstance
 from scheduler.rules import requests
 from scheduler.rules.backfills import Options
-from scheduler.store import inbox, schema
+from scheduler.store.db import schema
+from scheduler.store.leadership import inbox
 from tests.support.forked_parser import run_parser
 
 HEADER = """\
@@ -92,10 +93,10 @@ class Rig:
     def __init__(self, database, tmp_path):
         self.database, self.folder = database, tmp_path / "dags"
         self.folder.mkdir()
-        self._parser = mock.patch.object(parsing, "_run_parser", run_parser)
+        self._parser = mock.patch.object(parse_files, "_run_parser", run_parser)
         self._parser.start()
         self.clock = SetClock(at("2026-01-01"))
-        self.found = Installation(database, self.clock, tmp_path)
+        self.installation = Installation(database, self.clock, tmp_path)
         self.slots = 64
         self.lead = candidate(database, "serve")
         assert self.lead.acquire()
@@ -155,9 +156,13 @@ class Rig:
         chosen = list(self.live(dag_id, task_id))[:count]
         assert chosen, "no such attempt is live"
         for token in chosen:
-            duty = self.engine.slots.get(token).duty
-            outlets = duty.spec.outlets if isinstance(duty, Work) and state == "success" else ()
-            fields = {"events": tuple(map(Emission, outlets))} | result
+            workload = self.engine.slots.get(token).workload
+            outlets = (
+                workload.spec.outlets
+                if isinstance(workload, TaskInstance) and state == "success"
+                else ()
+            )
+            fields = {"events": tuple(map(EmittedEvent, outlets))} | result
             self.executor.end(token, Result(state, **fields))
         self.step()
 
@@ -174,11 +179,11 @@ class Rig:
         with self.database.read() as conn:
             answer = inbox.answer_to(conn, id_)
         if answer.refusal:
-            raise Refusal(answer.refusal)
+            raise UserError(answer.refusal)
         return answer.value
 
     def dag(self, dag_id="d"):
-        return dags.require(self.found, dag_id)
+        return dags.require(self.installation, dag_id)
 
     def pause(self, paused=True, dag_id="d"):
         self.ask(requests.SetPaused(dag_id, paused))
@@ -187,28 +192,28 @@ class Rig:
         return self.ask(requests.StartRun(dag_id, logical_date and at(logical_date), conf, "ann"))
 
     def emit(self, *uris, key=None):
-        return [self.ask(requests.Emit(uri, "{}", key)) for uri in uris]
+        return [self.ask(requests.EmitEvent(uri, "{}", key)) for uri in uris]
 
     def edit(self, kind, run="latest", dag_id="d", **fields):
         return self.ask(kind(dag_id, self.run_row(run, dag_id).id, "ann", **fields))
 
     def plan(self, first, last, dag_id="d", **options):
         dag = self.dag(dag_id)
-        chosen = Options(dag_id, *backfills.span(dag, first, last), **options)
-        return backfills.propose(self.found, dag, chosen)
+        chosen = Options(dag_id, *backfills.parse_range(dag, first, last), **options)
+        return backfills.propose(self.installation, dag, chosen)
 
     def backfill(self, first, last, dag_id="d", **options):
         plan = self.plan(first, last, dag_id, **options).plan
         return self.ask(requests.StartBackfill(plan))[0]
 
     def backfill_summary(self, backfill_id):
-        return backfills.summary(backfills.require(self.found, backfill_id))
+        return backfills.summary(backfills.require(self.installation, backfill_id))
 
     def run_row(self, name="latest", dag_id="d"):
-        return runs.require(self.found, self.dag(dag_id), name)
+        return runs.require(self.installation, self.dag(dag_id), name)
 
     def show(self, name="latest", dag_id="d"):
-        return runs.details(self.found, self.dag(dag_id), self.run_row(name, dag_id).id)
+        return runs.details(self.installation, self.dag(dag_id), self.run_row(name, dag_id).id)
 
     def tasks(self, name="latest", dag_id="d"):
         return {
@@ -218,7 +223,7 @@ class Rig:
         }
 
     def runs(self, dag_id="d"):
-        return runs.listing(self.found, dag_id, (), None)
+        return runs.listing(self.installation, dag_id, (), None)
 
     def dates(self, dag_id="d"):
         return [short(run["logical_date"]) for run in self.runs(dag_id)]
@@ -237,7 +242,7 @@ class Rig:
         return ["".join(event["uri"] for event in run["dataset_events"]) for run in shown]
 
     def history(self, dag_id="d", problems=False):
-        return runs.firings(self.found, dag_id, problems=problems, limit=None)
+        return runs.firings(self.installation, dag_id, problems=problems, limit=None)
 
     def losses(self, dag_id="d"):
         return [

@@ -12,11 +12,11 @@ from pathlib import Path
 
 import msgspec
 
-from dag_parser.dynamic.flow import xcom_values
-from dag_parser.loading.importing import import_file
-from dag_parser.running import perform
+from dag_parser.parsing.importing import import_file
+from dag_parser.runtime.dispatch import run_assignment
+from dag_parser.sdk.xcom import serialization
 from dag_parser.spec.attempt import Assignment, Result, RunInfo
-from dag_parser.spec.questions import ConsumedEvents, EventPage, PullXComs, ReadFile
+from dag_parser.spec.task_requests import ConsumedEvents, EventPage, PullXComs, ReadFile
 
 IMPORTS = "from datetime import *; from dag_parser.dynamic.operators import *\n"
 START, END = datetime(2026, 3, 1, 2, tzinfo=UTC), datetime(2026, 3, 2, 2, tzinfo=UTC)
@@ -64,7 +64,7 @@ class Outcome:
     @property
     def value(self):
         assert self.result.state == "success", self.log
-        return xcom_values.decode(self.result.xcoms.get("return_value", "null"))
+        return serialization.decode(self.result.xcoms.get("return_value", "null"))
 
 
 def attempt(task, conf=None, **answers):
@@ -82,7 +82,7 @@ def perform_in_fork(dag, assignment, supervisor):
                 os.dup2(log.fileno(), 1)
                 os.dup2(log.fileno(), 2)
                 sys.stdout, sys.stderr = (os.fdopen(n, "w", 1, "utf-8") for n in (1, 2))
-                reply.write(msgspec.json.encode(perform(dag, assignment, supervisor)))
+                reply.write(msgspec.json.encode(run_assignment(dag, assignment, supervisor)))
                 reply.flush()
             finally:
                 os.killpg(os.getpid(), signal.SIGKILL)

@@ -1,8 +1,11 @@
 """Flow control: TaskFlow, groups, mapping, branching, setup and teardown."""
 
-from dag_parser.dynamic.edges import chain_linear
-from dag_parser.dynamic.empty_operator import EmptyOperator as DummyOperator
-from dag_parser.dynamic.flow.branching import (
+from dag_parser.sdk.context import get_current_context, get_parsing_context
+from dag_parser.sdk.graph.edges import chain_linear
+from dag_parser.sdk.graph.setup_teardown import SetupTeardownScope as context_wrapper
+from dag_parser.sdk.graph.task_groups import TaskGroup
+from dag_parser.sdk.mapping.partial import MappedOperator
+from dag_parser.sdk.operators.branching import (
     BaseBranchOperator,
     BranchExternalPythonOperator,
     BranchMixIn,
@@ -11,19 +14,10 @@ from dag_parser.dynamic.flow.branching import (
     ShortCircuitOperator,
     SkipMixin,
 )
-from dag_parser.dynamic.flow.contexts import get_current_context, get_parsing_context
-from dag_parser.dynamic.flow.decorators import setup, task, task_decorator, task_group, teardown
-from dag_parser.dynamic.flow.fixtures import Scope as context_wrapper
-from dag_parser.dynamic.flow.groups import TaskGroup
-from dag_parser.dynamic.flow.mapping import MappedOperator
-from dag_parser.dynamic.flow.states import (
-    DagRunState,
-    DagRunType,
-    State,
-    TaskInstanceState,
-    WeightRule,
-)
-from dag_parser.dynamic.flow.xcom_arg import XComArg
+from dag_parser.sdk.operators.empty import EmptyOperator as DummyOperator
+from dag_parser.sdk.states import DagRunState, DagRunType, State, TaskInstanceState, WeightRule
+from dag_parser.sdk.task_decorators import setup, task, task_decorator, task_group, teardown
+from dag_parser.sdk.xcom.xcom_arg import XComArg
 from dag_parser.spec.task import TriggerRule
 
 __all__ = [

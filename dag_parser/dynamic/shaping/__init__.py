@@ -3,23 +3,23 @@
 `DAG` imports this package, so `@dag` and `@asset`, which import `DAG`, are not exported here.
 """
 
-from dag_parser.dynamic.shaping.calendars import BusinessDayOfMonth, OnDates
-from dag_parser.dynamic.shaping.own_timetables import (
+from dag_parser.sdk.params import DagParam, Param, ParamsDict
+from dag_parser.sdk.schedules.calendars import BusinessDayOfMonth, OnDates
+from dag_parser.sdk.schedules.custom_timetables import (
     DagRunInfo,
     DataInterval,
     TimeRestriction,
     Timetable,
     register_timetable,
 )
-from dag_parser.dynamic.shaping.params import DagParam, Param, ParamsDict
-from dag_parser.dynamic.shaping.partitions import (
+from dag_parser.sdk.schedules.partitions import (
     DailyPartition,
     HourlyPartition,
     MonthlyPartition,
     StaticPartition,
     WeeklyPartition,
 )
-from dag_parser.dynamic.shaping.timetables import (
+from dag_parser.sdk.schedules.timetables import (
     AssetOrTimeSchedule,
     ContinuousTimetable,
     CronDataIntervalTimetable,

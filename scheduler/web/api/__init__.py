@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.security import HTTPBearer
 
-from scheduler.actions import keys
+from scheduler.actions.access import keys
 from scheduler.web import auth
 from scheduler.web.api import (
     approvals,
@@ -13,11 +13,11 @@ from scheduler.web.api import (
     demand,
     identity,
     runs,
-    stored,
+    stored_values,
     triggers,
 )
-from scheduler.web.api.shapes import READ, Found, Out, Who
-from scheduler.web.api.surplus import refuse_surplus
+from scheduler.web.api.common import READ, CallerDep, InstallationDep, Out
+from scheduler.web.api.unknown_input import refuse_unknown_input
 from scheduler.web.errors import Json
 
 
@@ -35,7 +35,7 @@ router = APIRouter(
     prefix="/api/v1",
     default_response_class=Json,
     # The first is for the description alone.
-    dependencies=[Depends(HTTPBearer(auto_error=False)), Depends(refuse_surplus)],
+    dependencies=[Depends(HTTPBearer(auto_error=False)), Depends(refuse_unknown_input)],
     responses={status: {"model": Problem} for status in (400, 401, 403, 404, 413, 422, 503)},
 )
 
@@ -46,16 +46,26 @@ def description(request: Request) -> Response:
 
 
 @router.get("/me", dependencies=READ, response_model=Me, tags=["keys"])
-def me(caller: Who) -> object:
+def me(caller: CallerDep) -> object:
     return caller._asdict()
 
 
 @router.post("/sign-out", dependencies=READ, status_code=204, tags=["keys"])
-def sign_out(found: Found, request: Request, response: Response) -> None:
+def sign_out(installation: InstallationDep, request: Request, response: Response) -> None:
     """End this browser's sign-in."""
-    keys.sign_out(found, request.cookies.get(auth.cookie_name(request), ""))
+    keys.sign_out(installation, request.cookies.get(auth.cookie_name(request), ""))
     response.delete_cookie(auth.cookie_name(request))
 
 
-for _module in (dags, runs, approvals, backfills, datasets, triggers, demand, stored, identity):
+for _module in (
+    dags,
+    runs,
+    approvals,
+    backfills,
+    datasets,
+    triggers,
+    demand,
+    stored_values,
+    identity,
+):
     router.include_router(_module.router)

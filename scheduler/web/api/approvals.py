@@ -7,22 +7,22 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from scheduler.actions import approvals
-from scheduler.web.api.runs import Run
-from scheduler.web.api.shapes import (
+from scheduler.web.api.common import (
     MAX_COUNT,
     OPERATE,
     READ,
     Dag,
-    Found,
-    In,
+    DagFilter,
+    InstallationDep,
     Masked,
-    OnlyDag,
     Out,
     Page,
     Paged,
-    Segment,
+    PathSegment,
+    RequestModel,
     Text,
 )
+from scheduler.web.api.runs import Run
 
 router = APIRouter(tags=["approvals"])
 
@@ -46,7 +46,7 @@ class Approval(OfTask):
     timeout_at: datetime | None
 
 
-class Answer(In):
+class Answer(RequestModel):
     chosen_options: tuple[Text, ...] = Field(default=(), description="Default: the only one.")
     params_input: dict[str, Any] = Field(default_factory=dict)
     map_index: int = Field(default=-1, ge=-1, le=MAX_COUNT)
@@ -59,9 +59,9 @@ class Answered(OfTask):
 
 
 @router.get("/approvals", dependencies=READ, response_model=Page[Approval])
-def list_approvals(found: Found, dag_id: OnlyDag, page: Paged) -> object:
+def list_approvals(installation: InstallationDep, dag_id: DagFilter, page: Paged) -> object:
     """Those that have waited longest come first."""
-    return page.of(approvals.listing(found, dag_id, page.offset + page.limit + 1))
+    return page.of(approvals.listing(installation, dag_id, page.offset + page.limit + 1))
 
 
 @router.post(
@@ -69,6 +69,8 @@ def list_approvals(found: Found, dag_id: OnlyDag, page: Paged) -> object:
     dependencies=OPERATE,
     response_model=Answered,
 )
-def answer_task(found: Found, dag: Dag, run: Run, task_id: Segment, body: Answer) -> object:
+def answer_task(
+    installation: InstallationDep, dag: Dag, run: Run, task_id: PathSegment, body: Answer
+) -> object:
     key = task_id, body.map_index
-    return approvals.answer(found, dag, run, key, body.chosen_options, body.params_input)
+    return approvals.answer(installation, dag, run, key, body.chosen_options, body.params_input)

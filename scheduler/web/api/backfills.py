@@ -12,30 +12,30 @@ from scheduler.actions.installation import Installation
 from scheduler.rules.backfills import Options, Reprocess
 from scheduler.rules.states import RunState
 from scheduler.store.backfills import BackfillRow
-from scheduler.store.dags import StoredDag
-from scheduler.web.api.dags import Dates
-from scheduler.web.api.shapes import (
+from scheduler.store.ingest.dags import StoredDag
+from scheduler.web.api.common import (
     MAX_OFFSET,
     OPERATE,
     READ,
     Count,
     Dag,
-    Found,
-    In,
-    OnlyDag,
+    DagFilter,
+    InstallationDep,
     Out,
     Page,
     Paged,
+    RequestModel,
     Time,
     or_not_found,
 )
+from scheduler.web.api.dags import Dates
 
 router = APIRouter(tags=["backfills"])
 
 Step = Literal["start", "reprocess", "resume", "leave", "blocked"]
 
 
-class Wanted(In):
+class Wanted(RequestModel):
     first: Time = Field(alias="from")
     last: Time = Field(alias="to", description="A bare date means all of that day.")
     reverse: bool = False
@@ -50,10 +50,10 @@ class Wanted(In):
     max_active_runs: Count | None = None
     downstream: bool = False
 
-    def proposal(self, found: Installation, dag: StoredDag) -> backfills.Proposal:
-        span = backfills.span(dag, self.first, self.last)
+    def proposal(self, installation: Installation, dag: StoredDag) -> backfills.Proposal:
+        span = backfills.parse_range(dag, self.first, self.last)
         rest = self.model_dump(exclude={"first", "last"})
-        return backfills.propose(found, dag, Options(dag.head.dag_id, *span, **rest))
+        return backfills.propose(installation, dag, Options(dag.head.dag_id, *span, **rest))
 
 
 class PlannedRun(Dates):
@@ -92,7 +92,7 @@ class Started(Backfill):
     resumed: bool
 
 
-class Cancellation(In):
+class Cancellation(RequestModel):
     teardown: bool = Field(default=True, description="Run the teardowns of its runs.")
 
 
@@ -102,20 +102,20 @@ _WITH_TEARDOWNS = Cancellation()
 Id = Annotated[int, Path(ge=1, le=2**53)]
 
 
-def _backfill(found: Found, backfill_id: Id) -> BackfillRow:
+def _backfill(installation: InstallationDep, backfill_id: Id) -> BackfillRow:
     with or_not_found():
-        return backfills.require(found, backfill_id)
+        return backfills.require(installation, backfill_id)
 
 
 Stored = Annotated[BackfillRow, Depends(_backfill)]
 
 
 @router.post("/dags/{dag_id}/backfills/preview", dependencies=READ, response_model=Preview)
-def preview_backfill(found: Found, dag: Dag, body: Wanted, page: Paged) -> object:
+def preview_backfill(installation: InstallationDep, dag: Dag, body: Wanted, page: Paged) -> object:
     """What a backfill would do about each tick. Changes nothing."""
-    plan, left_out = body.proposal(found, dag)
+    plan, left_out = body.proposal(installation, dag)
     total = plan.ticks * len(plan.lanes)
-    planned: Iterable[backfills.Planned] = backfills.preview(found, plan)
+    planned: Iterable[backfills.Planned] = backfills.preview(installation, plan)
     counts = repeating = None
     if total <= MAX_OFFSET:
         totals = backfills.Totals.of(planned := list(planned))
@@ -131,14 +131,14 @@ def preview_backfill(found: Found, dag: Dag, body: Wanted, page: Paged) -> objec
 @router.post(
     "/dags/{dag_id}/backfills", dependencies=OPERATE, response_model=Started, status_code=201
 )
-def start_backfill(found: Found, dag: Dag, body: Wanted) -> object:
-    backfill_id, resumed = backfills.start(found, body.proposal(found, dag).plan)
-    return backfills.summary(backfills.require(found, backfill_id)) | {"resumed": resumed}
+def start_backfill(installation: InstallationDep, dag: Dag, body: Wanted) -> object:
+    backfill_id, resumed = backfills.start(installation, body.proposal(installation, dag).plan)
+    return backfills.summary(backfills.require(installation, backfill_id)) | {"resumed": resumed}
 
 
 @router.get("/backfills", dependencies=READ, response_model=Page[Backfill])
-def list_backfills(found: Found, dag_id: OnlyDag, page: Paged) -> object:
-    return page.of(reversed(backfills.listing(found, dag_id)))
+def list_backfills(installation: InstallationDep, dag_id: DagFilter, page: Paged) -> object:
+    return page.of(reversed(backfills.listing(installation, dag_id)))
 
 
 @router.get("/backfills/{backfill_id}", dependencies=READ, response_model=Backfill)
@@ -147,10 +147,12 @@ def show_backfill(backfill: Stored) -> object:
 
 
 @router.post("/backfills/{backfill_id}/cancel", dependencies=OPERATE, response_model=Backfill)
-def cancel_backfill(found: Found, backfill_id: Id, body: Cancellation = _WITH_TEARDOWNS) -> object:
+def cancel_backfill(
+    installation: InstallationDep, backfill_id: Id, body: Cancellation = _WITH_TEARDOWNS
+) -> object:
     """One that cannot be read is also deleted, and the answer is 204."""
-    if set_aside.cancel_unreadable_backfill(found, backfill_id, teardown=body.teardown):
+    if set_aside.cancel_unreadable_backfill(installation, backfill_id, teardown=body.teardown):
         return Response(status_code=204)
-    backfill = _backfill(found, backfill_id)
-    backfills.cancel(found, backfill.id, teardown=body.teardown)
-    return backfills.summary(backfills.require(found, backfill.id))
+    backfill = _backfill(installation, backfill_id)
+    backfills.cancel(installation, backfill.id, teardown=body.teardown)
+    return backfills.summary(backfills.require(installation, backfill.id))

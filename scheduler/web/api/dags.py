@@ -7,24 +7,25 @@ from typing import Annotated, Any, Self
 from fastapi import APIRouter, HTTPException, Query
 from pydantic import Field, model_validator
 
-from scheduler.actions import dags, rollback, set_aside, typed
+from scheduler.actions import dags, set_aside, user_input
 from scheduler.actions import simulate as simulation
+from scheduler.actions.ingest import rollback
 from scheduler.actions.why import explain
-from scheduler.errors import Refusal
-from scheduler.web.api.shapes import (
+from scheduler.errors import UserError
+from scheduler.web.api.common import (
     ADMIN,
     MAX_PAGE,
     OPERATE,
     READ,
     Dag,
     Duration,
-    Found,
-    In,
+    InstallationDep,
     Masked,
     Out,
     Page,
     Paged,
-    Segment,
+    PathSegment,
+    RequestModel,
     Text,
     Time,
     masked,
@@ -48,7 +49,7 @@ class SetAside(Out):
     remove: str
 
 
-class Retry(In):
+class Retry(RequestModel):
     reset: bool = False
 
 
@@ -114,7 +115,7 @@ class Paused(Out):
     paused: bool
 
 
-class Skip(In):
+class Skip(RequestModel):
     through: Time
 
 
@@ -145,7 +146,7 @@ class Version(Out):
     runs: dict[str, int]
 
 
-class Rollback(In):
+class Rollback(RequestModel):
     to: Text | int | None = Field(
         default=None, description="A version or a label. Default: the last."
     )
@@ -180,7 +181,7 @@ class Why(Out):
     reasons: list[Reason]
 
 
-class Simulation(In):
+class Simulation(RequestModel):
     to: Time
     durations: dict[Text, Duration] = Field(default_factory=dict)
     dag_ids: list[Text] = Field(default_factory=list, max_length=MAX_PAGE)
@@ -208,87 +209,89 @@ class Forecast(Out):
 
 
 @router.get("/dags", dependencies=READ, response_model=Page[ListedDag])
-def list_dags(found: Found, page: Paged, retired: bool = False, tag: Text | None = None) -> object:
-    rows = dags.overview(found, retired=retired)
+def list_dags(
+    installation: InstallationDep, page: Paged, retired: bool = False, tag: Text | None = None
+) -> object:
+    rows = dags.overview(installation, retired=retired)
     return page.of(row for row in rows if tag is None or tag.strip() in row["tags"])
 
 
 @router.get("/dags/{dag_id}", dependencies=READ, response_model=DagDetails)
-def show_dag(found: Found, dag: Dag) -> object:
-    return dags.details(found, dag)
+def show_dag(installation: InstallationDep, dag: Dag) -> object:
+    return dags.details(installation, dag)
 
 
 @router.post("/dags/{dag_id}/pause", dependencies=OPERATE, response_model=Paused)
-def pause(found: Found, dag: Dag) -> object:
-    dags.set_paused(found, dag, True)
+def pause(installation: InstallationDep, dag: Dag) -> object:
+    dags.set_paused(installation, dag, True)
     return {"dag_id": dag.head.dag_id, "paused": True}
 
 
 @router.post("/dags/{dag_id}/unpause", dependencies=OPERATE, response_model=Paused)
-def unpause(found: Found, dag: Dag) -> object:
-    dags.set_paused(found, dag, False)
+def unpause(installation: InstallationDep, dag: Dag) -> object:
+    dags.set_paused(installation, dag, False)
     return {"dag_id": dag.head.dag_id, "paused": False}
 
 
 @router.post("/dags/{dag_id}/retry", dependencies=OPERATE, response_model=Retried)
-def retry(found: Found, dag: Dag, body: Retry = _AS_IT_IS) -> object:
+def retry(installation: InstallationDep, dag: Dag, body: Retry = _AS_IT_IS) -> object:
     """Take up again what is set aside. `reset` needs an admin key."""
-    return set_aside.retry(found, dag, reset=body.reset)
+    return set_aside.retry(installation, dag, reset=body.reset)
 
 
 @router.delete("/dags/{dag_id}", dependencies=OPERATE, status_code=204)
-def delete_dag(found: Found, dag: Dag) -> None:
+def delete_dag(installation: InstallationDep, dag: Dag) -> None:
     """Delete a DAG that is retired or set aside, with its runs. It needs an admin key."""
-    set_aside.delete_dag(found, dag)
+    set_aside.delete_dag(installation, dag)
 
 
 @router.post("/dags/{dag_id}/skip", dependencies=OPERATE, response_model=Skipped)
-def skip(found: Found, dag: Dag, body: Skip) -> object:
+def skip(installation: InstallationDep, dag: Dag, body: Skip) -> object:
     """Move the schedule past a time without running anything."""
-    return {"dag_id": dag.head.dag_id, "skipped": dags.skip(found, dag, body.through)}
+    return {"dag_id": dag.head.dag_id, "skipped": dags.skip(installation, dag, body.through)}
 
 
 @router.get("/dags/{dag_id}/next", dependencies=READ, response_model=list[Dates])
 def next_ticks(
-    found: Found, dag: Dag, count: Annotated[int, Query(ge=1, le=MAX_PAGE)] = 5
+    installation: InstallationDep, dag: Dag, count: Annotated[int, Query(ge=1, le=MAX_PAGE)] = 5
 ) -> object:
-    return [tick.dates._asdict() for tick in dags.next_ticks(found, dag, count)]
+    return [tick.dates._asdict() for tick in dags.next_ticks(installation, dag, count)]
 
 
 @router.get("/dags/{dag_id}/versions", dependencies=READ, response_model=Page[Version])
-def list_versions(found: Found, dag: Dag, page: Paged) -> object:
-    return page.of(reversed(rollback.listing(found, dag)))
+def list_versions(installation: InstallationDep, dag: Dag, page: Paged) -> object:
+    return page.of(reversed(rollback.listing(installation, dag)))
 
 
 @router.post("/dags/{dag_id}/rollback", dependencies=ADMIN, response_model=RolledBack)
-def roll_back(found: Found, dag: Dag, body: Rollback = _PREVIOUS) -> object:
+def roll_back(installation: InstallationDep, dag: Dag, body: Rollback = _PREVIOUS) -> object:
     to = None if body.to is None else str(body.to)
-    return rollback.roll_back(found, dag, to, dry_run=body.dry_run)
+    return rollback.roll_back(installation, dag, to, dry_run=body.dry_run)
 
 
 @router.get("/dags/{dag_id}/why", dependencies=READ, response_model=Why)
 def why(
-    found: Found,
-    dag_id: Segment,
+    installation: InstallationDep,
+    dag_id: PathSegment,
     at: Time | None = None,
     run: Text | None = None,
     task: Text | None = None,
 ) -> object:
     """Why a DAG, a run or a task did or did not run."""
     if (run is None and task is not None) or (run is not None and at is not None):
-        raise Refusal("Give `at`, or `run`, or `run` with `task`.")
+        raise UserError("Give `at`, or `run`, or `run` with `task`.")
     if at is not None:
-        typed.instant(at, "at", UTC)  # so that only what is missing is a 404
+        user_input.instant(at, "at", UTC)  # so that only what is missing is a 404
     with or_not_found():
-        return explain(found, dag_id, at=at, run=run, task=task)
+        return explain(installation, dag_id, at=at, run=run, task=task)
 
 
 @router.post("/simulate", dependencies=READ, response_model=Forecast)
-def simulate(found: Found, body: Simulation) -> object:
+def simulate(installation: InstallationDep, body: Simulation) -> object:
     """What would run from now until a time. Changes nothing."""
-    chosen = [dags.require(found, name) for name in body.dag_ids]
+    chosen = [dags.require(installation, name) for name in body.dag_ids]
     zones = {dags.zone_of(dag) for dag in chosen}
-    to = typed.instant(body.to, "to", zones.pop() if len(zones) == 1 else UTC)
+    to = user_input.instant(body.to, "to", zones.pop() if len(zones) == 1 else UTC)
     durations = {name: seconds(length, "A duration") for name, length in body.durations.items()}
     dag_ids = [dag.head.dag_id for dag in chosen] or None
     if not _simulating.acquire(blocking=False):
@@ -296,7 +299,7 @@ def simulate(found: Found, body: Simulation) -> object:
     try:
         return vars(
             simulation.simulate(
-                found, to, durations=durations, dag_ids=dag_ids, max_runs=body.limit
+                installation, to, durations=durations, dag_ids=dag_ids, max_runs=body.limit
             )
         )
     finally:

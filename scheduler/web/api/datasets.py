@@ -9,15 +9,15 @@ from fastapi import APIRouter, Path
 from pydantic import Field
 
 from scheduler.actions import datasets, set_aside
-from scheduler.web.api.shapes import (
+from scheduler.web.api.common import (
     OPERATE,
     READ,
-    Found,
-    In,
+    InstallationDep,
     Masked,
     Out,
     Page,
     Paged,
+    RequestModel,
     Text,
     or_not_found,
 )
@@ -42,7 +42,7 @@ class Event(Out):
     run_id: str | None
 
 
-class Emit(In):
+class Emit(RequestModel):
     uri: Text
     extra: dict[str, Any] = Field(default_factory=dict)
     key: Text | None = Field(
@@ -55,25 +55,27 @@ class Emitted(Event):
 
 
 @router.get("", dependencies=READ, response_model=Page[Dataset])
-def list_datasets(found: Found, page: Paged) -> object:
-    return page.of(datasets.overview(found))
+def list_datasets(installation: InstallationDep, page: Paged) -> object:
+    return page.of(datasets.overview(installation))
 
 
 @router.get("/events", dependencies=READ, response_model=Page[Event])
-def list_events(found: Found, uri: Text, page: Paged) -> object:
+def list_events(installation: InstallationDep, uri: Text, page: Paged) -> object:
     with or_not_found():
-        return page.newest_first(partial(datasets.events_of, found, uri))
+        return page.newest_first(partial(datasets.events_of, installation, uri))
 
 
 @router.post("/events", dependencies=OPERATE, response_model=Emitted, status_code=201)
-def emit(found: Found, body: Emit) -> object:
+def emit(installation: InstallationDep, body: Emit) -> object:
     """Record that a dataset was updated from outside."""
-    return datasets.emit(found, body.uri, json.dumps(body.extra), body.key)
+    return datasets.emit(installation, body.uri, json.dumps(body.extra), body.key)
 
 
 @router.delete("/events/{event_id}", dependencies=OPERATE, status_code=204)
-def delete_event(found: Found, event_id: Annotated[int, Path(ge=1, le=2**53)]) -> None:
+def delete_event(
+    installation: InstallationDep, event_id: Annotated[int, Path(ge=1, le=2**53)]
+) -> None:
     """It needs an admin key."""
     with or_not_found():
-        set_aside.require_event(found, event_id)
-    set_aside.delete_event(found, event_id)
+        set_aside.require_event(installation, event_id)
+    set_aside.delete_event(installation, event_id)

@@ -6,19 +6,19 @@ from typing import Any
 from fastapi import APIRouter
 
 from scheduler.actions import demand
-from scheduler.web.api.shapes import (
+from scheduler.web.api.common import (
     DEMAND,
     OPERATE,
     READ,
     Dag,
+    DagFilter,
     Duration,
-    Found,
-    In,
-    OnlyDag,
+    InstallationDep,
     Out,
     Page,
     Paged,
-    Segment,
+    PathSegment,
+    RequestModel,
     Text,
 )
 
@@ -69,11 +69,11 @@ class Demand(Out):
     blocker: Blocker | None
 
 
-class Tide(In):
+class Tide(RequestModel):
     limit: Duration
 
 
-class NewWindow(In):
+class NewWindow(RequestModel):
     name: Text
     every: Duration
     start: Text = "00:00"
@@ -83,22 +83,22 @@ class NewWindow(In):
 
 
 @router.get("/demand", dependencies=READ, response_model=Page[Demand])
-def list_demand(found: Found, dag_id: OnlyDag, page: Paged) -> object:
+def list_demand(installation: InstallationDep, dag_id: DagFilter, page: Paged) -> object:
     """Of every DAG, or of one and its sources."""
-    return page.of(demand.status(found, dag_id))
+    return page.of(demand.status(installation, dag_id))
 
 
 @router.get(_OF_DAG, dependencies=READ, response_model=Demand)
-def show_demand(found: Found, dag: Dag) -> object:
+def show_demand(installation: InstallationDep, dag: Dag) -> object:
     dag_id = dag.head.dag_id
-    return next(row for row in demand.status(found, dag_id) if row["dag_id"] == dag_id)
+    return next(row for row in demand.status(installation, dag_id) if row["dag_id"] == dag_id)
 
 
 def _add_verb(verb: demand.Verb) -> None:
     @router.post(f"{_OF_DAG}/{verb}", dependencies=_VERBS[verb], response_model=Demand, name=verb)
-    def want(found: Found, dag: Dag) -> object:
-        demand.want(found, dag, verb)
-        return show_demand(found, dag)
+    def want(installation: InstallationDep, dag: Dag) -> object:
+        demand.send(installation, dag, verb)
+        return show_demand(installation, dag)
 
 
 for _verb in _VERBS:
@@ -106,16 +106,16 @@ for _verb in _VERBS:
 
 
 @router.post(f"{_OF_DAG}/tide", dependencies=OPERATE, response_model=Demand)
-def tide(found: Found, dag: Dag, body: Tide) -> object:
-    demand.tide(found, dag, str(body.limit))
-    return show_demand(found, dag)
+def tide(installation: InstallationDep, dag: Dag, body: Tide) -> object:
+    demand.tide(installation, dag, str(body.limit))
+    return show_demand(installation, dag)
 
 
 @router.post(f"{_OF_DAG}/windows", dependencies=OPERATE, response_model=Window, status_code=201)
-def add_window(found: Found, dag: Dag, body: NewWindow) -> object:
-    return demand.add_window(found, dag, body.model_dump())
+def add_window(installation: InstallationDep, dag: Dag, body: NewWindow) -> object:
+    return demand.add_window(installation, dag, body.model_dump())
 
 
 @router.delete(_OF_DAG + "/windows/{name}", dependencies=OPERATE, status_code=204)
-def remove_window(found: Found, dag: Dag, name: Segment) -> None:
-    demand.remove_window(found, dag, name)
+def remove_window(installation: InstallationDep, dag: Dag, name: PathSegment) -> None:
+    demand.remove_window(installation, dag, name)

@@ -6,22 +6,22 @@ from functools import partial
 from fastapi import APIRouter
 from pydantic import Field
 
-from scheduler.actions import identity, writebacks
-from scheduler.web.api.shapes import (
+from scheduler.actions.access import identity, writebacks
+from scheduler.web.api.common import (
     ADMIN,
     MAX_PAGE,
     OPERATE,
     READ,
     Dag,
-    Found,
-    In,
+    DagFilter,
+    InstallationDep,
     LongText,
     Masked,
     Name,
-    OnlyDag,
     Out,
     Page,
     Paged,
+    RequestModel,
     Text,
     or_not_found,
 )
@@ -38,12 +38,12 @@ class Principal(Holder):
     description: str | None
 
 
-class NewPrincipal(In):
+class NewPrincipal(RequestModel):
     name: Text
     description: Text | None = None
 
 
-class Grants(In):
+class Grants(RequestModel):
     grants: list[Text] = Field(min_length=1, max_length=MAX_PAGE, examples=[["secret:crm"]])
 
 
@@ -54,7 +54,7 @@ class Secret(Out):
     principals: list[str]
 
 
-class NewSecret(In):
+class NewSecret(RequestModel):
     value: LongText = Field(min_length=1)
 
 
@@ -79,70 +79,72 @@ class Audited(Out):
 
 
 @router.get("/principals", dependencies=READ, response_model=Page[Principal])
-def list_principals(found: Found, page: Paged) -> object:
-    return page.of(identity.principals(found))
+def list_principals(installation: InstallationDep, page: Paged) -> object:
+    return page.of(identity.principals(installation))
 
 
 @router.post("/principals", dependencies=ADMIN, response_model=Principal, status_code=201)
-def add_principal(found: Found, body: NewPrincipal) -> object:
-    return identity.add(found, body.name, body.description)
+def add_principal(installation: InstallationDep, body: NewPrincipal) -> object:
+    return identity.add(installation, body.name, body.description)
 
 
 @router.delete("/principals/{name}", dependencies=ADMIN, status_code=204)
-def remove_principal(found: Found, name: Name) -> None:
+def remove_principal(installation: InstallationDep, name: Name) -> None:
     with or_not_found():
-        identity.remove(found, name)
+        identity.remove(installation, name)
 
 
 @router.post("/principals/{name}/grant", dependencies=ADMIN, response_model=Holder)
-def grant(found: Found, name: Name, body: Grants) -> object:
-    return identity.change_grants(found, name, body.grants, give=True)
+def grant(installation: InstallationDep, name: Name, body: Grants) -> object:
+    return identity.change_grants(installation, name, body.grants, give=True)
 
 
 @router.post("/principals/{name}/revoke", dependencies=ADMIN, response_model=Holder)
-def revoke(found: Found, name: Name, body: Grants) -> object:
-    return identity.change_grants(found, name, body.grants, give=False)
+def revoke(installation: InstallationDep, name: Name, body: Grants) -> object:
+    return identity.change_grants(installation, name, body.grants, give=False)
 
 
 @router.get("/audit", dependencies=ADMIN, response_model=Page[Audited])
-def audit(found: Found, page: Paged, subject: Text | None = None) -> object:
+def audit(installation: InstallationDep, page: Paged, subject: Text | None = None) -> object:
     """Who changed principals, grants, secrets and keys."""
-    return page.newest_first(partial(identity.audit, found, identity.PRINCIPAL_ACTIONS, subject))
+    return page.newest_first(
+        partial(identity.audit, installation, identity.PRINCIPAL_ACTIONS, subject)
+    )
 
 
 @router.get("/secrets", dependencies=ADMIN, response_model=Page[Secret])
-def list_secrets(found: Found, page: Paged) -> object:
-    return page.of(identity.secrets(found))
+def list_secrets(installation: InstallationDep, page: Paged) -> object:
+    return page.of(identity.secrets(installation))
 
 
 @router.put("/secrets/{name}", dependencies=ADMIN, status_code=204)
-def set_secret(found: Found, name: Name, body: NewSecret) -> None:
-    identity.set_secret(found, name, body.value)
+def set_secret(installation: InstallationDep, name: Name, body: NewSecret) -> None:
+    identity.set_secret(installation, name, body.value)
 
 
 @router.delete("/secrets/{name}", dependencies=ADMIN, status_code=204)
-def remove_secret(found: Found, name: Name) -> None:
+def remove_secret(installation: InstallationDep, name: Name) -> None:
     with or_not_found():
-        identity.remove_secret(found, name)
+        identity.remove_secret(installation, name)
 
 
 @router.get("/writebacks", dependencies=READ, response_model=Page[Writeback])
-def list_writebacks(found: Found, page: Paged) -> object:
-    return page.of(writebacks.listing(found))
+def list_writebacks(installation: InstallationDep, page: Paged) -> object:
+    return page.of(writebacks.listing(installation))
 
 
 @router.get("/writebacks/history", dependencies=READ, response_model=Page[Audited])
-def writeback_history(found: Found, dag_id: OnlyDag, page: Paged) -> object:
+def writeback_history(installation: InstallationDep, dag_id: DagFilter, page: Paged) -> object:
     """Each arming and each delivery."""
-    return page.newest_first(partial(identity.audit, found, writebacks.ACTIONS, dag_id))
+    return page.newest_first(partial(identity.audit, installation, writebacks.ACTIONS, dag_id))
 
 
 @router.post("/dags/{dag_id}/arm", dependencies=ADMIN, response_model=Writeback)
-def arm(found: Found, dag: Dag) -> object:
+def arm(installation: InstallationDep, dag: Dag) -> object:
     """Let a writeback deliver to the targets that it has now."""
-    return writebacks.arm(found, dag)
+    return writebacks.arm(installation, dag)
 
 
 @router.post("/dags/{dag_id}/disarm", dependencies=OPERATE, response_model=Writeback)
-def disarm(found: Found, dag: Dag) -> object:
-    return writebacks.disarm(found, dag)
+def disarm(installation: InstallationDep, dag: Dag) -> object:
+    return writebacks.disarm(installation, dag)

@@ -8,35 +8,35 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, Query
 from pydantic import Field
 
-from scheduler.actions import log_slices, runs, set_aside
-from scheduler.actions.prune import prune
-from scheduler.errors import Refusal
+from scheduler.actions import logs, runs, set_aside
+from scheduler.actions.maintenance import prune
+from scheduler.errors import UserError
 from scheduler.rules import requests
 from scheduler.rules.states import Outcome, RunState, RunType, TaskState
-from scheduler.store.runs import RunRow
-from scheduler.web.api.dags import Dates
-from scheduler.web.api.datasets import Event
-from scheduler.web.api.shapes import (
+from scheduler.store.runs.dag_runs import RunRow
+from scheduler.web.api.common import (
     ADMIN,
     MAX_COUNT,
     OPERATE,
     READ,
     Count,
     Dag,
+    DagFilter,
     Duration,
-    Found,
-    In,
+    InstallationDep,
     Masked,
-    OnlyDag,
     Out,
     Page,
     Paged,
-    Segment,
+    PathSegment,
+    RequestModel,
     Text,
     Time,
     or_not_found,
     seconds,
 )
+from scheduler.web.api.dags import Dates
+from scheduler.web.api.datasets import Event
 
 router = APIRouter(tags=["runs"])
 
@@ -88,7 +88,7 @@ class RunDetails(RunSummary):
     marks: list[dict[str, Any]]
 
 
-class Start(In):
+class Start(RequestModel):
     conf: dict[str, Any] = Field(default_factory=dict)
     logical_date: Time | None = None
 
@@ -99,11 +99,11 @@ class Cleared(RunDetails):
     )
 
 
-class Cancel(In):
+class Cancel(RequestModel):
     teardown: bool = _TEARDOWN
 
 
-class _OfTasks(In):
+class _OfTasks(RequestModel):
     task_ids: tuple[Text, ...] = Field(default=(), description="Default: the whole run.")
     map_index: _MapIndex | Annotated[tuple[_MapIndex, ...], Field(min_length=1)] | None = Field(
         default=None, description="Only this instance, or these, of each of `task_ids`."
@@ -150,7 +150,7 @@ class Firing(Out):
     count: int
 
 
-class Prune(In):
+class Prune(RequestModel):
     older_than: Duration
     dry_run: bool = False
 
@@ -158,9 +158,9 @@ class Prune(In):
 _PLAIN, _WHOLE, _WITH_TEARDOWNS = Start(), Clear(), Cancel()  # for a request with no body
 
 
-def _run(found: Found, dag: Dag, run_id: Segment) -> RunRow:
+def _run(installation: InstallationDep, dag: Dag, run_id: PathSegment) -> RunRow:
     with or_not_found():
-        return runs.require(found, dag, run_id)
+        return runs.require(installation, dag, run_id)
 
 
 Run = Annotated[RunRow, Depends(_run)]
@@ -168,57 +168,66 @@ Run = Annotated[RunRow, Depends(_run)]
 
 @router.get("/runs", dependencies=READ, response_model=Page[RunSummary])
 def list_runs(
-    found: Found, dag_id: OnlyDag, page: Paged, state: Annotated[tuple[RunState, ...], Query()] = ()
+    installation: InstallationDep,
+    dag_id: DagFilter,
+    page: Paged,
+    state: Annotated[tuple[RunState, ...], Query()] = (),
 ) -> object:
-    return page.newest_first(partial(runs.listing, found, dag_id, state))
+    return page.newest_first(partial(runs.listing, installation, dag_id, state))
 
 
 @router.post(
     "/dags/{dag_id}/runs", dependencies=OPERATE, response_model=RunDetails, status_code=201
 )
-def start_run(found: Found, dag: Dag, body: Start = _PLAIN) -> object:
-    run = runs.trigger(found, dag, json.dumps(body.conf), body.logical_date)
-    return runs.details(found, dag, run)
+def start_run(installation: InstallationDep, dag: Dag, body: Start = _PLAIN) -> object:
+    run = runs.trigger(installation, dag, json.dumps(body.conf), body.logical_date)
+    return runs.details(installation, dag, run)
 
 
 @router.get(_RUN, dependencies=READ, response_model=RunDetails)
-def show_run(found: Found, dag: Dag, run: Run) -> object:
+def show_run(installation: InstallationDep, dag: Dag, run: Run) -> object:
     """`run_id` may also be a logical date, or `latest`."""
-    return runs.details(found, dag, run.id)
+    return runs.details(installation, dag, run.id)
 
 
 @router.delete(_RUN, dependencies=OPERATE, status_code=204)
-def delete_run(found: Found, dag: Dag, run_id: Segment) -> None:
+def delete_run(installation: InstallationDep, dag: Dag, run_id: PathSegment) -> None:
     """In any state, and only by its id. It needs an admin key."""
     with or_not_found():
-        run_id = set_aside.require_run(found, dag, run_id)
-    set_aside.delete_run(found, dag, run_id)
+        run_id = set_aside.require_run(installation, dag, run_id)
+    set_aside.delete_run(installation, dag, run_id)
 
 
 @router.post(f"{_RUN}/cancel", dependencies=OPERATE, response_model=RunDetails)
-def cancel_run(found: Found, dag: Dag, run: Run, body: Cancel = _WITH_TEARDOWNS) -> object:
+def cancel_run(
+    installation: InstallationDep, dag: Dag, run: Run, body: Cancel = _WITH_TEARDOWNS
+) -> object:
     """The state is `cancelled` at once. `ended_at` is set when its teardowns have ended."""
-    return runs.edit(found, dag, run, partial(requests.Cancel, teardown=body.teardown))
+    return runs.edit(installation, dag, run, partial(requests.Cancel, teardown=body.teardown))
 
 
 @router.post(f"{_RUN}/clear", dependencies=OPERATE, response_model=Cleared)
-def clear_run(found: Found, dag: Dag, run: Run, body: Clear = _WHOLE) -> object:
+def clear_run(installation: InstallationDep, dag: Dag, run: Run, body: Clear = _WHOLE) -> object:
     if body.only and not (body.task_ids or body.failed):
-        raise Refusal("`only` has no effect without `task_ids` or `failed`.")
-    return runs.edit(found, dag, run, partial(requests.Clear, **body.of_request()), body.task_ids)
+        raise UserError("`only` has no effect without `task_ids` or `failed`.")
+    return runs.edit(
+        installation, dag, run, partial(requests.Clear, **body.of_request()), body.task_ids
+    )
 
 
 @router.post(f"{_RUN}/mark", dependencies=OPERATE, response_model=RunDetails)
-def mark_run(found: Found, dag: Dag, run: Run, body: Mark) -> object:
-    return runs.edit(found, dag, run, partial(requests.Mark, **body.of_request()), body.task_ids)
+def mark_run(installation: InstallationDep, dag: Dag, run: Run, body: Mark) -> object:
+    return runs.edit(
+        installation, dag, run, partial(requests.Mark, **body.of_request()), body.task_ids
+    )
 
 
 @router.get(_RUN + "/tasks/{task_id}/log", dependencies=READ, response_model=Log)
 def read_log(
-    found: Found,
+    installation: InstallationDep,
     dag: Dag,
     run: Run,
-    task_id: Segment,
+    task_id: PathSegment,
     map_index: Annotated[int, Query(ge=-1, le=MAX_COUNT)] = -1,
     try_number: Count | None = None,
     offset: int = 0,
@@ -229,16 +238,22 @@ def read_log(
     Offsets are in bytes. A negative one counts from the end.
     """
     with or_not_found():
-        return log_slices.read(found, dag, run, (task_id, map_index), try_number, offset, limit)
+        return logs.read_slice(
+            installation, dag, run, (task_id, map_index), try_number, offset, limit
+        )
 
 
 @router.get("/history", dependencies=READ, response_model=Page[Firing])
-def history(found: Found, dag_id: OnlyDag, page: Paged, problems: bool = False) -> object:
-    return page.newest_first(lambda n: runs.firings(found, dag_id, problems=problems, limit=n))
+def history(
+    installation: InstallationDep, dag_id: DagFilter, page: Paged, problems: bool = False
+) -> object:
+    return page.newest_first(
+        lambda n: runs.firings(installation, dag_id, problems=problems, limit=n)
+    )
 
 
 @router.post("/prune", dependencies=ADMIN, response_model=dict[str, int])
-def prune_runs(found: Found, body: Prune) -> object:
+def prune_runs(installation: InstallationDep, body: Prune) -> object:
     """Delete the runs that ended long ago, with their logs, history, events and unused code."""
     age = timedelta(seconds=seconds(body.older_than, "older_than"))
-    return prune(found, age, dry_run=body.dry_run)
+    return prune(installation, age, dry_run=body.dry_run)

@@ -6,30 +6,31 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends
 from pydantic import Field
 
-from dag_parser.spec.clock import Covers, OnTimeout
+from dag_parser.spec.schedule import Covers, OnTimeout
 from dag_parser.spec.triggers import FileChange, Overlap
-from scheduler.actions import set_aside, triggers
-from scheduler.actions.dry_run import dry_run
-from scheduler.errors import Refusal
+from scheduler.actions import set_aside
+from scheduler.actions.triggers import manage
+from scheduler.actions.triggers.dry_run import dry_run
+from scheduler.errors import UserError
 from scheduler.store.triggers import TriggerRow
-from scheduler.web.api.runs import Firing
-from scheduler.web.api.shapes import (
+from scheduler.web.api.common import (
     OPERATE,
     READ,
     Dag,
+    DagFilter,
     Duration,
-    Found,
-    In,
+    InstallationDep,
     LongText,
     Masked,
-    OnlyDag,
     Out,
     Page,
     Paged,
-    Segment,
+    PathSegment,
+    RequestModel,
     Text,
     or_not_found,
 )
+from scheduler.web.api.runs import Firing
 
 router = APIRouter(tags=["triggers"])
 
@@ -37,7 +38,7 @@ _TRIGGER = "/triggers/{trigger_id}"
 _REQUIRED = {"file": "path", "dag": "dag_id", "threshold": "predicate"}
 
 
-class _Common(In):
+class _Common(RequestModel):
     overlap: Overlap | None = None
     max_waiting: int | None = None
     label: Text | None = None
@@ -177,27 +178,27 @@ class Status(Out):
     problems: Masked[list[dict[str, Any]]]
 
 
-def _trigger(found: Found, trigger_id: Segment) -> TriggerRow:
+def _trigger(installation: InstallationDep, trigger_id: PathSegment) -> TriggerRow:
     with or_not_found():
-        return triggers.require(found, trigger_id)
+        return manage.require(installation, trigger_id)
 
 
 Stored = Annotated[TriggerRow, Depends(_trigger)]
 
 
-def _given(settings: In) -> dict[str, Any]:
+def _given(settings: RequestModel) -> dict[str, Any]:
     return {name: value for name, value in settings if value is not None and name != "kind"}
 
 
 @router.get("/status", dependencies=READ, response_model=Status)
-def status(found: Found) -> object:
+def status(installation: InstallationDep) -> object:
     """Whether a scheduler is running, and what ails the triggers."""
-    return triggers.status(found)
+    return manage.status(installation)
 
 
 @router.get("/triggers", dependencies=READ, response_model=Page[Trigger])
-def list_triggers(found: Found, dag_id: OnlyDag, page: Paged) -> object:
-    return page.of(triggers.listing(found, dag_id))
+def list_triggers(installation: InstallationDep, dag_id: DagFilter, page: Paged) -> object:
+    return page.of(manage.listing(installation, dag_id))
 
 
 @router.post(
@@ -206,57 +207,63 @@ def list_triggers(found: Found, dag_id: OnlyDag, page: Paged) -> object:
     response_model=TriggerWithToken,
     status_code=201,
 )
-def add_trigger(found: Found, dag: Dag, body: Settings, disabled: bool = False) -> object:
+def add_trigger(
+    installation: InstallationDep, dag: Dag, body: Settings, disabled: bool = False
+) -> object:
     arguments = _given(body)
     if (needed := _REQUIRED.get(body.kind)) and needed not in arguments:
-        raise Refusal(f"A {body.kind} trigger needs `{needed}`.")
-    return triggers.add(found, dag, body.kind, arguments, disabled=disabled)
+        raise UserError(f"A {body.kind} trigger needs `{needed}`.")
+    return manage.add(installation, dag, body.kind, arguments, disabled=disabled)
 
 
 @router.get(_TRIGGER, dependencies=READ, response_model=Trigger)
-def show_trigger(found: Found, trigger: Stored) -> object:
-    return triggers.details(found, trigger.id)
+def show_trigger(installation: InstallationDep, trigger: Stored) -> object:
+    return manage.details(installation, trigger.id)
 
 
 @router.patch(_TRIGGER, dependencies=OPERATE, response_model=Trigger)
-def update_trigger(found: Found, trigger: Stored, body: Settings) -> object:
+def update_trigger(installation: InstallationDep, trigger: Stored, body: Settings) -> object:
     """Change the settings that are given. `kind` must be the trigger's own."""
     if body.kind != trigger.spec.kind:
-        raise Refusal(f"{trigger.id} is a {trigger.spec.kind} trigger. For another kind, add one.")
+        raise UserError(
+            f"{trigger.id} is a {trigger.spec.kind} trigger. For another kind, add one."
+        )
     for name in sorted(body.model_fields_set - {"kind"} - _given(body).keys()):
-        raise Refusal(f"`{name}` cannot be unset. Give it a value, or add the trigger anew.")
-    return triggers.update(found, trigger, _given(body))
+        raise UserError(f"`{name}` cannot be unset. Give it a value, or add the trigger anew.")
+    return manage.update(installation, trigger, _given(body))
 
 
 @router.delete(_TRIGGER, dependencies=OPERATE, status_code=204)
-def remove_trigger(found: Found, trigger_id: Segment) -> None:
-    if not set_aside.remove_unreadable_trigger(found, trigger_id):
-        triggers.remove(found, _trigger(found, trigger_id))
+def remove_trigger(installation: InstallationDep, trigger_id: PathSegment) -> None:
+    if not set_aside.remove_unreadable_trigger(installation, trigger_id):
+        manage.remove(installation, _trigger(installation, trigger_id))
 
 
 @router.post(f"{_TRIGGER}/enable", dependencies=OPERATE, response_model=Trigger)
-def enable_trigger(found: Found, trigger: Stored) -> object:
-    return triggers.switch(found, trigger, on=True)
+def enable_trigger(installation: InstallationDep, trigger: Stored) -> object:
+    return manage.switch(installation, trigger, on=True)
 
 
 @router.post(f"{_TRIGGER}/disable", dependencies=OPERATE, response_model=Trigger)
-def disable_trigger(found: Found, trigger: Stored) -> object:
-    return triggers.switch(found, trigger, on=False)
+def disable_trigger(installation: InstallationDep, trigger: Stored) -> object:
+    return manage.switch(installation, trigger, on=False)
 
 
 @router.post(f"{_TRIGGER}/rotate-token", dependencies=OPERATE, response_model=TriggerWithToken)
-def rotate_token(found: Found, trigger: Stored) -> object:
-    return triggers.rotate_token(found, trigger)
+def rotate_token(installation: InstallationDep, trigger: Stored) -> object:
+    return manage.rotate_token(installation, trigger)
 
 
 @router.get(f"{_TRIGGER}/history", dependencies=READ, response_model=Page[Firing])
-def trigger_history(found: Found, trigger: Stored, page: Paged, problems: bool = False) -> object:
+def trigger_history(
+    installation: InstallationDep, trigger: Stored, page: Paged, problems: bool = False
+) -> object:
     return page.newest_first(
-        lambda n: triggers.firings(found, trigger.id, problems=problems, limit=n)
+        lambda n: manage.firings(installation, trigger.id, problems=problems, limit=n)
     )
 
 
 @router.get(f"{_TRIGGER}/dry-run", dependencies=READ, response_model=DryRun)
-def try_trigger(found: Found, trigger: Stored) -> object:
+def try_trigger(installation: InstallationDep, trigger: Stored) -> object:
     """Whether the trigger would fire now, and what mends it if not."""
-    return dry_run(found, trigger)
+    return dry_run(installation, trigger)

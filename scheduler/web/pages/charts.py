@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 
-from scheduler.store.runs import RunRow
-from scheduler.web.pages.wording import length, when
+from scheduler.store.runs.dag_runs import RunRow
+from scheduler.web.pages.filters import length, when
 
 _MINUTE, _HOUR, _DAY = 60, 3_600, 86_400
 _STEPS = (

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.limits import MAX_CONF_BYTES
-from scheduler.actions import typed
-from scheduler.errors import Refusal
-from scheduler.web.api.shapes import masked
+from scheduler.actions import user_input
+from scheduler.errors import UserError
+from scheduler.web.api.common import masked
 
 
 class Field(NamedTuple):
@@ -33,8 +33,8 @@ def fields(schema: str | None) -> list[Field]:
 def suggested(params: dict[str, Any], text: str | None) -> dict[str, Any]:
     """The values that a link proposes, as a JSON object. A link that was mangled proposes none."""
     try:
-        given = json.loads(typed.json_object(text, "The link's params", MAX_CONF_BYTES))
-    except (Refusal, DefinitionError):
+        given = json.loads(user_input.json_object(text, "The link's params", MAX_CONF_BYTES))
+    except (UserError, DefinitionError):
         return {}
     return {name: value for name, value in given.items() if name in params}
 

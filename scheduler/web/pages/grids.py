@@ -7,9 +7,9 @@ from urllib.parse import quote
 
 from markupsafe import Markup, escape
 
-from scheduler.actions.views.tasks import Tally
-from scheduler.store.batches import AnyRow
-from scheduler.web.pages.wording import GLYPHS, when
+from scheduler.store.db.batches import AnyRow
+from scheduler.web.pages.filters import GLYPHS, when
+from scheduler.web.pages.views.tasks import Tally
 
 
 class Column(NamedTuple):

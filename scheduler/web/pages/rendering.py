@@ -9,7 +9,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from dag_parser.timetables import zone_named
-from scheduler.web.pages import charts, forms, graphs, grids, wording
+from scheduler.web.pages import charts, filters, forms, graphs, grids
 
 
 def link(path: str, /, **query: object) -> str:
@@ -42,9 +42,9 @@ _templates.globals |= {
     "forms": forms,
     "graphs": graphs,
     "grids": grids,
-    "GLYPHS": wording.GLYPHS,
+    "GLYPHS": filters.GLYPHS,
 }
-_templates.filters |= wording.FILTERS
+_templates.filters |= filters.FILTERS
 
 
 def compile_templates() -> None:

@@ -10,9 +10,9 @@ import msgspec
 from forks import read_orders, record
 from schedules import condition, cron
 
-from dag_parser.loading.candidates import candidates
-from dag_parser.loading.finding import scan
-from dag_parser.loading.parsing import parse
+from dag_parser.parsing.discovery.candidates import candidates
+from dag_parser.parsing.discovery.scanning import scan
+from dag_parser.parsing.parse_files import parse
 
 
 def condition_of(term):

@@ -8,10 +8,10 @@ import msgspec
 import pytest
 
 from dag_parser import dynamic
-from dag_parser.airflow_names import install, table
-from dag_parser.airflow_names.modules import homes
-from dag_parser.loading.importing import PlacedError, import_file
-from dag_parser.spec.questions import XComValue
+from dag_parser.airflow_compat import install, name_table
+from dag_parser.airflow_compat.import_hook import name_locations
+from dag_parser.parsing.importing import LocatedError, import_file
+from dag_parser.spec.task_requests import XComValue
 from tests.support.folders import write
 from tests.support.sdk import attempt
 
@@ -43,13 +43,15 @@ def load(tmp_path):
 
 
 def test_every_name_in_the_table_resolves():
-    modules = [import_module(path) for path in homes()]
+    modules = [import_module(path) for path in name_locations()]
     assert [(m.__name__, name) for m in modules for name in dir(m) if not hasattr(m, name)] == []
 
 
 def test_the_table_places_no_name_that_it_does_not_offer():
-    offered = {name for names in table.NAMES.values() for name in names.split()}
-    placed = [e.partition("=")[0] for entries in table.ELSEWHERE.values() for e in entries.split()]
+    offered = {name for names in name_table.NAMES.values() for name in names.split()}
+    placed = [
+        e.partition("=")[0] for entries in name_table.ELSEWHERE.values() for e in entries.split()
+    ]
     assert set(placed) <= offered
     assert len(placed) == len(set(placed))
 
@@ -121,7 +123,7 @@ def test_one_error_names_all_that_a_file_lacks(load):
         def work(): ...
         BashOperater, PythonOperator
     """
-    with pytest.raises(PlacedError) as caught:
+    with pytest.raises(LocatedError) as caught:
         load(
             source,
             {"dags/helper.py": "from airflow.operators.subdag import SubDagOperator as S\nS"},
@@ -177,7 +179,7 @@ def test_an_unsupported_name_that_is_never_used_is_a_warning(load):
     assert "models.DagPickle, which this file imports and never uses" in repr(imported.warnings)
     slip = load("from airflow.operators.bash import BashOperater")
     assert "Did you mean 'BashOperator'?" in repr(slip.warnings)
-    with pytest.raises(PlacedError, match=r"supported: airflow.models.DagWarning \(line 1\)\."):
+    with pytest.raises(LocatedError, match=r"supported: airflow.models.DagWarning \(line 1\)\."):
         load(source + "    Model.get_current()")
 
 
@@ -302,7 +304,7 @@ def test_a_real_airflow_stays_unimported_and_other_files_load_no_table(tmp_path)
     script = """
         import pathlib, sys
         from dag_parser.airflow_names import install
-        from dag_parser.loading.importing import import_file
+        from dag_parser.parsing.importing import import_file
         source = b"from dag_parser.dynamic import DAG; DAG('d')"
         import_file(pathlib.Path("dags"), "a.py", source).specs
         assert "dag_parser.airflow_names.table" not in sys.modules

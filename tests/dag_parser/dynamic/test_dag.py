@@ -5,9 +5,10 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 from dateutil import tz
 
-from dag_parser.dynamic import current, dag_context, operators
+from dag_parser.dynamic import dag_context, operators
 from dag_parser.dynamic.operators import DAG, Dataset
-from dag_parser.dynamic.places import PlacedError
+from dag_parser.sdk import current
+from dag_parser.sdk.definition.source_locations import LocatedError
 from dag_parser.spec.errors import DefinitionError
 from tests.support.sdk import attempt, load
 
@@ -184,7 +185,7 @@ def test_a_dag_function_gives_its_name_docstring_and_params():
 
 
 def test_a_mistake_in_a_decorator_is_reported_on_its_line():
-    with pytest.raises(PlacedError, match="61") as raised:
+    with pytest.raises(LocatedError, match="61") as raised:
         load("@dag(schedule='61 * * * *')\ndef d(): ...\nd()")
     assert raised.value.line == 2
 

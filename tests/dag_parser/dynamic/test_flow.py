@@ -14,12 +14,12 @@ import pendulum
 import pytest
 
 from dag_parser.dynamic import DAG, Dataset, EmptyOperator
-from dag_parser.dynamic.flow import xcom_values
-from dag_parser.dynamic.services.object_storage import ObjectStoragePath
-from dag_parser.running.task_instance import TaskInstance
+from dag_parser.runtime.context.task_instance import TaskInstance
+from dag_parser.sdk.object_storage.lazy_path import ObjectStoragePath
+from dag_parser.sdk.xcom import serialization
 from dag_parser.spec.attempt import Assignment, RunInfo
 from dag_parser.spec.errors import DefinitionError
-from dag_parser.spec.questions import PullXComs, XComValue
+from dag_parser.spec.task_requests import PullXComs, XComValue
 from tests.support.sdk import END, attempt, load
 
 
@@ -176,12 +176,12 @@ class Size(enum.StrEnum):
     ],
 )
 def test_values_come_back_as_they_went_in(value):
-    assert repr(xcom_values.decode(xcom_values.encode(value, "It"))) == repr(value)
+    assert repr(serialization.decode(serialization.encode(value, "It"))) == repr(value)
 
 
 def test_a_stored_value_cannot_name_a_class_to_import():
     with pytest.raises(DefinitionError, match="has not loaded"):
-        xcom_values.decode('{"__type__":"dataclass","value":["this","Zen",{}]}')
+        serialization.decode('{"__type__":"dataclass","value":["this","Zen",{}]}')
 
 
 def test_an_attrs_instance_comes_back():
@@ -189,14 +189,14 @@ def test_an_attrs_instance_comes_back():
     class Parcel:
         _content: object
 
-    assert xcom_values.decode(xcom_values.encode(Parcel((1,)), "It")) == Parcel((1,))
+    assert serialization.decode(serialization.encode(Parcel((1,)), "It")) == Parcel((1,))
 
 
 def test_a_value_that_contains_itself_is_refused():
     value = []
     value += [value, value]
     with pytest.raises(DefinitionError, match="nested more than"):
-        xcom_values.encode(value, "It")
+        serialization.encode(value, "It")
 
 
 def test_pulling_from_earlier_runs_and_other_dags():

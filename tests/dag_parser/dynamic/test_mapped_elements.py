@@ -13,10 +13,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from dag_parser.dynamic import current
-from dag_parser.dynamic.flow.elements import ElementLost, Elements, Reader, Writer
+from dag_parser.sdk import current
+from dag_parser.sdk.mapping.stored_elements import (
+    ElementLost,
+    ElementReader,
+    Elements,
+    ElementWriter,
+)
 from dag_parser.spec.attempt import Assignment, RunInfo
-from dag_parser.spec.questions import XComValue
+from dag_parser.spec.task_requests import XComValue
 from tests.support import sdk
 
 CONTEXT = SimpleNamespace(run=SimpleNamespace(dag_id="d", run_id="r"), digest_key=b"")
@@ -103,9 +108,9 @@ def test_an_outline_finds_no_other_element(monkeypatch):
         ([partial(len, earlier)], [partial(len, now)]),
         ([("a", Random())], [("a", Random()), ("a", Random())]),
     ]:
-        stored = json.loads(Writer(Elements(before), "x", 1000, CONTEXT).stored(0))
+        stored = json.loads(ElementWriter(Elements(before), "x", 1000, CONTEXT).stored(0))
         with pytest.raises(ElementLost):
-            Reader(partial(Elements, after), "it", CONTEXT).element(stored)
+            ElementReader(partial(Elements, after), "it", CONTEXT).element(stored)
 
 
 @pytest.mark.parametrize(
@@ -124,9 +129,11 @@ def test_only_a_secret_that_all_elements_share_may_be_renewed(before, after, tok
         return Elements({"name": name, "http": {"token": n}} for name, n in text.split())
 
     def first_again():
-        stored = Writer(elements(before), "x", 1000, CONTEXT).stored(0)
+        stored = ElementWriter(elements(before), "x", 1000, CONTEXT).stored(0)
         with suppress(ElementLost):
-            return Reader(partial(elements, after), "it", CONTEXT).element(json.loads(stored))
+            return ElementReader(partial(elements, after), "it", CONTEXT).element(
+                json.loads(stored)
+            )
 
     assert first_again() == (token and {"name": "a", "http": {"token": token}})
 

@@ -6,11 +6,11 @@ import random
 import pytest
 
 from dag_parser.dynamic.stored import Connection, NotFound, Variable, mask_secret
-from dag_parser.running.log import summary
+from dag_parser.runtime.log import summary
 from dag_parser.spec import masking
 from dag_parser.spec.connections import ConnectionInfo, from_text, to_uri
 from dag_parser.spec.errors import DefinitionError
-from dag_parser.spec.sensitive import redacted
+from dag_parser.spec.masking import redacted
 
 
 @pytest.fixture(autouse=True)

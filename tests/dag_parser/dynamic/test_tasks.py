@@ -2,7 +2,6 @@ from datetime import timedelta
 
 import pytest
 
-from dag_parser.dynamic import graph
 from dag_parser.dynamic.operators import (
     DAG,
     BaseOperator,
@@ -13,7 +12,8 @@ from dag_parser.dynamic.operators import (
     chain,
     cross_downstream,
 )
-from dag_parser.dynamic.places import PlacedError
+from dag_parser.sdk.definition.source_locations import LocatedError
+from dag_parser.sdk.graph import task_graph
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.limits import MAX_TASKS_PER_DAG
 from dag_parser.spec.task import TaskSpec
@@ -64,7 +64,7 @@ def test_a_cycle_is_placed_at_the_edge_that_closed_it():
             c >> a
             c >> z
     """)
-    with pytest.raises(PlacedError, match="cycle: a -> b -> c -> a") as caught:
+    with pytest.raises(LocatedError, match="cycle: a -> b -> c -> a") as caught:
         imported.specs
     assert (caught.value.file, caught.value.line) == ("/dags/flow.py", 5)
 
@@ -76,13 +76,13 @@ def test_the_longest_chain():
     with pytest.raises(DefinitionError, match="limit of 50,000 tasks"):
         EmptyOperator(task_id="one more", dag=dag)
     made[-1] >> made[0]
-    with pytest.raises(PlacedError, match=r"4 -> \(49,991 more\) -> 49996"):
+    with pytest.raises(LocatedError, match=r"4 -> \(49,991 more\) -> 49996"):
         dag.spec()
 
 
 def test_refused_edges(monkeypatch):
     dag, (a, b, c) = tasks("abc")
-    monkeypatch.setattr(graph, "MAX_EDGES_PER_DAG", 1)
+    monkeypatch.setattr(task_graph, "MAX_EDGES_PER_DAG", 1)
     for wire, message in [
         (lambda: a >> a, "cycle: a -> a"),
         (lambda: a >> "b", "must be a task"),

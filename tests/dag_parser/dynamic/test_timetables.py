@@ -7,7 +7,7 @@ from dateutil.relativedelta import relativedelta
 
 from dag_parser import dynamic as sdk
 from dag_parser.spec.errors import DefinitionError
-from scheduler.rules.schedule import Schedule, manual_dates
+from scheduler.rules.schedules.schedule import Schedule, manual_dates
 
 START, HOUR = datetime(2026, 1, 5, tzinfo=UTC), timedelta(hours=1)
 EVENTS = [START + 30 * HOUR, START + HOUR]

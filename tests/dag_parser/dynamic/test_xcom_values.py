@@ -13,7 +13,7 @@ import pendulum
 import pytest
 
 from dag_parser.dynamic import Asset, AssetAlias, Dataset
-from dag_parser.dynamic.flow import xcom_values
+from dag_parser.sdk.xcom import serialization
 from dag_parser.spec.errors import DefinitionError
 
 DAY = pendulum.datetime(2026, 3, 1)
@@ -21,7 +21,7 @@ NOON = datetime(2026, 3, 1, 12, 0, 0, 5)
 
 
 def passed(value):
-    return xcom_values.decode(xcom_values.encode(value, "It"))
+    return serialization.decode(serialization.encode(value, "It"))
 
 
 @dataclasses.dataclass
@@ -119,7 +119,7 @@ def test_only_a_loaded_class_with_both_methods_is_called():
         passed(OneWay())
     for module, name, problem in (__name__, "Loader", "read back"), ("this", "Zen", "not loaded"):
         with pytest.raises(DefinitionError, match=problem):
-            xcom_values.decode(f'{{"__type__":"object","value":["{module}","{name}",0,1]}}')
+            serialization.decode(f'{{"__type__":"object","value":["{module}","{name}",0,1]}}')
 
 
 @pytest.mark.parametrize(
@@ -132,7 +132,7 @@ def test_only_a_loaded_class_with_both_methods_is_called():
     ],
 )
 def test_values_of_an_earlier_release_or_an_absent_class_load(tag, stored, right):
-    assert xcom_values.decode(f'{{"__type__":"{tag}","value":{stored}}}') == right
+    assert serialization.decode(f'{{"__type__":"{tag}","value":{stored}}}') == right
 
 
 @dataclasses.dataclass

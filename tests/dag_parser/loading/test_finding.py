@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from dag_parser.loading.candidates import candidates
-from dag_parser.loading.finding import scan
+from dag_parser.parsing.discovery.candidates import candidates
+from dag_parser.parsing.discovery.scanning import scan
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.limits import MAX_CODE_FILE_BYTES
 from tests.support.folders import write

@@ -6,11 +6,11 @@ import time
 import psutil
 import pytest
 
-from dag_parser.loading.asking import Values
-from dag_parser.loading.finding import scan
-from dag_parser.loading.fingerprints import blob_hash
-from dag_parser.loading.parsing import parse
-from dag_parser.loading.staleness import Present
+from dag_parser.parsing.discovery.scanning import scan
+from dag_parser.parsing.fingerprints import blob_hash
+from dag_parser.parsing.parse_files import parse
+from dag_parser.parsing.parser.value_requests import ValueSource
+from dag_parser.parsing.staleness import StalenessCheck
 from tests.support.folders import dag_file, write
 
 # file: (content, line, part of the message)
@@ -109,7 +109,8 @@ def test_a_file_is_isolated_and_leaves_nothing_behind(tmp_path, capfd, monkeypat
 def test_no_process_outlives_a_kill(tmp_path, victim):
     write(tmp_path, {"a.py": STARTS_A_PROCESS + "started.wait()"})
     script = (
-        "import sys, pathlib\nfrom dag_parser.loading import finding, parsing\n"
+        "import sys, pathlib\nfrom dag_parser.parsing import parse_files as parsing\n"
+        "from dag_parser.parsing.discovery import scanning as finding\n"
         "parsing.parse(finding.scan(pathlib.Path(sys.argv[1])), ['a.py'], '', 600)"
     )
     with subprocess.Popen([sys.executable, "-c", script, tmp_path], stderr=-1) as ingest:
@@ -153,7 +154,7 @@ def test_a_record_stands_until_something_it_used_changes(tmp_path):
     records = parsed(folder, *files)
 
     def stale():
-        present = Present(scan(folder), "", Values())
+        present = StalenessCheck(scan(folder), "", ValueSource())
         return {file for file, record in records.items() if not present.matches(record)}
 
     write(folder, {"other.py": "", "rows.csv": "", "log": "y", "config.yaml": ""})

@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from dag_parser.loading.finding import scan
-from dag_parser.loading.parsing import parse
+from dag_parser.parsing.discovery.scanning import scan
+from dag_parser.parsing.parse_files import parse
 
 WITNESS = """
 import json, os

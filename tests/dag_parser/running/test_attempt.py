@@ -10,7 +10,6 @@ import sys
 
 import pytest
 
-from dag_parser.dynamic import shell
 from dag_parser.dynamic.operators import (
     DAG,
     BaseOperator,
@@ -19,8 +18,9 @@ from dag_parser.dynamic.operators import (
     PiFlowSkip,
     PythonOperator,
 )
-from dag_parser.spec.attempt import Emission
-from dag_parser.spec.questions import EventInfo, XComValue
+from dag_parser.sdk.operators import bash_process
+from dag_parser.spec.attempt import EmittedEvent
+from dag_parser.spec.task_requests import EventInfo, XComValue
 from tests.support.sdk import END, START, attempt
 
 
@@ -151,9 +151,9 @@ def test_dataset_events():
     task = python(work, outlets=["a", "b", Dataset("c", extra={"k": 1}), "d"])
     event = EventInfo(1, "in", '{"n":2}', END, END, START, END, "up", "r", "t")
     assert attempt(task, events=[event]).result.events == (
-        Emission("a", '{"n":2,"by":"up"}'),
-        Emission("c", '{"k":1}'),
-        Emission("d"),
+        EmittedEvent("a", '{"n":2,"by":"up"}'),
+        EmittedEvent("c", '{"k":1}'),
+        EmittedEvent("d"),
     )
 
 
@@ -239,7 +239,7 @@ def test_writing_to_dev_stderr_keeps_the_log(pushes):
     ],
 )
 def test_bash_output_past_the_xcom_limit(monkeypatch, command, value, said):
-    monkeypatch.setattr(shell, "MAX_XCOM_BYTES", 100)
+    monkeypatch.setattr(bash_process, "MAX_XCOM_BYTES", 100)
     outcome = attempt(bash(command))
     assert outcome.value == value
     assert said in outcome.log
@@ -267,7 +267,8 @@ def test_an_interrupted_script_runs_its_trap():
 
 def test_preloading_leaves_no_thread_handler_or_output():
     code = (
-        "import psutil, signal, sys, dag_parser.running as running; running.preload();"
+        "import psutil, signal, sys;"
+        "from dag_parser.runtime.fork_server.preloading import preload; preload();"
         "print(psutil.Process().num_threads(), signal.getsignal(signal.SIGTERM).name,"
         " {'pendulum', 'jinja2'} <= set(sys.modules))"
     )

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from dag_parser.dynamic.places import PlacedError
+from dag_parser.sdk.definition.source_locations import LocatedError
 from tests.support.sdk import load
 
 
@@ -38,7 +38,7 @@ def python(function, arguments=""):
     ],
 )
 def test_what_must_fail_fails_at_ingest(task, message):
-    with pytest.raises(PlacedError, match=message) as raised:
+    with pytest.raises(LocatedError, match=message) as raised:
         warnings_of(task)
     assert raised.value.line == 3
 
@@ -82,7 +82,7 @@ def test_no_false_alarm(task, dag):
 
 def test_a_template_file_is_checked_too(tmp_path):
     (tmp_path / "load.sh").write_bytes(b"\xef\xbb\xbfecho {{ nope }}\r\n")
-    with pytest.raises(PlacedError, match="'nope' is undefined"):
+    with pytest.raises(LocatedError, match="'nope' is undefined"):
         warnings_of(bash("load.sh"), folder=tmp_path)
 
 
@@ -90,6 +90,6 @@ def test_plain_tasks_cost_no_import():
     code = (
         "import sys; from dag_parser.dynamic import *\n"
         f"with DAG('d', params={{'a': 1}}) as d: {python('lambda **context: 1')}\n"
-        "d.spec(); print({'jinja2', 'jsonschema', 'dag_parser.running'} & set(sys.modules))"
+        "d.spec(); print({'jinja2', 'jsonschema', 'dag_parser.runtime'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

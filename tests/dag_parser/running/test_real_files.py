@@ -7,14 +7,8 @@ from datetime import timedelta
 import pytest
 
 from dag_parser import dynamic
-from dag_parser.dynamic import (
-    DAG,
-    BaseOperator,
-    BashOperator,
-    PythonOperator,
-    PythonSensor,
-    current,
-)
+from dag_parser.dynamic import DAG, BaseOperator, BashOperator, PythonOperator, PythonSensor
+from dag_parser.sdk import current
 from dag_parser.spec.attempt import Assignment, RunInfo
 from tests.support.sdk import END, START, Answers, attempt, load, perform_in_fork
 

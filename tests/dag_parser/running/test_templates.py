@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from dag_parser.dynamic import current
 from dag_parser.dynamic.operators import DAG, BashOperator, PythonOperator
-from dag_parser.spec.questions import XComValue
+from dag_parser.sdk import current
+from dag_parser.spec.task_requests import XComValue
 from tests.support.sdk import attempt
 
 CONF = {"items": "it's", "trap": "{{ ds }} {{ .DS }}", "rows": [1, 2]}

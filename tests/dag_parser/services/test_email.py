@@ -1,7 +1,7 @@
 import pytest
 
 from dag_parser.dynamic import send_email
-from dag_parser.dynamic.exceptions import TaskFailure
+from dag_parser.sdk.exceptions import TaskFailure
 from dag_parser.spec.errors import DefinitionError
 from tests.support.servers import SmtpServer
 

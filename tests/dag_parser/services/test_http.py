@@ -7,8 +7,8 @@ import pytest
 import requests
 
 from dag_parser.dynamic import HttpHook
-from dag_parser.dynamic.exceptions import TaskFailure
-from dag_parser.dynamic.services import web as client
+from dag_parser.sdk.exceptions import TaskFailure
+from dag_parser.sdk.integrations.http import client
 from tests.support.postgres import free_port
 from tests.support.servers import HttpServer
 

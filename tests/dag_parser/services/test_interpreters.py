@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from dag_parser.dynamic import ObjectStoragePath
-from dag_parser.dynamic.flow import xcom_values
-from dag_parser.dynamic.services.environments import built
+from dag_parser.sdk.operators.external_python.virtualenvs import ensure_virtualenv
+from dag_parser.sdk.xcom import serialization
 
 FUNCTIONS = """
 import os.path
@@ -26,7 +26,7 @@ def wants_ti(ti): pass
 
 @pytest.fixture(scope="module")
 def bare(tmp_path_factory):
-    return built(tmp_path_factory.mktemp("venvs"), sys.executable, [], [], False)
+    return ensure_virtualenv(tmp_path_factory.mktemp("venvs"), sys.executable, [], [], False)
 
 
 def test_a_function_takes_what_it_uses_to_a_bare_python(run, bare):
@@ -55,7 +55,9 @@ def test_endings(run, bare, arguments, state, words):
 
 def test_tasks_that_want_one_environment_build_it_once(tmp_path, capsys):
     with ThreadPoolExecutor() as pool:
-        found = set(pool.map(lambda _: built(tmp_path, sys.executable, [], [], False), range(3)))
+        found = set(
+            pool.map(lambda _: ensure_virtualenv(tmp_path, sys.executable, [], [], False), range(3))
+        )
     assert len(found) == capsys.readouterr().out.count("Building") == 1
 
 
@@ -75,7 +77,7 @@ def test_requirements_are_installed_once(run, tmp_path):
 def test_object_paths_keep_their_connection_and_cross_file_systems(tmp_path):
     path = ObjectStoragePath(f"file://{tmp_path}", conn_id="disk") / "a.txt"
     path.write_text("hi")
-    path = xcom_values.decode(xcom_values.encode(path, "it"))
+    path = serialization.decode(serialization.encode(path, "it"))
     assert isinstance(path, ObjectStoragePath) and (path.conn_id, path.size()) == ("disk", 2)
     moved = path.move(ObjectStoragePath("memory://bucket/b.txt"))
     assert (moved.read_text(), moved.bucket, moved.key) == ("hi", "bucket", "b.txt")

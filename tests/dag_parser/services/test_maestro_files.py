@@ -5,10 +5,10 @@ import textwrap
 
 import pytest
 
-from dag_parser.running.macros import ds_format, ts_add
+from dag_parser.sdk.templates.macros import ds_format, ts_add
 from dag_parser.spec.attempt import Assignment, Callback, RunInfo
 from dag_parser.spec.errors import DefinitionError
-from dag_parser.spec.params import check_conf, misspelt
+from dag_parser.spec.params import check_conf, misspelling_warnings
 from tests.support.commands import Dagbeat
 from tests.support.sdk import END, START, Answers, attempt, dag_of, load, perform_in_fork
 
@@ -207,6 +207,6 @@ def test_partition_key_in_the_conf():
     for conf, right in ({"partition_key": "eu"}, "eu"), (both, "us"):
         check_conf(schema, conf)
         assert attempt(dag.task_dict["t"], conf).value == right
-        assert not list(misspelt(schema, conf))
+        assert not list(misspelling_warnings(schema, conf))
     with pytest.raises(DefinitionError, match="'partition_key' is invalid"):
         check_conf(schema, {"partition_key": "asia"})

@@ -3,9 +3,9 @@ from datetime import date
 import pytest
 
 from dag_parser.dynamic import DbApiHook, PostgresHook
-from dag_parser.dynamic.exceptions import TaskFailure
-from dag_parser.dynamic.services import databases  # noqa: F401  (once, and not in each fork)
-from dag_parser.dynamic.services.sql_text import statements
+from dag_parser.sdk.exceptions import TaskFailure
+from dag_parser.sdk.integrations.sql import drivers as databases  # noqa: F401  (once, and not in each fork)
+from dag_parser.sdk.integrations.sql.statements import statements
 from tests.support.sdk import attempt, dag_of
 
 AWKWARD = "it's 100% :x; -- {{ ds }}"

@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from dag_parser.spec.clock import TimetableSpec
+from dag_parser.spec.schedule import TimetableSpec
 from dag_parser.timetables import build, parse_schedule
 from dag_parser.timetables.every import EveryTimetable
 

@@ -6,8 +6,8 @@ from datetime import timedelta
 import pendulum
 import pytest
 
-from dag_parser.spec.clock import TimetableSpec
 from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.schedule import TimetableSpec
 from dag_parser.timetables import parse_schedule
 
 

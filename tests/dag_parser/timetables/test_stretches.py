@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from dag_parser.timetables import stretches
+from dag_parser.timetables import zone_offsets
 
 ORIGIN = datetime.min.replace(tzinfo=UTC)
 YEAR = 31_556_952
@@ -14,7 +14,7 @@ YEAR = 31_556_952
 @pytest.mark.parametrize("name", ["America/Boa_Vista", "Asia/Gaza", "Pacific/Kwajalein", "Eire"])
 def test_stretches_tile_time_and_agree_with_zoneinfo(name):
     zone = ZoneInfo(name)
-    found = list(stretches.forwards(zone, 1950 * YEAR, 2090 * YEAR))
+    found = list(zone_offsets.forwards(zone, 1950 * YEAR, 2090 * YEAR))
     for earlier, stretch in pairwise(found):
         assert stretch.start == earlier.end
         assert stretch.skipped == max(0, stretch.offset - earlier.offset)

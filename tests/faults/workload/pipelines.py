@@ -6,7 +6,7 @@ from witness import AS_SCRIPT, testify, work
 
 from dag_parser.dynamic.dag_context import DAG, Dataset
 from dag_parser.dynamic.operators import BashOperator, PythonOperator
-from dag_parser.dynamic.triggers import Webhook
+from dag_parser.sdk.triggers import Webhook
 
 START = datetime(2026, 1, 1)
 RAW, REFINED, OUTSIDE = Dataset("raw"), Dataset("refined"), Dataset("outside")

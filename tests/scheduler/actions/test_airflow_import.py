@@ -10,10 +10,12 @@ import psycopg
 import pytest
 from cryptography.fernet import Fernet
 
-from scheduler.actions.airflow import import_airflow
-from scheduler.errors import Refusal
+from scheduler.actions.airflow.import_database import import_airflow
+from scheduler.errors import UserError
 from scheduler.rules import requests
-from scheduler.store import airflow, connections, pools, variables
+from scheduler.store import airflow_database
+from scheduler.store.access import connections, variables
+from scheduler.store.tasks import pools
 from tests.airflow_databases import FERNET_KEY, FOLDER
 from tests.support.commands import Dagbeat
 from tests.support.rig import Rig, at, short
@@ -66,7 +68,9 @@ class Move:
         rig.lead.release()
         try:
             options = {"skip_encrypted": skip_encrypted, "dry_run": dry_run}
-            self.report = import_airflow(rig.found, url or f"sqlite:///{self.path}", key, **options)
+            self.report = import_airflow(
+                rig.installation, url or f"sqlite:///{self.path}", key, **options
+            )
         finally:
             assert rig.lead.acquire()
             rig.restart()
@@ -103,9 +107,9 @@ def test_history_goes_on_where_airflow_stopped(move):
     assert rig.runs("by_hand")[0]["conf"] == {"who": "ann"}
     assert {row.value for row in rig.table("xcoms") if row.task_id == "numbers"} == {"[1,0]"}
     with rig.database.read() as conn:
-        sealer = rig.database.sealer
-        assert variables.get(conn, sealer, "region") == "eu-wëst"
-        info = connections.get(conn, sealer, "warehouse")
+        encryptor = rig.database.encryptor
+        assert variables.get(conn, encryptor, "region") == "eu-wëst"
+        info = connections.get(conn, encryptor, "warehouse")
         assert (info.password, info.port, "require" in info.extra) == ("s3cret@x", 5433, True)
         assert pools.sizes(conn) == {"default_pool": 128, "shut": 0}
 
@@ -188,7 +192,7 @@ def test_a_wrong_key_stores_nothing(move):
     move.define()
     other = Fernet.generate_key().decode()
     for key, cause in ((None, "no Fernet key"), (other, "another Fernet key"), ("x", "32 bytes")):
-        with pytest.raises(Refusal, match=cause):
+        with pytest.raises(UserError, match=cause):
             move.take(key=key)
     assert move.rig.table("runs") == []
     move.take(key=None, skip_encrypted=True)
@@ -198,7 +202,7 @@ def test_a_wrong_key_stores_nothing(move):
 
 
 def test_from_postgres_in_small_pages(move, cluster, monkeypatch):
-    monkeypatch.setattr(airflow, "RUNS_AT_ONCE", 2)
+    monkeypatch.setattr(airflow_database, "RUNS_AT_ONCE", 2)
     url = cluster.url(cluster.create_database())
     kinds = {"TIMESTAMP": "timestamptz", "BLOB": "bytea", "JSON": "jsonb"}
     with psycopg.connect(url) as conn, closing(sqlite3.connect(move.path)) as source:
@@ -217,9 +221,9 @@ def test_from_postgres_in_small_pages(move, cluster, monkeypatch):
 
 
 def test_a_pickle_is_read_only_as_plain_data():
-    assert airflow.decoded(pickle.dumps({"a": [1]})) == {"a": [1]}
+    assert airflow_database.decoded(pickle.dumps({"a": [1]})) == {"a": [1]}
     with pytest.raises(ValueError, match="plain data"):
-        airflow.decoded(pickle.dumps(timedelta(1)))
+        airflow_database.decoded(pickle.dumps(timedelta(1)))
 
 
 def test_the_command_on_airflows_own_files(tmp_path):

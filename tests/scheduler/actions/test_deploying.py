@@ -5,16 +5,18 @@ from types import SimpleNamespace
 
 import pytest
 
-from scheduler.actions import dags, rollback
-from scheduler.actions.ingest import deployed, ingest
-from scheduler.actions.plan import plan
-from scheduler.actions.reports import log_report
-from scheduler.errors import Refusal
-from scheduler.loop import questions
-from scheduler.loop.library import Library
-from scheduler.rules import outlook
+from scheduler.actions import dags
+from scheduler.actions.ingest import rollback
+from scheduler.actions.ingest.pipeline import ingest, is_deployed
+from scheduler.actions.ingest.plan import plan
+from scheduler.actions.ingest.report_text import log_report
+from scheduler.errors import UserError
+from scheduler.loop.code_cache import CodeCache
+from scheduler.loop.tasks import task_requests
 from scheduler.rules.requests import Clear
-from scheduler.store import pools, pruning
+from scheduler.rules.schedules import tick_ranges
+from scheduler.store import pruning
+from scheduler.store.tasks import pools
 from tests.support.commands import EXAMPLES, Dagbeat
 from tests.support.folders import write
 from tests.support.rig import HEADER, Rig, at, short
@@ -45,7 +47,7 @@ def planned(rig, files, **options):
 
 
 def roll_back(rig, to=None, **options):
-    done = rollback.roll_back(rig.found, rig.dag(), to, **options)
+    done = rollback.roll_back(rig.installation, rig.dag(), to, **options)
     rig.step()
     return done
 
@@ -56,8 +58,8 @@ def template_of_a_new_run(rig):
     (token,) = rig.live("d")
     code = rig.executor.codes[token]
     with rig.database.read() as conn:
-        asking = SimpleNamespace(conn=conn, library=Library(), state=rig.engine.state)
-        return questions._read_file(asking, code, "q.sql")
+        asking = SimpleNamespace(conn=conn, code_cache=CodeCache(), state=rig.engine.state)
+        return task_requests._read_file(asking, code, "q.sql")
 
 
 def test_a_plan_foretells_the_ingest_and_writes_nothing(rig):
@@ -91,7 +93,7 @@ def test_a_plan_foretells_the_ingest_and_writes_nothing(rig):
     assert ["catchup will create 1,090 runs" in w.message for w in made.warnings] == [True]
     done = deploy(rig, {})
     assert (done.added, done.changed, done.retired) == (made.added, made.changed, made.retired)
-    assert [t.at for t in dags.next_ticks(rig.found, rig.dag(), 3)] == steps["d"].ticks_after
+    assert [t.at for t in dags.next_ticks(rig.installation, rig.dag(), 3)] == steps["d"].ticks_after
     again = planned(rig, {})
     assert (again.steps, again.warnings) == ([], [])
 
@@ -150,22 +152,22 @@ def test_standing_demand_on_a_cycle_fails_the_file_that_closes_it(rig):
 
 def test_an_atomic_deploy_stores_all_or_nothing(rig):
     deploy(rig, {"d.py": dag(schedule=None), "q.sql": "1"})
-    assert not deployed(rig.database, rig.folder, None)
+    assert not is_deployed(rig.database, rig.folder, None)
     before = rig.tables()
     files = {"d.py": dag(), "e.py": dag("e") + "1 / 0\n", "q.sql": "2"}
     assert not deploy(rig, files, atomic=True, label="c2").stored
     assert rig.tables() == before
     assert deploy(rig, {"e.py": dag("e")}, atomic=True, label="c3").stored
-    assert [row["label"] for row in rollback.listing(rig.found, rig.dag())] == [None, "c3"]
+    assert [row["label"] for row in rollback.listing(rig.installation, rig.dag())] == [None, "c3"]
     rig.finish("2026-01-01 01:00")
     assert (rig.dates("d"), rig.dates("e")) == (["01-01 01:00"], ["01-01 00:00", "01-01 01:00"])
-    assert deployed(rig.database, rig.folder, None)
+    assert is_deployed(rig.database, rig.folder, None)
 
 
 def test_a_rollback_lists_the_damage_and_holds_until_the_file_changes(rig, tmp_path):
     good = dag(more="triggers=[Cron('0 0 1 6 *')]")
     deploy(rig, {"d.py": good, "q.sql": "first"}, label="c1")
-    with pytest.raises(Refusal, match="no earlier version"):
+    with pytest.raises(UserError, match="no earlier version"):
         roll_back(rig)
     deploy(rig, {"q.sql": "good"})
     rig.finish("2026-01-01 01:10")
@@ -206,14 +208,14 @@ def test_a_rollback_lists_the_damage_and_holds_until_the_file_changes(rig, tmp_p
 def test_labels_reach_templates_and_the_files_own_version_ends_a_rollback(rig):
     deploy(rig, {"d.py": dag(schedule=None), "e.py": dag("e", None), "q.sql": "1"}, label="c1")
     deploy(rig, {"e.py": dag("e", None) + "x = 1\n"}, label="c2")
-    with pytest.raises(Refusal, match="at that version already"):
+    with pytest.raises(UserError, match="at that version already"):
         roll_back(rig, "c1")
     assert template_of_a_new_run(rig) == b"1"
     deploy(rig, {"q.sql": "2"}, "2026-01-02", label="c3")
     assert template_of_a_new_run(rig) == b"2"
     assert [short(run["logical_date"]) for run in roll_back(rig, " c2 ")["runs"]] == ["01-02 00:00"]
     assert template_of_a_new_run(rig) == b"1"
-    with pytest.raises(Refusal, match="no version or label 'nope'"):
+    with pytest.raises(UserError, match="no version or label 'nope'"):
         roll_back(rig, "nope")
     assert not roll_back(rig, "c3")["rolled_back"]
     assert template_of_a_new_run(rig) == b"2"
@@ -237,14 +239,14 @@ def test_each_rollback_goes_further_back_but_closes_no_cycle(rig):
         deploy(rig, {"d.py": dag("d", None, body=f"op('t{number}')")})
     deploy(rig, {"e.py": dag("e", None, "triggers=[OnDag('d')]")})
     assert [roll_back(rig)["to_version"] for _ in range(2)] == [3, 2]
-    with pytest.raises(Refusal, match="form a cycle"):
+    with pytest.raises(UserError, match="form a cycle"):
         roll_back(rig)
 
 
 def test_a_run_of_another_schedule_does_not_part_lost_ticks(rig):
     deploy(rig, {"d.py": dag()})
     stray = at("2026-01-01 02:30")
-    found = outlook.gaps(
+    found = tick_ranges.gaps(
         rig.dag().schedule, at("2026-01-01"), at("2026-01-01 04:10"), [(stray,) * 2]
     )
     assert found == [(at("2026-01-01 01:00"), at("2026-01-01 04:00"), 4)]

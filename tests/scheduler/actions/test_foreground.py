@@ -20,7 +20,7 @@ from dag_parser.dynamic import (
     task,
 )
 from dag_parser.spec.errors import DefinitionError
-from scheduler.errors import Refusal
+from scheduler.errors import UserError
 from tests.support.commands import Dagbeat
 
 
@@ -150,9 +150,9 @@ def test_refusals():
     dag = DAG("d", params={"n": Param(1, type="integer")})
     with pytest.raises(DefinitionError, match="'n' is invalid"):
         dag.test(run_conf={"n": "x"})
-    with pytest.raises(Refusal, match="use_executor"):
+    with pytest.raises(UserError, match="use_executor"):
         dag.test(use_executor=True)
-    with pytest.raises(Refusal, match="regular expression"):
+    with pytest.raises(UserError, match="regular expression"):
         dag.test(mark_success_pattern="(")
 
 

@@ -8,11 +8,12 @@ import pytest
 from sqlalchemy import select
 
 from dag_parser.spec.dag import DagSpec
-from scheduler.actions.ingest import ingest
-from scheduler.actions.plan import plan
+from scheduler.actions.ingest.pipeline import ingest
+from scheduler.actions.ingest.plan import plan
 from scheduler.clock import Clock
-from scheduler.errors import Refusal
-from scheduler.store import inbox, schema
+from scheduler.errors import UserError
+from scheduler.store.db import schema
+from scheduler.store.leadership import inbox
 from tests.support.folders import dag_file, write
 
 BROKEN = "# dag\n1 / 0"
@@ -43,7 +44,7 @@ def rows(database):
 
 def reloads(database):
     with database.read() as conn:
-        return [letter.request.dag_ids for letter in inbox.open_letters(conn)[0]]
+        return [letter.request.dag_ids for letter in inbox.unanswered(conn)[0]]
 
 
 def test_a_first_ingest_stores_everything_and_a_second_nothing(run, rows, database, monkeypatch):
@@ -141,9 +142,9 @@ def test_an_id_belongs_to_one_source_until_it_is_retired(run, rows, folder, tmp_
 def test_a_missing_or_emptied_folder_retires_only_by_force(run, rows, folder):
     run({"a.py": dag_file("a")})
     shutil.rmtree(folder)
-    with pytest.raises(Refusal, match="does not exist"):
+    with pytest.raises(UserError, match="does not exist"):
         run()
-    with pytest.raises(Refusal, match="has no DAG file"):
+    with pytest.raises(UserError, match="has no DAG file"):
         run({"lib.py": "# for dags"})
     assert rows("dags")[0].retired_at is None
     shutil.rmtree(folder)
@@ -244,5 +245,5 @@ def test_a_plan_needs_no_database_and_runs_no_script(folder):
     report = plan(None, Clock().now(), write(folder, files))
     assert (report.dags, len(report.errors), report.stored) == (["a"], 1, False)
     assert not (folder / "script.py.ran").exists()
-    with pytest.raises(Refusal, match="is a file"):
+    with pytest.raises(UserError, match="is a file"):
         plan(None, Clock().now(), folder / "a.py")

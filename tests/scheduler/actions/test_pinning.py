@@ -6,10 +6,10 @@ from contextlib import closing
 
 import pytest
 
-from dag_parser.loading import pinning
+from dag_parser.parsing.pinning import config_files
 from dag_parser.spec.code import LAYOUT_FILE
-from scheduler.actions import rollback
-from scheduler.actions.ingest import ingest
+from scheduler.actions.ingest import rollback
+from scheduler.actions.ingest.pipeline import ingest
 from scheduler.store import pruning
 from tests.support.folders import dag_file, write
 from tests.support.rig import Rig, at
@@ -71,8 +71,8 @@ def files_of_version(rig):
 
 
 def test_credentials_databases_and_large_files_are_never_copied(rig, tmp_path, monkeypatch):
-    monkeypatch.setattr(pinning, "MAX_CODE_FILE_BYTES", 1_000)
-    monkeypatch.setattr(pinning, "MAX_PINNED_BYTES", 1_500)
+    monkeypatch.setattr(config_files, "MAX_CODE_FILE_BYTES", 1_000)
+    monkeypatch.setattr(config_files, "MAX_PINNED_BYTES", 1_500)
     with closing(sqlite3.connect(rig.folder / "lookup.dat")) as database:
         database.execute("create table hidden (a)")
     (rig.folder / "linked.txt").symlink_to("../include/keys/a.json")
@@ -124,7 +124,7 @@ def test_only_what_a_dag_is_built_from_makes_a_version(rig):
     }.items():
         assert deploy(rig, {f"dags/{name}": "2"}).changed == ["d"] * is_input, name
     assert deploy(rig, {}).parsed == 0
-    changes = rollback.listing(rig.found, rig.dag())[2]["changes"]
+    changes = rollback.listing(rig.installation, rig.dag())[2]["changes"]
     assert changes == [{"kind": "code", "detail": "conf/a.json"}]
     with rig.database.write() as conn:
         pruning.delete_code(conn, pruning.pins_in_use(conn), at("2027-01-01"))
@@ -144,9 +144,11 @@ def test_what_a_shell_command_writes_is_not_pinned(rig):
 def test_a_rollback_from_before_files_were_pinned_holds(rig, monkeypatch):
     source = dag_file("d", before="open(__file__ + '.yaml')")
     with monkeypatch.context() as earlier_release:
-        earlier_release.setattr(pinning.Pinner, "pins", lambda *_: pinning.Pins({}, None, []))
+        earlier_release.setattr(
+            config_files.Pinner, "pins", lambda *_: config_files.Pins({}, None, [])
+        )
         for text in "12":
             deploy(rig, {"dags/d.py": source, "dags/d.py.yaml": text})
-        rollback.roll_back(rig.found, rig.dag(), None)
+        rollback.roll_back(rig.installation, rig.dag(), None)
     assert deploy(rig, {}, force=True).rolled_back == ["d"]
     assert deploy(rig, {"dags/d.py.yaml": "3"}).rollbacks_ended == ["d"]

@@ -3,13 +3,13 @@ from contextlib import closing
 
 import pytest
 
-from scheduler.actions import shared_port
-from scheduler.actions.shared_port import SharedPort
+from scheduler.server import port_handover
+from scheduler.server.port_handover import PortHandover
 
 
 @pytest.fixture
 def standby(tmp_path):
-    with closing(SharedPort(tmp_path, "127.0.0.1", 0)) as port:
+    with closing(PortHandover(tmp_path, "127.0.0.1", 0)) as port:
         port.expect()
         yield port
 
@@ -17,7 +17,7 @@ def standby(tmp_path):
 def hand_over(folder, host="127.0.0.1"):
     """A leader passes its socket on and closes it. Returns the address."""
     with socket.create_server(("127.0.0.1", 0)) as listening:
-        SharedPort(folder, host, 0).pass_on(listening)
+        PortHandover(folder, host, 0).pass_on(listening)
         return listening.getsockname()
 
 
@@ -36,7 +36,7 @@ def test_a_standby_for_another_address_gets_nothing(standby, tmp_path):
 
 def test_a_standby_that_does_not_get_the_lead_closes_the_port(standby, tmp_path, monkeypatch):
     address = hand_over(tmp_path)
-    monkeypatch.setattr(shared_port, "_HOLD_SECONDS", -1)
+    monkeypatch.setattr(port_handover, "_HOLD_SECONDS", -1)
     standby.expect()
     with pytest.raises(ConnectionRefusedError):
         socket.create_connection(address)

@@ -5,8 +5,8 @@ from textwrap import dedent
 
 import psutil
 
-from scheduler.store import facts
-from scheduler.store.facts import Fact
+from scheduler.store.db import stored_settings
+from scheduler.store.db.stored_settings import StoredSetting
 from tests.support.folders import dag_file
 
 BACKFILL = "backfill", "held", "--from", "2025-12-01", "--to", "2025-12-02"
@@ -57,7 +57,7 @@ def test_it_hands_over_to_a_scheduler_and_then_only_watches(dagbeat, held):
 def test_after_a_scheduler_on_another_host_it_needs_local(dagbeat, database, held):
     dagbeat.call("ingest")
     with database.write() as conn:
-        facts.write(conn, Fact.SERVING_HOST, "production")
+        stored_settings.write(conn, StoredSetting.SERVING_HOST, "production")
     for command in (BACKFILL, ("dags", "trigger", "held", "--wait")):
         refusal = dagbeat.call(*command, status=1).err
         assert "production" in refusal and "--local" in refusal

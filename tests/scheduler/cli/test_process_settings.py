@@ -61,7 +61,10 @@ def test_fresh_interpreters_parse_files_and_run_tasks(dagbeat):
     dagbeat.run("dags", "trigger", "d", "--wait", "--max-log-size=8KiB", *flags)
 
     importers = set((dagbeat.folder / "importers").read_text().splitlines())
-    assert importers == {"dag_parser.loading.parser", "dag_parser.fork_server.main --attempt"}
+    assert importers == {
+        "dag_parser.parsing.parser.pool",
+        "dag_parser.runtime.fork_server.main --attempt",
+    }
     log = dagbeat.call("logs", "d", "latest", "t").out
     assert len(log) <= 8192 and log.endswith("x ***\n")
 

@@ -15,7 +15,7 @@ def site(tmp_path, database_url):
 
 def damage(site, statement):
     """And let a command lead for a pass, which finds it."""
-    with site.found.database.write() as conn:
+    with site.installation.database.write() as conn:
         conn.exec_driver_sql(statement)
     site.dagbeat.call("dags", "unpause", "plain")
 
@@ -67,7 +67,7 @@ def test_a_dag_is_deleted_with_all_that_it_has(site):
     assert "daily" not in {
         row["dag_id"] for name in ("dags", "runs") for row in dagbeat.json(name, "list")
     }
-    assert not (site.found.log_folder() / "daily").exists()
+    assert not (site.installation.log_folder() / "daily").exists()
     dagbeat.call("ingest")
     dagbeat.call("dags", "trigger", "daily")
 

@@ -6,7 +6,7 @@ import stat
 from cryptography.fernet import Fernet
 from sqlalchemy import select
 
-from scheduler.store import schema
+from scheduler.store.db import schema
 from tests.support.folders import dag_file, write
 
 SDK = "from dag_parser.dynamic.dag_context import *\n"

@@ -6,8 +6,8 @@ import subprocess
 import httpx
 import pytest
 
-from scheduler.actions.installation import opened
-from scheduler.actions.login import Service
+from scheduler.actions.installation import connect
+from scheduler.server.login_service import LoginService
 from scheduler.settings import Settings
 
 DAGS = """
@@ -182,8 +182,8 @@ def test_login_installs_a_service_for_the_user(embedded, tmp_path, monkeypatch):
     assert not embedded.json("triggers", "login", "off")["enabled"]
     assert not list(tmp_path.rglob("*.service"))
 
-    with opened(Settings(embedded.folder / ".dagbeat")) as found:
-        agent = Service(found.home, "darwin")
+    with connect(Settings(embedded.folder / ".dagbeat")) as found:
+        agent = LoginService(found.home, "darwin")
         agent.install(found, embedded.folder / "dags")
     arguments = plistlib.loads(agent.file.read_bytes())["ProgramArguments"]
     assert arguments[-2:] == ["serve", str(embedded.folder / "dags")]

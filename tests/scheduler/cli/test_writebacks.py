@@ -3,7 +3,7 @@ import shlex
 import psycopg
 from sqlalchemy import select
 
-from scheduler.store import schema
+from scheduler.store.db import schema
 from tests.support.commands import EXAMPLES
 from tests.support.servers import HttpServer
 

@@ -1,6 +1,6 @@
 import pytest
 
-from scheduler.execution.local import LocalSupervisor
+from scheduler.executors.supervisor.supervisor import LocalSupervisor
 from tests.support.executors import Driver
 
 

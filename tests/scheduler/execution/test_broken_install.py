@@ -1,11 +1,11 @@
 import pytest
 
 from dag_parser.spec.errors import DefinitionError
-from scheduler.execution.supervisor import family, fork_server
+from scheduler.executors.supervisor import children, fork_server
 
 
 def test_a_fork_server_that_cannot_start_is_given_up(make_driver, monkeypatch):
     monkeypatch.setattr(fork_server, "_MODULE", "no_such_module")
-    driver = make_driver(patience=family.Patience(respawn=0))
+    driver = make_driver(timeouts=children.Timeouts(respawn=0))
     with pytest.raises(DefinitionError, match="installed whole"):
         driver.until(lambda: False)

@@ -3,12 +3,12 @@ import sys
 import psutil
 from msgspec.structs import replace
 
-from scheduler.execution.supervisor.family import Patience
+from scheduler.executors.supervisor.children import Timeouts
 from tests.support.environments import environment, script
 
 
 def test_a_broken_interpreter_fails_its_own_tasks_until_it_is_mended(make_driver, tmp_path):
-    driver = make_driver(patience=Patience(respawn=0.2, restart=0))
+    driver = make_driver(timeouts=Timeouts(respawn=0.2, restart=0))
     python = script(tmp_path / "python", "echo no libpython >&2; exit 127")
     code = replace(driver.code("return 1"), python=python)
     tokens = [driver.start(token) for token in [driver.reserve(code) for _ in range(3)]]
@@ -22,19 +22,19 @@ def test_a_broken_interpreter_fails_its_own_tasks_until_it_is_mended(make_driver
 
 
 def test_an_interpreter_that_hangs_is_given_up(make_driver, tmp_path):
-    driver = make_driver(patience=Patience(load=3, respawn=0.2, restart=0))
+    driver = make_driver(timeouts=Timeouts(load=3, respawn=0.2, restart=0))
     python = script(tmp_path / "python", "sleep 600; true")
     code = replace(driver.code(), python=python)
     token = driver.reserve(code)
     assert "did not start in 3 s" in driver.result(driver.start(token)).error
     # Once it is being tried again, tasks fail without waiting for the outcome.
-    driver.until(lambda: (left := driver.executor.seconds_to_next_duty()) is None or left > 0.2)
+    driver.until(lambda: (left := driver.executor.seconds_to_next_poll()) is None or left > 0.2)
     assert "did not start" in driver.run(code).error
     assert any(python in child.cmdline() for child in psutil.Process().children())
 
 
 def test_a_fork_server_stops_when_idle_and_its_tasks_can_spawn(make_driver, tmp_path):
-    driver = make_driver(patience=Patience(idle=0.1), python=environment(tmp_path / "red"))
+    driver = make_driver(timeouts=Timeouts(idle=0.1), python=environment(tmp_path / "red"))
     body = """
         import multiprocessing, flavour
         from dag_parser.timetables import parse_duration

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 import psutil
 import pytest
 
-from dag_parser.fork_server.clock_reads import find_clock_read
+from dag_parser.runtime.fork_safety.clock_reads import find_clock_read
 from tests.scheduler.execution.test_templates import IMPORTER, StillClock
 
 # What the top level makes, what each attempt returns, and its right value. None: a new one.

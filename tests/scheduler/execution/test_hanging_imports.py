@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from scheduler.execution.settings import ProcessSettings
-from scheduler.execution.supervisor.family import Patience
+from scheduler.executors.supervisor.children import Timeouts
+from scheduler.executors.supervisor.protocol import ProcessSettings
 
 LOAD = 1.5
 
@@ -35,7 +35,7 @@ def test_all_who_wait_fail_with_the_one_import_that_hangs(make_driver, tmp_path,
     settings = ProcessSettings(fresh_interpreters=how == "fresh")
     # New interpreters must start in that time too.
     load = 3 * LOAD if how == "fresh" else LOAD
-    driver, flag = make_driver(patience=Patience(load=load), settings=settings), tmp_path / "flag"
+    driver, flag = make_driver(timeouts=Timeouts(load=load), settings=settings), tmp_path / "flag"
     code = hanging(driver, flag, "os.getpid()" if how == "unforkable" else "pass")
     if how != "template":
         assert driver.run(code).state == "success"
@@ -50,7 +50,7 @@ def test_all_who_wait_fail_with_the_one_import_that_hangs(make_driver, tmp_path,
 
 
 def test_the_file_is_tried_again_after_a_pause(make_driver, tmp_path):
-    driver, flag = make_driver(patience=Patience(load=LOAD, respawn=0.3)), tmp_path / "flag"
+    driver, flag = make_driver(timeouts=Timeouts(load=LOAD, respawn=0.3)), tmp_path / "flag"
     flag.touch()
     code = hanging(driver, flag)
     assert driver.run(code).state == "failed"
@@ -60,12 +60,12 @@ def test_the_file_is_tried_again_after_a_pause(make_driver, tmp_path):
 
 
 def test_a_longer_parse_timeout_gives_a_slow_file_longer(make_driver):
-    driver = make_driver(patience=Patience(load=0.1), settings=ProcessSettings(parse_timeout=30))
+    driver = make_driver(timeouts=Timeouts(load=0.1), settings=ProcessSettings(parse_timeout=30))
     assert driver.run(driver.code(top="time.sleep(0.3)")).state == "success"
 
 
 def test_an_import_that_waits_for_the_scheduler_does_not_hang(make_driver):
-    driver = make_driver(patience=Patience(load=LOAD))
+    driver = make_driver(timeouts=Timeouts(load=LOAD))
     driver.snapshot = {"helper.py": b""}
     answer, held = driver.executor.answer, []
     driver.executor.answer = lambda *reply: held.append(reply)

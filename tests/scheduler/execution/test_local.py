@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from scheduler.execution.processes import identify, is_alive
-from scheduler.execution.supervisor.family import Patience
+from scheduler.executors.supervisor.children import Timeouts
+from scheduler.executors.supervisor.process_identity import identify, is_alive
 
 CHANNEL = "[fd] = [n for n in range(3, 99) if os.path.exists(f'/dev/fd/{n}')]\n"
 STUBBORN = """
@@ -108,7 +108,7 @@ def test_a_death_without_a_result_names_its_cause(driver, body, state, cause):
 
 
 def test_a_task_that_closes_its_channel_fails(make_driver):
-    driver = make_driver(patience=Patience(status=0.05))
+    driver = make_driver(timeouts=Timeouts(status=0.05))
     result = driver.run(driver.code("os.closerange(3, 99); time.sleep(60)"))
     assert result.state == "failed" and "closed its channel" in result.error
 
@@ -129,7 +129,7 @@ def test_what_a_task_leaves_running_is_killed(driver):
 
 
 def test_a_task_that_ignores_its_timeout_is_killed(make_driver):
-    driver = make_driver(patience=Patience(timeout=0.05))
+    driver = make_driver(timeouts=Timeouts(timeout=0.05))
     result = driver.run(driver.code(STUBBORN), timeout=0.05)
     assert result.state == "failed" and "timeout of 0.05 s" in result.error
 
@@ -143,7 +143,7 @@ def test_stop_lets_a_task_clean_up(driver):
 
 @pytest.mark.parametrize(("at_once", "grace"), [(False, 0.05), (True, 60)])
 def test_stop_kills_a_task_that_will_not_go(make_driver, at_once, grace):
-    driver = make_driver(patience=Patience(stop=grace))
+    driver = make_driver(timeouts=Timeouts(stop=grace))
     token = running(driver, STUBBORN)
     driver.executor.stop(token, at_once=at_once)
     assert driver.result(token).state == "interrupted"

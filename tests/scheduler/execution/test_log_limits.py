@@ -9,8 +9,8 @@ from subprocess import PIPE, Popen
 
 import pytest
 
-from dag_parser.fork_server import log_limits
-from scheduler.execution.settings import ProcessSettings
+from dag_parser.runtime.log_files import log_limits
+from scheduler.executors.supervisor.protocol import ProcessSettings
 from tests.faults.disks import small_disk
 
 CAP = 300_000

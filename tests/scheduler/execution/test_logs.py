@@ -1,7 +1,7 @@
 from itertools import product
 from pathlib import Path
 
-from scheduler.execution.logs import log_path, run_folder
+from scheduler.executors.log_paths import log_path, run_folder
 
 ROOT = Path("/logs")
 AWKWARD = [

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from dag_parser.spec.questions import ReadFile
+from dag_parser.spec.task_requests import ReadFile
 
 
 def write(folder, files):

@@ -7,9 +7,9 @@ from subprocess import PIPE, Popen, run
 
 import pytest
 
-from scheduler.execution import process_trees, reaper
-from scheduler.execution.processes import identify, is_alive, kill_group
-from scheduler.execution.supervisor.family import Patience
+from scheduler.executors.supervisor import process_trees, reaper
+from scheduler.executors.supervisor.children import Timeouts
+from scheduler.executors.supervisor.process_identity import identify, is_alive, kill_recorded
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux tags processes")
 
@@ -43,7 +43,7 @@ def escaped(request):
 
 
 def test_a_stopped_task_leaves_nothing_and_spares_its_neighbour(make_driver, escaped):
-    driver = make_driver(patience=Patience(stop=0.1))
+    driver = make_driver(timeouts=Timeouts(stop=0.1))
     deaf = "signal.signal(signal.SIGTERM, signal.SIG_IGN); time.sleep(60)"
     (token, sleepers), (_, others) = escaped(driver, deaf), escaped(driver)
     driver.executor.stop(token)
@@ -58,7 +58,7 @@ def test_whoever_kills_a_task_kills_all_that_it_started(driver, escaped, killer)
     {
         "itself": lambda: os.kill(driver.ready[token].pid, signal.SIGKILL),
         "abort": lambda: driver.executor.stop(token, at_once=True),
-        "successor": lambda: kill_group(driver.ready[token]),
+        "successor": lambda: kill_recorded(driver.ready[token]),
         "reaper": lambda: driver.executor.live_until(0.001),
         "close": driver.executor.close,
     }[killer]()
@@ -74,7 +74,7 @@ def test_a_successor_finds_what_is_left_once_the_tasks_own_process_is_gone():
         process_trees.apply_tag(process_trees.tag_for(leader.pid, leader.born))
         shell.stdin.close()
         sleeper = identify(int(shell.stdout.readline()))
-    kill_group(leader)
+    kill_recorded(leader)
     assert not is_alive(sleeper)
 
 
@@ -129,7 +129,7 @@ def test_a_server_that_an_import_has_detached_outlives_its_template(driver, tmp_
 def test_a_short_task_that_succeeds_costs_no_look_at_all_processes(driver, monkeypatch):
     looks, pids = [], process_trees._pids
     monkeypatch.setattr(process_trees, "_pids", lambda: looks.append(1) or pids())
-    monkeypatch.setattr("scheduler.execution.supervisor.monitor._SAMPLE_SECONDS", 30)
+    monkeypatch.setattr("scheduler.executors.supervisor.monitor._SAMPLE_SECONDS", 30)
     code = driver.code("os.system('true')")
     assert [driver.run(code).state for _ in range(20)] == ["success"] * 20
     assert not looks

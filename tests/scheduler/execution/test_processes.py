@@ -5,8 +5,8 @@ from subprocess import PIPE, Popen
 
 import pytest
 
-from scheduler.execution.processes import identify, is_alive, kill_group
-from scheduler.execution.protocol import Process
+from scheduler.executors.supervisor.process_identity import identify, is_alive, kill_recorded
+from scheduler.executors.supervisor.protocol import Process
 
 
 @contextmanager
@@ -25,7 +25,7 @@ def group(**placement):
 def test_a_zombie_is_dead():
     with group(start_new_session=True) as (shell, leader, _):
         assert is_alive(leader)
-        kill_group(leader)
+        kill_recorded(leader)
         assert not is_alive(leader)
         assert shell.wait() == -signal.SIGKILL
     with pytest.raises(ProcessLookupError):
@@ -36,14 +36,14 @@ def test_members_are_killed_after_their_leader_has_gone():
     with group(start_new_session=True) as (shell, leader, member):
         shell.stdin.close()
         shell.wait()
-        kill_group(leader)
+        kill_recorded(leader)
         assert not is_alive(member)
 
 
 def test_a_process_that_reused_the_id_is_spared():
     with group(start_new_session=True) as (_, leader, member):
         earlier = Process(leader.pid, leader.born - 1)
-        kill_group(earlier)
+        kill_recorded(earlier)
         assert not is_alive(earlier)
         assert is_alive(leader) and is_alive(member)
 
@@ -57,5 +57,5 @@ def test_a_leaderless_group_that_reused_the_id_is_spared(placement, age):
     with group(**placement) as (shell, leader, member):
         shell.stdin.close()
         shell.wait()
-        kill_group(Process(leader.pid, leader.born - age))
+        kill_recorded(Process(leader.pid, leader.born - age))
         assert is_alive(member)

@@ -9,12 +9,12 @@ from subprocess import PIPE, Popen
 import psutil
 import pytest
 
-from scheduler.execution.processes import identify, is_alive
-from scheduler.execution.supervisor.family import Patience
+from scheduler.executors.supervisor.children import Timeouts
+from scheduler.executors.supervisor.process_identity import identify, is_alive
 
 SUPERVISOR = """
 import pathlib, psutil, sys
-from scheduler.execution.local import LocalSupervisor
+from scheduler.executors.supervisor.supervisor import LocalSupervisor
 from tests.support.executors import Driver
 
 def reapers():
@@ -39,9 +39,9 @@ def test_nothing_outlives_a_killed_supervisor(driver, tmp_path, request, reaper)
     command = [sys.executable, "-c", SUPERVISOR, tmp_path, reaper]
     with Popen(command, stdin=PIPE, stdout=PIPE, cwd=request.config.rootpath) as supervisor:
         supervisor.stdout.readline()
-        family = psutil.Process(supervisor.pid).children(recursive=True)
-        assert os.getsid(supervisor.pid) not in [os.getsid(member.pid) for member in family]
-        processes = [identify(member.pid) for member in family]
+        children = psutil.Process(supervisor.pid).children(recursive=True)
+        assert os.getsid(supervisor.pid) not in [os.getsid(member.pid) for member in children]
+        processes = [identify(member.pid) for member in children]
         supervisor.kill()
     assert len(processes) >= 5
     driver.until(lambda: not any(map(is_alive, processes)))
@@ -57,7 +57,7 @@ def test_close_leaves_nothing(make_driver):
 
 
 def test_a_dead_fork_server_is_replaced(make_driver):
-    driver = make_driver(patience=Patience(respawn=0))
+    driver = make_driver(timeouts=Timeouts(respawn=0))
     held = driver.reserve(driver.code())
     fork_server = psutil.Process(driver.process(held).pid).parent().ppid()
     os.kill(fork_server, signal.SIGSTOP)

@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 import psutil
 import pytest
 
-from scheduler.execution.processes import identify, is_alive
-from scheduler.execution.supervisor.templates import MAX_TEMPLATES
+from scheduler.executors.supervisor.process_identity import identify, is_alive
+from scheduler.executors.supervisor.warm_process_cache import MAX_WARM_PROCESSES
 
 IMPORTER = "importer = getattr(os, 'getpid')()  # in a way that is not noticed\n"
 
@@ -50,7 +50,7 @@ def test_a_waiting_reservation_is_served_past_the_minute_and_then_all_is_idle(dr
     clock.instant += timedelta(seconds=1)
     server = parent(driver, token).parent()
     assert "status 3" in driver.result(driver.start(token)).error
-    driver.until(lambda: not server.children() and driver.executor.seconds_to_next_duty() is None)
+    driver.until(lambda: not server.children() and driver.executor.seconds_to_next_poll() is None)
 
 
 def test_warming_again_and_again_keeps_two_spares(driver):
@@ -123,15 +123,15 @@ def test_a_crashing_import_and_a_missing_dag_fail_by_name(driver):
 def test_more_dags_than_templates_all_run_at_once(driver):
     tokens = [driver.reserve(driver.code()) for _ in range(100)]
     parents = {parent(driver, token).pid for token in tokens}
-    assert len(parents) <= MAX_TEMPLATES + 1
+    assert len(parents) <= MAX_WARM_PROCESSES + 1
     for token in tokens:
         driver.start(token)
     assert {driver.result(token).state for token in tokens} == {"success"}
 
 
 def test_the_least_recently_used_template_makes_room(driver, monkeypatch):
-    monkeypatch.setattr("scheduler.execution.supervisor.templates.MAX_TEMPLATES", 2)
-    monkeypatch.setattr("scheduler.execution.supervisor.templates._IN_USE_SECONDS", 0)
+    monkeypatch.setattr("scheduler.executors.supervisor.warm_process_cache.MAX_WARM_PROCESSES", 2)
+    monkeypatch.setattr("scheduler.executors.supervisor.warm_process_cache._IN_USE_SECONDS", 0)
     a, b, c = (driver.code("return os.getppid()") for _ in range(3))
     of_a, of_b, _, _ = (identify(driver.value(code)) for code in (a, b, a, c))
     driver.until(lambda: not is_alive(of_b))

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from scheduler.execution.settings import ProcessSettings
+from scheduler.executors.supervisor.protocol import ProcessSettings
 
 MIB = 2**20
 SPIN = "while time.process_time() < 0.3: pass"

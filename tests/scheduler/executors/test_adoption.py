@@ -39,7 +39,7 @@ AWAY_FROM_PASSES = """\
 import os
 from sqlalchemy.exc import OperationalError
 from scheduler.cli import run
-from scheduler.store.leadership import FileLock
+from scheduler.store.leadership.election import FileLock
 
 def fence(self, conn, real=FileLock.fence):
     if not os.path.exists("back"):

@@ -5,10 +5,10 @@ import tracemalloc
 from sqlalchemy import select
 
 from dag_parser.spec.attempt import Result
-from scheduler.execution.detached import messages as m
-from scheduler.execution.detached.server import WINDOW_BYTES, _Outbox
-from scheduler.store import batches
-from scheduler.store.schema import xcoms
+from scheduler.executors.local import messages as m
+from scheduler.executors.local.server import WINDOW_BYTES, _Outbox
+from scheduler.store.db import batches
+from scheduler.store.db.schema import xcoms
 
 
 def test_large_results_go_one_at_a_time_and_small_ones_pass_them():

@@ -6,14 +6,16 @@ from datetime import timedelta
 
 import pytest
 
-from dag_parser.spec.questions import BeginDelivery, GetSecret
-from scheduler.actions import datasets, identity, triggers, writebacks
-from scheduler.actions.dry_run import dry_run
-from scheduler.actions.ingest import ingest
-from scheduler.errors import Refusal
-from scheduler.execution.protocol import Asked, Refused
+from dag_parser.spec.task_requests import BeginDelivery, GetSecret
+from scheduler.actions import datasets
+from scheduler.actions.access import identity, writebacks
+from scheduler.actions.ingest.pipeline import ingest
+from scheduler.actions.triggers import manage
+from scheduler.actions.triggers.dry_run import dry_run
+from scheduler.errors import UserError
+from scheduler.executors.supervisor.protocol import Refused, Requested
 from scheduler.rules import requests
-from scheduler.store.sealing import Sealer
+from scheduler.store.db.encryption import Encryptor
 from tests.support.rig import HEADER
 
 IMPORTS = "from dag_parser.dynamic.triggers import *\n"
@@ -31,13 +33,13 @@ with DAG("d", writeback=True, runs_as="bot", requires_grant="finance", {more}):
 
 
 def permit(rig):
-    identity.add(rig.found, "bot", None)
-    identity.change_grants(rig.found, "bot", GRANTS, give=True)
-    writebacks.arm(rig.found, rig.dag())
+    identity.add(rig.installation, "bot", None)
+    identity.change_grants(rig.installation, "bot", GRANTS, give=True)
+    writebacks.arm(rig.installation, rig.dag())
 
 
 def emit(rig, **extra):
-    rig.ask(requests.Emit("a", json.dumps(extra), None))
+    rig.ask(requests.EmitEvent("a", json.dumps(extra), None))
 
 
 def outcomes(rig):
@@ -48,7 +50,7 @@ def asked(rig, question):
     ((token, _),) = rig.live().items()
     answers = []
     rig.executor.answer = lambda ticket, value: answers.append(value)
-    rig.executor.reports.append(Asked(1, token, rig.executor.codes[token], question))
+    rig.executor.reports.append(Requested(1, token, rig.executor.codes[token], question))
     rig.step()
     return answers[0]
 
@@ -66,7 +68,7 @@ def asked(rig, question):
 def test_every_way_of_starting_a_held_writeback_is_refused_and_recorded(rig, start):
     define(rig, f"acknowledged=True, {start}")
     emit(rig)
-    with pytest.raises(Refusal, match="writebacks arm d"):
+    with pytest.raises(UserError, match="writebacks arm d"):
         rig.trigger()
     assert (rig.runs(), outcomes(rig)) == ([], ["refused"] * 2)
 
@@ -76,10 +78,10 @@ def test_every_way_of_starting_a_held_writeback_is_refused_and_recorded(rig, sta
 def test_refused_demand_runs_as_soon_as_it_is_allowed(rig, demand, last):
     define(rig, f"acknowledged=True, demand={demand}")
     steps = {
-        "arm": lambda: writebacks.arm(rig.found, rig.dag()),
-        "grant": lambda: identity.change_grants(rig.found, "bot", GRANTS, give=True),
+        "arm": lambda: writebacks.arm(rig.installation, rig.dag()),
+        "grant": lambda: identity.change_grants(rig.installation, "bot", GRANTS, give=True),
     }
-    identity.add(rig.found, "bot", None)
+    identity.add(rig.installation, "bot", None)
     final = steps.pop(last)
     steps.popitem()[1]()
     rig.step(timedelta(seconds=1))
@@ -92,11 +94,11 @@ def test_refused_demand_runs_as_soon_as_it_is_allowed(rig, demand, last):
 def test_a_changed_target_holds_it_again_even_if_changed_back(rig):
     def state(**arguments):
         define(rig, **arguments)
-        return writebacks.listing(rig.found)[0]["state"]
+        return writebacks.listing(rig.installation)[0]["state"]
 
     assert state(url=None) == "unconfigured_target"
-    with pytest.raises(Refusal, match="cannot be armed"):
-        writebacks.arm(rig.found, rig.dag())
+    with pytest.raises(UserError, match="cannot be armed"):
+        writebacks.arm(rig.installation, rig.dag())
     assert state() == "awaiting_arm"
     permit(rig)
     assert state(more="tags=['x']") == "armed"
@@ -111,7 +113,7 @@ def test_a_grant_revoked_after_dispatch_stops_the_delivery(rig, moment):
     rig.trigger()
     if moment == "before the delivery":
         rig.end()
-    identity.change_grants(rig.found, "bot", ["finance"], give=False)
+    identity.change_grants(rig.installation, "bot", ["finance"], give=False)
     if moment == "before the delivery":
         answer = asked(rig, BeginDelivery(rig.dag().head.access.targets[0]))
         assert "principals grant bot finance" in answer.message
@@ -132,13 +134,13 @@ def test_a_grant_revoked_after_dispatch_stops_the_delivery(rig, moment):
     ],
 )
 def test_who_gets_a_secret(rig, tmp_path, dag, is_manual, gets):
-    rig.database.sealer = Sealer(tmp_path)
+    rig.database.encryptor = Encryptor(tmp_path)
     rig.define(f"{IMPORTS}with DAG('d', {dag}): op()")
     rig.restart()
-    identity.set_secret(rig.found, "s", "value")
+    identity.set_secret(rig.installation, "s", "value")
     for name, grants in (("bot", ["dataset:a", "secret:s"]), ("reader", ["dataset:a"])):
-        identity.add(rig.found, name, None)
-        identity.change_grants(rig.found, name, grants, give=True)
+        identity.add(rig.installation, name, None)
+        identity.change_grants(rig.installation, name, grants, give=True)
     rig.trigger() if is_manual else emit(rig)
     answer = asked(rig, GetSecret("s"))
     assert answer == "value" if gets else isinstance(answer, Refused)
@@ -177,31 +179,31 @@ def test_the_dry_run_gives_the_verdict_of_the_firing(rig):
     define(rig, f"triggers={THRESHOLD[:-1]}, overlap='skip')")
     permit(rig)
     (id_,), chance, verdicts = (
-        [t["id"] for t in triggers.listing(rig.found, None)],
+        [t["id"] for t in manage.listing(rig.installation, None)],
         random.Random(7),
         set(),
     )
 
     def grants(give):
         identity.change_grants(
-            rig.found, "bot", GRANTS if give else [chance.choice(GRANTS)], give=give
+            rig.installation, "bot", GRANTS if give else [chance.choice(GRANTS)], give=give
         )
 
     mend = [
         lambda: grants(True),
-        lambda: writebacks.arm(rig.found, rig.dag()),
+        lambda: writebacks.arm(rig.installation, rig.dag()),
         lambda: rig.pause(False),
         lambda: rig.jump(timedelta(seconds=60)),
         rig.finish,
     ]
     spoil = [
         lambda: grants(False),
-        lambda: writebacks.disarm(rig.found, rig.dag()),
+        lambda: writebacks.disarm(rig.installation, rig.dag()),
         rig.pause,
     ]
     for _ in range(40):
         for step in (*chance.sample(mend, 4), *chance.sample(spoil, chance.random() < 0.3)):
-            with suppress(Refusal):
+            with suppress(UserError):
                 step()
         # The dry run needs the event to be stored, so the trigger is off while it first arrives.
         extra = chance.choice([{"row_count": 0}] * 4 + [{"row_count": 1}, {}, {"row_count": "0"}])
@@ -209,7 +211,7 @@ def test_the_dry_run_gives_the_verdict_of_the_firing(rig):
         emit(rig, **extra)
         rig.ask(requests.SwitchTrigger("d", id_, None))
         before = len(rig.runs()), len(rig.history())
-        report = dry_run(rig.found, triggers.require(rig.found, id_))
+        report = dry_run(rig.installation, manage.require(rig.installation, id_))
         assert len(rig.history()) == before[1]
         emit(rig, **extra)
         assert len(rig.runs()) - before[0] == report["would_fire"]
@@ -264,7 +266,7 @@ def test_a_threshold_falls_with_the_file_of_its_writeback(rig):
     (rig.folder / "p.py").write_text(HEADER + IMPORTS + fires.format("p", "d"))
     (rig.folder / "d.py").write_text(HEADER + IMPORTS + writeback + fires.format("x", "nothing"))
     assert len(ingest(rig.database, rig.clock, rig.folder).errors) == 2
-    assert triggers.listing(rig.found, None) == []
+    assert manage.listing(rig.installation, None) == []
 
 
 def test_a_run_that_outlasts_its_trigger_still_needs_the_dataset(rig):
@@ -272,7 +274,7 @@ def test_a_run_that_outlasts_its_trigger_still_needs_the_dataset(rig):
     permit(rig)
     emit(rig)
     define(rig, inlets="[]")
-    identity.change_grants(rig.found, "bot", ["dataset:a"], give=False)
+    identity.change_grants(rig.installation, "bot", ["dataset:a"], give=False)
     rig.end()
     assert rig.tasks()["send"] == "failed"
 
@@ -280,10 +282,10 @@ def test_a_run_that_outlasts_its_trigger_still_needs_the_dataset(rig):
 def test_the_dry_run_lists_every_remedy_and_minds_a_retired_producer(rig):
     writeback = f"{IMPORTS}with DAG('d', writeback=True, runs_as='bot'): {SEND}\n"
     rig.define(f"{writeback}DAG('p', triggers={THRESHOLD[:-1]}, fires='d'))")
-    (id_,) = [trigger["id"] for trigger in triggers.listing(rig.found, None)]
+    (id_,) = [trigger["id"] for trigger in manage.listing(rig.installation, None)]
     emit(rig, row_count=0)
     rig.pause()
-    assert dry_run(rig.found, triggers.require(rig.found, id_))["remedies"] == [
+    assert dry_run(rig.installation, manage.require(rig.installation, id_))["remedies"] == [
         "dagbeat writebacks arm d",
         "dagbeat principals add bot",
         "dagbeat principals grant bot dataset:a writeback:d",
@@ -293,7 +295,7 @@ def test_the_dry_run_lists_every_remedy_and_minds_a_retired_producer(rig):
     permit(rig)
     rig.define(writeback)
     emit(rig, row_count=0)
-    report = dry_run(rig.found, triggers.require(rig.found, id_))
+    report = dry_run(rig.installation, manage.require(rig.installation, id_))
     assert (report["would_fire"], rig.runs()) == (False, [])
 
 
@@ -314,6 +316,6 @@ with DAG("by_name", triggers=Change(a)): op()
 with DAG("by_inlet", triggers=Change()): op(inlets=[b])
 with DAG("only_reads"): op(inlets=[b])""")
     rig.step()
-    listed = {row["uri"]: row["consumers"] for row in datasets.overview(rig.found)}
+    listed = {row["uri"]: row["consumers"] for row in datasets.overview(rig.installation)}
     assert listed == {"a": ["by_name"], "b": ["by_inlet"]}
-    assert datasets.events_of(rig.found, "b", None) == []
+    assert datasets.events_of(rig.installation, "b", None) == []

@@ -5,12 +5,13 @@ from unittest import mock
 
 import pytest
 
-from dag_parser.dynamic.flow import xcom_values
-from scheduler.actions import approvals, identity, leader
+from dag_parser.sdk.xcom import serialization
+from scheduler.actions import approvals, leader
+from scheduler.actions.access import identity
+from scheduler.actions.access.rights import Forbidden
 from scheduler.actions.installation import CALLER
-from scheduler.actions.rights import Forbidden
-from scheduler.errors import Refusal
-from scheduler.rules.callers import Caller
+from scheduler.errors import UserError
+from scheduler.rules.access.callers import Caller
 from tests.support.rig import at
 
 DAG = """
@@ -40,7 +41,7 @@ def test_answers_timeouts_and_refusals(live, tmp_path):
         token = CALLER.set(Caller(by, "operate"))
         try:
             with mock.patch.object(leader, "ask", lambda _, request: asked.append(request)):
-                about = live.found, live.dag(), live.run_row(), (task_id, index)
+                about = live.installation, live.dag(), live.run_row(), (task_id, index)
                 approvals.answer(*about, options, params, as_typed=True)
         finally:
             CALLER.reset(token)
@@ -49,7 +50,7 @@ def test_answers_timeouts_and_refusals(live, tmp_path):
     asked = []
     live.start(DAG)
     live.restart()
-    waiting = {row["task_id"]: row for row in approvals.listing(live.found, "d", None)}
+    waiting = {row["task_id"]: row for row in approvals.listing(live.installation, "d", None)}
     assert waiting.keys() == {"entry", "gate", "strict", "branch", "late", "many"}
     assert waiting["branch"]["timeout_at"] == at("2026-01-01 00:01") and not live.engine.slots
     assert waiting["entry"]["command"].endswith("entry OK --param n=VALUE --param note=VALUE")
@@ -62,7 +63,7 @@ def test_answers_timeouts_and_refusals(live, tmp_path):
         (["gated"], {}, "not waiting for an answer"),
         (["many", "a"], {}, "is mapped"),
     ]:
-        with pytest.raises(Refusal, match=problem):
+        with pytest.raises(UserError, match=problem):
             answer(*arguments, **named)
     with pytest.raises(Forbidden, match="not to key:bob"):
         answer("gate", "Approve", by="key:bob")
@@ -72,7 +73,7 @@ def test_answers_timeouts_and_refusals(live, tmp_path):
     answer("strict", "Reject")
     answer("gate", " reject")
     for again in (lambda: answer("gate", "Approve"), lambda: live.ask(asked[-1])):
-        with pytest.raises(Refusal, match="already been answered by key:ann"):
+        with pytest.raises(UserError, match="already been answered by key:ann"):
             again()
     live.settle(timedelta(minutes=1))
     live.until(lambda: live.states() == ["failed"])
@@ -84,7 +85,7 @@ def test_answers_timeouts_and_refusals(live, tmp_path):
         "strict": "Rejected by key:ann.",
         "late": "Timed out: nobody answered in time.",
     }
-    values = {row.task_id: xcom_values.decode(row.value) for row in live.table("xcoms")}
+    values = {row.task_id: serialization.decode(row.value) for row in live.table("xcoms")}
     assert values["entry"] == {
         "chosen_options": ["OK"],
         "params_input": {"n": 2, "note": "007"},
@@ -94,7 +95,7 @@ def test_answers_timeouts_and_refusals(live, tmp_path):
     assert (values["branch"], values["many"]["chosen_options"]) == (["left"], ["b", "a"])
     marks = [(mark["action"], mark["by"], mark["note"]) for mark in live.show()["marks"]]
     assert marks[1] == ("answer [0]", "key:ann", "b, a")
-    audit = identity.audit(live.found, identity.PRINCIPAL_ACTIONS, "d", None)
+    audit = identity.audit(live.installation, identity.PRINCIPAL_ACTIONS, "d", None)
     assert [row["by"] for row in audit] == ["key:ann"] * 4
     assert audit[1]["detail"].endswith("task many, answer [0]: b, a")
     (told,) = (tmp_path / "told").read_text().splitlines()

@@ -3,7 +3,7 @@
 import json
 from datetime import timedelta
 
-from scheduler.actions import triggers
+from scheduler.actions.triggers import manage
 from scheduler.actions.why import explain
 from tests.support.live import one_database
 
@@ -34,7 +34,7 @@ def test_one_process_gives_each_event_once_across_edits_and_restarts(live, tmp_p
         ("flag", extra),
         ("twin", extra),
     ]
-    assert "w on flag waits for an event" in str(explain(live.found, "by_name"))
+    assert "w on flag waits for an event" in str(explain(live.installation, "by_name"))
     live.restart()
     fire("a", 2)
     live.define(DAGS.format("b", "b"))
@@ -72,10 +72,12 @@ def test_a_failing_watcher_backs_off_and_recovers(live, tmp_path):
         delays.append(live.engine.seconds_to_next_pass())
         live.jump(timedelta(seconds=delays[-1]))
     assert delays == [1, 1, 2, 4]
-    assert "new try at 2026-01-01 00:00:08 UTC: FileNotFound" in str(explain(live.found, "d"))
+    assert "new try at 2026-01-01 00:00:08 UTC: FileNotFound" in str(
+        explain(live.installation, "d")
+    )
     assert [row["outcome"] for row in live.history(problems=True)] == ["missed"]
-    assert triggers.status(live.found)["problems"][0]["log"]
+    assert manage.status(live.installation)["problems"][0]["log"]
     (tmp_path / "cured").touch()
     live.until(live.runs)
     assert json.loads(live.table("events")[0].extra)["payload"] == {"on": "2026-01-02"}
-    assert not triggers.status(live.found)["problems"]
+    assert not manage.status(live.installation)["problems"]

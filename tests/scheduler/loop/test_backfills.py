@@ -8,8 +8,8 @@ import pytest
 from msgspec import structs
 
 from scheduler.actions import backfills
-from scheduler.errors import Refusal
-from scheduler.rules.backfills import Step
+from scheduler.errors import UserError
+from scheduler.rules.backfills import TickAction
 from scheduler.rules.requests import Cancel, CancelBackfill, Clear, Mark, Prune, StartBackfill
 from tests.support.rig import at
 
@@ -26,18 +26,18 @@ def days(dates):
 
 
 def previewed(rig, *args, **options):
-    steps = backfills.preview(rig.found, rig.plan(*args, **options).plan)
-    return [(dag_id, tick.at.day) for dag_id, tick, step, _ in steps if step != Step.LEAVE]
+    steps = backfills.preview(rig.installation, rig.plan(*args, **options).plan)
+    return [(dag_id, tick.at.day) for dag_id, tick, step, _ in steps if step != TickAction.LEAVE]
 
 
 def repeats(rig, *args, **options):
-    planned = backfills.preview(rig.found, rig.plan(*args, **options).plan)
+    planned = backfills.preview(rig.installation, rig.plan(*args, **options).plan)
     return [(each.dag_id, each.repeats) for each in planned if each.step.runs]
 
 
 def standing(rig, backfill):
     """Its state, and those of its counts that are not 0."""
-    row = backfills.require(rig.found, backfill)
+    row = backfills.require(rig.installation, backfill)
     assert row.state.finished == bool(row.ended_at)
     return " ".join([row.state, *(f"{name}={n}" for name, n in row.tally().items() if n)])
 
@@ -150,7 +150,7 @@ def test_a_dataset_dag_uses_its_producers_intervals(rig):
     rig.finish()
     assert rig.intervals("last") == [("11-30 00:00", "12-01 00:00"), ("12-01 00:00", "12-02 00:00")]
     assert rig.runs() == []
-    with pytest.raises(Refusal, match="no ticks to backfill"):
+    with pytest.raises(UserError, match="no ticks to backfill"):
         rig.plan("2025-12-01", "2025-12-02", "manual")
 
 
@@ -167,7 +167,7 @@ def test_asking_again_resumes_and_cancelling_ends_its_runs(rig):
 
 def test_too_many_ticks_are_refused(rig):
     rig.define('DAG("d", schedule="* * * * *")')
-    with pytest.raises(Refusal, match="Narrow --from"):
+    with pytest.raises(UserError, match="Narrow --from"):
         rig.plan("1990-01-01", "2025-01-01")
 
 
@@ -237,7 +237,7 @@ def test_counts_and_state_follow_each_clear_and_mark(rig):
         for state, expected in (("failed", bad), ("failed", bad), ("success", good)):
             rig.edit(Mark, state=state, task_ids=task_ids)
             assert standing(rig, backfill) == expected
-    with pytest.raises(Refusal, match="no failed task"):
+    with pytest.raises(UserError, match="no failed task"):
         rig.edit(Clear, failed=True)
 
     for day in ("2026-01-01", "2026-01-02", "2026-01-03"):
@@ -318,7 +318,7 @@ def test_after_random_edits_the_counts_are_those_of_the_runs(rig, seed):
             rig.end(state=choice(["success", "success", "failed"]), count=1)
         else:
             run, (kind, fields) = choice(rig.table("runs")), choice(edits)
-            with suppress(Refusal):
+            with suppress(UserError):
                 rig.edit(kind, run.run_id, run.dag_id, **fields)
         runs, summary = rig.table("runs"), rig.backfill_summary(backfill)
         ended = Counter(run.state for run in runs if run.ended_at)
@@ -400,7 +400,7 @@ def test_the_plan_names_the_tasks_that_run_again_and_resuming_keeps_the_rest(liv
     live.settle()
     assert repeats(live, *day, reprocess="failed") == [("d", ["names", "notify", "send"])]
     assert repeats(live, *day, reprocess="failed", resume=True) == [("d", ["notify"])]
-    with pytest.raises(Refusal, match="--resume goes on with runs that failed"):
+    with pytest.raises(UserError, match="--resume goes on with runs that failed"):
         live.plan(*day, reprocess="all", resume=True)
 
     (live.folder.parent / "mended").touch()

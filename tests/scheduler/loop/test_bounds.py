@@ -7,16 +7,18 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import event
 
-from dag_parser.spec import questions
-from dag_parser.spec.attempt import Emission, Result, Wait
-from scheduler.actions import identity, leader, prune, writebacks
-from scheduler.actions.dry_run import dry_run
-from scheduler.execution.protocol import Asked
+from dag_parser.spec import task_requests
+from dag_parser.spec.attempt import EmittedEvent, Result, Wait
+from scheduler.actions import leader, maintenance
+from scheduler.actions.access import identity, writebacks
+from scheduler.actions.triggers.dry_run import dry_run
+from scheduler.executors.supervisor.protocol import Requested
 from scheduler.loop import budget
-from scheduler.loop.state import Scope
+from scheduler.loop.state import CommandScope
 from scheduler.rules import requests
-from scheduler.store import batches, inbox
 from scheduler.store import triggers as stored_triggers
+from scheduler.store.db import batches
+from scheduler.store.leadership import inbox
 from tests.scheduler.loop.test_cost import statements
 
 IMPORTS = "from dag_parser.dynamic import *\nfrom dag_parser.dynamic.triggers import *\n"
@@ -48,7 +50,7 @@ def report(rig, dag_id, **result):
 
 def emit_from_task(rig, extras):
     rig.trigger("p")
-    report(rig, "p", events=tuple(Emission("a", json.dumps(extra)) for extra in extras))
+    report(rig, "p", events=tuple(EmittedEvent("a", json.dumps(extra)) for extra in extras))
 
 
 @contextmanager
@@ -104,9 +106,9 @@ with DAG("d", writeback=True, runs_as="bot",
                             input_mappings={{"file": "artifact.file"}})):
     HttpWriteback(task_id="send", url="http://127.0.0.1:9/x", payload={{}})""",
     )
-    identity.add(rig.found, "bot", None)
-    identity.change_grants(rig.found, "bot", ["dataset:a", "writeback:d"], give=True)
-    writebacks.arm(rig.found, rig.dag())
+    identity.add(rig.installation, "bot", None)
+    identity.change_grants(rig.installation, "bot", ["dataset:a", "writeback:d"], give=True)
+    writebacks.arm(rig.installation, rig.dag())
 
 
 def test_a_slow_pattern_refuses_its_own_firing_only(rig):
@@ -127,7 +129,7 @@ def test_events_that_a_pass_has_no_room_for_survive_a_restart_in_order(rig, monk
     one_pass(rig)
     assert len(rig.table("unheard_events")) == 45
     rig.restart()
-    post(rig, requests.Emit("a", '{"n": 55}', None))
+    post(rig, requests.EmitEvent("a", '{"n": 55}', None))
     assert tick_through(rig) > 3
     assert (handed(rig), rig.table("unheard_events")) == (list(range(56)), [])
 
@@ -195,7 +197,7 @@ def test_a_large_run_goes_through_its_life_in_small_statements(rig, small, monke
         monkeypatch.setattr(leader, "ask", lambda _found, request: rig.ask(request))
         rig.pause(dag_id="tick")
         rig.jump(timedelta(days=2))
-        prune.prune(rig.found, timedelta(days=1))
+        maintenance.prune(rig.installation, timedelta(days=1))
     assert rig.table("tasks") == []
     assert 0 < most[0] <= 100  # the ticks' runs go in one
 
@@ -230,7 +232,7 @@ def test_a_catchup_and_many_consumers_are_started_in_parts(rig, monkeypatch):
     monkeypatch.setattr(budget, "RUNS", 10)
     monkeypatch.setattr(budget, "RUNS_OF_ONE_DAG", 10)
     define(rig, TICKING + "for n in range(60): DAG(f'c{n}', schedule=[a])")
-    post(rig, requests.Emit("a", "{}", None))
+    post(rig, requests.EmitEvent("a", "{}", None))
     assert tick_through(rig) >= 6
     assert sum(row.run_type == "dataset" for row in rig.table("runs")) == 60
     rig.define(
@@ -258,7 +260,7 @@ def test_a_full_inbox_is_read_by_size_and_by_time(rig):
         post(rig, requests.StartRun("d", None, json.dumps({"text": "x" * 2**20}), "ann"))
     assert tick_through(rig) == 3
     for _ in range(100):
-        post(rig, requests.Emit("a", "{}", None))
+        post(rig, requests.EmitEvent("a", "{}", None))
     with slow_database(rig, 20):
         one_pass(rig)
         assert 0 < len(rig.table("events")) <= 10
@@ -286,7 +288,7 @@ class Asker:
     def post(self, question, ticket=1):
         (token,) = self.rig.live("d")
         code = self.rig.executor.codes[token]
-        self.rig.executor.reports.append(Asked(ticket, token, code, question))
+        self.rig.executor.reports.append(Requested(ticket, token, code, question))
 
     def ask(self, question):
         self.post(question)
@@ -300,8 +302,8 @@ def test_large_xcoms_come_in_pages_and_a_pass_gives_few(rig, monkeypatch):
     define(rig, "with DAG('d'): [op(f'x{n}') for n in range(10)] >> op()")
     rig.trigger()
     rig.end(xcoms={"return_value": json.dumps("x" * 1_000)})
-    asker, question = Asker(rig), questions.PullXComs("return_value")
-    pulled = [xcom.task_id for xcom in questions.all_xcoms(asker, question)]
+    asker, question = Asker(rig), task_requests.PullXComs("return_value")
+    pulled = [xcom.task_id for xcom in task_requests.all_xcoms(asker, question)]
     assert pulled == [f"x{n}" for n in range(10)]
     assert [len(page) for page in asker.answers] == [3, 3, 3, 1]
     asker.answers.clear()
@@ -319,8 +321,10 @@ def test_large_events_come_in_pages(rig, monkeypatch):
     emit_from_task(rig, [{"text": "x" * 1_000}] * 7)
     rig.step()
     asker, ids = Asker(rig), [1, 2, 3, 4, 5, 6, 7]
-    assert [e.id for e in questions.all_events(asker, questions.ConsumedEvents())] == ids
-    assert [e.id for e in questions.all_events(asker, questions.DatasetEvents("a"))] == ids[::-1]
+    assert [e.id for e in task_requests.all_events(asker, task_requests.ConsumedEvents())] == ids
+    assert [e.id for e in task_requests.all_events(asker, task_requests.DatasetEvents("a"))] == ids[
+        ::-1
+    ]
     assert max(len(page.events) for page in asker.answers) == 3
 
 
@@ -345,17 +349,20 @@ def test_a_failing_consumer_stores_each_event_once(rig, monkeypatch):
     rig.edit(requests.Clear, rig.runs()[2]["run_id"])
     kept = rig.show(rig.runs()[2]["run_id"])["dataset_events"]
     rig.finish()
-    prune.prune(rig.found, timedelta(days=1))
+    maintenance.prune(rig.installation, timedelta(days=1))
     assert rig.show()["dataset_events"] == kept
     assert len(rig.table("events")) == len(kept)
     rig.jump(timedelta(days=5))
-    prune.prune(rig.found, timedelta(days=1))
+    maintenance.prune(rig.installation, timedelta(days=1))
     assert rig.table("events") == rig.table("carried_events") == []
 
 
 def filed(rig):
     dag = rig.engine.state.dags["d"]
-    return [list(place) for place in (dag.running, dag.waiting, dag.parked, *dag.lines.values())]
+    return [
+        list(place)
+        for place in (dag.running, dag.waiting, dag.blocked, *dag.queued_by_trigger.values())
+    ]
 
 
 @pytest.mark.parametrize("served", [True, False])
@@ -368,12 +375,12 @@ def test_a_blocked_run_counts_alike_for_a_dry_run_and_an_emit(rig, served):
     assert rig.states() == ["failed", "queued"]
     with rig.database.read() as conn:
         (row,) = stored_triggers.load(conn)
-    assert dry_run(rig.found, row)["would_fire"]
-    post(rig, requests.Emit("a", "{}", None))
+    assert dry_run(rig.installation, row)["would_fire"]
+    post(rig, requests.EmitEvent("a", "{}", None))
     if served:
         rig.step()
     else:
-        rig.new_engine(0, Scope())
+        rig.new_engine(0, CommandScope())
         rig.engine.answer_inbox(rig.conn)
     assert rig.history()[-1]["outcome"] == "started"
 

@@ -2,8 +2,8 @@ from datetime import timedelta
 
 import pytest
 
-from scheduler.rules.awaited_data import waits_for
-from scheduler.store import awaited_events
+from scheduler.rules.schedules.dataset_waits import current_wait
+from scheduler.store.datasets import awaited_events
 from tests.support.commands import Dagbeat
 from tests.support.rig import at
 
@@ -107,7 +107,7 @@ def test_ticks_that_timed_out_in_an_outage_are_one_row_and_the_wait_is_explained
     rig.emit("a")
     with rig.database.read() as conn:
         arrivals = awaited_events.arrivals(conn, "d", "schedule")
-    awaited = waits_for(rig.dag().schedule, rig.dag().cursor.settled, arrivals, rig.clock.now())
+    awaited = current_wait(rig.dag().schedule, rig.dag().cursor.settled, arrivals, rig.clock.now())
     assert awaited[:3] == (at("2026-11-30 23:59"), ("b", "c"), at("2026-12-01 00:00:30"))
 
 

@@ -4,7 +4,7 @@ import json
 from datetime import timedelta
 
 from dag_parser.spec.attempt import Result, Wait
-from scheduler.loop.state import Scope
+from scheduler.loop.state import CommandScope
 from scheduler.rules import requests
 from tests.support.live import one_database
 
@@ -274,7 +274,7 @@ def test_a_command_makes_the_retry_callback_of_a_run_that_its_own_waits_for(rig)
     rig.end(state="failed")
     rig.trigger()
     rig.restart()
-    rig.new_engine(4, Scope({rig.run_row().id}))
+    rig.new_engine(4, CommandScope({rig.run_row().id}))
     rig.step()
     rig.end("d", state="waiting", wait=Wait(run=("child", rig.run_row(dag_id="child").id)))
     rig.finish()

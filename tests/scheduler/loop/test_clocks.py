@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from scheduler.actions import dags
-from scheduler.errors import Refusal
+from scheduler.errors import UserError
 from scheduler.rules.requests import SkipThrough
 from tests.support.rig import at, short
 
@@ -57,7 +57,7 @@ def test_the_latest_tick_is_found_in_a_leap_february_and_across_a_gap(rig):
     )
     rig.finish()
     assert rig.dates("z") == ["03-12 08:20"]
-    assert short(dags.next_ticks(rig.found, rig.dag("z"), 1)[0].at) == "03-12 11:20"
+    assert short(dags.next_ticks(rig.installation, rig.dag("z"), 1)[0].at) == "03-12 11:20"
     rig.finish("2024-03-15")
     assert rig.intervals() == [("01-29 00:00", "02-29 00:00")]
 
@@ -213,7 +213,7 @@ def test_the_first_interval_after_an_edit_begins_where_the_last_ended(rig):
     rig.define('DAG("d", schedule="@hourly")', now="2026-05-04 01:00")
     rig.finish()
     rig.define('DAG("d", schedule="@daily")', now="2026-05-04 01:20")
-    coming = dags.next_ticks(rig.found, rig.dag(), 2)
+    coming = dags.next_ticks(rig.installation, rig.dag(), 2)
     rig.finish("2026-05-06")
     assert rig.intervals()[1:] == [("05-04 01:00", "05-05 00:00"), ("05-05 00:00", "05-06 00:00")]
     assert [tuple(map(short, tick.dates[1:])) for tick in coming] == rig.intervals()[1:]
@@ -268,7 +268,7 @@ def test_skipping(rig):
     rig.finish(timedelta(days=4))
     assert rig.dates() == ["01-05 00:00"]
     assert rig.history()[0]["reason"] == "skipped by ann"
-    with pytest.raises(Refusal, match="no clock schedule"):
+    with pytest.raises(UserError, match="no clock schedule"):
         rig.ask(SkipThrough("manual", at("2026-01-04"), "ann"))
 
 

@@ -13,20 +13,24 @@ import pytest
 from sqlalchemy import event
 from sqlalchemy.exc import DBAPIError
 
-from dag_parser.spec import questions
-from dag_parser.spec.attempt import Emission, Result, Wait
-from dag_parser.spec.triggers import Finding
+from dag_parser.spec import task_requests
+from dag_parser.spec.attempt import EmittedEvent, Result, Wait
+from dag_parser.spec.triggers import PollResult
 from scheduler import loop
-from scheduler.actions import dags, identity, why, writebacks
-from scheduler.errors import Refusal
-from scheduler.execution.protocol import Asked
-from scheduler.loop import attempts, containment, dispatch, library, recovery
+from scheduler.actions import dags, why
+from scheduler.actions.access import identity, writebacks
+from scheduler.errors import UserError
+from scheduler.executors.supervisor.protocol import Requested
+from scheduler.loop import code_cache, recovery
+from scheduler.loop.containment import failed_passes
 from scheduler.loop.passes import Pass
+from scheduler.loop.tasks import attempts, dispatch
 from scheduler.rules import requests
-from scheduler.rules.owners import Owner
-from scheduler.store import missed, variables
-from scheduler.store.changes import Changes
-from scheduler.store.failures import Cause, cause_of
+from scheduler.rules.containment import Owner
+from scheduler.store.access import variables
+from scheduler.store.containment import trigger_positions
+from scheduler.store.db.outages import Cause, cause_of
+from scheduler.store.db.write_buffer import WriteBuffer
 
 SECOND = timedelta(seconds=1)
 INNOCENTS = """\
@@ -143,12 +147,12 @@ with DAG("d", writeback=True, runs_as="bot", params={"x": Param(1.0, multipleOf=
     HttpWriteback(task_id="send", url="http://127.0.0.1:9/x", payload={})
 with DAG("p"): op(outlets=[a])""",
     )
-    identity.add(rig.found, "bot", None)
-    identity.change_grants(rig.found, "bot", ["dataset:a", "writeback:d"], give=True)
-    writebacks.arm(rig.found, rig.dag())
+    identity.add(rig.installation, "bot", None)
+    identity.change_grants(rig.installation, "bot", ["dataset:a", "writeback:d"], give=True)
+    writebacks.arm(rig.installation, rig.dag())
     for extra in ('{"x": NaN}', '{"x": 2}'):
         rig.trigger("p")
-        rig.end("p", events=(Emission("a", extra),))
+        rig.end("p", events=(EmittedEvent("a", extra),))
     refused, started = rig.history()
     assert (refused["outcome"], started["outcome"]) == ("refused", "started")
     assert "'x'" in refused["reason"] and "NaN" in refused["reason"]
@@ -179,7 +183,7 @@ def test_an_output_that_cannot_be_passed_on_fails_that_firing(rig, value, rebuil
     [
         {"xcoms": {"k": '"\ud800"'}},
         {"state": "failed", "error": "half \udc80 a pair"},
-        {"events": (Emission("a", "\ud800"),)},
+        {"events": (EmittedEvent("a", "\ud800"),)},
         {"state": "waiting", "wait": Wait(memo="{")},
         {"skips": (object(),)},
     ],
@@ -218,7 +222,7 @@ def test_rows_that_postgres_cannot_store_are_no_outage(rig, result, said):
 def test_an_integer_too_large_for_its_column_fails_its_task(rig):
     around = Neighbours(rig, 'with DAG("d"): op()')
     rig.trigger()
-    work = rig.engine.slots.get(*rig.live("d")).duty
+    work = rig.engine.slots.get(*rig.live("d")).workload
     largest = 2 ** (31 if rig.database.postgres else 63) - 1
     sql(rig, f"UPDATE tasks SET failures = {largest} WHERE run = {work.run.row.id}")
     around.rebuild()
@@ -248,7 +252,7 @@ def test_a_failure_beside_many_events_takes_few_statements(rig):
     def note(_conn, _cursor, statement, *_):
         savepoints.extend([statement] if statement.startswith("SAVEPOINT") else [])
 
-    rig.executor.end(*rig.live("p"), Result("success", events=(Emission("a"),) * 1_000))
+    rig.executor.end(*rig.live("p"), Result("success", events=(EmittedEvent("a"),) * 1_000))
     rig.end("d", xcoms={"k": "\ud800"})
     assert len(rig.table("pending_events")) == 1_000 and 0 < len(savepoints) < 200
     around.check()
@@ -265,7 +269,7 @@ def test_a_fault_in_each_run_sets_its_dag_aside_and_then_costs_nothing(rig, rebu
     rebuilds.clear()
     around.wait(5)
     assert not rebuilds
-    with pytest.raises(Refusal, match="set aside"):
+    with pytest.raises(UserError, match="set aside"):
         rig.trigger()
     around.define(source.format("retries=1"))
     assert not aside(rig) and rig.live("d")
@@ -294,9 +298,9 @@ def test_failing_escalates_from_the_task_to_the_run_and_the_dag(rig):
     around.wait(2)
     accept(rig, "tasks")
     accept(rig, "attempts")
-    with pytest.raises(Refusal, match="First run `dagbeat dags retry d`"):
+    with pytest.raises(UserError, match="First run `dagbeat dags retry d`"):
         rig.edit(requests.Cancel)
-    rig.ask(requests.Retry("d"))
+    rig.ask(requests.RetrySetAside("d"))
     rig.end("d")
     assert (rig.states(), aside(rig)) == (["failed", "success"], set())
     around.check()
@@ -308,7 +312,7 @@ def test_a_dag_whose_rows_are_refused_is_set_aside_in_the_end(rig, table, rebuil
         rig, 'with DAG("d", schedule=timedelta(seconds=1), start_date="2026-01-01"): op()'
     )
     refuse(rig, table, "NEW.dag_id = 'd'")
-    around.wait(containment.MAX_FAILED_PASSES + 1)
+    around.wait(failed_passes.MAX_FAILED_PASSES + 1)
     assert {dag_id for dag_id, *_ in aside(rig)} == {"d"}
     rebuilds.clear()
     around.check()
@@ -328,7 +332,7 @@ def test_a_run_that_fails_in_the_pass_that_makes_it_is_found_though_its_id_chang
 def test_a_trigger_whose_firings_keep_failing_is_set_aside_and_removed(rig):
     around = Neighbours(rig, 'with DAG("d", triggers=Change(a)): op()')
     refuse(rig, "trigger_events", "true")
-    for _ in range(containment.MAX_FAILED_PASSES):
+    for _ in range(failed_passes.MAX_FAILED_PASSES):
         rig.emit("a")
     [(_, kind, trigger_id)] = aside(rig)
     assert [outcome for outcome, _ in problems(rig)] == ["failed"] * 9 + ["set_aside"]
@@ -349,7 +353,11 @@ def test_a_backfill_that_is_set_aside_counts_its_runs_and_loses_no_tick(rig, end
     rig.end("d", count=1)
     assert aside(rig) == {("d", "backfill", str(number))}
     accept(rig, "runs")
-    rig.ask(requests.Retry("d") if ending == "success" else requests.CancelBackfill(number, "ann"))
+    rig.ask(
+        requests.RetrySetAside("d")
+        if ending == "success"
+        else requests.CancelBackfill(number, "ann")
+    )
     while ending == "success" and rig.live("d"):
         rig.end("d")
     summary = rig.backfill_summary(number)
@@ -397,17 +405,19 @@ def test_a_rebuild_gets_past_rows_that_cannot_be_read(rig, what):
     rig.end("d", "w", "waiting", wait=Wait(until=rig.clock.now() + timedelta(hours=1)))
     rig.end("d", "t", "failed", count=1)
     sql(rig, statement)
-    rig.engine._library = type(rig.engine._library)()
+    rig.engine._code_cache = type(rig.engine._code_cache)()
     around.rebuild()
-    with suppress(Refusal):
+    with suppress(UserError):
         rig.trigger()
     kinds = {kind for _, kind, _ in aside(rig)}
     assert kind in kinds if kind else not kinds
     assert problems(rig) or problems(rig, "c")
-    listed = {dag["dag_id"]: dag["set_aside"] for dag in dags.overview(rig.found, retired=False)}
+    listed = {
+        dag["dag_id"]: dag["set_aside"] for dag in dags.overview(rig.installation, retired=False)
+    }
     assert {name for name in listed if listed[name]} == {name for name, *_ in aside(rig)}
     for name in listed:
-        codes = [reason["code"] for reason in why.explain(rig.found, name)["reasons"]]
+        codes = [reason["code"] for reason in why.explain(rig.installation, name)["reasons"]]
         assert ("set_aside" in codes) == bool(listed[name])
     around.rebuild()
     around.check()
@@ -433,15 +443,15 @@ def test_a_request_that_keeps_failing_costs_one_failure_in_a_while(rig, rebuilds
     refuse(rig, "events", "NEW.uri = 'a'")
     rebuilds.clear()
     for _ in range(5):
-        with pytest.raises(Refusal, match="no such rows"):
+        with pytest.raises(UserError, match="no such rows"):
             rig.emit("a")
     rig.emit("b")
     assert len(rebuilds) == 2
     accept(rig, "events")
     around.wait(1)
-    with pytest.raises(Refusal, match="tried again in 29 s"):
+    with pytest.raises(UserError, match="tried again in 29 s"):
         rig.emit("a")
-    rig.jump(containment.REFUSE_REPEATS)
+    rig.jump(failed_passes.REFUSE_REPEATS)
     rig.emit("a")
     assert sorted(row.uri for row in rig.table("events")) == ["a", "b"]
 
@@ -452,7 +462,7 @@ def test_a_request_that_keeps_failing_costs_one_failure_in_a_while(rig, rebuilds
 def answer_to(rig, question, dag_id="long"):
     answers, [token] = [], rig.live(dag_id)
     rig.executor.answer = lambda ticket, value: answers.append(value)
-    rig.executor.reports.append(Asked(1, token, rig.executor.codes[token], question))
+    rig.executor.reports.append(Requested(1, token, rig.executor.codes[token], question))
     rig.step()
     [answer] = answers
     return answer
@@ -462,7 +472,7 @@ def answer_to(rig, question, dag_id="long"):
 def test_a_name_with_a_nul_finds_no_run(rig, asked, rebuilds):
     Neighbours(rig, "")
     rebuilds.clear()
-    assert (answer_to(rig, questions.FindRuns(dag_id="long", **asked)), rebuilds) == ([], [])
+    assert (answer_to(rig, task_requests.FindRuns(dag_id="long", **asked)), rebuilds) == ([], [])
 
 
 def test_asking_about_a_damaged_dag_counts_against_nobody(rig, rebuilds):
@@ -472,7 +482,7 @@ def test_asking_about_a_damaged_dag_counts_against_nobody(rig, rebuilds):
     rig.end("d")
     sql(rig, f"UPDATE tasks SET state = 'odd' WHERE {OF_D}")
     rebuilds.clear()
-    question = questions.FindRuns(dag_id="d", run_id=run.run_id, with_tasks=True)
+    question = task_requests.FindRuns(dag_id="d", run_id=run.run_id, with_tasks=True)
     assert "DAG 'd' cannot be read" in answer_to(rig, question).message
     assert not rebuilds
     around.check()
@@ -481,7 +491,7 @@ def test_asking_about_a_damaged_dag_counts_against_nobody(rig, rebuilds):
 def test_a_task_waits_for_a_run_that_is_set_aside_until_that_ends(rig):
     around = Neighbours(rig, 'with DAG("d"): op("x")\nwith DAG("parent"): op()')
     rig.trigger("parent")
-    child = answer_to(rig, questions.TriggerRun(dag_id="d"), "parent")
+    child = answer_to(rig, task_requests.TriggerRun(dag_id="d"), "parent")
     rig.end("parent", state="waiting", wait=Wait(run=("d", child.number)))
     refuse(rig, "tasks", "NEW.task_id = 'x'")
     rig.end("d")
@@ -497,7 +507,7 @@ def test_a_task_waits_for_a_run_that_is_set_aside_until_that_ends(rig):
 def test_an_answer_that_cannot_be_encoded_is_refused(rig, monkeypatch):
     Neighbours(rig, "")
     monkeypatch.setattr(variables, "get", lambda *_: "\ud800")
-    assert "UnicodeEncodeError" in answer_to(rig, questions.GetVariable("k")).message
+    assert "UnicodeEncodeError" in answer_to(rig, task_requests.GetVariable("k")).message
     assert rig.states("long") == ["running"] and rig.live("long")
 
 
@@ -510,16 +520,18 @@ def test_an_assignment_too_large_to_send_fails_its_task(rig, monkeypatch):
 
 
 def test_code_too_large_to_send_sets_its_dag_aside(rig, monkeypatch):
-    monkeypatch.setattr(library, "MAX_CODE_BYTES", 5_000)
+    monkeypatch.setattr(code_cache, "MAX_CODE_BYTES", 5_000)
     source = (
         'from dag_parser.dynamic.dag_context import *\nwith DAG("d"): EmptyOperator(task_id="t")'
     )
     (rig.folder / "large.py").write_text(f"{source}\n#{'x' * 5_000}")
     around = Neighbours(rig, "")
-    with suppress(Refusal):
+    with suppress(UserError):
         rig.trigger()
     assert aside(rig) == {("d", "dag", "")}
-    assert any("large.py" in each["message"] for each in why.explain(rig.found, "d")["reasons"])
+    assert any(
+        "large.py" in each["message"] for each in why.explain(rig.installation, "d")["reasons"]
+    )
     around.check()
 
 
@@ -528,7 +540,7 @@ def test_code_too_large_to_send_sets_its_dag_aside(rig, monkeypatch):
 
 @postgres_only
 def test_a_statement_that_always_times_out_fails_its_task(rig, monkeypatch):
-    monkeypatch.setattr(containment, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(failed_passes, "PATIENCE_SECONDS", 0)
     around = Neighbours(rig, 'with DAG("d"): op()')
     rig.trigger()
     refuse(rig, "xcoms", "true", "PERFORM pg_sleep(5)")
@@ -569,7 +581,7 @@ def test_a_lack_of_memory_that_passes_fails_nothing(rig, monkeypatch):
 
 @postgres_only
 def test_a_timeout_behind_a_lock_is_an_outage(rig, monkeypatch):
-    monkeypatch.setattr(containment, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(failed_passes, "PATIENCE_SECONDS", 0)
     around = Neighbours(rig, 'with DAG("d"): op()')
     rig.trigger()
     rig.conn.exec_driver_sql("SET statement_timeout = '400ms'")
@@ -634,27 +646,27 @@ def misbehave(around):
     # As if by a command, from before the cycle was closed.
     sql(rig, """INSERT INTO demand VALUES ('bad_cycle', '{"standing": {"kind": "wave"}}')""")
     around.define(BAD)
-    with suppress(Refusal):
+    with suppress(UserError):
         rig.backfill("2025-12-01", "2025-12-02", "bad")
-    with suppress(Refusal):
+    with suppress(UserError):
         rig.trigger("bad")
     end("emits")
     end("waits", "waiting", wait=Wait(until=rig.clock.now() + SECOND))
     end("defers", "waiting", wait=Wait(trigger="{}"))
     for token in list(rig.live("bad"))[:1]:
         code = rig.executor.codes[token]
-        rig.executor.reports.append(Asked(1, token, code, questions.ConsumedEvents()))
+        rig.executor.reports.append(Requested(1, token, code, task_requests.ConsumedEvents()))
     around.rebuild()
     for token, assignment in rig.live("bad_clock").items():
         if assignment.poll:
-            rig.executor.end(token, Result("success", finding=Finding(events=("{}",))))
-    with suppress(Refusal):
+            rig.executor.end(token, Result("success", finding=PollResult(events=("{}",))))
+    with suppress(UserError):
         rig.ask(requests.Reload(("bad_consumer",)))
     around.wait(6)
     for watching in [row.id for row in rig.table("triggers") if row.id.startswith("change")]:
         with rig.database.write() as conn:  # as if it had been set aside, and retried
-            position = missed.present_position(conn, rig.clock.now())
-            missed.add(conn, [Owner.trigger("bad_clock", watching)], position)
+            position = trigger_positions.present_position(conn, rig.clock.now())
+            trigger_positions.add(conn, [Owner.trigger("bad_clock", watching)], position)
         around.rebuild()
     for token in rig.live().keys() & rig.executor.stopped:
         rig.executor.end(token, Result("interrupted"))
@@ -739,10 +751,10 @@ def test_no_row_is_written_outside_a_step(rig, monkeypatch):
 
         return writing
 
-    monkeypatch.setattr(containment.Containment, "is_careful", lambda *_: True)
+    monkeypatch.setattr(failed_passes.Containment, "is_careful", lambda *_: True)
     monkeypatch.setattr(Pass, "step", stepping)
     for name in ("put", "append", "delete"):
-        monkeypatch.setattr(Changes, name, watched(getattr(Changes, name)))
+        monkeypatch.setattr(WriteBuffer, name, watched(getattr(WriteBuffer, name)))
     misbehave(around)
     around.check()
     assert not unowned and not aside(rig)

@@ -4,12 +4,12 @@ from datetime import timedelta
 
 import pytest
 
-from dag_parser.dynamic.demand import Tide, Wave, Window
-from dag_parser.spec.attempt import Emission, Result
+from dag_parser.sdk.schedules.demand import Tide, Wave, Window
+from dag_parser.spec.attempt import EmittedEvent, Result
 from scheduler.actions import demand
-from scheduler.errors import Refusal
-from scheduler.rules.demand import Demand
-from scheduler.rules.requests import SetPaused, SetWindow, Want
+from scheduler.errors import UserError
+from scheduler.rules.demand.propagation import Demand
+from scheduler.rules.requests import ChangeDemand, SetPaused, SetWindow
 from tests.support.rig import at
 
 START = at("2024-01-01")
@@ -27,11 +27,11 @@ def define(rig, sources, **arguments):
 
 
 def tide(name, limit):
-    return Want(name, "stand", Tide(limit).spec)
+    return ChangeDemand(name, "stand", Tide(limit).spec)
 
 
 def wave(name):
-    return Want(name, "stand", Wave.spec)
+    return ChangeDemand(name, "stand", Wave.spec)
 
 
 def seconds(instant):
@@ -45,7 +45,7 @@ def play(rig, lengths, orders, until, quiet=(), failing=(), restart=False):
         for token, assignment in rig.live().items():
             name, began = assignment.run.dag_id, seconds(assignment.run.started_at)
             if began + lengths.get(name, 1) <= second:
-                events = () if (name, began) in quiet else (Emission(name),)
+                events = () if (name, began) in quiet else (EmittedEvent(name),)
                 state = "failed" if (name, began) in failing else "success"
                 rig.executor.end(token, Result(state, events=events))
         rig.step()
@@ -68,21 +68,21 @@ CASES = {
     "pulse": (
         {"A": "", "B": "A", "C": "A", "E": "A", "D": "BC"},
         {"B": 2, "C": 5},
-        {0: [Want("D", "pulse")], 10: [Want("B", "pulse")]},
+        {0: [ChangeDemand("D", "pulse")], 10: [ChangeDemand("B", "pulse")]},
         16,
         {"A": "0@0 10@10", "B": "1@0 11@10", "C": "1@0", "D": "6@0", "E": ""},
     ),
     "tap": (
         LINE,
         {"B": 3},
-        {0: [Want("C", "tap")], 20: [Want("C", "tap")]},
+        {0: [ChangeDemand("C", "tap")], 20: [ChangeDemand("C", "tap")]},
         26,
         {"A": "0@0 1@1 4@4 20@20", "B": "1@0 4@1 20@4", "C": "4@0 20@1"},
     ),
     "wave": (
         LINE,
         {"B": 3},
-        {0: [wave("C")], 12: [Want("C", "sleep")]},
+        {0: [wave("C")], 12: [ChangeDemand("C", "sleep")]},
         18,
         {"A": "0@0 1@1 4@4 7@7 10@10", "B": "1@0 4@1 7@4 10@7", "C": "4@0 7@1 10@4"},
     ),
@@ -117,7 +117,7 @@ CASES = {
     "two cadences": (
         {"A": "", "L": "A", "R": "A"},
         {"L": 3},
-        {0: [wave("L"), tide("R", 12)], 17: [Want("L", "sleep")]},
+        {0: [wave("L"), tide("R", 12)], 17: [ChangeDemand("L", "sleep")]},
         38,
         {
             "A": "0@0 1@1 4@4 7@7 10@10 12@12 13@13 16@16 24@24 36@36",
@@ -138,12 +138,12 @@ def test_the_worked_cases_with_memory_lost_every_second(rig, case):
 
 
 def blocker(rig, name):
-    return demand.status(rig.found, name)[-1]["blocker"]
+    return demand.status(rig.installation, name)[-1]["blocker"]
 
 
 @pytest.mark.parametrize(
     ("order", "starts"),
-    [(wave("B"), [0, 3, 8, 17]), (tide("B", 6), [0, 6, 12]), (Want("B", "pulse"), [0])],
+    [(wave("B"), [0, 3, 8, 17]), (tide("B", 6), [0, 6, 12]), (ChangeDemand("B", "pulse"), [0])],
 )
 def test_a_failure_blocks_what_is_below_and_is_tried_again(rig, order, starts):
     define(rig, {"A": "", "B": "A"})
@@ -156,14 +156,14 @@ def test_a_failure_blocks_what_is_below_and_is_tried_again(rig, order, starts):
     )
     assert [seconds(run["started_at"]) for run in rig.runs("A")] == starts
     assert (blocker(rig, "B")["code"], blocker(rig, "B")["dag_id"]) == ("failed", "A")
-    rig.ask(Want("B", "wake"))
+    rig.ask(ChangeDemand("B", "wake"))
     rig.end("A")
     assert rig.states("B") == ["running"]
 
 
 def test_a_failed_run_is_no_baseline_for_a_pass(rig):
     define(rig, {"A": "", "B": "A"})
-    orders = {second: [Want("B", "pulse")] for second in (0, 5, 10)}
+    orders = {second: [ChangeDemand("B", "pulse")] for second in (0, 5, 10)}
     play(rig, {}, orders, 12, quiet={("A", 5), ("A", 10)}, failing={("B", 1)})
     assert ran(rig, "B") == "1@0 6@5 11@10p"
     assert [row["outcome"] for row in rig.history("B", problems=True)] == ["started"]
@@ -186,7 +186,7 @@ def test_a_command_outlasts_ingest_until_the_declaration_changes(rig):
     def standing(declared):
         define(rig, {"A": ""}, A=declared)
         rig.step()
-        return demand.status(rig.found, "A")[0]["standing"]
+        return demand.status(rig.installation, "A")[0]["standing"]
 
     assert standing("demand=Wave()") == "wave"
     rig.ask(tide("A", "2h"))
@@ -196,9 +196,9 @@ def test_a_command_outlasts_ingest_until_the_declaration_changes(rig):
 
 def test_cycles_and_overlapping_windows_are_refused(rig):
     define(rig, {"A": "B", "B": "A", "C": "B", "S": "S"})
-    with pytest.raises(Refusal, match="B -> A -> B"):
-        rig.ask(Want("C", "tap"))
-    rig.ask(Want("S", "tap"))
+    with pytest.raises(UserError, match="B -> A -> B"):
+        rig.ask(ChangeDemand("C", "tap"))
+    rig.ask(ChangeDemand("S", "tap"))
     assert rig.states("S") == ["running"]
 
     def add(name, **arguments):
@@ -207,7 +207,7 @@ def test_cycles_and_overlapping_windows_are_refused(rig):
     add("week", every="1h", duration="10m", on="mon-fri")
     add("weekend", every="1d", on="Saturday, SUN")
     add("between", every="1d", start="2:10", duration="50m", on="MON")
-    with pytest.raises(Refusal, match="overlap"):
+    with pytest.raises(UserError, match="overlap"):
         add("late", every="1d", start="23:05", duration="1m", on="THU")
 
 
@@ -222,7 +222,7 @@ def test_a_pass_visits_only_what_has_changed(rig, monkeypatch):
         return settle(self, now, lambda node: visited.append(node.dag_id) or is_free(node))
 
     monkeypatch.setattr(Demand, "settle", counting)
-    rig.ask(Want("b7", "pulse"))
+    rig.ask(ChangeDemand("b7", "pulse"))
     assert set(visited) == {"a7", "b7"}
 
 
@@ -248,7 +248,7 @@ def test_windows_that_meet_only_as_the_clocks_change_are_accepted(rig):
     for name in ("02:30", "03:30"):
         window = Window(name[:2], every="1d", start=name, duration="10m").spec("Europe/Paris")
         rig.ask(SetWindow("A", window.name, window))
-    assert len(demand.status(rig.found, "A")[0]["windows"]) == 2
+    assert len(demand.status(rig.installation, "A")[0]["windows"]) == 2
 
 
 def test_a_new_source_hears_of_held_demand(rig):

@@ -6,14 +6,14 @@ from unittest import mock
 import pytest
 
 from scheduler.actions import runs as run_actions
-from scheduler.actions import stored
-from scheduler.actions.ingest import ingest
-from scheduler.actions.prune import prune
+from scheduler.actions import stored_values
+from scheduler.actions.ingest.pipeline import ingest
+from scheduler.actions.maintenance import prune
 from scheduler.actions.why import explain
-from scheduler.errors import Refusal
-from scheduler.loop.state import Scope
+from scheduler.errors import UserError
+from scheduler.loop.state import CommandScope
 from scheduler.rules.requests import Cancel, Clear, Mark
-from scheduler.store import runs
+from scheduler.store.tasks import task_instances
 from tests.support.live import one_database
 from tests.support.rig import ScriptedExecutor, at
 
@@ -61,7 +61,7 @@ def end_stopped(rig, **result):
 
 
 def set_pool(rig, slots):
-    stored.set_pools(rig.found, {"one": stored.Described(slots)})
+    stored_values.set_pools(rig.installation, {"one": stored_values.Described(slots)})
     rig.step()
 
 
@@ -100,10 +100,10 @@ def test_one_instance_is_cleared_or_marked(rig):
     assert edit(Clear, 0) == ["g.fetch[0]", "g.send[0]", "report"]
     assert [mark["map_index"] for mark in rig.show()["marks"]] == [2, 1, 0]
     with pytest.raises(
-        Refusal, match=r"no instance 3 in this run\. Its map indexes go from 0 to 2"
+        UserError, match=r"no instance 3 in this run\. Its map indexes go from 0 to 2"
     ):
         edit(Clear, 3)
-    with pytest.raises(Refusal, match="It is not mapped"):
+    with pytest.raises(UserError, match="It is not mapped"):
         rig.edit(Mark, state="failed", task_ids=("report",), map_indexes=(0,))
 
 
@@ -130,8 +130,8 @@ def test_a_stopped_run_keeps_its_place_until_its_teardown_has_run(rig, state):
     assert running(rig) == ["work"]  # whose process is being ended
     end_stopped(rig)
     assert running(rig) == ["delete"]
-    assert "ends once its teardowns have" in str(explain(rig.found, "d", run="latest"))
-    with pytest.raises(Refusal, match="only its teardowns are left"):
+    assert "ends once its teardowns have" in str(explain(rig.installation, "d", run="latest"))
+    with pytest.raises(UserError, match="only its teardowns are left"):
         rig.edit(Cancel)
     rig.trigger(logical_date="2026-01-02")
     rig.restart()
@@ -241,7 +241,7 @@ def test_a_setup_keeps_its_xcoms_for_its_teardown_until_it_is_retried(rig, secon
 def test_a_command_that_leads_runs_the_teardowns_that_hold_its_place(rig):
     cluster_at_work(rig)
     rig.edit(Cancel)
-    scope = Scope({rig.trigger(logical_date="2026-01-02")})
+    scope = CommandScope({rig.trigger(logical_date="2026-01-02")})
     rig.executor = ScriptedExecutor()
     rig.new_engine(4, scope)
     rig.finish()
@@ -341,7 +341,7 @@ def test_depends_on_past_holds_when_a_task_starts(rig):
     set_pool(rig, 0)
     rig.edit(Clear, "2026-01-02", task_ids=("t",))
     rig.edit(Clear, "2026-01-01", task_ids=("t",))
-    assert "depends on the past" in str(explain(rig.found, "d", run="2026-01-02"))
+    assert "depends on the past" in str(explain(rig.installation, "d", run="2026-01-02"))
     set_pool(rig, 2)
     assert rig.live_dates() == ["01-01 00:00"]
     rig.end(state="failed")
@@ -360,7 +360,7 @@ def test_instances_that_the_past_holds_back_take_no_process_and_read_it_once(rig
         rig.finish()
         rig.trigger(logical_date=day)
         rig.end(items=tuple(f"[{n}]" for n in range(5)))
-    with mock.patch.object(runs, "load_tasks", wraps=runs.load_tasks) as loads:
+    with mock.patch.object(task_instances, "load_tasks", wraps=task_instances.load_tasks) as loads:
         rig.edit(Mark, "2026-01-01", state="failed", task_ids=("m",), map_indexes=(0,))
         with mock.patch.object(rig.executor, "reserve", side_effect=AssertionError):
             rig.end()
@@ -459,7 +459,7 @@ def test_the_same_code_is_what_the_run_started_with(rig):
     assert rig.show()["version"] == last
     rig.jump(timedelta(days=2))
     rig.edit(Clear)
-    prune(rig.found, timedelta(days=1))
+    prune(rig.installation, timedelta(days=1))
     assert [row.id for row in rig.table("versions")] == [first, last]
     rig.finish()
     rig.edit(Clear, same_code=True)
@@ -478,7 +478,7 @@ def test_a_clear_says_when_the_file_is_not_what_will_run(rig, monkeypatch):
     version = rig.show()["version"]
 
     def warnings():
-        answer = run_actions.edit(rig.found, rig.dag(), rig.run_row(), Clear)
+        answer = run_actions.edit(rig.installation, rig.dag(), rig.run_row(), Clear)
         assert answer["version"] == version
         return "\n".join(answer["warnings"])
 

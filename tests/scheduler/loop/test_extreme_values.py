@@ -9,12 +9,12 @@ import pytest
 from fastapi.testclient import TestClient
 from sqlalchemy import update
 
-from dag_parser.dynamic.demand import Window
+from dag_parser.sdk.schedules.demand import Window
 from dag_parser.spec.attempt import Wait
 from dag_parser.spec.errors import DefinitionError
-from scheduler.actions import keys
+from scheduler.actions.access import keys
 from scheduler.rules import requests
-from scheduler.store import schema
+from scheduler.store.db import schema
 from scheduler.web.app import application
 from tests.support.commands import Dagbeat
 
@@ -133,8 +133,10 @@ def test_a_database_that_holds_extreme_dates_serves_and_shows_them(
             assert dagbeat.call(*command.split()).out
             assert dagbeat.json(*command.split())
 
-    headers = {"authorization": f"Bearer {keys.add(rig.found, 'reader', 'read', ())['token']}"}
-    client = TestClient(application(rig.found), "http://127.0.0.1", headers=headers)
+    headers = {
+        "authorization": f"Bearer {keys.add(rig.installation, 'reader', 'read', ())['token']}"
+    }
+    client = TestClient(application(rig.installation), "http://127.0.0.1", headers=headers)
     queue = ["/", "/api/v1/runs", "/api/v1/datasets/events?uri=a", "/metrics"]
     for address in queue:
         response = client.get(address)

@@ -3,8 +3,8 @@
 import pytest
 from sqlalchemy import event
 
-from dag_parser.spec.attempt import Emission, Result
-from scheduler.errors import Refusal
+from dag_parser.spec.attempt import EmittedEvent, Result
+from scheduler.errors import UserError
 from scheduler.rules.requests import Request, StartRun
 
 
@@ -31,7 +31,7 @@ def fail_a_pass(rig, *, committed):
 def test_each_result_counts_once_and_each_attempt_starts_once(rig, committed, state):
     rig.define('with DAG("d"): op("x", outlets=[a], retries=1) >> op("y")\nDAG("c", schedule=[a])')
     rig.trigger()
-    rig.executor.end(*rig.live(), Result(state, events=(Emission("a"),)))
+    rig.executor.end(*rig.live(), Result(state, events=(EmittedEvent("a"),)))
     fail_a_pass(rig, committed=committed)
     rig.finish()
     tries = [("x", 1), *[("x", 2)] * (state == "failed"), ("y", 1)]
@@ -45,7 +45,7 @@ def test_a_request_from_a_later_version_is_refused_and_blocks_no_other(rig):
         pass
 
     rig.define('with DAG("d"): op()')
-    with pytest.raises(Refusal, match="another version"):
+    with pytest.raises(UserError, match="another version"):
         rig.ask(Novel())
     rig.trigger()
     assert rig.states() == ["running"]
@@ -54,7 +54,7 @@ def test_a_request_from_a_later_version_is_refused_and_blocks_no_other(rig):
 def test_a_request_that_breaks_its_pass_is_refused_and_blocks_no_other(rig):
     rig.define('with DAG("d", schedule="@daily", start_date="2027-01-01"): op()')
     rig.trigger()
-    with pytest.raises(Refusal, match="could not do that"):
+    with pytest.raises(UserError, match="could not do that"):
         rig.ask(StartRun("unknown", None, "{}", "ann"))
     rig.trigger()
     rig.finish()

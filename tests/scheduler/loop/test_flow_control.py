@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 
 from scheduler.rules.requests import Clear
-from scheduler.store import schema
+from scheduler.store.db import schema
 from tests.support.flows import Flow
 
 

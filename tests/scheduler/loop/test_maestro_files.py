@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from scheduler.actions import stored
+from scheduler.actions import stored_values
 from tests.support.flows import Flow
 
 
@@ -50,12 +50,12 @@ def test_the_pool_default_is_the_default_pool_until_one_has_that_name(rig):
     rig.trigger()
     rig.finish()
     assert rig.run_row().state == "success"
-    stored.set_pools(rig.found, {"default_pool": stored.Described(1)})
+    stored_values.set_pools(rig.installation, {"default_pool": stored_values.Described(1)})
     rig.jump("2026-01-02")
     rig.trigger()
     rig.step()
-    assert len(rig.live()) == stored.pool(rig.found, "default_pool")["running"] == 1
-    stored.set_pools(rig.found, {"default": stored.Described(3)})
+    assert len(rig.live()) == stored_values.pool(rig.installation, "default_pool")["running"] == 1
+    stored_values.set_pools(rig.installation, {"default": stored_values.Described(3)})
     rig.step()
-    assert len(rig.live()) == stored.pool(rig.found, "default")["running"] == 3
-    assert stored.pool(rig.found, "default_pool")["running"] == 0
+    assert len(rig.live()) == stored_values.pool(rig.installation, "default")["running"] == 3
+    assert stored_values.pool(rig.installation, "default_pool")["running"] == 0

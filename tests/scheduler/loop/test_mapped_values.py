@@ -5,8 +5,8 @@ import re
 from sqlalchemy import update
 
 from scheduler.rules.requests import Clear
-from scheduler.store import schema
-from scheduler.store.sealing import Sealer
+from scheduler.store.db import schema
+from scheduler.store.db.encryption import Encryptor
 from tests.support.live import one_database
 
 # `FILES` is the inbox. `work` notes its arguments, and fails while one is named in the file "bad".
@@ -231,7 +231,7 @@ def test_an_instance_keeps_its_element_when_the_xcom_has_changed(live):
 def test_secrets_are_not_stored_and_their_digests_need_the_key(live, monkeypatch):
     def use(key):
         monkeypatch.setenv("DAGBEAT_KEY", key * 42 + "A=")
-        live.database.sealer = Sealer(None)
+        live.database.encryptor = Encryptor(None)
         inbox(live, "")
 
     monkeypatch.setenv("AIRFLOW_VAR_API_TOKEN", "hunter1")

@@ -6,8 +6,9 @@ import pytest
 
 from scheduler.loop import budget
 from scheduler.rules import requests
-from scheduler.rules.owners import Owner
-from scheduler.store import inbox, set_aside
+from scheduler.rules.containment import Owner
+from scheduler.store.containment import set_aside
+from scheduler.store.leadership import inbox
 from tests.scheduler.loop.test_containment import SECOND, aside, sql
 
 HEADER = "from dag_parser.dynamic.triggers import *\n"
@@ -54,7 +55,7 @@ def test_a_watching_trigger_hears_each_event_but_a_backfills(rig, kind, monkeypa
     assert heard(rig) == before
 
     # Another arrives and the leader is replaced while it catches up.
-    post(rig, requests.Retry("d"), requests.Emit("a", "{}", None))
+    post(rig, requests.RetrySetAside("d"), requests.EmitEvent("a", "{}", None))
     rig.engine.run_pass(rig.conn)
     assert len(heard(rig)) == len(before) + 2
     rig.restart()
@@ -68,15 +69,15 @@ def test_events_that_waited_to_be_heard_are_neither_lost_nor_doubled(rig, monkey
     monkeypatch.setattr(budget, "EVENTS", 1)
     rig.define(WATCHING)
     rig.step()
-    post(rig, *[requests.Emit("a", "{}", None)] * 6)
+    post(rig, *[requests.EmitEvent("a", "{}", None)] * 6)
     rig.engine.run_pass(rig.conn)
-    post(rig, requests.Emit("b", "{}", None))
+    post(rig, requests.EmitEvent("b", "{}", None))
     rig.engine.run_pass(rig.conn)
     assert rig.table("unheard_events") and live_events(rig)[-1] in heard(rig)
     put_aside(rig, "dag")
-    post(rig, *[requests.Emit("a", "{}", None)] * 12)
+    post(rig, *[requests.EmitEvent("a", "{}", None)] * 12)
     rig.engine.run_pass(rig.conn)
-    rig.ask(requests.Retry("d"))
+    rig.ask(requests.RetrySetAside("d"))
     assert sorted(heard(rig)) == live_events(rig)
 
 
@@ -91,7 +92,7 @@ def test_on_dag_hears_the_runs_that_ended_meanwhile(rig, monkeypatch):
         rig.trigger("p")
         rig.end("p", state=state)
     assert len(heard(rig, "run_id")) == 1
-    rig.ask(requests.Retry("d"))
+    rig.ask(requests.RetrySetAside("d"))
     succeeded = [row for row in rig.table("runs") if (row.dag_id, row.state) == ("p", "success")]
     assert heard(rig, "run_id") == [row.run_id for row in sorted(succeeded, key=lambda r: r.id)]
 
@@ -103,10 +104,10 @@ def test_a_dag_whose_settings_could_not_be_read_gets_its_dataset_events(rig):
     sql(rig, "UPDATE dags SET head = '{'")
     rig.restart()
     rig.emit("b")
-    rig.ask(requests.Retry("d"))  # too soon
+    rig.ask(requests.RetrySetAside("d"))  # too soon
     assert aside(rig) == {("d", "definition", "")}
     sql(rig, f"UPDATE dags SET head = '{stored.head}'")
-    rig.ask(requests.Retry("d"))
+    rig.ask(requests.RetrySetAside("d"))
     assert sorted(row.event_id for row in rig.table("consumed_events")) == live_events(rig)
     assert rig.states() == ["running"] and not rig.table("trigger_positions")
 
@@ -117,7 +118,7 @@ def test_a_tick_that_waits_for_data_finds_what_came_meanwhile(rig):
     rig.step()
     put_aside(rig, "trigger")
     rig.emit("a")
-    rig.ask(requests.Retry("d"))
+    rig.ask(requests.RetrySetAside("d"))
     rig.step("2026-01-01 05:00")
     assert rig.states() == ["running"]
 
@@ -127,6 +128,6 @@ def test_a_reset_discards_what_was_missed(rig):
     rig.step()
     put_aside(rig, "trigger")
     rig.emit("a")
-    rig.ask(requests.Retry("d", reset=True))
+    rig.ask(requests.RetrySetAside("d", reset=True))
     rig.emit("a")
     assert heard(rig) == live_events(rig)[1:]

@@ -82,7 +82,7 @@ def test_each_outer_instance_has_its_own_elements_and_its_own_fate(live, tmp_pat
     fates = [state for name, state in live.tasks().items() if name.startswith("outer.gather")]
     assert fates == ["success", "skipped", "upstream_failed", "success"]
     assert values(live, "outer.gather") == [[1, 11, 2, 12], [5, 15]]
-    why = explain(live.found, "d", run="latest", task="outer.gather")
+    why = explain(live.installation, "d", run="latest", task="outer.gather")
     assert "outer.parts[2] failed" in str(why)
     (tmp_path / "mended").touch()
     done = {(row.task_id, row.map_index) for row in live.table("tasks") if row.state == "success"}

@@ -6,8 +6,8 @@ from textwrap import dedent
 
 import pytest
 
-from scheduler.actions import rollback
-from scheduler.actions.ingest import ingest
+from scheduler.actions.ingest import rollback
+from scheduler.actions.ingest.pipeline import ingest
 from scheduler.rules.requests import Clear
 from tests.support.folders import write
 from tests.support.live import one_database
@@ -139,7 +139,7 @@ def test_a_version_keeps_its_files_through_edits_a_rollback_and_a_move_to_a_work
 
     (tmp_path / "include/newer.py").unlink()
     deploy(live, {})
-    rollback.roll_back(live.found, live.dag(), None)
+    rollback.roll_back(live.installation, live.dag(), None)
     assert deploy(live, {"flows/out.txt": "", "flows/other.py": ""}).rolled_back == ["d"]
     assert run(live) == old
 

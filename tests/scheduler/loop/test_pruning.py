@@ -2,8 +2,8 @@ from datetime import timedelta
 
 import pytest
 
-from scheduler.actions import leader, prune
-from scheduler.execution.logs import run_folder
+from scheduler.actions import leader, maintenance
+from scheduler.executors.log_paths import run_folder
 from scheduler.rules.requests import Clear
 
 SOURCE = """
@@ -16,8 +16,10 @@ SOURCE = """
 def pruned(rig, monkeypatch):
     """Prune with the rig as the leader, in batches of two runs."""
     monkeypatch.setattr(leader, "ask", lambda _found, request: rig.ask(request))
-    monkeypatch.setattr(prune, "BATCH_ROWS", 20)
-    return lambda days, **options: prune.prune(rig.found, timedelta(days=days), **options)
+    monkeypatch.setattr(maintenance, "BATCH_ROWS", 20)
+    return lambda days, **options: maintenance.prune(
+        rig.installation, timedelta(days=days), **options
+    )
 
 
 def test_pruned_ticks_count_as_done_and_gaps_stay_open(rig, pruned):
@@ -26,7 +28,7 @@ def test_pruned_ticks_count_as_done_and_gaps_stay_open(rig, pruned):
     rig.backfill("2026-01-01", "2026-01-03")
     rig.backfill("2026-01-05", "2026-01-07")
     rig.finish()
-    logs = run_folder(rig.found.log_folder(), "d", rig.runs()[0]["run_id"])
+    logs = run_folder(rig.installation.log_folder(), "d", rig.runs()[0]["run_id"])
     logs.mkdir(parents=True)
     rig.jump(timedelta(hours=1))
     assert (pruned(1), pruned(0.01, dry_run=True)["runs"]) == (dict.fromkeys(pruned(1), 0), 6)

@@ -13,9 +13,9 @@ from contextlib import suppress
 import pytest
 
 from dag_parser.spec.attempt import Result
-from scheduler.errors import Refusal
-from scheduler.execution.local import LocalSupervisor
-from scheduler.execution.protocol import Ended
+from scheduler.errors import UserError
+from scheduler.executors.supervisor.protocol import Ended
+from scheduler.executors.supervisor.supervisor import LocalSupervisor
 from scheduler.rules.requests import Cancel, Clear, Mark
 from tests.support import generated_dags
 from tests.support.live import LiveRig
@@ -122,7 +122,7 @@ class History(LiveRig):
     def request(self, kind, **fields):
         self.events.append((kind.__name__, fields))
         before = self.now()
-        with suppress(Refusal):
+        with suppress(UserError):
             self.edit(kind, dag_id=self.name, **fields)
         for token in self.executor.stopping & self.executor.held.keys():
             cut_off = self.executor.held[token][0]

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from dag_parser.spec.attempt import Usage, Wait
-from scheduler.execution.protocol import Process, Ready
+from scheduler.executors.supervisor.protocol import Process, Ready
 from scheduler.rules import requests
 from tests.support.rig import NO_SUCH_PID
 

@@ -5,13 +5,13 @@ from datetime import timedelta
 import pytest
 from fastapi.testclient import TestClient
 
-from dag_parser.spec.attempt import Wait
-from dag_parser.spec.memo import Memo, as_text
-from scheduler.actions import keys, rewind, why
-from scheduler.errors import Refusal
+from dag_parser.spec.attempt import Wait, WaitMemo, json_text
+from scheduler.actions import maintenance, why
+from scheduler.actions.access import keys
+from scheduler.errors import UserError
 from scheduler.rules import requests
 from scheduler.rules.reasons import Code
-from scheduler.store import future_times
+from scheduler.store import rewind
 from scheduler.web.app import application
 from tests.support.commands import Dagbeat
 from tests.support.rig import at
@@ -25,19 +25,19 @@ with DAG("d", schedule="@daily", start_date="2026-01-01", catchup="once"):
 
 @pytest.fixture
 def mend(rig, monkeypatch):
-    monkeypatch.setattr(rewind.leader, "ask", lambda _, request: rig.ask(request))
+    monkeypatch.setattr(maintenance.leader, "ask", lambda _, request: rig.ask(request))
 
     def run(rerun=False):
-        done = rewind.rewind(rig.found, rerun=rerun, dry_run=False)
+        done = maintenance.rewind(rig.installation, rerun=rerun, dry_run=False)
         with rig.database.read() as conn:
-            assert future_times.latest(conn, rig.clock.now()) == {}
+            assert rewind.future_times(conn, rig.clock.now()) == {}
         return {dag.dag_id: dag.early_runs for dag in done}
 
     return run
 
 
 def codes(rig, dag_id="d", **about):
-    return [reason["code"] for reason in why.explain(rig.found, dag_id, **about)["reasons"]]
+    return [reason["code"] for reason in why.explain(rig.installation, dag_id, **about)["reasons"]]
 
 
 def back_to(rig, now):
@@ -61,8 +61,10 @@ def test_schedules_go_on_and_the_ticks_between_are_decided_again(rig, mend, capl
     rig.step("2026-01-03 12:00")
     assert "beat, cron, d had been scheduled up to 2027-01-01 00:00:30 UTC" in caplog.text
     assert all(Code.CLOCK_WAS_AHEAD in codes(rig, name) for name in ("d", "beat", "cron"))
-    headers = {"authorization": f"Bearer {keys.add(rig.found, 'reader', 'read', ())['token']}"}
-    client = TestClient(application(rig.found), "http://127.0.0.1", headers=headers)
+    headers = {
+        "authorization": f"Bearer {keys.add(rig.installation, 'reader', 'read', ())['token']}"
+    }
+    client = TestClient(application(rig.installation), "http://127.0.0.1", headers=headers)
     assert all("dagbeat db rewind" in client.get(path).text for path in ("/", "/dag?dag=d"))
 
     assert mend() == {"beat": 1, "cron": 2, "d": 1}
@@ -139,9 +141,9 @@ def test_a_retry_or_a_wait_ends_after_its_own_delay(rig, mend, began, state):
     rig.define('with DAG("d"): op(retries=1, retry_delay=600), op("fixed")', began)
     rig.trigger()
     rig.step(AHEAD)
-    wait = Wait(memo=as_text(Memo(delay=600))) if state == "waiting" else None
+    wait = Wait(memo=json_text(WaitMemo(delay=600))) if state == "waiting" else None
     rig.end("d", "t", state=state, wait=wait)
-    fixed = Wait(at("2028-01-01"), memo=as_text(Memo(method="go_on")))
+    fixed = Wait(at("2028-01-01"), memo=json_text(WaitMemo(method="go_on")))
     rig.end("d", "fixed", state="waiting", wait=fixed)
     back_to(rig, "2026-01-01 12:00")
     assert Code.CLOCK_WAS_AHEAD in codes(rig, run="latest")
@@ -175,7 +177,7 @@ def test_a_scheduler_whose_clock_is_still_wrong_refuses(rig, monkeypatch):
     rig.define('with DAG("d"): op()', AHEAD)
     step = rig.step
     monkeypatch.setattr(rig, "step", lambda: step(timedelta(days=365)))
-    with pytest.raises(Refusal, match="Correct the clock that is wrong"):
+    with pytest.raises(UserError, match="Correct the clock that is wrong"):
         rig.ask(requests.Rewind("d", rerun=True))
 
 

@@ -12,7 +12,9 @@ from tests.support.rig import at
 
 
 def why(rig, **question):
-    return " ".join(reason["message"] for reason in explain(rig.found, "d", **question)["reasons"])
+    return " ".join(
+        reason["message"] for reason in explain(rig.installation, "d", **question)["reasons"]
+    )
 
 
 def test_fail_fast_stops_all_but_teardowns(rig):
@@ -81,7 +83,7 @@ def test_continuous_runs_follow_each_other(rig):
     rig.define(dag.format("' @Continuous'", "op()"))
     rig.step()
     assert "continuously from 2026-01-01 01:00:00" in why(rig)
-    forecast = simulate(rig.found, at("2026-01-01 02:00"), durations={"d": 1500})
+    forecast = simulate(rig.installation, at("2026-01-01 02:00"), durations={"d": 1500})
     assert [run["started_at"].minute for run in forecast.runs] == [0, 25, 50]
     rig.step("2026-01-01 01:10")
     rig.step("2026-01-01 01:20")

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from scheduler.errors import Refusal
+from scheduler.errors import UserError
 from scheduler.rules.requests import Cancel, Clear, Mark
 
 CHAIN = 'with DAG("d", max_active_runs=1): op("x", outlets=[a]) >> op("y") >> op("z")'
@@ -92,7 +92,7 @@ def test_a_cancelled_run_keeps_its_place_until_its_process_has_gone(rig):
     rig.end()  # a late success is refused
     assert set(rig.tasks("2026-01-01").values()) == {"cancelled"}
     assert (rig.table("events"), rig.states()) == ([], ["cancelled", "running"])
-    with pytest.raises(Refusal, match="already ended"):
+    with pytest.raises(UserError, match="already ended"):
         rig.edit(Cancel, "2026-01-01")
 
 
@@ -116,9 +116,9 @@ def test_what_a_clear_selects(rig):
     assert rig.edit(Clear, task_ids=("y",), only=True) == ["y"]
     rig.finish()
     assert [task["try_number"] for task in rig.show()["tasks"]] == [1, 3, 1]
-    with pytest.raises(Refusal, match="no failed task"):
+    with pytest.raises(UserError, match="no failed task"):
         rig.edit(Clear, failed=True)
-    with pytest.raises(Refusal, match=r"no task 'zz'\. Did you mean 'z'"):
+    with pytest.raises(UserError, match=r"no task 'zz'\. Did you mean 'z'"):
         rig.edit(Clear, task_ids=("zz",))
 
 
@@ -180,7 +180,7 @@ def test_a_mark_that_changes_nothing_does_not_end_the_run_again(rig, state, task
     assert (rig.run_row().ended_at, rig.states("follower")) == (ended_at, ["success"])
     assert len(rig.show()["marks"]) == 1
     if state == "success":
-        with pytest.raises(Refusal, match="Name the tasks to skip"):
+        with pytest.raises(UserError, match="Name the tasks to skip"):
             rig.edit(Mark, state="skipped")
 
 

@@ -4,7 +4,7 @@ import base64
 import json
 import re
 
-from scheduler.store.sealing import Sealer
+from scheduler.store.db.encryption import Encryptor
 
 DAG = """
     import asyncio, os
@@ -35,7 +35,7 @@ def test_a_deferral_is_encrypted_if_there_is_a_key(
 ):
     def use(key):
         monkeypatch.setenv("DAGBEAT_KEY", key and key * 42 + "A=")
-        live.database.sealer = Sealer(None)
+        live.database.encryptor = Encryptor(None)
         live.restart()
 
     def defer(day):
@@ -66,5 +66,5 @@ def test_a_deferral_is_encrypted_if_there_is_a_key(
     assert "a key that this scheduler lacks" in live.errors()["job"]
 
     monkeypatch.delenv("DAGBEAT_KEY")
-    live.database.sealer = Sealer(tmp_path)
+    live.database.encryptor = Encryptor(tmp_path)
     assert (defer("2025-01-04") == []) == (tmp_path / "key").exists() == (engine_name == "sqlite")

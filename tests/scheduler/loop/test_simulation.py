@@ -7,12 +7,12 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import update
 
-from dag_parser.spec.attempt import Emission, Result
+from dag_parser.spec.attempt import EmittedEvent, Result
 from scheduler.actions.simulate import simulate
-from scheduler.errors import Refusal
-from scheduler.execution.processes import identify
-from scheduler.rules.requests import Want
-from scheduler.store import schema
+from scheduler.errors import UserError
+from scheduler.executors.supervisor.process_identity import identify
+from scheduler.rules.requests import ChangeDemand
+from scheduler.store.db import schema
 from tests.support.rig import at, short
 
 MINUTE = timedelta(minutes=1)
@@ -59,7 +59,7 @@ def live(rig, minutes, until):
         for token, each in rig.live().items():
             name = each.run.dag_id
             if each.now + minutes[name][each.task_id] * MINUTE <= rig.clock.instant:
-                events = (Emission(name),) if each.task_id == "z" else ()
+                events = (EmittedEvent(name),) if each.task_id == "z" else ()
                 rig.executor.end(token, Result("success", events=events))
         rig.step()
         while stopped := rig.live().keys() & rig.executor.stopped:
@@ -76,15 +76,15 @@ def test_it_makes_the_runs_that_the_live_loop_makes(rig, seed):
     rig.define(source)
     live(rig, minutes, "2026-01-01 00:12")
     rig.trigger(dice.choice(list(minutes)))
-    rig.ask(Want(dice.choice(list(minutes)), "pulse"))
+    rig.ask(ChangeDemand(dice.choice(list(minutes)), "pulse"))
     rig.pause(dag_id=f"d{dice.randint(2, 4)}", paused=dice.random() < 0.3)
     if clocked := [name for name in minutes if rig.dag(name).schedule]:
         rig.backfill("2025-12-31 22:00", "2025-12-31 23:40", clocked[0], downstream=True)
 
     now, to = rig.clock.instant, "2026-01-01 01:00"
     durations = {name: 60 * (own["x"] + own["z"]) for name, own in minutes.items()}
-    forecast = simulate(rig.found, at(to), durations=durations)
-    alone = simulate(rig.found, at(to), durations=durations, dag_ids=["d2"])
+    forecast = simulate(rig.installation, at(to), durations=durations)
+    alone = simulate(rig.installation, at(to), durations=durations, dag_ids=["d2"])
     over = {(run["dag_id"], run["run_id"]) for run in rig.runs(None) if run["ended_at"]}
     live(rig, minutes, to)
 
@@ -111,7 +111,7 @@ def test_it_changes_no_row_and_ends_no_process(rig):
         with rig.database.write() as conn:
             conn.execute(update(schema.attempts).values(pid=task.pid, born=identify(task.pid).born))
         before = rig.tables()
-        assert len(simulate(rig.found, at("2026-01-02")).runs) == 25
+        assert len(simulate(rig.installation, at("2026-01-02")).runs) == 25
         assert rig.tables() == before
         assert task.poll() is None
     rig.finish()
@@ -131,7 +131,7 @@ def test_a_run_lasts_the_median_and_emits_only_what_it_has_not(rig):
     rig.trigger()
     rig.end("d")
     rig.jump(4 * MINUTE)
-    forecast = simulate(rig.found, at("2026-01-02"))
+    forecast = simulate(rig.installation, at("2026-01-02"))
     assert [(r["dag_id"], short(r["started_at"]), short(r["ended_at"])) for r in forecast.runs] == [
         ("d", "01-01 01:02", "01-01 01:12")
     ]
@@ -146,7 +146,7 @@ def test_late_missed_skipped_and_waiting_ticks(rig):
         + "with DAG('cron', triggers=[Cron('30 * * * *', overlap='skip'), FileWatch('in')]): op()"
     )
     durations = dict.fromkeys(["all", "once", "cron"], 150 * 60)
-    forecast = simulate(rig.found, at("2026-01-01 04:00"), durations=durations)
+    forecast = simulate(rig.installation, at("2026-01-01 04:00"), durations=durations)
     assert {
         (s["dag_id"], s["outcome"], s["count"], s["first"].hour) for s in forecast.setbacks
     } == {
@@ -166,13 +166,13 @@ def test_a_failure_holds_back_what_depends_on_the_past(rig, state, runs):
     rig.define("with DAG('d', schedule='@hourly'): op(depends_on_past=True)")
     rig.step()
     rig.end(state=state)
-    assert len(simulate(rig.found, at("2026-01-01 02:00")).runs) == runs
+    assert len(simulate(rig.installation, at("2026-01-01 02:00")).runs) == runs
 
 
 def test_too_much_is_refused_or_cut_off(rig):
     rig.define("with DAG('d', schedule='@every 1s'): op()\nwith DAG('e', schedule='@yearly'): op()")
-    with pytest.raises(Refusal, match="31,536,000 of them of 'd'"):
-        simulate(rig.found, at("2027-01-01"))
-    forecast = simulate(rig.found, at("2027-01-01"), max_runs=10)
+    with pytest.raises(UserError, match="31,536,000 of them of 'd'"):
+        simulate(rig.installation, at("2027-01-01"))
+    forecast = simulate(rig.installation, at("2027-01-01"), max_runs=10)
     assert (len(forecast.runs), forecast.cut_off, short(forecast.end)) == (10, True, "01-01 00:00")
-    assert len(simulate(rig.found, at("2027-01-01"), dag_ids=["e"]).runs) == 2
+    assert len(simulate(rig.installation, at("2027-01-01"), dag_ids=["e"]).runs) == 2

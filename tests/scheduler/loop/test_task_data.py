@@ -7,7 +7,7 @@ from sqlalchemy import insert, update
 
 from dag_parser.dynamic import Connection
 from scheduler.rules.requests import Clear
-from scheduler.store import schema
+from scheduler.store.db import schema
 from tests.support import sdk
 from tests.support.flows import Flow
 from tests.support.live import one_database
@@ -179,7 +179,7 @@ def test_an_event_leads_to_the_run_and_the_instance_that_emitted_it(live):
 @one_database
 def test_all_runs_are_found_however_many_there_are(live):
     live.start("""
-        from dag_parser.running.dag_run import DagRun
+        from dag_parser.runtime.context.dag_run import DagRun
 
         with DAG("d", schedule=None):
             task(lambda ti: [ti.get_dr_count("d"), len(DagRun.find("d"))], task_id="count")()

@@ -3,12 +3,12 @@ from datetime import timedelta
 
 import pytest
 
-from dag_parser.dynamic.triggers import FileWatch
+from dag_parser.sdk.triggers import FileWatch
 from dag_parser.spec.attempt import Result
-from dag_parser.spec.triggers import Finding
-from scheduler.actions import triggers
-from scheduler.actions.ingest import ingest
-from scheduler.errors import Refusal
+from dag_parser.spec.triggers import PollResult
+from scheduler.actions.ingest.pipeline import ingest
+from scheduler.actions.triggers import manage
+from scheduler.errors import UserError
 from scheduler.rules import requests
 from tests.support.rig import HEADER
 
@@ -21,12 +21,12 @@ def define(rig, declared, more="", now=None):
 
 
 def only(rig, dag_id="d"):
-    (trigger,) = triggers.listing(rig.found, dag_id)
+    (trigger,) = manage.listing(rig.installation, dag_id)
     return trigger
 
 
 def call(rig, payload, key=None):
-    return rig.ask(requests.Call("d", only(rig)["id"], json.dumps(payload), key))[0]
+    return rig.ask(requests.WebhookCalled("d", only(rig)["id"], json.dumps(payload), key))[0]
 
 
 def handed(rig, field="payload", dag_id="d"):
@@ -40,7 +40,7 @@ def tasks_running(rig):
 
 def polled(rig, **finding):
     ((token, assignment),) = [(t, a) for t, a in rig.live().items() if a.poll]
-    rig.executor.end(token, Result("success", finding=Finding(**finding)))
+    rig.executor.end(token, Result("success", finding=PollResult(**finding)))
     rig.step()
     return assignment.poll
 
@@ -113,7 +113,7 @@ def test_calls_wait_through_a_pause_and_an_edit(rig):
     assert (only(rig)["id"], call(rig, 2)) == (first, "refused")
     define(rig, "Webhook(rate_limit=5)")
     assert only(rig)["id"] != first
-    assert triggers.require(rig.found, only(rig)["id"]).state.token_hash == "hash"
+    assert manage.require(rig.installation, only(rig)["id"]).state.token_hash == "hash"
     assert not rig.live()
     rig.pause(False)
     rig.finish()
@@ -122,10 +122,13 @@ def test_calls_wait_through_a_pause_and_an_edit(rig):
 
 def test_webhooks_that_are_edited_together_keep_their_own_tokens(rig):
     define(rig, "Webhook(label='a'), Webhook(label='b')")
-    for each in triggers.listing(rig.found, "d"):
+    for each in manage.listing(rig.installation, "d"):
         rig.ask(requests.SetToken("d", each["id"], each["label"]))
     define(rig, "*[Webhook(label=name, rate_limit=5) for name in 'cab']")
-    rows = [triggers.require(rig.found, each["id"]) for each in triggers.listing(rig.found, "d")]
+    rows = [
+        manage.require(rig.installation, each["id"])
+        for each in manage.listing(rig.installation, "d")
+    ]
     assert {row.spec.label: row.state.token_hash for row in rows} == {"a": "a", "b": "b", "c": None}
 
 
@@ -230,7 +233,7 @@ def test_a_restless_folder_is_read_after_its_longest_wait(rig):
     polled(rig)
     for _ in range(5):
         assert not rig.live()
-        rig.ask(requests.Stir("d", only(rig)["id"]))
+        rig.ask(requests.FolderChanged("d", only(rig)["id"]))
         rig.step(timedelta(seconds=1))
     assert polled(rig).overdue
 
@@ -258,9 +261,9 @@ def test_a_dag_that_feeds_itself_is_turned_off(rig, another_writer):
 def test_a_declared_trigger_is_changed_only_in_its_file(rig):
     define(rig, "Cron('@daily', enabled=False)")
     id_ = only(rig)["id"]
-    with pytest.raises(Refusal, match=r"declared in dags\.py"):
+    with pytest.raises(UserError, match=r"declared in dags\.py"):
         rig.ask(requests.RemoveTrigger("d", id_, "ann"))
-    with pytest.raises(Refusal, match="enabled=False"):
+    with pytest.raises(UserError, match="enabled=False"):
         rig.ask(requests.SwitchTrigger("d", id_, None))
     rig.step("2026-01-03")
     assert rig.runs() == []
@@ -268,12 +271,12 @@ def test_a_declared_trigger_is_changed_only_in_its_file(rig):
 
 def test_the_time_that_a_webhook_was_off_is_no_outage(rig):
     define(rig, "Webhook()")
-    since, id_ = rig.found.clock.now(), only(rig)["id"]
+    since, id_ = rig.installation.clock.now(), only(rig)["id"]
     rig.ask(requests.SwitchTrigger("d", id_, "disabled"))
     rig.step(timedelta(hours=1))
     rig.ask(requests.SwitchTrigger("d", id_, None))
     for minutes in (0, 1):
         rig.step(timedelta(minutes=minutes))
-        rig.ask(requests.Unheard(since))
-    (row,) = triggers.firings(rig.found, id_, problems=True, limit=None)
+        rig.ask(requests.ListenerWasDown(since))
+    (row,) = manage.firings(rig.installation, id_, problems=True, limit=None)
     assert row["last_tick"] - row["first_tick"] == timedelta(minutes=1)

@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 from dag_parser.spec.attempt import Wait
 from scheduler.actions.why import explain
-from scheduler.loop.state import Scope
+from scheduler.loop.state import CommandScope
 from scheduler.rules.requests import Cancel, Clear
 from tests.support.commands import Dagbeat, is_alive
 from tests.support.live import one_database
@@ -50,7 +50,7 @@ def test_a_command_takes_over_the_older_run_that_its_own_waits_for(rig):
     rig.trigger()
     rig.end("d", state="waiting", wait=Wait(run=("child", rig.run_row(dag_id="child").id)))
     rig.restart()
-    scope = Scope({rig.run_row().id})
+    scope = CommandScope({rig.run_row().id})
     rig.new_engine(4, scope)
     rig.finish()
     assert rig.states("child") == rig.states() == ["success"]
@@ -269,7 +269,7 @@ def test_a_trigger_has_its_task_and_can_end_it(live, tmp_path, monkeypatch):
         """
         import asyncio, decimal
         from dag_parser.dynamic import current
-        from dag_parser.spec.questions import GetDag
+        from dag_parser.spec.task_requests import GetDag
 
         class Ends(BaseTrigger):
             def __init__(self, event):
@@ -446,7 +446,7 @@ def test_external_task_sensor(live):
     )
     live.trigger()
     assert set(live.settle().values()) == {"waiting"}
-    *_, reason = explain(live.found, "d", run="latest", task="delta")["reasons"]
+    *_, reason = explain(live.installation, "d", run="latest", task="delta")["reasons"]
     assert reason["remedy"] == "dagbeat why up --at 2025-12-31T23:00:00+00:00"
     live.trigger("up", "2025-12-31 23:00")
     live.settle()

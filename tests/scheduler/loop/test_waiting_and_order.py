@@ -8,8 +8,8 @@ from dateutil.relativedelta import relativedelta
 
 from dag_parser import dynamic as sdk
 from scheduler.rules import requests
-from scheduler.rules.schedule import Schedule
-from scheduler.store import pools
+from scheduler.rules.schedules.schedule import Schedule
+from scheduler.store.tasks import pools
 from tests.support.live import one_database
 from tests.support.rig import at
 

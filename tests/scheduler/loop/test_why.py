@@ -7,17 +7,20 @@ from unittest.mock import Mock
 
 import pytest
 
-from dag_parser.dynamic.demand import Wave
-from dag_parser.spec.attempt import Prompt, Result, Wait
-from scheduler.actions.ingest import ingest
+from dag_parser.sdk.schedules.demand import Wave
+from dag_parser.spec.attempt import ApprovalPrompt, Result, Wait
+from scheduler import explain as scheduler_explain
+from scheduler.actions.ingest.pipeline import ingest
 from scheduler.actions.why import explain
-from scheduler.executors.remote import RemoteExecutor
-from scheduler.loop import why
+from scheduler.executors.celery.executor import RemoteExecutor
+from scheduler.explain import Code
 from scheduler.loop.engine import Engine
-from scheduler.loop.why import Code
 from scheduler.rules import requests
-from scheduler.rules.requests import Want
-from scheduler.store import facts, pools, schema, triggers, workers
+from scheduler.rules.requests import ChangeDemand
+from scheduler.store import triggers
+from scheduler.store.db import schema, stored_settings
+from scheduler.store.executors import workers
+from scheduler.store.tasks import pools
 from tests.support.rig import at
 
 DAILY = "schedule='0 6 * * *', start_date='2026-01-01'"
@@ -29,7 +32,7 @@ def define(rig, *lines, now=None):
 
 
 def says(rig, code, text="", dag="d", **question):
-    reasons = explain(rig.found, dag, **question)["reasons"]
+    reasons = explain(rig.installation, dag, **question)["reasons"]
     found = [f"{r['message']} {r['remedy']}" for r in reasons if r["code"] == code]
     assert any(text in each for each in found), reasons
 
@@ -51,7 +54,10 @@ def test_a_clock_and_what_holds_it(rig):
     define(rig, f"with DAG('d', {DAILY}, end_date='2026-01-03', max_active_runs=1): op()")
     says(rig, Code.NEXT_TICK, "2026-01-01 06:00:00 UTC")
     with rig.database.read() as conn:
-        assert why.reasons(conn, "d", at("2026-01-01"), served=False)[0].code == Code.NO_SCHEDULER
+        assert (
+            scheduler_explain.reasons(conn, "d", at("2026-01-01"), served=False)[0].code
+            == Code.NO_SCHEDULER
+        )
     rig.jump("2026-01-01 06:00")
     says(rig, Code.STARTING)
     rig.step("2026-01-03 07:00")
@@ -95,7 +101,7 @@ def test_datasets_are_followed_to_the_root(rig, monkeypatch):
     says(rig, Code.WAITING_FOR_DATASETS, "waits for b. It has c.")
     says(rig, Code.PAUSED, "unpause root")
     says(rig, Code.NO_FIRING, "no event of b since", at="2026-01-01")
-    monkeypatch.setattr(why.present, "MAX_FOLLOWED", 2)
+    monkeypatch.setattr(scheduler_explain.present, "MAX_FOLLOWED", 2)
     says(rig, Code.MORE_UPSTREAM, "why root")
     rig.emit("b", "b")
     says(rig, Code.EVENTS_WAITING, "next run")
@@ -123,7 +129,9 @@ def test_triggers(rig):
     says(rig, Code.TRIGGER_OFF, "enabled=False")
     with rig.database.write() as conn:
         (hook,) = triggers.load(conn, kinds=["webhook"])
-        facts.write(conn, facts.Fact.LISTENER, '{"problem": "The port is taken."}')
+        stored_settings.write(
+            conn, stored_settings.StoredSetting.LISTENER, '{"problem": "The port is taken."}'
+        )
     rig.ask(requests.SetToken("d", hook.id, "hash"))
     says(rig, Code.NO_LISTENER, "The port is taken")
     for hour in "123":
@@ -145,15 +153,15 @@ def test_demand(rig):
     says(rig, Code.FRESH, "2026-01-02 00:00")
     says(rig, Code.WINDOW, "02:00:00", "below")
     says(rig, Code.INTERVAL, "00:00:01", "quick")
-    rig.ask(Want("w", "sleep"))
+    rig.ask(ChangeDemand("w", "sleep"))
     says(rig, Code.NO_DEMAND, "demand wake below", "below")
-    rig.ask(Want("below", "wake"))
+    rig.ask(ChangeDemand("below", "wake"))
     says(rig, Code.WINDOW, dag="below")
-    rig.ask(Want("d", "sleep"))
+    rig.ask(ChangeDemand("d", "sleep"))
     says(rig, Code.ASLEEP, "demand wake d")
     ring = "with DAG('d'): op(inlets=[b], outlets=[c])"
     define(rig, ring)
-    rig.ask(Want("d", "stand", Wave.spec))
+    rig.ask(ChangeDemand("d", "stand", Wave.spec))
     define(rig, ring, "with DAG('y'): op(inlets=[c], outlets=[b])")
     says(rig, Code.CYCLE, "d -> y -> d")
     says(rig, Code.REFUSED, "cycle", at="2026-01-01")
@@ -194,7 +202,9 @@ def test_tasks_in_their_graph(rig):
     rig.end(state="waiting", wait=Wait(until=at("2026-01-02"), reason="a file"))
     task(rig, "r", Code.SENSOR, "a file")
     rig.step("2026-01-02")
-    rig.end(state="waiting", wait=Wait(at("2026-01-02 00:01"), prompt=Prompt("Go?", ("y", "n"))))
+    rig.end(
+        state="waiting", wait=Wait(at("2026-01-02 00:01"), prompt=ApprovalPrompt("Go?", ("y", "n")))
+    )
     task(
         rig, "r", Code.APPROVAL, "among y, n, until 2026-01-02 00:01:00 UTC: Go? dagbeat approvals"
     )
@@ -252,7 +262,7 @@ def test_a_task_waits_for_a_worker(rig):
     rig.trigger()
     task(rig, "t", Code.WORKER, "none is running. dagbeat worker --queues gpu")
     with rig.database.write() as conn:
-        workers.beat(conn, workers.WorkerRow("w", "far", 1, "gpu", 2), 600)
+        workers.heartbeat(conn, workers.WorkerRow("w", "far", 1, "gpu", 2), 600)
     task(rig, "t", Code.WORKER, "check the broker")
 
 
@@ -293,7 +303,9 @@ def test_the_time_before_the_first_ingest_is_judged_by_the_first_schedule(rig):
     rig.finish()
     define(rig, "with DAG('d', schedule='@hourly', start_date='2026-01-01'): op()")
     rig.finish("2026-01-04 01:00")
-    assert [r["code"] for r in explain(rig.found, "d", at="2026-01-02")["reasons"]] == [Code.RAN]
+    assert [r["code"] for r in explain(rig.installation, "d", at="2026-01-02")["reasons"]] == [
+        Code.RAN
+    ]
 
 
 def test_ticks_with_the_same_fate_share_an_answer(rig):
@@ -301,7 +313,7 @@ def test_ticks_with_the_same_fate_share_an_answer(rig):
     rig.finish("2026-01-02")
     ids = tuple(rig.run_row(run["run_id"]).id for run in rig.runs())
     rig.ask(requests.Prune(ids, at("2026-01-03")))
-    (reason,) = explain(rig.found, "d", at="2026-01-01")["reasons"]
+    (reason,) = explain(rig.installation, "d", at="2026-01-01")["reasons"]
     assert "pruned. The same goes for 23 more, through 2026-01-01 23:00" in reason["message"]
 
 
@@ -312,7 +324,7 @@ def test_what_a_dag_gets_from_others_comes_just_before_them(rig):
         f"with DAG('root', {DAILY}): op(outlets=[a])",
     )
     rig.finish()
-    codes = [reason["code"] for reason in explain(rig.found, "d")["reasons"]]
+    codes = [reason["code"] for reason in explain(rig.installation, "d")["reasons"]]
     assert codes[-3:] == [Code.FRESH, Code.UPSTREAM, Code.NEXT_TICK]
 
 
@@ -329,6 +341,8 @@ def test_a_dag_that_is_set_aside_says_how_to_retry_and_remove_it(rig):
     with rig.database.write() as conn:
         conn.exec_driver_sql("UPDATE cursors SET head = 'x'")
     rig.step()
-    [reason] = [each for each in explain(rig.found, "d")["reasons"] if "retry" in each["remedy"]]
+    [reason] = [
+        each for each in explain(rig.installation, "d")["reasons"] if "retry" in each["remedy"]
+    ]
     assert (reason["code"], reason["remedy"]) == (Code.SET_ASIDE, "dagbeat dags retry d")
     assert "`dagbeat dags delete d` removes it" in reason["message"]

@@ -17,7 +17,7 @@ BY_START = "schedule='@daily', date_by='interval_start'"
 
 
 def why(rig, at, dag_id="d"):
-    (reason,) = explain(rig.found, dag_id, at=at)["reasons"]
+    (reason,) = explain(rig.installation, dag_id, at=at)["reasons"]
     return reason
 
 

@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from scheduler.rules.capacity import Capacity, Claim, pool_resource
+from scheduler.rules.tasks.concurrency import Capacity, Claim, pool_resource
 
 
 def test_equals_woken_by_different_limits_do_not_yield_to_each_other_for_ever():

@@ -7,22 +7,22 @@ from datetime import UTC, datetime
 
 import pytest
 
-from dag_parser.dynamic.expressions import mapping
-from dag_parser.loading.ignores import ignoring_rule, read_rules
-from dag_parser.spec.clock import TimetableSpec
+from dag_parser.parsing.discovery.ignore_files import ignoring_rule, read_rules
+from dag_parser.sdk.trigger_expressions import mapping
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.params import check_conf
+from dag_parser.spec.schedule import TimetableSpec
 from dag_parser.timetables.building import check_days
-from dag_parser.timetables.schedules import parse_schedule
-from scheduler.rules.params import in_leader
-from scheduler.rules.predicates import Unknown, evaluate
+from dag_parser.timetables.schedule_parsing import parse_schedule
+from scheduler.rules.runs.params import check_in_leader
+from scheduler.rules.triggers.predicates import Unknown, evaluate
 
 SLOW, NAME = r"^([a-z0-9]+_?)+$", "x" * 49 + "."
 
 
 def check(rules, value):
     schema = {"type": "object", "properties": {"fine": {"type": "integer"}, "file": rules}}
-    check_conf(json.dumps(schema), {"fine": 1, "file": value}, find=in_leader)
+    check_conf(json.dumps(schema), {"fine": 1, "file": value}, find=check_in_leader)
 
 
 def doubling(depth):
@@ -71,7 +71,7 @@ def test_other_faults_of_a_schema(rules, value, message):
 @pytest.mark.parametrize("pattern", [SLOW, r"^(?!tmp)\w+$", r"(.)\1", r"(?i)É", r"^\d{4}$"])
 def test_patterns_mean_what_they_do_in_python(pattern):
     for text in "a_b", "tmp1", "aa", "é", "2026\n", "", "\ud800":
-        fault = in_leader({"properties": {"p": {"pattern": pattern}}}, {"p": text})
+        fault = check_in_leader({"properties": {"p": {"pattern": pattern}}}, {"p": text})
         assert (fault is None) == bool(re.search(pattern, text))
 
 

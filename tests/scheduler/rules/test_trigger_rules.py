@@ -5,8 +5,16 @@ import pytest
 
 from dag_parser.spec.dialects import DIALECTS
 from dag_parser.spec.task import TaskSpec, TriggerRule
-from scheduler.rules.readiness import FAIL, RUN, SKIP, WAIT, Surroundings, Tally, verdict
 from scheduler.rules.states import TaskState
+from scheduler.rules.tasks.trigger_rules import (
+    FAIL,
+    RUN,
+    SKIP,
+    WAIT,
+    StateCounts,
+    UpstreamCounts,
+    verdict,
+)
 
 STATES = {"y": TaskState.SUCCESS, "s": SKIP, "f": TaskState.FAILED, "u": FAIL, "-": WAIT}
 VERDICTS = {"run": RUN, "wait": WAIT, "skip": SKIP, "fail": FAIL}
@@ -30,9 +38,11 @@ ROWS = {name: cells for name, *cells in map(str.split, TABLE.splitlines())}
 
 
 def decide(rule, parents, setups="", dialect="dagbeat"):
-    tallies = (Tally.of(Counter(STATES[letter] for letter in some)) for some in (parents, setups))
+    tallies = (
+        StateCounts.of(Counter(STATES[letter] for letter in some)) for some in (parents, setups)
+    )
     spec = TaskSpec("t", "op", ("parent",), trigger_rule=TriggerRule(rule))
-    return verdict(spec, Surroundings(*tallies), DIALECTS[dialect])
+    return verdict(spec, UpstreamCounts(*tallies), DIALECTS[dialect])
 
 
 @pytest.mark.parametrize("rule", TriggerRule)

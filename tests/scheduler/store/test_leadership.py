@@ -2,7 +2,7 @@
 
 import time
 
-from scheduler.store.leadership import Holder, leadership
+from scheduler.store.leadership.election import Holder, leadership
 
 
 def candidates(database, *names):

@@ -7,11 +7,12 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import inspect, select, text
 
-from scheduler.errors import Refusal
+from scheduler.errors import UserError
 from scheduler.rules.requests import CancelBackfill, Clear
-from scheduler.store import migrate, schema
-from scheduler.store.batches import among, insert_new, upsert
-from scheduler.store.database import Database, parse_url
+from scheduler.store import migrate
+from scheduler.store.db import schema
+from scheduler.store.db.batches import among, insert_new, upsert
+from scheduler.store.db.database import Database, parse_url
 from tests.support.rig import Rig
 
 
@@ -28,7 +29,7 @@ def test_head_is_the_last_migration():
 def test_a_newer_schema_is_refused(database):
     with database.write() as conn:
         conn.execute(text(f"UPDATE {migrate.VERSION_TABLE} SET version_num = '9999'"))
-    with pytest.raises(Refusal, match="newer dagbeat"):
+    with pytest.raises(UserError, match="newer dagbeat"):
         migrate.upgrade(database)
 
 
@@ -36,7 +37,7 @@ def test_another_programs_tables_are_left_alone(empty_url):
     database = Database(parse_url(empty_url))
     with database.write() as conn:
         conn.execute(text("CREATE TABLE events (x integer)"))
-    with pytest.raises(Refusal, match=r"another program's tables \(events\)"):
+    with pytest.raises(UserError, match=r"another program's tables \(events\)"):
         migrate.upgrade(database)
     database.close()
 

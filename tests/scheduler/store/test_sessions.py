@@ -10,9 +10,10 @@ import pytest
 from sqlalchemy import select
 
 from dag_parser.spec.attempt import Wait
-from scheduler.store import migrate, requirements, schema
-from scheduler.store.batches import among, upsert
-from scheduler.store.database import Database, parse_url
+from scheduler.store import migrate
+from scheduler.store.db import requirements, schema
+from scheduler.store.db.batches import among, upsert
+from scheduler.store.db.database import Database, parse_url
 from tests.support.commands import Dagbeat
 from tests.support.postgres import free_port
 from tests.support.rig import Rig

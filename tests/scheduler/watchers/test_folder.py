@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from scheduler.watchers import folder as watching
+from scheduler.server import dag_folder_watcher as watching
 from tests.support.folders import write
 
 

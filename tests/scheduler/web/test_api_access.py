@@ -7,9 +7,9 @@ from datetime import timedelta
 import pytest
 from fastapi.testclient import TestClient
 
-from scheduler.actions import keys
+from scheduler.actions.access import keys
 from scheduler.clock import Clock
-from scheduler.rules.callers import LEVELS
+from scheduler.rules.access.callers import LEVELS
 from scheduler.web.app import application
 from scheduler.web.guard import MAX_BODY_BYTES
 from scheduler.web.pages import all_routes
@@ -63,7 +63,7 @@ def test_a_key_is_shown_once_and_ends_when_removed(site):
     call = site.key("operate", "--acts-as", "etl", name=" CI ")
     assert call("GET", "/me") == {"name": "key:ci", "level": "operate", "acts_as": ["etl"]}
     token = call.headers["authorization"].split()[1]
-    with site.found.database.read() as conn:
+    with site.installation.database.read() as conn:
         assert token not in str(conn.exec_driver_sql("SELECT * FROM keys").all())
     assert token not in site.dagbeat.call("keys", "list", "--json").out
     assert "already a key" in site.dagbeat.call("keys", "add", "ci", status=1).err
@@ -93,10 +93,10 @@ def test_a_link_signs_one_browser_in_and_its_cookie_serves_no_other_site(site):
     assert pause(OWN_PAGE) == pause(OWN_PAGE | {"origin": "https://proxy.example"}) == 200
 
     (cookie,) = client.cookies.values()
-    later = replace(site.found, clock=Clock(api.NOW + timedelta(days=31)))
+    later = replace(site.installation, clock=Clock(api.NOW + timedelta(days=31)))
     assert keys.browser(later, cookie) is None
     assert client.post("/api/v1/sign-out", headers=OWN_PAGE).status_code == 204
-    assert keys.browser(site.found, cookie) is None
+    assert keys.browser(site.installation, cookie) is None
     client.get(site.dagbeat.call("web", "--link").out.strip())
     assert site.dagbeat.json("keys", "sign-out") == {"browsers": 1}
     assert client.get("/api/v1/me").status_code == 401
@@ -120,7 +120,7 @@ def test_hosts_bodies_and_headers(site):
         assert (
             client.post("/api/v1/dags/plain/runs", content=body, headers=headers).status_code == 413
         )
-    bare = TestClient(application(site.found, pages=False), "http://127.0.0.1")
+    bare = TestClient(application(site.installation, pages=False), "http://127.0.0.1")
     assert bare.get("/healthz").json() == {"ok": True, "scheduler": False}
     assert {
         bare.get(p, headers=headers).status_code for p in ("/", "/api/v1/dags", "/metrics")
@@ -166,7 +166,7 @@ def test_what_touches_the_host_or_a_secret_needs_admin(site):
         operate("POST", f"{path}/enable", status=403)
     assert operate("POST", "/dags/plain/runs")["runs_as"] == "key:operate"
     operate("POST", "/dags/daily/backfills", {"from": "2026-01-01", "to": "2026-01-01"})
-    with site.found.database.read() as conn:
+    with site.installation.database.read() as conn:
         assert (
             '"identity":"key:operate"'
             in conn.exec_driver_sql("SELECT plan FROM backfills").scalar()

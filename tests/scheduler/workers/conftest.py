@@ -3,7 +3,7 @@
 import pytest
 from sqlalchemy import create_engine, text
 
-from scheduler.store.database import parse_url
+from scheduler.store.db.database import parse_url
 from tests.support.commands import Dagbeat
 from tests.support.redis_server import Redis, require_redis
 

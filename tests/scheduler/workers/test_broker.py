@@ -13,9 +13,9 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from scheduler.actions.executors import for_kombu
-from scheduler.errors import Refusal
-from scheduler.execution import broker
-from scheduler.execution.broker import Sender
+from scheduler.errors import UserError
+from scheduler.executors.celery import broker
+from scheduler.executors.celery.broker import Sender
 from tests.support.commands import until
 from tests.support.postgres import free_port
 from tests.support.redis_server import Redis, require_redis
@@ -59,7 +59,7 @@ def self_signed(path):
     ],
 )
 def test_a_url_that_kombu_would_misread_is_refused(url, said):
-    with pytest.raises(Refusal) as refusal:
+    with pytest.raises(UserError) as refusal:
         for_kombu(url)
     assert said in str(refusal.value) and "hunter2" not in str(refusal.value)
 

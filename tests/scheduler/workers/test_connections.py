@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import StaticPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
-from scheduler.store import database as stored
+from scheduler.store.db import database as stored
 from tests.support.commands import Dagbeat, until
 from tests.support.postgres import free_port
 

@@ -7,14 +7,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from dag_parser.fork_server import log_limits
+from dag_parser.runtime.log_files import log_limits
 from scheduler.actions.installation import Installation
-from scheduler.actions.logs import Log
+from scheduler.actions.logs import LogReader
 from scheduler.clock import Clock
-from scheduler.execution import spool
-from scheduler.execution.envelopes import Envelopes
-from scheduler.store import log_pieces
-from scheduler.store.log_pieces import Piece
+from scheduler.executors.celery import log_reader
+from scheduler.executors.celery.encryption import KeyPair
+from scheduler.store.executors import log_pieces
+from scheduler.store.executors.log_pieces import Piece
 from tests.support.commands import Dagbeat
 
 
@@ -41,7 +41,7 @@ def test_a_missing_broker_or_extra_is_named(command, tmp_path, database_url, mon
 
 
 def test_only_the_addressee_opens_an_envelope():
-    worker, leader, successor = Envelopes(), Envelopes(), Envelopes()
+    worker, leader, successor = KeyPair(), KeyPair(), KeyPair()
     envelope = worker.wrap(leader.address, b"sesame")
     assert b"sesame" not in envelope
     assert leader.unwrap(envelope) == (worker.address, b"sesame")
@@ -50,9 +50,9 @@ def test_only_the_addressee_opens_an_envelope():
 
 @pytest.mark.parametrize("size", [0, 1, 3000, 4096, 4097, 20_000])
 def test_a_spool_gives_the_log_as_its_cap_has_left_it(size, tmp_path, monkeypatch):
-    monkeypatch.setattr(spool, "PIECE_BYTES", 300)
+    monkeypatch.setattr(log_reader, "PIECE_BYTES", 300)
     content, pieces = random.Random(size).randbytes(size), []
-    log = spool.Spool(tmp_path / "log", 4096)
+    log = log_reader.LogReader(tmp_path / "log", 4096)
     for part, ended in ((content[: size // 2], False), (content[size // 2 :], False), (b"", True)):
         with log.path.open("ab") as file:
             file.write(part)
@@ -66,7 +66,7 @@ def test_a_spool_gives_the_log_as_its_cap_has_left_it(size, tmp_path, monkeypatc
 
 @pytest.mark.parametrize("later", [b"", b"short", b"as long!", b"longer than the first"])
 def test_a_spool_reads_on_when_a_shell_has_emptied_the_file(later, tmp_path):
-    log = spool.Spool(tmp_path / "log", 0)
+    log = log_reader.LogReader(tmp_path / "log", 0)
     log.path.write_bytes(b"at first")
     assert log.next_piece(ended=False) == (0, b"at first")
     log.path.write_bytes(later)
@@ -79,7 +79,7 @@ def test_a_spool_reads_on_when_a_shell_has_emptied_the_file(later, tmp_path):
 def test_any_part_of_a_log_reads_the_same_from_its_file_and_its_pieces(database, tmp_path):
     found, dice = Installation(database, Clock(), tmp_path), random.Random(1)
     run, content = SimpleNamespace(id=1, dag_id="d", run_id="r"), dice.randbytes(60)
-    log = Log(found, run, "t", -1, 1)
+    log = LogReader(found, run, "t", -1, 1)
     assert not log.exists and log.read() == b""
     log.path.parent.mkdir(parents=True)
     log.path.write_bytes(content[:10])

@@ -5,7 +5,7 @@ import os
 from values import record_fields
 
 from dag_parser.dynamic import BaseOperator
-from dag_parser.dynamic.shaping.fields import field_names
+from dag_parser.sdk.templates.fields import field_names
 
 _render, _file = BaseOperator.render_template_fields, os.environ["CONFORMANCE_FIELDS"]
 

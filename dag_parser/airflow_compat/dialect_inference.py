@@ -1,0 +1,56 @@
+"""Telling from a file's imports which dialect it is written in."""
+
+import re
+from itertools import takewhile
+
+from dag_parser.airflow_compat import installed
+from dag_parser.airflow_compat.import_scanner import Module, scan_modules, source_at
+from dag_parser.sdk.definition.source_locations import is_installed, user_frames
+from dag_parser.spec.dialects import DialectName
+
+_AIRFLOW = re.compile(r"airflow(\.|$)")
+_MAKES_DAGS = re.compile(r"(airflow|dag_parser)\.(?:.*\.)?(?:DAG|dag|asset)$|(dag_parser)\..*\*$")
+# What Airflow 3 would refuse to load.
+_GONE_IN_3 = re.compile(r"airflow\.(contrib\.|utils\.dates\.|operators\.(dummy|\w+_operator)\b)")
+_OLD_SCHEDULE = re.compile(rb"[(,]\s*schedule_interval\s*=")
+
+# A file that makes a thousand DAGs is read once.
+_last: tuple[object, DialectName] = (None, "dagbeat")
+
+
+def is_of_airflow_3(name: str) -> bool:
+    return f"{name}.".startswith(("airflow.sdk.", "airflow.providers.standard."))
+
+
+def infer(path: str | None, source: bytes) -> DialectName:
+    """For the DAG being made. Its callers count too: a factory may be an installed package."""
+    global _last
+    frames = list(user_frames())
+    depth = len(list(takewhile(lambda frame: frame.f_code.co_name != "<module>", frames)))
+    outermost = path or frames[min(depth, len(frames) - 1)].f_code.co_filename
+    key = (outermost, source, frames[0].f_code.co_filename)
+    if path is None or _last[0] != key:
+        modules = scan_modules(outermost, source if path else source_at(outermost))
+        if all(module.path != key[2] for module in modules):
+            modules += scan_modules(key[2], source_at(key[2]))
+        _last = (key, _dialect_of(modules))
+    return _last[1]
+
+
+def _dialect_of(modules: list[Module]) -> DialectName:
+    for module in modules:
+        makers = {m[1] or m[2] for use in module.uses if (m := _MAKES_DAGS.match(use.name))}
+        if makers == {"dag_parser"}:
+            return "dagbeat"
+        if makers:
+            break
+    names = [use.name for module in modules for use in module.uses]
+    if any(map(is_of_airflow_3, names)):
+        # Code that allows for both versions means the one that it is installed with.
+        return "airflow2" if installed.is_airflow_2() else "airflow3"
+    if not any(map(_AIRFLOW.match, names)):
+        return "dagbeat"
+    if not installed.is_users_airflow_3() or any(map(_GONE_IN_3.match, names)):
+        return "airflow2"
+    sources = (source_at(module.path) for module in modules if not is_installed(module.path))
+    return "airflow2" if any(map(_OLD_SCHEDULE.search, sources)) else "airflow3"

@@ -1,0 +1,145 @@
+"""What installed providers say of themselves, through the entry point `apache_airflow_provider`."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from dag_parser import airflow_compat
+from dag_parser.airflow_compat import installed
+from dag_parser.airflow_compat.shims.utils import import_string
+from dag_parser.spec.errors import did_you_mean
+
+# The providers of the decorators that are not installed.
+DECORATORS = {
+    "docker": "docker",
+    "kubernetes": "cncf.kubernetes",
+    "kubernetes_cmd": "cncf.kubernetes",
+    "pyspark": "apache.spark",
+    "sftp_sensor": "sftp",
+    "snowpark": "snowflake",
+    "sql": "common.sql",
+}
+_SCHEMES = {"amazon": ("s3", "s3a", "s3n"), "google": ("gs", "gcs")}
+
+
+class ProviderInfo(NamedTuple):
+    version: str
+    data: dict[str, Any]
+
+
+class DialectInfo(NamedTuple):
+    name: str
+    dialect_class_name: str
+    provider_name: str
+
+
+class HookInfo(NamedTuple):
+    """A connection type's hook. The class is imported only when something of it is read."""
+
+    hook_class_name: str
+    package_name: str
+    connection_type: str
+
+    @property
+    def connection_id_attribute_name(self) -> str:
+        return str(import_string(self.hook_class_name).conn_name_attr)
+
+    @property
+    def hook_name(self) -> str:
+        return str(import_string(self.hook_class_name).hook_name)
+
+
+@cache
+def providers() -> dict[str, ProviderInfo]:
+    """By distribution. One that cannot describe itself is left out, so that the others work."""
+    import logging
+    from importlib.metadata import entry_points
+
+    airflow_compat.install()
+    found = {}
+    for point in entry_points(group="apache_airflow_provider"):
+        # Cosmos declares only settings, for which it has fallbacks, and is slow to import.
+        if point.dist and not point.module.startswith(("airflow.providers.standard.", "cosmos.")):
+            try:
+                data = point.load()()
+                found[data["package-name"]] = ProviderInfo(point.dist.version, data)
+            except Exception as error:
+                logging.getLogger("dagbeat").warning("Cannot load %s: %r", point.dist.name, error)
+    return dict(sorted(found.items()))
+
+
+def _declared(key: str) -> Iterator[tuple[str, Any]]:
+    return ((name, item) for name, info in providers().items() for item in info.data.get(key, ()))
+
+
+@cache
+def declared_settings() -> dict[tuple[str, str], str]:
+    return {
+        (section, key): str(option["default"])
+        for info in providers().values()
+        for section, described in info.data.get("config", {}).items()
+        for key, option in described.get("options", {}).items()
+        if option.get("default") is not None
+    }
+
+
+@cache
+def hooks() -> dict[str, HookInfo]:
+    return {
+        item["connection-type"]: HookInfo(item["hook-class-name"], name, item["connection-type"])
+        for name, item in _declared("connection-types")
+    }
+
+
+def task_decorator_named(name: str, built_in: Iterable[str]) -> Callable[..., Any]:
+    """`@task.NAME`. Raises `AttributeError`, with the `pip install` line if there is one."""
+    paths = {item["name"]: item["class-name"] for _, item in _declared("task-decorators")}
+    if name in paths:
+        decorator: Callable[..., Any] = import_string(paths[name])
+        return decorator
+    if name in DECORATORS:
+        distribution = installed.distribution_of(DECORATORS[name])
+        raise AttributeError(f"@task.{name} needs a provider: pip install {distribution}")
+    raise AttributeError(
+        f"@task.{name} is not supported, and no installed provider offers it."
+        + did_you_mean(name, [*built_in, *paths])
+    )
+
+
+def filesystem_factory(scheme: str) -> Callable[..., Any] | None:
+    """The provider's function that makes a file system from a connection's id, if any."""
+    for package, name in _declared("filesystems"):
+        # These modules import their clouds' clients, which takes seconds.
+        is_candidate = scheme in _SCHEMES.get(package.rpartition("-")[2], (scheme,))
+        if is_candidate and scheme in (module := import_module(name)).schemes:
+            factory: Callable[..., Any] = module.get_fs
+            return factory
+    return None
+
+
+class ProvidersManager:
+    """The parts of Airflow's registry of providers that providers themselves read."""
+
+    @property
+    def providers(self) -> Mapping[str, ProviderInfo]:
+        return providers()
+
+    @property
+    def hooks(self) -> Mapping[str, HookInfo]:
+        return hooks()
+
+    @property
+    def dialects(self) -> Mapping[str, DialectInfo]:
+        return {
+            item["dialect-type"]: DialectInfo(item["dialect-type"], item["dialect-class-name"], by)
+            for by, item in _declared("dialects")
+        }
+
+    @property
+    def filesystem_module_names(self) -> list[str]:
+        return sorted(module for _, module in _declared("filesystems"))
+
+    @property
+    def secrets_backend_class_names(self) -> list[str]:
+        return sorted(name for _, name in _declared("secrets-backends"))

@@ -1,0 +1,77 @@
+"""Where a DAG file's imports are looked for, besides `sys.path`.
+
+The folders beside the DAGs, such as `plugins`, are searched only when all of `sys.path` has
+failed, so other files never pay for them.
+"""
+
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
+
+dag_folder: str | None = None
+file_folder: str | None = None  # of the DAG file that is loaded, which `sys.path` has last
+version_files: Mapping[str, bytes] = {}  # in a task process, by their paths from the DAG folder
+
+
+class _OwnModulesFinder:
+    """Comes just before the search of `sys.path`, to correct the two cases that it gets wrong."""
+
+    @staticmethod
+    def find_spec(
+        name: str, path: Sequence[str] | None, target: object = None
+    ) -> ModuleSpec | None:
+        if path is not None or dag_folder is None:
+            return None
+        if name == "scheduler":  # which is also the name of dagbeat's own package
+            own = _find(name, [*extra_folders_for(name), file_folder or dag_folder])
+            return own if own and own.origin else None
+        if file_folder in (None, dag_folder):
+            return None
+        # Python prefers `sales/sales.py` to the folder `sales` if that has no `__init__.py`.
+        spec = PathFinder.find_spec(name)
+        if spec and (spec.origin or "").startswith(f"{file_folder}/"):
+            folder = Path(dag_folder, name)
+            if Path(spec.origin or "").is_relative_to(folder) or any(folder.glob("*.py")):
+                return _find(name, [dag_folder])
+        return spec
+
+
+class _LastFinder:
+    @staticmethod
+    def find_spec(
+        name: str, path: Sequence[str] | None, target: object = None
+    ) -> ModuleSpec | None:
+        return _find(name, extra_folders_for(name)) if path is None else None
+
+
+def _find(name: str, folders: list[str]) -> ModuleSpec | None:
+    spec = PathFinder.find_spec(name, folders)
+    if spec and spec.submodule_search_locations:
+        # Or a namespace package would look for itself on sys.path again.
+        spec.submodule_search_locations = list(spec.submodule_search_locations)
+    return spec
+
+
+def set_dag_folder(folder: str) -> None:
+    global dag_folder
+    dag_folder = folder
+    if _LastFinder not in sys.meta_path:
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), _OwnModulesFinder)
+        sys.meta_path.append(_LastFinder)
+
+
+def plugin_folders() -> list[str]:
+    given = os.environ.get("AIRFLOW__CORE__PLUGINS_FOLDER")
+    usual = [f"{os.path.dirname(dag_folder)}/plugins"] if dag_folder else []
+    return list(dict.fromkeys([*([os.path.abspath(given)] if given else []), *usual]))
+
+
+def extra_folders_for(name: str) -> list[str]:
+    """Where else the top-level module of this name may lie."""
+    if dag_folder is None:
+        return []
+    project, own_name = os.path.split(dag_folder)
+    folders = [dag_folder, f"{dag_folder}/plugins", *plugin_folders(), f"{project}/config"]
+    return [*folders, project] if name in (own_name, "plugins", "include", "config") else folders

@@ -1,0 +1,53 @@
+"""What to do about each part of Airflow that dagbeat lacks."""
+
+import re
+from collections.abc import Mapping
+
+from dag_parser.airflow_compat.dialect_inference import is_of_airflow_3
+from dag_parser.sdk.orm_columns import NO_DATABASE
+from dag_parser.spec.errors import did_you_mean
+
+# The first pattern found in the full name gives the remedy.
+_REMEDIES = {
+    r"(?i)subdag": "Put the tasks in a TaskGroup instead.",
+    r"Partition|Mapper$|Window$|\.(MinimumCount|WaitForAll)$|partition_mappers": (
+        "Assets have no partitions. To pair events by interval, schedule with "
+        '{"datasets": [...], "group_by": "interval"}.'
+    ),
+    r"Deadline|deadline|\.(Sync|Async)Callback$": (
+        "Use the DAG's expected_duration_seconds with on_sla_miss_callback."
+    ),
+    r"Retry(Policy|Rule|Action|Decision)$": (
+        "Set retries, and raise AirflowFailException for an error that must not be retried."
+    ),
+    r"AssetEventSensor|sensors\.asset": "Schedule the DAG on the asset instead.",
+    r"AccessControl|\.(security|auth|www|api_fastapi|api_connexion)\b": (
+        "It belongs to Airflow's web server and its permissions. Remove it."
+    ),
+    r"NEVER_EXPIRE|ResumableJob|state_store": "Keep state between tries in a Variable.",
+    r"priority_strategy": "Use weight_rule: absolute, downstream or upstream.",
+    r"\.timetables\b|Timetable$": (
+        "Use a list of crons or EventsTimetable, or subclass airflow.timetables.base.Timetable."
+    ),
+    r"\.example_dags\b": "It is part of Airflow's examples. Put that module in the DAG folder.",
+    r"\.models\.|\.(jobs|api|serialization)\b|(?i:session)|\.utils\.(db|sqlalchemy)|\.engine$": (
+        NO_DATABASE
+    ),
+}
+
+
+def remedy_for(name: str, homes: Mapping[str, Mapping[str, str]]) -> str:
+    module, _, last = name.rpartition(".")
+    places = [
+        path for path, names in homes.items() if last in names and path != "airflow.operators"
+    ]
+    if places and module in homes and last[0].isupper():
+        # Following the advice must not change the file's dialect.
+        alike = [path for path in places if is_of_airflow_3(path) == is_of_airflow_3(module)]
+        return f"Import {last} from {min(alike or places, key=len)}."
+    for pattern, remedy in _REMEDIES.items():
+        if re.search(pattern, name):
+            return remedy
+    siblings = [path.rpartition(".")[2] for path in homes if path.rpartition(".")[0] == module]
+    nearest = did_you_mean(last, [*homes.get(module, ()), *siblings])
+    return f"Remove it, or do its work in a PythonOperator.{nearest}"

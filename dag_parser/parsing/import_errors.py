@@ -1,0 +1,106 @@
+"""Saying where a DAG file failed, why, and what to do about it."""
+
+import re
+import signal
+import sys
+import traceback
+from collections.abc import Iterable
+
+from dag_parser.parsing.parser.messages import ChildOutput
+from dag_parser.parsing.records import Problem
+from dag_parser.project_paths import ProjectPaths
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.masking import masked
+
+MAX_MESSAGE_LENGTH = 2_000
+
+_FRAME = re.compile(r'^  File "(.*)", line (\d+) in ', re.MULTILINE)
+_OPERANDS = re.compile(r"unsupported operand type\(s\) for (?:>>|<<): '(\w+)' and '(\w+)'")
+_INTO_A_TASK = "Code outside tasks runs whenever the file is loaded: move this into a task."
+
+Frame = tuple[str, int | None]
+
+
+def from_exception(places: ProjectPaths, file: str, error: BaseException) -> Problem:
+    frames: list[Frame] = [
+        (frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)
+    ]
+    if isinstance(error, SyntaxError) and error.filename:
+        frames.append((error.filename, error.lineno))
+    elif isinstance(error, DefinitionError) and (named := getattr(error, "file", None)):
+        absolute = named if named.startswith("/") else places.roots[0] + named
+        frames.append((absolute, getattr(error, "line", None)))
+    return locate_problem(places, file, frames, _explain(error))
+
+
+def from_child_exit(
+    places: ProjectPaths, ending: ChildOutput, stacks: bytes, timeout: float
+) -> Problem:
+    """For a child that gave no answer. `stacks` is what faulthandler wrote, a thread at a time."""
+    if ending.late:
+        message = (
+            f"Loading did not finish in {timeout:g} s. {_INTO_A_TASK} "
+            "For a slow import, allow more time with --parse-timeout."
+        )
+    elif ending.status < 0:
+        cause = signal.strsignal(-ending.status)
+        message = f"Loading crashed with signal {-ending.status} ({cause}). {_INTO_A_TASK}"
+    else:
+        message = f"Loading ended its process with status {ending.status}. {_INTO_A_TASK}"
+    for thread in stacks.decode("unicode_escape", errors="replace").split("\n\n"):
+        frames = [(path, int(line)) for path, line in reversed(_FRAME.findall(thread))]
+        if any(places.below(path) == ending.file for path, _ in frames):
+            return locate_problem(places, ending.file, frames, message)
+    return Problem(ending.file, None, message)
+
+
+def storable(message: str) -> str:
+    """Users' text, in a length and an alphabet that JSON and both databases take. No secret."""
+    message = masked(message)
+    if len(message) > MAX_MESSAGE_LENGTH:
+        half = MAX_MESSAGE_LENGTH // 2
+        message = f"{message[:half]} ... {message[-half:]}"
+    return message.replace("\0", "\\0").encode(errors="backslashreplace").decode()
+
+
+def locate_problem(
+    places: ProjectPaths, file: str, frames: Iterable[Frame], message: str
+) -> Problem:
+    """Blame the innermost line of the DAG file, and name the local module that it had entered."""
+    local = [(below, line) for path, line in frames if (below := places.below(path))]
+    line = next((line for path, line in reversed(local) if path == file), None)
+    if local and local[-1][0] != file:
+        module, its_line = local[-1]
+        message = f"In {module}{f':{its_line}' if its_line else ''}: {message}"
+    return Problem(file, line or None, storable(message))
+
+
+def _explain(error: BaseException) -> str:
+    name = type(error).__name__
+    if isinstance(error, DefinitionError):
+        return str(error)
+    if isinstance(error, SystemExit):
+        return (
+            f"The file called sys.exit({error.code!r}) while it loaded. Put that call under "
+            '`if __name__ == "__main__":`, or list the file in .dagbeatignore if it is a script.'
+        )
+    text = str(error.msg if isinstance(error, SyntaxError) else error).strip()
+    said = f"{name}: {text}" if text else name
+    said += "" if said.endswith((".", "?", "!")) else "."
+    if isinstance(error, SyntaxError | ValueError) and "null bytes" in text:
+        return f"{said} It may be UTF-16: save it as UTF-8."
+    if isinstance(error, SyntaxError):
+        undecodable = "codec can't decode" in text or "encoding" in text
+        return f"{said} {'Save the file as UTF-8.' if undecodable else 'Correct the syntax.'}"
+    if isinstance(error, ModuleNotFoundError) and text.startswith("No module named"):
+        return f"{said} Install it for {sys.executable}, or put it in the DAG folder."
+    if isinstance(error, TypeError) and (operands := _OPERANDS.fullmatch(text)):
+        if {"TaskFunction", "GroupFunction"} & {*operands.groups()}:
+            return f"{said} Call each decorated function to make its task, as in a() >> b()."
+        if {*operands.groups()} <= {"list", "tuple"}:
+            return f"{said} To link two lists of tasks, use cross_downstream(a, b) or chain(a, b)."
+    if isinstance(error, EOFError):
+        return f"{said} A DAG file cannot ask for input: read a setting or a file instead."
+    if isinstance(error, ImportError):
+        return said if "dagbeat" in text else f"{said} Correct the import."
+    return f"{said} Correct this line, or move it into a task if it need not run at load time."

@@ -1,0 +1,173 @@
+"""Runs one DAG file and gathers its DAGs. Only for a process that is thrown away afterwards."""
+
+import ast
+import io
+import linecache
+import os
+import sys
+import zlib
+from collections.abc import Container, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.machinery import ModuleSpec
+from importlib.util import decode_source, module_from_spec
+from pathlib import Path, PurePosixPath
+from types import CodeType, ModuleType
+from warnings import catch_warnings, simplefilter
+
+from dag_parser import airflow_compat
+from dag_parser.airflow_compat import search_path
+from dag_parser.parsing import pi_flow_alias
+from dag_parser.project_paths import ProjectPaths
+from dag_parser.sdk.dag.dag import DAG
+from dag_parser.sdk.definition.collector import Collector, FileWarning, collecting
+from dag_parser.sdk.definition.source_locations import LocatedError
+from dag_parser.spec.dag import DagSpec
+from dag_parser.spec.dialects import DialectName
+
+__all__ = ["FileWarning", "Imported", "LocatedError", "import_file"]
+
+in_progress = False  # whether a DAG file is being imported
+
+
+@dataclass
+class Imported:
+    dags: dict[str, DAG]
+    lines: dict[str, int]  # where in the file each DAG was made
+    warnings: list[FileWarning]
+    code: CodeType
+    source: bytes
+
+    @cached_property
+    def specs(self) -> dict[str, DagSpec]:
+        """May raise `PlacedError`, and add warnings. Lazy, since running a task needs no spec."""
+        self.warnings += airflow_compat.check(self.code.co_filename, self.source)
+        # Once the file has run, the SDK's warnings are Python's.
+        with catch_warnings(record=True, action="ignore") as said:
+            simplefilter("always", UserWarning)
+            specs = {dag_id: dag.spec() for dag_id, dag in self.dags.items()}
+        self.warnings += dict.fromkeys(
+            FileWarning(w.filename, w.lineno, str(w.message)) for w in said
+        )
+        return specs
+
+
+@contextmanager
+def _importing() -> Iterator[None]:
+    global in_progress
+    outer, in_progress = in_progress, True
+    try:
+        yield
+    finally:
+        in_progress = outer
+
+
+@_importing()
+def import_file(
+    folder: Path,
+    file: str,
+    source: bytes,
+    dialects: Mapping[str, DialectName] = {},
+    *,
+    ignored: Container[str] | None = (),
+    wanted: str | None = None,
+) -> Imported:
+    """Run `source` as the POSIX path `file` below `folder`. Any exception passes through.
+
+    `dialects` are pinned by DAG id. The key "*" overrides the choice between Airflow's versions.
+
+    As in Airflow, a DAG that an imported module makes is the file's too, unless that module is a
+    DAG file itself: one in the folder that is not `ignored`. If that is None, as it is not known,
+    they count for a file that makes none of its own. The DAG `wanted` counts in any case.
+    """
+    root = os.path.abspath(folder)
+    path = os.path.join(root, file)
+    # At the end, so that a DAG file named `email.py` hides nothing from the standard library.
+    for entry in (root, os.path.dirname(path)):
+        if entry not in sys.path:
+            sys.path.append(entry)
+    airflow_compat.install(root)
+    pi_flow_alias.install()
+    search_path.file_folder = os.path.dirname(path)
+    airflow_compat.choose_dialects(dialects, path, source)
+    code = compile(source, path, "exec", dont_inherit=True)
+    # With no modification time, linecache never replaces this with what is on disk now.
+    text = decode_source(source)
+    linecache.cache[path] = (len(source), None, io.StringIO(text).readlines(), path)
+    with collecting(code) as harvest:
+        try:
+            exec(code, vars(_new_module(root, file, path)))
+        except Exception as failure:
+            airflow_compat.check(path, source, failure)
+            raise
+    own = {dag.dag_id for dag, _ in harvest.dags}
+    for dag, made_on, module in harvest.imported:
+        below = ProjectPaths(root).below(module) or "../"
+        is_elsewhere = below.startswith("../") or (not own if ignored is None else below in ignored)
+        if dag.dag_id not in own and (dag.dag_id == wanted or (is_elsewhere and dag.task_dict)):
+            dag.fileloc = path
+            harvest.dags.append((dag, made_on))
+    imported = _gather(harvest, file, source)
+    if imported.dags:
+        imported.warnings += airflow_compat.customise(imported.dags)
+    elif line := _line_of_unmade_dag(text):
+        message = (
+            "This file seems to define a DAG, but running it made none. Make the DAG at the top "
+            "level, or call the function that makes it."
+        )
+        imported.warnings.append(FileWarning(path, line, message))
+    return imported
+
+
+def _new_module(root: str, file: str, path: str) -> ModuleType:
+    """A module in a package that stands for the folder, which makes relative imports work."""
+    package = f"dagbeat_{zlib.crc32(os.fsencode(root)):08x}"
+    if package not in sys.modules:
+        package_spec = ModuleSpec(package, None, is_package=True)
+        package_spec.submodule_search_locations = [root]
+        sys.modules[package] = module_from_spec(package_spec)
+    # A slash is in no file's name, so `a.b.py` and `a/b.py` stay apart.
+    parts = [part.replace(".", "/") for part in PurePosixPath(file).with_suffix("").parts]
+    spec = ModuleSpec(".".join([package, *parts]), None, origin=path)
+    spec.has_location = True
+    sys.modules[spec.name] = module = module_from_spec(spec)
+    return module
+
+
+def _gather(harvest: Collector, file: str, source: bytes) -> Imported:
+    path = harvest.code.co_filename
+    dags: dict[str, DAG] = {}
+    lines: dict[str, int] = {}
+    notices = [*harvest.notices, *harvest.uncalled.values()]
+    for dag, line in harvest.dags:
+        if dag.dag_id in dags:
+            message = (
+                f"DAG {dag.dag_id!r} replaces the one made on line {lines[dag.dag_id]}. "
+                "Give each DAG its own dag_id."
+            )
+            notices.append(FileWarning(path, line, message))
+        dag.file = file
+        dags[dag.dag_id], lines[dag.dag_id] = dag, line
+        notices += [FileWarning(*dag.place, message) for message in dag.unused_default_args()]
+    for task in harvest.unattached_tasks:
+        if task.dag is None:
+            message = (
+                f"Task {task.task_id!r} belongs to no DAG, and will not run. "
+                "Make it inside `with DAG(...):`, or pass dag=."
+            )
+            notices.append(FileWarning(*task._location_, message))
+    return Imported(dags, lines, list(dict.fromkeys(notices)), harvest.code, source)
+
+
+def _line_of_unmade_dag(text: str) -> int | None:
+    """A function with parameters is taken for a factory that other files call."""
+    waiting: list[ast.AST] = [ast.parse(text)] if "DAG" in text else []
+    while waiting:
+        match node := waiting.pop():
+            case ast.Call(func=ast.Name(id="DAG") | ast.Attribute(attr="DAG")):
+                return node.lineno
+            case ast.FunctionDef(args=given) if any(ast.iter_child_nodes(given)):
+                continue
+        waiting += reversed(list(ast.iter_child_nodes(node)))
+    return None

@@ -1,0 +1,230 @@
+"""Having a folder's files parsed by a parser process."""
+
+import os
+import selectors
+import signal
+import socket
+import subprocess
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from tempfile import TemporaryFile
+from typing import IO
+
+import msgspec
+
+from dag_parser import interpreter
+from dag_parser.parsing.discovery.scanning import Scan
+from dag_parser.parsing.import_errors import from_child_exit
+from dag_parser.parsing.parser.messages import (
+    AnyEvent,
+    ChildOutput,
+    Finished,
+    Job,
+    Loaded,
+    Looked,
+    ParseOptions,
+    Read,
+    Wrote,
+)
+from dag_parser.parsing.parser.value_requests import ValueSource, answer_one
+from dag_parser.parsing.pinning.config_files import Pinner, Pins
+from dag_parser.parsing.records import ParseRecord, Probe
+from dag_parser.project_paths import ProjectPaths
+from dag_parser.spec.dialects import DialectName
+from dag_parser.spec.variables import KEY_VARIABLE, StoredName
+
+_events = msgspec.json.Decoder(AnyEvent)
+
+
+class ParserError(Exception):
+    """The parser process itself failed."""
+
+
+@dataclass(slots=True)
+class Parsed:
+    records: dict[str, ParseRecord] = field(default_factory=dict)
+    blobs: dict[str, bytes] = field(default_factory=dict)  # what was used, and the scan lacks
+
+
+def parse(
+    scan: Scan,
+    files: Collection[str],
+    setting: str,
+    timeout: float,
+    values: ValueSource | None = None,
+    dialects: Mapping[str, DialectName] = {},
+    python: str | None = None,
+    *,
+    fresh_interpreters: bool = False,
+) -> Parsed:
+    """Parse the files as they were scanned, whatever has become of them since."""
+    parsed = Parsed()
+    if not files:
+        return parsed
+    values = values or ValueSource()
+    asked, asking = socket.socketpair()
+    known = frozenset(scan.manifest.values())
+    ignored = frozenset(file for file in scan.ignored if file.endswith(".py"))
+    orders = ParseOptions(
+        str(scan.folder),
+        timeout,
+        known,
+        dict(dialects),
+        asking.fileno(),
+        len(files),
+        ignored,
+        fresh_interpreters,
+    )
+    places, pinner = ProjectPaths(orders.folder), Pinner(scan, parsed.blobs)
+    with asked, asking, TemporaryFile() as jobs, TemporaryFile() as endings:
+        jobs.write(msgspec.json.encode(orders) + b"\n")
+        for file in files:
+            jobs.write(msgspec.json.encode(Job(file, scan.contents[file])) + b"\n")
+        jobs.seek(0)
+        _run_parser(jobs, endings, asking, asked, values, python)
+        endings.seek(0)
+        for line in endings:
+            ending = msgspec.json.decode(line, type=ChildOutput)
+            heard = _ChildEvents(ending.output, parsed.blobs)
+            code = heard.code | {ending.file: scan.manifest[ending.file]}
+            end = heard.end or Finished(
+                error=from_child_exit(places, ending, heard.stacks, timeout)
+            )
+            # What it wrote is its output, and reading its own code adds nothing.
+            probes = tuple(
+                probe
+                for probe in sorted(heard.probes, key=msgspec.structs.astuple)
+                if probe.path not in heard.written and places.below(probe.path) not in code
+            )
+            read = tuple((name, values.version(name)) for name in sorted(heard.read))
+            _take_read(scan, probes)  # first, or they would be pinned as configuration files
+            pins = pinner.pins(end.uses, probes, code) if end.uses else Pins({}, None, [])
+            parsed.records[ending.file] = ParseRecord(
+                setting,
+                code,
+                probes,
+                end.dags,
+                (*end.warnings, *pins.warnings),
+                end.error,
+                read,
+                python,
+                end.logged,
+                end.unfinished,
+                end.missing,
+                pins.files,
+                pins.layout,
+                pins.outputs,
+                end.searched,
+            )
+            take_used_templates(scan, parsed.records[ending.file])
+    return parsed
+
+
+def take_used_templates(scan: Scan, record: ParseRecord) -> None:
+    """Add to the scan the ignored templates that a DAG file uses."""
+    if not scan.unread:
+        return
+    _take_read(scan, record.probes)
+    for folder in record.searched:
+        scan.take_used(scan.ignored_templates.searched_in(folder))
+    for path in record.pinned.keys() - scan.manifest.keys():  # YAML may hold templates
+        with suppress(OSError):
+            scan.take_used(scan.ignored_templates.named_in((scan.folder / path).read_bytes()))
+
+
+def _take_read(scan: Scan, probes: Collection[Probe]) -> None:
+    if scan.unread:
+        places = ProjectPaths(str(scan.folder))
+        scan.take_used(places.below(p.path) or "" for p in probes if p.kind == "content")
+
+
+class _ChildEvents:
+    """A child's output, sorted by kind."""
+
+    def __init__(self, output: bytes, blobs: dict[str, bytes]) -> None:
+        self.code: dict[str, str] = {}
+        self.probes: list[Probe] = []
+        self.written: set[str] = set()
+        self.read: list[StoredName] = []
+        self.end: Finished | None = None
+        others = []
+        for line in output.split(b"\n"):
+            try:
+                event = _events.decode(line)
+            except msgspec.DecodeError:
+                others.append(line)
+                continue
+            match event:
+                case Loaded(path, hash_, content):
+                    self.code[path] = hash_
+                    if content is not None:
+                        blobs[hash_] = content
+                case Looked(probe):
+                    self.probes.append(probe)
+                case Wrote(path):
+                    self.written.add(path)
+                case Read(name):
+                    self.read.append(name)
+                case Finished():
+                    self.end = event
+        self.stacks = b"\n".join(others)
+
+
+def _run_parser(
+    jobs: IO[bytes],
+    endings: IO[bytes],
+    asking: socket.socket,
+    asked: socket.socket,
+    values: ValueSource,
+    python: str | None,
+) -> None:
+    environment = interpreter.environment(python)
+    environment.pop(KEY_VARIABLE, None)
+    fds = (jobs.fileno(), endings.fileno())
+    with TemporaryFile() as complaints:
+        with subprocess.Popen(
+            interpreter.command(python, "dag_parser.parsing.parser.main", *map(str, fds)),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=complaints,
+            pass_fds=(*fds, asking.fileno()),
+            # A loop over a set must build the same spec at every parse.
+            env={"PYTHONHASHSEED": "0", **environment},
+            # A signal to our group must leave it alive, to clear up.
+            start_new_session=True,
+        ) as parser:
+            assert parser.stdout
+            _answer_until_closed(parser.stdout.fileno(), asked, values)
+            status = parser.wait()
+        if status != 0:
+            _kill_session(parser.pid)
+            complaints.seek(0)
+            said = complaints.read().decode(errors="replace").strip().rpartition("\n")[2]
+            raise ParserError(
+                f"The process that parses DAG files{f' with {python}' if python else ''} "
+                f"ended with status {status}"
+                f"{f' ({said})' if said else ''}. Nothing was stored: try again."
+            )
+
+
+def _answer_until_closed(pipe: int, asked: socket.socket, values: ValueSource) -> None:
+    """The pipe is the parser's output, which closes as it ends: no child keeps it open."""
+    with selectors.DefaultSelector() as selector:
+        for source in (pipe, asked):
+            selector.register(source, selectors.EVENT_READ)
+        while True:
+            for key, _ in selector.select():
+                if key.fileobj is asked:
+                    answer_one(asked, values)
+                elif not os.read(pipe, 2**16):
+                    return
+
+
+def _kill_session(session: int) -> None:
+    import psutil
+
+    for pid in psutil.pids():
+        with suppress(OSError):
+            if pid and os.getsid(pid) == session:
+                os.kill(pid, signal.SIGKILL)

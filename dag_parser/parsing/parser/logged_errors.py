@@ -1,0 +1,108 @@
+"""Noticing the errors that are logged while a DAG file loads. It cannot be undone.
+
+A library such as dag-factory catches an error, logs it, and goes on without the DAG.
+"""
+
+import logging
+import sys
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
+from typing import Any, cast
+
+from dag_parser.parsing.import_errors import Frame, locate_problem
+from dag_parser.parsing.records import Problem
+from dag_parser.project_paths import ProjectPaths
+from dag_parser.sdk.dag.dag import DAG
+from dag_parser.sdk.definition.source_locations import is_dagbeat_file
+
+_STRUCTLOG_ERRORS = ("error", "err", "exception", "critical", "fatal", "failure")
+
+
+class LoggedErrors:
+    """Keeps the first, whichever logger takes it and whatever that logger's handlers are."""
+
+    def __init__(self) -> None:
+        self._first: tuple[str, list[Frame], BaseException | None] | None = None
+        self.unfinished: list[DAG] = []  # those whose making any of the errors cut short
+
+    def install(self) -> None:
+        usual = logging.Logger.handle
+
+        def handle(logger: logging.Logger, record: logging.LogRecord) -> None:
+            if record.levelno >= logging.ERROR:
+                text = record.msg
+                with suppress(Exception):  # its arguments may not fit its format
+                    text = record.getMessage()
+                self._note(text, record.exc_info[1] if record.exc_info else None)
+            usual(logger, record)
+
+        logging.Logger.handle = handle  # type: ignore[method-assign, assignment]
+        if base := sys.modules.get("structlog._base"):
+            self._watch_structlog(base)
+        else:
+            sys.meta_path.insert(0, self)
+
+    def take(self, places: ProjectPaths, file: str) -> tuple[Problem | None, BaseException | None]:
+        """What was logged since the last call, and the exception that came with it."""
+        if self._first is None:
+            return None, None
+        (text, frames, error), self._first = self._first, None
+        return locate_problem(places, file, frames, text), error
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: object = None
+    ) -> ModuleSpec | None:
+        """Waits for a file to import structlog, which by default prints without `logging`."""
+        spec = PathFinder.find_spec(name, path) if name == "structlog._base" else None
+        if spec and spec.loader:
+            usual = spec.loader.exec_module
+
+            def exec_module(module: ModuleType) -> None:
+                usual(module)
+                self._watch_structlog(module)
+
+            spec.loader.exec_module = exec_module  # type: ignore[method-assign]
+        return spec
+
+    def _watch_structlog(self, base: ModuleType) -> None:
+        usual = base.BoundLoggerBase._process_event  # which structlog documents for subclasses
+
+        def process(logger: object, method_name: str, event: object, event_kw: Any) -> Any:
+            if method_name in _STRUCTLOG_ERRORS:
+                fields = dict(event_kw)
+                raised = fields.pop("exc_info", method_name == "exception")
+                error = raised if isinstance(raised, BaseException) else None
+                with suppress(Exception):  # a value's own `__str__` may fail
+                    text = " ".join([str(event), *(f"{k}={v}" for k, v in fields.items())])
+                    self._note(text, error or (sys.exception() if raised else None))
+            return usual(logger, method_name, event, event_kw)
+
+        base.BoundLoggerBase._process_event = process
+
+    def _note(self, message: object, error: BaseException | None) -> None:
+        self.unfinished += _unfinished_dags(error)
+        if self._first is None:
+            text = "An error"
+            with suppress(Exception):  # a value's own `__str__` may fail
+                text = str(message).strip()
+                text += f": {type(error).__name__}: {error}" if error else ""
+            stack = traceback.walk_stack(sys._getframe())
+            frames: list[Frame] = [(frame.f_code.co_filename, line) for frame, line in stack]
+            self._first = text, frames[::-1], error
+
+
+def _unfinished_dags(error: BaseException | None) -> Iterator[DAG]:
+    """The DAGs in the local variables of functions that call `DAG` and that the error ended."""
+    frames = traceback.walk_tb(error.__traceback__ if error else None)
+    next(frames, None)  # this one caught it, and goes on
+    for frame, _ in frames:
+        code = frame.f_code
+        if "DAG" in code.co_names and not is_dagbeat_file(code.co_filename):
+            # An argument is its caller's. A module has no `co_varnames`.
+            own = {*code.co_varnames, *code.co_cellvars}
+            own -= {*code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]}
+            values = (frame.f_locals.get(name) for name in own)
+            yield from (cast(DAG, value) for value in values if issubclass(type(value), DAG))

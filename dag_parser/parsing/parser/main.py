@@ -1,0 +1,76 @@
+"""Starts the parser process, with all done beforehand that each child would otherwise repeat.
+
+Its arguments are two open files: orders and jobs to read, and endings to write.
+"""
+
+import gc
+import linecache
+import signal
+import sys
+from importlib import import_module
+from pathlib import Path
+
+from dag_parser import lone_fork
+
+PRELOADED = (
+    "croniter",
+    "pendulum",
+    "dag_parser.sdk.operators.date_branching",
+    "dag_parser.sdk.integrations.exports",
+    "dag_parser.sdk.sensors.exports",
+)
+
+_FEW_FILES = 2  # as after an edit: each child does only what its file needs
+# Enough for the interpreter to specialise the SDK's code here, and not in every child.
+_REHEARSALS = 20
+_REHEARSED = b"""
+from datetime import datetime, timedelta
+from dag_parser.dynamic.dag_context import DAG
+from dag_parser.dynamic.operators import BashOperator, PythonOperator
+
+def work(ti): ...
+
+with DAG("d", schedule="5 3 * * *", start_date=datetime(2024, 1, 1), default_args={"retries": 1}):
+    first = BashOperator(task_id="b", bash_command="true")
+    first >> PythonOperator(task_id="p", python_callable=work)
+"""
+
+
+def _rehearse() -> None:
+    import msgspec
+
+    from dag_parser.parsing.importing import import_file
+
+    path = sys.path.copy()
+    for _ in range(_REHEARSALS):
+        msgspec.json.encode(import_file(Path("/dev/null"), "rehearsal.py", _REHEARSED).specs)
+    sys.path[:] = path
+    linecache.clearcache()
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit("it was told to stop"))
+    gc.disable()  # nothing imported here is garbage
+    lone_fork.import_with_optional_repairs()
+
+    # Only now, since these import `threading` and `logging`.
+    import msgspec
+
+    from dag_parser.parsing.parser.messages import ParseOptions
+    from dag_parser.parsing.parser.pool import ParserPool
+
+    with open(int(sys.argv[1]), "rb") as jobs, open(int(sys.argv[2]), "wb") as endings:
+        del sys.argv[1:]  # a DAG file may parse its arguments
+        orders = msgspec.json.decode(jobs.readline(), type=ParseOptions)
+        if orders.files > _FEW_FILES and not orders.fresh_interpreters:
+            for name in PRELOADED:
+                import_module(name)
+            _rehearse()
+        parser = ParserPool(orders, jobs, endings)
+        gc.freeze()  # or a child's first collection would copy every page
+        gc.enable()
+        parser.run()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,230 @@
+"""The parser process: it imports the SDK once, and forks children that parse the DAG files.
+
+Its stdin is a pipe from ingest that carries nothing. When that closes, it kills its children and
+exits. With `fresh_interpreters`, the children are new interpreters that run this module.
+"""
+
+import os
+import selectors
+import signal
+import socket
+import sys
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import BinaryIO
+
+import msgspec
+
+from dag_parser import interpreter, lone_fork
+from dag_parser.parsing.parser.child import parse_and_exit
+from dag_parser.parsing.parser.messages import READY, ChildOutput, Job, ParseOptions
+from dag_parser.parsing.parser.tracing import Tracer
+
+MAX_CHILDREN = 64
+MAX_BUSY_PER_CORE = 4
+TICK_SECONDS = 0.1
+# A child gives up its core after this long if it is asleep, or after the longer time if not.
+WAITING_SECONDS = 0.2
+SPINNING_SECONDS = 3
+# A child ends itself at the timeout. This much later, it is killed.
+GRACE_SECONDS = 1
+# What a file with that text will import. Here it is done once, and only if some file needs it.
+PRELOADED_FOR = {
+    b"{{": ("dag_parser.sdk.templates.template_checks",),
+    b"airflow": (
+        "airflow_compat.unsupported.report",
+        "airflow_compat.plugins",
+        "airflow_compat.policies",
+    ),
+    b"def ": ("dag_parser.runtime.context.task_context",),
+}
+
+
+@dataclass(slots=True)
+class _Child:
+    file: str
+    pid: int
+    pipe: int
+    born: float  # when it was given this file
+    output: bytearray = field(default_factory=bytearray)
+    asleep: bool = False
+
+
+class ParserPool:
+    def __init__(self, orders: ParseOptions, jobs: BinaryIO, endings: BinaryIO) -> None:
+        self._orders = orders
+        self._jobs = jobs
+        self._endings = endings
+        self._tracer = Tracer(orders)
+        self._children: dict[int, _Child] = {}
+        # Unlike epoll and kqueue, it has no descriptor for children to inherit.
+        self._selector = selectors.PollSelector()
+        self._selector.register(sys.stdin, selectors.EVENT_READ)
+        self._cores = (
+            len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+        )
+
+    def run(self) -> None:
+        inspected = time.monotonic()
+        try:
+            while True:
+                while self._has_room() and (job := self._next_job()):
+                    self._start(job)
+                if not self._children:
+                    return
+                for key, _ in self._selector.select(TICK_SECONDS):
+                    if key.fileobj is sys.stdin:
+                        return
+                    self._read(self._children[key.fd])
+                if time.monotonic() - inspected >= TICK_SECONDS:
+                    self._inspect()
+                    inspected = time.monotonic()
+        finally:
+            for child in self._children.values():
+                _kill(child)
+
+    def _has_room(self) -> bool:
+        now = time.monotonic()
+        busy = [child for child in self._children.values() if not child.asleep]
+        return (
+            sum(now - child.born < SPINNING_SECONDS for child in busy) < self._cores
+            and len(busy) < self._cores * MAX_BUSY_PER_CORE
+            and len(self._children) < self._cores + MAX_CHILDREN
+        )
+
+    def _next_job(self) -> Job | None:
+        if not (line := self._jobs.readline()):
+            return None
+        job = msgspec.json.decode(line, type=Job)
+        _preload_for(job)
+        return job
+
+    def _start(self, job: Job) -> None:
+        reading, writing = (end.detach() for end in socket.socketpair())
+        is_fresh, born = self._orders.fresh_interpreters, time.monotonic()
+        pid = self._spawn(writing) if is_fresh else self._fork(job, reading, writing)
+        self._children[reading] = child = _Child(job.file, pid, reading, born)
+        os.close(writing)
+        if is_fresh:
+            _send(child, self._orders, job)
+            with suppress(OSError):
+                os.read(reading, 1)  # the time that it takes to start is not the file's
+            child.born = time.monotonic()
+        os.set_blocking(reading, False)
+        self._selector.register(reading, selectors.EVENT_READ)
+
+    def _spawn(self, pipe: int) -> int:
+        for descriptor in (self._jobs.fileno(), self._endings.fileno(), pipe):
+            os.set_inheritable(descriptor, descriptor == pipe)
+        nowhere = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1, 2)]
+        command = interpreter.command(None, __name__, str(pipe))
+        return os.posix_spawn(command[0], command, os.environ, file_actions=nowhere, setpgroup=0)
+
+    def _fork(self, job: Job, reading: int, writing: int) -> int:
+        if (pid := lone_fork.fork()) == 0:
+            try:
+                os.setpgid(0, 0)
+                signal.signal(signal.SIGTERM, signal.SIG_DFL)
+                for fd in (reading, *self._children):
+                    os.close(fd)
+                nowhere = os.open(os.devnull, os.O_RDWR)
+                for fd in (0, 1, 2, self._jobs.fileno(), self._endings.fileno()):
+                    os.dup2(nowhere, fd, inheritable=fd <= 2)
+                parse_and_exit(self._orders, job, self._tracer, writing)
+            finally:
+                os._exit(1)
+        with suppress(OSError):  # whichever of the two runs first makes the group
+            os.setpgid(pid, pid)
+        return pid
+
+    def _read(self, child: _Child) -> None:
+        if _drain(child):
+            self._end(child)
+        elif child.output.endswith(READY):
+            del child.output[-len(READY) :]
+            self._reuse(child)
+
+    def _reuse(self, child: _Child) -> None:
+        if (job := self._next_job()) is None:
+            self._end(child)
+            return
+        self._report(child, 0, late=False)
+        child.file, child.born, child.asleep = job.file, time.monotonic(), False
+        child.output.clear()
+        os.set_blocking(child.pipe, True)
+        _send(child, job)
+        os.set_blocking(child.pipe, False)
+
+    def _inspect(self) -> None:
+        for child in list(self._children.values()):
+            age = time.monotonic() - child.born
+            if age < WAITING_SECONDS:
+                continue
+            import psutil
+
+            status = psutil.Process(child.pid).status()
+            child.asleep = status == psutil.STATUS_SLEEPING
+            # A process that it started can hold the pipe open after it has gone.
+            if status == psutil.STATUS_ZOMBIE or age > self._orders.timeout + GRACE_SECONDS:
+                self._end(child)
+
+    def _end(self, child: _Child) -> None:
+        late = time.monotonic() - child.born >= self._orders.timeout
+        status = _kill(child)
+        del self._children[child.pipe]
+        _drain(child)
+        self._selector.unregister(child.pipe)
+        os.close(child.pipe)
+        self._report(child, status, late=late)
+
+    def _report(self, child: _Child, status: int, *, late: bool) -> None:
+        ending = ChildOutput(child.file, status, late, bytes(child.output))
+        self._endings.write(msgspec.json.encode(ending) + b"\n")
+
+
+def _preload_for(job: Job) -> None:
+    for sign, modules in PRELOADED_FOR.items():
+        for module in modules if sign in job.source else ():
+            import_module(module)
+
+
+def _send(child: _Child, *messages: ParseOptions | Job) -> None:
+    with suppress(OSError), open(child.pipe, "wb", closefd=False) as stream:
+        stream.writelines(msgspec.json.encode(message) + b"\n" for message in messages)
+
+
+def _drain(child: _Child) -> bool:
+    """Take what the child has written. Returns whether its pipe has closed."""
+    try:
+        while chunk := os.read(child.pipe, 2**16):
+            child.output += chunk
+    except BlockingIOError:
+        return False
+    except ConnectionResetError:  # it died with a job unread
+        pass
+    return True
+
+
+def _kill(child: _Child) -> int:
+    # Before the wait, while the group's number cannot belong to anyone else.
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(child.pid, signal.SIGKILL)
+    os.kill(child.pid, signal.SIGKILL)  # it may have left its group
+    return os.waitstatus_to_exitcode(os.waitpid(child.pid, 0)[1])
+
+
+def _be_child(pipe: int) -> None:
+    os.set_inheritable(pipe, False)
+    with open(pipe, "rb", closefd=False) as stream:
+        orders = msgspec.json.decode(stream.readline(), type=ParseOptions)
+        job = msgspec.json.decode(stream.readline(), type=Job)
+    _preload_for(job)
+    tracer = Tracer(orders)
+    os.write(pipe, b"\n")
+    parse_and_exit(orders, job, tracer, pipe)
+
+
+if __name__ == "__main__":
+    _be_child(int(sys.argv.pop()))

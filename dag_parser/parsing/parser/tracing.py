@@ -1,0 +1,188 @@
+"""Noting all that an import takes from outside. For throwaway processes: it cannot be undone."""
+
+import os
+import site
+import sys
+import sysconfig
+import threading
+import zoneinfo
+from collections.abc import Callable, Sequence
+from functools import wraps
+from importlib.machinery import SourceFileLoader
+from types import CodeType, FrameType
+from typing import Any
+
+import dag_parser
+from dag_parser.airflow_compat.search_path import extra_folders_for
+from dag_parser.parsing.discovery.scanning import TOO_LARGE
+from dag_parser.parsing.fingerprints import blob_hash, fingerprint
+from dag_parser.parsing.parser.messages import Event, Loaded, Looked, ParseOptions, Read, Wrote
+from dag_parser.parsing.records import Probe, ProbeKind
+from dag_parser.project_paths import ProjectPaths
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.limits import MAX_CODE_BYTES, MAX_CODE_FILE_BYTES, MAX_PINNED_BYTES
+from dag_parser.spec.variables import READ_EVENT
+
+# These list every folder on sys.path, which would tie each DAG file to all its neighbours.
+_PATH_SEARCHERS = ("importlib.", "importlib_metadata", "_frozen_importlib", "pkg_resources")
+# These read a module's source, to import it or to quote it.
+_SOURCE_READERS = ("importlib._bootstrap", "_frozen_importlib", "tokenize", "linecache")
+# These read modules without running them, to check what they import or to find plugins.
+_SCANNERS = ("dag_parser.airflow_compat.import_scanner", "dag_parser.airflow_compat.plugins")
+# What the others here read is a credential, whatever it is called.
+_NOT_FOR_CONFIGURATION = (
+    *_SCANNERS,
+    *("dag_parser.airflow_compat.shims.secrets", "dag_parser.airflow_compat.settings"),
+    *("dotenv", "decouple", "netrc", "google.auth", "google.oauth2", "botocore", "paramiko"),
+    "kubernetes.config",
+)
+
+
+class Tracer:
+    def __init__(self, orders: ParseOptions) -> None:
+        self.places = ProjectPaths(orders.folder)
+        self._known = orders.known
+        system = [
+            *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib")),
+            *site.getsitepackages(),
+            site.getusersitepackages(),
+            *dag_parser.__path__,
+            *zoneinfo.TZPATH,
+            *("/proc", "/sys", "/dev"),
+        ]
+        self._system = tuple(
+            prefix
+            for prefix in (os.path.join(path, "") for path in system)
+            if not self.places.roots[0].startswith(prefix)
+        )
+        self._noted: set[tuple[str, str]] = set()
+        self._looks: dict[tuple[ProbeKind, str], None] = {}
+        self._own_work = threading.local()
+        self._sizes: dict[str, int] = {}  # of the source's modules that the file has loaded
+
+    def install(self, send: Callable[[Event], None]) -> None:
+        self._send = send
+        sys.dont_write_bytecode = True
+        sys.meta_path.insert(0, self)
+        self._load_from_source()
+        self._note_stat_calls()
+        sys.addaudithook(self._audit)
+
+    def begin_again(self) -> None:
+        self._noted.clear()
+        self._looks.clear()
+        self._sizes.clear()
+
+    def take_looks(self) -> list[tuple[ProbeKind, str]]:
+        """Those at the project's files since the last call, other than for code or credentials."""
+        looks, self._looks = list(self._looks), {}
+        return looks
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> None:
+        """Finds nothing, but notes where a new local file would change what is imported."""
+        for entry in (*sys.path, *extra_folders_for(name)) if path is None else path:
+            stem = os.path.join(entry, name.rpartition(".")[2])
+            if self.places.below(stem):
+                self._note("module", stem)
+
+    def _load_from_source(self) -> None:
+        """Compile the very bytes that are reported, and never a .pyc, which may be stale."""
+        usual = SourceFileLoader.get_code
+
+        def get_code(loader: SourceFileLoader, fullname: str) -> CodeType | None:
+            path = os.path.abspath(loader.path)
+            if path.startswith(self._system):
+                return usual(loader, fullname)
+            if file := self.places.below(path):
+                self._noted.add(("content", path))
+            content = loader.get_data(path)
+            if file:
+                hash_ = blob_hash(content)
+                if problem := self._excess(file, len(content)):
+                    self._send(Looked(Probe("content", path, hash_)))
+                    raise DefinitionError(f"{file} {problem}. Keep its data in another file.")
+                self._send(Loaded(file, hash_, None if hash_ in self._known else content))
+            return loader.source_to_code(content, loader.path)
+
+        SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
+
+    def _excess(self, file: str, size: int) -> str | None:
+        if size > MAX_CODE_FILE_BYTES:
+            return TOO_LARGE
+        self._sizes[file] = size
+        if sum(self._sizes.values()) > (room := MAX_CODE_BYTES - MAX_PINNED_BYTES):
+            return f"brings the modules of one DAG file to more than {room // 2**20} MiB"
+        return None
+
+    def _note_stat_calls(self) -> None:
+        """`if path.exists():` raises no audit event."""
+        usual = os.stat
+
+        @wraps(usual)
+        def stat(path: Any, **options: Any) -> os.stat_result:
+            if options.get("dir_fd") is None:
+                self._note("presence", path)
+            return usual(path, **options)
+
+        for abilities in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
+            abilities.add(stat)
+        os.stat = stat
+
+    def _audit(self, event: str, args: tuple[Any, ...]) -> None:
+        if event == "open":
+            self._note("content" if args[2] & os.O_ACCMODE == os.O_RDONLY else None, args[0])
+        elif event == READ_EVENT and args[0] not in self._noted:
+            self._noted.add(args[0])
+            self._send(Read(args[0]))
+        elif event == "os.rename":
+            self._note(None, args[1])
+        elif event in ("os.listdir", "os.scandir"):
+            caller = sys._getframe(1).f_globals.get("__name__", "")
+            if not caller.startswith(_PATH_SEARCHERS):
+                self._note("listing", args[0] or ".")
+
+    def _note(self, kind: ProbeKind | None, target: object) -> None:
+        """Report a look at a path, or with no `kind` a write to it."""
+        if not isinstance(target, str | bytes | os.PathLike) or vars(self._own_work):
+            return
+        path = os.path.abspath(os.fsdecode(target))
+        if kind == "content" and path.endswith(".py") and _is_scanning():
+            kind = "scan"
+        key = (kind or "write", path)
+        if f"{path}/".startswith(self._system) or not path.isprintable():
+            return
+        is_in_project = kind != "module" and self.places.in_project(path) is not None
+        if kind and is_in_project and _may_be_configuration(path):
+            self._looks[kind, path] = None
+        if key in self._noted:
+            return
+        self._noted.add(key)
+        self._own_work.busy = True
+        try:
+            # Taken before the file's own look, so an edit in between costs only another parse.
+            self._send(Looked(Probe(kind, path, fingerprint(kind, path))) if kind else Wrote(path))
+        finally:
+            del self._own_work.busy
+
+
+def _is_scanning() -> bool:
+    frame: FrameType | None = sys._getframe(1)
+    while frame and not (module := str(frame.f_globals.get("__name__"))).startswith(_SCANNERS):
+        if "importlib" in module:
+            return False
+        frame = frame.f_back
+    return frame is not None
+
+
+def _may_be_configuration(path: str) -> bool:
+    """Judges by the modules that are looking at it."""
+    frame: FrameType | None = sys._getframe(1)
+    is_direct = True
+    while frame:
+        module = str(frame.f_globals.get("__name__"))
+        if module.startswith(_NOT_FOR_CONFIGURATION):
+            return False
+        if module.startswith(_SOURCE_READERS):  # those further out have only imported the others
+            return not (is_direct and path.endswith(".py"))
+        is_direct, frame = is_direct and module == __name__, frame.f_back
+    return True

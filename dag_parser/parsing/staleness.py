@@ -1,0 +1,39 @@
+"""Whether an earlier parse of a file still stands."""
+
+import os
+from functools import cache
+
+from dag_parser.parsing.discovery.scanning import Scan
+from dag_parser.parsing.fingerprints import fingerprint
+from dag_parser.parsing.parser.value_requests import ValueSource
+from dag_parser.parsing.records import ParseRecord
+
+
+class StalenessCheck:
+    """The disk as it is now. Each path is looked at once, however many files used it."""
+
+    def __init__(self, scan: Scan, setting: str, values: ValueSource) -> None:
+        self._values = values
+        self._scan = scan
+        self._setting = setting
+        self._fingerprint = cache(fingerprint)
+
+    def matches(self, record: ParseRecord) -> bool:
+        return (
+            record.setting == self._setting
+            and all(self._code(path) == hash_ for path, hash_ in record.code.items())
+            and all(self._fingerprint(p.kind, p.path) == p.seen for p in record.probes)
+            and self._pins_the_same(record)
+            and all(self._values.version(name) == seen for name, seen in record.values)
+        )
+
+    def _pins_the_same(self, record: ParseRecord) -> bool:
+        layout = record.layout
+        paths = (*layout.files, *layout.presence) if layout else ()
+        return self._scan.written.isdisjoint(paths)
+
+    def _code(self, path: str) -> str:
+        # A module can be imported from a folder that scans skip.
+        return self._scan.manifest.get(path) or self._fingerprint(
+            "content", os.path.normpath(self._scan.folder / path)
+        )

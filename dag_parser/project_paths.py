@@ -1,0 +1,47 @@
+"""Telling a source's own files from all others."""
+
+import os
+
+SIBLING_FOLDERS = (
+    "plugins",
+    "config",
+    "include",
+)  # the folders of Airflow's layout, beside the DAG folder
+
+TEMPLATE_SUFFIXES = (
+    *(".sql", ".hql", ".sh", ".bash", ".html", ".htm"),
+    *(".j2", ".jinja", ".jinja2", ".tpl", ".tmpl", ".template"),
+)
+
+
+def is_in_source(path: str) -> bool:
+    """Whether a path from `Places.in_project` lies in the DAG folder or in one beside it."""
+    top, _, rest = path.partition("/")
+    return top != ".." or rest.partition("/")[0] in SIBLING_FOLDERS
+
+
+class ProjectPaths:
+    def __init__(self, folder: str) -> None:
+        # `Path(__file__).resolve()` spells the folder without its links.
+        self.roots = (os.path.join(folder, ""), os.path.join(os.path.realpath(folder), ""))
+        above = os.path.dirname(folder)
+        projects = above, os.path.realpath(above), os.path.dirname(self.roots[1][:-1])
+        self._projects = tuple(os.path.join(project, "") for project in projects)
+
+    def below(self, path: str) -> str | None:
+        """The POSIX path below the folder of a file in or beside it, unless installed."""
+        found = self.in_project(os.path.normpath(path))
+        return found if found and is_in_source(found) else None
+
+    def in_project(self, path: str) -> str | None:
+        """A normalised absolute path as seen from the DAG folder, if it is in the folder above.
+
+        The DAG folder itself is "", and the folder above it is "..".
+        """
+        path = os.path.join(path, "")
+        for prefixes, start in ((self.roots, ""), (self._projects, "../")):
+            for prefix in prefixes:
+                if path.startswith(prefix):
+                    rest = path[len(prefix) :]
+                    return None if "/site-packages/" in f"/{rest}" else f"{start}{rest}"[:-1]
+        return None

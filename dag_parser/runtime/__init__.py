@@ -1,0 +1,1 @@
+"""What happens inside a task's own process."""

@@ -1,0 +1,76 @@
+"""Turns a timeout or a SIGTERM into an exception inside the task."""
+
+import os
+from _thread import get_ident
+from datetime import timedelta
+from types import FrameType
+from typing import TYPE_CHECKING
+
+from dag_parser.sdk.exceptions import TaskInterrupted, TaskStopped, TaskTimeout
+from dag_parser.timetables import format_duration
+
+if TYPE_CHECKING:
+    import signal
+else:
+    # The public module only wraps this one in enums, at a quarter of an idle attempt's cost.
+    import _signal as signal
+
+
+class StopSignals:
+    """Raises at most once, and only inside its `with` block, so clean-up is never cut short."""
+
+    def __init__(self, timeout: timedelta | None, spent: timedelta = timedelta()) -> None:
+        self.stop: TaskStopped | None = None  # kept, since a bare `except:` may swallow it
+        self._timeout = timeout
+        self._spent = spent  # earlier in this try, waits included
+        self._pid = os.getpid()
+        self._armed = False
+        self._holding: set[int] = set()  # the threads that are forking
+
+    @property
+    def in_a_fork(self) -> bool:
+        return os.getpid() != self._pid
+
+    def __enter__(self) -> None:
+        self._armed = True
+        signal.signal(signal.SIGTERM, self._on_signal)
+        os.register_at_fork(
+            before=self._hold, after_in_parent=self._release, after_in_child=self._let_go
+        )
+        if self._timeout is not None:
+            signal.signal(signal.SIGALRM, self._on_signal)
+            if self._spent >= self._timeout:
+                self._on_signal(signal.SIGALRM, None)
+            signal.setitimer(signal.ITIMER_REAL, (self._timeout - self._spent).total_seconds())
+
+    def __exit__(self, *exception: object) -> None:
+        self._armed = False
+        if self._timeout is not None:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+
+    def _hold(self) -> None:
+        """Python drops a signal that a child catches as it is born, so SIGTERM has to wait."""
+        if signal.SIGTERM not in signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM]):
+            self._holding.add(get_ident())
+
+    def _release(self) -> None:
+        if get_ident() in self._holding:
+            self._holding.remove(get_ident())
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
+
+    def _let_go(self) -> None:
+        """A child, such as a worker of a `multiprocessing.Pool`, expects SIGTERM to end it."""
+        for number in (signal.SIGTERM, signal.SIGALRM):
+            if signal.getsignal(number) == self._on_signal:
+                signal.signal(number, signal.SIG_DFL)
+        self._release()
+
+    def _on_signal(self, number: int, frame: FrameType | None) -> None:
+        if self._armed:
+            self._armed = False
+            if number == signal.SIGALRM and self._timeout is not None:
+                limit = format_duration(self._timeout)
+                self.stop = TaskTimeout(f"Timed out: the task's execution_timeout is {limit}.")
+            else:
+                self.stop = TaskInterrupted("Interrupted by SIGTERM.")
+            raise self.stop

@@ -1,0 +1,141 @@
+"""A callback job: calls all that a task or a DAG has for one moment."""
+
+import inspect
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from dag_parser.runtime import log
+from dag_parser.runtime.attempts.attempt import prepare_context, render_task
+from dag_parser.runtime.attempts.stop_signals import StopSignals
+from dag_parser.runtime.callbacks.assigned_values import restore
+from dag_parser.runtime.context.task_context import TaskContext
+from dag_parser.sdk import current
+from dag_parser.sdk.binding import Binding
+from dag_parser.sdk.callbacks.lookup import callbacks_for
+from dag_parser.sdk.context import run_variables
+from dag_parser.sdk.dag.dag import DAG
+from dag_parser.sdk.exceptions import TaskFailure, TaskInterrupted
+from dag_parser.sdk.operators.empty import EmptyOperator
+from dag_parser.sdk.operators.python import PythonOperator
+from dag_parser.sdk.stored_values.secrets import without_secrets
+from dag_parser.spec.attempt import Assignment, Callback, Result
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.task_requests import Supervisor
+
+
+def run_callbacks(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> Result:
+    """Never raises. One callback's failure does not stop the next."""
+    callback, problems = assignment.callback, []
+    assert callback
+    xcoms: dict[str, str] = {}
+    try:
+        with StopSignals(None):
+            log.capture_logging()
+            context = _context(dag, assignment, supervisor, callback)
+            xcoms = context.xcoms
+            owner = dag if callback.of_run else context.task
+            missed = (each for each in dag.deadlines if each.spec.name == callback.deadline)
+            told = [function for deadline in missed for function in deadline.callbacks(dag)]
+            for function in told or callbacks_for(owner, callback.moment):
+                name = getattr(function, "__name__", type(function).__name__)
+                log.write(f"Calling {name}, on {callback.moment}.")
+                try:
+                    _call(function, context)
+                except TaskInterrupted:
+                    raise
+                except BaseException as error:
+                    problems.append(f"{name}: {_log_error(error)}")
+    except TaskInterrupted as stop:
+        return Result("interrupted", str(stop))
+    except Exception as error:
+        problems.append(_log_error(error))
+    finally:
+        log.flush()
+    problem = log.summary("; ".join(problems)) if problems else None
+    return without_secrets(Result("failed" if problems else "success", problem, xcoms=xcoms))
+
+
+def _context(
+    dag: DAG, assignment: Assignment, supervisor: Supervisor, callback: Callback
+) -> TaskContext:
+    if assignment.task_id in dag.task_dict:
+        try:
+            context = prepare_context(dag, assignment, supervisor)
+        except Exception:  # the instance's arguments are bad, which may be the very failure
+            context = TaskContext(dag, dag.task_dict[assignment.task_id], assignment, supervisor)
+    elif callback.of_run:
+        stand_in = EmptyOperator(task_id=dag.dag_id, dag=DAG(dag.dag_id, schedule=None))
+        context = TaskContext(dag, stand_in, assignment, supervisor)
+    else:
+        raise TaskFailure(f"DAG {dag.dag_id!r} no longer makes the task {assignment.task_id!r}.")
+    current.context = context
+    if assignment.task_id in dag.task_dict and callback.moment != "sla_miss":
+        _restore_task(context)
+    if callback.assigned:
+        restore(callback.assigned, context)
+    context["exception"] = _exception(callback)
+    context["reason"] = callback.error or callback.moment
+    return context
+
+
+def _restore_task(context: TaskContext) -> None:
+    """Gives the task and the context what they had during the attempt."""
+    task = context.task
+    if context.dag.dialect.run_variables:
+        os.environ.update(run_variables(context))
+    if task.expansion is not None and context.assignment.item is None:
+        return
+    try:
+        render_task(context)
+    except Exception as error:  # which may be the very failure
+        log.write(f"The task's fields are not all rendered: {log.describe(error)}")
+    if isinstance(task, PythonOperator) and isinstance(task.op_kwargs, Mapping):
+        given = {**task.op_kwargs, "templates_dict": task.templates_dict}
+        context.update({key: value for key, value in given.items() if key not in context})
+
+
+def _exception(callback: Callback) -> BaseException | None:
+    if not (callback.error and callback.moment in ("failure", "retry")):
+        return None
+    from dag_parser.runtime.callbacks.exception_records import (
+        exception_from_summary,
+        rebuild_exception,
+    )
+
+    return (
+        rebuild_exception(callback.raised)
+        if callback.raised
+        else exception_from_summary(callback.error)
+    )
+
+
+def _call(function: Callable[..., Any], context: TaskContext) -> None:
+    value = (
+        function(context)
+        if _takes_one_argument(function)
+        else Binding(function).call((), {}, context)
+    )
+    if inspect.iscoroutine(value):
+        import asyncio
+
+        asyncio.run(value)
+
+
+def _takes_one_argument(function: Callable[..., Any]) -> bool:
+    """Others, such as `def alert(**context)`, get the context by name."""
+    try:
+        inspect.signature(function).bind(None)
+    except TypeError:
+        return False
+    except ValueError:  # some built-in functions have no signature
+        pass
+    return True
+
+
+def _log_error(error: BaseException) -> str:
+    if isinstance(error, TaskFailure | DefinitionError):
+        log.write(str(error))
+        return str(error)
+    log.write_traceback(error)
+    return log.describe(error)

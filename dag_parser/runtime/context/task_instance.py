@@ -1,0 +1,324 @@
+"""The context's `ti`: who the attempt is, and its XComs."""
+
+import os
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from functools import cache, cached_property
+from typing import Any, Literal, TypedDict, Unpack
+
+from dag_parser.runtime.context import run_states
+from dag_parser.runtime.context.task_key import key_of, log_url_of
+from dag_parser.sdk.definition import checks
+from dag_parser.sdk.mapping.nesting import group_levels, levels_of
+from dag_parser.sdk.orm_columns import HasColumns
+from dag_parser.sdk.states import TaskInstanceState
+from dag_parser.sdk.tasks.base_operator import BaseOperator
+from dag_parser.sdk.xcom import serialization
+from dag_parser.sdk.xcom.xcom_arg import RETURN_VALUE
+from dag_parser.spec.attempt import Assignment
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.task import NestedItem, nested_item, shared_depth
+from dag_parser.spec.task_requests import (
+    FindRuns,
+    InstancesWithin,
+    PullXComs,
+    RunView,
+    Supervisor,
+    all_xcoms,
+)
+
+_UNMAPPED = -1
+_ABSENT = object()
+_PRIOR_RUNS = 1_000  # how far `include_prior_dates` looks back
+_LONG_AGO = datetime(1900, 1, 1, tzinfo=UTC)
+_STATES = {
+    "success": TaskInstanceState.SUCCESS,
+    "failure": TaskInstanceState.FAILED,
+    "retry": TaskInstanceState.UP_FOR_RETRY,
+    "skipped": TaskInstanceState.SKIPPED,
+}
+_OF_THE_TASK = (
+    *("pool", "pool_slots", "queue", "priority_weight", "task_display_name", "log"),
+    *("executor", "executor_config", "operator_name", "is_mapped"),
+)
+
+MapIndexes = int | Iterable[int] | Literal["all"] | None
+Found = dict[str, dict[int, str]]  # JSON by task and map index
+
+
+class PullOptions(TypedDict, total=False):
+    key: str | None
+    dag_id: str | None
+    run_id: str | None
+    include_prior_dates: bool
+    map_indexes: MapIndexes
+    default: Any
+
+
+class TaskInstance(metaclass=HasColumns):
+    def __new__(cls, *arguments: Any, **named: Any) -> Any:
+        """Airflow 2's `TaskInstance(task, execution_date)` looks a task up in a run."""
+        if not (arguments or named) or (arguments and isinstance(arguments[0], Assignment)):
+            return super().__new__(cls)
+        from dag_parser.runtime.context.dag_run import look_up_task
+
+        return look_up_task(*arguments, **named)
+
+    def __init__(
+        self,
+        assignment: Assignment,
+        task: BaseOperator,
+        supervisor: Supervisor,
+        pushed: dict[str, str],
+    ) -> None:
+        self.dag_id = assignment.run.dag_id
+        self.run_id = assignment.run.run_id
+        self.task_id = assignment.task_id
+        self.map_index = assignment.map_index
+        self.try_number = assignment.try_number
+        self.max_tries = assignment.try_number - 1 + assignment.retries_left
+        self.start_date = assignment.started_at
+        callback = assignment.callback
+        self.end_date = callback.ended_at if callback else None
+        self.state = _STATES.get(callback.moment if callback else "", TaskInstanceState.RUNNING)
+        self.task = task
+        self.item = assignment.item
+        self.pulled: list[Any] = []  # what `xcom_pull` has given, which must never be rendered
+        self.pulled_from_mapped: list[list[Any]] = []
+        self._run = assignment.run
+        self._supervisor = supervisor
+        self._pushed = pushed
+        self._backend = task.dag and task.dag._xcom_backend
+
+    def __getattr__(self, name: str) -> Any:
+        if name in _OF_THE_TASK:
+            return getattr(self.task, name)
+        raise AttributeError(f"ti has no {name!r}.")
+
+    @property
+    def logical_date(self) -> Any:
+        return self.get_template_context()["logical_date"]
+
+    execution_date = logical_date
+
+    @property
+    def duration(self) -> float | None:
+        start, end = self.start_date, self.end_date
+        return (end - start).total_seconds() if start and end else None
+
+    @property
+    def operator(self) -> str:
+        return self.task.task_type
+
+    @property
+    def hostname(self) -> str:
+        return os.uname().nodename
+
+    @property
+    def unixname(self) -> str:
+        from getpass import getuser
+
+        return getuser()
+
+    @property
+    def pid(self) -> int:
+        return os.getpid()
+
+    job_id = pid  # an attempt's job is its process
+    key, log_url = property(key_of), property(log_url_of)
+
+    @property
+    def id(self) -> Any:
+        """A UUID that is the same for every process of this try."""
+        from uuid import NAMESPACE_URL, uuid5
+
+        return uuid5(NAMESPACE_URL, repr((*self.key, self._run.started_at)))
+
+    def is_eligible_to_retry(self) -> bool:
+        return self.try_number <= self.max_tries
+
+    def get_previous_dagrun(self, state: str | None = None) -> Any:
+        return self.get_dagrun().get_previous_dagrun(state)
+
+    def get_previous_ti(self, state: str | None = None) -> Any:
+        run = self.get_previous_dagrun(state)
+        return run and run.get_task_instance(self.task_id, map_index=self.map_index)
+
+    def render_templates(self, context: Any = None, jinja_env: Any = None) -> BaseOperator:
+        self.task.render_template_fields(context or self.get_template_context(), jinja_env)
+        return self.task
+
+    get_task_states = staticmethod(run_states.get_task_states)
+    get_ti_count = staticmethod(run_states.get_ti_count)
+    get_dr_count = staticmethod(run_states.get_dr_count)
+    get_dagrun_state = staticmethod(run_states.get_dagrun_state)
+
+    def current_state(self) -> str:
+        return self.state
+
+    def get_template_context(self) -> Any:
+        from dag_parser.sdk.context import get_current_context
+
+        return get_current_context()
+
+    def get_dagrun(self) -> Any:
+        return self.get_template_context()["dag_run"]
+
+    dag_run = property(get_dagrun)
+
+    def xcom_push(self, key: str, value: Any, execution_date: datetime | None = None) -> None:
+        """Other tasks see it once this attempt has ended."""
+        if execution_date not in (None, self._run.logical_date):
+            raise DefinitionError(
+                "An XCom belongs to its own run, so execution_date can only be that run's. "
+                "Remove it, and pull with include_prior_dates=True."
+            )
+        key = checks.identifier("An XCom's key", key)
+        if self._backend:
+            value = self._backend.store(value, key, self.key)
+        self._pushed[key] = serialization.encode(value, f"XCom {key!r}")
+
+    def sees_many(self, other: BaseOperator) -> bool:
+        """Whether that task gives this one a list, with a value for each of its instances."""
+        return len(levels_of(other)) > self._shared_depth(other)
+
+    @cached_property
+    def _position(self) -> NestedItem:
+        own = () if self.map_index == _UNMAPPED else (self.map_index,)
+        return nested_item(self.item) or NestedItem(own, own, ())
+
+    def _shared_depth(self, other: BaseOperator) -> int:
+        """How many mapped groups this instance shares with that task. Its own mapping is none."""
+        if not (self.task.mapped_group and other.mapped_group):
+            return 0
+        groups = [[*group_levels(task.mapped_group)] for task in (self.task, other)]
+        return min(shared_depth(*groups), len(self._position.path))
+
+    def _related(self, task_id: str) -> int | list[int] | None:
+        """That task's map indexes in this instance of the groups that both are in, if any."""
+        dag = None if self.map_index == _UNMAPPED else self.task.dag
+        other = dag.task_dict.get(task_id) if dag else None
+        if not other or not (depth := self._shared_depth(other)):
+            return None
+        if depth == len(levels_of(other)):
+            return self._position.indexes[depth - 1]
+        return self._supervisor.ask(InstancesWithin(task_id, self._position.path[:depth]))
+
+    def xcom_pull(
+        self,
+        task_ids: str | Iterable[str] | None = None,
+        *positional: Any,
+        **options: Unpack[PullOptions],
+    ) -> Any:
+        """One value for one task id, and a list in the same order for several.
+
+        Without `task_ids`, this task's own value if it has one, and otherwise another's.
+        Within a mapped group, a task sees the instance with its own index.
+        """
+        order = self.task._dialect_.xcom_pull_order
+        named = dict(zip(order, positional, strict=False))
+        if len(positional) > len(order) or named.keys() & options.keys():
+            raise DefinitionError(
+                f"xcom_pull takes task_ids, {', '.join(order)} in that order, and each once. "
+                "Pass them by name, as in xcom_pull(task_ids='extract', key='rows')."
+            )
+        return self._pull(task_ids, **named, **options)
+
+    def _pull(
+        self,
+        task_ids: str | Iterable[str] | None,
+        *,
+        key: str | None = RETURN_VALUE,
+        dag_id: str | None = None,
+        run_id: str | None = None,
+        include_prior_dates: bool = False,
+        map_indexes: MapIndexes = None,
+        default: Any = None,
+    ) -> Any:
+        key = checks.identifier("An XCom's key", RETURN_VALUE if key is None else key)
+        listed = [task_ids] if isinstance(task_ids, str) else task_ids
+        wanted = None if listed is None else tuple(checks.text("A task id", t) for t in listed)
+        here = dag_id in (None, self.dag_id) and run_id in (None, self.run_id)
+        asked = _checked(map_indexes)
+
+        @cache
+        def indexes(task_id: str) -> MapIndexes:
+            return self._related(task_id) if asked is None and here else asked
+
+        def entries(task_id: str) -> tuple[list[Any], bool]:
+            """The task's values, and whether it has one for each of several instances."""
+            own, chosen = found.get(task_id, {}), indexes(task_id)
+            if asked is None and isinstance(chosen, list):  # as for a whole task: those with one
+                chosen = [index for index in chosen if index in own] or _UNMAPPED
+            if chosen is None:
+                chosen = "all" if own.keys() - {_UNMAPPED} else _UNMAPPED
+            listed = sorted(own) if chosen == "all" else chosen
+            texts = map(own.get, [listed] if isinstance(listed, int) else listed)
+            values = [_ABSENT if text is None else self._value(text) for text in texts]
+            return values, not isinstance(listed, int)
+
+        only = _narrowed([indexes(task_id) for task_id in wanted] if wanted else [asked])
+        found = self._found(PullXComs(key, wanted, only)) if here else {}
+        if here and key in self._pushed:
+            found.setdefault(self.task_id, {})[self.map_index] = self._pushed[key]
+        if include_prior_dates or not here:
+            for run in self._other_runs(dag_id or self.dag_id, run_id, include_prior_dates):
+                if found and found.keys() >= set(wanted or ()):
+                    break
+                found = self._found(PullXComs(key, wanted, only, run.number)) | found
+        sources = wanted
+        if sources is None:
+            sources = (self.task_id if self.task_id in found else next(reversed(found), ""),)
+        is_single = wanted is None or isinstance(task_ids, str)
+        shape = "by_task" if is_single else self.task._dialect_.xcom_pull_list
+        result: list[Any] = []
+        for values, is_mapped in map(entries, sources):
+            if shape == "found" and asked is None:
+                values = [value for value in values if value is not _ABSENT]
+            values = [default if value is _ABSENT else value for value in values]
+            self.pulled_from_mapped += [values] * is_mapped
+            result += [values] if is_mapped and shape == "by_task" else values
+        self.pulled.append(result)
+        return result[0] if is_single else result
+
+    def _value(self, text: str) -> Any:
+        value = serialization.decode(text)
+        return self._backend.load(value) if self._backend else value
+
+    def _found(self, question: PullXComs) -> Found:
+        found: Found = {}
+        for xcom in all_xcoms(self._supervisor, question):
+            found.setdefault(xcom.task_id, {})[xcom.map_index] = xcom.value
+        return found
+
+    def _other_runs(self, dag_id: str, run_id: str | None, prior: bool) -> list[RunView]:
+        """The newest first. Without a `run_id`, those with this run's date, or `prior` to it."""
+        date = self._run.logical_date
+        dated, limit = (_LONG_AGO if prior else date, date), _PRIOR_RUNS if prior else 1
+        runs = self._supervisor.ask(
+            FindRuns(dag_id=dag_id, run_id=run_id, dated=dated, limit=limit)
+        )
+        if runs is None:
+            raise DefinitionError(f"xcom_pull names DAG {dag_id!r}, which does not exist.")
+        return runs[::-1]
+
+    def __repr__(self) -> str:
+        return f"<TaskInstance {self.dag_id}.{self.task_id} {self.run_id}>"
+
+
+def _checked(indexes: MapIndexes) -> MapIndexes:
+    if indexes is None or isinstance(indexes, int) or indexes == "all":
+        return indexes
+    if isinstance(indexes, str) or not isinstance(indexes, Iterable):
+        raise checks.wrong("map_indexes", indexes, "an integer, a list of them or 'all'")
+    return [checks.count("A map index", index, least=_UNMAPPED) for index in indexes]
+
+
+def _narrowed(choices: list[MapIndexes]) -> tuple[int, ...] | None:
+    """The indexes to ask for, so that an instance which wants one value is not sent them all."""
+    wanted: set[int] = set()
+    for choice in choices:
+        if choice is None or isinstance(choice, str):
+            return None
+        wanted.update([choice] if isinstance(choice, int) else choice)
+    return tuple(wanted)

@@ -1,0 +1,76 @@
+"""Forking on request, and reporting how each child ends. Fork servers and templates do this."""
+
+import _signal as signal  # type: ignore[import-not-found]
+import os
+import select
+import socket
+import sys
+from collections.abc import Callable
+
+from dag_parser import lone_fork
+from dag_parser.runtime.fork_server.channel import Channel
+from dag_parser.runtime.fork_server.messages import FORK, Exited
+
+_DESCRIPTOR_SPACE = socket.CMSG_SPACE(4)
+
+
+def fork_on_request(channel: Channel, spawn: Callable[[int], None] | None = None) -> None:
+    """Returns only in a new child, which leads a session and has a channel of its own.
+
+    With `spawn`, it never returns. That is given each channel, and starts the child.
+    """
+    # Each page that this loop touches is copied again after every fork, so it does very little.
+    # `_signal` spares each child the enums of `signal`, which cost it some forty page faults.
+    requests = socket.socket(fileno=channel.descriptor)
+    requests.setblocking(True)  # whatever default timeout the DAG file has set
+    woken, wake = os.pipe()
+    os.set_blocking(wake, False)
+    users_handler = signal.signal(signal.SIGCHLD, lambda *_: None)
+    users_wakeup = signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
+    waiting = select.poll()
+    waiting.register(woken, select.POLLIN)
+    waiting.register(requests, select.POLLIN)
+    while True:
+        for readable, _ in waiting.poll():
+            if readable == woken:
+                os.read(woken, 256)
+                _report_exits(channel)
+            elif (descriptor := _fork(requests, spawn)) is not None:
+                os.setsid()
+                requests.detach()  # the fork has closed it
+                channel.attach(descriptor)
+                signal.set_wakeup_fd(users_wakeup)
+                signal.signal(signal.SIGCHLD, users_handler or signal.SIG_DFL)
+                os.close(woken)
+                os.close(wake)
+                return
+
+
+def _fork(requests: socket.socket, spawn: Callable[[int], None] | None) -> int | None:
+    """In the child, its channel's descriptor. A failure shows as that channel closing unused."""
+    request, passed, _, _ = requests.recvmsg(len(FORK), _DESCRIPTOR_SPACE)
+    if not request:
+        os._exit(0)
+    if not passed or not passed[0][2]:
+        return None
+    descriptor = int.from_bytes(passed[0][2], sys.byteorder)
+    try:
+        if spawn:
+            spawn(descriptor)
+        elif lone_fork.fork() == 0:
+            return descriptor
+    except OSError:
+        pass
+    os.close(descriptor)
+    return None
+
+
+def _report_exits(channel: Channel) -> None:
+    while True:
+        try:
+            pid, status, used = os.wait4(-1, os.WNOHANG)
+        except ChildProcessError:
+            return
+        if not pid:
+            return
+        channel.send(Exited(pid, os.waitstatus_to_exitcode(status), used[:3]))

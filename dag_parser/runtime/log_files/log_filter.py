@@ -1,0 +1,156 @@
+"""Keeping an attempt's log free of secrets and within its limits, whichever process prints.
+
+An attempt writes straight to the file until it reads a secret, starts a program that shares its
+output, or has printed much. From then on it writes to a pipe, and a process of its own copies that
+to the file. A thread would not do: it stalls while C code holds the interpreter, and loses the last
+words of a task that crashes.
+"""
+
+import gc
+import os
+import resource
+import select
+import signal
+import sys
+from collections.abc import Collection
+from contextlib import suppress
+from threading import Lock
+
+from dag_parser import interpreter
+from dag_parser.runtime.log_files.log_limits import CappedLog
+from dag_parser.spec.masking import split_masked
+
+_PIPE_CAPACITY = 2**20  # at most, so one read empties it
+_FINISH = b""  # among the orders, which are otherwise secrets in hex, one a line
+# A fork of a larger task would keep all the memory that the task goes on to free or change.
+_LARGEST_FORK_KIB = 2**17
+_RLIMIT_LOCKS = 10  # on Linux, the tag by which the supervisor finds the task's processes
+
+
+class LogFilter:
+    def __init__(
+        self, log: bytes, cap: int, secrets: Collection[bytes], *, must_not_fork: bool
+    ) -> None:
+        self._turn = Lock()
+        output, writing = os.pipe()
+        orders, self._orders = os.pipe()
+        self._finished, finished = os.pipe()
+        # The filter keeps them blocked, so it runs none of the task's handlers.
+        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+        try:
+            pipes = output, orders, finished
+            is_large = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss > _LARGEST_FORK_KIB
+            if (must_not_fork or is_large) and _spawn(log, cap, pipes):
+                self.hide(secrets)
+            else:
+                _fork(log, cap, pipes, set(secrets))
+            for descriptor in (1, 2):
+                os.dup2(writing, descriptor)
+        finally:
+            for descriptor in (output, writing, orders, finished):
+                os.close(descriptor)
+            signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+
+    def hide(self, secrets: Collection[bytes]) -> None:
+        unsent = memoryview(b"".join(secret.hex().encode() + b"\n" for secret in secrets))
+        with self._turn, suppress(OSError):  # with the filter gone, nothing reaches the log
+            while unsent:
+                unsent = unsent[os.write(self._orders, unsent) :]
+
+    def reset_after_fork(self) -> None:
+        self._turn = Lock()
+
+    def finish(self) -> None:
+        """Returns once all that was printed is in the file. This process prints no more."""
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPIPE])  # the filter may end first
+        with suppress(OSError):
+            # So that the filter can tell whether any other process still has the pipe.
+            nowhere = os.open(os.devnull, os.O_WRONLY)
+            for descriptor in (1, 2):
+                os.dup2(nowhere, descriptor)
+        with suppress(OSError):
+            os.write(self._orders, _FINISH + b"\n")
+        with suppress(OSError):
+            os.read(self._finished, 1)
+
+
+def _fork(log: bytes, cap: int, pipes: tuple[int, ...], secrets: set[bytes]) -> None:
+    if (pid := os.fork()) == 0:
+        try:
+            _detach(log, cap, pipes, secrets)
+        finally:
+            os._exit(0)
+    with suppress(OSError):
+        os.waitpid(pid, 0)
+
+
+def _spawn(log: bytes, cap: int, pipes: tuple[int, ...]) -> bool:
+    """Starts the filter as a new interpreter. False if none starts, as after it was removed."""
+    from subprocess import DEVNULL, call
+
+    command = interpreter.command(None, __name__, os.fsdecode(log), *map(str, (cap, *pipes)))
+    with suppress(OSError):
+        return call(command, stdout=DEVNULL, stderr=DEVNULL, pass_fds=pipes) == 0
+    return False
+
+
+def _detach(log: bytes, cap: int, pipes: tuple[int, ...], secrets: set[bytes]) -> None:
+    """Leaves the processes that are killed with the task. The filter ends when the pipe closes."""
+    os.setsid()
+    if sys.platform == "linux":
+        hard = resource.getrlimit(_RLIMIT_LOCKS)[1]
+        resource.setrlimit(_RLIMIT_LOCKS, (hard, hard))
+    if os.fork() == 0:  # no child of the task, which may wait for all of those
+        _filter(log, cap, pipes, secrets)
+
+
+def _filter(log: bytes, cap: int, pipes: tuple[int, ...], secrets: set[bytes]) -> None:
+    output, orders, finished = pipes
+    gc.disable()  # the task's garbage is not this process's to finalise
+    # It must hold none of the task's pipes, files or sockets open.
+    for descriptor in map(int, os.listdir("/dev/fd")):
+        if descriptor not in pipes:
+            with suppress(OSError):
+                os.close(descriptor)
+    file = CappedLog(log, cap)
+    waiting = select.poll()
+    for pipe in (output, orders):
+        os.set_blocking(pipe, False)
+        waiting.register(pipe, select.POLLIN)
+    held, unfinished, more = b"", b"", True
+    while more:
+        waiting.poll()
+        # Output first: any secret in it was announced before it was written.
+        printed = _read(output)
+        more, finishing = printed != b"", False
+        while received := _read(orders):
+            *lines, unfinished = (unfinished + received).split(b"\n")
+            secrets.update(bytes.fromhex(line.decode()) for line in lines if line != _FINISH)
+            if _FINISH in lines:
+                printed, finishing = (printed or b"") + (_read(output) or b""), True
+                rest = _read(output)
+                printed, more = printed + (rest or b""), rest != b""
+        if received == b"":  # only a program that the task started is left
+            with suppress(KeyError):
+                waiting.unregister(orders)
+        shown, held = split_masked(held + (printed or b""), secrets, more=more and not finishing)
+        with suppress(OSError):  # a full disk loses the log, and not the task
+            file.write(shown)
+        if finishing or not more:  # it goes on for any program that outlives the task
+            with suppress(OSError):
+                file.flush()
+            with suppress(OSError):
+                os.write(finished, b".")
+
+
+def _read(pipe: int) -> bytes | None:
+    """None if it is empty for now, and no bytes if it has closed."""
+    try:
+        return os.read(pipe, _PIPE_CAPACITY)
+    except BlockingIOError:
+        return None
+
+
+if __name__ == "__main__":
+    _detach(os.fsencode(sys.argv[1]), int(sys.argv[2]), tuple(map(int, sys.argv[3:])), set())
+    os._exit(0)

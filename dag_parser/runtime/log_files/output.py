@@ -1,0 +1,173 @@
+"""Standard output and error, which end in the attempt's log or nowhere, and never fail."""
+
+import builtins
+import io
+import os
+import posix
+import sys
+from collections.abc import Collection
+from contextlib import suppress
+from threading import Lock, get_ident
+from typing import TYPE_CHECKING, Any
+
+from dag_parser.runtime.intercepting import Interceptor
+from dag_parser.runtime.log_files.log_limits import SHORT_BYTES, head_size
+from dag_parser.spec import masking
+
+if TYPE_CHECKING:
+    from dag_parser.runtime.log_files.log_filter import LogFilter
+
+_log = b""
+_cap = 0
+_direct_bytes = 0  # the size up to which the log is written with no filter to limit it
+_must_not_fork = False
+_filter: "LogFilter | None" = None
+_starting = Lock()
+_starter: int | None = None  # the thread that is forking the filter
+
+
+class _LossyFile(io.FileIO):
+    def write(self, data: Any, /) -> int:
+        try:
+            _before_write(self.fileno(), data)
+            return super().write(data)
+        except OSError:
+            return memoryview(data).nbytes
+
+
+def replace_streams() -> None:
+    """Done once, before any import: a logging handler keeps the stream that it first saw."""
+    for name, descriptor in (("stdout", 1), ("stderr", 2)):
+        buffer = io.BufferedWriter(_LossyFile(descriptor, "w", closefd=False))
+        stream = io.TextIOWrapper(buffer, "utf-8", "backslashreplace", line_buffering=True)
+        setattr(sys, name, stream)
+        setattr(sys, f"__{name}__", stream)
+
+
+def write_to(log: bytes, cap: int, *, must_not_fork: bool) -> None:
+    global _log, _cap, _direct_bytes, _must_not_fork
+    flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT
+    try:
+        try:
+            descriptor = os.open(log, flags, 0o666)
+        except FileNotFoundError:
+            os.makedirs(os.path.dirname(log), exist_ok=True)
+            descriptor = os.open(log, flags, 0o666)
+        posix.lseek(descriptor, 0, os.SEEK_END)  # from now on its position is the log's size
+    except OSError:
+        return
+    os.dup2(descriptor, 1)
+    os.dup2(descriptor, 2)
+    os.close(descriptor)
+    _log, _cap, _must_not_fork = log, cap, must_not_fork
+    _direct_bytes = min(SHORT_BYTES, head_size(cap))
+    masking.on_new = _hide
+    if masking.secrets:  # which the file's import has read
+        _hide(masking.secrets)
+
+
+def _hide(secrets: Collection[bytes]) -> None:
+    if not _start_filter() and _filter:
+        _filter.hide(secrets)
+
+
+def _start_filter() -> bool:
+    """False if it runs already."""
+    global _filter, _starter
+    with _starting:
+        if _filter is not None:
+            return False
+        _starter = get_ident()
+        try:
+            from dag_parser.runtime.log_files.log_filter import LogFilter
+
+            _filter = LogFilter(_log, _cap, masking.secrets, must_not_fork=_must_not_fork)
+        finally:
+            _starter = None
+        return True
+
+
+def is_starting_filter() -> bool:
+    """Whether the fork that this thread is making is the filter, and so not the task's own."""
+    return _starter == get_ident()
+
+
+def is_filtered() -> bool:
+    return _filter is not None
+
+
+def reset_after_fork() -> None:
+    """For a fork of the task, which another thread may have left in the middle of `_hide`."""
+    global _starting, _starter
+    _starting, _starter = Lock(), None
+    masking.reset_after_fork()
+    if _filter:
+        _filter.reset_after_fork()
+    elif _log:  # nothing is masked here yet, so reading any of them must start a filter
+        masking.secrets.clear()
+
+
+def guard_against_truncation() -> None:
+    """Puts a pipe before the log when a task opens it, or starts a program that would inherit it.
+
+    On Linux, opening `/dev/stderr` opens the log's file anew, and `"w"` or `>` empties it. The
+    filter behind the pipe also limits the log's size, so a long log gets one too.
+    """
+    import subprocess
+
+    inherited = (None, 1, 2, sys.stdout, sys.stderr, sys.stdout.buffer, sys.stderr.buffer)
+
+    def before_popen(
+        *_: object, stdout: object = None, stderr: object = None, **__: object
+    ) -> None:
+        if stdout in inherited or stderr in inherited:
+            use_pipe()
+
+    Interceptor(subprocess, "Popen.__init__", before_popen)
+    for name in ("system", "posix_spawn", "posix_spawnp"):
+        Interceptor(os, name, lambda *_, **__: use_pipe())
+    Interceptor(os, "open", _before_os_open)
+    Interceptor(os, "write", _before_write)
+    builtins.open = Interceptor(io, "open", _before_open)
+
+
+def _before_write(descriptor: object = None, data: Any = b"", *_: object) -> None:
+    if _log and not _filter and descriptor in (1, 2):
+        try:  # in few steps, since each new one costs a short task pages to copy
+            size = posix.lseek(descriptor, 0, os.SEEK_CUR) + len(data)
+        except (OSError, TypeError):
+            return
+        if size > _direct_bytes:
+            use_pipe()
+
+
+def _before_open(file: Any = None, mode: object = "r", *_: object, **__: object) -> None:
+    if isinstance(mode, str) and mode.strip("rbt"):
+        _before_writing(file)
+
+
+def _before_os_open(path: Any = None, flags: object = 0, *_: object, **__: object) -> None:
+    if isinstance(flags, int) and flags & os.O_ACCMODE != os.O_RDONLY:
+        _before_writing(path)
+
+
+def _before_writing(path: Any) -> None:
+    """The log has many names, such as `/dev/fd/2` or a link to `/dev/stdout`."""
+    if _log and not _filter:
+        with suppress(OSError, TypeError, ValueError):
+            if os.path.samestat(posix.stat(path), posix.stat(_log)):
+                use_pipe()
+
+
+def use_pipe() -> None:
+    if _log and not _filter and not is_starting_filter():
+        with suppress(OSError):
+            # Not if the task has sent its output elsewhere.
+            if all(os.path.samestat(os.stat(_log), os.fstat(stream)) for stream in (1, 2)):
+                _start_filter()
+
+
+def finish() -> None:
+    """Before the result is sent, so that whoever sees the result can read the whole log."""
+    if _filter:
+        _filter.finish()

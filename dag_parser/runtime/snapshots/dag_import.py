@@ -1,0 +1,46 @@
+"""Importing a run's DAG file from its snapshot."""
+
+import os
+import time
+from pathlib import Path
+
+from dag_parser.parsing.importing import import_file
+from dag_parser.runtime.fork_server.channel import Channel
+from dag_parser.runtime.snapshots.pinned_imports import SnapshotImports
+from dag_parser.sdk import current
+from dag_parser.sdk.dag.dag import DAG
+from dag_parser.spec.code import PinnedCode
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.task_requests import ReadFile
+
+
+def install_snapshot(code: PinnedCode, channel: Channel) -> SnapshotImports:
+    current.supervisor = snapshot = SnapshotImports(code, channel)
+    snapshot.install()
+    return snapshot
+
+
+def source_of(code: PinnedCode, snapshot: SnapshotImports) -> bytes:
+    if (source := snapshot.ask(ReadFile(code.file))) is None:
+        raise DefinitionError("The run's snapshot does not hold it. Ingest it and start a new run.")
+    return source
+
+
+def run_source(code: PinnedCode, source: bytes) -> dict[str, DAG]:
+    dialects = {code.dag_id: code.dialect}
+    if code.dialect != "dagbeat":  # also for what the file makes outside this DAG
+        dialects["*"] = code.dialect
+    return import_file(Path(code.folder), code.file, source, dialects, wanted=code.dag_id).dags
+
+
+def load_dag(code: PinnedCode, snapshot: SnapshotImports) -> DAG:
+    current.import_began = time.time()
+    dags = run_source(code, source_of(code, snapshot))
+    if code.dag_id not in dags:
+        raise DefinitionError(
+            f"It no longer defines the DAG {code.dag_id!r}. "
+            "Make the file define the same DAGs each time that it is imported."
+        )
+    if code.dialect == "dagbeat":
+        os.environ.setdefault("DAGS_REPO_PATH", os.path.dirname(os.path.abspath(code.folder)))
+    return dags[code.dag_id]

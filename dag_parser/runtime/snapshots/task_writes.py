@@ -1,0 +1,150 @@
+"""Telling the scheduler which of the project's files a task writes, so that they stay live."""
+
+import builtins
+import io
+import os
+import subprocess
+from collections.abc import Iterable
+from contextlib import suppress
+from types import ModuleType
+from typing import Any
+
+from dag_parser.parsing import importing
+from dag_parser.parsing.pinning.live_files import TEXT_SUFFIXES, may_be_pinned
+from dag_parser.project_paths import ProjectPaths
+from dag_parser.runtime.intercepting import AfterImport, Interceptor, Replacement
+from dag_parser.runtime.snapshots.subprocess_writes import SubprocessFiles
+from dag_parser.spec.code import PinnedCode
+from dag_parser.spec.task_requests import NoteWritten, Supervisor
+
+_NOTED = (*TEXT_SUFFIXES, ".py")
+_MAX_NOTED = 100  # of the files that an attempt writes and its own version does not pin
+# These write text files in native code.
+_WRITERS = {
+    "pyarrow.csv": ("write_csv",),
+    "polars": (
+        *("DataFrame.write_csv", "DataFrame.write_json", "DataFrame.write_ndjson"),
+        *("LazyFrame.sink_csv", "LazyFrame.sink_ndjson"),
+    ),
+}
+
+
+class TaskWrites:
+    """Reports a file before Python's functions first write, replace or delete it.
+
+    One that a task's subprocess changes is reported when that has ended.
+    """
+
+    def __init__(self, code: PinnedCode, supervisor: Supervisor) -> None:
+        self._supervisor = supervisor
+        self._places = ProjectPaths(os.path.abspath(code.folder))
+        self._noted: set[str] = set()
+        self._programs: dict[int, SubprocessFiles] = {}  # by process id
+
+    def install(self) -> None:
+        builtins.open = Interceptor(io, "open", self._before_open)
+        Interceptor(os, "open", self._before_os_open)
+        for name in ("remove", "unlink"):
+            Interceptor(os, name, self._before_change)
+        for name in ("rename", "replace"):
+            Interceptor(os, name, self._before_rename)
+        Replacement(os, "rmdir", self._rmdir)
+        Replacement(os, "system", self._system)
+        Replacement(subprocess, "Popen.__init__", self._start)
+        for name in ("Popen.wait", "Popen.poll"):
+            Replacement(subprocess, name, self._wait)
+        AfterImport([*_WRITERS], self._intercept_writers)
+
+    def _intercept_writers(self, library: ModuleType) -> None:
+        for name in _WRITERS[library.__name__]:
+            with suppress(AttributeError):  # in another version, or a module of the same name
+                Interceptor(library, name, self._before_native_write)
+
+    def _before_native_write(self, _table: object = None, /, *more: object, **options: Any) -> None:
+        for target in (*more[:1], *map(options.get, ("output_file", "file", "path"))):
+            self._before_write(target)
+
+    def _before_open(self, file: object = None, mode: object = "r", *_: Any, **__: Any) -> None:
+        if is_writing(mode):
+            self._before_write(file)
+
+    def _before_os_open(self, path: object = None, flags: int = 0, *_: Any, **more: Any) -> None:
+        if flags & os.O_ACCMODE != os.O_RDONLY and more.get("dir_fd") is None:
+            self._before_write(path)
+
+    def _before_change(self, *paths: object, **options: object) -> None:
+        if not any(isinstance(value, int) for value in options.values()):  # a folder's descriptor
+            for path in (*paths, *options.values()):
+                self._before_write(path)
+
+    def _before_rename(self, *paths: object, **options: object) -> None:
+        self._before_change(*paths, **options)
+        if options.get("src_dir_fd") is None:
+            for place in self._pinned_within(paths[0] if paths else options.get("src")):
+                self._report(place)
+
+    def _rmdir(self, usual: Any, /, path: object, **options: object) -> None:
+        """`shutil.rmtree` ends so. It deletes what is inside by descriptors, which go unseen."""
+        usual(path, **options)
+        for place in self._pinned_within(path) if options.get("dir_fd") is None else ():
+            self._report(place)
+
+    def _system(self, usual: Any, /, command: object) -> Any:
+        files = SubprocessFiles(command, None, None, self._places, self._pinned_places())
+        status = usual(command)
+        for place in files.changed():
+            self._after_program(place)
+        return status
+
+    def _start(self, usual: Any, process: Any, /, args: object, *more: Any, **options: Any) -> None:
+        cwd, env = options.get("cwd"), options.get("env")
+        files = SubprocessFiles(args, cwd, env, self._places, self._pinned_places())
+        usual(process, args, *more, **options)
+        self._programs[process.pid] = files
+
+    def _wait(self, usual: Any, process: Any, /, *more: Any, **options: Any) -> Any:
+        status = usual(process, *more, **options)
+        if status is not None and (files := self._programs.pop(process.pid, None)):
+            for place in files.changed():
+                self._after_program(place)
+        return status
+
+    def _after_program(self, place: str) -> None:
+        self._report(place)
+
+    def _pinned_places(self) -> Iterable[str]:
+        """The absolute paths of the files that the version pins, and that a task may write."""
+        return ()
+
+    def _pinned_within(self, target: object) -> Iterable[str]:
+        """Those of them that lie in this folder, at any depth."""
+        return ()
+
+    def _before_write(self, target: object) -> None:
+        self._report(target)
+
+    def _report(self, target: object) -> None:
+        place = absolute(target)
+        if place.lower().endswith(_NOTED) and len(self._noted) < _MAX_NOTED:
+            path = self._places.in_project(place)
+            if path and path.isprintable() and may_be_pinned(path):
+                self._note(path, is_pinned=False)
+
+    def _note(self, path: str, *, is_pinned: bool) -> None:
+        if path not in self._noted and not importing.in_progress:
+            self._noted.add(path)
+            with suppress(ConnectionError):  # a fork that has no one to tell
+                self._supervisor.ask(NoteWritten(path, is_pinned))
+
+
+def is_writing(mode: object) -> bool:
+    return isinstance(mode, str) and bool(mode.strip("rbt"))
+
+
+def absolute(target: object) -> str:
+    """Empty for what is no path, such as a descriptor."""
+    path = os.fspath(target) if isinstance(target, str | os.PathLike) else None
+    if path and isinstance(path, str):
+        with suppress(OSError):  # the working folder has been deleted
+            return os.path.abspath(path)
+    return ""

@@ -1,0 +1,73 @@
+"""Calls a function with the parts of the context that it asks for by name."""
+
+import inspect
+from collections.abc import Callable, Mapping, MutableMapping, Sequence
+from functools import partial
+from typing import Any
+
+from dag_parser.sdk.context import Context
+
+
+class _AsDict(dict[str, Any]):
+    """The context as a real dict, for `json` and `isinstance`. Changes reach the original."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._context = context
+
+    def __missing__(self, key: str) -> Any:
+        return self._context[key]
+
+    def __contains__(self, key: object) -> bool:
+        return super().__contains__(key) or key in self._context
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        super().__setitem__(key, value)
+        self._context[key] = value
+
+    def __delitem__(self, key: str) -> None:
+        del self._context[key]
+        super().pop(key, None)
+
+    def __getattr__(self, name: str) -> Any:
+        """For an operator whose `execute` is handed this."""
+        return getattr(self._context, name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+    # dict's own would bypass the methods above.
+    get: Any = Mapping.get
+    setdefault: Any = MutableMapping.setdefault
+    update: Any = MutableMapping.update
+
+
+class Binding:
+    """Reads the signature once, when the task is defined, so that no attempt pays for it."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        try:
+            parameters = list(inspect.signature(function).parameters.values())
+        except ValueError:  # some built-in functions have no signature
+            parameters = []
+        self._positional = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
+        self.named = [
+            p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)
+        ]
+        self._optional = {p.name for p in parameters if p.default is not p.empty}
+        self._takes_all = any(p.kind is p.VAR_KEYWORD for p in parameters)
+        self._frozen = tuple(function.keywords) if isinstance(function, partial) else ()
+
+    def accepts(self, name: str) -> bool:
+        return self._takes_all or name in self.named
+
+    def call(self, args: Sequence[Any], kwargs: Mapping[str, Any], context: Context) -> Any:
+        given = {*self._positional[: len(args)], *self._frozen, *kwargs}
+        if self._optional:
+            given |= self._optional.intersection(getattr(context, "unknown_to_airflow", ()))
+        wanted = context if self._takes_all else self.named
+        bound = {name: context[name] for name in wanted if name not in given and name in context}
+        if "context" in self.named and "context" not in given:
+            bound["context"] = _AsDict(context)
+        return self.function(*args, **bound, **kwargs)

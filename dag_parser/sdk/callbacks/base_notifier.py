@@ -1,0 +1,60 @@
+"""The base class of callbacks whose fields are templates."""
+
+import copy
+import logging
+from collections import ChainMap
+from collections.abc import Generator, Mapping
+from typing import Any
+
+from dag_parser.sdk import current
+from dag_parser.sdk.context import Context
+from dag_parser.sdk.templates.templater import Templater
+from dag_parser.spec.attempt import Callback
+
+
+def current_callback() -> Callback | None:
+    """The callback that this process runs. None in a task, as for `on_execute_callback`."""
+    return getattr(getattr(current.context, "assignment", None), "callback", None)
+
+
+class BaseNotifier(Templater):
+    """Subclass it and write `notify(self, context)`. Its `template_fields` are rendered first."""
+
+    def __init__(self, context: Context | None = None) -> None:
+        self.context = context
+
+    @property
+    def log(self) -> logging.Logger:
+        return logging.getLogger(type(self).__name__)
+
+    def notify(self, context: Context) -> None:
+        raise NotImplementedError(f"{type(self).__name__} must define notify(self, context).")
+
+    async def async_notify(self, context: Context) -> None:
+        self.notify(context)
+
+    def render_template_fields(self, context: Mapping[str, Any], jinja_env: Any = None) -> None:
+        """Where the context has no such name, a template may use the notifier's other fields,
+        and `event`, which is `on_failure` or the like."""
+        from dag_parser.sdk.templates.rendering import render_value
+
+        own = {name: getattr(self, name) for name in self.template_fields}
+        event = {"event": f"on_{getattr(current_callback(), 'moment', 'execute')}"}
+        names: ChainMap[str, Any] = ChainMap(context, own, event)  # type: ignore[arg-type]
+        for name, value in own.items():
+            suffixes = () if name == "files" else tuple(self.template_ext)
+            own[name] = render_value(value, names, suffixes, name, self, jinja_env)
+            setattr(self, name, own[name])
+
+    def _rendered_copy_(self, context: Context) -> "BaseNotifier":
+        """A copy, since one notifier may serve twice, and rendered text is no template."""
+        rendered = copy.copy(self)
+        rendered.render_template_fields(context)
+        return rendered
+
+    def __call__(self, context: Context) -> None:
+        self._rendered_copy_(context).notify(context)
+
+    def __await__(self) -> Generator[Any, None, None]:
+        context = getattr(self, "context", None) or current.context or {}
+        return self._rendered_copy_(context).async_notify(context).__await__()

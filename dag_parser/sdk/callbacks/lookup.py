@@ -1,0 +1,83 @@
+"""What a task or a DAG has asked to have called at each moment, in whichever way it asked."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+from dag_parser.sdk.definition import checks
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.task import CallbackType
+
+Callback = Callable[[Any], Any]  # of the context
+
+
+class SlaMiss(NamedTuple):
+    dag_id: str
+    task_id: str
+    execution_date: datetime
+    timestamp: datetime
+    description: str
+
+
+def with_five_arguments(function: Callable[..., Any]) -> Callable[[Mapping[str, Any]], Any]:
+    """Calls `function(dag, task_list, blocking_task_list, slas, blocking_tis)`."""
+
+    def call(context: Mapping[str, Any]) -> Any:
+        dag, task_id, date = context["dag"], context["task_id"], context["logical_date"]
+        miss = SlaMiss(dag.dag_id, task_id, date, datetime.now(date.tzinfo), context["reason"])
+        blocking = [context["ti"]] if task_id else []
+        listing = f"{task_id or dag.dag_id} on {date.isoformat()}"
+        return function(dag, listing, listing if blocking else "", [miss], blocking)
+
+    call.__name__ = getattr(function, "__name__", "sla_miss_callback")
+    return call
+
+
+def callbacks_for(owner: Any, moment: CallbackType | Literal["execute"]) -> list[Callback]:
+    """`owner` is a task or a DAG."""
+    name = f"on_{moment}_callback"
+    found = _functions(name, getattr(owner, name, None))
+    if moment == "sla_miss":
+        older = _functions("sla_miss_callback", getattr(owner, "sla_miss_callback", None))
+        found = [_of_context(each) for each in found + [f for f in older if f not in found]]
+    if "_callbacks" in owner.params:
+        from dag_parser.sdk.callbacks.from_params import declared_notifiers
+
+        found += declared_notifiers(owner.params["_callbacks"], moment)
+    if getattr(owner, "email", None) and getattr(owner, f"email_on_{moment}", False):
+        from dag_parser.sdk.callbacks.notifiers import SmtpNotifier
+
+        found.append(SmtpNotifier(to=owner.email))
+    if listeners := getattr(owner, "task_dict", None) is not None and owner._listeners:
+        from dag_parser.airflow_compat.plugins import dag_run_listeners
+
+        found += dag_run_listeners(listeners, moment)
+    return found
+
+
+def _functions(name: str, value: object) -> list[Callable[..., Any]]:
+    if not value and not callable(value):
+        return []
+    listed: list[Any] = list(value) if isinstance(value, list | tuple) else [value]
+    for position, item in enumerate(listed):
+        if isinstance(item, dict) and "type" in item:
+            from dag_parser.sdk.callbacks.from_params import notifier_from
+
+            listed[position] = notifier_from(name, item)
+        elif not callable(item):
+            problem = checks.wrong(name, item, "a function, a notifier or a list of them")
+            raise DefinitionError(
+                f"{problem} Pass the function itself, without quotes or parentheses."
+            )
+    return listed
+
+
+def _of_context(function: Callable[..., Any]) -> Callback:
+    """Airflow 2 calls an SLA callback with five arguments, and not with the context."""
+    try:
+        inspect.signature(function).bind(*range(5))
+    except (TypeError, ValueError):  # some built-in functions have no signature
+        return function
+
+    return with_five_arguments(function)

@@ -1,0 +1,15 @@
+"""What this process is doing, for the parts of the SDK that are called without a context."""
+
+from collections.abc import Callable, Mapping, MutableMapping
+from typing import Any
+
+from dag_parser.spec.dialects import DIALECTS, Dialect, DialectName
+from dag_parser.spec.task_requests import Supervisor
+
+supervisor: Supervisor | None = None  # while a file loads, and in an attempt
+context: MutableMapping[str, Any] | None = None  # in an attempt or a callback
+import_began = float("inf")  # in an attempt: when the import of its DAG file did, as `time.time()`
+# The dialect of a DAG that is being made, by its id. Loading a file replaces this.
+dialect_of: Callable[[str], DialectName] = lambda dag_id: "dagbeat"  # noqa: E731
+# What each dialect means. Airflow's settings change some of the defaults.
+dialects: Mapping[DialectName, Dialect] = DIALECTS

@@ -1,0 +1,59 @@
+"""`@dag`: a function whose body makes a DAG's tasks."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, ParamSpec, Unpack, overload
+
+from dag_parser.sdk.dag.arguments import DagArguments
+from dag_parser.sdk.dag.dag import DAG
+from dag_parser.sdk.definition import collector
+from dag_parser.sdk.definition.source_locations import user_location
+from dag_parser.spec.errors import DefinitionError
+
+P = ParamSpec("P")
+
+
+@overload
+def dag(dag_id: Callable[P, object], /) -> Callable[P, DAG]: ...
+@overload
+def dag(
+    dag_id: str | None = None, description: str | None = None, **arguments: Unpack[DagArguments]
+) -> Callable[[Callable[P, object]], Callable[P, DAG]]: ...
+def dag(dag_id: Any = None, description: str | None = None, **arguments: Any) -> Any:
+    """Calling the function makes the DAG. Its name is the default id, and its parameters are the
+    DAG's params: in the body, each stands for the value that it has in a run."""
+    if callable(dag_id):
+        return dag(None, description, **arguments)(dag_id)
+    place = user_location()
+
+    def decorate(function: Callable[P, object]) -> Callable[P, DAG]:
+        signature = inspect.signature(function)
+
+        @functools.wraps(function)
+        def make(*args: P.args, **kwargs: P.kwargs) -> DAG:
+            collector.record_dag_function_call(make)
+            try:
+                bound = signature.bind(*args, **kwargs)
+            except TypeError as error:
+                raise DefinitionError(
+                    f"{function.__name__}(): {error}. Each parameter of a @dag function needs a "
+                    "default, or a value in the call."
+                ) from None
+            bound.apply_defaults()
+            made = DAG._defined_at(place, dag_id or function.__name__, description, arguments)
+            made.doc_md = made.doc_md or inspect.getdoc(function)
+            for name, value in bound.arguments.items():
+                parameter = signature.parameters[name]
+                if parameter.kind is parameter.VAR_KEYWORD:
+                    bound.arguments[name] = {key: made.param(key, v) for key, v in value.items()}
+                elif parameter.kind is not parameter.VAR_POSITIONAL:
+                    bound.arguments[name] = made.param(name, value)
+            with made:
+                function(*bound.args, **bound.kwargs)
+            return made
+
+        collector.record_dag_function(make, function.__name__)
+        return make
+
+    return decorate

@@ -1,0 +1,119 @@
+"""Checks a DAG's params at ingest, and makes the schema that each run's conf must meet."""
+
+from __future__ import annotations
+
+import ast
+import json
+from contextlib import suppress
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from dag_parser.sdk.definition.source_locations import LocatedError, source_text
+from dag_parser.sdk.params import UNSET, Param, defaults_of
+from dag_parser.spec.dag import OTHER_PARTITION_CONF_KEY, PARTITION_CONF_KEY
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.masking import redacted
+from dag_parser.spec.params import first_violation
+
+if TYPE_CHECKING:
+    from dag_parser.sdk.dag.dag import DAG
+
+# As a default that breaks its own rules, each is the usual way to make people give a value.
+_BLANKS: tuple[object, ...] = (None, "", [], {})
+_LONGEST_SHOWN = 1_000
+
+
+def schema_of(dag: DAG, *, scheduled: bool) -> str | None:
+    declared = dict.fromkeys(
+        (name, entry)
+        for params in (dag.params, *(task.params for task in dag.task_dict.values()))
+        for name, entry in params.items()
+        if isinstance(entry, Param)
+    )
+    properties: dict[str, Any] = {}
+    required: dict[str, None] = {}
+    for name, param in declared:
+        try:
+            rules, needed = _rules(param, dag.dialect.params_need_values)
+        except DefinitionError as error:
+            raise LocatedError(f"The param {name!r}: {error}", *param.place) from None
+        if needed and scheduled:
+            raise LocatedError(
+                f"The param {name!r} is required and has no default, but the scheduled runs of DAG "
+                f"{dag.dag_id!r} have no conf. Give it a default or required=False, or set "
+                "schedule=None.",
+                *param.place,
+            )
+        if needed:
+            required[name] = None
+        if properties.setdefault(name, rules) != rules:  # a task has its own rules for it
+            properties[name].setdefault("allOf", []).append(rules)
+    keys = next((partition.keys for partition in dag.partitions if partition.keys), None)
+    if keys:
+        properties.setdefault(PARTITION_CONF_KEY, {"enum": keys})
+    for name, value in defaults_of(dag.params).items():
+        properties.setdefault(name, _plain(dag.place.file, name, value))
+    if not properties:
+        return None
+    schema = {"type": "object", "properties": properties, "required": list(required)}
+    if keys and OTHER_PARTITION_CONF_KEY not in properties:
+        # Not a property of its own, or the trigger form would ask for the partition twice.
+        other = {"properties": {OTHER_PARTITION_CONF_KEY: {"enum": keys}}}
+        schema |= {"if": {"required": [PARTITION_CONF_KEY]}, "else": other}
+    return json.dumps(schema)
+
+
+def _plain(file: str, name: str, value: object) -> dict[str, Any]:
+    """No rules, and a default only if the file spells it out. Any other may be secret, or move."""
+    for written in _dict_entries(source_text(file)).get(name, ()):
+        with suppress(TypeError, ValueError, RecursionError):
+            text = json.dumps(ast.literal_eval(written), allow_nan=False)
+            if text == json.dumps(value) and len(text) <= _LONGEST_SHOWN:
+                shown = json.loads(text)
+                return {"default": shown} if redacted(shown, name) == shown else {}
+    return {}
+
+
+@lru_cache(maxsize=16)
+def _dict_entries(source: str) -> dict[object, list[ast.expr]]:
+    found: dict[object, list[ast.expr]] = {}
+    with suppress(SyntaxError):  # an imported file that has been edited since
+        for node in (each for each in ast.walk(ast.parse(source)) if isinstance(each, ast.Dict)):
+            for key, value in zip(node.keys, node.values, strict=True):
+                if isinstance(key, ast.Constant):
+                    found.setdefault(key.value, []).append(value)
+    return found
+
+
+def _rules(param: Param, needs_value: bool) -> tuple[dict[str, Any], bool]:
+    """Its schema, and whether a run must be given a value."""
+    rules = dict(param.schema)
+    if not rules:
+        broken = None
+    else:
+        _check_rules(rules)
+        broken = first_violation(rules, json.loads(json.dumps(param.value)))
+    if param.value is None:
+        if param.required is not None or not needs_value:
+            return rules, bool(param.required)
+        return rules, broken is not None or (param.default is UNSET and "type" not in rules)
+    if broken is None:
+        return rules | {"default": param.value}, False
+    if param.value not in _BLANKS:
+        raise DefinitionError(f"its default is invalid: {broken.message[:300]}. Correct it.")
+    return rules, param.required is not False
+
+
+def _check_rules(rules: dict[str, Any]) -> None:
+    from jsonschema import Draft202012Validator, SchemaError
+
+    try:
+        Draft202012Validator.check_schema(rules)
+    except SchemaError as error:
+        keyword = error.absolute_path[0]
+        remedy = (
+            "Use string, integer, number, boolean, array, object, date, datetime or null."
+            if keyword == "type"
+            else f"{error.message[:300]}."
+        )
+        raise DefinitionError(f"{keyword}={rules[str(keyword)]!r} is invalid. {remedy}") from None

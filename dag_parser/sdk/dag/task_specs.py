@@ -1,0 +1,140 @@
+"""A DAG's task specs, with what only the whole graph can tell: priorities and setups' scopes."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from dag_parser.sdk.definition.collector import warn
+from dag_parser.sdk.definition.source_locations import LocatedError
+from dag_parser.sdk.graph.task_graph import reachable
+from dag_parser.sdk.mapping.nesting import levels_of, mapped_over
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.task import TaskSpec, TriggerRule
+
+if TYPE_CHECKING:
+    from dag_parser.sdk.dag.dag import DAG
+    from dag_parser.sdk.tasks.base_operator import BaseOperator
+
+_FOR_OTHER_EXECUTORS = ("executor", "executor_config", "resources")
+_RULES_WITH_FAIL_FAST = (TriggerRule.ALL_SUCCESS, TriggerRule.ALL_DONE_SETUP_SUCCESS)
+
+
+def task_specs(dag: DAG) -> tuple[TaskSpec, ...]:
+    """Each after its upstream tasks. Raises `PlacedError`."""
+    for task in dag.task_dict.values():
+        task._link_arguments_(
+            finally_=True
+        )  # a field may have been assigned since the task was made
+    tasks = [dag.task_dict[task_id] for task_id in dag.graph.order()]
+    for name in _FOR_OTHER_EXECUTORS:
+        if user := next(
+            (t for t in tasks if getattr(t, name) not in (None, {}, "LocalExecutor")), None
+        ):
+            warn(
+                f"{name} has no effect: a task is a plain process. queue= picks its worker.",
+                user._location_,
+            )
+    up, down = dag.graph.upstream, dag.graph.downstream
+    priorities = _summed(tasks, "upstream", up, down) | _summed(tasks[::-1], "downstream", down, up)
+    needs, outlasts = _scopes(dag, tasks)
+    if dag.dialect.lone_teardown == "last":
+        lone = {
+            t.task_id for t in tasks if t.is_teardown and not (up[t.task_id] or down[t.task_id])
+        }
+        if lone:
+            # Without edges, it runs however the others end, and hides no failure of theirs.
+            outlasts |= dict.fromkeys(lone, dag.task_dict.keys() - lone)
+            tasks.sort(key=lambda task: task.task_id in lone)
+    return tuple(
+        replace(
+            _placed_spec(task),
+            priority=priorities.get(task.task_id, task.priority_weight),
+            needs_setups=tuple(sorted(needs.get(task.task_id, ()))),
+            outlasts=tuple(sorted(outlasts.get(task.task_id, ()))),
+        )
+        for task in tasks
+    )
+
+
+def _placed_spec(task: BaseOperator) -> TaskSpec:
+    try:
+        spec, levels = task._spec_(), tuple(levels_of(task))
+        if levels:
+            spec = replace(spec, mapped_over=mapped_over(task))
+        if len(levels) > 1:
+            spec = replace(spec, mapped_levels=levels)
+        if groups := tuple(_unprefixed_groups(task)):
+            spec = replace(spec, unprefixed_groups=groups)
+        if task.dag and task.dag.fail_fast and spec.trigger_rule not in _RULES_WITH_FAIL_FAST:
+            raise DefinitionError(
+                f"The trigger rule {spec.trigger_rule} cannot work with fail_fast, which skips the "
+                "task at the first failure. Make it a teardown, or remove one of the two."
+            )
+        return spec
+    except LocatedError:
+        raise
+    except DefinitionError as error:
+        raise LocatedError(f"Task {task.task_id!r}: {error}", *task._location_) from None
+
+
+def _unprefixed_groups(task: BaseOperator) -> Iterator[str]:
+    group = task._group_
+    while group is not None and not group.is_root:
+        if not task.task_id.startswith(f"{group.group_id}."):
+            yield group.group_id
+        group = group.parent_group
+
+
+def _summed(
+    tasks: Sequence[BaseOperator],
+    rule: str,
+    earlier: Mapping[str, Collection[str]],
+    later: Mapping[str, Collection[str]],
+) -> dict[str, int]:
+    """For the tasks under `rule`: their weight plus that of all that `earlier` leads to.
+
+    Sets of tasks are bits of an integer, so a long chain costs a few machine words a pair.
+    """
+    if not any(task.weight_rule == rule for task in tasks):
+        return {}
+    planes: defaultdict[int, int] = defaultdict(int)  # by signed power of two, who has it
+    reach: dict[str, int] = {}
+    readers = {name: len(others) for name, others in later.items()}
+    sums = {}
+    for position, task in enumerate(tasks):
+        bits, weight = 1 << position, task.priority_weight
+        for power in range(weight.bit_length()):
+            if abs(weight) >> power & 1:
+                planes[(1 if weight > 0 else -1) << power] |= bits
+        for other in earlier[task.task_id]:
+            readers[other] -= 1
+            bits |= reach[other] if readers[other] else reach.pop(other)
+        if readers[task.task_id]:
+            reach[task.task_id] = bits
+        if task.weight_rule == rule:
+            sums[task.task_id] = sum(v * (bits & who).bit_count() for v, who in planes.items())
+    return sums
+
+
+def _scopes(
+    dag: DAG, tasks: Iterable[BaseOperator]
+) -> tuple[dict[str, set[str]], dict[str, set[str]]]:
+    """A setup's scope is what lies between it and its teardowns; without any, all below it."""
+    up, down = dag.graph.upstream, dag.graph.downstream
+    needs: defaultdict[str, set[str]] = defaultdict(set)
+    outlasts: defaultdict[str, set[str]] = defaultdict(set)
+    for setup in (task.task_id for task in tasks if task.is_setup):
+        below = {name for name in reachable(down, [setup]) if not dag.task_dict[name].is_teardown}
+        teardowns = [name for name in down[setup] if dag.task_dict[name].is_teardown]
+        scope = set() if teardowns else below
+        for teardown in teardowns:
+            between = below & reachable(up, [teardown])
+            outlasts[teardown] |= between - up[teardown].keys()
+            scope |= between
+        for name in scope.difference(down[setup]):
+            needs[name].add(setup)
+    return needs, outlasts

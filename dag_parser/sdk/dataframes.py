@@ -1,0 +1,40 @@
+"""Tables and their values as plain Python, whichever library they come from."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from dag_parser.sdk.definition import checks
+
+
+def frame_of(table: Any) -> Any:
+    """A narwhals frame, or None if it is no pandas, Polars or Arrow table."""
+    if isinstance(table, list | tuple | dict):
+        return None
+    import narwhals
+
+    frame = narwhals.from_native(table, pass_through=True)
+    frame = frame.collect() if isinstance(frame, narwhals.LazyFrame) else frame
+    return frame if isinstance(frame, narwhals.DataFrame) else None
+
+
+def plain_row(row: Any) -> dict[str, Any]:
+    named = row._asdict() if hasattr(row, "_asdict") else row
+    if not (isinstance(named, Mapping) or hasattr(named, "keys")):  # as sqlite3.Row has
+        raise checks.wrong("Each row", row, "a dict or a named tuple")
+    return {name: plain_cell(value) for name, value in dict(named).items()}
+
+
+def plain_cell(value: Any) -> Any:
+    """Every spelling of null becomes None. Types go by name, so that no library is imported."""
+    kind = type(value)
+    if kind.__name__ in ("NAType", "NaTType"):
+        return None
+    if kind.__module__ == "numpy":
+        if value.dtype.kind in "mM":  # in nanoseconds, it would become a number
+            value = value.astype(f"{value.dtype.kind}8[us]")
+        value = value.tolist()
+    elif kind.__name__ == "Timestamp" and isinstance(value, datetime):
+        value = datetime.combine(value.date(), value.timetz())
+    return None if isinstance(value, float | Decimal) and value != value else value

@@ -1,0 +1,215 @@
+"""Datasets, and conditions made of them with `&` and `|`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from types import GeneratorType
+from typing import TYPE_CHECKING, Any, Literal
+
+from dag_parser.sdk.definition import checks
+from dag_parser.sdk.definition.keywords import refuse
+from dag_parser.spec.datasets import ALIAS_PREFIX, DatasetConditionSpec
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.json_values import to_json
+from dag_parser.spec.limits import MAX_EXTRA_BYTES, MAX_JSON_DEPTH, MAX_URI_BYTES
+
+if TYPE_CHECKING:
+    from dag_parser.sdk.deferral.asset_watchers import AssetWatcher
+
+
+class DatasetTerm:
+    """A dataset, or a condition on several."""
+
+    depth = 0
+
+    def __and__(self, other: DatasetTerm) -> DatasetCondition:
+        return DatasetCondition("all", (self, other))
+
+    def __or__(self, other: DatasetTerm) -> DatasetCondition:
+        return DatasetCondition("any", (self, other))
+
+
+class Dataset(DatasetTerm):
+    """Data that tasks produce and DAGs wait for. `extra` is what its events carry by default."""
+
+    watchers: Sequence[AssetWatcher] = ()
+
+    def __init__(
+        self,
+        uri: str | os.PathLike[str] | None = None,
+        extra: Mapping[str, Any] | None = None,
+        *,
+        name: str | None = None,
+        group: str = "asset",
+    ) -> None:
+        self.uri = _address("A dataset's URI", name if uri is None else uri)
+        self.name = self.uri if name is None else _address("A dataset's name", name)
+        self.group = group
+        self.extra = checks.named_values("extra", extra)
+        extra_as_json(self.uri, self.extra)
+
+    @staticmethod
+    def ref(*, name: str | None = None, uri: str | None = None) -> Dataset:
+        """A dataset that another file defines."""
+        return Dataset(uri, name=name)
+
+    @property
+    def addresses(self) -> tuple[str, ...]:
+        """Its events go out under its name too, which is how `ref(name=...)` hears of them."""
+        return (self.uri,) if self.name == self.uri else (self.uri, self.name)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Dataset) and other.uri == self.uri
+
+    def __hash__(self) -> int:
+        return hash(self.uri)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.uri!r})"
+
+
+class Asset(Dataset):
+    """A dataset, with Airflow 3's arguments."""
+
+    def __init__(
+        self,
+        name: str | None = None,
+        uri: str | os.PathLike[str] | None = None,
+        *,
+        group: str = "asset",
+        extra: Mapping[str, Any] | None = None,
+        watchers: Iterable[object] | None = None,
+        access_control: object = None,
+    ) -> None:
+        refuse("access_control", access_control)
+        super().__init__(uri, extra, name=name, group=group)
+        if watchers:
+            from dag_parser.sdk.deferral.asset_watchers import watcher_list
+
+            self.watchers = watcher_list(watchers)
+
+
+class AssetAlias(Dataset):
+    """Stands for datasets that a task names as it runs: `outlet_events[alias].add(dataset)`."""
+
+    def __init__(self, name: str, *, group: str = "asset") -> None:
+        name = _address("An alias's name", name)
+        super().__init__(ALIAS_PREFIX + name, name=name, group=group)
+
+    @property
+    def addresses(self) -> tuple[str, ...]:
+        return (self.uri,)
+
+
+class Metadata:
+    """What a task yields to attach `extra` to an outlet's event, or to emit through an alias."""
+
+    def __init__(
+        self,
+        asset: Dataset | str | None = None,
+        extra: Mapping[str, Any] | None = None,
+        alias: AssetAlias | str | None = None,
+        *,
+        target: Dataset | str | None = None,  # Airflow 2's name for `asset`
+    ) -> None:
+        given = asset or target
+        self.asset = given if isinstance(given, Dataset) else Dataset(given)
+        self.extra = checks.named_values("extra", extra)
+        self.alias = AssetAlias(alias) if isinstance(alias, str) else alias
+
+
+def run_generator(value: object, context: Mapping[str, Any]) -> Any:
+    """A task's result. If it is a generator, run it, and take the `Metadata` that it yields."""
+    if not isinstance(value, GeneratorType):
+        return value
+    others: list[object] = []
+    while True:
+        try:
+            item = next(value)
+        except StopIteration as end:
+            return others or None if end.value is None else end.value
+        if isinstance(item, Metadata):
+            context["outlet_events"].take(item)
+        else:
+            others.append(item)
+
+
+def _address(what: str, value: object) -> str:
+    # An object store's path prints as its URL. It is a `PathLike` only if it is local.
+    is_path = isinstance(value, os.PathLike) or hasattr(value, "protocol")
+    address = checks.one_line(what, str(value) if is_path else value).strip()
+    if (size := len(address.encode())) > MAX_URI_BYTES:
+        raise DefinitionError(
+            f"{what} has {size:,} bytes, and the limit is {MAX_URI_BYTES:,}. Shorten it."
+        )
+    return address
+
+
+class DatasetCondition(DatasetTerm):
+    def __init__(self, needs: Literal["all", "any"], terms: Iterable[object]) -> None:
+        self.needs = needs
+        self.terms: list[Dataset | DatasetCondition] = []
+        self.depth = 1
+        for term in terms:
+            if isinstance(term, DatasetCondition) and term.needs == needs:
+                self.terms += term.terms
+                self.depth = max(self.depth, term.depth)
+            elif isinstance(term, Dataset | DatasetCondition):
+                self.terms.append(term)
+                self.depth = max(self.depth, term.depth + 1)
+            else:
+                raise checks.wrong("Each part of a dataset condition", term, "a Dataset(...)")
+        if not self.terms:
+            raise DefinitionError("This dataset condition is empty. Give it a Dataset(...).")
+        if self.depth > MAX_JSON_DEPTH:
+            raise DefinitionError(
+                f"This dataset condition is nested more than {MAX_JSON_DEPTH} deep. Flatten it."
+            )
+
+    def spec(self) -> DatasetConditionSpec:
+        terms = {term.uri if isinstance(term, Dataset) else term.spec() for term in self.terms}
+        # Sorted, because the author may have built it from a set.
+        return DatasetConditionSpec(self.needs, tuple(sorted(terms, key=_uris_first)))
+
+
+class AssetAll(DatasetCondition):
+    def __init__(self, *terms: DatasetTerm) -> None:
+        super().__init__("all", terms)
+
+
+class AssetAny(DatasetCondition):
+    def __init__(self, *terms: DatasetTerm) -> None:
+        super().__init__("any", terms)
+
+
+def _uris_first(term: str | DatasetConditionSpec) -> tuple[bool, str]:
+    return isinstance(term, DatasetConditionSpec), str(term)
+
+
+def extra_as_json(uri: str, extra: object) -> str:
+    what = f"The extra of dataset {uri!r}"
+    return to_json(checks.named_values(what, extra), what, MAX_EXTRA_BYTES)
+
+
+def dataset_list(name: str, value: object) -> list[Dataset]:
+    """One dataset or several, each given as a `Dataset` or a URI."""
+    items = [] if value is None else [value] if isinstance(value, Dataset | str) else value
+    if not isinstance(items, Iterable):
+        raise checks.wrong(name, value, "a list of Dataset(...)")
+    return [item if isinstance(item, Dataset) else Dataset(item) for item in items]
+
+
+def datasets_in(terms: Iterable[object]) -> Iterator[Dataset]:
+    """The datasets among these, and within the conditions and lists among them."""
+    for term in terms:
+        if isinstance(term, DatasetCondition):
+            yield from datasets_in(term.terms)
+        elif isinstance(term, list | tuple | set | frozenset):
+            yield from datasets_in(term)
+        elif isinstance(term, Dataset):
+            yield term
+
+
+def uris_of(some: Iterable[Dataset]) -> tuple[str, ...]:
+    return tuple(sorted({address for dataset in some for address in dataset.addresses}))

@@ -1,0 +1,57 @@
+"""Asset watchers: event triggers whose events become those of an asset."""
+
+import json
+from collections.abc import Iterable
+from datetime import date, time, timedelta
+from enum import Enum
+from hashlib import sha256
+from typing import Any
+
+from dag_parser.sdk.datasets import Dataset
+from dag_parser.sdk.deferral.base_trigger import BaseEventTrigger, serialize_trigger
+from dag_parser.sdk.definition import checks
+from dag_parser.spec.triggers import AssetWatcherSpec
+
+
+class AssetWatcher:
+    """Makes each event of `trigger` an event of the asset, while a DAG that awaits it is unpaused.
+
+    For example: `Asset("inbox", watchers=[AssetWatcher("flag", FileDeleteTrigger("/tmp/flag"))])`.
+    """
+
+    def __init__(self, name: str, trigger: BaseEventTrigger) -> None:
+        if not isinstance(trigger, BaseEventTrigger):
+            wanted = "a BaseEventTrigger, which fires only once for each thing that happens"
+            raise checks.wrong("A watcher's trigger", type(trigger), wanted)
+        self.name, self.trigger = checks.identifier("A watcher's name", name), trigger
+
+    def spec(self, asset: Dataset) -> AssetWatcherSpec:
+        module, name, arguments = serialize_trigger(self.trigger)
+        path = f"{module}.{name}"
+        digest = sha256(json.dumps([path, _comparable(arguments)]).encode()).hexdigest()[:16]
+        return AssetWatcherSpec(
+            overlap="queue", name=self.name, uris=asset.addresses, trigger=path, digest=digest
+        )
+
+
+def _comparable(value: object) -> object:
+    """JSON that is the same at each import, as a set's order or an object's address is not."""
+    if isinstance(value, dict):
+        return sorted(([repr(key), _comparable(item)] for key, item in value.items()), key=repr)
+    if isinstance(value, set | frozenset):
+        return sorted(map(_comparable, value), key=repr)
+    if isinstance(value, list | tuple):
+        return [_comparable(item) for item in value]
+    if isinstance(value, Enum | date | time | timedelta):
+        return str(value)
+    if type(value).__repr__ is object.__repr__:
+        return [type(value).__name__, _comparable(getattr(value, "__dict__", None))]
+    return getattr(value, "__qualname__", None) or repr(value)
+
+
+def watcher_list(given: object) -> list[AssetWatcher]:
+    watchers: list[Any] = list(given) if isinstance(given, Iterable) else [given]
+    for watcher in watchers:
+        if not isinstance(watcher, AssetWatcher):
+            raise checks.wrong("Each of watchers", watcher, "an AssetWatcher(name, trigger)")
+    return watchers

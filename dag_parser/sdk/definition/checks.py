@@ -1,0 +1,129 @@
+"""Checks on single arguments. Each takes a name and a value, and returns the value to keep."""
+
+from __future__ import annotations
+
+import re
+import reprlib
+from collections.abc import Callable, Iterable, Mapping
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.limits import MAX_ID_LENGTH
+from dag_parser.timetables import parse_duration
+
+if TYPE_CHECKING:
+    pass
+
+
+T = TypeVar("T")
+Duration = float | timedelta | str
+Check = Callable[[str, Any], T]
+
+_LARGEST_COUNT = 2**31 - 1  # what an INTEGER column holds
+_LONGEST = timedelta(days=3650)
+_FLAGS = {"true": True, "false": False}
+_WHOLE = re.compile(r"\s*-?[0-9]{1,18}\s*", re.ASCII)
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def wrong(name: str, value: object, wanted: str) -> DefinitionError:
+    return DefinitionError(f"{name} must be {wanted}, not {reprlib.repr(value)}.")
+
+
+def optional(check: Check[T]) -> Check[T | None]:
+    return lambda name, value: None if value is None else check(name, value)
+
+
+def text(name: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise wrong(name, value, "a string")
+    if found := _UNSTORABLE.search(value):
+        raise DefinitionError(f"{name} contains {found[0]!r}, which is not text. Remove it.")
+    # The characters alone: a member of a string enum would print as its name.
+    return str.__str__(value)
+
+
+def one_line(name: str, value: object) -> str:
+    line = text(name, value)
+    if not line.strip():
+        raise DefinitionError(f"{name} is empty. Give it a name.")
+    if found := _UNPRINTABLE.search(line):
+        raise DefinitionError(
+            f"{name} {reprlib.repr(line)} contains the control character {found[0]!r}. Remove it."
+        )
+    return line
+
+
+def identifier(name: str, value: object) -> str:
+    line = one_line(name, value)
+    if len(line) > MAX_ID_LENGTH:
+        raise DefinitionError(
+            f"{name} {reprlib.repr(line)} has {len(line):,} characters, "
+            f"and the limit is {MAX_ID_LENGTH}. Shorten it."
+        )
+    return line
+
+
+def queue(name: str, value: object) -> str:
+    line = identifier(name, value).strip()
+    if "," in line:
+        raise DefinitionError(f"{name} {line!r} contains a comma. A task has one queue: name it.")
+    return line
+
+
+def flag(name: str, value: object) -> bool:
+    """Variables, the environment and templates give text, in which "False" would be true."""
+    if isinstance(value, str):
+        value = _FLAGS.get(value.strip().lower(), value)
+    if value not in (True, False, None):
+        raise wrong(name, value, "True or False")
+    return bool(value)
+
+
+def count(name: str, value: object, least: int = 0) -> int:
+    if (isinstance(value, str) and _WHOLE.fullmatch(value)) or (
+        isinstance(value, float) and value.is_integer()
+    ):
+        value = int(value)
+    if isinstance(value, bool) or not isinstance(value, int):
+        raise wrong(name, value, "a whole number")
+    if not least <= value <= _LARGEST_COUNT:
+        raise wrong(name, value, f"from {least} to {_LARGEST_COUNT:,}")
+    return value
+
+
+def duration(name: str, value: object) -> timedelta:
+    length = parse_duration(value) if isinstance(value, str) else value
+    seconds = length.total_seconds() if isinstance(length, timedelta) else length
+    if isinstance(seconds, bool) or not isinstance(seconds, int | float):
+        raise wrong(name, value, "seconds, a timedelta or a string such as '5m'")
+    if not 0 <= seconds <= _LONGEST.total_seconds():
+        raise wrong(name, value, f"from 0 seconds to {_LONGEST.days:,} days")
+    return timedelta(seconds=seconds)
+
+
+def named_values(name: str, value: object) -> dict[str, Any]:
+    """A copy, so that a dict which the author changes in a loop keeps today's values."""
+    if value is None or (isinstance(value, list | tuple) and not value):
+        return {}
+    if not isinstance(value, Mapping) or not all(isinstance(key, str) for key in value):
+        raise wrong(name, value, "a dict with strings for keys")
+    return dict(value.items())  # a ParamsDict gives its Params only this way
+
+
+def choice(name: str, value: object, choices: tuple[T, ...]) -> T:
+    tidied = value.strip().lower() if isinstance(value, str) else value
+    if tidied not in choices:
+        raise wrong(name, value, "one of " + ", ".join(map(repr, choices)))
+    return choices[choices.index(tidied)]
+
+
+def names(name: str, value: object) -> tuple[str, ...]:
+    """One name or several, without repeats, and in the same order at each parse."""
+    listed = [] if value is None else [value] if isinstance(value, str) else value
+    if not isinstance(listed, Iterable):
+        raise wrong(name, value, "a list of strings")
+    found = [identifier(f"Each of {name}", item) for item in listed]
+    return tuple(dict.fromkeys(sorted(found) if isinstance(value, set | frozenset) else found))

@@ -1,0 +1,120 @@
+"""Gathers the DAGs, stray tasks and warnings that a file's top-level code produces."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import CodeType, FrameType
+from typing import TYPE_CHECKING, NamedTuple
+
+from dag_parser.sdk.definition.source_locations import SourceLocation, user_frames, user_location
+
+if TYPE_CHECKING:
+    from dag_parser.sdk.dag.dag import DAG
+    from dag_parser.sdk.tasks.base_operator import BaseOperator
+
+
+class FileWarning(NamedTuple):
+    file: str  # absolute
+    line: int | None
+    message: str
+
+
+class Collector:
+    def __init__(self, code: CodeType) -> None:
+        self.code = code
+        self.dags: list[tuple[DAG, int]] = []  # each with its line in the file
+        # Those that a module made as the file imported it, each with the module's file too.
+        self.imported: list[tuple[DAG, int, str]] = []
+        self.unattached_tasks: list[
+            BaseOperator
+        ] = []  # made outside any DAG, though one may adopt them
+        self.notices: list[FileWarning] = []
+        self.uncalled: dict[
+            object, FileWarning
+        ] = {}  # a warning for each `@dag` function not called
+        self.names: dict[str, object] = {}  # the file's globals
+
+    def running_line(self) -> int | None:
+        """The file's own line that is running; None while it imports another module."""
+        for frame in user_frames():
+            if frame.f_code is self.code:
+                self.names = frame.f_globals
+                return frame.f_lineno
+            if frame.f_code.co_name == "<module>" and _is_other_module(frame, self.code):
+                return None
+        return 1  # in a thread that the file started
+
+    def drop_unregistered(self) -> None:
+        """With `auto_register=False`, a DAG counts only if a top-level name holds it."""
+        self.dags = [
+            (dag, line)
+            for dag, line in self.dags
+            if dag.auto_register or any(dag is value for value in self.names.values())
+        ]
+
+
+def _is_other_module(frame: FrameType, code: CodeType) -> bool:
+    if frame.f_code.co_filename == code.co_filename:
+        return True  # the file is imported again by its name, as dbt imports every `dbt_*` module
+    # Text given to `exec` is also called <module>, but has no file of its own.
+    return bool(frame.f_globals.get("__file__", code.co_filename) != code.co_filename)
+
+
+_current: Collector | None = None
+
+
+@contextmanager
+def collecting(code: CodeType) -> Iterator[Collector]:
+    global _current
+    outer, _current = _current, Collector(code)
+    try:
+        yield _current
+        _current.drop_unregistered()
+    finally:
+        _current = outer
+
+
+def record_dag(dag: DAG) -> None:
+    if _current is not None and (line := _current.running_line()) is not None:
+        _current.dags.append((dag, line))
+        dag.fileloc = _current.code.co_filename
+    elif _current is not None and dag.dialect_name != "dagbeat":
+        modules = [frame for frame in user_frames() if frame.f_code.co_name == "<module>"]
+        if own := next((frame for frame in modules if frame.f_code is _current.code), None):
+            _current.imported.append((dag, own.f_lineno, modules[0].f_code.co_filename))
+
+
+def record_incomplete_dag(dag: DAG) -> None:
+    """The warning shows only if the file catches the error and goes on."""
+    if _current is not None:
+        message = f"An error ended the `with` block of DAG {dag.dag_id!r}, so it may lack tasks."
+        warn(message, dag.place)
+
+
+def record_dag_function(function: object, name: str) -> None:
+    if _current is not None and _current.running_line() is not None:
+        message = (
+            f"The @dag function {name} is never called, so it makes no DAG. "
+            f"Add the line {name}() after it."
+        )
+        _current.uncalled[function] = FileWarning(*user_location(), message)
+
+
+def record_dag_function_call(function: object) -> None:
+    if _current is not None:
+        _current.uncalled.pop(function, None)
+
+
+def record_unattached_task(task: BaseOperator) -> None:
+    if _current is not None and _current.running_line() is not None:
+        _current.unattached_tasks.append(task)
+
+
+def warn(message: str, place: SourceLocation | None = None) -> None:
+    file, line = place or user_location()
+    if _current is None:
+        warnings.warn_explicit(message, UserWarning, file, line)
+    elif _current.running_line() is not None:
+        _current.notices.append(FileWarning(file, line, message))

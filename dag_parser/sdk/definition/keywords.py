@@ -1,0 +1,52 @@
+"""Keywords that the SDK does not take: refused if they would change behaviour, else warned of."""
+
+from collections.abc import Callable, Iterable
+from inspect import Parameter, Signature
+
+from dag_parser.spec.errors import DefinitionError, did_you_mean
+
+UNSUPPORTED_ON_TASKS = frozenset({"retry_policy", "run_as_user"})
+
+REFUSED_ON_DAGS = {
+    "allowed_run_types": "Remove it, and test dag_run.run_type in a first task.",
+    "calendars": "Use calendar=, which takes one name or several.",
+    "deadline": "Use deadlines=[SucceededBy(...)], or expected_duration_seconds.",
+    "disable_bundle_versioning": "Remove it: a run always finishes on the code it started with.",
+    "overlap": "Give it to each trigger, or use max_active_runs.",
+}
+
+
+def refuse_task_argument(name: str, value: object) -> None:
+    # None and False ask for the feature to be off, which it is.
+    if value is not None and value is not False:
+        raise DefinitionError(
+            f"{name} is not supported by this version of dagbeat, and running without it "
+            "would not do what this file asks. Remove it."
+        )
+
+
+def declare_signature(
+    init: Callable[..., None], positional: Iterable[str], named: Iterable[str]
+) -> None:
+    """Gives a constructor that takes `**arguments` a signature which lists them.
+
+    Cosmos and gusty pass on only the arguments that they find in the signature.
+    """
+    parameters = [Parameter(name, Parameter.POSITIONAL_OR_KEYWORD) for name in positional]
+    parameters += [Parameter(name, Parameter.KEYWORD_ONLY, default=None) for name in named]
+    signature = Signature([*parameters, Parameter("kwargs", Parameter.VAR_KEYWORD)])
+    vars(init)["__signature__"] = signature
+
+
+def unknown_keyword(name: str, owner: str, known: Iterable[str]) -> str:
+    return f"{name!r} is not an argument of {owner}, and has no effect.{did_you_mean(name, known)}"
+
+
+def no_such_argument(name: str, owner: str, known: Iterable[str]) -> str:
+    return f"{name!r} is not an argument of {owner}.{did_you_mean(name, known)}"
+
+
+def refuse(name: str, value: object, remedy: str = "Remove it.") -> None:
+    """An empty or false value asks for the feature to be off, which it is."""
+    if value:
+        raise DefinitionError(f"{name} is not supported by this version of dagbeat. {remedy}")

@@ -1,0 +1,99 @@
+"""A DAG's tasks and edges, and their order."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Iterable, Mapping
+from itertools import pairwise
+from typing import NamedTuple
+
+from dag_parser.sdk.definition.source_locations import LocatedError, SourceLocation
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.limits import MAX_EDGES_PER_DAG, MAX_TASKS_PER_DAG
+
+_LONGEST_PATH_SHOWN = 12
+
+
+class Edge(NamedTuple):
+    number: int  # in order of writing
+    place: SourceLocation
+    label: str | None
+
+
+def reachable(edges: Mapping[str, Iterable[str]], starts: Iterable[str]) -> set[str]:
+    """The tasks that one or more of these edges lead to."""
+    found: set[str] = set()
+    waiting = list(starts)
+    while waiting:
+        new = set(edges[waiting.pop()]) - found
+        found |= new
+        waiting += new
+    return found
+
+
+class Graph:
+    def __init__(self, dag_id: str) -> None:
+        self._dag_id = dag_id
+        self.upstream: dict[str, dict[str, Edge]] = {}
+        self.downstream: dict[str, list[str]] = {}
+        self._edges = 0
+
+    def add_task(self, task_id: str) -> None:
+        if len(self.upstream) >= MAX_TASKS_PER_DAG:
+            raise self._too_many(f"{MAX_TASKS_PER_DAG:,} tasks", "Split it into several DAGs.")
+        self.upstream[task_id] = {}
+        self.downstream[task_id] = []
+
+    def add_edge(self, first: str, then: str, place: SourceLocation, label: str | None) -> None:
+        if first == then:
+            raise DefinitionError(self._cycle_message([first, then]))
+        if first in self.upstream[then]:
+            if label is not None:
+                self.upstream[then][first] = self.upstream[then][first]._replace(label=label)
+            return
+        if self._edges >= MAX_EDGES_PER_DAG:
+            raise self._too_many(
+                f"{MAX_EDGES_PER_DAG:,} edges", "Join wide layers through one EmptyOperator."
+            )
+        self._edges += 1
+        self.upstream[then][first] = Edge(self._edges, place, label)
+        self.downstream[first].append(then)
+
+    def order(self) -> list[str]:
+        """Each task after its upstream tasks. Ties go by id, not by the order of writing, which
+        changes between parses when the author loops over a set."""
+        unmet = {task_id: len(edges) for task_id, edges in self.upstream.items()}
+        ready = sorted(task_id for task_id, left in unmet.items() if not left)
+        ordered = []
+        while ready:
+            task_id = heapq.heappop(ready)
+            ordered.append(task_id)
+            del unmet[task_id]
+            for child in self.downstream[task_id]:
+                unmet[child] -= 1
+                if not unmet[child]:
+                    heapq.heappush(ready, child)
+        if unmet:
+            raise self._cycle_among(unmet)
+        return ordered
+
+    def _cycle_among(self, stuck: dict[str, int]) -> LocatedError:
+        # Every stuck task has a stuck parent, so a walk upstream must meet its own trail.
+        trail: dict[str, int] = {}
+        task_id = next(iter(stuck))
+        while task_id not in trail:
+            trail[task_id] = len(trail)
+            task_id = next(parent for parent in self.upstream[task_id] if parent in stuck)
+        ring = list(trail)[trail[task_id] :][::-1]
+        edges = [self.upstream[then][first] for first, then in pairwise([ring[-1], *ring])]
+        start = edges.index(max(edges))  # the edge written last closed the cycle
+        path = ring[start:] + ring[: start + 1]
+        return LocatedError(self._cycle_message(path), *edges[start].place)
+
+    def _cycle_message(self, path: list[str]) -> str:
+        if len(path) > _LONGEST_PATH_SHOWN:
+            path = [*path[:5], f"({len(path) - 10:,} more)", *path[-5:]]
+        return f"DAG {self._dag_id!r} has a cycle: {' -> '.join(path)}. Remove one of these edges."
+
+    def _too_many(self, limit: str, remedy: str) -> DefinitionError:
+        return DefinitionError(f"DAG {self._dag_id!r} is past the limit of {limit}. {remedy}")

@@ -1,0 +1,43 @@
+"""Mapping at several levels: a mapped group, or a mapped task, inside a mapped group.
+
+Such a task has an instance for each element of each instance of the level above. Its instances
+are numbered through, and each one's item says where it stands at every level.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from dag_parser.sdk.mapping.expansion import Expansion
+from dag_parser.sdk.xcom.xcom_arg import XComArg, leaves_of
+from dag_parser.spec.task import nested_item
+
+if TYPE_CHECKING:
+    from dag_parser.sdk.graph.task_groups import TaskGroup
+    from dag_parser.sdk.tasks.base_operator import BaseOperator
+
+
+def group_levels(group: TaskGroup | None) -> dict[str, Expansion]:
+    """What this group and those around it are mapped over, by id, outermost first."""
+    if group is None or (mapped := group.mapped_group) is None:
+        return {}
+    assert mapped.expansion
+    return group_levels(mapped.parent_group) | {mapped.group_id: mapped.expansion}
+
+
+def levels_of(task: BaseOperator) -> dict[str, Expansion]:
+    own = {task.task_id: task._expansion_} if task._expansion_ else {}
+    return group_levels(task.mapped_group) | own
+
+
+def mapped_over(task: BaseOperator) -> tuple[str, ...]:
+    """The tasks whose results any of its levels needs."""
+    leaves = leaves_of([expansion.sources for expansion in levels_of(task).values()])
+    sources = (each for leaf in leaves if isinstance(leaf, XComArg) for each in leaf._entries_())
+    return tuple(sorted({source.task_id for source in sources}))
+
+
+def item_at(item: str, depth: int) -> str | None:
+    """An instance's item for one of its levels."""
+    nested = nested_item(item)
+    return nested.items[depth] if nested else item

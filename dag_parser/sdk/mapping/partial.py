@@ -1,0 +1,221 @@
+"""Dynamic mapping: `.partial()` and `.expand()`, on an operator class or on a task."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, cast
+
+from dag_parser.sdk import current
+from dag_parser.sdk.binding import Binding
+from dag_parser.sdk.context import Context
+from dag_parser.sdk.definition import keywords
+from dag_parser.sdk.exceptions import TaskFailure
+from dag_parser.sdk.mapping.expansion import (
+    EXPAND_KWARGS,
+    Expansion,
+    map_leaves,
+    protect_from_rendering,
+)
+from dag_parser.sdk.mapping.nesting import item_at
+from dag_parser.sdk.tasks.arguments import TASK_KEYWORDS
+from dag_parser.sdk.tasks.base_operator import SETTINGS, BaseOperator
+from dag_parser.sdk.templates import fields
+from dag_parser.sdk.xcom.xcom_arg import XComArg
+from dag_parser.spec.errors import DefinitionError, did_you_mean
+
+if TYPE_CHECKING:
+    from dag_parser.runtime.context.task_context import TaskContext
+
+# The scheduler reads all other arguments of `BaseOperator`, once for all instances.
+_PER_INSTANCE = frozenset({"env", "append_env", "params", "do_xcom_push", "multiple_outputs"})
+_MERGED = frozenset({"op_kwargs", "params"})  # an instance's own are laid over the shared ones
+
+
+class Partial:
+    """The arguments that all instances share. It becomes a task when it is expanded."""
+
+    def __init__(self, target: type[BaseOperator] | BaseOperator, shared: dict[str, Any]) -> None:
+        self._target, self._shared = target, shared
+
+    def partial(self, **shared: Any) -> Partial:
+        return Partial(self._target, self._shared | shared)
+
+    def expand(self, **mapped: Any) -> BaseOperator:
+        """An instance for each element; with several keys, for each combination."""
+        if both := sorted(mapped.keys() & self._shared.keys() - _MERGED):
+            raise DefinitionError(f"{both[0]} is given to both partial() and expand(). Keep one.")
+        return self.over(Expansion(mapped))
+
+    def expand_kwargs(
+        self, kwargs: Sequence[Mapping[str, Any] | XComArg] | XComArg, *, strict: bool = True
+    ) -> BaseOperator:
+        """An instance for each dict of arguments. With `strict`, none may repeat a shared one."""
+        return self.over(Expansion({EXPAND_KWARGS: kwargs}), self._shared if strict else ())
+
+    def over(self, expansion: Expansion, fixed: Collection[str] = ()) -> BaseOperator:
+        task = self._target
+        if isinstance(task, type):
+            chosen = task._class_for_([*self._shared, *expansion.sources])
+            task = MappedOperator(chosen, self._shared)
+        _routed(task, dict.fromkeys(expansion.sources.keys() - {EXPAND_KWARGS}), mapped=True)
+        if task._expansion_ is not None:
+            raise DefinitionError(
+                f"Task {task.task_id!r} is mapped already. Expand it once, over all of the keys."
+            )
+        task._expansion_, task._fixed_ = expansion, frozenset(fixed) - _MERGED
+        task._link_arguments_()
+        return task
+
+
+class GroupArgument:
+    """What a mapped group's function is given for a parameter: each instance has its own value."""
+
+    def __init__(
+        self, expansion: Expansion, depth: int, name: str, defaults: Mapping[str, Any]
+    ) -> None:
+        self._expansion, self._name, self._defaults = expansion, name, defaults
+        self._depth = depth  # how many mapped groups are around its own
+
+    def resolve(self, context: Context) -> Any:
+        if (item := item_at(context["ti"].item, self._depth)) is None:
+            return None  # in the callback of an instance that had nothing to map over
+        values = {**self._defaults, **self._expansion.arguments(item, _task_context(context))[0]}
+        if self._name not in values:
+            raise TaskFailure(
+                f"This instance's arguments lack {self._name!r}. Add it to each dict."
+            )
+        return values[self._name]
+
+    def _identity_(self) -> Sequence[object]:
+        return self._depth, self._name
+
+    def __bool__(self) -> bool:
+        raise DefinitionError(
+            f"{self._name} has no value until the group's tasks run. Pass it to a task, "
+            "and decide there."
+        )
+
+
+def _task_context(context: Context) -> TaskContext:
+    """The attempt's own context, of which an operator may pass a changed copy to be rendered."""
+    return cast("TaskContext", context if hasattr(context, "assignment") else current.context)
+
+
+class MappedOperator(BaseOperator):
+    """Holds the place of operators that cannot be made until their arguments are known."""
+
+    def __init__(self, operator_class: type[BaseOperator], shared: Mapping[str, Any], /) -> None:
+        self.operator_class = operator_class
+        self.keys_are_parameters = False  # of the function, as under `@task`
+        vars(self)["_redefines_max_memory_"] = operator_class._redefines_max_memory_
+        of_all = _of_all_operators(self)
+        self.partial_kwargs = {k: v for k, v in shared.items() if k not in of_all}
+        for name, setting in SETTINGS.items():
+            if (own := getattr(operator_class, name)) is not setting and hasattr(own, "default"):
+                setattr(self, name, own.default)
+        common: Any = {key: value for key, value in shared.items() if key in of_all}
+        self._default_args_ = common.get("default_args")
+        super().__init__(**common)
+        self.partial_kwargs = _routed(self, self.partial_kwargs)
+
+    @property
+    def task_type(self) -> str:
+        return self.operator_class.__name__
+
+    def _accepted_(self) -> frozenset[str]:
+        return self.operator_class._keywords_
+
+    def _arguments_(self) -> list[object]:
+        return [*super()._arguments_(), self.partial_kwargs]
+
+    def execute(self, context: Context) -> None:
+        raise TaskFailure("A mapped task runs only as its instances.")
+
+    def unmap(self, values: Mapping[str, Any]) -> BaseOperator:
+        arguments = self.partial_kwargs
+        if "op_kwargs" in values:
+            values = {**values, "op_kwargs": arguments.get("op_kwargs", {}) | values["op_kwargs"]}
+        settings = {name: value for name, value in vars(self).items() if name in SETTINGS}
+        given = arguments | dict(values) | {"default_args": self._default_args_}
+        with self._standing_in_():
+            task = self.operator_class(task_id=self.task_id, **given)
+        if "params" in values:
+            settings["params"] = self.params | values["params"]
+        vars(task).update({k: v for k, v in settings.items() if k == "params" or k not in values})
+        task._expansion_ = self._expansion_
+        return task
+
+
+def _of_all_operators(task: BaseOperator) -> frozenset[str]:
+    """The arguments that mean to this task what they mean to any."""
+    return TASK_KEYWORDS - {"max_memory"} if task._redefines_max_memory_ else TASK_KEYWORDS
+
+
+def _routed(task: BaseOperator, values: Mapping[str, Any], mapped: bool = False) -> dict[str, Any]:
+    """As the operator's arguments: keys that are its function's own go into `op_kwargs`."""
+    held = task.partial_kwargs if isinstance(task, MappedOperator) else {}
+    function = held.get("python_callable", getattr(task, "python_callable", None))
+    binding, known = Binding(function) if callable(function) else None, task._accepted_()
+    only_parameters = mapped and getattr(task, "keys_are_parameters", False)
+    routed: dict[str, Any] = {}
+    parameters: dict[str, Any] = {}
+    for key, value in values.items():
+        # A function that names `params` is given the task's, with the instance's merged in.
+        by_name = mapped and not (key == "params" and isinstance(value, Mapping))
+        if binding and (only_parameters or key not in known or (by_name and key in binding.named)):
+            if not binding.accepts(key):
+                hint = did_you_mean(key, binding.named)
+                raise DefinitionError(
+                    f"The function of task {task.task_id!r} has no parameter {key!r}.{hint}"
+                )
+            parameters[key] = value
+        elif key not in known:
+            raise DefinitionError(keywords.no_such_argument(key, task.task_type, known))
+        elif mapped and key in _of_all_operators(task) - _PER_INSTANCE:
+            raise DefinitionError(
+                f"{key} is the same for all instances of a task. Pass it to partial()."
+            )
+        else:
+            routed[key] = value
+    if parameters:
+        routed["op_kwargs"] = (routed.get("op_kwargs") or {}) | parameters
+    return routed
+
+
+def _assign(task: BaseOperator, values: Mapping[str, Any]) -> None:
+    for key, value in _routed(task, values).items():
+        if not hasattr(task, key):
+            raise DefinitionError(
+                f"{key} cannot be set on a task that exists. "
+                f"Write {task.task_type}.partial(...).expand(...)."
+            )
+        setattr(task, key, getattr(task, key) | value if key in _MERGED else value)
+
+
+def set_shared_arguments(task: BaseOperator, /, **shared: Any) -> BaseOperator:
+    """`partial` on a task. It changes the task, since files often drop what it returns."""
+    _assign(task, shared)
+    task._fixed_ |= frozenset(shared)
+    return task
+
+
+def instance_of(task: BaseOperator, item: str, context: TaskContext) -> BaseOperator:
+    """The operator that runs for one item. In a mapped group, that is the task as it stands."""
+    if task._expansion_ is None or (own := item_at(item, -1)) is None:
+        return task
+    values, data = task._expansion_.arguments(own, context)
+    if both := sorted(task._fixed_ & values.keys()):
+        raise TaskFailure(
+            f"{both[0]} is given to both partial() and expand_kwargs(). "
+            "Keep one, or pass strict=False."
+        )
+    values = _routed(task, values, mapped=True)
+    if isinstance(task, MappedOperator):
+        task = task.unmap(values)
+    else:
+        _assign(task, values)
+    if data:
+        shielded = protect_from_rendering(data)
+        for name in vars(task).keys() & fields.field_names(task):
+            vars(task)[name] = map_leaves(vars(task)[name], shielded)
+    return task

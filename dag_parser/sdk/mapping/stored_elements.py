@@ -1,0 +1,326 @@
+"""How an element of a list to map over is stored with its instance, and read back.
+
+An element is stored as an XCom is, if that gives back an equal value of the same type. Any part of
+it that would not come back so, or that holds a secret, is stored as a digest. The instance looks
+for that part in the list that its own import of the DAG file has made.
+"""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from enum import Enum
+from functools import cached_property, reduce
+from typing import TYPE_CHECKING, Any
+
+from dag_parser.sdk.exceptions import PiFlowFail, TaskFailure
+from dag_parser.sdk.xcom import serialization
+from dag_parser.sdk.xcom.serialization import tagged
+from dag_parser.sdk.xcom.xcom_arg import XComArg
+from dag_parser.spec import masking
+from dag_parser.spec.limits import MAX_JSON_DEPTH
+from dag_parser.spec.masking import is_sensitive, name_of_entry, name_of_item
+
+if TYPE_CHECKING:
+    from dag_parser.runtime.context.task_context import TaskContext
+    from dag_parser.sdk.mapping.digests import Digests
+
+DIGEST_BYTES = 100  # about what a digest takes as JSON
+_SEQUENCES = (list, tuple, set, frozenset)
+_LARGEST_INT = 10**600  # Python may be set to refuse longer ones as text
+
+Path = tuple[Any, ...]  # the keys and positions that lead to a part of an element
+
+as_json = json.JSONEncoder(separators=(",", ":")).encode
+
+
+class ElementLost(TaskFailure):
+    """An instance's value is stored as a digest, and the list no longer has it."""
+
+
+class Mismatch(TaskFailure, PiFlowFail):
+    """An instance's stored arguments do not fit what its task is now mapped over."""
+
+
+class _NotInParts(Exception):
+    """The element as a whole must be stored as a digest."""
+
+
+class Elements(list[Any]):
+    """A list to map over."""
+
+    @cached_property
+    def digests(self) -> Digests:
+        """Kept with the list, so that an element is found also after a task has changed it."""
+        from dag_parser.sdk.mapping.digests import Digests
+
+        return Digests()
+
+
+class ElementWriter:
+    """Turns a list's elements into JSON of at most about `allowance` bytes each."""
+
+    def __init__(self, elements: Elements, name: str, allowance: int, context: TaskContext) -> None:
+        self._elements, self._allowance, self._context = elements, allowance, context
+        self._is_secret = is_sensitive(name)
+        self._holds_secret = masking.detector()
+        self._leaves: dict[int, tuple[Any, int]] = {}  # by id: the JSON form, and its size
+        self._is_common: dict[Path, bool] = {}
+        self._position = self._room = 0
+
+    def stored(self, position: int) -> str:
+        self._position, self._room = position, self._allowance
+        try:
+            text = as_json(self._plain(self._elements[position], self._is_secret, ()))
+        except _NotInParts:
+            return self.digested(position)
+        return text if len(text) <= self._allowance else self.digested(position)
+
+    def digested(self, position: int, hint: int | None = None) -> str:
+        """With nothing of the element in clear. The search for it starts at the position `hint`."""
+        digest = self._elements.digests.of(self._elements[position])
+        value = [_signed(digest.value, self._context), position if hint is None else hint]
+        if not digest.is_complete:
+            value += [len(self._elements), self._counts[digest.value] == 1]
+        # An outline that two elements share identifies neither. A `hint` comes with no others.
+        if digest.outline != digest.value and hint is None and self._outlines[digest.outline] == 1:
+            return as_json(tagged("outline", [_signed(digest.outline, self._context), *value]))
+        return as_json(tagged("digest", value))
+
+    @cached_property
+    def _counts(self) -> Mapping[bytes, int]:
+        return Counter(self._elements.digests.of(each).value for each in self._elements)
+
+    @cached_property
+    def _outlines(self) -> Mapping[bytes, int]:
+        return Counter(self._elements.digests.of(each).outline for each in self._elements)
+
+    def _plain(self, value: Any, is_secret: bool, path: Path) -> Any:
+        kind = type(value)
+        self._take(1 + len(value) if kind in (str, dict, *_SEQUENCES) else 1)
+        if len(path) > MAX_JSON_DEPTH:
+            raise _NotInParts
+        if value is None or kind is bool:
+            return value
+        if kind is XComArg:
+            return tagged("xcom", [value.operator.task_id, value.key])
+        if kind is dict or kind in _SEQUENCES:
+            keys: Sequence[Any] = range(len(value))
+            if kind is dict:
+                keys = [self._plain(key, is_secret, (*path, None)) for key in value]
+            parts = [
+                self._plain(part, is_secret or is_sensitive(name), (*path, key))
+                for key, (name, part) in zip(keys, _named_parts(value), strict=True)
+            ]
+            if kind is not dict:
+                return parts if kind is list else tagged(kind.__name__, parts)
+            pairs = list(zip(keys, parts, strict=True))
+            is_json = all(type(key) is str and key != serialization.TAG for key in keys)
+            return dict(pairs) if is_json else tagged("dict", pairs)
+        if kind is str and (is_secret or self._holds_secret(value)):
+            return self._secret(value, path)
+        if is_secret:
+            return self._digest(value)
+        if kind is str:
+            return value
+        if kind is float or (kind is int and abs(value) < _LARGEST_INT):
+            return self._digest(value) if self._holds_secret(str(value)) else value
+        if kind.__name__ == "PosixPath" and kind.__module__.startswith("pathlib"):
+            # What `_as_xcom` would give, but several times sooner: long lists are often of paths.
+            text = str(value)
+            return self._digest(value) if self._holds_secret(text) else tagged("path", text)
+        if id(value) not in self._leaves:
+            self._leaves[id(value)] = self._as_xcom(value)
+        plain, size = self._leaves[id(value)]
+        self._take(size)
+        return self._digest(value) if plain is None else plain
+
+    def _secret(self, text: str, path: Path) -> Any:
+        """One that all elements have in the same place tells none apart, so it may be renewed."""
+        digest = self._digest(text)
+        if len(self._elements) == 1 or not all(type(step) in (str, int) for step in path):
+            return digest
+        if path not in self._is_common:
+            self._is_common[path] = _common_text(self._elements, path) == text
+        return tagged("common", [path, *digest["value"]]) if self._is_common[path] else digest
+
+    def _take(self, size: int) -> None:
+        self._room -= size
+        if self._room < 0:
+            raise _NotInParts
+
+    def _as_xcom(self, value: Any) -> tuple[Any, int]:
+        """The JSON form and its size; or None, if the value must be stored as a digest."""
+        try:
+            text = serialization.encode(value, "An element")
+            copy = serialization.decode(text)
+            if type(copy) is not type(value) or (copy == value) is not True:
+                return None, 0
+            digests = self._elements.digests
+            if digests.of(copy) != digests.of(value) or self._hides_secret(value):
+                return None, 0
+        except Exception:  # a class's own methods may raise anything
+            return None, 0
+        if isinstance(value, Enum) and value.name in type(value).__members__:
+            text = as_json(serialization.by_name(value))  # `auto()` numbers members by position
+        return (None, 0) if self._holds_secret(text) else (json.loads(text), len(text))
+
+    def _hides_secret(self, value: Any) -> bool:
+        """Whether a field or a key of it, at any depth, has a sensitive name or a secret."""
+        if isinstance(value, bytes):
+            value = value.decode(errors="replace")
+        if isinstance(value, str):
+            return self._holds_secret(value)
+        if isinstance(value, Mapping) and any(map(self._hides_secret, value)):
+            return True
+        return any(
+            (is_sensitive(name) and not isinstance(part, bool | None)) or self._hides_secret(part)
+            for name, part in _named_parts(value)
+        )
+
+    def _digest(self, part: Any) -> Any:
+        digest = self._elements.digests.of(part)
+        if not digest.is_complete or digest.outline != digest.value:
+            raise _NotInParts  # since the rest of its element must help to identify it
+        self._take(DIGEST_BYTES // 2)
+        return tagged("digest", [_signed(digest.value, self._context), self._position])
+
+
+def _named_parts(value: Any) -> list[tuple[str, Any]]:
+    """What a container or a record holds, each with its key or field name, if it has one."""
+    if isinstance(value, Mapping):
+        return [(name_of_entry(value, key), part) for key, part in value.items()]
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        return list(zip(value._fields, value, strict=True))
+    if isinstance(value, tuple) and len(value) == 2 and isinstance(value[0], str):
+        return [("", value[0]), value]  # as an item of a dict is
+    if isinstance(value, _SEQUENCES):
+        parts = list(value)
+        return [(name_of_item(parts, position), part) for position, part in enumerate(parts)]
+    return [("", part) for part in serialization.stored_parts(value)]
+
+
+def _common_text(elements: Sequence[Any], path: Sequence[Any]) -> str | None:
+    """The text that every element has at the path, if there is one."""
+    try:
+        (text,) = {reduce(_step, path, element) for element in elements}
+    except (LookupError, TypeError, ValueError):
+        return None
+    return text if type(text) is str else None
+
+
+def _step(container: Any, step: Any) -> Any:
+    """Only into plain containers, since reading a `defaultdict` would change it."""
+    return container[step] if type(container) in (dict, list, tuple) else None
+
+
+def _signed(digest: bytes, context: TaskContext) -> str:
+    """With a key that the database lacks, so that a secret cannot be found by trying values."""
+    from hashlib import blake2b
+
+    salt = ascii((context.run.dag_id, context.run.run_id)).encode()
+    return blake2b(salt + digest, digest_size=16, key=context.digest_key).hexdigest()
+
+
+class ElementReader:
+    """Makes a stored element again. `source` gives the list as it is now, if that is needed."""
+
+    def __init__(self, source: Callable[[], Elements], what: str, context: TaskContext) -> None:
+        self._source, self._what, self._context = source, what, context
+        self._seen: dict[str, Any] = {}  # the parts that the search has passed, by digest
+        self._unseen: Iterator[Any] | None = None
+        self._is_renewed = False
+
+    def element(self, stored: Any) -> Any:
+        if not isinstance(stored, dict | list):
+            return stored
+        readers = {
+            "digest": lambda value: self._found(*value),
+            "outline": lambda value: self._found_by_outline(*value),
+            "common": lambda value: self._found_or_renewed(*value),
+            "xcom": self._xcom,
+        }
+        element = serialization.decode(as_json(stored), readers)
+        if self._is_renewed and self._digest(element) not in map(self._digest, self._elements):
+            raise self._lost()  # the secret may now be that of other elements
+        return element
+
+    @cached_property
+    def _elements(self) -> Elements:
+        return self._source()
+
+    def _digest(self, value: Any) -> str:
+        return _signed(self._elements.digests.of(value).value, self._context)
+
+    def _xcom(self, name: list[str]) -> XComArg:
+        task_id, key = name
+        if task_id not in self._context.dag.task_dict:
+            raise Mismatch(
+                f"This instance's element is the result of task {task_id!r}, which the DAG no "
+                "longer has. Clear the whole task, to expand it anew."
+            )
+        return XComArg(self._context.dag.task_dict[task_id], key)
+
+    def _found(self, digest: str, position: int, *incomplete: Any) -> Any:
+        if incomplete:
+            return self._found_by_incomplete(digest, position, *incomplete)
+        self._unseen = self._unseen or _parts_near(self._elements, position)
+        if digest in self._seen:
+            return self._seen[digest]
+        for part in self._unseen:
+            self._seen.setdefault(self._digest(part), part)
+            if digest in self._seen:
+                return part
+        raise self._lost()
+
+    def _found_by_incomplete(self, digest: str, position: int, length: int, is_unique: bool) -> Any:
+        """Elements with the same incomplete digest may differ, so a match must be beyond doubt."""
+        elements = self._elements
+        if position < len(elements) == length and self._digest(elements[position]) == digest:
+            return elements[position]
+        matches = [each for each in elements if self._digest(each) == digest]
+        if is_unique and len(matches) == 1:
+            return matches[0]
+        raise self._lost()
+
+    def _found_or_renewed(self, path: list[Any], digest: str, position: int) -> Any:
+        if (text := _common_text(self._elements, path)) is None:
+            return self._found(digest, position)
+        self._is_renewed |= self._digest(text) != digest
+        return text
+
+    def _found_by_outline(self, outline: str, *exact: Any) -> Any:
+        """The same value if there is one, or else the only element with that outline."""
+        with suppress(ElementLost):
+            return self._found(*exact)
+        digests, context = self._elements.digests, self._context
+        matches = [e for e in self._elements if _signed(digests.of(e).outline, context) == outline]
+        if len(matches) != 1:
+            raise self._lost()
+        return matches[0]
+
+    def _lost(self) -> ElementLost:
+        return ElementLost(
+            f"This instance's element is no longer in {self._what}, or has changed. Only its "
+            "digest is stored, since it holds a secret, is large, is kept by an XCom back end, or "
+            "is not plain data. Clear the whole task to expand it anew, or map over names and look "
+            "each value up in the task."
+        )
+
+
+def _parts_near(elements: Sequence[Any], position: int) -> Iterator[Any]:
+    """All elements and what their containers hold, starting where a moved one is likely to be."""
+    seen: set[int] = set()
+    for step in range(len(elements)):
+        for index in (position - step, position + step, step):
+            waiting = [elements[index]] if 0 <= index < len(elements) else []
+            while waiting:
+                if id(part := waiting.pop()) not in seen:
+                    seen.add(id(part))
+                    yield part
+                    if type(part) is dict:
+                        waiting += [*part, *part.values()]
+                    elif type(part) in _SEQUENCES:
+                        waiting += part

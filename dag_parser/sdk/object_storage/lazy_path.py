@@ -1,0 +1,17 @@
+"""`ObjectStoragePath`, which costs a DAG file nothing until one is made."""
+
+from typing import Any
+
+
+class _Lazy(type):
+    def __instancecheck__(cls, instance: object) -> bool:
+        return type(instance).__module__ == f"{__package__}.path"
+
+
+class ObjectStoragePath(metaclass=_Lazy):
+    """A `pathlib`-like path on any file system of fsspec: `file://`, `s3://conn_id@bucket/key`."""
+
+    def __new__(cls, *parts: Any, conn_id: str | None = None, **options: Any) -> Any:
+        from dag_parser.sdk.object_storage.path import storage_path
+
+        return storage_path(parts, conn_id, options)

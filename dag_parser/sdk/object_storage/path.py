@@ -1,0 +1,157 @@
+"""Paths on universal_pathlib, with the additions of Airflow's."""
+
+import shutil
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from typing import Any, ClassVar, Self
+from urllib.parse import urlsplit
+
+import fsspec  # type: ignore[import-untyped]
+from upath import UPath
+
+from dag_parser.sdk import current
+from dag_parser.sdk.stored_values.connections import Connection
+from dag_parser.sdk.stored_values.lookup import NotFound
+
+try:
+    from upath.extensions import ProxyUPath
+except ImportError:
+    from dag_parser.sdk.object_storage.upath_proxy import ProxyUPath  # type: ignore[assignment]
+
+
+class ObjectStoragePath(ProxyUPath):
+    conn_id: ClassVar[str | None] = None
+    _late: ClassVar["_LateFileSystem | None"] = None
+
+    @classmethod
+    def _from_upath(cls, path: Any, /) -> Self:
+        if cls._late:
+            path._fs_cached = cls._late  # where a path keeps its file system
+        return super()._from_upath(path)
+
+    @property
+    def fs(self) -> Any:
+        return self._late.made if self._late else self.__wrapped__.fs
+
+    @property
+    def bucket(self) -> str:
+        return urlsplit(str(self)).netloc
+
+    container = bucket
+
+    @property
+    def key(self) -> str:
+        return self.path.lstrip("/").removeprefix(self.bucket).lstrip("/")
+
+    @property
+    def namespace(self) -> str:
+        return f"{self.protocol}://{self.bucket}" if self.bucket else self.protocol
+
+    def size(self) -> int:
+        return int(self.fs.size(self.path))
+
+    def checksum(self) -> int:
+        return int(self.fs.checksum(self.path))
+
+    def ukey(self) -> str:
+        return str(self.fs.ukey(self.path))
+
+    def sign(self, expiration: int = 100, **options: Any) -> str:
+        """A URL that gives access for that many seconds."""
+        return str(self.fs.sign(self.path, expiration=expiration, **options))
+
+    def read_block(self, offset: int, length: int, delimiter: bytes | None = None) -> bytes:
+        return bytes(self.fs.read_block(self.path, offset, length, delimiter))
+
+    def copy(self, dst: Any, recursive: bool = False) -> Self:  # type: ignore[override]
+        """A file copied to a folder goes into it. Either end may be on any file system."""
+        target: Any = storage_path([dst], None, {})
+        if self.is_dir():
+            if not recursive:
+                raise IsADirectoryError(f"{self} is a folder. Pass recursive=True.")
+            children = list(self.iterdir())
+            target.mkdir(parents=True, exist_ok=True)
+            for child in children:
+                child.copy(target / child.name, recursive)
+        else:
+            target = target / self.name if target.is_dir() else target
+            if str(target) == str(self):
+                raise shutil.SameFileError(f"{self} cannot be copied onto itself.")
+            with self.open("rb") as source, target.open("wb") as sink:
+                shutil.copyfileobj(source, sink)
+        copied: Self = target
+        return copied
+
+    def move(self, path: Any, recursive: bool = False) -> Self:  # type: ignore[override]
+        moved = self.copy(path, recursive)
+        self.fs.rm(self.path, recursive=recursive)
+        return moved
+
+
+@lru_cache(maxsize=256)
+def _class_for(conn_id: str | None, late: "_LateFileSystem | None") -> type[ObjectStoragePath]:
+    """Paths that derive from a path have its class, and so keep its connection."""
+    names = {"conn_id": conn_id, "_late": late, "__module__": __name__}
+    return type(ObjectStoragePath.__name__, (ObjectStoragePath,), names)
+
+
+def storage_path(
+    parts: Sequence[Any], conn_id: str | None, options: Mapping[str, Any]
+) -> ObjectStoragePath:
+    first, *rest = parts or ["."]
+    if isinstance(first, ObjectStoragePath) and not (conn_id or options):
+        return first.joinpath(*rest)
+    scheme, separator, location = str(first).partition("://")
+    if separator and "@" in location.partition("/")[0].partition(":")[0]:
+        named, _, location = location.partition("@")
+        conn_id = conn_id or named
+    text = scheme + separator + location
+    protocol = options.get("protocol") or (scheme if separator else "file")
+    if protocol in ("file", "local") or current.dialect_of("") == "dagbeat":
+        path = UPath(
+            text, *rest, **{"protocol": protocol, **_settings(conn_id, protocol), **options}
+        )
+        return _class_for(conn_id, None)._from_upath(path)
+    path = UPath(text, *rest, **{"protocol": protocol, **options})
+    return _class_for(conn_id, _LateFileSystem(path, conn_id))._from_upath(path)
+
+
+class _LateFileSystem:
+    """In Airflow's files: an installed provider's file system, if one has the path's scheme.
+
+    It is made at its first use, since a provider may sign in to its cloud for it.
+    """
+
+    def __init__(self, path: UPath, conn_id: str | None) -> None:
+        self._protocol, self._options = path.protocol, dict(path.storage_options)
+        self._conn_id = conn_id
+
+    @cached_property
+    def made(self) -> Any:
+        from dag_parser.airflow_compat.providers.registry import filesystem_factory
+
+        protocol, options, conn_id = self._protocol, self._options, self._conn_id
+        if factory := filesystem_factory(protocol):
+            return factory(conn_id, options) if options else factory(conn_id)
+        return fsspec.filesystem(protocol, **{**_settings(conn_id, protocol), **options})
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "made" or name.startswith("__"):
+            raise AttributeError(name)
+        return getattr(self.made, name)
+
+
+def _settings(conn_id: str | None, protocol: str) -> dict[str, Any]:
+    # Without its connection, a cloud's library looks for credentials in the environment.
+    with suppress(NotFound):
+        if conn_id and protocol not in ("file", "local"):
+            connection = Connection.get(conn_id)
+            settings = connection.extra_dejson
+            if region := settings.pop("region_name", None):
+                settings["client_kwargs"] = {"region_name": region}
+            if connection.login:
+                names = ("key", "secret") if protocol == "s3" else ("username", "password")
+                settings.update(zip(names, (connection.login, connection.password), strict=True))
+            return settings
+    return {}

@@ -1,0 +1,122 @@
+"""Tasks that decide which of those after them run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from dag_parser.sdk.context import Context, get_current_context
+from dag_parser.sdk.definition import checks
+from dag_parser.sdk.exceptions import TaskFailure
+from dag_parser.sdk.graph.edges import linkable_list
+from dag_parser.sdk.graph.task_graph import reachable
+from dag_parser.sdk.graph.task_groups import root_of
+from dag_parser.sdk.operators.external_python.operators import (
+    ExternalPythonOperator,
+    PythonVirtualenvOperator,
+)
+from dag_parser.sdk.operators.python import PythonOperator
+from dag_parser.sdk.tasks.base_operator import BaseOperator
+from dag_parser.spec.errors import did_you_mean
+
+Choice = str | Iterable[str] | None
+_MOST_SHOWN = 10
+
+
+def _rule_out(tasks: Iterable[BaseOperator]) -> None:
+    running = get_current_context()["task"]
+    names = sorted(task.task_id for task in tasks)
+    if names:
+        more = f" and {len(names) - _MOST_SHOWN:,} more" if names[_MOST_SHOWN:] else ""
+        print(f"Skipping {', '.join(names[:_MOST_SHOWN])}{more}.")
+    running._skips_ = (*running._skips_, *names)
+
+
+class SkipMixin:
+    """For an operator that skips others. The skips take effect once it has succeeded."""
+
+    def skip(self, *positional: Any, tasks: Any = None, **run: Any) -> None:
+        """As `skip(ti, tasks)`, or as `skip(dag_run, execution_date, tasks)`."""
+        chosen = linkable_list(positional[:3][-1] if tasks is None else tasks)
+        _rule_out(task for item in chosen for task in item._entries_())
+
+    def skip_all_except(self, ti: Any, branch_task_ids: Choice) -> None:
+        """Skips the tasks right after it, but for the chosen ones and those that they lead to."""
+        task: BaseOperator = ti.task
+        followed = _chosen(task, branch_task_ids)
+        followed |= reachable(ti.task.dag.graph.downstream, followed)
+        others = (child for child in task.downstream_list if child.task_id not in followed)
+        _rule_out(child for child in others if not child.is_teardown)
+
+
+def _chosen(task: BaseOperator, choice: object) -> set[str]:
+    assert task.dag
+    many = isinstance(choice, Iterable) and not isinstance(choice, str)
+    names: list[Any] = [] if choice is None else list(choice) if many else [choice]  # type: ignore[call-overload]
+    groups, chosen = root_of(task.dag).all_groups, set()
+    for name in names:
+        if not isinstance(name, str):
+            raise checks.wrong("A branch's choice", choice, "a task id, a list of them or None")
+        if name in task.dag.task_dict:
+            chosen.add(name)
+        elif name in groups:
+            chosen.update(root.task_id for root in groups[name].get_roots())
+        else:
+            after = sorted(task.downstream_task_ids)
+            raise TaskFailure(
+                f"The branch chose {name!r}, but DAG {task.dag_id!r} has no such task."
+                f"{did_you_mean(name, after)} Return one of {after[:_MOST_SHOWN]}, or None."
+            )
+    return chosen
+
+
+class BranchMixIn(SkipMixin):
+    def do_branch(self, context: Context, branches_to_execute: Choice) -> Choice:
+        choice = branches_to_execute
+        if isinstance(choice, Iterable) and not isinstance(choice, str):
+            choice = list(choice)
+        self.skip_all_except(context["ti"], choice)
+        return choice
+
+
+class BaseBranchOperator(BaseOperator, BranchMixIn):
+    """Subclass it and write `choose_branch(self, context)`."""
+
+    def choose_branch(self, context: Context) -> Choice:
+        raise TaskFailure(f"{self.task_type} has no choose_branch(self, context). Write one.")
+
+    def execute(self, context: Context) -> Choice:
+        return self.do_branch(context, self.choose_branch(context))
+
+
+class BranchPythonOperator(PythonOperator, BranchMixIn):
+    """Its function returns the id of a task or group to follow, a list of them, or None."""
+
+    def execute(self, context: Context) -> Choice:
+        return self.do_branch(context, super().execute(context))
+
+
+class BranchPythonVirtualenvOperator(BranchPythonOperator, PythonVirtualenvOperator):
+    pass
+
+
+class BranchExternalPythonOperator(BranchPythonOperator, ExternalPythonOperator):
+    pass
+
+
+class ShortCircuitOperator(PythonOperator, SkipMixin):
+    """If its function returns something false, all tasks below it but teardowns are skipped."""
+
+    def __init__(self, *, ignore_downstream_trigger_rules: bool = True, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.ignore_downstream_trigger_rules = checks.flag(
+            "ignore_downstream_trigger_rules", ignore_downstream_trigger_rules
+        )
+
+    def execute(self, context: Context) -> Any:
+        value = super().execute(context)
+        if not value:
+            everything = self.ignore_downstream_trigger_rules
+            below = self.get_flat_relatives() if everything else self.downstream_list
+            _rule_out(task for task in below if not task.is_teardown)
+        return value

@@ -1,0 +1,113 @@
+"""A task that calls a function."""
+
+import sys
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from types import CoroutineType, ModuleType
+from typing import Any, ClassVar, Unpack
+
+from dag_parser.sdk.binding import Binding
+from dag_parser.sdk.context import Context
+from dag_parser.sdk.datasets import run_generator
+from dag_parser.sdk.definition import checks
+from dag_parser.sdk.definition.source_locations import LocatedError
+from dag_parser.sdk.tasks import arguments
+from dag_parser.sdk.tasks.arguments import TaskArguments
+from dag_parser.sdk.tasks.base_operator import BaseOperator
+from dag_parser.sdk.xcom.xcom_arg import or_resolved_later
+from dag_parser.spec.errors import did_you_mean
+
+
+class PythonOperator(BaseOperator):
+    """Calls `python_callable`. Parameters that `op_args` and `op_kwargs` leave unfilled are taken
+    from the context by name, so `provide_context` is never needed."""
+
+    template_fields: Sequence[str] = ("op_args", "op_kwargs", "templates_dict")
+    # Tasks in a row often share a function, whose signature is slow to read.
+    _last_binding_: ClassVar[Binding | None] = None
+    _find_function_: Callable[[], Callable[..., Any]] | None = None  # while only its name is known
+
+    def __init__(
+        self,
+        *,
+        python_callable: Callable[..., Any] | str,
+        op_args: Iterable[Any] | None = None,
+        op_kwargs: Mapping[str, Any] | None = None,
+        templates_dict: Mapping[str, Any] | None = None,
+        templates_exts: Sequence[str] | None = None,
+        show_return_value_in_logs: bool = False,
+        provide_context: bool = True,
+        **kwargs: Unpack[TaskArguments],
+    ) -> None:
+        super().__init__(**kwargs)
+        self.python_callable = python_callable
+        self.op_args = or_resolved_later(_arguments)("op_args", op_args)
+        self.op_kwargs = or_resolved_later(checks.named_values)("op_kwargs", op_kwargs)
+        self.templates_dict = or_resolved_later(checks.optional(checks.named_values))(
+            "templates_dict", templates_dict
+        )
+        if templates_exts:
+            self.template_ext = templates_exts
+        self.show_return_value_in_logs = checks.flag(
+            "show_return_value_in_logs", show_return_value_in_logs
+        )
+
+    @property
+    def python_callable(self) -> Callable[..., Any]:
+        if self._find_function_:
+            self.python_callable = self._find_function_()
+        return self._binding_.function
+
+    @python_callable.setter
+    def python_callable(self, function: Callable[..., Any] | str) -> None:
+        if isinstance(function, str) and self.dag and self.dag.dialect_name == "dagbeat":
+            self._find_function_ = function_finder(self, function)
+            return
+        vars(self).pop("_find_function_", None)
+        if not (last := PythonOperator._last_binding_) or last.function is not function:
+            last = Binding(arguments.function("python_callable", function))
+        self._binding_ = PythonOperator._last_binding_ = last
+
+    def execute(self, context: Context) -> Any:
+        context["templates_dict"] = self.templates_dict
+        if self._find_function_:
+            self.python_callable = self._find_function_()
+        value = run_generator(self._binding_.call(self.op_args, self.op_kwargs, context), context)
+        if isinstance(value, CoroutineType):
+            import asyncio
+
+            value = asyncio.run(value)
+        if self.show_return_value_in_logs:
+            print(f"Returned {value!r}")
+        return value
+
+
+def function_finder(task: BaseOperator, name: str) -> Callable[[], Callable[..., Any]]:
+    """What gives the top-level function of that name in the task's file, or else its DAG's.
+
+    The function may be defined further down, and the name may later be reused for the task.
+    """
+    files = task._location_.file, task.dag.fileloc if task.dag else ""
+    modules = [vars(m) for m in list(sys.modules.values()) if type(m) is ModuleType]
+    names = ChainMap(*(m for file in files for m in modules[::-1] if m.get("__file__") == file))
+    early = names.get(name)
+
+    def find() -> Callable[..., Any]:
+        found: object = early if callable(early) else names.get(name)
+        if not callable(found):
+            hint = did_you_mean(name, [key for key, value in names.items() if callable(value)])
+            raise LocatedError(
+                f"The python_callable of task {task.task_id!r} is {name!r}, but its file has no "
+                f"top-level function of that name.{hint} Define one, or pass the function itself, "
+                "without quotes.",
+                *task._location_,
+            )
+        return found
+
+    return find
+
+
+def _arguments(name: str, value: object) -> list[Any]:
+    if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable | None):
+        raise checks.wrong(name, value, "a list of arguments")
+    return [] if value is None else list(value)

@@ -1,0 +1,169 @@
+"""Params: values that a run's conf may replace, and the rules that they must meet."""
+
+import copy
+import json
+from collections.abc import ItemsView, Iterable, Iterator, Mapping, MutableMapping, Sequence
+from datetime import date
+from enum import Enum
+from typing import Any
+
+from dag_parser.sdk.definition import checks
+from dag_parser.sdk.definition.source_locations import user_location
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.json_values import to_json
+from dag_parser.spec.limits import MAX_CONF_BYTES
+
+CALLBACKS = "_callbacks"  # notifiers given as data, and so no param
+
+
+class Unset(Enum):
+    UNSET = "unset"
+
+
+UNSET = Unset.UNSET
+
+_FORMATS = {"date": "date", "datetime": "date-time"}
+_TYPES = {
+    "str": "string",
+    "int": "integer",
+    "float": "number",
+    "bool": "boolean",
+    "list": "array",
+    "dict": "object",
+}
+
+
+class Param:
+    """A default, and rules for the values that replace it. Any JSON Schema keyword is a rule."""
+
+    def __init__(
+        self,
+        default: Any = UNSET,
+        description: str | None = None,
+        *,
+        type: str | Sequence[str] | None = None,
+        required: bool | Sequence[str] | None = None,
+        enum: Iterable[Any] | None = None,
+        minimum: float | None = None,
+        maximum: float | None = None,
+        min_length: int | None = None,
+        max_length: int | None = None,
+        pattern: str | None = None,
+        schema: Mapping[str, Any] | None = None,
+        **keywords: Any,
+    ) -> None:
+        self.place = user_location()
+        self.default = default.isoformat() if isinstance(default, date) else default
+        self.description = description
+        self.required = required if isinstance(required, bool) else None
+        unit = "Items" if type == "array" else "Length"
+        named = {
+            # A list is JSON Schema's own `required`: the keys that an object must have.
+            "required": None if isinstance(required, bool) else required,
+            "enum": None if enum is None else _choices(enum),
+            "minimum": minimum,
+            "maximum": maximum,
+            f"min{unit}": min_length,
+            f"max{unit}": max_length,
+            "pattern": pattern,
+            "description": description,
+        }
+        rules = checks.named_values("schema", schema) | _typed(type) | keywords
+        rules |= {name: rule for name, rule in named.items() if rule is not None}
+        self.schema: dict[str, Any] = json.loads(to_json(rules, "A Param's rules", MAX_CONF_BYTES))
+        to_json(self.value, "A Param's default", MAX_CONF_BYTES)
+
+    @property
+    def value(self) -> Any:
+        return None if self.default is UNSET else self.default
+
+    @property
+    def has_value(self) -> bool:
+        return self.value is not None
+
+    def __repr__(self) -> str:
+        return f"Param({self.value!r})"
+
+
+def _choices(enum: Iterable[Any]) -> list[Any]:
+    if isinstance(enum, str) or not isinstance(enum, Iterable):
+        raise checks.wrong("enum", enum, "a list of values")
+    return sorted(enum, key=repr) if isinstance(enum, set | frozenset) else list(enum)
+
+
+def _typed(given: object) -> dict[str, Any]:
+    if given is None:
+        return {}
+    listed = given if isinstance(given, list | tuple) else [given]
+    names = [str(getattr(name, "__name__", name)).strip().lower() for name in listed]
+    types = list(dict.fromkeys("string" if n in _FORMATS else _TYPES.get(n, n) for n in names))
+    rules = {"type": types[0] if len(types) == 1 else types}
+    return rules | next(({"format": _FORMATS[n]} for n in names if n in _FORMATS), {})
+
+
+class ParamsDict(MutableMapping[str, Any]):
+    """A key gives a `Param`'s default, while `items()` gives the `Param` itself."""
+
+    def __init__(self, dict_obj: Mapping[str, Any] | None = None) -> None:
+        self._entries = checks.named_values("params", dict_obj)
+
+    def __getitem__(self, name: str) -> Any:
+        return _default_of(self._entries[name])
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        if isinstance(known := self._entries.get(name), Param) and not isinstance(value, Param):
+            known = copy.copy(known)
+            known.default, value = value, known
+        self._entries[name] = value
+
+    def __delitem__(self, name: str) -> None:
+        del self._entries[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __or__(self, other: Mapping[str, Any]) -> dict[str, Any]:
+        return self._entries | dict(other.items())
+
+    def items(self) -> ItemsView[str, Any]:
+        return self._entries.items()
+
+    def get_param(self, name: str) -> Param:
+        entry = self._entries[name]
+        return entry if isinstance(entry, Param) else Param(entry)
+
+    def dump(self) -> dict[str, Any]:
+        return defaults_of(self)
+
+    def __repr__(self) -> str:
+        return repr(self.dump())
+
+
+def defaults_of(params: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: _default_of(entry) for name, entry in params.items() if name != CALLBACKS}
+
+
+def _default_of(entry: Any) -> Any:
+    return entry.value if isinstance(entry, Param) else entry
+
+
+class DagParam:
+    """Stands in a task's arguments for the value that a param has in the run."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def resolve(self, context: Mapping[str, Any]) -> Any:
+        params = context["params"]
+        if self.name not in params:
+            raise DefinitionError(f"the param {self.name!r} has no value. Give it in the conf.")
+        return params[self.name]
+
+    def __str__(self) -> str:
+        return f"{{{{ params[{self.name!r}] }}}}"
+
+    def __repr__(self) -> str:
+        return f"DagParam({self.name!r})"

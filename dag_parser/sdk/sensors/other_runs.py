@@ -1,0 +1,109 @@
+"""What the tasks that watch other DAGs share: finding runs, and the names of states."""
+
+from collections.abc import Collection, Iterable
+from datetime import date, datetime
+
+from msgspec.structs import replace
+
+from dag_parser.sdk import current
+from dag_parser.sdk.definition import checks
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.task_requests import FindRuns, RunView, Supervisor, TaskView
+
+States = Iterable[str] | str | None
+When = datetime | date | str | None
+
+RUN_STATES = ("queued", "running", "success", "failed", "cancelled")
+TASK_STATES = (*RUN_STATES, "pending", "retrying", "waiting", "skipped", "upstream_failed")
+_OTHER_NAMES = {
+    "none": "pending",
+    "scheduled": "queued",
+    "up_for_retry": "retrying",
+    "restarting": "retrying",
+    "up_for_reschedule": "waiting",
+    "deferred": "waiting",
+    "removed": "cancelled",
+    "shutdown": "cancelled",
+}
+_AIRFLOW_NAMES = {
+    "pending": None,
+    "retrying": "up_for_retry",
+    "waiting": "deferred",
+    "cancelled": "failed",
+}
+EARLIEST = datetime.fromisoformat("0001-01-02T00:00Z")
+LATEST = datetime.fromisoformat("9999-12-30T00:00Z")
+RUNS_PER_PAGE = 1_000
+_MOST_OF_ONE_DATE = 10_000  # the most that the scheduler gives in one answer
+
+
+def airflow_state(state: str) -> str | None:
+    return _AIRFLOW_NAMES.get(state, state)
+
+
+def find(
+    dag_id: str,
+    run_ids: Collection[str] | None,
+    dates: Collection[datetime] | None,
+    with_tasks: bool = False,
+) -> list[RunView]:
+    """The DAG's runs that have one of these ids and one of these dates. None stands for any."""
+    if current.supervisor is None:
+        raise DefinitionError("Only a task or a trigger can ask the scheduler about runs.")
+    questions = [
+        FindRuns(dag_id=dag_id, run_id=each, with_tasks=with_tasks) for each in run_ids or ()
+    ] or [FindRuns(dag_id=dag_id, dated=(d, d), with_tasks=with_tasks) for d in dates or ()]
+    if not questions:
+        return all_runs(current.supervisor, FindRuns(dag_id=dag_id, with_tasks=with_tasks))
+    runs = (run for question in questions for run in current.supervisor.ask(question) or ())
+    return [run for run in runs if not dates or run.logical_date in dates]
+
+
+def all_runs(supervisor: Supervisor, question: FindRuns) -> list[RunView]:
+    """All that match, oldest first. It asks page by page, backwards."""
+    (first, last), found = question.dated or (EARLIEST, LATEST), dict[int, RunView]()
+    limit = RUNS_PER_PAGE
+    while True:
+        page = supervisor.ask(replace(question, dated=(first, last), limit=limit)) or []
+        found |= {view.number: view for view in page}
+        if len(page) < limit:
+            return sorted(found.values(), key=lambda view: (view.logical_date, view.number))
+        if page[0].logical_date != last:
+            last, limit = (
+                page[0].logical_date,
+                RUNS_PER_PAGE,
+            )  # pages overlap, since runs may share a date
+        elif limit == RUNS_PER_PAGE:
+            limit = _MOST_OF_ONE_DATE
+        else:
+            raise DefinitionError(f"{limit:,} runs or more have the date {last}. Give a run_id.")
+
+
+def tasks_of(run: RunView, task_ids: Collection[str] | None, group: str | None) -> list[TaskView]:
+    """Those with one of these ids or in this group; with neither, all."""
+    return [
+        task
+        for task in run.tasks
+        if not (task_ids or group)
+        or task.task_id in (task_ids or ())
+        or (group and task.is_in(group))
+    ]
+
+
+def states(name: str, given: States, known: tuple[str, ...]) -> list[str]:
+    """In the scheduler's own words."""
+    if not isinstance(given, Iterable | None):
+        raise checks.wrong(name, given, "a list of states")
+    listed = [given] if isinstance(given, str) else given or ()
+    words = (str(getattr(state, "value", state)).strip().lower() for state in listed)
+    return [checks.choice(name, _OTHER_NAMES.get(word, word), known) for word in words]
+
+
+def is_among(state: str, wanted: list[str]) -> bool:
+    """Airflow has no "cancelled": what a person stops there has failed."""
+    return state in wanted or (state == "cancelled" and "failed" in wanted)
+
+
+def at_most_one(**arguments: object) -> None:
+    if len(given := [name for name, value in arguments.items() if value is not None]) > 1:
+        raise DefinitionError(f"{' and '.join(given)} cannot be used together. Keep one.")

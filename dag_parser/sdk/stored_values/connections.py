@@ -1,0 +1,199 @@
+"""How to reach another system, and the base of the hooks that do."""
+
+import json
+import os
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self, cast
+
+from msgspec import structs
+
+from dag_parser.sdk.orm_columns import HasColumns
+from dag_parser.sdk.stored_values import lookup
+from dag_parser.sdk.stored_values.secrets import Secret
+from dag_parser.spec import connections
+from dag_parser.spec.connections import ConnectionInfo
+from dag_parser.spec.masking import mask_secret
+from dag_parser.spec.task_requests import GetConnection
+from dag_parser.spec.variables import checked_name
+
+if TYPE_CHECKING:
+    from logging import Logger
+
+_FIELDS = [name for name in ConnectionInfo.__struct_fields__ if name != "password_secret"]
+
+
+class Connection(metaclass=HasColumns):
+    """Making or changing one stores nothing: `dagbeat connections add` does that."""
+
+    EXTRA_KEY = "__extra__"
+
+    def __init__(
+        self,
+        conn_id: str | None = None,
+        conn_type: str | None = None,
+        description: str | None = None,
+        host: str | None = None,
+        login: str | None = None,
+        password: str | None = None,
+        schema: str | None = None,
+        port: int | None = None,
+        extra: str | dict[str, Any] | None = None,
+        uri: str | None = None,
+    ) -> None:
+        given = (conn_type, description, host, login, password, schema, port, extra)
+        fields = dict(zip(_FIELDS, given, strict=True), uri=uri)
+        info = connections.from_fields(fields, f"The connection {conn_id!r}")
+        self.conn_id, self.conn_type, self.description = conn_id, info.conn_type, info.description
+        self.host, self.port, self.schema = info.host, info.port, info.schema
+        self.login, self.password, self.extra = info.login, info.password, info.extra
+        self._mask_()
+
+    def _mask_(self) -> None:
+        mask_secret({"password": self.password, "extra": self.extra, "host": self.host})
+        if self.password:
+            from base64 import b64encode
+
+            # As it stands in an Authorization header.
+            mask_secret(b64encode(f"{self.login or ''}:{self.password}".encode(errors="replace")))
+
+    @classmethod
+    def get(cls, conn_id: str) -> Self:
+        """Raises `NotFound`."""
+        name = checked_name("connection", conn_id)
+        spelling = lookup.environment_override(name)
+        if found := lookup.from_backend("get_connection", name):
+            found._mask_()  # a back end may have set the password after making it
+            return cast(Self, found)
+        if spelling:
+            return cls._of(connections.from_text(os.environ[spelling], spelling), conn_id)
+        if (info := lookup.ask(GetConnection(name.key))) is None:
+            raise lookup.not_found(name)
+        return cls._of(info, conn_id)
+
+    @classmethod
+    def get_connection_from_secrets(cls, conn_id: str) -> Self:
+        return cls.get(conn_id)
+
+    @classmethod
+    def from_json(cls, value: str, conn_id: str | None = None) -> Self:
+        return cls._of(connections.from_text(value, f"The connection {conn_id!r}"), conn_id)
+
+    @classmethod
+    def from_uri(cls, uri: str, conn_id: str | None = None) -> Self:
+        return cls(conn_id, uri=uri)
+
+    @classmethod
+    async def async_get(cls, conn_id: str) -> Self:
+        import asyncio
+
+        return await asyncio.to_thread(cls.get, conn_id)
+
+    def get_hook(self, *, hook_params: dict[str, Any] | None = None) -> Any:
+        """The hook for its type: an installed provider's, or else a built-in one."""
+        from dag_parser.airflow_compat.providers.built_in_fallback import hook_for
+
+        return hook_for(self, hook_params or {})
+
+    def test_connection(self) -> tuple[bool, str]:
+        """Whether its hook can connect, and a message."""
+        try:
+            outcome: tuple[bool, str] = self.get_hook().test_connection()
+        except Exception as error:
+            return False, str(error)
+        return outcome
+
+    @classmethod
+    def _of(cls, info: ConnectionInfo, conn_id: str | None) -> Self:
+        if info.password_secret:
+            info = structs.replace(info, password=Secret.get(info.password_secret))
+        return cls(conn_id, **{name: getattr(info, name) for name in _FIELDS})
+
+    @property
+    def extra_dejson(self) -> dict[str, Any]:
+        extra: dict[str, Any] = json.loads(self.extra or "{}")
+        return extra
+
+    async def aextra_dejson(self) -> dict[str, Any]:
+        return self.extra_dejson
+
+    def get_extra_dejson(self, nested: bool = False) -> dict[str, Any]:
+        """With `nested`, values that are JSON text are decoded too."""
+        extra = self.extra_dejson
+        for key, value in extra.items() if nested else ():
+            with suppress(TypeError, ValueError):
+                extra[key] = json.loads(value)
+        return extra
+
+    def set_password(self, value: str | None) -> None:
+        self.password = value
+        self._mask_()
+
+    def set_extra(self, value: str | None) -> None:
+        self.extra = value
+        self._mask_()
+
+    def to_dict(self, *, prune_empty: bool = False) -> dict[str, Any]:
+        fields = {"conn_id": self.conn_id, **self._fields(), "extra": self.extra_dejson}
+        return {k: v for k, v in fields.items() if not (prune_empty and v in (None, {}))}
+
+    def get_password(self) -> str | None:
+        return self.password
+
+    def get_extra(self) -> str | None:
+        return self.extra
+
+    def get_uri(self) -> str:
+        return connections.to_uri(ConnectionInfo(**self._fields()))
+
+    def as_json(self) -> str:
+        fields = self._fields() | {"extra": self.extra_dejson}
+        return json.dumps({name: value for name, value in fields.items() if value})
+
+    def _fields(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _FIELDS}
+
+    def __repr__(self) -> str:
+        return self.conn_id or ""
+
+
+class BaseHook:
+    def __init__(self, logger_name: str | None = None) -> None:
+        self._logger_name = logger_name
+
+    @cached_property
+    def log(self) -> "Logger":
+        # Many a hook does not call `__init__`.
+        from logging import getLogger
+
+        return getLogger(getattr(self, "_logger_name", None) or type(self).__name__)
+
+    @classmethod
+    def get_connection(cls, conn_id: str) -> Connection:
+        return cls._adapted_(Connection.get(conn_id))
+
+    @staticmethod
+    def _adapted_(connection: Connection) -> Connection:
+        """The connection as this hook must see it: see `built_in_fallback`."""
+        return connection
+
+    @classmethod
+    def logger(cls) -> "Logger":
+        from logging import getLogger
+
+        return getLogger(cls.__name__)
+
+    @classmethod
+    async def aget_connection(cls, conn_id: str) -> Connection:
+        return cls._adapted_(await Connection.async_get(conn_id))
+
+    @classmethod
+    def get_hook(cls, conn_id: str, hook_params: dict[str, Any] | None = None) -> Any:
+        return cls.get_connection(conn_id).get_hook(hook_params=hook_params)
+
+    @classmethod
+    async def aget_hook(cls, conn_id: str, hook_params: dict[str, Any] | None = None) -> Any:
+        return (await cls.aget_connection(conn_id)).get_hook(hook_params=hook_params)
+
+    def get_conn(self) -> Any:
+        raise NotImplementedError(f"{type(self).__name__} must define get_conn().")

@@ -1,0 +1,45 @@
+"""Where a variable or a connection comes from: a secrets back end, the environment, or else the
+scheduler."""
+
+import sys
+from typing import Any, TypeVar
+
+from dag_parser.sdk import current
+from dag_parser.sdk.exceptions import TaskFailure
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.task_requests import TaskRequest
+from dag_parser.spec.variables import READ_EVENT, StoredName
+
+T = TypeVar("T")
+
+
+class NotFound(TaskFailure, DefinitionError, KeyError):
+    """There is no such variable or connection. Airflow 2's files catch it as a `KeyError`."""
+
+    __str__ = Exception.__str__  # a KeyError's would quote the message
+
+
+def not_found(name: StoredName) -> NotFound:
+    return NotFound(f"There is no {name.kind} {name.key!r}. {name.remedy()}")
+
+
+def environment_override(name: StoredName) -> str | None:
+    """Begins each read, so that ingest learns what a file depends on."""
+    sys.audit(READ_EVENT, name)
+    return name.in_environment()
+
+
+def from_backend(method: str, name: StoredName) -> Any:
+    """What the secrets back end that Airflow's settings name has. It comes before all else."""
+    from dag_parser.airflow_compat import settings
+
+    if not (settings.option("secrets", "backend") or settings.option("workers", "secrets_backend")):
+        return None
+    from dag_parser.airflow_compat.shims.secrets import ask_backend
+
+    return ask_backend(method, name.key)
+
+
+def ask(question: TaskRequest[T | None]) -> T | None:
+    """A file that is run as a plain script has only the environment."""
+    return current.supervisor.ask(question) if current.supervisor else None

@@ -1,0 +1,109 @@
+"""Named values that live outside DAG files."""
+
+import json
+import os
+from typing import Any, Literal
+
+from dag_parser.sdk import current
+from dag_parser.sdk.orm_columns import HasColumns
+from dag_parser.sdk.stored_values import lookup
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.masking import mask_secret
+from dag_parser.spec.task_requests import GetVariable, SetVariable
+from dag_parser.spec.variables import StoredName, check_text, checked_name
+
+_UNSET: Any = object()
+
+
+class Variable(metaclass=HasColumns):
+    @staticmethod
+    def get(
+        key: str,
+        default: Any = _UNSET,
+        deserialize_json: bool = False,
+        *,
+        default_var: Any = _UNSET,
+    ) -> Any:
+        """Raises `NotFound` unless there is a `default`, which Airflow 2 calls `default_var`."""
+        name = checked_name("variable", key)
+        spelling = lookup.environment_override(name)
+        text = lookup.from_backend("get_variable", name)
+        if text is None:
+            text = os.environ[spelling] if spelling else lookup.ask(GetVariable(name.key))
+        if text is not None:
+            return _value(name, text, deserialize_json)
+        if default is _UNSET and default_var is _UNSET:
+            raise lookup.not_found(name)
+        return default_var if default is _UNSET else default
+
+    @staticmethod
+    def set(
+        key: str, value: Any, description: str | None = None, serialize_json: bool = False
+    ) -> None:
+        name = checked_name("variable", key)
+        _write(name, _text(name, value, serialize_json), description)
+
+    @staticmethod
+    def update(key: str, value: Any, serialize_json: bool = False) -> None:
+        """As `set`, but raises `NotFound` for a variable that is not stored."""
+        name = checked_name("variable", key)
+        if _write(name, _text(name, value, serialize_json), only_if="present") is None:
+            raise lookup.not_found(name)
+
+    @staticmethod
+    def delete(key: str) -> int:
+        """Returns how many were removed: 1 or 0."""
+        return int(_write(checked_name("variable", key), None) is not None)
+
+    @staticmethod
+    def setdefault(
+        key: str, default: Any, description: str | None = None, deserialize_json: bool = False
+    ) -> Any:
+        """Of several tasks that call this at once, one stores its default and all get that."""
+        missing = object()
+        if (value := Variable.get(key, missing, deserialize_json)) is not missing:
+            return value
+        name = checked_name("variable", key)
+        if default is None:
+            raise DefinitionError(f"The variable {key!r} cannot default to None. Give a value.")
+        before = _write(name, _text(name, default, deserialize_json), description, "absent")
+        return default if before is None else _value(name, before, deserialize_json)
+
+
+def _value(name: StoredName, text: Any, is_json: bool) -> Any:
+    """A back end that reads JSON or YAML files may give a value that is not text."""
+    mask_secret(text, name.key)
+    try:
+        return json.loads(text) if is_json and isinstance(text, str) else text
+    except (ValueError, RecursionError) as error:
+        raise DefinitionError(
+            f"The variable {name.key!r} is not JSON: {error}. Correct it, or read it as text."
+        ) from None
+
+
+def _text(name: StoredName, value: Any, as_json: bool) -> str:
+    what = f"The value for the variable {name.key!r}"
+    try:
+        text = json.dumps(value, indent=2) if as_json else str(value)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise DefinitionError(f"{what} is not JSON: {error}. Convert it first.") from None
+    check_text(text, what)
+    mask_secret(text, name.key)
+    return text
+
+
+def _write(
+    name: StoredName,
+    text: str | None,
+    description: str | None = None,
+    only_if: Literal["present", "absent"] | None = None,
+) -> str | None:
+    if current.supervisor is None:
+        raise DefinitionError(f"Only code that dagbeat runs can change a variable. {name.remedy()}")
+    description = None if description is None else str(description)
+    check_text(description, f"The description of the variable {name.key!r}")
+    if spelling := name.in_environment():
+        from logging import getLogger
+
+        getLogger("dagbeat").warning("%s is set, and hides the stored %r.", spelling, name.key)
+    return current.supervisor.ask(SetVariable(name.key, text, description, only_if))

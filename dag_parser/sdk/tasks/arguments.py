@@ -1,0 +1,238 @@
+"""The arguments that every operator takes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date, timedelta
+from typing import TYPE_CHECKING, Any, Generic, Required, TypedDict, TypeVar
+
+from dag_parser.sdk.context import Context
+from dag_parser.sdk.datasets import Dataset, dataset_list
+from dag_parser.sdk.definition import checks
+from dag_parser.sdk.definition.checks import Duration
+from dag_parser.sdk.definition.collector import warn
+from dag_parser.sdk.templates.fields import is_reference, is_resolved_later
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.sizes import size_limit
+from dag_parser.spec.task import LEAST_MEMORY, TriggerRule
+
+if TYPE_CHECKING:
+    from dag_parser.sdk.dag.dag import DAG
+    from dag_parser.sdk.graph.task_groups import TaskGroup
+
+
+T = TypeVar("T")
+Callbacks = Callable[..., object] | Sequence[Callable[..., object]] | None
+
+
+class TaskArguments(TypedDict, total=False):
+    """For a subclass's signature: `**kwargs: Unpack[TaskArguments]`."""
+
+    task_id: Required[str]
+    dag: DAG | None
+    default_args: Mapping[str, Any] | None
+    task_group: TaskGroup | None
+    retries: int | None
+    retry_delay: Duration
+    retry_delay_seconds: Duration
+    retry_exponential_backoff: bool | float
+    max_retry_delay: Duration | None
+    max_retry_delay_seconds: Duration | None
+    execution_timeout: Duration | None
+    max_memory: int | str | None
+    rerun_if_interrupted: bool
+    depends_on_past: bool
+    outlets: Iterable[Dataset | str] | Dataset | None
+    inlets: Iterable[Dataset | str] | Dataset | None
+    do_xcom_push: bool
+    params: Mapping[str, Any] | None
+    env: Mapping[str, str | float | os.PathLike[str] | Any] | None
+    append_env: bool
+    multiple_outputs: bool
+    trigger_rule: TriggerRule | str
+    wait_for_downstream: bool
+    wait_for_past_depends_before_skipping: bool
+    ignore_first_depends_on_past: bool
+    start_date: date | str | None
+    end_date: date | str | None
+    sla: Duration | None
+    is_setup: bool
+    is_teardown: bool
+    on_failure_fail_dagrun: bool
+    priority_weight: int
+    weight_rule: str
+    pool: str | None
+    pool_slots: int
+    task_concurrency: int | None
+    max_active_tis_per_dag: int | None
+    max_active_tis_per_dagrun: int | None
+    map_index_template: str | None
+    pre_execute: Callable[[Context], object] | None
+    post_execute: Callable[[Context, Any], object] | None
+    on_execute_callback: Callbacks
+    on_success_callback: Callbacks
+    on_failure_callback: Callbacks
+    on_retry_callback: Callbacks
+    on_skipped_callback: Callbacks
+    email: str | Iterable[str] | None
+    email_on_failure: bool
+    email_on_retry: bool
+    render_template_as_native_obj: bool | None
+    logger_name: str | None
+    executor: str | None
+    executor_config: Mapping[str, Any] | None
+    queue: str | None
+    resources: Mapping[str, Any] | None
+    owner: str
+    doc: str | None
+    doc_md: str | None
+    doc_json: str | None
+    doc_yaml: str | None
+    doc_rst: str | None
+    task_display_name: str | None
+    ui_color: str
+    ui_fgcolor: str
+    allow_nested_operators: bool
+
+
+_UNSET = object()
+_CHANGEABLE = (list, dict)
+TASK_KEYWORDS = frozenset(TaskArguments.__annotations__)
+_SPELLINGS = {
+    "retry_delay_seconds": "retry_delay",
+    "max_retry_delay_seconds": "max_retry_delay",
+    "task_concurrency": "max_active_tis_per_dag",
+    "xcom_push": "do_xcom_push",
+}
+
+
+def resolve_task_aliases(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    for other, name in _SPELLINGS.items():
+        if other in arguments and name in arguments:
+            raise DefinitionError(f"{name} and {other} are one argument. Keep one.")
+    return {_SPELLINGS.get(name, name): value for name, value in arguments.items()}
+
+
+class Setting(Generic[T]):
+    """An attribute that is checked when set, whether by an argument or by `task.retries = 3`."""
+
+    def __init__(
+        self,
+        check: checks.Check[T],
+        default: object = None,
+        *,
+        by_task: Callable[[Any], object] | None = None,  # a default that depends on the task
+    ) -> None:
+        self._check = check
+        self.default = default
+        self._by_task = by_task
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = _SPELLINGS.get(name, name)
+        self._usual: Any = None if self._by_task else self._check(self.name, self.default)
+
+    def with_default(self, default: object) -> Setting[T]:
+        setting = Setting(self._check, default)
+        setting.__set_name__(object, self.name)
+        return setting
+
+    def __set__(self, task: object, value: object) -> None:
+        task.__dict__[self.name] = self._check(self.name, value)
+
+    def __get__(self, task: object, owner: type) -> T:
+        if task is None:
+            return self  # type: ignore[return-value]
+        value: T = task.__dict__.get(self.name, _UNSET)
+        if value is not _UNSET:
+            return value
+        if self._by_task:
+            return self._check(self.name, self._by_task(task))
+        value = self._usual
+        if isinstance(value, _CHANGEABLE):  # as by `task.outlets.append(...)`
+            value = task.__dict__[self.name] = self._usual.copy()
+        return value
+
+
+def backoff(name: str, value: object) -> float:
+    if isinstance(value, bool) or not value:
+        return 2.0 if value else 1.0
+    if not isinstance(value, int | float) or not 1 <= value <= 1000:
+        raise checks.wrong(name, value, "True, False or a factor from 1 to 1,000")
+    return float(value)
+
+
+def timeout(name: str, value: object) -> timedelta | None:
+    """Zero is no limit, so that a task can undo one in `default_args`."""
+    return checks.duration(name, value or 0) or None
+
+
+def memory(name: str, value: object) -> int:
+    return size_limit(name, value, LEAST_MEMORY)
+
+
+def environment(name: str, value: Any) -> Any:
+    if is_resolved_later(value):
+        return value
+    # None, as `os.getenv` gives, leaves the variable unset.
+    variables = {k: v for k, v in checks.named_values(name, value).items() if v is not None}
+    for key, item in variables.items():
+        if "=" in checks.one_line(f"A name in {name}", key):
+            raise checks.wrong(f"A name in {name}", key, "free of '='")
+        if not isinstance(item, str | int | float | os.PathLike) and not is_reference(item):
+            raise checks.wrong(f"{name}[{key!r}]", item, "a string, a number or a path")
+    return {key: item if is_reference(item) else str(item) for key, item in variables.items()}
+
+
+def lineage(name: str, value: Any) -> list[Dataset]:
+    """Inlets or outlets. Airflow takes any object there too, for a lineage back end to read."""
+
+    def is_only_described(item: object) -> bool:
+        return type(item).__name__ == "LineageEntity" or "entities" in type(item).__module__
+
+    items = [value] if is_only_described(value) else value
+    if isinstance(items, list | tuple) and any(map(is_only_described, items)):
+        warn(f"Lineage entities in {name} have no effect. Only a Dataset or an Asset has.")
+        value = [item for item in items if not is_only_described(item)]
+    return dataset_list(name, value)
+
+
+def anything(name: str, value: object) -> Any:
+    return value
+
+
+def retries(name: str, value: object) -> int:
+    return 0 if value is None else checks.count(name, value)
+
+
+def places(name: str, value: object) -> int:
+    return checks.count(name, value, least=1)
+
+
+def weight(name: str, value: object) -> int:
+    return 1 if value is None else checks.count(name, value, least=-(2**31))
+
+
+def weight_rule(name: str, value: object) -> str:
+    return checks.choice(name, value, ("absolute", "downstream", "upstream"))
+
+
+def trigger_rule(name: str, value: object) -> TriggerRule:
+    rules = TriggerRule.__members__
+    if isinstance(value, str) and (rule := rules.get(value.strip().upper())):
+        return rule
+    raise checks.wrong(name, value, "one of " + ", ".join(TriggerRule))
+
+
+def pool(name: str, value: object) -> str | None:
+    """Airflow's `default_pool` is the executor's own slots."""
+    return None if value in (None, "", "default_pool") else checks.identifier(name, value)
+
+
+def function(name: str, value: object) -> Callable[..., Any]:
+    if not callable(value):
+        problem = checks.wrong(name, value, "a function")
+        raise DefinitionError(
+            f"{problem} Pass the function itself, without quotes or parentheses: {name}=load."
+        )
+    return value

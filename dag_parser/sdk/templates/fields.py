@@ -1,0 +1,116 @@
+"""Where a task's templates are. Rendering and the checks at ingest must agree on this."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from dag_parser.sdk.definition.source_locations import SourceLocation
+
+if TYPE_CHECKING:
+    from dag_parser.sdk.dag.dag import DAG
+
+
+CONTAINERS = (dict, list, tuple, set)
+_OWN_MARKERS = (
+    "block_start_string",
+    "variable_start_string",
+    "comment_start_string",
+    "line_statement_prefix",
+    "line_comment_prefix",
+)
+
+
+def field_names(task: Any) -> Sequence[str]:
+    names = _listed(task.template_fields)
+    # An operator whose class has `env = None` keeps that name for a purpose of its own.
+    has_env = getattr(task if isinstance(task, type) else type(task), "env", None) is not None
+    return (*names, "env") if has_env and "env" not in names else names
+
+
+def suffixes_of(task: Any, field: str) -> tuple[str, ...]:
+    # A notifier's `files` are attachments, which are sent as they are.
+    is_plain = field == "env" or (field == "files" and hasattr(task, "notify"))
+    return () if is_plain else tuple(_listed(task.template_ext))
+
+
+def nested_fields(value: object) -> Sequence[str]:
+    """Any object may name its templates. A task renders its own, when its turn comes."""
+    if isinstance(value, type) or hasattr(type(value), "execute"):
+        return ()
+    own = getattr(value, "__dict__", {})
+    return _listed(own.get("template_fields") or getattr(type(value), "template_fields", ()))
+
+
+def _listed(names: Sequence[str]) -> Sequence[str]:
+    # `("sql")` is a common slip for `("sql",)`.
+    return (names,) if isinstance(names, str) else names
+
+
+def is_reference(value: object) -> bool:
+    """Whether it has `resolve(context)`. A path's `resolve` is something else."""
+    code = getattr(getattr(type(value), "resolve", None), "__code__", None)
+    return code is not None and code.co_varnames[1:2] == ("context",)
+
+
+def is_field_function(value: object) -> bool:
+    """Whether it is a function of `(context, jinja_env)`, which gives a templated field's value."""
+    if not callable(value):
+        return False
+    from inspect import signature
+
+    try:
+        bound = signature(value).bind(context=None, jinja_env=None)
+    except (TypeError, ValueError):
+        return False
+    return "jinja_env" in bound.signature.parameters  # one of `**context` is its operator's to call
+
+
+def is_resolved_later(value: object) -> bool:
+    """Whether a templated field that holds it gets its real value only when it is rendered."""
+    return is_reference(value) or is_field_function(value)
+
+
+def texts_in(value: object) -> Iterator[str]:
+    waiting, seen = [value], set()
+    while waiting:
+        item = waiting.pop()
+        if isinstance(item, str):
+            yield item
+        elif id(item) not in seen and not is_reference(item):
+            seen.add(id(item))
+            if isinstance(item, CONTAINERS):
+                waiting += item.values() if isinstance(item, dict) else item
+            else:
+                waiting += [getattr(item, name, None) for name in nested_fields(item)]
+
+
+def has_markers(text: str, dag: DAG) -> bool:
+    if "{{" in text or "{%" in text or ("{#" in text and "#}" in text):
+        return True
+    options = dag.jinja_environment_kwargs
+    return bool(options) and any(options[o] in text for o in _OWN_MARKERS if options.get(o))
+
+
+def source_folder(dag: DAG) -> str:
+    return os.path.normpath(dag.fileloc.removesuffix(dag.file)) if dag.file else dag.folder
+
+
+def search_folders(dag: DAG, entry: str) -> list[str]:
+    """What an entry of `template_searchpath` may mean. Airflow's are often below its home."""
+    root = source_folder(dag)
+    bases = dag.folder, root, os.path.dirname(root)
+    return list(dict.fromkeys(os.path.normpath(os.path.join(base, entry)) for base in bases))
+
+
+class FieldTemplate(NamedTuple):
+    """A text that will be rendered, and the field that holds it."""
+
+    owner: Any  # a notifier, a task, or a mapped task's class
+    field: str
+    text: str
+    owner_name: str
+    place: SourceLocation
+    names: frozenset[str] = frozenset()  # that it may use besides the context's
+    only_warns: bool = False

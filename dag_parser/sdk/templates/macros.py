@@ -1,0 +1,109 @@
+"""The context's `macros`, and the filters that templates can use."""
+
+import shlex
+from datetime import date, datetime, timedelta
+from importlib import import_module
+from typing import Any
+
+__all__ = ["datetime", "ds_add", "ds_format", "timedelta", "ts_add"]
+
+# Imported when a template asks. `yaml` works where PyYAML is installed.
+_MODULES = {
+    "dateutil": ("dateutil.parser", "dateutil.relativedelta", "dateutil.rrule", "dateutil.tz"),
+    "json": (),
+    "time": (),
+    "uuid": (),
+    "yaml": (),
+}
+
+
+def offers(name: str) -> bool:
+    """Without importing it."""
+    return name == "random" or name in _MODULES or name in globals() or bool(_of_plugin(name))
+
+
+def _of_plugin(name: str) -> object:
+    from dag_parser.airflow_compat.plugins import macros_of
+
+    return None if name.startswith("_") else macros_of(name)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "random":
+        return import_module("random").random
+    if name not in _MODULES:
+        if found := _of_plugin(name):
+            return found
+        raise AttributeError(f"macros has no {name!r}")
+    for part in _MODULES[name]:
+        import_module(part)
+    return import_module(name)
+
+
+def ds_add(ds: str | date, days: int | str) -> str:
+    """The day that is `days` after `ds`, as YYYY-MM-DD."""
+    return (datetime.fromisoformat(str(ds)).date() + timedelta(days=int(days))).isoformat()
+
+
+def ts_add(ts: str | date, duration: str | timedelta) -> str:
+    """The time that is `duration`, such as "-1h30m", after `ts`. It keeps the offset of `ts`."""
+    from dag_parser.sdk.templates import go_time
+
+    length = duration if isinstance(duration, timedelta) else go_time.duration(str(duration))
+    return (datetime.fromisoformat(str(ts)) + length).isoformat()
+
+
+def ds_format(ds: str | date, input_format: str, output_format: str | None = None) -> str:
+    """`ds` in another format. Given one format, that is the output's, and `ds` is in ISO 8601.
+
+    Formats are those of `strftime` if one of them has a `%`, and otherwise Go's layouts.
+    """
+    if output_format is not None and "%" in input_format + output_format:
+        return datetime.strptime(str(ds), input_format).strftime(output_format)
+    from dag_parser.sdk.templates import go_time
+
+    if output_format is not None:
+        return go_time.format_time(go_time.parse_time(str(ds), input_format), output_format)
+    moment, layout = datetime.fromisoformat(str(ds)), str(input_format)
+    return moment.strftime(layout) if "%" in layout else go_time.format_time(moment, layout)
+
+
+def ds_format_locale(
+    ds: str, input_format: str, output_format: str, locale: str | None = None
+) -> str:
+    """`output_format` is a pattern of Babel's, which must be installed."""
+    moment = datetime.strptime(str(ds), input_format)
+    dates = import_module("babel.dates")
+    return str(dates.format_datetime(moment, output_format, locale=locale or "en_US"))
+
+
+def datetime_diff_for_humans(dt: datetime, since: datetime | None = None) -> str:
+    import pendulum
+
+    return pendulum.instance(dt).diff_for_humans(pendulum.instance(since) if since else None)
+
+
+def ds(moment: date) -> str:
+    return moment.isoformat()[:10]
+
+
+def ds_nodash(moment: date) -> str:
+    return ds(moment).replace("-", "")
+
+
+def ts(moment: datetime) -> str:
+    return moment.isoformat()
+
+
+def ts_nodash(moment: datetime) -> str:
+    return moment.isoformat()[:19].replace("-", "").replace(":", "")
+
+
+def ts_nodash_with_tz(moment: datetime) -> str:
+    # The offset keeps its sign: without it, New York would read as five hours east.
+    return ts_nodash(moment) + moment.strftime("%z")
+
+
+def quote(value: Any) -> str:
+    """The value as one word of a shell command."""
+    return shlex.quote(str(value))

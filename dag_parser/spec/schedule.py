@@ -1,0 +1,64 @@
+"""When a DAG runs by the clock."""
+
+from datetime import date, datetime, time
+from typing import Literal
+
+from msgspec import Struct
+
+from dag_parser.spec.datasets import DatasetConditionSpec
+
+Catchup = Literal["all", "once", "off"]
+DateBy = Literal["tick", "interval_start"]
+Covers = Literal["previous_month", "current_month", "month_to_date"]
+OnTimeout = Literal["skip", "run"]
+
+
+class PrecomputedTicks(Struct, frozen=True, omit_defaults=True):
+    """The ticks of a user's timetable, as far as ingest has worked them out."""
+
+    packed: bytes
+    count: int
+    runs_out_at: datetime | None = None  # the first tick left out; None if there is no more
+
+
+class TimetableSpec(Struct, frozen=True, omit_defaults=True):
+    kind: Literal["cron", "every", "once", "dates", "business_day", "own", "continuous"]
+    label: str  # as the author wrote it
+    crons: tuple[str, ...] = ()
+    seconds: float = 0
+    dates: tuple[datetime, ...] = ()  # naive ones are in the clock's zone
+    zone: str | None = None  # of its crons, where that is not the DAG's
+    nth: int = 0  # business day of the month
+    at: time | None = None
+    covers: Covers | None = None
+    expansion: PrecomputedTicks | None = None  # a trigger's is in its DAG's head, by label
+    calendars: tuple[str, ...] = ()
+    excluded: tuple[date, ...] = ()
+
+    def __str__(self) -> str:
+        closed = [f"{name} holidays" for name in self.calendars]
+        if count := len(self.excluded):
+            closed.append(str(self.excluded[0]) if count == 1 else f"{count:,} dates")
+        return f"{self.label} except {' and '.join(closed)}" if closed else self.label
+
+
+class DataWait(Struct, frozen=True):
+    """Each tick waits for dataset events."""
+
+    condition: DatasetConditionSpec
+    timeout: float
+    on_timeout: OnTimeout
+
+
+class ClockSpec(Struct, frozen=True, omit_defaults=True):
+    timetable: TimetableSpec
+    catchup: Catchup = "all"
+    date_by: DateBy = "tick"
+    # How far back from its tick a data interval reaches. None: to the previous tick.
+    interval_seconds: float | None = None
+    jitter: float = 0  # the longest delay of a run's start
+    wait: DataWait | None = None
+
+    def __str__(self) -> str:
+        waiting = f", waiting for {self.wait.condition}" if self.wait else ""
+        return f"{self.timetable}{waiting}"

@@ -1,0 +1,1 @@
+"""Who may do what: keys, principals, secrets and writebacks. Start with `rights`."""

@@ -1,0 +1,70 @@
+"""Seeing where writebacks deliver, and arming them."""
+
+from typing import Any
+
+from sqlalchemy import Connection
+
+from dag_parser.spec.dag import DagSettings
+from scheduler.actions import dags as dag_actions
+from scheduler.actions.installation import Installation, whoami
+from scheduler.errors import UserError
+from scheduler.rules.access.grants import ArmingStatus, arming_status
+from scheduler.rules.requests import AccessWidened
+from scheduler.store.access import audit, grants
+from scheduler.store.ingest import dags
+from scheduler.store.ingest.dags import StoredDag
+from scheduler.store.leadership import inbox
+
+ACTIONS = ("arm", "disarm", "deliver")
+
+
+def _arm_of(conn: Connection, head: DagSettings) -> ArmingStatus:
+    if not (head.access and head.access.writeback):
+        raise UserError(f"DAG {head.dag_id!r} is no writeback. DAG(writeback=True) makes it one.")
+    return arming_status(head.dag_id, head.access, grants.load_records(conn, head, None))
+
+
+def summary(conn: Connection, head: DagSettings) -> dict[str, Any]:
+    arm = _arm_of(conn, head)
+    assert head.access
+    last = audit.recent(conn, ["arm"], head.dag_id, 1) if arm.state == "armed" else []
+    return {
+        "dag_id": head.dag_id,
+        "state": arm.state,
+        "armed": arm.state == "armed",
+        "reason": arm.reason,
+        "remedy": arm.remedy,
+        "targets": [str(target) for target in head.access.targets],
+        "runs_as": head.access.runs_as,
+        "requires_grant": head.access.requires_grant,
+        "armed_by": last[0].by if last else None,
+        "armed_at": last[0].at if last else None,
+    }
+
+
+def listing(installation: Installation) -> list[dict[str, Any]]:
+    with installation.database.read() as conn:
+        heads = [dag.head for _, dag in sorted(dags.load(conn).items()) if not dag.retired_at]
+        return [summary(conn, head) for head in heads if head.access and head.access.writeback]
+
+
+def arm(installation: Installation, dag: StoredDag) -> dict[str, Any]:
+    dag_actions.require_live(dag)
+    head = dag.head
+    with installation.database.write() as conn:
+        before = _arm_of(conn, head)
+        if before.state == "unconfigured_target":
+            raise UserError(f"It cannot be armed: {before.reason}. To mend it: {before.remedy}")
+        if before.state != "armed":
+            grants.arm(conn, head.dag_id, before.fingerprint)
+            targets = "; ".join(summary(conn, head)["targets"])
+            audit.record(conn, installation.clock.now(), whoami(), "arm", head.dag_id, targets)
+            inbox.post(installation.database, conn, AccessWidened(), installation.clock.now())
+        return summary(conn, head)
+
+
+def disarm(installation: Installation, dag: StoredDag) -> dict[str, Any]:
+    with installation.database.write() as conn:
+        if grants.disarm(conn, dag.head.dag_id):
+            audit.record(conn, installation.clock.now(), whoami(), "disarm", dag.head.dag_id)
+        return summary(conn, dag.head)

@@ -1,0 +1,78 @@
+"""Reading the JSON files that `airflow variables|connections|pools export` write."""
+
+import json
+import logging
+from collections.abc import Iterator
+from typing import IO, Any
+
+from dag_parser.spec.connections import ConnectionInfo, from_fields, from_text
+from dag_parser.spec.limits import MAX_EXPORT_BYTES, MAX_ID_LENGTH, MAX_POOL_SLOTS
+from scheduler.actions import user_input
+from scheduler.actions.stored_values import Described
+from scheduler.errors import UserError
+
+log = logging.getLogger("dagbeat")
+
+
+def variables(file: IO[bytes]) -> dict[str, Described]:
+    found = {}
+    for key, entry, what in _entries(file, "variable"):
+        wrapped = isinstance(entry, dict) and entry.keys() == {"value", "description"}
+        value = entry["value"] if wrapped else entry
+        text = value if isinstance(value, str) else json.dumps(value, indent=2)
+        found[key] = Described(text, _description(entry, what) if wrapped else None)
+    return found
+
+
+def connections(file: IO[bytes]) -> dict[str, ConnectionInfo]:
+    found = {}
+    for conn_id, entry, what in _entries(file, "connection"):
+        if not isinstance(entry, str | dict):
+            raise UserError(f"{what} must be a URI, or an object of fields.")
+        found[conn_id] = (
+            from_text(entry, what) if isinstance(entry, str) else from_fields(entry, what)
+        )
+    return found
+
+
+def pools(file: IO[bytes]) -> dict[str, Described]:
+    found = {}
+    for name, entry, what in _entries(file, "pool"):
+        slots = entry.get("slots") if isinstance(entry, dict) else None
+        if type(slots) is not int or not -1 <= slots <= MAX_POOL_SLOTS:
+            raise UserError(
+                f'{what} must be like {{"slots": 4}}, with 0 to {MAX_POOL_SLOTS:,} slots.'
+            )
+        if entry.get("include_deferred"):
+            log.warning("%s has include_deferred, but here a task that waits holds no slot.", what)
+        # Airflow writes -1 for no limit.
+        found[name] = Described(MAX_POOL_SLOTS if slots < 0 else slots, _description(entry, what))
+    return found
+
+
+def _description(entry: dict[str, Any], what: str) -> str | None:
+    description = entry.get("description")
+    if not isinstance(description, str | None):
+        raise UserError(f"{what} has a description that is not text. Put it in quotes.")
+    return description
+
+
+def _entries(file: IO[bytes], kind: str) -> Iterator[tuple[str, Any, str]]:
+    """Each name, what the file has for it, and how to speak of it in errors."""
+    source = getattr(file, "name", "The input")
+    remedy = f"Give a JSON object by name, as `airflow {kind}s export FILE.json` writes it."
+    if len(content := file.read(MAX_EXPORT_BYTES + 1)) > MAX_EXPORT_BYTES:
+        raise UserError(f"{source} is larger than {MAX_EXPORT_BYTES // 2**20} MiB. Split it.")
+    try:
+        entries = json.loads(content)  # as bytes, a BOM and UTF-16 are understood
+    except UnicodeDecodeError:
+        raise UserError(f"{source} is not UTF-8. Save it as UTF-8.") from None
+    except RecursionError:
+        raise UserError(f"{source} is nested too deep. {remedy}") from None
+    except ValueError as error:
+        raise UserError(f"{source} is not JSON: {error}. {remedy}") from None
+    if not isinstance(entries, dict):
+        raise UserError(f"{source} is not a JSON object. {remedy}")
+    for name, entry in entries.items():
+        what = f"In {source}, the {kind} {name[:60]!r}"
+        yield user_input.name(name, f"{what}: its name", MAX_ID_LENGTH), entry, what

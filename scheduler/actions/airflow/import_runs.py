@@ -1,0 +1,189 @@
+"""Copying one DAG's runs, with their tasks and XComs, a page at a time."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+
+from sqlalchemy import Connection
+
+from dag_parser.sdk.xcom import serialization
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.json_values import to_json
+from dag_parser.spec.limits import MAX_CONF_BYTES
+from dag_parser.timetables import bounded
+from scheduler.rules.runs.airflow_import import (
+    AirflowRun,
+    HistoryImport,
+    RunIdentity,
+    run_state,
+    task_state,
+)
+from scheduler.rules.schedules.schedule import SCHEDULE
+from scheduler.rules.states import TASK_FINISHED, RunState, TaskState
+from scheduler.rules.tasks.progress import UNMAPPED, Task
+from scheduler.store import airflow_import, pruning
+from scheduler.store.airflow_database import AirflowDatabase, decoded
+from scheduler.store.db import schema
+from scheduler.store.db.batches import AnyRow, insert_new
+from scheduler.store.db.write_buffer import as_row
+from scheduler.store.ingest.dags import StoredDag
+from scheduler.store.runs import dag_runs
+from scheduler.store.runs.dag_runs import RunRow
+
+HELD = "It was unfinished in Airflow, where its DAG was paused."
+_AN_OBJECT = '"__classname__":'  # Airflow's tag on a value that only it can rebuild
+
+
+@dataclass(slots=True)
+class Tally:
+    dag_id: str
+    paused: bool = False
+    added: int = 0
+    updated: int = 0  # imported before, and changed in Airflow since
+    kept: int = 0  # here already
+    queued: int = 0  # of those added or updated: unfinished, and to go on here
+    cancelled: int = 0  # unfinished, in a paused DAG
+    tasks: int = 0
+    xcoms: int = 0
+    unreadable: int = 0  # confs and XComs that are not JSON data, or too large
+    out_of_range: int = 0  # runs left out for their dates
+    gaps: int = 0  # ticks between Airflow's runs that catchup will run
+    next_tick: datetime | None = None
+
+
+@dataclass
+class History:
+    airflow: AirflowDatabase
+    conn: Connection
+    dag: StoredDag
+    tally: Tally
+    paused_there: bool
+    now: datetime
+    dry_run: bool
+
+    def copy(self) -> HistoryImport:
+        dag_id = self.tally.dag_id
+        last, whole = self.airflow.last_scheduled(dag_id), self.airflow.has_every_run
+        adoption = HistoryImport(self.dag.schedule, last, whole=whole)
+        for page in self.airflow.runs(dag_id):
+            usable = [run for run in page if _is_in_range(run)]
+            self.tally.out_of_range += len(page) - len(usable)
+            self._copy_page([(run, adoption.place(run)) for run in usable])
+        return adoption
+
+    def _copy_page(self, page: list[tuple[AirflowRun, RunIdentity]]) -> None:
+        tally = self.tally
+        here = airflow_import.existing(self.conn, tally.dag_id, [place.run_id for _, place in page])
+        new: dict[str, RunRow] = {}
+        numbers, outdated = [], []
+        for theirs, place in page:
+            state = run_state(theirs.state, paused=self.paused_there)
+            if (before := here.get(place.run_id)) is None:
+                tally.added += 1
+            elif _is_outdated(before, theirs, state):
+                tally.updated += 1
+                outdated.append(before.id)
+            else:
+                tally.kept += 1
+                continue
+            tally.queued += state == RunState.QUEUED
+            tally.cancelled += state == RunState.CANCELLED
+            new[theirs.run_id] = self._row(theirs, place, state)
+            numbers.append(theirs.id)
+        if not self.dry_run:
+            pruning.delete_runs(self.conn, outdated)
+            dag_runs.create(self.conn, list(new.values()))
+            # One that came in under another name, before its DAG's schedule changed, has no id.
+            refused = sum(not run.id for run in new.values())
+            tally.added, tally.kept = tally.added - refused, tally.kept + refused
+            new = {name: run for name, run in new.items() if run.id}
+        if new:
+            again = self._tasks_to_redo(new)
+            self._copy_tasks(new, again)
+            self._copy_xcoms(new, numbers, again)
+
+    def _row(self, theirs: AirflowRun, place: RunIdentity, state: RunState) -> RunRow:
+        conf = self._json(theirs.conf, partial(to_json, limit=MAX_CONF_BYTES)) or ""
+        created_at = theirs.queued_at or theirs.start_date or theirs.logical_date
+        run = RunRow(
+            self.tally.dag_id,
+            place.run_id,
+            place.run_type,
+            state,
+            SCHEDULE if place.tick else None,
+            place.tick,
+            *place.dates,
+            conf if conf.startswith("{") else "{}",
+            None,
+            created_at,
+            origin=airflow_import.ORIGIN + theirs.run_id,
+        )
+        # A run that goes on here starts anew, so that the wait counts against no timeout.
+        if state.finished:
+            run.started_at = theirs.start_date
+            run.ended_at = theirs.end_date or theirs.start_date or created_at
+        if state == RunState.CANCELLED:
+            run.ended_at, run.error = self.now, HELD
+        return run
+
+    def _tasks_to_redo(self, new: Mapping[str, RunRow]) -> set[tuple[str, str]]:
+        """Airflow does not store a mapped instance's arguments, so its task begins again whole."""
+        going_on = [name for name, run in new.items() if run.state == RunState.QUEUED]
+        return {
+            (row.run_id, row.task_id)
+            for page in (self.airflow.tasks(self.tally.dag_id, going_on) if going_on else ())
+            for row in page
+            if task_state(row.state, RunState.QUEUED) == TaskState.PENDING
+        }
+
+    def _copy_tasks(self, new: Mapping[str, RunRow], again: set[tuple[str, str]]) -> None:
+        for page in self.airflow.tasks(self.tally.dag_id, new):
+            rows = []
+            for name, task_id, map_index, theirs, tries, started_at, ended_at in page:
+                task = Task(task_id, map_index, try_number=tries or 0)
+                if (name, task_id) in again:
+                    task.dormant = map_index != UNMAPPED
+                elif (state := task_state(theirs, new[name].state)) in TASK_FINISHED:
+                    task.state, task.started_at, task.ended_at = state, started_at, ended_at
+                else:
+                    continue
+                rows.append(as_row(task, run=new[name].id))
+            self.tally.tasks += len(rows)
+            if not self.dry_run:
+                insert_new(self.conn, schema.tasks, rows)
+
+    def _copy_xcoms(
+        self, new: Mapping[str, RunRow], numbers: list[int], again: set[tuple[str, str]]
+    ) -> None:
+        for page in self.airflow.xcoms(numbers):
+            rows = [
+                {"run": new[name].id, "task_id": task, "map_index": at, "key": key, "value": text}
+                for name, task, at, key, stored in page
+                if name in new and (name, task) not in again
+                if (text := self._json(stored, serialization.encode))
+            ]
+            self.tally.xcoms += len(rows)
+            if not self.dry_run:
+                insert_new(self.conn, schema.xcoms, rows)
+
+    def _json(self, stored: object, encode: Callable[[object, str], str]) -> str | None:
+        with suppress(ValueError, DefinitionError):
+            if _AN_OBJECT not in (text := encode(decoded(stored), "It")):
+                return text
+        self.tally.unreadable += 1
+        return None
+
+
+def _is_in_range(run: AirflowRun) -> bool:
+    return all(bounded(value) == value for value in run if isinstance(value, datetime))
+
+
+def _is_outdated(before: AnyRow, theirs: AirflowRun, state: RunState) -> bool:
+    """Whether an earlier import's copy should give way. What has happened here never does."""
+    if before.origin != airflow_import.ORIGIN + theirs.run_id or not before.untouched:
+        return False
+    if state in (RunState.SUCCESS, RunState.FAILED):
+        return bool(before.state != state or theirs.end_date not in (None, before.ended_at))
+    return True  # its tasks may have moved on

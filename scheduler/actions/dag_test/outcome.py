@@ -1,0 +1,61 @@
+"""A finished foreground run, as plain values that outlive its database."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from dag_parser.spec.errors import DefinitionError, did_you_mean
+from scheduler.rules.tasks.progress import UNMAPPED
+
+
+@dataclass(frozen=True)
+class TaskOutcome:
+    task_id: str
+    map_index: int
+    state: str
+    try_number: int
+    error: str | None
+    xcoms: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class RunOutcome:
+    dag_id: str
+    run_id: str
+    state: str
+    logical_date: datetime
+    data_interval_start: datetime
+    data_interval_end: datetime
+    started_at: datetime | None
+    ended_at: datetime | None
+    conf: dict[str, Any]
+    error: str | None
+    tasks: list[TaskOutcome]
+
+    @property
+    def states(self) -> dict[str, str]:
+        """By task id. A mapped task's instances are `id[0]`, `id[1]` and so on."""
+        return {instance_label(task.task_id, task.map_index): task.state for task in self.tasks}
+
+    def get_task_instances(self) -> list[TaskOutcome]:
+        return self.tasks
+
+    def get_task_instance(self, task_id: str, map_index: int = UNMAPPED) -> TaskOutcome | None:
+        return next((t for t in self._instances(task_id) if t.map_index == map_index), None)
+
+    def xcom_pull(self, task_id: str, key: str = "return_value") -> Any:
+        """The task's value, or None; for a mapped task, the list of those that have one."""
+        instances = self._instances(task_id)
+        if instances[0].map_index == UNMAPPED:
+            return instances[0].xcoms.get(key)
+        return [task.xcoms[key] for task in instances if key in task.xcoms]
+
+    def _instances(self, task_id: str) -> list[TaskOutcome]:
+        if instances := [task for task in self.tasks if task.task_id == task_id]:
+            return instances
+        hint = did_you_mean(task_id, {task.task_id for task in self.tasks})
+        raise DefinitionError(f"DAG {self.dag_id!r} has no task {task_id!r}.{hint}")
+
+
+def instance_label(task_id: str, map_index: int) -> str:
+    return task_id if map_index == UNMAPPED else f"{task_id}[{map_index}]"

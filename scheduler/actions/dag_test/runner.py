@@ -1,0 +1,271 @@
+"""The real engine on a throwaway database, with its attempts performed in this process."""
+
+import json
+import re
+import signal
+import threading
+import time
+from bdb import BdbQuit
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import msgspec
+from msgspec.structs import replace
+from sqlalchemy import Connection
+
+from dag_parser.parsing.parser.value_requests import ValueSource
+from dag_parser.runtime import log
+from dag_parser.runtime.dispatch import run_assignment
+from dag_parser.runtime.foreground import restoring_process
+from dag_parser.sdk.dag.dag import DAG
+from dag_parser.sdk.templates.template_files import read_from_disk
+from dag_parser.spec.attempt import Assignment, Result
+from dag_parser.spec.dag import DagSpec
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.params import check_conf
+from dag_parser.spec.task_requests import (
+    AnyTaskRequest,
+    ExchangeTriggers,
+    ReadFile,
+    Supervisor,
+    TaskRequest,
+    TriggererUpdate,
+    ValueRequest,
+)
+from scheduler.actions import dags as dag_actions
+from scheduler.actions import runs as run_actions
+from scheduler.actions.dag_test.inline_executor import InlineExecutor
+from scheduler.actions.dag_test.outcome import RunOutcome, TaskOutcome, instance_label
+from scheduler.actions.installation import Installation, whoami
+from scheduler.clock import Clock
+from scheduler.errors import UserError
+from scheduler.executors.embedded import EmbeddedExecutor
+from scheduler.executors.supervisor.protocol import Ended, PinnedCode, Refused, Requested
+from scheduler.loop.engine import Engine
+from scheduler.loop.leadership.candidacy import candidate
+from scheduler.loop.state import CommandScope
+from scheduler.rules.ingest.reconcile import CatalogChanges, Definition
+from scheduler.rules.requests import AnyRequest, Reload, StartRun
+from scheduler.rules.runs.params import check_in_command
+from scheduler.store.db.scratch import scratch_database, xcoms_of
+from scheduler.store.ingest import catalog
+from scheduler.store.leadership import inbox
+from scheduler.store.leadership.election import Leadership
+from scheduler.web.pages.views import queries
+
+T = TypeVar("T")
+
+_SOURCE = "foreground"
+_MOST_XCOMS = 2**31  # of one task: all on one page
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """DAGs that have been imported, in this process or another, by their ids."""
+
+    specs: Mapping[str, DagSpec]
+    files: Mapping[str, str]
+    perform: Callable[[Assignment, Supervisor], Result]
+
+
+def in_this_process(dags: Mapping[str, DAG]) -> Loaded:
+    def perform_here(assignment: Assignment, supervisor: Supervisor) -> Result:
+        dag = dags[assignment.run.dag_id]
+        with restoring_process(dag, assignment.task_id):
+            return run_assignment(dag, assignment, supervisor)
+
+    specs = {dag_id: dag.spec() for dag_id, dag in dags.items()}
+    return Loaded(specs, {dag_id: dag.file for dag_id, dag in dags.items()}, perform_here)
+
+
+@contextmanager
+def staged(folder: Path, clock: Clock, values: ValueSource) -> Iterator["Stage"]:
+    """`folder` is where template files are read from."""
+    if threading.current_thread() is not threading.main_thread():
+        raise UserError("A DAG can be tested only in the main thread, since timeouts use signals.")
+    with scratch_database() as database, database.engine.connect() as conn:
+        lead = candidate(database, "command")
+        lead.acquire()
+        with lead.held():
+            installation = Installation(database, clock, database.sibling_path("home"))
+            yield Stage(installation, lead, conn, folder, values)
+
+
+class Stage:
+    def __init__(
+        self,
+        installation: Installation,
+        lead: Leadership,
+        conn: Connection,
+        folder: Path,
+        values: ValueSource,
+    ) -> None:
+        self.installation, self._conn, self._folder, self._values = (
+            installation,
+            conn,
+            folder,
+            values,
+        )
+        # With a scope, no tick or dataset starts a run.
+        self._executor, self._scope = InlineExecutor(), CommandScope()
+        executor = EmbeddedExecutor(self._executor, installation.home)
+        self._engine = Engine(lead, installation.clock, executor, 1, self._scope)
+        self._tickets = count(1)
+        self._turn = threading.RLock()  # a task's threads may ask too
+
+    def run(
+        self,
+        dags: Loaded,
+        dag_id: str,
+        logical_date: datetime | None,
+        conf: str,
+        marked: re.Pattern[str] | None,
+        *,
+        decode_xcoms: bool = True,
+    ) -> RunOutcome:
+        """The other `dags` run only if a task triggers them.
+
+        XComs that are not decoded stay as they are stored: JSON, with tags for what it lacks.
+        """
+        specs = {name: _for_testing(spec, marked) for name, spec in dags.specs.items()}
+        check_conf(specs[dag_id].params, json.loads(conf), find=check_in_command)
+        self._store(dags.files, specs)
+        self._request(Reload(tuple(specs)))
+        number: int = self._request(StartRun(dag_id, logical_date, conf, whoami()))
+        self._scope.run_ids.add(number)
+        self._request(Reload((dag_id,)))  # which has the engine look at its queued runs again
+        while self._executor.due or not self._engine.idle():
+            if self._executor.due:
+                token, assignment = self._executor.due.popleft()
+                result = self._perform(dags, token, assignment)
+                self._executor.reports.append(Ended(token, result))
+            else:
+                time.sleep(self._engine.seconds_to_next_pass() or 0)
+            self._pass()
+        return self._outcome(dag_id, number, decode_xcoms)
+
+    def ask(self, question: TaskRequest[T], token: str | None = None) -> T:
+        if isinstance(question, ReadFile):
+            return cast(T, read_from_disk(str(self._folder / question.path)))
+        with self._turn:
+            if isinstance(question, ValueRequest):
+                return cast(T, self._values.answer(question))
+            ticket, code = (
+                next(self._tickets),
+                PinnedCode("", 0, _SOURCE, str(self._folder), "", {}),
+            )
+            self._executor.reports.append(
+                Requested(ticket, token, code, cast(AnyTaskRequest, question))
+            )
+            self._pass()
+            answer = self._executor.answers.pop(ticket)
+            if isinstance(answer, Refused):
+                raise DefinitionError(answer.message)
+            if isinstance(question, ExchangeTriggers) and self._executor.due:
+                # Triggers make way for a task, and begin again after it.
+                answer = TriggererUpdate({}, list(question.running))
+        # As over the wire, which also gives each answer its stated type.
+        return cast(T, msgspec.msgpack.decode(msgspec.msgpack.encode(answer), type=question.answer))
+
+    def _pass(self) -> None:
+        with self._turn:
+            self._engine.poll()
+            self._engine.run_pass(self._conn)
+
+    def _request(self, request: AnyRequest) -> Any:
+        database = self.installation.database
+        with database.write() as conn:
+            number = inbox.post(
+                database, conn, request, self.installation.clock.now(), awaited=True
+            )
+        self._pass()
+        with database.read() as conn:
+            answer = inbox.answer_to(conn, number)
+        assert answer
+        if answer.refusal:
+            raise UserError(answer.refusal)
+        return answer.value
+
+    def _store(self, files: Mapping[str, str], specs: Mapping[str, DagSpec]) -> None:
+        now, folder = self.installation.clock.now(), str(self._folder)
+        added = [
+            Definition(spec.head, files[dag_id], msgspec.json.encode(spec), {}, "")
+            for dag_id, spec in specs.items()
+        ]
+        with self.installation.database.write() as conn:
+            catalog.save_snapshot(conn, _SOURCE, b"{}")
+            catalog.save_source(conn, _SOURCE, folder, _SOURCE, now)
+            catalog.save_changes(conn, _SOURCE, folder, CatalogChanges(added=added), None, now)
+
+    def _perform(self, dags: Loaded, token: str, assignment: Assignment) -> Result:
+        if token in self._executor.stopped:
+            return Result("interrupted", "it was stopped before it began")
+        name = f"{assignment.run.dag_id}.{instance_label(assignment.task_id, assignment.map_index)}"
+        is_attempt = not (assignment.callback or assignment.hosts_triggers)
+        if is_attempt and not assignment.waited:
+            log.write(f"--- {name}, try {assignment.try_number}")
+        result = dags.perform(assignment, _Asker(self, token))
+        # An attempt reports these as its own failure, but they are meant for the whole process.
+        if (result.error or "").startswith(BdbQuit.__name__):
+            raise BdbQuit
+        if result.state == "interrupted":
+            signal.raise_signal(signal.SIGTERM)
+        if result.wait and result.wait.prompt:
+            log.write(f"--- {name} asks a person. Nobody can answer here, so its time runs out.")
+            return replace(result, wait=replace(result.wait, until=assignment.now))
+        if result.wait and not assignment.waited:
+            log.write(f"--- {name} waits: {result.wait.reason}")
+        return result
+
+    def _outcome(self, dag_id: str, number: int, decode_xcoms: bool) -> RunOutcome:
+        installation = self.installation
+        run = run_actions.reload(installation, number)
+        progress = list(
+            run_actions.progress_of(installation, dag_actions.require(installation, dag_id), run)
+        )
+        keys = [(task.task_id, task.map_index) for task in progress]
+        with installation.database.read() as conn:
+            xcoms = (
+                xcoms_of(conn, number)
+                if decode_xcoms
+                else {key: _stored_xcoms(conn, number, *key) for key in keys}
+            )
+        tasks = [
+            TaskOutcome(*key, task.state.value, task.try_number, task.error, xcoms.get(key, {}))
+            for key, task in zip(keys, progress, strict=True)
+        ]
+        times = *run.dates, run.started_at, run.ended_at
+        return RunOutcome(
+            dag_id, run.run_id, run.state.value, *times, json.loads(run.conf), run.error, tasks
+        )
+
+
+def _stored_xcoms(conn: Connection, run: int, task_id: str, map_index: int) -> dict[str, Any]:
+    task = run, task_id, map_index
+    keys = [row.key for row in queries.xcoms(conn, *task, 1, _MOST_XCOMS).rows]
+    return {key: json.loads(queries.xcom(conn, *task, key) or "null") for key in keys}
+
+
+@dataclass(frozen=True)
+class _Asker:
+    stage: Stage
+    token: str
+
+    def ask(self, question: TaskRequest[T]) -> T:
+        return self.stage.ask(question, self.token)
+
+
+def _for_testing(spec: DagSpec, marked: re.Pattern[str] | None) -> DagSpec:
+    """Without what only holds a run back: a pause, retry delays, pools and earlier runs."""
+    tasks = []
+    for task in spec.tasks:
+        eager = replace(task, retry_delay=0, pool=None, depends_on_past=False)
+        skipped = marked and marked.fullmatch(task.task_id)
+        tasks.append(replace(eager, empty=True, mapped=False) if skipped else eager)
+    head = replace(spec.head, starts_paused=False, pause_after_failures=None)
+    return replace(spec, head=head, tasks=tuple(tasks))

@@ -1,0 +1,1 @@
+"""Storing what DAG files define, and the versions that result. Start with `pipeline`."""

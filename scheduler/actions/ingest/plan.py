@@ -1,0 +1,241 @@
+"""What an ingest would do, worked out without writing anything."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct, structs
+
+from dag_parser.parsing.records import Problem
+from dag_parser.project_paths import TEMPLATE_SUFFIXES, is_in_source
+from dag_parser.spec.dag import DagSettings, DagSpec
+from dag_parser.spec.datasets import ALIAS_PREFIX
+from dag_parser.spec.dialects import DialectName
+from dag_parser.spec.task import TaskSpec
+from dag_parser.spec.triggers import CronSpec
+from scheduler.actions import dags as dag_actions
+from scheduler.actions.ingest.parse_folder import Reparse
+from scheduler.actions.ingest.pipeline import IngestReport, Rehearsal, in_order, rehearse
+from scheduler.executors.supervisor.protocol import FORKS_ARE_UNSAFE
+from scheduler.rules.ingest import cross_dag_checks
+from scheduler.rules.ingest.version_diff import Difference, VersionContent, differences
+from scheduler.rules.schedules import tick_ranges, ticks
+from scheduler.rules.schedules.schedule import Schedule
+from scheduler.rules.triggers import cron_ticks, cycles
+from scheduler.store import triggers
+from scheduler.store.db.database import Database
+from scheduler.store.ingest import catalog, dags
+from scheduler.store.ingest.dags import StoredDag, Version
+from scheduler.store.tasks import pools
+from scheduler.store.triggers import TriggerRow
+
+COMING = 3
+
+
+class PlannedChange(Struct, frozen=True):
+    dag_id: str
+    action: Literal["add", "change", "retire"]
+    changes: list[Difference]
+    timezone: str
+    ticks_before: list[datetime]
+    ticks_after: list[datetime]
+    catchup_runs: int  # beyond those that the DAG is behind by already
+
+
+class IngestPlan(IngestReport, frozen=True):
+    against: str | None  # the database
+    steps: list[PlannedChange]
+    templates: list[str]  # those edited, which runs use without a new version
+    notes: list[Problem]  # what may well be meant, or cannot be judged from here
+
+
+@dataclass
+class _Stored:
+    dags: dict[str, StoredDag] = field(default_factory=dict)
+    versions: dict[int, Version] = field(default_factory=dict)
+    crons: dict[str, list[TriggerRow]] = field(default_factory=dict)
+    pools: dict[str, int] | None = None
+    emitted: set[str] = field(default_factory=set)  # the datasets that get events from outside
+    manifest: dict[str, str] = field(default_factory=dict)
+
+
+def plan(
+    database: Database | None,
+    now: datetime,
+    folder: Path,
+    *,
+    source: str | None = None,
+    force: bool = False,
+    reparse: Reparse = "failed",
+    timeout: float = 30,
+    dialect: DialectName | None = None,
+    python: str | None = None,
+    fresh_interpreters: bool = FORKS_ARE_UNSAFE,
+    max_catchup: int = 1_000,
+    external: Collection[str] = (),
+) -> IngestPlan:
+    tried = rehearse(
+        database,
+        folder,
+        source,
+        force,
+        reparse,
+        timeout,
+        dialect,
+        python,
+        fresh_interpreters=fresh_interpreters,
+    )
+    stored, report = _read(database, tried) if database else _Stored(), tried.report
+    editions = {
+        new.head.dag_id: VersionContent(
+            msgspec.json.decode(new.spec, type=DagSpec), str(tried.scan.folder), new.file, new.code
+        )
+        for new in (*tried.changes.added, *tried.changes.changed)
+    }
+    touched = sorted({*report.added, *report.changed, *report.retired})
+    steps = [_step(name, report, editions.get(name), stored, now) for name in touched]
+    remarks = [
+        *_catchups(tried, steps, max_catchup),
+        *_loose_ends(tried, editions, stored, {name.strip() for name in external}),
+    ]
+    warnings = in_order([*report.warnings, *(problem for problem, grave in remarks if grave)])
+    manifest = tried.scan.manifest
+    return IngestPlan(
+        **structs.asdict(structs.replace(report, warnings=warnings)),
+        against=str(database) if database else None,
+        steps=steps,
+        templates=sorted(
+            path
+            for path, blob in stored.manifest.items()
+            if manifest.get(path) != blob and path.lower().endswith(TEMPLATE_SUFFIXES)
+            if is_in_source(path)
+        ),
+        notes=in_order([*tried.changes.notes, *(p for p, grave in remarks if not grave)]),
+    )
+
+
+def _read(database: Database, tried: Rehearsal) -> _Stored:
+    with database.read() as conn:
+        found = dags.load(conn)
+        edited = (found[new.head.dag_id].version_id for new in tried.changes.changed)
+        snapshot = catalog.snapshot_of(conn, tried.source)
+        return _Stored(
+            found,
+            dags.load_versions(conn, list(edited)),
+            dag_actions.triggers_by_dag(triggers.load(conn, kinds=["cron"])),
+            pools.sizes(conn),
+            catalog.emitted_from_outside(conn),
+            dags.load_manifest(conn, snapshot) if snapshot else {},
+        )
+
+
+def _step(
+    name: str, report: IngestReport, new: VersionContent | None, stored: _Stored, now: datetime
+) -> PlannedChange:
+    old, rows = stored.dags.get(name), stored.crons.get(name, [])
+    before, behind = [], 0
+    if old and not old.retired_at:
+        before = [tick.at for tick in dag_actions.upcoming(old, rows, now, COMING)]
+        behind = tick_ranges.backlog(old.schedule, old.cursor, now)
+    head = new.spec.head if new else stored.dags[name].head
+    if name in report.retired:
+        return PlannedChange(name, "retire", [], head.timezone, before, [], 0)
+    schedule = Schedule.of(head, old.first_ingested_at if old else now)
+    cursor, changes = old.cursor if old else ticks.Cursor(), []
+    if old and new:
+        cursor = ticks.rebase(old.schedule, schedule, cursor, now)
+        version = stored.versions[old.version_id]
+        was = VersionContent(version.spec, version.folder, version.file, version.files)
+        changes = differences(was, new) + interpreter_change(version.python, report.python)
+        changes = changes or [Difference("code", "a file that it uses")]
+    coming = tick_ranges.upcoming(schedule, cursor, _crons(head, rows, now), now, COMING)
+    return PlannedChange(
+        name,
+        "change" if old and not old.retired_at else "add",
+        changes,
+        head.timezone,
+        before,
+        [tick.at for tick in coming],
+        max(0, tick_ranges.backlog(schedule, cursor, now) - behind),
+    )
+
+
+def interpreter_change(old: str | None, new: str | None) -> list[Difference]:
+    own = "dagbeat's own"
+    return [Difference("settings", f"python {old or own} -> {new or own}")] if old != new else []
+
+
+def _crons(head: DagSettings, rows: list[TriggerRow], now: datetime) -> Iterator[Schedule]:
+    """Those that commands added stay, and a declared one goes on from the row of its subject."""
+    yield from dag_actions.cron_schedules(head, [row for row in rows if not row.declared])
+    kept = {row.spec.subject: row for row in rows if row.declared}
+    for spec in head.triggers:
+        row = kept.get(spec.subject)
+        if isinstance(spec, CronSpec) and spec.enabled and not (row and row.state.off_reason):
+            yield cron_ticks.schedule_of(spec, head, row.created_at if row else now)
+
+
+def _catchups(
+    tried: Rehearsal, steps: list[PlannedChange], most: int
+) -> Iterator[tuple[Problem, bool]]:
+    for step in steps:
+        if step.catchup_runs > min(most, 1):
+            file, dag = tried.defined[step.dag_id]
+            message = f"For {step.dag_id!r}, catchup will create {step.catchup_runs:,} runs."
+            if grave := step.catchup_runs > most:
+                message += " Set catchup=False or a later start_date, or raise --max-catchup."
+            yield Problem(file, dag.line, message), grave
+
+
+def _loose_ends(
+    tried: Rehearsal, editions: Mapping[str, VersionContent], stored: _Stored, external: set[str]
+) -> Iterator[tuple[Problem, bool]]:
+    """Each with whether it is a warning."""
+    report = tried.report
+    before = {name: dag.head for name, dag in stored.dags.items() if not dag.retired_at}
+    after = {name: head for name, head in before.items() if name not in report.retired}
+    after |= {
+        n: editions[n].spec.head if n in editions else stored.dags[n].head for n in report.dags
+    }
+    had, has = (
+        {uri for head in heads.values() for uri in cross_dag_checks.emitted_by(head)}
+        | stored.emitted
+        | external
+        for heads in (before, after)
+    )
+    knew, knows = {*before, *external}, {*after, *external}
+    # A task may send an event for any dataset through an alias.
+    sure = not any(uri.startswith(ALIAS_PREFIX) for uri in has)
+    for name, head in after.items():
+        said = dict.fromkeys(cross_dag_checks.unproduced_datasets(head, has), sure)
+        said |= dict.fromkeys(cross_dag_checks.unknown_upstreams(head, knows), True)
+        if name in tried.defined:
+            file, dag = tried.defined[name]
+            line, tasks = dag.line, msgspec.json.decode(dag.tasks, type=list[TaskSpec])
+            if head.demand and head.demand.standing:
+                said |= dict.fromkeys(cross_dag_checks.unreached_by_demand(head), False)
+            unfit = cross_dag_checks.unusable_pools(name, tasks, stored.pools or {})
+            said |= dict.fromkeys(unfit, stored.pools is not None)
+        else:
+            # Of another source's DAG, only what this change takes from it.
+            file, line = stored.dags[name].file, None
+            for old in (
+                *cross_dag_checks.unproduced_datasets(head, had),
+                *cross_dag_checks.unknown_upstreams(head, knew),
+            ):
+                said.pop(old, None)
+        yield from ((Problem(file, line, message), grave) for message, grave in said.items())
+    loop = cycles.dataset_loop(after) or []
+    if ours := [name for name in loop if name in tried.defined]:
+        file, dag = tried.defined[min(ours)]
+        message = (
+            f"The outlets of {', '.join(map(repr, sorted(loop)))} start the same DAGs again. "
+            "Once begun, that goes on until a task fails, skips or withholds its event."
+        )
+        yield Problem(file, dag.line, message), False
+    for file in () if report.errors else report.files:  # a file that fails may define the target
+        for line, message in cross_dag_checks.unknown_targets(tried.scan.contents[file], knows):
+            yield Problem(file, line, message), True

@@ -1,0 +1,200 @@
+"""A DAG's versions, and returning to one of them."""
+
+import posixpath
+from collections import defaultdict
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import msgspec
+from sqlalchemy import Connection
+
+from dag_parser.parsing.discovery.scanning import is_code
+from dag_parser.spec.errors import did_you_mean
+from scheduler.actions import dags as dag_actions
+from scheduler.actions.ingest.plan import interpreter_change
+from scheduler.actions.installation import Installation
+from scheduler.errors import UserError
+from scheduler.rules.ingest.reconcile import Definition
+from scheduler.rules.ingest.version_diff import VersionContent, differences
+from scheduler.rules.requests import Reload
+from scheduler.rules.schedules import tick_ranges
+from scheduler.rules.triggers import cycles
+from scheduler.store import triggers
+from scheduler.store.ingest import catalog, dags, deploys, versions
+from scheduler.store.ingest.dags import StoredDag, Version
+from scheduler.store.ingest.locks import writing_catalog
+from scheduler.store.ingest.versions import Entry
+from scheduler.store.leadership import inbox
+
+
+class _Target(NamedTuple):
+    entry: Entry
+    snapshot: str | None = None  # None: the last that it ran with
+    until: datetime | None = None  # when the next deploy replaced that snapshot
+
+
+def listing(installation: Installation, dag: StoredDag) -> list[dict[str, Any]]:
+    """Oldest first."""
+    with installation.database.read() as conn:
+        entries = versions.of(conn, dag.head.dag_id)
+        loaded = dags.load_versions(conn, [entry.id for entry in entries])
+        counts: defaultdict[int, dict[str, int]] = defaultdict(dict)
+        for version_id, state, count in versions.run_counts(conn, dag.head.dag_id):
+            counts[version_id][state] = count
+    return [
+        {
+            "version": entry.id,
+            "label": entry.label,
+            "created_at": entry.created_at,
+            "current": entry is entries[-1],
+            "restores": entry.restores,
+            "schedule": loaded[entry.id].spec.head.schedule,
+            "changes": _changes(loaded[before.id], loaded[entry.id]),
+            "runs": counts[entry.id],
+        }
+        for before, entry in zip([entries[0], *entries], entries, strict=False)
+    ]
+
+
+def _changes(old: Version, new: Version) -> Any:
+    editions = (VersionContent(v.spec, v.folder, v.file, v.files) for v in (old, new))
+    return msgspec.to_builtins(differences(*editions) + interpreter_change(old.python, new.python))
+
+
+def roll_back(
+    installation: Installation, dag: StoredDag, to: str | None, *, dry_run: bool = False
+) -> dict[str, Any]:
+    """The earlier version is stored again as the newest, so its schedule is an edit made now."""
+    database, dag_id = installation.database, dag.head.dag_id
+    with database.engine.connect() as conn, writing_catalog(conn):
+        dag, now = dags.load(conn, [dag_id])[dag_id], installation.clock.now()
+        dag_actions.require_live(dag)
+        entries = versions.of(conn, dag_id)
+        target = _target(conn, dag, entries, to)
+        loaded = dags.load_versions(conn, [dag.version_id, target.entry.id])
+        current, earlier = loaded[dag.version_id], loaded[target.entry.id]
+        _refuse_cycles(conn, earlier)
+        in_file = versions.rolled_back(conn).get(dag_id, entries[-1].digest)
+        follows_file = target.entry.digest == in_file and _is_up_to_date(conn, dag, target)
+        if follows_file:
+            digest, code = in_file, earlier.files
+        else:
+            digest, code = target.entry.digest_of_copy, _code(conn, dag, entries, target, earlier)
+        if digest == entries[-1].digest and code == current.files:
+            raise UserError(f"DAG {dag_id!r} is at that version already. {_see(dag_id)}")
+        spec = msgspec.json.encode(earlier.spec)
+        copy = Definition(earlier.spec.head, earlier.file, spec, code, digest, earlier.python)
+        shunned = None if follows_file else in_file
+        catalog.restore(conn, copy, current.folder, target.entry.label, shunned, now)
+        done = {
+            "dag_id": dag_id,
+            "from_version": current.id,
+            "to_version": target.entry.origin,
+            "label": target.entry.label,
+            "stored": not dry_run,
+            "rolled_back": not follows_file,
+            "changes": _changes(current, earlier._replace(folder=current.folder, files=code)),
+        } | _aftermath(conn, dag_id, entries, target, now)
+        if dry_run:
+            conn.rollback()
+        else:
+            inbox.post(database, conn, Reload((dag_id,)), now)
+    return done
+
+
+def _see(dag_id: str) -> str:
+    return f"`dagbeat dags versions {dag_id}` lists its versions."
+
+
+def _target(conn: Connection, dag: StoredDag, entries: list[Entry], to: str | None) -> _Target:
+    dag_id = dag.head.dag_id
+    if to is None:
+        # A second rollback goes further back, not to the version that the first one left.
+        if earlier := [entry for entry in entries if entry.id < entries[-1].origin]:
+            return _Target(earlier[-1])
+        raise UserError(
+            f"DAG {dag_id!r} has no earlier version. To undo a change to templates alone, name "
+            "the deploy before it with --to LABEL."
+        )
+    name, made = to.strip(), deploys.of(conn, dag.source)
+    numbered = [entry for entry in entries if name in (str(entry.id), f"v{entry.id}")]
+    labelled = [entry for entry in entries if entry.label == name and not entry.restores]
+    # A label also stands for the DAGs that its deploy left as they were.
+    for index, deploy in reversed(list(enumerate(made))):
+        then = [entry for entry in entries if entry.id <= deploy.last_version]
+        if deploy.label == name and then:
+            later = (each.at for each in made[index:] if each.snapshot != deploy.snapshot)
+            return _Target(then[-1], deploy.snapshot, next(later, None))
+    if chosen := labelled or numbered:
+        return _Target(chosen[-1])
+    hint = did_you_mean(name, {deploy.label for deploy in made if deploy.label} - {name})
+    raise UserError(f"DAG {dag_id!r} has no version or label {name!r}.{hint} {_see(dag_id)}")
+
+
+def _code(
+    conn: Connection, dag: StoredDag, entries: list[Entry], target: _Target, earlier: Version
+) -> dict[str, str]:
+    """Its files, with the templates and modules that lay beside them. These override snapshots."""
+    if target.entry.restores:
+        return earlier.files
+    dag_id = dag.head.dag_id
+    following = next((entry.id for entry in entries if entry.id > earlier.id), 0)
+    stood = [d for d in deploys.of(conn, dag.source) if earlier.id <= d.last_version < following]
+    snapshot = target.snapshot or (
+        stood[-1].snapshot if stood else versions.last_snapshot_run(conn, dag_id, earlier.id)
+    )
+    if snapshot is None:
+        raise UserError(
+            f"The templates of version {earlier.id} of {dag_id!r} have been pruned. Choose a "
+            "later version, or ingest the old files again."
+        )
+    return _beside(conn, dag, snapshot) | earlier.files
+
+
+def _beside(conn: Connection, dag: StoredDag, snapshot: str) -> dict[str, str]:
+    """A snapshot without DAG files and their configuration, which tasks would be sent in vain."""
+    dag_files = {other.file for other in catalog.stored_dags(conn, dag.source, ()).values()}
+    manifest = dags.load_manifest(conn, snapshot)
+    return {
+        path: blob
+        for path, blob in manifest.items()
+        if path not in dag_files and (is_code(posixpath.basename(path)) or path.endswith("/"))
+    }
+
+
+def _is_up_to_date(conn: Connection, dag: StoredDag, target: _Target) -> bool:
+    """Whether it asks for no other templates or modules than the source has now."""
+    present = dags.current_snapshots(conn)[dag.source]
+    return _beside(conn, dag, target.snapshot or present) == _beside(conn, dag, present)
+
+
+def _refuse_cycles(conn: Connection, earlier: Version) -> None:
+    heads, added = catalog.live_dags_and_upstreams(conn)
+    head = earlier.spec.head
+    for cause in cycles.dags_closing_cycles(heads, heads | {head.dag_id: head}, added).values():
+        raise UserError(f"Version {earlier.id} no longer fits with the other DAGs. {cause}")
+
+
+def _aftermath(
+    conn: Connection, dag_id: str, entries: list[Entry], target: _Target, now: datetime
+) -> dict[str, Any]:
+    """What happened since the version was left, read from the DAG as it is restored."""
+    dag, entry = dags.load(conn, [dag_id])[dag_id], target.entry
+    undone = [each for each in entries if each.id > entry.id and each.origin != entry.origin]
+    made = [
+        {"run_id": run_id, "state": state, "logical_date": date, "version": version}
+        for run_id, state, date, started_at, version in versions.runs_on(
+            conn, dag_id, [entry.id, *(each.id for each in undone)]
+        )
+        if version != entry.id or (target.until and started_at and started_at >= target.until)
+    ]
+    lost = []
+    # What lies beyond the cursor is not lost: the scheduler has yet to decide on it.
+    if undone and (schedule := dag.schedule) and (settled := dag.cursor.settled):
+        since = undone[0].created_at
+        done = versions.ticks_done(conn, dag_id, since)
+        for gap in tick_ranges.gaps(schedule, since, min(now, settled), done):
+            first, last = (schedule.tick(at).dates.logical_date for at in (gap.first, gap.last))
+            lost.append({"from": first, "to": last, "count": gap.ticks})
+    coming = dag_actions.upcoming(dag, triggers.load(conn, [dag_id]), now, 1)
+    return {"runs": made, "lost_ticks": lost, "next_tick": coming[0].at if coming else None}

@@ -1,0 +1,52 @@
+"""Why a DAG's current version may differ from what its files say now."""
+
+import os
+
+from sqlalchemy import Connection
+
+from dag_parser.parsing.fingerprints import fingerprint
+from dag_parser.parsing.records import Probe
+from scheduler.actions.installation import Installation
+from scheduler.rules.reasons import command, short_list
+from scheduler.store.ingest import catalog, dags, versions
+from scheduler.store.ingest.dags import StoredDag
+
+
+def warnings(installation: Installation, dag: StoredDag) -> list[str]:
+    """For whoever is about to run the DAG again, perhaps after mending it."""
+    with installation.database.read() as conn:
+        said = known_at_ingest(conn, dag)
+        folder = dags.load_versions(conn, [dag.version_id])[dag.version_id].folder
+        edited = _edited(conn, dag, folder)
+    if edited:
+        said.append(
+            f"Version {dag.version_id} runs without the edits to {short_list(edited)}, which have not "
+            f"been ingested. To use them, run `{command('ingest', folder)}` and clear again."
+        )
+    return said
+
+
+def known_at_ingest(conn: Connection, dag: StoredDag) -> list[str]:
+    """Those of the warnings that need no file to be read."""
+    runs, said = f"Version {dag.version_id} runs", []
+    if dag.retired_at:
+        said.append(f"{runs}, though {dag.file} no longer defines the DAG.")
+    if dag.load_error:
+        said.append(f"{runs}, the last that loaded. The file fails now: {dag.load_error}")
+    if dag.head.dag_id in versions.rolled_back(conn):
+        said.append(f"{runs}, and not what {dag.file} defines: the DAG has been rolled back.")
+    return said
+
+
+def _edited(conn: Connection, dag: StoredDag, folder: str) -> list[str]:
+    """The files that differ from the last ingest, other DAG files aside."""
+    snapshot, records = catalog.snapshot_of(conn, dag.source), catalog.records_of(conn, dag.source)
+    own = records.get(dag.file)
+    if not (own and snapshot and os.path.isdir(folder)):  # the folder may be on another host
+        return []
+    # A snapshot also has an entry for each folder beside the DAG folder.
+    stored = {p: h for p, h in dags.load_manifest(conn, snapshot).items() if not p.endswith("/")}
+    hashes = {p: h for p, h in stored.items() if not (p in records and records[p].dags)} | own.code
+    probes = [*own.probes, *(Probe("content", f"{folder}/{p}", h) for p, h in hashes.items())]
+    changed = (probe.path for probe in probes if fingerprint(probe.kind, probe.path) != probe.seen)
+    return sorted({os.path.relpath(path, folder) for path in changed})

@@ -1,0 +1,68 @@
+"""The stored variables and connections, as DAG files see them during one ingest."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import msgspec
+
+from dag_parser.parsing.fingerprints import blob_hash
+from dag_parser.parsing.parser.value_requests import ValueSource
+from dag_parser.spec.connections import ConnectionInfo
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.task_requests import SetVariable
+from dag_parser.spec.variables import StoredName
+from scheduler.clock import Clock
+from scheduler.errors import UserError
+from scheduler.rules.requests import ValuesChanged
+from scheduler.store.access import connections, variables
+from scheduler.store.db.database import Database
+from scheduler.store.leadership import inbox
+
+
+class StoredValues(ValueSource):
+    """Each is read once, so its version is that of what files were given. It writes nothing."""
+
+    def __init__(self, database: Database) -> None:
+        super().__init__()
+        self._database = database
+        self._sealed: dict[StoredName, str | ConnectionInfo | None] = {}
+
+    def _row(self, name: StoredName) -> str | ConnectionInfo | None:
+        if name not in self._sealed:
+            table = variables if name.kind == "variable" else connections
+            with self._database.read() as conn:
+                self._sealed[name] = table.sealed(conn, name.key)
+        return self._sealed[name]
+
+    def _stored(self, name: StoredName) -> object:
+        row, encryptor = self._row(name), self._database.encryptor
+        with _as_the_files_error(), self._database.read() as conn:
+            if isinstance(row, ConnectionInfo):
+                return connections.decrypt(conn, encryptor, name.key, row)
+            return variables.decrypt(conn, encryptor, name.key, row)
+
+    def _stored_version(self, name: StoredName) -> str:
+        # Of the sealed form, which needs no key and tells nothing of the value.
+        return blob_hash(msgspec.json.encode(row)) if (row := self._row(name)) else ""
+
+
+class WritableValues(StoredValues):
+    def __init__(self, database: Database, clock: Clock) -> None:
+        super().__init__(database)
+        self._clock = clock
+
+    def _store(self, wish: SetVariable) -> None:
+        database = self._database
+        with _as_the_files_error(), database.write() as conn:
+            if variables.change(conn, database.encryptor, wish)[1]:
+                inbox.post(database, conn, ValuesChanged((wish.name,)), self._clock.now())
+        self._sealed.pop(wish.name, None)
+
+
+@contextmanager
+def _as_the_files_error() -> Iterator[None]:
+    """A missing key fails the files that need it, and no others."""
+    try:
+        yield
+    except UserError as refusal:
+        raise DefinitionError(str(refusal)) from None

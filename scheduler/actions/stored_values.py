@@ -1,0 +1,230 @@
+"""Setting, showing and removing variables, connections and pools."""
+
+import json
+import logging
+import os
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Literal, NamedTuple
+
+from msgspec import structs
+from sqlalchemy import Connection
+
+from dag_parser.spec.connections import ConnectionInfo, from_text, to_uri
+from dag_parser.spec.errors import DefinitionError, did_you_mean
+from dag_parser.spec.masking import MASK, redacted
+from dag_parser.spec.variables import (
+    StoredKind,
+    StoredName,
+    check_text,
+    checked_name,
+    keys_in_environment,
+)
+from scheduler.actions.installation import Installation
+from scheduler.errors import UserError
+from scheduler.rules.requests import PoolsChanged, ValuesChanged
+from scheduler.rules.states import TaskState
+from scheduler.store.access import connections, variables
+from scheduler.store.leadership import inbox
+from scheduler.store.tasks import pools
+
+log = logging.getLogger("dagbeat")
+
+Shown = dict[str, Any]
+
+
+class Described(NamedTuple):
+    """A variable's value, or a pool's slots."""
+
+    value: Any
+    description: str | None = None
+
+
+@contextmanager
+def _changing(
+    installation: Installation, kind: StoredKind | Literal["pool"], keys: Collection[str]
+) -> Iterator[Connection]:
+    """One transaction, of which the scheduler hears as it commits."""
+    names = () if kind == "pool" else tuple(StoredName(kind, key) for key in keys)
+    with installation.database.write() as conn:
+        yield conn
+        request = PoolsChanged() if kind == "pool" else ValuesChanged(names)
+        inbox.post(installation.database, conn, request, installation.clock.now())
+    for name in names:
+        if spelling := name.in_environment():
+            log.warning("%s is set here, and wins over the stored %s.", spelling, name.kind)
+
+
+def _unknown(kind: str, key: str, known: Collection[str], remedy: str = "") -> UserError:
+    remedy = remedy or f"`dagbeat {kind}s list` shows those there are."
+    return UserError(f"There is no {kind} {key!r}.{did_you_mean(key, known)} {remedy}")
+
+
+def _keys(kind: StoredKind, stored: Collection[str]) -> list[str]:
+    overridden = {StoredName(kind, key).in_environment() for key in stored}
+    others = (
+        k
+        for k in keys_in_environment(kind)
+        if StoredName(kind, k).in_environment() not in overridden
+    )
+    return sorted({*stored, *others})
+
+
+def set_variables(installation: Installation, given: Mapping[str, Described]) -> None:
+    with _changing(installation, "variable", given) as conn:
+        for key, (value, description) in given.items():
+            variables.put(conn, installation.database.encryptor, key, value, description)
+
+
+def remove_variable(installation: Installation, key: str) -> None:
+    with _changing(installation, "variable", [key]) as conn:
+        if not variables.remove(conn, key):
+            raise _unknown(
+                "variable", key, variables.descriptions(conn), _stored_only("variable", key)
+            )
+
+
+def _stored_only(kind: StoredKind, key: str) -> str:
+    spelling = StoredName(kind, key).in_environment()
+    return f"None is stored: unset {spelling}." if spelling else ""
+
+
+def variable(installation: Installation, key: str, *, reveal: bool) -> Shown:
+    name = checked_name("variable", key)
+    with installation.database.read() as conn:
+        described = variables.descriptions(conn)
+        if key not in described and not name.in_environment():
+            raise _unknown("variable", key, described, name.remedy())
+        value = _value(installation, conn, name)
+    return _shown_variable(name, value, described.get(key), reveal)
+
+
+def list_variables(installation: Installation) -> list[Shown]:
+    """Without the key it still lists them, with no values, so that they can be removed."""
+    shown, complaints = [], set()
+    with installation.database.read() as conn:
+        described = variables.descriptions(conn)
+        for key in _keys("variable", described):
+            name = StoredName("variable", key)
+            try:
+                value = _value(installation, conn, name)
+            except UserError as refusal:
+                value = None
+                complaints.add(str(refusal))
+            shown.append(_shown_variable(name, value, described.get(key), False))
+    for complaint in sorted(complaints):
+        log.warning("%s", complaint)
+    return shown
+
+
+def _value(installation: Installation, conn: Connection, name: StoredName) -> str | None:
+    if spelling := name.in_environment():
+        return os.environ[spelling]
+    return variables.get(conn, installation.database.encryptor, name.key)
+
+
+def _shown_variable(
+    name: StoredName, value: str | None, description: str | None, reveal: bool
+) -> Shown:
+    shown = value if reveal else redacted(value, name.key)
+    return {
+        "key": name.key,
+        "value": shown,
+        "masked": shown != value,
+        "description": description,
+        "source": name.in_environment() or "database",
+    }
+
+
+def set_connections(installation: Installation, given: Mapping[str, ConnectionInfo]) -> None:
+    with _changing(installation, "connection", given) as conn:
+        for conn_id, info in given.items():
+            connections.put(conn, installation.database.encryptor, conn_id, info)
+
+
+def remove_connection(installation: Installation, conn_id: str) -> None:
+    with _changing(installation, "connection", [conn_id]) as conn:
+        if not connections.remove(conn, conn_id):
+            known = connections.all_encrypted(conn)
+            raise _unknown("connection", conn_id, known, _stored_only("connection", conn_id))
+
+
+def connection(installation: Installation, conn_id: str, *, reveal: bool) -> Shown:
+    name = checked_name("connection", conn_id)
+    with installation.database.read() as conn:
+        info = _overriding(name) or connections.get(conn, installation.database.encryptor, conn_id)
+        if info is None:
+            raise _unknown("connection", conn_id, connections.all_encrypted(conn), name.remedy())
+    extra = json.loads(info.extra or "{}")
+    if reveal:
+        return _listed(name, info) | {
+            "password": info.password,
+            "extra": extra,
+            "uri": to_uri(info),
+        }
+    return _listed(name, info) | {"extra": redacted(extra)}
+
+
+def list_connections(installation: Installation) -> list[Shown]:
+    """Needs no key, since it shows neither passwords nor extras."""
+    with installation.database.read() as conn:
+        stored = connections.all_encrypted(conn)
+    shown = []
+    for conn_id in _keys("connection", stored):
+        name = StoredName("connection", conn_id)
+        try:
+            shown.append(_listed(name, _overriding(name) or stored[conn_id]))
+        except DefinitionError as error:
+            log.warning("%s", error)
+    return shown
+
+
+def _overriding(name: StoredName) -> ConnectionInfo | None:
+    spelling = name.in_environment()
+    return from_text(os.environ[spelling], spelling) if spelling else None
+
+
+def _listed(name: StoredName, info: ConnectionInfo) -> Shown:
+    hidden = {"password": info.password and MASK, "extra": info.extra and MASK}
+    source = {"host": redacted(info.host), "source": name.in_environment() or "database"}
+    return {"conn_id": name.key} | structs.asdict(info) | hidden | source
+
+
+def set_pools(installation: Installation, given: Mapping[str, Described]) -> None:
+    with _changing(installation, "pool", given) as conn:
+        for name, (slots, description) in given.items():
+            check_text(description, f"The description of the pool {name!r}")
+            pools.put(conn, name, slots, description)
+
+
+def remove_pool(installation: Installation, name: str) -> None:
+    with _changing(installation, "pool", [name]) as conn:
+        if not pools.remove(conn, name):
+            raise _unknown("pool", name, pools.sizes(conn))
+
+
+def list_pools(installation: Installation) -> list[Shown]:
+    with installation.database.read() as conn:
+        sizes, described, used = (
+            pools.sizes(conn),
+            pools.descriptions(conn),
+            pools.slots_in_use(conn),
+        )
+    return [
+        {
+            "name": name,
+            "slots": slots,
+            "running": used[name, TaskState.RUNNING],
+            "queued": used[name, TaskState.QUEUED],
+            "free": max(0, slots - used[name, TaskState.RUNNING]),
+            "description": described.get(name),
+        }
+        for name, slots in sorted(sizes.items())
+    ]
+
+
+def pool(installation: Installation, name: str) -> Shown:
+    known = {shown["name"]: shown for shown in list_pools(installation)}
+    if name not in known:
+        raise _unknown("pool", name, known)
+    return known[name]

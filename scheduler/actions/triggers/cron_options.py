@@ -1,0 +1,71 @@
+"""Between the flat options of an added cron trigger, and the SDK's `Cron`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from dag_parser.sdk.schedules.custom_timetables import timetable_reference
+from dag_parser.sdk.triggers import BusinessDayOfMonth, Cron, OnDates
+from dag_parser.spec.schedule import ClockSpec
+from scheduler.errors import UserError
+
+_TICKS = ("expression", "business_day", "dates", "timetable")
+_REMOVABLE = ("calendar", "exclude_dates", "jitter", "wait_for", "covers")
+
+
+def cron(**options: Any) -> Cron:
+    given = {name: value for name, value in options.items() if not _removes(name, value)}
+    ticks = {name: given.pop(name) for name in _TICKS if name in given}
+    if len(ticks) != 1:
+        raise UserError("Give one of --cron, --business-day, --date and --timetable.")
+    ((kind, value),) = ticks.items()
+    takes = {"business_day": ("at", "covers"), "dates": ("at",)}.get(kind, ())
+    own = {name: given.pop(name) for name in takes if name in given}
+    if given.keys() & {"at", "covers"}:
+        raise UserError("--covers goes with --business-day, and --at with that or --date.")
+    if kind == "business_day":
+        value = BusinessDayOfMonth(value, **own)
+    elif kind == "dates":
+        value = OnDates(value, **own)
+    elif kind == "timetable":
+        value = timetable_reference(value)
+    return Cron(value, **given)
+
+
+def options_of(clock: ClockSpec) -> dict[str, Any]:
+    """What would build this clock again."""
+    timetable = clock.timetable
+    options: dict[str, Any] = {
+        "catchup": clock.catchup,
+        "business_day": timetable.nth,
+        "dates": timetable.dates,
+        "at": timetable.at,
+        "covers": timetable.covers,
+        "calendar": timetable.calendars,
+        "exclude_dates": timetable.excluded,
+        "jitter": clock.jitter,
+    }
+    if timetable.kind == "own":
+        options["timetable"] = timetable.label
+    elif timetable.kind not in ("business_day", "dates"):
+        options["expression"] = timetable.label.split(" | ")
+    if wait := clock.wait:
+        options["wait_for"] = list(wait.condition.uris())
+        options |= {"wait_timeout": wait.timeout, "on_timeout": wait.on_timeout}
+    return {name: value for name, value in options.items() if value or name == "wait_timeout"}
+
+
+def still_standing(before: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that an update does not make void."""
+    void: set[str] = set()
+    if (changes.keys() & _TICKS) - before.keys():
+        void |= {*_TICKS, "at", "covers"}
+    elif "dates" in before and "at" in changes and "dates" not in changes:
+        raise UserError("Give the dates again with --date: each has its time already.")
+    if _removes("wait_for", changes.get("wait_for")):
+        void |= {"wait_timeout", "on_timeout"}
+    return {name: value for name, value in before.items() if name not in void}
+
+
+def _removes(name: str, value: object) -> bool:
+    words = value if isinstance(value, tuple | list) else [value]
+    return name in _REMOVABLE and [str(word).strip().lower() for word in words if word] == ["none"]

@@ -1,0 +1,68 @@
+"""Values as people type them."""
+
+import json
+import math
+import re
+from datetime import datetime, tzinfo
+
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.json_values import to_json
+from dag_parser.spec.limits import MAX_JSON_DEPTH
+from scheduler.errors import UserError
+
+# Far enough inside what a datetime holds that no interval or zone can step outside it.
+YEARS = range(1900, 9000)
+
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # Python reads undecodable bytes as surrogates
+
+
+def storable(text: str, what: str) -> str:
+    """The error does not repeat the text, which may hold a password."""
+    if _NOT_TEXT.search(text):
+        raise UserError(f"{what} holds a NUL, or bytes that are not UTF-8. Give it as plain text.")
+    return text
+
+
+def instant(text: str, what: str, zone: tzinfo, *, end_of_day: bool = False) -> datetime:
+    from dag_parser.timetables import parse_instant
+
+    try:
+        at = parse_instant(text, zone, end_of_day=end_of_day)
+    except DefinitionError as error:
+        raise UserError(f"{what}: {error}") from None
+    if at.year not in YEARS:
+        raise UserError(
+            f"{what}: {text!r} is out of range. Use a year from {YEARS[0]} to {YEARS[-1]}."
+        )
+    return at
+
+
+def json_object(text: str | bytes | None, what: str, limit: int) -> str:
+    """Typed JSON, checked and in the form that is stored. None is an empty object."""
+    example = """Write an object, such as '{"region": "eu"}'."""
+    value = {} if text is None else json_value(text, what, example)
+    if not isinstance(value, dict):
+        raise UserError(f"{what} is not a JSON object. {example}")
+    return to_json(value, what, limit)
+
+
+def json_value(text: str | bytes, what: str, example: str) -> object:
+    def finite(spelling: str) -> float:
+        if not math.isfinite(number := float(spelling)):
+            raise ValueError(f"{spelling} is not a finite number")
+        return number
+
+    try:
+        data = text.encode() if isinstance(text, str) else text  # as bytes, a BOM is understood
+        return json.loads(data, parse_float=finite, parse_constant=finite)
+    except ValueError as error:
+        raise UserError(f"{what} is not JSON: {error}. {example}") from None
+    except RecursionError:
+        raise UserError(f"{what} is nested more than {MAX_JSON_DEPTH} deep. Flatten it.") from None
+
+
+def name(text: str, what: str, limit: int) -> str:
+    text = text.strip()
+    if not (text and text.isprintable() and len(text.encode()) <= limit):
+        raise UserError(f"{what} must be printable text of 1 to {limit:,} bytes.")
+    return text

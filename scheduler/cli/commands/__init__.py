@@ -1,0 +1,1 @@
+"""The commands, a module for each. Each module lists its own in `COMMANDS`. Start with `dags`."""

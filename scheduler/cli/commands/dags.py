@@ -1,0 +1,344 @@
+"""`dags`."""
+
+import json
+import logging
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext, redirect_stdout
+from datetime import tzinfo
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from scheduler.cli import options, output, process_options
+from scheduler.cli.commands import ingest, versions
+from scheduler.cli.commands.runs import remark_if_no_scheduler, show_run
+from scheduler.cli.options import Group
+from scheduler.cli.output import format_time
+from scheduler.errors import UserError
+
+if TYPE_CHECKING:
+    from scheduler.rules.schedules.schedule import RunDates
+
+dag_argument = click.argument("dag_id", metavar="DAG")
+conf_option = click.option(
+    "--conf", metavar="JSON", help="An object for the run's tasks; - reads it from stdin."
+)
+date_option = click.option("--logical-date", metavar="TIME", help="Default: now.")
+
+
+@click.group(cls=Group)
+def dags() -> None:
+    """List, inspect, pause, trigger, test and roll back DAGs."""
+
+
+dags.add_command(versions.versions)
+dags.add_command(versions.roll_back)
+
+
+@dags.command("list")
+@click.option("--all", "retired", is_flag=True, help="Also those that have left their folder.")
+@options.as_json
+def list_(retired: bool, as_json: bool) -> None:
+    """List the DAGs."""
+    from dag_parser.timetables import zone_named
+    from scheduler.actions import dags as actions
+
+    with options.open_installation() as installation:
+        rows = actions.overview(installation, retired=retired)
+    if as_json:
+        return output.show_json(rows)
+    cells = (
+        (
+            row["dag_id"],
+            _status(row),
+            row["schedule"],
+            "; or ".join(_causes(row)) or None,
+            format_time(row["next_tick"], zone_named(row["timezone"])),
+            row["last_run_state"],
+            row["file"],
+        )
+        for row in rows
+    )
+    headers = "DAG", "Status", "Schedule", "Runs", "Next tick", "Last run", "File"
+    return output.show_table(headers, cells, "No DAGs. Run `dagbeat ingest FOLDER`.")
+
+
+def _causes(dag: dict[str, Any]) -> list[str]:
+    triggers = (f"{each['kind']} ({each['on']})" for each in dag["triggers"] if each["enabled"])
+    return [cause for cause in (dag["schedule_in_words"], *triggers, dag["demand"]) if cause]
+
+
+def _status(dag: dict[str, Any]) -> str:
+    status = "retired" if dag["retired"] else "paused" if dag["paused"] else "active"
+    aside = {each["kind"] for each in dag["set_aside"]}
+    status = "set aside" if "dag" in aside else status
+    remarks = {f"{kind} set aside": True for kind in sorted(aside - {"dag"})}
+    remarks |= {"rolled back": dag["rolled_back"], "file fails": dag["load_error"]}
+    return ", ".join([status, *(remark for remark, applies in remarks.items() if applies)])
+
+
+@dags.command()
+@dag_argument
+@options.as_json
+def show(dag_id: str, as_json: bool) -> None:
+    """Show a DAG's schedule, triggers, params and tasks."""
+    from scheduler.actions import dags as actions
+
+    with options.open_installation() as installation:
+        dag = actions.require(installation, dag_id)
+        shown = actions.details(installation, dag)
+    if as_json:
+        return output.show_json(shown)
+    tasks, status, zone = shown.pop("tasks"), _status(shown), actions.zone_of(dag)
+    params, triggers = shown.pop("params"), shown.pop("triggers")
+    aside = shown.pop("set_aside")
+    del shown["paused"], shown["retired"], shown["rolled_back"]
+    for name in ("next_tick", "start_date", "end_date", "version_created_at", "freshness"):
+        shown[name] = format_time(shown[name], zone)
+    output.show_fields({"dag_id": None, "status": status} | shown)
+    click.echo()
+    if aside:
+        _show_set_aside(aside)
+        click.echo()
+    if triggers:
+        rows = ((t["id"], t["on"], "on" if t["enabled"] else "off") for t in triggers)
+        output.show_table(("Trigger", "Fires on", "State"), rows, "")
+        click.echo()
+    if params:
+        output.show_table(("Param", "Type", "Default", "Description"), map(_param, params), "")
+        click.echo()
+    columns = "task_id", "operator", "upstream", "outlets", "retries"
+    cells = ([task[name] for name in columns] for task in tasks)
+    return output.show_table(
+        ("Task", "Operator", "After", "Outlets", "Retries"), cells, "No tasks."
+    )
+
+
+def _show_set_aside(entries: list[dict[str, Any]]) -> None:
+    cells = (
+        (each["what"], format_time(each["at"]), each["remove"], each["reason"]) for each in entries
+    )
+    output.show_table(("Set aside", "Since", "To remove it", "Reason"), cells, "")
+
+
+def _param(param: dict[str, Any]) -> tuple[object, ...]:
+    rules = param["schema"]
+    known = json.dumps(rules["default"], ensure_ascii=False) if "default" in rules else None
+    default = "(required)" if param["required"] else known
+    return param["name"], rules.get("enum") or rules.get("type"), default, rules.get("description")
+
+
+def _pausing(name: str, text: str, *, paused: bool) -> None:
+    @dags.command(name, help=text)
+    @click.argument("names", metavar="DAG...", nargs=-1)
+    @click.option("--all", "every", is_flag=True, help="Every DAG.")
+    @options.as_json
+    def command(names: tuple[str, ...], every: bool, as_json: bool) -> None:
+        from scheduler.actions import dags as actions
+
+        if bool(names) == every:
+            raise click.UsageError("Name the DAGs, or give --all.")
+        with options.open_installation() as installation:
+            ids = actions.set_all_paused(installation, None if every else names, paused)
+        done = [{"dag_id": dag_id, "paused": paused} for dag_id in ids]
+        said = f"{ids[0]} is" if len(ids) == 1 else f"{len(ids):,} DAGs are"
+        said += " paused." if paused else " active."
+        output.show_done(done[0] if len(names) == 1 else done, said, as_json)
+
+
+_pausing("pause", "Start no more automatic runs. Running ones finish.", paused=True)
+_pausing("unpause", "Start automatic runs again.", paused=False)
+
+
+@dags.command()
+@dag_argument
+@click.option("--through", required=True, metavar="TIME", help="A bare date means all of that day.")
+@options.as_json
+def skip(dag_id: str, through: str, as_json: bool) -> None:
+    """Move the schedule past a time without running anything."""
+    from scheduler.actions import dags as actions
+
+    with options.open_installation() as installation:
+        dag = actions.require(installation, dag_id)
+        skipped = actions.skip(installation, dag, through)
+    done = {"dag_id": dag.head.dag_id, "skipped": skipped}
+    output.show_done(done, f"Skipped {output.plural(skipped, 'tick')}.", as_json)
+
+
+@dags.command()
+@dag_argument
+@click.option(
+    "--reset",
+    is_flag=True,
+    help="First discard the stored positions and waiting events of what is set aside.",
+)
+@options.as_json
+def retry(dag_id: str, reset: bool, as_json: bool) -> None:
+    """Take up again what is set aside of a DAG. Exit 1 if any of it fails again at once."""
+    from scheduler.actions import dags as actions
+    from scheduler.actions import set_aside
+
+    with options.open_installation() as installation:
+        done = set_aside.retry(installation, actions.require(installation, dag_id), reset=reset)
+    output.show_done(done, f"Retried {', '.join(done['retried'])}.", as_json)
+    if done["set_aside"]:
+        if not as_json:
+            _show_set_aside(done["set_aside"])
+        raise SystemExit(1)
+
+
+@dags.command()
+@dag_argument
+@options.as_json
+def delete(dag_id: str, as_json: bool) -> None:
+    """Delete a DAG that is retired or set aside, with its runs, logs and history."""
+    from scheduler.actions import dags as actions
+    from scheduler.actions import set_aside
+
+    with options.open_installation() as installation:
+        set_aside.delete_dag(installation, dag := actions.require(installation, dag_id))
+    said = f"Deleted {dag.head.dag_id}. If a file still defines it, the next ingest adds it afresh."
+    output.show_done({"dag_id": dag.head.dag_id}, said, as_json)
+
+
+@dags.command("next")
+@dag_argument
+@click.option("-n", "count", type=options.COUNT, default=5, show_default=True, metavar="N")
+@options.as_json
+def next_(dag_id: str, count: int, as_json: bool) -> None:
+    """Show the next ticks after now."""
+    from scheduler.actions import dags as actions
+    from scheduler.rules.schedules.continuous import is_continuous
+
+    with options.open_installation() as installation:
+        dag = actions.require(installation, dag_id)
+        ticks = actions.next_ticks(installation, dag, count)
+    if as_json:
+        return output.show_json([tick.dates._asdict() for tick in ticks])
+    zone = actions.zone_of(dag)
+    cells = ((format_time(tick.at, zone), *date_cells(tick.dates, zone)) for tick in ticks)
+    cause = "its schedule has ended" if dag.schedule else "it has no clock schedule"
+    if dag.schedule and is_continuous(dag.schedule):
+        cause = "it is continuous, so each run starts when the last has ended"
+    return output.show_table(("Runs at", *DATE_HEADERS), cells, f"No ticks: {cause}.")
+
+
+DATE_HEADERS = "Logical date", "Interval start", "Interval end"
+
+
+def date_cells(dates: "RunDates", zone: tzinfo) -> Iterable[str | None]:
+    return (format_time(at, zone) for at in dates)
+
+
+@dags.command()
+@dag_argument
+@conf_option
+@date_option
+@click.option("--wait", is_flag=True, help="Wait for the run, and exit 1 unless it succeeds.")
+@options.slots
+@process_options.for_tasks_without_ingest
+@options.local
+@options.as_json
+def trigger(
+    dag_id: str,
+    conf: str | None,
+    logical_date: str | None,
+    wait: bool,
+    slots: int,
+    local: bool,
+    as_json: bool,
+) -> None:
+    """Start a manual run. With --wait and no scheduler running, execute it here."""
+    from scheduler.actions import dags as actions
+    from scheduler.actions import leader, runs
+
+    if not wait:
+        options.refuse_without_effect("without --wait", "slots", "local", *process_options.NAMES)
+    given = sys.stdin.buffer.read() if conf == "-" else conf
+    with options.open_installation() as installation:
+        dag = actions.require(installation, dag_id)
+        if wait:
+            leader.check_can_execute(installation, local=local)
+        run_id = runs.trigger(installation, dag, given, logical_date)
+        if wait:
+            try:
+                runs.wait(installation, run_id, slots=slots, local=local)
+            except KeyboardInterrupt:
+                name = runs.reload(installation, run_id).run_id
+                raise UserError(
+                    f"Stopped waiting. Run {name} is stored: `dagbeat serve` carries on with it, "
+                    "and `dagbeat runs cancel` drops it."
+                ) from None
+        run = runs.details(installation, dag, run_id)
+        show_run(dag, run, as_json)
+        remark_if_no_scheduler(installation, run["ended_at"])
+    if wait and run["state"] != "success":
+        raise SystemExit(1)
+
+
+@dags.command()
+@click.argument("file", type=options.Folder())
+@click.argument("dag_id", metavar="[DAG]", required=False)
+@conf_option
+@date_option
+@click.option(
+    "--mark-success-pattern",
+    "marked",
+    metavar="REGEX",
+    help="Tasks whose whole id matches succeed without running.",
+)
+@ingest.dialect
+@options.python("Load and run it on this interpreter. Default: that of its source.")
+@options.as_json
+def test(
+    file: Path,
+    dag_id: str | None,
+    conf: str | None,
+    logical_date: str | None,
+    marked: str | None,
+    dialect: ingest.Airflow | None,
+    python: str | None,
+    as_json: bool,
+) -> None:
+    """Run a file's DAG once in the foreground, and store nothing. Exit 1 if the run fails."""
+    from scheduler.actions.dag_test.from_file import test_file
+    from scheduler.actions.dag_test.outcome import instance_label
+
+    given = sys.stdin.buffer.read() if conf == "-" else conf
+    logging.root.removeHandler(output.REMARKS)  # attempts bring their own, so lines would double
+    with _stdout_to_stderr() if as_json else nullcontext():
+        run = test_file(
+            options.settings(), file, dag_id, given, logical_date, marked, dialect, python
+        )
+    if as_json:
+        output.show_json(vars(run) | {"tasks": [vars(task) for task in run.tasks]})
+    else:
+        cells = (
+            (instance_label(t.task_id, t.map_index), t.state, t.try_number, t.error)
+            for t in run.tasks
+        )
+        click.echo()
+        output.show_table(("Task", "State", "Tries", "Error"), cells, "No tasks.")
+        click.echo(f"{run.dag_id}: {run.state}. {run.error or ''}".rstrip())
+    if run.state != "success":
+        raise SystemExit(1)
+
+
+@contextmanager
+def _stdout_to_stderr() -> Iterator[None]:
+    """Also for the programs that tasks start."""
+    original = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(original, 1)
+        os.close(original)
+
+
+COMMANDS = [dags]

@@ -1,0 +1,84 @@
+"""`datasets`."""
+
+import click
+
+from scheduler.cli import options, output
+from scheduler.cli.options import Group
+from scheduler.cli.output import format_time
+
+
+@click.group(cls=Group)
+def datasets() -> None:
+    """List datasets, and read or emit their events."""
+
+
+@datasets.command("list")
+@options.as_json
+def list_(as_json: bool) -> None:
+    """List datasets with their producers and consumers."""
+    from scheduler.actions import datasets as actions
+
+    with options.open_installation() as installation:
+        rows = actions.overview(installation)
+    if as_json:
+        return output.show_json(rows)
+    cells = (
+        (
+            row["uri"],
+            row["producers"],
+            row["consumers"],
+            row["events"],
+            format_time(row["last_event_at"]),
+        )
+        for row in rows
+    )
+    headers = "Dataset", "Producers", "Consumers", "Events", "Last event"
+    return output.show_table(headers, cells, "No DAG names a dataset.")
+
+
+@datasets.command()
+@click.argument("uri")
+@options.limit
+@options.as_json
+def events(uri: str, limit: int | None, as_json: bool) -> None:
+    """List a dataset's events, oldest first."""
+    from scheduler.actions import datasets as actions
+
+    with options.open_installation() as installation:
+        rows = actions.events_of(installation, uri, output.rows_wanted(limit, as_json))
+    if as_json:
+        return output.show_json(rows)
+    cells = ((r["id"], format_time(r["at"]), r["dag_id"], r["run_id"], r["extra"]) for r in rows)
+    output.show_table(("Id", "At", "DAG", "Run", "Extra"), cells, "No events.")
+    return output.note_if_cut(rows, limit)
+
+
+@datasets.command()
+@click.argument("uri")
+@click.option("--extra", metavar="JSON", help="An object for the consumers' tasks.")
+@click.option("--key", metavar="KEY", help="A second emit with the same key does nothing.")
+@options.as_json
+def emit(uri: str, extra: str | None, key: str | None, as_json: bool) -> None:
+    """Record that a dataset was updated from outside."""
+    from scheduler.actions import datasets as actions
+
+    with options.open_installation() as installation:
+        event = actions.emit(installation, uri, extra, key)
+    said = "Emitted" if event["new"] else "That key already emitted"
+    output.show_done(event, f"{said} event {event['id']} of {event['uri']}.", as_json)
+
+
+@datasets.command("delete-event")
+@click.argument("event_id", metavar="ID", type=click.IntRange(1, 2**53))
+@options.as_json
+def delete_event(event_id: int, as_json: bool) -> None:
+    """Delete an event, also where it waits for a consumer."""
+    from scheduler.actions import set_aside
+
+    with options.open_installation() as installation:
+        set_aside.require_event(installation, event_id)
+        set_aside.delete_event(installation, event_id)
+    output.show_done({"id": event_id}, f"Deleted event {event_id}.", as_json)
+
+
+COMMANDS = [datasets]

@@ -1,0 +1,91 @@
+"""`db`."""
+
+from datetime import timedelta
+
+import click
+
+from scheduler.cli import options, output
+from scheduler.cli.options import Group
+
+_NOUNS = {
+    "runs": "run",
+    "events": "dataset event",
+    "history": "history line",
+    "calls": "webhook call",
+    "backfills": "backfill",
+    "log_pieces": "worker log piece",
+    "versions": "DAG version",
+}
+
+
+@click.group(cls=Group)
+def db() -> None:
+    """Look after the database."""
+
+
+@db.command()
+@options.as_json
+def upgrade(as_json: bool) -> None:
+    """Bring the schema up to this version of dagbeat."""
+    from scheduler.actions import installation
+
+    before, after = installation.upgrade(options.settings())
+    said = "Nothing to upgrade." if before == after else f"The schema is now at {after}."
+    output.show_done({"before": before, "after": after}, said, as_json)
+
+
+@db.command()
+@click.option(
+    "--older-than",
+    required=True,
+    type=options.Seconds(),
+    help="Such as 90d. A bare number is seconds.",
+)
+@click.option("--dry-run", is_flag=True, help="Only count the runs that are old enough.")
+@options.as_json
+def prune(older_than: float, dry_run: bool, as_json: bool) -> None:
+    """Delete the runs that ended long ago, with their logs, history, events and unused code.
+
+    Their ticks still count as done. It works in batches, beside a running scheduler.
+    """
+    from scheduler.actions import maintenance as action
+
+    with options.open_installation() as installation:
+        counts = action.prune(installation, timedelta(seconds=older_than), dry_run=dry_run)
+    counted = (output.plural(n, _NOUNS[kind]) for kind, n in counts.items() if n or kind == "runs")
+    listed = ", ".join(counted)
+    output.show_done(counts, f"{'Old enough' if dry_run else 'Deleted'}: {listed}.", as_json)
+
+
+@db.command()
+@click.option(
+    "--rerun",
+    is_flag=True,
+    help="Also delete the finished runs of ticks that are still to come, so that those run again.",
+)
+@click.option("--dry-run", is_flag=True, help="Only list the DAGs that need it.")
+@options.as_json
+def rewind(rerun: bool, dry_run: bool, as_json: bool) -> None:
+    """Bring schedules, retries and waits back to now, after a clock that was ahead.
+
+    Correct the clock first. It works beside a running scheduler.
+    """
+    from scheduler.actions import maintenance as action
+
+    with options.open_installation() as installation:
+        dags = action.rewind(installation, rerun=rerun, dry_run=dry_run)
+    if as_json:
+        output.show_json([dag._asdict() for dag in dags])
+        return
+    was = "would be" if dry_run else "is"
+    for name, until, early in dags:
+        if until:
+            click.echo(f"{name} {was} brought back from {until:%Y-%m-%d %H:%M:%S} UTC.")
+        if early:
+            fate = "deleted" if rerun else "kept, and not run again without --rerun"
+            click.echo(f"{name}: what ran early ({output.plural(early, 'run')}) {was} {fate}.")
+    if not dags:
+        click.echo("Nothing lies ahead of the clock.")
+
+
+COMMANDS = [db]

@@ -1,0 +1,343 @@
+"""`runs`, `logs` and `history`."""
+
+import sys
+from collections.abc import Callable, Mapping
+from datetime import datetime, tzinfo
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal
+
+import click
+
+from dag_parser.spec.sizes import format_size
+from scheduler.cli import options, output
+from scheduler.cli.options import Command, F, Group
+from scheduler.cli.output import format_time
+from scheduler.rules.states import RunState
+
+if TYPE_CHECKING:
+    from scheduler.actions.installation import Installation
+    from scheduler.rules.requests import Cancel, Clear, Mark
+    from scheduler.store.ingest.dags import StoredDag
+
+
+def run_arguments(command: F) -> F:
+    return click.argument("dag_id", metavar="DAG")(click.argument("name", metavar="RUN")(command))
+
+
+task_option = click.option("--task", "task_ids", multiple=True, metavar="TASK", help="Repeatable.")
+index_option = click.option(
+    "--map-index",
+    "map_indexes",
+    multiple=True,
+    type=click.IntRange(-1, options.MAX_COUNT),
+    metavar="N",
+    help="Only this instance of each --task. Repeatable.",
+)
+
+
+@click.group(cls=Group)
+def runs() -> None:
+    """List, inspect and edit runs. RUN is a run's id, its logical date, or `latest`."""
+
+
+@runs.command("list")
+@click.argument("dag_id", metavar="[DAG]", required=False)
+@click.option(
+    "--state",
+    "states",
+    multiple=True,
+    type=click.Choice([state.value for state in RunState], case_sensitive=False),
+)
+@options.limit
+@options.as_json
+def list_(dag_id: str | None, states: tuple[str, ...], limit: int | None, as_json: bool) -> None:
+    """List runs, oldest first."""
+    from scheduler.actions import dags
+    from scheduler.actions import runs as actions
+
+    with options.open_installation() as installation:
+        dag_id = dags.require_filter(installation, dag_id)
+        rows = actions.listing(installation, dag_id, states, output.rows_wanted(limit, as_json))
+        if as_json:
+            return output.show_json(rows)
+        zones = dags.zones(installation, rows)
+    cells = (
+        (
+            *(run[name] for name in ("dag_id", "run_id", "run_type", "state")),
+            format_time(run["logical_date"], zones[run["dag_id"]]),
+            output.format_elapsed(run),
+        )
+        for run in rows
+    )
+    output.show_table(("DAG", "Run", "Type", "State", "Logical date", "Took"), cells, "No runs.")
+    return output.note_if_cut(rows, limit)
+
+
+@runs.command()
+@run_arguments
+@options.as_json
+def show(dag_id: str, name: str, as_json: bool) -> None:
+    """Show a run and its tasks."""
+    _act(dag_id, name, as_json, None)
+
+
+@runs.command()
+@run_arguments
+@options.no_teardown
+@options.as_json
+def cancel(dag_id: str, name: str, no_teardown: bool, as_json: bool) -> None:
+    """End a run and its running tasks. Whatever it has set up is torn down."""
+    from scheduler.rules.requests import Cancel
+
+    _act(dag_id, name, as_json, partial(Cancel, teardown=not no_teardown))
+
+
+@runs.command()
+@click.argument("dag_id", metavar="DAG")
+@click.argument("run_id", metavar="RUN_ID")
+@options.as_json
+def delete(dag_id: str, run_id: str, as_json: bool) -> None:
+    """Delete a run and its logs, in any state. Its running tasks are killed, with no teardown."""
+    from scheduler.actions import dags, set_aside
+
+    with options.open_installation() as installation:
+        dag = dags.require(installation, dag_id)
+        set_aside.delete_run(
+            installation, dag, run_id := set_aside.require_run(installation, dag, run_id)
+        )
+    output.show_done({"dag_id": dag.head.dag_id, "run_id": run_id}, f"Deleted {run_id}.", as_json)
+
+
+@runs.command()
+@run_arguments
+@task_option
+@index_option
+@click.option("--only", is_flag=True, help="Leave downstream tasks as they are.")
+@click.option("--failed", is_flag=True, help="Start from the tasks that failed.")
+@click.option("--same-code", is_flag=True, help="Use the code that the run started with.")
+@options.as_json
+def clear(
+    dag_id: str,
+    name: str,
+    task_ids: tuple[str, ...],
+    map_indexes: tuple[int, ...],
+    only: bool,
+    failed: bool,
+    same_code: bool,
+    as_json: bool,
+) -> None:
+    """Run a run again, or some of its tasks and those downstream of them."""
+    from scheduler.rules.requests import Clear
+
+    if not (task_ids or failed):
+        options.refuse_without_effect("without --task or --failed", "only")
+    request = partial(Clear, only=only, failed=failed, same_code=same_code, map_indexes=map_indexes)
+    _act(dag_id, name, as_json, request, task_ids)
+
+
+@runs.command()
+@run_arguments
+@click.argument("state", type=click.Choice(["success", "failed", "skipped"], case_sensitive=False))
+@task_option
+@index_option
+@click.option("--note", metavar="TEXT", help="Why; kept with the run.")
+@click.option("--no-events", is_flag=True, help="Emit no outlets for tasks marked as successful.")
+@options.no_teardown
+@options.as_json
+def mark(
+    dag_id: str,
+    name: str,
+    state: Literal["success", "failed", "skipped"],
+    task_ids: tuple[str, ...],
+    map_indexes: tuple[int, ...],
+    note: str | None,
+    no_events: bool,
+    no_teardown: bool,
+    as_json: bool,
+) -> None:
+    """Set the state of a run, or of some of its tasks, and release what follows."""
+    from scheduler.rules.requests import Mark
+
+    request = partial(
+        Mark,
+        state=state,
+        note=note,
+        events=not no_events,
+        map_indexes=map_indexes,
+        teardown=not no_teardown,
+    )
+    _act(dag_id, name, as_json, request, task_ids)
+
+
+def _act(
+    dag_id: str,
+    name: str,
+    as_json: bool,
+    request: Callable[..., "Cancel | Clear | Mark"] | None,
+    task_ids: tuple[str, ...] = (),
+) -> None:
+    """Send the request that is made from (DAG, run, who), if any, and show the run."""
+    from scheduler.actions import dags, leader
+    from scheduler.actions import runs as actions
+
+    with options.open_installation() as installation:
+        dag = dags.require(installation, dag_id)
+        run = actions.require(installation, dag, name)
+        if request:
+            described = actions.edit(installation, dag, run, request, task_ids)
+        else:
+            described = actions.details(installation, dag, run.id)
+        show_run(dag, described, as_json)
+        for warning in described.get("warnings", ()):
+            output.remark(f"Warning: {warning}")
+        if RunState(described["state"]).finished and not described["ended_at"]:
+            when_ = (
+                ""
+                if leader.scheduler_is_running(installation)
+                else ", when you start `dagbeat serve`"
+            )
+            is_large = actions.reload(installation, run.id).remainder
+            rest = "other tasks have been stopped" if is_large else "teardowns have run"
+            output.remark(f"The run ends once its {rest}{when_}.")
+        else:
+            remark_if_no_scheduler(installation, described["ended_at"])
+
+
+def remark_if_no_scheduler(installation: "Installation", ended_at: datetime | None) -> None:
+    from scheduler.actions import leader
+
+    if ended_at is None and not leader.scheduler_is_running(installation):
+        output.remark("No scheduler is running. The run goes on when you start `dagbeat serve`.")
+
+
+def show_run(dag: "StoredDag", run: dict[str, Any], as_json: bool) -> None:
+    from scheduler.actions import dags
+
+    if as_json:
+        output.show_json(run)
+        return
+    zone = dags.zone_of(dag)
+    dates = "logical_date", "data_interval_start", "data_interval_end", "started_at", "ended_at"
+    output.show_fields(
+        {name: run[name] for name in ("dag_id", "run_id", "run_type", "state", "error", "conf")}
+        | {name: format_time(run[name], zone) for name in dates}
+        | {name: run[name] for name in ("version", "partition_key")}
+        | {"dataset_events": [f"{event['uri']} #{event['id']}" for event in run["dataset_events"]]}
+    )
+    click.echo()
+    cells = (
+        (
+            _task_name(task),
+            task["state"],
+            task["try_number"] or None,
+            output.format_elapsed(_last_try(task) or task),
+            *_usage(_last_try(task)),
+            _remark(task, format_time(task["due_at"], zone)),
+        )
+        for task in run["tasks"]
+    )
+    headings = "Task", "State", "Try", "Took", "CPU", "Memory", "Remark"
+    output.show_table(headings, cells, "No tasks.")
+    if run["marks"]:
+        click.echo()
+        edits = (
+            (format_time(m["at"], zone), m["by"], m["action"], _task_name(m), m["note"])
+            for m in run["marks"]
+        )
+        output.show_table(("Edited", "By", "Action", "Task", "Note"), edits, "")
+
+
+def _task_name(row: dict[str, Any]) -> str | None:
+    index = row["map_index"]
+    return row["task_id"] if index in (None, -1) else f"{row['task_id']}[{index}]"
+
+
+def _last_try(task: dict[str, Any]) -> dict[str, Any] | None:
+    """None if the task has been cleared since. A later mark moves the task's end, not the try's."""
+    return task["attempts"][-1] if task["attempts"] and task["started_at"] else None
+
+
+def _usage(attempt: dict[str, Any] | None) -> tuple[str | None, str | None]:
+    if attempt is None or attempt["peak_memory"] is None:
+        return None, None
+    return f"{attempt['cpu_seconds']:,.2f} s", format_size(attempt["peak_memory"])
+
+
+def _remark(task: dict[str, Any], due: str | None) -> str | None:
+    remarks = task["waits_for"], due and f"goes on at {due}", task["error"]
+    return "; ".join(filter(None, remarks)) or None
+
+
+@click.command(cls=Command)
+@run_arguments
+@click.argument("task_id", metavar="TASK")
+@click.option("--try", "try_number", type=options.COUNT, metavar="N", help="Default: the last.")
+@click.option("--map-index", type=click.IntRange(-1, options.MAX_COUNT), default=-1, metavar="N")
+@click.option("--follow", "-f", is_flag=True, help="Keep printing until the try ends.")
+def logs(
+    dag_id: str, name: str, task_id: str, try_number: int | None, map_index: int, follow: bool
+) -> None:
+    """Print a task's log."""
+    from scheduler.actions import dags
+    from scheduler.actions import logs as action
+    from scheduler.actions import runs as actions
+
+    with options.open_installation() as installation:
+        dag = dags.require(installation, dag_id)
+        run = actions.require(installation, dag, name)
+        (task_id,) = actions.task_ids(installation, dag, run, [task_id])
+        if follow:
+            remark_if_no_scheduler(installation, run.ended_at)
+        for chunk in action.stream(
+            installation, dag, run, task_id, map_index, try_number, follow=follow
+        ):
+            sys.stdout.buffer.write(chunk)
+            sys.stdout.buffer.flush()
+
+
+@click.command(cls=Command)
+@click.argument("dag_id", metavar="[DAG]", required=False)
+@click.option("--problems", is_flag=True, help="Only what was lost, refused, cut off or failed.")
+@options.limit
+@options.as_json
+def history(dag_id: str | None, problems: bool, limit: int | None, as_json: bool) -> None:
+    """List every firing and what became of it, oldest first."""
+    from scheduler.actions import dags
+    from scheduler.actions import runs as actions
+
+    with options.open_installation() as installation:
+        dag_id = dags.require_filter(installation, dag_id)
+        wanted = output.rows_wanted(limit, as_json)
+        rows = actions.firings(installation, dag_id, problems=problems, limit=wanted)
+        if as_json:
+            return output.show_json(rows)
+        show_history(rows, dags.zones(installation, rows), problems, limit)
+    return None
+
+
+def show_history(
+    rows: list[dict[str, Any]], zones: Mapping[str, tzinfo], problems: bool, limit: int | None
+) -> None:
+    def subject(row: dict[str, Any]) -> str | None:
+        first, last = (
+            format_time(row[end], zones[row["dag_id"]]) for end in ("first_tick", "last_tick")
+        )
+        ticks = f"{row['count']:,} ticks, " if row["count"] > 1 else ""
+        span = first if first == last else f"{ticks}{first} to {last}"
+        return f"{row['run_id']} ({row['run_state'] or 'deleted'})" if row["run_id"] else span
+
+    cells = (
+        (
+            format_time(row["at"], zones[row["dag_id"]]),
+            *(row[name] for name in ("dag_id", "trigger_id", "outcome")),
+            subject(row),
+            row["reason"],
+        )
+        for row in rows
+    )
+    headers = "At", "DAG", "Trigger", "Outcome", "Run or ticks", "Reason"
+    output.show_table(headers, cells, "No problems." if problems else "Nothing has fired.")
+    output.note_if_cut(rows, limit)
+
+
+COMMANDS = [runs, logs, history]

@@ -1,0 +1,109 @@
+"""`serve`."""
+
+from pathlib import Path
+
+import click
+
+from scheduler.cli import options, process_options
+from scheduler.cli.commands.ingest import Airflow, dialect, parse_timeout, python, source
+from scheduler.cli.commands.web import listener_options, set_up_listener
+from scheduler.cli.options import Command, Seconds, setting
+from scheduler.errors import UserError
+
+
+@click.command(cls=Command)
+@options.folder
+@source
+@options.slots
+@process_options.for_tasks
+@click.option("--until-idle", is_flag=True, help="Exit once nothing is due, running or retrying.")
+@setting("--watch/--no-watch", "watch", True, type=bool, help="Ingest FOLDER again as it changes.")
+@setting("--web/--no-web", "web", True, type=bool, help="Serve the pages and the API.")
+@listener_options
+@setting(
+    "--reingest-every",
+    "reingest_every",
+    "10m",
+    type=Seconds(),
+    help="How often to parse every file again, for DAGs built from outside data.",
+)
+@setting(
+    "--task-grace",
+    "task_grace",
+    "60s",
+    type=Seconds(or_zero=True),
+    help="If `serve` is killed, how long its tasks go on, for a new one to adopt them.",
+)
+@setting(
+    "--stall-timeout",
+    "stall_timeout",
+    "30s",
+    type=Seconds(),
+    callback=options.between("1s", "1d"),
+    help="After a pass this long, /healthz fails and a standby may take over.",
+)
+@parse_timeout
+@dialect
+@python
+@options.base_url
+@setting(
+    "--log-folder",
+    "log_folder",
+    None,
+    type=options.Folder(file_okay=False),
+    help="Keep tasks' logs here from now on.",
+)
+def serve(
+    folder: Path,
+    source: str | None,
+    slots: int,
+    until_idle: bool,
+    watch: bool,
+    web: bool,
+    port: int,
+    host: str,
+    allowed_hosts: str | None,
+    log_format: str,
+    reingest_every: float,
+    task_grace: float,
+    stall_timeout: float,
+    parse_timeout: float,
+    dialect: Airflow | None,
+    python: str | None,
+    base_url: str | None,
+    log_folder: Path | None,
+) -> None:
+    """Ingest FOLDER, then schedule and execute its DAGs.
+
+    The first Ctrl-C or SIGTERM lets running tasks finish, and the second ends them. To restart
+    with no pause in scheduling, start the new `serve` and then signal the old one.
+    """
+    from scheduler.loop.leadership.shutdown import ExitReason
+    from scheduler.server import serve as action
+
+    set_up_listener(host, allowed_hosts, log_format)
+    chosen = action.ServeOptions(
+        folder,
+        source,
+        slots,
+        until_idle,
+        watch,
+        parse_timeout,
+        reingest_every,
+        host,
+        port,
+        web,
+        dialect,
+        python,
+        base_url,
+        task_grace,
+        stall_timeout=stall_timeout,
+    )
+    with options.open_installation(to_ingest=folder) as installation:
+        if log_folder:
+            installation.record_log_folder(log_folder)
+        if action.serve(installation, chosen) == ExitReason.ABORTED:
+            raise UserError("Aborted. Tasks that were cut off run again at the next start.")
+
+
+COMMANDS = [serve]

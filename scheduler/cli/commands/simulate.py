@@ -1,0 +1,191 @@
+"""The `simulate` command."""
+
+import math
+import shutil
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime, timedelta, tzinfo
+from typing import TYPE_CHECKING
+
+import click
+
+from scheduler.actions import user_input
+from scheduler.cli import options, output
+from scheduler.cli.options import Command
+
+if TYPE_CHECKING:
+    from scheduler.actions.simulate import Forecast
+
+
+IDLE, SOME, ALL = ".", "+", "#"
+
+_NAMED = 5  # in a remark
+
+
+def timeline_bar(
+    spans: Iterable[tuple[datetime, datetime]], start: datetime, end: datetime, width: int
+) -> str:
+    """Each character says whether a run is active for none, some or all of its stretch."""
+    stretch = (end - start).total_seconds() / width or 1
+    busy: list[list[float]] = []
+    for span in sorted(spans):
+        left, right = (min(max((at - start).total_seconds() / stretch, 0), width) for at in span)
+        if busy and left <= busy[-1][1]:
+            busy[-1][1] = max(busy[-1][1], right)
+        else:
+            busy.append([left, right])
+    cells = [IDLE] * width
+    for left, right in busy:
+        first = min(int(left), width - 1)
+        for index in range(first, max(math.ceil(right), first + 1)):
+            cells[index] = ALL if left <= index and index + 1 <= right else SOME
+    return "".join(cells)
+
+
+def _durations(
+    ctx: click.Context, option: click.Parameter, given: Sequence[str]
+) -> dict[str, float]:
+    found = {}
+    for text in given:
+        name, _, length = text.rpartition("=")
+        if not name.strip():
+            raise click.BadParameter(f"{text!r} names no DAG. Write DAG=D, such as etl=20m.")
+        found[name.strip()] = options.Seconds().convert(length, option, ctx)
+    return found
+
+
+@click.command(cls=Command)
+@click.option("--to", required=True, metavar="TIME", help="Simulate from now until then.")
+@click.option(
+    "--duration",
+    "durations",
+    multiple=True,
+    metavar="DAG=D",
+    callback=_durations,
+    help="How long the DAG's runs take. Default: its median, or 1m if it has never succeeded.",
+)
+@click.option(
+    "--dag", "names", multiple=True, metavar="DAG", help="Show only this DAG. Repeatable."
+)
+@click.option("--limit", type=options.COUNT, metavar="N", help="Stop after N runs, and list all N.")
+@options.as_json
+def simulate(
+    to: str, durations: dict[str, float], names: Sequence[str], limit: int | None, as_json: bool
+) -> None:
+    """Show what would run from now until a time. Executes nothing, and changes nothing."""
+    from scheduler.actions import dags
+    from scheduler.actions import simulate as action
+
+    with options.open_installation() as installation:
+        chosen = [dags.require(installation, name) for name in names]
+        zones = {dags.zone_of(dag) for dag in chosen}
+        zone = zones.pop() if len(zones) == 1 else UTC
+        forecast = action.simulate(
+            installation,
+            user_input.instant(to, "--to", zone),
+            durations=durations,
+            dag_ids=[dag.head.dag_id for dag in chosen] or None,
+            max_runs=limit,
+        )
+    if as_json:
+        output.show_json(forecast.runs)
+    else:
+        _show_runs(forecast, zone, limit or output.TABLE_ROWS)
+        _show_timeline(forecast, zone)
+        _show_setbacks(forecast, zone)
+    _remark(forecast, zone)
+
+
+def _show_runs(forecast: "Forecast", zone: tzinfo, most: int) -> None:
+    rows = (
+        (
+            run["dag_id"],
+            run["run_type"],
+            *(
+                output.format_time(run[name], zone)
+                for name in ("logical_date", "started_at", "ended_at")
+            ),
+            run["state"],
+        )
+        for run in forecast.runs[:most]
+    )
+    empty = f"Nothing would run by {output.format_time(forecast.end, zone)}."
+    output.show_table(("DAG", "Type", "Logical date", "Starts", "Ends", "State"), rows, empty)
+    if len(forecast.runs) > most:
+        output.remark(f"These are the first {most}. For more, use --limit or --json.")
+
+
+def _show_timeline(forecast: "Forecast", zone: tzinfo) -> None:
+    spans: defaultdict[str, list[tuple[datetime, datetime]]] = defaultdict(list)
+    for run in forecast.runs:
+        spans[run["dag_id"]].append((run["started_at"], run["ended_at"]))
+    if not spans:
+        return
+    names = list(spans)[: output.TABLE_ROWS]
+    left, right = (str(output.format_time(at, zone)) for at in (forecast.start, forecast.end))
+    room = shutil.get_terminal_size().columns - max(map(len, names)) - 22
+    width = max(room, len(left) + len(right) + 2)
+    rows = (
+        (
+            name,
+            f"{len(spans[name]):,}",
+            timedelta(seconds=round(forecast.durations[name]["seconds"])),
+            timeline_bar(spans[name], forecast.start, forecast.end, width),
+        )
+        for name in names
+    )
+    click.echo()
+    output.show_table(("DAG", "Runs", "Each", left + right.rjust(width - len(left))), rows, "")
+    if len(spans) > len(names):
+        output.remark(
+            f"These are the first {len(names)} of {len(spans):,} DAGs. Choose with --dag."
+        )
+    stretch = timedelta(seconds=round((forecast.end - forecast.start).total_seconds() / width))
+    click.echo(
+        f"A character is {stretch}: {ALL} running throughout, {SOME} in part.\n\n"
+        f"{output.plural(len(forecast.runs), 'run')}. Peak concurrency: {forecast.peak:,}, "
+        f"first at {output.format_time(forecast.peak_at, zone)}."
+    )
+
+
+def _show_setbacks(forecast: "Forecast", zone: tzinfo) -> None:
+    if not forecast.setbacks:
+        click.echo("No tick would be late, skipped or missed.")
+        return
+    rows = (
+        (
+            *(row[name] for name in ("dag_id", "trigger_id", "outcome")),
+            f"{row['count']:,}",
+            *(output.format_time(row[name], zone) for name in ("first", "last")),
+            row["reason"],
+        )
+        for row in forecast.setbacks
+    )
+    click.echo()
+    output.show_table(("DAG", "Trigger", "Outcome", "Count", "First", "Last", "Reason"), rows, "")
+
+
+def _remark(forecast: "Forecast", zone: tzinfo) -> None:
+    guessed = {name: d for name, d in forecast.durations.items() if d["basis"] == "default"}
+    if guessed:
+        seconds = next(iter(guessed.values()))["seconds"]
+        output.remark(
+            f"Taken to last {seconds:g}s, for want of a successful run: {_some(list(guessed))}. "
+            "Say otherwise with --duration DAG=D."
+        )
+    if forecast.unforeseen:
+        names = [f"{row['dag_id']} ({row['kind']})" for row in forecast.unforeseen]
+        output.remark(f"These triggers cannot be foreseen, and may add runs: {_some(names)}.")
+    if forecast.cut_off:
+        output.remark(
+            f"Cut off at {output.format_time(forecast.end, zone)}, after "
+            f"{output.plural(len(forecast.runs), 'run')}. To see further, choose DAGs with --dag."
+        )
+
+
+def _some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+    return ", ".join(names[:_NAMED]) + more
+
+
+COMMANDS: list[click.Command] = [simulate]

@@ -1,0 +1,98 @@
+"""`variables`."""
+
+from typing import IO
+
+import click
+
+from scheduler.cli import options, output
+from scheduler.cli.commands.stored_values.shared import (
+    STDIN,
+    description,
+    export,
+    from_stdin,
+    named,
+    reveal,
+    show_imported,
+)
+from scheduler.cli.options import Group
+
+_WIDEST_VALUE = 60
+
+
+@click.group(cls=Group)
+def variables() -> None:
+    """Keep named values for DAG files and tasks to read."""
+
+
+@variables.command("set")
+@named("key")
+@click.argument("value", default=STDIN)
+@description
+@options.as_json
+def set_variable(key: str, value: str, description: str | None, as_json: bool) -> None:
+    """Store a variable. With no VALUE, or -, it is read from standard input."""
+    from scheduler.actions import stored_values
+
+    with options.open_installation() as installation:
+        text = from_stdin("The value") if value == STDIN else value
+        stored_values.set_variables(installation, {key: stored_values.Described(text, description)})
+    output.show_done({"key": key}, f"Set the variable {key}.", as_json)
+
+
+@variables.command("get")
+@named("key")
+@reveal
+@options.as_json
+def get_variable(key: str, reveal: bool, as_json: bool) -> None:
+    """Print a variable's value."""
+    from scheduler.actions import stored_values
+
+    with options.open_installation() as installation:
+        shown = stored_values.variable(installation, key, reveal=reveal)
+    if as_json:
+        return output.show_json(shown)
+    click.echo(shown["value"].encode(errors="surrogateescape"))
+    return output.remark("Secrets are masked. --reveal shows them.") if shown["masked"] else None
+
+
+@variables.command("list")
+@options.as_json
+def list_variables(as_json: bool) -> None:
+    """List variables, with those of this environment."""
+    from scheduler.actions import stored_values
+
+    def short(value: str | None) -> str | None:
+        return f"{value[: _WIDEST_VALUE - 3]}..." if value and len(value) > _WIDEST_VALUE else value
+
+    with options.open_installation() as installation:
+        rows = stored_values.list_variables(installation)
+    if as_json:
+        return output.show_json(rows)
+    cells = ((row["key"], short(row["value"]), row["source"], row["description"]) for row in rows)
+    empty = "No variables. `dagbeat variables set KEY VALUE` stores one."
+    return output.show_table(("Key", "Value", "Source", "Description"), cells, empty)
+
+
+@variables.command("remove")
+@named("key")
+@options.as_json
+def remove_variable(key: str, as_json: bool) -> None:
+    """Remove a stored variable."""
+    from scheduler.actions import stored_values
+
+    with options.open_installation() as installation:
+        stored_values.remove_variable(installation, key)
+    output.show_done({"key": key}, f"Removed the variable {key}.", as_json)
+
+
+@variables.command("import")
+@export
+@options.as_json
+def import_variables(file: IO[bytes], as_json: bool) -> None:
+    """Store all that FILE holds, or none: JSON as `airflow variables export` writes it."""
+    from scheduler.actions import stored_values
+    from scheduler.actions.airflow import exports
+
+    with options.open_installation() as installation:
+        stored_values.set_variables(installation, given := exports.variables(file))
+    show_imported("variable", given, as_json)

@@ -1,0 +1,263 @@
+"""The `triggers` commands."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from scheduler.cli import options, output, trigger_options
+from scheduler.cli.commands.runs import show_history
+from scheduler.cli.options import Group
+
+_ABOUT = {
+    "cron": "Fire on a clock of its own.",
+    "file": "Fire when files change.",
+    "webhook": "Fire on an HTTP call.",
+    "dag": "Fire when another DAG's run ends.",
+    "condition": "Fire when a polled test becomes true.",
+    "change": "Fire on the events of datasets.",
+    "threshold": "Fire a writeback when a predicate holds over an event's statistics.",
+    "git": "Fire when a branch of a local repository moves.",
+}
+trigger_id = click.argument("trigger_id", metavar="ID")
+
+
+@click.group(cls=Group)
+def triggers() -> None:
+    """Add, change and inspect what starts DAGs besides their schedules."""
+
+
+@triggers.group(cls=Group)
+def add() -> None:
+    """Add a trigger to this installation. It survives ingest."""
+
+
+def _add_command(kind: str) -> None:
+    @add.command(kind, help=_ABOUT[kind])
+    @click.argument("name", metavar="DAG")
+    @click.option("--disabled", is_flag=True, help="Add it turned off.")
+    @options.as_json
+    def command(name: str, disabled: bool, as_json: bool, **values: Any) -> None:
+        from scheduler.actions import dags
+        from scheduler.actions.triggers import manage as action
+
+        arguments = trigger_options.given(values)
+        for option in trigger_options.BY_KIND[kind]:
+            if option.name == trigger_options.REQUIRED.get(kind) and option.name not in arguments:
+                raise click.MissingParameter(param=option)
+        with options.open_installation() as installation:
+            added = action.add(
+                installation, dags.require(installation, name), kind, arguments, disabled=disabled
+            )
+        _show(added, as_json)
+
+    command.params[1:1] = [*trigger_options.BY_KIND[kind], *trigger_options.COMMON]
+
+
+for _kind in trigger_options.BY_KIND:
+    _add_command(_kind)
+
+
+def _show(trigger: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        output.show_json(trigger)
+        return
+    fields = ("id", "dag_id", "label", "on", "overlap", "inputs", "off_reason", "problem", "path")
+    coming = [output.format_time(at) for at in trigger["next_fire_times"]]
+    shown = {name: trigger.get(name) for name in fields} | {"next": coming}
+    output.show_fields(shown | {"token": trigger.get("token")})
+    if "token" in trigger:
+        output.remark(
+            "Keep the token: only its hash is stored. Send it as `Authorization: Bearer`."
+        )
+
+
+@triggers.command("list")
+@click.argument("name", metavar="[DAG]", required=False)
+@options.as_json
+def list_(name: str | None, as_json: bool) -> None:
+    """The triggers, declared and added, with their next fire times."""
+    from scheduler.actions import dags
+    from scheduler.actions.triggers import manage as action
+
+    with options.open_installation() as installation:
+        listed = action.listing(installation, dags.require_filter(installation, name))
+        zones = dags.zones(installation, listed)
+    if as_json:
+        output.show_json(listed)
+        return
+    rows = (
+        (
+            *(trigger[name] for name in ("id", "dag_id", "label", "on", "overlap")),
+            "file" if trigger["declared"] else "command",
+            output.format_time(trigger["next_fire_at"], zones[trigger["dag_id"]]),
+            f"off: {trigger['off_reason']}"
+            if trigger["off_reason"]
+            else trigger["problem"] or "on",
+        )
+        for trigger in listed
+    )
+    headers = "Id", "DAG", "Label", "On", "Overlap", "From", "Next", "State"
+    output.show_table(headers, rows, "No triggers. `dagbeat triggers add` makes one.")
+
+
+@triggers.command()
+@trigger_id
+@options.as_json
+def update(trigger_id: str, as_json: bool, **values: Any) -> None:
+    """Change an added trigger. It takes the options that `add` takes for its kind."""
+    from scheduler.actions.triggers import manage as action
+
+    if not (changes := trigger_options.given(values)):
+        raise click.UsageError("Give an option to change.")
+    with options.open_installation() as installation:
+        row = action.require(installation, trigger_id)
+        own = (*trigger_options.BY_KIND[row.spec.kind], *trigger_options.COMMON)
+        foreign = changes.keys() - {option.name for option in own}
+        options.refuse_without_effect(f"on a {row.spec.kind} trigger", *foreign)
+        _show(action.update(installation, row, changes), as_json)
+
+
+update.params[1:1] = dict.fromkeys(
+    option
+    for some in (*trigger_options.BY_KIND.values(), trigger_options.COMMON)
+    for option in some
+)
+
+
+def _switch_command(name: str, on: bool, text: str) -> None:
+    @triggers.command(name, help=text)
+    @trigger_id
+    @options.as_json
+    def command(trigger_id: str, as_json: bool) -> None:
+        from scheduler.actions.triggers import manage as action
+
+        with options.open_installation() as installation:
+            trigger = action.switch(installation, action.require(installation, trigger_id), on=on)
+        output.show_done(trigger, f"{trigger['id']} is {'on' if on else 'off'}.", as_json)
+
+
+_switch_command("enable", True, "Turn a trigger on.")
+_switch_command("disable", False, "Turn a trigger off. Firings that it has accepted still run.")
+
+
+@triggers.command()
+@trigger_id
+@options.as_json
+def remove(trigger_id: str, as_json: bool) -> None:
+    """Remove an added trigger, and cancel its runs that have yet to begin."""
+    from scheduler.actions import set_aside
+    from scheduler.actions.triggers import manage as action
+
+    with options.open_installation() as installation:
+        if not (done := set_aside.remove_unreadable_trigger(installation, trigger_id)):
+            action.remove(installation, row := action.require(installation, trigger_id))
+            done = {"id": row.id, "dag_id": row.dag_id}
+    output.show_done(done, f"Removed {done['id']}.", as_json)
+
+
+@triggers.command("rotate-token")
+@trigger_id
+@options.as_json
+def rotate_token(trigger_id: str, as_json: bool) -> None:
+    """Make a webhook's token. Any earlier one stops working at once."""
+    from scheduler.actions.triggers import manage as action
+
+    with options.open_installation() as installation:
+        _show(action.rotate_token(installation, action.require(installation, trigger_id)), as_json)
+
+
+@triggers.command()
+@click.argument("name", metavar="[ID|DAG]", required=False)
+@click.option("--problems", is_flag=True, help="Only what was lost, refused, cut off or failed.")
+@options.limit
+@options.as_json
+def history(name: str | None, problems: bool, limit: int | None, as_json: bool) -> None:
+    """Each firing of the triggers, and its outcome."""
+    from scheduler.actions import dags
+    from scheduler.actions.triggers import manage as action
+
+    with options.open_installation() as installation:
+        wanted = output.rows_wanted(limit, as_json)
+        rows = action.firings(installation, name, problems=problems, limit=wanted)
+        if as_json:
+            output.show_json(rows)
+        else:
+            show_history(rows, dags.zones(installation, rows), problems, limit)
+
+
+@triggers.command("dry-run")
+@trigger_id
+@options.as_json
+def dry_run(trigger_id: str, as_json: bool) -> None:
+    """Whether the trigger would fire now, and what mends it if not. Writes nothing."""
+    from scheduler.actions.triggers import manage as action
+    from scheduler.actions.triggers.dry_run import dry_run
+
+    with options.open_installation() as installation:
+        report = dry_run(installation, action.require(installation, trigger_id))
+    if as_json:
+        output.show_json(report)
+        return
+    plain = ("evaluated", "matched", "would_fire", "reason", "conf", "runs_as")
+    output.show_fields(
+        {name: report[name] for name in plain}
+        | {
+            "arm": report["arm"] and report["arm"]["state"],
+            "cooling until": output.format_time(report["cooldown"]["until"]),
+            "required_grants": [need["grant"] for need in report["required_grants"]],
+            "missing_grants": [need["grant"] for need in report["missing_grants"]],
+            "undetermined": report["undetermined"],
+        }
+    )
+    if report["remedies"]:
+        click.echo("\n  ".join(["\nTo mend it:", *report["remedies"]]))
+
+
+@triggers.command()
+@options.as_json
+def status(as_json: bool) -> None:
+    """Whether anything is running the triggers, and what ails them."""
+    from scheduler.actions.triggers import manage as action
+
+    with options.open_installation() as installation:
+        state = action.status(installation)
+    if as_json:
+        output.show_json(state)
+        return
+    output.show_fields(
+        {
+            "scheduler": state["scheduler"] or "none, so nothing fires. Start `dagbeat serve`.",
+            "listener": state["listener"] or state["listener_problem"],
+            "triggers": f"{state['enabled']:,} on, {state['disabled']:,} off",
+        }
+        | {
+            each["id"]: each["problem"] + (f" Log: {each['log']}" if each["log"] else "")
+            for each in state["problems"]
+        }
+    )
+
+
+@triggers.command()
+@click.argument("switch", type=click.Choice(["on", "off", "status"], case_sensitive=False))
+@options.folder
+@options.as_json
+def login(switch: str, folder: Path, as_json: bool) -> None:
+    """Start `serve FOLDER` whenever you log in."""
+    from scheduler.server.login_service import LoginService
+
+    service = LoginService(options.settings().home)
+    if switch == "on":
+        with options.open_installation() as installation:
+            service.install(installation, folder)
+    elif switch == "off":
+        service.remove()
+    state = service.status()
+    if state["enabled"]:
+        said = f"On, through {state['file']}. To start it now: {state['start']}"
+    else:
+        said = "Off." + (f" If it is running: {state['stop']}" if switch == "off" else "")
+    output.show_done(state, said, as_json)
+
+
+COMMANDS = [triggers]

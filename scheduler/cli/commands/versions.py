@@ -1,0 +1,90 @@
+"""`dags versions` and `dags rollback`."""
+
+import shlex
+from datetime import tzinfo
+from typing import Any
+
+import click
+
+from scheduler.cli import options, output
+from scheduler.cli.options import Command
+from scheduler.cli.output import format_time, plural
+
+
+def _changes(record: dict[str, Any]) -> list[str]:
+    return [f"{change['kind']}: {change['detail']}" for change in record["changes"]]
+
+
+@click.command(cls=Command)
+@click.argument("dag_id", metavar="DAG")
+@options.as_json
+def versions(dag_id: str, as_json: bool) -> None:
+    """List a DAG's versions, oldest first. All DAGs draw their numbers from one series."""
+    from scheduler.actions import dags
+    from scheduler.actions.ingest import rollback
+
+    with options.open_installation() as installation:
+        dag = dags.require(installation, dag_id)
+        rows = rollback.listing(installation, dag)
+    if as_json:
+        return output.show_json(rows)
+    cells = (
+        (
+            f"{row['version']}{' (current)' * row['current']}",
+            row["label"],
+            format_time(row["created_at"], dags.zone_of(dag)),
+            [f"{count:,} {state}" for state, count in sorted(row["runs"].items())],
+            f"rollback to {row['restores']}"
+            if row["restores"]
+            else "; ".join(_changes(row)) or (None if row is rows[0] else "a file that it reads"),
+        )
+        for row in rows
+    )
+    return output.show_table(("Version", "Label", "Stored", "Runs", "Change"), cells, "")
+
+
+@click.command("rollback", cls=Command)
+@click.argument("dag_id", metavar="DAG")
+@click.option("--to", metavar="VERSION|LABEL", help="Default: the version before this one.")
+@click.option("--dry-run", is_flag=True, help="Say what it would do, and change nothing.")
+@options.as_json
+def roll_back(dag_id: str, to: str | None, dry_run: bool, as_json: bool) -> None:
+    """Return to an earlier version until the DAG's file next changes."""
+    from scheduler.actions import dags
+    from scheduler.actions.ingest import rollback
+
+    with options.open_installation() as installation:
+        dag = dags.require(installation, dag_id)
+        done = rollback.roll_back(installation, dag, to, dry_run=dry_run)
+    if as_json:
+        return output.show_json(done)
+    label = f" ({done['label']})" if done["label"] else ""
+    click.echo(
+        f"{done['dag_id']} {'would go' if dry_run else 'went'} from version {done['from_version']} "
+        f"to {done['to_version']}{label}, "
+        + (
+            "until its file, or one that it uses, changes."
+            if done["rolled_back"]
+            else "which its file defines."
+        )
+    )
+    for change in _changes(done):
+        click.echo(f"  {change}")
+    if done["next_tick"]:
+        click.echo(f"Next tick: {format_time(done['next_tick'], dags.zone_of(dag))}")
+    return _show_repairs(done, dags.zone_of(dag))
+
+
+def _show_repairs(done: dict[str, Any], zone: tzinfo) -> None:
+    name, runs, lost = shlex.quote(done["dag_id"]), done["runs"], done["lost_ticks"]
+    click.echo(f"\n{plural(len(runs), 'run')} used the code that is undone.")
+    for run in runs[-output.TABLE_ROWS :]:
+        which = f"{name} {shlex.quote(run['run_id'])}"
+        stop = f"dagbeat runs cancel {which} && " if run["state"] == "running" else ""
+        click.echo(f"  {stop}dagbeat runs clear {which}  # {run['state']}")
+    click.echo(f"{plural(sum(gap['count'] for gap in lost), 'tick')} got no run.")
+    for gap in lost[-output.TABLE_ROWS :]:
+        first, last = (gap[end].astimezone(zone).isoformat() for end in ("from", "to"))
+        click.echo(f"  dagbeat backfill {name} --from {first} --to {last}  # {gap['count']:,}")
+    if max(len(runs), len(lost)) > output.TABLE_ROWS:
+        output.remark(f"These are the newest {output.TABLE_ROWS}. --json gives them all.")

@@ -1,0 +1,149 @@
+"""The `keys` and `web` commands."""
+
+import os
+import re
+from collections.abc import Callable
+
+import click
+from click.core import ParameterSource
+
+from scheduler import log_formatters
+from scheduler.cli import options, output
+from scheduler.cli.options import Command, F, Group, setting
+from scheduler.errors import UserError
+from scheduler.rules.access.callers import LEVELS, Level
+
+
+def listener_options(command: F) -> F:
+    declared: list[Callable[[F], F]] = [
+        setting(
+            "--port", "port", 8787, type=click.IntRange(0, 65535), help="To listen on; 0 picks one."
+        ),
+        setting("--host", "host", "127.0.0.1", metavar="ADDRESS", help="The address to listen on."),
+        setting(
+            "--allowed-hosts",
+            "allowed_hosts",
+            None,
+            metavar="NAME,...",
+            help="Further names that the pages and the API answer to, as behind a proxy.",
+        ),
+        options.log_format,
+    ]
+    for option in reversed(declared):
+        command = option(command)
+    return command
+
+
+def set_up_listener(host: str, allowed_hosts: str | None, log_format: str) -> None:
+    """The listener's process inherits these settings, wherever they came from."""
+    # A list in dagbeat.toml arrives as its own text, with brackets and quotes.
+    names = [
+        name for name in re.split(r"""^\[(?=['"]|]$)|['"]]$|[\s,'"]""", allowed_hosts or "") if name
+    ]
+    if any("*" in name for name in names):
+        raise UserError(
+            "--allowed-hosts takes whole names, such as dagbeat.example.com, with no *."
+        )
+    os.environ["DAGBEAT_ALLOWED_HOSTS"] = " ".join([host, *names])
+    os.environ["DAGBEAT_LOG_FORMAT"] = log_format
+    output.REMARKS.setFormatter(log_formatters.formatter(log_format))
+
+
+@click.command(cls=Command)
+@listener_options
+@click.option("--link", is_flag=True, help="Only print a fresh sign-in link for what is running.")
+def web(port: int, host: str, allowed_hosts: str | None, log_format: str, link: bool) -> None:
+    """Serve the pages and the API, with no scheduler."""
+    from scheduler.actions import leader
+    from scheduler.actions.access import keys
+    from scheduler.server import listener
+
+    with options.open_installation() as installation:
+        if not link:
+            set_up_listener(host, allowed_hosts, log_format)
+            listener.serve_without_scheduler(installation, host, port)
+            return
+        options.refuse_without_effect("with --link", "allowed_hosts", "log_format")
+        source = click.get_current_context().get_parameter_source
+        is_named = ParameterSource.COMMANDLINE in (source("host"), source("port"))
+        heard = leader.listener_status(installation)
+        served = (
+            heard.url
+            if heard.pages and not is_named and leader.scheduler_is_running(installation)
+            else None
+        )
+        click.echo(keys.new_link(installation, served or listener.address(host, port)))
+
+
+@click.group(cls=Group)
+def keys() -> None:
+    """Keep the keys that programs use for the HTTP API."""
+
+
+@keys.command()
+@click.argument("name")
+@click.option(
+    "--level",
+    type=click.Choice(LEVELS, case_sensitive=False),
+    default="read",
+    show_default=True,
+    help="Each includes those before it.",
+)
+@click.option(
+    "--acts-as", multiple=True, metavar="PRINCIPAL", help="It may run as this. Repeatable."
+)
+@options.as_json
+def add(name: str, level: Level, acts_as: tuple[str, ...], as_json: bool) -> None:
+    """Make a key, and print it this once."""
+    from scheduler.actions.access import keys as actions
+
+    with options.open_installation() as installation:
+        key = actions.add(installation, name, level, acts_as)
+    output.show_done(key, key["token"], as_json)
+    output.remark(
+        f"Keep this {level} key: only its hash is stored. Send it as `Authorization: Bearer`."
+    )
+
+
+@keys.command("list")
+@options.as_json
+def list_(as_json: bool) -> None:
+    """List keys, with their levels."""
+    from scheduler.actions.access import keys as actions
+
+    with options.open_installation() as installation:
+        rows = actions.listing(installation)
+    if as_json:
+        return output.show_json(rows)
+    cells = (
+        (r["name"], r["level"], r["acts_as"], output.format_time(r["created_at"]), r["created_by"])
+        for r in rows
+    )
+    headers = "Key", "Level", "Acts as", "Made", "By"
+    return output.show_table(headers, cells, "No keys. `dagbeat keys add NAME` makes one.")
+
+
+@keys.command()
+@click.argument("name")
+@options.as_json
+def remove(name: str, as_json: bool) -> None:
+    """Remove a key. It stops working at once."""
+    from scheduler.actions.access import keys as actions
+
+    with options.open_installation() as installation:
+        name = actions.remove(installation, name)
+    output.show_done({"name": name}, f"Removed the key {name}.", as_json)
+
+
+@keys.command("sign-out")
+@options.as_json
+def sign_out(as_json: bool) -> None:
+    """Sign every browser out, and void unused sign-in links."""
+    from scheduler.actions.access import keys as actions
+
+    with options.open_installation() as installation:
+        count = actions.sign_all_out(installation)
+    output.show_done({"browsers": count}, f"Signed out {output.plural(count, 'browser')}.", as_json)
+
+
+COMMANDS = [web, keys]

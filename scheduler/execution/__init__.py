@@ -1,1 +1,0 @@
-"""Running attempts in processes. Nothing here may import the store."""

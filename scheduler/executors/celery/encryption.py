@@ -1,0 +1,42 @@
+"""Encrypting what a worker and the leader say to each other through the database.
+
+Each process makes a key pair and keeps it in memory. So a worker needs no copy of the database's
+key, and what has passed through a table cannot be read from a backup, even with that key.
+"""
+
+import os
+from functools import lru_cache
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+
+_KEY_BYTES = 32
+_NONCE_BYTES = 12
+_KEPT_PEERS = 1_024
+
+
+class KeyPair:
+    def __init__(self) -> None:
+        self._private = X25519PrivateKey.generate()
+        self.address = self._private.public_key().public_bytes_raw()
+        self._cipher = lru_cache(_KEPT_PEERS)(self._agree)
+
+    def wrap(self, to: bytes, content: bytes) -> bytes:
+        nonce = os.urandom(_NONCE_BYTES)
+        return self.address + nonce + self._cipher(to).encrypt(nonce, content, None)
+
+    def unwrap(self, envelope: bytes) -> tuple[bytes, bytes]:
+        """The sender's address and the content, which is empty if it was meant for another."""
+        sender, rest = envelope[:_KEY_BYTES], memoryview(envelope)[_KEY_BYTES:]
+        try:
+            nonce, sealed = rest[:_NONCE_BYTES], rest[_NONCE_BYTES:]
+            return sender, self._cipher(sender).decrypt(nonce, sealed, None)
+        except InvalidTag:
+            return sender, b""
+
+    def _agree(self, peer: bytes) -> AESGCM:
+        shared = self._private.exchange(X25519PublicKey.from_public_bytes(peer))
+        return AESGCM(HKDF(SHA256(), _KEY_BYTES, None, b"dagbeat envelope").derive(shared))

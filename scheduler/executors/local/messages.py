@@ -1,0 +1,196 @@
+"""What a scheduler and a detached supervisor say to each other.
+
+The two may be of different releases. So a new field goes last and has a default, and any other
+change raises `VERSION`, after which the old supervisor is waited for and not adopted.
+"""
+
+from collections import OrderedDict
+
+from msgspec import Raw, Struct, msgpack
+
+from dag_parser.runtime.fork_server.messages import Message
+from dag_parser.spec.attempt import Assignment, Result
+from dag_parser.spec.code import PinnedCode
+from dag_parser.spec.task_requests import AnyTaskRequest
+from dag_parser.spec.variables import StoredName
+from scheduler.executors.supervisor.protocol import Process, ProcessSettings
+
+VERSION = 2
+NOT_BEGUN = Result("interrupted", "its scheduler stopped before it began")
+_KEPT_CODES = 64
+
+Pin = tuple[int, str]
+
+
+class Settings(Struct, frozen=True):
+    """The process's argument, as JSON."""
+
+    channel: int  # the descriptor of its connection to the scheduler that starts it
+    socket: str  # where later schedulers connect
+    grace: float
+    processes: ProcessSettings
+
+
+# To the supervisor
+
+
+class Attach(Message):
+    """Become the scheduler that gets the reports, unless one of the same or a higher rank is."""
+
+    version: int
+    rank: int
+    stays: bool  # the grace does not run while it is connected
+
+
+class Reserve(Message):
+    token: str
+    code: PinnedCode | Pin
+    offer: str | None = None  # the `after` of the `Offer` that it accepts. No `Ready` follows
+
+
+class Warm(Message):
+    code: PinnedCode | Pin
+
+
+class Sync(Message):
+    """Answered by `Synced`, after the `Ready` of each reservation that found a spare process."""
+
+
+class Release(Message):
+    token: str
+
+
+class Start(Message):
+    token: str
+    key: tuple[str, int, str, int]
+    pin: Pin
+    assignment: Assignment
+    log: bytes
+    timeout: float | None
+    base_url: str | None
+    is_adoptable: bool  # or else it is stopped when the term that started it ends
+
+
+class Reply(Message):
+    ticket: int
+    value: Raw
+    problem: str | None = None  # why there is no value
+
+
+class Stop(Message):
+    token: str
+    at_once: bool = False
+
+
+class Forget(Message):
+    names: list[StoredName]
+
+
+class Recorded(Message):
+    """The ends of these attempts are in the database."""
+
+    tokens: list[str]
+
+
+class Finish(Message):
+    """Start nothing more, and exit once the end of every attempt is recorded."""
+
+
+class Abort(Message):
+    """As `Finish`, but end every attempt now, and allow no grace."""
+
+
+# From the supervisor
+
+
+class Attached(Message):
+    """The attempts whose ends are not recorded. Their reports follow, from the first again."""
+
+    attempts: list[tuple[Start, Process]]
+
+
+class Detached(Message):
+    """Another scheduler gets the reports."""
+
+
+class Ready(Message):
+    token: str
+    process: Process
+
+
+class Offer(Message):
+    """A spare process for the code of an attempt that has ended, which saves a `Sync`.
+
+    It is withdrawn when that end is `Recorded`.
+    """
+
+    after: str  # the token of that attempt
+    pin: Pin
+    process: Process
+    until: float  # on the host's monotonic clock. Later, the process's import may be out of date
+
+
+class Synced(Message):
+    pass
+
+
+class Requested(Message):
+    ticket: int
+    token: str | None
+    pin: Pin
+    question: AnyTaskRequest
+
+
+class Ended(Message):
+    token: str
+    result: Result
+
+
+class Logged(Message):
+    level: int
+    text: str
+
+
+class Broken(Message):
+    """No task can be run, and a new supervisor would fare no better."""
+
+    problem: str
+
+
+Order = (
+    Attach
+    | Reserve
+    | Warm
+    | Sync
+    | Release
+    | Start
+    | Reply
+    | Stop
+    | Forget
+    | Recorded
+    | Finish
+    | Abort
+)
+News = Attached | Detached | Ready | Offer | Synced | Requested | Ended | Logged | Broken
+ORDERS: msgpack.Decoder[Order] = msgpack.Decoder(Order)
+NEWS: msgpack.Decoder[News] = msgpack.Decoder(News)
+
+
+class RecentCode:
+    """The code that was last sent. Both ends keep one in step, so a pin can stand for its code."""
+
+    def __init__(self) -> None:
+        self._codes: OrderedDict[Pin, PinnedCode] = OrderedDict()
+
+    def shortened(self, code: PinnedCode) -> PinnedCode | Pin:
+        is_known = code.key in self._codes
+        self.whole(code)
+        return code.key if is_known else code
+
+    def whole(self, sent: PinnedCode | Pin) -> PinnedCode:
+        code = sent if isinstance(sent, PinnedCode) else self._codes[sent]
+        self._codes[code.key] = code
+        self._codes.move_to_end(code.key)
+        if len(self._codes) > _KEPT_CODES:
+            self._codes.popitem(last=False)
+        return code

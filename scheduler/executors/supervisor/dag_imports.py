@@ -1,0 +1,92 @@
+"""Tracks the imports of one version of a DAG file, so that one which hangs does little harm."""
+
+import logging
+import math
+from collections.abc import Callable, Hashable
+from time import monotonic
+
+from scheduler.executors.supervisor.children import Children
+from scheduler.executors.supervisor.protocol import PinnedCode
+
+log = logging.getLogger("dagbeat")
+
+_TRUSTED_SECONDS = 0.5  # after an import has ended, in which any number may begin
+_UNUSED_SECONDS = 1.0  # for which a process that is ready, and is not started, holds others back
+
+
+class DagImports:
+    """Where each attempt imports the file, one goes first, and the others wait for it.
+
+    They wait as reservations, whose slots the scheduler can give to other DAGs. If an import
+    hangs, they fail with it, and so do those that follow without a pause.
+    """
+
+    def __init__(self, code: PinnedCode, children: Children) -> None:
+        self._name = code.dag_id, code.file
+        self._children = children
+        self._under_way: set[Hashable] = set()
+        self._ended_at = -math.inf
+        self._hung_at = self._failed_at = -math.inf
+        self._waiters: dict[Callable[[], None], None] = {}
+
+    @property
+    def may_begin(self) -> bool:
+        return not self._under_way or monotonic() - self._ended_at < _TRUSTED_SECONDS
+
+    def call_on_change(self, waiter: Callable[[], None]) -> None:
+        self._waiters[waiter] = None
+
+    def expect(self, importer: Hashable) -> None:
+        self._under_way.add(importer)
+        self._children.timers.set((self, importer), _UNUSED_SECONDS, lambda: self._let_by(importer))
+
+    def begin(self, importer: Hashable) -> None:
+        self._under_way.add(importer)
+        self._children.timers.cancel((self, importer))
+
+    def note_success(self) -> None:
+        self._ended_at, self._failed_at = monotonic(), -math.inf
+
+    def end(self, importer: Hashable) -> None:
+        """It has not hung, whether or not it raised."""
+        self.note_success()
+        self.withdraw(importer)
+
+    def withdraw(self, importer: Hashable) -> None:
+        self._under_way.discard(importer)
+        self._children.timers.cancel((self, importer))
+        self._tell()
+
+    def hung(self) -> str:
+        """Returns the error for the task."""
+        now, problem = monotonic(), self._problem()
+        if now - self._hung_at > self._children.timeouts.respawn:
+            log.error("%s: the tasks that wait for its file fail. %s", self._name[0], problem)
+        self._hung_at = now
+        if now - self._ended_at > self._children.timeouts.load:  # or others have got through since
+            self._failed_at = now
+        self._tell()
+        return problem
+
+    def problem(self) -> str | None:
+        """Why a reservation is to fail without another try at importing."""
+        now, timeouts = monotonic(), self._children.timeouts
+        if now - self._failed_at > timeouts.respawn or now - self._hung_at > timeouts.load:
+            return None
+        self._failed_at = now
+        return self._problem()
+
+    def _let_by(self, importer: Hashable) -> None:
+        self._ended_at = monotonic()
+        self.withdraw(importer)
+
+    def _problem(self) -> str:
+        return (
+            f"Importing {self._name[1]} took more than {self._children.timeouts.load:g} s. "
+            "Move what it waits for from the top level of the file into a task."
+        )
+
+    def _tell(self) -> None:
+        waiters, self._waiters = self._waiters, {}
+        for waiter in waiters:
+            waiter()

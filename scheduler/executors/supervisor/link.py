@@ -1,0 +1,117 @@
+"""One end of a channel between processes. It never blocks."""
+
+import socket
+from collections import deque
+from collections.abc import Callable
+from selectors import EVENT_READ, EVENT_WRITE, BaseSelector
+from typing import Any
+
+from msgspec import msgpack
+
+from dag_parser.runtime.fork_server.messages import (
+    FORK,
+    TO_SUPERVISOR,
+    Message,
+    frame,
+    take_message,
+)
+
+_CHUNK = 2**16
+_CHUNKS_PER_TURN = 64  # more than a socket holds, yet no process can keep the supervisor reading
+
+
+class Link:
+    def __init__(
+        self,
+        end: socket.socket,
+        selector: BaseSelector,
+        on_message: Callable[[Any], None],
+        on_end: Callable[[], None],
+        decoder: msgpack.Decoder[Any] = TO_SUPERVISOR,
+    ) -> None:
+        end.setblocking(False)
+        selector.register(end, EVENT_READ, self._on_ready)
+        self.open = True
+        self.garbled = False
+        self._socket = end
+        self._selector = selector
+        self._on_message = on_message
+        self._on_end = on_end
+        self._decoder = decoder
+        self._received = bytearray()
+        self._unsent: deque[memoryview] = deque()
+
+    @property
+    def has_unsent(self) -> bool:
+        return bool(self._unsent)
+
+    def send(self, message: Message) -> None:
+        if self.open:
+            self.send_frames([frame(message)])
+
+    def send_frames(self, frames: list[bytes]) -> None:
+        if self.open:
+            self._unsent.append(memoryview(b"".join(frames)))
+            self._write()
+
+    def request_fork(self, childs_end: socket.socket) -> None:
+        """Raises OSError if the request cannot be made now."""
+        socket.send_fds(self._socket, [FORK], [childs_end.fileno()])
+
+    def read(self) -> None:
+        for _ in range(_CHUNKS_PER_TURN):
+            if not self.open:
+                return
+            try:
+                received = self._socket.recv(_CHUNK)
+            except BlockingIOError:
+                return
+            except OSError:
+                received = b""
+            if not received:
+                self._end()
+                return
+            self._received += received
+            self._deliver()
+
+    def close(self) -> None:
+        if self.open:
+            self.open = False
+            self._selector.unregister(self._socket)
+            self._socket.close()
+            self._received.clear()
+            self._unsent.clear()
+
+    def _on_ready(self) -> None:
+        if self._unsent:
+            self._write()
+        self.read()
+
+    def _deliver(self) -> None:
+        while True:
+            try:
+                message = take_message(self._received, self._decoder)
+            except (ValueError, RecursionError):
+                self.garbled = True
+                self._end()
+                return
+            if message is None:
+                return
+            self._on_message(message)
+
+    def _write(self) -> None:
+        try:
+            while self._unsent:
+                self._unsent[0] = self._unsent[0][self._socket.send(self._unsent[0]) :]
+                if not self._unsent[0]:
+                    self._unsent.popleft()
+        except BlockingIOError:
+            pass
+        except OSError:
+            self._unsent.clear()  # the other end has closed, which reading will find
+        events = EVENT_READ | EVENT_WRITE if self._unsent else EVENT_READ
+        self._selector.modify(self._socket, events, self._on_ready)
+
+    def _end(self) -> None:
+        self.close()
+        self._on_end()

@@ -1,0 +1,78 @@
+"""Watches what running attempts take of the machine: memory, CPU time and room for logs."""
+
+import logging
+import math
+from pathlib import Path
+from time import monotonic
+from typing import Protocol
+
+from dag_parser.runtime.log_files.log_limits import DiskSpace, disk_space
+from scheduler.executors.supervisor.process_trees import members
+from scheduler.executors.supervisor.timers import Timers
+
+log = logging.getLogger("dagbeat")
+
+_SAMPLE_SECONDS = 0.25
+_LIMITED_SAMPLE_SECONDS = 0.1  # while any attempt has a limit on its memory
+_MOST_OF_THE_TIME = 0.1  # samples are further apart if they would take more
+_ROOM_SECONDS = 0.05  # for which a look at the disk holds
+_WARNING_SECONDS = 60
+
+
+class Sampled(Protocol):
+    max_memory: int
+
+    def sample(self, pids: set[int]) -> None: ...
+
+
+class Monitor:
+    """One look at all processes serves every attempt. One that ends soon is never sampled."""
+
+    def __init__(self, timers: Timers) -> None:
+        self._timers = timers
+        self._running: dict[int, tuple[Sampled, float]] = {}  # by tag, with its first sample's time
+        self._is_due = False
+        self._room, self._looked_at = DiskSpace.PLENTY, -math.inf
+        self._quiet_until: dict[DiskSpace, float] = {}  # since a warning of it
+
+    def add(self, tag: int, attempt: Sampled) -> None:
+        self._running[tag] = attempt, monotonic() + _pause_for(attempt)
+        if not self._is_due:
+            self._is_due = True
+            self._timers.set(self, _LIMITED_SAMPLE_SECONDS, self._sample)
+
+    def discard(self, tag: int) -> None:
+        self._running.pop(tag, None)
+
+    def room_for(self, path: Path) -> DiskSpace:
+        """On the disk of this log, which is that of all the others."""
+        if (now := monotonic()) - self._looked_at > _ROOM_SECONDS:
+            self._looked_at = now
+            found = (room for folder in path.parents if (room := disk_space(folder)) is not None)
+            self._room = next(found, DiskSpace.PLENTY)
+            if self._room != DiskSpace.PLENTY and now > self._quiet_until.get(
+                self._room, -math.inf
+            ):
+                self._quiet_until[self._room] = now + _WARNING_SECONDS
+                log.warning(
+                    "The disk of %s is nearly full, so tasks' logs are %s. "
+                    "Free some space, as with `dagbeat db prune`.",
+                    path,
+                    "cut short" if self._room == DiskSpace.LITTLE else "not written",
+                )
+        return self._room
+
+    def _sample(self) -> None:
+        began = monotonic()
+        if due := {tag: each for tag, (each, first) in self._running.items() if first <= began}:
+            for tag, pids in members(due).items():
+                due[tag].sample(pids)
+        self._is_due = bool(self._running)
+        if self._is_due:
+            pause = min(_pause_for(each) for each, _ in self._running.values())
+            spent = monotonic() - began
+            self._timers.set(self, max(pause, spent / _MOST_OF_THE_TIME), self._sample)
+
+
+def _pause_for(attempt: Sampled) -> float:
+    return _LIMITED_SAMPLE_SECONDS if attempt.max_memory else _SAMPLE_SECONDS

@@ -1,0 +1,120 @@
+"""What a supervisor of task processes offers to the executor or the worker that drives it.
+
+An attempt starts in two steps. `reserve` gets it a process that runs nothing yet; the loop
+commits the attempt with that process's identity; only then does `start` release it. So every
+process that may run a task is on record, and a successor can end it.
+"""
+
+import sys
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from msgspec import Raw, Struct, msgpack
+
+from dag_parser.spec.attempt import Assignment, Result
+from dag_parser.spec.code import PinnedCode as PinnedCode
+from dag_parser.spec.task_requests import AnyTaskRequest
+from dag_parser.spec.variables import StoredName
+
+LEAST_LOG_SIZE = 2**12
+# There, a fork that does not go on to `exec` crashes once system libraries have been used.
+FORKS_ARE_UNSAFE = sys.platform == "darwin"
+
+
+@dataclass(frozen=True, slots=True)
+class Process:
+    """The leader of an attempt's process group."""
+
+    pid: int
+    born: float  # tells it from a later process with the same id
+
+
+@dataclass(frozen=True, slots=True)
+class Ready:
+    token: str
+    process: Process
+
+
+@dataclass(frozen=True, slots=True)
+class Requested:
+    """A process waits for `answer`. A template has no token: it is no attempt."""
+
+    ticket: int
+    token: str | None
+    code: PinnedCode
+    question: AnyTaskRequest
+
+
+@dataclass(frozen=True, slots=True)
+class Ended:
+    """Exactly one for each started attempt, once its whole process group has been killed."""
+
+    token: str
+    result: Result
+
+
+@dataclass(frozen=True, slots=True)
+class Refused:
+    """In place of an answer: the asker raises this message."""
+
+    message: str
+
+
+Report = Ready | Requested | Ended
+
+
+class Supervisor(Protocol):
+    """Never blocks on users' code, and needs no thread."""
+
+    def fileno(self) -> int:
+        """Readable when `poll` has work to do."""
+
+    def seconds_to_next_poll(self) -> float | None:
+        """When `poll` must be called even if nothing is readable."""
+
+    def poll(self) -> list[Report]: ...
+
+    def warm(self, code: PinnedCode) -> None:
+        """A hint that an attempt on this code is likely soon: have a spare process ready."""
+
+    def forget(self, names: Collection[StoredName]) -> None:
+        """These have changed: no later reservation may come of an import that read one."""
+
+    def reserve(self, token: str, code: PinnedCode) -> Process | None:
+        """A spare process at once, or else None now and `Ready` later."""
+
+    def release(self, token: str) -> None:
+        """Give up a reservation that was not started. Nothing more is reported for it."""
+
+    def start(self, token: str, assignment: Assignment, log: Path, timeout: float | None) -> None:
+        """Run the attempt. If its process has died since it was ready, it ends as interrupted."""
+
+    def answer(self, ticket: int, value: object) -> None: ...
+
+    def stop(self, token: str, *, at_once: bool = False) -> None:
+        """End a started attempt: SIGTERM, then SIGKILL after a grace period or `at_once`."""
+
+    def close(self) -> None:
+        """Kill every process that this executor made."""
+
+
+class ProcessSettings(Struct, frozen=True):
+    """Sizes are in bytes, and zero is no limit."""
+
+    max_memory: int = 0  # for a process whose task does not set its own
+    max_log_size: int = 16 * 2**20
+    fresh_interpreters: bool = FORKS_ARE_UNSAFE
+    parse_timeout: float = 0  # ingest's. If it is longer than usual, so is the time to import
+
+
+class Reply(Struct, frozen=True):
+    value: Raw
+    problem: str | None = None  # why there is no value
+
+
+def reply_of(answer: object) -> Reply:
+    if isinstance(answer, Refused):
+        return Reply(Raw(msgpack.encode(None)), answer.message)
+    return Reply(Raw(msgpack.encode(answer)))

@@ -1,0 +1,34 @@
+"""Questions on their way from a process to the loop, and answers on their way back."""
+
+from collections.abc import Callable
+from itertools import count
+
+from msgspec import Raw, msgpack
+
+from dag_parser.runtime.fork_server.messages import Answer, Ask
+from scheduler.executors.supervisor.children import Child
+from scheduler.executors.supervisor.protocol import PinnedCode, Refused, Requested
+
+
+class PendingRequests:
+    def __init__(self, report: Callable[[Requested], None]) -> None:
+        self._report = report
+        self._tickets = count(1)
+        self._open: dict[int, tuple[Child, int]] = {}
+
+    def put(self, child: Child, ask: Ask, token: str | None, code: PinnedCode) -> None:
+        ticket = next(self._tickets)
+        self._open[ticket] = child, ask.number
+        child.note_asked()
+        self._report(Requested(ticket, token, code, ask.question))
+
+    def answer(self, ticket: int, value: object) -> None:
+        child, number = self._open.pop(ticket)
+        child.note_answered()
+        if not isinstance(value, Refused):
+            try:
+                child.link.send(Answer(number, Raw(msgpack.encode(value))))
+                return
+            except ValueError as error:
+                value = Refused(f"{error}. Ask the scheduler for less at a time.")
+        child.link.send(Answer(number, Raw(msgpack.encode(None)), value.message))

@@ -1,0 +1,275 @@
+"""The supply of processes for one version of the code, during one wall-clock minute."""
+
+import logging
+from collections.abc import Callable
+from enum import IntEnum
+from time import monotonic
+from typing import Protocol
+
+from dag_parser.runtime.fork_server.messages import Ask, Hello, Load, Loaded, ToSupervisor
+from dag_parser.spec.task_requests import (
+    DatasetEvents,
+    FindRuns,
+    GetConnection,
+    GetDag,
+    GetVariable,
+    PullXComs,
+    SetVariable,
+)
+from dag_parser.spec.variables import StoredName
+from scheduler.executors.supervisor.children import Child, Children
+from scheduler.executors.supervisor.dag_imports import DagImports
+from scheduler.executors.supervisor.fork_server import ForkServers
+from scheduler.executors.supervisor.protocol import PinnedCode
+from scheduler.executors.supervisor.task_requests import PendingRequests
+
+log = logging.getLogger("dagbeat")
+
+_FORKS_AT_ONCE = 32  # few enough for their requests to fit in a socket's buffer
+# Requests of an import that change something, or whose answers may change unannounced.
+_UNREPEATABLE = (SetVariable, FindRuns, GetDag, DatasetEvents, PullXComs)
+_RETRY_SECONDS = 0.1
+_SPARES = 2  # a fork takes longer than a short task, so in a chain one spare would come late
+
+
+class Preload(IntEnum):
+    """How much of a DAG file is imported once, ahead of its attempts. Each imports the rest."""
+
+    NOTHING = 0
+    LIBRARIES = 1  # those that it imports before any other statement
+    FILE = 2
+
+
+class Reservation(Protocol):
+    def receive(self, child: Child) -> None: ...
+
+
+class WarmProcess:
+    """One that preloads nothing has no process, and supplies children of the fork server."""
+
+    def __init__(
+        self,
+        code: PinnedCode,
+        children: Children,
+        servers: ForkServers,
+        questions: PendingRequests,
+        on_unforkable: Callable[[PinnedCode, Preload], None],
+        preload: Preload,
+        imports: DagImports,
+    ) -> None:
+        self.code = code
+        self.imports = imports
+        self.used_at = monotonic()
+        self.read: set[StoredName] = set()  # the variables and connections that its import used
+        self._children = children
+        self._servers = servers
+        self._questions = questions
+        self._on_unforkable = on_unforkable
+        self._preload = preload
+        self._repeatable = True
+        self._process: Child | None = None
+        self._loaded = False
+        self._has_served = False
+        self._retired = False
+        self._waiting: dict[Reservation, None] = {}  # in order of arrival
+        self._forking: set[Child] = set()
+        self._spares: list[Child] = []
+        self._spares_wanted = 0  # besides those
+
+    @property
+    def awaited(self) -> bool:
+        return bool(self._waiting)
+
+    def warm(self) -> None:
+        if len(self._spares) + self._spares_wanted < _SPARES:
+            self._spares_wanted = _SPARES - len(self._spares)
+            self._supply()
+
+    def take_spare(self, *, imported: bool = False) -> Child | None:
+        if self._waiting or (imported and not (self._spares and self._spares[0].has_dag)):
+            return None
+        return self._next_spare()
+
+    def take_back(self, spare: Child) -> None:
+        if spare.alive and spare.parent is self._process:
+            self.offer(spare)
+        else:
+            spare.kill(only_group=True)
+
+    def enqueue(self, reservation: Reservation) -> None:
+        self._waiting[reservation] = None
+        self._spares_wanted = max(0, self._spares_wanted - 1)  # one on its way is this one's now
+        self._supply()
+
+    def withdraw(self, reservation: Reservation) -> None:
+        del self._waiting[reservation]
+        self._supply()
+
+    def offer(self, child: Child) -> None:
+        """Find a use for a process that has run nothing."""
+        if child.problem and self._waiting:
+            self._serve(child)
+        elif child.problem:
+            child.kill(only_group=True)
+        else:
+            if len(self._spares) >= len(self._waiting):
+                self._spares_wanted = max(0, self._spares_wanted - 1)
+            child.owner = self
+            self._spares.append(child)
+        self._supply()
+
+    def retire(self) -> None:
+        """Serve those who wait already, and no one else."""
+        self._retired = True
+        self._spares_wanted = 0
+        self._kill_spares()
+        self._supply()
+
+    def outdated(self, child: Child) -> None:
+        """The child found that a file which the import used has changed. It may do so again."""
+        if child.parent is self._process:
+            self._kill_spares()
+            self._fall_back(Preload(self._preload - 1))
+
+    def heard(self, child: Child, message: ToSupervisor) -> None:
+        if child in self._forking:
+            self._forking.remove(child)
+            self._has_served |= not child.problem and child.parent is self._process
+            if isinstance(message, Hello) and message.outdated:
+                self.outdated(child)
+                child.kill(only_group=True)
+                self._supply()
+            else:
+                self.offer(child)
+        elif child is self._process and not self._loaded:
+            if isinstance(message, Loaded) and self._preload == Preload.FILE:
+                self.imports.note_success()
+            match message:
+                case Hello():
+                    child.link.send(Load(self.code, self._preload == Preload.LIBRARIES))
+                    child.limit_import(self._on_hang)
+                case Ask(question=question):
+                    if isinstance(question, GetVariable | GetConnection):
+                        self.read.add(question.name)
+                    elif isinstance(question, _UNREPEATABLE):
+                        self._repeatable = False
+                    self._questions.put(child, message, None, self.code)
+                case Loaded(str(obstacle)):
+                    self._shun(obstacle)
+                case Loaded() if not self._repeatable:
+                    self._shun("it sets a variable, or asks the scheduler about runs")
+                case Loaded():
+                    child.end_import()
+                    self._loaded = True
+                    self._supply()
+                case _:
+                    self._shun()
+
+    def lost(self, child: Child) -> None:
+        if child in self._spares:
+            self._spares.remove(child)
+        elif child is self._process:
+            # One that was killed in service is replaced; one that never worked is not.
+            if child.process is not None and not self._has_served:
+                self._preload = Preload.NOTHING
+            self._dismiss()
+            self._supply_later()
+        elif child in self._forking:
+            self._forking.remove(child)
+            if self._process and child.parent is self._process and not self._has_served:
+                self._preload = Preload.NOTHING  # the import has left something that breaks forks
+                self._dismiss()
+            self._supply_later()
+
+    def _on_hang(self) -> None:
+        self._abort_import()
+        self.imports.hung()
+        self._supply()
+
+    def _shun(self, obstacle: str | None = None) -> None:
+        """For as long as this version runs. With no `obstacle`, the import misbehaved."""
+        if obstacle and self._preload == Preload.FILE:
+            code = self.code
+            log.info("%s: each attempt imports %s afresh: %s.", code.dag_id, code.file, obstacle)
+        less = Preload(self._preload - 1) if obstacle else Preload.NOTHING
+        self._on_unforkable(self.code, less)
+        self._fall_back(less)
+
+    def _fall_back(self, preload: Preload) -> None:
+        self._preload, self._repeatable = preload, True
+        self._dismiss()
+        self._supply()
+
+    def _kill_spares(self, keep: int = 0) -> None:
+        while len(self._spares) > keep:
+            self._spares.pop().kill(only_group=True)  # it has started nothing
+
+    def _next_spare(self) -> Child | None:
+        """None also if it would import the file, and has to wait for one that is doing so."""
+        if not self._spares:
+            return None
+        if not (spare := self._spares[0]).has_dag:
+            spare.problem = self.imports.problem()
+            if not (spare.problem or self.imports.may_begin):
+                return None
+            self.imports.expect(spare)
+        return self._spares.pop(0)
+
+    def _serve(self, child: Child) -> None:
+        reservation = next(iter(self._waiting))
+        del self._waiting[reservation]
+        reservation.receive(child)
+
+    def _abort_import(self) -> None:
+        if self._process:
+            self._process.kill()
+        self._dismiss()
+
+    def _dismiss(self) -> None:
+        if self._process:
+            self._process.retire()
+        self._process = None
+        self._loaded = self._has_served = False
+
+    def _supply(self) -> None:
+        while self._waiting and (spare := self._next_spare()):
+            self._serve(spare)
+        self._kill_spares(keep=max(len(self._waiting), 0 if self._retired else _SPARES))
+        lacking = max(0, len(self._waiting) - len(self._spares))
+        wanted = min(lacking + self._spares_wanted, _FORKS_AT_ONCE)
+        problem = None
+        if self._waiting:
+            self.imports.call_on_change(self._supply)
+            if not self._loaded and (problem := self.imports.problem()):
+                self._abort_import()
+        elif self._retired and not wanted and (self._loaded or not self._process):
+            # An import goes on, to tell whether it hangs: those who left may be back.
+            self._children.timers.cancel(self)
+            self._dismiss()
+        try:
+            if self._process:
+                while self._loaded and len(self._forking) < wanted:
+                    self._forking.add(self._children.fork(self._process, self))
+            elif wanted:
+                self._supply_from_server(wanted, problem)
+        except OSError:
+            self._supply_later()
+
+    def _supply_from_server(self, wanted: int, problem: str | None) -> None:
+        server = self._servers.of(self.code.python)
+        if problem := problem or server.problem():
+            # An attempt is recorded with a process, even one that can only fail.
+            self._spares_wanted = 0
+            while len(self._forking) < min(len(self._waiting), wanted):
+                child = self._servers.default.fork(self)
+                child.problem = problem
+                self._forking.add(child)
+        elif self._preload == Preload.NOTHING:
+            while len(self._forking) < wanted:
+                self._forking.add(server.fork(self))
+        else:
+            self._process = server.fork(self)
+
+    def _supply_later(self) -> None:
+        """Not at once, lest a machine that is out of processes be asked in a tight loop."""
+        self._children.timers.set(self, _RETRY_SECONDS, self._supply)

@@ -1,0 +1,103 @@
+"""Which templates are kept: few, and none past the wall-clock minute in which it began."""
+
+from collections import OrderedDict
+from collections.abc import Collection
+from time import monotonic
+
+from dag_parser.spec.variables import StoredName
+from scheduler.clock import Clock
+from scheduler.executors.supervisor.children import Children
+from scheduler.executors.supervisor.dag_imports import DagImports
+from scheduler.executors.supervisor.fork_server import ForkServers
+from scheduler.executors.supervisor.protocol import PinnedCode
+from scheduler.executors.supervisor.task_requests import PendingRequests
+from scheduler.executors.supervisor.warm_process import Preload, WarmProcess
+
+MAX_WARM_PROCESSES = 32
+_MAX_REMEMBERED = 4_096  # versions
+# More DAGs than templates, taking turns, would otherwise evict each just before its next use.
+_IN_USE_SECONDS = 1.0
+
+
+class WarmProcessCache:
+    def __init__(
+        self, children: Children, servers: ForkServers, questions: PendingRequests, clock: Clock
+    ) -> None:
+        self._children = children
+        self._servers = servers
+        self._questions = questions
+        self._clock = clock
+        self._minute = 0.0
+        self._serving: OrderedDict[tuple[int, str], WarmProcess] = (
+            OrderedDict()
+        )  # least recent first
+        self._unforkable: OrderedDict[tuple[int, str], Preload] = OrderedDict()
+        self._imports: OrderedDict[tuple[int, str], DagImports] = OrderedDict()
+
+    def serving(self, pin: tuple[int, str]) -> WarmProcess | None:
+        self.expire()
+        if template := self._serving.get(pin):
+            template.used_at = monotonic()
+            self._serving.move_to_end(pin)
+        return template
+
+    def find(self, code: PinnedCode, *, evict: bool) -> WarmProcess | None:
+        """The code's template, or a new one; None if there is no room for it."""
+        template = self.serving(code.key)
+        if not template and (len(self._serving) < MAX_WARM_PROCESSES or (evict and self._evict())):
+            most = Preload.NOTHING if self._children.settings.fresh_interpreters else Preload.FILE
+            preload = self._unforkable.get(code.key, most)
+            template = self._serving[code.key] = self._make(code, preload)
+            self._watch_minute()
+        return template
+
+    def cold(self, code: PinnedCode) -> WarmProcess:
+        """One that is not kept, for a reservation that found no room."""
+        return self._make(code, Preload.NOTHING)
+
+    def expire(self) -> None:
+        minute = self._clock.now().timestamp() // 60
+        if minute != self._minute:
+            self._minute = minute
+            self.drop()
+
+    def drop(self) -> None:
+        self._children.timers.cancel(self)
+        while self._serving:
+            self._serving.popitem()[1].retire()
+
+    def forget(self, names: Collection[StoredName]) -> None:
+        for key, template in list(self._serving.items()):
+            if not template.read.isdisjoint(names):
+                self._serving.pop(key).retire()
+
+    def _make(self, code: PinnedCode, preload: Preload) -> WarmProcess:
+        imports = self._imports.pop(code.key, None) or DagImports(code, self._children)
+        self._imports[code.key] = imports
+        if len(self._imports) > _MAX_REMEMBERED:
+            self._imports.popitem(last=False)
+        shared = self._children, self._servers, self._questions
+        return WarmProcess(code, *shared, self._note_unforkable, preload, imports)
+
+    def _evict(self) -> bool:
+        for key, template in self._serving.items():
+            if template.used_at > monotonic() - _IN_USE_SECONDS:
+                break
+            if not template.awaited:
+                self._serving.pop(key).retire()
+                return True
+        return False
+
+    def _watch_minute(self) -> None:
+        left = (self._minute + 1) * 60 - self._clock.now().timestamp()
+        self._children.timers.set(self, left, self._on_minute)
+
+    def _on_minute(self) -> None:
+        self.expire()
+        if self._serving:
+            self._watch_minute()
+
+    def _note_unforkable(self, code: PinnedCode, preload: Preload) -> None:
+        self._unforkable[code.key] = preload
+        if len(self._unforkable) > _MAX_REMEMBERED:
+            self._unforkable.popitem(last=False)

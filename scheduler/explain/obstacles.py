@@ -1,0 +1,204 @@
+"""What stands in a DAG's way whatever asks for a run."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from dag_parser.spec.triggers import AssetWatcherSpec
+from scheduler.explain.stored_state import StoredState
+from scheduler.loop.access import watched_by
+from scheduler.loop.runs.starts import block_reason
+from scheduler.loop.state import Dag
+from scheduler.rules.access.grants import ADMINISTRATOR, identity_of
+from scheduler.rules.reasons import (
+    Code,
+    Reason,
+    as_sentence,
+    command,
+    counted,
+    local_time,
+    short_list,
+)
+from scheduler.rules.runs import gate
+from scheduler.rules.runs.gate import BlockReason
+from scheduler.rules.triggers.overlap import outside_dates
+from scheduler.store import explain, rewind, triggers
+from scheduler.store.access import grants
+from scheduler.store.runs import dag_runs
+from scheduler.store.runs.dag_runs import RunRow
+
+
+def unserved(s: StoredState, dag_id: str) -> Iterator[Reason]:
+    if not s.served:
+        folder = explain.folder_of(s.conn, s.dag(dag_id).stored.source)
+        message = "No scheduler is running, so nothing starts by itself."
+        yield Reason(Code.NO_SCHEDULER, dag_id, message, command("serve", folder))
+
+
+def of_wrong_clock(s: StoredState, name: str) -> Iterator[Reason]:
+    if at := rewind.future_times(s.conn, s.now, name).get(name):
+        message = (
+            f"{name} was scheduled by a clock that showed {s.when(name, at)}, and waits for that "
+            f"time to come again. It is {s.when(name, s.now)} by this clock. If that is right, "
+            "bring it back."
+        )
+        yield Reason(Code.CLOCK_WAS_AHEAD, name, message, command("db", "rewind"))
+
+
+def of_early_runs(s: StoredState, name: str) -> Iterator[Reason]:
+    for run in rewind.early_runs(s.conn, s.now, [name], limit=1):
+        message = (
+            f"A clock that was ahead has run coming ticks of {name}, from {run.run_id} on. Each "
+            "such tick gets no second run, unless its first is deleted."
+        )
+        yield Reason(Code.RAN_EARLY, name, message, command("db", "rewind", "--rerun"))
+
+
+def of_set_aside(s: StoredState, dag_id: str) -> Iterator[Reason]:
+    for owner, reason, at in s.set_aside(dag_id):
+        what = dag_id if owner.covers() else f"Of {dag_id}, {owner.in_words}"
+        since = f" since {local_time(at, 'UTC')}" if at else ""
+        reset = command("dags", "retry", dag_id, "--reset")
+        afresh = f"`{reset}` retries it without its stored position, " if owner.covers() else ""
+        message = (
+            f"{what} has been set aside{since}. {as_sentence(reason)} "
+            f"A change to its file retries it, {afresh}and `{owner.removal}` removes it."
+        )
+        yield Reason(Code.SET_ASIDE, dag_id, message, command("dags", "retry", dag_id))
+
+
+def of_file(s: StoredState, dag: Dag) -> Iterator[Reason]:
+    name, stored = dag.dag_id, dag.stored
+    if stored.retired_at:
+        code, since = Code.RETIRED, s.when(name, stored.retired_at)
+        message = f"{name} left its folder at {since}. Restore it in {stored.file}."
+    elif stored.load_error:
+        code, error = Code.LOAD_ERROR, as_sentence(stored.load_error)
+        message = f"The file of {name} fails to load, so its last good version stands: {error}"
+    else:
+        return
+    yield Reason(code, name, message, ingest_command(s, stored.source))
+
+
+def ingest_command(s: StoredState, source: str) -> str:
+    return command("ingest", explain.folder_of(s.conn, source), "--source", source)
+
+
+def of_pause(s: StoredState, dag: Dag) -> Iterator[Reason]:
+    name = dag.dag_id
+    if dag.paused_at and gate.block_reason(dag.run_counts(), automatic=True) == BlockReason.PAUSED:
+        note = explain.pause_note(s.conn, name, dag.paused_at) or "paused"
+        if dag.paused_at == dag.stored.first_ingested_at and dag.stored.head.starts_paused:
+            note = "created paused (is_paused_upon_creation, which is Airflow's default)"
+        message = f"{name} was {note}, at {s.when(name, dag.paused_at)}."
+        yield Reason(Code.PAUSED, name, message, command("dags", "unpause", name))
+
+
+def of_stranded(dag: Dag) -> Iterator[Reason]:
+    """The runs of a retired DAG that start only if it returns."""
+    queued = (
+        run for line in (dag.waiting, *dag.queued_by_trigger.values()) for run in line.values()
+    )
+    if ids := [
+        run.run_id for run in queued if block_reason(run, dag.run_counts()) == BlockReason.RETIRED
+    ]:
+        name = dag.dag_id
+        message = (
+            f"Until {name} is restored, {counted(len(ids), 'run')} cannot start: {short_list(ids)}."
+        )
+        yield Reason(Code.RUN_QUEUED, name, message, command("runs", "cancel", name, ids[0]))
+
+
+def of_access(s: StoredState, dag: Dag) -> Iterator[Reason]:
+    """For each identity that its runs would have."""
+    name, head = dag.dag_id, dag.stored.head
+    specs = [row.spec for row in triggers.load(s.conn, [name]) if not row.off_reason]
+    specs = [spec for spec in specs if not isinstance(spec, AssetWatcherSpec)]
+    starters = [(identity_of(head, spec.runs_as), watched_by(spec)) for spec in specs]
+    is_scheduled = head.clock or head.datasets or head.demand
+    if is_scheduled or not specs:
+        starters.append((identity_of(head, None, None if is_scheduled else ADMINISTRATOR), ()))
+    for identity, watched in dict.fromkeys(starters):
+        review = grants.review(s.conn, head, identity, watched)
+        for reason, remedy in review.obstacles if review else ():
+            code = (
+                Code.HELD
+                if review and review.arm and reason == review.arm.reason
+                else Code.NOT_PERMITTED
+            )
+            message = as_sentence(f"Runs of {name} are refused: {reason}")
+            if remedy.startswith("dagbeat "):
+                yield Reason(code, name, message, remedy)
+            else:
+                again = ingest_command(s, dag.stored.source)
+                yield Reason(code, name, f"{message} In {dag.stored.file}, {remedy}.", again)
+
+
+def of_dates(s: StoredState, dag: Dag, at: datetime) -> Iterator[Reason]:
+    name, head = dag.dag_id, dag.stored.head
+    if not outside_dates(head, at):
+        return
+    if head.start_date and at < head.start_date:
+        code, bound = Code.BEFORE_START, f"before its start_date, {s.when(name, head.start_date)}"
+    else:
+        assert head.end_date
+        code, bound = Code.AFTER_END, f"after its end_date, {s.when(name, head.end_date)}"
+    message = f"{name} does not run {bound}. Change that in {dag.stored.file}, or run it by hand."
+    yield Reason(code, name, message, command("dags", "trigger", name))
+
+
+def of_runs(s: StoredState, dag: Dag) -> Iterator[Reason]:
+    """The runs that it has already."""
+    name, standing = dag.dag_id, dag.run_counts()
+    ids = [run.run_id for run in dag.running.values()]
+    if gate.block_reason(standing, automatic=False) == BlockReason.LIMIT:
+        message = (
+            f"{name} is at its limit of {counted(standing.max_active_runs, 'active run')} "
+            f"(max_active_runs), held by {short_list(ids)}."
+        )
+        yield Reason(Code.AT_LIMIT, name, message, command("why", name, "--run", ids[0]))
+    elif ids:
+        message = f"{name} is running: {short_list(ids)}."
+        yield Reason(Code.RUNNING, name, message, command("why", name, "--run", ids[0]))
+    if dag.blocked:
+        yield _parked(s, dag)
+    if queued := [run.run_id for run in dag.waiting.values()]:
+        message = f"{name} has {counted(len(queued), 'run')} queued: {short_list(queued)}."
+        yield Reason(Code.RUN_QUEUED, name, message, command("why", name, "--run", queued[0]))
+    for number in explain.backfills_of(s.conn, name):
+        message = f"Backfill {number} is under way, and its runs take places of {name}."
+        yield Reason(Code.BACKFILL, name, message, command("backfills", "cancel", number))
+
+
+def _parked(s: StoredState, dag: Dag) -> Reason:
+    first = min(dag.blocked.values(), key=lambda run: (run.logical_date, run.id))
+    before = forerunner(s, first)
+    message = (
+        f"{dag.dag_id} has {counted(len(dag.blocked), 'run')} waiting on depends_on_past, "
+        f"behind {before.run_id} ({before.state})."
+    )
+    if gate.block_reason(dag.run_counts(), automatic=True) == BlockReason.PARKED:
+        message += " No more are made until they move."
+    return Reason(Code.PARKED, dag.dag_id, message, way_past(before))
+
+
+def forerunner(s: StoredState, run: RunRow) -> RunRow:
+    """Of a run that `depends_on_past` holds back."""
+    previous = dag_runs.previous(s.conn, run)
+    assert previous
+    return dag_runs.load(s.conn, [previous.id])[0]
+
+
+def way_past(run: RunRow) -> str:
+    """For a run that has not succeeded."""
+    if run.state.finished:
+        return command("runs", "clear", run.dag_id, run.run_id, "--failed")
+    return command("why", run.dag_id, "--run", run.run_id)
+
+
+def failure(s: StoredState, run: RunRow) -> Reason:
+    tasks = explain.failed_tasks(s.conn, run.id)
+    if tasks and run.version_id:  # a run that was cleared onto new code may have lost some
+        tasks = [name for name in tasks if name in s.graph(run.version_id).tasks]
+    cause = f": {run.error}" if run.error else f" in {short_list(tasks)}" if tasks else ""
+    message = as_sentence(f"Run {s.title(run)} failed{cause}")
+    return Reason(Code.FAILED, run.dag_id, message, way_past(run))

@@ -1,0 +1,103 @@
+"""How a DAG's declared and added triggers stand."""
+
+import json
+from collections.abc import Iterator
+
+from dag_parser.spec.triggers import (
+    AssetWatcherSpec,
+    CronSpec,
+    DatasetTriggerSpec,
+    OnDagSpec,
+    PolledSpec,
+    WebhookSpec,
+)
+from scheduler.explain.obstacles import ingest_command
+from scheduler.explain.start_conditions import of_data_wait
+from scheduler.explain.stored_state import StoredState
+from scheduler.loop.runs.starts import block_reason
+from scheduler.loop.state import Dag
+from scheduler.rules.datasets.lineage import datasets_of
+from scheduler.rules.reasons import Code, Reason, as_sentence, command, counted
+from scheduler.rules.schedules.dataset_waits import current_wait
+from scheduler.rules.triggers import cron_ticks
+from scheduler.store import triggers
+from scheduler.store.datasets import awaited_events
+from scheduler.store.db import stored_settings
+from scheduler.store.db.stored_settings import StoredSetting
+from scheduler.store.ingest import dags
+from scheduler.store.triggers import TriggerRow
+
+
+def of_triggers(s: StoredState, dag: Dag, awaited: list[str]) -> Iterator[Reason]:
+    for row in triggers.load(s.conn, [dag.dag_id]):
+        if s.is_set_aside(dag.dag_id, row.id):
+            continue
+        if isinstance(row.spec, AssetWatcherSpec):
+            continue  # it is named with the dataset that it watches
+        title = f"Trigger {row.id} of {row.dag_id} ({row.spec.subject})"
+        yield _trouble(s, dag, row, title) or _expectation(s, dag, row, title, awaited)
+        if isinstance(row.spec, CronSpec) and row.spec.clock.wait and not row.off_reason:
+            schedule = cron_ticks.schedule_of(row.spec, dag.stored.head, row.created_at)
+            arrivals = awaited_events.arrivals(s.conn, row.dag_id, row.state.id)
+            if wait := current_wait(schedule, row.state.settled, arrivals, s.now):
+                yield from of_data_wait(s, row.dag_id, wait, awaited)
+        if line := dag.queued_by_trigger.get(row.id):
+            first = next(iter(line.values()))
+            held = block_reason(first, dag.run_counts())
+            message = f"Trigger {row.id} has {counted(len(line), 'firing')} waiting"
+            message += f": {held}." if held else "."
+            if len(line) >= row.spec.max_waiting:
+                message += " That is its max_waiting, so it takes no more."
+            remedy = command("why", row.dag_id, "--run", first.run_id)
+            yield Reason(Code.FIRINGS_WAITING, row.dag_id, message, remedy)
+
+
+def _trouble(s: StoredState, dag: Dag, row: TriggerRow, title: str) -> Reason | None:
+    name, spec = row.dag_id, row.spec
+    if row.off_reason:
+        enable = command("triggers", "enable", row.id)
+        remedy = enable if spec.enabled else ingest_command(s, dag.stored.source)
+        return Reason(
+            Code.TRIGGER_OFF, name, as_sentence(f"{title} is off: {row.off_reason}"), remedy
+        )
+    if row.state.problem:
+        message = as_sentence(f"{title} failed its last poll: {row.state.problem}")
+        return Reason(Code.POLL_FAILING, name, message, command("triggers", "status"))
+    if not isinstance(spec, WebhookSpec):
+        return None
+    if not (spec.secret_env or row.state.token_hash):
+        message = f"{title} has no token yet, so nobody can call it."
+        return Reason(Code.NO_TOKEN, name, message, command("triggers", "rotate-token", row.id))
+    listener = json.loads(stored_settings.read(s.conn, StoredSetting.LISTENER) or "{}")
+    if s.served and (problem := listener.get("problem")):
+        message = as_sentence(f"{title} is not heard. {problem}")
+        return Reason(Code.NO_LISTENER, name, message, command("serve", "--port", "PORT"))
+    return None
+
+
+def _expectation(
+    s: StoredState, dag: Dag, row: TriggerRow, title: str, awaited: list[str]
+) -> Reason:
+    name, spec = row.dag_id, row.spec
+    by_hand = command("dags", "trigger", name)
+    if isinstance(spec, CronSpec):
+        schedule = cron_ticks.schedule_of(spec, dag.stored.head, row.created_at)
+        if at := schedule.next_after(s.now):
+            return Reason(Code.NEXT_TICK, name, f"{title} ticks at {s.when(name, at)}.", by_hand)
+        return Reason(Code.NO_MORE_TICKS, name, f"{title} has no more ticks.", by_hand)
+    if isinstance(spec, OnDagSpec):
+        if not dags.load(s.conn, [spec.upstream]):
+            message = f"{title} follows {spec.upstream}, but there is no such DAG."
+            return Reason(Code.NO_PRODUCER, name, message, command("dags", "list"))
+        awaited.append(spec.upstream)
+        news = f"waits for a run of {spec.upstream} to end"
+    elif isinstance(spec, DatasetTriggerSpec):
+        awaited += (each for uri in datasets_of(spec, dag.stored.head) for each in s.producers(uri))
+        due, by_hand = row.state.due_at, command("triggers", "dry-run", row.id)
+        news = f"gathers events until {s.when(name, due)}" if due else "waits for such an event"
+    elif isinstance(spec, PolledSpec):
+        at = row.state.polled_at
+        news = f"waits for a change, and last looked at {s.when(name, at)}" if at else "is new"
+    else:
+        news = f"waits for a call to /hooks/{row.id}"
+    return Reason(Code.TRIGGER_WAITING, name, f"{title} {news}.", by_hand)

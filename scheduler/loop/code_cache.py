@@ -1,0 +1,78 @@
+"""DAG versions and snapshots, which never change, so the recently used are kept in memory."""
+
+from collections import OrderedDict
+from collections.abc import Collection
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from dag_parser.spec.limits import MAX_CODE_BYTES
+from scheduler.errors import UserError
+from scheduler.executors.supervisor.protocol import PinnedCode
+from scheduler.rules.tasks.graph import Graph
+from scheduler.store.ingest import dags
+
+KEPT_VERSIONS = 512
+KEPT_SNAPSHOTS = 4
+SHARED_BYTES = 2**18
+
+Pin = tuple[int, str]
+
+
+class LoadedVersion(NamedTuple):
+    graph: Graph
+    code: PinnedCode
+
+
+class Snapshot(NamedTuple):
+    blobs: dict[str, str]  # by path
+    folders: frozenset[str]
+
+
+class CodeCache:
+    def __init__(self) -> None:
+        self._pinned: OrderedDict[Pin, LoadedVersion] = OrderedDict()
+        self._snapshots: OrderedDict[str, Snapshot] = OrderedDict()
+        self._large: dict[str, bytes] = {}  # by hash, so that versions share one copy of each
+        self.task_counts: dict[str, int] = {}  # by DAG, of the version that was loaded last
+
+    def pinned(self, conn: Connection, pins: Collection[Pin]) -> dict[Pin, LoadedVersion]:
+        if missing := {pin for pin in pins if pin not in self._pinned}:
+            self._load(conn, missing)
+        for pin in pins:
+            self._pinned.move_to_end(pin)
+        found = {pin: self._pinned[pin] for pin in pins}
+        while len(self._pinned) > KEPT_VERSIONS:
+            self._pinned.popitem(last=False)
+        return found
+
+    def _load(self, conn: Connection, pins: set[Pin]) -> None:
+        versions = dags.load_versions(conn, {version_id for version_id, _ in pins})
+        wanted = {hash_ for version in versions.values() for hash_ in version.files.values()}
+        blobs = self._large | dags.load_blobs(conn, wanted - self._large.keys())
+        for version_id, snapshot in pins:
+            version = versions[version_id]
+            files = {path: blobs[hash_] for path, hash_ in version.files.items()}
+            if (size := sum(map(len, files.values()))) > MAX_CODE_BYTES:
+                raise UserError(
+                    f"{version.file} and the files that it loads have {size:,} bytes, and the "
+                    f"limit is {MAX_CODE_BYTES // 2**20} MiB. Have its tasks read the data."
+                )
+            head, place = version.spec.head, (version.folder, version.file)
+            code = PinnedCode(
+                head.dag_id, version_id, snapshot, *place, files, head.dialect, version.python
+            )
+            self.task_counts[head.dag_id] = len(version.spec.tasks)
+            self._pinned[version_id, snapshot] = LoadedVersion(Graph(version.spec), code)
+        if large := {hash_: blob for hash_, blob in blobs.items() if len(blob) > SHARED_BYTES}:
+            held = {id(blob) for each in self._pinned.values() for blob in each.code.files.values()}
+            self._large = {hash_: blob for hash_, blob in large.items() if id(blob) in held}
+
+    def snapshot(self, conn: Connection, name: str) -> Snapshot:
+        if name not in self._snapshots:
+            blobs = dags.load_manifest(conn, name)
+            folders = {path[:at] for path in blobs for at, char in enumerate(path) if char == "/"}
+            self._snapshots[name] = Snapshot(blobs, frozenset(folders))
+            if len(self._snapshots) > KEPT_SNAPSHOTS:
+                self._snapshots.popitem(last=False)
+        return self._snapshots[name]

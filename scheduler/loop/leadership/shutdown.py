@@ -1,0 +1,67 @@
+import logging
+import os
+import selectors
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from enum import Enum, auto
+
+from scheduler.executors.local.supervisors import Supervisors
+from scheduler.rules.reasons import counted
+
+log = logging.getLogger("dagbeat")
+
+
+class ExitReason(Enum):
+    DONE = auto()
+    DRAINED = auto()
+    ABORTED = auto()
+    HANDED_OVER = auto()
+    DEPOSED = auto()
+
+
+class ShutdownSignals:
+    """Counts SIGINT and SIGTERM, and makes each one end a sleep."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._has_announced = False
+        self._read, self._write = os.pipe()
+        os.set_blocking(self._read, False)
+        os.set_blocking(self._write, False)
+
+    @contextmanager
+    def caught(self) -> Iterator["ShutdownSignals"]:
+        before = {n: signal.signal(n, self._catch) for n in (signal.SIGINT, signal.SIGTERM)}
+        try:
+            yield self
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
+            os.close(self._read)
+            os.close(self._write)
+
+    def _catch(self, *_: object) -> None:
+        self.count += 1
+        os.write(self._write, b"!")
+
+    def announce_wait(self, tasks: int) -> None:
+        """After the first signal, say once why this process stays."""
+        if self.count == 1 and tasks and not self._has_announced:
+            self._has_announced = True
+            log.info("Waiting for %s. Signal again to abort.", counted(tasks, "running task"))
+
+    def fileno(self) -> int:
+        return self._read
+
+    def drain(self) -> None:
+        with suppress(BlockingIOError):
+            os.read(self._read, 64)
+
+    def sleep(self, seconds: float, *also: Supervisors) -> None:
+        with selectors.DefaultSelector() as selector:
+            selector.register(self, selectors.EVENT_READ)
+            for source in also:
+                selector.register(source, selectors.EVENT_READ)
+            selector.select(seconds)
+        self.drain()

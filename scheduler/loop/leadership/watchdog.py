@@ -1,0 +1,187 @@
+"""Noticing that the leader's loop has stalled: logging what it does, and giving up the lease."""
+
+import faulthandler
+import logging
+import os
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from types import FrameType
+from typing import TYPE_CHECKING
+
+from sqlalchemy.exc import SQLAlchemyError
+
+from scheduler.loop.leadership.candidacy import HOST, has_died
+from scheduler.store.db.database import Database
+from scheduler.store.leadership import stalls
+from scheduler.store.leadership.election import Leadership
+from scheduler.store.leadership.stalls import Status
+
+if TYPE_CHECKING:
+    from scheduler.loop.leadership.shutdown import ShutdownSignals
+    from scheduler.loop.leadership.term import LeaderTerm
+
+log = logging.getLogger("dagbeat")
+
+STALL_SECONDS = 30.0
+_LONGEST_PAUSE_SECONDS = 3.0
+_ANSWER_SECONDS = 2.0  # a database that takes longer to answer another connection is away
+_STATEMENT_LENGTH = 200
+_DRIVERS = ("sqlalchemy", "psycopg")
+
+
+def stalled_here(database: Database, home: Path) -> list[Status]:
+    """The processes on this host that have stalled while they led."""
+    stalled = (status for status in stalls.read_all(database, home) if status.stall())
+    return [s for s in stalled if s.leader.host == HOST and not has_died(s.leader)]
+
+
+class Watchdog:
+    """Watches, from a thread, the term that runs in the thread which creates it.
+
+    The term has stalled once it has worked for `timeout` seconds without going back to sleep.
+    """
+
+    def __init__(
+        self,
+        term: "LeaderTerm",
+        lead: Leadership,
+        signals: "ShutdownSignals",
+        home: Path,
+        timeout: float = STALL_SECONDS,
+    ) -> None:
+        self._term, self._lead, self._signals, self._home = term, lead, signals, home
+        self._database, self._timeout = lead.database, timeout
+        self._watched = threading.get_ident()
+        self._closed = threading.Event()
+        self._stalled_since: float | None = None
+        self._doing: str | None = None
+        self._excused_until = 0.0  # time before this was lost to an outage
+        self._answer: SimpleQueue[list[int] | None] | None = None  # that is still to come
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        for left in stalls.read_all(self._database, self._home):
+            if has_died(left.leader):
+                stalls.remove(self._database, self._home, left.leader)
+        self._report()
+        thread = threading.Thread(target=self._run, name="watchdog", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            self._closed.set()
+            thread.join()
+            faulthandler.cancel_dump_traceback_later()
+            self._lead.is_stalled = False
+            stalls.remove(self._database, self._home, self._lead.me)
+
+    def _run(self) -> None:
+        while not self._closed.wait(min(self._timeout / 10, _LONGEST_PAUSE_SECONDS)):
+            since = self._term.busy_since
+            if self._stalled_since not in (None, since):
+                self._stalled_since = self._doing = None
+                self._report()
+                log.info("The scheduler is no longer stalled.")
+            if self._doing and self._signals.count > 1:
+                log.error("Exiting. Running tasks go on, for a new scheduler to adopt.")
+                stalls.remove(self._database, self._home, self._lead.me)
+                os._exit(1)
+            is_overdue = (
+                since and time.monotonic() > max(since, self._excused_until) + self._timeout
+            )
+            if since and is_overdue and not self._doing:
+                self._examine(since)
+            self._report()
+
+    def _report(self) -> None:
+        """Should this thread not get to run again, its status expires and the stacks are logged."""
+        self._lead.is_stalled = self._doing is not None
+        timeouts = self._timeout + _ANSWER_SECONDS
+        faulthandler.dump_traceback_later(timeouts, file=2)
+        status = Status(self._lead.me, time.monotonic() + timeouts, self._doing)
+        stalls.write(self._database, self._home, status)
+
+    def _examine(self, since: float) -> None:
+        top = sys._current_frames()[self._watched]
+        frames, stack = (
+            [frame for frame, _ in traceback.walk_stack(top)],
+            traceback.format_stack(top),
+        )
+        doing = f"it is {_step(frames)}in {_place(frames)}"
+        if statement := _statement(frames):
+            doing += f", at the statement {statement}"
+        if self._database.postgres and any(_module(f).startswith(_DRIVERS) for f in frames):
+            if (blockers := self._blockers()) is None:
+                self._excused_until = time.monotonic()
+                return
+            if blockers:
+                doing += f", behind a lock of Postgres process {', '.join(map(str, blockers))}"
+        if self._term.busy_since != since:
+            return
+        self._stalled_since, self._doing = since, doing
+        self._report()  # first, since the log may be what it is stuck on, as a pipe that is full
+        log.error(
+            "The scheduler has stalled for %.0f s: %s. %s\n%s",
+            time.monotonic() - since,
+            doing,
+            "A standby may take over." if self._database.postgres else "It keeps the lead.",
+            "".join(stack).rstrip(),
+        )
+
+    def _blockers(self) -> list[int] | None:
+        """None if the database is away. It is asked in another thread, as it may never answer."""
+
+        def ask(answer: SimpleQueue[list[int] | None]) -> None:
+            found = None
+            with suppress(SQLAlchemyError):
+                found = stalls.blockers(self._database)
+            answer.put(found)
+
+        if self._answer and self._answer.empty():
+            return None
+        self._answer = SimpleQueue()
+        threading.Thread(target=ask, args=(self._answer,), daemon=True).start()
+        try:
+            blockers = self._answer.get(timeout=_ANSWER_SECONDS)
+        except Empty:
+            return None
+        self._answer = None
+        return blockers
+
+
+def _module(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__"))
+
+
+def _step(frames: list[FrameType]) -> str:
+    """What the pass's current step does and for whom, with a trailing comma; or nothing."""
+    for frame in frames:
+        if frame.f_code.co_qualname == "Pass.step":
+            with suppress(Exception):  # the pass's thread may be changing what this reads
+                names = frame.f_locals
+                owner = names["self"].owner_of(names["subject"])
+                return f"{names['doing']} ({owner.dag_id or 'no DAG'}: {owner.in_words}), "
+    return ""
+
+
+def _place(frames: list[FrameType]) -> str:
+    """The innermost of the scheduler's own functions."""
+    named = (frame for frame in frames if frame.f_code.co_name.isidentifier())
+    own = [frame for frame in named if _module(frame).startswith("scheduler.")][:3]
+    names = (f"{_module(f).rpartition('.')[2]}.{f.f_code.co_name}" for f in reversed(own))
+    return " > ".join(names)
+
+
+def _statement(frames: list[FrameType]) -> str | None:
+    """The SQL that the driver is executing, without its parameters, which may be secret."""
+    for frame in frames:
+        if _module(frame).startswith(_DRIVERS) and frame.f_code.co_name.startswith("do_"):
+            sql = frame.f_locals.get("statement") or frame.f_code.co_name.removeprefix("do_")
+            return repr(" ".join(str(sql).split())[:_STATEMENT_LENGTH])
+    return None

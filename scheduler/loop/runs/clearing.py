@@ -1,0 +1,152 @@
+"""Making tasks of a run begin again, or end in a state that someone has chosen."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+import msgspec
+from msgspec import Struct
+
+from dag_parser.spec.attempt import EmittedEvent
+from scheduler.loop import budget
+from scheduler.loop.code_cache import Pin
+from scheduler.loop.datasets import publishing
+from scheduler.loop.passes import Pass
+from scheduler.loop.state import Run, TaskInstance
+from scheduler.loop.tasks import attempts, callbacks
+from scheduler.rules.requests import Clear
+from scheduler.rules.states import TASK_FINISHED, TaskState
+from scheduler.rules.tasks import clear_and_mark, nested_mapping, teardowns
+from scheduler.rules.tasks.clear_and_mark import Clearing
+from scheduler.rules.tasks.graph import Graph
+from scheduler.rules.tasks.progress import UNMAPPED, RunProgress, Task
+from scheduler.store.tasks import task_instances, task_xcoms
+
+
+def reset_tasks(p: Pass, run: Run, request: Clear, pin: Pin) -> list[Task]:
+    """Move the run to this code, and reset the tasks that the request covers. Returns those.
+
+    If it covers none, nothing changes. The caller saves the run's row and its tasks.
+    """
+    graph, code = p.code_cache.pinned(p.conn, [pin])[pin]
+    row, reason = run.row, f"cleared by {request.by}"
+    progress = RunProgress(graph, [*run.progress, *run.progress.dormant.values()])
+    clearing = clear_and_mark.to_clear(progress, request)
+    if request.failed and not any(clearing):
+        return []
+    if reshaped := _reshaped(run.progress, graph):
+        clearing = clearing._replace(whole=[*dict.fromkeys([*clearing.whole, *reshaped])])
+    gone = [
+        t for t in run.progress if t.task_id not in graph.tasks and t.state not in TASK_FINISHED
+    ]
+    force(p, run, gone, TaskState.CANCELLED, reason)
+    p.save_tasks(run)
+    run.progress, run.code = progress, code
+    if row.first_version_id is None and (row.version_id, row.snapshot) != pin:
+        row.first_version_id, row.first_snapshot = row.version_id, row.snapshot
+    row.version_id, row.snapshot = pin
+    return reset(p, run, clearing, reason)
+
+
+def _reshaped(progress: RunProgress, new: Graph) -> list[str]:
+    """The tasks under way that the new code maps differently, and which so must begin again."""
+
+    def shape(graph: Graph, task_id: str) -> object:
+        return graph.tasks[task_id].mapped, graph.levels.get(task_id)
+
+    return [
+        task.task_id
+        for task in (progress if progress.graph is not new else ())
+        if task.state not in TASK_FINISHED
+        and (task.state != TaskState.PENDING or task.map_index != UNMAPPED)
+        and task.task_id in new.tasks
+        and shape(progress.graph, task.task_id) != shape(new, task.task_id)
+    ]
+
+
+def reset(p: Pass, run: Run, clearing: Clearing, reason: str) -> list[Task]:
+    progress = run.progress
+    cleared = clearing.tasks(progress)
+    teardowns.keep_due(progress, cleared)
+    # A teardown that is due may need what its setup pushed, until that has run again.
+    due = {task.task_id for task in progress if task.teardown_due}
+    setups = {name for name, below in progress.graph.teardowns.items() if due.intersection(below)}
+    for task in cleared:
+        attempts.overrule(p, TaskInstance(run, task), reason)
+    for task in clearing.instances:
+        progress.reset(task, p.now)
+    nested_mapping.drop_elements(progress, clearing.to_expand, p.now)
+    for task_id in clearing.whole:
+        progress.collapse(task_id, p.now)
+    p.flush()
+    task_xcoms.forget_xcoms(p.conn, run.row.id, [t for t in cleared if t.task_id not in setups])
+    return cleared
+
+
+def force(p: Pass, run: Run, tasks: Sequence[Task], state: TaskState, reason: str) -> None:
+    """A task that had begun, and is made to fail, gets its failure callback."""
+    teardowns.keep_due(run.progress, tasks)
+    ends = {}
+    if between_tries := {task.task_id for task in tasks if _is_between_tries(task)}:
+        p.flush()
+        ends = task_instances.ends_of_tries(p.conn, run.row.id, between_tries)
+    for task in tasks:
+        had_begun, ended_at = task.has_begun, task.ended_at
+        if _is_between_tries(task):
+            ended_at = ends.get((task.task_id, task.map_index, task.try_number))
+        attempts.overrule(p, TaskInstance(run, task), reason)
+        run.progress.force(task, state, ended_at or p.now)
+        task.error = reason
+        if had_begun and state == TaskState.FAILED:
+            callbacks.after_task(p, TaskInstance(run, task))
+
+
+def _is_between_tries(task: Task) -> bool:
+    return task.has_begun and task.state != TaskState.RUNNING and not task.wait
+
+
+class ForcedEnd(Struct, frozen=True):
+    """How tasks are made to end. A run's row keeps it for those that one pass had no room for."""
+
+    state: TaskState
+    reason: str
+    emits: bool = False  # their outlets
+
+
+def stop(p: Pass, run: Run, tasks: Sequence[Task], how: ForcedEnd) -> None:
+    """End the tasks of a run that is being stopped. Of very many, those that wait end later."""
+    if len(tasks) > budget.TASKS:
+        run.row.remainder = msgspec.json.encode(how).decode()
+        tasks = [task for task in tasks if not _can_wait(run, task)]
+    end(p, run, tasks, how)
+
+
+def go_on_stopping(p: Pass, run: Run, most: int | None = None) -> int:
+    """End further tasks of the run's remainder. Returns how many."""
+    if run.row.remainder is None:
+        return 0
+    tasks = list(islice((task for task in run.progress if _can_wait(run, task)), most))
+    end(p, run, tasks, msgspec.json.decode(run.row.remainder, type=ForcedEnd))
+    p.save_tasks(run)
+    if len(tasks) != most:
+        run.row.remainder = None
+        p.save_run(run.row)
+    return len(tasks)
+
+
+def catch_up(p: Pass, run: Run) -> None:
+    """Finish what the run was doing in parts, so that an edit finds all of its tasks."""
+    run.progress.go_on_expanding(p.now)
+    p.save_tasks(run)
+    go_on_stopping(p, run)
+
+
+def _can_wait(run: Run, task: Task) -> bool:
+    is_idle = task.started_at is None and task.state not in TASK_FINISHED
+    return is_idle and not run.progress.graph.tasks[task.task_id].is_teardown
+
+
+def end(p: Pass, run: Run, tasks: Sequence[Task], how: ForcedEnd) -> None:
+    force(p, run, tasks, how.state, how.reason)
+    for task in tasks if how.emits else ():
+        ti = TaskInstance(run, task)
+        publishing.emit(p, ti, map(EmittedEvent, ti.spec.outlets))

@@ -1,0 +1,230 @@
+"""What people do to runs: cancel, clear, mark and answer."""
+
+from collections.abc import Iterable
+
+from dag_parser.spec.attempt import ApprovalResponse, WaitEvent, json_text
+from scheduler.errors import UserError
+from scheduler.loop.backfills import lanes
+from scheduler.loop.passes import Pass
+from scheduler.loop.runs import advancing, clearing, lifecycle
+from scheduler.loop.runs.clearing import ForcedEnd
+from scheduler.loop.state import Run, TaskInstance
+from scheduler.loop.tasks import waits
+from scheduler.rules.containment import Owner
+from scheduler.rules.reasons import command
+from scheduler.rules.requests import AnswerApproval, Cancel, Clear, Mark, RunRequest
+from scheduler.rules.states import TASK_FAILED, TASK_FINISHED, RunState, TaskState
+from scheduler.rules.tasks import approvals, clear_and_mark, teardowns
+from scheduler.rules.tasks.progress import Task
+from scheduler.store.access import audit
+from scheduler.store.runs import dag_runs
+from scheduler.store.tasks import task_instances
+
+_NO_TEARDOWN = "without teardowns"
+
+
+def cancel(p: Pass, request: Cancel) -> None:
+    _cancel(p, _open(p, request), request)
+
+
+def _cancel(p: Pass, run: Run, request: Cancel) -> None:
+    row, reason = run.row, f"cancelled by {request.by}"
+    if row.ended_at:
+        raise UserError(f"Run {row.run_id} has already ended as {row.state}.")
+    if row.is_tearing_down and request.teardown:
+        raise UserError(
+            f"Run {row.run_id} has been stopped as {row.state}, and only its teardowns are left. "
+            "To end those too, cancel it with --no-teardown."
+        )
+    stopped = teardowns.to_stop(run.progress, p.now, spare_teardowns=request.teardown)
+    clearing.stop(p, run, stopped, ForcedEnd(TaskState.CANCELLED, reason))
+    p.audit(row.id, None, "cancel", request.by, None if request.teardown else _NO_TEARDOWN)
+    if row.is_tearing_down:
+        lifecycle.stop(p, run, row.state, row.error)
+    else:
+        lifecycle.stop(p, run, RunState.CANCELLED, reason)
+
+
+def cancel_all(p: Pass, dag_id: str, ids: Iterable[int], by: str, *, teardown: bool = True) -> None:
+    """Cancel these unfinished runs, but for those that have been stopped already."""
+    numbers = list(ids)
+    if queued := [number for number in numbers if number not in p.state.runs]:
+        p.flush()
+    loaded = (
+        {run.row.id: run for run in lifecycle.load(p, dag_runs.load(p.conn, queued))}
+        if queued
+        else {}
+    )
+    for number in numbers:
+        # The end of one may let another go on, which is then in memory.
+        run = p.state.runs.get(number) or loaded[number]
+        if not (run.row.is_tearing_down and teardown):
+            clearing.catch_up(p, run)
+            _cancel(p, run, Cancel(dag_id, number, by, teardown))
+
+
+def clear(p: Pass, request: Clear) -> tuple[Run, list[str]]:
+    """Returns the run, and the ids of the tasks that will run again."""
+    run = _open(p, request)
+    row = run.row
+    if not request.same_code:
+        pin = p.state.current_pin(p.dag_of(row))
+    elif row.first_version_id and row.first_snapshot:
+        pin = row.first_version_id, row.first_snapshot
+    else:
+        pin = lifecycle.pin_of(p, row)
+    version_id = row.version_id
+    cleared = clearing.reset_tasks(p, run, request, pin)
+    if request.failed and not cleared:
+        raise UserError(f"Run {row.run_id} has no failed task to clear.")
+    if row.ended_at and not any(task.started_at for task in run.progress):
+        row.started_at = None
+    if row.version_id != version_id and p.state.is_running(run):
+        lifecycle.set_deadlines(p, run)
+        # They may be waiting under a limit that the new code does not have.
+        p.enqueue(
+            *(TaskInstance(run, task) for task in run.progress if task.state == TaskState.QUEUED)
+        )
+    _sign(p, request, "clear")
+    _carry_on(p, run, stays_stopped=bool(request.task_ids) and _stays_stopped(run, cleared))
+    return run, sorted({task.task_id for task in cleared})
+
+
+def mark(p: Pass, request: Mark) -> None:
+    run = _open(p, request)
+    (_mark_tasks if request.task_ids else _mark_run)(p, run, request)
+    _sign(p, request, f"mark {request.state}", request.note)
+
+
+def _mark_tasks(p: Pass, run: Run, request: Mark) -> None:
+    marked = clear_and_mark.to_mark(run.progress, request)
+    if not marked:  # ending its run again would start whatever follows that again
+        return
+    clearing.end(p, run, marked, _ending(request))
+    released, stays_stopped = (
+        clear_and_mark.released_by(run.progress, marked),
+        _stays_stopped(run, marked),
+    )
+    if stays_stopped:
+        released = [task for task in released if _is_teardown(run, task)]
+    for task in released:
+        run.progress.reset(task, p.now)
+    run.progress.settle(p.now)
+    reason = f"set up again after a mark by {request.by}"
+    clearing.reset(p, run, clear_and_mark.setups_to_repeat(run.progress, released), reason)
+    _carry_on(p, run, stays_stopped=stays_stopped)
+
+
+def _mark_run(p: Pass, run: Run, request: Mark) -> None:
+    row, progress = run.row, run.progress
+    outcome = RunState.FAILED if request.state == "failed" else RunState.SUCCESS
+    marked = teardowns.to_stop(progress, p.now, spare_teardowns=request.teardown)
+    if outcome == RunState.SUCCESS:
+        marked += [task for task in progress if task.state in TASK_FAILED]
+    if not marked and row.state == outcome:
+        if request.state == "skipped" and not progress.count(TaskState.SKIPPED):
+            raise UserError(f"Run {row.run_id} has succeeded. Name the tasks to skip with --task.")
+        return
+    lanes.reopen(p, row)
+    if outcome == RunState.SUCCESS:  # a teardown that has not run must not look as if it had
+        unrun = {t: None for t in marked if _is_teardown(run, t) and t.state != "failed"}
+        clearing.force(p, run, list(unrun), TaskState.SKIPPED, _reason(request))
+        marked = [task for task in marked if task not in unrun]
+    clearing.stop(p, run, marked, _ending(request))
+    lifecycle.stop(p, run, outcome, _reason(request) if outcome == RunState.FAILED else None)
+
+
+def _ending(request: Mark) -> ForcedEnd:
+    emits = request.state == "success" and request.events
+    return ForcedEnd(TaskState(request.state), _reason(request), emits)
+
+
+def _reason(request: Mark) -> str:
+    return f"marked {request.state} by {request.by}"
+
+
+def _is_teardown(run: Run, task: Task) -> bool:
+    return run.progress.graph.tasks[task.task_id].is_teardown
+
+
+def _stays_stopped(run: Run, edited: Iterable[Task]) -> bool:
+    """Whether the run was stopped, and an edit leaves it nothing but teardowns to do."""
+    was_stopped = run.row.is_tearing_down or run.row.error is not None
+    unfinished = (task for task in run.progress if task.state not in TASK_FINISHED)
+    return was_stopped and all(_is_teardown(run, task) for task in (*edited, *unfinished))
+
+
+def respond(p: Pass, request: AnswerApproval) -> None:
+    run = _open(p, request)
+    if (task := run.progress.find(request.task_id, request.map_index)) is None:
+        raise UserError(f"Task {request.task_id!r} has been cleared, and no longer asks this.")
+    if (prompt := approvals.open_prompt(task.state, task.wait)) is None:
+        raise approvals.not_waiting_error(
+            task, task_instances.answered_by(p.conn, run.row.id, task)
+        )
+    if prompt != request.prompt:
+        raise UserError(
+            f"Task {task.task_id!r} now asks something else. Read it, and answer again."
+        )
+    response = ApprovalResponse(request.options, request.params, request.by, p.now)
+    waits.fire(p, TaskInstance(run, task), json_text(WaitEvent(response=response)))
+    action, options = approvals.answer_action(task), ", ".join(request.options)
+    p.audit(run.row.id, task.task_id, action, request.by, options)
+    what = f"run {run.row.run_id}, task {task.task_id}, {action}: {options}"
+    audit.record(p.conn, p.now, request.by, "answer", run.row.dag_id, what)
+    advancing.advance_run(p, run)
+
+
+def _open(p: Pass, request: RunRequest) -> Run:
+    if run := p.state.runs.get(request.run):
+        clearing.catch_up(p, run)
+        return run
+    p.flush()
+    for row in dag_runs.load(p.conn, [request.run]):
+        if (owner := Owner("run", row.dag_id, row.run_id)) in p.state.set_aside:
+            retry = command("dags", "retry", row.dag_id)
+            raise UserError(
+                f"Run {row.run_id} is set aside. First run `{retry}`, or `{owner.removal}`."
+            )
+        (run,) = lifecycle.load(p, [row])
+        clearing.catch_up(p, run)
+        return run
+    raise UserError("That run has been pruned.")
+
+
+def _carry_on(p: Pass, run: Run, *, stays_stopped: bool = False) -> None:
+    """With `stays_stopped`, the run keeps the state that it was given when it was stopped."""
+    row = run.row
+    lanes.reopen(p, row)
+    lifecycle.wake_successor(p, row)
+    if stays_stopped and row.ended_at:
+        lifecycle.stop(p, run, row.state, row.error)
+        return
+    if not stays_stopped:
+        row.error = None
+        if row.is_tearing_down:
+            row.state, row.timed_from = RunState.RUNNING, p.now
+            if _lacks_place(p, run):
+                row.timed_from = None
+                lifecycle.requeue(p, run)
+            lifecycle.set_deadlines(p, run)
+    if run.progress.graph.with_sla and p.state.is_running(run):
+        lifecycle.set_deadlines(p, run)  # a task that was on time may have to run again, late
+    p.save_run(row)
+    advancing.advance_run(p, run)
+
+
+def _lacks_place(p: Pass, run: Run) -> bool:
+    """A queued run that is stopped tears down past the limit, and may not go on past it.
+
+    One whose teardown is in a process goes on all the same, rather than interrupt that.
+    """
+    dag = p.dag_of(run.row)
+    is_busy = any(slot.workload and slot.key[:2] == ("task", run.row.id) for slot in p.slots)
+    return len(dag.running) > dag.stored.head.max_active_runs and not is_busy
+
+
+def _sign(p: Pass, request: Clear | Mark, action: str, note: str | None = None) -> None:
+    for task_id in request.task_ids or (None,):
+        for map_index in request.map_indexes or (None,):
+            p.audit(request.run, task_id, action, request.by, note, map_index)

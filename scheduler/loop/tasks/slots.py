@@ -1,0 +1,129 @@
+"""The processes that this scheduler has asked its executor for, or has adopted.
+
+Unlike the rest of its memory, these outlive a failed pass: tasks go on while the database is away.
+"""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from dag_parser.spec.attempt import Assignment
+from scheduler.executors.protocol import Executor, Pin, Placement, ProcessKey, Running
+from scheduler.loop.state import Workload
+from scheduler.rules.tasks.concurrency import Claim
+from scheduler.store.tasks.task_instances import AttemptRow
+
+
+@dataclass(slots=True, eq=False)
+class Slot:
+    token: str
+    dag_id: str
+    key: ProcessKey
+    pin: Pin
+    workload: Workload | None  # None once it has been overruled: its result no longer counts
+    claims: Sequence[Claim] = ()
+    queue: str | None = None  # set only if it is for a worker
+    place: Placement | None = None
+    assignment: Assignment | None = None  # set in the pass that commits it
+    timeout: float | None = None
+    attempt: AttemptRow | None = None
+    started: bool = False
+    proposal: tuple[str, ...] | None = None  # of an attempt that expands a task: see `FindExpanded`
+
+    @property
+    def is_slotless(self) -> bool:
+        return not self.key.takes_slot
+
+    def as_running(self) -> Running:
+        assert self.assignment and self.place
+        return Running(self.token, self.key, self.pin, self.assignment, self.place, self.queue)
+
+
+class Slots:
+    def __init__(self, size: int, executor: Executor) -> None:
+        self.free, self.executor = size, executor
+        self.ignored_queues: set[str] = set()  # that a local executor has remarked on
+        self._by_token: dict[str, Slot] = {}
+        self._by_key: dict[ProcessKey, list[Slot]] = {}
+        self._runs: defaultdict[str, Counter[int]] = defaultdict(Counter)
+
+    def __len__(self) -> int:
+        return len(self._by_token)
+
+    def __iter__(self) -> Iterator[Slot]:
+        return iter(list(self._by_token.values()))
+
+    def get(self, token: str | None) -> Slot | None:
+        return self._by_token.get(token or "")
+
+    def of(self, key: ProcessKey) -> Slot | None:
+        """An overruled process on one host may linger beside its successor on another."""
+        slots = self._by_key.get(key)
+        return next((slot for slot in slots if slot.workload), slots[0]) if slots else None
+
+    def runs_of(self, dag_id: str) -> set[int]:
+        """The DAG's runs that have a task in a process, even one that is being ended."""
+        return set(self._runs.get(dag_id, ()))
+
+    def is_ending_task_of(self, run: int) -> bool:
+        """Whether a try of this run has been overruled, and its process is still there."""
+        ending = (
+            slot.key for slot in self._by_token.values() if slot.started and not slot.workload
+        )
+        return any(key.kind == "task" and key.run == run for key in ending)
+
+    def reserve(
+        self, workload: Workload, claims: Sequence[Claim] = (), queue: str | None = None
+    ) -> None:
+        token, code = os.urandom(12).hex(), workload.code
+        self.executor.reserve(token, workload.key, code, queue)
+        self.add(Slot(token, code.dag_id, workload.key, code.key, workload, claims, queue))
+
+    def adopt(self, attempts: Sequence[Running]) -> None:
+        """These are all that have been started."""
+        adopted = {attempt.token: attempt for attempt in attempts}
+        for slot in self:
+            if slot.token not in adopted and (slot.started or slot.queue):
+                self.vacate(slot)
+        for token, attempt in adopted.items():
+            if (own := self.get(token)) is None:
+                dag_id = attempt.assignment.run.dag_id
+                self.add(own := Slot(token, dag_id, attempt.key, attempt.pin, None))
+            own.place, own.queue, own.assignment = attempt.place, attempt.queue, attempt.assignment
+            own.started = True
+
+    def vacate(self, slot: Slot) -> None:
+        self.executor.release(slot.token)
+        del self._by_token[slot.token]
+        self._by_key[slot.key].remove(slot)
+        if not self._by_key[slot.key]:
+            del self._by_key[slot.key]
+        self._count(slot, -1)
+
+    @contextmanager
+    def restored_on_failure(self) -> Iterator[None]:
+        """Take back the slots of attempts whose ends the block has failed to commit."""
+        before = list(self._by_token.values())
+        try:
+            yield
+        except BaseException:
+            for slot in before:
+                if slot.started and slot.token not in self._by_token:
+                    self.add(slot)
+            raise
+
+    def add(self, slot: Slot) -> None:
+        self._by_token[slot.token] = slot
+        self._by_key.setdefault(slot.key, []).append(slot)
+        self._count(slot, +1)
+
+    def _count(self, slot: Slot, change: int) -> None:
+        if not slot.is_slotless:
+            self.free -= change
+        if slot.key.kind == "task":
+            runs = self._runs[slot.dag_id]
+            runs[slot.key.run] += change
+            if not runs[slot.key.run]:
+                del runs[slot.key.run]

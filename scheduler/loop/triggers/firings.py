@@ -1,0 +1,158 @@
+"""A declared or added trigger has fired: applying its overlap policy.
+
+A firing that has to wait is a queued run with its events, so it is as durable as any run.
+"""
+
+import json
+import os
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from dag_parser.spec.triggers import Overlap
+from scheduler.loop import access
+from scheduler.loop.passes import Pass
+from scheduler.loop.runs import edits, starts
+from scheduler.loop.state import Dag, Trigger
+from scheduler.rules.access.grants import identity_of
+from scheduler.rules.containment import Owner
+from scheduler.rules.runs.gate import Firing, numbered_run_id, tick_run_id
+from scheduler.rules.schedules.schedule import RunDates, Tick, manual_dates
+from scheduler.rules.states import Outcome, RunType
+from scheduler.rules.triggers import admission, overlap
+from scheduler.rules.triggers.admission import FiringContext
+from scheduler.rules.triggers.overlap import FiringAction
+from scheduler.rules.triggers.predicates import PredicateResult
+from scheduler.store import triggers
+from scheduler.store.db import schema
+from scheduler.store.runs.dag_runs import RunRow
+
+
+class FiringResult(NamedTuple):
+    outcome: Outcome
+    run_id: str | None = None
+    reason: str | None = None
+    full: bool = False  # it was refused only for now
+
+
+def step(
+    p: Pass, trigger: Trigger, cause: Hashable, do: Callable[[], FiringResult | None]
+) -> FiringResult:
+    """One firing, which fails alone. `cause` must not depend on an id that this pass has made."""
+    owner = Owner("firing", trigger.row.dag_id, trigger.row.id, cause)
+    fired = p.step(
+        "firing", owner, do, lambda _, __, reason: FiringResult(Outcome.FAILED, reason=reason)
+    )
+    return fired or FiringResult(Outcome.SKIPPED)
+
+
+def waiting(p: Pass, trigger: Trigger) -> int:
+    return len(p.state.dags[trigger.row.dag_id].queued_by_trigger.get(trigger.row.id, ()))
+
+
+def judge(
+    p: Pass,
+    trigger: Trigger,
+    now: datetime | None,
+    match: PredicateResult | None = None,
+    policy: Overlap | None = None,
+) -> FiringResult | FiringAction:
+    """What a firing would come to, if it would get no run. Changes nothing."""
+    dag, spec = p.state.dags[trigger.row.dag_id], trigger.row.spec
+    head = dag.stored.head
+    review = access.review(p, head, identity_of(head, spec.runs_as), trigger.watched)
+    problem = misfit(p, dag, trigger, match.inputs if match else None)
+    queues = p.run_counts(dag), dag.queued, waiting(p, trigger)
+    move, reason = admission.admit(
+        spec, FiringContext(head, *queues, problem, review, now), match, policy
+    )
+    if move.runs:
+        return move
+    outcome = Outcome.SKIPPED if move == FiringAction.SKIP else Outcome.REFUSED
+    return FiringResult(outcome, reason=reason, full=move == FiringAction.FULL)
+
+
+def misfit(p: Pass, dag: Dag, trigger: Trigger, mapped: dict[str, Any] | None = None) -> str | None:
+    if mapped or trigger.fits_version != dag.stored.version_id:
+        spec = trigger.row.spec
+        [(_, pinned)] = p.current_code([dag])
+        params = pinned.graph.params
+        conf = json.loads(spec.inputs) | (mapped or {})
+        if problem := admission.incompatibility(spec, dag.stored.head, params, conf):
+            return problem
+        trigger.fits_version = dag.stored.version_id
+    return None
+
+
+def fire(
+    p: Pass,
+    trigger: Trigger,
+    reason: str,
+    events: Sequence[str],
+    dates: RunDates | None = None,
+    match: PredicateResult | None = None,
+) -> FiringResult:
+    """`events` are JSON objects."""
+    row, dag = trigger.row, p.state.dags[trigger.row.dag_id]
+    move = judge(p, trigger, p.now, match)
+    if isinstance(move, FiringResult):
+        p.record_history(row.dag_id, row.id, move.outcome, f"{reason}; {move.reason}")
+        return move
+    dates = dates or manual_dates(dag.stored.schedule, p.now)
+    conf = row.spec.inputs
+    if match and match.inputs:
+        conf = json.dumps(json.loads(conf) | match.inputs)
+    firing = Firing(row.dag_id, row.id, RunType.TRIGGERED, "", dates, conf=conf, reason=reason)
+    stamp = json.dumps({"trigger_id": row.id, "received_at": p.now.isoformat()})[1:]
+    return _carry_out(p, trigger, move, firing, [f"{event[:-1]}, {stamp}" for event in events])
+
+
+def fire_tick(p: Pass, trigger: Trigger, tick: Tick, *, catching_up: bool) -> FiringResult:
+    """The caller records a tick that gets no run, since it may be one of a long stretch."""
+    row, policy = trigger.row, "wait" if catching_up else trigger.row.spec.overlap
+    move = judge(p, trigger, None, policy=policy)
+    if isinstance(move, FiringResult):
+        return move
+    run_id, reason = tick_run_id(row.id, tick.at), "catchup" if catching_up else None
+    firing = Firing(row.dag_id, row.id, RunType.SCHEDULED, run_id, tick.dates, row.id, tick.at)
+    firing = replace(firing, conf=row.spec.inputs, reason=reason, overlap=policy)
+    return _carry_out(p, trigger, move, firing, [])
+
+
+def _carry_out(
+    p: Pass, trigger: Trigger, move: FiringAction, firing: Firing, events: list[str]
+) -> FiringResult:
+    row, dag = trigger.row, p.state.dags[trigger.row.dag_id]
+    firing = replace(firing, principal=row.spec.runs_as, overlap=firing.overlap or row.spec.overlap)
+    if move == FiringAction.REPLACE:
+        edits.cancel_all(p, row.dag_id, dag.running, f"trigger {row.id}")
+    line = dag.queued_by_trigger.get(row.id) if move != FiringAction.JOIN else None
+    last = next(reversed(line.values())) if line else None
+    count, size = _weigh(p, last) if last and events else (0, 0)
+    results = []
+    for portion in overlap.split_events(events, count, size):
+        if last is None:
+            number = int.from_bytes(os.urandom(5))
+            run_id = firing.run_id or numbered_run_id(RunType.TRIGGERED, p.now, number)
+            last, outcome = starts.queue_run(
+                p, replace(firing, run_id=run_id), is_new=not firing.run_id
+            )
+            results.append(FiringResult(outcome, run_id))
+        elif portion or not events:
+            more = {"run_id": last.run_id, "ticks": (firing.tick, firing.tick)}
+            p.record_history(row.dag_id, row.id, Outcome.FOLDED, firing.reason, **more)
+            results.append(FiringResult(Outcome.FOLDED, last.run_id))
+        for number, body in enumerate(portion, count):
+            event = {"run": last.id, "number": number, "body": body}
+            p.changes.append(schema.trigger_events, event)
+        if events:
+            p.event_loads[last.id] = count + len(portion), size + sum(map(len, portion))
+        last, count, size = None, 0, 0
+    return results[0]
+
+
+def _weigh(p: Pass, run: RunRow) -> tuple[int, int]:
+    if run.id not in p.event_loads:
+        p.event_loads[run.id] = triggers.event_totals(p.conn, run.id)
+    return p.event_loads[run.id]

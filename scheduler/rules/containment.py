@@ -1,0 +1,103 @@
+"""Owners: the task, firing, run, trigger or DAG that a step of a pass is done for."""
+
+from collections.abc import Hashable
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from scheduler.rules.reasons import command
+from scheduler.rules.schedules.schedule import SCHEDULE
+
+Kind = Literal[
+    "request",
+    "question",  # from a task process
+    "report",  # of a failure, in the history
+    "task",
+    "callback",
+    "triggerer",  # the process that runs the deferral triggers of one version of a DAG
+    "firing",
+    "run",
+    "backfill",
+    "trigger",
+    "dag",
+    "definition",  # a DAG's stored settings, without which nothing is known of it but its id
+]
+
+# With `SCHEDULE`, the triggers that are part of a DAG's settings, by their ids in the history.
+DATASETS, DEMAND, DEADLINE = "datasets", "demand", "deadline"
+BUILT_IN = (SCHEDULE, DATASETS, DEMAND, DEADLINE)
+
+_NAMELESS = {
+    "dag": "the DAG",
+    "definition": "the DAG",
+    "question": "a task's request",
+    "callback": "a callback",
+    "triggerer": "its triggerer",
+}
+
+
+class Owner(NamedTuple):
+    """It is the same in each try of a pass, though rows that the pass creates get new ids."""
+
+    kind: Kind
+    dag_id: str
+    name: str = ""  # a task or a question has its run's id here, and a firing its trigger's
+    detail: Hashable = None  # tells apart the tasks of a run, or the firings of a trigger
+    unstored: Hashable = None  # in place of a name, if this pass has created the run or callback
+
+    @classmethod
+    def trigger(cls, dag_id: str, trigger_id: str) -> "Owner":
+        return cls("trigger", dag_id, trigger_id)
+
+    @property
+    def dag(self) -> "Owner":
+        return Owner("dag", self.dag_id)
+
+    @property
+    def definition(self) -> "Owner":
+        return Owner("definition", self.dag_id)
+
+    @property
+    def whole(self) -> "Owner":
+        """The smallest stored thing that can be ended or set aside in its place."""
+        if self.unstored or (self.kind in ("question", "triggerer") and not self.name):
+            return self.dag
+        if self.kind in ("task", "question", "run"):
+            return Owner("run", self.dag_id, self.name)
+        return Owner("trigger" if self.kind == "firing" else self.kind, self.dag_id, self.name)
+
+    def covers(self, trigger_id: str | None = None) -> bool:
+        """Whether setting it aside stops its whole DAG, or else this trigger of it."""
+        return self.kind in ("dag", "definition") or (self.kind, self.name) == (
+            "trigger",
+            trigger_id,
+        )
+
+    @property
+    def tick(self) -> datetime | None:
+        """Of a firing that is for one."""
+        return self.detail if isinstance(self.detail, datetime) else None
+
+    @property
+    def in_words(self) -> str:
+        if self.kind == "trigger" and self.name in BUILT_IN:
+            return f"its {self.name} trigger"
+        if self.kind == "task":
+            assert isinstance(self.detail, tuple)
+            task_id, map_index = self.detail
+            return f"task {task_id}[{map_index}]" if map_index >= 0 else f"task {task_id}"
+        if self.kind == "firing":
+            return f"a firing of {self.name}"
+        return _NAMELESS.get(self.kind) or f"{self.kind} {self.name}".strip()
+
+    @property
+    def removal(self) -> str:
+        """The command that removes it once it is set aside."""
+        if self.kind == "run":
+            return command("runs", "delete", self.dag_id, self.name)
+        if self.kind == "backfill":
+            return command("backfills", "cancel", self.name)
+        if self.kind == "trigger" and self.name not in BUILT_IN:
+            return command("triggers", "remove", self.name)
+        if self.kind in ("trigger", "callback"):
+            return command("dags", "retry", self.dag_id, "--reset")
+        return command("dags", "delete", self.dag_id)

@@ -1,0 +1,112 @@
+"""The dataset events that wait for one consumer, and when they amount to a run."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import NamedTuple
+
+from dag_parser.spec.datasets import DatasetScheduleSpec
+from scheduler.rules.schedules.schedule import RunDates
+
+
+class Event(NamedTuple):
+    id: int
+    uri: str
+    dates: RunDates
+
+
+class Delivery(IntEnum):
+    """How often runs have been given a waiting event."""
+
+    NEVER = 0
+    ONCE = 1
+    AGAIN = 2
+
+
+@dataclass(slots=True)
+class Batch:
+    """Events that would go to the same run."""
+
+    events: dict[int, Event] = field(default_factory=dict)
+    updated: Counter[str] = field(default_factory=Counter)
+    fresh: set[int] = field(default_factory=set)  # not yet delivered to any run
+    carried: set[int] = field(default_factory=set)  # delivered to more than one
+
+    def dates(self) -> RunDates:
+        logical, starts, ends = zip(*(event.dates for event in self.events.values()), strict=True)
+        return RunDates(max(logical), min(starts), max(ends))
+
+
+class EventQueue:
+    def __init__(self, spec: DatasetScheduleSpec) -> None:
+        self.spec = spec
+        self.uris = frozenset(spec.condition.uris())
+        self._batches: dict[Hashable, Batch] = {}
+        self._ready: dict[Hashable, None] = {}  # in the order that they became so
+
+    @property
+    def keeps_delivered(self) -> bool:
+        """Whether a delivered event counts until its run succeeds, or belongs to that run."""
+        return self.spec.group_by is None
+
+    def __iter__(self) -> Iterator[tuple[Event, Delivery]]:
+        for batch in self._batches.values():
+            for id_, event in batch.events.items():
+                yield event, Delivery((id_ not in batch.fresh) + (id_ in batch.carried))
+
+    def add(self, event: Event, *, delivered: Delivery = Delivery.NEVER) -> None:
+        key = {"event": event.id, "interval": event.dates[1:], None: None}[self.spec.group_by]
+        batch = self._batches.setdefault(key, Batch())
+        is_news = not (batch.fresh and event.uri in batch.updated)
+        batch.events[event.id] = event
+        batch.updated[event.uri] += 1
+        if not delivered:
+            batch.fresh.add(event.id)
+        elif delivered == Delivery.AGAIN:
+            batch.carried.add(event.id)
+        if is_news:  # the condition may name thousands of datasets
+            self._review(key)
+
+    def due(self) -> Batch | None:
+        return self._batches[next(iter(self._ready))] if self._ready else None
+
+    def deliver(self) -> None:
+        """The batch that is `due` has gone to a run."""
+        key = next(iter(self._ready))
+        del self._ready[key]
+        if self.keeps_delivered:
+            self._batches[key].fresh.clear()
+        else:
+            del self._batches[key]
+
+    def carry(self, event_ids: Iterable[int]) -> list[int]:
+        """A further run has these delivered events. Returns those for which it is the second."""
+        carried = self._batches[None].carried
+        new = [id_ for id_ in event_ids if id_ not in carried]
+        carried.update(new)
+        return new
+
+    def settle(self, event_ids: Iterable[int]) -> tuple[list[int], list[int]]:
+        """A run with these events has succeeded.
+
+        Returns those that were still here, and those of them that had been carried.
+        """
+        batch = self._batches.get(None)
+        if batch is None:
+            return [], []
+        settled = [id_ for id_ in event_ids if id_ in batch.events]
+        batch.updated -= Counter(batch.events.pop(id_).uri for id_ in settled)
+        batch.fresh.difference_update(settled)
+        carried = [id_ for id_ in settled if id_ in batch.carried]
+        batch.carried.difference_update(carried)
+        self._review(None)
+        return settled, carried
+
+    def _review(self, key: Hashable) -> None:
+        batch = self._batches[key]
+        alone = self.spec.group_by == "event"
+        if batch.fresh and (alone or self.spec.condition.met_by(batch.updated)):
+            self._ready[key] = None
+        else:
+            self._ready.pop(key, None)

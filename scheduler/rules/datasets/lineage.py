@@ -1,0 +1,90 @@
+"""Which DAGs feed which, through the datasets that they are scheduled on."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
+
+from dag_parser.spec.dag import DagSettings
+from dag_parser.spec.schedule import ClockSpec
+from dag_parser.spec.triggers import AnyTrigger, CronSpec, DatasetTriggerSpec
+from scheduler.errors import UserError
+
+
+def datasets_of(spec: DatasetTriggerSpec, head: DagSettings) -> Sequence[str]:
+    return spec.datasets or head.inlets
+
+
+def listeners(
+    heads: Mapping[str, DagSettings], triggers: Iterable[tuple[str, AnyTrigger]]
+) -> Iterator[tuple[str, str]]:
+    """Each DAG with each dataset whose events its schedule or a trigger acts on."""
+    for dag_id, head in heads.items():
+        scheduled_on = head.datasets.condition.uris() if head.datasets else ()
+        yield from ((dag_id, uri) for uri in (*scheduled_on, *_awaited(head.clock)))
+    for dag_id, spec in triggers:
+        if isinstance(spec, DatasetTriggerSpec):
+            yield from ((dag_id, uri) for uri in datasets_of(spec, heads[dag_id]))
+        elif isinstance(spec, CronSpec):
+            yield from ((dag_id, uri) for uri in _awaited(spec.clock))
+
+
+def _awaited(clock: ClockSpec | None) -> Iterable[str]:
+    return clock.wait.condition.uris() if clock and clock.wait else ()
+
+
+class Lineage:
+    def __init__(self, heads: Mapping[str, DagSettings]) -> None:
+        self._heads = heads
+        self._writers: dict[str, list[str]] = {}
+        self._readers: dict[str, list[str]] = {}
+        for head in heads.values():
+            for uri in head.outlets:
+                self._writers.setdefault(uri, []).append(head.dag_id)
+            for uri in head.datasets.condition.uris() if head.datasets else ():
+                self._readers.setdefault(uri, []).append(head.dag_id)
+
+    def uris(self) -> set[str]:
+        return {*self._writers, *self._readers}
+
+    def writers(self, uri: str) -> list[str]:
+        return sorted(set(self._writers.get(uri, ())))
+
+    def readers(self, uri: str) -> list[str]:
+        return sorted(set(self._readers.get(uri, ())))
+
+    def producers(self, dag_id: str) -> list[str]:
+        datasets = self._heads[dag_id].datasets
+        uris = datasets.condition.uris() if datasets else ()
+        return sorted({writer for uri in uris for writer in self.writers(uri)} - {dag_id})
+
+    def below(self, dag_id: str) -> list[str]:
+        """Its consumers, theirs, and so on."""
+        found, queue = {dag_id}, [dag_id]
+        for above in queue:
+            new = {r for uri in self._heads[above].outlets for r in self.readers(uri)} - found
+            found |= new
+            queue += sorted(new)
+        return queue[1:]
+
+    def clocks_above(self, dag_id: str) -> list[str]:
+        """The DAG itself if it has a clock, or else the nearest DAGs upstream that have."""
+        found, queue = {dag_id}, [dag_id]
+        for below in queue:
+            if self._heads[below].clock is None:
+                new = [above for above in self.producers(below) if above not in found]
+                found.update(new)
+                queue += new
+        return [name for name in queue if self._heads[name].clock]
+
+    def lanes(self, dag_id: str) -> dict[str, tuple[str, ...]]:
+        """The DAG and all below it, each with its producers among them, producers first."""
+        below = self.below(dag_id)
+        covered = {dag_id, *below}
+        needs = {name: tuple(p for p in self.producers(name) if p in covered) for name in below}
+        needs[dag_id] = ()
+        try:
+            return {name: needs[name] for name in TopologicalSorter(needs).static_order()}
+        except CycleError as error:
+            raise UserError(
+                f"The DAGs below {dag_id!r} feed each other ({' -> '.join(error.args[1])}), so "
+                "there is no order to run them in. Backfill them one by one, without --downstream."
+            ) from None

@@ -1,0 +1,249 @@
+"""Scheduling from demand: how pulls and targets travel upstream, and which runs they start.
+
+Only the DAGs that something has touched are looked at. docs/demand.md states the rules.
+"""
+
+import heapq
+from bisect import insort
+from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta
+from enum import Enum, auto
+from functools import partial
+from itertools import product
+from typing import NamedTuple
+
+from dag_parser.spec.demand import StandingDemand
+from dag_parser.timetables.demand_windows import first_opening
+from scheduler.rules.demand.graph import DemandGraph, DemandNode, Freshness
+from scheduler.rules.runs.gate import BlockReason
+from scheduler.rules.schedules.schedule import MICROSECOND
+from scheduler.rules.triggers.overlap import outside_dates
+
+MAX_TARGETS = 64  # held by one DAG, as when a Tide keeps asking a source that has failed
+FIRST_RETRY, LONGEST_RETRY = timedelta(seconds=2), timedelta(minutes=15)
+
+
+class WaitReason(Enum):
+    """Why demand starts no run of a DAG that is free to run."""
+
+    DEMAND = auto()
+    WINDOW = auto()
+    INPUT = auto()  # nothing fresh enough
+    RETRY_DELAY = auto()
+    PULL_INTERVAL = auto()
+
+
+class Wait(NamedTuple):
+    lack: WaitReason
+    until: datetime | None = None
+
+
+class Start(NamedTuple):
+    node: DemandNode
+    freshness: Freshness
+    reason: str
+    passes: bool
+
+
+def available_freshness(node: DemandNode, now: datetime) -> Freshness | None:
+    """The freshness that a run would have, be there demand for it or not."""
+    if node.sources:
+        known = [source.state.succeeded for source in node.sources if source.state.succeeded]
+        return min(known) if len(known) == len(node.sources) else None
+    if (window := first_opening(node.windows, now)) and window.opens <= now:
+        # Reckoned so that a Tide of the window's period falls due no later than the next opening.
+        length = window.closes - window.opens + window.shortfall
+        return Freshness(window.closes, length.total_seconds())
+    return Freshness(now)
+
+
+def verdict(node: DemandNode, now: datetime) -> Start | Wait:
+    """For a DAG that the gate would let run."""
+    state = node.state
+    if not (state.pull or state.targets):
+        return Wait(WaitReason.DEMAND)
+    window = first_opening(node.windows, now)
+    if window and window.opens > now:
+        return Wait(WaitReason.WINDOW, window.opens)
+    fresh = available_freshness(node, now)
+    if fresh is None or not _is_fresher(fresh, state.latest):
+        if window and not node.sources:
+            return Wait(WaitReason.WINDOW, window.closes)
+        return Wait(
+            WaitReason.INPUT,
+            state.latest.at + MICROSECOND if state.latest and not node.sources else None,
+        )
+    passes = bool(node.sources) and not state.input_changed and state.version == node.version
+    if state.targets and state.targets[0] <= fresh.at:
+        return Start(node, fresh, "a target", passes)
+    if not state.pull:
+        return Wait(WaitReason.INPUT, None if node.sources else state.targets[0])
+    if state.retry_at and state.retry_at > now:
+        return Wait(WaitReason.RETRY_DELAY, state.retry_at)
+    if state.pulled_at and not node.sources:
+        allowed = state.pulled_at + timedelta(seconds=node.spec.min_pull_interval)
+        if state.pulled_at <= now < allowed:
+            return Wait(WaitReason.PULL_INTERVAL, allowed)
+    return Start(node, fresh, "a pull", passes)
+
+
+def tide_due(node: DemandNode, now: datetime) -> datetime | None:
+    state = node.state
+    if not (state.standing and state.standing.kind == "tide"):
+        return None
+    limit = timedelta(seconds=state.standing.limit)
+    if state.targets:
+        return state.targets[-1] + limit
+    if state.started is None:
+        return now
+    due = state.started.at - timedelta(seconds=state.started.window) + limit
+    return max(due, state.started.at + MICROSECOND)  # any earlier target is met already
+
+
+def _is_fresher(one: Freshness | None, other: Freshness | None) -> bool:
+    return one is not None and (other is None or one.at > other.at)
+
+
+class Demand(DemandGraph):
+    def _link(self) -> None:
+        """A new source hears of the demand that is held, which would otherwise wait for ever."""
+        super()._link()
+        for node in self.nodes.values():
+            names = None if node.cycle else tuple(sorted(source.dag_id for source in node.sources))
+            if names != node.state.sources:
+                node.state.sources, self.changed[node] = names, None
+                self._repeat(node)
+
+    def _repeat(self, node: DemandNode) -> None:
+        """Pass the demand that it holds to its sources again."""
+        if node.cycle:
+            return
+        if node.state.pull:
+            self.pull(node)
+        for source, at in product(node.sources, node.state.targets):
+            self.target(source, at)
+
+    def pull(self, node: DemandNode) -> None:
+        reached = {node: None}
+        queue = [node]
+        for each in queue:
+            if not each.state.pull:
+                each.state.pull = True
+                self.change(each)
+            ahead = each.state.latest
+            new = [s for s in each.sources if not _is_fresher(s.state.latest, ahead)]
+            queue += [source for source in new if source not in reached]
+            reached.update(dict.fromkeys(new))
+
+    def target(self, node: DemandNode, at: datetime) -> None:
+        queue = [node]
+        for each in queue:
+            state = each.state
+            if at not in state.targets and not (state.latest and state.latest.at >= at):
+                insort(state.targets, at)
+                if len(state.targets) > MAX_TARGETS:
+                    del state.targets[1]
+                self.change(each)
+                queue += each.sources
+
+    def stand(self, node: DemandNode, trigger: StandingDemand | None) -> None:
+        node.state.standing, node.state.slept = trigger, None
+        self.change(node)
+
+    def sleep(self, node: DemandNode) -> None:
+        state = node.state
+        state.standing, state.slept = None, state.standing or state.slept
+        state.pull, state.targets = False, []
+        self.change(node)
+
+    def wake(self, node: DemandNode) -> None:
+        """Bring back what `sleep` took, and try whatever has failed upstream again at once."""
+        self.stand(node, node.state.standing or node.state.slept)
+        for consumer in node.consumers:
+            self._repeat(consumer)
+        for each in node.with_upstream():
+            self._repeat(each)
+            if each.state.failed_run:
+                self.retry(each)
+
+    def retry(self, failed: DemandNode) -> None:
+        """Ask at once for what its last run should have made."""
+        failed.state.retry_at = None
+        wanted = failed.state.started
+        if wanted and _is_fresher(wanted, failed.state.latest):
+            self.target(failed, wanted.at)
+        else:
+            self.pull(failed)
+        self.change(failed)
+
+    def began(self, node: DemandNode, fresh: Freshness | None, now: datetime) -> None:
+        """Any run but a backfill's has started. It answers the demand that it meets."""
+        state = node.state
+        is_pulled = state.pull and _is_fresher(fresh, state.latest)
+        state.started = fresh if _is_fresher(fresh, state.latest) else state.latest
+        state.targets = [at for at in state.targets if not (fresh and fresh.at >= at)]
+        state.failed_run = None
+        if not _is_fresher(
+            available_freshness(node, now), fresh
+        ):  # an old run that was cleared is no baseline
+            state.input_changed, state.version = False, node.version
+        if is_pulled:
+            state.pull, state.pulled_at = False, now
+            for source in node.sources if not node.cycle else ():
+                self.pull(source)
+        self.change(node)
+
+    def succeeded(self, node: DemandNode, fresh: Freshness | None) -> None:
+        state = node.state
+        if _is_fresher(fresh, state.succeeded):
+            state.succeeded = fresh
+            self.touch(*node.consumers)
+        if not _is_fresher(state.started, fresh):
+            state.failed_run, state.failures, state.retry_at = None, 0, None
+        self.change(node)
+
+    def failed(self, node: DemandNode, fresh: Freshness | None, run_id: str, now: datetime) -> None:
+        state = node.state
+        state.input_changed = True
+        if not _is_fresher(state.started, fresh):  # or else a later run speaks for the DAG
+            state.failed_run, state.failures = run_id, state.failures + 1
+            state.retry_at = now + min(
+                FIRST_RETRY * 2 ** min(state.failures - 1, 20), LONGEST_RETRY
+            )
+            if any(below.is_wave and not below.cycle for below in node.with_downstream()):
+                self.pull(node)
+        self.change(node)
+
+    def settle(
+        self, now: datetime, hold: Callable[[DemandNode], BlockReason | None]
+    ) -> Iterator[tuple[DemandNode, Callable[[], Start | None]]]:
+        """Yields each touched node with its visit, consumers before sources, until none is left.
+
+        `hold` is the gate's word on a run that has to be the DAG's only one.
+        """
+        while self.to_visit:
+            node = self.nodes[heapq.heappop(self.to_visit)[1]]
+            node.is_touched = False
+            if not node.cycle:
+                yield node, partial(self._visit, node, now, hold(node))
+
+    def _visit(self, node: DemandNode, now: datetime, held: BlockReason | None) -> Start | None:
+        """Begin the run that its demand calls for, or else set its `wake_at`."""
+        if held in (BlockReason.PAUSED, BlockReason.RETIRED) or outside_dates(node.head, now):
+            # Its Tide rests too, or its sources would work for nothing.
+            start = node.head.start_date
+            self.wake_at[node] = start if start and start > now else None
+            return None
+        free = held is None
+        if (due := tide_due(node, now)) and due <= now:
+            self.target(node, now)
+        if free and node.is_wave and not node.state.pull:
+            self.pull(node)
+        found = verdict(node, now) if free else Wait(WaitReason.DEMAND)
+        if isinstance(found, Wait):
+            self.wake_at[node] = min(filter(None, (found.until, tide_due(node, now))), default=None)
+            return None
+        self.began(node, found.freshness, now)
+        if found.passes:
+            self.succeeded(node, found.freshness)
+        return found

@@ -1,0 +1,249 @@
+"""What a source's files mean for the stored DAGs: which are added, changed, kept or retired."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+import msgspec
+from msgspec.structs import replace
+
+from dag_parser.parsing.fingerprints import FOLDER, blob_hash
+from dag_parser.parsing.records import ParsedDag, ParseRecord, Problem
+from dag_parser.spec.code import LAYOUT_FILE, DiskLayout
+from dag_parser.spec.dag import DagSettings
+from scheduler.rules.ingest.moving_dates import keep_first_start
+from scheduler.rules.ingest.version_diff import listed
+from scheduler.rules.triggers.cycles import Heads, Upstreams, dags_closing_cycles
+from scheduler.rules.triggers.thresholds import reject_invalid
+
+
+@dataclass(frozen=True, slots=True)
+class KnownDag:
+    source: str
+    file: str
+    head: DagSettings
+    digest: str  # of its current version
+    retired: bool
+    load_error: str | None
+    folder: str
+    shunned: str | None  # the digest that it was rolled back from
+
+
+@dataclass(frozen=True, slots=True)
+class Definition:
+    head: DagSettings
+    file: str
+    spec: bytes
+    code: dict[str, str]
+    digest: str
+    python: str | None = None
+    layout: bytes | None = None  # the content of its `LAYOUT_FILE`, if that is not stored yet
+
+
+@dataclass(slots=True)
+class CatalogChanges:
+    live: list[str] = field(default_factory=list)
+    added: list[Definition] = field(default_factory=list)
+    changed: list[Definition] = field(default_factory=list)  # each needs a new version
+    returned: list[str] = field(default_factory=list)  # retired until now
+    retired: list[str] = field(default_factory=list)
+    rolled_back: list[str] = field(default_factory=list)  # and so not as their files have them
+    rollbacks_ended: list[str] = field(default_factory=list)
+    load_errors: dict[str, str | None] = field(default_factory=dict)  # those that differ
+    errors: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+    notes: list[Problem] = field(default_factory=list)  # which only a plan shows
+
+    @property
+    def dag_ids(self) -> tuple[str, ...]:
+        """The DAGs that the scheduler has to read again."""
+        defined = (definition.head.dag_id for definition in (*self.added, *self.changed))
+        return tuple(sorted({*defined, *self.returned, *self.retired}))
+
+
+def defining_files(records: Mapping[str, ParseRecord]) -> dict[str, tuple[str, ParsedDag]]:
+    """Each DAG with its file: of several, the last in path order."""
+    return {dag.head.dag_id: (file, dag) for file in sorted(records) for dag in records[file].dags}
+
+
+def reconcile_checked(
+    source: str,
+    folder: str,
+    records: Mapping[str, ParseRecord],
+    unread: list[Problem],
+    stored: Mapping[str, KnownDag],
+    wiring: Callable[[], tuple[Heads, Upstreams]],
+    *,
+    force: bool = False,
+) -> CatalogChanges:
+    """As `reconcile`, but a file that would close a cycle, or has an unsafe threshold, fails.
+
+    `wiring` gives all live DAGs and their added triggers. It is asked only if there is a change.
+    """
+    live = {dag_id: dag.head for dag_id, dag in stored.items() if not dag.retired}
+    checked = dict(records)
+    while True:
+        checked = reject_invalid(checked, live)  # again, if a cycle has cost a writeback
+        changes = reconcile(source, folder, checked, unread, stored, force=force)
+        edits = {dag_id: stored[dag_id].head for dag_id in changes.returned}
+        edits |= {new.head.dag_id: new.head for new in (*changes.added, *changes.changed)}
+        if not edits:
+            return changes
+        (before, added), gone = wiring(), set(changes.retired)
+        after = {dag_id: head for dag_id, head in before.items() if dag_id not in gone} | edits
+        if not (causes := dags_closing_cycles(before, after, added)):
+            return changes
+        defined = defining_files(checked)
+        for dag_id, cause in causes.items():
+            file, dag = defined[dag_id]
+            checked[file] = replace(checked[file], dags=(), error=Problem(file, dag.line, cause))
+
+
+def reconcile(
+    source: str,
+    folder: str,
+    records: Mapping[str, ParseRecord],
+    unread: list[Problem],
+    stored: Mapping[str, KnownDag],
+    *,
+    force: bool = False,
+) -> CatalogChanges:
+    """`stored` holds at least the source's own DAGs, and those whose ids its files define.
+
+    A DAG that is missing from a file which logged an error is retired only by `force`.
+    """
+    changes = CatalogChanges(
+        errors=[*unread, *(record.error for record in records.values() if record.error)],
+        warnings=[warning for record in records.values() for warning in record.warnings],
+    )
+    failures = {error.file: error for error in changes.errors}
+    # A failing file goes on claiming the DAGs whose last good version it gave.
+    claims: dict[str, dict[str, ParsedDag | Problem]] = defaultdict(dict)
+    for file, record in records.items():
+        for dag in record.dags:
+            claims[dag.head.dag_id][file] = dag
+    kept: dict[str, list[str]] = defaultdict(list)  # by file
+    for dag_id, own in stored.items():
+        if own.source == source and not own.retired:
+            if failure := _failure_of(own.file, failures):
+                claims[dag_id][own.file] = failure
+            elif dag_id not in claims:
+                logged = records[own.file].logged if own.file in records else None
+                if logged and not force:
+                    claims[dag_id][own.file] = logged
+                    kept[own.file].append(dag_id)
+                else:
+                    changes.retired.append(dag_id)
+    for file, record in records.items():
+        if (
+            record.logged
+            and not record.error
+            and (file in kept or record.unfinished or not record.dags)
+        ):
+            changes.warnings.append(
+                _swallowed(record.logged, sorted(kept[file]), record.unfinished)
+            )
+        elif record.logged:
+            changes.notes.append(replace(record.logged, message=_logged(record.logged)))
+
+    for dag_id, claimants in sorted(claims.items()):
+        *losers, file = sorted(claimants)
+        claim, before = claimants[file], stored.get(dag_id)
+        if before and before.source != source and not before.retired:
+            changes.errors += [_taken(f, claimants[f].line, dag_id, before) for f in claimants]
+            continue
+        changes.live.append(dag_id)
+        changes.warnings += [_duplicate(f, claimants[f].line, dag_id, file) for f in losers]
+        load_error = str(claim) if isinstance(claim, Problem) else None
+        if before and before.load_error != load_error:
+            changes.load_errors[dag_id] = load_error
+        if isinstance(claim, Problem):
+            continue
+        definition = _define(folder, file, records[file], claim, before)
+        if before is None:
+            changes.added.append(definition)
+            continue
+        if before.retired:
+            changes.returned.append(dag_id)
+        # A deployment that only moves the folder has not changed the file.
+        # Nor has an upgrade, after a rollback by a release that pinned no configuration files.
+        if before.shunned and any(
+            before.shunned == _define(before.folder, file, record, claim, before).digest
+            for record in (records[file], replace(records[file], layout=None, outputs=()))
+        ):
+            changes.rolled_back.append(dag_id)
+        elif before.digest != definition.digest:
+            changes.changed.append(definition)
+            changes.rollbacks_ended += [dag_id] if before.shunned else []
+    return changes
+
+
+def _failure_of(file: str, failures: Mapping[str, Problem]) -> Problem | None:
+    """The file's own error, or that of a folder above it which could not be read."""
+    paths = (file, *map(str, PurePosixPath(file).parents)) if failures else ()
+    return next((failures[path] for path in paths if path in failures), None)
+
+
+def _define(
+    folder: str, file: str, record: ParseRecord, dag: ParsedDag, before: KnownDag | None
+) -> Definition:
+    head = keep_first_start(dag.head, before.head if before else None)
+    spec = msgspec.json.encode({"head": head, "tasks": dag.tasks, "params": dag.params})
+    # Without their paths, which may lead through a link that each deployment moves.
+    inputs = (probe for probe in record.probes if probe.path not in record.outputs)
+    read = sorted(probe.seen for probe in inputs if probe.kind == "content" and probe.seen)
+    used = msgspec.json.encode((folder, file, record.code, read), order="sorted")
+    used += (record.python or "").encode()
+    if record.layout is None:
+        return Definition(head, file, spec, record.code, blob_hash(spec + used), record.python)
+    layout = msgspec.json.encode(record.layout)
+    code = record.pinned | record.code | {LAYOUT_FILE: blob_hash(layout)}
+    digest = blob_hash(spec + used + _pinned_inputs(record.pinned, record.layout))
+    return Definition(head, file, spec, code, digest, record.python, layout)
+
+
+def _pinned_inputs(pinned: Mapping[str, str], layout: DiskLayout) -> bytes:
+    """A folder or module that comes or goes matters only if the DAG file reads from it."""
+    tested = {path: found for path, found in layout.presence.items() if found != FOLDER}
+    listed = sorted(
+        (folder, name)
+        for folder, listing in layout.listings.items()
+        for name in listing.names
+        if not name.endswith(("/", ".py"))
+    )
+    return msgspec.json.encode((pinned, tested, listed), order="sorted")
+
+
+def _logged(error: Problem) -> str:
+    return f"It logged an error as it loaded: {error.message.rstrip('.')}."
+
+
+def _swallowed(error: Problem, kept: list[str], unfinished: tuple[str, ...]) -> Problem:
+    outcome = (
+        f"It no longer makes {listed(kept)}, whose last good version stays. Mend the error or, to "
+        "retire what is missing, ingest with --force."
+        if kept
+        else f"It did not finish making {listed([*unfinished])}."
+        if unfinished
+        else "It made no DAG."
+    )
+    return replace(error, message=f"{_logged(error)} {outcome}")
+
+
+def _taken(file: str, line: int | None, dag_id: str, owner: KnownDag) -> Problem:
+    return Problem(
+        file,
+        line,
+        f"The DAG id {dag_id!r} belongs to the source {owner.source!r} ({owner.file}). Rename one "
+        f"of the two, or, if this is that source's folder, ingest it with --source {owner.source}.",
+    )
+
+
+def _duplicate(file: str, line: int | None, dag_id: str, winner: str) -> Problem:
+    return Problem(
+        file,
+        line,
+        f"The DAG id {dag_id!r} is defined in both {file} and {winner}. {winner} is used, being "
+        "later in path order. Rename or remove one of them.",
+    )

@@ -1,0 +1,98 @@
+"""What differs between two versions of a DAG, in words."""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from dag_parser.spec.code import LAYOUT_FILE
+from dag_parser.spec.dag import DagSettings, DagSpec
+
+Kind = Literal["schedule", "tasks", "triggers", "demand", "settings", "code", "location"]
+
+_SHOWN = 10
+_OF_SCHEDULE = "timezone", "start_date", "end_date"
+# These are told of in other words, or follow from the tasks.
+_TOLD = {*_OF_SCHEDULE, "clock", "datasets", "triggers", "demand", "inlets", "outlets"}
+
+
+class Difference(Struct, frozen=True):
+    kind: Kind
+    detail: str
+
+
+class VersionContent(NamedTuple):
+    spec: DagSpec
+    folder: str
+    file: str
+    code: Mapping[str, str]
+
+
+def listed(names: list[str]) -> str:
+    more = len(names) - _SHOWN
+    return ", ".join(names[:_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def differences(old: VersionContent, new: VersionContent) -> list[Difference]:
+    """`code` is named only where the definition stays as it is."""
+    was, now = old.spec.head, new.spec.head
+    settings = [name for name in _differing(was, now) if name not in _TOLD]
+    by_kind: dict[Kind, list[str]] = {
+        "schedule": list(_schedule(was, now)),
+        "tasks": list(_tasks(old.spec, new.spec)),
+        "triggers": list(_triggers(was, now)),
+        "demand": ["its standing trigger or windows"] * (was.demand != now.demand),
+        "settings": [_edit(name, was, now) for name in settings]
+        + ["params"] * (old.spec.params != new.spec.params),
+    }
+    if not any(by_kind.values()):
+        by_kind["code"] = sorted(
+            path
+            for path, blob in new.code.items()
+            if old.code.get(path, blob) != blob and path != LAYOUT_FILE
+        )
+    if (old.folder, old.file) != (new.folder, new.file):
+        by_kind["location"] = [f"now {new.folder}/{new.file}"]
+    return [Difference(kind, listed(details)) for kind, details in by_kind.items() if details]
+
+
+def _differing(old: Struct, new: Struct) -> list[str]:
+    return [name for name in old.__struct_fields__ if getattr(old, name) != getattr(new, name)]
+
+
+def _edit(name: str, old: Struct, new: Struct) -> str:
+    values = getattr(old, name), getattr(new, name)
+    if any(isinstance(value, tuple | Struct) for value in values):
+        return name
+    was, now = (v.isoformat() if isinstance(v, datetime) else v for v in values)
+    return f"{name} {was} -> {now}"
+
+
+def _schedule(was: DagSettings, now: DagSettings) -> Iterator[str]:
+    respelt = was.schedule != now.schedule
+    if respelt:
+        yield f"{was.schedule} -> {now.schedule}"
+    for old, new in ((was.clock, now.clock), (was.datasets, now.datasets)):
+        for name in _differing(old, new) if old and new else ():
+            if old and new and not (respelt and name in ("timetable", "condition")):
+                yield _edit(name, old, new)
+    yield from (_edit(name, was, now) for name in _differing(was, now) if name in _OF_SCHEDULE)
+
+
+def _tasks(old: DagSpec, new: DagSpec) -> Iterator[str]:
+    was, now = ({task.task_id: task for task in spec.tasks} for spec in (old, new))
+    yield from (f"+{name}" for name in now if name not in was)
+    yield from (f"-{name}" for name in was if name not in now)
+    for name, task in now.items():
+        if fields := _differing(was.get(name, task), task):
+            yield f"{name} ({', '.join(fields)})"
+
+
+def _triggers(old: DagSettings, new: DagSettings) -> Iterator[str]:
+    was, now = (
+        [f"{spec.kind} {spec.subject}" for spec in head.triggers if spec not in other.triggers]
+        for head, other in ((old, new), (new, old))
+    )
+    yield from (f"{name} (edited)" if name in was else f"+{name}" for name in now)
+    yield from (f"-{name}" for name in was if name not in now)

@@ -1,0 +1,86 @@
+"""The gate: whether a DAG may start a run now. Every way of starting one asks here."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+from dag_parser.spec.triggers import Overlap
+from scheduler.rules.schedules.schedule import RunDates
+from scheduler.rules.states import RunType
+
+# Runs that wait on `depends_on_past` hold no place, so a long catchup behind one failure would
+# otherwise create all of its runs at once.
+MAX_BLOCKED_RUNS = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Firing:
+    """A trigger's call for a run."""
+
+    dag_id: str
+    trigger_id: str
+    run_type: RunType
+    run_id: str
+    dates: RunDates
+    clock: str | None = None
+    tick: datetime | None = None
+    conf: str = "{}"
+    event_ids: tuple[int, ...] = ()
+    carried_ids: tuple[int, ...] = ()  # further events, which earlier runs have had and not used up
+    backfill_id: int | None = None
+    pin: tuple[int, str] | None = None  # version and snapshot, if not those current at the start
+    reason: str | None = None
+    origin: str | None = None  # makes asking twice harmless
+    principal: str | None = None  # the trigger's own, or the person who asked: see `access`
+    overlap: Overlap | None = None  # for a declared or added trigger
+
+
+class RunCounts(NamedTuple):
+    """What the gate needs to know of a DAG."""
+
+    max_active_runs: int
+    occupied: int
+    parked: int
+    paused: bool
+    retired: bool
+
+
+class BlockReason(StrEnum):
+    RETIRED = "the DAG has left its folder"
+    PAUSED = "the DAG is paused"
+    PARKED = "too many runs wait on depends_on_past"
+    LIMIT = "the DAG is at its limit of active runs"
+    BUSY = "another run of the DAG has to end first"
+
+
+def block_reason(
+    standing: RunCounts, *, automatic: bool, alone: bool = False
+) -> BlockReason | None:
+    """Why no run may start. A run that a person asked for is not `automatic`."""
+    if automatic and standing.retired:
+        return BlockReason.RETIRED
+    if automatic and standing.paused:
+        return BlockReason.PAUSED
+    if automatic and standing.parked >= max(MAX_BLOCKED_RUNS, standing.max_active_runs):
+        return BlockReason.PARKED
+    if standing.occupied >= standing.max_active_runs:
+        return BlockReason.LIMIT
+    return BlockReason.BUSY if alone and standing.occupied else None
+
+
+def free_run_slots(standing: RunCounts, *, automatic: bool) -> int:
+    """How many runs may start."""
+    if block_reason(standing, automatic=automatic):
+        return 0
+    return standing.max_active_runs - standing.occupied
+
+
+def tick_run_id(clock: str, tick: datetime) -> str:
+    """Made from the run's key alone, so it is the same whoever runs the tick."""
+    return f"{'scheduled' if clock == 'schedule' else clock}__{tick.isoformat()}"
+
+
+def numbered_run_id(run_type: RunType, at: datetime, number: int) -> str:
+    """`number` is the id of the request or event behind the run, which makes the name unique."""
+    return f"{run_type}__{at.isoformat(timespec='seconds')}__{number}"

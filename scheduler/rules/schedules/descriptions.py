@@ -1,0 +1,52 @@
+"""A schedule in plain words."""
+
+from datetime import timedelta
+from functools import cache
+
+from dag_parser.spec.dag import DagSettings
+from dag_parser.spec.schedule import TimetableSpec
+from dag_parser.timetables import format_duration
+
+
+def schedule_in_words(head: DagSettings) -> str | None:
+    parts = [_timetable(head.clock.timetable)] if head.clock else []
+    if head.datasets:
+        parts.append(f"on an update of {head.datasets.condition}")
+    return "; or ".join(parts) or None
+
+
+def _timetable(spec: TimetableSpec) -> str:
+    match spec.kind:
+        case "cron":
+            return "; or ".join(map(_cron, spec.crons))
+        case "every":
+            return f"every {format_duration(timedelta(seconds=spec.seconds))}"
+        case "once":
+            return "once"
+        case "continuous":
+            return "continuously, one run after another"
+        case _:
+            return spec.label
+
+
+@cache
+def _cron(expression: str) -> str:
+    minute, hour, day, month, weekday = expression.split()
+    # The commonest are worded here: the library takes 30 ms to import, and 0.4 ms for each.
+    if day == month == weekday == "*":
+        if minute.isdecimal() and hour.isdecimal():
+            return f"every day at {int(hour):02}:{int(minute):02}"
+        if hour == "*" and minute in ("*", "0"):
+            return "every minute" if minute == "*" else "every hour"
+    if day not in ("*", "?") and weekday not in ("*", "?"):
+        # Together they mean either, and the library would word them as both.
+        halves = f"{minute} {hour} {day} {month} *", f"{minute} {hour} * {month} {weekday}"
+        return "; or ".join(map(_cron, halves))
+    import cron_descriptor  # type: ignore[import-untyped]
+
+    options = cron_descriptor.Options(use_24hour_time_format=True, locale_code="en_US")
+    try:
+        words: str = cron_descriptor.get_description(expression, options)
+    except cron_descriptor.FormatError:
+        return expression
+    return words[:1].lower() + words[1:]

@@ -1,0 +1,54 @@
+"""What a DAG's state becomes when a clock that was ahead has been corrected."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from scheduler.rules.demand.graph import DemandState, Freshness
+from scheduler.rules.demand.propagation import LONGEST_RETRY
+from scheduler.rules.schedules.continuous import is_continuous
+from scheduler.rules.schedules.schedule import MICROSECOND, Schedule
+from scheduler.rules.schedules.ticks import Cursor
+
+# Hosts' clocks differ a little, and a step this small mends itself by waiting.
+TOLERANCE = timedelta(minutes=5)
+
+
+def rewind_cursor(
+    schedule: Schedule, now: datetime, first_lost: datetime | None, skipped: datetime | None
+) -> Cursor:
+    """The cursor for one that lies ahead. Ticks from `first_lost` on are decided again.
+
+    Those through `skipped` stay skipped, and one that has a run gets no second, by its key.
+    """
+    if is_continuous(schedule):
+        return Cursor(now, now)
+    settled = min(now, first_lost - MICROSECOND) if first_lost else now
+    settled = max(settled, skipped or settled)
+    return Cursor(settled, schedule.latest(settled))
+
+
+def times_of(state: DemandState) -> Iterator[datetime]:
+    """Times that the clock has shown, to judge by this state."""
+    yield from (_taken_at(fresh) for fresh in (state.started, state.succeeded) if fresh)
+    yield from filter(None, (state.pulled_at, state.retry_at and state.retry_at - LONGEST_RETRY))
+    yield from state.targets
+
+
+def rewind_demand(state: DemandState, now: datetime) -> None:
+    state.started, state.succeeded = (
+        rewind_freshness(state.started, now),
+        rewind_freshness(state.succeeded, now),
+    )
+    state.targets = sorted({min(at, now) for at in state.targets})
+    state.pulled_at = state.pulled_at and min(state.pulled_at, now)
+    if state.retry_at and state.retry_at - LONGEST_RETRY > now:
+        state.retry_at = now
+
+
+def rewind_freshness(fresh: Freshness | None, now: datetime) -> Freshness | None:
+    return Freshness(now) if fresh and _taken_at(fresh) > now else fresh
+
+
+def _taken_at(fresh: Freshness) -> datetime:
+    """Within a window, freshness rightly lies ahead: at the window's close."""
+    return fresh.at - timedelta(seconds=fresh.window)

@@ -1,0 +1,167 @@
+"""A DAG's clock: which ticks it has, and the dates of each tick's run."""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from hashlib import sha256
+from typing import NamedTuple
+
+from dag_parser import timetables
+from dag_parser.spec.dag import DagSettings
+from dag_parser.spec.schedule import ClockSpec
+from dag_parser.timetables.business_days import covered_interval
+from dag_parser.timetables.precomputed import unpack
+
+SCHEDULE = "schedule"  # the name of a DAG's own clock, in keys and in history
+MICROSECOND = timedelta(microseconds=1)
+
+
+class RunDates(NamedTuple):
+    logical_date: datetime
+    data_interval_start: datetime
+    data_interval_end: datetime
+
+
+class Tick(NamedTuple):
+    at: datetime
+    dates: RunDates
+
+
+class Schedule:
+    """The ticks of a clock whose logical dates lie from `start` through `end`."""
+
+    def __init__(
+        self,
+        clock: ClockSpec,
+        zone: str,
+        anchor: datetime,
+        start: datetime,
+        end: datetime | None,
+        dag_id: str = "",
+    ) -> None:
+        self.clock, self.zone, self.anchor = clock, zone, anchor
+        self.timetable = timetables.build(clock.timetable, zone, anchor)
+        self._dated_by_start = clock.date_by == "interval_start" and clock.timetable.kind != "once"
+        self._dag_id = dag_id
+        expansion = clock.timetable.expansion
+        self.expanded = unpack(expansion) if expansion else None
+        self.runs_out_at = expansion.runs_out_at if expansion else None
+        self._first = self._tick_bound(start, is_start=True)
+        self.closes = end and (self._tick_bound(end, is_start=False) or end)
+
+    @classmethod
+    def of(cls, head: DagSettings, first_ingested_at: datetime) -> "Schedule | None":
+        if head.clock is None:
+            return None
+        start = anchor_of(head, first_ingested_at)
+        return cls(head.clock, head.timezone, start, start, head.end_date, head.dag_id)
+
+    def _tick_bound(self, date: datetime, *, is_start: bool) -> datetime | None:
+        """A bound on logical dates, as a bound on ticks."""
+        if (own := self.expanded) and own.has_intervals:
+            if is_start:
+                return own.first_dated_from(date)
+            # Ticks that are not stored yet may be dated earlier still.
+            if self.runs_out_at and not own.first_dated_from(date + MICROSECOND):
+                return max(date, self.runs_out_at)
+            return own.last_dated_through(date)
+        # As in Airflow, an interval of a set length may begin before the start date.
+        if not self._dated_by_start or self.clock.interval_seconds is not None:
+            return date
+        opening = self.timetable.next_after(date - MICROSECOND) if is_start else date
+        return opening and self.timetable.next_after(opening)
+
+    def ticks_dated(self, first: datetime, last: datetime) -> tuple[datetime, datetime]:
+        """The bounds of the ticks whose logical dates lie from `first` through `last`."""
+        if self._dated_by_start and (seconds := self.clock.interval_seconds):
+            return first + timedelta(seconds=seconds), last + timedelta(seconds=seconds)
+        low, high = self._tick_bound(first, is_start=True), self._tick_bound(last, is_start=False)
+        return (low, high or max(low, last)) if low else (last + MICROSECOND, last)
+
+    def date_of(self, tick: datetime) -> datetime:
+        return self.tick(tick).dates.logical_date
+
+    def next_after(self, after: datetime | None) -> datetime | None:
+        """The first tick later than `after`; with None, the first of all."""
+        if self._first is None:
+            return None
+        floor = self._first - MICROSECOND
+        tick = self.timetable.next_after(max(after, floor) if after else floor)
+        return None if tick and self.closes and tick > self.closes else tick
+
+    def latest(self, through: datetime) -> datetime | None:
+        """The last tick that is not later than `through`."""
+        tick = self.timetable.previous_before(min(through, self.closes or through) + MICROSECOND)
+        return tick if tick and self._first and tick >= self._first else None
+
+    def count(self, first: datetime, last: datetime) -> int:
+        return self.timetable.count_between(first - MICROSECOND, last)
+
+    def tick(self, at: datetime, carry: datetime | None = None) -> Tick:
+        """`carry` is where the interval begins if the schedule was edited since the last tick."""
+        if interval := self.expanded and self.expanded.interval(at):
+            return Tick(at, RunDates(interval[0], *interval))
+        if covers := self.clock.timetable.covers:
+            return Tick(
+                at, RunDates(at, *covered_interval(covers, at, timetables.zone_named(self.zone)))
+            )
+        if self.clock.interval_seconds is not None:
+            start = at - timedelta(seconds=self.clock.interval_seconds)
+        elif carry and carry < at:
+            start = carry
+        else:
+            start = self.timetable.previous_before(at) or at
+        return Tick(at, RunDates(start if self._dated_by_start else at, start, at))
+
+    def starts_at(self, tick: datetime) -> datetime:
+        """The tick, delayed by its jitter. That is short of the next tick, so runs keep order."""
+        if not self.clock.jitter:
+            return tick
+        longest = timedelta(seconds=self.clock.jitter)
+        longest = min(longest, (self.timetable.next_after(tick) or tick + longest) - tick)
+        digest = sha256(f"{self._dag_id} {tick.isoformat()}".encode()).digest()
+        return tick + longest * int.from_bytes(digest[:2]) // 2**16
+
+    def decided_by(self, tick: datetime) -> datetime:
+        """When a tick stops waiting for data. Unless all are caught up, the next one ends that."""
+        if self.clock.wait is None:
+            return self.starts_at(tick)
+        until = self.starts_at(tick) + timedelta(seconds=self.clock.wait.timeout)
+        following = self.next_after(tick) if self.clock.catchup != "all" else None
+        return min(until, self.starts_at(following)) if following else until
+
+    def started_through(self, now: datetime) -> datetime:
+        """Ticks through this instant have served their jitter."""
+        return self._through(now, now, self.starts_at) if self.clock.jitter else now
+
+    def decided_through(self, now: datetime) -> datetime:
+        """Ticks through this instant have served their jitter, and any wait for data."""
+        if (wait := self.clock.wait) is None:
+            return self.started_through(now)
+        bound = now - timedelta(seconds=wait.timeout) if self.clock.catchup == "all" else now
+        return self._through(bound, now, self.decided_by)
+
+    def _through(
+        self, bound: datetime, now: datetime, moment: Callable[[datetime], datetime]
+    ) -> datetime:
+        while (tick := self.latest(bound)) and moment(tick) > now:
+            bound = tick - MICROSECOND
+        return bound
+
+    def upcoming(self, after: datetime, count: int, carry: datetime | None = None) -> list[Tick]:
+        ticks: list[Tick] = []
+        while len(ticks) < count and (at := self.next_after(after)):
+            ticks.append(self.tick(at, None if ticks else carry))
+            after = at
+        return ticks
+
+
+def anchor_of(head: DagSettings, first_ingested_at: datetime) -> datetime:
+    return head.start_date or first_ingested_at.replace(microsecond=0)
+
+
+def manual_dates(schedule: Schedule | None, logical_date: datetime) -> RunDates:
+    """A manual run covers the last interval that was complete at its logical date."""
+    at = schedule.timetable.previous_before(logical_date + MICROSECOND) if schedule else None
+    if schedule is None or at is None or schedule.clock.interval_seconds == 0:
+        return RunDates(logical_date, logical_date, logical_date)
+    return schedule.tick(at).dates._replace(logical_date=logical_date)

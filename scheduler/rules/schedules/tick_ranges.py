@@ -1,0 +1,78 @@
+"""The ticks that lie ahead of a DAG, and those behind it that have no run."""
+
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from typing import NamedTuple
+
+from scheduler.rules.schedules.schedule import MICROSECOND, Schedule, Tick
+from scheduler.rules.schedules.ticks import Cursor
+
+Range = tuple[datetime, datetime]
+
+
+def merge_ranges(
+    ranges: Iterable[Range], next_after: Callable[[datetime], datetime | None]
+) -> list[Range]:
+    """Join the ranges that no tick lies between, so that a tick which never ran stays open."""
+    merged: list[Range] = []
+    for first, last in sorted(ranges):
+        if merged and (first <= merged[-1][1] or first == next_after(merged[-1][1])):
+            merged[-1] = merged[-1][0], max(last, merged[-1][1])
+        else:
+            merged.append((first, last))
+    return merged
+
+
+class TickRange(NamedTuple):
+    first: datetime
+    last: datetime
+    ticks: int
+
+
+def upcoming(
+    schedule: Schedule | None, cursor: Cursor, crons: Iterable[Schedule], now: datetime, count: int
+) -> list[Tick]:
+    """Of a DAG's own clock and its `Cron` triggers together."""
+    ticks = [tick for cron in crons for tick in cron.upcoming(now, count)]
+    if schedule:
+        first = cursor.carry and schedule.next_after(cursor.settled)
+        carry = cursor.carry if first and first > now else None
+        ticks += schedule.upcoming(max(now, cursor.settled or now), count, carry)
+    return sorted(ticks)[:count]
+
+
+def ticks_between(
+    schedule: Schedule, after: datetime | None, through: datetime
+) -> TickRange | None:
+    first, last = schedule.next_after(after), schedule.latest(through)
+    return (
+        TickRange(first, last, schedule.count(first, last))
+        if first and last and first <= last
+        else None
+    )
+
+
+def backlog(schedule: Schedule | None, cursor: Cursor, now: datetime) -> int:
+    """How many runs it takes to catch up on every past tick, for a DAG that does so."""
+    catches_up = schedule is not None and schedule.clock.catchup == "all"
+    gap = ticks_between(schedule, cursor.settled, now) if schedule and catches_up else None
+    return gap.ticks if gap else 0
+
+
+def gaps(
+    schedule: Schedule, after: datetime, through: datetime, done: list[Range]
+) -> list[TickRange]:
+    """The ticks in a span that lie in none of the ranges, which are in order."""
+    found: list[TickRange] = []
+    joins = False
+    for first, last in [*done, (through + MICROSECOND, through)]:
+        if gap := ticks_between(schedule, after, min(first - MICROSECOND, through)):
+            if joins:
+                before = found.pop()
+                gap = TickRange(before.first, gap.last, before.ticks + gap.ticks)
+            found.append(gap)
+            joins = True
+        # A run of another schedule, between two of these ticks, does not part them.
+        joins = joins and ticks_between(schedule, first - MICROSECOND, last) is None
+        after = max(after, last)
+    return found

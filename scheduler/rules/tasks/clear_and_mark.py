@@ -1,0 +1,159 @@
+"""Which tasks a clear or a mark touches."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from scheduler.errors import UserError
+from scheduler.rules.requests import Clear, Mark
+from scheduler.rules.states import TASK_FAILED, TASK_FINISHED, TaskState
+from scheduler.rules.tasks.nested_mapping import first_level_over
+from scheduler.rules.tasks.progress import UNMAPPED, RunProgress, Scope, Task
+
+
+class Clearing(NamedTuple):
+    whole: list[str]  # tasks that begin again, mapped ones from their expansion
+    instances: list[Task]  # those that run again with the arguments that they had
+    # Those of `instances` whose inner list is read again, each with the position of its level.
+    to_expand: dict[Task, int]
+
+    def tasks(self, progress: RunProgress) -> list[Task]:
+        return [*self.instances, *(t for name in self.whole for t in progress.within(name, ()))]
+
+
+def to_clear(progress: RunProgress, request: Clear) -> Clearing:
+    chosen = _named(progress, request)
+    if request.failed:
+        chosen = [task for task in chosen if task.state in TASK_FAILED or task.was_stopped]
+    one_by_one = request.failed or request.map_indexes
+    scopes = {(task.task_id, progress.path(task) if one_by_one else ()) for task in chosen}
+    if request.map_indexes and any(progress.path(task) and not task.item for task in chosen):
+        raise UserError(
+            "These instances were imported without their arguments, so one cannot run again alone. "
+            "Clear the whole task."
+        )
+    if request.only:
+        return _clearing(progress, _with_setups(progress, scopes), set())
+    scopes = _with_downstream(progress, scopes)
+    return _clearing(progress, _with_setups(progress, scopes), scopes)
+
+
+def to_mark(progress: RunProgress, request: Mark) -> list[Task]:
+    """Those that the request names, and that do not have its state already."""
+    return [task for task in _named(progress, request) if task.state != request.state]
+
+
+def released_by(progress: RunProgress, marked: list[Task]) -> list[Task]:
+    """The tasks below that did not run because of how the marked ones had ended."""
+    below = _tasks(progress, _with_downstream(progress, _scopes(progress, marked)))
+    others = below.keys() - marked
+    return [task for task in below if task in others and _was_passed_over(task)]
+
+
+def setups_to_repeat(progress: RunProgress, released: list[Task]) -> Clearing:
+    """The setups that released tasks need and that have been torn down, with their teardowns.
+
+    A teardown without edges that has started is among them too, since it has to run last.
+    """
+    graph = progress.graph
+    may_run = _scopes(progress, (task for task in released if task.state not in TASK_FINISHED))
+
+    def have_started(scopes: set[Scope]) -> bool:
+        return any(task.started_at for task in _tasks(progress, scopes))
+
+    setups = _next(progress, may_run, graph.setups)
+    again = {each for each in setups if have_started(_next(progress, [each], graph.teardowns))}
+    again |= _next(progress, again, graph.teardowns)
+    again |= {s for s in _next(progress, may_run, graph.final_teardowns) if have_started({s})}
+    return _clearing(progress, again, set())
+
+
+def _was_passed_over(task: Task) -> bool:
+    if task.state == TaskState.SKIPPED and task.error and not task.was_stopped:
+        return False  # a person skipped it
+    never_began = task.started_at is None
+    return task.state == TaskState.UPSTREAM_FAILED or (
+        never_began and task.state in (TaskState.SKIPPED, TaskState.CANCELLED)
+    )
+
+
+def _named(progress: RunProgress, request: Clear | Mark) -> list[Task]:
+    progress.graph.require(request.task_ids)
+    names = dict.fromkeys(request.task_ids or progress.tasks)
+    if not request.map_indexes:
+        return [task for task_id in names for task in progress.tasks[task_id].values()]
+    indexes = dict.fromkeys(request.map_indexes)
+    return [_instance(progress, task_id, index) for task_id in names for index in indexes]
+
+
+def _instance(progress: RunProgress, task_id: str, index: int) -> Task:
+    if task := progress.find(task_id, index):
+        return task
+    if UNMAPPED not in (indexes := progress.tasks[task_id]):
+        reason = f"Its map indexes go from {min(indexes)} to {max(indexes)}"
+    elif progress.graph.tasks[task_id].mapped:
+        reason = "It has not been expanded"
+    else:
+        reason = "It is not mapped"
+    raise UserError(f"Task {task_id!r} has no instance {index} in this run. {reason}.")
+
+
+def _scopes(progress: RunProgress, tasks: Iterable[Task]) -> set[Scope]:
+    return {(task.task_id, progress.path(task)) for task in tasks}
+
+
+def _tasks(progress: RunProgress, scopes: set[Scope]) -> dict[Task, None]:
+    return {task: None for scope in sorted(scopes) for task in progress.within(*scope)}
+
+
+def _next(
+    progress: RunProgress, scopes: Iterable[Scope], edges: dict[str, list[str]]
+) -> set[Scope]:
+    """One step along these edges. It stays inside the instances of the groups that both share."""
+    depth = progress.graph.shared_depth
+    return {
+        (other, path[: depth(task_id, other)])
+        for task_id, path in scopes
+        for other in edges.get(task_id, ())
+    }
+
+
+def _closure(scopes: set[Scope], step: Callable[[set[Scope]], set[Scope]]) -> set[Scope]:
+    found, new = set(scopes), scopes
+    while new := step(new) - found:
+        found |= new
+    return found
+
+
+def _with_downstream(progress: RunProgress, scopes: set[Scope]) -> set[Scope]:
+    return _closure(scopes, lambda new: _next(progress, new, progress.graph.downstream))
+
+
+def _with_setups(progress: RunProgress, scopes: set[Scope]) -> set[Scope]:
+    """With the setups that they need, and the teardowns that must follow any of these."""
+    graph = progress.graph
+    edges = graph.setups, graph.teardowns, graph.final_teardowns
+    return _closure(scopes, lambda new: {s for each in edges for s in _next(progress, new, each)})
+
+
+def _clearing(progress: RunProgress, scopes: set[Scope], sources: set[Scope]) -> Clearing:
+    """A task is expanded again if it is mapped over one of `sources`.
+
+    So is a teardown that is mapped over any of `scopes`, since its setup will make other things.
+    """
+    graph, instances = progress.graph, _tasks(progress, scopes)
+    whole = {task_id for task_id, path in scopes if not path}
+    whole.update(t.task_id for t in instances if not (t.item and graph.tasks[t.task_id].mapped))
+    to_expand: dict[Task, int] = {}
+    for name in {task.task_id for task in instances} - whole:
+        spec = graph.tasks[name]
+        is_mapped_itself = graph.levels.get(name, (name,))[-1] == name
+        among = scopes if spec.is_teardown and is_mapped_itself else sources
+        for source, path in (scope for scope in among if scope[0] in spec.mapped_over):
+            if not (shared := path[: graph.shared_depth(name, source)]):
+                whole.add(name)
+                break
+            level = first_level_over(graph, name, source)
+            for task in progress.within(name, shared):
+                instances[task], to_expand[task] = None, min(level, to_expand.get(task, level))
+    kept = [task for task in instances if task.task_id not in whole]
+    return Clearing(sorted(whole), kept, {t: to_expand[t] for t in kept if t in to_expand})

@@ -1,0 +1,52 @@
+"""What follows an attempt."""
+
+from datetime import timedelta
+from typing import NamedTuple
+
+from dag_parser.spec.attempt import Result
+from dag_parser.spec.task import TaskSpec
+from scheduler.rules.states import TaskState
+from scheduler.rules.tasks.progress import Task
+
+MAX_INTERRUPTIONS = 3
+LONGEST_BACKOFF = timedelta(days=1).total_seconds()
+
+
+class AfterAttempt(NamedTuple):
+    state: TaskState
+    failures: int
+    interruptions: int
+    delay: timedelta | None = None
+
+
+def after_attempt(spec: TaskSpec, task: Task, result: Result) -> AfterAttempt:
+    failures, interruptions = task.failures, task.interruptions
+    if result.state == "interrupted":
+        interruptions += 1
+        if spec.rerun_if_interrupted and interruptions <= MAX_INTERRUPTIONS:
+            return AfterAttempt(TaskState.QUEUED, failures, interruptions)
+    elif result.state != "failed":
+        return AfterAttempt(TaskState(result.state), failures, interruptions)
+    if not result.retryable or failures >= spec.retries:
+        return AfterAttempt(TaskState.FAILED, failures + 1, interruptions)
+    return AfterAttempt(
+        TaskState.RETRYING, failures + 1, interruptions, retry_delay(spec, failures)
+    )
+
+
+def earlier_tries(spec: TaskSpec, task: Task) -> int:
+    """How many tries have ended since the task was last cleared. Some interruptions are also
+    counted among its failures."""
+    forgiven = MAX_INTERRUPTIONS if spec.rerun_if_interrupted else 0
+    return task.failures + min(task.interruptions, forgiven)
+
+
+def retry_delay(spec: TaskSpec, earlier_failures: int) -> timedelta:
+    ceiling = spec.max_retry_delay
+    if ceiling is None:
+        ceiling = max(spec.retry_delay, LONGEST_BACKOFF)
+    try:
+        seconds = spec.retry_delay * float(spec.retry_backoff) ** earlier_failures
+    except OverflowError:
+        seconds = ceiling
+    return timedelta(seconds=min(seconds, ceiling))

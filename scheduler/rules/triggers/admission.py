@@ -1,0 +1,67 @@
+"""What becomes of a trigger's firing. The firing and its dry run both ask this one function."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from dag_parser.spec.access import AccessSpec, unattended_problem
+from dag_parser.spec.dag import DagSettings
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.params import check_conf
+from dag_parser.spec.triggers import Overlap, ThresholdSpec, TriggerSpec, mapped_inputs
+from scheduler.rules.access.grants import AccessReview
+from scheduler.rules.runs.gate import RunCounts
+from scheduler.rules.runs.params import check_in_leader
+from scheduler.rules.triggers import overlap
+from scheduler.rules.triggers.overlap import FiringAction, FiringDecision
+from scheduler.rules.triggers.predicates import PredicateResult
+
+
+class FiringContext(NamedTuple):
+    head: DagSettings
+    standing: RunCounts
+    queued: int  # the DAG's runs that wait for a place
+    own: int  # the trigger's among them
+    misfit: str | None
+    review: AccessReview | None
+    now: datetime | None  # None for a tick, which its schedule has already held to the DAG's dates
+
+
+def incompatibility(
+    spec: TriggerSpec, head: DagSettings, params: str | None, conf: Mapping[str, Any]
+) -> str | None:
+    """Why this trigger may not start this DAG, whatever the moment."""
+    access = head.access or AccessSpec()
+    if isinstance(spec, ThresholdSpec) and not access.writeback:
+        return f"a Threshold fires a writeback, and {head.dag_id!r} is none. Use a Change instead."
+    if problem := unattended_problem(access, spec.runs_as, spec.acknowledged):
+        return problem
+    try:
+        check_conf(params, conf, mapped_inputs(spec), of_trigger=True, find=check_in_leader)
+    except DefinitionError as error:
+        return str(error)
+    return None
+
+
+def admit(
+    spec: TriggerSpec,
+    given: FiringContext,
+    match: PredicateResult | None = None,
+    policy: Overlap | None = None,
+) -> FiringDecision:
+    if match and match.problem:
+        return FiringDecision(FiringAction.REFUSE, match.problem)
+    if match and not match.matched:
+        return FiringDecision(FiringAction.IGNORE, "its predicate does not hold")
+    if given.now and (outside := overlap.outside_dates(given.head, given.now)):
+        return FiringDecision(FiringAction.SKIP, outside)
+    if given.review and given.review.obstacles:
+        return FiringDecision(FiringAction.REFUSE, str(given.review.obstacles[0]))
+    if given.misfit:
+        return FiringDecision(FiringAction.REFUSE, given.misfit)
+    if match and match.cooling_until:
+        return FiringDecision(
+            FiringAction.SKIP, f"it cools down until {match.cooling_until:%Y-%m-%dT%H:%M:%SZ}"
+        )
+    chosen = policy or spec.overlap
+    return overlap.decide(chosen, given.standing, given.queued, given.own, spec.max_waiting)

@@ -1,0 +1,92 @@
+"""The ticks of a `Cron` trigger. Unlike the DAG's own clock, it never waits for a place."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from dag_parser.spec.dag import DagSettings
+from dag_parser.spec.schedule import PrecomputedTicks
+from dag_parser.spec.triggers import CronSpec
+from scheduler.rules.schedules import ticks
+from scheduler.rules.schedules.dataset_waits import Arrival
+from scheduler.rules.schedules.schedule import MICROSECOND, Schedule, anchor_of
+from scheduler.rules.schedules.ticks import Cursor, CursorAdvance
+from scheduler.rules.states import Outcome
+
+_ALL = 2**31
+SUPERSEDED = "a newer tick was due at the same moment"
+
+
+def schedule_of(spec: CronSpec, head: DagSettings, created_at: datetime) -> Schedule:
+    """Ticks from before the trigger existed were never its own, so none is caught up."""
+    anchor = anchor_of(head, created_at)
+    start = max(anchor, created_at.replace(microsecond=0))
+    if spec.clock.timetable.kind == "once":
+        anchor = start
+    clock, zone = spec.clock, spec.timezone or head.timezone
+    if expansion := _expansion(spec, head):
+        clock = replace(clock, timetable=replace(clock.timetable, expansion=expansion))
+    return Schedule(clock, zone, anchor, start, head.end_date, head.dag_id)
+
+
+def _expansion(spec: CronSpec, head: DagSettings) -> PrecomputedTicks | None:
+    wanted = spec.clock.timetable
+    named = (each.expansion for each in head.timetables if each.label == wanted.label)
+    return next(named, None) if wanted.kind == "own" else None
+
+
+def timetable_problem(spec: CronSpec, head: DagSettings) -> str | None:
+    """Why an added trigger has no ticks."""
+    if spec.clock.timetable.kind != "own" or _expansion(spec, head):
+        return None
+    name = spec.clock.timetable.label
+    return (
+        f"DAG {head.dag_id!r} offers no timetable {name!r}. Register it in the DAG's file, give "
+        f"the DAG timetables=[{name!r}], and ingest."
+    )
+
+
+def advance(
+    spec: CronSpec,
+    schedule: Schedule,
+    cursor: Cursor,
+    now: datetime,
+    paused_at: datetime | None,
+    arrivals: Sequence[Arrival] = (),
+    most: int = _ALL,
+) -> CursorAdvance:
+    """A catchup stops after `most` ticks, with no time to wake if more are due."""
+    if paused_at:
+        return ticks.advance(schedule, cursor, now, 0, paused_at)
+    early, through = CursorAdvance(schedule, cursor), schedule.started_through(now)
+    if (first := early.due(through)) and (oldest_kept := schedule.latest(through)):
+        if spec.clock.catchup == "all":
+            if schedule.count(first, oldest_kept) <= spec.max_catchup_runs:
+                oldest_kept = first
+            for _ in range(spec.max_catchup_runs - 1 if oldest_kept != first else 0):
+                oldest_kept = schedule.latest(oldest_kept - MICROSECOND) or oldest_kept
+            reason = f"only the newest {spec.max_catchup_runs:,} ticks are caught up"
+            early.drop(oldest_kept - MICROSECOND, Outcome.MISSED, reason)
+        elif spec.overlap not in ("wait", "parallel") and not spec.clock.wait:
+            late = schedule.starts_at(first) < now - ticks.GRACE
+            early.drop(
+                oldest_kept - MICROSECOND, Outcome.MISSED, ticks.LATE if late else SUPERSEDED
+            )
+    places = most if spec.clock.catchup == "all" else _ALL
+    step = ticks.advance(schedule, early.cursor, now, places, None, arrivals)
+    step.dropped[:0] = early.dropped
+    return step
+
+
+def catches_up(spec: CronSpec, step: CursorAdvance, now: datetime, waiting: int) -> bool:
+    """Whether these ticks line up to run one at a time, whatever the overlap policy says.
+
+    While `waiting` runs of a catchup are left, a tick that is on time goes behind them.
+    """
+    if not step.fire or spec.clock.catchup == "off":
+        return False
+    due_at = step.schedule.decided_by(step.fire[0].at)
+    is_late = due_at < now - ticks.GRACE or len(step.fire) > 1 or bool(step.dropped)
+    behind = spec.clock.catchup == "all" and spec.overlap == "skip"
+    return is_late or (behind and 0 < waiting < spec.max_catchup_runs)

@@ -1,0 +1,89 @@
+"""DAGs that would start each other for ever, through `OnDag`, standing demand or datasets."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from graphlib import CycleError, TopologicalSorter
+
+from dag_parser.spec.dag import DagSettings
+from dag_parser.spec.demand import StandingDemand
+from dag_parser.spec.triggers import AnyTrigger, OnDagSpec
+from scheduler.rules.datasets.lineage import Lineage
+from scheduler.rules.demand.graph import DemandGraph
+
+Upstreams = Mapping[str, Iterable[str]]
+Heads = Mapping[str, DagSettings]
+
+
+def upstreams_of(triggers: Iterable[AnyTrigger]) -> list[str]:
+    return [spec.upstream for spec in triggers if isinstance(spec, OnDagSpec)]
+
+
+def find_cycle(upstreams: Upstreams) -> list[str] | None:
+    try:
+        TopologicalSorter(upstreams).prepare()
+    except CycleError as error:
+        return list(error.args[1])
+    return None
+
+
+def cycle_message(cycle: list[str]) -> str:
+    return f"OnDag triggers form a cycle, {' -> '.join(cycle)}, which would never stop. Remove one."
+
+
+def dags_closing_cycles(before: Heads, after: Heads, added: Upstreams) -> dict[str, str]:
+    """The DAGs whose edit closes a cycle, each with the cause. There may be more behind them.
+
+    The heads are of all live DAGs, and `added` holds the triggers that commands gave them.
+    """
+    return _of_triggers(before, after, added) or _of_demand(before, after)
+
+
+def _of_triggers(before: Heads, after: Heads, added: Upstreams) -> dict[str, str]:
+    def upstreams(heads: Heads, name: str) -> list[str]:
+        return [*upstreams_of(heads[name].triggers), *added.get(name, ())] if name in heads else []
+
+    cycle = find_cycle({name: upstreams(after, name) for name in sorted(after)}) or []
+    edited = (name for name in cycle if {*upstreams(after, name)} - {*upstreams(before, name)})
+    return dict.fromkeys(edited, cycle_message(cycle))
+
+
+def _standing(head: DagSettings | None) -> StandingDemand | None:
+    return head.demand.standing if head and head.demand else None
+
+
+def _of_demand(before: Heads, after: Heads) -> dict[str, str]:
+    def is_relinked(name: str) -> bool:
+        old, new = before.get(name), after[name]
+        return old is None or (old.inlets, old.outlets) != (new.inlets, new.outlets)
+
+    if not any(map(_standing, after.values())):
+        return {}
+    supply = DemandGraph()
+    supply.define({name: (head, 0, False) for name, head in sorted(after.items())}, {})
+    for name, node in supply.nodes.items():
+        if node.cycle and node.spec.standing:
+            above = (n.dag_id for n in node.with_upstream() if n.cycle and is_relinked(n.dag_id))
+            if edited := list(above) if _standing(before.get(name)) else [name]:
+                return dict.fromkeys(edited, node.cycle_in_words())
+    return {}
+
+
+def dataset_loop(heads: Heads) -> list[str] | None:
+    """DAGs whose outlets are all that it takes to start them again."""
+    lineage = Lineage(heads)
+    left = {name: head.datasets.condition for name, head in heads.items() if head.datasets}
+    writers = Counter(uri for name in left for uri in set(heads[name].outlets))
+    doubted = list(left)
+    for name in doubted:
+        if name in left and not left[name].met_by(writers):
+            del left[name]
+            for uri in set(heads[name].outlets):
+                writers[uri] -= 1
+                if not writers[uri]:
+                    del writers[uri]
+                    doubted += lineage.readers(uri)
+    # Datasets are nodes too, so that many producers and many consumers cost their sum.
+    before = {f"dag {name}": [f"uri {uri}" for uri in left[name].uris()] for name in sorted(left)}
+    before |= {f"uri {uri}": [f"dag {name}" for name in lineage.writers(uri)] for uri in writers}
+    cycle = find_cycle(before) or []
+    return [node[4:] for node in cycle[1:] if node.startswith("dag ")] or None

@@ -1,0 +1,67 @@
+"""What becomes of a trigger's firing, given what its DAG is already doing."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from enum import Enum, auto
+from typing import NamedTuple
+
+from dag_parser.spec.dag import DagSettings
+from dag_parser.spec.limits import MAX_EVENT_BYTES_PER_RUN, MAX_EVENTS_PER_RUN
+from dag_parser.spec.triggers import Overlap
+from scheduler.rules.runs.gate import BlockReason, RunCounts
+
+
+class FiringAction(Enum):
+    JOIN = auto()  # a run is made, which starts when its turn comes
+    FOLD = auto()  # its events go to the trigger's run that waits
+    REPLACE = auto()  # the DAG's running runs are cancelled, and then as JOIN or FOLD
+    SKIP = auto()
+    FULL = auto()
+    REFUSE = auto()
+    IGNORE = auto()  # it did not fire after all
+
+    @property
+    def runs(self) -> bool:
+        return self in (FiringAction.JOIN, FiringAction.FOLD, FiringAction.REPLACE)
+
+
+class FiringDecision(NamedTuple):
+    move: FiringAction
+    reason: str | None = None
+
+
+def decide(
+    overlap: Overlap, standing: RunCounts, queued: int, own: int, bound: int
+) -> FiringDecision:
+    """`queued` counts the DAG's runs that wait for a place, and `own` the trigger's among them."""
+    if standing.retired:
+        return FiringDecision(FiringAction.SKIP, BlockReason.RETIRED)
+    if standing.paused and overlap in ("skip", "cancel"):
+        return FiringDecision(FiringAction.SKIP, BlockReason.PAUSED)
+    if overlap == "skip" and (standing.occupied or queued):
+        return FiringDecision(
+            FiringAction.SKIP, "the DAG was already running, and overlap is 'skip'"
+        )
+    if own >= bound:
+        return FiringDecision(FiringAction.FULL, f"{own:,} of the trigger's runs already wait")
+    if overlap == "cancel":
+        return FiringDecision(FiringAction.REPLACE)
+    return FiringDecision(FiringAction.FOLD if overlap == "queue" and own else FiringAction.JOIN)
+
+
+def outside_dates(head: DagSettings, now: datetime) -> str | None:
+    if head.start_date and now < head.start_date:
+        return "its start_date has not come"
+    return "its end_date has passed" if head.end_date and now > head.end_date else None
+
+
+def split_events(events: Iterable[str], count: int = 0, size: int = 0) -> Iterator[list[str]]:
+    """The events for each run in turn. The first run already has `count` events of this `size`."""
+    portion: list[str] = []
+    for event in events:
+        if count and (count >= MAX_EVENTS_PER_RUN or size + len(event) > MAX_EVENT_BYTES_PER_RUN):
+            yield portion
+            portion, count, size = [], 0, 0
+        portion.append(event)
+        count, size = count + 1, size + len(event)
+    yield portion

@@ -1,0 +1,28 @@
+"""Telling a DAG that keeps starting itself from one whose folder is merely busy.
+
+No system says who wrote a file. So after a streak of firings whose changes were all made during
+the DAG's runs, the trigger holds back for a while: if changes stop when the runs do, they were its
+own.
+"""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+
+STREAK = 10
+REASON = (
+    f"{STREAK} runs in a row were started by changes that the DAG made itself. "
+    "Have it write elsewhere, or narrow glob or ignore."
+)
+Span = tuple[datetime, datetime]
+_SLACK = timedelta(milliseconds=100)  # a change's age is told a moment after it is measured
+_SHORTEST_TRIAL, _LONGEST_TRIAL = timedelta(seconds=1), timedelta(hours=1)
+
+
+def all_during(changes: Iterable[datetime], runs: Sequence[Span]) -> bool:
+    return all(any(start <= at <= end + _SLACK for start, end in runs) for at in changes)
+
+
+def hold_back_until(runs: Sequence[Span]) -> datetime:
+    """Another writer made a change during each run, so it shows itself in the time of two."""
+    longest = max(end - start for start, end in runs)
+    return max(end for _, end in runs) + min(max(2 * longest, _SHORTEST_TRIAL), _LONGEST_TRIAL)

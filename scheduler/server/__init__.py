@@ -1,0 +1,1 @@
+"""What `dagbeat serve` runs beside the leader's loop. Start with `serve`."""

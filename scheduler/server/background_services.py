@@ -1,0 +1,94 @@
+"""What a leading `serve` runs beside its loop: watches, and the listener."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+
+from sqlalchemy.exc import SQLAlchemyError
+
+from dag_parser.spec.triggers import FileWatchSpec, WebhookSpec, resolve_path
+from scheduler.actions.installation import Installation
+from scheduler.rules.requests import FolderChanged
+from scheduler.server.file_notifications import FileChangeNotifier
+from scheduler.server.listener import Listener
+from scheduler.store import triggers
+from scheduler.store.leadership import inbox
+from scheduler.store.triggers import TriggerRow
+
+log = logging.getLogger("dagbeat")
+
+_RETRY_SECONDS = 1
+
+
+class BackgroundServices:
+    """In a thread, so that neither a slow disk nor a taken port can delay a tick."""
+
+    def __init__(self, installation: Installation, listening: Listener) -> None:
+        self._installation, self._listening = installation, listening
+        self._watches: dict[tuple[str, str, FileWatchSpec], FileChangeNotifier] = {}
+        self._has_webhooks = False
+        self._changed = threading.Event()
+        self._closed = False
+
+    def note_pass(self, seconds: float) -> None:
+        self._listening.note_pass(seconds)
+
+    def triggers_changed(self) -> None:
+        self._changed.set()
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        thread = threading.Thread(target=self._run, name="attendant", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            self._closed = True
+            self._changed.set()
+            thread.join()
+
+    def _run(self) -> None:
+        stale = True
+        try:
+            while not self._closed:
+                timeouts: float | None = _RETRY_SECONDS
+                with suppress(SQLAlchemyError):  # the loop reports an outage
+                    if stale:
+                        self._follow()
+                        stale = False
+                    timeouts = self._listening.keep_up(webhooks=self._has_webhooks)
+                if self._changed.wait(timeouts):
+                    self._changed.clear()
+                    stale = True
+        finally:
+            self._listening.close()
+            for watch in self._watches.values():
+                watch.close()
+
+    def _follow(self) -> None:
+        with self._installation.database.read() as conn:
+            rows = triggers.load(conn, kinds=("file", "webhook"))
+            folders = triggers.folders(conn, {row.dag_id for row in rows})
+        active = [row for row in rows if row.dag_id in folders and not row.off_reason]
+        self._has_webhooks = any(isinstance(row.spec, WebhookSpec) for row in active)
+        wanted = {
+            (row.id, resolve_path(folders[row.dag_id], row.spec.path), row.spec): row
+            for row in active
+            if isinstance(row.spec, FileWatchSpec)
+        }
+        for key in self._watches.keys() - wanted.keys():
+            self._watches.pop(key).close()
+        for key in wanted.keys() - self._watches.keys():
+            self._watches[key] = FileChangeNotifier(
+                key[1], key[2], partial(self._stir, wanted[key])
+            )
+
+    def _stir(self, row: TriggerRow) -> None:
+        database = self._installation.database
+        # After an outage the leader polls every trigger anyway.
+        with suppress(SQLAlchemyError), database.write() as conn:
+            inbox.post(
+                database, conn, FolderChanged(row.dag_id, row.id), self._installation.clock.now()
+            )

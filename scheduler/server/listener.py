@@ -1,0 +1,291 @@
+"""The HTTP listener, as its `serve` sees it. It is a process, so no request can delay a tick."""
+
+import logging
+import os
+import select
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy.exc import DBAPIError
+
+from scheduler.actions import metrics
+from scheduler.actions.access import keys
+from scheduler.actions.installation import Installation
+from scheduler.actions.leader import ListenerStatus
+from scheduler.errors import UserError
+from scheduler.loop.leadership.shutdown import ShutdownSignals
+from scheduler.loop.triggers.trigger_requests import SHORTEST_OUTAGE
+from scheduler.rules.histogram import Histogram
+from scheduler.rules.requests import ListenerWasDown
+from scheduler.server.port_handover import PortHandover
+from scheduler.store.db import stored_settings
+from scheduler.store.db.stored_settings import StoredSetting
+from scheduler.store.leadership import inbox
+
+log = logging.getLogger("dagbeat")
+
+_HEARTBEAT_SECONDS = SHORTEST_OUTAGE.total_seconds() / 3
+_CHECK_SECONDS = 1
+# The listener of a leader that was killed takes a moment to let go of the port.
+_QUIET_TRIES, _QUIET_PAUSE_SECONDS = 10, 0.1
+_STOP_SECONDS = 3
+_START_SECONDS = 60
+_RESTART_SECONDS = 60  # after a listener that could not start
+_STARTING_CHECK_SECONDS = 0.05
+_EVERYWHERE = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+class ListenerConfig(Struct, frozen=True):
+    """What the listener reads from its standard input. It ends when that closes."""
+
+    home: str
+    database_url: str
+    now: datetime
+    descriptor: int  # of the socket, already listening
+    pages: bool  # and the API
+
+
+class _CannotStart(Exception):
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            f"The listener cannot start: {cause.rstrip('.')}. `{sys.executable} -m pip check` "
+            "names any package whose version dagbeat cannot use."
+        )
+
+
+def address(host: str, port: int) -> str:
+    host = _EVERYWHERE.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def serve_without_scheduler(installation: Installation, host: str, port: int) -> None:
+    """Serve the pages and the API with no scheduler, until a signal."""
+    try:
+        listening = _bind(host, port)
+    except OSError as error:
+        raise UserError(
+            f"{_cannot_listen(host, port, error)} Name another port with --port. If `dagbeat "
+            "serve` has it, `dagbeat web --link` prints a link to its pages."
+        ) from None
+    with listening, ShutdownSignals().caught() as signals:
+        process, began = _spawn(installation, listening, pages=True), time.monotonic()
+        try:
+            while not (signals.count or _is_ready(process, began)):
+                signals.sleep(_STARTING_CHECK_SECONDS)
+            _invite(installation, address(host, listening.getsockname()[1]))
+            while not signals.count:
+                if process.poll() is not None:
+                    raise UserError(f"The listener ended, with status {process.returncode}.")
+                signals.sleep(_CHECK_SECONDS)
+        except _CannotStart as failure:
+            raise UserError(str(failure)) from None
+        finally:
+            _stop(process)
+
+
+def _invite(installation: Installation, url: str) -> None:
+    log.info(
+        "Sign in at %s (it works once; `dagbeat web --link` makes another)",
+        keys.new_link(installation, url),
+    )
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=4096)
+    except TypeError as error:  # a name that cannot be encoded
+        raise OSError(str(error)) from None
+
+
+def _cannot_listen(host: str, port: int, error: OSError) -> str:
+    return f"Cannot listen on {host}:{port}: {error.strerror or error}."
+
+
+def _spawn(
+    installation: Installation, listening: socket.socket, pages: bool
+) -> subprocess.Popen[bytes]:
+    url = installation.database.url.render_as_string(hide_password=False)
+    briefing = ListenerConfig(
+        str(installation.home), url, installation.clock.now(), listening.fileno(), pages
+    )
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-m", "scheduler.web"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        bufsize=0,
+        pass_fds=[listening.fileno()],
+        start_new_session=True,  # Ctrl-C is for `serve`, which drains first
+    )
+    assert process.stdin
+    process.stdin.write(msgspec.json.encode(briefing) + b"\n")
+    return process
+
+
+def _is_ready(process: subprocess.Popen[bytes], began: float) -> bool:
+    """Whether a new listener serves yet, which it says once. Raises `_CannotStart`."""
+    assert process.stdout
+    output = select.poll()
+    output.register(process.stdout, select.POLLIN)
+    if not output.poll(0):
+        if time.monotonic() > began + _START_SECONDS:
+            raise _CannotStart(f"it was not ready in {_START_SECONDS} s")
+        return False
+    said = os.read(process.stdout.fileno(), 2**12).decode(errors="replace")
+    if said == "\n":
+        return True
+    # One that was killed from outside is replaced like any other that ends.
+    if not said and process.wait() in (-signal.SIGKILL, -signal.SIGTERM):
+        return False
+    raise _CannotStart(said.strip() or f"it ended with status {process.returncode}")
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    try:
+        process.communicate(timeout=_STOP_SECONDS)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()
+
+
+class Listener:
+    """`inherited` is the last leader's socket at that address, on which calls may be waiting."""
+
+    def __init__(
+        self,
+        installation: Installation,
+        host: str,
+        port: int,
+        pages: bool,
+        inherited: socket.socket | None = None,
+    ) -> None:
+        self._pages = pages
+        self._installation, self._host, self._port = installation, host, port
+        self._socket = inherited
+        self._process: subprocess.Popen[bytes] | None = None
+        self._told: ListenerStatus | None = None
+        self._on_address: Callable[[str | None], None] = lambda url: None
+        self._starting_since: float | None = None  # until the process is ready
+        self._restart_at = 0.0
+        self._invited_to: str | None = None
+        self._failed_tries = 0
+        self._next_beat = 0.0
+        self._passes, self._passes_lock = Histogram(), threading.Lock()
+
+    def note_pass(self, seconds: float) -> None:
+        """From the loop's thread. It is stored with the next beat, for the metrics."""
+        with self._passes_lock:
+            self._passes.observe(seconds)
+
+    def report_address(self, to: Callable[[str | None], None]) -> None:
+        """Binds now if it can, so that even the first task knows where the pages are."""
+        self._on_address = to
+        with suppress(OSError):  # `keep_up` tries again, and says what is wrong
+            self._socket = self._socket or _bind(self._host, self._port)
+            to(address(self._host, self._socket.getsockname()[1]))
+
+    def pass_on(self, port: PortHandover) -> None:
+        if listening := self._socket:
+            port.pass_on(listening)
+
+    def keep_up(self, *, webhooks: bool) -> float | None:
+        """Listen or not, as is needed. Returns the seconds until this is to be called again."""
+        if not (webhooks or self._pages):
+            self.close()
+            self._tell(ListenerStatus())
+            return None
+        if (pause := self._restart_at - time.monotonic()) > 0:
+            return pause
+        lost = "Pages, the API and webhooks are off" if self._pages else "Webhooks are not heard"
+        try:
+            self._socket = self._socket or _bind(self._host, self._port)
+            # Asked first, so that the last words of one that has ended are read below.
+            ended = self._process is None or self._process.poll() is not None
+            since = self._starting_since
+            if self._process and since and _is_ready(self._process, since):
+                self._starting_since, self._restart_at = None, 0.0
+            elif ended:
+                self._start(self._socket)
+        except _CannotStart as failure:
+            self._release()  # or calls would wait on the socket for ever
+            self._tell(ListenerStatus(problem=f"{failure} {lost} until it is mended."))
+            self._restart_at = time.monotonic() + _RESTART_SECONDS
+            return _RESTART_SECONDS
+        except OSError as error:
+            self._failed_tries += 1
+            if self._failed_tries <= _QUIET_TRIES:
+                return _QUIET_PAUSE_SECONDS
+            problem = (
+                f"{_cannot_listen(self._host, self._port, error)} "
+                f"{lost} until it is free. Name another port with --port."
+            )
+            self._tell(ListenerStatus(problem=problem))
+            return _CHECK_SECONDS
+        url = address(self._host, self._socket.getsockname()[1])
+        if self._starting_since and self._restart_at:  # after a failure, only success is news
+            return _STARTING_CHECK_SECONDS
+        self._tell(ListenerStatus(url, pages=self._pages))
+        if time.monotonic() >= self._next_beat:
+            self._beat()
+        if self._starting_since:
+            return _STARTING_CHECK_SECONDS
+        if self._invited_to != url:
+            if self._pages:
+                _invite(self._installation, url)
+            else:
+                log.info("Listening for webhooks at %s", url)
+            self._invited_to = url
+        return _CHECK_SECONDS
+
+    def close(self) -> None:
+        if self._socket:
+            with suppress(DBAPIError):
+                self._beat()
+        self._release()
+
+    def _release(self) -> None:
+        if self._socket:
+            self._socket.close()
+        if self._process:
+            _stop(self._process)
+        self._socket = self._process = self._invited_to = None
+
+    def _start(self, listening: socket.socket) -> None:
+        if self._process:
+            log.warning("The listener ended (status %s), and starts again.", self._process.poll())
+            self._process.communicate()
+            self._process = None
+        self._process = _spawn(self._installation, listening, self._pages)
+        self._starting_since = time.monotonic()
+
+    def _tell(self, news: ListenerStatus) -> None:
+        if news == self._told:
+            return
+        self._on_address(news.url)
+        with self._installation.database.write() as conn:
+            stored_settings.write(conn, StoredSetting.LISTENER, msgspec.json.encode(news).decode())
+        self._told = news
+        if news.problem:
+            log.error("%s", news.problem)
+
+    def _beat(self) -> None:
+        """A gap between two beats is an outage, whatever its cause."""
+        database, now = self._installation.database, self._installation.clock.now()
+        with database.write() as conn:
+            last = stored_settings.read(conn, StoredSetting.LISTENED_AT)
+            if last and now - datetime.fromisoformat(last) > SHORTEST_OUTAGE:
+                inbox.post(database, conn, ListenerWasDown(datetime.fromisoformat(last)), now)
+            stored_settings.write(conn, StoredSetting.LISTENED_AT, now.isoformat())
+            with self._passes_lock:
+                recent, self._passes = self._passes, Histogram()
+            metrics.add_passes(conn, recent)
+        self._next_beat = time.monotonic() + _HEARTBEAT_SECONDS

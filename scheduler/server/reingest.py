@@ -1,0 +1,138 @@
+"""Keeping a served folder ingested. Each ingest is its own process, so none can slow the loop."""
+
+import logging
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+
+from dag_parser.spec.variables import StoredName
+from scheduler.actions.ingest.parse_folder import Reparse
+from scheduler.actions.ingest.pipeline import IngestReport
+from scheduler.actions.ingest.report_text import log_report
+from scheduler.actions.installation import Installation
+from scheduler.server.dag_folder_watcher import FolderWatcher
+
+log = logging.getLogger("dagbeat")
+
+RETRY_SECONDS = 10
+
+
+class Reingester:
+    def __init__(
+        self,
+        installation: Installation,
+        folder: Path,
+        source: str | None,
+        dialect: str | None,
+        python: str | None,
+        timeout: float,
+        every: float,
+        report: IngestReport | None,
+    ) -> None:
+        self._installation, self._folder, self._every, self._report = (
+            installation,
+            folder,
+            every,
+            report,
+        )
+        flags = {"parse-timeout": timeout, "source": source, "dialect": dialect, "python": python}
+        self._flags = [f"--{flag}={value}" for flag, value in flags.items() if value]
+        is_fresh = installation.processes.fresh_interpreters
+        self._flags.append("--fresh-interpreters" if is_fresh else "--no-fresh-interpreters")
+        # While an ingest runs: the values that have changed since it began.
+        self._changed_values: set[StoredName] | None = None
+        self._changed, self._stopped = threading.Event(), threading.Event()
+        self._lock, self._values_lock = threading.Lock(), threading.Lock()
+        self._closed = False
+        self._process: subprocess.Popen[bytes] | None = None
+        self._complaint = ""
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        threading.Thread(target=self._run, name="reingest", daemon=True).start()
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._closed = True
+                if self._process:
+                    self._process.kill()
+            self._changed.set()
+            self._stopped.wait()
+
+    def notice(self, names: Collection[StoredName]) -> None:
+        """These variables and connections have changed."""
+        with self._values_lock:
+            if self._changed_values is not None:
+                self._changed_values.update(names)
+            elif self._report and any(name in names for name in self._report.used_values):
+                self._changed.set()
+
+    def _run(self) -> None:
+        watcher = FolderWatcher(
+            self._folder, self._changed.set, lambda: self._report.used_paths if self._report else ()
+        )
+        try:
+            watcher.start()
+            self._keep_up()
+        finally:
+            watcher.close()
+            self._stopped.set()
+
+    def _keep_up(self) -> None:
+        # Once at first: for edits made before the watch began, and for files that failed earlier.
+        reparse: Reparse = "failed"
+        all_at = time.monotonic() + self._every
+        while not self._closed:
+            meanwhile: set[StoredName] = set()
+            with self._values_lock:
+                self._changed_values = meanwhile
+            stored = self._ingest(reparse)
+            with self._values_lock:
+                self._changed_values = None
+            self.notice(meanwhile)  # only now is it known what the files read
+            timeouts = min(all_at - time.monotonic(), threading.TIMEOUT_MAX)
+            self._changed.wait(timeouts if stored else min(timeouts, RETRY_SECONDS))
+            self._changed.clear()
+            reparse = "changed"
+            if time.monotonic() >= all_at:
+                reparse, all_at = "all", time.monotonic() + self._every
+
+    def _ingest(self, reparse: Reparse) -> bool:
+        installation = self._installation
+        environment = os.environ | {
+            "DAGBEAT_HOME": str(installation.home),
+            "DAGBEAT_DATABASE_URL": installation.database.url.render_as_string(hide_password=False),
+            "DAGBEAT_NOW": installation.clock.now().isoformat(),
+        }
+        command = [sys.executable, "-P", "-m", "scheduler.cli", "ingest", "--json", *self._flags]
+        with self._lock:
+            if self._closed:
+                return False
+            self._process = subprocess.Popen(
+                [*command, f"--reparse={reparse}", "--", self._folder],
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,
+            )
+        output, complaint = self._process.communicate()
+        if self._closed:
+            return False
+        if not output:
+            if (text := complaint.decode(errors="replace").strip()) != self._complaint:
+                self._complaint = text
+                log.error("Ingest failed, so the stored DAGs go on as they are. %s", text)
+            return False
+        report = msgspec.json.decode(output, type=IngestReport)
+        log_report(report, self._report)
+        self._report, self._complaint = report, ""
+        return True

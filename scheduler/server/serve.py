@@ -1,0 +1,225 @@
+"""The long-running scheduler: ingest, then lead or stand by until told to stop."""
+
+import logging
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from time import monotonic
+
+from dag_parser import interpreter
+from dag_parser.spec.dialects import DialectName
+from scheduler.actions import executors
+from scheduler.actions.ingest.pipeline import IngestReport, ingest, is_deployed, stored_interpreter
+from scheduler.actions.ingest.report_text import listed, log_report
+from scheduler.actions.installation import Installation
+from scheduler.errors import UserError
+from scheduler.executors.local.executor import LocalExecutor
+from scheduler.loop.leadership.candidacy import HOST, candidate
+from scheduler.loop.leadership.shutdown import ExitReason, ShutdownSignals
+from scheduler.loop.leadership.standby import HANDOVER_SECONDS, Standby, keep_alive
+from scheduler.loop.leadership.term import RETRY_SECONDS, LeaderTerm
+from scheduler.loop.leadership.watchdog import STALL_SECONDS, Watchdog
+from scheduler.rules.requests import HandOver
+from scheduler.server.background_services import BackgroundServices
+from scheduler.server.listener import Listener
+from scheduler.server.port_handover import PortHandover
+from scheduler.server.reingest import Reingester
+from scheduler.store import migrate
+from scheduler.store.db import stored_settings
+from scheduler.store.db.database import OUTAGE
+from scheduler.store.db.stored_settings import StoredSetting
+from scheduler.store.ingest import dags
+from scheduler.store.leadership import inbox
+from scheduler.store.leadership.election import Holder, Leadership
+
+log = logging.getLogger("dagbeat")
+
+_EAGER_SECONDS = 0.02  # between tries for the lead, just after asking for it
+
+
+@dataclass(frozen=True)
+class ServeOptions:
+    folder: Path
+    source: str | None
+    slots: int
+    until_idle: bool
+    watch: bool
+    parse_timeout: float
+    reingest_every: float
+    host: str
+    port: int
+    pages: bool
+    dialect: DialectName | None = None
+    python: str | None = None
+    base_url: str | None = None
+    task_grace: float = 60.0
+    stall_timeout: float = STALL_SECONDS
+
+
+def serve(installation: Installation, options: ServeOptions) -> ExitReason:
+    executors.check_can_lead(installation)
+    watching = options.watch and not options.until_idle
+    with executors.supervisors_of(installation, options.task_grace) as supervisors:
+        supervisors.prepare()  # first, so that it warms up during the ingest or the standby
+        keep_alive(installation.database, supervisors)
+        report = _first_ingest(installation, options, watching)
+        lead = candidate(installation.database, "serve")
+        port = PortHandover(supervisors.folder, options.host, options.port)
+        with ShutdownSignals().caught() as signals, closing(port):
+            standby, ending = Standby(installation.database, supervisors, signals), None
+            while logs := _stand_by(installation, lead, standby, port, ending):
+                # One that leads again only to drain must not ingest over its successor's deploy.
+                watching = watching and not signals.count
+                ending = _lead(installation, options, lead, standby, port, logs, report, watching)
+                if ending not in (ExitReason.DEPOSED, ExitReason.HANDED_OVER):
+                    return ending
+                if not signals.count:
+                    supervisors.prepare()
+            return ExitReason.ABORTED if standby.has_aborted else ExitReason.DRAINED
+
+
+def _lead(
+    installation: Installation,
+    options: ServeOptions,
+    lead: Leadership,
+    standby: Standby,
+    port: PortHandover,
+    logs: Path,
+    report: IngestReport | None,
+    watching: bool,
+) -> ExitReason:
+    """One term. The lead is released first, so that a successor waits for no service to stop."""
+    with ExitStack() as services, lead.held(), ExitStack() as before_release:
+        _check_writable(logs)
+        supervisors, signals = standby.supervisors, standby.signals
+        here = LocalExecutor(supervisors, logs)
+        here.base_url = options.base_url
+        executor = executors.for_term(installation, here)
+        term = LeaderTerm(lead, installation.clock, executor, supervisors, options.slots, signals)
+        if watching:
+            reingester = Reingester(
+                installation,
+                options.folder,
+                options.source,
+                options.dialect,
+                options.python,
+                options.parse_timeout,
+                options.reingest_every,
+                report,
+            )
+            services.enter_context(reingester.running())
+            term.engine.on_values_changed = reingester.notice
+        has_workers = isinstance(installation, executors.CeleryInstallation)
+        means = "Celery workers" if has_workers else f"{options.slots} slots"
+        log.info("Scheduling from %s with %s. Logs: %s", installation.database, means, logs)
+        if options.until_idle:
+            port.close()
+        else:
+            listening = Listener(
+                installation, options.host, options.port, options.pages, port.take()
+            )
+            if options.pages and not options.base_url:
+                listening.report_address(partial(setattr, here, "base_url"))
+            attendant = BackgroundServices(installation, listening)
+            term.engine.on_pass = attendant.note_pass
+            term.engine.on_triggers_changed = attendant.triggers_changed
+            services.enter_context(attendant.running())
+            before_release.callback(listening.pass_on, port)
+        with Watchdog(term, lead, signals, installation.home, options.stall_timeout).running():
+            return term.run(lambda engine: options.until_idle and engine.idle())
+
+
+def _first_ingest(
+    installation: Installation, options: ServeOptions, watching: bool
+) -> IngestReport | None:
+    # The folder may be older than the deploy, or hold one that was refused.
+    if not options.watch and is_deployed(installation.database, options.folder, options.source):
+        log.info("Scheduling what was last deployed. Only `dagbeat ingest` changes it.")
+        stored = stored_interpreter(installation.database, options.folder, options.source)
+        if interpreter.chosen(options.python, stored) != stored:
+            log.warning("So --python has no effect here. Give it to `dagbeat ingest`.")
+        return None
+    try:
+        # A file that hangs must not hold up a restart. When watching, it is tried again later.
+        report = ingest(
+            installation.database,
+            installation.clock,
+            options.folder,
+            source=options.source,
+            reparse="changed" if watching else "failed",
+            timeout=options.parse_timeout,
+            dialect=options.dialect,
+            python=options.python,
+            fresh_interpreters=installation.processes.fresh_interpreters,
+        )
+    except UserError as refusal:
+        with installation.database.read() as conn:
+            if not dags.names(conn):
+                raise
+        log.error("%s Scheduling the DAGs that are stored.", refusal)
+        return None
+    log_report(report, None)
+    with installation.database.read() as conn:
+        if paused := sorted({*dags.paused(conn)} - {*report.paused}):
+            log.info("Paused until `dagbeat dags unpause DAG`: %s.", listed(paused))
+    return report
+
+
+def _check_writable(logs: Path) -> None:
+    try:
+        logs.mkdir(0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        log.warning("Logs of tasks will be lost (%s). Name a folder with --log-folder.", error)
+
+
+def _stand_by(
+    installation: Installation,
+    lead: Leadership,
+    standby: Standby,
+    port: PortHandover,
+    last_term: ExitReason | None,
+) -> Path | None:
+    """Wait for the lead, through any outage. Returns the log folder, or None once it may stop.
+
+    One that has been told to stop waits only while its tasks run, in case its successor goes.
+    """
+    database = installation.database
+    waiting_for: Holder | None = None
+    complained = False
+    asked_at = claim_at = 0.0
+    if last_term == ExitReason.HANDED_OVER:
+        log.info("Another scheduler takes the lead. This one stays until its tasks have ended.")
+        claim_at = monotonic() + HANDOVER_SECONDS
+    while not standby.signals.count or standby.must_stay():
+        if standby.signals.count:
+            port.close()
+        else:
+            port.expect()
+        try:
+            # One that would start nothing must not come between a later leader and its successor.
+            courtesy = HANDOVER_SECONDS if standby.signals.count else 0
+            if monotonic() >= claim_at and lead.acquire(courtesy):
+                with database.write() as conn:
+                    migrate.check_not_newer(database, migrate.revision(conn))  # since it started
+                    stored_settings.write(conn, StoredSetting.SERVING_HOST, HOST)
+                return installation.log_folder()
+            if (incumbent := lead.incumbent) and not standby.signals.count:
+                yields = incumbent.role == "command" or lead.incumbent_drains
+                if yields and monotonic() >= asked_at + HANDOVER_SECONDS:
+                    with database.write() as conn:
+                        inbox.post(
+                            database, conn, HandOver(incumbent.holder), installation.clock.now()
+                        )
+                    asked_at = monotonic()
+                if incumbent != waiting_for:
+                    waiting_for = incumbent
+                    log.info("Standing by: %s leads.", waiting_for)
+            complained = False
+        except OUTAGE as error:
+            if not complained:
+                log.warning("%s. Trying again.", database.explain(error))
+            complained = True
+            database.close()
+        standby.sleep(_EAGER_SECONDS if monotonic() < asked_at + 1 else RETRY_SECONDS)
+    return None

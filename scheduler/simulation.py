@@ -1,0 +1,148 @@
+"""The leader's own passes, on a copy of its state and a clock that leaps to whatever is next."""
+
+import heapq
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import lru_cache
+from itertools import count
+from pathlib import Path
+from typing import cast
+
+from sqlalchemy import Connection
+
+from dag_parser.spec.attempt import EmittedEvent
+from dag_parser.spec.triggers import WebhookSpec
+from dag_parser.timetables import Timetable
+from scheduler.clock import Clock
+from scheduler.executors.embedded import EmbeddedExecutor
+from scheduler.executors.protocol import Orders
+from scheduler.executors.supervisor.protocol import Supervisor
+from scheduler.loop.containment.failed_passes import Faults
+from scheduler.loop.datasets import publishing
+from scheduler.loop.engine import Engine
+from scheduler.loop.leadership.candidacy import candidate
+from scheduler.loop.passes import Pass
+from scheduler.loop.state import State, TaskInstance
+from scheduler.rules.simulation import can_simulate
+from scheduler.rules.states import TaskState
+from scheduler.store import triggers
+from scheduler.store.db.database import Database
+from scheduler.store.db.write_buffer import WriteBuffer
+from scheduler.store.runs.dag_runs import RunRow, unfinished
+
+
+class VirtualClock(Clock):
+    def __init__(self, instant: datetime) -> None:
+        self.instant = instant
+
+    def now(self) -> datetime:
+        return self.instant
+
+
+class _Remembering(Timetable):
+    """The loop asks for each tick about seven times, which would be a sixth of all the work."""
+
+    def __init__(self, timetable: Timetable) -> None:
+        self._timetable, self._next_after = timetable, lru_cache(4)(timetable.next_after)
+
+    def next_after(self, t: datetime) -> datetime | None:
+        return self._next_after(t)
+
+    def previous_before(self, t: datetime) -> datetime | None:
+        return self._timetable.previous_before(t)
+
+    def count_between(self, after: datetime, through: datetime) -> int:
+        return self._timetable.count_between(after, through)
+
+
+class _NoProcesses:
+    """With no slots and no polled triggers, this is all that a pass asks of a supervisor."""
+
+    def forget(self, names: object) -> None:
+        pass
+
+
+@dataclass(slots=True)
+class SimulatedRun:
+    row: RunRow
+    started_at: datetime
+    ends_at: datetime  # unless it is cancelled
+
+
+class Simulator(Engine):
+    """Has no slots. It takes each task off the queue itself, and later declares it a success."""
+
+    def __init__(
+        self,
+        copy: Database,
+        start: datetime,
+        duration_of: Callable[[str], timedelta],
+        outlets_left: Mapping[int, tuple[str, ...]],
+    ) -> None:
+        self.clock = VirtualClock(start)
+        executor = EmbeddedExecutor(cast(Supervisor, _NoProcesses()), Path())
+        super().__init__(candidate(copy, "command"), self.clock, executor, slots=0)
+        self._duration_of, self._outlets_left = duration_of, dict(outlets_left)
+        self._under_way: dict[int, datetime | None] = {}
+        self._ends: list[tuple[datetime, int, TaskInstance]] = []
+        self._numbers = count()
+        self.begun: list[SimulatedRun] = []
+
+    def take_over(self) -> State:
+        """Recover as a new leader does, and answer the requests that wait."""
+        with self._leadership.database.write() as conn:
+            rows = (row for row in triggers.load(conn) if not isinstance(row.spec, WebhookSpec))
+            triggers.remove(conn, [row.id for row in rows if not can_simulate(row.spec)])
+            running = (row for row in unfinished(conn) if row.has_place)
+            self._under_way = {row.id: row.last_started_at for row in running}
+        with self._leadership.database.read() as conn:
+            while self.state is None or self._has_mail:
+                self.run_pass(conn)
+        for schedule in filter(None, (dag.stored.schedule for dag in self.state.dags.values())):
+            schedule.timetable = _Remembering(schedule.timetable)
+        return self.state
+
+    def passes(self, conn: Connection, changes: WriteBuffer, to: datetime) -> Iterator[datetime]:
+        """Yields the instant of each pass before making it, so that the caller can stop there."""
+        state, encryptor = self.state, self._leadership.database.encryptor
+        assert state
+        faults = Faults(self.clock.now, self._containment)
+        while (at := self._next_at(state)) and at <= to:
+            yield at
+            self.clock.instant = at
+            p = Pass(conn, at, state, self.slots, self._code_cache, encryptor, faults, changes)
+            self._end_tasks(p)
+            self._act(p, self._decide(p, False))
+
+    def _next_at(self, state: State) -> datetime | None:
+        if self.seconds_to_next_pass() == 0:
+            return self.clock.instant
+        timer = state.timers.next_at()
+        if self._ends and (timer is None or self._ends[0][0] < timer):
+            return self._ends[0][0]
+        return timer
+
+    def _end_tasks(self, p: Pass) -> None:
+        while self._ends and self._ends[0][0] <= p.now:
+            ti = heapq.heappop(self._ends)[2]
+            if _is_live(p, ti):
+                ti.run.progress.move(ti.task, TaskState.SUCCESS, p.now)
+                outlets = self._outlets_left.pop(ti.run.row.id, ti.spec.outlets)
+                publishing.emit(p, ti, map(EmittedEvent, outlets))
+                p.mark_run_dirty(ti.run)
+
+    def _act(self, p: Pass, orders: Orders) -> None:
+        """Nothing reaches a process, or the log."""
+        while p.state.queue:
+            ti = p.state.queue.pop()
+            if isinstance(ti, TaskInstance) and _is_live(p, ti):
+                row = ti.run.row
+                started_at = self._under_way.pop(row.id, None) or p.now
+                ends_at = max(p.now, started_at + self._duration_of(row.dag_id))
+                heapq.heappush(self._ends, (ends_at, next(self._numbers), ti))
+                self.begun.append(SimulatedRun(row, started_at, ends_at))
+
+
+def _is_live(p: Pass, ti: TaskInstance) -> bool:
+    return ti.task.state == TaskState.QUEUED and p.state.is_running(ti.run)

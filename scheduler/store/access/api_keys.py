@@ -1,0 +1,53 @@
+"""API keys, sign-in links and signed-in browsers, each known by the hash of its token."""
+
+import json
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Connection, delete, select
+
+from scheduler.rules.access.callers import Level
+from scheduler.store.db.batches import AnyRow, insert_new
+from scheduler.store.db.schema import keys
+
+
+class KeyRow(NamedTuple):
+    name: str  # of a link or a browser, it has a colon, which no key's has
+    level: Level
+    acts_as: Sequence[str]
+    created_at: datetime
+    created_by: str
+
+
+_KEYS = select(*keys.c[*KeyRow._fields])
+
+
+def _as_key(row: AnyRow) -> KeyRow:
+    return KeyRow(*row)._replace(acts_as=json.loads(row.acts_as))
+
+
+def add(conn: Connection, key: KeyRow, token_hash: str) -> bool:
+    row = key._asdict() | {"acts_as": json.dumps(key.acts_as), "token_hash": token_hash}
+    return bool(insert_new(conn, keys, [row], ("name",)))
+
+
+def with_hash(conn: Connection, token_hash: str) -> KeyRow | None:
+    row = conn.execute(_KEYS.where(keys.c.token_hash == token_hash)).first()
+    return _as_key(row) if row else None
+
+
+def named(conn: Connection) -> list[KeyRow]:
+    query = _KEYS.where(~keys.c.name.contains(":")).order_by(keys.c.name)
+    return [_as_key(row) for row in conn.execute(query)]
+
+
+def remove(conn: Connection, name: str) -> bool:
+    return bool(conn.execute(delete(keys).where(keys.c.name == name)).rowcount)
+
+
+def remove_all(conn: Connection, prefix: str, made_before: datetime | None = None) -> int:
+    query = delete(keys).where(keys.c.name.startswith(prefix))
+    if made_before:
+        query = query.where(keys.c.created_at < made_before)
+    return conn.execute(query).rowcount

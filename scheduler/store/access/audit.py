@@ -1,0 +1,35 @@
+from collections.abc import Collection
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from scheduler.store.db import schema as s
+from scheduler.store.db.batches import AnyRow, insert_new
+
+
+def record(
+    conn: Connection,
+    at: datetime,
+    by: str,
+    action: str,
+    subject: str,
+    detail: str | None = None,
+    key: str | None = None,
+) -> None:
+    row: dict[str, Any] = {"at": at, "by": by, "action": action, "subject": subject}
+    insert_new(conn, s.audit, [row | {"detail": detail, "key": key}])
+
+
+def is_delivered(conn: Connection, key: str) -> bool:
+    return conn.scalar(select(s.audit.c.id).where(s.audit.c.key == key)) is not None
+
+
+def recent(
+    conn: Connection, actions: Collection[str], subject: str | None, limit: int | None
+) -> list[AnyRow]:
+    """The newest, oldest first."""
+    query = select(s.audit).where(s.audit.c.action.in_(actions))
+    if subject is not None:
+        query = query.where(s.audit.c.subject == subject)
+    return list(reversed(conn.execute(query.order_by(s.audit.c.id.desc()).limit(limit)).all()))

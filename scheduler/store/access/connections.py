@@ -1,0 +1,70 @@
+"""Connections, whose passwords and extras are sealed. Whoever changes one posts `ValuesChanged`."""
+
+import re
+from urllib.parse import unquote
+
+from msgspec import structs
+from sqlalchemy import Connection, delete, select
+
+from dag_parser.spec.connections import ConnectionInfo
+from dag_parser.spec.variables import check_text
+from scheduler.store.db.batches import upsert
+from scheduler.store.db.encryption import Encryptor, release_unused_key
+from scheduler.store.db.schema import connections
+
+_SEALED = ("password", "extra")
+
+
+def all_encrypted(conn: Connection, conn_id: str | None = None) -> dict[str, ConnectionInfo]:
+    """As they are stored, which needs no key."""
+    query = select(connections)
+    if conn_id is not None:
+        query = query.where(connections.c.conn_id == conn_id)
+    rows = (dict(row) for row in conn.execute(query).mappings())
+    return {row.pop("conn_id"): ConnectionInfo(**row) for row in rows}
+
+
+def get_encrypted(conn: Connection, conn_id: str) -> ConnectionInfo | None:
+    return all_encrypted(conn, conn_id).get(conn_id)
+
+
+def decrypt(
+    conn: Connection, encryptor: Encryptor, conn_id: str, info: ConnectionInfo | None
+) -> ConnectionInfo | None:
+    if info is None:
+        return None
+    what = f"The connection {conn_id!r}"
+    opened = {f: encryptor.decrypt(conn, text, what) for f in _SEALED if (text := getattr(info, f))}
+    return structs.replace(info, **opened)
+
+
+def get(conn: Connection, encryptor: Encryptor, conn_id: str) -> ConnectionInfo | None:
+    return decrypt(conn, encryptor, conn_id, get_encrypted(conn, conn_id))
+
+
+def put(conn: Connection, encryptor: Encryptor, conn_id: str, info: ConnectionInfo) -> None:
+    row = structs.asdict(_with_plain_host(info))
+    for field, value in row.items():
+        if isinstance(value, str):
+            check_text(value, f"The {field} of the connection {conn_id!r}")
+    row |= {field: encryptor.encrypt(conn, row[field]) for field in _SEALED if row[field]}
+    upsert(conn, connections, [{"conn_id": conn_id} | row])
+
+
+def _with_plain_host(info: ConnectionInfo) -> ConnectionInfo:
+    """A host may be a URL with a password in it, and hosts are not sealed."""
+    found = re.match(r"([\w+.-]+://)?([^:/@]*):([^/]+)@", info.host or "")
+    if found is None:
+        return info
+    return structs.replace(
+        info,
+        host=(found[1] or "") + found.string[found.end() :],
+        login=info.login or unquote(found[2]) or None,
+        password=info.password or unquote(found[3]),
+    )
+
+
+def remove(conn: Connection, conn_id: str) -> bool:
+    removed = conn.execute(delete(connections).where(connections.c.conn_id == conn_id)).rowcount > 0
+    release_unused_key(conn)
+    return removed

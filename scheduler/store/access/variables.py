@@ -1,0 +1,54 @@
+"""Variables, whose values are sealed. Whoever changes one posts `ValuesChanged`."""
+
+from sqlalchemy import Connection, delete, select
+
+from dag_parser.spec.task_requests import SetVariable
+from dag_parser.spec.variables import check_text
+from scheduler.store.db.batches import upsert
+from scheduler.store.db.encryption import Encryptor, release_unused_key
+from scheduler.store.db.schema import variables
+
+
+def descriptions(conn: Connection) -> dict[str, str | None]:
+    return dict(conn.execute(select(variables.c.key, variables.c.description)).all())
+
+
+def get_encrypted(conn: Connection, key: str) -> str | None:
+    found: str | None = conn.scalar(select(variables.c.value).where(variables.c.key == key))
+    return found
+
+
+def decrypt(conn: Connection, encryptor: Encryptor, key: str, value: str | None) -> str | None:
+    return value and encryptor.decrypt(conn, value, f"The variable {key!r}")
+
+
+def get(conn: Connection, encryptor: Encryptor, key: str) -> str | None:
+    return decrypt(conn, encryptor, key, get_encrypted(conn, key))
+
+
+def put(
+    conn: Connection, encryptor: Encryptor, key: str, value: str, description: str | None = None
+) -> None:
+    """With no description, it keeps the one that it has."""
+    check_text(value, f"The value of the variable {key!r}")
+    check_text(description, f"The description of the variable {key!r}")
+    row = {"key": key, "value": encryptor.encrypt(conn, value)}
+    upsert(conn, variables, [row if description is None else row | {"description": description}])
+
+
+def remove(conn: Connection, key: str) -> bool:
+    removed = conn.execute(delete(variables).where(variables.c.key == key)).rowcount > 0
+    release_unused_key(conn)
+    return removed
+
+
+def change(conn: Connection, encryptor: Encryptor, wish: SetVariable) -> tuple[str | None, bool]:
+    """Do as users' code asks. Returns the value before, and whether anything was written."""
+    before = get(conn, encryptor, wish.key)
+    if not wish.changes(before):
+        return before, False
+    if wish.value is None:
+        conn.execute(delete(variables).where(variables.c.key == wish.key))
+    else:
+        put(conn, encryptor, wish.key, wish.value, wish.description)
+    return before, True

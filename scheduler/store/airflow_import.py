@@ -1,0 +1,42 @@
+"""What an import from Airflow leaves here, as a later import needs to see it."""
+
+import json
+from collections.abc import Collection, Mapping
+
+import msgspec
+from sqlalchemy import Connection, exists, select
+
+from scheduler.rules.schedules.schedule import SCHEDULE
+from scheduler.rules.schedules.ticks import Cursor
+from scheduler.store.db.batches import AnyRow, among, upsert
+from scheduler.store.db.schema import cursors, facts, marks, runs
+from scheduler.store.db.write_buffer import as_row
+from scheduler.store.ingest.dags import StoredDag
+
+ORIGIN = "airflow:"  # followed by the run's id there
+
+_PAUSES = "airflow_pauses"
+
+
+def existing(conn: Connection, dag_id: str, run_ids: Collection[str]) -> dict[str, AnyRow]:
+    """The runs with these names. One is `untouched` if it has neither run nor been edited here."""
+    untouched = runs.c.version_id.is_(None) & ~exists().where(marks.c.run == runs.c.id)
+    query = select(*runs.c["id", "run_id", "origin", "state", "ended_at"])
+    query = query.add_columns(untouched.label("untouched"))
+    query = query.where(runs.c.dag_id == dag_id, among(conn, runs.c.run_id, run_ids))
+    return {row.run_id: row for row in conn.execute(query)}
+
+
+def save_cursor(conn: Connection, dag: StoredDag, cursor: Cursor) -> None:
+    head = msgspec.json.encode(dag.head).decode()
+    upsert(conn, cursors, [as_row(cursor, dag_id=dag.head.dag_id, clock=SCHEDULE, head=head)])
+
+
+def pauses_seen(conn: Connection) -> dict[str, bool]:
+    """Whether each DAG was paused in Airflow when it was last imported."""
+    text = conn.scalar(select(facts.c.value).where(facts.c.name == _PAUSES))
+    return msgspec.json.decode(text or "{}", type=dict[str, bool])
+
+
+def save_pauses_seen(conn: Connection, pauses: Mapping[str, bool]) -> None:
+    upsert(conn, facts, [{"name": _PAUSES, "value": json.dumps(pauses)}])

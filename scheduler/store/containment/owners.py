@@ -1,0 +1,49 @@
+from collections.abc import Collection
+from typing import NamedTuple
+
+from sqlalchemy import Connection, func, select
+
+from scheduler.rules.containment import Owner
+from scheduler.store.db import schema as s
+from scheduler.store.db.batches import among
+
+
+class StoredIds(NamedTuple):
+    """Tells what a pass creates from what was stored before it."""
+
+    last_run: int
+    last_backfill: int
+    callbacks: set[str]
+
+
+def stored_before(conn: Connection) -> StoredIds:
+    last = (select(func.max(table.c.id)).scalar_subquery() for table in (s.runs, s.backfills))
+    run, backfill = conn.execute(select(*last)).one()
+    return StoredIds(run or 0, backfill or 0, set(conn.scalars(select(s.jobs.c.id))))
+
+
+def unfinished_runs(conn: Connection) -> dict[int, Owner]:
+    query = select(*s.runs.c["id", "dag_id", "run_id"]).where(s.runs.c.ended_at.is_(None))
+    return {id_: Owner("run", *names) for id_, *names in sorted(map(tuple, conn.execute(query)))}
+
+
+def unfinished_backfills(conn: Connection) -> dict[int, Owner]:
+    query = select(*s.backfills.c["id", "dag_id"]).where(s.backfills.c.ended_at.is_(None))
+    query = query.order_by(s.backfills.c.id)
+    return {id_: Owner("backfill", dag_id, str(id_)) for id_, dag_id in conn.execute(query)}
+
+
+def callbacks(conn: Connection) -> dict[str, Owner]:
+    """A callback for a missed deadline has no run, and so is of no DAG here."""
+    query = select(s.jobs.c.id, s.runs.c.dag_id).outerjoin(s.runs, s.runs.c.id == s.jobs.c.run)
+    query = query.order_by(s.jobs.c.created_at)
+    return {id_: Owner("callback", dag_id or "", id_) for id_, dag_id in conn.execute(query)}
+
+
+def stored_triggers(conn: Connection, dag_ids: Collection[str] | None) -> dict[str, Owner]:
+    query = select(*s.triggers.c["id", "dag_id"]).order_by(
+        *s.triggers.c["dag_id", "created_at", "id"]
+    )
+    if dag_ids is not None:
+        query = query.where(among(conn, s.triggers.c.dag_id, dag_ids))
+    return {id_: Owner.trigger(dag_id, id_) for id_, dag_id in conn.execute(query)}

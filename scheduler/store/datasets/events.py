@@ -1,0 +1,109 @@
+"""Dataset events: stored once, then pending for each consumer until a run has used them."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, func, select
+
+from dag_parser.spec.attempt import EmittedEvent
+from dag_parser.spec.task_requests import EventInfo, EventPage
+from scheduler.rules.datasets.event_queue import Event
+from scheduler.rules.schedules.schedule import RunDates
+from scheduler.store.db import tolerant_reads
+from scheduler.store.db.batches import (
+    STATEMENT_ROWS,
+    AnyRow,
+    AnySelect,
+    among,
+    chunks,
+    first_page,
+    in_pages,
+    insert_new,
+)
+from scheduler.store.db.schema import events, unheard_events
+
+EVENT_COLUMNS = ("id", "uri", *RunDates._fields)
+_ORIGIN = ("dag_id", "run_id", "task_id", "map_index")
+INFO_COLUMNS = events.c[*EventInfo.__struct_fields__]
+EVENTS = select(*events.c[*EVENT_COLUMNS])
+
+
+def new_row(
+    emission: EmittedEvent,
+    at: datetime,
+    dates: RunDates,
+    *,
+    by: tuple[str, str, str, int] | None = None,
+    key: str | None = None,
+) -> dict[str, Any]:
+    """`by` is the DAG, run, task and map index that emitted it."""
+    origin = dict(zip(_ORIGIN, by, strict=True)) if by else dict.fromkeys(_ORIGIN)
+    own = {"uri": emission.uri, "extra": emission.extra, "at": at, "key": key}
+    return own | origin | dates._asdict()
+
+
+def record(conn: Connection, entries: Sequence[dict[str, Any]]) -> list[Event]:
+    """Store the events, but for those whose key has been used."""
+    return sorted(as_event(row) for row in insert_new(conn, events, entries, EVENT_COLUMNS))
+
+
+def as_event(row: Sequence[Any]) -> Event:
+    return Event(row[0], row[1], RunDates(*row[2:5]))
+
+
+def with_key(conn: Connection, uri: str, key: str | None) -> int:
+    query = select(events.c.id).where(events.c.uri == uri, events.c.key == key)
+    found: int = conn.execute(query).scalar_one()
+    return found
+
+
+def newest_page(conn: Connection, uri: str, limit: int, before: int | None) -> EventPage:
+    query = select(*INFO_COLUMNS).where(events.c.uri == uri).order_by(events.c.id.desc())
+    return read_page(conn, query.where(events.c.id < before) if before else query, limit)
+
+
+def read_page(conn: Connection, query: AnySelect, limit: int = STATEMENT_ROWS) -> EventPage:
+    rows, more = first_page(conn, query, "extra", max(1, min(limit, STATEMENT_ROWS)))
+    return EventPage([EventInfo(*row) for row in rows], more)
+
+
+def emitted_by(conn: Connection, dag_id: str, run_id: str) -> Sequence[AnyRow]:
+    query = select(*events.c["id", "uri", "task_id"]).order_by(events.c.id)
+    return conn.execute(query.where(events.c.dag_id == dag_id, events.c.run_id == run_id)).all()
+
+
+def of_dataset(conn: Connection, uri: str, limit: int | None) -> list[EventInfo]:
+    """The newest events, oldest first."""
+    query = (
+        select(*INFO_COLUMNS).where(events.c.uri == uri).order_by(events.c.id.desc()).limit(limit)
+    )
+    return [EventInfo(*row) for row in reversed(conn.execute(query).all())]
+
+
+def by_id(conn: Connection, event_id: int) -> EventInfo:
+    return EventInfo(*conn.execute(select(*INFO_COLUMNS).where(events.c.id == event_id)).one())
+
+
+def first_of(conn: Connection, ids: Collection[int]) -> list[EventInfo]:
+    """The oldest of these events, as many as fit a statement."""
+    query = select(*INFO_COLUMNS).where(among(conn, events.c.id, ids)).order_by(events.c.id)
+    return [EventInfo(*row) for row in first_page(conn, query, "extra")[0]]
+
+
+def awaiting_triggers(conn: Connection) -> dict[int, str]:
+    """Their URIs, oldest first. One whose dates cannot be read is never heard."""
+    ids = [
+        row.event_id
+        for row in in_pages(conn, select(unheard_events).order_by(unheard_events.c.event_id))
+    ]
+    query = select(*events.c[*EVENT_COLUMNS, "at"]).order_by(events.c.id)
+    pages = (query.where(among(conn, events.c.id, part)) for part in chunks(ids))
+    found = (tolerant_reads.rows(conn, page, events.c.id, as_event) for page in pages)
+    return {event.id: event.uri for page in found for event in page}
+
+
+def summary(conn: Connection) -> dict[str, tuple[int, datetime]]:
+    """Each dataset's number of events, and the time of its last."""
+    query = select(events.c.uri, func.count(), func.max(events.c.at)).group_by(events.c.uri)
+    return {uri: (count, at) for uri, count, at in conn.execute(query)}

@@ -1,0 +1,44 @@
+"""A database that lasts for one `with` block, for a run in the foreground."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, event, insert, select
+
+from dag_parser.sdk.xcom import serialization
+from scheduler.store.db import requirements
+from scheduler.store.db.database import Database
+from scheduler.store.db.schema import leader, metadata, sources, xcoms
+
+
+@contextmanager
+def scratch_database() -> Iterator[Database]:
+    """Made straight from the schema, since importing Alembic takes longer than most test runs."""
+    with (
+        tempfile.TemporaryDirectory(prefix="dagbeat-test-") as folder,
+        closing(Database(URL.create("sqlite", database=str(Path(folder, "db"))))) as database,
+    ):
+        requirements.check_version(database)
+        hasten = "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY"
+        event.listen(database.engine, "connect", lambda driver, _: driver.executescript(hasten))
+        with database.write() as conn:
+            metadata.create_all(conn, checkfirst=False)
+            conn.execute(insert(leader).values(epoch=0))
+        yield database
+
+
+def xcoms_of(conn: Connection, run: int) -> dict[tuple[str, int], dict[str, Any]]:
+    """All of a run's XComs, by task and map index, and then by key."""
+    found: dict[tuple[str, int], dict[str, Any]] = {}
+    for row in conn.execute(select(xcoms).where(xcoms.c.run == run)):
+        found.setdefault((row.task_id, row.map_index), {})[row.key] = serialization.decode(
+            row.value
+        )
+    return found
+
+
+def source_folders(conn: Connection) -> Sequence[str]:
+    return conn.scalars(select(sources.c.folder)).all()

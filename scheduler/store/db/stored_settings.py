@@ -1,0 +1,41 @@
+"""Single values that belong to the installation."""
+
+from enum import StrEnum
+
+from sqlalchemy import Connection, select, update
+
+from scheduler.store.db.batches import insert_new, upsert
+from scheduler.store.db.schema import facts
+
+
+class StoredSetting(StrEnum):
+    LOG_FOLDER = "log_folder"
+    SERVING_HOST = "serving_host"  # where `serve` last led
+    KEY_FINGERPRINT = "key_fingerprint"
+    LISTENED_AT = "listened_at"  # when a webhook call could last have been taken
+    LISTENER = "listener"  # JSON: its address, or why it has none
+    PASSES = "passes"  # JSON: how long the scheduler's passes took
+    TALLY = "tally"  # JSON: the counters of the metrics
+
+
+def read(conn: Connection, fact: StoredSetting) -> str | None:
+    value: str | None = conn.scalar(select(facts.c.value).where(facts.c.name == fact))
+    return value
+
+
+def write(conn: Connection, fact: StoredSetting, value: str) -> None:
+    upsert(conn, facts, [{"name": fact, "value": value}])
+
+
+def compare_and_swap(conn: Connection, fact: StoredSetting, old: str | None, new: str) -> bool:
+    """False if another has changed it since it was read."""
+    if old is None:
+        return write_once(conn, fact, new) == new
+    unchanged = update(facts).where(facts.c.name == fact, facts.c.value == old)
+    return bool(conn.execute(unchanged.values(value=new)).rowcount)
+
+
+def write_once(conn: Connection, fact: StoredSetting, value: str) -> str:
+    """Returns the value that stands, which is another's if they came first."""
+    insert_new(conn, facts, [{"name": fact, "value": value}])
+    return read(conn, fact) or value

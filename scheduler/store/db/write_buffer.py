@@ -1,0 +1,62 @@
+"""The writes of one pass, gathered so that they share their statements."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from functools import cache
+from operator import itemgetter
+from typing import Any
+
+from sqlalchemy import Connection, Table, bindparam, update
+
+from scheduler.store.db.batches import chunks, delete_keys, write_all
+
+
+def as_row(record: Any, **more: Any) -> dict[str, Any]:
+    """The fields of a dataclass with slots. `dataclasses.asdict` copies deeply, and is slow."""
+    return {name: getattr(record, name) for name in record.__slots__} | more
+
+
+@cache
+def _key_of(table: Table) -> Callable[[dict[str, Any]], Hashable]:
+    return itemgetter(*table.primary_key.columns.keys())
+
+
+class WriteBuffer:
+    def __init__(self) -> None:
+        self._puts: defaultdict[Table, dict[Hashable, dict[str, Any]]] = defaultdict(dict)
+        self._appends: defaultdict[Table, list[dict[str, Any]]] = defaultdict(list)
+        self._updates: defaultdict[Table, list[dict[str, Any]]] = defaultdict(list)
+        self._deletes: defaultdict[Table, list[dict[str, Any]]] = defaultdict(list)
+
+    def put(self, table: Table, row: dict[str, Any]) -> None:
+        """Insert or overwrite a row. The last one given for a key wins."""
+        self._puts[table][_key_of(table)(row)] = row
+
+    def append(self, table: Table, row: dict[str, Any]) -> None:
+        self._appends[table].append(row)
+
+    def delete(self, table: Table, **key: Any) -> None:
+        """Delete a row by its primary key, after all puts."""
+        self._deletes[table].append(key)
+
+    def update(self, table: Table, row: dict[str, Any]) -> None:
+        """Set some columns of the row with this primary key, if there is one, after all puts."""
+        self._updates[table].append(row)
+
+    def flush(self, conn: Connection) -> None:
+        write_all(conn, {t: list(rows.values()) for t, rows in self._puts.items()}, self._appends)
+        for table, rows in self._updates.items():
+            key = table.primary_key.columns.keys()
+            statement = update(table).where(*(table.c[n] == bindparam(f"key_{n}") for n in key))
+            named = [{f"key_{n}" if n in key else n: v for n, v in row.items()} for row in rows]
+            for part in chunks(named):
+                conn.execute(statement, part)
+        for table, keys in self._deletes.items():
+            delete_keys(conn, table, keys)
+        self.clear()
+
+    def clear(self) -> None:
+        self._puts.clear()
+        self._appends.clear()
+        self._updates.clear()
+        self._deletes.clear()

@@ -1,0 +1,156 @@
+"""Errands, and the questions of their processes. Postgres only.
+
+The leader offers an errand, a worker claims it and gets a process ready, the leader gives the
+orders, the worker stores the result, and the leader deletes the row in the pass that records it.
+A worker's statements each commit alone, so one that freezes holds no lock, and each can be repeated
+if its reply is lost.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from sqlalchemy import (
+    ARRAY,
+    Connection,
+    Text,
+    any_,
+    bindparam,
+    case,
+    delete,
+    exists,
+    func,
+    null,
+    select,
+    update,
+)
+
+from scheduler.store.db.batches import AnyRow, Rows, among, insert_new
+from scheduler.store.db.schema import errands, queries, workers
+
+_e = errands.c
+_TOKENS = any_(bindparam("tokens", type_=ARRAY(Text)))
+_MINE = _e.worker == bindparam("me")
+
+
+def _fill(conn: Connection, column: str, by_token: Mapping[str, bytes]) -> None:
+    conn.exec_driver_sql(
+        f"UPDATE errands SET {column} = given.value "
+        "FROM unnest(%s::text[], %b::bytea[]) AS given (token, value) "
+        f"WHERE errands.token = given.token AND errands.{column} IS NULL",
+        (list(by_token), list(by_token.values())),
+    )
+
+
+# The leader's side
+
+# Locked, so that a worker cannot give back a claim to which this pass gives orders.
+_NEWS = (
+    select(_e.token, _e.worker, _e.ready_on, _e.result)
+    .where(_e.worker.is_not(None), _e.orders.is_(None) | _e.result.is_not(None))
+    .with_for_update()
+)
+_REMOVE = delete(errands).where(_e.token == _TOKENS)
+_UNANSWERED = select(*queries.c["id", "worker", "body"]).where(queries.c.reply.is_(None))
+_REPLY = update(queries).where(queries.c.id == bindparam("query"))
+
+
+def claimed_or_finished(conn: Connection) -> Sequence[AnyRow]:
+    """The errands that have been claimed and have no orders, and those that have a result."""
+    return conn.execute(_NEWS).all()
+
+
+def recover(conn: Connection) -> Sequence[AnyRow]:
+    """Withdraw every offer, and return the errands that are under way."""
+    conn.execute(delete(errands).where(_e.orders.is_(None)))
+    return conn.execute(select(*(column for column in _e if column is not _e.result))).all()
+
+
+def add(conn: Connection, rows: Rows) -> None:
+    insert_new(conn, errands, rows)
+
+
+def set_payloads(conn: Connection, orders: Mapping[str, bytes]) -> None:
+    _fill(conn, "orders", orders)
+
+
+def stop(conn: Connection, tokens: Collection[str]) -> None:
+    conn.execute(update(errands).where(among(conn, _e.token, tokens)).values(stop=True))
+
+
+def remove(conn: Connection, tokens: Collection[str]) -> None:
+    conn.execute(_REMOVE, {"tokens": list(tokens)})
+
+
+def remove_with_results(conn: Connection, tokens: Collection[str]) -> dict[str, bytes | None]:
+    """Remove them, and return any result that came in time. A later one finds no row."""
+    taken = conn.execute(_REMOVE.returning(_e.token, _e.result), {"tokens": list(tokens)})
+    return dict(taken.all())
+
+
+def unanswered_requests(conn: Connection) -> Sequence[AnyRow]:
+    return conn.execute(_UNANSWERED).all()
+
+
+def reply(conn: Connection, query: int, envelope: bytes) -> None:
+    conn.execute(_REPLY, {"query": query, "reply": envelope})
+
+
+def delete_requests_of(conn: Connection, ids: Collection[str]) -> None:
+    conn.execute(delete(queries).where(among(conn, queries.c.worker, ids)))
+
+
+def any_on(conn: Connection, queue: str, *, unclaimed: bool = False) -> bool:
+    found = exists().where(_e.queue == queue)
+    return bool(conn.scalar(select(found.where(_e.worker.is_(None)) if unclaimed else found)))
+
+
+def per_worker(conn: Connection) -> dict[str | None, int]:
+    return dict(conn.execute(select(_e.worker, func.count()).group_by(_e.worker)).all())
+
+
+# A worker's side
+
+_CLAIM = (
+    update(errands).where(_e.token == _TOKENS, _e.worker.is_(None)).values(worker=bindparam("me"))
+)
+_READY = update(errands).where(_e.token == _TOKENS, _MINE).values(ready_on=bindparam("me"))
+_HELD = select(
+    *_e["token", "run", "version_id", "snapshot", "stop"],
+    case((_e.token == _TOKENS, null()), else_=_e.orders).label("orders"),
+    select(workers.c.values_stamp).filter_by(id=bindparam("me")).label("values_stamp"),
+).where(_MINE, _e.result.is_(None))
+
+
+def claim(conn: Connection, me: str, tokens: Collection[str]) -> bool:
+    """Says whether any was still on offer. Of all who try for a token, one alone gets it."""
+    return bool(conn.execute(_CLAIM, {"me": me, "tokens": list(tokens)}).rowcount)
+
+
+def mark_ready(conn: Connection, me: str, tokens: Collection[str]) -> None:
+    conn.execute(_READY, {"me": me, "tokens": list(tokens)})
+
+
+def release_claims(conn: Connection, me: str) -> None:
+    """The claims that have no orders yet."""
+    conn.execute(update(errands).where(_MINE, _e.orders.is_(None)).values(worker=None), {"me": me})
+
+
+def held_by(conn: Connection, me: str, ordered: Collection[str]) -> Sequence[AnyRow]:
+    """The worker's unfinished errands. The orders that it has already are left out."""
+    return conn.execute(_HELD, {"me": me, "tokens": list(ordered)}).all()
+
+
+def finish(conn: Connection, results: Mapping[str, bytes]) -> None:
+    _fill(conn, "result", results)
+
+
+def post_requests(conn: Connection, me: str, bodies: Mapping[int, bytes]) -> None:
+    insert_new(conn, queries, [{"id": n, "worker": me, "body": b} for n, b in bodies.items()])
+
+
+def replies(conn: Connection, ids: Collection[int]) -> dict[int, bytes | None]:
+    query = select(*queries.c["id", "reply"]).where(among(conn, queries.c.id, ids))
+    return dict(conn.execute(query).all())
+
+
+def delete_requests(conn: Connection, ids: Collection[int]) -> None:
+    conn.execute(delete(queries).where(among(conn, queries.c.id, ids)))

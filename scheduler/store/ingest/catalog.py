@@ -1,0 +1,249 @@
+"""What ingest stores: sources, their code, their files' records, DAGs and versions."""
+
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection, bindparam, delete, or_, select, update
+
+from dag_parser.parsing.records import ParseRecord
+from dag_parser.spec.code import LAYOUT_FILE
+from dag_parser.spec.dag import DagSettings
+from dag_parser.spec.dialects import DialectName
+from dag_parser.spec.limits import MAX_CODE_FILE_BYTES
+from scheduler.rules.ingest.reconcile import CatalogChanges, Definition, KnownDag
+from scheduler.rules.triggers.cycles import Upstreams
+from scheduler.store import triggers
+from scheduler.store.access import grants
+from scheduler.store.db import tolerant_reads
+from scheduler.store.db.batches import among, insert_new, upsert
+from scheduler.store.db.schema import (
+    blobs,
+    cursors,
+    dags,
+    events,
+    files,
+    snapshots,
+    sources,
+    versions,
+)
+
+_records = msgspec.json.Decoder(ParseRecord)
+_heads = msgspec.json.Decoder(DagSettings)
+_WRITTEN = '{"setting":"written","code":{}}'  # the record of a file that a task has written
+
+
+def snapshot_of(conn: Connection, source: str) -> str | None:
+    found: str | None = conn.scalar(select(sources.c.snapshot).where(sources.c.name == source))
+    return found
+
+
+def interpreter_of(conn: Connection, source: str) -> str | None:
+    found: str | None = conn.scalar(select(sources.c.python).where(sources.c.name == source))
+    return found
+
+
+def interpreter_in(conn: Connection, folder: str) -> str | None:
+    """That of the source which was last ingested from this folder."""
+    query = select(sources.c.python).where(sources.c.folder == folder)
+    found: str | None = conn.scalar(query.order_by(sources.c.ingested_at.desc()).limit(1))
+    return found
+
+
+def paths_in(conn: Connection, snapshot: str) -> set[str]:
+    query = select(snapshots.c.manifest).where(snapshots.c.hash == snapshot)
+    return set(msgspec.json.decode(conn.execute(query).scalar_one()))
+
+
+def records_of(conn: Connection, source: str) -> dict[str, ParseRecord]:
+    found = {}
+    query = select(files.c.path, files.c.record).filter_by(source=source)
+    for row in conn.execute(query.where(files.c.record != _WRITTEN)):
+        # What another version of dagbeat wrote would be parsed again anyway.
+        with suppress(msgspec.ValidationError):
+            found[row.path] = _records.decode(row.record)
+    return found
+
+
+def written_files(conn: Connection, source: str, paths: Collection[str] | None = None) -> set[str]:
+    """The files that the source's tasks have written: all of them, or those among `paths`."""
+    query = select(files.c.path).filter_by(source=source, record=_WRITTEN)
+    chosen = query if paths is None else query.where(among(conn, files.c.path, paths))
+    return set(conn.scalars(chosen))
+
+
+def record_written(conn: Connection, source: str, path: str) -> None:
+    insert_new(conn, files, [{"source": source, "path": path, "record": _WRITTEN}])
+
+
+def stored_dags(conn: Connection, source: str, dag_ids: Iterable[str]) -> dict[str, KnownDag]:
+    """The source's DAGs, and those of any source that have one of these ids."""
+    query = (
+        select(*dags.c["dag_id", "source", "file", "head", "retired_at", "load_error"])
+        .add_columns(*versions.c["digest", "folder"], dags.c.shunned_digest)
+        .join_from(dags, versions, versions.c.id == dags.c.version_id)
+        .where(or_(dags.c.source == source, among(conn, dags.c.dag_id, dag_ids)))
+    )
+    found = {}
+    for dag_id, owner, file, text, retired, error, digest, *rest in conn.execute(query):
+        # One that cannot be read differs from its file, and so gets a new version.
+        if (head := tolerant_reads.decoded(_heads, text)) is None:
+            head, digest = DagSettings(dag_id), ""
+        found[dag_id] = KnownDag(owner, file, head, digest, bool(retired), error, *rest)
+    return found
+
+
+def live_dags_and_upstreams(conn: Connection) -> tuple[dict[str, DagSettings], Upstreams]:
+    """The live DAGs, and what the `OnDag` triggers that commands added to them wait for."""
+    texts = conn.scalars(select(dags.c.head).where(dags.c.retired_at.is_(None)))
+    heads = {head.dag_id: head for head in tolerant_reads.each(_heads, texts)}
+    return heads, triggers.added_upstreams(conn)
+
+
+def emitted_from_outside(conn: Connection) -> set[str]:
+    return set(conn.scalars(select(events.c.uri).where(events.c.dag_id.is_(None)).distinct()))
+
+
+def airflow_dialects(conn: Connection) -> dict[str, DialectName]:
+    """Of the DAGs that were written for Airflow. No other head has the field."""
+    texts = conn.scalars(select(dags.c.head).where(dags.c.head.contains('"dialect":')))
+    return {head.dag_id: head.dialect for head in tolerant_reads.each(_heads, texts)}
+
+
+def save_blobs(conn: Connection, contents: Mapping[str, bytes]) -> None:
+    if not contents:
+        return
+    held = set(conn.scalars(select(blobs.c.hash).where(among(conn, blobs.c.hash, contents))))
+    batch: list[dict[str, Any]] = []
+    size = 0
+    # In one order, and in batches that stay far below Postgres's limit for a parameter.
+    for hash_ in sorted(contents.keys() - held):
+        batch.append({"hash": hash_, "content": contents[hash_]})
+        size += len(contents[hash_])
+        if size > MAX_CODE_FILE_BYTES:
+            insert_new(conn, blobs, batch)
+            batch, size = [], 0
+    insert_new(conn, blobs, batch)
+
+
+def save_snapshot(conn: Connection, snapshot: str, manifest: bytes) -> None:
+    insert_new(conn, snapshots, [{"hash": snapshot, "manifest": manifest.decode()}])
+
+
+def save_source(
+    conn: Connection,
+    source: str,
+    folder: str,
+    snapshot: str,
+    now: datetime,
+    python: str | None = None,
+) -> None:
+    row = {"name": source, "folder": folder, "snapshot": snapshot, "ingested_at": now}
+    upsert(conn, sources, [row | {"python": python}])
+    is_current = snapshots.c.hash.in_(select(sources.c.snapshot))
+    is_marked = snapshots.c.replaced_at.is_not(None)
+    conn.execute(update(snapshots).where(is_current, is_marked).values(replaced_at=None))
+    conn.execute(update(snapshots).where(~is_current, ~is_marked).values(replaced_at=now))
+
+
+def save_records(
+    conn: Connection, source: str, records: Mapping[str, ParseRecord], gone: Collection[str]
+) -> None:
+    if gone:
+        conn.execute(delete(files).where(files.c.source == source, among(conn, files.c.path, gone)))
+    rows = [{"source": source, "path": p, "record": _json(r)} for p, r in records.items()]
+    upsert(conn, files, rows)
+
+
+def save_changes(
+    conn: Connection,
+    source: str,
+    folder: str,
+    changes: CatalogChanges,
+    label: str | None,
+    now: datetime,
+) -> None:
+    version_ids = _add_versions(conn, [*changes.added, *changes.changed], folder, label, now)
+
+    def row(new: Definition) -> dict[str, Any]:
+        return _current(new, version_ids, None) | {"source": source}
+
+    added = [
+        row(new) | {"first_ingested_at": now, "paused_at": now if new.head.starts_paused else None}
+        for new in changes.added
+    ]
+    insert_new(conn, dags, added)
+    positions = [{"dag_id": r["dag_id"], "clock": "schedule", "head": r["head"]} for r in added]
+    insert_new(conn, cursors, positions)
+    if changes.changed:
+        grants.disarm_retargeted(conn, (new.head for new in changes.changed), now)
+    _update_dags(conn, [row(new) for new in changes.changed])
+    heads = [new.head for new in changes.added if new.head.triggers]
+    heads += [new.head for new in changes.changed]
+    triggers.declare(conn, {head.dag_id: head.triggers for head in heads}, now)
+    _update_dags(conn, [{"dag_id": i, "load_error": e} for i, e in changes.load_errors.items()])
+    for dag_ids, values in (
+        (changes.returned, {"retired_at": None, "source": source}),
+        (changes.retired, {"retired_at": now, "load_error": None}),
+    ):
+        if dag_ids:
+            conn.execute(update(dags).where(among(conn, dags.c.dag_id, dag_ids)).values(values))
+
+
+def restore(
+    conn: Connection,
+    copy: Definition,
+    folder: str,
+    label: str | None,
+    shunned: str | None,
+    now: datetime,
+) -> None:
+    """Make this the DAG's version for as long as its file gives the digest `shunned`."""
+    grants.disarm_retargeted(conn, [copy.head], now)
+    _update_dags(conn, [_current(copy, _add_versions(conn, [copy], folder, label, now), shunned)])
+    triggers.declare(conn, {copy.head.dag_id: copy.head.triggers}, now)
+
+
+def _current(
+    new: Definition, version_ids: Mapping[str, int], shunned: str | None
+) -> dict[str, Any]:
+    return {
+        "dag_id": new.head.dag_id,
+        "file": new.file,
+        "version_id": version_ids[new.head.dag_id],
+        "head": _json(new.head),
+        "shunned_digest": shunned,
+    }
+
+
+def _add_versions(
+    conn: Connection, definitions: list[Definition], folder: str, label: str | None, now: datetime
+) -> dict[str, int]:
+    save_blobs(conn, {new.code[LAYOUT_FILE]: new.layout for new in definitions if new.layout})
+    rows = [
+        {
+            "dag_id": new.head.dag_id,
+            "digest": new.digest,
+            "spec": new.spec.decode(),
+            "folder": folder,
+            "file": new.file,
+            "files": _json(new.code),
+            "python": new.python,
+            "label": label,
+            "created_at": now,
+        }
+        for new in definitions
+    ]
+    return {row.dag_id: row.id for row in insert_new(conn, versions, rows, ("dag_id", "id"))}
+
+
+def _update_dags(conn: Connection, rows: list[dict[str, Any]]) -> None:
+    if rows:
+        keyed = [{"key" if k == "dag_id" else k: v for k, v in row.items()} for row in rows]
+        conn.execute(update(dags).where(dags.c.dag_id == bindparam("key")), keyed)
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

@@ -1,0 +1,147 @@
+"""Reading what ingest stored, and the leader's own columns beside it."""
+
+from collections.abc import Collection, Sequence
+from datetime import UTC, datetime
+from functools import partial
+from typing import NamedTuple
+
+import msgspec
+from sqlalchemy import Connection, and_, select, update
+
+from dag_parser.spec.dag import DagSettings, DagSpec
+from scheduler.rules.schedules.schedule import SCHEDULE, Schedule
+from scheduler.rules.schedules.ticks import Cursor, rebase
+from scheduler.store.db import tolerant_reads
+from scheduler.store.db.batches import AnyRow, among
+from scheduler.store.db.schema import blobs, cursors, dags, snapshots, sources, versions
+
+_heads = msgspec.json.Decoder(DagSettings)
+_specs = msgspec.json.Decoder(DagSpec)
+_manifests = msgspec.json.Decoder(dict[str, str])
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class StoredDag(NamedTuple):
+    head: DagSettings
+    source: str
+    file: str
+    version_id: int
+    first_ingested_at: datetime
+    retired_at: datetime | None
+    paused_at: datetime | None
+    load_error: str | None
+    schedule: Schedule | None
+    cursor: Cursor
+    edited: bool  # `cursor` was moved over to this head, and is not stored like that yet
+    unreadable: bool = False  # then all but its id, its file and its version is made up
+
+
+class Version(NamedTuple):
+    id: int
+    spec: DagSpec
+    folder: str
+    file: str
+    files: dict[str, str]
+    created_at: datetime
+    python: str | None
+
+
+def load(
+    conn: Connection, dag_ids: Collection[str] | None = None, *, strict: bool = False
+) -> dict[str, StoredDag]:
+    """Unless `strict`, one whose rows cannot be read gets a placeholder."""
+    query = (
+        select(
+            dags,
+            cursors.c.head.label("cursor_head"),
+            *cursors.c["settled", "last_tick", "carry", "held"],
+            versions.c.created_at.label("edited_at"),
+        )
+        .join(cursors, and_(cursors.c.dag_id == dags.c.dag_id, cursors.c.clock == SCHEDULE))
+        .join(versions, versions.c.id == dags.c.version_id)
+    )
+    if dag_ids is not None:
+        query = query.where(among(conn, dags.c.dag_id, dag_ids))
+    instead = partial(placeholders, conn)
+    found = tolerant_reads.rows(conn, query, dags.c.dag_id, _stored, strict=strict, instead=instead)
+    return {dag.head.dag_id: dag for dag in found}
+
+
+def placeholders(conn: Connection, dag_ids: Collection[str]) -> list[StoredDag]:
+    query = select(*dags.c["dag_id", "source", "file", "version_id"])
+    rows = conn.execute(query.where(among(conn, dags.c.dag_id, dag_ids))).all() if dag_ids else []
+    unknown = _EPOCH, None, None, None, None, Cursor(), False
+    return [
+        StoredDag(DagSettings(dag_id), source, file, version_id, *unknown, unreadable=True)
+        for dag_id, source, file, version_id in rows
+    ]
+
+
+def _stored(row: AnyRow) -> StoredDag:
+    head = _heads.decode(row.head)
+    schedule = Schedule.of(head, row.first_ingested_at)
+    cursor = Cursor(row.settled, row.last_tick, row.carry, row.held)
+    if edited := row.cursor_head != row.head:
+        before = Schedule.of(_heads.decode(row.cursor_head), row.first_ingested_at)
+        cursor = rebase(before, schedule, cursor, row.edited_at)
+    return StoredDag(
+        head,
+        row.source,
+        row.file,
+        row.version_id,
+        row.first_ingested_at,
+        row.retired_at,
+        row.paused_at,
+        row.load_error,
+        schedule,
+        cursor,
+        edited,
+    )
+
+
+def names(conn: Connection) -> Sequence[str]:
+    return conn.scalars(select(dags.c.dag_id)).all()
+
+
+def with_datasets(conn: Connection) -> Sequence[str]:
+    """At least the live DAGs that have outlets or are scheduled on datasets."""
+    has_links = dags.c.head.contains('"outlets":') | dags.c.head.contains('"datasets":')
+    return conn.scalars(select(dags.c.dag_id).where(dags.c.retired_at.is_(None), has_links)).all()
+
+
+def set_paused(conn: Connection, dag_id: str, at: datetime | None) -> None:
+    conn.execute(update(dags).where(dags.c.dag_id == dag_id).values(paused_at=at))
+
+
+def current_snapshots(conn: Connection) -> dict[str, str]:
+    return {row.name: row.snapshot for row in conn.execute(select(sources))}
+
+
+def load_versions(conn: Connection, ids: Collection[int]) -> dict[int, Version]:
+    return {
+        row.id: Version(
+            row.id,
+            _specs.decode(row.spec),
+            row.folder,
+            row.file,
+            _manifests.decode(row.files),
+            row.created_at,
+            row.python,
+        )
+        for row in conn.execute(select(versions).where(among(conn, versions.c.id, ids)))
+    }
+
+
+def load_manifest(conn: Connection, snapshot: str) -> dict[str, str]:
+    query = select(snapshots.c.manifest).where(snapshots.c.hash == snapshot)
+    return _manifests.decode(conn.execute(query).scalar_one())
+
+
+def load_blobs(conn: Connection, hashes: Collection[str]) -> dict[str, bytes]:
+    rows = conn.execute(select(blobs).where(among(conn, blobs.c.hash, hashes)))
+    return {row.hash: row.content for row in rows}
+
+
+def paused(conn: Connection) -> Sequence[str]:
+    query = select(dags.c.dag_id).where(dags.c.paused_at.is_not(None), dags.c.retired_at.is_(None))
+    return conn.scalars(query.order_by(dags.c.dag_id)).all()

@@ -1,0 +1,46 @@
+"""Keeping ingests out of each other's way."""
+
+import fcntl
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import Connection, Integer, cast, func, select
+
+from scheduler.store.db.database import Database, writing
+
+# Postgres's advisory locks: the first of a pair of keys, and a key of its own.
+_SOURCES = 0x64616762
+_CATALOG = 0x6461676265617401
+
+
+@contextmanager
+def holding_source(database: Database, source: str) -> Iterator[Connection]:
+    """Wait for any other ingest of this source, which must be over before our scan begins.
+
+    Write through the connection given: on Postgres, to lose the lock is to lose that too.
+    """
+    key = zlib.crc32(source.encode()) >> 1
+    with database.engine.connect() as conn:
+        if database.postgres:
+            try:
+                conn.execute(
+                    select(func.pg_advisory_lock(cast(_SOURCES, Integer), cast(key, Integer)))
+                )
+                conn.commit()
+                yield conn
+            finally:
+                conn.invalidate()  # the lock ends with the session
+        else:
+            with database.sibling_path(f"ingest-{key:08x}").open("w") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                yield conn
+
+
+@contextmanager
+def writing_catalog(conn: Connection) -> Iterator[None]:
+    """A transaction beside which no other source can claim a DAG id."""
+    with writing(conn):
+        if conn.dialect.name == "postgresql":
+            conn.execute(select(func.pg_advisory_xact_lock(_CATALOG)))
+        yield

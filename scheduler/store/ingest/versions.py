@@ -1,0 +1,76 @@
+"""A DAG's past versions, and what ran on them."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Connection, func, select
+
+from scheduler.rules.schedules.schedule import SCHEDULE
+from scheduler.rules.schedules.tick_ranges import Range
+from scheduler.store.db.batches import AnyRow, among
+from scheduler.store.db.schema import dags, pruned, runs, versions
+
+# No file gives such a digest, so whatever it defines next replaces the rollback.
+_RESTORES = "restores:"
+_LATEST_START = func.coalesce(runs.c.timed_from, runs.c.started_at)
+
+
+class Entry(NamedTuple):
+    id: int
+    digest: str
+    label: str | None
+    created_at: datetime
+
+    @property
+    def restores(self) -> int | None:
+        """The version that this is a copy of, if a rollback made it."""
+        is_copy = self.digest.startswith(_RESTORES)
+        return int(self.digest.removeprefix(_RESTORES)) if is_copy else None
+
+    @property
+    def origin(self) -> int:
+        return self.restores or self.id
+
+    @property
+    def digest_of_copy(self) -> str:
+        return f"{_RESTORES}{self.origin}"
+
+
+def of(conn: Connection, dag_id: str) -> list[Entry]:
+    """Oldest first, so the current one is last."""
+    query = select(*versions.c[*Entry._fields]).where(versions.c.dag_id == dag_id)
+    return [Entry(*row) for row in conn.execute(query.order_by(versions.c.id))]
+
+
+def rolled_back(conn: Connection) -> dict[str, str]:
+    """The DAGs that are rolled back, each with the digest of what its file defines."""
+    query = select(*dags.c["dag_id", "shunned_digest"]).where(dags.c.shunned_digest.is_not(None))
+    return dict(conn.execute(query).all())
+
+
+def run_counts(conn: Connection, dag_id: str) -> Sequence[AnyRow]:
+    group = runs.c["version_id", "state"]
+    query = select(*group, func.count()).where(runs.c.dag_id == dag_id)
+    return conn.execute(query.group_by(*group)).all()
+
+
+def last_snapshot_run(conn: Connection, dag_id: str, version_id: int) -> str | None:
+    query = select(runs.c.snapshot).filter_by(dag_id=dag_id, version_id=version_id)
+    found: str | None = conn.scalar(query.order_by(_LATEST_START.desc().nulls_last()).limit(1))
+    return found
+
+
+def runs_on(conn: Connection, dag_id: str, version_ids: Collection[int]) -> Sequence[AnyRow]:
+    query = select(*runs.c["run_id", "state", "logical_date"], _LATEST_START, runs.c.version_id)
+    query = query.where(runs.c.dag_id == dag_id, among(conn, runs.c.version_id, version_ids))
+    return conn.execute(query.order_by(runs.c.logical_date, runs.c.id)).all()
+
+
+def ticks_done(conn: Connection, dag_id: str, after: datetime) -> list[Range]:
+    """The ticks that have a run, or had one that was pruned, in order."""
+    own = {"dag_id": dag_id, "clock": SCHEDULE}
+    ticks = conn.scalars(select(runs.c.tick).filter_by(**own).where(runs.c.tick > after)).all()
+    ranges = select(*pruned.c["first_tick", "last_tick"]).filter_by(**own)
+    ranges = ranges.where(pruned.c.last_tick > after)
+    return sorted([*((at, at) for at in ticks), *((a, b) for a, b in conn.execute(ranges))])

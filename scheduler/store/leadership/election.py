@@ -1,0 +1,256 @@
+"""Who decides. On SQLite the holder of a file lock; on Postgres the holder of a lease."""
+
+import fcntl
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import asdict, dataclass
+from datetime import timedelta
+from typing import IO, Literal
+
+from sqlalchemy import Connection, bindparam, exists, func, select, text, update
+from sqlalchemy.exc import DBAPIError
+
+from scheduler.store.db.database import Database
+from scheduler.store.db.schema import leader, requests
+
+LEASE = timedelta(seconds=3)
+RENEW_SECONDS = 1.0
+# A standby whose looks at the database lie further apart than this has sat through an outage.
+_LONGEST_GAP_SECONDS = 1.5
+
+Role = Literal["serve", "command"]
+
+_HAS_MAIL = exists().where(requests.c.answer.is_(None))
+
+
+class LeadershipLost(Exception):
+    """Another process leads now."""
+
+
+@dataclass(frozen=True)
+class Holder:
+    holder: str  # unique, and the application name of all of its connections
+    role: Role
+    host: str
+    pid: int
+    born: float
+
+    def __str__(self) -> str:
+        return f"process {self.pid} on {self.host}"
+
+
+class Leadership(ABC):
+    def __init__(self, database: Database, me: Holder) -> None:
+        self.database, self.me = database, me
+        self.incumbent: Holder | None = None  # who led when `acquire` last failed
+        self.incumbent_drains = False
+        self.is_stalled = False  # a lease is not renewed meanwhile
+        self._seen_released = -1, 0.0  # the epoch, and when
+
+    @abstractmethod
+    def acquire(self, courtesy: float = 0) -> bool:
+        """Take the lead if it is free. Does not wait.
+
+        A lead that was released is left to others until it has been free for `courtesy` seconds.
+        """
+
+    @abstractmethod
+    def fence(self, conn: Connection) -> bool:
+        """Keep the lead until this transaction ends, or raise `Deposed`.
+
+        Returns whether the inbox has requests, which saves each pass a statement.
+        """
+
+    @abstractmethod
+    def release(self) -> None: ...
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Release the lead, which has been acquired, at the end of the block."""
+        try:
+            yield
+        finally:
+            self.release()
+
+    def announce_draining(self, conn: Connection) -> None:
+        """Let standbys know that this leader would yield the lead."""
+        conn.execute(update(leader).filter_by(holder=self.me.holder).values(draining=True))
+
+    def _is_left_to_others(self, epoch: int, holder: Holder | None, courtesy: float) -> bool:
+        if holder:
+            return False
+        if self._seen_released[0] != epoch:
+            self._seen_released = epoch, time.monotonic()
+        return time.monotonic() < self._seen_released[1] + courtesy
+
+    def _seat(self, conn: Connection) -> tuple[int, Holder | None]:
+        row = conn.execute(select(leader)).one()
+        self.incumbent_drains = row.draining
+        return row.epoch, row.holder and Holder(row.holder, row.role, row.host, row.pid, row.born)
+
+
+class FileLock(Leadership):
+    _lock: IO[str] | None = None
+
+    def acquire(self, courtesy: float = 0) -> bool:
+        if self._lock:
+            return True
+        lock = self.database.sibling_path("leader").open("w")
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            lock.close()
+            with self.database.read() as conn:
+                self.incumbent = self._seat(conn)[1]
+            return False
+        with ExitStack() as unless_seated:
+            unless_seated.push(lock)
+            with self.database.write() as conn:
+                if courtesy and self._is_left_to_others(*self._seat(conn), courtesy):
+                    return False
+                claim = {"epoch": leader.c.epoch + 1, "draining": False}
+                conn.execute(update(leader).values(claim | asdict(self.me)))
+            unless_seated.pop_all()
+        self._lock = lock
+        return True
+
+    def fence(self, conn: Connection) -> bool:
+        return bool(conn.scalar(select(_HAS_MAIL)))
+
+    def release(self) -> None:
+        lock, self._lock = self._lock, None
+        assert lock
+        with lock, suppress(DBAPIError), self.database.write() as conn:
+            conn.execute(update(leader).values(holder=None))
+
+
+class Lease(Leadership):
+    _FENCE = (
+        select(_HAS_MAIL)
+        .select_from(leader)
+        .where(leader.c.epoch == bindparam("epoch"))
+        .with_for_update(read=True, key_share=True, of=leader)
+    )
+    _RENEW = (
+        update(leader)
+        .where(leader.c.epoch == bindparam("mine"))
+        .values(expires_at=func.clock_timestamp() + LEASE)
+    )
+
+    def __init__(self, database: Database, me: Holder, has_died: Callable[[Holder], bool]) -> None:
+        super().__init__(database, me)
+        self._has_died = has_died
+        self._epoch = 0
+        self._released = threading.Event()
+        self._last_look: float | None = None
+        self._patient_until = 0.0
+
+    def acquire(self, courtesy: float = 0) -> bool:
+        self._last_look = self._last_look or time.monotonic()
+        with self.database.write() as conn:
+            epoch, self.incumbent = self._seat(conn)
+            now = time.monotonic()
+            if now - self._last_look > _LONGEST_GAP_SECONDS:
+                self._patient_until = now + LEASE.total_seconds()
+            self._last_look = now
+            if self._is_left_to_others(epoch, self.incumbent, courtesy):
+                return False
+            if not self._take(conn, epoch):
+                return False
+        self._epoch, self._last_look = epoch + 1, None
+        self._released = threading.Event()
+        threading.Thread(target=self._renew, args=(self._released,), daemon=True).start()
+        return True
+
+    def _take(self, conn: Connection, epoch: int) -> bool:
+        free = leader.c.epoch == epoch
+        incumbent = self.incumbent
+        if incumbent and incumbent != self.me and not self._has_died(incumbent):
+            # After an outage, the incumbent has one lease period to renew.
+            if time.monotonic() < self._patient_until:
+                return False
+            ends = func.greatest(leader.c.expires_at, func.pg_postmaster_start_time() + LEASE)
+            free &= ends < func.clock_timestamp()
+            if not conn.scalar(select(exists().where(free))):
+                return False
+        if incumbent and incumbent != self.me:
+            # A frozen leader may be inside a pass, whose lock would block this claim.
+            conn.execute(
+                text(
+                    "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+                    "WHERE application_name = :name AND usename = current_user"
+                ),
+                {"name": incumbent.holder},
+            )
+        # Neither waiting here nor freezing here may hold up everyone else for long.
+        conn.execute(
+            text(
+                "SELECT set_config('lock_timeout', '1s', true), "
+                "set_config('idle_in_transaction_session_timeout', '2s', true)"
+            )
+        )
+        expires_at = func.clock_timestamp() + LEASE
+        claim = {"epoch": epoch + 1, "expires_at": expires_at, "draining": False}
+        return bool(
+            conn.execute(update(leader).where(free).values(claim | asdict(self.me))).rowcount
+        )
+
+    def fence(self, conn: Connection) -> bool:
+        row = conn.execute(self._FENCE, {"epoch": self._epoch}).first()
+        if row is None:
+            raise LeadershipLost
+        return bool(row[0])
+
+    def _renew(self, released: threading.Event) -> None:
+        """In a thread, so that neither a long pass nor a slow disk costs the lead."""
+        mine = {"mine": self._epoch}
+        while not released.wait(RENEW_SECONDS / 4):
+            with suppress(DBAPIError), self.database.engine.connect() as conn:
+                conn.execution_options(isolation_level="AUTOCOMMIT")
+                while self.is_stalled or conn.execute(self._RENEW, mine).rowcount:
+                    if released.wait(RENEW_SECONDS):
+                        break
+                return
+
+    def release(self) -> None:
+        self._released.set()
+        with suppress(DBAPIError), self.database.write() as conn:
+            conn.execute(update(leader).where(leader.c.epoch == self._epoch).values(holder=None))
+
+
+def leadership(database: Database, me: Holder, has_died: Callable[[Holder], bool]) -> Leadership:
+    """`has_died` says whether a holder is known to be gone, which spares waiting for its lease."""
+    return Lease(database, me, has_died) if database.postgres else FileLock(database, me)
+
+
+def is_led(database: Database, has_died: Callable[[Holder], bool]) -> bool:
+    """Whether a live scheduler leads. It works on every released schema."""
+    if database.postgres:
+        with database.read() as conn:
+            holder = serving(conn)
+        return holder is not None and not has_died(holder)
+    with database.sibling_path("leader").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
+
+
+def epoch_of(conn: Connection) -> int:
+    """A number that rises each time that the lead is taken."""
+    return int(conn.execute(select(leader.c.epoch)).scalar_one())
+
+
+def serving(conn: Connection) -> Holder | None:
+    """The `serve` that is on record as leading. It may have died since."""
+    query = select(*leader.c["holder", "role", "host", "pid", "born"]).where(
+        leader.c.role == "serve", leader.c.holder.is_not(None)
+    )
+    if conn.dialect.name == "postgresql":
+        query = query.where(leader.c.expires_at > func.clock_timestamp())
+    row = conn.execute(query).first()
+    return Holder(*row) if row else None

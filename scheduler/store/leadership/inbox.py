@@ -1,0 +1,94 @@
+"""Requests to the leader, and its answers."""
+
+from collections.abc import Collection, Mapping
+from datetime import datetime
+from typing import NamedTuple
+
+import msgspec
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
+
+from scheduler.rules.requests import Answer, AnyRequest
+from scheduler.store.db import tolerant_reads
+from scheduler.store.db.batches import among, first_page
+from scheduler.store.db.database import Database
+from scheduler.store.db.schema import requests
+from scheduler.store.db.wakeup import wake_leader
+
+BATCH = 200
+
+_decoder = msgspec.json.Decoder(AnyRequest)
+
+
+class InboxRequest(NamedTuple):
+    id: int
+    at: datetime
+    awaited: bool
+    request: AnyRequest | None  # None: another version of dagbeat wrote it
+
+
+def post(
+    database: Database,
+    conn: Connection,
+    request: AnyRequest,
+    at: datetime,
+    *,
+    awaited: bool = False,
+) -> int:
+    """Store a request. The answer is kept only if it is `awaited`."""
+    row = {"body": msgspec.json.encode(request).decode(), "at": at, "awaited": awaited}
+    request_id: int = conn.execute(insert(requests).returning(requests.c.id), row).scalar_one()
+    wake_leader(database, conn)
+    return request_id
+
+
+def unanswered(conn: Connection) -> tuple[list[InboxRequest], bool]:
+    """The oldest that have no answer, and whether more may be waiting."""
+    query = select(requests).where(requests.c.answer.is_(None)).order_by(requests.c.id)
+    rows, more = first_page(conn, query, "body", BATCH)
+    return [InboxRequest(row.id, row.at, row.awaited, _request(row.body)) for row in rows], more
+
+
+def drop_unreadable(conn: Connection) -> None:
+    waiting = select(requests).where(requests.c.answer.is_(None)).order_by(requests.c.id)
+    ids = conn.scalars(waiting.with_only_columns(requests.c.id).limit(BATCH)).all()
+    query = waiting.where(among(conn, requests.c.id, ids))
+    sound = tolerant_reads.rows(
+        conn, query, requests.c.id, lambda row: (row.id, _request(row.body))
+    )
+    refusal = Answer(refusal="The scheduler could not read the request.")
+    save_answers(conn, dict.fromkeys({*ids} - {id_ for id_, _ in sound}, refusal))
+
+
+def _request(body: str) -> AnyRequest | None:
+    try:
+        request: AnyRequest = _decoder.decode(body)
+    except msgspec.DecodeError:
+        return None
+    return request
+
+
+def save_answers(conn: Connection, answers: Mapping[int, Answer | None]) -> None:
+    """Store each answer, and drop the requests that nobody waits on."""
+    if dropped := [id_ for id_, answer in answers.items() if answer is None]:
+        conn.execute(delete(requests).where(among(conn, requests.c.id, dropped)))
+    if rows := [
+        {"request": id_, "answer": msgspec.json.encode(answer).decode()}
+        for id_, answer in answers.items()
+        if answer is not None
+    ]:
+        conn.execute(update(requests).where(requests.c.id == bindparam("request")), rows)
+
+
+def answer_to(conn: Connection, request_id: int) -> Answer | None:
+    return answers_to(conn, [request_id]).get(request_id)
+
+
+def answers_to(conn: Connection, ids: Collection[int]) -> dict[int, Answer]:
+    query = select(requests.c.id, requests.c.answer).where(among(conn, requests.c.id, ids))
+    return {
+        id_: msgspec.json.decode(text, type=Answer) for id_, text in conn.execute(query) if text
+    }
+
+
+def forget(conn: Connection, request_id: int) -> None:
+    conn.execute(delete(requests).where(requests.c.id == request_id))

@@ -1,0 +1,82 @@
+"""How a leader tells other processes on its host that it has stalled.
+
+It does so in a file, since the database may be what it is stuck on.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import select, text
+
+from scheduler.store.db.database import Database
+from scheduler.store.db.schema import leader
+from scheduler.store.leadership.election import Holder
+
+_BLOCKERS = text(
+    "SELECT DISTINCT unnest(pg_blocking_pids(pid)) FROM pg_stat_activity "
+    "WHERE application_name = :name AND wait_event_type = 'Lock'"
+)
+
+
+class Status(Struct, frozen=True):
+    leader: Holder
+    renew_by: float  # on the host's monotonic clock
+    doing: str | None = None  # set while it is stalled
+
+    def stall(self) -> str | None:
+        """What has become of the leader, as a sentence; None if it is well."""
+        if not self.doing and time.monotonic() <= self.renew_by:
+            return None
+        doing = self.doing or "it is frozen, or in native code that lets none of its threads run"
+        return f"The scheduler ({self.leader}) has stalled: {doing}."
+
+
+def status_path(database: Database, home: Path, holder: str) -> Path:
+    return (
+        (home / f"status-{holder}")
+        if database.postgres
+        else database.sibling_path(f"status-{holder}")
+    )
+
+
+def write(database: Database, home: Path, status: Status) -> None:
+    """If the disk refuses, no file is left, as an outdated one would tell of a stall."""
+    path = status_path(database, home, status.leader.holder)
+    draft = path.with_name(f".{path.name}")
+    try:
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        draft.write_bytes(msgspec.json.encode(status))
+        draft.replace(path)
+    except OSError:
+        remove(database, home, status.leader)
+
+
+def remove(database: Database, home: Path, holder: Holder) -> None:
+    with suppress(OSError):
+        status_path(database, home, holder.holder).unlink()
+
+
+def read_all(database: Database, home: Path) -> Iterator[Status]:
+    """Also those of processes that have been killed."""
+    pattern = status_path(database, home, "")
+    with suppress(OSError):
+        for path in pattern.parent.iterdir():
+            if path.name.startswith(pattern.name):
+                with suppress(OSError, msgspec.DecodeError):
+                    yield msgspec.json.decode(path.read_bytes(), type=Status)
+
+
+def leads(database: Database, holder: Holder) -> bool:
+    """Whether nobody has taken its place, even if its lease has run out."""
+    with database.read() as conn:
+        return bool(conn.scalar(select(leader.c.holder)) == holder.holder)
+
+
+def blockers(database: Database) -> list[int]:
+    """The Postgres processes whose locks this process waits for."""
+    with database.read() as conn:
+        return sorted(conn.scalars(_BLOCKERS, {"name": database.client}))

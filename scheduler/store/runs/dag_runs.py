@@ -1,0 +1,231 @@
+"""Runs, their tasks and their attempts."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, fields
+from datetime import datetime
+
+from sqlalchemy import (
+    Connection,
+    func,
+    literal,
+    select,
+    tuple_,
+)
+
+from scheduler.rules.schedules.schedule import RunDates
+from scheduler.rules.states import RunState, RunType
+from scheduler.store.db import tolerant_reads
+from scheduler.store.db.batches import (
+    STATEMENT_ROWS,
+    AnyRow,
+    AnySelect,
+    among,
+    in_pages,
+    insert_new,
+    size_of,
+)
+from scheduler.store.db.schema import dags, marks, runs, tasks
+
+
+@dataclass(slots=True)
+class RunRow:
+    dag_id: str
+    run_id: str
+    run_type: RunType
+    state: RunState
+    clock: str | None
+    tick: datetime | None
+    logical_date: datetime
+    data_interval_start: datetime
+    data_interval_end: datetime
+    conf: str
+    backfill_id: int | None
+    created_at: datetime
+    version_id: int | None = None
+    snapshot: str | None = None
+    started_at: datetime | None = None
+    ended_at: datetime | None = None
+    error: str | None = None
+    origin: str | None = None
+    trigger_id: str | None = None
+    overlap: str | None = None
+    principal: str | None = None
+    freshness: datetime | None = None
+    window: float | None = None
+    first_version_id: int | None = None
+    first_snapshot: str | None = None
+    timed_from: datetime | None = None
+    live_again: bool = False
+    remainder: str | None = None  # JSON: how the other tasks of a large, stopped run end
+    blocked: bool = False  # it has given up its place, since only `depends_on_past` holds it
+    id: int = 0  # until it is stored
+
+    @property
+    def is_backfill(self) -> bool:
+        """Also a run that a backfill reprocesses. Neither disturbs live schedules."""
+        is_reprocessed = self.backfill_id is not None and not self.live_again
+        return is_reprocessed or self.run_type == RunType.BACKFILL
+
+    @property
+    def is_tearing_down(self) -> bool:
+        """It has been stopped and has its final state, but ends only when its teardowns have."""
+        return self.state.finished and self.ended_at is None
+
+    @property
+    def has_place(self) -> bool:
+        return self.state == RunState.RUNNING or (self.is_tearing_down and not self.blocked)
+
+    @property
+    def last_started_at(self) -> datetime | None:
+        """Later than `started_at` if it has gone on after an end."""
+        return self.timed_from or self.started_at
+
+    @property
+    def dates(self) -> RunDates:
+        return RunDates(self.logical_date, self.data_interval_start, self.data_interval_end)
+
+
+_RUN_COLUMNS = [field.name for field in fields(RunRow)]
+_RUNS = select(*runs.c[*_RUN_COLUMNS])
+
+
+def as_run(row: AnyRow) -> RunRow:
+    run = RunRow(*row)
+    run.run_type, run.state = RunType(run.run_type), RunState(run.state)
+    return run
+
+
+def create(conn: Connection, new: Sequence[RunRow]) -> None:
+    """Store the runs and give each its id. One whose key is taken keeps the id 0."""
+    first = {(run.dag_id, run.run_id): run for run in reversed(new)}
+    rows = [
+        {name: getattr(run, name) for name in _RUN_COLUMNS if name != "id"}
+        for run in new
+        if first[run.dag_id, run.run_id] is run
+    ]
+    for stored in insert_new(conn, runs, rows, ("id", "dag_id", "run_id")):
+        first[stored.dag_id, stored.run_id].id = stored.id
+
+
+def reserved_ids(conn: Connection) -> Iterator[int]:
+    """Ids that `create` will not give out, for this transaction. They come in growing batches."""
+    count = 8
+    while True:
+        if conn.dialect.name == "sqlite":
+            bump = "UPDATE sqlite_sequence SET seq = seq + ? WHERE name = 'runs' RETURNING seq"
+            last = conn.exec_driver_sql(bump, (count,)).scalar_one()
+            yield from range(last - count + 1, last + 1)
+        else:
+            each = func.nextval(func.pg_get_serial_sequence("runs", "id"))
+            yield from sorted(
+                conn.scalars(select(each).select_from(func.generate_series(1, count)))
+            )
+        count = min(8 * count, STATEMENT_ROWS)
+
+
+def load(conn: Connection, ids: Collection[int]) -> list[RunRow]:
+    query = _RUNS.where(among(conn, runs.c.id, ids)).order_by(runs.c.id)
+    return [as_run(row) for row in conn.execute(query)]
+
+
+def load_readable(conn: Connection, ids: Collection[int]) -> list[RunRow]:
+    return tolerant_reads.rows(conn, _RUNS.where(among(conn, runs.c.id, ids)), runs.c.id, as_run)
+
+
+def unfinished(conn: Connection, dag_ids: Collection[str] | None = None) -> list[RunRow]:
+    query = _RUNS.where(runs.c.ended_at.is_(None))
+    if dag_ids is not None:
+        query = query.where(among(conn, runs.c.dag_id, dag_ids))
+    return [as_run(row) for row in in_pages(conn, query)]
+
+
+def previous(conn: Connection, run: RunRow) -> AnyRow | None:
+    """The id and end of the run that `depends_on_past` looks at."""
+    query = (
+        select(runs.c.id, runs.c.ended_at)
+        .where(runs.c.dag_id == run.dag_id, runs.c.logical_date <= run.logical_date)
+        .where(tuple_(runs.c.logical_date, runs.c.id) < (run.logical_date, run.id))
+        .order_by(runs.c.logical_date.desc(), runs.c.id.desc())
+    )
+    if run.clock:
+        # A manual run takes no tick's place, so it does not stand between two ticks either.
+        query = query.where(runs.c.clock.is_not(None))
+    return conn.execute(query.limit(1)).first()
+
+
+def find(conn: Connection, dag_id: str, run_id: str) -> RunRow | None:
+    row = conn.execute(_RUNS.where(runs.c.dag_id == dag_id, runs.c.run_id == run_id)).first()
+    return as_run(row) if row else None
+
+
+def newest(
+    conn: Connection,
+    dag_id: str | None,
+    *,
+    states: Collection[str] = (),
+    dated: tuple[datetime, datetime] | None = None,
+    limit: int | None = None,
+) -> list[RunRow]:
+    """The runs with the latest logical dates, oldest first."""
+    query = _newest(dag_id, states, dated).limit(limit)
+    return tolerant_reads.rows(conn, query, runs.c.id, as_run)[::-1]
+
+
+def size_of_newest(
+    conn: Connection,
+    dag_id: str,
+    states: Collection[str],
+    dated: tuple[datetime, datetime] | None,
+    limit: int,
+    with_tasks: bool,
+) -> tuple[int, int]:
+    """The bytes of those runs' confs and, if asked for, the number of their tasks."""
+    own = select(func.count()).where(tasks.c.run == runs.c.id).scalar_subquery()
+    columns = (
+        size_of(conn, runs.c.conf).label("conf"),
+        (own if with_tasks else literal(0)).label("tasks"),
+    )
+    each = _newest(dag_id, states, dated).with_only_columns(*columns).limit(limit).subquery()
+    size, count = conn.execute(select(func.sum(each.c.conf), func.sum(each.c.tasks))).one()
+    return size or 0, count or 0
+
+
+def _newest(
+    dag_id: str | None, states: Collection[str], dated: tuple[datetime, datetime] | None
+) -> AnySelect:
+    query = _RUNS.order_by(runs.c.logical_date.desc(), runs.c.id.desc())
+    if dag_id is not None:
+        query = query.where(runs.c.dag_id == dag_id)
+    if states:
+        query = query.where(runs.c.state.in_(states))
+    return query.where(runs.c.logical_date.between(*dated)) if dated else query
+
+
+def last_states(conn: Connection) -> dict[str, str | None]:
+    """The state of each DAG's latest run."""
+    latest = select(runs.c.state).where(runs.c.dag_id == dags.c.dag_id)
+    latest = latest.order_by(runs.c.logical_date.desc(), runs.c.id.desc()).limit(1)
+    query = select(dags.c.dag_id, latest.scalar_subquery())
+    return dict(conn.execute(query).all())
+
+
+def marks_on(conn: Connection, run: int) -> Sequence[AnyRow]:
+    query = select(*marks.c["task_id", "map_index", "action", "by", "note", "at"])
+    return conn.execute(query.where(marks.c.run == run).order_by(marks.c.id)).all()
+
+
+def latest_ids(conn: Connection, dag_id: str) -> set[int]:
+    """The runs that `depends_on_past` would look at for a new manual run, and for a new tick."""
+    query = select(runs.c.id).where(runs.c.dag_id == dag_id)
+    query = query.order_by(runs.c.logical_date.desc(), runs.c.id.desc()).limit(1)
+    return {*conn.scalars(query), *conn.scalars(query.where(runs.c.clock.is_not(None)))}
+
+
+def has_mark(conn: Connection, run: int, task_id: str | None, action: str) -> bool:
+    query = select(marks.c.id).filter_by(run=run, task_id=task_id, action=action)
+    return conn.execute(query.limit(1)).first() is not None
+
+
+def with_origin(conn: Connection, dag_id: str, origin: str) -> RunRow | None:
+    row = conn.execute(_RUNS.where(runs.c.dag_id == dag_id, runs.c.origin == origin)).first()
+    return as_run(row) if row else None

@@ -1,0 +1,21 @@
+"""How far each deadline has been checked."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, select
+
+from scheduler.store.db.schema import deadlines
+
+
+@dataclass(slots=True)
+class DeadlineRow:
+    dag_id: str
+    deadline: str
+    checked_at: datetime
+    missed: datetime | None = None
+
+
+def load(conn: Connection, dag_id: str) -> dict[str, DeadlineRow]:
+    rows = conn.execute(select(deadlines).where(deadlines.c.dag_id == dag_id)).mappings()
+    return {row["deadline"]: DeadlineRow(**row) for row in rows}

@@ -1,0 +1,96 @@
+"""Firings and their outcomes."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, and_, bindparam, or_, select, update
+
+from scheduler.rules.schedules.ticks import DroppedTicks
+from scheduler.rules.states import PROBLEMS, Outcome, RunState, RunType
+from scheduler.store.db import tolerant_reads
+from scheduler.store.db.batches import AnyRow, among
+from scheduler.store.db.schema import dags, history, runs
+
+
+def new_row(
+    dag_id: str,
+    trigger_id: str,
+    at: datetime,
+    outcome: Outcome,
+    reason: str | None = None,
+    *,
+    run_id: str | None = None,
+    count: int = 1,
+    ticks: tuple[datetime | None, datetime | None] = (None, None),
+) -> dict[str, Any]:
+    return {
+        "dag_id": dag_id,
+        "trigger_id": trigger_id,
+        "at": at,
+        "outcome": outcome,
+        "reason": reason,
+        "run_id": run_id,
+        "count": count,
+        "first_tick": ticks[0],
+        "last_tick": ticks[1],
+    }
+
+
+def extend_tick_ranges(
+    conn: Connection, stretches: Sequence[tuple[str, str, DroppedTicks]]
+) -> list[tuple[str, str, DroppedTicks]]:
+    """Add each (DAG, trigger, stretch) to the row that it continues. Returns those with none."""
+    continuing = {dag_id for dag_id, _, stretch in stretches if stretch.follows}
+    if not continuing:
+        return list(stretches)
+    own = history.alias()
+    newest = (
+        select(own.c.id)
+        .where(own.c.dag_id == dags.c.dag_id, own.c.last_tick.is_not(None))
+        .order_by(own.c.id.desc())
+        .limit(1)
+        .scalar_subquery()
+    )
+    ids = select(newest).where(among(conn, dags.c.dag_id, continuing))
+    rows = conn.execute(select(history).where(history.c.id.in_(ids)))
+    open_ends = {(r.dag_id, r.trigger_id, r.outcome, r.reason, r.last_tick): r for r in rows}
+    new, longer = [], []
+    for dag_id, trigger_id, stretch in stretches:
+        key = (dag_id, trigger_id, stretch.outcome, stretch.reason, stretch.follows)
+        if row := open_ends.get(key):
+            longer.append(
+                {
+                    "row": row.id,
+                    "last_tick": stretch.last,
+                    "count": row._mapping["count"] + stretch.ticks,
+                }
+            )
+        else:
+            new.append((dag_id, trigger_id, stretch))
+    if longer:
+        conn.execute(update(history).where(history.c.id == bindparam("row")), longer)
+    return new
+
+
+def recent(
+    conn: Connection,
+    dag_id: str | None,
+    *,
+    problems: bool,
+    limit: int | None,
+    trigger_ids: Collection[str] | None = None,
+) -> list[AnyRow]:
+    """The newest entries, oldest first, each with the present state of its run."""
+    its_run = and_(runs.c.dag_id == history.c.dag_id, runs.c.run_id == history.c.run_id)
+    query = select(history, runs.c.state.label("run_state")).outerjoin(runs, its_run)
+    if dag_id is not None:
+        query = query.where(history.c.dag_id == dag_id)
+    if trigger_ids is not None:
+        query = query.where(among(conn, history.c.trigger_id, trigger_ids))
+    if problems:
+        is_pass = and_(history.c.trigger_id == RunType.DEMAND, history.c.outcome == Outcome.SKIPPED)
+        is_problem = and_(history.c.outcome.in_(PROBLEMS), ~is_pass)
+        query = query.where(or_(is_problem, runs.c.state == RunState.FAILED))
+    query = query.order_by(history.c.id.desc()).limit(limit)
+    return tolerant_reads.rows(conn, query, history.c.id, lambda row: row)[::-1]

@@ -1,0 +1,49 @@
+"""Pools: named limits on how many tasks run at once. Whoever changes one posts `PoolsChanged`."""
+
+from collections import Counter
+
+from sqlalchemy import Connection, delete, func, select
+
+from scheduler.rules.states import TaskState
+from scheduler.rules.tasks.concurrency import pool_of
+from scheduler.store.db.batches import upsert
+from scheduler.store.db.schema import pools, runs, tasks
+from scheduler.store.ingest import dags
+
+
+def sizes(conn: Connection) -> dict[str, int]:
+    return dict(conn.execute(select(pools.c.name, pools.c.slots)).all())
+
+
+def descriptions(conn: Connection) -> dict[str, str | None]:
+    return dict(conn.execute(select(pools.c.name, pools.c.description)).all())
+
+
+def put(conn: Connection, name: str, slots: int, description: str | None = None) -> None:
+    """With no description, it keeps the one that it has."""
+    row = {"name": name, "slots": slots}
+    upsert(conn, pools, [row if description is None else row | {"description": description}])
+
+
+def remove(conn: Connection, name: str) -> bool:
+    return conn.execute(delete(pools).where(pools.c.name == name)).rowcount > 0
+
+
+def slots_in_use(conn: Connection) -> Counter[tuple[str, str]]:
+    """The slots that running tasks hold and queued ones want, by pool and state."""
+    group = runs.c.version_id, tasks.c.task_id, tasks.c.state
+    rows = conn.execute(
+        select(*group, func.count())
+        .join_from(runs, tasks, tasks.c.run == runs.c.id)
+        .where(runs.c.ended_at.is_(None), runs.c.version_id.is_not(None))
+        .where(tasks.c.state.in_([TaskState.RUNNING, TaskState.QUEUED]))
+        .group_by(*group)
+    ).all()
+    versions = dags.load_versions(conn, {row.version_id for row in rows})
+    specs = {(id_, t.task_id): t for id_, version in versions.items() for t in version.spec.tasks}
+    known = sizes(conn)
+    used: Counter[tuple[str, str]] = Counter()
+    for version_id, task_id, state, count in rows:
+        if task := specs.get((version_id, task_id)):
+            used[pool_of(task, known), state] += task.pool_slots * count
+    return used

@@ -1,1 +1,0 @@
-"""Things outside the database that the scheduler watches."""

@@ -1,0 +1,174 @@
+"""Variables, connections and pools."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends
+from pydantic import Field
+
+from dag_parser.spec.connections import from_fields
+from dag_parser.spec.limits import MAX_POOL_SLOTS
+from scheduler.actions import stored_values
+from scheduler.actions.access import rights
+from scheduler.errors import UserError
+from scheduler.web.api.common import (
+    ADMIN,
+    OPERATE,
+    READ,
+    InstallationDep,
+    LongText,
+    Name,
+    Out,
+    Page,
+    Paged,
+    RequestModel,
+    Text,
+    or_not_found,
+)
+
+router = APIRouter(tags=["stored"])
+
+
+class Variable(Out):
+    key: str
+    value: str | None = Field(description="Null below admin.")
+    masked: bool
+    description: str | None
+    source: str
+
+
+class NewVariable(RequestModel):
+    value: LongText
+    description: Text | None = None
+
+
+class Connection(Out):
+    conn_id: str
+    conn_type: str | None
+    host: str | None
+    port: int | None
+    database: str | None = Field(alias="schema")
+    login: str | None
+    password: str | None
+    extra: dict[str, Any] | str | None
+    description: str | None
+    source: str
+
+
+class NewConnection(RequestModel):
+    uri: LongText | None = Field(default=None, description="The other fields override its parts.")
+    conn_type: Text | None = None
+    host: Text | None = None
+    port: int | None = None
+    database: Text | None = Field(default=None, alias="schema")
+    login: Text | None = None
+    password: LongText | None = None
+    password_secret: Text | None = None
+    extra: dict[str, Any] | None = None
+    description: Text | None = None
+
+
+class Pool(Out):
+    name: str
+    slots: int
+    running: int
+    queued: int
+    free: int
+    description: str | None
+
+
+class NewPool(RequestModel):
+    slots: int = Field(ge=0, le=MAX_POOL_SLOTS)
+    description: Text | None = None
+
+
+def _reveal(reveal: bool = False) -> bool:
+    if reveal:
+        rights.check_admin("`reveal` shows credentials")
+    return reveal
+
+
+Reveal = Annotated[bool, Depends(_reveal)]
+
+
+def _for_caller(variable: stored_values.Shown) -> stored_values.Shown:
+    """Masking goes by names, and a credential may have any name."""
+    return variable | {"value": None, "masked": True} if rights.non_admin_caller() else variable
+
+
+@router.get("/variables", dependencies=READ, response_model=Page[Variable])
+def list_variables(installation: InstallationDep, page: Paged) -> object:
+    return page.of(map(_for_caller, stored_values.list_variables(installation)))
+
+
+@router.get("/variables/{key}", dependencies=READ, response_model=Variable)
+def show_variable(installation: InstallationDep, key: Name, reveal: Reveal) -> object:
+    with or_not_found():
+        return _for_caller(stored_values.variable(installation, key, reveal=reveal))
+
+
+@router.put("/variables/{key}", dependencies=ADMIN, response_model=Variable)
+def set_variable(installation: InstallationDep, key: Name, body: NewVariable) -> object:
+    stored_values.set_variables(
+        installation, {key: stored_values.Described(body.value, body.description)}
+    )
+    return stored_values.variable(installation, key, reveal=False)
+
+
+@router.delete("/variables/{key}", dependencies=ADMIN, status_code=204)
+def remove_variable(installation: InstallationDep, key: Name) -> None:
+    with or_not_found():
+        stored_values.remove_variable(installation, key)
+
+
+@router.get("/connections", dependencies=READ, response_model=Page[Connection])
+def list_connections(installation: InstallationDep, page: Paged) -> object:
+    """With neither passwords nor extras."""
+    return page.of(stored_values.list_connections(installation))
+
+
+@router.get("/connections/{conn_id}", dependencies=ADMIN, response_model=Connection)
+def show_connection(installation: InstallationDep, conn_id: Name, reveal: Reveal) -> object:
+    with or_not_found():
+        return stored_values.connection(installation, conn_id, reveal=reveal)
+
+
+@router.put("/connections/{conn_id}", dependencies=ADMIN, response_model=Connection)
+def set_connection(installation: InstallationDep, conn_id: Name, body: NewConnection) -> object:
+    fields = body.model_dump(by_alias=True, exclude_none=True)
+    if not fields.keys() - {"description"}:
+        raise UserError("Give `uri`, or fields such as `conn_type` and `host`.")
+    stored_values.set_connections(
+        installation, {conn_id: from_fields(fields, f"The connection {conn_id!r}")}
+    )
+    return stored_values.connection(installation, conn_id, reveal=False)
+
+
+@router.delete("/connections/{conn_id}", dependencies=ADMIN, status_code=204)
+def remove_connection(installation: InstallationDep, conn_id: Name) -> None:
+    with or_not_found():
+        stored_values.remove_connection(installation, conn_id)
+
+
+@router.get("/pools", dependencies=READ, response_model=Page[Pool])
+def list_pools(installation: InstallationDep, page: Paged) -> object:
+    return page.of(stored_values.list_pools(installation))
+
+
+@router.get("/pools/{name}", dependencies=READ, response_model=Pool)
+def show_pool(installation: InstallationDep, name: Name) -> object:
+    with or_not_found():
+        return stored_values.pool(installation, name)
+
+
+@router.put("/pools/{name}", dependencies=OPERATE, response_model=Pool)
+def set_pool(installation: InstallationDep, name: Name, body: NewPool) -> object:
+    stored_values.set_pools(
+        installation, {name: stored_values.Described(body.slots, body.description)}
+    )
+    return stored_values.pool(installation, name)
+
+
+@router.delete("/pools/{name}", dependencies=OPERATE, status_code=204)
+def remove_pool(installation: InstallationDep, name: Name) -> None:
+    with or_not_found():
+        stored_values.remove_pool(installation, name)

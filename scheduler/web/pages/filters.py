@@ -1,0 +1,126 @@
+"""Values as a page shows them."""
+
+import json
+import unicodedata
+from collections.abc import Callable
+from datetime import datetime, timedelta, tzinfo
+from typing import Any
+
+from markupsafe import Markup
+
+from dag_parser.spec.sizes import format_size
+from dag_parser.timetables import in_zone
+from scheduler.rules.reasons import counted, short_list
+from scheduler.web.api.common import masked
+
+# Every state has a sign of its own, so that colour is never all that tells it.
+GLYPHS = {
+    "success": "✓",
+    "failed": "✕",
+    "running": "▸",
+    "queued": "…",
+    "pending": "·",
+    "retrying": "↻",
+    "waiting": "◔",
+    "skipped": "»",
+    "upstream_failed": "↑",
+    "cancelled": "⊘",
+    "interrupted": "!",
+    "missed": "∅",
+    "planned": "○",
+    "started": "✓",
+    "folded": "+",
+    "refused": "⊘",
+    "late": "!",
+    "set_aside": "!",
+}
+
+_UNITS = (("d", 86_400), ("h", 3_600), ("m", 60), ("s", 1))
+
+
+def when(at: datetime | None, zone: tzinfo, form: str = "%Y-%m-%d %H:%M:%S") -> str:
+    return in_zone(at, zone).strftime(form) if at else "\N{EN DASH}"
+
+
+def length(span: timedelta) -> str:
+    """Its two largest units."""
+    seconds = max(span.total_seconds(), 0)
+    if seconds < 10:
+        return f"{seconds:.1f}s" if seconds >= 1 else f"{seconds * 1000:.0f}ms"
+    rest, parts = round(seconds), list[str]()
+    for unit, size in _UNITS:
+        amount, rest = divmod(rest, size)
+        if amount or parts:
+            parts.append(f"{amount}{unit}" if amount else "")
+    return " ".join(parts[:2]).strip()
+
+
+def ago(at: datetime, now: datetime) -> str:
+    seconds = abs((now - at).total_seconds())
+    if seconds < 60:
+        return "just now" if at <= now else "in under 1m"
+    span = length(timedelta(minutes=seconds // 60))
+    return f"{span} ago" if at <= now else f"in {span}"
+
+
+def freshness(at: datetime, now: datetime) -> str:
+    """It lies ahead while a window is open, since nothing newer can be had before that closes."""
+    return ago(at, now) if at <= now else f"current for {ago(at, now).removeprefix('in ')}"
+
+
+def took(timed: Any, now: datetime) -> str:
+    """Of anything with a start and an end."""
+    return length((timed.ended_at or now) - timed.started_at) if timed.started_at else "\N{EN DASH}"
+
+
+def pretty(text: str, name: str = "") -> str:
+    """Stored JSON, masked as the API would for this caller."""
+    value = masked(json.loads(text), name)
+    line = json.dumps(value, ensure_ascii=False)
+    return line if len(line) <= 100 else json.dumps(value, ensure_ascii=False, indent=2)
+
+
+def prose(text: str) -> Markup:
+    """Messages put commands between backticks."""
+    parts = text.split("`") if text.count("`") % 2 == 0 else [text]
+    code = Markup("<code>{}</code>")
+    return Markup().join(code.format(part) if n % 2 else part for n, part in enumerate(parts))
+
+
+def width(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)
+
+
+def fitted(text: str, columns: int) -> str:
+    """For a drawing, whose text cannot wrap. Ids tend to differ at their ends, so both stay."""
+    if width(text) <= columns:
+        return text
+    half = (columns - 1) // 2
+    while width(shortened := f"{text[:half]}…{text[-half:]}") > columns:
+        half -= 1
+    return shortened
+
+
+def beside(text: str, group: str, columns: int) -> str:
+    """A node's note. The group gives way, so that the text stays whole."""
+    room = columns - width(text) - len(" · ")
+    return f"{text} · {fitted(group, room)}" if group and room >= min(width(group), 7) else text
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    "when": when,
+    "length_of": length,
+    "ago": ago,
+    "freshness": freshness,
+    "beside": beside,
+    "took": took,
+    "size": format_size,
+    "pretty": pretty,
+    "fitted": fitted,
+    "masked": masked,
+    "prose": prose,
+    "some": short_list,
+    "counted": counted,
+    "number": "{:,}".format,
+    "words": lambda state: state.replace("_", " "),
+}
