@@ -3,8 +3,6 @@
 docs/writebacks.md walks through it. It starts with `dagbeat dags trigger load_refunds`.
 """
 
-from dag_parser.dynamic.triggers import Threshold
-
 from dag_parser.dynamic.dag_context import (
     DAG,
     Dataset,
@@ -12,6 +10,7 @@ from dag_parser.dynamic.dag_context import (
     PythonOperator,
     TableWriteback,
 )
+from dag_parser.dynamic.triggers import Threshold
 
 refunds = Dataset("shop://refunds")
 

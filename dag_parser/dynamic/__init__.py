@@ -5,14 +5,14 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from dag_parser.dynamic import flow, shaping, stored
+from dag_parser.dynamic.dag import DAG
 from dag_parser.dynamic.flow import *  # noqa: F403
 from dag_parser.dynamic.shaping import *  # noqa: F403
 from dag_parser.dynamic.stored import *  # noqa: F403
 from dag_parser.sdk.context import Context
 from dag_parser.sdk.dag.asset_decorator import asset
-from dag_parser.sdk.dag.dag import DAG
 
-# From here on `dynamic.dag` is the decorator. `from dag_parser.sdk.dag.dag import` still works.
+# From here on `dynamic.dag` is the decorator. `from dag_parser.dynamic.dag import` still works.
 from dag_parser.sdk.dag.dag_decorator import dag
 from dag_parser.sdk.datasets import Asset, AssetAlias, AssetAll, AssetAny, Dataset, Metadata
 from dag_parser.sdk.exceptions import PiFlowError, PiFlowFail, PiFlowSkip

@@ -109,7 +109,8 @@ def of_datasets(s: StoredState, dag: Dag, awaited: list[str]) -> Iterator[Reason
         message += f" It has {short_list(have)}." if have else ""
     else:
         missing = sorted(mailbox.uris)
-        message = f"{name} has given its events to a run, and waits for a new one of {short_list(missing)}."
+        message = f"{name} has given its events to a run, and waits for a new one of "
+        message += f"{short_list(missing)}."
     yield Reason(Code.WAITING_FOR_DATASETS, name, message, command("datasets", "emit", missing[0]))
     yield from _producers(s, name, missing, awaited)
 

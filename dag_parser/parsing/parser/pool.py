@@ -34,9 +34,9 @@ GRACE_SECONDS = 1
 PRELOADED_FOR = {
     b"{{": ("dag_parser.sdk.templates.template_checks",),
     b"airflow": (
-        "airflow_compat.unsupported.report",
-        "airflow_compat.plugins",
-        "airflow_compat.policies",
+        "dag_parser.airflow_compat.unsupported.report",
+        "dag_parser.airflow_compat.plugins",
+        "dag_parser.airflow_compat.policies",
     ),
     b"def ": ("dag_parser.runtime.context.task_context",),
 }

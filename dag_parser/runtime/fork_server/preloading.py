@@ -19,17 +19,17 @@ T = TypeVar("T")
 _RUNS_TO_SETTLE = 20
 # What most DAG files or attempts would import after the fork.
 _PRELOADED = (
-    "airflow_compat.dialect_inference",
-    "airflow_compat.import_hook",
-    "airflow_compat.plugins",
-    "airflow_compat.policies",
+    "dag_parser.airflow_compat.dialect_inference",
+    "dag_parser.airflow_compat.import_hook",
+    "dag_parser.airflow_compat.plugins",
+    "dag_parser.airflow_compat.policies",
     "dag_parser.dynamic.dag_context",
     "dag_parser.sdk.operators.date_branching",
     "dag_parser.dynamic.operators",
     "dag_parser.dynamic.params",
-    "sdk.integrations.exports",
+    "dag_parser.sdk.integrations.exports",
     "dag_parser.sdk.operators.bash_process",
-    "sdk.sensors.exports",
+    "dag_parser.sdk.sensors.exports",
     "dag_parser.parsing.importing",
 )
 

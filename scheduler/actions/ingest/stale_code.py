@@ -20,7 +20,8 @@ def warnings(installation: Installation, dag: StoredDag) -> list[str]:
         edited = _edited(conn, dag, folder)
     if edited:
         said.append(
-            f"Version {dag.version_id} runs without the edits to {short_list(edited)}, which have not "
+            f"Version {dag.version_id} runs without the edits to {short_list(edited)}, "
+            "which have not "
             f"been ingested. To use them, run `{command('ingest', folder)}` and clear again."
         )
     return said

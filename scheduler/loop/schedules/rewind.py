@@ -47,7 +47,8 @@ def rewind(p: Pass, dag: Dag, request: Rewind, asked_at: datetime) -> list[str]:
     """Returns the ids of the runs that were deleted, of which there may be more."""
     if abs(p.now - asked_at) > rewind_rules.TOLERANCE:
         raise UserError(
-            f"It is {local_time(p.now, 'UTC')} for the scheduler, and {local_time(asked_at, 'UTC')} for this "
+            f"It is {local_time(p.now, 'UTC')} for the scheduler, "
+            f"and {local_time(asked_at, 'UTC')} for this "
             "command. Correct the clock that is wrong, or unset its DAGBEAT_NOW, and try again."
         )
     stored_rewind.set_back(p.conn, dag.dag_id, p.now)

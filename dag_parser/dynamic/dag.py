@@ -1,0 +1,5 @@
+"""A public import path for `DAG`."""
+
+from dag_parser.sdk.dag.dag import DAG
+
+__all__ = ["DAG"]
