@@ -101,7 +101,7 @@ def test_datasets_are_followed_to_the_root(rig, monkeypatch):
     says(rig, Code.WAITING_FOR_DATASETS, "waits for b. It has c.")
     says(rig, Code.PAUSED, "unpause root")
     says(rig, Code.NO_FIRING, "no event of b since", at="2026-01-01")
-    monkeypatch.setattr(scheduler_explain.present, "MAX_FOLLOWED", 2)
+    monkeypatch.setattr(scheduler_explain.dag_now, "MAX_FOLLOWED", 2)
     says(rig, Code.MORE_UPSTREAM, "why root")
     rig.emit("b", "b")
     says(rig, Code.EVENTS_WAITING, "next run")
