@@ -1,4 +1,4 @@
-"""What a backfill covers, and what it does about each tick.
+"""Decides which ticks a backfill covers, and what it does about each.
 
 A backfill has a lane for its DAG, and one for each consumer that `--downstream` adds. All lanes
 walk the same ticks, and a consumer's lane follows those of its producers.
@@ -48,12 +48,16 @@ class Options(Struct, frozen=True):
 
 
 class TickSource(Struct, frozen=True):
+    """A schedule whose ticks a backfill runs: the DAG's own, or that of a DAG upstream."""
+
     clock: ClockSpec
     zone: str
     anchor: datetime
 
 
 class LanePlan(Struct, frozen=True):
+    """One DAG of a backfill, with the code that its runs use."""
+
     dag_id: str
     clock: str
     version_id: int
@@ -62,6 +66,8 @@ class LanePlan(Struct, frozen=True):
 
 
 class Plan(Struct, frozen=True):
+    """All that is fixed when a backfill is made. It is stored as JSON."""
+
     options: Options
     made_at: datetime  # later ticks are not covered
     sources: tuple[TickSource, ...]
@@ -75,6 +81,7 @@ class Plan(Struct, frozen=True):
 
     @property
     def person(self) -> str:
+        """The identity of whoever asked for the backfill."""
         return self.identity or f"{ADMINISTRATOR}{self.by}"
 
     def consumers_of(self, dag_id: str) -> list[str]:
@@ -82,7 +89,7 @@ class Plan(Struct, frozen=True):
 
 
 class TickSeries:
-    """The ticks of a plan, in the order that it runs them."""
+    """The ticks of a plan, in the order in which it runs them."""
 
     def __init__(self, plan: Plan) -> None:
         self.schedules = [_schedule(plan, source) for source in plan.sources]
@@ -97,7 +104,7 @@ class TickSeries:
         return list(islice(self.after(position), size))
 
     def tick_of(self, at: datetime | None, logical_date: datetime) -> Tick | None:
-        """The tick that a run stands for. One that live events started has only a date."""
+        """Return the tick that a run stands for. A run started by events has only a date."""
         for schedule in self.schedules:
             tick = at or schedule.ticks_dated(logical_date, logical_date)[0]
             if schedule.next_after(tick - MICROSECOND) == tick:
@@ -108,6 +115,7 @@ class TickSeries:
         return position is not None and (position <= tick if self._reverse else position >= tick)
 
     def count(self) -> int:
+        """Count the ticks, and raise a user error if there are more than `MAX_TICKS`."""
         spans = ((s, s.next_after(None), s.latest(self._until)) for s in self.schedules)
         at_most = sum(s.count(first, last) for s, first, last in spans if first and last)
         if at_most > MAX_TICKS:
@@ -134,7 +142,7 @@ def _schedule(plan: Plan, source: TickSource) -> Schedule:
 
 
 class ExistingRun(NamedTuple):
-    """The run that a tick has. One that was pruned has no id, and counts as a success."""
+    """The run that a tick already has. A pruned run has no id, and counts as a success."""
 
     id: int | None
     run_id: str | None
@@ -143,6 +151,8 @@ class ExistingRun(NamedTuple):
 
 
 class TickAction(Enum):
+    """What a lane does about one tick."""
+
     START = auto()
     REPROCESS = auto()
     RESUME = auto()
@@ -161,7 +171,7 @@ def decide_tick(
     producers: Sequence[ExistingRun | None],
     new_input: bool,
 ) -> TickAction:
-    """What a lane does about a tick that the lanes of its producers have passed.
+    """Decide what a lane does about a tick that the lanes of its producers have passed.
 
     `new_input` is whether the backfill has made the tick's input anew, by running a producer.
     """

@@ -1,4 +1,4 @@
-"""Owners: the task, firing, run, trigger or DAG that a step of a pass is done for."""
+"""Names the task, firing, run, trigger or DAG that is blamed when a step of a pass fails."""
 
 from collections.abc import Hashable
 from datetime import datetime
@@ -36,7 +36,10 @@ _NAMELESS = {
 
 
 class Owner(NamedTuple):
-    """It is the same in each try of a pass, though rows that the pass creates get new ids."""
+    """What a step of a pass is done for.
+
+    It is the same in each try of a pass, although the rows that the pass creates get new ids.
+    """
 
     kind: Kind
     dag_id: str
@@ -58,7 +61,7 @@ class Owner(NamedTuple):
 
     @property
     def whole(self) -> "Owner":
-        """The smallest stored thing that can be ended or set aside in its place."""
+        """The smallest stored thing that can be ended or set aside in this owner's place."""
         if self.unstored or (self.kind in ("question", "triggerer") and not self.name):
             return self.dag
         if self.kind in ("task", "question", "run"):
@@ -66,7 +69,7 @@ class Owner(NamedTuple):
         return Owner("trigger" if self.kind == "firing" else self.kind, self.dag_id, self.name)
 
     def covers(self, trigger_id: str | None = None) -> bool:
-        """Whether setting it aside stops its whole DAG, or else this trigger of it."""
+        """Return whether setting this owner aside stops its whole DAG, or the given trigger."""
         return self.kind in ("dag", "definition") or (self.kind, self.name) == (
             "trigger",
             trigger_id,
@@ -74,7 +77,7 @@ class Owner(NamedTuple):
 
     @property
     def tick(self) -> datetime | None:
-        """Of a firing that is for one."""
+        """The tick, if this owner is the firing of one."""
         return self.detail if isinstance(self.detail, datetime) else None
 
     @property
@@ -91,7 +94,7 @@ class Owner(NamedTuple):
 
     @property
     def removal(self) -> str:
-        """The command that removes it once it is set aside."""
+        """The command that removes this owner once it is set aside."""
         if self.kind == "run":
             return command("runs", "delete", self.dag_id, self.name)
         if self.kind == "backfill":

@@ -1,4 +1,4 @@
-"""Durations counted into buckets, in a form that can be stored and added up."""
+"""A histogram of durations for the metrics, in a form that can be stored and added up."""
 
 from bisect import bisect_left
 
@@ -8,6 +8,8 @@ BOUNDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15
 
 
 class Histogram(Struct):
+    """How many durations fell into each bucket of `BOUNDS`, and their sum."""
+
     counts: list[int] = field(default_factory=lambda: [0] * (len(BOUNDS) + 1))  # the last: above
     seconds: float = 0
 

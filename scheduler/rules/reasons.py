@@ -1,4 +1,4 @@
-"""Why something runs or does not. docs/why.md lists the codes, on which scripts rely."""
+"""The reasons that `why` gives, and the phrases that the scheduler's messages are made of."""
 
 import shlex
 from collections.abc import Collection
@@ -13,6 +13,8 @@ _NAMED = 3
 
 
 class Code(StrEnum):
+    """The stable name of a reason. Scripts rely on these, and the docs of `why` list them."""
+
     # A DAG
     NO_SCHEDULER = auto()
     STALLED = auto()
@@ -88,6 +90,8 @@ class Code(StrEnum):
 
 
 class Reason(NamedTuple):
+    """One explanation of why something runs or does not."""
+
     code: Code
     dag_id: str  # that it is about: the one asked about, or one upstream
     message: str  # whole sentences
@@ -95,24 +99,27 @@ class Reason(NamedTuple):
 
 
 def command(*words: object) -> str:
-    """Fit to be pasted into a shell, whatever the ids hold."""
+    """Return a `dagbeat` command that is safe to paste into a shell, whatever the ids hold."""
     return shlex.join(["dagbeat", *map(str, words)])
 
 
 def local_time(at: datetime, zone: str) -> str:
+    """Format an instant in the named time zone."""
     return in_zone(at, zone_named(zone)).strftime("%Y-%m-%d %H:%M:%S %Z")
 
 
 def short_list(names: Collection[str], most: int = _NAMED) -> str:
+    """Join the first `most` names with commas, and say how many more there are."""
     more = len(names) - most
     return ", ".join(islice(names, most)) + (f" and {more:,} more" if more > 0 else "")
 
 
 def counted(count: int, noun: str) -> str:
+    """Return a number with its noun, as in "1 run" or "1,200 runs"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def as_sentence(text: str) -> str:
-    """An error or a stored reason, as the end of a sentence."""
+    """Put an error or a stored reason on one line, with a full stop unless it has ? or !."""
     text = " ".join(text.split()).rstrip(".")
     return text if text.endswith(("?", "!")) else f"{text}."

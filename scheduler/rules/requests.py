@@ -1,4 +1,7 @@
-"""What others ask of the leader, through the inbox."""
+"""The requests that other processes send to the leader through the inbox table.
+
+They are stored as JSON, tagged with the class's name unless it gives a `tag`. No tag may change.
+"""
 
 from datetime import datetime
 from typing import Any, Literal
@@ -13,47 +16,53 @@ from scheduler.rules.backfills import Plan
 
 
 class Request(Struct, frozen=True, tag=True):
-    pass
+    """The base class of all requests."""
 
 
 class Reload(Request, frozen=True):
-    """Ingest changed these DAGs, or only a source's snapshot."""
+    """Read these DAGs again after an ingest. With no ids, only a source's snapshot changed."""
 
     dag_ids: tuple[str, ...]
 
 
 class PoolsChanged(Request, frozen=True):
-    pass
+    """Read the pools again."""
 
 
 class AccessWidened(Request, frozen=True):
-    """A principal, grant, secret or arming is new, so what was refused may now be allowed."""
+    """Try again what was refused, since a principal, grant, secret or arming is new."""
 
 
 class ValuesChanged(Request, frozen=True):
-    """These variables and connections were set or removed."""
+    """Drop what depends on these variables and connections, which were set or removed."""
 
     names: tuple[StoredName, ...]
 
 
 class HandOver(Request, frozen=True):
-    """A `serve` waits for the command that leads."""
+    """Give the lead to the `serve` that waits for it."""
 
     holder: str
 
 
 class SetPaused(Request, frozen=True):
+    """Pause or unpause a DAG."""
+
     dag_id: str
     paused: bool
 
 
 class SkipThrough(Request, frozen=True):
+    """Skip a DAG's ticks up to and including an instant."""
+
     dag_id: str
     through: datetime
     by: str
 
 
 class StartRun(Request, frozen=True):
+    """Start a manual run."""
+
     dag_id: str
     logical_date: datetime | None
     conf: str
@@ -62,16 +71,22 @@ class StartRun(Request, frozen=True):
 
 
 class RunRequest(Request, frozen=True):
+    """The base class of requests about one run, which `run` names by its row's id."""
+
     dag_id: str
     run: int
     by: str
 
 
 class Cancel(RunRequest, frozen=True):
+    """Cancel a run."""
+
     teardown: bool = True
 
 
 class Clear(RunRequest, frozen=True):
+    """Clear tasks of a run, so that they run again."""
+
     task_ids: tuple[str, ...] = ()  # none: all
     only: bool = False
     failed: bool = False
@@ -80,6 +95,8 @@ class Clear(RunRequest, frozen=True):
 
 
 class Mark(RunRequest, frozen=True):
+    """Set the state of some tasks, or of a whole run."""
+
     state: Literal["success", "failed", "skipped"]
     task_ids: tuple[str, ...] = ()  # none: all
     note: str | None = None
@@ -89,7 +106,7 @@ class Mark(RunRequest, frozen=True):
 
 
 class AnswerApproval(RunRequest, frozen=True, tag="Respond"):
-    """A person's answer to a waiting task, which has been checked against `prompt`."""
+    """Give a waiting task a person's answer, which has been checked against `prompt`."""
 
     task_id: str
     map_index: int
@@ -99,34 +116,44 @@ class AnswerApproval(RunRequest, frozen=True, tag="Respond"):
 
 
 class EmitEvent(Request, frozen=True, tag="Emit"):
+    """Record a dataset event that comes from outside any task."""
+
     uri: str
     extra: str
     key: str | None
 
 
 class StartBackfill(Request, frozen=True):
+    """Start a backfill, or resume the one that has the same options."""
+
     plan: Plan
 
 
 class CancelBackfill(Request, frozen=True):
+    """Cancel a backfill and its unfinished runs."""
+
     backfill_id: int
     by: str
     teardown: bool = True
 
 
 class Prune(Request, frozen=True):
+    """Delete these runs, if they ended before `before`."""
+
     runs: tuple[int, ...]
     before: datetime
 
 
 class Rewind(Request, frozen=True):
-    """Bring a DAG's state back from the future, where a wrong clock has left it."""
+    """Move a DAG's stored times back to the present, after the system clock was ahead."""
 
     dag_id: str
     rerun: bool  # delete finished runs of ticks that are still to come
 
 
 class TriggerRequest(Request, frozen=True):
+    """The base class of requests about one trigger."""
+
     dag_id: str
     trigger_id: str
 
@@ -141,30 +168,36 @@ class SaveTrigger(TriggerRequest, frozen=True):
 
 
 class SwitchTrigger(TriggerRequest, frozen=True):
+    """Turn a trigger off for this reason, or with None turn it on."""
+
     off_reason: str | None
 
 
 class RemoveTrigger(TriggerRequest, frozen=True):
+    """Remove a trigger that was added by command."""
+
     by: str
 
 
 class SetToken(TriggerRequest, frozen=True):
+    """Replace a webhook's token."""
+
     token_hash: str
 
 
 class FolderChanged(TriggerRequest, frozen=True, tag="Stir"):
-    """Something has happened in a watched folder."""
+    """Poll a file trigger soon, since something has happened in its folder."""
 
 
 class WebhookCalled(TriggerRequest, frozen=True, tag="Call"):
-    """A webhook call that has proved who it is."""
+    """Fire a webhook trigger, whose caller has been authenticated."""
 
     payload: str
     key: str | None
 
 
 class ChangeDemand(Request, frozen=True, tag="Want"):
-    """Demand, or the end of it."""
+    """Put demand on a DAG, or take it away. "stand" sets or removes its Wave or Tide."""
 
     dag_id: str
     verb: Literal["tap", "pulse", "stand", "sleep", "wake"]
@@ -172,38 +205,46 @@ class ChangeDemand(Request, frozen=True, tag="Want"):
 
 
 class SetWindow(Request, frozen=True):
+    """Add, replace or remove one of a DAG's demand windows."""
+
     dag_id: str
     name: str
     window: WindowSpec | None  # None: remove it
 
 
 class ListenerWasDown(Request, frozen=True, tag="Unheard"):
-    """Nothing listened for webhooks from this instant until now."""
+    """Record that nothing listened for webhooks from `since` until the present."""
 
     since: datetime
 
 
 class Repair(Request, frozen=True):
-    """It is granted before the leader rebuilds its memory, so nothing need be loaded for it."""
+    """A request that the leader handles before it loads its state, since that may be damaged."""
 
 
 class RetrySetAside(Repair, frozen=True, tag="Retry"):
-    """Take up again whatever is set aside of a DAG."""
+    """Take up again whatever is set aside of a DAG. With `reset`, drop its stored state first."""
 
     dag_id: str
     reset: bool = False
 
 
 class DeleteDag(Repair, frozen=True):
+    """Delete a DAG with its runs."""
+
     dag_id: str
 
 
 class DeleteRun(Repair, frozen=True):
+    """Delete one run."""
+
     dag_id: str
     run_id: str
 
 
 class DeleteEvent(Repair, frozen=True):
+    """Delete one dataset event."""
+
     event_id: int
 
 
@@ -242,5 +283,7 @@ AnyRequest = (
 
 
 class Answer(Struct, frozen=True):
+    """The leader's reply to a request: a value, or the message of a user error."""
+
     value: Any = None
     refusal: str | None = None

@@ -1,4 +1,4 @@
-"""What a simulation makes of DAGs and runs: one task stands for all of a run's."""
+"""Simplifies DAGs and runs for `simulate`, where one task stands in for all of a run's tasks."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -18,7 +18,7 @@ STAND_IN_TASK = "run"  # the id of that task
 
 
 def with_stand_in_task(spec: DagSpec) -> DagSpec:
-    """A simulated run succeeds, so it has no timeout; and it calls nobody back."""
+    """Return the DAG with one task, and with no timeout or callbacks: simulated runs succeed."""
     looks_back = any(task.depends_on_past for task in spec.tasks)
     whole = TaskSpec(STAND_IN_TASK, "", outlets=outlets_left(spec, ()), depends_on_past=looks_back)
     head = structs.replace(spec.head, run_timeout=None, callbacks=())
@@ -26,13 +26,13 @@ def with_stand_in_task(spec: DagSpec) -> DagSpec:
 
 
 def outlets_left(spec: DagSpec, stored: Collection[Task]) -> tuple[str, ...]:
-    """One for each event that the run has yet to emit."""
+    """Return a dataset URI for each event that the run has yet to emit."""
     done = _all_in(stored, TASK_FINISHED)
     return tuple(uri for task in spec.tasks if task.task_id not in done for uri in task.outlets)
 
 
 def stand_in_state(spec: DagSpec, run: RunState, stored: Collection[Task]) -> TaskState:
-    """For a run that has ended, all that counts is whether it holds back the next."""
+    """Return the stand-in task's state. In an ended run, it fails if it holds back the next."""
     if not run.finished:
         return TaskState.QUEUED if run == RunState.RUNNING else TaskState.PENDING
     unpassed = {task.task_id for task in stored if not task.dormant} - _all_in(stored, TASK_PASSED)
@@ -53,7 +53,10 @@ def with_related_dags(
     triggers: Collection[tuple[str, AnyTrigger]],
     backfills: Iterable[Collection[str]],
 ) -> set[str]:
-    """These DAGs, and all that can change when they run. A backfill is its lanes' DAGs."""
+    """Return the chosen DAGs, and all DAGs that can affect when they run.
+
+    Each of `backfills` is the ids of the DAGs in one backfill's lanes.
+    """
     # Datasets are nodes too, so that many producers and many consumers cost their sum.
     heeds: defaultdict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
     for number, lanes in enumerate(backfills):
@@ -83,7 +86,7 @@ def with_related_dags(
 
 
 def can_simulate(spec: AnyTrigger) -> bool:
-    """A simulated event has no statistics, so no predicate can be tried on it."""
+    """Return whether a trigger's firings can be foreseen. No predicate can, for lack of data."""
     if isinstance(spec, DatasetTriggerSpec):
         return spec.predicate is None
     return isinstance(spec, CronSpec | OnDagSpec)
@@ -100,7 +103,7 @@ def ticks_between(
 
 
 def peak_concurrency(spans: Iterable[tuple[datetime, datetime]]) -> tuple[int, datetime | None]:
-    """The most runs at once, and when that first is. One that ends makes room for the next."""
+    """Return the most runs at once, and when that first is. Runs that only touch count as one."""
     steps = []
     for start, end in spans:
         steps += [(start, 1, +1), (end, 0 if end > start else 2, -1)]

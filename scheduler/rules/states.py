@@ -1,9 +1,11 @@
-"""States, and the moves between them. docs/architecture.md draws these."""
+"""The states of runs and tasks, and the moves between them, which docs/architecture.md draws."""
 
 from enum import StrEnum
 
 
 class RunType(StrEnum):
+    """What started a run."""
+
     SCHEDULED = "scheduled"
     DATASET = "dataset"
     BACKFILL = "backfill"
@@ -13,6 +15,8 @@ class RunType(StrEnum):
 
 
 class RunState(StrEnum):
+    """The state of a run. A stopped run has its final state while its teardowns still run."""
+
     QUEUED = "queued"
     RUNNING = "running"
     SUCCESS = "success"
@@ -25,6 +29,8 @@ class RunState(StrEnum):
 
 
 class TaskState(StrEnum):
+    """The state of a task instance."""
+
     PENDING = "pending"
     QUEUED = "queued"
     RUNNING = "running"
@@ -38,7 +44,7 @@ class TaskState(StrEnum):
 
 
 class Outcome(StrEnum):
-    """What became of a firing."""
+    """What became of a firing, as the history records it."""
 
     STARTED = "started"
     QUEUED = "queued"

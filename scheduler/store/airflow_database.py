@@ -1,4 +1,4 @@
-"""Reading an Airflow 2 or 3 metadata database, through a connection that cannot write."""
+"""Reads an Airflow 2 or 3 metadata database, through a connection that cannot write."""
 
 import io
 import json
@@ -45,7 +45,7 @@ _WHICH = "Give Airflow's sql_alchemy_conn: postgresql://USER:PASSWORD@HOST/NAME 
 
 @contextmanager
 def reading(text: str) -> Iterator["AirflowDatabase"]:
-    """All reads see one moment of the database."""
+    """Open Airflow's database at this URL. All reads see the same moment of it."""
     if not text.strip().lower().startswith(("postgres", "sqlite:")):
         raise UserError(f"Only a Postgres or SQLite database can be imported. {_WHICH}")
     url = parse_url(text)
@@ -74,7 +74,7 @@ def reading(text: str) -> Iterator["AirflowDatabase"]:
 
 @contextmanager
 def _blaming(database: Database) -> Iterator[None]:
-    """Or the failure would be taken for one of dagbeat's own database."""
+    """Report a failure as Airflow's database's, or it would be taken for one of dagbeat's own."""
     try:
         yield
     except DBAPIError as error:
@@ -82,6 +82,8 @@ def _blaming(database: Database) -> Iterator[None]:
 
 
 class AirflowDatabase:
+    """The tables of an Airflow database, whose columns are found by inspecting it."""
+
     def __init__(self, database: Database, conn: Connection) -> None:
         self._database, self._conn = database, conn
         self._runs, self._tasks = self._table("dag_run"), self._table("task_instance")
@@ -117,11 +119,11 @@ class AirflowDatabase:
             return list(self._conn.execute(query))
 
     def rows(self, name: str) -> list[AnyRow]:
-        """The whole of `variable`, `connection` or `slot_pool`."""
+        """Return the whole of the table `variable`, `connection` or `slot_pool`."""
         return self._all(select(self._table(name)))
 
     def pauses(self) -> dict[str, bool | None]:
-        """Of every DAG. None for one that has left nothing but its runs."""
+        """Return whether each DAG is paused, or None for one that has left only its runs."""
         dags = self._table("dag")
         with_runs = {row.dag_id: None for row in self._all(select(self._runs.c.dag_id).distinct())}
         listed = self._all(select(dags.c.dag_id, dags.c.is_paused))
@@ -133,7 +135,7 @@ class AirflowDatabase:
         return date
 
     def runs(self, dag_id: str) -> Iterator[list[AirflowRun]]:
-        """In order of logical date."""
+        """Yield pages of a DAG's runs, in order of logical date."""
         c = self._runs.c
         date = func.coalesce(self._date, c.run_after) if self.major == 3 else self._date
         special = {"logical_date": date, "conf": _raw(c.conf)}
@@ -175,7 +177,7 @@ class _PlainData(pickle.Unpickler):
 
 
 def decoded(stored: object) -> object:
-    """A conf or an XCom, which Airflow keeps as JSON or as a pickle. Raises ValueError."""
+    """Decode a conf or an XCom, which Airflow keeps as JSON or a pickle, or raise ValueError."""
     if not isinstance(stored, str | bytes):
         return stored
     try:

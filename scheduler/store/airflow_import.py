@@ -1,4 +1,4 @@
-"""What an import from Airflow leaves here, as a later import needs to see it."""
+"""What an import from Airflow stores besides runs, and what a later import needs to read."""
 
 import json
 from collections.abc import Collection, Mapping
@@ -19,7 +19,7 @@ _PAUSES = "airflow_pauses"
 
 
 def existing(conn: Connection, dag_id: str, run_ids: Collection[str]) -> dict[str, AnyRow]:
-    """The runs with these names. One is `untouched` if it has neither run nor been edited here."""
+    """Return the runs with these ids. One is `untouched` if it has neither run nor been edited."""
     untouched = runs.c.version_id.is_(None) & ~exists().where(marks.c.run == runs.c.id)
     query = select(*runs.c["id", "run_id", "origin", "state", "ended_at"])
     query = query.add_columns(untouched.label("untouched"))
@@ -28,15 +28,17 @@ def existing(conn: Connection, dag_id: str, run_ids: Collection[str]) -> dict[st
 
 
 def save_cursor(conn: Connection, dag: StoredDag, cursor: Cursor) -> None:
+    """Store where the DAG's schedule goes on."""
     head = msgspec.json.encode(dag.head).decode()
     upsert(conn, cursors, [as_row(cursor, dag_id=dag.head.dag_id, clock=SCHEDULE, head=head)])
 
 
 def pauses_seen(conn: Connection) -> dict[str, bool]:
-    """Whether each DAG was paused in Airflow when it was last imported."""
+    """Return whether each DAG was paused in Airflow when it was last imported."""
     text = conn.scalar(select(facts.c.value).where(facts.c.name == _PAUSES))
     return msgspec.json.decode(text or "{}", type=dict[str, bool])
 
 
 def save_pauses_seen(conn: Connection, pauses: Mapping[str, bool]) -> None:
+    """Record which DAGs are paused in Airflow, for the next import to compare with."""
     upsert(conn, facts, [{"name": _PAUSES, "value": json.dumps(pauses)}])

@@ -1,4 +1,4 @@
-"""Backfills, their lanes, and the runs that their ticks already have."""
+"""Stores backfills and their lanes, and finds the runs that their ticks already have."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -18,6 +18,8 @@ from scheduler.store.db.schema import backfills, history, lanes, pruned, runs, t
 
 @dataclass(slots=True)
 class LaneRow:
+    """How far a backfill has got with one DAG, and what became of the ticks so far."""
+
     backfill_id: int
     dag_id: str
     position: datetime | None = None  # the last tick that it has dealt with
@@ -28,7 +30,7 @@ class LaneRow:
     cancelled: int = 0
 
     def count(self, state: RunState, change: int) -> None:
-        """Add a run that has ended in this state, or with -1 take it back."""
+        """Count a run that has ended in this state, or with -1 take it back."""
         name = "succeeded" if state == RunState.SUCCESS else state.value
         # Format 0001 did not count a run again after a clear, so there may be none to take back.
         setattr(self, name, max(0, getattr(self, name) + change))
@@ -36,6 +38,8 @@ class LaneRow:
 
 @dataclass(slots=True)
 class BackfillRow:
+    """A stored backfill, with its lanes by DAG id."""
+
     id: int
     plan: Plan
     state: RunState
@@ -52,6 +56,7 @@ class BackfillRow:
 
 
 def create(conn: Connection, plan: Plan) -> BackfillRow:
+    """Store a new backfill. Its lanes are stored later, by the leader."""
     row = {
         "dag_id": plan.options.dag_id,
         "plan": msgspec.json.encode(plan).decode(),
@@ -64,12 +69,14 @@ def create(conn: Connection, plan: Plan) -> BackfillRow:
 
 
 def end(conn: Connection, backfill_id: int, state: RunState, at: datetime) -> None:
+    """Give a backfill its final state."""
     conn.execute(
         update(backfills).where(backfills.c.id == backfill_id), {"state": state, "ended_at": at}
     )
 
 
 def reopen(conn: Connection, row: BackfillRow) -> None:
+    """Make an ended backfill running again, both in the database and in `row`."""
     row.state, row.ended_at = RunState.RUNNING, None
     row.plan = msgspec.structs.replace(row.plan, reopened=True)
     values = {"state": row.state, "ended_at": None, "plan": msgspec.json.encode(row.plan).decode()}
@@ -79,7 +86,7 @@ def reopen(conn: Connection, row: BackfillRow) -> None:
 def load(
     conn: Connection, *, id_: int | None = None, dag_id: str | None = None, running: bool = False
 ) -> list[BackfillRow]:
-    """Those that cannot be read are left out."""
+    """Return the backfills that match, leaving out any that cannot be read."""
     query = select(backfills)
     if id_ is not None:
         query = query.where(backfills.c.id == id_)
@@ -91,6 +98,7 @@ def load(
 
 
 def with_ids(conn: Connection, ids: Collection[int]) -> list[BackfillRow]:
+    """Return these backfills, and raise an error if one cannot be read."""
     return _load(conn, select(backfills).where(among(conn, backfills.c.id, ids)), strict=True)
 
 
@@ -112,7 +120,7 @@ def _load(conn: Connection, query: AnySelect, *, strict: bool) -> list[BackfillR
 
 
 def existing(conn: Connection, lane: LanePlan, page: Sequence[Tick]) -> dict[datetime, ExistingRun]:
-    """The runs that these ticks have, by tick."""
+    """Return the runs that these ticks already have, by tick."""
     if lane.clock == BY_DATASETS:
         # A run that live events started has no tick, but has its producers' date.
         wanted = {tick.dates.logical_date: tick.at for tick in page}
@@ -147,7 +155,7 @@ def existing(conn: Connection, lane: LanePlan, page: Sequence[Tick]) -> dict[dat
 
 
 def succeeded_tasks(conn: Connection, run_ids: Collection[int]) -> defaultdict[int, set[str]]:
-    """By run, the ids of the tasks that succeeded, in one instance at least."""
+    """Return, by run, the ids of the tasks of which at least one instance succeeded."""
     query = select(tasks.c.run, tasks.c.task_id).distinct()
     query = query.where(among(conn, tasks.c.run, run_ids), ~tasks.c.dormant)
     found = defaultdict(set)
@@ -157,7 +165,7 @@ def succeeded_tasks(conn: Connection, run_ids: Collection[int]) -> defaultdict[i
 
 
 def last_outcome(conn: Connection, dag_id: str, trigger_id: str, tick: datetime) -> str | None:
-    """What the history says that a backfill did about a tick. One that it left alone has none."""
+    """Return what the history says a backfill did about a tick, or None if it left it alone."""
     query = select(history.c.outcome).filter_by(dag_id=dag_id, trigger_id=trigger_id)
     query = query.where(history.c.first_tick == tick).order_by(history.c.id.desc())
     outcome: str | None = conn.scalar(query.limit(1))

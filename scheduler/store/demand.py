@@ -1,4 +1,4 @@
-"""Each DAG's freshness, and the demand that it holds."""
+"""Stores each DAG's freshness, and the demand that it holds."""
 
 from collections.abc import Collection
 
@@ -16,6 +16,7 @@ _states = msgspec.json.Decoder(DemandState)
 def load(
     conn: Connection, dag_ids: Collection[str] | None = None, *, strict: bool = False
 ) -> dict[str, DemandState]:
+    """Return the states by DAG id. Unless `strict`, those that cannot be read are left out."""
     query = select(demand)
     if dag_ids is not None:
         query = query.where(among(conn, demand.c.dag_id, dag_ids))
@@ -27,4 +28,5 @@ def _decoded(row: AnyRow) -> tuple[str, DemandState]:
 
 
 def row_of(node: DemandNode) -> dict[str, str]:
+    """Return the row that stores a node's state."""
     return {"dag_id": node.dag_id, "state": msgspec.json.encode(node.state).decode()}

@@ -1,4 +1,4 @@
-"""What `why` reads, beyond what the leader does."""
+"""The queries that `dagbeat why` needs, besides those that the leader uses."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
@@ -15,7 +15,7 @@ from scheduler.store.db.batches import AnyRow
 
 
 class Links(msgspec.Struct):
-    """The part of a `DagHead` that ties it to other DAGs."""
+    """The part of a DAG's settings that ties it to other DAGs."""
 
     inlets: tuple[str, ...] = ()
     outlets: tuple[str, ...] = ()
@@ -26,7 +26,7 @@ _links = msgspec.json.Decoder(Links)
 
 
 def producers(conn: Connection) -> Iterator[tuple[str, Links]]:
-    """The live DAGs that have outlets. No other head has the field."""
+    """Yield the id and the links of each live DAG that has outlets."""
     query = select(*s.dags.c["dag_id", "head"]).where(
         s.dags.c.retired_at.is_(None), s.dags.c.head.contains('"outlets":')
     )
@@ -35,19 +35,20 @@ def producers(conn: Connection) -> Iterator[tuple[str, Links]]:
 
 
 def folder_of(conn: Connection, source: str) -> str:
+    """Return the folder that a source was ingested from."""
     found: str = conn.execute(select(s.sources.c.folder).filter_by(name=source)).scalar_one()
     return found
 
 
 def backfills_of(conn: Connection, dag_id: str) -> Sequence[int]:
-    """Those that are under way."""
+    """Return the ids of the unfinished backfills that have a lane for this DAG."""
     query = select(s.backfills.c.id).join(s.lanes, s.lanes.c.backfill_id == s.backfills.c.id)
     query = query.where(s.backfills.c.ended_at.is_(None), s.lanes.c.dag_id == dag_id)
     return conn.scalars(query.order_by(s.backfills.c.id)).all()
 
 
 def running_tasks(conn: Connection) -> Sequence[AnyRow]:
-    """The running tasks, each with the version that its attempt started on, if that is kept."""
+    """Return every running task instance, with its run, DAG and version."""
     key = "run", "task_id", "map_index", "try_number"
     version_id = func.coalesce(s.versions.c.id, s.runs.c.version_id).label("version_id")
     query = (
@@ -61,12 +62,13 @@ def running_tasks(conn: Connection) -> Sequence[AnyRow]:
 
 
 def failed_tasks(conn: Connection, run: int) -> Sequence[str]:
+    """Return the ids of a run's failed tasks, sorted."""
     query = select(s.tasks.c.task_id).distinct().filter_by(run=run, state=TaskState.FAILED)
     return sorted(conn.scalars(query))
 
 
 def pause_note(conn: Connection, dag_id: str, paused_at: datetime) -> str | None:
-    """What the scheduler said, if it was the scheduler that paused the DAG."""
+    """Return the scheduler's reason for pausing the DAG, or None if a person paused it."""
     newest = select(s.history).filter_by(dag_id=dag_id).order_by(s.history.c.id.desc())
     recent = newest.limit(200).subquery()
     query = select(recent.c.reason).where(
@@ -81,9 +83,9 @@ def pause_note(conn: Connection, dag_id: str, paused_at: datetime) -> str | None
 def runs_around(
     conn: Connection, dag_id: str, span: tuple[datetime, datetime], until: datetime, limit: int
 ) -> Sequence[int]:
-    """Those dated within `span`, and those without a tick that were active in it or by `until`.
+    """Return the runs dated in `span`, and those without a tick that were active by `until`.
 
-    A dataset run has its producer's date, so of a whole day only those dated in it count.
+    A dataset run has its producer's date, so for a whole day only those dated in it count.
     """
     run = s.runs.c
     unended = or_(run.ended_at.is_(None), run.ended_at >= span[0])
@@ -98,7 +100,7 @@ def runs_around(
 def nearest_runs(
     conn: Connection, dag_id: str, at: datetime, by: Literal["logical_date", "created_at"]
 ) -> tuple[datetime | None, datetime | None]:
-    """That time of the last run before an instant, and of the first after it."""
+    """Return the time `by` of the last run before an instant, and of the first run after it."""
     time, own = s.runs.c[by], s.runs.c.dag_id == dag_id
     before = conn.scalar(select(func.max(time)).where(own, time < at))
     return before, conn.scalar(select(func.min(time)).where(own, time > at))
@@ -112,7 +114,7 @@ def firings_without_runs(
     ticks: Mapping[str, Sequence[tuple[datetime, datetime]]],
     limit: int,
 ) -> Sequence[AnyRow]:
-    """Those of ticks around `span`, and others from its start through `until`.
+    """Return the history of ticks in `span` that got no run, and of other firings by `until`.
 
     For the triggers that it names, `ticks` has the bounds to use in place of `span`.
     """
@@ -128,14 +130,14 @@ def firings_without_runs(
 
 
 def pruned_through(conn: Connection, dag_id: str, clock: str, tick: datetime) -> datetime | None:
-    """The end of the last range of pruned ticks that begins by `tick`."""
+    """Return the end of the last range of pruned ticks that begins no later than `tick`."""
     query = select(func.max(s.pruned.c.last_tick)).filter_by(dag_id=dag_id, clock=clock)
     found: datetime | None = conn.scalar(query.where(s.pruned.c.first_tick <= tick))
     return found
 
 
 def version_at(conn: Connection, dag_id: str, at: datetime) -> int | None:
-    """Before the earliest that is kept, that one: catchup ran on it, or on one nearer to it."""
+    """Return the DAG's version at a time, or the oldest kept, which is nearest to catchup's."""
     own = s.versions.c
     then = func.max(own.id).filter(own.created_at <= at)
     found: int | None = conn.scalar(
@@ -147,7 +149,7 @@ def version_at(conn: Connection, dag_id: str, at: datetime) -> int | None:
 def datasets_without_events(
     conn: Connection, uris: Collection[str], after: datetime, through: datetime
 ) -> list[str]:
-    """The datasets that had no event in that time."""
+    """Return those of the datasets that had no event in that time."""
     within = s.events.c.at > after, s.events.c.at <= through
     return [
         u for u in uris if not conn.scalar(select(exists().where(s.events.c.uri == u, *within)))
@@ -155,7 +157,7 @@ def datasets_without_events(
 
 
 def failing_files(conn: Connection) -> Iterator[tuple[str, Problem, bytes]]:
-    """Each one's source, its error and its content."""
+    """Yield the source, the error and the content of each file that fails to load."""
     query = select(s.files).where(s.files.c.record.contains('"error":'))
     for source, path, text in conn.execute(query.order_by(s.files.c.source, s.files.c.path)).all():
         record = _records.decode(text)

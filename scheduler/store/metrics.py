@@ -1,4 +1,4 @@
-"""What the metrics are counted from. No query here grows with the age of the installation."""
+"""The queries behind the metrics. None of them grows with the age of the installation."""
 
 from collections.abc import Collection, Sequence
 
@@ -14,50 +14,58 @@ _RUN = "id", "state", "run_type", "tick", "backfill_id", "started_at", "ended_at
 
 
 def _newer(conn: Connection, table: Table, after: int, *columns: str) -> list[AnyRow]:
-    """Oldest first. Only the leader adds to these tables, so their ids appear in order."""
+    """Return new rows, oldest first. Only the leader adds any, so their ids appear in order."""
     query = select(*table.c[*columns]).where(table.c.id > after).order_by(table.c.id.desc())
     return list(reversed(conn.execute(query.limit(MOST_ROWS)).all()))
 
 
 def runs_after(conn: Connection, after: int) -> list[AnyRow]:
+    """Return the runs with ids above `after`."""
     return _newer(conn, runs, after, *_RUN)
 
 
 def edits_after(conn: Connection, after: int) -> list[AnyRow]:
+    """Return the clears, marks and other entries of `marks` with ids above `after`."""
     return _newer(conn, marks, after, "id", "run")
 
 
 def firings_after(conn: Connection, after: int) -> list[AnyRow]:
+    """Return the history's entries with ids above `after`."""
     return _newer(conn, history, after, "id", "dag_id", "outcome", "count", "last_tick")
 
 
 def these_runs(conn: Connection, ids: Collection[int]) -> Sequence[AnyRow]:
+    """Return the runs with these ids."""
     return conn.execute(select(*runs.c[*_RUN]).where(among(conn, runs.c.id, ids))).all()
 
 
 def these_firings(conn: Connection, ids: Collection[int]) -> Sequence[AnyRow]:
+    """Return the history's entries with these ids."""
     query = select(*history.c["id", "dag_id", "outcome", "count"])
     return conn.execute(query.where(among(conn, history.c.id, ids))).all()
 
 
 def unfinished_runs(conn: Connection) -> dict[int, str]:
-    """One that is running its last teardowns counts as running."""
+    """Return each unfinished run's state. A run that only has teardowns left is "running"."""
     query = select(runs.c.id, runs.c.state).where(runs.c.ended_at.is_(None))
     return {id_: state if state == "queued" else "running" for id_, state in conn.execute(query)}
 
 
 def task_states(conn: Connection, run_ids: Collection[int]) -> dict[str, int]:
+    """Count these runs' task instances by state."""
     query = select(tasks.c.state, func.count()).group_by(tasks.c.state)
     query = query.where(among(conn, tasks.c.run, run_ids), ~tasks.c.dormant)
     return dict(conn.execute(query).all())
 
 
 def open_requests(conn: Connection) -> int:
+    """Count the requests in the inbox that have no answer."""
     query = select(func.count()).select_from(requests).where(requests.c.answer.is_(None))
     return conn.execute(query).scalar_one()
 
 
 def dag_counts(conn: Connection) -> dict[str, int]:
+    """Count the DAGs that are live, and those among them that are paused or failing."""
     fails = dags.c.load_error.is_not(None) | dags.c.dag_id.in_(select(set_aside.c.dag_id))
     query = select(func.count(), func.count(dags.c.paused_at), func.count().filter(fails))
     live, paused, failing = conn.execute(query.where(dags.c.retired_at.is_(None))).one()

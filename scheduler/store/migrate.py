@@ -1,4 +1,4 @@
-"""Setting up and upgrading the schema."""
+"""Sets up and upgrades the schema. `migrations/env.py` imports this module by its path."""
 
 import fcntl
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ _LOCK = 0x6461676265617400
 
 
 def revision(conn: Connection) -> str | None:
-    """The database's schema revision; None if it has never been set up."""
+    """Return the database's schema revision, or None if it has never been set up."""
     if not inspect(conn).has_table(VERSION_TABLE):
         return None
     found: str | None = conn.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}"))
@@ -28,13 +28,14 @@ def revision(conn: Connection) -> str | None:
 
 
 def scripts_folder() -> Path:
+    """Return the folder of Alembic's scripts, in an installed package or in a checkout."""
     package = Path(__file__).parents[1]
     shipped = package / "migrations"
     return shipped if shipped.is_dir() else package.parent / "migrations"
 
 
 def upgrade(database: Database) -> str | None:
-    """Bring the schema to `HEAD` in one transaction. Returns the revision it was at."""
+    """Bring the schema to `HEAD` in one transaction, and return the revision that it was at."""
     from alembic import command
     from alembic.config import Config
 
@@ -55,6 +56,7 @@ def upgrade(database: Database) -> str | None:
 
 
 def check_not_newer(database: Database, found: str | None) -> None:
+    """Refuse a database whose revision is newer than this version of dagbeat knows."""
     if found is not None and found > HEAD:
         raise UserError(
             f"The database at {database} was written by a newer dagbeat (schema {found}; "

@@ -1,4 +1,4 @@
-"""Deleting what is old, in batches small enough to go unnoticed by a live scheduler."""
+"""Deletes old runs, events and code, in batches too small to hold up a live scheduler."""
 
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
@@ -20,7 +20,7 @@ PAGE = 2_000
 
 
 def old_runs(conn: Connection, before: datetime, after_id: int) -> Sequence[AnyRow]:
-    """A page of the runs that ended before an instant and owe no callback, with task counts."""
+    """Return a page of runs that ended before an instant and owe no callback, with task counts."""
     tasks = select(func.count()).where(s.tasks.c.run == s.runs.c.id).scalar_subquery()
     query = select(*s.runs.c["id", "dag_id", "run_id"], tasks.label("tasks"))
     query = query.where(s.runs.c.id > after_id, s.runs.c.ended_at < before)
@@ -29,14 +29,14 @@ def old_runs(conn: Connection, before: datetime, after_id: int) -> Sequence[AnyR
 
 
 def delete_runs(conn: Connection, ids: Collection[int]) -> None:
-    """Their tasks may be very many, so `delete_remains` does the rest outside the leader."""
+    """Delete runs. Their tasks may be very many, so `delete_remains` deletes those later."""
     conn.execute(delete(s.jobs).where(among(conn, s.jobs.c.run, ids)))
     conn.execute(delete(s.runs).where(among(conn, s.runs.c.id, ids)))
     insert_new(conn, s.deleted_runs, [{"run": id_} for id_ in ids])
 
 
 def delete_remains(conn: Connection) -> bool:
-    """Delete some of the rows that deleted runs have left. Says whether more may be left."""
+    """Delete some of the rows that deleted runs have left. Return whether more may be left."""
     ids = conn.scalars(select(s.deleted_runs.c.run).limit(PAGE)).all()
     own = s.xcoms, s.attempts, s.tasks, s.marks, s.consumed_events, s.trigger_events, s.deleted_runs
     for table in own if ids else ():
@@ -47,7 +47,7 @@ def delete_remains(conn: Connection) -> bool:
 
 
 def take_ranges(conn: Connection, dag_id: str, clock: str, near: Range) -> list[Range]:
-    """Remove and return the recorded ranges that touch `near`, or come last before it."""
+    """Remove and return the pruned ranges that touch `near`, or come last before it."""
     own = (s.pruned.c.dag_id == dag_id, s.pruned.c.clock == clock)
     earlier = select(func.max(s.pruned.c.first_tick)).where(*own, s.pruned.c.first_tick <= near[0])
     touching = s.pruned.c.first_tick.between(conn.scalar(earlier) or near[0], near[1])
@@ -56,12 +56,13 @@ def take_ranges(conn: Connection, dag_id: str, clock: str, near: Range) -> list[
 
 
 def add_ranges(conn: Connection, dag_id: str, clock: str, ranges: Sequence[Range]) -> None:
+    """Record ranges of ticks whose runs were pruned, so that they still count as done."""
     own = {"dag_id": dag_id, "clock": clock}
     insert_new(conn, s.pruned, [own | {"first_tick": a, "last_tick": b} for a, b in ranges])
 
 
 def ranges_ahead(conn: Connection, dag_ids: Collection[str]) -> Sequence[AnyRow]:
-    """The ranges that a cursor has yet to pass: a backfill ran them ahead of the schedule."""
+    """Return the pruned ranges that a cursor has yet to pass, since a backfill ran them early."""
     same = (s.cursors.c.dag_id == s.pruned.c.dag_id) & (s.cursors.c.clock == s.pruned.c.clock)
     ahead = s.cursors.c.settled.is_(None) | (s.pruned.c.last_tick > s.cursors.c.settled)
     query = select(s.pruned).join(s.cursors, same)
@@ -69,7 +70,10 @@ def ranges_ahead(conn: Connection, dag_ids: Collection[str]) -> Sequence[AnyRow]
 
 
 def leftovers(before: datetime) -> dict[str, tuple[Table, Sequence[ColumnElement[bool]]]]:
-    """What can go once the old runs have gone, without the leader's word."""
+    """Return, by name, each table and conditions on its rows that can go after the old runs.
+
+    Deleting these does not concern the leader.
+    """
     event = s.events.c.id
     its_run = (s.runs.c.dag_id == s.events.c.dag_id, s.runs.c.run_id == s.events.c.run_id)
     unused = (
@@ -97,6 +101,7 @@ def leftovers(before: datetime) -> dict[str, tuple[Table, Sequence[ColumnElement
 def delete_page(
     conn: Connection, table: Table, where: Sequence[ColumnElement[bool]], after_id: int
 ) -> Sequence[int]:
+    """Delete a page of one of the `leftovers`, and return the ids."""
     page = select(table.c.id).where(table.c.id > after_id, *where).order_by(table.c.id).limit(PAGE)
     ids = conn.scalars(page).all()
     conn.execute(delete(table).where(among(conn, table.c.id, ids)))
@@ -108,12 +113,14 @@ def delete_page(
 
 
 def delete_abandoned_answers(conn: Connection, before: datetime) -> None:
+    """Delete the old answers in the inbox that nobody has collected."""
     conn.execute(
         delete(s.requests).where(s.requests.c.answer.is_not(None), s.requests.c.at < before)
     )
 
 
 def pins_in_use(conn: Connection) -> set[tuple[int, str]]:
+    """Return the versions and snapshots that any run or backfill has pinned."""
     pins = {(v, h) for v, h in conn.execute(select(*s.runs.c["version_id", "snapshot"]).distinct())}
     first = select(*s.runs.c["first_version_id", "first_snapshot"]).distinct()
     pins.update((v, h) for v, h in conn.execute(first) if v is not None)
@@ -125,9 +132,9 @@ def pins_in_use(conn: Connection) -> set[tuple[int, str]]:
 
 
 def delete_code(conn: Connection, pins: set[tuple[int, str]], replaced_before: datetime) -> int:
-    """Delete the versions and snapshots that were replaced long ago and that no run has pinned.
+    """Delete the versions and snapshots that were replaced long ago and are not in `pins`.
 
-    Call it while no ingest can write. Returns the number of versions deleted.
+    Call it while no ingest can write. It returns the number of versions deleted.
     """
     newer = s.versions.alias()
     replaced = exists().where(

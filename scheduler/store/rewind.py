@@ -1,4 +1,4 @@
-"""Times that a clock which was ahead has left in the scheduler's state, and moving them back."""
+"""Finds the future times that a wrong system clock has left in the database, and resets them."""
 
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime, timedelta
@@ -38,7 +38,7 @@ _STATE_TIMES = s.trigger_states.c[
 
 
 def future_times(conn: Connection, now: datetime, only: str | None = None) -> dict[str, datetime]:
-    """For each live DAG whose state speaks of the future as past, the furthest such time."""
+    """Return the furthest such time of each live DAG that has one, or of the `only` DAG."""
     limit, found = now + rewind.TOLERANCE, dict[str, datetime]()
     for dag_id, at in _times(conn, limit, only):
         if at > found.get(dag_id, limit):
@@ -63,7 +63,7 @@ def _times(conn: Connection, limit: datetime, only: str | None) -> Iterator[tupl
 
 @cache
 def _queries(of_one_dag: bool) -> tuple[AnySelect, AnySelect]:
-    """For the times past `limit`, and for the waits. They take far longer to build than to run."""
+    """Build the queries of times past `limit` and of waits, which takes longer than a run."""
     limit = bindparam("limit", type_=s.Instant)
 
     def of(owner: Table, at: ColumnElement[Any], *where: ColumnElement[bool]) -> Select[Any, Any]:
@@ -112,7 +112,7 @@ def _start_of_delay(row: AnyRow) -> tuple[str, datetime] | None:
 def early_runs(
     conn: Connection, now: datetime, dag_ids: Collection[str] | None, limit: int | None = None
 ) -> Sequence[AnyRow]:
-    """The finished runs that such a clock started for ticks which are still to come."""
+    """Return the finished runs that a wrong clock started for ticks which are still to come."""
     run = s.runs.c
     query = select(run.id, run.dag_id, run.run_id).where(
         run.tick > now,
@@ -129,6 +129,7 @@ def early_runs(
 
 
 def forget_history_of(conn: Connection, dag_id: str, run_ids: Collection[str]) -> None:
+    """Delete the history of these runs."""
     own = _HISTORY.dag_id == dag_id, among(conn, _HISTORY.run_id, run_ids)
     conn.execute(delete(s.history).where(*own))
 
@@ -136,7 +137,7 @@ def forget_history_of(conn: Connection, dag_id: str, run_ids: Collection[str]) -
 def take_lost_ticks(
     conn: Connection, dag_id: str, trigger_id: str, schedule: Schedule, now: datetime
 ) -> datetime | None:
-    """Remove the record of the ticks that such a clock left without a run. Returns the first."""
+    """Delete the history of ticks that a wrong clock left with no run, and return the first."""
     own = _HISTORY.dag_id == dag_id, _HISTORY.trigger_id == trigger_id, _HISTORY.run_id.is_(None)
     lost = delete(s.history).where(*own, _HISTORY.last_tick.is_not(None))
     lost = lost.where((_HISTORY.at > now) | ((_HISTORY.first_tick > now) & ~_IS_SKIP))
@@ -151,14 +152,14 @@ def take_lost_ticks(
 
 
 def skipped_through(conn: Connection, dag_id: str) -> datetime | None:
-    """The last tick that a person has skipped."""
+    """Return the last tick that a person has skipped."""
     query = select(func.max(_HISTORY.last_tick)).where(_HISTORY.dag_id == dag_id, _IS_SKIP)
     last: datetime | None = conn.scalar(query)
     return last
 
 
 def set_back(conn: Connection, dag_id: str, now: datetime) -> None:
-    """Make it `now` in the columns that say since when something of the DAG's holds."""
+    """Replace future times with `now` in the DAG's columns that say when something happened."""
     for column in (
         s.dags.c.first_ingested_at,
         s.dags.c.paused_at,

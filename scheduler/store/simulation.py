@@ -1,4 +1,4 @@
-"""Copying the live state for a simulation, and reading what came of it."""
+"""Copies the live state into a simulation's database, and reads the simulation's results."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -43,6 +43,8 @@ _DERIVED = {s.events, s.tasks}  # from the rest of the copy
 
 
 class Copied(NamedTuple):
+    """What a simulation needs to know that its copy has lost with the DAGs' tasks."""
+
     instant_dags: set[str]  # none of their tasks has anything to run
     outlets_left: dict[int, tuple[str, ...]]  # of each run that has begun
 
@@ -138,7 +140,7 @@ def copy(source: Connection, target: Connection, dag_ids: Collection[str]) -> Co
 
 
 def _ticks_ahead(conn: Connection, dag_ids: Collection[str]) -> CompoundSelect[Any]:
-    """The runs of ticks that a schedule has yet to pass, and of the last that it did."""
+    """Select the runs of the ticks that a schedule has yet to pass, and of the last it passed."""
     run, cursor = s.runs.c, s.cursors.c
     own = select(run.id).where(
         run.dag_id == cursor.dag_id, run.clock == cursor.clock, among(conn, cursor.dag_id, dag_ids)
@@ -147,7 +149,7 @@ def _ticks_ahead(conn: Connection, dag_ids: Collection[str]) -> CompoundSelect[A
 
 
 def median_durations(conn: Connection, dag_ids: Collection[str]) -> Mapping[str, float]:
-    """In seconds, of each DAG's recent successful runs."""
+    """Return the median seconds of each DAG's recent successful runs."""
     own = s.runs.alias()
     oldest = (
         select(own.c.logical_date)
@@ -175,7 +177,7 @@ def median_durations(conn: Connection, dag_ids: Collection[str]) -> Mapping[str,
 
 
 def problems_by_cause(conn: Connection) -> Sequence[AnyRow]:
-    """The firings that got no run of their own and the missed SLAs, added up by cause."""
+    """Return the firings that got no run of their own and the missed SLAs, added up by cause."""
     row = s.history.c
     is_pass = and_(row.trigger_id == RunType.DEMAND, row.outcome == Outcome.SKIPPED)
     # Only a tick's reason names no run, so that many share it.

@@ -1,4 +1,4 @@
-"""Who is calling over HTTP, and what that lets them do."""
+"""The callers of the HTTP API, and their levels of access."""
 
 from typing import Literal, NamedTuple, get_args
 
@@ -7,6 +7,8 @@ LEVELS: tuple[Level, ...] = get_args(Level)  # each includes those before it
 
 
 class Caller(NamedTuple):
+    """An authenticated API key or browser. `acts_as` lists the principals that it may use."""
+
     name: str  # as history shows it: `key:NAME`, or the user whose sign-in link it was
     level: Level
     acts_as: tuple[str, ...] = ()

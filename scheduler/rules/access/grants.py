@@ -1,6 +1,6 @@
-"""Whether a run may act: is its writeback armed, who is it, and does that identity hold its grants.
+"""Decides whether a run may act: who it runs as, its grants, and whether its writeback is armed.
 
-A firing, the moment before each attempt, each delivery and `triggers dry-run` all ask here.
+This is checked at a firing, before each attempt, at each delivery, and by `triggers dry-run`.
 """
 
 from collections.abc import Collection, Iterable, Mapping
@@ -21,7 +21,7 @@ HeldState = Literal["unconfigured_target", "awaiting_arm"]
 
 
 class AccessRecords(NamedTuple):
-    """What is on record, of one DAG and one identity."""
+    """What the database holds about the access of one DAG and one identity."""
 
     grants: Collection[str] | None  # None: there is no such principal
     secrets: Collection[str]  # that exist
@@ -30,6 +30,8 @@ class AccessRecords(NamedTuple):
 
 
 class ArmingStatus(NamedTuple):
+    """Whether a writeback is armed for its present targets, which `fingerprint` identifies."""
+
     state: Literal["armed"] | HeldState
     fingerprint: str
     reason: str | None = None
@@ -37,6 +39,8 @@ class ArmingStatus(NamedTuple):
 
 
 class RequiredGrant(NamedTuple):
+    """A grant that a run needs, and whether its identity holds it."""
+
     grant: str
     held: bool
     reason: str
@@ -44,6 +48,8 @@ class RequiredGrant(NamedTuple):
 
 
 class Obstacle(NamedTuple):
+    """Something that keeps a run from acting, and how to mend it."""
+
     reason: str
     remedy: str
 
@@ -52,6 +58,8 @@ class Obstacle(NamedTuple):
 
 
 class AccessReview(NamedTuple):
+    """The result of checking a run's access. The run may act if there are no obstacles."""
+
     identity: str
     arm: ArmingStatus | None  # None: it is no writeback
     needs: list[RequiredGrant]
@@ -61,18 +69,19 @@ class AccessReview(NamedTuple):
 def identity_of(
     head: DagSettings, triggers_own: str | None, person: str | None = None
 ) -> str | None:
-    """None is the scheduler's. `person` is the identity of whoever asked, if anyone did."""
+    """Return who a run acts as, or None for the scheduler. `person` is whoever asked for it."""
     return triggers_own or (head.access and head.access.runs_as) or person
 
 
 def needs_review(head: DagSettings, identity: str | None) -> bool:
-    """Most DAGs have nothing to check, and cost no query."""
+    """Return whether there is any access to check. Most DAGs have none, and cost no query."""
     return head.access is not None or (identity is not None and ":" not in identity)
 
 
 def review(
     head: DagSettings, identity: str | None, facts: AccessRecords, watched: Iterable[str] = ()
 ) -> AccessReview:
+    """Check a run's arming, grants and secrets. `watched` is the datasets of its trigger."""
     access, who = head.access or AccessSpec(), identity or SYSTEM
     arm = arming_status(head.dag_id, access, facts) if access.writeback else None
     obstacles = [Obstacle(arm.reason, arm.remedy)] if arm and arm.reason and arm.remedy else []
@@ -93,6 +102,7 @@ def review(
 
 
 def obstacle_to_secret(identity: str | None, name: str, facts: AccessRecords) -> Obstacle | None:
+    """Return what keeps this identity from reading a secret, if anything does."""
     who = identity or SYSTEM
     obstacles = _lacks(who, [_need(who, f"secret:{name}", f"use the secret {name}", facts)], facts)
     return next(iter(obstacles), None if name in facts.secrets else _unset(name))
@@ -126,12 +136,14 @@ def _unset(name: str) -> Obstacle:
 
 
 def secrets_of(access: AccessSpec, facts: AccessRecords) -> list[str]:
+    """Return the secrets that a DAG declares, and those that its targets and connections use."""
     presented = (target.secret for target in access.targets)
     passwords = (info.password_secret for info in facts.connections.values())
     return sorted(set(filter(None, (*access.secrets, *presented, *passwords))))
 
 
 def arming_status(dag_id: str, access: AccessSpec, facts: AccessRecords) -> ArmingStatus:
+    """Return whether a writeback is armed, awaits arming, or has an incomplete target."""
     # A new password is no new target, but a new server, database or login is.
     ends = {
         name: (info.conn_type, info.host, info.port, info.schema, info.login)

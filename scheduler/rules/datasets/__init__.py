@@ -1,0 +1,1 @@
+"""Scheduling on datasets: when events start a run (`event_queue`), and which DAGs feed which."""

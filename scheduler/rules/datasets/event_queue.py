@@ -1,4 +1,4 @@
-"""The dataset events that wait for one consumer, and when they amount to a run."""
+"""Decides when the dataset events that wait for a consumer DAG amount to a run."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
@@ -11,6 +11,8 @@ from scheduler.rules.schedules.schedule import RunDates
 
 
 class Event(NamedTuple):
+    """What scheduling needs to know of a dataset event."""
+
     id: int
     uri: str
     dates: RunDates
@@ -34,11 +36,14 @@ class Batch:
     carried: set[int] = field(default_factory=set)  # delivered to more than one
 
     def dates(self) -> RunDates:
+        """Return the run's dates: the newest logical date, and a span of all the intervals."""
         logical, starts, ends = zip(*(event.dates for event in self.events.values()), strict=True)
         return RunDates(max(logical), min(starts), max(ends))
 
 
 class EventQueue:
+    """The events that wait for one consumer, in batches according to its `group_by`."""
+
     def __init__(self, spec: DatasetScheduleSpec) -> None:
         self.spec = spec
         self.uris = frozenset(spec.condition.uris())
@@ -47,7 +52,7 @@ class EventQueue:
 
     @property
     def keeps_delivered(self) -> bool:
-        """Whether a delivered event counts until its run succeeds, or belongs to that run."""
+        """Whether a delivered event stays queued until a run that has it succeeds."""
         return self.spec.group_by is None
 
     def __iter__(self) -> Iterator[tuple[Event, Delivery]]:
@@ -69,10 +74,11 @@ class EventQueue:
             self._review(key)
 
     def due(self) -> Batch | None:
+        """Return the batch that should go to a run next, if any meets the condition."""
         return self._batches[next(iter(self._ready))] if self._ready else None
 
     def deliver(self) -> None:
-        """The batch that is `due` has gone to a run."""
+        """Record that the batch which is `due` has gone to a run."""
         key = next(iter(self._ready))
         del self._ready[key]
         if self.keeps_delivered:
@@ -81,16 +87,16 @@ class EventQueue:
             del self._batches[key]
 
     def carry(self, event_ids: Iterable[int]) -> list[int]:
-        """A further run has these delivered events. Returns those for which it is the second."""
+        """Record that another run has these events. Return those for which it is the second."""
         carried = self._batches[None].carried
         new = [id_ for id_ in event_ids if id_ not in carried]
         carried.update(new)
         return new
 
     def settle(self, event_ids: Iterable[int]) -> tuple[list[int], list[int]]:
-        """A run with these events has succeeded.
+        """Remove the events of a run that has succeeded.
 
-        Returns those that were still here, and those of them that had been carried.
+        Returns those that were still queued, and those among them that several runs have had.
         """
         batch = self._batches.get(None)
         if batch is None:

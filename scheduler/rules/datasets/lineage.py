@@ -1,4 +1,4 @@
-"""Which DAGs feed which, through the datasets that they are scheduled on."""
+"""Finds which DAGs feed which, through the datasets that they write and are scheduled on."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
@@ -10,13 +10,14 @@ from scheduler.errors import UserError
 
 
 def datasets_of(spec: DatasetTriggerSpec, head: DagSettings) -> Sequence[str]:
+    """Return the datasets that a `Change` or `Threshold` trigger watches."""
     return spec.datasets or head.inlets
 
 
 def listeners(
     heads: Mapping[str, DagSettings], triggers: Iterable[tuple[str, AnyTrigger]]
 ) -> Iterator[tuple[str, str]]:
-    """Each DAG with each dataset whose events its schedule or a trigger acts on."""
+    """Yield each DAG id with each dataset whose events its schedule or a trigger acts on."""
     for dag_id, head in heads.items():
         scheduled_on = head.datasets.condition.uris() if head.datasets else ()
         yield from ((dag_id, uri) for uri in (*scheduled_on, *_awaited(head.clock)))
@@ -32,6 +33,8 @@ def _awaited(clock: ClockSpec | None) -> Iterable[str]:
 
 
 class Lineage:
+    """An index of the DAGs that write each dataset, and of those that are scheduled on it."""
+
     def __init__(self, heads: Mapping[str, DagSettings]) -> None:
         self._heads = heads
         self._writers: dict[str, list[str]] = {}
@@ -52,12 +55,13 @@ class Lineage:
         return sorted(set(self._readers.get(uri, ())))
 
     def producers(self, dag_id: str) -> list[str]:
+        """Return the other DAGs that write the datasets which this DAG is scheduled on."""
         datasets = self._heads[dag_id].datasets
         uris = datasets.condition.uris() if datasets else ()
         return sorted({writer for uri in uris for writer in self.writers(uri)} - {dag_id})
 
     def below(self, dag_id: str) -> list[str]:
-        """Its consumers, theirs, and so on."""
+        """Return the DAG's consumers, their consumers, and so on."""
         found, queue = {dag_id}, [dag_id]
         for above in queue:
             new = {r for uri in self._heads[above].outlets for r in self.readers(uri)} - found
@@ -66,7 +70,7 @@ class Lineage:
         return queue[1:]
 
     def clocks_above(self, dag_id: str) -> list[str]:
-        """The DAG itself if it has a clock, or else the nearest DAGs upstream that have."""
+        """Return the DAG itself if it has a clock, or else the nearest ones upstream that do."""
         found, queue = {dag_id}, [dag_id]
         for below in queue:
             if self._heads[below].clock is None:
@@ -76,7 +80,7 @@ class Lineage:
         return [name for name in queue if self._heads[name].clock]
 
     def lanes(self, dag_id: str) -> dict[str, tuple[str, ...]]:
-        """The DAG and all below it, each with its producers among them, producers first."""
+        """Map the DAG and all below it to their producers among them, producers first."""
         below = self.below(dag_id)
         covered = {dag_id, *below}
         needs = {name: tuple(p for p in self.producers(name) if p in covered) for name in below}

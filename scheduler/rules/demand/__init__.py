@@ -1,0 +1,1 @@
+"""Scheduling from demand (Tide, Wave, Pulse, Tap). Start with `graph`, then `propagation`."""

@@ -1,4 +1,4 @@
-"""What keeps demand from being met, followed upstream to its root."""
+"""Explains unmet demand, by following it upstream to the DAG that holds it back."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -12,6 +12,8 @@ from scheduler.rules.triggers.overlap import outside_dates
 
 
 class Blocker(NamedTuple):
+    """The root cause of unmet demand."""
+
     code: Code
     dag_id: str  # at the root
     message: str
@@ -22,7 +24,10 @@ class Blocker(NamedTuple):
 def blocker(
     node: DemandNode, now: datetime, hold: Callable[[str], BlockReason | None]
 ) -> Blocker | None:
-    """None if it holds no demand, or is about to run. `hold` is the gate's word on a DAG."""
+    """Return what holds back the node's demand, or None if it has none or is about to run.
+
+    `hold` gives the gate's reason against a run of a DAG, by its id.
+    """
     asker, state = node, node.state
     if node.cycle:
         return Blocker(Code.CYCLE, node.dag_id, node.cycle_in_words()) if node.wants else None

@@ -1,4 +1,4 @@
-"""Which DAGs are sources of which, and the freshness and demand that each holds."""
+"""The graph of DAGs and their sources, with the freshness and the demand that each DAG holds."""
 
 import heapq
 from collections.abc import Callable, Iterable, Mapping
@@ -17,12 +17,14 @@ REFUSED = "(refused)"  # stands for the id of a run that the gate would not crea
 
 
 class Freshness(NamedTuple):
+    """The moment of the outside world that a run's output reflects."""
+
     at: datetime
     window: float = 0  # the length of the window whose close it is
 
 
 class DemandState(Struct, omit_defaults=True):
-    """All that is stored."""
+    """A DAG's freshness and demand. It is stored as JSON, so no field may be renamed."""
 
     started: Freshness | None = None
     succeeded: Freshness | None = None
@@ -42,12 +44,14 @@ class DemandState(Struct, omit_defaults=True):
 
     @property
     def latest(self) -> Freshness | None:
-        """What it has or is about to have. A failed run meets no demand."""
+        """The freshness that the DAG has or is about to have. A failed run does not count."""
         return self.succeeded if self.failed_run else self.started
 
 
 @dataclass(slots=True, eq=False)
 class DemandNode:
+    """A DAG in the graph. Its sources are the DAGs whose outlets are among its inlets."""
+
     dag_id: str
     state: DemandState
     head: DagSettings
@@ -73,6 +77,7 @@ class DemandNode:
 
     @property
     def wants(self) -> bool:
+        """Whether the DAG holds any demand, or has a Wave or a Tide."""
         return bool(self.state.pull or self.state.targets or self.state.standing)
 
     def with_upstream(self) -> list["DemandNode"]:
@@ -92,6 +97,7 @@ class DemandNode:
         return queue
 
     def cycle_in_words(self) -> str:
+        """Describe the cycle that this node is on or below."""
         trail: dict[DemandNode, int] = {}
         node = self
         while node not in trail:
@@ -106,6 +112,8 @@ class DemandNode:
 
 @dataclass
 class DemandGraph:
+    """All DAGs as nodes, and a queue of those whose demand has to be looked at again."""
+
     nodes: dict[str, DemandNode] = field(default_factory=dict)
     readers: dict[str, list[DemandNode]] = field(default_factory=dict)  # by inlet
     # Whoever drives this empties these two: the states to store, and when to touch a DAG again.
@@ -116,7 +124,7 @@ class DemandGraph:
     def define(
         self, heads: Mapping[str, tuple[DagSettings, int, bool]], stored: Mapping[str, DemandState]
     ) -> None:
-        """Take up DAGs that are new or edited, each with its version and whether it is retired."""
+        """Add or update DAGs, each given with its version id and whether it is retired."""
         relinked = False
         for dag_id, (head, version, retired) in heads.items():
             if dag_id not in self.nodes:
@@ -158,16 +166,19 @@ class DemandGraph:
                     ranked.append(consumer)
 
     def touch(self, *nodes: DemandNode) -> None:
+        """Queue those of the nodes that hold demand for a visit, consumers before sources."""
         for node in nodes:
             if node.wants and not node.is_touched:
                 node.is_touched = True
                 heapq.heappush(self.to_visit, (-node.depth, node.dag_id))
 
     def change(self, node: DemandNode) -> None:
+        """Mark a node's state as needing to be stored, and queue the node for a visit."""
         self.changed[node] = None
         self.touch(node)
 
     def note_event(self, uri: str) -> None:
+        """Record that a dataset's readers have new input, unless a reader alone writes it."""
         for node in self.readers.get(uri, ()):
             is_own = uri in node.links[1] and not any(uri in s.links[1] for s in node.sources)
             if not (node.state.input_changed or is_own):

@@ -1,6 +1,7 @@
-"""Scheduling from demand: how pulls and targets travel upstream, and which runs they start.
+"""Passes demand upstream, and decides which runs it starts.
 
-Only the DAGs that something has touched are looked at. docs/demand.md states the rules.
+A pull asks for anything newer, and a target for at least a given freshness. Only the DAGs that
+something has touched are looked at. The docs on demand state the rules.
 """
 
 import heapq
@@ -34,11 +35,15 @@ class WaitReason(Enum):
 
 
 class Wait(NamedTuple):
+    """The decision to start no run, with the time at which that may change by itself."""
+
     lack: WaitReason
     until: datetime | None = None
 
 
 class Start(NamedTuple):
+    """The decision to start a run. One that `passes` has unchanged input, so no task runs."""
+
     node: DemandNode
     freshness: Freshness
     reason: str
@@ -46,7 +51,7 @@ class Start(NamedTuple):
 
 
 def available_freshness(node: DemandNode, now: datetime) -> Freshness | None:
-    """The freshness that a run would have, be there demand for it or not."""
+    """Return the freshness that a run started now would have, whether or not it is demanded."""
     if node.sources:
         known = [source.state.succeeded for source in node.sources if source.state.succeeded]
         return min(known) if len(known) == len(node.sources) else None
@@ -58,7 +63,7 @@ def available_freshness(node: DemandNode, now: datetime) -> Freshness | None:
 
 
 def verdict(node: DemandNode, now: datetime) -> Start | Wait:
-    """For a DAG that the gate would let run."""
+    """Decide whether demand starts a run of a DAG that the gate would let run."""
     state = node.state
     if not (state.pull or state.targets):
         return Wait(WaitReason.DEMAND)
@@ -88,6 +93,7 @@ def verdict(node: DemandNode, now: datetime) -> Start | Wait:
 
 
 def tide_due(node: DemandNode, now: datetime) -> datetime | None:
+    """Return when the DAG's Tide next sets a target, or None if it has no Tide."""
     state = node.state
     if not (state.standing and state.standing.kind == "tide"):
         return None
@@ -105,8 +111,10 @@ def _is_fresher(one: Freshness | None, other: Freshness | None) -> bool:
 
 
 class Demand(DemandGraph):
+    """The demand graph, with the operations that commands and runs perform on it."""
+
     def _link(self) -> None:
-        """A new source hears of the demand that is held, which would otherwise wait for ever."""
+        """Also pass held demand to any new source, or that demand would wait for ever."""
         super()._link()
         for node in self.nodes.values():
             names = None if node.cycle else tuple(sorted(source.dag_id for source in node.sources))
@@ -115,7 +123,7 @@ class Demand(DemandGraph):
                 self._repeat(node)
 
     def _repeat(self, node: DemandNode) -> None:
-        """Pass the demand that it holds to its sources again."""
+        """Pass the demand that a node holds to its sources again."""
         if node.cycle:
             return
         if node.state.pull:
@@ -124,6 +132,7 @@ class Demand(DemandGraph):
             self.target(source, at)
 
     def pull(self, node: DemandNode) -> None:
+        """Ask for anything newer, of the node and of each source that is not ahead already."""
         reached = {node: None}
         queue = [node]
         for each in queue:
@@ -136,6 +145,7 @@ class Demand(DemandGraph):
             reached.update(dict.fromkeys(new))
 
     def target(self, node: DemandNode, at: datetime) -> None:
+        """Ask for this freshness, of the node and of each source that does not meet it."""
         queue = [node]
         for each in queue:
             state = each.state
@@ -147,17 +157,19 @@ class Demand(DemandGraph):
                 queue += each.sources
 
     def stand(self, node: DemandNode, trigger: StandingDemand | None) -> None:
+        """Set the node's Wave or Tide, or with None remove it."""
         node.state.standing, node.state.slept = trigger, None
         self.change(node)
 
     def sleep(self, node: DemandNode) -> None:
+        """Drop the demand that the node holds, and suspend its Wave or Tide."""
         state = node.state
         state.standing, state.slept = None, state.standing or state.slept
         state.pull, state.targets = False, []
         self.change(node)
 
     def wake(self, node: DemandNode) -> None:
-        """Bring back what `sleep` took, and try whatever has failed upstream again at once."""
+        """Undo `sleep`, and try whatever has failed upstream again at once."""
         self.stand(node, node.state.standing or node.state.slept)
         for consumer in node.consumers:
             self._repeat(consumer)
@@ -167,7 +179,7 @@ class Demand(DemandGraph):
                 self.retry(each)
 
     def retry(self, failed: DemandNode) -> None:
-        """Ask at once for what its last run should have made."""
+        """Ask at once for what the node's failed run should have made."""
         failed.state.retry_at = None
         wanted = failed.state.started
         if wanted and _is_fresher(wanted, failed.state.latest):
@@ -177,7 +189,7 @@ class Demand(DemandGraph):
         self.change(failed)
 
     def began(self, node: DemandNode, fresh: Freshness | None, now: datetime) -> None:
-        """Any run but a backfill's has started. It answers the demand that it meets."""
+        """Record the start of any run but a backfill's, and drop the demand that it meets."""
         state = node.state
         is_pulled = state.pull and _is_fresher(fresh, state.latest)
         state.started = fresh if _is_fresher(fresh, state.latest) else state.latest
@@ -217,9 +229,9 @@ class Demand(DemandGraph):
     def settle(
         self, now: datetime, hold: Callable[[DemandNode], BlockReason | None]
     ) -> Iterator[tuple[DemandNode, Callable[[], Start | None]]]:
-        """Yields each touched node with its visit, consumers before sources, until none is left.
+        """Yield each touched node with a function that visits it, until none is left.
 
-        `hold` is the gate's word on a run that has to be the DAG's only one.
+        `hold` gives the gate's reason against a run that has to be its DAG's only one.
         """
         while self.to_visit:
             node = self.nodes[heapq.heappop(self.to_visit)[1]]
@@ -228,7 +240,7 @@ class Demand(DemandGraph):
                 yield node, partial(self._visit, node, now, hold(node))
 
     def _visit(self, node: DemandNode, now: datetime, held: BlockReason | None) -> Start | None:
-        """Begin the run that its demand calls for, or else set its `wake_at`."""
+        """Begin the run that the node's demand calls for, or else set its `wake_at`."""
         if held in (BlockReason.PAUSED, BlockReason.RETIRED) or outside_dates(node.head, now):
             # Its Tide rests too, or its sources would work for nothing.
             start = node.head.start_date

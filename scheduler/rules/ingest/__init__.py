@@ -1,0 +1,1 @@
+"""What parsed DAG files mean for the stored DAGs. Start with `reconcile`."""

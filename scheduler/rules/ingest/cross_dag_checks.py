@@ -1,4 +1,4 @@
-"""What DAGs name and nothing provides: datasets, other DAGs and pools."""
+"""Finds references to datasets, DAGs and pools that do not exist."""
 
 import ast
 from collections.abc import Container, Iterable, Iterator, Mapping
@@ -14,12 +14,13 @@ _NAMING = {"trigger_dag_id": "triggers", "external_dag_id": "waits for"}
 
 
 def emitted_by(head: DagSettings) -> list[str]:
-    """The datasets that the DAG's tasks or its asset watchers emit events of."""
+    """Return the datasets that the DAG's tasks or its asset watchers emit events of."""
     watchers = (spec for spec in head.triggers if isinstance(spec, AssetWatcherSpec))
     return [*head.outlets, *(uri for spec in watchers for uri in spec.uris)]
 
 
 def unproduced_datasets(head: DagSettings, produced: Container[str]) -> Iterator[str]:
+    """Yield a message for each dataset that the DAG is scheduled on and nothing produces."""
     for uri in dict.fromkeys(head.datasets.condition.uris() if head.datasets else ()):
         if uri not in produced:
             yield (
@@ -29,6 +30,7 @@ def unproduced_datasets(head: DagSettings, produced: Container[str]) -> Iterator
 
 
 def unreached_by_demand(head: DagSettings) -> Iterator[str]:
+    """Yield a message if the DAG is scheduled on datasets that are not among its inlets."""
     scheduled_on = head.datasets.condition.uris() if head.datasets else ()
     if uris := sorted({*scheduled_on} - {*head.inlets}):
         yield (
@@ -39,13 +41,17 @@ def unreached_by_demand(head: DagSettings) -> Iterator[str]:
 
 
 def unknown_upstreams(head: DagSettings, dag_ids: set[str]) -> Iterator[str]:
+    """Yield a message for each `OnDag` trigger that follows a DAG which does not exist."""
     for name in upstreams_of(head.triggers):
         if name not in dag_ids:
             yield _no_such_dag(f"An OnDag trigger of {head.dag_id!r} follows", name, dag_ids)
 
 
 def unknown_targets(source: bytes, dag_ids: set[str]) -> Iterator[tuple[int, str]]:
-    """By line. A task's arguments stay in its file, so only an id that is written out is seen."""
+    """Yield the line and a message for each task that triggers or waits for an unknown DAG.
+
+    A task's arguments are not stored, so only an id that is written out in the source is seen.
+    """
     if not any(argument.encode() in source for argument in _NAMING):
         return
     for node in ast.walk(ast.parse(source)):
@@ -63,6 +69,7 @@ def _no_such_dag(subject: str, name: str, dag_ids: set[str]) -> str:
 def unusable_pools(
     dag_id: str, tasks: Iterable[TaskSpec], pools: Mapping[str, int]
 ) -> Iterator[str]:
+    """Yield a message for each pool that is missing, or is too small for one of the tasks."""
     unfit = {pool_of(task, pools): task for task in tasks if pool_problem(task, pools)}
     for pool, task in unfit.items():
         lack = f"has {pools[pool]} slot(s)" if pool in pools else "does not exist"

@@ -1,4 +1,4 @@
-"""Dates that a DAG file computes from the present are fixed at first sight."""
+"""Freezes the start and end dates that a DAG file computes from the present time."""
 
 from msgspec.structs import replace
 
@@ -7,14 +7,14 @@ from dag_parser.spec.dag import DagSettings
 
 
 def keep_first_start(head: DagSettings, stored: DagSettings | None) -> DagSettings:
-    """For a start date that the SDK saw to be moving. It stays fixed through edits."""
+    """Keep the stored start date, even through edits, if the SDK saw that the date moves."""
     if head.start_moves and stored and stored.start_moves:
         return replace(head, start_date=stored.start_date)
     return head
 
 
 def keep_first_dates(file: str, record: ParseRecord, before: ParseRecord | None) -> ParseRecord:
-    """For the rest: a date that has advanced, although nothing that the file used has changed."""
+    """Keep, with a warning, each date that has advanced although the file's inputs have not."""
     if before is None or not record.same_inputs(before):
         return record
     earlier = {dag.head.dag_id: dag.head for dag in before.dags}

@@ -1,4 +1,4 @@
-"""What a source's files mean for the stored DAGs: which are added, changed, kept or retired."""
+"""Compares a source's parsed files with the stored DAGs, to find what ingest has to change."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -20,6 +20,8 @@ from scheduler.rules.triggers.thresholds import reject_invalid
 
 @dataclass(frozen=True, slots=True)
 class KnownDag:
+    """What ingest needs to know of a DAG that is already stored."""
+
     source: str
     file: str
     head: DagSettings
@@ -32,6 +34,8 @@ class KnownDag:
 
 @dataclass(frozen=True, slots=True)
 class Definition:
+    """A DAG as its file defines it, ready to be stored as a version."""
+
     head: DagSettings
     file: str
     spec: bytes
@@ -43,6 +47,8 @@ class Definition:
 
 @dataclass(slots=True)
 class CatalogChanges:
+    """What an ingest would change, and the problems that it reports."""
+
     live: list[str] = field(default_factory=list)
     added: list[Definition] = field(default_factory=list)
     changed: list[Definition] = field(default_factory=list)  # each needs a new version
@@ -63,7 +69,7 @@ class CatalogChanges:
 
 
 def defining_files(records: Mapping[str, ParseRecord]) -> dict[str, tuple[str, ParsedDag]]:
-    """Each DAG with its file: of several, the last in path order."""
+    """Map each DAG id to its file and its DAG. Of several files, the last in path order wins."""
     return {dag.head.dag_id: (file, dag) for file in sorted(records) for dag in records[file].dags}
 
 
@@ -77,9 +83,9 @@ def reconcile_checked(
     *,
     force: bool = False,
 ) -> CatalogChanges:
-    """As `reconcile`, but a file that would close a cycle, or has an unsafe threshold, fails.
+    """Do as `reconcile`, but fail each file that closes a cycle or has an unsafe threshold.
 
-    `wiring` gives all live DAGs and their added triggers. It is asked only if there is a change.
+    `wiring` returns all live DAGs and their added triggers. It is called only if something changes.
     """
     live = {dag_id: dag.head for dag_id, dag in stored.items() if not dag.retired}
     checked = dict(records)
@@ -109,9 +115,10 @@ def reconcile(
     *,
     force: bool = False,
 ) -> CatalogChanges:
-    """`stored` holds at least the source's own DAGs, and those whose ids its files define.
+    """Decide which DAGs are added, changed, kept at their last good version, or retired.
 
-    A DAG that is missing from a file which logged an error is retired only by `force`.
+    `stored` holds at least the source's own DAGs, and those whose ids its files define. A DAG
+    that is missing from a file which logged an error is retired only with `force`.
     """
     changes = CatalogChanges(
         errors=[*unread, *(record.error for record in records.values() if record.error)],
@@ -180,7 +187,7 @@ def reconcile(
 
 
 def _failure_of(file: str, failures: Mapping[str, Problem]) -> Problem | None:
-    """The file's own error, or that of a folder above it which could not be read."""
+    """Return the file's own error, or that of a folder above it which could not be read."""
     paths = (file, *map(str, PurePosixPath(file).parents)) if failures else ()
     return next((failures[path] for path in paths if path in failures), None)
 
@@ -204,7 +211,7 @@ def _define(
 
 
 def _pinned_inputs(pinned: Mapping[str, str], layout: DiskLayout) -> bytes:
-    """A folder or module that comes or goes matters only if the DAG file reads from it."""
+    """Encode what the DAG file read. A folder or module that it only saw makes no version."""
     tested = {path: found for path, found in layout.presence.items() if found != FOLDER}
     listed = sorted(
         (folder, name)

@@ -1,4 +1,4 @@
-"""What differs between two versions of a DAG, in words."""
+"""Describes in words what differs between two versions of a DAG."""
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime
@@ -18,11 +18,15 @@ _TOLD = {*_OF_SCHEDULE, "clock", "datasets", "triggers", "demand", "inlets", "ou
 
 
 class Difference(Struct, frozen=True):
+    """The changes of one kind, as a line of text."""
+
     kind: Kind
     detail: str
 
 
 class VersionContent(NamedTuple):
+    """The parts of a DAG version that are compared. `code` maps paths to blob hashes."""
+
     spec: DagSpec
     folder: str
     file: str
@@ -35,7 +39,7 @@ def listed(names: list[str]) -> str:
 
 
 def differences(old: VersionContent, new: VersionContent) -> list[Difference]:
-    """`code` is named only where the definition stays as it is."""
+    """List what has changed. Changed code files are named only if the definition is the same."""
     was, now = old.spec.head, new.spec.head
     settings = [name for name in _differing(was, now) if name not in _TOLD]
     by_kind: dict[Kind, list[str]] = {

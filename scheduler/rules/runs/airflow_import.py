@@ -1,4 +1,4 @@
-"""What Airflow's runs of a DAG mean here: whose tick each one is, and where the schedule stands."""
+"""Maps Airflow's runs of a DAG to dagbeat's ticks, and finds where the schedule goes on."""
 
 from datetime import datetime
 from typing import NamedTuple
@@ -19,6 +19,8 @@ _TASK_ENDS = (TaskState.SUCCESS, TaskState.FAILED, TaskState.SKIPPED, TaskState.
 
 
 class AirflowRun(NamedTuple):
+    """A row of Airflow's `dag_run` table."""
+
     id: int
     run_id: str
     run_type: str
@@ -33,6 +35,8 @@ class AirflowRun(NamedTuple):
 
 
 class RunIdentity(NamedTuple):
+    """The id, type, tick and dates that an imported run gets."""
+
     run_id: str
     run_type: RunType
     tick: datetime | None
@@ -40,14 +44,14 @@ class RunIdentity(NamedTuple):
 
 
 def run_state(theirs: str | None, *, paused: bool) -> RunState:
-    """An unfinished run goes on here. Airflow holds those of a paused DAG, and dagbeat does not."""
+    """Map a run's state. An unfinished run of a paused DAG is cancelled, or it would go on."""
     if theirs in (RunState.SUCCESS, RunState.FAILED):
         return RunState(theirs)
     return RunState.CANCELLED if paused else RunState.QUEUED
 
 
 def task_state(theirs: str | None, run: RunState) -> TaskState | None:
-    """None for a task that was no part of the run."""
+    """Map a task's state, or return None for a task that was no part of the run."""
     if theirs in _TASK_ENDS:
         return TaskState(theirs)
     if theirs == "removed" or run == RunState.SUCCESS:
@@ -56,7 +60,7 @@ def task_state(theirs: str | None, run: RunState) -> TaskState | None:
 
 
 class HistoryImport:
-    """Takes one DAG's runs in order of logical date, and keeps none of them."""
+    """Follows one DAG's runs in order of logical date, without keeping them in memory."""
 
     def __init__(
         self, schedule: Schedule | None, last_scheduled: datetime | None, *, whole: bool
@@ -73,6 +77,7 @@ class HistoryImport:
         self.dated_otherwise = False  # Airflow dated its newest tick's run as this DAG would not
 
     def place(self, run: AirflowRun) -> RunIdentity:
+        """Decide which tick the next run stands for, if any, and count the gaps before it."""
         kind, logical = _RUN_TYPES.get(run.run_type, RunType.MANUAL), run.logical_date
         start, end = run.data_interval_start or logical, run.data_interval_end
         tick = None
@@ -118,7 +123,7 @@ class HistoryImport:
         return self._schedule is not None and self._schedule.clock.catchup == "all"
 
     def cursor(self, present: Cursor) -> Cursor:
-        """Never behind `present`. Later ticks that have a run are passed over by their key."""
+        """Return the new cursor, never behind `present`. Later ticks with runs get no second."""
         at = self.unbroken if self.catches_up else self._newest
         if at is None or (present.settled and present.settled >= at):
             return present
@@ -128,7 +133,7 @@ class HistoryImport:
 
 
 def _tick_dated(schedule: Schedule, logical_date: datetime) -> datetime | None:
-    """Airflow has one run to a logical date, so its scheduler let a manual one stand for this."""
+    """Find the tick with this logical date, which Airflow passed over if a manual run had it."""
     for after in (logical_date - MICROSECOND, logical_date):
         tick = schedule.next_after(after)
         if tick and schedule.tick(tick).dates.logical_date == logical_date:

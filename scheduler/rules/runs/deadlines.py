@@ -1,4 +1,4 @@
-"""Whether a DAG has missed a deadline. It needs no run: often the miss is that none was made."""
+"""Checks the `SucceededBy` and `NeverOlderThan` deadlines, which can be missed with no run."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -11,12 +11,16 @@ from scheduler.rules.triggers.overlap import outside_dates
 
 
 class SuccessfulRun(NamedTuple):
+    """What a deadline needs to know of a run that has succeeded."""
+
     ended_at: datetime
     data_interval_end: datetime
     tick: datetime | None
 
 
 class DeadlineCheck(NamedTuple):
+    """Whether a deadline is missed, and when to check it next."""
+
     miss: datetime | None  # the same for as long as it is the same miss
     due: datetime | None  # when it had to be met
     next_at: datetime | None
@@ -30,7 +34,7 @@ def check_by_time(
     checked_at: datetime,
     now: datetime,
 ) -> DeadlineCheck:
-    """A DAG with a clock owes its last tick before the deadline; any other, a success that day."""
+    """Check `SucceededBy`. A DAG with a clock owes its last tick; any other, a run that day."""
     assert spec.by
     deadlines = timetables.build(spec.by, head.timezone, now)
     due, fine = (
@@ -52,7 +56,7 @@ def check_by_time(
 
 
 def _settles(success: SuccessfulRun, owed: Tick) -> bool:
-    """An interval need not end at its tick, so only a run with no tick is judged by that."""
+    """Compare by tick if the run has one, since an interval need not end at its tick."""
     if success.tick:
         return success.tick >= owed.at
     return success.ended_at >= owed.at and success.data_interval_end >= owed.dates.data_interval_end
@@ -65,7 +69,7 @@ def check_by_age(
     since: datetime,
     now: datetime,
 ) -> DeadlineCheck:
-    """A DAG that has never succeeded is as old as its deadline, which began at `since`."""
+    """Check `NeverOlderThan`. Before a first success, age counts from `since` or the start date."""
     limit = timedelta(seconds=spec.max_age)
     due = (freshness or max(since, head.start_date or since)) + limit
     if due > now:

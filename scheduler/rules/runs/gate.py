@@ -1,4 +1,4 @@
-"""The gate: whether a DAG may start a run now. Every way of starting one asks here."""
+"""The gate, which decides whether a DAG may start a run. Every way of starting one asks here."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -16,7 +16,7 @@ MAX_BLOCKED_RUNS = 100
 
 @dataclass(frozen=True, slots=True)
 class Firing:
-    """A trigger's call for a run."""
+    """A trigger's request for a run."""
 
     dag_id: str
     trigger_id: str
@@ -37,7 +37,7 @@ class Firing:
 
 
 class RunCounts(NamedTuple):
-    """What the gate needs to know of a DAG."""
+    """What the gate needs to know of a DAG: its runs, its limit, and whether it is active."""
 
     max_active_runs: int
     occupied: int
@@ -47,6 +47,8 @@ class RunCounts(NamedTuple):
 
 
 class BlockReason(StrEnum):
+    """Why the gate lets no run start. The values are shown to users."""
+
     RETIRED = "the DAG has left its folder"
     PAUSED = "the DAG is paused"
     PARKED = "too many runs wait on depends_on_past"
@@ -57,7 +59,10 @@ class BlockReason(StrEnum):
 def block_reason(
     standing: RunCounts, *, automatic: bool, alone: bool = False
 ) -> BlockReason | None:
-    """Why no run may start. A run that a person asked for is not `automatic`."""
+    """Return why no run may start, or None if one may.
+
+    A run that a person asked for is not `automatic`. One that is `alone` must be the only run.
+    """
     if automatic and standing.retired:
         return BlockReason.RETIRED
     if automatic and standing.paused:
@@ -70,17 +75,17 @@ def block_reason(
 
 
 def free_run_slots(standing: RunCounts, *, automatic: bool) -> int:
-    """How many runs may start."""
+    """Return how many runs may start."""
     if block_reason(standing, automatic=automatic):
         return 0
     return standing.max_active_runs - standing.occupied
 
 
 def tick_run_id(clock: str, tick: datetime) -> str:
-    """Made from the run's key alone, so it is the same whoever runs the tick."""
+    """Return the id of a tick's run, which is the same whether a schedule or a backfill runs it."""
     return f"{'scheduled' if clock == 'schedule' else clock}__{tick.isoformat()}"
 
 
 def numbered_run_id(run_type: RunType, at: datetime, number: int) -> str:
-    """`number` is the id of the request or event behind the run, which makes the name unique."""
+    """Return the id of a run with no tick. `number`, a request's or event's id, makes it unique."""
     return f"{run_type}__{at.isoformat(timespec='seconds')}__{number}"

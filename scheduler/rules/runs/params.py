@@ -1,4 +1,4 @@
-"""Applying a DAG's params to values. Their schemas are users', so this has a time limit."""
+"""Checks values against a DAG's params. Users write the schemas, so each check has a time limit."""
 
 import json
 from collections.abc import Mapping
@@ -17,11 +17,12 @@ _helper = TimeLimitedProcess("jsonschema", "dag_parser.spec.params")
 
 
 def check_in_leader(rules: Mapping[str, Any], values: Mapping[str, Any]) -> ParamProblem | None:
-    """Dry runs use this too, so that they come to what a firing would."""
+    """Return the first problem, within the leader's limit. Dry runs use this too, to agree."""
     return _first_fault(json.dumps(rules), json.dumps(values), LEADER_SECONDS)
 
 
 def check_in_command(rules: Mapping[str, Any], values: Mapping[str, Any]) -> ParamProblem | None:
+    """Return the first problem, within the longer limit of a command or a call of the API."""
     return _first_fault(json.dumps(rules), json.dumps(values), PERSON_SECONDS)
 
 

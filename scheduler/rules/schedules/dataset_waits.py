@@ -1,4 +1,4 @@
-"""A tick that waits for datasets: what it has, what it lacks, and until when."""
+"""Decides about a tick that waits for datasets (`wait_for=`): run it, skip it or wait on."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -8,7 +8,7 @@ from scheduler.rules.schedules.schedule import Schedule
 
 
 class Arrival(NamedTuple):
-    """An event that no run of this clock has been given."""
+    """A dataset event that no run of this clock has been given yet."""
 
     event_id: int
     uri: str
@@ -17,6 +17,8 @@ class Arrival(NamedTuple):
 
 
 class DatasetWait(NamedTuple):
+    """The state of one tick's wait: what is missing, until when, and what to do."""
+
     tick: datetime
     missing: tuple[str, ...]  # empty once the condition is met
     until: datetime
@@ -27,7 +29,7 @@ class DatasetWait(NamedTuple):
 def decide_wait(
     schedule: Schedule, tick: datetime, arrivals: Iterable[Arrival], now: datetime
 ) -> DatasetWait:
-    """Only events from before the timeout count, so an outage changes no verdict."""
+    """Decide about a tick. Events after its timeout do not count, so an outage changes nothing."""
     wait, until = schedule.clock.wait, schedule.decided_by(tick)
     assert wait
     in_time = [arrival for arrival in arrivals if arrival.at <= until]
@@ -41,7 +43,7 @@ def decide_wait(
 def current_wait(
     schedule: Schedule, settled: datetime | None, arrivals: Iterable[Arrival], now: datetime
 ) -> DatasetWait | None:
-    """What the first tick after the cursor's `settled` is waiting for, if it is."""
+    """Return the wait of the first tick after `settled`, if that tick is waiting."""
     tick = schedule.next_after(settled) if schedule.clock.wait else None
     if tick is None or schedule.starts_at(tick) > now:
         return None

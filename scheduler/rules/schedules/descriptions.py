@@ -1,4 +1,4 @@
-"""A schedule in plain words."""
+"""Describes a schedule in plain words, such as "every day at 09:00"."""
 
 from datetime import timedelta
 from functools import cache
@@ -9,6 +9,7 @@ from dag_parser.timetables import format_duration
 
 
 def schedule_in_words(head: DagSettings) -> str | None:
+    """Describe the DAG's clock and datasets, or return None if it has neither."""
     parts = [_timetable(head.clock.timetable)] if head.clock else []
     if head.datasets:
         parts.append(f"on an update of {head.datasets.condition}")

@@ -1,4 +1,4 @@
-"""What a DAG's state becomes when a clock that was ahead has been corrected."""
+"""Decides what a DAG's state becomes after a system clock that was ahead has been corrected."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -16,9 +16,9 @@ TOLERANCE = timedelta(minutes=5)
 def rewind_cursor(
     schedule: Schedule, now: datetime, first_lost: datetime | None, skipped: datetime | None
 ) -> Cursor:
-    """The cursor for one that lies ahead. Ticks from `first_lost` on are decided again.
+    """Return a cursor to replace one that lies ahead. Ticks from `first_lost` are decided again.
 
-    Those through `skipped` stay skipped, and one that has a run gets no second, by its key.
+    Ticks through `skipped` stay skipped, and the runs' unique key keeps any tick from a second run.
     """
     if is_continuous(schedule):
         return Cursor(now, now)
@@ -28,13 +28,14 @@ def rewind_cursor(
 
 
 def times_of(state: DemandState) -> Iterator[datetime]:
-    """Times that the clock has shown, to judge by this state."""
+    """Yield the times that the system clock must have shown, to judge by a DAG's demand."""
     yield from (_taken_at(fresh) for fresh in (state.started, state.succeeded) if fresh)
     yield from filter(None, (state.pulled_at, state.retry_at and state.retry_at - LONGEST_RETRY))
     yield from state.targets
 
 
 def rewind_demand(state: DemandState, now: datetime) -> None:
+    """Move the future times in a DAG's demand back to `now`, in place."""
     state.started, state.succeeded = (
         rewind_freshness(state.started, now),
         rewind_freshness(state.succeeded, now),
@@ -46,9 +47,10 @@ def rewind_demand(state: DemandState, now: datetime) -> None:
 
 
 def rewind_freshness(fresh: Freshness | None, now: datetime) -> Freshness | None:
+    """Return the freshness, or `now` in its place if it was taken in the future."""
     return Freshness(now) if fresh and _taken_at(fresh) > now else fresh
 
 
 def _taken_at(fresh: Freshness) -> datetime:
-    """Within a window, freshness rightly lies ahead: at the window's close."""
+    """Allow for windows, in which freshness rightly lies ahead, at the window's close."""
     return fresh.at - timedelta(seconds=fresh.window)

@@ -1,4 +1,4 @@
-"""The ticks that lie ahead of a DAG, and those behind it that have no run."""
+"""Finds ranges of a schedule's ticks: upcoming ones, those without a run, and pruned ones."""
 
 from collections.abc import Callable, Iterable
 from datetime import datetime
@@ -13,7 +13,7 @@ Range = tuple[datetime, datetime]
 def merge_ranges(
     ranges: Iterable[Range], next_after: Callable[[datetime], datetime | None]
 ) -> list[Range]:
-    """Join the ranges that no tick lies between, so that a tick which never ran stays open."""
+    """Join the pruned ranges that no tick lies between, so a tick that never ran stays open."""
     merged: list[Range] = []
     for first, last in sorted(ranges):
         if merged and (first <= merged[-1][1] or first == next_after(merged[-1][1])):
@@ -24,6 +24,8 @@ def merge_ranges(
 
 
 class TickRange(NamedTuple):
+    """Consecutive ticks, from `first` through `last`, and how many they are."""
+
     first: datetime
     last: datetime
     ticks: int
@@ -32,7 +34,7 @@ class TickRange(NamedTuple):
 def upcoming(
     schedule: Schedule | None, cursor: Cursor, crons: Iterable[Schedule], now: datetime, count: int
 ) -> list[Tick]:
-    """Of a DAG's own clock and its `Cron` triggers together."""
+    """Return the next `count` ticks of a DAG's own clock and its `Cron` triggers together."""
     ticks = [tick for cron in crons for tick in cron.upcoming(now, count)]
     if schedule:
         first = cursor.carry and schedule.next_after(cursor.settled)
@@ -44,6 +46,7 @@ def upcoming(
 def ticks_between(
     schedule: Schedule, after: datetime | None, through: datetime
 ) -> TickRange | None:
+    """Return the ticks later than `after` and no later than `through`, if there are any."""
     first, last = schedule.next_after(after), schedule.latest(through)
     return (
         TickRange(first, last, schedule.count(first, last))
@@ -53,7 +56,7 @@ def ticks_between(
 
 
 def backlog(schedule: Schedule | None, cursor: Cursor, now: datetime) -> int:
-    """How many runs it takes to catch up on every past tick, for a DAG that does so."""
+    """Count the past ticks that a DAG with `catchup="all"` has yet to run."""
     catches_up = schedule is not None and schedule.clock.catchup == "all"
     gap = ticks_between(schedule, cursor.settled, now) if schedule and catches_up else None
     return gap.ticks if gap else 0
@@ -62,7 +65,7 @@ def backlog(schedule: Schedule | None, cursor: Cursor, now: datetime) -> int:
 def gaps(
     schedule: Schedule, after: datetime, through: datetime, done: list[Range]
 ) -> list[TickRange]:
-    """The ticks in a span that lie in none of the ranges, which are in order."""
+    """Return the ticks of a span that lie in none of the ranges in `done`, which is sorted."""
     found: list[TickRange] = []
     joins = False
     for first, last in [*done, (through + MICROSECOND, through)]:

@@ -1,4 +1,4 @@
-"""Tasks that wait for a person: what they ask, and which answers fit."""
+"""Checks the answers to tasks that wait for a person's approval."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -16,17 +16,18 @@ from scheduler.rules.tasks.progress import UNMAPPED, Task
 
 
 def answer_action(task: Task) -> str:
-    """The action under which a run keeps who answered this instance."""
+    """Return the `action` of the row in `marks` that records who answered this instance."""
     return "answer" if task.map_index == UNMAPPED else f"answer [{task.map_index}]"
 
 
 def open_prompt(state: str, wait: str | None) -> ApprovalPrompt | None:
-    """What a task in this state and stored wait is asking now, if anything."""
+    """Return what a task with this state and stored wait is asking, if anything."""
     is_waiting = state == TaskState.WAITING and wait
     return msgspec.json.decode(wait, type=Wait).prompt if wait and is_waiting else None
 
 
 def not_waiting_error(task: Task, answered_by: str | None) -> UserError:
+    """Return the error for an answer to a task that is not waiting for one."""
     if answered_by:
         return UserError(f"Task {task.task_id!r} has already been answered by {answered_by}.")
     return UserError(f"Task {task.task_id!r} is not waiting for an answer. It is {task.state}.")
@@ -35,6 +36,7 @@ def not_waiting_error(task: Task, answered_by: str | None) -> UserError:
 def how_to_answer(
     dag_id: str, run_id: str, task_id: str, map_index: int, prompt: ApprovalPrompt
 ) -> str:
+    """Return the command that answers the prompt, with placeholders for the choices."""
     index = () if map_index == UNMAPPED else ("--map-index", map_index)
     option = prompt.options[0] if len(prompt.options) == 1 else "OPTION"
     params = (word for name in json.loads(prompt.params) for word in ("--param", f"{name}=VALUE"))
@@ -42,11 +44,12 @@ def how_to_answer(
 
 
 def is_assigned(prompt: ApprovalPrompt, caller: str) -> bool:
+    """Return whether the prompt names this caller among those who may answer."""
     return not {caller, caller.removeprefix("key:")}.isdisjoint(prompt.assigned_users)
 
 
 def chosen_options(prompt: ApprovalPrompt, typed: Sequence[str]) -> tuple[str, ...]:
-    """The options as the task spells them. If it has only one, that need not be typed."""
+    """Return the typed options as the task spells them. A sole option need not be typed."""
     options = prompt.options
     if not typed and len(options) > 1:
         raise UserError(f"Choose an option: {', '.join(options)}.")
@@ -66,7 +69,7 @@ def _option(options: Sequence[str], text: str) -> str:
 
 
 def checked_params(prompt: ApprovalPrompt, given: Mapping[str, Any]) -> dict[str, Any]:
-    """All of the prompt's params. This may take seconds, so the leader must not call it."""
+    """Check the params and fill in defaults. This may take seconds: never call it in a pass."""
     params = json.loads(prompt.params)
     for name in given.keys() - params.keys():
         raise UserError(f"The task has no param {name[:100]!r}.{did_you_mean(name, params)}")

@@ -1,4 +1,4 @@
-"""Which tasks a clear or a mark touches."""
+"""Decides which tasks a clear or a mark touches."""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
@@ -11,6 +11,8 @@ from scheduler.rules.tasks.progress import UNMAPPED, RunProgress, Scope, Task
 
 
 class Clearing(NamedTuple):
+    """The tasks and instances that a clear makes run again."""
+
     whole: list[str]  # tasks that begin again, mapped ones from their expansion
     instances: list[Task]  # those that run again with the arguments that they had
     # Those of `instances` whose inner list is read again, each with the position of its level.
@@ -21,6 +23,7 @@ class Clearing(NamedTuple):
 
 
 def to_clear(progress: RunProgress, request: Clear) -> Clearing:
+    """Return what a request clears, with the downstream tasks, setups and teardowns it brings."""
     chosen = _named(progress, request)
     if request.failed:
         chosen = [task for task in chosen if task.state in TASK_FAILED or task.was_stopped]
@@ -38,19 +41,19 @@ def to_clear(progress: RunProgress, request: Clear) -> Clearing:
 
 
 def to_mark(progress: RunProgress, request: Mark) -> list[Task]:
-    """Those that the request names, and that do not have its state already."""
+    """Return the tasks that the request names, and that do not have its state already."""
     return [task for task in _named(progress, request) if task.state != request.state]
 
 
 def released_by(progress: RunProgress, marked: list[Task]) -> list[Task]:
-    """The tasks below that did not run because of how the marked ones had ended."""
+    """Return the downstream tasks that did not run because of how the marked ones had ended."""
     below = _tasks(progress, _with_downstream(progress, _scopes(progress, marked)))
     others = below.keys() - marked
     return [task for task in below if task in others and _was_passed_over(task)]
 
 
 def setups_to_repeat(progress: RunProgress, released: list[Task]) -> Clearing:
-    """The setups that released tasks need and that have been torn down, with their teardowns.
+    """Return the torn-down setups that released tasks need, with their teardowns.
 
     A teardown without edges that has started is among them too, since it has to run last.
     """
@@ -108,7 +111,7 @@ def _tasks(progress: RunProgress, scopes: set[Scope]) -> dict[Task, None]:
 def _next(
     progress: RunProgress, scopes: Iterable[Scope], edges: dict[str, list[str]]
 ) -> set[Scope]:
-    """One step along these edges. It stays inside the instances of the groups that both share."""
+    """Follow the edges one step, staying inside the group instances that both ends share."""
     depth = progress.graph.shared_depth
     return {
         (other, path[: depth(task_id, other)])
@@ -129,16 +132,17 @@ def _with_downstream(progress: RunProgress, scopes: set[Scope]) -> set[Scope]:
 
 
 def _with_setups(progress: RunProgress, scopes: set[Scope]) -> set[Scope]:
-    """With the setups that they need, and the teardowns that must follow any of these."""
+    """Add the setups that these need, and the teardowns that must follow any of them."""
     graph = progress.graph
     edges = graph.setups, graph.teardowns, graph.final_teardowns
     return _closure(scopes, lambda new: {s for each in edges for s in _next(progress, new, each)})
 
 
 def _clearing(progress: RunProgress, scopes: set[Scope], sources: set[Scope]) -> Clearing:
-    """A task is expanded again if it is mapped over one of `sources`.
+    """Sort `scopes` into whole tasks and instances, and find what must be expanded again.
 
-    So is a teardown that is mapped over any of `scopes`, since its setup will make other things.
+    That is each task that is mapped over one of `sources`, and each teardown that is mapped over
+    any of `scopes`, since its setup will make other things.
     """
     graph, instances = progress.graph, _tasks(progress, scopes)
     whole = {task_id for task_id, path in scopes if not path}

@@ -1,4 +1,4 @@
-"""Limits on running tasks besides slots: pools, and a DAG's or a task's own concurrency."""
+"""Applies pools, `max_active_tasks` and a task's own concurrency limits to queued tasks."""
 
 import heapq
 from collections import Counter, defaultdict
@@ -17,6 +17,8 @@ DEFAULT_POOL = "default_pool"  # limits the tasks that name no pool, but only if
 
 
 class Claim(NamedTuple):
+    """The amount of a limited resource that a task holds while it runs."""
+
     resource: Hashable
     amount: int
     limit: int
@@ -28,17 +30,19 @@ class _Need(NamedTuple):
 
 
 def pool_resource(name: str) -> Hashable:
+    """Return the key of a pool among the resources that tasks claim."""
     return "pool", name
 
 
 def pool_of(task: TaskSpec, pools: Mapping[str, int]) -> str:
-    """The name `default` means the default pool, unless a pool of that name has been made."""
+    """Return a task's pool. "default" means the default pool, unless a pool has that name."""
     if task.pool == "default" and task.pool not in pools:
         return DEFAULT_POOL
     return task.pool or DEFAULT_POOL
 
 
 def claims(head: DagSettings, run: int, task: TaskSpec, pools: Mapping[str, int]) -> list[Claim]:
+    """Return a claim for each limit that applies to the task."""
     pool = pool_of(task, pools)
     wanted = (
         (pool_resource(pool), task.pool_slots, pools.get(pool)),
@@ -50,7 +54,7 @@ def claims(head: DagSettings, run: int, task: TaskSpec, pools: Mapping[str, int]
 
 
 def pool_problem(task: TaskSpec, pools: Mapping[str, int]) -> str | None:
-    """Why the task could wait for ever. A pool of no slots is closed on purpose, for a while."""
+    """Return why the task would wait for its pool for ever. One of 0 slots is only closed."""
     pool = pool_of(task, pools)
     remedy = f"Run `dagbeat pools set {pool} SLOTS`, and clear the task."
     if pool not in pools:
@@ -61,11 +65,10 @@ def pool_problem(task: TaskSpec, pools: Mapping[str, int]) -> str | None:
 
 
 class Capacity(Generic[T]):
-    """What is in use, and who waits for each resource, lowest rank first.
+    """Tracks how much of each resource is in use, and the items that wait, lowest rank first.
 
-    A freed resource wakes one waiter. Whatever becomes of that one, it wakes the next: if it has
-    to wait again, the next that needs less.
-    DAGs take turns at being admitted, so a pool keeps room for the queued items of higher priority.
+    A freed resource wakes one waiter, which wakes the next whether or not it starts. DAGs take
+    turns at being admitted, so a pool keeps room for the queued items of higher priority.
     """
 
     def __init__(self) -> None:
@@ -78,7 +81,7 @@ class Capacity(Generic[T]):
         self._needs: defaultdict[Hashable, Counter[_Need]] = defaultdict(Counter)
 
     def expect(self, item: T, rank: Rank, task: TaskSpec, pools: Mapping[str, int]) -> None:
-        """The item has been queued, and will come to `admit`."""
+        """Record that an item has been queued, and will be passed to `admit`."""
         if item not in self._expected:
             pool, need = pool_resource(pool_of(task, pools)), _Need(rank[0], task.pool_slots)
             self._expected[item] = pool, need
@@ -88,7 +91,7 @@ class Capacity(Generic[T]):
         self._used.update({claim.resource: claim.amount for claim in claims})
 
     def give_back(self, claims: Iterable[Claim]) -> list[T]:
-        """Returns the waiters to queue again."""
+        """Release the claims, and return the waiters to queue again."""
         woken = []
         for resource, amount, _ in claims:
             self._used[resource] -= amount
@@ -98,6 +101,7 @@ class Capacity(Generic[T]):
         return woken
 
     def wake(self, resource: Hashable, less_than: float = inf) -> list[T]:
+        """Return the resource's first waiter to queue again, unless one is woken already."""
         waiting = self._waiting.get(resource)
         if not waiting or resource in self._woken:
             return []

@@ -1,4 +1,4 @@
-"""Who gets the next free slot: the DAG that holds the fewest, and then the longest unserved."""
+"""Shares task slots among DAGs: first the one that holds fewest, then the longest unserved."""
 
 import heapq
 from collections import Counter
@@ -10,7 +10,7 @@ Rank = tuple[float, ...]
 
 
 class FairQueue(Generic[T]):
-    """Work in a queue for each DAG, lowest rank first. Each operation takes logarithmic time."""
+    """A queue for each DAG, lowest rank first. Each operation takes logarithmic time."""
 
     def __init__(self) -> None:
         self.held: Counter[str] = Counter()
@@ -32,7 +32,7 @@ class FairQueue(Generic[T]):
             self._line_up(dag_id)
 
     def next_dag(self) -> str:
-        """The one whose item `pop` would give."""
+        """Return the DAG whose item `pop` would give."""
         while True:
             turn = self._turns[0]
             if (dag_id := turn[2]) in self._queues and turn == self._turn(dag_id):
@@ -51,7 +51,7 @@ class FairQueue(Generic[T]):
         return item
 
     def hold(self, dag_id: str, change: int) -> None:
-        """The DAG has taken a slot (+1), or given one back (-1)."""
+        """Record that the DAG has taken a slot (+1), or given one back (-1)."""
         self.held[dag_id] += change
         self._line_up(dag_id)
 

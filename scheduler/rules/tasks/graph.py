@@ -1,4 +1,4 @@
-"""The tasks of one DAG version, indexed for the questions that runs ask."""
+"""Indexes the tasks of one DAG version for the look-ups that its runs need."""
 
 from collections.abc import Iterable
 
@@ -11,6 +11,8 @@ from scheduler.rules.reasons import short_list
 
 
 class Graph:
+    """A DAG's tasks, with their edges, levels of mapping, setups, teardowns and leaves."""
+
     def __init__(self, spec: DagSpec) -> None:
         self.head, self.params = spec.head, spec.params
         self.dialect = DIALECTS[spec.head.dialect]
@@ -57,17 +59,18 @@ class Graph:
         self.with_sla = [task for task in spec.tasks if task.sla is not None]
 
     def are_peers(self, one: str, other: str) -> bool:
-        """Whether two tasks have the same instances, as those of one mapped group do."""
+        """Return whether two tasks have the same instances, as those of one mapped group do."""
         return one in self.levels and self.levels[one] == self.levels.get(other)
 
     def shared_depth(self, one: str, other: str) -> int:
+        """Count the levels of mapping that two tasks have in common."""
         return shared_depth(self.levels.get(one, ()), self.levels.get(other, ()))
 
     def parent_setups(self, task: TaskSpec) -> list[str]:
         return [parent for parent in task.upstream if self.tasks[parent].is_setup]
 
     def _leaves(self) -> list[str]:
-        """The tasks that decide a run's state: the last ones, teardowns aside."""
+        """Return the tasks that decide a run's state: the last ones, teardowns aside."""
         counted = {n for n, t in self.tasks.items() if not t.is_teardown or t.teardown_fails_run}
         counted = counted or set(self.tasks)
         may_hide = self.dialect.counted_teardown == "instead_of_work"
@@ -81,6 +84,7 @@ class Graph:
         ]
 
     def require(self, task_ids: Iterable[str]) -> None:
+        """Raise a user error, with a hint, unless the DAG has all of these tasks."""
         for task_id in task_ids:
             if task_id not in self.tasks:
                 members = [name for name in self.tasks if name.startswith(f"{task_id}.")]

@@ -1,7 +1,7 @@
-"""Expanding an inner level of mapping again, in only some instances of its outer group.
+"""Expands an inner level of mapping again, in only some instances of its outer group.
 
-The inner instances there are first replaced by one that has no element. Its attempt reads the new
-list, and the instances are made in place. All others keep their map indexes and their results.
+The inner instances there are first replaced by a placeholder, which has no element. Its attempt
+reads the new list, and new instances replace it. All others keep their map indexes and results.
 """
 
 from collections.abc import Iterator, Sequence
@@ -18,7 +18,7 @@ Levels = tuple[str, ...]
 
 
 def first_level_over(graph: Graph, task_id: str, source: str) -> int:
-    """The position, among the task's levels, of the outermost that is mapped over `source`."""
+    """Return the position of the task's outermost level that is mapped over `source`."""
     levels = graph.levels[task_id]
     for depth in range(graph.shared_depth(task_id, source), len(levels) - 1):
         members = _members(graph, levels[: depth + 1])
@@ -28,7 +28,7 @@ def first_level_over(graph: Graph, task_id: str, source: str) -> int:
 
 
 def drop_elements(progress: RunProgress, tasks: dict[Task, int], now: datetime) -> None:
-    """Of these instances, leave one in each instance of the levels above the given position."""
+    """Replace instances with placeholders. Each is given with the level that is read again."""
     kept = set()
     progress.free_indexes.clear()
     for task, depth in sorted(tasks.items(), key=lambda pair: progress.path(pair[0])):
@@ -43,7 +43,7 @@ def drop_elements(progress: RunProgress, tasks: dict[Task, int], now: datetime) 
 
 
 def placeholders_like(progress: RunProgress, task: Task) -> list[Task]:
-    """The instances, of any task, that wait for the same list as this one with no element."""
+    """Return the placeholders, of any task, that wait for the same list as this one."""
     item = nested_item(task.item)
     if item is None or None not in item.items:
         return []
@@ -59,7 +59,7 @@ def placeholders_like(progress: RunProgress, task: Task) -> list[Task]:
 def expand_placeholders(
     progress: RunProgress, lacking: list[Task], elements: Sequence[str], now: datetime
 ) -> None:
-    """Replace each of `lacking_elements` with an instance for each element."""
+    """Replace each placeholder with an instance for each element."""
     numbers: dict[Levels, list[int]] = {}  # by level, the map index of each element
     for task in lacking:
         item, levels = nested_item(task.item), progress.graph.levels[task.task_id]

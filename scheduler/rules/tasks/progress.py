@@ -1,4 +1,7 @@
-"""The tasks of one run. A change costs its own edges, however large the DAG."""
+"""Tracks the task instances of one run, and decides which become ready as others finish.
+
+A change costs time for its own edges only, however large the DAG is.
+"""
 
 import json
 from collections import Counter, OrderedDict, defaultdict
@@ -33,6 +36,8 @@ _MOST_KEPT_BYTES = 16 * 2**20  # of items, which go into one row
 
 @dataclass(slots=True, eq=False)
 class Task:
+    """A task instance: one task of a run, or one instance of a mapped task. It is stored as is."""
+
     task_id: str
     map_index: int = UNMAPPED
     state: TaskState = TaskState.PENDING
@@ -56,11 +61,13 @@ class Task:
 
     @property
     def has_begun(self) -> bool:
-        """It has started, and has not finished."""
+        """Whether it has started, and has not finished."""
         return self.started_at is not None and self.state not in TASK_FINISHED
 
 
 class RunProgress:
+    """The task instances of one run. Change them with `move` or `force`, then call `release`."""
+
     def __init__(self, graph: Graph, stored: Iterable[Task] = ()) -> None:
         self.graph = graph
         self.tasks: dict[str, dict[int, Task]] = {task_id: {} for task_id in graph.tasks}
@@ -109,7 +116,7 @@ class RunProgress:
         return () if task.map_index == UNMAPPED else self._paths.get(task) or (task.map_index,)
 
     def within(self, task_id: str, path: MapPath) -> list[Task]:
-        """The task's instances on this path, in order; the task itself while it has none."""
+        """Return a task's instances on this path in order, or the task itself if it has none."""
         instances = self.tasks.get(task_id, {})
         if not path or UNMAPPED in instances:
             return list(instances.values())
@@ -119,7 +126,7 @@ class RunProgress:
         return [task] if task and task not in self._paths else []
 
     def related(self, task: Task, task_id: str) -> list[Task]:
-        """The instances of another task that concern this one."""
+        """Return the instances of another task that are in the same group instances as `task`."""
         return self.within(*self.scope_of(task, task_id))
 
     def scope_of(self, task: Task, task_id: str) -> Scope:
@@ -129,19 +136,21 @@ class RunProgress:
         return sum(self._states[state] for state in states)
 
     def has_passed(self, task_id: str) -> bool:
-        """Whether the task is in this run, and all of its instances succeeded or were skipped."""
+        """Return whether the run has the task, and all its instances succeeded or were skipped."""
         return task_id in self.tasks and not self._not_passed[task_id]
 
     def expands(self, task: Task) -> bool:
+        """Return whether this is a mapped task whose attempt works out its instances."""
         return task.map_index == UNMAPPED and self.graph.tasks[task.task_id].mapped
 
     def move(self, task: Task, state: TaskState, now: datetime) -> None:
+        """Change a task's state by one of the moves that the scheduler may make by itself."""
         if state not in TASK_MOVES.get(task.state, ()):
             raise AssertionError(f"{task.task_id} cannot go from {task.state} to {state}")
         self.force(task, state, now)
 
     def force(self, task: Task, state: TaskState, now: datetime) -> None:
-        """Move a task on a person's word."""
+        """Change a task's state to any other, as a person's clear, mark or cancel may."""
         if state in TASK_FINISHED or task.state in TASK_FINISHED:
             self._count(task, -1)
             task.state, task.skips, task.wait = state, None, None
@@ -157,17 +166,18 @@ class RunProgress:
         self.awaiting_past.pop(task, None)
 
     def send_back(self, task: Task, now: datetime) -> None:
-        """Have a queued task wait for its conditions again. It keeps its count of failures."""
+        """Make a queued task wait for its conditions again. It keeps its count of failures."""
         self.move(task, TaskState.PENDING, now)
         self._to_examine[task.task_id, self.path(task)] = None
 
     def set_due(self, teardown: Task) -> None:
+        """Make a teardown run once the tasks above it have finished, however they end."""
         teardown.teardown_due = True
         self.changed[teardown] = None
         self._to_examine[teardown.task_id, self.path(teardown)] = None
 
     def stopped_by(self, failed: Task) -> tuple[list[Task], str]:
-        """The tasks that `fail_fast` ends, and why. The failed task's other instances go on."""
+        """Return the tasks that `fail_fast` ends, and why. The failed task's instances go on."""
         tasks = [
             task
             for task_id, instances in self.tasks.items()
@@ -178,7 +188,7 @@ class RunProgress:
         return tasks, f"Stopped by fail_fast, since task {failed.task_id!r} failed."
 
     def rule_out(self, task: Task, task_ids: Sequence[str]) -> None:
-        """A task that has just succeeded skips these, also if they are cleared later."""
+        """Record that a branch which has succeeded skips these tasks, even if they are cleared."""
         self._count(task, -1)
         task.skips = json.dumps(task_ids)
         self._count(task, +1)
@@ -186,9 +196,9 @@ class RunProgress:
     def expand(
         self, task: Task, items: Sequence[str], now: datetime, most: int | None = None
     ) -> bool:
-        """Replace a mapped task with its instances, all pending. Says whether there are any.
+        """Replace a mapped task with its instances, all pending. Return whether there are any.
 
-        Past `most`, the task keeps its items, and `release` makes the other instances first.
+        With more than `most` items, the task keeps them, and `release` makes the other instances.
         """
         spec = self.graph.tasks[task.task_id]
         is_plain = not (spec.mapped_group or spec.is_setup or spec.is_teardown)
@@ -203,7 +213,7 @@ class RunProgress:
         return self._replace(task, numbered, now)
 
     def go_on_expanding(self, now: datetime, most: int | None = None) -> int:
-        """Make further instances of the tasks that still keep their items. Returns how many."""
+        """Make more instances of the tasks that still keep their items, and return how many."""
         made = 0
         for task, items in list(self._expanding.items()):
             instances = self.tasks[task.task_id]
@@ -288,7 +298,7 @@ class RunProgress:
                 self.send_back(task, now)
 
     def _expand_like_peer(self, task_id: str, now: datetime) -> bool:
-        """Only the first tasks of a mapped group need an attempt to work out its instances."""
+        """Copy a parent's instances: only a group's first tasks need an attempt to expand."""
         task = self.find(task_id, UNMAPPED)
         if task is None or task.state != TaskState.PENDING:
             return False
@@ -299,6 +309,7 @@ class RunProgress:
         return False
 
     def verdict(self, task_id: str, map_index: int = UNMAPPED) -> TaskState:
+        """Return the state that a pending task should move to, or `PENDING` if it must wait."""
         spec = self.graph.tasks[task_id]
         task = self.find(task_id, map_index)
         path = self.path(task) if task else ()
@@ -318,7 +329,7 @@ class RunProgress:
         return self._given_sources(spec.mapped_over, state) if map_index == UNMAPPED else state
 
     def _given_sources(self, sources: Sequence[str], by_rule: TaskState) -> TaskState:
-        """Under any trigger rule, a task is expanded only once it has all that it maps over."""
+        """Correct a trigger rule's verdict, since a task needs all that it is mapped over."""
         states = {task.state for name in sources if (task := self.find(name, UNMAPPED))}
         if by_rule == TaskState.UPSTREAM_FAILED or not states.isdisjoint(TASK_FAILED):
             return TaskState.UPSTREAM_FAILED
@@ -328,16 +339,16 @@ class RunProgress:
         return TaskState.PENDING if is_early else by_rule
 
     def is_ready(self, task: Task) -> bool:
-        """Whether a queued task may still start: a clear or a mark may have changed its parents."""
+        """Return whether a queued task may still start, since its parents may have been edited."""
         return bool(task.wait) or self.verdict(task.task_id, task.map_index) == TaskState.QUEUED
 
     def minds_past(self, task: Task) -> bool:
-        """Whether `depends_on_past` applies to the task's next start."""
+        """Return whether `depends_on_past` applies to the task's next start."""
         is_exempt = task.teardown_due or task.wait
         return self.graph.tasks[task.task_id].depends_on_past and not is_exempt
 
     def _follows_instances(self, task_id: str) -> bool:
-        """Whether a parent in one of its mapped groups has been expanded."""
+        """Return whether a parent in one of the task's mapped groups has been expanded."""
         return any(
             UNMAPPED not in self.tasks[parent] and self.graph.shared_depth(task_id, parent)
             for parent in self.graph.tasks[task_id].upstream
@@ -351,7 +362,7 @@ class RunProgress:
         return StateCounts.of(states) if states else _NONE
 
     def result(self) -> RunState | None:
-        """The run's final state, once every task has finished."""
+        """Return the run's final state, or None while any task is unfinished."""
         if self.count(*TASK_FINISHED) < self._states.total():
             return None
         may_have_stopped = self.graph.head.fail_fast and self.count(TaskState.FAILED)
@@ -412,7 +423,7 @@ class RunProgress:
                 self._to_examine[task_id, skipped] = None
 
     def _skipped_path(self, branch: Task, task_id: str) -> MapPath | None:
-        """Which instances of a task a branch skips by naming it. None if it skips none."""
+        """Return which instances of a task a branch skips by naming it, or None for none."""
         graph, name, path = self.graph, branch.task_id, self.path(branch)
         levels = graph.levels.get(name, ())
         if path and not levels and graph.dialect.instance_skips == "same_index":

@@ -1,4 +1,4 @@
-"""What follows an attempt."""
+"""Decides whether a task is retried after an attempt, and after what delay."""
 
 from datetime import timedelta
 from typing import NamedTuple
@@ -13,6 +13,8 @@ LONGEST_BACKOFF = timedelta(days=1).total_seconds()
 
 
 class AfterAttempt(NamedTuple):
+    """A task's new state and counts, and the delay before its retry if it has one."""
+
     state: TaskState
     failures: int
     interruptions: int
@@ -20,6 +22,7 @@ class AfterAttempt(NamedTuple):
 
 
 def after_attempt(spec: TaskSpec, task: Task, result: Result) -> AfterAttempt:
+    """Decide what follows a result. A task's first few interruptions use none of its retries."""
     failures, interruptions = task.failures, task.interruptions
     if result.state == "interrupted":
         interruptions += 1
@@ -35,13 +38,13 @@ def after_attempt(spec: TaskSpec, task: Task, result: Result) -> AfterAttempt:
 
 
 def earlier_tries(spec: TaskSpec, task: Task) -> int:
-    """How many tries have ended since the task was last cleared. Some interruptions are also
-    counted among its failures."""
+    """Count the tries since the task was last cleared. Some interruptions count as failures."""
     forgiven = MAX_INTERRUPTIONS if spec.rerun_if_interrupted else 0
     return task.failures + min(task.interruptions, forgiven)
 
 
 def retry_delay(spec: TaskSpec, earlier_failures: int) -> timedelta:
+    """Return the delay before a retry, with its exponential backoff and its limit applied."""
     ceiling = spec.max_retry_delay
     if ceiling is None:
         ceiling = max(spec.retry_delay, LONGEST_BACKOFF)

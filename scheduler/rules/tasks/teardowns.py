@@ -1,4 +1,4 @@
-"""Which teardowns must still run when a run's tasks are stopped, cleared or marked.
+"""Decides which teardowns must still run when a run's tasks are stopped, cleared or marked.
 
 A teardown that is `teardown_due` runs once the tasks above it have finished, however they ended.
 """
@@ -11,7 +11,7 @@ from scheduler.rules.tasks.progress import RunProgress, Task
 
 
 def keep_due(progress: RunProgress, tasks: Iterable[Task]) -> None:
-    """Call before overruling these tasks: a setup among them may have left something behind."""
+    """Make the teardowns of the started setups among `tasks` due. Call it before editing those."""
     graph = progress.graph
     scopes = {
         progress.scope_of(task, teardown)
@@ -26,12 +26,13 @@ def keep_due(progress: RunProgress, tasks: Iterable[Task]) -> None:
 
 
 def any_due(progress: RunProgress, setup: Task) -> bool:
+    """Return whether any teardown of this setup is due."""
     names = progress.graph.teardowns.get(setup.task_id, ())
     return any(task.teardown_due for name in names for task in progress.related(setup, name))
 
 
 def to_stop(progress: RunProgress, now: datetime, *, spare_teardowns: bool) -> list[Task]:
-    """The tasks that end when their run is stopped. Any teardown that is left out is now due."""
+    """Return the tasks that end when their run is stopped, and make the other teardowns due."""
     if spare_teardowns:
         keep_due(progress, progress)
         has_started = any(task.started_at for task in progress)

@@ -1,4 +1,4 @@
-"""Whether a task may run, given the states of the tasks that it looks at."""
+"""Applies a task's trigger rule (`all_success`, `one_failed`, ...) to its upstream tasks."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -13,6 +13,8 @@ SKIP, FAIL = TaskState.SKIPPED, TaskState.UPSTREAM_FAILED
 
 
 class StateCounts(NamedTuple):
+    """How many tasks of a set are in each state, as far as trigger rules tell states apart."""
+
     success: int = 0
     skipped: int = 0
     failed: int = 0
@@ -21,7 +23,7 @@ class StateCounts(NamedTuple):
 
     @classmethod
     def of(cls, states: Counter[TaskState]) -> "StateCounts":
-        """Every unfinished task is counted under `PENDING`."""
+        """Convert a counter that has every unfinished task under `PENDING`."""
         failed = states[TaskState.FAILED] + states[TaskState.CANCELLED]
         return cls(states[TaskState.SUCCESS], states[SKIP], failed, states[FAIL], states[WAIT])
 
@@ -31,6 +33,8 @@ class StateCounts(NamedTuple):
 
 
 class UpstreamCounts(NamedTuple):
+    """The states of each set of tasks that a task's start depends on."""
+
     parents: StateCounts
     parent_setups: StateCounts = StateCounts()
     further_setups: StateCounts = StateCounts()
@@ -79,7 +83,7 @@ def _by_rule(rule: TriggerRule, tally: StateCounts) -> TaskState:
 
 
 def verdict(spec: TaskSpec, around: UpstreamCounts, dialect: Dialect) -> TaskState:
-    """The state that a pending task moves to; `PENDING` while that cannot be told."""
+    """Return the state that a pending task moves to, or `PENDING` while that is undecided."""
     if not spec.upstream:
         return WAIT if around.outlasted.unfinished else RUN
     if spec.trigger_rule == TriggerRule.ALWAYS:

@@ -1,4 +1,4 @@
-"""What becomes of a trigger's firing. The firing and its dry run both ask this one function."""
+"""Decides what becomes of a trigger's firing. A real firing and a dry run both call `admit`."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -18,6 +18,8 @@ from scheduler.rules.triggers.predicates import PredicateResult
 
 
 class FiringContext(NamedTuple):
+    """What `admit` needs to know of the DAG and the trigger at the moment of a firing."""
+
     head: DagSettings
     standing: RunCounts
     queued: int  # the DAG's runs that wait for a place
@@ -30,7 +32,7 @@ class FiringContext(NamedTuple):
 def incompatibility(
     spec: TriggerSpec, head: DagSettings, params: str | None, conf: Mapping[str, Any]
 ) -> str | None:
-    """Why this trigger may not start this DAG, whatever the moment."""
+    """Return why this trigger may never start this DAG, such as inputs that break its params."""
     access = head.access or AccessSpec()
     if isinstance(spec, ThresholdSpec) and not access.writeback:
         return f"a Threshold fires a writeback, and {head.dag_id!r} is none. Use a Change instead."
@@ -49,6 +51,7 @@ def admit(
     match: PredicateResult | None = None,
     policy: Overlap | None = None,
 ) -> FiringDecision:
+    """Decide a firing by its predicate, the DAG's dates, access, cooldown and overlap, in turn."""
     if match and match.problem:
         return FiringDecision(FiringAction.REFUSE, match.problem)
     if match and not match.matched:

@@ -1,4 +1,4 @@
-"""Which asset watchers share a process, and when one that has failed is tried again."""
+"""Decides which asset watchers share a process, and when a failed one is tried again."""
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
@@ -13,7 +13,7 @@ RECOVERED = timedelta(minutes=1)  # a watcher that has run this long no longer c
 
 
 def group_by_trigger(watchers: Iterable[tuple[AssetWatcherSpec, T]]) -> dict[str, list[T]]:
-    """By the digest of the one trigger that runs for all of a group.
+    """Group the watchers by the digest of the one trigger that runs for each group.
 
     Watchers are the same if their triggers are, or if they have one name on one dataset.
     """
@@ -26,7 +26,7 @@ def group_by_trigger(watchers: Iterable[tuple[AssetWatcherSpec, T]]) -> dict[str
 
 
 def retry_at(failing_since: datetime | None, failed_at: datetime | None) -> datetime | None:
-    """It waits as long as it has been failing, so the delay doubles."""
+    """Return when to try again. It waits as long as it has been failing, so the delay doubles."""
     if failing_since is None or failed_at is None:
         return None
     return failed_at + min(max(failed_at - failing_since, FIRST_DELAY), LONGEST_DELAY)

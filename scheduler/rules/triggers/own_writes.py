@@ -1,8 +1,7 @@
-"""Telling a DAG that keeps starting itself from one whose folder is merely busy.
+"""Tells a DAG that keeps starting itself, by writing to its watched folder, from a busy folder.
 
 No system says who wrote a file. So after a streak of firings whose changes were all made during
-the DAG's runs, the trigger holds back for a while: if changes stop when the runs do, they were its
-own.
+the DAG's runs, the trigger holds back for a while. If the changes stop too, they were the DAG's.
 """
 
 from collections.abc import Iterable, Sequence
@@ -19,10 +18,11 @@ _SHORTEST_TRIAL, _LONGEST_TRIAL = timedelta(seconds=1), timedelta(hours=1)
 
 
 def all_during(changes: Iterable[datetime], runs: Sequence[Span]) -> bool:
+    """Return whether every change was made during one of the runs."""
     return all(any(start <= at <= end + _SLACK for start, end in runs) for at in changes)
 
 
 def hold_back_until(runs: Sequence[Span]) -> datetime:
-    """Another writer made a change during each run, so it shows itself in the time of two."""
+    """Return when to stop holding back. Another writer would show within the time of two runs."""
     longest = max(end - start for start, end in runs)
     return max(end for _, end in runs) + min(max(2 * longest, _SHORTEST_TRIAL), _LONGEST_TRIAL)

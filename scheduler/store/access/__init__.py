@@ -1,0 +1,1 @@
+"""Credentials and permissions: API keys, variables, connections and, first of all, `grants`."""

@@ -1,3 +1,5 @@
+"""The audit log: who granted, armed or delivered what, and when."""
+
 from collections.abc import Collection
 from datetime import datetime
 from typing import Any
@@ -17,18 +19,20 @@ def record(
     detail: str | None = None,
     key: str | None = None,
 ) -> None:
+    """Add an entry, unless one has the same delivery `key`."""
     row: dict[str, Any] = {"at": at, "by": by, "action": action, "subject": subject}
     insert_new(conn, s.audit, [row | {"detail": detail, "key": key}])
 
 
 def is_delivered(conn: Connection, key: str) -> bool:
+    """Return whether the delivery with this key is on record."""
     return conn.scalar(select(s.audit.c.id).where(s.audit.c.key == key)) is not None
 
 
 def recent(
     conn: Connection, actions: Collection[str], subject: str | None, limit: int | None
 ) -> list[AnyRow]:
-    """The newest, oldest first."""
+    """Return the newest entries of these actions, oldest first."""
     query = select(s.audit).where(s.audit.c.action.in_(actions))
     if subject is not None:
         query = query.where(s.audit.c.subject == subject)

@@ -1,4 +1,4 @@
-"""Connections, whose passwords and extras are sealed. Whoever changes one posts `ValuesChanged`."""
+"""Stores connections, with passwords and extras encrypted. After a change, post `ValuesChanged`."""
 
 import re
 from urllib.parse import unquote
@@ -16,7 +16,7 @@ _SEALED = ("password", "extra")
 
 
 def all_encrypted(conn: Connection, conn_id: str | None = None) -> dict[str, ConnectionInfo]:
-    """As they are stored, which needs no key."""
+    """Return the connections as they are stored, which needs no key."""
     query = select(connections)
     if conn_id is not None:
         query = query.where(connections.c.conn_id == conn_id)
@@ -25,12 +25,14 @@ def all_encrypted(conn: Connection, conn_id: str | None = None) -> dict[str, Con
 
 
 def get_encrypted(conn: Connection, conn_id: str) -> ConnectionInfo | None:
+    """Return one connection as it is stored, if it exists."""
     return all_encrypted(conn, conn_id).get(conn_id)
 
 
 def decrypt(
     conn: Connection, encryptor: Encryptor, conn_id: str, info: ConnectionInfo | None
 ) -> ConnectionInfo | None:
+    """Decrypt the password and the extra of a stored connection."""
     if info is None:
         return None
     what = f"The connection {conn_id!r}"
@@ -39,10 +41,12 @@ def decrypt(
 
 
 def get(conn: Connection, encryptor: Encryptor, conn_id: str) -> ConnectionInfo | None:
+    """Return a connection, decrypted, if it exists."""
     return decrypt(conn, encryptor, conn_id, get_encrypted(conn, conn_id))
 
 
 def put(conn: Connection, encryptor: Encryptor, conn_id: str, info: ConnectionInfo) -> None:
+    """Store a connection, replacing any with the same id."""
     row = structs.asdict(_with_plain_host(info))
     for field, value in row.items():
         if isinstance(value, str):
@@ -52,7 +56,7 @@ def put(conn: Connection, encryptor: Encryptor, conn_id: str, info: ConnectionIn
 
 
 def _with_plain_host(info: ConnectionInfo) -> ConnectionInfo:
-    """A host may be a URL with a password in it, and hosts are not sealed."""
+    """Move a login and password out of a host that is a URL, since hosts are not encrypted."""
     found = re.match(r"([\w+.-]+://)?([^:/@]*):([^/]+)@", info.host or "")
     if found is None:
         return info
@@ -65,6 +69,7 @@ def _with_plain_host(info: ConnectionInfo) -> ConnectionInfo:
 
 
 def remove(conn: Connection, conn_id: str) -> bool:
+    """Delete a connection, and return whether it existed."""
     removed = conn.execute(delete(connections).where(connections.c.conn_id == conn_id)).rowcount > 0
     release_unused_key(conn)
     return removed

@@ -1,4 +1,4 @@
-"""Principals, their grants, secrets, armings, and the record of who did what.
+"""Stores principals, their grants, secrets, and which writebacks are armed.
 
 Nothing here is cached, so a revoked grant is gone for the very next check.
 """
@@ -28,12 +28,14 @@ from scheduler.store.db.encryption import Encryptor, release_unused_key
 def review(
     conn: Connection, head: DagSettings, identity: str | None, watched: Iterable[str] = ()
 ) -> AccessReview | None:
+    """Check a run's access against what is stored. Return None if there is nothing to check."""
     if not rules.needs_review(head, identity):
         return None
     return rules.review(head, identity, load_records(conn, head, identity), watched)
 
 
 def load_records(conn: Connection, head: DagSettings, identity: str | None) -> AccessRecords:
+    """Load the grants, secrets, connections and arming that a run's access depends on."""
     access = head.access or AccessSpec()
     named = {target.connection_id for target in access.targets if target.connection_id}
     found = {name: info for name in named if (info := _connection(conn, name))}
@@ -45,7 +47,7 @@ def load_records(conn: Connection, head: DagSettings, identity: str | None) -> A
 
 
 def _connection(conn: Connection, name: str) -> ConnectionInfo | None:
-    """The one that a task would get."""
+    """Return the connection that a task would get: the environment's, or else the stored one."""
     if spelling := StoredName("connection", name).in_environment():
         with suppress(DefinitionError):
             return from_text(os.environ[spelling], spelling)
@@ -54,6 +56,7 @@ def _connection(conn: Connection, name: str) -> ConnectionInfo | None:
 
 
 def by_principal(conn: Connection, principal: str | None = None) -> dict[str, list[str]]:
+    """Return the grants of every principal, or of the one that is named."""
     own = s.principals.c.name
     query = select(own, s.grants.c.name).outerjoin(s.grants, s.grants.c.principal == own)
     if principal is not None:
@@ -65,58 +68,72 @@ def by_principal(conn: Connection, principal: str | None = None) -> dict[str, li
 
 
 def descriptions(conn: Connection) -> dict[str, str | None]:
+    """Return the description of every principal."""
     return dict(conn.execute(select(*s.principals.c["name", "description"])).all())
 
 
 def add_principal(conn: Connection, name: str, description: str | None) -> bool:
+    """Add a principal, and return False if it exists already."""
     return bool(
         insert_new(conn, s.principals, [{"name": name, "description": description}], ("name",))
     )
 
 
 def remove_principal(conn: Connection, name: str) -> None:
+    """Delete a principal and its grants."""
     conn.execute(delete(s.grants).where(s.grants.c.principal == name))
     conn.execute(delete(s.principals).where(s.principals.c.name == name))
 
 
 def grant(conn: Connection, principal: str, names: Collection[str]) -> None:
+    """Give a principal these grants."""
     insert_new(conn, s.grants, [{"principal": principal, "name": name} for name in names])
 
 
 def revoke(conn: Connection, principal: str, names: Collection[str]) -> None:
+    """Take these grants from a principal."""
     own = s.grants.c
     conn.execute(delete(s.grants).where(own.principal == principal, among(conn, own.name, names)))
 
 
 def secret_names(conn: Connection) -> Sequence[str]:
+    """Return the names of all secrets, sorted."""
     return conn.scalars(select(s.secrets.c.name).order_by(s.secrets.c.name)).all()
 
 
 def secret(conn: Connection, encryptor: Encryptor, name: str) -> str:
+    """Return the decrypted value of a secret that exists."""
     sealed = conn.execute(select(s.secrets.c.value).where(s.secrets.c.name == name)).scalar_one()
     return encryptor.decrypt(conn, sealed, f"The secret {name!r}")
 
 
 def put_secret(conn: Connection, encryptor: Encryptor, name: str, value: str) -> None:
+    """Encrypt and store a secret."""
     check_text(value, f"The secret {name!r}")
     upsert(conn, s.secrets, [{"name": name, "value": encryptor.encrypt(conn, value)}])
 
 
 def remove_secret(conn: Connection, name: str) -> None:
+    """Delete a secret."""
     conn.execute(delete(s.secrets).where(s.secrets.c.name == name))
     release_unused_key(conn)
 
 
 def arm(conn: Connection, dag_id: str, fingerprint: str) -> None:
+    """Arm a writeback for the targets that have this fingerprint."""
     upsert(conn, s.armings, [{"dag_id": dag_id, "fingerprint": fingerprint}])
 
 
 def disarm(conn: Connection, dag_id: str) -> bool:
+    """Disarm a writeback, and return whether it was armed."""
     return bool(conn.execute(delete(s.armings).where(s.armings.c.dag_id == dag_id)).rowcount)
 
 
 def disarm_retargeted(conn: Connection, heads: Iterable[DagSettings], now: datetime) -> None:
-    """Call before the heads are stored. A target that changes back still needs a person."""
+    """Disarm the writebacks whose targets change. Call it before their new settings are stored.
+
+    That way, a target that is changed and then changed back still needs a person to arm it.
+    """
     query = select(s.dags.c.dag_id, s.dags.c.head).where(s.dags.c.dag_id == s.armings.c.dag_id)
     armed = {id_: msgspec.json.decode(head, type=DagSettings) for id_, head in conn.execute(query)}
     for head in heads:

@@ -1,4 +1,4 @@
-"""Variables, whose values are sealed. Whoever changes one posts `ValuesChanged`."""
+"""Stores variables, with their values encrypted. After a change, post `ValuesChanged`."""
 
 from sqlalchemy import Connection, delete, select
 
@@ -10,26 +10,30 @@ from scheduler.store.db.schema import variables
 
 
 def descriptions(conn: Connection) -> dict[str, str | None]:
+    """Return the description of every variable, by key."""
     return dict(conn.execute(select(variables.c.key, variables.c.description)).all())
 
 
 def get_encrypted(conn: Connection, key: str) -> str | None:
+    """Return a variable's value as it is stored, if it exists."""
     found: str | None = conn.scalar(select(variables.c.value).where(variables.c.key == key))
     return found
 
 
 def decrypt(conn: Connection, encryptor: Encryptor, key: str, value: str | None) -> str | None:
+    """Decrypt a variable's stored value."""
     return value and encryptor.decrypt(conn, value, f"The variable {key!r}")
 
 
 def get(conn: Connection, encryptor: Encryptor, key: str) -> str | None:
+    """Return a variable's value, if it exists."""
     return decrypt(conn, encryptor, key, get_encrypted(conn, key))
 
 
 def put(
     conn: Connection, encryptor: Encryptor, key: str, value: str, description: str | None = None
 ) -> None:
-    """With no description, it keeps the one that it has."""
+    """Set a variable. With no description, it keeps the one that it has."""
     check_text(value, f"The value of the variable {key!r}")
     check_text(description, f"The description of the variable {key!r}")
     row = {"key": key, "value": encryptor.encrypt(conn, value)}
@@ -37,13 +41,14 @@ def put(
 
 
 def remove(conn: Connection, key: str) -> bool:
+    """Delete a variable, and return whether it existed."""
     removed = conn.execute(delete(variables).where(variables.c.key == key)).rowcount > 0
     release_unused_key(conn)
     return removed
 
 
 def change(conn: Connection, encryptor: Encryptor, wish: SetVariable) -> tuple[str | None, bool]:
-    """Do as users' code asks. Returns the value before, and whether anything was written."""
+    """Set or delete a variable for users' code. Return its old value, and whether it changed."""
     before = get(conn, encryptor, wish.key)
     if not wish.changes(before):
         return before, False

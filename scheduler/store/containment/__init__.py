@@ -1,0 +1,1 @@
+"""Keeping what makes a pass fail from stopping the scheduler. Start with `set_aside`."""

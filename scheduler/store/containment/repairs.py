@@ -1,3 +1,5 @@
+"""Ends, resets or deletes things without loading them, since their rows may be damaged."""
+
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -14,20 +16,23 @@ from scheduler.store.db.batches import AnyRow
 
 
 def find_run(conn: Connection, dag_id: str, run_id: str) -> AnyRow | None:
+    """Return a run's `id`, its `backfill_id`, and whether it `is_open` (has not ended)."""
     query = select(s.runs.c.id, s.runs.c.backfill_id, s.runs.c.ended_at.is_(None).label("is_open"))
     return conn.execute(query.filter_by(dag_id=dag_id, run_id=run_id)).first()
 
 
 def event_exists(conn: Connection, event_id: int) -> bool:
+    """Return whether a dataset event has this id."""
     return conn.scalar(select(s.events.c.id).filter_by(id=event_id)) is not None
 
 
 def backfill_exists(conn: Connection, backfill_id: int) -> bool:
+    """Return whether a backfill has this id."""
     return conn.scalar(select(s.backfills.c.id).filter_by(id=backfill_id)) is not None
 
 
 def fail_run(conn: Connection, dag_id: str, run_id: str, reason: str, at: datetime) -> int | None:
-    """Fail an unfinished run with its unfinished tasks. Returns its id."""
+    """Fail a run with its unfinished tasks. Return its id, or None if it had already ended."""
     if not ((run := find_run(conn, dag_id, run_id)) and run.is_open):
         return None
     ended = {"state": RunState.FAILED, "error": reason, "ended_at": at}
@@ -45,7 +50,7 @@ def fail_run(conn: Connection, dag_id: str, run_id: str, reason: str, at: dateti
 def count_in_lane(
     conn: Connection, backfill_id: int | None, dag_id: str, state: RunState, change: int = 1
 ) -> None:
-    """Count a run that has ended, or with -1 take it back."""
+    """Count an ended run in its backfill's lane, or with -1 take it back."""
     if backfill_id is not None:
         column = s.lanes.c["succeeded" if state == RunState.SUCCESS else state.value]
         lane = update(s.lanes).filter_by(backfill_id=backfill_id, dag_id=dag_id)
@@ -53,10 +58,12 @@ def count_in_lane(
 
 
 def delete_callback(conn: Connection, id_: str) -> None:
+    """Delete a pending callback."""
     conn.execute(delete(s.jobs).filter_by(id=id_))
 
 
 def delete_run(conn: Connection, dag_id: str, run_id: str) -> None:
+    """Delete a run. If it is unfinished, its backfill counts it as cancelled."""
     if run := find_run(conn, dag_id, run_id):
         if run.is_open:
             count_in_lane(conn, run.backfill_id, dag_id, RunState.CANCELLED)
@@ -65,6 +72,7 @@ def delete_run(conn: Connection, dag_id: str, run_id: str) -> None:
 
 
 def delete_event(conn: Connection, event_id: int) -> None:
+    """Delete a dataset event, and every row that refers to it."""
     for table in (
         s.pending_events,
         s.awaited_events,
@@ -78,6 +86,7 @@ def delete_event(conn: Connection, event_id: int) -> None:
 
 
 def delete_trigger(conn: Connection, trigger_id: str) -> None:
+    """Delete a trigger with its state."""
     triggers.remove(conn, [trigger_id])
     conn.execute(delete(s.trigger_positions).filter_by(trigger_id=trigger_id))
     triggers.forget_unused_states(conn)
@@ -85,7 +94,7 @@ def delete_trigger(conn: Connection, trigger_id: str) -> None:
 
 
 def cancel_backfill(conn: Connection, backfill_id: int, at: datetime) -> None:
-    """One that cannot be read is deleted."""
+    """Cancel a backfill, or delete it if it cannot be read."""
     if backfills.load(conn, id_=backfill_id):
         backfills.end(conn, backfill_id, RunState.CANCELLED, at)
         forget_one(conn, "backfill", str(backfill_id))
@@ -100,7 +109,7 @@ def _delete_backfill(conn: Connection, backfill_id: int) -> None:
 
 
 def delete_dag(conn: Connection, dag_id: str) -> None:
-    """Its events stay, since other DAGs' runs have consumed them. So does the audit log."""
+    """Delete a DAG. The audit log stays, and so do its events, which other DAGs have consumed."""
     pruning.delete_runs(conn, conn.scalars(select(s.runs.c.id).filter_by(dag_id=dag_id)).all())
     lanes = select(s.lanes.c.backfill_id).filter_by(dag_id=dag_id)
     for backfill_id in conn.scalars(
@@ -126,7 +135,7 @@ def delete_dag(conn: Connection, dag_id: str) -> None:
 
 
 def reset(conn: Connection, owners: Sequence[Owner], now: datetime) -> None:
-    """Discard what the leader has stored for these, so that they start afresh from now."""
+    """Discard what the leader has stored for these owners, so that they start afresh from now."""
     for owner in owners:
         dag_id, is_whole = owner.dag_id, owner.kind in ("dag", "definition")
         parts = BUILT_IN if is_whole else [owner.name] if owner.kind == "trigger" else []
@@ -152,7 +161,7 @@ def reset(conn: Connection, owners: Sequence[Owner], now: datetime) -> None:
 
 
 def _reset_trigger(conn: Connection, which: ColumnElement[bool], now: datetime) -> None:
-    """Its token stays, and so does the reason for which it is off."""
+    """Reset a trigger's state, except for its token and the reason for which it is off."""
     state = select(s.triggers.c.state_id).where(which).scalar_subquery()
     times = "last_tick", "polled_at", "fired_at", "gathering_since", "due_at"
     fresh = dict.fromkeys((*times, "problem")) | {"settled": now, "own_writes": 0}

@@ -1,6 +1,6 @@
-"""What the leader has set aside, and ending or deleting things whose rows cannot be loaded.
+"""Records what the leader has set aside, because it made passes fail.
 
-Nothing here reads a date or decodes JSON, except the time at which something was set aside.
+Nothing here decodes JSON or reads a date from those things' own rows, which may be damaged.
 """
 
 from collections.abc import Iterable, Mapping
@@ -18,12 +18,15 @@ _OWN = s.set_aside.c
 
 
 class Entry(NamedTuple):
+    """Something that is set aside, with the reason."""
+
     owner: Owner
     reason: str
     at: datetime | None  # None: it cannot be read, and no leader has tried yet
 
 
 def load(conn: Connection, dag_id: str | None = None) -> list[Entry]:
+    """Return what is set aside, of one DAG or of all."""
     query = select(*_OWN["kind", "dag_id", "name", "reason", "at"])
     if dag_id is not None:
         query = query.where(_OWN.dag_id == dag_id)
@@ -32,7 +35,7 @@ def load(conn: Connection, dag_id: str | None = None) -> list[Entry]:
 
 
 def by_dag(conn: Connection, dags: Iterable[StoredDag]) -> dict[str, list[Entry]]:
-    """Of every DAG. Those given count too if they cannot be read."""
+    """Return what is set aside by DAG id, with an entry for each of `dags` that is unreadable."""
     found: dict[str, list[Entry]] = {}
     for entry in load(conn):
         found.setdefault(entry.owner.dag_id, []).append(entry)
@@ -43,6 +46,7 @@ def by_dag(conn: Connection, dags: Iterable[StoredDag]) -> dict[str, list[Entry]
 
 
 def add(conn: Connection, reasons: Mapping[Owner, str], at: datetime) -> None:
+    """Set these owners aside, each for the present version of its DAG."""
     query = select(s.dags.c.dag_id, s.dags.c.version_id)
     query = query.where(among(conn, s.dags.c.dag_id, {owner.dag_id for owner in reasons}))
     versions = dict(conn.execute(query).all())
@@ -55,11 +59,12 @@ def add(conn: Connection, reasons: Mapping[Owner, str], at: datetime) -> None:
 
 
 def forget(conn: Connection, dag_id: str) -> None:
+    """Forget what is set aside of a DAG, so that the leader takes it up again."""
     conn.execute(delete(s.set_aside).where(_OWN.dag_id == dag_id))
 
 
 def forget_edited(conn: Connection) -> bool:
-    """Forget what belongs to an earlier version of its DAG. Says whether there was any."""
+    """Forget the entries of earlier DAG versions and removed triggers. Return if any were."""
     edited = exists().where(s.dags.c.dag_id == _OWN.dag_id, s.dags.c.version_id != _OWN.version_id)
     known = _OWN.name.in_(BUILT_IN) | exists().where(s.triggers.c.id == _OWN.name)
     stale = edited | ((_OWN.kind == "trigger") & ~known)
@@ -67,11 +72,12 @@ def forget_edited(conn: Connection) -> bool:
 
 
 def forget_one(conn: Connection, kind: str, name: str, dag_id: str | None = None) -> None:
+    """Forget the entry of one run, trigger or backfill."""
     query = delete(s.set_aside).filter_by(kind=kind, name=name)
     conn.execute(query if dag_id is None else query.filter_by(dag_id=dag_id))
 
 
 def has_run(conn: Connection, run: int) -> bool:
-    """Whether this run is set aside."""
+    """Return whether this run is set aside."""
     same = _OWN.kind == "run", _OWN.dag_id == s.runs.c.dag_id, _OWN.name == s.runs.c.run_id
     return conn.scalar(select(s.runs.c.id).where(s.runs.c.id == run, *same)) is not None

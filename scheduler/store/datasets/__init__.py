@@ -1,0 +1,1 @@
+"""Dataset events (start with `events`), and their way to the runs that consume them."""

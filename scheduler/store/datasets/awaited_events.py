@@ -1,4 +1,4 @@
-"""The events that have arrived for clocks whose ticks wait for data."""
+"""Keeps the events that have arrived for clocks whose ticks wait for datasets (`wait_for=`)."""
 
 from collections.abc import Collection
 
@@ -11,7 +11,7 @@ _OWN = awaited_events.c
 
 
 def arrivals(conn: Connection, dag_id: str, clock: str) -> list[Arrival]:
-    """`clock` is "schedule", or the id of a trigger's state."""
+    """Return a clock's events, oldest first. `clock` is "schedule" or a trigger's state id."""
     query = (
         select(*events.c["id", "uri", "at"], _OWN.spent)
         .join_from(awaited_events, events, events.c.id == _OWN.event_id)
@@ -21,4 +21,5 @@ def arrivals(conn: Connection, dag_id: str, clock: str) -> list[Arrival]:
 
 
 def keep_only(conn: Connection, dag_id: str, clocks: Collection[str]) -> None:
+    """Delete the DAG's awaited events, except for those of these clocks."""
     conn.execute(delete(awaited_events).where(_OWN.dag_id == dag_id, _OWN.clock.not_in(clocks)))

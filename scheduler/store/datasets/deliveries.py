@@ -1,3 +1,5 @@
+"""Tracks which events wait for each consumer DAG, and which runs were given them."""
+
 from collections.abc import Collection, Iterator, Sequence
 
 from sqlalchemy import CompoundSelect, Connection, exists, func, select, union, update
@@ -23,7 +25,7 @@ from scheduler.store.db.schema import (
 
 
 def pending(conn: Connection, dag_ids: Collection[str]) -> Iterator[tuple[str, Event, Delivery]]:
-    """Each consumer's waiting events, oldest first, and how often runs have been given them."""
+    """Yield each consumer's waiting events, oldest first, with how often runs have had them."""
     is_carried = exists().where(
         *(carried_events.c[c.name] == c for c in pending_events.primary_key)
     )
@@ -36,6 +38,7 @@ def pending(conn: Connection, dag_ids: Collection[str]) -> Iterator[tuple[str, E
 
 
 def undelivered(conn: Connection, dag_id: str) -> dict[str, int]:
+    """Count, by dataset, the events that wait for a DAG and that no run has had."""
     query = (
         select(events.c.uri, func.count())
         .join(pending_events, pending_events.c.event_id == events.c.id)
@@ -45,6 +48,7 @@ def undelivered(conn: Connection, dag_id: str) -> dict[str, int]:
 
 
 def consumed_ids(conn: Connection, run_ids: Collection[int]) -> dict[int, list[int]]:
+    """Return the ids of the events that each run was given."""
     found: dict[int, list[int]] = {id_: [] for id_ in run_ids}
     for run, event_id in conn.execute(_given(conn, run_ids)):
         found[run].append(event_id)
@@ -71,7 +75,7 @@ def _given(conn: Connection, run_ids: Collection[int]) -> CompoundSelect[int, in
 
 
 def stop_carrying(conn: Connection, dag_id: str, event_ids: Sequence[int]) -> None:
-    """Runs that are created from now on do not have these events."""
+    """Record that the DAG's runs which are created from now on do not have these events."""
     newest = select(func.coalesce(func.max(runs.c.id), 0)).scalar_subquery()
     own = update(carried_events).filter_by(dag_id=dag_id).values(last_run=newest)
     for part in chunks(event_ids):
@@ -79,21 +83,23 @@ def stop_carrying(conn: Connection, dag_id: str, event_ids: Sequence[int]) -> No
 
 
 def of_run(conn: Connection, run: int) -> AnySelect:
-    """The events that the run was given, oldest first."""
+    """Return a query of the events that the run was given, oldest first."""
     given = select(_given(conn, [run]).subquery().c.event_id)
     return select(*INFO_COLUMNS).where(events.c.id.in_(given)).order_by(events.c.id)
 
 
 def consumed_by(conn: Connection, run: int) -> list[EventInfo]:
+    """Return all the events that the run was given, oldest first."""
     return [EventInfo(*row) for row in conn.execute(of_run(conn, run))]
 
 
 def consumed_page(conn: Connection, run: int, after: int | None) -> EventPage:
+    """Return a page of the events that the run was given, with ids above `after`."""
     return read_page(conn, of_run(conn, run).where(events.c.id > (after or 0)))
 
 
 def unreadable(conn: Connection, dag_ids: Collection[str]) -> list[int]:
-    """The ids of those that wait for these DAGs."""
+    """Return the ids of the damaged events that wait for these DAGs."""
     waiting = select(pending_events.c.event_id).where(among(conn, pending_events.c.dag_id, dag_ids))
     query = EVENTS.where(events.c.id.in_(waiting))
     sound = {event.id for event in tolerant_reads.rows(conn, query, events.c.id, as_event)}

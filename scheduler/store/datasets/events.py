@@ -1,4 +1,4 @@
-"""Dataset events: stored once, then pending for each consumer until a run has used them."""
+"""Stores dataset events, and reads them by dataset, by id or by the run that emitted them."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
@@ -37,44 +37,49 @@ def new_row(
     by: tuple[str, str, str, int] | None = None,
     key: str | None = None,
 ) -> dict[str, Any]:
-    """`by` is the DAG, run, task and map index that emitted it."""
+    """Return the row of an event. `by` is the DAG, run, task and map index that emitted it."""
     origin = dict(zip(_ORIGIN, by, strict=True)) if by else dict.fromkeys(_ORIGIN)
     own = {"uri": emission.uri, "extra": emission.extra, "at": at, "key": key}
     return own | origin | dates._asdict()
 
 
 def record(conn: Connection, entries: Sequence[dict[str, Any]]) -> list[Event]:
-    """Store the events, but for those whose key has been used."""
+    """Store the events and return them, except for those whose key has been used before."""
     return sorted(as_event(row) for row in insert_new(conn, events, entries, EVENT_COLUMNS))
 
 
 def as_event(row: Sequence[Any]) -> Event:
+    """Convert a row that begins with `EVENT_COLUMNS`."""
     return Event(row[0], row[1], RunDates(*row[2:5]))
 
 
 def with_key(conn: Connection, uri: str, key: str | None) -> int:
+    """Return the id of the dataset's event that has this idempotency key."""
     query = select(events.c.id).where(events.c.uri == uri, events.c.key == key)
     found: int = conn.execute(query).scalar_one()
     return found
 
 
 def newest_page(conn: Connection, uri: str, limit: int, before: int | None) -> EventPage:
+    """Return a page of a dataset's events with ids below `before`, newest first."""
     query = select(*INFO_COLUMNS).where(events.c.uri == uri).order_by(events.c.id.desc())
     return read_page(conn, query.where(events.c.id < before) if before else query, limit)
 
 
 def read_page(conn: Connection, query: AnySelect, limit: int = STATEMENT_ROWS) -> EventPage:
+    """Return the first events of a query of `INFO_COLUMNS`, as many as fit one statement."""
     rows, more = first_page(conn, query, "extra", max(1, min(limit, STATEMENT_ROWS)))
     return EventPage([EventInfo(*row) for row in rows], more)
 
 
 def emitted_by(conn: Connection, dag_id: str, run_id: str) -> Sequence[AnyRow]:
+    """Return the id, URI and task of each event that a run emitted."""
     query = select(*events.c["id", "uri", "task_id"]).order_by(events.c.id)
     return conn.execute(query.where(events.c.dag_id == dag_id, events.c.run_id == run_id)).all()
 
 
 def of_dataset(conn: Connection, uri: str, limit: int | None) -> list[EventInfo]:
-    """The newest events, oldest first."""
+    """Return a dataset's newest events, oldest first."""
     query = (
         select(*INFO_COLUMNS).where(events.c.uri == uri).order_by(events.c.id.desc()).limit(limit)
     )
@@ -82,17 +87,18 @@ def of_dataset(conn: Connection, uri: str, limit: int | None) -> list[EventInfo]
 
 
 def by_id(conn: Connection, event_id: int) -> EventInfo:
+    """Return an event that is known to exist."""
     return EventInfo(*conn.execute(select(*INFO_COLUMNS).where(events.c.id == event_id)).one())
 
 
 def first_of(conn: Connection, ids: Collection[int]) -> list[EventInfo]:
-    """The oldest of these events, as many as fit a statement."""
+    """Return the oldest of these events, as many as fit one statement."""
     query = select(*INFO_COLUMNS).where(among(conn, events.c.id, ids)).order_by(events.c.id)
     return [EventInfo(*row) for row in first_page(conn, query, "extra")[0]]
 
 
 def awaiting_triggers(conn: Connection) -> dict[int, str]:
-    """Their URIs, oldest first. One whose dates cannot be read is never heard."""
+    """Return the URIs, by id, of the readable events that triggers have yet to be shown."""
     ids = [
         row.event_id
         for row in in_pages(conn, select(unheard_events).order_by(unheard_events.c.event_id))
@@ -104,6 +110,6 @@ def awaiting_triggers(conn: Connection) -> dict[int, str]:
 
 
 def summary(conn: Connection) -> dict[str, tuple[int, datetime]]:
-    """Each dataset's number of events, and the time of its last."""
+    """Return each dataset's number of events, and the time of its last."""
     query = select(events.c.uri, func.count(), func.max(events.c.at)).group_by(events.c.uri)
     return {uri: (count, at) for uri, count, at in conn.execute(query)}

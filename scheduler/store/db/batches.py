@@ -1,4 +1,4 @@
-"""Handling many rows in few statements, each of bounded size: the dialects do this differently."""
+"""Reads and writes many rows in few statements, each of bounded size, on either database."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
@@ -41,6 +41,7 @@ STATEMENT_BYTES = 4 * 2**20
 
 
 def chunks(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    """Split items into parts that each fit one statement."""
     return (items[at : at + STATEMENT_ROWS] for at in range(0, len(items), STATEMENT_ROWS))
 
 
@@ -59,7 +60,7 @@ def upsert(conn: Connection, table: Table, rows: Rows) -> None:
 def write_all(
     conn: Connection, upserts: Mapping[Table, Rows], inserts: Mapping[Table, Rows]
 ) -> None:
-    """`upsert` and `insert_new` on several tables: on Postgres, in as few round trips as fit."""
+    """Do `upsert` and `insert_new` on several tables, on Postgres in as few round trips as fit."""
     batches = [(t, rows, True) for t, rows in upserts.items()]
     batches += [(t, rows, False) for t, rows in inserts.items()]
     if conn.dialect.name == "sqlite":
@@ -103,7 +104,7 @@ def _write(
 
 
 def _parts(rows: Rows) -> Iterator[tuple[int, str | Mapping[str, Any]]]:
-    """The rows in parts that each fit a statement: how many it has, and their JSON.
+    """Split rows into parts that each fit a statement, and yield each part's count and JSON.
 
     One JSON parameter keeps a statement's text, and so its plan, the same for any batch. A row
     that fills a statement by itself comes as it is, since JSON would cost several copies of it.
@@ -144,14 +145,14 @@ def delete_keys(conn: Connection, table: Table, keys: Rows) -> None:
 
 
 def size_of(conn: Connection, column: ColumnElement[Any]) -> ColumnElement[int]:
-    """Of text. Postgres knows its bytes without reading it."""
+    """Return SQL for the size of a text column. Postgres knows its bytes without reading it."""
     return func.length(column) if conn.dialect.name == "sqlite" else func.octet_length(column)
 
 
 def first_page(
     conn: Connection, query: AnySelect, large: str, most_rows: int = STATEMENT_ROWS
 ) -> tuple[list[AnyRow], bool]:
-    """As many rows of an ordered query as fit a statement, and whether more may follow.
+    """Return as many rows of an ordered query as fit a statement, and whether more may follow.
 
     `large` names the column whose size counts. The row that passes the limit is the last.
     """
@@ -176,7 +177,7 @@ def first_page(
 def _by_column(
     dialect: str, table: Table, columns: tuple[str, ...], replace: bool, returning: tuple[str, ...]
 ) -> Executable:
-    """With a parameter for each column."""
+    """Build an insert that has a parameter for each column."""
     statement = sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
     if replace:
         changed = {name: statement.excluded[name] for name in _values(table, columns)}
@@ -243,7 +244,7 @@ def _select_elements(element: _JsonElements, compiler: SQLCompiler, **options: A
 def among(
     conn: Connection, column: ColumnElement[Any], values: Iterable[Any]
 ) -> ColumnElement[bool]:
-    """`column IN values` for text or integers, as one parameter however many there are."""
+    """Return `column IN values` for text or integers, with one parameter for all the values."""
     if conn.dialect.name == "sqlite":
         listed = literal(_encode(list(values)).decode())
         return column.bool_op("IN", precedence=5)(_JsonElements(listed))
@@ -251,7 +252,7 @@ def among(
 
 
 def in_pages(conn: Connection, query: AnySelect) -> Sequence[AnyRow]:
-    """All of the query's rows. On Postgres, many are fetched from a cursor, a page at a time."""
+    """Return all of a query's rows. On Postgres, many rows are fetched a page at a time."""
     if conn.dialect.name == "sqlite":
         return conn.execute(query).all()
     if len(rows := conn.execute(query.limit(STATEMENT_ROWS)).all()) < STATEMENT_ROWS:
@@ -263,9 +264,9 @@ def in_pages(conn: Connection, query: AnySelect) -> Sequence[AnyRow]:
 def in_parts(
     conn: Connection, table: Table, where: ColumnElement[bool], most: int | None = None
 ) -> Iterator[ColumnElement[bool]]:
-    """Conditions that divide the rows which match among the statements of one transaction.
+    """Yield conditions that divide the matching rows among the statements of one transaction.
 
-    They name rows by their places in the table, so no plan depends on its statistics.
+    They name rows by their physical addresses, so no plan depends on the table's statistics.
     """
     is_sqlite = conn.dialect.name == "sqlite"
     place: ColumnElement[Any] = literal_column("rowid" if is_sqlite else "ctid::text")

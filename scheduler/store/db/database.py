@@ -1,4 +1,4 @@
-"""Connecting to Postgres or SQLite."""
+"""Connects to Postgres or SQLite, and opens transactions."""
 
 import os
 import sqlite3
@@ -40,7 +40,7 @@ _SIGNS_OF_POOLING = ("42P05", "26000")
 
 
 def parse_url(text: str) -> URL:
-    """The URL as people write it, with this project's drivers filled in."""
+    """Parse a database URL as people write it, and fill in the driver."""
     usage = "Write postgresql://USER:PASSWORD@HOST:PORT/NAME or sqlite:///PATH"
     try:
         url = make_url(text.strip())
@@ -58,6 +58,8 @@ def parse_url(text: str) -> URL:
 
 
 class Database:
+    """A connection pool for one database, with the key that encrypts its credentials."""
+
     def __init__(self, url: URL, home: Path | None = None) -> None:
         """`home` is the state folder, which holds the key unless the environment does."""
         self.url = url
@@ -68,14 +70,14 @@ class Database:
         self.engine = _postgres(url, self.client) if self.postgres else _sqlite(url)
 
     def __str__(self) -> str:
-        """Where the database is, without any credential."""
+        """Say where the database is, without any credential."""
         if not self.postgres:
             return str(self.url.database)
         url = self.url
         return str(URL.create("postgresql", url.username, None, url.host, url.port, url.database))
 
     def sibling_path(self, suffix: str) -> Path:
-        """A path next to the SQLite file, the same through every link to it."""
+        """Return a path next to the SQLite file, the same through every link to that file."""
         return Path(f"{Path(str(self.url.database)).resolve()}-{suffix}")
 
     @contextmanager
@@ -85,12 +87,12 @@ class Database:
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        """One transaction, committed unless the block raises."""
+        """Open a transaction, which is committed unless the block raises."""
         with self.engine.connect() as conn, writing(conn):
             yield conn
 
     def explain(self, error: DBAPIError) -> str:
-        """The driver's complaint as one line. SQLAlchemy's own text would quote parameters."""
+        """Return the driver's error as one line. SQLAlchemy's own text would quote parameters."""
         cause = str(error.orig).strip().splitlines()[0] if error.orig else "no reason given"
         if getattr(error.orig, "sqlstate", None) in _SIGNS_OF_POOLING:
             cause += f". A pooler in transaction mode does that: {_POOLED}"
@@ -118,6 +120,7 @@ class Database:
 
 @contextmanager
 def writing(conn: Connection) -> Iterator[None]:
+    """Open a transaction that may write, on a connection that is already open."""
     with conn.begin():
         if conn.dialect.name == "sqlite":
             # A read that later turns into a write would fail at once, whatever the busy timeout.

@@ -1,4 +1,4 @@
-"""Encrypting what is stored. The key stays outside the database, which records its fingerprint."""
+"""Encrypts stored credentials. The key stays outside the database, which has its fingerprint."""
 
 import hashlib
 import logging
@@ -27,7 +27,7 @@ _IF_LOST = (
 
 
 class Encryptor:
-    """Looks for the key only when one is needed, and again each time until it is found."""
+    """Encrypts and decrypts text. It looks for the key each time, until it is found."""
 
     def __init__(self, home: Path | None) -> None:
         self._file = home / "key" if home else None
@@ -36,7 +36,7 @@ class Encryptor:
         self._warnings: set[str] = set()
 
     def encrypt(self, conn: Connection, text: str) -> str:
-        """`conn` is the transaction that stores the result, in a column of the type `Sealed`."""
+        """Encrypt text that the transaction `conn` will store in a column of type `Encrypted`."""
         recorded = stored_settings.read(conn, StoredSetting.KEY_FINGERPRINT)
         if recorded is None:
             first = self._load() or self._create()
@@ -44,19 +44,19 @@ class Encryptor:
         return self._cipher(recorded).encrypt(text.encode()).decode()
 
     def encrypt_if_possible(self, conn: Connection, text: str) -> str | None:
-        """For a deferral, which must work without a key and does not tie the database to one."""
+        """Encrypt a deferral, which must work without a key and ties the database to none."""
         key = self._optional_key(conn, "Deferred tasks' arguments are stored unencrypted.")
         return key and self._cipher(key).encrypt(text.encode()).decode()
 
     def digest_key(self, conn: Connection) -> bytes | None:
-        """A key for the digests of mapped values, derived from the one that encrypts."""
+        """Return a key for the digests of mapped values, derived from the one that encrypts."""
         if self._file is None and conn.dialect.name == "sqlite" and not self._load():
             return None  # the throwaway database of `dags test`, which needs no warning
         key = self._optional_key(conn, "The digests of mapped values are stored without a key.")
         return self._digest_keys[key] if key else None
 
     def _optional_key(self, conn: Connection, warning: str) -> str | None:
-        """The fingerprint of a key that is at hand, or else None and a warning.
+        """Return the fingerprint of an available key, or else log the warning and return None.
 
         It makes a key only for SQLite: on Postgres the next leader may be on another host.
         """
@@ -73,6 +73,7 @@ class Encryptor:
             return None
 
     def decrypt(self, conn: Connection, sealed: str, what: str) -> str:
+        """Decrypt stored text. `what` names the text in the error if it is damaged."""
         from cryptography.fernet import InvalidToken
 
         cipher = self._cipher(
@@ -99,7 +100,7 @@ class Encryptor:
         return KEY_VARIABLE if os.environ.get(KEY_VARIABLE, "").strip() else str(self._file)
 
     def _load(self) -> str | None:
-        """The fingerprint of the key at hand, if there is one."""
+        """Read the key from the environment or its file, and return its fingerprint, if any."""
         from cryptography.fernet import Fernet
 
         try:
@@ -158,7 +159,7 @@ class Encryptor:
 
 
 def release_unused_key(conn: Connection) -> None:
-    """After a removal. Once nothing is sealed, the database no longer insists on its key."""
+    """Forget the key's fingerprint if nothing is encrypted any more, so another key will do."""
     unused = (
         ~exists().where(column.is_not(None))
         for table in schema.metadata.tables.values()

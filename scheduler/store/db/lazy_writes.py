@@ -1,4 +1,4 @@
-"""Writes that wait until a statement names their table. Most of a simulation's never happen."""
+"""Puts off writes until a statement names their table, so most of a simulation's never happen."""
 
 import re
 from collections.abc import Iterator
@@ -55,7 +55,7 @@ class _Deferred(WriteBuffer):
 
 @contextmanager
 def lazy_write_buffer(conn: Connection) -> Iterator[WriteBuffer]:
-    """For a database that is thrown away: what nothing has read by the block's end is lost."""
+    """Give a buffer for a throwaway database. What nothing has read by the block's end is lost."""
     changes = _Deferred()
     event.listen(conn, "before_cursor_execute", changes.write_for)
     try:

@@ -1,4 +1,4 @@
-"""Telling an outage of the database from a statement that fails by its own fault."""
+"""Tells an outage of the database from a statement that fails by its own fault."""
 
 import sqlite3
 from enum import Enum, auto
@@ -10,6 +10,8 @@ from scheduler.store.db.database import OUTAGE
 
 
 class Cause(Enum):
+    """What a database error is blamed on."""
+
     OUTAGE = auto()  # any other statement could have failed in its place
     STATEMENT = auto()
     EITHER = auto()  # as a timeout is: only repeating it tells
@@ -36,6 +38,7 @@ _SQLITE_OWN = (
 
 
 def cause_of(error: DBAPIError) -> Cause:
+    """Classify a database error by its SQLSTATE or SQLite's code, or else by its type."""
     if error.connection_invalidated:
         return Cause.OUTAGE
     by_type = Cause.OUTAGE if isinstance(error, OUTAGE) else Cause.STATEMENT
@@ -59,7 +62,7 @@ def expose_lock_waits(conn: Connection) -> None:
 
 
 def check_writes(conn: Connection) -> None:
-    """Raises if even a small write fails. The caller rolls it back."""
+    """Raise an error if even a small write fails. The caller rolls the write back."""
     conn.exec_driver_sql(
         "INSERT INTO history (dag_id, trigger_id, at, outcome, count) "
         "VALUES ('', '', CURRENT_TIMESTAMP, '', 0)"

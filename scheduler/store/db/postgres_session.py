@@ -1,4 +1,4 @@
-"""Preparing a Postgres session, so that values read back as written whatever the server's setup."""
+"""Sets up each Postgres session so that values read back as written, on any server."""
 
 import re
 from functools import cache
@@ -30,7 +30,7 @@ _MAY_NEED_ESCAPE = re.compile(r"[^\0-\x7f]|\x7f(?=\{)")
 
 
 def prepare(connection: psycopg.Connection[Any], _record: object) -> None:
-    """Called for each new connection."""
+    """Apply the settings to a new connection, and escape what its encoding cannot store."""
     settings, encoding = _SETTINGS, connection.info.parameter_status("server_encoding")
     if encoding and encoding not in _SENT_AS_UTF8:
         settings = settings | {"client_encoding": encoding}

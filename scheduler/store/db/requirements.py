@@ -1,4 +1,4 @@
-"""What dagbeat requires of a database: its version, and for a new one its encoding."""
+"""Checks a database's version and, before it is set up, its encoding."""
 
 import sqlite3
 import sys

@@ -1,4 +1,4 @@
-"""The tables. A test holds the migrations equal to this."""
+"""The tables, each in a variable of its own name. A test checks that the migrations match."""
 
 from datetime import UTC, datetime
 from typing import Any
@@ -39,7 +39,7 @@ class Instant(TypeDecorator[datetime]):
 
 
 class Encrypted(Text):
-    """Text that `sealing` has encrypted."""
+    """Text that the `encryption` module has encrypted."""
 
 
 # SQLite numbers rows only through a column of exactly the type INTEGER.
@@ -61,7 +61,7 @@ def _flag(name: str) -> Column[Any]:
 
 
 def _numbered(name: str, *parts: Any) -> Table:
-    """A table whose ids are never used twice, which SQLite promises only when asked."""
+    """Make a table whose ids are never used twice, which SQLite promises only when asked."""
     id_column = Column("id", Id, primary_key=True)
     return Table(name, metadata, id_column, *parts, sqlite_autoincrement=True)
 

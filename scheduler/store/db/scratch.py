@@ -1,4 +1,4 @@
-"""A database that lasts for one `with` block, for a run in the foreground."""
+"""A temporary SQLite database, for `dags test` and for simulations."""
 
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,7 @@ from scheduler.store.db.schema import leader, metadata, sources, xcoms
 
 @contextmanager
 def scratch_database() -> Iterator[Database]:
-    """Made straight from the schema, since importing Alembic takes longer than most test runs."""
+    """Give an empty database. It skips Alembic, whose import takes longer than most test runs."""
     with (
         tempfile.TemporaryDirectory(prefix="dagbeat-test-") as folder,
         closing(Database(URL.create("sqlite", database=str(Path(folder, "db"))))) as database,
@@ -31,7 +31,7 @@ def scratch_database() -> Iterator[Database]:
 
 
 def xcoms_of(conn: Connection, run: int) -> dict[tuple[str, int], dict[str, Any]]:
-    """All of a run's XComs, by task and map index, and then by key."""
+    """Return all of a run's XComs, by task and map index, and then by key."""
     found: dict[tuple[str, int], dict[str, Any]] = {}
     for row in conn.execute(select(xcoms).where(xcoms.c.run == run)):
         found.setdefault((row.task_id, row.map_index), {})[row.key] = serialization.decode(
@@ -41,4 +41,5 @@ def xcoms_of(conn: Connection, run: int) -> dict[tuple[str, int], dict[str, Any]
 
 
 def source_folders(conn: Connection) -> Sequence[str]:
+    """Return the folder of every source."""
     return conn.scalars(select(sources.c.folder)).all()

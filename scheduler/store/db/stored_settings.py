@@ -1,4 +1,4 @@
-"""Single values that belong to the installation."""
+"""Single named values of the installation, which are kept in the table `facts`."""
 
 from enum import StrEnum
 
@@ -9,6 +9,8 @@ from scheduler.store.db.schema import facts
 
 
 class StoredSetting(StrEnum):
+    """The names of the values."""
+
     LOG_FOLDER = "log_folder"
     SERVING_HOST = "serving_host"  # where `serve` last led
     KEY_FINGERPRINT = "key_fingerprint"
@@ -19,16 +21,18 @@ class StoredSetting(StrEnum):
 
 
 def read(conn: Connection, fact: StoredSetting) -> str | None:
+    """Return a value, or None if it has never been set."""
     value: str | None = conn.scalar(select(facts.c.value).where(facts.c.name == fact))
     return value
 
 
 def write(conn: Connection, fact: StoredSetting, value: str) -> None:
+    """Set a value."""
     upsert(conn, facts, [{"name": fact, "value": value}])
 
 
 def compare_and_swap(conn: Connection, fact: StoredSetting, old: str | None, new: str) -> bool:
-    """False if another has changed it since it was read."""
+    """Set a value if it is still `old`. Return False if another process has changed it."""
     if old is None:
         return write_once(conn, fact, new) == new
     unchanged = update(facts).where(facts.c.name == fact, facts.c.value == old)
@@ -36,6 +40,6 @@ def compare_and_swap(conn: Connection, fact: StoredSetting, old: str | None, new
 
 
 def write_once(conn: Connection, fact: StoredSetting, value: str) -> str:
-    """Returns the value that stands, which is another's if they came first."""
+    """Set a value unless it is set already, and return the value that stands."""
     insert_new(conn, facts, [{"name": fact, "value": value}])
     return read(conn, fact) or value

@@ -1,4 +1,4 @@
-"""Reading rows of which some may be damaged, so that one DAG's rows break no other's listing."""
+"""Reads rows of which some may be damaged, so that one DAG's rows break no other's listing."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
@@ -23,9 +23,9 @@ def rows(
     instead: Callable[[Sequence[Any]], list[T]] = lambda keys: [],
     parameters: Mapping[str, Any] | None = None,
 ) -> list[T]:
-    """The query's rows, decoded. Unless `strict`, those that cannot be are left out, or
-    replaced by what `instead` makes of their keys.
+    """Return the query's rows, decoded.
 
+    Unless `strict`, damaged rows are left out, or replaced by what `instead` makes of their keys.
     A bad date fails the whole fetch, so such rows are found by halving the values of `key`.
     """
 
@@ -55,6 +55,7 @@ def rows(
 
 
 def decoded(decoder: msgspec.json.Decoder[T], text: str) -> T | None:
+    """Decode stored JSON, or return None if it is damaged."""
     try:
         return decoder.decode(text)
     except (ValueError, RecursionError):
@@ -62,5 +63,5 @@ def decoded(decoder: msgspec.json.Decoder[T], text: str) -> T | None:
 
 
 def each(decoder: msgspec.json.Decoder[T], texts: Iterable[str]) -> Iterator[T]:
-    """Those that can be decoded."""
+    """Decode the texts, leaving out those that are damaged."""
     return (value for text in texts if (value := decoded(decoder, text)) is not None)

@@ -1,4 +1,4 @@
-"""Waking the leader when a request arrives. Only a hint: it also looks now and then."""
+"""Wakes the leader or a worker that has work. It is only a hint: they also look now and then."""
 
 import os
 from collections.abc import Collection
@@ -14,7 +14,7 @@ _CHANNEL = "dagbeat"
 
 
 def wake_leader(database: Database, conn: Connection) -> None:
-    """Call inside the transaction that writes the request.
+    """Wake the leader. Call it inside the transaction that writes the request.
 
     Postgres delivers at the commit. On SQLite the leader wakes early, and then waits for the
     write lock that this transaction holds.
@@ -31,11 +31,13 @@ def wake_leader(database: Database, conn: Connection) -> None:
 
 
 def wake_workers(conn: Connection, ids: Collection[str]) -> None:
-    """Each listens on a channel named by its id."""
+    """Wake these workers, each of which listens on a channel named by its id."""
     conn.exec_driver_sql("SELECT pg_notify(id, '') FROM unnest(%s::text[]) AS id", (list(ids),))
 
 
 class Listener(Protocol):
+    """A file descriptor that is readable from a wake-up until `drain` is called."""
+
     def fileno(self) -> int: ...
 
     def drain(self) -> None: ...
@@ -44,10 +46,12 @@ class Listener(Protocol):
 
 
 def listen(database: Database) -> Listener:
+    """Start listening for the leader's wake-ups."""
     return _Notifications(database, _CHANNEL) if database.postgres else _Pipe(database)
 
 
 def listen_as_worker(database: Database, worker: str) -> Listener:
+    """Start listening for one worker's wake-ups."""
     return _Notifications(database, worker)
 
 

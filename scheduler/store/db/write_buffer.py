@@ -1,4 +1,4 @@
-"""The writes of one pass, gathered so that they share their statements."""
+"""Gathers the writes of one pass, so that they share their statements."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable
@@ -12,7 +12,7 @@ from scheduler.store.db.batches import chunks, delete_keys, write_all
 
 
 def as_row(record: Any, **more: Any) -> dict[str, Any]:
-    """The fields of a dataclass with slots. `dataclasses.asdict` copies deeply, and is slow."""
+    """Return the fields of a dataclass with slots. `dataclasses.asdict` is deep, and so slow."""
     return {name: getattr(record, name) for name in record.__slots__} | more
 
 
@@ -22,6 +22,8 @@ def _key_of(table: Table) -> Callable[[dict[str, Any]], Hashable]:
 
 
 class WriteBuffer:
+    """Rows to write at the next `flush`: puts and appends first, then updates, then deletes."""
+
     def __init__(self) -> None:
         self._puts: defaultdict[Table, dict[Hashable, dict[str, Any]]] = defaultdict(dict)
         self._appends: defaultdict[Table, list[dict[str, Any]]] = defaultdict(list)

@@ -1,0 +1,1 @@
+"""The processes that run tasks: supervisors, workers and their jobs. Start with `remote_jobs`."""

@@ -1,4 +1,4 @@
-"""The logs of processes that ran on workers."""
+"""Stores, in pieces, the logs of task processes that ran on workers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +13,8 @@ from scheduler.store.db.write_buffer import as_row
 
 @dataclass(slots=True)
 class Piece:
+    """Some bytes of a log, which begin at `position`."""
+
     run: int
     name: str  # that the file would have in its run's folder
     token: str
@@ -22,16 +24,17 @@ class Piece:
 
 
 def add(conn: Connection, pieces: Sequence[Piece]) -> None:
-    """Storing a piece again changes nothing."""
+    """Store pieces. Storing one again changes nothing."""
     insert_new(conn, log_pieces, [as_row(piece) for piece in pieces])
 
 
 def sizes(conn: Connection, run: int, name: str, after_id: int) -> Sequence[AnyRow]:
-    """The id and length of each later piece of a log, in order."""
+    """Return the id and length of each piece of a log after `after_id`, in order."""
     query = select(log_pieces.c.id, func.length(log_pieces.c.content)).filter_by(run=run, name=name)
     return conn.execute(query.where(log_pieces.c.id > after_id).order_by(log_pieces.c.id)).all()
 
 
 def content(conn: Connection, ids: Sequence[int]) -> bytes:
+    """Return these pieces, joined in order."""
     query = select(log_pieces.c.content).where(among(conn, log_pieces.c.id, ids))
     return b"".join(conn.scalars(query.order_by(log_pieces.c.id)))

@@ -1,9 +1,9 @@
-"""Errands, and the questions of their processes. Postgres only.
+"""The jobs that the leader hands to workers (table `errands`), and their tasks' requests.
 
-The leader offers an errand, a worker claims it and gets a process ready, the leader gives the
-orders, the worker stores the result, and the leader deletes the row in the pass that records it.
-A worker's statements each commit alone, so one that freezes holds no lock, and each can be repeated
-if its reply is lost.
+The leader offers a job, a worker claims it and gets a process ready, the leader sets the payload,
+the worker stores the result, and the leader deletes the row in the pass that records it. A
+worker's statements each commit alone, so a frozen worker holds no lock, and each statement can be
+repeated if its reply is lost. All of this needs Postgres.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -54,56 +54,65 @@ _REPLY = update(queries).where(queries.c.id == bindparam("query"))
 
 
 def claimed_or_finished(conn: Connection) -> Sequence[AnyRow]:
-    """The errands that have been claimed and have no orders, and those that have a result."""
+    """Return the jobs that are claimed and have no payload yet, and those that have a result."""
     return conn.execute(_NEWS).all()
 
 
 def recover(conn: Connection) -> Sequence[AnyRow]:
-    """Withdraw every offer, and return the errands that are under way."""
+    """Withdraw every job that has no payload, and return those under way, for a new leader."""
     conn.execute(delete(errands).where(_e.orders.is_(None)))
     return conn.execute(select(*(column for column in _e if column is not _e.result))).all()
 
 
 def add(conn: Connection, rows: Rows) -> None:
+    """Store new jobs."""
     insert_new(conn, errands, rows)
 
 
 def set_payloads(conn: Connection, orders: Mapping[str, bytes]) -> None:
+    """Give jobs their payloads, by token, which lets their workers start them."""
     _fill(conn, "orders", orders)
 
 
 def stop(conn: Connection, tokens: Collection[str]) -> None:
+    """Ask the workers to stop these jobs."""
     conn.execute(update(errands).where(among(conn, _e.token, tokens)).values(stop=True))
 
 
 def remove(conn: Connection, tokens: Collection[str]) -> None:
+    """Delete these jobs."""
     conn.execute(_REMOVE, {"tokens": list(tokens)})
 
 
 def remove_with_results(conn: Connection, tokens: Collection[str]) -> dict[str, bytes | None]:
-    """Remove them, and return any result that came in time. A later one finds no row."""
+    """Delete these jobs, and return any result that came in time. A later one finds no row."""
     taken = conn.execute(_REMOVE.returning(_e.token, _e.result), {"tokens": list(tokens)})
     return dict(taken.all())
 
 
 def unanswered_requests(conn: Connection) -> Sequence[AnyRow]:
+    """Return the tasks' requests that have no reply yet."""
     return conn.execute(_UNANSWERED).all()
 
 
 def reply(conn: Connection, query: int, envelope: bytes) -> None:
+    """Store the reply to a task's request."""
     conn.execute(_REPLY, {"query": query, "reply": envelope})
 
 
 def delete_requests_of(conn: Connection, ids: Collection[str]) -> None:
+    """Delete all requests from these workers."""
     conn.execute(delete(queries).where(among(conn, queries.c.worker, ids)))
 
 
 def any_on(conn: Connection, queue: str, *, unclaimed: bool = False) -> bool:
+    """Return whether the queue has any job, or any that is `unclaimed`."""
     found = exists().where(_e.queue == queue)
     return bool(conn.scalar(select(found.where(_e.worker.is_(None)) if unclaimed else found)))
 
 
 def per_worker(conn: Connection) -> dict[str | None, int]:
+    """Count the jobs of each worker. The unclaimed ones are under None."""
     return dict(conn.execute(select(_e.worker, func.count()).group_by(_e.worker)).all())
 
 
@@ -121,36 +130,41 @@ _HELD = select(
 
 
 def claim(conn: Connection, me: str, tokens: Collection[str]) -> bool:
-    """Says whether any was still on offer. Of all who try for a token, one alone gets it."""
+    """Claim jobs, and return whether any was still on offer. Only one worker gets each."""
     return bool(conn.execute(_CLAIM, {"me": me, "tokens": list(tokens)}).rowcount)
 
 
 def mark_ready(conn: Connection, me: str, tokens: Collection[str]) -> None:
+    """Tell the leader that the worker has a process ready for each of these jobs."""
     conn.execute(_READY, {"me": me, "tokens": list(tokens)})
 
 
 def release_claims(conn: Connection, me: str) -> None:
-    """The claims that have no orders yet."""
+    """Give up the worker's claims on the jobs that have no payload yet."""
     conn.execute(update(errands).where(_MINE, _e.orders.is_(None)).values(worker=None), {"me": me})
 
 
 def held_by(conn: Connection, me: str, ordered: Collection[str]) -> Sequence[AnyRow]:
-    """The worker's unfinished errands. The orders that it has already are left out."""
+    """Return the worker's unfinished jobs, leaving out the payloads that it already has."""
     return conn.execute(_HELD, {"me": me, "tokens": list(ordered)}).all()
 
 
 def finish(conn: Connection, results: Mapping[str, bytes]) -> None:
+    """Store the results of jobs, by token."""
     _fill(conn, "result", results)
 
 
 def post_requests(conn: Connection, me: str, bodies: Mapping[int, bytes]) -> None:
+    """Store requests from the worker's tasks, by id, for the leader to answer."""
     insert_new(conn, queries, [{"id": n, "worker": me, "body": b} for n, b in bodies.items()])
 
 
 def replies(conn: Connection, ids: Collection[int]) -> dict[int, bytes | None]:
+    """Return the reply to each of these requests, or None for one that has none yet."""
     query = select(*queries.c["id", "reply"]).where(among(conn, queries.c.id, ids))
     return dict(conn.execute(query).all())
 
 
 def delete_requests(conn: Connection, ids: Collection[int]) -> None:
+    """Delete these requests."""
     conn.execute(delete(queries).where(among(conn, queries.c.id, ids)))

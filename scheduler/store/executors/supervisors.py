@@ -1,7 +1,7 @@
-"""The supervisors of task processes, by which a new leader finds the attempts that still run.
+"""Stores the supervisors of task processes, by which a new leader finds running attempts.
 
 One that the leader cannot reach has an `expires_at`, on Postgres's clock. A `serve` on its host
-renews that while it passes the attempts' requests and results on as a worker does.
+renews that while it passes the attempts' requests and results on, as a worker does.
 """
 
 import os
@@ -23,6 +23,8 @@ _RENEWED = func.clock_timestamp() + func.make_interval(0, 0, 0, 0, 0, 0, _s.grac
 
 
 class SupervisorRow(NamedTuple):
+    """A supervisor's process and socket, and how long its tasks may go on without a leader."""
+
     id: str
     host: str
     pid: int
@@ -39,14 +41,14 @@ _POSTGRES_IDENTITY = text(
 
 
 def _identity(conn: Connection) -> str:
-    """The same however the database is reached, and another one for a copy or a restored dump."""
+    """Identify the database, however it is reached. A copy or a restored dump differs."""
     if conn.dialect.name == "sqlite":
         return str(os.stat(str(conn.engine.url.database)).st_ino)
     return str(conn.scalar(_POSTGRES_IDENTITY))
 
 
 def load(conn: Connection) -> tuple[list[SupervisorRow], set[str]]:
-    """Also the ids of those that serve another database, of which this one is a copy."""
+    """Return this database's supervisors, and the ids of those of a database that it copies."""
     found = conn.execute(_ROWS.add_columns(_s.database)).all()
     here = _identity(conn) if found else None
     own = [SupervisorRow(*row) for *row, database in found if database == here]
@@ -54,35 +56,38 @@ def load(conn: Connection) -> tuple[list[SupervisorRow], set[str]]:
 
 
 def add(conn: Connection, row: SupervisorRow) -> None:
+    """Store a supervisor, with the identity of this database."""
     insert_new(conn, supervisors, [row._asdict() | {"database": _identity(conn)}])
 
 
 def remove(conn: Connection, ids: Collection[str]) -> None:
+    """Delete these supervisors."""
     conn.execute(delete(supervisors).where(among(conn, _s.id, ids)))
 
 
 def set_reached(conn: Connection, ids: Collection[str]) -> None:
+    """Record that the leader is connected to these supervisors, so that they do not expire."""
     conn.execute(update(supervisors).where(among(conn, _s.id, ids)).values(expires_at=None))
 
 
 def set_unreached(conn: Connection, ids: Collection[str]) -> None:
-    """Their grace begins, unless an earlier leader has begun it. Long silent ones are removed."""
+    """Start their grace periods, unless an earlier leader has. Delete any that is long expired."""
     conn.execute(delete(supervisors).where(_s.expires_at < func.clock_timestamp() - _KEPT))
     new = update(supervisors).where(among(conn, _s.id, ids), _s.expires_at.is_(None))
     conn.execute(new.values(expires_at=_RENEWED))
 
 
 def seconds_left(conn: Connection, ids: Collection[str]) -> dict[str, tuple[str, float]]:
-    """Of the grace of each one that is unreached, with its host."""
+    """Return the host and the rest of the grace period of each supervisor that is unreached."""
     left = type_coerce(_s.expires_at - func.clock_timestamp(), Interval)
     query = select(_s.id, _s.host, left).where(among(conn, _s.id, ids), _s.expires_at.is_not(None))
     return {id_: (host, interval.total_seconds()) for id_, host, interval in conn.execute(query)}
 
 
 def unreached_on(conn: Connection, host: str) -> dict[SupervisorRow, dict[str, bool]]:
-    """With each one's unfinished errands, and whether they are to be stopped.
+    """Return a host's unreached supervisors, with whether each unfinished job must be stopped.
 
-    It is one statement, since a leader that reaches a supervisor removes all its errands.
+    It is one statement, since a leader that reaches a supervisor removes all of its jobs.
     """
     query = _ROWS.add_columns(errands.c.token, errands.c.stop)
     query = query.outerjoin(errands, (errands.c.worker == _s.id) & errands.c.result.is_(None))
@@ -94,5 +99,6 @@ def unreached_on(conn: Connection, host: str) -> dict[SupervisorRow, dict[str, b
 
 
 def heartbeat(conn: Connection, ids: Collection[str]) -> None:
+    """Renew the grace periods of those of the supervisors that are unreached."""
     unreached = among(conn, _s.id, ids), _s.expires_at.is_not(None)
     conn.execute(update(supervisors).where(*unreached).values(expires_at=_RENEWED))

@@ -1,4 +1,4 @@
-"""Workers and their heartbeats, on the database's clock. Postgres only."""
+"""Stores Celery workers and their heartbeats, timed by the database's clock. Postgres only."""
 
 import os
 from collections.abc import Collection
@@ -13,6 +13,8 @@ from scheduler.store.db.schema import workers
 
 
 class WorkerRow(NamedTuple):
+    """A worker, as it describes itself."""
+
     id: str
     host: str
     pid: int
@@ -32,13 +34,13 @@ _ROSTER = select(*workers.c[*WorkerRow._fields], _LEFT)
 
 
 def prepare(conn: Connection) -> None:
-    """A worker's connection holds no lock between statements, and outwaits no frozen leader."""
+    """Set a worker's connection to autocommit, and not to wait for a frozen leader's locks."""
     conn.execution_options(isolation_level="AUTOCOMMIT")
     conn.exec_driver_sql("SET lock_timeout = '900ms'")
 
 
 def heartbeat(conn: Connection, me: WorkerRow, timeout: float) -> None:
-    """Also enrols a worker that is new, or has been given up."""
+    """Keep a worker alive for `timeout` seconds, adding it if it is new or has been removed."""
     fresh = {
         "expires_at": func.clock_timestamp() + timedelta(seconds=timeout),
         "draining": me.draining,
@@ -48,20 +50,24 @@ def heartbeat(conn: Connection, me: WorkerRow, timeout: float) -> None:
 
 
 def leave(conn: Connection, worker: str) -> None:
+    """Delete the row of a worker that is stopping."""
     conn.execute(delete(workers).filter_by(id=worker))
 
 
 def load(conn: Connection) -> dict[WorkerRow, float]:
-    """With the seconds for which each one's last heartbeat still counts."""
+    """Return each worker with the seconds for which its last heartbeat still counts."""
     return {WorkerRow(*row): left.total_seconds() for *row, left in conn.execute(_ROSTER)}
 
 
 def remove_expired(conn: Connection, ids: Collection[str]) -> set[str]:
-    """Those that are still silent. None of them can beat again until this transaction ends."""
+    """Delete and return those of the workers whose heartbeats have expired.
+
+    None of them can send another until this transaction ends.
+    """
     silent = among(conn, workers.c.id, ids), workers.c.expires_at < func.clock_timestamp()
     return set(conn.scalars(delete(workers).where(*silent).returning(workers.c.id)))
 
 
 def announce_changed_values(conn: Connection) -> None:
-    """Have each worker drop the templates whose import read a variable or a connection."""
+    """Make each worker drop the warm processes whose import read a variable or a connection."""
     conn.execute(update(workers).values(values_stamp=os.urandom(8).hex()))

@@ -1,0 +1,1 @@
+"""Stored DAGs, their versions and their code. `catalog` writes them, and `dags` reads them."""

@@ -1,4 +1,4 @@
-"""What ingest stores: sources, their code, their files' records, DAGs and versions."""
+"""Writes what ingest finds (sources, code, DAGs and versions), and reads it for the next one."""
 
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
@@ -36,17 +36,19 @@ _WRITTEN = '{"setting":"written","code":{}}'  # the record of a file that a task
 
 
 def snapshot_of(conn: Connection, source: str) -> str | None:
+    """Return the hash of a source's current snapshot, if it has been ingested."""
     found: str | None = conn.scalar(select(sources.c.snapshot).where(sources.c.name == source))
     return found
 
 
 def interpreter_of(conn: Connection, source: str) -> str | None:
+    """Return a source's Python interpreter, or None if it uses dagbeat's own."""
     found: str | None = conn.scalar(select(sources.c.python).where(sources.c.name == source))
     return found
 
 
 def interpreter_in(conn: Connection, folder: str) -> str | None:
-    """That of the source which was last ingested from this folder."""
+    """Return the interpreter of the source that was last ingested from this folder."""
     query = select(sources.c.python).where(sources.c.folder == folder)
     found: str | None = conn.scalar(query.order_by(sources.c.ingested_at.desc()).limit(1))
     return found
@@ -58,6 +60,7 @@ def paths_in(conn: Connection, snapshot: str) -> set[str]:
 
 
 def records_of(conn: Connection, source: str) -> dict[str, ParseRecord]:
+    """Return the result of the last parse of each of a source's files, by path."""
     found = {}
     query = select(files.c.path, files.c.record).filter_by(source=source)
     for row in conn.execute(query.where(files.c.record != _WRITTEN)):
@@ -68,18 +71,19 @@ def records_of(conn: Connection, source: str) -> dict[str, ParseRecord]:
 
 
 def written_files(conn: Connection, source: str, paths: Collection[str] | None = None) -> set[str]:
-    """The files that the source's tasks have written: all of them, or those among `paths`."""
+    """Return the files that the source's tasks have written: all, or those among `paths`."""
     query = select(files.c.path).filter_by(source=source, record=_WRITTEN)
     chosen = query if paths is None else query.where(among(conn, files.c.path, paths))
     return set(conn.scalars(chosen))
 
 
 def record_written(conn: Connection, source: str, path: str) -> None:
+    """Record that a task has written this file of the source."""
     insert_new(conn, files, [{"source": source, "path": path, "record": _WRITTEN}])
 
 
 def stored_dags(conn: Connection, source: str, dag_ids: Iterable[str]) -> dict[str, KnownDag]:
-    """The source's DAGs, and those of any source that have one of these ids."""
+    """Return the source's DAGs, and those of any source that have one of these ids."""
     query = (
         select(*dags.c["dag_id", "source", "file", "head", "retired_at", "load_error"])
         .add_columns(*versions.c["digest", "folder"], dags.c.shunned_digest)
@@ -96,23 +100,25 @@ def stored_dags(conn: Connection, source: str, dag_ids: Iterable[str]) -> dict[s
 
 
 def live_dags_and_upstreams(conn: Connection) -> tuple[dict[str, DagSettings], Upstreams]:
-    """The live DAGs, and what the `OnDag` triggers that commands added to them wait for."""
+    """Return the live DAGs, and the DAGs that their added `OnDag` triggers follow."""
     texts = conn.scalars(select(dags.c.head).where(dags.c.retired_at.is_(None)))
     heads = {head.dag_id: head for head in tolerant_reads.each(_heads, texts)}
     return heads, triggers.added_upstreams(conn)
 
 
 def emitted_from_outside(conn: Connection) -> set[str]:
+    """Return the datasets that have had an event which no DAG emitted."""
     return set(conn.scalars(select(events.c.uri).where(events.c.dag_id.is_(None)).distinct()))
 
 
 def airflow_dialects(conn: Connection) -> dict[str, DialectName]:
-    """Of the DAGs that were written for Airflow. No other head has the field."""
+    """Return the dialect of each DAG written for Airflow. No other DAG stores the field."""
     texts = conn.scalars(select(dags.c.head).where(dags.c.head.contains('"dialect":')))
     return {head.dag_id: head.dialect for head in tolerant_reads.each(_heads, texts)}
 
 
 def save_blobs(conn: Connection, contents: Mapping[str, bytes]) -> None:
+    """Store the contents of files by their hashes, except those that are stored already."""
     if not contents:
         return
     held = set(conn.scalars(select(blobs.c.hash).where(among(conn, blobs.c.hash, contents))))
@@ -129,6 +135,7 @@ def save_blobs(conn: Connection, contents: Mapping[str, bytes]) -> None:
 
 
 def save_snapshot(conn: Connection, snapshot: str, manifest: bytes) -> None:
+    """Store a snapshot's manifest, which maps paths to the hashes of blobs."""
     insert_new(conn, snapshots, [{"hash": snapshot, "manifest": manifest.decode()}])
 
 
@@ -140,6 +147,7 @@ def save_source(
     now: datetime,
     python: str | None = None,
 ) -> None:
+    """Store a source with its current snapshot, and note when other snapshots were replaced."""
     row = {"name": source, "folder": folder, "snapshot": snapshot, "ingested_at": now}
     upsert(conn, sources, [row | {"python": python}])
     is_current = snapshots.c.hash.in_(select(sources.c.snapshot))
@@ -151,6 +159,7 @@ def save_source(
 def save_records(
     conn: Connection, source: str, records: Mapping[str, ParseRecord], gone: Collection[str]
 ) -> None:
+    """Store the results of parsing these files, and delete those of the files that are `gone`."""
     if gone:
         conn.execute(delete(files).where(files.c.source == source, among(conn, files.c.path, gone)))
     rows = [{"source": source, "path": p, "record": _json(r)} for p, r in records.items()]
@@ -165,6 +174,7 @@ def save_changes(
     label: str | None,
     now: datetime,
 ) -> None:
+    """Store the DAGs that an ingest adds, changes or retires, with their versions and triggers."""
     version_ids = _add_versions(conn, [*changes.added, *changes.changed], folder, label, now)
 
     def row(new: Definition) -> dict[str, Any]:
@@ -200,7 +210,7 @@ def restore(
     shunned: str | None,
     now: datetime,
 ) -> None:
-    """Make this the DAG's version for as long as its file gives the digest `shunned`."""
+    """Roll a DAG back to `copy`, for as long as its file gives the digest `rolled_back_from`."""
     grants.disarm_retargeted(conn, [copy.head], now)
     _update_dags(conn, [_current(copy, _add_versions(conn, [copy], folder, label, now), shunned)])
     triggers.declare(conn, {copy.head.dag_id: copy.head.triggers}, now)

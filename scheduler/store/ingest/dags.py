@@ -1,4 +1,4 @@
-"""Reading what ingest stored, and the leader's own columns beside it."""
+"""Reads stored DAGs with their cursors, versions and code, and records pauses."""
 
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
@@ -22,6 +22,8 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class StoredDag(NamedTuple):
+    """A DAG's current settings, with its schedule and how far that has got."""
+
     head: DagSettings
     source: str
     file: str
@@ -37,6 +39,8 @@ class StoredDag(NamedTuple):
 
 
 class Version(NamedTuple):
+    """One version of a DAG, with its tasks. `files` maps the paths of its code to blob hashes."""
+
     id: int
     spec: DagSpec
     folder: str
@@ -49,7 +53,7 @@ class Version(NamedTuple):
 def load(
     conn: Connection, dag_ids: Collection[str] | None = None, *, strict: bool = False
 ) -> dict[str, StoredDag]:
-    """Unless `strict`, one whose rows cannot be read gets a placeholder."""
+    """Return DAGs by id. Unless `strict`, one whose rows cannot be read gets a placeholder."""
     query = (
         select(
             dags,
@@ -68,6 +72,7 @@ def load(
 
 
 def placeholders(conn: Connection, dag_ids: Collection[str]) -> list[StoredDag]:
+    """Return stand-ins for DAGs whose rows cannot be read."""
     query = select(*dags.c["dag_id", "source", "file", "version_id"])
     rows = conn.execute(query.where(among(conn, dags.c.dag_id, dag_ids))).all() if dag_ids else []
     unknown = _EPOCH, None, None, None, None, Cursor(), False
@@ -100,24 +105,28 @@ def _stored(row: AnyRow) -> StoredDag:
 
 
 def names(conn: Connection) -> Sequence[str]:
+    """Return the ids of all DAGs, retired ones included."""
     return conn.scalars(select(dags.c.dag_id)).all()
 
 
 def with_datasets(conn: Connection) -> Sequence[str]:
-    """At least the live DAGs that have outlets or are scheduled on datasets."""
+    """Return the ids of at least the live DAGs that have outlets or are scheduled on datasets."""
     has_links = dags.c.head.contains('"outlets":') | dags.c.head.contains('"datasets":')
     return conn.scalars(select(dags.c.dag_id).where(dags.c.retired_at.is_(None), has_links)).all()
 
 
 def set_paused(conn: Connection, dag_id: str, at: datetime | None) -> None:
+    """Record when a DAG was paused, or with None that it is not."""
     conn.execute(update(dags).where(dags.c.dag_id == dag_id).values(paused_at=at))
 
 
 def current_snapshots(conn: Connection) -> dict[str, str]:
+    """Return the hash of each source's current snapshot."""
     return {row.name: row.snapshot for row in conn.execute(select(sources))}
 
 
 def load_versions(conn: Connection, ids: Collection[int]) -> dict[int, Version]:
+    """Return these versions, by id."""
     return {
         row.id: Version(
             row.id,
@@ -133,15 +142,18 @@ def load_versions(conn: Connection, ids: Collection[int]) -> dict[int, Version]:
 
 
 def load_manifest(conn: Connection, snapshot: str) -> dict[str, str]:
+    """Return a snapshot's files, as the hashes of their blobs by path."""
     query = select(snapshots.c.manifest).where(snapshots.c.hash == snapshot)
     return _manifests.decode(conn.execute(query).scalar_one())
 
 
 def load_blobs(conn: Connection, hashes: Collection[str]) -> dict[str, bytes]:
+    """Return the contents that have these hashes."""
     rows = conn.execute(select(blobs).where(among(conn, blobs.c.hash, hashes)))
     return {row.hash: row.content for row in rows}
 
 
 def paused(conn: Connection) -> Sequence[str]:
+    """Return the ids of the live DAGs that are paused, sorted."""
     query = select(dags.c.dag_id).where(dags.c.paused_at.is_not(None), dags.c.retired_at.is_(None))
     return conn.scalars(query.order_by(dags.c.dag_id)).all()

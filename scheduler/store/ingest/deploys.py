@@ -1,4 +1,4 @@
-"""The ingests that changed a source: which code stood at which label, for a rollback to find."""
+"""Records each ingest that changed a source, so that a rollback can find the code of a label."""
 
 from datetime import datetime
 from typing import NamedTuple
@@ -9,6 +9,8 @@ from scheduler.store.db.schema import deploys, versions
 
 
 class Deploy(NamedTuple):
+    """One ingest that changed a source."""
+
     source: str
     at: datetime
     snapshot: str
@@ -20,7 +22,7 @@ class Deploy(NamedTuple):
 def add(
     conn: Connection, source: str, at: datetime, snapshot: str, label: str | None, *, atomic: bool
 ) -> None:
-    """Call it while no other ingest can write, and after the versions have been stored."""
+    """Record a deploy. Call it after its versions are stored, while no other ingest can write."""
     last_version = conn.scalar(select(func.max(versions.c.id))) or 0
     conn.execute(
         insert(deploys), Deploy(source, at, snapshot, label, atomic, last_version)._asdict()
@@ -28,12 +30,13 @@ def add(
 
 
 def of(conn: Connection, source: str) -> list[Deploy]:
-    """Oldest first."""
+    """Return a source's deploys, oldest first."""
     query = select(*deploys.c[*Deploy._fields]).where(deploys.c.source == source)
     return [Deploy(*row) for row in conn.execute(query.order_by(deploys.c.id))]
 
 
 def delete_replaced(conn: Connection, before: datetime) -> None:
+    """Delete the deploys that a later one replaced before this time."""
     later = deploys.alias()
     replaced = exists().where(
         later.c.source == deploys.c.source, later.c.id > deploys.c.id, later.c.at < before

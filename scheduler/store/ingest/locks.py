@@ -1,4 +1,4 @@
-"""Keeping ingests out of each other's way."""
+"""The locks that keep two ingests from changing the same source or the same DAG at once."""
 
 import fcntl
 import zlib
@@ -16,9 +16,9 @@ _CATALOG = 0x6461676265617401
 
 @contextmanager
 def holding_source(database: Database, source: str) -> Iterator[Connection]:
-    """Wait for any other ingest of this source, which must be over before our scan begins.
+    """Lock a source, waiting for any other ingest of it to end before this one scans.
 
-    Write through the connection given: on Postgres, to lose the lock is to lose that too.
+    Write through the connection given: on Postgres, losing the lock then fails the writes too.
     """
     key = zlib.crc32(source.encode()) >> 1
     with database.engine.connect() as conn:
@@ -39,7 +39,7 @@ def holding_source(database: Database, source: str) -> Iterator[Connection]:
 
 @contextmanager
 def writing_catalog(conn: Connection) -> Iterator[None]:
-    """A transaction beside which no other source can claim a DAG id."""
+    """Open a transaction during which no other source can claim a DAG id."""
     with writing(conn):
         if conn.dialect.name == "postgresql":
             conn.execute(select(func.pg_advisory_xact_lock(_CATALOG)))

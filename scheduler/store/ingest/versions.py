@@ -1,4 +1,4 @@
-"""A DAG's past versions, and what ran on them."""
+"""Reads a DAG's past versions, and what ran on them."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
@@ -17,6 +17,8 @@ _LATEST_START = func.coalesce(runs.c.timed_from, runs.c.started_at)
 
 
 class Entry(NamedTuple):
+    """A version of a DAG, without its definition."""
+
     id: int
     digest: str
     label: str | None
@@ -30,6 +32,7 @@ class Entry(NamedTuple):
 
     @property
     def origin(self) -> int:
+        """The version that first had this content."""
         return self.restores or self.id
 
     @property
@@ -38,37 +41,40 @@ class Entry(NamedTuple):
 
 
 def of(conn: Connection, dag_id: str) -> list[Entry]:
-    """Oldest first, so the current one is last."""
+    """Return a DAG's versions, oldest first, so that the current one is last."""
     query = select(*versions.c[*Entry._fields]).where(versions.c.dag_id == dag_id)
     return [Entry(*row) for row in conn.execute(query.order_by(versions.c.id))]
 
 
 def rolled_back(conn: Connection) -> dict[str, str]:
-    """The DAGs that are rolled back, each with the digest of what its file defines."""
+    """Return the DAGs that are rolled back, each with the digest of what its file defines."""
     query = select(*dags.c["dag_id", "shunned_digest"]).where(dags.c.shunned_digest.is_not(None))
     return dict(conn.execute(query).all())
 
 
 def run_counts(conn: Connection, dag_id: str) -> Sequence[AnyRow]:
+    """Count a DAG's runs by version and state."""
     group = runs.c["version_id", "state"]
     query = select(*group, func.count()).where(runs.c.dag_id == dag_id)
     return conn.execute(query.group_by(*group)).all()
 
 
 def last_snapshot_run(conn: Connection, dag_id: str, version_id: int) -> str | None:
+    """Return the snapshot of the run that most recently started on this version."""
     query = select(runs.c.snapshot).filter_by(dag_id=dag_id, version_id=version_id)
     found: str | None = conn.scalar(query.order_by(_LATEST_START.desc().nulls_last()).limit(1))
     return found
 
 
 def runs_on(conn: Connection, dag_id: str, version_ids: Collection[int]) -> Sequence[AnyRow]:
+    """Return the DAG's runs on these versions, in order of logical date."""
     query = select(*runs.c["run_id", "state", "logical_date"], _LATEST_START, runs.c.version_id)
     query = query.where(runs.c.dag_id == dag_id, among(conn, runs.c.version_id, version_ids))
     return conn.execute(query.order_by(runs.c.logical_date, runs.c.id)).all()
 
 
 def ticks_done(conn: Connection, dag_id: str, after: datetime) -> list[Range]:
-    """The ticks that have a run, or had one that was pruned, in order."""
+    """Return, in order, the ranges of ticks that have a run or had one that was pruned."""
     own = {"dag_id": dag_id, "clock": SCHEDULE}
     ticks = conn.scalars(select(runs.c.tick).filter_by(**own).where(runs.c.tick > after)).all()
     ranges = select(*pruned.c["first_tick", "last_tick"]).filter_by(**own)

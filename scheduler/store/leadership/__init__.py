@@ -1,0 +1,1 @@
+"""Which scheduler leads (start with `election`), and how other processes reach it."""

@@ -1,4 +1,4 @@
-"""Who decides. On SQLite the holder of a file lock; on Postgres the holder of a lease."""
+"""Elects the one scheduler that leads: by a file lock on SQLite, and by a lease on Postgres."""
 
 import fcntl
 import threading
@@ -27,11 +27,13 @@ _HAS_MAIL = exists().where(requests.c.answer.is_(None))
 
 
 class LeadershipLost(Exception):
-    """Another process leads now."""
+    """Raised in a pass when another process has taken the lead."""
 
 
 @dataclass(frozen=True)
 class Holder:
+    """The process that leads, or wants to."""
+
     holder: str  # unique, and the application name of all of its connections
     role: Role
     host: str
@@ -43,6 +45,8 @@ class Holder:
 
 
 class Leadership(ABC):
+    """One process's way to take, keep and release the lead."""
+
     def __init__(self, database: Database, me: Holder) -> None:
         self.database, self.me = database, me
         self.incumbent: Holder | None = None  # who led when `acquire` last failed
@@ -59,13 +63,14 @@ class Leadership(ABC):
 
     @abstractmethod
     def fence(self, conn: Connection) -> bool:
-        """Keep the lead until this transaction ends, or raise `Deposed`.
+        """Keep the lead until this transaction ends, or raise `LeadershipLost`.
 
         Returns whether the inbox has requests, which saves each pass a statement.
         """
 
     @abstractmethod
-    def release(self) -> None: ...
+    def release(self) -> None:
+        """Give up the lead."""
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -93,6 +98,8 @@ class Leadership(ABC):
 
 
 class FileLock(Leadership):
+    """Leadership on SQLite, by a lock on a file beside the database."""
+
     _lock: IO[str] | None = None
 
     def acquire(self, courtesy: float = 0) -> bool:
@@ -128,6 +135,8 @@ class FileLock(Leadership):
 
 
 class Lease(Leadership):
+    """Leadership on Postgres, by a lease in the table `leader`, which a thread renews."""
+
     _FENCE = (
         select(_HAS_MAIL)
         .select_from(leader)
@@ -205,7 +214,7 @@ class Lease(Leadership):
         return bool(row[0])
 
     def _renew(self, released: threading.Event) -> None:
-        """In a thread, so that neither a long pass nor a slow disk costs the lead."""
+        """Renew the lease from a thread, so that no long pass or slow disk costs the lead."""
         mine = {"mine": self._epoch}
         while not released.wait(RENEW_SECONDS / 4):
             with suppress(DBAPIError), self.database.engine.connect() as conn:
@@ -222,12 +231,12 @@ class Lease(Leadership):
 
 
 def leadership(database: Database, me: Holder, has_died: Callable[[Holder], bool]) -> Leadership:
-    """`has_died` says whether a holder is known to be gone, which spares waiting for its lease."""
+    """Return the kind that fits the database. No lease is awaited if its holder `has_died`."""
     return Lease(database, me, has_died) if database.postgres else FileLock(database, me)
 
 
 def is_led(database: Database, has_died: Callable[[Holder], bool]) -> bool:
-    """Whether a live scheduler leads. It works on every released schema."""
+    """Return whether a live scheduler leads. This works on every released schema."""
     if database.postgres:
         with database.read() as conn:
             holder = serving(conn)
@@ -241,12 +250,12 @@ def is_led(database: Database, has_died: Callable[[Holder], bool]) -> bool:
 
 
 def epoch_of(conn: Connection) -> int:
-    """A number that rises each time that the lead is taken."""
+    """Return a number that rises each time that the lead is taken."""
     return int(conn.execute(select(leader.c.epoch)).scalar_one())
 
 
 def serving(conn: Connection) -> Holder | None:
-    """The `serve` that is on record as leading. It may have died since."""
+    """Return the `serve` that is on record as leading. It may have died since."""
     query = select(*leader.c["holder", "role", "host", "pid", "born"]).where(
         leader.c.role == "serve", leader.c.holder.is_not(None)
     )

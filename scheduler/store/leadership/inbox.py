@@ -1,4 +1,4 @@
-"""Requests to the leader, and its answers."""
+"""The inbox: requests from other processes to the leader, and its answers."""
 
 from collections.abc import Collection, Mapping
 from datetime import datetime
@@ -20,6 +20,8 @@ _decoder = msgspec.json.Decoder(AnyRequest)
 
 
 class InboxRequest(NamedTuple):
+    """A stored request. It is `awaited` if its sender waits for the answer."""
+
     id: int
     at: datetime
     awaited: bool
@@ -34,7 +36,7 @@ def post(
     *,
     awaited: bool = False,
 ) -> int:
-    """Store a request. The answer is kept only if it is `awaited`."""
+    """Store a request, wake the leader and return the id. Only an `awaited` answer is kept."""
     row = {"body": msgspec.json.encode(request).decode(), "at": at, "awaited": awaited}
     request_id: int = conn.execute(insert(requests).returning(requests.c.id), row).scalar_one()
     wake_leader(database, conn)
@@ -42,13 +44,14 @@ def post(
 
 
 def unanswered(conn: Connection) -> tuple[list[InboxRequest], bool]:
-    """The oldest that have no answer, and whether more may be waiting."""
+    """Return the oldest requests that have no answer, and whether more may be waiting."""
     query = select(requests).where(requests.c.answer.is_(None)).order_by(requests.c.id)
     rows, more = first_page(conn, query, "body", BATCH)
     return [InboxRequest(row.id, row.at, row.awaited, _request(row.body)) for row in rows], more
 
 
 def drop_unreadable(conn: Connection) -> None:
+    """Refuse the waiting requests whose rows cannot be read."""
     waiting = select(requests).where(requests.c.answer.is_(None)).order_by(requests.c.id)
     ids = conn.scalars(waiting.with_only_columns(requests.c.id).limit(BATCH)).all()
     query = waiting.where(among(conn, requests.c.id, ids))
@@ -68,7 +71,7 @@ def _request(body: str) -> AnyRequest | None:
 
 
 def save_answers(conn: Connection, answers: Mapping[int, Answer | None]) -> None:
-    """Store each answer, and drop the requests that nobody waits on."""
+    """Store each answer. A request with None is deleted, since nobody waits for its answer."""
     if dropped := [id_ for id_, answer in answers.items() if answer is None]:
         conn.execute(delete(requests).where(among(conn, requests.c.id, dropped)))
     if rows := [
@@ -80,10 +83,12 @@ def save_answers(conn: Connection, answers: Mapping[int, Answer | None]) -> None
 
 
 def answer_to(conn: Connection, request_id: int) -> Answer | None:
+    """Return the answer to a request, if it has one yet."""
     return answers_to(conn, [request_id]).get(request_id)
 
 
 def answers_to(conn: Connection, ids: Collection[int]) -> dict[int, Answer]:
+    """Return the answers, by id, of those of the requests that have one."""
     query = select(requests.c.id, requests.c.answer).where(among(conn, requests.c.id, ids))
     return {
         id_: msgspec.json.decode(text, type=Answer) for id_, text in conn.execute(query) if text
@@ -91,4 +96,5 @@ def answers_to(conn: Connection, ids: Collection[int]) -> dict[int, Answer]:
 
 
 def forget(conn: Connection, request_id: int) -> None:
+    """Delete a request."""
     conn.execute(delete(requests).where(requests.c.id == request_id))

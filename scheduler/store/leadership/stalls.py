@@ -1,4 +1,4 @@
-"""How a leader tells other processes on its host that it has stalled.
+"""Lets a leader tell other processes on its host that it has stalled.
 
 It does so in a file, since the database may be what it is stuck on.
 """
@@ -23,12 +23,14 @@ _BLOCKERS = text(
 
 
 class Status(Struct, frozen=True):
+    """The content of a leader's status file."""
+
     leader: Holder
     renew_by: float  # on the host's monotonic clock
     doing: str | None = None  # set while it is stalled
 
     def stall(self) -> str | None:
-        """What has become of the leader, as a sentence; None if it is well."""
+        """Describe the leader's stall in a sentence, or return None if it is well."""
         if not self.doing and time.monotonic() <= self.renew_by:
             return None
         doing = self.doing or "it is frozen, or in native code that lets none of its threads run"
@@ -36,6 +38,7 @@ class Status(Struct, frozen=True):
 
 
 def status_path(database: Database, home: Path, holder: str) -> Path:
+    """Return the path of a leader's status file."""
     return (
         (home / f"status-{holder}")
         if database.postgres
@@ -44,7 +47,7 @@ def status_path(database: Database, home: Path, holder: str) -> Path:
 
 
 def write(database: Database, home: Path, status: Status) -> None:
-    """If the disk refuses, no file is left, as an outdated one would tell of a stall."""
+    """Replace the status file. If that fails, delete it, since an old one would mean a stall."""
     path = status_path(database, home, status.leader.holder)
     draft = path.with_name(f".{path.name}")
     try:
@@ -56,12 +59,13 @@ def write(database: Database, home: Path, status: Status) -> None:
 
 
 def remove(database: Database, home: Path, holder: Holder) -> None:
+    """Delete a leader's status file."""
     with suppress(OSError):
         status_path(database, home, holder.holder).unlink()
 
 
 def read_all(database: Database, home: Path) -> Iterator[Status]:
-    """Also those of processes that have been killed."""
+    """Yield the status of every leader on this host, including any that has been killed."""
     pattern = status_path(database, home, "")
     with suppress(OSError):
         for path in pattern.parent.iterdir():
@@ -71,12 +75,12 @@ def read_all(database: Database, home: Path) -> Iterator[Status]:
 
 
 def leads(database: Database, holder: Holder) -> bool:
-    """Whether nobody has taken its place, even if its lease has run out."""
+    """Return whether nobody has replaced this leader, even if its lease has run out."""
     with database.read() as conn:
         return bool(conn.scalar(select(leader.c.holder)) == holder.holder)
 
 
 def blockers(database: Database) -> list[int]:
-    """The Postgres processes whose locks this process waits for."""
+    """Return the ids of the Postgres processes whose locks this process waits for."""
     with database.read() as conn:
         return sorted(conn.scalars(_BLOCKERS, {"name": database.client}))

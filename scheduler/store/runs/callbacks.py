@@ -1,4 +1,4 @@
-"""Callbacks that are owed. Each is stored with its cause, and deleted once it has been made."""
+"""Stores pending callbacks (table `jobs`), from the event that causes each until it has run."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -12,6 +12,8 @@ from scheduler.store.db.schema import jobs
 
 @dataclass(slots=True)
 class CallbackRow:
+    """A callback that has yet to finish."""
+
     id: str
     run: int  # 0 for none
     assignment: str  # JSON
@@ -26,9 +28,11 @@ class CallbackRow:
 
 
 def load(conn: Connection, ids: Collection[str]) -> list[CallbackRow]:
+    """Return these callbacks, oldest first."""
     rows = conn.execute(select(jobs).where(among(conn, jobs.c.id, ids)).order_by(jobs.c.created_at))
     return [CallbackRow(**row) for row in rows.mappings()]
 
 
 def runs_with_any(conn: Connection) -> set[int]:
+    """Return the ids of the runs that have a pending callback."""
     return set(conn.scalars(select(jobs.c.run).distinct()))

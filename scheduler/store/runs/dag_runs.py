@@ -1,4 +1,4 @@
-"""Runs, their tasks and their attempts."""
+"""Stores and finds runs, and reads the record of who cleared or marked them."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, fields
@@ -29,6 +29,8 @@ from scheduler.store.db.schema import dags, marks, runs, tasks
 
 @dataclass(slots=True)
 class RunRow:
+    """A row of the table `runs`, whose columns `db.schema` explains."""
+
     dag_id: str
     run_id: str
     run_type: RunType
@@ -62,22 +64,23 @@ class RunRow:
 
     @property
     def is_backfill(self) -> bool:
-        """Also a run that a backfill reprocesses. Neither disturbs live schedules."""
+        """Whether a backfill made it or reprocesses it, so that it disturbs no live schedule."""
         is_reprocessed = self.backfill_id is not None and not self.live_again
         return is_reprocessed or self.run_type == RunType.BACKFILL
 
     @property
     def is_tearing_down(self) -> bool:
-        """It has been stopped and has its final state, but ends only when its teardowns have."""
+        """Whether it has been stopped, and has its final state, but its teardowns still run."""
         return self.state.finished and self.ended_at is None
 
     @property
     def has_place(self) -> bool:
+        """Whether it holds one of its DAG's `max_active_runs` slots."""
         return self.state == RunState.RUNNING or (self.is_tearing_down and not self.blocked)
 
     @property
     def last_started_at(self) -> datetime | None:
-        """Later than `started_at` if it has gone on after an end."""
+        """When it last started, which is after `started_at` if it has gone on after an end."""
         return self.timed_from or self.started_at
 
     @property
@@ -90,13 +93,14 @@ _RUNS = select(*runs.c[*_RUN_COLUMNS])
 
 
 def as_run(row: AnyRow) -> RunRow:
+    """Convert a row that has the fields of `RunRow`, in their order."""
     run = RunRow(*row)
     run.run_type, run.state = RunType(run.run_type), RunState(run.state)
     return run
 
 
 def create(conn: Connection, new: Sequence[RunRow]) -> None:
-    """Store the runs and give each its id. One whose key is taken keeps the id 0."""
+    """Store the runs and give each its id. One whose unique key is taken keeps the id 0."""
     first = {(run.dag_id, run.run_id): run for run in reversed(new)}
     rows = [
         {name: getattr(run, name) for name in _RUN_COLUMNS if name != "id"}
@@ -108,7 +112,7 @@ def create(conn: Connection, new: Sequence[RunRow]) -> None:
 
 
 def reserved_ids(conn: Connection) -> Iterator[int]:
-    """Ids that `create` will not give out, for this transaction. They come in growing batches."""
+    """Yield ids that `create` will not give out, reserved in this transaction in growing lots."""
     count = 8
     while True:
         if conn.dialect.name == "sqlite":
@@ -124,15 +128,18 @@ def reserved_ids(conn: Connection) -> Iterator[int]:
 
 
 def load(conn: Connection, ids: Collection[int]) -> list[RunRow]:
+    """Return these runs, in order of id."""
     query = _RUNS.where(among(conn, runs.c.id, ids)).order_by(runs.c.id)
     return [as_run(row) for row in conn.execute(query)]
 
 
 def load_readable(conn: Connection, ids: Collection[int]) -> list[RunRow]:
+    """Return these runs, leaving out any that cannot be read."""
     return tolerant_reads.rows(conn, _RUNS.where(among(conn, runs.c.id, ids)), runs.c.id, as_run)
 
 
 def unfinished(conn: Connection, dag_ids: Collection[str] | None = None) -> list[RunRow]:
+    """Return the runs that have not ended, of these DAGs or of all."""
     query = _RUNS.where(runs.c.ended_at.is_(None))
     if dag_ids is not None:
         query = query.where(among(conn, runs.c.dag_id, dag_ids))
@@ -140,7 +147,7 @@ def unfinished(conn: Connection, dag_ids: Collection[str] | None = None) -> list
 
 
 def previous(conn: Connection, run: RunRow) -> AnyRow | None:
-    """The id and end of the run that `depends_on_past` looks at."""
+    """Return the id and the end of the run that `depends_on_past` looks at, if there is one."""
     query = (
         select(runs.c.id, runs.c.ended_at)
         .where(runs.c.dag_id == run.dag_id, runs.c.logical_date <= run.logical_date)
@@ -154,6 +161,7 @@ def previous(conn: Connection, run: RunRow) -> AnyRow | None:
 
 
 def find(conn: Connection, dag_id: str, run_id: str) -> RunRow | None:
+    """Return a DAG's run by its run id, if it exists."""
     row = conn.execute(_RUNS.where(runs.c.dag_id == dag_id, runs.c.run_id == run_id)).first()
     return as_run(row) if row else None
 
@@ -166,7 +174,7 @@ def newest(
     dated: tuple[datetime, datetime] | None = None,
     limit: int | None = None,
 ) -> list[RunRow]:
-    """The runs with the latest logical dates, oldest first."""
+    """Return the matching runs with the latest logical dates, oldest first."""
     query = _newest(dag_id, states, dated).limit(limit)
     return tolerant_reads.rows(conn, query, runs.c.id, as_run)[::-1]
 
@@ -179,7 +187,7 @@ def size_of_newest(
     limit: int,
     with_tasks: bool,
 ) -> tuple[int, int]:
-    """The bytes of those runs' confs and, if asked for, the number of their tasks."""
+    """Return the bytes of the confs of `newest` and, if asked for, the number of their tasks."""
     own = select(func.count()).where(tasks.c.run == runs.c.id).scalar_subquery()
     columns = (
         size_of(conn, runs.c.conf).label("conf"),
@@ -202,7 +210,7 @@ def _newest(
 
 
 def last_states(conn: Connection) -> dict[str, str | None]:
-    """The state of each DAG's latest run."""
+    """Return the state of each DAG's latest run."""
     latest = select(runs.c.state).where(runs.c.dag_id == dags.c.dag_id)
     latest = latest.order_by(runs.c.logical_date.desc(), runs.c.id.desc()).limit(1)
     query = select(dags.c.dag_id, latest.scalar_subquery())
@@ -210,22 +218,25 @@ def last_states(conn: Connection) -> dict[str, str | None]:
 
 
 def marks_on(conn: Connection, run: int) -> Sequence[AnyRow]:
+    """Return the record of a run's clears, marks and answers, oldest first."""
     query = select(*marks.c["task_id", "map_index", "action", "by", "note", "at"])
     return conn.execute(query.where(marks.c.run == run).order_by(marks.c.id)).all()
 
 
 def latest_ids(conn: Connection, dag_id: str) -> set[int]:
-    """The runs that `depends_on_past` would look at for a new manual run, and for a new tick."""
+    """Return the runs that `depends_on_past` would look at for a new manual run or a new tick."""
     query = select(runs.c.id).where(runs.c.dag_id == dag_id)
     query = query.order_by(runs.c.logical_date.desc(), runs.c.id.desc()).limit(1)
     return {*conn.scalars(query), *conn.scalars(query.where(runs.c.clock.is_not(None)))}
 
 
 def has_mark(conn: Connection, run: int, task_id: str | None, action: str) -> bool:
+    """Return whether this action is on record for a task, or with None for the whole run."""
     query = select(marks.c.id).filter_by(run=run, task_id=task_id, action=action)
     return conn.execute(query.limit(1)).first() is not None
 
 
 def with_origin(conn: Connection, dag_id: str, origin: str) -> RunRow | None:
+    """Return the run that an earlier firing with this `origin` made, if there is one."""
     row = conn.execute(_RUNS.where(runs.c.dag_id == dag_id, runs.c.origin == origin)).first()
     return as_run(row) if row else None

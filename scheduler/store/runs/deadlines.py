@@ -1,4 +1,4 @@
-"""How far each deadline has been checked."""
+"""Stores how far each of a DAG's deadlines has been checked."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,6 +10,8 @@ from scheduler.store.db.schema import deadlines
 
 @dataclass(slots=True)
 class DeadlineRow:
+    """When a deadline was last checked, and its last miss, which is reported only once."""
+
     dag_id: str
     deadline: str
     checked_at: datetime
@@ -17,5 +19,6 @@ class DeadlineRow:
 
 
 def load(conn: Connection, dag_id: str) -> dict[str, DeadlineRow]:
+    """Return a DAG's rows, by the name of the deadline."""
     rows = conn.execute(select(deadlines).where(deadlines.c.dag_id == dag_id)).mappings()
     return {row["deadline"]: DeadlineRow(**row) for row in rows}

@@ -1,4 +1,4 @@
-"""Firings and their outcomes."""
+"""Stores the history: each firing, and its outcome."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
@@ -24,6 +24,7 @@ def new_row(
     count: int = 1,
     ticks: tuple[datetime | None, datetime | None] = (None, None),
 ) -> dict[str, Any]:
+    """Return a row of the history. `ticks` is the first and the last tick that it covers."""
     return {
         "dag_id": dag_id,
         "trigger_id": trigger_id,
@@ -40,7 +41,7 @@ def new_row(
 def extend_tick_ranges(
     conn: Connection, stretches: Sequence[tuple[str, str, DroppedTicks]]
 ) -> list[tuple[str, str, DroppedTicks]]:
-    """Add each (DAG, trigger, stretch) to the row that it continues. Returns those with none."""
+    """Add each (DAG, trigger, ticks) to the row that it continues. Return those that have none."""
     continuing = {dag_id for dag_id, _, stretch in stretches if stretch.follows}
     if not continuing:
         return list(stretches)
@@ -81,7 +82,7 @@ def recent(
     limit: int | None,
     trigger_ids: Collection[str] | None = None,
 ) -> list[AnyRow]:
-    """The newest entries, oldest first, each with the present state of its run."""
+    """Return the newest entries, oldest first, each with the present state of its run."""
     its_run = and_(runs.c.dag_id == history.c.dag_id, runs.c.run_id == history.c.run_id)
     query = select(history, runs.c.state.label("run_state")).outerjoin(runs, its_run)
     if dag_id is not None:

@@ -1,0 +1,1 @@
+"""Task instances and their attempts (start with `task_instances`), XComs and pools."""

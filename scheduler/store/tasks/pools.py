@@ -1,4 +1,4 @@
-"""Pools: named limits on how many tasks run at once. Whoever changes one posts `PoolsChanged`."""
+"""Stores pools, which limit how many tasks run at once. After a change, post `PoolsChanged`."""
 
 from collections import Counter
 
@@ -12,25 +12,28 @@ from scheduler.store.ingest import dags
 
 
 def sizes(conn: Connection) -> dict[str, int]:
+    """Return each pool's number of slots."""
     return dict(conn.execute(select(pools.c.name, pools.c.slots)).all())
 
 
 def descriptions(conn: Connection) -> dict[str, str | None]:
+    """Return each pool's description."""
     return dict(conn.execute(select(pools.c.name, pools.c.description)).all())
 
 
 def put(conn: Connection, name: str, slots: int, description: str | None = None) -> None:
-    """With no description, it keeps the one that it has."""
+    """Make or resize a pool. With no description, it keeps the one that it has."""
     row = {"name": name, "slots": slots}
     upsert(conn, pools, [row if description is None else row | {"description": description}])
 
 
 def remove(conn: Connection, name: str) -> bool:
+    """Delete a pool, and return whether it existed."""
     return conn.execute(delete(pools).where(pools.c.name == name)).rowcount > 0
 
 
 def slots_in_use(conn: Connection) -> Counter[tuple[str, str]]:
-    """The slots that running tasks hold and queued ones want, by pool and state."""
+    """Count the slots that running tasks hold and queued ones want, by pool and state."""
     group = runs.c.version_id, tasks.c.task_id, tasks.c.state
     rows = conn.execute(
         select(*group, func.count())

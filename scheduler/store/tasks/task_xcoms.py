@@ -1,3 +1,5 @@
+"""Reads and deletes XComs, the values that tasks pass to each other."""
+
 from collections.abc import Collection, Sequence
 
 from sqlalchemy import (
@@ -21,6 +23,7 @@ from scheduler.store.db.schema import tasks, xcoms
 
 
 def forget_xcoms(conn: Connection, run: int, cleared: Collection[Task]) -> None:
+    """Delete the XComs of these task instances."""
     keys = [{"run": run, "task_id": t.task_id, "map_index": t.map_index} for t in cleared]
     delete_keys(conn, xcoms, keys)
 
@@ -35,9 +38,9 @@ def pull_xcoms(
     with_dormant: bool = False,
     after: tuple[str, int] | None = None,
 ) -> tuple[Sequence[AnyRow], bool]:
-    """A page of values, by task and map index from `after` on, and whether more may follow.
+    """Return a page of values, by task and map index past `after`, and whether more may follow.
 
-    A clear keeps a setup's XComs for its teardown, even of instances that do not return.
+    `with_dormant` is for teardowns: a clear keeps the XComs of setup instances that do not return.
     """
     query = _xcoms(run, key, with_dormant=with_dormant)
     if task_ids is not None:
@@ -50,7 +53,7 @@ def pull_xcoms(
 
 
 def outputs(conn: Connection, run: int, room: int) -> tuple[list[AnyRow], list[str]]:
-    """The return values of the tasks that fit so many bytes, and the ids of the tasks left out."""
+    """Return the tasks' return values that fit in `room` bytes, and the ids of those left out."""
     query = _xcoms(run, "return_value", with_dormant=False)
     sizes = query.with_only_columns(xcoms.c.task_id, func.sum(size_of(conn, xcoms.c.value)))
     kept: list[str] = []
