@@ -109,6 +109,7 @@ def activate(dags: Iterable[DAG]) -> list[FileWarning]:
     plugins, problems = _loaded()
     for dag in dags:
         dag._listeners = [listener for plugin in plugins for listener in plugin.listeners]
+        dag._listener_callbacks = _dag_run_callbacks(dag._listeners)
     return problems + [
         FileWarning(
             inspect.getfile(plugin),
@@ -165,7 +166,7 @@ def call_task_listeners(state: str, ti: Any, error: BaseException | None) -> Non
             log.exception("A listener failed.")
 
 
-def dag_run_listeners(listeners: Iterable[object], moment: str) -> list[Callable[[Any], None]]:
+def _dag_run_callbacks(listeners: Sequence[object]) -> dict[str, list[Callable[[Any], None]]]:
     """The listeners to a run's end, as callbacks of its DAG."""
 
     def callback(function: Callable[..., Any]) -> Callable[[Any], None]:
@@ -174,5 +175,5 @@ def dag_run_listeners(listeners: Iterable[object], moment: str) -> list[Callable
 
         return listener
 
-    event = {"success": "on_dag_run_success", "failure": "on_dag_run_failed"}.get(moment)
-    return [*map(callback, hooks_named(listeners, event))] if event else []
+    events = {"success": "on_dag_run_success", "failure": "on_dag_run_failed"}
+    return {when: [*map(callback, hooks_named(listeners, name))] for when, name in events.items()}

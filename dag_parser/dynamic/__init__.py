@@ -9,6 +9,7 @@ from dag_parser.dynamic.dag import DAG
 from dag_parser.dynamic.flow import *  # noqa: F403
 from dag_parser.dynamic.shaping import *  # noqa: F403
 from dag_parser.dynamic.stored import *  # noqa: F403
+from dag_parser.sdk import LATE_MODULES
 from dag_parser.sdk.context import Context
 from dag_parser.sdk.dag.asset_decorator import asset
 
@@ -80,19 +81,13 @@ if TYPE_CHECKING:
     from dag_parser.sdk.operators.date_branching import *  # noqa: F403
     from dag_parser.sdk.sensors.exports import *  # noqa: F403
 else:
-    # Most files use no sensor, outside system or branch by the calendar, so those load late.
-    _LATE = (
-        "dag_parser.sdk.integrations.exports",
-        "dag_parser.sdk.sensors.exports",
-        "dag_parser.sdk.operators.date_branching",
-    )
     _LOADED = [*__all__, *flow.__all__, *shaping.__all__, *stored.__all__]
     del __all__
 
     def __getattr__(name: str) -> Any:
         is_ours = name == "__all__" or not (name[0] == "_" or find_spec(f"{__name__}.{name}"))
         if is_ours and "__all__" not in globals():
-            late = [import_module(part) for part in _LATE]
+            late = [import_module(part) for part in LATE_MODULES]
             names = {each: getattr(module, each) for module in late for each in module.__all__}
             globals().update(names, __all__=[*_LOADED, *names])
         if name not in globals():

@@ -1,0 +1,23 @@
+"""The classes and functions that DAG files use. Users import them from `dag_parser.dynamic`.
+
+Start with `dag.dag` and `tasks.base_operator`. Each layer imports only those below it:
+
+    dag, task_decorators, deadlines, triggers    a DAG, and the spec that ingest makes of it
+    callbacks, integrations, sensors, operators  the built-in kinds of task, hook and notifier
+    tasks                                        what every task has: `BaseOperator`
+    mapping, xcom                                `expand()`, and values that pass between tasks
+    graph, templates, schedules                  edges and groups; Jinja; a DAG's clock
+    datasets, deferral, object_storage
+    stored_values, params, context               variables, connections and secrets
+    definition                                   checks of arguments, warnings, source locations
+
+Nothing here imports `runtime`, `parsing` or `airflow_compat`: see `extension_points`.
+"""
+
+# The public names in these modules' `__all__` are imported on first use, since most files use no
+# sensor, outside system or branch by date. A process that forks imports them beforehand.
+LATE_MODULES = (
+    "dag_parser.sdk.integrations.exports",
+    "dag_parser.sdk.sensors.exports",
+    "dag_parser.sdk.operators.date_branching",
+)

@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from types import MethodType
 from typing import TYPE_CHECKING, Any, Self, get_origin, is_typeddict, overload
 
+from dag_parser.sdk import extension_points
 from dag_parser.sdk.binding import Binding
 from dag_parser.sdk.context import Context
 from dag_parser.sdk.exceptions import PiFlowSkip
@@ -189,9 +190,9 @@ class _Tasks(TaskDecorator):
         """Other forms, such as `@task.docker`, come from the installed providers."""
         if name.startswith("_"):
             raise AttributeError(name)
-        from dag_parser.airflow_compat.providers.registry import task_decorator_named
-
-        return task_decorator_named(name, [kind for kind in vars(_Tasks) if kind[0] != "_"])
+        return extension_points.airflow().task_decorator_named(
+            name, [kind for kind in vars(_Tasks) if kind[0] != "_"]
+        )
 
 
 task = _Tasks(PythonOperator)

@@ -11,7 +11,7 @@ from dag_parser.runtime.context.dag_run import DagRun, running_context
 from dag_parser.sdk.definition import checks
 from dag_parser.spec.json_values import to_json
 from dag_parser.spec.limits import MAX_CONF_BYTES
-from dag_parser.spec.task_requests import DagView, FindRuns, GetDag, TriggerRun
+from dag_parser.spec.task_requests import DagView, GetDag, TriggerRun
 from dag_parser.timetables import parse_instant
 
 DagRunTriggeredByType = StrEnum(
@@ -54,12 +54,8 @@ def get_last_dagrun(
 ) -> DagRun | None:
     """The run with the latest logical date. Manual runs count only if asked for."""
     context = running_context("get_last_dagrun")
-    newest = context.supervisor.ask(FindRuns(dag_id=dag_id, limit=100)) or []
-    runs = [DagRun(view, json.loads(view.conf), context) for view in newest]
-    if runs and not include_externally_triggered:
-        runs = [run for run in runs if not run.external_trigger]
-        runs = runs or DagRun.find(dag_id, external_trigger=False)
-    return runs[-1] if runs else None
+    run: DagRun | None = context.last_run(dag_id, include_externally_triggered)
+    return run
 
 
 def trigger_dag(

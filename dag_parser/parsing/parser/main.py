@@ -11,14 +11,9 @@ from importlib import import_module
 from pathlib import Path
 
 from dag_parser import lone_fork
+from dag_parser.sdk import LATE_MODULES
 
-PRELOADED = (
-    "croniter",
-    "pendulum",
-    "dag_parser.sdk.operators.date_branching",
-    "dag_parser.sdk.integrations.exports",
-    "dag_parser.sdk.sensors.exports",
-)
+PRELOADED = ("croniter", "pendulum", *LATE_MODULES)
 
 _FEW_FILES = 2  # as after an edit: each child does only what its file needs
 # Enough for the interpreter to specialise the SDK's code here, and not in every child.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator, MutableMapping
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cached_property
 from typing import Any, NoReturn
@@ -12,6 +12,7 @@ from dag_parser.runtime.context.dag_run import DagRun, as_pendulum
 from dag_parser.runtime.context.dataset_events import InletEvents, OutletEvents, TriggeringEvents
 from dag_parser.runtime.context.pushed_xcoms import PushedXComs
 from dag_parser.runtime.context.task_instance import TaskInstance
+from dag_parser.sdk.context import BaseTaskContext
 from dag_parser.sdk.dag.dag import DAG
 from dag_parser.sdk.params import defaults_of
 from dag_parser.sdk.tasks.base_operator import BaseOperator
@@ -20,10 +21,10 @@ from dag_parser.sdk.templates.var_and_conn import CONNECTIONS, VARIABLES, NoSuch
 from dag_parser.spec.attempt import Assignment, memo_of
 from dag_parser.spec.dag import partition_label
 from dag_parser.spec.dialects import DialectName
-from dag_parser.spec.task_requests import DigestKey, Supervisor, TriggerEvents
+from dag_parser.spec.task_requests import DigestKey, FindRuns, Supervisor, TriggerEvents
 
 
-class TaskContext(MutableMapping[str, Any]):
+class TaskContext(BaseTaskContext):
     def __init__(
         self, dag: DAG, task: BaseOperator, assignment: Assignment, supervisor: Supervisor
     ) -> None:
@@ -64,6 +65,17 @@ class TaskContext(MutableMapping[str, Any]):
         if self._parent is not None:
             return self._parent.digest_key
         return self.supervisor.ask(DigestKey()) or b""
+
+    def find_run(self, dag_id: str, run_id: str | None, logical_date: Any) -> DagRun | None:
+        return next(iter(DagRun.find(dag_id, run_id, logical_date)), None)
+
+    def last_run(self, dag_id: str, include_externally_triggered: bool) -> DagRun | None:
+        newest = self.supervisor.ask(FindRuns(dag_id=dag_id, limit=100)) or []
+        runs = [DagRun(view, json.loads(view.conf), self) for view in newest]
+        if runs and not include_externally_triggered:
+            runs = [run for run in runs if not run.external_trigger]
+            runs = runs or DagRun.find(dag_id, external_trigger=False)
+        return runs[-1] if runs else None
 
     def for_instance(self, assignment: Assignment) -> TaskContext:
         """For an attempt that expands its task: the context of an instance of an outer group."""

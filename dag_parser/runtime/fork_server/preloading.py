@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TypeVar
 
 from dag_parser.runtime.dispatch import run_assignment
-from dag_parser.sdk import current
+from dag_parser.sdk import LATE_MODULES, current
 from dag_parser.sdk.dag.dag import DAG
 from dag_parser.sdk.operators.python import PythonOperator
 from dag_parser.spec.attempt import Assignment, RunInfo
@@ -19,17 +19,16 @@ T = TypeVar("T")
 _RUNS_TO_SETTLE = 20
 # What most DAG files or attempts would import after the fork.
 _PRELOADED = (
+    *LATE_MODULES,
     "dag_parser.airflow_compat.dialect_inference",
     "dag_parser.airflow_compat.import_hook",
     "dag_parser.airflow_compat.plugins",
     "dag_parser.airflow_compat.policies",
+    "dag_parser.airflow_compat.sdk_extensions",
     "dag_parser.dynamic.dag_context",
-    "dag_parser.sdk.operators.date_branching",
     "dag_parser.dynamic.operators",
     "dag_parser.dynamic.params",
-    "dag_parser.sdk.integrations.exports",
     "dag_parser.sdk.operators.bash_process",
-    "dag_parser.sdk.sensors.exports",
     "dag_parser.parsing.importing",
 )
 

@@ -49,10 +49,8 @@ def callbacks_for(owner: Any, moment: CallbackType | Literal["execute"]) -> list
         from dag_parser.sdk.callbacks.notifiers import SmtpNotifier
 
         found.append(SmtpNotifier(to=owner.email))
-    if listeners := getattr(owner, "task_dict", None) is not None and owner._listeners:
-        from dag_parser.airflow_compat.plugins import dag_run_listeners
-
-        found += dag_run_listeners(listeners, moment)
+    if getattr(owner, "task_dict", None) is not None:
+        found += owner._listener_callbacks.get(moment, ())
     return found
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
@@ -10,7 +9,8 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from msgspec.structs import replace
 
-from dag_parser.sdk import current
+from dag_parser.sdk import current, extension_points
+from dag_parser.sdk.context import running_context
 from dag_parser.sdk.dag import access_spec, trigger_specs
 from dag_parser.sdk.dag.arguments import (
     DAG_ALIASES,
@@ -54,6 +54,7 @@ from dag_parser.spec.dag import DagSettings, DagSpec
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 from dag_parser.spec.schedule import Catchup, ClockSpec, TimetableSpec
 from dag_parser.spec.task import CallbackType
+from dag_parser.spec.task_requests import GetDag
 from dag_parser.spec.triggers import CronSpec
 from dag_parser.timetables import Timetable, build, parse_instant, zone_named
 from dag_parser.timetables.building import check_days
@@ -115,6 +116,7 @@ class DAG:
     # Loading its file sets these, from the project's Airflow settings and plugins.
     _xcom_backend: Any = None
     _listeners: Sequence[object] = ()
+    _listener_callbacks: Mapping[str, Sequence[Callable[..., Any]]] = {}  # by type of callback
 
     # Older providers ask. There are no SubDAGs.
     is_subdag, parent_dag = False, None
@@ -386,21 +388,17 @@ class DAG:
         self, session: object = None, include_externally_triggered: bool = False
     ) -> Any:
         """In a task: the run with the latest logical date, or None."""
-        from dag_parser.airflow_compat.shims.runs import get_last_dagrun
-
-        return get_last_dagrun(self.dag_id, session, include_externally_triggered)
+        return running_context("get_last_dagrun").last_run(
+            self.dag_id, include_externally_triggered
+        )
 
     def get_dagrun(self, execution_date: Any = None, run_id: str | None = None) -> Any:
         """In a task: the run with that logical date or id, or None."""
-        from dag_parser.runtime.context.dag_run import DagRun
-
-        return next(iter(DagRun.find(self.dag_id, run_id, execution_date)), None)
+        return running_context("DagRun.find").find_run(self.dag_id, run_id, execution_date)
 
     def get_is_paused(self) -> bool | None:
-        from dag_parser.airflow_compat.shims.runs import DagModel
-
-        model = DagModel.get_dagmodel(self.dag_id)
-        return None if model is None else model.is_paused
+        view = running_context("DagModel.get_dagmodel").supervisor.ask(GetDag(self.dag_id))
+        return None if view is None else view.paused
 
     def following_schedule(self, instant: datetime) -> datetime | None:
         """The first tick after it, in UTC."""
@@ -468,8 +466,7 @@ class DAG:
 
     def test(self, *positional: Any, **options: Any) -> Any:
         """Runs the DAG once in the foreground: see docs/testing.md."""
-        foreground = importlib.import_module("scheduler.actions.dag_test")
-        return foreground.test_dag(self, *positional, **options)
+        return extension_points.dag_tester()(self, *positional, **options)
 
     def spec(self) -> DagSpec:
         """Raises `PlacedError` for what only the finished DAG can show, such as a cycle."""

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
+from dag_parser.sdk.context import CONTEXT_KEYS
 from dag_parser.sdk.definition.collector import warn
 from dag_parser.sdk.definition.source_locations import LocatedError, SourceLocation
 from dag_parser.sdk.templates.fields import (
@@ -116,8 +117,6 @@ def _check_parameters(task: BaseOperator) -> None:
     unfilled = _unfilled(function, len(args), kwargs)
     if not unfilled or task.expansion is not None:
         return
-    from dag_parser.runtime.context.task_context import CONTEXT_KEYS
-
     for name in unfilled:
         if name not in CONTEXT_KEYS and name not in ("context", "templates_dict"):
             message = (

@@ -1,16 +1,20 @@
 """Asset watchers: event triggers whose events become those of an asset."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterable
 from datetime import date, time, timedelta
 from enum import Enum
 from hashlib import sha256
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from dag_parser.sdk.datasets import Dataset
 from dag_parser.sdk.deferral.base_trigger import BaseEventTrigger, serialize_trigger
 from dag_parser.sdk.definition import checks
 from dag_parser.spec.triggers import AssetWatcherSpec
+
+if TYPE_CHECKING:
+    from dag_parser.sdk.datasets import Dataset
 
 
 class AssetWatcher:

@@ -11,14 +11,14 @@ from dag_parser.sdk import current
 from dag_parser.spec.errors import DefinitionError
 
 if TYPE_CHECKING:
-    from dag_parser.runtime.context.task_context import TaskContext
+    from dag_parser.sdk.context import BaseTaskContext
     from dag_parser.sdk.tasks.base_operator import BaseOperator
     from dag_parser.spec.attempt import Assignment
     from dag_parser.spec.task_requests import Supervisor
 
 
-def attempt() -> TaskContext | None:
-    return cast("TaskContext | None", current.context)
+def attempt() -> BaseTaskContext | None:
+    return cast("BaseTaskContext | None", current.context)
 
 
 def own_assignment(task: BaseOperator) -> Assignment | None:

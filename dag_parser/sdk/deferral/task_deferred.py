@@ -1,12 +1,15 @@
 """Handing a task's wait to a trigger, and finding where the task goes on."""
 
+from __future__ import annotations
+
 import inspect
 from collections.abc import Callable, Mapping
-from functools import partial
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 from msgspec import structs
 
+from dag_parser.sdk.binding import Binding
+from dag_parser.sdk.context import Context
 from dag_parser.sdk.deferral import clock
 from dag_parser.sdk.deferral.base_trigger import (
     BaseTrigger,
@@ -14,14 +17,20 @@ from dag_parser.sdk.deferral.base_trigger import (
     TimeDeltaTrigger,
     pack_trigger,
 )
-from dag_parser.sdk.deferral.exceptions import Waiting
+from dag_parser.sdk.deferral.exceptions import TaskDeferralError, TaskDeferralTimeout, Waiting
 from dag_parser.sdk.deferral.packing import pack
 from dag_parser.sdk.definition import checks
 from dag_parser.sdk.definition.checks import Duration
-from dag_parser.sdk.operators.python import PythonOperator
-from dag_parser.sdk.tasks.base_operator import BaseOperator
 from dag_parser.spec.attempt import WaitMemo
 from dag_parser.spec.errors import DefinitionError, did_you_mean
+
+if TYPE_CHECKING:
+    from dag_parser.sdk.operators.python import PythonOperator
+    from dag_parser.sdk.tasks.base_operator import BaseOperator
+
+
+FAIL = "__fail__"  # in place of a method's name, as `resume_execution` is told of a failure
+TIMED_OUT = "Timed out: the trigger did not fire within "
 
 
 class TaskDeferred(Waiting):
@@ -55,7 +64,7 @@ class TaskDeferred(Waiting):
         # A wrong name fails now and not after the wait, unless the trigger may end the task.
         may_end_task = memo.ends_task or not (self.method_name and _is_built_in(trigger))
         if (context := clock.attempt()) is not None and not may_end_task:
-            resume_target(context.task, self.method_name)
+            _resume_target(context.task, self.method_name)
 
         reason = f"Waiting for {type(trigger).__name__}."
         if not isinstance(trigger, DateTimeTrigger) or type(trigger).run is not DateTimeTrigger.run:
@@ -89,13 +98,9 @@ def defer(
     raise TaskDeferred(trigger, method_name, kwargs, timeout)
 
 
-def resume_target(task: BaseOperator, name: str) -> tuple[Callable[..., Any], bool]:
+def _resume_target(task: BaseOperator, name: str) -> tuple[Callable[..., Any], bool]:
     """What a deferred task resumes at, and whether that is one of its methods."""
-    names: Mapping[str, Any] = {}
-    if isinstance(task, PythonOperator):
-        function = task.python_callable
-        function = inspect.unwrap(function.func if isinstance(function, partial) else function)
-        names = getattr(function, "__globals__", {})
+    names = task._function_globals_()
     if callable(found := names.get(name)):
         return found, False
     if callable(found := getattr(task, name, None)):
@@ -115,3 +120,36 @@ def _may_omit(task: BaseOperator, name: str, names: Mapping[str, Any]) -> bool:
 
     is_ours = task.dag is not None and task.dag.dialect_name == "dagbeat"
     return is_ours and not get_close_matches(name, [*names, *dir(task)], cutoff=0.85)
+
+
+def call_next_method(
+    task: BaseOperator, method: str, kwargs: dict[str, Any], context: Context
+) -> Any:
+    """Call what a deferred task resumes at, or raise its trigger's failure."""
+    if method == FAIL:
+        problem = kwargs["error"]
+        raise (TaskDeferralTimeout if problem.startswith(TIMED_OUT) else TaskDeferralError)(problem)
+    target, is_method = _resume_target(task, method)
+    kwargs = dict(kwargs)
+    context["event"] = event = kwargs.pop("event", None)
+    if is_method:
+        return _call_method(target, context, kwargs)
+    # Through `execute`, so that a branch or a sensor still acts on what the function returns.
+    task = cast("PythonOperator", task)
+    context.update(task.op_kwargs, event=event)
+    task.python_callable, task.op_args, task.op_kwargs = target, [], kwargs
+    return task.execute(context)
+
+
+def _call_method(method: Callable[..., Any], context: Context, kwargs: dict[str, Any]) -> Any:
+    """It gets the context first, under whatever name, and `event` if it takes that."""
+    parameters = inspect.signature(method).parameters
+    first = next(iter(parameters.values()), None)
+    takes_it_first = first and first.kind <= first.POSITIONAL_OR_KEYWORD and first.name != "event"
+    args = [context] if takes_it_first and "context" not in parameters else []
+    offered = {"event": context["event"]}
+    if not args and any(
+        p.name == "context" or p.kind is p.VAR_KEYWORD for p in parameters.values()
+    ):
+        kwargs = {"context": context} | kwargs
+    return Binding(method).call(args, kwargs, offered)

@@ -1,12 +1,9 @@
-from __future__ import annotations
+"""Descriptors that the SDK's classes share."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Generic
+from typing import Any, Generic, TypeVar
 
-from dag_parser.sdk.tasks.arguments import T
-
-if TYPE_CHECKING:
-    pass
+T = TypeVar("T")
 
 
 class OverridableProperty(Generic[T]):

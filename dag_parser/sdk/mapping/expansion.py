@@ -42,7 +42,7 @@ from dag_parser.spec.limits import MAX_STORED_ELEMENT_BYTES
 from dag_parser.spec.task import MAX_INSTANCES, MAX_ITEMS_BYTES
 
 if TYPE_CHECKING:
-    from dag_parser.runtime.context.task_context import TaskContext
+    from dag_parser.sdk.context import BaseTaskContext
 
 EXPAND_KWARGS = ""  # the one key of `expand_kwargs`, whose elements are dicts of arguments
 _PREFIX = "="
@@ -90,7 +90,7 @@ class Expansion:
         if (count := math.prod(written)) > MAX_INSTANCES:
             raise DefinitionError(_past_the_limit(count))
 
-    def items(self, context: TaskContext, known: Columns, copies: int = 1) -> tuple[str, ...]:
+    def items(self, context: BaseTaskContext, known: Columns, copies: int = 1) -> tuple[str, ...]:
         """One for each instance, in one of `copies` instances of the mapped groups around it.
 
         A list of the file is taken from `known` if it is there, and is otherwise added to it.
@@ -138,7 +138,7 @@ class Expansion:
                         column[entry[1]] = as_json(entry)
         return {name: [column[n] for n in sorted(column)] for name, column in found.items()}
 
-    def shortened(self, item: str, context: TaskContext) -> str:
+    def shortened(self, item: str, context: BaseTaskContext) -> str:
         """With digests in the place of the larger elements."""
         if not item.startswith(_PREFIX):
             return item
@@ -148,7 +148,7 @@ class Expansion:
         )
         return f"{_PREFIX}{{{','.join(entries)}}}"
 
-    def _within(self, allowance: int, key: str, entry: str, context: TaskContext) -> str:
+    def _within(self, allowance: int, key: str, entry: str, context: BaseTaskContext) -> str:
         if len(entry) <= allowance + DIGEST_BYTES or key not in self.sources:
             return entry
         kind, position, stored = json.loads(entry)
@@ -157,7 +157,7 @@ class Expansion:
         writer = ElementWriter(Elements([self._element(key, stored, context)]), key, 0, context)
         return f'["file",{position},{writer.digested(0, position)}]'
 
-    def arguments(self, item: str, context: TaskContext) -> tuple[dict[str, Any], list[Any]]:
+    def arguments(self, item: str, context: BaseTaskContext) -> tuple[dict[str, Any], list[Any]]:
         """One instance's arguments, and those parts of them that came from the run."""
         data: list[Any] = []
 
@@ -175,7 +175,7 @@ class Expansion:
             values = checks.named_values("Each element for expand_kwargs()", values[EXPAND_KWARGS])
         return values, data
 
-    def _stored(self, item: str, context: TaskContext) -> Iterable[tuple[str, bool, Any]]:
+    def _stored(self, item: str, context: BaseTaskContext) -> Iterable[tuple[str, bool, Any]]:
         """Each key, whether its value is written in the file, and the value."""
         entries = json.loads(item[1:])
         renamed = [entry for key, entry in entries.items() if key not in self.sources]
@@ -194,13 +194,13 @@ class Expansion:
             else:
                 raise _mismatch()
 
-    def _element(self, key: str, stored: Any, context: TaskContext) -> Any:
+    def _element(self, key: str, stored: Any, context: BaseTaskContext) -> Any:
         source = self.sources[key]
         what = f"the list for {_call(key)}"
         return ElementReader(lambda: _elements(source, context), what, context).element(stored)
 
     def _stored_by_first_release(
-        self, item: str, context: TaskContext
+        self, item: str, context: BaseTaskContext
     ) -> Iterable[tuple[str, bool, Any]]:
         if len(tokens := serialization.decode(item)) != len(self.sources):
             raise _mismatch()
@@ -253,7 +253,7 @@ def _elements(source: Any, context: Context) -> Elements:
 
 
 def _entries(
-    source: Any, elements: Elements, key: str, allowance: int, context: TaskContext
+    source: Any, elements: Elements, key: str, allowance: int, context: BaseTaskContext
 ) -> list[str]:
     if isinstance(source, XComArg) and not context.dag._xcom_backend:
         layout = as_json(source._layout_())

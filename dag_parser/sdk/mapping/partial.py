@@ -24,7 +24,7 @@ from dag_parser.sdk.xcom.xcom_arg import XComArg
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 
 if TYPE_CHECKING:
-    from dag_parser.runtime.context.task_context import TaskContext
+    from dag_parser.sdk.context import BaseTaskContext
 
 # The scheduler reads all other arguments of `BaseOperator`, once for all instances.
 _PER_INSTANCE = frozenset({"env", "append_env", "params", "do_xcom_push", "multiple_outputs"})
@@ -96,9 +96,9 @@ class GroupArgument:
         )
 
 
-def _task_context(context: Context) -> TaskContext:
+def _task_context(context: Context) -> BaseTaskContext:
     """The attempt's own context, of which an operator may pass a changed copy to be rendered."""
-    return cast("TaskContext", context if hasattr(context, "assignment") else current.context)
+    return cast("BaseTaskContext", context if hasattr(context, "assignment") else current.context)
 
 
 class MappedOperator(BaseOperator):
@@ -199,7 +199,7 @@ def set_shared_arguments(task: BaseOperator, /, **shared: Any) -> BaseOperator:
     return task
 
 
-def instance_of(task: BaseOperator, item: str, context: TaskContext) -> BaseOperator:
+def instance_of(task: BaseOperator, item: str, context: BaseTaskContext) -> BaseOperator:
     """The operator that runs for one item. In a mapped group, that is the task as it stands."""
     if task._expansion_ is None or (own := item_at(item, -1)) is None:
         return task

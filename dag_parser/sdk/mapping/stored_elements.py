@@ -24,7 +24,7 @@ from dag_parser.spec.limits import MAX_JSON_DEPTH
 from dag_parser.spec.masking import is_sensitive, name_of_entry, name_of_item
 
 if TYPE_CHECKING:
-    from dag_parser.runtime.context.task_context import TaskContext
+    from dag_parser.sdk.context import BaseTaskContext
     from dag_parser.sdk.mapping.digests import Digests
 
 DIGEST_BYTES = 100  # about what a digest takes as JSON
@@ -62,7 +62,9 @@ class Elements(list[Any]):
 class ElementWriter:
     """Turns a list's elements into JSON of at most about `allowance` bytes each."""
 
-    def __init__(self, elements: Elements, name: str, allowance: int, context: TaskContext) -> None:
+    def __init__(
+        self, elements: Elements, name: str, allowance: int, context: BaseTaskContext
+    ) -> None:
         self._elements, self._allowance, self._context = elements, allowance, context
         self._is_secret = is_sensitive(name)
         self._holds_secret = masking.detector()
@@ -216,7 +218,7 @@ def _step(container: Any, step: Any) -> Any:
     return container[step] if type(container) in (dict, list, tuple) else None
 
 
-def _signed(digest: bytes, context: TaskContext) -> str:
+def _signed(digest: bytes, context: BaseTaskContext) -> str:
     """With a key that the database lacks, so that a secret cannot be found by trying values."""
     from hashlib import blake2b
 
@@ -227,7 +229,7 @@ def _signed(digest: bytes, context: TaskContext) -> str:
 class ElementReader:
     """Makes a stored element again. `source` gives the list as it is now, if that is needed."""
 
-    def __init__(self, source: Callable[[], Elements], what: str, context: TaskContext) -> None:
+    def __init__(self, source: Callable[[], Elements], what: str, context: BaseTaskContext) -> None:
         self._source, self._what, self._context = source, what, context
         self._seen: dict[str, Any] = {}  # the parts that the search has passed, by digest
         self._unseen: Iterator[Any] | None = None

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import fsspec  # type: ignore[import-untyped]
 from upath import UPath
 
-from dag_parser.sdk import current
+from dag_parser.sdk import current, extension_points
 from dag_parser.sdk.stored_values.connections import Connection
 from dag_parser.sdk.stored_values.lookup import NotFound
 
@@ -129,10 +129,8 @@ class _LateFileSystem:
 
     @cached_property
     def made(self) -> Any:
-        from dag_parser.airflow_compat.providers.registry import filesystem_factory
-
         protocol, options, conn_id = self._protocol, self._options, self._conn_id
-        if factory := filesystem_factory(protocol):
+        if factory := extension_points.airflow().filesystem_factory(protocol):
             return factory(conn_id, options) if options else factory(conn_id)
         return fsspec.filesystem(protocol, **{**_settings(conn_id, protocol), **options})
 

@@ -1,8 +1,10 @@
 """A task that calls a function."""
 
+import inspect
 import sys
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from types import CoroutineType, ModuleType
 from typing import Any, ClassVar, Unpack
 
@@ -80,6 +82,11 @@ class PythonOperator(BaseOperator):
         if self.show_return_value_in_logs:
             print(f"Returned {value!r}")
         return value
+
+    def _function_globals_(self) -> Mapping[str, Any]:
+        function = self.python_callable
+        function = inspect.unwrap(function.func if isinstance(function, partial) else function)
+        return getattr(function, "__globals__", {})
 
 
 def function_finder(task: BaseOperator, name: str) -> Callable[[], Callable[..., Any]]:

@@ -1,14 +1,14 @@
 """Tasks that look again and again until something is so."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, Literal, TypeVar, Unpack
 
 from dag_parser.sdk.context import Context
 from dag_parser.sdk.deferral import clock
-from dag_parser.sdk.deferral.exceptions import SensorTimeout, Waiting
+from dag_parser.sdk.deferral.exceptions import SensorTimeout, TaskDeferralTimeout, Waiting
 from dag_parser.sdk.definition import checks
 from dag_parser.sdk.definition.checks import Duration
 from dag_parser.sdk.definition.collector import warn
@@ -173,6 +173,16 @@ class BaseSensorOperator(BaseOperator):
                 raise
             self.log.error("The poke failed, and counts as not done: %r", error)
             return False
+
+    def resume_execution(
+        self, next_method: str, next_kwargs: Mapping[str, Any] | None, context: Context
+    ) -> Any:
+        """Resume after a deferral. `soft_fail` and `never_fail` apply, also to its timeout."""
+        with self._softened_(resumed=True):
+            try:
+                return super().resume_execution(next_method, next_kwargs, context)
+            except TaskDeferralTimeout as error:
+                raise SensorTimeout(str(error)) from None
 
     @contextmanager
     def _softened_(self, *, resumed: bool = False) -> Iterator[None]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self, cast
 
 from msgspec import structs
 
+from dag_parser.sdk import extension_points
 from dag_parser.sdk.orm_columns import HasColumns
 from dag_parser.sdk.stored_values import lookup
 from dag_parser.sdk.stored_values.secrets import Secret
@@ -91,9 +92,7 @@ class Connection(metaclass=HasColumns):
 
     def get_hook(self, *, hook_params: dict[str, Any] | None = None) -> Any:
         """The hook for its type: an installed provider's, or else a built-in one."""
-        from dag_parser.airflow_compat.providers.built_in_fallback import hook_for
-
-        return hook_for(self, hook_params or {})
+        return extension_points.airflow().hook_for(self, hook_params or {})
 
     def test_connection(self) -> tuple[bool, str]:
         """Whether its hook can connect, and a message."""

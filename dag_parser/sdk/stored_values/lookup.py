@@ -4,7 +4,7 @@ scheduler."""
 import sys
 from typing import Any, TypeVar
 
-from dag_parser.sdk import current
+from dag_parser.sdk import current, extension_points
 from dag_parser.sdk.exceptions import TaskFailure
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.task_requests import TaskRequest
@@ -31,13 +31,7 @@ def environment_override(name: StoredName) -> str | None:
 
 def from_backend(method: str, name: StoredName) -> Any:
     """What the secrets back end that Airflow's settings name has. It comes before all else."""
-    from dag_parser.airflow_compat import settings
-
-    if not (settings.option("secrets", "backend") or settings.option("workers", "secrets_backend")):
-        return None
-    from dag_parser.airflow_compat.shims.secrets import ask_backend
-
-    return ask_backend(method, name.key)
+    return extension_points.airflow().from_secrets_backend(method, name.key)
 
 
 def ask(question: TaskRequest[T | None]) -> T | None:

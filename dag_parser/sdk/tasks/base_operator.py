@@ -12,7 +12,7 @@ from inspect import CO_VARKEYWORDS, unwrap
 from types import CodeType
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, Unpack, get_args, overload
 
-from dag_parser.sdk import current
+from dag_parser.sdk import current, extension_points
 from dag_parser.sdk.context import Context
 from dag_parser.sdk.dag.dag import DAG, current_dag
 from dag_parser.sdk.datasets import uris_of
@@ -286,9 +286,9 @@ class BaseOperator(Linkable, Templater):
         self, next_method: str, next_kwargs: Mapping[str, Any] | None, context: Context
     ) -> Any:
         """Calls the method at which a deferred task goes on."""
-        from dag_parser.runtime.deferral.resuming import resume_execution
+        from dag_parser.sdk.deferral.task_deferred import call_next_method
 
-        return resume_execution(self, next_method, dict(next_kwargs or {}), context)
+        return call_next_method(self, next_method, dict(next_kwargs or {}), context)
 
     def expand(self, **mapped: Any) -> BaseOperator:
         """Makes this task run once for each element; with several keys, each combination."""
@@ -358,9 +358,10 @@ class BaseOperator(Linkable, Templater):
         return link and link.get_link(self, ti_key=ti.key)
 
     def _links_(self) -> dict[str, Any]:
-        from dag_parser.airflow_compat.plugins import links_for
-
-        return {link.name: link for link in (*self.operator_extra_links, *links_for(self))}
+        return {
+            link.name: link
+            for link in (*self.operator_extra_links, *extension_points.airflow().plugin_links(self))
+        }
 
     @OverridableProperty
     def label(self) -> str:
@@ -533,6 +534,10 @@ class BaseOperator(Linkable, Templater):
             return None
         kept = os.environ if self.append_env else (*_ALWAYS_INHERITED, "DAGS_REPO_PATH")
         return {**{name: os.environ[name] for name in kept if name in os.environ}, **self.env}
+
+    def _function_globals_(self) -> Mapping[str, Any]:
+        """Return the names among which a deferred function finds the function to resume at."""
+        return {}
 
     def _skips_on_timeout_(self) -> bool:
         return False

@@ -5,6 +5,8 @@ from datetime import date, datetime, timedelta
 from importlib import import_module
 from typing import Any
 
+from dag_parser.sdk.extension_points import airflow as _airflow
+
 __all__ = ["datetime", "ds_add", "ds_format", "timedelta", "ts_add"]
 
 # Imported when a template asks. `yaml` works where PyYAML is installed.
@@ -23,9 +25,7 @@ def offers(name: str) -> bool:
 
 
 def _of_plugin(name: str) -> object:
-    from dag_parser.airflow_compat.plugins import macros_of
-
-    return None if name.startswith("_") else macros_of(name)
+    return None if name.startswith("_") else _airflow().plugin_macros(name)
 
 
 def __getattr__(name: str) -> Any:

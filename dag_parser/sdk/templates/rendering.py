@@ -1,13 +1,14 @@
 """Renders a task's templated fields, once: what a template inserts is never read as one."""
 
+from __future__ import annotations
+
 import copy
 import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from dag_parser.runtime.context.task_context import TaskContext
 from dag_parser.sdk import current
-from dag_parser.sdk.dag.dag import DAG
+from dag_parser.sdk.context import BaseTaskContext
 from dag_parser.sdk.exceptions import TaskFailure
 from dag_parser.sdk.object_storage.lazy_path import ObjectStoragePath
 from dag_parser.sdk.templates import fields
@@ -24,6 +25,8 @@ from dag_parser.spec.task_requests import ReadFile
 if TYPE_CHECKING:
     from jinja2 import Environment
 
+    from dag_parser.sdk.dag.dag import DAG
+
 _PLAIN_OWNER = Templater()
 _SCALARS = frozenset({int, float, bool, type(None)})
 
@@ -33,7 +36,7 @@ def render_fields(
     parent: object,
     field_names: Iterable[str],
     names: Mapping[str, Any],
-    environment: "Environment | None",
+    environment: Environment | None,
     seen: set[int],
 ) -> None:
     """Renders attributes of `parent`, which is `owner` or an object inside one of its fields.
@@ -68,7 +71,7 @@ def render_value(
     suffixes: tuple[str, ...] = (),
     what: str = "the template",
     owner: Templater = _PLAIN_OWNER,
-    environment: "Environment | None" = None,
+    environment: Environment | None = None,
     seen: set[int] | None = None,
 ) -> Any:
     """For a template that is no field of the task. Without an `environment` it gives text."""
@@ -76,7 +79,7 @@ def render_value(
     return _Renderer(owner, names, suffixes, False, environment, seen).field(what, value)
 
 
-def environment_for(owner: object, dag: DAG | None) -> "Environment":
+def environment_for(owner: object, dag: DAG | None) -> Environment:
     """An environment for code that renders for itself, so it has the DAG's macros as globals."""
     from dag_parser.sdk.templates import jinja
 
@@ -103,14 +106,14 @@ def read_template_files(owner: Templater) -> None:
 
 def _file_reader(dag: DAG) -> ReadPinned:
     """Reads from the run's snapshot in a task, and from the disk while the file loads."""
-    if isinstance(context := current.context, TaskContext):
+    if isinstance(context := current.context, BaseTaskContext):
         return lambda path: context.supervisor.ask(ReadFile(path))
     return lambda path: read_from_disk(os.path.join(fields.source_folder(dag), path))
 
 
-def _context_behind(names: Mapping[str, Any]) -> TaskContext:
-    context = names if isinstance(names, TaskContext) else current.context
-    if not isinstance(context, TaskContext):
+def _context_behind(names: Mapping[str, Any]) -> BaseTaskContext:
+    context = names if isinstance(names, BaseTaskContext) else current.context
+    if not isinstance(context, BaseTaskContext):
         raise DefinitionError("A template can be rendered only in a task or a callback.")
     return context
 
@@ -138,7 +141,7 @@ class _Renderer:
         names: Mapping[str, Any],
         suffixes: tuple[str, ...],
         native: bool,
-        environment: "Environment | None",
+        environment: Environment | None,
         seen: set[int],
     ) -> None:
         self._owner = owner

@@ -1,13 +1,14 @@
 """What ingest can tell of a DAG's templates without rendering them."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from jinja2 import Environment, StrictUndefined, meta, nodes
 
-from dag_parser.runtime.context.task_context import CONTEXT_KEYS
-from dag_parser.sdk.dag.dag import DAG
+from dag_parser.sdk.context import CONTEXT_KEYS
 from dag_parser.sdk.definition.collector import warn
 from dag_parser.sdk.definition.source_locations import LocatedError
 from dag_parser.sdk.templates import fields, macros
@@ -16,6 +17,10 @@ from dag_parser.sdk.templates.jinja import as_definition_errors, environment_of
 from dag_parser.sdk.templates.shell_injection import unquoted_source
 from dag_parser.sdk.templates.template_files import read_from_disk, template_text
 from dag_parser.spec.errors import DefinitionError, did_you_mean
+
+if TYPE_CHECKING:
+    from dag_parser.sdk.dag.dag import DAG
+
 
 _PERHAPS_SKIPPED = (nodes.If, nodes.CondExpr, nodes.For, nodes.And, nodes.Or, nodes.Macro)
 # What these are given may be undefined, and never looked at.
