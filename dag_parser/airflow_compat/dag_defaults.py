@@ -61,7 +61,7 @@ _NOT_APPLIED: dict[tuple[str, str], tuple[tuple[str, ...], str]] = {
 
 
 class ConfiguredDialects(dict[DialectName, Dialect]):
-    """Each dialect with the settings applied, which are read when it is first used."""
+    """The dialects with Airflow's settings applied. Each is computed when it is first used."""
 
     def __missing__(self, name: DialectName) -> Dialect:
         changes = {
@@ -76,9 +76,9 @@ class ConfiguredDialects(dict[DialectName, Dialect]):
 
 
 def ignored_settings() -> list[str]:
-    """A warning for each given setting that would change what a task does, and has no effect."""
+    """Return a warning for each given setting that matters to tasks in Airflow and not here."""
     return [
-        f"The Airflow setting [{section}] {key} has no effect here. {remedy}"
-        for (section, key), (agreeing, remedy) in _NOT_APPLIED.items()
+        f"The Airflow setting [{section}] {key} has no effect here. {hint}"
+        for (section, key), (agreeing, hint) in _NOT_APPLIED.items()
         if (settings.option(section, key) or "").strip().lower() not in ("", *agreeing)
     ]

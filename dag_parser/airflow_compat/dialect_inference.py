@@ -1,4 +1,4 @@
-"""Telling from a file's imports which dialect it is written in."""
+"""Infers from a file's imports whether it is written for dagbeat, Airflow 2 or Airflow 3."""
 
 import re
 from itertools import takewhile
@@ -19,11 +19,15 @@ _last: tuple[object, DialectName] = (None, "dagbeat")
 
 
 def is_of_airflow_3(name: str) -> bool:
+    """Return whether the dotted name is one of Airflow 3's own import paths."""
     return f"{name}.".startswith(("airflow.sdk.", "airflow.providers.standard."))
 
 
 def infer(path: str | None, source: bytes) -> DialectName:
-    """For the DAG being made. Its callers count too: a factory may be an installed package."""
+    """Return the dialect of the DAG being made.
+
+    The file that calls `DAG` is scanned too, since a DAG factory may be an installed package.
+    """
     global _last
     frames = list(user_frames())
     depth = len(list(takewhile(lambda frame: frame.f_code.co_name != "<module>", frames)))

@@ -1,4 +1,4 @@
-"""What a file and its local modules import, read from their text without running them."""
+"""Reads what a file and its local modules import from their source, without running them."""
 
 import ast
 import site
@@ -13,38 +13,42 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dag_parser.airflow_compat import search_path
-from dag_parser.airflow_compat.name_table import LACKING_KEYS
+from dag_parser.airflow_compat.name_table import UNSUPPORTED_CONTEXT_KEYS
 
 _NEVER_LOCAL = sys.stdlib_module_names | {"airflow", "dag_parser"}
 _INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 # The forms of `@task` whose function runs in another environment.
-_ELSEWHERE = ("virtualenv", "external_python", "task.docker", "task.kubernetes")
-_LEAVES = (ast.Constant, ast.expr_context, ast.operator)  # half of a tree, and none holds a name
+_OTHER_ENVIRONMENT = ("virtualenv", "external_python", "task.docker", "task.kubernetes")
+_LEAVES = (ast.Constant, ast.expr_context, ast.operator)  # half of all nodes; none has a name
 _CATCH_IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError", "Exception", "BaseException"}
 
 
 class Use(NamedTuple):
+    """An import, or an attribute of an imported name, and the conditions under which it runs."""
+
     name: str  # in full, such as `airflow.models.Variable.get`; a relative one starts with dots
     line: int
     in_function: bool = False
     conditional: bool = False
-    excused: bool = False  # the author has allowed for its absence, or it never runs here
-    idle: bool = False  # an import of a name that the file never refers to
-    late: bool = False  # an import of a name that no code at the top level refers to
+    optional: bool = False  # the code handles its absence, or never runs in this environment
+    unused: bool = False  # an import of a name that the file never refers to
+    used_late: bool = False  # an import of a name that no code at the top level refers to
 
     @property
     def always_runs(self) -> bool:
-        return not (self.in_function or self.conditional or self.excused)
+        return not (self.in_function or self.conditional or self.optional)
 
 
 class Module(NamedTuple):
+    """A DAG file or one of its local modules, with what it imports."""
+
     path: str
     uses: tuple[Use, ...]
     always_loaded: bool = True
 
 
 def scan_modules(path: str, source: bytes) -> list[Module]:
-    """The file, then the local modules that it imports however indirectly, nearest first."""
+    """Return the file and the local modules that it imports, directly or not, nearest first."""
     found = [Module(path, uses_in(source))]
     seen = {path}
     for always in (True, False):
@@ -59,7 +63,7 @@ def scan_modules(path: str, source: bytes) -> list[Module]:
 
 
 def source_at(path: str) -> bytes:
-    """Empty for code that has no file, such as a notebook's."""
+    """Return the file's bytes, or none for code that has no file, such as a notebook's."""
     with suppress(OSError):
         return Path(path).read_bytes()
     return b""
@@ -91,26 +95,29 @@ def _local_files(name: str, importer: str) -> Iterator[str]:
 
 @lru_cache(maxsize=256)
 def uses_in(source: bytes) -> tuple[Use, ...]:
-    """Each import, and each attribute taken from a name that only an import binds."""
+    """Return each import, and each attribute taken from a name that only an import binds."""
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source)
     except (SyntaxError, ValueError, RecursionError):
-        return ()  # importing it says what is wrong
+        return ()  # importing the file will report the error
     uses: list[Use] = []
     attributes: list[Use] = []
     meanings: dict[str, set[str | None]] = {}
     walked = list(_walk(tree))
     mentions = [(name, where) for node, where in walked if (name := _mention(node))]
     mentioned = {"*", *(name for name, _ in mentions)}
-    early = {"*", *(name for name, at in mentions if not (at.in_function or at.excused))}
+    mentioned_on_load = {
+        "*",
+        *(name for name, at in mentions if not (at.in_function or at.optional)),
+    }
 
     def imported(where: Use, name: str, line: int, bound: str) -> Use:
-        idle, late = bound not in mentioned, bound not in early
-        return where._replace(name=name, line=line, idle=idle, late=late)
+        unused, used_late = bound not in mentioned, bound not in mentioned_on_load
+        return where._replace(name=name, line=line, unused=unused, used_late=used_late)
 
     for node, where in walked:
-        if isinstance(node, ast.arg) and node.arg in LACKING_KEYS:
+        if isinstance(node, ast.arg) and node.arg in UNSUPPORTED_CONTEXT_KEYS:
             uses.append(where._replace(name=f"airflow.context.{node.arg}", line=node.lineno))
         match node:
             case ast.Import(names):
@@ -122,7 +129,7 @@ def uses_in(source: bytes) -> tuple[Use, ...]:
                 for alias in names:
                     full = f"{'.' * level}{f'{module}.' if module else ''}{alias.name}"
                     uses.append(imported(where, full, alias.lineno, alias.asname or alias.name))
-                    bound = None if where.excused else full
+                    bound = None if where.optional else full
                     meanings.setdefault(alias.asname or alias.name, set()).add(bound)
             case ast.Attribute(ctx=ast.Load()) if dotted := _dotted(node):
                 attributes.append(where._replace(name=dotted, line=node.lineno))
@@ -159,7 +166,7 @@ def _dotted(node: ast.expr) -> str | None:
 
 
 def _walk(tree: ast.AST) -> Iterator[tuple[ast.AST, Use]]:
-    """Each node, with the circumstances in which it runs."""
+    """Yield each node, with the conditions under which it runs."""
     waiting = [(tree, Use("", 0))]
     while waiting:
         node, where = waiting.pop()
@@ -175,19 +182,19 @@ def _walk(tree: ast.AST) -> Iterator[tuple[ast.AST, Use]]:
 def _within(node: ast.AST, field: str, where: Use) -> Use:
     match node, field:
         case _, "annotation" | "returns":
-            return where._replace(excused=True)
+            return where._replace(optional=True)
         case ast.FunctionDef() | ast.AsyncFunctionDef() as function, "body":
-            said = " ".join(map(ast.unparse, function.decorator_list))
-            elsewhere = any(kind in said for kind in _ELSEWHERE)
-            return where._replace(in_function=True, excused=where.excused or elsewhere)
+            decorators = " ".join(map(ast.unparse, function.decorator_list))
+            elsewhere = any(kind in decorators for kind in _OTHER_ENVIRONMENT)
+            return where._replace(in_function=True, optional=where.optional or elsewhere)
         case ast.Lambda(), "body":
             return where._replace(in_function=True)
         case ast.If(test), "body" if (_dotted(test) or "").endswith("TYPE_CHECKING"):
-            return where._replace(excused=True)
+            return where._replace(optional=True)
         case ast.Try(handlers=handlers), "body" if any(map(_catches_import_errors, handlers)):
-            return where._replace(excused=True)
+            return where._replace(optional=True)
         case ast.With(items), "body" if any(map(_suppresses_import_errors, items)):
-            return where._replace(excused=True)
+            return where._replace(optional=True)
         case (ast.If() | ast.IfExp() | ast.match_case() | ast.ExceptHandler(), "body" | "orelse"):
             return where._replace(conditional=True)
     return where

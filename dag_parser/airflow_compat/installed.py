@@ -1,4 +1,4 @@
-"""What this environment has of Airflow on disk, found without importing any of it."""
+"""Finds which parts of Airflow are installed in this environment, without importing any."""
 
 import os
 import sys
@@ -27,24 +27,24 @@ _KNOWN = frozenset(
 )
 
 NAMESPACES = frozenset(_PROVIDERS + name.partition(".")[0] for name in _KNOWN if "." in name)
-# Their plugins serve Airflow's own pages, or report usage. Loading them would slow every file.
+# These packages' plugins only add pages to Airflow or report usage, and are slow to load.
 _NOT_FOR_TASKS = ("apache_airflow_providers_", "astronomer_cosmos-", "dag_factory-")
 
 
 def _exists(path: str) -> bool:
-    """Unlike `os.path.exists`, it does not make the file that is loading depend on the path."""
+    """Test for a path. Unlike with `os.path.exists`, ingest does not record it as a dependency."""
     return os.access(path, os.F_OK)
 
 
 def folders(below: str = "") -> list[str]:
-    """The folders of this path in the `airflow` package, one for each place that has it."""
+    """Return each folder on `sys.path` that has this path inside an `airflow` package."""
     paths = (os.path.join(entry, "airflow", below).rstrip("/") for entry in sys.path if entry)
     return [path for path in dict.fromkeys(paths) if _exists(path)]
 
 
 @cache
 def airflow_version() -> str:
-    """That of the installed Airflow, which is what pip chose the providers for."""
+    """Return the version of the installed Airflow, for which pip chose the providers."""
     from importlib import metadata
 
     try:
@@ -55,14 +55,15 @@ def airflow_version() -> str:
 
 @cache
 def is_airflow_2() -> bool:
+    """Return whether Airflow 2 is installed."""
     return bool(folders("models/dag.py")) and not folders("sdk")
 
 
 @cache
 def is_users_airflow_3() -> bool:
-    """Whether this is an environment made for Airflow 3, which `--python` has named.
+    """Return whether this is the user's own Airflow 3 environment, as named by `--python`.
 
-    In dagbeat's own, or as a provider's dependency, Airflow 3 says nothing about the user's files.
+    An Airflow 3 that lies beside dagbeat, or came with a provider, says nothing about DAG files.
     """
     sites = [Path(folder).parents[1] for folder in folders("sdk")]
     return any(
@@ -73,7 +74,7 @@ def is_users_airflow_3() -> bool:
 
 
 def provider_of(name: str) -> str | None:
-    """The provider that a dotted name lies in, such as `cncf.kubernetes`."""
+    """Return the provider that a dotted name belongs to, such as `cncf.kubernetes`."""
     if not name.startswith(_PROVIDERS):
         return None
     parts = name.removeprefix(_PROVIDERS).split(".")
@@ -81,27 +82,29 @@ def provider_of(name: str) -> str | None:
 
 
 def distribution_of(provider: str) -> str:
+    """Return the name that pip knows a provider by."""
     return f"apache-airflow-providers-{provider.replace('.', '-')}"
 
 
 def has_provider(provider: str) -> bool:
+    """Return whether the provider is installed."""
     return bool(folders(f"providers/{provider.replace('.', '/')}/__init__.py"))
 
 
 def missing_provider(name: str) -> str | None:
-    """The distribution to install for a dotted name, if it is a provider's and that is absent."""
+    """Return the distribution to install, if the dotted name belongs to an absent provider."""
     provider = provider_of(name)
     return distribution_of(provider) if provider and not has_provider(provider) else None
 
 
 def is_providers_name(name: str) -> bool:
-    """Whether an installed provider may hold it. The standard provider is always dagbeat's own."""
+    """Return whether an installed provider may supply the name. The standard one never does."""
     return name.startswith(_PROVIDERS) and not f"{name}.".startswith(f"{_PROVIDERS}standard.")
 
 
 @cache
 def entry_points(group: str) -> list[Any]:
-    """The plugins or policies that installed packages declare, but for `_NOT_FOR_TASKS`."""
+    """Return the plugins or policies that installed packages declare, except `_NOT_FOR_TASKS`."""
     # Reading these files takes a small part of the time that importing `metadata` does.
     header = f"[{group}]".encode()
     declaring = [

@@ -1,8 +1,8 @@
-"""Which of Airflow's modules hold which names. Paths are below `airflow`, and `.` is that itself.
+"""Lists the names in each of Airflow's modules. Paths are below `airflow`, and `.` is its root.
 
-Every file may use every version's paths: its dialect decides meaning, and never what it imports.
-Where a provider is installed, its own modules come before those listed here. Airflow 2's old paths
-to providers are in `moved_to_providers.txt`.
+Any file may use any version's paths: a dialect changes what code means, never what it can import.
+An installed provider's own modules come before those listed here. Airflow 2's old paths to
+providers are in `moved_to_providers.txt`.
 """
 
 SDK = "dag_parser.dynamic"
@@ -11,7 +11,7 @@ _SHIMS = f"{_HERE}.shims"
 
 
 def _standard(kind: str, module: str, *older: str) -> str:
-    """A module of the standard provider, where Airflow 2 had it, and under its 1.10 names."""
+    """Return a standard provider module's paths in Airflow 3, in Airflow 2 and in `older`."""
     return " ".join([f"providers.standard.{kind}.{module}", f"{kind}.{module}", *older])
 
 
@@ -73,7 +73,7 @@ _VERSION_FLAGS = " ".join(
     f"AIRFLOW_V_{version}_PLUS" for version in ("2_10", "3_0", "3_1", "3_2", "3_3", "3_4")
 )
 
-# {paths: names}. A name is the SDK's own, unless `ELSEWHERE` has it.
+# {paths: names}. A name is the SDK's own, unless `LOCATIONS` has it.
 NAMES = {
     ".": "DAG Dataset Asset XComArg AirflowException __version__",
     "sdk": f"""
@@ -136,7 +136,7 @@ NAMES = {
     "utils.weight_rule task.weight_rule": "WeightRule",
     "utils.template sdk.definitions.template": "literal",
     "utils.dag_parsing_context": "get_parsing_context",
-    # A run, from the inside
+    # Runs and task instances
     "models.dagrun": "DagRun",
     "models.taskinstance": "TaskInstance TaskInstanceKey Context clear_task_instances",
     "models.taskinstancekey": "TaskInstanceKey",
@@ -264,7 +264,7 @@ NAMES = {
     "providers.http.sensors.http": "HttpSensor",
     "providers.http.hooks.http": "HttpHook",
     "providers.http.triggers.http": "HttpTrigger",
-    # Telling people
+    # Notifications
     "providers.smtp.operators.smtp operators.email operators.email_operator": "EmailOperator",
     "providers.smtp.hooks.smtp": "SmtpHook",
     "providers.smtp.notifications.smtp": "SmtpNotifier send_smtp_notification",
@@ -301,7 +301,7 @@ NAMES = {
     "www.auth": "has_access has_access_dag has_access_view",
     "auth.managers.models.resource_details": "DagAccessEntity",
     "security.kerberos": "renew_from_kt get_kerberos_principle get_kerberos_principal",
-    # Odds and ends
+    # Utilities
     "utils.deprecation_tools": "add_deprecated_classes",
     "utils utils.decorators": "apply_defaults",
     "utils.log.logging_mixin": "LoggingMixin",
@@ -320,14 +320,14 @@ NAMES = {
 }
 
 # {paths: the module that has all their names}
-WHOLE = {
+WHOLE_MODULES = {
     "utils.timezone sdk.timezone providers.common.compat.sdk.timezone": f"{_SHIMS}.timezone",
     "macros sdk.macros sdk.execution_time.macros": "dag_parser.sdk.templates.macros",
     "utils.yaml sdk.yaml": "yaml",
 }
 
-# {module: its names}. `a=b` says that Airflow's `a` is called `b` there.
-ELSEWHERE = {
+# {module: the names that it defines}. `a=b` says that Airflow's `a` is called `b` in that module.
+LOCATIONS = {
     SDK: """
         Operator=BaseOperator AbstractOperator=BaseOperator PlainXComArg=XComArg
         AirflowRuntimeError=NotFound send_email_smtp=send_email AirflowException=PiFlowError
@@ -441,7 +441,7 @@ ELSEWHERE = {
     "typing": "Literal ParamSpec Protocol Self TypedDict TypeGuard runtime_checkable",
 }
 
-# The ways to a session of Airflow's database.
-QUERIES = {"create_session", "provide_session", "Session", "engine"}
-# Keys of Airflow's context that dagbeat's lacks. A function asks for one by a parameter's name.
-LACKING_KEYS = {"asset_state_store", "task_state_store"}
+# The names that give a session of Airflow's metadata database.
+SESSION_NAMES = {"create_session", "provide_session", "Session", "engine"}
+# Keys of Airflow's context that dagbeat lacks. A function uses one by naming it as a parameter.
+UNSUPPORTED_CONTEXT_KEYS = {"asset_state_store", "task_state_store"}

@@ -1,5 +1,4 @@
-"""Cluster policies: the functions of `airflow_local_settings`, and of the entry point
-`airflow.policy`."""
+"""Applies cluster policies, from `airflow_local_settings` and the entry point `airflow.policy`."""
 
 import os
 import sys
@@ -26,8 +25,8 @@ _NOT_CALLED = {
 
 
 def _modules() -> list[Any]:
-    # An import would make every file depend on each place where the module is not. Ingest
-    # records this one look instead, and parses the files again when the module appears there.
+    # A failed import would make every DAG file depend on each folder that was searched. Ingest
+    # records this one check instead, and parses the files again when the module appears there.
     if search_path.dag_folder:
         os.path.exists(f"{os.path.dirname(search_path.dag_folder)}/config/{LOCAL_SETTINGS}.py")
     folders = [*sys.path, *search_path.extra_folders_for(LOCAL_SETTINGS)]
@@ -37,7 +36,7 @@ def _modules() -> list[Any]:
 
 
 def apply(dags: dict[str, DAG]) -> list[FileWarning]:
-    """Lets the policies change each DAG and task, and removes the DAGs that they skip."""
+    """Let the policies change each DAG and task, and remove skipped DAGs. Return warnings."""
     if not (modules := _modules()):
         return []
     for_dags, for_tasks = hooks_named(modules, "dag_policy"), hooks_named(modules, "task_policy")
@@ -56,13 +55,13 @@ def apply(dags: dict[str, DAG]) -> list[FileWarning]:
             message = f"A cluster policy refuses DAG {dag.dag_id!r}: {error}"
             raise LocatedError(message, *place) from None
     return [
-        FileWarning(code.co_filename, code.co_firstlineno, f"{name} is never called. {remedy}")
-        for name, remedy in _NOT_CALLED.items()
+        FileWarning(code.co_filename, code.co_firstlineno, f"{name} is never called. {hint}")
+        for name, hint in _NOT_CALLED.items()
         for code in (function.__code__ for function in hooks_named(modules, name))
     ]
 
 
 def pod_mutation_hook(pod: object) -> None:
-    """The Kubernetes provider calls this with each pod that it is about to start."""
+    """Apply the policies to a pod that the Kubernetes provider is about to start."""
     for policy in hooks_named(_modules(), "pod_mutation_hook"):
         policy(pod)

@@ -1,7 +1,6 @@
-"""Where a DAG file's imports are looked for, besides `sys.path`.
+"""Finds the modules that a DAG file imports from its project's folders, such as `plugins`.
 
-The folders beside the DAGs, such as `plugins`, are searched only when all of `sys.path` has
-failed, so other files never pay for them.
+Those folders are searched only after all of `sys.path`, so other imports never pay for them.
 """
 
 import os
@@ -11,12 +10,12 @@ from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 
 dag_folder: str | None = None
-file_folder: str | None = None  # of the DAG file that is loaded, which `sys.path` has last
-version_files: Mapping[str, bytes] = {}  # in a task process, by their paths from the DAG folder
+file_folder: str | None = None  # the folder of the loaded DAG file, which is last on `sys.path`
+version_files: Mapping[str, bytes] = {}  # in a task process: pinned files, by relative path
 
 
 class _OwnModulesFinder:
-    """Comes just before the search of `sys.path`, to correct the two cases that it gets wrong."""
+    """Runs just before the search of `sys.path`, to correct two cases that it gets wrong."""
 
     @staticmethod
     def find_spec(
@@ -49,12 +48,13 @@ class _LastFinder:
 def _find(name: str, folders: list[str]) -> ModuleSpec | None:
     spec = PathFinder.find_spec(name, folders)
     if spec and spec.submodule_search_locations:
-        # Or a namespace package would look for itself on sys.path again.
+        # Otherwise a namespace package would search `sys.path` for itself again.
         spec.submodule_search_locations = list(spec.submodule_search_locations)
     return spec
 
 
 def set_dag_folder(folder: str) -> None:
+    """Make modules importable from this DAG folder and from the project's folders next to it."""
     global dag_folder
     dag_folder = folder
     if _LastFinder not in sys.meta_path:
@@ -63,13 +63,14 @@ def set_dag_folder(folder: str) -> None:
 
 
 def plugin_folders() -> list[str]:
+    """Return the folders that Airflow plugins are loaded from."""
     given = os.environ.get("AIRFLOW__CORE__PLUGINS_FOLDER")
     usual = [f"{os.path.dirname(dag_folder)}/plugins"] if dag_folder else []
     return list(dict.fromkeys([*([os.path.abspath(given)] if given else []), *usual]))
 
 
 def extra_folders_for(name: str) -> list[str]:
-    """Where else the top-level module of this name may lie."""
+    """Return the folders besides `sys.path` that may hold the top-level module of this name."""
     if dag_folder is None:
         return []
     project, own_name = os.path.split(dag_folder)

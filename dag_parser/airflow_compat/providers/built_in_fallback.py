@@ -15,7 +15,7 @@ from typing import Any
 
 from dag_parser import airflow_compat
 from dag_parser.airflow_compat import installed, name_table
-from dag_parser.airflow_compat.import_hook import resolve
+from dag_parser.airflow_compat.name_lookup import resolve
 from dag_parser.airflow_compat.providers import registry
 from dag_parser.sdk.integrations.http.hook import DEFAULT_CONNECTION, HttpHook, base_url_of, is_url
 from dag_parser.sdk.stored_values.connections import Connection
@@ -48,12 +48,12 @@ _PROVIDERS_OF_TYPES = {
 
 
 def keep_built_ins(module: ModuleType, built_ins: Mapping[str, str]) -> None:
-    """`built_ins` says where dagbeat has each name that it offers in place of this module."""
+    """Make a provider's module fall back on `built_ins`, which maps names to their locations."""
     names = vars(module)
     own_getattr = names.get("__getattr__")
 
     def __getattr__(name: str) -> Any:
-        """A name that this version of the provider has dropped, or has yet to get."""
+        """Supply a name that this version of the provider has dropped, or does not have yet."""
         try:
             if own_getattr:
                 return own_getattr(name)
@@ -65,10 +65,10 @@ def keep_built_ins(module: ModuleType, built_ins: Mapping[str, str]) -> None:
         raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
 
     names["__getattr__"] = __getattr__
-    for name, home in built_ins.items():
-        real = names.get(name)
-        if isinstance(real, type) and real.__module__ == module.__name__:
-            _divert(real, home)
+    for name, location in built_ins.items():
+        provided = names.get(name)
+        if isinstance(provided, type) and provided.__module__ == module.__name__:
+            _fall_back_on_call(provided, location)
     for name, adapt in _ADAPTED.get(module.__name__, {}).items():
         if name in names:
             names[name]._adapted_ = staticmethod(adapt)
@@ -76,9 +76,9 @@ def keep_built_ins(module: ModuleType, built_ins: Mapping[str, str]) -> None:
         _accept_whole_urls(module.HttpHook)
 
 
-def _accept_whole_urls(real: Any) -> None:
-    """The provider's hook needs a connection for every request, which the built-in one does not."""
-    run = real.run
+def _accept_whole_urls(provided: Any) -> None:
+    """Send whole URLs through the built-in hook, since the provider's always needs a connection."""
+    run = provided.run
 
     @wraps(run)
     def run_any(self: Any, endpoint: Any = None, *args: Any, **kwargs: Any) -> Any:
@@ -86,11 +86,11 @@ def _accept_whole_urls(real: Any) -> None:
             return HttpHook(self.method).run(endpoint, *args, **kwargs)
         return run(self, endpoint, *args, **kwargs)
 
-    real.run = run_any
+    provided.run = run_any
 
 
 def _needs_no_connection(arguments: Mapping[str, Any], built_in: type) -> bool:
-    """Whether an operator's endpoint is a whole URL, which only the built-in one can request."""
+    """Return whether the endpoint is a whole URL, which only the built-in operator can request."""
     return (
         isinstance(endpoint := arguments.get("endpoint"), str)
         and is_url(endpoint)
@@ -100,7 +100,7 @@ def _needs_no_connection(arguments: Mapping[str, Any], built_in: type) -> bool:
 
 
 def _with_whole_url(connection: Connection) -> Connection:
-    """The provider would reach https://host over plain HTTP, and take a path for the scheme."""
+    """Put the whole URL in `host`, or the provider uses plain HTTP or takes a path for a scheme."""
     scheme = (connection.schema or "").lower().partition("+")[0]
     is_whole = "://" in (connection.host or "://") or scheme in ("http", "https")
     if not is_whole and (
@@ -112,7 +112,7 @@ def _with_whole_url(connection: Connection) -> Connection:
 
 
 def _without_implicit_ssl(connection: Connection) -> Connection:
-    """The provider would begin with SSL even on the ports that begin in plain text."""
+    """Turn SSL off on the ports that begin in plain text, where the provider would still use it."""
     extra = connection.extra_dejson
     is_plain = connection.port in (25, 587) and connection.conn_type != "smtps"
     if is_plain and extra.keys().isdisjoint(("ssl", "disable_ssl")):
@@ -121,45 +121,46 @@ def _without_implicit_ssl(connection: Connection) -> Connection:
     return connection
 
 
-# By module and hook: what makes a connection mean to the provider what it does to dagbeat's hook.
+# {module: {hook: a function that adapts a connection, so that the provider reads it as we do}}
 _ADAPTED = {
     _HTTP_HOOKS: dict.fromkeys(("HttpHook", "HttpAsyncHook"), _with_whole_url),
     "airflow.providers.smtp.hooks.smtp": {"SmtpHook": _without_implicit_ssl},
 }
 
 
-def _divert(real: Any, home: str) -> None:
-    """Makes a call of exactly this class give the built-in one, if only that takes the call."""
+def _fall_back_on_call(provided: Any, location: str) -> None:
+    """Make a call of exactly this class build the built-in one, if only that accepts the call."""
 
     def class_for(cls: type, given: Iterable[str], by_position: bool = True) -> Any:
-        if cls is not real:
+        if cls is not provided:
             return cls
-        built_in, named = resolve(home), set(given)
-        is_ours = (named - (_keywords(real) - {"connection_id"})) & _keywords(built_in)
+        built_in, named = resolve(location), set(given)
+        only_built_in = (named - (_keywords(provided) - {"connection_id"})) & _keywords(built_in)
         # An operator's `default_args` may yet give what is required.
-        lacks = not (by_position or issubclass(real, BaseOperator)) and _required(real) - named
-        is_abstract = real.__name__ == "DbApiHook"  # the provider's is only a base class
-        return built_in if is_ours or lacks or is_abstract else real
+        may_be_given = by_position or issubclass(provided, BaseOperator)
+        missing = not may_be_given and _required(provided) - named
+        is_abstract = provided.__name__ == "DbApiHook"  # the provider's is only a base class
+        return built_in if only_built_in or missing or is_abstract else provided
 
     def __new__(cls: Any, *args: Any, **kwargs: Any) -> Any:
         chosen = class_for(cls, kwargs, by_position=bool(args)) if args or kwargs else cls
-        if chosen is real and _needs_no_connection(kwargs, resolve(home)):
-            chosen = resolve(home)
+        if chosen is provided and _needs_no_connection(kwargs, resolve(location)):
+            chosen = resolve(location)
         return object.__new__(cls) if chosen is cls else chosen(*args, **kwargs)
 
-    if "__new__" not in vars(real):
-        real.__new__ = staticmethod(__new__)
-        real._class_for_ = classmethod(class_for)
-    if issubclass(real, BaseOperator):
-        _accept_connection_id(real)
+    if "__new__" not in vars(provided):
+        provided.__new__ = staticmethod(__new__)
+        provided._class_for_ = classmethod(class_for)
+    if issubclass(provided, BaseOperator):
+        _accept_connection_id(provided)
 
 
-def _accept_connection_id(real: type[BaseOperator]) -> None:
-    """For a subclass, or from `default_args`, neither of which gives the built-in class."""
-    names = [name for name in real._keywords_ if name.endswith("conn_id")]
-    if len(names) == 1 and "connection_id" not in real._keywords_:
-        real._connection_argument_ = names[0]
-        real._keywords_ |= {"connection_id"}
+def _accept_connection_id(provided: type[BaseOperator]) -> None:
+    """Accept `connection_id` from a subclass or from `default_args`, where there is no fallback."""
+    names = [name for name in provided._keywords_ if name.endswith("conn_id")]
+    if len(names) == 1 and "connection_id" not in provided._keywords_:
+        provided._connection_argument_ = names[0]
+        provided._keywords_ |= {"connection_id"}
 
 
 @cache
@@ -178,7 +179,7 @@ def _required(kind: Any) -> set[str]:
 
 
 def hook_for(connection: Connection, hook_params: Mapping[str, Any]) -> Any:
-    """The hook of the connection's type: an installed provider's, or else a built-in one."""
+    """Return the hook for the connection's type: a provider's, or else a built-in one."""
     airflow_compat.install()
     kind, conn_id = connection.conn_type or "", connection.conn_id
     kind = _SAME_HOOK.get(kind, kind)
@@ -192,8 +193,8 @@ def hook_for(connection: Connection, hook_params: Mapping[str, Any]) -> Any:
             f"pip install {distribution}"
         )
     if kind in _OTHER_HOOKS:
-        home, id_name = _OTHER_HOOKS[kind]
-        return resolve(home)(**{**hook_params, id_name: conn_id})
+        location, id_name = _OTHER_HOOKS[kind]
+        return resolve(location)(**{**hook_params, id_name: conn_id})
     # The SQL provider passes the connection's extra too, which a built-in hook reads for itself.
     extra = connection.extra_dejson
     own = {name: value for name, value in hook_params.items() if extra.get(name, ...) != value}
@@ -202,15 +203,15 @@ def hook_for(connection: Connection, hook_params: Mapping[str, Any]) -> Any:
 
 @cache
 def _sql_hook_class(name: str) -> Any:
-    """The built-in hook, in a class that the SQL provider's operators take for one of theirs."""
+    """Return a subclass of the built-in hook that the SQL provider's operators accept."""
     built_in = resolve(f"{name_table.SDK}:{name}")
-    theirs = import_module("airflow.providers.common.sql.hooks.sql").DbApiHook
-    if issubclass(built_in, theirs):
+    base = import_module("airflow.providers.common.sql.hooks.sql").DbApiHook
+    if issubclass(built_in, base):
         return built_in
 
     def __init__(self: Any, conn_id: str, **options: Any) -> None:
         plain = built_in(conn_id, **options)
-        theirs.__init__(self, conn_id)
+        base.__init__(self, conn_id)
         vars(self).update(vars(plain))
 
-    return type(name, (built_in, theirs), {"__init__": __init__, "__module__": built_in.__module__})
+    return type(name, (built_in, base), {"__init__": __init__, "__module__": built_in.__module__})

@@ -1,4 +1,4 @@
-"""What installed providers say of themselves, through the entry point `apache_airflow_provider`."""
+"""Reads what installed providers declare through the entry point `apache_airflow_provider`."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
@@ -10,7 +10,7 @@ from dag_parser.airflow_compat import installed
 from dag_parser.airflow_compat.shims.utils import import_string
 from dag_parser.spec.errors import did_you_mean
 
-# The providers of the decorators that are not installed.
+# The provider of each `@task.NAME`, for the message when that provider is not installed.
 DECORATORS = {
     "docker": "docker",
     "kubernetes": "cncf.kubernetes",
@@ -24,18 +24,22 @@ _SCHEMES = {"amazon": ("s3", "s3a", "s3n"), "google": ("gs", "gcs")}
 
 
 class ProviderInfo(NamedTuple):
+    """A provider's version, and what its entry point returned."""
+
     version: str
     data: dict[str, Any]
 
 
 class DialectInfo(NamedTuple):
+    """An SQL dialect that a provider declares."""
+
     name: str
     dialect_class_name: str
     provider_name: str
 
 
 class HookInfo(NamedTuple):
-    """A connection type's hook. The class is imported only when something of it is read."""
+    """The hook of a connection type. Its class is imported only when an attribute needs it."""
 
     hook_class_name: str
     package_name: str
@@ -52,7 +56,7 @@ class HookInfo(NamedTuple):
 
 @cache
 def providers() -> dict[str, ProviderInfo]:
-    """By distribution. One that cannot describe itself is left out, so that the others work."""
+    """Return the providers by distribution. One that fails is left out, so that the others work."""
     import logging
     from importlib.metadata import entry_points
 
@@ -75,6 +79,7 @@ def _declared(key: str) -> Iterator[tuple[str, Any]]:
 
 @cache
 def declared_settings() -> dict[tuple[str, str], str]:
+    """Return the defaults of the providers' own settings, by section and key."""
     return {
         (section, key): str(option["default"])
         for info in providers().values()
@@ -86,6 +91,7 @@ def declared_settings() -> dict[tuple[str, str], str]:
 
 @cache
 def hooks() -> dict[str, HookInfo]:
+    """Return the providers' hooks by connection type."""
     return {
         item["connection-type"]: HookInfo(item["hook-class-name"], name, item["connection-type"])
         for name, item in _declared("connection-types")
@@ -93,7 +99,7 @@ def hooks() -> dict[str, HookInfo]:
 
 
 def task_decorator_named(name: str, built_in: Iterable[str]) -> Callable[..., Any]:
-    """`@task.NAME`. Raises `AttributeError`, with the `pip install` line if there is one."""
+    """Return a provider's `@task.NAME`, or raise an `AttributeError` that says what to install."""
     paths = {item["name"]: item["class-name"] for _, item in _declared("task-decorators")}
     if name in paths:
         decorator: Callable[..., Any] = import_string(paths[name])
@@ -108,7 +114,7 @@ def task_decorator_named(name: str, built_in: Iterable[str]) -> Callable[..., An
 
 
 def filesystem_factory(scheme: str) -> Callable[..., Any] | None:
-    """The provider's function that makes a file system from a connection's id, if any."""
+    """Return a provider's function that makes a file system from a connection id, or None."""
     for package, name in _declared("filesystems"):
         # These modules import their clouds' clients, which takes seconds.
         is_candidate = scheme in _SCHEMES.get(package.rpartition("-")[2], (scheme,))

@@ -1,4 +1,5 @@
-"""The parts of Airflow's core that providers and DAG files call, and that the SDK has no use for.
+"""The parts of Airflow's core that providers and DAG files call, and that the SDK does not need.
 
-Each module is imported when one of its names is first asked for: see `table`.
+Start at `name_table.LOCATIONS`, which says what each module here defines. A module is imported
+when one of its names is first used. Names and arguments are Airflow's.
 """

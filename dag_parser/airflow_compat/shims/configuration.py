@@ -1,4 +1,4 @@
-"""`airflow.configuration`, `airflow.settings` and `airflow.version`."""
+"""Shims for `airflow.configuration`, `airflow.settings` and `airflow.version`."""
 
 import json
 import os
@@ -88,7 +88,7 @@ _DEFAULTS: dict[str, dict[str, object]] = {
 
 def _defaults() -> dict[tuple[str, str], str]:
     home = settings.home()
-    # DAGs that read this mostly delete old files there, so it is no folder that is otherwise used.
+    # DAGs mostly read this to delete old files, so it must not name a folder that is in use.
     logs = os.path.join(home, "logs" if "AIRFLOW_HOME" in os.environ else "airflow-logs")
     is_newest = _file_version() == installed.NEWEST
     dialect = DIALECTS["airflow3" if is_newest else "airflow2"]
@@ -122,7 +122,7 @@ def _text_of(section: str, key: str) -> str | None:
     return declared_settings().get((section, key))
 
 
-def _truth(text: str) -> bool:
+def _boolean(text: str) -> bool:
     word = text.partition("#")[0].strip().lower()
     return ["false", "true", "f", "t", "0", "1"].index(word) % 2 == 1
 
@@ -134,7 +134,7 @@ def _getter(convert: Callable[[str], Any], kind: str) -> Callable[..., Any]:
         key: str,
         fallback: Any = _REQUIRED,
         *,
-        suppress_warnings: bool = False,  # of renamed keys, of which none is warned here
+        suppress_warnings: bool = False,  # about renamed keys, of which dagbeat never warns
         team_name: None = None,  # there are no teams, so providers pass None
     ) -> Any:
         variable, text = settings.variable_for(section, key), _text_of(section, key)
@@ -153,12 +153,12 @@ def _getter(convert: Callable[[str], Any], kind: str) -> Callable[..., Any]:
 
 
 class Configuration:
-    """Airflow's settings: what the user has given, or else a default."""
+    """The class of `conf`, which gives the user's Airflow settings, or else their defaults."""
 
     get = get_mandatory_value = _getter(str, "text")
     getint = _getter(int, "a whole number")
     getfloat = _getter(float, "a number")
-    getboolean = _getter(_truth, "true or false")
+    getboolean = _getter(_boolean, "true or false")
     getlist = _getter(lambda text: [item.strip() for item in text.split(",")], "a list")
     _json = _getter(lambda text: json.loads(text) if text else None, "JSON")
     _import = _getter(lambda text: import_string(text) if text else None, "an importable name")
@@ -172,7 +172,7 @@ class Configuration:
         return import_string(value) if isinstance(value, str) and value else value
 
     def set(self, section: str, option: str, value: str) -> None:
-        """For this process and its children."""
+        """Change a setting for this process and its children."""
         os.environ[settings.variable_for(section, option)] = value
 
     def has_option(self, section: str, option: str) -> bool:
@@ -205,20 +205,20 @@ get_airflow_home = settings.home
 
 
 def _file_version() -> str:
-    """The release whose meaning the file is given, so that its own tests of it choose rightly."""
+    """Return the Airflow release of the file's dialect, so that the file's version tests agree."""
     return installed.NEWEST if current.dialect_of("") == "airflow3" else "2.11.0"
 
 
 def _version() -> str:
-    """Providers and other installed packages see one version, whichever file imports them."""
+    """Return the caller's version. Libraries see the same one, whichever file imports them."""
     files = (frame.f_code.co_filename for frame in user_frames())
-    asker = next((file for file in files if not file.startswith("<frozen")), "")
-    is_library = is_installed(asker) or "/airflow/providers/" in asker
+    importer = next((file for file in files if not file.startswith("<frozen")), "")
+    is_library = is_installed(importer) or "/airflow/providers/" in importer
     return installed.airflow_version() if is_library else _file_version()
 
 
 def __getattr__(name: str) -> Any:
-    """These depend on the file that is loading."""
+    """Compute the names whose values depend on the file that is loading."""
     match name.split("_"):
         case ["version"]:
             return _version()

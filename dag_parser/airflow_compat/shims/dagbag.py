@@ -1,4 +1,4 @@
-"""`DagBag`, which loads a folder's DAGs in this process, as a project's own tests do."""
+"""A shim for `DagBag`, with which a project's own tests load its DAGs in their process."""
 
 import os
 import time
@@ -18,6 +18,8 @@ from dag_parser.spec.errors import DefinitionError
 
 
 class FileLoadStat(NamedTuple):
+    """How long a file took to load, and what it defined."""
+
     file: str
     duration: timedelta
     dag_num: int
@@ -28,7 +30,7 @@ class FileLoadStat(NamedTuple):
 class DagBag:
     """The DAGs of a folder or of one file, and the error of each file that ingest would refuse.
 
-    Airflow's example DAGs are never among them, and they are always read from the files.
+    DAGs are always read from their files, and Airflow's example DAGs are never included.
     """
 
     def __init__(
@@ -60,7 +62,7 @@ class DagBag:
     def collect_dags(
         self, dag_folder: str | os.PathLike[str] | None = None, *, safe_mode: bool = True
     ) -> None:
-        """Without `safe_mode`, files that mention no DAG are imported too."""
+        """Load a folder or a file. Without `safe_mode`, also files that mention no DAG."""
         folder = Path(dag_folder or self.dag_folder)
         if folder.is_file():
             self.process_file(folder)
@@ -75,7 +77,7 @@ class DagBag:
         path, began = Path(os.path.abspath(filepath)), time.monotonic()
         roots = (search_path.dag_folder, self.dag_folder)
         root = next((Path(r) for r in roots if r and Path(r) in path.parents), path.parent)
-        # Those of the task or file that made this bag.
+        # Importing a file replaces these, and the task or file that made this bag needs its own.
         outer = search_path.dag_folder or str(root), search_path.file_folder, current.dialect_of
         dags: list[DAG] = []
         try:
@@ -96,7 +98,7 @@ class DagBag:
         return dags
 
     def dagbag_report(self) -> str:
-        """A line for each file, with its time and its DAGs."""
+        """Return a line for each file, with its load time and its DAGs."""
         return "\n".join(f"{s.file} | {s.duration} | {s.dags}" for s in self.dagbag_stats)
 
     def bag_dag(self, dag: DAG, root_dag: DAG | None = None) -> None:
@@ -107,4 +109,5 @@ class DagBag:
 
 
 def check_cycle(dag: DAG) -> None:
+    """Raise if the DAG's tasks form a cycle."""
     dag.check_cycle()

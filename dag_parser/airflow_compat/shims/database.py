@@ -1,4 +1,4 @@
-"""Stand-ins for the sessions and tables of Airflow's metadata database.
+"""Shims for the sessions and tables of Airflow's metadata database.
 
 They import and decorate without error, so a file that has one query still loads. A query fails.
 """
@@ -20,11 +20,11 @@ class _Table(HasColumns):
         if name.startswith("_") or name == "is_clause_element":
             raise AttributeError(name)
         if name.startswith(("get", "create", "delete", "set_", "find", "read_", "write_")):
-            return _refusing(f"{cls.__name__}.{name}")
+            return _unsupported_call(f"{cls.__name__}.{name}")
         return Column(f"{cls.__name__}.{name}")
 
 
-def _refusing(what: str) -> Callable[..., Any]:
+def _unsupported_call(what: str) -> Callable[..., Any]:
     def refuse(*arguments: object, **options: object) -> None:
         raise NoDatabase(what)
 
@@ -39,7 +39,7 @@ class Table(metaclass=_Table):
 
 
 class RenderedTaskInstanceFields(Table):
-    """Cosmos replaces its task's row after each model. No such rows are kept, so that is done."""
+    """A table that ignores writes, since Cosmos replaces its task's row after each model."""
 
     def __init__(self, ti: object, render_templates: bool = True) -> None:
         pass
@@ -57,7 +57,7 @@ class _NoRows:
 
 
 class Session:
-    """It can be opened, passed to `DagRun.find` and the like, committed and closed."""
+    """A session that can be passed to `DagRun.find` and the like, but not queried."""
 
     def query(self, *entities: object) -> _NoRows:
         if len(entities) == 1 and entities[0] is RenderedTaskInstanceFields:
@@ -70,7 +70,7 @@ class Session:
             raise NoDatabase(f"session.add({type(row).__name__})")
 
     def close(self) -> None:
-        """Nothing was written, so there is nothing to commit or undo."""
+        """Do nothing, since there are no writes to commit or undo."""
 
     commit = flush = rollback = expunge_all = close
 
@@ -91,11 +91,12 @@ engine = Session()
 
 @contextmanager
 def create_session() -> Iterator[Session]:
+    """Open a session for a `with` block."""
     yield Session()
 
 
 def provide_session(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Passes a session as the argument `session`, unless the caller has."""
+    """Decorate a function so that it gets a `session`, unless its caller passes one."""
     signature = inspect.signature(function)
 
     @functools.wraps(function)
@@ -107,11 +108,11 @@ def provide_session(function: Callable[..., Any]) -> Callable[..., Any]:
     return wrapper
 
 
-clear_task_instances = _refusing("clear_task_instances")
+clear_task_instances = _unsupported_call("clear_task_instances")
 
 
 def __getattr__(name: str) -> Any:
-    """Any other table that `table` lists."""
+    """Make any other table that `name_table` lists."""
     if not name[0].isupper():
         raise AttributeError(name)
     return globals().setdefault(name, _Table(name, (Table,), {}))

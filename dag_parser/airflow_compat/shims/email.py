@@ -1,4 +1,4 @@
-"""The parts of `airflow.utils.email` that providers with their own way of sending mail use."""
+"""Shims for the parts of `airflow.utils.email` that providers use to send mail their own way."""
 
 from collections.abc import Iterable, Mapping
 from email.message import EmailMessage
@@ -10,6 +10,7 @@ Addresses = str | Iterable[str] | None
 
 
 def get_email_address_list(addresses: Addresses) -> list[str]:
+    """Return the addresses as a list. A string may separate them by commas or semicolons."""
     return [str(address) for address in smtp_client.addresses("An address", addresses)]
 
 
@@ -25,7 +26,7 @@ def build_mime_message(
     mime_charset: str = "utf-8",
     custom_headers: Mapping[str, Any] | None = None,
 ) -> tuple[EmailMessage, list[str]]:
-    """The message, and all of its recipients."""
+    """Return the message and all of its recipients."""
     named = {"From": mail_from, "To": to, "Cc": cc}
     shown = {header: smtp_client.addresses(header, value) for header, value in named.items()}
     headers = {**shown, "Subject": " ".join(subject.split()), **(custom_headers or {})}

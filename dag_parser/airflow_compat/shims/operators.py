@@ -1,4 +1,4 @@
-"""The base classes from which providers build operators and `@task` decorators."""
+"""Shims for the base classes from which providers build operators and `@task` decorators."""
 
 import ast
 import inspect
@@ -17,7 +17,7 @@ from dag_parser.sdk.tasks.base_operator import BaseOperator
 def get_unique_task_id(
     task_id: str, dag: DAG | None = None, task_group: TaskGroup | None = None
 ) -> str:
-    """The id, or else the first of `id__1`, `id__2` and so on that is free."""
+    """Return the id, or else the first of `id__1`, `id__2` and so on that is free."""
     group = None if base_operator._stood_in_for else enclosing_group(dag, task_group)
     return group.free_name(task_id) if group else task_id
 
@@ -28,7 +28,7 @@ def task_decorator_factory(
     decorated_operator_class: type[BaseOperator],
     **arguments: Any,
 ) -> Any:
-    """Decorates the function so that calling it makes that operator, or returns a decorator."""
+    """Decorate the function so that calling it makes that operator, or return such a decorator."""
     decorate = TaskDecorator(decorated_operator_class)(**arguments)
     return decorate if python_callable is None else decorate(python_callable)
 
@@ -36,7 +36,7 @@ def task_decorator_factory(
 def determine_kwargs(
     func: Callable[..., Any], args: Collection[Any], kwargs: Mapping[str, Any]
 ) -> Mapping[str, Any]:
-    """Those of `kwargs` that the function takes, besides the positional `args`."""
+    """Return those of `kwargs` that the function takes, besides the positional `args`."""
     parameters = list(inspect.signature(func).parameters.values())
     filled = {p.name for p in parameters[: len(args)] if p.kind <= p.POSITIONAL_OR_KEYWORD}
     takes_all = any(p.kind is p.VAR_KEYWORD for p in parameters)
@@ -45,10 +45,13 @@ def determine_kwargs(
 
 
 def make_kwargs_callable(func: Callable[..., Any]) -> Callable[..., Any]:
+    """Wrap the function so that it ignores keywords that it does not take."""
     return lambda *args, **kwargs: func(*args, **determine_kwargs(func, args, kwargs))
 
 
 class KeywordParameters:
+    """Holds the result of `determine_kwargs`."""
+
     def __init__(self, kwargs: Mapping[str, Any]) -> None:
         self._kwargs = kwargs
 
@@ -63,7 +66,7 @@ class KeywordParameters:
 
 
 class DecoratedOperator(BaseOperator):
-    """Holds a decorated function and its arguments. The class after it in the bases runs it."""
+    """Holds a decorated function and its arguments. The next base class of a subclass runs it."""
 
     template_fields: Sequence[str] = ("op_args", "op_kwargs")
 
@@ -86,7 +89,7 @@ class DecoratedOperator(BaseOperator):
         return determine_kwargs(self.python_callable, self.op_args, context)
 
     def get_python_source(self) -> str:
-        """The function's source, without the decorators that made it a task."""
+        """Return the function's source, without the decorators that made it a task."""
         # Under an `if`, an indented function parses with its multi-line strings as they are.
         source = inspect.getsource(self.python_callable)
         tree: Any = ast.parse(f"if 1:\n{source}" if source[0].isspace() else source).body[0]
@@ -101,7 +104,7 @@ class DecoratedOperator(BaseOperator):
 
 
 class BaseAsyncOperator(BaseOperator):
-    """Subclass it and write `async def aexecute(self, context)`."""
+    """An operator whose subclasses define `async def aexecute(self, context)`."""
 
     async def aexecute(self, context: Context) -> Any:
         raise NotImplementedError(f"{type(self).__name__} must define aexecute(self, context).")

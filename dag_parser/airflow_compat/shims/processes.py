@@ -1,9 +1,10 @@
-"""Airflow's helpers for running other programs, which providers call."""
+"""Shims for Airflow's helpers that run other programs, which providers call."""
 
 import os
 import signal
 import subprocess
 import threading
+from collections import UserDict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib import import_module
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from dag_parser.sdk.exceptions import TaskFailure, TaskTimeout
+from dag_parser.sdk.operators.external_python.virtualenvs import index_options
 
 _SCRIPT = """\
 from __future__ import annotations
@@ -33,31 +35,18 @@ _main()
 """
 
 
-class _Serializers(Mapping[str, Any]):
-    """The modules that can carry a function's arguments, each imported when it is used."""
-
-    _NAMES = ("pickle", "dill", "cloudpickle")
+class _Serializers(UserDict[str, Any]):
+    """The modules that can serialize a function's arguments. Each is imported when looked up."""
 
     def __getitem__(self, name: str) -> Any:
-        if name not in self:
-            raise KeyError(name)
-        return import_module(name)
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._NAMES
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._NAMES)
-
-    def __len__(self) -> int:
-        return len(self._NAMES)
+        return import_module(super().__getitem__(name))
 
 
-SERIALIZERS = _Serializers()
+SERIALIZERS = _Serializers({name: name for name in ("pickle", "dill", "cloudpickle")})
 
 
 def write_python_script(jinja_context: Mapping[str, Any], filename: str) -> None:
-    """Writes the program of `@task.docker`. Its arguments name an input and an output file."""
+    """Write the script of `@task.docker`, whose arguments name an input and an output file."""
     has_arguments = bool(jinja_context["op_args"] or jinja_context["op_kwargs"])
     Path(filename).write_text(_SCRIPT.format(**jinja_context, has_arguments=has_arguments), "utf-8")
 
@@ -71,19 +60,13 @@ def prepare_virtualenv(
     pip_install_options: Sequence[str] | None = None,
     index_urls: Sequence[str] | None = None,
 ) -> str:
-    """Makes a virtual environment in that folder, and returns its interpreter."""
+    """Make a virtual environment in that folder, and return its interpreter."""
     shared = ["--system-site-packages"] * system_site_packages
     execute_in_subprocess([python_bin or "python3", "-m", "venv", *shared, venv_directory])
     python = f"{venv_directory}/bin/python"
-    wanted = [
-        *(requirements or ()),
-        *([f"-r{requirements_file_path}"] * bool(requirements_file_path)),
-    ]
-    options = [*(pip_install_options or ())]
-    if index_urls is not None:
-        options += [f"--index-url={index_urls[0]}"] if index_urls else ["--no-index"]
-        options += [f"--extra-index-url={url}" for url in index_urls[1:]]
-    if wanted:
+    listed = [f"-r{requirements_file_path}"] if requirements_file_path else []
+    if wanted := [*(requirements or ()), *listed]:
+        options = [*(pip_install_options or ()), *index_options(index_urls)]
         execute_in_subprocess([python, "-m", "pip", "install", *options, *wanted])
     return python
 
@@ -91,12 +74,13 @@ def prepare_virtualenv(
 def execute_in_subprocess(
     cmd: Sequence[str], cwd: str | None = None, env: Mapping[str, str] | None = None
 ) -> None:
-    """Its output goes to the task's log."""
+    """Run a command with its output in the task's log, and raise if it fails."""
     subprocess.run(cmd, cwd=cwd, env=env, check=True)
 
 
 @contextmanager
 def patch_environ(new_env_variables: Mapping[str, str]) -> Iterator[None]:
+    """Set environment variables for a `with` block."""
     before = {name: os.environ.get(name) for name in new_env_variables}
     os.environ.update(new_env_variables)
     try:
@@ -111,8 +95,10 @@ def patch_environ(new_env_variables: Mapping[str, str]) -> Iterator[None]:
 
 @contextmanager
 def timeout(seconds: float = 1, error_message: str = "Timeout") -> Iterator[None]:
-    """Raises `AirflowTaskTimeout` in the block after that long. As in Airflow, only in the main
-    thread. It has a signal of its own, so that the task's `execution_timeout` still holds."""
+    """Raise `AirflowTaskTimeout` in the block after that long, on the main thread only.
+
+    It uses a signal of its own, so that the task's `execution_timeout` still holds.
+    """
     if threading.current_thread() is not threading.main_thread():
         yield
         return
@@ -132,5 +118,5 @@ def timeout(seconds: float = 1, error_message: str = "Timeout") -> Iterator[None
 
 
 def renew_from_kt(*arguments: object, **options: object) -> NoReturn:
-    """The Spark provider imports this, and calls it only with `use_krb5ccache`."""
+    """Fail. The Spark provider imports this, and calls it only with `use_krb5ccache`."""
     raise TaskFailure("dagbeat renews no Kerberos tickets. Keep one fresh with kinit or k5start.")

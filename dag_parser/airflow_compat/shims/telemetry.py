@@ -1,6 +1,6 @@
-"""Airflow's metrics and hook lineage. Providers report to both, and dagbeat collects neither.
+"""Shims for Airflow's metrics and hook lineage, which discard what providers report.
 
-That is also what Airflow does until StatsD or a lineage reader is set up.
+Airflow does the same until StatsD or a lineage reader is set up.
 """
 
 import time
@@ -31,6 +31,8 @@ def _discard(*arguments: object, **options: object) -> None:
 
 
 class Stats:
+    """A metrics client that sends nothing."""
+
     incr = decr = gauge = timing = staticmethod(_discard)
 
     @staticmethod
@@ -39,12 +41,16 @@ class Stats:
 
 
 class HookLineage(NamedTuple):
+    """The datasets that hooks have read and written, which is always none."""
+
     inputs: tuple[Any, ...] = ()
     outputs: tuple[Any, ...] = ()
     extra: tuple[Any, ...] = ()
 
 
 class HookLineageCollector:
+    """A lineage collector that keeps nothing."""
+
     add_input_asset = add_output_asset = add_extra = staticmethod(_discard)
     add_input_dataset = add_output_dataset = create_asset = create_dataset = staticmethod(_discard)
     collected_assets = collected_datasets = HookLineage()

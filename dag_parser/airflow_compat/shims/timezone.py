@@ -1,4 +1,4 @@
-"""`airflow.utils.timezone`. A naive time is in the zone `[core] default_timezone`, or UTC."""
+"""A shim for `airflow.utils.timezone`. Naive times are in `[core] default_timezone`, or UTC."""
 
 import datetime as dt
 from typing import Any
@@ -41,31 +41,37 @@ def __getattr__(name: str) -> Any:
 
 
 def is_localized(value: dt.datetime) -> bool:
+    """Return whether the datetime has a zone."""
     return value.utcoffset() is not None
 
 
 def is_naive(value: dt.datetime) -> bool:
+    """Return whether the datetime has no zone."""
     return not is_localized(value)
 
 
 def utcnow() -> dt.datetime:
+    """Return the current time in UTC."""
     return dt.datetime.now(utc)
 
 
 def utc_epoch() -> dt.datetime:
+    """Return the start of 1970 in UTC."""
     return dt.datetime(1970, 1, 1, tzinfo=utc)
 
 
 def datetime(*args: Any, **kwargs: Any) -> dt.datetime:
+    """Build a datetime, in the default zone unless `tzinfo` is given."""
     return dt.datetime(*args, **{"tzinfo": _default(), **kwargs})
 
 
 def parse(string: str, timezone: Any = None, *, strict: bool = False) -> Any:
+    """Parse a date and time. One without a zone is in `timezone`, or else the default zone."""
     return pendulum.parse(string, tz=timezone or _default(), strict=strict)
 
 
 def make_aware(value: dt.datetime | None, timezone: dt.tzinfo | None = None) -> dt.datetime | None:
-    """Of a wall-clock time that occurs twice, the later."""
+    """Give a naive datetime a zone. A wall-clock time that occurs twice means the later one."""
     if value is None:
         return None
     if is_localized(value):
@@ -77,6 +83,7 @@ def make_aware(value: dt.datetime | None, timezone: dt.tzinfo | None = None) -> 
 
 
 def make_naive(value: dt.datetime, timezone: dt.tzinfo | None = None) -> dt.datetime:
+    """Return the wall-clock time in `timezone`, without a zone."""
     if is_naive(value):
         raise ValueError(f"make_naive takes a datetime with a zone, and {value} has none.")
     there = value.astimezone(timezone or _default())
@@ -84,10 +91,12 @@ def make_naive(value: dt.datetime, timezone: dt.tzinfo | None = None) -> dt.date
 
 
 def coerce_datetime(v: dt.datetime | None, tz: dt.tzinfo | None = None) -> dt.datetime | None:
+    """Return the value as a pendulum datetime with a zone."""
     aware = make_aware(v, tz) if v is not None and is_naive(v) else v
     return None if aware is None else pendulum.instance(aware)
 
 
 def convert_to_utc(value: dt.datetime | None) -> dt.datetime | None:
+    """Return the same instant in UTC."""
     aware = coerce_datetime(value)
     return None if aware is None else aware.astimezone(utc)

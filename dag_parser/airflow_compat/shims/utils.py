@@ -1,4 +1,4 @@
-"""Airflow's small conveniences, which the SDK has no need of."""
+"""Shims for Airflow's small utilities, which the SDK does not need."""
 
 import inspect
 import logging
@@ -32,17 +32,20 @@ cron_presets = {
 
 
 def parse_execution_date(execution_date_str: str) -> Any:
+    """Parse a date and time. One without a zone is in the default zone."""
     from dag_parser.airflow_compat.shims.timezone import parse
 
     return parse(execution_date_str)
 
 
 def apply_defaults(func: T) -> T:
-    """Every operator is given its `default_args` without this, as since Airflow 2.1."""
+    """Return the function unchanged: as since Airflow 2.1, `default_args` always apply."""
     return func
 
 
 class LoggingMixin:
+    """Gives a class a `log` that is named after it."""
+
     def __init__(self, context: object = None) -> None:
         super().__init__()
 
@@ -56,7 +59,7 @@ class LoggingMixin:
 
 
 class ArgNotSet:
-    pass
+    """The type of the sentinels for an argument that was not given."""
 
 
 NOTSET = ArgNotSet()
@@ -66,6 +69,7 @@ DEFAULT_FORMAT_PREFIX = "airflow.ctx."
 
 
 def is_arg_set(value: object) -> bool:
+    """Return whether the value is not such a sentinel."""
     return not isinstance(value, ArgNotSet)
 
 
@@ -80,12 +84,14 @@ class literal:
 
 
 def chunks(items: Sequence[T], chunk_size: int) -> Iterator[Sequence[T]]:
+    """Split a sequence into slices of `chunk_size` items."""
     if chunk_size < 1:
         raise ValueError(f"chunk_size must be 1 or more, not {chunk_size}.")
     return (items[start : start + chunk_size] for start in range(0, len(items), chunk_size))
 
 
 def merge_dicts(dict1: Mapping[Any, Any], dict2: Mapping[Any, Any]) -> dict[Any, Any]:
+    """Merge nested dicts. The values of `dict2` win."""
     nested = {
         key: merge_dicts(dict1[key], value)
         for key, value in dict2.items()
@@ -95,7 +101,7 @@ def merge_dicts(dict1: Mapping[Any, Any], dict2: Mapping[Any, Any]) -> dict[Any,
 
 
 def prune_dict(val: Any, mode: str = "strict") -> Any:
-    """Without its Nones, at any depth; or in the mode "truthy", without anything false."""
+    """Return the value without Nones at any depth or, in the mode "truthy", anything false."""
     if mode not in ("strict", "truthy"):
         raise ValueError(f"mode must be 'strict' or 'truthy', not {mode!r}.")
     if not isinstance(val, dict | list):
@@ -109,32 +115,37 @@ def prune_dict(val: Any, mode: str = "strict") -> Any:
 
 
 def is_container(obj: object) -> bool:
+    """Return whether the object is an iterable other than a string."""
     return isinstance(obj, Iterable) and not isinstance(obj, str)
 
 
 def as_flattened_list(iterable: Iterable[Iterable[T]]) -> list[T]:
+    """Join the iterables into one list."""
     return list(chain.from_iterable(iterable))
 
 
 def exactly_one(*args: object) -> bool:
+    """Return whether exactly one argument is true."""
     return sum(map(bool, args)) == 1
 
 
 def at_most_one(*args: object) -> bool:
+    """Return whether at most one argument is set and true."""
     return sum(bool(arg) and arg is not NOTSET for arg in args) <= 1
 
 
 def to_boolean(astring: str | None) -> bool:
+    """Return whether the text is a word for true, such as "yes"."""
     return (astring or "").strip().lower() in ("true", "t", "yes", "y", "on", "1")
 
 
 def is_venv_installed() -> bool:
-    """Whether tasks can make virtual environments, which they do with Python's own `venv`."""
+    """Return whether tasks can make virtual environments, for which they use Python's `venv`."""
     return find_spec("ensurepip") is not None
 
 
 def import_string(dotted_path: str) -> Any:
-    """The class or attribute that a dotted path names. Raises `ImportError`."""
+    """Return the object that a dotted path names, or raise `ImportError`."""
     module, _, name = dotted_path.strip().rpartition(".")
     if not module:
         raise ImportError(f"{dotted_path!r} is not a dotted path, such as module.Class.")
@@ -145,30 +156,35 @@ def import_string(dotted_path: str) -> Any:
 
 
 def qualname(o: Any) -> str:
-    """The dotted path of a class or a function, or of an object's class."""
+    """Return the dotted path of a class or a function, or of an object's class."""
     named = o if hasattr(o, "__qualname__") else type(o)
     return f"{named.__module__}.{named.__qualname__}".removeprefix("builtins.")
 
 
 def is_valid_dotpath(path: object) -> bool:
+    """Return whether the value has the form of a dotted path."""
     return isinstance(path, str) and all(part.isidentifier() for part in path.split("."))
 
 
 def iter_namespace(ns: Any) -> Iterator[Any]:
+    """Yield the modules of a namespace package."""
     import pkgutil
 
     return pkgutil.iter_modules(ns.__path__, f"{ns.__name__}.")
 
 
 def is_async_callable(func: Any) -> bool:
+    """Return whether the function, under any decorators, is an `async def`."""
     return inspect.iscoroutinefunction(inspect.unwrap(func))
 
 
 def convert_camel_to_snake(camel_str: str) -> str:
+    """Turn `CamelCase` into `camel_case`."""
     return re.sub(r"(?<!^)([A-Z]+)", r"_\1", camel_str).lower()
 
 
 def validate_key(k: object, max_length: int = 250) -> None:
+    """Raise unless the key is valid as one of Airflow's ids."""
     if not isinstance(k, str):
         raise TypeError(f"A key must be text, not {type(k).__name__}.")
     if len(k) > max_length or not re.fullmatch(r"[\w.-]+", k):
@@ -178,6 +194,7 @@ def validate_key(k: object, max_length: int = 250) -> None:
 
 
 def get_random_string(length: int = 8, choices: str | None = None) -> str:
+    """Return random characters, which are not fit for a secret."""
     import random
     import string
 
@@ -185,13 +202,14 @@ def get_random_string(length: int = 8, choices: str | None = None) -> str:
 
 
 def md5(data: bytes = b"") -> Any:
+    """Return an MD5 hash object that also works where MD5 is banned for security."""
     import hashlib
 
     return hashlib.md5(data, usedforsecurity=False)
 
 
 def redact(value: Any, name: str | None = None) -> Any:
-    """The value without what lies under sensitive names, or has been masked in this process."""
+    """Return the value without what lies under sensitive names or is masked in this process."""
     from dag_parser.sdk.mapping.expansion import map_leaves
     from dag_parser.spec.masking import masked, redacted
 
@@ -199,11 +217,12 @@ def redact(value: Any, name: str | None = None) -> Any:
 
 
 def context_merge(context: MutableMapping[str, Any], *args: Any, **kwargs: Any) -> None:
+    """Update the context, as `dict.update` does."""
     context.update(*args, **kwargs)
 
 
 def context_to_airflow_vars(context: Any, in_env_var_format: bool = False) -> dict[str, str]:
-    """The run's identity, under names such as `AIRFLOW_CTX_DAG_ID` or `airflow.ctx.dag_id`."""
+    """Return the run's identity, under names like `AIRFLOW_CTX_DAG_ID` or `airflow.ctx.dag_id`."""
     variables = run_variables(context) if "ti" in context else {}
     if in_env_var_format:
         return variables
@@ -223,7 +242,7 @@ AIRFLOW_VAR_NAME_FORMAT_MAPPING = {
 
 
 def add_deprecated_classes(module_imports: Mapping[str, Mapping[str, str]], package: str) -> None:
-    """Gives a provider's package submodules that hold its moved classes under their old names."""
+    """Give a provider's package submodules that hold its moved classes under their old names."""
 
     def forward(targets: Mapping[str, str], name: str) -> Any:
         if name not in targets:
@@ -236,7 +255,7 @@ def add_deprecated_classes(module_imports: Mapping[str, Mapping[str, str]], pack
 
 
 class LineageEntity:
-    """What `airflow.lineage.entities` describes for a lineage back end, of which there is none."""
+    """Any class of `airflow.lineage.entities`. No lineage back end reads it."""
 
     def __init__(self, *described: object, **details: object) -> None:
         vars(self).update(details)

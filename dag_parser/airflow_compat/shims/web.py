@@ -1,6 +1,6 @@
-"""The names with which plugins add pages to Airflow 2's web server.
+"""Shims for the names with which plugins add pages to Airflow 2's web server.
 
-Those pages are never served. The modules that define them often hold operators too, and must load.
+Those pages are never served, but their modules often define operators too, and must load.
 """
 
 from collections.abc import Callable
@@ -13,11 +13,12 @@ DagAccessEntity = StrEnum(
 
 
 def has_access(*permissions: object, **options: object) -> Callable[[Any], Any]:
+    """Return a decorator that leaves the view unchanged."""
     return lambda view: view
 
 
 def get_attr_renderer() -> dict[str, Callable[[Any], str]]:
-    """Operators look here for the names that `template_fields_renderers` may use."""
+    """Return the renderers that an operator's `template_fields_renderers` may name."""
     names = """
         bash bash_command doc doc_json doc_md doc_rst doc_yaml hql html jinja json md mysql
         postgresql powershell py python_callable rst sql tsql yaml

@@ -1,4 +1,4 @@
-"""Airflow's `XCom` class, and XCom back ends, which keep large values outside the database."""
+"""Shims for Airflow's `XCom` class, and for XCom back ends, which store large values elsewhere."""
 
 import inspect
 import json
@@ -41,6 +41,8 @@ class AirflowJsonEncoder(json.JSONEncoder):
 
 
 class XComDecoder(json.JSONDecoder):
+    """Reads what `XComEncoder` writes."""
+
     def decode(self, s: str, *_: Any) -> Any:
         return serialization.decode(s)
 
@@ -52,7 +54,7 @@ class _PulledFromMapped(type):
 
 
 class MappedValues(metaclass=_PulledFromMapped):
-    """For `isinstance`, which tells the list of a mapped task's values from any other list."""
+    """A class for `isinstance`, which is true only of a list pulled from a mapped task."""
 
 
 class StoredXCom(NamedTuple):
@@ -67,7 +69,7 @@ class StoredXCom(NamedTuple):
     execution_date: datetime | None = None
 
 
-class _Found(list[StoredXCom]):
+class _XComQuery(list[StoredXCom]):
     """A list with the methods of the query that Airflow 2's `get_many` returns."""
 
     def all(self) -> list[StoredXCom]:
@@ -92,7 +94,7 @@ class BaseXCom(metaclass=HasColumns):
 
     @staticmethod
     def serialize_value(value: Any, **where: Any) -> Any:
-        """What to store for a value. `where` is the XCom's key, DAG, task, run and map index."""
+        """Return what to store. `where` holds the XCom's key, DAG, task, run and map index."""
         return value
 
     @staticmethod
@@ -133,14 +135,14 @@ class BaseXCom(metaclass=HasColumns):
         run_id: str | None = None,
         map_index: int | None = None,
     ) -> Any:
-        """The newest value that matches, or None."""
+        """Return the newest value that matches, or None."""
         where = {"run_id": run_id, "map_indexes": map_index, "limit": 1}
         found = cls.get_many(execution_date, key, task_id, dag_id, include_prior_dates, **where)
         return found[0].value if found else None
 
     @classmethod
     def get_all(cls, *, task_id: str, dag_id: str, **where: Any) -> list[Any] | None:
-        """The values of all of a mapped task's instances."""
+        """Return the values of all of a mapped task's instances."""
         return [x.value for x in cls.get_many(task_ids=task_id, dag_ids=dag_id, **where)] or None
 
     @classmethod
@@ -156,8 +158,8 @@ class BaseXCom(metaclass=HasColumns):
         limit: Any = None,
         session: object = None,
         run_id: Any = None,
-    ) -> _Found:
-        """The XComs under one key, the newest run's first. Without `dag_ids`, this DAG's."""
+    ) -> _XComQuery:
+        """Return the XComs under one key, newest run first. `dag_ids` defaults to this DAG."""
         context = running_context("XCom")
         if not (execution_date or run_id):
             raise DefinitionError("An XCom is looked up by run_id or execution_date. Give one.")
@@ -167,7 +169,7 @@ class BaseXCom(metaclass=HasColumns):
             runs = DagRun.find(dag_ids, execution_end_date=last)
         tasks = (task_ids,) if isinstance(task_ids, str) else tuple(task_ids or ())
         indexes = (map_indexes,) if isinstance(map_indexes, int) else map_indexes
-        found, backend = _Found(), configured_backend()
+        found, backend = _XComQuery(), configured_backend()
         for run in reversed(runs):
             question = PullXComs(key, tasks or None, indexes and tuple(indexes), run.id)
             pulled = all_xcoms(context.supervisor, question)
@@ -186,7 +188,7 @@ class BaseXCom(metaclass=HasColumns):
             ]
             if limit and len(found) >= limit:
                 break
-        return _Found(found[:limit])
+        return _XComQuery(found[:limit])
 
     @classmethod
     def set(
@@ -207,6 +209,7 @@ class BaseXCom(metaclass=HasColumns):
 
 
 def configured_backend() -> type[BaseXCom]:
+    """Return the class that the setting `[core] xcom_backend` names."""
     return _backend_at(conf.get("core", "xcom_backend"))
 
 

@@ -1,4 +1,4 @@
-"""Tells which distribution to install for a module that is missing."""
+"""Finds which distribution to install for a missing module."""
 
 import os
 import re
@@ -52,9 +52,9 @@ _LEVELS = 2  # how far above the DAG folder a project's requirements are looked 
 
 
 def distribution_for(name: str) -> str | None:
-    """For a dotted name. None unless the library is well known, or the project requires it.
+    """Return the distribution of a dotted name, if it is well known or the project requires it.
 
-    A guess would have the user install a stranger's package in place of a module of their own.
+    A guess could make users install a stranger's package in place of a module of their own.
     """
     for module, distribution in _OTHER_NAME.items():
         if f"{name}.".startswith(f"{module}."):
@@ -62,21 +62,25 @@ def distribution_for(name: str) -> str | None:
     top = name.partition(".")[0]
     if top in _SAME_NAME:
         return top.replace("_", "-")
-    return _required(search_path.dag_folder).get(_bare(top)) if search_path.dag_folder else None
+    return (
+        _project_requirements(search_path.dag_folder).get(_normalized(top))
+        if search_path.dag_folder
+        else None
+    )
 
 
-def _bare(name: str) -> str:
+def _normalized(name: str) -> str:
     return re.sub(r"[-_.]", "", name).lower()
 
 
 @cache
-def _required(dag_folder: str) -> dict[str, str]:
-    """The distributions that the project's requirements files name, by their bare names."""
+def _project_requirements(dag_folder: str) -> dict[str, str]:
+    """Return the distributions in the project's requirements files, by their normalized names."""
     found: dict[str, str] = {}
     for path in _requirements_files(dag_folder):
         with suppress(OSError):
             text = path.read_text("utf-8-sig", errors="replace")
-            found |= {_bare(name): name for name in _REQUIREMENT.findall(text)}
+            found |= {_normalized(name): name for name in _REQUIREMENT.findall(text)}
     return found
 
 

@@ -1,4 +1,4 @@
-"""What to do about each part of Airflow that dagbeat lacks."""
+"""Suggests what to use in place of each part of Airflow that dagbeat lacks."""
 
 import re
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ from dag_parser.sdk.orm_columns import NO_DATABASE
 from dag_parser.spec.errors import did_you_mean
 
 # The first pattern found in the full name gives the remedy.
-_REMEDIES = {
+_HINTS = {
     r"(?i)subdag": "Put the tasks in a TaskGroup instead.",
     r"Partition|Mapper$|Window$|\.(MinimumCount|WaitForAll)$|partition_mappers": (
         "Assets have no partitions. To pair events by interval, schedule with "
@@ -36,18 +36,19 @@ _REMEDIES = {
 }
 
 
-def remedy_for(name: str, homes: Mapping[str, Mapping[str, str]]) -> str:
+def hint_for(name: str, locations: Mapping[str, Mapping[str, str]]) -> str:
+    """Return advice for an unsupported name. `locations` is what `name_locations` returns."""
     module, _, last = name.rpartition(".")
     places = [
-        path for path, names in homes.items() if last in names and path != "airflow.operators"
+        path for path, names in locations.items() if last in names and path != "airflow.operators"
     ]
-    if places and module in homes and last[0].isupper():
+    if places and module in locations and last[0].isupper():
         # Following the advice must not change the file's dialect.
         alike = [path for path in places if is_of_airflow_3(path) == is_of_airflow_3(module)]
         return f"Import {last} from {min(alike or places, key=len)}."
-    for pattern, remedy in _REMEDIES.items():
+    for pattern, hint in _HINTS.items():
         if re.search(pattern, name):
-            return remedy
-    siblings = [path.rpartition(".")[2] for path in homes if path.rpartition(".")[0] == module]
-    nearest = did_you_mean(last, [*homes.get(module, ()), *siblings])
+            return hint
+    siblings = [path.rpartition(".")[2] for path in locations if path.rpartition(".")[0] == module]
+    nearest = did_you_mean(last, [*locations.get(module, ()), *siblings])
     return f"Remove it, or do its work in a PythonOperator.{nearest}"

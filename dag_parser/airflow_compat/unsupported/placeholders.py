@@ -1,4 +1,4 @@
-"""What a user's file gets when it imports a part of Airflow that dagbeat lacks.
+"""Placeholders, which a user's file gets when it imports a part of Airflow that dagbeat lacks.
 
 Most such names serve only an annotation or one task, often in a module that every file imports.
 So the import succeeds, ingest warns, and the error comes where the name is used.
@@ -17,11 +17,12 @@ _IMPORTS = (dis.opmap["IMPORT_NAME"], dis.opmap["IMPORT_FROM"])
 
 
 def is_importing(frame: FrameType) -> bool:
+    """Return whether the frame is executing an import statement."""
     return frame.f_code.co_code[frame.f_lasti] in _IMPORTS
 
 
 def wants_placeholder(frame: FrameType, name: str) -> bool:
-    """Whether the frame runs a user's import of the name, with no handler for its failure.
+    """Return whether the frame runs a user's import of the name, with no handler for its failure.
 
     A library gets the error at once, since it may be choosing between versions of Airflow.
     """
@@ -30,11 +31,11 @@ def wants_placeholder(frame: FrameType, name: str) -> bool:
         return False
     source = "".join(linecache.getlines(file)).encode(errors="replace")
     uses = (use for use in uses_in(source) if use.line >= frame.f_lineno)
-    return next((not use.excused for use in uses if f"{use.name}.".startswith(f"{name}.")), False)
+    return next((not use.optional for use in uses if f"{use.name}.".startswith(f"{name}.")), False)
 
 
 class Placeholder(type):
-    """A class that can annotate, be subclassed and be tested for. Any other use raises."""
+    """A class that works in annotations, as a base and in `isinstance`. Any other use raises."""
 
     _error: Callable[[], Exception]
 
@@ -60,5 +61,6 @@ class Placeholder(type):
 
 
 def placeholder(name: str, error: Callable[[], Exception]) -> type:
+    """Return a placeholder that raises what `error` returns when it is used."""
     # An exception, so that `except NAME:` is no error of its own.
     return Placeholder(name, (Exception,), {"_error": staticmethod(error)})

@@ -1,4 +1,4 @@
-"""Naming all that a file imports and this environment lacks, even in code that has not run."""
+"""Reports everything that a file imports and this environment lacks, even in code yet to run."""
 
 import os
 import re
@@ -10,18 +10,13 @@ from importlib.util import find_spec
 from typing import NamedTuple
 
 from dag_parser.airflow_compat import installed
-from dag_parser.airflow_compat.import_hook import (
-    Lacking,
-    StandIn,
-    name_locations,
-    present_name,
-    refusal,
-)
+from dag_parser.airflow_compat.import_hook import ShimModule, UnsupportedModule, unsupported_message
 from dag_parser.airflow_compat.import_scanner import Use, scan_modules
-from dag_parser.airflow_compat.name_table import QUERIES
+from dag_parser.airflow_compat.name_lookup import name_locations, provider_path
+from dag_parser.airflow_compat.name_table import SESSION_NAMES
 from dag_parser.airflow_compat.providers.registry import DECORATORS
 from dag_parser.airflow_compat.unsupported.distributions import distribution_for
-from dag_parser.airflow_compat.unsupported.hints import remedy_for
+from dag_parser.airflow_compat.unsupported.hints import hint_for
 from dag_parser.sdk.definition.collector import FileWarning
 from dag_parser.sdk.definition.source_locations import LocatedError
 from dag_parser.sdk.orm_columns import NO_DATABASE
@@ -31,61 +26,61 @@ _CLASS = re.compile(r"[A-Z][^_]*")
 
 
 class MissingProviders(LocatedError):
-    """The file lacks nothing of Airflow's but providers, which can be installed."""
+    """A file failed to load only because providers are missing, which pip can install."""
 
 
-class _Lack(NamedTuple):
+class _MissingName(NamedTuple):
     file: str
     use: Use
     fatal: bool  # the file needs it to load
-    distribution: str | None  # which would supply it
+    distribution: str | None  # the distribution that would supply it
 
 
 def report(path: str, source: bytes, failure: Exception | None) -> list[FileWarning]:
-    """Raises one `PlacedError` for all that keeps the file from loading, or returns warnings.
+    """Raise one `LocatedError` for all that keeps the file from loading, or return warnings.
 
-    `failure` is what running the file raised. What only a task lacks fails only that task.
+    `failure` is what running the file raised. A name that only a task needs fails only that task.
     """
-    lacks = list(_lacks(path, source))
-    if failure and (fatal := [lack for lack in lacks if lack.fatal]):
-        message = _message([lack for lack in lacks if lack.fatal or lack.distribution], path)
+    found = list(_missing_names(path, source))
+    if failure and (fatal := [each for each in found if each.fatal]):
+        message = _message([each for each in found if each.fatal or each.distribution], path)
         if type(failure) is ModuleNotFoundError:
             message += f" Also install {failure.name!r}, or put it in the DAG folder."
-        kind = MissingProviders if all(lack.distribution for lack in fatal) else LocatedError
+        kind = MissingProviders if all(each.distribution for each in fatal) else LocatedError
         raise kind(message, fatal[0].file, fatal[0].use.line) from failure
-    warnings = (FileWarning(lack.file, lack.use.line, _warning(lack)) for lack in lacks)
-    return [*warnings, *_queries(path, source)]
+    warnings = (FileWarning(each.file, each.use.line, _warning(each)) for each in found)
+    return [*warnings, *_session_warnings(path, source)]
 
 
-def _warning(lack: _Lack) -> str:
-    name = lack.use.name
-    if lack.distribution:
-        return f"This line will fail if it runs: {_refusal(name)}"
-    if lack.use.idle:
+def _warning(absent: _MissingName) -> str:
+    name = absent.use.name
+    if absent.distribution:
+        return f"This line will fail if it runs: {_provider_message(name)}"
+    if absent.use.unused:
         unused = f"dagbeat does not support {name}, which this file imports and never uses."
-        return f"{unused} Remove it.{_nearest(name)}"
-    return f"Code that uses this will fail: {refusal(name)}"
+        return f"{unused} Remove it.{_suggestion(name)}"
+    return f"Code that uses this will fail: {unsupported_message(name)}"
 
 
 def missing(path: str, source: bytes, failure: BaseException | None) -> list[str]:
-    """The distributions to install for what the file and its local modules import."""
-    found = {lack.distribution for lack in _lacks(path, source)}
+    """Return the distributions to install for what the file and its local modules import."""
+    found = {each.distribution for each in _missing_names(path, source)}
     cause = failure and (failure.__cause__ or failure)
     if isinstance(cause, ModuleNotFoundError) and (name := cause.name):  # perhaps in a library
-        found.add(installed.missing_provider(present_name(name)) or distribution_for(name))
+        found.add(installed.missing_provider(provider_path(name)) or distribution_for(name))
     if failure:
         found |= {distribution_for(name) for name, _ in _failing_imports(path, source)}
     return sorted(filter(None, found))
 
 
 def unknown_modules(path: str, source: bytes) -> list[str]:
-    """The missing modules that the file needs as it loads, and whose distribution is not known."""
+    """Return the missing modules that the file needs to load, and whose distribution is unknown."""
     imports = _failing_imports(path, source)
     return sorted({absent for name, absent in imports if not distribution_for(name)})
 
 
 def _failing_imports(path: str, source: bytes) -> Iterator[tuple[str, str]]:
-    """Each name that is imported, with the module at which that fails."""
+    """Yield each name whose import fails, with the module at which it fails."""
     for module in scan_modules(path, source):
         for use in module.uses:
             if module.always_loaded and use.always_runs and (absent := _absent_part(use.name)):
@@ -93,7 +88,7 @@ def _failing_imports(path: str, source: bytes) -> Iterator[tuple[str, str]]:
 
 
 def _absent_part(name: str) -> str | None:
-    """Imports nothing but namespace packages, such as `google`, which hold no code."""
+    """Return the first missing module of a name, importing only namespace packages on the way."""
     parts = name.split(".")
     if parts[0] in ("", "airflow") or parts[0] in sys.stdlib_module_names:
         return None
@@ -107,89 +102,89 @@ def _absent_part(name: str) -> str | None:
     return None
 
 
-def _queries(path: str, source: bytes) -> Iterator[FileWarning]:
-    """One warning for each module that uses a session of Airflow's metadata database."""
+def _session_warnings(path: str, source: bytes) -> Iterator[FileWarning]:
+    """Yield a warning for each module that uses a session of Airflow's metadata database."""
     for module in scan_modules(path, source):
         for use in module.uses:
             name = use.name.rpartition(".")[2]
-            if name in QUERIES and use.name.startswith("airflow.") and not use.idle:
+            if name in SESSION_NAMES and use.name.startswith("airflow.") and not use.unused:
                 message = f"A task that queries through {name} will fail. {NO_DATABASE}"
                 yield FileWarning(module.path, use.line, message)
                 break
 
 
-def _nearest(name: str) -> str:
+def _suggestion(name: str) -> str:
     module, _, last = name.rpartition(".")
     return did_you_mean(last, name_locations()[module]) if module in name_locations() else ""
 
 
-def _lacks(path: str, source: bytes) -> Iterator[_Lack]:
+def _missing_names(path: str, source: bytes) -> Iterator[_MissingName]:
     for module in scan_modules(path, source):
         named: list[str] = []
         for use in module.uses:
-            if use.excused or use.name.partition(".")[0] != "airflow":
+            if use.optional or use.name.partition(".")[0] != "airflow":
                 continue
             # Whether top-level code under an `if` runs is settled by running it.
-            if use.conditional and not (use.in_function or use.late):
+            if use.conditional and not (use.in_function or use.used_late):
                 continue
-            if (name := _lacking(use.name)) and not f"{name}.".startswith(tuple(named)):
+            if (name := _missing_prefix(use.name)) and not f"{name}.".startswith(tuple(named)):
                 distribution, runs = _distribution(name), module.always_loaded and use.always_runs
                 if distribution and use.conditional and not use.in_function:
                     continue
                 named += [f"{name}."] if runs else []
-                fatal = runs and bool(distribution or not use.late)
-                yield _Lack(module.path, use._replace(name=name), fatal, distribution)
+                fatal = runs and bool(distribution or not use.used_late)
+                yield _MissingName(module.path, use._replace(name=name), fatal, distribution)
 
 
 def _distribution(name: str) -> str | None:
     *_, owner, last = name.split(".")
     if owner == "task" and last in DECORATORS:
         name = f"airflow.providers.{DECORATORS[last]}"
-    return installed.missing_provider(present_name(name))
+    return installed.missing_provider(provider_path(name))
 
 
-def _refusal(name: str) -> str:
+def _provider_message(name: str) -> str:
     if (distribution := _distribution(name)) and ".task." in name:
         return f"@task.{name.rpartition('.')[2]} needs a provider: pip install {distribution}"
-    return refusal(name)
+    return unsupported_message(name)
 
 
-def _lacking(name: str) -> str | None:
-    """The name, up to the class or function that is missing; None if it is there."""
-    provider = installed.provider_of(present_name(name))
+def _missing_prefix(name: str) -> str | None:
+    """Return the name up to the class or function that is missing, or None if all of it exists."""
+    provider = installed.provider_of(provider_path(name))
     if provider and installed.has_provider(provider):
-        return None  # only importing it would tell, and that may take seconds
+        return None  # only importing the provider would tell, which may take seconds
     parts = name.split(".")
     found: object = import_module("airflow")
     for depth, part in enumerate(parts[1:], 2):
-        if not isinstance(found, StandIn):
+        if not isinstance(found, ShimModule):
             if parts[depth - 2] == "task" and part in DECORATORS:
                 return ".".join(parts[:depth]) if _distribution(f"task.{part}") else None
-            is_asked = isinstance(found, type) or parts[depth - 2] == "task"
-            return ".".join(parts[:depth]) if is_asked and not hasattr(found, part) else None
+            can_be_checked = isinstance(found, type) or parts[depth - 2] == "task"
+            return ".".join(parts[:depth]) if can_be_checked and not hasattr(found, part) else None
         if not hasattr(found, part):
             end = next(
                 (n for n in range(depth, len(parts)) if _CLASS.fullmatch(parts[n - 1])), None
             )
             return ".".join(parts[:end]).removesuffix(".*") if part != "*" else None
         found = getattr(found, part)
-    return name if isinstance(found, Lacking) else None
+    return name if isinstance(found, UnsupportedModule) else None
 
 
-def _message(lacks: list[_Lack], path: str) -> str:
-    distributions = " ".join(sorted({lack.distribution for lack in lacks if lack.distribution}))
-    by_remedy: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for file, use, _, distribution in lacks:
+def _message(found: list[_MissingName], path: str) -> str:
+    distributions = " ".join(sorted({each.distribution for each in found if each.distribution}))
+    by_hint: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for file, use, _, distribution in found:
         where = "line " if file == path else f"{os.path.basename(file)}:"
-        remedy = "" if distribution else remedy_for(use.name, name_locations())
+        hint = "" if distribution else hint_for(use.name, name_locations())
         module, _dot, name = use.name.rpartition(".")
-        by_remedy[remedy][module].append(f"{name} ({where}{use.line})")
+        by_hint[hint][module].append(f"{name} ({where}{use.line})")
     sentences = []
-    for remedy, modules in sorted(by_remedy.items(), key=lambda item: not item[0]):
+    for hint, modules in sorted(by_hint.items(), key=lambda item: not item[0]):
         named = "; ".join(f"{module}.{', '.join(names)}" for module, names in modules.items())
         sentences.append(
-            f"Not supported: {named}. {remedy}"
-            if remedy
+            f"Not supported: {named}. {hint}"
+            if hint
             else f"Not installed: {named}. Run `pip install {distributions}`."
         )
     return " ".join(sentences)

@@ -9,7 +9,7 @@ import pytest
 
 from dag_parser import dynamic
 from dag_parser.airflow_compat import install, name_table
-from dag_parser.airflow_compat.import_hook import name_locations
+from dag_parser.airflow_compat.name_lookup import name_locations
 from dag_parser.parsing.importing import LocatedError, import_file
 from dag_parser.spec.task_requests import XComValue
 from tests.support.folders import write
@@ -50,7 +50,7 @@ def test_every_name_in_the_table_resolves():
 def test_the_table_places_no_name_that_it_does_not_offer():
     offered = {name for names in name_table.NAMES.values() for name in names.split()}
     placed = [
-        e.partition("=")[0] for entries in name_table.ELSEWHERE.values() for e in entries.split()
+        e.partition("=")[0] for entries in name_table.LOCATIONS.values() for e in entries.split()
     ]
     assert set(placed) <= offered
     assert len(placed) == len(set(placed))

@@ -53,3 +53,10 @@ def ensure_virtualenv(
                 raise TaskFailure("pip could not install the requirements. The log says why.")
         ready.touch()
     return python
+
+
+def index_options(index_urls: Sequence[str] | None) -> list[str]:
+    """Return pip's options for these package indexes. An empty list means no index at all."""
+    if not index_urls:
+        return [] if index_urls is None else ["--no-index"]
+    return [f"--index-url={index_urls[0]}", *(f"--extra-index-url={url}" for url in index_urls[1:])]
