@@ -21,8 +21,8 @@ from weakref import WeakSet
 
 from dag_parser import airflow_compat
 from dag_parser.airflow_compat import search_path
+from dag_parser.intercepting import AfterImport, Interceptor
 from dag_parser.runtime.fork_safety.clock_reads import find_clock_read
-from dag_parser.runtime.intercepting import AfterImport, Interceptor
 from dag_parser.sdk.definition.source_locations import is_dagbeat_file, is_installed
 
 _RANDOM = "uses random numbers"

@@ -10,10 +10,10 @@ import sys
 from types import ModuleType
 from typing import Any
 
+from dag_parser.intercepting import AfterImport
 from dag_parser.interpreter import LAUNCHER
 from dag_parser.runtime.fork_server.channel import Channel
 from dag_parser.runtime.fork_server.relay import Relay
-from dag_parser.runtime.intercepting import AfterImport
 from dag_parser.runtime.log_files import output
 from dag_parser.runtime.snapshots.dag_import import install_snapshot, run_source
 from dag_parser.sdk.exceptions import use_airflow_names

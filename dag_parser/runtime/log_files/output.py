@@ -10,7 +10,7 @@ from contextlib import suppress
 from threading import Lock, get_ident
 from typing import TYPE_CHECKING, Any
 
-from dag_parser.runtime.intercepting import Interceptor
+from dag_parser.intercepting import Interceptor
 from dag_parser.runtime.log_files.log_limits import SHORT_BYTES, head_size
 from dag_parser.spec import masking
 

@@ -19,12 +19,12 @@ from typing import Any, Self
 
 import msgspec
 
+from dag_parser.intercepting import Interceptor, Replacement
 from dag_parser.parsing import importing
 from dag_parser.parsing.fingerprints import ABSENT, FOLDER
 from dag_parser.parsing.pinning.live_files import LIVE_FILE
 from dag_parser.project_paths import ProjectPaths
 from dag_parser.runtime import log
-from dag_parser.runtime.intercepting import Interceptor, Replacement
 from dag_parser.runtime.snapshots.task_writes import TaskWrites, absolute, is_writing
 from dag_parser.spec.code import (
     LAYOUT_FILE,

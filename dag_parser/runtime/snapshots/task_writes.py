@@ -9,10 +9,10 @@ from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
+from dag_parser.intercepting import AfterImport, Interceptor, Replacement
 from dag_parser.parsing import importing
 from dag_parser.parsing.pinning.live_files import TEXT_SUFFIXES, may_be_pinned
 from dag_parser.project_paths import ProjectPaths
-from dag_parser.runtime.intercepting import AfterImport, Interceptor, Replacement
 from dag_parser.runtime.snapshots.subprocess_writes import SubprocessFiles
 from dag_parser.spec.code import PinnedCode
 from dag_parser.spec.task_requests import NoteWritten, Supervisor
