@@ -3,6 +3,9 @@
 An audit hook would tell of some, but it cannot be removed, and slows every `id()` of every task.
 """
 
+import builtins
+import io
+import os
 import pkgutil
 import sys
 from collections.abc import Callable, Sequence
@@ -112,3 +115,24 @@ class AfterImport:
 
             loader.exec_module = exec_module  # type: ignore[method-assign]
         return spec
+
+
+def is_write_mode(mode: object) -> bool:
+    """Return whether `open` may write to the file in this mode."""
+    return isinstance(mode, str) and bool(mode.strip("rbt"))
+
+
+def intercept_opening_to_write(before: Callable[[Any], None]) -> None:
+    """Call `before` with the path of each file that `open` or `os.open` is about to write to."""
+
+    def before_open(file: object = None, mode: object = "r", *_: object, **__: object) -> None:
+        if is_write_mode(mode):
+            before(file)
+
+    def before_os_open(path: Any = None, flags: object = 0, *_: object, **more: object) -> None:
+        is_write = isinstance(flags, int) and flags & os.O_ACCMODE != os.O_RDONLY
+        if is_write and (more.get("dir_fd") is None or os.path.isabs(path)):
+            before(path)
+
+    builtins.open = Interceptor(io, "open", before_open)
+    Interceptor(os, "open", before_os_open)

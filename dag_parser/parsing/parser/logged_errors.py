@@ -6,12 +6,12 @@ A library such as dag-factory catches an error, logs it, and goes on without the
 import logging
 import sys
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any, cast
 
+from dag_parser.intercepting import AfterImport, Interceptor
 from dag_parser.parsing.import_errors import Frame, locate_problem
 from dag_parser.parsing.records import Problem
 from dag_parser.project_paths import ProjectPaths
@@ -29,21 +29,8 @@ class LoggedErrors:
         self.unfinished: list[DAG] = []  # those whose making any of the errors cut short
 
     def install(self) -> None:
-        usual = logging.Logger.handle
-
-        def handle(logger: logging.Logger, record: logging.LogRecord) -> None:
-            if record.levelno >= logging.ERROR:
-                text = record.msg
-                with suppress(Exception):  # its arguments may not fit its format
-                    text = record.getMessage()
-                self._note(text, record.exc_info[1] if record.exc_info else None)
-            usual(logger, record)
-
-        logging.Logger.handle = handle  # type: ignore[method-assign, assignment]
-        if base := sys.modules.get("structlog._base"):
-            self._watch_structlog(base)
-        else:
-            sys.meta_path.insert(0, self)
+        Interceptor(logging, "Logger.handle", self._before_handle)
+        AfterImport(["structlog._base"], self._watch_structlog)
 
     def take(self, places: ProjectPaths, file: str) -> tuple[Problem | None, BaseException | None]:
         """What was logged since the last call, and the exception that came with it."""
@@ -52,35 +39,25 @@ class LoggedErrors:
         (text, frames, error), self._first = self._first, None
         return locate_problem(places, file, frames, text), error
 
-    def find_spec(
-        self, name: str, path: Sequence[str] | None, target: object = None
-    ) -> ModuleSpec | None:
-        """Waits for a file to import structlog, which by default prints without `logging`."""
-        spec = PathFinder.find_spec(name, path) if name == "structlog._base" else None
-        if spec and spec.loader:
-            usual = spec.loader.exec_module
-
-            def exec_module(module: ModuleType) -> None:
-                usual(module)
-                self._watch_structlog(module)
-
-            spec.loader.exec_module = exec_module  # type: ignore[method-assign]
-        return spec
+    def _before_handle(self, logger: logging.Logger, record: logging.LogRecord) -> None:
+        if record.levelno >= logging.ERROR:
+            text = record.msg
+            with suppress(Exception):  # its arguments may not fit its format
+                text = record.getMessage()
+            self._note(text, record.exc_info[1] if record.exc_info else None)
 
     def _watch_structlog(self, base: ModuleType) -> None:
-        usual = base.BoundLoggerBase._process_event  # which structlog documents for subclasses
+        """By default structlog prints without `logging`. It documents this hook for subclasses."""
+        Interceptor(base, "BoundLoggerBase._process_event", self._before_structlog)
 
-        def process(logger: object, method_name: str, event: object, event_kw: Any) -> Any:
-            if method_name in _STRUCTLOG_ERRORS:
-                fields = dict(event_kw)
-                raised = fields.pop("exc_info", method_name == "exception")
-                error = raised if isinstance(raised, BaseException) else None
-                with suppress(Exception):  # a value's own `__str__` may fail
-                    text = " ".join([str(event), *(f"{k}={v}" for k, v in fields.items())])
-                    self._note(text, error or (sys.exception() if raised else None))
-            return usual(logger, method_name, event, event_kw)
-
-        base.BoundLoggerBase._process_event = process
+    def _before_structlog(self, _: object, method_name: str, event: object, event_kw: Any) -> None:
+        if method_name in _STRUCTLOG_ERRORS:
+            fields = dict(event_kw)
+            raised = fields.pop("exc_info", method_name == "exception")
+            error = raised if isinstance(raised, BaseException) else None
+            with suppress(Exception):  # a value's own `__str__` may fail
+                text = " ".join([str(event), *(f"{k}={v}" for k, v in fields.items())])
+                self._note(text, error or (sys.exception() if raised else None))
 
     def _note(self, message: object, error: BaseException | None) -> None:
         self.unfinished += _unfinished_dags(error)

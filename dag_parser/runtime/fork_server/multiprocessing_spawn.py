@@ -7,10 +7,10 @@ is added there gives it the run's snapshot, and a channel to the parent like tha
 import os
 import runpy
 import sys
-from types import ModuleType
+from collections.abc import Callable
 from typing import Any
 
-from dag_parser.intercepting import AfterImport
+from dag_parser.intercepting import AfterImport, Replacement
 from dag_parser.interpreter import LAUNCHER
 from dag_parser.runtime.fork_server.channel import Channel
 from dag_parser.runtime.fork_server.relay import Relay
@@ -32,20 +32,17 @@ def serve_children(channel: Channel, code: PinnedCode) -> Relay:
 
 
 def watch_for_spawning() -> None:
-    AfterImport(["multiprocessing.spawn"], _extend_preparation)
+    AfterImport(
+        ["multiprocessing.spawn"], lambda spawn: Replacement(spawn, "get_preparation_data", _extend)
+    )
 
 
-def _extend_preparation(spawn: ModuleType) -> None:
-    usual = spawn.get_preparation_data
-
-    def get_preparation_data(name: str) -> dict[str, Any]:
-        data: dict[str, Any] = usual(name)
-        if _serving:
-            output.use_pipe()  # through which the secrets that the child reads are masked
-            data["dagbeat"] = _ImportOfSdk(), _Connection(*_serving)
-        return data
-
-    vars(spawn)["get_preparation_data"] = get_preparation_data
+def _extend(usual: Callable[[str], dict[str, Any]], name: str) -> dict[str, Any]:
+    data = usual(name)
+    if _serving:
+        output.use_pipe()  # through which the secrets that the child reads are masked
+        data["dagbeat"] = _ImportOfSdk(), _Connection(*_serving)
+    return data
 
 
 class _ImportOfSdk:

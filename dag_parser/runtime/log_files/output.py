@@ -1,6 +1,5 @@
 """Standard output and error, which end in the attempt's log or nowhere, and never fail."""
 
-import builtins
 import io
 import os
 import posix
@@ -10,7 +9,7 @@ from contextlib import suppress
 from threading import Lock, get_ident
 from typing import TYPE_CHECKING, Any
 
-from dag_parser.intercepting import Interceptor
+from dag_parser.intercepting import Interceptor, intercept_opening_to_write
 from dag_parser.runtime.log_files.log_limits import SHORT_BYTES, head_size
 from dag_parser.spec import masking
 
@@ -126,9 +125,8 @@ def guard_against_truncation() -> None:
     Interceptor(subprocess, "Popen.__init__", before_popen)
     for name in ("system", "posix_spawn", "posix_spawnp"):
         Interceptor(os, name, lambda *_, **__: use_pipe())
-    Interceptor(os, "open", _before_os_open)
     Interceptor(os, "write", _before_write)
-    builtins.open = Interceptor(io, "open", _before_open)
+    intercept_opening_to_write(_before_opening)
 
 
 def _before_write(descriptor: object = None, data: Any = b"", *_: object) -> None:
@@ -141,17 +139,7 @@ def _before_write(descriptor: object = None, data: Any = b"", *_: object) -> Non
             use_pipe()
 
 
-def _before_open(file: Any = None, mode: object = "r", *_: object, **__: object) -> None:
-    if isinstance(mode, str) and mode.strip("rbt"):
-        _before_writing(file)
-
-
-def _before_os_open(path: Any = None, flags: object = 0, *_: object, **__: object) -> None:
-    if isinstance(flags, int) and flags & os.O_ACCMODE != os.O_RDONLY:
-        _before_writing(path)
-
-
-def _before_writing(path: Any) -> None:
+def _before_opening(path: Any) -> None:
     """The log has many names, such as `/dev/fd/2` or a link to `/dev/stdout`."""
     if _log and not _filter:
         with suppress(OSError, TypeError, ValueError):

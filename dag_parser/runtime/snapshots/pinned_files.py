@@ -19,13 +19,13 @@ from typing import Any, Self
 
 import msgspec
 
-from dag_parser.intercepting import Interceptor, Replacement
+from dag_parser.intercepting import Interceptor, Replacement, is_write_mode
 from dag_parser.parsing import importing
 from dag_parser.parsing.fingerprints import ABSENT, FOLDER
 from dag_parser.parsing.pinning.live_files import LIVE_FILE
 from dag_parser.project_paths import ProjectPaths
 from dag_parser.runtime import log
-from dag_parser.runtime.snapshots.task_writes import TaskWrites, absolute, is_writing
+from dag_parser.runtime.snapshots.task_writes import TaskWrites, absolute
 from dag_parser.spec.code import (
     LAYOUT_FILE,
     DiskLayout,
@@ -101,7 +101,7 @@ class PinnedFiles(TaskWrites):
                 setattr(globber, name, getattr(os, name))
 
     def _open(self, usual: Any, /, file: Any, mode: Any = "r", *more: Any, **options: Any) -> Any:
-        is_plain = not (is_writing(mode) or options.get("opener"))
+        is_plain = not (is_write_mode(mode) or options.get("opener"))
         if is_plain and (content := self._read(file)) is not None:
             options["opener"] = lambda *_: _descriptor_of(content)
         return usual(file, mode, *more, **options)

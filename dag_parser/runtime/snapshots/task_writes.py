@@ -1,7 +1,5 @@
 """Telling the scheduler which of the project's files a task writes, so that they stay live."""
 
-import builtins
-import io
 import os
 import subprocess
 from collections.abc import Iterable
@@ -9,7 +7,12 @@ from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
-from dag_parser.intercepting import AfterImport, Interceptor, Replacement
+from dag_parser.intercepting import (
+    AfterImport,
+    Interceptor,
+    Replacement,
+    intercept_opening_to_write,
+)
 from dag_parser.parsing import importing
 from dag_parser.parsing.pinning.live_files import TEXT_SUFFIXES, may_be_pinned
 from dag_parser.project_paths import ProjectPaths
@@ -42,8 +45,7 @@ class TaskWrites:
         self._programs: dict[int, SubprocessFiles] = {}  # by process id
 
     def install(self) -> None:
-        builtins.open = Interceptor(io, "open", self._before_open)
-        Interceptor(os, "open", self._before_os_open)
+        intercept_opening_to_write(self._before_write)
         for name in ("remove", "unlink"):
             Interceptor(os, name, self._before_change)
         for name in ("rename", "replace"):
@@ -63,14 +65,6 @@ class TaskWrites:
     def _before_native_write(self, _table: object = None, /, *more: object, **options: Any) -> None:
         for target in (*more[:1], *map(options.get, ("output_file", "file", "path"))):
             self._before_write(target)
-
-    def _before_open(self, file: object = None, mode: object = "r", *_: Any, **__: Any) -> None:
-        if is_writing(mode):
-            self._before_write(file)
-
-    def _before_os_open(self, path: object = None, flags: int = 0, *_: Any, **more: Any) -> None:
-        if flags & os.O_ACCMODE != os.O_RDONLY and more.get("dir_fd") is None:
-            self._before_write(path)
 
     def _before_change(self, *paths: object, **options: object) -> None:
         if not any(isinstance(value, int) for value in options.values()):  # a folder's descriptor
@@ -135,10 +129,6 @@ class TaskWrites:
             self._noted.add(path)
             with suppress(ConnectionError):  # a fork that has no one to tell
                 self._supervisor.ask(NoteWritten(path, is_pinned))
-
-
-def is_writing(mode: object) -> bool:
-    return isinstance(mode, str) and bool(mode.strip("rbt"))
 
 
 def absolute(target: object) -> str:
