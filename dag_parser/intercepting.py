@@ -81,7 +81,7 @@ class Replacement(Interceptor):
 class AfterImport:
     """Calls `then` with each of the named modules: at once, or as soon as it is imported."""
 
-    def __init__(self, names: Sequence[str], then: Callable[[ModuleType], None]) -> None:
+    def __init__(self, names: Sequence[str], then: Callable[[ModuleType], object]) -> None:
         self._then = then
         self._awaited = {name for name in names if name not in sys.modules}
         for name in names:

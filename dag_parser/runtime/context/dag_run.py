@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from msgspec.structs import replace
 
-from dag_parser.runtime.context.task_key import key_of, log_url_of
+from dag_parser.runtime.context.task_key import BaseTaskInstance
 from dag_parser.sdk import current
 from dag_parser.sdk.dag.dag import DAG
 from dag_parser.sdk.orm_columns import HasColumns
@@ -57,7 +57,7 @@ def as_pendulum(instant: datetime, zone: tzinfo) -> datetime:
 
 
 @dataclass(frozen=True, slots=True)
-class TaskRecord:
+class TaskRecord(BaseTaskInstance):
     """Where one of a run's tasks stood when it was asked about."""
 
     dag_id: str
@@ -75,7 +75,6 @@ class TaskRecord:
         return self.dag_run.logical_date
 
     execution_date = logical_date
-    key, log_url = property(key_of), property(log_url_of)
 
     @property
     def task(self) -> BaseOperator:
@@ -86,14 +85,6 @@ class TaskRecord:
         return self.dag_run._context["ti"].xcom_pull(
             *arguments, **{"dag_id": self.dag_id, "run_id": self.run_id} | options
         )
-
-    @property
-    def duration(self) -> float | None:
-        start, end = self.start_date, self.end_date
-        return (end - start).total_seconds() if start and end else None
-
-    def current_state(self) -> str | None:
-        return self.state
 
 
 class DagRun(Mapping[str, Any], metaclass=HasColumns):

@@ -7,7 +7,9 @@ from functools import cache, cached_property
 from typing import Any, Literal, TypedDict, Unpack
 
 from dag_parser.runtime.context import run_states
-from dag_parser.runtime.context.task_key import key_of, log_url_of
+from dag_parser.runtime.context.dag_run import look_up_task
+from dag_parser.runtime.context.task_key import BaseTaskInstance
+from dag_parser.sdk.context import get_current_context
 from dag_parser.sdk.definition import checks
 from dag_parser.sdk.mapping.nesting import group_levels, levels_of
 from dag_parser.sdk.orm_columns import HasColumns
@@ -55,13 +57,11 @@ class PullOptions(TypedDict, total=False):
     default: Any
 
 
-class TaskInstance(metaclass=HasColumns):
+class TaskInstance(BaseTaskInstance, metaclass=HasColumns):
     def __new__(cls, *arguments: Any, **named: Any) -> Any:
         """Airflow 2's `TaskInstance(task, execution_date)` looks a task up in a run."""
         if not (arguments or named) or (arguments and isinstance(arguments[0], Assignment)):
             return super().__new__(cls)
-        from dag_parser.runtime.context.dag_run import look_up_task
-
         return look_up_task(*arguments, **named)
 
     def __init__(
@@ -102,11 +102,6 @@ class TaskInstance(metaclass=HasColumns):
     execution_date = logical_date
 
     @property
-    def duration(self) -> float | None:
-        start, end = self.start_date, self.end_date
-        return (end - start).total_seconds() if start and end else None
-
-    @property
     def operator(self) -> str:
         return self.task.task_type
 
@@ -125,7 +120,6 @@ class TaskInstance(metaclass=HasColumns):
         return os.getpid()
 
     job_id = pid  # an attempt's job is its process
-    key, log_url = property(key_of), property(log_url_of)
 
     @property
     def id(self) -> Any:
@@ -153,12 +147,7 @@ class TaskInstance(metaclass=HasColumns):
     get_dr_count = staticmethod(run_states.get_dr_count)
     get_dagrun_state = staticmethod(run_states.get_dagrun_state)
 
-    def current_state(self) -> str:
-        return self.state
-
     def get_template_context(self) -> Any:
-        from dag_parser.sdk.context import get_current_context
-
         return get_current_context()
 
     def get_dagrun(self) -> Any:

@@ -11,15 +11,31 @@ class TaskInstanceKey(NamedTuple):
     map_index: int = -1
 
 
-def key_of(ti: Any) -> TaskInstanceKey:
-    return TaskInstanceKey(ti.dag_id, ti.task_id, ti.run_id, ti.try_number, ti.map_index)
+class BaseTaskInstance:
+    """The members that the running `TaskInstance` shares with the `TaskRecord` of any other."""
 
+    __slots__ = ()
 
-def log_url_of(ti: Any) -> str:
-    """The address of the task's page, which shows its log."""
-    from urllib.parse import quote, urlencode
+    @property
+    def key(self: Any) -> TaskInstanceKey:
+        return TaskInstanceKey(
+            self.dag_id, self.task_id, self.run_id, self.try_number, self.map_index
+        )
 
-    query: dict[str, object] = {"dag": ti.dag_id, "run": ti.run_id, "task": ti.task_id}
-    query |= {"index": ti.map_index} if ti.map_index >= 0 else {}
-    query |= {"attempt": ti.try_number} if ti.try_number else {}
-    return f"{settings.base_url()}/task?{urlencode(query, quote_via=quote)}"
+    @property
+    def log_url(self: Any) -> str:
+        """The address of the task's page, which shows its log."""
+        from urllib.parse import quote, urlencode
+
+        query: dict[str, object] = {"dag": self.dag_id, "run": self.run_id, "task": self.task_id}
+        query |= {"index": self.map_index} if self.map_index >= 0 else {}
+        query |= {"attempt": self.try_number} if self.try_number else {}
+        return f"{settings.base_url()}/task?{urlencode(query, quote_via=quote)}"
+
+    @property
+    def duration(self: Any) -> float | None:
+        start, end = self.start_date, self.end_date
+        return (end - start).total_seconds() if start and end else None
+
+    def current_state(self: Any) -> Any:
+        return self.state
