@@ -1,6 +1,33 @@
 """Errors whose message is meant for a person, and is shown without a traceback."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Argument(NamedTuple):
+    """An argument that an error names: a flag on the command line, and a field in the API."""
+
+    flag: str
+    field: str | None = None  # only if it is not the flag's name with underscores
+
+    def as_field(self) -> str:
+        return f"`{self.field or self.flag.removeprefix('--').replace('-', '_')}`"
+
+
+class ErrorWithArguments(Exception):
+    """An error whose message is made of text and of the arguments that are at fault.
+
+    `str` spells the arguments as flags, and `with_fields` as the API's fields.
+    """
+
+    def __init__(self, *parts: str | Argument) -> None:
+        super().__init__(*parts)
+
+    def __str__(self) -> str:
+        return "".join(p.flag if isinstance(p, Argument) else p for p in self.args)
+
+    def with_fields(self) -> str:
+        return "".join(p.as_field() if isinstance(p, Argument) else p for p in self.args)
 
 
 class DefinitionError(ValueError):

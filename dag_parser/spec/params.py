@@ -7,7 +7,7 @@ from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dag_parser.spec.errors import DefinitionError, did_you_mean
+from dag_parser.spec.errors import Argument, DefinitionError, ErrorWithArguments, did_you_mean
 
 if TYPE_CHECKING:
     from jsonschema import FormatChecker
@@ -58,6 +58,10 @@ def _without_limit(rules: Mapping[str, Any], conf: Mapping[str, Any]) -> ParamPr
     )
 
 
+class MissingParam(ErrorWithArguments, DefinitionError):
+    """A conf lacks a param that has no default."""
+
+
 def check_conf(
     schema: str | None,
     conf: Mapping[str, Any],
@@ -76,9 +80,11 @@ def check_conf(
     rules["required"] = [name for name in rules.get("required", ()) if name not in to_come]
     for name in rules.get("required", ()):
         if name not in conf:
-            example = f"--conf '{json.dumps({name: '...'})}'"
-            place = "the trigger's inputs" if of_trigger else f"the run's conf, as with {example}"
-            raise DefinitionError(f"The param {name!r} is required. Give it in {place}.")
+            missing = f"The param {name!r} is required. Give it in "
+            if of_trigger:
+                raise MissingParam(missing, "the trigger's inputs.")
+            example = Argument("--conf"), f" '{json.dumps({name: '...'})}'."
+            raise MissingParam(missing, "the run's conf, as with ", *example)
     declared = rules.get("else", {}).get("properties", {}) | rules["properties"]
     ruled = {name: conf[name] for name in conf if declared.get(name, {}).keys() - {"default"}}
     given = dict.fromkeys(name for name in conf if name in declared) | ruled

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from dag_parser.spec.attempt import ApprovalPrompt
+from dag_parser.spec.errors import Argument
 from dag_parser.spec.json_values import to_json
 from dag_parser.spec.limits import MAX_CONF_BYTES
 from scheduler.actions import leader, user_input
@@ -88,7 +89,9 @@ def _prompt(
     progress.graph.require([task_id])
     if (task := progress.find(task_id, index)) is None:
         if index == UNMAPPED:
-            raise UserError(f"Task {task_id!r} is mapped. Name an instance with --map-index.")
+            raise UserError(
+                f"Task {task_id!r} is mapped. Name an instance with ", Argument("--map-index"), "."
+            )
         raise UserError(f"Task {task_id!r} has no instance {index} in this run.")
     if prompt := approvals.open_prompt(task.state, task.wait):
         return prompt

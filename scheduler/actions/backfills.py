@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from msgspec import structs
 from sqlalchemy import Connection
 
+from dag_parser.spec.errors import Argument
 from scheduler.actions import dags as dag_actions
 from scheduler.actions import leader, user_input
 from scheduler.actions.access import rights
@@ -73,22 +74,20 @@ class Totals:
 
 
 def parse_range(dag: StoredDag, first: str, last: str) -> tuple[datetime, datetime]:
-    zone = dag_actions.zone_of(dag)
-    begins = user_input.instant(first, "--from", zone)
-    ends = user_input.instant(last, "--to", zone, end_of_day=True)
+    zone, from_, to = dag_actions.zone_of(dag), Argument("--from"), Argument("--to")
+    begins = user_input.instant(first, from_, zone)
+    ends = user_input.instant(last, to, zone, end_of_day=True)
     if ends < begins:
-        raise UserError(
-            f"--to ({last}) is before --from ({first}). For newest first, use --reverse."
-        )
+        remedy = "For newest first, use ", Argument("--reverse"), "."
+        raise UserError(to, f" ({last}) is before ", from_, f" ({first}). ", *remedy)
     return begins, ends
 
 
 def propose(installation: Installation, dag: StoredDag, options: Options) -> Proposal:
     dag_actions.require_live(dag)
     if options.resume and not options.can_resume:
-        raise UserError(
-            "--resume goes on with runs that failed. Set --reprocess to failed or failed-only."
-        )
+        remedy = "Set ", Argument("--reprocess"), " to failed or failed-only."
+        raise UserError(Argument("--resume"), " goes on with runs that failed. ", *remedy)
     dag_id = options.dag_id
     with installation.database.read() as conn:
         live = dags.load(conn, {dag_id, *dags.with_datasets(conn)})
@@ -97,7 +96,11 @@ def propose(installation: Installation, dag: StoredDag, options: Options) -> Pro
         needs = lineage.lanes(dag_id) if options.downstream else {dag_id: ()}
         versions = dags.load_versions(conn, [live[name].version_id for name in needs])
     if options.reverse and any(t.depends_on_past for v in versions.values() for t in v.spec.tasks):
-        raise UserError("A task has depends_on_past, so its runs go oldest first. Drop --reverse.")
+        raise UserError(
+            "A task has depends_on_past, so its runs go oldest first. Drop ",
+            Argument("--reverse"),
+            ".",
+        )
     schedules = (live[name].schedule for name in lineage.clocks_above(dag_id))
     sources = tuple(dict.fromkeys(TickSource(s.clock, s.zone, s.anchor) for s in schedules if s))
     if not sources:

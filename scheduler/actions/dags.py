@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from dag_parser.spec.dag import DagSettings, DagSpec
 from dag_parser.spec.demand import StandingDemand
-from dag_parser.spec.errors import did_you_mean
+from dag_parser.spec.errors import Argument, did_you_mean
 from dag_parser.spec.triggers import CronSpec
 from dag_parser.timetables import format_duration, zone_named
 from scheduler.actions import leader, user_input
@@ -252,6 +252,6 @@ def set_all_paused(
 
 def skip(installation: Installation, dag: StoredDag, through: str) -> int:
     """Returns how many ticks were skipped."""
-    at = user_input.instant(through, "--through", zone_of(dag), end_of_day=True)
+    at = user_input.instant(through, Argument("--through"), zone_of(dag), end_of_day=True)
     skipped: int = leader.ask(installation, SkipThrough(dag.head.dag_id, at, whoami()))
     return skipped

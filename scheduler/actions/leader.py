@@ -59,9 +59,7 @@ def ask(installation: Installation, request: AnyRequest) -> Any:
         pause = min(pause * 1.5, LOOK_SECONDS)
     with database.write() as conn:
         inbox.forget(conn, request_id)
-    if answer.refusal:
-        raise UserError(answer.refusal)
-    return answer.value
+    return answer.result()
 
 
 def _answer_inbox(installation: Installation, lead: Leadership) -> None:

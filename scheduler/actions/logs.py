@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from dag_parser.spec.errors import Argument
 from scheduler.actions import runs as run_actions
 from scheduler.actions.installation import Installation
 from scheduler.errors import UserError
@@ -156,9 +157,10 @@ def _task(
     progress.graph.require([task_id])
     if task := progress.find(task_id, map_index):
         return task
+    index = Argument("--map-index")
     if -1 in (indexes := progress.tasks[task_id]):
-        raise UserError(f"Task {task_id!r} has not been mapped. Leave out --map-index.")
-    raise UserError(f"Task {task_id!r} is mapped. Give --map-index, from 0 to {max(indexes)}.")
+        raise UserError(f"Task {task_id!r} has not been mapped. Leave out ", index, ".")
+    raise UserError(f"Task {task_id!r} is mapped. Give ", index, f", from 0 to {max(indexes)}.")
 
 
 def read_slice(

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from dag_parser.spec.dag import partition_label
-from dag_parser.spec.errors import did_you_mean
+from dag_parser.spec.errors import Argument, did_you_mean
 from dag_parser.spec.limits import MAX_CONF_BYTES
 from dag_parser.spec.params import check_conf, misspelling_warnings
 from dag_parser.timetables import in_zone, parse_instant, zone_named
@@ -180,7 +180,11 @@ def trigger(
     for remark in misspelling_warnings(version.spec.params, given):
         log.warning("%s", remark)
     zone = dag_actions.zone_of(dag)
-    at = None if logical_date is None else user_input.instant(logical_date, "--logical-date", zone)
+    at = (
+        None
+        if logical_date is None
+        else user_input.instant(logical_date, Argument("--logical-date"), zone)
+    )
     request = StartRun(dag.head.dag_id, at, text, whoami(), rights.own_identity())
     run_id: int = leader.ask(installation, request)
     return run_id
@@ -199,13 +203,16 @@ def edit(
     """
     if tasks:
         make = partial(make, task_ids=task_ids(installation, dag, run, tasks))
-    request = make(run.dag_id, run.id, whoami())
+    request, tasks = make(run.dag_id, run.id, whoami()), Argument("--task", "task_ids")
     if not isinstance(request, Cancel):
         if request.map_indexes and not request.task_ids:
-            raise UserError("--map-index needs --task, to say whose instance it is.")
+            raise UserError(
+                Argument("--map-index"), " needs ", tasks, ", to say whose instance it is."
+            )
         rights.check_rerun(installation, dag.head, run)
     if isinstance(request, Mark) and request.task_ids and not request.teardown:
-        raise UserError("--no-teardown has no effect with --task, which does not stop the run.")
+        flag = Argument("--no-teardown", "teardown: false")
+        raise UserError(flag, " has no effect with ", tasks, ", which does not stop the run.")
     leader.ask(installation, request)
     described = details(installation, dag, run.id)
     if isinstance(request, Clear):

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from dag_parser.spec.errors import did_you_mean
+from dag_parser.spec.errors import Argument, did_you_mean
 from scheduler.actions.installation import Installation
 from scheduler.errors import UserError
 from scheduler.loop.state import State
@@ -149,8 +149,13 @@ def _refuse_if_too_large(state: State, start: datetime, to: datetime) -> None:
         [(busiest, most)] = ticks.most_common(1)
         raise UserError(
             f"That is {ticks.total():,} ticks, {most:,} of them of {busiest!r}, and a simulation "
-            f"takes {MAX_RUNS:,}. Give an earlier --to, choose DAGs with --dag, "
-            "or see the first runs with --limit."
+            f"takes {MAX_RUNS:,}. Give an earlier ",
+            Argument("--to"),
+            ", choose DAGs with ",
+            Argument("--dag", "dag_ids"),
+            ", or see the first runs with ",
+            Argument("--limit"),
+            ".",
         )
 
 

@@ -5,7 +5,7 @@ import math
 import re
 from datetime import datetime, tzinfo
 
-from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.errors import Argument, DefinitionError
 from dag_parser.spec.json_values import to_json
 from dag_parser.spec.limits import MAX_JSON_DEPTH
 from scheduler.errors import UserError
@@ -23,16 +23,16 @@ def storable(text: str, what: str) -> str:
     return text
 
 
-def instant(text: str, what: str, zone: tzinfo, *, end_of_day: bool = False) -> datetime:
+def instant(text: str, what: str | Argument, zone: tzinfo, *, end_of_day: bool = False) -> datetime:
     from dag_parser.timetables import parse_instant
 
     try:
         at = parse_instant(text, zone, end_of_day=end_of_day)
     except DefinitionError as error:
-        raise UserError(f"{what}: {error}") from None
+        raise UserError(what, f": {error}") from None
     if at.year not in YEARS:
         raise UserError(
-            f"{what}: {text!r} is out of range. Use a year from {YEARS[0]} to {YEARS[-1]}."
+            what, f": {text!r} is out of range. Use a year from {YEARS[0]} to {YEARS[-1]}."
         )
     return at
 

@@ -4,6 +4,7 @@ import re
 from pathlib import PurePosixPath
 from typing import Any
 
+from dag_parser.spec.errors import Argument
 from scheduler.actions import dags, leader, runs, user_input
 from scheduler.actions.installation import Installation
 from scheduler.errors import UserError
@@ -44,7 +45,10 @@ def explain(
         elif row:
             reasons = runs_and_tasks.of_run(survey, row)
         elif at is not None:
-            span = (user_input.instant(at, "--at", zone, end_of_day=end) for end in (False, True))
+            span = (
+                user_input.instant(at, Argument("--at"), zone, end_of_day=end)
+                for end in (False, True)
+            )
             reasons = dag_on_date.of_date(survey, dag_id, *span)
         else:
             reasons = of_dag(survey, dag_id)

@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from dag_parser.spec.errors import Argument
 from dag_parser.spec.schedule import ClockSpec
 from scheduler.errors import UserError
 from scheduler.rules.access.grants import ADMINISTRATOR
@@ -120,8 +121,8 @@ class TickSeries:
         at_most = sum(s.count(first, last) for s, first, last in spans if first and last)
         if at_most > MAX_TICKS:
             raise UserError(
-                f"That range has {at_most:,} ticks, and a backfill may have {MAX_TICKS:,}. "
-                "Narrow --from and --to."
+                f"That range has {at_most:,} ticks, and a backfill may have {MAX_TICKS:,}. ",
+                *("Narrow ", Argument("--from"), " and ", Argument("--to"), "."),
             )
         return at_most if len(self.schedules) == 1 else sum(1 for _ in self.after(None))
 

@@ -10,8 +10,10 @@ from msgspec import Struct
 
 from dag_parser.spec.attempt import ApprovalPrompt
 from dag_parser.spec.demand import StandingDemand, WindowSpec
+from dag_parser.spec.errors import Argument
 from dag_parser.spec.triggers import AnyTrigger
 from dag_parser.spec.variables import StoredName
+from scheduler.errors import UserError
 from scheduler.rules.backfills import Plan
 
 
@@ -287,3 +289,10 @@ class Answer(Struct, frozen=True):
 
     value: Any = None
     refusal: str | None = None
+    parts: tuple[str | Argument, ...] = ()  # of the refusal, as a `UserError` takes them
+
+    def result(self) -> Any:
+        """Return the value, or raise the refusal."""
+        if self.refusal:
+            raise UserError(*self.parts or [self.refusal])
+        return self.value

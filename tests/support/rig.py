@@ -14,7 +14,6 @@ from scheduler.actions import backfills, dags, runs
 from scheduler.actions.ingest.pipeline import ingest
 from scheduler.actions.installation import Installation
 from scheduler.clock import Clock
-from scheduler.errors import UserError
 from scheduler.executors.embedded import EmbeddedExecutor
 from scheduler.executors.supervisor.protocol import Ended, Process
 from scheduler.loop.engine import Engine
@@ -178,9 +177,7 @@ class Rig:
         self.step()
         with self.database.read() as conn:
             answer = inbox.answer_to(conn, id_)
-        if answer.refusal:
-            raise UserError(answer.refusal)
-        return answer.value
+        return answer.result()
 
     def dag(self, dag_id="d"):
         return dags.require(self.installation, dag_id)

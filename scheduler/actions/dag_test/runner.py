@@ -187,9 +187,7 @@ class Stage:
         with database.read() as conn:
             answer = inbox.answer_to(conn, number)
         assert answer
-        if answer.refusal:
-            raise UserError(answer.refusal)
-        return answer.value
+        return answer.result()
 
     def _store(self, files: Mapping[str, str], specs: Mapping[str, DagSpec]) -> None:
         now, folder = self.installation.clock.now(), str(self._folder)

@@ -9,7 +9,7 @@ import msgspec
 from sqlalchemy import Connection
 
 from dag_parser.parsing.discovery.scanning import is_code
-from dag_parser.spec.errors import did_you_mean
+from dag_parser.spec.errors import Argument, did_you_mean
 from scheduler.actions import dags as dag_actions
 from scheduler.actions.ingest.plan import interpreter_change
 from scheduler.actions.installation import Installation
@@ -114,7 +114,9 @@ def _target(conn: Connection, dag: StoredDag, entries: list[Entry], to: str | No
             return _Target(earlier[-1])
         raise UserError(
             f"DAG {dag_id!r} has no earlier version. To undo a change to templates alone, name "
-            "the deploy before it with --to LABEL."
+            "the deploy before it with ",
+            Argument("--to"),
+            " LABEL.",
         )
     name, made = to.strip(), deploys.of(conn, dag.source)
     numbered = [entry for entry in entries if name in (str(entry.id), f"v{entry.id}")]

@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 from functools import partial
 
+from dag_parser.spec.errors import Argument
 from dag_parser.spec.limits import MAX_TRIGGERS_PER_DAG
 from dag_parser.spec.triggers import DatasetTriggerSpec, OnDagSpec, WebhookSpec
 from scheduler.errors import UserError
@@ -75,7 +76,8 @@ def _save(p: Pass, dag: Dag, old: Trigger | None, request: requests.SaveTrigger)
     elif len(dag.triggers) >= MAX_TRIGGERS_PER_DAG:
         raise UserError(f"A DAG may have {MAX_TRIGGERS_PER_DAG} triggers. Remove one first.")
     if isinstance(spec, DatasetTriggerSpec) and not datasets_of(spec, dag.stored.head):
-        raise UserError(f"DAG {dag.dag_id!r} has no inlets to watch. Name datasets with --dataset.")
+        remedy = "Name datasets with ", Argument("--dataset", "datasets"), "."
+        raise UserError(f"DAG {dag.dag_id!r} has no inlets to watch. ", *remedy)
     if isinstance(spec, DatasetTriggerSpec) and not spec.predicate:
         head = dag.stored.head
         for uri in sorted({*datasets_of(spec, head)} & {*head.outlets}):
@@ -83,8 +85,9 @@ def _save(p: Pass, dag: Dag, old: Trigger | None, request: requests.SaveTrigger)
     trigger = Trigger(row)
     if problem := firings.misfit(p, dag, trigger):
         raise UserError(
-            f"This trigger could not start DAG {dag.dag_id!r}: {problem} "
-            "The options for that are --input NAME=JSON, --runs-as and --acknowledged."
+            f"This trigger could not start DAG {dag.dag_id!r}: {problem} The options for that are ",
+            *(Argument("--input NAME=JSON", "inputs"), ", ", Argument("--runs-as"), " and "),
+            *(Argument("--acknowledged"), "."),
         )
     if isinstance(spec, OnDagSpec):
         upstreams = {
