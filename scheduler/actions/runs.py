@@ -203,16 +203,16 @@ def edit(
     """
     if tasks:
         make = partial(make, task_ids=task_ids(installation, dag, run, tasks))
-    request, tasks = make(run.dag_id, run.id, whoami()), Argument("--task", "task_ids")
+    request, task = make(run.dag_id, run.id, whoami()), Argument("--task", "task_ids")
     if not isinstance(request, Cancel):
         if request.map_indexes and not request.task_ids:
             raise UserError(
-                Argument("--map-index"), " needs ", tasks, ", to say whose instance it is."
+                Argument("--map-index"), " needs ", task, ", to say whose instance it is."
             )
         rights.check_rerun(installation, dag.head, run)
     if isinstance(request, Mark) and request.task_ids and not request.teardown:
         flag = Argument("--no-teardown", "teardown: false")
-        raise UserError(flag, " has no effect with ", tasks, ", which does not stop the run.")
+        raise UserError(flag, " has no effect with ", task, ", which does not stop the run.")
     leader.ask(installation, request)
     described = details(installation, dag, run.id)
     if isinstance(request, Clear):
