@@ -11,7 +11,7 @@ from prometheus_client.registry import Collector
 from scheduler.actions import metrics
 from scheduler.rules.histogram import BOUNDS, Histogram
 from scheduler.rules.states import TASK_FINISHED, Outcome, RunState, TaskState
-from scheduler.web.api.common import READ, InstallationDep
+from scheduler.web.api.dependencies import READ, InstallationDep
 
 router = APIRouter(include_in_schema=False)
 

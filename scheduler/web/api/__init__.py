@@ -16,7 +16,8 @@ from scheduler.web.api import (
     stored_values,
     triggers,
 )
-from scheduler.web.api.common import READ, CallerDep, InstallationDep, Out
+from scheduler.web.api.dependencies import READ, CallerDep, InstallationDep
+from scheduler.web.api.fields import Out
 from scheduler.web.api.unknown_input import refuse_unknown_input
 from scheduler.web.errors import Json
 

@@ -7,21 +7,10 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from scheduler.actions import approvals
-from scheduler.web.api.common import (
-    MAX_COUNT,
-    OPERATE,
-    READ,
-    Dag,
-    DagFilter,
-    InstallationDep,
-    Masked,
-    Out,
-    Page,
-    Paged,
-    PathSegment,
-    RequestModel,
-    Text,
-)
+from scheduler.actions.results import Masked
+from scheduler.web.api.dependencies import OPERATE, READ, Dag, DagFilter, InstallationDep
+from scheduler.web.api.fields import MAX_COUNT, Out, PathSegment, RequestModel, Text
+from scheduler.web.api.paging import Page, Paged
 from scheduler.web.api.runs import Run
 
 router = APIRouter(tags=["approvals"])

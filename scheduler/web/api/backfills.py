@@ -13,22 +13,17 @@ from scheduler.rules.backfills import Options, Reprocess
 from scheduler.rules.states import RunState
 from scheduler.store.backfills import BackfillRow
 from scheduler.store.ingest.dags import StoredDag
-from scheduler.web.api.common import (
-    MAX_OFFSET,
+from scheduler.web.api.dags import Dates
+from scheduler.web.api.dependencies import (
     OPERATE,
     READ,
-    Count,
     Dag,
     DagFilter,
     InstallationDep,
-    Out,
-    Page,
-    Paged,
-    RequestModel,
-    Time,
     or_not_found,
 )
-from scheduler.web.api.dags import Dates
+from scheduler.web.api.fields import Count, Out, RequestModel, Time
+from scheduler.web.api.paging import MAX_OFFSET, Page, Paged
 
 router = APIRouter(tags=["backfills"])
 
@@ -125,7 +120,12 @@ def preview_backfill(installation: InstallationDep, dag: Dag, body: Wanted, page
         {"dag_id": dag_id, "step": step.name.lower(), "repeats": repeats} | tick.dates._asdict()
         for dag_id, tick, step, repeats in planned
     )
-    return shown | {"total": total, "counts": counts, "repeating": repeating, "left_out": left_out}
+    return dict(shown) | {
+        "total": total,
+        "counts": counts,
+        "repeating": repeating,
+        "left_out": left_out,
+    }
 
 
 @router.post(

@@ -10,28 +10,12 @@ from pydantic import Field, model_validator
 from scheduler.actions import dags, set_aside, user_input
 from scheduler.actions import simulate as simulation
 from scheduler.actions.ingest import rollback
+from scheduler.actions.results import Masked, masked
 from scheduler.actions.why import explain
 from scheduler.errors import UserError
-from scheduler.web.api.common import (
-    ADMIN,
-    MAX_PAGE,
-    OPERATE,
-    READ,
-    Dag,
-    Duration,
-    InstallationDep,
-    Masked,
-    Out,
-    Page,
-    Paged,
-    PathSegment,
-    RequestModel,
-    Text,
-    Time,
-    masked,
-    or_not_found,
-    seconds,
-)
+from scheduler.web.api.dependencies import ADMIN, OPERATE, READ, Dag, InstallationDep, or_not_found
+from scheduler.web.api.fields import Duration, Out, PathSegment, RequestModel, Text, Time, seconds
+from scheduler.web.api.paging import MAX_PAGE, Page, Paged
 
 router = APIRouter(tags=["dags"])
 

@@ -9,18 +9,10 @@ from fastapi import APIRouter, Path
 from pydantic import Field
 
 from scheduler.actions import datasets, set_aside
-from scheduler.web.api.common import (
-    OPERATE,
-    READ,
-    InstallationDep,
-    Masked,
-    Out,
-    Page,
-    Paged,
-    RequestModel,
-    Text,
-    or_not_found,
-)
+from scheduler.actions.results import Masked
+from scheduler.web.api.dependencies import OPERATE, READ, InstallationDep, or_not_found
+from scheduler.web.api.fields import Out, RequestModel, Text
+from scheduler.web.api.paging import Page, Paged
 
 router = APIRouter(prefix="/datasets", tags=["datasets"])
 

@@ -6,21 +6,9 @@ from typing import Any
 from fastapi import APIRouter
 
 from scheduler.actions import demand
-from scheduler.web.api.common import (
-    DEMAND,
-    OPERATE,
-    READ,
-    Dag,
-    DagFilter,
-    Duration,
-    InstallationDep,
-    Out,
-    Page,
-    Paged,
-    PathSegment,
-    RequestModel,
-    Text,
-)
+from scheduler.web.api.dependencies import DEMAND, OPERATE, READ, Dag, DagFilter, InstallationDep
+from scheduler.web.api.fields import Duration, Out, PathSegment, RequestModel, Text
+from scheduler.web.api.paging import Page, Paged
 
 router = APIRouter(tags=["demand"])
 

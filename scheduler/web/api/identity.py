@@ -7,24 +7,18 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from scheduler.actions.access import identity, writebacks
-from scheduler.web.api.common import (
+from scheduler.actions.results import Masked
+from scheduler.web.api.dependencies import (
     ADMIN,
-    MAX_PAGE,
     OPERATE,
     READ,
     Dag,
     DagFilter,
     InstallationDep,
-    LongText,
-    Masked,
-    Name,
-    Out,
-    Page,
-    Paged,
-    RequestModel,
-    Text,
     or_not_found,
 )
+from scheduler.web.api.fields import LongText, Name, Out, RequestModel, Text
+from scheduler.web.api.paging import MAX_PAGE, Page, Paged
 
 router = APIRouter(tags=["identity"])
 

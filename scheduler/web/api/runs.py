@@ -10,33 +10,34 @@ from pydantic import Field
 
 from scheduler.actions import logs, runs, set_aside
 from scheduler.actions.maintenance import prune
+from scheduler.actions.results import Masked
 from scheduler.errors import UserError
 from scheduler.rules import requests
 from scheduler.rules.states import Outcome, RunState, RunType, TaskState
 from scheduler.store.runs.dag_runs import RunRow
-from scheduler.web.api.common import (
+from scheduler.web.api.dags import Dates
+from scheduler.web.api.datasets import Event
+from scheduler.web.api.dependencies import (
     ADMIN,
-    MAX_COUNT,
     OPERATE,
     READ,
-    Count,
     Dag,
     DagFilter,
-    Duration,
     InstallationDep,
-    Masked,
+    or_not_found,
+)
+from scheduler.web.api.fields import (
+    MAX_COUNT,
+    Count,
+    Duration,
     Out,
-    Page,
-    Paged,
     PathSegment,
     RequestModel,
     Text,
     Time,
-    or_not_found,
     seconds,
 )
-from scheduler.web.api.dags import Dates
-from scheduler.web.api.datasets import Event
+from scheduler.web.api.paging import Page, Paged
 
 router = APIRouter(tags=["runs"])
 

@@ -10,20 +10,9 @@ from dag_parser.spec.limits import MAX_POOL_SLOTS
 from scheduler.actions import stored_values
 from scheduler.actions.access import rights
 from scheduler.errors import UserError
-from scheduler.web.api.common import (
-    ADMIN,
-    OPERATE,
-    READ,
-    InstallationDep,
-    LongText,
-    Name,
-    Out,
-    Page,
-    Paged,
-    RequestModel,
-    Text,
-    or_not_found,
-)
+from scheduler.web.api.dependencies import ADMIN, OPERATE, READ, InstallationDep, or_not_found
+from scheduler.web.api.fields import LongText, Name, Out, RequestModel, Text
+from scheduler.web.api.paging import Page, Paged
 
 router = APIRouter(tags=["stored"])
 

@@ -10,8 +10,8 @@ from markupsafe import Markup
 
 from dag_parser.spec.sizes import format_size
 from dag_parser.timetables import in_zone
+from scheduler.actions.results import masked
 from scheduler.rules.reasons import counted, short_list
-from scheduler.web.api.common import masked
 
 # Every state has a sign of its own, so that colour is never all that tells it.
 GLYPHS = {

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.limits import MAX_CONF_BYTES
 from scheduler.actions import user_input
+from scheduler.actions.results import masked
 from scheduler.errors import UserError
-from scheduler.web.api.common import masked
 
 
 class Field(NamedTuple):

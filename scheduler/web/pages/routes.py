@@ -15,15 +15,8 @@ from scheduler.rules.backfills import Options, Reprocess
 from scheduler.rules.states import TaskState
 from scheduler.store.ingest.dags import StoredDag
 from scheduler.store.runs.dag_runs import RunRow
-from scheduler.web.api.common import (
-    MAX_COUNT,
-    READ,
-    CallerDep,
-    Count,
-    InstallationDep,
-    Text,
-    or_not_found,
-)
+from scheduler.web.api.dependencies import READ, CallerDep, InstallationDep, or_not_found
+from scheduler.web.api.fields import MAX_COUNT, Count, Text
 from scheduler.web.pages import filters
 from scheduler.web.pages.rendering import render
 from scheduler.web.pages.views import calendar, datasets, overview

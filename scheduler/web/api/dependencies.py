@@ -1,0 +1,73 @@
+"""What routes depend on: the caller's access level, the installation, and the DAG of a path."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Request
+
+from dag_parser.spec.errors import DefinitionError
+from scheduler.actions import dags
+from scheduler.actions.installation import Installation
+from scheduler.errors import UserError
+from scheduler.store.ingest.dags import StoredDag
+from scheduler.web.api.fields import PathSegment, Text
+from scheduler.web.auth import Caller, current_installation, require
+from scheduler.web.refusals import worded
+
+_TURN_SECONDS = 30
+
+
+async def _in_turn(request: Request) -> AsyncIterator[None]:
+    """Let only one request at a time change anything.
+
+    With no scheduler running a change takes the lead, which one process cannot do twice at once.
+    This also keeps a stuck scheduler from tying up the threads that reading needs.
+    """
+    if request.method == "GET":
+        yield
+        return
+    turn: asyncio.Lock = request.app.state.turn
+    try:
+        await asyncio.wait_for(turn.acquire(), _TURN_SECONDS)
+    except TimeoutError:
+        busy = "An earlier change is still under way, and this one was not made. Try again."
+        raise HTTPException(503, busy, {"Retry-After": "5"}) from None
+    try:
+        yield
+    finally:
+        turn.release()
+
+
+READ = [Depends(require("read"))]
+DEMAND, OPERATE, ADMIN = (
+    [Depends(check), Depends(_in_turn, scope="function")]
+    for check in (require("demand"), require("operate"), require("admin"))
+)
+
+InstallationDep = Annotated[Installation, Depends(current_installation)]
+CallerDep = Annotated[Caller, Depends(require("read"))]
+
+
+@contextmanager
+def or_not_found() -> Iterator[None]:
+    """Turn a user error that is raised inside into a 404."""
+    try:
+        yield
+    except (UserError, DefinitionError) as error:
+        raise HTTPException(404, worded(error)) from None
+
+
+def _dag(installation: InstallationDep, dag_id: PathSegment) -> StoredDag:
+    with or_not_found():
+        return dags.require(installation, dag_id)
+
+
+def _only_dag(installation: InstallationDep, dag_id: Text | None = None) -> str | None:
+    with or_not_found():
+        return dags.require_filter(installation, dag_id)
+
+
+Dag = Annotated[StoredDag, Depends(_dag)]
+DagFilter = Annotated[str | None, Depends(_only_dag)]
