@@ -1,4 +1,4 @@
-"""The executor of a leader on Postgres: this host's processes, and those on other hosts."""
+"""The executor of a leader on Postgres, which joins the local executor and the remote one."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -13,7 +13,10 @@ from scheduler.rules.tasks.concurrency import Claim
 
 
 class CombinedExecutor:
-    """See `Executor`. Either part may have attempts to see out, whichever one gets new tasks."""
+    """An `Executor` that passes each call to a local and a remote executor.
+
+    Only one of them gets new tasks, but either may have attempts that an earlier leader started.
+    """
 
     def __init__(self, local: Executor, remote: Executor) -> None:
         self._local, self._remote = local, remote

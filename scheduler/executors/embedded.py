@@ -12,7 +12,7 @@ from scheduler.executors.supervisor.protocol import Ended, PinnedCode, Ready, Re
 
 
 class EmbeddedExecutor:
-    """See `Executor`. It serves `dags test`, whose attempts need not outlive it."""
+    """An `Executor` for `dags test` and `simulate`, whose attempts need not outlive the command."""
 
     must_adopt = False
 

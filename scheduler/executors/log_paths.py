@@ -1,4 +1,4 @@
-"""Where an attempt's log is kept."""
+"""The paths of log files within the log folder."""
 
 import re
 from contextlib import suppress
@@ -18,11 +18,12 @@ _READABLE_LENGTH = 100
 
 
 def run_folder(root: Path, dag_id: str, run_id: str) -> Path:
+    """Return the folder that holds all the logs of a run."""
     return root.joinpath(_name(dag_id), _name(run_id))
 
 
 def log_of(root: Path, assignment: Assignment) -> Path:
-    """Where a process writes. A task's callback adds to the log of the try that it concerns."""
+    """Return the file that a process writes to. A task's callback adds to the log of its try."""
     run, callback = assignment.run, assignment.callback
     if assignment.poll:
         return poll_log(root, run.dag_id, assignment.poll.trigger_id)
@@ -35,19 +36,21 @@ def log_of(root: Path, assignment: Assignment) -> Path:
 
 
 def poll_log(root: Path, dag_id: str, trigger_id: str) -> Path:
+    """Return the log of a trigger's latest poll."""
     return root.joinpath(_name(dag_id), POLLS, f"{_name(trigger_id)}.log")
 
 
 def log_path(
     root: Path, dag_id: str, run_id: str, task_id: str, map_index: int, try_number: int
 ) -> Path:
+    """Return the log of one try of a task instance."""
     index = "" if map_index < 0 else f",map={map_index}"
     file = f"{_name(task_id)}{index},try={try_number}.log"
     return root.joinpath(_name(dag_id), _name(run_id), file)
 
 
 def _name(identifier: str) -> str:
-    """The id itself where every file system keeps it apart; else a likeness and a digest."""
+    """Return the id if it is a safe file name everywhere, or else a safe form with a digest."""
     if len(identifier) <= _READABLE_LENGTH and _PLAIN.fullmatch(identifier):
         return identifier
     digest = sha256(identifier.encode(errors="surrogatepass")).hexdigest()[:20]
@@ -55,7 +58,7 @@ def _name(identifier: str) -> str:
 
 
 def fresh_log(folder: Path, assignment: Assignment) -> Path:
-    """Where a process that is about to start writes. Of polls, only the last one's log is kept."""
+    """Return the log for a process that is about to start. A poll's earlier log is deleted."""
     path = log_of(folder, assignment)
     if assignment.poll:
         with suppress(OSError):

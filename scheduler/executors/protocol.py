@@ -1,8 +1,8 @@
-"""What the engine needs from an executor, whether tasks run on this host or on workers.
+"""The interface between the engine and an executor, whether tasks run on this host or on workers.
 
 A pass calls `collect`, then `reserve` and `release`, then `save`, and once it has committed,
-`send`. So nothing reaches a process unless it is on record, and a report is forgotten only once
-what follows from it is stored. A leader that has no memory calls `adopt` before all these.
+`send`. So nothing reaches a process unless it is in the database, and a report is forgotten only
+once its effects are stored. A leader that is rebuilding its memory calls `adopt` before all these.
 """
 
 import socket
@@ -12,19 +12,20 @@ from typing import Literal, NamedTuple, Protocol
 
 from sqlalchemy import Connection
 
-from dag_parser.spec.attempt import Assignment
+from dag_parser.spec.attempt import Assignment, Result
 from dag_parser.spec.task_requests import AnyTaskRequest
 from dag_parser.spec.variables import StoredName
 from scheduler.executors.supervisor.protocol import Ended, PinnedCode, Process, Requested
 from scheduler.rules.tasks.concurrency import Claim
 
 HOST = socket.gethostname()
+SCHEDULER_STOPPED = Result("interrupted", "its scheduler stopped while it ran")
 
 Pin = tuple[int, str]  # a DAG's version and a snapshot of its source
 
 
 class ProcessKey(NamedTuple):
-    """Names what a process is for, also across a rebuild."""
+    """What a process is for. It stays the same when the leader rebuilds its memory."""
 
     kind: Literal["task", "job", "host", "poll", "watcher"]
     run: int
@@ -33,7 +34,7 @@ class ProcessKey(NamedTuple):
 
     @property
     def takes_slot(self) -> bool:
-        """Tasks and callbacks do. Waiting and watching count against no limit, and can restart."""
+        """Whether it is a task or a callback. The other kinds count against no limit."""
         return self.kind in ("task", "job")
 
 
@@ -61,7 +62,7 @@ class Running:
 
 @dataclass(frozen=True, slots=True)
 class Placed:
-    """A reservation has its process, so the attempt can be recorded and started."""
+    """A report that a reservation has its process, so its attempt can be recorded and started."""
 
     token: str
     place: Placement
@@ -69,14 +70,14 @@ class Placed:
 
 @dataclass(frozen=True, slots=True)
 class Unplaced:
-    """A reservation has lost its worker before it was started, so its task is queued again."""
+    """A report that a reservation lost its worker before it started. Its task is queued again."""
 
     token: str
 
 
 @dataclass(frozen=True, slots=True)
 class ForwardedRequest:
-    """As `Asked`, from another process, which names the code and does not send it."""
+    """A task's request that came through another process. It names its code by a pin."""
 
     ticket: int
     token: str | None
@@ -86,7 +87,7 @@ class ForwardedRequest:
 
 @dataclass(frozen=True, slots=True)
 class WorkersChanged:
-    """Workers have come or gone, so what waits for this place may fit now."""
+    """A report that workers have come or gone, so tasks that wait for this queue may fit now."""
 
     claim: Claim
 
@@ -96,7 +97,7 @@ Report = Placed | Unplaced | Requested | ForwardedRequest | Ended | WorkersChang
 
 @dataclass(slots=True)
 class Orders:
-    """What a pass wants of processes."""
+    """The starts, stops and answers that a pass has decided on."""
 
     starts: list[tuple[Running, float | None]] = field(default_factory=list)  # with a timeout
     stops: list[str] = field(default_factory=list)  # tokens
@@ -105,41 +106,44 @@ class Orders:
 
 
 class Executor(Protocol):
-    """Never blocks on users' code. It ignores a token or a ticket that is not its own."""
+    """Runs attempts for the engine.
+
+    No method blocks on users' code, and each ignores a token or a ticket of another executor.
+    """
 
     def seconds_to_next_poll(self) -> float | None:
-        """When `poll` must be called even if no process or worker wakes the leader."""
+        """Return how soon `poll` must be called even if no process or worker wakes the leader."""
 
     def poll(self) -> bool:
-        """Take in what has happened. Says whether a pass is needed."""
+        """Read what processes have sent, and return whether a pass is needed."""
 
     @property
     def must_adopt(self) -> bool:
         """Whether attempts have come or gone other than by a report, as when a supervisor dies."""
 
     def adopt(self, conn: Connection, recorded: Sequence[Running]) -> list[Running]:
-        """Every attempt that may still run, or whose end is yet to be recorded.
+        """Return every attempt that may still run, or whose end is yet to be recorded.
 
         `recorded` are those that the database has as running. One that is left out has ended.
         """
 
     def collect(self, conn: Connection) -> list[Report]:
-        """The reports that no pass has committed yet."""
+        """Return the reports that no pass has committed yet."""
 
     def claim_on(self, queue: str) -> Claim | None:
-        """A place among that queue's workers. None if tasks run on this host."""
+        """Return a claim on one slot of the queue's workers, or None if tasks run on this host."""
 
     def reserve(self, token: str, key: ProcessKey, code: PinnedCode, queue: str | None) -> None:
         """Ask for a process that runs nothing yet, on a worker if a `queue` is named."""
 
     def placements(self) -> list[Placed]:
-        """The reservations of this pass that have a process at once. The rest are reported."""
+        """Return this pass's reservations that have a process already. The rest are reported."""
 
     def release(self, token: str) -> None:
-        """The engine is done with this reservation or this attempt."""
+        """Give up a reservation, or forget an attempt that has ended."""
 
     def forget(self, names: Collection[StoredName]) -> None:
-        """These have changed: no later reservation may come of an import that read one."""
+        """Stop using any import of a DAG file that read these variables or connections."""
 
     def save(self, conn: Connection, orders: Orders) -> None:
         """Store what must be committed with the pass."""
@@ -148,4 +152,4 @@ class Executor(Protocol):
         """Carry out the orders of a pass that has committed."""
 
     def close(self) -> None:
-        """This leader's term is over. Running attempts are left for the next one."""
+        """End this leader's use of the executor. Running attempts are left for the next leader."""

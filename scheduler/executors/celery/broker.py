@@ -1,8 +1,8 @@
-"""Celery, which carries each errand's token from the leader to a worker with a free slot.
+"""Sends each remote job's token through Celery, from the leader to a worker with a free slot.
 
-A message holds nothing else, and proves nothing: the worker must claim the token in the database.
-So one that comes twice is harmless, and one that may be lost can simply be sent again. Both ends
-work in threads of their own, where a broker that is away holds up nothing else.
+A message holds nothing else and grants nothing: the worker must claim the token in the database.
+So a message that comes twice is harmless, and one that may be lost can be sent again. Both ends
+work in threads of their own, so that a broker outage blocks nothing else.
 """
 
 import logging
@@ -49,24 +49,25 @@ _SETTINGS = {
 
 
 def queue_name(queue: str) -> str:
+    """Return the broker's name for one of dagbeat's queues."""
     return f"dagbeat.{queue}"
 
 
 def place_of(url: str) -> str:
-    """Where the broker is, without any credential."""
+    """Return the broker's URL without its credentials, for messages."""
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
 def without_traceback(record: logging.LogRecord) -> bool:
-    """A filter for a handler: Celery adds a page of stack to each lost connection."""
+    """A logging filter that drops the traceback which Celery adds to each lost connection."""
     if record.name.partition(".")[0] in ("celery", "kombu"):
         record.exc_info = record.exc_text = None
     return True
 
 
 class _App(Celery):  # type: ignore[misc]
-    """Deaf to the CELERY_ variables, which beat any setting, and are meant for other programs."""
+    """A Celery app that ignores the CELERY_ variables, which would override its settings."""
 
     backend_cls = "disabled"
 
@@ -83,7 +84,7 @@ class _App(Celery):  # type: ignore[misc]
 
 
 class Sender:
-    """The leader's end. It sees to it that each unclaimed token has a message in the broker."""
+    """The leader's end, which keeps a message in the broker for each unclaimed token."""
 
     def __init__(self, url: str) -> None:
         self._app, self._place = _App(url), place_of(url)
@@ -142,7 +143,7 @@ class Sender:
                 )
 
     def _find_lost(self, channel: Any) -> None:
-        """Only a queue that is too short is filled again, so one with no worker does not grow."""
+        """Send overdue tokens again if their queue is too short, so an unserved one cannot grow."""
         overdue: defaultdict[str, list[str]] = defaultdict(list)
         with self._changed:
             expected = Counter(queue for queue, _ in self._sent.values())
@@ -156,9 +157,9 @@ class Sender:
 
 
 class Receiver:
-    """A worker's end: a Celery worker whose one task hands a token over, and waits for room.
+    """A worker's end: a Celery worker whose one task passes a token on, and waits for a free slot.
 
-    Waiting after the token, and not before it, leaves the next message to other workers.
+    It waits after taking a token, and not before, so that the next message goes to another worker.
     """
 
     def __init__(self, url: str, queues: Collection[str], room: int) -> None:
@@ -177,11 +178,11 @@ class Receiver:
         self._thread.start()
 
     def fileno(self) -> int:
-        """Readable when there are tokens to take."""
+        """Return a descriptor that is readable when there are tokens to take."""
         return self._read
 
     def is_alive(self) -> bool:
-        """Celery reconnects by itself, and gives up only on what it calls unrecoverable."""
+        """Return whether Celery still runs. It reconnects by itself after most errors."""
         return self._thread.is_alive()
 
     def take(self) -> list[str]:
@@ -192,7 +193,7 @@ class Receiver:
         return tokens
 
     def allow(self, room: int) -> None:
-        """There is room for this many, besides all that have been taken."""
+        """Say how many more tokens the worker can accept, besides those that it has taken."""
         with self._changed:
             self._room = room
             self._changed.notify()

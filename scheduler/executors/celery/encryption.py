@@ -1,4 +1,4 @@
-"""Encrypting what a worker and the leader say to each other through the database.
+"""Encrypts the requests and replies that a worker and the leader exchange through the database.
 
 Each process makes a key pair and keeps it in memory. So a worker needs no copy of the database's
 key, and what has passed through a table cannot be read from a backup, even with that key.
@@ -19,6 +19,8 @@ _KEPT_PEERS = 1_024
 
 
 class KeyPair:
+    """One process's keys. Its public key is the `address` that others encrypt for."""
+
     def __init__(self) -> None:
         self._private = X25519PrivateKey.generate()
         self.address = self._private.public_key().public_bytes_raw()
@@ -29,7 +31,7 @@ class KeyPair:
         return self.address + nonce + self._cipher(to).encrypt(nonce, content, None)
 
     def unwrap(self, envelope: bytes) -> tuple[bytes, bytes]:
-        """The sender's address and the content, which is empty if it was meant for another."""
+        """Return the sender's address and the content, which is empty if it was for another key."""
         sender, rest = envelope[:_KEY_BYTES], memoryview(envelope)[_KEY_BYTES:]
         try:
             nonce, sealed = rest[:_NONCE_BYTES], rest[_NONCE_BYTES:]

@@ -1,4 +1,4 @@
-"""The log of a process on a worker, read a piece at a time for storing."""
+"""Reads the log of a process on a worker, a piece at a time, for storing in the database."""
 
 import os
 from pathlib import Path
@@ -11,7 +11,7 @@ _REMEMBERED_BYTES = 256
 
 
 class LogReader:
-    """Places count all that was written, though `> /dev/stderr` in a shell empties the file.
+    """A reader whose offsets count all that was written, even if a shell empties the file.
 
     The file is kept within `cap` as it is written. Its end may be rewritten for that, so what
     follows its head is read only once the process has ended.
@@ -26,7 +26,7 @@ class LogReader:
         self._end: int | None = None
 
     def next_piece(self, *, ended: bool) -> tuple[int, bytes] | None:
-        """Its place in the log, and its content. None if there is no more, or none yet."""
+        """Return the next offset and content, or None if there is nothing more to read yet."""
         start = self._position
         try:
             with self.path.open("rb", buffering=0) as file:

@@ -1,4 +1,4 @@
-"""What the leader and a worker store for each other. An errand is one process on a worker."""
+"""What the leader and a worker store for each other about a remote job: one process on a worker."""
 
 from msgspec import Struct
 
@@ -7,13 +7,15 @@ from dag_parser.spec.task_requests import AnyTaskRequest
 
 
 class Payload(Struct, frozen=True):
-    """Given in the pass that records the attempt, once a worker has claimed the errand."""
+    """What a job is to run. The leader stores it once a worker has claimed the job."""
 
     assignment: Assignment
     timeout: float | None
 
 
 class RemoteRequest(Struct, frozen=True):
+    """A task's request, which its worker passes on to the leader."""
+
     token: str | None
     pin: tuple[int, str]
     question: AnyTaskRequest

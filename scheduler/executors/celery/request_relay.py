@@ -1,4 +1,4 @@
-"""Passing questions on to the leader, and its answers back. Any of them may hold a secret."""
+"""Passes tasks' requests from a worker to the leader, and the answers back, all encrypted."""
 
 import secrets
 from collections.abc import Callable
@@ -14,10 +14,12 @@ from scheduler.store.executors import remote_jobs
 
 
 class RequestRelay:
+    """A worker's requests that await an answer. It is true while there are any."""
+
     def __init__(self, worker: str, answer: Callable[[int, object], None]) -> None:
         self._worker, self._answer = worker, answer
-        self._envelopes = KeyPair()
-        self._leader = self._envelopes.address  # until a reply tells the leader's
+        self._keys = KeyPair()
+        self._leader = self._keys.address  # until a reply tells the leader's
         self._open: dict[int, ForwardedRequest] = {}
         self._unsent: dict[int, ForwardedRequest] = {}
         self._answered: list[int] = []
@@ -25,11 +27,11 @@ class RequestRelay:
     def __bool__(self) -> bool:
         return bool(self._open or self._unsent)
 
-    def put(self, asked: ForwardedRequest) -> None:
-        self._unsent[secrets.randbits(62) + 1] = asked
+    def put(self, request: ForwardedRequest) -> None:
+        self._unsent[secrets.randbits(62) + 1] = request
 
     def exchange(self, conn: Connection) -> bool:
-        """Says whether there is anything new for the leader."""
+        """Deliver replies and store new requests. Return whether the leader must be woken."""
         if self._open:
             replies = remote_jobs.replies(conn, self._open)
             for number in list(self._open):
@@ -50,15 +52,15 @@ class RequestRelay:
         self._unsent.clear()
         return True
 
-    def _wrap(self, asked: ForwardedRequest) -> bytes:
-        query = RemoteRequest(asked.token, asked.pin, asked.question)
-        return self._envelopes.wrap(self._leader, msgpack.encode(query))
+    def _wrap(self, request: ForwardedRequest) -> bytes:
+        remote = RemoteRequest(request.token, request.pin, request.question)
+        return self._keys.wrap(self._leader, msgpack.encode(remote))
 
-    def _deliver(self, asked: ForwardedRequest, envelope: bytes) -> None:
-        self._leader, content = self._envelopes.unwrap(envelope)
+    def _deliver(self, request: ForwardedRequest, envelope: bytes) -> None:
+        self._leader, content = self._keys.unwrap(envelope)
         if not content:  # it was addressed to an earlier leader
-            self.put(asked)
+            self.put(request)
             return
         reply = msgpack.decode(content, type=Reply)
         value = reply.value if reply.problem is None else Refused(reply.problem)
-        self._answer(asked.ticket, value)
+        self._answer(request.ticket, value)

@@ -1,5 +1,5 @@
-"""The supervisor as a process of its own, so that tasks outlive the scheduler that started them.
+"""Runs attempts on this host, under a supervisor process that outlives the scheduler.
 
-`server` is that process, `client` is a scheduler's connection to it, and `messages` is what they
-say to each other.
+Start with `executor`. `server` is the supervisor's process, `client` is a scheduler's connection
+to it, and `messages` is what they send each other.
 """

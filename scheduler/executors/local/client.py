@@ -1,4 +1,4 @@
-"""A scheduler's connection to one detached supervisor, with what it has heard from there."""
+"""A scheduler's connection to one supervisor process."""
 
 import logging
 import os
@@ -16,7 +16,7 @@ from dag_parser.runtime.fork_server.messages import frame
 from dag_parser.spec.errors import DefinitionError
 from scheduler.executors.local import messages as m
 from scheduler.executors.supervisor.link import Link
-from scheduler.executors.supervisor.protocol import Process, ProcessSettings, Refused, reply_of
+from scheduler.executors.supervisor.protocol import Process, ProcessSettings, reply_of, too_large
 
 log = logging.getLogger("dagbeat")
 
@@ -24,7 +24,10 @@ _SERVER = "scheduler.executors.local.server"
 
 
 class Client:
-    """Orders gather until `flush`. Nothing here blocks."""
+    """Sends orders to a supervisor and collects its reports, without blocking.
+
+    Orders are buffered until `flush`.
+    """
 
     def __init__(self, id_: str, end: socket.socket, selector: BaseSelector) -> None:
         self.id = id_
@@ -38,7 +41,7 @@ class Client:
         self.codes = m.RecentCode()
         self.unanswered_syncs = 0
         self._silent_since = 0.0
-        self._link = Link(end, selector, self._hear, self._lose, m.NEWS)
+        self._link = Link(end, selector, self._receive, self._lose, m.FROM_SUPERVISOR)
         self._orders: list[bytes] = []
 
     @classmethod
@@ -76,7 +79,7 @@ class Client:
         return self.is_attached or self.rank is None
 
     def seconds_silent(self) -> float:
-        """For how long it has owed the answer to a `sync`."""
+        """Return for how long a `sync` has gone unanswered."""
         return monotonic() - self._silent_since if self.unanswered_syncs else 0
 
     def running_tasks(self) -> int:
@@ -103,7 +106,7 @@ class Client:
         try:
             self.order(m.Reply(ticket, reply.value, reply.problem))
         except ValueError as error:
-            self.answer(ticket, Refused(f"{error}. Ask the scheduler for less at a time."))
+            self.answer(ticket, too_large(error))
 
     def note_recorded(self, tokens: list[str]) -> None:
         if tokens:
@@ -119,7 +122,7 @@ class Client:
         return offer and self.offers.pop(offer.after)
 
     def keep_only_results(self) -> None:
-        """Of a supervisor that has died: the results that it had sent still count."""
+        """After the supervisor has died, drop everything but the results that it had sent."""
         self.reports = [each for each in self.reports if isinstance(each, m.Ended)]
         ended = {each.token for each in self.reports}
         self.attempts = {token: each for token, each in self.attempts.items() if token in ended}
@@ -132,8 +135,8 @@ class Client:
     def close(self) -> None:
         self._link.close()
 
-    def _hear(self, news: m.News) -> None:
-        match news:
+    def _receive(self, message: m.FromSupervisor) -> None:
+        match message:
             case m.Attached(attempts):
                 self.is_attached, self.reports = True, []
                 self.attempts = {start.token: (start, process) for start, process in attempts}
@@ -144,7 +147,7 @@ class Client:
                 self.ready[token] = process
             case m.Offer():
                 if not self.unanswered_syncs:  # or it may have been made before a `Forget`
-                    self.offers[news.after] = news
+                    self.offers[message.after] = message
             case m.Synced():
                 self.unanswered_syncs -= 1
                 self._silent_since = monotonic()
@@ -153,7 +156,7 @@ class Client:
             case m.Broken(problem):
                 raise DefinitionError(problem)
             case _:
-                self.reports.append(news)
+                self.reports.append(message)
 
     def _lose(self) -> None:
         self.rank, self.is_attached, self.unanswered_syncs = None, False, 0

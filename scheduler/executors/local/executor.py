@@ -1,4 +1,4 @@
-"""Attempts on this host, under supervisors that outlive the leader."""
+"""The executor for attempts on this host."""
 
 import logging
 import os
@@ -50,16 +50,23 @@ _NOT_BEGUN = Result("interrupted", "its supervisor died before it began")
 
 
 def rank_of(epoch: int, *, leads: bool) -> int:
-    """A later leader takes a supervisor over from an earlier one, and any leader from a standby."""
+    """Return a scheduler's rank. A supervisor reports to the highest that connects to it.
+
+    A later leader outranks an earlier one, and a leader outranks a standby of the same epoch.
+    """
     return 2 * epoch + leads
 
 
 def leads(rank: int | None) -> bool:
+    """Return whether the rank is a leader's, and not a standby's."""
     return rank is not None and rank % 2 == 1
 
 
 class LocalExecutor:
-    """See `Executor`. With no `log_folder` it starts nothing, for a command's single pass."""
+    """An `Executor` that starts attempts under its own supervisor, and adopts those of others.
+
+    With no `log_folder` it starts nothing, for a command that leads for a single pass.
+    """
 
     def __init__(self, supervisors: Supervisors, log_folder: Path | None = None) -> None:
         self.base_url: str | None = None  # of the pages, for tasks to link to
@@ -78,7 +85,7 @@ class LocalExecutor:
         self._must_sync = False
 
     def seconds_to_next_poll(self) -> float | None:
-        if self._has_news():
+        if self._has_reports():
             return 0
         return self._retry_at and max(0, self._retry_at - monotonic())
 
@@ -87,11 +94,11 @@ class LocalExecutor:
         if self._retry_at and self._retry_at <= monotonic():
             self._retry_at = monotonic() + _RETRY_SECONDS
             self._one_has_died = any(map(has_died, self._unreached))
-        return self._has_news()
+        return self._has_reports()
 
-    def _has_news(self) -> bool:
-        heard = any(client.reports or client.ready for client in self._clients)
-        return heard or bool(self._not_begun) or self.must_adopt
+    def _has_reports(self) -> bool:
+        received = any(client.reports or client.ready for client in self._clients)
+        return received or bool(self._not_begun) or self.must_adopt
 
     @property
     def must_adopt(self) -> bool:
@@ -136,12 +143,14 @@ class LocalExecutor:
         # One that is still reserved is about to start: its pass did commit, but the reply was lost.
         running = {attempt.token for attempt in adopted} | self._reserved.keys()
         missing = [each for each in theirs if each.token not in running and not each.place.worker]
-        return adopted + self._leave(conn, [row for row in rows if row.id not in ids], missing)
+        return adopted + self._handle_unreached(
+            conn, [row for row in rows if row.id not in ids], missing
+        )
 
     def _attach(
         self, conn: Connection, rows: list[SupervisorRow], own: Client | None
     ) -> list[Client]:
-        """Returns those that report to this leader now. Its own has nothing to tell at first."""
+        """Connect to this host's supervisors, and return those that now report to this leader."""
         # All who share an SQLite file share its host, whatever their containers are named.
         near = (row for row in rows if row.host == HOST or conn.dialect.name == "sqlite")
         clients = [each for each in map(self._supervisors.connect, near) if each]
@@ -175,10 +184,10 @@ class LocalExecutor:
         if tasks and self._log_folder:
             log.info("Adopted %s from an earlier scheduler.", counted(tasks, "running task"))
 
-    def _leave(
+    def _handle_unreached(
         self, conn: Connection, rows: list[SupervisorRow], missing: Sequence[Running]
     ) -> list[Running]:
-        """Deal with the supervisors and attempts that were not reached. Returns those to await."""
+        """Clean up after dead supervisors, and return the attempts to await from living ones."""
         is_shared = conn.dialect.name == "postgresql"
         dead = [row for row in rows if has_died(row) or not (is_shared or row.host == HOST)]
         dead = [row for row in dead if all(client.id != row.id for client in self._awaited)]
@@ -228,7 +237,7 @@ class LocalExecutor:
         return reports
 
     def _take_placements(self) -> list[Placed]:
-        """Each is given once, since a pass that fails gives up its reservations."""
+        """Return each placement once only, since a pass that fails gives up its reservations."""
         placed = []
         for client in self._clients:
             ready, client.ready = client.ready, {}
@@ -273,19 +282,19 @@ class LocalExecutor:
             self._own[0].sync()  # offers that come before its answer are ignored
 
     def save(self, conn: Connection, orders: Orders) -> None:
-        """The attempts' own rows name their supervisor, and no more is needed."""
+        """Store nothing, since each attempt's own row names its supervisor."""
 
     def send(self, orders: Orders) -> None:
         self._not_begun.clear()
         for attempt, timeout in orders.starts:
             self._start(attempt, timeout)
         for client, first_ticket in self._clients.items():
-            heard, number = self._collected.pop(client)
-            used, heard[:number] = heard[:number], []
+            received, number = self._collected.pop(client)
+            used, received[:number] = received[:number], []
             asked = {
                 first_ticket + each.ticket: each for each in used if isinstance(each, m.Requested)
             }
-            heard[:0] = [each for ticket, each in asked.items() if ticket not in orders.answers]
+            received[:0] = [each for ticket, each in asked.items() if ticket not in orders.answers]
             for ticket in filter(orders.answers.__contains__, asked):
                 client.answer(asked[ticket].ticket, orders.answers[ticket])
             for token in filter(client.attempts.__contains__, orders.stops):
@@ -318,5 +327,5 @@ def _place(client: Client, process: Process) -> Placement:
 
 def _as_remote_job(attempt: Running) -> dict[str, object]:
     orders = msgspec.json.encode(relayed.Payload(attempt.assignment, None))
-    errand = as_remote_job(attempt.token, attempt.key, attempt.pin, "")
-    return errand | {"worker": attempt.place.supervisor, "orders": orders}
+    job = as_remote_job(attempt.token, attempt.key, attempt.pin, "")
+    return job | {"worker": attempt.place.supervisor, "orders": orders}

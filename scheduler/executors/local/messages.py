@@ -1,4 +1,4 @@
-"""What a scheduler and a detached supervisor say to each other.
+"""The messages between a scheduler and a supervisor process.
 
 The two may be of different releases. So a new field goes last and has a default, and any other
 change raises `VERSION`, after which the old supervisor is waited for and not adopted.
@@ -23,7 +23,7 @@ Pin = tuple[int, str]
 
 
 class Settings(Struct, frozen=True):
-    """The process's argument, as JSON."""
+    """The supervisor process's argument, passed as JSON."""
 
     channel: int  # the descriptor of its connection to the scheduler that starts it
     socket: str  # where later schedulers connect
@@ -35,7 +35,7 @@ class Settings(Struct, frozen=True):
 
 
 class Attach(Message):
-    """Become the scheduler that gets the reports, unless one of the same or a higher rank is."""
+    """Asks for the reports, unless a scheduler of the same or a higher rank gets them."""
 
     version: int
     rank: int
@@ -43,24 +43,32 @@ class Attach(Message):
 
 
 class Reserve(Message):
+    """Asks for a process for this code, which `Ready` then names."""
+
     token: str
     code: PinnedCode | Pin
     offer: str | None = None  # the `after` of the `Offer` that it accepts. No `Ready` follows
 
 
 class Warm(Message):
+    """Says that an attempt on this code is likely soon."""
+
     code: PinnedCode | Pin
 
 
 class Sync(Message):
-    """Answered by `Synced`, after the `Ready` of each reservation that found a spare process."""
+    """Asks for `Synced`, which follows the `Ready` of each reservation that had a spare process."""
 
 
 class Release(Message):
+    """Gives up a reservation."""
+
     token: str
 
 
 class Start(Message):
+    """Runs an attempt in its reserved process."""
+
     token: str
     key: tuple[str, int, str, int]
     pin: Pin
@@ -72,22 +80,28 @@ class Start(Message):
 
 
 class Reply(Message):
+    """Answers a task's request."""
+
     ticket: int
     value: Raw
     problem: str | None = None  # why there is no value
 
 
 class Stop(Message):
+    """Ends an attempt."""
+
     token: str
     at_once: bool = False
 
 
 class Forget(Message):
+    """Says that these variables or connections have changed."""
+
     names: list[StoredName]
 
 
 class Recorded(Message):
-    """The ends of these attempts are in the database."""
+    """Says that the ends of these attempts are in the database."""
 
     tokens: list[str]
 
@@ -104,16 +118,18 @@ class Abort(Message):
 
 
 class Attached(Message):
-    """The attempts whose ends are not recorded. Their reports follow, from the first again."""
+    """Lists the attempts whose ends are not recorded. All their reports are sent again."""
 
     attempts: list[tuple[Start, Process]]
 
 
 class Detached(Message):
-    """Another scheduler gets the reports."""
+    """Says that another scheduler gets the reports."""
 
 
 class Ready(Message):
+    """Names the process of a reservation."""
+
     token: str
     process: Process
 
@@ -131,10 +147,12 @@ class Offer(Message):
 
 
 class Synced(Message):
-    pass
+    """Answers `Sync`."""
 
 
 class Requested(Message):
+    """Passes on a task's request."""
+
     ticket: int
     token: str | None
     pin: Pin
@@ -142,17 +160,21 @@ class Requested(Message):
 
 
 class Ended(Message):
+    """Gives an attempt's result."""
+
     token: str
     result: Result
 
 
 class Logged(Message):
+    """Carries a line for the scheduler's log."""
+
     level: int
     text: str
 
 
 class Broken(Message):
-    """No task can be run, and a new supervisor would fare no better."""
+    """Says that no task can be run, and that a new supervisor would fail too."""
 
     problem: str
 
@@ -171,13 +193,13 @@ Order = (
     | Finish
     | Abort
 )
-News = Attached | Detached | Ready | Offer | Synced | Requested | Ended | Logged | Broken
+FromSupervisor = Attached | Detached | Ready | Offer | Synced | Requested | Ended | Logged | Broken
 ORDERS: msgpack.Decoder[Order] = msgpack.Decoder(Order)
-NEWS: msgpack.Decoder[News] = msgpack.Decoder(News)
+FROM_SUPERVISOR: msgpack.Decoder[FromSupervisor] = msgpack.Decoder(FromSupervisor)
 
 
 class RecentCode:
-    """The code that was last sent. Both ends keep one in step, so a pin can stand for its code."""
+    """A cache of the code last sent. Both ends keep one in step, so a pin can replace its code."""
 
     def __init__(self) -> None:
         self._codes: OrderedDict[Pin, PinnedCode] = OrderedDict()

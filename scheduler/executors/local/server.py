@@ -1,8 +1,8 @@
-"""The supervisor's process: it runs attempts, and keeps each report until a scheduler has used it.
+"""The supervisor's process, which runs attempts and keeps each report until it is recorded.
 
 It starts attempts only for the scheduler that is its parent, during one term as the leader.
-Later leaders connect to its socket to see those attempts out. Once no scheduler has been
-connected for the grace, it kills them and exits.
+Later leaders connect to its socket to adopt those attempts. Once no scheduler has been
+connected for the grace period, it kills them and exits.
 """
 
 import logging
@@ -38,11 +38,11 @@ _LONGEST_WAIT_SECONDS = 3600  # a selector takes no more than 24 days
 
 
 class _Scheduler:
-    """One connection."""
+    """The connection of one scheduler."""
 
     def __init__(self, end: socket.socket, server: "Server") -> None:
-        obey, lose = partial(server.obey, self), partial(server.lose, self)
-        self.link = Link(end, server.selector, obey, lose, m.ORDERS)
+        handle, lose = partial(server.handle_order, self), partial(server.lose, self)
+        self.link = Link(end, server.selector, handle, lose, m.ORDERS)
         self.rank: int | None = None  # until it has attached
         self.stays = False
 
@@ -77,7 +77,7 @@ class _Outbox:
 
 
 class Server(logging.Handler):
-    """As a handler, it has the scheduler log what this process logs."""
+    """The main loop. It is also a logging handler, which sends records to the scheduler."""
 
     def __init__(self, settings: m.Settings, supervisor: LocalSupervisor) -> None:
         super().__init__()
@@ -91,7 +91,7 @@ class Server(logging.Handler):
         self._reserved: dict[str, Process | None] = {}
         self._started: dict[str, tuple[m.Start, Process]] = {}  # until their ends are recorded
         self._outbox, self._codes = _Outbox(), m.RecentCode()
-        self._news: list[bytes] = []  # for the attached scheduler, and not kept for another
+        self._notices: list[bytes] = []  # for the attached scheduler, and not kept for another
         self._finishing = False
         self._deadline: float | None = None
 
@@ -110,17 +110,20 @@ class Server(logging.Handler):
                 if left == 0:
                     return
                 waits = (left, self._supervisor.seconds_to_next_poll())
-                self._turn(min((each for each in waits if each is not None), default=None))
+                self._step(min((each for each in waits if each is not None), default=None))
         except DefinitionError as error:
             self._parent.link.send(m.Broken(str(error)))
 
     def _seconds_left(self) -> float | None:
-        """A command that leads for one pass is not cut off, but does not renew the grace."""
+        """Return what is left of the grace, or None while any scheduler is attached.
+
+        A command that leads for one pass is not cut off, but does not renew the grace.
+        """
         if self._deadline is None or any(each.rank is not None for each in self._schedulers):
             return None
         return min(max(0, self._deadline - monotonic()), _LONGEST_WAIT_SECONDS)
 
-    def _turn(self, timeout: float | None) -> None:
+    def _step(self, timeout: float | None) -> None:
         for key, _ in self.selector.select(timeout):
             key.data()
         self._flush()  # the leader may be waiting for this, inside a pass
@@ -129,15 +132,15 @@ class Server(logging.Handler):
         self._flush()
 
     def _flush(self) -> None:
-        if self._attached and (frames := self._news + self._outbox.take()):
+        if self._attached and (frames := self._notices + self._outbox.take()):
             self._attached.link.send_frames(frames)
-        self._news.clear()
+        self._notices.clear()
 
     def _keep(self, report: protocol.Report) -> None:
         match report:
             case protocol.Ready(token, process):
                 self._reserved[token] = process
-                self._news.append(frame(m.Ready(token, process)))
+                self._notices.append(frame(m.Ready(token, process)))
             case protocol.Requested(ticket, token, code, question):
                 try:
                     self._outbox.put(ticket, m.Requested(ticket, token, code.key, question))
@@ -155,10 +158,12 @@ class Server(logging.Handler):
         if token in self._started and not self._finishing:
             pin = self._started[token][0].pin
             if process := self._supervisor.hold_spare(token, pin):
-                self._news.append(frame(m.Offer(token, pin, process, monotonic() + _OFFER_SECONDS)))
+                self._notices.append(
+                    frame(m.Offer(token, pin, process, monotonic() + _OFFER_SECONDS))
+                )
 
-    def obey(self, sender: _Scheduler, order: m.Order) -> None:
-        """Orders follow from what is committed, so they hold even if their sender is deposed."""
+    def handle_order(self, sender: _Scheduler, order: m.Order) -> None:
+        """Carry out an order. It is committed, so it holds even if its sender lost the lead."""
         supervisor = self._supervisor
         match order:
             case m.Attach():
@@ -171,7 +176,7 @@ class Server(logging.Handler):
             case m.Warm(code) if not self._finishing:
                 supervisor.warm(self._codes.whole(code))
             case m.Sync():
-                self._news.append(frame(m.Synced()))
+                self._notices.append(frame(m.Synced()))
             case m.Release(token) if token in self._reserved:
                 del self._reserved[token]
                 supervisor.release(token)
@@ -220,7 +225,7 @@ class Server(logging.Handler):
         if sender is not self._parent:
             self._finish()
         self._attached = sender
-        self._news = [frame(m.Attached(list(self._started.values())))]
+        self._notices = [frame(m.Attached(list(self._started.values())))]
         self._outbox.rewind()
 
     def lose(self, scheduler: _Scheduler) -> None:
@@ -242,6 +247,7 @@ class Server(logging.Handler):
 
 
 def main() -> None:
+    """Run a supervisor with the `Settings` in the last argument."""
     settings = msgspec.json.decode(sys.argv.pop(), type=m.Settings)
     os.set_inheritable(settings.channel, False)
     path = Path(settings.socket)

@@ -21,14 +21,14 @@ def _short(path: Path) -> Iterator[str]:
 
 
 def listen(path: Path) -> socket.socket:
-    """The folder is its owner's alone, since whoever connects can read results and stop tasks."""
+    """Listen in a private folder, since whoever connects can read results and stop tasks."""
     path.parent.mkdir(0o700, parents=True, exist_ok=True)
     with _short(path) as name:
         return socket.create_server(name, family=socket.AF_UNIX)
 
 
 def connect(path: Path) -> socket.socket | None:
-    """None if nothing that this process may reach listens there."""
+    """Return a connection, or None if nothing that this process may reach listens there."""
     end = socket.socket(socket.AF_UNIX)
     end.setblocking(False)
     try:

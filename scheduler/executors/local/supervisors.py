@@ -1,4 +1,4 @@
-"""The supervisors that this scheduler is connected to. They outlast its terms as the leader."""
+"""The supervisor processes that this scheduler is connected to, whether or not it leads."""
 
 import os
 import selectors
@@ -25,9 +25,11 @@ def has_died(row: SupervisorRow) -> bool:
 
 
 class Supervisors:
-    """`folder` holds the sockets of those that it starts, whose tasks get so much `grace`.
+    """Starts supervisor processes, and holds the connections to those and to adopted ones.
 
-    A command has None. Its tasks end with it, and it neither waits for nor aborts anyone else's.
+    `folder` holds the sockets of those that it starts. `grace` is how long their tasks outlive this
+    scheduler. A command passes None: its tasks end with it, and it neither waits for nor aborts
+    anyone else's.
     """
 
     def __init__(self, folder: Path, grace: float | None, processes: ProcessSettings) -> None:
@@ -75,7 +77,7 @@ class Supervisors:
         return client if client and client.is_open else None
 
     def connect(self, row: SupervisorRow) -> Client | None:
-        """None if it has gone, or is out of this process's reach."""
+        """Return the supervisor's client, or None if it has exited or cannot be reached."""
         if client := self.find(row.id):
             return client
         # Its scheduler may have another state folder, or this one mounted at another path.
@@ -100,7 +102,7 @@ class Supervisors:
             self.poll(left)
 
     def in_use(self) -> list[Client]:
-        """Those whose tasks this scheduler stays for: its own, and those that it has adopted."""
+        """Return those whose tasks this scheduler waits for: its own, and the adopted ones."""
         spare = self._spare and self._spare[0]
         return [
             each
@@ -116,14 +118,14 @@ class Supervisors:
         return all((self.folder / each.id).exists() for each in self.in_use() if each.process)
 
     def abort(self) -> None:
-        """End their tasks now."""
+        """End the tasks of those in use, at once."""
         self._aborted = self.in_use()
         for client in self._aborted:
             client.order(messages.Abort())
             client.flush()
 
     def close(self) -> None:
-        """A supervisor that still has tasks is left to its grace."""
+        """Disconnect. A supervisor that still has tasks runs on for its grace period."""
         self.wait(lambda: all(client.is_flushed for client in self.connected))
         for id_ in list(self._clients):
             self._drop(id_)

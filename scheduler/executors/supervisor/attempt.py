@@ -29,18 +29,20 @@ _LOG_END_SECONDS = 2.0  # for the end of a long log to be written, once its task
 
 
 class Attempt:
+    """The state of one attempt: its process, its timeout, its memory limit and its result."""
+
     def __init__(
         self,
         token: str,
-        template: WarmProcess,
+        warm: WarmProcess,
         children: Children,
-        questions: PendingRequests,
+        requests: PendingRequests,
         report: Callable[[Ready | Ended], None],
     ) -> None:
         self._token = token
-        self._template = template
+        self._warm = warm
         self._children = children
-        self._questions = questions
+        self._requests = requests
         self._report = report
         self._child: Child | None = None
         self._timeout: float | None = None
@@ -60,11 +62,11 @@ class Attempt:
 
     def release(self) -> None:
         if self._child is None:
-            self._template.withdraw(self)
+            self._warm.withdraw(self)
             return
         if self._child.alive:
-            self._template.offer(self._child)
-        self._template.imports.withdraw(self._child)
+            self._warm.offer(self._child)
+        self._warm.imports.withdraw(self._child)
 
     def start(
         self, assignment: Assignment, log: Path, timeout: float | None, base_url: str | None
@@ -110,7 +112,7 @@ class Attempt:
         if error := self._memory_error():
             self._fail(error)
 
-    def heard(self, child: Child, message: ToSupervisor) -> None:
+    def on_message(self, child: Child, message: ToSupervisor) -> None:
         if self._start:
             match message:
                 case Done(result, used):
@@ -118,16 +120,16 @@ class Attempt:
                     self._end_import(child)
                     self._on_done(result)
                 case Ask():
-                    self._questions.put(child, message, self._token, self._template.code)
+                    self._requests.put(child, message, self._token, self._warm.code)
                 case Loaded():
                     self._end_import(child)
                     self._watch_timeout()
                 case Outdated():
                     child.has_dag = False
                     self._send(child, self._start)
-                    self._template.outdated(child)
+                    self._warm.outdated(child)
 
-    def lost(self, child: Child) -> None:
+    def on_lost(self, child: Child) -> None:
         if self._start:
             self._usage = larger(self._usage, usage_in(child.used))
             if self._stopping:
@@ -142,17 +144,17 @@ class Attempt:
             child.link.send(start)
             self._watch_timeout()
             return
-        child.link.send(replace(start, code=self._template.code))
+        child.link.send(replace(start, code=self._warm.code))
         self._children.timers.cancel(self)
         self._importing = True
-        self._template.imports.begin(child)
-        child.limit_import(lambda: self._fail(self._template.imports.hung()))
+        self._warm.imports.begin(child)
+        child.limit_import(lambda: self._fail(self._warm.imports.hung()))
 
     def _end_import(self, child: Child) -> None:
         if self._importing:
             self._importing = False
             child.end_import()
-            self._template.imports.end(child)
+            self._warm.imports.end(child)
 
     def _watch_timeout(self) -> None:
         if self._timeout is not None:
@@ -192,7 +194,7 @@ class Attempt:
         self._children.timers.cancel((self, "stop"))
         self._children.monitor.discard(child.tag)
         if not child.has_dag:
-            self._template.imports.withdraw(child)
+            self._warm.imports.withdraw(child)
         if self._start:
             deadline = 0 if is_good else monotonic() + _LOG_END_SECONDS
             self._close_log(replace(result, usage=self._usage), for_log, deadline)
@@ -200,7 +202,7 @@ class Attempt:
             self._report(Ended(self._token, result))
 
     def _close_log(self, result: Result, line: str | None, deadline: float) -> None:
-        """The end is reported only once the log is whole."""
+        """Report the attempt's end once its log has been written in full."""
         assert self._start
         log = self._start.log
         if monotonic() < deadline and log_limits.is_unfinished(log):

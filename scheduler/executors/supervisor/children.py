@@ -43,20 +43,24 @@ class Timeouts:
 
 
 class ChildOwner(Protocol):
-    def heard(self, child: "Child", message: ToSupervisor) -> None: ...
+    """Whatever a child process works for at present, and reports to."""
 
-    def lost(self, child: "Child") -> None:
-        """It died or broke its channel, and its process tree has been killed."""
+    def on_message(self, child: "Child", message: ToSupervisor) -> None: ...
+
+    def on_lost(self, child: "Child") -> None:
+        """Handle a child that died or broke its channel. Its process tree has been killed."""
 
 
 class Child:
+    """One process: a fork server, a warm process, a spare or an attempt."""
+
     def __init__(
         self, children: "Children", end: socket.socket, parent: "Child | None", owner: ChildOwner
     ) -> None:
         self.link = Link(end, children.selector, self._on_message, self._on_end)
         self.owner = owner
         self.parent = parent
-        self.process: Process | None = None  # known once it has said hello
+        self.process: Process | None = None  # known once it has sent `Hello`
         self.tag = 0  # of its process tree, known with `process`
         self.has_dag = False  # it was forked from an import of the whole DAG file
         self.wants_status = False
@@ -65,39 +69,39 @@ class Child:
         self.problem: str | None = None  # it stands in for a process that could not be started
         self.hung_up = False  # it closed its channel and lived on
         self._children = children
-        self._unborn: set[Child] = set()
+        self._starting: set[Child] = set()
         self._unreaped: dict[int, Child] = {}
         self._retired = False
         self._asked_at: float | None = None
         self._kept_waiting = 0.0  # seconds, by slow answers
-        children.living.add(self)
+        children.alive.add(self)
         if parent:
-            parent._unborn.add(self)
-            children.timers.set(self, children.timeouts.load, self._on_silence)
+            parent._starting.add(self)
+            children.timers.set(self, children.timeouts.load, self._on_no_hello)
 
     @property
     def alive(self) -> bool:
-        return self in self._children.living
+        return self in self._children.alive
 
     @property
     def has_children(self) -> bool:
-        return bool(self._unborn or self._unreaped)
+        return bool(self._starting or self._unreaped)
 
-    def note_asked(self) -> None:
+    def record_asked(self) -> None:
         self._asked_at = monotonic()
 
-    def note_answered(self) -> None:
+    def record_answered(self) -> None:
         if self._asked_at and (waited := monotonic() - self._asked_at) >= _SLOW_ANSWER_SECONDS:
             self._kept_waiting += waited
         self._asked_at = None
 
     def limit_import(self, on_hang: Callable[[], None]) -> None:
-        """Time that it spends waiting for a scheduler that is away does not count."""
+        """Call `on_hang` if its import takes too long, not counting waits for the scheduler."""
 
         def check() -> None:
             if self._asked_at:
-                self.note_answered()
-                self.note_asked()
+                self.record_answered()
+                self.record_asked()
             owed, self._kept_waiting = self._kept_waiting, 0.0
             if owed:
                 self._children.timers.set((self, "import"), owed, check)
@@ -110,10 +114,10 @@ class Child:
         self._children.timers.cancel((self, "import"))
 
     def kill(self, *, only_group: bool = False) -> None:
-        """Its owner hears no more. One that has not said hello leaves when its channel closes."""
+        """Kill it without telling its owner. One with no known pid exits as its channel closes."""
         if not self.alive:
             return
-        self._children.living.remove(self)
+        self._children.alive.remove(self)
         self._children.timers.cancel(self)
         self.end_import()
         if self.process and only_group:
@@ -124,8 +128,8 @@ class Child:
         if self.process:
             self._children.reaper_pipe.discard(self.tag)
         elif self.parent:
-            self.parent._unborn.discard(self)
-            self.parent._leave_if_done()
+            self.parent._starting.discard(self)
+            self.parent._exit_if_done()
 
     def retire(self) -> None:
         """Kill it once its children have ended: only it can learn their exit statuses.
@@ -133,11 +137,11 @@ class Child:
         A server that its import has detached lives on, since running tasks may be using it.
         """
         self._retired = True
-        self._leave_if_done()
+        self._exit_if_done()
 
     def give_up_forks(self) -> None:
-        """The forks that it has yet to make count as lost."""
-        for child in list(self._unborn):
+        """Count the forks that it has yet to make as lost."""
+        for child in list(self._starting):
             child._lose()
 
     def register(self, pid: int) -> None:
@@ -146,7 +150,7 @@ class Child:
         apply_tag(self.tag)
         self._children.reaper_pipe.add(self.tag)
 
-    def _leave_if_done(self) -> None:
+    def _exit_if_done(self) -> None:
         if self._retired and not self.has_children:
             self.kill(only_group=True)
 
@@ -156,9 +160,9 @@ class Child:
         elif isinstance(message, Exited):
             if child := self._unreaped.pop(message.pid, None):
                 child._on_exit(message)
-                self._leave_if_done()
+                self._exit_if_done()
         elif self.process:
-            self.owner.heard(self, message)
+            self.owner.on_message(self, message)
 
     def _on_hello(self, hello: Hello) -> None:
         if self.process or not self.parent:
@@ -170,13 +174,13 @@ class Child:
             return
         self.has_dag = hello.has_dag
         self._children.timers.cancel(self)
-        self.parent._unborn.discard(self)
+        self.parent._starting.discard(self)
         self.parent._unreaped[hello.pid] = self
-        self.owner.heard(self, hello)
+        self.owner.on_message(self, hello)
 
     def _on_exit(self, exited: Exited) -> None:
         self.status, self.used = exited.status, exited.used
-        self.link.read()  # its last words may still be on their way
+        self.link.read()  # its last messages may be unread
         self._lose()
 
     def _on_end(self) -> None:
@@ -191,8 +195,8 @@ class Child:
             self.hung_up = self.process is not None and is_alive(self.process)
         self._lose()
 
-    def _on_silence(self) -> None:
-        """It never said hello, so its parent is stuck."""
+    def _on_no_hello(self) -> None:
+        """Give up a child that never reported, and its parent, which must be stuck."""
         if self.parent:
             self.parent._lose()
         self._lose()
@@ -200,10 +204,12 @@ class Child:
     def _lose(self) -> None:
         if self.alive:
             self.kill()
-            self.owner.lost(self)
+            self.owner.on_lost(self)
 
 
 class Children:
+    """All child processes, with the selector, timers and settings that they share."""
+
     def __init__(self, timeouts: Timeouts, settings: ProcessSettings) -> None:
         _raise_open_file_limit()
         self.settings = settings
@@ -211,11 +217,11 @@ class Children:
         self.selector = selectors.DefaultSelector()
         self.timers = Timers()
         self.monitor = Monitor(self.timers)
-        self.living: set[Child] = set()
+        self.alive: set[Child] = set()
         self.reaper_pipe = ReaperPipe(self.selector, self.timers)
 
     def fork(self, parent: Child, owner: ChildOwner) -> Child:
-        """A child of a template or a fork server. Raises OSError if it must be later."""
+        """Ask a warm process or a fork server for a child. Raise OSError if it cannot be now."""
         ours, theirs = socket.socketpair()
         with theirs:
             try:
@@ -231,8 +237,8 @@ class Children:
         self.timers.run_due()
 
     def close(self) -> None:
-        killed = kill_trees([child.tag for child in self.living if child.process])
-        for child in list(self.living):
+        killed = kill_trees([child.tag for child in self.alive if child.process])
+        for child in list(self.alive):
             child.kill(only_group=True)
         self.reaper_pipe.close()
         self.selector.close()
@@ -240,7 +246,7 @@ class Children:
 
 
 def _raise_open_file_limit() -> None:
-    """Each process takes a descriptor, and a shell's usual limit is 256 or 1,024."""
+    """Allow a descriptor for each process, since a shell's usual limit is 256 or 1,024."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
     if soft != resource.RLIM_INFINITY and soft < wanted:

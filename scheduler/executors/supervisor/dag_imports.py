@@ -15,7 +15,7 @@ _UNUSED_SECONDS = 1.0  # for which a process that is ready, and is not started, 
 
 
 class DagImports:
-    """Where each attempt imports the file, one goes first, and the others wait for it.
+    """Lets one attempt import a file first, where each must import it, while the others wait.
 
     They wait as reservations, whose slots the scheduler can give to other DAGs. If an import
     hangs, they fail with it, and so do those that follow without a pause.
@@ -38,45 +38,47 @@ class DagImports:
 
     def expect(self, importer: Hashable) -> None:
         self._under_way.add(importer)
-        self._children.timers.set((self, importer), _UNUSED_SECONDS, lambda: self._let_by(importer))
+        self._children.timers.set(
+            (self, importer), _UNUSED_SECONDS, lambda: self._stop_waiting_for(importer)
+        )
 
     def begin(self, importer: Hashable) -> None:
         self._under_way.add(importer)
         self._children.timers.cancel((self, importer))
 
-    def note_success(self) -> None:
+    def record_success(self) -> None:
         self._ended_at, self._failed_at = monotonic(), -math.inf
 
     def end(self, importer: Hashable) -> None:
-        """It has not hung, whether or not it raised."""
-        self.note_success()
+        """Record that an import has finished, whether or not it raised."""
+        self.record_success()
         self.withdraw(importer)
 
     def withdraw(self, importer: Hashable) -> None:
         self._under_way.discard(importer)
         self._children.timers.cancel((self, importer))
-        self._tell()
+        self._notify()
 
     def hung(self) -> str:
-        """Returns the error for the task."""
+        """Record that an import has hung, and return the error for its task."""
         now, problem = monotonic(), self._problem()
         if now - self._hung_at > self._children.timeouts.respawn:
             log.error("%s: the tasks that wait for its file fail. %s", self._name[0], problem)
         self._hung_at = now
         if now - self._ended_at > self._children.timeouts.load:  # or others have got through since
             self._failed_at = now
-        self._tell()
+        self._notify()
         return problem
 
     def problem(self) -> str | None:
-        """Why a reservation is to fail without another try at importing."""
+        """Return why a reservation is to fail without another try at importing, if it is."""
         now, timeouts = monotonic(), self._children.timeouts
         if now - self._failed_at > timeouts.respawn or now - self._hung_at > timeouts.load:
             return None
         self._failed_at = now
         return self._problem()
 
-    def _let_by(self, importer: Hashable) -> None:
+    def _stop_waiting_for(self, importer: Hashable) -> None:
         self._ended_at = monotonic()
         self.withdraw(importer)
 
@@ -86,7 +88,7 @@ class DagImports:
             "Move what it waits for from the top level of the file into a task."
         )
 
-    def _tell(self) -> None:
+    def _notify(self) -> None:
         waiters, self._waiters = self._waiters, {}
         for waiter in waiters:
             waiter()

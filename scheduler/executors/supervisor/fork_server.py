@@ -1,4 +1,4 @@
-"""One interpreter's fork server: starting it, replacing it, and knowing why it will not start."""
+"""Starts each interpreter's fork server, replaces a dead one, and says why one cannot start."""
 
 import logging
 import os
@@ -21,7 +21,7 @@ _MOST_FAILURES = 5
 
 
 class ForkServer:
-    """That of dagbeat's own interpreter. It always runs, and nothing works without it."""
+    """The fork server of dagbeat's own interpreter, which always runs."""
 
     python: str | None = None
 
@@ -33,13 +33,13 @@ class ForkServer:
         self._failures = 0
 
     def fork(self, owner: ChildOwner) -> Child:
-        """Raises OSError if it must be later."""
+        """Ask for a child. Raise OSError if it cannot be now."""
         if self._child is None:
             raise ChildProcessError("The fork server is not running.")
         return self._children.fork(self._child, owner)
 
     def problem(self) -> str | None:
-        """Why tasks cannot run on this interpreter now."""
+        """Return why tasks cannot run on this interpreter now, if they cannot."""
         return None
 
     def start(self) -> None:
@@ -49,7 +49,7 @@ class ForkServer:
             self._children.timers.set(self, self._children.timeouts.respawn, self.start)
 
     def stop(self) -> int | None:
-        """Returns its exit status, if it was running."""
+        """Kill it, and return its exit status if it was running."""
         child, process, self._child, self._process = self._child, self._process, None, None
         if child:
             child.kill()
@@ -58,10 +58,10 @@ class ForkServer:
         process.kill()
         return process.wait()
 
-    def heard(self, child: Child, message: ToSupervisor) -> None:
-        """It says once that it is ready. `Child` deals with its reports of exits."""
+    def on_message(self, child: Child, message: ToSupervisor) -> None:
+        """Ignore its one message, which says that it is ready. `Child` handles reports of exits."""
 
-    def lost(self, child: Child) -> None:
+    def on_lost(self, child: Child) -> None:
         # Status 1 is an exception of its own, which it has printed. A kill is no such fault.
         self._failures = self._failures + 1 if self.stop() == 1 else 0
         if self._failures >= _MOST_FAILURES:
@@ -98,7 +98,7 @@ class ForkServer:
 
 
 class SourceForkServer(ForkServer):
-    """That of an interpreter which a user named. It runs while it is needed, and may be broken."""
+    """The fork server of an interpreter that a user named. It runs on demand, and may be broken."""
 
     python: str
 
@@ -116,7 +116,7 @@ class SourceForkServer(ForkServer):
         return super().fork(owner)
 
     def problem(self) -> str | None:
-        """Starts it if need be. One whose interpreter was removed or replaced starts again."""
+        """Also start the server if it is not running, or if its interpreter has been replaced."""
         if self._identity != self._identify():
             self.stop()
             self._hung = False
@@ -142,11 +142,11 @@ class SourceForkServer(ForkServer):
         self._end_start()
         return super().stop()
 
-    def heard(self, child: Child, message: ToSupervisor) -> None:
+    def on_message(self, child: Child, message: ToSupervisor) -> None:
         self._end_start()
         self._hung, self._logged = False, None
 
-    def lost(self, child: Child) -> None:
+    def on_lost(self, child: Child) -> None:
         status = super().stop() or 0
         problem = self._errors and interpreter.exited(self.python, status, self._errors)
         self._end_start()
@@ -168,7 +168,7 @@ class SourceForkServer(ForkServer):
         self._fail(interpreter.timed_out(self.python, self._children.timeouts.load))
 
     def _fail(self, problem: str) -> None:
-        """Those who wait now fail with it. The next to come after a pause has it tried again."""
+        """Fail the tasks that wait now. The next task after a pause tries the interpreter again."""
         self._problem = problem
         self._children.timers.set(self, self._children.timeouts.respawn, self._end_start)
         if problem != self._logged:
@@ -194,6 +194,8 @@ class SourceForkServer(ForkServer):
 
 
 class ForkServers:
+    """The fork servers, by interpreter."""
+
     def __init__(self, children: Children) -> None:
         self._children = children
         self.default = ForkServer(children)

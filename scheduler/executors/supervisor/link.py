@@ -1,4 +1,4 @@
-"""One end of a channel between processes. It never blocks."""
+"""A socket that carries framed messages between processes, without blocking."""
 
 import socket
 from collections import deque
@@ -21,6 +21,8 @@ _CHUNKS_PER_TURN = 64  # more than a socket holds, yet no process can keep the s
 
 
 class Link:
+    """One end of such a socket, which calls `on_message` for each message and then `on_end`."""
+
     def __init__(
         self,
         end: socket.socket,
@@ -55,7 +57,7 @@ class Link:
             self._write()
 
     def request_fork(self, childs_end: socket.socket) -> None:
-        """Raises OSError if the request cannot be made now."""
+        """Send a new child's socket to its parent. Raise OSError if that cannot be done now."""
         socket.send_fds(self._socket, [FORK], [childs_end.fileno()])
 
     def read(self) -> None:

@@ -1,4 +1,4 @@
-"""Watches what running attempts take of the machine: memory, CPU time and room for logs."""
+"""Watches the memory, CPU time and log space that running attempts use."""
 
 import logging
 import math
@@ -20,13 +20,15 @@ _WARNING_SECONDS = 60
 
 
 class Sampled(Protocol):
+    """An attempt, as the monitor sees it."""
+
     max_memory: int
 
     def sample(self, pids: set[int]) -> None: ...
 
 
 class Monitor:
-    """One look at all processes serves every attempt. One that ends soon is never sampled."""
+    """Samples all attempts from one scan of the process table. Short attempts are never sampled."""
 
     def __init__(self, timers: Timers) -> None:
         self._timers = timers
@@ -45,7 +47,7 @@ class Monitor:
         self._running.pop(tag, None)
 
     def room_for(self, path: Path) -> DiskSpace:
-        """On the disk of this log, which is that of all the others."""
+        """Return the free space on this log's disk, which all logs share."""
         if (now := monotonic()) - self._looked_at > _ROOM_SECONDS:
             self._looked_at = now
             found = (room for folder in path.parents if (room := disk_space(folder)) is not None)

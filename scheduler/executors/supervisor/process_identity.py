@@ -1,4 +1,4 @@
-"""Telling a recorded process from a later one with the same id, and ending all that it started."""
+"""Tells a recorded process from a later one with the same id, and kills all that it started."""
 
 import os
 import sys
@@ -58,11 +58,12 @@ else:
 
 
 def identify(pid: int) -> Process:
-    """Raises ProcessLookupError if there is no such process."""
+    """Return the process's id and start time. Raise ProcessLookupError if there is none."""
     return Process(pid, _inspect(pid)[0])
 
 
 def is_alive(process: Process) -> bool:
+    """Return whether this very process still runs."""
     try:
         born, zombie = _inspect(process.pid)
     except ProcessLookupError:
@@ -78,7 +79,7 @@ def kill_recorded(process: Process) -> None:
 
 
 def wait_for_exits(pids: Iterable[int]) -> None:
-    """Of processes that have been killed."""
+    """Wait a few seconds at most for killed processes to exit."""
     deadline = time.monotonic() + _KILL_WAIT_SECONDS
     for pid in pids:
         with suppress(ProcessLookupError):

@@ -23,12 +23,13 @@ _MOST_ROUNDS = 20  # of killing, for processes that keep starting others
 
 
 def tag_for(pid: int, born: float) -> int:
-    """A number that names this process, and no later one with the same id."""
+    """Return a number that names this process, and no later one with the same id."""
     birth = int(born) & ((1 << _BIRTH_BITS) - 1)
     return (((1 << _BIRTH_BITS) | birth) << _PID_BITS) | pid
 
 
 def leader_of(tag: int) -> int:
+    """Return the process id within a tag."""
     return tag & ((1 << _PID_BITS) - 1)
 
 
@@ -88,7 +89,7 @@ else:
 def members(
     tags: Collection[int], *, by_session: bool = True, sparing: Collection[int] = ()
 ) -> dict[int, set[int]]:
-    """The ids in each tree, from one look at all processes.
+    """Return the process ids in each tree, from one scan of all processes.
 
     `by_session` is for leaders whose ids are known not to have been reused. `sparing` has the ids
     of children that lead trees of their own, as a fork server's do.
@@ -112,13 +113,13 @@ def members(
 
 
 def signal_group(pid: int, number: int) -> None:
-    """For a group known to be ours. macOS refuses permission where only zombies are left."""
+    """Signal a group that is known to be ours. macOS refuses where only zombies are left."""
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(pid, number)
 
 
 def signal_tree(tag: int, number: int) -> None:
-    """Each process gets the signal once."""
+    """Send the signal once to each process in the tree."""
     tree, leader = members([tag])[tag], leader_of(tag)
     signal_group(leader, number)
     for pid in tree:
@@ -130,7 +131,7 @@ def signal_tree(tag: int, number: int) -> None:
 def kill_trees(
     tags: Collection[int], *, by_session: bool = True, sparing: Collection[int] = ()
 ) -> set[int]:
-    """Returns the ids of those killed, which may take a moment to go."""
+    """Kill every process in these trees, and return their ids. They may take a moment to exit."""
     killed: set[int] = set()
     for _ in range(_MOST_ROUNDS):
         trees = members(tags, by_session=by_session, sparing=sparing)

@@ -1,8 +1,8 @@
-"""What a supervisor of task processes offers to the executor or the worker that drives it.
+"""The interface of a supervisor of task processes, for the executor or the worker that drives it.
 
 An attempt starts in two steps. `reserve` gets it a process that runs nothing yet; the loop
 commits the attempt with that process's identity; only then does `start` release it. So every
-process that may run a task is on record, and a successor can end it.
+process that may run a task is in the database, and a later leader can end it.
 """
 
 import sys
@@ -25,7 +25,7 @@ FORKS_ARE_UNSAFE = sys.platform == "darwin"
 
 @dataclass(frozen=True, slots=True)
 class Process:
-    """The leader of an attempt's process group."""
+    """The first process of an attempt, which leads its process group."""
 
     pid: int
     born: float  # tells it from a later process with the same id
@@ -33,13 +33,15 @@ class Process:
 
 @dataclass(frozen=True, slots=True)
 class Ready:
+    """A report that a reservation has its process."""
+
     token: str
     process: Process
 
 
 @dataclass(frozen=True, slots=True)
 class Requested:
-    """A process waits for `answer`. A template has no token: it is no attempt."""
+    """A report that a process waits for `answer`. A warm process has no token."""
 
     ticket: int
     token: str | None
@@ -49,7 +51,7 @@ class Requested:
 
 @dataclass(frozen=True, slots=True)
 class Ended:
-    """Exactly one for each started attempt, once its whole process group has been killed."""
+    """The one report of a started attempt's result, made once its process group has been killed."""
 
     token: str
     result: Result
@@ -57,33 +59,38 @@ class Ended:
 
 @dataclass(frozen=True, slots=True)
 class Refused:
-    """In place of an answer: the asker raises this message."""
+    """An answer that makes the requesting task raise this message."""
 
     message: str
+
+
+def too_large(error: ValueError) -> Refused:
+    """Return the refusal that replaces an answer which does not fit a message."""
+    return Refused(f"{error}. Ask the scheduler for less at a time.")
 
 
 Report = Ready | Requested | Ended
 
 
 class Supervisor(Protocol):
-    """Never blocks on users' code, and needs no thread."""
+    """Manages task processes. It never blocks on users' code, and needs no thread."""
 
     def fileno(self) -> int:
-        """Readable when `poll` has work to do."""
+        """Return a descriptor that is readable when `poll` has work to do."""
 
     def seconds_to_next_poll(self) -> float | None:
-        """When `poll` must be called even if nothing is readable."""
+        """Return how soon `poll` must be called even if nothing is readable."""
 
     def poll(self) -> list[Report]: ...
 
     def warm(self, code: PinnedCode) -> None:
-        """A hint that an attempt on this code is likely soon: have a spare process ready."""
+        """Have a spare process ready, since an attempt on this code is likely soon."""
 
     def forget(self, names: Collection[StoredName]) -> None:
-        """These have changed: no later reservation may come of an import that read one."""
+        """Stop using any import of a DAG file that read these variables or connections."""
 
     def reserve(self, token: str, code: PinnedCode) -> Process | None:
-        """A spare process at once, or else None now and `Ready` later."""
+        """Return a spare process, or else None now and a `Ready` report later."""
 
     def release(self, token: str) -> None:
         """Give up a reservation that was not started. Nothing more is reported for it."""
@@ -97,11 +104,11 @@ class Supervisor(Protocol):
         """End a started attempt: SIGTERM, then SIGKILL after a grace period or `at_once`."""
 
     def close(self) -> None:
-        """Kill every process that this executor made."""
+        """Kill every process that this supervisor has made."""
 
 
 class ProcessSettings(Struct, frozen=True):
-    """Sizes are in bytes, and zero is no limit."""
+    """How task processes start and what they may use. Sizes are in bytes, and zero is no limit."""
 
     max_memory: int = 0  # for a process whose task does not set its own
     max_log_size: int = 16 * 2**20
@@ -110,11 +117,14 @@ class ProcessSettings(Struct, frozen=True):
 
 
 class Reply(Struct, frozen=True):
+    """An encoded answer, for passing between processes."""
+
     value: Raw
     problem: str | None = None  # why there is no value
 
 
 def reply_of(answer: object) -> Reply:
+    """Encode an answer or a refusal."""
     if isinstance(answer, Refused):
         return Reply(Raw(msgpack.encode(None)), answer.message)
     return Reply(Raw(msgpack.encode(answer)))

@@ -12,6 +12,7 @@ import time
 
 
 def main() -> None:
+    """Keep the list of trees until the input closes, and then kill them."""
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)
     sys.path.append(os.path.abspath(os.path.join(__file__, "..", "..", "..", "..")))

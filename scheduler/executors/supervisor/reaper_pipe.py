@@ -1,4 +1,4 @@
-"""The supervisor's pipe to the reaper, which is kept running and told of every process tree."""
+"""The supervisor's end of its pipe to the reaper."""
 
 import os
 import sys
@@ -13,6 +13,8 @@ _FLAGS = ("-I", "-S") if sys.platform == "linux" else ("-I",)  # elsewhere it ne
 
 
 class ReaperPipe:
+    """Keeps the reaper running, and tells it of every process tree."""
+
     def __init__(self, selector: BaseSelector, timers: Timers) -> None:
         self._selector = selector
         self._timers = timers

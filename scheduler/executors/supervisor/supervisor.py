@@ -1,12 +1,12 @@
-"""Running attempts on this machine, each in a process forked from a warm template.
+"""The supervisor, which runs each attempt in a fork of a process that has imported its DAG.
 
     supervisor -- reaper
-        `-- fork server -- template -- attempt
+        `-- fork server -- warm process -- attempt
                     `-- cold attempt
 
 There is a fork server for each interpreter. Each process leads its own session and has its own
-channel to the supervisor. With `fresh_interpreters` there are no templates, and the fork server
-starts a new interpreter for each attempt.
+channel to the supervisor. With `fresh_interpreters` there are no warm processes, and the fork
+server starts a new interpreter for each attempt.
 """
 
 import dataclasses
@@ -36,9 +36,10 @@ from scheduler.executors.supervisor.warm_process_cache import WarmProcessCache
 
 
 class LocalSupervisor:
-    """See `Supervisor`. `clock` tells the minute as DAG files see it, so it is real time.
+    """A `Supervisor` of real processes.
 
-    `python` is a worker's setting, which replaces the interpreter that any code names.
+    `clock` tells the minute as DAG files see it, so it is real time. `python` is a worker's
+    setting, which replaces the interpreter that any code names.
     """
 
     def __init__(
@@ -57,9 +58,9 @@ class LocalSupervisor:
         self._python = python
         self._children = Children(timeouts, settings)
         self._servers = ForkServers(self._children)
-        self._questions = PendingRequests(self._report)
-        self._templates = WarmProcessCache(
-            self._children, self._servers, self._questions, clock or Clock()
+        self._requests = PendingRequests(self._report)
+        self._warm_processes = WarmProcessCache(
+            self._children, self._servers, self._requests, clock or Clock()
         )
         self._attempts: dict[str, Attempt] = {}
         self._held: dict[str, tuple[WarmProcess, Child]] = {}
@@ -77,15 +78,15 @@ class LocalSupervisor:
         return reports
 
     def warm(self, code: PinnedCode) -> None:
-        if template := self._templates.find(self._overridden(code), evict=False):
-            template.warm()
+        if warm := self._warm_processes.find(self._overridden(code), evict=False):
+            warm.prepare_spares()
 
     def hold_spare(self, name: str, pin: tuple[int, str]) -> Process | None:
         """Keep a spare process that has imported this code, for `reserve` or `return_spare`."""
-        template = self._templates.serving(pin)
-        if not (template and (spare := template.take_spare(imported=True))):
+        warm = self._warm_processes.serving(pin)
+        if not (warm and (spare := warm.take_spare(imported=True))):
             return None
-        self._held[name] = template, spare
+        self._held[name] = warm, spare
         return spare.process
 
     def return_spare(self, name: str) -> None:
@@ -94,18 +95,17 @@ class LocalSupervisor:
 
     def reserve(self, token: str, code: PinnedCode, held: str | None = None) -> Process | None:
         code = self._overridden(code)
-        kept, spare = (
-            self._held.pop(held) if held else (self._templates.find(code, evict=True), None)
-        )
-        template = kept or self._templates.cold(code)
-        attempt = Attempt(token, template, self._children, self._questions, self._report)
+        kept, spare = self._held.pop(held) if held else (None, None)
+        kept = kept or self._warm_processes.find(code, evict=True)
+        warm = kept or self._warm_processes.cold(code)
+        attempt = Attempt(token, warm, self._children, self._requests, self._report)
         self._attempts[token] = attempt
-        if spare := spare or template.take_spare():
+        if spare := spare or warm.take_spare():
             attempt.hold(spare)
             return spare.process
-        template.enqueue(attempt)
+        warm.enqueue(attempt)
         if not kept:
-            template.retire()
+            warm.retire()
         return None
 
     def release(self, token: str) -> None:
@@ -121,14 +121,14 @@ class LocalSupervisor:
         self._attempts[token].start(assignment, log, timeout, self.base_url)
 
     def answer(self, ticket: int, value: object) -> None:
-        self._questions.answer(ticket, value)
+        self._requests.answer(ticket, value)
 
     def stop(self, token: str, *, at_once: bool = False) -> None:
         if attempt := self._attempts.get(token):  # or it has just ended
             attempt.stop(at_once=at_once)
 
     def forget(self, names: Collection[StoredName]) -> None:
-        self._templates.forget(names)
+        self._warm_processes.forget(names)
 
     def live_until(self, deadline: float) -> None:
         """Have every process killed at that monotonic time, even if this one is stuck by then."""

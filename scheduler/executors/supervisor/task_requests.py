@@ -1,4 +1,4 @@
-"""Questions on their way from a process to the loop, and answers on their way back."""
+"""Passes requests from task processes to the leader, and answers back."""
 
 from collections.abc import Callable
 from itertools import count
@@ -7,10 +7,12 @@ from msgspec import Raw, msgpack
 
 from dag_parser.runtime.fork_server.messages import Answer, Ask
 from scheduler.executors.supervisor.children import Child
-from scheduler.executors.supervisor.protocol import PinnedCode, Refused, Requested
+from scheduler.executors.supervisor.protocol import PinnedCode, Refused, Requested, too_large
 
 
 class PendingRequests:
+    """The requests that await an answer, each under a ticket number."""
+
     def __init__(self, report: Callable[[Requested], None]) -> None:
         self._report = report
         self._tickets = count(1)
@@ -19,16 +21,16 @@ class PendingRequests:
     def put(self, child: Child, ask: Ask, token: str | None, code: PinnedCode) -> None:
         ticket = next(self._tickets)
         self._open[ticket] = child, ask.number
-        child.note_asked()
+        child.record_asked()
         self._report(Requested(ticket, token, code, ask.question))
 
     def answer(self, ticket: int, value: object) -> None:
         child, number = self._open.pop(ticket)
-        child.note_answered()
+        child.record_answered()
         if not isinstance(value, Refused):
             try:
                 child.link.send(Answer(number, Raw(msgpack.encode(value))))
                 return
             except ValueError as error:
-                value = Refused(f"{error}. Ask the scheduler for less at a time.")
+                value = too_large(error)
         child.link.send(Answer(number, Raw(msgpack.encode(None)), value.message))

@@ -1,10 +1,12 @@
-"""Things to do later, each under a key by which it is replaced or cancelled."""
+"""The supervisor's timers."""
 
 from collections.abc import Callable, Hashable
 from time import monotonic
 
 
 class Timers:
+    """Actions to run after a delay, each under a key by which it is replaced or cancelled."""
+
     def __init__(self) -> None:
         self._due: dict[Hashable, float] = {}
         self._actions: dict[Hashable, Callable[[], None]] = {}
@@ -22,8 +24,8 @@ class Timers:
 
     def run_due(self) -> None:
         now = monotonic()
-        ripe = [key for key, due in self._due.items() if due <= now]
-        for key in sorted(ripe, key=self._due.__getitem__):
+        due_keys = [key for key, due in self._due.items() if due <= now]
+        for key in sorted(due_keys, key=self._due.__getitem__):
             if key in self._due and self._due[key] <= now:  # an earlier action may have changed it
                 del self._due[key]
                 self._actions.pop(key)()

@@ -52,7 +52,7 @@ else:
 
 
 def usage_in(*records: Rusage) -> Usage:
-    """These know the peak of each single process, and not of several together."""
+    """Return the usage in these records, which know each process's peak but not their sum."""
     peak, cpu_seconds = 0.0, 0.0
     for user, system, resident in records:
         peak, cpu_seconds = max(peak, resident), cpu_seconds + user + system
@@ -60,13 +60,13 @@ def usage_in(*records: Rusage) -> Usage:
 
 
 def larger(one: Usage, other: Usage) -> Usage:
-    """The best of two measurements of one attempt, each of which may have missed something."""
+    """Return the greater of two measurements of one attempt, as either may have missed some."""
     peak = max(one.peak_memory, other.peak_memory)
     return Usage(peak, round(max(one.cpu_seconds, other.cpu_seconds), 3))
 
 
 def measure(pids: Collection[int], so_far: Usage) -> Usage:
-    """Memory is what is resident, with a page that several of the processes share counted once."""
+    """Add a sample of the processes' resident memory, in which a shared page counts once."""
     readings = _readings(pids)
     sizes = [reading.resident for reading in readings.values()]
     peak = max([so_far.peak_memory, *sizes, *(each.most_resident for each in readings.values())])

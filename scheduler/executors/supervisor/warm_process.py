@@ -1,4 +1,4 @@
-"""The supply of processes for one version of the code, during one wall-clock minute."""
+"""A process that has imported one version of a DAG, and the spare forks that it keeps ready."""
 
 import logging
 from collections.abc import Callable
@@ -41,18 +41,23 @@ class Preload(IntEnum):
 
 
 class Reservation(Protocol):
+    """An attempt that waits for its process."""
+
     def receive(self, child: Child) -> None: ...
 
 
 class WarmProcess:
-    """One that preloads nothing has no process, and supplies children of the fork server."""
+    """Supplies the processes for one version of a DAG, during one wall-clock minute.
+
+    One that preloads nothing has no process of its own, and supplies children of the fork server.
+    """
 
     def __init__(
         self,
         code: PinnedCode,
         children: Children,
         servers: ForkServers,
-        questions: PendingRequests,
+        requests: PendingRequests,
         on_unforkable: Callable[[PinnedCode, Preload], None],
         preload: Preload,
         imports: DagImports,
@@ -63,7 +68,7 @@ class WarmProcess:
         self.read: set[StoredName] = set()  # the variables and connections that its import used
         self._children = children
         self._servers = servers
-        self._questions = questions
+        self._requests = requests
         self._on_unforkable = on_unforkable
         self._preload = preload
         self._repeatable = True
@@ -80,7 +85,7 @@ class WarmProcess:
     def awaited(self) -> bool:
         return bool(self._waiting)
 
-    def warm(self) -> None:
+    def prepare_spares(self) -> None:
         if len(self._spares) + self._spares_wanted < _SPARES:
             self._spares_wanted = _SPARES - len(self._spares)
             self._supply()
@@ -91,6 +96,7 @@ class WarmProcess:
         return self._next_spare()
 
     def take_back(self, spare: Child) -> None:
+        """Keep a spare that was not used after all, unless its import has been replaced."""
         if spare.alive and spare.parent is self._process:
             self.offer(spare)
         else:
@@ -106,7 +112,7 @@ class WarmProcess:
         self._supply()
 
     def offer(self, child: Child) -> None:
-        """Find a use for a process that has run nothing."""
+        """Give an unused process to a reservation, or keep it as a spare."""
         if child.problem and self._waiting:
             self._serve(child)
         elif child.problem:
@@ -119,19 +125,19 @@ class WarmProcess:
         self._supply()
 
     def retire(self) -> None:
-        """Serve those who wait already, and no one else."""
+        """Serve the reservations that wait already, and no others."""
         self._retired = True
         self._spares_wanted = 0
         self._kill_spares()
         self._supply()
 
     def outdated(self, child: Child) -> None:
-        """The child found that a file which the import used has changed. It may do so again."""
+        """Preload less, since the child found that a file which the import used has changed."""
         if child.parent is self._process:
             self._kill_spares()
             self._fall_back(Preload(self._preload - 1))
 
-    def heard(self, child: Child, message: ToSupervisor) -> None:
+    def on_message(self, child: Child, message: ToSupervisor) -> None:
         if child in self._forking:
             self._forking.remove(child)
             self._has_served |= not child.problem and child.parent is self._process
@@ -143,7 +149,7 @@ class WarmProcess:
                 self.offer(child)
         elif child is self._process and not self._loaded:
             if isinstance(message, Loaded) and self._preload == Preload.FILE:
-                self.imports.note_success()
+                self.imports.record_success()
             match message:
                 case Hello():
                     child.link.send(Load(self.code, self._preload == Preload.LIBRARIES))
@@ -153,32 +159,32 @@ class WarmProcess:
                         self.read.add(question.name)
                     elif isinstance(question, _UNREPEATABLE):
                         self._repeatable = False
-                    self._questions.put(child, message, None, self.code)
+                    self._requests.put(child, message, None, self.code)
                 case Loaded(str(obstacle)):
-                    self._shun(obstacle)
+                    self._reduce_preload(obstacle)
                 case Loaded() if not self._repeatable:
-                    self._shun("it sets a variable, or asks the scheduler about runs")
+                    self._reduce_preload("it sets a variable, or asks the scheduler about runs")
                 case Loaded():
                     child.end_import()
                     self._loaded = True
                     self._supply()
                 case _:
-                    self._shun()
+                    self._reduce_preload()
 
-    def lost(self, child: Child) -> None:
+    def on_lost(self, child: Child) -> None:
         if child in self._spares:
             self._spares.remove(child)
         elif child is self._process:
             # One that was killed in service is replaced; one that never worked is not.
             if child.process is not None and not self._has_served:
                 self._preload = Preload.NOTHING
-            self._dismiss()
+            self._retire_process()
             self._supply_later()
         elif child in self._forking:
             self._forking.remove(child)
             if self._process and child.parent is self._process and not self._has_served:
                 self._preload = Preload.NOTHING  # the import has left something that breaks forks
-                self._dismiss()
+                self._retire_process()
             self._supply_later()
 
     def _on_hang(self) -> None:
@@ -186,8 +192,8 @@ class WarmProcess:
         self.imports.hung()
         self._supply()
 
-    def _shun(self, obstacle: str | None = None) -> None:
-        """For as long as this version runs. With no `obstacle`, the import misbehaved."""
+    def _reduce_preload(self, obstacle: str | None = None) -> None:
+        """Preload less for as long as this version runs. With no `obstacle`, preload nothing."""
         if obstacle and self._preload == Preload.FILE:
             code = self.code
             log.info("%s: each attempt imports %s afresh: %s.", code.dag_id, code.file, obstacle)
@@ -197,7 +203,7 @@ class WarmProcess:
 
     def _fall_back(self, preload: Preload) -> None:
         self._preload, self._repeatable = preload, True
-        self._dismiss()
+        self._retire_process()
         self._supply()
 
     def _kill_spares(self, keep: int = 0) -> None:
@@ -205,7 +211,7 @@ class WarmProcess:
             self._spares.pop().kill(only_group=True)  # it has started nothing
 
     def _next_spare(self) -> Child | None:
-        """None also if it would import the file, and has to wait for one that is doing so."""
+        """Return a spare, unless it would have to wait for another's import of the file."""
         if not self._spares:
             return None
         if not (spare := self._spares[0]).has_dag:
@@ -223,9 +229,9 @@ class WarmProcess:
     def _abort_import(self) -> None:
         if self._process:
             self._process.kill()
-        self._dismiss()
+        self._retire_process()
 
-    def _dismiss(self) -> None:
+    def _retire_process(self) -> None:
         if self._process:
             self._process.retire()
         self._process = None
@@ -245,7 +251,7 @@ class WarmProcess:
         elif self._retired and not wanted and (self._loaded or not self._process):
             # An import goes on, to tell whether it hangs: those who left may be back.
             self._children.timers.cancel(self)
-            self._dismiss()
+            self._retire_process()
         try:
             if self._process:
                 while self._loaded and len(self._forking) < wanted:
@@ -271,5 +277,5 @@ class WarmProcess:
             self._process = server.fork(self)
 
     def _supply_later(self) -> None:
-        """Not at once, lest a machine that is out of processes be asked in a tight loop."""
+        """Try again after a pause, so that a machine which is out of processes is not flooded."""
         self._children.timers.set(self, _RETRY_SECONDS, self._supply)

@@ -1,4 +1,4 @@
-"""Which templates are kept: few, and none past the wall-clock minute in which it began."""
+"""Decides which warm processes are kept."""
 
 from collections import OrderedDict
 from collections.abc import Collection
@@ -15,17 +15,19 @@ from scheduler.executors.supervisor.warm_process import Preload, WarmProcess
 
 MAX_WARM_PROCESSES = 32
 _MAX_REMEMBERED = 4_096  # versions
-# More DAGs than templates, taking turns, would otherwise evict each just before its next use.
+# More DAGs than fit, taking turns, would otherwise evict each just before its next use.
 _IN_USE_SECONDS = 1.0
 
 
 class WarmProcessCache:
+    """The most recently used warm processes. None outlasts the wall-clock minute of its import."""
+
     def __init__(
-        self, children: Children, servers: ForkServers, questions: PendingRequests, clock: Clock
+        self, children: Children, servers: ForkServers, requests: PendingRequests, clock: Clock
     ) -> None:
         self._children = children
         self._servers = servers
-        self._questions = questions
+        self._requests = requests
         self._clock = clock
         self._minute = 0.0
         self._serving: OrderedDict[tuple[int, str], WarmProcess] = (
@@ -36,23 +38,23 @@ class WarmProcessCache:
 
     def serving(self, pin: tuple[int, str]) -> WarmProcess | None:
         self.expire()
-        if template := self._serving.get(pin):
-            template.used_at = monotonic()
+        if warm := self._serving.get(pin):
+            warm.used_at = monotonic()
             self._serving.move_to_end(pin)
-        return template
+        return warm
 
     def find(self, code: PinnedCode, *, evict: bool) -> WarmProcess | None:
-        """The code's template, or a new one; None if there is no room for it."""
-        template = self.serving(code.key)
-        if not template and (len(self._serving) < MAX_WARM_PROCESSES or (evict and self._evict())):
+        """Return the code's warm process or a new one, or None if the cache is full."""
+        warm = self.serving(code.key)
+        if not warm and (len(self._serving) < MAX_WARM_PROCESSES or (evict and self._evict())):
             most = Preload.NOTHING if self._children.settings.fresh_interpreters else Preload.FILE
             preload = self._unforkable.get(code.key, most)
-            template = self._serving[code.key] = self._make(code, preload)
+            warm = self._serving[code.key] = self._make(code, preload)
             self._watch_minute()
-        return template
+        return warm
 
     def cold(self, code: PinnedCode) -> WarmProcess:
-        """One that is not kept, for a reservation that found no room."""
+        """Return an uncached supply of cold processes, for a reservation that found no room."""
         return self._make(code, Preload.NOTHING)
 
     def expire(self) -> None:
@@ -67,8 +69,8 @@ class WarmProcessCache:
             self._serving.popitem()[1].retire()
 
     def forget(self, names: Collection[StoredName]) -> None:
-        for key, template in list(self._serving.items()):
-            if not template.read.isdisjoint(names):
+        for key, warm in list(self._serving.items()):
+            if not warm.read.isdisjoint(names):
                 self._serving.pop(key).retire()
 
     def _make(self, code: PinnedCode, preload: Preload) -> WarmProcess:
@@ -76,14 +78,14 @@ class WarmProcessCache:
         self._imports[code.key] = imports
         if len(self._imports) > _MAX_REMEMBERED:
             self._imports.popitem(last=False)
-        shared = self._children, self._servers, self._questions
+        shared = self._children, self._servers, self._requests
         return WarmProcess(code, *shared, self._note_unforkable, preload, imports)
 
     def _evict(self) -> bool:
-        for key, template in self._serving.items():
-            if template.used_at > monotonic() - _IN_USE_SECONDS:
+        for key, warm in self._serving.items():
+            if warm.used_at > monotonic() - _IN_USE_SECONDS:
                 break
-            if not template.awaited:
+            if not warm.awaited:
                 self._serving.pop(key).retire()
                 return True
         return False

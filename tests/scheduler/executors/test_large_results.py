@@ -17,7 +17,7 @@ def test_large_results_go_one_at_a_time_and_small_ones_pass_them():
         outbox.put(token, m.Ended(token, Result("success", xcoms={"x": "x" * size})))
 
     def sent():
-        return [m.NEWS.decode(report[4:]).token for report in outbox.take()]
+        return [m.FROM_SUPERVISOR.decode(report[4:]).token for report in outbox.take()]
 
     assert (sent(), sent()) == (["first", "small"], [])
     outbox.remove("first")
