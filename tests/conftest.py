@@ -20,7 +20,7 @@ COSTLY = (
     "tests/pages/",
     "tests/scheduler/actions/",
     "tests/scheduler/cli/",
-    "tests/scheduler/executors/",
+    "tests/scheduler/executors/local/",
     "tests/scheduler/loop/test_bounds.py",
     "tests/scheduler/loop/test_containment.py",
     "tests/scheduler/loop/test_extreme_values.py",

@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from dag_parser.runtime.fork_safety.clock_reads import find_clock_read
-from tests.scheduler.execution.test_templates import IMPORTER, StillClock
+from tests.scheduler.executors.supervisor.test_warm_processes import IMPORTER, StillClock
 
 # What the top level makes, what each attempt returns, and its right value. None: a new one.
 FRESH = {
