@@ -15,10 +15,10 @@ demo: .venv/.installed
 	$(DEMO) logs revenue_report latest report
 
 test: .venv/.dev-installed
-	$(BIN)/pytest -q -n 3
+	$(BIN)/pytest -q -n 3 --quick
 
 test-all: .venv/.dev-installed
-	$(BIN)/pytest -q -n 3 --both-engines
+	$(BIN)/pytest -q -n 3
 
 test-install: .venv/.dev-installed
 	$(BIN)/pytest -q -m install tests/test_install.py

@@ -3,8 +3,6 @@
 import gc
 import os
 import shutil
-from collections import defaultdict
-from itertools import cycle
 
 import pytest
 
@@ -16,19 +14,15 @@ from scheduler.store.db.database import Database, parse_url
 from tests.support.postgres import Cluster, find_binaries
 
 ENGINES = ["sqlite", "postgres"]
-COSTLY = (
-    "tests/pages/",
-    "tests/scheduler/actions/",
-    "tests/scheduler/cli/",
-    "tests/scheduler/executors/local/",
-    "tests/scheduler/loop/test_bounds.py",
-    "tests/scheduler/loop/test_containment.py",
-    "tests/scheduler/loop/test_extreme_values.py",
-    "tests/scheduler/loop/test_flow_control.py",
-    "tests/scheduler/loop/test_missed.py",
-    "tests/scheduler/loop/test_rewinding.py",
-    "tests/scheduler/loop/test_waiting.py",
-    "tests/scheduler/web/",
+# Under `--quick`, only these run on both databases. They are where the SQL is put to the test.
+ALWAYS_ON_BOTH = (
+    "tests/faults/",
+    "tests/histories/",
+    "tests/released/",
+    "tests/scheduler/loop/backfills/",
+    "tests/scheduler/loop/datasets/",
+    "tests/scheduler/loop/runs/",
+    "tests/scheduler/store/",
 )
 NO_POSTGRES = "Postgres's server binaries (initdb, pg_ctl) were not found"
 
@@ -40,23 +34,28 @@ def pytest_configure(config):
 
 
 def pytest_addoption(parser):
-    parser.addoption("--both-engines", action="store_true", help="Leave no test to one engine.")
+    parser.addoption(
+        "--quick", action="store_true", help="Run most tests that take a database on SQLite only."
+    )
 
 
 def pytest_collection_modifyitems(config, items):
-    """Where tests are costly, every other one runs on SQLite and the rest on Postgres."""
-    if config.getoption("--both-engines") or not find_binaries():
+    if not config.getoption("--quick"):
         return
-    twins = defaultdict(dict)
-    for item in items:
-        engine = item.callspec.params.get("engine_name") if hasattr(item, "callspec") else None
-        if engine and item.nodeid.startswith(COSTLY):
-            name, _, case = item.nodeid.partition("[")
-            twins[name, case.replace(engine, "")][engine] = item
-    pairs = (pair for pair in twins.values() if len(pair) == 2)
-    dropped = {pair[engine] for pair, engine in zip(pairs, cycle(ENGINES))}
+    on_sqlite = {item.function for item in items if _engine_of(item) == "sqlite"}
+    dropped = {
+        item
+        for item in items
+        if _engine_of(item) == "postgres"
+        and item.function in on_sqlite
+        and not item.nodeid.startswith(ALWAYS_ON_BOTH)
+    }
     config.hook.pytest_deselected(items=list(dropped))
     items[:] = [item for item in items if item not in dropped]
+
+
+def _engine_of(item):
+    return item.callspec.params.get("engine_name") if hasattr(item, "callspec") else None
 
 
 def pytest_terminal_summary(terminalreporter):
