@@ -31,7 +31,7 @@ class StoredValues(ValueSource):
         if name not in self._sealed:
             table = variables if name.kind == "variable" else connections
             with self._database.read() as conn:
-                self._sealed[name] = table.sealed(conn, name.key)
+                self._sealed[name] = table.get_encrypted(conn, name.key)
         return self._sealed[name]
 
     def _stored(self, name: StoredName) -> object:
