@@ -1,4 +1,4 @@
-"""The leader's own passes, on a copy of its state and a clock that leaps to whatever is next."""
+"""Runs the leader's own passes on a copy of the database, with a clock that jumps ahead."""
 
 import heapq
 from collections.abc import Callable, Iterator, Mapping
@@ -18,8 +18,8 @@ from scheduler.clock import Clock
 from scheduler.executors.embedded import EmbeddedExecutor
 from scheduler.executors.protocol import Orders
 from scheduler.executors.supervisor.protocol import Supervisor
+from scheduler.explain import explainer
 from scheduler.loop.containment.failed_passes import Faults
-from scheduler.loop.datasets import publishing
 from scheduler.loop.engine import Engine
 from scheduler.loop.leadership.candidacy import candidate
 from scheduler.loop.passes import Pass
@@ -33,6 +33,8 @@ from scheduler.store.runs.dag_runs import RunRow, unfinished
 
 
 class VirtualClock(Clock):
+    """A clock that shows whatever instant it is set to."""
+
     def __init__(self, instant: datetime) -> None:
         self.instant = instant
 
@@ -40,7 +42,7 @@ class VirtualClock(Clock):
         return self.instant
 
 
-class _Remembering(Timetable):
+class _CachedTimetable(Timetable):
     """The loop asks for each tick about seven times, which would be a sixth of all the work."""
 
     def __init__(self, timetable: Timetable) -> None:
@@ -65,13 +67,15 @@ class _NoProcesses:
 
 @dataclass(slots=True)
 class SimulatedRun:
+    """A run that the simulation has started."""
+
     row: RunRow
     started_at: datetime
     ends_at: datetime  # unless it is cancelled
 
 
 class Simulator(Engine):
-    """Has no slots. It takes each task off the queue itself, and later declares it a success."""
+    """An engine with no slots. It takes each task off the queue, and later calls it a success."""
 
     def __init__(
         self,
@@ -82,7 +86,7 @@ class Simulator(Engine):
     ) -> None:
         self.clock = VirtualClock(start)
         executor = EmbeddedExecutor(cast(Supervisor, _NoProcesses()), Path())
-        super().__init__(candidate(copy, "command"), self.clock, executor, slots=0)
+        super().__init__(candidate(copy, "command"), self.clock, executor, 0, explain=explainer)
         self._duration_of, self._outlets_left = duration_of, dict(outlets_left)
         self._under_way: dict[int, datetime | None] = {}
         self._ends: list[tuple[datetime, int, TaskInstance]] = []
@@ -97,21 +101,23 @@ class Simulator(Engine):
             running = (row for row in unfinished(conn) if row.has_place)
             self._under_way = {row.id: row.last_started_at for row in running}
         with self._leadership.database.read() as conn:
-            while self.state is None or self._has_mail:
+            while self.memory is None or self._inbox_has_more:
                 self.run_pass(conn)
-        for schedule in filter(None, (dag.stored.schedule for dag in self.state.dags.values())):
-            schedule.timetable = _Remembering(schedule.timetable)
-        return self.state
+        state = self.memory.state
+        for schedule in filter(None, (dag.stored.schedule for dag in state.dags.values())):
+            schedule.timetable = _CachedTimetable(schedule.timetable)
+        return state
 
     def passes(self, conn: Connection, changes: WriteBuffer, to: datetime) -> Iterator[datetime]:
-        """Yields the instant of each pass before making it, so that the caller can stop there."""
-        state, encryptor = self.state, self._leadership.database.encryptor
-        assert state
+        """Yield the instant of each pass before making it, so that the caller can stop there."""
+        memory, encryptor = self.memory, self._leadership.database.encryptor
+        assert memory
         faults = Faults(self.clock.now, self._containment)
-        while (at := self._next_at(state)) and at <= to:
+        while (at := self._next_at(memory.state)) and at <= to:
             yield at
             self.clock.instant = at
-            p = Pass(conn, at, state, self.slots, self._code_cache, encryptor, faults, changes)
+            p = Pass(conn, at, encryptor, self._code_cache, memory, faults)
+            p.changes = changes
             self._end_tasks(p)
             self._act(p, self._decide(p, False))
 
@@ -126,17 +132,17 @@ class Simulator(Engine):
     def _end_tasks(self, p: Pass) -> None:
         while self._ends and self._ends[0][0] <= p.now:
             ti = heapq.heappop(self._ends)[2]
-            if _is_live(p, ti):
+            if _is_live(p.state, ti):
                 ti.run.progress.move(ti.task, TaskState.SUCCESS, p.now)
                 outlets = self._outlets_left.pop(ti.run.row.id, ti.spec.outlets)
-                publishing.emit(p, ti, map(EmittedEvent, outlets))
-                p.mark_run_dirty(ti.run)
+                p.emitted.add(ti, map(EmittedEvent, outlets))
+                p.state.mark_run_dirty(ti.run)
 
     def _act(self, p: Pass, orders: Orders) -> None:
-        """Nothing reaches a process, or the log."""
-        while p.state.queue:
-            ti = p.state.queue.pop()
-            if isinstance(ti, TaskInstance) and _is_live(p, ti):
+        """Schedule the end of each queued task. Nothing reaches a process, or the log."""
+        while p.queue.ready:
+            ti = p.queue.ready.pop()
+            if isinstance(ti, TaskInstance) and _is_live(p.state, ti):
                 row = ti.run.row
                 started_at = self._under_way.pop(row.id, None) or p.now
                 ends_at = max(p.now, started_at + self._duration_of(row.dag_id))
@@ -144,5 +150,5 @@ class Simulator(Engine):
                 self.begun.append(SimulatedRun(row, started_at, ends_at))
 
 
-def _is_live(p: Pass, ti: TaskInstance) -> bool:
-    return ti.task.state == TaskState.QUEUED and p.state.is_running(ti.run)
+def _is_live(state: State, ti: TaskInstance) -> bool:
+    return ti.task.state == TaskState.QUEUED and state.is_running(ti.run)

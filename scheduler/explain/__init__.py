@@ -1,10 +1,12 @@
-"""Why a DAG, a run or a task does or does not run.
+"""Explains why a DAG, a run or a task does or does not run, for `dagbeat why` and the pages.
 
-Nothing here writes or decides. It puts the stored state to the rules that the leader asks, and
-words their answers.
+Nothing here writes or decides. It gives the stored state to the rules that the leader uses, and
+puts their answers into words. Start with `dag_now`, `dag_on_date` or `runs_and_tasks`.
 """
 
+from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 
 from sqlalchemy import Connection
 
@@ -12,12 +14,11 @@ from scheduler.explain.dag_now import of_dag
 from scheduler.explain.stored_state import StoredState
 from scheduler.rules.reasons import Code, Reason
 
-__all__ = ["Code", "Reason", "StoredState", "of_dag", "reasons"]
+__all__ = ["Code", "Reason", "StoredState", "explainer", "of_dag"]
 
 
-def reasons(conn: Connection, dag_id: str, now: datetime, *, served: bool) -> list[Reason]:
-    """What a stored DAG waits for, obstacles first; never empty. Within a pass, flush first.
-
-    To ask about many DAGs at one instant, share one `Survey` among calls of `of_dag`.
-    """
-    return of_dag(StoredState(conn, now, served=served), dag_id)
+def explainer(
+    conn: Connection, now: datetime, served: bool = True
+) -> Callable[[str], list[Reason]]:
+    """Return a function that says what a DAG waits for. Its calls share what they have read."""
+    return partial(of_dag, StoredState(conn, now, served=served))

@@ -104,7 +104,7 @@ class StoredState:
                     uris += links.inlets
         stored |= dags.load(self.conn, above) if above else {}
         made = Demand()
-        made.define(demand.heads(stored), stored_demand.load(self.conn, stored))
+        made.define(demand.definitions(stored), stored_demand.load(self.conn, stored))
         return made
 
     def demand_hold(self, dag_id: str) -> BlockReason | None:

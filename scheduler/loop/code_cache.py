@@ -1,4 +1,4 @@
-"""DAG versions and snapshots, which never change, so the recently used are kept in memory."""
+"""Caches the DAG versions and source snapshots that were used last. Neither ever changes."""
 
 from collections import OrderedDict
 from collections.abc import Collection
@@ -8,41 +8,46 @@ from sqlalchemy import Connection
 
 from dag_parser.spec.limits import MAX_CODE_BYTES
 from scheduler.errors import UserError
+from scheduler.executors.protocol import Pin
 from scheduler.executors.supervisor.protocol import PinnedCode
 from scheduler.rules.tasks.graph import Graph
 from scheduler.store.ingest import dags
 
-KEPT_VERSIONS = 512
-KEPT_SNAPSHOTS = 4
-SHARED_BYTES = 2**18
-
-Pin = tuple[int, str]
+_KEPT_VERSIONS = 512
+_KEPT_SNAPSHOTS = 4
+_SHARED_BYTES = 2**18  # versions share one copy of a file that is larger than this
 
 
 class LoadedVersion(NamedTuple):
+    """A DAG version's task graph, and the code that its task processes are sent."""
+
     graph: Graph
     code: PinnedCode
 
 
 class Snapshot(NamedTuple):
-    blobs: dict[str, str]  # by path
+    """The files and folders that a source had at one ingest."""
+
+    blobs: dict[str, str]  # the hash of each file, by path
     folders: frozenset[str]
 
 
 class CodeCache:
+    """Loads versions and snapshots on first use. It outlives a failed pass."""
+
     def __init__(self) -> None:
         self._pinned: OrderedDict[Pin, LoadedVersion] = OrderedDict()
         self._snapshots: OrderedDict[str, Snapshot] = OrderedDict()
-        self._large: dict[str, bytes] = {}  # by hash, so that versions share one copy of each
+        self._large: dict[str, bytes] = {}  # the shared files, by hash
         self.task_counts: dict[str, int] = {}  # by DAG, of the version that was loaded last
 
-    def pinned(self, conn: Connection, pins: Collection[Pin]) -> dict[Pin, LoadedVersion]:
+    def versions(self, conn: Connection, pins: Collection[Pin]) -> dict[Pin, LoadedVersion]:
         if missing := {pin for pin in pins if pin not in self._pinned}:
             self._load(conn, missing)
         for pin in pins:
             self._pinned.move_to_end(pin)
         found = {pin: self._pinned[pin] for pin in pins}
-        while len(self._pinned) > KEPT_VERSIONS:
+        while len(self._pinned) > _KEPT_VERSIONS:
             self._pinned.popitem(last=False)
         return found
 
@@ -64,7 +69,7 @@ class CodeCache:
             )
             self.task_counts[head.dag_id] = len(version.spec.tasks)
             self._pinned[version_id, snapshot] = LoadedVersion(Graph(version.spec), code)
-        if large := {hash_: blob for hash_, blob in blobs.items() if len(blob) > SHARED_BYTES}:
+        if large := {hash_: blob for hash_, blob in blobs.items() if len(blob) > _SHARED_BYTES}:
             held = {id(blob) for each in self._pinned.values() for blob in each.code.files.values()}
             self._large = {hash_: blob for hash_, blob in large.items() if id(blob) in held}
 
@@ -73,6 +78,6 @@ class CodeCache:
             blobs = dags.load_manifest(conn, name)
             folders = {path[:at] for path in blobs for at, char in enumerate(path) if char == "/"}
             self._snapshots[name] = Snapshot(blobs, frozenset(folders))
-            if len(self._snapshots) > KEPT_SNAPSHOTS:
+            if len(self._snapshots) > _KEPT_SNAPSHOTS:
                 self._snapshots.popitem(last=False)
         return self._snapshots[name]

@@ -1,7 +1,8 @@
-"""The demand trigger, and the freshness of every run."""
+"""Starts the runs that demand asks for (Tap, Pulse, Wave and Tide), and tracks their freshness."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
 from functools import partial
 
 from msgspec import structs
@@ -10,13 +11,14 @@ from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 from dag_parser.timetables.demand_windows import check_windows
 from scheduler.errors import UserError
-from scheduler.loop import access
-from scheduler.loop.passes import Pass
-from scheduler.loop.state import Dag
+from scheduler.loop.access import AccessChecks
+from scheduler.loop.state import Dag, State
+from scheduler.loop.tasks.slots import Slots
+from scheduler.loop.transaction import Transaction
 from scheduler.rules.access.grants import identity_of
 from scheduler.rules.containment import DEMAND, Owner
 from scheduler.rules.demand.graph import REFUSED, DemandNode, Freshness
-from scheduler.rules.demand.propagation import Start, available_freshness
+from scheduler.rules.demand.propagation import Demand, Start, available_freshness
 from scheduler.rules.requests import ChangeDemand, SetWindow
 from scheduler.rules.runs import gate
 from scheduler.rules.runs.gate import Firing, numbered_run_id
@@ -28,165 +30,169 @@ from scheduler.store.ingest.dags import StoredDag
 from scheduler.store.runs.dag_runs import RunRow
 
 
-def heads(loaded: Mapping[str, StoredDag]) -> dict[str, tuple[DagSettings, int, bool]]:
+class DemandTrigger:
+    """Keeps the demand graph in step with DAGs and runs, stores it, and turns it into firings."""
+
+    def __init__(self, state: State) -> None:
+        self._state, self.graph = state, Demand()
+        self._timers: dict[str, datetime | None] = {}  # by DAG, the one that was set last
+
+    def define(self, tx: Transaction, loaded: Mapping[str, StoredDag]) -> None:
+        """Put new or edited DAGs in the graph.
+
+        A DAG whose demand is set aside gets no demand or freshness, and keeps its stored state.
+        """
+        defined, owners = definitions(loaded), {}
+        for dag_id, (head, version, is_retired) in defined.items():
+            if self._is_set_aside(dag_id):
+                defined[dag_id] = structs.replace(head, demand=None), version, is_retired
+            elif dag_id not in self.graph.nodes:
+                owners[dag_id] = Owner.trigger(dag_id, DEMAND)
+        load = partial(demand.load, tx.conn, strict=True)
+        stored = tx.load("loading its demand", owners, lambda ids: load(ids).items())
+        self.graph.define(defined, dict(stored))
+        for node in self.graph.changed:
+            if node.cycle and node.state.standing:
+                refusal = node.dag_id, RunType.DEMAND, Outcome.REFUSED, node.cycle_in_words()
+                tx.step("refusing its demand", _owner(node), partial(tx.record_history, *refusal))
+
+    def _is_set_aside(self, dag_id: str) -> bool:
+        """A DAG that is set aside as a whole still has its freshness tracked."""
+        aside = self._state.set_aside
+        return bool(aside) and not aside.isdisjoint(
+            (Owner.trigger(dag_id, DEMAND), Owner("definition", dag_id))
+        )
+
+    def save(self, tx: Transaction) -> None:
+        """Store the nodes that have changed, and set timers for those that wait for a time."""
+
+        def store(nodes: Sequence[DemandNode]) -> None:
+            for node in nodes:
+                tx.changes.put(schema.demand, demand.row_of(node))
+
+        if self.graph.changed:
+            changed = [node for node in self.graph.changed if not self._is_set_aside(node.dag_id)]
+            tx.steps("saving its demand", changed, _owner, store)
+        for node, at in self.graph.wake_at.items():
+            if at and at != self._timers.get(node.dag_id):
+                self._state.timers.set(at, node)
+            self._timers[node.dag_id] = at
+        self.graph.changed.clear()
+        self.graph.wake_at.clear()
+
+    def set_freshness(self, run: RunRow, now: datetime) -> None:
+        """Give a run its freshness. A cleared run keeps that of the tasks that do not run again."""
+        if run.freshness is None and not run.is_backfill:
+            fresh = available_freshness(self.graph.nodes[run.dag_id], now)
+            run.freshness, run.window = fresh or (None, None)
+
+    def run_began(self, run: RunRow, now: datetime) -> None:
+        if not run.is_backfill:
+            self.graph.began(self.graph.nodes[run.dag_id], freshness_of(run), now)
+
+    def run_ended(self, run: RunRow, now: datetime) -> None:
+        node = self.graph.nodes[run.dag_id]
+        if run.is_backfill or run.version_id is None:
+            return
+        if run.state == RunState.SUCCESS:
+            self.graph.succeeded(node, freshness_of(run))
+        else:
+            self.graph.failed(node, freshness_of(run), run.run_id, now)
+
+    def run_refused(self, dag_id: str, now: datetime) -> None:
+        """Count a refused run as a failure, which blocks the DAGs below it and slows a Wave."""
+        node = self.graph.nodes[dag_id]
+        self.graph.failed(node, node.state.started, REFUSED, now)
+
+    def retry_refused(self, access: AccessChecks) -> None:
+        """Try again the DAGs whose runs were refused, and which have since been granted access."""
+        for node in self.graph.nodes.values():
+            if node.state.failed_run == REFUSED:
+                head = self._state.dags[node.dag_id].stored.head
+                if not access.refusal(head, identity_of(head, None)):
+                    self.graph.retry(node)
+
+    def fire(self, tx: Transaction, slots: Slots) -> list[Firing]:
+        """Pass demand through the graph, and return a firing for each DAG that is to run."""
+        firings: dict[DemandNode, Firing] = {}
+
+        def blocked_by(node: DemandNode) -> gate.BlockReason | None:
+            if node in firings:
+                return gate.BlockReason.BUSY
+            dag = self._state.dags[node.dag_id]
+            return block_reason(dag, slots.run_counts(dag))
+
+        def follow(visit: Callable[[], Start | None]) -> None:
+            if (start := visit()) and (firing := self._firing(tx, start)):
+                firings[start.node] = firing
+
+        for node, visit in self.graph.settle(tx.now, blocked_by):
+            if not self._state.is_set_aside(node.dag_id, DEMAND):
+                tx.step("following its demand", _owner(node), partial(follow, visit))
+        return list(firings.values())
+
+    def _firing(self, tx: Transaction, start: Start) -> Firing | None:
+        node, fresh, cause, passes = start
+        name, as_of = node.dag_id, f"fresh as of {fresh.at.isoformat(timespec='seconds')}"
+        if passes:
+            reason = f"passed, since no source has emitted an event; {as_of}"
+            tx.record_history(name, RunType.DEMAND, Outcome.SKIPPED, reason)
+            return None
+        dates = manual_dates(self._state.dags[name].stored.schedule, tx.now)
+        run_id = numbered_run_id(RunType.DEMAND, tx.now, int.from_bytes(os.urandom(5)))
+        return Firing(name, DEMAND, RunType.DEMAND, run_id, dates, reason=f"{cause}; {as_of}")
+
+    def change(self, dag: Dag, request: ChangeDemand, now: datetime) -> None:
+        """Grant a request to tap, pulse, sleep or wake a DAG, or to set its standing demand."""
+        graph, node = self.graph, self.graph.nodes[dag.dag_id]
+        if node.cycle and (request.standing or request.verb in ("tap", "pulse", "wake")):
+            raise UserError(node.cycle_in_words())
+        match request.verb:
+            case "tap":
+                graph.pull(node)
+            case "pulse":
+                graph.target(node, now)
+            case "stand":
+                graph.stand(node, request.standing)
+            case "sleep":
+                graph.sleep(node)
+            case "wake":
+                graph.wake(node)
+
+    def set_window(self, dag: Dag, request: SetWindow) -> None:
+        """Grant a request to add or remove one of a DAG's windows."""
+        node, name = self.graph.nodes[dag.dag_id], request.name
+        if request.window:
+            try:
+                check_windows([*node.windows, request.window])
+            except DefinitionError as error:
+                raise UserError(str(error)) from None
+            node.state.windows.append(request.window)
+        elif any(window.name == name for window in node.state.windows):
+            node.state.windows = [window for window in node.state.windows if window.name != name]
+        elif any(window.name == name for window in node.windows):
+            raise UserError(f"Window {name!r} is declared in {dag.stored.file}. Remove it there.")
+        else:
+            hint = did_you_mean(name, (window.name for window in node.windows))
+            raise UserError(f"DAG {dag.dag_id!r} has no window {name!r}.{hint}")
+        self.graph.change(node)
+
+
+def definitions(loaded: Mapping[str, StoredDag]) -> dict[str, tuple[DagSettings, int, bool]]:
+    """Return what `Demand.define` takes of each DAG: its settings, version and retirement."""
     return {id_: (d.head, d.version_id, bool(d.retired_at)) for id_, d in loaded.items()}
 
 
-def define(p: Pass, loaded: Mapping[str, StoredDag]) -> None:
-    """A DAG whose demand is set aside has none, and no freshness. Its stored state is kept."""
-    defined, owners = heads(loaded), {}
-    for dag_id, (head, version, is_retired) in defined.items():
-        if _is_set_aside(p, dag_id):
-            defined[dag_id] = structs.replace(head, demand=None), version, is_retired
-        elif dag_id not in p.state.demand.nodes:
-            owners[dag_id] = Owner.trigger(dag_id, DEMAND)
-    stored = p.load(
-        "loading its demand", owners, lambda ids: demand.load(p.conn, ids, strict=True).items()
-    )
-    p.state.demand.define(defined, dict(stored))
-    for node in p.state.demand.changed:
-        if node.cycle and node.state.standing:
-            refusal = node.dag_id, RunType.DEMAND, Outcome.REFUSED, node.cycle_in_words()
-            p.step("refusing its demand", _owner(node), partial(p.record_history, *refusal))
+def block_reason(dag: Dag, counts: gate.RunCounts) -> gate.BlockReason | None:
+    """Return why demand may not start the DAG. It waits for any unfinished run, even if queued."""
+    occupied = counts.occupied + dag.queued + counts.parked
+    return gate.block_reason(counts._replace(occupied=occupied), automatic=True, alone=True)
+
+
+def freshness_of(run: RunRow) -> Freshness | None:
+    """Return the freshness that the run was given when it started."""
+    return Freshness(run.freshness, run.window or 0) if run.freshness else None
 
 
 def _owner(node: DemandNode) -> Owner:
     return Owner.trigger(node.dag_id, DEMAND)
-
-
-def _is_set_aside(p: Pass, dag_id: str) -> bool:
-    """Of a DAG that is set aside, freshness is still kept while it can be."""
-    aside = p.state.set_aside
-    return bool(aside) and not aside.isdisjoint(
-        (Owner.trigger(dag_id, DEMAND), Owner("definition", dag_id))
-    )
-
-
-def save(p: Pass) -> None:
-    graph = p.state.demand
-
-    def store(nodes: Sequence[DemandNode]) -> None:
-        for node in nodes:
-            p.changes.put(schema.demand, demand.row_of(node))
-
-    if graph.changed:
-        changed = [node for node in graph.changed if not _is_set_aside(p, node.dag_id)]
-        p.steps("saving its demand", changed, _owner, store)
-    for node, at in graph.wake_at.items():
-        dag = p.state.dags[node.dag_id]
-        if at and at != dag.demand_at:
-            p.state.timers.set(at, node)
-        dag.demand_at = at
-    graph.changed.clear()
-    graph.wake_at.clear()
-
-
-def stamp(p: Pass, run: RunRow) -> None:
-    """A run that is cleared keeps the freshness of the tasks that do not run again."""
-    if run.freshness is None and not run.is_backfill:
-        fresh = available_freshness(p.state.demand.nodes[run.dag_id], p.now)
-        run.freshness, run.window = fresh or (None, None)
-
-
-def run_began(p: Pass, run: RunRow) -> None:
-    if not run.is_backfill:
-        p.state.demand.began(p.state.demand.nodes[run.dag_id], _freshness(run), p.now)
-
-
-def run_ended(p: Pass, run: RunRow) -> None:
-    node = p.state.demand.nodes[run.dag_id]
-    if run.is_backfill or run.version_id is None:
-        return
-    if run.state == RunState.SUCCESS:
-        p.state.demand.succeeded(node, _freshness(run))
-    else:
-        p.state.demand.failed(node, _freshness(run), run.run_id, p.now)
-
-
-def refused(p: Pass, dag: Dag) -> None:
-    """It counts as a failure, so what is below is blocked, and a Wave backs off."""
-    node = p.state.demand.nodes[dag.dag_id]
-    p.state.demand.failed(node, node.state.started, REFUSED, p.now)
-
-
-def retry_refused(p: Pass) -> None:
-    for node in p.state.demand.nodes.values():
-        if node.state.failed_run == REFUSED:
-            head = p.state.dags[node.dag_id].stored.head
-            if not access.refusal(p, head, identity_of(head, None)):
-                p.state.demand.retry(node)
-
-
-def _freshness(run: RunRow) -> Freshness | None:
-    return Freshness(run.freshness, run.window or 0) if run.freshness else None
-
-
-def block_reason(dag: Dag, standing: gate.RunCounts) -> gate.BlockReason | None:
-    """Demand waits for every unfinished run, even one that holds no place."""
-    occupied = standing.occupied + dag.queued + standing.parked
-    return gate.block_reason(standing._replace(occupied=occupied), automatic=True, alone=True)
-
-
-def fire(p: Pass) -> list[Firing]:
-    firings: dict[DemandNode, Firing] = {}
-
-    def hold(node: DemandNode) -> gate.BlockReason | None:
-        dag = p.state.dags[node.dag_id]
-        return gate.BlockReason.BUSY if node in firings else block_reason(dag, p.run_counts(dag))
-
-    def follow(visit: Callable[[], Start | None]) -> None:
-        if (start := visit()) and (firing := _firing(p, start)):
-            firings[start.node] = firing
-
-    for node, visit in p.state.demand.settle(p.now, hold):
-        if not p.state.is_set_aside(node.dag_id, DEMAND):
-            p.step("following its demand", _owner(node), partial(follow, visit))
-    return list(firings.values())
-
-
-def _firing(p: Pass, start: Start) -> Firing | None:
-    node, fresh, cause, passes = start
-    as_of = f"fresh as of {fresh.at.isoformat(timespec='seconds')}"
-    if passes:
-        reason = f"passed, since no source has emitted an event; {as_of}"
-        p.record_history(node.dag_id, RunType.DEMAND, Outcome.SKIPPED, reason)
-        return None
-    dates = manual_dates(p.state.dags[node.dag_id].stored.schedule, p.now)
-    run_id = numbered_run_id(RunType.DEMAND, p.now, int.from_bytes(os.urandom(5)))
-    return Firing(node.dag_id, DEMAND, RunType.DEMAND, run_id, dates, reason=f"{cause}; {as_of}")
-
-
-def want(p: Pass, dag: Dag, request: ChangeDemand) -> None:
-    graph, node = p.state.demand, p.state.demand.nodes[dag.dag_id]
-    asks = request.standing or request.verb in ("tap", "pulse", "wake")
-    if asks and node.cycle:
-        raise UserError(node.cycle_in_words())
-    match request.verb:
-        case "tap":
-            graph.pull(node)
-        case "pulse":
-            graph.target(node, p.now)
-        case "stand":
-            graph.stand(node, request.standing)
-        case "sleep":
-            graph.sleep(node)
-        case "wake":
-            graph.wake(node)
-
-
-def set_window(p: Pass, dag: Dag, request: SetWindow) -> None:
-    node, name = p.state.demand.nodes[dag.dag_id], request.name
-    if request.window:
-        try:
-            check_windows([*node.windows, request.window])
-        except DefinitionError as error:
-            raise UserError(str(error)) from None
-        node.state.windows.append(request.window)
-    elif any(window.name == name for window in node.state.windows):
-        node.state.windows = [window for window in node.state.windows if window.name != name]
-    elif any(window.name == name for window in node.windows):
-        raise UserError(f"Window {name!r} is declared in {dag.stored.file}. Remove it there.")
-    else:
-        hint = did_you_mean(name, (window.name for window in node.windows))
-        raise UserError(f"DAG {dag.dag_id!r} has no window {name!r}.{hint}")
-    p.state.demand.change(node)

@@ -1,4 +1,4 @@
-"""The leader's passes: every duty in order, and then one commit."""
+"""Makes the leader's passes. `Engine._decide` lists the duties of a pass in their order."""
 
 import logging
 import time
@@ -11,13 +11,14 @@ from dag_parser.spec.variables import StoredName
 from scheduler.clock import Clock
 from scheduler.executors.protocol import Executor, ForwardedRequest, Orders
 from scheduler.executors.supervisor.protocol import Requested
-from scheduler.loop import demand, inbox_requests, recovery, timers
+from scheduler.loop import inbox_requests, recovery, timers
 from scheduler.loop.budget import BusyPeriod
 from scheduler.loop.code_cache import CodeCache
 from scheduler.loop.containment import repairs
 from scheduler.loop.containment.failed_passes import Containment, Faults
-from scheduler.loop.passes import Pass
-from scheduler.loop.runs import advancing, deadlines, starts
+from scheduler.loop.passes import Memory, Pass
+from scheduler.loop.runs import advancing, starts
+from scheduler.loop.runs.deadlines import Explainer
 from scheduler.loop.state import CommandScope, State
 from scheduler.loop.tasks import dispatch, task_requests
 from scheduler.loop.tasks.slots import Slots
@@ -30,6 +31,12 @@ log = logging.getLogger("dagbeat.runs")
 
 
 class Engine:
+    """Owns the leader's memory, and makes one pass at a time. The caller does the sleeping.
+
+    `slots` is how many tasks may run at once. With a `scope`, only a command's own runs are
+    executed. `explain` gives the causes that the report of a missed deadline names.
+    """
+
     def __init__(
         self,
         leadership: Leadership,
@@ -37,54 +44,52 @@ class Engine:
         executor: Executor,
         slots: int,
         scope: CommandScope | None = None,
+        explain: Explainer | None = None,
     ) -> None:
         self._leadership, self._clock, self._executor = leadership, clock, executor
-        self._scope = scope
+        self._scope, self._explain = scope, explain
         self._code_cache = CodeCache()
         self._containment = Containment()
-        self._has_mail = self._has_questions = False
+        self._inbox_has_more = self._has_task_requests = False
         self._busy = BusyPeriod()
-        self._keeps_time = True
+        self._runs_timers = True
         self.slots = Slots(slots, executor)
-        self.state: State | None = None
-        self.draining = False
-        self.on_triggers_changed: Callable[[], None] = lambda: None
-        self.on_pass: Callable[[float], None] = lambda seconds: None
+        self.memory: Memory | None = None  # None until a pass has rebuilt it
+        self.draining = False  # start nothing more
         self.asked_to_hand_over = False
-        # Told of changes to variables and connections, once they are committed.
-        self.on_values_changed: Callable[[Collection[StoredName]], None] | None = None
+        # These are called after a commit.
+        self.on_pass: Callable[[float], None] = lambda seconds: None
+        self.on_triggers_changed: Callable[[], None] = lambda: None
+        self.on_values_changed: Callable[[Collection[StoredName]], None] = lambda names: None
 
     def poll(self) -> bool:
-        """Collect the executor's reports. Says whether any wait for a pass."""
+        """Collect the executor's reports, and return whether any wait for a pass."""
         return self._executor.poll()
 
     def seconds_to_next_pass(self) -> float | None:
-        """None if only an outside event can give a pass anything to do."""
-        state = self.state
-        if state is None or self._has_work_left() or self._has_questions:
+        """Return how long the leader may sleep, or None if only an outside event can wake it."""
+        memory = self.memory
+        if memory is None or self._has_work_left() or self._has_task_requests:
             return 0
-        if not self.draining and (state.dirty_dags or (state.queue and self.slots.free > 0)):
+        can_start = memory.state.dirty_dags or (memory.queue.ready and self.slots.free > 0)
+        if not self.draining and (can_start or (memory.demand.graph.to_visit and not self._scope)):
             return 0
-        if state.demand.to_visit and not (self.draining or self._scope):
-            return 0
-        at = state.timers.next_at()
+        at = memory.state.timers.next_at()
         return max(0, (at - self._clock.now()).total_seconds()) if at else None
 
     def _has_work_left(self) -> bool:
-        """Whether the last pass left a part of what requests and results have set off."""
-        state = self.state
+        """Return whether the last pass ran out of budget for what requests and results set off."""
+        state = self.memory.state if self.memory else None
         left = state and (state.dirty_runs or state.unheard_events or state.catching_up)
-        return self._has_mail or bool(left)
+        return self._inbox_has_more or bool(left)
 
     def idle(self) -> bool:
-        """Nothing is due, running or waiting to go on."""
-        state = self.state
-        if state is None or self._has_work_out(state) or self.seconds_to_next_pass() == 0:
+        """Return whether nothing is due, running or waiting to go on."""
+        state = self.memory.state if self.memory else None
+        if state is None or self._has_own_processes(state) or self.seconds_to_next_pass() == 0:
             return False
         triggers = (trigger for dag in state.dags.values() for trigger in dag.triggers.values())
-        if any(
-            t.debouncing_since or (t.wake_at and t.row.state.due_at) for t in triggers
-        ):  # debouncing
+        if any(t.debouncing_since or (t.wake_at and t.row.state.due_at) for t in triggers):
             return False
         unfinished = [TaskState.RETRYING, TaskState.WAITING]
         if any(slot.key.takes_slot for slot in self.slots):  # adopted, they may hold a pool or slot
@@ -92,7 +97,7 @@ class Engine:
         runs = (run for run in state.runs.values() if state.covers(run.row))
         return not any(run.progress.count(*unfinished) for run in runs)
 
-    def _has_work_out(self, state: State) -> bool:
+    def _has_own_processes(self, state: State) -> bool:
         """A command does not wait for what earlier leaders have left running for other runs."""
         others = {number for number, run in state.runs.items() if not state.covers(run.row)}
         return any(  # a watcher never ends
@@ -102,35 +107,35 @@ class Engine:
 
     def answer_inbox(self, conn: Connection) -> None:
         """Grant every request and start nothing, for a command that finds no leader."""
-        self.draining, self._keeps_time = True, False
+        self.draining, self._runs_timers = True, False
         self.run_pass(conn)
         while self._has_work_left():
             self.run_pass(conn)
 
     def run_pass(self, conn: Connection) -> None:
-        """If this raises, memory is dropped, and the next pass rebuilds it and tries again."""
+        """Make one pass. If this raises, memory is dropped, and the next pass rebuilds it."""
         began = time.perf_counter()
         with self._busy.in_pass(self._clock.now):
             self._containment.run(self._clock.now, partial(self._try_pass, conn))
         self.on_pass(time.perf_counter() - began)
 
     def _try_pass(self, conn: Connection, faults: Faults) -> None:
-        state, self.state = None if self._executor.must_adopt else self.state, None
+        kept, self.memory = None if self._executor.must_adopt else self.memory, None
         with self.slots.restored_on_failure(), writing(conn):
-            has_mail = self._leadership.fence(conn)
-            now, encryptor = faults.now, self._leadership.database.encryptor
-            known = state or State(self._scope)
-            p = Pass(conn, now, known, self.slots, self._code_cache, encryptor, faults)
-            p.budget.now = self._clock.now
-            p.busy_since = self._busy.since(now)
-            with faults.trying(conn, p.changes, known.set_aside) as p.careful:
-                if state is None:
+            has_requests = self._leadership.fence(conn)
+            memory = kept or Memory(self._scope, self.slots, self._explain)
+            encryptor = self._leadership.database.encryptor
+            p = Pass(conn, faults.now, encryptor, self._code_cache, memory, faults)
+            p.budget.now, p.busy_since = self._clock.now, self._busy.since(p.now)
+            with faults.trying(conn, p.changes, p.state.set_aside) as p.careful:
+                if kept is None:
                     recovery.rebuild(p)
-                orders = self._decide(p, has_mail)
-        self.state = p.state
+                orders = self._decide(p, has_requests)
+        self.memory = memory
         self._act(p, orders)
 
-    def _decide(self, p: Pass, has_mail: bool) -> Orders:
+    def _decide(self, p: Pass, has_requests: bool) -> Orders:
+        """Do every duty once, and return what to tell the processes after the commit."""
         # Results come first, so that a task which beat a cancel is recorded as having run.
         asked = []
         for report in self._executor.collect(p.conn):
@@ -138,33 +143,32 @@ class Engine:
                 asked.append(report)
             else:
                 dispatch.handle_report(p, report)
-        if has_mail:
-            advancing.settle_runs(p)
-        self._has_mail = has_mail and inbox_requests.read_inbox(p)
+        if has_requests:
+            advancing.advance_dirty_runs(p)
+        self._inbox_has_more = has_requests and inbox_requests.read_inbox(p)
         answers = task_requests.answer_some(p, asked)
-        self._has_questions = len(answers) < len(asked)
+        self._has_task_requests = len(answers) < len(asked)
         if p.changed_values:  # before this pass reserves any process
             self._executor.forget(p.changed_values)
-        if self._keeps_time:
+        if self._runs_timers:
             timers.run_timers(p)
-        advancing.advance_runs(p)
+        advancing.advance_and_publish(p)
         on_dag.follow(p)
         if p.state.catching_up:
             replay.catch_up(p)
         if self.draining:
-            dispatch.drain(p)
+            dispatch.drain(p.queue, p.to_stop)
         else:
             starts.start_runs(p)
-            advancing.advance_runs(p)
+            advancing.advance_and_publish(p)
             on_dag.follow(p)
             dispatch.dispatch(p)
-        demand.save(p)
+        p.demand.save(p)
         for run in p.state.dirty_runs:  # the next pass goes on with these, and may never come
             p.step("saving its tasks", run, partial(p.save_tasks, run))
-        if p.missed_deadlines:
-            deadlines.tell(p)
+        p.deadlines.report_misses(p)
         if p.careful:
-            repairs.record(p)
+            repairs.record_failures(p, p.faults)
         p.flush()
         p.state.dirty_runs.update((r, None) for r in p.unfinished_runs if p.state.is_running(r))
         starting = [(slot.as_running(), slot.timeout) for slot in p.to_start]
@@ -176,17 +180,17 @@ class Engine:
         return orders
 
     def _act(self, p: Pass, orders: Orders) -> None:
-        """Only what has been committed may reach a process."""
+        """Send the orders and log the outcome. Only what is committed may reach a process."""
         for slot in p.to_start:
             slot.started = True
         self._executor.send(orders)
-        if p.changed_values and self.on_values_changed:
+        if p.changed_values:
             self.on_values_changed(p.changed_values)
         if p.triggers_changed:
             self.on_triggers_changed()
         self.asked_to_hand_over |= self._leadership.me.holder in p.asked_to_hand_over
         if p.careful:
-            repairs.announce(p)
+            repairs.log_failures(p, p.faults)
         for run in p.ended_runs:
             level = logging.INFO if run.state == RunState.SUCCESS else logging.WARNING
             log.log(level, "%s %s: %s", run.dag_id, run.run_id, run.state)

@@ -1,15 +1,13 @@
-"""Reading the inbox. A refused request has changed nothing."""
+"""Grants the requests that commands and the API post to the inbox. A refusal changes nothing."""
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import assert_never
 
 from dag_parser.spec.attempt import EmittedEvent
 from scheduler.errors import UserError
-from scheduler.loop import access, demand, ingest
-from scheduler.loop.backfills import lanes
+from scheduler.loop import ingest
 from scheduler.loop.containment import repairs
 from scheduler.loop.containment.failed_passes import as_refusal
 from scheduler.loop.datasets import publishing
@@ -20,7 +18,7 @@ from scheduler.loop.state import Dag
 from scheduler.loop.triggers import registry, trigger_requests
 from scheduler.rules import requests
 from scheduler.rules.access.grants import ADMINISTRATOR, identity_of
-from scheduler.rules.containment import DEMAND, Owner
+from scheduler.rules.containment import DEMAND
 from scheduler.rules.requests import Answer
 from scheduler.rules.runs.gate import Firing, numbered_run_id
 from scheduler.rules.schedules.schedule import SCHEDULE, RunDates, manual_dates
@@ -33,80 +31,76 @@ log = logging.getLogger("dagbeat")
 
 
 def read_inbox(p: Pass) -> bool:
-    """Returns whether more may be waiting."""
+    """Answer as many requests as the pass has time for, and return whether more may be waiting."""
     if p.careful and p.careful.read(partial(inbox.unanswered, p.conn)) is None:
         inbox.drop_unreadable(p.conn)
-    letters, more = inbox.unanswered(p.conn)
-    repairs.gather(p, letters)
+    waiting, more = inbox.unanswered(p.conn)
+    repairs.restart_for_repairs(p, waiting)
     answers: dict[int, Answer | None] = {}
-    for letter in letters if p.faults.repairs else p.budget.in_time(letters):
-        p.flush()
-        owner = repairs.request_owner(letter.id)
-        grant, refuse = partial(_answer, p, letter), partial(_refuse, letter)
-        answer = p.step("granting a request", owner, grant, refuse)
-        answers[letter.id] = answer if letter.awaited else None
-    p.flush()
 
-    def close(ids: Sequence[int]) -> None:
+    def grant(posted: InboxRequest) -> Answer:
+        try:
+            if posted.request and posted.awaited:
+                p.faults.failed_requests.refuse_repeat(posted.request, p.now)
+            return Answer(_grant(p, posted))
+        except UserError as refusal:
+            return Answer(refusal=str(refusal))
+
+    def refuse(posted: InboxRequest, reason: str) -> Answer:
+        if posted.request and posted.awaited and posted.id not in p.faults.repairs:
+            p.faults.failed_requests.add(posted.request, as_refusal(reason), p.now)
+        return Answer(refusal=as_refusal(reason))
+
+    def save(ids: Sequence[int]) -> None:
         inbox.save_answers(p.conn, {id_: answers[id_] for id_ in ids})
 
-    def close_refused(p: Pass, owner: Owner, _: str) -> None:
-        close([int(owner.name)])
-
-    p.steps("answering a request", list(answers), repairs.request_owner, close, close_refused)
-    return more or len(answers) < len(letters)
-
-
-def _answer(p: Pass, letter: InboxRequest) -> Answer:
-    try:
-        if letter.request and letter.awaited:
-            p.faults.failed_requests.refuse_repeat(letter.request, p.now)
-        return Answer(_grant(p, letter))
-    except UserError as refusal:
-        return Answer(refusal=str(refusal))
+    for each in waiting if p.faults.repairs else p.budget.in_time(waiting):
+        p.flush()
+        owner = repairs.request_owner(each.id)
+        answer = p.step("granting a request", owner, partial(grant, each), partial(refuse, each))
+        answers[each.id] = answer if each.awaited else None
+    p.flush()
+    # If saving an answer fails, the next try has a refusal to save in its place.
+    p.steps("answering a request", [*answers], repairs.request_owner, save, lambda n, _: save([n]))
+    return more or len(answers) < len(waiting)
 
 
-def _refuse(letter: InboxRequest, p: Pass, owner: Owner, reason: str) -> Answer:
-    if letter.request and letter.awaited and letter.id not in p.faults.repairs:
-        p.faults.failed_requests.add(letter.request, as_refusal(reason), p.now)
-    return Answer(refusal=as_refusal(reason))
-
-
-def _grant(p: Pass, letter: InboxRequest) -> object:
-    match request := letter.request:
+def _grant(p: Pass, posted: InboxRequest) -> object:
+    match request := posted.request:
         case None:
-            log.warning("Request %d is from another version of dagbeat, and is refused.", letter.id)
+            log.warning("Request %d is from another version of dagbeat, and is refused.", posted.id)
             raise UserError(
                 "The scheduler runs another version of dagbeat. Restart it on this one."
             )
         case requests.Reload():
-            repairs.retry_edited(p)
+            repairs.restart_if_edited(p, p.state, p.faults)
             ingest.reload(p, request.dag_ids)
         case requests.Repair():
             pass  # it has been granted before the rebuild
-        case requests.RemoveTrigger() if letter.id in p.faults.repairs:
+        case requests.RemoveTrigger() if posted.id in p.faults.repairs:
             if dag := p.state.dags.get(request.dag_id):
-                edits.cancel_all(
-                    p, dag.dag_id, dag.queued_by_trigger.get(request.trigger_id, ()), request.by
-                )
-        case requests.CancelBackfill() if letter.id in p.faults.repairs:
-            _cancel_runs_of(p, request)
+                queued = dag.queued_by_trigger.get(request.trigger_id, ())
+                edits.cancel_all(p, dag.dag_id, queued, request.by)
+        case requests.CancelBackfill() if posted.id in p.faults.repairs:
+            for dag_id, dag in p.state.dags.items():  # it was set aside, so it has no lanes
+                unfinished = (dag.running | dag.waiting | dag.blocked).values()
+                own = [run.id for run in unfinished if run.backfill_id == request.backfill_id]
+                edits.cancel_all(p, dag_id, own, request.by, teardown=request.teardown)
         case requests.PoolsChanged():
-            ingest.reload_pools(p)
+            p.queue.reload_pools(p.conn)
         case requests.AccessWidened():
-            demand.retry_refused(p)
+            p.demand.retry_refused(p.access)
         case requests.ValuesChanged():
             p.changed_values.update(request.names)
         case requests.HandOver():
             p.asked_to_hand_over.add(request.holder)
         case requests.SetPaused():
-            registry.set_paused(p, _dag(p, request.dag_id), request.paused, letter.at)
+            registry.set_paused(p, _dag(p, request.dag_id), request.paused, posted.at)
         case requests.SkipThrough():
-            return dag_schedule.skip(
-                p, _usable(p, request.dag_id, SCHEDULE), request.through, request.by
-            )
+            dag = _usable(p, request.dag_id, SCHEDULE)
+            return dag_schedule.skip(p, dag, request.through, request.by)
         case requests.StartRun():
-            return _start_run(p, letter, request)
+            return _start_run(p, posted, request)
         case requests.Cancel():
             edits.cancel(p, request)
         case requests.Clear():
@@ -114,33 +108,40 @@ def _grant(p: Pass, letter: InboxRequest) -> object:
         case requests.Mark():
             edits.mark(p, request)
         case requests.AnswerApproval():
-            edits.respond(p, request)
-        case requests.EmitEvent():
-            return _emit(p, letter, request)
+            edits.answer_approval(p, request)
+        case requests.EmitEvent():  # the answer is the event's id, and whether it is new
+            event, at = EmittedEvent(request.uri, request.extra), posted.at
+            row = events.new_row(event, at, RunDates(at, at, at), key=request.key)
+            for stored in publishing.deliver(p, [row]):
+                return stored.id, True
+            return events.with_key(p.conn, request.uri, request.key), False
         case requests.StartBackfill():
-            for lane in request.plan.lanes:
-                head = _usable(p, lane.dag_id).stored.head
-                if problem := access.refusal(p, head, identity_of(head, None, request.plan.person)):
-                    p.record_history(lane.dag_id, "backfill", Outcome.REFUSED, problem)
-                    raise UserError(f"DAG {lane.dag_id!r} is refused: {problem}")
-            backfill, resumed = lanes.begin_backfill(p, request.plan)
-            return backfill.row.id, resumed
+            for plan in request.plan.lanes:
+                head = _usable(p, plan.dag_id).stored.head
+                if problem := p.access.refusal(head, identity_of(head, None, request.plan.person)):
+                    p.record_history(plan.dag_id, "backfill", Outcome.REFUSED, problem)
+                    raise UserError(f"DAG {plan.dag_id!r} is refused: {problem}")
+            begun, resumed = p.backfills.begin(p, request.plan)
+            return begun.row.id, resumed
         case requests.CancelBackfill():
-            _cancel_backfill(p, request)
+            if (backfill := p.backfills.by_id.get(request.backfill_id)) is None:
+                raise UserError(f"Backfill {request.backfill_id} has already ended.")
+            p.backfills.end(p, backfill, RunState.CANCELLED)
+            for dag_id, lane in backfill.lanes.items():
+                edits.cancel_all(p, dag_id, lane.active, request.by, teardown=request.teardown)
         case requests.Prune():
             return pruning.prune(p, request)
         case requests.Rewind():
-            return rewind.rewind(p, _usable(p, request.dag_id), request, letter.at)
+            return rewind.rewind(p, _usable(p, request.dag_id), request, posted.at)
         case requests.TriggerRequest():
-            return trigger_requests.grant(
-                p, _usable(p, request.dag_id, request.trigger_id), request
-            )
+            dag = _usable(p, request.dag_id, request.trigger_id)
+            return trigger_requests.grant(p, dag, request)
         case requests.ChangeDemand():
-            demand.want(p, _usable(p, request.dag_id, DEMAND), request)
+            p.demand.change(_usable(p, request.dag_id, DEMAND), request, p.now)
         case requests.SetWindow():
-            demand.set_window(p, _usable(p, request.dag_id, DEMAND), request)
+            p.demand.set_window(_usable(p, request.dag_id, DEMAND), request)
         case requests.ListenerWasDown():
-            trigger_requests.record_listener_outage(p, request.since, letter.at)
+            trigger_requests.record_listener_outage(p, request.since, posted.at)
         case _:
             assert_never(request)
     return None
@@ -154,47 +155,18 @@ def _dag(p: Pass, dag_id: str) -> Dag:
 
 
 def _usable(p: Pass, dag_id: str, trigger_id: str | None = None) -> Dag:
-    starts.refuse_if_set_aside(p, dag_id, trigger_id)
+    p.state.refuse_if_set_aside(dag_id, trigger_id)
     return _dag(p, dag_id)
 
 
-def _start_run(p: Pass, letter: InboxRequest, request: requests.StartRun) -> int:
+def _start_run(p: Pass, posted: InboxRequest, request: requests.StartRun) -> int:
     dag = _dag(p, request.dag_id)
-    dates = manual_dates(dag.stored.schedule, request.logical_date or letter.at)
-    run_id = numbered_run_id(RunType.MANUAL, dates.logical_date, letter.id)
-    reason = f"asked for by {request.by}"
+    dates = manual_dates(dag.stored.schedule, request.logical_date or posted.at)
+    run_id = numbered_run_id(RunType.MANUAL, dates.logical_date, posted.id)
     firing = Firing(
-        dag.dag_id, "manual", RunType.MANUAL, run_id, dates, conf=request.conf, reason=reason
+        *(dag.dag_id, "manual", RunType.MANUAL, run_id, dates),
+        conf=request.conf,
+        reason=f"asked for by {request.by}",
+        principal=request.identity or f"{ADMINISTRATOR}{request.by}",
     )
-    firing = replace(firing, principal=request.identity or f"{ADMINISTRATOR}{request.by}")
     return starts.request_run(p, firing).id
-
-
-def _emit(p: Pass, letter: InboxRequest, request: requests.EmitEvent) -> tuple[int, bool]:
-    """Returns the event's id, and whether it is new."""
-    emission, dates = (
-        EmittedEvent(request.uri, request.extra),
-        RunDates(letter.at, letter.at, letter.at),
-    )
-    for event in publishing.deliver(
-        p, [events.new_row(emission, letter.at, dates, key=request.key)]
-    ):
-        return event.id, True
-    return events.with_key(p.conn, request.uri, request.key), False
-
-
-def _cancel_backfill(p: Pass, request: requests.CancelBackfill) -> None:
-    backfill = p.state.backfills.get(request.backfill_id)
-    if backfill is None:
-        raise UserError(f"Backfill {request.backfill_id} has already ended.")
-    lanes.end_backfill(p, backfill, RunState.CANCELLED)
-    for dag_id, lane in backfill.lanes.items():
-        edits.cancel_all(p, dag_id, lane.active, request.by, teardown=request.teardown)
-
-
-def _cancel_runs_of(p: Pass, request: requests.CancelBackfill) -> None:
-    """Of a backfill that was set aside, and so has no lanes in memory."""
-    for dag_id, dag in p.state.dags.items():
-        unfinished = dag.running | dag.waiting | dag.blocked
-        own = [id_ for id_, run in unfinished.items() if run.backfill_id == request.backfill_id]
-        edits.cancel_all(p, dag_id, own, request.by, teardown=request.teardown)

@@ -1,4 +1,4 @@
-"""What the leader keeps in memory: a cache that `recovery` rebuilds from the database."""
+"""The objects that the leader's duties share: DAGs, runs, task instances, backfills and timers."""
 
 import heapq
 import math
@@ -7,27 +7,28 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import count
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, TypeVar
 
 import msgspec
 
 from dag_parser.spec.attempt import Assignment, RunInfo, Wait
 from dag_parser.spec.task import TaskSpec
-from scheduler.executors.protocol import ProcessKey as ProcessKey
+from scheduler.errors import UserError
+from scheduler.executors.protocol import Pin, ProcessKey
 from scheduler.executors.supervisor.protocol import PinnedCode
 from scheduler.rules.backfills import LanePlan, TickSeries
 from scheduler.rules.containment import Owner
 from scheduler.rules.datasets.event_queue import EventQueue
 from scheduler.rules.demand.graph import DemandNode
-from scheduler.rules.demand.propagation import Demand
+from scheduler.rules.reasons import command
 from scheduler.rules.runs.gate import RunCounts
 from scheduler.rules.runs.timeouts_and_slas import TimeLimit
 from scheduler.rules.schedules.schedule import Schedule
 from scheduler.rules.schedules.tick_ranges import Range
 from scheduler.rules.schedules.ticks import Cursor
-from scheduler.rules.states import RunType
-from scheduler.rules.tasks.concurrency import Capacity, Claim, claims
-from scheduler.rules.tasks.fair_queue import FairQueue, Rank
+from scheduler.rules.states import RunType, TaskState
+from scheduler.rules.tasks.concurrency import Claim, claims
+from scheduler.rules.tasks.fair_queue import Rank
 from scheduler.rules.tasks.graph import Graph
 from scheduler.rules.tasks.progress import RunProgress, Task
 from scheduler.store.backfills import BackfillRow, LaneRow
@@ -37,10 +38,12 @@ from scheduler.store.runs.callbacks import CallbackRow
 from scheduler.store.runs.dag_runs import RunRow
 from scheduler.store.triggers import TriggerRow
 
+K = TypeVar("K")
+
 
 @dataclass(frozen=True)
 class CommandScope:
-    """The work of a command that leads for want of a `serve`. It starts nothing else."""
+    """The only runs that a command executes, when it leads because no `serve` is running."""
 
     run_ids: set[int] = field(default_factory=set)
     backfill_id: int | None = None
@@ -57,9 +60,10 @@ class Run:
     row: RunRow
     progress: RunProgress
     code: PinnedCode
-    event_ids: list[int]
+    event_ids: list[int]  # of the dataset events that it consumes
 
     def info(self, now: datetime) -> RunInfo:
+        """Return what a task process is told about the run."""
         row = self.row
         name = row.dag_id, row.run_id, row.run_type
         return RunInfo(*name, *row.dates, row.last_started_at or now, row.conf, row.trigger_id)
@@ -100,13 +104,14 @@ class TaskInstance:
         return msgspec.json.decode(self.task.wait, type=Wait) if self.task.wait else None
 
     def claims(self, pools: Mapping[str, int]) -> list[Claim]:
-        """What it needs besides a slot. Working out a mapped task's instances needs nothing."""
+        """Return what it needs besides a slot. Expanding a mapped task needs nothing."""
         progress = self.run.progress
         if progress.expands(self.task):
             return []
         return claims(progress.graph.head, self.run.row.id, self.spec, pools)
 
     def assignment(self, now: datetime) -> Assignment:
+        """Return what a process needs to know to run the task's current try."""
         task = self.task
         retries_left = max(0, self.spec.retries - task.failures)
         name = task.task_id, task.map_index, task.try_number
@@ -117,7 +122,7 @@ class TaskInstance:
 
 @dataclass(slots=True, eq=False)
 class CallbackJob:
-    """A callback to make."""
+    """A callback that is stored, and has yet to end."""
 
     row: CallbackRow
     run: RunRow | None  # a missed deadline may have none
@@ -135,10 +140,10 @@ class CallbackJob:
 
 @dataclass(slots=True, eq=False)
 class Triggerer:
-    """The deferred triggers that one process runs, by id."""
+    """A process that runs the deferral triggers of one DAG version."""
 
     code: PinnedCode
-    works: dict[str, TaskInstance] = field(default_factory=dict)
+    tasks: dict[str, TaskInstance] = field(default_factory=dict)  # by the ids of their triggers
     deaths: int = 0  # since a trigger last fired
 
     @property
@@ -148,6 +153,8 @@ class Triggerer:
 
 @dataclass(slots=True, eq=False)
 class Trigger:
+    """A trigger that a DAG declares, or that a person has added to it."""
+
     row: TriggerRow
     schedule: Schedule | None = None  # of a cron
     wake_at: datetime | None = None
@@ -185,19 +192,20 @@ class WatcherJob:
         return ProcessKey("watcher", 0, self.digest)
 
 
-Workload = (
-    TaskInstance | CallbackJob | Triggerer | PollJob | WatcherJob
-)  # what a process can be for
+# Anything that the leader can start a process for.
+Workload = TaskInstance | CallbackJob | Triggerer | PollJob | WatcherJob
 
 
-class RunDeadlineTimer(NamedTuple):
+class TimeLimitTimer(NamedTuple):
+    """A timer for a run's timeout, or for one of its SLAs."""
+
     run: int
-    timed_from: datetime  # a run that has been cleared since has new deadlines
-    deadline: TimeLimit
+    timed_from: datetime  # a run that has been cleared since has new limits
+    limit: TimeLimit
 
 
 class DagDeadlineTimer(NamedTuple):
-    """A look at a DAG's deadlines."""
+    """A timer for the next check of a DAG's deadlines."""
 
     dag_id: str
     at: datetime
@@ -205,6 +213,8 @@ class DagDeadlineTimer(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Backfill:
+    """An unfinished backfill, with a lane for each DAG that it runs."""
+
     row: BackfillRow
     series: TickSeries
     lanes: dict[str, "Lane"] = field(default_factory=dict)
@@ -212,6 +222,8 @@ class Backfill:
 
 @dataclass(slots=True, eq=False)
 class Lane:
+    """One DAG's part of a backfill: a position that moves along the backfill's ticks."""
+
     backfill: Backfill
     plan: LanePlan
     row: LaneRow
@@ -222,23 +234,23 @@ class Lane:
 
 @dataclass(slots=True, eq=False)
 class Dag:
+    """A stored DAG with its unfinished runs, its triggers and its waiting dataset events."""
+
     stored: StoredDag
     cursor: Cursor
     paused_at: datetime | None
-    mailbox: EventQueue | None = None
+    event_queue: EventQueue | None = None
     wake_at: datetime | None = None
-    vigil_at: datetime | None = None
-    demand_at: datetime | None = None  # when time alone may let demand start it
     running: dict[int, RunRow] = field(default_factory=dict)
-    waiting: dict[int, RunRow] = field(default_factory=dict)  # queued, for a place
+    waiting: dict[int, RunRow] = field(default_factory=dict)  # queued, for a run slot
     blocked: dict[int, RunRow] = field(default_factory=dict)  # queued, on `depends_on_past`
     # By trigger, its runs that have yet to begin, oldest first. These are not in `waiting`.
     queued_by_trigger: dict[str, OrderedDict[int, RunRow]] = field(default_factory=dict)
     triggers: dict[str, Trigger] = field(default_factory=dict)
-    dataset_runs: set[int] = field(default_factory=set)  # of all three, those started by events
+    dataset_runs: set[int] = field(default_factory=set)  # the unfinished runs that events started
     lanes: list[Lane] = field(default_factory=list)
     pruned: Sequence[Range] = ()  # ticks ahead of its cursor that have run, and been pruned
-    # By run, whether a task has passed in the run before it. Kept until any run is filed.
+    # By run, whether a task has passed in the run before it. Kept until any run is classified.
     previous_runs: dict[int, Callable[[str], bool]] = field(default_factory=dict)
 
     @property
@@ -247,6 +259,7 @@ class Dag:
 
     @property
     def queued(self) -> int:
+        """The number of queued runs, without those that `depends_on_past` blocks."""
         return len(self.waiting) + sum(map(len, self.queued_by_trigger.values()))
 
     def run_counts(self, also_occupied: int = 0) -> RunCounts:
@@ -293,12 +306,12 @@ class Dag:
 
 
 TimerSubject = (
-    Dag | DagDeadlineTimer | DemandNode | Trigger | TaskInstance | Triggerer | RunDeadlineTimer
+    Dag | DagDeadlineTimer | DemandNode | Trigger | TaskInstance | Triggerer | TimeLimitTimer
 )
 
 
 class Timers:
-    """Things to look at later. Whoever takes one checks that it is still due."""
+    """A heap of timers. None is ever cancelled, so whoever takes one checks that it still holds."""
 
     def __init__(self) -> None:
         self._heap: list[tuple[datetime, int, TimerSubject]] = []
@@ -316,60 +329,90 @@ class Timers:
 
 
 class State:
+    """The part of the leader's memory that every duty may use."""
+
     def __init__(self, scope: CommandScope | None) -> None:
         self.scope = scope
         self.dags: dict[str, Dag] = {}
-        self.consumers: defaultdict[str, set[Dag]] = defaultdict(set)  # by dataset URI
+        self.snapshots: dict[str, str] = {}  # the current one of each source
+        self.runs: dict[int, Run] = {}  # those that are running
+        self.set_aside: set[Owner] = set()
+        self.timers = Timers()
+        self.last_pass_at: datetime | None = None
+        # A pass looks only at what is dirty, so idle DAGs and runs cost it nothing.
+        self.dirty_dags: dict[Dag, None] = {}
+        self.dirty_runs: dict[Run, None] = {}
+
         self.awaiting_data: set[Dag] = set()  # those with a clock whose ticks wait for events
         self.followers: defaultdict[str, dict[str, Trigger]] = defaultdict(dict)  # by upstream
         self.watches: defaultdict[str, dict[str, Trigger]] = defaultdict(dict)  # by dataset URI
         self.asset_watchers: dict[str, Trigger] = {}  # by id
-        self.demand = Demand()
-        self.snapshots: dict[str, str] = {}  # by source
-        self.runs: dict[int, Run] = {}  # those that are running
-        self.backfills: dict[int, Backfill] = {}
-        self.queue: FairQueue[TaskInstance | CallbackJob] = FairQueue()
-        self.capacity: Capacity[TaskInstance | CallbackJob] = Capacity()
-        self.pools: dict[str, int] = {}
-        self.hosts: dict[tuple[int, str], Triggerer] = {}
-        self.awaiting_runs: dict[int, dict[ProcessKey, TaskInstance]] = {}
-        # By task, and then by id. A task's next try waits for these.
-        self.retry_callbacks: dict[ProcessKey, dict[str, CallbackJob]] = {}
-        self.set_aside: set[Owner] = set()
-        self.timers = Timers()
-        self.last_pass_at: datetime | None = None
-        # What the next pass looks at. Nothing else costs it anything.
-        self.dirty_dags: dict[Dag, None] = {}
-        self.dirty_runs: dict[Run, None] = {}
-        self.dirty_hosts: dict[Triggerer, None] = {}
         self.dirty_watchers = True
         self.unheard_events: dict[int, str] = {}  # left for later passes, oldest first: their URIs
-        self.catching_up: dict[
-            str, tuple[str, TriggerPosition]
-        ] = {}  # by trigger id, with the DAG's
+        self.catching_up: dict[str, tuple[str, TriggerPosition]] = {}  # by trigger, with the DAG
         self.due_polls: dict[Trigger, None] = {}
 
+    def mark_dag_dirty(self, dag: Dag) -> None:
+        """Have the leader see whether the DAG can start a run."""
+        self.dirty_dags[dag] = None
+
+    def mark_run_dirty(self, run: Run) -> None:
+        """Have the leader advance the run."""
+        self.dirty_runs[run] = None
+
+    def wake_trigger(self, trigger: Trigger, at: datetime | None) -> None:
+        """Set the trigger's timer, in place of any that it had."""
+        if at and at != trigger.wake_at:
+            self.timers.set(at, trigger)
+        trigger.wake_at = at
+
+    def dag_of(self, run: RunRow) -> Dag:
+        return self.dags[run.dag_id]
+
+    def current_pin(self, dag: Dag) -> Pin:
+        """Return the version and the snapshot that a new run of the DAG gets."""
+        return dag.stored.version_id, self.snapshots[dag.stored.source]
+
+    def pin_of(self, run: RunRow) -> Pin:
+        """Return the version and the snapshot that the run has, or would get if it started now."""
+        if run.version_id is None or run.snapshot is None:
+            return self.current_pin(self.dag_of(run))
+        return run.version_id, run.snapshot
+
     def covers(self, run: RunRow) -> bool:
+        """Return whether this leader executes the run, as a `serve` always does."""
         return self.scope is None or self.scope.covers(run)
-
-    def is_set_aside(self, dag_id: str, trigger_id: str | None = None) -> bool:
-        """Whether the DAG is, or else this trigger of it."""
-        if not self.set_aside:
-            return False
-        own = Owner.trigger(dag_id, trigger_id or "")
-        return not self.set_aside.isdisjoint((own, own.dag, own.definition))
-
-    def is_backfill_set_aside(self, backfill_id: int | None) -> bool:
-        return any(o.kind == "backfill" and o.name == str(backfill_id) for o in self.set_aside)
 
     def is_running(self, run: Run) -> bool:
         return self.runs.get(run.row.id) is run
 
+    def is_waiting(self, ti: TaskInstance) -> bool:
+        return ti.task.state == TaskState.WAITING and self.is_running(ti.run)
+
     def is_active(self, trigger: Trigger) -> bool:
+        """Return whether the trigger still exists, is on, and belongs to no retired DAG."""
         dag = self.dags[trigger.row.dag_id]
         is_current = dag.triggers.get(trigger.row.id) is trigger
         retired = dag.stored.retired_at or self.dags.get(trigger.row.owner, dag).stored.retired_at
         return is_current and not trigger.row.off_reason and not retired
 
-    def current_pin(self, dag: Dag) -> tuple[int, str]:
-        return dag.stored.version_id, self.snapshots[dag.stored.source]
+    def is_set_aside(self, dag_id: str, trigger_id: str | None = None) -> bool:
+        """Return whether the whole DAG, or this trigger of it, is set aside."""
+        if not self.set_aside:
+            return False
+        own = Owner.trigger(dag_id, trigger_id or "")
+        return not self.set_aside.isdisjoint((own, own.dag, own.definition))
+
+    def refuse_if_set_aside(self, dag_id: str, trigger_id: str | None = None) -> None:
+        if self.is_set_aside(dag_id, trigger_id):
+            part = "" if self.is_set_aside(dag_id) else f"The trigger {trigger_id} of "
+            raise UserError(
+                f"{part}DAG {dag_id!r} is set aside. `{command('why', dag_id)}` says why, and "
+                f"`{command('dags', 'retry', dag_id)}` tries it again."
+            )
+
+    def is_backfill_set_aside(self, backfill_id: int | None) -> bool:
+        return any(o.kind == "backfill" and o.name == str(backfill_id) for o in self.set_aside)
+
+    def without_set_aside(self, owners: Mapping[K, Owner]) -> dict[K, Owner]:
+        return {key: owner for key, owner in owners.items() if owner not in self.set_aside}

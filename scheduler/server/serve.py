@@ -15,6 +15,7 @@ from scheduler.actions.ingest.report_text import listed, log_report
 from scheduler.actions.installation import Installation
 from scheduler.errors import UserError
 from scheduler.executors.local.executor import LocalExecutor
+from scheduler.explain import explainer
 from scheduler.loop.leadership.candidacy import HOST, candidate
 from scheduler.loop.leadership.shutdown import ExitReason, ShutdownSignals
 from scheduler.loop.leadership.standby import HANDOVER_SECONDS, Standby, keep_alive
@@ -96,7 +97,15 @@ def _lead(
         here = LocalExecutor(supervisors, logs)
         here.base_url = options.base_url
         executor = executors.for_term(installation, here)
-        term = LeaderTerm(lead, installation.clock, executor, supervisors, options.slots, signals)
+        term = LeaderTerm(
+            lead,
+            installation.clock,
+            executor,
+            supervisors,
+            options.slots,
+            signals,
+            explain=explainer,
+        )
         if watching:
             reingester = Reingester(
                 installation,

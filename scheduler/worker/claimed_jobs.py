@@ -85,7 +85,7 @@ class ClaimedJobs:
                 self._executor.forget(self._read_by_templates)
             if token not in self._held:
                 pin = row.version_id, row.snapshot
-                code = self._code_cache.pinned(conn, [pin])[pin].code
+                code = self._code_cache.versions(conn, [pin])[pin].code
                 ready = self._executor.reserve(token, code) is not None
                 spool = LogReader(self._folder / token, self._log_cap)
                 self._held[token] = ClaimedJob(token, row.run, code, spool, ready)

@@ -35,6 +35,7 @@ from scheduler.actions.ingest import pipeline
 from scheduler.actions.installation import Installation
 from scheduler.errors import UserError
 from scheduler.executors.embedded import EmbeddedExecutor
+from scheduler.explain import explainer
 from scheduler.loop.engine import Engine
 from scheduler.loop.state import CommandScope
 from scheduler.rules import requests
@@ -252,7 +253,9 @@ class History:
 
     def _lead(self, slots=None, scope=None):
         self._slots = self.evidence.slots if slots is None else slots
-        self._engine = Engine(self._reused.lead, self.clock, self._executor, self._slots, scope)
+        self._engine = Engine(
+            self._reused.lead, self.clock, self._executor, self._slots, scope, explainer
+        )
         self._serves, self._is_quiet = scope is None, False
 
     def _lose_orders(self):
@@ -599,7 +602,7 @@ class History:
         if e.is_idle and self._calls:
             self._read_calls()
         require(invariants.CHECKS, e)
-        if engine.state is not None:
+        if engine.memory is not None:
             memory.compare(engine, self._executor, self._slots, self._conn, is_idle=e.is_idle)
         changed = [row for table in ("dags", "runs", "history") for _, row in e.changed(table)]
         changed += [e.after.runs[task.run] for _, task in e.changed("tasks")]

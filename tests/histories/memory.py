@@ -8,7 +8,7 @@ from operator import attrgetter
 from dag_parser.spec.triggers import PolledSpec
 from scheduler.executors.embedded import EmbeddedExecutor
 from scheduler.loop.engine import Engine
-from scheduler.loop.state import Dag, DagDeadlineTimer, RunDeadlineTimer, TaskInstance, Trigger
+from scheduler.loop.state import Dag, DagDeadlineTimer, TaskInstance, TimeLimitTimer, Trigger
 from scheduler.rules.demand.graph import DemandNode
 from scheduler.rules.tasks.progress import Task
 from scheduler.store.runs.dag_runs import RunRow
@@ -30,17 +30,22 @@ class _Successor(Engine):
         own = EmbeddedExecutor(ScriptedSupervisor(), None)
         own.adopt = executor.adopt
         super().__init__(
-            leader._leadership, leader._clock, own, slots, copy.deepcopy(leader._scope)
+            leader._leadership,
+            leader._clock,
+            own,
+            slots,
+            copy.deepcopy(leader._scope),
+            leader._explain,
         )
         self._code_cache = leader._code_cache  # DAG versions, which never change
         self.goes_on = False
         self.rebuilt = self.decided = None
 
     def _decide(self, p, *more):
-        self.rebuilt = describe(p.state, p.slots)
+        self.rebuilt = describe(p.memory)
         if self.goes_on:
             orders = super()._decide(p, *more)
-            self.decided = describe(p.state, p.slots) | describe_future(p.state, p.now)
+            self.decided = describe(p.memory) | describe_future(p.state, p.now)
             starts = (attempt.key for attempt, _ in orders.starts)
             self.decided["starts"] = [key for key in starts if key.takes_slot]
         raise _RollBack
@@ -53,11 +58,11 @@ def compare(leader, executor, slots, conn, *, is_idle):
     try:
         successor.run_pass(conn)
     except _RollBack:
-        own = describe(leader.state, leader.slots)
+        own = describe(leader.memory)
     _require_equal("memory_equals_a_rebuild", own, successor.rebuilt)
     if is_idle:
         # The leader may have timers besides, which it ignores when they come.
-        future = describe_future(leader.state, leader._clock.now())
+        future = describe_future(leader.memory.state, leader._clock.now())
         future = {key: value for key, value in future.items() if key in successor.decided}
         own |= future | {"starts": []}
         # A task that waits under a limit is looked at again only when its turn comes, but a new
@@ -67,7 +72,7 @@ def compare(leader, executor, slots, conn, *, is_idle):
             if is_queued and task[2] in ("pending", "failed"):
                 own[key] = task
         # So too for a tick that waits for data, if another run has taken its place meanwhile.
-        for dag in (dag for dag in leader.state.awaiting_data if dag.running):
+        for dag in (dag for dag in leader.memory.state.awaiting_data if dag.running):
             for key, value in successor.decided.items():
                 if key[:2] in ((dag.dag_id, "cursor"), ("timer", dag.dag_id)):
                     own[key] = value
@@ -81,9 +86,10 @@ def _require_equal(check, own, rebuilt):
             raise Breach(check, f"{key} is {said}")
 
 
-def describe(state, slots):
+def describe(memory):
     """The memory as plain values, by what each is of. What is only a cache is left out."""
-    found = {"pools": dict(state.pools), "snapshots": dict(state.snapshots)}
+    state = memory.state
+    found = {"pools": dict(memory.queue.pools), "snapshots": dict(state.snapshots)}
     for name, dag in state.dags.items():
         stored = dag.stored
         found[name, "definition"] = stored.version_id, stored.head, stored.retired_at
@@ -97,34 +103,38 @@ def describe(state, slots):
         }
         for place in (dag.running, dag.waiting, dag.blocked, *dag.queued_by_trigger.values()):
             found |= {(name, "run", number): _ROW(row) for number, row in place.items()}
-        if mailbox := dag.mailbox:
+        if mailbox := dag.event_queue:
             due = mailbox.due()
             found[name, "events"] = sorted(mailbox), due and sorted(due.events)
         for id_, trigger in dag.triggers.items():
             found[name, "trigger", id_] = copy.copy(trigger.row.state), trigger.row.spec
         found[name, "backfills"] = sorted(lane.backfill.row.id for lane in dag.lanes)
-    for name, node in state.demand.nodes.items():
+    for name, node in memory.demand.graph.nodes.items():
         found[name, "demand"] = copy.copy(node.state), [each.dag_id for each in node.sources]
     for number, run in state.runs.items():
         found["run", number] = _ROW(run.row), run.code.key, sorted(run.event_ids)
         for task in (*run.progress, *run.progress.dormant.values()):
             found["task", number, task.task_id, task.map_index] = _TASK(task)
-    for number, backfill in state.backfills.items():
+    for number, backfill in memory.backfills.by_id.items():
         for name, lane in backfill.lanes.items():
             found["backfill", number, name] = copy.copy(lane.row), sorted(lane.active), lane.decided
-    found["consumers"] = {(uri, d.dag_id) for uri, dags in state.consumers.items() for d in dags}
-    for name in ("followers", "watches", "retry_callbacks"):
+    found["consumers"] = {
+        (uri, d.dag_id) for uri, dags in memory.consumers.by_uri.items() for d in dags
+    }
+    for name in ("followers", "watches"):
         found[name] = {(key, id_) for key, ids in getattr(state, name).items() for id_ in ids}
+    before_retry = memory.callbacks.before_retry
+    found["retry callbacks"] = {(key, id_) for key, ids in before_retry.items() for id_ in ids}
     found["set aside"] = set(state.set_aside)
     found["unheard events"] = list(state.unheard_events)
     found["awaiting data"] = {dag.dag_id for dag in state.awaiting_data}
-    return found | _describe_slots(state, slots)
+    return found | _describe_slots(memory.queue)
 
 
-def _describe_slots(state, slots):
+def _describe_slots(queue):
     """A reservation that has yet to start is on no record, and a new leader makes its own."""
-    found, used, held = {}, Counter(state.capacity._used), Counter(state.queue.held)
-    for slot in slots:
+    found, used, held = {}, Counter(queue.capacity._used), Counter(queue.ready.held)
+    for slot in queue.slots:
         if slot.key.takes_slot and slot.started:
             found["slot", slot.token] = slot.key, slot.workload and slot.workload.key
         elif slot.key.takes_slot:
@@ -150,7 +160,7 @@ def describe_future(state, now):
                 name = subject.dag_id
             case DemandNode():
                 name = "demand", subject.dag_id
-            case RunDeadlineTimer() | DagDeadlineTimer():
+            case TimeLimitTimer() | DagDeadlineTimer():
                 name = subject
             case _:
                 name = None

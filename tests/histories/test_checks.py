@@ -10,10 +10,11 @@ from scheduler.actions import backfills
 from scheduler.actions.ingest import pipeline
 from scheduler.explain import obstacles, queued_tasks, start_conditions
 from scheduler.loop.datasets import consumers, publishing
+from scheduler.loop.datasets.emitted_events import EmittedEvents
 from scheduler.loop.engine import Engine
-from scheduler.loop.passes import Pass
 from scheduler.loop.schedules import dag_schedule
 from scheduler.loop.tasks import attempts, dispatch
+from scheduler.loop.tasks.queue import TaskQueue
 from scheduler.loop.tasks.slots import Slots
 from scheduler.loop.triggers import on_dataset, trigger_requests
 from scheduler.rules.reasons import Code, Reason
@@ -48,8 +49,8 @@ def twice(owner, name):
 def concluding(change):
     real = attempts.conclude
 
-    def conclude(p, work, attempt, result):
-        real(p, work, attempt, structs.replace(result, state=change))
+    def conclude(p, ti, attempt, result):
+        real(p, ti, attempt, structs.replace(result, state=change))
 
     return mock.patch.object(attempts, "conclude", conclude)
 
@@ -57,15 +58,15 @@ def concluding(change):
 def repeating_earlier_tasks():
     real = attempts.conclude
 
-    def conclude(p, work, *more):
-        for task in [task for task in work.run.progress if task.state == TaskState.SUCCESS]:
-            work.run.progress.reset(task, p.now)
-        real(p, work, *more)
+    def conclude(p, ti, *more):
+        for task in [task for task in ti.run.progress if task.state == TaskState.SUCCESS]:
+            ti.run.progress.reset(task, p.now)
+        real(p, ti, *more)
 
     return mock.patch.object(attempts, "conclude", conclude)
 
 
-def forgetting_overruled_processes():
+def forgetting_abandoned_processes():
     real = Slots.of
     return mock.patch.object(
         Slots, "of", lambda *a: (s := real(*a)) and (s if s.workload else None)
@@ -76,7 +77,7 @@ def dropping_events():
     real = publishing.deliver
 
     def deliver(p, entries):
-        with mock.patch.dict(p.state.consumers, clear=True):
+        with mock.patch.dict(p.consumers.by_uri, clear=True):
             return real(p, entries)
 
     return mock.patch.object(publishing, "deliver", deliver)
@@ -84,13 +85,13 @@ def dropping_events():
 
 def forgetting_the_queue():
     """Only the leader forgets. Its successor's first pass rebuilds the queue."""
-    real = dispatch.ended
+    real = dispatch._ended
 
     def ended(p, *more):
-        with mock.patch.object(Pass, "enqueue", nothing):
+        with mock.patch.object(TaskQueue, "put", nothing):
             real(p, *more)
 
-    return mock.patch.object(dispatch, "ended", ended)
+    return mock.patch.object(dispatch, "_ended", ended)
 
 
 def ignoring_keys():
@@ -139,14 +140,14 @@ CASES = [
         [],
         lambda: replaced(dag_schedule, "record"),
     ),
-    ("every_event_is_stored_once", {"feed": 1}, [WORK], lambda: twice(consumers, "emit")),
-    ("every_event_is_stored_once", {"feed": 1}, [WORK], lambda: replaced(consumers, "emit")),
+    ("every_event_is_stored_once", {"feed": 1}, [WORK], lambda: twice(EmittedEvents, "add")),
+    ("every_event_is_stored_once", {"feed": 1}, [WORK], lambda: replaced(EmittedEvents, "add")),
     ("every_event_is_consumed_once", {"each": 0}, [step("emit")], dropping_events),
     (
         "every_event_is_consumed_once",
         {"each": 0},
         [step("emit")],
-        lambda: replaced(consumers, "_forget"),
+        lambda: replaced(consumers, "_delete"),
     ),
     (
         "every_event_is_heard_once",
@@ -160,7 +161,12 @@ CASES = [
         [step("call", dag_id="ticker", key="plain"), SETTLE] * 2,
         ignoring_keys,
     ),
-    ("no_limit_is_exceeded", {"feed": 1}, [], lambda: changed(gate, "places", lambda n: n + 1)),
+    (
+        "no_limit_is_exceeded",
+        {"feed": 1},
+        [],
+        lambda: changed(gate, "free_run_slots", lambda n: n + 1),
+    ),
     (
         "no_limit_is_exceeded",
         {"pooled": 0, "slots": 5},
@@ -173,7 +179,7 @@ CASES = [
         "no_attempts_overlap",
         {"child": 0},
         [step("trigger", dag_id="child"), SETTLE, step("clear", dag_id="child")],
-        forgetting_overruled_processes,
+        forgetting_abandoned_processes,
     ),
     ("every_result_is_recorded", {}, [WORK], lambda: replaced(attempts, "conclude")),
     ("every_result_is_recorded", {}, [WORK], lambda: concluding("skipped")),

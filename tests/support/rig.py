@@ -16,6 +16,7 @@ from scheduler.actions.installation import Installation
 from scheduler.clock import Clock
 from scheduler.executors.embedded import EmbeddedExecutor
 from scheduler.executors.supervisor.protocol import Ended, Process
+from scheduler.explain import explainer
 from scheduler.loop.engine import Engine
 from scheduler.loop.leadership.candidacy import candidate
 from scheduler.loop.state import TaskInstance
@@ -115,7 +116,7 @@ class Rig:
 
     def new_engine(self, slots, scope=None):
         executor = EmbeddedExecutor(self.executor, self.folder.parent / "logs")
-        self.engine = Engine(self.lead, self.clock, executor, slots, scope)
+        self.engine = Engine(self.lead, self.clock, executor, slots, scope, explainer)
 
     def define(self, source, now=None):
         self.jump(now)

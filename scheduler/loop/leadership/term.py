@@ -13,6 +13,7 @@ from scheduler.executors.local.supervisors import ANSWER_SECONDS, Supervisors
 from scheduler.executors.protocol import Executor
 from scheduler.loop.engine import Engine
 from scheduler.loop.leadership.shutdown import ExitReason, ShutdownSignals
+from scheduler.loop.runs.deadlines import Explainer
 from scheduler.loop.state import CommandScope
 from scheduler.store.db import wakeup
 from scheduler.store.db.database import OUTAGE, writing
@@ -37,10 +38,11 @@ class LeaderTerm:
         slots: int,
         signals: ShutdownSignals,
         scope: CommandScope | None = None,
+        explain: Explainer | None = None,
     ) -> None:
         self._lead, self._database, self._signals = lead, lead.database, signals
         self._executor, self._supervisors = executor, supervisors
-        self.engine = Engine(lead, clock, executor, slots, scope)
+        self.engine = Engine(lead, clock, executor, slots, scope, explain)
         self._aborted_at: float | None = None
         self._has_announced = False
         self._outage: str | None = None

@@ -162,7 +162,7 @@ def _module(frame: FrameType) -> str:
 def _step(frames: list[FrameType]) -> str:
     """What the pass's current step does and for whom, with a trailing comma; or nothing."""
     for frame in frames:
-        if frame.f_code.co_qualname == "Pass.step":
+        if frame.f_code.co_qualname == "Transaction.step":
             with suppress(Exception):  # the pass's thread may be changing what this reads
                 names = frame.f_locals
                 owner = names["self"].owner_of(names["subject"])

@@ -1,33 +1,34 @@
-"""Moving runs forward: releasing the tasks that may run, and ending the runs that are done."""
+"""Moves runs forward: queues the tasks that may run, and ends the runs that are done."""
 
 from functools import partial
 
-from dag_parser.spec.attempt import EmittedEvent
 from scheduler.loop.datasets import publishing
 from scheduler.loop.passes import Pass
 from scheduler.loop.runs import clearing, depends_on_past, lifecycle
 from scheduler.loop.state import Run, TaskInstance
-from scheduler.loop.tasks import attempts, callbacks
+from scheduler.loop.tasks import attempts
 from scheduler.rules.states import RunState, TaskState
 from scheduler.rules.tasks import teardowns
 
 
-def advance_runs(p: Pass) -> None:
-    settle_runs(p)
-    publishing.publish(p)
+def advance_and_publish(p: Pass) -> None:
+    """Advance the dirty runs, and deliver the dataset events emitted so far in this pass."""
+    advance_dirty_runs(p)
+    p.emitted.publish(p, partial(publishing.deliver, p))
 
 
-def settle_runs(p: Pass) -> None:
+def advance_dirty_runs(p: Pass) -> None:
+    """Advance each dirty run, until none is left."""
     dirty = p.state.dirty_runs
     while dirty:
         for run in list(dirty):
             if run in dirty:
                 del dirty[run]
-                p.step("advancing it", run, partial(advance_run, p, run), fail_run)
+                p.step("advancing it", run, partial(advance_run, p, run), partial(fail_run, p, run))
 
 
 def advance_run(p: Pass, run: Run) -> None:
-    """Also right for a run that holds no place, which is queued if it has more to do."""
+    """Advance one run. A run that holds no run slot is queued if it has more to do."""
     progress = run.progress
     if run.row.remainder:
         p.budget.tasks -= clearing.go_on_stopping(p, run, p.budget.tasks_for_run())
@@ -39,7 +40,7 @@ def advance_run(p: Pass, run: Run) -> None:
     while True:
         for task in progress.release(p.now, p.budget.tasks_for_run()):
             if task.state == TaskState.QUEUED:
-                _queued(p, TaskInstance(run, task))
+                _queue_task(p, TaskInstance(run, task))
         p.budget.tasks -= progress.examined
         if not (progress.is_released and progress.awaiting_past and _release_from_past(p, run)):
             break
@@ -79,23 +80,24 @@ def fail_run(p: Pass, run: Run, reason: str) -> None:
         lifecycle.after_own_end(p, run)
 
 
-def _queued(p: Pass, ti: TaskInstance) -> None:
+def _queue_task(p: Pass, ti: TaskInstance) -> None:
+    """Queue a task that is ready. An empty task needs no process, and succeeds at once."""
     if not ti.spec.empty:
-        p.enqueue(ti)
+        p.queue.put(ti)
         return
     ti.run.progress.move(ti.task, TaskState.SUCCESS, p.now)
     ti.task.started_at = p.now
-    ti.run.row.started_at = ti.run.row.started_at or p.now  # it may have no place yet
-    publishing.emit(p, ti, map(EmittedEvent, ti.spec.outlets))
-    callbacks.after_task(p, ti)
+    ti.run.row.started_at = ti.run.row.started_at or p.now  # it may have no run slot yet
+    p.emitted.add_outlets(ti)
+    p.callbacks.after_task(p, ti)
 
 
 def _release_from_past(p: Pass, run: Run) -> bool:
-    """Release the tasks whose namesakes in the previous run have passed. Says whether any were."""
-    held = depends_on_past.blocked_task_ids(p, run, run.progress.awaiting_past)
-    freed = [task for task in run.progress.awaiting_past if task.task_id not in held]
+    """Release the tasks that the previous run no longer blocks, and return whether any were."""
+    blocked = depends_on_past.blocked_task_ids(p, p.state, run, run.progress.awaiting_past)
+    freed = [task for task in run.progress.awaiting_past if task.task_id not in blocked]
     for task, state in [(t, run.progress.verdict(t.task_id, t.map_index)) for t in freed]:
         run.progress.move(task, state, p.now)
         if task.state == TaskState.QUEUED:
-            _queued(p, TaskInstance(run, task))
+            _queue_task(p, TaskInstance(run, task))
     return bool(freed)

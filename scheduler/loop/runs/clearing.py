@@ -1,4 +1,4 @@
-"""Making tasks of a run begin again, or end in a state that someone has chosen."""
+"""Makes tasks of a run begin again, or end in a chosen state. Clears, marks and cancels use it."""
 
 from collections.abc import Sequence
 from itertools import islice
@@ -6,28 +6,26 @@ from itertools import islice
 import msgspec
 from msgspec import Struct
 
-from dag_parser.spec.attempt import EmittedEvent
+from scheduler.executors.protocol import Pin
 from scheduler.loop import budget
-from scheduler.loop.code_cache import Pin
-from scheduler.loop.datasets import publishing
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Run, TaskInstance
-from scheduler.loop.tasks import attempts, callbacks
+from scheduler.loop.tasks import attempts
 from scheduler.rules.requests import Clear
 from scheduler.rules.states import TASK_FINISHED, TaskState
 from scheduler.rules.tasks import clear_and_mark, nested_mapping, teardowns
 from scheduler.rules.tasks.clear_and_mark import Clearing
 from scheduler.rules.tasks.graph import Graph
 from scheduler.rules.tasks.progress import UNMAPPED, RunProgress, Task
-from scheduler.store.tasks import task_instances, task_xcoms
+from scheduler.store.tasks import task_instances
 
 
 def reset_tasks(p: Pass, run: Run, request: Clear, pin: Pin) -> list[Task]:
-    """Move the run to this code, and reset the tasks that the request covers. Returns those.
+    """Move the run to this code, and reset and return the tasks that the request covers.
 
-    If it covers none, nothing changes. The caller saves the run's row and its tasks.
+    If the request covers none, nothing changes. The caller saves the run's row and its tasks.
     """
-    graph, code = p.code_cache.pinned(p.conn, [pin])[pin]
+    graph, code = p.version(pin)
     row, reason = run.row, f"cleared by {request.by}"
     progress = RunProgress(graph, [*run.progress, *run.progress.dormant.values()])
     clearing = clear_and_mark.to_clear(progress, request)
@@ -48,7 +46,7 @@ def reset_tasks(p: Pass, run: Run, request: Clear, pin: Pin) -> list[Task]:
 
 
 def _reshaped(progress: RunProgress, new: Graph) -> list[str]:
-    """The tasks under way that the new code maps differently, and which so must begin again."""
+    """Return the unfinished tasks that the new code maps differently, which must begin again."""
 
     def shape(graph: Graph, task_id: str) -> object:
         return graph.tasks[task_id].mapped, graph.levels.get(task_id)
@@ -64,6 +62,7 @@ def _reshaped(progress: RunProgress, new: Graph) -> list[str]:
 
 
 def reset(p: Pass, run: Run, clearing: Clearing, reason: str) -> list[Task]:
+    """Make these tasks pending, without their attempts and XComs, and return them."""
     progress = run.progress
     cleared = clearing.tasks(progress)
     teardowns.keep_due(progress, cleared)
@@ -71,19 +70,18 @@ def reset(p: Pass, run: Run, clearing: Clearing, reason: str) -> list[Task]:
     due = {task.task_id for task in progress if task.teardown_due}
     setups = {name for name, below in progress.graph.teardowns.items() if due.intersection(below)}
     for task in cleared:
-        attempts.overrule(p, TaskInstance(run, task), reason)
+        attempts.abandon(p, TaskInstance(run, task), reason)
     for task in clearing.instances:
         progress.reset(task, p.now)
     nested_mapping.drop_elements(progress, clearing.to_expand, p.now)
     for task_id in clearing.whole:
         progress.collapse(task_id, p.now)
-    p.flush()
-    task_xcoms.forget_xcoms(p.conn, run.row.id, [t for t in cleared if t.task_id not in setups])
+    p.delete_xcoms(run.row.id, [task for task in cleared if task.task_id not in setups])
     return cleared
 
 
 def force(p: Pass, run: Run, tasks: Sequence[Task], state: TaskState, reason: str) -> None:
-    """A task that had begun, and is made to fail, gets its failure callback."""
+    """Put tasks in a final state. One that had begun, and is failed, gets its failure callback."""
     teardowns.keep_due(run.progress, tasks)
     ends = {}
     if between_tries := {task.task_id for task in tasks if _is_between_tries(task)}:
@@ -93,11 +91,11 @@ def force(p: Pass, run: Run, tasks: Sequence[Task], state: TaskState, reason: st
         had_begun, ended_at = task.has_begun, task.ended_at
         if _is_between_tries(task):
             ended_at = ends.get((task.task_id, task.map_index, task.try_number))
-        attempts.overrule(p, TaskInstance(run, task), reason)
+        attempts.abandon(p, TaskInstance(run, task), reason)
         run.progress.force(task, state, ended_at or p.now)
         task.error = reason
         if had_begun and state == TaskState.FAILED:
-            callbacks.after_task(p, TaskInstance(run, task))
+            p.callbacks.after_task(p, TaskInstance(run, task))
 
 
 def _is_between_tries(task: Task) -> bool:
@@ -109,11 +107,11 @@ class ForcedEnd(Struct, frozen=True):
 
     state: TaskState
     reason: str
-    emits: bool = False  # their outlets
+    emits: bool = False  # whether they emit their outlets
 
 
 def stop(p: Pass, run: Run, tasks: Sequence[Task], how: ForcedEnd) -> None:
-    """End the tasks of a run that is being stopped. Of very many, those that wait end later."""
+    """End the tasks of a run that is being stopped. If very many, the idle ones end later."""
     if len(tasks) > budget.TASKS:
         run.row.remainder = msgspec.json.encode(how).decode()
         tasks = [task for task in tasks if not _can_wait(run, task)]
@@ -121,7 +119,7 @@ def stop(p: Pass, run: Run, tasks: Sequence[Task], how: ForcedEnd) -> None:
 
 
 def go_on_stopping(p: Pass, run: Run, most: int | None = None) -> int:
-    """End further tasks of the run's remainder. Returns how many."""
+    """End up to `most` of the tasks that `stop` has left for later, and return how many."""
     if run.row.remainder is None:
         return 0
     tasks = list(islice((task for task in run.progress if _can_wait(run, task)), most))
@@ -134,7 +132,7 @@ def go_on_stopping(p: Pass, run: Run, most: int | None = None) -> int:
 
 
 def catch_up(p: Pass, run: Run) -> None:
-    """Finish what the run was doing in parts, so that an edit finds all of its tasks."""
+    """Finish an expansion or a stop that was split over passes, so that an edit sees all tasks."""
     run.progress.go_on_expanding(p.now)
     p.save_tasks(run)
     go_on_stopping(p, run)
@@ -146,7 +144,7 @@ def _can_wait(run: Run, task: Task) -> bool:
 
 
 def end(p: Pass, run: Run, tasks: Sequence[Task], how: ForcedEnd) -> None:
+    """Put tasks in a final state at once, and emit their outlets if `how` says so."""
     force(p, run, tasks, how.state, how.reason)
     for task in tasks if how.emits else ():
-        ti = TaskInstance(run, task)
-        publishing.emit(p, ti, map(EmittedEvent, ti.spec.outlets))
+        p.emitted.add_outlets(TaskInstance(run, task))

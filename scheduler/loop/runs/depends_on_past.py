@@ -1,11 +1,11 @@
-"""`depends_on_past`: which tasks the previous run holds back."""
+"""Finds the tasks that the previous run blocks, by `depends_on_past` or `wait_for_downstream`."""
 
 from collections.abc import Callable, Collection
 
 from sqlalchemy import Connection
 
-from scheduler.loop.passes import Pass
-from scheduler.loop.state import Run, TaskInstance
+from scheduler.loop.state import Run, State
+from scheduler.loop.transaction import Transaction
 from scheduler.rules.states import TASK_PASSED
 from scheduler.rules.tasks.graph import Graph
 from scheduler.rules.tasks.progress import RunProgress, Task
@@ -13,25 +13,19 @@ from scheduler.store.runs import dag_runs
 from scheduler.store.runs.dag_runs import RunRow
 from scheduler.store.tasks import task_instances
 
-HasPassed = Callable[[str], bool]  # of the task with this id, in the previous run
+_HasPassed = Callable[[str], bool]  # whether the task with this id has passed in the previous run
 
 
-def is_blocked(p: Pass, ti: TaskInstance) -> bool:
-    """Whether the previous run holds back a task that is about to start."""
-    run, task = ti.run, ti.task
-    return run.progress.minds_past(task) and bool(blocked_task_ids(p, run, [task]))
-
-
-def blocked_task_ids(p: Pass, run: Run, tasks: Collection[Task]) -> set[str]:
-    """The ids of those of these tasks that must wait."""
-    known = p.dag_of(run.row).previous_runs
+def blocked_task_ids(tx: Transaction, state: State, run: Run, tasks: Collection[Task]) -> set[str]:
+    """Return the ids of those of these tasks that must wait, as the leader sees it."""
+    known = state.dag_of(run.row).previous_runs
     if (has_passed := known.get(run.row.id)) is None:
-        p.flush()
-        previous = dag_runs.previous(p.conn, run.row)
-        if live := previous and p.state.runs.get(previous.id):
+        tx.flush()
+        previous = dag_runs.previous(tx.conn, run.row)
+        if live := previous and state.runs.get(previous.id):
             has_passed = known[run.row.id] = lambda task_id: live.progress.has_passed(task_id)
         else:
-            has_passed = known[run.row.id] = _as_stored(p.conn, run.row)
+            has_passed = known[run.row.id] = _as_stored(tx.conn, run.row)
     names = {task.task_id for task in tasks}
     return {name for name in names if _waits_for(run.progress.graph, name, has_passed)}
 
@@ -39,7 +33,7 @@ def blocked_task_ids(p: Pass, run: Run, tasks: Collection[Task]) -> set[str]:
 def blocked_tasks(
     conn: Connection, run: RunRow, progress: RunProgress, tasks: Collection[Task]
 ) -> dict[Task, list[str]]:
-    """From the database alone: the tasks that must wait, each with those that it waits for."""
+    """Return the tasks that must wait, each with those it waits for, from the database alone."""
     if not tasks:
         return {}
     has_passed = _as_stored(conn, run)
@@ -47,12 +41,12 @@ def blocked_tasks(
     return {task: earlier for task, earlier in waits.items() if earlier}
 
 
-def _waits_for(graph: Graph, task_id: str, has_passed: HasPassed) -> list[str]:
+def _waits_for(graph: Graph, task_id: str, has_passed: _HasPassed) -> list[str]:
     also = graph.downstream[task_id] if graph.tasks[task_id].wait_for_downstream else ()
     return [name for name in (task_id, *also) if not has_passed(name)]
 
 
-def _as_stored(conn: Connection, run: RunRow) -> HasPassed:
+def _as_stored(conn: Connection, run: RunRow) -> _HasPassed:
     if (previous := dag_runs.previous(conn, run)) is None:
         return lambda task_id: True
     passed: dict[str, bool] = {}

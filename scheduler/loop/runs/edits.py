@@ -1,15 +1,15 @@
-"""What people do to runs: cancel, clear, mark and answer."""
+"""Grants people's requests to cancel, clear and mark runs, and their answers to approvals."""
 
 from collections.abc import Iterable
 
 from dag_parser.spec.attempt import ApprovalResponse, WaitEvent, json_text
 from scheduler.errors import UserError
-from scheduler.loop.backfills import lanes
 from scheduler.loop.passes import Pass
 from scheduler.loop.runs import advancing, clearing, lifecycle
 from scheduler.loop.runs.clearing import ForcedEnd
-from scheduler.loop.state import Run, TaskInstance
-from scheduler.loop.tasks import waits
+from scheduler.loop.state import Dag, Run, TaskInstance
+from scheduler.loop.tasks.slots import Slots
+from scheduler.loop.transaction import Transaction
 from scheduler.rules.containment import Owner
 from scheduler.rules.reasons import command
 from scheduler.rules.requests import AnswerApproval, Cancel, Clear, Mark, RunRequest
@@ -24,7 +24,8 @@ _NO_TEARDOWN = "without teardowns"
 
 
 def cancel(p: Pass, request: Cancel) -> None:
-    _cancel(p, _open(p, request), request)
+    """Cancel an unfinished run. Its teardowns still run, unless the request says otherwise."""
+    _cancel(p, _load_for_edit(p, request), request)
 
 
 def _cancel(p: Pass, run: Run, request: Cancel) -> None:
@@ -46,15 +47,13 @@ def _cancel(p: Pass, run: Run, request: Cancel) -> None:
 
 
 def cancel_all(p: Pass, dag_id: str, ids: Iterable[int], by: str, *, teardown: bool = True) -> None:
-    """Cancel these unfinished runs, but for those that have been stopped already."""
-    numbers = list(ids)
+    """Cancel these unfinished runs, except those that have been stopped already."""
+    numbers, loaded = list(ids), {}
     if queued := [number for number in numbers if number not in p.state.runs]:
         p.flush()
-    loaded = (
-        {run.row.id: run for run in lifecycle.load(p, dag_runs.load(p.conn, queued))}
-        if queued
-        else {}
-    )
+        loaded = {
+            run.row.id: run for run in lifecycle.load(p, p.state, dag_runs.load(p.conn, queued))
+        }
     for number in numbers:
         # The end of one may let another go on, which is then in memory.
         run = p.state.runs.get(number) or loaded[number]
@@ -64,15 +63,15 @@ def cancel_all(p: Pass, dag_id: str, ids: Iterable[int], by: str, *, teardown: b
 
 
 def clear(p: Pass, request: Clear) -> tuple[Run, list[str]]:
-    """Returns the run, and the ids of the tasks that will run again."""
-    run = _open(p, request)
+    """Clear tasks of a run. Return the run, and the ids of the tasks that will run again."""
+    run = _load_for_edit(p, request)
     row = run.row
     if not request.same_code:
-        pin = p.state.current_pin(p.dag_of(row))
+        pin = p.state.current_pin(p.state.dag_of(row))
     elif row.first_version_id and row.first_snapshot:
         pin = row.first_version_id, row.first_snapshot
     else:
-        pin = lifecycle.pin_of(p, row)
+        pin = p.state.pin_of(row)
     version_id = row.version_id
     cleared = clearing.reset_tasks(p, run, request, pin)
     if request.failed and not cleared:
@@ -80,39 +79,35 @@ def clear(p: Pass, request: Clear) -> tuple[Run, list[str]]:
     if row.ended_at and not any(task.started_at for task in run.progress):
         row.started_at = None
     if row.version_id != version_id and p.state.is_running(run):
-        lifecycle.set_deadlines(p, run)
+        lifecycle.set_time_limits(p.state, run)
         # They may be waiting under a limit that the new code does not have.
-        p.enqueue(
-            *(TaskInstance(run, task) for task in run.progress if task.state == TaskState.QUEUED)
-        )
-    _sign(p, request, "clear")
-    _carry_on(p, run, stays_stopped=bool(request.task_ids) and _stays_stopped(run, cleared))
+        p.queue.put(*(TaskInstance(run, t) for t in run.progress if t.state == TaskState.QUEUED))
+    _audit(p, request, "clear")
+    _continue(p, run, stays_stopped=bool(request.task_ids) and _stays_stopped(run, cleared))
     return run, sorted({task.task_id for task in cleared})
 
 
 def mark(p: Pass, request: Mark) -> None:
-    run = _open(p, request)
+    """Put the named tasks, or else the whole run, in the requested state."""
+    run = _load_for_edit(p, request)
     (_mark_tasks if request.task_ids else _mark_run)(p, run, request)
-    _sign(p, request, f"mark {request.state}", request.note)
+    _audit(p, request, f"mark {request.state}", request.note)
 
 
 def _mark_tasks(p: Pass, run: Run, request: Mark) -> None:
     marked = clear_and_mark.to_mark(run.progress, request)
     if not marked:  # ending its run again would start whatever follows that again
         return
-    clearing.end(p, run, marked, _ending(request))
-    released, stays_stopped = (
-        clear_and_mark.released_by(run.progress, marked),
-        _stays_stopped(run, marked),
-    )
-    if stays_stopped:
+    clearing.end(p, run, marked, _forced_end(request))
+    released = clear_and_mark.released_by(run.progress, marked)
+    if stays_stopped := _stays_stopped(run, marked):
         released = [task for task in released if _is_teardown(run, task)]
     for task in released:
         run.progress.reset(task, p.now)
     run.progress.settle(p.now)
     reason = f"set up again after a mark by {request.by}"
     clearing.reset(p, run, clear_and_mark.setups_to_repeat(run.progress, released), reason)
-    _carry_on(p, run, stays_stopped=stays_stopped)
+    _continue(p, run, stays_stopped=stays_stopped)
 
 
 def _mark_run(p: Pass, run: Run, request: Mark) -> None:
@@ -125,16 +120,16 @@ def _mark_run(p: Pass, run: Run, request: Mark) -> None:
         if request.state == "skipped" and not progress.count(TaskState.SKIPPED):
             raise UserError(f"Run {row.run_id} has succeeded. Name the tasks to skip with --task.")
         return
-    lanes.reopen(p, row)
+    p.backfills.reopen(p, row)
     if outcome == RunState.SUCCESS:  # a teardown that has not run must not look as if it had
         unrun = {t: None for t in marked if _is_teardown(run, t) and t.state != "failed"}
         clearing.force(p, run, list(unrun), TaskState.SKIPPED, _reason(request))
         marked = [task for task in marked if task not in unrun]
-    clearing.stop(p, run, marked, _ending(request))
+    clearing.stop(p, run, marked, _forced_end(request))
     lifecycle.stop(p, run, outcome, _reason(request) if outcome == RunState.FAILED else None)
 
 
-def _ending(request: Mark) -> ForcedEnd:
+def _forced_end(request: Mark) -> ForcedEnd:
     emits = request.state == "success" and request.events
     return ForcedEnd(TaskState(request.state), _reason(request), emits)
 
@@ -148,26 +143,26 @@ def _is_teardown(run: Run, task: Task) -> bool:
 
 
 def _stays_stopped(run: Run, edited: Iterable[Task]) -> bool:
-    """Whether the run was stopped, and an edit leaves it nothing but teardowns to do."""
+    """Return whether the run was stopped, and an edit leaves it nothing but teardowns to do."""
     was_stopped = run.row.is_tearing_down or run.row.error is not None
     unfinished = (task for task in run.progress if task.state not in TASK_FINISHED)
     return was_stopped and all(_is_teardown(run, task) for task in (*edited, *unfinished))
 
 
-def respond(p: Pass, request: AnswerApproval) -> None:
-    run = _open(p, request)
+def answer_approval(p: Pass, request: AnswerApproval) -> None:
+    """Resume a task that waits for a person, with that person's answer."""
+    run = _load_for_edit(p, request)
     if (task := run.progress.find(request.task_id, request.map_index)) is None:
         raise UserError(f"Task {request.task_id!r} has been cleared, and no longer asks this.")
     if (prompt := approvals.open_prompt(task.state, task.wait)) is None:
-        raise approvals.not_waiting_error(
-            task, task_instances.answered_by(p.conn, run.row.id, task)
-        )
+        answered_by = task_instances.answered_by(p.conn, run.row.id, task)
+        raise approvals.not_waiting_error(task, answered_by)
     if prompt != request.prompt:
         raise UserError(
             f"Task {task.task_id!r} now asks something else. Read it, and answer again."
         )
     response = ApprovalResponse(request.options, request.params, request.by, p.now)
-    waits.fire(p, TaskInstance(run, task), json_text(WaitEvent(response=response)))
+    p.triggerers.resume(p, TaskInstance(run, task), json_text(WaitEvent(response=response)))
     action, options = approvals.answer_action(task), ", ".join(request.options)
     p.audit(run.row.id, task.task_id, action, request.by, options)
     what = f"run {run.row.run_id}, task {task.task_id}, {action}: {options}"
@@ -175,27 +170,25 @@ def respond(p: Pass, request: AnswerApproval) -> None:
     advancing.advance_run(p, run)
 
 
-def _open(p: Pass, request: RunRequest) -> Run:
-    if run := p.state.runs.get(request.run):
-        clearing.catch_up(p, run)
-        return run
-    p.flush()
-    for row in dag_runs.load(p.conn, [request.run]):
+def _load_for_edit(p: Pass, request: RunRequest) -> Run:
+    if (run := p.state.runs.get(request.run)) is None:
+        p.flush()
+        if (row := next(iter(dag_runs.load(p.conn, [request.run])), None)) is None:
+            raise UserError("That run has been pruned.")
         if (owner := Owner("run", row.dag_id, row.run_id)) in p.state.set_aside:
             retry = command("dags", "retry", row.dag_id)
             raise UserError(
                 f"Run {row.run_id} is set aside. First run `{retry}`, or `{owner.removal}`."
             )
-        (run,) = lifecycle.load(p, [row])
-        clearing.catch_up(p, run)
-        return run
-    raise UserError("That run has been pruned.")
+        (run,) = lifecycle.load(p, p.state, [row])
+    clearing.catch_up(p, run)
+    return run
 
 
-def _carry_on(p: Pass, run: Run, *, stays_stopped: bool = False) -> None:
-    """With `stays_stopped`, the run keeps the state that it was given when it was stopped."""
+def _continue(p: Pass, run: Run, *, stays_stopped: bool) -> None:
+    """Let an edited run go on. With `stays_stopped`, it keeps the state that it was stopped in."""
     row = run.row
-    lanes.reopen(p, row)
+    p.backfills.reopen(p, row)
     lifecycle.wake_successor(p, row)
     if stays_stopped and row.ended_at:
         lifecycle.stop(p, run, row.state, row.error)
@@ -204,27 +197,28 @@ def _carry_on(p: Pass, run: Run, *, stays_stopped: bool = False) -> None:
         row.error = None
         if row.is_tearing_down:
             row.state, row.timed_from = RunState.RUNNING, p.now
-            if _lacks_place(p, run):
+            if _lacks_run_slot(p.slots, p.state.dag_of(row), run):
                 row.timed_from = None
                 lifecycle.requeue(p, run)
-            lifecycle.set_deadlines(p, run)
+            lifecycle.set_time_limits(p.state, run)
     if run.progress.graph.with_sla and p.state.is_running(run):
-        lifecycle.set_deadlines(p, run)  # a task that was on time may have to run again, late
+        lifecycle.set_time_limits(
+            p.state, run
+        )  # a task that was on time may have to run again, late
     p.save_run(row)
     advancing.advance_run(p, run)
 
 
-def _lacks_place(p: Pass, run: Run) -> bool:
-    """A queued run that is stopped tears down past the limit, and may not go on past it.
+def _lacks_run_slot(slots: Slots, dag: Dag, run: Run) -> bool:
+    """A stopped run may exceed `max_active_runs` to tear down, but not to run other tasks.
 
-    One whose teardown is in a process goes on all the same, rather than interrupt that.
+    If its teardown is in a process, it goes on all the same, rather than interrupt that.
     """
-    dag = p.dag_of(run.row)
-    is_busy = any(slot.workload and slot.key[:2] == ("task", run.row.id) for slot in p.slots)
+    is_busy = any(slot.workload and slot.key[:2] == ("task", run.row.id) for slot in slots)
     return len(dag.running) > dag.stored.head.max_active_runs and not is_busy
 
 
-def _sign(p: Pass, request: Clear | Mark, action: str, note: str | None = None) -> None:
+def _audit(tx: Transaction, request: Clear | Mark, action: str, note: str | None = None) -> None:
     for task_id in request.task_ids or (None,):
         for map_index in request.map_indexes or (None,):
-            p.audit(request.run, task_id, action, request.by, note, map_index)
+            tx.audit(request.run, task_id, action, request.by, note, map_index)

@@ -1,4 +1,4 @@
-"""Pruning a batch of runs. The leader does it, so that none can be cleared as it goes."""
+"""Deletes a batch of old runs. The leader does this, so that no run is cleared meanwhile."""
 
 from collections import defaultdict
 from datetime import datetime
@@ -6,7 +6,8 @@ from datetime import datetime
 from scheduler.loop.passes import Pass
 from scheduler.loop.runs import lifecycle
 from scheduler.loop.schedules import dag_schedule
-from scheduler.loop.state import Dag
+from scheduler.loop.state import Dag, State
+from scheduler.loop.transaction import Transaction
 from scheduler.rules.backfills import BY_DATASETS
 from scheduler.rules.requests import Prune
 from scheduler.rules.schedules.schedule import SCHEDULE
@@ -18,43 +19,38 @@ from scheduler.store.runs.dag_runs import RunRow
 
 
 def prune(p: Pass, request: Prune) -> list[int]:
-    """Returns the ids of the runs that were deleted."""
+    """Delete those of the named runs that nothing needs any more, and return their ids."""
     p.flush()
     by_dag: defaultdict[Dag, list[RunRow]] = defaultdict(list)
     for run in dag_runs.load(p.conn, {*request.runs} - callbacks.runs_with_any(p.conn)):
-        dag = p.dag_of(run)
+        dag = p.state.dag_of(run)
         # An unfinished backfill reads its DAGs' runs as it goes.
         if run.ended_at and run.ended_at < request.before and not dag.lanes:
             by_dag[dag].append(run)
-    gone = []
+    gone: list[RunRow] = []
     for dag, old in by_dag.items():
-        needed = _needed_by_depends_on_past(p, dag)
+        needed = _needed_by_depends_on_past(p, p.state, dag)
         old = [run for run in old if run.id not in needed]
-        _record(p, dag, old)
-        gone += [run.id for run in old]
-    pruning.delete_runs(p.conn, gone)
-    for old in by_dag.values():
-        for run in old:
-            if run.id in gone and p.dag_of(run).blocked:  # it may be the one that held them
-                lifecycle.wake_successor(p, run)
-    return gone
+        _remember_ticks(p, dag, old)
+        gone += old
+    pruning.delete_runs(p.conn, ids := [run.id for run in gone])
+    for run in gone:
+        if p.state.dag_of(run).blocked:  # it may be the run that blocked them
+            lifecycle.wake_successor(p, run)
+    return ids
 
 
-def _needed_by_depends_on_past(p: Pass, dag: Dag) -> set[int]:
-    pin = p.state.current_pin(dag)
-    if not any(
-        t.depends_on_past for t in p.code_cache.pinned(p.conn, [pin])[pin].graph.tasks.values()
-    ):
+def _needed_by_depends_on_past(tx: Transaction, state: State, dag: Dag) -> set[int]:
+    if not any(t.depends_on_past for t in tx.version(state.current_pin(dag)).graph.tasks.values()):
         return set()
     unfinished = (*dag.running.values(), *dag.waiting.values(), *dag.blocked.values())
     unfinished += tuple(next(iter(line.values())) for line in dag.queued_by_trigger.values())
-    before_those = {
-        previous.id for run in unfinished if (previous := dag_runs.previous(p.conn, run))
-    }
-    return before_those | dag_runs.latest_ids(p.conn, dag.dag_id)
+    previous = filter(None, (dag_runs.previous(tx.conn, run) for run in unfinished))
+    return {run.id for run in previous} | dag_runs.latest_ids(tx.conn, dag.dag_id)
 
 
-def _record(p: Pass, dag: Dag, old: list[RunRow]) -> None:
+def _remember_ticks(p: Pass, dag: Dag, old: list[RunRow]) -> None:
+    """Store the ranges of ticks that these runs had, so that none of them runs again."""
     ticks: defaultdict[str, list[Range]] = defaultdict(list)
     for run in old:
         if run.clock and run.tick:

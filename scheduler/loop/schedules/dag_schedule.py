@@ -8,7 +8,6 @@ from functools import partial
 import msgspec
 
 from scheduler.errors import UserError
-from scheduler.loop import access
 from scheduler.loop.passes import Pass
 from scheduler.loop.schedules import dataset_waits
 from scheduler.loop.state import Dag
@@ -39,10 +38,12 @@ def fire(p: Pass, dag: Dag, places: int, dropped: Dropped, most: int) -> list[Fi
     arrivals = dataset_waits.arrivals(p, dag.dag_id, SCHEDULE, schedule, dag.cursor.settled)
     places = min(places, most) if schedule.clock.catchup == "all" else places
     was_busy = bool(p.busy_since and dag in p.ticking and p.ticking[dag] >= p.busy_since)
-    step = advance(dag, schedule, p.now, p.run_counts(dag), places, arrivals, was_busy=was_busy)
+    step = advance(
+        dag, schedule, p.now, p.slots.run_counts(dag), places, arrivals, was_busy=was_busy
+    )
     dataset_waits.spend(p, dag.dag_id, SCHEDULE, step.spent)
     head = dag.stored.head
-    if step.fire and (problem := access.refusal(p, head, identity_of(head, None))):
+    if step.fire and (problem := p.access.refusal(head, identity_of(head, None))):
         refuse = continuous.refuse if continuous.is_continuous(schedule) else ticks.refuse
         step = refuse(schedule, dag.cursor, p.now, problem)
     dropped += _follow(p, dag, step)
@@ -55,7 +56,7 @@ def fire(p: Pass, dag: Dag, places: int, dropped: Dropped, most: int) -> list[Fi
         if any(first <= tick.at <= last for first, last in dag.pruned):
             reason = "the tick had a run, which has been pruned"
             p.record_history(dag.dag_id, SCHEDULE, Outcome.FOLDED, reason, ticks=(tick.at, tick.at))
-            p.mark_dag_dirty(dag)
+            p.state.mark_dag_dirty(dag)
         else:
             run_id, awaited = tick_run_id(SCHEDULE, tick.at), step.awaited.get(tick.at)
             event_ids = dataset_waits.hand_over(p, dag.dag_id, SCHEDULE, SCHEDULE, run_id, awaited)
@@ -103,7 +104,7 @@ def set_paused(p: Pass, dag: Dag, paused: bool, at: datetime) -> None:
     dag.paused_at = at if paused else None
     dags.set_paused(p.conn, dag.dag_id, dag.paused_at)
     p.state.dirty_watchers = True
-    p.mark_dag_dirty(dag)
+    p.state.mark_dag_dirty(dag)
 
 
 def skip(p: Pass, dag: Dag, through: datetime, by: str) -> int:
@@ -112,7 +113,7 @@ def skip(p: Pass, dag: Dag, through: datetime, by: str) -> int:
         raise UserError(f"DAG {dag.dag_id!r} has no clock schedule, so it has no ticks to skip.")
     step = ticks.skip(dag.stored.schedule, dag.cursor, through, ticks.SKIPPED_BY + by)
     record(p, _follow(p, dag, step))
-    p.mark_dag_dirty(dag)
+    p.state.mark_dag_dirty(dag)
     return sum(stretch.ticks for stretch in step.dropped)
 
 

@@ -56,9 +56,9 @@ def keep(
     wanted = [event.id for event in events if event.uri in uris]
     _save(p, dag.dag_id, clock, wanted, spent=False)
     if wanted and trigger is None:
-        p.mark_dag_dirty(dag)
+        p.state.mark_dag_dirty(dag)
     elif wanted and trigger and p.state.scope is None:
-        p.wake_trigger(trigger, p.now)
+        p.state.wake_trigger(trigger, p.now)
 
 
 def arrivals(

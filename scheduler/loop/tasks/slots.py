@@ -3,6 +3,7 @@
 Unlike the rest of its memory, these outlive a failed pass: tasks go on while the database is away.
 """
 
+import logging
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,19 +11,25 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from dag_parser.spec.attempt import Assignment
+from dag_parser.spec.task import DEFAULT_QUEUE
 from scheduler.executors.protocol import Executor, Pin, Placement, ProcessKey, Running
-from scheduler.loop.state import Workload
+from scheduler.loop.state import Dag, Workload
+from scheduler.rules.runs.gate import RunCounts
 from scheduler.rules.tasks.concurrency import Claim
 from scheduler.store.tasks.task_instances import AttemptRow
+
+log = logging.getLogger("dagbeat")
 
 
 @dataclass(slots=True, eq=False)
 class Slot:
+    """One process, from its reservation until its end has been recorded."""
+
     token: str
     dag_id: str
     key: ProcessKey
     pin: Pin
-    workload: Workload | None  # None once it has been overruled: its result no longer counts
+    workload: Workload | None  # None once it has been abandoned: its result no longer counts
     claims: Sequence[Claim] = ()
     queue: str | None = None  # set only if it is for a worker
     place: Placement | None = None
@@ -34,6 +41,7 @@ class Slot:
 
     @property
     def is_slotless(self) -> bool:
+        """Whether it is a triggerer, a poll or a watcher, which `--slots` does not count."""
         return not self.key.takes_slot
 
     def as_running(self) -> Running:
@@ -42,9 +50,11 @@ class Slot:
 
 
 class Slots:
+    """The leader's processes, by token and by key. `free` is how many more tasks may start."""
+
     def __init__(self, size: int, executor: Executor) -> None:
         self.free, self.executor = size, executor
-        self.ignored_queues: set[str] = set()  # that a local executor has remarked on
+        self._ignored_queues = {DEFAULT_QUEUE}
         self._by_token: dict[str, Slot] = {}
         self._by_key: dict[ProcessKey, list[Slot]] = {}
         self._runs: defaultdict[str, Counter[int]] = defaultdict(Counter)
@@ -59,16 +69,27 @@ class Slots:
         return self._by_token.get(token or "")
 
     def of(self, key: ProcessKey) -> Slot | None:
-        """An overruled process on one host may linger beside its successor on another."""
+        """Return the key's slot, preferring a successor to an abandoned process that lingers."""
         slots = self._by_key.get(key)
         return next((slot for slot in slots if slot.workload), slots[0]) if slots else None
 
     def runs_of(self, dag_id: str) -> set[int]:
-        """The DAG's runs that have a task in a process, even one that is being ended."""
+        """Return the DAG's runs that have a task in a process, even one that is being stopped."""
         return set(self._runs.get(dag_id, ()))
 
+    def run_counts(self, dag: Dag, also_occupied: int = 0) -> RunCounts:
+        """Count the DAG's runs. A cancelled run keeps its run slot until its processes are gone."""
+        return dag.run_counts(len(self.runs_of(dag.dag_id) - dag.running.keys()) + also_occupied)
+
+    def log_ignored_queue(self, queue: str) -> None:
+        """Say once that the tasks of a Celery queue run locally."""
+        if queue not in self._ignored_queues:
+            self._ignored_queues.add(queue)
+            message = "Tasks of the queue %r run here: only the executor 'celery' has workers."
+            log.info(message, queue)
+
     def is_ending_task_of(self, run: int) -> bool:
-        """Whether a try of this run has been overruled, and its process is still there."""
+        """Return whether an attempt of this run has been abandoned, and its process lives on."""
         ending = (
             slot.key for slot in self._by_token.values() if slot.started and not slot.workload
         )
@@ -82,11 +103,11 @@ class Slots:
         self.add(Slot(token, code.dag_id, workload.key, code.key, workload, claims, queue))
 
     def adopt(self, attempts: Sequence[Running]) -> None:
-        """These are all that have been started."""
+        """Take these as all the attempts that have started, and release the slots of any others."""
         adopted = {attempt.token: attempt for attempt in attempts}
         for slot in self:
             if slot.token not in adopted and (slot.started or slot.queue):
-                self.vacate(slot)
+                self.release(slot)
         for token, attempt in adopted.items():
             if (own := self.get(token)) is None:
                 dag_id = attempt.assignment.run.dag_id
@@ -94,7 +115,7 @@ class Slots:
             own.place, own.queue, own.assignment = attempt.place, attempt.queue, attempt.assignment
             own.started = True
 
-    def vacate(self, slot: Slot) -> None:
+    def release(self, slot: Slot) -> None:
         self.executor.release(slot.token)
         del self._by_token[slot.token]
         self._by_key[slot.key].remove(slot)

@@ -1,4 +1,4 @@
-"""Encrypting the parts of a stored wait that may hold credentials.
+"""Encrypts the parts of a stored wait that may hold credentials.
 
 Those are a deferral's trigger, its `kwargs` and its event. Text without the prefix is in clear.
 """
@@ -9,8 +9,8 @@ from msgspec import structs
 
 from dag_parser.spec.attempt import Assignment, Wait, WaitEvent, json_text, memo_of
 from scheduler.errors import UserError
-from scheduler.loop.passes import Pass
 from scheduler.loop.state import TaskInstance
+from scheduler.loop.transaction import Transaction
 
 _PREFIX = "sealed "
 UNREADABLE = (
@@ -19,22 +19,27 @@ UNREADABLE = (
 )
 
 
-def sealed(p: Pass, wait: Wait) -> Wait:
-    def seal(text: str) -> str:
-        token = None if text.startswith(_PREFIX) else p.encryptor.encrypt_if_possible(p.conn, text)
+def encrypted(tx: Transaction, wait: Wait) -> str:
+    """Return the wait as the JSON to store, encrypted if there is a key."""
+
+    def encrypt(text: str) -> str:
+        token = not text.startswith(_PREFIX) and tx.encryptor.encrypt_if_possible(tx.conn, text)
         return _PREFIX + token if token else text
 
-    return _converted(wait, seal)
+    return json_text(_converted(wait, encrypt))
 
 
-def assignment(p: Pass, ti: TaskInstance) -> Assignment:
-    """With its wait in clear. If the key is gone, the wait has no trigger and reports a failure."""
+def decrypted_assignment(tx: Transaction, ti: TaskInstance) -> Assignment:
+    """Return the task's assignment, with its wait in clear.
+
+    If the key is gone, the wait has no trigger, and its event reports a failure.
+    """
 
     def decrypt(text: str) -> str:
         token = text.removeprefix(_PREFIX)
-        return text if token == text else p.encryptor.decrypt(p.conn, token, "A deferral")
+        return text if token == text else tx.encryptor.decrypt(tx.conn, token, "A deferral")
 
-    stored = ti.assignment(p.now)
+    stored = ti.assignment(tx.now)
     if (wait := stored.waited) is None:
         return stored
     try:

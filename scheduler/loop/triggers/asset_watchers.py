@@ -40,7 +40,7 @@ def _groups(p: Pass) -> dict[str, list[Trigger]]:
 def _is_awaited(p: Pass, group: list[Trigger]) -> bool:
     state = p.state
     uris = {uri for trigger in group for uri in _spec(trigger).uris}
-    dags = {dag for uri in uris for dag in state.consumers.get(uri, ())}
+    dags = {dag for uri in uris for dag in p.consumers.by_uri.get(uri, ())}
     heard_by = (trigger for uri in uris for trigger in state.watches.get(uri, {}).values())
     dags |= {state.dags[trigger.row.dag_id] for trigger in heard_by if state.is_active(trigger)}
     for dag in state.awaiting_data:
@@ -66,7 +66,7 @@ def reconcile(p: Pass) -> None:
             note = partial(_note_if_recovered, p, slot, wanted.pop(slot.key.name))
             p.step("noting that it works", group[0], note)
         elif not slot.started:
-            p.release_slot(slot)
+            p.queue.release_slot(slot)
         else:
             p.to_stop += [slot] if slot.workload else []
             slot.workload, is_stopping = None, True
@@ -78,9 +78,9 @@ def reconcile(p: Pass) -> None:
 def _reserve(p: Pass, digest: str, trigger: Trigger) -> None:
     state = trigger.row.state
     if (at := rules.retry_at(state.gathering_since, state.polled_at)) and at > p.now:
-        p.wake_trigger(trigger, at)
+        p.state.wake_trigger(trigger, at)
         return
-    for _, pinned in p.current_code([p.state.dags[trigger.row.dag_id]]):
+    for _, pinned in p.current_code(p.state, [p.state.dags[trigger.row.dag_id]]):
         p.slots.reserve(WatcherJob(digest, trigger, pinned.code))
 
 
@@ -108,7 +108,7 @@ def begin(p: Pass, slot: Slot, watcher: WatcherJob) -> None:
     no_run = RunInfo(row.dag_id, "", "", p.now, p.now, p.now, p.now)
     slot.assignment = Assignment(no_run, "", now=p.now, poll=poll)
     if row.state.problem:
-        p.wake_trigger(watcher.trigger, p.now + rules.RECOVERED)
+        p.state.wake_trigger(watcher.trigger, p.now + rules.RECOVERED)
 
 
 def record(p: Pass, slot: Slot | None, report: ReportWatched) -> None:

@@ -11,7 +11,6 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from dag_parser.spec.triggers import Overlap
-from scheduler.loop import access
 from scheduler.loop.passes import Pass
 from scheduler.loop.runs import edits, starts
 from scheduler.loop.state import Dag, Trigger
@@ -41,9 +40,7 @@ def step(
 ) -> FiringResult:
     """One firing, which fails alone. `cause` must not depend on an id that this pass has made."""
     owner = Owner("firing", trigger.row.dag_id, trigger.row.id, cause)
-    fired = p.step(
-        "firing", owner, do, lambda _, __, reason: FiringResult(Outcome.FAILED, reason=reason)
-    )
+    fired = p.step("firing", owner, do, lambda reason: FiringResult(Outcome.FAILED, reason=reason))
     return fired or FiringResult(Outcome.SKIPPED)
 
 
@@ -61,9 +58,9 @@ def judge(
     """What a firing would come to, if it would get no run. Changes nothing."""
     dag, spec = p.state.dags[trigger.row.dag_id], trigger.row.spec
     head = dag.stored.head
-    review = access.review(p, head, identity_of(head, spec.runs_as), trigger.watched)
+    review = p.access.review(head, identity_of(head, spec.runs_as), trigger.watched)
     problem = misfit(p, dag, trigger, match.inputs if match else None)
-    queues = p.run_counts(dag), dag.queued, waiting(p, trigger)
+    queues = p.slots.run_counts(dag), dag.queued, waiting(p, trigger)
     move, reason = admission.admit(
         spec, FiringContext(head, *queues, problem, review, now), match, policy
     )
@@ -76,7 +73,7 @@ def judge(
 def misfit(p: Pass, dag: Dag, trigger: Trigger, mapped: dict[str, Any] | None = None) -> str | None:
     if mapped or trigger.fits_version != dag.stored.version_id:
         spec = trigger.row.spec
-        [(_, pinned)] = p.current_code([dag])
+        [(_, pinned)] = p.current_code(p.state, [dag])
         params = pinned.graph.params
         conf = json.loads(spec.inputs) | (mapped or {})
         if problem := admission.incompatibility(spec, dag.stored.head, params, conf):

@@ -71,7 +71,7 @@ def _hear(p: Pass, trigger: Trigger, event: EventInfo) -> None:
         state.due_at = min(
             p.now + timedelta(seconds=spec.debounce), state.gathering_since + longest
         )
-        p.wake_trigger(trigger, None if p.state.scope else state.due_at)
+        p.state.wake_trigger(trigger, None if p.state.scope else state.due_at)
     else:
         dates = RunDates(event.logical_date, event.data_interval_start, event.data_interval_end)
         fired = firings.fire(p, trigger, f"an event of {event.uri}", [body], dates, match)

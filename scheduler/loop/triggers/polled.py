@@ -53,7 +53,7 @@ def stir(p: Pass, trigger: Trigger) -> None:
     """Look once the folder has been quiet, or has had its longest wait."""
     if isinstance(spec := trigger.row.spec, FileWatchSpec):
         trigger.debouncing_since = trigger.debouncing_since or p.now
-        p.wake_trigger(trigger, _within_longest_wait(p, trigger, spec.debounce))
+        p.state.wake_trigger(trigger, _within_longest_wait(p, trigger, spec.debounce))
 
 
 def _within_longest_wait(p: Pass, trigger: Trigger, seconds: float) -> datetime:
@@ -86,9 +86,9 @@ def _reserve(p: Pass, trigger: Trigger) -> bool:
     is_full = firings.waiting(p, trigger) >= spec.max_waiting
     if is_full or overlap.outside_dates(dag.stored.head, p.now):
         trigger.debouncing_since = None
-        p.wake_trigger(trigger, p.now + timedelta(seconds=spec.poll_interval))
+        p.state.wake_trigger(trigger, p.now + timedelta(seconds=spec.poll_interval))
         return False
-    for _, pinned in p.current_code([dag]):
+    for _, pinned in p.current_code(p.state, [dag]):
         p.slots.reserve(PollJob(trigger, pinned.code))
     return True
 
@@ -120,7 +120,7 @@ def conclude(p: Pass, trigger: Trigger, result: Result) -> None:
     if finding and not p.state.dags[row.dag_id].paused_at:
         at = _follow(p, trigger, finding) or at
     p.save_trigger(trigger)
-    p.wake_trigger(trigger, min(at, trigger.wake_at or at))
+    p.state.wake_trigger(trigger, min(at, trigger.wake_at or at))
 
 
 def _follow(p: Pass, trigger: Trigger, finding: PollResult) -> datetime | None:

@@ -102,11 +102,11 @@ def _wake(p: Pass, trigger: Trigger) -> None:
     if isinstance(trigger.row.spec, AssetWatcherSpec):
         return
     if p.state.scope is None and trigger.schedule:
-        p.wake_trigger(trigger, p.now)
+        p.state.wake_trigger(trigger, p.now)
     elif p.state.scope is None and isinstance(trigger.row.spec, PolledSpec):
-        p.wake_trigger(trigger, polled.first_at(p, trigger))
+        p.state.wake_trigger(trigger, polled.first_at(p, trigger))
     elif p.state.scope is None:
-        p.wake_trigger(trigger, trigger.row.state.due_at)
+        p.state.wake_trigger(trigger, trigger.row.state.due_at)
 
 
 def attend(p: Pass, trigger: Trigger) -> None:
@@ -162,4 +162,6 @@ def _tick(p: Pass, trigger: Trigger, now: datetime) -> None:
         state.settled, state.last_tick = step.cursor.settled, step.cursor.last_tick
         p.save_trigger(trigger)
     if p.state.scope is None:
-        p.wake_trigger(trigger, p.now if len(step.fire) >= budget.CRON_TICKS else step.wake_at)
+        p.state.wake_trigger(
+            trigger, p.now if len(step.fire) >= budget.CRON_TICKS else step.wake_at
+        )

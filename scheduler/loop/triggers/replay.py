@@ -8,7 +8,6 @@ from functools import partial
 
 from dag_parser.spec.triggers import OnDagSpec
 from scheduler.loop import budget
-from scheduler.loop.datasets import consumers
 from scheduler.loop.passes import Pass
 from scheduler.loop.schedules import dataset_waits
 from scheduler.loop.state import Dag, Trigger
@@ -51,10 +50,10 @@ def _take_up(p: Pass, owner: Owner) -> None:
 
 def _deliver(p: Pass, dag: Dag, trigger_id: str, position: TriggerPosition) -> None:
     """These events only wait, so they need no later pass."""
-    if trigger_id == DATASETS and dag.mailbox:
-        waiting = {event.id for event, _ in dag.mailbox}
-        found = trigger_positions.events_to_deliver(p.conn, dag.mailbox.uris, position)
-        consumers.receive(p, dag, (event for event in found if event.id not in waiting))
+    if trigger_id == DATASETS and dag.event_queue:
+        waiting = {event.id for event, _ in dag.event_queue}
+        found = trigger_positions.events_to_deliver(p.conn, dag.event_queue.uris, position)
+        p.consumers.receive(p, dag, (event for event in found if event.id not in waiting))
     for clock, wait, trigger in dataset_waits.waits_of(dag):
         if trigger_id == (trigger.row.id if trigger else SCHEDULE):
             found = trigger_positions.events_to_deliver(p.conn, {*wait.condition.uris()}, position)

@@ -58,8 +58,8 @@ def template_of_a_new_run(rig):
     (token,) = rig.live("d")
     code = rig.executor.codes[token]
     with rig.database.read() as conn:
-        asking = SimpleNamespace(conn=conn, code_cache=CodeCache(), state=rig.engine.state)
-        return task_requests._read_file(asking, code, "q.sql")
+        tx = SimpleNamespace(conn=conn, code_cache=CodeCache())
+        return task_requests._read_file(tx, rig.engine.memory.state, code, "q.sql")
 
 
 def test_a_plan_foretells_the_ingest_and_writes_nothing(rig):

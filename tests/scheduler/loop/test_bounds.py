@@ -72,7 +72,7 @@ def tick_through(rig):
         rig.jump(SECOND)
         one_pass(rig)
         assert len(rig.runs("tick")) == before + 1
-        state = rig.engine.state
+        state = rig.engine.memory.state
         state.dirty_dags.pop(state.dags["tick"], None)  # its run has ended
         if rig.engine.seconds_to_next_pass() != 0:
             return passes
@@ -358,7 +358,7 @@ def test_a_failing_consumer_stores_each_event_once(rig, monkeypatch):
 
 
 def filed(rig):
-    dag = rig.engine.state.dags["d"]
+    dag = rig.engine.memory.state.dags["d"]
     return [
         list(place)
         for place in (dag.running, dag.waiting, dag.blocked, *dag.queued_by_trigger.values())
@@ -394,6 +394,6 @@ def test_a_rebuild_files_runs_where_they_were(rig):
     holder, late = (rig.trigger(logical_date=f"2024-01-0{day}") for day in (1, 2))
     rig.ask(requests.Clear("d", first, "ann"))  # which wakes those after it, with no place for them
     assert filed(rig) == [[holder], [second, third, late], [first]]
-    rig.engine.state = None
+    rig.engine.memory = None
     one_pass(rig)
     assert filed(rig) == [[holder], [second, third, late], [first]]

@@ -64,7 +64,7 @@ class Neighbours:
 
     def rebuild(self):
         """As after an outage: the processes are still there."""
-        self.rig.engine.state = None
+        self.rig.engine.memory = None
         self.rig.step()
 
     def check(self):
@@ -678,7 +678,7 @@ AFTER_FAILURES = ("ending it", "telling of its end", "recording a failure")
 def kinds_of_step():
     """What each step says that it is doing, read from the source."""
     found = set()
-    for path in Path(loop.__file__).parent.glob("*.py"):
+    for path in Path(loop.__file__).parent.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text())):
             is_step = getattr(getattr(node, "func", None), "attr", "") in ("step", "steps", "load")
             if is_step or getattr(getattr(node, "func", None), "id", "") == "_step":

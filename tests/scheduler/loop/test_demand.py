@@ -52,7 +52,7 @@ def play(rig, lengths, orders, until, quiet=(), failing=(), restart=False):
         for request in orders.get(second, ()):
             rig.ask(request)
         if restart:
-            rig.engine.state = None
+            rig.engine.memory = None
 
 
 def ran(rig, name):

@@ -193,7 +193,7 @@ def test_a_setup_that_is_cut_off_is_torn_down(rig, stop):
         rig.edit(Cancel)
     elif stop == "failed pass":
         rig.edit(Cancel)
-        rig.engine.state = None
+        rig.engine.memory = None
     elif stop == "mark":
         rig.edit(Mark, state="failed", task_ids=("create",))
     elif stop == "fail_fast":

@@ -74,7 +74,7 @@ class History(LiveRig):
         self.done, self.owed, self.marked, self.results = set(), set(), set(), defaultdict(set)
         self.define(generated_dags.source(self.model, PERFORM))
         self.trigger(self.name)
-        self.specs = next(iter(self.engine.state.runs.values())).progress.graph.tasks
+        self.specs = next(iter(self.engine.memory.state.runs.values())).progress.graph.tasks
         for _ in range(STEPS):
             self.rest()
             if self.executor.held and self.random.random() < 0.7:

@@ -13,7 +13,7 @@ from scheduler import explain as scheduler_explain
 from scheduler.actions.ingest.pipeline import ingest
 from scheduler.actions.why import explain
 from scheduler.executors.celery.executor import RemoteExecutor
-from scheduler.explain import Code
+from scheduler.explain import Code, explainer
 from scheduler.loop.engine import Engine
 from scheduler.rules import requests
 from scheduler.rules.requests import ChangeDemand
@@ -54,10 +54,7 @@ def test_a_clock_and_what_holds_it(rig):
     define(rig, f"with DAG('d', {DAILY}, end_date='2026-01-03', max_active_runs=1): op()")
     says(rig, Code.NEXT_TICK, "2026-01-01 06:00:00 UTC")
     with rig.database.read() as conn:
-        assert (
-            scheduler_explain.reasons(conn, "d", at("2026-01-01"), served=False)[0].code
-            == Code.NO_SCHEDULER
-        )
+        assert explainer(conn, at("2026-01-01"), served=False)("d")[0].code == Code.NO_SCHEDULER
     rig.jump("2026-01-01 06:00")
     says(rig, Code.STARTING)
     rig.step("2026-01-03 07:00")

@@ -1,0 +1,62 @@
+"""Collects the dataset events that tasks emit during a pass, so that they are stored in a batch."""
+
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from functools import partial
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+from dag_parser.spec.attempt import EmittedEvent
+from dag_parser.spec.datasets import ALIAS_PREFIX
+from scheduler.loop.state import TaskInstance
+from scheduler.loop.transaction import Transaction, ignore_failure
+from scheduler.store.datasets import events
+
+EventRow = dict[str, Any]
+_Emitted = list[tuple[TaskInstance, EventRow]]
+_Store = Callable[[list[EventRow]], object]
+
+
+class EmittedEvents:
+    """The events that have yet to be stored. Those of a backfill's runs reach no consumer."""
+
+    def __init__(self, now: datetime) -> None:
+        self._now = now
+        self._live: _Emitted = []
+        self._backfilled: _Emitted = []
+
+    def add(self, ti: TaskInstance, emitted: Iterable[EmittedEvent]) -> None:
+        run = ti.run.row
+        by = run.dag_id, run.run_id, ti.task.task_id, ti.task.map_index
+        # A mark or an empty task emits each outlet bare, and an alias then stands for no dataset.
+        real = (
+            e for e in emitted if e != EmittedEvent(e.uri) or not e.uri.startswith(ALIAS_PREFIX)
+        )
+        rows = ((ti, events.new_row(event, self._now, run.dates, by=by)) for event in real)
+        (self._backfilled if run.is_backfill else self._live).extend(rows)
+
+    def add_outlets(self, ti: TaskInstance) -> None:
+        """Emit every outlet of a task that has succeeded without running."""
+        self.add(ti, map(EmittedEvent, ti.spec.outlets))
+
+    def publish(self, tx: Transaction, deliver: _Store) -> None:
+        """Store the backfills' events, and hand the others to `deliver`."""
+        self.store_backfilled(tx)
+        emitted, self._live = self._live, []
+        _store(tx, emitted, deliver)
+
+    def store_backfilled(self, tx: Transaction) -> None:
+        emitted, self._backfilled = self._backfilled, []
+        _store(tx, emitted, partial(events.record, tx.conn))
+
+
+def _store(tx: Transaction, emitted: _Emitted, store: _Store) -> None:
+    """If an event fails, its task fails in the next try. A marked task only loses the event."""
+    tx.steps(
+        "publishing its events",
+        [(ti, [row for _, row in own]) for ti, own in groupby(emitted, itemgetter(0))],
+        itemgetter(0),
+        lambda part: store([row for _, rows in part for row in rows]),
+        ignore_failure,
+    )
