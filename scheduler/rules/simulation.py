@@ -10,6 +10,7 @@ from dag_parser.spec.dag import DagSettings, DagSpec
 from dag_parser.spec.task import TaskSpec
 from dag_parser.spec.triggers import AnyTrigger, CronSpec, DatasetTriggerSpec, OnDagSpec
 from scheduler.rules.datasets.lineage import listeners
+from scheduler.rules.reachability import reachable
 from scheduler.rules.schedules.schedule import Schedule
 from scheduler.rules.states import TASK_FINISHED, TASK_PASSED, RunState, TaskState
 from scheduler.rules.tasks.progress import Task
@@ -58,30 +59,25 @@ def with_related_dags(
     Each of `backfills` is the ids of the DAGs in one backfill's lanes.
     """
     # Datasets are nodes too, so that many producers and many consumers cost their sum.
-    heeds: defaultdict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
+    depends_on: defaultdict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
     for number, lanes in enumerate(backfills):
         for dag_id in lanes:
-            heeds["dag", dag_id].append(("backfill", str(number)))
-            heeds["backfill", str(number)].append(("dag", dag_id))
+            depends_on["dag", dag_id].append(("backfill", str(number)))
+            depends_on["backfill", str(number)].append(("dag", dag_id))
     for dag_id, spec in triggers:
         if isinstance(spec, OnDagSpec):
-            heeds["dag", dag_id].append(("dag", spec.upstream))
+            depends_on["dag", dag_id].append(("dag", spec.upstream))
     for dag_id, uri in listeners(heads, triggers):
-        heeds["dag", dag_id].append(("producers", uri))
+        depends_on["dag", dag_id].append(("producers", uri))
     for dag_id, head in heads.items():
         dag = "dag", dag_id
         for uri in head.outlets:
-            heeds["producers", uri].append(dag)
-            heeds[dag].append(("readers", uri))  # demand travels upstream
+            depends_on["producers", uri].append(dag)
+            depends_on[dag].append(("readers", uri))  # demand travels upstream
         for uri in head.inlets:
-            heeds[dag].append(("producers", uri))
-            heeds["readers", uri].append(dag)
-    queue = [("dag", dag_id) for dag_id in chosen]
-    found = set(queue)
-    for node in queue:
-        new = set(heeds[node]) - found
-        found |= new
-        queue += new
+            depends_on[dag].append(("producers", uri))
+            depends_on["readers", uri].append(dag)
+    found = reachable((("dag", dag_id) for dag_id in chosen), depends_on.__getitem__)
     return {name for kind, name in found if kind == "dag" and name in heads}
 
 

@@ -5,7 +5,7 @@ import json
 import os
 import pickle
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
 from typing import Any, NoReturn
 from urllib.parse import quote
@@ -54,22 +54,10 @@ def reading(text: str) -> Iterator["AirflowDatabase"]:
         if not os.path.isfile(str(url.database)):
             raise UserError(f"There is no file {named}. {_WHICH}, with four slashes if absolute.")
         url = url.set(database=f"file:{quote(str(named))}", query={"mode": "ro", "uri": "true"})
-    source = Database(url)
-    try:
+    with closing(Database(url)) as source, ExitStack() as stack:
         with _blaming(named):
-            conn = source.engine.connect()
-        with conn:
-            with _blaming(named):
-                if source.postgres:
-                    conn.execution_options(
-                        isolation_level="REPEATABLE READ", postgresql_readonly=True
-                    )
-                else:
-                    conn.exec_driver_sql("BEGIN")
-                airflow = AirflowDatabase(named, conn)
-            yield airflow
-    finally:
-        source.close()
+            airflow = AirflowDatabase(named, stack.enter_context(source.consistent_read()))
+        yield airflow
 
 
 @contextmanager

@@ -8,14 +8,14 @@ from sqlalchemy import Connection, exists, select
 
 from scheduler.rules.schedules.schedule import SCHEDULE
 from scheduler.rules.schedules.ticks import Cursor
+from scheduler.store.db import stored_settings
 from scheduler.store.db.batches import AnyRow, among, upsert
-from scheduler.store.db.schema import cursors, facts, marks, runs
+from scheduler.store.db.schema import cursors, marks, runs
+from scheduler.store.db.stored_settings import StoredSetting
 from scheduler.store.db.write_buffer import as_row
 from scheduler.store.ingest.dags import StoredDag
 
 ORIGIN = "airflow:"  # followed by the run's id there
-
-_PAUSES = "airflow_pauses"
 
 
 def existing(conn: Connection, dag_id: str, run_ids: Collection[str]) -> dict[str, AnyRow]:
@@ -35,10 +35,10 @@ def save_cursor(conn: Connection, dag: StoredDag, cursor: Cursor) -> None:
 
 def pauses_seen(conn: Connection) -> dict[str, bool]:
     """Return whether each DAG was paused in Airflow when it was last imported."""
-    text = conn.scalar(select(facts.c.value).where(facts.c.name == _PAUSES))
+    text = stored_settings.read(conn, StoredSetting.AIRFLOW_PAUSES)
     return msgspec.json.decode(text or "{}", type=dict[str, bool])
 
 
 def save_pauses_seen(conn: Connection, pauses: Mapping[str, bool]) -> None:
     """Record which DAGs are paused in Airflow, for the next import to compare with."""
-    upsert(conn, facts, [{"name": _PAUSES, "value": json.dumps(pauses)}])
+    stored_settings.write(conn, StoredSetting.AIRFLOW_PAUSES, json.dumps(pauses))

@@ -168,5 +168,4 @@ def last_outcome(conn: Connection, dag_id: str, trigger_id: str, tick: datetime)
     """Return what the history says a backfill did about a tick, or None if it left it alone."""
     query = select(history.c.outcome).filter_by(dag_id=dag_id, trigger_id=trigger_id)
     query = query.where(history.c.first_tick == tick).order_by(history.c.id.desc())
-    outcome: str | None = conn.scalar(query.limit(1))
-    return outcome
+    return conn.scalars(query.limit(1)).first()

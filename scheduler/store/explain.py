@@ -12,6 +12,7 @@ from scheduler.rules.states import Outcome, RunType, TaskState
 from scheduler.store.db import schema as s
 from scheduler.store.db import tolerant_reads
 from scheduler.store.db.batches import AnyRow
+from scheduler.store.ingest import dags
 
 
 class Links(msgspec.Struct):
@@ -27,10 +28,7 @@ _links = msgspec.json.Decoder(Links)
 
 def producers(conn: Connection) -> Iterator[tuple[str, Links]]:
     """Yield the id and the links of each live DAG that has outlets."""
-    query = select(*s.dags.c["dag_id", "head"]).where(
-        s.dags.c.retired_at.is_(None), s.dags.c.head.contains('"outlets":')
-    )
-    rows = conn.execute(query).all()
+    rows = conn.execute(dags.live_with("outlets")).all()
     return ((id_, links) for id_, head in rows if (links := tolerant_reads.decoded(_links, head)))
 
 
@@ -48,7 +46,7 @@ def backfills_of(conn: Connection, dag_id: str) -> Sequence[int]:
 
 
 def running_tasks(conn: Connection) -> Sequence[AnyRow]:
-    """Return every running task instance, with its run, DAG and version."""
+    """Return the running tasks, each with the version that its attempt began on, if it is kept."""
     key = "run", "task_id", "map_index", "try_number"
     version_id = func.coalesce(s.versions.c.id, s.runs.c.version_id).label("version_id")
     query = (
@@ -76,8 +74,7 @@ def pause_note(conn: Connection, dag_id: str, paused_at: datetime) -> str | None
         recent.c.outcome == Outcome.REFUSED,
         recent.c.at == paused_at,
     )
-    reason: str | None = conn.scalar(query)
-    return reason
+    return conn.scalars(query).first()
 
 
 def runs_around(
@@ -132,8 +129,7 @@ def firings_without_runs(
 def pruned_through(conn: Connection, dag_id: str, clock: str, tick: datetime) -> datetime | None:
     """Return the end of the last range of pruned ticks that begins no later than `tick`."""
     query = select(func.max(s.pruned.c.last_tick)).filter_by(dag_id=dag_id, clock=clock)
-    found: datetime | None = conn.scalar(query.where(s.pruned.c.first_tick <= tick))
-    return found
+    return conn.scalars(query.where(s.pruned.c.first_tick <= tick)).first()
 
 
 def version_at(conn: Connection, dag_id: str, at: datetime) -> int | None:

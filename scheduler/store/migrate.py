@@ -23,8 +23,7 @@ def revision(conn: Connection) -> str | None:
     """Return the database's schema revision, or None if it has never been set up."""
     if not inspect(conn).has_table(VERSION_TABLE):
         return None
-    found: str | None = conn.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}"))
-    return found
+    return conn.scalars(text(f"SELECT version_num FROM {VERSION_TABLE}")).first()
 
 
 def scripts_folder() -> Path:

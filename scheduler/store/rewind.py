@@ -154,8 +154,7 @@ def take_lost_ticks(
 def skipped_through(conn: Connection, dag_id: str) -> datetime | None:
     """Return the last tick that a person has skipped."""
     query = select(func.max(_HISTORY.last_tick)).where(_HISTORY.dag_id == dag_id, _IS_SKIP)
-    last: datetime | None = conn.scalar(query)
-    return last
+    return conn.scalars(query).first()
 
 
 def set_back(conn: Connection, dag_id: str, now: datetime) -> None:

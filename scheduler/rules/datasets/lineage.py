@@ -7,6 +7,12 @@ from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.schedule import ClockSpec
 from dag_parser.spec.triggers import AnyTrigger, CronSpec, DatasetTriggerSpec
 from scheduler.errors import UserError
+from scheduler.rules.reachability import reachable
+
+
+def scheduled_on(head: DagSettings) -> Iterable[str]:
+    """Return the datasets in the DAG's `schedule`."""
+    return head.datasets.condition.uris() if head.datasets else ()
 
 
 def datasets_of(spec: DatasetTriggerSpec, head: DagSettings) -> Sequence[str]:
@@ -19,8 +25,7 @@ def listeners(
 ) -> Iterator[tuple[str, str]]:
     """Yield each DAG id with each dataset whose events its schedule or a trigger acts on."""
     for dag_id, head in heads.items():
-        scheduled_on = head.datasets.condition.uris() if head.datasets else ()
-        yield from ((dag_id, uri) for uri in (*scheduled_on, *_awaited(head.clock)))
+        yield from ((dag_id, uri) for uri in (*scheduled_on(head), *_awaited(head.clock)))
     for dag_id, spec in triggers:
         if isinstance(spec, DatasetTriggerSpec):
             yield from ((dag_id, uri) for uri in datasets_of(spec, heads[dag_id]))
@@ -42,7 +47,7 @@ class Lineage:
         for head in heads.values():
             for uri in head.outlets:
                 self._writers.setdefault(uri, []).append(head.dag_id)
-            for uri in head.datasets.condition.uris() if head.datasets else ():
+            for uri in scheduled_on(head):
                 self._readers.setdefault(uri, []).append(head.dag_id)
 
     def uris(self) -> set[str]:
@@ -56,28 +61,20 @@ class Lineage:
 
     def producers(self, dag_id: str) -> list[str]:
         """Return the other DAGs that write the datasets which this DAG is scheduled on."""
-        datasets = self._heads[dag_id].datasets
-        uris = datasets.condition.uris() if datasets else ()
+        uris = scheduled_on(self._heads[dag_id])
         return sorted({writer for uri in uris for writer in self.writers(uri)} - {dag_id})
 
     def below(self, dag_id: str) -> list[str]:
         """Return the DAG's consumers, their consumers, and so on."""
-        found, queue = {dag_id}, [dag_id]
-        for above in queue:
-            new = {r for uri in self._heads[above].outlets for r in self.readers(uri)} - found
-            found |= new
-            queue += sorted(new)
-        return queue[1:]
+        return reachable([dag_id], self._consumers)[1:]
+
+    def _consumers(self, dag_id: str) -> list[str]:
+        return sorted({name for uri in self._heads[dag_id].outlets for name in self.readers(uri)})
 
     def clocks_above(self, dag_id: str) -> list[str]:
         """Return the DAG itself if it has a clock, or else the nearest ones upstream that do."""
-        found, queue = {dag_id}, [dag_id]
-        for below in queue:
-            if self._heads[below].clock is None:
-                new = [above for above in self.producers(below) if above not in found]
-                found.update(new)
-                queue += new
-        return [name for name in queue if self._heads[name].clock]
+        above = reachable([dag_id], lambda n: () if self._heads[n].clock else self.producers(n))
+        return [name for name in above if self._heads[name].clock]
 
     def lanes(self, dag_id: str) -> dict[str, tuple[str, ...]]:
         """Map the DAG and all below it to their producers among them, producers first."""

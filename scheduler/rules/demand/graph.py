@@ -1,7 +1,7 @@
 """The graph of DAGs and their sources, with the freshness and the demand that each DAG holds."""
 
 import heapq
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.demand import DemandSpec, StandingDemand, WindowSpec
+from scheduler.rules.reachability import reachable
 
 _UNDECLARED = DemandSpec()
 
@@ -81,20 +82,10 @@ class DemandNode:
         return bool(self.state.pull or self.state.targets or self.state.standing)
 
     def with_upstream(self) -> list["DemandNode"]:
-        return self._reach(lambda node: node.sources)
+        return reachable([self], lambda node: node.sources)
 
     def with_downstream(self) -> list["DemandNode"]:
-        return self._reach(lambda node: node.consumers)
-
-    def _reach(
-        self, beyond: Callable[["DemandNode"], Iterable["DemandNode"]]
-    ) -> list["DemandNode"]:
-        found, queue = {self}, [self]
-        for node in queue:
-            new = [other for other in beyond(node) if other not in found]
-            found.update(new)
-            queue += new
-        return queue
+        return reachable([self], lambda node: node.consumers)
 
     def cycle_in_words(self) -> str:
         """Describe the cycle that this node is on or below."""
@@ -103,10 +94,10 @@ class DemandNode:
         while node not in trail:
             trail[node] = len(trail)
             node = next(source for source in node.sources if source.cycle)
-        ring = [each.dag_id for each in (*list(trail)[trail[node] :], node)]
+        cycle = [each.dag_id for each in (*list(trail)[trail[node] :], node)]
         return (
             f"Demand on {self.dag_id!r} would go round a cycle of sources, "
-            f"{' -> '.join(reversed(ring))}. Remove one of those inlets."
+            f"{' -> '.join(reversed(cycle))}. Remove one of those inlets."
         )
 
 

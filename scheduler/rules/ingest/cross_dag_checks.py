@@ -7,6 +7,7 @@ from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.errors import did_you_mean
 from dag_parser.spec.task import TaskSpec
 from dag_parser.spec.triggers import AssetWatcherSpec
+from scheduler.rules.datasets.lineage import scheduled_on
 from scheduler.rules.tasks.concurrency import pool_of, pool_problem
 from scheduler.rules.triggers.cycles import upstreams_of
 
@@ -21,7 +22,7 @@ def emitted_by(head: DagSettings) -> list[str]:
 
 def unproduced_datasets(head: DagSettings, produced: Container[str]) -> Iterator[str]:
     """Yield a message for each dataset that the DAG is scheduled on and nothing produces."""
-    for uri in dict.fromkeys(head.datasets.condition.uris() if head.datasets else ()):
+    for uri in dict.fromkeys(scheduled_on(head)):
         if uri not in produced:
             yield (
                 f"{head.dag_id!r} waits for {uri!r}, and nothing produces this dataset. Make it a "
@@ -31,8 +32,7 @@ def unproduced_datasets(head: DagSettings, produced: Container[str]) -> Iterator
 
 def unreached_by_demand(head: DagSettings) -> Iterator[str]:
     """Yield a message if the DAG is scheduled on datasets that are not among its inlets."""
-    scheduled_on = head.datasets.condition.uris() if head.datasets else ()
-    if uris := sorted({*scheduled_on} - {*head.inlets}):
+    if uris := sorted({*scheduled_on(head)} - {*head.inlets}):
         yield (
             f"{head.dag_id!r} is scheduled on {', '.join(map(repr, uris))}, but demand travels "
             "only through inlets, so it runs this DAG without their producers. To have those run "

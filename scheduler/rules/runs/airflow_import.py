@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from scheduler.rules.runs.gate import tick_run_id
 from scheduler.rules.schedules.schedule import MICROSECOND, SCHEDULE, RunDates, Schedule
+from scheduler.rules.schedules.tick_ranges import ticks_between
 from scheduler.rules.schedules.ticks import Cursor
 from scheduler.rules.states import RunState, RunType, TaskState
 
@@ -103,7 +104,7 @@ class HistoryImport:
             is_first, self._counts_gaps, self._newest = not self._counts_gaps, True, tick
             self.dated_otherwise = own is not None and own.logical_date != dates.logical_date
             if is_first:
-                self.before_history = _ticks_between(schedule, None, tick) - self._backfilled
+                self.before_history = _count_between(schedule, None, tick) - self._backfilled
             # What lies before a run of some earlier schedule is not owed to this one.
             longer = (
                 own and own.data_interval_end > own.data_interval_start > dates.data_interval_start
@@ -114,7 +115,7 @@ class HistoryImport:
         if not self._counts_gaps:
             self._backfilled += own is not None
             return
-        self.gaps += _ticks_between(schedule, previous, tick)
+        self.gaps += _count_between(schedule, previous, tick)
         if own and not self.gaps:
             self.unbroken = tick
 
@@ -141,8 +142,6 @@ def _tick_dated(schedule: Schedule, logical_date: datetime) -> datetime | None:
     return None
 
 
-def _ticks_between(schedule: Schedule, after: datetime | None, before: datetime) -> int:
-    first = schedule.next_after(after)
-    if first is None or first >= before:
-        return 0
-    return schedule.count(first, schedule.latest(before - MICROSECOND) or first)
+def _count_between(schedule: Schedule, after: datetime | None, before: datetime) -> int:
+    between = ticks_between(schedule, after, before - MICROSECOND)
+    return between.ticks if between else 0

@@ -67,8 +67,9 @@ def pool_problem(task: TaskSpec, pools: Mapping[str, int]) -> str | None:
 class Capacity(Generic[T]):
     """Tracks how much of each resource is in use, and the items that wait, lowest rank first.
 
-    A freed resource wakes one waiter, which wakes the next whether or not it starts. DAGs take
-    turns at being admitted, so a pool keeps room for the queued items of higher priority.
+    A freed resource wakes one waiter, which wakes the next in its turn: if it has to wait again,
+    the next that needs less. DAGs take turns at being admitted, so a pool keeps room for the
+    queued items of higher priority.
     """
 
     def __init__(self) -> None:
@@ -101,7 +102,7 @@ class Capacity(Generic[T]):
         return woken
 
     def wake(self, resource: Hashable, less_than: float = inf) -> list[T]:
-        """Return the resource's first waiter to queue again, unless one is woken already."""
+        """Return the first waiter that needs `less_than` this, unless one is woken already."""
         waiting = self._waiting.get(resource)
         if not waiting or resource in self._woken:
             return []

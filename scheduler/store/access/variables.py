@@ -16,8 +16,7 @@ def descriptions(conn: Connection) -> dict[str, str | None]:
 
 def get_encrypted(conn: Connection, key: str) -> str | None:
     """Return a variable's value as it is stored, if it exists."""
-    found: str | None = conn.scalar(select(variables.c.value).where(variables.c.key == key))
-    return found
+    return conn.scalars(select(variables.c.value).where(variables.c.key == key)).first()
 
 
 def decrypt(conn: Connection, encryptor: Encryptor, key: str, value: str | None) -> str | None:

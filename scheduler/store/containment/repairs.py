@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Connection, delete, exists, select, update
+from sqlalchemy import Connection, delete, exists, select, update
 
 from scheduler.rules.containment import BUILT_IN, DATASETS, DEADLINE, DEMAND, Owner
 from scheduler.rules.schedules.schedule import SCHEDULE
@@ -155,14 +155,14 @@ def reset(conn: Connection, owners: Sequence[Owner], now: datetime) -> None:
         for table in (tables[part] for part in parts if part in tables):
             conn.execute(delete(table).filter_by(dag_id=dag_id))
         if owner.kind == "trigger" and owner.name not in BUILT_IN:
-            _reset_trigger(conn, s.triggers.c.id == owner.name, now)
+            _reset_trigger(conn, owner.name, now)
         elif owner.kind == "callback":
             delete_callback(conn, owner.name)
 
 
-def _reset_trigger(conn: Connection, which: ColumnElement[bool], now: datetime) -> None:
+def _reset_trigger(conn: Connection, trigger_id: str, now: datetime) -> None:
     """Reset a trigger's state, except for its token and the reason for which it is off."""
-    state = select(s.triggers.c.state_id).where(which).scalar_subquery()
+    state = select(s.triggers.c.state_id).filter_by(id=trigger_id).scalar_subquery()
     times = "last_tick", "polled_at", "fired_at", "gathering_since", "due_at"
     fresh = dict.fromkeys((*times, "problem")) | {"settled": now, "own_writes": 0}
     conn.execute(update(s.trigger_states).where(s.trigger_states.c.id == state).values(fresh))

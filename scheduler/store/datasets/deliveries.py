@@ -9,19 +9,8 @@ from scheduler.rules.datasets.event_queue import Delivery, Event
 from scheduler.rules.states import RunType
 from scheduler.store.datasets.events import EVENT_COLUMNS, EVENTS, INFO_COLUMNS, as_event, read_page
 from scheduler.store.db import tolerant_reads
-from scheduler.store.db.batches import (
-    AnySelect,
-    among,
-    chunks,
-    in_pages,
-)
-from scheduler.store.db.schema import (
-    carried_events,
-    consumed_events,
-    events,
-    pending_events,
-    runs,
-)
+from scheduler.store.db.batches import AnySelect, among, chunks, in_pages
+from scheduler.store.db.schema import carried_events, consumed_events, events, pending_events, runs
 
 
 def pending(conn: Connection, dag_ids: Collection[str]) -> Iterator[tuple[str, Event, Delivery]]:

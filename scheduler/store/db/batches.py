@@ -24,6 +24,7 @@ from sqlalchemy import (
     literal_column,
     select,
     text,
+    update,
 )
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.compiler import compiles
@@ -124,6 +125,17 @@ def _parts(rows: Rows) -> Iterator[tuple[int, str | Mapping[str, Any]]]:
             size += len(encoded)
     if part:
         yield len(part), f"[{b','.join(part).decode()}]"
+
+
+def update_rows(conn: Connection, table: Table, rows: Rows) -> None:
+    """Set the given columns of the rows that have these primary keys, if they exist."""
+    if not rows:
+        return
+    key = table.primary_key.columns.keys()
+    statement = update(table).where(*(table.c[n] == bindparam(f"key_{n}") for n in key))
+    named = [{f"key_{n}" if n in key else n: v for n, v in row.items()} for row in rows]
+    for part in chunks(named):
+        conn.execute(statement, part)
 
 
 def delete_keys(conn: Connection, table: Table, keys: Rows) -> None:

@@ -86,6 +86,16 @@ class Database:
             yield conn
 
     @contextmanager
+    def consistent_read(self) -> Iterator[Connection]:
+        """Open a connection whose reads all see the same commit, and hold up no writer."""
+        with self.read() as conn:
+            if self.postgres:
+                conn.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
+            else:
+                conn.exec_driver_sql("BEGIN")
+            yield conn
+
+    @contextmanager
     def write(self) -> Iterator[Connection]:
         """Open a transaction, which is committed unless the block raises."""
         with self.engine.connect() as conn, writing(conn):

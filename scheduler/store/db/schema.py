@@ -467,9 +467,7 @@ triggers = Table(
     _required("kind"),
     _required("spec"),
     _required("declared", Boolean),
-    _required(
-        "owner"
-    ),  # the DAG that declares it, which for a threshold may not be the one it fires
+    _required("owner"),  # the DAG that declares it. A threshold may fire another
     _required("state_id"),  # outlasts an edit that gives a declared trigger a new id
     _required("created_at", Instant),
     _required("since", Double),

@@ -14,6 +14,7 @@ class StoredSetting(StrEnum):
     LOG_FOLDER = "log_folder"
     SERVING_HOST = "serving_host"  # where `serve` last led
     KEY_FINGERPRINT = "key_fingerprint"
+    AIRFLOW_PAUSES = "airflow_pauses"  # JSON: which DAGs were paused at the last import
     LISTENED_AT = "listened_at"  # when a webhook call could last have been taken
     LISTENER = "listener"  # JSON: its address, or why it has none
     PASSES = "passes"  # JSON: how long the scheduler's passes took
@@ -22,8 +23,7 @@ class StoredSetting(StrEnum):
 
 def read(conn: Connection, fact: StoredSetting) -> str | None:
     """Return a value, or None if it has never been set."""
-    value: str | None = conn.scalar(select(facts.c.value).where(facts.c.name == fact))
-    return value
+    return conn.scalars(select(facts.c.value).where(facts.c.name == fact)).first()
 
 
 def write(conn: Connection, fact: StoredSetting, value: str) -> None:

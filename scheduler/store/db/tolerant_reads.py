@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, Select
+from sqlalchemy import ColumnElement, Connection
 from sqlalchemy.exc import DBAPIError
 
-from scheduler.store.db.batches import AnyRow, among
+from scheduler.store.db.batches import AnyRow, AnySelect, among
 from scheduler.store.db.outages import Cause, cause_of
 
 T = TypeVar("T")
@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 def rows(
     conn: Connection,
-    query: Select[*tuple[Any, ...]],
+    query: AnySelect,
     key: ColumnElement[Any],
     decode: Callable[[AnyRow], T],
     *,
@@ -29,7 +29,7 @@ def rows(
     A bad date fails the whole fetch, so such rows are found by halving the values of `key`.
     """
 
-    def read(part: Select[*tuple[Any, ...]]) -> list[T] | None:
+    def read(part: AnySelect) -> list[T] | None:
         with conn.execute(part, parameters) as result:
             try:
                 return [decode(row) for row in result]

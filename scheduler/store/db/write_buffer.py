@@ -6,9 +6,9 @@ from functools import cache
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Connection, Table, bindparam, update
+from sqlalchemy import Connection, Table
 
-from scheduler.store.db.batches import chunks, delete_keys, write_all
+from scheduler.store.db.batches import delete_keys, update_rows, write_all
 
 
 def as_row(record: Any, **more: Any) -> dict[str, Any]:
@@ -48,11 +48,7 @@ class WriteBuffer:
     def flush(self, conn: Connection) -> None:
         write_all(conn, {t: list(rows.values()) for t, rows in self._puts.items()}, self._appends)
         for table, rows in self._updates.items():
-            key = table.primary_key.columns.keys()
-            statement = update(table).where(*(table.c[n] == bindparam(f"key_{n}") for n in key))
-            named = [{f"key_{n}" if n in key else n: v for n, v in row.items()} for row in rows]
-            for part in chunks(named):
-                conn.execute(statement, part)
+            update_rows(conn, table, rows)
         for table, keys in self._deletes.items():
             delete_keys(conn, table, keys)
         self.clear()

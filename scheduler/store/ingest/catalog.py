@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, bindparam, delete, or_, select, update
+from sqlalchemy import Connection, delete, or_, select, update
 
 from dag_parser.parsing.records import ParseRecord
 from dag_parser.spec.code import LAYOUT_FILE
@@ -18,7 +18,7 @@ from scheduler.rules.triggers.cycles import Upstreams
 from scheduler.store import triggers
 from scheduler.store.access import grants
 from scheduler.store.db import tolerant_reads
-from scheduler.store.db.batches import among, insert_new, upsert
+from scheduler.store.db.batches import among, insert_new, update_rows, upsert
 from scheduler.store.db.schema import (
     blobs,
     cursors,
@@ -37,21 +37,18 @@ _WRITTEN = '{"setting":"written","code":{}}'  # the record of a file that a task
 
 def snapshot_of(conn: Connection, source: str) -> str | None:
     """Return the hash of a source's current snapshot, if it has been ingested."""
-    found: str | None = conn.scalar(select(sources.c.snapshot).where(sources.c.name == source))
-    return found
+    return conn.scalars(select(sources.c.snapshot).where(sources.c.name == source)).first()
 
 
 def interpreter_of(conn: Connection, source: str) -> str | None:
     """Return a source's Python interpreter, or None if it uses dagbeat's own."""
-    found: str | None = conn.scalar(select(sources.c.python).where(sources.c.name == source))
-    return found
+    return conn.scalars(select(sources.c.python).where(sources.c.name == source)).first()
 
 
 def interpreter_in(conn: Connection, folder: str) -> str | None:
     """Return the interpreter of the source that was last ingested from this folder."""
     query = select(sources.c.python).where(sources.c.folder == folder)
-    found: str | None = conn.scalar(query.order_by(sources.c.ingested_at.desc()).limit(1))
-    return found
+    return conn.scalars(query.order_by(sources.c.ingested_at.desc()).limit(1)).first()
 
 
 def paths_in(conn: Connection, snapshot: str) -> set[str]:
@@ -189,11 +186,12 @@ def save_changes(
     insert_new(conn, cursors, positions)
     if changes.changed:
         grants.disarm_retargeted(conn, (new.head for new in changes.changed), now)
-    _update_dags(conn, [row(new) for new in changes.changed])
+    update_rows(conn, dags, [row(new) for new in changes.changed])
     heads = [new.head for new in changes.added if new.head.triggers]
     heads += [new.head for new in changes.changed]
     triggers.declare(conn, {head.dag_id: head.triggers for head in heads}, now)
-    _update_dags(conn, [{"dag_id": i, "load_error": e} for i, e in changes.load_errors.items()])
+    errors = [{"dag_id": id_, "load_error": text} for id_, text in changes.load_errors.items()]
+    update_rows(conn, dags, errors)
     for dag_ids, values in (
         (changes.returned, {"retired_at": None, "source": source}),
         (changes.retired, {"retired_at": now, "load_error": None}),
@@ -212,7 +210,8 @@ def restore(
 ) -> None:
     """Roll a DAG back to `copy`, for as long as its file gives the digest `rolled_back_from`."""
     grants.disarm_retargeted(conn, [copy.head], now)
-    _update_dags(conn, [_current(copy, _add_versions(conn, [copy], folder, label, now), shunned)])
+    version_ids = _add_versions(conn, [copy], folder, label, now)
+    update_rows(conn, dags, [_current(copy, version_ids, shunned)])
     triggers.declare(conn, {copy.head.dag_id: copy.head.triggers}, now)
 
 
@@ -247,12 +246,6 @@ def _add_versions(
         for new in definitions
     ]
     return {row.dag_id: row.id for row in insert_new(conn, versions, rows, ("dag_id", "id"))}
-
-
-def _update_dags(conn: Connection, rows: list[dict[str, Any]]) -> None:
-    if rows:
-        keyed = [{"key" if k == "dag_id" else k: v for k, v in row.items()} for row in rows]
-        conn.execute(update(dags).where(dags.c.dag_id == bindparam("key")), keyed)
 
 
 def _json(value: object) -> str:

@@ -6,13 +6,13 @@ from functools import partial
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, and_, select, update
+from sqlalchemy import Connection, and_, or_, select, update
 
 from dag_parser.spec.dag import DagSettings, DagSpec
 from scheduler.rules.schedules.schedule import SCHEDULE, Schedule
 from scheduler.rules.schedules.ticks import Cursor, rebase
 from scheduler.store.db import tolerant_reads
-from scheduler.store.db.batches import AnyRow, among
+from scheduler.store.db.batches import AnyRow, AnySelect, among
 from scheduler.store.db.schema import blobs, cursors, dags, snapshots, sources, versions
 
 _heads = msgspec.json.Decoder(DagSettings)
@@ -111,8 +111,16 @@ def names(conn: Connection) -> Sequence[str]:
 
 def with_datasets(conn: Connection) -> Sequence[str]:
     """Return the ids of at least the live DAGs that have outlets or are scheduled on datasets."""
-    has_links = dags.c.head.contains('"outlets":') | dags.c.head.contains('"datasets":')
-    return conn.scalars(select(dags.c.dag_id).where(dags.c.retired_at.is_(None), has_links)).all()
+    return conn.scalars(live_with("outlets", "datasets").with_only_columns(dags.c.dag_id)).all()
+
+
+def live_with(*fields: str) -> AnySelect:
+    """Select the id and settings of the live DAGs that set one of these fields, and maybe others.
+
+    It searches the text of the stored JSON, which leaves out fields that have their defaults.
+    """
+    has_any = or_(*(dags.c.head.contains(f'"{name}":') for name in fields))
+    return select(dags.c.dag_id, dags.c.head).where(dags.c.retired_at.is_(None), has_any)
 
 
 def set_paused(conn: Connection, dag_id: str, at: datetime | None) -> None:

@@ -62,8 +62,7 @@ def run_counts(conn: Connection, dag_id: str) -> Sequence[AnyRow]:
 def last_snapshot_run(conn: Connection, dag_id: str, version_id: int) -> str | None:
     """Return the snapshot of the run that most recently started on this version."""
     query = select(runs.c.snapshot).filter_by(dag_id=dag_id, version_id=version_id)
-    found: str | None = conn.scalar(query.order_by(_LATEST_START.desc().nulls_last()).limit(1))
-    return found
+    return conn.scalars(query.order_by(_LATEST_START.desc().nulls_last()).limit(1)).first()
 
 
 def runs_on(conn: Connection, dag_id: str, version_ids: Collection[int]) -> Sequence[AnyRow]:

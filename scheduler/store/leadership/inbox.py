@@ -5,11 +5,11 @@ from datetime import datetime
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, delete, insert, select
 
 from scheduler.rules.requests import Answer, AnyRequest
 from scheduler.store.db import tolerant_reads
-from scheduler.store.db.batches import among, first_page
+from scheduler.store.db.batches import among, first_page, update_rows
 from scheduler.store.db.database import Database
 from scheduler.store.db.schema import requests
 from scheduler.store.db.wakeup import wake_leader
@@ -74,12 +74,8 @@ def save_answers(conn: Connection, answers: Mapping[int, Answer | None]) -> None
     """Store each answer. A request with None is deleted, since nobody waits for its answer."""
     if dropped := [id_ for id_, answer in answers.items() if answer is None]:
         conn.execute(delete(requests).where(among(conn, requests.c.id, dropped)))
-    if rows := [
-        {"request": id_, "answer": msgspec.json.encode(answer).decode()}
-        for id_, answer in answers.items()
-        if answer is not None
-    ]:
-        conn.execute(update(requests).where(requests.c.id == bindparam("request")), rows)
+    texts = {id_: msgspec.json.encode(answer).decode() for id_, answer in answers.items() if answer}
+    update_rows(conn, requests, [{"id": id_, "answer": text} for id_, text in texts.items()])
 
 
 def answer_to(conn: Connection, request_id: int) -> Answer | None:

@@ -4,13 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 
-from sqlalchemy import (
-    Connection,
-    func,
-    literal,
-    select,
-    tuple_,
-)
+from sqlalchemy import Connection, func, literal, select, tuple_
 
 from scheduler.rules.schedules.schedule import RunDates
 from scheduler.rules.states import RunState, RunType

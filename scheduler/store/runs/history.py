@@ -4,12 +4,12 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, and_, bindparam, or_, select, update
+from sqlalchemy import Connection, and_, or_, select
 
 from scheduler.rules.schedules.ticks import DroppedTicks
 from scheduler.rules.states import PROBLEMS, Outcome, RunState, RunType
 from scheduler.store.db import tolerant_reads
-from scheduler.store.db.batches import AnyRow, among
+from scheduler.store.db.batches import AnyRow, among, update_rows
 from scheduler.store.db.schema import dags, history, runs
 
 
@@ -60,17 +60,11 @@ def extend_tick_ranges(
     for dag_id, trigger_id, stretch in stretches:
         key = (dag_id, trigger_id, stretch.outcome, stretch.reason, stretch.follows)
         if row := open_ends.get(key):
-            longer.append(
-                {
-                    "row": row.id,
-                    "last_tick": stretch.last,
-                    "count": row._mapping["count"] + stretch.ticks,
-                }
-            )
+            count = row._mapping["count"] + stretch.ticks
+            longer.append({"id": row.id, "last_tick": stretch.last, "count": count})
         else:
             new.append((dag_id, trigger_id, stretch))
-    if longer:
-        conn.execute(update(history).where(history.c.id == bindparam("row")), longer)
+    update_rows(conn, history, longer)
     return new
 
 

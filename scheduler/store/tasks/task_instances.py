@@ -4,12 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 
-from sqlalchemy import (
-    Connection,
-    delete,
-    select,
-    update,
-)
+from sqlalchemy import Connection, delete, select, update
 
 from dag_parser.spec.attempt import Usage
 from scheduler.rules.states import TaskState
@@ -78,8 +73,7 @@ def start_of_try(conn: Connection, run: int, task: Task, try_number: int) -> dat
     query = select(attempts.c.started_at).filter_by(
         run=run, task_id=task.task_id, map_index=task.map_index, try_number=try_number
     )
-    started_at: datetime | None = conn.scalar(query)
-    return started_at
+    return conn.scalars(query).first()
 
 
 def reset_all_tasks(conn: Connection, ids: Collection[int]) -> None:
@@ -100,8 +94,7 @@ def answered_by(conn: Connection, run: int, task: Task) -> str | None:
         return None
     query = select(marks.c.by).filter_by(run=run, task_id=task.task_id, action=answer_action(task))
     query = query.where(marks.c.at >= task.started_at).order_by(marks.c.id.desc())
-    by: str | None = conn.scalar(query.limit(1))
-    return by
+    return conn.scalars(query.limit(1)).first()
 
 
 def awaiting_approval(conn: Connection, dag_id: str | None, limit: int | None) -> Sequence[AnyRow]:

@@ -2,12 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from sqlalchemy import (
-    Connection,
-    func,
-    select,
-    tuple_,
-)
+from sqlalchemy import Connection, func, select, tuple_
 
 from scheduler.rules.tasks.progress import Task
 from scheduler.store.db.batches import (
