@@ -10,7 +10,6 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from dag_parser import lone_fork
 from dag_parser.sdk import LATE_MODULES
 
 PRELOADED = ("croniter", "pendulum", *LATE_MODULES)
@@ -46,9 +45,8 @@ def _rehearse() -> None:
 def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit("it was told to stop"))
     gc.disable()  # nothing imported here is garbage
-    lone_fork.import_with_optional_repairs()
 
-    # Only now, since these import `threading` and `logging`.
+    # Only now, so that no collection slows these imports.
     import msgspec
 
     from dag_parser.parsing.parser.messages import ParseOptions

@@ -17,7 +17,7 @@ from typing import BinaryIO
 
 import msgspec
 
-from dag_parser import interpreter, lone_fork
+from dag_parser import interpreter
 from dag_parser.parsing.parser.child import parse_and_exit
 from dag_parser.parsing.parser.messages import READY, ChildOutput, Job, ParseOptions
 from dag_parser.parsing.parser.tracing import Tracer
@@ -123,7 +123,7 @@ class ParserPool:
         return os.posix_spawn(command[0], command, os.environ, file_actions=nowhere, setpgroup=0)
 
     def _fork(self, job: Job, reading: int, writing: int) -> int:
-        if (pid := lone_fork.fork()) == 0:
+        if (pid := os.fork()) == 0:
             try:
                 os.setpgid(0, 0)
                 signal.signal(signal.SIGTERM, signal.SIG_DFL)

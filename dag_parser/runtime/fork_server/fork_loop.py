@@ -7,7 +7,6 @@ import socket
 import sys
 from collections.abc import Callable
 
-from dag_parser import lone_fork
 from dag_parser.runtime.fork_server.channel import Channel
 from dag_parser.runtime.fork_server.messages import FORK, Exited
 
@@ -57,7 +56,7 @@ def _fork(requests: socket.socket, spawn: Callable[[int], None] | None) -> int |
     try:
         if spawn:
             spawn(descriptor)
-        elif lone_fork.fork() == 0:
+        elif os.fork() == 0:
             return descriptor
     except OSError:
         pass

@@ -8,7 +8,6 @@ import gc
 import os
 import sys
 
-from dag_parser import lone_fork
 from dag_parser.runtime.log_files import output
 from dag_parser.spec.variables import KEY_VARIABLE
 
@@ -18,7 +17,6 @@ _WARM_UPS = 20
 
 def main() -> None:
     gc.disable()  # until the imports are over, which leave little garbage
-    lone_fork.import_with_optional_repairs()
     output.replace_streams()
     os.environ.pop(KEY_VARIABLE, None)
 
