@@ -53,10 +53,12 @@ def prepare_context(dag: DAG, assignment: Assignment, supervisor: Supervisor) ->
     return context
 
 
-def run_attempt(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> Result:
+def run_attempt(
+    dag: DAG, assignment: Assignment, supervisor: Supervisor, *, may_fork: bool = True
+) -> Result:
     now, began = assignment.now, assignment.started_at
     spent = now - began if now and began and assignment.waited else timedelta()
-    stopper = StopSignals(dag.task_dict[assignment.task_id].execution_timeout, spent)
+    stopper = StopSignals(dag.task_dict[assignment.task_id].execution_timeout, spent, may_fork)
     context: TaskContext | None = None
     error: BaseException | None = None
     assignments: AssignedValues | None = None

@@ -19,10 +19,13 @@ else:
 class StopSignals:
     """Raises at most once, and only inside its `with` block, so clean-up is never cut short."""
 
-    def __init__(self, timeout: timedelta | None, spent: timedelta = timedelta()) -> None:
+    def __init__(
+        self, timeout: timedelta | None, spent: timedelta = timedelta(), may_fork: bool = True
+    ) -> None:
         self.stop: TaskStopped | None = None  # kept, since a bare `except:` may swallow it
         self._timeout = timeout
         self._spent = spent  # earlier in this try, waits included
+        self._may_fork = may_fork
         self._pid = os.getpid()
         self._armed = False
         self._holding: set[int] = set()  # the threads that are forking
@@ -34,9 +37,10 @@ class StopSignals:
     def __enter__(self) -> None:
         self._armed = True
         signal.signal(signal.SIGTERM, self._on_signal)
-        os.register_at_fork(
-            before=self._hold, after_in_parent=self._release, after_in_child=self._let_go
-        )
+        if self._may_fork:  # these cannot be removed, and slow every later fork
+            os.register_at_fork(
+                before=self._hold, after_in_parent=self._release, after_in_child=self._let_go
+            )
         if self._timeout is not None:
             signal.signal(signal.SIGALRM, self._on_signal)
             if self._spent >= self._timeout:

@@ -32,7 +32,7 @@ from dag_parser.runtime.fork_server.messages import (
     Start,
 )
 from dag_parser.runtime.fork_server.multiprocessing_spawn import serve_children
-from dag_parser.runtime.fork_server.warm_up import WarmUp
+from dag_parser.runtime.fork_server.warm_up import warm_up_if_idle
 from dag_parser.runtime.log_files import output
 from dag_parser.runtime.snapshots.dag_import import (
     install_snapshot,
@@ -50,22 +50,20 @@ from dag_parser.spec.code import PinnedCode
 _ENVIRONMENT = dict(os.environb)
 
 
-def run_child(channel: Channel, warm_up: WarmUp) -> NoReturn:
+def run_child(channel: Channel) -> NoReturn:
     try:
         os.dup2(1, 2)  # only the fork server itself writes to the scheduler's standard error
         channel.send(Hello(os.getpid()))
         match channel.receive():
             case Load(code, libraries_only):
-                _run_warm_process(channel, code, warm_up, libraries_only)
+                _run_warm_process(channel, code, libraries_only)
             case Start(code=PinnedCode() as code) as start:
                 _run_cold(channel, code, start, install_snapshot(code, channel))
     finally:
         os._exit(0)  # threads that users' code left must not hold this up
 
 
-def _run_warm_process(
-    channel: Channel, code: PinnedCode, warm_up: WarmUp, libraries_only: bool
-) -> None:
+def _run_warm_process(channel: Channel, code: PinnedCode, libraries_only: bool) -> None:
     """If the import raises, this process ends, and each attempt meets the error in its own log."""
     snapshot = install_snapshot(code, channel)
     descriptors, folder = open_descriptors(), os.getcwd()
@@ -94,7 +92,7 @@ def _run_warm_process(
     if has_generators:
         monitor.reseed()
     channel.send(Hello(os.getpid(), dag is not None, has_files and monitor.is_outdated()))
-    warm_up.run_if_idle(channel.descriptor, snapshot)
+    warm_up_if_idle(channel.descriptor)
     start = channel.receive()
     assert isinstance(start, Start)
     if has_files and monitor.is_outdated():

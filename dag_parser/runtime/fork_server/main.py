@@ -11,9 +11,6 @@ import sys
 from dag_parser.runtime.log_files import output
 from dag_parser.spec.variables import KEY_VARIABLE
 
-# Enough for the interpreter to specialise an attempt's code here, and not in every child.
-_WARM_UPS = 20
-
 
 def main() -> None:
     gc.disable()  # until the imports are over, which leave little garbage
@@ -27,33 +24,28 @@ def main() -> None:
     from dag_parser.runtime.fork_server.fork_loop import fork_on_request
     from dag_parser.runtime.fork_server.messages import FRESH, ONE_ATTEMPT, Loaded
     from dag_parser.runtime.fork_server.multiprocessing_spawn import watch_for_spawning
-    from dag_parser.runtime.fork_server.preloading import preload
-    from dag_parser.runtime.fork_server.warm_up import WarmUp
+    from dag_parser.runtime.fork_server.warm_up import preload
 
     channel = Channel(int(sys.argv.pop()))
     output.guard_against_truncation()
     watch_for_spawning()
-    warm_up = WarmUp()
     if sys.argv[-1] == ONE_ATTEMPT:
         sys.argv.pop()
         if os.getsid(0) != os.getpid():
             os.setsid()
         gc.enable()
-        run_child(channel, warm_up)
-    is_fresh = sys.argv[-1] == FRESH
+        run_child(channel)
     preload()
-    for _ in range(0 if is_fresh else _WARM_UPS):
-        warm_up.run(channel)
     forget_exit_handlers()
     gc.collect()
     gc.freeze()  # or a child's first collection would copy every page
     gc.enable()
     try:
         channel.send(Loaded())
-        fork_on_request(channel, spawn_attempt if is_fresh else None)
+        fork_on_request(channel, spawn_attempt if sys.argv[-1] == FRESH else None)
     except ConnectionError:
         return
-    run_child(channel, warm_up)
+    run_child(channel)
 
 
 if __name__ == "__main__":

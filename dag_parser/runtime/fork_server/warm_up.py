@@ -1,50 +1,84 @@
-"""An attempt at a task that does nothing, made while a process waits for its real one.
-
-A new process spends most of its first millisecond copying the pages that it touches. After this,
-they are its own already.
-"""
+"""Does an attempt's imports and first-time work ahead of time, by running tasks that do nothing."""
 
 import _signal as signal  # type: ignore[import-not-found]
 import select
 from datetime import UTC, datetime
+from functools import cache
+from importlib import import_module
+from typing import cast
 
-from dag_parser.dynamic.operators import PythonOperator
-from dag_parser.runtime.dispatch import run_assignment
-from dag_parser.runtime.fork_server.messages import (
-    FROM_SUPERVISOR,
-    Done,
-    Start,
-    frame,
-    take_message,
-)
+from dag_parser.runtime.attempts.attempt import run_attempt
+from dag_parser.runtime.fork_server import messages
+from dag_parser.sdk import LATE_MODULES
 from dag_parser.sdk.dag.dag import DAG
+from dag_parser.sdk.operators.python import PythonOperator
 from dag_parser.spec.attempt import Assignment, RunInfo
 from dag_parser.spec.task_requests import Supervisor
 
 _IDLE_MILLISECONDS = 100
+# The interpreter specialises code in its first few runs, which in a fork would copy its pages.
+_RUNS_TO_SPECIALISE = 20
+_NO_SUPERVISOR = cast(Supervisor, None)  # these tasks make no requests
+# What most DAG files or attempts would import after the fork.
+_PRELOADED = (
+    *LATE_MODULES,
+    "dag_parser.airflow_compat.dialect_inference",
+    "dag_parser.airflow_compat.import_hook",
+    "dag_parser.airflow_compat.plugins",
+    "dag_parser.airflow_compat.policies",
+    "dag_parser.airflow_compat.sdk_extensions",
+    "dag_parser.dynamic.dag_context",
+    "dag_parser.dynamic.operators",
+    "dag_parser.dynamic.params",
+    "dag_parser.sdk.operators.bash_process",
+    "dag_parser.parsing.importing",
+)
 
 
-class WarmUp:
-    def __init__(self) -> None:
-        with DAG("warm_up", schedule=None) as self._dag:
-            PythonOperator(task_id="nothing", python_callable=lambda ti: 0)
-        instant = datetime(2000, 1, 1, tzinfo=UTC)
-        run = RunInfo("warm_up", "warm_up", "manual", instant, instant, instant, instant)
-        self._start = frame(Start(Assignment(run, "nothing"), b"", None))
+def preload() -> None:
+    """Prepare the fork server. This starts no thread, since none would survive a fork."""
+    from dag_parser.sdk.templates.jinja import warm_jinja
 
-    def run_if_idle(self, channel: int, supervisor: Supervisor) -> None:
-        """Not if the real attempt comes soon: on a busy machine it would only cost CPU time."""
-        waiting = select.poll()
-        waiting.register(channel, select.POLLIN)
-        if not waiting.poll(_IDLE_MILLISECONDS):
-            self.run(supervisor)
+    for module in _PRELOADED:
+        import_module(module)
+    warm_jinja()
+    for task_id in ("whole_context", "nothing") * _RUNS_TO_SPECIALISE:
+        _run_dummy(task_id)
 
-    def run(self, supervisor: Supervisor) -> None:
-        start = take_message(bytearray(self._start), FROM_SUPERVISOR)
-        assert isinstance(start, Start)
-        # A stop that comes this early is meant for the real attempt.
-        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
-        on_terminate = signal.getsignal(signal.SIGTERM)
-        frame(Done(run_assignment(self._dag, start.assignment, supervisor)))
-        signal.signal(signal.SIGTERM, on_terminate or signal.SIG_DFL)
-        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+
+def warm_up_if_idle(descriptor: int) -> None:
+    """Run a task that does nothing, unless the real attempt soon arrives on this channel.
+
+    A new fork spends most of its first millisecond copying the pages that it touches, and this
+    does that early. On a busy machine it would only cost CPU time.
+    """
+    waiting = select.poll()
+    waiting.register(descriptor, select.POLLIN)
+    if not waiting.poll(_IDLE_MILLISECONDS):
+        _run_dummy("nothing")
+
+
+def _run_dummy(task_id: str) -> None:
+    dag, starts = _dummy_dag()
+    dag.task_dict[task_id]._rendered = False
+    start = messages.take_message(bytearray(starts[task_id]), messages.FROM_SUPERVISOR)
+    assert isinstance(start, messages.Start)
+    # A stop that comes this early is meant for the real attempt.
+    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+    on_terminate = signal.getsignal(signal.SIGTERM)
+    result = run_attempt(dag, start.assignment, _NO_SUPERVISOR, may_fork=False)
+    messages.frame(messages.Done(result))
+    signal.signal(signal.SIGTERM, on_terminate or signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+
+
+@cache
+def _dummy_dag() -> tuple[DAG, dict[str, bytes]]:
+    """Return the DAG, and the encoded `Start` message of each of its tasks."""
+    with DAG("warm_up", schedule="0 0 * * *") as dag:
+        PythonOperator(task_id="nothing", python_callable=lambda ti: 0)
+        PythonOperator(task_id="whole_context", python_callable=lambda **context: None)
+    date = datetime(2000, 1, 1, tzinfo=UTC)
+    run = RunInfo(dag.dag_id, "warm_up", "manual", date, date, date, date)
+    starts = {name: messages.Start(Assignment(run, name), b"", None) for name in dag.task_dict}
+    return dag, {name: messages.frame(start) for name, start in starts.items()}
