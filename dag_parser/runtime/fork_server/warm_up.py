@@ -9,7 +9,7 @@ from typing import cast
 
 from dag_parser.runtime.attempts.attempt import run_attempt
 from dag_parser.runtime.fork_server import messages
-from dag_parser.sdk import LATE_MODULES
+from dag_parser.sdk import LATE_MODULES, current
 from dag_parser.sdk.dag.dag import DAG
 from dag_parser.sdk.operators.python import PythonOperator
 from dag_parser.spec.attempt import Assignment, RunInfo
@@ -68,6 +68,7 @@ def _run_dummy(task_id: str) -> None:
     on_terminate = signal.getsignal(signal.SIGTERM)
     result = run_attempt(dag, start.assignment, _NO_SUPERVISOR, may_fork=False)
     messages.frame(messages.Done(result))
+    current.context = None  # or a DAG file that is imported next would seem to be inside a task
     signal.signal(signal.SIGTERM, on_terminate or signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
 

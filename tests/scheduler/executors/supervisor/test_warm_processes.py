@@ -144,3 +144,8 @@ def test_an_attempt_outlives_its_template(driver):
     os.kill(parent(driver, token).pid, signal.SIGKILL)
     assert driver.result(driver.start(token)).state == "success"
     assert driver.run(code).state == "success"
+
+
+def test_a_dag_file_is_imported_outside_any_task(driver):
+    top = "from dag_parser.sdk import current\ninside = current.context is not None"
+    assert driver.value(driver.code("return inside", top=top)) is False
