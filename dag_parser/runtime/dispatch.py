@@ -10,7 +10,7 @@ def run_assignment(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> 
     """Never raises. It takes over the process: its signals, its environment, the task's fields."""
     current.supervisor = supervisor
     if assignment.hosts_triggers:
-        from dag_parser.runtime.deferral.triggerer import run_triggerer
+        from dag_parser.runtime.triggerer import run_triggerer
 
         return run_triggerer(dag, assignment, supervisor)
     if assignment.poll:

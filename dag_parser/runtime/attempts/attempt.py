@@ -154,7 +154,7 @@ def _check_window(context: TaskContext) -> None:
 
 
 def _waiting(pause: TaskSuspended, context: TaskContext) -> Result:
-    from dag_parser.runtime.deferral.resuming import wait_for
+    from dag_parser.runtime.attempts.deferral import wait_for
 
     wait = wait_for(pause, context)
     timeout, began = context.task.execution_timeout, context.assignment.started_at
@@ -197,13 +197,13 @@ def _run(task: BaseOperator, context: TaskContext) -> None:
             _log_error(error)
     try:
         if waited:
-            from dag_parser.runtime.deferral.resuming import resume
+            from dag_parser.runtime.attempts.deferral import resume
 
             value = resume(task, context, waited)
         elif getattr(task, "start_from_trigger", False) and (
             start := getattr(task, "start_trigger_args", None)
         ):
-            from dag_parser.runtime.deferral.resuming import start_from_trigger
+            from dag_parser.runtime.attempts.deferral import start_from_trigger
 
             start_from_trigger(task, start)
         else:
