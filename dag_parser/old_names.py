@@ -164,6 +164,7 @@ CLASSES = {
     ("dynamic.exceptions", "Stop"): ("sdk.exceptions", "TaskStopped"),
     ("dynamic.flow.expansion", "Data"): ("sdk.mapping.expansion", "LiteralText"),
     ("dynamic.flow.fixtures", "Scope"): ("sdk.graph.setup_teardown", "SetupTeardownScope"),
+    ("dynamic.flow.mapping", "MappedOperator"): ("sdk.tasks.base_operator", "MappedOperator"),
     ("dynamic.places", "PlacedError"): ("sdk.definition.source_locations", "LocatedError"),
     ("dynamic.services.transfers", "FileTransferOperator"): (
         "sdk.operators.file_transfer",

@@ -417,7 +417,7 @@ LOCATIONS = {
     """,
     "dag_parser.sdk.integrations.local_hooks": "FSHook SubprocessHook",
     "dag_parser.sdk.integrations.sql.transfers": "GenericTransfer SQLInsertRowsOperator",
-    "dag_parser.sdk.mapping.partial": "MappedOperator OperatorPartial=Partial",
+    "dag_parser.sdk.mapping.partial": "OperatorPartial=Partial",
     "dag_parser.sdk.operators.approvals": """
         HITLTriggerEventError HITLTimeoutError HITLRejectException HITLUser
     """,

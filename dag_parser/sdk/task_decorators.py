@@ -13,12 +13,13 @@ from typing import TYPE_CHECKING, Any, Self, get_origin, is_typeddict, overload
 from dag_parser.sdk import extension_points
 from dag_parser.sdk.binding import Binding
 from dag_parser.sdk.context import Context
+from dag_parser.sdk.definition import checks
 from dag_parser.sdk.exceptions import PiFlowSkip
 from dag_parser.sdk.graph.edges import link
 from dag_parser.sdk.graph.task_groups import TaskGroup, enclosing_group
 from dag_parser.sdk.mapping.expansion import EXPAND_KWARGS, Expansion
 from dag_parser.sdk.mapping.nesting import group_levels
-from dag_parser.sdk.mapping.partial import GroupArgument, MappedOperator, Partial
+from dag_parser.sdk.mapping.partial import GroupArgument, Partial
 from dag_parser.sdk.operators.bash import BashFunctionOperator
 from dag_parser.sdk.operators.branching import (
     BranchExternalPythonOperator,
@@ -32,8 +33,7 @@ from dag_parser.sdk.operators.external_python.operators import (
 )
 from dag_parser.sdk.operators.python import PythonOperator
 from dag_parser.sdk.sensors.python import PythonSensor
-from dag_parser.sdk.tasks import arguments
-from dag_parser.sdk.tasks.base_operator import BaseOperator
+from dag_parser.sdk.tasks.base_operator import BaseOperator, MappedOperator
 from dag_parser.sdk.xcom.xcom_arg import XComArg, leaves_of
 from dag_parser.spec.errors import DefinitionError
 
@@ -201,7 +201,7 @@ task = _Tasks(PythonOperator)
 def _skipping(
     condition: Condition, when: bool, message: str
 ) -> Callable[[TaskFunction], TaskFunction]:
-    arguments.function("condition", condition)
+    checks.function("condition", condition)
 
     def decorate(function: TaskFunction) -> TaskFunction:
         if not isinstance(function, TaskFunction):

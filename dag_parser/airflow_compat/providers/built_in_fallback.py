@@ -19,7 +19,8 @@ from dag_parser.airflow_compat.name_lookup import resolve
 from dag_parser.airflow_compat.providers import registry
 from dag_parser.sdk.integrations.http.hook import DEFAULT_CONNECTION, HttpHook, base_url_of, is_url
 from dag_parser.sdk.stored_values.connections import Connection
-from dag_parser.sdk.tasks.base_operator import BaseOperator, defaults_for
+from dag_parser.sdk.tasks.base_operator import BaseOperator
+from dag_parser.sdk.tasks.default_args import defaults_for
 from dag_parser.spec.errors import DefinitionError
 
 _HTTP_HOOKS = "airflow.providers.http.hooks.http"

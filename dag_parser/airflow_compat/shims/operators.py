@@ -10,15 +10,15 @@ from dag_parser.sdk.dag.dag import DAG
 from dag_parser.sdk.definition.collector import warn
 from dag_parser.sdk.graph.task_groups import TaskGroup, enclosing_group
 from dag_parser.sdk.task_decorators import TaskDecorator
-from dag_parser.sdk.tasks import base_operator
 from dag_parser.sdk.tasks.base_operator import BaseOperator
+from dag_parser.sdk.tasks.default_args import replaced_tasks
 
 
 def get_unique_task_id(
     task_id: str, dag: DAG | None = None, task_group: TaskGroup | None = None
 ) -> str:
     """Return the id, or else the first of `id__1`, `id__2` and so on that is free."""
-    group = None if base_operator._stood_in_for else enclosing_group(dag, task_group)
+    group = None if replaced_tasks else enclosing_group(dag, task_group)
     return group.free_name(task_id) if group else task_id
 
 

@@ -10,8 +10,8 @@ import threading
 from collections.abc import Iterator
 from types import CodeType
 
-from dag_parser.sdk.dag.dag import current_dag
 from dag_parser.sdk.graph import edges, task_groups
+from dag_parser.sdk.graph.task_container import current_dag
 
 _HARMLESS = {"dag_parser", "airflow", "__future__", "datetime", "json", "math", "os", "pathlib"}
 _HARMLESS |= {"pendulum", "re", "textwrap", "time", "typing"}

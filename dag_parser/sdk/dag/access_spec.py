@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from dag_parser.sdk.definition import checks
+from dag_parser.sdk.mapping.expansion import EXPAND_KWARGS
+from dag_parser.sdk.tasks.base_operator import BaseOperator, MappedOperator
 from dag_parser.spec.access import AccessSpec, WritebackTarget, unattended_problem
 from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.errors import DefinitionError
@@ -40,10 +42,6 @@ def access_of(dag: DAG) -> AccessSpec | None:
 
 def _targets(dag: DAG) -> Iterator[WritebackTarget]:
     """The instances of a mapped task share one, so that it can be armed before they exist."""
-    from dag_parser.sdk.mapping.expansion import EXPAND_KWARGS
-    from dag_parser.sdk.mapping.partial import MappedOperator
-    from dag_parser.sdk.tasks.base_operator import BaseOperator  # these import the DAG
-
     for name, task in sorted(dag.task_dict.items()):
         kind = task.operator_class if isinstance(task, MappedOperator) else type(task)
         if kind._writeback_target is BaseOperator._writeback_target:

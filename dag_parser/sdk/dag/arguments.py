@@ -133,19 +133,6 @@ def resolve_dag_aliases(arguments: Mapping[str, Any]) -> dict[str, Any]:
     return given
 
 
-def _kept(name: str, value: object) -> object:
-    return value
-
-
-def _limit(name: str, value: object) -> int:
-    return checks.count(name, value, least=1)
-
-
-def _time_limit(name: str, value: object) -> timedelta | None:
-    """Zero is no limit."""
-    return checks.duration(name, value or 0) or None
-
-
 def _folders(name: str, value: object) -> list[str]:
     listed = [] if value is None else [value] if isinstance(value, str | os.PathLike) else value
     if not isinstance(listed, Iterable):
@@ -196,24 +183,27 @@ SETTINGS: dict[str, tuple[checks.Check[Any], object]] = {
         checks.optional(lambda name, value: checks.identifier(name, value).strip()),
         None,
     ),
-    "demand": (_kept, None),
-    "windows": (_kept, ()),
-    "min_pull_interval": (_kept, 1),
-    "max_active_runs": (lambda name, value: _limit(name, 16 if value is None else value), None),
-    "max_active_tasks": (checks.optional(_limit), None),
+    "demand": (checks.anything, None),
+    "windows": (checks.anything, ()),
+    "min_pull_interval": (checks.anything, 1),
+    "max_active_runs": (
+        lambda name, value: checks.positive_count(name, 16 if value is None else value),
+        None,
+    ),
+    "max_active_tasks": (checks.optional(checks.positive_count), None),
     "max_consecutive_failed_dag_runs": (checks.count, 0),
     "fail_fast": (lambda name, value: checks.flag(name, value or False), False),
-    "dagrun_timeout": (_time_limit, None),
-    "expected_duration_seconds": (_time_limit, None),
+    "dagrun_timeout": (checks.time_limit, None),
+    "expected_duration_seconds": (checks.time_limit, None),
     "is_paused_upon_creation": (checks.optional(checks.flag), None),
     "auto_register": (checks.flag, True),
     "rerun_with_latest_version": (_reruns_latest, None),
     "default_args": (checks.named_values, None),
     "params": (lambda name, value: ParamsDict(value), None),
-    "on_success_callback": (_kept, None),
-    "on_failure_callback": (_kept, None),
-    "on_sla_miss_callback": (_kept, None),
-    "sla_miss_callback": (_kept, None),
+    "on_success_callback": (checks.anything, None),
+    "on_failure_callback": (checks.anything, None),
+    "on_sla_miss_callback": (checks.anything, None),
+    "sla_miss_callback": (checks.anything, None),
     "user_defined_macros": (checks.named_values, None),
     "user_defined_filters": (checks.named_values, None),
     "render_template_as_native_obj": (checks.flag, False),
@@ -221,10 +211,10 @@ SETTINGS: dict[str, tuple[checks.Check[Any], object]] = {
     "template_undefined": (_undefined, None),
     "jinja_environment_kwargs": (_jinja_options, None),
     "access_control": (_roles, None),
-    "dag_display_name": (_kept, None),
-    "doc_md": (_kept, None),
+    "dag_display_name": (checks.anything, None),
+    "doc_md": (checks.anything, None),
     "owner_links": (checks.named_values, None),
-    "default_view": (_kept, None),
-    "orientation": (_kept, None),
-    "full_filepath": (_kept, None),
+    "default_view": (checks.anything, None),
+    "orientation": (checks.anything, None),
+    "full_filepath": (checks.anything, None),
 }

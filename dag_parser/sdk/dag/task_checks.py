@@ -8,9 +8,11 @@ from collections.abc import Callable, Iterator, Sequence
 from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
+from dag_parser.sdk.callbacks.lookup import callbacks_for
 from dag_parser.sdk.context import CONTEXT_KEYS
 from dag_parser.sdk.definition.collector import warn
 from dag_parser.sdk.definition.source_locations import LocatedError, SourceLocation
+from dag_parser.sdk.operators.python import function_finder
 from dag_parser.sdk.templates.fields import (
     FieldTemplate,
     field_names,
@@ -59,8 +61,6 @@ def check_dag(dag: DAG, head: DagSettings, specs: Sequence[TaskSpec]) -> None:
 def _callback_templates(
     dag: DAG, head: DagSettings, specs: Sequence[TaskSpec]
 ) -> Iterator[FieldTemplate]:
-    from dag_parser.sdk.callbacks.lookup import callbacks_for
-
     for moment in head.callbacks:
         name = f"the on_{moment} callback of DAG {dag.dag_id!r}"
         yield from _notifier_templates(dag, callbacks_for(dag, moment), name, dag.place)
@@ -107,8 +107,6 @@ def _notifier_templates(
 def _check_parameters(task: BaseOperator) -> None:
     name = getattr(task, "partial_kwargs", {}).get("python_callable")
     if isinstance(name, str) and vars(task)["operator_class"].__module__.startswith("dag_parser."):
-        from dag_parser.sdk.operators.python import function_finder
-
         function_finder(task, name)()
     function = getattr(task, "python_callable", None)
     args, kwargs = getattr(task, "op_args", None), getattr(task, "op_kwargs", None)

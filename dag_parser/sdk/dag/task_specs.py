@@ -4,21 +4,25 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
+from datetime import timedelta
+from typing import TYPE_CHECKING, get_args
 
 from msgspec.structs import replace
 
+from dag_parser.sdk.callbacks.lookup import callbacks_for
+from dag_parser.sdk.datasets import uris_of
 from dag_parser.sdk.definition.collector import warn
 from dag_parser.sdk.definition.source_locations import LocatedError
 from dag_parser.sdk.graph.task_graph import reachable
 from dag_parser.sdk.mapping.nesting import levels_of, mapped_over
 from dag_parser.spec.errors import DefinitionError
-from dag_parser.spec.task import TaskSpec, TriggerRule
+from dag_parser.spec.task import CallbackType, TaskSpec, TriggerRule
 
 if TYPE_CHECKING:
     from dag_parser.sdk.dag.dag import DAG
     from dag_parser.sdk.tasks.base_operator import BaseOperator
 
+_CALLBACK_TYPES: tuple[CallbackType, ...] = get_args(CallbackType)
 _FOR_OTHER_EXECUTORS = ("executor", "executor_config", "resources")
 _RULES_WITH_FAIL_FAST = (TriggerRule.ALL_SUCCESS, TriggerRule.ALL_DONE_SETUP_SUCCESS)
 
@@ -26,9 +30,8 @@ _RULES_WITH_FAIL_FAST = (TriggerRule.ALL_SUCCESS, TriggerRule.ALL_DONE_SETUP_SUC
 def task_specs(dag: DAG) -> tuple[TaskSpec, ...]:
     """Each after its upstream tasks. Raises `PlacedError`."""
     for task in dag.task_dict.values():
-        task._link_arguments_(
-            finally_=True
-        )  # a field may have been assigned since the task was made
+        # A field may have been assigned since the task was made.
+        task._link_arguments_(dag_is_complete=True)
     tasks = [dag.task_dict[task_id] for task_id in dag.graph.order()]
     for name in _FOR_OTHER_EXECUTORS:
         if user := next(
@@ -39,8 +42,10 @@ def task_specs(dag: DAG) -> tuple[TaskSpec, ...]:
                 user._location_,
             )
     up, down = dag.graph.upstream, dag.graph.downstream
-    priorities = _summed(tasks, "upstream", up, down) | _summed(tasks[::-1], "downstream", down, up)
-    needs, outlasts = _scopes(dag, tasks)
+    priorities = _summed_weights(tasks, "upstream", up, down) | _summed_weights(
+        tasks[::-1], "downstream", down, up
+    )
+    needs, outlasts = _setup_scopes(dag, tasks)
     if dag.dialect.lone_teardown == "last":
         lone = {
             t.task_id for t in tasks if t.is_teardown and not (up[t.task_id] or down[t.task_id])
@@ -51,7 +56,7 @@ def task_specs(dag: DAG) -> tuple[TaskSpec, ...]:
             tasks.sort(key=lambda task: task.task_id in lone)
     return tuple(
         replace(
-            _placed_spec(task),
+            _spec_in_dag(task),
             priority=priorities.get(task.task_id, task.priority_weight),
             needs_setups=tuple(sorted(needs.get(task.task_id, ()))),
             outlasts=tuple(sorted(outlasts.get(task.task_id, ()))),
@@ -60,9 +65,58 @@ def task_specs(dag: DAG) -> tuple[TaskSpec, ...]:
     )
 
 
-def _placed_spec(task: BaseOperator) -> TaskSpec:
+def task_spec(task: BaseOperator) -> TaskSpec:
+    """But for what `flow.specs` adds."""
+    if task.is_setup and task.is_teardown:
+        raise DefinitionError("A task cannot be both a setup and a teardown. Keep one.")
+    if not task.ignore_first_depends_on_past and (task.depends_on_past or task.wait_for_downstream):
+        raise DefinitionError(
+            "ignore_first_depends_on_past=False is not supported. "
+            "Remove it: a new task does not wait for runs that lacked it."
+        )
+    mapped = task.expansion is not None
+    hooked = callbacks_for(task, "execute") or task._pre_execute_ or task._post_execute_
+    needs_process = any(task._window_()) or mapped or hooked
+    return TaskSpec(
+        task_id=task.task_id,
+        operator=task.task_type,
+        upstream=tuple(sorted(task.upstream_task_ids)),
+        outlets=uris_of(task.outlets),
+        inlets=uris_of(task.inlets),
+        empty=not needs_process and task._has_nothing_to_run_(),
+        mapped=mapped,
+        mapped_group=task.mapped_group.group_id if task.mapped_group else None,
+        retries=task.retries,
+        retry_delay=task.retry_delay.total_seconds(),
+        retry_backoff=task.retry_exponential_backoff,
+        max_retry_delay=_seconds(task.max_retry_delay),
+        timeout=_seconds(task.execution_timeout),
+        max_memory=task._max_memory_ if task._redefines_max_memory_ else task.max_memory,
+        rerun_if_interrupted=task.rerun_if_interrupted,
+        sla=_seconds(task.sla),
+        callbacks=tuple(kind for kind in _CALLBACK_TYPES if callbacks_for(task, kind)),
+        trigger_rule=task.trigger_rule,
+        depends_on_past=task.depends_on_past or task.wait_for_downstream,
+        wait_for_downstream=task.wait_for_downstream,
+        waits_for_past_to_skip=bool(task.wait_for_past_depends_before_skipping),
+        is_setup=task.is_setup,
+        is_teardown=task.is_teardown,
+        teardown_fails_run=task.is_teardown and task.on_failure_fail_dagrun,
+        queue=task.queue,
+        pool=task.pool,
+        pool_slots=task.pool_slots,
+        max_active=task.max_active_tis_per_dag,
+        max_active_in_run=task.max_active_tis_per_dagrun,
+    )
+
+
+def _seconds(length: timedelta | None) -> float | None:
+    return None if length is None else length.total_seconds()
+
+
+def _spec_in_dag(task: BaseOperator) -> TaskSpec:
     try:
-        spec, levels = task._spec_(), tuple(levels_of(task))
+        spec, levels = task_spec(task), tuple(levels_of(task))
         if levels:
             spec = replace(spec, mapped_over=mapped_over(task))
         if len(levels) > 1:
@@ -89,7 +143,7 @@ def _unprefixed_groups(task: BaseOperator) -> Iterator[str]:
         group = group.parent_group
 
 
-def _summed(
+def _summed_weights(
     tasks: Sequence[BaseOperator],
     rule: str,
     earlier: Mapping[str, Collection[str]],
@@ -120,7 +174,7 @@ def _summed(
     return sums
 
 
-def _scopes(
+def _setup_scopes(
     dag: DAG, tasks: Iterable[BaseOperator]
 ) -> tuple[dict[str, set[str]], dict[str, set[str]]]:
     """A setup's scope is what lies between it and its teardowns; without any, all below it."""

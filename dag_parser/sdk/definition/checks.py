@@ -6,15 +6,11 @@ import re
 import reprlib
 from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.limits import MAX_ID_LENGTH
 from dag_parser.timetables import parse_duration
-
-if TYPE_CHECKING:
-    pass
-
 
 T = TypeVar("T")
 Duration = float | timedelta | str
@@ -127,3 +123,24 @@ def names(name: str, value: object) -> tuple[str, ...]:
         raise wrong(name, value, "a list of strings")
     found = [identifier(f"Each of {name}", item) for item in listed]
     return tuple(dict.fromkeys(sorted(found) if isinstance(value, set | frozenset) else found))
+
+
+def positive_count(name: str, value: object) -> int:
+    return count(name, value, least=1)
+
+
+def time_limit(name: str, value: object) -> timedelta | None:
+    return duration(name, value or 0) or None
+
+
+def anything(name: str, value: object) -> Any:
+    return value
+
+
+def function(name: str, value: object) -> Callable[..., Any]:
+    if not callable(value):
+        problem = wrong(name, value, "a function")
+        raise DefinitionError(
+            f"{problem} Pass the function itself, without quotes or parentheses: {name}=load."
+        )
+    return value

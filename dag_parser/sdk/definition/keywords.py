@@ -1,11 +1,18 @@
 """Keywords that the SDK does not take: refused if they would change behaviour, else warned of."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from inspect import Parameter, Signature
+from typing import Any
 
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 
 UNSUPPORTED_ON_TASKS = frozenset({"retry_policy", "run_as_user"})
+TASK_ALIASES = {
+    "retry_delay_seconds": "retry_delay",
+    "max_retry_delay_seconds": "max_retry_delay",
+    "task_concurrency": "max_active_tis_per_dag",
+    "xcom_push": "do_xcom_push",
+}
 
 REFUSED_ON_DAGS = {
     "allowed_run_types": "Remove it, and test dag_run.run_type in a first task.",
@@ -50,3 +57,10 @@ def refuse(name: str, value: object, remedy: str = "Remove it.") -> None:
     """An empty or false value asks for the feature to be off, which it is."""
     if value:
         raise DefinitionError(f"{name} is not supported by this version of dagbeat. {remedy}")
+
+
+def resolve_task_aliases(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    for other, name in TASK_ALIASES.items():
+        if other in arguments and name in arguments:
+            raise DefinitionError(f"{name} and {other} are one argument. Keep one.")
+    return {TASK_ALIASES.get(name, name): value for name, value in arguments.items()}

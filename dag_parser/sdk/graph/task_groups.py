@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from dag_parser.sdk.definition import checks
 from dag_parser.sdk.definition.descriptors import OverridableProperty
+from dag_parser.sdk.definition.keywords import resolve_task_aliases
 from dag_parser.sdk.graph.edges import Linkable
-from dag_parser.sdk.tasks.arguments import resolve_task_aliases
+from dag_parser.sdk.graph.task_container import TaskContainer, current_dag
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 
 if TYPE_CHECKING:
@@ -174,6 +175,9 @@ class TaskGroup(Linkable):
         self.downstream_task_ids.update(task.task_id for task in children)
         self.downstream_group_ids.update(g.group_id for g in items if isinstance(g, TaskGroup))
 
+    def _identity_(self) -> Sequence[object]:
+        return [self.group_id]
+
     def __enter__(self) -> Self:
         _open.append(self)
         return self
@@ -202,15 +206,15 @@ def root_of(dag: DAG) -> TaskGroup:
 
 def enclosing_group(dag: object, group: object) -> TaskGroup | None:
     """Where something belongs that is made now with this `dag=` and `task_group=`."""
-    from dag_parser.sdk.tasks.base_operator import dag_for
-
     if group is not None and not isinstance(group, TaskGroup):
         raise checks.wrong("task_group", group, "a TaskGroup")
     if group is not None and dag is not None and group.dag is not dag:
         raise DefinitionError(f"Group {group.group_id!r} belongs to another DAG than {dag}.")
     if group is not None:
         return group
-    found = dag_for(dag)
+    if dag is not None and not isinstance(dag, TaskContainer):
+        raise checks.wrong("dag", dag, "a DAG")
+    found = cast("DAG | None", dag) or current_dag()
     if _open and found in (None, _open[-1].dag):
         return _open[-1]
     return None if found is None else root_of(found)

@@ -29,9 +29,6 @@ from types import (
 from typing import Any, NamedTuple
 
 from dag_parser.sdk import current
-from dag_parser.sdk.dag.dag import DAG
-from dag_parser.sdk.graph.task_groups import TaskGroup
-from dag_parser.sdk.tasks.base_operator import BaseOperator
 
 _DEPTH = 40  # which also ends the walk through an object that refers to itself
 _SHORT = 200  # text of up to this length is quicker to digest again than to remember
@@ -173,12 +170,6 @@ def _parts(value: Any) -> Iterable[Any]:
             return value.name, value.value
         case set() | frozenset():
             return set(value), getattr(value, "__dict__", None)
-        case DAG():
-            return [value.dag_id]
-        case BaseOperator():
-            return [value.task_id]
-        case TaskGroup():
-            return [value.group_id]
     if identity := getattr(type(value), "_identity_", None):
         return list(identity(value))
     if type(value) is object:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from dag_parser.sdk import current
 from dag_parser.sdk.binding import Binding
-from dag_parser.sdk.context import Context
+from dag_parser.sdk.context import BaseTaskContext, Context
 from dag_parser.sdk.definition import keywords
 from dag_parser.sdk.exceptions import TaskFailure
 from dag_parser.sdk.mapping.expansion import (
@@ -17,14 +17,12 @@ from dag_parser.sdk.mapping.expansion import (
     protect_from_rendering,
 )
 from dag_parser.sdk.mapping.nesting import item_at
-from dag_parser.sdk.tasks.arguments import TASK_KEYWORDS
-from dag_parser.sdk.tasks.base_operator import SETTINGS, BaseOperator
 from dag_parser.sdk.templates import fields
 from dag_parser.sdk.xcom.xcom_arg import XComArg
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 
 if TYPE_CHECKING:
-    from dag_parser.sdk.context import BaseTaskContext
+    from dag_parser.sdk.tasks.base_operator import BaseOperator
 
 # The scheduler reads all other arguments of `BaseOperator`, once for all instances.
 _PER_INSTANCE = frozenset({"env", "append_env", "params", "do_xcom_push", "multiple_outputs"})
@@ -56,13 +54,15 @@ class Partial:
         task = self._target
         if isinstance(task, type):
             chosen = task._class_for_([*self._shared, *expansion.sources])
-            task = MappedOperator(chosen, self._shared)
-        _routed(task, dict.fromkeys(expansion.sources.keys() - {EXPAND_KWARGS}), mapped=True)
+            task = chosen._mapped_(self._shared)
+        route_arguments(
+            task, dict.fromkeys(expansion.sources.keys() - {EXPAND_KWARGS}), mapped=True
+        )
         if task._expansion_ is not None:
             raise DefinitionError(
                 f"Task {task.task_id!r} is mapped already. Expand it once, over all of the keys."
             )
-        task._expansion_, task._fixed_ = expansion, frozenset(fixed) - _MERGED
+        task._expansion_, task._shared_keywords_ = expansion, frozenset(fixed) - _MERGED
         task._link_arguments_()
         return task
 
@@ -98,64 +98,15 @@ class GroupArgument:
 
 def _task_context(context: Context) -> BaseTaskContext:
     """The attempt's own context, of which an operator may pass a changed copy to be rendered."""
-    return cast("BaseTaskContext", context if hasattr(context, "assignment") else current.context)
+    return cast(BaseTaskContext, context if hasattr(context, "assignment") else current.context)
 
 
-class MappedOperator(BaseOperator):
-    """Holds the place of operators that cannot be made until their arguments are known."""
-
-    def __init__(self, operator_class: type[BaseOperator], shared: Mapping[str, Any], /) -> None:
-        self.operator_class = operator_class
-        self.keys_are_parameters = False  # of the function, as under `@task`
-        vars(self)["_redefines_max_memory_"] = operator_class._redefines_max_memory_
-        of_all = _of_all_operators(self)
-        self.partial_kwargs = {k: v for k, v in shared.items() if k not in of_all}
-        for name, setting in SETTINGS.items():
-            if (own := getattr(operator_class, name)) is not setting and hasattr(own, "default"):
-                setattr(self, name, own.default)
-        common: Any = {key: value for key, value in shared.items() if key in of_all}
-        self._default_args_ = common.get("default_args")
-        super().__init__(**common)
-        self.partial_kwargs = _routed(self, self.partial_kwargs)
-
-    @property
-    def task_type(self) -> str:
-        return self.operator_class.__name__
-
-    def _accepted_(self) -> frozenset[str]:
-        return self.operator_class._keywords_
-
-    def _arguments_(self) -> list[object]:
-        return [*super()._arguments_(), self.partial_kwargs]
-
-    def execute(self, context: Context) -> None:
-        raise TaskFailure("A mapped task runs only as its instances.")
-
-    def unmap(self, values: Mapping[str, Any]) -> BaseOperator:
-        arguments = self.partial_kwargs
-        if "op_kwargs" in values:
-            values = {**values, "op_kwargs": arguments.get("op_kwargs", {}) | values["op_kwargs"]}
-        settings = {name: value for name, value in vars(self).items() if name in SETTINGS}
-        given = arguments | dict(values) | {"default_args": self._default_args_}
-        with self._standing_in_():
-            task = self.operator_class(task_id=self.task_id, **given)
-        if "params" in values:
-            settings["params"] = self.params | values["params"]
-        vars(task).update({k: v for k, v in settings.items() if k == "params" or k not in values})
-        task._expansion_ = self._expansion_
-        return task
-
-
-def _of_all_operators(task: BaseOperator) -> frozenset[str]:
-    """The arguments that mean to this task what they mean to any."""
-    return TASK_KEYWORDS - {"max_memory"} if task._redefines_max_memory_ else TASK_KEYWORDS
-
-
-def _routed(task: BaseOperator, values: Mapping[str, Any], mapped: bool = False) -> dict[str, Any]:
+def route_arguments(
+    task: BaseOperator, values: Mapping[str, Any], mapped: bool = False
+) -> dict[str, Any]:
     """As the operator's arguments: keys that are its function's own go into `op_kwargs`."""
-    held = task.partial_kwargs if isinstance(task, MappedOperator) else {}
-    function = held.get("python_callable", getattr(task, "python_callable", None))
-    binding, known = Binding(function) if callable(function) else None, task._accepted_()
+    function = task._function_()
+    binding, known = Binding(function) if callable(function) else None, task._accepted_keywords_()
     only_parameters = mapped and getattr(task, "keys_are_parameters", False)
     routed: dict[str, Any] = {}
     parameters: dict[str, Any] = {}
@@ -171,7 +122,7 @@ def _routed(task: BaseOperator, values: Mapping[str, Any], mapped: bool = False)
             parameters[key] = value
         elif key not in known:
             raise DefinitionError(keywords.no_such_argument(key, task.task_type, known))
-        elif mapped and key in _of_all_operators(task) - _PER_INSTANCE:
+        elif mapped and key in task._common_keywords_() - _PER_INSTANCE:
             raise DefinitionError(
                 f"{key} is the same for all instances of a task. Pass it to partial()."
             )
@@ -182,8 +133,8 @@ def _routed(task: BaseOperator, values: Mapping[str, Any], mapped: bool = False)
     return routed
 
 
-def _assign(task: BaseOperator, values: Mapping[str, Any]) -> None:
-    for key, value in _routed(task, values).items():
+def assign_arguments(task: BaseOperator, values: Mapping[str, Any]) -> None:
+    for key, value in route_arguments(task, values).items():
         if not hasattr(task, key):
             raise DefinitionError(
                 f"{key} cannot be set on a task that exists. "
@@ -194,8 +145,8 @@ def _assign(task: BaseOperator, values: Mapping[str, Any]) -> None:
 
 def set_shared_arguments(task: BaseOperator, /, **shared: Any) -> BaseOperator:
     """`partial` on a task. It changes the task, since files often drop what it returns."""
-    _assign(task, shared)
-    task._fixed_ |= frozenset(shared)
+    assign_arguments(task, shared)
+    task._shared_keywords_ |= frozenset(shared)
     return task
 
 
@@ -204,18 +155,14 @@ def instance_of(task: BaseOperator, item: str, context: BaseTaskContext) -> Base
     if task._expansion_ is None or (own := item_at(item, -1)) is None:
         return task
     values, data = task._expansion_.arguments(own, context)
-    if both := sorted(task._fixed_ & values.keys()):
+    if both := sorted(task._shared_keywords_ & values.keys()):
         raise TaskFailure(
             f"{both[0]} is given to both partial() and expand_kwargs(). "
             "Keep one, or pass strict=False."
         )
-    values = _routed(task, values, mapped=True)
-    if isinstance(task, MappedOperator):
-        task = task.unmap(values)
-    else:
-        _assign(task, values)
+    task = task._instance_(route_arguments(task, values, mapped=True))
     if data:
-        shielded = protect_from_rendering(data)
+        protect = protect_from_rendering(data)
         for name in vars(task).keys() & fields.field_names(task):
-            vars(task)[name] = map_leaves(vars(task)[name], shielded)
+            vars(task)[name] = map_leaves(vars(task)[name], protect)
     return task

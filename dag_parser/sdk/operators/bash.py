@@ -9,7 +9,6 @@ from dag_parser.sdk.binding import Binding
 from dag_parser.sdk.context import Context, run_variables
 from dag_parser.sdk.definition import checks
 from dag_parser.sdk.mapping.expansion import protect_from_rendering
-from dag_parser.sdk.tasks import arguments
 from dag_parser.sdk.tasks.arguments import TaskArguments
 from dag_parser.sdk.tasks.base_operator import BaseOperator
 from dag_parser.sdk.xcom.xcom_arg import XComArg, or_resolved_later
@@ -50,7 +49,7 @@ class BashOperator(BaseOperator):
             [] if skips is None else [skips] if isinstance(skips, int) else skips
         )
         self.output_encoding = _encoding("output_encoding", output_encoding)
-        self.output_processor = checks.optional(arguments.function)(
+        self.output_processor = checks.optional(checks.function)(
             "output_processor", output_processor
         )
 

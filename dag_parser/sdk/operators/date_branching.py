@@ -26,12 +26,11 @@ class LatestOnlyOperator(BaseBranchOperator):
 
     def choose_branch(self, context: Any) -> Choice:
         assert self.dag
-        head, run = self.dag._head(), context.run
-        if head.clock and run.run_type in ("scheduled", "backfill"):
-            tick = self.dag._tick_of(run.logical_date, run.data_interval_end)
-            following = build(
-                head.clock.timetable, head.timezone, head.start_date or tick
-            ).next_after(tick)
+        dag, run, clock = self.dag, context.run, self.dag._clock()
+        if clock and run.run_type in ("scheduled", "backfill"):
+            tick = dag._tick_of(run.logical_date, run.data_interval_end)
+            ticks = build(clock.timetable, dag._timing.zone, dag.start_date or tick)
+            following = ticks.next_after(tick)
             if following and following < _now(context):
                 return None
         return sorted(self.downstream_task_ids)

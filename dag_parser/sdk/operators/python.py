@@ -13,7 +13,6 @@ from dag_parser.sdk.context import Context
 from dag_parser.sdk.datasets import run_generator
 from dag_parser.sdk.definition import checks
 from dag_parser.sdk.definition.source_locations import LocatedError
-from dag_parser.sdk.tasks import arguments
 from dag_parser.sdk.tasks.arguments import TaskArguments
 from dag_parser.sdk.tasks.base_operator import BaseOperator
 from dag_parser.sdk.xcom.xcom_arg import or_resolved_later
@@ -67,7 +66,7 @@ class PythonOperator(BaseOperator):
             return
         vars(self).pop("_find_function_", None)
         if not (last := PythonOperator._last_binding_) or last.function is not function:
-            last = Binding(arguments.function("python_callable", function))
+            last = Binding(checks.function("python_callable", function))
         self._binding_ = PythonOperator._last_binding_ = last
 
     def execute(self, context: Context) -> Any:

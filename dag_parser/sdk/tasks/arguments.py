@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import date, timedelta
-from typing import TYPE_CHECKING, Any, Generic, Required, TypedDict, TypeVar
+from datetime import date
+from typing import TYPE_CHECKING, Any, Required, TypedDict
 
 from dag_parser.sdk.context import Context
 from dag_parser.sdk.datasets import Dataset, dataset_list
@@ -13,7 +13,6 @@ from dag_parser.sdk.definition import checks
 from dag_parser.sdk.definition.checks import Duration
 from dag_parser.sdk.definition.collector import warn
 from dag_parser.sdk.templates.fields import is_reference, is_resolved_later
-from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.sizes import size_limit
 from dag_parser.spec.task import LEAST_MEMORY, TriggerRule
 
@@ -22,7 +21,6 @@ if TYPE_CHECKING:
     from dag_parser.sdk.graph.task_groups import TaskGroup
 
 
-T = TypeVar("T")
 Callbacks = Callable[..., object] | Sequence[Callable[..., object]] | None
 
 
@@ -96,62 +94,7 @@ class TaskArguments(TypedDict, total=False):
     allow_nested_operators: bool
 
 
-_UNSET = object()
-_CHANGEABLE = (list, dict)
 TASK_KEYWORDS = frozenset(TaskArguments.__annotations__)
-_SPELLINGS = {
-    "retry_delay_seconds": "retry_delay",
-    "max_retry_delay_seconds": "max_retry_delay",
-    "task_concurrency": "max_active_tis_per_dag",
-    "xcom_push": "do_xcom_push",
-}
-
-
-def resolve_task_aliases(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    for other, name in _SPELLINGS.items():
-        if other in arguments and name in arguments:
-            raise DefinitionError(f"{name} and {other} are one argument. Keep one.")
-    return {_SPELLINGS.get(name, name): value for name, value in arguments.items()}
-
-
-class Setting(Generic[T]):
-    """An attribute that is checked when set, whether by an argument or by `task.retries = 3`."""
-
-    def __init__(
-        self,
-        check: checks.Check[T],
-        default: object = None,
-        *,
-        by_task: Callable[[Any], object] | None = None,  # a default that depends on the task
-    ) -> None:
-        self._check = check
-        self.default = default
-        self._by_task = by_task
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name = _SPELLINGS.get(name, name)
-        self._usual: Any = None if self._by_task else self._check(self.name, self.default)
-
-    def with_default(self, default: object) -> Setting[T]:
-        setting = Setting(self._check, default)
-        setting.__set_name__(object, self.name)
-        return setting
-
-    def __set__(self, task: object, value: object) -> None:
-        task.__dict__[self.name] = self._check(self.name, value)
-
-    def __get__(self, task: object, owner: type) -> T:
-        if task is None:
-            return self  # type: ignore[return-value]
-        value: T = task.__dict__.get(self.name, _UNSET)
-        if value is not _UNSET:
-            return value
-        if self._by_task:
-            return self._check(self.name, self._by_task(task))
-        value = self._usual
-        if isinstance(value, _CHANGEABLE):  # as by `task.outlets.append(...)`
-            value = task.__dict__[self.name] = self._usual.copy()
-        return value
 
 
 def backoff(name: str, value: object) -> float:
@@ -160,11 +103,6 @@ def backoff(name: str, value: object) -> float:
     if not isinstance(value, int | float) or not 1 <= value <= 1000:
         raise checks.wrong(name, value, "True, False or a factor from 1 to 1,000")
     return float(value)
-
-
-def timeout(name: str, value: object) -> timedelta | None:
-    """Zero is no limit, so that a task can undo one in `default_args`."""
-    return checks.duration(name, value or 0) or None
 
 
 def memory(name: str, value: object) -> int:
@@ -197,16 +135,8 @@ def lineage(name: str, value: Any) -> list[Dataset]:
     return dataset_list(name, value)
 
 
-def anything(name: str, value: object) -> Any:
-    return value
-
-
 def retries(name: str, value: object) -> int:
     return 0 if value is None else checks.count(name, value)
-
-
-def places(name: str, value: object) -> int:
-    return checks.count(name, value, least=1)
 
 
 def weight(name: str, value: object) -> int:
@@ -227,12 +157,3 @@ def trigger_rule(name: str, value: object) -> TriggerRule:
 def pool(name: str, value: object) -> str | None:
     """Airflow's `default_pool` is the executor's own slots."""
     return None if value in (None, "", "default_pool") else checks.identifier(name, value)
-
-
-def function(name: str, value: object) -> Callable[..., Any]:
-    if not callable(value):
-        problem = checks.wrong(name, value, "a function")
-        raise DefinitionError(
-            f"{problem} Pass the function itself, without quotes or parentheses: {name}=load."
-        )
-    return value

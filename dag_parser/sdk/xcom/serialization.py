@@ -17,7 +17,6 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from dag_parser.old_names import current_path
 from dag_parser.sdk.datasets import Asset, AssetAlias, Dataset
 from dag_parser.sdk.object_storage.lazy_path import ObjectStoragePath
 from dag_parser.spec.errors import DefinitionError
@@ -214,6 +213,8 @@ def _fields_of(kind: type) -> Any:
 @cache
 def _loaded(base: type, module: str, name: str) -> Any:
     """A class that this process has already, even one defined inside a function."""
+    from dag_parser.old_names import current_path
+
     module, name = current_path(module, name)
     waiting, seen = [base], set()
     while waiting:

@@ -5,6 +5,7 @@ import pytest
 
 from dag_parser.dynamic import DAG, BaseOperator, BashOperator, PythonOperator
 from dag_parser.dynamic.dag_context import task
+from dag_parser.sdk.dag.task_specs import task_spec
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.sizes import format_size
 
@@ -13,7 +14,9 @@ GIB = 2**30
 
 def limit(value):
     with DAG("d"):
-        return BashOperator(task_id="t", bash_command="true", max_memory=value)._spec_().max_memory
+        return task_spec(
+            BashOperator(task_id="t", bash_command="true", max_memory=value)
+        ).max_memory
 
 
 @pytest.mark.parametrize(
@@ -62,7 +65,7 @@ def test_every_way_of_making_a_task_takes_it():
         BashOperator.partial(task_id="mapped", max_memory="3GiB").expand(bash_command=["true"])
         PythonOperator(task_id="set", python_callable=print).max_memory = "4GiB"
         task(task_id="overridden")(lambda x: None).override(max_memory="5GiB").expand(x=[1])
-    assert [each._spec_().max_memory / GIB for each in dag.task_dict.values()] == [1, 2, 3, 4, 5]
+    assert [task_spec(each).max_memory / GIB for each in dag.task_dict.values()] == [1, 2, 3, 4, 5]
 
 
 def test_an_operators_own_argument_of_that_name_keeps_its_meaning_and_its_stored_spec():
@@ -83,8 +86,8 @@ def test_an_operators_own_argument_of_that_name_keeps_its_meaning_and_its_stored
         own = Query(task_id="own", max_memory="50%")
         shared = Query.partial(task_id="shared", max_memory="40%").expand(env=[{}])
         mapped = Query.partial(task_id="mapped").expand(max_memory=["30%"])
-        assert Limited(task_id="limited")._spec_().max_memory == GIB
+        assert task_spec(Limited(task_id="limited")).max_memory == GIB
     instances = own, shared.unmap({}), mapped.unmap({"max_memory": "30%"})
     assert [each.max_memory for each in instances] == ["50%", "40%", "30%"]
     for each in (own, shared, mapped):
-        assert b"max_memory" not in msgspec.json.encode(each._spec_())
+        assert b"max_memory" not in msgspec.json.encode(task_spec(each))

@@ -1,0 +1,112 @@
+"""Turns a finished DAG into its `DagSpec`, the frozen description that the scheduler works from."""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from dag_parser.sdk.callbacks.lookup import callbacks_for
+from dag_parser.sdk.dag import access_spec, trigger_specs
+from dag_parser.sdk.dag.param_schema import schema_of
+from dag_parser.sdk.dag.task_checks import check_dag
+from dag_parser.sdk.dag.task_specs import task_specs
+from dag_parser.sdk.datasets import uris_of
+from dag_parser.sdk.deadlines import deadline_specs
+from dag_parser.sdk.definition import checks
+from dag_parser.sdk.definition.source_locations import (
+    LocatedError,
+)
+from dag_parser.sdk.schedules.custom_timetables import CustomTimetable, timetable_named
+from dag_parser.sdk.schedules.demand import read_demand
+from dag_parser.sdk.schedules.timing import (
+    refuse_clock_options,
+)
+from dag_parser.sdk.triggers import Cron
+from dag_parser.spec.dag import DagSettings, DagSpec
+from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.schedule import TimetableSpec
+from dag_parser.spec.task import CallbackType
+from dag_parser.spec.triggers import CronSpec
+from dag_parser.timetables.building import check_days
+
+if TYPE_CHECKING:
+    from dag_parser.sdk.dag.dag import DAG
+
+_CALLBACK_TYPES: tuple[CallbackType, ...] = ("success", "failure", "sla_miss")
+
+
+def dag_spec(dag: DAG) -> DagSpec:
+    """Raises `PlacedError` for what only the finished DAG can show, such as a cycle."""
+    tasks = task_specs(dag)
+    try:
+        settings = _settings(dag)
+        _check_clocks(dag, settings)
+    except DefinitionError as error:
+        raise LocatedError(f"DAG {dag.dag_id!r}: {error}", *dag.place) from None
+    params = schema_of(dag, scheduled=bool(settings.clock or settings.datasets))
+    try:
+        access_spec.check_unattended(settings, params, dag.acknowledged)
+    except DefinitionError as error:
+        raise LocatedError(f"DAG {dag.dag_id!r}: {error}", *dag.place) from None
+    check_dag(dag, settings, tasks)
+    return DagSpec(settings, tasks, params)
+
+
+def _settings(dag: DAG) -> DagSettings:
+    timing, paused = dag._timing, dag.is_paused_upon_creation
+    timeout, expected = dag.dagrun_timeout, dag.expected_duration_seconds
+    outlets = uris_of(outlet for task in dag.task_dict.values() for outlet in task.outlets)
+    inlets = uris_of(inlet for task in dag.task_dict.values() for inlet in task.inlets)
+    return DagSettings(
+        dag_id=dag.dag_id,
+        description=dag.description,
+        tags=checks.names("tags", dag.tags),
+        timezone=timing.zone,
+        start_date=timing.start,
+        end_date=timing.end,
+        start_moves=dag._start_moves or timing.start_is_implied,
+        clock=dag._clock(),
+        timetables=_trigger_timetables(dag),
+        datasets=timing.datasets,
+        triggers=trigger_specs.triggers_of(dag, outlets, inlets),
+        access=access_spec.access_of(dag),
+        deadlines=deadline_specs(dag),
+        outlets=outlets,
+        inlets=inlets,
+        demand=read_demand(dag.demand, dag.windows, dag.min_pull_interval, timing.zone),
+        max_active_runs=dag.max_active_runs,
+        max_active_tasks=dag.max_active_tasks,
+        fail_fast=dag.fail_fast,
+        starts_paused=dag.dialect.starts_paused if paused is None else paused,
+        pause_after_failures=dag.max_consecutive_failed_dag_runs or None,
+        run_timeout=timeout.total_seconds() if timeout else None,
+        expected_duration=expected.total_seconds() if expected else None,
+        callbacks=tuple(kind for kind in _CALLBACK_TYPES if callbacks_for(dag, kind)),
+        partitions=tuple(partition.spec() for partition in dag.partitions),
+        dialect=dag.dialect_name,
+    )
+
+
+def _trigger_timetables(dag: DAG) -> tuple[TimetableSpec, ...]:
+    """Users' own: those of declared triggers, and those offered to added ones."""
+    declared = (trigger.own for trigger in dag.triggers if isinstance(trigger, Cron))
+    found: dict[str, CustomTimetable] = {}
+    for own in (*declared, *map(timetable_named, dag.timetables)):
+        if isinstance(own, CustomTimetable) and found.setdefault(own.name, own) != own:
+            raise DefinitionError(
+                f"Its triggers have two timetables called {own.name!r}. Give each its own "
+                "name with register_timetable."
+            )
+    return tuple(dag._expanded(found[name]) for name in sorted(found))
+
+
+def _check_clocks(dag: DAG, settings: DagSettings) -> None:
+    anchor = settings.start_date or datetime.now(UTC)
+    if settings.clock:
+        check_days(settings.clock.timetable, settings.timezone, anchor)
+    else:
+        refuse_clock_options(dag._given)
+    for trigger in settings.triggers:
+        if isinstance(trigger, CronSpec):
+            zone = trigger.timezone or settings.timezone
+            check_days(trigger.clock.timetable, zone, anchor)
