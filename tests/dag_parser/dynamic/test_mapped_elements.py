@@ -29,8 +29,8 @@ SCRIPT = """
 import collections, dataclasses, datetime, decimal, enum, functools, json, pathlib, re, sqlite3, sys
 import os, random, threading, time, types, uuid, zoneinfo
 import pendulum, requests
-from dag_parser.dynamic import current
-from dag_parser.dynamic.flow.elements import ElementLost, Elements, Reader, Writer
+from dag_parser.sdk import current
+from dag_parser.sdk.mapping.stored_elements import *
 
 current.import_began = time.time()
 Pair = collections.namedtuple("Pair", "a b")
@@ -71,14 +71,14 @@ context = types.SimpleNamespace(run=run, digest_key=b"key")
 
 def outcome(stored, expected, now):
     try:
-        found = Reader(lambda: Elements(now), "it", context).element(json.loads(stored))
+        found = ElementReader(lambda: Elements(now), "it", context).element(json.loads(stored))
     except ElementLost:
         return "-"
     is_equal = type(found) is type(expected) and (found == expected or found != found)
     return "+" if found is expected or is_equal else "!"
 
 if sys.argv[1] == "write":
-    writer = Writer(Elements(ALL), "x", 1000, context)
+    writer = ElementWriter(Elements(ALL), "x", 1000, context)
     print(json.dumps([writer.stored(n) for n in range(len(ALL))]))
 else:
     pairs = list(zip(json.load(sys.stdin), ALL))

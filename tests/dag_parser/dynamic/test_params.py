@@ -72,7 +72,7 @@ def test_a_tasks_params_and_a_static_partition_are_checked_too():
 
 def test_only_airflow_requires_a_param_for_lacking_a_default(monkeypatch):
     check_conf(schema(Param(type="string"), schedule="@daily"), {})
-    monkeypatch.setattr("dag_parser.dynamic.current.dialect_of", lambda dag_id: "airflow3")
+    monkeypatch.setattr("dag_parser.sdk.current.dialect_of", lambda dag_id: "airflow3")
     with pytest.raises(DefinitionError, match="'p' is required"):
         check_conf(schema(Param(type="string")), {})
 

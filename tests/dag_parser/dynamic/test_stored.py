@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from dag_parser.dynamic.stored import Connection, NotFound, Variable, mask_secret
+from dag_parser.dynamic import Connection, NotFound, Variable, mask_secret
 from dag_parser.runtime.log import summary
 from dag_parser.spec import masking
 from dag_parser.spec.connections import ConnectionInfo, from_text, to_uri
@@ -16,7 +16,7 @@ from dag_parser.spec.masking import redacted
 @pytest.fixture(autouse=True)
 def alone(monkeypatch):
     monkeypatch.setattr(masking, "secrets", set())
-    monkeypatch.setattr("dag_parser.dynamic.current.supervisor", None)
+    monkeypatch.setattr("dag_parser.sdk.current.supervisor", None)
 
 
 def test_the_environment_answers_and_dagbeats_names_win(monkeypatch):
