@@ -27,7 +27,7 @@ R = TypeVar("R", bound=Result)
 
 def from_attributes(shape: type[R], source: object, /, **given: object) -> R:
     """Build a result from the `given` fields, and the source's attributes of the other names."""
-    optional = shape.__optional_keys__ - given.keys()
+    optional = shape.__optional_keys__ - given.keys()  # type: ignore[attr-defined]
     names = (name for name in shape.__annotations__ if name not in optional)
     return shape(**{n: given[n] if n in given else getattr(source, n) for n in names})
 
@@ -68,7 +68,7 @@ class _Unlist:
     def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
         from pydantic.json_schema import SkipJsonSchema
 
-        return handler.generate_schema(SkipJsonSchema[Any])
+        return handler.generate_schema(SkipJsonSchema[Any])  # type: ignore[misc]
 
 
 class _Loosen:
