@@ -114,6 +114,8 @@ class Trigger:
 class Cron(Trigger):
     """A clock of its own, with any timetable that `schedule=` takes."""
 
+    spec: specs.CronSpec
+
     def __init__(
         self,
         expression: str
@@ -153,6 +155,8 @@ class Cron(Trigger):
 class FileWatch(Trigger):
     """Changes to a file, or to the files in a folder, once they have been quiet for a while."""
 
+    spec: specs.FileWatchSpec
+
     def __init__(
         self,
         path: str | os.PathLike[str],
@@ -174,7 +178,7 @@ class FileWatch(Trigger):
         kinds = {checks.choice("events", e, _CHANGES) for e in _list("events", events)}
         if not kinds:
             raise checks.wrong("events", events, "at least one kind of change")
-        longest = longest_wait(quiet) if max_wait is None else max_wait
+        longest = specs.default_max_wait(quiet) if max_wait is None else max_wait
         self.spec = specs.FileWatchSpec(
             path=_path("path", path),
             glob=checks.one_line("glob", glob or pattern or "*").strip(),
@@ -191,6 +195,8 @@ class FileWatch(Trigger):
 
 class Webhook(Trigger):
     """An HTTP call. With `secret_env` its body must be signed; otherwise it needs a token."""
+
+    spec: specs.WebhookSpec
 
     def __init__(
         self,
@@ -220,6 +226,8 @@ class Webhook(Trigger):
 class OnDag(Trigger):
     """The end of another DAG's run."""
 
+    spec: specs.OnDagSpec
+
     def __init__(
         self,
         dag_id: str,
@@ -241,6 +249,8 @@ class OnDag(Trigger):
 
 class Condition(Trigger):
     """A test that is polled: a shell command, a function, or an R expression."""
+
+    spec: specs.ConditionSpec
 
     def __init__(
         self,
@@ -276,6 +286,8 @@ class Condition(Trigger):
 class GitChange(Trigger):
     """A new commit on a branch of a local repository."""
 
+    spec: specs.GitSpec
+
     def __init__(
         self,
         repo: str | os.PathLike[str] = ".",
@@ -294,6 +306,8 @@ class GitChange(Trigger):
 
 class Change(Trigger):
     """An event of one of these datasets, or by default of one of the DAG's inlets."""
+
+    spec: specs.ChangeSpec
 
     def __init__(
         self,
@@ -317,6 +331,8 @@ class Threshold(Trigger):
 
     On a producer it names the writeback that it `fires`, and by default watches its own outlets.
     """
+
+    spec: specs.ThresholdSpec
 
     def __init__(
         self,
@@ -348,8 +364,9 @@ def _predicate(text: str) -> Expression:
     return predicate(text)
 
 
-def longest_wait(debounce: float) -> float:
-    return max(60, 10 * debounce)
+def class_of(spec: type[specs.TriggerSpec]) -> type[Trigger]:
+    """Return the class that builds a kind of spec: the one that annotates its `spec` with it."""
+    return next(c for c in Trigger.__subclasses__() if c.__annotations__.get("spec") is spec)
 
 
 def trigger_list(name: str, given: object) -> list[Trigger]:

@@ -59,6 +59,10 @@ class ClockSpec(Struct, frozen=True, omit_defaults=True):
     jitter: float = 0  # the longest delay of a run's start
     wait: DataWait | None = None
 
+    @property
+    def awaited_datasets(self) -> tuple[str, ...]:
+        return tuple(self.wait.condition.uris()) if self.wait else ()
+
     def __str__(self) -> str:
         waiting = f", waiting for {self.wait.condition}" if self.wait else ""
         return f"{self.timetable}{waiting}"

@@ -1,26 +1,46 @@
-"""Triggers: the reasons, besides its schedule, for a DAG to run."""
+"""The stored description of each kind of trigger: a reason, besides its schedule, for a DAG to run.
 
+A spec declares its options, from which the command's flags and the API's fields are made, and it
+answers what other code needs to know about its kind. The first line of its docstring is the help of
+`dagbeat triggers add KIND`. The order of its fields is part of a declared trigger's id.
+"""
+
+import json
 import os
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, ClassVar, Literal, get_args
 
 import msgspec
 from msgspec import Struct, structs
 
 from dag_parser.spec.datasets import Expression
-from dag_parser.spec.schedule import ClockSpec
+from dag_parser.spec.schedule import ClockSpec, Covers, OnTimeout
+from dag_parser.spec.trigger_options import Option, declared_options
 
 Overlap = Literal["skip", "queue", "wait", "cancel", "parallel"]
 FileChange = Literal["created", "modified", "deleted", "moved"]
 
 
 class TriggerSpec(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="kind"):
-    overlap: Overlap
-    max_waiting: int = 10_000
+    """What every kind of trigger has. A kind overrides `subject`, and the answers that differ."""
+
+    overlap: Annotated[Overlap, Option("If the DAG is running.")]
+    max_waiting: Annotated[int, Option("The most runs that may wait.")] = 10_000
     enabled: bool = True
-    label: str | None = None
-    inputs: str = "{}"  # the conf of its runs
-    runs_as: str | None = None
-    acknowledged: bool = False  # that it delivers a writeback with nobody watching
+    label: Annotated[str | None, Option("A name for people.")] = None
+    inputs: Annotated[str, Option("A value for its runs' conf.", "inputs", flags="--input")] = "{}"
+    runs_as: Annotated[
+        str | None, Option("The principal that its runs act as.", metavar="NAME")
+    ] = None
+    acknowledged: Annotated[
+        bool, Option("It may deliver unattended.", flags="--acknowledged/--unacknowledged")
+    ] = False
+
+    starts_runs: ClassVar[bool] = True
+    takes_calls: ClassVar[bool] = False  # over HTTP
+    hears_events: ClassVar[bool] = False  # of datasets
+    needs_writeback: ClassVar[bool] = False  # the DAG that it fires must be one
+    dry_run_caveat: ClassVar[str | None] = None  # why a dry run cannot tell whether it would match
 
     @property
     def kind(self) -> str:
@@ -31,7 +51,80 @@ class TriggerSpec(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_fie
         """What it watches, in words. An edit that keeps this keeps its cursor and its token."""
         raise NotImplementedError
 
+    @property
+    def description(self) -> str:
+        """What it fires on, as `triggers list` shows it."""
+        return self.subject
+
+    @property
+    def occasion(self) -> str:
+        """When it fires, as the web pages show it beside a DAG's schedule."""
+        prefix = "on" if self.hears_events or self.takes_calls else f"{self.kind}:"
+        return f"{prefix} {self.subject}"
+
+    @property
+    def needs_admin(self) -> bool:
+        """Whether only an administrator may add it, since it runs or reads things on the host."""
+        return False
+
+    @property
+    def takes_token(self) -> bool:
+        return False
+
+    @property
+    def can_simulate(self) -> bool:
+        """Whether `simulate` can tell when it would fire."""
+        return False
+
+    @property
+    def poll_seconds(self) -> float | None:
+        """The time between its polls, if it is polled."""
+        return None
+
+    @property
+    def upstream_dag(self) -> str | None:
+        """The DAG whose runs it follows."""
+        return None
+
+    @property
+    def emitted_datasets(self) -> Sequence[str]:
+        return ()
+
+    @property
+    def mapped_inputs(self) -> Sequence[tuple[str, Expression]]:
+        """The keys of a run's conf that it works out from an event, each with its expression."""
+        return ()
+
+    def watched_datasets(self, inlets: Sequence[str] = ()) -> Sequence[str]:
+        """Return the datasets whose events fire it, given the inlets of its DAG."""
+        return ()
+
+    def consumed_datasets(self, inlets: Sequence[str] = ()) -> Sequence[str]:
+        """Return the datasets whose events fire it, or that its ticks wait for."""
+        return self.watched_datasets(inlets)
+
+    def clock_in(self, dag_zone: str) -> tuple[ClockSpec, str] | None:
+        """Return its clock and that clock's time zone, if it fires by a clock."""
+        return None
+
+    def fired_dag(self, owner: str) -> str:
+        """Return the id of the DAG that it starts, given that of the DAG which declares it."""
+        return owner
+
+    def remarks(self) -> list[str]:
+        """Return what to warn the person of who adds it."""
+        return []
+
+    def arguments(self) -> dict[str, Any]:
+        """Return the values of its options that would build it again."""
+        return structs.asdict(self) | {"inputs": json.loads(self.inputs)}
+
+    def arguments_kept(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the `arguments` that still apply after an update with these changes."""
+        return self.arguments()
+
     def declared_id(self, dag_id: str) -> str:
+        """Return the id that it has when this DAG's file declares it."""
         from hashlib import sha256
 
         definition = msgspec.json.encode((dag_id, structs.replace(self, enabled=True)))
@@ -39,132 +132,355 @@ class TriggerSpec(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_fie
 
 
 class CronSpec(TriggerSpec, frozen=True, kw_only=True, tag="cron"):
-    clock: ClockSpec
-    timezone: str | None = None  # None: the DAG's
-    max_catchup_runs: int = 100
+    """Fire on a clock of its own."""
+
+    clock: Annotated[
+        ClockSpec,
+        Option("A cron, a preset or '@every 5m'.", "texts", "expression", "--cron"),
+        Option("Of the month; -1 is the last.", "number", "business_day"),
+        Option("A date or a time to run at.", "text", "dates", "--date", "T", many=True),
+        Option("Time of day, for --business-day or --date.", "text", "at", metavar="HH:MM"),
+        Option("For --business-day.", Covers | Literal["none"], "covers"),
+        Option("One that the DAG offers.", "text", "timetable", metavar="NAME"),
+        Option("Holidays to leave out, or none.", "text", "calendar", many=True),
+        Option(
+            "A day, FIRST..LAST, or none.", "text", "exclude_dates", "--exclude-date", many=True
+        ),
+        Option("The longest delay of a start, or none.", "delay", "jitter"),
+        Option("A dataset to wait for, or none.", "text", "wait_for", many=True),
+        Option("The longest wait for data.", "duration", "wait_timeout"),
+        Option("Default: skip.", OnTimeout, "on_timeout"),
+        Option("Missed ticks.", Literal["off", "once", "all"], "catchup"),
+    ]
+    timezone: Annotated[str | None, Option("Default: the DAG's.", metavar="ZONE")] = None
+    max_catchup_runs: Annotated[int, Option("Default: 100.")] = 100
+
+    can_simulate = True
 
     @property
     def subject(self) -> str:
         return " ".join(filter(None, (self.clock.timetable.label, self.timezone)))
 
     @property
-    def in_full(self) -> str:
+    def description(self) -> str:
         return " ".join(filter(None, (str(self.clock), self.timezone)))
+
+    def consumed_datasets(self, inlets: Sequence[str] = ()) -> Sequence[str]:
+        return self.clock.awaited_datasets
+
+    def clock_in(self, dag_zone: str) -> tuple[ClockSpec, str]:
+        return self.clock, self.timezone or dag_zone
+
+    def arguments(self) -> dict[str, Any]:
+        arguments, timetable = super().arguments(), self.clock.timetable
+        of_clock: dict[str, Any] = {
+            "catchup": arguments.pop("clock").catchup,
+            "business_day": timetable.nth,
+            "dates": timetable.dates,
+            "at": timetable.at,
+            "covers": timetable.covers,
+            "calendar": timetable.calendars,
+            "exclude_dates": timetable.excluded,
+            "jitter": self.clock.jitter,
+        }
+        arguments |= {name: value for name, value in of_clock.items() if value}
+        if timetable.kind == "own":
+            arguments["timetable"] = timetable.label
+        elif timetable.kind not in ("business_day", "dates"):
+            arguments["expression"] = timetable.label.split(" | ")
+        if wait := self.clock.wait:
+            arguments["wait_for"] = list(wait.condition.uris())
+            arguments |= {"wait_timeout": wait.timeout, "on_timeout": wait.on_timeout}
+        return arguments
 
 
 class WebhookSpec(TriggerSpec, frozen=True, kw_only=True, tag="webhook"):
-    secret_env: str | None = None  # None: callers present a bearer token
-    rate_limit: int = 10_000  # calls a minute
+    """Fire on an HTTP call."""
+
+    secret_env: Annotated[str | None, Option("Check signatures with this variable's value.")] = None
+    rate_limit: Annotated[int, Option("Calls a minute.")] = 10_000
+
+    takes_calls = True
 
     @property
     def subject(self) -> str:
         return f"calls signed with ${self.secret_env}" if self.secret_env else "calls with a token"
 
+    @property
+    def needs_admin(self) -> bool:
+        return bool(self.secret_env)
+
+    @property
+    def takes_token(self) -> bool:
+        return not self.secret_env
+
 
 class OnDagSpec(TriggerSpec, frozen=True, kw_only=True, tag="dag"):
-    upstream: str
-    status: Literal["completed", "failed", "any"] = "completed"
-    pass_outputs: bool = True
-    backfills: bool = False
+    """Fire when another DAG's run ends."""
+
+    upstream: Annotated[
+        str,
+        Option(
+            "The DAG to follow.",
+            name="dag_id",
+            flags="--upstream",
+            metavar="DAG",
+            required=True,
+            api_help="The DAG to follow.",
+        ),
+    ]
+    status: Annotated[Literal["completed", "failed", "any"], Option("How it ended.")] = "completed"
+    pass_outputs: Annotated[bool, Option("Pass what its tasks return.")] = True
+    backfills: Annotated[bool, Option("Follow its backfills' runs too.")] = False
+
+    can_simulate = True
 
     @property
     def subject(self) -> str:
         return f"{self.upstream}: {self.status}"
 
+    @property
+    def occasion(self) -> str:
+        ending = {"completed": "succeeds", "failed": "fails", "any": "ends"}[self.status]
+        return f"when {self.upstream} {ending}"
+
+    @property
+    def upstream_dag(self) -> str:
+        return self.upstream
+
+    def arguments(self) -> dict[str, Any]:
+        arguments = super().arguments()
+        arguments["dag_id"] = arguments.pop("upstream")
+        return arguments
+
+
+_PREDICATE = Option("Such as 'artifact.row_count = 0'.", "text")
+_DEBOUNCE = Option("How long it must be quiet.", "delay")
+
 
 class DatasetTriggerSpec(TriggerSpec, frozen=True, kw_only=True):
-    """It hears the events of datasets."""
+    """The base of the kinds that fire on the events of datasets."""
 
-    datasets: tuple[str, ...] = ()  # none: the inlets of its DAG
-    predicate: Expression | None = None
+    datasets: Annotated[
+        tuple[str, ...], Option("Default: the DAG's inlets.", flags="--dataset")
+    ] = ()
+    predicate: Annotated[Expression | None, _PREDICATE] = None
+
+    hears_events = True
 
     @property
     def subject(self) -> str:
         where = f" where {self.predicate.text}" if self.predicate else ""
         return f"events of {', '.join(self.datasets) or 'its inlets'}{where}"
 
+    @property
+    def can_simulate(self) -> bool:
+        return self.predicate is None  # a simulated event has no statistics to try one on
+
+    def watched_datasets(self, inlets: Sequence[str] = ()) -> Sequence[str]:
+        return self.datasets or inlets
+
+    def arguments(self) -> dict[str, Any]:
+        return super().arguments() | {"predicate": self.predicate and self.predicate.text}
+
 
 class ChangeSpec(DatasetTriggerSpec, frozen=True, kw_only=True, tag="change"):
-    debounce: float = 0
+    """Fire on the events of datasets."""
+
+    debounce: Annotated[float, _DEBOUNCE] = 0
+
+    cooldown: ClassVar[float] = 0
 
 
 class ThresholdSpec(DatasetTriggerSpec, frozen=True, kw_only=True, tag="threshold"):
-    fires: str | None = None  # None: the DAG that has it
-    cooldown: float = 0
-    input_mappings: tuple[tuple[str, Expression], ...] = ()
+    """Fire a writeback when a predicate holds over an event's statistics."""
 
+    predicate: Annotated[Expression | None, _PREDICATE._replace(required=True)] = None
+    fires: str | None = None  # None: the DAG that declares it
+    cooldown: Annotated[float, Option("The least time between firings.", "delay")] = 0
+    input_mappings: Annotated[
+        tuple[tuple[str, Expression], ...],
+        Option("An input taken from the event.", "expressions", flags="--map"),
+    ] = ()
 
-def fired_dag(spec: TriggerSpec, owner: str) -> str:
-    return spec.fires or owner if isinstance(spec, ThresholdSpec) else owner
+    debounce: ClassVar[float] = 0
+    needs_writeback = True
 
+    @property
+    def mapped_inputs(self) -> Sequence[tuple[str, Expression]]:
+        return self.input_mappings
 
-def mapped_inputs(spec: TriggerSpec) -> list[str]:
-    return [name for name, _ in spec.input_mappings] if isinstance(spec, ThresholdSpec) else []
+    def fired_dag(self, owner: str) -> str:
+        return self.fires or owner
+
+    def arguments(self) -> dict[str, Any]:
+        texts = {name: expression.text for name, expression in self.input_mappings}
+        return super().arguments() | {"input_mappings": texts}
 
 
 class PolledSpec(TriggerSpec, frozen=True, kw_only=True):
-    """A child process looks at the outside world now and then."""
+    """The base of the kinds that a child process checks at intervals."""
 
-    poll_interval: float
-    timeout: float = 300
+    poll_interval: Annotated[float, Option("Time between looks.")]
+    timeout: float = 300  # of one poll
+
+    needs_admin = True
+    dry_run_caveat = "nothing is polled, so this is what a change would come to"
+
+    @property
+    def poll_seconds(self) -> float:
+        return self.poll_interval
+
+    @property
+    def fires_on_every_poll(self) -> bool:
+        """Whether a poll can fire although nothing has changed, so a restart must not add one."""
+        return False
+
+    def firing_reason(self, events: int) -> str:
+        """Return the reason that the history gives for a poll that found so many events."""
+        return "a poll found a change"
+
+    def arguments(self) -> dict[str, Any]:
+        arguments = super().arguments()
+        if "timeout" not in declared_options(type(self)):
+            del arguments["timeout"]
+        return arguments
 
 
 class FileWatchSpec(PolledSpec, frozen=True, kw_only=True, tag="file"):
-    path: str  # if relative, from the DAG file's folder
-    glob: str = "*"
-    recursive: bool = True
-    ignore: tuple[str, ...] = ()
-    events: tuple[FileChange, ...]
-    debounce: float
-    max_wait: float
-    include_content: bool = False
+    """Fire when files change."""
+
+    path: Annotated[
+        str,
+        Option(
+            "A file or a folder.",
+            "path",
+            required=True,
+            api_help="If relative, from the DAG file's folder.",
+        ),
+    ]
+    glob: Annotated[
+        str, Option("Only files that match, such as '*.csv'.", flags="--glob --pattern")
+    ] = "*"
+    recursive: Annotated[bool, Option("Watch subfolders (the default).")] = True
+    ignore: Annotated[tuple[str, ...], Option("A folder or pattern to leave out.")] = ()
+    events: Annotated[tuple[FileChange, ...], Option("Only this kind of change.", flags="--event")]
+    debounce: Annotated[float, _DEBOUNCE]
+    max_wait: Annotated[float, Option("The longest wait for quiet.")]
+    include_content: Annotated[bool, Option("Pass files' text.")] = False
 
     @property
     def subject(self) -> str:
         depth = "" if self.recursive else ", not its subfolders"
         return f"{self.glob} in {self.path}{depth}" + "".join(f", not {i}" for i in self.ignore)
 
+    def firing_reason(self, events: int) -> str:
+        return f"{events:,} file{'s' * (events != 1)} changed"
+
+    def remarks(self) -> list[str]:
+        if os.path.isabs(self.path) and not os.path.lexists(self.path):
+            return [f"{self.path} does not exist yet. It is watched for all the same."]
+        return []
+
+    def arguments_kept(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        arguments = self.arguments()
+        if "debounce" in changes and self.max_wait == default_max_wait(self.debounce):
+            del arguments["max_wait"]
+        return arguments
+
+
+_TEST_ARGUMENTS = {"shell": "command", "python": "python_callable", "r": "r_expr"}
+
 
 class ConditionSpec(PolledSpec, frozen=True, kw_only=True, tag="condition"):
+    """Fire when a polled test becomes true."""
+
     language: Literal["shell", "python", "r"]
-    test: str  # a command, an expression, `module:function`, or the name of a declared function
-    every_true: bool = False
+    test: Annotated[
+        str,  # for a function that the DAG's file declares, its name
+        Option("A shell command. Status 0 is true.", "code", "command"),
+        Option("A Python function.", "text", "python_callable", "--callable", "MODULE:NAME"),
+        Option("An R expression.", "code", "r_expr"),
+    ]
+    timeout: Annotated[float, Option("Time for one poll.")] = 300
+    every_true: Annotated[
+        bool, Option("Fire on each poll that is true.", flags="--every-true/--on-change")
+    ] = False
 
     @property
     def subject(self) -> str:
         return f"{self.language}: {self.test}"
 
+    @property
+    def fires_on_every_poll(self) -> bool:
+        return self.every_true
+
+    def firing_reason(self, events: int) -> str:
+        return "the condition holds"
+
+    def arguments(self) -> dict[str, Any]:
+        arguments = super().arguments()
+        arguments[_TEST_ARGUMENTS[arguments.pop("language")]] = arguments.pop("test")
+        return arguments
+
+    def arguments_kept(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        arguments = self.arguments()
+        if changes.keys() & _TEST_ARGUMENTS.values():
+            del arguments[_TEST_ARGUMENTS[self.language]]
+        return arguments
+
 
 class GitSpec(PolledSpec, frozen=True, kw_only=True, tag="git"):
-    repo: str  # if relative, from the DAG file's folder
-    branch: str
+    """Fire when a branch of a local repository moves."""
+
+    repo: Annotated[str, Option("Default: the DAG file's.", "path")]
+    branch: Annotated[str, Option("Default: main.")]
 
     @property
     def subject(self) -> str:
         return f"{self.branch} of {self.repo}"
 
+    def firing_reason(self, events: int) -> str:
+        return "the branch moved"
+
 
 class AssetWatcherSpec(TriggerSpec, frozen=True, kw_only=True, tag="watcher"):
-    """An event trigger whose events become a dataset's. It starts no run by itself."""
+    """A deferral trigger that keeps running, and whose events become those of a dataset."""
 
     name: str
     uris: tuple[str, ...]  # of the one dataset: its URI, and its name if that differs
     trigger: str  # the class's dotted path
     digest: str  # of the trigger's class and arguments, which stay in the DAG's file
 
+    starts_runs = False
+    dry_run_caveat = "a watcher only emits events, and its dataset's DAGs then run"
+
     @property
     def subject(self) -> str:
         return f"{self.name} on {self.uris[0]}"
 
+    @property
+    def emitted_datasets(self) -> Sequence[str]:
+        return self.uris
+
 
 AnyPolled = FileWatchSpec | ConditionSpec | GitSpec
-AnyTrigger = (
-    CronSpec | WebhookSpec | OnDagSpec | ChangeSpec | ThresholdSpec | AnyPolled | AssetWatcherSpec
-)
+AnyDatasetTrigger = ChangeSpec | ThresholdSpec
+AnyTrigger = CronSpec | WebhookSpec | OnDagSpec | AnyPolled | AnyDatasetTrigger | AssetWatcherSpec
+
+# The kinds that a command or the API can add, by name.
+ADDABLE_KINDS: dict[str, type[TriggerSpec]] = {
+    spec.__struct_config__.tag: spec for spec in get_args(AnyTrigger) if spec.starts_runs
+}
+
+
+def default_max_wait(debounce: float) -> float:
+    """Return how long changes that never pause are held back, in seconds."""
+    return max(60, 10 * debounce)
 
 
 def resolve_path(folder: str, path: str) -> str:
-    """Where a trigger's path leads, from the folder of its DAG's file."""
+    """Return where a trigger's path leads. A relative one starts from its DAG file's folder."""
     return os.path.normpath(os.path.join(folder, os.path.expanduser(path)))
 
 
@@ -174,15 +490,15 @@ class PollRequest(Struct, frozen=True):
     trigger_id: str
     spec: AnyPolled | AssetWatcherSpec
     folder: str  # of the DAG file
-    cursor: str | None  # from the last finding that was stored
+    cursor: str | None  # from the last result that was stored
     since: float  # when the trigger was made, on the system's clock: the baseline without a cursor
-    overdue: bool = False  # the folder has had its longest wait, so do not wait for quiet
+    overdue: bool = False  # the folder has had its `max_wait`, so do not wait for quiet
 
 
 class PollResult(Struct, frozen=True, omit_defaults=True):
-    """What a poll saw. Its cursor is stored in the transaction that fires its events."""
+    """What a poll found. Its cursor is stored in the transaction that fires its events."""
 
-    cursor: str | None = None  # None: as it was
-    events: tuple[str, ...] = ()  # JSON objects
+    cursor: str | None = None  # None leaves the stored one
+    events: tuple[str, ...] = ()  # JSON objects, each with at least one key
     ages: tuple[float, ...] = ()  # for files: how many seconds ago each change was made
-    again_in: float | None = None  # there is more, or the folder is not quiet yet
+    again_in: float | None = None  # seconds to the next poll, if that is to be sooner than usual

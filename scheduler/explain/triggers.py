@@ -3,22 +3,14 @@
 import json
 from collections.abc import Iterator
 
-from dag_parser.spec.triggers import (
-    AssetWatcherSpec,
-    CronSpec,
-    DatasetTriggerSpec,
-    OnDagSpec,
-    PolledSpec,
-    WebhookSpec,
-)
 from scheduler.explain.obstacles import ingest_command
 from scheduler.explain.start_conditions import of_data_wait
 from scheduler.explain.stored_state import StoredState
 from scheduler.loop.runs.starts import block_reason
 from scheduler.loop.state import Dag
-from scheduler.rules.datasets.lineage import datasets_of
 from scheduler.rules.reasons import Code, Reason, as_sentence, command, counted
 from scheduler.rules.schedules.dataset_waits import current_wait
+from scheduler.rules.schedules.schedule import Schedule
 from scheduler.rules.triggers import cron_ticks
 from scheduler.store import triggers
 from scheduler.store.datasets import awaited_events
@@ -32,12 +24,15 @@ def of_triggers(s: StoredState, dag: Dag, awaited: list[str]) -> Iterator[Reason
     for row in triggers.load(s.conn, [dag.dag_id]):
         if s.is_set_aside(dag.dag_id, row.id):
             continue
-        if isinstance(row.spec, AssetWatcherSpec):
+        if not row.spec.starts_runs:
             continue  # it is named with the dataset that it watches
         title = f"Trigger {row.id} of {row.dag_id} ({row.spec.subject})"
         yield _trouble(s, dag, row, title) or _expectation(s, dag, row, title, awaited)
-        if isinstance(row.spec, CronSpec) and row.spec.clock.wait and not row.off_reason:
-            schedule = cron_ticks.schedule_of(row.spec, dag.stored.head, row.created_at)
+        if (
+            row.spec.consumed_datasets()
+            and not row.off_reason
+            and (schedule := _schedule(dag, row))
+        ):
             arrivals = awaited_events.arrivals(s.conn, row.dag_id, row.state.id)
             if wait := current_wait(schedule, row.state.settled, arrivals, s.now):
                 yield from of_data_wait(s, row.dag_id, wait, awaited)
@@ -52,6 +47,10 @@ def of_triggers(s: StoredState, dag: Dag, awaited: list[str]) -> Iterator[Reason
             yield Reason(Code.FIRINGS_WAITING, row.dag_id, message, remedy)
 
 
+def _schedule(dag: Dag, row: TriggerRow) -> Schedule | None:
+    return cron_ticks.schedule_of(row.spec, dag.stored.head, row.created_at)
+
+
 def _trouble(s: StoredState, dag: Dag, row: TriggerRow, title: str) -> Reason | None:
     name, spec = row.dag_id, row.spec
     if row.off_reason:
@@ -63,9 +62,9 @@ def _trouble(s: StoredState, dag: Dag, row: TriggerRow, title: str) -> Reason | 
     if row.state.problem:
         message = as_sentence(f"{title} failed its last poll: {row.state.problem}")
         return Reason(Code.POLL_FAILING, name, message, command("triggers", "status"))
-    if not isinstance(spec, WebhookSpec):
+    if not spec.takes_calls:
         return None
-    if not (spec.secret_env or row.state.token_hash):
+    if spec.takes_token and not row.state.token_hash:
         message = f"{title} has no token yet, so nobody can call it."
         return Reason(Code.NO_TOKEN, name, message, command("triggers", "rotate-token", row.id))
     listener = json.loads(stored_settings.read(s.conn, StoredSetting.LISTENER) or "{}")
@@ -80,22 +79,22 @@ def _expectation(
 ) -> Reason:
     name, spec = row.dag_id, row.spec
     by_hand = command("dags", "trigger", name)
-    if isinstance(spec, CronSpec):
-        schedule = cron_ticks.schedule_of(spec, dag.stored.head, row.created_at)
+    if schedule := _schedule(dag, row):
         if at := schedule.next_after(s.now):
             return Reason(Code.NEXT_TICK, name, f"{title} ticks at {s.when(name, at)}.", by_hand)
         return Reason(Code.NO_MORE_TICKS, name, f"{title} has no more ticks.", by_hand)
-    if isinstance(spec, OnDagSpec):
-        if not dags.load(s.conn, [spec.upstream]):
-            message = f"{title} follows {spec.upstream}, but there is no such DAG."
+    if upstream := spec.upstream_dag:
+        if not dags.load(s.conn, [upstream]):
+            message = f"{title} follows {upstream}, but there is no such DAG."
             return Reason(Code.NO_PRODUCER, name, message, command("dags", "list"))
-        awaited.append(spec.upstream)
-        news = f"waits for a run of {spec.upstream} to end"
-    elif isinstance(spec, DatasetTriggerSpec):
-        awaited += (each for uri in datasets_of(spec, dag.stored.head) for each in s.producers(uri))
+        awaited.append(upstream)
+        news = f"waits for a run of {upstream} to end"
+    elif spec.hears_events:
+        watched = spec.watched_datasets(dag.stored.head.inlets)
+        awaited += (each for uri in watched for each in s.producers(uri))
         due, by_hand = row.state.due_at, command("triggers", "dry-run", row.id)
         news = f"gathers events until {s.when(name, due)}" if due else "waits for such an event"
-    elif isinstance(spec, PolledSpec):
+    elif spec.poll_seconds:
         at = row.state.polled_at
         news = f"waits for a change, and last looked at {s.when(name, at)}" if at else "is new"
     else:

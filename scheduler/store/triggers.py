@@ -9,7 +9,7 @@ from datetime import datetime
 import msgspec
 from sqlalchemy import Connection, delete, func, select
 
-from dag_parser.spec.triggers import AnyTrigger, OnDagSpec, fired_dag
+from dag_parser.spec.triggers import AnyTrigger
 from scheduler.store.db import schema as s
 from scheduler.store.db import tolerant_reads
 from scheduler.store.db.batches import AnyRow, among, upsert
@@ -122,7 +122,7 @@ def declare(conn: Connection, by_dag: Mapping[str, Sequence[AnyTrigger]], now: d
     for id_, (dag_id, spec) in wanted.items():
         old = before.get(id_)
         past = (old.created_at, old.since, old.state) if old else (now, time.time(), new_state())
-        rows.append(TriggerRow(id_, fired_dag(spec, dag_id), spec, True, *past, dag_id))
+        rows.append(TriggerRow(id_, spec.fired_dag(dag_id), spec, True, *past, dag_id))
     if by_dag:  # also those that cannot be read
         theirs = s.triggers.c.declared, among(conn, s.triggers.c.owner, by_dag)
         remove(conn, {*conn.scalars(select(s.triggers.c.id).where(*theirs))} - wanted.keys())
@@ -160,8 +160,8 @@ def added_upstreams(conn: Connection) -> dict[str, list[str]]:
     retired = set(conn.scalars(select(s.dags.c.dag_id).where(s.dags.c.retired_at.is_not(None))))
     found: dict[str, list[str]] = {}
     for row in load(conn, kinds=["dag"]):
-        if isinstance(row.spec, OnDagSpec) and not row.declared and row.dag_id not in retired:
-            found.setdefault(row.dag_id, []).append(row.spec.upstream)
+        if row.spec.upstream_dag and not row.declared and row.dag_id not in retired:
+            found.setdefault(row.dag_id, []).append(row.spec.upstream_dag)
     return found
 
 

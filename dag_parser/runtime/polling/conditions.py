@@ -20,7 +20,7 @@ quit(status = if (isTRUE(as.logical(value))) 0 else {_R_FALSE})
 _NOT_RUN = (126, 127)  # a shell's statuses for a command that it cannot run or find
 
 
-def poll_condition(spec: ConditionSpec, dag: DAG, poll: PollRequest) -> PollResult:
+def poll_condition(dag: DAG, spec: ConditionSpec, poll: PollRequest) -> PollResult:
     if os.path.isdir(poll.folder):
         os.chdir(poll.folder)
     match spec.language:

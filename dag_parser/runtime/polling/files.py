@@ -8,9 +8,16 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from dag_parser.runtime.polling.file_patterns import FilePatterns
+from dag_parser.runtime.snapshots import pinned_files
 from dag_parser.sdk.exceptions import TaskFailure
 from dag_parser.spec.limits import MAX_EVENT_BYTES_PER_RUN, MAX_PAYLOAD_BYTES, MAX_WATCHED_FILES
-from dag_parser.spec.triggers import FileChange, FileWatchSpec, PollRequest, PollResult
+from dag_parser.spec.triggers import (
+    FileChange,
+    FileWatchSpec,
+    PollRequest,
+    PollResult,
+    resolve_path,
+)
 
 Listing = dict[str, str]  # by path, each file's inode, size and time of modification
 _TICK_SECONDS = 0.01  # a file's times come from a clock that lags by up to this much
@@ -22,7 +29,9 @@ class Change(NamedTuple):
     moved_from: str | None = None
 
 
-def poll_files(spec: FileWatchSpec, root: str, poll: PollRequest) -> PollResult:
+def poll_files(spec: FileWatchSpec, poll: PollRequest) -> PollResult:
+    pinned_files.is_serving = False  # the watched file may be one that the version pins
+    root = resolve_path(poll.folder, spec.path)
     stored: Listing | None = json.loads(poll.cursor) if poll.cursor else None
     name = os.path.basename(root)
     if os.path.isfile(root):

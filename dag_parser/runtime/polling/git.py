@@ -5,10 +5,12 @@ import os
 import subprocess
 
 from dag_parser.sdk.exceptions import TaskFailure
-from dag_parser.spec.triggers import GitSpec, PollRequest, PollResult
+from dag_parser.spec.triggers import GitSpec, PollRequest, PollResult, resolve_path
 
 
-def poll_git(spec: GitSpec, repo: str, poll: PollRequest) -> PollResult:
+def poll_git(spec: GitSpec, poll: PollRequest) -> PollResult:
+    repo = resolve_path(poll.folder, spec.repo)
+
     def git(*arguments: str) -> str:
         # As when the scheduler was started from a hook, these would name another repository.
         env = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE")}

@@ -1,26 +1,32 @@
-"""One poll, from its assignment to its result."""
+"""Runs one poll, with the function that is registered here for its kind of trigger."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 from dag_parser.runtime import log
 from dag_parser.runtime.polling import conditions, files, git
-from dag_parser.runtime.snapshots import pinned_files
 from dag_parser.sdk.dag.dag import DAG
 from dag_parser.sdk.exceptions import TaskFailure
+from dag_parser.spec import triggers as specs
 from dag_parser.spec.attempt import Result
-from dag_parser.spec.triggers import (
-    AssetWatcherSpec,
-    ConditionSpec,
-    FileWatchSpec,
-    GitSpec,
-    PollRequest,
-    PollResult,
-    resolve_path,
-)
+from dag_parser.spec.triggers import PollRequest, PollResult
+
+
+def poll_functions(dag: DAG) -> dict[type, Callable[[Any, PollRequest], PollResult]]:
+    """Return each kind's poll function, which is called with the trigger's spec and the request."""
+    return {
+        specs.FileWatchSpec: files.poll_files,
+        specs.GitSpec: git.poll_git,
+        specs.ConditionSpec: partial(conditions.poll_condition, dag),
+        specs.AssetWatcherSpec: lambda spec, _: _run_watcher(dag, spec),
+    }
 
 
 def run_poll(dag: DAG, poll: PollRequest) -> Result:
-    """Never raises."""
+    """Poll once. An exception is logged and becomes a failed result."""
     try:
-        return Result("success", finding=_finding(dag, poll))
+        return Result("success", finding=poll_functions(dag)[type(poll.spec)](poll.spec, poll))
     except TaskFailure as failure:
         problem = str(failure)
         log.write(problem)
@@ -32,17 +38,8 @@ def run_poll(dag: DAG, poll: PollRequest) -> Result:
     return Result("failed", log.summary(problem))
 
 
-def _finding(dag: DAG, poll: PollRequest) -> PollResult:
-    match spec := poll.spec:
-        case FileWatchSpec():
-            pinned_files.is_serving = False  # the watched file may be one that the version pins
-            return files.poll_files(spec, resolve_path(poll.folder, spec.path), poll)
-        case GitSpec():
-            return git.poll_git(spec, resolve_path(poll.folder, spec.repo), poll)
-        case ConditionSpec():
-            return conditions.poll_condition(spec, dag, poll)
-        case AssetWatcherSpec():
-            from dag_parser.runtime.polling.asset_watchers import watch
+def _run_watcher(dag: DAG, spec: specs.AssetWatcherSpec) -> PollResult:
+    from dag_parser.runtime.polling.asset_watchers import watch  # asyncio is slow to import
 
-            watch(spec, dag)
-            return PollResult()
+    watch(spec, dag)
+    return PollResult()

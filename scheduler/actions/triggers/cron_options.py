@@ -5,7 +5,6 @@ from typing import Any
 
 from dag_parser.sdk.schedules.custom_timetables import timetable_reference
 from dag_parser.sdk.triggers import BusinessDayOfMonth, Cron, OnDates
-from dag_parser.spec.schedule import ClockSpec
 from scheduler.errors import UserError
 
 _TICKS = ("expression", "business_day", "dates", "timetable")
@@ -31,30 +30,7 @@ def cron(**options: Any) -> Cron:
     return Cron(value, **given)
 
 
-def options_of(clock: ClockSpec) -> dict[str, Any]:
-    """What would build this clock again."""
-    timetable = clock.timetable
-    options: dict[str, Any] = {
-        "catchup": clock.catchup,
-        "business_day": timetable.nth,
-        "dates": timetable.dates,
-        "at": timetable.at,
-        "covers": timetable.covers,
-        "calendar": timetable.calendars,
-        "exclude_dates": timetable.excluded,
-        "jitter": clock.jitter,
-    }
-    if timetable.kind == "own":
-        options["timetable"] = timetable.label
-    elif timetable.kind not in ("business_day", "dates"):
-        options["expression"] = timetable.label.split(" | ")
-    if wait := clock.wait:
-        options["wait_for"] = list(wait.condition.uris())
-        options |= {"wait_timeout": wait.timeout, "on_timeout": wait.on_timeout}
-    return {name: value for name, value in options.items() if value or name == "wait_timeout"}
-
-
-def still_standing(before: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+def arguments_kept(before: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """The options that an update does not make void."""
     void: set[str] = set()
     if (changes.keys() & _TICKS) - before.keys():

@@ -6,13 +6,14 @@ from typing import Any
 
 from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.task_requests import EventInfo
-from dag_parser.spec.triggers import AssetWatcherSpec, DatasetTriggerSpec, PolledSpec, ThresholdSpec
+from dag_parser.spec.triggers import (
+    AnyDatasetTrigger,
+)
 from dag_parser.spec.variables import StoredName
 from scheduler.actions import dags as dag_actions
 from scheduler.actions.installation import Installation
 from scheduler.explain.stored_state import StoredState
 from scheduler.rules.access.grants import SYSTEM, identity_of
-from scheduler.rules.datasets.lineage import datasets_of
 from scheduler.rules.triggers import admission, predicates
 from scheduler.rules.triggers.admission import FiringContext
 from scheduler.rules.triggers.overlap import FiringAction, FiringDecision
@@ -29,8 +30,8 @@ def dry_run(installation: Installation, row: TriggerRow) -> dict[str, Any]:
         row.spec,
         installation.clock.now(),
     )
-    head, watch = dag.head, spec if isinstance(spec, DatasetTriggerSpec) else None
-    watched = datasets_of(watch, head) if watch else ()
+    head, watch = dag.head, spec if isinstance(spec, AnyDatasetTrigger) else None
+    watched = spec.watched_datasets(head.inlets)
     with installation.database.read() as conn:
         newest = (event for uri in watched for event in events.of_dataset(conn, uri, 1))
         event = max(newest, key=lambda event: event.id, default=None)
@@ -73,7 +74,7 @@ def dry_run(installation: Installation, row: TriggerRow) -> dict[str, Any]:
         "runs_as": review.identity if review else SYSTEM,
         "arm": arm and {"armed": arm.state == "armed"} | {n: getattr(arm, n) for n in _OF_ARM},
         "cooldown": {
-            "seconds": spec.cooldown if isinstance(spec, ThresholdSpec) else 0,
+            "seconds": watch.cooldown if watch else 0,
             "active": cooling is not None,
             "until": cooling,
         },
@@ -96,12 +97,10 @@ def _undetermined(
     open_points = []
     if match and match.matched is None:
         open_points.append(f"matched: {match.problem}")
-    if isinstance(row.spec, DatasetTriggerSpec) and not event:
+    if row.spec.hears_events and not event:
         open_points.append("matched: there is no event to try it on")
-    if isinstance(row.spec, AssetWatcherSpec):
-        open_points.append("matched: a watcher only emits events, and its dataset's DAGs then run")
-    if isinstance(row.spec, PolledSpec):
-        open_points.append("matched: nothing is polled, so this is what a change would come to")
+    if row.spec.dry_run_caveat:
+        open_points.append(f"matched: {row.spec.dry_run_caveat}")
     for target in head.access.targets if head.access else ():
         if (
             spelling := target.connection_id

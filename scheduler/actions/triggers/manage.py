@@ -10,12 +10,10 @@ from datetime import datetime, timedelta
 from typing import Any
 
 import msgspec
-from msgspec import structs
 
 from dag_parser.sdk import triggers as sdk
-from dag_parser.spec import triggers as specs
 from dag_parser.spec.errors import did_you_mean
-from dag_parser.spec.triggers import AnyTrigger
+from dag_parser.spec.triggers import ADDABLE_KINDS, AnyTrigger
 from dag_parser.timetables.building import check_days
 from scheduler.actions import dags as dag_actions
 from scheduler.actions import leader
@@ -37,18 +35,6 @@ from scheduler.store.triggers import TriggerRow
 
 log = logging.getLogger("dagbeat")
 
-# An added trigger is built by the class that would declare it, so the two cannot differ.
-KINDS: dict[str, Callable[..., sdk.Trigger]] = {
-    "cron": cron_options.cron,
-    "file": sdk.FileWatch,
-    "webhook": sdk.Webhook,
-    "dag": sdk.OnDag,
-    "condition": sdk.Condition,
-    "git": sdk.GitChange,
-    "change": sdk.Change,
-    "threshold": sdk.Threshold,
-}
-_TESTS = {"shell": "command", "python": "python_callable", "r": "r_expr"}
 _COMING = 3
 
 
@@ -75,7 +61,7 @@ def add(
 ) -> dict[str, Any]:
     dag_actions.require_live(dag)
     spec, id_ = _build(installation, dag, kind, arguments), f"{kind}-{os.urandom(6).hex()}"
-    token, token_hash = webhooks.new_token() if _takes_token(spec) else (None, None)
+    token, token_hash = webhooks.new_token() if spec.takes_token else (None, None)
     off_reason = _disabled() if disabled else None
     leader.ask(
         installation, SaveTrigger(dag.head.dag_id, id_, spec, time.time(), token_hash, off_reason)
@@ -88,18 +74,14 @@ def update(
 ) -> dict[str, Any]:
     """An input that is given joins those that the trigger has."""
     _check_owns(installation, row)
-    if isinstance(row.spec, specs.AssetWatcherSpec):
+    if not row.spec.starts_runs:
         raise UserError(f"Trigger {row.id} is an asset's watcher. Change it in the DAG's file.")
-    before = _arguments(row.spec)
-    if changes.keys() & {*_TESTS.values()}:
-        before = {name: value for name, value in before.items() if name not in _TESTS.values()}
-    if isinstance(row.spec, specs.CronSpec):
-        before = cron_options.still_standing(before, changes)
-    if "debounce" in changes and before.get("max_wait") == sdk.longest_wait(before["debounce"]):
-        del before["max_wait"]
-    inputs = {"inputs": before["inputs"] | changes.get("inputs", {})}
+    kept = row.spec.arguments_kept(changes)
+    if row.spec.kind == "cron":
+        kept = cron_options.arguments_kept(kept, changes)
+    inputs = {"inputs": kept["inputs"] | changes.get("inputs", {})}
     dag = dag_actions.require(installation, row.dag_id)
-    spec = _build(installation, dag, row.spec.kind, {**before, **changes, **inputs})
+    spec = _build(installation, dag, row.spec.kind, {**kept, **changes, **inputs})
     leader.ask(installation, SaveTrigger(row.dag_id, row.id, spec, time.time()))
     return details(installation, row.id)
 
@@ -107,40 +89,20 @@ def update(
 def _build(
     installation: Installation, dag: StoredDag, kind: str, arguments: Mapping[str, Any]
 ) -> AnyTrigger:
-    spec = KINDS[kind](**arguments).spec
+    """Build a spec with the SDK's class, so that added and declared triggers cannot differ."""
+    build: Callable[..., sdk.Trigger]
+    build = cron_options.cron if kind == "cron" else sdk.class_of(ADDABLE_KINDS[kind])
+    spec = build(**arguments).spec
     rights.check_trigger(dag.head, spec)
-    if isinstance(spec, specs.OnDagSpec):
-        dag_actions.require(installation, spec.upstream)
-    elif isinstance(spec, specs.FileWatchSpec):
-        if os.path.isabs(spec.path) and not os.path.lexists(spec.path):
-            log.warning("%s does not exist yet. It is watched for all the same.", spec.path)
-    elif isinstance(spec, specs.CronSpec):
-        if problem := cron_ticks.timetable_problem(spec, dag.head):
-            raise UserError(problem)
-        zone = spec.timezone or dag.head.timezone
-        check_days(spec.clock.timetable, zone, installation.clock.now())
+    if spec.upstream_dag:
+        dag_actions.require(installation, spec.upstream_dag)
+    if problem := cron_ticks.timetable_problem(spec, dag.head):
+        raise UserError(problem)
+    if own := spec.clock_in(dag.head.timezone):
+        check_days(own[0].timetable, own[1], installation.clock.now())
+    for remark in spec.remarks():
+        log.warning("%s", remark)
     return spec
-
-
-def _arguments(spec: AnyTrigger) -> dict[str, Any]:
-    """What would build this spec again."""
-    arguments = structs.asdict(spec) | {"inputs": json.loads(spec.inputs)}
-    match spec:
-        case specs.CronSpec():
-            arguments |= cron_options.options_of(arguments.pop("clock"))
-        case specs.ConditionSpec():
-            arguments[_TESTS[arguments.pop("language")]] = arguments.pop("test")
-        case specs.DatasetTriggerSpec():
-            arguments["predicate"] = spec.predicate and spec.predicate.text
-            if isinstance(spec, specs.ThresholdSpec):
-                arguments["input_mappings"] = {
-                    name: each.text for name, each in spec.input_mappings
-                }
-        case specs.OnDagSpec():
-            arguments["dag_id"] = arguments.pop("upstream")
-        case specs.FileWatchSpec() | specs.GitSpec():
-            del arguments["timeout"]
-    return arguments
 
 
 def switch(installation: Installation, row: TriggerRow, *, on: bool) -> dict[str, Any]:
@@ -156,7 +118,7 @@ def remove(installation: Installation, row: TriggerRow) -> None:
 
 def rotate_token(installation: Installation, row: TriggerRow) -> dict[str, Any]:
     _check_owns(installation, row)
-    if not _takes_token(row.spec):
+    if not row.spec.takes_token:
         raise UserError(f"Trigger {row.id} takes no token. It fires on: {row.spec.subject}.")
     token, token_hash = webhooks.new_token()
     leader.ask(installation, SetToken(row.dag_id, row.id, token_hash))
@@ -169,10 +131,6 @@ def _check_owns(installation: Installation, row: TriggerRow, *, to_stop: bool = 
         rights.check_acts_as(head, row.spec.runs_as)
     else:
         rights.check_trigger(head, row.spec)
-
-
-def _takes_token(spec: AnyTrigger) -> bool:
-    return isinstance(spec, specs.WebhookSpec) and not spec.secret_env
 
 
 def _disabled() -> str:
@@ -205,15 +163,14 @@ def _summary(
     stopped = next((f"set aside. {e.reason}" for e in aside if e.owner.covers(row.id)), None)
     idle = stopped or row.off_reason or dag.paused_at or dag.retired_at
     coming: list[datetime] = []
-    if isinstance(spec, specs.CronSpec) and not idle:
-        schedule = cron_ticks.schedule_of(spec, dag.head, row.created_at)
+    if not idle and (schedule := cron_ticks.schedule_of(spec, dag.head, row.created_at)):
         coming = [tick.at for tick in schedule.upcoming(now, _COMING)]
     summary = {
         "id": row.id,
         "kind": spec.kind,
         "dag_id": row.dag_id,
         "label": spec.label,
-        "on": spec.in_full if isinstance(spec, specs.CronSpec) else spec.subject,
+        "on": spec.description,
         "declared": row.declared,
         "enabled": row.off_reason is None,
         "off_reason": row.off_reason,
@@ -223,19 +180,17 @@ def _summary(
         "next_fire_at": coming[0] if coming else None,
         "next_fire_times": coming,
         "problem": stopped
-        or (webhooks.credential_problem(row) if _takes_token(spec) else state.problem),
-        "settings": msgspec.to_builtins(_arguments(spec)),
+        or (webhooks.credential_problem(row) if spec.takes_token else state.problem),
+        "settings": msgspec.to_builtins(spec.arguments()),
     }
-    if isinstance(spec, specs.WebhookSpec):
+    if spec.takes_calls:
         summary["path"] = f"/hooks/{row.id}"
-    if isinstance(spec, specs.AssetWatcherSpec):
+    if not spec.starts_runs:
         summary["polled_at"] = state.polled_at  # of its last failure
-    if isinstance(spec, specs.PolledSpec):
+    if spec.poll_seconds:
         at = state.polled_at
         summary["polled_at"] = at
-        summary["next_poll_at"] = (
-            None if idle else at and at + timedelta(seconds=spec.poll_interval)
-        )
+        summary["next_poll_at"] = None if idle else at and at + timedelta(seconds=spec.poll_seconds)
     return summary
 
 

@@ -1,24 +1,18 @@
 """The `triggers` commands."""
 
+from collections import ChainMap
 from pathlib import Path
 from typing import Any
 
 import click
 
+from dag_parser.spec.trigger_options import declared_options
+from dag_parser.spec.triggers import ADDABLE_KINDS
 from scheduler.cli import options, output, trigger_options
 from scheduler.cli.commands.runs import show_history
 from scheduler.cli.options import Group
 
-_ABOUT = {
-    "cron": "Fire on a clock of its own.",
-    "file": "Fire when files change.",
-    "webhook": "Fire on an HTTP call.",
-    "dag": "Fire when another DAG's run ends.",
-    "condition": "Fire when a polled test becomes true.",
-    "change": "Fire on the events of datasets.",
-    "threshold": "Fire a writeback when a predicate holds over an event's statistics.",
-    "git": "Fire when a branch of a local repository moves.",
-}
+_OPTIONS = {kind: declared_options(spec) for kind, spec in ADDABLE_KINDS.items()}
 trigger_id = click.argument("trigger_id", metavar="ID")
 
 
@@ -33,7 +27,7 @@ def add() -> None:
 
 
 def _add_command(kind: str) -> None:
-    @add.command(kind, help=_ABOUT[kind])
+    @add.command(kind, help=(ADDABLE_KINDS[kind].__doc__ or "").partition("\n")[0])
     @click.argument("name", metavar="DAG")
     @click.option("--disabled", is_flag=True, help="Add it turned off.")
     @options.as_json
@@ -42,19 +36,19 @@ def _add_command(kind: str) -> None:
         from scheduler.actions.triggers import manage as action
 
         arguments = trigger_options.given(values)
-        for option in trigger_options.BY_KIND[kind]:
-            if option.name == trigger_options.REQUIRED.get(kind) and option.name not in arguments:
-                raise click.MissingParameter(param=option)
+        for option in _OPTIONS[kind].values():
+            if option.required and option.name not in arguments:
+                raise click.MissingParameter(param=trigger_options.flag(option))
         with options.open_installation() as installation:
             added = action.add(
                 installation, dags.require(installation, name), kind, arguments, disabled=disabled
             )
         _show(added, as_json)
 
-    command.params[1:1] = [*trigger_options.BY_KIND[kind], *trigger_options.COMMON]
+    command.params[1:1] = map(trigger_options.flag, _OPTIONS[kind].values())
 
 
-for _kind in trigger_options.BY_KIND:
+for _kind in ADDABLE_KINDS:
     _add_command(_kind)
 
 
@@ -112,17 +106,13 @@ def update(trigger_id: str, as_json: bool, **values: Any) -> None:
         raise click.UsageError("Give an option to change.")
     with options.open_installation() as installation:
         row = action.require(installation, trigger_id)
-        own = (*trigger_options.BY_KIND[row.spec.kind], *trigger_options.COMMON)
-        foreign = changes.keys() - {option.name for option in own}
+        foreign = changes.keys() - declared_options(type(row.spec))
         options.refuse_without_effect(f"on a {row.spec.kind} trigger", *foreign)
         _show(action.update(installation, row, changes), as_json)
 
 
-update.params[1:1] = dict.fromkeys(
-    option
-    for some in (*trigger_options.BY_KIND.values(), trigger_options.COMMON)
-    for option in some
-)
+# Kinds that have an option of the same name share its flag.
+update.params[1:1] = map(trigger_options.flag, ChainMap(*reversed(_OPTIONS.values())).values())
 
 
 def _switch_command(name: str, on: bool, text: str) -> None:

@@ -6,8 +6,8 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from dag_parser.spec.dag import DagSettings
-from dag_parser.spec.schedule import PrecomputedTicks
-from dag_parser.spec.triggers import CronSpec
+from dag_parser.spec.schedule import PrecomputedTicks, TimetableSpec
+from dag_parser.spec.triggers import CronSpec, TriggerSpec
 from scheduler.rules.schedules import ticks
 from scheduler.rules.schedules.dataset_waits import Arrival
 from scheduler.rules.schedules.schedule import MICROSECOND, Schedule, anchor_of
@@ -18,32 +18,32 @@ _ALL = 2**31
 SUPERSEDED = "a newer tick was due at the same moment"
 
 
-def schedule_of(spec: CronSpec, head: DagSettings, created_at: datetime) -> Schedule:
-    """Ticks from before the trigger existed were never its own, so none is caught up."""
-    anchor = anchor_of(head, created_at)
+def schedule_of(spec: TriggerSpec, head: DagSettings, created_at: datetime) -> Schedule | None:
+    """Return a trigger's schedule, if it has a clock. It has no ticks from before it was made."""
+    if (own := spec.clock_in(head.timezone)) is None:
+        return None
+    (clock, zone), anchor = own, anchor_of(head, created_at)
     start = max(anchor, created_at.replace(microsecond=0))
-    if spec.clock.timetable.kind == "once":
+    if clock.timetable.kind == "once":
         anchor = start
-    clock, zone = spec.clock, spec.timezone or head.timezone
-    if expansion := _expansion(spec, head):
-        clock = replace(clock, timetable=replace(clock.timetable, expansion=expansion))
+    if stored := _precomputed(clock.timetable, head):
+        clock = replace(clock, timetable=replace(clock.timetable, expansion=stored))
     return Schedule(clock, zone, anchor, start, head.end_date, head.dag_id)
 
 
-def _expansion(spec: CronSpec, head: DagSettings) -> PrecomputedTicks | None:
-    wanted = spec.clock.timetable
+def _precomputed(wanted: TimetableSpec, head: DagSettings) -> PrecomputedTicks | None:
     named = (each.expansion for each in head.timetables if each.label == wanted.label)
     return next(named, None) if wanted.kind == "own" else None
 
 
-def timetable_problem(spec: CronSpec, head: DagSettings) -> str | None:
-    """Why an added trigger has no ticks."""
-    if spec.clock.timetable.kind != "own" or _expansion(spec, head):
+def timetable_problem(spec: TriggerSpec, head: DagSettings) -> str | None:
+    """Return the problem of a trigger that names a custom timetable which its DAG lacks."""
+    own = spec.clock_in(head.timezone)
+    if not own or (timetable := own[0].timetable).kind != "own" or _precomputed(timetable, head):
         return None
-    name = spec.clock.timetable.label
     return (
-        f"DAG {head.dag_id!r} offers no timetable {name!r}. Register it in the DAG's file, give "
-        f"the DAG timetables=[{name!r}], and ingest."
+        f"DAG {head.dag_id!r} offers no timetable {timetable.label!r}. Register it in the DAG's "
+        f"file, give the DAG timetables=[{timetable.label!r}], and ingest."
     )
 
 

@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.demand import StandingDemand
-from dag_parser.spec.triggers import AnyTrigger, OnDagSpec
+from dag_parser.spec.triggers import AnyTrigger
 from scheduler.rules.datasets.lineage import Lineage
 from scheduler.rules.demand.graph import DemandGraph
 
@@ -15,7 +15,7 @@ Heads = Mapping[str, DagSettings]
 
 
 def upstreams_of(triggers: Iterable[AnyTrigger]) -> list[str]:
-    return [spec.upstream for spec in triggers if isinstance(spec, OnDagSpec)]
+    return [spec.upstream_dag for spec in triggers if spec.upstream_dag]
 
 
 def find_cycle(upstreams: Upstreams) -> list[str] | None:

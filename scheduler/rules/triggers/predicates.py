@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from dag_parser.spec.datasets import EVENT_FIELDS, Term
 from dag_parser.spec.limits import MAX_CONF_BYTES
 from dag_parser.spec.task_requests import EventInfo
-from dag_parser.spec.triggers import DatasetTriggerSpec, ThresholdSpec
+from dag_parser.spec.triggers import AnyDatasetTrigger
 
 _BINARY: dict[str, Callable[[Any, Any], Any]] = {
     "=": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt,
@@ -39,16 +39,16 @@ class PredicateResult(NamedTuple):
 
 
 def match(
-    spec: DatasetTriggerSpec, event: EventInfo, fired_at: datetime | None, now: datetime
+    spec: AnyDatasetTrigger, event: EventInfo, fired_at: datetime | None, now: datetime
 ) -> PredicateResult:
     names = _names(event)
     holds = evaluate(spec.predicate.term, names) if spec.predicate else True
     if isinstance(holds, Unknown):
         return PredicateResult(None, f"its predicate cannot be evaluated: {holds.cause}")
-    if not (holds and isinstance(spec, ThresholdSpec)):
-        return PredicateResult(bool(holds))
+    if not holds:
+        return PredicateResult(False)
     inputs, room = {}, MAX_CONF_BYTES
-    for name, each in spec.input_mappings:
+    for name, each in spec.mapped_inputs:
         value = inputs[name] = evaluate(each.term, names)
         if (room := room - len(json.dumps(value, separators=(",", ":")))) < 0:
             value = _TOO_LONG
@@ -58,9 +58,9 @@ def match(
 
 
 def cooling_until(
-    spec: DatasetTriggerSpec, fired_at: datetime | None, now: datetime
+    spec: AnyDatasetTrigger, fired_at: datetime | None, now: datetime
 ) -> datetime | None:
-    if not (fired_at and isinstance(spec, ThresholdSpec) and spec.cooldown):
+    if not (fired_at and spec.cooldown):
         return None
     return until if (until := fired_at + timedelta(seconds=spec.cooldown)) > now else None
 

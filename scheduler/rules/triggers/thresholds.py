@@ -8,13 +8,12 @@ from msgspec.structs import replace
 from dag_parser.parsing.records import ParseRecord, Problem
 from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.errors import did_you_mean
-from dag_parser.spec.triggers import ThresholdSpec, fired_dag
 from scheduler.rules.triggers.admission import incompatibility
 
 
 def fired_by(records: Mapping[str, ParseRecord]) -> set[str]:
     heads = (dag.head for record in records.values() for dag in record.dags)
-    return {fired_dag(spec, head.dag_id) for head in heads for spec in head.triggers}
+    return {spec.fired_dag(head.dag_id) for head in heads for spec in head.triggers}
 
 
 def reject_invalid(
@@ -36,9 +35,9 @@ def _misfiring(
     failed = {}
     for file, record in records.items():
         for dag, spec in ((d, s) for d in record.dags for s in d.head.triggers):
-            if not isinstance(spec, ThresholdSpec):
+            if not spec.needs_writeback:
                 continue
-            name = fired_dag(spec, dag.head.dag_id)
+            name = spec.fired_dag(dag.head.dag_id)
             params = parsed[name].params if name in parsed else None
             if name in heads:
                 problem = incompatibility(spec, heads[name], params, json.loads(spec.inputs))

@@ -1,13 +1,18 @@
-"""Triggers. Each setting is named after the argument of the SDK's class."""
+"""Triggers. Each kind's request body is made from the options that its spec declares."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from functools import reduce
+from itertools import starmap
+from operator import or_
+from types import GenericAlias
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends
-from pydantic import Field
+from pydantic import Field, create_model
 
-from dag_parser.spec.schedule import Covers, OnTimeout
-from dag_parser.spec.triggers import FileChange, Overlap
+from dag_parser.sdk.triggers import class_of
+from dag_parser.spec.trigger_options import declared_options
+from dag_parser.spec.triggers import ADDABLE_KINDS, Overlap, TriggerSpec
 from scheduler.actions import set_aside
 from scheduler.actions.triggers import manage
 from scheduler.actions.triggers.dry_run import dry_run
@@ -35,101 +40,40 @@ from scheduler.web.api.runs import Firing
 router = APIRouter(tags=["triggers"])
 
 _TRIGGER = "/triggers/{trigger_id}"
-_REQUIRED = {"file": "path", "dag": "dag_id", "threshold": "predicate"}
+_SCHEMA_NAMES = {"Change": "OnChange"}  # where the SDK's name is that of another schema
+_TYPES: dict[str, Any] = {
+    "text": Text,
+    "texts": Text | list[Text],
+    "code": LongText,
+    "switch": bool,
+    "number": int,
+    "duration": Duration,
+    "delay": Duration,
+    "path": Text,
+    "inputs": dict[Text, Any],
+    "expressions": dict[Text, Text],
+}
 
 
-class _Common(RequestModel):
-    overlap: Overlap | None = None
-    max_waiting: int | None = None
-    label: Text | None = None
-    inputs: dict[Text, Any] | None = None
-    runs_as: Text | None = None
-    acknowledged: bool | None = None
+def _request_model(kind: str, spec: type[TriggerSpec]) -> type[RequestModel]:
+    fields: dict[str, Any] = {"kind": (Literal[kind], ...)}
+    for name, option in declared_options(spec).items():
+        item = _TYPES.get(option.takes, option.takes)
+        type_ = GenericAlias(list, item) if option.many else item
+        fields[name] = type_ | None, Field(default=None, description=option.api_help)
+    name = class_of(spec).__name__
+    return create_model(_SCHEMA_NAMES.get(name, name), __base__=RequestModel, **fields)
 
 
-class Cron(_Common):
-    kind: Literal["cron"]
-    expression: Text | list[Text] | None = None
-    business_day: int | None = None
-    dates: list[Text] | None = None
-    at: Text | None = None
-    covers: Covers | Literal["none"] | None = None
-    timetable: Text | None = None
-    calendar: list[Text] | None = None
-    exclude_dates: list[Text] | None = None
-    jitter: Duration | None = None
-    wait_for: list[Text] | None = None
-    wait_timeout: Duration | None = None
-    on_timeout: OnTimeout | None = None
-    timezone: Text | None = None
-    catchup: Literal["off", "once", "all"] | None = None
-    max_catchup_runs: int | None = None
+if TYPE_CHECKING:
 
+    class Settings(RequestModel):
+        kind: str
 
-class FileWatch(_Common):
-    kind: Literal["file"]
-    path: Text | None = Field(default=None, description="If relative, from the DAG file's folder.")
-    glob: Text | None = None
-    recursive: bool | None = None
-    ignore: list[Text] | None = None
-    events: list[FileChange] | None = None
-    debounce: Duration | None = None
-    max_wait: Duration | None = None
-    include_content: bool | None = None
-    poll_interval: Duration | None = None
-
-
-class Webhook(_Common):
-    kind: Literal["webhook"]
-    secret_env: Text | None = None
-    rate_limit: int | None = None
-
-
-class OnDag(_Common):
-    kind: Literal["dag"]
-    dag_id: Text | None = Field(default=None, description="The DAG to follow.")
-    status: Literal["completed", "failed", "any"] | None = None
-    pass_outputs: bool | None = None
-    backfills: bool | None = None
-
-
-class Condition(_Common):
-    kind: Literal["condition"]
-    command: LongText | None = None
-    python_callable: Text | None = None
-    r_expr: LongText | None = None
-    poll_interval: Duration | None = None
-    timeout: Duration | None = None
-    every_true: bool | None = None
-
-
-class GitChange(_Common):
-    kind: Literal["git"]
-    repo: Text | None = None
-    branch: Text | None = None
-    poll_interval: Duration | None = None
-
-
-class _Watch(_Common):
-    datasets: list[Text] | None = None
-    predicate: Text | None = None
-
-
-class OnChange(_Watch):
-    kind: Literal["change"]
-    debounce: Duration | None = None
-
-
-class Threshold(_Watch):
-    kind: Literal["threshold"]
-    cooldown: Duration | None = None
-    input_mappings: dict[Text, Text] | None = None
-
-
-Settings = Annotated[
-    Cron | FileWatch | Webhook | OnDag | Condition | GitChange | OnChange | Threshold,
-    Field(discriminator="kind"),
-]
+else:
+    Settings = Annotated[
+        reduce(or_, starmap(_request_model, ADDABLE_KINDS.items())), Field(discriminator="kind")
+    ]
 
 
 class Trigger(Out):
@@ -211,8 +155,9 @@ def add_trigger(
     installation: InstallationDep, dag: Dag, body: Settings, disabled: bool = False
 ) -> object:
     arguments = _given(body)
-    if (needed := _REQUIRED.get(body.kind)) and needed not in arguments:
-        raise UserError(f"A {body.kind} trigger needs `{needed}`.")
+    for name, option in declared_options(ADDABLE_KINDS[body.kind]).items():
+        if option.required and name not in arguments:
+            raise UserError(f"A {body.kind} trigger needs `{name}`.")
     return manage.add(installation, dag, body.kind, arguments, disabled=disabled)
 
 
