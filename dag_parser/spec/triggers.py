@@ -5,10 +5,11 @@ answers what other code needs to know about its kind. The first line of its docs
 `dagbeat triggers add KIND`. The order of its fields is part of a declared trigger's id.
 """
 
+from dag_parser.spec.errors import DefinitionError
 import json
 import os
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, ClassVar, Literal, get_args
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 import msgspec
 from msgspec import Struct, structs
@@ -110,6 +111,10 @@ class TriggerSpec(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_fie
     def fired_dag(self, owner: str) -> str:
         """Return the id of the DAG that it starts, given that of the DAG which declares it."""
         return owner
+
+    def declared_by(self, dag_id: str, inlets: Sequence[str], outlets: Sequence[str]) -> Self:
+        """Return it as it is stored for the finished DAG. Raise if it does not suit that DAG."""
+        return self
 
     def remarks(self) -> list[str]:
         """Return what to warn the person of who adds it."""
@@ -279,6 +284,17 @@ class DatasetTriggerSpec(TriggerSpec, frozen=True, kw_only=True):
 
     def watched_datasets(self, inlets: Sequence[str] = ()) -> Sequence[str]:
         return self.datasets or inlets
+
+    def declared_by(self, dag_id: str, inlets: Sequence[str], outlets: Sequence[str]) -> Self:
+        is_own = self.fired_dag(dag_id) == dag_id
+        if not (watched := self.watched_datasets(inlets if is_own else outlets)):
+            side = "inlets" if is_own else "outlets"
+            raise DefinitionError(
+                f"A trigger has nothing to watch. Give it datasets, or a task {side}."
+            )
+        if is_own and not self.predicate and (loop := {*watched} & {*outlets}):
+            raise DefinitionError(f"It both emits and watches {min(loop)}, so it would never stop.")
+        return self if is_own else structs.replace(self, datasets=tuple(watched))
 
     def arguments(self) -> dict[str, Any]:
         return super().arguments() | {"predicate": self.predicate and self.predicate.text}
