@@ -5,7 +5,6 @@ answers what other code needs to know about its kind. The first line of its docs
 `dagbeat triggers add KIND`. The order of its fields is part of a declared trigger's id.
 """
 
-from dag_parser.spec.errors import DefinitionError
 import json
 import os
 from collections.abc import Mapping, Sequence
@@ -15,6 +14,7 @@ import msgspec
 from msgspec import Struct, structs
 
 from dag_parser.spec.datasets import Expression
+from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.schedule import ClockSpec, Covers, OnTimeout
 from dag_parser.spec.trigger_options import Option, declared_options
 
@@ -518,3 +518,11 @@ class PollResult(Struct, frozen=True, omit_defaults=True):
     events: tuple[str, ...] = ()  # JSON objects, each with at least one key
     ages: tuple[float, ...] = ()  # for files: how many seconds ago each change was made
     again_in: float | None = None  # seconds to the next poll, if that is to be sooner than usual
+
+
+def fired_dag(spec: TriggerSpec, owner: str) -> str:
+    return spec.fired_dag(owner)
+
+
+def mapped_inputs(spec: TriggerSpec) -> list[str]:
+    return [name for name, _ in spec.mapped_inputs]

@@ -10,7 +10,6 @@ from sqlalchemy import Connection
 from dag_parser.spec.dag import DagSettings, DagSpec
 from dag_parser.spec.demand import StandingDemand
 from dag_parser.spec.errors import Argument, did_you_mean
-from dag_parser.spec.triggers import CronSpec
 from dag_parser.timetables import format_duration, zone_named
 from scheduler.actions import leader, user_input
 from scheduler.actions import set_aside as set_aside_actions
@@ -204,11 +203,8 @@ def triggers_by_dag(rows: Iterable[TriggerRow]) -> dict[str, list[TriggerRow]]:
 
 
 def cron_schedules(head: DagSettings, rows: Iterable[TriggerRow]) -> list[Schedule]:
-    return [
-        cron_ticks.schedule_of(row.spec, head, row.created_at)
-        for row in rows
-        if isinstance(row.spec, CronSpec) and not row.off_reason
-    ]
+    on = (row for row in rows if not row.off_reason)
+    return [own for row in on if (own := cron_ticks.schedule_of(row.spec, head, row.created_at))]
 
 
 def upcoming(

@@ -16,7 +16,6 @@ from scheduler.rules import simulation as rules
 from scheduler.rules.reasons import command
 from scheduler.rules.runs import gate
 from scheduler.rules.schedules.schedule import SCHEDULE
-from scheduler.rules.simulation import can_simulate
 from scheduler.rules.states import RunType
 from scheduler.simulation import SimulatedRun, Simulator
 from scheduler.store import backfills, simulation, triggers
@@ -238,6 +237,6 @@ def _unforeseen(state: State, declared: Sequence[TriggerRow]) -> Iterator[Record
     for row in declared:
         dag, spec = state.dags.get(row.dag_id), row.spec
         is_on = dag and not (dag.stored.retired_at or row.off_reason)
-        if is_on and not can_simulate(spec):
+        if is_on and not spec.can_simulate:
             names = {"dag_id": row.dag_id, "trigger_id": row.id}
             yield names | {"kind": spec.kind, "subject": spec.subject}

@@ -54,7 +54,7 @@ def flag(option: Option) -> click.Option:
     parsing = _PARSING.get(option.takes)
     if parsing is None:
         parsing = {"type": click.Choice(_choices(option.takes), case_sensitive=False)}
-    settings = {"multiple": option.many, "metavar": option.metavar} | parsing
+    settings: dict[str, Any] = {"multiple": option.many, "metavar": option.metavar} | parsing
     names = [*option.flags.split(), option.name]
     return click.Option(names, help=option.help, default=None, **settings)
 

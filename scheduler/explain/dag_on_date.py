@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 from itertools import groupby, islice
 from typing import NamedTuple
 
-from dag_parser.spec.triggers import CronSpec
 from scheduler.explain import obstacles
 from scheduler.explain.dag_now import of_dag
 from scheduler.explain.stored_state import StoredState
@@ -92,8 +91,7 @@ def _clocks(s: StoredState, dag: Dag, at: datetime) -> dict[str, Clock]:
         schedule = Schedule.of(head, stored.first_ingested_at)
     found = {SCHEDULE: Clock(SCHEDULE, schedule, settled)} if schedule else {}
     for row in triggers.load(s.conn, [dag.dag_id]):
-        if isinstance(row.spec, CronSpec):
-            own = cron_ticks.schedule_of(row.spec, stored.head, row.created_at)
+        if own := cron_ticks.schedule_of(row.spec, stored.head, row.created_at):
             found[row.id] = Clock(row.id, own, row.state.settled)
     return found
 

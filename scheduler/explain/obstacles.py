@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from dag_parser.spec.triggers import AssetWatcherSpec
 from scheduler.explain.stored_state import StoredState
-from scheduler.loop.access import watched_by
 from scheduler.loop.runs.starts import block_reason
 from scheduler.loop.state import Dag
 from scheduler.rules.access.grants import ADMINISTRATOR, identity_of
@@ -112,8 +110,8 @@ def of_access(s: StoredState, dag: Dag) -> Iterator[Reason]:
     """For each identity that its runs would have."""
     name, head = dag.dag_id, dag.stored.head
     specs = [row.spec for row in triggers.load(s.conn, [name]) if not row.off_reason]
-    specs = [spec for spec in specs if not isinstance(spec, AssetWatcherSpec)]
-    starters = [(identity_of(head, spec.runs_as), watched_by(spec)) for spec in specs]
+    specs = [spec for spec in specs if spec.starts_runs]
+    starters = [(identity_of(head, spec.runs_as), spec.watched_datasets()) for spec in specs]
     is_scheduled = head.clock or head.datasets or head.demand
     if is_scheduled or not specs:
         starters.append((identity_of(head, None, None if is_scheduled else ADMINISTRATOR), ()))

@@ -8,7 +8,7 @@ from functools import partial
 
 from sqlalchemy.exc import SQLAlchemyError
 
-from dag_parser.spec.triggers import FileWatchSpec, WebhookSpec, resolve_path
+from dag_parser.spec.triggers import FileWatchSpec, resolve_path
 from scheduler.actions.installation import Installation
 from scheduler.rules.requests import FolderChanged
 from scheduler.server.file_notifications import FileChangeNotifier
@@ -72,7 +72,7 @@ class BackgroundServices:
             rows = triggers.load(conn, kinds=("file", "webhook"))
             folders = triggers.folders(conn, {row.dag_id for row in rows})
         active = [row for row in rows if row.dag_id in folders and not row.off_reason]
-        self._has_webhooks = any(isinstance(row.spec, WebhookSpec) for row in active)
+        self._has_webhooks = any(row.spec.takes_calls for row in active)
         wanted = {
             (row.id, resolve_path(folders[row.dag_id], row.spec.path), row.spec): row
             for row in active

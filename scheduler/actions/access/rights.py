@@ -1,7 +1,7 @@
 """What a key may do beyond its level. A command has no caller, and may do everything."""
 
 from dag_parser.spec.dag import DagSettings
-from dag_parser.spec.triggers import AnyTrigger, PolledSpec, WebhookSpec
+from dag_parser.spec.triggers import AnyTrigger
 from scheduler.actions.installation import CALLER, Installation
 from scheduler.errors import UserError
 from scheduler.rules.access.callers import Caller
@@ -53,6 +53,6 @@ def check_rerun(installation: Installation, head: DagSettings, run: RunRow) -> N
 
 def check_trigger(head: DagSettings, spec: AnyTrigger) -> None:
     """To add it, change it, or turn it on."""
-    if isinstance(spec, PolledSpec) or (isinstance(spec, WebhookSpec) and spec.secret_env):
+    if spec.needs_admin:
         check_admin(f"This {spec.kind} trigger runs or reads things on the scheduler's host")
     check_acts_as(head, spec.runs_as)

@@ -15,7 +15,6 @@ from dag_parser.spec.dag import DagSettings, DagSpec
 from dag_parser.spec.datasets import ALIAS_PREFIX
 from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.task import TaskSpec
-from dag_parser.spec.triggers import CronSpec
 from scheduler.actions import dags as dag_actions
 from scheduler.actions.ingest.parse_folder import Reparse
 from scheduler.actions.ingest.pipeline import IngestReport, Rehearsal, in_order, rehearse
@@ -174,8 +173,9 @@ def _crons(head: DagSettings, rows: list[TriggerRow], now: datetime) -> Iterator
     kept = {row.spec.subject: row for row in rows if row.declared}
     for spec in head.triggers:
         row = kept.get(spec.subject)
-        if isinstance(spec, CronSpec) and spec.enabled and not (row and row.state.off_reason):
-            yield cron_ticks.schedule_of(spec, head, row.created_at if row else now)
+        is_on = spec.enabled and not (row and row.state.off_reason)
+        if is_on and (own := cron_ticks.schedule_of(spec, head, row.created_at if row else now)):
+            yield own
 
 
 def _catchups(

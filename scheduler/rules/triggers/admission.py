@@ -8,7 +8,7 @@ from dag_parser.spec.access import AccessSpec, unattended_problem
 from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.params import check_conf
-from dag_parser.spec.triggers import Overlap, ThresholdSpec, TriggerSpec, mapped_inputs
+from dag_parser.spec.triggers import Overlap, TriggerSpec
 from scheduler.rules.access.grants import AccessReview
 from scheduler.rules.runs.gate import RunCounts
 from scheduler.rules.runs.params import check_in_leader
@@ -34,12 +34,12 @@ def incompatibility(
 ) -> str | None:
     """Return why this trigger may never start this DAG, such as inputs that break its params."""
     access = head.access or AccessSpec()
-    if isinstance(spec, ThresholdSpec) and not access.writeback:
+    if spec.needs_writeback and not access.writeback:
         return f"a Threshold fires a writeback, and {head.dag_id!r} is none. Use a Change instead."
     if problem := unattended_problem(access, spec.runs_as, spec.acknowledged):
         return problem
     try:
-        check_conf(params, conf, mapped_inputs(spec), of_trigger=True, find=check_in_leader)
+        check_conf(params, conf, dict(spec.mapped_inputs), of_trigger=True, find=check_in_leader)
     except DefinitionError as error:
         return str(error)
     return None

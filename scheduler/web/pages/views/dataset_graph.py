@@ -6,7 +6,6 @@ from functools import cached_property
 
 from sqlalchemy import Connection
 
-from dag_parser.spec.triggers import CronSpec
 from scheduler.web.pages.views import queries
 from scheduler.web.pages.views.queries import Ties, Watch
 
@@ -15,10 +14,7 @@ def _reads(dag: Ties, watches: list[Watch]) -> Iterator[str]:
     yield from dag.inlets
     waits = [dag.datasets, dag.clock.wait if dag.clock else None]
     for watch in watches:
-        if isinstance(watch, CronSpec):
-            waits.append(watch.clock.wait)
-        else:
-            yield from watch.datasets
+        yield from watch.consumed_datasets()
     yield from (uri for wait in waits if wait for uri in wait.condition.uris())
 
 

@@ -10,10 +10,6 @@ from sqlalchemy import Connection
 from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.triggers import (
     AnyTrigger,
-    CronSpec,
-    DatasetTriggerSpec,
-    OnDagSpec,
-    WebhookSpec,
 )
 from scheduler.actions import dags as dag_actions
 from scheduler.actions.installation import Installation
@@ -60,17 +56,10 @@ def overview(
 
 
 def _in_words(head: DagSettings, spec: AnyTrigger) -> str:
-    match spec:
-        case CronSpec():
-            words = schedule_in_words(structs.replace(head, clock=spec.clock, datasets=None))
-            return " ".join(filter(None, (words, spec.timezone)))
-        case OnDagSpec():
-            ending = {"completed": "succeeds", "failed": "fails", "any": "ends"}[spec.status]
-            return f"when {spec.upstream} {ending}"
-        case DatasetTriggerSpec() | WebhookSpec():
-            return f"on {spec.subject}"
-        case _:
-            return f"{spec.kind}: {spec.subject}"
+    if (own := spec.clock_in("")) is None:
+        return spec.occasion
+    clock, zone = own
+    return f"{schedule_in_words(structs.replace(head, clock=clock, datasets=None))} {zone}".strip()
 
 
 def summaries(conn: Connection, dag_ids: Collection[str], now: datetime) -> dict[str, View]:
