@@ -1,6 +1,6 @@
 """A threshold that delivers an alert, once a person has granted and armed it.
 
-docs/writebacks.md walks through it. It starts with `dagbeat dags trigger load_refunds`.
+docs/reference/writebacks.md walks through it. It starts with `dagbeat dags trigger load_refunds`.
 """
 
 from dag_parser.dynamic.dag_context import (

@@ -17,14 +17,14 @@ from tests.support.commands import Dagbeat, Process
 from tests.support.folders import write
 
 NOW = "2026-03-01 12:00"
-# In the words of docs/authoring.md, what an example without imports may use.
+# In the words of docs/reference/authoring.md, what an example without imports may use.
 PRELUDE = {
     "datetime": ["date", "datetime", "timedelta"],
     triggers.__name__: triggers.__all__,
     dag_context.__name__: dag_context.__all__,
 }
 AWAITED = {"incoming/2026-03-01/a.csv": "", "incoming/2026-03-01/b.csv": "", "export.done": ""}
-TESTING = ROOT / "docs/testing.md"
+TESTING = ROOT / "docs/reference/testing.md"
 
 
 def is_for_pytest(block):
@@ -139,21 +139,21 @@ def test_the_readme_s_first_steps(empty):
 def test_the_page_on_testing(empty):
     dag, test, conftest = (block.text for block in blocks("python", pages=[TESTING]))
     empty.write({"weekly.py": dag, "test_weekly.py": test, "conftest.py": conftest})
-    assert "5 rows for eu into live" in follow(empty, "docs/testing.md")
+    assert "5 rows for eu into live" in follow(empty, "docs/reference/testing.md")
     pytest_command = [sys.executable, "-m", "pytest", "--disable-plugin-autoload", "dags"]
     ran = Process(pytest_command, empty.folder, None, empty.folder / "pytest").wait()
     assert "1 passed" in ran.out
 
 
 def test_the_page_on_variables(installed):
-    for words in commands_of("docs/variables.md"):
+    for words in commands_of("docs/reference/variables.md"):
         installed.call(*words, stdin="from stdin\n")
     assert installed.call("variables", "get", "api_token", "--reveal").out == "from stdin\n"
     assert installed.json("connections", "show", "warehouse")["host"] == "db"
     assert installed.json("pools", "show", "warehouse")["slots"] == 4
 
 
-@pytest.mark.parametrize("page", ["docs/triggers.md", "docs/calendars.md"])
+@pytest.mark.parametrize("page", ["docs/reference/triggers.md", "docs/reference/calendars.md"])
 def test_triggers_are_added_as_the_pages_say(installed, page):
     installed.environment["HOME"] = str(installed.folder)
     git = ["git", "init", "--quiet", "--initial-branch", "main", "site"]
@@ -175,7 +175,7 @@ def test_the_page_on_deploying(empty):
     empty.write(orders("@hourly"))
     empty.call("ingest")
     empty.write(orders("30 6 * * *"))
-    block = shell_blocks([ROOT / "docs/deploying.md"])[0]
+    block = shell_blocks([ROOT / "docs/reference/deploying.md"])[0]
     printed = "".join(empty.call(*words).out for words in commands(block))
     assert "schedule: @hourly -> 30 6 * * *" in printed
     assert "schedule: 30 6 * * * -> @hourly" in printed
