@@ -7,12 +7,15 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+GUIDES = [ROOT / "docs/tutorial.md", *sorted((ROOT / "docs/how-to").glob("*.md"))]
+REFERENCE = sorted((ROOT / "docs/reference").glob("*.md"))
 _FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.DOTALL | re.MULTILINE)
 
 
 class Block(NamedTuple):
     page: Path
     line: int
+    language: str
     text: str
 
     def __str__(self):
@@ -21,10 +24,11 @@ class Block(NamedTuple):
 
 def blocks(*languages, pages=PAGES):
     return [
-        Block(page, found.string.count("\n", 0, found.start()) + 1, textwrap.dedent(found[2]))
+        Block(page, line, found[1], textwrap.dedent(found[2]))
         for page in pages
         for found in _FENCE.finditer(page.read_text())
         if found[1] in languages
+        for line in [found.string.count("\n", 0, found.start()) + 1]
     ]
 
 

@@ -6,7 +6,7 @@ import click
 import pytest
 
 from scheduler.cli import main
-from tests.docs.manual import PAGES, blocks, code, spans
+from tests.docs.manual import PAGES, REFERENCE, blocks, code, spans
 from tests.docs.shell import commands, shell_blocks
 from tests.support.commands import Dagbeat
 
@@ -84,7 +84,7 @@ def test_commands_in_sentences_exist_with_their_options(page):
 
 def test_every_command_and_option_is_on_a_page():
     """An option counts on a page that names its command, or on one that such a page links to."""
-    reference = [page for page in PAGES if page.name != "comparison.md"]
+    reference = [page for page in REFERENCE if page.name != "comparison.md"]
     written = {page: words_of(code(page)) for page in reference}
     missing = [flag for flag in SHARED if not any(flag in words for words in written.values())]
     for path, command in leaves():

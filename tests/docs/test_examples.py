@@ -1,28 +1,27 @@
-"""The pages' Python blocks make one DAG folder, so no two of them may use the same DAG id."""
+"""The reference's Python blocks make one DAG folder, so no two may use the same DAG id."""
 
 import ast
 import os
 import re
 import shutil
-import signal
 import sys
 
 import pytest
 
 from dag_parser.dynamic import dag_context
 from dag_parser.sdk import triggers
-from tests.docs.manual import ROOT, blocks
-from tests.docs.shell import commands, shell_blocks
+from tests.docs.manual import REFERENCE, ROOT, blocks
+from tests.docs.shell import NOW, commands, shell_blocks, type_command
 from tests.support.commands import Dagbeat, Process
 from tests.support.folders import write
 
-NOW = "2026-03-01 12:00"
 # In the words of docs/reference/authoring.md, what an example without imports may use.
 PRELUDE = {
     "datetime": ["date", "datetime", "timedelta"],
     triggers.__name__: triggers.__all__,
     dag_context.__name__: dag_context.__all__,
 }
+EXAMPLES = blocks("python", pages=[ROOT / "README.md", *REFERENCE])
 AWAITED = {"incoming/2026-03-01/a.csv": "", "incoming/2026-03-01/b.csv": "", "export.done": ""}
 TESTING = ROOT / "docs/reference/testing.md"
 
@@ -52,7 +51,7 @@ def as_file(block):
 
 @pytest.fixture(scope="module")
 def ingested(tmp_path_factory):
-    examples = [block for block in blocks("python") if not is_for_pytest(block)]
+    examples = [block for block in EXAMPLES if not is_for_pytest(block)]
     with Dagbeat(tmp_path_factory.mktemp("manual"), now=NOW) as dagbeat:
         # This fixture is made before the one that clears the shell's settings.
         outside = dict.fromkeys(name for name in os.environ if name.startswith("DAGBEAT_"))
@@ -84,15 +83,7 @@ def commands_of(name):
 
 def follow(dagbeat, page):
     """Types the page's commands, and gives what they printed."""
-    printed = []
-    for words in commands_of(page):
-        if words[0] == "serve":
-            printed += dagbeat.serve(*words[1:]).signal(signal.SIGINT).wait()
-        elif {"--wait", "backfill", "test"}.intersection(words):  # these execute tasks
-            printed += dagbeat.run(*words)
-        else:
-            printed += dagbeat.call(*words)
-    return "".join(printed)
+    return "".join(text for words in commands_of(page) for text in type_command(dagbeat, words))
 
 
 def test_every_example_is_ingested_without_a_warning(ingested):
@@ -105,7 +96,7 @@ def test_every_example_is_ingested_without_a_warning(ingested):
 def test_every_example_runs(installed):
     write(installed.folder, AWAITED)
     installed.environment["DAGBEAT_CONN_WAREHOUSE"] = f"sqlite:///{installed.folder}/warehouse.db"
-    code = "".join(block.text for block in blocks("python"))
+    code = "".join(block.text for block in EXAMPLES)
     children = re.findall(r'trigger_dag_id="(\w+)"', code)
     triggered = set()
     for dag_id in (dag["dag_id"] for dag in installed.json("dags", "list")):

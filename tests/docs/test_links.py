@@ -26,7 +26,7 @@ def test_links_and_anchors_resolve(page):
     assert [link for link in links(page) if not resolves(page, link)] == []
 
 
-def test_the_readme_links_to_every_page():
-    readme, *pages = PAGES
-    linked = {ROOT / link.partition("#")[0] for link in links(readme)}
-    assert [page.name for page in pages if page not in linked] == []
+def test_the_index_links_to_every_page():
+    index = ROOT / "docs/README.md"
+    linked = {(index.parent / link.partition("#")[0]).resolve() for link in links(index)}
+    assert [page.name for page in PAGES[1:] if page not in {index, *linked}] == []
