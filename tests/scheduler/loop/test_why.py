@@ -46,7 +46,7 @@ def test_every_code_is_tested_and_documented():
     files = here, here.with_name("test_rewinding.py"), here.parents[1] / "cli/test_stalls.py"
     tests = "".join(file.read_text() for file in files)
     assert set(re.findall(r"Code\.([A-Z][A-Z_]+)", tests)) == set(Code.__members__)
-    page = (here.parents[3] / "docs/why.md").read_text()
+    page = (here.parents[3] / "docs/reference/why.md").read_text()
     assert [code for code in Code if f"`{code}`" not in page] == []
 
 
