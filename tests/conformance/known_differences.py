@@ -1,4 +1,4 @@
-"""How two runs of a generated DAG differ, and the differences that docs/reference/from-airflow.md lists.
+"""How two runs of a generated DAG differ, and the known differences, which the docs list.
 
 Each task instance is judged on its own. One that differs only after something that it depends on
 has differed is a consequence, and needs no rule.
