@@ -6,9 +6,6 @@ from dag_parser import dynamic
 
 if TYPE_CHECKING:
     from dag_parser.dynamic import *  # noqa: F403
-    from dag_parser.dynamic.flow import *  # noqa: F403
-    from dag_parser.dynamic.shaping import *  # noqa: F403
-    from dag_parser.dynamic.stored import *  # noqa: F403
     from dag_parser.sdk.integrations.exports import *  # noqa: F403
     from dag_parser.sdk.operators.date_branching import *  # noqa: F403
     from dag_parser.sdk.sensors.exports import *  # noqa: F403
