@@ -6,7 +6,6 @@ All paths are relative to `dag_parser`.
 """
 
 from importlib import import_module
-from importlib.abc import Loader
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
@@ -163,6 +162,7 @@ MODULES = {
 }
 # The classes that are not in their module's successor under the same name.
 CLASSES = {
+    ("dynamic.dag", "DAG"): ("sdk.dag.dag", "DAG"),
     ("dynamic.exceptions", "Pause"): ("sdk.exceptions", "TaskSuspended"),
     ("dynamic.exceptions", "Stop"): ("sdk.exceptions", "TaskStopped"),
     ("dynamic.flow.expansion", "Data"): ("sdk.mapping.expansion", "LiteralText"),
@@ -188,6 +188,16 @@ def current_path(module: str, name: str) -> tuple[str, str]:
     return f"dag_parser.{new}", name
 
 
+def original_path(module: str, name: str) -> tuple[str, str]:
+    """Return the module and name that a class or function had before it moved, if it did."""
+    new = module.removeprefix("dag_parser.")
+    if new == module:
+        return module, name
+    paths = [old for old, today in CLASSES.items() if today == (new, name)]
+    paths += [(old, name) for old, today in MODULES.items() if today == new]
+    return (f"dag_parser.{paths[0][0]}", paths[0][1]) if paths else (module, name)
+
+
 class _ForwardingModule(ModuleType):
     def __getattr__(self, name: str) -> object:
         if f"{self.__name__}.{name}".removeprefix("dag_parser.") in MODULES:
@@ -202,7 +212,7 @@ class _ForwardingModule(ModuleType):
         return getattr(module if hasattr(module, current) else import_module(_SDK), current)
 
 
-class _Loader(Loader):
+class _Loader:  # not an `importlib.abc.Loader`, whose module is slow to import
     def create_module(self, spec: ModuleSpec) -> ModuleType:
         return _ForwardingModule(spec.name)
 
@@ -213,4 +223,4 @@ class _Loader(Loader):
 def spec_of(name: str) -> ModuleSpec | None:
     """Return the import system's description of an old module, or None if there was none."""
     is_old = name.removeprefix("dag_parser.") in MODULES
-    return ModuleSpec(name, _Loader(), is_package=True) if is_old else None
+    return ModuleSpec(name, _Loader(), is_package=True) if is_old else None  # type: ignore[arg-type]

@@ -15,6 +15,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from enum import Enum
+from functools import lru_cache
 from hashlib import blake2b
 from itertools import chain
 from pathlib import PurePath
@@ -28,6 +29,7 @@ from types import (
 )
 from typing import Any, NamedTuple
 
+from dag_parser.old_names import original_path
 from dag_parser.sdk import current
 
 _DEPTH = 40  # which also ends the walk through an object that refers to itself
@@ -183,7 +185,13 @@ def _parts(value: Any) -> Iterable[Any]:
 
 
 def _name(named: Any) -> str:
-    return _DAG_FOLDER.sub("", f"{named.__module__}.{named.__qualname__}")
+    return _stable_name(str(named.__module__), named.__qualname__)
+
+
+@lru_cache(1_024)
+def _stable_name(module: str, name: str) -> str:
+    """Return a name that stays the same when the DAG folder or one of the SDK's classes moves."""
+    return _DAG_FOLDER.sub("", ".".join(original_path(module, name)))
 
 
 def _is_found_by_name(named: Any) -> bool:
