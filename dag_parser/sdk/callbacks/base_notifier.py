@@ -13,12 +13,15 @@ from dag_parser.spec.attempt import Callback
 
 
 def current_callback() -> Callback | None:
-    """The callback that this process runs. None in a task, as for `on_execute_callback`."""
+    """Return the callback that this process runs. In a task's own process, there is none."""
     return getattr(getattr(current.context, "assignment", None), "callback", None)
 
 
 class BaseNotifier(Templater):
-    """Subclass it and write `notify(self, context)`. Its `template_fields` are rendered first."""
+    """A callback whose `template_fields` are rendered before it runs.
+
+    Subclass it, write `notify(self, context)`, and pass an instance as `on_failure_callback`.
+    """
 
     def __init__(self, context: Context | None = None) -> None:
         self.context = context
@@ -34,8 +37,10 @@ class BaseNotifier(Templater):
         self.notify(context)
 
     def render_template_fields(self, context: Mapping[str, Any], jinja_env: Any = None) -> None:
-        """Where the context has no such name, a template may use the notifier's other fields,
-        and `event`, which is `on_failure` or the like."""
+        """Render the fields. Besides the context, they may use each other and `event`.
+
+        `event` is `on_failure` or the like. A name in the context hides these.
+        """
         from dag_parser.sdk.templates.rendering import render_value
 
         own = {name: getattr(self, name) for name in self.template_fields}
@@ -47,7 +52,7 @@ class BaseNotifier(Templater):
             setattr(self, name, own[name])
 
     def _rendered_copy_(self, context: Context) -> "BaseNotifier":
-        """A copy, since one notifier may serve twice, and rendered text is no template."""
+        """Render a copy, since a notifier may run twice and text must not be rendered again."""
         rendered = copy.copy(self)
         rendered.render_template_fields(context)
         return rendered

@@ -1,4 +1,4 @@
-"""Notifiers that are given as data, in `params["_callbacks"]`."""
+"""Builds the notifiers that are declared as data, in `params["_callbacks"]`."""
 
 import inspect
 from typing import Any, get_args
@@ -12,8 +12,10 @@ from dag_parser.spec.errors import DefinitionError, did_you_mean
 from dag_parser.spec.task import CallbackType
 
 _WHERE = "params['_callbacks']"
-_KEYS = {f"on_{moment}": moment for moment in (*get_args(CallbackType), "execute")}
-# Each type's class, and other words for its arguments.
+_KEYS = {
+    f"on_{callback_type}": callback_type for callback_type in (*get_args(CallbackType), "execute")
+}
+# Each type's class, and aliases of its arguments.
 _HTTP = HttpNotifier, {"payload": "body", "webhook_url": "url"}
 _SLACK = SlackWebhookNotifier, {"message": "text", "url": "webhook_url"}
 _EMAIL = SmtpNotifier, {"body": "html_content", "message": "html_content", "from": "from_email"}
@@ -33,26 +35,28 @@ _TYPES: dict[str, tuple[type[BaseNotifier], dict[str, str]]] = {
 }
 
 
-def declared_notifiers(declared: object, moment: str) -> list[BaseNotifier]:
+def declared_notifiers(declared: object, callback_type: str) -> list[BaseNotifier]:
+    """Return the notifiers that `declared` lists for one type of callback."""
     found = []
     for key, value in checks.named_values(_WHERE, declared).items():
         name = key.strip().lower().removesuffix("_callback")
         if name not in _KEYS:
             raise DefinitionError(f"{_WHERE} has no moment {key!r}.{did_you_mean(name, _KEYS)}")
-        if _KEYS[name] == moment and value:
+        if _KEYS[name] == callback_type and value:
             listed = value if isinstance(value, list | tuple) else [value]
             found += [notifier_from(f"{_WHERE}[{key!r}]", item) for item in listed]
     return found
 
 
 def notifier_from(where: str, item: object) -> BaseNotifier:
+    """Build a notifier from a dict with a `type`. `where` names the dict in errors."""
     given = checks.named_values(where, item)
     kind = checks.choice(f"The type in {where}", given.pop("type", None), tuple(_TYPES))
-    notifier, other_words = _TYPES[kind]
+    notifier, aliases = _TYPES[kind]
     known = inspect.signature(notifier).parameters
     arguments: dict[str, Any] = {}
     for word, value in given.items():
-        if (name := {"conn_id": "connection_id", **other_words}.get(word, word)) in known:
+        if (name := {"conn_id": "connection_id", **aliases}.get(word, word)) in known:
             arguments[name] = value
         else:
             warn(keywords.unknown_keyword(word, where, known))

@@ -1,4 +1,4 @@
-"""What a task or a DAG has asked to have called at each moment, in whichever way it asked."""
+"""Collects the callbacks of a task or a DAG, from all the ways in which it can declare them."""
 
 import inspect
 from collections.abc import Callable, Mapping
@@ -9,10 +9,12 @@ from dag_parser.sdk.definition import checks
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.task import CallbackType
 
-Callback = Callable[[Any], Any]  # of the context
+Callback = Callable[[Any], Any]  # its argument is the context
 
 
 class SlaMiss(NamedTuple):
+    """One of the `slas` that Airflow 2 passes to an SLA callback."""
+
     dag_id: str
     task_id: str
     execution_date: datetime
@@ -20,8 +22,12 @@ class SlaMiss(NamedTuple):
     description: str
 
 
-def with_five_arguments(function: Callable[..., Any]) -> Callable[[Mapping[str, Any]], Any]:
-    """Calls `function(dag, task_list, blocking_task_list, slas, blocking_tis)`."""
+def _as_sla_callback(function: Callable[..., Any]) -> Callback:
+    """Adapt Airflow 2's form: `(dag, task_list, blocking_task_list, slas, blocking_tis)`."""
+    try:
+        inspect.signature(function).bind(*range(5))
+    except (TypeError, ValueError):  # some built-in functions have no signature
+        return function
 
     def call(context: Mapping[str, Any]) -> Any:
         dag, task_id, date = context["dag"], context["task_id"], context["logical_date"]
@@ -34,23 +40,23 @@ def with_five_arguments(function: Callable[..., Any]) -> Callable[[Mapping[str, 
     return call
 
 
-def callbacks_for(owner: Any, moment: CallbackType | Literal["execute"]) -> list[Callback]:
-    """`owner` is a task or a DAG."""
-    name = f"on_{moment}_callback"
+def callbacks_for(owner: Any, callback_type: CallbackType | Literal["execute"]) -> list[Callback]:
+    """Return the callbacks of one type for `owner`, which is a task or a DAG."""
+    name = f"on_{callback_type}_callback"
     found = _functions(name, getattr(owner, name, None))
-    if moment == "sla_miss":
+    if callback_type == "sla_miss":
         older = _functions("sla_miss_callback", getattr(owner, "sla_miss_callback", None))
-        found = [_of_context(each) for each in found + [f for f in older if f not in found]]
+        found = [_as_sla_callback(each) for each in found + [f for f in older if f not in found]]
     if "_callbacks" in owner.params:
         from dag_parser.sdk.callbacks.from_params import declared_notifiers
 
-        found += declared_notifiers(owner.params["_callbacks"], moment)
-    if getattr(owner, "email", None) and getattr(owner, f"email_on_{moment}", False):
+        found += declared_notifiers(owner.params["_callbacks"], callback_type)
+    if getattr(owner, "email", None) and getattr(owner, f"email_on_{callback_type}", False):
         from dag_parser.sdk.callbacks.notifiers import SmtpNotifier
 
         found.append(SmtpNotifier(to=owner.email))
     if getattr(owner, "task_dict", None) is not None:
-        found += owner._listener_callbacks.get(moment, ())
+        found += owner._listener_callbacks.get(callback_type, ())
     return found
 
 
@@ -69,13 +75,3 @@ def _functions(name: str, value: object) -> list[Callable[..., Any]]:
                 f"{problem} Pass the function itself, without quotes or parentheses."
             )
     return listed
-
-
-def _of_context(function: Callable[..., Any]) -> Callback:
-    """Airflow 2 calls an SLA callback with five arguments, and not with the context."""
-    try:
-        inspect.signature(function).bind(*range(5))
-    except (TypeError, ValueError):  # some built-in functions have no signature
-        return function
-
-    return with_five_arguments(function)

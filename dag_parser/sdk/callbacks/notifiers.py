@@ -1,4 +1,4 @@
-"""Callbacks that tell someone: by e-mail, on Slack, or at any HTTP endpoint."""
+"""Callbacks that send a message by e-mail, to Slack, or to any HTTP endpoint."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -15,7 +15,7 @@ from dag_parser.sdk.integrations.smtp import (
     send_email,
 )
 
-_HEADLINES = {
+_OUTCOMES = {
     "success": "succeeded",
     "failure": "failed",
     "retry": "failed, and will be tried again",
@@ -25,16 +25,18 @@ _HEADLINES = {
 }
 
 
-def news_of(context: Context) -> dict[str, Any]:
-    """What has happened, for a notifier that was given no message."""
+def event_details(context: Context) -> dict[str, Any]:
+    """Return what has happened, for a notifier that was given no message."""
     callback = current_callback()
-    moment = callback.moment if callback else "execute"
-    of_run = bool(callback and callback.of_run and (moment != "sla_miss" or not context["task_id"]))
+    callback_type = callback.moment if callback else "execute"
+    of_run = bool(
+        callback and callback.of_run and (callback_type != "sla_miss" or not context["task_id"])
+    )
     dag_id, task_id = context["dag_id"], None if of_run else context["task_id"]
     subject = f"DAG {dag_id}" if of_run else f"Task {task_id} of DAG {dag_id}"
     return {
-        "summary": f"{subject} {_HEADLINES[moment]}",
-        "event": moment,
+        "summary": f"{subject} {_OUTCOMES[callback_type]}",
+        "event": callback_type,
         "dag_id": dag_id,
         "run_id": context["run_id"],
         "task_id": task_id,
@@ -43,7 +45,18 @@ def news_of(context: Context) -> dict[str, Any]:
     }
 
 
+def event_summary(details: Mapping[str, Any]) -> str:
+    """Return the result of `event_details` as a sentence, followed by any error."""
+    return f"{details['summary']} in run {details['run_id']}. {details['error'] or ''}".strip()
+
+
 class SmtpNotifier(BaseNotifier):
+    """A callback that sends an e-mail, as in `on_failure_callback=SmtpNotifier("ops@example.com")`.
+
+    The arguments are those of `EmailOperator`, and `template` is a file that holds the body.
+    Without a subject or a body, it reports what has happened.
+    """
+
     template_fields: Sequence[str] = (*MESSAGE_FIELDS, "smtp_conn_id")
     template_ext: Sequence[str] = (".html",)
 
@@ -76,15 +89,20 @@ class SmtpNotifier(BaseNotifier):
     def notify(self, context: Context) -> None:
         from html import escape
 
-        message, news = message_of(self, self.smtp_conn_id, context), news_of(context)
-        message["subject"] = message["subject"] or news["summary"]
+        message, details = message_of(self, self.smtp_conn_id, context), event_details(context)
+        message["subject"] = message["subject"] or details["summary"]
         message["html_content"] = message["html_content"] or "<br>\n".join(
-            escape(f"{name}: {value}") for name, value in news.items() if value
+            escape(f"{name}: {value}") for name, value in details.items() if value
         )
         send_email(conn_id=self.smtp_conn_id, **message)
 
 
 class SlackWebhookNotifier(BaseNotifier):
+    """A callback that posts to Slack, as in `on_failure_callback=SlackWebhookNotifier()`.
+
+    The arguments are those of `SlackWebhookOperator`. Without `text`, it reports what has happened.
+    """
+
     _sent = ("blocks", "attachments", "channel", "username", "unfurl_links", "unfurl_media")
     template_fields: Sequence[str] = ("text", "webhook_url", "slack_webhook_conn_id", *_sent)
 
@@ -114,14 +132,16 @@ class SlackWebhookNotifier(BaseNotifier):
     def notify(self, context: Context) -> None:
         from html import escape
 
-        news = news_of(context)
-        told = f"{news['summary']} in run {news['run_id']}. {news['error'] or ''}".strip()
         # Slack would read <!channel> in an error as a mention.
-        slack.post(self, self.text or escape(told, quote=False), self._sent)
+        text = self.text or escape(event_summary(event_details(context)), quote=False)
+        slack.post(self, text, self._sent)
 
 
 class HttpNotifier(BaseNotifier):
-    """With nothing else to send, it posts what has happened as JSON."""
+    """A callback that makes a request, as in `HttpNotifier("https://example.com/alerts")`.
+
+    The arguments are those of `HttpOperator`. With nothing to send, it posts what has happened.
+    """
 
     template_fields: Sequence[str] = ("endpoint", "headers", "data", "body", "http_conn_id")
 
@@ -150,5 +170,5 @@ class HttpNotifier(BaseNotifier):
         if self.body is not None:
             request |= body_arguments(self.body, self.headers)
         elif self.data is None and self.method not in ("GET", "HEAD"):
-            request["json"] = news_of(context)
+            request["json"] = event_details(context)
         HttpHook(self.method, self.http_conn_id).run(self.endpoint, **request)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dag_parser.sdk.callbacks.base_notifier import BaseNotifier
-from dag_parser.sdk.callbacks.notifiers import news_of
+from dag_parser.sdk.callbacks.notifiers import event_details, event_summary
 from dag_parser.sdk.context import Context
 from dag_parser.sdk.definition import checks
 from dag_parser.sdk.exceptions import TaskFailure
@@ -20,9 +20,10 @@ _LONGEST_SUMMARY = 1_024
 
 
 class PagerDutyNotifier(BaseNotifier):
-    """The connection's `routing_key` extra, or else its password, names the service.
+    """A callback that sends an event to the PagerDuty service of `connection_id`.
 
-    Its host, if it has one, replaces PagerDuty's usual address.
+    The connection's `routing_key` extra, or else its password, names the service. Its host, if it
+    has one, replaces PagerDuty's usual address.
     """
 
     template_fields: Sequence[str] = (
@@ -55,7 +56,7 @@ class PagerDutyNotifier(BaseNotifier):
         self.custom_details = custom_details
 
     def notify(self, context: Context) -> None:
-        connection, news = BaseHook.get_connection(self.connection_id), news_of(context)
+        connection, details = BaseHook.get_connection(self.connection_id), event_details(context)
         key = str(connection.extra_dejson.get("routing_key") or connection.password or "").strip()
         if not key:
             raise TaskFailure(
@@ -63,19 +64,18 @@ class PagerDutyNotifier(BaseNotifier):
                 "integration key as its password, or as routing_key in its extra."
             )
         mask_secret(key)
-        told = f"{news['summary']} in run {news['run_id']}. {news['error'] or ''}".strip()
         payload = {
-            "summary": str(self.summary or told)[:_LONGEST_SUMMARY],
+            "summary": str(self.summary or event_summary(details))[:_LONGEST_SUMMARY],
             "severity": checks.choice("severity", self.severity, _SEVERITIES),
-            "source": self.source or news["dag_id"],
+            "source": self.source or details["dag_id"],
             "component": self.component,
             "group": self.group,
             "class": self.class_type,
-            "custom_details": self.custom_details or news,
+            "custom_details": self.custom_details or details,
         }
-        # One incident for each task instance or run, also if a crash repeats the callback.
-        index = context["map_index"] if news["task_id"] else None
-        subject = repr((news["dag_id"], news["run_id"], news["task_id"], index))
+        # One incident for each task instance or run, even if a crash repeats the callback.
+        index = context["map_index"] if details["task_id"] else None
+        subject = repr((details["dag_id"], details["run_id"], details["task_id"], index))
         event = {
             "routing_key": key,
             "event_action": self.action,

@@ -1,4 +1,4 @@
-"""Asset watchers: event triggers whose events become those of an asset."""
+"""Asset watchers, which turn the events of a deferral trigger into events of an asset."""
 
 from __future__ import annotations
 
@@ -16,9 +16,12 @@ from dag_parser.spec.triggers import AssetWatcherSpec
 if TYPE_CHECKING:
     from dag_parser.sdk.datasets import Dataset
 
+# A watcher's id is a hash that includes its trigger's path, so the built-in paths must not change.
+_STORED_MODULES = {"dag_parser.sdk.sensors.filesystem": "dag_parser.dynamic.waiting.files"}
+
 
 class AssetWatcher:
-    """Makes each event of `trigger` an event of the asset, while a DAG that awaits it is unpaused.
+    """Turns each event of `trigger` into an asset event, while an unpaused DAG awaits the asset.
 
     For example: `Asset("inbox", watchers=[AssetWatcher("flag", FileDeleteTrigger("/tmp/flag"))])`.
     """
@@ -31,7 +34,7 @@ class AssetWatcher:
 
     def spec(self, asset: Dataset) -> AssetWatcherSpec:
         module, name, arguments = serialize_trigger(self.trigger)
-        path = f"{module}.{name}"
+        path = f"{_STORED_MODULES.get(module, module)}.{name}"
         digest = sha256(json.dumps([path, _comparable(arguments)]).encode()).hexdigest()[:16]
         return AssetWatcherSpec(
             overlap="queue", name=self.name, uris=asset.addresses, trigger=path, digest=digest
@@ -39,7 +42,7 @@ class AssetWatcher:
 
 
 def _comparable(value: object) -> object:
-    """JSON that is the same at each import, as a set's order or an object's address is not."""
+    """Return JSON that is the same at each import, unlike a set's order or an object's address."""
     if isinstance(value, dict):
         return sorted(([repr(key), _comparable(item)] for key, item in value.items()), key=repr)
     if isinstance(value, set | frozenset):
@@ -54,6 +57,7 @@ def _comparable(value: object) -> object:
 
 
 def watcher_list(given: object) -> list[AssetWatcher]:
+    """Check the argument `watchers`, and return it as a list."""
     watchers: list[Any] = list(given) if isinstance(given, Iterable) else [given]
     for watcher in watchers:
         if not isinstance(watcher, AssetWatcher):

@@ -1,4 +1,4 @@
-"""What a deferred task waits for."""
+"""Deferral triggers, which deferred tasks wait for: the base classes, events and timers."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _CLASSES: dict[tuple[str, str], type[BaseTrigger]] = {}
 
 
 class TriggerEvent:
-    """Its payload is the `event` that the task is resumed with."""
+    """What a deferral trigger yields. The task resumes with `payload` as its `event`."""
 
     def __init__(self, payload: Any = None) -> None:
         self.payload = payload
@@ -47,26 +47,29 @@ class BaseTaskEndEvent(TriggerEvent):
 
 
 class TaskSuccessEvent(BaseTaskEndEvent):
-    """Ends the deferred task as a success."""
+    """An event that ends the deferred task as a success, and pushes `xcoms`."""
 
     task_instance_state = TaskInstanceState.SUCCESS
 
 
 class TaskFailedEvent(BaseTaskEndEvent):
-    """Fails the deferred task's try. It is retried if it has a retry left."""
+    """An event that fails the deferred task's try. The task is retried if it has a retry left."""
 
     task_instance_state = TaskInstanceState.FAILED
 
 
 class TaskSkippedEvent(BaseTaskEndEvent):
-    """Ends the deferred task as skipped."""
+    """An event that ends the deferred task as skipped."""
 
     task_instance_state = TaskInstanceState.SKIPPED
 
 
 @dataclass
 class StartTriggerArgs:
-    """The deferral that an operator with `start_from_trigger` makes in place of `execute`."""
+    """The deferral that an operator with `start_from_trigger` makes in place of `execute`.
+
+    `trigger_cls` is a dotted path. The task resumes at `next_method`, with `next_kwargs`.
+    """
 
     trigger_cls: str
     next_method: str
@@ -76,10 +79,11 @@ class StartTriggerArgs:
 
 
 class BaseTrigger:
-    """Subclass it and write `async def run(self)`, which yields a `TriggerEvent`.
+    """Something that a deferred task waits for.
 
-    It is made anew in another process, and again after a restart: from what `serialize` returns
-    if the subclass has that method, and otherwise from its constructor's arguments.
+    Subclass it and write `async def run(self)`, which yields a `TriggerEvent`. The trigger is
+    rebuilt in another process, and again after a restart: from what `serialize` returns if the
+    subclass defines that, and otherwise from its constructor's arguments.
     """
 
     # Set before `run`, if a task waits for the trigger.
@@ -101,10 +105,10 @@ class BaseTrigger:
         return trigger
 
     def __init__(self, **kwargs: Any) -> None:
-        """Keywords are kept with the other arguments."""
+        """Accept a subclass's other keywords, which `__new__` has already kept."""
 
     def serialize(self) -> tuple[str, dict[str, Any]]:
-        """The class's dotted path, and the keywords that make this trigger again."""
+        """Return the class's dotted path, and the keywords that rebuild this trigger."""
         import inspect
 
         cls, (args, kwargs) = type(self), self._arguments_
@@ -115,12 +119,12 @@ class BaseTrigger:
         raise NotImplementedError
 
     async def cleanup(self) -> None:
-        """Runs once `run` has ended, failed or been cancelled."""
+        """Override this to release resources once `run` has ended, failed or been cancelled."""
 
     async def on_kill(self) -> None:
-        """Runs before `cleanup` if the waiting task is cleared, marked or cancelled.
+        """Override this to end outside work when the task is cleared, marked or cancelled.
 
-        It is for ending work elsewhere. A timeout or a restart of the scheduler does not call it.
+        It runs before `cleanup`. A timeout or a restart of the scheduler does not call it.
         """
 
     @property
@@ -152,7 +156,10 @@ class BaseEventTrigger(BaseTrigger):
 
 
 class DateTimeTrigger(BaseTrigger):
-    """Fires at `moment`, which is also its payload. With `end_from_trigger`, the task then ends."""
+    """A deferral trigger that fires at `moment` (or `target_time`), which is also its payload.
+
+    With `end_from_trigger`, the task then succeeds without resuming.
+    """
 
     def __init__(
         self,
@@ -167,7 +174,7 @@ class DateTimeTrigger(BaseTrigger):
         self.end_from_trigger = checks.flag("end_from_trigger", end_from_trigger)
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
-        """Only for a subclass: the scheduler itself times this class."""
+        """Sleep until the moment. Only subclasses get here: the scheduler times this class."""
         import asyncio
 
         await asyncio.sleep((self.moment - clock.now()).total_seconds())
@@ -175,7 +182,7 @@ class DateTimeTrigger(BaseTrigger):
 
 
 class TimeDeltaTrigger(DateTimeTrigger):
-    """Fires `delta` after the task has deferred."""
+    """A deferral trigger that fires `delta`, such as `"5m"`, after the task has deferred."""
 
     def __init__(self, delta: Duration, *, end_from_trigger: bool = False) -> None:
         self.delta = checks.duration("delta", delta)
@@ -183,11 +190,12 @@ class TimeDeltaTrigger(DateTimeTrigger):
 
 
 def pack_trigger(trigger: BaseTrigger) -> str:
+    """Return the trigger as text, to be stored while its task waits."""
     return pack(serialize_trigger(trigger), f"The arguments of {type(trigger).__name__}")
 
 
 def serialize_trigger(trigger: BaseTrigger) -> tuple[str, str, dict[str, Any]]:
-    """The module and name of the class that makes the trigger again, and its keywords."""
+    """Return the module and name of the class that rebuilds the trigger, and its keywords."""
     cls = type(trigger)
     if cls.run is BaseTrigger.run:
         raise DefinitionError(
@@ -207,12 +215,16 @@ def serialize_trigger(trigger: BaseTrigger) -> tuple[str, str, dict[str, Any]]:
 
 
 def unpack_trigger(text: str) -> BaseTrigger:
+    """Rebuild a trigger from the result of `pack_trigger`."""
     module, name, kwargs = unpack(text)
     return trigger_class(module, name)(**kwargs)
 
 
 def trigger_class(module: str, name: str) -> type[BaseTrigger]:
-    """The class that the module defines, or that it has imported from another."""
+    """Return the trigger class that the module defines or imports.
+
+    A path that an earlier release stored is imported through `dag_parser.old_names`.
+    """
     found = _CLASSES.get((module, name)) or getattr(importlib.import_module(module), name, None)
     found = found or _CLASSES.get((module, name))
     if not (isinstance(found, type) and issubclass(found, BaseTrigger)):

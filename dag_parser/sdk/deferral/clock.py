@@ -1,4 +1,4 @@
-"""Time as the scheduler has it, and the attempt that this process is making."""
+"""Tells a waiting task the scheduler's time, its time zone and which attempt it is."""
 
 from __future__ import annotations
 
@@ -18,16 +18,18 @@ if TYPE_CHECKING:
 
 
 def attempt() -> BaseTaskContext | None:
+    """Return the context of the attempt that this process runs, if any."""
     return cast("BaseTaskContext | None", current.context)
 
 
 def own_assignment(task: BaseOperator) -> Assignment | None:
-    """None for an operator that other code executes, which a new process could not resume."""
+    """Return the task's assignment, or None if other code executes it, so that it cannot resume."""
     context = attempt()
     return context.assignment if context is not None and context.task is task else None
 
 
 def supervisor_of(task: BaseOperator) -> Supervisor:
+    """Return the task's channel to the scheduler, or raise outside a run."""
     if current.supervisor is None:
         raise DefinitionError(
             f"{type(task).__name__} asks the scheduler about other DAGs, so it works only in a run."
@@ -36,6 +38,7 @@ def supervisor_of(task: BaseOperator) -> Supervisor:
 
 
 def now() -> datetime:
+    """Return the time by the scheduler's clock, or outside a run by the system's."""
     context = attempt()
     if context is None or (began := context.assignment.now) is None:
         return datetime.now(UTC)
@@ -49,9 +52,10 @@ def _first_read(began: datetime) -> float:
 
 
 def dag_zone(task: BaseOperator) -> tzinfo:
+    """Return the time zone of the task's DAG."""
     return task.dag.timezone if task.dag else UTC
 
 
 def context_zone(task: BaseOperator) -> tzinfo:
-    """The zone of `ds`, and so of any date that a task is given without one."""
+    """Return the zone of `ds`, which also applies to any date that a task gets without one."""
     return UTC if task._dialect_.context_zone == "utc" else dag_zone(task)

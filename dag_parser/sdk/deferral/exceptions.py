@@ -11,15 +11,18 @@ from dag_parser.timetables import parse_instant
 
 
 class TaskDeferralError(TaskFailure):
-    """The trigger failed."""
+    """Raised in a deferred task when its trigger has failed."""
 
 
 class TaskDeferralTimeout(TaskDeferralError):
-    """The trigger did not fire within the deferral's `timeout`."""
+    """Raised in a deferred task when its trigger did not fire within `timeout`."""
 
 
 class Waiting(TaskSuspended):
-    """Ends at `until`, after `memo.delay`, with `run`, `trigger` or `prompt`: the first of them."""
+    """Suspends the task until the first of these happens.
+
+    `until` or `memo.delay` passes, `run` ends, `trigger` fires, or `prompt` is answered.
+    """
 
     def __init__(
         self,
@@ -41,7 +44,8 @@ class Waiting(TaskSuspended):
 class PiFlowReschedule(Waiting):
     """Gives up the slot, and runs the task again on the same try after `delay` (a minute).
 
-    `reschedule_date`, which may stand in the place of the message, gives a time instead.
+    `reschedule_date`, which may also be passed in place of the message, gives a time instead.
+    For example: `raise PiFlowReschedule("not yet", delay=300)`.
     """
 
     def __init__(

@@ -1,4 +1,4 @@
-"""Values that go from one of a task's processes to the next, such as a trigger's arguments.
+"""Pickles the values that a task keeps across a wait, such as a trigger's arguments.
 
 Only processes that run the DAG's own code unpack them. The scheduler stores the text unread.
 """
@@ -12,6 +12,7 @@ MAX_PACKED_BYTES = 2**20
 
 
 def pack(value: object, what: str) -> str:
+    """Return the value as text, unless it is too large or holds a secret. `what` is for errors."""
     import base64
     import pickle
 
@@ -35,6 +36,7 @@ def pack(value: object, what: str) -> str:
 
 
 def unpack(text: str) -> Any:
+    """Return the value that `pack` turned into this text."""
     import base64
     import pickle
 

@@ -1,4 +1,4 @@
-"""Handing a task's wait to a trigger, and finding where the task goes on."""
+"""Defers a task to a trigger, and resumes the task once the trigger has fired."""
 
 from __future__ import annotations
 
@@ -34,11 +34,12 @@ TIMED_OUT = "Timed out: the trigger did not fire within "
 
 
 class TaskDeferred(Waiting):
-    """Gives up the slot until the trigger fires, and then calls `method_name` with the `event`.
+    """Gives up the slot until `trigger` fires, then calls `method_name` with `event` and `kwargs`.
 
-    That is a method of the operator or, if a function raises this, a function of its module.
-    It may be left empty if the trigger ends the task itself. With no `execute_complete` to go
-    on at, the task succeeds.
+    That is a method of the operator or, if a function raises this, a function of its module. It
+    may be empty if the trigger ends the task itself. If `execute_complete` is not defined, the
+    task succeeds. The try fails if `timeout` passes first.
+    For example: `raise TaskDeferred(trigger=TimeDeltaTrigger("1h"), method_name="done")`.
     """
 
     def __init__(
@@ -91,6 +92,7 @@ def defer(
     kwargs: Mapping[str, Any] | None = None,
     timeout: Duration | None = None,
 ) -> NoReturn:
+    """Do the work of `BaseOperator.defer`."""
     if clock.attempt() is not None and clock.own_assignment(task) is None:
         raise DefinitionError(
             f"{task!r} cannot defer, since another task executes it. Make it a task of the DAG."
@@ -99,7 +101,7 @@ def defer(
 
 
 def _resume_target(task: BaseOperator, name: str) -> tuple[Callable[..., Any], bool]:
-    """What a deferred task resumes at, and whether that is one of its methods."""
+    """Return what a deferred task resumes at, and whether that is one of its methods."""
     names = task._function_globals_()
     if callable(found := names.get(name)):
         return found, False
@@ -115,7 +117,7 @@ def _resume_target(task: BaseOperator, name: str) -> tuple[Callable[..., Any], b
 
 
 def _may_omit(task: BaseOperator, name: str, names: Mapping[str, Any]) -> bool:
-    """Whether the task just succeeds. Not in Airflow's files, nor if the name seems misspelt."""
+    """Return whether the method may be absent: not in Airflow's files, nor if it seems misspelt."""
     from difflib import get_close_matches
 
     is_ours = task.dag is not None and task.dag.dialect_name == "dagbeat"
@@ -142,7 +144,7 @@ def call_next_method(
 
 
 def _call_method(method: Callable[..., Any], context: Context, kwargs: dict[str, Any]) -> Any:
-    """It gets the context first, under whatever name, and `event` if it takes that."""
+    """Call it with the context first, under whatever name, and with `event` if it takes that."""
     parameters = inspect.signature(method).parameters
     first = next(iter(parameters.values()), None)
     takes_it_first = first and first.kind <= first.POSITIONAL_OR_KEYWORD and first.name != "event"

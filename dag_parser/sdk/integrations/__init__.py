@@ -1,1 +1,1 @@
-"""Operators, hooks and notifiers that reach outside the task's process."""
+"""Operators and hooks that reach other systems, one module or folder each. Start at `exports`."""

@@ -1,4 +1,4 @@
-"""Imports of libraries that the environment of a task may lack."""
+"""What the integrations share: importing optional libraries, and reading a connection's flags."""
 
 from importlib import import_module
 from typing import Any
@@ -7,7 +7,7 @@ from dag_parser.sdk.exceptions import TaskFailure
 
 
 def library(name: str, use: str) -> Any:
-    """The module, whose package has the same name. `use` says what needs it."""
+    """Import a module whose package has the same name, or say that `use` needs it installed."""
     try:
         return import_module(name)
     except ModuleNotFoundError as error:
@@ -17,7 +17,7 @@ def library(name: str, use: str) -> Any:
 
 
 def from_provider(module: str, name: str) -> Any:
-    """A name from a module under `airflow.providers`. If that is absent, the error says so."""
+    """Import a name from a module under `airflow.providers`, or say which provider to install."""
     from dag_parser import airflow_compat
 
     airflow_compat.install()
@@ -25,4 +25,5 @@ def from_provider(module: str, name: str) -> Any:
 
 
 def is_on(value: object) -> bool:
+    """Return whether a flag in a connection's extra is true. From a URI, each value is text."""
     return str(value).strip().lower() in ("true", "1", "yes", "on")

@@ -1,4 +1,4 @@
-"""What the SDK exports of this package."""
+"""The SDK's public names for outside systems. `dag_parser.dynamic` loads them on first use."""
 
 from dag_parser.sdk.callbacks.base_notifier import BaseNotifier
 from dag_parser.sdk.callbacks.notifiers import HttpNotifier, SlackWebhookNotifier, SmtpNotifier

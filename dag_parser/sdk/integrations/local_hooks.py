@@ -1,4 +1,4 @@
-"""Hooks on the machine that a task runs on."""
+"""Hooks for the files and programs of the machine that a task runs on."""
 
 import subprocess
 import tempfile
@@ -12,7 +12,7 @@ _DEFAULT_CONNECTION = "fs_default"
 
 
 class FSHook(BaseHook):
-    """The folder that is the `path` in a connection's extras. `fs_default` need not exist."""
+    """Gives the folder that is the `path` in a connection's extra. `fs_default` need not exist."""
 
     def __init__(self, fs_conn_id: str | None = _DEFAULT_CONNECTION) -> None:
         super().__init__()
@@ -30,11 +30,15 @@ class FSHook(BaseHook):
 
 
 class SubprocessResult(NamedTuple):
+    """How a command ended."""
+
     exit_code: int
     output: str  # the last line
 
 
 class SubprocessHook(BaseHook):
+    """Runs commands."""
+
     def run_command(
         self,
         command: Sequence[str],
@@ -42,7 +46,7 @@ class SubprocessHook(BaseHook):
         output_encoding: str = "utf-8",
         cwd: str | None = None,
     ) -> SubprocessResult:
-        """Copies its output to the log. With no `cwd`, it runs in a temporary folder."""
+        """Run the command in `cwd` or else a temporary folder, and copy its output to the log."""
         line = ""
         with (
             tempfile.TemporaryDirectory() as scratch,

@@ -1,4 +1,4 @@
-"""Posting to a Slack incoming webhook."""
+"""A hook and an operator that post to a Slack incoming webhook."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -17,7 +17,10 @@ _SLACK = "https://hooks.slack.com/services"
 
 
 class SlackWebhookHook(BaseHook):
-    """The URL is `webhook_url`, or the connection's password, or its host and then its password."""
+    """Posts to a Slack webhook, as in `SlackWebhookHook().send_text("Done")`.
+
+    The URL is `webhook_url`, or the connection's password, or its host followed by its password.
+    """
 
     def __init__(
         self,
@@ -41,7 +44,7 @@ class SlackWebhookHook(BaseHook):
     def send_dict(
         self, body: Mapping[str, Any] | str, *, headers: Mapping[str, str] | None = None
     ) -> None:
-        """`body` is a dict, or its JSON."""
+        """Post `body`, which is a dict or its JSON."""
         message = json.loads(body) if isinstance(body, str) else body
         url, extra = (self.webhook_url, {}) if self.webhook_url else self._from_connection_()
         mask_secret(url)
@@ -64,6 +67,11 @@ class SlackWebhookHook(BaseHook):
 
 
 class SlackWebhookOperator(BaseOperator):
+    """Posts `message`, `blocks` or `attachments` to a Slack webhook.
+
+    That is `webhook_url`, or else the one in the connection, which is `slack_default` by default.
+    """
+
     _sent_ = ("blocks", "attachments", "channel", "username", "icon_emoji", "icon_url")
     template_fields: Sequence[str] = ("message", "webhook_url", "slack_webhook_conn_id", *_sent_)
     _text_fields_ = ("message",)
@@ -99,7 +107,7 @@ class SlackWebhookOperator(BaseOperator):
 
 
 def post(sender: Any, text: str | None, fields: Sequence[str]) -> None:
-    """Sends an operator's or a notifier's fields to the webhook that it names."""
+    """Send an operator's or a notifier's fields to the webhook that it names."""
     settings = "slack_webhook_conn_id", "webhook_url", "timeout", "proxy"
     hook = SlackWebhookHook(**{name: getattr(sender, name) for name in settings})
     hook.send(text=text, **{name: getattr(sender, name) for name in fields})

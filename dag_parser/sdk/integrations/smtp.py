@@ -1,4 +1,4 @@
-"""Sending e-mail through the SMTP server that a connection names."""
+"""A function, a hook and an operator that send e-mail through a connection's SMTP server."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,6 +10,7 @@ from dag_parser.sdk.exceptions import TaskFailure
 from dag_parser.sdk.stored_values.connections import BaseHook, Connection
 from dag_parser.sdk.tasks.arguments import TaskArguments
 from dag_parser.sdk.tasks.base_operator import BaseOperator
+from dag_parser.sdk.templates.templater import Templater
 from dag_parser.spec.errors import DefinitionError
 
 Addresses = str | Iterable[str]
@@ -18,6 +19,8 @@ DEFAULT_CONNECTION = "smtp_default"
 
 
 class Extras(TypedDict, total=False):
+    """The optional parts of an e-mail."""
+
     from_email: str | None
     files: Files | None
     cc: Addresses | None
@@ -44,6 +47,11 @@ def send_email(
     custom_headers: Mapping[str, Any] | None = None,
     from_email: str | None = None,
 ) -> None:
+    """Send an e-mail through the connection `conn_id`, which is `smtp_default` by default.
+
+    `files` are paths to attach. With `dryrun`, the message is built and not sent.
+    For example: `send_email("ops@example.com", "Loaded", "<b>All done.</b>")`.
+    """
     from dag_parser.sdk.integrations import smtp_client
 
     connection = BaseHook.get_connection(conn_id or DEFAULT_CONNECTION)
@@ -70,19 +78,19 @@ def send_email(
 
 
 def message_of(sender: Any, conn_id: str | None, context: Context) -> dict[str, Any]:
-    """An operator's or a notifier's fields. The connection's templates fill in what it left out."""
+    """Return an operator's or a notifier's message. The connection's templates fill any gaps."""
     from dag_parser.sdk.templates.rendering import render_value
 
     message = {name: getattr(sender, name) for name in MESSAGE_FIELDS}
     connection = BaseHook.get_connection(conn_id or DEFAULT_CONNECTION)
     for name in "subject", "html_content", "from_email":
         if message[name] is None and (template := _default(connection, name)):
-            message[name] = render_value(template.strip(), context, what=name)
+            message[name] = render_value(template.strip(), context, what=name, owner=Templater())
     return message
 
 
 def _default(connection: Connection, field: str) -> str | None:
-    """What the connection's extra gives for a field of the message."""
+    """Return what the connection's extra gives for a field of the message."""
     extra = connection.extra_dejson
     if field == "from_email":
         return extra.get(field)
@@ -99,6 +107,8 @@ def _default(connection: Connection, field: str) -> str | None:
 
 
 class SmtpHook(BaseHook):
+    """Sends e-mail through the connection `smtp_conn_id`, as `send_email` does."""
+
     def __init__(self, smtp_conn_id: str = DEFAULT_CONNECTION) -> None:
         super().__init__()
         self.smtp_conn_id = smtp_conn_id
@@ -107,7 +117,7 @@ class SmtpHook(BaseHook):
         return self
 
     def __exit__(self, *exception: object) -> None:
-        """Each message has a session of its own, so none is left to close."""
+        """Do nothing, since each message opens and closes its own session."""
 
     def send_email_smtp(
         self,
@@ -122,6 +132,11 @@ class SmtpHook(BaseHook):
 
 
 class EmailOperator(BaseOperator):
+    """Sends an e-mail. The arguments are those of `send_email`, and are templates.
+
+    For example: `EmailOperator(task_id="mail", to="ops@example.com", subject="Loaded {{ ds }}")`.
+    """
+
     template_fields: Sequence[str] = (*MESSAGE_FIELDS, "conn_id")
     template_ext: Sequence[str] = (".html",)
     _text_fields_ = ("subject", "html_content")

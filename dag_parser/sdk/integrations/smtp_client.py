@@ -1,4 +1,4 @@
-"""Builds an e-mail in which no text can become a header, and hands it to an SMTP server."""
+"""Builds an e-mail, guarding against header injection, and hands it to an SMTP server."""
 
 import mimetypes
 import os
@@ -24,6 +24,7 @@ _SSL_PORT, _SUBMISSION_PORT = 465, 587
 
 
 def addresses(name: str, value: str | Iterable[str] | None) -> list[Address]:
+    """Parse the addresses in the argument `name`."""
     found = []
     for text in [value] if isinstance(value, str) else value or ():
         if not (line := checks.text(name, text).strip(" \t\r\n,;")):
@@ -43,6 +44,7 @@ def compose(
     files: Iterable[str | os.PathLike[str]],
     subtype: str,
 ) -> EmailMessage:
+    """Build an HTML message with these headers and attachments."""
     message = EmailMessage()
     stamps = {"Date": formatdate(localtime=True), "Message-ID": make_msgid(domain="dagbeat")}
     for name, value in {**stamps, **headers}.items():
@@ -67,8 +69,8 @@ def compose(
             raise TaskFailure(
                 f"With {path}, the attachments pass {MAX_ATTACHED_BYTES:,} bytes. Send a link."
             )
-        kind, packing = mimetypes.guess_type(path.name)
-        main, sub = (kind if kind and not packing else "application/octet-stream").split("/")
+        kind, encoding = mimetypes.guess_type(path.name)
+        main, sub = (kind if kind and not encoding else "application/octet-stream").split("/")
         name = checks.one_line("An attachment's name", path.name)
         # By its Content-ID, the body can show it: <img src="cid:chart.png">.
         message.add_attachment(content, maintype=main, subtype=sub, filename=name, cid=f"<{name}>")
@@ -80,24 +82,25 @@ def compose(
 def deliver(
     connection: Connection, message: EmailMessage, sender: Address, recipients: list[Address]
 ) -> None:
+    """Send the message through the connection's server, over TLS where it is offered."""
     extra, host = connection.extra_dejson, connection.host
     if not host:
         raise DefinitionError(f"Connection {connection.conn_id!r} has no host. Give it one.")
     asks_ssl = connection.conn_type == "smtps" or is_on(extra.get("ssl"))
     port = connection.port or (_SSL_PORT if asks_ssl else _SUBMISSION_PORT)
-    wrapped = (asks_ssl or port == _SSL_PORT) and not is_on(extra.get("disable_ssl"))
+    implicit_ssl = (asks_ssl or port == _SSL_PORT) and not is_on(extra.get("disable_ssl"))
     timeout = float(extra.get("timeout", TIMEOUT_SECONDS))
     server = f"The SMTP server {host}:{port} of connection {connection.conn_id!r}"
     try:
         with (
-            smtplib.SMTP_SSL(host, port, timeout=timeout, context=_trust(extra))
-            if wrapped
+            smtplib.SMTP_SSL(host, port, timeout=timeout, context=_ssl_context(extra))
+            if implicit_ssl
             else smtplib.SMTP(host, port, timeout=timeout)
         ) as smtp:
             smtp.ehlo_or_helo_if_needed()
-            if not wrapped and not is_on(extra.get("disable_tls")):
+            if not implicit_ssl and not is_on(extra.get("disable_tls")):
                 if smtp.has_extn("starttls"):
-                    smtp.starttls(context=_trust(extra))
+                    smtp.starttls(context=_ssl_context(extra))
                 elif connection.password or is_on(extra.get("starttls")):
                     raise TaskFailure(
                         f"{server} offers no STARTTLS, so nothing was sent. To send in the clear, "
@@ -119,7 +122,7 @@ def deliver(
         raise TaskFailure(f"{server} refused {', '.join(refused)}. The others were sent it.")
 
 
-def _trust(extra: Mapping[str, Any]) -> ssl.SSLContext:
+def _ssl_context(extra: Mapping[str, Any]) -> ssl.SSLContext:
     context = ssl.create_default_context(cafile=extra.get("ca_file"))
     if extra.get("ssl_context") == "none":
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE

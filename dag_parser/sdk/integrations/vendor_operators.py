@@ -25,16 +25,6 @@ from dag_parser.spec.errors import DefinitionError
 if TYPE_CHECKING:
     from dag_parser.sdk.integrations.sql.statements import Parameters
 
-__all__ = [
-    "DatabricksSubmitRunOperator",
-    "GCSToBigQueryOperator",
-    "RedshiftOperator",
-    "S3ToRedshiftOperator",
-    "SSHOperator",
-    "SlackAPIPostOperator",
-    "SnowflakeOperator",
-]
-
 # For each kind of Databricks task, the keys of what it runs and of its parameters.
 _DATABRICKS_TASKS = {
     "notebook_task": ("notebook_path", "base_parameters"),
@@ -44,7 +34,7 @@ _DATABRICKS_TASKS = {
 
 
 class _VendorOperator(BaseOperator):
-    """Imports its provider only as it runs. If that is not installed, ingest warns."""
+    """An operator that imports its provider only as it runs. If that is missing, ingest warns."""
 
     _provider_: ClassVar[str]
     _delegate_: BaseOperator | None = None
@@ -61,7 +51,7 @@ class _VendorOperator(BaseOperator):
         return from_provider(f"{self._provider_}.{module}", name)
 
     def _execute_as_(self, module: str, name: str, context: Context, **arguments: Any) -> Any:
-        """Runs the provider's operator in this task's place."""
+        """Run the provider's operator in this task's place."""
         operator = self._import_(module, name)
         with self._standing_in_():
             delegate = operator(task_id=self.task_id, do_xcom_push=self.do_xcom_push, **arguments)
@@ -101,7 +91,7 @@ class _WarehouseOperator(_VendorOperator):
 
 
 class SnowflakeOperator(_WarehouseOperator):
-    """Runs `sql` on Snowflake. The last statement's rows are its XCom."""
+    """Runs `sql` with `parameters` on Snowflake. The last statement's rows are its XCom."""
 
     _provider_ = "snowflake"
 
@@ -113,7 +103,7 @@ class SnowflakeOperator(_WarehouseOperator):
 
 
 class RedshiftOperator(_WarehouseOperator):
-    """Runs `sql` on Redshift. The last statement's rows are its XCom."""
+    """Runs `sql` with `parameters` on Redshift. The last statement's rows are its XCom."""
 
     _provider_ = "amazon"
 
@@ -129,7 +119,7 @@ class RedshiftOperator(_WarehouseOperator):
 
 
 class SSHOperator(_VendorOperator):
-    """Runs `command` on the connection's host. What it prints is its XCom."""
+    """Runs `command` with `environment` on the connection's host. What it prints is its XCom."""
 
     template_fields: Sequence[str] = ("command", "environment", "connection_id")
     _text_fields_ = ("command", "connection_id")
@@ -168,7 +158,7 @@ class SSHOperator(_VendorOperator):
 
 
 class SlackAPIPostOperator(BaseOperator):
-    """Posts `text`. A connection with a token needs the slack provider, unlike a webhook."""
+    """Posts `text` to `channel`. A connection with a token, not a webhook, needs the provider."""
 
     template_fields: Sequence[str] = ("text", "channel", "connection_id")
     _text_fields_ = template_fields
@@ -260,12 +250,15 @@ class S3ToRedshiftOperator(_VendorOperator):
 
 
 def _escaped(text: str) -> str:
-    """For a place between quotes in Redshift's SQL, where the provider puts it as it is."""
+    """Escape text for a string in Redshift's SQL, since the provider does not."""
     return text.replace("\\", "\\\\").replace("'", "''")
 
 
 class GCSToBigQueryOperator(_VendorOperator):
-    """Has BigQuery load files from Cloud Storage, and waits. The job's id is its XCom."""
+    """Has BigQuery load `source_object` from Cloud Storage, and waits. The job's id is its XCom.
+
+    The schema is `schema_fields`, or else is detected.
+    """
 
     template_fields: Sequence[str] = (
         *("source_bucket", "source_object", "schema_fields", "bigquery_conn_id"),
@@ -294,10 +287,8 @@ class GCSToBigQueryOperator(_VendorOperator):
     ) -> None:
         super().__init__(**kwargs)
         self.source_bucket, self.source_object = source_bucket, source_object
-        self.destination_project, self.destination_dataset = (
-            destination_project,
-            destination_dataset,
-        )
+        self.destination_project = destination_project
+        self.destination_dataset = destination_dataset
         self.destination_table, self.schema_fields = destination_table, schema_fields
         self.bigquery_conn_id = bigquery_conn_id or connection_id or "google_cloud_default"
         self.source_format = checks.text("source_format", source_format).upper()

@@ -33,17 +33,17 @@ class _Writeback(BaseOperator):
         raise NotImplementedError
 
     def _writeback_send(self, content: Any, key: str) -> str:
-        """Returns what was delivered, in words."""
+        """Deliver the content, and return a description of what was delivered."""
         raise NotImplementedError
 
     def execute(self, context: Context) -> str:
-        """Returns the idempotency key."""
+        """Deliver unless an earlier try has, and return the idempotency key."""
         assert current.supervisor
-        content = self._writeback_content(context)  # first: grants may change while it works
+        content = self._writeback_content(context)  # first, since grants may change meanwhile
         try:
             permit = current.supervisor.ask(BeginDelivery(self._writeback_target()))
-        except DefinitionError as refusal:
-            raise PiFlowFail(str(refusal)) from None
+        except DefinitionError as error:
+            raise PiFlowFail(str(error)) from None
         if permit.delivered:
             self.log.info("An earlier try has delivered this, under the key %s.", permit.key)
         else:
@@ -53,7 +53,7 @@ class _Writeback(BaseOperator):
         return permit.key
 
 
-def _fixed(name: str, value: object) -> str | None:
+def _not_templated(name: str, value: object) -> str | None:
     text = None if value is None else checks.one_line(name, value).strip()
     if text and "{{" in text:
         raise DefinitionError(f"A writeback's {name} cannot be a template: it is what gets armed.")
@@ -79,7 +79,11 @@ def _for_json(value: Any) -> Any:
 
 
 class TableWriteback(_Writeback):
-    """Appends or upserts `rows`: dicts, a data frame, another task's output, or a function."""
+    """Writes `rows` to `table` at `connection_id`, once for each run.
+
+    `rows` is dicts, a data frame, another task's output, or a function that returns those. They
+    are appended or, with `mode="upsert"`, matched by `key_columns`.
+    """
 
     template_fields: Sequence[str] = ("rows",)
 
@@ -94,8 +98,8 @@ class TableWriteback(_Writeback):
         **kwargs: Unpack[TaskArguments],
     ) -> None:
         super().__init__(**kwargs)
-        self.rows, self.table = rows, _fixed("table", table)
-        self.connection_id = _fixed("connection_id", connection_id)
+        self.rows, self.table = rows, _not_templated("table", table)
+        self.connection_id = _not_templated("connection_id", connection_id)
         self.mode = checks.choice("mode", mode, ("append", "upsert"))
         self.key_columns = checks.names("key_columns", key_columns)
         if bool(self.key_columns) != (self.mode == "upsert"):
@@ -125,7 +129,10 @@ class TableWriteback(_Writeback):
 
 
 class HttpWriteback(_Writeback):
-    """Sends `payload` as JSON, with an `Idempotency-Key`, to a URL or a connection's path."""
+    """Sends `payload` as JSON, with an `Idempotency-Key`, to `url` or that path on a connection.
+
+    `bearer_secret` names the secret that is sent as a bearer token.
+    """
 
     template_fields: Sequence[str] = ("payload", "headers")
 
@@ -141,11 +148,11 @@ class HttpWriteback(_Writeback):
         **kwargs: Unpack[TaskArguments],
     ) -> None:
         super().__init__(**kwargs)
-        self.payload, self.url = payload, _fixed("url", url)
-        self.connection_id = _fixed("connection_id", connection_id)
+        self.payload, self.url = payload, _not_templated("url", url)
+        self.connection_id = _not_templated("connection_id", connection_id)
         self.method = checks.choice("method", method, ("post", "put", "patch")).upper()
         self.headers = or_resolved_later(checks.named_values)("headers", headers)
-        self.bearer_secret = _fixed("bearer_secret", bearer_secret)
+        self.bearer_secret = _not_templated("bearer_secret", bearer_secret)
 
     def _writeback_target(self) -> WritebackTarget:
         return WritebackTarget(

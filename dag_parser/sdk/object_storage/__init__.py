@@ -1,0 +1,1 @@
+"""`ObjectStoragePath`, a path on any file system of fsspec. Start at `path`."""

@@ -1,4 +1,4 @@
-"""`ObjectStoragePath`, which costs a DAG file nothing until one is made."""
+"""The public `ObjectStoragePath`, which imports universal_pathlib only when a path is made."""
 
 from typing import Any
 
@@ -9,7 +9,10 @@ class _Lazy(type):
 
 
 class ObjectStoragePath(metaclass=_Lazy):
-    """A `pathlib`-like path on any file system of fsspec: `file://`, `s3://conn_id@bucket/key`."""
+    """A `pathlib`-like path on any file system of fsspec, such as `s3://conn_id@bucket/key`.
+
+    The storage options come from the connection, which may also be `conn_id`, and from `options`.
+    """
 
     def __new__(cls, *parts: Any, conn_id: str | None = None, **options: Any) -> Any:
         from dag_parser.sdk.object_storage.path import storage_path

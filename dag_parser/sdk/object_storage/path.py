@@ -1,4 +1,4 @@
-"""Paths on universal_pathlib, with the additions of Airflow's."""
+"""The real class of an `ObjectStoragePath`: universal_pathlib's path, with Airflow's additions."""
 
 import shutil
 from collections.abc import Mapping, Sequence
@@ -21,18 +21,20 @@ except ImportError:
 
 
 class ObjectStoragePath(ProxyUPath):
+    """A path that keeps its connection, and can copy and move between file systems."""
+
     conn_id: ClassVar[str | None] = None
-    _late: ClassVar["_LateFileSystem | None"] = None
+    _lazy_fs: ClassVar["_LazyFileSystem | None"] = None
 
     @classmethod
     def _from_upath(cls, path: Any, /) -> Self:
-        if cls._late:
-            path._fs_cached = cls._late  # where a path keeps its file system
+        if cls._lazy_fs:
+            path._fs_cached = cls._lazy_fs  # where a path keeps its file system
         return super()._from_upath(path)
 
     @property
     def fs(self) -> Any:
-        return self._late.made if self._late else self.__wrapped__.fs
+        return self._lazy_fs.made if self._lazy_fs else self.__wrapped__.fs
 
     @property
     def bucket(self) -> str:
@@ -58,14 +60,14 @@ class ObjectStoragePath(ProxyUPath):
         return str(self.fs.ukey(self.path))
 
     def sign(self, expiration: int = 100, **options: Any) -> str:
-        """A URL that gives access for that many seconds."""
+        """Return a URL that gives access for `expiration` seconds."""
         return str(self.fs.sign(self.path, expiration=expiration, **options))
 
     def read_block(self, offset: int, length: int, delimiter: bytes | None = None) -> bytes:
         return bytes(self.fs.read_block(self.path, offset, length, delimiter))
 
     def copy(self, dst: Any, recursive: bool = False) -> Self:  # type: ignore[override]
-        """A file copied to a folder goes into it. Either end may be on any file system."""
+        """Copy to `dst`, on any file system. A file copied to a folder goes into that folder."""
         target: Any = storage_path([dst], None, {})
         if self.is_dir():
             if not recursive:
@@ -90,15 +92,16 @@ class ObjectStoragePath(ProxyUPath):
 
 
 @lru_cache(maxsize=256)
-def _class_for(conn_id: str | None, late: "_LateFileSystem | None") -> type[ObjectStoragePath]:
-    """Paths that derive from a path have its class, and so keep its connection."""
-    names = {"conn_id": conn_id, "_late": late, "__module__": __name__}
+def _class_for(conn_id: str | None, lazy_fs: "_LazyFileSystem | None") -> type[ObjectStoragePath]:
+    """Return a subclass for the connection, so that paths derived from a path keep it too."""
+    names = {"conn_id": conn_id, "_lazy_fs": lazy_fs, "__module__": __name__}
     return type(ObjectStoragePath.__name__, (ObjectStoragePath,), names)
 
 
 def storage_path(
     parts: Sequence[Any], conn_id: str | None, options: Mapping[str, Any]
 ) -> ObjectStoragePath:
+    """Build a path from the arguments of `ObjectStoragePath(...)`."""
     first, *rest = parts or ["."]
     if isinstance(first, ObjectStoragePath) and not (conn_id or options):
         return first.joinpath(*rest)
@@ -114,11 +117,11 @@ def storage_path(
         )
         return _class_for(conn_id, None)._from_upath(path)
     path = UPath(text, *rest, **{"protocol": protocol, **options})
-    return _class_for(conn_id, _LateFileSystem(path, conn_id))._from_upath(path)
+    return _class_for(conn_id, _LazyFileSystem(path, conn_id))._from_upath(path)
 
 
-class _LateFileSystem:
-    """In Airflow's files: an installed provider's file system, if one has the path's scheme.
+class _LazyFileSystem:
+    """A path's file system in an Airflow file, which is a provider's if one has the scheme.
 
     It is made at its first use, since a provider may sign in to its cloud for it.
     """

@@ -49,7 +49,11 @@ class HITLRejectException(TaskFailure):
 class HITLOperator(BaseOperator):
     """Waits, without a slot, until a person chooses among `options` and fills in `params`.
 
-    It returns `chosen_options`, `params_input`, `responded_at` and `responded_by_user`.
+    `subject` and `body` say what is asked, and `multiple` allows several choices. `notifiers` are
+    called as the wait begins. `assigned_users` limits who may answer. After `response_timeout`,
+    `defaults` are chosen, or else the try fails. The task returns `chosen_options`,
+    `params_input`, `responded_at` and `responded_by_user`.
+    For example: `HITLOperator(task_id="pick", subject="Region?", options=["eu", "us"])`.
     """
 
     template_fields: Sequence[str] = ("subject", "body")
@@ -68,7 +72,7 @@ class HITLOperator(BaseOperator):
         response_timeout: Duration | None = None,
         **kwargs: Unpack[TaskArguments],
     ) -> None:
-        # Their rules are for the answer, so they must not apply to the run's conf.
+        # The params' rules are for the answer, so they must not apply to the run's conf.
         self._inputs_ = checks.named_values("params", kwargs.get("params"))
         kwargs["params"] = defaults_of(self._inputs_)
         super().__init__(**kwargs)
@@ -159,7 +163,7 @@ class HITLOperator(BaseOperator):
         options: str | Sequence[str] | None = None,
         params_input: Mapping[str, Any] | None = None,
     ) -> str:
-        """The address of the task's page, whose form then has this answer filled in."""
+        """Return the address of the task's page, with this answer filled into its form."""
         chosen, values = checks.names("options", options), dict(params_input or {})
         self._check_options_("options", chosen)
         for name in values.keys() - self._inputs_.keys():
@@ -189,7 +193,7 @@ def _user(given: object) -> HITLUser:
 
 
 def answer_event(prompt: ApprovalPrompt, response: ApprovalResponse | None) -> dict[str, Any]:
-    """What the task goes on with. Without a response, its time has run out."""
+    """Return the event that the task resumes with. No response means that time has run out."""
     if response is None and prompt.defaults is None:
         return {"error": "Timed out: nobody answered in time.", "error_type": "timeout"}
     defaults = {name: rules["default"] for name, rules in json.loads(prompt.params).items()}
@@ -203,7 +207,11 @@ def answer_event(prompt: ApprovalPrompt, response: ApprovalResponse | None) -> d
 
 
 class ApprovalOperator(HITLOperator, SkipMixin):
-    """Asks for "Approve" or "Reject". A rejection skips the tasks after it, teardowns aside."""
+    """Asks for "Approve" or "Reject", as in `ApprovalOperator(task_id="ok", subject="Publish?")`.
+
+    A rejection skips the next tasks but for teardowns; with `ignore_downstream_trigger_rules`, all
+    below it. With `fail_on_reject`, it fails this task instead. See `HITLOperator` for the rest.
+    """
 
     APPROVE, REJECT = "Approve", "Reject"
 
@@ -236,7 +244,7 @@ class ApprovalOperator(HITLOperator, SkipMixin):
 
 
 class HITLBranchOperator(HITLOperator, BranchMixIn):
-    """Follows the chosen tasks. An option is a task's id, or a key of `options_mapping`."""
+    """Follows the tasks that a person chooses, by task id or by key of `options_mapping`."""
 
     def __init__(self, *, options_mapping: Mapping[str, str] | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -251,7 +259,7 @@ class HITLBranchOperator(HITLOperator, BranchMixIn):
 
 
 class HITLEntryOperator(HITLOperator):
-    """Asks for the values of its `params`. Unless it is given options, it has only "OK"."""
+    """Asks a person for the values of its `params`. Unless given options, it offers only "OK"."""
 
     OK = "OK"
 

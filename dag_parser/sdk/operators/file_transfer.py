@@ -1,3 +1,5 @@
+"""A task that copies a file between file systems."""
+
 from collections.abc import Sequence
 from typing import Any, Unpack
 
@@ -10,6 +12,8 @@ from dag_parser.sdk.tasks.base_operator import BaseOperator
 
 
 class FileTransferOperator(BaseOperator):
+    """Copies the file `src` to `dst`. It replaces an existing file only with `overwrite`."""
+
     template_fields: Sequence[str] = ("src", "dst")
 
     def __init__(

@@ -33,9 +33,12 @@ from dag_parser.timetables import parse_instant
 
 
 class TriggerDagRunOperator(BaseOperator):
-    """Starts a run of `trigger_dag_id`, and pushes its id as the XCom `trigger_run_id`.
+    """Starts a run of `trigger_dag_id` with `conf`, and pushes its id as the XCom `trigger_run_id`.
 
-    With `wait_for_completion` it holds no slot, and goes on as soon as that run ends.
+    If a run has that `trigger_run_id` or `logical_date`, `reset_dag_run` clears it and
+    `skip_when_already_exists` skips this task. With `wait_for_completion` the task holds no slot,
+    and ends as soon as the run is in `allowed_states` or `failed_states`.
+    For example: `TriggerDagRunOperator(task_id="report", trigger_dag_id="report")`.
     """
 
     template_fields: Sequence[str] = (
@@ -94,7 +97,7 @@ class TriggerDagRunOperator(BaseOperator):
         dag_id = checks.identifier("trigger_dag_id", self.trigger_dag_id)
         own = clock.own_assignment(self)
         if own and (run_id := memo_of(own.waited).run_id):
-            run = self._look_again_(dag_id, run_id)
+            run = self._refreshed_(dag_id, run_id)
         else:
             run = self._trigger_(dag_id)
             print(f"Triggered run {run.run_id} of {dag_id}. {self.note or ''}".strip())
@@ -107,18 +110,18 @@ class TriggerDagRunOperator(BaseOperator):
             if is_among(run.state, self.failed_states):
                 raise TaskFailure(f"The state of {name} is {run.state}.")
             if own:
-                # Its end wakes this task. Any other change of state has to be looked for.
+                # The run's end wakes this task. Any other change of state needs polling.
                 polls = run.ended_at or "running" in (*self.allowed_states, *self.failed_states)
                 memo = WaitMemo(delay=self.poke_interval if polls else None, run_id=run.run_id)
                 ending = None if run.ended_at else (dag_id, run.number)
                 raise Waiting(f"Waiting for {name}.", memo, run=ending)
             time.sleep(self.poke_interval)
-            run = self._look_again_(dag_id, run.run_id)
+            run = self._refreshed_(dag_id, run.run_id)
 
     def _find_(self, question: FindRuns) -> RunView | None:
         return next(iter(clock.supervisor_of(self).ask(question) or ()), None)
 
-    def _look_again_(self, dag_id: str, run_id: str) -> RunView:
+    def _refreshed_(self, dag_id: str, run_id: str) -> RunView:
         if run := self._find_(FindRuns(dag_id=dag_id, run_id=run_id)):
             return run
         raise TaskFailure(f"Run {run_id} of {dag_id!r} was pruned while this task waited for it.")
@@ -141,12 +144,12 @@ class TriggerDagRunOperator(BaseOperator):
             unless_paused=self.fail_when_dag_is_paused,
         )
         try:
-            # Even if it exists: the scheduler knows whether it is this very task's, from a cut try.
+            # Ask even if the run exists: an interrupted try of this task may have started it.
             return clock.supervisor_of(self).ask(question)
-        except DefinitionError as refusal:
+        except DefinitionError as error:
             if existing and skips and not self.reset_dag_run:
                 raise PiFlowSkip(f"{dag_id!r} already has the run {existing.run_id}.") from None
-            raise TaskFailure(str(refusal)) from None
+            raise TaskFailure(str(error)) from None
 
     def _existing_(self, dag_id: str, run_id: str | None, date: datetime | None) -> RunView | None:
         if run_id:

@@ -1,1 +1,1 @@
-"""Tasks that wait: sensors, deferral, and runs of other DAGs."""
+"""Sensors, which are tasks that wait for a condition, and related triggers. Start at `base`."""

@@ -1,4 +1,4 @@
-"""Tasks that look again and again until something is so."""
+"""The base class of sensors, which check a condition again and again until it holds."""
 
 import time
 from collections.abc import Iterator, Mapping
@@ -21,7 +21,7 @@ from dag_parser.timetables import format_duration
 
 Mode = Literal["poke", "reschedule"]
 _MODES: tuple[Mode, ...] = ("poke", "reschedule")
-_MOST_DOUBLINGS = 40  # by when any interval is past any timeout
+_MAX_DOUBLINGS = 40  # after this many, any interval exceeds any timeout
 _NO_POKE = (
     "{} has no poke(self, context) method, so its task fails. "
     "Write one that returns True once the wait is over."
@@ -29,7 +29,7 @@ _NO_POKE = (
 
 
 class SensorArguments(TaskArguments, total=False):
-    """For a sensor's signature: `**kwargs: Unpack[SensorArguments]`."""
+    """The keywords of every sensor, for a signature: `**kwargs: Unpack[SensorArguments]`."""
 
     poke_interval: Duration
     timeout: Duration | None
@@ -43,7 +43,7 @@ class SensorArguments(TaskArguments, total=False):
 
 
 class PokeReturnValue:
-    """What `poke` returns in place of True, in order to push `xcom_value`."""
+    """What `poke` returns to push an XCom as well, as in `PokeReturnValue(True, rows)`."""
 
     def __init__(self, is_done: bool, xcom_value: Any = None) -> None:
         self.is_done, self.xcom_value = is_done, xcom_value
@@ -53,23 +53,28 @@ class PokeReturnValue:
 
 
 def seconds(name: str, value: object) -> float:
+    """Check the duration argument `name`, and return it in seconds."""
     return checks.duration(name, value).total_seconds()
 
 
 class BaseSensorOperator(BaseOperator):
-    """Subclass it and write `poke(self, context)`, which says whether the wait is over.
+    """A task that waits. Subclass it and write `poke(self, context)`, which returns True when done.
 
-    In the mode "poke" it stays in its process, since it may remember something between pokes.
-    A class that does not can say `keeps_state = False`, and then always gives up its slot.
+    It pokes every `poke_interval` until `timeout`. `exponential_backoff` doubles the interval, up
+    to `max_wait`. `soft_fail` skips the task on a timeout or `PiFlowFail`, and `never_fail` on any
+    error. `silent_fail` counts an error in a poke as "not yet".
+
+    `mode="reschedule"` or `deferrable=True` gives up the slot between pokes. Otherwise the sensor
+    keeps its process, since it may hold state, unless its class sets `keeps_state = False`.
     """
 
     keeps_state = True
     valid_modes = _MODES
     _timeout_: Any = None
     _poke_mode_only_ = False
-    _awaited_ = "its condition"  # completes "Waiting for ..."
-    _lacked_run_: tuple[str, datetime] | None = None  # see `Wait`
-    _moment_: datetime | None = None  # when the wait will be over, if that is known
+    _waiting_for_ = "its condition"  # completes "Waiting for ..."
+    _missing_run_: tuple[str, datetime] | None = None  # see `Wait`
+    _wake_at_: datetime | None = None  # when the wait will be over, if that is known
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -132,20 +137,22 @@ class BaseSensorOperator(BaseOperator):
         now = clock.now()
         first_try = own.first_started_at if own and self.reschedule else None
         deadline = self._deadline_(first_try or (own and own.started_at) or now)
-        pokes, self._moment_ = memo.pokes, memo.moment
-        with self._softened_():
+        pokes, self._wake_at_ = memo.pokes, memo.moment
+        with self._skipping_on_failure_():
             while not (found := self._poke_once_(context)):
                 if clock.now() >= deadline:
                     limit = format_duration(checks.duration("timeout", self.timeout))
-                    raise SensorTimeout(f"Timed out after {limit} of waiting for {self._awaited_}.")
-                until = min(deadline, self._moment_ or deadline)
-                delay = None if self._moment_ else self._interval_(pokes)
+                    raise SensorTimeout(
+                        f"Timed out after {limit} of waiting for {self._waiting_for_}."
+                    )
+                until = min(deadline, self._wake_at_ or deadline)
+                delay = None if self._wake_at_ else self._interval_(pokes)
                 pokes += 1
                 gives_up_slot = self.reschedule or self.deferrable or not self.keeps_state
                 if own and gives_up_slot and not self._poke_mode_only_:
-                    memo = WaitMemo(delay=delay, pokes=pokes, moment=self._moment_)
-                    reason = f"Waiting for {self._awaited_}."
-                    raise Waiting(reason, memo, until=until, lacked_run=self._lacked_run_)
+                    memo = WaitMemo(delay=delay, pokes=pokes, moment=self._wake_at_)
+                    reason = f"Waiting for {self._waiting_for_}."
+                    raise Waiting(reason, memo, until=until, lacked_run=self._missing_run_)
                 left = max(0, (until - clock.now()).total_seconds())
                 time.sleep(left if delay is None else min(delay, left))
         return found.xcom_value if isinstance(found, PokeReturnValue) else None
@@ -160,7 +167,7 @@ class BaseSensorOperator(BaseOperator):
         interval = seconds("poke_interval", self.poke_interval)
         if not self.exponential_backoff:
             return interval
-        interval *= 2.0 ** min(earlier_pokes, _MOST_DOUBLINGS)
+        interval *= 2.0 ** min(earlier_pokes, _MAX_DOUBLINGS)
         return min(interval, seconds("max_wait", self.max_wait or self.timeout))
 
     def _poke_once_(self, context: Context) -> bool | PokeReturnValue:
@@ -178,22 +185,22 @@ class BaseSensorOperator(BaseOperator):
         self, next_method: str, next_kwargs: Mapping[str, Any] | None, context: Context
     ) -> Any:
         """Resume after a deferral. `soft_fail` and `never_fail` apply, also to its timeout."""
-        with self._softened_(resumed=True):
+        with self._skipping_on_failure_(resumed=True):
             try:
                 return super().resume_execution(next_method, next_kwargs, context)
             except TaskDeferralTimeout as error:
                 raise SensorTimeout(str(error)) from None
 
     @contextmanager
-    def _softened_(self, *, resumed: bool = False) -> Iterator[None]:
-        """Turns into a skip the failures that `soft_fail` and `never_fail` cover."""
+    def _skipping_on_failure_(self, *, resumed: bool = False) -> Iterator[None]:
+        """Turn the failures that `soft_fail` and `never_fail` cover into a skip."""
         try:
             yield
         except PiFlowSkip:
             raise
         except Exception as error:
             # After a deferral, a sensor reports a bad event with any of the SDK's exceptions.
-            gave_up = isinstance(error, PiFlowError if resumed else PiFlowFail | Hopeless)
+            gave_up = isinstance(error, PiFlowError if resumed else PiFlowFail | SensorFailure)
             if self.never_fail or (self.soft_fail and gave_up):
                 raise PiFlowSkip(str(error) or type(error).__name__) from error
             raise
@@ -203,10 +210,10 @@ S = TypeVar("S", bound=type[BaseSensorOperator])
 
 
 def poke_mode_only(cls: S) -> S:
-    """Marks a class of sensors that would lose their state in the mode "reschedule"."""
+    """Forbid the mode "reschedule" for a sensor class that would lose its state in it."""
     cls._poke_mode_only_ = True
     return cls
 
 
-class Hopeless(TaskFailure):
-    """What the sensor waits for has gone wrong. `soft_fail` covers it, and a retry may help."""
+class SensorFailure(TaskFailure):
+    """What the sensor waits for has gone wrong. `soft_fail` covers this, and a retry may help."""

@@ -13,11 +13,12 @@ class BashSensor(BaseSensorOperator):
     """Runs `bash_command` until it exits with 0.
 
     With `retry_exit_code`, only that status means "not yet", and any other fails the task.
+    For example: `BashSensor(task_id="up", bash_command="pg_isready")`.
     """
 
     keeps_state = False
     template_fields: Sequence[str] = ("bash_command",)
-    _awaited_ = "its command to succeed"
+    _waiting_for_ = "its command to succeed"
     _text_fields_ = ("bash_command",)
 
     def __init__(

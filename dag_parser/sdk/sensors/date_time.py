@@ -17,14 +17,16 @@ from dag_parser.timetables import parse_instant
 _NEVER = datetime(9999, 1, 1, tzinfo=UTC)
 
 
-class MomentArguments(SensorArguments, total=False):
+class TimeSensorArguments(SensorArguments, total=False):
+    """The keywords of the sensors that wait for a time."""
+
     start_from_trigger: bool
     end_from_trigger: bool
     trigger_kwargs: dict[str, Any] | None
 
 
-class _MomentSensor(BaseSensorOperator):
-    """`start_from_trigger` and `end_from_trigger` only save Airflow a process, and are kept."""
+class _BaseTimeSensor(BaseSensorOperator):
+    """Waits for `_target_`. The `*_from_trigger` options only save Airflow a process."""
 
     _always_deferrable_ = False
 
@@ -45,15 +47,15 @@ class _MomentSensor(BaseSensorOperator):
         raise NotImplementedError
 
     def _check_early_(self, value: object, check: Callable[[], object]) -> None:
-        """As the file loads, unless the value is only known in a run."""
+        """Run the check as the file loads, unless the value is only known in a run."""
         if not (is_resolved_later(value) or (isinstance(value, str) and "{" in value)):
             check()
 
     def poke(self, context: Context) -> bool:
-        self._moment_ = self._moment_ or self._target_(context).astimezone(UTC)
-        if self._moment_ != _NEVER:
-            self._awaited_ = self._moment_.isoformat(timespec="seconds")
-        return clock.now() >= self._moment_
+        self._wake_at_ = self._wake_at_ or self._target_(context).astimezone(UTC)
+        if self._wake_at_ != _NEVER:
+            self._waiting_for_ = self._wake_at_.isoformat(timespec="seconds")
+        return clock.now() >= self._wake_at_
 
     def _deadline_(self, started_at: datetime) -> datetime:
         # Like any deferral, a deferrable one has no timeout unless it is given one.
@@ -62,14 +64,14 @@ class _MomentSensor(BaseSensorOperator):
         )
 
 
-class DateTimeSensor(_MomentSensor):
-    """Waits until `target_time`."""
+class DateTimeSensor(_BaseTimeSensor):
+    """Waits until `target_time`, such as `"{{ ds }}T18:00"`."""
 
     keeps_state = False
     template_fields: Sequence[str] = ("target_time",)
 
     def __init__(
-        self, *, target_time: datetime | date | str, **kwargs: Unpack[MomentArguments]
+        self, *, target_time: datetime | date | str, **kwargs: Unpack[TimeSensorArguments]
     ) -> None:
         super().__init__(**kwargs)
         self.target_time = target_time
@@ -79,13 +81,13 @@ class DateTimeSensor(_MomentSensor):
         return parse_instant(self.target_time, clock.context_zone(self))
 
 
-class TimeSensor(_MomentSensor):
-    """Waits until `target_time`, in the DAG's zone, on the day that the task starts."""
+class TimeSensor(_BaseTimeSensor):
+    """Waits until `target_time`, such as `"06:30"`, in the DAG's zone on the day that it starts."""
 
     keeps_state = False
     template_fields: Sequence[str] = ("target_time",)
 
-    def __init__(self, *, target_time: time | str, **kwargs: Unpack[MomentArguments]) -> None:
+    def __init__(self, *, target_time: time | str, **kwargs: Unpack[TimeSensorArguments]) -> None:
         super().__init__(**kwargs)
         self.target_time = target_time
         self._check_early_(target_time, self._time_of_day_)
@@ -105,13 +107,13 @@ class TimeSensor(_MomentSensor):
         return parse_instant(datetime.combine(today, wanted.replace(tzinfo=None)), zone)
 
 
-class TimeDeltaSensor(_MomentSensor):
-    """Waits until `delta` after the end of the run's data interval."""
+class TimeDeltaSensor(_BaseTimeSensor):
+    """Waits until `delta`, such as `"2h"`, after the end of the run's data interval."""
 
     keeps_state = False
     template_fields: Sequence[str] = ("delta",)
 
-    def __init__(self, *, delta: Duration, **kwargs: Unpack[MomentArguments]) -> None:
+    def __init__(self, *, delta: Duration, **kwargs: Unpack[TimeSensorArguments]) -> None:
         super().__init__(**kwargs)
         self.delta = delta
         self._check_early_(delta, self._length_)
@@ -124,7 +126,7 @@ class TimeDeltaSensor(_MomentSensor):
         return parse_instant(context["data_interval_end"], UTC) + self._length_()
 
 
-class WaitSensor(_MomentSensor):
+class WaitSensor(_BaseTimeSensor):
     """Waits for `time_to_wait`: a timedelta, or a number of minutes."""
 
     keeps_state = False
@@ -132,7 +134,7 @@ class WaitSensor(_MomentSensor):
     template_fields: Sequence[str] = ("time_to_wait",)
 
     def __init__(
-        self, time_to_wait: timedelta | float | str, **kwargs: Unpack[MomentArguments]
+        self, time_to_wait: timedelta | float | str, **kwargs: Unpack[TimeSensorArguments]
     ) -> None:
         super().__init__(**kwargs)
         self.time_to_wait = time_to_wait
@@ -151,14 +153,14 @@ class WaitSensor(_MomentSensor):
         return ((own and own.now) or clock.now()) + self._length_()
 
 
-class DayOfWeekSensor(_MomentSensor):
-    """Waits until it is `week_day`, or one of several days.
+class DayOfWeekSensor(_BaseTimeSensor):
+    """Waits until it is `week_day`, such as `"Monday"`, or one of several days.
 
     With `use_task_logical_date` it looks at the run's date, and times out if that is another day.
     """
 
     keeps_state = False
-    _awaited_ = "a day that the run's date is not"
+    _waiting_for_ = "a day that the run's date is not"
 
     def __init__(
         self,
@@ -183,12 +185,18 @@ class DayOfWeekSensor(_MomentSensor):
 
 
 class DateTimeSensorAsync(DateTimeSensor):
+    """A `DateTimeSensor` with `deferrable=True`, which has no timeout unless given one."""
+
     _always_deferrable_ = True
 
 
 class TimeSensorAsync(TimeSensor):
+    """A `TimeSensor` with `deferrable=True`, which has no timeout unless given one."""
+
     _always_deferrable_ = True
 
 
 class TimeDeltaSensorAsync(TimeDeltaSensor):
+    """A `TimeDeltaSensor` with `deferrable=True`, which has no timeout unless given one."""
+
     _always_deferrable_ = True

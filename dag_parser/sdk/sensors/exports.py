@@ -1,4 +1,4 @@
-"""What the SDK exports of this package."""
+"""The SDK's public names for tasks that wait. `dag_parser.dynamic` loads them on first use."""
 
 from dag_parser.sdk.deferral.asset_watchers import AssetWatcher
 from dag_parser.sdk.deferral.base_trigger import (

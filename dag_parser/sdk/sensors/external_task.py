@@ -1,4 +1,4 @@
-"""Waiting for a run of another DAG, or for tasks of one."""
+"""A sensor that waits for a run of another DAG, or for tasks of that run."""
 
 from collections.abc import Callable, Collection, Sequence
 from datetime import UTC, datetime, timedelta
@@ -13,7 +13,7 @@ from dag_parser.sdk.definition.checks import Duration
 from dag_parser.sdk.definition.collector import warn
 from dag_parser.sdk.exceptions import PiFlowSkip, TaskFailure
 from dag_parser.sdk.operators.empty import EmptyOperator
-from dag_parser.sdk.sensors.base import BaseSensorOperator, Hopeless, SensorArguments
+from dag_parser.sdk.sensors.base import BaseSensorOperator, SensorArguments, SensorFailure
 from dag_parser.sdk.sensors.other_runs import (
     RUN_STATES,
     TASK_STATES,
@@ -33,29 +33,31 @@ _INSTANT = timedelta(microseconds=1)
 
 
 def _dates_before(date: datetime, delta: timedelta, dag: DAG | None) -> list[datetime]:
-    """What `date - delta` may mean, the likeliest first. It is one date unless clocks changed."""
+    """Return the dates that `date - delta` may mean, likeliest first. Clock changes add some."""
     elapsed = parse_instant(date - delta, UTC)
     if dag is None:
         return [elapsed]
     own = dag._clock()
     zone = zone_named(own.timetable.zone) if own and own.timetable.zone else dag.timezone
     local = parse_instant(date, zone).astimezone(zone).replace(tzinfo=None)
-    on_the_wall = parse_instant(local - delta, zone)
-    if on_the_wall == elapsed or dag.previous_schedule(elapsed + _INSTANT) == elapsed:
+    wall_clock = parse_instant(local - delta, zone)
+    if wall_clock == elapsed or dag.previous_schedule(elapsed + _INSTANT) == elapsed:
         return [elapsed]
     # A tick in the hour that clocks skip is moved, and then lies between the two.
-    first, last = sorted((elapsed, on_the_wall))
+    first, last = sorted((elapsed, wall_clock))
     tick = dag.previous_schedule(last + _INSTANT)
     between = [tick] if tick and first < tick < last else []
-    return [on_the_wall, *between, elapsed]
+    return [wall_clock, *between, elapsed]
 
 
 class ExternalTaskSensor(BaseSensorOperator):
     """Waits until a run of `external_dag_id`, or some of its tasks, are in `allowed_states`.
 
-    The run is the one with the date that `execution_date`, `execution_delta` or
-    `execution_date_fn` gives. Without those it is the latest or, in a file written for Airflow,
-    the one with this run's logical date.
+    `failed_states` fail the sensor and `skipped_states` skip it. With `check_existence`, an
+    unknown DAG, task or group fails it at once. The run is the one with the date that
+    `execution_date`, `execution_delta` or `execution_date_fn` gives. Without those it is the
+    latest or, in a file written for Airflow, the one with this run's logical date.
+    For example: `ExternalTaskSensor(task_id="loaded", external_dag_id="load")`.
     """
 
     keeps_state = False
@@ -124,15 +126,15 @@ class ExternalTaskSensor(BaseSensorOperator):
             asked = (FindRuns(dag_id=dag_id, dated=each, with_tasks=with_tasks) for each in choices)
             span, runs = choices[0], next((r for r in map(supervisor.ask, asked) if r != []), [])
             if runs is None:
-                missing.append(self._absent_(f"a DAG {dag_id!r}"))
+                missing.append(self._report_absent_(f"a DAG {dag_id!r}"))
             elif not runs:
                 dated = f" dated {span[0].isoformat()}" if span else ""
                 missing.append(f"a run of {dag_id!r}{dated}")
-                self._lacked_run_ = span and (dag_id, span[0])
+                self._missing_run_ = span and (dag_id, span[0])
             else:
                 run_ids.add(runs[0].run_id)
                 missing += self._unfinished_(runs[0])
-        self._awaited_ = ", and ".join(missing[:3])
+        self._waiting_for_ = ", and ".join(missing[:3])
         if not missing and "ti" in context:
             context["ti"].xcom_push("external_run_ids", sorted(run_ids))
         return not missing
@@ -142,9 +144,9 @@ class ExternalTaskSensor(BaseSensorOperator):
         return [given] if isinstance(given, str) else list(given)
 
     def _spans_(self, context: Context) -> Sequence[Sequence[_Span | None]]:
-        """For each run to wait for, the logical dates that it may have, in order of preference.
+        """Return, for each awaited run, the spans that its date may lie in, best first.
 
-        A day stands for all of itself.
+        A day without a time stands for that whole day.
         """
         if self.execution_date_fn is not None:
             found = Binding(self.execution_date_fn).call([context["logical_date"]], {}, context)
@@ -171,11 +173,11 @@ class ExternalTaskSensor(BaseSensorOperator):
                 groups = {name.rpartition(".")[0] for name in present}
                 groups.update(*(task.unprefixed_groups for task in run.tasks))
                 hint = did_you_mean(group, groups)
-                raise Hopeless(f"There is no task group {group!r} in {where}.{hint}")
+                raise SensorFailure(f"There is no task group {group!r} in {where}.{hint}")
             if not task_ids:
-                return [self._absent_(f"a task group {group!r} in {where}")]
+                return [self._report_absent_(f"a task group {group!r} in {where}")]
         missing = [
-            self._absent_(f"a task {name!r} in {where}", did_you_mean(name, present))
+            self._report_absent_(f"a task {name!r} in {where}", did_you_mean(name, present))
             for name in task_ids
             if name not in present
         ]
@@ -183,20 +185,23 @@ class ExternalTaskSensor(BaseSensorOperator):
         seen = [(f"task {t.task_id} in {where}", t.state) for t in run.tasks if t.task_id in wanted]
         seen = seen if task_ids else [(where, run.state)]
         seen = [(what, state) for what, state in seen if not is_among(state, self.allowed_states)]
-        for listed, ending in ((self.failed_states, Hopeless), (self.skipped_states, PiFlowSkip)):
+        for listed, ending in (
+            (self.failed_states, SensorFailure),
+            (self.skipped_states, PiFlowSkip),
+        ):
             for what, state in seen:
                 if is_among(state, listed):
                     raise ending(f"The state of {what} is {state}.")
         return missing + [f"{what} (now {state})" for what, state in seen]
 
-    def _absent_(self, what: str, hint: str = "") -> str:
+    def _report_absent_(self, what: str, hint: str = "") -> str:
         if self.check_existence:
             raise TaskFailure(f"check_existence is on, and there is no{what[1:]}.{hint}")
         return f"{what}, which does not exist"
 
 
 class ExternalTaskMarker(EmptyOperator):
-    """Succeeds at once. In Airflow, clearing it also clears a task of another DAG."""
+    """Succeeds at once. Unlike in Airflow, clearing it does not clear a task of another DAG."""
 
     def __init__(
         self,

@@ -13,10 +13,10 @@ from dag_parser.spec.task_requests import RunView
 
 
 class WorkflowTrigger(BaseTrigger):
-    """Fires once the named runs, or the named tasks of each, are in `allowed_states`.
+    """A deferral trigger that fires once the named runs, or their tasks, are in `allowed_states`.
 
     Its payload is `{"status": "success"}`. The status is "failed" or "skipped" as soon as one
-    run is in `failed_states` or `skipped_states`.
+    run is in `failed_states` or `skipped_states`. Name the runs by `run_ids` or `logical_dates`.
     """
 
     def __init__(
@@ -69,7 +69,8 @@ class WorkflowTrigger(BaseTrigger):
 
 
 class DagStateTrigger(BaseTrigger):
-    """Fires once all the named runs of `dag_id` are in `states`.
+    """A deferral trigger that fires once the runs with `run_ids` or `execution_dates` are in
+    `states`.
 
     Its payload is what `serialize` returns, with each run's state added under the run's id.
     """

@@ -1,4 +1,4 @@
-"""Waiting for a file."""
+"""A sensor and deferral triggers that wait for a file."""
 
 import os
 from collections.abc import AsyncIterator, Sequence
@@ -12,7 +12,7 @@ from dag_parser.sdk.sensors.base import BaseSensorOperator, SensorArguments, sec
 
 
 def _has_arrived(pattern: str, recursive: bool) -> bool:
-    """Whether it names or matches a file, or a folder that holds one."""
+    """Return whether the pattern names or matches a file, or a folder that holds one."""
     import glob
 
     paths = [pattern] if os.path.exists(pattern) else glob.iglob(pattern, recursive=recursive)
@@ -20,8 +20,10 @@ def _has_arrived(pattern: str, recursive: bool) -> bool:
 
 
 class FileSensor(BaseSensorOperator):
-    """Waits for `filepath`, which may be a pattern. A relative one starts from the `path` in the
-    extras of the connection `fs_conn_id`."""
+    """Waits for `filepath`, such as `"incoming/{{ ds }}/*.csv"`. `**` needs `recursive=True`.
+
+    A relative path starts from the `path` in the extra of the connection `fs_conn_id`.
+    """
 
     keeps_state = False
     template_fields: Sequence[str] = ("filepath", "fs_conn_id")
@@ -52,12 +54,12 @@ class FileSensor(BaseSensorOperator):
 
     def poke(self, context: Context) -> bool:
         path = self.path
-        self._awaited_ = f"the file {os.path.abspath(path)}"
+        self._waiting_for_ = f"the file {os.path.abspath(path)}"
         return _has_arrived(path, self.recursive)
 
 
 class FileTrigger(BaseTrigger):
-    """Fires, with True, once `filepath` names or matches a file."""
+    """A deferral trigger that fires, with True, once `filepath` names or matches a file."""
 
     def __init__(
         self, filepath: str | os.PathLike[str], recursive: bool = False, poke_interval: Duration = 5
@@ -74,7 +76,7 @@ class FileTrigger(BaseTrigger):
 
 
 class FileDeleteTrigger(BaseEventTrigger):
-    """Deletes the file `filepath` once it is there, and then fires with True."""
+    """A deferral trigger that deletes `filepath` once it exists, and then fires with True."""
 
     def __init__(self, filepath: str | os.PathLike[str], poke_interval: Duration = 5) -> None:
         self.filepath = os.fspath(filepath)
@@ -93,7 +95,7 @@ class FileDeleteTrigger(BaseEventTrigger):
 
 
 class DirectoryFileDeleteTrigger(FileDeleteTrigger):
-    """Deletes `filename` in `directory` once it is there, and then fires with its path."""
+    """A deferral trigger that deletes `filename` from `directory`, and then fires with its path."""
 
     def __init__(
         self, *, directory: str | os.PathLike[str], filename: str, poke_interval: Duration = 5

@@ -1,4 +1,4 @@
-"""What the tasks that watch other DAGs share: finding runs, and the names of states."""
+"""Finds the runs of other DAGs and compares their states, for the tasks that wait for them."""
 
 from collections.abc import Collection, Iterable
 from datetime import date, datetime
@@ -15,7 +15,7 @@ When = datetime | date | str | None
 
 RUN_STATES = ("queued", "running", "success", "failed", "cancelled")
 TASK_STATES = (*RUN_STATES, "pending", "retrying", "waiting", "skipped", "upstream_failed")
-_OTHER_NAMES = {
+_FROM_AIRFLOW = {
     "none": "pending",
     "scheduled": "queued",
     "up_for_retry": "retrying",
@@ -25,7 +25,7 @@ _OTHER_NAMES = {
     "removed": "cancelled",
     "shutdown": "cancelled",
 }
-_AIRFLOW_NAMES = {
+_TO_AIRFLOW = {
     "pending": None,
     "retrying": "up_for_retry",
     "waiting": "deferred",
@@ -34,11 +34,12 @@ _AIRFLOW_NAMES = {
 EARLIEST = datetime.fromisoformat("0001-01-02T00:00Z")
 LATEST = datetime.fromisoformat("9999-12-30T00:00Z")
 RUNS_PER_PAGE = 1_000
-_MOST_OF_ONE_DATE = 10_000  # the most that the scheduler gives in one answer
+_MAX_PAGE = 10_000  # the most that the scheduler gives in one answer
 
 
 def airflow_state(state: str) -> str | None:
-    return _AIRFLOW_NAMES.get(state, state)
+    """Return Airflow's name for one of the scheduler's states."""
+    return _TO_AIRFLOW.get(state, state)
 
 
 def find(
@@ -47,7 +48,7 @@ def find(
     dates: Collection[datetime] | None,
     with_tasks: bool = False,
 ) -> list[RunView]:
-    """The DAG's runs that have one of these ids and one of these dates. None stands for any."""
+    """Return the DAG's runs with one of these ids and one of these dates. None matches any."""
     if current.supervisor is None:
         raise DefinitionError("Only a task or a trigger can ask the scheduler about runs.")
     questions = [
@@ -60,7 +61,7 @@ def find(
 
 
 def all_runs(supervisor: Supervisor, question: FindRuns) -> list[RunView]:
-    """All that match, oldest first. It asks page by page, backwards."""
+    """Return all the matching runs, oldest first. They are fetched in pages, newest first."""
     (first, last), found = question.dated or (EARLIEST, LATEST), dict[int, RunView]()
     limit = RUNS_PER_PAGE
     while True:
@@ -74,13 +75,13 @@ def all_runs(supervisor: Supervisor, question: FindRuns) -> list[RunView]:
                 RUNS_PER_PAGE,
             )  # pages overlap, since runs may share a date
         elif limit == RUNS_PER_PAGE:
-            limit = _MOST_OF_ONE_DATE
+            limit = _MAX_PAGE
         else:
             raise DefinitionError(f"{limit:,} runs or more have the date {last}. Give a run_id.")
 
 
 def tasks_of(run: RunView, task_ids: Collection[str] | None, group: str | None) -> list[TaskView]:
-    """Those with one of these ids or in this group; with neither, all."""
+    """Return the run's tasks with one of these ids or in this group; with neither, all."""
     return [
         task
         for task in run.tasks
@@ -91,19 +92,20 @@ def tasks_of(run: RunView, task_ids: Collection[str] | None, group: str | None) 
 
 
 def states(name: str, given: States, known: tuple[str, ...]) -> list[str]:
-    """In the scheduler's own words."""
+    """Check the argument `name`, and return its states under the scheduler's names."""
     if not isinstance(given, Iterable | None):
         raise checks.wrong(name, given, "a list of states")
     listed = [given] if isinstance(given, str) else given or ()
     words = (str(getattr(state, "value", state)).strip().lower() for state in listed)
-    return [checks.choice(name, _OTHER_NAMES.get(word, word), known) for word in words]
+    return [checks.choice(name, _FROM_AIRFLOW.get(word, word), known) for word in words]
 
 
 def is_among(state: str, wanted: list[str]) -> bool:
-    """Airflow has no "cancelled": what a person stops there has failed."""
+    """Return whether the state is wanted. "cancelled" counts as "failed", as it is in Airflow."""
     return state in wanted or (state == "cancelled" and "failed" in wanted)
 
 
 def at_most_one(**arguments: object) -> None:
+    """Raise if more than one of the arguments is given."""
     if len(given := [name for name, value in arguments.items() if value is not None]) > 1:
         raise DefinitionError(f"{' and '.join(given)} cannot be used together. Keep one.")

@@ -9,7 +9,10 @@ from dag_parser.sdk.sensors.base import BaseSensorOperator, PokeReturnValue, Sen
 
 
 class PythonSensor(BaseSensorOperator, PythonOperator):
-    """Calls `python_callable` until it returns something true, or a `PokeReturnValue` that is."""
+    """Calls `python_callable` until it returns a true value or a true `PokeReturnValue`.
+
+    The other arguments are those of `PythonOperator` and of `BaseSensorOperator`.
+    """
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""One HTTP exchange on `requests`, bounded in time and in size."""
+"""Makes one HTTP request with `requests`, bounded in time and in size."""
 
 import os
 from collections.abc import Collection, Iterator, Mapping
@@ -21,7 +21,7 @@ MAX_REDIRECTS = 20
 TIMEOUT_SECONDS = 60
 _LONGEST_EXCERPT = 200
 _CHUNK = 2**16
-_AUTHORITIES = "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE", "SSL_CERT_DIR"
+_CA_VARIABLES = "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE", "SSL_CERT_DIR"
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
@@ -58,7 +58,7 @@ class Response(requests.Response):
         return chunks
 
     def iter_lines(self, *args: Any, **options: Any) -> Iterator[Any]:
-        """With no argument, it gives text in dagbeat's own DAG files, and bytes in Airflow's."""
+        """Yield lines: with no argument, text in dagbeat's files and bytes in Airflow's."""
         if args or options or current.dialect_of("") != "dagbeat":
             return super().iter_lines(*args, **options)
         return iter(self.text.splitlines())
@@ -109,7 +109,7 @@ class _Session(requests.Session):
 
 
 def origin(url: str) -> str:
-    """The part of a URL that is safe to show."""
+    """Return the URL's scheme, host and port, which are safe to show."""
     try:
         parts = urlsplit(url)
         host, port = parts.hostname or "", parts.port
@@ -119,10 +119,13 @@ def origin(url: str) -> str:
     return f"{parts.scheme}://{f'[{host}]' if ':' in host else host}{shown_port}"
 
 
-def exchange(
+def send_request(
     method: str, url: str, private: Collection[str], options: Mapping[str, Any], **request: Any
 ) -> Response:
-    """`request` holds arguments of `requests.request`. No error shows the URL's path or query."""
+    """Make the request. No error shows the URL's path or query.
+
+    `request` holds arguments of `requests.request`. `private` names headers for this server only.
+    """
     server, timeout = origin(url), options.get("timeout") or TIMEOUT_SECONDS
     proxies, cert = options.get("proxies") or options.get("proxy") or {}, options.get("cert")
     with _Session(private) as session:
@@ -145,31 +148,31 @@ def exchange(
             raise TaskFailure("A header has a character that HTTP forbids.") from None
         except requests.TooManyRedirects as error:
             message = f"{server} redirected more than {session.max_redirects} times."
-            raise _like(error, TaskFailure, message) from None
+            raise _combined_error(error, TaskFailure, message) from None
         except (requests.exceptions.InvalidURL, requests.exceptions.InvalidSchema) as error:
             message = f"The URL on {server}, or the one that it redirects to, is not valid."
-            raise _like(error, TaskFailure, message) from None
+            raise _combined_error(error, TaskFailure, message) from None
         except requests.exceptions.InvalidJSONError as error:
-            raise _like(error, TaskFailure, f"The body is not JSON: {error}") from None
+            raise _combined_error(error, TaskFailure, f"The body is not JSON: {error}") from None
         except OSError as error:  # which the errors of `requests` are too
             cause = _cause_of(error)
             message = f"{method} to {server} failed: {cause}"
             if isinstance(cause, TimeoutError):
                 message = f"{server} did not answer within the timeout of {timeout} s."
-            raise _like(error, Unreachable, message) from None
+            raise _combined_error(error, Unreachable, message) from None
     assert isinstance(response, Response)
     response.raw = BytesIO(response.content)
     return response
 
 
-def _like(error: Exception, kind: type[TaskFailure], message: str) -> Exception:
-    """An error of that `kind`, which `except requests.ConnectionError` and the like catch too."""
+def _combined_error(error: Exception, kind: type[TaskFailure], message: str) -> Exception:
+    """Return an error of that `kind`, which a handler of the original's class catches too."""
     made: Exception = type(type(error).__name__, (kind, type(error)), {})(message)
     return made
 
 
 def _cause_of(error: BaseException) -> BaseException:
-    """The socket's or the parser's error. Those that wrap it quote the whole URL."""
+    """Return the socket's or the parser's error, since those that wrap it quote the whole URL."""
     while type(error).__module__.startswith(("requests", "urllib3")):
         inner = error.__cause__ or getattr(error, "reason", None) or error.__context__
         if not isinstance(inner, BaseException):
@@ -181,5 +184,5 @@ def _cause_of(error: BaseException) -> BaseException:
 def _verification(options: Mapping[str, Any], trust_env: bool) -> bool | str:
     verify = options.get("verify", options.get("verify_ssl"))
     if verify is None or is_on(verify):
-        return (trust_env and next(filter(None, map(os.environ.get, _AUTHORITIES)), "")) or True
+        return (trust_env and next(filter(None, map(os.environ.get, _CA_VARIABLES)), "")) or True
     return False if str(verify).lower() == "false" else str(verify)

@@ -1,4 +1,4 @@
-"""Requests to a URL, or to an endpoint of the server that a connection names."""
+"""A hook that requests a URL, or an endpoint of the server that a connection names."""
 
 from __future__ import annotations
 
@@ -32,10 +32,12 @@ _OPTIONS = (
 
 
 def is_url(text: str) -> bool:
+    """Return whether the text is a whole URL, and not a path."""
     return text.lower().startswith(("http://", "https://"))
 
 
 def checked_options(value: object) -> dict[str, Any]:
+    """Check the argument `extra_options`, and return it as a dict."""
     options = checks.named_values("extra_options", value)
     for name in options.keys() - _OPTIONS:
         raise DefinitionError(f"extra_options has no {name!r}.{did_you_mean(name, _OPTIONS)}")
@@ -43,7 +45,7 @@ def checked_options(value: object) -> dict[str, Any]:
 
 
 def base_url_of(connection: Connection, default: str = "http") -> str:
-    """Airflow keeps the scheme in `schema`, where a URI such as https://host/v1 has its path."""
+    """Return the connection's URL. Its `schema` is a scheme in Airflow, but a path in a URI."""
     host, schema = connection.host or "", connection.schema or ""
     if not host:
         return ""
@@ -61,7 +63,11 @@ def base_url_of(connection: Connection, default: str = "http") -> str:
 
 
 class HttpHook(BaseHook):
-    """Without `http_conn_id`, a whole URL needs no connection, and a path uses `http_default`."""
+    """Makes requests, as in `HttpHook("GET", "shop").run("/orders").json()`.
+
+    Without `http_conn_id`, a whole URL needs no connection, and a path uses `http_default`.
+    `auth_type` is called with the connection's login and password.
+    """
 
     def __init__(
         self,
@@ -91,7 +97,7 @@ class HttpHook(BaseHook):
         auth: Any = None,
         **options: Any,
     ) -> Response:
-        """`data` is the query of a GET or a HEAD, and otherwise the body."""
+        """Make the request. `data` is the query of a GET or a HEAD, and otherwise the body."""
         from dag_parser.sdk.integrations.http import client
 
         url, extra = checks.text("endpoint", endpoint or "").strip(), {}
@@ -124,7 +130,7 @@ class HttpHook(BaseHook):
             "files": files,
             "auth": _for_requests(auth),
         }
-        response = client.exchange(
+        response = client.send_request(
             self.method, url, private, options, headers=sent, cookies=cookies, **request
         )
         if is_on(options.get("check_response", True)):
@@ -132,7 +138,7 @@ class HttpHook(BaseHook):
         return response
 
     def check_response(self, response: Response) -> None:
-        """Raises a plain `TaskFailure`, as Airflow's raises no error of `requests`."""
+        """Raise on a status from 400 up. As in Airflow, the error is none of `requests`."""
         try:
             response.raise_for_status()
         except TaskFailure as error:
@@ -146,7 +152,7 @@ class HttpHook(BaseHook):
 
 
 def _for_requests(auth: Any) -> Any:
-    """Also takes httpx's kinds of authentication, and subclasses of its `Auth` that set headers."""
+    """Adapt httpx's kinds of authentication, and subclasses of its `Auth` that set headers."""
     if not hasattr(auth, "sync_auth_flow"):
         return auth
     import httpx
@@ -156,10 +162,10 @@ def _for_requests(auth: Any) -> Any:
         return HTTPDigestAuth(auth._username.decode(), auth._password.decode())
 
     def sign(request: Any) -> Any:
-        twin = httpx.Request(
+        httpx_request = httpx.Request(
             request.method, request.url, headers=request.headers, content=request.body
         )
-        request.headers.update(next(auth.sync_auth_flow(twin)).headers)
+        request.headers.update(next(auth.sync_auth_flow(httpx_request)).headers)
         return request
 
     return sign
@@ -170,7 +176,7 @@ def _unchanged(request: Any) -> Any:
 
 
 def _headers(given: Mapping[str, Any]) -> dict[str, str | bytes | None]:
-    """A value of None leaves that header out."""
+    """Normalize the headers. A value of None leaves that header out."""
     return {
         name.lower(): value if isinstance(value, bytes | None) else str(value).strip()
         for name, value in given.items()
@@ -178,7 +184,7 @@ def _headers(given: Mapping[str, Any]) -> dict[str, str | bytes | None]:
 
 
 def _is_json(data: Any, content_type: str) -> bool:
-    """Whether `data` is declared to be JSON, or can be neither a form nor a stream."""
+    """Return whether `data` is declared to be JSON, or can be neither a form nor a stream."""
     if isinstance(data, int | float):
         return True
     if not isinstance(data, list | tuple):
@@ -204,7 +210,7 @@ def _url_on(connection: Connection, endpoint: str) -> str:
 
 
 def body_arguments(body: Any, headers: Mapping[str, Any] | None) -> dict[str, Any]:
-    """For `HttpHook.run`: a body that is data, or text that looks it, is sent as JSON."""
+    """Return arguments of `HttpHook.run` for a body. Data, or text that looks like it, is JSON."""
     if not isinstance(body, str | bytes):
         return {"json": body, "headers": headers}
     typed = {"content-type": "application/json"} if body.lstrip()[:1] in ("{", "[") else {}

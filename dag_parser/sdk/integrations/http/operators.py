@@ -17,26 +17,28 @@ from dag_parser.spec.errors import DefinitionError
 
 MAX_PAGES = 10_000
 _LONGEST_LOGGED = 100_000
-Judge = Callable[..., Any]  # of the response, and of whatever it names in the context
+ResponseFunction = Callable[..., Any]  # takes the response, and any keys of the context
 
 
 class RequestArguments(TaskArguments, total=False):
+    """The keywords of the tasks that make a request."""
+
     url: str | None
     endpoint: str | None
     headers: Mapping[str, Any] | None
     connection_id: str | None
     http_conn_id: str | None
-    response_check: Judge | None
+    response_check: ResponseFunction | None
     extra_options: Mapping[str, Any] | None
     request_kwargs: Mapping[str, Any] | None
     auth_type: Callable[..., Any] | None
 
 
 class HttpSensorArguments(RequestArguments, SensorArguments, total=False):
-    pass
+    """The keywords that `HttpSensor` passes to its base classes."""
 
 
-class _Requesting(BaseOperator):
+class _BaseHttpOperator(BaseOperator):
     template_fields: Sequence[str] = ("endpoint", "headers", "http_conn_id", "request_kwargs")
     _text_fields_ = ("endpoint", "http_conn_id")
     method: str
@@ -49,7 +51,7 @@ class _Requesting(BaseOperator):
         headers: Mapping[str, Any] | None = None,
         connection_id: str | None = None,
         http_conn_id: str | None = None,
-        response_check: Judge | None = None,
+        response_check: ResponseFunction | None = None,
         extra_options: Mapping[str, Any] | None = None,
         request_kwargs: Mapping[str, Any] | None = None,
         auth_type: Callable[..., Any] | None = None,
@@ -65,7 +67,7 @@ class _Requesting(BaseOperator):
             raise DefinitionError("url and endpoint are one argument. Keep one.")
         self.endpoint, self.headers = endpoint if url is None else url, headers
         self.http_conn_id = connection_id or http_conn_id
-        self.response_check = _judge("response_check", response_check)
+        self.response_check = _checked_function("response_check", response_check)
         self.extra_options = checked_options(extra_options)
         self.request_kwargs: dict[str, Any] = or_resolved_later(checks.named_values)(
             "request_kwargs", request_kwargs
@@ -81,23 +83,27 @@ class _Requesting(BaseOperator):
         return {name: getattr(self, name) for name in names} | {"data": data} | self.request_kwargs
 
 
-def _judge(name: str, value: Judge | None) -> Judge | None:
+def _checked_function(name: str, value: ResponseFunction | None) -> ResponseFunction | None:
     if value is not None and not callable(value):
         raise checks.wrong(name, value, "a function of the response")
     return value
 
 
-def _ask(judge: Judge, response: Any, context: Context) -> Any:
-    return Binding(judge).call([response], {}, context)
+def _call_with(function: ResponseFunction, response: Any, context: Context) -> Any:
+    return Binding(function).call([response], {}, context)
 
 
-class HttpOperator(_Requesting):
-    """Makes a request, and fails on a status from 400 up. The response's text is its XCom.
+class HttpOperator(_BaseHttpOperator):
+    """Requests `url`, or `endpoint` on a connection, and fails on a status from 400 up.
 
-    The method is POST by default, but GET for a `url` with nothing to send.
+    `body` is sent as JSON, and `data` as a form or a query. The method is POST by default, but GET
+    for a `url` with nothing to send. `response_check` can fail the task. The XCom is the response's
+    text, or what `response_filter` makes of the response. `pagination_function` returns the
+    arguments that change for the next page, or None.
+    For example: `HttpOperator(task_id="get", url="https://example.com/rates/{{ ds }}")`.
     """
 
-    template_fields: Sequence[str] = ("data", "body", *_Requesting.template_fields)
+    template_fields: Sequence[str] = ("data", "body", *_BaseHttpOperator.template_fields)
 
     def __init__(
         self,
@@ -105,7 +111,7 @@ class HttpOperator(_Requesting):
         method: str | None = None,
         data: Any = None,
         body: Any = None,
-        response_filter: Judge | None = None,
+        response_filter: ResponseFunction | None = None,
         pagination_function: Callable[[Any], Mapping[str, Any] | None] | None = None,
         log_response: bool = False,
         timeout: float | None = None,
@@ -118,8 +124,8 @@ class HttpOperator(_Requesting):
         reads = "url" in kwargs and data is None and body is None
         self.method = HttpHook(method or ("GET" if reads else "POST")).method
         self.data, self.body = data, body
-        self.response_filter = _judge("response_filter", response_filter)
-        self.pagination_function = _judge("pagination_function", pagination_function)
+        self.response_filter = _checked_function("response_filter", response_filter)
+        self.pagination_function = _checked_function("pagination_function", pagination_function)
         self.log_response, self.deferrable = log_response, deferrable
         if timeout is not None:
             self.extra_options["timeout"] = checks.duration("timeout", timeout).total_seconds()
@@ -127,10 +133,10 @@ class HttpOperator(_Requesting):
     def execute(self, context: Context) -> Any:
         pages = self._pages_()
         found = pages if self.pagination_function else pages[0]
-        if self.response_check and not _ask(self.response_check, found, context):
+        if self.response_check and not _call_with(self.response_check, found, context):
             raise TaskFailure("response_check did not accept the response.")
         if self.response_filter:
-            return _ask(self.response_filter, found, context)
+            return _call_with(self.response_filter, found, context)
         return [page.text for page in pages] if self.pagination_function else pages[0].text
 
     def _pages_(self) -> list[Any]:
@@ -157,7 +163,7 @@ def _merged(old: Any, new: Any) -> Any:
     return new
 
 
-class HttpSensor(_Requesting, BaseSensorOperator):
+class HttpSensor(_BaseHttpOperator, BaseSensorOperator):
     """Waits for a good status, and for `response_check` and `response_check_regex` to agree.
 
     For a whole URL, it waits through any status and through a server that is down. For a path
@@ -167,10 +173,10 @@ class HttpSensor(_Requesting, BaseSensorOperator):
     template_fields: Sequence[str] = (
         "request_params",
         "response_check_regex",
-        *_Requesting.template_fields,
+        *_BaseHttpOperator.template_fields,
     )
     keeps_state = False
-    _awaited_ = "its request to be answered well"
+    _waiting_for_ = "its request to be answered well"
 
     def __init__(
         self,
@@ -181,7 +187,7 @@ class HttpSensor(_Requesting, BaseSensorOperator):
         response_error_codes_allowlist: Collection[int | str] | None = None,
         **kwargs: Unpack[HttpSensorArguments],
     ) -> None:
-        _Requesting.__init__(self, **kwargs)  # type: ignore[misc]
+        _BaseHttpOperator.__init__(self, **kwargs)  # type: ignore[misc]
         self.method, self.request_params = HttpHook(method).method, request_params
         self.response_error_codes_allowlist = response_error_codes_allowlist
         self.response_check_regex = response_check_regex
@@ -194,20 +200,22 @@ class HttpSensor(_Requesting, BaseSensorOperator):
         from dag_parser.sdk.integrations.http.client import Unreachable
 
         listed = self.response_error_codes_allowlist
-        patient = listed is None and is_url((self.endpoint or "").strip())
+        waits_through_errors = listed is None and is_url((self.endpoint or "").strip())
         try:
             response = self.hook.run(**self._request_(self.request_params), check_response=False)
         except Unreachable as error:
-            if not patient:
+            if not waits_through_errors:
                 raise
             self.log.info("%s", error)
             return False
         self.log.info("%s answered %s %s.", self.method, response.status_code, response.reason)
         if not response.ok and self.extra_options.get("check_response", True):
-            if patient or response.status_code in map(int, listed or [404]):
+            if waits_through_errors or response.status_code in map(int, listed or [404]):
                 return False
             self.hook.check_response(response)
         if not re.search(self.response_check_regex or "", response.text):
             return False
-        verdict = _ask(self.response_check, response, context) if self.response_check else True
-        return verdict if isinstance(verdict, PokeReturnValue) else bool(verdict)
+        checked = (
+            _call_with(self.response_check, response, context) if self.response_check else True
+        )
+        return checked if isinstance(checked, PokeReturnValue) else bool(checked)

@@ -1,4 +1,4 @@
-"""A trigger that asks a web server until it gives the awaited answer."""
+"""A deferral trigger that polls a web server until it gives the awaited response."""
 
 import re
 from collections.abc import AsyncIterator, Callable, Mapping
@@ -15,8 +15,9 @@ _LONGEST_BODY = 100_000
 
 
 class HttpTrigger(BaseTrigger):
-    """Fires once the answer has `expected_status` (any 2xx) and matches `response_check_regex`.
+    """A deferral trigger that requests `url` every `poke_interval`, as `HttpOperator` would.
 
+    It fires once the response has `expected_status` (any 2xx) and matches `response_check_regex`.
     Its event holds `status` ("success"), `status_code` and the start of the `body`.
     """
 
@@ -59,11 +60,11 @@ class HttpTrigger(BaseTrigger):
         import asyncio
 
         # The request blocks, but only this trigger's own thread.
-        while (payload := self._ask_()) is None:
+        while (payload := self._poll_()) is None:
             await asyncio.sleep(self.poke_interval)
         yield TriggerEvent(payload)
 
-    def _ask_(self) -> dict[str, Any] | None:
+    def _poll_(self) -> dict[str, Any] | None:
         from dag_parser.sdk.integrations.http.client import Unreachable
         from dag_parser.sdk.integrations.http.hook import HttpHook, body_arguments
 

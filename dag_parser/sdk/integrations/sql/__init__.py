@@ -1,0 +1,1 @@
+"""SQL hooks, operators and data checks for users' databases. Start at `hooks`."""

@@ -9,6 +9,7 @@ from dag_parser.sdk.context import Context
 from dag_parser.sdk.definition import checks
 from dag_parser.sdk.exceptions import TaskFailure
 from dag_parser.sdk.integrations.sql.operators import BaseSQLOperator, SqlArguments
+from dag_parser.sdk.operators.branching import BranchMixIn
 
 if TYPE_CHECKING:
     from dag_parser.sdk.integrations.sql.statements import Parameters
@@ -26,7 +27,7 @@ _RATIOS = ("max_over_min", "relative_diff")
 
 
 def _number(value: Any) -> Any:
-    """A float if the value reads as one: templates give text, and databases give decimals."""
+    """Return a float if the value reads as one: templates give text, and databases decimals."""
     try:
         return float(value)
     except (TypeError, ValueError):
@@ -46,7 +47,7 @@ def _within(value: Any, bound: str, limit: Any, tolerance: float | None = None) 
     return bool(verdicts[_BOUNDS.index(bound)])
 
 
-class _OfOneRow(BaseSQLOperator):
+class _RowOperator(BaseSQLOperator):
     template_fields: Sequence[str] = ("sql", "parameters", *BaseSQLOperator.template_fields)
 
     def __init__(
@@ -64,22 +65,24 @@ class _OfOneRow(BaseSQLOperator):
 
 
 class RowArguments(SqlArguments, total=False):
+    """The keywords of the tasks that check a query's first row."""
+
     sql: str
     parameters: Any
 
 
-class SQLCheckOperator(_OfOneRow):
-    """Fails if any cell of the first row is 0, false, empty or NULL."""
+class SQLCheckOperator(_RowOperator):
+    """Fails if any cell of the first row that `sql` selects is 0, false, empty or NULL."""
 
     def execute(self, context: Context) -> None:
         if not all(row := self._row_()):
             raise self._failure_(f"The check failed: its query found {row}.")
 
 
-class SQLValueCheckOperator(_OfOneRow):
-    """Fails unless each cell of the first row is `pass_value`, within a share `tolerance`."""
+class SQLValueCheckOperator(_RowOperator):
+    """Fails unless each cell of the first row is `pass_value`, within the fraction `tolerance`."""
 
-    template_fields: Sequence[str] = ("pass_value", *_OfOneRow.template_fields)
+    template_fields: Sequence[str] = ("pass_value", *_RowOperator.template_fields)
 
     def __init__(
         self, *, pass_value: Any, tolerance: float | None = None, **kwargs: Unpack[RowArguments]
@@ -93,10 +96,14 @@ class SQLValueCheckOperator(_OfOneRow):
             raise self._failure_(f"The check wants {self.pass_value!r}, but its query found {row}.")
 
 
-class SQLThresholdCheckOperator(_OfOneRow):
-    """Fails unless the first cell is between two limits, each a number or a query."""
+class SQLThresholdCheckOperator(_RowOperator):
+    """Fails unless the first cell lies between the two thresholds, each a number or a query."""
 
-    template_fields: Sequence[str] = ("min_threshold", "max_threshold", *_OfOneRow.template_fields)
+    template_fields: Sequence[str] = (
+        "min_threshold",
+        "max_threshold",
+        *_RowOperator.template_fields,
+    )
 
     def __init__(
         self, *, min_threshold: Any, max_threshold: Any, **kwargs: Unpack[RowArguments]
@@ -118,8 +125,8 @@ class SQLThresholdCheckOperator(_OfOneRow):
         return row[0]
 
 
-class BranchSQLOperator(_OfOneRow):
-    """Chooses by whether the first cell is true."""
+class BranchSQLOperator(_RowOperator):
+    """Follows one set of tasks if the first cell that `sql` selects is true, or else the other."""
 
     def __init__(
         self,
@@ -133,9 +140,6 @@ class BranchSQLOperator(_OfOneRow):
         self.follow_task_ids_if_false = follow_task_ids_if_false
 
     def execute(self, context: Context) -> Any:
-        # Not a base class, since that module imports this package.
-        from dag_parser.sdk.operators.branching import BranchMixIn
-
         return BranchMixIn().do_branch(context, self.choose_branch(context))
 
     def choose_branch(self, context: Context) -> str | Iterable[str]:
@@ -147,7 +151,7 @@ class BranchSQLOperator(_OfOneRow):
         return self.follow_task_ids_if_false if is_false else self.follow_task_ids_if_true
 
 
-class _OfTable(BaseSQLOperator):
+class _TableOperator(BaseSQLOperator):
     template_fields: Sequence[str] = ("table", "partition_clause", *BaseSQLOperator.template_fields)
 
     def __init__(
@@ -168,14 +172,16 @@ class _OfTable(BaseSQLOperator):
 
 
 class TableArguments(SqlArguments, total=False):
+    """The keywords of the tasks that check a table. `partition_clause` selects its rows."""
+
     table: str
     partition_clause: str | None
 
 
-class SQLColumnCheckOperator(_OfTable):
-    """`column_mapping` is as in `{"id": {"null_check": {"equal_to": 0}}}`."""
+class SQLColumnCheckOperator(_TableOperator):
+    """Checks columns of `table` by `column_mapping`: `{"id": {"null_check": {"equal_to": 0}}}`."""
 
-    template_fields: Sequence[str] = ("column_mapping", *_OfTable.template_fields)
+    template_fields: Sequence[str] = ("column_mapping", *_TableOperator.template_fields)
 
     def __init__(
         self,
@@ -218,10 +224,10 @@ def _table_checks(value: object) -> dict[str, Any]:
     return named
 
 
-class SQLTableCheckOperator(_OfTable):
-    """`checks` is as in `{"filled": {"check_statement": "COUNT(*) > 0"}}`."""
+class SQLTableCheckOperator(_TableOperator):
+    """Checks `table` by `checks`, such as `{"filled": {"check_statement": "COUNT(*) > 0"}}`."""
 
-    template_fields: Sequence[str] = ("checks", *_OfTable.template_fields)
+    template_fields: Sequence[str] = ("checks", *_TableOperator.template_fields)
 
     def __init__(
         self,
@@ -243,8 +249,11 @@ class SQLTableCheckOperator(_OfTable):
         self._report_(problems)
 
 
-class SQLIntervalCheckOperator(_OfTable):
-    """Fails if a metric of the run's day is too far from that of `days_back` days before."""
+class SQLIntervalCheckOperator(_TableOperator):
+    """Fails if a metric of the run's day is too far from that of `days_back` days before.
+
+    `metrics_thresholds` limits the ratio of each, as in `{"COUNT(*)": 1.5}`.
+    """
 
     def __init__(
         self,

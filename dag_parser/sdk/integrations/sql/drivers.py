@@ -1,4 +1,4 @@
-"""Reaches the databases that connections name. No other part of the SDK imports a driver."""
+"""Connects to the databases that connections name. No other part of the SDK imports a driver."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -38,7 +38,7 @@ _PACKAGES = {
 
 
 def url_of(connection: Connection, kind: str, database: str | None) -> "sqlalchemy.URL":
-    """`kind` stands in for a type that the connection leaves open."""
+    """Return the connection's SQLAlchemy URL. `kind` applies if the connection has no type."""
     extra, create = connection.extra_dejson, sqlalchemy.engine.URL.create
     named = connection.conn_type if connection.conn_type not in (None, "", "generic") else kind
     scheme = str(extra.get("sqlalchemy_scheme", named)).strip().lower()
@@ -60,7 +60,7 @@ def url_of(connection: Connection, kind: str, database: str | None) -> "sqlalche
 
 
 def _postgres_driver(scheme: str) -> str:
-    """psycopg 3, unless SQLAlchemy is too old for it, or psycopg2 is named or is all there is."""
+    """Choose psycopg 3, unless SQLAlchemy is too old for it, or psycopg2 is named or alone."""
     wants_older = scheme.endswith("2") or not find_spec("psycopg")
     is_old = sqlalchemy.__version__.startswith("1.")
     return "psycopg2" if is_old or (wants_older and find_spec("psycopg2")) else "psycopg"
@@ -69,7 +69,7 @@ def _postgres_driver(scheme: str) -> str:
 def _iam_login(
     connection: Connection, database: str | None, is_mysql: bool
 ) -> tuple[str | None, str, int]:
-    """A login, a short-lived password and a port, from AWS."""
+    """Return a login, a short-lived password and a port, from AWS."""
     extra = connection.extra_dejson
     if extra.get("azure_conn_id"):
         raise TaskFailure(
@@ -100,6 +100,7 @@ def _as_query(extra: Mapping[str, Any]) -> dict[str, str]:
 
 
 def engine_for(url: "sqlalchemy.URL", conn_id: str, **options: Any) -> "sqlalchemy.Engine":
+    """Return an engine for the URL, or say which dialect or driver is missing."""
     if url.drivername.startswith("postgresql+psycopg"):
         url = url.update_query_dict({"connect_timeout": str(CONNECT_SECONDS), **url.query})
     try:
@@ -119,13 +120,13 @@ def engine_for(url: "sqlalchemy.URL", conn_id: str, **options: Any) -> "sqlalche
 
 
 def driver_error(engine: "sqlalchemy.Engine") -> type[Exception]:
-    """The base class of the driver's errors."""
+    """Return the base class of the driver's errors."""
     assert engine.dialect.dbapi
     return engine.dialect.dbapi.Error
 
 
 def connect(engine: "sqlalchemy.Engine", conn_id: str, cursor: str | None = None) -> Any:
-    """The driver's own connection, which the caller closes. `cursor` is that key of the extra."""
+    """Open a DB-API connection, which the caller closes. `cursor` is that key of the extra."""
     driver, kinds = engine.dialect.driver, _CURSORS.get(str(cursor).strip().lower())
     if cursor and not (kinds and driver.startswith("psycopg")):
         raise TaskFailure(
@@ -150,7 +151,7 @@ def connect(engine: "sqlalchemy.Engine", conn_id: str, cursor: str | None = None
 
 
 def _behave_as_psycopg2(conn: Any) -> None:
-    """DAG files were written for psycopg2, which binds anywhere, even in DDL, and copies files."""
+    """Give psycopg 3 what DAG files expect of psycopg2: binding anywhere, even in DDL, and COPY."""
     import psycopg
     from psycopg.types import composite
 

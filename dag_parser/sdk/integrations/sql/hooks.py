@@ -37,15 +37,21 @@ _OUTSIDE_TRANSACTIONS = {
 
 
 def fetch_all_handler(cursor: Any) -> list[Any] | None:
+    """Return all of the cursor's rows, or None if its statement gives no rows."""
     return None if cursor.description is None else list(cursor.fetchall())
 
 
 def fetch_one_handler(cursor: Any) -> Any:
+    """Return the cursor's first row, or None."""
     return None if cursor.description is None else cursor.fetchone()
 
 
 class DbApiHook(BaseHook):
-    """Works with any database that SQLAlchemy knows by the connection's type."""
+    """Runs SQL on any database that SQLAlchemy knows by the connection's type.
+
+    `database` (or `schema`) overrides the connection's.
+    For example: `DbApiHook("warehouse").get_first("SELECT count(*) FROM orders")`.
+    """
 
     conn_name_attr: ClassVar[str] = "conn_id"
     default_conn_name: ClassVar[str | None] = None
@@ -81,7 +87,7 @@ class DbApiHook(BaseHook):
         return url.update_query_dict({"options": self.options}) if self.options else url
 
     def get_uri(self) -> str:
-        """With the password. Postgres's scheme is plain `postgresql`, which libpq also reads."""
+        """Return the URL, with its password. For Postgres it names no driver, so libpq reads it."""
         uri: str = self.sqlalchemy_url.render_as_string(hide_password=False)
         return re.sub(r"^postgresql\+psycopg2?:", "postgresql:", uri)
 
@@ -105,7 +111,7 @@ class DbApiHook(BaseHook):
         return self.descriptions[-1] if self.descriptions else None
 
     def get_conn(self) -> Any:
-        """A new DB-API connection."""
+        """Open a new DB-API connection."""
         from dag_parser.sdk.integrations.sql.drivers import connect
 
         return connect(self._engine_, self.conn_id, None if self._plain_rows_ else self._cursor_)
@@ -132,9 +138,9 @@ class DbApiHook(BaseHook):
         split_statements: bool | None = False,
         return_last: bool = True,
     ) -> Any:
-        """Runs every statement, in one transaction unless `autocommit`.
+        """Run every statement, in one transaction unless `autocommit`.
 
-        Even then a text succeeds or fails as a whole, unless `split_statements`. Returns what
+        Even then a text succeeds or fails as a whole, unless `split_statements`. Return what
         `handler` made of the last statement; or of each text of a list; or of each statement, for
         `split_statements` without `return_last`.
         """
@@ -162,7 +168,7 @@ class DbApiHook(BaseHook):
         return results[-1] if single else results
 
     def _begin_script_(self, conn: Any, script: list[Statement]) -> bool:
-        """SQLite takes one statement at a time, so only a transaction makes several a whole."""
+        """Begin a transaction if SQLite, which takes one statement at a time, needs one."""
         if self._engine_.dialect.name != "sqlite" or len(script) == 1 or conn.in_transaction:
             return False
         if can := _OUTSIDE_TRANSACTIONS.isdisjoint(each.verb for each in script):
@@ -170,7 +176,7 @@ class DbApiHook(BaseHook):
         return can
 
     def _execute_(self, cursor: Any, script: list[Statement]) -> None:
-        """Leaves the cursor at the last statement's rows."""
+        """Run the statements, and leave the cursor at the last one's rows."""
         for text, values, _ in script:
             if self.log_sql:
                 self.log.info("Running: %.*s", _LONGEST_LOGGED, text)
@@ -190,7 +196,7 @@ class DbApiHook(BaseHook):
         return self.run(sql, parameters=parameters, handler=fetch_one_handler)
 
     def get_pandas_df(self, sql: str, parameters: Parameters = None, **options: Any) -> Any:
-        """`options` are those of `pandas.read_sql_query`."""
+        """Return the rows as a data frame. `options` are those of `pandas.read_sql_query`."""
         pandas = library("pandas", "A data frame")
         *earlier, (text, values, _) = self._statements_(sql, parameters)
         with self._engine_.begin() as conn:
@@ -221,8 +227,10 @@ class DbApiHook(BaseHook):
         executemany: bool = True,
         fast_executemany: bool = True,
     ) -> None:
-        """`table` and `target_fields` are SQL, and the rows are bound. With `commit_every=0`,
-        all rows go in one transaction. Rows are always sent in batches."""
+        """Insert the rows, in batches. With `commit_every=0`, all go in one transaction.
+
+        `table` and `target_fields` are written into the SQL, and the rows are bound.
+        """
         fields, remaining = list(target_fields or ()), iter(rows)
         verb, ending = "INSERT", ""
         if replace and self._engine_.dialect.name == "postgresql":
@@ -296,17 +304,19 @@ class DbApiHook(BaseHook):
 
 
 def cells_of(row: Any) -> Sequence[Any]:
-    """A row's values in order, though the connection's `cursor` may have made it a dict."""
+    """Return a row's values in order, even if the connection's `cursor` has made it a dict."""
     return [*row.values()] if isinstance(row, Mapping) else row
 
 
 class PostgresHook(DbApiHook):
+    """A `DbApiHook` for `postgres_conn_id` (`postgres_default`), which can also COPY files."""
+
     conn_name_attr = "postgres_conn_id"
     default_conn_name = "postgres_default"
     conn_type = "postgres"
 
     def copy_expert(self, sql: str, filename: str | os.PathLike[str]) -> None:
-        """`COPY ... FROM STDIN` reads the file, and `COPY ... TO STDOUT` replaces it."""
+        """Run `COPY ... FROM STDIN` from the file, or `COPY ... TO STDOUT` into it."""
         reads = "FROM STDIN" in " ".join(sql.upper().split())
         with self._transaction_() as (_, cursor), open(filename, "rb" if reads else "wb") as file:
             if reads and file.read(3) != b"\xef\xbb\xbf":  # a byte order mark is not data
@@ -321,12 +331,16 @@ class PostgresHook(DbApiHook):
 
 
 class SqliteHook(DbApiHook):
+    """A `DbApiHook` for `sqlite_conn_id`, which is `sqlite_default` by default."""
+
     conn_name_attr = "sqlite_conn_id"
     default_conn_name = "sqlite_default"
     conn_type = "sqlite"
 
 
 class MySqlHook(DbApiHook):
+    """A `DbApiHook` for `mysql_conn_id`, which is `mysql_default` by default."""
+
     conn_name_attr = "mysql_conn_id"
     default_conn_name = "mysql_default"
     conn_type = "mysql"

@@ -17,7 +17,7 @@ from dag_parser.sdk.integrations.sql.hooks import (
     SqliteHook,
     fetch_all_handler,
 )
-from dag_parser.sdk.sensors.base import BaseSensorOperator, Hopeless, SensorArguments
+from dag_parser.sdk.sensors.base import BaseSensorOperator, SensorArguments, SensorFailure
 from dag_parser.sdk.tasks.arguments import TaskArguments
 from dag_parser.sdk.tasks.base_operator import BaseOperator
 from dag_parser.sdk.xcom.xcom_arg import or_resolved_later
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 
 class SqlArguments(TaskArguments, total=False):
+    """The keywords of every SQL task."""
+
     conn_id: str | None
     connection_id: str | None
     postgres_conn_id: str | None
@@ -39,10 +41,15 @@ class SqlArguments(TaskArguments, total=False):
 
 
 class SqlSensorArguments(SqlArguments, SensorArguments, total=False):
-    pass
+    """The keywords that `SqlSensor` passes to its base classes."""
 
 
 class BaseSQLOperator(BaseOperator):
+    """The base of the tasks that use the database of `conn_id`. `get_db_hook` gives its hook.
+
+    `hook_params` go to the hook. With `retry_on_failure=False`, a failed check is not retried.
+    """
+
     template_fields: Sequence[str] = ("conn_id", "database", "hook_params")
     template_ext: Sequence[str] = (".sql", ".hql")
     _text_fields_ = ("sql", "conn_id", "database")
@@ -86,10 +93,10 @@ class BaseSQLOperator(BaseOperator):
     def _database_(self, plain_rows: bool = True) -> Iterator[DbApiHook]:
         hook = self.get_db_hook()
         hook._plain_rows_ = plain_rows
-        refusal = hook.driver_error
+        driver_error = hook.driver_error
         try:
             yield hook
-        except refusal as error:
+        except driver_error as error:
             raise TaskFailure(f"{type(error).__name__}: {error}") from None
 
     def _failure_(self, message: str) -> Exception:
@@ -97,7 +104,11 @@ class BaseSQLOperator(BaseOperator):
 
 
 class SQLExecuteQueryOperator(BaseSQLOperator):
-    """Runs `sql`: a text, a `.sql` file or a list of them. The last rows are its XCom."""
+    """Runs `sql`: a text, a `.sql` file or a list of them. The last rows are its XCom.
+
+    `parameters` are bound. `autocommit`, `handler` and the like are those of `DbApiHook.run`.
+    For example: `SQLExecuteQueryOperator(task_id="load", conn_id="warehouse", sql="load.sql")`.
+    """
 
     template_fields: Sequence[str] = ("sql", "parameters", *BaseSQLOperator.template_fields)
 
@@ -138,11 +149,13 @@ class SQLExecuteQueryOperator(BaseSQLOperator):
 
 
 def as_lists(rows: Any) -> Any:
-    """Rows as plain JSON, which is also how `xcoms` shows them."""
+    """Return the rows as plain JSON lists, which is also how `xcoms` shows them."""
     return [as_lists(row) for row in rows] if isinstance(rows, list | tuple) else rows
 
 
 class PostgresOperator(SQLExecuteQueryOperator):
+    """A `SQLExecuteQueryOperator` whose connection is `postgres_default` by default."""
+
     _hook_class_ = PostgresHook
 
     def __init__(
@@ -161,19 +174,27 @@ class PostgresOperator(SQLExecuteQueryOperator):
 
 
 class SqliteOperator(SQLExecuteQueryOperator):
+    """A `SQLExecuteQueryOperator` whose connection is `sqlite_default` by default."""
+
     _hook_class_ = SqliteHook
 
 
 class MySqlOperator(SQLExecuteQueryOperator):
+    """A `SQLExecuteQueryOperator` whose connection is `mysql_default` by default."""
+
     _hook_class_ = MySqlHook
 
 
 class SqlSensor(BaseSQLOperator, BaseSensorOperator):
-    """Waits until the first cell of the first row is not 0, "0", "" or NULL."""
+    """Waits until the first cell that `sql` selects is not 0, "0", "" or NULL.
+
+    `selector` picks another value from the row, and `success` and `failure` are tests of the value.
+    With `fail_on_empty`, a query that finds no row fails the task.
+    """
 
     template_fields: Sequence[str] = SQLExecuteQueryOperator.template_fields
     keeps_state = False
-    _awaited_ = "its query to find something"
+    _waiting_for_ = "its query to find something"
 
     def __init__(
         self,
@@ -199,9 +220,9 @@ class SqlSensor(BaseSQLOperator, BaseSensorOperator):
             row = hook.get_first(self.sql, self.parameters)
         if not row:
             if self.fail_on_empty:
-                raise Hopeless("The query found no row, and fail_on_empty is set.")
+                raise SensorFailure("The query found no row, and fail_on_empty is set.")
             return False
         value = self.selector(row) if self.selector else row[0]
         if self.failure and self.failure(value):
-            raise Hopeless(f"The query found {value!r}, which counts as a failure.")
+            raise SensorFailure(f"The query found {value!r}, which counts as a failure.")
         return bool(self.success(value) if self.success else value and value != "0")

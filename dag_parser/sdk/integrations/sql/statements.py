@@ -1,7 +1,8 @@
 """Splits SQL into statements, and rewrites their placeholders in the style of the driver.
 
 Values go to the driver beside the text. Only a number whose placeholder is inside quotes, as in
-`interval '%s days'`, is written into it.
+`interval '%s days'`, is written into it. sqlglot's tokenizer does not serve here: users'
+environments may lack it, and it takes MySQL's `/*! ... */` statements for comments.
 """
 
 import json
@@ -31,17 +32,21 @@ _REST = r"""
 _ROUTINES = {"TRIGGER", "FUNCTION", "PROCEDURE", "EVENT"}  # whose bodies hold semicolons
 _BEFORE_ROUTINES = {"CREATE", "REPLACE", "TEMP", "TEMPORARY", "CONSTRAINT"}
 _UNCOUNTED_BLOCKS = {"IF", "LOOP", "WHILE", "REPEAT"}
-_MARKS = {"qmark": "?", "format": "%s", "pyformat": "%s", "numeric": ":{}", "named": ":{}"}
-_QUOTED_PLACES = "quoted named", "quoted percent"
+_PLACEHOLDERS = {"qmark": "?", "format": "%s", "pyformat": "%s", "numeric": ":{}", "named": ":{}"}
+_QUOTED_KINDS = "quoted named", "quoted percent"
 _IN_QUOTES = re.compile(r"(%%|%\(\w+\)s|%s)")
 
 
 class Token(NamedTuple):
+    """A piece of SQL. Its kind is the name of the pattern's group that matched."""
+
     kind: str | None
     text: str
 
 
 class Statement(NamedTuple):
+    """A statement and its values, ready for the driver."""
+
     text: str
     values: tuple[Any, ...]
     verb: str  # its first word, in capitals
@@ -50,33 +55,32 @@ class Statement(NamedTuple):
 def statements(
     sql: str, parameters: Parameters, dialect: str, style: str, whole: bool = False
 ) -> list[Statement]:
-    """`dialect` is SQLAlchemy's name for the database, and `style` its driver's paramstyle.
+    """Return the statements or, with `whole`, one text for a database that takes several at once.
 
-    With `whole`, they come as one text, for a database that takes several at once.
+    `dialect` is SQLAlchemy's name for the database, and `style` its driver's paramstyle.
     """
     quoting = _MYSQL if dialect in ("mysql", "mariadb") else _STANDARD
     found = re.finditer(quoting + _REST, sql.removeprefix("\ufeff"), re.VERBOSE | re.DOTALL)
     tokens = [Token(match.lastgroup, match[0]) for match in found]
-    split = list(_split([*_opened(tokens, parameters)] if parameters else tokens))
+    split = list(_split([*_with_quoted_placeholders(tokens, parameters)] if parameters else tokens))
     if isinstance(parameters, Mapping):
         filled = [_by_name(tokens, parameters) for tokens in split]
     else:
         filled = _by_position(split, parameters) if parameters else [{} for _ in split]
     # Whoever writes `%s` also writes `%%` for a percent sign.
     marks = {tokens[i].text[0] for tokens, own in zip(split, filled, strict=True) for i in own}
-    doubled = "%" in marks if marks else bool(parameters) and _MARKS[style] == "%s"
+    doubled = "%" in marks if marks else bool(parameters) and _PLACEHOLDERS[style] == "%s"
     pieces = [piece for piece in zip(split, filled, strict=True) if _verb(piece[0])]
     if whole and pieces:
         pieces = [_joined(split, filled)]
-    return [_bound(*piece, _MARKS[style], doubled) for piece in pieces]
+    return [_bound(*piece, _PLACEHOLDERS[style], doubled) for piece in pieces]
 
 
-def _opened(tokens: list[Token], parameters: Parameters) -> Iterator[Token]:
-    """Makes tokens of the placeholders inside quotes, which psycopg2 fills too."""
+def _with_quoted_placeholders(tokens: list[Token], parameters: Parameters) -> Iterator[Token]:
+    """Make tokens of the placeholders inside quotes, which psycopg2 fills too."""
     names = {f":{name}" for name in parameters} if isinstance(parameters, Mapping) else set()
-    has_colons = any(
-        token.text in names for token in tokens
-    )  # then it was not written for psycopg2
+    # SQL that uses `:name` was not written for psycopg2.
+    has_colons = any(token.text in names for token in tokens)
     for token in tokens:
         if token.kind != "quoted" or "%" not in token.text:
             yield token
@@ -103,7 +107,7 @@ def _joined(
 
 
 def _split(tokens: list[Token]) -> Iterator[list[Token]]:
-    """The tokens between one statement's semicolon and the next, even where all are blank."""
+    """Yield the tokens of each statement, even if all are blank."""
     start, depth, first, last, in_routine = 0, 0, "", "", False
     for index, (kind, text) in enumerate(tokens):
         if kind == "blank":
@@ -128,7 +132,7 @@ def _split(tokens: list[Token]) -> Iterator[list[Token]]:
 
 
 def _by_name(tokens: list[Token], parameters: Mapping[str, Any]) -> dict[int, Any]:
-    """Values by the index of their token."""
+    """Return the value of each placeholder, by the index of its token."""
     filled = {}
     for index, (kind, text) in enumerate(tokens):
         if kind not in ("named", "quoted named"):
@@ -148,20 +152,23 @@ def _by_position(split: list[list[Token]], values: Sequence[Any]) -> list[dict[i
     kinds = {token.kind for tokens in split for token in tokens}
     # `?` comes last, since it is also an operator of Postgres.
     kind = next((k for k in ("percent", "numbered") if k in kinds), "question")
-    places = [[i for i, token in enumerate(tokens) if token.kind == kind] for tokens in split]
-    if kind != "numbered" and len(values) not in (sum(map(len, places)), max(map(len, places))):
+    positions = [[i for i, token in enumerate(tokens) if token.kind == kind] for tokens in split]
+    if kind != "numbered" and len(values) not in (
+        sum(map(len, positions)),
+        max(map(len, positions)),
+    ):
         percents = [[i for i, t in enumerate(own) if t.text == "%s"] for own in split]
-        places = percents if sum(map(len, percents)) == len(values) else places
+        positions = percents if sum(map(len, percents)) == len(values) else positions
     if kind == "numbered":
-        numbers = [{i: int(split[n][i].text[1:]) for i in own} for n, own in enumerate(places)]
+        numbers = [{i: int(split[n][i].text[1:]) for i in own} for n, own in enumerate(positions)]
         wanted = max(number for own in numbers for number in own.values())
         if wanted == len(values):
             return [{i: values[number - 1] for i, number in own.items()} for own in numbers]
-    elif (wanted := sum(map(len, places))) == len(values):
+    elif (wanted := sum(map(len, positions))) == len(values):
         supply = iter(values)
-        return [{index: next(supply) for index in own} for own in places]
-    elif all(len(own) in (0, len(values)) for own in places) and wanted:
-        return [dict(zip(own, values, strict=False)) for own in places]
+        return [{index: next(supply) for index in own} for own in positions]
+    elif all(len(own) in (0, len(values)) for own in positions) and wanted:
+        return [dict(zip(own, values, strict=False)) for own in positions]
     raise TaskFailure(
         f"The SQL has places for {wanted} values, and parameters has {len(values)}. "
         "Write %s for each value, with no quotes around it."
@@ -171,25 +178,25 @@ def _by_position(split: list[list[Token]], values: Sequence[Any]) -> list[dict[i
 def _bound(tokens: list[Token], filled: dict[int, Any], mark: str, doubled: bool) -> Statement:
     values: list[Any] = []
 
-    def place(value: Any) -> str:
+    def bind(value: Any) -> str:
         values.append(json.dumps(value) if isinstance(value, dict) else value)
         return mark.format(len(values))
 
     parts, last = [], ""
-    escapes = mark == "%s" and any(tokens[i].kind not in _QUOTED_PLACES for i in filled)
+    escapes = mark == "%s" and any(tokens[i].kind not in _QUOTED_KINDS for i in filled)
     for index, (kind, text) in enumerate(tokens):
         if index not in filled:
             plain = text.replace("%%", "%") if doubled else text
             parts.append(plain.replace("%", "%%") if escapes else plain)
-        elif kind in _QUOTED_PLACES:
+        elif kind in _QUOTED_KINDS:
             parts.append(_number(text, filled[index]))
         elif last == "IN" and isinstance(filled[index], list | tuple | set):
-            items = ", ".join(map(place, filled[index]))
+            items = ", ".join(map(bind, filled[index]))
             if not items:
                 raise TaskFailure(f"The list for IN {text} is empty, which SQL does not allow.")
             parts.append(f"({items})")
         else:
-            parts.append(place(filled[index]))
+            parts.append(bind(filled[index]))
         last = last if kind == "blank" else text.upper()
     return Statement("".join(parts).strip(), tuple(values), _verb(tokens))
 

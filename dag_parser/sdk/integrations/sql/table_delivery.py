@@ -1,4 +1,4 @@
-"""Writes rows to a table once: the key goes into a ledger beside it, in the same transaction."""
+"""Writes rows to a table exactly once, by recording a key in a ledger in the same transaction."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -22,7 +22,7 @@ Row = Mapping[str, Any]
 def deliver(
     connection: Connection, name: str, rows: Sequence[Row], keys: Sequence[str], key: str
 ) -> bool:
-    """Returns False if the ledger already had the key."""
+    """Write the rows, upserting by any `keys`. Return False if the ledger already had `key`."""
     engine = engine_for(url_of(connection, "postgres", None), str(connection.conn_id))
     schema, _, bare = name.rpartition(".")
     tables = sa.MetaData(schema=schema or None)
@@ -46,9 +46,9 @@ def deliver(
                 conn.execute(ledger.insert().values(delivery_key=key))
             except IntegrityError:
                 return False
-            for columns, alike in groupby(rows, key=_columns):
+            for columns, same_columns in groupby(rows, key=tuple):
                 statement = _statement(engine.dialect.name, table, columns, keys)
-                conn.execute(statement, [_typed(table, row) for row in alike])
+                conn.execute(statement, [_typed(table, row) for row in same_columns])
         return True
     except NoSuchTableError:
         raise TaskFailure(f"There is no table {name} at {connection.conn_id}. Create it.") from None
@@ -58,18 +58,14 @@ def deliver(
         engine.dispose()
 
 
-def _columns(row: Row) -> tuple[str, ...]:
-    return tuple(row)
-
-
 def _statement(dialect: str, table: sa.Table, columns: Sequence[str], keys: Sequence[str]) -> Any:
     for column in {*columns, *keys} - {*table.c.keys()}:
         hint = did_you_mean(str(column), table.c.keys())
         raise TaskFailure(f"The table {table.fullname} has no column {column!r}.{hint}")
     if not keys:
         return table.insert()
-    if lacking := {*keys} - {*columns}:
-        raise TaskFailure(f"A row lacks the key column {min(lacking)!r}.")
+    if missing := {*keys} - {*columns}:
+        raise TaskFailure(f"A row lacks the key column {min(missing)!r}.")
     if dialect not in ("postgresql", "sqlite"):
         raise TaskFailure(f"mode='upsert' needs Postgres or SQLite, and this is {dialect}.")
     insert = postgresql.insert(table) if dialect == "postgresql" else sqlite.insert(table)
@@ -79,14 +75,11 @@ def _statement(dialect: str, table: sa.Table, columns: Sequence[str], keys: Sequ
 
 
 def _typed(table: sa.Table, row: Row) -> dict[str, Any]:
-    """Rows often come through JSON, where a date is text."""
+    """Parse the text in date and time columns, since rows often come through JSON."""
     typed = dict(row)
     for name, value in row.items():
         with suppress(NotImplementedError, ValueError):
-            if isinstance(value, str) and (kind := table.c[name].type.python_type) in (
-                date,
-                datetime,
-                time,
-            ):
+            kind: Any = isinstance(value, str) and table.c[name].type.python_type
+            if kind in (date, datetime, time):
                 typed[name] = kind.fromisoformat(value)
     return typed

@@ -1,4 +1,4 @@
-"""Operators that move rows or files from one place to another."""
+"""Tasks that insert rows into a table."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Unpack
@@ -12,13 +12,15 @@ Sql = str | Sequence[str]
 
 
 class InsertArguments(SqlArguments, total=False):
+    """The keywords of the tasks that insert rows."""
+
     rows_processor: Callable[..., Iterable[Any]] | None
     preoperator: Sql | None
     postoperator: Sql | None
     insert_args: Mapping[str, Any] | None
 
 
-class _Inserting(BaseSQLOperator):
+class _InsertOperator(BaseSQLOperator):
     template_fields: Sequence[str] = (
         *("preoperator", "postoperator", "insert_args"),
         *BaseSQLOperator.template_fields,
@@ -49,10 +51,12 @@ class _Inserting(BaseSQLOperator):
                 hook.run(self.postoperator)
 
 
-class SQLInsertRowsOperator(_Inserting):
+class SQLInsertRowsOperator(_InsertOperator):
+    """Inserts `rows` into `table_name`, between the SQL of `preoperator` and `postoperator`."""
+
     template_fields: Sequence[str] = (
         *("table_name", "schema", "columns", "rows"),
-        *_Inserting.template_fields,
+        *_InsertOperator.template_fields,
     )
 
     def __init__(
@@ -75,12 +79,12 @@ class SQLInsertRowsOperator(_Inserting):
         self._insert_(table, self.rows or (), context, target_fields=columns)
 
 
-class GenericTransfer(_Inserting):
+class GenericTransfer(_InsertOperator):
     """Inserts what `sql` selects on one connection into a table on another."""
 
     template_fields: Sequence[str] = (
         *("sql", "destination_table", "source_conn_id"),
-        *_Inserting.template_fields,
+        *_InsertOperator.template_fields,
     )
 
     def __init__(

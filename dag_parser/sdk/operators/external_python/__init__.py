@@ -1,0 +1,1 @@
+"""Tasks that call a function in another Python interpreter. Start at `operators`."""

@@ -1,4 +1,4 @@
-"""Calls a function in another interpreter, to which it goes as source text."""
+"""Sends a function's source and arguments to another interpreter, and reads back the result."""
 
 import ast
 import dis
@@ -26,6 +26,7 @@ _SCALARS = (str, bytes, int, float, type(None), date, timedelta, Path)
 
 
 def is_portable(value: object) -> bool:
+    """Return whether any Python can unpickle the value."""
     if isinstance(value, dict):
         return all(map(is_portable, value.items()))
     if isinstance(value, list | tuple | set | frozenset):
@@ -40,7 +41,7 @@ class _Pickler(pickle.Pickler):
         return None
 
 
-def call_elsewhere(
+def call_in_interpreter(
     python: str,
     function: FunctionType,
     args: Sequence[Any],
@@ -49,33 +50,35 @@ def call_elsewhere(
     environment: Mapping[str, str],
     skip_statuses: Collection[int],
 ) -> Any:
-    """`names` are further globals for the function."""
-    order: dict[str, Any] = {"function": _parcel(function), "args": args, "kwargs": kwargs}
-    order |= {"values": dict(names), "imports": {}, "functions": {}, "exceptions": {}}
-    _add_what_it_uses(function, order)
+    """Call the function in `python`, and return its result. `names` are further globals for it."""
+    request: dict[str, Any] = {"function": _definition(function), "args": args, "kwargs": kwargs}
+    request |= {"values": dict(names), "imports": {}, "functions": {}, "exceptions": {}}
+    _add_dependencies(function, request)
     pickled = io.BytesIO()
     try:
-        _Pickler(pickled, _PROTOCOL).dump(order)
+        _Pickler(pickled, _PROTOCOL).dump(request)
     except (pickle.PicklingError, TypeError, AttributeError) as error:
         raise TaskFailure(
             f"An argument of {function.__name__} cannot go to another interpreter: {error}. "
             "Pass plain data."
         ) from None
     with tempfile.TemporaryDirectory(prefix="dagbeat-") as folder:
-        Path(folder, "order").write_bytes(pickled.getvalue())
-        # A copy, since a script's folder is put first on the path of imports.
-        script = shutil.copy(Path(__file__).with_name("script.py"), Path(folder, "_guest.py"))
+        Path(folder, "request").write_bytes(pickled.getvalue())
+        # Run a copy, since Python puts a script's folder first on `sys.path`.
+        script = shutil.copy(Path(__file__).with_name("script.py"), Path(folder, "_script.py"))
         status = run([python, "-u", os.fspath(script), folder], environment)
         if status in skip_statuses:
             raise PiFlowSkip(f"{python} exited with status {status}.")
         if status:
             raise TaskFailure(f"{python} exited with status {status}.")
-        answer = Path(folder, "answer")
-        return _outcome(answer.read_bytes(), order["exceptions"]) if answer.exists() else None
+        result = Path(folder, "result")
+        return (
+            _unpack_result(result.read_bytes(), request["exceptions"]) if result.exists() else None
+        )
 
 
 def run(command: Sequence[str], environment: Mapping[str, str] | None = None) -> int:
-    """Its output goes to the log."""
+    """Run a command with its output in the task's log, and return its exit status."""
     sys.stdout.flush()
     try:
         return subprocess.run(command, stdin=subprocess.DEVNULL, env=environment).returncode
@@ -83,9 +86,9 @@ def run(command: Sequence[str], environment: Mapping[str, str] | None = None) ->
         raise TaskFailure(f"Cannot start {command[0]}: {error.strerror}.") from None
 
 
-def _outcome(answer: bytes, ours: Mapping[str, str]) -> Any:
+def _unpack_result(result: bytes, sdk_exceptions: Mapping[str, str]) -> Any:
     try:
-        kind, value = pickle.loads(answer)
+        kind, value = pickle.loads(result)
     except (ImportError, AttributeError) as error:
         raise TaskFailure(
             f"The function returned something that only its own interpreter knows: {error}. "
@@ -93,14 +96,15 @@ def _outcome(answer: bytes, ours: Mapping[str, str]) -> Any:
         ) from None
     if kind == "value":
         return value
-    if kind in ours:
-        raise getattr(exceptions, ours[kind])(value)
+    if kind in sdk_exceptions:
+        raise getattr(exceptions, sdk_exceptions[kind])(value)
     if kind == "NameError":
         value += ". The function runs in another interpreter: import or define that inside it."
     raise TaskFailure(f"{kind}: {value}")
 
 
-def _parcel(function: FunctionType) -> dict[str, Any]:
+def _definition(function: FunctionType) -> dict[str, Any]:
+    """Return the function's source and defaults, from which the script defines it again."""
     code = function.__code__
     lines = linecache.getlines(code.co_filename, function.__globals__)
     found = [node for node in ast.walk(ast.parse("".join(lines))) if _defines(node, code)]
@@ -110,7 +114,7 @@ def _parcel(function: FunctionType) -> dict[str, Any]:
             "interpreter. Define it with def, in a file."
         )
     node: Any = found[0]
-    # What these name may not exist there. The defaults go as values.
+    # Defaults and annotations may name what the other interpreter lacks. Defaults go as values.
     node.args.defaults, node.args.kw_defaults = [], [None] * len(node.args.kwonlyargs)
     for argument in ast.walk(node.args):
         if isinstance(argument, ast.arg):
@@ -133,32 +137,32 @@ def _defines(node: ast.AST, code: CodeType) -> bool:
         return (node.name, first) == (code.co_name, code.co_firstlineno)
     if not isinstance(node, ast.Lambda) or code.co_name != "<lambda>":
         return False
-    # Its line may hold others, so it is the one whose body is where the instructions are.
+    # A line may hold several lambdas, so compare the position of the body too.
     body = node.body
     starts = {(line, column) for line, _, column, _ in code.co_positions()}
     return node.lineno == code.co_firstlineno and (body.lineno, body.col_offset) in starts
 
 
-def _add_what_it_uses(function: FunctionType, order: dict[str, Any]) -> None:
-    """Plain values, imports and the file's other functions follow it."""
+def _add_dependencies(function: FunctionType, request: dict[str, Any]) -> None:
+    """Add the plain values, imports and functions of the same file that the function uses."""
     for name, value in _outer_names(function):
         if isinstance(value, ModuleType):
-            order["imports"][name] = value.__name__, None
+            request["imports"][name] = value.__name__, None
             below = (f"{value.__name__}.{part}" for part in function.__code__.co_names)
-            order["imports"] |= {each: (each, None) for each in below if each in sys.modules}
+            request["imports"] |= {each: (each, None) for each in below if each in sys.modules}
         elif isinstance(value, type) and issubclass(value, PiFlowError):
             known = (base for base in value.__mro__ if base.__module__ == exceptions.__name__)
-            order["exceptions"][name] = next(known).__name__
+            request["exceptions"][name] = next(known).__name__
         elif isinstance(value, FunctionType) and value.__globals__ is function.__globals__:
-            if name not in order["functions"]:
-                order["functions"][name] = _parcel(value)
-                _add_what_it_uses(value, order)
+            if name not in request["functions"]:
+                request["functions"][name] = _definition(value)
+                _add_dependencies(value, request)
         elif is_portable(value) or type(value).__module__ in ("re", "logging", "decimal"):
-            order["values"][name] = value
+            request["values"][name] = value
         elif module := inspect.getmodule(value):
             own_name = getattr(value, "__qualname__", name)
             if getattr(module, own_name, None) is value:
-                order["imports"][name] = module.__name__, own_name
+                request["imports"][name] = module.__name__, own_name
 
 
 def _outer_names(function: FunctionType) -> Iterator[tuple[str, Any]]:

@@ -20,7 +20,9 @@ from dag_parser.spec.task_requests import ReadFile
 Location = str | os.PathLike[str]
 
 
-class GuestArguments(TaskArguments, total=False):
+class ExternalArguments(TaskArguments, total=False):
+    """The keywords of the operators that use another interpreter."""
+
     python_callable: Required[Callable[..., Any]]
     op_args: Iterable[Any] | None
     op_kwargs: Mapping[str, Any] | None
@@ -32,7 +34,7 @@ class GuestArguments(TaskArguments, total=False):
     skip_on_exit_code: int | Collection[int] | None
 
 
-class _Elsewhere(PythonOperator):
+class _ExternalOperator(PythonOperator):
     template_fields: Sequence[str] = ("python", "env_vars", *PythonOperator.template_fields)
 
     def __init__(
@@ -65,9 +67,9 @@ class _Elsewhere(PythonOperator):
         raise NotImplementedError
 
     def execute(self, context: Context) -> Any:
-        from dag_parser.sdk.operators.external_python.caller import call_elsewhere
+        from dag_parser.sdk.operators.external_python.caller import call_in_interpreter
 
-        # These would have the other Python load this one's packages.
+        # These variables would make the other Python load this one's packages.
         inherited = {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "PYTHONHOME")}
         environment = (inherited if self.inherit_env else {}) | (self.env or {}) | self.env_vars
 
@@ -80,7 +82,7 @@ class _Elsewhere(PythonOperator):
             names = {"virtualenv_string_args": self.string_args}
             work = inspect.unwrap(function), args, kwargs, names
             python = self._interpreter_(context)
-            return call_elsewhere(python, *work, environment, self.skip_on_exit_code)
+            return call_in_interpreter(python, *work, environment, self.skip_on_exit_code)
 
         context["templates_dict"] = self.templates_dict
         value = Binding(call).call(self.op_args, self.op_kwargs, self._portable_(context))
@@ -98,8 +100,8 @@ class _Elsewhere(PythonOperator):
         portable = {key: value for key, value in values.items() if is_portable(value)}
         parameters = list(inspect.signature(self.python_callable).parameters.values())
         for each in parameters[len(self.op_args) :]:
-            left_behind = each.name in values and each.name not in {**portable, **self.op_kwargs}
-            if left_behind and each.default is each.empty:
+            not_sent = each.name in values and each.name not in {**portable, **self.op_kwargs}
+            if not_sent and each.default is each.empty:
                 raise TaskFailure(
                     f"{each.name!r} cannot go to another interpreter. Pass what the function "
                     "needs of it in op_kwargs, as a template."
@@ -112,10 +114,14 @@ def _location(name: str, value: Location | None) -> str | None:
     return checks.optional(checks.one_line)(name, path)
 
 
-class ExternalPythonOperator(_Elsewhere):
-    """`python` is the path of an interpreter, or the name of one on PATH."""
+class ExternalPythonOperator(_ExternalOperator):
+    """Calls `python_callable` in `python`: the path of an interpreter, or a name on PATH.
 
-    def __init__(self, *, python: Location, **kwargs: Unpack[GuestArguments]) -> None:
+    The function is sent as source, and its arguments and result as pickles. `env_vars` are added
+    to the environment, or replace it with `inherit_env=False`.
+    """
+
+    def __init__(self, *, python: Location, **kwargs: Unpack[ExternalArguments]) -> None:
         super().__init__(**kwargs)
         self.python = checks.text("python", _location("python", python))
 
@@ -125,13 +131,17 @@ class ExternalPythonOperator(_Elsewhere):
         return interpreter(self.python)
 
 
-class PythonVirtualenvOperator(_Elsewhere):
-    """Runs in the existing environment `venv`, or else in one that is built for `requirements`:
-    a list, or the name of a `.txt` file beside the DAG."""
+class PythonVirtualenvOperator(_ExternalOperator):
+    """Like `ExternalPythonOperator`, in the environment `venv` or in one built for `requirements`.
+
+    `requirements` is a list, or the name of a `.txt` file beside the DAG. Each environment is
+    built once, from `python` or `python_version`, and kept in `venv_cache_path`.
+    For example: `PythonVirtualenvOperator(task_id="t", python_callable=f, requirements=["rich"])`.
+    """
 
     template_fields: Sequence[str] = (
         *("venv", "requirements", "index_urls", "pip_install_options", "venv_cache_path"),
-        *_Elsewhere.template_fields,
+        *_ExternalOperator.template_fields,
     )
 
     def __init__(
@@ -145,7 +155,7 @@ class PythonVirtualenvOperator(_Elsewhere):
         pip_install_options: Iterable[str] | None = None,
         index_urls: str | Iterable[str] | None = None,
         venv_cache_path: Location | None = None,
-        **kwargs: Unpack[GuestArguments],
+        **kwargs: Unpack[ExternalArguments],
     ) -> None:
         super().__init__(**kwargs)
         self.requirements = _texts("requirements", requirements)
@@ -173,16 +183,9 @@ class PythonVirtualenvOperator(_Elsewhere):
                     "or give requirements."
                 )
         base = virtualenvs.interpreter(self.python or sys.executable)
-        options = self.pip_install_options + self._index_options_()
+        options = self.pip_install_options + virtualenvs.index_options(self.index_urls)
         lines = self._requirement_lines_(context)
         return virtualenvs.ensure_virtualenv(cache, base, lines, options, self.system_site_packages)
-
-    def _index_options_(self) -> list[str]:
-        if self.index_urls is None:
-            return []
-        flags = ["--index-url", *["--extra-index-url"] * len(self.index_urls)]
-        options = [f"{flag}={url}" for flag, url in zip(flags, self.index_urls, strict=False)]
-        return options or ["--no-index"]
 
     def _requirement_lines_(self, context: Any) -> list[str]:
         # Not through `template_ext`, which would take any argument that ends in .txt for a file.

@@ -1,6 +1,6 @@
 """The script that another interpreter runs to call a task's function.
 
-It may be a Python as old as 3.8, with nothing of dagbeat's, so this is all that it imports.
+That may be a Python as old as 3.8 without dagbeat, so this imports only the standard library.
 """
 
 from __future__ import annotations
@@ -17,6 +17,8 @@ from typing import Any
 
 
 class Unpickler(pickle.Unpickler):
+    """Reads pendulum's datetimes as plain ones if pendulum is not installed."""
+
     def persistent_load(self, pid: Any) -> Any:
         instant = datetime.datetime.fromisoformat(pid[0])
         try:
@@ -25,45 +27,48 @@ class Unpickler(pickle.Unpickler):
             return instant
 
 
-def define(parcel: dict[str, Any], names: dict[str, Any]) -> Any:
-    file, source = parcel["file"], parcel["source"]
+def define(definition: dict[str, Any], names: dict[str, Any]) -> Any:
+    """Define a function from its source, with `names` as its globals."""
+    file, source = definition["file"], definition["source"]
     linecache.cache[file] = (0, None, source.splitlines(True), file)  # for tracebacks
     made: dict[str, Any] = {}
     exec(compile(source, file, "exec"), names, made)
     (function,) = made.values()
-    function.__defaults__, function.__kwdefaults__ = parcel["defaults"]
+    function.__defaults__, function.__kwdefaults__ = definition["defaults"]
     return function
 
 
-def call(order: dict[str, Any]) -> Any:
-    names = {"__name__": "__main__", **order["values"]}
-    names.update({name: type(name, (Exception,), {}) for name in order["exceptions"]})
-    for name, (module, attribute) in order["imports"].items():
+def call(request: dict[str, Any]) -> Any:
+    """Rebuild the function and what it uses, call it, and return its value."""
+    names = {"__name__": "__main__", **request["values"]}
+    names.update({name: type(name, (Exception,), {}) for name in request["exceptions"]})
+    for name, (module, attribute) in request["imports"].items():
         try:
             found = importlib.import_module(module)
             names[name] = getattr(found, attribute) if attribute else found
         except (ImportError, AttributeError):
             continue  # it is a NameError if the function does come to use it
-    names.update({name: define(each, names) for name, each in order["functions"].items()})
-    value = define(order["function"], names)(*order["args"], **order["kwargs"])
+    names.update({name: define(each, names) for name, each in request["functions"].items()})
+    value = define(request["function"], names)(*request["args"], **request["kwargs"])
     if isinstance(value, types.CoroutineType):
         value = importlib.import_module("asyncio").run(value)
     return value
 
 
 def main(folder: str) -> None:
+    """Read the request from the folder, and write the value or the error there."""
     try:
-        with open(os.path.join(folder, "order"), "rb") as file:
+        with open(os.path.join(folder, "request"), "rb") as file:
             value = call(Unpickler(file).load())
-        answer = pickle.dumps(("value", value), 4)
+        result = pickle.dumps(("value", value), 4)
     except Exception as error:
         frames = error.__traceback__
         while frames and frames.tb_frame.f_globals is globals():
             frames = frames.tb_next
         traceback.print_exception(type(error), error, frames)
-        answer = pickle.dumps((type(error).__name__, str(error)), 4)
-    with open(os.path.join(folder, "answer"), "wb") as written:
-        written.write(answer)
+        result = pickle.dumps((type(error).__name__, str(error)), 4)
+    with open(os.path.join(folder, "result"), "wb") as written:
+        written.write(result)
 
 
 if __name__ == "__main__":

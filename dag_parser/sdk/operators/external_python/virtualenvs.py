@@ -13,10 +13,12 @@ from dag_parser.sdk.operators.external_python.caller import run
 
 
 def default_cache() -> Path:
+    """Return the folder that holds the environments, unless a task names another."""
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "dagbeat", "venvs")
 
 
 def interpreter(name: str) -> str:
+    """Return the path of the interpreter with this name or path."""
     if found := shutil.which(os.path.expanduser(name.strip())):
         return found
     raise TaskFailure(f"There is no interpreter {name!r}. Install it, or give its whole path.")
@@ -29,7 +31,7 @@ def ensure_virtualenv(
     pip_options: Sequence[str],
     system_site_packages: bool,
 ) -> str:
-    """The environment's interpreter. Tasks that want it while it is being built wait for it."""
+    """Return the environment's interpreter, building it if needed. Other tasks wait meanwhile."""
     real = Path(base).resolve()
     recipe = str(real), real.stat().st_mtime, sorted(requirements), pip_options
     key = hashlib.sha256(json.dumps([*recipe, system_site_packages]).encode()).hexdigest()[:24]
