@@ -117,11 +117,11 @@ def parse(
                 pins.outputs,
                 end.searched,
             )
-            take_used_templates(scan, parsed.records[ending.file])
+            read_used_templates(scan, parsed.records[ending.file])
     return parsed
 
 
-def take_used_templates(scan: Scan, record: ParseRecord) -> None:
+def read_used_templates(scan: Scan, record: ParseRecord) -> None:
     """Add to the scan the ignored templates that a DAG file uses."""
     if not scan.unread:
         return

@@ -67,7 +67,7 @@ class ParseRecord(Struct, frozen=True, omit_defaults=True):
     searched: tuple[str, ...] = ()  # the source's subfolders in its DAGs' `template_searchpath`
 
     @property
-    def troubled(self) -> bool:
+    def has_errors(self) -> bool:
         """Whether it failed, or may have swallowed a failure."""
         return bool(self.error or self.logged)
 

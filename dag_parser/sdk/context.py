@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import MutableMapping
+from datetime import tzinfo
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from dag_parser.sdk import current
@@ -42,6 +43,8 @@ class BaseTaskContext(MutableMapping[str, Any]):
     assignment: Assignment
     run: RunInfo
     supervisor: Supervisor
+    zone: tzinfo  # of the dates that the task is given
+    xcoms: dict[str, str]  # those that the attempt has pushed: JSON by key
 
     @property
     @abstractmethod

@@ -7,7 +7,8 @@ from typing import Any, Self
 
 from dag_parser.airflow_compat.shims.database import Table
 from dag_parser.airflow_compat.shims.exceptions import DagNotFound, DagRunAlreadyExists
-from dag_parser.runtime.context.dag_run import DagRun, running_context
+from dag_parser.runtime.context.dag_run import DagRun
+from dag_parser.sdk.context import running_context
 from dag_parser.sdk.definition import checks
 from dag_parser.spec.json_values import to_json
 from dag_parser.spec.limits import MAX_CONF_BYTES

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 from dag_parser import airflow_compat
 from dag_parser.airflow_compat.shims.configuration import conf
-from dag_parser.runtime.context.dag_run import DagRun, running_context
+from dag_parser.runtime.context.dag_run import DagRun
 from dag_parser.runtime.context.task_key import TaskInstanceKey
 from dag_parser.sdk import current
+from dag_parser.sdk.context import running_context
 from dag_parser.sdk.orm_columns import HasColumns, NoDatabase
 from dag_parser.sdk.xcom import serialization
 from dag_parser.sdk.xcom.xcom_arg import RETURN_VALUE

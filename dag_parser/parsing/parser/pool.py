@@ -38,7 +38,6 @@ PRELOADED_FOR = {
         "dag_parser.airflow_compat.plugins",
         "dag_parser.airflow_compat.policies",
     ),
-    b"def ": ("dag_parser.runtime.context.task_context",),
 }
 
 

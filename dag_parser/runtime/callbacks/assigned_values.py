@@ -8,7 +8,8 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any, NoReturn
 
-from dag_parser.runtime.context.task_context import CONTEXT_KEYS, TaskContext
+from dag_parser.runtime.context.task_context import TaskContext
+from dag_parser.sdk.context import CONTEXT_KEYS
 from dag_parser.spec.attempt import AssignedLiterals
 
 _CALLBACKS = tuple(f"on_{moment}_callback" for moment in ("success", "failure", "retry", "skipped"))

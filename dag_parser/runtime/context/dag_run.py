@@ -6,12 +6,12 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, tzinfo
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from msgspec.structs import replace
 
 from dag_parser.runtime.context.task_key import BaseTaskInstance
-from dag_parser.sdk import current
+from dag_parser.sdk.context import BaseTaskContext, running_context
 from dag_parser.sdk.dag.dag import DAG
 from dag_parser.sdk.orm_columns import HasColumns
 from dag_parser.sdk.sensors.other_runs import EARLIEST, LATEST, RUNS_PER_PAGE, all_runs
@@ -21,9 +21,6 @@ from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.task_requests import FindRuns, RunView, TaskView
 from dag_parser.timetables import parse_instant
-
-if TYPE_CHECKING:
-    from dag_parser.runtime.context.task_context import TaskContext
 
 _DATES = {
     "logical_date": "logical_date",
@@ -90,7 +87,9 @@ class TaskRecord(BaseTaskInstance):
 class DagRun(Mapping[str, Any], metaclass=HasColumns):
     """Read by attribute or by key: `dag_run.conf`, `dag_run.get("conf")`."""
 
-    def __init__(self, run: RunInfo | RunView, conf: dict[str, Any], context: TaskContext) -> None:
+    def __init__(
+        self, run: RunInfo | RunView, conf: dict[str, Any], context: BaseTaskContext
+    ) -> None:
         self.conf = conf
         self.dag = context.dag if run.dag_id == context.dag.dag_id else None
         self.dag_id = run.dag_id
@@ -147,7 +146,7 @@ class DagRun(Mapping[str, Any], metaclass=HasColumns):
 
     def __getattr__(self, name: str) -> Any:
         if name in _DATES:
-            return self._context.dated(getattr(self._run, _DATES[name]))
+            return self._dated(getattr(self._run, _DATES[name]))
         known = ", ".join(sorted({*_KEYS, "state", "end_date", "run_after", "get_task_instances"}))
         raise AttributeError(f"dag_run has no {name!r}. It has {known}.")
 
@@ -161,7 +160,7 @@ class DagRun(Mapping[str, Any], metaclass=HasColumns):
 
     @property
     def end_date(self) -> datetime | None:
-        return self._context.dated(self._view().ended_at)
+        return self._dated(self._view().ended_at)
 
     @property
     def run_after(self) -> datetime | None:
@@ -170,7 +169,7 @@ class DagRun(Mapping[str, Any], metaclass=HasColumns):
         by_clock = run.run_type in ("scheduled", "backfill")
         end = run.data_interval_end
         tick = self.dag._tick_of(run.logical_date, end) if self.dag else end
-        return self._context.dated(tick if by_clock else run.started_at)
+        return self._dated(tick if by_clock else run.started_at)
 
     @property
     def is_backfill(self) -> bool:
@@ -240,8 +239,11 @@ class DagRun(Mapping[str, Any], metaclass=HasColumns):
 
     def _record(self, task: TaskView) -> TaskRecord:
         name = self.dag_id, self.run_id, task.task_id, task.map_index
-        start, end = self._context.dated(task.started_at), self._context.dated(task.ended_at)
+        start, end = self._dated(task.started_at), self._dated(task.ended_at)
         return TaskRecord(*name, self._word(task.state), task.try_number, start, end, self)
+
+    def _dated(self, instant: datetime | None) -> datetime | None:
+        return instant and as_pendulum(instant, self._context.zone)
 
     def _word(self, ours: str) -> str | None:
         return _TERMS[self._context.dag.dialect_name].get(ours, ours)
@@ -259,13 +261,6 @@ class DagRun(Mapping[str, Any], metaclass=HasColumns):
 
     def __repr__(self) -> str:
         return f"<DagRun {self.dag_id} {self.run_id}>"
-
-
-def running_context(what: str) -> TaskContext:
-    """The context of the task or callback that is running, which `what` needs."""
-    if current.context is None:
-        raise DefinitionError(f"{what} can be called only inside a task or a callback.")
-    return cast("TaskContext", current.context)
 
 
 def look_up_task(

@@ -8,7 +8,8 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, Generic, TypeVar
 
-from dag_parser.runtime.context.dag_run import DagRun, as_pendulum, running_context
+from dag_parser.runtime.context.dag_run import DagRun, as_pendulum
+from dag_parser.sdk.context import running_context
 from dag_parser.sdk.datasets import Asset, AssetAlias, Dataset, Metadata, extra_as_json
 from dag_parser.sdk.tasks.base_operator import BaseOperator
 from dag_parser.spec.attempt import EmittedEvent

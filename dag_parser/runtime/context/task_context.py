@@ -33,7 +33,7 @@ class TaskContext(BaseTaskContext):
         self.assignment = assignment
         self.run = assignment.run
         self.supervisor = supervisor
-        self.xcoms = PushedXComs()
+        self.xcoms: PushedXComs = PushedXComs()
         self._values: dict[str, Any] = {}
         self._makers = _MAKERS
         self._parent: TaskContext | None = None
@@ -244,4 +244,3 @@ _UNKNOWN_TO_AIRFLOW: dict[DialectName, frozenset[str]] = {
     "airflow2": _ONLY_DAGBEAT | {"partition_key"},
     "airflow3": _ONLY_DAGBEAT | {"conf"},
 }
-CONTEXT_KEYS = frozenset(_MAKERS)

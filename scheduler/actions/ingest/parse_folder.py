@@ -12,7 +12,7 @@ from dag_parser import interpreter
 from dag_parser.parsing import fingerprints
 from dag_parser.parsing.discovery.candidates import candidates
 from dag_parser.parsing.discovery.scanning import Scan, is_code, scan_source
-from dag_parser.parsing.parse_files import ParserError, parse, take_used_templates
+from dag_parser.parsing.parse_files import ParserError, parse, read_used_templates
 from dag_parser.parsing.parser.value_requests import ValueSource
 from dag_parser.parsing.records import ParseRecord
 from dag_parser.parsing.staleness import StalenessCheck
@@ -98,7 +98,7 @@ def reach(
     conn: Connection, source: str, before: Mapping[str, ParseRecord], found: Scan, asked: Reparse
 ) -> Reparse:
     """A file that came or went may be what a failed one lacked."""
-    if asked == "changed" and any(record.troubled for record in before.values()):
+    if asked == "changed" and any(record.has_errors for record in before.values()):
         snapshot = catalog.snapshot_of(conn, source)
         stored = _code(catalog.paths_in(conn, snapshot)) if snapshot else None
         if stored is not None and stored - found.unread.keys() != _code(found.manifest):
@@ -125,7 +125,7 @@ def survey_of(
     files = candidates(found) | {
         file
         for file, record in before.items()
-        if (record.dags or record.troubled)
+        if (record.dags or record.has_errors)
         and record.code[file] == found.manifest.get(file)
         and file not in found.ignored
     }
@@ -140,11 +140,11 @@ def survey_of(
         for file, record in before.items()
         if reparse != "all"
         and file in files
-        and not (record.troubled and reparse == "failed")
+        and not (record.has_errors and reparse == "failed")
         and present.matches(record)
     }
     for record in standing.values():
-        take_used_templates(found, record)
+        read_used_templates(found, record)
     try:
         stale = sorted(files - standing.keys())
         given = outside.values, outside.dialects, python
