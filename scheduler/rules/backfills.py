@@ -76,7 +76,7 @@ class Plan(Struct, frozen=True):
     by: str
     ticks: int = 0
     identity: str | None = None  # as in `StartRun`
-    # Plans of format 0001 read the range as one of ticks where an interval has a set length.
+    # False in plans of format 0001, whose range bounds ticks if intervals have a set length.
     by_logical_date: bool = False
     reopened: bool = False  # it had ended, and then one of its runs was cleared or marked
 
@@ -147,7 +147,7 @@ class ExistingRun(NamedTuple):
 
     id: int | None
     run_id: str | None
-    state: RunState  # running until it has ended, as while its teardowns run
+    state: RunState  # `RUNNING` until it has ended, even if it was stopped
     backfill_id: int | None
 
 

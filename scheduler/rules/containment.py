@@ -9,8 +9,8 @@ from scheduler.rules.schedules.schedule import SCHEDULE
 
 Kind = Literal[
     "request",
-    "question",  # from a task process
-    "report",  # of a failure, in the history
+    "question",  # a request from a task process
+    "report",  # the recording of a failure in the history
     "task",
     "callback",
     "triggerer",  # the process that runs the deferral triggers of one version of a DAG
@@ -22,7 +22,7 @@ Kind = Literal[
     "definition",  # a DAG's stored settings, without which nothing is known of it but its id
 ]
 
-# With `SCHEDULE`, the triggers that are part of a DAG's settings, by their ids in the history.
+# The ids in the history of the triggers that are part of a DAG's settings.
 DATASETS, DEMAND, DEADLINE = "datasets", "demand", "deadline"
 BUILT_IN = (SCHEDULE, DATASETS, DEMAND, DEADLINE)
 
@@ -43,7 +43,7 @@ class Owner(NamedTuple):
 
     kind: Kind
     dag_id: str
-    name: str = ""  # a task or a question has its run's id here, and a firing its trigger's
+    name: str = ""  # for a task or its request, the run's id; for a firing, the trigger's
     detail: Hashable = None  # tells apart the tasks of a run, or the firings of a trigger
     unstored: Hashable = None  # in place of a name, if this pass has created the run or callback
 
@@ -70,10 +70,8 @@ class Owner(NamedTuple):
 
     def covers(self, trigger_id: str | None = None) -> bool:
         """Return whether setting this owner aside stops its whole DAG, or the given trigger."""
-        return self.kind in ("dag", "definition") or (self.kind, self.name) == (
-            "trigger",
-            trigger_id,
-        )
+        is_that_trigger = self.kind == "trigger" and self.name == trigger_id
+        return is_that_trigger or self.kind in ("dag", "definition")
 
     @property
     def tick(self) -> datetime | None:

@@ -10,7 +10,7 @@ BOUNDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15
 class Histogram(Struct):
     """How many durations fell into each bucket of `BOUNDS`, and their sum."""
 
-    counts: list[int] = field(default_factory=lambda: [0] * (len(BOUNDS) + 1))  # the last: above
+    counts: list[int] = field(default_factory=lambda: [0] * (len(BOUNDS) + 1))  # last: overflow
     seconds: float = 0
 
     def observe(self, seconds: float) -> None:

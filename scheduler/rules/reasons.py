@@ -93,7 +93,7 @@ class Reason(NamedTuple):
     """One explanation of why something runs or does not."""
 
     code: Code
-    dag_id: str  # that it is about: the one asked about, or one upstream
+    dag_id: str  # the DAG that was asked about, or one upstream of it
     message: str  # whole sentences
     remedy: str | None = None  # a command
 

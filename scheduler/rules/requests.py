@@ -89,18 +89,18 @@ class Cancel(RunRequest, frozen=True):
 class Clear(RunRequest, frozen=True):
     """Clear tasks of a run, so that they run again."""
 
-    task_ids: tuple[str, ...] = ()  # none: all
+    task_ids: tuple[str, ...] = ()  # if empty, all
     only: bool = False
     failed: bool = False
     same_code: bool = False
-    map_indexes: tuple[int, ...] = ()  # of each of those tasks; none: all
+    map_indexes: tuple[int, ...] = ()  # of each of those tasks; if empty, all
 
 
 class Mark(RunRequest, frozen=True):
     """Set the state of some tasks, or of a whole run."""
 
     state: Literal["success", "failed", "skipped"]
-    task_ids: tuple[str, ...] = ()  # none: all
+    task_ids: tuple[str, ...] = ()  # if empty, all
     note: str | None = None
     events: bool = True
     map_indexes: tuple[int, ...] = ()
@@ -164,7 +164,7 @@ class SaveTrigger(TriggerRequest, frozen=True):
     """Add a trigger to the installation, or change one that was added."""
 
     spec: AnyTrigger
-    since: float  # see `Poll.since`
+    since: float  # see `PollRequest.since`
     token_hash: str | None = None
     off_reason: str | None = None
 

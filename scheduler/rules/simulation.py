@@ -15,7 +15,7 @@ from scheduler.rules.schedules.schedule import Schedule
 from scheduler.rules.states import TASK_FINISHED, TASK_PASSED, RunState, TaskState
 from scheduler.rules.tasks.progress import Task
 
-STAND_IN_TASK = "run"  # the id of that task
+STAND_IN_TASK = "run"  # its task id
 
 
 def with_stand_in_task(spec: DagSpec) -> DagSpec:

@@ -40,33 +40,33 @@ RUNS_AT_ONCE = 2_000
 TASKS_AT_ONCE = 5_000
 XCOMS_AT_ONCE = 100  # one may be megabytes long
 
-_WHICH = "Give Airflow's sql_alchemy_conn: postgresql://USER:PASSWORD@HOST/NAME or sqlite:///PATH"
+_USAGE = "Give Airflow's sql_alchemy_conn: postgresql://USER:PASSWORD@HOST/NAME or sqlite:///PATH"
 
 
 @contextmanager
 def reading(text: str) -> Iterator["AirflowDatabase"]:
     """Open Airflow's database at this URL. All reads see the same moment of it."""
     if not text.strip().lower().startswith(("postgres", "sqlite:")):
-        raise UserError(f"Only a Postgres or SQLite database can be imported. {_WHICH}")
+        raise UserError(f"Only a Postgres or SQLite database can be imported. {_USAGE}")
     url = parse_url(text)
     named = Database(url)
     if not named.postgres:
         if not os.path.isfile(str(url.database)):
-            raise UserError(f"There is no file {named}. {_WHICH}, with four slashes if absolute.")
+            raise UserError(f"There is no file {named}. {_USAGE}, with four slashes if absolute.")
         url = url.set(database=f"file:{quote(str(named))}", query={"mode": "ro", "uri": "true"})
     with closing(Database(url)) as source, ExitStack() as stack:
-        with _blaming(named):
+        with _as_airflow_error(named):
             airflow = AirflowDatabase(named, stack.enter_context(source.consistent_read()))
         yield airflow
 
 
 @contextmanager
-def _blaming(database: Database) -> Iterator[None]:
+def _as_airflow_error(database: Database) -> Iterator[None]:
     """Report a failure as Airflow's database's, or it would be taken for one of dagbeat's own."""
     try:
         yield
     except DBAPIError as error:
-        raise UserError(f"{database.explain(error)}\n{_WHICH}") from None
+        raise UserError(f"{database.explain(error)}\n{_USAGE}") from None
 
 
 class AirflowDatabase:
@@ -89,21 +89,21 @@ class AirflowDatabase:
 
     def _table(self, name: str) -> TableClause:
         try:
-            with _blaming(self._database):
+            with _as_airflow_error(self._database):
                 found = inspect(self._conn).get_columns(name)
         except NoSuchTableError:
             raise UserError(
                 f"The database at {self._database} is not Airflow's: it has no table {name}. "
-                + _WHICH
+                + _USAGE
             ) from None
         return table(name, *(column(each["name"], _read_as(each["type"])) for each in found))
 
     def _pages(self, query: Executable, size: int) -> Iterator[Sequence[AnyRow]]:
-        with _blaming(self._database):
+        with _as_airflow_error(self._database):
             yield from self._conn.execute(query.execution_options(yield_per=size)).partitions()
 
     def _all(self, query: Executable) -> list[AnyRow]:
-        with _blaming(self._database):
+        with _as_airflow_error(self._database):
             return list(self._conn.execute(query))
 
     def rows(self, name: str) -> list[AnyRow]:

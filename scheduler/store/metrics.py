@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Table, func, select
 from scheduler.store.db.batches import AnyRow, among
 from scheduler.store.db.schema import dags, history, marks, requests, runs, set_aside, tasks
 
-# Of more new rows than this, only the newest are counted.
+# If there are more new rows than this, only the newest are counted.
 MOST_ROWS = 100_000
 
 _RUN = "id", "state", "run_type", "tick", "backfill_id", "started_at", "ended_at"

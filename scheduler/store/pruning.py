@@ -144,8 +144,8 @@ def delete_code(conn: Connection, pins: set[tuple[int, str]], replaced_before: d
     )
     kept = {version for version, _ in pins} | {*conn.scalars(select(s.dags.c.version_id))}
     # What a rolled-back DAG's file defines, so that the rollback can be undone.
-    shunned = select(s.versions.c.id).join(s.dags, s.dags.c.shunned_digest == s.versions.c.digest)
-    kept.update(conn.scalars(shunned))
+    undone = select(s.versions.c.id).join(s.dags, s.dags.c.shunned_digest == s.versions.c.digest)
+    kept.update(conn.scalars(undone))
     deploys.delete_replaced(conn, replaced_before)
     versions = {*conn.scalars(select(s.versions.c.id).where(replaced))} - kept
     conn.execute(delete(s.versions).where(among(conn, s.versions.c.id, versions)))

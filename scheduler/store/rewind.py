@@ -142,7 +142,7 @@ def take_lost_ticks(
     lost = delete(s.history).where(*own, _HISTORY.last_tick.is_not(None))
     lost = lost.where((_HISTORY.at > now) | ((_HISTORY.first_tick > now) & ~_IS_SKIP))
     firsts: list[datetime] = [*conn.scalars(lost.returning(_HISTORY.first_tick))]
-    # A stretch that began in time may have been lengthened.
+    # A range of ticks that began before the clock went wrong may have been extended.
     longer = select(_HISTORY.id, _HISTORY.first_tick).where(*own, _HISTORY.last_tick > now)
     for id_, first in conn.execute(longer.where(~_IS_SKIP)).all():
         last = max(first, schedule.latest(now) or first)

@@ -33,9 +33,9 @@ from scheduler.store.ingest import dags
 from scheduler.store.runs import dag_runs
 from scheduler.store.tasks import task_instances
 
-RECENT_RUNS = 25  # whose median is a DAG's duration
+RECENT_RUNS = 25  # the median duration of this many runs is taken as a DAG's duration
 
-# Code, the past, and above all the processes on record, which recovery would kill.
+# Not copied: code, past records, and above all running processes, which recovery would kill.
 _LEFT_OUT = {s.leader, s.blobs, s.snapshots, s.files, s.poll_cursors, s.history, s.calls}
 _LEFT_OUT |= {s.attempts, s.jobs, s.xcoms, s.audit, s.deploys, s.keys}
 _LEFT_OUT |= {s.workers, s.errands, s.queries, s.log_pieces}
@@ -77,14 +77,14 @@ def copy(source: Connection, target: Connection, dag_ids: Collection[str]) -> Co
     specs = {id_: version.spec for id_, version in dags.load_versions(source, version_ids).items()}
     reduced = {id_: simulation.with_stand_in_task(spec) for id_, spec in specs.items()}
     now_at = {specs[id_].head.dag_id: id_ for id_ in source.scalars(current)}
-    looking_back = {name for name, id_ in now_at.items() if reduced[id_].tasks[0].depends_on_past}
+    depend_on_past = {name for name, id_ in now_at.items() if reduced[id_].tasks[0].depends_on_past}
 
     active_ids = {run.id for run in active}
     run_ids = active_ids | set(source.scalars(_ticks_ahead(source, dag_ids)))
     run_ids.update(source.scalars(select(s.runs.c.id).where(s.runs.c.dag_id.in_(in_lanes))))
-    for dag_id in looking_back:
+    for dag_id in depend_on_past:
         run_ids |= dag_runs.latest_ids(source, dag_id)
-    before = (dag_runs.previous(source, run) for run in active if run.dag_id in looking_back)
+    before = (dag_runs.previous(source, run) for run in active if run.dag_id in depend_on_past)
     run_ids.update(run.id for run in before if run)
     special: dict[Table, ColumnElement[bool]] = {
         s.runs: among(source, s.runs.c.id, run_ids),
@@ -106,7 +106,7 @@ def copy(source: Connection, target: Connection, dag_ids: Collection[str]) -> Co
 
     rows = {t: rows_of(t) for t in s.metadata.sorted_tables if t not in _LEFT_OUT | _DERIVED}
     event_ids = {r["event_id"] for t, own in rows.items() if "event_id" in t.c for r in own}
-    # With the newest, so that new ones are numbered as they would be.
+    # The newest event is copied too, so that simulated events get the ids that real ones would.
     newest = s.events.c.id == select(func.max(s.events.c.id)).scalar_subquery()
     special[s.events] = or_(among(source, s.events.c.id, event_ids), newest)
     rows[s.events] = rows_of(s.events)
@@ -117,15 +117,15 @@ def copy(source: Connection, target: Connection, dag_ids: Collection[str]) -> Co
         for row in rows[s.requests]
         if (about := msgspec.json.decode(row["body"]).get("dag_id")) is None or about in dag_ids
     ]
-    telling = [
+    with_tasks = [
         run
         for run in rows[s.runs]
         if run["id"] in active_ids
-        or (run["dag_id"] in looking_back and run["state"] != RunState.SUCCESS)
+        or (run["dag_id"] in depend_on_past and run["state"] != RunState.SUCCESS)
     ]
-    tasks = task_instances.load_tasks(source, [run["id"] for run in telling])
+    tasks = task_instances.load_tasks(source, [run["id"] for run in with_tasks])
     rows[s.tasks], outlets_left = [], {}
-    for run in telling:
+    for run in with_tasks:
         spec = specs.get(run["version_id"]) or specs[now_at[run["dag_id"]]]
         own = tasks[run["id"]]
         state = simulation.stand_in_state(spec, RunState(run["state"]), own)
@@ -180,7 +180,7 @@ def problems_by_cause(conn: Connection) -> Sequence[AnyRow]:
     """Return the firings that got no run of their own and the missed SLAs, added up by cause."""
     row = s.history.c
     is_pass = and_(row.trigger_id == RunType.DEMAND, row.outcome == Outcome.SKIPPED)
-    # Only a tick's reason names no run, so that many share it.
+    # Only ticks are grouped by reason, since other firings' reasons each name a different run.
     cause = row.dag_id, row.trigger_id, row.outcome, case((row.first_tick.is_not(None), row.reason))
     query = select(
         *cause[:3],

@@ -16,7 +16,7 @@ from dag_parser.spec.connections import ConnectionInfo
 from dag_parser.spec.dag import DagSettings
 
 SYSTEM = "system:scheduler"
-ADMINISTRATOR = "user:"  # begins the identity of a run that whoever holds the database asked for
+ADMINISTRATOR = "user:"  # the prefix of the identity of a person who has access to the database
 HeldState = Literal["unconfigured_target", "awaiting_arm"]
 
 
@@ -24,9 +24,9 @@ class AccessRecords(NamedTuple):
     """What the database holds about the access of one DAG and one identity."""
 
     grants: Collection[str] | None  # None: there is no such principal
-    secrets: Collection[str]  # that exist
-    connections: Mapping[str, ConnectionInfo]  # those of the targets that exist
-    armed_for: str | None  # a fingerprint
+    secrets: Collection[str]  # the names of all secrets
+    connections: Mapping[str, ConnectionInfo]  # the targets' connections, if they exist
+    armed_for: str | None  # the fingerprint of the targets that were armed
 
 
 class ArmingStatus(NamedTuple):
@@ -66,11 +66,9 @@ class AccessReview(NamedTuple):
     obstacles: list[Obstacle]  # in the order in which they are met
 
 
-def identity_of(
-    head: DagSettings, triggers_own: str | None, person: str | None = None
-) -> str | None:
+def identity_of(head: DagSettings, of_trigger: str | None, person: str | None = None) -> str | None:
     """Return who a run acts as, or None for the scheduler. `person` is whoever asked for it."""
-    return triggers_own or (head.access and head.access.runs_as) or person
+    return of_trigger or (head.access and head.access.runs_as) or person
 
 
 def needs_review(head: DagSettings, identity: str | None) -> bool:
@@ -79,13 +77,13 @@ def needs_review(head: DagSettings, identity: str | None) -> bool:
 
 
 def review(
-    head: DagSettings, identity: str | None, facts: AccessRecords, watched: Iterable[str] = ()
+    head: DagSettings, identity: str | None, records: AccessRecords, watched: Iterable[str] = ()
 ) -> AccessReview:
     """Check a run's arming, grants and secrets. `watched` is the datasets of its trigger."""
     access, who = head.access or AccessSpec(), identity or SYSTEM
-    arm = arming_status(head.dag_id, access, facts) if access.writeback else None
+    arm = arming_status(head.dag_id, access, records) if access.writeback else None
     obstacles = [Obstacle(arm.reason, arm.remedy)] if arm and arm.reason and arm.remedy else []
-    secrets = secrets_of(access, facts)
+    secrets = _secrets_of(access, records)
     wanted = {f"secret:{name}": f"use the secret {name}" for name in secrets}
     if ":" not in who:
         scheduled_on = head.datasets.condition.uris() if head.datasets else ()
@@ -95,31 +93,32 @@ def review(
         wanted[f"writeback:{head.dag_id}"] = "run the writeback"
     if access.requires_grant:
         wanted.setdefault(access.requires_grant, "do what the writeback requires")
-    needs = [_need(who, grant, reason, facts) for grant, reason in wanted.items()]
-    obstacles += _lacks(who, needs, facts)
-    obstacles += [_unset(name) for name in secrets if name not in facts.secrets]
+    needs = [_need(who, grant, reason, records) for grant, reason in wanted.items()]
+    obstacles += _missing_grants(who, needs, records)
+    obstacles += [_missing_secret(name) for name in secrets if name not in records.secrets]
     return AccessReview(who, arm, needs, obstacles)
 
 
-def obstacle_to_secret(identity: str | None, name: str, facts: AccessRecords) -> Obstacle | None:
+def obstacle_to_secret(identity: str | None, name: str, records: AccessRecords) -> Obstacle | None:
     """Return what keeps this identity from reading a secret, if anything does."""
     who = identity or SYSTEM
-    obstacles = _lacks(who, [_need(who, f"secret:{name}", f"use the secret {name}", facts)], facts)
-    return next(iter(obstacles), None if name in facts.secrets else _unset(name))
+    need = _need(who, f"secret:{name}", f"use the secret {name}", records)
+    obstacles = _missing_grants(who, [need], records)
+    return next(iter(obstacles), None if name in records.secrets else _missing_secret(name))
 
 
-def _need(who: str, grant: str, reason: str, facts: AccessRecords) -> RequiredGrant:
-    if who.startswith(ADMINISTRATOR) or grant in (facts.grants or ()):
+def _need(who: str, grant: str, reason: str, records: AccessRecords) -> RequiredGrant:
+    if who.startswith(ADMINISTRATOR) or grant in (records.grants or ()):
         return RequiredGrant(grant, True, reason, None)
     remedy = None if ":" in who else join(["dagbeat", "principals", "grant", who, grant])
     return RequiredGrant(grant, False, reason, remedy)
 
 
-def _lacks(who: str, needs: list[RequiredGrant], facts: AccessRecords) -> list[Obstacle]:
+def _missing_grants(who: str, needs: list[RequiredGrant], records: AccessRecords) -> list[Obstacle]:
     missing = [need for need in needs if not need.held]
-    if ":" not in who and facts.grants is None:
+    if ":" not in who and records.grants is None:
         reason = f"its identity cannot be resolved: there is no principal {who!r}"
-        once_added = _lacks(who, needs, facts._replace(grants=()))
+        once_added = _missing_grants(who, needs, records._replace(grants=()))
         return [Obstacle(reason, f"dagbeat principals add {quote(who)}"), *once_added]
     if not missing:
         return []
@@ -131,54 +130,55 @@ def _lacks(who: str, needs: list[RequiredGrant], facts: AccessRecords) -> list[O
     return [Obstacle(reason, join(["dagbeat", "principals", "grant", who, *grants]))]
 
 
-def _unset(name: str) -> Obstacle:
+def _missing_secret(name: str) -> Obstacle:
     return Obstacle(f"there is no secret {name!r}", f"dagbeat secrets set {quote(name)}")
 
 
-def secrets_of(access: AccessSpec, facts: AccessRecords) -> list[str]:
+def _secrets_of(access: AccessSpec, records: AccessRecords) -> list[str]:
     """Return the secrets that a DAG declares, and those that its targets and connections use."""
     presented = (target.secret for target in access.targets)
-    passwords = (info.password_secret for info in facts.connections.values())
+    passwords = (info.password_secret for info in records.connections.values())
     return sorted(set(filter(None, (*access.secrets, *presented, *passwords))))
 
 
-def arming_status(dag_id: str, access: AccessSpec, facts: AccessRecords) -> ArmingStatus:
+def arming_status(dag_id: str, access: AccessSpec, records: AccessRecords) -> ArmingStatus:
     """Return whether a writeback is armed, awaits arming, or has an incomplete target."""
-    # A new password is no new target, but a new server, database or login is.
-    ends = {
+    # Changing the server, database or login needs a new arming. Changing the password does not.
+    endpoints = {
         name: (info.conn_type, info.host, info.port, info.schema, info.login)
-        for name, info in facts.connections.items()
+        for name, info in records.connections.items()
     }
-    fingerprint = sha256(msgspec.json.encode((access.targets, ends), order="sorted")).hexdigest()
-    flaws = [_flaw(target, facts) for target in access.targets] or [
+    encoded = msgspec.json.encode((access.targets, endpoints), order="sorted")
+    fingerprint = sha256(encoded).hexdigest()
+    problems = [_target_problem(target, records) for target in access.targets] or [
         Obstacle("it has no task that delivers", "add a TableWriteback or an HttpWriteback")
     ]
-    if flaw := next(filter(None, flaws), None):
-        reason = f"the writeback is held (unconfigured_target): {flaw.reason}"
-        return ArmingStatus("unconfigured_target", fingerprint, reason, flaw.remedy)
-    if facts.armed_for == fingerprint:
+    if problem := next(filter(None, problems), None):
+        reason = f"the writeback is held (unconfigured_target): {problem.reason}"
+        return ArmingStatus("unconfigured_target", fingerprint, reason, problem.remedy)
+    if records.armed_for == fingerprint:
         return ArmingStatus("armed", fingerprint)
-    cause = "its target has changed" if facts.armed_for else "nobody has armed this target"
+    cause = "its target has changed" if records.armed_for else "nobody has armed this target"
     reason = f"the writeback is held (awaiting_arm): {cause}"
     return ArmingStatus(
         "awaiting_arm", fingerprint, reason, f"dagbeat writebacks arm {quote(dag_id)}"
     )
 
 
-def _flaw(target: WritebackTarget, facts: AccessRecords) -> Obstacle | None:
+def _target_problem(target: WritebackTarget, records: AccessRecords) -> Obstacle | None:
     task, name = f"task {target.task_id}", target.connection_id
-    if name and name not in facts.connections:
+    if name and name not in records.connections:
         remedy = f"dagbeat connections add {quote(name)} --uri URI"
         return Obstacle(f"{task} uses the connection {name!r}, which does not exist", remedy)
     if target.kind == "table" and not (name and target.place):
         return Obstacle(f"{task} has no destination", "give it connection_id= and table=")
-    if target.kind == "table" and name and facts.connections[name].conn_type in ("http", "https"):
+    if target.kind == "table" and name and records.connections[name].conn_type in ("http", "https"):
         return Obstacle(
             f"{task} writes to a table, and {name!r} is an HTTP connection",
             "give it the connection_id= of a database",
         )
     if target.kind == "http" and not (
-        facts.connections[name].host if name else _is_url(target.place)
+        records.connections[name].host if name else _is_url(target.place)
     ):
         return Obstacle(
             f"{task} has no server", "give it a whole url=, or a connection with a host"

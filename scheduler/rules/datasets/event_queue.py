@@ -48,7 +48,7 @@ class EventQueue:
         self.spec = spec
         self.uris = frozenset(spec.condition.uris())
         self._batches: dict[Hashable, Batch] = {}
-        self._ready: dict[Hashable, None] = {}  # in the order that they became so
+        self._ready: dict[Hashable, None] = {}  # batch keys, in the order they became ready
 
     @property
     def keeps_delivered(self) -> bool:
@@ -70,7 +70,7 @@ class EventQueue:
             batch.fresh.add(event.id)
         elif delivered == Delivery.AGAIN:
             batch.carried.add(event.id)
-        if is_news:  # the condition may name thousands of datasets
+        if is_news:  # only then, since the condition may name thousands of datasets
             self._review(key)
 
     def due(self) -> Batch | None:

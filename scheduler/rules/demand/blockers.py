@@ -15,35 +15,35 @@ class Blocker(NamedTuple):
     """The root cause of unmet demand."""
 
     code: Code
-    dag_id: str  # at the root
+    dag_id: str  # the DAG that has the cause
     message: str
     remedy: str | None = None
     until: datetime | None = None
 
 
 def blocker(
-    node: DemandNode, now: datetime, hold: Callable[[str], BlockReason | None]
+    node: DemandNode, now: datetime, gate: Callable[[str], BlockReason | None]
 ) -> Blocker | None:
     """Return what holds back the node's demand, or None if it has none or is about to run.
 
-    `hold` gives the gate's reason against a run of a DAG, by its id.
+    `gate` gives the gate's reason against a run of a DAG, by its id.
     """
-    asker, state = node, node.state
+    asked_about, state = node, node.state
     if node.cycle:
         return Blocker(Code.CYCLE, node.dag_id, node.cycle_in_words()) if node.wants else None
-    if node.wants and (stopped := _stopped(node, now, hold(node.dag_id))):
+    if node.wants and (stopped := _stopped(node, now, gate(node.dag_id))):
         return stopped
     if not (state.pull or state.targets or node.is_wave):
-        failures = (_failed(each, asker) for each in node.with_upstream())
+        failures = (_failed(each, asked_about) for each in node.with_upstream())
         return next(filter(None, failures), None)
     while True:
-        name, found = node.dag_id, verdict(node, now)
-        if held := _stopped(node, now, hold(name)) or _busy(name, hold(name)):
-            return held
-        if isinstance(found, Start):
+        name, decision = node.dag_id, verdict(node, now)
+        if blocked := _stopped(node, now, gate(name)) or _busy(name, gate(name)):
+            return blocked
+        if isinstance(decision, Start):
             starting = Blocker(Code.STARTING, name, f"{name} is about to run")
-            return None if node is asker else starting
-        if root := _own_cause(node, found, asker):
+            return None if node is asked_about else starting
+        if root := _own_cause(node, decision, asked_about):
             return root
         if not node.sources:
             return None
@@ -56,11 +56,11 @@ def _lag(node: DemandNode) -> tuple[object, ...]:
     return state.succeeded is not None, state.succeeded, not state.failed_run, node.dag_id
 
 
-def _stopped(node: DemandNode, now: datetime, held: BlockReason | None) -> Blocker | None:
+def _stopped(node: DemandNode, now: datetime, blocked: BlockReason | None) -> Blocker | None:
     name, start = node.dag_id, node.head.start_date
-    if held == BlockReason.RETIRED:
+    if blocked == BlockReason.RETIRED:
         return Blocker(Code.RETIRED, name, f"{name} has left its folder")
-    if held == BlockReason.PAUSED:
+    if blocked == BlockReason.PAUSED:
         return Blocker(Code.PAUSED, name, f"{name} is paused", command("dags", "unpause", name))
     if not (outside := outside_dates(node.head, now)):
         return None
@@ -69,26 +69,26 @@ def _stopped(node: DemandNode, now: datetime, held: BlockReason | None) -> Block
     return Blocker(Code.AFTER_END, name, f"{name} cannot run: {outside}")
 
 
-def _busy(name: str, held: BlockReason | None) -> Blocker | None:
+def _busy(name: str, blocked: BlockReason | None) -> Blocker | None:
     message = f"{name} has a run that has not ended"
-    return Blocker(Code.RUNNING, name, message, command("why", name)) if held else None
+    return Blocker(Code.RUNNING, name, message, command("why", name)) if blocked else None
 
 
-def _own_cause(node: DemandNode, found: Wait, asker: DemandNode) -> Blocker | None:
+def _own_cause(node: DemandNode, decision: Wait, asked_about: DemandNode) -> Blocker | None:
     name = node.dag_id
-    if failure := _failed(node, asker):
-        return failure._replace(until=found.until)
-    if found.lack == WaitReason.WINDOW:
-        return Blocker(Code.WINDOW, name, f"{name} waits for its next window", until=found.until)
-    if found.until:
-        return Blocker(Code.INTERVAL, name, f"{name} has nothing newer yet", until=found.until)
-    if found.lack == WaitReason.DEMAND and node is not asker:
+    if failure := _failed(node, asked_about):
+        return failure._replace(until=decision.until)
+    if decision.reason == WaitReason.WINDOW:
+        return Blocker(Code.WINDOW, name, f"{name} waits for its next window", until=decision.until)
+    if decision.until:
+        return Blocker(Code.INTERVAL, name, f"{name} has nothing newer yet", until=decision.until)
+    if decision.reason == WaitReason.DEMAND and node is not asked_about:
         message = f"{name} holds no demand, as after a sleep"
-        return Blocker(Code.NO_DEMAND, name, message, command("demand", "wake", asker.dag_id))
+        return Blocker(Code.NO_DEMAND, name, message, command("demand", "wake", asked_about.dag_id))
     return None
 
 
-def _failed(node: DemandNode, asker: DemandNode) -> Blocker | None:
+def _failed(node: DemandNode, asked_about: DemandNode) -> Blocker | None:
     if not node.state.failed_run:
         return None
     if node.state.failed_run == REFUSED:
@@ -96,4 +96,4 @@ def _failed(node: DemandNode, asker: DemandNode) -> Blocker | None:
         remedy = command("history", node.dag_id, "--problems")
         return Blocker(Code.FAILED, node.dag_id, message, remedy)
     message = f"run {node.state.failed_run} of {node.dag_id} did not succeed"
-    return Blocker(Code.FAILED, node.dag_id, message, command("demand", "wake", asker.dag_id))
+    return Blocker(Code.FAILED, node.dag_id, message, command("demand", "wake", asked_about.dag_id))

@@ -21,7 +21,7 @@ class Freshness(NamedTuple):
     """The moment of the outside world that a run's output reflects."""
 
     at: datetime
-    window: float = 0  # the length of the window whose close it is
+    window: float = 0  # if `at` is the close of a window, that window's length in seconds
 
 
 class DemandState(Struct, omit_defaults=True):
@@ -32,7 +32,7 @@ class DemandState(Struct, omit_defaults=True):
     pull: bool = False
     targets: list[datetime] = []  # in order
     standing: StandingDemand | None = None
-    declared: StandingDemand | None = None  # in the file: a command holds until this changes
+    declared: StandingDemand | None = None  # the file's; a command's holds until this changes
     slept: StandingDemand | None = None
     windows: list[WindowSpec] = []  # those added by command
     pulled_at: datetime | None = None
@@ -41,7 +41,7 @@ class DemandState(Struct, omit_defaults=True):
     failed_run: str | None = None
     failures: int = 0
     retry_at: datetime | None = None
-    sources: tuple[str, ...] | None = ()  # those that have heard of its demand; None on a cycle
+    sources: tuple[str, ...] | None = ()  # those its demand was passed to; None on a cycle
 
     @property
     def latest(self) -> Freshness | None:
@@ -107,7 +107,7 @@ class DemandGraph:
 
     nodes: dict[str, DemandNode] = field(default_factory=dict)
     readers: dict[str, list[DemandNode]] = field(default_factory=dict)  # by inlet
-    # Whoever drives this empties these two: the states to store, and when to touch a DAG again.
+    # The caller empties these two: the states to store, and when to touch each DAG again.
     changed: dict[DemandNode, None] = field(default_factory=dict)
     wake_at: dict[DemandNode, datetime | None] = field(default_factory=dict)
     to_visit: list[tuple[int, str]] = field(default_factory=list)

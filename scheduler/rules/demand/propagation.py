@@ -37,7 +37,7 @@ class WaitReason(Enum):
 class Wait(NamedTuple):
     """The decision to start no run, with the time at which that may change by itself."""
 
-    lack: WaitReason
+    reason: WaitReason
     until: datetime | None = None
 
 
@@ -56,7 +56,7 @@ def available_freshness(node: DemandNode, now: datetime) -> Freshness | None:
         known = [source.state.succeeded for source in node.sources if source.state.succeeded]
         return min(known) if len(known) == len(node.sources) else None
     if (window := first_opening(node.windows, now)) and window.opens <= now:
-        # Reckoned so that a Tide of the window's period falls due no later than the next opening.
+        # The length is such that a Tide of the window's period is due by the next opening.
         length = window.closes - window.opens + window.shortfall
         return Freshness(window.closes, length.total_seconds())
     return Freshness(now)
@@ -195,9 +195,8 @@ class Demand(DemandGraph):
         state.started = fresh if _is_fresher(fresh, state.latest) else state.latest
         state.targets = [at for at in state.targets if not (fresh and fresh.at >= at)]
         state.failed_run = None
-        if not _is_fresher(
-            available_freshness(node, now), fresh
-        ):  # an old run that was cleared is no baseline
+        # An old run that was cleared has not seen the latest input.
+        if not _is_fresher(available_freshness(node, now), fresh):
             state.input_changed, state.version = False, node.version
         if is_pulled:
             state.pull, state.pulled_at = False, now
@@ -217,7 +216,7 @@ class Demand(DemandGraph):
     def failed(self, node: DemandNode, fresh: Freshness | None, run_id: str, now: datetime) -> None:
         state = node.state
         state.input_changed = True
-        if not _is_fresher(state.started, fresh):  # or else a later run speaks for the DAG
+        if not _is_fresher(state.started, fresh):  # or else a later run decides the DAG's state
             state.failed_run, state.failures = run_id, state.failures + 1
             state.retry_at = now + min(
                 FIRST_RETRY * 2 ** min(state.failures - 1, 20), LONGEST_RETRY
@@ -227,35 +226,37 @@ class Demand(DemandGraph):
         self.change(node)
 
     def settle(
-        self, now: datetime, hold: Callable[[DemandNode], BlockReason | None]
+        self, now: datetime, gate: Callable[[DemandNode], BlockReason | None]
     ) -> Iterator[tuple[DemandNode, Callable[[], Start | None]]]:
         """Yield each touched node with a function that visits it, until none is left.
 
-        `hold` gives the gate's reason against a run that has to be its DAG's only one.
+        `gate` gives the gate's reason against a run that has to be its DAG's only one.
         """
         while self.to_visit:
             node = self.nodes[heapq.heappop(self.to_visit)[1]]
             node.is_touched = False
             if not node.cycle:
-                yield node, partial(self._visit, node, now, hold(node))
+                yield node, partial(self._visit, node, now, gate(node))
 
-    def _visit(self, node: DemandNode, now: datetime, held: BlockReason | None) -> Start | None:
+    def _visit(self, node: DemandNode, now: datetime, blocked: BlockReason | None) -> Start | None:
         """Begin the run that the node's demand calls for, or else set its `wake_at`."""
-        if held in (BlockReason.PAUSED, BlockReason.RETIRED) or outside_dates(node.head, now):
-            # Its Tide rests too, or its sources would work for nothing.
+        if blocked in (BlockReason.PAUSED, BlockReason.RETIRED) or outside_dates(node.head, now):
+            # Its Tide sets no targets either, or its sources would run for nothing.
             start = node.head.start_date
             self.wake_at[node] = start if start and start > now else None
             return None
-        free = held is None
+        free = blocked is None
         if (due := tide_due(node, now)) and due <= now:
             self.target(node, now)
         if free and node.is_wave and not node.state.pull:
             self.pull(node)
-        found = verdict(node, now) if free else Wait(WaitReason.DEMAND)
-        if isinstance(found, Wait):
-            self.wake_at[node] = min(filter(None, (found.until, tide_due(node, now))), default=None)
+        decision = verdict(node, now) if free else Wait(WaitReason.DEMAND)
+        if isinstance(decision, Wait):
+            self.wake_at[node] = min(
+                filter(None, (decision.until, tide_due(node, now))), default=None
+            )
             return None
-        self.began(node, found.freshness, now)
-        if found.passes:
-            self.succeeded(node, found.freshness)
-        return found
+        self.began(node, decision.freshness, now)
+        if decision.passes:
+            self.succeeded(node, decision.freshness)
+        return decision

@@ -70,10 +70,10 @@ def unusable_pools(
     dag_id: str, tasks: Iterable[TaskSpec], pools: Mapping[str, int]
 ) -> Iterator[str]:
     """Yield a message for each pool that is missing, or is too small for one of the tasks."""
-    unfit = {pool_of(task, pools): task for task in tasks if pool_problem(task, pools)}
-    for pool, task in unfit.items():
-        lack = f"has {pools[pool]} slot(s)" if pool in pools else "does not exist"
+    unusable = {pool_of(task, pools): task for task in tasks if pool_problem(task, pools)}
+    for pool, task in unusable.items():
+        problem = f"has {pools[pool]} slot(s)" if pool in pools else "does not exist"
         yield (
             f"Task {task.task_id!r} of {dag_id!r} needs {task.pool_slots} slot(s) of the pool "
-            f"{pool!r}, which {lack}. Run `dagbeat pools set {pool} SLOTS`."
+            f"{pool!r}, which {problem}. Run `dagbeat pools set {pool} SLOTS`."
         )

@@ -29,7 +29,7 @@ class KnownDag:
     retired: bool
     load_error: str | None
     folder: str
-    shunned: str | None  # the digest that it was rolled back from
+    rolled_back_from: str | None  # the digest that it was rolled back from
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,11 +52,11 @@ class CatalogChanges:
     live: list[str] = field(default_factory=list)
     added: list[Definition] = field(default_factory=list)
     changed: list[Definition] = field(default_factory=list)  # each needs a new version
-    returned: list[str] = field(default_factory=list)  # retired until now
+    returned: list[str] = field(default_factory=list)  # retired, and defined again
     retired: list[str] = field(default_factory=list)
-    rolled_back: list[str] = field(default_factory=list)  # and so not as their files have them
+    rolled_back: list[str] = field(default_factory=list)  # these ignore their files' definitions
     rollbacks_ended: list[str] = field(default_factory=list)
-    load_errors: dict[str, str | None] = field(default_factory=dict)  # those that differ
+    load_errors: dict[str, str | None] = field(default_factory=dict)  # only the changes
     errors: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
     notes: list[Problem] = field(default_factory=list)  # which only a plan shows
@@ -79,24 +79,24 @@ def reconcile_checked(
     records: Mapping[str, ParseRecord],
     unread: list[Problem],
     stored: Mapping[str, KnownDag],
-    wiring: Callable[[], tuple[Heads, Upstreams]],
+    load_live: Callable[[], tuple[Heads, Upstreams]],
     *,
     force: bool = False,
 ) -> CatalogChanges:
     """Do as `reconcile`, but fail each file that closes a cycle or has an unsafe threshold.
 
-    `wiring` returns all live DAGs and their added triggers. It is called only if something changes.
+    `load_live` returns all live DAGs and their added triggers. It is called only after a change.
     """
     live = {dag_id: dag.head for dag_id, dag in stored.items() if not dag.retired}
     checked = dict(records)
     while True:
-        checked = reject_invalid(checked, live)  # again, if a cycle has cost a writeback
+        checked = reject_invalid(checked, live)  # again, as a cycle may have failed a writeback
         changes = reconcile(source, folder, checked, unread, stored, force=force)
         edits = {dag_id: stored[dag_id].head for dag_id in changes.returned}
         edits |= {new.head.dag_id: new.head for new in (*changes.added, *changes.changed)}
         if not edits:
             return changes
-        (before, added), gone = wiring(), set(changes.retired)
+        (before, added), gone = load_live(), set(changes.retired)
         after = {dag_id: head for dag_id, head in before.items() if dag_id not in gone} | edits
         if not (causes := dags_closing_cycles(before, after, added)):
             return changes
@@ -149,19 +149,21 @@ def reconcile(
             and (file in kept or record.unfinished or not record.dags)
         ):
             changes.warnings.append(
-                _swallowed(record.logged, sorted(kept[file]), record.unfinished)
+                _logged_error_warning(record.logged, sorted(kept[file]), record.unfinished)
             )
         elif record.logged:
-            changes.notes.append(replace(record.logged, message=_logged(record.logged)))
+            changes.notes.append(replace(record.logged, message=_logged_error_text(record.logged)))
 
     for dag_id, claimants in sorted(claims.items()):
         *losers, file = sorted(claimants)
         claim, before = claimants[file], stored.get(dag_id)
         if before and before.source != source and not before.retired:
-            changes.errors += [_taken(f, claimants[f].line, dag_id, before) for f in claimants]
+            changes.errors += [
+                _id_taken_error(f, claimants[f].line, dag_id, before) for f in claimants
+            ]
             continue
         changes.live.append(dag_id)
-        changes.warnings += [_duplicate(f, claimants[f].line, dag_id, file) for f in losers]
+        changes.warnings += [_duplicate_warning(f, claimants[f].line, dag_id, file) for f in losers]
         load_error = str(claim) if isinstance(claim, Problem) else None
         if before and before.load_error != load_error:
             changes.load_errors[dag_id] = load_error
@@ -175,14 +177,14 @@ def reconcile(
             changes.returned.append(dag_id)
         # A deployment that only moves the folder has not changed the file.
         # Nor has an upgrade, after a rollback by a release that pinned no configuration files.
-        if before.shunned and any(
-            before.shunned == _define(before.folder, file, record, claim, before).digest
+        if before.rolled_back_from and any(
+            before.rolled_back_from == _define(before.folder, file, record, claim, before).digest
             for record in (records[file], replace(records[file], layout=None, outputs=()))
         ):
             changes.rolled_back.append(dag_id)
         elif before.digest != definition.digest:
             changes.changed.append(definition)
-            changes.rollbacks_ended += [dag_id] if before.shunned else []
+            changes.rollbacks_ended += [dag_id] if before.rolled_back_from else []
     return changes
 
 
@@ -197,7 +199,7 @@ def _define(
 ) -> Definition:
     head = keep_first_start(dag.head, before.head if before else None)
     spec = msgspec.json.encode({"head": head, "tasks": dag.tasks, "params": dag.params})
-    # Without their paths, which may lead through a link that each deployment moves.
+    # The paths of the files read are left out: they may go through a link that deployments move.
     inputs = (probe for probe in record.probes if probe.path not in record.outputs)
     read = sorted(probe.seen for probe in inputs if probe.kind == "content" and probe.seen)
     used = msgspec.json.encode((folder, file, record.code, read), order="sorted")
@@ -222,11 +224,11 @@ def _pinned_inputs(pinned: Mapping[str, str], layout: DiskLayout) -> bytes:
     return msgspec.json.encode((pinned, tested, listed), order="sorted")
 
 
-def _logged(error: Problem) -> str:
+def _logged_error_text(error: Problem) -> str:
     return f"It logged an error as it loaded: {error.message.rstrip('.')}."
 
 
-def _swallowed(error: Problem, kept: list[str], unfinished: tuple[str, ...]) -> Problem:
+def _logged_error_warning(error: Problem, kept: list[str], unfinished: tuple[str, ...]) -> Problem:
     outcome = (
         f"It no longer makes {listed(kept)}, whose last good version stays. Mend the error or, to "
         "retire what is missing, ingest with --force."
@@ -235,10 +237,10 @@ def _swallowed(error: Problem, kept: list[str], unfinished: tuple[str, ...]) -> 
         if unfinished
         else "It made no DAG."
     )
-    return replace(error, message=f"{_logged(error)} {outcome}")
+    return replace(error, message=f"{_logged_error_text(error)} {outcome}")
 
 
-def _taken(file: str, line: int | None, dag_id: str, owner: KnownDag) -> Problem:
+def _id_taken_error(file: str, line: int | None, dag_id: str, owner: KnownDag) -> Problem:
     return Problem(
         file,
         line,
@@ -247,7 +249,7 @@ def _taken(file: str, line: int | None, dag_id: str, owner: KnownDag) -> Problem
     )
 
 
-def _duplicate(file: str, line: int | None, dag_id: str, winner: str) -> Problem:
+def _duplicate_warning(file: str, line: int | None, dag_id: str, winner: str) -> Problem:
     return Problem(
         file,
         line,

@@ -13,8 +13,8 @@ Kind = Literal["schedule", "tasks", "triggers", "demand", "settings", "code", "l
 
 _SHOWN = 10
 _OF_SCHEDULE = "timezone", "start_date", "end_date"
-# These are told of in other words, or follow from the tasks.
-_TOLD = {*_OF_SCHEDULE, "clock", "datasets", "triggers", "demand", "inlets", "outlets"}
+# These fields are reported under a kind of their own, or follow from the tasks.
+_LEFT_OUT = {*_OF_SCHEDULE, "clock", "datasets", "triggers", "demand", "inlets", "outlets"}
 
 
 class Difference(Struct, frozen=True):
@@ -41,7 +41,7 @@ def listed(names: list[str]) -> str:
 def differences(old: VersionContent, new: VersionContent) -> list[Difference]:
     """List what has changed. Changed code files are named only if the definition is the same."""
     was, now = old.spec.head, new.spec.head
-    settings = [name for name in _differing(was, now) if name not in _TOLD]
+    settings = [name for name in _differing(was, now) if name not in _LEFT_OUT]
     by_kind: dict[Kind, list[str]] = {
         "schedule": list(_schedule(was, now)),
         "tasks": list(_tasks(old.spec, new.spec)),
@@ -74,12 +74,12 @@ def _edit(name: str, old: Struct, new: Struct) -> str:
 
 
 def _schedule(was: DagSettings, now: DagSettings) -> Iterator[str]:
-    respelt = was.schedule != now.schedule
-    if respelt:
+    label_changed = was.schedule != now.schedule
+    if label_changed:
         yield f"{was.schedule} -> {now.schedule}"
     for old, new in ((was.clock, now.clock), (was.datasets, now.datasets)):
         for name in _differing(old, new) if old and new else ():
-            if old and new and not (respelt and name in ("timetable", "condition")):
+            if old and new and not (label_changed and name in ("timetable", "condition")):
                 yield _edit(name, old, new)
     yield from (_edit(name, was, now) for name in _differing(was, now) if name in _OF_SCHEDULE)
 

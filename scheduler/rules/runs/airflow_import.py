@@ -72,7 +72,7 @@ class HistoryImport:
         self._previous: datetime | None = None
         self._backfilled = 0  # ticks of this schedule, before the first scheduled run
         self._newest: datetime | None = None  # the last tick that Airflow's scheduler reached
-        self.unbroken: datetime | None = None  # no tick through this one is owed a run
+        self.unbroken: datetime | None = None  # no tick through this one lacks a run
         self.gaps = 0  # ticks between imported runs that have none
         self.before_history = 0  # ticks with no run before the first scheduled one
         self.dated_otherwise = False  # Airflow dated its newest tick's run as this DAG would not
@@ -84,7 +84,7 @@ class HistoryImport:
         tick = None
         if schedule := self._schedule:
             if kind in (RunType.SCHEDULED, RunType.BACKFILL):
-                # Under either dating, a run falls due when its interval ends.
+                # In both Airflow 2 and 3, a run is due when its interval ends.
                 tick = end = end or schedule.timetable.next_after(logical) or logical
             elif self._last_scheduled and logical < self._last_scheduled:
                 tick = _tick_dated(schedule, logical)
@@ -105,7 +105,7 @@ class HistoryImport:
             self.dated_otherwise = own is not None and own.logical_date != dates.logical_date
             if is_first:
                 self.before_history = _count_between(schedule, None, tick) - self._backfilled
-            # What lies before a run of some earlier schedule is not owed to this one.
+            # The ticks before a run that belongs to an earlier schedule are not caught up.
             longer = (
                 own and own.data_interval_end > own.data_interval_start > dates.data_interval_start
             )

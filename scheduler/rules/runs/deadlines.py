@@ -21,7 +21,7 @@ class SuccessfulRun(NamedTuple):
 class DeadlineCheck(NamedTuple):
     """Whether a deadline is missed, and when to check it next."""
 
-    miss: datetime | None  # the same for as long as it is the same miss
+    miss: datetime | None  # identifies the miss, so that it is reported once; None if it is met
     due: datetime | None  # when it had to be met
     next_at: datetime | None
 
@@ -46,7 +46,7 @@ def check_by_time(
     in_time = [success for success in successes if success.ended_at <= due]
     if schedule:
         owed = schedule.latest(due - MICROSECOND)
-        met = owed is None or any(_settles(success, schedule.tick(owed)) for success in in_time)
+        met = owed is None or any(_covers_tick(success, schedule.tick(owed)) for success in in_time)
     else:
         day = (due - MICROSECOND).astimezone(timetables.zone_named(head.timezone))
         midnight = day.replace(hour=0, minute=0, second=0, microsecond=0)
@@ -55,7 +55,7 @@ def check_by_time(
     return fine if met else fine._replace(miss=owed, due=due)
 
 
-def _settles(success: SuccessfulRun, owed: Tick) -> bool:
+def _covers_tick(success: SuccessfulRun, owed: Tick) -> bool:
     """Compare by tick if the run has one, since an interval need not end at its tick."""
     if success.tick:
         return success.tick >= owed.at

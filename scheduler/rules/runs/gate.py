@@ -9,7 +9,7 @@ from dag_parser.spec.triggers import Overlap
 from scheduler.rules.schedules.schedule import RunDates
 from scheduler.rules.states import RunType
 
-# Runs that wait on `depends_on_past` hold no place, so a long catchup behind one failure would
+# Runs that wait on `depends_on_past` hold no run slot, so a long catchup behind one failure would
 # otherwise create all of its runs at once.
 MAX_BLOCKED_RUNS = 100
 
@@ -31,8 +31,8 @@ class Firing:
     backfill_id: int | None = None
     pin: tuple[int, str] | None = None  # version and snapshot, if not those current at the start
     reason: str | None = None
-    origin: str | None = None  # makes asking twice harmless
-    principal: str | None = None  # the trigger's own, or the person who asked: see `access`
+    origin: str | None = None  # an idempotency key: a second firing with it makes no run
+    principal: str | None = None  # the trigger's own, or the person who asked (`access.grants`)
     overlap: Overlap | None = None  # for a declared or added trigger
 
 
@@ -56,29 +56,27 @@ class BlockReason(StrEnum):
     BUSY = "another run of the DAG has to end first"
 
 
-def block_reason(
-    standing: RunCounts, *, automatic: bool, alone: bool = False
-) -> BlockReason | None:
+def block_reason(counts: RunCounts, *, automatic: bool, alone: bool = False) -> BlockReason | None:
     """Return why no run may start, or None if one may.
 
     A run that a person asked for is not `automatic`. One that is `alone` must be the only run.
     """
-    if automatic and standing.retired:
+    if automatic and counts.retired:
         return BlockReason.RETIRED
-    if automatic and standing.paused:
+    if automatic and counts.paused:
         return BlockReason.PAUSED
-    if automatic and standing.parked >= max(MAX_BLOCKED_RUNS, standing.max_active_runs):
+    if automatic and counts.parked >= max(MAX_BLOCKED_RUNS, counts.max_active_runs):
         return BlockReason.PARKED
-    if standing.occupied >= standing.max_active_runs:
+    if counts.occupied >= counts.max_active_runs:
         return BlockReason.LIMIT
-    return BlockReason.BUSY if alone and standing.occupied else None
+    return BlockReason.BUSY if alone and counts.occupied else None
 
 
-def free_run_slots(standing: RunCounts, *, automatic: bool) -> int:
+def free_run_slots(counts: RunCounts, *, automatic: bool) -> int:
     """Return how many runs may start."""
-    if block_reason(standing, automatic=automatic):
+    if block_reason(counts, automatic=automatic):
         return 0
-    return standing.max_active_runs - standing.occupied
+    return counts.max_active_runs - counts.occupied
 
 
 def tick_run_id(clock: str, tick: datetime) -> str:

@@ -9,9 +9,9 @@ from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.params import ParamProblem, param_problems
 from dag_parser.time_limit import TimeLimitedProcess, TimeLimitExceeded
 
-# CPU time for one check: the least, more for each character, and the most that the leader waits.
+# The CPU time allowed for one check: a base, an amount for each character, and the leader's cap.
 LEAST_SECONDS, SECONDS_PER_CHARACTER, LEADER_SECONDS = 0.1, 20e-6, 0.5
-PERSON_SECONDS = 5.0  # the most for a command or a call of the API, which hold up no scheduling
+PERSON_SECONDS = 5.0  # the cap for a command or a call of the API, which hold up no scheduling
 
 _helper = TimeLimitedProcess("jsonschema", "dag_parser.spec.params")
 

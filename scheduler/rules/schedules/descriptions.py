@@ -40,7 +40,7 @@ def _cron(expression: str) -> str:
         if hour == "*" and minute in ("*", "0"):
             return "every minute" if minute == "*" else "every hour"
     if day not in ("*", "?") and weekday not in ("*", "?"):
-        # Together they mean either, and the library would word them as both.
+        # A day and a weekday together mean either, and the library would word them as both.
         halves = f"{minute} {hour} {day} {month} *", f"{minute} {hour} * {month} {weekday}"
         return "; or ".join(map(_cron, halves))
     import cron_descriptor  # type: ignore[import-untyped]

@@ -9,7 +9,7 @@ from scheduler.rules.schedules.continuous import is_continuous
 from scheduler.rules.schedules.schedule import MICROSECOND, Schedule
 from scheduler.rules.schedules.ticks import Cursor
 
-# Hosts' clocks differ a little, and a step this small mends itself by waiting.
+# Times no further ahead than this are left alone: hosts' clocks differ, and waiting mends it.
 TOLERANCE = timedelta(minutes=5)
 
 

@@ -75,7 +75,7 @@ def gaps(
                 gap = TickRange(before.first, gap.last, before.ticks + gap.ticks)
             found.append(gap)
             joins = True
-        # A run of another schedule, between two of these ticks, does not part them.
+        # A run of another schedule, between two of these ticks, does not split the gap.
         joins = joins and ticks_between(schedule, first - MICROSECOND, last) is None
         after = max(after, last)
     return found

@@ -152,7 +152,7 @@ class Capacity(Generic[T]):
 
     def _blocks(self, claim: Claim, rank: Rank, slots: int, *, was_woken: bool) -> bool:
         ahead = self._woken.get(claim.resource)
-        # Equals that different resources have woken would yield to each other for ever.
+        # A woken item does not yield to its equal, or two such would yield to each other for ever.
         overtakes = ahead is not None and (ahead[0] < rank if was_woken else ahead[0] <= rank)
         if overtakes or self.exceeds(claim):
             return True

@@ -18,15 +18,15 @@ class Graph:
         self.dialect = DIALECTS[spec.head.dialect]
         self.tasks = {task.task_id: task for task in spec.tasks}
         self.downstream: dict[str, list[str]] = {task_id: [] for task_id in self.tasks}
-        # Who looks at each task, and under which field of `readiness.Surroundings`.
-        self.watchers: dict[str, list[tuple[str, int]]] = {task_id: [] for task_id in self.tasks}
+        # The tasks whose start depends on each task, with the field of `UpstreamCounts` it is in.
+        self.dependents: dict[str, list[tuple[str, int]]] = {task_id: [] for task_id in self.tasks}
         for task in spec.tasks:
             for parent in task.upstream:
                 self.downstream[parent].append(task.task_id)
-            watched = task.upstream, self.parent_setups(task), task.needs_setups, task.outlasts
-            for field, task_ids in enumerate(watched):
+            depended_on = task.upstream, self.parent_setups(task), task.needs_setups, task.outlasts
+            for field, task_ids in enumerate(depended_on):
                 for task_id in task_ids:
-                    self.watchers[task_id].append((task.task_id, field))
+                    self.dependents[task_id].append((task.task_id, field))
         self.levels = {
             task.task_id: task.mapped_levels or (task.mapped_group,)
             for task in spec.tasks
@@ -35,7 +35,9 @@ class Graph:
         # A task's parents in its own mapped group.
         self.peers_above = {
             task.task_id: [
-                parent for parent in task.upstream if self.are_peers(task.task_id, parent)
+                parent
+                for parent in task.upstream
+                if self._have_same_instances(task.task_id, parent)
             ]
             for task in spec.tasks
             if task.mapped_group
@@ -58,7 +60,7 @@ class Graph:
         self.looks_at_past = any(task.depends_on_past for task in spec.tasks)
         self.with_sla = [task for task in spec.tasks if task.sla is not None]
 
-    def are_peers(self, one: str, other: str) -> bool:
+    def _have_same_instances(self, one: str, other: str) -> bool:
         """Return whether two tasks have the same instances, as those of one mapped group do."""
         return one in self.levels and self.levels[one] == self.levels.get(other)
 

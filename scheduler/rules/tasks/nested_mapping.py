@@ -57,11 +57,11 @@ def placeholders_like(progress: RunProgress, task: Task) -> list[Task]:
 
 
 def expand_placeholders(
-    progress: RunProgress, lacking: list[Task], elements: Sequence[str], now: datetime
+    progress: RunProgress, placeholders: list[Task], elements: Sequence[str], now: datetime
 ) -> None:
     """Replace each placeholder with an instance for each element."""
     numbers: dict[Levels, list[int]] = {}  # by level, the map index of each element
-    for task in lacking:
+    for task in placeholders:
         item, levels = nested_item(task.item), progress.graph.levels[task.task_id]
         assert item
         depth = item.items.index(None)

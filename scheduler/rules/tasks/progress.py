@@ -25,13 +25,13 @@ from scheduler.rules.tasks.trigger_rules import StateCounts, UpstreamCounts
 UNMAPPED = -1
 NOTHING_TO_MAP_OVER = "There was nothing to map over."
 
-# An instance's position in each of its mapped groups, outermost first. A part of one, from its
-# start, stands for all the instances that it begins; so the empty path stands for the whole task.
+# An instance's position in each of its mapped groups, outermost first. A prefix of a path stands
+# for all the instances whose paths begin with it, so the empty path stands for the whole task.
 MapPath = tuple[int, ...]
 Scope = tuple[str, MapPath]  # a task, and its instances on that path
 
 _NONE = StateCounts()
-_MOST_KEPT_BYTES = 16 * 2**20  # of items, which go into one row
+_MOST_KEPT_BYTES = 16 * 2**20  # of the items of a partial expansion, which go into one row
 
 
 @dataclass(slots=True, eq=False)
@@ -46,7 +46,7 @@ class Task:
     # of the run, and is kept so that its tries go on counting if it returns.
     dormant: bool = False
     item: str | None = None  # an instance's arguments
-    # The rest is since the last clear.
+    # A clear resets the fields below.
     failures: int = 0
     interruptions: int = 0
     due_at: datetime | None = None
@@ -74,12 +74,12 @@ class RunProgress:
         self.dormant: dict[tuple[str, int], Task] = {}
         self.changed: dict[Task, None] = {}
         self.awaiting_past: dict[Task, None] = {}
-        # By level of mapping, the map indexes that `inner_mapping` has yet to give out.
+        # By level of mapping, the map indexes that `nested_mapping` has yet to give out.
         self.free_indexes: dict[tuple[str, ...], Iterator[int]] = {}
         self._states: Counter[TaskState] = Counter()
         # These three are by task and path. An instance concerns only those that are in the same
         # instances of the mapped groups which the two tasks share.
-        self._watched: defaultdict[tuple[str, MapPath, int], Counter[TaskState]] = defaultdict(
+        self._above: defaultdict[tuple[str, MapPath, int], Counter[TaskState]] = defaultdict(
             Counter
         )
         self._ruled_out: Counter[Scope] = Counter()
@@ -87,8 +87,8 @@ class RunProgress:
             (task_id, ()) for task_id in graph.tasks
         )
         self._examining: list[Task] = []  # the rest of one of those scopes, last first
-        self.examined = 0  # by the last `release`
-        self._expanding: dict[Task, Sequence[str]] = {}  # tasks, and the items that they keep
+        self.examined = 0  # how many tasks the last `release` looked at
+        self._expanding: dict[Task, Sequence[str]] = {}  # partly expanded tasks, and their items
         # Of the instances that are mapped at several levels.
         self._paths: dict[Task, MapPath] = {}
         self._within: defaultdict[Scope, dict[Task, None]] = defaultdict(dict)
@@ -321,11 +321,11 @@ class RunProgress:
             is_known = not any(self._unfinished[source] for source in spec.mapped_over)
             return TaskState.QUEUED if is_known else TaskState.PENDING
         fields = range(len(UpstreamCounts._fields))
-        around = UpstreamCounts(*(self._tally(task_id, paths, field) for field in fields))
+        upstream = UpstreamCounts(*(self._state_counts(task_id, paths, field) for field in fields))
         if task and task.teardown_due:
-            is_last = not (around.parents.unfinished or around.outlasted.unfinished)
+            is_last = not (upstream.parents.unfinished or upstream.outlasted.unfinished)
             return TaskState.QUEUED if is_last else TaskState.PENDING
-        state = trigger_rules.verdict(spec, around, self.graph.dialect)
+        state = trigger_rules.verdict(spec, upstream, self.graph.dialect)
         return self._given_sources(spec.mapped_over, state) if map_index == UNMAPPED else state
 
     def _given_sources(self, sources: Sequence[str], by_rule: TaskState) -> TaskState:
@@ -354,10 +354,10 @@ class RunProgress:
             for parent in self.graph.tasks[task_id].upstream
         )
 
-    def _tally(self, task_id: str, paths: list[MapPath], field: int) -> StateCounts:
+    def _state_counts(self, task_id: str, paths: list[MapPath], field: int) -> StateCounts:
         states = None
         for path in paths:
-            if own := self._watched.get((task_id, path, field)):
+            if own := self._above.get((task_id, path, field)):
                 states = own + states if states else own
         return StateCounts.of(states) if states else _NONE
 
@@ -413,10 +413,10 @@ class RunProgress:
             self._unfinished[name] += change
         if seen_as not in TASK_PASSED:
             self._not_passed[name] += change
-        for watcher, field in graph.watchers[name]:
-            shared = path[: graph.shared_depth(name, watcher)] if path else ()
-            self._watched[watcher, shared, field][seen_as] += change
-            self._to_examine[watcher, shared] = None
+        for dependent, field in graph.dependents[name]:
+            shared = path[: graph.shared_depth(name, dependent)] if path else ()
+            self._above[dependent, shared, field][seen_as] += change
+            self._to_examine[dependent, shared] = None
         for task_id in json.loads(task.skips) if task.skips else ():
             if task_id in self.tasks and (skipped := self._skipped_path(task, task_id)) is not None:
                 self._ruled_out[task_id, skipped] += change
@@ -429,5 +429,5 @@ class RunProgress:
         if path and not levels and graph.dialect.instance_skips == "same_index":
             return path if name in graph.tasks[task_id].upstream else None
         depth = graph.shared_depth(name, task_id)
-        # One instance of a group has no say over what follows the whole group.
+        # One instance of a group cannot skip a task that follows the whole group.
         return path[:depth] if depth >= len(levels) - (name in levels) else None

@@ -78,23 +78,25 @@ RULES: dict[TriggerRule, tuple[tuple[Test, TaskState], ...]] = {
 }  # fmt: skip
 
 
-def _by_rule(rule: TriggerRule, tally: StateCounts) -> TaskState:
-    return next(state for holds, state in RULES[rule] if holds(tally))
+def _by_rule(rule: TriggerRule, counts: StateCounts) -> TaskState:
+    return next(state for holds, state in RULES[rule] if holds(counts))
 
 
-def verdict(spec: TaskSpec, around: UpstreamCounts, dialect: Dialect) -> TaskState:
+def verdict(spec: TaskSpec, upstream: UpstreamCounts, dialect: Dialect) -> TaskState:
     """Return the state that a pending task moves to, or `PENDING` while that is undecided."""
     if not spec.upstream:
-        return WAIT if around.outlasted.unfinished else RUN
+        return WAIT if upstream.outlasted.unfinished else RUN
     if spec.trigger_rule == TriggerRule.ALWAYS:
         return RUN
-    setups = _by_rule(TriggerRule.ALL_SUCCESS, around.further_setups) if spec.needs_setups else RUN
+    setups = (
+        _by_rule(TriggerRule.ALL_SUCCESS, upstream.further_setups) if spec.needs_setups else RUN
+    )
     if setups in (SKIP, FAIL):
         return setups
-    state = _by_rule(spec.trigger_rule, around.parents)
+    state = _by_rule(spec.trigger_rule, upstream.parents)
     if state == RUN and spec.trigger_rule == TriggerRule.ALL_DONE_SETUP_SUCCESS:
-        state = _after_setups(around.parent_setups, dialect)
-    return WAIT if state == RUN and (setups == WAIT or around.outlasted.unfinished) else state
+        state = _after_setups(upstream.parent_setups, dialect)
+    return WAIT if state == RUN and (setups == WAIT or upstream.outlasted.unfinished) else state
 
 
 def _after_setups(setups: StateCounts, dialect: Dialect) -> TaskState:

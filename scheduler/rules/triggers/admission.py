@@ -22,8 +22,8 @@ class FiringContext(NamedTuple):
 
     head: DagSettings
     standing: RunCounts
-    queued: int  # the DAG's runs that wait for a place
-    own: int  # the trigger's among them
+    queued: int  # the DAG's runs that wait for a run slot
+    own: int  # how many of those are this trigger's
     misfit: str | None
     review: AccessReview | None
     now: datetime | None  # None for a tick, which its schedule has already held to the DAG's dates

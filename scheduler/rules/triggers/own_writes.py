@@ -13,8 +13,8 @@ REASON = (
     "Have it write elsewhere, or narrow glob or ignore."
 )
 Span = tuple[datetime, datetime]
-_SLACK = timedelta(milliseconds=100)  # a change's age is told a moment after it is measured
-_SHORTEST_TRIAL, _LONGEST_TRIAL = timedelta(seconds=1), timedelta(hours=1)
+_SLACK = timedelta(milliseconds=100)  # a change's age is reported a moment after it is measured
+_SHORTEST_HOLD, _LONGEST_HOLD = timedelta(seconds=1), timedelta(hours=1)
 
 
 def all_during(changes: Iterable[datetime], runs: Sequence[Span]) -> bool:
@@ -25,4 +25,4 @@ def all_during(changes: Iterable[datetime], runs: Sequence[Span]) -> bool:
 def hold_back_until(runs: Sequence[Span]) -> datetime:
     """Return when to stop holding back. Another writer would show within the time of two runs."""
     longest = max(end - start for start, end in runs)
-    return max(end for _, end in runs) + min(max(2 * longest, _SHORTEST_TRIAL), _LONGEST_TRIAL)
+    return max(end for _, end in runs) + min(max(2 * longest, _SHORTEST_HOLD), _LONGEST_HOLD)

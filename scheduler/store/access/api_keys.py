@@ -15,7 +15,7 @@ from scheduler.store.db.schema import keys
 class KeyRow(NamedTuple):
     """An API key, a sign-in link or a signed-in browser."""
 
-    name: str  # of a link or a browser, it has a colon, which no key's has
+    name: str  # has a colon for a link or a browser, and never for an API key
     level: Level
     acts_as: Sequence[str]
     created_at: datetime

@@ -12,7 +12,7 @@ from scheduler.store.db.batches import upsert
 from scheduler.store.db.encryption import Encryptor, release_unused_key
 from scheduler.store.db.schema import connections
 
-_SEALED = ("password", "extra")
+_ENCRYPTED = ("password", "extra")
 
 
 def all_encrypted(conn: Connection, conn_id: str | None = None) -> dict[str, ConnectionInfo]:
@@ -36,8 +36,10 @@ def decrypt(
     if info is None:
         return None
     what = f"The connection {conn_id!r}"
-    opened = {f: encryptor.decrypt(conn, text, what) for f in _SEALED if (text := getattr(info, f))}
-    return structs.replace(info, **opened)
+    decrypted = {
+        f: encryptor.decrypt(conn, text, what) for f in _ENCRYPTED if (text := getattr(info, f))
+    }
+    return structs.replace(info, **decrypted)
 
 
 def get(conn: Connection, encryptor: Encryptor, conn_id: str) -> ConnectionInfo | None:
@@ -51,7 +53,7 @@ def put(conn: Connection, encryptor: Encryptor, conn_id: str, info: ConnectionIn
     for field, value in row.items():
         if isinstance(value, str):
             check_text(value, f"The {field} of the connection {conn_id!r}")
-    row |= {field: encryptor.encrypt(conn, row[field]) for field in _SEALED if row[field]}
+    row |= {field: encryptor.encrypt(conn, row[field]) for field in _ENCRYPTED if row[field]}
     upsert(conn, connections, [{"conn_id": conn_id} | row])
 
 

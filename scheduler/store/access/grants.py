@@ -103,8 +103,8 @@ def secret_names(conn: Connection) -> Sequence[str]:
 
 def secret(conn: Connection, encryptor: Encryptor, name: str) -> str:
     """Return the decrypted value of a secret that exists."""
-    sealed = conn.execute(select(s.secrets.c.value).where(s.secrets.c.name == name)).scalar_one()
-    return encryptor.decrypt(conn, sealed, f"The secret {name!r}")
+    encrypted = conn.execute(select(s.secrets.c.value).where(s.secrets.c.name == name)).scalar_one()
+    return encryptor.decrypt(conn, encrypted, f"The secret {name!r}")
 
 
 def put_secret(conn: Connection, encryptor: Encryptor, name: str, value: str) -> None:

@@ -46,13 +46,13 @@ def remove(conn: Connection, key: str) -> bool:
     return removed
 
 
-def change(conn: Connection, encryptor: Encryptor, wish: SetVariable) -> tuple[str | None, bool]:
+def change(conn: Connection, encryptor: Encryptor, request: SetVariable) -> tuple[str | None, bool]:
     """Set or delete a variable for users' code. Return its old value, and whether it changed."""
-    before = get(conn, encryptor, wish.key)
-    if not wish.changes(before):
+    before = get(conn, encryptor, request.key)
+    if not request.changes(before):
         return before, False
-    if wish.value is None:
-        conn.execute(delete(variables).where(variables.c.key == wish.key))
+    if request.value is None:
+        conn.execute(delete(variables).where(variables.c.key == request.key))
     else:
-        put(conn, encryptor, wish.key, wish.value, wish.description)
+        put(conn, encryptor, request.key, request.value, request.description)
     return before, True

@@ -22,7 +22,7 @@ class Entry(NamedTuple):
 
     owner: Owner
     reason: str
-    at: datetime | None  # None: it cannot be read, and no leader has tried yet
+    at: datetime | None  # None for an unreadable DAG that no leader has set aside yet
 
 
 def load(conn: Connection, dag_id: str | None = None) -> list[Entry]:

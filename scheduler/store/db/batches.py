@@ -169,7 +169,7 @@ def first_page(
     `large` names the column whose size counts. The row that passes the limit is the last.
     """
     query = query.limit(most_rows)
-    if conn.dialect.name != "sqlite":  # which yields row by row, while Postgres sends all at once
+    if conn.dialect.name != "sqlite":  # SQLite yields row by row, but Postgres sends all at once
         inner = query.subquery()
         own = size_of(conn, inner.c[large])
         sized = select(inner, (func.sum(own).over(rows=(None, 0)) - own).label("before")).subquery()

@@ -21,7 +21,7 @@ from scheduler.store.db.encryption import Encryptor
 
 SQLITE_BUSY_SECONDS = 60
 
-# The driver calls it internal when a server is read-only, or has timed out an idle transaction.
+# psycopg raises `InternalError` if a server is read-only, or has timed out an idle transaction.
 OUTAGE = (OperationalError, InterfaceError, InternalError)
 
 # Without these, a server that vanishes without closing the socket blocks a call for hours.
@@ -139,7 +139,7 @@ def writing(conn: Connection) -> Iterator[None]:
 
 
 def _postgres(url: URL, application: str) -> Engine:
-    from scheduler.store.db import postgres_session  # which imports the driver
+    from scheduler.store.db import postgres_session  # imports psycopg, which is slow
 
     defaults = {key: value for key, value in _POSTGRES_DEFAULTS.items() if key not in url.query}
     engine = create_engine(

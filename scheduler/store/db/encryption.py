@@ -32,7 +32,7 @@ class Encryptor:
     def __init__(self, home: Path | None) -> None:
         self._file = home / "key" if home else None
         self._ciphers: dict[str, Fernet] = {}  # by fingerprint
-        self._digest_keys: dict[str, bytes] = {}  # the same
+        self._digest_keys: dict[str, bytes] = {}  # by fingerprint
         self._warnings: set[str] = set()
 
     def encrypt(self, conn: Connection, text: str) -> str:
@@ -72,7 +72,7 @@ class Encryptor:
             self._warnings.add(warning)
             return None
 
-    def decrypt(self, conn: Connection, sealed: str, what: str) -> str:
+    def decrypt(self, conn: Connection, encrypted: str, what: str) -> str:
         """Decrypt stored text. `what` names the text in the error if it is damaged."""
         from cryptography.fernet import InvalidToken
 
@@ -80,7 +80,7 @@ class Encryptor:
             stored_settings.read(conn, StoredSetting.KEY_FINGERPRINT) or self._load() or "unknown"
         )
         try:
-            return cipher.decrypt(sealed.encode()).decode()
+            return cipher.decrypt(encrypted.encode()).decode()
         except InvalidToken:
             raise UserError(
                 f"{what} is damaged in the database. Remove it, and set it again."
@@ -136,7 +136,7 @@ class Encryptor:
         folder = self._file.parent
         try:
             folder.mkdir(0o700, parents=True, exist_ok=True)
-            # Private from the start, and whole and on disk before anything is sealed with it.
+            # The file is private from the start, and on disk before the key encrypts anything.
             with tempfile.NamedTemporaryFile(dir=folder) as draft:
                 draft.write(Fernet.generate_key() + b"\n")
                 draft.flush()

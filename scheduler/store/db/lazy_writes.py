@@ -21,21 +21,21 @@ def _tables_in(statement: str) -> frozenset[Table]:
     return named - {runs} if statement.startswith("INSERT INTO runs ") else named
 
 
-class _Deferred(WriteBuffer):
+class _LazyBuffer(WriteBuffer):
     def __init__(self) -> None:
-        self._owed: dict[Table, list[WriteBuffer]] = {}
+        self._unwritten: dict[Table, list[WriteBuffer]] = {}
         self._deleted_from: set[Table] = set()
 
     def _batch(self, table: Table) -> WriteBuffer:
-        if table not in self._owed:
-            self._owed[table] = [WriteBuffer()]
-        return self._owed[table][-1]
+        if table not in self._unwritten:
+            self._unwritten[table] = [WriteBuffer()]
+        return self._unwritten[table][-1]
 
     def put(self, table: Table, row: dict[str, Any]) -> None:
         self._batch(table).put(table, row)
 
     def append(self, table: Table, row: dict[str, Any]) -> None:
-        if table is not history or row["outcome"] != Outcome.STARTED:  # the run says as much
+        if table is not history or row["outcome"] != Outcome.STARTED:  # the run's row shows it
             self._batch(table).append(table, row)
 
     def delete(self, table: Table, **key: Any) -> None:
@@ -45,18 +45,18 @@ class _Deferred(WriteBuffer):
     def flush(self, conn: Connection) -> None:
         # A batch deletes last, so what is put from now on needs a new one.
         while self._deleted_from:
-            self._owed.setdefault(self._deleted_from.pop(), []).append(WriteBuffer())
+            self._unwritten.setdefault(self._deleted_from.pop(), []).append(WriteBuffer())
 
     def write_for(self, conn: Connection, _cursor: object, statement: str, *_: object) -> None:
         for table in _tables_in(statement):
-            for batch in self._owed.pop(table, ()):
+            for batch in self._unwritten.pop(table, ()):
                 batch.flush(conn)
 
 
 @contextmanager
 def lazy_write_buffer(conn: Connection) -> Iterator[WriteBuffer]:
     """Give a buffer for a throwaway database. What nothing has read by the block's end is lost."""
-    changes = _Deferred()
+    changes = _LazyBuffer()
     event.listen(conn, "before_cursor_execute", changes.write_for)
     try:
         yield changes

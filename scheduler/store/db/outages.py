@@ -14,7 +14,7 @@ class Cause(Enum):
 
     OUTAGE = auto()  # any other statement could have failed in its place
     STATEMENT = auto()
-    EITHER = auto()  # as a timeout is: only repeating it tells
+    EITHER = auto()  # such as a timeout: only repeating the statement tells which
 
 
 # By SQLSTATE, or by its class of two characters.

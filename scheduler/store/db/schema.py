@@ -81,7 +81,7 @@ def _task_key() -> list[Column[Any]]:
     return [_key("run", Id), _key("task_id"), _key("map_index", Integer)]
 
 
-# The installation
+# The installation. `facts` holds single values: see `stored_settings`.
 
 facts = Table("facts", metadata, _key("name"), _required("value"))
 
@@ -109,9 +109,9 @@ supervisors = Table(
     _required("pid", Integer),
     _required("born", Double),
     _required("socket"),
-    _required("database"),  # tells the one that it serves from a copy
+    _required("database"),  # identifies its database, to tell that from a copy
     _required("grace", Double),  # seconds for which its tasks go on without a scheduler
-    Column("expires_at", Instant),  # set once a leader on another host has its attempts as errands
+    Column("expires_at", Instant),  # set once a leader on another host has made jobs of its tasks
 )
 
 requests = _numbered(
@@ -202,11 +202,11 @@ dags = Table(
     _required("source"),
     _required("file"),
     _required("version_id", Id),
-    _required("head"),  # DagHead
+    _required("head"),  # DagSettings
     _required("first_ingested_at", Instant),
     Column("retired_at", Instant),
     Column("load_error", Text),  # its file fails now, and this is the last good version
-    Column("shunned_digest", Text),  # it was rolled back from what its file still defines
+    Column("shunned_digest", Text),  # the file's digest, while the DAG is rolled back from it
     Column("paused_at", Instant),  # after the first ingest, only the leader writes this
     Index("dags_by_source", "source"),
 )
@@ -218,7 +218,7 @@ cursors = Table(
     metadata,
     _key("dag_id"),
     _key("clock"),
-    _required("head"),  # the DagHead whose schedule the cursor is a position in
+    _required("head"),  # the DagSettings whose schedule the cursor is a position in
     Column("settled", Instant),
     Column("last_tick", Instant),
     Column("carry", Instant),
@@ -243,17 +243,17 @@ runs = _numbered(
     Column("ended_at", Instant),
     Column("error", Text),
     Column("origin", Text),
-    Column("trigger_id", Text),  # with its policy, of a declared or added trigger
+    Column("trigger_id", Text),  # with `overlap`, for a declared or added trigger
     Column("overlap", Text),
     Column("principal", Text),  # empty: system:scheduler
     Column("freshness", Instant),
-    Column("window", Double),  # with it, a `Freshness`
+    Column("window", Double),  # with `freshness`, a `Freshness`
     Column("first_version_id", BigInteger),  # with its snapshot, once a clear has changed the code
     Column("first_snapshot", Text),
     Column("timed_from", Instant),  # its start, or its latest start if it has gone on after an end
     _flag("live_again"),  # edited after the end of the backfill that had reprocessed it
     Column("remainder", Text),  # of a large run that is being stopped: how its other tasks end
-    _flag("blocked"),  # it has given up its place, since only `depends_on_past` holds it
+    _flag("blocked"),  # it has given up its run slot, since only `depends_on_past` holds it
     _partial("runs_by_origin", "origin IS NOT NULL", "dag_id", "origin", unique=True),
     UniqueConstraint("dag_id", "run_id", name="runs_by_name"),
     UniqueConstraint("dag_id", "clock", "tick", name="runs_by_tick"),
@@ -307,6 +307,7 @@ attempts = Table(
 
 xcoms = Table("xcoms", metadata, *_task_key(), _key("key"), _required("value"))
 
+# Callbacks that have yet to finish.
 jobs = Table(
     "jobs",
     metadata,
@@ -325,6 +326,7 @@ jobs = Table(
 
 demand = Table("demand", metadata, _key("dag_id"), _required("state"))  # DemandState
 
+# Who cleared, marked or answered what.
 marks = _numbered(
     "marks",
     _required("run", Id),
@@ -391,7 +393,7 @@ carried_events = Table(
     Index("carried_by_dag", "dag_id", "last_run"),
 )
 
-# Events that a pass had no time to put to the triggers that watch their datasets.
+# Events that a pass had no time to pass to the triggers that watch their datasets.
 unheard_events = Table("unheard_events", metadata, _key("event_id", Id))
 
 history = _numbered(
@@ -452,7 +454,7 @@ set_aside = Table(
     _required("version_id", Id),  # of the DAG at the time. Another version gets another try
 )
 
-# Of triggers that are set aside, or that have been retried and have yet to catch up.
+# How far each trigger had got that is set aside, or has been retried and has yet to catch up.
 trigger_positions = Table(
     "trigger_positions", metadata, _key("dag_id"), _key("trigger_id"), _required("position")
 )
@@ -492,7 +494,7 @@ trigger_states = Table(
     Column("due_at", Instant),
 )
 
-# Apart, because the listing of a watched folder is large and seldom changes.
+# Apart from `trigger_states`, because the listing of a watched folder is large and seldom changes.
 poll_cursors = Table("poll_cursors", metadata, _key("id"), _required("cursor"))
 
 trigger_events = Table(
@@ -539,7 +541,7 @@ deadlines = Table(
     _key("dag_id"),
     _key("deadline"),
     _required("checked_at", Instant),
-    Column("missed", Instant),  # names the last miss, so that it is told once
+    Column("missed", Instant),  # names the last miss, so that it is reported once
 )
 
 # For the HTTP API.
@@ -570,7 +572,7 @@ workers = Table(
     Column("values_stamp", Text),  # changes with any variable or connection
 )
 
-# No index but the key: there are no more rows than slots, and each is updated in place.
+# Remote jobs. They need no index: there are no more than slots, and each is updated in place.
 errands = Table(
     "errands",
     metadata,
@@ -579,17 +581,17 @@ errands = Table(
     _required("kind"),
     _required("run", Id),
     _required("name"),
-    _required("number", Integer),  # with the three above, the `Key` of its slot
+    _required("number", Integer),  # with the three above, its `ProcessKey`
     _required("version_id", Id),
     _required("snapshot"),
     _required("stop", Boolean),
     Column("worker", Text),
-    Column("orders", LargeBinary),
+    Column("orders", LargeBinary),  # the payload
     Column("result", LargeBinary),
-    Column("ready_on", Text),  # the worker again, once it has a process for the errand
+    Column("ready_on", Text),  # the worker again, once it has a process for the job
 )
 
-# Questions from processes on workers. The body and the reply are each in an envelope.
+# Task requests from processes on workers. The body and the reply are each in an envelope.
 queries = Table(
     "queries",
     metadata,

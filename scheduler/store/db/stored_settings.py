@@ -21,25 +21,25 @@ class StoredSetting(StrEnum):
     TALLY = "tally"  # JSON: the counters of the metrics
 
 
-def read(conn: Connection, fact: StoredSetting) -> str | None:
+def read(conn: Connection, setting: StoredSetting) -> str | None:
     """Return a value, or None if it has never been set."""
-    return conn.scalars(select(facts.c.value).where(facts.c.name == fact)).first()
+    return conn.scalars(select(facts.c.value).where(facts.c.name == setting)).first()
 
 
-def write(conn: Connection, fact: StoredSetting, value: str) -> None:
+def write(conn: Connection, setting: StoredSetting, value: str) -> None:
     """Set a value."""
-    upsert(conn, facts, [{"name": fact, "value": value}])
+    upsert(conn, facts, [{"name": setting, "value": value}])
 
 
-def compare_and_swap(conn: Connection, fact: StoredSetting, old: str | None, new: str) -> bool:
+def compare_and_swap(conn: Connection, setting: StoredSetting, old: str | None, new: str) -> bool:
     """Set a value if it is still `old`. Return False if another process has changed it."""
     if old is None:
-        return write_once(conn, fact, new) == new
-    unchanged = update(facts).where(facts.c.name == fact, facts.c.value == old)
+        return write_once(conn, setting, new) == new
+    unchanged = update(facts).where(facts.c.name == setting, facts.c.value == old)
     return bool(conn.execute(unchanged.values(value=new)).rowcount)
 
 
-def write_once(conn: Connection, fact: StoredSetting, value: str) -> str:
+def write_once(conn: Connection, setting: StoredSetting, value: str) -> str:
     """Set a value unless it is set already, and return the value that stands."""
-    insert_new(conn, facts, [{"name": fact, "value": value}])
-    return read(conn, fact) or value
+    insert_new(conn, facts, [{"name": setting, "value": value}])
+    return read(conn, setting) or value

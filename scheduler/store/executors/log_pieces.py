@@ -16,7 +16,7 @@ class Piece:
     """Some bytes of a log, which begin at `position`."""
 
     run: int
-    name: str  # that the file would have in its run's folder
+    name: str  # the log's file name, as it would be in its run's folder
     token: str
     position: int
     at: datetime

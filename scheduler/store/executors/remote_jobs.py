@@ -26,12 +26,12 @@ from sqlalchemy import (
 from scheduler.store.db.batches import AnyRow, Rows, among, insert_new
 from scheduler.store.db.schema import errands, queries, workers
 
-_e = errands.c
+_job = errands.c
 _TOKENS = any_(bindparam("tokens", type_=ARRAY(Text)))
-_MINE = _e.worker == bindparam("me")
+_MINE = _job.worker == bindparam("me")
 
 
-def _fill(conn: Connection, column: str, by_token: Mapping[str, bytes]) -> None:
+def _set_once(conn: Connection, column: str, by_token: Mapping[str, bytes]) -> None:
     conn.exec_driver_sql(
         f"UPDATE errands SET {column} = given.value "
         "FROM unnest(%s::text[], %b::bytea[]) AS given (token, value) "
@@ -42,26 +42,26 @@ def _fill(conn: Connection, column: str, by_token: Mapping[str, bytes]) -> None:
 
 # The leader's side
 
-# Locked, so that a worker cannot give back a claim to which this pass gives orders.
-_NEWS = (
-    select(_e.token, _e.worker, _e.ready_on, _e.result)
-    .where(_e.worker.is_not(None), _e.orders.is_(None) | _e.result.is_not(None))
+# Locked, so that a worker cannot release a job while this pass sets its payload.
+_CLAIMED_OR_FINISHED = (
+    select(_job.token, _job.worker, _job.ready_on, _job.result)
+    .where(_job.worker.is_not(None), _job.orders.is_(None) | _job.result.is_not(None))
     .with_for_update()
 )
-_REMOVE = delete(errands).where(_e.token == _TOKENS)
+_REMOVE = delete(errands).where(_job.token == _TOKENS)
 _UNANSWERED = select(*queries.c["id", "worker", "body"]).where(queries.c.reply.is_(None))
 _REPLY = update(queries).where(queries.c.id == bindparam("query"))
 
 
 def claimed_or_finished(conn: Connection) -> Sequence[AnyRow]:
     """Return the jobs that are claimed and have no payload yet, and those that have a result."""
-    return conn.execute(_NEWS).all()
+    return conn.execute(_CLAIMED_OR_FINISHED).all()
 
 
 def recover(conn: Connection) -> Sequence[AnyRow]:
     """Withdraw every job that has no payload, and return those under way, for a new leader."""
-    conn.execute(delete(errands).where(_e.orders.is_(None)))
-    return conn.execute(select(*(column for column in _e if column is not _e.result))).all()
+    conn.execute(delete(errands).where(_job.orders.is_(None)))
+    return conn.execute(select(*(column for column in _job if column is not _job.result))).all()
 
 
 def add(conn: Connection, rows: Rows) -> None:
@@ -69,14 +69,14 @@ def add(conn: Connection, rows: Rows) -> None:
     insert_new(conn, errands, rows)
 
 
-def set_payloads(conn: Connection, orders: Mapping[str, bytes]) -> None:
+def set_payloads(conn: Connection, payloads: Mapping[str, bytes]) -> None:
     """Give jobs their payloads, by token, which lets their workers start them."""
-    _fill(conn, "orders", orders)
+    _set_once(conn, "orders", payloads)
 
 
 def stop(conn: Connection, tokens: Collection[str]) -> None:
     """Ask the workers to stop these jobs."""
-    conn.execute(update(errands).where(among(conn, _e.token, tokens)).values(stop=True))
+    conn.execute(update(errands).where(among(conn, _job.token, tokens)).values(stop=True))
 
 
 def remove(conn: Connection, tokens: Collection[str]) -> None:
@@ -86,7 +86,7 @@ def remove(conn: Connection, tokens: Collection[str]) -> None:
 
 def remove_with_results(conn: Connection, tokens: Collection[str]) -> dict[str, bytes | None]:
     """Delete these jobs, and return any result that came in time. A later one finds no row."""
-    taken = conn.execute(_REMOVE.returning(_e.token, _e.result), {"tokens": list(tokens)})
+    taken = conn.execute(_REMOVE.returning(_job.token, _job.result), {"tokens": list(tokens)})
     return dict(taken.all())
 
 
@@ -107,26 +107,28 @@ def delete_requests_of(conn: Connection, ids: Collection[str]) -> None:
 
 def any_on(conn: Connection, queue: str, *, unclaimed: bool = False) -> bool:
     """Return whether the queue has any job, or any that is `unclaimed`."""
-    found = exists().where(_e.queue == queue)
-    return bool(conn.scalar(select(found.where(_e.worker.is_(None)) if unclaimed else found)))
+    found = exists().where(_job.queue == queue)
+    return bool(conn.scalar(select(found.where(_job.worker.is_(None)) if unclaimed else found)))
 
 
 def per_worker(conn: Connection) -> dict[str | None, int]:
     """Count the jobs of each worker. The unclaimed ones are under None."""
-    return dict(conn.execute(select(_e.worker, func.count()).group_by(_e.worker)).all())
+    return dict(conn.execute(select(_job.worker, func.count()).group_by(_job.worker)).all())
 
 
 # A worker's side
 
 _CLAIM = (
-    update(errands).where(_e.token == _TOKENS, _e.worker.is_(None)).values(worker=bindparam("me"))
+    update(errands)
+    .where(_job.token == _TOKENS, _job.worker.is_(None))
+    .values(worker=bindparam("me"))
 )
-_READY = update(errands).where(_e.token == _TOKENS, _MINE).values(ready_on=bindparam("me"))
+_READY = update(errands).where(_job.token == _TOKENS, _MINE).values(ready_on=bindparam("me"))
 _HELD = select(
-    *_e["token", "run", "version_id", "snapshot", "stop"],
-    case((_e.token == _TOKENS, null()), else_=_e.orders).label("orders"),
+    *_job["token", "run", "version_id", "snapshot", "stop"],
+    case((_job.token == _TOKENS, null()), else_=_job.orders).label("orders"),
     select(workers.c.values_stamp).filter_by(id=bindparam("me")).label("values_stamp"),
-).where(_MINE, _e.result.is_(None))
+).where(_MINE, _job.result.is_(None))
 
 
 def claim(conn: Connection, me: str, tokens: Collection[str]) -> bool:
@@ -141,17 +143,19 @@ def mark_ready(conn: Connection, me: str, tokens: Collection[str]) -> None:
 
 def release_claims(conn: Connection, me: str) -> None:
     """Give up the worker's claims on the jobs that have no payload yet."""
-    conn.execute(update(errands).where(_MINE, _e.orders.is_(None)).values(worker=None), {"me": me})
+    conn.execute(
+        update(errands).where(_MINE, _job.orders.is_(None)).values(worker=None), {"me": me}
+    )
 
 
-def held_by(conn: Connection, me: str, ordered: Collection[str]) -> Sequence[AnyRow]:
+def held_by(conn: Connection, me: str, with_payloads: Collection[str]) -> Sequence[AnyRow]:
     """Return the worker's unfinished jobs, leaving out the payloads that it already has."""
-    return conn.execute(_HELD, {"me": me, "tokens": list(ordered)}).all()
+    return conn.execute(_HELD, {"me": me, "tokens": list(with_payloads)}).all()
 
 
 def finish(conn: Connection, results: Mapping[str, bytes]) -> None:
     """Store the results of jobs, by token."""
-    _fill(conn, "result", results)
+    _set_once(conn, "result", results)
 
 
 def post_requests(conn: Connection, me: str, bodies: Mapping[int, bytes]) -> None:

@@ -30,7 +30,7 @@ class WorkerRow(NamedTuple):
 
 
 _LEFT = type_coerce(workers.c.expires_at - func.clock_timestamp(), Interval)
-_ROSTER = select(*workers.c[*WorkerRow._fields], _LEFT)
+_WORKERS = select(*workers.c[*WorkerRow._fields], _LEFT)
 
 
 def prepare(conn: Connection) -> None:
@@ -56,7 +56,7 @@ def leave(conn: Connection, worker: str) -> None:
 
 def load(conn: Connection) -> dict[WorkerRow, float]:
     """Return each worker with the seconds for which its last heartbeat still counts."""
-    return {WorkerRow(*row): left.total_seconds() for *row, left in conn.execute(_ROSTER)}
+    return {WorkerRow(*row): left.total_seconds() for *row, left in conn.execute(_WORKERS)}
 
 
 def remove_expired(conn: Connection, ids: Collection[str]) -> set[str]:

@@ -61,7 +61,7 @@ def records_of(conn: Connection, source: str) -> dict[str, ParseRecord]:
     found = {}
     query = select(files.c.path, files.c.record).filter_by(source=source)
     for row in conn.execute(query.where(files.c.record != _WRITTEN)):
-        # What another version of dagbeat wrote would be parsed again anyway.
+        # A record from another version of dagbeat is dropped, and its file is parsed again.
         with suppress(msgspec.ValidationError):
             found[row.path] = _records.decode(row.record)
     return found
@@ -89,7 +89,7 @@ def stored_dags(conn: Connection, source: str, dag_ids: Iterable[str]) -> dict[s
     )
     found = {}
     for dag_id, owner, file, text, retired, error, digest, *rest in conn.execute(query):
-        # One that cannot be read differs from its file, and so gets a new version.
+        # A DAG that cannot be read is made to differ from its file, and so gets a new version.
         if (head := tolerant_reads.decoded(_heads, text)) is None:
             head, digest = DagSettings(dag_id), ""
         found[dag_id] = KnownDag(owner, file, head, digest, bool(retired), error, *rest)
@@ -121,7 +121,7 @@ def save_blobs(conn: Connection, contents: Mapping[str, bytes]) -> None:
     held = set(conn.scalars(select(blobs.c.hash).where(among(conn, blobs.c.hash, contents))))
     batch: list[dict[str, Any]] = []
     size = 0
-    # In one order, and in batches that stay far below Postgres's limit for a parameter.
+    # Always in the same order, and in batches far below Postgres's limit for a parameter.
     for hash_ in sorted(contents.keys() - held):
         batch.append({"hash": hash_, "content": contents[hash_]})
         size += len(contents[hash_])
@@ -205,25 +205,25 @@ def restore(
     copy: Definition,
     folder: str,
     label: str | None,
-    shunned: str | None,
+    rolled_back_from: str | None,
     now: datetime,
 ) -> None:
     """Roll a DAG back to `copy`, for as long as its file gives the digest `rolled_back_from`."""
     grants.disarm_retargeted(conn, [copy.head], now)
     version_ids = _add_versions(conn, [copy], folder, label, now)
-    update_rows(conn, dags, [_current(copy, version_ids, shunned)])
+    update_rows(conn, dags, [_current(copy, version_ids, rolled_back_from)])
     triggers.declare(conn, {copy.head.dag_id: copy.head.triggers}, now)
 
 
 def _current(
-    new: Definition, version_ids: Mapping[str, int], shunned: str | None
+    new: Definition, version_ids: Mapping[str, int], rolled_back_from: str | None
 ) -> dict[str, Any]:
     return {
         "dag_id": new.head.dag_id,
         "file": new.file,
         "version_id": version_ids[new.head.dag_id],
         "head": _json(new.head),
-        "shunned_digest": shunned,
+        "shunned_digest": rolled_back_from,
     }
 
 

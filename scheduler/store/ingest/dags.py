@@ -34,8 +34,8 @@ class StoredDag(NamedTuple):
     load_error: str | None
     schedule: Schedule | None
     cursor: Cursor
-    edited: bool  # `cursor` was moved over to this head, and is not stored like that yet
-    unreadable: bool = False  # then all but its id, its file and its version is made up
+    edited: bool  # `cursor` has been adapted to an edited schedule, and has yet to be stored
+    unreadable: bool = False  # if so, only its id, source, file and version are real
 
 
 class Version(NamedTuple):

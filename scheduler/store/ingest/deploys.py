@@ -16,7 +16,7 @@ class Deploy(NamedTuple):
     snapshot: str
     label: str | None
     atomic: bool
-    last_version: int  # of any DAG: each then stood at its newest version up to this one
+    last_version: int  # the highest version id then: each DAG was at its newest up to this one
 
 
 def add(

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Integer, cast, func, select
 
 from scheduler.store.db.database import Database, writing
 
-# Postgres's advisory locks: the first of a pair of keys, and a key of its own.
+# Keys of Postgres's advisory locks. The first is paired with a hash of the source's name.
 _SOURCES = 0x64616762
 _CATALOG = 0x6461676265617401
 

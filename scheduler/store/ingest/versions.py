@@ -11,7 +11,7 @@ from scheduler.rules.schedules.tick_ranges import Range
 from scheduler.store.db.batches import AnyRow, among
 from scheduler.store.db.schema import dags, pruned, runs, versions
 
-# No file gives such a digest, so whatever it defines next replaces the rollback.
+# The prefix of a rollback's digest. No file gives one, so the file's next edit ends the rollback.
 _RESTORES = "restores:"
 _LATEST_START = func.coalesce(runs.c.timed_from, runs.c.started_at)
 

@@ -18,12 +18,12 @@ from scheduler.store.db.schema import leader, requests
 
 LEASE = timedelta(seconds=3)
 RENEW_SECONDS = 1.0
-# A standby whose looks at the database lie further apart than this has sat through an outage.
+# If two of a standby's attempts are further apart than this, the database has had an outage.
 _LONGEST_GAP_SECONDS = 1.5
 
 Role = Literal["serve", "command"]
 
-_HAS_MAIL = exists().where(requests.c.answer.is_(None))
+_HAS_REQUESTS = exists().where(requests.c.answer.is_(None))
 
 
 class LeadershipLost(Exception):
@@ -91,7 +91,7 @@ class Leadership(ABC):
             self._seen_released = epoch, time.monotonic()
         return time.monotonic() < self._seen_released[1] + courtesy
 
-    def _seat(self, conn: Connection) -> tuple[int, Holder | None]:
+    def _read_leader(self, conn: Connection) -> tuple[int, Holder | None]:
         row = conn.execute(select(leader)).one()
         self.incumbent_drains = row.draining
         return row.epoch, row.holder and Holder(row.holder, row.role, row.host, row.pid, row.born)
@@ -111,21 +111,21 @@ class FileLock(Leadership):
         except BlockingIOError:
             lock.close()
             with self.database.read() as conn:
-                self.incumbent = self._seat(conn)[1]
+                self.incumbent = self._read_leader(conn)[1]
             return False
-        with ExitStack() as unless_seated:
-            unless_seated.push(lock)
+        with ExitStack() as unless_elected:
+            unless_elected.push(lock)
             with self.database.write() as conn:
-                if courtesy and self._is_left_to_others(*self._seat(conn), courtesy):
+                if courtesy and self._is_left_to_others(*self._read_leader(conn), courtesy):
                     return False
                 claim = {"epoch": leader.c.epoch + 1, "draining": False}
                 conn.execute(update(leader).values(claim | asdict(self.me)))
-            unless_seated.pop_all()
+            unless_elected.pop_all()
         self._lock = lock
         return True
 
     def fence(self, conn: Connection) -> bool:
-        return bool(conn.scalar(select(_HAS_MAIL)))
+        return bool(conn.scalar(select(_HAS_REQUESTS)))
 
     def release(self) -> None:
         lock, self._lock = self._lock, None
@@ -138,7 +138,7 @@ class Lease(Leadership):
     """Leadership on Postgres, by a lease in the table `leader`, which a thread renews."""
 
     _FENCE = (
-        select(_HAS_MAIL)
+        select(_HAS_REQUESTS)
         .select_from(leader)
         .where(leader.c.epoch == bindparam("epoch"))
         .with_for_update(read=True, key_share=True, of=leader)
@@ -154,22 +154,22 @@ class Lease(Leadership):
         self._has_died = has_died
         self._epoch = 0
         self._released = threading.Event()
-        self._last_look: float | None = None
-        self._patient_until = 0.0
+        self._last_attempt: float | None = None
+        self._no_takeover_until = 0.0
 
     def acquire(self, courtesy: float = 0) -> bool:
-        self._last_look = self._last_look or time.monotonic()
+        self._last_attempt = self._last_attempt or time.monotonic()
         with self.database.write() as conn:
-            epoch, self.incumbent = self._seat(conn)
+            epoch, self.incumbent = self._read_leader(conn)
             now = time.monotonic()
-            if now - self._last_look > _LONGEST_GAP_SECONDS:
-                self._patient_until = now + LEASE.total_seconds()
-            self._last_look = now
+            if now - self._last_attempt > _LONGEST_GAP_SECONDS:
+                self._no_takeover_until = now + LEASE.total_seconds()
+            self._last_attempt = now
             if self._is_left_to_others(epoch, self.incumbent, courtesy):
                 return False
             if not self._take(conn, epoch):
                 return False
-        self._epoch, self._last_look = epoch + 1, None
+        self._epoch, self._last_attempt = epoch + 1, None
         self._released = threading.Event()
         threading.Thread(target=self._renew, args=(self._released,), daemon=True).start()
         return True
@@ -179,7 +179,7 @@ class Lease(Leadership):
         incumbent = self.incumbent
         if incumbent and incumbent != self.me and not self._has_died(incumbent):
             # After an outage, the incumbent has one lease period to renew.
-            if time.monotonic() < self._patient_until:
+            if time.monotonic() < self._no_takeover_until:
                 return False
             ends = func.greatest(leader.c.expires_at, func.pg_postmaster_start_time() + LEASE)
             free &= ends < func.clock_timestamp()
@@ -194,7 +194,7 @@ class Lease(Leadership):
                 ),
                 {"name": incumbent.holder},
             )
-        # Neither waiting here nor freezing here may hold up everyone else for long.
+        # These timeouts keep this process, if it waits or freezes here, from blocking the others.
         conn.execute(
             text(
                 "SELECT set_config('lock_timeout', '1s', true), "

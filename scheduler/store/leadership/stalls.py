@@ -27,7 +27,7 @@ class Status(Struct, frozen=True):
 
     leader: Holder
     renew_by: float  # on the host's monotonic clock
-    doing: str | None = None  # set while it is stalled
+    doing: str | None = None  # what it is stuck on, while it is stalled
 
     def stall(self) -> str | None:
         """Describe the leader's stall in a sentence, or return None if it is well."""

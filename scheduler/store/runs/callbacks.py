@@ -19,7 +19,7 @@ class CallbackRow:
     assignment: str  # JSON
     created_at: datetime
     tries: int = 0
-    host: str | None = None  # with the process, of the try that is under way
+    host: str | None = None  # this field and the rest describe the try that is under way
     pid: int | None = None
     born: float | None = None
     worker: str | None = None

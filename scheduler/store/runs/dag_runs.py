@@ -53,7 +53,7 @@ class RunRow:
     timed_from: datetime | None = None
     live_again: bool = False
     remainder: str | None = None  # JSON: how the other tasks of a large, stopped run end
-    blocked: bool = False  # it has given up its place, since only `depends_on_past` holds it
+    blocked: bool = False  # it has given up its run slot, as only `depends_on_past` holds it
     id: int = 0  # until it is stored
 
     @property
