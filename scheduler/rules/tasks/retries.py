@@ -51,5 +51,5 @@ def retry_delay(spec: TaskSpec, earlier_failures: int) -> timedelta:
     try:
         seconds = spec.retry_delay * float(spec.retry_backoff) ** earlier_failures
     except OverflowError:
-        seconds = ceiling
+        seconds = ceiling if spec.retry_delay else 0
     return timedelta(seconds=min(seconds, ceiling))

@@ -40,6 +40,7 @@ def test_the_next_state(options, before, result, expected):
         (10, 2, None, 5_000, 86_400),
         (200_000, 2, None, 1, 200_000),
         (0, 2, None, 5, 0),
+        (0, 2, None, 5_000, 0),
     ],
 )
 def test_the_delay(delay, backoff, longest, earlier_failures, seconds):
