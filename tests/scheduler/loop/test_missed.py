@@ -9,7 +9,7 @@ from scheduler.rules import requests
 from scheduler.rules.containment import Owner
 from scheduler.store.containment import set_aside
 from scheduler.store.leadership import inbox
-from tests.scheduler.loop.test_containment import SECOND, aside, sql
+from tests.scheduler.loop.containment.test_containment import SECOND, aside, sql
 
 HEADER = "from dag_parser.dynamic.triggers import *\n"
 WATCHING = HEADER + 'with DAG("d", triggers=Change([a, b], overlap="parallel")): op()\n'

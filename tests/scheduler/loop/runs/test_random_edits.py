@@ -1,6 +1,6 @@
 """Random clears, marks, cancels and restarts of generated DAGs, with real task processes.
 
-A longer run: EDIT_SEEDS=0-500 pytest tests/scheduler/loop/test_random_edits.py
+A longer run: EDIT_SEEDS=0-500 pytest tests/scheduler/loop/runs/test_random_edits.py
 """
 
 import itertools

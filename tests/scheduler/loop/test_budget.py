@@ -19,7 +19,7 @@ from scheduler.rules import requests
 from scheduler.store import triggers as stored_triggers
 from scheduler.store.db import batches
 from scheduler.store.leadership import inbox
-from tests.scheduler.loop.test_cost import statements
+from tests.scheduler.loop.test_pass_cost import statements
 
 IMPORTS = "from dag_parser.dynamic import *\nfrom dag_parser.dynamic.triggers import *\n"
 TICKING = "DAG('tick', schedule='@every 1s', catchup=False)\n"
