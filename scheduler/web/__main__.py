@@ -48,7 +48,7 @@ def prepare_server() -> Callable[[], None]:
 
     threading.Thread(target=end_with_parent, daemon=True).start()
     if briefing.pages:
-        from scheduler.web.pages import prepare
+        from scheduler.web.pages.routes import prepare
 
         prepare(app, installation)
     config.load()

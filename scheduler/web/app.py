@@ -41,7 +41,7 @@ def application(
 
     if pages:
         from scheduler.web import api, auth, metrics
-        from scheduler.web.pages import mount
+        from scheduler.web.pages.routes import mount
 
         for router in (auth.router, metrics.router, api.router):
             app.include_router(router)

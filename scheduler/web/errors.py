@@ -40,11 +40,11 @@ def handle_errors(app: FastAPI) -> None:
 def answer(request: Request, error: Exception) -> Response:
     failure = _as_http(error)
     if request.app.state.pages and not request.scope["path"].startswith(_FOR_PROGRAMS):
-        from scheduler.web import pages
+        from scheduler.web.pages.rendering import render
 
-        if failure.status_code == 401:
-            return pages.signed_out(request)
-        return pages.error_page(request, failure.status_code, failure.detail)
+        if (status := failure.status_code) == 401:
+            return render(request, "sign_in", {"spent": request.url.path == "/sign-in"}, status)
+        return render(request, "error", {"status": status, "message": failure.detail}, status)
     detail = failure.detail
     if detail in _UNROUTED and request.scope["path"].startswith("/api/"):
         detail = f"No route takes {request.method} at this path. /api/v1/openapi.json lists them."

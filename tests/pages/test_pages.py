@@ -178,8 +178,8 @@ def test_words_that_must_fit():
     now = datetime(2026, 1, 1, tzinfo=UTC)
     assert filters.freshness(now - timedelta(minutes=5), now) == "5m ago"
     assert filters.freshness(now + timedelta(minutes=5), now) == "current for 5m"
-    assert filters.beside("success", "ingest.reference", 23) == "success · ingest…erence"
-    assert filters.beside("upstream failed", "publish", 23) == "upstream failed"
+    assert filters.with_group("success", "ingest.reference", 23) == "success · ingest…erence"
+    assert filters.with_group("upstream failed", "publish", 23) == "upstream failed"
 
 
 def test_the_calendar_shows_missed_ticks_until_they_are_backfilled(rig, get):

@@ -24,6 +24,7 @@ from dag_parser.runtime.dispatch import run_assignment
 from dag_parser.runtime.foreground import restoring_process
 from dag_parser.sdk.dag.dag import DAG
 from dag_parser.sdk.templates.template_files import read_from_disk
+from dag_parser.sdk.xcom import serialization
 from dag_parser.spec.attempt import Assignment, Result
 from dag_parser.spec.dag import DagSpec
 from dag_parser.spec.errors import DefinitionError
@@ -56,12 +57,10 @@ from scheduler.store.db.scratch import scratch_database, xcoms_of
 from scheduler.store.ingest import catalog
 from scheduler.store.leadership import inbox
 from scheduler.store.leadership.election import Leadership
-from scheduler.web.pages.views import queries
 
 T = TypeVar("T")
 
 _SOURCE = "foreground"
-_MOST_XCOMS = 2**31  # of one task: all on one page
 
 
 @dataclass(frozen=True)
@@ -228,11 +227,7 @@ class Stage:
         )
         keys = [(task.task_id, task.map_index) for task in progress]
         with installation.database.read() as conn:
-            xcoms = (
-                xcoms_of(conn, number)
-                if decode_xcoms
-                else {key: _stored_xcoms(conn, number, *key) for key in keys}
-            )
+            xcoms = xcoms_of(conn, number, serialization.decode if decode_xcoms else json.loads)
         tasks = [
             TaskOutcome(*key, task.state.value, task.try_number, task.error, xcoms.get(key, {}))
             for key, task in zip(keys, progress, strict=True)
@@ -241,12 +236,6 @@ class Stage:
         return RunOutcome(
             dag_id, run.run_id, run.state.value, *times, json.loads(run.conf), run.error, tasks
         )
-
-
-def _stored_xcoms(conn: Connection, run: int, task_id: str, map_index: int) -> dict[str, Any]:
-    task = run, task_id, map_index
-    keys = [row.key for row in queries.xcoms(conn, *task, 1, _MOST_XCOMS).rows]
-    return {key: json.loads(queries.xcom(conn, *task, key) or "null") for key in keys}
 
 
 @dataclass(frozen=True)

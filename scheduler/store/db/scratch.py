@@ -1,14 +1,13 @@
 """A temporary SQLite database, for `dags test` and for simulations."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Connection, event, insert, select
 
-from dag_parser.sdk.xcom import serialization
 from scheduler.store.db import requirements
 from scheduler.store.db.database import Database
 from scheduler.store.db.schema import leader, metadata, sources, xcoms
@@ -32,14 +31,14 @@ def scratch_database() -> Iterator[Database]:
         yield database
 
 
-def xcoms_of(conn: Connection, run: int) -> dict[tuple[str, int], dict[str, Any]]:
+def xcoms_of(
+    conn: Connection, run: int, decode: Callable[[str], Any]
+) -> dict[tuple[str, int], dict[str, Any]]:
     """Return all of a run's XComs, by task and map index, and then by key."""
-    found: dict[tuple[str, int], dict[str, Any]] = {}
-    for row in conn.execute(select(xcoms).where(xcoms.c.run == run)):
-        found.setdefault((row.task_id, row.map_index), {})[row.key] = serialization.decode(
-            row.value
-        )
-    return found
+    by_task: dict[tuple[str, int], dict[str, Any]] = {}
+    for row in conn.execute(select(xcoms).where(xcoms.c.run == run).order_by(xcoms.c.key)):
+        by_task.setdefault((row.task_id, row.map_index), {})[row.key] = decode(row.value)
+    return by_task
 
 
 def source_folders(conn: Connection) -> Sequence[str]:

@@ -1,4 +1,4 @@
-"""Time along a line. Places are percentages, so that a chart fits any width."""
+"""Lays out timelines. Positions are percentages, so that a chart fits any width."""
 
 import math
 from collections.abc import Sequence
@@ -20,6 +20,8 @@ _LAST_LABEL = 0.95  # further right, a label would not fit
 
 @dataclass(frozen=True)
 class Axis:
+    """A span of time along the width of a chart."""
+
     start: datetime
     end: datetime
 
@@ -53,12 +55,12 @@ class Axis:
 
 
 def relative_lengths(runs: Sequence[RunRow], now: datetime) -> list[float]:
-    """Each as a fraction of the longest."""
+    """Return how long each run took, as a fraction of the longest."""
     spans = [(run.ended_at or now) - (run.started_at or run.ended_at or now) for run in runs]
     return [max(span / (max(spans) or timedelta.max), 0) for span in spans]
 
 
 def bar(left: float, right: float) -> tuple[str, str]:
-    """Its place and its width, which is never too thin to see."""
+    """Return the position and the width of a bar, which is never too thin to see."""
     width = max(right - left, 0.004)
     return f"{min(left, 1 - width):.2%}", f"{width:.2%}"

@@ -1,4 +1,4 @@
-"""Values as a page shows them."""
+"""The Jinja filters that format times, durations and text."""
 
 import json
 import unicodedata
@@ -39,11 +39,12 @@ _UNITS = (("d", 86_400), ("h", 3_600), ("m", 60), ("s", 1))
 
 
 def when(at: datetime | None, zone: tzinfo, form: str = "%Y-%m-%d %H:%M:%S") -> str:
+    """Format an instant in a zone, or None as a dash."""
     return in_zone(at, zone).strftime(form) if at else "\N{EN DASH}"
 
 
 def length(span: timedelta) -> str:
-    """Its two largest units."""
+    """Format a duration by its two largest units, as in `3h 5m`."""
     seconds = max(span.total_seconds(), 0)
     if seconds < 10:
         return f"{seconds:.1f}s" if seconds >= 1 else f"{seconds * 1000:.0f}ms"
@@ -56,6 +57,7 @@ def length(span: timedelta) -> str:
 
 
 def ago(at: datetime, now: datetime) -> str:
+    """Format an instant relative to the present, as in `5m ago` or `in 2h`."""
     seconds = abs((now - at).total_seconds())
     if seconds < 60:
         return "just now" if at <= now else "in under 1m"
@@ -64,47 +66,47 @@ def ago(at: datetime, now: datetime) -> str:
 
 
 def freshness(at: datetime, now: datetime) -> str:
-    """It lies ahead while a window is open, since nothing newer can be had before that closes."""
+    """Format how fresh data is. While a window is open, the data is current until it closes."""
     return ago(at, now) if at <= now else f"current for {ago(at, now).removeprefix('in ')}"
 
 
 def took(timed: Any, now: datetime) -> str:
-    """Of anything with a start and an end."""
+    """Format the duration of anything that has `started_at` and `ended_at`."""
     return length((timed.ended_at or now) - timed.started_at) if timed.started_at else "\N{EN DASH}"
 
 
 def pretty(text: str, name: str = "") -> str:
-    """Stored JSON, masked as the API would for this caller."""
+    """Format stored JSON, masked as the API would mask it for this caller."""
     value = masked(json.loads(text), name)
     line = json.dumps(value, ensure_ascii=False)
     return line if len(line) <= 100 else json.dumps(value, ensure_ascii=False, indent=2)
 
 
 def prose(text: str) -> Markup:
-    """Messages put commands between backticks."""
+    """Mark up as code the commands that a message has between backticks."""
     parts = text.split("`") if text.count("`") % 2 == 0 else [text]
     code = Markup("<code>{}</code>")
     return Markup().join(code.format(part) if n % 2 else part for n, part in enumerate(parts))
 
 
-def width(text: str) -> int:
+def _width(text: str) -> int:
     return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)
 
 
 def fitted(text: str, columns: int) -> str:
-    """For a drawing, whose text cannot wrap. Ids tend to differ at their ends, so both stay."""
-    if width(text) <= columns:
+    """Shorten text that cannot wrap by cutting out its middle, since ids differ at their ends."""
+    if _width(text) <= columns:
         return text
     half = (columns - 1) // 2
-    while width(shortened := f"{text[:half]}…{text[-half:]}") > columns:
+    while _width(shortened := f"{text[:half]}…{text[-half:]}") > columns:
         half -= 1
     return shortened
 
 
-def beside(text: str, group: str, columns: int) -> str:
-    """A node's note. The group gives way, so that the text stays whole."""
-    room = columns - width(text) - len(" · ")
-    return f"{text} · {fitted(group, room)}" if group and room >= min(width(group), 7) else text
+def with_group(text: str, group: str, columns: int) -> str:
+    """Return a node's note followed by its task group, which is shortened or dropped to fit."""
+    room = columns - _width(text) - len(" · ")
+    return f"{text} · {fitted(group, room)}" if group and room >= min(_width(group), 7) else text
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
@@ -112,7 +114,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "length_of": length,
     "ago": ago,
     "freshness": freshness,
-    "beside": beside,
+    "with_group": with_group,
     "took": took,
     "size": format_size,
     "pretty": pretty,

@@ -1,4 +1,4 @@
-"""The fields of a form, from the params of a DAG or of a task that asks a person."""
+"""Builds the fields of a form from the params of a DAG, or of a task that awaits approval."""
 
 import json
 from typing import Any, NamedTuple
@@ -11,10 +11,10 @@ from scheduler.errors import UserError
 
 
 class Field(NamedTuple):
+    """One input of a form. The value of the kind `any` is JSON if it parses, or else text."""
+
     name: str
-    kind: (
-        str  # choice, text, lines, date, number, json, or any: JSON if it reads as that, else text
-    )
+    kind: str  # choice, text, lines, date, number, json or any
     value: str
     required: bool
     nullable: bool
@@ -23,6 +23,7 @@ class Field(NamedTuple):
 
 
 def fields(schema: str | None) -> list[Field]:
+    """Return the fields for a DAG's params, given their JSON Schema."""
     whole = json.loads(schema or "{}")
     return [
         _field(name, rules, name in whole.get("required", ()) and "default" not in rules)
@@ -31,7 +32,7 @@ def fields(schema: str | None) -> list[Field]:
 
 
 def suggested(params: dict[str, Any], text: str | None) -> dict[str, Any]:
-    """The values that a link proposes, as a JSON object. A link that was mangled proposes none."""
+    """Return the values that a link proposes as a JSON object. A mangled link proposes none."""
     try:
         given = json.loads(user_input.json_object(text, "The link's params", MAX_CONF_BYTES))
     except (UserError, DefinitionError):
@@ -40,6 +41,7 @@ def suggested(params: dict[str, Any], text: str | None) -> dict[str, Any]:
 
 
 def fields_to_answer(params: dict[str, Any], values: dict[str, Any]) -> list[Field]:
+    """Return the fields for an approval's params, with `values` filled in."""
     own = {name: {"default": value} for name, value in values.items()}
     return [_field(name, rules | own.get(name, {}), False) for name, rules in params.items()]
 

@@ -1,4 +1,4 @@
-"""Laying out a graph in columns, from left to right."""
+"""Lays out a graph in columns, from left to right."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -17,6 +17,8 @@ Edge = tuple[Hashable, Hashable]
 
 
 class Drawing(NamedTuple):
+    """A graph that has been laid out, with an SVG path for each edge."""
+
     width: int
     height: int
     places: dict[Hashable, tuple[int, int]]  # each node's top left corner
@@ -31,12 +33,13 @@ class _Bend(NamedTuple):
 
 
 def of_tasks(tasks: Sequence[TaskSpec]) -> Drawing:
+    """Lay out tasks, with the dependencies among them."""
     shown = dict.fromkeys(task.task_id for task in tasks)
     return draw(shown, [(up, t.task_id) for t in tasks for up in t.upstream if up in shown])
 
 
 def of_datasets(rows: Sequence[Mapping[str, Any]]) -> Drawing:
-    """Its nodes are ("dataset", URI), ("dag", id), and ("more", URI, how many, which side)."""
+    """Lay out datasets, as nodes ("dataset", URI), ("dag", id) and ("more", URI, count, side)."""
     nodes: dict[Hashable, None] = {}
     edges: list[Edge] = []
     for row in rows:
@@ -51,6 +54,7 @@ def of_datasets(rows: Sequence[Mapping[str, Any]]) -> Drawing:
 
 
 def draw(nodes: Iterable[Hashable], edges: Sequence[Edge]) -> Drawing:
+    """Lay out any nodes and edges."""
     column = _columns(list(nodes), edges)
     real, spans = list(column), [column[end] - column[start] for start, end in edges]
     may_bend = sum(span - 1 for span in spans if span > 1) <= _MAX_BENDS
@@ -70,12 +74,12 @@ def draw(nodes: Iterable[Hashable], edges: Sequence[Edge]) -> Drawing:
 
 
 def _columns(nodes: Sequence[Hashable], edges: Sequence[Edge]) -> dict[Hashable, int]:
-    """Each node comes after its parents, but for one that closes a cycle."""
+    """Put each node in a column after its parents, except for a parent that closes a cycle."""
     parents, children = defaultdict(list), defaultdict(list)
     for start, end in edges:
         parents[end].append(start)
         children[start].append(end)
-    found: dict[Hashable, int] = {}
+    placed: dict[Hashable, int] = {}
     begun: set[Hashable] = set()
 
     def place(node: Hashable) -> None:
@@ -83,18 +87,18 @@ def _columns(nodes: Sequence[Hashable], edges: Sequence[Edge]) -> dict[Hashable,
             begun.add(node)
             for parent in parents[node]:
                 place(parent)
-            found[node] = 1 + max((found.get(parent, -1) for parent in parents[node]), default=-1)
+            placed[node] = 1 + max((placed.get(parent, -1) for parent in parents[node]), default=-1)
 
     for node in nodes:
         place(node)
     for node in nodes:  # a source stands next to what it feeds
         if children[node] and not parents[node]:
-            found[node] = min(found[child] for child in children[node]) - 1
-    return found
+            placed[node] = min(placed[child] for child in children[node]) - 1
+    return placed
 
 
 def _heights(column: Mapping[Hashable, int], steps: Iterable[Edge]) -> dict[Hashable, int]:
-    """Each node moves towards the mean of its neighbours, sweeping right and left by turns."""
+    """Move each node towards the mean height of its neighbours, sweeping each way by turns."""
     before, after, columns = defaultdict(list), defaultdict(list), defaultdict(list)
     for start, end in steps:
         before[end].append(start)
@@ -115,7 +119,7 @@ def _heights(column: Mapping[Hashable, int], steps: Iterable[Edge]) -> dict[Hash
 
 
 def _packed(wanted: Mapping[Hashable, float]) -> dict[Hashable, float]:
-    """As near to where they want to be as they can get without overlapping."""
+    """Place a column's nodes as near to their wanted heights as they can be without overlapping."""
     nodes, offsets, used = sorted(wanted, key=wanted.__getitem__), [], 0.0
     blocks: list[tuple[float, int]] = []  # of nodes that touch: the sum of their shifts, and size
     for node in nodes:

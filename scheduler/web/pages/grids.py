@@ -1,4 +1,4 @@
-"""Rows of signs. A page may have 1,800, and a template takes several times as long over them."""
+"""Renders rows of state icons. A page may have 1,800, which a template is too slow for."""
 
 from collections.abc import Sequence
 from datetime import tzinfo
@@ -9,18 +9,18 @@ from markupsafe import Markup, escape
 
 from scheduler.store.db.batches import AnyRow
 from scheduler.web.pages.filters import GLYPHS, when
-from scheduler.web.pages.views.tasks import Tally
+from scheduler.web.pages.views.task_status import TaskStatus
 
 
 class Column(NamedTuple):
-    """A run."""
+    """The column of one run in a grid."""
 
     link: Markup  # to a task's page, but for the task
     date: Markup
 
 
 def strip(to_run: str, runs: Sequence[AnyRow], zone: tzinfo) -> Markup:
-    """A DAG's recent runs. Tab reaches the last, and the arrows the rest."""
+    """Render a DAG's recent runs. The Tab key reaches the last, and the arrow keys the rest."""
     link, signs = str(escape(to_run)), []
     for run in runs:
         state, stop = run.state, "" if run is runs[-1] else ' tabindex="-1"'
@@ -32,19 +32,20 @@ def strip(to_run: str, runs: Sequence[AnyRow], zone: tzinfo) -> Markup:
     return Markup("".join(signs))
 
 
-def row(task_id: str, columns: Sequence[Column], cells: Sequence[Tally | None]) -> Markup:
+def row(task_id: str, columns: Sequence[Column], cells: Sequence[TaskStatus | None]) -> Markup:
+    """Render the cells of one task."""
     task = quote(task_id, safe="")
     pairs = zip(columns, cells, strict=True)
     return Markup("".join(_cell(task, *pair) for pair in pairs))
 
 
-def _cell(task: str, column: Column, tally: Tally | None) -> str:
-    """A tally's words are states and numbers, which need no escaping."""
-    if tally is None:
+def _cell(task: str, column: Column, status: TaskStatus | None) -> str:
+    """A status is made of states and numbers, which need no escaping."""
+    if status is None:
         return "<td></td>"
-    state, label = tally.state, tally.summary
+    state, label = status.state, status.summary
     return (
-        f'<td><a class="sign {state}{" retried" if tally.tries > 1 else ""}" tabindex="-1" '
+        f'<td><a class="sign {state}{" retried" if status.tries > 1 else ""}" tabindex="-1" '
         f'href="{column.link!s}&amp;task={task}" title="{column.date!s}: {label}" '
         f'aria-label="{label}">{GLYPHS[state]}</a></td>'
     )

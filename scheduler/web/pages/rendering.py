@@ -1,4 +1,4 @@
-"""The templates, and the addresses that they link to."""
+"""Renders the Jinja templates, and builds the URLs that they link to."""
 
 from functools import partial
 from typing import Any
@@ -13,12 +13,13 @@ from scheduler.web.pages import charts, filters, forms, graphs, grids
 
 
 def link(path: str, /, **query: object) -> str:
-    """Ids go in the query, because a browser resolves `..` in a path however it is escaped."""
+    """Return a page's URL. Ids go in the query, since a browser resolves even an escaped `..`."""
     given = {name: value for name, value in query.items() if value not in (None, "")}
     return f"{path}?{urlencode(given, quote_via=quote)}" if given else path
 
 
 def api(*segments: object) -> str:
+    """Return the path of an API route, with each segment escaped."""
     return "/api/v1/" + "/".join(quote(str(each), safe="") for each in segments)
 
 
@@ -48,11 +49,13 @@ _templates.filters |= filters.FILTERS
 
 
 def compile_templates() -> None:
+    """Compile every template, so that no request waits for that."""
     for name in _templates.list_templates(["html"]):
         _templates.get_template(name)
 
 
 def render(request: Request, name: str, view: dict[str, Any], status: int = 200) -> HTMLResponse:
+    """Return the page that a template makes of a view's context."""
     context = {"here": partial(_here, request), "query": request.query_params} | view
     text = _templates.get_template(f"{name}.html").render(context)
     # Stored JSON may hold half a surrogate pair.

@@ -12,7 +12,7 @@ from scheduler.clock import Clock
 from scheduler.rules.access.callers import LEVELS
 from scheduler.web.app import application
 from scheduler.web.guard import MAX_BODY_BYTES
-from scheduler.web.pages import all_routes
+from scheduler.web.pages.routes import all_routes
 from tests.support import api
 
 OWN_PAGE = {"x-dagbeat-request": "1", "origin": "http://127.0.0.1:8787"}

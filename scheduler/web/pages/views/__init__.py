@@ -1,1 +1,4 @@
-"""What the web pages show. Nothing here writes, and each view loads one page of its lists."""
+"""A module for each page, with its route and its SQL. Start with `visit`, then `overview`.
+
+Nothing here writes, and a view loads only one page of each of its lists.
+"""

@@ -1,21 +1,24 @@
-"""What takes a read of every DAG or file to work out, kept until that changes."""
+"""Caches what takes a read of every DAG or file to work out, until the DAGs or files change."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from threading import Lock
 from typing import Generic, TypeVar
 
-from sqlalchemy import Connection
+import msgspec
+from sqlalchemy import Connection, func, select
 
-from scheduler.web.pages.views import queries
-from scheduler.web.pages.views.dataset_graph import Wiring
-from scheduler.web.pages.views.search import Directory
+from dag_parser.parsing.records import ParseRecord, Problem
+from scheduler.store.db import schema as s
+from scheduler.web.pages.views.dataset_graph import DatasetGraph, dataset_triggers
+from scheduler.web.pages.views.search import SearchIndex
 
 T = TypeVar("T")
 
 
-class _Latest(Generic[T]):
+class _Cached(Generic[T]):
+    """The `stamps` are cheap to read, and one of them changes whenever `make`'s result would."""
+
     def __init__(self, make: Callable[[Connection], T], *stamps: Callable[[Connection], object]):
-        """`stamps` are cheap, and one of them changes whenever `make` would give something else."""
         self._make, self._stamps, self._lock = make, stamps, Lock()
         self._made: tuple[list[object], T] | None = None
 
@@ -27,12 +30,30 @@ class _Latest(Generic[T]):
             return self._made[1]
 
 
-class Kept:
+class PageCache:
+    """The cached values. Call one with a connection to get it up to date."""
+
     def __init__(self) -> None:
-        self.directory = _Latest(Directory, queries.fingerprint)
-        self.wiring = _Latest(Wiring, queries.fingerprint, queries.watches)
-        self.load_errors = _Latest(queries.load_errors, queries.ingests)
+        self.search_index = _Cached(SearchIndex, dags_stamp)
+        self.dataset_graph = _Cached(DatasetGraph, dags_stamp, dataset_triggers)
+        self.load_errors = _Cached(_load_errors, _ingests_stamp)
 
     def fill(self, conn: Connection) -> None:
-        for latest in (self.directory, self.wiring, self.load_errors):
-            latest(conn)
+        for cached in (self.search_index, self.dataset_graph, self.load_errors):
+            cached(conn)
+
+
+def dags_stamp(conn: Connection) -> Sequence[object]:
+    """Return a value that changes when a DAG is added, edited, retired or restored."""
+    live = func.sum(s.dags.c.version_id).filter(s.dags.c.retired_at.is_(None))
+    return conn.execute(select(func.count(), live)).one()
+
+
+def _ingests_stamp(conn: Connection) -> Sequence[object]:
+    return conn.execute(select(s.sources).order_by(s.sources.c.name)).all()
+
+
+def _load_errors(conn: Connection) -> list[Problem]:
+    query = select(s.files.c.record).where(s.files.c.record.contains('"error":{'))
+    texts = conn.scalars(query.order_by(s.files.c.source, s.files.c.path))
+    return [e for text in texts if (e := msgspec.json.decode(text, type=ParseRecord).error)]

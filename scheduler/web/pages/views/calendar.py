@@ -1,26 +1,33 @@
-"""A month of a DAG's logical dates: what ran, what was missed, and what is to come."""
+"""The calendar tab of a DAG: by logical date, what ran, what was missed and what is to come."""
 
 from calendar import monthrange
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from datetime import date, datetime, timedelta
 from itertools import pairwise
 
+from fastapi import APIRouter, Response
+from sqlalchemy import Connection, case, func, select
+
 from scheduler.actions import dags as dag_actions
-from scheduler.actions.installation import Installation
 from scheduler.rules.schedules import tick_ranges
 from scheduler.rules.schedules.schedule import MICROSECOND, SCHEDULE, Schedule
+from scheduler.rules.states import Outcome
+from scheduler.store.db import schema as s
 from scheduler.store.db.batches import AnyRow
 from scheduler.store.ingest.dags import StoredDag
-from scheduler.web.pages.views import queries
-from scheduler.web.pages.views.overview import View
+from scheduler.web.pages.views.dag import heading, midnight
+from scheduler.web.pages.views.paging import page_of
+from scheduler.web.pages.views.visit import Dag, Day, VisitDep
 
-STRETCHES = 20
+router = APIRouter()
+
+LOST_RANGES = 20  # how many a page shows
 
 
 @dataclass(slots=True)
-class Day:
+class _Day:
     date: date
     begins: datetime
     ends: datetime
@@ -31,38 +38,51 @@ class Day:
     planned: int = 0
 
 
-def midnight(day: date, zone: tzinfo) -> datetime:
-    return datetime.combine(day, time(), zone).astimezone(UTC)
-
-
-def month(installation: Installation, dag: StoredDag, within: date | None, page: int) -> View:
-    zone, now, schedule = dag_actions.zone_of(dag), installation.clock.now(), dag.schedule
+@router.get("/dag/calendar")
+def month(visit: VisitDep, stored: Dag, day: Day = None) -> Response:
+    """Show the month that holds `day`, by default this one."""
+    top, zone, now = heading(visit, stored), dag_actions.zone_of(stored), visit.now()
     today = now.astimezone(zone).date()
-    first = (within or today).replace(day=1)
+    first = (day or today).replace(day=1)
     dates = [first + timedelta(days=n) for n in range(monthrange(first.year, first.month)[1] + 1)]
     midnights = [midnight(each, zone) for each in dates]
     days = [
-        Day(each, *span, _ticks(dag, *span))
+        _Day(each, *span, _ticks(stored, *span))
         for each, span in zip(dates[:-1], pairwise(midnights), strict=True)
     ]
-    until = max([midnights[-1], *(day.ticks.last + MICROSECOND for day in days if day.ticks)])
-    with installation.database.read() as conn:
-        counted = queries.runs_by_day(conn, dag.head.dag_id, midnights)
-        lost = queries.lost_ticks(conn, dag.head.dag_id, (midnights[0], until))
+    until = max([midnights[-1], *(each.ticks.last + MICROSECOND for each in days if each.ticks)])
+    with visit.database.read() as conn:
+        counted = _runs_by_day(conn, stored.head.dag_id, midnights)
+        lost = _lost_ticks(conn, stored.head.dag_id, midnights[0], until)
     for number, state, clock, count in counted:
         days[number].states[state] += count
         days[number].ticks_run += count if clock == SCHEDULE else 0
-    for day in days:
-        day.missed = _missed(day, schedule, lost)
-        if schedule and day.ticks and not (dag.paused_at or dag.retired_at):
-            day.planned = _count(schedule, max(now, day.ticks.first - MICROSECOND), day.ticks.last)
-    return {
-        "days": days,
-        "today": today,
-        "before": first - timedelta(days=1),
-        "after": dates[-1],
-        "lost": queries.page_of(lost[::-1], page, STRETCHES),
-    }
+    schedule = stored.schedule
+    for each in days:
+        each.missed = _missed(each, schedule, lost)
+        if schedule and (ticks := each.ticks) and not (stored.paused_at or stored.retired_at):
+            each.planned = _count(schedule, max(now, ticks.first - MICROSECOND), ticks.last)
+    top |= {"days": days, "today": today, "before": first - timedelta(days=1), "after": dates[-1]}
+    return visit.show("dag_calendar", **top, lost=page_of(lost[::-1], visit.page(), LOST_RANGES))
+
+
+def _runs_by_day(conn: Connection, dag_id: str, midnights: Sequence[datetime]) -> Sequence[AnyRow]:
+    """Return (day, state, clock, count), with the days between these midnights numbered from 0."""
+    dated = s.runs.c.logical_date
+    day = case(*((dated < end, number) for number, end in enumerate(midnights[1:])))
+    runs = select(day.label("day"), *s.runs.c["state", "clock"]).filter_by(dag_id=dag_id)
+    columns = runs.where(dated >= midnights[0], dated < midnights[-1]).subquery().c
+    return conn.execute(select(*columns, func.count()).group_by(*columns)).all()
+
+
+def _lost_ticks(conn: Connection, dag_id: str, start: datetime, end: datetime) -> Sequence[AnyRow]:
+    row = s.history.c
+    query = select(*row["trigger_id", "outcome", "reason", "first_tick", "last_tick"])
+    got_no_run = row.outcome.in_((Outcome.MISSED, Outcome.SKIPPED, Outcome.REFUSED, Outcome.FAILED))
+    query = query.where(
+        row.dag_id == dag_id, got_no_run, row.last_tick >= start, row.first_tick < end
+    )
+    return conn.execute(query.add_columns(row["count"].label("ticks")).order_by(row.id)).all()
 
 
 def _ticks(dag: StoredDag, begins: datetime, ends: datetime) -> tick_ranges.TickRange | None:
@@ -80,16 +100,15 @@ def _count(schedule: Schedule, after: datetime, through: datetime) -> int:
     return gap.ticks if gap else 0
 
 
-def _missed(day: Day, schedule: Schedule | None, lost: Sequence[AnyRow]) -> int:
-    """A `Cron` trigger's stretch counts on the day that it begins."""
+def _missed(day: _Day, schedule: Schedule | None, lost: Sequence[AnyRow]) -> int:
+    """Count a day's lost ticks. A `Cron` trigger's range counts on the day that it begins."""
     own = others = 0
     for trigger_id, _, _, first, last, ticks in lost:
         if trigger_id != SCHEDULE or schedule is None:
             others += ticks if day.begins <= first < day.ends else 0
         elif day.ticks and first <= day.ticks.last and last >= day.ticks.first:
-            span = max(first, day.ticks.first), min(last, day.ticks.last)
-            own += (
-                ticks if span == (first, last) else _count(schedule, span[0] - MICROSECOND, span[1])
-            )
+            start, end = max(first, day.ticks.first), min(last, day.ticks.last)
+            is_whole = (start, end) == (first, last)
+            own += ticks if is_whole else _count(schedule, start - MICROSECOND, end)
     # A tick that a backfill has run since is no longer missing.
     return others + (max(0, min(own, day.ticks.ticks - day.ticks_run)) if day.ticks else 0)

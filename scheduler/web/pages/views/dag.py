@@ -1,138 +1,182 @@
-"""One DAG: its heading, and what each of its tabs shows."""
+"""The page of one DAG: its heading, and all of its tabs but the calendar."""
 
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from importlib.util import decode_source
 from itertools import islice
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query, Response
+from sqlalchemy import select
 
 from dag_parser.spec.code import LAYOUT_FILE
-from dag_parser.spec.task import TaskSpec
+from dag_parser.spec.errors import DefinitionError
 from scheduler.actions import backfills as backfill_actions
 from scheduler.actions import dags as dag_actions
 from scheduler.actions import set_aside, why
 from scheduler.actions.access import writebacks
-from scheduler.actions.installation import Installation
 from scheduler.actions.triggers import manage as trigger_actions
 from scheduler.errors import UserError
-from scheduler.rules.backfills import Options
+from scheduler.rules.backfills import Options, Reprocess
 from scheduler.store import backfills
+from scheduler.store.db import schema as s
 from scheduler.store.ingest import dags
-from scheduler.store.ingest.dags import StoredDag
 from scheduler.store.runs import dag_runs
-from scheduler.web.pages.views import queries
-from scheduler.web.pages.views.calendar import midnight
-from scheduler.web.pages.views.overview import View, summaries
-from scheduler.web.pages.views.tasks import Tally, tallied, task_page
+from scheduler.web.api.fields import Count, Text
+from scheduler.web.pages.views.overview import NEWEST_FIRST, summaries
+from scheduler.web.pages.views.paging import page_of, query_page
+from scheduler.web.pages.views.task_status import TaskStatus, load_statuses, task_page
+from scheduler.web.pages.views.visit import Context, Dag, Day, Number, Visit, VisitDep
+from scheduler.web.refusals import worded
 
+router = APIRouter()
+
+# How many of each a page shows.
 RUNS, FIRINGS, TRIGGERS, BACKFILLS, VERSIONS, REASONS = 30, 50, 25, 10, 15, 6
 FILES, LINES, PREVIEWED, LISTED = 15, 1_000, 5_000, 10
 
 
-def heading(installation: Installation, dag: StoredDag, page: int) -> View:
-    """`page` is that of the reasons."""
+def heading(visit: Visit, dag: dags.StoredDag) -> Context:
+    """Return what every tab shows at its top, including the DAG's current `version`."""
     dag_id, access = dag.head.dag_id, dag.head.access
-    aside = set_aside.entries_of(installation, dag)
-    with installation.database.read() as conn:
-        summary = summaries(conn, [dag_id], installation.clock.now())[dag_id]
+    aside = set_aside.entries_of(visit.installation, dag)
+    with visit.database.read() as conn:
+        summary = summaries(conn, [dag_id], visit.now())[dag_id]
         version = dag_actions.current_version(conn, dag, aside)
         writeback = writebacks.summary(conn, dag.head) if access and access.writeback else None
-    reasons = queries.page_of(why.explain(installation, dag_id)["reasons"], page, REASONS)
+    explained = why.explain(visit.installation, dag_id)
+    reasons = page_of(explained["reasons"], visit.page("reasons"), REASONS)
     return {"dag": summary, "version": version, "writeback": writeback, "reasons": reasons}
 
 
-def grid(
-    installation: Installation,
-    dag: StoredDag,
-    current: dags.Version,
-    day: date | None,
-    words: str,
-    pages: tuple[int, int],
-) -> View:
-    """`pages` are those of the runs and of the tasks."""
-    zone = dag_actions.zone_of(dag)
-    within = (midnight(day, zone), midnight(day + timedelta(days=1), zone)) if day else None
-    with installation.database.read() as conn:
-        page = queries.run_ids(conn, dag.head.dag_id, within, pages[0], RUNS)
-        shown = dag_runs.load_readable(conn, [row.id for row in page.rows])
-        shown.sort(key=lambda run: (run.logical_date, run.id))
-        tasks = task_page(current.spec, words, pages[1])
-        rows = queries.tallies(conn, [run.id for run in shown], [t.task_id for t in tasks.rows])
-    tallies = tallied(rows)
-
-    def cell(run: dag_runs.RunRow, task: TaskSpec) -> Tally | None:
-        """None where the run is of a version that may not have had the task."""
-        is_current = run.version_id in (None, current.id)
-        return tallies.get((run.id, task.task_id), Tally() if is_current else None)
-
-    cells = [[cell(run, task) for run in shown] for task in tasks.rows]
-    return {"runs": page._replace(rows=shown), "tasks": tasks, "cells": cells}
+def midnight(day: date, zone: tzinfo) -> datetime:
+    """Return the instant, in UTC, at which a day begins in a zone."""
+    return datetime.combine(day, time(), zone).astimezone(UTC)
 
 
-def triggers(installation: Installation, dag: StoredDag, only: str, pages: tuple[int, int]) -> View:
-    """`pages` are those of the history and of the triggers."""
-    dag_id = dag.head.dag_id
-    with installation.database.read() as conn:
-        firings = queries.firings(conn, dag_id, only, pages[0], FIRINGS)
-    listed = trigger_actions.listing(installation, dag_id)
-    idle, aside = dag.paused_at or dag.retired_at, set_aside.entries_of(installation, dag)
-    coming = [] if idle else dag_actions.upcoming(dag, (), installation.clock.now(), 1, aside)
-    return {
-        "firings": firings,
-        "triggers": queries.page_of(listed, pages[1], TRIGGERS),
-        "next_tick": coming[0].at if coming else None,
+@router.get("/dag")
+def grid(visit: VisitDep, stored: Dag, q: Text = "", day: Day = None) -> Response:
+    """Show the state of each task in each of a page of runs."""
+    top, zone = heading(visit, stored), dag_actions.zone_of(stored)
+    query = select(s.runs.c.id).filter_by(dag_id=stored.head.dag_id).order_by(*NEWEST_FIRST)
+    if day:
+        begins, ends = midnight(day, zone), midnight(day + timedelta(days=1), zone)
+        query = query.where(s.runs.c.logical_date >= begins, s.runs.c.logical_date < ends)
+    tasks = task_page(top["version"].spec, q, visit.page())
+    task_ids = [task.task_id for task in tasks.rows]
+    with visit.database.read() as conn:
+        page = query_page(conn, query, visit.page("runs"), RUNS)
+        runs = dag_runs.load_readable(conn, [row.id for row in page.rows])
+        runs.sort(key=lambda run: (run.logical_date, run.id))
+        statuses = load_statuses(conn, [run.id for run in runs], task_ids)
+    # A run of another version may not have had the task, so a cell with no row stays empty.
+    unset = {
+        r.id: TaskStatus() if r.version_id in (None, top["version"].id) else None for r in runs
     }
+    cells = [[statuses.get((run.id, id_), unset[run.id]) for run in runs] for id_ in task_ids]
+    return visit.show("dag_grid", **top, runs=page._replace(rows=runs), tasks=tasks, cells=cells)
 
 
-def past_backfills(installation: Installation, dag: StoredDag, number: int) -> View:
-    with installation.database.read() as conn:
-        page = queries.backfill_ids(conn, dag.head.dag_id, number, BACKFILLS)
+@router.get("/dag/graph")
+def graph(visit: VisitDep, stored: Dag, q: Text = "") -> Response:
+    """Show the graph of the current version's tasks."""
+    top = heading(visit, stored)
+    return visit.show("dag_graph", **top, tasks=task_page(top["version"].spec, q, visit.page()))
+
+
+@router.get("/dag/triggers")
+def triggers(visit: VisitDep, stored: Dag, trigger: Text = "") -> Response:
+    """Show the DAG's triggers, and the history of all of them or of one."""
+    top, dag_id = heading(visit, stored), stored.head.dag_id
+    query = select(s.history).filter_by(dag_id=dag_id).order_by(s.history.c.id.desc())
+    query = query.filter_by(trigger_id=trigger) if trigger else query
+    with visit.database.read() as conn:
+        firings = query_page(conn, query, visit.page(), FIRINGS)
+    listed = trigger_actions.listing(visit.installation, dag_id)
+    aside = set_aside.entries_of(visit.installation, stored)
+    is_idle = stored.paused_at or stored.retired_at
+    coming = [] if is_idle else dag_actions.upcoming(stored, (), visit.now(), 1, aside)
+    return visit.show(
+        "dag_triggers",
+        **top,
+        firings=firings._replace(rows=[row._asdict() for row in firings.rows]),
+        triggers=page_of(listed, visit.page("triggers"), TRIGGERS),
+        next_tick=coming[0].at if coming else None,
+    )
+
+
+@router.get("/dag/backfills")
+def past_backfills(visit: VisitDep, stored: Dag) -> Response:
+    """Show the backfills that the DAG is part of, newest first."""
+    top, id_column = heading(visit, stored), s.lanes.c.backfill_id
+    query = select(id_column).filter_by(dag_id=stored.head.dag_id).order_by(id_column.desc())
+    with visit.database.read() as conn:
+        page = query_page(conn, query, visit.page(), BACKFILLS)
         rows = [row for (id_,) in page.rows for row in backfills.load(conn, id_=id_)]
-    return {"backfills": page._replace(rows=[backfill_actions.summary(row) for row in rows])}
+    shown = page._replace(rows=[backfill_actions.summary(row) for row in rows])
+    return visit.show("dag_backfills", **top, backfills=shown)
 
 
-def preview(installation: Installation, dag: StoredDag, options: Options) -> View:
-    plan, left_out = backfill_actions.propose(installation, dag, options)
-    steps = list(islice(backfill_actions.preview(installation, plan), PREVIEWED))
+@router.get("/dag/backfills/preview")
+def preview(
+    visit: VisitDep,
+    stored: Dag,
+    first: Annotated[Text, Query(alias="from")],
+    last: Annotated[Text, Query(alias="to")],
+    reprocess: Reprocess = "none",
+    resume: bool = False,
+    reverse: bool = False,
+    downstream: bool = False,
+    at_once: Count | None = None,
+) -> Response:
+    """Show what a backfill would run, or why it would be refused."""
+    top, dag_id = heading(visit, stored), stored.head.dag_id
+    try:
+        span = backfill_actions.parse_range(stored, first, last)
+        options = Options(dag_id, *span, reverse, reprocess, at_once, downstream, resume)
+        plan, left_out = backfill_actions.propose(visit.installation, stored, options)
+        steps = list(islice(backfill_actions.preview(visit.installation, plan), PREVIEWED))
+    except (UserError, DefinitionError) as error:
+        return visit.show("dag_preview", **top, refusal=worded(error))
     totals = backfill_actions.Totals.of(steps)
-    return {
-        "total": plan.ticks * len(plan.lanes),
-        "examined": len(steps),
-        "counts": {step.name.lower(): count for step, count in totals.steps.items()},
-        "totals": totals,
-        "steps": [(s.dag_id, s.tick.dates, s.step.name.lower(), s.repeats) for s in steps[:LISTED]],
-        "left_out": left_out,
-    }
+    return visit.show(
+        "dag_preview",
+        **top,
+        options=options,
+        total=plan.ticks * len(plan.lanes),
+        examined=len(steps),
+        counts={step.name.lower(): count for step, count in totals.steps.items()},
+        totals=totals,
+        steps=[(e.dag_id, e.tick.dates, e.step.name.lower(), e.repeats) for e in steps[:LISTED]],
+        left_out=left_out,
+    )
 
 
-def source(
-    installation: Installation,
-    dag: StoredDag,
-    version_id: int | None,
-    path: str,
-    pages: tuple[int, int, int],
-) -> View:
-    """`pages` are those of the lines, of the versions and of the files."""
-    dag_id, version_id = dag.head.dag_id, version_id or dag.version_id
-    with installation.database.read() as conn:
-        version = dags.load_versions(conn, [version_id]).get(version_id)
-        if version is None or version.spec.head.dag_id != dag_id:
-            raise UserError(f"DAG {dag_id!r} has no version {version_id}. It may have been pruned.")
-        path = path or version.file
-        if (blob := version.files.get(path)) is None:
-            raise UserError(f"Version {version_id} of {dag_id!r} used no file {path!r}.")
-        content = dags.load_blobs(conn, [blob])[blob]
-        listed = queries.versions(conn, dag_id, pages[1], VERSIONS)
-    names = sorted(name for name in version.files if name != LAYOUT_FILE and name[-1] != "/")
-    return {
-        "shown": version,
-        "path": path,
-        "versions": listed,
-        "files": queries.page_of(names, pages[2], FILES),
-        "lines": queries.page_of(_text(content).removesuffix("\n").split("\n"), pages[0], LINES),
-    }
+@router.get("/dag/source")
+def source(visit: VisitDep, stored: Dag, version: Number = None, file: Text = "") -> Response:
+    """Show one file of one version of the DAG."""
+    top, dag_id, number = heading(visit, stored), stored.head.dag_id, version or stored.version_id
+    query = select(*s.versions.c["id", "label", "created_at"]).filter_by(dag_id=dag_id)
+    with visit.database.read() as conn:
+        shown = dags.load_versions(conn, [number]).get(number)
+        if shown is None or shown.spec.head.dag_id != dag_id:
+            missing = f"DAG {dag_id!r} has no version {number}. It may have been pruned."
+            raise HTTPException(404, missing)
+        path = file or shown.file
+        if (blob := shown.files.get(path)) is None:
+            raise HTTPException(404, f"Version {number} of {dag_id!r} used no file {path!r}.")
+        text = _decode(dags.load_blobs(conn, [blob])[blob])
+        newest_first = query.order_by(s.versions.c.id.desc())
+        versions = query_page(conn, newest_first, visit.page("versions"), VERSIONS)
+    names = sorted(name for name in shown.files if name != LAYOUT_FILE and name[-1] != "/")
+    files = page_of(names, visit.page("files"), FILES)
+    lines = page_of(text.removesuffix("\n").split("\n"), visit.page(), LINES)
+    return visit.show(
+        "dag_source", **top, shown=shown, path=path, versions=versions, files=files, lines=lines
+    )
 
 
-def _text(content: bytes) -> str:
-    """As Python reads it, if it is Python."""
+def _decode(content: bytes) -> str:
+    """Decode a file as Python would, if it is Python."""
     try:
         return decode_source(content)
     except (SyntaxError, UnicodeError):

@@ -1,46 +1,73 @@
-"""Datasets, with the DAGs that write and read them."""
+"""The pages of all datasets and of one, with the DAGs that write and read them."""
 
-from scheduler.actions.installation import Installation
-from scheduler.errors import UserError
-from scheduler.web.pages.views import queries
-from scheduler.web.pages.views.cache import Kept
-from scheduler.web.pages.views.overview import View, summaries
+from collections.abc import Collection, Sequence
+from datetime import datetime
+
+from fastapi import APIRouter, HTTPException, Response
+from sqlalchemy import Connection, func, select
+
+from scheduler.store.db import schema as s
+from scheduler.web.api.fields import Text
+from scheduler.web.pages.views.overview import summaries
+from scheduler.web.pages.views.paging import page_of, query_page
 from scheduler.web.pages.views.search import matches
+from scheduler.web.pages.views.visit import Context, VisitDep
 
-DATASETS, NAMED, DAGS, EVENTS = 25, 4, 20, 50
+router = APIRouter()
+
+DATASETS, NAMED, DAGS, EVENTS = 25, 4, 20, 50  # how many of each a page shows
 
 
-def listing(installation: Installation, kept: Kept, words: str, number: int) -> View:
-    with installation.database.read() as conn:
-        wiring = kept.wiring(conn)
-        uris = list(wiring.uris | dict.fromkeys(queries.uris_with_events(conn)))
-        if words:
-            uris = [u for u in uris if matches(words, " ".join((u, *wiring.dags_of(u))))]
-        page = queries.page_of(uris, number, DATASETS)
-        rows: list[View] = [
+@router.get("/datasets")
+def all_datasets(visit: VisitDep, q: Text = "") -> Response:
+    """Show a page of datasets, as a graph and as a table."""
+    with visit.database.read() as conn:
+        graph = visit.cache.dataset_graph(conn)
+        uris = list(graph.uris | dict.fromkeys(_uris_with_events(conn)))
+        if q:
+            uris = [uri for uri in uris if matches(q, " ".join((uri, *graph.dags_of(uri))))]
+        page = page_of(uris, visit.page(), DATASETS)
+        rows: list[Context] = [
             {
                 "uri": uri,
                 "last": last,
-                "writers": queries.page_of(wiring.writers.get(uri, ()), 1, NAMED),
-                "readers": queries.page_of(wiring.readers.get(uri, ()), 1, NAMED),
+                "writers": page_of(graph.writers.get(uri, ()), 1, NAMED),
+                "readers": page_of(graph.readers.get(uri, ()), 1, NAMED),
             }
-            for uri, last in queries.last_events(conn, page.rows).items()
+            for uri, last in _last_event_times(conn, page.rows).items()
         ]
         named = {id_ for row in rows for side in ("writers", "readers") for id_ in row[side].rows}
-        return {
-            "datasets": page._replace(rows=rows),
-            "dags": summaries(conn, named, installation.clock.now()),
-        }
+        dags = summaries(conn, named, visit.now())
+    return visit.show("datasets", datasets=page._replace(rows=rows), dags=dags)
 
 
-def one(installation: Installation, kept: Kept, uri: str, pages: tuple[int, int, int]) -> View:
-    """`pages` are those of the events, of the writers and of the readers."""
-    with installation.database.read() as conn:
-        wiring = kept.wiring(conn)
-        events = queries.events_of(conn, uri, pages[0], EVENTS)
-        if not (events.total or wiring.dags_of(uri)):
-            raise UserError(f"There is no dataset {uri!r}.")
-        writers = queries.page_of(wiring.writers.get(uri, ()), pages[1], DAGS)
-        readers = queries.page_of(wiring.readers.get(uri, ()), pages[2], DAGS)
-        dags = summaries(conn, {*writers.rows, *readers.rows}, installation.clock.now())
-    return {"uri": uri, "events": events, "writers": writers, "readers": readers, "dags": dags}
+@router.get("/dataset")
+def one_dataset(visit: VisitDep, uri: Text) -> Response:
+    """Show a dataset's events, writers and readers."""
+    with visit.database.read() as conn:
+        graph = visit.cache.dataset_graph(conn)
+        query = select(s.events).filter_by(uri=uri).order_by(s.events.c.id.desc())
+        events = query_page(conn, query, visit.page(), EVENTS)
+        if not (events.total or graph.dags_of(uri)):
+            raise HTTPException(404, f"There is no dataset {uri!r}.")
+        writers = page_of(graph.writers.get(uri, ()), visit.page("writers"), DAGS)
+        readers = page_of(graph.readers.get(uri, ()), visit.page("readers"), DAGS)
+        dags = summaries(conn, {*writers.rows, *readers.rows}, visit.now())
+    return visit.show(
+        "dataset", uri=uri, events=events, writers=writers, readers=readers, dags=dags
+    )
+
+
+def _last_event_times(conn: Connection, uris: Collection[str]) -> dict[str, datetime | None]:
+    newest = select(s.events.c.at).order_by(s.events.c.id.desc()).limit(1)
+    times = [newest.where(s.events.c.uri == uri).scalar_subquery() for uri in uris]
+    return dict(zip(uris, conn.execute(select(*times)).one(), strict=True)) if uris else {}
+
+
+def _uris_with_events(conn: Connection) -> Sequence[str]:
+    """Hop along the index from one URI to the next, since DISTINCT would read every event."""
+    uri = s.events.c.uri
+    hops = select(func.min(uri).label("uri")).cte(recursive=True)
+    following = select(func.min(uri)).where(uri > hops.c.uri).scalar_subquery()
+    hops = hops.union_all(select(following).where(hops.c.uri.is_not(None)))
+    return conn.scalars(select(hops.c.uri).where(hops.c.uri.is_not(None))).all()

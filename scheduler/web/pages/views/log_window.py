@@ -12,6 +12,8 @@ _REST_OF_CHARACTER = re.compile(rb"[\x80-\xbf]{0,3}")
 
 
 class Window(NamedTuple):
+    """A part of a log, and where it lies in the whole. The positions count bytes."""
+
     text: str
     start: int
     end: int
@@ -21,7 +23,7 @@ class Window(NamedTuple):
 
 
 def read(log: LogReader, offset: int | None) -> Window | None:
-    """Without an offset, the end of the log. None if it is not to be found."""
+    """Return the part at `offset`, or else the end. Return None if the log is not to be found."""
     if not log.exists:
         return None
     at = max(0, log.size - BYTES) if offset is None or offset >= log.size else offset
@@ -33,7 +35,7 @@ def read(log: LogReader, offset: int | None) -> Window | None:
 
 
 def _boundary(log: LogReader, at: int) -> int:
-    """The next start of a line, or failing that of a character. Neighbours agree on it."""
+    """Return the next start of a line, or else of a character, so that windows meet exactly."""
     if at == 0 or at >= log.size:
         return min(at, log.size)
     log.seek(at)

@@ -1,73 +1,117 @@
-"""The list of DAGs."""
+"""The page that lists the DAGs."""
 
 from collections.abc import Collection
 from datetime import datetime
-from typing import Any
+from typing import Literal
 
+from fastapi import APIRouter, Response
 from msgspec import structs
-from sqlalchemy import Connection
+from sqlalchemy import ColumnElement, Connection, any_, func, or_, select
 
 from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.triggers import (
     AnyTrigger,
 )
 from scheduler.actions import dags as dag_actions
-from scheduler.actions.installation import Installation
 from scheduler.actions.set_aside import summary
 from scheduler.rules.schedules.descriptions import schedule_in_words
+from scheduler.rules.states import RunState
 from scheduler.store import demand, rewind, triggers
 from scheduler.store.containment import set_aside
+from scheduler.store.db import schema as s
+from scheduler.store.db import tolerant_reads
+from scheduler.store.db.batches import AnyRow, among
 from scheduler.store.ingest import dags
-from scheduler.web.pages.views import queries
-from scheduler.web.pages.views.cache import Kept
-from scheduler.web.pages.views.queries import Standing
+from scheduler.web.api.fields import Text
+from scheduler.web.pages.views.paging import page_of
+from scheduler.web.pages.views.visit import Context, VisitDep
 
-View = dict[str, Any]
+router = APIRouter()
 
-DAGS, RECENT_RUNS, LOAD_ERRORS, TAGS = 50, 12, 3, 200
+StateFilter = Literal["all", "active", "failed", "paused", "broken", "set_aside", "retired"]
 
-
-def overview(
-    installation: Installation,
-    kept: Kept,
-    words: str,
-    tag: str,
-    standing: Standing,
-    pages: tuple[int, int],
-) -> View:
-    """`pages` are those of the DAGs and of the load errors."""
-    with installation.database.read() as conn:
-        directory, standings = kept.directory(conn), queries.standings(conn)
-        matching = directory.search(words, tag)
-        standings["all"] = (among := set(matching)) - standings["retired"]
-        chosen = standings[standing]
-        page = queries.page_of([id_ for id_ in matching if id_ in chosen], pages[0], DAGS)
-        recent = queries.recent_runs(conn, page.rows, RECENT_RUNS)
-        rows = summaries(conn, page.rows, installation.clock.now())
-        return {
-            "dags": page._replace(rows=[rows[id_] | {"runs": recent[id_]} for id_ in page.rows]),
-            "counts": {name: len(ids & among) for name, ids in standings.items()},
-            "tags": sorted({tag, *dict(directory.tags.most_common(TAGS))} - {""}),
-            "rarer_tags": max(0, len(directory.tags) - TAGS),
-            "ahead": rewind.future_times(conn, installation.clock.now()),
-            "is_new": not directory.cards,
-            "errors": queries.page_of(kept.load_errors(conn), pages[1], LOAD_ERRORS),
-        }
+DAGS, RECENT_RUNS, LOAD_ERRORS, TAGS = 50, 12, 3, 200  # how many of each a page shows
+NEWEST_FIRST = s.runs.c.logical_date.desc(), s.runs.c.id.desc()
 
 
-def _in_words(head: DagSettings, spec: AnyTrigger) -> str:
+@router.get("/")
+def all_dags(visit: VisitDep, q: Text = "", tag: Text = "", state: StateFilter = "all") -> Response:
+    """Show the DAGs that match a search, their recent runs, and the files that fail to load."""
+    with visit.database.read() as conn:
+        index, by_state = visit.cache.search_index(conn), _dags_by_state(conn)
+        matching = index.search(q.strip(), tag)
+        by_state["all"] = (matched := set(matching)) - by_state["retired"]
+        chosen = by_state[state]
+        page = page_of([id_ for id_ in matching if id_ in chosen], visit.page(), DAGS)
+        recent, rows = _recent_runs(conn, page.rows), summaries(conn, page.rows, visit.now())
+        ahead, errors = rewind.future_times(conn, visit.now()), visit.cache.load_errors(conn)
+    return visit.show(
+        "overview",
+        state=state,
+        dags=page._replace(rows=[rows[id_] | {"runs": recent[id_]} for id_ in page.rows]),
+        counts={name: len(ids & matched) for name, ids in by_state.items()},
+        tags=sorted({tag, *dict(index.tags.most_common(TAGS))} - {""}),
+        rarer_tags=max(0, len(index.tags) - TAGS),
+        ahead=ahead,
+        is_new=not index.entries,
+        errors=page_of(errors, visit.page("errors"), LOAD_ERRORS),
+    )
+
+
+def _dags_by_state(conn: Connection) -> dict[StateFilter, set[str]]:
+    """Return the DAGs that pass each filter but `all`. Those that pass none are not fetched."""
+    dag, run = s.dags.c, s.runs.c
+    ended = select(run.state).where(run.dag_id == dag.dag_id, run.ended_at.is_not(None))
+    last = ended.order_by(*NEWEST_FIRST).limit(1).scalar_subquery()
+    flags = dag.retired_at.is_not(None), dag.paused_at.is_not(None), dag.load_error.is_not(None)
+    flagged = conn.execute(select(dag.dag_id, *flags).where(or_(*flags))).all()
+    retired, paused, broken = ({row[0] for row in flagged if row[n]} for n in (1, 2, 3))
+    active = conn.scalars(select(run.dag_id).distinct().where(run.ended_at.is_(None)))
+    failed = conn.scalars(select(dag.dag_id).where(last == RunState.FAILED))
+    return {
+        "active": set(active) - retired,
+        "failed": set(failed) - retired,
+        "paused": paused - retired,
+        "broken": broken - retired,
+        "set_aside": set(conn.scalars(select(s.set_aside.c.dag_id).distinct())) - retired,
+        "retired": retired,
+    }
+
+
+def _recent_runs(conn: Connection, dag_ids: Collection[str]) -> dict[str, list[AnyRow]]:
+    """Return each DAG's last runs, oldest first.
+
+    A subquery for each DAG reads only these rows, where a window function would read all. It
+    selects only what the index holds: otherwise Postgres, which plans for a DAG with the average
+    number of runs, sorts all the runs of a busy one.
+    """
+    newest = select(s.runs.c.id).where(s.runs.c.dag_id == s.dags.c.dag_id)
+    newest = newest.order_by(*NEWEST_FIRST).limit(RECENT_RUNS).correlate(s.dags)
+    run = s.runs.alias()
+    if conn.dialect.name == "sqlite":
+        is_recent: ColumnElement[bool] = run.c.id.in_(newest)
+    else:  # where IN would run the subquery for every run
+        is_recent = run.c.id == any_(func.array(newest.scalar_subquery()))
+    query = select(*run.c["dag_id", "run_id", "state", "logical_date", "started_at", "ended_at"])
+    query = query.join_from(s.dags, run, is_recent).where(among(conn, s.dags.c.dag_id, dag_ids))
+    by_dag: dict[str, list[AnyRow]] = {dag_id: [] for dag_id in dag_ids}
+    query = query.order_by(run.c.logical_date, run.c.id)
+    for row in tolerant_reads.rows(conn, query, run.c.id, lambda row: row):
+        by_dag[row.dag_id].append(row)
+    return by_dag
+
+
+def _describe_trigger(head: DagSettings, spec: AnyTrigger) -> str:
     if (own := spec.clock_in("")) is None:
         return spec.occasion
     clock, zone = own
     return f"{schedule_in_words(structs.replace(head, clock=clock, datasets=None))} {zone}".strip()
 
 
-def summaries(conn: Connection, dag_ids: Collection[str], now: datetime) -> dict[str, View]:
-    rows, states = (
-        dag_actions.triggers_by_dag(triggers.load(conn, dag_ids)),
-        demand.load(conn, dag_ids),
-    )
-    found, stored = {}, dags.load(conn, dag_ids)
+def summaries(conn: Connection, dag_ids: Collection[str], now: datetime) -> dict[str, Context]:
+    """Return what a page says of each DAG wherever it names one: its schedule and its state."""
+    rows = dag_actions.triggers_by_dag(triggers.load(conn, dag_ids))
+    by_id, stored, states = {}, dags.load(conn, dag_ids), demand.load(conn, dag_ids)
     entries = set_aside.by_dag(conn, stored.values())
     for dag_id, dag in stored.items():
         aside = entries.get(dag_id, [])
@@ -75,7 +119,7 @@ def summaries(conn: Connection, dag_ids: Collection[str], now: datetime) -> dict
         idle = dag.retired_at or dag.paused_at
         coming = [] if idle else dag_actions.upcoming(dag, own, now, 1, aside)
         standing = dag_actions.standing_trigger(dag.head, state)
-        found[dag_id] = {
+        by_id[dag_id] = {
             "dag_id": dag_id,
             "head": dag.head,
             "zone": dag_actions.zone_of(dag),
@@ -84,10 +128,12 @@ def summaries(conn: Connection, dag_ids: Collection[str], now: datetime) -> dict
             "load_error": dag.load_error,
             "set_aside": [summary(entry) for entry in aside],
             "schedule": schedule_in_words(dag.head),
-            "triggers": [_in_words(dag.head, row.spec) for row in own if not row.off_reason],
+            "triggers": [
+                _describe_trigger(dag.head, row.spec) for row in own if not row.off_reason
+            ],
             "standing": standing and dag_actions.describe_standing_trigger(standing),
             "wanted": bool(state and (state.pull or state.targets)),
             "next_at": coming[0].at if coming else None,
             "fresh_at": state.succeeded.at if state and state.succeeded else None,
         }
-    return found
+    return by_id

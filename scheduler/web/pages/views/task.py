@@ -1,0 +1,113 @@
+"""The page of one task in a run, and its whole log and XComs as plain text."""
+
+from itertools import chain
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query, Response
+from fastapi.responses import PlainTextResponse, StreamingResponse
+from sqlalchemy import case, func, select
+
+from dag_parser.spec.errors import did_you_mean
+from scheduler.actions import approvals, logs
+from scheduler.actions.dags import zone_of
+from scheduler.actions.ingest import stale_code
+from scheduler.rules.states import TaskState
+from scheduler.rules.tasks.approvals import open_prompt
+from scheduler.rules.tasks.progress import UNMAPPED
+from scheduler.store.db import schema as s
+from scheduler.store.tasks import task_instances
+from scheduler.web.api.dependencies import or_not_found
+from scheduler.web.api.fields import MAX_COUNT, Count, Text
+from scheduler.web.pages import filters
+from scheduler.web.pages.views import log_window
+from scheduler.web.pages.views.paging import page_of, query_page
+from scheduler.web.pages.views.run import TASK_COLUMNS, reasons_page, version_and_statuses
+from scheduler.web.pages.views.visit import Context, Dag, Number, Run, VisitDep
+
+router = APIRouter()
+
+Index = Annotated[int, Query(ge=-1, le=MAX_COUNT)]
+
+INSTANCES, XCOMS, ATTEMPTS = 100, 20, 10  # how many of each a page shows
+_SHORT = 4_000  # characters: a longer XCom is fetched only when it is asked for
+_LENGTH = func.length(s.xcoms.c.value).label("length")
+_XCOMS = select(s.xcoms.c.key, _LENGTH, case((_LENGTH <= _SHORT, s.xcoms.c.value)).label("value"))
+
+
+@router.get("/task")
+def one_task(
+    visit: VisitDep,
+    stored: Dag,
+    run_row: Run,
+    task: Text,
+    index: Index = UNMAPPED,
+    attempt: Count | None = None,
+    offset: Number = None,
+    state: TaskState | None = None,
+) -> Response:
+    """Show a task. `offset` is a position in its log, and `state` filters its mapped instances."""
+    which = {"run": run_row.id, "task_id": task, "map_index": index}
+    with visit.database.read() as conn:
+        version, statuses = version_and_statuses(conn, stored, run_row)
+        specs = {spec.task_id: spec for spec in version.spec.tasks}
+        if task not in specs:
+            raise HTTPException(404, f"This run has no task {task!r}.{did_you_mean(task, specs)}")
+        query = select(*TASK_COLUMNS, *s.tasks.c["due_at", "dormant", "wait"]).filter_by(**which)
+        row, status, is_whole = conn.execute(query).first(), statuses[task], index == UNMAPPED
+        if row is None and not is_whole:
+            raise HTTPException(404, f"Task {task!r} has no instance {index} in this run.")
+        tries = task_instances.attempts_of(conn, run_row.id, task, index)
+        if attempt and attempt not in tries:
+            raise HTTPException(404, f"Task {task!r} has no try {attempt}.")
+        newest_first = [tries[number] for number in sorted(tries, reverse=True)]
+        xcoms = _XCOMS.filter_by(**which).order_by(s.xcoms.c.key)
+        context: Context = {
+            "spec": specs[task],
+            "code_warnings": stale_code.known_at_ingest(conn, stored),
+            "row": row,
+            "status": status,
+            "state": status.state if is_whole or row is None else row.state,
+            "attempts": page_of(newest_first, visit.page("attempts"), ATTEMPTS),
+            "attempt": tries.get(attempt or max(tries, default=0)),
+            "xcoms": query_page(conn, xcoms, visit.page("xcoms"), XCOMS),
+        }
+        if is_whole and status.instances:
+            query = select(*TASK_COLUMNS).filter_by(run=run_row.id, task_id=task, dormant=False)
+            query = query.where(s.tasks.c.map_index >= 0).order_by(s.tasks.c.map_index)
+            query = query.filter_by(state=state) if state else query
+            context["instances"] = query_page(conn, query, visit.page(), INSTANCES)
+    if row and (prompt := open_prompt(row.state, row.wait)):
+        context["asks"] = approvals.described(run_row.dag_id, run_row.run_id, task, index, prompt)
+    if is_whole and status.state not in (TaskState.SUCCESS, TaskState.FAILED, TaskState.RUNNING):
+        size = sum(each.instances or 1 for each in statuses.values())
+        context["reasons"] = reasons_page(visit, run_row, task, size)
+    if shown := context["attempt"]:
+        log = logs.LogReader(visit.installation, run_row, task, index, shown.try_number)
+        context["log"] = log_window.read(log, offset)
+    return visit.show("task", **context, run=run_row, index=index, zone=zone_of(stored))
+
+
+@router.get("/log")
+def whole_log(
+    visit: VisitDep,
+    stored: Dag,
+    row: Run,
+    task: Text,
+    index: Index = -1,
+    attempt: Count | None = None,
+) -> Response:
+    """Stream the log of an attempt, by default the last."""
+    chunks = logs.stream(visit.installation, stored, row, task, index, attempt, follow=False)
+    with or_not_found():  # the status must be known before the response begins
+        first = next(chunks, b"")
+    return StreamingResponse(chain([first], chunks), media_type="text/plain")
+
+
+@router.get("/xcom")
+def whole_xcom(visit: VisitDep, row: Run, task: Text, key: Text, index: Index = -1) -> Response:
+    """Return an XCom as indented JSON."""
+    query = select(s.xcoms.c.value).filter_by(run=row.id, task_id=task, map_index=index, key=key)
+    with visit.database.read() as conn:
+        if (value := conn.scalar(query)) is None:
+            raise HTTPException(404, f"Task {task!r} has no XCom {key!r} in this run.")
+    return PlainTextResponse(filters.pretty(value, key).encode(errors="backslashreplace"))

@@ -1,0 +1,90 @@
+"""Sums up the instances of each task in a run, and orders a version's tasks for a page."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import accumulate
+
+from sqlalchemy import Connection, func, select
+
+from dag_parser.spec.dag import DagSpec
+from scheduler.rules.states import TASK_FINISHED, TaskState
+from scheduler.store.db import schema as s
+from scheduler.store.db.batches import among
+from scheduler.web.pages.views.paging import Page, page_of
+from scheduler.web.pages.views.search import matches
+
+TASKS = 60
+
+_T = TaskState
+# Of a mapped task's instances, the state that comes first here stands for all.
+_PRECEDENCE = (
+    *(_T.FAILED, _T.RUNNING, _T.RETRYING, _T.WAITING, _T.QUEUED, _T.PENDING),
+    *(_T.UPSTREAM_FAILED, _T.CANCELLED, _T.SUCCESS, _T.SKIPPED),
+)
+_RANKS: dict[str, int] = {state: rank for rank, state in enumerate(_PRECEDENCE)}
+
+
+@dataclass(slots=True)
+class TaskStatus:
+    """How one task stands in one run, over all of its instances."""
+
+    states: dict[str, int] = field(default_factory=dict)
+    instances: int = 0  # none unless it has been mapped
+    tries: int = 0
+    started_at: datetime | None = None
+    ended_at: datetime | None = None
+
+    @property
+    def state(self) -> str:
+        return min(self.states, key=_RANKS.__getitem__, default=_T.PENDING)
+
+    @property
+    def summary(self) -> str:
+        if self.instances:
+            text = ", ".join(f"{count:,} {state}" for state, count in sorted(self.states.items()))
+        else:
+            text = f"{self.state}, try {self.tries}" if self.tries > 1 else self.state
+        return text.replace("_", " ")
+
+
+def load_statuses(
+    conn: Connection, run_ids: Collection[int], task_ids: Collection[str] | None = None
+) -> dict[tuple[int, str], TaskStatus]:
+    """Return the statuses by run and task id, reading one row for each state that a task is in.
+
+    With `task_ids` they are for a grid, which has many cells and shows no times, so none are read.
+    """
+    task = s.tasks.c
+    group = task["run", "task_id", "state"]
+    query = select(*group, func.count(), func.max(task.map_index), func.max(task.try_number))
+    query = query.where(among(conn, task.run, run_ids), ~task.dormant).group_by(*group)
+    if task_ids is None:
+        query = query.add_columns(func.min(task.started_at), func.max(task.ended_at))
+    else:
+        query = query.where(among(conn, task.task_id, task_ids))
+    statuses: defaultdict[tuple[int, str], TaskStatus] = defaultdict(TaskStatus)
+    for run, task_id, state, count, map_index, tries, *times in conn.execute(query).all():
+        status = statuses[run, task_id]
+        status.states[state] = count
+        status.instances += count if map_index >= 0 else 0
+        status.tries = max(status.tries, tries)
+        if times:
+            status.started_at = min(filter(None, (status.started_at, times[0])), default=None)
+            ended_at = max(filter(None, (status.ended_at, times[1])), default=None)
+            status.ended_at = ended_at if status.states.keys() <= TASK_FINISHED else None
+    return statuses
+
+
+def task_page(spec: DagSpec, words: str, number: int) -> Page:
+    """Return a page of matching tasks. Upstream ones come first, but a group stays together."""
+    first: dict[str, int] = {}
+
+    def position(task_id: str) -> list[int]:
+        """Return the position of each group around the task, from the outermost."""
+        groups = list(accumulate(f"{name}." for name in task_id.split(".")[:-1]))
+        return [first.setdefault(name, len(first)) for name in groups or [task_id]]
+
+    tasks = [task for task in spec.tasks if not words or matches(words, task.task_id)]
+    return page_of(sorted(tasks, key=lambda task: position(task.task_id)), number, TASKS)

@@ -1,0 +1,56 @@
+"""What the views depend on: the request, and the DAG and run that its query string names."""
+
+from datetime import date
+from typing import Annotated, Any
+
+from fastapi import Depends, Query, Request, Response
+
+from scheduler.actions import dags, leader, runs
+from scheduler.store.ingest.dags import StoredDag
+from scheduler.store.runs.dag_runs import RunRow
+from scheduler.web.api.dependencies import CallerDep, InstallationDep, or_not_found
+from scheduler.web.api.fields import Text
+from scheduler.web.pages.rendering import render
+from scheduler.web.pages.views.cache import PageCache
+
+Context = dict[str, Any]  # of a template
+Day = Annotated[date | None, Query(ge=date(1000, 1, 1), le=date(9000, 1, 1))]
+Number = Annotated[int | None, Query(ge=0, le=2**53)]
+
+
+class Visit:
+    """One request for a page."""
+
+    def __init__(self, request: Request, installation: InstallationDep, caller: CallerDep) -> None:
+        self.request, self.installation, self.caller = request, installation, caller
+        self.database, self.now = installation.database, installation.clock.now
+        self.cache: PageCache = request.app.state.cache
+
+    def page(self, name: str = "page") -> int:
+        """Return which page of a list is wanted. Each list has a query parameter of its own."""
+        text = self.request.query_params.get(name, "")[:18]
+        return int(text) if text.isdecimal() else 1
+
+    def show(self, template: str, **context: Any) -> Response:
+        """Render a template with this context, and with what every page shows."""
+        served, stall = leader.scheduler_is_running, leader.describe_stall
+        context |= {"served": served(self.installation), "stall": stall(self.installation)}
+        context |= {"who": self.caller, "now": self.now(), "template": template}
+        return render(self.request, template, context)
+
+
+def _dag(installation: InstallationDep, dag: Text) -> StoredDag:
+    with or_not_found():
+        return dags.require(installation, dag)
+
+
+VisitDep = Annotated[Visit, Depends()]
+Dag = Annotated[StoredDag, Depends(_dag)]
+
+
+def _run(installation: InstallationDep, stored: Dag, run: Text) -> RunRow:
+    with or_not_found():
+        return runs.require(installation, stored, run)
+
+
+Run = Annotated[RunRow, Depends(_run)]
