@@ -9,6 +9,7 @@ from dag_parser.spec.dialects import DialectName
 
 LAYOUT_FILE = ".dagbeat/layout.json"  # among a version's files, if it pins any configuration
 SUBFOLDERS = "/"  # as a kind of entry, beside such suffixes as ".yaml"
+Pin = tuple[int, str]  # the code that a run keeps: its DAG's version id, and a snapshot's hash
 
 
 class FolderListing(Struct, frozen=True):
@@ -44,7 +45,7 @@ class PinnedCode(Struct, frozen=True):
     python: str | None = None  # the interpreter, unless it is dagbeat's own
 
     @property
-    def key(self) -> tuple[int, str]:
+    def key(self) -> Pin:
         return self.version_id, self.snapshot
 
 

@@ -93,6 +93,10 @@ class NestedItem(Struct, frozen=True):
     indexes: tuple[int, ...]  # the map index that the tasks of that level have
     items: tuple[str | None, ...]  # None where the level had nothing to map over
 
+    def as_text(self) -> str:
+        """Return the item as it is stored, which `nested_item` reads."""
+        return msgspec.json.encode(self).decode()
+
 
 def nested_item(item: str | None) -> NestedItem | None:
     """The item of an instance with one level is no JSON object, and gives None."""

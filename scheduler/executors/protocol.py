@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple, Protocol
 from sqlalchemy import Connection
 
 from dag_parser.spec.attempt import Assignment, Result
+from dag_parser.spec.code import Pin
 from dag_parser.spec.task_requests import AnyTaskRequest
 from dag_parser.spec.variables import StoredName
 from scheduler.executors.supervisor.protocol import Ended, PinnedCode, Process, Requested
@@ -20,8 +21,6 @@ from scheduler.rules.tasks.concurrency import Claim
 
 HOST = socket.gethostname()
 SCHEDULER_STOPPED = Result("interrupted", "its scheduler stopped while it ran")
-
-Pin = tuple[int, str]  # a DAG's version and a snapshot of its source
 
 
 class ProcessKey(NamedTuple):

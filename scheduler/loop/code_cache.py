@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
+from dag_parser.spec.code import Pin
 from dag_parser.spec.limits import MAX_CODE_BYTES
 from scheduler.errors import UserError
-from scheduler.executors.protocol import Pin
 from scheduler.executors.supervisor.protocol import PinnedCode
 from scheduler.rules.tasks.graph import Graph
 from scheduler.store.ingest import dags

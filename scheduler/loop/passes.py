@@ -10,8 +10,8 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
+from dag_parser.spec.code import Pin
 from dag_parser.spec.variables import StoredName
-from scheduler.executors.protocol import Pin
 from scheduler.executors.supervisor.protocol import PinnedCode
 from scheduler.loop.access import AccessChecks
 from scheduler.loop.backfills.active import ActiveBackfills

@@ -12,6 +12,7 @@ from typing import ClassVar, NamedTuple, TypeVar
 import msgspec
 
 from dag_parser.spec.attempt import Assignment, RunInfo, Wait
+from dag_parser.spec.code import Pin
 from dag_parser.spec.task import TaskSpec
 from scheduler.errors import UserError
 from scheduler.executors.protocol import Pin, ProcessKey

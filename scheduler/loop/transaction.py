@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Connection
 
-from scheduler.executors.protocol import Pin
+from dag_parser.spec.code import Pin
 from scheduler.loop.code_cache import CodeCache, LoadedVersion
 from scheduler.loop.containment.failed_passes import CarefulTry
 from scheduler.loop.state import (

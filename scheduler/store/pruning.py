@@ -8,6 +8,7 @@ import msgspec
 from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, select
 
 from dag_parser.parsing.records import ParseRecord
+from dag_parser.spec.code import Pin
 from scheduler.rules.backfills import Plan
 from scheduler.rules.schedules.tick_ranges import Range
 from scheduler.store.datasets.deliveries import CARRIED_TO
@@ -119,7 +120,7 @@ def delete_abandoned_answers(conn: Connection, before: datetime) -> None:
     )
 
 
-def pins_in_use(conn: Connection) -> set[tuple[int, str]]:
+def pins_in_use(conn: Connection) -> set[Pin]:
     """Return the versions and snapshots that any run or backfill has pinned."""
     pins = {(v, h) for v, h in conn.execute(select(*s.runs.c["version_id", "snapshot"]).distinct())}
     first = select(*s.runs.c["first_version_id", "first_snapshot"]).distinct()
@@ -131,7 +132,7 @@ def pins_in_use(conn: Connection) -> set[tuple[int, str]]:
     return pins
 
 
-def delete_code(conn: Connection, pins: set[tuple[int, str]], replaced_before: datetime) -> int:
+def delete_code(conn: Connection, pins: set[Pin], replaced_before: datetime) -> int:
     """Delete the versions and snapshots that were replaced long ago and are not in `pins`.
 
     Call it while no ingest can write. It returns the number of versions deleted.

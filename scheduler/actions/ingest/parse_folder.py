@@ -21,7 +21,7 @@ from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.errors import DefinitionError
 from scheduler.errors import UserError
 from scheduler.rules.ingest.moving_dates import keep_first_dates
-from scheduler.store.ingest import catalog
+from scheduler.store.ingest import catalog, dags
 
 Reparse = Literal["changed", "failed", "all"]
 
@@ -100,7 +100,7 @@ def reach(
     """A file that came or went may be what a failed one lacked."""
     if asked == "changed" and any(record.has_errors for record in before.values()):
         snapshot = catalog.snapshot_of(conn, source)
-        stored = _code(catalog.paths_in(conn, snapshot)) if snapshot else None
+        stored = _code(dags.load_manifest(conn, snapshot)) if snapshot else None
         if stored is not None and stored - found.unread.keys() != _code(found.manifest):
             return "failed"
     return asked

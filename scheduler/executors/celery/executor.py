@@ -16,6 +16,7 @@ from msgspec import msgpack
 from sqlalchemy import Connection
 
 from dag_parser.spec.attempt import Result
+from dag_parser.spec.code import Pin
 from dag_parser.spec.variables import StoredName
 from scheduler.executors.celery import messages
 from scheduler.executors.protocol import (
@@ -23,7 +24,6 @@ from scheduler.executors.protocol import (
     SCHEDULER_STOPPED,
     ForwardedRequest,
     Orders,
-    Pin,
     Placed,
     Placement,
     ProcessKey,

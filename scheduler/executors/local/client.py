@@ -13,6 +13,7 @@ from time import monotonic
 import msgspec
 
 from dag_parser.runtime.fork_server.messages import frame
+from dag_parser.spec.code import Pin
 from dag_parser.spec.errors import DefinitionError
 from scheduler.executors.local import messages as m
 from scheduler.executors.supervisor.link import Link
@@ -115,7 +116,7 @@ class Client:
             self.attempts.pop(token, None)
             self.offers.pop(token, None)
 
-    def take_offer(self, pin: m.Pin) -> m.Offer | None:
+    def take_offer(self, pin: Pin) -> m.Offer | None:
         now = monotonic()
         usable = (each for each in self.offers.values() if each.pin == pin and now < each.until)
         offer = next(usable, None)

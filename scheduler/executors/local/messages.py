@@ -10,7 +10,7 @@ from msgspec import Raw, Struct, msgpack
 
 from dag_parser.runtime.fork_server.messages import Message
 from dag_parser.spec.attempt import Assignment, Result
-from dag_parser.spec.code import PinnedCode
+from dag_parser.spec.code import Pin, PinnedCode
 from dag_parser.spec.task_requests import AnyTaskRequest
 from dag_parser.spec.variables import StoredName
 from scheduler.executors.supervisor.protocol import Process, ProcessSettings
@@ -18,8 +18,6 @@ from scheduler.executors.supervisor.protocol import Process, ProcessSettings
 VERSION = 2
 NOT_BEGUN = Result("interrupted", "its scheduler stopped before it began")
 _KEPT_CODES = 64
-
-Pin = tuple[int, str]
 
 
 class Settings(Struct, frozen=True):

@@ -6,7 +6,7 @@ from itertools import islice
 import msgspec
 from msgspec import Struct
 
-from scheduler.executors.protocol import Pin
+from dag_parser.spec.code import Pin
 from scheduler.loop import budget
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Run, TaskInstance

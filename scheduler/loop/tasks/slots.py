@@ -11,8 +11,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from dag_parser.spec.attempt import Assignment
+from dag_parser.spec.code import Pin
 from dag_parser.spec.task import DEFAULT_QUEUE
-from scheduler.executors.protocol import Executor, Pin, Placement, ProcessKey, Running
+from scheduler.executors.protocol import Executor, Placement, ProcessKey, Running
 from scheduler.loop.state import Dag, Workload
 from scheduler.rules.runs.gate import RunCounts
 from scheduler.rules.tasks.concurrency import Claim

@@ -12,8 +12,8 @@ from itertools import islice
 from msgspec import structs
 
 from dag_parser.spec.attempt import TRIGGERS_PER_EXCHANGE, Assignment, Result, WaitEvent, json_text
+from dag_parser.spec.code import Pin
 from dag_parser.spec.task_requests import ExchangeTriggers, TriggererUpdate
-from scheduler.executors.protocol import Pin
 from scheduler.loop.state import State, TaskInstance, Triggerer
 from scheduler.loop.tasks import wait_encryption
 from scheduler.loop.tasks.queue import TaskQueue

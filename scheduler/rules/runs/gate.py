@@ -5,6 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
+from dag_parser.spec.code import Pin
 from dag_parser.spec.triggers import Overlap
 from scheduler.rules.schedules.schedule import RunDates
 from scheduler.rules.states import RunType
@@ -29,7 +30,7 @@ class Firing:
     event_ids: tuple[int, ...] = ()
     carried_ids: tuple[int, ...] = ()  # further events, which earlier runs have had and not used up
     backfill_id: int | None = None
-    pin: tuple[int, str] | None = None  # version and snapshot, if not those current at the start
+    pin: Pin | None = None  # version and snapshot, if not those current at the start
     reason: str | None = None
     origin: str | None = None  # an idempotency key: a second firing with it makes no run
     principal: str | None = None  # the trigger's own, or the person who asked (`access.grants`)

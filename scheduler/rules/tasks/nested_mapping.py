@@ -8,8 +8,6 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import count
 
-import msgspec
-
 from dag_parser.spec.task import NestedItem, nested_item
 from scheduler.rules.tasks.graph import Graph
 from scheduler.rules.tasks.progress import RunProgress, Task
@@ -96,4 +94,4 @@ def _free_indexes(progress: RunProgress, level: Levels) -> Iterator[int]:
 
 
 def _enter(progress: RunProgress, task_id: str, item: NestedItem, now: datetime) -> None:
-    progress.revive(task_id, item.indexes[-1], now, msgspec.json.encode(item).decode())
+    progress.revive(task_id, item.indexes[-1], now, item.as_text())

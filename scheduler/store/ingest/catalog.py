@@ -51,11 +51,6 @@ def interpreter_in(conn: Connection, folder: str) -> str | None:
     return conn.scalars(query.order_by(sources.c.ingested_at.desc()).limit(1)).first()
 
 
-def paths_in(conn: Connection, snapshot: str) -> set[str]:
-    query = select(snapshots.c.manifest).where(snapshots.c.hash == snapshot)
-    return set(msgspec.json.decode(conn.execute(query).scalar_one()))
-
-
 def records_of(conn: Connection, source: str) -> dict[str, ParseRecord]:
     """Return the result of the last parse of each of a source's files, by path."""
     found = {}

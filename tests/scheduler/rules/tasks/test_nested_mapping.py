@@ -1,6 +1,5 @@
 """One instance of a mapped group reads its inner list again."""
 
-import msgspec
 import pytest
 
 from dag_parser.spec.task import NestedItem, nested_item
@@ -29,8 +28,7 @@ BEFORE = [
 )
 def test_the_others_keep_their_numbers_and_the_new_take_free_ones(elements, expected):
     stored = [
-        Task("load", n, TaskState.SUCCESS, item=msgspec.json.encode(item).decode())
-        for n, item in enumerate(BEFORE)
+        Task("load", n, TaskState.SUCCESS, item=item.as_text()) for n, item in enumerate(BEFORE)
     ]
     progress, now = RunProgress(DAG, stored), at("09:00")
     nested_mapping.drop_elements(progress, dict.fromkeys(stored[:2], 1), now)
