@@ -98,7 +98,7 @@ class Simulator(Engine):
         with self._leadership.database.write() as conn:
             rows = (row for row in triggers.load(conn) if not isinstance(row.spec, WebhookSpec))
             triggers.remove(conn, [row.id for row in rows if not can_simulate(row.spec)])
-            running = (row for row in unfinished(conn) if row.has_place)
+            running = (row for row in unfinished(conn) if row.holds_run_slot)
             self._under_way = {row.id: row.last_started_at for row in running}
         with self._leadership.database.read() as conn:
             while self.memory is None or self._inbox_has_more:

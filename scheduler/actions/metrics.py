@@ -75,14 +75,14 @@ def _brought_up_to_date(installation: Installation) -> Tally:
     """It counts outside any write, which on SQLite would hold the scheduler up."""
     while True:
         with installation.database.read() as conn:
-            before = stored_settings.read(conn, StoredSetting.TALLY)
+            before = stored_settings.read(conn, StoredSetting.METRIC_COUNTERS)
             tally = msgspec.json.decode(before or "{}", type=Tally)
             _count_firings(conn, tally)
             _count_runs(conn, tally)
         if (after := msgspec.json.encode(tally, order="deterministic").decode()) == before:
             return tally
         with installation.database.write() as conn:
-            if stored_settings.compare_and_swap(conn, StoredSetting.TALLY, before, after):
+            if stored_settings.compare_and_swap(conn, StoredSetting.METRIC_COUNTERS, before, after):
                 return tally
 
 

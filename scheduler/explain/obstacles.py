@@ -174,7 +174,7 @@ def _parked(s: StoredState, dag: Dag) -> Reason:
         f"{dag.dag_id} has {counted(len(dag.blocked), 'run')} waiting on depends_on_past, "
         f"behind {before.run_id} ({before.state})."
     )
-    if gate.block_reason(dag.run_counts(), automatic=True) == BlockReason.PARKED:
+    if gate.block_reason(dag.run_counts(), automatic=True) == BlockReason.BLOCKED_RUNS:
         message += " No more are made until they move."
     return Reason(Code.PARKED, dag.dag_id, message, way_past(before))
 

@@ -36,7 +36,7 @@ def of_run(s: StoredState, run: RunRow) -> list[Reason]:
     if run.ended_at:
         return found
     found += _of_unfinished(s, run)
-    if run.has_place:
+    if run.holds_run_slot:
         doing = "ends once its teardowns have" if run.is_tearing_down else "is running"
         doing = "ends once its other tasks have been stopped" if run.remainder else doing
         found.append(Reason(Code.RUNNING, name, f"Run {s.title(run)} {doing}."))

@@ -58,7 +58,7 @@ class StoredState:
             # The leader checks a queued task's conditions again as it starts.
             queued = [task for task in progress if task.state == TaskState.QUEUED]
             held = depends_on_past.blocked_tasks(
-                self.conn, run, progress, [*filter(progress.minds_past, queued)]
+                self.conn, run, progress, [*filter(progress.waits_for_past, queued)]
             )
             for task in queued:
                 if task in held or not progress.is_ready(task):

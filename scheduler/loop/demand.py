@@ -153,7 +153,7 @@ class DemandTrigger:
             case "pulse":
                 graph.target(node, now)
             case "stand":
-                graph.stand(node, request.standing)
+                graph.set_standing(node, request.standing)
             case "sleep":
                 graph.sleep(node)
             case "wake":
@@ -185,7 +185,7 @@ def definitions(loaded: Mapping[str, StoredDag]) -> dict[str, tuple[DagSettings,
 
 def block_reason(dag: Dag, counts: gate.RunCounts) -> gate.BlockReason | None:
     """Return why demand may not start the DAG. It waits for any unfinished run, even if queued."""
-    occupied = counts.occupied + dag.queued + counts.parked
+    occupied = counts.occupied + dag.queued + counts.blocked
     return gate.block_reason(counts._replace(occupied=occupied), automatic=True, alone=True)
 
 

@@ -299,7 +299,7 @@ class Dag:
             return None
         if run.blocked:
             return self.blocked
-        if run.has_place:
+        if run.holds_run_slot:
             return self.running
         if run.trigger_id and run.version_id is None:
             return self.queued_by_trigger.setdefault(run.trigger_id, OrderedDict())

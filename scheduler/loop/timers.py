@@ -49,7 +49,7 @@ def run_timers(p: Pass) -> None:
                 owner = Owner.trigger(subject.dag_id, DEADLINE)
                 p.step("checking its deadlines", owner, partial(p.deadlines.check, p, subject))
             case DemandNode():
-                p.demand.graph.touch(subject)
+                p.demand.graph.mark_dirty(subject)
             case Triggerer():
                 p.triggerers.mark_dirty(subject)
             case TimeLimitTimer():

@@ -70,7 +70,7 @@ class History:
         for page in self.airflow.runs(dag_id):
             usable = [run for run in page if _is_in_range(run)]
             self.tally.out_of_range += len(page) - len(usable)
-            self._copy_page([(run, adoption.place(run)) for run in usable])
+            self._copy_page([(run, adoption.identify(run)) for run in usable])
         return adoption
 
     def _copy_page(self, page: list[tuple[AirflowRun, RunIdentity]]) -> None:

@@ -11,7 +11,7 @@ def deliver(p: Pass, rows: list[EventRow]) -> list[Event]:
     """Store and deliver these events. Return the new ones, leaving out those with a used key."""
     stored = events.record(p.conn, rows)
     for event in stored:
-        p.demand.graph.note_event(event.uri)
+        p.demand.graph.record_event(event.uri)
         if p.state.watches.get(event.uri):
             p.unheard_events[event.id] = event.uri
     p.consumers.deliver(p, stored)

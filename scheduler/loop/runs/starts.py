@@ -35,7 +35,7 @@ def start_runs(p: Pass) -> None:
     for lane in starts.lanes:
         p.step("saving its position", lane.backfill, partial(p.backfills.commit_position, p, lane))
     if state.scope is None:
-        p.demand.graph.touch(*(p.demand.graph.nodes[dag.dag_id] for dag in dags))
+        p.demand.graph.mark_dirty(*(p.demand.graph.nodes[dag.dag_id] for dag in dags))
         if p.demand.graph.to_visit:
             _start(p, p.demand.fire(p, p.slots))
 

@@ -80,7 +80,7 @@ def advance(
         return ticks.advance(
             schedule, dag.cursor, now, places, dag.paused_at, arrivals, was_busy=was_busy
         )
-    is_idle = not (standing.occupied or standing.parked or dag.queued)
+    is_idle = not (standing.occupied or standing.blocked or dag.queued)
     may_start = is_idle and places > 0
     return continuous.advance(schedule, dag.stored.head, dag.cursor, now, may_start=may_start)
 

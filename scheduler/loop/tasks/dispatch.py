@@ -115,7 +115,8 @@ def _send_back_unless_ready(tx: Transaction, state: State, ti: TaskInstance) -> 
     if run.row.remainder and not ti.spec.is_teardown:  # a later pass ends it
         return True
     if run.progress.is_ready(task) and not (
-        run.progress.minds_past(task) and depends_on_past.blocked_task_ids(tx, state, run, [task])
+        run.progress.waits_for_past(task)
+        and depends_on_past.blocked_task_ids(tx, state, run, [task])
     ):
         return False
     run.progress.send_back(task, tx.now)

@@ -62,7 +62,7 @@ class DemandNode:
     consumers: tuple["DemandNode", ...] = ()
     depth: int = 0
     cycle: bool = False  # it is on one, or below one
-    is_touched: bool = False
+    is_dirty: bool = False
 
     @property
     def spec(self) -> DemandSpec:
@@ -107,7 +107,7 @@ class DemandGraph:
 
     nodes: dict[str, DemandNode] = field(default_factory=dict)
     readers: dict[str, list[DemandNode]] = field(default_factory=dict)  # by inlet
-    # The caller empties these two: the states to store, and when to touch each DAG again.
+    # The caller empties these two: the states to store, and when to visit each DAG again.
     changed: dict[DemandNode, None] = field(default_factory=dict)
     wake_at: dict[DemandNode, datetime | None] = field(default_factory=dict)
     to_visit: list[tuple[int, str]] = field(default_factory=list)
@@ -129,7 +129,7 @@ class DemandGraph:
                 self.changed[node] = None
         if relinked:
             self._link()
-        self.touch(*(self.nodes.values() if relinked else map(self.nodes.__getitem__, heads)))
+        self.mark_dirty(*(self.nodes.values() if relinked else map(self.nodes.__getitem__, heads)))
 
     def _link(self) -> None:
         self.readers = {}
@@ -156,19 +156,19 @@ class DemandGraph:
                 if not unranked[consumer]:
                     ranked.append(consumer)
 
-    def touch(self, *nodes: DemandNode) -> None:
+    def mark_dirty(self, *nodes: DemandNode) -> None:
         """Queue those of the nodes that hold demand for a visit, consumers before sources."""
         for node in nodes:
-            if node.wants and not node.is_touched:
-                node.is_touched = True
+            if node.wants and not node.is_dirty:
+                node.is_dirty = True
                 heapq.heappush(self.to_visit, (-node.depth, node.dag_id))
 
     def change(self, node: DemandNode) -> None:
         """Mark a node's state as needing to be stored, and queue the node for a visit."""
         self.changed[node] = None
-        self.touch(node)
+        self.mark_dirty(node)
 
-    def note_event(self, uri: str) -> None:
+    def record_event(self, uri: str) -> None:
         """Record that a dataset's readers have new input, unless a reader alone writes it."""
         for node in self.readers.get(uri, ()):
             is_own = uri in node.links[1] and not any(uri in s.links[1] for s in node.sources)

@@ -1,7 +1,7 @@
 """Passes demand upstream, and decides which runs it starts.
 
 A pull asks for anything newer, and a target for at least a given freshness. Only the DAGs that
-something has touched are looked at. The docs on demand state the rules.
+are marked dirty are looked at. The docs on demand state the rules.
 """
 
 import heapq
@@ -156,7 +156,7 @@ class Demand(DemandGraph):
                 self.change(each)
                 queue += each.sources
 
-    def stand(self, node: DemandNode, trigger: StandingDemand | None) -> None:
+    def set_standing(self, node: DemandNode, trigger: StandingDemand | None) -> None:
         """Set the node's Wave or Tide, or with None remove it."""
         node.state.standing, node.state.slept = trigger, None
         self.change(node)
@@ -170,7 +170,7 @@ class Demand(DemandGraph):
 
     def wake(self, node: DemandNode) -> None:
         """Undo `sleep`, and try whatever has failed upstream again at once."""
-        self.stand(node, node.state.standing or node.state.slept)
+        self.set_standing(node, node.state.standing or node.state.slept)
         for consumer in node.consumers:
             self._repeat(consumer)
         for each in node.with_upstream():
@@ -208,7 +208,7 @@ class Demand(DemandGraph):
         state = node.state
         if _is_fresher(fresh, state.succeeded):
             state.succeeded = fresh
-            self.touch(*node.consumers)
+            self.mark_dirty(*node.consumers)
         if not _is_fresher(state.started, fresh):
             state.failed_run, state.failures, state.retry_at = None, 0, None
         self.change(node)
@@ -228,13 +228,13 @@ class Demand(DemandGraph):
     def settle(
         self, now: datetime, gate: Callable[[DemandNode], BlockReason | None]
     ) -> Iterator[tuple[DemandNode, Callable[[], Start | None]]]:
-        """Yield each touched node with a function that visits it, until none is left.
+        """Yield each dirty node with a function that visits it, until none is left.
 
         `gate` gives the gate's reason against a run that has to be its DAG's only one.
         """
         while self.to_visit:
             node = self.nodes[heapq.heappop(self.to_visit)[1]]
-            node.is_touched = False
+            node.is_dirty = False
             if not node.cycle:
                 yield node, partial(self._visit, node, now, gate(node))
 

@@ -8,10 +8,10 @@ from msgspec import Struct
 
 from dag_parser.spec.code import LAYOUT_FILE
 from dag_parser.spec.dag import DagSettings, DagSpec
+from scheduler.rules.reasons import short_list
 
 Kind = Literal["schedule", "tasks", "triggers", "demand", "settings", "code", "location"]
 
-_SHOWN = 10
 _OF_SCHEDULE = "timezone", "start_date", "end_date"
 # These fields are reported under a kind of their own, or follow from the tasks.
 _LEFT_OUT = {*_OF_SCHEDULE, "clock", "datasets", "triggers", "demand", "inlets", "outlets"}
@@ -34,8 +34,8 @@ class VersionContent(NamedTuple):
 
 
 def listed(names: list[str]) -> str:
-    more = len(names) - _SHOWN
-    return ", ".join(names[:_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+    """Join up to ten names, and say how many more there are."""
+    return short_list(names, 10)
 
 
 def differences(old: VersionContent, new: VersionContent) -> list[Difference]:

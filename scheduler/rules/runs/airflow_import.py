@@ -77,7 +77,7 @@ class HistoryImport:
         self.before_history = 0  # ticks with no run before the first scheduled one
         self.dated_otherwise = False  # Airflow dated its newest tick's run as this DAG would not
 
-    def place(self, run: AirflowRun) -> RunIdentity:
+    def identify(self, run: AirflowRun) -> RunIdentity:
         """Decide which tick the next run stands for, if any, and count the gaps before it."""
         kind, logical = _RUN_TYPES.get(run.run_type, RunType.MANUAL), run.logical_date
         start, end = run.data_interval_start or logical, run.data_interval_end

@@ -41,8 +41,8 @@ class RunCounts(NamedTuple):
     """What the gate needs to know of a DAG: its runs, its limit, and whether it is active."""
 
     max_active_runs: int
-    occupied: int
-    parked: int
+    occupied: int  # the run slots in use
+    blocked: int  # the runs that have given up their slots to wait on `depends_on_past`
     paused: bool
     retired: bool
 
@@ -52,7 +52,7 @@ class BlockReason(StrEnum):
 
     RETIRED = "the DAG has left its folder"
     PAUSED = "the DAG is paused"
-    PARKED = "too many runs wait on depends_on_past"
+    BLOCKED_RUNS = "too many runs wait on depends_on_past"
     LIMIT = "the DAG is at its limit of active runs"
     BUSY = "another run of the DAG has to end first"
 
@@ -66,8 +66,8 @@ def block_reason(counts: RunCounts, *, automatic: bool, alone: bool = False) -> 
         return BlockReason.RETIRED
     if automatic and counts.paused:
         return BlockReason.PAUSED
-    if automatic and counts.parked >= max(MAX_BLOCKED_RUNS, counts.max_active_runs):
-        return BlockReason.PARKED
+    if automatic and counts.blocked >= max(MAX_BLOCKED_RUNS, counts.max_active_runs):
+        return BlockReason.BLOCKED_RUNS
     if counts.occupied >= counts.max_active_runs:
         return BlockReason.LIMIT
     return BlockReason.BUSY if alone and counts.occupied else None

@@ -279,7 +279,7 @@ class RunProgress:
                 continue
             spec = self.graph.tasks[task.task_id]
             skips_late = state == TaskState.SKIPPED and spec.waits_for_past_to_skip
-            if (state == TaskState.QUEUED or skips_late) and self.minds_past(task):
+            if (state == TaskState.QUEUED or skips_late) and self.waits_for_past(task):
                 self.awaiting_past[task] = None
             elif state == TaskState.PENDING:
                 self.awaiting_past.pop(task, None)
@@ -342,7 +342,7 @@ class RunProgress:
         """Return whether a queued task may still start, since its parents may have been edited."""
         return bool(task.wait) or self.verdict(task.task_id, task.map_index) == TaskState.QUEUED
 
-    def minds_past(self, task: Task) -> bool:
+    def waits_for_past(self, task: Task) -> bool:
         """Return whether `depends_on_past` applies to the task's next start."""
         is_exempt = task.teardown_due or task.wait
         return self.graph.tasks[task.task_id].depends_on_past and not is_exempt

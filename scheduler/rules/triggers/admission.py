@@ -21,10 +21,10 @@ class FiringContext(NamedTuple):
     """What `admit` needs to know of the DAG and the trigger at the moment of a firing."""
 
     head: DagSettings
-    standing: RunCounts
+    counts: RunCounts
     queued: int  # the DAG's runs that wait for a run slot
     own: int  # how many of those are this trigger's
-    misfit: str | None
+    incompatibility: str | None
     review: AccessReview | None
     now: datetime | None  # None for a tick, which its schedule has already held to the DAG's dates
 
@@ -60,11 +60,11 @@ def admit(
         return FiringDecision(FiringAction.SKIP, outside)
     if given.review and given.review.obstacles:
         return FiringDecision(FiringAction.REFUSE, str(given.review.obstacles[0]))
-    if given.misfit:
-        return FiringDecision(FiringAction.REFUSE, given.misfit)
+    if given.incompatibility:
+        return FiringDecision(FiringAction.REFUSE, given.incompatibility)
     if match and match.cooling_until:
         return FiringDecision(
             FiringAction.SKIP, f"it cools down until {match.cooling_until:%Y-%m-%dT%H:%M:%SZ}"
         )
     chosen = policy or spec.overlap
-    return overlap.decide(chosen, given.standing, given.queued, given.own, spec.max_waiting)
+    return overlap.decide(chosen, given.counts, given.queued, given.own, spec.max_waiting)

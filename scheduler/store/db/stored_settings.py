@@ -18,7 +18,7 @@ class StoredSetting(StrEnum):
     LISTENED_AT = "listened_at"  # when a webhook call could last have been taken
     LISTENER = "listener"  # JSON: its address, or why it has none
     PASSES = "passes"  # JSON: how long the scheduler's passes took
-    TALLY = "tally"  # JSON: the counters of the metrics
+    METRIC_COUNTERS = "tally"  # JSON
 
 
 def read(conn: Connection, setting: StoredSetting) -> str | None:

@@ -68,7 +68,7 @@ class RunRow:
         return self.state.finished and self.ended_at is None
 
     @property
-    def has_place(self) -> bool:
+    def holds_run_slot(self) -> bool:
         """Whether it holds one of its DAG's `max_active_runs` slots."""
         return self.state == RunState.RUNNING or (self.is_tearing_down and not self.blocked)
 

@@ -96,7 +96,7 @@ def test_how_far_a_pull_and_a_target_travel(raw, clean, pulled, targeted):
 )
 def test_when_a_tide_of_an_hour_next_asks(state, expected):
     demand = chain(raw=state)
-    demand.stand(demand.nodes["raw"], TIDE)
+    demand.set_standing(demand.nodes["raw"], TIDE)
     assert tide_due(demand.nodes["raw"], NOW) == at(expected)
 
 
@@ -106,7 +106,7 @@ def test_when_a_tide_of_an_hour_next_asks(state, expected):
 def test_a_wave_tries_again_after_a_delay_that_doubles(failures, expected):
     demand = chain(raw=DemandState(started=Freshness(NOW), failures=failures))
     raw = demand.nodes["raw"]
-    demand.stand(demand.nodes["report"], WAVE)
+    demand.set_standing(demand.nodes["report"], WAVE)
     demand.failed(raw, Freshness(NOW), "r1", NOW)
     assert (raw.state.pull, raw.state.retry_at) == (True, at(expected))
 

@@ -24,7 +24,7 @@ from tests.scheduler.rules.literals import at
         ((3, 1, 0, True, False), BlockReason.PAUSED, 0, 2),
         ((3, 0, 0, True, True), BlockReason.RETIRED, 0, 3),
         ((3, 0, 99, False, False), None, 3, 3),
-        ((3, 0, 100, False, False), BlockReason.PARKED, 0, 3),
+        ((3, 0, 100, False, False), BlockReason.BLOCKED_RUNS, 0, 3),
         ((200, 0, 199, False, False), None, 200, 200),
     ],
 )
