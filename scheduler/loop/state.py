@@ -15,7 +15,7 @@ from dag_parser.spec.attempt import Assignment, RunInfo, Wait
 from dag_parser.spec.code import Pin
 from dag_parser.spec.task import TaskSpec
 from scheduler.errors import UserError
-from scheduler.executors.protocol import Pin, ProcessKey
+from scheduler.executors.protocol import ProcessKey
 from scheduler.executors.supervisor.protocol import PinnedCode
 from scheduler.rules.backfills import LanePlan, TickSeries
 from scheduler.rules.containment import Owner
