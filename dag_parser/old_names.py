@@ -174,6 +174,7 @@ CLASSES = {
         "FileTransferOperator",
     ),
     ("dynamic.task_arguments", "Context"): ("sdk.context", "Context"),
+    ("dynamic.waiting.sensor", "Hopeless"): ("sdk.sensors.base", "SensorFailure"),
     ("dynamic.waiting.time_sensors", "WeekDay"): ("sdk.schedules.weekdays", "WeekDay"),
     ("running.task_instance", "TaskInstanceKey"): ("runtime.context.task_key", "TaskInstanceKey"),
 }

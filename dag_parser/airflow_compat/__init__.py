@@ -1,7 +1,8 @@
-"""Airflow's import paths, mapped onto the SDK, and the loading of installed providers on top of it.
+"""Lets files written for Airflow run on the SDK, together with their providers and plugins.
 
-Start at `table`, which lists the names, and `modules`, which finds each module. Until `airflow` is
-imported, almost nothing else is loaded.
+`install` makes `import airflow` go to `import_hook`, which looks names up in `name_table`: start
+there. `shims` holds what the SDK has no equivalent of, `providers` runs installed providers, and
+`unsupported` reports the rest. Until a file imports `airflow`, almost none of this is loaded.
 """
 
 import os
@@ -10,14 +11,9 @@ from collections.abc import Mapping, Sequence
 from importlib.machinery import ModuleSpec
 
 from dag_parser.airflow_compat import search_path, settings
-from dag_parser.airflow_compat.dag_defaults import ConfiguredDialects, ignored_settings
+from dag_parser.airflow_compat.dag_defaults import ConfiguredDialects
 from dag_parser.sdk import current
-from dag_parser.sdk.dag.dag import DAG
-from dag_parser.sdk.definition.collector import FileWarning
-from dag_parser.sdk.exceptions import use_airflow_names
 from dag_parser.spec.dialects import DialectName
-
-__all__ = ["check", "choose_dialects", "customise", "install", "missing_distributions"]
 
 
 class _Finder:
@@ -33,16 +29,17 @@ class _Finder:
 
 
 def install(folder: str | os.PathLike[str] | None = None) -> None:
-    """Make `import airflow` give the SDK in this process. For tests: loading a file does it too.
+    """Make `import airflow` give the SDK in this process, as loading a DAG file does.
 
-    Given the DAG folder, its modules and the `plugins` beside it become importable as well.
+    Call it at the top of a project's `conftest.py`, as in `install("dags")`. Given the DAG folder,
+    it also makes that folder's modules and the `plugins` next to it importable.
     """
     if folder is not None:
         search_path.set_dag_folder(os.path.abspath(folder))
         settings.from_file.cache_clear()
     if _Finder in sys.meta_path:
         return
-    if _is_in_use():
+    if is_in_use():
         raise ImportError(
             "Airflow itself is already imported, so dagbeat cannot stand in for it. "
             "Call install() before anything imports airflow, such as at the top of conftest.py."
@@ -51,60 +48,25 @@ def install(folder: str | os.PathLike[str] | None = None) -> None:
     choose_dialects({})
 
 
-def _is_in_use() -> bool:
+def is_in_use() -> bool:
+    """Return whether this process has imported `airflow`."""
     return "airflow" in sys.modules
 
 
 def choose_dialects(
     pinned: Mapping[str, DialectName], path: str | None = None, source: bytes = b""
 ) -> None:
-    """Settle the dialect of DAGs made from now on: by the file at `path`, or else by their maker.
+    """Choose the dialect of later DAGs by the file at `path`, or else by the file that makes each.
 
-    `pinned` is by DAG id. Its key "*" overrides the choice between Airflow's versions.
+    `pinned` overrides that by DAG id. Its key "*" overrides the choice between Airflow's versions.
     """
 
     def dialect_of(dag_id: str) -> DialectName:
         dialect = pinned.get(dag_id)
-        if dialect is None and _is_in_use():
+        if dialect is None and is_in_use():
             from dag_parser.airflow_compat.dialect_inference import infer
 
             dialect = infer(path, source)
         return "dagbeat" if dialect in (None, "dagbeat") else pinned.get("*", dialect)
 
     current.dialect_of, current.dialects = dialect_of, ConfiguredDialects()
-
-
-def customise(dags: dict[str, DAG]) -> list[FileWarning]:
-    """Applies the project's XCom back end, plugins and policies to the DAGs. Returns warnings."""
-    first = next((dag for dag in dags.values() if dag.dialect_name != "dagbeat"), None)
-    use_airflow_names(first is not None)
-    may_be_set = first or settings.variable_for("core", "xcom_backend") in os.environ
-    if may_be_set and settings.option("core", "xcom_backend"):
-        from dag_parser.airflow_compat.shims.xcom import configured_backend
-
-        for dag in dags.values():
-            dag._xcom_backend = configured_backend()
-    if first is None:
-        return []
-    from dag_parser.airflow_compat import plugins, policies
-
-    ignored = [FileWarning(*first.place, message) for message in ignored_settings()]
-    return [*ignored, *plugins.activate(dags.values()), *policies.apply(dags)]
-
-
-def check(path: str, source: bytes, failure: Exception | None = None) -> list[FileWarning]:
-    """Warns of what tasks lack. After a `failure`, raises `PlacedError` for what the file lacks."""
-    if not _is_in_use() and b"airflow" not in source:
-        return []
-    from dag_parser.airflow_compat.unsupported.report import report
-
-    return report(path, source, failure)
-
-
-def missing_distributions(path: str, source: bytes, failure: BaseException | None) -> list[str]:
-    """What to `pip install` for the file, whether or not its code got as far as each import."""
-    if failure is None and not _is_in_use() and b"airflow" not in source:
-        return []
-    from dag_parser.airflow_compat.unsupported.report import missing
-
-    return missing(path, source, failure)

@@ -338,6 +338,7 @@ LOCATIONS = {
     """,
     f"{_HERE}.plugins": "AirflowPlugin hookimpl",
     f"{_HERE}.policies": "pod_mutation_hook",
+    f"{_HERE}.settings": "get_custom_secret_backend",
     f"{_HERE}.providers.registry": "ProvidersManager ProvidersManagerTaskRuntime=ProvidersManager",
     f"{_SHIMS}.configuration": """
         conf get getboolean getint has_option get_airflow_home AIRFLOW_HOME DAGS_FOLDER getfloat
@@ -375,7 +376,6 @@ LOCATIONS = {
     """,
     f"{_SHIMS}.secrets": """
         BaseSecretsBackend LocalFilesystemBackend EnvironmentVariablesBackend MetastoreBackend
-        get_custom_secret_backend
     """,
     f"{_SHIMS}.telemetry": """
         Stats get_hook_lineage_collector HookLineage HookLineageCollector

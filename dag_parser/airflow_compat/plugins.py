@@ -1,4 +1,4 @@
-"""Airflow plugins: their macros, operator links and listeners.
+"""Loads Airflow plugins, and applies their macros, operator links and listeners.
 
 They come from the `plugins` folder, and from the entry point `airflow.plugins`.
 """
@@ -19,7 +19,7 @@ from dag_parser.airflow_compat import installed, search_path
 from dag_parser.sdk.dag.dag import DAG
 from dag_parser.sdk.definition.collector import FileWarning
 
-# A plugin that adds none of these is for Airflow's own pages, and is not imported.
+# A plugin that mentions none of these only adds pages to Airflow, and is not imported.
 _USEFUL = re.compile(rb"macros|listeners|extra_links")
 _CALLED = frozenset(
     {f"on_task_instance_{event}" for event in ("running", "success", "failed", "skipped")}
@@ -40,17 +40,17 @@ class AirflowPlugin:
 
     @classmethod
     def on_load(cls, *args: Any, **kwargs: Any) -> None:
-        """Runs once in each process that loads the plugin."""
+        """Override this to run code once in each process that loads the plugin."""
 
 
 def hookimpl(function: Any = None, **options: Any) -> Any:
-    """Marks a function of a listener or a policy. They are found by name, so it changes nothing."""
+    """Return a listener's or a policy's function unchanged, since those are found by name."""
     return function or (lambda function: function)
 
 
 @cache
 def _loaded() -> tuple[list[Any], list[FileWarning]]:
-    """As in Airflow, a plugin that fails to load stops nothing else."""
+    """Return the plugins, and warnings. As in Airflow, one that fails stops nothing else."""
     plugins: dict[object, Any] = {}
     problems = []
     sources = [(str(path), partial(_plugins_in, path)) for path in _plugin_files()]
@@ -70,7 +70,7 @@ def _loaded() -> tuple[list[Any], list[FileWarning]]:
 
 
 def _plugin_files() -> Iterator[Path]:
-    """A version holds the plugins that were loaded with it, and those come before the disk's."""
+    """Yield the plugins' files. Those pinned with the DAG's version hide those on disk."""
     pinned = [
         Path(os.path.normpath(f"{search_path.dag_folder}/{file}"))
         for file, source in search_path.version_files.items()
@@ -95,7 +95,7 @@ def _plugins_in(path: Path) -> list[type[AirflowPlugin]]:
     if name != "__init__":
         module = import_module(name)
     if not (module and module.__file__ and Path(module.__file__).resolve() == path.resolve()):
-        # Another module has its name, so no file can import it.
+        # Another module has the plugin's name, so load it from its path.
         spec = spec_from_file_location(f"airflow_plugin_{path.stem}", path)
         assert spec and spec.loader
         spec.loader.exec_module(module := module_from_spec(spec))
@@ -104,7 +104,7 @@ def _plugins_in(path: Path) -> list[type[AirflowPlugin]]:
 
 
 def activate(dags: Iterable[DAG]) -> list[FileWarning]:
-    """Loads the plugins for the file that has just run. Returns warnings."""
+    """Load the plugins, and give their listeners to the DAGs. Return warnings."""
     _loaded.cache_clear()
     plugins, problems = _loaded()
     for dag in dags:
@@ -124,7 +124,7 @@ def activate(dags: Iterable[DAG]) -> list[FileWarning]:
 
 
 def macros_of(plugin_name: str) -> ModuleType | None:
-    """What a template reads as `macros.PLUGIN`, and a file imports as `airflow.macros.PLUGIN`."""
+    """Return the module that templates call `macros.PLUGIN` and files `airflow.macros.PLUGIN`."""
     for plugin in _loaded()[0]:
         if plugin.name == plugin_name and plugin.macros:
             module = ModuleType(f"airflow.macros.{plugin_name}")
@@ -134,6 +134,7 @@ def macros_of(plugin_name: str) -> ModuleType | None:
 
 
 def links_for(task: object) -> list[Any]:
+    """Return the operator links that plugins offer for the task."""
     plugins = _loaded()[0]
     return [link for plugin in plugins for link in plugin.global_operator_extra_links] + [
         link
@@ -144,18 +145,18 @@ def links_for(task: object) -> list[Any]:
 
 
 def hooks_named(owners: Iterable[object], name: str) -> list[Callable[..., Any]]:
-    """The function of that name of each listener or policy module that has one."""
+    """Return the function of that name from each listener or policy module that has one."""
     return [getattr(each, name) for each in owners if hasattr(each, name)]
 
 
 def _call(function: Callable[..., Any], **offered: Any) -> None:
-    """Each function takes those of the arguments that it names."""
+    """Call the function with those of the arguments that it names."""
     wanted = inspect.signature(function).parameters
     function(**{name: value for name, value in offered.items() if name in wanted})
 
 
 def call_task_listeners(state: str, ti: Any, error: BaseException | None) -> None:
-    """Called in the task's process. A listener's failure is logged, and changes nothing."""
+    """Tell the listeners of the task's new state. Their failures are only logged."""
     state = "failed" if state == "interrupted" else state
     previous = "queued" if state == "running" else "running"
     ti.state = "up_for_retry" if state == "failed" and ti.is_eligible_to_retry() else state
@@ -167,7 +168,7 @@ def call_task_listeners(state: str, ti: Any, error: BaseException | None) -> Non
 
 
 def _dag_run_callbacks(listeners: Sequence[object]) -> dict[str, list[Callable[[Any], None]]]:
-    """The listeners to a run's end, as callbacks of its DAG."""
+    """Return the listeners to a run's end as callbacks of its DAG, by type of callback."""
 
     def callback(function: Callable[..., Any]) -> Callable[[Any], None]:
         def listener(context: Any) -> None:

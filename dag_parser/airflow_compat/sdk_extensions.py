@@ -4,18 +4,25 @@ Each function imports what it needs when it is called, since most processes use 
 """
 
 from collections.abc import Callable, Iterable, Mapping
+from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-from dag_parser.airflow_compat import settings
+from dag_parser.airflow_compat import install, settings
 from dag_parser.sdk.stored_values.connections import Connection
 
 
 def hook_for(connection: Connection, hook_params: Mapping[str, Any]) -> Any:
     """Return the hook for the connection's type."""
-    from dag_parser.airflow_compat.providers import built_in_fallback
+    from dag_parser.airflow_compat.providers import connection_hooks
 
-    return built_in_fallback.hook_for(connection, hook_params)
+    return connection_hooks.hook_for(connection, hook_params)
+
+
+def import_provider(module: str) -> ModuleType:
+    """Import a module under `airflow.providers`."""
+    install()
+    return import_module(f"airflow.providers.{module}")
 
 
 def task_decorator_named(name: str, built_in: Iterable[str]) -> Callable[..., Any]:
@@ -50,6 +57,5 @@ def from_secrets_backend(method: str, key: str) -> Any:
     """Call a method of the secrets back end, if Airflow's settings name one."""
     if not (settings.option("secrets", "backend") or settings.option("workers", "secrets_backend")):
         return None
-    from dag_parser.airflow_compat.shims.secrets import ask_backend
-
-    return ask_backend(method, key)
+    install()
+    return settings.ask_backend(method, key)

@@ -17,7 +17,7 @@ from types import CodeType, ModuleType
 from warnings import catch_warnings, simplefilter
 
 from dag_parser import airflow_compat
-from dag_parser.airflow_compat import search_path
+from dag_parser.airflow_compat import dag_files, search_path
 from dag_parser.parsing import pi_flow_alias
 from dag_parser.project_paths import ProjectPaths
 from dag_parser.sdk.dag.dag import DAG
@@ -42,7 +42,7 @@ class Imported:
     @cached_property
     def specs(self) -> dict[str, DagSpec]:
         """May raise `PlacedError`, and add warnings. Lazy, since running a task needs no spec."""
-        self.warnings += airflow_compat.check(self.code.co_filename, self.source)
+        self.warnings += dag_files.check_imports(self.code.co_filename, self.source)
         # Once the file has run, the SDK's warnings are Python's.
         with catch_warnings(record=True, action="ignore") as said:
             simplefilter("always", UserWarning)
@@ -99,7 +99,7 @@ def import_file(
         try:
             exec(code, vars(_new_module(root, file, path)))
         except Exception as failure:
-            airflow_compat.check(path, source, failure)
+            dag_files.check_imports(path, source, failure)
             raise
     own = {dag.dag_id for dag, _ in harvest.dags}
     for dag, made_on, module in harvest.imported:
@@ -110,7 +110,7 @@ def import_file(
             harvest.dags.append((dag, made_on))
     imported = _gather(harvest, file, source)
     if imported.dags:
-        imported.warnings += airflow_compat.customise(imported.dags)
+        imported.warnings += dag_files.apply_project_config(imported.dags)
     elif line := _line_of_unmade_dag(text):
         message = (
             "This file seems to define a DAG, but running it made none. Make the DAG at the top "

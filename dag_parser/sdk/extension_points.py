@@ -23,6 +23,9 @@ class AirflowExtensions(Protocol):
     def hook_for(self, connection: Connection, hook_params: Mapping[str, Any]) -> Any:
         """Return the hook for the connection's type: a provider's, or else a built-in one."""
 
+    def import_provider(self, module: str) -> ModuleType:
+        """Import a module under `airflow.providers`, or say which provider to install."""
+
     def task_decorator_named(self, name: str, built_in: Iterable[str]) -> Callable[..., Any]:
         """Return a provider's `@task.NAME`, or raise `AttributeError`."""
 

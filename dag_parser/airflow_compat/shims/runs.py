@@ -1,4 +1,4 @@
-"""Airflow's ways to ask about other DAGs and to start their runs. The scheduler answers them."""
+"""Shims for asking about other DAGs and starting their runs, through the scheduler."""
 
 import json
 from datetime import UTC, datetime
@@ -39,7 +39,7 @@ class DagModel(Table):
 
     @staticmethod
     def get_team_name(dag_id: str, session: object = None) -> None:
-        """No DAG belongs to a team."""
+        """Return None, since dagbeat has no teams."""
 
     def get_is_paused(self, session: object = None) -> bool:
         return self.is_paused
@@ -53,7 +53,7 @@ class DagModel(Table):
 def get_last_dagrun(
     dag_id: str, session: object = None, include_externally_triggered: bool = False
 ) -> DagRun | None:
-    """The run with the latest logical date. Manual runs count only if asked for."""
+    """Return the run with the latest logical date. Manual runs count only if asked for."""
     context = running_context("get_last_dagrun")
     run: DagRun | None = context.last_run(dag_id, include_externally_triggered)
     return run
@@ -70,21 +70,21 @@ def trigger_dag(
     triggered_by: object = None,  # the history names the task that calls
     session: object = None,
 ) -> DagRun:
-    """Starts a run of a DAG. A try that was cut off finds the run that it had started."""
+    """Start a run of a DAG. After an interrupted try, return the run that that try started."""
     context = running_context("trigger_dag")
     model = DagModel.get_dagmodel(dag_id)
     if model is None or not model.is_active:
         raise DagNotFound(f"There is no DAG {dag_id!r} to trigger.")
     values = checks.named_values("conf", json.loads(conf) if isinstance(conf, str) else conf)
     date = (given := execution_date or logical_date) and parse_instant(given, UTC)
-    question = TriggerRun(
+    request = TriggerRun(
         dag_id=dag_id,
         conf=to_json(values, "The run's conf", MAX_CONF_BYTES),
         logical_date=date.replace(microsecond=0) if date and replace_microseconds else date,
         run_id=run_id,
     )
     try:
-        view = context.supervisor.ask(question)
+        view = context.supervisor.ask(request)
     except ValueError as error:
         if run_id and DagRun.find(dag_id, run_id):
             raise DagRunAlreadyExists(f"DAG {dag_id!r} already has a run {run_id!r}.") from error
@@ -93,7 +93,7 @@ def trigger_dag(
 
 
 class Client:
-    """`airflow.api.client.local_client.Client`, as far as it starts runs."""
+    """The part of `airflow.api.client.local_client.Client` that starts runs."""
 
     def __init__(self, api_base_url: None = None, auth: None = None) -> None:
         pass
@@ -104,4 +104,5 @@ class Client:
 
 
 def get_current_api_client() -> Client:
+    """Return a `Client`."""
     return Client()

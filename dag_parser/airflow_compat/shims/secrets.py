@@ -1,29 +1,16 @@
-"""Secrets back ends: outside stores of connections and variables, such as Vault."""
+"""Shims for the classes of secrets back ends, which are outside stores such as Vault."""
 
 import json
 import os
-import threading
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from dag_parser import airflow_compat
-from dag_parser.airflow_compat.shims.configuration import conf
-from dag_parser.airflow_compat.shims.utils import LoggingMixin, import_string
-from dag_parser.sdk.exceptions import TaskFailure
+from dag_parser.airflow_compat.shims.utils import LoggingMixin
 from dag_parser.sdk.stored_values import lookup
 from dag_parser.sdk.stored_values.connections import Connection
 from dag_parser.spec import connections
-from dag_parser.spec.errors import DefinitionError
-from dag_parser.spec.masking import mask_secret
 from dag_parser.spec.task_requests import GetConnection, GetVariable
 from dag_parser.spec.variables import checked_name
-
-_asking = threading.local()
-
-
-class BackendFailed(TaskFailure, DefinitionError):
-    """Not `NotFound`: a default or a stored value must not stand in for one that is unreachable."""
 
 
 class BaseSecretsBackend:
@@ -34,7 +21,7 @@ class BaseSecretsBackend:
         return f"{path_prefix}{sep}{secret_id}"
 
     def get_conn_value(self, conn_id: str) -> str | None:
-        """A connection as a URI or as JSON. Before Airflow 2.3 this was `get_conn_uri`."""
+        """Return a connection as a URI or as JSON. Before Airflow 2.3 this was `get_conn_uri`."""
         return getattr(self, "get_conn_uri", lambda conn_id: None)(conn_id=conn_id)
 
     def deserialize_connection(self, conn_id: str, value: str) -> Connection:
@@ -55,6 +42,8 @@ class BaseSecretsBackend:
 
 
 class EnvironmentVariablesBackend(BaseSecretsBackend):
+    """Reads the `AIRFLOW_CONN_` and `AIRFLOW_VAR_` environment variables."""
+
     def get_conn_value(self, conn_id: str) -> str | None:
         return os.environ.get(checked_name("connection", conn_id).in_environment() or "")
 
@@ -63,7 +52,7 @@ class EnvironmentVariablesBackend(BaseSecretsBackend):
 
 
 class MetastoreBackend(BaseSecretsBackend):
-    """What is stored in dagbeat."""
+    """Reads the connections and variables that are stored in dagbeat."""
 
     def get_connection(self, conn_id: str, team_name: None = None) -> Connection | None:
         info = lookup.ask(GetConnection(conn_id))
@@ -124,45 +113,3 @@ def _values_in(path: str | None) -> dict[str, Any]:
     if not isinstance(values, dict):
         raise ValueError(f"{path} must hold names and their values.")
     return values
-
-
-def _configured() -> tuple[str, str]:
-    """The back end's class path, and its arguments as JSON. Airflow 3 may have one for tasks."""
-    if path := conf.get("workers", "secrets_backend", fallback="").strip():
-        return path, conf.get("workers", "secrets_backend_kwargs", fallback="")
-    return conf.get("secrets", "backend").strip(), conf.get("secrets", "backend_kwargs")
-
-
-@cache
-def _backend(path: str, arguments: str, pid: int) -> Any:
-    """One for each process, since a fork must not share its client's sockets."""
-    airflow_compat.install()
-    try:
-        keywords = json.loads(arguments.strip() or "{}")
-    except ValueError as error:
-        raise ValueError(f"backend_kwargs is not JSON: {error}") from None
-    mask_secret(keywords)
-    return import_string(path)(**keywords)
-
-
-def get_custom_secret_backend() -> Any:
-    path, arguments = _configured()
-    return _backend(path, arguments, os.getpid()) if path else None
-
-
-def ask_backend(method: str, name: str) -> Any:
-    """What the configured back end has under the name, or None. Raises `BackendFailed`."""
-    if vars(_asking):  # the back end is reading a connection or a setting of its own
-        return None
-    _asking.busy = True
-    try:
-        backend = get_custom_secret_backend()
-        return backend and getattr(backend, method)(name)
-    except Exception as error:
-        path = conf.get("workers", "secrets_backend", fallback="") or conf.get("secrets", "backend")
-        raise BackendFailed(
-            f"The secrets back end {path} failed when asked for {name!r}: "
-            f"{type(error).__name__}: {error}"
-        ) from error
-    finally:
-        del _asking.busy

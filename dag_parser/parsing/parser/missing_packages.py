@@ -1,13 +1,13 @@
 """What to install for a DAG file, and whether that is all that keeps it from loading."""
 
-from dag_parser import airflow_compat
+from dag_parser.airflow_compat import dag_files
 from dag_parser.parsing.records import MissingPackages
 
 
 def missing_for(path: str, source: bytes, failure: BaseException | None) -> MissingPackages | None:
     """`failure` is what the file raised, or swallowed and logged."""
     cause = _import_error_behind(failure)
-    names = airflow_compat.missing_distributions(path, source, cause or failure)
+    names = dag_files.missing_distributions(path, source, cause or failure)
     if not (names or cause):
         return None
     from dag_parser.airflow_compat.unsupported.report import MissingProviders, unknown_modules
@@ -33,7 +33,7 @@ def _is_supplied(path: str, source: bytes, error: ImportError, names: list[str])
     from dag_parser.airflow_compat.import_scanner import scan_modules
     from dag_parser.airflow_compat.unsupported.distributions import distribution_for
 
-    if airflow_compat.missing_distributions(path, b"", error):
+    if dag_files.missing_distributions(path, b"", error):
         return True
     # `from google.cloud import storage` fails at `google`, which names no distribution.
     return any(

@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import Any
 
+from dag_parser.sdk import extension_points
 from dag_parser.sdk.exceptions import TaskFailure
 
 
@@ -18,10 +19,7 @@ def library(name: str, use: str) -> Any:
 
 def from_provider(module: str, name: str) -> Any:
     """Import a name from a module under `airflow.providers`, or say which provider to install."""
-    from dag_parser import airflow_compat
-
-    airflow_compat.install()
-    return getattr(import_module(f"airflow.providers.{module}"), name)
+    return getattr(extension_points.airflow().import_provider(module), name)
 
 
 def is_on(value: object) -> bool:
