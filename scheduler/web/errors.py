@@ -10,11 +10,10 @@ from fastapi.responses import JSONResponse
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from starlette.exceptions import HTTPException
 
-from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.errors import DefinitionError, ErrorWithArguments
 from scheduler.actions.access.rights import Forbidden
 from scheduler.errors import UserError
 from scheduler.store.db.database import OUTAGE
-from scheduler.web.refusals import worded
 
 log = logging.getLogger("dagbeat")
 
@@ -30,6 +29,11 @@ class Json(JSONResponse):
 
     def render(self, content: Any) -> bytes:
         return json.dumps(content, separators=(",", ":")).encode()
+
+
+def message_of(error: Exception) -> str:
+    """Return an error's message, with the arguments that it names spelt as the API's fields."""
+    return error.with_fields() if isinstance(error, ErrorWithArguments) else str(error)
 
 
 def handle_errors(app: FastAPI) -> None:
@@ -64,4 +68,4 @@ def _as_http(error: Exception) -> HTTPException:
     if isinstance(error, DATABASE_AWAY):
         log.warning("A request found the database away (%s).", type(error).__name__)
         return HTTPException(503, "The database is away. Try again.", {"Retry-After": "5"})
-    return HTTPException(403 if isinstance(error, Forbidden) else 400, worded(error))
+    return HTTPException(403 if isinstance(error, Forbidden) else 400, message_of(error))

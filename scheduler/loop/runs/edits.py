@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from dag_parser.spec.attempt import ApprovalResponse, WaitEvent, json_text
+from dag_parser.spec.errors import Argument
 from scheduler.errors import UserError
 from scheduler.loop.passes import Pass
 from scheduler.loop.runs import advancing, clearing, lifecycle
@@ -35,7 +36,9 @@ def _cancel(p: Pass, run: Run, request: Cancel) -> None:
     if row.is_tearing_down and request.teardown:
         raise UserError(
             f"Run {row.run_id} has been stopped as {row.state}, and only its teardowns are left. "
-            "To end those too, cancel it with --no-teardown."
+            "To end those too, cancel it with ",
+            Argument("--no-teardown", "teardown: false"),
+            ".",
         )
     stopped = teardowns.to_stop(run.progress, p.now, spare_teardowns=request.teardown)
     clearing.stop(p, run, stopped, ForcedEnd(TaskState.CANCELLED, reason))
@@ -118,7 +121,8 @@ def _mark_run(p: Pass, run: Run, request: Mark) -> None:
         marked += [task for task in progress if task.state in TASK_FAILED]
     if not marked and row.state == outcome:
         if request.state == "skipped" and not progress.count(TaskState.SKIPPED):
-            raise UserError(f"Run {row.run_id} has succeeded. Name the tasks to skip with --task.")
+            remedy = "Name the tasks to skip with ", Argument("--task", "task_ids"), "."
+            raise UserError(f"Run {row.run_id} has succeeded. ", *remedy)
         return
     p.backfills.reopen(p, row)
     if outcome == RunState.SUCCESS:  # a teardown that has not run must not look as if it had

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from dag_parser.spec.dag import DagSettings
+from dag_parser.spec.errors import Argument
 from dag_parser.spec.schedule import ClockSpec
 from dag_parser.spec.triggers import AnyTrigger, CronSpec, DatasetTriggerSpec
 from scheduler.errors import UserError
@@ -87,5 +88,7 @@ class Lineage:
         except CycleError as error:
             raise UserError(
                 f"The DAGs below {dag_id!r} feed each other ({' -> '.join(error.args[1])}), so "
-                "there is no order to run them in. Backfill them one by one, without --downstream."
+                "there is no order to run them in. Backfill them one by one, without ",
+                Argument("--downstream"),
+                ".",
             ) from None

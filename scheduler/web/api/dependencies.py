@@ -14,7 +14,7 @@ from scheduler.errors import UserError
 from scheduler.store.ingest.dags import StoredDag
 from scheduler.web.api.fields import PathSegment, Text
 from scheduler.web.auth import Caller, current_installation, require
-from scheduler.web.refusals import worded
+from scheduler.web.errors import message_of
 
 _TURN_SECONDS = 30
 
@@ -56,7 +56,7 @@ def or_not_found() -> Iterator[None]:
     try:
         yield
     except (UserError, DefinitionError) as error:
-        raise HTTPException(404, worded(error)) from None
+        raise HTTPException(404, message_of(error)) from None
 
 
 def _dag(installation: InstallationDep, dag_id: PathSegment) -> StoredDag:

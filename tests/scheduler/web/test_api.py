@@ -129,8 +129,11 @@ def test_nothing_is_ignored_and_a_refusal_names_fields(site):
         ("POST /dags/daily/backfills", backwards, 400, "`to` (2026-01-01) is before `from`"),
         ("POST /dags/daily/runs", {"logical_date": "a --to"}, 400, "`logical_date`: 'a --to'"),
         ("POST /dags/plain/triggers", {"kind": "cron"}, 400, "`expression`, `business_day`"),
+        ("POST /dags/plain/triggers", {"kind": "change"}, 400, "datasets with `datasets`."),
     ]:
         assert words in call(*request.split(), body, status)["detail"]
+    refused = site.dagbeat.call("triggers", "add", "change", "plain", status=1)
+    assert "datasets with --dataset." in refused.err
     assert not call("GET", "/dags/daily")["paused"]
     assert "'dag_id'" in call("GET", "/runs", status=422, dagid="plain")["detail"]
     days = {"from": "2026-01-01", "to": "2026-01-02"}

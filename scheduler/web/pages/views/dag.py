@@ -22,11 +22,11 @@ from scheduler.store.db import schema as s
 from scheduler.store.ingest import dags
 from scheduler.store.runs import dag_runs
 from scheduler.web.api.fields import Count, Text
+from scheduler.web.errors import message_of
 from scheduler.web.pages.views.overview import NEWEST_FIRST, summaries
 from scheduler.web.pages.views.paging import page_of, query_page
 from scheduler.web.pages.views.task_status import TaskStatus, load_statuses, task_page
 from scheduler.web.pages.views.visit import Context, Dag, Day, Number, Visit, VisitDep
-from scheduler.web.refusals import worded
 
 router = APIRouter()
 
@@ -136,7 +136,7 @@ def preview(
         plan, left_out = backfill_actions.propose(visit.installation, stored, options)
         steps = list(islice(backfill_actions.preview(visit.installation, plan), PREVIEWED))
     except (UserError, DefinitionError) as error:
-        return visit.show("dag_preview", **top, refusal=worded(error))
+        return visit.show("dag_preview", **top, refusal=message_of(error))
     totals = backfill_actions.Totals.of(steps)
     return visit.show(
         "dag_preview",
