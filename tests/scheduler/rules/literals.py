@@ -34,6 +34,12 @@ def schedule(cron=HOURLY, start="00:00", end=None, zone="UTC", **options):
     return Schedule(clock(cron, **options), zone, at(start), at(start), at(end), "d")
 
 
+def outcome(step):
+    """Say by the hour what became of the due ticks, as in "missed 07-08, run 09"."""
+    started = [f"run {tick.at:%H}" for tick in step.fire]
+    return ", ".join([f"{d.outcome} {d.first:%H}-{d.last:%H}" for d in step.dropped] + started)
+
+
 def task(task_id, upstream="", **options):
     return TaskSpec(task_id, "op", tuple(upstream.split()), **options)
 

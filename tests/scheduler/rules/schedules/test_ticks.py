@@ -3,14 +3,9 @@
 import pytest
 
 from scheduler.rules.schedules.ticks import Cursor, advance, rebase, refuse, skip
-from tests.scheduler.rules.literals import HOURLY, at, schedule, times
+from tests.scheduler.rules.literals import HOURLY, at, outcome, schedule, times
 
 CURSOR = Cursor(at("06:00"), at("06:00"))
-
-
-def outcome(step):
-    started = [f"run {tick.at:%H}" for tick in step.fire]
-    return ", ".join([f"{d.outcome} {d.first:%H}-{d.last:%H}" for d in step.dropped] + started)
 
 
 @pytest.mark.parametrize(
