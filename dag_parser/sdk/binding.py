@@ -1,4 +1,4 @@
-"""Calls a function with the parts of the context that it asks for by name."""
+"""Calls a user's function, filling its parameters by name from the task's context."""
 
 import inspect
 from collections.abc import Callable, Mapping, MutableMapping, Sequence
@@ -9,7 +9,7 @@ from dag_parser.sdk.context import Context
 
 
 class _AsDict(dict[str, Any]):
-    """The context as a real dict, for `json` and `isinstance`. Changes reach the original."""
+    """The context as a real dict, for `json` and `isinstance`. Changes also reach the original."""
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -30,7 +30,7 @@ class _AsDict(dict[str, Any]):
         super().pop(key, None)
 
     def __getattr__(self, name: str) -> Any:
-        """For an operator whose `execute` is handed this."""
+        """Forward to the context, in case the function hands this to an operator's `execute`."""
         return getattr(self._context, name)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -43,7 +43,7 @@ class _AsDict(dict[str, Any]):
 
 
 class Binding:
-    """Reads the signature once, when the task is defined, so that no attempt pays for it."""
+    """A function and its signature, which is read at definition so that no attempt pays for it."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
@@ -63,6 +63,7 @@ class Binding:
         return self._takes_all or name in self.named
 
     def call(self, args: Sequence[Any], kwargs: Mapping[str, Any], context: Context) -> Any:
+        """Call the function, filling from the context what `args` and `kwargs` leave open."""
         given = {*self._positional[: len(args)], *self._frozen, *kwargs}
         if self._optional:
             given |= self._optional.intersection(getattr(context, "unknown_to_airflow", ()))

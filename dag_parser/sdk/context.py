@@ -68,6 +68,7 @@ def running_context(caller: str) -> BaseTaskContext:
 
 
 def get_current_context() -> Context:
+    """Return the running task's context, for code that is not handed it. Raise outside a task."""
     if current.context is None:
         raise DefinitionError(
             "get_current_context() was called outside a running task. "
@@ -77,7 +78,7 @@ def get_current_context() -> Context:
 
 
 def run_variables(context: Context) -> dict[str, str]:
-    """The environment variables by which Airflow tells a task's programs about their run."""
+    """Return the `AIRFLOW_CTX_*` variables, which tell a task's programs about their run."""
     ti, date = context["ti"], context["ts"]
     email = ti.task.email
     values = {
@@ -94,10 +95,12 @@ def run_variables(context: Context) -> dict[str, str]:
 
 
 class ParsingContext(NamedTuple):
+    """In Airflow, the DAG and task for which a file is being imported."""
+
     dag_id: str | None = None
     task_id: str | None = None
 
 
 def get_parsing_context() -> ParsingContext:
-    """Names no DAG and no task, since one import of a file serves all of its tasks."""
+    """Return a context that names no DAG or task, since one import serves all of a file's tasks."""
     return ParsingContext()

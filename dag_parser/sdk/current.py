@@ -1,4 +1,7 @@
-"""What this process is doing, for the parts of the SDK that are called without a context."""
+"""The state of this process, for the parts of the SDK that are called without a context.
+
+The code that loads a DAG file or runs a task sets these.
+"""
 
 from collections.abc import Callable, Mapping, MutableMapping
 from typing import Any

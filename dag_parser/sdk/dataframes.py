@@ -1,4 +1,4 @@
-"""Tables and their values as plain Python, whichever library they come from."""
+"""Converts pandas, Polars and Arrow tables, and their values, to plain Python."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -9,7 +9,7 @@ from dag_parser.sdk.definition import checks
 
 
 def frame_of(table: Any) -> Any:
-    """A narwhals frame, or None if it is no pandas, Polars or Arrow table."""
+    """Return the table as a narwhals frame, or None if it is no pandas, Polars or Arrow table."""
     if isinstance(table, list | tuple | dict):
         return None
     import narwhals
@@ -20,6 +20,7 @@ def frame_of(table: Any) -> Any:
 
 
 def plain_row(row: Any) -> dict[str, Any]:
+    """Return a dict, a named tuple or a database's row as a dict of plain values."""
     named = row._asdict() if hasattr(row, "_asdict") else row
     if not (isinstance(named, Mapping) or hasattr(named, "keys")):  # as sqlite3.Row has
         raise checks.wrong("Each row", row, "a dict or a named tuple")
@@ -27,7 +28,7 @@ def plain_row(row: Any) -> dict[str, Any]:
 
 
 def plain_cell(value: Any) -> Any:
-    """Every spelling of null becomes None. Types go by name, so that no library is imported."""
+    """Return a plain value, with None for any null. Types go by name, so no library is imported."""
     kind = type(value)
     if kind.__name__ in ("NAType", "NaTType"):
         return None

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class DatasetTerm:
-    """A dataset, or a condition on several."""
+    """A dataset, or a condition on several. `a & b` needs both, and `a | b` either."""
 
     depth = 0
 
@@ -31,7 +31,18 @@ class DatasetTerm:
 
 
 class Dataset(DatasetTerm):
-    """Data that tasks produce and DAGs wait for. `extra` is what its events carry by default."""
+    """Data that tasks produce and DAGs wait for. A task's success emits an event for each outlet.
+
+        sales = Dataset("s3://bucket/sales")
+        BashOperator(task_id="load", bash_command="load.sh", outlets=[sales])
+        DAG("report", schedule=[sales])
+
+    Args:
+        uri: The text that identifies it. dagbeat never reads the data.
+        extra: What its events carry by default, as a dict that JSON can hold.
+        name: A second name for it. Its events are listed under both.
+        group: Only kept as an attribute.
+    """
 
     watchers: Sequence[AssetWatcher] = ()
 
@@ -51,12 +62,12 @@ class Dataset(DatasetTerm):
 
     @staticmethod
     def ref(*, name: str | None = None, uri: str | None = None) -> Dataset:
-        """A dataset that another file defines."""
+        """Refer by name or URI to a dataset that another file defines."""
         return Dataset(uri, name=name)
 
     @property
     def addresses(self) -> tuple[str, ...]:
-        """Its events go out under its name too, which is how `ref(name=...)` hears of them."""
+        """The URI and name that its events go out under. `ref(name=...)` relies on the name."""
         return (self.uri,) if self.name == self.uri else (self.uri, self.name)
 
     def __eq__(self, other: object) -> bool:
@@ -70,7 +81,10 @@ class Dataset(DatasetTerm):
 
 
 class Asset(Dataset):
-    """A dataset, with Airflow 3's arguments."""
+    """A `Dataset` with Airflow 3's arguments: `Asset("sales", uri="s3://bucket/sales")`.
+
+    `uri` defaults to `name`. `watchers` is a list of `AssetWatcher`s, which emit its events.
+    """
 
     def __init__(
         self,
@@ -91,7 +105,10 @@ class Asset(Dataset):
 
 
 class AssetAlias(Dataset):
-    """Stands for datasets that a task names as it runs: `outlet_events[alias].add(dataset)`."""
+    """An outlet whose datasets the task chooses as it runs: `outlet_events[alias].add(dataset)`.
+
+    DAGs that are scheduled on the alias get the event, as do those scheduled on that dataset.
+    """
 
     def __init__(self, name: str, *, group: str = "asset") -> None:
         name = _address("An alias's name", name)
@@ -103,7 +120,10 @@ class AssetAlias(Dataset):
 
 
 class Metadata:
-    """What a task yields to attach `extra` to an outlet's event, or to emit through an alias."""
+    """What a task yields to add data to an outlet's event: `yield Metadata(sales, {"rows": 42})`.
+
+    With `alias`, the event is emitted through that `AssetAlias`.
+    """
 
     def __init__(
         self,
@@ -120,7 +140,7 @@ class Metadata:
 
 
 def run_generator(value: object, context: Mapping[str, Any]) -> Any:
-    """A task's result. If it is a generator, run it, and take the `Metadata` that it yields."""
+    """Return a task's result. A generator is run first, and its `Metadata` recorded."""
     if not isinstance(value, GeneratorType):
         return value
     others: list[object] = []
@@ -147,6 +167,8 @@ def _address(what: str, value: object) -> str:
 
 
 class DatasetCondition(DatasetTerm):
+    """A condition that needs events from all, or from any, of its datasets and inner conditions."""
+
     def __init__(self, needs: Literal["all", "any"], terms: Iterable[object]) -> None:
         self.needs = needs
         self.terms: list[Dataset | DatasetCondition] = []
@@ -174,11 +196,15 @@ class DatasetCondition(DatasetTerm):
 
 
 class AssetAll(DatasetCondition):
+    """A schedule that waits for all of its terms. `AssetAll(a, b)` is `a & b`."""
+
     def __init__(self, *terms: DatasetTerm) -> None:
         super().__init__("all", terms)
 
 
 class AssetAny(DatasetCondition):
+    """A schedule that waits for any of its terms. `AssetAny(a, b)` is `a | b`."""
+
     def __init__(self, *terms: DatasetTerm) -> None:
         super().__init__("any", terms)
 
@@ -188,12 +214,13 @@ def _uris_first(term: str | DatasetConditionSpec) -> tuple[bool, str]:
 
 
 def extra_as_json(uri: str, extra: object) -> str:
+    """Return an event's extra as JSON, or raise if it is too large or is no dict."""
     what = f"The extra of dataset {uri!r}"
     return to_json(checks.named_values(what, extra), what, MAX_EXTRA_BYTES)
 
 
 def dataset_list(name: str, value: object) -> list[Dataset]:
-    """One dataset or several, each given as a `Dataset` or a URI."""
+    """Check an argument that takes one dataset or several, each as a `Dataset` or a URI."""
     items = [] if value is None else [value] if isinstance(value, Dataset | str) else value
     if not isinstance(items, Iterable):
         raise checks.wrong(name, value, "a list of Dataset(...)")
@@ -201,7 +228,7 @@ def dataset_list(name: str, value: object) -> list[Dataset]:
 
 
 def datasets_in(terms: Iterable[object]) -> Iterator[Dataset]:
-    """The datasets among these, and within the conditions and lists among them."""
+    """Yield the datasets among the terms, and those inside conditions and lists."""
     for term in terms:
         if isinstance(term, DatasetCondition):
             yield from datasets_in(term.terms)
@@ -212,4 +239,5 @@ def datasets_in(terms: Iterable[object]) -> Iterator[Dataset]:
 
 
 def uris_of(some: Iterable[Dataset]) -> tuple[str, ...]:
+    """Return the sorted URIs and names of the datasets."""
     return tuple(sorted({address for dataset in some for address in dataset.addresses}))

@@ -1,4 +1,4 @@
-"""What `DAG(deadlines=[...])` takes."""
+"""Deadlines, which report a DAG that is late even if it has made no run."""
 
 from __future__ import annotations
 
@@ -24,6 +24,8 @@ _FORM = "a time of day from '00:00' to '23:59', or a cron"
 
 
 class Deadline:
+    """The base class of what `DAG(deadlines=[...])` takes."""
+
     def __init__(self, spec: DeadlineSpec, notify: Notify) -> None:
         self.spec = spec
         self._notify = list(notify) if isinstance(notify, Sequence) else [notify] if notify else []
@@ -31,13 +33,19 @@ class Deadline:
             raise checks.wrong("notify", notify, "a function, a notifier or a list of them")
 
     def callbacks(self, dag: DAG) -> list[Callable[..., Any]]:
+        """Return what to call at a miss: `notify`, or else the DAG's `on_sla_miss_callback`."""
         from dag_parser.sdk.callbacks.lookup import callbacks_for
 
         return self._notify or callbacks_for(dag, "sla_miss")
 
 
 class SucceededBy(Deadline):
-    """By a time of day in the DAG's zone, such as "07:00", or by each tick of a cron."""
+    """A deadline by which the DAG must have succeeded: `deadlines=[SucceededBy("07:00")]`.
+
+    Args:
+        at: A time of day or a cron, in the DAG's zone.
+        notify: Functions or notifiers to call at a miss, in place of `on_sla_miss_callback`.
+    """
 
     def __init__(self, at: str | time, *, notify: Notify = None) -> None:
         if isinstance(at, time) and (at.tzinfo or at.second or at.microsecond):
@@ -53,7 +61,12 @@ class SucceededBy(Deadline):
 
 
 class NeverOlderThan(Deadline):
-    """The freshness of the DAG's latest successful run is never older than this."""
+    """A deadline on the age of the DAG's latest success: `deadlines=[NeverOlderThan("2h")]`.
+
+    Args:
+        limit: The oldest that the freshness of its latest successful run may be.
+        notify: Functions or notifiers to call at a miss, in place of `on_sla_miss_callback`.
+    """
 
     def __init__(self, limit: Duration, *, notify: Notify = None) -> None:
         if (age := checks.duration("limit", limit)).total_seconds() < 1:
@@ -63,6 +76,7 @@ class NeverOlderThan(Deadline):
 
 
 def deadline_list(name: str, given: object) -> list[Deadline]:
+    """Check the `deadlines` argument, and return it as a list."""
     listed: list[Any] = list(given if isinstance(given, Iterable) else filter(None, [given]))
     if not all(isinstance(each, Deadline) for each in listed):
         raise checks.wrong(name, given, "a list of SucceededBy(...) and NeverOlderThan(...)")
@@ -72,5 +86,6 @@ def deadline_list(name: str, given: object) -> list[Deadline]:
 
 
 def deadline_specs(dag: DAG) -> tuple[DeadlineSpec, ...]:
+    """Return the specs of a finished DAG's deadlines."""
     listed = deadline_list("deadlines", dag.deadlines)
     return tuple(replace(each.spec, notifies=bool(each.callbacks(dag))) for each in listed)

@@ -2,19 +2,19 @@
 
 
 class PiFlowError(Exception):
-    """Fails the attempt like any other exception. The SDK's own exceptions derive from it."""
+    """The base class of the SDK's exceptions. It fails the attempt as any other exception does."""
 
 
 class PiFlowFail(PiFlowError):
-    """Fails the task at once, whatever retries it has left."""
+    """Raise this to fail the task at once, whatever retries it has left."""
 
 
 class PiFlowSkip(PiFlowError):
-    """Ends the attempt as skipped. The message goes to the log."""
+    """Raise this to end the task as skipped. The message goes to the log."""
 
 
 class TaskFailure(PiFlowError):
-    """Fails the attempt with a message that says it all, so the log shows no traceback."""
+    """Fails the attempt with a message that is enough by itself, so the log shows no traceback."""
 
 
 class SensorTimeout(PiFlowFail, TaskFailure):
@@ -22,19 +22,19 @@ class SensorTimeout(PiFlowFail, TaskFailure):
 
 
 class TaskSuspended(BaseException):
-    """Gives up the slot, to go on later in the same try. `running.waiting` makes it a `Wait`."""
+    """Gives up the task's slot, to resume later in the same try. It is stored as a `Wait`."""
 
 
 class TaskStopped(BaseException):
-    """Not an `Exception`, so that a task's `except Exception` cannot swallow it."""
+    """Raised in a task to stop it. A task's `except Exception` cannot swallow it."""
 
 
 class TaskTimeout(TaskStopped):
-    pass
+    """The task has passed its `execution_timeout`."""
 
 
 class TaskInterrupted(TaskStopped):
-    pass
+    """The task's process has been told to stop."""
 
 
 # {class: (its own name, Airflow's)}
@@ -52,7 +52,7 @@ _NAMES = {
 
 
 def use_airflow_names(wanted: bool) -> None:
-    """Makes these exceptions print under the names by which the loaded file knows them."""
+    """Make these exceptions print under Airflow's names, or under their own again."""
     # Airflow's operators raise its base class. Pickle still finds this by its qualified name.
     TaskFailure.__name__ = "AirflowException" if wanted else TaskFailure.__qualname__
     for kind, names in _NAMES.items():

@@ -1,4 +1,7 @@
-"""Lets code that queries Airflow's metadata database be defined. It fails only when it runs."""
+"""Stand-ins for the columns of Airflow's tables, such as `DagRun.run_id`.
+
+They let a file that queries Airflow's metadata database load. The query fails only when it runs.
+"""
 
 from abc import ABCMeta
 from typing import Any, NoReturn
@@ -22,7 +25,7 @@ _COLUMNS = frozenset(
 
 
 class NoDatabase(TaskFailure, PiFlowFail):
-    """No retry can succeed."""
+    """A task has queried Airflow's metadata database. No retry can succeed."""
 
     def __init__(self, what: str) -> None:
         super().__init__(f"{what} is not supported. {NO_DATABASE}")
@@ -35,7 +38,7 @@ class Column:
         self._name = name
 
     def __clause_element__(self) -> NoReturn:
-        """SQLAlchemy calls this on whatever goes into a statement."""
+        """Fail the query. SQLAlchemy calls this on whatever goes into a statement."""
         raise NoDatabase(f"A query of {self._name}")
 
     def __getattr__(self, name: str) -> "Column":

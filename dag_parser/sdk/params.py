@@ -17,6 +17,8 @@ CALLBACKS = "_callbacks"  # notifiers given as data, and so no param
 
 
 class Unset(Enum):
+    """The type of `UNSET`, which marks an argument that was not given, where None has a meaning."""
+
     UNSET = "unset"
 
 
@@ -34,7 +36,19 @@ _TYPES = {
 
 
 class Param:
-    """A default, and rules for the values that replace it. Any JSON Schema keyword is a rule."""
+    """A param's default, and the rules for the values that a run's conf may replace it with.
+
+        DAG("sample", params={"rows": Param(100, type="integer", minimum=1)})
+
+    Args:
+        default: The value in a run whose conf does not give one.
+        description: Help for whoever triggers a run.
+        type: "string", "integer", "number", "boolean", "array", "object", "date", "datetime" or
+            "null", or a list of them.
+        required: Whether a run must give a value if there is no default.
+        enum, minimum, maximum, min_length, max_length, pattern: Bounds on the value.
+        schema: More rules, as a JSON Schema. Any other keyword is one of that schema's too.
+    """
 
     def __init__(
         self,
@@ -75,6 +89,7 @@ class Param:
 
     @property
     def value(self) -> Any:
+        """The default, or None if there is none."""
         return None if self.default is UNSET else self.default
 
     @property
@@ -102,7 +117,7 @@ def _typed(given: object) -> dict[str, Any]:
 
 
 class ParamsDict(MutableMapping[str, Any]):
-    """A key gives a `Param`'s default, while `items()` gives the `Param` itself."""
+    """A DAG's `params`. Indexing gives a `Param`'s default, while `items()` gives the `Param`."""
 
     def __init__(self, dict_obj: Mapping[str, Any] | None = None) -> None:
         self._entries = checks.named_values("params", dict_obj)
@@ -136,6 +151,7 @@ class ParamsDict(MutableMapping[str, Any]):
         return entry if isinstance(entry, Param) else Param(entry)
 
     def dump(self) -> dict[str, Any]:
+        """Return the defaults as a plain dict."""
         return defaults_of(self)
 
     def __repr__(self) -> str:
@@ -143,6 +159,7 @@ class ParamsDict(MutableMapping[str, Any]):
 
 
 def defaults_of(params: Mapping[str, Any]) -> dict[str, Any]:
+    """Return each param's default value."""
     return {name: _default_of(entry) for name, entry in params.items() if name != CALLBACKS}
 
 
@@ -151,7 +168,7 @@ def _default_of(entry: Any) -> Any:
 
 
 class DagParam:
-    """Stands in a task's arguments for the value that a param has in the run."""
+    """Stands in a task's arguments for a param's value in the run. `dag.param()` returns one."""
 
     def __init__(self, name: str) -> None:
         self.name = name

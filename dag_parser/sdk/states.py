@@ -1,15 +1,19 @@
-"""Names for states and rules. Each equals its string, so either may be written."""
+"""Airflow's names for states and rules. Each equals its string, so either may be written."""
 
 from enum import StrEnum, auto
 
 
 class WeightRule(StrEnum):
+    """Which tasks' weights add to a task's priority: those below it, those above it, or none."""
+
     DOWNSTREAM = auto()
     UPSTREAM = auto()
     ABSOLUTE = auto()
 
 
 class DagRunState(StrEnum):
+    """The states of a run, as `dag_run.state` gives them."""
+
     QUEUED = auto()
     RUNNING = auto()
     SUCCESS = auto()
@@ -17,6 +21,8 @@ class DagRunState(StrEnum):
 
 
 class DagRunType(StrEnum):
+    """What started a run, as `dag_run.run_type` gives it."""
+
     SCHEDULED = auto()
     MANUAL = auto()
     BACKFILL_JOB = "backfill"
@@ -26,6 +32,8 @@ class DagRunType(StrEnum):
 
 
 class TaskInstanceState(StrEnum):
+    """The states of a task instance, as `ti.state` gives them."""
+
     REMOVED = auto()
     SCHEDULED = auto()
     QUEUED = auto()

@@ -1,4 +1,4 @@
-"""TaskFlow: `@task` turns a function into a maker of tasks, and `@task_group` of groups."""
+"""The TaskFlow decorators: `@task` and its variants, `@setup`, `@teardown` and `@task_group`."""
 
 from __future__ import annotations
 
@@ -45,6 +45,8 @@ Condition = Callable[[Context], Any]
 
 
 class _Decorated:
+    """What a `@task` function and a `@task_group` function have in common."""
+
     def __init__(self, function: Callable[..., Any], arguments: dict[str, Any]) -> None:
         functools.update_wrapper(self, function, updated=())
         self.function, self.kwargs = function, arguments
@@ -55,13 +57,13 @@ class _Decorated:
         raise NotImplementedError
 
     def override(self, **arguments: Any) -> Self:
-        """A copy with other arguments for the task or group, such as another id."""
+        """Return a copy with other arguments for the task or group, such as another `task_id`."""
         other = copy.copy(self)
         other.kwargs = self.kwargs | arguments
         return other
 
     def partial(self, **shared: Any) -> Self:
-        """A copy whose function gets these in every instance that `expand` makes."""
+        """Return a copy whose function gets these arguments in every mapped instance."""
         other = copy.copy(self)
         other._shared = self._shared | shared
         return other
@@ -86,7 +88,7 @@ class _Decorated:
 
 
 class TaskFunction(_Decorated):
-    """Each call makes a task, and returns a stand-in for its result."""
+    """A function under `@task`. Each call makes a task, and returns an `XComArg` for its result."""
 
     operator_class: type[BaseOperator]
 
@@ -98,10 +100,12 @@ class TaskFunction(_Decorated):
         return self.operator_class(**arguments).output
 
     def expand(self, **mapped: Any) -> XComArg:
+        """Make a task that calls the function for each element, or each combination of lists."""
         self._check_keys(mapped)
         return self._mapped(Expansion(mapped), strict=False)
 
     def expand_kwargs(self, kwargs: Any, *, strict: bool = True) -> XComArg:
+        """Make a task that calls the function for each dict of arguments."""
         return self._mapped(Expansion({EXPAND_KWARGS: kwargs}), strict)
 
     def _mapped(self, expansion: Expansion, strict: bool) -> XComArg:
@@ -136,7 +140,7 @@ def _returns_a_dict(function: Callable[..., Any]) -> bool:
 
 
 class TaskDecorator:
-    """Used bare, or called with the operator's arguments."""
+    """A decorator such as `@task`. It is used bare, or called with the operator's arguments."""
 
     def __init__(self, operator_class: type[BaseOperator]) -> None:
         self._operator_class = operator_class
@@ -161,11 +165,25 @@ class TaskDecorator:
 
 
 def task_decorator(operator_class: type[BaseOperator]) -> TaskDecorator:
-    """A `@task` of your own, for an operator that takes `python_callable` and its arguments."""
+    """Return a `@task` for your own operator, which takes the arguments of `PythonOperator`."""
     return TaskDecorator(operator_class)
 
 
 class _Tasks(TaskDecorator):
+    """Turns a function into one that makes a task. Passing its result to another makes an edge.
+
+        @task(retries=2)
+        def load(rows, ds):
+            print(ds, sum(rows))
+
+        with DAG("totals"):
+            load(extract())
+
+    It takes the arguments of `PythonOperator`, and `task_id` defaults to the function's name.
+    Parameters that a call leaves open, such as `ds`, come from the context. `@task.bash`,
+    `@task.branch`, `@task.sensor` and the other variants make tasks of other operators.
+    """
+
     python = TaskDecorator(PythonOperator)
     bash = TaskDecorator(BashFunctionOperator)
     branch = TaskDecorator(BranchPythonOperator)
@@ -179,15 +197,17 @@ class _Tasks(TaskDecorator):
     def run_if(
         self, condition: Condition, skip_message: str | None = None
     ) -> Callable[[TaskFunction], TaskFunction]:
+        """Skip the task unless `condition(context)` is true. Write this above `@task`."""
         return _skipping(condition, False, skip_message or "its run_if condition is false.")
 
     def skip_if(
         self, condition: Condition, skip_message: str | None = None
     ) -> Callable[[TaskFunction], TaskFunction]:
+        """Skip the task if `condition(context)` is true. Write this above `@task`."""
         return _skipping(condition, True, skip_message or "its skip_if condition is true.")
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
-        """Other forms, such as `@task.docker`, come from the installed providers."""
+        """Look among the installed providers for any other variant, such as `@task.docker`."""
         if name.startswith("_"):
             raise AttributeError(name)
         return extension_points.airflow().task_decorator_named(
@@ -226,12 +246,17 @@ def _as_task(function: Callable[..., Any]) -> TaskFunction:
 
 
 def setup(function: Callable[..., Any]) -> TaskFunction:
+    """Like `@task`, for a setup: the tasks between it and its teardown need it to succeed."""
     return _as_task(function).override(is_setup=True)
 
 
 def teardown(
     function: Callable[..., Any] | None = None, *, on_failure_fail_dagrun: bool = False
 ) -> Any:
+    """Like `@task`, for a teardown: it runs after the tasks that use its setup, however they end.
+
+    Its own failure fails the run only with `on_failure_fail_dagrun=True`.
+    """
     if function is None:
         return functools.partial(teardown, on_failure_fail_dagrun=on_failure_fail_dagrun)
     return _as_task(function).override(
@@ -242,17 +267,18 @@ def teardown(
 
 
 class GroupFunction(_Decorated):
-    """Each call makes a group. It returns what the function does, or else the group."""
+    """A function under `@task_group`. A call makes a group, and returns the result or the group."""
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self._filled(self._group(), args, self._shared | kwargs)
 
     def expand(self, **mapped: Any) -> Any:
-        """The whole group once for each element, each going at its own pace."""
+        """Make a group that runs once for each element. No instance waits for another."""
         self._check_keys(mapped)
         return self._mapped(Expansion(mapped), list(mapped))
 
     def expand_kwargs(self, kwargs: Any) -> Any:
+        """Make a group that runs once for each dict of arguments."""
         names = [name for name in Binding(self.function).named if name not in self._shared]
         return self._mapped(Expansion({EXPAND_KWARGS: kwargs}), names)
 
@@ -286,7 +312,16 @@ def task_group(
     group_id: str | None = None, **arguments: Any
 ) -> Callable[[Callable[..., Any]], GroupFunction]: ...
 def task_group(first: Any = None, /, **arguments: Any) -> Any:
-    """Takes the arguments of `TaskGroup`. The id is the function's name by default."""
+    """Turn a function into one that makes a `TaskGroup`, whose tasks the function's body defines.
+
+        @task_group
+        def per_region(region):
+            report(load(region))
+
+        per_region.expand(region=["eu", "us"])
+
+    It takes the arguments of `TaskGroup`, and `group_id` defaults to the function's name.
+    """
     if callable(function := arguments.pop("python_callable", first)):
         return GroupFunction(function, arguments)
     if first is not None and "group_id" in arguments:
@@ -295,7 +330,7 @@ def task_group(first: Any = None, /, **arguments: Any) -> Any:
 
 
 class BoundTasks:
-    """`task`, or one of its forms such as `task.branch`, with `dag=` given."""
+    """`dag.task`: `task`, or a variant such as `task.branch`, with `dag=` already given."""
 
     def __init__(self, dag: DAG, decorator: Any = None) -> None:
         self._dag = dag

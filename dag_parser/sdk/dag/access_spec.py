@@ -1,4 +1,4 @@
-"""What a finished DAG may do unattended. Whatever is unsafe is rejected while it is written."""
+"""Works out a DAG's identity, secrets and writeback targets, and rejects unsafe unattended runs."""
 
 from __future__ import annotations
 
@@ -27,6 +27,7 @@ _OF_TARGET = {"table", "url", "connection_id", "mode", "key_columns", "method", 
 
 
 def access_of(dag: DAG) -> AccessSpec | None:
+    """Return the DAG's `AccessSpec`, or None if it has no identity, secret or writeback."""
     targets = tuple(_targets(dag))
     if not dag.writeback and (targets or dag.requires_grant):
         cause = (
@@ -41,7 +42,7 @@ def access_of(dag: DAG) -> AccessSpec | None:
 
 
 def _targets(dag: DAG) -> Iterator[WritebackTarget]:
-    """The instances of a mapped task share one, so that it can be armed before they exist."""
+    """Yield each writeback's target. A mapped task has one, so it can be armed in advance."""
     for name, task in sorted(dag.task_dict.items()):
         kind = task.operator_class if isinstance(task, MappedOperator) else type(task)
         if kind._writeback_target is BaseOperator._writeback_target:
@@ -61,7 +62,10 @@ def _targets(dag: DAG) -> Iterator[WritebackTarget]:
 
 
 def check_unattended(head: DagSettings, params: str | None, acknowledged: bool) -> None:
-    """`acknowledged` is the DAG's own, which speaks for its schedule and its demand."""
+    """Raise if the schedule or a trigger would start runs without consent, or with invalid inputs.
+
+    `acknowledged` is the DAG's own flag, which covers its schedule and its demand.
+    """
     access = head.access or AccessSpec()
     is_scheduled = head.clock or head.datasets or (head.demand and head.demand.standing)
     if is_scheduled and (problem := unattended_problem(access, None, acknowledged)):

@@ -25,7 +25,7 @@ Folder = str | os.PathLike[str]
 
 
 class DagArguments(ClockArguments, total=False):
-    """docs/authoring.md describes each."""
+    """The keyword arguments of `DAG`, `@dag` and `@asset`. docs/ describes each."""
 
     tags: Iterable[str] | None
     schedule: Schedule | None
@@ -123,6 +123,7 @@ _JINJA_OPTIONS = (
 
 
 def resolve_dag_aliases(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the arguments under their main names. Raise if two names of one argument disagree."""
     given = dict(arguments)
     for other, name in DAG_ALIASES.items():
         if other in given and (value := given.pop(other)) != given.get(name, ...):
@@ -141,7 +142,7 @@ def _folders(name: str, value: object) -> list[str]:
 
 
 def _undefined(name: str, value: object) -> type | str:
-    """One of Jinja's classes, or its name, which spares a DAG file the import."""
+    """Accept one of Jinja's `Undefined` classes, or its name, which needs no import."""
     if isinstance(value, type) and hasattr(value, "_fail_with_undefined_error"):
         return value
     if isinstance(value, str) and value in _UNDEFINED.values():

@@ -1,4 +1,4 @@
-"""`@asset`: a dataset, and a DAG whose one task produces it."""
+"""The `@asset` decorator."""
 
 import inspect
 import os
@@ -19,7 +19,7 @@ _defined: dict[str, Dataset] = {}  # by name
 
 
 class AssetOperator(PythonOperator):
-    """Its function's parameters name the datasets that it reads, and `self` is its own."""
+    """The task of an `@asset`. Its function's parameters name its inlets, and `self` its outlet."""
 
     def execute(self, context: Context) -> Any:
         for inlet in self.inlets:
@@ -29,6 +29,19 @@ class AssetOperator(PythonOperator):
 
 
 class _AssetDecorator:
+    """Turns a function into an `Asset`, and makes a DAG whose one task calls the function.
+
+        @asset(schedule="@daily", uri="s3://bucket/orders")
+        def orders(): ...
+
+        @asset(schedule=orders)
+        def totals(orders): ...
+
+    It takes the arguments of `Asset` and of `DAG`. `name` and `dag_id` default to the function's
+    name. A parameter of the function is `self`, `context`, `outlet_events` or an asset that it
+    reads.
+    """
+
     def __call__(
         self,
         *,
@@ -59,7 +72,7 @@ class _AssetDecorator:
         description: str | None = None,
         **arguments: Unpack[DagArguments],
     ) -> Callable[[Function], AssetAll]:
-        """For a function that produces several datasets."""
+        """Like `@asset`, for a function that produces all the datasets in `outlets`."""
         place, made = user_location(), dataset_list("outlets", outlets)
 
         def decorate(function: Function) -> AssetAll:

@@ -1,4 +1,4 @@
-"""The DAG: a schedule and a graph of tasks."""
+"""The `DAG` class. Its bases are in `schedule` and `graph.task_container`."""
 
 from __future__ import annotations
 
@@ -46,7 +46,27 @@ from dag_parser.spec.task_requests import GetDag
 
 
 class DAG(ScheduledContainer):
-    """A schedule and a graph of tasks. Each argument but `dag_id` may also be assigned later."""
+    """A graph of tasks, and a schedule that says when they run.
+
+        with DAG("sales", schedule="0 6 * * *", start_date="2026-01-01", catchup=False):
+            extract = PythonOperator(task_id="extract", python_callable=fetch)
+            extract >> BashOperator(task_id="load", bash_command="load.sh")
+
+    Each argument but `dag_id` can also be assigned later, as in `dag.catchup = False`. These are
+    the usual ones, and `DagArguments` has the rest. Some defaults differ in a file written for
+    Airflow.
+
+    Args:
+        dag_id: The DAG's unique name, of up to 250 characters.
+        schedule: A cron, a preset such as "@daily", a `timedelta`, a timetable or datasets.
+        start_date, end_date: The first and last logical dates, as datetimes, dates or ISO text.
+        timezone: The zone of the schedule, of naive dates and of `ds`. The default is UTC.
+        catchup: Which missed ticks run: all (True), the latest (False) or none ("off").
+        triggers: Other reasons to run, such as `FileWatch(...)` or `Webhook(...)`.
+        max_active_runs: How many runs may be active at once. The default is 16.
+        default_args: Arguments for every task. A task's own value wins.
+        params: Values for tasks and templates, which a run's conf may replace. See `Param`.
+    """
 
     description: str | None
     tags: list[str]
@@ -115,7 +135,7 @@ class DAG(ScheduledContainer):
         description: str | None,
         arguments: Mapping[str, Any],
     ) -> Self:
-        """For a decorator, whose arguments stand on another line than the one that is running."""
+        """Make a DAG for a decorator, with any error located at the decorator's line."""
         made = cls.__new__(cls)
         try:
             made._define(place, dag_id, description, arguments)
@@ -176,14 +196,17 @@ class DAG(ScheduledContainer):
 
     @property
     def concurrency(self) -> int | None:
+        """Airflow 2's name for `max_active_tasks`."""
         return self.max_active_tasks
 
     @property
     def folder(self) -> str:
+        """The folder that holds the DAG's file."""
         return os.path.dirname(self.fileloc)
 
     @OverridableProperty
     def relative_fileloc(self) -> str:
+        """The path of the DAG's file below its source's folder, if it was loaded from one."""
         return self.file or self.fileloc
 
     filepath = relative_fileloc
@@ -194,10 +217,12 @@ class DAG(ScheduledContainer):
 
     @property
     def owner(self) -> str:
+        """The owners of its tasks, joined by commas."""
         return ", ".join(sorted({str(task.owner) for task in self.task_dict.values()}))
 
     @property
     def task_group(self) -> TaskGroup:
+        """The root group, which holds all other groups and tasks."""
         return root_of(self)
 
     @property
@@ -209,21 +234,21 @@ class DAG(ScheduledContainer):
 
     @property
     def task(self) -> Any:
-        """`@dag.task` is `@task` with this DAG as `dag=`."""
+        """`@dag.task`, which is `@task` with this DAG as `dag=`."""
         return BoundTasks(self)
 
     def param(self, name: str, default: Any = UNSET) -> DagParam:
-        """Declares a param, and returns what stands for its value in a task's arguments."""
+        """Declare a param, and return an object that stands for its value in a task's arguments."""
         if default is not UNSET:
             self.params[name] = default
         return DagParam(name)
 
     def validate(self) -> None:
-        """Raises `DefinitionError` for whatever ingest would refuse."""
+        """Raise `DefinitionError` for anything that ingest would refuse."""
         self.spec()
 
     def get_template_env(self, *, force_sandboxed: bool = False) -> Any:
-        """A Jinja environment with this DAG's settings. `force_sandboxed` makes it give text."""
+        """Return a Jinja environment for this DAG. With `force_sandboxed`, it gives only text."""
         from dag_parser.sdk.templates.rendering import environment_for
 
         return environment_for(None if force_sandboxed else self, self)
@@ -231,30 +256,39 @@ class DAG(ScheduledContainer):
     def get_last_dagrun(
         self, session: object = None, include_externally_triggered: bool = False
     ) -> Any:
-        """In a task: the run with the latest logical date, or None."""
+        """In a task, return the latest run by logical date. Manual runs count only on request."""
         return running_context("get_last_dagrun").last_run(
             self.dag_id, include_externally_triggered
         )
 
     def get_dagrun(self, execution_date: Any = None, run_id: str | None = None) -> Any:
-        """In a task: the run with that logical date or id, or None."""
+        """In a task, return the run with that logical date or id, or None."""
         return running_context("DagRun.find").find_run(self.dag_id, run_id, execution_date)
 
     def get_is_paused(self) -> bool | None:
+        """In a task, return whether the DAG is paused, or None if it is unknown."""
         view = running_context("DagModel.get_dagmodel").supervisor.ask(GetDag(self.dag_id))
         return None if view is None else view.paused
 
     def test(self, *positional: Any, **options: Any) -> Any:
-        """Runs the DAG once in the foreground: see docs/testing.md."""
+        """Run the DAG once in this process, with no scheduler, and return the outcome.
+
+        Args:
+            logical_date: The run's date. Airflow's `execution_date` and `run_after` work too.
+            run_conf: The run's conf, as a dict.
+            conn_file_path, variable_file_path: Files of connections and variables for the run.
+            mark_success_pattern: Tasks whose ids match this pattern succeed without running.
+        """
         return extension_points.dag_tester()(self, *positional, **options)
 
     def spec(self) -> DagSpec:
+        """Return the description of the DAG that ingest stores, or raise `DefinitionError`."""
         from dag_parser.sdk.dag.dag_spec import dag_spec
 
         return dag_spec(self)
 
     def unused_default_args(self) -> list[str]:
-        """A warning for each key that none of the DAG's operators takes."""
+        """Return a warning for each key of `default_args` that none of the tasks takes."""
         known = {*TASK_KEYWORDS, "provide_context"}
         unknown = self.default_args.keys() - known - keywords.UNSUPPORTED_ON_TASKS
         for task in self.task_dict.values() if unknown else ():

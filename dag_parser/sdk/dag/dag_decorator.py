@@ -1,4 +1,4 @@
-"""`@dag`: a function whose body makes a DAG's tasks."""
+"""The `@dag` decorator."""
 
 import functools
 import inspect
@@ -21,8 +21,17 @@ def dag(
     dag_id: str | None = None, description: str | None = None, **arguments: Unpack[DagArguments]
 ) -> Callable[[Callable[P, object]], Callable[P, DAG]]: ...
 def dag(dag_id: Any = None, description: str | None = None, **arguments: Any) -> Any:
-    """Calling the function makes the DAG. Its name is the default id, and its parameters are the
-    DAG's params: in the body, each stands for the value that it has in a run."""
+    """Turn a function into one that makes a DAG, whose tasks the function's body defines.
+
+        @dag(schedule="@daily", start_date="2026-01-01")
+        def sample(rows=100):
+            BashOperator(task_id="count", bash_command=f"seq {rows}")
+
+        sample()
+
+    It takes the arguments of `DAG`, and `dag_id` defaults to the function's name. The function's
+    parameters become the DAG's params. In the body, each stands for its value in a run.
+    """
     if callable(dag_id):
         return dag(None, description, **arguments)(dag_id)
     place = user_location()

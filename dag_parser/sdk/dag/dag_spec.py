@@ -36,7 +36,7 @@ _CALLBACK_TYPES: tuple[CallbackType, ...] = ("success", "failure", "sla_miss")
 
 
 def dag_spec(dag: DAG) -> DagSpec:
-    """Raises `PlacedError` for what only the finished DAG can show, such as a cycle."""
+    """Return the spec, or raise `LocatedError` for a mistake such as a cycle."""
     tasks = task_specs(dag)
     try:
         settings = _settings(dag)
@@ -88,7 +88,7 @@ def _settings(dag: DAG) -> DagSettings:
 
 
 def _trigger_timetables(dag: DAG) -> tuple[TimetableSpec, ...]:
-    """Users' own: those of declared triggers, and those offered to added ones."""
+    """Return the custom timetables that declared triggers use, or that added triggers may use."""
     declared = (trigger.own for trigger in dag.triggers if isinstance(trigger, Cron))
     found: dict[str, CustomTimetable] = {}
     for own in (*declared, *map(timetable_named, dag.timetables)):

@@ -1,4 +1,4 @@
-"""Checks a DAG's params at ingest, and makes the schema that each run's conf must meet."""
+"""Checks a DAG's params at ingest, and makes the JSON Schema that each run's conf must meet."""
 
 from __future__ import annotations
 
@@ -24,6 +24,7 @@ _LONGEST_SHOWN = 1_000
 
 
 def schema_of(dag: DAG, *, scheduled: bool) -> str | None:
+    """Return the schema as JSON, or None if the DAG has no params. Raise for an invalid `Param`."""
     declared = dict.fromkeys(
         (name, entry)
         for params in (dag.params, *(task.params for task in dag.task_dict.values()))
@@ -64,7 +65,11 @@ def schema_of(dag: DAG, *, scheduled: bool) -> str | None:
 
 
 def _plain(file: str, name: str, value: object) -> dict[str, Any]:
-    """No rules, and a default only if the file spells it out. Any other may be secret, or move."""
+    """Return the schema of a param that is a plain value, and so has no rules.
+
+    Its default is shown only if the file spells it out. A computed one may be secret, or may
+    change.
+    """
     for written in _dict_entries(source_text(file)).get(name, ()):
         with suppress(TypeError, ValueError, RecursionError):
             text = json.dumps(ast.literal_eval(written), allow_nan=False)
@@ -86,7 +91,7 @@ def _dict_entries(source: str) -> dict[object, list[ast.expr]]:
 
 
 def _rules(param: Param, needs_value: bool) -> tuple[dict[str, Any], bool]:
-    """Its schema, and whether a run must be given a value."""
+    """Return the param's schema, and whether a run must be given a value for it."""
     rules = dict(param.schema)
     if not rules:
         broken = None

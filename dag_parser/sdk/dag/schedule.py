@@ -45,11 +45,12 @@ class ScheduledContainer(TaskContainer):
     schedule_interval: Any
 
     def following_schedule(self, instant: datetime) -> datetime | None:
-        """The first tick after it, in UTC."""
+        """Return the first tick after the instant, in UTC, or None if there is none."""
         instant = parse_instant(instant, self.timezone)
         return ticks.next_after(instant) if (ticks := self._ticks(instant)) else None
 
     def previous_schedule(self, instant: datetime) -> datetime | None:
+        """Return the last tick before the instant, in UTC, or None if there is none."""
         instant = parse_instant(instant, self.timezone)
         return ticks.previous_before(instant) if (ticks := self._ticks(instant)) else None
 
@@ -80,6 +81,7 @@ class ScheduledContainer(TaskContainer):
         return default if own is None else own
 
     def _watch_start(self, keys: tuple[str, ...], place: SourceLocation) -> None:
+        """Warn if `start_date` is computed from the present. `keys` say how it was passed."""
         start = None if self._timing.start_is_implied else self._timing.start
         self._start_moves = start is not None and _moves(start, keys, place)
         if self._start_moves:
@@ -101,7 +103,7 @@ class ScheduledContainer(TaskContainer):
             )
 
     def _tick_of(self, logical_date: datetime, interval_end: datetime) -> datetime:
-        """The tick that a clock run with these dates belongs to."""
+        """Return the tick that a scheduled run with these dates belongs to."""
         clock = self._clock()
         if clock and clock.timetable.covers:
             return logical_date
@@ -118,6 +120,7 @@ class ScheduledContainer(TaskContainer):
         return build(clock.timetable, zone, anchor) if clock else None
 
     def _clock(self) -> ClockSpec | None:
+        """Return the DAG's clock, with the ticks of a custom timetable computed."""
         clock, own = self._timing.clock, self._timing.own
         if clock and own:
             expansion = self._expanded(own).expansion
@@ -134,6 +137,7 @@ class ScheduledContainer(TaskContainer):
 
 
 def _moves(start: datetime, keys: tuple[str, ...], place: SourceLocation) -> bool:
+    """Return whether the start date is computed from the present."""
     if start.microsecond:
         return True
     calls: list[SourceLocation] = []

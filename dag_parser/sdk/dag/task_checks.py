@@ -1,4 +1,7 @@
-"""Finds at ingest what would fail each time that a task runs. Only what is certain is an error."""
+"""Checks at ingest for tasks that would always fail: bad templates, and unfilled parameters.
+
+Only a certain failure is an error. Anything else is a warning.
+"""
 
 from __future__ import annotations
 
@@ -35,7 +38,7 @@ _CALLBACK_NAMES = frozenset({"event", "exception", "reason"})
 
 
 def check_dag(dag: DAG, head: DagSettings, specs: Sequence[TaskSpec]) -> None:
-    """Raises `PlacedError`. Jinja and the context are imported only if there is a use for them."""
+    """Warn, or raise `LocatedError`. Jinja is imported only if the DAG has a template."""
     for folder in dag.template_searchpath:
         if not any(map(os.path.isdir, search_folders(dag, folder))):
             warn(f"There is no folder {folder!r}, which template_searchpath names.", dag.place)
@@ -80,7 +83,7 @@ def _callback_templates(
 
 
 def _given_names(task: BaseOperator) -> tuple[str, ...]:
-    """What a Python task adds to the context of its callbacks."""
+    """Return the names that a Python task adds to the context of its callbacks."""
     given = vars(task).get("op_kwargs")
     return (*given, "templates_dict") if isinstance(given, dict) else ()
 
@@ -92,7 +95,7 @@ def _notifier_templates(
     place: SourceLocation,
     given: Sequence[str] = (),
 ) -> Iterator[FieldTemplate]:
-    """A mistake in one loses an alert, and so is no reason to refuse the DAG."""
+    """Yield the notifiers' templates. A mistake in one only loses an alert, so it only warns."""
     for callback in callbacks:
         if not isinstance(callback, Templater):
             continue
@@ -130,6 +133,7 @@ def _check_parameters(task: BaseOperator) -> None:
 
 
 def _unfilled(function: Callable[..., Any], args: int, kwargs: dict[str, Any]) -> list[str]:
+    """Return the function's required parameters that the task's arguments leave unfilled."""
     code = function.__code__ if isinstance(function, FunctionType) else None
     if code and code.co_argcount <= args and not code.co_kwonlyargcount:
         return []
@@ -147,6 +151,6 @@ def _unfilled(function: Callable[..., Any], args: int, kwargs: dict[str, Any]) -
 
 
 def _runs_authors_code_first(task: BaseOperator) -> bool:
-    """Such code could add to the context."""
+    """Return whether the user's code runs before the function, and so could add to the context."""
     is_ours = type(task).__module__.startswith("dag_parser.")
     return not is_ours or bool(task._pre_execute_ or task.on_execute_callback)

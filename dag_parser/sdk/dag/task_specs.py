@@ -1,4 +1,4 @@
-"""A DAG's task specs, with what only the whole graph can tell: priorities and setups' scopes."""
+"""Makes each task's `TaskSpec`, including what depends on the graph: priorities and setups."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ _RULES_WITH_FAIL_FAST = (TriggerRule.ALL_SUCCESS, TriggerRule.ALL_DONE_SETUP_SUC
 
 
 def task_specs(dag: DAG) -> tuple[TaskSpec, ...]:
-    """Each after its upstream tasks. Raises `PlacedError`."""
+    """Return the specs in dependency order, or raise `LocatedError` for a mistake."""
     for task in dag.task_dict.values():
         # A field may have been assigned since the task was made.
         task._link_arguments_(dag_is_complete=True)
@@ -66,7 +66,7 @@ def task_specs(dag: DAG) -> tuple[TaskSpec, ...]:
 
 
 def task_spec(task: BaseOperator) -> TaskSpec:
-    """But for what `flow.specs` adds."""
+    """Return the part of the spec that depends on the task alone."""
     if task.is_setup and task.is_teardown:
         raise DefinitionError("A task cannot be both a setup and a teardown. Keep one.")
     if not task.ignore_first_depends_on_past and (task.depends_on_past or task.wait_for_downstream):
@@ -149,9 +149,9 @@ def _summed_weights(
     earlier: Mapping[str, Collection[str]],
     later: Mapping[str, Collection[str]],
 ) -> dict[str, int]:
-    """For the tasks under `rule`: their weight plus that of all that `earlier` leads to.
+    """For each task under `rule`, sum its weight and those of all tasks that `earlier` leads to.
 
-    Sets of tasks are bits of an integer, so a long chain costs a few machine words a pair.
+    A set of tasks is kept as the bits of an integer, so that a long chain stays cheap.
     """
     if not any(task.weight_rule == rule for task in tasks):
         return {}
@@ -177,7 +177,11 @@ def _summed_weights(
 def _setup_scopes(
     dag: DAG, tasks: Iterable[BaseOperator]
 ) -> tuple[dict[str, set[str]], dict[str, set[str]]]:
-    """A setup's scope is what lies between it and its teardowns; without any, all below it."""
+    """Return the setups that each task needs, and the tasks that each teardown must wait for.
+
+    A setup's scope is the tasks between it and its teardowns or, if it has none, all tasks below
+    it.
+    """
     up, down = dag.graph.upstream, dag.graph.downstream
     needs: defaultdict[str, set[str]] = defaultdict(set)
     outlasts: defaultdict[str, set[str]] = defaultdict(set)

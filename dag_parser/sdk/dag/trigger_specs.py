@@ -1,3 +1,5 @@
+"""Collects the specs of a finished DAG's triggers and asset watchers."""
+
 from __future__ import annotations
 
 from collections.abc import Iterator
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 def triggers_of(
     dag: DAG, outlets: tuple[str, ...], inlets: tuple[str, ...]
 ) -> tuple[AnyTrigger, ...]:
+    """Return the specs. A dataset trigger without datasets gets the tasks' inlets or outlets."""
     declared = trigger_list("triggers", dag.triggers)
     specs = [trigger.spec.declared_by(dag.dag_id, inlets, outlets) for trigger in declared]
     watchers = {watcher.spec(asset) for asset, watcher in watchers_of(dag)}
@@ -24,7 +27,7 @@ def triggers_of(
 
 
 def watchers_of(dag: DAG) -> Iterator[tuple[Dataset, AssetWatcher]]:
-    """Of the assets that the DAG awaits, reads or writes."""
+    """Yield each watcher of an asset that the DAG awaits, reads or writes, with that asset."""
     of_tasks = (each for task in dag.task_dict.values() for each in (*task.inlets, *task.outlets))
     of_triggers = (each for trigger in dag.triggers for each in trigger.awaited)
     for asset in (*dag._timing.awaited, *of_tasks, *of_triggers):

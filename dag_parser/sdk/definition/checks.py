@@ -1,4 +1,7 @@
-"""Checks on single arguments. Each takes a name and a value, and returns the value to keep."""
+"""Checks of single arguments.
+
+Each takes the argument's name and value. It returns the value to keep, or raises `DefinitionError`.
+"""
 
 from __future__ import annotations
 
@@ -25,14 +28,17 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 def wrong(name: str, value: object, wanted: str) -> DefinitionError:
+    """Return the error for an argument that is not what is `wanted`."""
     return DefinitionError(f"{name} must be {wanted}, not {reprlib.repr(value)}.")
 
 
 def optional(check: Check[T]) -> Check[T | None]:
+    """Return a check that also accepts None."""
     return lambda name, value: None if value is None else check(name, value)
 
 
 def text(name: str, value: object) -> str:
+    """Accept a string that a database can store."""
     if not isinstance(value, str):
         raise wrong(name, value, "a string")
     if found := _UNSTORABLE.search(value):
@@ -42,6 +48,7 @@ def text(name: str, value: object) -> str:
 
 
 def one_line(name: str, value: object) -> str:
+    """Accept text that is not blank and has no control characters."""
     line = text(name, value)
     if not line.strip():
         raise DefinitionError(f"{name} is empty. Give it a name.")
@@ -53,6 +60,7 @@ def one_line(name: str, value: object) -> str:
 
 
 def identifier(name: str, value: object) -> str:
+    """Accept one line that is short enough for an id."""
     line = one_line(name, value)
     if len(line) > MAX_ID_LENGTH:
         raise DefinitionError(
@@ -63,6 +71,7 @@ def identifier(name: str, value: object) -> str:
 
 
 def queue(name: str, value: object) -> str:
+    """Accept the name of one queue."""
     line = identifier(name, value).strip()
     if "," in line:
         raise DefinitionError(f"{name} {line!r} contains a comma. A task has one queue: name it.")
@@ -70,7 +79,7 @@ def queue(name: str, value: object) -> str:
 
 
 def flag(name: str, value: object) -> bool:
-    """Variables, the environment and templates give text, in which "False" would be true."""
+    """Accept a boolean, also as text: variables and templates give "False", which is truthy."""
     if isinstance(value, str):
         value = _FLAGS.get(value.strip().lower(), value)
     if value not in (True, False, None):
@@ -79,6 +88,7 @@ def flag(name: str, value: object) -> bool:
 
 
 def count(name: str, value: object, least: int = 0) -> int:
+    """Accept a whole number from `least` up, also as text or as a float."""
     if (isinstance(value, str) and _WHOLE.fullmatch(value)) or (
         isinstance(value, float) and value.is_integer()
     ):
@@ -91,6 +101,7 @@ def count(name: str, value: object, least: int = 0) -> int:
 
 
 def duration(name: str, value: object) -> timedelta:
+    """Accept seconds, a `timedelta` or text such as "5m"."""
     length = parse_duration(value) if isinstance(value, str) else value
     seconds = length.total_seconds() if isinstance(length, timedelta) else length
     if isinstance(seconds, bool) or not isinstance(seconds, int | float):
@@ -101,7 +112,7 @@ def duration(name: str, value: object) -> timedelta:
 
 
 def named_values(name: str, value: object) -> dict[str, Any]:
-    """A copy, so that a dict which the author changes in a loop keeps today's values."""
+    """Accept a mapping with string keys. Return a copy, since a file may change it in a loop."""
     if value is None or (isinstance(value, list | tuple) and not value):
         return {}
     if not isinstance(value, Mapping) or not all(isinstance(key, str) for key in value):
@@ -110,6 +121,7 @@ def named_values(name: str, value: object) -> dict[str, Any]:
 
 
 def choice(name: str, value: object, choices: tuple[T, ...]) -> T:
+    """Accept one of `choices`, in any case."""
     tidied = value.strip().lower() if isinstance(value, str) else value
     if tidied not in choices:
         raise wrong(name, value, "one of " + ", ".join(map(repr, choices)))
@@ -117,7 +129,7 @@ def choice(name: str, value: object, choices: tuple[T, ...]) -> T:
 
 
 def names(name: str, value: object) -> tuple[str, ...]:
-    """One name or several, without repeats, and in the same order at each parse."""
+    """Accept one name or several. Return them without repeats, in the same order at each parse."""
     listed = [] if value is None else [value] if isinstance(value, str) else value
     if not isinstance(listed, Iterable):
         raise wrong(name, value, "a list of strings")
@@ -126,18 +138,22 @@ def names(name: str, value: object) -> tuple[str, ...]:
 
 
 def positive_count(name: str, value: object) -> int:
+    """Accept a whole number from 1 up."""
     return count(name, value, least=1)
 
 
 def time_limit(name: str, value: object) -> timedelta | None:
+    """Accept a duration. Zero means no limit, so that a task can undo one in `default_args`."""
     return duration(name, value or 0) or None
 
 
 def anything(name: str, value: object) -> Any:
+    """Accept any value."""
     return value
 
 
 def function(name: str, value: object) -> Callable[..., Any]:
+    """Accept a callable."""
     if not callable(value):
         problem = wrong(name, value, "a function")
         raise DefinitionError(

@@ -1,4 +1,4 @@
-"""Gathers the DAGs, stray tasks and warnings that a file's top-level code produces."""
+"""Collects the DAGs, unattached tasks and warnings that a file's top-level code produces."""
 
 from __future__ import annotations
 
@@ -16,12 +16,16 @@ if TYPE_CHECKING:
 
 
 class FileWarning(NamedTuple):
+    """A warning about a DAG file, which ingest reports."""
+
     file: str  # absolute
     line: int | None
     message: str
 
 
 class Collector:
+    """What one DAG file has defined so far. `code` is the file's compiled top level."""
+
     def __init__(self, code: CodeType) -> None:
         self.code = code
         self.dags: list[tuple[DAG, int]] = []  # each with its line in the file
@@ -37,7 +41,7 @@ class Collector:
         self.names: dict[str, object] = {}  # the file's globals
 
     def running_line(self) -> int | None:
-        """The file's own line that is running; None while it imports another module."""
+        """Return the file's own line that is running, or None while it imports another module."""
         for frame in user_frames():
             if frame.f_code is self.code:
                 self.names = frame.f_globals
@@ -47,7 +51,7 @@ class Collector:
         return 1  # in a thread that the file started
 
     def drop_unregistered(self) -> None:
-        """With `auto_register=False`, a DAG counts only if a top-level name holds it."""
+        """Drop each DAG with `auto_register=False` that no top-level name holds."""
         self.dags = [
             (dag, line)
             for dag, line in self.dags
@@ -67,6 +71,7 @@ _current: Collector | None = None
 
 @contextmanager
 def collecting(code: CodeType) -> Iterator[Collector]:
+    """Collect what is defined while the block runs a file's code."""
     global _current
     outer, _current = _current, Collector(code)
     try:
@@ -77,6 +82,7 @@ def collecting(code: CodeType) -> Iterator[Collector]:
 
 
 def record_dag(dag: DAG) -> None:
+    """Record a new DAG as the file's own or, in Airflow's dialects, as an imported module's."""
     if _current is not None and (line := _current.running_line()) is not None:
         _current.dags.append((dag, line))
         dag.fileloc = _current.code.co_filename
@@ -87,13 +93,14 @@ def record_dag(dag: DAG) -> None:
 
 
 def record_incomplete_dag(dag: DAG) -> None:
-    """The warning shows only if the file catches the error and goes on."""
+    """Warn that an error ended the DAG's `with` block. This shows only if the file catches it."""
     if _current is not None:
         message = f"An error ended the `with` block of DAG {dag.dag_id!r}, so it may lack tasks."
         warn(message, dag.place)
 
 
 def record_dag_function(function: object, name: str) -> None:
+    """Record a warning for a `@dag` function, which stands unless the function is called."""
     if _current is not None and _current.running_line() is not None:
         message = (
             f"The @dag function {name} is never called, so it makes no DAG. "
@@ -103,16 +110,19 @@ def record_dag_function(function: object, name: str) -> None:
 
 
 def record_dag_function_call(function: object) -> None:
+    """Withdraw the warning that a `@dag` function is never called."""
     if _current is not None:
         _current.uncalled.pop(function, None)
 
 
 def record_unattached_task(task: BaseOperator) -> None:
+    """Record a task that was made outside any DAG."""
     if _current is not None and _current.running_line() is not None:
         _current.unattached_tasks.append(task)
 
 
 def warn(message: str, place: SourceLocation | None = None) -> None:
+    """Add a warning to the report of the file being loaded, or else issue a Python warning."""
     file, line = place or user_location()
     if _current is None:
         warnings.warn_explicit(message, UserWarning, file, line)

@@ -1,4 +1,7 @@
-"""Keywords that the SDK does not take: refused if they would change behaviour, else warned of."""
+"""Handles keyword arguments that are aliases, unknown or unsupported.
+
+An unsupported one is refused, since it would change behaviour. An unknown one gets a warning.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 from inspect import Parameter, Signature
@@ -24,6 +27,7 @@ REFUSED_ON_DAGS = {
 
 
 def refuse_task_argument(name: str, value: object) -> None:
+    """Raise unless the value is None or False, which ask for the unsupported feature to be off."""
     # None and False ask for the feature to be off, which it is.
     if value is not None and value is not False:
         raise DefinitionError(
@@ -35,7 +39,7 @@ def refuse_task_argument(name: str, value: object) -> None:
 def declare_signature(
     init: Callable[..., None], positional: Iterable[str], named: Iterable[str]
 ) -> None:
-    """Gives a constructor that takes `**arguments` a signature which lists them.
+    """Give a constructor that takes `**arguments` a signature that lists them.
 
     Cosmos and gusty pass on only the arguments that they find in the signature.
     """
@@ -46,20 +50,23 @@ def declare_signature(
 
 
 def unknown_keyword(name: str, owner: str, known: Iterable[str]) -> str:
+    """Return the warning for an unknown keyword that is ignored."""
     return f"{name!r} is not an argument of {owner}, and has no effect.{did_you_mean(name, known)}"
 
 
 def no_such_argument(name: str, owner: str, known: Iterable[str]) -> str:
+    """Return the error message for an unknown keyword that cannot be ignored."""
     return f"{name!r} is not an argument of {owner}.{did_you_mean(name, known)}"
 
 
 def refuse(name: str, value: object, remedy: str = "Remove it.") -> None:
-    """An empty or false value asks for the feature to be off, which it is."""
+    """Raise unless the value is falsy, which asks for the unsupported feature to be off."""
     if value:
         raise DefinitionError(f"{name} is not supported by this version of dagbeat. {remedy}")
 
 
 def resolve_task_aliases(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a task's arguments under their main names. Raise if one is given under two names."""
     for other, name in TASK_ALIASES.items():
         if other in arguments and name in arguments:
             raise DefinitionError(f"{name} and {other} are one argument. Keep one.")

@@ -1,4 +1,4 @@
-"""Where in their files authors wrote things."""
+"""Finds the file and line of the user's code that is calling the SDK, for errors and warnings."""
 
 import linecache
 import os
@@ -14,12 +14,14 @@ _OUR_FOLDER = os.path.dirname(dag_parser.__file__) + os.sep
 
 
 class SourceLocation(NamedTuple):
+    """A line of a file."""
+
     file: str
     line: int
 
 
 class LocatedError(DefinitionError):
-    """An error found after the line at fault has run, so that no traceback leads to it."""
+    """An error that carries its file and line, since it is found after that line has run."""
 
     def __init__(self, message: str, file: str, line: int) -> None:
         super().__init__(message)
@@ -28,15 +30,17 @@ class LocatedError(DefinitionError):
 
 
 def is_dagbeat_file(file: str) -> bool:
+    """Return whether the file is part of `dag_parser`."""
     return file.startswith(_OUR_FOLDER)
 
 
 def is_installed(file: str) -> bool:
+    """Return whether the file is part of an installed library."""
     return "/site-packages/" in file or "/dist-packages/" in file
 
 
 def user_frames() -> Iterator[FrameType]:
-    """The calls in progress outside this package, innermost first."""
+    """Yield the stack's frames that are outside `dag_parser`, innermost first."""
     frame: FrameType | None = sys._getframe(1)
     while frame is not None:
         if not is_dagbeat_file(frame.f_code.co_filename):
@@ -45,13 +49,15 @@ def user_frames() -> Iterator[FrameType]:
 
 
 def location_of(frame: FrameType) -> SourceLocation:
+    """Return the line that the frame is running."""
     return SourceLocation(frame.f_code.co_filename, frame.f_lineno)
 
 
 def user_location() -> SourceLocation:
-    """The line being run. A subclass's `__init__` only passes arguments on, so it is not that.
+    """Return the user's line that is running.
 
-    Nor is it a line of an installed library, such as a DAG factory, that the file has called.
+    It passes over a subclass's `__init__`, which only hands arguments on, and over installed
+    libraries, such as a DAG factory that the file has called.
     """
     first = None
     for frame in user_frames():
@@ -71,7 +77,7 @@ _texts: dict[str, tuple[list[str], str]] = {}
 
 
 def source_text(file: str) -> str:
-    """Joined once for each version of the file, which may define thousands of DAGs."""
+    """Return a file's text. It is cached, since one file may define thousands of DAGs."""
     lines = linecache.getlines(file)
     if file not in _texts or _texts[file][0] is not lines:
         _texts[file] = lines, "".join(lines)

@@ -21,30 +21,32 @@ open_scopes: list[dict[BaseOperator, None]] = []
 
 
 class Linkable:
-    """Whatever may stand beside `>>`."""
+    """Anything that can stand beside `>>`: a task, a group, an `XComArg` or a `Label`."""
 
     def _entries_(self) -> Sequence[BaseOperator]:
-        """The tasks that an incoming edge reaches."""
+        """Return the tasks that an incoming edge reaches."""
         raise NotImplementedError
 
     def _exits_(self) -> Sequence[BaseOperator]:
-        """The tasks that an outgoing edge leaves."""
+        """Return the tasks that an outgoing edge leaves."""
         return self._entries_()
 
     def _follow_(self, items: Sequence[Linkable], parents: Sequence[BaseOperator]) -> None:
-        """Told what it has been put after, and the tasks that the edges leave."""
+        """Record that this was put after `items`, whose edges leave from `parents`."""
 
     def _precede_(self, items: Sequence[Linkable], children: Sequence[BaseOperator]) -> None:
-        """Told what it has been put before, and the tasks that the edges reach."""
+        """Record that this was put before `items`, whose edges reach `children`."""
 
     def set_downstream(
         self, other: Linkables, edge_modifier: _Labelling = None, *, label: _Labelling = None
     ) -> None:
+        """Do the same as `self >> other`, with an optional label."""
         link(self, other, _one_label(edge_modifier, label))
 
     def set_upstream(
         self, other: Linkables, edge_modifier: _Labelling = None, *, label: _Labelling = None
     ) -> None:
+        """Do the same as `other >> self`, with an optional label."""
         link(other, self, _one_label(edge_modifier, label))
 
     def __rshift__(self, other: Other) -> Other:
@@ -68,7 +70,7 @@ Linkables = Linkable | Iterable[Linkable]
 
 
 class Label(Linkable):
-    """Names the edges that pass through it: `check >> Label("valid") >> load`."""
+    """A note on the edges that pass through it: `check >> Label("valid") >> load`."""
 
     def __init__(self, label: str) -> None:
         self.label = checks.text("A label", label)
@@ -77,7 +79,7 @@ class Label(Linkable):
         self._joined = False
 
     def _attach(self, side: _Side, items: list[Linkable]) -> None:
-        """Hold the side that is written first, until the other comes."""
+        """Hold the side that is written first, and make the edges when the other side comes."""
         if self._held_side in (None, side):
             # A label that is used again must not join the tasks of one use to those of the next.
             self._held = items if self._joined else self._held + items
@@ -101,7 +103,7 @@ def _one_label(edge_modifier: _Labelling, label: _Labelling) -> Label | None:
 
 
 def link(first: Linkables, then: Linkables, label: Label | None = None) -> None:
-    """Put all of `first` before all of `then`."""
+    """Add an edge from each of `first` to each of `then`."""
     firsts, thens = linkable_list(first), linkable_list(then)
     before = [item for item in firsts if not isinstance(item, Label)]
     after = [item for item in thens if not isinstance(item, Label)]
@@ -134,6 +136,7 @@ def link(first: Linkables, then: Linkables, label: Label | None = None) -> None:
 
 
 def linkable_list(value: Linkables) -> list[Linkable]:
+    """Return one `Linkable` or several as a list, or raise `DefinitionError`."""
     single = isinstance(value, Linkable | str) or not isinstance(value, Iterable)
     items: list[Any] = [value] if single else list(value)  # type: ignore[arg-type]
     for item in items:
@@ -143,7 +146,10 @@ def linkable_list(value: Linkables) -> list[Linkable]:
 
 
 def chain(*steps: Linkables) -> None:
-    """Run the steps in order. Two lists in a row are joined item by item."""
+    """Run the steps in order. Two lists in a row are joined item by item.
+
+    `chain(a, [b, c], [d, e])` makes `a >> b >> d` and `a >> c >> e`.
+    """
     ends = [step if isinstance(step, Linkable) else linkable_list(step) for step in steps]
     for first, then in pairwise(ends):
         if not (isinstance(first, list) and isinstance(then, list)):
@@ -159,11 +165,11 @@ def chain(*steps: Linkables) -> None:
 
 
 def chain_linear(*steps: Linkables) -> None:
-    """Put all of each step before all of the next."""
+    """Run the steps in order, with an edge from each task of a step to each task of the next."""
     for first, then in pairwise(filter(None, map(linkable_list, steps))):
         link(first, then)
 
 
 def cross_downstream(from_tasks: Linkables, to_tasks: Linkables) -> None:
-    """Put each of `from_tasks` before each of `to_tasks`."""
+    """Add an edge from each of `from_tasks` to each of `to_tasks`."""
     link(from_tasks, to_tasks)

@@ -1,4 +1,4 @@
-"""`with setup >> teardown:`, which puts the block's tasks between the two."""
+"""Implements `with setup >> teardown:`, which puts the block's tasks between the two."""
 
 from __future__ import annotations
 
@@ -13,7 +13,11 @@ if TYPE_CHECKING:
 
 
 class SetupTeardownScope:
-    """For several at once: `with context_wrapper([teardown_a, teardown_b]):`."""
+    """A `with` block whose tasks run after the given setups and before the given teardowns.
+
+    `with teardown:` opens one. For several, write `with context_wrapper([teardown_a,
+    teardown_b]):`.
+    """
 
     def __init__(self, fixtures: Iterable[edges.Linkable]) -> None:
         named = [task for item in fixtures for task in item._entries_()]
@@ -30,7 +34,7 @@ class SetupTeardownScope:
         self._members: dict[BaseOperator, None] = {}
 
     def add_task(self, task: edges.Linkable) -> None:
-        """Takes in a task that was made outside the block."""
+        """Include a task that was made outside the block."""
         self._members.update(dict.fromkeys(task._entries_()))
 
     def __enter__(self) -> Self:

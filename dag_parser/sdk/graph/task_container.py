@@ -18,7 +18,7 @@ _open: list[DAG] = []
 
 
 def current_dag() -> DAG | None:
-    """The DAG of the innermost `with` block."""
+    """Return the DAG of the innermost `with` block, or None."""
     return _open[-1] if _open else None
 
 
@@ -47,16 +47,19 @@ class TaskContainer:
 
     @property
     def roots(self) -> list[BaseOperator]:
+        """The tasks that have no upstream task."""
         return [task for name, task in self.task_dict.items() if not self.graph.upstream[name]]
 
     @property
     def leaves(self) -> list[BaseOperator]:
+        """The tasks that have no downstream task."""
         return [task for name, task in self.task_dict.items() if not self.graph.downstream[name]]
 
     def has_task(self, task_id: str) -> bool:
         return task_id in self.task_dict
 
     def get_task(self, task_id: str) -> BaseOperator:
+        """Return the task with that id, or raise `DefinitionError`."""
         if task_id not in self.task_dict:
             raise DefinitionError(
                 f"DAG {self.dag_id!r} has no task {task_id!r}."
@@ -90,10 +93,11 @@ class TaskContainer:
         self.get_task(upstream_task_id).set_downstream(self.get_task(downstream_task_id))
 
     def topological_sort(self) -> list[BaseOperator]:
+        """Return the tasks, each after its upstream tasks."""
         return [self.task_dict[task_id] for task_id in self.graph.order()]
 
     def check_cycle(self) -> None:
-        """Raises `DefinitionError` if the tasks form a cycle."""
+        """Raise `DefinitionError` if the tasks form a cycle."""
         self.graph.order()
 
     def _identity_(self) -> Sequence[object]:

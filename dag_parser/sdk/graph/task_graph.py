@@ -1,4 +1,4 @@
-"""A DAG's tasks and edges, and their order."""
+"""Stores a DAG's edges by task id, orders the tasks, and reports cycles."""
 
 from __future__ import annotations
 
@@ -15,13 +15,15 @@ _LONGEST_PATH_SHOWN = 12
 
 
 class Edge(NamedTuple):
+    """An edge between two tasks, and where it was written."""
+
     number: int  # in order of writing
     place: SourceLocation
     label: str | None
 
 
 def reachable(edges: Mapping[str, Iterable[str]], starts: Iterable[str]) -> set[str]:
-    """The tasks that one or more of these edges lead to."""
+    """Return the tasks that a path of one or more edges leads to from any of `starts`."""
     found: set[str] = set()
     waiting = list(starts)
     while waiting:
@@ -32,6 +34,8 @@ def reachable(edges: Mapping[str, Iterable[str]], starts: Iterable[str]) -> set[
 
 
 class Graph:
+    """The edges of one DAG, in both directions. It enforces the limits on tasks and edges."""
+
     def __init__(self, dag_id: str) -> None:
         self._dag_id = dag_id
         self.upstream: dict[str, dict[str, Edge]] = {}
@@ -60,8 +64,11 @@ class Graph:
         self.downstream[first].append(then)
 
     def order(self) -> list[str]:
-        """Each task after its upstream tasks. Ties go by id, not by the order of writing, which
-        changes between parses when the author loops over a set."""
+        """Return the task ids, each after its upstream tasks. Raise `LocatedError` for a cycle.
+
+        Ties go by id, since the order of writing changes between parses when a file loops over a
+        set.
+        """
         unmet = {task_id: len(edges) for task_id, edges in self.upstream.items()}
         ready = sorted(task_id for task_id, left in unmet.items() if not left)
         ordered = []

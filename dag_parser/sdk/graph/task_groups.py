@@ -1,4 +1,4 @@
-"""Task groups: a prefix for ids, shared defaults, and one end for many edges."""
+"""Task groups, which give their tasks a prefix for ids, shared defaults and shared edges."""
 
 from __future__ import annotations
 
@@ -21,7 +21,21 @@ _open: list[TaskGroup] = []
 
 
 class TaskGroup(Linkable):
-    """Tasks made inside its `with` block, or with `task_group=`, get ids such as `group.task`."""
+    """A named set of tasks. An edge into it reaches its first tasks, and one out leaves its last.
+
+        with TaskGroup("load") as load:
+            BashOperator(task_id="copy", bash_command="copy.sh")  # its id is "load.copy"
+        extract >> load
+
+    Args:
+        group_id: The group's name.
+        prefix_group_id: Whether the ids of its tasks and groups begin with that name.
+        parent_group, dag: Where it belongs, if it is not made in their `with` blocks.
+        default_args: Arguments for its tasks. They win over the DAG's.
+        add_suffix_on_collision: If the name is taken, use `name__1` and so on.
+
+    The other arguments are only kept as attributes.
+    """
 
     def __init__(
         self,
@@ -85,9 +99,9 @@ class TaskGroup(Linkable):
     task_group = OverridableProperty(lambda group: group.parent_group)
 
     def add(self, task: Any) -> Any:
-        """Called with each task and group that is made in this one. A subclass may override it.
+        """Add a task or group. It is called for each one made in this group, and may be overridden.
 
-        Given a task of another group, it moves that here, under the id that it has.
+        A task of another group moves here, and keeps its id.
         """
         if isinstance(task, TaskGroup):
             self.children[task.group_id] = self.all_groups[task.group_id] = task
@@ -99,13 +113,14 @@ class TaskGroup(Linkable):
         return task
 
     def child_id(self, label: str) -> str:
+        """Return the full id of a task or group that has this name in the group."""
         return f"{self.group_id}.{label}" if self.prefix_group_id else label
 
     def is_taken(self, full_id: str) -> bool:
         return full_id in self.all_groups or full_id in self.dag.task_dict
 
     def free_name(self, name: str) -> str:
-        """`name`, or else the first of `name__1`, `name__2` and so on that is free here."""
+        """Return `name`, or else the first of `name__1`, `name__2` and so on that is free here."""
         if not self.is_taken(self.child_id(name)):
             return name
         stem, _, number = name.rpartition("__")
@@ -124,6 +139,7 @@ class TaskGroup(Linkable):
     __getitem__ = get_child_by_label
 
     def iter_tasks(self) -> Iterator[BaseOperator]:
+        """Yield the group's tasks, including those of the groups inside it."""
         for child in self.children.values():
             yield from child.iter_tasks() if isinstance(child, TaskGroup) else (child,)
 
@@ -133,12 +149,13 @@ class TaskGroup(Linkable):
         return task in self.iter_tasks()
 
     def get_roots(self) -> list[BaseOperator]:
+        """Return the tasks that have no upstream task within the group."""
         tasks = {task.task_id: task for task in self}
         upstream = self.dag.graph.upstream
         return [task for name, task in tasks.items() if tasks.keys().isdisjoint(upstream[name])]
 
     def get_leaves(self) -> list[BaseOperator]:
-        """Its last tasks. What follows a group waits for its work, and not for its teardowns."""
+        """Return the last tasks other than teardowns, which what follows need not wait for."""
         tasks = {task.task_id: task for task in self}
         graph = self.dag.graph
         ends = [name for name in tasks if tasks.keys().isdisjoint(graph.downstream[name])]
@@ -198,6 +215,7 @@ class _Root(TaskGroup):
 
 
 def root_of(dag: DAG) -> TaskGroup:
+    """Return the DAG's unnamed outermost group, which is made on first use."""
     if "_root_group" not in vars(dag):
         vars(dag)["_root_group"] = _Root(dag)
     root: TaskGroup = vars(dag)["_root_group"]
@@ -205,7 +223,7 @@ def root_of(dag: DAG) -> TaskGroup:
 
 
 def enclosing_group(dag: object, group: object) -> TaskGroup | None:
-    """Where something belongs that is made now with this `dag=` and `task_group=`."""
+    """Return the group of something that is made now with this `dag=` and `task_group=`, if any."""
     if group is not None and not isinstance(group, TaskGroup):
         raise checks.wrong("task_group", group, "a TaskGroup")
     if group is not None and dag is not None and group.dag is not dag:

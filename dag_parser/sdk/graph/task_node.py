@@ -25,7 +25,7 @@ class TaskNode(Linkable):
 
     @OverridableProperty
     def label(self) -> str:
-        """Its id without the prefix of its group."""
+        """The task's id without its group's prefix."""
         prefix = self._group_.child_id("") if self._group_ else ""
         return self.task_id.removeprefix(prefix)
 
@@ -59,11 +59,12 @@ class TaskNode(Linkable):
 
     @property
     def mapped_group(self) -> TaskGroup | None:
+        """The innermost mapped group that the task is in, or None."""
         return self._group_.mapped_group if self._group_ else None
 
     @property
     def expansion(self) -> Expansion | None:
-        """What it is mapped over, by itself or by its group."""
+        """What the task's innermost mapped group, or else the task itself, is mapped over."""
         return self.mapped_group.expansion if self.mapped_group else self._expansion_
 
     @property
@@ -93,6 +94,7 @@ class TaskNode(Linkable):
         return self._tasks_(self.get_direct_relative_ids(upstream))
 
     def get_flat_relative_ids(self, upstream: bool = False) -> set[str]:
+        """Return the ids of all tasks below this one, or above it, however far away."""
         if self._dag is None:
             return set()
         graph = self._dag.graph

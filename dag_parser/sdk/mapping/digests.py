@@ -1,8 +1,9 @@
-"""Digests of arbitrary objects, by which another import of a DAG file finds an equal one.
+"""Digests of arbitrary objects, by which another import of a DAG file finds an equal object.
 
 A digest covers what pickle would save, and a function's defaults and closure. It depends on no
 address, and on no order of a set or a dict. Its *outline* also leaves out what differs at each
-import of an unchanged file: the time of that import, and the state of random generators.
+import of an unchanged file: the time of that import, and the state of random generators. A class of
+the SDK can say what identifies it with a method `_identity_`.
 """
 
 import copyreg
@@ -48,13 +49,15 @@ _BY_TYPE_ALONE = {"botocore.hooks", "botocore.loaders", "botocore.model", "botoc
 
 
 class Digest(NamedTuple):
+    """The digest of one object."""
+
     value: bytes
     outline: bytes  # the same as `value`, unless something is left out
     is_complete: bool  # otherwise a part, such as a socket, counts only by its type and `repr`
 
 
 class Digests:
-    """Remembers each object that it has seen, so one that many values share is read once."""
+    """Computes and caches digests, so that an object which many values share is read once."""
 
     def __init__(self) -> None:
         self._known: dict[tuple[int, int], tuple[object, Digest]] = {}  # by id and depth
@@ -107,7 +110,7 @@ def _of_scalar(value: Any) -> Digest:
 
 
 def _is_flat(container: Any) -> bool:
-    """Whether it holds only short scalars, none of which an outline leaves out."""
+    """Return whether the container holds only short scalars that an outline would keep."""
     for part in chain(container, container.values()) if type(container) is dict else container:
         kind = type(part)
         if kind is str or kind is bytes:
@@ -124,7 +127,7 @@ def _is_flat(container: Any) -> bool:
 
 
 def _of_flat(container: Any) -> Digest:
-    """In one step, since each instance reads the whole of a table that its element refers to."""
+    """Digest a flat container in one step. Each instance may have to read a whole large table."""
     kind = type(container)
     parts = map(ascii, container.items() if kind is dict else container)
     text = ",".join(parts if kind in (list, tuple) else sorted(parts))
@@ -133,7 +136,7 @@ def _of_flat(container: Any) -> Digest:
 
 
 def _is_of_import(moment: datetime | float) -> bool:
-    """Whether it is a reading of the clock that this import of the DAG file has made."""
+    """Return whether the moment may be a reading of the clock by this import of the DAG file."""
     readings = [moment] if isinstance(moment, float) else []
     if isinstance(moment, datetime):
         with suppress(ValueError, OverflowError):  # with no zone, it is local time or UTC
@@ -142,7 +145,7 @@ def _is_of_import(moment: datetime | float) -> bool:
 
 
 def _parts(value: Any) -> Iterable[Any]:
-    """What tells the value from others of its type. Raises if that cannot be read."""
+    """Return what tells the value from others of its type. Raise if that cannot be read."""
     if type(value) in (list, tuple, set, frozenset):
         return list(value)
     if type(value) is dict:
@@ -202,7 +205,7 @@ def _is_found_by_name(named: Any) -> bool:
 
 
 def _class_attributes(kind: type) -> dict[str, Any]:
-    """What may tell apart the classes that a function or a loop makes under one name."""
+    """Return what may tell apart the classes that a function or a loop makes under one name."""
     public = {name: value for name, value in vars(kind).items() if not name.startswith("_")}
     if kind.__module__ != "builtins" and not _is_found_by_name(kind):
         return public

@@ -51,11 +51,11 @@ Columns = dict[int, list[str]]  # the entries for lists of the DAG file, by the 
 
 
 class TooMany(TaskFailure, PiFlowFail):
-    pass
+    """An expansion would pass the limit on instances, or on the size of their arguments."""
 
 
 class DagFileList(Elements):
-    """A copy of a list or dict of the DAG file. All that are mapped over that share the copy."""
+    """A copy of a list or dict in the DAG file. All tasks mapped over the same object share it."""
 
     _by_id: ClassVar[WeakValueDictionary[int, DagFileList]] = WeakValueDictionary()
 
@@ -82,6 +82,8 @@ def _is_same_pair(one: Iterable[object], other: Iterable[object]) -> bool:
 
 
 class Expansion:
+    """The lists, task results and params that one call of `expand` was given, by key."""
+
     def __init__(self, sources: Mapping[str, object]) -> None:
         if not sources:
             raise DefinitionError("expand() needs something to map over, as in expand(x=[1, 2]).")
@@ -91,9 +93,9 @@ class Expansion:
             raise DefinitionError(_past_the_limit(count))
 
     def items(self, context: BaseTaskContext, known: Columns, copies: int = 1) -> tuple[str, ...]:
-        """One for each instance, in one of `copies` instances of the mapped groups around it.
+        """Return an item for each instance, in one of `copies` instances of the outer groups.
 
-        A list of the file is taken from `known` if it is there, and is otherwise added to it.
+        The entries for a list in the file are taken from `known`, or else are made and added to it.
         """
         lists: dict[str, Any] = {
             key: known[id(source)] if id(source) in known else _elements(source, context)
@@ -122,12 +124,12 @@ class Expansion:
         return tuple(f"{_PREFIX}{{{','.join(row)}}}" for row in product(*columns))
 
     def is_empty(self, context: Context) -> bool:
-        """Whether a list from the run is empty, or all are lists of the file and one is."""
+        """Return whether any list is empty. The file's lists count only if there are no others."""
         lists = [_elements(source, context) for source in self.sources.values()]
         return not all([each for each in lists if not isinstance(each, DagFileList)] or lists)
 
     def columns_in(self, items: Iterable[str]) -> Columns:
-        """The lists of the file, as they were when these items were made of them."""
+        """Return the entries for the file's lists, as they were when these items were made."""
         found: dict[int, dict[int, str]] = {}
         for item in items:
             entries = json.loads(item[1:]) if item.startswith(_PREFIX) else {}
@@ -139,7 +141,7 @@ class Expansion:
         return {name: [column[n] for n in sorted(column)] for name, column in found.items()}
 
     def shortened(self, item: str, context: BaseTaskContext) -> str:
-        """With digests in the place of the larger elements."""
+        """Return the item with its larger elements replaced by digests."""
         if not item.startswith(_PREFIX):
             return item
         entries = (
@@ -149,6 +151,7 @@ class Expansion:
         return f"{_PREFIX}{{{','.join(entries)}}}"
 
     def _within(self, allowance: int, key: str, entry: str, context: BaseTaskContext) -> str:
+        """Return the entry, with a digest in place of a file's element that passes `allowance`."""
         if len(entry) <= allowance + DIGEST_BYTES or key not in self.sources:
             return entry
         kind, position, stored = json.loads(entry)
@@ -158,7 +161,7 @@ class Expansion:
         return f'["file",{position},{writer.digested(0, position)}]'
 
     def arguments(self, item: str, context: BaseTaskContext) -> tuple[dict[str, Any], list[Any]]:
-        """One instance's arguments, and those parts of them that came from the run."""
+        """Return one instance's arguments, and the parts of them that came from the run."""
         data: list[Any] = []
 
         def resolved(value: Any) -> Any:
@@ -176,7 +179,7 @@ class Expansion:
         return values, data
 
     def _stored(self, item: str, context: BaseTaskContext) -> Iterable[tuple[str, bool, Any]]:
-        """Each key, whether its value is written in the file, and the value."""
+        """Yield each key, whether its value is written in the file, and the value."""
         entries = json.loads(item[1:])
         renamed = [entry for key, entry in entries.items() if key not in self.sources]
         if len(entries) != len(self.sources):
@@ -240,7 +243,7 @@ def _source(key: str, value: Any) -> Any:
 
 
 def _elements(source: Any, context: Context) -> Elements:
-    """The list as it is now. Of an XCom, its tokens."""
+    """Return the source's elements as they are now. For an XCom, return its tokens."""
     if isinstance(source, DagFileList):
         return source
     if isinstance(source, XComArg):
@@ -267,7 +270,7 @@ def _entries(
 
 
 def check_size(count: int, size: int) -> None:
-    """Of a task's instances, and of their items together."""
+    """Raise `TooMany` if a task has too many instances, or their items have too many bytes."""
     if count > MAX_INSTANCES:
         raise TooMany(_past_the_limit(count))
     if size > MAX_ITEMS_BYTES:
@@ -285,6 +288,7 @@ def _past_the_limit(count: int) -> str:
 
 
 def map_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
+    """Copy nested dicts, lists, tuples and sets, applying `change` to each value in them."""
     if type(value) is dict:
         return {key: map_leaves(item, change) for key, item in value.items()}
     if type(value) in (list, tuple, set):
@@ -293,7 +297,7 @@ def map_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
 
 
 class LiteralText:
-    """Text from the run, in a templated field. The renderer unwraps it, and leaves it as it is."""
+    """Text from the run in a templated field. The renderer unwraps it without rendering it."""
 
     def __init__(self, text: str) -> None:
         self._text = text
@@ -303,7 +307,10 @@ class LiteralText:
 
 
 def protect_from_rendering(data: object) -> Callable[[Any], Any]:
-    """Wraps text that is in `data`, or that was built from a part of it which looks templated."""
+    """Return a function that wraps text from `data` in `LiteralText`.
+
+    It also wraps any text that contains a part of `data` which looks like a template.
+    """
     texts = {leaf for leaf in leaves_of(data) if isinstance(leaf, str)}
     marked = [text for text in texts if "{{" in text or "{%" in text or "{#" in text]
 

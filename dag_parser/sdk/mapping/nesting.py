@@ -1,7 +1,7 @@
 """Mapping at several levels: a mapped group, or a mapped task, inside a mapped group.
 
-Such a task has an instance for each element of each instance of the level above. Its instances
-are numbered through, and each one's item says where it stands at every level.
+Such a task has an instance for each element in each instance of the level above. Its instances are
+numbered in one sequence, and each one's item holds its position at every level.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def group_levels(group: TaskGroup | None) -> dict[str, Expansion]:
-    """What this group and those around it are mapped over, by id, outermost first."""
+    """Return what this group and those around it are mapped over, by id, outermost first."""
     if group is None or (mapped := group.mapped_group) is None:
         return {}
     assert mapped.expansion
@@ -26,18 +26,19 @@ def group_levels(group: TaskGroup | None) -> dict[str, Expansion]:
 
 
 def levels_of(task: BaseOperator) -> dict[str, Expansion]:
+    """Return what the task's groups and the task itself are mapped over, by id, outermost first."""
     own = {task.task_id: task._expansion_} if task._expansion_ else {}
     return group_levels(task.mapped_group) | own
 
 
 def mapped_over(task: BaseOperator) -> tuple[str, ...]:
-    """The tasks whose results any of its levels needs."""
+    """Return the ids of the tasks whose results any of the task's levels is mapped over."""
     leaves = leaves_of([expansion.sources for expansion in levels_of(task).values()])
     sources = (each for leaf in leaves if isinstance(leaf, XComArg) for each in leaf._entries_())
     return tuple(sorted({source.task_id for source in sources}))
 
 
 def item_at(item: str, depth: int) -> str | None:
-    """An instance's item for one of its levels."""
+    """Return the part of an instance's item that belongs to one level."""
     nested = nested_item(item)
     return nested.items[depth] if nested else item

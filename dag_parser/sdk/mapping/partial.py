@@ -1,4 +1,4 @@
-"""Dynamic mapping: `.partial()` and `.expand()`, on an operator class or on a task."""
+"""Implements `partial()` and `expand()`, and gives each instance its arguments."""
 
 from __future__ import annotations
 
@@ -30,16 +30,17 @@ _MERGED = frozenset({"op_kwargs", "params"})  # an instance's own are laid over 
 
 
 class Partial:
-    """The arguments that all instances share. It becomes a task when it is expanded."""
+    """The shared arguments that `partial()` returns. Expanding this makes the task."""
 
     def __init__(self, target: type[BaseOperator] | BaseOperator, shared: dict[str, Any]) -> None:
         self._target, self._shared = target, shared
 
     def partial(self, **shared: Any) -> Partial:
+        """Return a copy with more shared arguments."""
         return Partial(self._target, self._shared | shared)
 
     def expand(self, **mapped: Any) -> BaseOperator:
-        """An instance for each element; with several keys, for each combination."""
+        """Make a task with an instance for each element, or each combination of several lists."""
         if both := sorted(mapped.keys() & self._shared.keys() - _MERGED):
             raise DefinitionError(f"{both[0]} is given to both partial() and expand(). Keep one.")
         return self.over(Expansion(mapped))
@@ -47,10 +48,11 @@ class Partial:
     def expand_kwargs(
         self, kwargs: Sequence[Mapping[str, Any] | XComArg] | XComArg, *, strict: bool = True
     ) -> BaseOperator:
-        """An instance for each dict of arguments. With `strict`, none may repeat a shared one."""
+        """Make a task with an instance for each dict. `strict` forbids repeating a shared key."""
         return self.over(Expansion({EXPAND_KWARGS: kwargs}), self._shared if strict else ())
 
     def over(self, expansion: Expansion, fixed: Collection[str] = ()) -> BaseOperator:
+        """Map the task over `expansion`. No instance may give an argument that `fixed` names."""
         task = self._target
         if isinstance(task, type):
             chosen = task._class_for_([*self._shared, *expansion.sources])
@@ -68,7 +70,7 @@ class Partial:
 
 
 class GroupArgument:
-    """What a mapped group's function is given for a parameter: each instance has its own value."""
+    """Stands for an argument of a mapped group's function, which differs for each instance."""
 
     def __init__(
         self, expansion: Expansion, depth: int, name: str, defaults: Mapping[str, Any]
@@ -97,14 +99,14 @@ class GroupArgument:
 
 
 def _task_context(context: Context) -> BaseTaskContext:
-    """The attempt's own context, of which an operator may pass a changed copy to be rendered."""
+    """Return the attempt's own context, even if an operator has passed a changed copy of it."""
     return cast(BaseTaskContext, context if hasattr(context, "assignment") else current.context)
 
 
 def route_arguments(
     task: BaseOperator, values: Mapping[str, Any], mapped: bool = False
 ) -> dict[str, Any]:
-    """As the operator's arguments: keys that are its function's own go into `op_kwargs`."""
+    """Check the keys, and move the parameters of the task's function into `op_kwargs`."""
     function = task._function_()
     binding, known = Binding(function) if callable(function) else None, task._accepted_keywords_()
     only_parameters = mapped and getattr(task, "keys_are_parameters", False)
@@ -134,6 +136,7 @@ def route_arguments(
 
 
 def assign_arguments(task: BaseOperator, values: Mapping[str, Any]) -> None:
+    """Set arguments on a task that already exists."""
     for key, value in route_arguments(task, values).items():
         if not hasattr(task, key):
             raise DefinitionError(
@@ -144,14 +147,14 @@ def assign_arguments(task: BaseOperator, values: Mapping[str, Any]) -> None:
 
 
 def set_shared_arguments(task: BaseOperator, /, **shared: Any) -> BaseOperator:
-    """`partial` on a task. It changes the task, since files often drop what it returns."""
+    """Implement `partial` on a task. It changes the task, since files often drop the result."""
     assign_arguments(task, shared)
     task._shared_keywords_ |= frozenset(shared)
     return task
 
 
 def instance_of(task: BaseOperator, item: str, context: BaseTaskContext) -> BaseOperator:
-    """The operator that runs for one item. In a mapped group, that is the task as it stands."""
+    """Return the operator to run for an item. A task mapped only by its group stays as it is."""
     if task._expansion_ is None or (own := item_at(item, -1)) is None:
         return task
     values, data = task._expansion_.arguments(own, context)

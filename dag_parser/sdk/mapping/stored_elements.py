@@ -1,7 +1,7 @@
-"""How an element of a list to map over is stored with its instance, and read back.
+"""Stores an element of a mapped list with its instance, and reads it back.
 
-An element is stored as an XCom is, if that gives back an equal value of the same type. Any part of
-it that would not come back so, or that holds a secret, is stored as a digest. The instance looks
+An element is stored as an XCom is, if that gives back an equal value of the same type. Any part
+that would not come back so, or that holds a secret, is stored as a digest. The instance then looks
 for that part in the list that its own import of the DAG file has made.
 """
 
@@ -53,7 +53,7 @@ class Elements(list[Any]):
 
     @cached_property
     def digests(self) -> Digests:
-        """Kept with the list, so that an element is found also after a task has changed it."""
+        """A cache of digests, by which an element is found even after a task has changed it."""
         from dag_parser.sdk.mapping.digests import Digests
 
         return Digests()
@@ -73,6 +73,7 @@ class ElementWriter:
         self._position = self._room = 0
 
     def stored(self, position: int) -> str:
+        """Return the JSON for the element at this position."""
         self._position, self._room = position, self._allowance
         try:
             text = as_json(self._plain(self._elements[position], self._is_secret, ()))
@@ -81,7 +82,7 @@ class ElementWriter:
         return text if len(text) <= self._allowance else self.digested(position)
 
     def digested(self, position: int, hint: int | None = None) -> str:
-        """With nothing of the element in clear. The search for it starts at the position `hint`."""
+        """Return JSON that holds only the element's digest. A search for it starts at `hint`."""
         digest = self._elements.digests.of(self._elements[position])
         value = [_signed(digest.value, self._context), position if hint is None else hint]
         if not digest.is_complete:
@@ -140,7 +141,10 @@ class ElementWriter:
         return self._digest(value) if plain is None else plain
 
     def _secret(self, text: str, path: Path) -> Any:
-        """One that all elements have in the same place tells none apart, so it may be renewed."""
+        """Return a secret's digest, marked as common if all elements have that secret at this path.
+
+        A common secret does not tell the elements apart, so it may change between imports.
+        """
         digest = self._digest(text)
         if len(self._elements) == 1 or not all(type(step) in (str, int) for step in path):
             return digest
@@ -149,12 +153,13 @@ class ElementWriter:
         return tagged("common", [path, *digest["value"]]) if self._is_common[path] else digest
 
     def _take(self, size: int) -> None:
+        """Use up some of the element's allowance."""
         self._room -= size
         if self._room < 0:
             raise _NotInParts
 
     def _as_xcom(self, value: Any) -> tuple[Any, int]:
-        """The JSON form and its size; or None, if the value must be stored as a digest."""
+        """Return the JSON form and its size. The form is None if a digest must be stored."""
         try:
             text = serialization.encode(value, "An element")
             copy = serialization.decode(text)
@@ -170,7 +175,7 @@ class ElementWriter:
         return (None, 0) if self._holds_secret(text) else (json.loads(text), len(text))
 
     def _hides_secret(self, value: Any) -> bool:
-        """Whether a field or a key of it, at any depth, has a sensitive name or a secret."""
+        """Return whether a field or key, at any depth, has a sensitive name or holds a secret."""
         if isinstance(value, bytes):
             value = value.decode(errors="replace")
         if isinstance(value, str):
@@ -191,7 +196,7 @@ class ElementWriter:
 
 
 def _named_parts(value: Any) -> list[tuple[str, Any]]:
-    """What a container or a record holds, each with its key or field name, if it has one."""
+    """Return the parts of a container or a record, each with its key or field name, if any."""
     if isinstance(value, Mapping):
         return [(name_of_entry(value, key), part) for key, part in value.items()]
     if isinstance(value, tuple) and hasattr(value, "_fields"):
@@ -205,7 +210,7 @@ def _named_parts(value: Any) -> list[tuple[str, Any]]:
 
 
 def _common_text(elements: Sequence[Any], path: Sequence[Any]) -> str | None:
-    """The text that every element has at the path, if there is one."""
+    """Return the text that every element has at the path, or None if they differ."""
     try:
         (text,) = {reduce(_step, path, element) for element in elements}
     except (LookupError, TypeError, ValueError):
@@ -214,12 +219,12 @@ def _common_text(elements: Sequence[Any], path: Sequence[Any]) -> str | None:
 
 
 def _step(container: Any, step: Any) -> Any:
-    """Only into plain containers, since reading a `defaultdict` would change it."""
+    """Index into a plain container only, since reading a `defaultdict` would change it."""
     return container[step] if type(container) in (dict, list, tuple) else None
 
 
 def _signed(digest: bytes, context: BaseTaskContext) -> str:
-    """With a key that the database lacks, so that a secret cannot be found by trying values."""
+    """Sign with a key that is not in the database, so a secret cannot be found by trying values."""
     from hashlib import blake2b
 
     salt = ascii((context.run.dag_id, context.run.run_id)).encode()
@@ -227,7 +232,7 @@ def _signed(digest: bytes, context: BaseTaskContext) -> str:
 
 
 class ElementReader:
-    """Makes a stored element again. `source` gives the list as it is now, if that is needed."""
+    """Rebuilds a stored element. Digests are looked up in the list that `source` returns."""
 
     def __init__(self, source: Callable[[], Elements], what: str, context: BaseTaskContext) -> None:
         self._source, self._what, self._context = source, what, context
@@ -278,7 +283,7 @@ class ElementReader:
         raise self._lost()
 
     def _found_by_incomplete(self, digest: str, position: int, length: int, is_unique: bool) -> Any:
-        """Elements with the same incomplete digest may differ, so a match must be beyond doubt."""
+        """Accept only a certain match, since elements that share such a digest may differ."""
         elements = self._elements
         if position < len(elements) == length and self._digest(elements[position]) == digest:
             return elements[position]
@@ -294,7 +299,7 @@ class ElementReader:
         return text
 
     def _found_by_outline(self, outline: str, *exact: Any) -> Any:
-        """The same value if there is one, or else the only element with that outline."""
+        """Return the same value if there is one, or else the only element with that outline."""
         with suppress(ElementLost):
             return self._found(*exact)
         digests, context = self._elements.digests, self._context
@@ -313,7 +318,7 @@ class ElementReader:
 
 
 def _parts_near(elements: Sequence[Any], position: int) -> Iterator[Any]:
-    """All elements and what their containers hold, starting where a moved one is likely to be."""
+    """Yield all elements and their parts, starting nearest to where the element was."""
     seen: set[int] = set()
     for step in range(len(elements)):
         for index in (position - step, position + step, step):

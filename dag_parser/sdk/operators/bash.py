@@ -1,4 +1,4 @@
-"""A task that runs a Bash script."""
+"""Tasks that run a Bash script."""
 
 import os
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
@@ -17,9 +17,17 @@ _BY_DIALECT: Any = object()
 
 
 class BashOperator(BaseOperator):
-    """Runs `bash_command`: a command, or the path of a script beside the DAG file.
+    """A task that runs a Bash command: `BashOperator(task_id="say", bash_command="echo {{ ds }}")`.
 
-    What it writes to standard output is its XCom; in a file written for Airflow, the last line.
+    Any exit status but 0 fails it. Its standard output is its XCom or, in a file written for
+    Airflow, the last line of that. It also takes the arguments of `BaseOperator`.
+
+    Args:
+        bash_command: A command, or the path of a `.sh` or `.bash` file beside the DAG file.
+        cwd: The folder to run in.
+        skip_on_exit_code: The exit statuses that skip the task. `skip_exit_code` is its old name.
+        output_encoding: The encoding of the output.
+        output_processor: A function that turns the output into the XCom.
     """
 
     template_fields: Sequence[str] = ("bash_command", "cwd")
@@ -83,7 +91,7 @@ class BashOperator(BaseOperator):
 
 
 class BashFunctionOperator(BashOperator):
-    """For `@task.bash`: runs the command that a function returns."""
+    """The operator of `@task.bash`, which runs the command that a function returns."""
 
     template_fields: Sequence[str] = ("op_args", "op_kwargs", "cwd")
 

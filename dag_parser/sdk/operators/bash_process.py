@@ -32,7 +32,10 @@ def run_bash(
     encoding: str = "utf-8",
     last_line: bool = False,
 ) -> str | None:
-    """With `keep`, returns the stripped output, or only its last line if it is too large."""
+    """Run the script. Raise unless it exits with 0; a status in `skips` skips the task.
+
+    With `keep`, return the stripped output, or only its last line if the whole is too large.
+    """
     if cwd is not None and not os.path.isdir(cwd):
         raise TaskFailure(f"cwd {cwd!r} is not a folder. Create it, or correct the path.")
     output = _Output(encoding, last_line)
@@ -87,7 +90,10 @@ def run_bash(
 def _echoed(
     process: subprocess.Popen[bytes], out: int, errors: int, deadline: float = float("inf")
 ) -> Iterator[bytes]:
-    """The output, until it ends or the script does: a background child may hold the pipe open."""
+    """Copy both pipes to the log, and yield the standard output.
+
+    It stops soon after the script ends, since a background child may hold a pipe open.
+    """
     last = b"\n"
     with selectors.DefaultSelector() as selector:
         selector.register(out, selectors.EVENT_READ)
@@ -109,7 +115,7 @@ def _echoed(
 
 
 class _Output:
-    """The end of the output: all of it while it could fit in an XCom."""
+    """Keeps as much of the end of the output as could fit in an XCom."""
 
     def __init__(self, encoding: str, last_line: bool) -> None:
         self._encoding, self._last_line = encoding, last_line

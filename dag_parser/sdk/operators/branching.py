@@ -1,4 +1,4 @@
-"""Tasks that decide which of those after them run."""
+"""Tasks that decide which of their downstream tasks run."""
 
 from __future__ import annotations
 
@@ -24,6 +24,7 @@ _MOST_SHOWN = 10
 
 
 def _rule_out(tasks: Iterable[BaseOperator]) -> None:
+    """Record that these tasks are to be skipped, if the running task succeeds."""
     running = get_current_context()["task"]
     names = sorted(task.task_id for task in tasks)
     if names:
@@ -33,15 +34,15 @@ def _rule_out(tasks: Iterable[BaseOperator]) -> None:
 
 
 class SkipMixin:
-    """For an operator that skips others. The skips take effect once it has succeeded."""
+    """Lets an operator skip other tasks. The skips take effect once its own task has succeeded."""
 
     def skip(self, *positional: Any, tasks: Any = None, **run: Any) -> None:
-        """As `skip(ti, tasks)`, or as `skip(dag_run, execution_date, tasks)`."""
+        """Skip tasks. Call it as `skip(ti, tasks)` or `skip(dag_run, execution_date, tasks)`."""
         chosen = linkable_list(positional[:3][-1] if tasks is None else tasks)
         _rule_out(task for item in chosen for task in item._entries_())
 
     def skip_all_except(self, ti: Any, branch_task_ids: Choice) -> None:
-        """Skips the tasks right after it, but for the chosen ones and those that they lead to."""
+        """Skip the direct downstream tasks, except the chosen ones and those that they lead to."""
         task: BaseOperator = ti.task
         followed = _chosen(task, branch_task_ids)
         followed |= reachable(ti.task.dag.graph.downstream, followed)
@@ -71,7 +72,10 @@ def _chosen(task: BaseOperator, choice: object) -> set[str]:
 
 
 class BranchMixIn(SkipMixin):
+    """Lets an operator branch, by calling `do_branch` in its `execute`."""
+
     def do_branch(self, context: Context, branches_to_execute: Choice) -> Choice:
+        """Follow the tasks or groups with these ids, skip the others, and return the choice."""
         choice = branches_to_execute
         if isinstance(choice, Iterable) and not isinstance(choice, str):
             choice = list(choice)
@@ -80,9 +84,10 @@ class BranchMixIn(SkipMixin):
 
 
 class BaseBranchOperator(BaseOperator, BranchMixIn):
-    """Subclass it and write `choose_branch(self, context)`."""
+    """The base class of branches. Subclass it and write `choose_branch(self, context)`."""
 
     def choose_branch(self, context: Context) -> Choice:
+        """Return the id of the task or group to follow, a list of ids, or None to skip them all."""
         raise TaskFailure(f"{self.task_type} has no choose_branch(self, context). Write one.")
 
     def execute(self, context: Context) -> Choice:
@@ -90,22 +95,28 @@ class BaseBranchOperator(BaseOperator, BranchMixIn):
 
 
 class BranchPythonOperator(PythonOperator, BranchMixIn):
-    """Its function returns the id of a task or group to follow, a list of them, or None."""
+    """A `PythonOperator` whose function chooses which downstream tasks run. The others are skipped.
+
+    The function returns the id of a task or group, a list of ids, or None to skip them all.
+    """
 
     def execute(self, context: Context) -> Choice:
         return self.do_branch(context, super().execute(context))
 
 
 class BranchPythonVirtualenvOperator(BranchPythonOperator, PythonVirtualenvOperator):
-    pass
+    """A `BranchPythonOperator` whose function runs as that of a `PythonVirtualenvOperator` does."""
 
 
 class BranchExternalPythonOperator(BranchPythonOperator, ExternalPythonOperator):
-    pass
+    """A `BranchPythonOperator` whose function runs as that of an `ExternalPythonOperator` does."""
 
 
 class ShortCircuitOperator(PythonOperator, SkipMixin):
-    """If its function returns something false, all tasks below it but teardowns are skipped."""
+    """A `PythonOperator` that skips all tasks below it, except teardowns, if its result is false.
+
+    With `ignore_downstream_trigger_rules=False`, it skips only its direct downstream tasks.
+    """
 
     def __init__(self, *, ignore_downstream_trigger_rules: bool = True, **kwargs: Any) -> None:
         super().__init__(**kwargs)

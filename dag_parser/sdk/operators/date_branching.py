@@ -22,7 +22,7 @@ def _now(context: Any) -> datetime:
 
 
 class LatestOnlyOperator(BaseBranchOperator):
-    """Skips the tasks right after it, unless this run is the schedule's latest or is off it."""
+    """Skips the tasks right after it in a scheduled or backfill run whose next tick has passed."""
 
     def choose_branch(self, context: Any) -> Choice:
         assert self.dag
@@ -37,6 +37,8 @@ class LatestOnlyOperator(BaseBranchOperator):
 
 
 class _EitherOr(BaseBranchOperator):
+    """A branch between two sets of tasks, by a test of the present or of the logical date."""
+
     def __init__(
         self,
         *,
@@ -65,7 +67,13 @@ class _EitherOr(BaseBranchOperator):
 
 
 class BranchDateTimeOperator(_EitherOr):
-    """True between two dates or times of day, both included, in the DAG's zone."""
+    """Branches on whether the time is between two bounds, both included, in the DAG's zone.
+
+    Args:
+        target_lower, target_upper: Datetimes or times of day. One of them may be None.
+        follow_task_ids_if_true, follow_task_ids_if_false: The tasks to follow in each case.
+        use_task_logical_date: Test the run's logical date, and not the present.
+    """
 
     def __init__(
         self,
@@ -101,7 +109,13 @@ def _on(moment: datetime, bound: datetime | time | None) -> datetime:
 
 
 class BranchDayOfWeekOperator(_EitherOr):
-    """True on the given days, in the DAG's zone."""
+    """Branches on the day of the week, in the DAG's zone.
+
+    Args:
+        week_day: A day, such as "Monday" or `WeekDay.MONDAY`, or several.
+        follow_task_ids_if_true, follow_task_ids_if_false: The tasks to follow in each case.
+        use_task_logical_date: Test the run's logical date, and not the present.
+    """
 
     def __init__(self, *, week_day: str | WeekDay | Iterable[str | WeekDay], **kwargs: Any) -> None:
         super().__init__(**kwargs)

@@ -5,7 +5,7 @@ from dag_parser.sdk.tasks.base_operator import BaseOperator
 
 
 class EmptyOperator(BaseOperator):
-    """A point where edges meet. It succeeds without a process."""
+    """A task that does nothing, as a point where edges meet. It succeeds without a process."""
 
     def execute(self, context: Context) -> None:
         return None

@@ -20,8 +20,19 @@ from dag_parser.spec.errors import did_you_mean
 
 
 class PythonOperator(BaseOperator):
-    """Calls `python_callable`. Parameters that `op_args` and `op_kwargs` leave unfilled are taken
-    from the context by name, so `provide_context` is never needed."""
+    """A task that calls a function: `PythonOperator(task_id="load", python_callable=load)`.
+
+    The function's result is the task's XCom. Parameters that `op_args` and `op_kwargs` leave open,
+    such as `ds` or `ti`, come from the context. It also takes the arguments of `BaseOperator`.
+
+    Args:
+        python_callable: The function, which may be `async`, or the name of a top-level one.
+        op_args, op_kwargs: Its arguments. Templates and `XComArg`s in them are resolved.
+        templates_dict: Templates to render, which it gets as the parameter `templates_dict`.
+        templates_exts: The endings that make a templated value the name of a template file.
+        show_return_value_in_logs: Whether the result is printed to the log.
+        provide_context: Airflow 1's switch. The context is provided whatever it says.
+    """
 
     template_fields: Sequence[str] = ("op_args", "op_kwargs", "templates_dict")
     # Tasks in a row often share a function, whose signature is slow to read.
@@ -89,9 +100,9 @@ class PythonOperator(BaseOperator):
 
 
 def function_finder(task: BaseOperator, name: str) -> Callable[[], Callable[..., Any]]:
-    """What gives the top-level function of that name in the task's file, or else its DAG's.
+    """Return a function that looks up a top-level function in the task's file, or else its DAG's.
 
-    The function may be defined further down, and the name may later be reused for the task.
+    The function may be defined further down, and its name may later be reused for the task.
     """
     files = task._location_.file, task.dag.fileloc if task.dag else ""
     modules = [vars(m) for m in list(sys.modules.values()) if type(m) is ModuleType]

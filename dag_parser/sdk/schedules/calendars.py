@@ -1,4 +1,4 @@
-"""What cron cannot say. docs/calendars.md describes each class and argument."""
+"""Schedules that cron cannot express: holidays, business days, listed dates and waits for data."""
 
 import re
 from collections.abc import Iterable
@@ -23,7 +23,7 @@ Length = timedelta | float | str
 
 
 class ClockArguments(TypedDict, total=False):
-    """What a DAG and a `Cron` both take."""
+    """The options of a clock, which a DAG and a `Cron` both take."""
 
     calendar: str | Iterable[str] | None
     exclude_dates: Day | Iterable[Day] | None
@@ -34,7 +34,7 @@ class ClockArguments(TypedDict, total=False):
 
 
 class CalendarTimetable:
-    """Ticks that are read in the zone of whichever clock is given them."""
+    """The base class of schedules that are read in the zone of their DAG or `Cron`."""
 
     timetable: TimetableSpec
 
@@ -43,7 +43,17 @@ class CalendarTimetable:
 
 
 class BusinessDayOfMonth(CalendarTimetable):
-    """The nth business day of each month. A negative n counts from the month's end."""
+    """A schedule on one business day of each month: `BusinessDayOfMonth(3, at="06:00")`.
+
+    Args:
+        n: Which business day. A negative number counts from the month's end.
+        at: The time of day.
+        calendar: Countries or markets, such as "NYSE", whose working days count. The default is
+            Monday to Friday.
+        exclude_dates: More days that do not count, such as "2026-12-24..2026-12-31".
+        covers: The data interval: "previous_month", "current_month" or "month_to_date". By
+            default it begins at the previous tick.
+    """
 
     def __init__(
         self,
@@ -69,7 +79,10 @@ class BusinessDayOfMonth(CalendarTimetable):
 
 
 class OnDates(CalendarTimetable):
-    """The listed dates and times. `at` is the time of those that have none."""
+    """A schedule of listed dates and times: `OnDates(["2026-03-31", "2026-06-30"], at="09:00")`.
+
+    `at` is the time of day for the dates that have none.
+    """
 
     def __init__(
         self, dates: Iterable[datetime | Day] | datetime | Day, *, at: time | str = "00:00"
@@ -84,7 +97,7 @@ class OnDates(CalendarTimetable):
 
 
 class ClockOptions(NamedTuple):
-    """`ClockArguments` as they were given."""
+    """The values given for `ClockArguments`, not yet checked."""
 
     calendar: Any = None
     exclude_dates: Any = None
@@ -94,6 +107,7 @@ class ClockOptions(NamedTuple):
     on_timeout: Any = None
 
     def applied_to(self, clock: ClockSpec) -> ClockSpec:
+        """Check the options, and return the clock with them applied."""
         return replace(
             clock,
             timetable=_closed_on(clock.timetable, self.calendar, self.exclude_dates),
@@ -120,6 +134,7 @@ class ClockOptions(NamedTuple):
 
 
 def _closed_on(timetable: TimetableSpec, calendar: object, excluded: object) -> TimetableSpec:
+    """Return the timetable with these holiday calendars and excluded dates added."""
     names = {" ".join(name.upper().split()) for name in checks.names("calendar", calendar)}
     days = set(timetable.excluded)
     for given in _listed("exclude_dates", excluded):

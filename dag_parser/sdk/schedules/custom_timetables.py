@@ -1,4 +1,4 @@
-"""Users' own timetables. Only a process that loads the DAG's file ever calls one."""
+"""Timetables that users write. Ingest computes their ticks, so the scheduler never calls one."""
 
 from __future__ import annotations
 
@@ -18,16 +18,19 @@ T = TypeVar("T")
 
 
 class DataInterval(NamedTuple):
+    """The span of time that a run covers."""
+
     start: datetime
     end: datetime
 
     @classmethod
     def exact(cls, at: datetime) -> Self:
+        """Return an interval of no length."""
         return cls(at, at)
 
 
 class TimeRestriction(NamedTuple):
-    """The DAG's dates. `catchup` is always true: the scheduler applies the DAG's own."""
+    """The DAG's dates, for a `Timetable`. `catchup` is always true: the DAG's own applies later."""
 
     earliest: datetime | None
     latest: datetime | None
@@ -35,15 +38,19 @@ class TimeRestriction(NamedTuple):
 
 
 class DagRunInfo(NamedTuple):
+    """What a `Timetable` returns: when a run starts, and the interval that it covers."""
+
     run_after: datetime
     data_interval: DataInterval | None
 
     @classmethod
     def exact(cls, at: datetime) -> Self:
+        """Return a run that starts at `at`, with an interval of no length."""
         return cls(at, DataInterval.exact(at))
 
     @classmethod
     def interval(cls, start: datetime, end: datetime) -> Self:
+        """Return a run that covers the interval, and starts at its end."""
         return cls(end, DataInterval(start, end))
 
     @property
@@ -52,13 +59,23 @@ class DagRunInfo(NamedTuple):
 
 
 class Timetable:
-    """Airflow's base class. A subclass says which run follows another."""
+    """The base class of custom timetables, as in Airflow. Give an instance as a DAG's `schedule`.
+
+        class TenDays(Timetable):
+            def next_dagrun_info(self, *, last_automated_data_interval, restriction):
+                last = last_automated_data_interval
+                start = last.end if last else restriction.earliest
+                return DagRunInfo.interval(start, start.add(days=10))
+
+    The DAG needs a fixed `start_date`, from which ingest follows the timetable.
+    """
 
     description: str = ""
 
     def next_dagrun_info(
         self, *, last_automated_data_interval: DataInterval | None, restriction: TimeRestriction
     ) -> DagRunInfo | None:
+        """Return the run after the last interval (None at first), or None if there is no more."""
         raise DefinitionError(f"The timetable {type(self).__name__} needs a next_dagrun_info.")
 
     def validate(self) -> None:
@@ -73,13 +90,17 @@ class Timetable:
 
 
 class CustomTimetable(NamedTuple):
+    """A user's `Timetable` or function, with the name that its ticks are stored under."""
+
     name: str
     source: Any  # has `next_dagrun_info`, or is a function from an instant to the next tick
 
     def reference(self) -> TimetableSpec:
+        """Return a spec that names the timetable, without its ticks."""
         return TimetableSpec("own", self.name)
 
     def expanded(self, zone: tzinfo, start: datetime, end: datetime | None) -> TimetableSpec:
+        """Call the timetable from `start` onwards, and return a spec that holds its ticks."""
         entries = self._in_order(zone, start, end)
         expansion = precompute(entries, datetime.now(UTC))
         if expansion.count == MAX_TICKS and expansion.runs_out_at:
@@ -149,7 +170,14 @@ _registered: dict[str, CustomTimetable] = {}
 
 
 def register_timetable(name: str) -> Callable[[T], T]:
-    """Names a `Timetable`, or a function from an instant to the first tick after it."""
+    """Name a timetable, for `DAG(timetable=name)` or `Cron(timetable=name)`.
+
+        @register_timetable("every_ten_days")
+        def next_tick(after):  # the first tick later than `after`, or None
+            return after + timedelta(days=10)
+
+    It decorates such a function, or a `Timetable` class. Register it above the DAG.
+    """
     key = _key(checks.identifier("A timetable's name", name))
     if key in NAMED_TIMETABLES:
         raise DefinitionError(f"The timetable {key!r} is built in. Choose another name.")
@@ -167,10 +195,12 @@ def register_timetable(name: str) -> Callable[[T], T]:
 
 
 def is_airflow_style(given: object) -> bool:
+    """Return whether the timetable has `next_dagrun_info`, as opposed to being a function."""
     return callable(getattr(given, "next_dagrun_info", None))
 
 
 def as_custom_timetable(given: Any) -> CustomTimetable | None:
+    """Return a schedule as a `CustomTimetable`, or None if it is of another kind."""
     if isinstance(given, CustomTimetable) or not is_airflow_style(given):
         return given if isinstance(given, CustomTimetable) else None
     if isinstance(given, type):
@@ -180,7 +210,7 @@ def as_custom_timetable(given: Any) -> CustomTimetable | None:
 
 
 def timetable_named(name: str) -> CustomTimetable | str:
-    """A built-in one is given as its preset."""
+    """Return the registered timetable of that name or, for a built-in one, its preset."""
     key, known = _key(name), [*NAMED_TIMETABLES, *_registered]
     if key not in known:
         raise DefinitionError(f"There is no timetable named {name!r}.{did_you_mean(key, known)}")
@@ -188,7 +218,7 @@ def timetable_named(name: str) -> CustomTimetable | str:
 
 
 def timetable_reference(name: str) -> CustomTimetable | str:
-    """For a command, which has loaded no file: the DAG's stored timetables supply the ticks."""
+    """Like `timetable_named`, for a command, which uses the DAG's stored ticks and no file."""
     key = _key(name)
     return f"@{key}" if key in NAMED_TIMETABLES else CustomTimetable(key, None)
 
@@ -198,5 +228,5 @@ def _key(name: str) -> str:
 
 
 def _origin(source: object) -> str:
-    """A file that is loaded again registers the same thing again."""
+    """Return what identifies a timetable when its file is loaded again and registers it again."""
     return str(getattr(source, "__qualname__", type(source).__qualname__))

@@ -30,7 +30,7 @@ class _Binding(NamedTuple):
 
 
 class _Source:
-    """A file's calls by line, and what its names are bound to in each function."""
+    """An index of a file: its calls by line, and what its names are bound to in each function."""
 
     def __init__(self, text: str) -> None:
         self.calls: dict[int, list[ast.Call]] = defaultdict(list)
@@ -95,7 +95,10 @@ class _Lead(NamedTuple):
 
 
 def reads_the_present(calls: Sequence[SourceLocation], keys: Keys) -> bool:
-    """`calls` are the lines in progress when the DAG was made, innermost first."""
+    """Return whether the date at `keys` can be traced back to a call such as `now()`.
+
+    `calls` are the lines that were running when the DAG was made, innermost first.
+    """
     texts = [source_text(place.file) for place in calls]
     if not any(map(_mentions_present, texts)):
         return False
@@ -161,7 +164,7 @@ class _Search(NamedTuple):
                 return
 
     def _passed(self, depth: int, function: _Function, name: str, keys: Keys) -> Iterator[_Lead]:
-        """What the caller gave for a parameter of a factory function, or else its default."""
+        """Yield what the caller gave for a parameter of a factory function, or else its default."""
         signature = function.args
         is_running = any(
             function.lineno <= call.lineno <= (function.end_lineno or 0)
@@ -195,6 +198,6 @@ def _name_of(call: ast.AST) -> str:
 
 
 def _entry(depth: int, entries: Sequence[tuple[object, ast.expr]], keys: Keys) -> list[_Lead]:
-    """The value under the first key, or else whatever is unpacked (its key is None)."""
+    """Return the value under the first key, or else whatever is unpacked, whose key is None."""
     named = [_Lead(depth, value, keys[1:]) for key, value in entries if key == keys[0]]
     return named or [_Lead(depth, value, keys) for key, value in entries if key is None]

@@ -1,4 +1,4 @@
-"""Partitions, which label each run. They decide nothing about when it starts."""
+"""Partitions, which give each run a label, `partition_key`. They start no run."""
 
 from collections.abc import Iterable
 
@@ -9,6 +9,8 @@ from dag_parser.spec.errors import DefinitionError
 
 
 class Partition:
+    """The base class of what `DAG(partitions=...)` takes."""
+
     format: str | None = None
     keys: tuple[str, ...] = ()
 
@@ -21,7 +23,7 @@ class Partition:
 
 
 class _TimePartition(Partition):
-    """Labels a run with its logical date, in the DAG's zone."""
+    """Labels a run with its logical date in the DAG's zone. `format` is a `strftime` pattern."""
 
     def __init__(self, *, format: str | None = None, **unknown: object) -> None:
         self._warn_of(unknown, "format")
@@ -30,23 +32,31 @@ class _TimePartition(Partition):
 
 
 class HourlyPartition(_TimePartition):
+    """Labels a run with its logical hour, such as "2026-03-01T21", or by the pattern `format`."""
+
     format = "%Y-%m-%dT%H"
 
 
 class DailyPartition(_TimePartition):
+    """Labels a run with its logical day, such as "2026-03-01", or by the pattern `format`."""
+
     format = "%Y-%m-%d"
 
 
 class WeeklyPartition(_TimePartition):
+    """Labels a run with its logical ISO week, such as "2026-W09", or by the pattern `format`."""
+
     format = "%G-W%V"
 
 
 class MonthlyPartition(_TimePartition):
+    """Labels a run with its logical month, such as "2026-03", or by the pattern `format`."""
+
     format = "%Y-%m"
 
 
 class StaticPartition(Partition):
-    """Labels a run with the one of `keys` that is its conf's `partition` or `partition_key`."""
+    """Labels a run with one of `keys`, which its conf gives as `partition` or `partition_key`."""
 
     def __init__(self, keys: Iterable[str] = (), **unknown: object) -> None:
         self._warn_of(unknown, "keys")
@@ -56,6 +66,7 @@ class StaticPartition(Partition):
 
 
 def partition_list(name: str, value: object) -> tuple[Partition, ...]:
+    """Check the `partitions` argument, and return it as a tuple."""
     listed = () if value is None else value if isinstance(value, list | tuple) else (value,)
     if not all(isinstance(item, Partition) for item in listed):
         raise checks.wrong(name, value, "a partition such as DailyPartition(), or a list of them")

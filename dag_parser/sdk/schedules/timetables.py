@@ -1,4 +1,4 @@
-"""Airflow's timetable classes. Each only describes a clock, which `timetables/` then keeps."""
+"""Airflow's timetable classes. Each only makes a `ClockSpec`, which the scheduler then follows."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
@@ -43,16 +43,18 @@ class DagSchedule(NamedTuple):
 
 
 class BuiltInTimetable(ABC):
+    """The base class of the timetables that map directly to a `ClockSpec`."""
+
     @abstractmethod
     def clock(self, setup: DagSchedule) -> ClockSpec: ...
 
     def implied_start(self, clock: ClockSpec) -> datetime | None:
-        """For a DAG with no `start_date`, if it is not to count from its first ingest."""
+        """Return the start of a DAG with no `start_date`, or None for its first ingest."""
         return None
 
 
 class MultipleCronTriggerTimetable(BuiltInTimetable):
-    """Runs at each tick, for the `interval` that ends there."""
+    """A `CronTriggerTimetable` that runs at the ticks of any of several crons."""
 
     def __init__(
         self,
@@ -81,6 +83,15 @@ class MultipleCronTriggerTimetable(BuiltInTimetable):
 
 
 class CronTriggerTimetable(MultipleCronTriggerTimetable):
+    """Runs at each tick of a cron: `CronTriggerTimetable("0 9 * * *", timezone="UTC")`.
+
+    Args:
+        cron, timezone: The ticks, and the zone that they are read in.
+        interval: The length of the data interval, which ends at the tick.
+        run_immediately: With no `start_date`, begin at the tick before the first ingest. Given a
+            `timedelta`, do so only if that tick is at most so old.
+    """
+
     def __init__(
         self,
         cron: str,
@@ -95,7 +106,7 @@ class CronTriggerTimetable(MultipleCronTriggerTimetable):
 
 
 class CronDataIntervalTimetable(BuiltInTimetable):
-    """Runs at the end of each stretch between two ticks, and is dated by its start."""
+    """Runs at the end of each interval between a cron's ticks, and dates the run by its start."""
 
     def __init__(self, cron: str, timezone: str | tzinfo) -> None:
         self._timetable = _crons([cron], timezone)
@@ -105,13 +116,15 @@ class CronDataIntervalTimetable(BuiltInTimetable):
 
 
 class ContinuousTimetable(BuiltInTimetable):
-    """Starts each run as soon as the last has ended. It is what `"@continuous"` stands for."""
+    """Starts each run as soon as the last one has ended, as `schedule="@continuous"` does."""
 
     def clock(self, setup: DagSchedule) -> ClockSpec:
         return ClockSpec(TimetableSpec("continuous", "@continuous"), "once", "interval_start")
 
 
 class DeltaTriggerTimetable(BuiltInTimetable):
+    """Runs every `delta` from `start_date`, for the `interval` that ends at the tick."""
+
     def __init__(self, delta: Delta, *, interval: Delta = timedelta()) -> None:
         self._delta = delta
         self._interval = _interval(interval)
@@ -121,6 +134,8 @@ class DeltaTriggerTimetable(BuiltInTimetable):
 
 
 class DeltaDataIntervalTimetable(BuiltInTimetable):
+    """Runs at the end of each `delta` from `start_date`, and dates the run by its start."""
+
     def __init__(self, delta: Delta) -> None:
         self._delta = delta
 
@@ -129,7 +144,13 @@ class DeltaDataIntervalTimetable(BuiltInTimetable):
 
 
 class EventsTimetable(BuiltInTimetable):
-    """Runs at the listed instants. They are always sorted, so `presorted` changes nothing."""
+    """Runs at the listed instants. Without catchup, it runs none that has passed.
+
+    Args:
+        event_dates: The instants. They are always sorted, so `presorted` changes nothing.
+        restrict_to_events: Give a manual run the interval of the latest event.
+        description: How the schedule is shown.
+    """
 
     def __init__(
         self,
@@ -157,7 +178,7 @@ class EventsTimetable(BuiltInTimetable):
 
 
 class AssetOrTimeSchedule:
-    """Runs by the clock, and also on dataset events."""
+    """A schedule that runs at the ticks of `timetable`, and also when `assets` have new events."""
 
     def __init__(
         self, *, timetable: BuiltInTimetable, assets: DatasetTerm | Sequence[DatasetTerm]
@@ -167,6 +188,8 @@ class AssetOrTimeSchedule:
 
 
 class DatasetOrTimeSchedule(AssetOrTimeSchedule):
+    """Airflow 2's name for `AssetOrTimeSchedule`, with `datasets` in place of `assets`."""
+
     def __init__(
         self, *, timetable: BuiltInTimetable, datasets: DatasetTerm | Sequence[DatasetTerm]
     ) -> None:
@@ -176,7 +199,7 @@ class DatasetOrTimeSchedule(AssetOrTimeSchedule):
 def days_ago(
     n: int, hour: int = 0, minute: int = 0, second: int = 0, microsecond: int = 0
 ) -> datetime:
-    """That time of day in UTC, `n` days before today."""
+    """Return that time of day in UTC, `n` days before today."""
     today = datetime.now(UTC).replace(
         hour=hour, minute=minute, second=second, microsecond=microsecond
     )
@@ -184,6 +207,7 @@ def days_ago(
 
 
 def ticks_of(schedule: Any, start: datetime | None = None) -> TimetableSpec:
+    """Return the spec of a cron, a preset or a delta, and warn of what is doubtful in it."""
     if _is_relative(schedule):
         if (elapsed := _elapsed(schedule)) is None:
             return _monthly(schedule, start)
@@ -195,7 +219,7 @@ def ticks_of(schedule: Any, start: datetime | None = None) -> TimetableSpec:
 
 
 def zone_name(zone: object) -> str:
-    """Not yet canonical. Each library's zones keep their name in another place."""
+    """Return the name of a zone from any library. The name is not yet canonical."""
     if not isinstance(zone, str | tzinfo):
         raise checks.wrong("timezone", zone, "a name such as 'Europe/Paris'")
     if isinstance(zone, tzinfo) and (offset := zone.utcoffset(None)) is not None:
@@ -240,9 +264,9 @@ def _elapsed(delta: Any) -> timedelta | None:
 
 
 def _monthly(delta: Any, start: datetime | None) -> TimetableSpec:
-    """Whole months from a day that every month has are a cron. `start` is in the DAG's zone.
+    """Return a cron for whole months from a day that every month has. `start` is in the DAG's zone.
 
-    The cron is in UTC, as Airflow adds months, unless the start is past the 28th only in UTC.
+    The cron is in UTC, where Airflow adds months, unless the start is past the 28th only in UTC.
     """
     months = 12 * delta.years + delta.months
     whole = not _on_a_calendar(delta) and not any(getattr(delta, unit) for unit in _ELAPSED)

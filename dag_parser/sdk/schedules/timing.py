@@ -49,7 +49,7 @@ _DICT_KEYS = ("datasets", "trigger_type", "group_by")
 
 
 class TimingArguments(NamedTuple):
-    """The arguments that only make sense together, as the author gave them."""
+    """The arguments of `DAG` that must be read together, as the user gave them."""
 
     schedule: Schedule | Unset | None
     timetable: Timetable | None
@@ -68,6 +68,8 @@ class TimingArguments(NamedTuple):
 
 
 class Timing(NamedTuple):
+    """What `TimingArguments` mean: the DAG's zone and dates, and its clock or dataset schedule."""
+
     zone: str
     start: datetime | None
     start_is_implied: bool  # by its timetable, perhaps from the present
@@ -80,6 +82,7 @@ class Timing(NamedTuple):
 
 
 def read_timing(given: TimingArguments, dialect: Dialect) -> Timing:
+    """Check the arguments, and fill in the dialect's defaults."""
     zone = _zone(given.timezone, given.start_date, dialect)
     start = read_instant("start_date", given.start_date, zone_named(zone))
     end = read_instant("end_date", given.end_date, zone_named(zone), end_of_day=True)
@@ -122,7 +125,7 @@ def read_timing(given: TimingArguments, dialect: Dialect) -> Timing:
 
 
 def timetable_of(schedule: Any, start: datetime | None = None) -> TimetableSpec:
-    """The ticks of anything that both a DAG and a `Cron` take, but for users' own timetables."""
+    """Return the spec of a schedule that a DAG or a `Cron` takes, other than a custom timetable."""
     if any(isinstance(each, date) for each in _listed(schedule)):
         schedule = OnDates(schedule)
     if isinstance(schedule, CalendarTimetable):
@@ -131,7 +134,7 @@ def timetable_of(schedule: Any, start: datetime | None = None) -> TimetableSpec:
 
 
 def refuse_clock_options(given: TimingArguments) -> None:
-    """For a finished DAG with no clock. Until then, one may still be assigned."""
+    """Raise if a finished DAG without a clock has an option such as `jitter`."""
     for name in ClockOptions._fields:
         if getattr(given, name):
             raise DefinitionError(
@@ -153,7 +156,7 @@ def _chosen(given: TimingArguments, dialect: Dialect) -> Any:
 
 
 def _split(schedule: Any) -> tuple[Any, DatasetScheduleSpec | None]:
-    """The part of a schedule that follows the clock, and the part that follows datasets."""
+    """Return the part of a schedule that follows the clock, and the part that follows datasets."""
     if isinstance(schedule, AssetOrTimeSchedule):
         return schedule.timetable, _on_all(schedule.assets)
     if isinstance(schedule, CustomTimetable):
@@ -225,7 +228,7 @@ def _condition(needs: Any, terms: Any) -> DatasetCondition:
 
 
 def _zone(timezone: object, start_date: object, dialect: Dialect) -> str:
-    """The canonical name of the DAG's zone."""
+    """Return the canonical name of the DAG's zone."""
     if timezone is not None:
         return canonical_zone(zone_name(timezone))
     if isinstance(start_date, str):
@@ -248,7 +251,11 @@ def _zone(timezone: object, start_date: object, dialect: Dialect) -> str:
 def read_instant(
     name: str, value: Instant | None, zone: tzinfo, *, end_of_day: bool = False
 ) -> datetime | None:
-    """`datetime.min` and `max` mean always and never, and leave no room for an interval or zone."""
+    """Parse a date argument, and keep it within the supported years.
+
+    Files write `datetime.min` and `max` for always and never, which overflow with an interval or
+    zone.
+    """
     if value is None:
         return None
     try:

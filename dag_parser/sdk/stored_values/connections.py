@@ -1,4 +1,4 @@
-"""How to reach another system, and the base of the hooks that do."""
+"""`Connection`, which says how to reach another system, and `BaseHook`, the base of clients."""
 
 import json
 import os
@@ -25,7 +25,11 @@ _FIELDS = [name for name in ConnectionInfo.__struct_fields__ if name != "passwor
 
 
 class Connection(metaclass=HasColumns):
-    """Making or changing one stores nothing: `dagbeat connections add` does that."""
+    """The address and credentials of another system: `Connection.get("warehouse").host`.
+
+    Give the constructor either the fields or a `uri`. Making or changing one stores nothing:
+    `dagbeat connections add` does that. The password is masked in logs.
+    """
 
     EXTRA_KEY = "__extra__"
 
@@ -60,7 +64,7 @@ class Connection(metaclass=HasColumns):
 
     @classmethod
     def get(cls, conn_id: str) -> Self:
-        """Raises `NotFound`."""
+        """Return the connection with that id, or raise `NotFound`."""
         name = checked_name("connection", conn_id)
         spelling = lookup.environment_override(name)
         if found := lookup.from_backend("get_connection", name):
@@ -91,11 +95,11 @@ class Connection(metaclass=HasColumns):
         return await asyncio.to_thread(cls.get, conn_id)
 
     def get_hook(self, *, hook_params: dict[str, Any] | None = None) -> Any:
-        """The hook for its type: an installed provider's, or else a built-in one."""
+        """Return the hook for its type: an installed provider's, or else a built-in one."""
         return extension_points.airflow().hook_for(self, hook_params or {})
 
     def test_connection(self) -> tuple[bool, str]:
-        """Whether its hook can connect, and a message."""
+        """Return whether its hook can connect, and a message."""
         try:
             outcome: tuple[bool, str] = self.get_hook().test_connection()
         except Exception as error:
@@ -110,6 +114,7 @@ class Connection(metaclass=HasColumns):
 
     @property
     def extra_dejson(self) -> dict[str, Any]:
+        """`extra`, decoded from JSON."""
         extra: dict[str, Any] = json.loads(self.extra or "{}")
         return extra
 
@@ -117,7 +122,7 @@ class Connection(metaclass=HasColumns):
         return self.extra_dejson
 
     def get_extra_dejson(self, nested: bool = False) -> dict[str, Any]:
-        """With `nested`, values that are JSON text are decoded too."""
+        """Return `extra` as a dict. With `nested`, values that are JSON text are decoded too."""
         extra = self.extra_dejson
         for key, value in extra.items() if nested else ():
             with suppress(TypeError, ValueError):
@@ -157,6 +162,11 @@ class Connection(metaclass=HasColumns):
 
 
 class BaseHook:
+    """The base class of hooks, which are clients for the system that a `Connection` describes.
+
+    A subclass reads its connection with `get_connection(conn_id)`, and defines `get_conn()`.
+    """
+
     def __init__(self, logger_name: str | None = None) -> None:
         self._logger_name = logger_name
 
@@ -173,7 +183,7 @@ class BaseHook:
 
     @staticmethod
     def _adapted_(connection: Connection) -> Connection:
-        """The connection as this hook must see it: see `built_in_fallback`."""
+        """Return the connection as this hook must see it. `built_in_fallback` overrides this."""
         return connection
 
     @classmethod
@@ -195,4 +205,5 @@ class BaseHook:
         return (await cls.aget_connection(conn_id)).get_hook(hook_params=hook_params)
 
     def get_conn(self) -> Any:
+        """Return the client or the open connection."""
         raise NotImplementedError(f"{type(self).__name__} must define get_conn().")

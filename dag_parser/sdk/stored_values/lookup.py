@@ -1,5 +1,7 @@
-"""Where a variable or a connection comes from: a secrets back end, the environment, or else the
-scheduler."""
+"""The sources of a variable or a connection: a secrets back end, the environment, the scheduler.
+
+They are tried in that order.
+"""
 
 import sys
 from typing import Any, TypeVar
@@ -20,20 +22,24 @@ class NotFound(TaskFailure, DefinitionError, KeyError):
 
 
 def not_found(name: StoredName) -> NotFound:
+    """Return the error for a name that no source has."""
     return NotFound(f"There is no {name.kind} {name.key!r}. {name.remedy()}")
 
 
 def environment_override(name: StoredName) -> str | None:
-    """Begins each read, so that ingest learns what a file depends on."""
+    """Return the name of the environment variable that holds the value, if there is one.
+
+    Every read begins here, and raises an audit event by which ingest learns what a file depends on.
+    """
     sys.audit(READ_EVENT, name)
     return name.in_environment()
 
 
 def from_backend(method: str, name: StoredName) -> Any:
-    """What the secrets back end that Airflow's settings name has. It comes before all else."""
+    """Return what the secrets back end in Airflow's settings has under the name, or None."""
     return extension_points.airflow().from_secrets_backend(method, name.key)
 
 
 def ask(question: TaskRequest[T | None]) -> T | None:
-    """A file that is run as a plain script has only the environment."""
+    """Ask the scheduler. Return None in a plain script, which has only the environment."""
     return current.supervisor.ask(question) if current.supervisor else None

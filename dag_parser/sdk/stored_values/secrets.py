@@ -16,8 +16,11 @@ _read: set[str] = set()
 
 
 class Secret:
+    """A value that a task can read only if its run's principal holds the grant for it."""
+
     @staticmethod
     def get(name: str) -> str:
+        """In a task, return the secret's value, which is masked in logs from then on."""
         key = checks.identifier("A secret's name", name).strip()
         if current.context is None or current.supervisor is None:
             raise DefinitionError(
@@ -32,11 +35,12 @@ class Secret:
 
 
 def holds_secret(data: bytes) -> bool:
+    """Return whether the data contains a value that `Secret.get` has returned in this process."""
     return any(secret.encode() in data for secret in _read)
 
 
 def without_secrets(result: Result) -> Result:
-    """XComs and events are stored in the clear, and other identities read them."""
+    """Mask those values in XComs and events, which are stored in the clear for others to read."""
     if not _read:
         return result
     xcoms = {key: _cleaned(text) for key, text in result.xcoms.items()}

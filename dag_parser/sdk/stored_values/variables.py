@@ -16,6 +16,12 @@ _UNSET: Any = object()
 
 
 class Variable(metaclass=HasColumns):
+    """A named value that is stored outside DAG files: `Variable.get("region", default="us")`.
+
+    It can be read in a task or at a file's top level. `dagbeat variables set` stores one, and the
+    environment variables `DAGBEAT_VAR_NAME` and `AIRFLOW_VAR_NAME` override it.
+    """
+
     @staticmethod
     def get(
         key: str,
@@ -24,7 +30,10 @@ class Variable(metaclass=HasColumns):
         *,
         default_var: Any = _UNSET,
     ) -> Any:
-        """Raises `NotFound` unless there is a `default`, which Airflow 2 calls `default_var`."""
+        """Return the value as text or, with `deserialize_json`, as what that JSON holds.
+
+        Raise `NotFound` unless there is a `default`, which Airflow 2 calls `default_var`.
+        """
         name = checked_name("variable", key)
         spelling = lookup.environment_override(name)
         text = lookup.from_backend("get_variable", name)
@@ -40,26 +49,27 @@ class Variable(metaclass=HasColumns):
     def set(
         key: str, value: Any, description: str | None = None, serialize_json: bool = False
     ) -> None:
+        """Store the value as text or as JSON. It is stored at once, even if the task then fails."""
         name = checked_name("variable", key)
         _write(name, _text(name, value, serialize_json), description)
 
     @staticmethod
     def update(key: str, value: Any, serialize_json: bool = False) -> None:
-        """As `set`, but raises `NotFound` for a variable that is not stored."""
+        """Like `set`, but raise `NotFound` for a variable that is not stored."""
         name = checked_name("variable", key)
         if _write(name, _text(name, value, serialize_json), only_if="present") is None:
             raise lookup.not_found(name)
 
     @staticmethod
     def delete(key: str) -> int:
-        """Returns how many were removed: 1 or 0."""
+        """Remove the variable, and return how many were removed: 1 or 0."""
         return int(_write(checked_name("variable", key), None) is not None)
 
     @staticmethod
     def setdefault(
         key: str, default: Any, description: str | None = None, deserialize_json: bool = False
     ) -> Any:
-        """Of several tasks that call this at once, one stores its default and all get that."""
+        """Return the value, storing `default` if there is none. Concurrent callers agree."""
         missing = object()
         if (value := Variable.get(key, missing, deserialize_json)) is not missing:
             return value
@@ -71,7 +81,7 @@ class Variable(metaclass=HasColumns):
 
 
 def _value(name: StoredName, text: Any, is_json: bool) -> Any:
-    """A back end that reads JSON or YAML files may give a value that is not text."""
+    """Mask and decode a value. A back end that reads JSON or YAML may give one that is not text."""
     mask_secret(text, name.key)
     try:
         return json.loads(text) if is_json and isinstance(text, str) else text

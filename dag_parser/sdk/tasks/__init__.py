@@ -1,0 +1,1 @@
+"""What every task has, whatever its operator. Start with `base_operator`."""

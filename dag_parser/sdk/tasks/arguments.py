@@ -1,4 +1,4 @@
-"""The arguments that every operator takes."""
+"""The arguments that every operator takes, and the checks that only these arguments use."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ Callbacks = Callable[..., object] | Sequence[Callable[..., object]] | None
 
 
 class TaskArguments(TypedDict, total=False):
-    """For a subclass's signature: `**kwargs: Unpack[TaskArguments]`."""
+    """The arguments of `BaseOperator`. In a subclass, write `**kwargs: Unpack[TaskArguments]`."""
 
     task_id: Required[str]
     dag: DAG | None
@@ -98,6 +98,7 @@ TASK_KEYWORDS = frozenset(TaskArguments.__annotations__)
 
 
 def backoff(name: str, value: object) -> float:
+    """Return the factor by which each retry's delay grows. True means 2."""
     if isinstance(value, bool) or not value:
         return 2.0 if value else 1.0
     if not isinstance(value, int | float) or not 1 <= value <= 1000:
@@ -106,10 +107,12 @@ def backoff(name: str, value: object) -> float:
 
 
 def memory(name: str, value: object) -> int:
+    """Return a memory limit, such as "2GiB", in bytes."""
     return size_limit(name, value, LEAST_MEMORY)
 
 
 def environment(name: str, value: Any) -> Any:
+    """Return environment variables as text, except for values that are resolved at run time."""
     if is_resolved_later(value):
         return value
     # None, as `os.getenv` gives, leaves the variable unset.
@@ -123,7 +126,7 @@ def environment(name: str, value: Any) -> Any:
 
 
 def lineage(name: str, value: Any) -> list[Dataset]:
-    """Inlets or outlets. Airflow takes any object there too, for a lineage back end to read."""
+    """Return inlets or outlets as datasets, and warn of Airflow's lineage entities among them."""
 
     def is_only_described(item: object) -> bool:
         return type(item).__name__ == "LineageEntity" or "entities" in type(item).__module__
@@ -136,18 +139,22 @@ def lineage(name: str, value: Any) -> list[Dataset]:
 
 
 def retries(name: str, value: object) -> int:
+    """Return the number of retries. None means 0."""
     return 0 if value is None else checks.count(name, value)
 
 
 def weight(name: str, value: object) -> int:
+    """Return a priority weight, which may be negative. None means 1."""
     return 1 if value is None else checks.count(name, value, least=-(2**31))
 
 
 def weight_rule(name: str, value: object) -> str:
+    """Return the name of a `WeightRule`."""
     return checks.choice(name, value, ("absolute", "downstream", "upstream"))
 
 
 def trigger_rule(name: str, value: object) -> TriggerRule:
+    """Return the `TriggerRule` of that name."""
     rules = TriggerRule.__members__
     if isinstance(value, str) and (rule := rules.get(value.strip().upper())):
         return rule
@@ -155,5 +162,5 @@ def trigger_rule(name: str, value: object) -> TriggerRule:
 
 
 def pool(name: str, value: object) -> str | None:
-    """Airflow's `default_pool` is the executor's own slots."""
+    """Return a pool's name, or None for `default_pool`, which is the executor's own slots."""
     return None if value in (None, "", "default_pool") else checks.identifier(name, value)

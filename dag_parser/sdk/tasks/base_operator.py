@@ -1,4 +1,4 @@
-"""What all tasks have in common."""
+"""`BaseOperator`, the base class of all tasks, and `MappedOperator`, which its `partial` makes."""
 
 from __future__ import annotations
 
@@ -69,7 +69,10 @@ _NO_EXECUTE = (
 
 
 class _PartialMethod:
-    """`partial`, which may be called on an operator class or on a task."""
+    """`partial(**shared)`, which sets the arguments that all mapped instances share.
+
+    It can be called on an operator class or on a task. Follow it with `expand` or `expand_kwargs`.
+    """
 
     @overload
     def __get__(self, task: None, owner: type[BaseOperator]) -> Callable[..., Partial]: ...
@@ -82,10 +85,35 @@ class _PartialMethod:
 
 
 class BaseOperator(TaskSettings, TaskNode, Templater):
-    """Subclass it and write `execute(self, context)`.
+    """The base class of all tasks. Subclass it and write `execute(self, context)`.
 
-    The attributes named in `template_fields` are rendered first. One whose value ends with a
-    suffix in `template_ext` names a file, and is replaced by that file's rendered text.
+        class Query(BaseOperator):
+            template_fields = ("sql",)
+
+            def __init__(self, *, sql, **kwargs):
+                super().__init__(**kwargs)
+                self.sql = sql
+
+            def execute(self, context):
+                self.log.info("running %s", self.sql)
+
+    The attributes named in `template_fields` are rendered before `execute`. A value that ends with
+    a suffix in `template_ext` names a file, and is replaced by that file's rendered text.
+
+    Every operator takes the arguments below, and the others in `TaskArguments`. Each can also be
+    given in `default_args`, or assigned later. A duration is seconds, a `timedelta` or text: "5m".
+
+    Args:
+        task_id: The task's name, which is unique in its DAG.
+        dag: The task's DAG, if it is not made inside `with DAG(...):`.
+        retries, retry_delay: How many more tries follow a failure, and the wait before each.
+        execution_timeout: A try that takes longer fails.
+        trigger_rule: How its upstream tasks must end for it to run. See `TriggerRule`.
+        depends_on_past: Wait until this task has succeeded or been skipped in the previous run.
+        pool, pool_slots: The pool that limits it, and how many of the pool's slots it takes.
+        outlets, inlets: The datasets that it writes and reads.
+        env, append_env: Its environment variables, and whether all inherited ones are kept.
+        on_failure_callback: A function or notifier to call with the context, or a list of them.
     """
 
     template_fields_renderers: Mapping[str, str] = {}
@@ -187,20 +215,20 @@ class BaseOperator(TaskSettings, TaskNode, Templater):
             members[self] = None
 
     def pre_execute(self, context: Context) -> None:
-        """Runs before `execute`."""
+        """Override this to do something before `execute`."""
 
     def execute(self, context: Context) -> Any:
-        """The task's work. What it returns is pushed as the XCom `return_value`."""
+        """Do the task's work. The result is pushed as the XCom `return_value`."""
         raise PiFlowFail(_NO_EXECUTE.format(type(self).__name__))
 
     def post_execute(self, context: Context, result: Any = None) -> None:
-        """Runs after `execute` has returned."""
+        """Override this to do something after `execute` has returned."""
 
     def on_kill(self) -> None:
-        """Runs when the attempt times out or is stopped, to end work that it started elsewhere."""
+        """Override this to end work started elsewhere, when the attempt times out or is stopped."""
 
     def defer(self, **arguments: Any) -> NoReturn:
-        """Gives up the slot until `trigger` fires, and goes on at `method_name`."""
+        """Free the slot until `trigger` fires, then resume at `method_name`. See `TaskDeferred`."""
         from dag_parser.sdk.deferral.task_deferred import defer
 
         defer(self, **arguments)
@@ -208,28 +236,34 @@ class BaseOperator(TaskSettings, TaskNode, Templater):
     def resume_execution(
         self, next_method: str, next_kwargs: Mapping[str, Any] | None, context: Context
     ) -> Any:
-        """Calls the method at which a deferred task goes on."""
+        """Call the method at which a deferred task resumes."""
         from dag_parser.sdk.deferral.task_deferred import call_next_method
 
         return call_next_method(self, next_method, dict(next_kwargs or {}), context)
 
     def expand(self, **mapped: Any) -> BaseOperator:
-        """Makes this task run once for each element; with several keys, each combination."""
+        """Run this task once for each element of a list or, given several, for each combination."""
         return self._partial_().expand(**mapped)
 
     def expand_kwargs(self, kwargs: Any, *, strict: bool = True) -> BaseOperator:
+        """Run this task once for each dict of arguments. `strict` forbids repeating shared ones."""
         return self._partial_().expand_kwargs(kwargs, strict=strict)
 
     def _partial_(self) -> Partial:
         return Partial(self, dict.fromkeys(self._shared_keywords_))
 
     def as_setup(self) -> Self:
+        """Mark this task as a setup. The tasks between it and its teardown need it to succeed."""
         self.is_setup = True
         return self
 
     def as_teardown(
         self, *, setups: Linkables | None = None, on_failure_fail_dagrun: bool | None = None
     ) -> Self:
+        """Mark this task as the teardown of `setups`. It runs however the tasks between them end.
+
+        Its own failure fails the run only with `on_failure_fail_dagrun=True`.
+        """
         self.is_teardown, self.trigger_rule = True, "all_done_setup_success"
         if on_failure_fail_dagrun is not None:
             self.on_failure_fail_dagrun = on_failure_fail_dagrun
@@ -253,7 +287,7 @@ class BaseOperator(TaskSettings, TaskNode, Templater):
         return context["ti"].xcom_pull(*arguments, **options)
 
     def render_template_fields(self, context: Any, jinja_env: Any = None) -> None:
-        """Runs before `execute`. A second call does nothing, as it would render the run's data."""
+        """Render `template_fields`, only once: a second pass would render the run's data."""
         if self._rendered:
             return
         self._rendered = True
@@ -286,6 +320,7 @@ class BaseOperator(TaskSettings, TaskNode, Templater):
 
     @property
     def output(self) -> XComArg:
+        """An `XComArg` that stands for this task's result."""
         return XComArg(self)
 
     @property
@@ -298,7 +333,7 @@ class BaseOperator(TaskSettings, TaskNode, Templater):
 
     @property
     def _dialect_(self) -> Dialect:
-        """Not `dialect`, which authors' SQL operators keep for themselves."""
+        """The defaults of the DAG's dialect. The name `dialect` is left to users' SQL operators."""
         return self._dag.dialect if self._dag else current.dialects[current.dialect_of("")]
 
     @OverridableProperty
@@ -309,7 +344,7 @@ class BaseOperator(TaskSettings, TaskNode, Templater):
 
     @classmethod
     def _class_for_(cls, arguments: Iterable[str]) -> type[BaseOperator]:
-        """The class that is made from arguments of these names: see `built_in_fallback`."""
+        """Return the class to use for these arguments. `built_in_fallback` overrides this."""
         return cls
 
     def _accepted_keywords_(self) -> frozenset[str]:
@@ -335,11 +370,12 @@ class BaseOperator(TaskSettings, TaskNode, Templater):
         return [self.task_id]
 
     def _arguments_(self) -> list[object]:
-        """Wherever another task's result may have been passed."""
+        """Return the values in which another task's result may have been passed."""
         values = [vars(self).get(name) for name in fields.field_names(self)]
         return [*values, self._expansion_ and self._expansion_.sources]
 
     def _link_arguments_(self, dag_is_complete: bool = False) -> None:
+        """Add an edge from each task whose result is among the arguments."""
         arguments = self._arguments_()
         if self.mapped_group and self.mapped_group.dag.dialect_name != "dagbeat":
             # As in Airflow, a task that takes its group's argument follows what is mapped over.
@@ -362,7 +398,7 @@ class BaseOperator(TaskSettings, TaskNode, Templater):
             replaced_tasks.pop()
 
     def _window_(self) -> tuple[datetime | None, datetime | None]:
-        """Its own first and last logical dates, where they are narrower than its DAG's."""
+        """Return the task's own first and last logical dates, where narrower than its DAG's."""
         own, dag = vars(self), self._dag
         if dag is None or own.keys().isdisjoint(DATE_LIMITS):
             return None, None
@@ -386,7 +422,7 @@ class BaseOperator(TaskSettings, TaskNode, Templater):
         return (self,)
 
     def _environment_(self) -> dict[str, str] | None:
-        """The environment variables to run with, or None for the inherited ones."""
+        """Return the environment variables to run with, or None for the inherited ones."""
         if not self.env or type(self).env is None:
             return None
         kept = os.environ if self.append_env else (*_ALWAYS_INHERITED, "DAGS_REPO_PATH")
@@ -400,14 +436,14 @@ class BaseOperator(TaskSettings, TaskNode, Templater):
         return False
 
     def _writeback_target(self) -> WritebackTarget | None:
-        """Where it delivers, if it is part of a writeback."""
+        """Return where the task delivers, if it is a writeback."""
         return None
 
     def _has_nothing_to_run_(self) -> bool:
         return False
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        """The copy shares the DAG, which is large, and is not one of its tasks."""
+        """Return a copy that shares the DAG, which is large, and is not one of its tasks."""
         from copy import deepcopy
 
         memo[id(self)] = twin = object.__new__(type(self))
@@ -427,7 +463,11 @@ keywords.declare_signature(
 
 
 class MappedOperator(BaseOperator):
-    """Holds the place of operators that cannot be made until their arguments are known."""
+    """The task that `Operator.partial(...).expand(...)` makes.
+
+    The operator itself cannot be made until an instance's arguments are known. Until then this
+    holds its class, as `operator_class`, and the shared arguments, as `partial_kwargs`.
+    """
 
     def __init__(self, operator_class: type[BaseOperator], shared: Mapping[str, Any], /) -> None:
         self.operator_class = operator_class
@@ -463,6 +503,7 @@ class MappedOperator(BaseOperator):
         raise TaskFailure("A mapped task runs only as its instances.")
 
     def unmap(self, values: Mapping[str, Any]) -> BaseOperator:
+        """Return the real operator for the instance that has these arguments."""
         arguments = self.partial_kwargs
         if "op_kwargs" in values:
             values = {**values, "op_kwargs": arguments.get("op_kwargs", {}) | values["op_kwargs"]}
@@ -478,7 +519,7 @@ class MappedOperator(BaseOperator):
 
 
 def _may_redefine_env(operator: type) -> bool:
-    """Not if it extends one of the SDK's operators, to which it may pass `env` on."""
+    """Return False for a subclass of a built-in operator, to which it may pass `env` on."""
     return operator.__module__.startswith("airflow.providers.") or all(
         base in BaseOperator.__mro__ or base.__module__.startswith("dag_parser.airflow_compat")
         for base in filter(is_dagbeat_class, operator.__mro__)

@@ -23,6 +23,7 @@ replaced_tasks: list[BaseOperator] = []
 
 
 def group_for(arguments: Mapping[str, Any]) -> TaskGroup | None:
+    """Return the group that a task with these arguments belongs to, or None if it has no DAG."""
     if replaced_tasks:
         return replaced_tasks[-1].task_group
     return enclosing_group(arguments.get("dag"), arguments.get("task_group"))
@@ -35,6 +36,7 @@ class _MergedDefaults(dict[str, Any]):
 
 
 def defaults_for(arguments: Mapping[str, Any]) -> _MergedDefaults:
+    """Return the `default_args` for a task with these arguments. The innermost value wins."""
     if isinstance(given := arguments.get("default_args"), _MergedDefaults):
         return given
     merged, own = (
@@ -51,7 +53,7 @@ def defaults_for(arguments: Mapping[str, Any]) -> _MergedDefaults:
 
 
 def init_with_default_args(operator: type[BaseOperator]) -> Callable[..., None]:
-    """Lets `default_args` fill a subclass's own parameters, such as a connection's id."""
+    """Wrap a subclass's `__init__`, so that `default_args` fill its own parameters too."""
     init, code = operator.__init__, init_code(operator)
     assert code
     names, by_position = parameter_names(code), code.co_argcount - 1
@@ -81,13 +83,15 @@ def init_with_default_args(operator: type[BaseOperator]) -> Callable[..., None]:
 
 
 def init_code(kind: type) -> CodeType | None:
-    """The code of the class's own `__init__`, below any decorators."""
+    """Return the code of the class's own `__init__`, below any decorators."""
     return getattr(unwrap(vars(kind).get("__init__", len)), "__code__", None)
 
 
 def parameter_names(init: CodeType) -> tuple[str, ...]:
+    """Return the names of a constructor's parameters, without `self`, `*args` and `**kwargs`."""
     return init.co_varnames[1 : init.co_argcount + init.co_kwonlyargcount]
 
 
 def is_dagbeat_class(kind: type) -> bool:
+    """Return whether dagbeat defines the class, as opposed to a user or a provider."""
     return kind.__module__.startswith("dag_parser.")

@@ -15,7 +15,7 @@ _MUTABLE = (list, dict)
 
 
 class Setting(Generic[T]):
-    """An attribute that is checked when set, whether by an argument or by `task.retries = 3`."""
+    """An attribute that is checked when it is set, by an argument or by `task.retries = 3`."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""Where a task's templates are. Rendering and the checks at ingest must agree on this."""
+"""Finds the templates in a task's fields. Rendering and the checks at ingest both use this."""
 
 from __future__ import annotations
 
@@ -23,6 +23,7 @@ _OWN_MARKERS = (
 
 
 def field_names(task: Any) -> Sequence[str]:
+    """Return the names of the templated fields of a task, an operator class or a notifier."""
     names = _listed(task.template_fields)
     # An operator whose class has `env = None` keeps that name for a purpose of its own.
     has_env = getattr(task if isinstance(task, type) else type(task), "env", None) is not None
@@ -30,15 +31,16 @@ def field_names(task: Any) -> Sequence[str]:
 
 
 def suffixes_of(task: Any, field: str) -> tuple[str, ...]:
+    """Return the endings that make a value of this field the name of a template file."""
     # A notifier's `files` are attachments, which are sent as they are.
     is_plain = field == "env" or (field == "files" and hasattr(task, "notify"))
     return () if is_plain else tuple(_listed(task.template_ext))
 
 
 def nested_fields(value: object) -> Sequence[str]:
-    """Any object may name its templates. A task renders its own, when its turn comes."""
+    """Return the `template_fields` of an object inside a field, unless it is a task or a class."""
     if isinstance(value, type) or hasattr(type(value), "execute"):
-        return ()
+        return ()  # a task renders its own fields when it runs
     own = getattr(value, "__dict__", {})
     return _listed(own.get("template_fields") or getattr(type(value), "template_fields", ()))
 
@@ -49,13 +51,13 @@ def _listed(names: Sequence[str]) -> Sequence[str]:
 
 
 def is_reference(value: object) -> bool:
-    """Whether it has `resolve(context)`. A path's `resolve` is something else."""
+    """Return whether the value has `resolve(context)`, as an `XComArg` does and a path does not."""
     code = getattr(getattr(type(value), "resolve", None), "__code__", None)
     return code is not None and code.co_varnames[1:2] == ("context",)
 
 
 def is_field_function(value: object) -> bool:
-    """Whether it is a function of `(context, jinja_env)`, which gives a templated field's value."""
+    """Return whether the value is a function of `(context, jinja_env)` that computes a field."""
     if not callable(value):
         return False
     from inspect import signature
@@ -68,11 +70,12 @@ def is_field_function(value: object) -> bool:
 
 
 def is_resolved_later(value: object) -> bool:
-    """Whether a templated field that holds it gets its real value only when it is rendered."""
+    """Return whether a field that holds this gets its real value only when it is rendered."""
     return is_reference(value) or is_field_function(value)
 
 
 def texts_in(value: object) -> Iterator[str]:
+    """Yield the strings that rendering the value would read, at any depth."""
     waiting, seen = [value], set()
     while waiting:
         item = waiting.pop()
@@ -87,6 +90,7 @@ def texts_in(value: object) -> Iterator[str]:
 
 
 def has_markers(text: str, dag: DAG) -> bool:
+    """Return whether the text has any of Jinja's delimiters, or those that the DAG has chosen."""
     if "{{" in text or "{%" in text or ("{#" in text and "#}" in text):
         return True
     options = dag.jinja_environment_kwargs
@@ -94,18 +98,22 @@ def has_markers(text: str, dag: DAG) -> bool:
 
 
 def source_folder(dag: DAG) -> str:
+    """Return the DAG folder that the DAG was loaded from, or else its file's folder."""
     return os.path.normpath(dag.fileloc.removesuffix(dag.file)) if dag.file else dag.folder
 
 
 def search_folders(dag: DAG, entry: str) -> list[str]:
-    """What an entry of `template_searchpath` may mean. Airflow's are often below its home."""
+    """Return the folders that an entry of `template_searchpath` may mean.
+
+    A file written for Airflow often gives one relative to Airflow's home, above the DAG folder.
+    """
     root = source_folder(dag)
     bases = dag.folder, root, os.path.dirname(root)
     return list(dict.fromkeys(os.path.normpath(os.path.join(base, entry)) for base in bases))
 
 
 class FieldTemplate(NamedTuple):
-    """A text that will be rendered, and the field that holds it."""
+    """A text that will be rendered, and the field that holds it, for the checks at ingest."""
 
     owner: Any  # a notifier, a task, or a mapped task's class
     field: str

@@ -23,16 +23,16 @@ class Templater:
     template_ext: Sequence[str] = ()
 
     def get_template_env(self, dag: DAG | None = None) -> Environment:
-        """A new Jinja environment with the DAG's settings."""
+        """Return a new Jinja environment with the DAG's settings."""
         from dag_parser.sdk.templates.rendering import environment_for
 
         return environment_for(self, dag)
 
     def prepare_template(self) -> None:
-        """Runs after fields that name template files have been read, and before rendering."""
+        """Override this to act after template files have been read, and before rendering."""
 
     def resolve_template_files(self) -> None:
-        """Replaces each field that names a template file by the file's text."""
+        """Replace each field that names a template file by the file's text."""
         from dag_parser.sdk.templates.rendering import read_template_files
 
         read_template_files(self)
@@ -45,7 +45,7 @@ class Templater:
         jinja_env: Environment | None = None,
         seen_oids: set[int] | None = None,
     ) -> Any:
-        """Renders any value. Templates give text, unless `jinja_env` is a native environment."""
+        """Render any value. A template gives text, unless `jinja_env` is a native environment."""
         from dag_parser.sdk.templates.rendering import render_value
 
         suffixes = fields.suffixes_of(self, "")

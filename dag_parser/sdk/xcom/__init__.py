@@ -1,0 +1,1 @@
+"""Values that pass between tasks. Start with `xcom_arg`; `serialization` is their stored form."""

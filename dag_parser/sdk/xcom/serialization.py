@@ -1,6 +1,6 @@
-"""XComs as JSON, with a tag on the common values that JSON lacks.
+"""Converts XComs to and from JSON. Common values that JSON lacks are stored with a type tag.
 
-Reading one never imports a module that the text names, so a stored value cannot run code.
+Reading never imports a module that the text names, so a stored value cannot run code.
 """
 
 import dataclasses
@@ -33,16 +33,17 @@ class _NotLoaded(DefinitionError):
 
 
 def encode(value: object, what: str) -> str:
+    """Return the value as JSON text. `what` names the value in any error."""
     return to_json(_plain(value, what, 0), what, MAX_XCOM_BYTES)
 
 
 def as_plain(value: object, what: str) -> Any:
-    """The value in JSON's own types, with tags."""
+    """Return the value in JSON's own types, with tags."""
     return _plain(value, what, 0)
 
 
 def decode(text: str, readers: Mapping[str, Callable[[Any], object]] | None = None) -> Any:
-    """`readers` are for tags that the caller has added."""
+    """Return the value that the text holds. `readers` read the tags that the caller has added."""
     if TAG not in text:
         return json.loads(text)
     known = {**_READERS, **readers} if readers else _READERS
@@ -50,17 +51,18 @@ def decode(text: str, readers: Mapping[str, Callable[[Any], object]] | None = No
 
 
 def tagged(tag: str, value: object) -> dict[str, object]:
+    """Return the stored form of a value with a type tag."""
     return {TAG: tag, "value": value}
 
 
 def by_name(member: Enum) -> dict[str, object]:
-    """An enum's member in JSON's own types, to be read back by its name and not by its value."""
+    """Return the stored form of an enum's member that is to be read back by name, not by value."""
     kind = type(member)
     return tagged("enum_name", [kind.__module__, kind.__qualname__, member.name])
 
 
 def stored_parts(value: Any) -> list[Any]:
-    """What is stored of a value that JSON lacks, such as a dataclass's dict of fields."""
+    """Return what is stored of a value that JSON lacks, such as a dataclass's dict of fields."""
     found = _tagged(value)
     return [found[1]] if found else []
 
@@ -89,12 +91,12 @@ def _plain(value: Any, what: str, depth: int) -> Any:
 
 
 def _key(key: object) -> object:
-    """JSON spells its own scalars. Any other key becomes its text, as in Airflow."""
+    """Return a dict's key as JSON can spell it. Any other key becomes its text, as in Airflow."""
     return key if key is None or isinstance(key, str | int | float) else str(key)
 
 
 def _python_dtype(dtype: Any) -> Any:
-    """NumPy gives bare integers for times that are finer than Python's microseconds."""
+    """Limit times to microseconds. NumPy would convert finer ones to bare integers."""
     if dtype.names:
         return [(name, _python_dtype(dtype[name].base), dtype[name].shape) for name in dtype.names]
     is_finer = dtype.kind in "mM" and dtype.name.endswith(("ns]", "ps]", "fs]", "as]"))
@@ -102,6 +104,7 @@ def _python_dtype(dtype: Any) -> Any:
 
 
 def _tagged(value: Any) -> tuple[str, object] | None:
+    """Return the tag and the data to store for a value that JSON lacks, or None."""
     kind = type(value)
     name = [kind.__module__, kind.__qualname__]
     library = kind.__module__.partition(".")[0]
@@ -169,7 +172,7 @@ def _tagged(value: Any) -> tuple[str, object] | None:
 
 
 def _zone_name(zone: tzinfo | None) -> str | None:
-    """`zoneinfo` and pendulum call it `key`, and pytz `zone`."""
+    """Return the zone's name, which `zoneinfo` and pendulum call `key`, and pytz `zone`."""
     return getattr(zone, "key", None) or getattr(zone, "zone", None)
 
 
@@ -188,14 +191,14 @@ def _from_parquet(text: str) -> object:
 
 
 def _deserializes_versions(kind: Any) -> bool:
-    """Whether its `deserialize` is Airflow's, and not a method of that name for another purpose."""
+    """Return whether the class's `deserialize` is Airflow's, and no other method of that name."""
     if not _has_method(kind, "deserialize", 2):
         return False
     return list(inspect.signature(kind.deserialize).parameters)[1:2] == ["version"]
 
 
 def _has_method(owner: object, name: str, arguments: int) -> bool:
-    """Whether it has a method of that name which takes that many arguments."""
+    """Return whether the owner has a method of that name which takes that many arguments."""
     try:
         inspect.signature(getattr(owner, name)).bind(*range(arguments))
     except (AttributeError, TypeError, ValueError):
@@ -204,7 +207,7 @@ def _has_method(owner: object, name: str, arguments: int) -> bool:
 
 
 def _fields_of(kind: type) -> Any:
-    """Those of a dataclass or of an attrs class. None for any other."""
+    """Return the fields of a dataclass or an attrs class, or None for any other class."""
     if dataclasses.is_dataclass(kind):
         return dataclasses.fields(kind)
     return getattr(kind, "__attrs_attrs__", None)
@@ -212,7 +215,7 @@ def _fields_of(kind: type) -> Any:
 
 @cache
 def _loaded(base: type, module: str, name: str) -> Any:
-    """A class that this process has already, even one defined inside a function."""
+    """Find a class that this process has already loaded, even one defined inside a function."""
     from dag_parser.old_names import current_path
 
     module, name = current_path(module, name)
@@ -251,7 +254,7 @@ def _object(module: str, name: str, version: object, data: object) -> object:
 
 
 def _scalar_enum(module: str, name: str, value: object) -> object:
-    """A task that lacks the class gets the string or number, which equals the member."""
+    """Return the member or, if its class is not loaded, the string or number that equals it."""
     try:
         return _loaded(Enum, module, name)(value)
     except _NotLoaded:
@@ -259,7 +262,7 @@ def _scalar_enum(module: str, name: str, value: object) -> object:
 
 
 def _named_tuple(module: str, name: str, items: list[Any]) -> object:
-    """A task that lacks the class gets a plain tuple, which equals the named one."""
+    """Return the named tuple or, if its class is not loaded, the plain tuple that equals it."""
     try:
         return tuple.__new__(_loaded(tuple, module, name), items)
     except _NotLoaded:

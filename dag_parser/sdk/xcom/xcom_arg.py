@@ -1,4 +1,4 @@
-"""Stand-ins for what a task will return. Passing one to another task makes an edge."""
+"""`XComArg`, which stands in a DAG file for what a task will return."""
 
 from __future__ import annotations
 
@@ -24,11 +24,19 @@ _ABSENT: Any = object()
 
 
 class NotMappable(TaskFailure, PiFlowFail):
-    """A value to map over is missing, or is no list or dict. Another try would find the same."""
+    """A value to map over is missing, or is no list or dict. A retry would find the same."""
 
 
 class XComArg(Linkable):
-    """The XCom `key` of a task, which may be given by its id."""
+    """Stands for a task's result while the DAG is defined. Passing it to a task makes an edge.
+
+        rows = extract()  # a `@task` function; `operator.output` gives the same
+        load(rows["count"])
+
+    Args:
+        operator: The task, or its id. `task_id=` also takes the id.
+        key: Which of the task's XComs it stands for. The default is the return value.
+    """
 
     def __init__(
         self, operator: BaseOperator | XComArg | str | None = None, key: str = RETURN_VALUE,
@@ -43,6 +51,7 @@ class XComArg(Linkable):
 
     @property
     def operator(self) -> BaseOperator:
+        """The task whose XCom this stands for."""
         if not isinstance(self._source, str):
             return self._source
         if self._group_ is None:
@@ -56,13 +65,14 @@ class XComArg(Linkable):
         return (self.operator,)
 
     def _can_link(self, task: BaseOperator) -> bool:
-        """A task that is named by its id may be made later in the file."""
+        """Return whether the edge can be made yet. A task named by its id may be defined later."""
         if isinstance(self._source, str) and task.dag is not None:
             self._group_ = self._group_ or task.task_group
             return self._source in task.dag.task_dict
         return task.dag is not None
 
     def resolve(self, context: Context) -> Any:
+        """In a running task, pull and return the value."""
         task, ti = self.operator, context["ti"]
         value = ti.xcom_pull(task.task_id, key=self.key, default=_ABSENT)
         if value is not _ABSENT:
@@ -83,7 +93,7 @@ class XComArg(Linkable):
         )
 
     def tokens(self, context: Context) -> list[Any]:
-        """One entry for each element, from which `element` makes it without another pull."""
+        """Return a value to store for each element, from which `element` rebuilds it."""
         value = self.resolve(context)
         if isinstance(value, Mapping):
             return list(value.items())
@@ -100,28 +110,30 @@ class XComArg(Linkable):
         return list(value)
 
     def element(self, token: Any) -> Any:
+        """Return the element that one of `tokens` stands for."""
         if type(token) is dict and _POSITION in token:
             return self.tokens(get_current_context())[token[_POSITION]]
         return token
 
     def _layout_(self) -> str:
-        """How its tokens are put together. Tokens fit only an `XComArg` with the same layout."""
+        """Describe the shape of its tokens, so that stored ones can be checked to fit."""
         return ""
 
     def _identity_(self) -> Sequence[object]:
         return self.operator.task_id, self.key
 
     def map(self, f: Callable[[Any], Any]) -> XComArg:
-        """Applies `f` to each element, in the task that receives it."""
+        """Apply `f` to each element. `f` runs in the task that receives the result."""
         if not callable(f) or hasattr(f, "expand_kwargs"):
             raise checks.wrong("map()'s argument", f, "a plain function, without @task")
         return _Mapped((self,), f)
 
     def zip(self, *others: XComArg, fillvalue: Any = _ABSENT) -> XComArg:
-        """Stops at the shortest, unless there is a `fillvalue`."""
+        """Pair the elements of several results, up to the shortest unless given `fillvalue`."""
         return _Zipped((self, *others), fillvalue)
 
     def concat(self, *others: XComArg) -> XComArg:
+        """Join the elements of several results into one list."""
         return _Joined((self, *others), None)
 
     def as_setup(self) -> Self:
@@ -162,6 +174,8 @@ class XComArg(Linkable):
 
 
 class _Derived(XComArg):
+    """An `XComArg` made from others. `detail` is the key, the function or the fill value."""
+
     def __init__(self, parts: Sequence[XComArg], detail: Any) -> None:
         for part in parts:
             if not isinstance(part, XComArg):
@@ -245,7 +259,7 @@ class _Joined(_Derived):
 
 
 def leaves_of(value: object) -> Iterator[object]:
-    """All that is not a container, at any depth."""
+    """Yield the values inside containers and objects with `template_fields`, at any depth."""
     waiting, seen = [value], set()
     while waiting:
         item = waiting.pop()
@@ -262,5 +276,5 @@ def leaves_of(value: object) -> Iterator[object]:
 
 
 def or_resolved_later(check: checks.Check[Any]) -> checks.Check[Any]:
-    """Lets an XComArg or the like through, which is replaced as the task's fields are rendered."""
+    """Return a check that also accepts a value that is resolved at run time, as `XComArg` is."""
     return lambda name, value: value if is_resolved_later(value) else check(name, value)
