@@ -2,11 +2,8 @@
 
 import os
 
-SIBLING_FOLDERS = (
-    "plugins",
-    "config",
-    "include",
-)  # the folders of Airflow's layout, beside the DAG folder
+# The folders of Airflow's layout that lie beside the DAG folder.
+SIBLING_FOLDERS = ("plugins", "config", "include")
 
 TEMPLATE_SUFFIXES = (
     *(".sql", ".hql", ".sh", ".bash", ".html", ".htm"),
@@ -28,10 +25,10 @@ class ProjectPaths:
         projects = above, os.path.realpath(above), os.path.dirname(self.roots[1][:-1])
         self._projects = tuple(os.path.join(project, "") for project in projects)
 
-    def below(self, path: str) -> str | None:
+    def in_source(self, path: str) -> str | None:
         """The POSIX path below the folder of a file in or beside it, unless installed."""
-        found = self.in_project(os.path.normpath(path))
-        return found if found and is_in_source(found) else None
+        inside = self.in_project(os.path.normpath(path))
+        return inside if inside and is_in_source(inside) else None
 
     def in_project(self, path: str) -> str | None:
         """A normalised absolute path as seen from the DAG folder, if it is in the folder above.

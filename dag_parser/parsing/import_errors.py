@@ -21,37 +21,37 @@ _INTO_A_TASK = "Code outside tasks runs whenever the file is loaded: move this i
 Frame = tuple[str, int | None]
 
 
-def from_exception(places: ProjectPaths, file: str, error: BaseException) -> Problem:
+def from_exception(project: ProjectPaths, file: str, error: BaseException) -> Problem:
     frames: list[Frame] = [
         (frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)
     ]
     if isinstance(error, SyntaxError) and error.filename:
         frames.append((error.filename, error.lineno))
     elif isinstance(error, DefinitionError) and (named := getattr(error, "file", None)):
-        absolute = named if named.startswith("/") else places.roots[0] + named
+        absolute = named if named.startswith("/") else project.roots[0] + named
         frames.append((absolute, getattr(error, "line", None)))
-    return locate_problem(places, file, frames, _explain(error))
+    return locate_problem(project, file, frames, _explain(error))
 
 
 def from_child_exit(
-    places: ProjectPaths, ending: ChildOutput, stacks: bytes, timeout: float
+    project: ProjectPaths, output: ChildOutput, stacks: bytes, timeout: float
 ) -> Problem:
     """For a child that gave no answer. `stacks` is what faulthandler wrote, a thread at a time."""
-    if ending.late:
+    if output.late:
         message = (
             f"Loading did not finish in {timeout:g} s. {_INTO_A_TASK} "
             "For a slow import, allow more time with --parse-timeout."
         )
-    elif ending.status < 0:
-        cause = signal.strsignal(-ending.status)
-        message = f"Loading crashed with signal {-ending.status} ({cause}). {_INTO_A_TASK}"
+    elif output.status < 0:
+        cause = signal.strsignal(-output.status)
+        message = f"Loading crashed with signal {-output.status} ({cause}). {_INTO_A_TASK}"
     else:
-        message = f"Loading ended its process with status {ending.status}. {_INTO_A_TASK}"
+        message = f"Loading ended its process with status {output.status}. {_INTO_A_TASK}"
     for thread in stacks.decode("unicode_escape", errors="replace").split("\n\n"):
         frames = [(path, int(line)) for path, line in reversed(_FRAME.findall(thread))]
-        if any(places.below(path) == ending.file for path, _ in frames):
-            return locate_problem(places, ending.file, frames, message)
-    return Problem(ending.file, None, message)
+        if any(project.in_source(path) == output.file for path, _ in frames):
+            return locate_problem(project, output.file, frames, message)
+    return Problem(output.file, None, message)
 
 
 def storable(message: str) -> str:
@@ -64,10 +64,10 @@ def storable(message: str) -> str:
 
 
 def locate_problem(
-    places: ProjectPaths, file: str, frames: Iterable[Frame], message: str
+    project: ProjectPaths, file: str, frames: Iterable[Frame], message: str
 ) -> Problem:
     """Blame the innermost line of the DAG file, and name the local module that it had entered."""
-    local = [(below, line) for path, line in frames if (below := places.below(path))]
+    local = [(inside, line) for path, line in frames if (inside := project.in_source(path))]
     line = next((line for path, line in reversed(local) if path == file), None)
     if local and local[-1][0] != file:
         module, its_line = local[-1]
@@ -85,22 +85,24 @@ def _explain(error: BaseException) -> str:
             '`if __name__ == "__main__":`, or list the file in .dagbeatignore if it is a script.'
         )
     text = str(error.msg if isinstance(error, SyntaxError) else error).strip()
-    said = f"{name}: {text}" if text else name
-    said += "" if said.endswith((".", "?", "!")) else "."
+    summary = f"{name}: {text}" if text else name
+    summary += "" if summary.endswith((".", "?", "!")) else "."
     if isinstance(error, SyntaxError | ValueError) and "null bytes" in text:
-        return f"{said} It may be UTF-16: save it as UTF-8."
+        return f"{summary} It may be UTF-16: save it as UTF-8."
     if isinstance(error, SyntaxError):
         undecodable = "codec can't decode" in text or "encoding" in text
-        return f"{said} {'Save the file as UTF-8.' if undecodable else 'Correct the syntax.'}"
+        return f"{summary} {'Save the file as UTF-8.' if undecodable else 'Correct the syntax.'}"
     if isinstance(error, ModuleNotFoundError) and text.startswith("No module named"):
-        return f"{said} Install it for {sys.executable}, or put it in the DAG folder."
+        return f"{summary} Install it for {sys.executable}, or put it in the DAG folder."
     if isinstance(error, TypeError) and (operands := _OPERANDS.fullmatch(text)):
         if {"TaskFunction", "GroupFunction"} & {*operands.groups()}:
-            return f"{said} Call each decorated function to make its task, as in a() >> b()."
+            return f"{summary} Call each decorated function to make its task, as in a() >> b()."
         if {*operands.groups()} <= {"list", "tuple"}:
-            return f"{said} To link two lists of tasks, use cross_downstream(a, b) or chain(a, b)."
+            return (
+                f"{summary} To link two lists of tasks, use cross_downstream(a, b) or chain(a, b)."
+            )
     if isinstance(error, EOFError):
-        return f"{said} A DAG file cannot ask for input: read a setting or a file instead."
+        return f"{summary} A DAG file cannot ask for input: read a setting or a file instead."
     if isinstance(error, ImportError):
-        return said if "dagbeat" in text else f"{said} Correct the import."
-    return f"{said} Correct this line, or move it into a task if it need not run at load time."
+        return summary if "dagbeat" in text else f"{summary} Correct the import."
+    return f"{summary} Correct this line, or move it into a task if it need not run at load time."

@@ -44,11 +44,11 @@ class Imported:
         """May raise `PlacedError`, and add warnings. Lazy, since running a task needs no spec."""
         self.warnings += dag_files.check_imports(self.code.co_filename, self.source)
         # Once the file has run, the SDK's warnings are Python's.
-        with catch_warnings(record=True, action="ignore") as said:
+        with catch_warnings(record=True, action="ignore") as caught:
             simplefilter("always", UserWarning)
             specs = {dag_id: dag.spec() for dag_id, dag in self.dags.items()}
         self.warnings += dict.fromkeys(
-            FileWarning(w.filename, w.lineno, str(w.message)) for w in said
+            FileWarning(w.filename, w.lineno, str(w.message)) for w in caught
         )
         return specs
 
@@ -95,20 +95,22 @@ def import_file(
     # With no modification time, linecache never replaces this with what is on disk now.
     text = decode_source(source)
     linecache.cache[path] = (len(source), None, io.StringIO(text).readlines(), path)
-    with collecting(code) as harvest:
+    with collecting(code) as collector:
         try:
             exec(code, vars(_new_module(root, file, path)))
         except Exception as failure:
             dag_files.check_imports(path, source, failure)
             raise
-    own = {dag.dag_id for dag, _ in harvest.dags}
-    for dag, made_on, module in harvest.imported:
-        below = ProjectPaths(root).below(module) or "../"
-        is_elsewhere = below.startswith("../") or (not own if ignored is None else below in ignored)
+    own = {dag.dag_id for dag, _ in collector.dags}
+    for dag, made_on, module in collector.imported:
+        inside = ProjectPaths(root).in_source(module) or "../"
+        is_elsewhere = inside.startswith("../") or (
+            not own if ignored is None else inside in ignored
+        )
         if dag.dag_id not in own and (dag.dag_id == wanted or (is_elsewhere and dag.task_dict)):
             dag.fileloc = path
-            harvest.dags.append((dag, made_on))
-    imported = _gather(harvest, file, source)
+            collector.dags.append((dag, made_on))
+    imported = _gather(collector, file, source)
     if imported.dags:
         imported.warnings += dag_files.apply_project_config(imported.dags)
     elif line := _line_of_unmade_dag(text):
@@ -135,29 +137,29 @@ def _new_module(root: str, file: str, path: str) -> ModuleType:
     return module
 
 
-def _gather(harvest: Collector, file: str, source: bytes) -> Imported:
-    path = harvest.code.co_filename
+def _gather(collector: Collector, file: str, source: bytes) -> Imported:
+    path = collector.code.co_filename
     dags: dict[str, DAG] = {}
     lines: dict[str, int] = {}
-    notices = [*harvest.notices, *harvest.uncalled.values()]
-    for dag, line in harvest.dags:
+    warnings = [*collector.notices, *collector.uncalled.values()]
+    for dag, line in collector.dags:
         if dag.dag_id in dags:
             message = (
                 f"DAG {dag.dag_id!r} replaces the one made on line {lines[dag.dag_id]}. "
                 "Give each DAG its own dag_id."
             )
-            notices.append(FileWarning(path, line, message))
+            warnings.append(FileWarning(path, line, message))
         dag.file = file
         dags[dag.dag_id], lines[dag.dag_id] = dag, line
-        notices += [FileWarning(*dag.place, message) for message in dag.unused_default_args()]
-    for task in harvest.unattached_tasks:
+        warnings += [FileWarning(*dag.place, message) for message in dag.unused_default_args()]
+    for task in collector.unattached_tasks:
         if task.dag is None:
             message = (
                 f"Task {task.task_id!r} belongs to no DAG, and will not run. "
                 "Make it inside `with DAG(...):`, or pass dag=."
             )
-            notices.append(FileWarning(*task._location_, message))
-    return Imported(dags, lines, list(dict.fromkeys(notices)), harvest.code, source)
+            warnings.append(FileWarning(*task._location_, message))
+    return Imported(dags, lines, list(dict.fromkeys(warnings)), collector.code, source)
 
 
 def _line_of_unmade_dag(text: str) -> int | None:

@@ -22,8 +22,8 @@ from dag_parser.parsing.parser.messages import (
     Finished,
     Job,
     Loaded,
-    Looked,
     ParseOptions,
+    Probed,
     Read,
     Wrote,
 )
@@ -63,44 +63,44 @@ def parse(
     if not files:
         return parsed
     values = values or ValueSource()
-    asked, asking = socket.socketpair()
+    ours, theirs = socket.socketpair()
     known = frozenset(scan.manifest.values())
     ignored = frozenset(file for file in scan.ignored if file.endswith(".py"))
-    orders = ParseOptions(
+    options = ParseOptions(
         str(scan.folder),
         timeout,
         known,
         dict(dialects),
-        asking.fileno(),
+        theirs.fileno(),
         len(files),
         ignored,
         fresh_interpreters,
     )
-    places, pinner = ProjectPaths(orders.folder), Pinner(scan, parsed.blobs)
-    with asked, asking, TemporaryFile() as jobs, TemporaryFile() as endings:
-        jobs.write(msgspec.json.encode(orders) + b"\n")
+    project, pinner = ProjectPaths(options.folder), Pinner(scan, parsed.blobs)
+    with ours, theirs, TemporaryFile() as jobs, TemporaryFile() as outputs:
+        jobs.write(msgspec.json.encode(options) + b"\n")
         for file in files:
             jobs.write(msgspec.json.encode(Job(file, scan.contents[file])) + b"\n")
         jobs.seek(0)
-        _run_parser(jobs, endings, asking, asked, values, python)
-        endings.seek(0)
-        for line in endings:
-            ending = msgspec.json.decode(line, type=ChildOutput)
-            heard = _ChildEvents(ending.output, parsed.blobs)
-            code = heard.code | {ending.file: scan.manifest[ending.file]}
-            end = heard.end or Finished(
-                error=from_child_exit(places, ending, heard.stacks, timeout)
+        _run_parser(jobs, outputs, theirs, ours, values, python)
+        outputs.seek(0)
+        for line in outputs:
+            child = msgspec.json.decode(line, type=ChildOutput)
+            events = _ChildEvents(child.output, parsed.blobs)
+            code = events.code | {child.file: scan.manifest[child.file]}
+            end = events.end or Finished(
+                error=from_child_exit(project, child, events.stacks, timeout)
             )
             # What it wrote is its output, and reading its own code adds nothing.
             probes = tuple(
                 probe
-                for probe in sorted(heard.probes, key=msgspec.structs.astuple)
-                if probe.path not in heard.written and places.below(probe.path) not in code
+                for probe in sorted(events.probes, key=msgspec.structs.astuple)
+                if probe.path not in events.written and project.in_source(probe.path) not in code
             )
-            read = tuple((name, values.version(name)) for name in sorted(heard.read))
-            _take_read(scan, probes)  # first, or they would be pinned as configuration files
+            read = tuple((name, values.version(name)) for name in sorted(events.read))
+            _read_probed(scan, probes)  # first, or they would be pinned as configuration files
             pins = pinner.pins(end.uses, probes, code) if end.uses else Pins({}, None, [])
-            parsed.records[ending.file] = ParseRecord(
+            parsed.records[child.file] = ParseRecord(
                 setting,
                 code,
                 probes,
@@ -117,7 +117,7 @@ def parse(
                 pins.outputs,
                 end.searched,
             )
-            read_used_templates(scan, parsed.records[ending.file])
+            read_used_templates(scan, parsed.records[child.file])
     return parsed
 
 
@@ -125,18 +125,18 @@ def read_used_templates(scan: Scan, record: ParseRecord) -> None:
     """Add to the scan the ignored templates that a DAG file uses."""
     if not scan.unread:
         return
-    _take_read(scan, record.probes)
+    _read_probed(scan, record.probes)
     for folder in record.searched:
-        scan.take_used(scan.ignored_templates.searched_in(folder))
+        scan.read_used(scan.ignored_templates.searched_in(folder))
     for path in record.pinned.keys() - scan.manifest.keys():  # YAML may hold templates
         with suppress(OSError):
-            scan.take_used(scan.ignored_templates.named_in((scan.folder / path).read_bytes()))
+            scan.read_used(scan.ignored_templates.named_in((scan.folder / path).read_bytes()))
 
 
-def _take_read(scan: Scan, probes: Collection[Probe]) -> None:
+def _read_probed(scan: Scan, probes: Collection[Probe]) -> None:
     if scan.unread:
-        places = ProjectPaths(str(scan.folder))
-        scan.take_used(places.below(p.path) or "" for p in probes if p.kind == "content")
+        project = ProjectPaths(str(scan.folder))
+        scan.read_used(project.in_source(p.path) or "" for p in probes if p.kind == "content")
 
 
 class _ChildEvents:
@@ -160,7 +160,7 @@ class _ChildEvents:
                     self.code[path] = hash_
                     if content is not None:
                         blobs[hash_] = content
-                case Looked(probe):
+                case Probed(probe):
                     self.probes.append(probe)
                 case Wrote(path):
                     self.written.add(path)
@@ -173,50 +173,50 @@ class _ChildEvents:
 
 def _run_parser(
     jobs: IO[bytes],
-    endings: IO[bytes],
-    asking: socket.socket,
-    asked: socket.socket,
+    outputs: IO[bytes],
+    theirs: socket.socket,
+    ours: socket.socket,
     values: ValueSource,
     python: str | None,
 ) -> None:
     environment = interpreter.environment(python)
     environment.pop(KEY_VARIABLE, None)
-    fds = (jobs.fileno(), endings.fileno())
-    with TemporaryFile() as complaints:
+    fds = (jobs.fileno(), outputs.fileno())
+    with TemporaryFile() as stderr:
         with subprocess.Popen(
             interpreter.command(python, "dag_parser.parsing.parser.main", *map(str, fds)),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=complaints,
-            pass_fds=(*fds, asking.fileno()),
+            stderr=stderr,
+            pass_fds=(*fds, theirs.fileno()),
             # A loop over a set must build the same spec at every parse.
             env={"PYTHONHASHSEED": "0", **environment},
             # A signal to our group must leave it alive, to clear up.
             start_new_session=True,
         ) as parser:
             assert parser.stdout
-            _answer_until_closed(parser.stdout.fileno(), asked, values)
+            _answer_until_closed(parser.stdout.fileno(), ours, values)
             status = parser.wait()
         if status != 0:
             _kill_session(parser.pid)
-            complaints.seek(0)
-            said = complaints.read().decode(errors="replace").strip().rpartition("\n")[2]
+            stderr.seek(0)
+            last_line = stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
             raise ParserError(
                 f"The process that parses DAG files{f' with {python}' if python else ''} "
                 f"ended with status {status}"
-                f"{f' ({said})' if said else ''}. Nothing was stored: try again."
+                f"{f' ({last_line})' if last_line else ''}. Nothing was stored: try again."
             )
 
 
-def _answer_until_closed(pipe: int, asked: socket.socket, values: ValueSource) -> None:
+def _answer_until_closed(pipe: int, ours: socket.socket, values: ValueSource) -> None:
     """The pipe is the parser's output, which closes as it ends: no child keeps it open."""
     with selectors.DefaultSelector() as selector:
-        for source in (pipe, asked):
+        for source in (pipe, ours):
             selector.register(source, selectors.EVENT_READ)
         while True:
             for key, _ in selector.select():
-                if key.fileobj is asked:
-                    answer_one(asked, values)
+                if key.fileobj is ours:
+                    answer_one(ours, values)
                 elif not os.read(pipe, 2**16):
                     return
 

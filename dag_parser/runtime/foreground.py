@@ -83,15 +83,15 @@ def _rearm(delay: float, interval: float, since: float) -> None:
 
 def load(folder: Path, path: Path, dialects: Mapping[str, DialectName]) -> dict[str, DAG]:
     """Prints the file's warnings. Raises `DefinitionError` if it fails."""
-    name, places = path.relative_to(folder).as_posix(), ProjectPaths(str(folder))
+    name, project = path.relative_to(folder).as_posix(), ProjectPaths(str(folder))
     source = path.read_bytes()
     try:
         imported = import_file(folder, name, source, dialects, ignored=None)
         defined = {dag_id: imported.dags[dag_id] for dag_id in imported.specs}
     except (Exception, SystemExit) as error:
-        raise DefinitionError(str(from_exception(places, name, error))) from None
+        raise DefinitionError(str(from_exception(project, name, error))) from None
     for file, line, message in imported.warnings:
-        log.write(f"Warning: {Problem(places.below(file) or file, line, message)}")
+        log.write(f"Warning: {Problem(project.in_source(file) or file, line, message)}")
     return defined
 
 

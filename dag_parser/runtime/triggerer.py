@@ -60,19 +60,19 @@ def run_triggerer(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> R
     fired: dict[str, str] = {}
     ending: list[_TriggerThread] = []  # killed, and still ending their work elsewhere
     while True:
-        orders = supervisor.ask(ExchangeTriggers(tuple(running), fired))
-        for id_ in orders.stop:
+        update = supervisor.ask(ExchangeTriggers(tuple(running), fired))
+        for id_ in update.stop:
             ending.append(running.pop(id_))
-            ending[-1].cancel(orders.now)
+            ending[-1].cancel(update.now)
         ending = [each for each in ending if each.is_ending_its_work()]
-        for id_, deferred in orders.start.items():
+        for id_, deferred in update.start.items():
             running[id_] = _TriggerThread(id_, deferred, dag, supervisor, reports)
         if not running and not ending:
             break
         fired, size = {}, 0
         with suppress(Empty):
             while len(fired) < TRIGGERS_PER_EXCHANGE and size < MAX_TASK_REQUEST_BYTES // 4:
-                busy = fired or orders.start  # the scheduler may have more to start
+                busy = fired or update.start  # the scheduler may have more to start
                 trigger, report = reports.get(timeout=0 if busy else EXCHANGE_SECONDS)
                 if running.get(trigger.id) is trigger:
                     fired[running.pop(trigger.id).id] = report
@@ -96,10 +96,10 @@ class _RunSupervisor:
         runs = self._supervisor.ask(FindRuns(dag_id=self._run.dag_id, run_id=self._run.run_id))
         return runs[0].number if runs else 0
 
-    def ask(self, question: TaskRequest[T]) -> T:
-        if isinstance(question, PullXComs) and question.run is None:
-            return cast(T, self._supervisor.ask(replace(question, run=self._number)))
-        return self._supervisor.ask(question)
+    def ask(self, request: TaskRequest[T]) -> T:
+        if isinstance(request, PullXComs) and request.run is None:
+            return cast(T, self._supervisor.ask(replace(request, run=self._number)))
+        return self._supervisor.ask(request)
 
 
 class _TriggerThread(threading.Thread):
@@ -161,11 +161,11 @@ class _TriggerThread(threading.Thread):
 
     def _make_trigger(self) -> BaseTrigger:
         trigger, deferred = unpack_trigger(self._packed), self._deferred
-        task, asker = (
+        task, supervisor = (
             self._dag.task_dict[deferred.task_id],
             _RunSupervisor(deferred, self._supervisor),
         )
-        instance = TaskInstance(deferred, task, asker, self._xcoms)
+        instance = TaskInstance(deferred, task, supervisor, self._xcoms)
         instance.state = TaskInstanceState.DEFERRED
         trigger.task_instance = instance
         # The trigger's own arguments may have these names.
@@ -193,16 +193,16 @@ class _TriggerThread(threading.Thread):
         """Only a trigger's first report counts, and none once it has been cancelled."""
         if self._cancelled and isinstance(error, asyncio.CancelledError):
             return
-        gist, trace = str(error), ""
+        summary, trace = str(error), ""
         if not isinstance(error, DefinitionError):
             frames = traceback.extract_tb(error.__traceback__)
             trace = "".join(
                 traceback.format_list([f for f in frames if not is_dagbeat_file(f.filename)])
             )
-            gist = log.describe(error)
-        log.write(f"The {self.name} failed: {gist}")
+            summary = log.describe(error)
+        log.write(f"The {self.name} failed: {summary}")
         trace = trace[-10_000:].encode(errors="backslashreplace").decode()
-        self._reports.put((self, json_text(WaitEvent(None, log.summary(gist), trace))))
+        self._reports.put((self, json_text(WaitEvent(None, log.summary(summary), trace))))
 
 
 async def _awaited(result: object) -> None:

@@ -20,7 +20,7 @@ _ONLY_GLOB = re.compile(r"^[!/]|(?<![.\])])\*")
 # A repeated group, or four repeats: matching a path may then take very long.
 _MAY_BE_SLOW = re.compile(r"\)[*+{]|(?:[*+?{|][^*+?{|]*){4}")
 _MATCH_SECONDS = 0.5
-_helper = TimeLimitedProcess("dag_parser.parsing.discovery.ignore_files", "pathspec")
+_matcher = TimeLimitedProcess("dag_parser.parsing.discovery.ignore_files", "pathspec")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +33,7 @@ class Rule:
     # For a line that was read as a regular expression but could be a glob: that reading.
     as_glob: Callable[[str], object] | None = None
 
-    def doubt(self, path: str) -> Problem | None:
+    def ambiguity(self, path: str) -> Problem | None:
         if self.as_glob is None or self.as_glob(path):
             return None
         return Problem(
@@ -134,7 +134,7 @@ def _limited(pattern: str, matches: Callable[[str], bool]) -> Callable[[str], bo
 
     def within_limit(path: str) -> bool:
         try:
-            return bool(_helper.run(_MATCH_SECONDS, matches, path)[0])
+            return bool(_matcher.run(_MATCH_SECONDS, matches, path)[0])
         except TimeLimitExceeded:
             raise DefinitionError(
                 f"The ignore pattern {pattern!r} takes too long to match {path}. Simplify it."

@@ -40,7 +40,7 @@ class Scan:
     ignored_templates: IgnoredTemplates = field(default_factory=IgnoredTemplates)
     unread: dict[str, os.DirEntry[str]] = field(default_factory=dict)  # those not known to be used
 
-    def take_used(self, paths: Iterable[str]) -> None:
+    def read_used(self, paths: Iterable[str]) -> None:
         """Read the ignored templates among these paths, and those that they name in turn."""
         waiting = list(paths)
         for path in waiting:
@@ -136,7 +136,7 @@ def _leads_back(target: str, trail: tuple[str, ...]) -> bool:
 
 def scan(folder: Path) -> Scan:
     """Read a folder. Raises `DefinitionError` if it, or an ignore file, cannot be read."""
-    found = Scan(folder)
+    result = Scan(folder)
     rules_in: dict[str, list[Rule] | None] = {}  # None: the whole folder is ignored
     searched, ignore_files = set(), IgnoreFiles(folder)
     for visit in walk(folder):
@@ -145,26 +145,26 @@ def scan(folder: Path) -> Scan:
         path = visit.prefix.removesuffix("/")
         rules = rules_in[path[: path.rfind("/") + 1]] if path else []
         # A second way into one folder would define each of its DAGs twice.
-        if rules is None or visit.real in searched or _hidden(found, rules, visit.prefix):
+        if rules is None or visit.real in searched or _is_ignored(result, rules, visit.prefix):
             rules = None
         else:
             searched.add(visit.real)
             rules = rules + _own_rules(visit)
             if visit.error and not isinstance(visit.error, FileNotFoundError):
-                found.errors.append(Problem(path, None, f"This folder {_unreadable(visit.error)}"))
+                result.errors.append(Problem(path, None, f"This folder {_unreadable(visit.error)}"))
         rules_in[visit.prefix] = rules
         for entry in visit.files:
             if entry.name in IGNORE_FILES:
                 continue
             file = visit.prefix + entry.name
-            ignored = rules is None or _hidden(found, rules, file)
+            ignored = rules is None or _is_ignored(result, rules, file)
             is_template = not file.endswith(".py")
             if ignored and is_template and (top := ignore_files.hiding(file)) is not None:
-                found.ignored_templates.add(file, top)
-                found.unread[file] = entry
+                result.ignored_templates.add(file, top)
+                result.unread[file] = entry
             else:
-                _read_file(found, entry, file, ignored=ignored)
-    return found
+                _read_file(result, entry, file, ignored=ignored)
+    return result
 
 
 def scan_source(folder: Path, written: Collection[str] = ()) -> Scan:
@@ -172,33 +172,33 @@ def scan_source(folder: Path, written: Collection[str] = ()) -> Scan:
 
     Of the ignored templates, it has those that other files name. Parsing may add more.
     """
-    found = scan(folder)
-    found.live_rules = read_live_rules(folder)
-    found.written = frozenset(path for path in written if not found.is_declared_safe(path))
-    found.pinned_again = frozenset(written) - found.written
-    for file in [f for f in found.manifest if not f.endswith(".py") and found.is_live(f)]:
-        del found.manifest[file], found.contents[file]
+    result = scan(folder)
+    result.live_rules = read_live_rules(folder)
+    result.written = frozenset(path for path in written if not result.is_declared_safe(path))
+    result.pinned_again = frozenset(written) - result.written
+    for file in [f for f in result.manifest if not f.endswith(".py") and result.is_live(f)]:
+        del result.manifest[file], result.contents[file]
     for other in sibling_folders(folder):
-        top, count = f"../{other.name}/", len(found.manifest)
+        top, count = f"../{other.name}/", len(result.manifest)
         for visit in walk(other, is_skipped_in_sibling):
             for entry in visit.files:
                 file = top + visit.prefix + entry.name
                 if file.endswith(".py"):
-                    is_wanted = file not in found.written
+                    is_wanted = file not in result.written
                 else:
                     is_wanted = other.name != "config" and is_code(entry.name)
-                    is_wanted = is_wanted and not found.is_live(file)
-                if is_wanted and (not has_credential_name(file) or found.is_declared_safe(file)):
-                    _read_file(found, entry, file, ignored=found.is_live(file))
-                    if _sets_credentials(found, file):
-                        del found.manifest[file], found.contents[file]
-        if len(found.manifest) > count:  # tells this snapshot from one that left the folder out
-            found.contents[top], found.manifest[top] = b"", blob_hash(b"")
-    if found.unread:
-        found.take_used(filter(found.is_declared_safe, found.unread))
-        for content in list(found.contents.values()):
-            found.take_used(found.ignored_templates.named_in(content))
-    return found
+                    is_wanted = is_wanted and not result.is_live(file)
+                if is_wanted and (not has_credential_name(file) or result.is_declared_safe(file)):
+                    _read_file(result, entry, file, ignored=result.is_live(file))
+                    if _sets_credentials(result, file):
+                        del result.manifest[file], result.contents[file]
+        if len(result.manifest) > count:  # tells this snapshot from one that left the folder out
+            result.contents[top], result.manifest[top] = b"", blob_hash(b"")
+    if result.unread:
+        result.read_used(filter(result.is_declared_safe, result.unread))
+        for content in list(result.contents.values()):
+            result.read_used(result.ignored_templates.named_in(content))
+    return result
 
 
 def read_live_rules(folder: Path) -> list[Rule]:
@@ -210,13 +210,13 @@ def read_live_rules(folder: Path) -> list[Rule]:
         raise DefinitionError(f"{LIVE_FILE} {_unreadable(error)}") from None
 
 
-def _sets_credentials(found: Scan, file: str) -> bool:
+def _sets_credentials(result: Scan, file: str) -> bool:
     """Such as a script of `export` lines. In Python and SQL, the same words are mostly code."""
-    content = found.contents.get(file)
+    content = result.contents.get(file)
     if not content or file.lower().endswith((".py", ".sql", ".hql", ".html", ".htm")):
         return False
     return holds_key(content) or bool(
-        line_of_secret(file, content) and not found.is_declared_safe(file)
+        line_of_secret(file, content) and not result.is_declared_safe(file)
     )
 
 
@@ -232,42 +232,42 @@ def _own_rules(visit: Visit) -> list[Rule]:
     return rules
 
 
-def _hidden(found: Scan, rules: list[Rule], path: str) -> bool:
+def _is_ignored(result: Scan, rules: list[Rule], path: str) -> bool:
     rule = ignoring_rule(rules, path)
-    if rule and path.endswith((".py", "/")) and (doubt := rule.doubt(path)):
-        found.warnings.append(doubt)
+    if rule and path.endswith((".py", "/")) and (ambiguity := rule.ambiguity(path)):
+        result.warnings.append(ambiguity)
     return rule is not None
 
 
-def _read_file(found: Scan, entry: os.DirEntry[str], file: str, *, ignored: bool) -> None:
+def _read_file(result: Scan, entry: os.DirEntry[str], file: str, *, ignored: bool) -> None:
     try:
         file.encode()
         if entry.is_symlink():
-            found.links.append(file)
+            result.links.append(file)
         if entry.stat().st_size > MAX_CODE_FILE_BYTES:
             remedy = f"list it in {LIVE_FILE}" if file.startswith("../") else "ignore this one"
-            trouble = (
+            fault = (
                 f"{TOO_LARGE}, and is not pinned. Keep data in another type of file, or {remedy}."
             )
         else:
             if entry.is_file():
                 with open(entry, "rb", buffering=0) as stream:
-                    found.contents[file] = content = stream.readall()
-                found.manifest[file] = blob_hash(content)
+                    result.contents[file] = content = stream.readall()
+                result.manifest[file] = blob_hash(content)
                 if ignored:
-                    found.ignored.add(file)
+                    result.ignored.add(file)
             return
     except UnicodeEncodeError:
         file = file.encode(errors="replace").decode()
-        trouble = "has a path that is not UTF-8. Rename it."
+        fault = "has a path that is not UTF-8. Rename it."
     except OSError as error:
         if not os.path.lexists(entry):  # deleted since it was listed
             return
-        trouble = _unreadable(error)
+        fault = _unreadable(error)
     if not ignored:
         is_dag_file = file.endswith(".py") and not file.startswith("../")
-        problems = found.errors if is_dag_file else found.warnings
-        problems.append(Problem(file, None, f"This file {trouble}"))
+        problems = result.errors if is_dag_file else result.warnings
+        problems.append(Problem(file, None, f"This file {fault}"))
 
 
 def _unreadable(error: OSError) -> str:

@@ -27,7 +27,7 @@ from dag_parser.sdk.templates.fields import search_folders
 _exit = os._exit
 
 
-def parse_and_exit(orders: ParseOptions, job: Job, tracer: Tracer, pipe: int) -> NoReturn:
+def parse_and_exit(options: ParseOptions, job: Job, tracer: Tracer, pipe: int) -> NoReturn:
     pid = os.getpid()
     stream, further_jobs = os.fdopen(pipe, "wb"), os.fdopen(pipe, "rb", closefd=False)
 
@@ -46,19 +46,19 @@ def parse_and_exit(orders: ParseOptions, job: Job, tracer: Tracer, pipe: int) ->
     faulthandler.register(signal.SIGTERM, pipe, chain=True)
     # The handler needs no interpreter lock, so the alarm also ends a file that hangs in C.
     faulthandler.register(signal.SIGALRM, pipe, chain=True)
-    os.set_inheritable(orders.questions, False)
-    current.supervisor = IngestClient(orders.questions)
+    os.set_inheritable(options.request_socket, False)
+    current.supervisor = IngestClient(options.request_socket)
     tracer.install(send)
     logged = LoggedErrors()
     logged.install()
     baseline = Baseline()
     while True:
-        signal.setitimer(signal.ITIMER_REAL, orders.timeout)
-        code = _parse(orders, job, tracer, logged, send)
+        signal.setitimer(signal.ITIMER_REAL, options.timeout)
+        code = _parse(options, job, tracer, logged, send)
         signal.setitimer(signal.ITIMER_REAL, 0)
         if not (code and os.getpid() == pid and baseline.restore(code)):
             break
-        tracer.begin_again()
+        tracer.reset()
         stream.write(READY)
         stream.flush()
         job = msgspec.json.decode(further_jobs.readline(), type=Job)
@@ -66,19 +66,19 @@ def parse_and_exit(orders: ParseOptions, job: Job, tracer: Tracer, pipe: int) ->
 
 
 def _parse(
-    orders: ParseOptions,
+    options: ParseOptions,
     job: Job,
     tracer: Tracer,
     logged: LoggedErrors,
     send: Callable[[Event], None],
 ) -> CodeType | None:
     """Returns the file's code, unless it failed."""
-    path = os.path.join(orders.folder, job.file)
+    path = os.path.join(options.folder, job.file)
     try:
         imported = import_file(
-            Path(orders.folder), job.file, job.source, orders.dialects, ignored=orders.ignored
+            Path(options.folder), job.file, job.source, options.dialects, ignored=options.ignored
         )
-        looks = tracer.take_looks()
+        accesses = tracer.take_accesses()
         unfinished = tuple(
             name
             for name, dag in imported.dags.items()
@@ -95,22 +95,24 @@ def _parse(
             )
             for dag_id, spec in imported.specs.items()
         )
-        uses = _uses(imported, looks, tracer.take_looks())
+        uses = _uses(imported, accesses, tracer.take_accesses())
         warnings = (
-            Problem(tracer.places.below(w.file) or w.file, w.line, storable(w.message))
+            Problem(tracer.project.in_source(w.file) or w.file, w.line, storable(w.message))
             for w in imported.warnings
         )
-        said, swallowed = logged.take(tracer.places, job.file)
+        first_logged, swallowed = logged.take(tracer.project, job.file)
         # What only a task lacks has drawn a warning.
         missing = (
             missing_for(path, job.source, swallowed) if swallowed or imported.warnings else None
         )
         missing = missing and MissingPackages(missing.names, is_only_fault=False)
-        searched = tuple(sorted(_searched(imported, tracer.places)))
-        send(Finished(dags, tuple(warnings), None, said, unfinished, missing, uses, searched))
+        searched = tuple(sorted(_searched(imported, tracer.project)))
+        send(
+            Finished(dags, tuple(warnings), None, first_logged, unfinished, missing, uses, searched)
+        )
         return imported.code
     except BaseException as error:
-        problem, missing = from_exception(tracer.places, job.file, error), None
+        problem, missing = from_exception(tracer.project, job.file, error), None
         with suppress(Exception):  # the file may have broken anything, and its error matters more
             missing = missing_for(path, job.source, error)
         send(Finished(error=problem, missing=missing))
@@ -118,27 +120,27 @@ def _parse(
 
 
 def _uses(
-    imported: Imported, looks: list[tuple[ProbeKind, str]], later: list[tuple[ProbeKind, str]]
+    imported: Imported, accesses: list[tuple[ProbeKind, str]], later: list[tuple[ProbeKind, str]]
 ) -> FileUses | None:
     templates = [path for kind, path in later if kind == "content" and os.path.isfile(path)]
-    if not (imported.dags and (looks or templates)):
+    if not (imported.dags and (accesses or templates)):
         return None
     tasks = [task for dag in imported.dags.values() for task in dag.task_dict.values()]
-    has_listed = any(kind == "listing" for kind, _ in looks)
+    has_listed = any(kind == "listing" for kind, _ in accesses)
     ids = [*imported.dags, *(task.task_id for task in tasks)] if has_listed else []
     commands = (vars(task).get("bash_command") for task in tasks)
     texts = {storable(command) for command in commands if isinstance(command, str)}
     lists = [task._expansion_.sources for task in tasks if has_listed and task._expansion_]
-    return FileUses(looks, templates, ids, list(texts), list(_texts_in(lists)))
+    return FileUses(accesses, templates, ids, list(texts), list(_texts_in(lists)))
 
 
-def _searched(imported: Imported, places: ProjectPaths) -> set[str]:
+def _searched(imported: Imported, project: ProjectPaths) -> set[str]:
     return {
         path
         for dag in imported.dags.values()
         for entry in dag.template_searchpath
         for folder in search_folders(dag, entry)
-        if (path := places.below(folder)) and not path.startswith("../")
+        if (path := project.in_source(folder)) and not path.startswith("../")
     }
 
 

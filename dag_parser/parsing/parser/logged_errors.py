@@ -32,19 +32,19 @@ class LoggedErrors:
         Interceptor(logging, "Logger.handle", self._before_handle)
         AfterImport(["structlog._base"], self._watch_structlog)
 
-    def take(self, places: ProjectPaths, file: str) -> tuple[Problem | None, BaseException | None]:
+    def take(self, project: ProjectPaths, file: str) -> tuple[Problem | None, BaseException | None]:
         """What was logged since the last call, and the exception that came with it."""
         if self._first is None:
             return None, None
         (text, frames, error), self._first = self._first, None
-        return locate_problem(places, file, frames, text), error
+        return locate_problem(project, file, frames, text), error
 
     def _before_handle(self, logger: logging.Logger, record: logging.LogRecord) -> None:
         if record.levelno >= logging.ERROR:
             text = record.msg
             with suppress(Exception):  # its arguments may not fit its format
                 text = record.getMessage()
-            self._note(text, record.exc_info[1] if record.exc_info else None)
+            self._record(text, record.exc_info[1] if record.exc_info else None)
 
     def _watch_structlog(self, base: ModuleType) -> None:
         """By default structlog prints without `logging`. It documents this hook for subclasses."""
@@ -57,9 +57,9 @@ class LoggedErrors:
             error = raised if isinstance(raised, BaseException) else None
             with suppress(Exception):  # a value's own `__str__` may fail
                 text = " ".join([str(event), *(f"{k}={v}" for k, v in fields.items())])
-                self._note(text, error or (sys.exception() if raised else None))
+                self._record(text, error or (sys.exception() if raised else None))
 
-    def _note(self, message: object, error: BaseException | None) -> None:
+    def _record(self, message: object, error: BaseException | None) -> None:
         self.unfinished += _unfinished_dags(error)
         if self._first is None:
             text = "An error"

@@ -16,8 +16,8 @@ PRELOADED = ("croniter", "pendulum", *LATE_MODULES)
 
 _FEW_FILES = 2  # as after an edit: each child does only what its file needs
 # Enough for the interpreter to specialise the SDK's code here, and not in every child.
-_REHEARSALS = 20
-_REHEARSED = b"""
+_WARM_UPS = 20
+_WARM_UP_FILE = b"""
 from datetime import datetime, timedelta
 from dag_parser.dynamic.dag_context import DAG
 from dag_parser.dynamic.operators import BashOperator, PythonOperator
@@ -30,14 +30,14 @@ with DAG("d", schedule="5 3 * * *", start_date=datetime(2024, 1, 1), default_arg
 """
 
 
-def _rehearse() -> None:
+def _warm_up() -> None:
     import msgspec
 
     from dag_parser.parsing.importing import import_file
 
     path = sys.path.copy()
-    for _ in range(_REHEARSALS):
-        msgspec.json.encode(import_file(Path("/dev/null"), "rehearsal.py", _REHEARSED).specs)
+    for _ in range(_WARM_UPS):
+        msgspec.json.encode(import_file(Path("/dev/null"), "rehearsal.py", _WARM_UP_FILE).specs)
     sys.path[:] = path
     linecache.clearcache()
 
@@ -52,14 +52,14 @@ def main() -> None:
     from dag_parser.parsing.parser.messages import ParseOptions
     from dag_parser.parsing.parser.pool import ParserPool
 
-    with open(int(sys.argv[1]), "rb") as jobs, open(int(sys.argv[2]), "wb") as endings:
+    with open(int(sys.argv[1]), "rb") as jobs, open(int(sys.argv[2]), "wb") as outputs:
         del sys.argv[1:]  # a DAG file may parse its arguments
-        orders = msgspec.json.decode(jobs.readline(), type=ParseOptions)
-        if orders.files > _FEW_FILES and not orders.fresh_interpreters:
+        options = msgspec.json.decode(jobs.readline(), type=ParseOptions)
+        if options.files > _FEW_FILES and not options.fresh_interpreters:
             for name in PRELOADED:
                 import_module(name)
-            _rehearse()
-        parser = ParserPool(orders, jobs, endings)
+            _warm_up()
+        parser = ParserPool(options, jobs, outputs)
         gc.freeze()  # or a child's first collection would copy every page
         gc.enable()
         parser.run()

@@ -14,7 +14,7 @@ class ParseOptions(Struct, frozen=True):
     timeout: float
     known: frozenset[str]  # hashes of the code that ingest has read, and need not be sent
     dialects: dict[str, DialectName]
-    questions: int  # the descriptor of the socket that `asking` describes
+    request_socket: int  # the descriptor of the socket that `asking` describes
     files: int
     ignored: frozenset[str] = frozenset()  # the Python files that are not searched for DAGs
     fresh_interpreters: bool = False  # each child is a new interpreter, and not a fork
@@ -42,7 +42,7 @@ class Loaded(Event, frozen=True):
     content: bytes | None
 
 
-class Looked(Event, frozen=True):
+class Probed(Event, frozen=True):
     probe: Probe
 
 
@@ -57,7 +57,7 @@ class Read(Event, frozen=True):
 class FileUses(Struct, frozen=True):
     """What the choice of the files to pin rests on. Paths are absolute."""
 
-    looks: list[tuple[ProbeKind, str]]  # those made while the file ran, in order
+    accesses: list[tuple[ProbeKind, str]]  # those made while the file ran, in order
     templates: list[str]  # the files that were read afterwards, to check its tasks' templates
     ids: list[str]  # of its DAGs and tasks
     commands: list[str]  # its tasks' shell commands
@@ -75,4 +75,4 @@ class Finished(Event, frozen=True):
     searched: tuple[str, ...] = ()  # see `Record`
 
 
-AnyEvent = Loaded | Looked | Wrote | Read | Finished
+AnyEvent = Loaded | Probed | Wrote | Read | Finished

@@ -46,17 +46,17 @@ class _Child:
     file: str
     pid: int
     pipe: int
-    born: float  # when it was given this file
+    started: float  # when it was given this file
     output: bytearray = field(default_factory=bytearray)
     asleep: bool = False
 
 
 class ParserPool:
-    def __init__(self, orders: ParseOptions, jobs: BinaryIO, endings: BinaryIO) -> None:
-        self._orders = orders
+    def __init__(self, options: ParseOptions, jobs: BinaryIO, outputs: BinaryIO) -> None:
+        self._options = options
         self._jobs = jobs
-        self._endings = endings
-        self._tracer = Tracer(orders)
+        self._outputs = outputs
+        self._tracer = Tracer(options)
         self._children: dict[int, _Child] = {}
         # Unlike epoll and kqueue, it has no descriptor for children to inherit.
         self._selector = selectors.PollSelector()
@@ -88,7 +88,7 @@ class ParserPool:
         now = time.monotonic()
         busy = [child for child in self._children.values() if not child.asleep]
         return (
-            sum(now - child.born < SPINNING_SECONDS for child in busy) < self._cores
+            sum(now - child.started < SPINNING_SECONDS for child in busy) < self._cores
             and len(busy) < self._cores * MAX_BUSY_PER_CORE
             and len(self._children) < self._cores + MAX_CHILDREN
         )
@@ -102,24 +102,24 @@ class ParserPool:
 
     def _start(self, job: Job) -> None:
         reading, writing = (end.detach() for end in socket.socketpair())
-        is_fresh, born = self._orders.fresh_interpreters, time.monotonic()
+        is_fresh, started = self._options.fresh_interpreters, time.monotonic()
         pid = self._spawn(writing) if is_fresh else self._fork(job, reading, writing)
-        self._children[reading] = child = _Child(job.file, pid, reading, born)
+        self._children[reading] = child = _Child(job.file, pid, reading, started)
         os.close(writing)
         if is_fresh:
-            _send(child, self._orders, job)
+            _send(child, self._options, job)
             with suppress(OSError):
                 os.read(reading, 1)  # the time that it takes to start is not the file's
-            child.born = time.monotonic()
+            child.started = time.monotonic()
         os.set_blocking(reading, False)
         self._selector.register(reading, selectors.EVENT_READ)
 
     def _spawn(self, pipe: int) -> int:
-        for descriptor in (self._jobs.fileno(), self._endings.fileno(), pipe):
+        for descriptor in (self._jobs.fileno(), self._outputs.fileno(), pipe):
             os.set_inheritable(descriptor, descriptor == pipe)
-        nowhere = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1, 2)]
+        devnull = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1, 2)]
         command = interpreter.command(None, __name__, str(pipe))
-        return os.posix_spawn(command[0], command, os.environ, file_actions=nowhere, setpgroup=0)
+        return os.posix_spawn(command[0], command, os.environ, file_actions=devnull, setpgroup=0)
 
     def _fork(self, job: Job, reading: int, writing: int) -> int:
         if (pid := os.fork()) == 0:
@@ -128,10 +128,10 @@ class ParserPool:
                 signal.signal(signal.SIGTERM, signal.SIG_DFL)
                 for fd in (reading, *self._children):
                     os.close(fd)
-                nowhere = os.open(os.devnull, os.O_RDWR)
-                for fd in (0, 1, 2, self._jobs.fileno(), self._endings.fileno()):
-                    os.dup2(nowhere, fd, inheritable=fd <= 2)
-                parse_and_exit(self._orders, job, self._tracer, writing)
+                devnull = os.open(os.devnull, os.O_RDWR)
+                for fd in (0, 1, 2, self._jobs.fileno(), self._outputs.fileno()):
+                    os.dup2(devnull, fd, inheritable=fd <= 2)
+                parse_and_exit(self._options, job, self._tracer, writing)
             finally:
                 os._exit(1)
         with suppress(OSError):  # whichever of the two runs first makes the group
@@ -150,7 +150,7 @@ class ParserPool:
             self._end(child)
             return
         self._report(child, 0, late=False)
-        child.file, child.born, child.asleep = job.file, time.monotonic(), False
+        child.file, child.started, child.asleep = job.file, time.monotonic(), False
         child.output.clear()
         os.set_blocking(child.pipe, True)
         _send(child, job)
@@ -158,7 +158,7 @@ class ParserPool:
 
     def _inspect(self) -> None:
         for child in list(self._children.values()):
-            age = time.monotonic() - child.born
+            age = time.monotonic() - child.started
             if age < WAITING_SECONDS:
                 continue
             import psutil
@@ -166,11 +166,11 @@ class ParserPool:
             status = psutil.Process(child.pid).status()
             child.asleep = status == psutil.STATUS_SLEEPING
             # A process that it started can hold the pipe open after it has gone.
-            if status == psutil.STATUS_ZOMBIE or age > self._orders.timeout + GRACE_SECONDS:
+            if status == psutil.STATUS_ZOMBIE or age > self._options.timeout + GRACE_SECONDS:
                 self._end(child)
 
     def _end(self, child: _Child) -> None:
-        late = time.monotonic() - child.born >= self._orders.timeout
+        late = time.monotonic() - child.started >= self._options.timeout
         status = _kill(child)
         del self._children[child.pipe]
         _drain(child)
@@ -179,13 +179,13 @@ class ParserPool:
         self._report(child, status, late=late)
 
     def _report(self, child: _Child, status: int, *, late: bool) -> None:
-        ending = ChildOutput(child.file, status, late, bytes(child.output))
-        self._endings.write(msgspec.json.encode(ending) + b"\n")
+        output = ChildOutput(child.file, status, late, bytes(child.output))
+        self._outputs.write(msgspec.json.encode(output) + b"\n")
 
 
 def _preload_for(job: Job) -> None:
-    for sign, modules in PRELOADED_FOR.items():
-        for module in modules if sign in job.source else ():
+    for text, modules in PRELOADED_FOR.items():
+        for module in modules if text in job.source else ():
             import_module(module)
 
 
@@ -214,16 +214,16 @@ def _kill(child: _Child) -> int:
     return os.waitstatus_to_exitcode(os.waitpid(child.pid, 0)[1])
 
 
-def _be_child(pipe: int) -> None:
+def _run_fresh_child(pipe: int) -> None:
     os.set_inheritable(pipe, False)
     with open(pipe, "rb", closefd=False) as stream:
-        orders = msgspec.json.decode(stream.readline(), type=ParseOptions)
+        options = msgspec.json.decode(stream.readline(), type=ParseOptions)
         job = msgspec.json.decode(stream.readline(), type=Job)
     _preload_for(job)
-    tracer = Tracer(orders)
+    tracer = Tracer(options)
     os.write(pipe, b"\n")
-    parse_and_exit(orders, job, tracer, pipe)
+    parse_and_exit(options, job, tracer, pipe)
 
 
 if __name__ == "__main__":
-    _be_child(int(sys.argv.pop()))
+    _run_fresh_child(int(sys.argv.pop()))

@@ -16,7 +16,7 @@ import dag_parser
 from dag_parser.airflow_compat.search_path import extra_folders_for
 from dag_parser.parsing.discovery.scanning import TOO_LARGE
 from dag_parser.parsing.fingerprints import blob_hash, fingerprint
-from dag_parser.parsing.parser.messages import Event, Loaded, Looked, ParseOptions, Read, Wrote
+from dag_parser.parsing.parser.messages import Event, Loaded, ParseOptions, Probed, Read, Wrote
 from dag_parser.parsing.records import Probe, ProbeKind
 from dag_parser.project_paths import ProjectPaths
 from dag_parser.spec.errors import DefinitionError
@@ -39,9 +39,9 @@ _NOT_FOR_CONFIGURATION = (
 
 
 class Tracer:
-    def __init__(self, orders: ParseOptions) -> None:
-        self.places = ProjectPaths(orders.folder)
-        self._known = orders.known
+    def __init__(self, options: ParseOptions) -> None:
+        self.project = ProjectPaths(options.folder)
+        self._known = options.known
         system = [
             *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib")),
             *site.getsitepackages(),
@@ -53,10 +53,10 @@ class Tracer:
         self._system = tuple(
             prefix
             for prefix in (os.path.join(path, "") for path in system)
-            if not self.places.roots[0].startswith(prefix)
+            if not self.project.roots[0].startswith(prefix)
         )
-        self._noted: set[tuple[str, str]] = set()
-        self._looks: dict[tuple[ProbeKind, str], None] = {}
+        self._recorded: set[tuple[str, str]] = set()
+        self._accesses: dict[tuple[ProbeKind, str], None] = {}
         self._own_work = threading.local()
         self._sizes: dict[str, int] = {}  # of the source's modules that the file has loaded
 
@@ -65,41 +65,41 @@ class Tracer:
         sys.dont_write_bytecode = True
         sys.meta_path.insert(0, self)
         self._load_from_source()
-        self._note_stat_calls()
+        self._trace_stat_calls()
         sys.addaudithook(self._audit)
 
-    def begin_again(self) -> None:
-        self._noted.clear()
-        self._looks.clear()
+    def reset(self) -> None:
+        self._recorded.clear()
+        self._accesses.clear()
         self._sizes.clear()
 
-    def take_looks(self) -> list[tuple[ProbeKind, str]]:
+    def take_accesses(self) -> list[tuple[ProbeKind, str]]:
         """Those at the project's files since the last call, other than for code or credentials."""
-        looks, self._looks = list(self._looks), {}
-        return looks
+        accesses, self._accesses = list(self._accesses), {}
+        return accesses
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> None:
         """Finds nothing, but notes where a new local file would change what is imported."""
         for entry in (*sys.path, *extra_folders_for(name)) if path is None else path:
             stem = os.path.join(entry, name.rpartition(".")[2])
-            if self.places.below(stem):
-                self._note("module", stem)
+            if self.project.in_source(stem):
+                self._record("module", stem)
 
     def _load_from_source(self) -> None:
         """Compile the very bytes that are reported, and never a .pyc, which may be stale."""
-        usual = SourceFileLoader.get_code
+        original = SourceFileLoader.get_code
 
         def get_code(loader: SourceFileLoader, fullname: str) -> CodeType | None:
             path = os.path.abspath(loader.path)
             if path.startswith(self._system):
-                return usual(loader, fullname)
-            if file := self.places.below(path):
-                self._noted.add(("content", path))
+                return original(loader, fullname)
+            if file := self.project.in_source(path):
+                self._recorded.add(("content", path))
             content = loader.get_data(path)
             if file:
                 hash_ = blob_hash(content)
                 if problem := self._excess(file, len(content)):
-                    self._send(Looked(Probe("content", path, hash_)))
+                    self._send(Probed(Probe("content", path, hash_)))
                     raise DefinitionError(f"{file} {problem}. Keep its data in another file.")
                 self._send(Loaded(file, hash_, None if hash_ in self._known else content))
             return loader.source_to_code(content, loader.path)
@@ -114,15 +114,15 @@ class Tracer:
             return f"brings the modules of one DAG file to more than {room // 2**20} MiB"
         return None
 
-    def _note_stat_calls(self) -> None:
+    def _trace_stat_calls(self) -> None:
         """`if path.exists():` raises no audit event."""
-        usual = os.stat
+        original = os.stat
 
-        @wraps(usual)
+        @wraps(original)
         def stat(path: Any, **options: Any) -> os.stat_result:
             if options.get("dir_fd") is None:
-                self._note("presence", path)
-            return usual(path, **options)
+                self._record("presence", path)
+            return original(path, **options)
 
         for abilities in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
             abilities.add(stat)
@@ -130,18 +130,18 @@ class Tracer:
 
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
         if event == "open":
-            self._note("content" if args[2] & os.O_ACCMODE == os.O_RDONLY else None, args[0])
-        elif event == READ_EVENT and args[0] not in self._noted:
-            self._noted.add(args[0])
+            self._record("content" if args[2] & os.O_ACCMODE == os.O_RDONLY else None, args[0])
+        elif event == READ_EVENT and args[0] not in self._recorded:
+            self._recorded.add(args[0])
             self._send(Read(args[0]))
         elif event == "os.rename":
-            self._note(None, args[1])
+            self._record(None, args[1])
         elif event in ("os.listdir", "os.scandir"):
             caller = sys._getframe(1).f_globals.get("__name__", "")
             if not caller.startswith(_PATH_SEARCHERS):
-                self._note("listing", args[0] or ".")
+                self._record("listing", args[0] or ".")
 
-    def _note(self, kind: ProbeKind | None, target: object) -> None:
+    def _record(self, kind: ProbeKind | None, target: object) -> None:
         """Report a look at a path, or with no `kind` a write to it."""
         if not isinstance(target, str | bytes | os.PathLike) or vars(self._own_work):
             return
@@ -151,16 +151,16 @@ class Tracer:
         key = (kind or "write", path)
         if f"{path}/".startswith(self._system) or not path.isprintable():
             return
-        is_in_project = kind != "module" and self.places.in_project(path) is not None
+        is_in_project = kind != "module" and self.project.in_project(path) is not None
         if kind and is_in_project and _may_be_configuration(path):
-            self._looks[kind, path] = None
-        if key in self._noted:
+            self._accesses[kind, path] = None
+        if key in self._recorded:
             return
-        self._noted.add(key)
+        self._recorded.add(key)
         self._own_work.busy = True
         try:
             # Taken before the file's own look, so an edit in between costs only another parse.
-            self._send(Looked(Probe(kind, path, fingerprint(kind, path))) if kind else Wrote(path))
+            self._send(Probed(Probe(kind, path, fingerprint(kind, path))) if kind else Wrote(path))
         finally:
             del self._own_work.busy
 

@@ -29,20 +29,20 @@ class ValueSource:
     def __init__(self) -> None:
         self._set: dict[str, str | None] = {}
 
-    def answer(self, question: ValueRequest) -> object:
+    def answer(self, request: ValueRequest) -> object:
         """Raises `DefinitionError` to refuse."""
-        if isinstance(question, GetConnection):
-            return self._stored(question.name)
-        key = question.key
-        before = self._set[key] if key in self._set else self._stored(question.name)
-        if isinstance(question, SetVariable) and question.changes(cast(str | None, before)):
-            self._store(question)
+        if isinstance(request, GetConnection):
+            return self._stored(request.name)
+        key = request.key
+        before = self._set[key] if key in self._set else self._stored(request.name)
+        if isinstance(request, SetVariable) and request.changes(cast(str | None, before)):
+            self._store(request)
         return before
 
     def version(self, name: StoredName) -> str:
         """A text that changes with the value, and is safe to keep in the database."""
-        if spelling := name.in_environment():
-            return _slow_digest(spelling, os.environ[spelling])
+        if variable := name.in_environment():
+            return _slow_digest(variable, os.environ[variable])
         return self._stored_version(name)
 
     def _stored(self, name: StoredName) -> object:
@@ -51,13 +51,13 @@ class ValueSource:
     def _stored_version(self, name: StoredName) -> str:
         return ""
 
-    def _store(self, wish: SetVariable) -> None:
-        self._set[wish.key] = wish.value
+    def _store(self, request: SetVariable) -> None:
+        self._set[request.key] = request.value
 
 
 @cache
-def _slow_digest(spelling: str, value: str) -> str:
-    return hashlib.pbkdf2_hmac("sha256", os.fsencode(value), os.fsencode(spelling), _ROUNDS).hex()
+def _slow_digest(variable: str, value: str) -> str:
+    return hashlib.pbkdf2_hmac("sha256", os.fsencode(value), os.fsencode(variable), _ROUNDS).hex()
 
 
 class IngestClient:
@@ -66,19 +66,19 @@ class IngestClient:
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
 
-    def ask(self, question: TaskRequest[T]) -> T:
-        if not isinstance(question, ValueRequest):
+    def ask(self, request: TaskRequest[T]) -> T:
+        if not isinstance(request, ValueRequest):
             raise DefinitionError("Only a running task can ask for that. Move it into a task.")
         ours, theirs = socket.socketpair()
         with ours, ours.makefile("rb") as stream:
             ours.setblocking(True)  # whatever default timeout the file has set
             with theirs, socket.socket(fileno=os.dup(self._descriptor)) as shared:
                 socket.send_fds(shared, [b"?"], [theirs.fileno()])
-            ours.sendall(json.encode(question) + b"\n")
+            ours.sendall(json.encode(request) + b"\n")
             value, problem = json.decode(stream.readline(), type=tuple[Raw, str | None])
         if problem:
             raise DefinitionError(problem)
-        return cast(T, json.decode(value, type=question.answer))
+        return cast(T, json.decode(value, type=request.answer))
 
 
 def answer_one(shared: socket.socket, values: ValueSource) -> None:
@@ -87,9 +87,9 @@ def answer_one(shared: socket.socket, values: ValueSource) -> None:
         with suppress(OSError, DecodeError), socket.socket(fileno=descriptor) as child:
             child.settimeout(_TIMEOUT_SECONDS)
             with child.makefile("rb") as stream:
-                question = json.decode(stream.readline(), type=ValueRequest)
+                request = json.decode(stream.readline(), type=ValueRequest)
             try:
-                reply = json.encode((values.answer(question), None))
+                reply = json.encode((values.answer(request), None))
             except DefinitionError as error:
                 reply = json.encode((None, str(error)))
             child.sendall(reply + b"\n")

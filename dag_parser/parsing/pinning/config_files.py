@@ -46,7 +46,7 @@ class Pinner:
     def __init__(self, scan: Scan, blobs: dict[str, bytes]) -> None:
         """The content of what it pins is added to `blobs`, unless the scan has it."""
         self._scan, self._blobs = scan, blobs
-        self._places = ProjectPaths(str(scan.folder))
+        self._project = ProjectPaths(str(scan.folder))
         # These hold all else that their owner keeps.
         self._has_project = str(scan.folder.parent) not in ("/", os.path.expanduser("~"))
         self._copy, self._entries = cache(self._read), cache(_entries)
@@ -67,12 +67,12 @@ class Pinner:
         warnings, outputs, room = [], [], MAX_PINNED_BYTES
         # A template that is in the snapshot needs no second copy.
         templates = (
-            ("content", place)
-            for place in uses.templates
-            if not place.endswith(".py") and self._path_of(place) not in self._scan.manifest
+            ("content", abspath)
+            for abspath in uses.templates
+            if not abspath.endswith(".py") and self._path_of(abspath) not in self._scan.manifest
         )
-        for kind, place in (*uses.looks, *templates):
-            path, found = self._path_of(place), seen.get((kind, place))  # type: ignore[arg-type]
+        for kind, abspath in (*uses.accesses, *templates):
+            path, found = self._path_of(abspath), seen.get((kind, abspath))  # type: ignore[arg-type]
             if path is None or kind == "listing" or path in files:
                 continue
             if found == FOLDER:
@@ -80,13 +80,13 @@ class Pinner:
             elif kind == "content" and path in code:
                 files[path] = code[path]
             elif written & {path, f"/{_name(path)}"} or self._scan.is_live(path):
-                outputs.append(place)
+                outputs.append(abspath)
             elif found is None or not self._is_pinnable(path):
                 continue
             elif kind == "presence" or found == ABSENT:
                 if path.lower().endswith((*TEXT_SUFFIXES, "ignore")):
                     presence[path] = found
-            elif (copy := self._copy(path, place)).hash is None:
+            elif (copy := self._copy(path, abspath)).hash is None:
                 warnings += [copy.warning] if copy.warning else []
             elif copy.hash != found:
                 warnings.append(_not_pinned(path, "it changed while it was being ingested"))
@@ -112,13 +112,13 @@ class Pinner:
         )
         return Pins(files, layout, warnings, tuple(outputs))
 
-    def _locate(self, place: str) -> str | None:
-        path = self._places.in_project(place)
+    def _locate(self, abspath: str) -> str | None:
+        path = self._project.in_project(abspath)
         return path if path is not None and (self._has_project or is_in_source(path)) else None
 
     def _origin(self, folder: str) -> str:
-        place = os.path.abspath(folder)
-        return place if (path := self._places.in_project(place)) is None else path
+        abspath = os.path.abspath(folder)
+        return abspath if (path := self._project.in_project(abspath)) is None else path
 
     def _is_pinnable(self, path: str) -> bool:
         scan = self._scan
@@ -129,14 +129,14 @@ class Pinner:
             live_files.may_be_pinned(path) and (not is_doubtful or scan.is_declared_safe(path))
         )
 
-    def _read(self, path: str, place: str) -> _Copy:
+    def _read(self, path: str, abspath: str) -> _Copy:
         scanned = self._scan.manifest.get(path)
         is_safe = scanned or self._scan.is_declared_safe(path)
-        target = "/".join(os.path.realpath(place).split("/")[-2:])  # if it is a link
+        target = "/".join(os.path.realpath(abspath).split("/")[-2:])  # if it is a link
         if not is_safe and live_files.has_credential_name(target):
             return _Copy()
         try:
-            with open(place, "rb") as file:
+            with open(abspath, "rb") as file:
                 content = file.read(MAX_CODE_FILE_BYTES + 1)
         except OSError as error:
             return _Copy(warning=_not_pinned(path, f"it cannot be read ({error.strerror})"))
@@ -158,10 +158,10 @@ class Pinner:
     def _listings(self, uses: FileUses, used: list[str]) -> Iterator[tuple[str, FolderListing]]:
         """Pins the kinds of file that the DAG is built from. Others, as in an inbox, stay live."""
         listed = {
-            path: self._entries(place)
-            for kind, place in uses.looks
-            if kind == "listing" and (path := self._path_of(place)) is not None
-            if os.path.isdir(place) and not self._scan.is_live(f"{path}/")
+            path: self._entries(abspath)
+            for kind, abspath in uses.accesses
+            if kind == "listing" and (path := self._path_of(abspath)) is not None
+            if os.path.isdir(abspath) and not self._scan.is_live(f"{path}/")
         }
         if not listed:
             return
@@ -199,9 +199,9 @@ def _named_in_ids(names: list[str], words: set[str]) -> list[str]:
     return [name for name in named if 2 * own[entry_kind(name)] > total[entry_kind(name)]]
 
 
-def _entries(place: str) -> list[str]:
+def _entries(abspath: str) -> list[str]:
     """In the order of the disk, on which a DAG's edges may depend. A folder's ends in a slash."""
-    with suppress(OSError), os.scandir(place) as entries:
+    with suppress(OSError), os.scandir(abspath) as entries:
         return [e.name + "/" * e.is_dir() for e in entries if e.name.isprintable()]
     return []
 

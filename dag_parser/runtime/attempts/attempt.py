@@ -58,29 +58,29 @@ def run_attempt(
 ) -> Result:
     now, began = assignment.now, assignment.started_at
     spent = now - began if now and began and assignment.waited else timedelta()
-    stopper = StopSignals(dag.task_dict[assignment.task_id].execution_timeout, spent, may_fork)
+    signals = StopSignals(dag.task_dict[assignment.task_id].execution_timeout, spent, may_fork)
     context: TaskContext | None = None
     error: BaseException | None = None
-    assignments: AssignedValues | None = None
+    assigned: AssignedValues | None = None
     try:
-        with stopper:
+        with signals:
             log.capture_logging()
             context = prepare_context(dag, assignment, supervisor)
-            assignments = AssignedValues.if_wanted(context)
+            assigned = AssignedValues.if_wanted(context)
             result = _run_or_expand(context)
     except BaseException as raised:
         error = raised
-    if stopper.in_a_fork:
+    if signals.in_a_fork:
         # The task forked, and its child ran on. Only one process may report.
         if error is not None:
             _log_error(error)
         log.flush()
         os._exit(_exit_status(error))
 
-    if stopper.stop is not None:
-        if error is not None and error is not stopper.stop:
+    if signals.stop is not None:
+        if error is not None and error is not signals.stop:
             _log_error(error)
-        error = stopper.stop
+        error = signals.stop
         task = context.task if context else dag.task_dict[assignment.task_id]
         if isinstance(error, TaskTimeout) and task._skips_on_timeout_():
             error = PiFlowSkip(str(error))
@@ -89,7 +89,7 @@ def run_attempt(
         result = Result(_state_after(error), log.summary(_log_error(error)), retryable)
     if context is not None:
         try:
-            if stopper.stop is not None:
+            if signals.stop is not None:
                 context.task.on_kill()
             if assignment.item is not None and result.state != "waiting" and not result.items:
                 _name_instance(context)
@@ -97,11 +97,11 @@ def run_attempt(
             _log_error(raised)
         only_expanded = assignment.item is None and context.task.expansion is not None
         if dag._listeners and result.state != "waiting" and not (only_expanded or result.items):
-            _tell_listeners(result.state, context, error)
+            _call_listeners(result.state, context, error)
         xcoms = context.xcoms.small() if isinstance(error, TooManyXComs) else context.xcoms
         result = without_secrets(replace(result, xcoms=xcoms))
-    if assignments and result.state != "waiting":
-        result = replace(result, assigned=assignments.record())
+    if assigned and result.state != "waiting":
+        result = replace(result, assigned=assigned.record())
     if error is not None and result.state == "failed":
         result = _with_exception(result, dag.task_dict[assignment.task_id], error)
     log.flush()
@@ -120,7 +120,7 @@ def _with_exception(result: Result, task: BaseOperator, error: BaseException) ->
     return result
 
 
-def _tell_listeners(state: str, context: TaskContext, error: BaseException | None) -> None:
+def _call_listeners(state: str, context: TaskContext, error: BaseException | None) -> None:
     from dag_parser.airflow_compat.plugins import call_task_listeners
 
     call_task_listeners(state, context["ti"], error)
@@ -140,8 +140,8 @@ def _run_or_expand(context: TaskContext) -> Result:
         return Result("success", items=items)
     try:
         _run(task, context)
-    except TaskSuspended as pause:
-        return _waiting(pause, context)
+    except TaskSuspended as suspended:
+        return _waiting(suspended, context)
     events = context["outlet_events"].emissions() if task.outlets else ()
     return Result("success", events=events, skips=task._skips_)
 
@@ -153,10 +153,10 @@ def _check_window(context: TaskContext) -> None:
         raise PiFlowSkip("the run's logical date is outside the task's start_date and end_date.")
 
 
-def _waiting(pause: TaskSuspended, context: TaskContext) -> Result:
+def _waiting(suspended: TaskSuspended, context: TaskContext) -> Result:
     from dag_parser.runtime.attempts.deferral import wait_for
 
-    wait = wait_for(pause, context)
+    wait = wait_for(suspended, context)
     timeout, began = context.task.execution_timeout, context.assignment.started_at
     if timeout and began:
         wait = replace(wait, until=min(began + timeout, wait.until or began + timeout))
@@ -189,7 +189,7 @@ def _run(task: BaseOperator, context: TaskContext) -> None:
         task._pre_execute_(context)
     task.pre_execute(context)
     if context.dag._listeners and not waited:
-        _tell_listeners("running", context, None)
+        _call_listeners("running", context, None)
     for callback in () if waited else callbacks_for(task, "execute"):
         try:
             callback(context)
@@ -211,9 +211,9 @@ def _run(task: BaseOperator, context: TaskContext) -> None:
         if isinstance(value, CoroutineType):
             value = _awaited(value)
         value = run_generator(value, context)
-    except SystemExit as leaving:
-        _unmask_debugger(leaving)
-        if leaving.code not in (None, 0):
+    except SystemExit as exiting:
+        _unmask_debugger(exiting)
+        if exiting.code not in (None, 0):
             raise
         value = None
     if value is not None and task.do_xcom_push:
@@ -223,9 +223,9 @@ def _run(task: BaseOperator, context: TaskContext) -> None:
     task.post_execute(context, value)
 
 
-def _unmask_debugger(leaving: SystemExit) -> None:
+def _unmask_debugger(exiting: SystemExit) -> None:
     """From Python 3.14, pdb's `quit` calls `sys.exit`, which a retry would outlive."""
-    *_, (frame, _) = walk_tb(leaving.__traceback__)
+    *_, (frame, _) = walk_tb(exiting.__traceback__)
     if frame.f_globals.get("__name__") == "pdb":
         from bdb import BdbQuit
 

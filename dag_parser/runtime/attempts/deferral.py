@@ -32,25 +32,25 @@ def start_from_trigger(task: BaseOperator, start: StartTriggerArgs) -> NoReturn:
     raise TaskDeferred(trigger, start.next_method, start.next_kwargs, start.timeout)
 
 
-def wait_for(pause: TaskSuspended, context: TaskContext) -> Wait:
-    assert isinstance(pause, Waiting)
-    memo, waited = pause.memo, context.assignment.waited
+def wait_for(suspended: TaskSuspended, context: TaskContext) -> Wait:
+    assert isinstance(suspended, Waiting)
+    memo, waited = suspended.memo, context.assignment.waited
     last = memo_of(waited)
     memo = structs.replace(memo, reschedules=last.reschedules + (memo.method is None))
     if memo.method is None and waited and last.method:
         # It was resumed at a method, and comes back there: `execute` would do its work again.
         payload = _payload(waited, last)
         memo = structs.replace(memo, method=last.method, kwargs=last.kwargs, payload=payload)
-    log.write(pause.reason)
-    reason = log.summary(pause.reason)
+    log.write(suspended.reason)
+    reason = log.summary(suspended.reason)
     return Wait(
-        pause.until,
-        pause.run,
-        pause.packed_trigger,
+        suspended.until,
+        suspended.run,
+        suspended.packed_trigger,
         json_text(memo),
         reason,
-        lacked_run=pause.lacked_run,
-        prompt=pause.prompt,
+        lacked_run=suspended.lacked_run,
+        prompt=suspended.prompt,
     )
 
 
@@ -58,11 +58,11 @@ def resume(task: BaseOperator, context: TaskContext, waited: Wait) -> Any:
     memo = memo_of(waited)
     if memo.method is None or memo.kwargs is None:
         return task.execute(context)
-    report = msgspec.json.decode(waited.event or "{}", type=WaitEvent)
-    context.xcoms.update(report.xcoms)
-    if report.ends == "failed":
+    fired = msgspec.json.decode(waited.event or "{}", type=WaitEvent)
+    context.xcoms.update(fired.xcoms)
+    if fired.ends == "failed":
         raise TaskFailure("The trigger ended the task as failed.")
-    if report.ends == "skipped":
+    if fired.ends == "skipped":
         raise PiFlowSkip("the trigger ended the task so.")
     try:
         event = unpack(_payload(waited, memo))  # first: after a failure, `kwargs` may be unreadable
@@ -70,7 +70,7 @@ def resume(task: BaseOperator, context: TaskContext, waited: Wait) -> Any:
     except TaskDeferralError as error:
         method, kwargs = FAIL, {"error": str(error)}
     else:
-        if memo.ends_task or report.ends:
+        if memo.ends_task or fired.ends:
             return None
     return task.resume_execution(method, kwargs, context)
 
@@ -85,12 +85,12 @@ def _payload(waited: Wait, memo: WaitMemo) -> str:
         response = msgspec.json.decode(waited.event or "{}", type=WaitEvent).response
         return pack(answer_event(waited.prompt, response), "The answer")
     if waited.event is not None:
-        report = msgspec.json.decode(waited.event, type=WaitEvent)
-        if report.payload is not None:
-            return report.payload
-        if report.traceback:
-            log.write(report.traceback)
-        raise TaskDeferralError(f"The trigger failed: {report.error}")
+        fired = msgspec.json.decode(waited.event, type=WaitEvent)
+        if fired.payload is not None:
+            return fired.payload
+        if fired.traceback:
+            log.write(fired.traceback)
+        raise TaskDeferralError(f"The trigger failed: {fired.error}")
     if memo.timeout is not None or waited.trigger or waited.until is None:
         limit = format_duration(timedelta(seconds=memo.timeout)) if memo.timeout else "its time"
         raise TaskDeferralTimeout(f"{TIMED_OUT}{limit}.")

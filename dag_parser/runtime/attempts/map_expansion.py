@@ -26,9 +26,9 @@ _TOP = NestedItem((), (), ())  # stands above the outermost level
 def expand_task(context: TaskContext) -> tuple[str, ...]:
     expander, items = _Expander(context), None
     while relatives := expander.relatives():
-        question = FindExpanded(tuple(relatives), expander.independent(relatives), items)
-        if found := context.supervisor.ask(question):
-            expander.follow(found)
+        request = FindExpanded(tuple(relatives), expander.independent(relatives), items)
+        if expanded := context.supervisor.ask(request):
+            expander.follow(expanded)
             items = None
         elif items is None:
             items = expander.items()
@@ -88,13 +88,13 @@ class _Expander:
     def _shared_depth(self, other: BaseOperator) -> int:
         return shared_depth(list(self._levels), list(levels_of(other)))
 
-    def follow(self, found: ExpandedTask) -> None:
-        other = self._context.dag.task_dict[found.task_id]
-        self._followed.add(found.task_id)
+    def follow(self, expanded: ExpandedTask) -> None:
+        other = self._context.dag.task_dict[expanded.task_id]
+        self._followed.add(expanded.task_id)
         levels, depth = list(levels_of(other).values()), self._shared_depth(other)
         instances = [
             nested_item(item) or NestedItem((index,), (index,), (item,))
-            for index, item in enumerate(found.items)
+            for index, item in enumerate(expanded.items)
         ]
         if instances and len(instances[0].items) != len(levels):
             return  # it was expanded by other code
@@ -115,7 +115,7 @@ class _Expander:
                     columns = {name: [] for name in _shared_lists([expansion])}
                 self._columns = {n: columns[n] for n in wanted & columns.keys()} | self._columns
         if before != (self._depth, len(self._columns)):
-            log.write(f"Taking the elements that task {found.task_id!r} was expanded over.")
+            log.write(f"Taking the elements that task {expanded.task_id!r} was expanded over.")
 
     def items(self) -> tuple[str, ...]:
         level, known = self._outer, dict(self._columns)

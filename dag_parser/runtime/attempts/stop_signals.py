@@ -28,7 +28,7 @@ class StopSignals:
         self._may_fork = may_fork
         self._pid = os.getpid()
         self._armed = False
-        self._holding: set[int] = set()  # the threads that are forking
+        self._forking: set[int] = set()  # the threads that are forking
 
     @property
     def in_a_fork(self) -> bool:
@@ -39,7 +39,9 @@ class StopSignals:
         signal.signal(signal.SIGTERM, self._on_signal)
         if self._may_fork:  # these cannot be removed, and slow every later fork
             os.register_at_fork(
-                before=self._hold, after_in_parent=self._release, after_in_child=self._let_go
+                before=self._block_sigterm,
+                after_in_parent=self._unblock_sigterm,
+                after_in_child=self._reset_in_child,
             )
         if self._timeout is not None:
             signal.signal(signal.SIGALRM, self._on_signal)
@@ -52,22 +54,22 @@ class StopSignals:
         if self._timeout is not None:
             signal.setitimer(signal.ITIMER_REAL, 0)
 
-    def _hold(self) -> None:
+    def _block_sigterm(self) -> None:
         """Python drops a signal that a child catches as it is born, so SIGTERM has to wait."""
         if signal.SIGTERM not in signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM]):
-            self._holding.add(get_ident())
+            self._forking.add(get_ident())
 
-    def _release(self) -> None:
-        if get_ident() in self._holding:
-            self._holding.remove(get_ident())
+    def _unblock_sigterm(self) -> None:
+        if get_ident() in self._forking:
+            self._forking.remove(get_ident())
             signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
 
-    def _let_go(self) -> None:
+    def _reset_in_child(self) -> None:
         """A child, such as a worker of a `multiprocessing.Pool`, expects SIGTERM to end it."""
         for number in (signal.SIGTERM, signal.SIGALRM):
             if signal.getsignal(number) == self._on_signal:
                 signal.signal(number, signal.SIG_DFL)
-        self._release()
+        self._unblock_sigterm()
 
     def _on_signal(self, number: int, frame: FrameType | None) -> None:
         if self._armed:

@@ -36,8 +36,8 @@ def run_callbacks(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> R
             xcoms = context.xcoms
             owner = dag if callback.of_run else context.task
             missed = (each for each in dag.deadlines if each.spec.name == callback.deadline)
-            told = [function for deadline in missed for function in deadline.callbacks(dag)]
-            for function in told or callbacks_for(owner, callback.moment):
+            for_deadline = [function for deadline in missed for function in deadline.callbacks(dag)]
+            for function in for_deadline or callbacks_for(owner, callback.moment):
                 name = getattr(function, "__name__", type(function).__name__)
                 log.write(f"Calling {name}, on {callback.moment}.")
                 try:

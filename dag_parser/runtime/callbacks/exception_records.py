@@ -204,7 +204,7 @@ def exception_from_summary(error: str) -> BaseException:
     base = getattr(builtins, named[1], Exception)
     if not (isinstance(base, type) and issubclass(base, Exception)) or base is ExceptionGroup:
         base = Exception
-    likeness: Any = type(named[1], (base,), {"__str__": BaseException.__str__})
-    made: BaseException = likeness.__new__(likeness)
+    stand_in: Any = type(named[1], (base,), {"__str__": BaseException.__str__})
+    made: BaseException = stand_in.__new__(stand_in)
     made.args = (named[2] or "",)
     return made

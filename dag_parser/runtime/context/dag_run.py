@@ -96,7 +96,7 @@ class DagRun(Mapping[str, Any], metaclass=HasColumns):
         self.run_id = run.run_id
         self._run = run
         self._context = context
-        self.run_type = self._word(run.run_type)
+        self.run_type = self._term(run.run_type)
         self.external_trigger = run.run_type in ("manual", "triggered")
 
     @classmethod
@@ -156,7 +156,7 @@ class DagRun(Mapping[str, Any], metaclass=HasColumns):
 
     @property
     def state(self) -> str | None:
-        return self._word(self._view().state)
+        return self._term(self._view().state)
 
     @property
     def end_date(self) -> datetime | None:
@@ -209,8 +209,8 @@ class DagRun(Mapping[str, Any], metaclass=HasColumns):
     def get_previous_dagrun(self, state: str | None = None) -> DagRun | None:
         """The run with the latest logical date before this one's."""
         dated = EARLIEST, self._run.logical_date - timedelta(microseconds=1)
-        question = FindRuns(dag_id=self.dag_id, dated=dated, states=(state,) if state else ())
-        for view in self._context.supervisor.ask(question) or ():
+        request = FindRuns(dag_id=self.dag_id, dated=dated, states=(state,) if state else ())
+        for view in self._context.supervisor.ask(request) or ():
             return DagRun(view, json.loads(view.conf), self._context)
         return None
 
@@ -221,9 +221,9 @@ class DagRun(Mapping[str, Any], metaclass=HasColumns):
         yet cover an earlier interval. No run before the clock's last one can cover a later one.
         """
         dated = EARLIEST, self._run.logical_date - timedelta(microseconds=1)
-        question = FindRuns(dag_id=self.dag_id, dated=dated, states=("success",))
+        request = FindRuns(dag_id=self.dag_id, dated=dated, states=("success",))
         for limit in (1, 32, RUNS_PER_PAGE):
-            views = self._context.supervisor.ask(replace(question, limit=limit)) or []
+            views = self._context.supervisor.ask(replace(request, limit=limit)) or []
             if len(views) < limit or any(v.run_type in ("scheduled", "backfill") for v in views):
                 break
         view = max(reversed(views), key=lambda view: view.data_interval_end, default=None)
@@ -232,20 +232,20 @@ class DagRun(Mapping[str, Any], metaclass=HasColumns):
     def _view(self, with_tasks: bool = False) -> RunView:
         if isinstance(self._run, RunView) and not with_tasks:
             return self._run
-        question = FindRuns(dag_id=self.dag_id, run_id=self.run_id, with_tasks=with_tasks)
-        for view in self._context.supervisor.ask(question) or ():
+        request = FindRuns(dag_id=self.dag_id, run_id=self.run_id, with_tasks=with_tasks)
+        for view in self._context.supervisor.ask(request) or ():
             return view
         raise LookupError(f"The run {self.run_id!r} has been pruned.")
 
     def _record(self, task: TaskView) -> TaskRecord:
         name = self.dag_id, self.run_id, task.task_id, task.map_index
         start, end = self._dated(task.started_at), self._dated(task.ended_at)
-        return TaskRecord(*name, self._word(task.state), task.try_number, start, end, self)
+        return TaskRecord(*name, self._term(task.state), task.try_number, start, end, self)
 
     def _dated(self, instant: datetime | None) -> datetime | None:
         return instant and as_pendulum(instant, self._context.zone)
 
-    def _word(self, ours: str) -> str | None:
+    def _term(self, ours: str) -> str | None:
         return _TERMS[self._context.dag.dialect_name].get(ours, ours)
 
     def __getitem__(self, key: str) -> Any:

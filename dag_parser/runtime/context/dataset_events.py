@@ -256,8 +256,8 @@ class InletEvents(_Declared[list[DatasetEvent]]):
 
     def __getitem__(self, key: Dataset | str | int) -> list[DatasetEvent]:
         uri = list(self._declared)[key] if isinstance(key, int) else self._uri(key)
-        question = DatasetEvents(uri)
-        newest = list(islice(all_events(self._supervisor, question), question.limit))
+        request = DatasetEvents(uri)
+        newest = list(islice(all_events(self._supervisor, request), request.limit))
         return [_decoded(event, self._zone) for event in reversed(newest)]
 
 

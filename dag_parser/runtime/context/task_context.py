@@ -126,8 +126,8 @@ def _adjacent_date(c: TaskContext, tick: Callable[[datetime], datetime | None]) 
     return c.dated(date if c["dag_run"].external_trigger else tick(date))
 
 
-def _day(key: str, spell: Callable[[datetime], str], days: int = 0) -> _Maker:
-    return lambda c: c[key] and spell(c[key] + timedelta(days=days))
+def _day(key: str, to_text: Callable[[datetime], str], days: int = 0) -> _Maker:
+    return lambda c: c[key] and to_text(c[key] + timedelta(days=days))
 
 
 def _of_last_success(name: str) -> _Maker:

@@ -44,8 +44,8 @@ _OF_THE_TASK = (
     *("executor", "executor_config", "operator_name", "is_mapped"),
 )
 
-MapIndexes = int | Iterable[int] | Literal["all"] | None
-Found = dict[str, dict[int, str]]  # JSON by task and map index
+_MapIndexes = int | Iterable[int] | Literal["all"] | None
+_XComsByTask = dict[str, dict[int, str]]  # JSON by task and map index
 
 
 class PullOptions(TypedDict, total=False):
@@ -53,7 +53,7 @@ class PullOptions(TypedDict, total=False):
     dag_id: str | None
     run_id: str | None
     include_prior_dates: bool
-    map_indexes: MapIndexes
+    map_indexes: _MapIndexes
     default: Any
 
 
@@ -221,7 +221,7 @@ class TaskInstance(BaseTaskInstance, metaclass=HasColumns):
         dag_id: str | None = None,
         run_id: str | None = None,
         include_prior_dates: bool = False,
-        map_indexes: MapIndexes = None,
+        map_indexes: _MapIndexes = None,
         default: Any = None,
     ) -> Any:
         key = checks.identifier("An XCom's key", RETURN_VALUE if key is None else key)
@@ -231,7 +231,7 @@ class TaskInstance(BaseTaskInstance, metaclass=HasColumns):
         asked = _checked(map_indexes)
 
         @cache
-        def indexes(task_id: str) -> MapIndexes:
+        def indexes(task_id: str) -> _MapIndexes:
             return self._related(task_id) if asked is None and here else asked
 
         def entries(task_id: str) -> tuple[list[Any], bool]:
@@ -247,14 +247,14 @@ class TaskInstance(BaseTaskInstance, metaclass=HasColumns):
             return values, not isinstance(listed, int)
 
         only = _narrowed([indexes(task_id) for task_id in wanted] if wanted else [asked])
-        found = self._found(PullXComs(key, wanted, only)) if here else {}
+        found = self._fetch(PullXComs(key, wanted, only)) if here else {}
         if here and key in self._pushed:
             found.setdefault(self.task_id, {})[self.map_index] = self._pushed[key]
         if include_prior_dates or not here:
             for run in self._other_runs(dag_id or self.dag_id, run_id, include_prior_dates):
                 if found and found.keys() >= set(wanted or ()):
                     break
-                found = self._found(PullXComs(key, wanted, only, run.number)) | found
+                found = self._fetch(PullXComs(key, wanted, only, run.number)) | found
         sources = wanted
         if sources is None:
             sources = (self.task_id if self.task_id in found else next(reversed(found), ""),)
@@ -274,9 +274,9 @@ class TaskInstance(BaseTaskInstance, metaclass=HasColumns):
         value = serialization.decode(text)
         return self._backend.load(value) if self._backend else value
 
-    def _found(self, question: PullXComs) -> Found:
-        found: Found = {}
-        for xcom in all_xcoms(self._supervisor, question):
+    def _fetch(self, request: PullXComs) -> _XComsByTask:
+        found: _XComsByTask = {}
+        for xcom in all_xcoms(self._supervisor, request):
             found.setdefault(xcom.task_id, {})[xcom.map_index] = xcom.value
         return found
 
@@ -295,7 +295,7 @@ class TaskInstance(BaseTaskInstance, metaclass=HasColumns):
         return f"<TaskInstance {self.dag_id}.{self.task_id} {self.run_id}>"
 
 
-def _checked(indexes: MapIndexes) -> MapIndexes:
+def _checked(indexes: _MapIndexes) -> _MapIndexes:
     if indexes is None or isinstance(indexes, int) or indexes == "all":
         return indexes
     if isinstance(indexes, str) or not isinstance(indexes, Iterable):
@@ -303,7 +303,7 @@ def _checked(indexes: MapIndexes) -> MapIndexes:
     return [checks.count("A map index", index, least=_UNMAPPED) for index in indexes]
 
 
-def _narrowed(choices: list[MapIndexes]) -> tuple[int, ...] | None:
+def _narrowed(choices: list[_MapIndexes]) -> tuple[int, ...] | None:
     """The indexes to ask for, so that an instance which wants one value is not sent them all."""
     wanted: set[int] = set()
     for choice in choices:

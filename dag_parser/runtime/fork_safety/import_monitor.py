@@ -148,38 +148,38 @@ class ImportMonitor:
         return f"{self._path}/", f"{os.path.realpath(self._path)}/"
 
     def _intercept(self, module: ModuleType) -> None:
-        notes: dict[str, Callable[..., None]] = {
-            name: partial(self._note_unrepeatable, what)
+        recorders: dict[str, Callable[..., None]] = {
+            name: partial(self._record_unrepeatable, what)
             for name, what in _UNREPEATABLE.get(module.__name__, {}).items()
         }
         for name in _OF_A_PATH.get(module.__name__, ()):
-            notes[name] = partial(self._note_path, name)
+            recorders[name] = partial(self._record_path, name)
         if module.__name__ == "random":
-            notes["Random.seed"] = self._note_seed
+            recorders["Random.seed"] = self._record_seed
         if module.__name__ == "atexit":
-            notes["register"] = self._note_exit_handler
-        for name, note in notes.items():
+            recorders["register"] = self._record_exit_handler
+        for name, recorder in recorders.items():
             with suppress(AttributeError):  # not on this system, or in this version
-                self._interceptors.append(Interceptor(module, name, note))
+                self._interceptors.append(Interceptor(module, name, recorder))
 
-    def _note_unrepeatable(self, what: str, /, *_: object, **__: object) -> None:
+    def _record_unrepeatable(self, what: str, /, *_: object, **__: object) -> None:
         if not self.unrepeatable and (frame := self._own_caller()):
             self.unrepeatable = f"{frame.f_code.co_filename}:{frame.f_lineno} {what}"
 
-    def _note_exit_handler(self, /, *_: object, **__: object) -> None:
+    def _record_exit_handler(self, /, *_: object, **__: object) -> None:
         """Not one that a library registers, since that frees only what the library holds."""
         if _is_own(sys._getframe(2).f_code.co_filename):
-            self._note_unrepeatable("registers an exit handler")
+            self._record_unrepeatable("registers an exit handler")
 
-    def _note_seed(self, generator: Any, /, a: object = None, *_: object, **__: object) -> None:
-        self._note_unrepeatable(_RANDOM)
+    def _record_seed(self, generator: Any, /, a: object = None, *_: object, **__: object) -> None:
+        self._record_unrepeatable(_RANDOM)
         with suppress(TypeError):  # a subclass that cannot be hashed
             if a is None:
                 self._generators.add(generator)
             else:
                 self._generators.discard(generator)
 
-    def _note_path(self, function: str, /, *arguments: Any, **options: Any) -> None:
+    def _record_path(self, function: str, /, *arguments: Any, **options: Any) -> None:
         if self.unrepeatable or get_ident() in self._busy or options.get("dir_fd") is not None:
             return
         given = arguments[0] if arguments else options.get("file", options.get("path"))
@@ -187,11 +187,11 @@ class ImportMonitor:
         try:
             with suppress(TypeError, ValueError, OSError):  # a descriptor, or the call will fail
                 path = os.fsdecode("." if given is None else given)
-                self._note_file(function, path if path[:1] == "/" else f"{os.getcwd()}/{path}")
+                self._record_file(function, path if path[:1] == "/" else f"{os.getcwd()}/{path}")
         finally:
             self._busy.remove(get_ident())
 
-    def _note_file(self, function: str, path: str) -> None:
+    def _record_file(self, function: str, path: str) -> None:
         listed = function in _LISTINGS
         if is_library(f"{path}/") or path.startswith(zoneinfo.TZPATH):
             return
@@ -199,7 +199,7 @@ class ImportMonitor:
             if function == "open":
                 self.opened_by_libraries.add(path)
         elif path in _RANDOM_DEVICES:
-            self._note_unrepeatable(_RANDOM)
+            self._record_unrepeatable(_RANDOM)
         # `Path(__file__).resolve()` looks at the file and at each folder above it.
         elif listed or not any(own.startswith(f"{path}/") for own in self._paths):
             self._seen.setdefault((path, listed), _signature(path, listed, settled=True))

@@ -33,7 +33,7 @@ class Channel:
     def __init__(self, descriptor: int) -> None:
         self.descriptor = descriptor
         self._received = bytearray()
-        self._turn = Lock()
+        self._lock = Lock()
         self._asked = 0
         os.set_inheritable(descriptor, False)
         os.register_at_fork(after_in_child=self._detach)
@@ -48,10 +48,10 @@ class Channel:
         if self.descriptor >= 0:
             os.close(self.descriptor)
         self.descriptor = -1
-        self._turn = Lock()  # the thread that held it does not exist here
+        self._lock = Lock()  # the thread that held it does not exist here
 
     def send(self, message: Message) -> None:
-        with self._turn:
+        with self._lock:
             self._write(message)
 
     def receive(self) -> FromSupervisor:
@@ -61,18 +61,18 @@ class Channel:
             self._received += received
         return message
 
-    def ask(self, question: TaskRequest[T]) -> T:
+    def ask(self, request: TaskRequest[T]) -> T:
         try:
-            reply = self.exchange(lambda number: Ask(number, cast(AnyTaskRequest, question)))
+            reply = self.exchange(lambda number: Ask(number, cast(AnyTaskRequest, request)))
         except ValueError as error:
             raise DefinitionError(f"The scheduler cannot be asked this: {error}.") from None
         if reply.problem:
             raise DefinitionError(reply.problem)
-        return cast(T, msgpack.decode(reply.value, type=question.answer))
+        return cast(T, msgpack.decode(reply.value, type=request.answer))
 
     def exchange(self, numbered: Callable[[int], Message]) -> Answer:
         """Sends the request that `numbered` makes, and waits for the answer with its number."""
-        with self._turn:
+        with self._lock:
             self._asked += 1
             self._write(numbered(self._asked))
             while True:

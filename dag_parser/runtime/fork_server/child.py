@@ -165,7 +165,7 @@ def _run_attempt(dag: DAG, start: Start, snapshot: SnapshotImports) -> Result:
 
 def _from_users_frame(error: BaseException, snapshot: SnapshotImports) -> BaseException:
     frames = error.__traceback__
-    while frames and snapshot.below(frames.tb_frame.f_code.co_filename) is None:
+    while frames and snapshot.in_source(frames.tb_frame.f_code.co_filename) is None:
         frames = frames.tb_next
     return error.with_traceback(frames)
 

@@ -59,7 +59,7 @@ class Ask(Message):
     question: AnyTaskRequest
 
 
-class Hide(Message):
+class MaskSecrets(Message):
     """From a task's fork to its parent: secrets to mask. An `Answer` says that they are."""
 
     number: int
@@ -104,7 +104,7 @@ ToSupervisor = Hello | Loaded | Outdated | Exited | Ask | Done | Described
 FromSupervisor = Load | Start | Answer
 TO_SUPERVISOR: msgpack.Decoder[ToSupervisor] = msgpack.Decoder(ToSupervisor)
 FROM_SUPERVISOR: msgpack.Decoder[FromSupervisor] = msgpack.Decoder(FromSupervisor)
-FROM_FORK: msgpack.Decoder[Ask | Hide] = msgpack.Decoder(Ask | Hide)
+FROM_FORK: msgpack.Decoder[Ask | MaskSecrets] = msgpack.Decoder(Ask | MaskSecrets)
 _encode = msgpack.Encoder().encode
 
 

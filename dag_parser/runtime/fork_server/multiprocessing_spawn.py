@@ -37,8 +37,8 @@ def watch_for_spawning() -> None:
     )
 
 
-def _extend(usual: Callable[[str], dict[str, Any]], name: str) -> dict[str, Any]:
-    data = usual(name)
+def _extend(original: Callable[[str], dict[str, Any]], name: str) -> dict[str, Any]:
+    data = original(name)
     if _serving:
         output.use_pipe()  # through which the secrets that the child reads are masked
         data["dagbeat"] = _ImportOfSdk(), _Connection(*_serving)

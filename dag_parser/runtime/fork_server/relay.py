@@ -18,7 +18,7 @@ from dag_parser.runtime.fork_server.messages import (
     FROM_FORK,
     Answer,
     Ask,
-    Hide,
+    MaskSecrets,
     frame,
     take_message,
 )
@@ -87,15 +87,15 @@ class Relay:
         if self._shares_secrets:
             return
         self._shares_secrets = True
-        hide_here = masking.on_new
+        mask_here = masking.on_new
 
-        def hide(secrets: Collection[bytes]) -> None:
+        def mask(secrets: Collection[bytes]) -> None:
             with suppress(OSError):
-                self._channel.exchange(lambda number: Hide(number, list(secrets)))
-            if hide_here:
-                hide_here(secrets)
+                self._channel.exchange(lambda number: MaskSecrets(number, list(secrets)))
+            if mask_here:
+                mask_here(secrets)
 
-        masking.on_new = hide
+        masking.on_new = mask
 
     def _serve(self, fork: socket.socket) -> None:
         received = bytearray()
@@ -107,8 +107,8 @@ class Relay:
                     fork.sendall(frame(self._answer(request)))
         self._served.discard(fork)
 
-    def _answer(self, request: Ask | Hide) -> Answer:
-        if isinstance(request, Hide):
+    def _answer(self, request: Ask | MaskSecrets) -> Answer:
+        if isinstance(request, MaskSecrets):
             masking.add(request.secrets)
             return Answer(request.number, _NOTHING)
         reply = self._channel.exchange(lambda number: Ask(number, request.question))

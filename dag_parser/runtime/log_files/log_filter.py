@@ -31,45 +31,45 @@ class LogFilter:
     def __init__(
         self, log: bytes, cap: int, secrets: Collection[bytes], *, must_not_fork: bool
     ) -> None:
-        self._turn = Lock()
+        self._lock = Lock()
         output, writing = os.pipe()
-        orders, self._orders = os.pipe()
+        control, self._control = os.pipe()
         self._finished, finished = os.pipe()
         # The filter keeps them blocked, so it runs none of the task's handlers.
         blocked = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
         try:
-            pipes = output, orders, finished
+            pipes = output, control, finished
             is_large = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss > _LARGEST_FORK_KIB
             if (must_not_fork or is_large) and _spawn(log, cap, pipes):
-                self.hide(secrets)
+                self.mask(secrets)
             else:
                 _fork(log, cap, pipes, set(secrets))
             for descriptor in (1, 2):
                 os.dup2(writing, descriptor)
         finally:
-            for descriptor in (output, writing, orders, finished):
+            for descriptor in (output, writing, control, finished):
                 os.close(descriptor)
             signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
 
-    def hide(self, secrets: Collection[bytes]) -> None:
+    def mask(self, secrets: Collection[bytes]) -> None:
         unsent = memoryview(b"".join(secret.hex().encode() + b"\n" for secret in secrets))
-        with self._turn, suppress(OSError):  # with the filter gone, nothing reaches the log
+        with self._lock, suppress(OSError):  # with the filter gone, nothing reaches the log
             while unsent:
-                unsent = unsent[os.write(self._orders, unsent) :]
+                unsent = unsent[os.write(self._control, unsent) :]
 
     def reset_after_fork(self) -> None:
-        self._turn = Lock()
+        self._lock = Lock()
 
     def finish(self) -> None:
         """Returns once all that was printed is in the file. This process prints no more."""
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPIPE])  # the filter may end first
         with suppress(OSError):
             # So that the filter can tell whether any other process still has the pipe.
-            nowhere = os.open(os.devnull, os.O_WRONLY)
+            devnull = os.open(os.devnull, os.O_WRONLY)
             for descriptor in (1, 2):
-                os.dup2(nowhere, descriptor)
+                os.dup2(devnull, descriptor)
         with suppress(OSError):
-            os.write(self._orders, _FINISH + b"\n")
+            os.write(self._control, _FINISH + b"\n")
         with suppress(OSError):
             os.read(self._finished, 1)
 
@@ -105,7 +105,7 @@ def _detach(log: bytes, cap: int, pipes: tuple[int, ...], secrets: set[bytes]) -
 
 
 def _filter(log: bytes, cap: int, pipes: tuple[int, ...], secrets: set[bytes]) -> None:
-    output, orders, finished = pipes
+    output, control, finished = pipes
     gc.disable()  # the task's garbage is not this process's to finalise
     # It must hold none of the task's pipes, files or sockets open.
     for descriptor in map(int, os.listdir("/dev/fd")):
@@ -114,7 +114,7 @@ def _filter(log: bytes, cap: int, pipes: tuple[int, ...], secrets: set[bytes]) -
                 os.close(descriptor)
     file = CappedLog(log, cap)
     waiting = select.poll()
-    for pipe in (output, orders):
+    for pipe in (output, control):
         os.set_blocking(pipe, False)
         waiting.register(pipe, select.POLLIN)
     held, unfinished, more = b"", b"", True
@@ -123,7 +123,7 @@ def _filter(log: bytes, cap: int, pipes: tuple[int, ...], secrets: set[bytes]) -
         # Output first: any secret in it was announced before it was written.
         printed = _read(output)
         more, finishing = printed != b"", False
-        while received := _read(orders):
+        while received := _read(control):
             *lines, unfinished = (unfinished + received).split(b"\n")
             secrets.update(bytes.fromhex(line.decode()) for line in lines if line != _FINISH)
             if _FINISH in lines:
@@ -132,7 +132,7 @@ def _filter(log: bytes, cap: int, pipes: tuple[int, ...], secrets: set[bytes]) -
                 printed, more = printed + (rest or b""), rest != b""
         if received == b"":  # only a program that the task started is left
             with suppress(KeyError):
-                waiting.unregister(orders)
+                waiting.unregister(control)
         shown, held = split_masked(held + (printed or b""), secrets, more=more and not finishing)
         with suppress(OSError):  # a full disk loses the log, and not the task
             file.write(shown)

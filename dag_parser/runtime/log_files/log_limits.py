@@ -70,13 +70,13 @@ class CappedLog:
     def write(self, data: bytes) -> None:
         if not data:
             return
-        size, head, room = (
+        size, head, space = (
             os.fstat(self._file).st_size,
             head_size(self._cap),
             disk_space(self._file),
         )
-        if room != DiskSpace.PLENTY:
-            head = min(head, SHORT_BYTES) if room else 0
+        if space != DiskSpace.PLENTY:
+            head = min(head, SHORT_BYTES) if space else 0
         if size < head and self._held:  # space has been freed
             self.flush()
             size = os.fstat(self._file).st_size
@@ -97,12 +97,12 @@ class CappedLog:
         if not held:
             return
         try:
-            head, room = head_size(self._cap), disk_space(self._file)
+            head, space = head_size(self._cap), disk_space(self._file)
             if os.fstat(self._file).st_size >= head:
-                tail = _tail_size(self._cap) if room else min(_tail_size(self._cap), SHORT_BYTES)
+                tail = _tail_size(self._cap) if space else min(_tail_size(self._cap), SHORT_BYTES)
                 _cut(self._path, head, tail, _capped(self._cap), held, dropped)
                 return
-            kept = held[-(SHORT_BYTES if room else SHORT_BYTES // 16) :]
+            kept = held[-(SHORT_BYTES if space else SHORT_BYTES // 16) :]
             if dropped := dropped + len(held) - len(kept):
                 kept = _NO_ROOM + _left_out(dropped) + kept
             os.write(self._file, kept)

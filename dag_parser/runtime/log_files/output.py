@@ -60,14 +60,14 @@ def write_to(log: bytes, cap: int, *, must_not_fork: bool) -> None:
     os.close(descriptor)
     _log, _cap, _must_not_fork = log, cap, must_not_fork
     _direct_bytes = min(SHORT_BYTES, head_size(cap))
-    masking.on_new = _hide
+    masking.on_new = _mask
     if masking.secrets:  # which the file's import has read
-        _hide(masking.secrets)
+        _mask(masking.secrets)
 
 
-def _hide(secrets: Collection[bytes]) -> None:
+def _mask(secrets: Collection[bytes]) -> None:
     if not _start_filter() and _filter:
-        _filter.hide(secrets)
+        _filter.mask(secrets)
 
 
 def _start_filter() -> bool:

@@ -77,7 +77,7 @@ class PinnedFiles(TaskWrites):
             path for path in (*layout.files, *tested, *removable) if not path.endswith((".py", "/"))
         }
         self._written: set[str] = set()
-        self._said_changed: set[str] = set()
+        self._warned: set[str] = set()
         self._checked: tuple[object, float] = (None, 0)
         self._aliases: dict[str, str] = {}  # by absolute path
         self._earlier = ProjectPaths(layout.folder)  # a rollback may follow a move of the folder
@@ -85,7 +85,7 @@ class PinnedFiles(TaskWrites):
     def install(self) -> None:
         super().install()
         builtins.open = Replacement(io, "open", self._open)
-        Replacement(io, "open_code", lambda usual, path: self._open(_io.open, path, "rb"))
+        Replacement(io, "open_code", lambda original, path: self._open(_io.open, path, "rb"))
         Replacement(os, "open", self._os_open)
         Replacement(os, "stat", self._stat)
         Replacement(os, "lstat", self._stat)
@@ -100,22 +100,24 @@ class PinnedFiles(TaskWrites):
             if getattr(globber, name, None) == getattr(posix, name):
                 setattr(globber, name, getattr(os, name))
 
-    def _open(self, usual: Any, /, file: Any, mode: Any = "r", *more: Any, **options: Any) -> Any:
+    def _open(
+        self, original: Any, /, file: Any, mode: Any = "r", *more: Any, **options: Any
+    ) -> Any:
         is_plain = not (is_write_mode(mode) or options.get("opener"))
         if is_plain and (content := self._read(file)) is not None:
             options["opener"] = lambda *_: _descriptor_of(content)
-        return usual(file, mode, *more, **options)
+        return original(file, mode, *more, **options)
 
-    def _os_open(self, usual: Any, /, path: Any, flags: int, *more: Any, **options: Any) -> Any:
+    def _os_open(self, original: Any, /, path: Any, flags: int, *more: Any, **options: Any) -> Any:
         is_plain = not flags & (os.O_ACCMODE | os.O_CREAT) and options.get("dir_fd") is None
         if is_plain and (content := self._read(path)) is not None:
             return _descriptor_of(content)
-        return usual(path, flags, *more, **options)
+        return original(path, flags, *more, **options)
 
-    def _stat(self, usual: Any, /, path: Any, **options: Any) -> Any:
+    def _stat(self, original: Any, /, path: Any, **options: Any) -> Any:
         found = self._presence(path) if options.get("dir_fd") is None else None
         if found is None:
-            return usual(path, **options)
+            return original(path, **options)
         if found == ABSENT:
             raise _missing(path)
         content, times = self._content(path), dict.fromkeys(_TIMES, 0)
@@ -124,23 +126,23 @@ class PinnedFiles(TaskWrites):
             times = {name: getattr(real, name) for name in _TIMES}
             is_alike = stat.S_ISDIR(real.st_mode) == (found == FOLDER)
             if is_alike and (content is None or len(content) == real.st_size):
-                return usual(path, **options)
+                return original(path, **options)
         mode = stat.S_IFDIR | 0o755 if found == FOLDER else stat.S_IFREG | 0o644
         inode = zlib.crc32(os.fsencode(os.path.abspath(path)))
         fields = mode, inode, 0, 1, os.getuid(), os.getgid(), len(content or b"")
         return os.stat_result((*fields, *(int(times[name]) for name in _TIMES[:3])), times)
 
-    def _access(self, usual: Any, /, path: Any, mode: int, **options: Any) -> Any:
+    def _access(self, original: Any, /, path: Any, mode: int, **options: Any) -> Any:
         found = None if options or mode & (os.W_OK | os.X_OK) else self._presence(path)
-        return usual(path, mode, **options) if found is None else found != ABSENT
+        return original(path, mode, **options) if found is None else found != ABSENT
 
-    def _listdir(self, usual: Any, /, path: Any = None) -> Any:
+    def _listdir(self, original: Any, /, path: Any = None) -> Any:
         entries = self._entries(path)
-        return usual(path) if entries is None else [entry.name for entry in entries]
+        return original(path) if entries is None else [entry.name for entry in entries]
 
-    def _scandir(self, usual: Any, /, path: Any = None) -> Any:
+    def _scandir(self, original: Any, /, path: Any = None) -> Any:
         entries = self._entries(path)
-        return usual(path) if entries is None else _Entries(entries)
+        return original(path) if entries is None else _Entries(entries)
 
     def _before_mkdir(self, path: object = None, *_: object, **options: object) -> None:
         if options.get("dir_fd") is None:
@@ -148,30 +150,30 @@ class PinnedFiles(TaskWrites):
 
     def _path_of(self, target: object) -> str | None:
         """Its path from the DAG folder, if the version knows it."""
-        if not (is_serving and (place := absolute(target))):
+        if not (is_serving and (abspath := absolute(target))):
             return None
-        if (path := self._places.in_project(place)) in self._for_loading:
+        if (path := self._project.in_project(abspath)) in self._for_loading:
             return path
-        if importing.in_progress and place not in self._aliases:
-            for path in self._as_at_ingest(place, os.fspath(target)):  # type: ignore[call-overload]
+        if importing.in_progress and abspath not in self._aliases:
+            for path in self._as_at_ingest(abspath, os.fspath(target)):  # type: ignore[call-overload]
                 if path is not None and path in self._for_loading:
-                    self._aliases[place] = path
+                    self._aliases[abspath] = path
                     break
-        return self._aliases.get(place)
+        return self._aliases.get(abspath)
 
-    def _as_at_ingest(self, place: str, given: str) -> Iterator[str | None]:
+    def _as_at_ingest(self, abspath: str, given: str) -> Iterator[str | None]:
         """What a path meant at ingest, which may have had another working folder and home."""
-        yield self._earlier.in_project(place)
+        yield self._earlier.in_project(abspath)
         layout = self._layout
         if not os.path.isabs(given):
             yield self._from(layout.working_folder, given)
         home = os.path.expanduser(os.environ.get("AIRFLOW_HOME", os.path.dirname(self._folder)))
         for now, then in ((".", layout.working_folder), (home, layout.home)):
-            if f"{place}/".startswith(prefix := os.path.join(absolute(now), "")):
-                yield self._from(then, place[len(prefix) :])
+            if f"{abspath}/".startswith(prefix := os.path.join(absolute(now), "")):
+                yield self._from(then, abspath[len(prefix) :])
 
     def _from(self, origin: str, rest: str) -> str | None:
-        return self._places.in_project(os.path.normpath(os.path.join(self._folder, origin, rest)))
+        return self._project.in_project(os.path.normpath(os.path.join(self._folder, origin, rest)))
 
     def _known(self, path: str | None) -> str | None:
         """`_FILE`, `FOLDER` or `ABSENT`. None leaves it to the disk."""
@@ -195,12 +197,12 @@ class PinnedFiles(TaskWrites):
         if is_same := _holds(target, content):
             return None
         if is_same is not None:
-            self._say_changed(os.fspath(target))
+            self._warn_changed(os.fspath(target))
         return content
 
-    def _say_changed(self, name: str) -> None:
-        if name not in self._said_changed:
-            self._said_changed.add(name)
+    def _warn_changed(self, name: str) -> None:
+        if name not in self._warned:
+            self._warned.add(name)
             log.write(
                 f"{name} has changed on the disk. This run reads its version's copy. "
                 f"To read the file as it is now, list it in {LIVE_FILE} and ingest."
@@ -221,23 +223,23 @@ class PinnedFiles(TaskWrites):
 
     def _report(self, target: object) -> None:
         if (path := self._path_of(target)) in self._writable:
-            self._note(path, is_pinned=True)
+            self._send_written(path, is_pinned=True)
         else:
             super()._report(target)
         if path and self._for_loading[path] != FOLDER:
             self._written.add(path)
 
-    def _after_program(self, place: str) -> None:
-        if (path := self._path_of(place)) in self._contents and not self._is_written(path):
-            if _holds(place, self._contents[path]):  # as after a checkout
+    def _after_program(self, abspath: str) -> None:
+        if (path := self._path_of(abspath)) in self._contents and not self._is_written(path):
+            if _holds(abspath, self._contents[path]):  # as after a checkout
                 return
             log.write(
-                f"{place} changed while a command that names it ran, so it is no longer pinned. "
+                f"{abspath} changed while a command that names it ran, so it is no longer pinned. "
                 f"If no task writes it, list it in {LIVE_FILE} as !{os.path.basename(path)}"
             )
-        super()._after_program(place)
+        super()._after_program(abspath)
 
-    def _pinned_places(self) -> Iterable[str]:
+    def _pinned_paths(self) -> Iterable[str]:
         return (os.path.normpath(os.path.join(self._folder, path)) for path in self._writable)
 
     def _pinned_within(self, target: object) -> Iterable[str]:
@@ -247,11 +249,11 @@ class PinnedFiles(TaskWrites):
         inside = (path for path in self._writable if folder in parents_of(path))
         return [os.path.join(self._folder, path) for path in inside]
 
-    def _make_real(self, place: str) -> None:
+    def _make_real(self, abspath: str) -> None:
         """Makes a folder that seemed to exist, on a host that lacks it."""
-        if (path := self._path_of(place)) is not None and self._for_loading[path] == FOLDER:
+        if (path := self._path_of(abspath)) is not None and self._for_loading[path] == FOLDER:
             with suppress(OSError):
-                _make_folders(place)
+                _make_folders(abspath)
 
     def _pinned_listing(self, folder: str) -> FolderListing | None:
         """A folder whose files tasks take away is an inbox, unless they gave the tasks' ids."""
@@ -343,17 +345,17 @@ def _with_folders(paths: dict[str, str]) -> dict[str, str]:
     return paths | {folder: FOLDER for path in present for folder in parents_of(path)}
 
 
-def _make_folders(place: str) -> None:
+def _make_folders(abspath: str) -> None:
     try:
-        posix.mkdir(place)
+        posix.mkdir(abspath)
     except FileNotFoundError:
-        _make_folders(os.path.dirname(place))
-        posix.mkdir(place)
+        _make_folders(os.path.dirname(abspath))
+        posix.mkdir(abspath)
 
 
-def _holds(place: Any, content: bytes) -> bool | None:
+def _holds(abspath: Any, content: bytes) -> bool | None:
     """Whether the file on the disk has this content. None if it cannot be read."""
-    with suppress(OSError), _io.open(place, "rb") as file:
+    with suppress(OSError), _io.open(abspath, "rb") as file:
         return bool(file.read(len(content) + 1) == content)
     return None
 

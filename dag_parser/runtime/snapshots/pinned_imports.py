@@ -31,20 +31,20 @@ class SnapshotImports:
         self._code, self._files = code, code.files
         self._supervisor = supervisor
         self._folder = os.path.abspath(code.folder)
-        self._places = ProjectPaths(self._folder)
+        self._project = ProjectPaths(self._folder)
         self._found: dict[str, str | None] = {}
 
-    def ask(self, question: TaskRequest[T]) -> T:
+    def ask(self, request: TaskRequest[T]) -> T:
         # Of any other file, only the scheduler knows whether a task has written it.
-        is_module = isinstance(question, ReadFile) and question.path.endswith(".py")
-        if is_module and (content := self._files.get(cast(ReadFile, question).path)) is not None:
+        is_module = isinstance(request, ReadFile) and request.path.endswith(".py")
+        if is_module and (content := self._files.get(cast(ReadFile, request).path)) is not None:
             return cast(T, content)
-        return self._supervisor.ask(question)
+        return self._supervisor.ask(request)
 
     def install(self) -> None:
         sys.path_hooks.insert(0, self._finder_for)
         for entry in list(sys.path_importer_cache):
-            if self._places.in_project(os.path.abspath(entry)) is not None:
+            if self._project.in_project(os.path.abspath(entry)) is not None:
                 del sys.path_importer_cache[entry]
         self._serve_modules_by_path()
         search_path.version_files = self._files
@@ -52,19 +52,19 @@ class SnapshotImports:
 
     def _serve_modules_by_path(self) -> None:
         """As `spec_from_file_location` loads them, past any finder."""
-        usual = machinery.SourceFileLoader.get_code
+        original = machinery.SourceFileLoader.get_code
 
         def get_code(loader: machinery.SourceFileLoader, fullname: str) -> CodeType | None:
             path = os.fspath(loader.path)
-            if self.below(path) in self._files:
+            if self.in_source(path) in self._files:
                 return _Loader(fullname, path, self).get_code(fullname)
-            return usual(loader, fullname)
+            return original(loader, fullname)
 
         machinery.SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
 
-    def below(self, path: str) -> str | None:
+    def in_source(self, path: str) -> str | None:
         """The path within the folder ("" for the folder itself), or as `../plugins/x.py`."""
-        inside = self._places.in_project(os.path.abspath(path))
+        inside = self._project.in_project(os.path.abspath(path))
         return inside if inside is not None and is_in_source(inside) else None
 
     def covers(self, stem: str) -> bool:
@@ -92,9 +92,9 @@ class SnapshotImports:
         return self._found[stem]
 
     def _finder_for(self, entry: str) -> "_Finder":
-        if self._places.in_project(os.path.abspath(entry)) == "..":
+        if self._project.in_project(os.path.abspath(entry)) == "..":
             return _Finder(os.path.abspath(entry), self)
-        inside = self.below(entry)
+        inside = self.in_source(entry)
         if inside is None or self._is_installed(inside) or os.path.isfile(entry):  # or an archive
             raise ImportError("not pinned", path=entry)
         return _Finder(os.path.abspath(entry), self)
@@ -128,7 +128,7 @@ class _Finder(machinery.FileFinder):
         name = fullname.rpartition(".")[2]
         path = os.path.join(self.path, name)
         # In the folder above, only the DAG folder and those beside it are pinned: not `config.py`.
-        stem, is_above = self._snapshot.below(path), self._snapshot.below(self.path) is None
+        stem, is_above = self._snapshot.in_source(path), self._snapshot.in_source(self.path) is None
         if stem is None or (is_above and os.path.isfile(f"{path}.py")):
             return super().find_spec(fullname, target)
         try:
@@ -159,7 +159,7 @@ class _Loader(machinery.SourceFileLoader):
 
     def get_data(self, path: str) -> bytes:
         with suppress(Disconnected):
-            inside = self._snapshot.below(path)
+            inside = self._snapshot.in_source(path)
             if inside and (content := self._snapshot.ask(ReadFile(inside))) is not None:
                 return content
         return super().get_data(path)  # a package's data, which snapshots leave out

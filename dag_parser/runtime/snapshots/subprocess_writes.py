@@ -33,13 +33,13 @@ class SubprocessFiles:
         command: object,
         cwd: object,
         env: Mapping[str, str] | None,
-        places: ProjectPaths,
+        project: ProjectPaths,
         pinned: Iterable[str],
     ) -> None:
         """`pinned` are absolute paths. Those are recognised by their names alone."""
         self._before: dict[str, _State | None] = {}
         self._in_named_folders: list[str] = []
-        self._root, self._inode = places.roots[0], 0
+        self._root, self._inode = project.roots[0], 0
         env = os.environ if env is None else env
         text = _expanded(_text_of(command), env)
         pinned, lower = [*pinned], text.lower()
@@ -58,26 +58,26 @@ class SubprocessFiles:
         names = {*map(os.path.basename, named)}
         named_folders, changed_folders = {*map(_folder, words)}, {*map(_folder, changed)}
         runs_dbt = "dbt" in map(os.path.basename, words)  # which never names what it writes
-        for place in pinned:
-            folder, name = os.path.split(place)
-            if name in names or (runs_dbt and "/target/" in place):
-                self._before[place] = _state(place)
+        for abspath in pinned:
+            folder, name = os.path.split(abspath)
+            if name in names or (runs_dbt and "/target/" in abspath):
+                self._before[abspath] = _state(abspath)
                 continue
             counting = changed_folders if name.lower().endswith(_EDITED) else named_folders
-            if os.path.basename(folder) in counting and _state(place):
-                self._in_named_folders.append(place)
+            if os.path.basename(folder) in counting and _state(abspath):
+                self._in_named_folders.append(abspath)
         for word in named:
             if word.lower().endswith((*TEXT_SUFFIXES, ".py")):
-                for place in _places_of(word, folders):
-                    if places.in_project(place):
-                        self._before[place] = _state(place)
+                for abspath in _absolute_paths(word, folders):
+                    if project.in_project(abspath):
+                        self._before[abspath] = _state(abspath)
 
     def changed(self) -> list[str]:
         """Of a folder that the command names, only the files that are gone count."""
         if not self._inode or _inode(self._root) != self._inode:  # a deployment has replaced it
             return []
-        written = [place for place, before in self._before.items() if _state(place) != before]
-        return written + [place for place in self._in_named_folders if not _state(place)]
+        written = [abspath for abspath, before in self._before.items() if _state(abspath) != before]
+        return written + [abspath for abspath in self._in_named_folders if not _state(abspath)]
 
 
 def _folder(word: str) -> str:
@@ -108,25 +108,25 @@ def _expanded(text: str, env: Mapping[str, str]) -> str:
 
 def _scripts(text: str, folders: list[str]) -> Iterator[str]:
     for word in {word for word in shell_commands.words(text) if word.lower().endswith(_SCRIPTS)}:
-        for place in _places_of(word, folders):
+        for abspath in _absolute_paths(word, folders):
             with suppress(OSError, ValueError):
-                if stat.S_ISREG(posix.stat(place).st_mode):
-                    with _io.open(place, "rb") as file:
+                if stat.S_ISREG(posix.stat(abspath).st_mode):
+                    with _io.open(abspath, "rb") as file:
                         yield "\n" + os.fsdecode(file.read(_MAX_TEXT))
 
 
-def _places_of(word: str, folders: list[str]) -> set[str]:
+def _absolute_paths(word: str, folders: list[str]) -> set[str]:
     return {os.path.normpath(os.path.join(folder, word)) for folder in folders}
 
 
-def _inode(place: str) -> int:
-    return state[1] if (state := _state(place)) else -1
+def _inode(abspath: str) -> int:
+    return state[1] if (state := _state(abspath)) else -1
 
 
-def _state(place: str) -> _State | None:
+def _state(abspath: str) -> _State | None:
     """From the disk, whatever is pinned."""
     try:
-        status = posix.stat(place)
+        status = posix.stat(abspath)
     except (OSError, ValueError):
         return None
     return status.st_mtime_ns, status.st_ino, status.st_size

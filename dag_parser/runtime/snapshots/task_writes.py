@@ -20,8 +20,8 @@ from dag_parser.runtime.snapshots.subprocess_writes import SubprocessFiles
 from dag_parser.spec.code import PinnedCode
 from dag_parser.spec.task_requests import NoteWritten, Supervisor
 
-_NOTED = (*TEXT_SUFFIXES, ".py")
-_MAX_NOTED = 100  # of the files that an attempt writes and its own version does not pin
+_REPORTED_SUFFIXES = (*TEXT_SUFFIXES, ".py")
+_MAX_REPORTED = 100  # of the files that an attempt writes and its own version does not pin
 # These write text files in native code.
 _WRITERS = {
     "pyarrow.csv": ("write_csv",),
@@ -40,8 +40,8 @@ class TaskWrites:
 
     def __init__(self, code: PinnedCode, supervisor: Supervisor) -> None:
         self._supervisor = supervisor
-        self._places = ProjectPaths(os.path.abspath(code.folder))
-        self._noted: set[str] = set()
+        self._project = ProjectPaths(os.path.abspath(code.folder))
+        self._reported: set[str] = set()
         self._programs: dict[int, SubprocessFiles] = {}  # by process id
 
     def install(self) -> None:
@@ -74,39 +74,41 @@ class TaskWrites:
     def _before_rename(self, *paths: object, **options: object) -> None:
         self._before_change(*paths, **options)
         if options.get("src_dir_fd") is None:
-            for place in self._pinned_within(paths[0] if paths else options.get("src")):
-                self._report(place)
+            for abspath in self._pinned_within(paths[0] if paths else options.get("src")):
+                self._report(abspath)
 
-    def _rmdir(self, usual: Any, /, path: object, **options: object) -> None:
+    def _rmdir(self, original: Any, /, path: object, **options: object) -> None:
         """`shutil.rmtree` ends so. It deletes what is inside by descriptors, which go unseen."""
-        usual(path, **options)
-        for place in self._pinned_within(path) if options.get("dir_fd") is None else ():
-            self._report(place)
+        original(path, **options)
+        for abspath in self._pinned_within(path) if options.get("dir_fd") is None else ():
+            self._report(abspath)
 
-    def _system(self, usual: Any, /, command: object) -> Any:
-        files = SubprocessFiles(command, None, None, self._places, self._pinned_places())
-        status = usual(command)
-        for place in files.changed():
-            self._after_program(place)
+    def _system(self, original: Any, /, command: object) -> Any:
+        files = SubprocessFiles(command, None, None, self._project, self._pinned_paths())
+        status = original(command)
+        for abspath in files.changed():
+            self._after_program(abspath)
         return status
 
-    def _start(self, usual: Any, process: Any, /, args: object, *more: Any, **options: Any) -> None:
+    def _start(
+        self, original: Any, process: Any, /, args: object, *more: Any, **options: Any
+    ) -> None:
         cwd, env = options.get("cwd"), options.get("env")
-        files = SubprocessFiles(args, cwd, env, self._places, self._pinned_places())
-        usual(process, args, *more, **options)
+        files = SubprocessFiles(args, cwd, env, self._project, self._pinned_paths())
+        original(process, args, *more, **options)
         self._programs[process.pid] = files
 
-    def _wait(self, usual: Any, process: Any, /, *more: Any, **options: Any) -> Any:
-        status = usual(process, *more, **options)
+    def _wait(self, original: Any, process: Any, /, *more: Any, **options: Any) -> Any:
+        status = original(process, *more, **options)
         if status is not None and (files := self._programs.pop(process.pid, None)):
-            for place in files.changed():
-                self._after_program(place)
+            for abspath in files.changed():
+                self._after_program(abspath)
         return status
 
-    def _after_program(self, place: str) -> None:
-        self._report(place)
+    def _after_program(self, abspath: str) -> None:
+        self._report(abspath)
 
-    def _pinned_places(self) -> Iterable[str]:
+    def _pinned_paths(self) -> Iterable[str]:
         """The absolute paths of the files that the version pins, and that a task may write."""
         return ()
 
@@ -118,15 +120,15 @@ class TaskWrites:
         self._report(target)
 
     def _report(self, target: object) -> None:
-        place = absolute(target)
-        if place.lower().endswith(_NOTED) and len(self._noted) < _MAX_NOTED:
-            path = self._places.in_project(place)
+        abspath = absolute(target)
+        if abspath.lower().endswith(_REPORTED_SUFFIXES) and len(self._reported) < _MAX_REPORTED:
+            path = self._project.in_project(abspath)
             if path and path.isprintable() and may_be_pinned(path):
-                self._note(path, is_pinned=False)
+                self._send_written(path, is_pinned=False)
 
-    def _note(self, path: str, *, is_pinned: bool) -> None:
-        if path not in self._noted and not importing.in_progress:
-            self._noted.add(path)
+    def _send_written(self, path: str, *, is_pinned: bool) -> None:
+        if path not in self._reported and not importing.in_progress:
+            self._reported.add(path)
             with suppress(ConnectionError):  # a fork that has no one to tell
                 self._supervisor.ask(NoteWritten(path, is_pinned))
 

@@ -3,7 +3,7 @@
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jinja2
 from jinja2 import FunctionLoader, StrictUndefined, TemplateError, TemplateNotFound
@@ -11,17 +11,19 @@ from jinja2.exceptions import TemplateSyntaxError, UndefinedError
 from jinja2.nativetypes import NativeEnvironment
 from jinja2.sandbox import SandboxedEnvironment
 
-from dag_parser.sdk.dag.dag import DAG
 from dag_parser.sdk.templates import macros
 from dag_parser.sdk.templates.go_syntax import as_jinja
 from dag_parser.sdk.templates.template_files import ReadPinned, read_template
 from dag_parser.sdk.templates.var_and_conn import Lookup, NoSuchName
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 
+if TYPE_CHECKING:
+    from dag_parser.sdk.dag.dag import DAG
 
-def _or_none(spell: Callable[[Any], str]) -> Callable[[Any], str | None]:
+
+def _or_none(to_text: Callable[[Any], str]) -> Callable[[Any], str | None]:
     """Such dates as `prev_start_date_success` are None in a first run."""
-    return lambda moment: None if moment is None else spell(moment)
+    return lambda moment: None if moment is None else to_text(moment)
 
 
 _FUNCTIONS: dict[str, Any] = {
@@ -83,7 +85,7 @@ class _NativeEnvironment(_TextEnvironment, NativeEnvironment):
     pass
 
 
-def environment_of(dag: DAG, read_pinned: ReadPinned, native: bool = False) -> jinja2.Environment:
+def environment_of(dag: "DAG", read_pinned: ReadPinned, native: bool = False) -> jinja2.Environment:
     undefined = dag.template_undefined
     options = {
         "undefined": getattr(jinja2, undefined) if isinstance(undefined, str) else undefined,

@@ -1,9 +1,13 @@
 """Finds where a template puts text that a run supplies into a shell command, unquoted."""
 
+from typing import TYPE_CHECKING
+
 from jinja2 import nodes
 
-from dag_parser.sdk.dag.dag import DAG
 from dag_parser.sdk.params import Param
+
+if TYPE_CHECKING:
+    from dag_parser.sdk.dag.dag import DAG
 
 _SUPPLIED = {
     "conf": "the run's conf",
@@ -17,7 +21,7 @@ _HARMLESS_FILTERS = ("quote", "int", "float", "length", "count", "urlencode", "d
 _HARMLESS_TYPES = ("integer", "number", "boolean")
 
 
-def unquoted_source(tree: nodes.Template, dag: DAG) -> str | None:
+def unquoted_source(tree: nodes.Template, dag: "DAG") -> str | None:
     """Where the first such text comes from, in words."""
     variables: dict[str, str] = {}
     for node in tree.find_all((nodes.Assign, nodes.For, nodes.Output)):
@@ -31,7 +35,7 @@ def unquoted_source(tree: nodes.Template, dag: DAG) -> str | None:
     return None
 
 
-def _source(node: nodes.Node, variables: dict[str, str], dag: DAG) -> str | None:
+def _source(node: nodes.Node, variables: dict[str, str], dag: "DAG") -> str | None:
     children = list(node.iter_child_nodes())
     match node:
         case nodes.Name(name=name):
@@ -55,7 +59,7 @@ def _source(node: nodes.Node, variables: dict[str, str], dag: DAG) -> str | None
     return next(filter(None, (_source(child, variables, dag) for child in children)), None)
 
 
-def _is_constrained(dag: DAG, name: str) -> bool:
+def _is_constrained(dag: "DAG", name: str) -> bool:
     entry = dict(dag.params.items()).get(name)
     rules = entry.schema if isinstance(entry, Param) else {}
     return rules.get("type") in _HARMLESS_TYPES or "enum" in rules or rules.get("format") == "date"

@@ -47,7 +47,7 @@ def check_templates(dag: DAG, templates: Iterable[FieldTemplate]) -> None:
     except DefinitionError as error:
         raise LocatedError(str(error), *dag.place) from None
     known: dict[tuple[str, bool, frozenset[str]], list[_Finding]] = {}
-    for owner, field, text, owner_name, place, names, only_warns in templates:
+    for owner, field, text, owner_name, location, names, only_warns in templates:
         where = f"In the {field} of {owner_name}"
         operator = owner if isinstance(owner, type) else type(owner)
         renderers = [
@@ -61,14 +61,14 @@ def check_templates(dag: DAG, templates: Iterable[FieldTemplate]) -> None:
             if text.endswith(fields.suffixes_of(owner, field)):
                 text = template_text(dag, text, read_pinned)
         except (DefinitionError, OSError, UnicodeDecodeError) as error:
-            warn(f"{where}, {error}", place)  # a task may yet write the file
+            warn(f"{where}, {error}", location)  # a task may yet write the file
             continue
         if (key := (text, field == _SHELL_FIELD, names)) not in known:
             known[key] = list(_findings(dag, environment, *key))
         for message, certain in known[key]:
             if certain and not (renderers or only_warns):
-                raise LocatedError(f"{where}, {message}", *place)
-            warn(f"{where}, {message}", place)
+                raise LocatedError(f"{where}, {message}", *location)
+            warn(f"{where}, {message}", location)
 
 
 def _findings(

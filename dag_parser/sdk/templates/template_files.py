@@ -4,17 +4,20 @@ import io
 import os
 import posixpath
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
 from dag_parser.project_paths import TEMPLATE_SUFFIXES, ProjectPaths
-from dag_parser.sdk.dag.dag import DAG
 from dag_parser.sdk.templates.fields import has_markers, search_folders, source_folder
 from dag_parser.spec.errors import DefinitionError
+
+if TYPE_CHECKING:
+    from dag_parser.sdk.dag.dag import DAG
 
 # From a POSIX path below the source's folder to the content of that file, if there is one.
 ReadPinned = Callable[[str], bytes | None]
 
 
-def template_text(dag: DAG, value: str, read_pinned: ReadPinned) -> str:
+def template_text(dag: "DAG", value: str, read_pinned: ReadPinned) -> str:
     """For a value that ends as the operator's template files do: that file's text, or itself."""
     if "\n" in value or value.startswith(("/", "~", "$")) or has_markers(value, dag):
         return value
@@ -28,12 +31,12 @@ def template_text(dag: DAG, value: str, read_pinned: ReadPinned) -> str:
     )
 
 
-def read_template(dag: DAG, name: str, read_pinned: ReadPinned) -> str | None:
+def read_template(dag: "DAG", name: str, read_pinned: ReadPinned) -> str | None:
     content = next((c for c in _candidates(dag, name, read_pinned) if c is not None), None)
     return None if content is None else io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()
 
 
-def _candidates(dag: DAG, name: str, read_pinned: ReadPinned) -> Iterator[bytes | None]:
+def _candidates(dag: "DAG", name: str, read_pinned: ReadPinned) -> Iterator[bytes | None]:
     """Beside the DAG file, in each folder of the search path, and in the source's folder."""
 
     # The name may come from a run's conf, so it cannot lead out of these folders.
@@ -46,18 +49,18 @@ def _candidates(dag: DAG, name: str, read_pinned: ReadPinned) -> Iterator[bytes 
     ]
     yield from map(read_pinned, own[:1])
     for entry in dag.template_searchpath:
-        places = ProjectPaths(root)
+        project = ProjectPaths(root)
         for folder in search_folders(dag, entry):
-            place = os.path.normpath(os.path.join(folder, name))
-            is_within = place.startswith(os.path.join(folder, ""))
-            if (path := places.in_project(place)) and (is_within or not path.startswith("..")):
+            abspath = os.path.normpath(os.path.join(folder, name))
+            is_within = abspath.startswith(os.path.join(folder, ""))
+            if (path := project.in_project(abspath)) and (is_within or not path.startswith("..")):
                 yield read_pinned(path)
             if is_within:
-                yield read_from_disk(place)
+                yield read_from_disk(abspath)
                 # A worker may have its own idea of where the project lies.
                 home = os.path.join(os.environ.get("AIRFLOW_HOME") or os.getcwd(), "")
-                moved = os.path.join(os.path.dirname(root), place.removeprefix(home))
-                if moved != place and (path := places.in_project(moved)):
+                moved = os.path.join(os.path.dirname(root), abspath.removeprefix(home))
+                if moved != abspath and (path := project.in_project(moved)):
                     yield read_pinned(path)
     yield from map(read_pinned, own[1:])
     if name.lower().endswith(TEMPLATE_SUFFIXES):  # a task may have written it
