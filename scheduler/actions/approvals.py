@@ -3,7 +3,8 @@
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from datetime import datetime
+from typing import Annotated, Any
 
 from dag_parser.spec.attempt import ApprovalPrompt
 from dag_parser.spec.errors import Argument
@@ -13,6 +14,7 @@ from scheduler.actions import leader, user_input
 from scheduler.actions import runs as run_actions
 from scheduler.actions.access import rights
 from scheduler.actions.installation import Installation, whoami
+from scheduler.actions.results import Doc, Masked, Result, Unlisted, from_attributes
 from scheduler.errors import UserError
 from scheduler.rules.requests import AnswerApproval
 from scheduler.rules.tasks import approvals
@@ -22,15 +24,52 @@ from scheduler.store.runs.dag_runs import RunRow
 from scheduler.store.tasks import task_instances
 
 
-def listing(
-    installation: Installation, dag_id: str | None, limit: int | None
-) -> list[dict[str, Any]]:
+class _OfTask(Result):
+    dag_id: str
+    run_id: str
+    task_id: str
+    map_index: int
+
+
+class Prompt(Result):
+    """What a task asks a person."""
+
+    subject: Masked[str]
+    body: Masked[str | None]
+    options: Sequence[str]
+    defaults: Sequence[str] | None
+    multiple: bool
+    assigned_users: Sequence[str]
+    params: Annotated[Masked[dict[str, Any]], Doc("By name, a JSON Schema with a default.")]
+    command: Unlisted[str]
+
+
+class Approval(_OfTask, Prompt):
+    """A task that waits for a person's answer."""
+
+    asked_at: datetime
+    timeout_at: datetime | None
+
+
+class Answered(_OfTask):
+    """The answer that a waiting task was given."""
+
+    chosen_options: Sequence[str]
+    params_input: Masked[dict[str, Any]]
+    responded_by: str
+
+
+def listing(installation: Installation, dag_id: str | None, limit: int | None) -> list[Approval]:
+    """Return the tasks that wait for an answer, longest wait first."""
     with installation.database.read() as conn:
         rows = task_instances.awaiting_approval(conn, dag_id, limit)
     return [
-        {name: getattr(row, name) for name in ("dag_id", "run_id", "task_id", "map_index")}
-        | {"asked_at": row.started_at, "timeout_at": row.due_at}
-        | described(row.dag_id, row.run_id, row.task_id, row.map_index, prompt)
+        {
+            **from_attributes(_OfTask, row),
+            "asked_at": row.started_at,
+            "timeout_at": row.due_at,
+            **described(row.dag_id, row.run_id, row.task_id, row.map_index, prompt),
+        }
         for row in rows
         if (prompt := approvals.open_prompt(row.state, row.wait))
     ]
@@ -38,12 +77,10 @@ def listing(
 
 def described(
     dag_id: str, run_id: str, task_id: str, map_index: int, prompt: ApprovalPrompt
-) -> dict[str, Any]:
-    shown = "subject", "body", "options", "defaults", "multiple", "assigned_users"
-    return {name: getattr(prompt, name) for name in shown} | {
-        "params": json.loads(prompt.params),
-        "command": approvals.how_to_answer(dag_id, run_id, task_id, map_index, prompt),
-    }
+) -> Prompt:
+    """Return what a task asks, with the command that answers it."""
+    command = approvals.how_to_answer(dag_id, run_id, task_id, map_index, prompt)
+    return from_attributes(Prompt, prompt, params=json.loads(prompt.params), command=command)
 
 
 def answer(
@@ -55,48 +92,31 @@ def answer(
     params: Mapping[str, Any],
     *,
     as_typed: bool = False,
-) -> dict[str, Any]:
-    """`key` is a task's id and map index. With `as_typed`, the params' values are all text."""
-    (task_id,), map_index = run_actions.task_ids(installation, dag, run, key[:1]), key[1]
-    prompt = _prompt(installation, dag, run, task_id, map_index)
+) -> Answered:
+    """Answer the task with this (id, map index). With `as_typed`, each param's value is text."""
+    progress = run_actions.progress_of(installation, dag, run)
+    task_id, map_index = run_actions.task_id_in(progress, key[0]), key[1]
+    progress.graph.require([task_id])
+    if (task := progress.find(task_id, map_index)) is None:
+        if map_index == UNMAPPED:
+            remedy = "Name an instance with ", Argument("--map-index"), "."
+            raise UserError(f"Task {task_id!r} is mapped. ", *remedy)
+        raise UserError(f"Task {task_id!r} has no instance {map_index} in this run.")
+    if not (prompt := approvals.open_prompt(task.state, task.wait)):
+        with installation.database.read() as conn:
+            raise approvals.not_waiting_error(task, task_instances.answered_by(conn, run.id, task))
     _check_rights(installation, dag, run, prompt)
     chosen = approvals.chosen_options(prompt, options)
     if as_typed:
-        rules = json.loads(prompt.params)
-        params = {name: _value(text, rules.get(name, {})) for name, text in params.items()}
-    to_json(params, "The answer's params", MAX_CONF_BYTES)  # before any schema sees them
+        schemas = json.loads(prompt.params)
+        params = {name: _parse_value(text, schemas.get(name, {})) for name, text in params.items()}
+    to_json(params, "The answer's params", MAX_CONF_BYTES)  # bounds them before any schema is run
     values, by = approvals.checked_params(prompt, params), whoami()
     text = json.dumps(values)
-    leader.ask(
-        installation,
-        AnswerApproval(run.dag_id, run.id, by, task_id, map_index, prompt, chosen, text),
-    )
-    return {
-        "dag_id": run.dag_id,
-        "run_id": run.run_id,
-        "task_id": task_id,
-        "map_index": map_index,
-        "chosen_options": chosen,
-        "params_input": values,
-        "responded_by": by,
-    }
-
-
-def _prompt(
-    installation: Installation, dag: StoredDag, run: RunRow, task_id: str, index: int
-) -> ApprovalPrompt:
-    progress = run_actions.progress_of(installation, dag, run)
-    progress.graph.require([task_id])
-    if (task := progress.find(task_id, index)) is None:
-        if index == UNMAPPED:
-            raise UserError(
-                f"Task {task_id!r} is mapped. Name an instance with ", Argument("--map-index"), "."
-            )
-        raise UserError(f"Task {task_id!r} has no instance {index} in this run.")
-    if prompt := approvals.open_prompt(task.state, task.wait):
-        return prompt
-    with installation.database.read() as conn:
-        raise approvals.not_waiting_error(task, task_instances.answered_by(conn, run.id, task))
+    request = AnswerApproval(run.dag_id, run.id, by, task_id, map_index, prompt, chosen, text)
+    leader.ask(installation, request)
+    of_task = from_attributes(_OfTask, run, task_id=task_id, map_index=map_index)
+    return {**of_task, "chosen_options": chosen, "params_input": values, "responded_by": by}
 
 
 def _check_rights(
@@ -111,9 +131,9 @@ def _check_rights(
         raise rights.Forbidden(f"This task is assigned to {users}, and not to {caller.name}.")
 
 
-def _value(text: str, rules: Mapping[str, Any]) -> object:
-    """Typed text is JSON, unless the param takes text or it is not JSON."""
-    kinds = rules.get("type") or ("string" if isinstance(rules.get("default"), str) else ())
+def _parse_value(text: str, schema: Mapping[str, Any]) -> object:
+    """Parse a param's value as JSON, unless the param takes a string or the text is not JSON."""
+    kinds = schema.get("type") or ("string" if isinstance(schema.get("default"), str) else ())
     if "string" not in kinds:
         with suppress(UserError):
             return user_input.json_value(text, "The value", "")

@@ -4,16 +4,18 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 from msgspec import structs
 from sqlalchemy import Connection
+from typing_extensions import TypedDict
 
 from dag_parser.spec.errors import Argument
 from scheduler.actions import dags as dag_actions
 from scheduler.actions import leader, user_input
 from scheduler.actions.access import rights
 from scheduler.actions.installation import Installation, whoami
+from scheduler.actions.results import Result, Unlisted
 from scheduler.errors import UserError
 from scheduler.loop.backfills.tick_decisions import LaneDecider
 from scheduler.rules import backfills as rules
@@ -39,6 +41,37 @@ from scheduler.store.runs import dag_runs
 
 _PAGE = 500
 _UNSTORED = -1  # the id of a backfill that is only being previewed
+
+
+_Range = TypedDict("_Range", {"from": datetime, "to": datetime})
+
+
+class Backfill(Result, _Range):
+    """A backfill's options, and how far it has come."""
+
+    id: int
+    state: RunState
+    by: str
+    total: int
+    dag_id: str
+    reverse: Unlisted[bool]
+    reprocess: rules.Reprocess
+    max_active_runs: Unlisted[int | None]
+    downstream: Unlisted[bool]
+    resume: bool
+    succeeded: int
+    failed: int
+    cancelled: int
+    left_alone: int
+    blocked: int
+    created_at: datetime
+    ended_at: datetime | None
+
+
+class Started(Backfill):
+    """A backfill that was asked for. `resumed` says that it is an earlier, unfinished one."""
+
+    resumed: bool
 
 
 class Proposal(NamedTuple):
@@ -96,11 +129,8 @@ def propose(installation: Installation, dag: StoredDag, options: Options) -> Pro
         needs = lineage.lanes(dag_id) if options.downstream else {dag_id: ()}
         versions = dags.load_versions(conn, [live[name].version_id for name in needs])
     if options.reverse and any(t.depends_on_past for v in versions.values() for t in v.spec.tasks):
-        raise UserError(
-            "A task has depends_on_past, so its runs go oldest first. Drop ",
-            Argument("--reverse"),
-            ".",
-        )
+        cause = "A task has depends_on_past, so its runs go oldest first."
+        raise UserError(f"{cause} Drop ", Argument("--reverse"), ".")
     schedules = (live[name].schedule for name in lineage.clocks_above(dag_id))
     sources = tuple(dict.fromkeys(TickSource(s.clock, s.zone, s.anchor) for s in schedules if s))
     if not sources:
@@ -141,17 +171,15 @@ def preview(installation: Installation, plan: Plan) -> Iterator[Planned]:
 
 
 def _preview_page(conn: Connection, lanes: list[LaneDecider], page: list[Tick]) -> list[Planned]:
-    existing = [backfills.existing(conn, steps.lane, page) for steps in lanes]
-    planned, whole = [], {}
+    existing = [backfills.existing(conn, decider.lane, page) for decider in lanes]
+    planned, reprocessed = [], {}
     for tick in page:
-        after: dict[
-            str, ExistingRun | None
-        ] = {}  # by DAG, the tick's run once the backfill is done
+        after: dict[str, ExistingRun | None] = {}  # each DAG's run once the backfill is done
         emits: dict[str, set[str]] = {}
-        for steps, own in zip(lanes, (each.get(tick.at) for each in existing), strict=True):
-            dag_id, above, tasks = steps.lane.dag_id, steps.lane.producers, steps.graph.tasks
+        for decider, own in zip(lanes, (each.get(tick.at) for each in existing), strict=True):
+            dag_id, above, tasks = decider.lane.dag_id, decider.lane.producers, decider.graph.tasks
             expected = {uri for name in above for uri in emits[name]}
-            step, cleared = steps.decide(conn, own, [after[name] for name in above], expected)
+            step, cleared = decider.decide(conn, own, [after[name] for name in above], expected)
             step = TickAction.REPROCESS if step == TickAction.WAIT else step
             again = {t.task_id for t in cleared} if step == TickAction.RESUME else tasks
             emits[dag_id] = {uri for t in again for uri in tasks[t].outlets} if step.runs else set()
@@ -164,9 +192,9 @@ def _preview_page(conn: Connection, lanes: list[LaneDecider], page: list[Tick]) 
             repeats = sorted({t.task_id for t in cleared if t.state == TaskState.SUCCESS})
             planned.append(Planned(dag_id, tick, step, repeats))
             if step == TickAction.REPROCESS and own and own.id:
-                whole[own.id] = repeats, tasks.keys()
-    for run, succeeded in backfills.succeeded_tasks(conn, whole).items():
-        repeats, present = whole[run]
+                reprocessed[own.id] = repeats, tasks.keys()
+    for run, succeeded in backfills.succeeded_tasks(conn, reprocessed).items():
+        repeats, present = reprocessed[run]
         repeats += sorted(succeeded & present)
     return planned
 
@@ -206,18 +234,20 @@ def require(installation: Installation, backfill_id: int) -> BackfillRow:
     )
 
 
-def listing(installation: Installation, dag_id: str | None) -> list[dict[str, Any]]:
+def listing(installation: Installation, dag_id: str | None) -> list[Backfill]:
+    """Return the backfills of one DAG or of all, oldest first."""
     with installation.database.read() as conn:
         return [summary(backfill) for backfill in backfills.load(conn, dag_id=dag_id)]
 
 
-def summary(backfill: BackfillRow) -> dict[str, Any]:
+def summary(backfill: BackfillRow) -> Backfill:
+    """Describe a stored backfill."""
     plan = backfill.plan
     options = structs.asdict(plan.options)
     options["from"], options["to"] = options.pop("first"), options.pop("last")
     own = {"id": backfill.id, "state": backfill.state, "by": plan.by, "total": backfill.total}
     times = {"created_at": plan.made_at, "ended_at": backfill.ended_at}
-    return own | options | backfill.tally() | times
+    return cast(Backfill, own | options | backfill.tally() | times)
 
 
 def cancel(installation: Installation, backfill_id: int, *, teardown: bool = True) -> int:

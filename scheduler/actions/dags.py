@@ -5,18 +5,19 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta, tzinfo
 from typing import Any
 
+from msgspec import structs
 from sqlalchemy import Connection
 
 from dag_parser.spec.dag import DagSettings, DagSpec
 from dag_parser.spec.demand import StandingDemand
 from dag_parser.spec.errors import Argument, did_you_mean
 from dag_parser.timetables import format_duration, zone_named
-from scheduler.actions import leader, user_input
 from scheduler.actions import set_aside as set_aside_actions
+from scheduler.actions import user_input
 from scheduler.actions.installation import Installation, whoami
+from scheduler.actions.results import Masked, Result, Unlisted, from_attributes
 from scheduler.errors import UserError
 from scheduler.rules.demand.graph import DemandState
-from scheduler.rules.requests import SetPaused, SkipThrough
 from scheduler.rules.schedules import tick_ranges
 from scheduler.rules.schedules.descriptions import schedule_in_words
 from scheduler.rules.schedules.schedule import SCHEDULE, Schedule, Tick
@@ -27,9 +28,85 @@ from scheduler.store.containment.set_aside import Entry
 from scheduler.store.datasets import deliveries
 from scheduler.store.ingest import dags, versions
 from scheduler.store.ingest.dags import StoredDag
-from scheduler.store.leadership import inbox
 from scheduler.store.runs import dag_runs
 from scheduler.store.triggers import TriggerRow
+
+
+class Dates(Result):
+    """The logical date and the data interval of a tick's run."""
+
+    logical_date: datetime
+    data_interval_start: datetime
+    data_interval_end: datetime
+
+
+class DagSummary(Result):
+    """What both the list of DAGs and a DAG's details say of it."""
+
+    dag_id: str
+    description: str | None
+    tags: Sequence[str]
+    schedule: str | None
+    schedule_in_words: str | None
+    triggers: Masked[list[dict[str, Any]]]  # each has an id, a kind, `on` and `enabled`
+    demand: str | None
+    timezone: str
+    paused: bool
+    retired: bool
+    rolled_back: bool
+    set_aside: list[set_aside_actions.SetAside]
+    next_tick: datetime | None
+    source: str
+    file: str
+    load_error: Masked[str | None]
+
+
+class ListedDag(DagSummary):
+    """A DAG, as lists show it."""
+
+    last_run_state: str | None
+
+
+class Param(Result):
+    """A param of a DAG, with its JSON Schema."""
+
+    name: str
+    required: bool
+    default: Any
+    schema: dict[str, Any]
+
+
+class DagDetails(DagSummary):
+    """A DAG with its settings, params and tasks."""
+
+    windows: Unlisted[list[str]]
+    freshness: datetime | None
+    dialect: Unlisted[str]
+    start_date: datetime | None
+    end_date: datetime | None
+    catchup: Unlisted[str | None]
+    date_by: Unlisted[str | None]
+    max_active_runs: int
+    outlets: Sequence[str]
+    waiting_events: dict[str, int]
+    version: int
+    version_created_at: Unlisted[datetime]
+    params: list[Param]
+    tasks: list[dict[str, Any]]  # each has the fields of a `TaskSpec`
+
+
+class Paused(Result):
+    """Whether a DAG is paused."""
+
+    dag_id: str
+    paused: bool
+
+
+class Skipped(Result):
+    """How many ticks of a DAG were skipped."""
+
+    dag_id: str
+    skipped: int
 
 
 def require(installation: Installation, dag_id: str) -> StoredDag:
@@ -65,59 +142,41 @@ def zones(installation: Installation, records: Iterable[Mapping[str, Any]]) -> d
     return {dag_id: zone_of(dag) for dag_id, dag in stored.items()}
 
 
-def overview(installation: Installation, *, retired: bool) -> list[dict[str, Any]]:
+def overview(installation: Installation, *, retired: bool) -> list[ListedDag]:
+    """Return the DAGs by id. `retired` adds those that have left their folder."""
     with installation.database.read() as conn:
         stored, last = dags.load(conn), dag_runs.last_states(conn)
-        rows, states = triggers_by_dag(triggers.load(conn)), demand.load(conn)
-        shunned, aside = versions.rolled_back(conn), set_aside.by_dag(conn, stored.values())
-    now = installation.clock.now()
-    return [
-        _summary(
-            dag,
-            rows.get(dag_id, []),
-            states.get(dag_id),
-            dag_id in shunned,
-            aside.get(dag_id, []),
-            now,
-        )
-        | {"last_run_state": last.get(dag_id)}
-        for dag_id, dag in sorted(stored.items())
-        if retired or not dag.retired_at
-    ]
+        summaries = _summaries(conn, stored, None, installation.clock.now())
+    shown = (each for each in summaries if retired or not each["retired"])
+    return [{**each, "last_run_state": last.get(each["dag_id"])} for each in shown]
 
 
-def details(installation: Installation, dag: StoredDag) -> dict[str, Any]:
-    head = dag.head
+def details(installation: Installation, dag: StoredDag) -> DagDetails:
+    """Describe a DAG with its settings, params and tasks."""
+    head, dag_id = dag.head, dag.head.dag_id
     with installation.database.read() as conn:
-        aside = set_aside.by_dag(conn, [dag]).get(head.dag_id, [])
-        version = current_version(conn, dag, aside)
-        waiting = deliveries.undelivered(conn, head.dag_id)
-        rows = triggers.load(conn, [head.dag_id])
-        state = demand.load(conn, [head.dag_id]).get(head.dag_id)
-        rolled_back = head.dag_id in versions.rolled_back(conn)
+        [summary] = _summaries(conn, {dag_id: dag}, [dag_id], installation.clock.now())
+        version = current_version(conn, dag, summary["set_aside"])
+        waiting = deliveries.undelivered(conn, dag_id)
+        state = demand.load(conn, [dag_id]).get(dag_id)
     windows = (*(head.demand.windows if head.demand else ()), *(state.windows if state else ()))
-    return _summary(dag, rows, state, rolled_back, aside, installation.clock.now()) | {
-        "windows": [window.name for window in windows],
-        "freshness": state and state.succeeded and state.succeeded.at,
-        "dialect": head.dialect,
-        "start_date": head.start_date,
-        "end_date": head.end_date,
-        "catchup": head.clock and head.clock.catchup,
-        "date_by": head.clock and head.clock.date_by,
-        "max_active_runs": head.max_active_runs,
-        "outlets": head.outlets,
-        "waiting_events": waiting,
-        "version": version.id,
-        "version_created_at": version.created_at,
-        "params": _params(version.spec.params),
-        "tasks": [
-            {name: getattr(task, name) for name in task.__struct_fields__}
-            for task in version.spec.tasks
-        ],
-    }
+    return from_attributes(
+        DagDetails,
+        head,
+        **summary,
+        windows=[window.name for window in windows],
+        freshness=state and state.succeeded and state.succeeded.at,
+        catchup=head.clock and head.clock.catchup,
+        date_by=head.clock and head.clock.date_by,
+        waiting_events=waiting,
+        version=version.id,
+        version_created_at=version.created_at,
+        params=_params(version.spec.params),
+        tasks=[structs.asdict(task) for task in version.spec.tasks],
+    )
 
 
-def current_version(conn: Connection, dag: StoredDag, aside: Sequence[Entry]) -> dags.Version:
+def current_version(conn: Connection, dag: StoredDag, aside: Sequence[object]) -> dags.Version:
     """Without tasks or files, if the DAG is set aside and its version cannot be read."""
     try:
         return dags.load_versions(conn, [dag.version_id])[dag.version_id]
@@ -128,7 +187,7 @@ def current_version(conn: Connection, dag: StoredDag, aside: Sequence[Entry]) ->
         return dags.Version(dag.version_id, DagSpec(dag.head), "", dag.file, {}, at, None)
 
 
-def _params(schema: str | None) -> list[dict[str, Any]]:
+def _params(schema: str | None) -> list[Param]:
     whole = json.loads(schema or "{}")
     return [
         {
@@ -153,46 +212,45 @@ def describe_standing_trigger(trigger: StandingDemand) -> str:
     return f"tide {format_duration(timedelta(seconds=trigger.limit))}"
 
 
-def _summary(
-    dag: StoredDag,
-    rows: list[TriggerRow],
-    state: DemandState | None,
-    rolled_back: bool,
-    aside: Sequence[Entry],
-    now: datetime,
-) -> dict[str, Any]:
-    head = dag.head
-    coming = [] if dag.retired_at else upcoming(dag, rows, now, 1, aside)
-    standing = standing_trigger(head, state)
-    return {
-        "dag_id": head.dag_id,
-        "description": head.description,
-        "tags": head.tags,
-        "schedule": head.schedule,
-        "schedule_in_words": schedule_in_words(head),
-        "triggers": [
-            {"id": r.id, "kind": r.spec.kind, "on": r.spec.subject, "enabled": not r.off_reason}
-            for r in rows
-        ],
-        "demand": standing and describe_standing_trigger(standing),
-        "timezone": head.timezone,
-        "paused": dag.paused_at is not None,
-        "retired": dag.retired_at is not None,
-        "rolled_back": rolled_back,
-        "set_aside": [set_aside_actions.summary(entry) for entry in aside],
-        "next_tick": coming[0].at if coming else None,
-        "source": dag.source,
-        "file": dag.file,
-        "load_error": dag.load_error,
-    }
+def _summaries(
+    conn: Connection, stored: Mapping[str, StoredDag], only: list[str] | None, now: datetime
+) -> list[DagSummary]:
+    """Summarise the stored DAGs. `only` lists their ids, unless they are all the DAGs."""
+    all_triggers, states = triggers_by_dag(triggers.load(conn, only)), demand.load(conn, only)
+    rolled_back, all_aside = versions.rolled_back(conn), set_aside.by_dag(conn, stored.values())
+
+    def summary(dag_id: str, dag: StoredDag) -> DagSummary:
+        rows, aside = all_triggers.get(dag_id, []), all_aside.get(dag_id, [])
+        coming = [] if dag.retired_at else upcoming(dag, rows, now, 1, aside)
+        standing = standing_trigger(dag.head, states.get(dag_id))
+        return from_attributes(
+            DagSummary,
+            dag.head,
+            schedule_in_words=schedule_in_words(dag.head),
+            triggers=[
+                {"id": r.id, "kind": r.spec.kind, "on": r.spec.subject, "enabled": not r.off_reason}
+                for r in rows
+            ],
+            demand=standing and describe_standing_trigger(standing),
+            paused=dag.paused_at is not None,
+            retired=dag.retired_at is not None,
+            rolled_back=dag_id in rolled_back,
+            set_aside=[set_aside_actions.summary(entry) for entry in aside],
+            next_tick=coming[0].at if coming else None,
+            source=dag.source,
+            file=dag.file,
+            load_error=dag.load_error,
+        )
+
+    return [summary(dag_id, dag) for dag_id, dag in sorted(stored.items())]
 
 
 def next_ticks(installation: Installation, dag: StoredDag, count: int) -> list[Tick]:
+    """Return the next ticks of a DAG's schedule and cron triggers."""
     with installation.database.read() as conn:
         rows = triggers.load(conn, [dag.head.dag_id])
-    return upcoming(
-        dag, rows, installation.clock.now(), count, set_aside_actions.entries_of(installation, dag)
-    )
+    aside = set_aside_actions.entries_of(installation, dag)
+    return upcoming(dag, rows, installation.clock.now(), count, aside)
 
 
 def triggers_by_dag(rows: Iterable[TriggerRow]) -> dict[str, list[TriggerRow]]:
@@ -218,36 +276,43 @@ def upcoming(
         return not any(entry.owner.covers(trigger_id) for entry in aside)
 
     crons = cron_schedules(dag.head, (row for row in rows if is_on(row.id)))
-    return tick_ranges.upcoming(
-        dag.schedule if is_on(SCHEDULE) else None, dag.cursor, crons, now, count
-    )
+    schedule = dag.schedule if is_on(SCHEDULE) else None
+    return tick_ranges.upcoming(schedule, dag.cursor, crons, now, count)
 
 
-def set_paused(installation: Installation, dag: StoredDag, paused: bool) -> None:
-    leader.ask(installation, SetPaused(dag.head.dag_id, paused))
+def set_paused(installation: Installation, dag: StoredDag, paused: bool) -> Paused:
+    """Pause or unpause one DAG."""
+    return set_all_paused(installation, [dag.head.dag_id], paused)[0]
 
 
 def set_all_paused(
     installation: Installation, names: Collection[str] | None, paused: bool
-) -> list[str]:
-    """Those named, or else every live DAG. If a name is unknown, none changes."""
+) -> list[Paused]:
+    """Pause or unpause the named DAGs, or all live ones. If a name is unknown, none changes."""
+    from scheduler.actions import leader
+    from scheduler.rules.requests import SetPaused
+    from scheduler.store.leadership import inbox
+
+    database = installation.database
     if names is None:
-        with installation.database.read() as conn:
+        with database.read() as conn:
             ids = sorted(id_ for id_, dag in dags.load(conn).items() if not dag.retired_at)
     else:
         ids = list(dict.fromkeys(require(installation, name).head.dag_id for name in names))
-    if ids:
-        with installation.database.write() as conn:
+    if len(ids) > 1:
+        with database.write() as conn:
             for dag_id in ids[:-1]:
-                inbox.post(
-                    installation.database, conn, SetPaused(dag_id, paused), installation.clock.now()
-                )
+                inbox.post(database, conn, SetPaused(dag_id, paused), installation.clock.now())
+    if ids:
         leader.ask(installation, SetPaused(ids[-1], paused))  # the inbox is read in order
-    return ids
+    return [{"dag_id": dag_id, "paused": paused} for dag_id in ids]
 
 
-def skip(installation: Installation, dag: StoredDag, through: str) -> int:
-    """Returns how many ticks were skipped."""
+def skip(installation: Installation, dag: StoredDag, through: str) -> Skipped:
+    """Move a DAG's schedule past a time without running anything."""
+    from scheduler.actions import leader
+    from scheduler.rules.requests import SkipThrough
+
     at = user_input.instant(through, Argument("--through"), zone_of(dag), end_of_day=True)
-    skipped: int = leader.ask(installation, SkipThrough(dag.head.dag_id, at, whoami()))
-    return skipped
+    skipped = leader.ask(installation, SkipThrough(dag.head.dag_id, at, whoami()))
+    return {"dag_id": dag.head.dag_id, "skipped": skipped}

@@ -1,16 +1,25 @@
 """Looking at datasets, and emitting their events from outside."""
 
 import json
-import logging
+from collections.abc import Collection
+from datetime import datetime
 from typing import Any
 
-from msgspec import structs
+from sqlalchemy import Connection
 
 from dag_parser.spec.errors import did_you_mean
 from dag_parser.spec.limits import MAX_EXTRA_BYTES, MAX_ID_LENGTH, MAX_URI_BYTES
 from dag_parser.spec.task_requests import EventInfo
 from scheduler.actions import leader, user_input
 from scheduler.actions.installation import Installation
+from scheduler.actions.results import (
+    Masked,
+    Remarks,
+    Result,
+    Unlisted,
+    from_attributes,
+    with_remarks,
+)
 from scheduler.errors import UserError
 from scheduler.rules.datasets.lineage import Lineage, listeners
 from scheduler.rules.requests import EmitEvent
@@ -18,61 +27,97 @@ from scheduler.store import triggers
 from scheduler.store.datasets import events
 from scheduler.store.ingest import dags
 
-log = logging.getLogger("dagbeat")
+
+class Dataset(Result):
+    """A dataset, with the DAGs that produce and consume it."""
+
+    uri: Masked[str]
+    producers: list[str]
+    consumers: list[str]
+    events: int
+    last_event_at: datetime | None
 
 
-def _parties(installation: Installation) -> tuple[Lineage, dict[str, set[str]]]:
-    """Also each dataset's consumers: the DAGs that its events can start, or that wait for them."""
-    with installation.database.read() as conn:
-        heads = {id_: d.head for id_, d in dags.load(conn).items() if not d.retired_at}
-        rows = [row for row in triggers.load(conn) if row.dag_id in heads]
+class Event(Result):
+    """An update of a dataset."""
+
+    id: int
+    uri: Masked[str]
+    extra: Masked[dict[str, Any]]
+    at: datetime
+    logical_date: Unlisted[datetime]
+    data_interval_start: Unlisted[datetime]
+    data_interval_end: Unlisted[datetime]
+    dag_id: str | None
+    run_id: str | None
+    task_id: Unlisted[str | None]
+    map_index: Unlisted[int | None]
+
+
+class Emitted(Event, Remarks):
+    """An event that was emitted. `new` is false if its key had emitted it before."""
+
+    new: bool
+
+
+def _lineage_and_consumers(
+    conn: Connection, dag_ids: Collection[str] | None = None
+) -> tuple[Lineage, dict[str, set[str]]]:
+    """Return the lineage of live DAGs, and by URI the DAGs that start on or await its events."""
+    heads = {id_: dag.head for id_, dag in dags.load(conn, dag_ids).items() if not dag.retired_at}
+    specs = ((row.dag_id, row.spec) for row in triggers.load(conn, dag_ids) if row.dag_id in heads)
     consumers: dict[str, set[str]] = {}
-    for dag_id, uri in listeners(heads, ((row.dag_id, row.spec) for row in rows)):
+    for dag_id, uri in listeners(heads, specs):
         consumers.setdefault(uri, set()).add(dag_id)
     return Lineage(heads), consumers
 
 
-def event_summary(event: EventInfo) -> dict[str, Any]:
-    return structs.asdict(event) | {"extra": json.loads(event.extra)}
+def event_summary(event: EventInfo) -> Event:
+    """Describe a stored event."""
+    return from_attributes(Event, event, extra=json.loads(event.extra))
 
 
-def overview(installation: Installation) -> list[dict[str, Any]]:
-    known, consumers = _parties(installation)
+def overview(installation: Installation) -> list[Dataset]:
+    """Return every dataset that a DAG names or that has events."""
     with installation.database.read() as conn:
-        seen = events.summary(conn)
+        (lineage, consumers), seen = _lineage_and_consumers(conn), events.summary(conn)
     return [
         {
             "uri": uri,
-            "producers": known.writers(uri),
+            "producers": lineage.writers(uri),
             "consumers": sorted(consumers.get(uri, ())),
             "events": count,
             "last_event_at": at,
         }
-        for uri in sorted(known.uris() | consumers.keys() | seen.keys())
+        for uri in sorted(lineage.uris() | consumers.keys() | seen.keys())
         for count, at in [seen.get(uri, (0, None))]
     ]
 
 
-def events_of(installation: Installation, uri: str, limit: int | None) -> list[dict[str, Any]]:
+def events_of(installation: Installation, uri: str, limit: int | None) -> list[Event]:
+    """Return a dataset's newest events, oldest first."""
     uri = user_input.name(uri, "A dataset's URI", MAX_URI_BYTES)
     with installation.database.read() as conn:
-        stored = events.of_dataset(conn, uri, limit)
-    if not stored:
-        lineage, consumers = _parties(installation)
-        if uri not in (known := lineage.uris() | consumers.keys()):
-            hint = did_you_mean(uri, known) or " `dagbeat datasets list` shows those there are."
-            raise UserError(f"There is no dataset {uri!r}.{hint}")
-    return [event_summary(event) for event in stored]
+        if stored := events.of_dataset(conn, uri, limit):
+            return [event_summary(event) for event in stored]
+        lineage, consumers = _lineage_and_consumers(conn)
+    if uri not in (known := lineage.uris() | consumers.keys()):
+        hint = did_you_mean(uri, known) or " `dagbeat datasets list` shows those there are."
+        raise UserError(f"There is no dataset {uri!r}.{hint}")
+    return []
 
 
-def emit(
-    installation: Installation, uri: str, extra: str | None, key: str | None
-) -> dict[str, Any]:
+def emit(installation: Installation, uri: str, extra: str | None, key: str | None) -> Emitted:
+    """Record that a dataset was updated from outside, with a remark if no DAG consumes it."""
     uri = user_input.name(uri, "A dataset's URI", MAX_URI_BYTES)
     key = None if key is None else user_input.name(key, "The key", MAX_ID_LENGTH)
     request = EmitEvent(uri, user_input.json_object(extra, "The extra", MAX_EXTRA_BYTES), key)
     event_id, is_new = leader.ask(installation, request)
-    if uri not in (consumers := _parties(installation)[1]):
-        log.warning("No DAG is scheduled on %r.%s", uri, did_you_mean(uri, consumers))
     with installation.database.read() as conn:
-        return event_summary(events.by_id(conn, event_id)) | {"new": is_new}
+        event = events.by_id(conn, event_id)
+        emitted = from_attributes(Emitted, event, extra=json.loads(event.extra), new=is_new)
+        # A consumer nearly always names the URI in its settings, so all DAGs are seldom loaded.
+        for dag_ids in (dags.mentioning(conn, uri), None):
+            if uri in (consumers := _lineage_and_consumers(conn, dag_ids)[1]):
+                return emitted
+    return with_remarks(emitted, [f"No DAG is scheduled on {uri!r}.{did_you_mean(uri, consumers)}"])

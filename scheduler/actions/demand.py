@@ -1,113 +1,145 @@
 """Asking for freshness, and seeing how demand stands."""
 
-import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
-from dag_parser.sdk.schedules.demand import Tide, Wave, Window
+from dag_parser.sdk.schedules import demand as sdk
 from dag_parser.spec.demand import WEEKDAYS, WindowSpec
 from dag_parser.timetables import format_duration
 from dag_parser.timetables.demand_windows import opening
 from scheduler.actions import dags as dag_actions
 from scheduler.actions import leader
 from scheduler.actions.installation import Installation
+from scheduler.actions.results import Remarks, Result, from_attributes, with_remarks
 from scheduler.explain.stored_state import StoredState
 from scheduler.rules.demand.blockers import blocker
 from scheduler.rules.demand.graph import DemandNode
 from scheduler.rules.demand.propagation import tide_due
 from scheduler.rules.ingest.cross_dag_checks import unreached_by_demand
 from scheduler.rules.requests import ChangeDemand, SetWindow
-from scheduler.rules.runs import gate
 from scheduler.store.ingest import dags
 from scheduler.store.ingest.dags import StoredDag
 
-log = logging.getLogger("dagbeat")
-
-Verb = Literal["tap", "pulse", "wave", "remove", "sleep", "wake"]
-Holds = Callable[[str], gate.BlockReason | None]
+Verb = Literal["tap", "pulse", "wave", "tide", "remove", "sleep", "wake"]
 
 
-def send(installation: Installation, dag: StoredDag, verb: Verb) -> None:
-    dag_id = dag.head.dag_id
-    if verb not in ("remove", "sleep"):
+class Window(Result):
+    """A recurring time in which a DAG's source has new data, with its present or next opening."""
+
+    name: str
+    every: str
+    start: str
+    duration: str
+    on: list[str]
+    timezone: str
+    declared: bool
+    opens_at: datetime | None
+    closes_at: datetime | None
+
+
+class Blocker(Result):
+    """What keeps a DAG's demand from being met."""
+
+    code: str
+    dag_id: str
+    message: str
+    remedy: str | None
+    until: datetime | None
+
+
+class Demand(Remarks):
+    """How fresh a DAG is, and what demand it holds."""
+
+    dag_id: str
+    freshness: datetime | None
+    standing: str | None
+    asleep: bool
+    pull: bool
+    targets: Sequence[datetime]
+    next_target_at: datetime | None
+    sources: list[str]
+    windows: list[Window]
+    blocker: Blocker | None
+
+
+def send(installation: Installation, dag: StoredDag, verb: Verb, limit: str = "") -> list[Demand]:
+    """Change a DAG's demand, and return its `status`. Only a tide takes a `limit`."""
+    dag_id, adds_demand = dag.head.dag_id, verb not in ("remove", "sleep")
+    if adds_demand:
         dag_actions.require_live(dag)
-    if verb == "wave" or verb == "remove":
-        leader.ask(
-            installation, ChangeDemand(dag_id, "stand", Wave.spec if verb == "wave" else None)
-        )
+    if verb == "tide":
+        request = ChangeDemand(dag_id, "stand", sdk.Tide(limit).spec)
+    elif verb == "wave" or verb == "remove":
+        request = ChangeDemand(dag_id, "stand", sdk.Wave.spec if verb == "wave" else None)
     else:
-        leader.ask(installation, ChangeDemand(dag_id, verb))
-    if verb not in ("remove", "sleep"):
-        _warn_of_unreached(installation, dag_id)
+        request = ChangeDemand(dag_id, verb)
+    leader.ask(installation, request)
+    return status(installation, dag_id, remarks=adds_demand)
 
 
-def tide(installation: Installation, dag: StoredDag, limit: str) -> None:
-    dag_actions.require_live(dag)
-    leader.ask(installation, ChangeDemand(dag.head.dag_id, "stand", Tide(limit).spec))
-    _warn_of_unreached(installation, dag.head.dag_id)
-
-
-def _warn_of_unreached(installation: Installation, dag_id: str) -> None:
-    with installation.database.read() as conn:
-        nodes = StoredState(conn, installation.clock.now()).demand([dag_id]).nodes.values()
-    for remark in (remark for node in nodes for remark in unreached_by_demand(node.head)):
-        log.warning("%s", remark)
-
-
-def add_window(
-    installation: Installation, dag: StoredDag, arguments: Mapping[str, Any]
-) -> dict[str, Any]:
-    window = Window(**arguments).spec(dag.head.timezone)
+def add_window(installation: Installation, dag: StoredDag, arguments: Mapping[str, Any]) -> Window:
+    """Add a window to a DAG, given the arguments of the SDK's `Window`."""
+    window = sdk.Window(**arguments).spec(dag.head.timezone)
     leader.ask(installation, SetWindow(dag.head.dag_id, window.name, window))
     return _window(window, installation.clock.now(), declared=False)
 
 
 def remove_window(installation: Installation, dag: StoredDag, name: str) -> None:
+    """Remove a window that `add_window` added."""
     leader.ask(installation, SetWindow(dag.head.dag_id, name.strip(), None))
 
 
-def status(installation: Installation, dag_id: str | None) -> list[dict[str, Any]]:
-    """Of every DAG, or of one and those upstream of it. Sources come first."""
+def status(
+    installation: Installation, dag_id: str | None, *, remarks: bool = False
+) -> list[Demand]:
+    """Return the demand of every DAG, or of one and those upstream of it. Sources come first.
+
+    With `remarks`, the row of `dag_id` names the producers that its demand does not reach.
+    """
     with installation.database.read() as conn:
-        survey = StoredState(conn, installation.clock.now())
-        names = [dag_id] if dag_id else dags.names(conn)
-        nodes = survey.demand(names).nodes
-        survey.load(nodes)
-        return [
-            summary(node, survey.now, survey.demand_hold)
+        stored = StoredState(conn, installation.clock.now())
+        nodes = stored.demand([dag_id] if dag_id else dags.names(conn)).nodes
+        stored.load(nodes)
+        unreached = (remark for node in nodes.values() for remark in unreached_by_demand(node.head))
+        rows = [
+            _summary(node, stored)
             for node in sorted(nodes.values(), key=lambda node: (node.depth, node.dag_id))
-            if node.dag_id == dag_id or not survey.dag(node.dag_id).stored.retired_at
+            if node.dag_id == dag_id or not stored.dag(node.dag_id).stored.retired_at
         ]
+    return [with_remarks(r, unreached) if remarks and r["dag_id"] == dag_id else r for r in rows]
 
 
-def summary(node: DemandNode, now: datetime, hold: Holds) -> dict[str, Any]:
-    state, blocked = node.state, blocker(node, now, hold)
+def row_of(dag: StoredDag, rows: list[Demand]) -> Demand:
+    """Pick a DAG's own row from its `status`."""
+    return next(row for row in rows if row["dag_id"] == dag.head.dag_id)
+
+
+def _summary(node: DemandNode, stored: StoredState) -> Demand:
+    state, now = node.state, stored.now
+    blocked = blocker(node, now, stored.demand_hold)
+    standing = state.standing
     return {
         "dag_id": node.dag_id,
-        "freshness": state.succeeded and state.succeeded.at,
-        "standing": state.standing and dag_actions.describe_standing_trigger(state.standing),
+        "freshness": state.succeeded.at if state.succeeded else None,
+        "standing": dag_actions.describe_standing_trigger(standing) if standing else None,
         "asleep": state.slept is not None,
         "pull": state.pull,
         "targets": state.targets,
         "next_target_at": tide_due(node, now),
         "sources": sorted(source.dag_id for source in node.sources),
         "windows": [_window(w, now, declared=w in node.spec.windows) for w in node.windows],
-        "blocker": blocked and blocked._asdict(),
+        "blocker": from_attributes(Blocker, blocked) if blocked else None,
     }
 
 
-def _length(seconds: float) -> str:
-    return format_duration(timedelta(seconds=seconds))
-
-
-def _window(window: WindowSpec, now: datetime, *, declared: bool) -> dict[str, Any]:
+def _window(window: WindowSpec, now: datetime, *, declared: bool) -> Window:
     opens, closes, _ = opening(window, now) or (None, None, None)
     return {
         "name": window.name,
-        "every": _length(window.every),
+        "every": format_duration(timedelta(seconds=window.every)),
         "start": window.start.time().isoformat(),
-        "duration": _length(window.duration),
+        "duration": format_duration(timedelta(seconds=window.duration)),
         "on": [WEEKDAYS[day] for day in window.on],
         "timezone": window.timezone,
         "declared": declared,

@@ -9,11 +9,12 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Annotated
 
 from dag_parser.spec.errors import Argument
 from scheduler.actions import runs as run_actions
 from scheduler.actions.installation import Installation
+from scheduler.actions.results import Doc, Masked, Result
 from scheduler.errors import UserError
 from scheduler.executors.log_paths import CALLBACKS, TRIGGERS, log_path
 from scheduler.rules.states import TASK_FINISHED
@@ -28,6 +29,18 @@ log = logging.getLogger("dagbeat")
 
 FOLLOW_SECONDS = 0.2
 CHUNK_BYTES = 2**18
+
+
+class Log(Result):
+    """A slice of a try's log."""
+
+    text: str
+    next_offset: int
+    size: int
+    complete: Annotated[bool, Doc("The try has ended, and this is the last of its log.")]
+    try_number: int
+    error: Masked[str | None]
+    exists: Annotated[bool, Doc("False if nothing is written yet, or it is on another host.")]
 
 
 class LogReader(io.RawIOBase):
@@ -122,35 +135,33 @@ def stream(
             return task_instances.attempts_of(conn, run.id, task_id, map_index)
 
     while not (tries := attempts()) or (try_number and try_number not in tries):
-        task = _task(installation, dag, run, task_id, map_index)
+        task = _require_task(installation, dag, run, task_id, map_index)
         if not follow or task.state in TASK_FINISHED:
-            if tries:
-                raise UserError(
-                    f"Task {task_id!r} has no try {try_number}. Its last is {max(tries)}."
-                )
             raise UserError(
-                f"Task {task_id!r} is {task.state}, and has no log: nothing has run for it."
+                f"Task {task_id!r} has no try {try_number}. Its last is {max(tries)}."
+                if tries
+                else f"Task {task_id!r} is {task.state}, and has no log: nothing has run for it."
             )
         time.sleep(FOLLOW_SECONDS)
     attempt = tries[try_number or max(tries)]
-    text = LogReader(installation, run, task_id, map_index, attempt.try_number)
+    reader = LogReader(installation, run, task_id, map_index, attempt.try_number)
     while True:
-        yield from text.chunks()
+        yield from reader.chunks()
         if attempt.ended_at or not follow:
             break
         time.sleep(FOLLOW_SECONDS)
         attempt = attempts()[attempt.try_number]
-        text.refresh()
+        reader.refresh()
     if attempt.error:
         log.info("Try %d ended as %s: %s", attempt.try_number, attempt.state, attempt.error)
-    if attempt.ended_at and not (text.exists or attempt.worker):
+    if attempt.ended_at and not (reader.exists or attempt.worker):
         raise UserError(
-            f"The log is not at {text.path}. The try ran on {attempt.host}. "
+            f"The log is not at {reader.path}. The try ran on {attempt.host}. "
             "No log is written while its disk is nearly full."
         )
 
 
-def _task(
+def _require_task(
     installation: Installation, dag: StoredDag, run: RunRow, task_id: str, map_index: int
 ) -> Task:
     progress = run_actions.progress_of(installation, dag, run_actions.reload(installation, run.id))
@@ -171,10 +182,10 @@ def read_slice(
     try_number: int | None,
     offset: int,
     limit: int,
-) -> dict[str, Any]:
+) -> Log:
     """Up to `limit` bytes of a try's log, by default the last's. A negative offset is a tail."""
     task_id, map_index = task
-    # The state is read before the file, so a log that is called complete is.
+    # The state is read before the file, so that `complete` is never true too early.
     with installation.database.read() as conn:
         tries = task_instances.attempts_of(conn, run.id, task_id, map_index)
     number, ended, error = try_number or max(tries, default=1), bool(run.ended_at), None
@@ -187,21 +198,19 @@ def read_slice(
             raise UserError(f"Task {task_id!r} has no instance with the map_index {map_index}.")
         if (ended := ended or instance.state in TASK_FINISHED) and tries:
             raise UserError(f"Task {task_id!r} has no try {number}. Its last is {max(tries)}.")
-    log = LogReader(installation, run, task_id, map_index, number)
-    return _slice(log, offset, limit, ended) | {
-        "try_number": number,
-        "error": error,
-        "exists": log.exists,
-    }
-
-
-def _slice(log: LogReader, offset: int, limit: int, ended: bool) -> dict[str, Any]:
-    size = log.size
-    start = log.seek(max(0, size + offset) if offset < 0 else min(offset, size))
-    data = log.read(min(limit, size - start))
-    complete = ended and start + len(data) == size
+    reader = LogReader(installation, run, task_id, map_index, number)
+    start = reader.seek(max(0, reader.size + offset) if offset < 0 else min(offset, reader.size))
+    data = reader.read(min(limit, reader.size - start))
+    complete = ended and start + len(data) == reader.size
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
     text = decoder.decode(data, final=complete)
     cut_character = decoder.getstate()[0]
-    following = start + len(data) - len(cut_character)
-    return {"text": text, "next_offset": following, "size": size, "complete": complete}
+    return {
+        "text": text,
+        "next_offset": start + len(data) - len(cut_character),
+        "size": reader.size,
+        "complete": complete,
+        "try_number": number,
+        "error": error,
+        "exists": reader.exists,
+    }

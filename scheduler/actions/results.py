@@ -9,7 +9,7 @@ import pydantic nor mask anything.
 import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Annotated, Any, TypeVar, cast
+from typing import Annotated, Any, NotRequired, TypeVar, cast
 
 from typing_extensions import TypedDict  # pydantic rejects typing's before Python 3.12
 
@@ -82,3 +82,9 @@ Masked = Annotated[T, _Mask()]
 Unlisted = Annotated[T, _Unlist()]
 # A nested shape that the OpenAPI document calls an object, without promising its fields.
 Loose = Annotated[T, _Loosen()]
+
+
+class Remarks(Result):
+    """The base of a result to which `with_remarks` may add warnings about what was asked for."""
+
+    remarks: NotRequired[Masked[list[str]]]

@@ -2,9 +2,11 @@
 
 import json
 import logging
+from collections import defaultdict
 from collections.abc import Callable, Collection
+from datetime import datetime
 from functools import partial
-from typing import Any
+from typing import Annotated, Any, cast
 
 from dag_parser.spec.dag import partition_label
 from dag_parser.spec.errors import Argument, did_you_mean
@@ -14,14 +16,16 @@ from dag_parser.timetables import in_zone, parse_instant, zone_named
 from scheduler.actions import dags as dag_actions
 from scheduler.actions import leader, user_input
 from scheduler.actions.access import rights
-from scheduler.actions.datasets import event_summary
+from scheduler.actions.datasets import Event, event_summary
 from scheduler.actions.ingest import stale_code
 from scheduler.actions.installation import Installation, whoami
+from scheduler.actions.results import Doc, Masked, Remarks, Result, Unlisted, from_attributes
 from scheduler.errors import UserError
 from scheduler.rules.access.grants import SYSTEM
 from scheduler.rules.reasons import command
 from scheduler.rules.requests import Cancel, Clear, Mark, StartRun
 from scheduler.rules.runs.params import check_in_command
+from scheduler.rules.states import Outcome, RunState, RunType, TaskState
 from scheduler.rules.tasks.graph import Graph
 from scheduler.rules.tasks.progress import RunProgress
 from scheduler.store import triggers
@@ -35,21 +39,87 @@ from scheduler.store.tasks import task_instances
 
 log = logging.getLogger("dagbeat")
 
-_FIELDS = (
-    "dag_id",
-    "run_id",
-    "run_type",
-    "state",
-    "logical_date",
-    "data_interval_start",
-    "data_interval_end",
-    "started_at",
-    "ended_at",
-    "error",
-    "backfill_id",
-    "trigger_id",
-    "freshness",
-)
+
+class RunSummary(Result):
+    """A run, as lists show it."""
+
+    dag_id: str
+    run_id: str
+    run_type: RunType
+    state: RunState
+    logical_date: datetime
+    data_interval_start: datetime
+    data_interval_end: datetime
+    started_at: datetime | None
+    ended_at: datetime | None
+    error: Masked[str | None]
+    backfill_id: int | None
+    trigger_id: str | None
+    freshness: Unlisted[datetime | None]
+    conf: Masked[dict[str, Any]]
+
+
+class Attempt(Result):
+    """One try of a task instance."""
+
+    try_number: int
+    state: str
+    started_at: datetime | None
+    ended_at: datetime | None
+    error: Masked[str | None]
+    peak_memory: Annotated[int | None, Doc("In bytes, with its children. Null if not known.")]
+    cpu_seconds: Annotated[float | None, Doc("With its children. Null if not known.")]
+
+
+class Task(Result):
+    """A task instance, with its tries."""
+
+    task_id: str
+    map_index: int
+    state: TaskState
+    try_number: int
+    started_at: datetime | None
+    ended_at: datetime | None
+    due_at: Unlisted[datetime | None]
+    error: Masked[str | None]
+    waits_for: Unlisted[str | None]
+    attempts: list[Attempt]
+
+
+class RunDetails(RunSummary, Remarks):
+    """A run with its tasks, the events that started it, and people's edits to it."""
+
+    version: int | None
+    runs_as: str
+    partition_key: Unlisted[str | None]
+    tasks: list[Task]
+    dataset_events: list[Event]
+    trigger_events: Masked[list[Any]]
+    marks: list[dict[str, Any]]  # the rows of `marks_on`
+
+
+class Cleared(RunDetails):
+    """A run that was cleared."""
+
+    warnings: Annotated[
+        Masked[list[str]], Doc("Why `version` may not be what the DAG's file says now.")
+    ]
+
+
+class Firing(Result):
+    """A line of the history: a trigger's firing, and what became of it."""
+
+    id: Unlisted[int]
+    dag_id: str
+    trigger_id: str
+    at: datetime
+    outcome: Outcome
+    reason: Masked[str | None]
+    run_id: str | None
+    count: int
+    first_tick: Unlisted[datetime | None]
+    last_tick: Unlisted[datetime | None]
+    run_state: RunState | None
 
 
 def require(installation: Installation, dag: StoredDag, name: str) -> RunRow:
@@ -85,13 +155,10 @@ def require(installation: Installation, dag: StoredDag, name: str) -> RunRow:
 
 def listing(
     installation: Installation, dag_id: str | None, states: Collection[str], limit: int | None
-) -> list[dict[str, Any]]:
+) -> list[RunSummary]:
     with installation.database.read() as conn:
-        return [_summary(run) for run in dag_runs.newest(conn, dag_id, states=states, limit=limit)]
-
-
-def _summary(run: RunRow) -> dict[str, Any]:
-    return {name: getattr(run, name) for name in _FIELDS} | {"conf": json.loads(run.conf)}
+        rows = dag_runs.newest(conn, dag_id, states=states, limit=limit)
+    return [from_attributes(RunSummary, run, conf=json.loads(run.conf)) for run in rows]
 
 
 def reload(installation: Installation, run_id: int) -> RunRow:
@@ -108,76 +175,59 @@ def progress_of(installation: Installation, dag: StoredDag, run: RunRow) -> RunP
         return RunProgress(graph, task_instances.load_tasks(conn, [run.id])[run.id])
 
 
-def task_ids(
-    installation: Installation, dag: StoredDag, run: RunRow, names: Collection[str]
-) -> tuple[str, ...]:
-    """The names without stray spaces, unless those are part of a task's id."""
-    known = progress_of(installation, dag, run).tasks
-    return tuple(name if name in known else name.strip() for name in names)
+def task_id_in(progress: RunProgress, name: str) -> str:
+    """Strip stray spaces from a task's name, unless they are part of a task's id."""
+    return name if name in progress.tasks else name.strip()
 
 
-def details(installation: Installation, dag: StoredDag, run_id: int) -> dict[str, Any]:
+def details(
+    installation: Installation, dag: StoredDag, run_id: int, remarks: Collection[str] = ()
+) -> RunDetails:
+    """Describe a run with its tasks and their tries, adding any `remarks` from `trigger`."""
     run = reload(installation, run_id)
     with installation.database.read() as conn:
-        attempts, marks = (
-            task_instances.load_attempts(conn, [run.id]),
-            dag_runs.marks_on(conn, run.id),
-        )
+        attempts = task_instances.load_attempts(conn, [run.id])
+        marks = dag_runs.marks_on(conn, run.id)
         consumed, handed = deliveries.consumed_by(conn, run.id), triggers.events_of(conn, run.id)
-    attempts.sort(key=lambda attempt: attempt.try_number)
-    tries: dict[tuple[str, int], list[dict[str, Any]]] = {}
-    for attempt in attempts:
-        shown = (
-            "try_number",
-            "state",
-            "started_at",
-            "ended_at",
-            "error",
-            "peak_memory",
-            "cpu_seconds",
-        )
-        key = attempt.task_id, attempt.map_index
-        tries.setdefault(key, []).append({name: getattr(attempt, name) for name in shown})
-    shown_of_task = (
-        "task_id",
-        "map_index",
-        "state",
-        "try_number",
-        "started_at",
-        "ended_at",
-        "due_at",
-        "error",
-    )
-    summary, progress = _summary(run), progress_of(installation, dag, run)
-    local_date = in_zone(run.logical_date, zone_named(progress.graph.head.timezone))
-    return summary | {
-        "version": run.version_id,
-        "runs_as": run.principal or SYSTEM,
-        "partition_key": partition_label(
-            progress.graph.head.partitions, local_date, summary["conf"]
-        ),
-        "tasks": [
-            {name: getattr(task, name) for name in shown_of_task}
-            | {"waits_for": json.loads(task.wait).get("reason") if task.wait else None}
-            | {"attempts": tries.get((task.task_id, task.map_index), [])}
+    tries: defaultdict[tuple[str, int], list[Attempt]] = defaultdict(list)
+    for attempt in sorted(attempts, key=lambda attempt: attempt.try_number):
+        tries[attempt.task_id, attempt.map_index].append(from_attributes(Attempt, attempt))
+    conf, progress = json.loads(run.conf), progress_of(installation, dag, run)
+    head = progress.graph.head
+    local_date = in_zone(run.logical_date, zone_named(head.timezone))
+    described = from_attributes(
+        RunDetails,
+        run,
+        conf=conf,
+        version=run.version_id,
+        runs_as=run.principal or SYSTEM,
+        partition_key=partition_label(head.partitions, local_date, conf),
+        tasks=[
+            from_attributes(
+                Task,
+                task,
+                waits_for=json.loads(task.wait).get("reason") if task.wait else None,
+                attempts=tries[task.task_id, task.map_index],
+            )
             for task in progress
         ],
-        "dataset_events": [event_summary(event) for event in consumed],
-        "trigger_events": [json.loads(event) for event in handed],
-        "marks": [mark._asdict() for mark in marks],
-    }
+        dataset_events=[event_summary(event) for event in consumed],
+        trigger_events=[json.loads(event) for event in handed],
+        marks=[mark._asdict() for mark in marks],
+    )
+    return {**described, "remarks": list(remarks)} if remarks else described
 
 
 def trigger(
     installation: Installation, dag: StoredDag, conf: str | bytes | None, logical_date: str | None
-) -> int:
+) -> tuple[int, list[str]]:
     dag_actions.require_live(dag)
     rights.check_acts_as(dag.head)
     text = user_input.json_object(conf, "The conf", MAX_CONF_BYTES)
     with installation.database.read() as conn:
         version = dags.load_versions(conn, [dag.version_id])[dag.version_id]
     check_conf(version.spec.params, given := json.loads(text), find=check_in_command)
-    for remark in misspelling_warnings(version.spec.params, given):
+    for remark in (remarks := list(misspelling_warnings(version.spec.params, given))):
         log.warning("%s", remark)
     zone = dag_actions.zone_of(dag)
     at = (
@@ -186,8 +236,7 @@ def trigger(
         else user_input.instant(logical_date, Argument("--logical-date"), zone)
     )
     request = StartRun(dag.head.dag_id, at, text, whoami(), rights.own_identity())
-    run_id: int = leader.ask(installation, request)
-    return run_id
+    return leader.ask(installation, request), remarks
 
 
 def edit(
@@ -196,13 +245,14 @@ def edit(
     run: RunRow,
     make: Callable[..., Cancel | Clear | Mark],
     tasks: Collection[str] = (),
-) -> dict[str, Any]:
+) -> RunDetails | Cleared:
     """Cancel, clear or mark, and describe the run. `make` makes the request from (DAG, run, who).
 
     After a clear, `warnings` says why the code that will run may not be what its author expects.
     """
     if tasks:
-        make = partial(make, task_ids=task_ids(installation, dag, run, tasks))
+        progress = progress_of(installation, dag, run)
+        make = partial(make, task_ids=tuple(task_id_in(progress, name) for name in tasks))
     request, task = make(run.dag_id, run.id, whoami()), Argument("--task", "task_ids")
     if not isinstance(request, Cancel):
         if request.map_indexes and not request.task_ids:
@@ -216,7 +266,8 @@ def edit(
     leader.ask(installation, request)
     described = details(installation, dag, run.id)
     if isinstance(request, Clear):
-        described["warnings"] = [] if request.same_code else stale_code.warnings(installation, dag)
+        warnings = [] if request.same_code else stale_code.warnings(installation, dag)
+        return Cleared(**described, warnings=warnings)
     return described
 
 
@@ -229,8 +280,8 @@ def wait(installation: Installation, run_id: int, *, slots: int, local: bool) ->
 
 def firings(
     installation: Installation, dag_id: str | None, *, problems: bool, limit: int | None
-) -> list[dict[str, Any]]:
+) -> list[Firing]:
+    """Return the newest lines of the history, oldest first."""
     with installation.database.read() as conn:
-        return [
-            row._asdict() for row in history.recent(conn, dag_id, problems=problems, limit=limit)
-        ]
+        rows = history.recent(conn, dag_id, problems=problems, limit=limit)
+    return [cast(Firing, row._asdict()) for row in rows]

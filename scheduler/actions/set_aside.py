@@ -1,11 +1,12 @@
 """Retrying what the scheduler has set aside, and removing things even if they cannot be loaded."""
 
 import shutil
-from typing import Any
+from datetime import datetime
 
 from scheduler.actions import leader
 from scheduler.actions.access import rights
 from scheduler.actions.installation import Installation, whoami
+from scheduler.actions.results import Masked, Result
 from scheduler.errors import UserError
 from scheduler.executors.log_paths import run_folder
 from scheduler.rules import requests
@@ -18,7 +19,27 @@ from scheduler.store.ingest.dags import StoredDag
 _DELETES = "This deletes stored data"
 
 
-def summary(entry: Entry) -> dict[str, Any]:
+class SetAside(Result):
+    """Something that the scheduler has set aside, with the commands that retry and remove it."""
+
+    kind: str
+    name: str | None
+    what: str
+    reason: Masked[str]
+    at: datetime | None
+    retry: str
+    remove: str
+
+
+class Retried(Result):
+    """What was retried. `set_aside` lists whatever failed again at once."""
+
+    dag_id: str
+    retried: list[str]
+    set_aside: list[SetAside]
+
+
+def summary(entry: Entry) -> SetAside:
     owner = entry.owner
     return {
         "kind": "dag" if owner.kind == "definition" else owner.kind,
@@ -36,7 +57,7 @@ def entries_of(installation: Installation, dag: StoredDag) -> list[Entry]:
         return set_aside.by_dag(conn, [dag]).get(dag.head.dag_id, [])
 
 
-def retry(installation: Installation, dag: StoredDag, *, reset: bool = False) -> dict[str, Any]:
+def retry(installation: Installation, dag: StoredDag, *, reset: bool = False) -> Retried:
     """`set_aside` in the result is what has failed again at once."""
     dag_id = dag.head.dag_id
     if reset:
@@ -77,17 +98,15 @@ def require_run(installation: Installation, dag: StoredDag, run_id: str) -> str:
 def delete_run(installation: Installation, dag: StoredDag, run_id: str) -> None:
     rights.check_admin(_DELETES)
     leader.ask(installation, requests.DeleteRun(dag.head.dag_id, run_id))
-    shutil.rmtree(
-        run_folder(installation.log_folder(), dag.head.dag_id, run_id), ignore_errors=True
-    )
+    logs = run_folder(installation.log_folder(), dag.head.dag_id, run_id)
+    shutil.rmtree(logs, ignore_errors=True)
 
 
 def require_event(installation: Installation, event_id: int) -> None:
     with installation.database.read() as conn:
-        if not repairs.event_exists(conn, event_id):
-            raise UserError(
-                f"There is no event {event_id}. `dagbeat datasets events` shows the ids."
-            )
+        if repairs.event_exists(conn, event_id):
+            return
+    raise UserError(f"There is no event {event_id}. `dagbeat datasets events` shows the ids.")
 
 
 def delete_event(installation: Installation, event_id: int) -> None:
@@ -109,10 +128,10 @@ def remove_unreadable_trigger(installation: Installation, trigger_id: str) -> di
 
 def cancel_unreadable_backfill(
     installation: Installation, backfill_id: int, *, teardown: bool
-) -> dict[str, Any] | None:
+) -> bool:
     """None, having done nothing, unless there is such a backfill and it cannot be read."""
     with installation.database.read() as conn:
         if backfills.load(conn, id_=backfill_id) or not repairs.backfill_exists(conn, backfill_id):
-            return None
+            return False
     leader.ask(installation, requests.CancelBackfill(backfill_id, whoami(), teardown))
-    return {"id": backfill_id, "state": "cancelled", "deleted": True}
+    return True

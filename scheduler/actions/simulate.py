@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import datetime, timedelta
-from typing import Any
+from datetime import UTC, datetime, timedelta, tzinfo
+from typing import Any, Literal, cast
 
 from sqlalchemy import Connection
 
 from dag_parser.spec.errors import Argument, did_you_mean
+from scheduler.actions import dags as dag_actions
 from scheduler.actions.installation import Installation
+from scheduler.actions.results import Loose, Masked, Result, Unlisted, from_attributes
 from scheduler.errors import UserError
 from scheduler.loop.state import State
 from scheduler.rules import simulation as rules
@@ -17,7 +18,8 @@ from scheduler.rules.reasons import command
 from scheduler.rules.runs import gate
 from scheduler.rules.schedules.schedule import SCHEDULE
 from scheduler.rules.states import RunType
-from scheduler.simulation import SimulatedRun, Simulator
+from scheduler.simulation import SimulatedRun as BegunRun
+from scheduler.simulation import Simulator
 from scheduler.store import backfills, simulation, triggers
 from scheduler.store.containment import set_aside
 from scheduler.store.db.lazy_writes import lazy_write_buffer
@@ -32,20 +34,59 @@ MAX_RUNS = 100_000
 PASSES_PER_RUN, SPARE_PASSES = 3, 20_000
 LATE_SECONDS = 1
 
-Record = dict[str, Any]
+
+class SimulatedRun(Result):
+    """A run that would start."""
+
+    dag_id: str
+    run_type: str
+    logical_date: datetime
+    started_at: datetime
+    ended_at: datetime
+    state: str
+    data_interval_start: datetime
+    data_interval_end: datetime
+    trigger_id: Unlisted[str | None]
+    tick: Unlisted[datetime | None]
+    late_seconds: Unlisted[float | None]
 
 
-@dataclass(frozen=True)
-class Forecast:
+class Setback(Result):
+    """A trigger's ticks that would be late, skipped, missed or left waiting for one reason."""
+
+    dag_id: str
+    trigger_id: str
+    outcome: str
+    count: int
+    first: datetime
+    last: datetime
+    reason: str
+
+
+class _Duration(Result):
+    seconds: float
+    basis: Literal["given", "median", "empty", "default"]
+
+
+class Forecast(Result):
+    """What would run from `start` to `end`. `cut_off` says that `end` is earlier than was asked."""
+
     start: datetime
     end: datetime
-    cut_off: bool  # it stopped at `end`, short of what was asked
-    runs: list[Record]  # in order of their starts
-    peak: int  # runs at once
+    cut_off: bool
+    runs: list[SimulatedRun]  # in order of their starts
+    peak: int  # the most runs at once
     peak_at: datetime | None
-    setbacks: list[Record]  # {dag_id, trigger_id, outcome, count, first, last, reason}
-    durations: dict[str, Record]  # {seconds, basis}: given, median, empty or default
-    unforeseen: list[Record]  # {dag_id, trigger_id, kind, subject}
+    setbacks: list[Loose[Setback]]
+    durations: dict[str, Loose[_Duration]]
+    unforeseen: Masked[list[dict[str, Any]]]  # the triggers that cannot be simulated
+
+
+def choose(installation: Installation, names: Sequence[str]) -> tuple[list[str] | None, tzinfo]:
+    """Return the ids of the named DAGs (None for all), and their common time zone or else UTC."""
+    chosen = [dag_actions.require(installation, name) for name in names]
+    zones = {dag_actions.zone_of(dag) for dag in chosen}
+    return [dag.head.dag_id for dag in chosen] or None, zones.pop() if len(zones) == 1 else UTC
 
 
 def simulate(
@@ -70,10 +111,10 @@ def simulate(
     with scratch_database() as copy:
         with simulation.consistent_read(installation.database) as source, copy.write() as target:
             declared = triggers.load(source)
-            involved = _involved(source, dag_ids, given, declared)
+            involved = _dags_to_simulate(source, dag_ids, given, declared)
             medians = simulation.median_durations(source, involved)
             copied = simulation.copy(source, target, involved)
-        lengths = {id_: _length(id_, given, medians, copied.instant_dags) for id_ in involved}
+        lengths = {id_: _duration(id_, given, medians, copied.instant_dags) for id_ in involved}
         spans = {id_: timedelta(seconds=length["seconds"]) for id_, length in lengths.items()}
         simulator = Simulator(copy, start, spans.__getitem__, copied.outlets_left)
         state = simulator.take_over()
@@ -82,25 +123,29 @@ def simulate(
         shown = involved if dag_ids is None else set(dag_ids)
         with copy.write() as conn, lazy_write_buffer(conn) as changes:
             passes = simulator.passes(conn, changes, to)
-            begun, cut_off = _follow(simulator, passes, shown, min(max_runs or MAX_RUNS, MAX_RUNS))
-            lost = [row._asdict() for row in simulation.problems_by_cause(conn)]
+            begun, cut_off = _run_passes(
+                simulator, passes, shown, min(max_runs or MAX_RUNS, MAX_RUNS)
+            )
+            lost = [cast(Setback, row._asdict()) for row in simulation.problems_by_cause(conn)]
     end = simulator.clock.now() if cut_off else to
-    runs = [_record(state, each) for each in begun]
+    runs = [_describe_run(state, each) for each in begun]
     runs.sort(key=lambda run: (run["started_at"], run["dag_id"]))
     setbacks = [*lost, *_late(runs), *_still_waiting(state, end)]
+    peak, at = rules.peak_concurrency((max(start, r["started_at"]), r["ended_at"]) for r in runs)
     return Forecast(
-        start,
-        end,
-        cut_off,
-        runs,
-        *rules.peak_concurrency((max(start, run["started_at"]), run["ended_at"]) for run in runs),
-        sorted((s for s in setbacks if s["dag_id"] in shown), key=lambda s: s["dag_id"]),
-        {id_: lengths[id_] for id_ in sorted({each.row.dag_id for each in simulator.begun})},
-        list(_unforeseen(state, declared)),
+        start=start,
+        end=end,
+        cut_off=cut_off,
+        runs=runs,
+        peak=peak,
+        peak_at=at,
+        setbacks=sorted((s for s in setbacks if s["dag_id"] in shown), key=lambda s: s["dag_id"]),
+        durations={id_: lengths[id_] for id_ in sorted({r.row.dag_id for r in simulator.begun})},
+        unforeseen=list(_unforeseen(state, declared)),
     )
 
 
-def _involved(
+def _dags_to_simulate(
     conn: Connection,
     chosen: Collection[str] | None,
     timed: Collection[str],
@@ -118,15 +163,13 @@ def _involved(
         return names - aside
     heads = {dag_id: dag.head for dag_id, dag in dags.load(conn).items()}
     lanes = (backfill.lanes for backfill in backfills.load(conn, running=True))
-    return (
-        rules.with_related_dags(chosen, heads, [(r.dag_id, r.spec) for r in declared], lanes)
-        - aside
-    )
+    specs = [(row.dag_id, row.spec) for row in declared]
+    return rules.with_related_dags(chosen, heads, specs, lanes) - aside
 
 
-def _length(
+def _duration(
     dag_id: str, given: Mapping[str, float], medians: Mapping[str, float], instant: set[str]
-) -> Record:
+) -> _Duration:
     if dag_id in given:
         return {"seconds": given[dag_id], "basis": "given"}
     if dag_id in instant:
@@ -158,11 +201,11 @@ def _refuse_if_too_large(state: State, start: datetime, to: datetime) -> None:
         )
 
 
-def _follow(
+def _run_passes(
     simulator: Simulator, passes: Iterator[datetime], shown: set[str], max_runs: int
-) -> tuple[list[SimulatedRun], bool]:
+) -> tuple[list[BegunRun], bool]:
     """The first runs of the DAGs shown, and whether there may be more."""
-    kept: list[SimulatedRun] = []
+    kept: list[BegunRun] = []
     seen = 0
 
     def is_over() -> bool:
@@ -178,47 +221,37 @@ def _follow(
     return kept[:max_runs], cut_off
 
 
-def _record(state: State, begun: SimulatedRun) -> Record:
+def _describe_run(state: State, begun: BegunRun) -> SimulatedRun:
     row, dag = begun.row, state.dags[begun.row.dag_id]
     due = row.tick if row.run_type == RunType.SCHEDULED and not row.is_backfill else None
     trigger = dag.triggers.get(row.trigger_id or "")
     if due and (schedule := trigger.schedule if trigger else dag.stored.schedule):
         due = schedule.starts_at(due)  # jitter is no lateness
-    return {
-        "dag_id": row.dag_id,
-        "run_type": row.run_type,
-        "logical_date": row.logical_date,
-        "started_at": begun.started_at,
-        "ended_at": row.ended_at or begun.ends_at,
-        "state": row.state,
-        "data_interval_start": row.data_interval_start,
-        "data_interval_end": row.data_interval_end,
-        "trigger_id": row.trigger_id,
-        "tick": row.tick,
-        "late_seconds": (begun.started_at - due).total_seconds() if due else None,
-    }
+    started, ended = begun.started_at, row.ended_at or begun.ends_at
+    late = (started - due).total_seconds() if due else None
+    return from_attributes(SimulatedRun, row, started_at=started, ended_at=ended, late_seconds=late)
 
 
 def _setback(
     dag_id: str, trigger_id: str, outcome: str, span: tuple[int, datetime, datetime], reason: str
-) -> Record:
-    names = "dag_id", "trigger_id", "outcome", "count", "first", "last", "reason"
-    return dict(zip(names, (dag_id, trigger_id, outcome, *span, reason), strict=True))
+) -> Setback:
+    values = dag_id, trigger_id, outcome, *span, reason
+    return cast(Setback, dict(zip(Setback.__annotations__, values, strict=True)))
 
 
-def _late(runs: Sequence[Record]) -> Iterator[Record]:
-    late: dict[tuple[str, str], list[Record]] = {}
+def _late(runs: Sequence[SimulatedRun]) -> Iterator[Setback]:
+    late: dict[tuple[str, str], list[tuple[datetime, float]]] = {}
     for run in runs:
-        if (run["late_seconds"] or 0) >= LATE_SECONDS:
-            late.setdefault((run["dag_id"], run["trigger_id"] or SCHEDULE), []).append(run)
-    for (dag_id, trigger_id), own in late.items():
-        ticks = [run["tick"] for run in own]
-        worst = timedelta(seconds=round(max(run["late_seconds"] for run in own)))
-        span = len(own), min(ticks), max(ticks)
-        yield _setback(dag_id, trigger_id, "late", span, f"starts up to {worst} after its tick")
+        if run["tick"] and (seconds := run["late_seconds"] or 0) >= LATE_SECONDS:
+            key = run["dag_id"], run["trigger_id"] or SCHEDULE
+            late.setdefault(key, []).append((run["tick"], seconds))
+    for key, own in late.items():
+        ticks, delays = zip(*own, strict=True)
+        reason = f"starts up to {timedelta(seconds=round(max(delays)))} after its tick"
+        yield _setback(*key, "late", (len(ticks), min(ticks), max(ticks)), reason)
 
 
-def _still_waiting(state: State, end: datetime) -> Iterator[Record]:
+def _still_waiting(state: State, end: datetime) -> Iterator[Setback]:
     for dag_id, dag in state.dags.items():
         schedule = None if dag.stored.retired_at else dag.stored.schedule
         if schedule and (
@@ -233,7 +266,7 @@ def _still_waiting(state: State, end: datetime) -> Iterator[Record]:
                 yield _setback(dag_id, name, "waiting", (len(dates), min(dates), max(dates)), why)
 
 
-def _unforeseen(state: State, declared: Sequence[TriggerRow]) -> Iterator[Record]:
+def _unforeseen(state: State, declared: Sequence[TriggerRow]) -> Iterator[dict[str, Any]]:
     for row in declared:
         dag, spec = state.dags.get(row.dag_id), row.spec
         is_on = dag and not (dag.stored.retired_at or row.off_reason)

@@ -5,10 +5,9 @@ import logging
 import os
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, NotRequired
 
-from msgspec import structs
-from sqlalchemy import Connection
+import sqlalchemy
 
 from dag_parser.spec.connections import ConnectionInfo, from_text, to_uri
 from dag_parser.spec.errors import DefinitionError, did_you_mean
@@ -21,6 +20,7 @@ from dag_parser.spec.variables import (
     keys_in_environment,
 )
 from scheduler.actions.installation import Installation
+from scheduler.actions.results import Doc, Result, Unlisted, from_attributes
 from scheduler.errors import UserError
 from scheduler.rules.requests import PoolsChanged, ValuesChanged
 from scheduler.rules.states import TaskState
@@ -30,7 +30,43 @@ from scheduler.store.tasks import pools
 
 log = logging.getLogger("dagbeat")
 
-Shown = dict[str, Any]
+
+class Variable(Result):
+    """A variable. Its `source` is `database`, or the environment variable that sets it."""
+
+    key: str
+    value: Annotated[str | None, Doc("Null below admin.")]
+    masked: bool
+    description: str | None
+    source: str
+
+
+class Connection(Result):
+    """A connection. Its `source` is `database`, or the environment variable that sets it."""
+
+    conn_id: str
+    conn_type: str | None
+    description: str | None
+    host: str | None
+    login: str | None
+    password: str | None
+    schema: str | None
+    port: int | None
+    extra: dict[str, Any] | str | None
+    password_secret: Unlisted[str | None]
+    source: str
+    uri: NotRequired[Unlisted[str]]  # only when revealed
+
+
+class Pool(Result):
+    """A pool, with the slots that running tasks hold and that queued tasks want."""
+
+    name: str
+    slots: int
+    running: int
+    queued: int
+    free: int
+    description: str | None
 
 
 class Described(NamedTuple):
@@ -43,7 +79,7 @@ class Described(NamedTuple):
 @contextmanager
 def _changing(
     installation: Installation, kind: StoredKind | Literal["pool"], keys: Collection[str]
-) -> Iterator[Connection]:
+) -> Iterator[sqlalchemy.Connection]:
     """One transaction, of which the scheduler hears as it commits."""
     names = () if kind == "pool" else tuple(StoredName(kind, key) for key in keys)
     with installation.database.write() as conn:
@@ -51,8 +87,8 @@ def _changing(
         request = PoolsChanged() if kind == "pool" else ValuesChanged(names)
         inbox.post(installation.database, conn, request, installation.clock.now())
     for name in names:
-        if spelling := name.in_environment():
-            log.warning("%s is set here, and wins over the stored %s.", spelling, name.kind)
+        if env_name := name.in_environment():
+            log.warning("%s is set here, and wins over the stored %s.", env_name, name.kind)
 
 
 def _unknown(kind: str, key: str, known: Collection[str], remedy: str = "") -> UserError:
@@ -62,12 +98,8 @@ def _unknown(kind: str, key: str, known: Collection[str], remedy: str = "") -> U
 
 def _keys(kind: StoredKind, stored: Collection[str]) -> list[str]:
     overridden = {StoredName(kind, key).in_environment() for key in stored}
-    others = (
-        k
-        for k in keys_in_environment(kind)
-        if StoredName(kind, k).in_environment() not in overridden
-    )
-    return sorted({*stored, *others})
+    names = (StoredName(kind, key) for key in keys_in_environment(kind))
+    return sorted({*stored, *(n.key for n in names if n.in_environment() not in overridden)})
 
 
 def set_variables(installation: Installation, given: Mapping[str, Described]) -> None:
@@ -79,17 +111,16 @@ def set_variables(installation: Installation, given: Mapping[str, Described]) ->
 def remove_variable(installation: Installation, key: str) -> None:
     with _changing(installation, "variable", [key]) as conn:
         if not variables.remove(conn, key):
-            raise _unknown(
-                "variable", key, variables.descriptions(conn), _stored_only("variable", key)
-            )
+            known = variables.descriptions(conn)
+            raise _unknown("variable", key, known, _stored_only("variable", key))
 
 
 def _stored_only(kind: StoredKind, key: str) -> str:
-    spelling = StoredName(kind, key).in_environment()
-    return f"None is stored: unset {spelling}." if spelling else ""
+    env_name = StoredName(kind, key).in_environment()
+    return f"None is stored: unset {env_name}." if env_name else ""
 
 
-def variable(installation: Installation, key: str, *, reveal: bool) -> Shown:
+def variable(installation: Installation, key: str, *, reveal: bool) -> Variable:
     name = checked_name("variable", key)
     with installation.database.read() as conn:
         described = variables.descriptions(conn)
@@ -99,33 +130,33 @@ def variable(installation: Installation, key: str, *, reveal: bool) -> Shown:
     return _shown_variable(name, value, described.get(key), reveal)
 
 
-def list_variables(installation: Installation) -> list[Shown]:
+def list_variables(installation: Installation) -> list[Variable]:
     """Without the key it still lists them, with no values, so that they can be removed."""
-    shown, complaints = [], set()
+    shown, problems = [], set()
     with installation.database.read() as conn:
         described = variables.descriptions(conn)
         for key in _keys("variable", described):
             name = StoredName("variable", key)
             try:
                 value = _value(installation, conn, name)
-            except UserError as refusal:
+            except UserError as error:
                 value = None
-                complaints.add(str(refusal))
+                problems.add(str(error))
             shown.append(_shown_variable(name, value, described.get(key), False))
-    for complaint in sorted(complaints):
-        log.warning("%s", complaint)
+    for problem in sorted(problems):
+        log.warning("%s", problem)
     return shown
 
 
-def _value(installation: Installation, conn: Connection, name: StoredName) -> str | None:
-    if spelling := name.in_environment():
-        return os.environ[spelling]
+def _value(installation: Installation, conn: sqlalchemy.Connection, name: StoredName) -> str | None:
+    if env_name := name.in_environment():
+        return os.environ[env_name]
     return variables.get(conn, installation.database.encryptor, name.key)
 
 
 def _shown_variable(
     name: StoredName, value: str | None, description: str | None, reveal: bool
-) -> Shown:
+) -> Variable:
     shown = value if reveal else redacted(value, name.key)
     return {
         "key": name.key,
@@ -149,23 +180,21 @@ def remove_connection(installation: Installation, conn_id: str) -> None:
             raise _unknown("connection", conn_id, known, _stored_only("connection", conn_id))
 
 
-def connection(installation: Installation, conn_id: str, *, reveal: bool) -> Shown:
+def connection(installation: Installation, conn_id: str, *, reveal: bool) -> Connection:
     name = checked_name("connection", conn_id)
     with installation.database.read() as conn:
-        info = _overriding(name) or connections.get(conn, installation.database.encryptor, conn_id)
+        info = _from_environment(name) or connections.get(
+            conn, installation.database.encryptor, conn_id
+        )
         if info is None:
             raise _unknown("connection", conn_id, connections.all_encrypted(conn), name.remedy())
-    extra = json.loads(info.extra or "{}")
+    masked, extra = _masked_connection(name, info), json.loads(info.extra or "{}")
     if reveal:
-        return _listed(name, info) | {
-            "password": info.password,
-            "extra": extra,
-            "uri": to_uri(info),
-        }
-    return _listed(name, info) | {"extra": redacted(extra)}
+        return {**masked, "password": info.password, "extra": extra, "uri": to_uri(info)}
+    return {**masked, "extra": redacted(extra)}
 
 
-def list_connections(installation: Installation) -> list[Shown]:
+def list_connections(installation: Installation) -> list[Connection]:
     """Needs no key, since it shows neither passwords nor extras."""
     with installation.database.read() as conn:
         stored = connections.all_encrypted(conn)
@@ -173,21 +202,21 @@ def list_connections(installation: Installation) -> list[Shown]:
     for conn_id in _keys("connection", stored):
         name = StoredName("connection", conn_id)
         try:
-            shown.append(_listed(name, _overriding(name) or stored[conn_id]))
+            shown.append(_masked_connection(name, _from_environment(name) or stored[conn_id]))
         except DefinitionError as error:
             log.warning("%s", error)
     return shown
 
 
-def _overriding(name: StoredName) -> ConnectionInfo | None:
-    spelling = name.in_environment()
-    return from_text(os.environ[spelling], spelling) if spelling else None
+def _from_environment(name: StoredName) -> ConnectionInfo | None:
+    env_name = name.in_environment()
+    return from_text(os.environ[env_name], env_name) if env_name else None
 
 
-def _listed(name: StoredName, info: ConnectionInfo) -> Shown:
+def _masked_connection(name: StoredName, info: ConnectionInfo) -> Connection:
     hidden = {"password": info.password and MASK, "extra": info.extra and MASK}
-    source = {"host": redacted(info.host), "source": name.in_environment() or "database"}
-    return {"conn_id": name.key} | structs.asdict(info) | hidden | source
+    host, source = redacted(info.host), name.in_environment() or "database"
+    return from_attributes(Connection, info, conn_id=name.key, host=host, source=source, **hidden)
 
 
 def set_pools(installation: Installation, given: Mapping[str, Described]) -> None:
@@ -203,13 +232,10 @@ def remove_pool(installation: Installation, name: str) -> None:
             raise _unknown("pool", name, pools.sizes(conn))
 
 
-def list_pools(installation: Installation) -> list[Shown]:
+def list_pools(installation: Installation) -> list[Pool]:
     with installation.database.read() as conn:
-        sizes, described, used = (
-            pools.sizes(conn),
-            pools.descriptions(conn),
-            pools.slots_in_use(conn),
-        )
+        sizes, described = pools.sizes(conn), pools.descriptions(conn)
+        used = pools.slots_in_use(conn)
     return [
         {
             "name": name,
@@ -223,7 +249,7 @@ def list_pools(installation: Installation) -> list[Shown]:
     ]
 
 
-def pool(installation: Installation, name: str) -> Shown:
+def pool(installation: Installation, name: str) -> Pool:
     known = {shown["name"]: shown for shown in list_pools(installation)}
     if name not in known:
         raise _unknown("pool", name, known)

@@ -4,6 +4,8 @@ import atexit
 import gc
 import logging
 import os
+from collections import UserDict
+from importlib import import_module
 from typing import Any
 
 import click
@@ -11,27 +13,40 @@ import click
 from dag_parser.spec.errors import DefinitionError
 from scheduler.actions import user_input
 from scheduler.cli import output
-from scheduler.cli.commands import (
-    approvals,
-    backfills,
-    dags,
-    datasets,
-    db,
-    demand,
-    identity,
-    import_airflow,
-    ingest,
-    runs,
-    serve,
-    simulate,
-    stored_values,
-    triggers,
-    web,
-    why,
-    worker,
-)
 from scheduler.cli.options import Group
 from scheduler.errors import UserError
+
+# For each module of `commands`, the top-level commands that it defines.
+_MODULES = {
+    "approvals": ["approvals"],
+    "backfills": ["backfill", "backfills"],
+    "dags": ["dags"],
+    "datasets": ["datasets"],
+    "db": ["db"],
+    "demand": ["demand"],
+    "identity": ["principals", "secrets", "writebacks"],
+    "import_airflow": ["import"],
+    "ingest": ["ingest"],
+    "runs": ["runs", "logs", "history"],
+    "serve": ["serve"],
+    "simulate": ["simulate"],
+    "stored_values.connections": ["connections"],
+    "stored_values.pools": ["pools"],
+    "stored_values.variables": ["variables"],
+    "triggers": ["triggers"],
+    "web": ["web", "keys"],
+    "why": ["why"],
+    "worker": ["worker"],
+}
+
+
+class _LazyCommands(UserDict[str, Any]):
+    """Maps a command's name to its module, and imports that only when the command is looked up."""
+
+    def __getitem__(self, name: str) -> click.Command:
+        module = import_module(f"scheduler.cli.commands.{self.data[name]}")
+        commands = (each for each in vars(module).values() if isinstance(each, click.Command))
+        return next(command for command in commands if command.name == name)
 
 
 class _Root(Group):
@@ -64,27 +79,7 @@ def main() -> None:
     logging.getLogger("watchfiles").setLevel(logging.ERROR)
 
 
-for module in (
-    ingest,
-    serve,
-    dags,
-    runs,
-    approvals,
-    backfills,
-    datasets,
-    triggers,
-    demand,
-    why,
-    simulate,
-    stored_values,
-    identity,
-    db,
-    import_airflow,
-    web,
-    worker,
-):
-    for command in module.COMMANDS:
-        main.add_command(command)
+main.commands = _LazyCommands({name: m for m, names in _MODULES.items() for name in names})
 
 
 def run() -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from datetime import UTC
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 import click
 from click.core import ParameterSource
@@ -50,6 +50,8 @@ def _file() -> dict[str, Any]:
         except ValueError as error:
             raise UserError(f"{FILE} cannot be read: {error}") from None
         meta["file"] = {key.lower().replace("-", "_"): value for key, value in values.items()}
+        if meta["file"].keys() - _NAMES:  # the modules of other commands may declare them
+            list(cast(Group, click.get_current_context().find_root().command).commands.values())
         for key in meta["file"].keys() - _NAMES:
             hint = did_you_mean(key, _NAMES) or f" The settings are {', '.join(sorted(_NAMES))}."
             raise UserError(f"{FILE} has an unknown setting, {key!r}.{hint}")
@@ -240,6 +242,9 @@ def _base_url(ctx: click.Context, option: click.Parameter, given: str | None) ->
 COUNT = click.IntRange(1, MAX_COUNT)
 SLOTS = click.IntRange(1, MAX_SLOTS)
 
+dag = click.argument("dag_id", metavar="DAG")
+dag_filter = click.argument("dag_id", metavar="[DAG]", required=False)
+map_index = click.option("--map-index", type=click.IntRange(-1, MAX_COUNT), default=-1, metavar="N")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, with nothing cut off.")
 no_teardown = click.option(
     "--no-teardown", is_flag=True, help="Do not run the teardowns of what has been set up."

@@ -3,7 +3,7 @@
 import json
 import logging
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any
@@ -11,6 +11,8 @@ from typing import Any
 import click
 
 TABLE_ROWS = 50
+DATE_HEADERS = "Logical date", "Interval start", "Interval end"
+DATE_FIELDS = "logical_date", "data_interval_start", "data_interval_end"
 
 _COLOURS = {
     "green": ("success", "started"),
@@ -21,7 +23,7 @@ _COLOURS = {
 _COLOUR_OF = {word: colour for colour, words in _COLOURS.items() for word in words}
 
 
-class _Remarks(logging.Handler):
+class _StderrHandler(logging.Handler):
     """Looks up the stream each time, because a progress bar replaces it."""
 
     def emit(self, record: logging.LogRecord) -> None:
@@ -29,7 +31,7 @@ class _Remarks(logging.Handler):
             click.echo(self.format(record), file=sys.stderr)
 
 
-REMARKS = _Remarks()
+REMARKS = _StderrHandler()
 
 
 def show_json(value: object) -> None:
@@ -85,6 +87,35 @@ def show_table(headers: Sequence[str], rows: Iterable[Sequence[object]], empty: 
     click.echo("\n".join([line(headers, bold=True), *map(line, cells)]))
 
 
+def show_records(
+    headers: Sequence[str],
+    columns: Sequence[str | Callable[[Any], object]],
+    records: Iterable[Mapping[str, Any]],
+    empty: str,
+    zones: tzinfo | Mapping[str, tzinfo] = UTC,
+) -> None:
+    """Print results as a table. A column is a field's name, or a function of the result.
+
+    Times are shown in `zones`, which is one zone for all, or a zone for each DAG by its id.
+    """
+
+    def cells(record: Mapping[str, Any]) -> list[object]:
+        zone = zones if isinstance(zones, tzinfo) else zones[record["dag_id"]]
+        values = (column(record) if callable(column) else record[column] for column in columns)
+        return [_localised(value, zone) for value in values]
+
+    show_table(headers, map(cells, records), empty)
+
+
+def pick(record: Mapping[str, object], names: Iterable[str], zone: tzinfo) -> dict[str, object]:
+    """Return some fields of a result for `show_fields`, with their times in a zone."""
+    return {name: _localised(record[name], zone) for name in names}
+
+
+def _localised(value: object, zone: tzinfo) -> object:
+    return format_time(value, zone) if isinstance(value, datetime) else value
+
+
 def show_fields(fields: Mapping[str, object]) -> None:
     shown = {name: value for name, value in fields.items() if value not in (None, "", (), [], {})}
     width = max(map(len, shown))
@@ -99,8 +130,11 @@ def _text(value: object) -> str:
         value = json.dumps(value, ensure_ascii=False) if value else None
     elif isinstance(value, list | tuple):
         value = ", ".join(map(str, value)) or None
-    text = "-" if value is None else str(value)
-    # Users' text must not reach the terminal as control codes.
+    return printable("-" if value is None else str(value))
+
+
+def printable(text: str) -> str:
+    """Replace control codes with spaces, so that users' text cannot steer the terminal."""
     return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
 
 

@@ -99,8 +99,8 @@ def test_it_makes_the_runs_that_the_live_loop_makes(rig, seed):
         )
 
     made = [r for r in rig.runs(None) if r["started_at"] and (r["dag_id"], r["run_id"]) not in over]
-    assert told(forecast.runs) == told(made), source
-    assert told(alone.runs) == told(run for run in made if run["dag_id"] == "d2"), source
+    assert told(forecast["runs"]) == told(made), source
+    assert told(alone["runs"]) == told(run for run in made if run["dag_id"] == "d2"), source
     assert any(run["started_at"] > now for run in made)
 
 
@@ -111,7 +111,7 @@ def test_it_changes_no_row_and_ends_no_process(rig):
         with rig.database.write() as conn:
             conn.execute(update(schema.attempts).values(pid=task.pid, born=identify(task.pid).born))
         before = rig.tables()
-        assert len(simulate(rig.installation, at("2026-01-02")).runs) == 25
+        assert len(simulate(rig.installation, at("2026-01-02"))["runs"]) == 25
         assert rig.tables() == before
         assert task.poll() is None
     rig.finish()
@@ -132,10 +132,10 @@ def test_a_run_lasts_the_median_and_emits_only_what_it_has_not(rig):
     rig.end("d")
     rig.jump(4 * MINUTE)
     forecast = simulate(rig.installation, at("2026-01-02"))
-    assert [(r["dag_id"], short(r["started_at"]), short(r["ended_at"])) for r in forecast.runs] == [
-        ("d", "01-01 01:02", "01-01 01:12")
-    ]
-    assert forecast.durations == {"d": {"seconds": 600, "basis": "median"}}
+    assert [
+        (r["dag_id"], short(r["started_at"]), short(r["ended_at"])) for r in forecast["runs"]
+    ] == [("d", "01-01 01:02", "01-01 01:12")]
+    assert forecast["durations"] == {"d": {"seconds": 600, "basis": "median"}}
 
 
 def test_late_missed_skipped_and_waiting_ticks(rig):
@@ -148,7 +148,7 @@ def test_late_missed_skipped_and_waiting_ticks(rig):
     durations = dict.fromkeys(["all", "once", "cron"], 150 * 60)
     forecast = simulate(rig.installation, at("2026-01-01 04:00"), durations=durations)
     assert {
-        (s["dag_id"], s["outcome"], s["count"], s["first"].hour) for s in forecast.setbacks
+        (s["dag_id"], s["outcome"], s["count"], s["first"].hour) for s in forecast["setbacks"]
     } == {
         ("all", "late", 1, 1),
         ("all", "waiting", 3, 2),
@@ -157,8 +157,8 @@ def test_late_missed_skipped_and_waiting_ticks(rig):
         ("once", "waiting", 1, 4),
         ("cron", "skipped", 2, 1),
     }
-    assert (forecast.peak, short(forecast.peak_at)) == (3, "01-01 00:30")
-    assert [(row["dag_id"], row["kind"]) for row in forecast.unforeseen] == [("cron", "file")]
+    assert (forecast["peak"], short(forecast["peak_at"])) == (3, "01-01 00:30")
+    assert [(row["dag_id"], row["kind"]) for row in forecast["unforeseen"]] == [("cron", "file")]
 
 
 @pytest.mark.parametrize(("state", "runs"), [("success", 2), ("failed", 0)])
@@ -166,7 +166,7 @@ def test_a_failure_holds_back_what_depends_on_the_past(rig, state, runs):
     rig.define("with DAG('d', schedule='@hourly'): op(depends_on_past=True)")
     rig.step()
     rig.end(state=state)
-    assert len(simulate(rig.installation, at("2026-01-01 02:00")).runs) == runs
+    assert len(simulate(rig.installation, at("2026-01-01 02:00"))["runs"]) == runs
 
 
 def test_too_much_is_refused_or_cut_off(rig):
@@ -174,5 +174,9 @@ def test_too_much_is_refused_or_cut_off(rig):
     with pytest.raises(UserError, match="31,536,000 of them of 'd'"):
         simulate(rig.installation, at("2027-01-01"))
     forecast = simulate(rig.installation, at("2027-01-01"), max_runs=10)
-    assert (len(forecast.runs), forecast.cut_off, short(forecast.end)) == (10, True, "01-01 00:00")
-    assert len(simulate(rig.installation, at("2027-01-01"), dag_ids=["e"]).runs) == 2
+    assert (len(forecast["runs"]), forecast["cut_off"], short(forecast["end"])) == (
+        10,
+        True,
+        "01-01 00:00",
+    )
+    assert len(simulate(rig.installation, at("2027-01-01"), dag_ids=["e"])["runs"]) == 2

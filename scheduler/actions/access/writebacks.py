@@ -1,12 +1,13 @@
 """Seeing where writebacks deliver, and arming them."""
 
-from typing import Any
+from datetime import datetime
 
 from sqlalchemy import Connection
 
 from dag_parser.spec.dag import DagSettings
 from scheduler.actions import dags as dag_actions
 from scheduler.actions.installation import Installation, whoami
+from scheduler.actions.results import Masked, Result, Unlisted
 from scheduler.errors import UserError
 from scheduler.rules.access.grants import ArmingStatus, arming_status
 from scheduler.rules.requests import AccessWidened
@@ -18,14 +19,29 @@ from scheduler.store.leadership import inbox
 ACTIONS = ("arm", "disarm", "deliver")
 
 
-def _arm_of(conn: Connection, head: DagSettings) -> ArmingStatus:
+class Writeback(Result):
+    """Where a writeback DAG delivers, and whether it is armed to do so."""
+
+    dag_id: str
+    state: str
+    armed: bool
+    reason: str | None
+    remedy: str | None
+    targets: Masked[list[str]]
+    runs_as: str | None
+    requires_grant: Unlisted[str | None]
+    armed_by: str | None
+    armed_at: datetime | None
+
+
+def _status(conn: Connection, head: DagSettings) -> ArmingStatus:
     if not (head.access and head.access.writeback):
         raise UserError(f"DAG {head.dag_id!r} is no writeback. DAG(writeback=True) makes it one.")
     return arming_status(head.dag_id, head.access, grants.load_records(conn, head, None))
 
 
-def summary(conn: Connection, head: DagSettings) -> dict[str, Any]:
-    arm = _arm_of(conn, head)
+def summary(conn: Connection, head: DagSettings) -> Writeback:
+    arm = _status(conn, head)
     assert head.access
     last = audit.recent(conn, ["arm"], head.dag_id, 1) if arm.state == "armed" else []
     return {
@@ -42,17 +58,17 @@ def summary(conn: Connection, head: DagSettings) -> dict[str, Any]:
     }
 
 
-def listing(installation: Installation) -> list[dict[str, Any]]:
+def listing(installation: Installation) -> list[Writeback]:
     with installation.database.read() as conn:
         heads = [dag.head for _, dag in sorted(dags.load(conn).items()) if not dag.retired_at]
         return [summary(conn, head) for head in heads if head.access and head.access.writeback]
 
 
-def arm(installation: Installation, dag: StoredDag) -> dict[str, Any]:
+def arm(installation: Installation, dag: StoredDag) -> Writeback:
     dag_actions.require_live(dag)
     head = dag.head
     with installation.database.write() as conn:
-        before = _arm_of(conn, head)
+        before = _status(conn, head)
         if before.state == "unconfigured_target":
             raise UserError(f"It cannot be armed: {before.reason}. To mend it: {before.remedy}")
         if before.state != "armed":
@@ -63,7 +79,7 @@ def arm(installation: Installation, dag: StoredDag) -> dict[str, Any]:
         return summary(conn, head)
 
 
-def disarm(installation: Installation, dag: StoredDag) -> dict[str, Any]:
+def disarm(installation: Installation, dag: StoredDag) -> Writeback:
     with installation.database.write() as conn:
         if grants.disarm(conn, dag.head.dag_id):
             audit.record(conn, installation.clock.now(), whoami(), "disarm", dag.head.dag_id)

@@ -1,1 +1,1 @@
-"""The commands, a module for each. Each module lists its own in `COMMANDS`. Start with `dags`."""
+"""The commands, a module for each subject. `_MODULES` in `scheduler.cli` says which has which."""

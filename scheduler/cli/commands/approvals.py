@@ -5,7 +5,6 @@ import click
 from scheduler.cli import options, output
 from scheduler.cli.commands.runs import remark_if_no_scheduler, run_arguments
 from scheduler.cli.options import Group
-from scheduler.cli.output import format_time
 
 
 @click.group(cls=Group)
@@ -14,7 +13,7 @@ def approvals() -> None:
 
 
 @approvals.command("list")
-@click.argument("dag_id", metavar="[DAG]", required=False)
+@options.dag_filter
 @options.as_json
 def list_(dag_id: str | None, as_json: bool) -> None:
     """Show what each waiting task asks, and how to answer it."""
@@ -32,11 +31,8 @@ def list_(dag_id: str | None, as_json: bool) -> None:
         if number:
             click.echo()
         shown = "subject", "body", "options", "multiple", "params", "assigned_users", "defaults"
-        times = {
-            name: format_time(row[name], zones[row["dag_id"]])
-            for name in ("asked_at", "timeout_at")
-        }
-        fields = {name: row[name] for name in shown} | times | {"answer with": row["command"]}
+        fields = output.pick(row, (*shown, "asked_at", "timeout_at"), zones[row["dag_id"]])
+        fields["answer with"] = row["command"]
         output.show_fields({name: value for name, value in fields.items() if value})
     return None
 
@@ -45,7 +41,7 @@ def list_(dag_id: str | None, as_json: bool) -> None:
 @run_arguments
 @click.argument("task_id", metavar="TASK")
 @click.argument("chosen", metavar="[OPTION]...", nargs=-1)
-@click.option("--map-index", type=click.IntRange(-1, options.MAX_COUNT), default=-1, metavar="N")
+@options.map_index
 @click.option("--param", "params", multiple=True, metavar="NAME=VALUE", help="Repeatable.")
 @options.as_json
 def answer(
@@ -74,6 +70,3 @@ def answer(
         said = f"Answered {done['task_id']} with {', '.join(done['chosen_options'])}."
         output.show_done(done, said, as_json)
         remark_if_no_scheduler(installation, None)
-
-
-COMMANDS = [approvals]

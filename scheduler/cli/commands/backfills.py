@@ -1,14 +1,14 @@
 """`backfill` and `backfills`."""
 
 import logging
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from scheduler.cli import options, output, process_options
-from scheduler.cli.commands.dags import DATE_HEADERS, date_cells
 from scheduler.cli.options import Command, Group
-from scheduler.cli.output import format_time, plural
+from scheduler.cli.output import DATE_FIELDS, DATE_HEADERS, plural, remark
 from scheduler.errors import UserError
 
 if TYPE_CHECKING:
@@ -16,12 +16,12 @@ if TYPE_CHECKING:
 
     from scheduler.actions.backfills import Totals
     from scheduler.actions.installation import Installation
-    from scheduler.rules.backfills import Options, Plan, Reprocess
+    from scheduler.rules.backfills import Options, Plan
     from scheduler.store.backfills import BackfillRow
 
 
 @click.command(cls=Command)
-@click.argument("dag_id", metavar="DAG")
+@options.dag
 @click.option("--from", "first", required=True, metavar="TIME", help="The first logical date.")
 @click.option("--to", "last", required=True, metavar="TIME", help="A bare date means all that day.")
 @click.option("--dry-run", is_flag=True, help="List the runs that it would make.")
@@ -47,15 +47,11 @@ def backfill(
     first: str,
     last: str,
     dry_run: bool,
-    reverse: bool,
-    reprocess: "Reprocess",
-    resume: bool,
-    max_active_runs: int | None,
-    downstream: bool,
     no_wait: bool,
     slots: int,
     local: bool,
     as_json: bool,
+    **more: Any,
 ) -> None:
     """Run DAG for every past tick in a range. With no scheduler running, execute it here."""
     from scheduler.actions import backfills as actions
@@ -66,40 +62,33 @@ def backfill(
         options.refuse_without_effect("with --no-wait", "slots", "local", *process_options.NAMES)
     with options.open_installation() as installation:
         dag = dags.require(installation, dag_id)
-        span = actions.parse_range(dag, first, last)
-        chosen = Options(
-            dag.head.dag_id, *span, reverse, reprocess, max_active_runs, downstream, resume
-        )
+        chosen = Options(dag.head.dag_id, *actions.parse_range(dag, first, last), **more)
         plan, left_out = actions.propose(installation, dag, chosen)
         if not plan.ticks:
-            output.remark(f"{dag.head.dag_id} has no past tick from {first} to {last}.")
-        if max_active_runs and max_active_runs > dag.head.max_active_runs:
-            output.remark(
-                f"The DAG's own limit of {dag.head.max_active_runs} active runs still holds."
-            )
+            remark(f"{dag.head.dag_id} has no past tick from {first} to {last}.")
+        if (chosen.max_active_runs or 0) > dag.head.max_active_runs:
+            remark(f"The DAG's own limit of {dag.head.max_active_runs} active runs still holds.")
         if left_out:
-            output.remark(
-                f"Not run, though downstream: {', '.join(left_out)}. --downstream adds them."
-            )
+            remark(f"Not run, though downstream: {', '.join(left_out)}. --downstream adds them.")
         if plan.options.first > plan.made_at:
-            output.remark("That range is still to come, and a backfill covers only past ticks.")
+            remark("That range is still to come, and a backfill covers only past ticks.")
         if dry_run:
             return _preview(installation, plan, dags.zone_of(dag), as_json)
         if not no_wait:
             leader.check_can_execute(installation, local=local)
-        if no_wait or reprocess != "none" or downstream:
-            _say_plan(actions.Totals.of(actions.preview(installation, plan)), chosen)
+        if no_wait or chosen.reprocess != "none" or chosen.downstream:
+            _remark_on_plan(actions.Totals.of(actions.preview(installation, plan)), chosen)
         backfill_id, resumed = actions.start(installation, plan)
         if resumed:
-            output.remark(f"Resuming backfill {backfill_id}.")
+            remark(f"Resuming backfill {backfill_id}.")
         if not no_wait:
-            _watch(installation, backfill_id, slots, local)
+            _wait_with_progress_bar(installation, backfill_id, slots, local)
         elif not leader.scheduler_is_running(installation):
-            output.remark("No scheduler is running. The backfill begins with `dagbeat serve`.")
+            remark("No scheduler is running. The backfill begins with `dagbeat serve`.")
         result = actions.summary(actions.require(installation, backfill_id))
     output.show_done(result, _sentence(result), as_json)
     if result["state"] in ("failed", "cancelled"):
-        output.remark(f"For the causes, see `dagbeat history {dag.head.dag_id} --problems`.")
+        remark(f"For the causes, see `dagbeat history {dag.head.dag_id} --problems`.")
         raise SystemExit(1)
     return None
 
@@ -109,51 +98,51 @@ def _preview(installation: "Installation", plan: "Plan", zone: "tzinfo", as_json
     from scheduler.rules.reasons import short_list
 
     planned = list(actions.preview(installation, plan))
-    totals, runs = actions.Totals.of(planned), [each for each in planned if each.step.runs]
+    totals = actions.Totals.of(planned)
+    runs = [
+        {"dag_id": each.dag_id, **each.tick.dates._asdict(), "repeats": each.repeats}
+        for each in planned
+        if each.step.runs
+    ]
     if as_json:
-        output.show_json(
-            [{"dag_id": r.dag_id} | r.tick.dates._asdict() | {"repeats": r.repeats} for r in runs]
-        )
+        output.show_json(runs)
     elif runs:
         headers = "DAG", *DATE_HEADERS, *["Repeats"] * bool(totals.repeating)
-        cells = (
-            (r.dag_id, *date_cells(r.tick.dates, zone), short_list(r.repeats))[: len(headers)]
-            for r in runs
-        )
-        output.show_table(headers, cells, "")
-    _say_plan(totals, plan.options)
+        columns = "dag_id", *DATE_FIELDS, lambda run: short_list(run["repeats"])
+        output.show_records(headers, columns[: len(headers)], runs, "", zone)
+    _remark_on_plan(totals, plan.options)
 
 
-def _say_plan(totals: "Totals", chosen: "Options") -> None:
+def _remark_on_plan(totals: "Totals", chosen: "Options") -> None:
     from scheduler.rules.backfills import TickAction
     from scheduler.rules.reasons import short_list
 
     steps = totals.steps
-    output.remark(
-        f"{plural(sum(count for step, count in steps.items() if step.runs), 'run')} to make."
-    )
+    remark(f"{plural(sum(count for step, count in steps.items() if step.runs), 'run')} to make.")
     if steps[TickAction.START] and chosen.reprocess == "failed":
-        output.remark(
+        remark(
             f"That includes {plural(steps[TickAction.START], 'tick')} that never ran. "
             "For the failed runs alone, use --reprocess failed-only."
         )
     if totals.repeating:
         could_resume = chosen.can_resume and not chosen.resume
         hint = " --resume goes on from the tasks that failed." * could_resume
-        output.remark(
+        remark(
             f"In {plural(totals.repeating, 'run')}, tasks that had succeeded will run again: "
             f"{short_list(sorted(totals.repeats), most=50)}.{hint}"
         )
     if steps[TickAction.LEAVE]:
         why = ", as they have a run. --reprocess runs them again" * (chosen.reprocess == "none")
-        output.remark(f"{steps[TickAction.LEAVE]:,} left alone{why}.")
+        remark(f"{steps[TickAction.LEAVE]:,} left alone{why}.")
     if steps[TickAction.BLOCKED]:
-        output.remark(
+        remark(
             f"{steps[TickAction.BLOCKED]:,} blocked by a failed producer. Try --reprocess failed."
         )
 
 
-def _watch(installation: "Installation", backfill_id: int, slots: int, local: bool) -> None:
+def _wait_with_progress_bar(
+    installation: "Installation", backfill_id: int, slots: int, local: bool
+) -> None:
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
@@ -176,9 +165,10 @@ def _watch(installation: "Installation", backfill_id: int, slots: int, local: bo
             ) from None
 
 
-def _sentence(result: dict[str, Any]) -> str:
+def _sentence(result: Mapping[str, Any]) -> str:
+    title = f"Backfill {result['id']} of {result['dag_id']}"
     if result["state"] == "running":
-        return f"Backfill {result['id']} of {result['dag_id']} is stored."
+        return f"{title} is stored."
     why_left = " as they already have a run (see --reprocess)" * (result["reprocess"] == "none")
     parts = {
         "succeeded": "succeeded",
@@ -188,9 +178,7 @@ def _sentence(result: dict[str, Any]) -> str:
         "blocked": "blocked by a failed producer",
     }
     counts = ", ".join(f"{result[name]:,} {text}" for name, text in parts.items() if result[name])
-    return (
-        f"Backfill {result['id']} of {result['dag_id']}: {result['state']}. {counts or 'No runs'}."
-    )
+    return f"{title}: {result['state']}. {counts or 'No runs'}."
 
 
 @click.group(cls=Group)
@@ -199,7 +187,7 @@ def backfills() -> None:
 
 
 @backfills.command("list")
-@click.argument("dag_id", metavar="[DAG]", required=False)
+@options.dag_filter
 @options.as_json
 def list_(dag_id: str | None, as_json: bool) -> None:
     """List backfills and how far each has come."""
@@ -212,23 +200,9 @@ def list_(dag_id: str | None, as_json: bool) -> None:
     if as_json:
         return output.show_json(rows)
     counts = "total", "succeeded", "failed", "cancelled", "left_alone", "blocked"
-    cells = (
-        (
-            *(row[name] for name in ("id", "dag_id", "state")),
-            *(format_time(row[end], zones[row["dag_id"]]) for end in ("from", "to")),
-            *(row[name] for name in counts),
-        )
-        for row in rows
-    )
-    headers = (
-        "Id",
-        "DAG",
-        "State",
-        "From",
-        "To",
-        *(c.replace("_", " ").capitalize() for c in counts),
-    )
-    return output.show_table(headers, cells, "No backfills.")
+    columns = "id", "dag_id", "state", "from", "to", *counts
+    headers = "Id", "DAG", *(name.replace("_", " ").capitalize() for name in columns[2:])
+    return output.show_records(headers, columns, rows, "No backfills.", zones)
 
 
 @backfills.command()
@@ -241,18 +215,15 @@ def cancel(backfill_id: int, no_teardown: bool, as_json: bool) -> None:
     from scheduler.actions import leader, set_aside
 
     with options.open_installation() as installation:
-        if done := set_aside.cancel_unreadable_backfill(
-            installation, backfill_id, teardown=not no_teardown
-        ):
+        teardown = not no_teardown
+        if set_aside.cancel_unreadable_backfill(installation, backfill_id, teardown=teardown):
+            done = {"id": backfill_id, "state": "cancelled", "deleted": True}
             said = f"Backfill {backfill_id} could not be read, so it is cancelled and deleted."
             output.show_done(done, said, as_json)
             return
-        if left := actions.cancel(installation, backfill_id, teardown=not no_teardown):
-            output.remark(f"{plural(left, 'run')} will be counted once teardowns have run.")
+        if left := actions.cancel(installation, backfill_id, teardown=teardown):
+            remark(f"{plural(left, 'run')} will be counted once teardowns have run.")
             if not leader.scheduler_is_running(installation):
-                output.remark("No scheduler is running. `dagbeat serve` runs the teardowns.")
+                remark("No scheduler is running. `dagbeat serve` runs the teardowns.")
         result = actions.summary(actions.require(installation, backfill_id))
     output.show_done(result, _sentence(result), as_json)
-
-
-COMMANDS = [backfill, backfills]

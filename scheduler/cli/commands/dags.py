@@ -4,11 +4,10 @@ import json
 import logging
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, redirect_stdout
-from datetime import tzinfo
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -20,13 +19,13 @@ from scheduler.cli.output import format_time
 from scheduler.errors import UserError
 
 if TYPE_CHECKING:
-    from scheduler.rules.schedules.schedule import RunDates
+    from scheduler.actions.dags import DagSummary, Param
+    from scheduler.actions.set_aside import SetAside
 
-dag_argument = click.argument("dag_id", metavar="DAG")
-conf_option = click.option(
+_conf_option = click.option(
     "--conf", metavar="JSON", help="An object for the run's tasks; - reads it from stdin."
 )
-date_option = click.option("--logical-date", metavar="TIME", help="Default: now.")
+_date_option = click.option("--logical-date", metavar="TIME", help="Default: now.")
 
 
 @click.group(cls=Group)
@@ -66,22 +65,22 @@ def list_(retired: bool, as_json: bool) -> None:
     return output.show_table(headers, cells, "No DAGs. Run `dagbeat ingest FOLDER`.")
 
 
-def _causes(dag: dict[str, Any]) -> list[str]:
+def _causes(dag: "DagSummary") -> list[str]:
     triggers = (f"{each['kind']} ({each['on']})" for each in dag["triggers"] if each["enabled"])
     return [cause for cause in (dag["schedule_in_words"], *triggers, dag["demand"]) if cause]
 
 
-def _status(dag: dict[str, Any]) -> str:
+def _status(dag: "DagSummary") -> str:
     status = "retired" if dag["retired"] else "paused" if dag["paused"] else "active"
     aside = {each["kind"] for each in dag["set_aside"]}
     status = "set aside" if "dag" in aside else status
     remarks = {f"{kind} set aside": True for kind in sorted(aside - {"dag"})}
-    remarks |= {"rolled back": dag["rolled_back"], "file fails": dag["load_error"]}
+    remarks |= {"rolled back": dag["rolled_back"], "file fails": bool(dag["load_error"])}
     return ", ".join([status, *(remark for remark, applies in remarks.items() if applies)])
 
 
 @dags.command()
-@dag_argument
+@options.dag
 @options.as_json
 def show(dag_id: str, as_json: bool) -> None:
     """Show a DAG's schedule, triggers, params and tasks."""
@@ -92,46 +91,40 @@ def show(dag_id: str, as_json: bool) -> None:
         shown = actions.details(installation, dag)
     if as_json:
         return output.show_json(shown)
-    tasks, status, zone = shown.pop("tasks"), _status(shown), actions.zone_of(dag)
-    params, triggers = shown.pop("params"), shown.pop("triggers")
-    aside = shown.pop("set_aside")
-    del shown["paused"], shown["retired"], shown["rolled_back"]
-    for name in ("next_tick", "start_date", "end_date", "version_created_at", "freshness"):
-        shown[name] = format_time(shown[name], zone)
-    output.show_fields({"dag_id": None, "status": status} | shown)
+    elsewhere = "tasks", "params", "triggers", "set_aside", "paused", "retired", "rolled_back"
+    fields = output.pick(
+        shown, (key for key in shown if key not in elsewhere), actions.zone_of(dag)
+    )
+    output.show_fields({"dag_id": None, "status": _status(shown)} | fields)
     click.echo()
-    if aside:
+    if aside := shown["set_aside"]:
         _show_set_aside(aside)
         click.echo()
-    if triggers:
+    if triggers := shown["triggers"]:
         rows = ((t["id"], t["on"], "on" if t["enabled"] else "off") for t in triggers)
         output.show_table(("Trigger", "Fires on", "State"), rows, "")
         click.echo()
-    if params:
+    if params := shown["params"]:
         output.show_table(("Param", "Type", "Default", "Description"), map(_param, params), "")
         click.echo()
+    headers = "Task", "Operator", "After", "Outlets", "Retries"
     columns = "task_id", "operator", "upstream", "outlets", "retries"
-    cells = ([task[name] for name in columns] for task in tasks)
-    return output.show_table(
-        ("Task", "Operator", "After", "Outlets", "Retries"), cells, "No tasks."
-    )
+    return output.show_records(headers, columns, shown["tasks"], "No tasks.")
 
 
-def _show_set_aside(entries: list[dict[str, Any]]) -> None:
-    cells = (
-        (each["what"], format_time(each["at"]), each["remove"], each["reason"]) for each in entries
-    )
-    output.show_table(("Set aside", "Since", "To remove it", "Reason"), cells, "")
+def _show_set_aside(entries: list["SetAside"]) -> None:
+    headers = "Set aside", "Since", "To remove it", "Reason"
+    output.show_records(headers, ("what", "at", "remove", "reason"), entries, "")
 
 
-def _param(param: dict[str, Any]) -> tuple[object, ...]:
+def _param(param: "Param") -> tuple[object, ...]:
     rules = param["schema"]
     known = json.dumps(rules["default"], ensure_ascii=False) if "default" in rules else None
     default = "(required)" if param["required"] else known
     return param["name"], rules.get("enum") or rules.get("type"), default, rules.get("description")
 
 
-def _pausing(name: str, text: str, *, paused: bool) -> None:
+def _add_pause_command(name: str, text: str, *, paused: bool) -> None:
     @dags.command(name, help=text)
     @click.argument("names", metavar="DAG...", nargs=-1)
     @click.option("--all", "every", is_flag=True, help="Every DAG.")
@@ -142,19 +135,18 @@ def _pausing(name: str, text: str, *, paused: bool) -> None:
         if bool(names) == every:
             raise click.UsageError("Name the DAGs, or give --all.")
         with options.open_installation() as installation:
-            ids = actions.set_all_paused(installation, None if every else names, paused)
-        done = [{"dag_id": dag_id, "paused": paused} for dag_id in ids]
-        said = f"{ids[0]} is" if len(ids) == 1 else f"{len(ids):,} DAGs are"
+            done = actions.set_all_paused(installation, None if every else names, paused)
+        said = f"{done[0]['dag_id']} is" if len(done) == 1 else f"{len(done):,} DAGs are"
         said += " paused." if paused else " active."
         output.show_done(done[0] if len(names) == 1 else done, said, as_json)
 
 
-_pausing("pause", "Start no more automatic runs. Running ones finish.", paused=True)
-_pausing("unpause", "Start automatic runs again.", paused=False)
+_add_pause_command("pause", "Start no more automatic runs. Running ones finish.", paused=True)
+_add_pause_command("unpause", "Start automatic runs again.", paused=False)
 
 
 @dags.command()
-@dag_argument
+@options.dag
 @click.option("--through", required=True, metavar="TIME", help="A bare date means all of that day.")
 @options.as_json
 def skip(dag_id: str, through: str, as_json: bool) -> None:
@@ -162,14 +154,12 @@ def skip(dag_id: str, through: str, as_json: bool) -> None:
     from scheduler.actions import dags as actions
 
     with options.open_installation() as installation:
-        dag = actions.require(installation, dag_id)
-        skipped = actions.skip(installation, dag, through)
-    done = {"dag_id": dag.head.dag_id, "skipped": skipped}
-    output.show_done(done, f"Skipped {output.plural(skipped, 'tick')}.", as_json)
+        done = actions.skip(installation, actions.require(installation, dag_id), through)
+    output.show_done(done, f"Skipped {output.plural(done['skipped'], 'tick')}.", as_json)
 
 
 @dags.command()
-@dag_argument
+@options.dag
 @click.option(
     "--reset",
     is_flag=True,
@@ -191,7 +181,7 @@ def retry(dag_id: str, reset: bool, as_json: bool) -> None:
 
 
 @dags.command()
-@dag_argument
+@options.dag
 @options.as_json
 def delete(dag_id: str, as_json: bool) -> None:
     """Delete a DAG that is retired or set aside, with its runs, logs and history."""
@@ -205,7 +195,7 @@ def delete(dag_id: str, as_json: bool) -> None:
 
 
 @dags.command("next")
-@dag_argument
+@options.dag
 @click.option("-n", "count", type=options.COUNT, default=5, show_default=True, metavar="N")
 @options.as_json
 def next_(dag_id: str, count: int, as_json: bool) -> None:
@@ -219,24 +209,17 @@ def next_(dag_id: str, count: int, as_json: bool) -> None:
     if as_json:
         return output.show_json([tick.dates._asdict() for tick in ticks])
     zone = actions.zone_of(dag)
-    cells = ((format_time(tick.at, zone), *date_cells(tick.dates, zone)) for tick in ticks)
+    cells = ([format_time(at, zone) for at in (tick.at, *tick.dates)] for tick in ticks)
     cause = "its schedule has ended" if dag.schedule else "it has no clock schedule"
     if dag.schedule and is_continuous(dag.schedule):
         cause = "it is continuous, so each run starts when the last has ended"
-    return output.show_table(("Runs at", *DATE_HEADERS), cells, f"No ticks: {cause}.")
-
-
-DATE_HEADERS = "Logical date", "Interval start", "Interval end"
-
-
-def date_cells(dates: "RunDates", zone: tzinfo) -> Iterable[str | None]:
-    return (format_time(at, zone) for at in dates)
+    return output.show_table(("Runs at", *output.DATE_HEADERS), cells, f"No ticks: {cause}.")
 
 
 @dags.command()
-@dag_argument
-@conf_option
-@date_option
+@options.dag
+@_conf_option
+@_date_option
 @click.option("--wait", is_flag=True, help="Wait for the run, and exit 1 unless it succeeds.")
 @options.slots
 @process_options.for_tasks_without_ingest
@@ -262,7 +245,7 @@ def trigger(
         dag = actions.require(installation, dag_id)
         if wait:
             leader.check_can_execute(installation, local=local)
-        run_id = runs.trigger(installation, dag, given, logical_date)
+        run_id, remarks = runs.trigger(installation, dag, given, logical_date)
         if wait:
             try:
                 runs.wait(installation, run_id, slots=slots, local=local)
@@ -272,7 +255,7 @@ def trigger(
                     f"Stopped waiting. Run {name} is stored: `dagbeat serve` carries on with it, "
                     "and `dagbeat runs cancel` drops it."
                 ) from None
-        run = runs.details(installation, dag, run_id)
+        run = runs.details(installation, dag, run_id, remarks)
         show_run(dag, run, as_json)
         remark_if_no_scheduler(installation, run["ended_at"])
     if wait and run["state"] != "success":
@@ -281,9 +264,9 @@ def trigger(
 
 @dags.command()
 @click.argument("file", type=options.Folder())
-@click.argument("dag_id", metavar="[DAG]", required=False)
-@conf_option
-@date_option
+@options.dag_filter
+@_conf_option
+@_date_option
 @click.option(
     "--mark-success-pattern",
     "marked",
@@ -339,6 +322,3 @@ def _stdout_to_stderr() -> Iterator[None]:
         sys.stdout.flush()
         os.dup2(original, 1)
         os.close(original)
-
-
-COMMANDS = [dags]

@@ -4,7 +4,6 @@ import click
 
 from scheduler.cli import options, output
 from scheduler.cli.options import Group
-from scheduler.cli.output import format_time
 
 
 @click.group(cls=Group)
@@ -22,18 +21,9 @@ def list_(as_json: bool) -> None:
         rows = actions.overview(installation)
     if as_json:
         return output.show_json(rows)
-    cells = (
-        (
-            row["uri"],
-            row["producers"],
-            row["consumers"],
-            row["events"],
-            format_time(row["last_event_at"]),
-        )
-        for row in rows
-    )
+    columns = "uri", "producers", "consumers", "events", "last_event_at"
     headers = "Dataset", "Producers", "Consumers", "Events", "Last event"
-    return output.show_table(headers, cells, "No DAG names a dataset.")
+    return output.show_records(headers, columns, rows, "No DAG names a dataset.")
 
 
 @datasets.command()
@@ -48,8 +38,8 @@ def events(uri: str, limit: int | None, as_json: bool) -> None:
         rows = actions.events_of(installation, uri, output.rows_wanted(limit, as_json))
     if as_json:
         return output.show_json(rows)
-    cells = ((r["id"], format_time(r["at"]), r["dag_id"], r["run_id"], r["extra"]) for r in rows)
-    output.show_table(("Id", "At", "DAG", "Run", "Extra"), cells, "No events.")
+    columns = "id", "at", "dag_id", "run_id", "extra"
+    output.show_records(("Id", "At", "DAG", "Run", "Extra"), columns, rows, "No events.")
     return output.note_if_cut(rows, limit)
 
 
@@ -79,6 +69,3 @@ def delete_event(event_id: int, as_json: bool) -> None:
         set_aside.require_event(installation, event_id)
         set_aside.delete_event(installation, event_id)
     output.show_done({"id": event_id}, f"Deleted event {event_id}.", as_json)
-
-
-COMMANDS = [datasets]

@@ -86,6 +86,3 @@ def rewind(rerun: bool, dry_run: bool, as_json: bool) -> None:
             click.echo(f"{name}: what ran early ({output.plural(early, 'run')}) {was} {fate}.")
     if not dags:
         click.echo("Nothing lies ahead of the clock.")
-
-
-COMMANDS = [db]

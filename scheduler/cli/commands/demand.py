@@ -8,10 +8,10 @@ from scheduler.cli import options, output
 from scheduler.cli.options import Group
 
 if TYPE_CHECKING:
-    from scheduler.actions.demand import Verb
+    from scheduler.actions.demand import Demand, Verb, Window
     from scheduler.actions.installation import Installation
 
-dag_argument = click.argument("name", metavar="DAG")
+_dag_argument = click.argument("name", metavar="DAG")
 _VERBS: "dict[Verb, str]" = {
     "wave": "Keep the DAG as fresh as its sources allow.",
     "pulse": "Bring the DAG, and all that it needs, up to this moment.",
@@ -27,48 +27,39 @@ def demand() -> None:
     """Say how fresh a DAG must be, and let its sources run as needed."""
 
 
-def _verb_command(verb: "Verb", text: str) -> None:
+def _add_verb(verb: "Verb", text: str) -> None:
     @demand.command(verb, help=text)
-    @dag_argument
+    @_dag_argument
     @options.as_json
     def command(name: str, as_json: bool) -> None:
-        from scheduler.actions import dags
-        from scheduler.actions import demand as action
-
-        with options.open_installation() as installation:
-            action.send(installation, dag := dags.require(installation, name), verb)
-            _show_change(installation, dag.head.dag_id, as_json)
+        _send(name, verb, as_json)
 
 
 for _verb, _text in _VERBS.items():
-    _verb_command(_verb, _text)
+    _add_verb(_verb, _text)
 
 
 @demand.command()
-@dag_argument
+@_dag_argument
 @click.argument("limit")
 @options.as_json
 def tide(name: str, limit: str, as_json: bool) -> None:
     """Keep the DAG no older than LIMIT, such as 1d."""
-    from scheduler.actions import dags
+    _send(name, "tide", as_json, limit)
+
+
+def _send(name: str, verb: "Verb", as_json: bool, limit: str = "") -> None:
+    from scheduler.actions import dags, leader
     from scheduler.actions import demand as action
 
     with options.open_installation() as installation:
-        action.tide(installation, dag := dags.require(installation, name), limit)
-        _show_change(installation, dag.head.dag_id, as_json)
-
-
-def _show_change(installation: "Installation", dag_id: str, as_json: bool) -> None:
-    from scheduler.actions import demand as action
-    from scheduler.actions.leader import scheduler_is_running
-
-    rows = action.status(installation, dag_id)
-    if as_json:
-        output.show_json(next(row for row in rows if row["dag_id"] == dag_id))
-    else:
-        _show_status(installation, rows)
-    if not scheduler_is_running(installation):
-        output.remark("It is stored. No scheduler is running: start `dagbeat serve`.")
+        rows = action.send(installation, dag := dags.require(installation, name), verb, limit)
+        if as_json:
+            output.show_json(action.row_of(dag, rows))
+        else:
+            _show_status(installation, rows)
+        if not leader.scheduler_is_running(installation):
+            output.remark("It is stored. No scheduler is running: start `dagbeat serve`.")
 
 
 @demand.command()
@@ -87,28 +78,31 @@ def status(name: str | None, as_json: bool) -> None:
             _show_status(installation, rows)
 
 
-def _show_status(installation: "Installation", rows: list[dict[str, Any]]) -> None:
+def _show_status(installation: "Installation", rows: list["Demand"]) -> None:
     from scheduler.actions import dags
 
     zones = dags.zones(installation, rows)
 
-    def cells(row: dict[str, Any]) -> tuple[object, ...]:
-        zone, blocker = zones[row["dag_id"]], row["blocker"] or {}
-        held = ["a pull"] * row["pull"]
-        held += [output.plural(len(row["targets"]), "target")] if row["targets"] else []
-        until = blocker.get("until") and f"until {output.format_time(blocker['until'], zone)}"
-        remedy = blocker.get("remedy") and f"`{blocker['remedy']}`"
-        return (
-            row["dag_id"],
-            output.format_time(row["freshness"], zone),
-            "asleep" if row["asleep"] else row["standing"],
-            held,
-            row["sources"],
-            "; ".join(filter(None, (blocker.get("message"), until, remedy))) or None,
+    def standing(row: "Demand") -> str | None:
+        return "asleep" if row["asleep"] else row["standing"]
+
+    def held(row: "Demand") -> list[str]:
+        targets = [output.plural(len(row["targets"]), "target")] if row["targets"] else []
+        return ["a pull"] * row["pull"] + targets
+
+    def blocker(row: "Demand") -> str | None:
+        if not (blocked := row["blocker"]):
+            return None
+        until, remedy = (
+            output.format_time(blocked["until"], zones[row["dag_id"]]),
+            blocked["remedy"],
         )
+        parts = blocked["message"], until and f"until {until}", remedy and f"`{remedy}`"
+        return "; ".join(filter(None, parts))
 
     headers = "DAG", "Fresh as of", "Standing", "Holds", "Sources", "Blocker"
-    output.show_table(headers, map(cells, rows), "There are no DAGs.")
+    columns = "dag_id", "freshness", standing, held, "sources", blocker
+    output.show_records(headers, columns, rows, "There are no DAGs.", zones)
 
 
 @demand.group(cls=Group)
@@ -117,7 +111,7 @@ def window() -> None:
 
 
 @window.command()
-@click.argument("dag_id", metavar="DAG")
+@options.dag
 @click.option("--name", required=True)
 @click.option("--every", required=True, metavar="DURATION", help="The period, such as 1d.")
 @click.option("--start", default="00:00", metavar="TIME", help="When one opens, such as 02:00.")
@@ -131,13 +125,12 @@ def add(dag_id: str, as_json: bool, **arguments: Any) -> None:
     from scheduler.actions import demand as action
 
     with options.open_installation() as installation:
-        _show_windows(
-            action.add_window(installation, dags.require(installation, dag_id), arguments), as_json
-        )
+        added = action.add_window(installation, dags.require(installation, dag_id), arguments)
+    return output.show_json(added) if as_json else _show_windows([added])
 
 
 @window.command("list")
-@dag_argument
+@_dag_argument
 @options.as_json
 def list_(name: str, as_json: bool) -> None:
     """The DAG's windows, each with its present or next opening."""
@@ -145,30 +138,24 @@ def list_(name: str, as_json: bool) -> None:
     from scheduler.actions import demand as action
 
     with options.open_installation() as installation:
-        dag_id = dags.require(installation, name).head.dag_id
-        rows = {row["dag_id"]: row for row in action.status(installation, dag_id)}
-    _show_windows(rows[dag_id]["windows"], as_json)
+        dag = dags.require(installation, name)
+        windows = action.row_of(dag, action.status(installation, dag.head.dag_id))["windows"]
+    return output.show_json(windows) if as_json else _show_windows(windows)
 
 
-def _show_windows(shown: dict[str, Any] | list[dict[str, Any]], as_json: bool) -> None:
+def _show_windows(windows: list["Window"]) -> None:
     from dag_parser.timetables import zone_named
 
-    if as_json:
-        output.show_json(shown)
-        return
-    rows = (
-        (
-            *(each[name] for name in ("name", "every", "start", "duration", "on", "timezone")),
-            output.format_time(each["opens_at"], zone_named(each["timezone"])),
-        )
-        for each in (shown if isinstance(shown, list) else [shown])
-    )
+    def opens(window: "Window") -> str | None:
+        return output.format_time(window["opens_at"], zone_named(window["timezone"]))
+
     headers = "Name", "Every", "Start", "Duration", "On", "Zone", "Opens"
-    output.show_table(headers, rows, "It has no windows.")
+    columns = "name", "every", "start", "duration", "on", "timezone", opens
+    output.show_records(headers, columns, windows, "It has no windows.")
 
 
 @window.command("remove")
-@dag_argument
+@_dag_argument
 @click.argument("window_name", metavar="[NAME]", required=False)
 @click.option("--name", "named", metavar="NAME", help="The same as the argument.")
 @options.as_json
@@ -182,6 +169,3 @@ def remove_window(name: str, window_name: str | None, named: str | None, as_json
     with options.open_installation() as installation:
         action.remove_window(installation, dag := dags.require(installation, name), chosen)
     output.show_done({"dag_id": dag.head.dag_id, "name": chosen}, f"Removed {chosen}.", as_json)
-
-
-COMMANDS = [demand]

@@ -1,6 +1,6 @@
 """The `principals`, `secrets` and `writebacks` commands."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import click
@@ -12,7 +12,9 @@ from scheduler.cli.options import Group
 name_argument = click.argument("name", callback=lambda _ctx, _param, text: text.strip())
 
 
-def _show(rows: list[dict[str, Any]], columns: dict[str, str], empty: str, as_json: bool) -> None:
+def _show(
+    rows: Sequence[Mapping[str, Any]], columns: dict[str, str], empty: str, as_json: bool
+) -> None:
     if as_json:
         return output.show_json(rows)
     cells = (

@@ -1,10 +1,10 @@
 """`runs`, `logs` and `history`."""
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, tzinfo
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
@@ -16,16 +16,17 @@ from scheduler.rules.states import RunState
 
 if TYPE_CHECKING:
     from scheduler.actions.installation import Installation
+    from scheduler.actions.runs import Cleared, Firing, RunDetails, Task
     from scheduler.rules.requests import Cancel, Clear, Mark
     from scheduler.store.ingest.dags import StoredDag
 
 
 def run_arguments(command: F) -> F:
-    return click.argument("dag_id", metavar="DAG")(click.argument("name", metavar="RUN")(command))
+    return options.dag(click.argument("name", metavar="RUN")(command))
 
 
-task_option = click.option("--task", "task_ids", multiple=True, metavar="TASK", help="Repeatable.")
-index_option = click.option(
+_task_option = click.option("--task", "task_ids", multiple=True, metavar="TASK", help="Repeatable.")
+_index_option = click.option(
     "--map-index",
     "map_indexes",
     multiple=True,
@@ -41,7 +42,7 @@ def runs() -> None:
 
 
 @runs.command("list")
-@click.argument("dag_id", metavar="[DAG]", required=False)
+@options.dag_filter
 @click.option(
     "--state",
     "states",
@@ -61,15 +62,9 @@ def list_(dag_id: str | None, states: tuple[str, ...], limit: int | None, as_jso
         if as_json:
             return output.show_json(rows)
         zones = dags.zones(installation, rows)
-    cells = (
-        (
-            *(run[name] for name in ("dag_id", "run_id", "run_type", "state")),
-            format_time(run["logical_date"], zones[run["dag_id"]]),
-            output.format_elapsed(run),
-        )
-        for run in rows
-    )
-    output.show_table(("DAG", "Run", "Type", "State", "Logical date", "Took"), cells, "No runs.")
+    headers = "DAG", "Run", "Type", "State", "Logical date", "Took"
+    columns = "dag_id", "run_id", "run_type", "state", "logical_date", output.format_elapsed
+    output.show_records(headers, columns, rows, "No runs.", zones)
     return output.note_if_cut(rows, limit)
 
 
@@ -78,7 +73,7 @@ def list_(dag_id: str | None, states: tuple[str, ...], limit: int | None, as_jso
 @options.as_json
 def show(dag_id: str, name: str, as_json: bool) -> None:
     """Show a run and its tasks."""
-    _act(dag_id, name, as_json, None)
+    _edit_and_show(dag_id, name, as_json, None)
 
 
 @runs.command()
@@ -89,11 +84,11 @@ def cancel(dag_id: str, name: str, no_teardown: bool, as_json: bool) -> None:
     """End a run and its running tasks. Whatever it has set up is torn down."""
     from scheduler.rules.requests import Cancel
 
-    _act(dag_id, name, as_json, partial(Cancel, teardown=not no_teardown))
+    _edit_and_show(dag_id, name, as_json, partial(Cancel, teardown=not no_teardown))
 
 
 @runs.command()
-@click.argument("dag_id", metavar="DAG")
+@options.dag
 @click.argument("run_id", metavar="RUN_ID")
 @options.as_json
 def delete(dag_id: str, run_id: str, as_json: bool) -> None:
@@ -102,44 +97,33 @@ def delete(dag_id: str, run_id: str, as_json: bool) -> None:
 
     with options.open_installation() as installation:
         dag = dags.require(installation, dag_id)
-        set_aside.delete_run(
-            installation, dag, run_id := set_aside.require_run(installation, dag, run_id)
-        )
+        run_id = set_aside.require_run(installation, dag, run_id)
+        set_aside.delete_run(installation, dag, run_id)
     output.show_done({"dag_id": dag.head.dag_id, "run_id": run_id}, f"Deleted {run_id}.", as_json)
 
 
 @runs.command()
 @run_arguments
-@task_option
-@index_option
+@_task_option
+@_index_option
 @click.option("--only", is_flag=True, help="Leave downstream tasks as they are.")
 @click.option("--failed", is_flag=True, help="Start from the tasks that failed.")
 @click.option("--same-code", is_flag=True, help="Use the code that the run started with.")
 @options.as_json
-def clear(
-    dag_id: str,
-    name: str,
-    task_ids: tuple[str, ...],
-    map_indexes: tuple[int, ...],
-    only: bool,
-    failed: bool,
-    same_code: bool,
-    as_json: bool,
-) -> None:
+def clear(dag_id: str, name: str, task_ids: tuple[str, ...], as_json: bool, **fields: Any) -> None:
     """Run a run again, or some of its tasks and those downstream of them."""
     from scheduler.rules.requests import Clear
 
-    if not (task_ids or failed):
+    if not (task_ids or fields["failed"]):
         options.refuse_without_effect("without --task or --failed", "only")
-    request = partial(Clear, only=only, failed=failed, same_code=same_code, map_indexes=map_indexes)
-    _act(dag_id, name, as_json, request, task_ids)
+    _edit_and_show(dag_id, name, as_json, partial(Clear, **fields), task_ids)
 
 
 @runs.command()
 @run_arguments
 @click.argument("state", type=click.Choice(["success", "failed", "skipped"], case_sensitive=False))
-@task_option
-@index_option
+@_task_option
+@_index_option
 @click.option("--note", metavar="TEXT", help="Why; kept with the run.")
 @click.option("--no-events", is_flag=True, help="Emit no outlets for tasks marked as successful.")
 @options.no_teardown
@@ -147,29 +131,20 @@ def clear(
 def mark(
     dag_id: str,
     name: str,
-    state: Literal["success", "failed", "skipped"],
     task_ids: tuple[str, ...],
-    map_indexes: tuple[int, ...],
-    note: str | None,
     no_events: bool,
     no_teardown: bool,
     as_json: bool,
+    **fields: Any,
 ) -> None:
     """Set the state of a run, or of some of its tasks, and release what follows."""
     from scheduler.rules.requests import Mark
 
-    request = partial(
-        Mark,
-        state=state,
-        note=note,
-        events=not no_events,
-        map_indexes=map_indexes,
-        teardown=not no_teardown,
-    )
-    _act(dag_id, name, as_json, request, task_ids)
+    request = partial(Mark, events=not no_events, teardown=not no_teardown, **fields)
+    _edit_and_show(dag_id, name, as_json, request, task_ids)
 
 
-def _act(
+def _edit_and_show(
     dag_id: str,
     name: str,
     as_json: bool,
@@ -188,17 +163,14 @@ def _act(
         else:
             described = actions.details(installation, dag, run.id)
         show_run(dag, described, as_json)
-        for warning in described.get("warnings", ()):
+        for warning in cast("Cleared", described).get("warnings", ()):
             output.remark(f"Warning: {warning}")
         if RunState(described["state"]).finished and not described["ended_at"]:
-            when_ = (
-                ""
-                if leader.scheduler_is_running(installation)
-                else ", when you start `dagbeat serve`"
-            )
+            is_served = leader.scheduler_is_running(installation)
+            when = "" if is_served else ", when you start `dagbeat serve`"
             is_large = actions.reload(installation, run.id).remainder
             rest = "other tasks have been stopped" if is_large else "teardowns have run"
-            output.remark(f"The run ends once its {rest}{when_}.")
+            output.remark(f"The run ends once its {rest}{when}.")
         else:
             remark_if_no_scheduler(installation, described["ended_at"])
 
@@ -210,93 +182,74 @@ def remark_if_no_scheduler(installation: "Installation", ended_at: datetime | No
         output.remark("No scheduler is running. The run goes on when you start `dagbeat serve`.")
 
 
-def show_run(dag: "StoredDag", run: dict[str, Any], as_json: bool) -> None:
+def show_run(dag: "StoredDag", run: "RunDetails", as_json: bool) -> None:
+    """Print a run, its tasks, and people's edits to it."""
     from scheduler.actions import dags
 
     if as_json:
         output.show_json(run)
         return
     zone = dags.zone_of(dag)
-    dates = "logical_date", "data_interval_start", "data_interval_end", "started_at", "ended_at"
-    output.show_fields(
-        {name: run[name] for name in ("dag_id", "run_id", "run_type", "state", "error", "conf")}
-        | {name: format_time(run[name], zone) for name in dates}
-        | {name: run[name] for name in ("version", "partition_key")}
-        | {"dataset_events": [f"{event['uri']} #{event['id']}" for event in run["dataset_events"]]}
-    )
+    times = *output.DATE_FIELDS, "started_at", "ended_at"
+    names = "dag_id", "run_id", "run_type", "state", "error", "conf", *times
+    events = [f"{event['uri']} #{event['id']}" for event in run["dataset_events"]]
+    fields = output.pick(run, (*names, "version", "partition_key"), zone)
+    output.show_fields(fields | {"dataset_events": events})
     click.echo()
-    cells = (
-        (
-            _task_name(task),
-            task["state"],
-            task["try_number"] or None,
-            output.format_elapsed(_last_try(task) or task),
-            *_usage(_last_try(task)),
-            _remark(task, format_time(task["due_at"], zone)),
-        )
-        for task in run["tasks"]
-    )
-    headings = "Task", "State", "Try", "Took", "CPU", "Memory", "Remark"
-    output.show_table(headings, cells, "No tasks.")
+    headers = "Task", "State", "Try", "Took", "CPU", "Memory", "Remark"
+    output.show_table(headers, (_task_cells(task, zone) for task in run["tasks"]), "No tasks.")
     if run["marks"]:
         click.echo()
-        edits = (
-            (format_time(m["at"], zone), m["by"], m["action"], _task_name(m), m["note"])
-            for m in run["marks"]
+        columns = "at", "by", "action", _task_name, "note"
+        output.show_records(
+            ("Edited", "By", "Action", "Task", "Note"), columns, run["marks"], "", zone
         )
-        output.show_table(("Edited", "By", "Action", "Task", "Note"), edits, "")
 
 
-def _task_name(row: dict[str, Any]) -> str | None:
+def _task_name(row: Mapping[str, Any]) -> str | None:
     index = row["map_index"]
     return row["task_id"] if index in (None, -1) else f"{row['task_id']}[{index}]"
 
 
-def _last_try(task: dict[str, Any]) -> dict[str, Any] | None:
-    """None if the task has been cleared since. A later mark moves the task's end, not the try's."""
-    return task["attempts"][-1] if task["attempts"] and task["started_at"] else None
-
-
-def _usage(attempt: dict[str, Any] | None) -> tuple[str | None, str | None]:
-    if attempt is None or attempt["peak_memory"] is None:
-        return None, None
-    return f"{attempt['cpu_seconds']:,.2f} s", format_size(attempt["peak_memory"])
-
-
-def _remark(task: dict[str, Any], due: str | None) -> str | None:
+def _task_cells(task: "Task", zone: tzinfo) -> tuple[object, ...]:
+    # A cleared task has no start. A mark moves the task's end but not its try's, so time the try.
+    last_try = task["attempts"][-1] if task["attempts"] and task["started_at"] else None
+    cpu = memory = None
+    if last_try and last_try["peak_memory"] is not None:
+        cpu, memory = f"{last_try['cpu_seconds']:,.2f} s", format_size(last_try["peak_memory"])
+    took, due = output.format_elapsed(last_try or task), format_time(task["due_at"], zone)
     remarks = task["waits_for"], due and f"goes on at {due}", task["error"]
-    return "; ".join(filter(None, remarks)) or None
+    remark = "; ".join(filter(None, remarks)) or None
+    return _task_name(task), task["state"], task["try_number"] or None, took, cpu, memory, remark
 
 
 @click.command(cls=Command)
 @run_arguments
 @click.argument("task_id", metavar="TASK")
 @click.option("--try", "try_number", type=options.COUNT, metavar="N", help="Default: the last.")
-@click.option("--map-index", type=click.IntRange(-1, options.MAX_COUNT), default=-1, metavar="N")
+@options.map_index
 @click.option("--follow", "-f", is_flag=True, help="Keep printing until the try ends.")
 def logs(
     dag_id: str, name: str, task_id: str, try_number: int | None, map_index: int, follow: bool
 ) -> None:
     """Print a task's log."""
     from scheduler.actions import dags
-    from scheduler.actions import logs as action
     from scheduler.actions import runs as actions
+    from scheduler.actions.logs import stream
 
     with options.open_installation() as installation:
         dag = dags.require(installation, dag_id)
         run = actions.require(installation, dag, name)
-        (task_id,) = actions.task_ids(installation, dag, run, [task_id])
+        task_id = actions.task_id_in(actions.progress_of(installation, dag, run), task_id)
         if follow:
             remark_if_no_scheduler(installation, run.ended_at)
-        for chunk in action.stream(
-            installation, dag, run, task_id, map_index, try_number, follow=follow
-        ):
+        for chunk in stream(installation, dag, run, task_id, map_index, try_number, follow=follow):
             sys.stdout.buffer.write(chunk)
             sys.stdout.buffer.flush()
 
 
 @click.command(cls=Command)
-@click.argument("dag_id", metavar="[DAG]", required=False)
+@options.dag_filter
 @click.option("--problems", is_flag=True, help="Only what was lost, refused, cut off or failed.")
 @options.limit
 @options.as_json
@@ -316,28 +269,22 @@ def history(dag_id: str | None, problems: bool, limit: int | None, as_json: bool
 
 
 def show_history(
-    rows: list[dict[str, Any]], zones: Mapping[str, tzinfo], problems: bool, limit: int | None
+    rows: Sequence[Mapping[str, Any]],
+    zones: Mapping[str, tzinfo],
+    problems: bool,
+    limit: int | None,
 ) -> None:
-    def subject(row: dict[str, Any]) -> str | None:
-        first, last = (
-            format_time(row[end], zones[row["dag_id"]]) for end in ("first_tick", "last_tick")
-        )
+    """Print firings as a table, with times in their DAGs' zones."""
+
+    def subject(row: "Firing") -> str | None:
+        zone = zones[row["dag_id"]]
+        first, last = format_time(row["first_tick"], zone), format_time(row["last_tick"], zone)
         ticks = f"{row['count']:,} ticks, " if row["count"] > 1 else ""
         span = first if first == last else f"{ticks}{first} to {last}"
         return f"{row['run_id']} ({row['run_state'] or 'deleted'})" if row["run_id"] else span
 
-    cells = (
-        (
-            format_time(row["at"], zones[row["dag_id"]]),
-            *(row[name] for name in ("dag_id", "trigger_id", "outcome")),
-            subject(row),
-            row["reason"],
-        )
-        for row in rows
-    )
     headers = "At", "DAG", "Trigger", "Outcome", "Run or ticks", "Reason"
-    output.show_table(headers, cells, "No problems." if problems else "Nothing has fired.")
+    columns = "at", "dag_id", "trigger_id", "outcome", subject, "reason"
+    empty = "No problems." if problems else "Nothing has fired."
+    output.show_records(headers, columns, rows, empty, zones)
     output.note_if_cut(rows, limit)
-
-
-COMMANDS = [runs, logs, history]

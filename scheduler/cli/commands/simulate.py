@@ -4,7 +4,7 @@ import math
 import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import datetime, timedelta, tzinfo
 from typing import TYPE_CHECKING
 
 import click
@@ -12,6 +12,7 @@ import click
 from scheduler.actions import user_input
 from scheduler.cli import options, output
 from scheduler.cli.options import Command
+from scheduler.cli.output import format_time, plural, remark
 
 if TYPE_CHECKING:
     from scheduler.actions.simulate import Forecast
@@ -19,10 +20,8 @@ if TYPE_CHECKING:
 
 IDLE, SOME, ALL = ".", "+", "#"
 
-_NAMED = 5  # in a remark
 
-
-def timeline_bar(
+def _timeline_bar(
     spans: Iterable[tuple[datetime, datetime]], start: datetime, end: datetime, width: int
 ) -> str:
     """Each character says whether a run is active for none, some or all of its stretch."""
@@ -45,13 +44,13 @@ def timeline_bar(
 def _durations(
     ctx: click.Context, option: click.Parameter, given: Sequence[str]
 ) -> dict[str, float]:
-    found = {}
+    seconds = {}
     for text in given:
         name, _, length = text.rpartition("=")
         if not name.strip():
             raise click.BadParameter(f"{text!r} names no DAG. Write DAG=D, such as etl=20m.")
-        found[name.strip()] = options.Seconds().convert(length, option, ctx)
-    return found
+        seconds[name.strip()] = options.Seconds().convert(length, option, ctx)
+    return seconds
 
 
 @click.command(cls=Command)
@@ -73,119 +72,93 @@ def simulate(
     to: str, durations: dict[str, float], names: Sequence[str], limit: int | None, as_json: bool
 ) -> None:
     """Show what would run from now until a time. Executes nothing, and changes nothing."""
-    from scheduler.actions import dags
     from scheduler.actions import simulate as action
 
     with options.open_installation() as installation:
-        chosen = [dags.require(installation, name) for name in names]
-        zones = {dags.zone_of(dag) for dag in chosen}
-        zone = zones.pop() if len(zones) == 1 else UTC
+        ids, zone = action.choose(installation, names)
+        end = user_input.instant(to, "--to", zone)
         forecast = action.simulate(
-            installation,
-            user_input.instant(to, "--to", zone),
-            durations=durations,
-            dag_ids=[dag.head.dag_id for dag in chosen] or None,
-            max_runs=limit,
+            installation, end, durations=durations, dag_ids=ids, max_runs=limit
         )
     if as_json:
-        output.show_json(forecast.runs)
+        output.show_json(forecast["runs"])
     else:
         _show_runs(forecast, zone, limit or output.TABLE_ROWS)
         _show_timeline(forecast, zone)
         _show_setbacks(forecast, zone)
-    _remark(forecast, zone)
+    _show_caveats(forecast, zone)
 
 
 def _show_runs(forecast: "Forecast", zone: tzinfo, most: int) -> None:
-    rows = (
-        (
-            run["dag_id"],
-            run["run_type"],
-            *(
-                output.format_time(run[name], zone)
-                for name in ("logical_date", "started_at", "ended_at")
-            ),
-            run["state"],
-        )
-        for run in forecast.runs[:most]
-    )
-    empty = f"Nothing would run by {output.format_time(forecast.end, zone)}."
-    output.show_table(("DAG", "Type", "Logical date", "Starts", "Ends", "State"), rows, empty)
-    if len(forecast.runs) > most:
-        output.remark(f"These are the first {most}. For more, use --limit or --json.")
+    headers = "DAG", "Type", "Logical date", "Starts", "Ends", "State"
+    columns = "dag_id", "run_type", "logical_date", "started_at", "ended_at", "state"
+    empty = f"Nothing would run by {format_time(forecast['end'], zone)}."
+    output.show_records(headers, columns, forecast["runs"][:most], empty, zone)
+    if len(forecast["runs"]) > most:
+        remark(f"These are the first {most}. For more, use --limit or --json.")
 
 
 def _show_timeline(forecast: "Forecast", zone: tzinfo) -> None:
     spans: defaultdict[str, list[tuple[datetime, datetime]]] = defaultdict(list)
-    for run in forecast.runs:
+    for run in forecast["runs"]:
         spans[run["dag_id"]].append((run["started_at"], run["ended_at"]))
     if not spans:
         return
     names = list(spans)[: output.TABLE_ROWS]
-    left, right = (str(output.format_time(at, zone)) for at in (forecast.start, forecast.end))
+    left, right = (str(format_time(at, zone)) for at in (forecast["start"], forecast["end"]))
     room = shutil.get_terminal_size().columns - max(map(len, names)) - 22
     width = max(room, len(left) + len(right) + 2)
     rows = (
         (
             name,
             f"{len(spans[name]):,}",
-            timedelta(seconds=round(forecast.durations[name]["seconds"])),
-            timeline_bar(spans[name], forecast.start, forecast.end, width),
+            timedelta(seconds=round(forecast["durations"][name]["seconds"])),
+            _timeline_bar(spans[name], forecast["start"], forecast["end"], width),
         )
         for name in names
     )
     click.echo()
     output.show_table(("DAG", "Runs", "Each", left + right.rjust(width - len(left))), rows, "")
     if len(spans) > len(names):
-        output.remark(
-            f"These are the first {len(names)} of {len(spans):,} DAGs. Choose with --dag."
-        )
-    stretch = timedelta(seconds=round((forecast.end - forecast.start).total_seconds() / width))
+        remark(f"These are the first {len(names)} of {len(spans):,} DAGs. Choose with --dag.")
+    stretch = timedelta(
+        seconds=round((forecast["end"] - forecast["start"]).total_seconds() / width)
+    )
+    count, peak = len(forecast["runs"]), forecast["peak"]
+    peak_at = format_time(forecast["peak_at"], zone)
     click.echo(
         f"A character is {stretch}: {ALL} running throughout, {SOME} in part.\n\n"
-        f"{output.plural(len(forecast.runs), 'run')}. Peak concurrency: {forecast.peak:,}, "
-        f"first at {output.format_time(forecast.peak_at, zone)}."
+        f"{plural(count, 'run')}. Peak concurrency: {peak:,}, first at {peak_at}."
     )
 
 
 def _show_setbacks(forecast: "Forecast", zone: tzinfo) -> None:
-    if not forecast.setbacks:
+    if not forecast["setbacks"]:
         click.echo("No tick would be late, skipped or missed.")
         return
-    rows = (
-        (
-            *(row[name] for name in ("dag_id", "trigger_id", "outcome")),
-            f"{row['count']:,}",
-            *(output.format_time(row[name], zone) for name in ("first", "last")),
-            row["reason"],
-        )
-        for row in forecast.setbacks
-    )
+    rows = ({**row, "count": f"{row['count']:,}"} for row in forecast["setbacks"])
+    headers = "DAG", "Trigger", "Outcome", "Count", "First", "Last", "Reason"
+    columns = "dag_id", "trigger_id", "outcome", "count", "first", "last", "reason"
     click.echo()
-    output.show_table(("DAG", "Trigger", "Outcome", "Count", "First", "Last", "Reason"), rows, "")
+    output.show_records(headers, columns, rows, "", zone)
 
 
-def _remark(forecast: "Forecast", zone: tzinfo) -> None:
-    guessed = {name: d for name, d in forecast.durations.items() if d["basis"] == "default"}
+def _show_caveats(forecast: "Forecast", zone: tzinfo) -> None:
+    from scheduler.rules.reasons import short_list
+
+    guessed = {name: d for name, d in forecast["durations"].items() if d["basis"] == "default"}
     if guessed:
         seconds = next(iter(guessed.values()))["seconds"]
-        output.remark(
-            f"Taken to last {seconds:g}s, for want of a successful run: {_some(list(guessed))}. "
+        remark(
+            f"Taken to last {seconds:g}s, for want of a successful run: {short_list(guessed, 5)}. "
             "Say otherwise with --duration DAG=D."
         )
-    if forecast.unforeseen:
-        names = [f"{row['dag_id']} ({row['kind']})" for row in forecast.unforeseen]
-        output.remark(f"These triggers cannot be foreseen, and may add runs: {_some(names)}.")
-    if forecast.cut_off:
-        output.remark(
-            f"Cut off at {output.format_time(forecast.end, zone)}, after "
-            f"{output.plural(len(forecast.runs), 'run')}. To see further, choose DAGs with --dag."
+    if forecast["unforeseen"]:
+        names = [f"{row['dag_id']} ({row['kind']})" for row in forecast["unforeseen"]]
+        remark(f"These triggers cannot be foreseen, and may add runs: {short_list(names, 5)}.")
+    if forecast["cut_off"]:
+        count = plural(len(forecast["runs"]), "run")
+        remark(
+            f"Cut off at {format_time(forecast['end'], zone)}, after {count}. "
+            "To see further, choose DAGs with --dag."
         )
-
-
-def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
-    return ", ".join(names[:_NAMED]) + more
-
-
-COMMANDS: list[click.Command] = [simulate]

@@ -26,13 +26,6 @@ def why(name: str, at: str | None, run: str | None, task: str | None, as_json: b
         return
     for reason in answer["reasons"]:
         indent = "" if reason["dag_id"] == answer["dag_id"] else "  "
-        click.echo(indent + _printable(reason["message"]))
+        click.echo(indent + output.printable(reason["message"]))
         if reason["remedy"]:
-            click.secho(f"{indent}  $ {_printable(reason['remedy'])}", fg="cyan")
-
-
-def _printable(text: str) -> str:
-    return "".join(char if char.isprintable() else " " for char in text)
-
-
-COMMANDS = [why]
+            click.secho(f"{indent}  $ {output.printable(reason['remedy'])}", fg="cyan")

@@ -114,6 +114,12 @@ def with_datasets(conn: Connection) -> Sequence[str]:
     return conn.scalars(live_with("outlets", "datasets").with_only_columns(dags.c.dag_id)).all()
 
 
+def mentioning(conn: Connection, text: str) -> Sequence[str]:
+    """Return the ids of at least the DAGs that have this string somewhere in their settings."""
+    has_it = dags.c.head.contains(msgspec.json.encode(text).decode(), autoescape=True)
+    return conn.scalars(select(dags.c.dag_id).where(has_it)).all()
+
+
 def live_with(*fields: str) -> AnySelect:
     """Select the id and settings of the live DAGs that set one of these fields, and maybe others.
 

@@ -1,19 +1,18 @@
 """Backfills."""
 
 from collections.abc import Iterable
-from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, Path, Response
+from fastapi import APIRouter, Depends, Response
 from pydantic import Field
 
 from scheduler.actions import backfills, set_aside
+from scheduler.actions.dags import Dates
 from scheduler.actions.installation import Installation
+from scheduler.actions.results import Doc, from_attributes
 from scheduler.rules.backfills import Options, Reprocess
-from scheduler.rules.states import RunState
 from scheduler.store.backfills import BackfillRow
 from scheduler.store.ingest.dags import StoredDag
-from scheduler.web.api.dags import Dates
 from scheduler.web.api.dependencies import (
     OPERATE,
     READ,
@@ -22,7 +21,7 @@ from scheduler.web.api.dependencies import (
     InstallationDep,
     or_not_found,
 )
-from scheduler.web.api.fields import Count, Out, RequestModel, Time
+from scheduler.web.api.fields import Count, RequestModel, RowId, Time
 from scheduler.web.api.paging import MAX_OFFSET, Page, Paged
 
 router = APIRouter(tags=["backfills"])
@@ -52,9 +51,11 @@ class Wanted(RequestModel):
 
 
 class PlannedRun(Dates):
+    """What a backfill would do about one tick of one DAG."""
+
     dag_id: str
     step: Step
-    repeats: list[str] = Field(description="Tasks that had succeeded, and would run again.")
+    repeats: Annotated[list[str], Doc("Tasks that had succeeded, and would run again.")]
 
 
 class Preview(Page[PlannedRun]):
@@ -64,29 +65,6 @@ class Preview(Page[PlannedRun]):
     left_out: list[str] = Field(description="Consumers that `downstream` would add.")
 
 
-class Backfill(Out):
-    id: int
-    dag_id: str
-    state: RunState
-    by: str
-    first: datetime = Field(alias="from")
-    last: datetime = Field(alias="to")
-    reprocess: Reprocess
-    resume: bool
-    total: int
-    succeeded: int
-    failed: int
-    cancelled: int
-    left_alone: int
-    blocked: int
-    created_at: datetime
-    ended_at: datetime | None
-
-
-class Started(Backfill):
-    resumed: bool
-
-
 class Cancellation(RequestModel):
     teardown: bool = Field(default=True, description="Run the teardowns of its runs.")
 
@@ -94,65 +72,54 @@ class Cancellation(RequestModel):
 _WITH_TEARDOWNS = Cancellation()
 
 
-Id = Annotated[int, Path(ge=1, le=2**53)]
-
-
-def _backfill(installation: InstallationDep, backfill_id: Id) -> BackfillRow:
+def _backfill(installation: InstallationDep, backfill_id: RowId) -> BackfillRow:
     with or_not_found():
         return backfills.require(installation, backfill_id)
 
 
-Stored = Annotated[BackfillRow, Depends(_backfill)]
-
-
-@router.post("/dags/{dag_id}/backfills/preview", dependencies=READ, response_model=Preview)
-def preview_backfill(installation: InstallationDep, dag: Dag, body: Wanted, page: Paged) -> object:
-    """What a backfill would do about each tick. Changes nothing."""
+@router.post("/dags/{dag_id}/backfills/preview", dependencies=READ)
+def preview_backfill(installation: InstallationDep, dag: Dag, body: Wanted, page: Paged) -> Preview:
+    """Show what a backfill would do about each tick, and change nothing."""
     plan, left_out = body.proposal(installation, dag)
     total = plan.ticks * len(plan.lanes)
     planned: Iterable[backfills.Planned] = backfills.preview(installation, plan)
-    counts = repeating = None
+    shown: dict[str, Any] = {"counts": None, "repeating": None}
     if total <= MAX_OFFSET:
         totals = backfills.Totals.of(planned := list(planned))
         counts = {step.name.lower(): count for step, count in totals.steps.items()}
-        repeating = totals.repeating
-    shown = page.of(
-        {"dag_id": dag_id, "step": step.name.lower(), "repeats": repeats} | tick.dates._asdict()
-        for dag_id, tick, step, repeats in planned
+        shown = {"counts": counts, "repeating": totals.repeating}
+    shown |= page.of(
+        from_attributes(PlannedRun, tick.dates, dag_id=id_, step=step.name.lower(), repeats=repeats)
+        for id_, tick, step, repeats in planned
     )
-    return dict(shown) | {
-        "total": total,
-        "counts": counts,
-        "repeating": repeating,
-        "left_out": left_out,
-    }
+    return Preview(**shown, total=total, left_out=left_out)
 
 
-@router.post(
-    "/dags/{dag_id}/backfills", dependencies=OPERATE, response_model=Started, status_code=201
-)
-def start_backfill(installation: InstallationDep, dag: Dag, body: Wanted) -> object:
+@router.post("/dags/{dag_id}/backfills", dependencies=OPERATE, status_code=201)
+def start_backfill(installation: InstallationDep, dag: Dag, body: Wanted) -> backfills.Started:
     backfill_id, resumed = backfills.start(installation, body.proposal(installation, dag).plan)
-    return backfills.summary(backfills.require(installation, backfill_id)) | {"resumed": resumed}
+    return {**backfills.summary(backfills.require(installation, backfill_id)), "resumed": resumed}
 
 
-@router.get("/backfills", dependencies=READ, response_model=Page[Backfill])
-def list_backfills(installation: InstallationDep, dag_id: DagFilter, page: Paged) -> object:
+@router.get("/backfills", dependencies=READ)
+def list_backfills(
+    installation: InstallationDep, dag_id: DagFilter, page: Paged
+) -> Page[backfills.Backfill]:
     return page.of(reversed(backfills.listing(installation, dag_id)))
 
 
-@router.get("/backfills/{backfill_id}", dependencies=READ, response_model=Backfill)
-def show_backfill(backfill: Stored) -> object:
+@router.get("/backfills/{backfill_id}", dependencies=READ)
+def show_backfill(backfill: Annotated[BackfillRow, Depends(_backfill)]) -> backfills.Backfill:
     return backfills.summary(backfill)
 
 
-@router.post("/backfills/{backfill_id}/cancel", dependencies=OPERATE, response_model=Backfill)
+@router.post("/backfills/{backfill_id}/cancel", dependencies=OPERATE)
 def cancel_backfill(
-    installation: InstallationDep, backfill_id: Id, body: Cancellation = _WITH_TEARDOWNS
-) -> object:
+    installation: InstallationDep, backfill_id: RowId, body: Cancellation = _WITH_TEARDOWNS
+) -> backfills.Backfill:
     """One that cannot be read is also deleted, and the answer is 204."""
     if set_aside.cancel_unreadable_backfill(installation, backfill_id, teardown=body.teardown):
-        return Response(status_code=204)
+        return Response(status_code=204)  # type: ignore[return-value]
     backfill = _backfill(installation, backfill_id)
     backfills.cancel(installation, backfill.id, teardown=body.teardown)
     return backfills.summary(backfills.require(installation, backfill.id))

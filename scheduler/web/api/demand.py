@@ -1,19 +1,18 @@
 """Demand."""
 
-from datetime import datetime
 from typing import Any
 
 from fastapi import APIRouter
 
 from scheduler.actions import demand
 from scheduler.web.api.dependencies import DEMAND, OPERATE, READ, Dag, DagFilter, InstallationDep
-from scheduler.web.api.fields import Duration, Out, PathSegment, RequestModel, Text
+from scheduler.web.api.fields import Duration, PathSegment, RequestModel, Text
 from scheduler.web.api.paging import Page, Paged
 
 router = APIRouter(tags=["demand"])
 
 _OF_DAG = "/dags/{dag_id}/demand"
-# What is met once needs less than what stands, or takes others' demand away.
+# A one-off demand needs a lower level than a verb that sets or removes lasting demand.
 _VERBS: dict[demand.Verb, Any] = {
     "tap": DEMAND,
     "pulse": DEMAND,
@@ -22,39 +21,6 @@ _VERBS: dict[demand.Verb, Any] = {
     "sleep": OPERATE,
     "wake": OPERATE,
 }
-
-
-class Window(Out):
-    name: str
-    every: str
-    start: str
-    duration: str
-    on: list[str]
-    timezone: str
-    declared: bool
-    opens_at: datetime | None
-    closes_at: datetime | None
-
-
-class Blocker(Out):
-    code: str
-    dag_id: str
-    message: str
-    remedy: str | None
-    until: datetime | None
-
-
-class Demand(Out):
-    dag_id: str
-    freshness: datetime | None
-    standing: str | None
-    asleep: bool
-    pull: bool
-    targets: list[datetime]
-    next_target_at: datetime | None
-    sources: list[str]
-    windows: list[Window]
-    blocker: Blocker | None
 
 
 class Tide(RequestModel):
@@ -70,37 +36,36 @@ class NewWindow(RequestModel):
     timezone: Text | None = None
 
 
-@router.get("/demand", dependencies=READ, response_model=Page[Demand])
-def list_demand(installation: InstallationDep, dag_id: DagFilter, page: Paged) -> object:
+@router.get("/demand", dependencies=READ)
+def list_demand(
+    installation: InstallationDep, dag_id: DagFilter, page: Paged
+) -> Page[demand.Demand]:
     """Of every DAG, or of one and its sources."""
     return page.of(demand.status(installation, dag_id))
 
 
-@router.get(_OF_DAG, dependencies=READ, response_model=Demand)
-def show_demand(installation: InstallationDep, dag: Dag) -> object:
-    dag_id = dag.head.dag_id
-    return next(row for row in demand.status(installation, dag_id) if row["dag_id"] == dag_id)
+@router.get(_OF_DAG, dependencies=READ)
+def show_demand(installation: InstallationDep, dag: Dag) -> demand.Demand:
+    return demand.row_of(dag, demand.status(installation, dag.head.dag_id))
 
 
 def _add_verb(verb: demand.Verb) -> None:
-    @router.post(f"{_OF_DAG}/{verb}", dependencies=_VERBS[verb], response_model=Demand, name=verb)
-    def want(installation: InstallationDep, dag: Dag) -> object:
-        demand.send(installation, dag, verb)
-        return show_demand(installation, dag)
+    @router.post(f"{_OF_DAG}/{verb}", dependencies=_VERBS[verb], name=verb)
+    def send(installation: InstallationDep, dag: Dag) -> demand.Demand:
+        return demand.row_of(dag, demand.send(installation, dag, verb))
 
 
 for _verb in _VERBS:
     _add_verb(_verb)
 
 
-@router.post(f"{_OF_DAG}/tide", dependencies=OPERATE, response_model=Demand)
-def tide(installation: InstallationDep, dag: Dag, body: Tide) -> object:
-    demand.tide(installation, dag, str(body.limit))
-    return show_demand(installation, dag)
+@router.post(f"{_OF_DAG}/tide", dependencies=OPERATE)
+def tide(installation: InstallationDep, dag: Dag, body: Tide) -> demand.Demand:
+    return demand.row_of(dag, demand.send(installation, dag, "tide", str(body.limit)))
 
 
-@router.post(f"{_OF_DAG}/windows", dependencies=OPERATE, response_model=Window, status_code=201)
-def add_window(installation: InstallationDep, dag: Dag, body: NewWindow) -> object:
+@router.post(f"{_OF_DAG}/windows", dependencies=OPERATE, status_code=201)
+def add_window(installation: InstallationDep, dag: Dag, body: NewWindow) -> demand.Window:
     return demand.add_window(installation, dag, body.model_dump())
 
 

@@ -19,6 +19,8 @@ LongText = Annotated[str, Field(max_length=MAX_VALUE_BYTES), _STORABLE]
 Time = Annotated[Text, Field(examples=["2026-03-01", "2026-03-01T06:00:00Z"])]
 Duration = Annotated[Text | float, Field(examples=["5m", 90])]
 Count = Annotated[int, Field(ge=1, le=MAX_COUNT)]
+RowId = Annotated[int, Field(ge=1, le=2**53)]
+MapIndex = Annotated[int, Field(ge=-1, le=MAX_COUNT)]
 PathSegment = Annotated[Text, AfterValidator(unquote)]  # of a path, as the guard left it
 Name = Annotated[
     PathSegment, AfterValidator(lambda text: user_input.name(text, "The name", MAX_ID_LENGTH))

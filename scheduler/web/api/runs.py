@@ -1,22 +1,20 @@
 """Runs, their logs, and the history of firings."""
 
 import json
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 
 from fastapi import APIRouter, Depends, Query
 from pydantic import Field
 
 from scheduler.actions import logs, runs, set_aside
 from scheduler.actions.maintenance import prune
-from scheduler.actions.results import Masked
+from scheduler.actions.runs import Firing as Firing
 from scheduler.errors import UserError
 from scheduler.rules import requests
-from scheduler.rules.states import Outcome, RunState, RunType, TaskState
+from scheduler.rules.states import RunState
 from scheduler.store.runs.dag_runs import RunRow
-from scheduler.web.api.dags import Dates
-from scheduler.web.api.datasets import Event
 from scheduler.web.api.dependencies import (
     ADMIN,
     OPERATE,
@@ -27,10 +25,9 @@ from scheduler.web.api.dependencies import (
     or_not_found,
 )
 from scheduler.web.api.fields import (
-    MAX_COUNT,
     Count,
     Duration,
-    Out,
+    MapIndex,
     PathSegment,
     RequestModel,
     Text,
@@ -43,61 +40,13 @@ router = APIRouter(tags=["runs"])
 
 _RUN = "/dags/{dag_id}/runs/{run_id}"
 _LOG_BYTES = 2**20
-_MapIndex = Annotated[int, Field(ge=-1, le=MAX_COUNT, strict=True)]
+_MapIndex = Annotated[MapIndex, Field(strict=True)]
 _TEARDOWN = Field(default=True, description="Run the teardowns of what the run has set up.")
-
-
-class RunSummary(Dates):
-    dag_id: str
-    run_id: str
-    run_type: RunType
-    state: RunState
-    started_at: datetime | None
-    ended_at: datetime | None
-    error: Masked[str | None]
-    backfill_id: int | None
-    trigger_id: str | None
-    conf: Masked[dict[str, Any]]
-
-
-class _Try(Out):
-    try_number: int
-    state: str
-    started_at: datetime | None
-    ended_at: datetime | None
-    error: Masked[str | None]
-
-
-class Attempt(_Try):
-    peak_memory: int | None = Field(description="In bytes, with its children. Null if not known.")
-    cpu_seconds: float | None = Field(description="With its children. Null if not known.")
-
-
-class Task(_Try):
-    task_id: str
-    map_index: int
-    state: TaskState
-    attempts: list[Attempt]
-
-
-class RunDetails(RunSummary):
-    version: int | None
-    runs_as: str
-    tasks: list[Task]
-    dataset_events: list[Event]
-    trigger_events: Masked[list[Any]]
-    marks: list[dict[str, Any]]
 
 
 class Start(RequestModel):
     conf: dict[str, Any] = Field(default_factory=dict)
     logical_date: Time | None = None
-
-
-class Cleared(RunDetails):
-    warnings: Masked[list[str]] = Field(
-        description="Why `version` may not be what the DAG's file says now."
-    )
 
 
 class Cancel(RequestModel):
@@ -110,7 +59,7 @@ class _OfTasks(RequestModel):
         default=None, description="Only this instance, or these, of each of `task_ids`."
     )
 
-    def of_request(self) -> dict[str, Any]:
+    def request_fields(self) -> dict[str, Any]:
         indexes = (self.map_index,) if isinstance(self.map_index, int) else self.map_index or ()
         return self.model_dump(exclude={"map_index"}) | {"map_indexes": indexes}
 
@@ -130,27 +79,6 @@ class Mark(_OfTasks):
     teardown: bool = _TEARDOWN
 
 
-class Log(Out):
-    text: str
-    next_offset: int
-    size: int
-    exists: bool = Field(description="False if nothing is written yet, or it is on another host.")
-    complete: bool = Field(description="The try has ended, and this is the last of its log.")
-    try_number: int
-    error: Masked[str | None]
-
-
-class Firing(Out):
-    dag_id: str
-    trigger_id: str
-    at: datetime
-    outcome: Outcome
-    reason: Masked[str | None]
-    run_id: str | None
-    run_state: RunState | None
-    count: int
-
-
 class Prune(RequestModel):
     older_than: Duration
     dry_run: bool = False
@@ -167,26 +95,24 @@ def _run(installation: InstallationDep, dag: Dag, run_id: PathSegment) -> RunRow
 Run = Annotated[RunRow, Depends(_run)]
 
 
-@router.get("/runs", dependencies=READ, response_model=Page[RunSummary])
+@router.get("/runs", dependencies=READ)
 def list_runs(
     installation: InstallationDep,
     dag_id: DagFilter,
     page: Paged,
     state: Annotated[tuple[RunState, ...], Query()] = (),
-) -> object:
+) -> Page[runs.RunSummary]:
     return page.newest_first(partial(runs.listing, installation, dag_id, state))
 
 
-@router.post(
-    "/dags/{dag_id}/runs", dependencies=OPERATE, response_model=RunDetails, status_code=201
-)
-def start_run(installation: InstallationDep, dag: Dag, body: Start = _PLAIN) -> object:
-    run = runs.trigger(installation, dag, json.dumps(body.conf), body.logical_date)
-    return runs.details(installation, dag, run)
+@router.post("/dags/{dag_id}/runs", dependencies=OPERATE, status_code=201)
+def start_run(installation: InstallationDep, dag: Dag, body: Start = _PLAIN) -> runs.RunDetails:
+    run_id, remarks = runs.trigger(installation, dag, json.dumps(body.conf), body.logical_date)
+    return runs.details(installation, dag, run_id, remarks)
 
 
-@router.get(_RUN, dependencies=READ, response_model=RunDetails)
-def show_run(installation: InstallationDep, dag: Dag, run: Run) -> object:
+@router.get(_RUN, dependencies=READ)
+def show_run(installation: InstallationDep, dag: Dag, run: Run) -> runs.RunDetails:
     """`run_id` may also be a logical date, or `latest`."""
     return runs.details(installation, dag, run.id)
 
@@ -199,62 +125,61 @@ def delete_run(installation: InstallationDep, dag: Dag, run_id: PathSegment) -> 
     set_aside.delete_run(installation, dag, run_id)
 
 
-@router.post(f"{_RUN}/cancel", dependencies=OPERATE, response_model=RunDetails)
+@router.post(f"{_RUN}/cancel", dependencies=OPERATE)
 def cancel_run(
     installation: InstallationDep, dag: Dag, run: Run, body: Cancel = _WITH_TEARDOWNS
-) -> object:
+) -> runs.RunDetails:
     """The state is `cancelled` at once. `ended_at` is set when its teardowns have ended."""
     return runs.edit(installation, dag, run, partial(requests.Cancel, teardown=body.teardown))
 
 
-@router.post(f"{_RUN}/clear", dependencies=OPERATE, response_model=Cleared)
-def clear_run(installation: InstallationDep, dag: Dag, run: Run, body: Clear = _WHOLE) -> object:
+@router.post(f"{_RUN}/clear", dependencies=OPERATE)
+def clear_run(
+    installation: InstallationDep, dag: Dag, run: Run, body: Clear = _WHOLE
+) -> runs.Cleared:
     if body.only and not (body.task_ids or body.failed):
         raise UserError("`only` has no effect without `task_ids` or `failed`.")
-    return runs.edit(
-        installation, dag, run, partial(requests.Clear, **body.of_request()), body.task_ids
-    )
+    request = partial(requests.Clear, **body.request_fields())
+    return cast(runs.Cleared, runs.edit(installation, dag, run, request, body.task_ids))
 
 
-@router.post(f"{_RUN}/mark", dependencies=OPERATE, response_model=RunDetails)
-def mark_run(installation: InstallationDep, dag: Dag, run: Run, body: Mark) -> object:
-    return runs.edit(
-        installation, dag, run, partial(requests.Mark, **body.of_request()), body.task_ids
-    )
+@router.post(f"{_RUN}/mark", dependencies=OPERATE)
+def mark_run(installation: InstallationDep, dag: Dag, run: Run, body: Mark) -> runs.RunDetails:
+    request = partial(requests.Mark, **body.request_fields())
+    return runs.edit(installation, dag, run, request, body.task_ids)
 
 
-@router.get(_RUN + "/tasks/{task_id}/log", dependencies=READ, response_model=Log)
+@router.get(_RUN + "/tasks/{task_id}/log", dependencies=READ)
 def read_log(
     installation: InstallationDep,
     dag: Dag,
     run: Run,
     task_id: PathSegment,
-    map_index: Annotated[int, Query(ge=-1, le=MAX_COUNT)] = -1,
+    map_index: MapIndex = -1,
     try_number: Count | None = None,
     offset: int = 0,
     limit: Annotated[int, Query(ge=4, le=_LOG_BYTES)] = _LOG_BYTES,
-) -> object:
+) -> logs.Log:
     """To follow a log, ask again with `next_offset` and `try_number` until it is `complete`.
 
     Offsets are in bytes. A negative one counts from the end.
     """
+    task = task_id, map_index
     with or_not_found():
-        return logs.read_slice(
-            installation, dag, run, (task_id, map_index), try_number, offset, limit
-        )
+        return logs.read_slice(installation, dag, run, task, try_number, offset, limit)
 
 
-@router.get("/history", dependencies=READ, response_model=Page[Firing])
+@router.get("/history", dependencies=READ)
 def history(
     installation: InstallationDep, dag_id: DagFilter, page: Paged, problems: bool = False
-) -> object:
+) -> Page[runs.Firing]:
     return page.newest_first(
         lambda n: runs.firings(installation, dag_id, problems=problems, limit=n)
     )
 
 
-@router.post("/prune", dependencies=ADMIN, response_model=dict[str, int])
-def prune_runs(installation: InstallationDep, body: Prune) -> object:
+@router.post("/prune", dependencies=ADMIN)
+def prune_runs(installation: InstallationDep, body: Prune) -> dict[str, int]:
     """Delete the runs that ended long ago, with their logs, history, events and unused code."""
     age = timedelta(seconds=seconds(body.older_than, "older_than"))
     return prune(installation, age, dry_run=body.dry_run)

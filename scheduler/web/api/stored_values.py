@@ -11,36 +11,15 @@ from scheduler.actions import stored_values
 from scheduler.actions.access import rights
 from scheduler.errors import UserError
 from scheduler.web.api.dependencies import ADMIN, OPERATE, READ, InstallationDep, or_not_found
-from scheduler.web.api.fields import LongText, Name, Out, RequestModel, Text
+from scheduler.web.api.fields import LongText, Name, RequestModel, Text
 from scheduler.web.api.paging import Page, Paged
 
 router = APIRouter(tags=["stored"])
 
 
-class Variable(Out):
-    key: str
-    value: str | None = Field(description="Null below admin.")
-    masked: bool
-    description: str | None
-    source: str
-
-
 class NewVariable(RequestModel):
     value: LongText
     description: Text | None = None
-
-
-class Connection(Out):
-    conn_id: str
-    conn_type: str | None
-    host: str | None
-    port: int | None
-    database: str | None = Field(alias="schema")
-    login: str | None
-    password: str | None
-    extra: dict[str, Any] | str | None
-    description: str | None
-    source: str
 
 
 class NewConnection(RequestModel):
@@ -54,15 +33,6 @@ class NewConnection(RequestModel):
     password_secret: Text | None = None
     extra: dict[str, Any] | None = None
     description: Text | None = None
-
-
-class Pool(Out):
-    name: str
-    slots: int
-    running: int
-    queued: int
-    free: int
-    description: str | None
 
 
 class NewPool(RequestModel):
@@ -79,24 +49,28 @@ def _reveal(reveal: bool = False) -> bool:
 Reveal = Annotated[bool, Depends(_reveal)]
 
 
-def _for_caller(variable: stored_values.Shown) -> stored_values.Shown:
-    """Masking goes by names, and a credential may have any name."""
-    return variable | {"value": None, "masked": True} if rights.non_admin_caller() else variable
+def _for_caller(variable: stored_values.Variable) -> stored_values.Variable:
+    """Hide the whole value from all but administrators, as a credential may have any name."""
+    return {**variable, "value": None, "masked": True} if rights.non_admin_caller() else variable
 
 
-@router.get("/variables", dependencies=READ, response_model=Page[Variable])
-def list_variables(installation: InstallationDep, page: Paged) -> object:
+@router.get("/variables", dependencies=READ)
+def list_variables(installation: InstallationDep, page: Paged) -> Page[stored_values.Variable]:
     return page.of(map(_for_caller, stored_values.list_variables(installation)))
 
 
-@router.get("/variables/{key}", dependencies=READ, response_model=Variable)
-def show_variable(installation: InstallationDep, key: Name, reveal: Reveal) -> object:
+@router.get("/variables/{key}", dependencies=READ)
+def show_variable(
+    installation: InstallationDep, key: Name, reveal: Reveal
+) -> stored_values.Variable:
     with or_not_found():
         return _for_caller(stored_values.variable(installation, key, reveal=reveal))
 
 
-@router.put("/variables/{key}", dependencies=ADMIN, response_model=Variable)
-def set_variable(installation: InstallationDep, key: Name, body: NewVariable) -> object:
+@router.put("/variables/{key}", dependencies=ADMIN)
+def set_variable(
+    installation: InstallationDep, key: Name, body: NewVariable
+) -> stored_values.Variable:
     stored_values.set_variables(
         installation, {key: stored_values.Described(body.value, body.description)}
     )
@@ -109,20 +83,24 @@ def remove_variable(installation: InstallationDep, key: Name) -> None:
         stored_values.remove_variable(installation, key)
 
 
-@router.get("/connections", dependencies=READ, response_model=Page[Connection])
-def list_connections(installation: InstallationDep, page: Paged) -> object:
+@router.get("/connections", dependencies=READ)
+def list_connections(installation: InstallationDep, page: Paged) -> Page[stored_values.Connection]:
     """With neither passwords nor extras."""
     return page.of(stored_values.list_connections(installation))
 
 
-@router.get("/connections/{conn_id}", dependencies=ADMIN, response_model=Connection)
-def show_connection(installation: InstallationDep, conn_id: Name, reveal: Reveal) -> object:
+@router.get("/connections/{conn_id}", dependencies=ADMIN)
+def show_connection(
+    installation: InstallationDep, conn_id: Name, reveal: Reveal
+) -> stored_values.Connection:
     with or_not_found():
         return stored_values.connection(installation, conn_id, reveal=reveal)
 
 
-@router.put("/connections/{conn_id}", dependencies=ADMIN, response_model=Connection)
-def set_connection(installation: InstallationDep, conn_id: Name, body: NewConnection) -> object:
+@router.put("/connections/{conn_id}", dependencies=ADMIN)
+def set_connection(
+    installation: InstallationDep, conn_id: Name, body: NewConnection
+) -> stored_values.Connection:
     fields = body.model_dump(by_alias=True, exclude_none=True)
     if not fields.keys() - {"description"}:
         raise UserError("Give `uri`, or fields such as `conn_type` and `host`.")
@@ -138,19 +116,19 @@ def remove_connection(installation: InstallationDep, conn_id: Name) -> None:
         stored_values.remove_connection(installation, conn_id)
 
 
-@router.get("/pools", dependencies=READ, response_model=Page[Pool])
-def list_pools(installation: InstallationDep, page: Paged) -> object:
+@router.get("/pools", dependencies=READ)
+def list_pools(installation: InstallationDep, page: Paged) -> Page[stored_values.Pool]:
     return page.of(stored_values.list_pools(installation))
 
 
-@router.get("/pools/{name}", dependencies=READ, response_model=Pool)
-def show_pool(installation: InstallationDep, name: Name) -> object:
+@router.get("/pools/{name}", dependencies=READ)
+def show_pool(installation: InstallationDep, name: Name) -> stored_values.Pool:
     with or_not_found():
         return stored_values.pool(installation, name)
 
 
-@router.put("/pools/{name}", dependencies=OPERATE, response_model=Pool)
-def set_pool(installation: InstallationDep, name: Name, body: NewPool) -> object:
+@router.put("/pools/{name}", dependencies=OPERATE)
+def set_pool(installation: InstallationDep, name: Name, body: NewPool) -> stored_values.Pool:
     stored_values.set_pools(
         installation, {name: stored_values.Described(body.slots, body.description)}
     )

@@ -6,14 +6,7 @@ from typing import IO, Any
 import click
 
 from scheduler.cli import options, output
-from scheduler.cli.commands.stored_values.shared import (
-    STDIN,
-    export,
-    from_stdin,
-    named,
-    reveal,
-    show_imported,
-)
+from scheduler.cli.commands.stored_values import shared
 from scheduler.cli.options import F, Group
 
 
@@ -29,7 +22,7 @@ def _field(name: str, metavar: str, text: str) -> Callable[[F], F]:
 
 
 @connections.command("add")
-@named("conn_id")
+@shared.named("conn_id")
 @_field("uri", "URI", "TYPE://LOGIN:PASSWORD@HOST:PORT/SCHEMA?KEY=VALUE, or JSON. - reads stdin.")
 @_field("type", "TYPE", "Such as postgres, http or smtp.")
 @_field("host", "HOST", "A name, an address or a URL.")
@@ -50,15 +43,15 @@ def add_connection(conn_id: str, password_stdin: bool, as_json: bool, **given: A
     from scheduler.actions import stored_values
 
     fields = {name: value for name, value in given.items() if value is not None}
-    if password_stdin and fields.setdefault("password", STDIN) != STDIN:
+    if password_stdin and fields.setdefault("password", shared.STDIN) != shared.STDIN:
         raise click.UsageError("Give --password or --password-stdin, not both.")
-    piped = [name for name in ("uri", "password", "extra") if fields.get(name) == STDIN]
+    piped = [name for name in ("uri", "password", "extra") if fields.get(name) == shared.STDIN]
     if len(piped) > 1:
         raise click.UsageError(f"Standard input cannot give both --{piped[0]} and --{piped[1]}.")
     if not fields.keys() - {"description"}:
         raise click.UsageError("Give --uri, or fields such as --type and --host.")
     with options.open_installation() as installation:
-        fields |= {name: from_stdin(f"The {name}") for name in piped}
+        fields |= {name: shared.from_stdin(f"The {name}") for name in piped}
         if "uri" in fields:
             fields = structs.asdict(from_text(fields.pop("uri"), "--uri")) | fields
         stored_values.set_connections(
@@ -68,8 +61,8 @@ def add_connection(conn_id: str, password_stdin: bool, as_json: bool, **given: A
 
 
 @connections.command("show")
-@named("conn_id")
-@reveal
+@shared.named("conn_id")
+@shared.reveal
 @options.as_json
 def show_connection(conn_id: str, reveal: bool, as_json: bool) -> None:
     """Show a connection's fields."""
@@ -93,11 +86,11 @@ def list_connections(as_json: bool) -> None:
     fields = "conn_id", "conn_type", "host", "port", "schema", "login", "source", "description"
     headers = "Connection", "Type", "Host", "Port", "Schema", "Login", "Source", "Description"
     empty = "No connections. `dagbeat connections add ID --uri URI` stores one."
-    return output.show_table(headers, ([row[field] for field in fields] for row in rows), empty)
+    return output.show_records(headers, fields, rows, empty)
 
 
 @connections.command("remove")
-@named("conn_id")
+@shared.named("conn_id")
 @options.as_json
 def remove_connection(conn_id: str, as_json: bool) -> None:
     """Remove a stored connection."""
@@ -109,7 +102,7 @@ def remove_connection(conn_id: str, as_json: bool) -> None:
 
 
 @connections.command("import")
-@export
+@shared.export
 @options.as_json
 def import_connections(file: IO[bytes], as_json: bool) -> None:
     """Store all that FILE holds, or none: JSON as `airflow connections export` writes it."""
@@ -118,4 +111,7 @@ def import_connections(file: IO[bytes], as_json: bool) -> None:
 
     with options.open_installation() as installation:
         stored_values.set_connections(installation, given := exports.connections(file))
-    show_imported("connection", given, as_json)
+    shared.show_imported("connection", given, as_json)
+
+
+shared.add_synonyms(connections)

@@ -6,7 +6,7 @@ import click
 
 from dag_parser.spec.limits import MAX_POOL_SLOTS
 from scheduler.cli import options, output
-from scheduler.cli.commands.stored_values.shared import description, export, named, show_imported
+from scheduler.cli.commands.stored_values import shared
 from scheduler.cli.options import Group
 
 
@@ -16,10 +16,10 @@ def pools() -> None:
 
 
 @pools.command("set")
-@named("name")
+@shared.named("name")
 @click.argument("slots", type=click.IntRange(0, MAX_POOL_SLOTS))
 @click.argument("words", metavar="[DESCRIPTION]", required=False)
-@description
+@shared.description
 @options.as_json
 def set_pool(
     name: str, slots: int, words: str | None, description: str | None, as_json: bool
@@ -38,7 +38,7 @@ def set_pool(
 
 
 @pools.command("show")
-@named("name")
+@shared.named("name")
 @options.as_json
 def show_pool(name: str, as_json: bool) -> None:
     """Show a pool and its use."""
@@ -65,7 +65,7 @@ def list_pools(as_json: bool) -> None:
 
 
 @pools.command("remove")
-@named("name")
+@shared.named("name")
 @options.as_json
 def remove_pool(name: str, as_json: bool) -> None:
     """Remove a pool. Tasks that name it fail from then on."""
@@ -77,7 +77,7 @@ def remove_pool(name: str, as_json: bool) -> None:
 
 
 @pools.command("import")
-@export
+@shared.export
 @options.as_json
 def import_pools(file: IO[bytes], as_json: bool) -> None:
     """Store all that FILE holds, or none: JSON as `airflow pools export` writes it."""
@@ -86,4 +86,7 @@ def import_pools(file: IO[bytes], as_json: bool) -> None:
 
     with options.open_installation() as installation:
         stored_values.set_pools(installation, given := exports.pools(file))
-    show_imported("pool", given, as_json)
+    shared.show_imported("pool", given, as_json)
+
+
+shared.add_synonyms(pools)

@@ -3,6 +3,7 @@
 import codecs
 import sys
 from collections.abc import Callable, Collection
+from copy import copy
 
 import click
 
@@ -41,6 +42,15 @@ def from_stdin(what: str) -> str:
     if not (text := text.removesuffix("\n").removesuffix("\r")):
         raise UserError(f"{what} was to come from standard input, which is empty.")
     return text
+
+
+def add_synonyms(group: click.Group) -> None:
+    """Give each verb a hidden second spelling, as Airflow's commands differ among themselves."""
+    for pair in (("set", "add"), ("get", "show"), ("remove", "delete")):
+        listed, other = pair if pair[0] in group.commands else reversed(pair)
+        synonym = copy(group.commands[listed])
+        synonym.hidden = True
+        group.add_command(synonym, other)
 
 
 def show_imported(kind: str, names: Collection[str], as_json: bool) -> None:

@@ -5,15 +5,7 @@ from typing import IO
 import click
 
 from scheduler.cli import options, output
-from scheduler.cli.commands.stored_values.shared import (
-    STDIN,
-    description,
-    export,
-    from_stdin,
-    named,
-    reveal,
-    show_imported,
-)
+from scheduler.cli.commands.stored_values import shared
 from scheduler.cli.options import Group
 
 _WIDEST_VALUE = 60
@@ -25,23 +17,23 @@ def variables() -> None:
 
 
 @variables.command("set")
-@named("key")
-@click.argument("value", default=STDIN)
-@description
+@shared.named("key")
+@click.argument("value", default=shared.STDIN)
+@shared.description
 @options.as_json
 def set_variable(key: str, value: str, description: str | None, as_json: bool) -> None:
     """Store a variable. With no VALUE, or -, it is read from standard input."""
     from scheduler.actions import stored_values
 
     with options.open_installation() as installation:
-        text = from_stdin("The value") if value == STDIN else value
+        text = shared.from_stdin("The value") if value == shared.STDIN else value
         stored_values.set_variables(installation, {key: stored_values.Described(text, description)})
     output.show_done({"key": key}, f"Set the variable {key}.", as_json)
 
 
 @variables.command("get")
-@named("key")
-@reveal
+@shared.named("key")
+@shared.reveal
 @options.as_json
 def get_variable(key: str, reveal: bool, as_json: bool) -> None:
     """Print a variable's value."""
@@ -51,7 +43,7 @@ def get_variable(key: str, reveal: bool, as_json: bool) -> None:
         shown = stored_values.variable(installation, key, reveal=reveal)
     if as_json:
         return output.show_json(shown)
-    click.echo(shown["value"].encode(errors="surrogateescape"))
+    click.echo((shown["value"] or "").encode(errors="surrogateescape"))
     return output.remark("Secrets are masked. --reveal shows them.") if shown["masked"] else None
 
 
@@ -74,7 +66,7 @@ def list_variables(as_json: bool) -> None:
 
 
 @variables.command("remove")
-@named("key")
+@shared.named("key")
 @options.as_json
 def remove_variable(key: str, as_json: bool) -> None:
     """Remove a stored variable."""
@@ -86,7 +78,7 @@ def remove_variable(key: str, as_json: bool) -> None:
 
 
 @variables.command("import")
-@export
+@shared.export
 @options.as_json
 def import_variables(file: IO[bytes], as_json: bool) -> None:
     """Store all that FILE holds, or none: JSON as `airflow variables export` writes it."""
@@ -95,4 +87,7 @@ def import_variables(file: IO[bytes], as_json: bool) -> None:
 
     with options.open_installation() as installation:
         stored_values.set_variables(installation, given := exports.variables(file))
-    show_imported("variable", given, as_json)
+    shared.show_imported("variable", given, as_json)
+
+
+shared.add_synonyms(variables)

@@ -61,16 +61,16 @@ def _forecast(installation: Installation) -> DayForecast:
 
     made = simulate(installation, installation.clock.now() + AHEAD, max_runs=MAX_RUNS)
     times = defaultdict(list)
-    for run in made.runs:
+    for run in made["runs"]:
         times[run["dag_id"]].append((run["started_at"], run["ended_at"]))
     with installation.database.read() as conn:
         zones = {dag_id: dag.head.timezone for dag_id, dag in dags.load(conn).items()}
     lanes = [
-        Lane(id_, zones[id_], len(t), t[0][0], _busy(t, made.start)) for id_, t in times.items()
+        Lane(id_, zones[id_], len(t), t[0][0], _busy(t, made["start"])) for id_, t in times.items()
     ]
-    setbacks = [{**each, "timezone": zones[each["dag_id"]]} for each in made.setbacks]
-    totals = made.cut_off, len(made.runs), made.peak, made.peak_at
-    return DayForecast(made.start, made.end, *totals, lanes, setbacks, made.unforeseen)
+    setbacks = [{**each, "timezone": zones[each["dag_id"]]} for each in made["setbacks"]]
+    totals = made["cut_off"], len(made["runs"]), made["peak"], made["peak_at"]
+    return DayForecast(made["start"], made["end"], *totals, lanes, setbacks, made["unforeseen"])
 
 
 def _busy(times: list[tuple[Any, Any]], start: datetime) -> list[tuple[float, float]]:

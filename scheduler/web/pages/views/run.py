@@ -53,7 +53,7 @@ def reasons_page(visit: Visit, run: RunRow, task_id: str | None, size: int) -> P
     narrower = ("--task", task_id) if task_id else ()
     remedy = command("why", run.dag_id, "--run", run.run_id, *narrower)
     message = f"With {size:,} tasks, this run is too large to explain here."
-    reason = {"code": None, "dag_id": run.dag_id, "message": message, "remedy": remedy}
+    reason = {"code": "", "dag_id": run.dag_id, "message": message, "remedy": remedy}
     return page_of([reason], 1, REASONS)
 
 

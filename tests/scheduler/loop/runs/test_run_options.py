@@ -84,7 +84,7 @@ def test_continuous_runs_follow_each_other(rig):
     rig.step()
     assert "continuously from 2026-01-01 01:00:00" in why(rig)
     forecast = simulate(rig.installation, at("2026-01-01 02:00"), durations={"d": 1500})
-    assert [run["started_at"].minute for run in forecast.runs] == [0, 25, 50]
+    assert [run["started_at"].minute for run in forecast["runs"]] == [0, 25, 50]
     rig.step("2026-01-01 01:10")
     rig.step("2026-01-01 01:20")
     assert "as soon as its last has ended" in why(rig)
