@@ -1,8 +1,7 @@
 """Everything that runs in users' processes. It knows no metadata database.
 
-`sdk` is what DAG files use, through the public import paths in `dynamic` or through Airflow's
-(`airflow_compat`). `parsing` imports those files for ingest, and `runtime` runs their tasks.
-`spec` holds the data that crosses between processes, and `timetables` the time arithmetic.
+DAG files import from `dynamic`, which re-exports `sdk`. `parsing` imports those files at ingest,
+`runtime` runs their tasks, and `spec` holds the data that goes to and from the scheduler.
 """
 
 import sys

@@ -1,6 +1,6 @@
-"""Wrappers for other modules' functions, such as `open`, that observe or replace their calls.
+"""Wraps other modules' functions, such as `open`, to observe or replace their calls.
 
-An audit hook would tell of some, but it cannot be removed, and slows every `id()` of every task.
+An audit hook would report some calls, but it cannot be removed, and it slows every `id()`.
 """
 
 import builtins
@@ -18,9 +18,9 @@ _ABSENT = object()
 
 
 class Interceptor:
-    """Replaces the function `module:name`, and calls `before` with the arguments of each call.
+    """Replaces the function `name` of a module, and calls `before` with each call's arguments.
 
-    Libraries keep, compare and pickle such functions, so it behaves as the original in each case.
+    Libraries keep, compare and pickle such functions, so this behaves as the original in each case.
     """
 
     def __init__(self, module: ModuleType, name: str, before: Callable[..., None]) -> None:
@@ -33,7 +33,7 @@ class Interceptor:
         setattr(self._owner, self._attribute, self)
 
     def remove(self) -> None:
-        """Whoever has kept the replacement gets the original's behaviour from it."""
+        """Put the original back. Code that has kept this wrapper gets the original's behaviour."""
         self._before = None
         if vars(self._owner).get(self._attribute) is not self:
             return
@@ -68,7 +68,7 @@ class Interceptor:
 
 
 class Replacement(Interceptor):
-    """Calls `instead`, with the function that it has replaced as the first argument."""
+    """Replaces a function by `instead`, which gets the original as its first argument."""
 
     def __init__(self, module: ModuleType, name: str, instead: Callable[..., Any]) -> None:
         self._instead = instead
@@ -79,7 +79,7 @@ class Replacement(Interceptor):
 
 
 class AfterImport:
-    """Calls `then` with each of the named modules: at once, or as soon as it is imported."""
+    """An import hook that calls `then` with each named module, now or once it is imported."""
 
     def __init__(self, names: Sequence[str], then: Callable[[ModuleType], object]) -> None:
         self._then = then

@@ -1,6 +1,6 @@
-"""Starting the interpreter that loads a source's files and runs its tasks.
+"""Starts the Python interpreter that parses a source's DAG files and runs its tasks.
 
-Here `python` is an absolute path, or None for the interpreter that dagbeat itself runs on.
+In this module, `python` is an absolute path, or None for the interpreter that runs dagbeat.
 """
 
 import os
@@ -21,17 +21,17 @@ _TAIL_BYTES = 1_000
 
 
 def chosen(given: str | None, stored: str | None) -> str | None:
-    """The interpreter to use, where `given` is the setting and `stored` is the source's."""
+    """Return the interpreter to use: the one `given` as a setting, or else the source's own."""
     return stored if given is None else None if given == DEFAULT else given
 
 
 def command(python: str | None, *arguments: str) -> list[str]:
-    """The first argument names a module of dag_parser, which is run as the main one."""
+    """Return the command that runs the module of dag_parser named by the first argument."""
     return [python or sys.executable, LAUNCHER, *arguments]
 
 
 def environment(python: str | None) -> dict[str, str]:
-    """This process's variables, as they would be with that interpreter's environment activated."""
+    """Return this process's variables, as if that interpreter's environment were activated."""
     variables = dict(os.environ)
     if python:
         programs = os.path.dirname(python)
@@ -44,7 +44,7 @@ def environment(python: str | None) -> dict[str, str]:
 
 
 def check(python: str, timeout: float) -> str:
-    """Returns the interpreter's `sys.version`. Raises `DefinitionError` if it cannot be used."""
+    """Return the interpreter's `sys.version`. Raise `DefinitionError` if it cannot be used."""
     with TemporaryFile() as output, TemporaryFile() as errors:
         try:
             process = subprocess.Popen(
@@ -72,15 +72,17 @@ def check(python: str, timeout: float) -> str:
 
 
 def cannot_run(python: str, error: OSError) -> str:
+    """Return the message for an interpreter that could not be executed."""
     return _unusable(python, f"{error.strerror}. Restore it, or name another with --python")
 
 
 def timed_out(python: str, seconds: float) -> str:
+    """Return the message for an interpreter that did not start in time."""
     return _unusable(python, f"it did not start in {seconds:g} s. Run it by hand to see why")
 
 
 def exited(python: str, status: int, errors: IO[bytes]) -> str:
-    """`errors` is the file that took its standard error."""
+    """Return the message for an interpreter that exited. `errors` holds its standard error."""
     ending = f"it exited with status {status}" if status >= 0 else f"signal {-status} ended it"
     return _unusable(python, _last_line(errors) or f"{ending}. Check that it is a working Python")
 

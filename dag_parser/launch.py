@@ -17,7 +17,7 @@ if tuple(sys.version_info) < (3, 11):
     sys.exit("it is Python " + VERSION + ", and dagbeat needs 3.11 or later")
 
 if __name__ == "__main__" and not sys.flags.safe_path:
-    del sys.path[0]  # this folder, whose `spec` or `running` would hide a user's module
+    del sys.path[0]  # this folder, whose `spec` or `runtime` would hide a user's module
 
 # Not only as the main module: a process that `multiprocessing` spawns runs this file again.
 if "dag_parser" not in sys.modules:

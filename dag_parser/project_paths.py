@@ -1,4 +1,4 @@
-"""Telling a source's own files from all others."""
+"""Tells a project's own files from all others, and gives their paths relative to the DAG folder."""
 
 import os
 
@@ -12,12 +12,14 @@ TEMPLATE_SUFFIXES = (
 
 
 def is_in_source(path: str) -> bool:
-    """Whether a path from `Places.in_project` lies in the DAG folder or in one beside it."""
+    """Return whether a path from `in_project` lies in the DAG folder or a sibling folder."""
     top, _, rest = path.partition("/")
     return top != ".." or rest.partition("/")[0] in SIBLING_FOLDERS
 
 
 class ProjectPaths:
+    """Paths in a source (the DAG folder and its siblings) and its project (the folder above)."""
+
     def __init__(self, folder: str) -> None:
         # `Path(__file__).resolve()` spells the folder without its links.
         self.roots = (os.path.join(folder, ""), os.path.join(os.path.realpath(folder), ""))
@@ -26,14 +28,14 @@ class ProjectPaths:
         self._projects = tuple(os.path.join(project, "") for project in projects)
 
     def in_source(self, path: str) -> str | None:
-        """The POSIX path below the folder of a file in or beside it, unless installed."""
+        """Return the relative POSIX path of a file of the source, or None for any other."""
         inside = self.in_project(os.path.normpath(path))
         return inside if inside and is_in_source(inside) else None
 
     def in_project(self, path: str) -> str | None:
-        """A normalised absolute path as seen from the DAG folder, if it is in the folder above.
+        """Return the relative form of a normalised absolute path, or None outside the project.
 
-        The DAG folder itself is "", and the folder above it is "..".
+        The DAG folder itself is "", and the folder above it is "..". Installed packages give None.
         """
         path = os.path.join(path, "")
         for prefixes, start in ((self.roots, ""), (self._projects, "../")):

@@ -1,8 +1,8 @@
-"""Applies users' patterns and schemas in a helper process, under a limit on its CPU time.
+"""Applies users' patterns and schemas in a separate process, under a limit on its CPU time.
 
-A regular expression holds the interpreter's lock and may not heed signals, so it cannot be stopped
-in the process that runs it. The helper forks a worker, which the kernel ends at the limit, and then
-forks another. It exits when its caller does.
+A regular expression holds the interpreter's lock and may ignore signals, so it cannot be stopped in
+the process that runs it. The separate process forks a worker, which the kernel kills at the limit,
+and then forks another. It exits when its caller does.
 """
 
 import atexit
@@ -21,7 +21,7 @@ _START = "import runpy, sys; runpy.run_path(sys.argv[1], run_name='__main__')"
 
 
 class TimeLimitExceeded(Exception):
-    """The time ran out. `steps` holds what had been yielded until then."""
+    """The function ran out of time. `steps` holds what it had yielded until then."""
 
     def __init__(self, steps: list[Any]) -> None:
         super().__init__("the time ran out")
@@ -29,7 +29,7 @@ class TimeLimitExceeded(Exception):
 
 
 class TimeLimitedProcess:
-    """Starts on first use. It imports the `preloaded` modules outside any limit."""
+    """A process that starts on first use, and imports the `preloaded` modules outside any limit."""
 
     def __init__(self, *preloaded: str) -> None:
         self._preloaded = preloaded
@@ -42,7 +42,7 @@ class TimeLimitedProcess:
         self._process: subprocess.Popen[bytes] | None = None
 
     def run(self, seconds: float, function: Callable[..., Any], *arguments: Any) -> list[Any]:
-        """Returns all that the function yields, or else its result as the only item."""
+        """Return all that the function yields, or else its result as the only item."""
         with self._lock:
             if self._process is None or self._process.poll() is not None:
                 self._start()

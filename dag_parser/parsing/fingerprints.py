@@ -1,4 +1,4 @@
-"""Short texts that change when what a DAG file saw on disk changes."""
+"""Computes short texts that change when something that a DAG file saw on disk changes."""
 
 import hashlib
 import os
@@ -13,10 +13,12 @@ _RECORD_FORMAT = 2  # raised when records gain something that only another parse
 
 
 def blob_hash(content: bytes) -> str:
+    """Return the hash under which a file's content is stored."""
     return hashlib.sha256(content).hexdigest()
 
 
 def fingerprint(kind: ProbeKind, path: str) -> str:
+    """Return a text for what this kind of probe finds at a path, or `ABSENT` for nothing."""
     try:
         match kind:
             case "content" | "scan" if os.path.isfile(path):  # reading a pipe would drain it
@@ -35,7 +37,7 @@ def fingerprint(kind: ProbeKind, path: str) -> str:
 
 
 def settings_hash(folder: Path, dialect: str | None, more: tuple[str, ...] = ()) -> str:
-    """All that is common to a folder's files, and makes each worth parsing again.
+    """Return a hash of the settings whose change makes every file of a folder be parsed again.
 
     `more` is the path and version of the source's own interpreter, and its list of live files.
     """

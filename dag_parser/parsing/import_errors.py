@@ -1,4 +1,4 @@
-"""Saying where a DAG file failed, why, and what to do about it."""
+"""Explains where a DAG file failed to load, why, and what to do about it."""
 
 import re
 import signal
@@ -22,6 +22,7 @@ Frame = tuple[str, int | None]
 
 
 def from_exception(project: ProjectPaths, file: str, error: BaseException) -> Problem:
+    """Return the problem for an exception that a DAG file raised."""
     frames: list[Frame] = [
         (frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)
     ]
@@ -36,7 +37,7 @@ def from_exception(project: ProjectPaths, file: str, error: BaseException) -> Pr
 def from_child_exit(
     project: ProjectPaths, output: ChildOutput, stacks: bytes, timeout: float
 ) -> Problem:
-    """For a child that gave no answer. `stacks` is what faulthandler wrote, a thread at a time."""
+    """Return the problem for a child that ended with no result. `stacks` is faulthandler's dump."""
     if output.late:
         message = (
             f"Loading did not finish in {timeout:g} s. {_INTO_A_TASK} "
@@ -55,7 +56,7 @@ def from_child_exit(
 
 
 def storable(message: str) -> str:
-    """Users' text, in a length and an alphabet that JSON and both databases take. No secret."""
+    """Return users' text with secrets masked, in a length and alphabet that any database stores."""
     message = masked(message)
     if len(message) > MAX_MESSAGE_LENGTH:
         half = MAX_MESSAGE_LENGTH // 2
@@ -66,7 +67,7 @@ def storable(message: str) -> str:
 def locate_problem(
     project: ProjectPaths, file: str, frames: Iterable[Frame], message: str
 ) -> Problem:
-    """Blame the innermost line of the DAG file, and name the local module that it had entered."""
+    """Return a problem at the DAG file's innermost line, naming the local module it had entered."""
     local = [(inside, line) for path, line in frames if (inside := project.in_source(path))]
     line = next((line for path, line in reversed(local) if path == file), None)
     if local and local[-1][0] != file:

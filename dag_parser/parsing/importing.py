@@ -1,4 +1,4 @@
-"""Runs one DAG file and gathers its DAGs. Only for a process that is thrown away afterwards."""
+"""Runs one DAG file and collects its DAGs. Use it only in a process that is thrown away after."""
 
 import ast
 import io
@@ -33,6 +33,8 @@ in_progress = False  # whether a DAG file is being imported
 
 @dataclass
 class Imported:
+    """The DAGs and warnings that running one file produced."""
+
     dags: dict[str, DAG]
     lines: dict[str, int]  # where in the file each DAG was made
     warnings: list[FileWarning]
@@ -41,7 +43,7 @@ class Imported:
 
     @cached_property
     def specs(self) -> dict[str, DagSpec]:
-        """May raise `PlacedError`, and add warnings. Lazy, since running a task needs no spec."""
+        """The DAGs' specs, which a task does not need. May raise `LocatedError` or add warnings."""
         self.warnings += dag_files.check_imports(self.code.co_filename, self.source)
         # Once the file has run, the SDK's warnings are Python's.
         with catch_warnings(record=True, action="ignore") as caught:
@@ -77,9 +79,10 @@ def import_file(
 
     `dialects` are pinned by DAG id. The key "*" overrides the choice between Airflow's versions.
 
-    As in Airflow, a DAG that an imported module makes is the file's too, unless that module is a
-    DAG file itself: one in the folder that is not `ignored`. If that is None, as it is not known,
-    they count for a file that makes none of its own. The DAG `wanted` counts in any case.
+    As in Airflow, a DAG that an imported module makes belongs to the file too, unless that module
+    is itself a DAG file: one in the folder that is not `ignored`. If `ignored` is None, for
+    unknown, such DAGs count only when the file makes none of its own. The DAG `wanted` always
+    counts.
     """
     root = os.path.abspath(folder)
     path = os.path.join(root, file)
@@ -123,7 +126,7 @@ def import_file(
 
 
 def _new_module(root: str, file: str, path: str) -> ModuleType:
-    """A module in a package that stands for the folder, which makes relative imports work."""
+    """Return a module in a package that stands for the folder, so that relative imports work."""
     package = f"dagbeat_{zlib.crc32(os.fsencode(root)):08x}"
     if package not in sys.modules:
         package_spec = ModuleSpec(package, None, is_package=True)
@@ -163,7 +166,7 @@ def _gather(collector: Collector, file: str, source: bytes) -> Imported:
 
 
 def _line_of_unmade_dag(text: str) -> int | None:
-    """A function with parameters is taken for a factory that other files call."""
+    """Find a `DAG(...)` call. A function with parameters is skipped, as other files' factory."""
     waiting: list[ast.AST] = [ast.parse(text)] if "DAG" in text else []
     while waiting:
         match node := waiting.pop():

@@ -1,4 +1,4 @@
-"""Having a folder's files parsed by a parser process."""
+"""Runs a parser process on a folder's DAG files, and turns its output into records."""
 
 import os
 import selectors
@@ -43,6 +43,8 @@ class ParserError(Exception):
 
 @dataclass(slots=True)
 class Parsed:
+    """The record of each parsed file, and the content that those records refer to."""
+
     records: dict[str, ParseRecord] = field(default_factory=dict)
     blobs: dict[str, bytes] = field(default_factory=dict)  # what was used, and the scan lacks
 
@@ -140,7 +142,7 @@ def _read_probed(scan: Scan, probes: Collection[Probe]) -> None:
 
 
 class _ChildEvents:
-    """A child's output, sorted by kind."""
+    """The events that a child sent for one file, sorted by kind."""
 
     def __init__(self, output: bytes, blobs: dict[str, bytes]) -> None:
         self.code: dict[str, str] = {}
@@ -209,7 +211,7 @@ def _run_parser(
 
 
 def _answer_until_closed(pipe: int, ours: socket.socket, values: ValueSource) -> None:
-    """The pipe is the parser's output, which closes as it ends: no child keeps it open."""
+    """Answer requests until the parser's output closes, which it does when the parser exits."""
     with selectors.DefaultSelector() as selector:
         for source in (pipe, ours):
             selector.register(source, selectors.EVENT_READ)

@@ -32,6 +32,6 @@ _ALIAS = _Alias()
 
 
 def install() -> None:
-    """It is searched last, so a real module of that name wins."""
+    """Add the alias as the last finder, so that a real module of that name wins."""
     if _ALIAS not in sys.meta_path:
         sys.meta_path.append(_ALIAS)

@@ -1,4 +1,4 @@
-"""What parsing a file found, and what that depended on."""
+"""The stored results of parsing a file: what it defines, and what that depended on."""
 
 from typing import Literal
 
@@ -13,7 +13,7 @@ ProbeKind = Literal["content", "scan", "listing", "presence", "module"]
 
 
 class Problem(Struct, frozen=True):
-    """An error or a warning."""
+    """An error or a warning, with the file and line that it is about."""
 
     file: str  # a POSIX path below the folder
     line: int | None
@@ -25,7 +25,7 @@ class Problem(Struct, frozen=True):
 
 
 class Probe(Struct, frozen=True, array_like=True):
-    """One look at the file system, and the fingerprint of what was there."""
+    """One access to the file system, with the fingerprint of what was there."""
 
     kind: ProbeKind
     path: str  # absolute
@@ -33,6 +33,8 @@ class Probe(Struct, frozen=True, array_like=True):
 
 
 class ParsedDag(Struct, frozen=True):
+    """One DAG of a parsed file: its settings, and its tasks and params as JSON."""
+
     head: DagSettings
     tasks: Raw  # the JSON of `DagSpec.tasks`, which ingest has no need to decode
     line: int | None
@@ -48,7 +50,7 @@ class MissingPackages(Struct, frozen=True):
 
 
 class ParseRecord(Struct, frozen=True, omit_defaults=True):
-    """The outcome for one file. It stands while `setting`, `code`, `probes` and `values` do."""
+    """The result for one file, valid while `setting`, `code`, `probes` and `values` still hold."""
 
     setting: str
     code: dict[str, str]  # {path: blob hash} of the file and the local modules it imported
@@ -68,7 +70,7 @@ class ParseRecord(Struct, frozen=True, omit_defaults=True):
 
     @property
     def has_errors(self) -> bool:
-        """Whether it failed, or may have swallowed a failure."""
+        """Whether the file failed, or logged an error and so may have swallowed a failure."""
         return bool(self.error or self.logged)
 
     def same_inputs(self, other: "ParseRecord") -> bool:

@@ -1,4 +1,4 @@
-"""Whether an earlier parse of a file still stands."""
+"""Decides whether the stored result of parsing a file is still valid."""
 
 import os
 from functools import cache
@@ -10,7 +10,7 @@ from dag_parser.parsing.records import ParseRecord
 
 
 class StalenessCheck:
-    """The disk as it is now. Each path is looked at once, however many files used it."""
+    """Compares records with the disk. Each path is read once, however many files used it."""
 
     def __init__(self, scan: Scan, setting: str, values: ValueSource) -> None:
         self._values = values

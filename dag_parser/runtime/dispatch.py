@@ -1,3 +1,5 @@
+"""Runs what a task process is assigned: an attempt, callbacks, a poll or the triggerer."""
+
 from dag_parser.runtime import log
 from dag_parser.runtime.attempts.attempt import run_attempt
 from dag_parser.sdk import current
@@ -7,7 +9,7 @@ from dag_parser.spec.task_requests import Supervisor
 
 
 def run_assignment(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> Result:
-    """Never raises. It takes over the process: its signals, its environment, the task's fields."""
+    """Run the assignment, and never raise. This changes the process's signals and environment."""
     current.supervisor = supervisor
     if assignment.hosts_triggers:
         from dag_parser.runtime.triggerer import run_triggerer

@@ -1,7 +1,7 @@
-"""Loading the file of `dags test` into this process, and running its tasks here.
+"""Loads the file of `dagbeat dags test` into this process, and runs its tasks here.
 
-With `--python` this is a process of its own. It keeps the terminal, so that a debugger works, and
-takes each attempt from the command through a channel.
+With `--python` this module is a process of its own. It keeps the terminal, so that a debugger
+works, and receives each attempt from the command through a channel.
 """
 
 import logging
@@ -33,7 +33,7 @@ from dag_parser.spec.errors import DefinitionError
 
 @contextmanager
 def restoring_process(dag: DAG, task_id: str) -> Iterator[None]:
-    """Puts back what an attempt changes. An attempt swallows Ctrl-C, so this raises it again."""
+    """Undo what an attempt changes in the process, and raise any Ctrl-C that it has swallowed."""
     with ExitStack() as undo:
         undo.enter_context(restoring(os.environ))
         undo.enter_context(restoring(vars(current)))
@@ -64,6 +64,7 @@ def restoring_process(dag: DAG, task_id: str) -> Iterator[None]:
 
 @contextmanager
 def restoring(values: MutableMapping[str, Any]) -> Iterator[None]:
+    """Give a mapping its earlier contents again when the block ends."""
     before = dict(values)
     try:
         yield
@@ -74,7 +75,7 @@ def restoring(values: MutableMapping[str, Any]) -> Iterator[None]:
 
 
 def _rearm(delay: float, interval: float, since: float) -> None:
-    """A task's timeout takes the one timer there is, which a test runner's may have been using."""
+    """Restart the process's one timer, which a task's timeout may have taken from a test runner."""
     if delay:
         signal.setitimer(
             signal.ITIMER_REAL, max(delay - (time.monotonic() - since), 1e-3), interval
@@ -82,7 +83,7 @@ def _rearm(delay: float, interval: float, since: float) -> None:
 
 
 def load(folder: Path, path: Path, dialects: Mapping[str, DialectName]) -> dict[str, DAG]:
-    """Prints the file's warnings. Raises `DefinitionError` if it fails."""
+    """Return the file's DAGs, and print its warnings. Raise `DefinitionError` if it fails."""
     name, project = path.relative_to(folder).as_posix(), ProjectPaths(str(folder))
     source = path.read_bytes()
     try:
@@ -96,7 +97,7 @@ def load(folder: Path, path: Path, dialects: Mapping[str, DialectName]) -> dict[
 
 
 def main() -> None:
-    """The arguments are the channel's descriptor, and those of `load`, the last as JSON."""
+    """Serve the command. The arguments are the channel's descriptor and those of `load`."""
     descriptor, folder, path, dialects = sys.argv[1:]
     del sys.argv[1:]
     current.supervisor = channel = Channel(int(descriptor))

@@ -1,4 +1,4 @@
-"""What an attempt writes to its log, which is its standard output and error."""
+"""Writes dagbeat's own messages to an attempt's log, which is its standard output and error."""
 
 import logging
 import sys
@@ -27,6 +27,7 @@ def capture_logging() -> None:
 
 
 def flush() -> None:
+    """Flush standard output and error, whatever state the task has left them in."""
     for stream in (sys.stdout, sys.stderr):
         # The task may have closed or replaced them, or filled the disk. Its result still counts.
         try:
@@ -36,13 +37,14 @@ def flush() -> None:
 
 
 def write(message: str) -> None:
+    """Write a line to the log, after anything that the task has printed, with secrets masked."""
     flush()
     with suppress(OSError, ValueError):
         print(masked(message), file=sys.stderr)
 
 
 def write_traceback(error: BaseException) -> None:
-    """With the author's frames only, in chained and grouped exceptions too."""
+    """Write a traceback with only the user's frames, in chained and grouped exceptions too."""
     report = traceback.TracebackException.from_exception(error)
     waiting = [report]
     while waiting:
@@ -54,13 +56,13 @@ def write_traceback(error: BaseException) -> None:
 
 
 def describe(error: BaseException) -> str:
-    """The exception's type and message, even if its `__str__` is broken."""
+    """Return the exception's type and message, even if its `__str__` is broken."""
     message = str(traceback.TracebackException(type(error), error, None))
     return f"{type(error).__name__}: {message}" if message else type(error).__name__
 
 
 def summary(message: str) -> str:
-    """One short line that any database stores, with no secret in it."""
+    """Return the message as one short line that any database stores, with secrets masked."""
     message = masked(message)
     line = " ".join(message[: _LONGEST_SUMMARY * 2].replace("\0", " ").split())
     line = line.encode(errors="backslashreplace").decode()

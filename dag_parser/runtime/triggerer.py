@@ -1,6 +1,6 @@
-"""The process that runs the deferred triggers of one version of a DAG.
+"""The triggerer: the process that runs the deferral triggers of one version of a DAG.
 
-Each trigger has a thread and an event loop to itself, so one that blocks holds up no other.
+Each trigger has its own thread and event loop, so one that blocks holds up no other.
 """
 
 import asyncio
@@ -52,6 +52,7 @@ _Reports = SimpleQueue[tuple["_TriggerThread", str]]
 
 
 def run_triggerer(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> Result:
+    """Start and stop triggers as the scheduler says, reporting their events, until none is left."""
     log.capture_logging()
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))
@@ -86,7 +87,7 @@ def run_triggerer(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> R
 
 
 class _RunSupervisor:
-    """Asks on behalf of one run: the host's process serves many, and belongs to none."""
+    """Makes requests on behalf of one run, since the triggerer serves many and belongs to none."""
 
     def __init__(self, deferred: Assignment, supervisor: Supervisor) -> None:
         self._run, self._supervisor = deferred.run, supervisor
@@ -122,7 +123,7 @@ class _TriggerThread(threading.Thread):
             self._fail(error)
 
     def cancel(self, now: datetime | None) -> None:
-        """It is killed if its task has stopped waiting before its time."""
+        """Stop the trigger. If its task stopped waiting before its timeout, `on_kill` is called."""
         self._cancelled = True
         if now and (self._until is None or now < self._until):
             self._killed_at = time.monotonic()
@@ -190,7 +191,7 @@ class _TriggerThread(threading.Thread):
         return WaitEvent(pack(event.payload, "The trigger's event"), ends=ends, xcoms=self._xcoms)
 
     def _fail(self, error: BaseException) -> None:
-        """Only a trigger's first report counts, and none once it has been cancelled."""
+        """Report a failure. Only a trigger's first report counts, and none after a cancel."""
         if self._cancelled and isinstance(error, asyncio.CancelledError):
             return
         summary, trace = str(error), ""
@@ -206,7 +207,7 @@ class _TriggerThread(threading.Thread):
 
 
 async def _awaited(result: object) -> None:
-    """A trigger's `cleanup` and `on_kill` may be plain methods."""
+    """Await a result if need be: a trigger's `cleanup` and `on_kill` may be plain methods."""
     if inspect.isawaitable(result):
         await result
 

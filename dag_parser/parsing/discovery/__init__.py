@@ -1,0 +1,1 @@
+"""Finds a folder's code, its templates and its DAG files. Start with `scanning`."""

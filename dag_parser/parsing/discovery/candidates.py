@@ -1,4 +1,4 @@
-"""Which Python files may define a DAG. No other is ever executed."""
+"""Decides which Python files may define a DAG. No other file is ever executed."""
 
 import ast
 import re
@@ -18,7 +18,7 @@ _DAG_WORD = re.compile(
 
 
 def candidates(scan: Scan) -> set[str]:
-    """The files that mention DAGs, or import a local module that does, however indirectly."""
+    """Return the files that mention DAGs, or import a local module that does, even indirectly."""
     python = {
         path: content
         for path, content in scan.contents.items()
@@ -52,7 +52,7 @@ def _mentions_dags(content: bytes) -> bool:
 
 
 def _imported_stems(path: str, content: bytes) -> set[str] | None:
-    """Where the file's imports could lie, such as `lib/sales`. None for a syntax error."""
+    """Return where the file's imports could lie, such as `lib/sales`. None for a syntax error."""
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(content)

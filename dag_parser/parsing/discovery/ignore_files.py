@@ -1,4 +1,4 @@
-"""Ignore files, which keep Python files from being imported as DAG files."""
+"""Reads .airflowignore and .dagbeatignore, which keep files from being imported as DAG files."""
 
 import re
 from collections.abc import Callable
@@ -25,6 +25,8 @@ _matcher = TimeLimitedProcess("dag_parser.parsing.discovery.ignore_files", "path
 
 @dataclass(frozen=True, slots=True)
 class Rule:
+    """One line of an ignore file."""
+
     file: str
     line: int
     text: str
@@ -34,6 +36,7 @@ class Rule:
     as_glob: Callable[[str], object] | None = None
 
     def ambiguity(self, path: str) -> Problem | None:
+        """Return a warning if the line hides a path as a regular expression but not as a glob."""
         if self.as_glob is None or self.as_glob(path):
             return None
         return Problem(
@@ -46,7 +49,7 @@ class Rule:
 
 
 def read_rules(file: str, content: bytes) -> list[Rule]:
-    """The rules of the ignore file at `file`. They match paths below the source's folder."""
+    """Return the rules of the ignore file at `file`. They match paths below the DAG folder."""
     text = content.decode("utf-8-sig", errors="replace")
     if "\0" in text:
         raise DefinitionError(f"{file} is not UTF-8 text. Save it as UTF-8.")
@@ -79,15 +82,15 @@ def read_rules(file: str, content: bytes) -> list[Rule]:
 
 
 def ignoring_rule(rules: list[Rule], path: str) -> Rule | None:
-    """The rule that hides a path, if any. A folder's path ends in a slash."""
+    """Return the rule that hides a path, if any. A folder's path ends in a slash."""
     last = next((rule for rule in reversed(rules) if rule.matches(path)), None)
     return last if last and last.ignores else None
 
 
 def _glob(base: str, line: str) -> Callable[[str], object]:
-    """Matches a path itself and, unlike pathspec, nothing for lying in a folder that matches.
+    """Return a matcher that, like git and unlike pathspec, does not match a folder's contents.
 
-    That is git's way. What lies in a hidden folder is hidden because no rule is asked about it.
+    What lies in a hidden folder is hidden because no rule is asked about it.
     """
     from pathspec import GitIgnoreSpec
 
@@ -130,7 +133,7 @@ def _occurs(pattern: re.Pattern[str], text: str) -> bool:
 
 
 def _limited(pattern: str, matches: Callable[[str], bool]) -> Callable[[str], bool]:
-    """Folders are searched in the scheduler's own process, which a slow match would freeze."""
+    """Limit the time of a pattern that may be slow, since the scheduler's own process scans."""
 
     def within_limit(path: str) -> bool:
         try:

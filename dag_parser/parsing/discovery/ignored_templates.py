@@ -1,6 +1,6 @@
-"""Finding which of the templates that ignore files hide are in use, and so belong in a snapshot.
+"""Finds which ignored template files are in use, and so belong in a snapshot.
 
-An ignored folder may hold a DAG's SQL, or as well any amount of output.
+An ignored folder may hold a DAG's SQL, but it may also hold any amount of output.
 """
 
 import posixpath
@@ -31,7 +31,7 @@ class IgnoreFiles:
         self._known: dict[str, tuple[list[Rule], str | None]] = {}
 
     def hiding(self, path: str) -> str | None:
-        """The outermost ignored folder above a file; "" if only the file is ignored; else None."""
+        """Return a file's outermost ignored folder, "" if only the file is ignored, or None."""
         rules, top = self._in(path[: path.rfind("/") + 1])
         return top or ("" if ignoring_rule(rules, path) else None)
 
@@ -49,7 +49,7 @@ class IgnoreFiles:
 
 
 class IgnoredTemplates:
-    """The paths of a folder's ignored templates, found by how code refers to them."""
+    """An index of a folder's ignored templates, searched by how code refers to them."""
 
     def __init__(self) -> None:
         self.hidden_by: dict[str, str] = {}  # by path, as `IgnoreFiles.hiding` gives it
@@ -60,7 +60,7 @@ class IgnoredTemplates:
         self._by_name[posixpath.basename(path)].append(path)
 
     def named_in(self, content: bytes) -> Iterator[str]:
-        """Those whose paths end as a quoted name in this code or template does."""
+        """Yield the templates whose paths end in a name that this code or template quotes."""
         text = content.decode(errors="replace")
         for name in set(re.findall(_QUOTED_NAME, text)):
             ending = "/" + posixpath.normpath(name).rpartition("../")[2]
@@ -70,7 +70,7 @@ class IgnoredTemplates:
             yield from (path for path in self.hidden_by if f"/{folder}" in f"/{path}")
 
     def searched_in(self, folder: str) -> Iterator[str]:
-        """Those in a folder of a `template_searchpath`, but for its own ignored subfolders."""
+        """Yield the templates in a `template_searchpath` folder, outside its ignored subfolders."""
         prefix = f"{folder}/"
         for path, top in self.hidden_by.items():
             if path.startswith(prefix) and prefix.startswith(top):

@@ -1,4 +1,4 @@
-"""Walking a folder for its code and templates."""
+"""Walks a DAG folder, and reads its code and templates."""
 
 import os
 from collections import deque
@@ -25,7 +25,7 @@ TOO_LARGE = f"is larger than {MAX_CODE_FILE_BYTES // 2**20} MiB, the limit for c
 
 @dataclass(slots=True)
 class Scan:
-    """A folder's code at one moment. Paths are POSIX paths below it."""
+    """A folder's code and templates at one moment, by POSIX path relative to the folder."""
 
     folder: Path
     contents: dict[str, bytes] = field(default_factory=dict)
@@ -49,7 +49,7 @@ class Scan:
                 waiting += self.ignored_templates.named_in(self.contents.get(path, b""))
 
     def is_live(self, path: str) -> bool:
-        """Whether tasks write it, or it is listed as live. A folder's path ends in a slash."""
+        """Return whether tasks write a path, or it is listed as live. A folder's ends in `/`."""
         if path in self.written or not self.live_rules:
             return path in self.written
         own = path.removeprefix("../")
@@ -57,13 +57,15 @@ class Scan:
         return any(ignoring_rule(self.live_rules, form) for form in (*forms, own))
 
     def is_declared_safe(self, path: str) -> bool:
-        """Whether a `!pattern` says that it may be pinned, whatever it looks like."""
+        """Return whether a `!pattern` says that a file may be pinned, whatever it looks like."""
         own = path.removeprefix("../")
         return any(not rule.ignores and rule.matches(own) for rule in self.live_rules)
 
 
 @dataclass(frozen=True, slots=True)
 class Visit:
+    """One folder that `walk` has listed."""
+
     prefix: str  # the folder's path with a closing slash; empty at the top
     files: list[os.DirEntry[str]]  # code, templates and ignore files
     real: str
@@ -71,13 +73,14 @@ class Visit:
 
 
 def is_code(name: str) -> bool:
-    """Whether a snapshot holds files of this name. Editors keep their own copies hidden."""
+    """Return whether a snapshot holds files of this name. Editors' hidden copies are left out."""
     return not name.startswith(".") and (
         name.endswith(".py") or name.lower().endswith(TEMPLATE_SUFFIXES)
     )
 
 
 def is_skipped(folder: str) -> bool:
+    """Return whether scans skip a folder: a hidden one, a cache, or one of installed packages."""
     name = os.path.basename(folder)
     return (
         name.startswith(".")
@@ -87,19 +90,19 @@ def is_skipped(folder: str) -> bool:
 
 
 def is_skipped_in_sibling(folder: str) -> bool:
-    """Also what dbt builds in its project, which is often kept in `include`."""
+    """Like `is_skipped`, but also skip dbt's `target`: its project is often kept in `include`."""
     above, name = os.path.split(folder)
     return is_skipped(folder) or (name == "target" and os.path.exists(f"{above}/dbt_project.yml"))
 
 
 def sibling_folders(folder: Path) -> list[Path]:
-    """Those whose code and templates a snapshot holds too."""
+    """Return the folders beside the DAG folder whose code and templates a snapshot holds too."""
     named = (folder.parent / name for name in SIBLING_FOLDERS if name != folder.name)
     return [each for each in named if os.path.isdir(each)]
 
 
 def walk(folder: Path, skips: Callable[[str], bool] = is_skipped) -> Iterator[Visit]:
-    """Each folder after its parent, and those behind links after all the others."""
+    """Yield each folder after its parent, and those behind symbolic links after all the others."""
     queue: deque[tuple[str, tuple[str, ...], bool]] = deque()
     queue.append(("", (os.path.realpath(folder),), False))
     seen = set()
@@ -168,9 +171,9 @@ def scan(folder: Path) -> Scan:
 
 
 def scan_source(folder: Path, written: Collection[str] = ()) -> Scan:
-    """As `scan`, with the folders beside, and without the templates that stay live.
+    """Like `scan`, but with the sibling folders, and without the templates that stay live.
 
-    Of the ignored templates, it has those that other files name. Parsing may add more.
+    Of the ignored templates, the scan has those that other files name. Parsing may add more.
     """
     result = scan(folder)
     result.live_rules = read_live_rules(folder)
@@ -202,6 +205,7 @@ def scan_source(folder: Path, written: Collection[str] = ()) -> Scan:
 
 
 def read_live_rules(folder: Path) -> list[Rule]:
+    """Return the rules of the folder's .dagbeatlive, which lists the files that are not pinned."""
     try:
         return read_rules(LIVE_FILE, (folder / LIVE_FILE).read_bytes())
     except FileNotFoundError:
@@ -211,7 +215,7 @@ def read_live_rules(folder: Path) -> list[Rule]:
 
 
 def _sets_credentials(result: Scan, file: str) -> bool:
-    """Such as a script of `export` lines. In Python and SQL, the same words are mostly code."""
+    """Detect a script of `export` lines or the like. In Python and SQL such words are just code."""
     content = result.contents.get(file)
     if not content or file.lower().endswith((".py", ".sql", ".hql", ".html", ".htm")):
         return False

@@ -1,0 +1,1 @@
+"""The parser process, and its children that import the DAG files. Start with `pool`."""

@@ -1,4 +1,4 @@
-"""Parsing files, in a process that ends with the first one that may have left a trace in it."""
+"""A child of the parser, which parses files until one may have changed the process's state."""
 
 import faulthandler
 import os
@@ -28,6 +28,7 @@ _exit = os._exit
 
 
 def parse_and_exit(options: ParseOptions, job: Job, tracer: Tracer, pipe: int) -> NoReturn:
+    """Parse this job, and more from `pipe` while the process is reusable. Events go to `pipe`."""
     pid = os.getpid()
     stream, further_jobs = os.fdopen(pipe, "wb"), os.fdopen(pipe, "rb", closefd=False)
 
@@ -72,7 +73,7 @@ def _parse(
     logged: LoggedErrors,
     send: Callable[[Event], None],
 ) -> CodeType | None:
-    """Returns the file's code, unless it failed."""
+    """Parse one file and send the result. Return the file's code, or None if it failed."""
     path = os.path.join(options.folder, job.file)
     try:
         imported = import_file(

@@ -1,6 +1,6 @@
-"""Whether a file has left its process fit to parse another. A fork costs more than most files do.
+"""Decides whether a child can parse another file, since a fork costs more than most files do.
 
-Only a plain file can: one that merely declares DAGs, with the SDK and a few harmless modules.
+It can only after a plain file: one that just declares DAGs, with the SDK and harmless modules.
 """
 
 import dis
@@ -28,11 +28,13 @@ _IMPORT = dis.opmap["IMPORT_NAME"]
 
 
 class Baseline:
+    """The state of a child's process before it has parsed any file."""
+
     def __init__(self) -> None:
         self._path, self._modules, self._state = sys.path.copy(), set(sys.modules), _state()
 
     def restore(self, code: CodeType) -> bool:
-        """Undo what loading any file does. Says whether that is all that this one did."""
+        """Undo what loading any file does, and return whether this file did nothing else."""
         sys.path[:] = self._path
         for name in sys.modules.keys() - self._modules:
             if name.startswith("dag_parser."):
@@ -50,7 +52,7 @@ def _state() -> object:
 
 
 def _is_the_file(name: str, code: CodeType) -> bool:
-    """Or the package that stands for its folder."""
+    """Return whether a module is the DAG file, or the package that stands for its folder."""
     file = getattr(sys.modules[name], "__file__", None)
     return name.startswith("dagbeat_") and file in (None, code.co_filename)
 

@@ -1,4 +1,4 @@
-"""Noticing the errors that are logged while a DAG file loads. It cannot be undone.
+"""Catches the errors that are logged while a DAG file loads. The hooks are never removed.
 
 A library such as dag-factory catches an error, logs it, and goes on without the DAG.
 """
@@ -22,7 +22,7 @@ _STRUCTLOG_ERRORS = ("error", "err", "exception", "critical", "fatal", "failure"
 
 
 class LoggedErrors:
-    """Keeps the first, whichever logger takes it and whatever that logger's handlers are."""
+    """Keeps the first logged error, whichever logger takes it and whatever its handlers are."""
 
     def __init__(self) -> None:
         self._first: tuple[str, list[Frame], BaseException | None] | None = None
@@ -33,7 +33,7 @@ class LoggedErrors:
         AfterImport(["structlog._base"], self._watch_structlog)
 
     def take(self, project: ProjectPaths, file: str) -> tuple[Problem | None, BaseException | None]:
-        """What was logged since the last call, and the exception that came with it."""
+        """Return the first error logged since the last call, and its exception."""
         if self._first is None:
             return None, None
         (text, frames, error), self._first = self._first, None
@@ -72,7 +72,7 @@ class LoggedErrors:
 
 
 def _unfinished_dags(error: BaseException | None) -> Iterator[DAG]:
-    """The DAGs in the local variables of functions that call `DAG` and that the error ended."""
+    """Yield the DAGs held in the locals of functions that call `DAG` and that the error ended."""
     frames = traceback.walk_tb(error.__traceback__ if error else None)
     next(frames, None)  # this one caught it, and goes on
     for frame, _ in frames:

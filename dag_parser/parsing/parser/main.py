@@ -1,6 +1,6 @@
-"""Starts the parser process, with all done beforehand that each child would otherwise repeat.
+"""The parser process's entry point, which first does the work that each child would repeat.
 
-Its arguments are two open files: orders and jobs to read, and endings to write.
+Its arguments are two open files: one with the options and jobs, and one for the children's output.
 """
 
 import gc
@@ -43,6 +43,7 @@ def _warm_up() -> None:
 
 
 def main() -> None:
+    """Preload the SDK if there are enough files to gain by it, and parse them all."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit("it was told to stop"))
     gc.disable()  # nothing imported here is garbage
 

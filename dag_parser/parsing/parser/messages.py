@@ -1,4 +1,4 @@
-"""What passes between ingest, the parser process and its children, as lines of JSON."""
+"""The messages between ingest, the parser process and its children, sent as lines of JSON."""
 
 from msgspec import Struct
 
@@ -10,22 +10,28 @@ READY = b"\0ready\n"  # from a child that can take another job
 
 
 class ParseOptions(Struct, frozen=True):
+    """The options of one run of the parser, which apply to all its files."""
+
     folder: str
     timeout: float
     known: frozenset[str]  # hashes of the code that ingest has read, and need not be sent
     dialects: dict[str, DialectName]
-    request_socket: int  # the descriptor of the socket that `asking` describes
+    request_socket: int  # the descriptor of the socket that `value_requests` describes
     files: int
     ignored: frozenset[str] = frozenset()  # the Python files that are not searched for DAGs
     fresh_interpreters: bool = False  # each child is a new interpreter, and not a fork
 
 
 class Job(Struct, frozen=True):
+    """A DAG file to parse, with its content as it was scanned."""
+
     file: str
     source: bytes
 
 
 class ChildOutput(Struct, frozen=True):
+    """All that a child wrote about one file, and how the child ended."""
+
     file: str
     status: int  # the exit status, or minus the signal's number
     late: bool
@@ -33,29 +39,37 @@ class ChildOutput(Struct, frozen=True):
 
 
 class Event(Struct, frozen=True, tag=True):
-    """Sent as it happens, so that even a file that hangs is known by what it used."""
+    """A child's report, sent at once so that even a file that hangs has its inputs recorded."""
 
 
 class Loaded(Event, frozen=True):
+    """The file imported a local module. `content` is None if ingest already has it."""
+
     path: str
     hash: str
     content: bytes | None
 
 
 class Probed(Event, frozen=True):
+    """The file read, listed or tested a path."""
+
     probe: Probe
 
 
 class Wrote(Event, frozen=True):
+    """The file wrote to a path."""
+
     path: str
 
 
 class Read(Event, frozen=True):
+    """The file read a variable or a connection."""
+
     name: StoredName
 
 
 class FileUses(Struct, frozen=True):
-    """What the choice of the files to pin rests on. Paths are absolute."""
+    """The facts from which ingest chooses the files to pin. Paths are absolute."""
 
     accesses: list[tuple[ProbeKind, str]]  # those made while the file ran, in order
     templates: list[str]  # the files that were read afterwards, to check its tasks' templates
@@ -65,6 +79,8 @@ class FileUses(Struct, frozen=True):
 
 
 class Finished(Event, frozen=True):
+    """The file has loaded, or has failed to. Most fields go into its `ParseRecord`."""
+
     dags: tuple[ParsedDag, ...] = ()
     warnings: tuple[Problem, ...] = ()
     error: Problem | None = None
@@ -72,7 +88,7 @@ class Finished(Event, frozen=True):
     unfinished: tuple[str, ...] = ()
     missing: MissingPackages | None = None
     uses: FileUses | None = None
-    searched: tuple[str, ...] = ()  # see `Record`
+    searched: tuple[str, ...] = ()  # see `ParseRecord`
 
 
 AnyEvent = Loaded | Probed | Wrote | Read | Finished

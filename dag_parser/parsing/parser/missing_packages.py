@@ -1,11 +1,11 @@
-"""What to install for a DAG file, and whether that is all that keeps it from loading."""
+"""Finds what to install for a DAG file, and whether that is all that keeps it from loading."""
 
 from dag_parser.airflow_compat import dag_files
 from dag_parser.parsing.records import MissingPackages
 
 
 def missing_for(path: str, source: bytes, failure: BaseException | None) -> MissingPackages | None:
-    """`failure` is what the file raised, or swallowed and logged."""
+    """Return the packages that a file lacks. `failure` is what it raised, or caught and logged."""
     cause = _import_error_behind(failure)
     names = dag_files.missing_distributions(path, source, cause or failure)
     if not (names or cause):
@@ -20,7 +20,7 @@ def missing_for(path: str, source: bytes, failure: BaseException | None) -> Miss
 
 
 def _import_error_behind(failure: BaseException | None) -> ImportError | None:
-    """A library may have wrapped it in errors of its own."""
+    """Return the `ImportError` that caused a failure, which a library may have wrapped."""
     seen = set()
     while failure and not isinstance(failure, ImportError) and id(failure) not in seen:
         seen.add(id(failure))
@@ -29,7 +29,7 @@ def _import_error_behind(failure: BaseException | None) -> ImportError | None:
 
 
 def _is_supplied(path: str, source: bytes, error: ImportError, names: list[str]) -> bool:
-    """Whether one of these distributions has what the import looked for."""
+    """Return whether one of these distributions has what the import looked for."""
     from dag_parser.airflow_compat.import_scanner import scan_modules
     from dag_parser.airflow_compat.unsupported.distributions import distribution_for
 

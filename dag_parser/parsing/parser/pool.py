@@ -1,7 +1,7 @@
-"""The parser process: it imports the SDK once, and forks children that parse the DAG files.
+"""Runs the children that parse DAG files: forks, or with `fresh_interpreters` runs of this module.
 
-Its stdin is a pipe from ingest that carries nothing. When that closes, it kills its children and
-exits. With `fresh_interpreters`, the children are new interpreters that run this module.
+The parser's stdin is a pipe from ingest that carries nothing. When that pipe closes, the parser
+kills its children and exits.
 """
 
 import os
@@ -52,6 +52,8 @@ class _Child:
 
 
 class ParserPool:
+    """Gives jobs to about one busy child for each core, and kills those that pass the timeout."""
+
     def __init__(self, options: ParseOptions, jobs: BinaryIO, outputs: BinaryIO) -> None:
         self._options = options
         self._jobs = jobs
@@ -195,7 +197,7 @@ def _send(child: _Child, *messages: ParseOptions | Job) -> None:
 
 
 def _drain(child: _Child) -> bool:
-    """Take what the child has written. Returns whether its pipe has closed."""
+    """Read what the child has written, and return whether its pipe has closed."""
     try:
         while chunk := os.read(child.pipe, 2**16):
             child.output += chunk

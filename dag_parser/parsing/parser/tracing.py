@@ -1,4 +1,4 @@
-"""Noting all that an import takes from outside. For throwaway processes: it cannot be undone."""
+"""Records the modules, files and variables that a DAG file uses. The hooks cannot be removed."""
 
 import os
 import site
@@ -39,6 +39,8 @@ _NOT_FOR_CONFIGURATION = (
 
 
 class Tracer:
+    """Sends an event for each input of the file that a child is importing."""
+
     def __init__(self, options: ParseOptions) -> None:
         self.project = ProjectPaths(options.folder)
         self._known = options.known
@@ -74,12 +76,12 @@ class Tracer:
         self._sizes.clear()
 
     def take_accesses(self) -> list[tuple[ProbeKind, str]]:
-        """Those at the project's files since the last call, other than for code or credentials."""
+        """Return the accesses to project files since the last call, but for code or credentials."""
         accesses, self._accesses = list(self._accesses), {}
         return accesses
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> None:
-        """Finds nothing, but notes where a new local file would change what is imported."""
+        """Find nothing, but record where a new local file would change what is imported."""
         for entry in (*sys.path, *extra_folders_for(name)) if path is None else path:
             stem = os.path.join(entry, name.rpartition(".")[2])
             if self.project.in_source(stem):
@@ -115,7 +117,7 @@ class Tracer:
         return None
 
     def _trace_stat_calls(self) -> None:
-        """`if path.exists():` raises no audit event."""
+        """Wrap `os.stat`, since `if path.exists():` raises no audit event."""
         original = os.stat
 
         @wraps(original)
@@ -142,7 +144,7 @@ class Tracer:
                 self._record("listing", args[0] or ".")
 
     def _record(self, kind: ProbeKind | None, target: object) -> None:
-        """Report a look at a path, or with no `kind` a write to it."""
+        """Report an access to a path, or with no `kind` a write to it."""
         if not isinstance(target, str | bytes | os.PathLike) or vars(self._own_work):
             return
         path = os.path.abspath(os.fsdecode(target))
@@ -159,7 +161,7 @@ class Tracer:
         self._recorded.add(key)
         self._own_work.busy = True
         try:
-            # Taken before the file's own look, so an edit in between costs only another parse.
+            # Taken before the file's own access, so an edit in between costs only another parse.
             self._send(Probed(Probe(kind, path, fingerprint(kind, path))) if kind else Wrote(path))
         finally:
             del self._own_work.busy
@@ -175,7 +177,7 @@ def _is_scanning() -> bool:
 
 
 def _may_be_configuration(path: str) -> bool:
-    """Judges by the modules that are looking at it."""
+    """Return whether a file may be configuration, judging by the modules that are reading it."""
     frame: FrameType | None = sys._getframe(1)
     is_direct = True
     while frame:

@@ -1,7 +1,7 @@
-"""A file that is being parsed asks ingest for variables and connections.
+"""Lets a file that is being parsed ask ingest for variables and connections.
 
-All parse children share one socket to ingest. For each question a child passes a new socket
-through it, so that no child can get another's answer, or hold the others up for long.
+All children share one socket to ingest. For each request a child passes a new socket through it, so
+that no child can get another's answer, or hold the others up for long.
 """
 
 import hashlib
@@ -24,13 +24,13 @@ _ROUNDS = 20_000
 
 
 class ValueSource:
-    """What files get where there is no database: nothing, but for what they set themselves."""
+    """Answers with no database, so files get only what they set. A subclass reads stored values."""
 
     def __init__(self) -> None:
         self._set: dict[str, str | None] = {}
 
     def answer(self, request: ValueRequest) -> object:
-        """Raises `DefinitionError` to refuse."""
+        """Return the value as it was before the request. Raise `DefinitionError` to refuse."""
         if isinstance(request, GetConnection):
             return self._stored(request.name)
         key = request.key
@@ -40,7 +40,7 @@ class ValueSource:
         return before
 
     def version(self, name: StoredName) -> str:
-        """A text that changes with the value, and is safe to keep in the database."""
+        """Return a text that changes with the value, and is safe to keep in the database."""
         if variable := name.in_environment():
             return _slow_digest(variable, os.environ[variable])
         return self._stored_version(name)
@@ -61,7 +61,7 @@ def _slow_digest(variable: str, value: str) -> str:
 
 
 class IngestClient:
-    """The supervisor of a parse child."""
+    """The `Supervisor` of a parser's child, which sends the child's requests to ingest."""
 
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
@@ -82,6 +82,7 @@ class IngestClient:
 
 
 def answer_one(shared: socket.socket, values: ValueSource) -> None:
+    """Answer the next request that a child has passed through the shared socket."""
     for descriptor in socket.recv_fds(shared, 1, 1)[1]:
         # A child may be killed at any moment, and its own error tells of that.
         with suppress(OSError, DecodeError), socket.socket(fileno=descriptor) as child:

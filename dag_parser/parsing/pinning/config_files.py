@@ -1,4 +1,4 @@
-"""Choosing a version's configuration files, from what its DAG file used as it loaded."""
+"""Chooses which configuration files to pin, from what a DAG file used as it loaded."""
 
 import os
 import re
@@ -28,6 +28,8 @@ from dag_parser.spec.limits import MAX_CODE_FILE_BYTES, MAX_PINNED_BYTES
 
 
 class Pins(NamedTuple):
+    """The files pinned for one DAG file, and warnings about those that could not be."""
+
     files: dict[str, str]  # {path: blob hash}
     layout: DiskLayout | None
     warnings: list[Problem]
@@ -41,10 +43,10 @@ class _Copy(NamedTuple):
 
 
 class Pinner:
-    """Serves one ingest. Each file is read once, however many DAG files use it."""
+    """Chooses the pins for one ingest. Each file is read once, however many DAG files use it."""
 
     def __init__(self, scan: Scan, blobs: dict[str, bytes]) -> None:
-        """The content of what it pins is added to `blobs`, unless the scan has it."""
+        """Pinned content is added to `blobs`, unless the scan has it."""
         self._scan, self._blobs = scan, blobs
         self._project = ProjectPaths(str(scan.folder))
         # These hold all else that their owner keeps.
@@ -53,7 +55,7 @@ class Pinner:
         self._path_of = cache(self._locate)
 
     def pins(self, uses: FileUses, probes: Collection[Probe], code: Mapping[str, str]) -> Pins:
-        """`probes` leave out what the DAG file wrote, and `code` is what it imported."""
+        """Return one file's pins. `probes` leave out what it wrote, and `code` is its imports."""
         seen = {(probe.kind, probe.path): probe.seen for probe in probes}
         commands = (re.sub(r"\{\{[^{}]*\}\}", "$_", command) for command in uses.commands)
         # A target stands for any file of its name, unless its whole path is known.
@@ -156,7 +158,7 @@ class Pinner:
         return _Copy(hash_, content)
 
     def _listings(self, uses: FileUses, used: list[str]) -> Iterator[tuple[str, FolderListing]]:
-        """Pins the kinds of file that the DAG is built from. Others, as in an inbox, stay live."""
+        """Pin listings of the kinds of file that build the DAG. Others, as an inbox's, are live."""
         listed = {
             path: self._entries(abspath)
             for kind, abspath in uses.accesses
@@ -176,7 +178,7 @@ class Pinner:
         giving_ids = {next(parents_of(path.removesuffix("/"))) for path in named}
 
         def top(folder: str) -> str:
-            """Where the walk that reached this folder began."""
+            """Return the folder at which the walk that reached this one began."""
             return [folder, *takewhile(listed.__contains__, parents_of(folder))][-1]
 
         kinds: defaultdict[str, set[str]] = defaultdict(set)  # by the top of each walk
@@ -193,14 +195,14 @@ class Pinner:
 
 
 def _named_in_ids(names: list[str], words: set[str]) -> list[str]:
-    """The entries that gave tasks their ids. Unless most of a kind did, it is by chance."""
+    """Return the entries that gave tasks their ids. Unless most of a kind did, it is by chance."""
     named = [name for name in names if words.issuperset(_words(os.path.splitext(name)[0]))]
     own, total = Counter(map(entry_kind, named)), Counter(map(entry_kind, names))
     return [name for name in named if 2 * own[entry_kind(name)] > total[entry_kind(name)]]
 
 
 def _entries(abspath: str) -> list[str]:
-    """In the order of the disk, on which a DAG's edges may depend. A folder's ends in a slash."""
+    """List a folder in the disk's order, on which a DAG's edges may depend. Folders end in `/`."""
     with suppress(OSError), os.scandir(abspath) as entries:
         return [e.name + "/" * e.is_dir() for e in entries if e.name.isprintable()]
     return []

@@ -1,4 +1,4 @@
-"""Which of a project's files may be copied into the database, and which must stay on the disk."""
+"""Decides which of a project's files may be copied into the database, and which stay on disk."""
 
 import os
 import re
@@ -44,7 +44,7 @@ _HEAD_LINES = 10  # a title may stand above a table's header
 
 
 def may_be_pinned(path: str) -> bool:
-    """Judges by its path from the DAG folder. Outside the source, only configuration may be."""
+    """Judge a file by its relative path. Outside the source, only configuration may be pinned."""
     lower = path.lower().removeprefix("../")
     # Such a file as .airflowignore tells a DAG factory which files to leave out.
     is_hidden = "/." in f"/{os.path.dirname(lower) if lower.endswith('ignore') else lower}"
@@ -53,7 +53,7 @@ def may_be_pinned(path: str) -> bool:
 
 
 def has_credential_name(path: str) -> bool:
-    """Of SQL, such a name as `password_resets.sql` says nothing."""
+    """Return whether a path suggests credentials. A name like `password_resets.sql` does not."""
     lower = path.lower()
     return not lower.endswith((".sql", ".hql")) and bool(
         re.search(_CREDENTIAL_FOLDER, lower) or re.search(_CREDENTIAL_NAME, os.path.basename(lower))
@@ -61,18 +61,19 @@ def has_credential_name(path: str) -> bool:
 
 
 def is_binary(path: str, start: bytes) -> bool:
-    """Databases and key stores are, whatever their names. Spreadsheets count as configuration."""
+    """Return whether a file is binary, as databases and key stores are. Spreadsheets are exempt."""
     is_wide_text = start.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
     stray = 1 + len(start) // 100 if path.lower().endswith(TEXT_SUFFIXES) else 0
     return start.count(0) > stray and not (is_wide_text or path.lower().endswith(_SPREADSHEETS))
 
 
 def holds_key(content: bytes) -> bool:
+    """Return whether a file seems to contain a private key."""
     return bool(re.search(_KEY_MATERIAL, _plain(content)))
 
 
 def line_of_secret(path: str, content: bytes) -> int | None:
-    """The first line that seems to give a password or token its value."""
+    """Return the number of the first line that seems to give a password or token its value."""
     text = _plain(content)
     is_table = path.lower().endswith((".csv", ".tsv"))
     for number, line in enumerate(text.split(b"\n", _HEAD_LINES)[:_HEAD_LINES] * is_table, 1):
@@ -83,5 +84,5 @@ def line_of_secret(path: str, content: bytes) -> int | None:
 
 
 def _plain(content: bytes) -> bytes:
-    """In lower case, and without a byte order mark or the zero bytes of UTF-16."""
+    """Return the content in lower case, without a byte order mark or the zero bytes of UTF-16."""
     return content.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe").lower()

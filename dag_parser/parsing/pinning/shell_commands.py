@@ -1,4 +1,4 @@
-"""Guessing from the text of a shell command which files it uses."""
+"""Guesses from the text of a shell command which files it uses."""
 
 import re
 
@@ -10,15 +10,16 @@ _CHANGED = r"\b(?:rm|mv|touch|truncate)[ ]([^\n;|&)>]+)"
 
 
 def words(command: str) -> list[str]:
+    """Split a command at spaces, quotes and operators."""
     return re.findall(_WORD, command)
 
 
 def outputs(command: str) -> list[str]:
-    """The targets of `>`, `>>`, `tee`, `cp`, `mv`, `sed -i` and `-o`."""
+    """Return the targets of `>`, `>>`, `tee`, `cp`, `mv`, `sed -i` and `-o`."""
     last = (arguments.split()[-1] for arguments in re.findall(_OUTPUT_LAST, command))
     return [re.sub("[\"']", "", target) for target in (*re.findall(_OUTPUT, command), *last)]
 
 
 def changed(command: str) -> list[str]:
-    """Its outputs, and the arguments of `rm`, `mv`, `touch` and `truncate`."""
+    """Return the command's outputs, and the arguments of `rm`, `mv`, `touch` and `truncate`."""
     return [*outputs(command), *words(" ".join(re.findall(_CHANGED, command)))]

@@ -1,0 +1,1 @@
+"""Runs one attempt of a task, with its timeout, deferral and mapping. Start with `attempt`."""

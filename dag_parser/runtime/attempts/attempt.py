@@ -1,4 +1,4 @@
-"""One attempt of one task, from its assignment to its result."""
+"""Runs one attempt of one task, from its assignment to its result."""
 
 import os
 from collections.abc import Coroutine, Mapping
@@ -44,7 +44,7 @@ from dag_parser.spec.task_requests import Supervisor
 
 
 def prepare_context(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> TaskContext:
-    """The context, whose task is the real operator also for an instance of a mapped task."""
+    """Make the current context. For a mapped task's instance, its task is the real operator."""
     task = dag.task_dict[assignment.task_id]
     current.context = context = TaskContext(dag, task, assignment, supervisor)
     if assignment.item is not None:
@@ -56,6 +56,7 @@ def prepare_context(dag: DAG, assignment: Assignment, supervisor: Supervisor) ->
 def run_attempt(
     dag: DAG, assignment: Assignment, supervisor: Supervisor, *, may_fork: bool = True
 ) -> Result:
+    """Run the task and return its result. Only a task known never to fork clears `may_fork`."""
     now, began = assignment.now, assignment.started_at
     spent = now - began if now and began and assignment.waited else timedelta()
     signals = StopSignals(dag.task_dict[assignment.task_id].execution_timeout, spent, may_fork)
@@ -109,7 +110,7 @@ def run_attempt(
 
 
 def _with_exception(result: Result, task: BaseOperator, error: BaseException) -> Result:
-    """Adds a record of the exception, if the task has a callback that will get it."""
+    """Add a record of the exception to the result, if the task has a callback that will get it."""
     try:
         if callbacks_for(task, "failure") or callbacks_for(task, "retry"):
             from dag_parser.runtime.callbacks.exception_records import record_exception
@@ -164,7 +165,7 @@ def _waiting(suspended: TaskSuspended, context: TaskContext) -> Result:
 
 
 def render_task(context: TaskContext) -> None:
-    """Gives the context's task its params and its rendered fields."""
+    """Set the params of the context's task, and render its template fields."""
     dag, task = context.dag, context.task
     if dag.dialect_name == "airflow2":  # where `self.params` has the run's conf too
         vars(task)["params"] = context["params"]
@@ -224,7 +225,7 @@ def _run(task: BaseOperator, context: TaskContext) -> None:
 
 
 def _unmask_debugger(exiting: SystemExit) -> None:
-    """From Python 3.14, pdb's `quit` calls `sys.exit`, which a retry would outlive."""
+    """Turn pdb's `quit`, which from Python 3.14 calls `sys.exit`, into `BdbQuit`: no retry."""
     *_, (frame, _) = walk_tb(exiting.__traceback__)
     if frame.f_globals.get("__name__") == "pdb":
         from bdb import BdbQuit
@@ -272,7 +273,7 @@ def _exit_status(error: BaseException | None) -> int:
 
 
 def _log_error(error: BaseException) -> str:
-    """Write the error to the log, and return its gist."""
+    """Write the error to the log, and return a short description of it."""
     if isinstance(error, PiFlowSkip):
         message = f"Skipped: {error}" if str(error) else "Skipped."
     elif isinstance(error, SystemExit):

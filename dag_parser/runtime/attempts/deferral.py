@@ -1,4 +1,4 @@
-"""Both ends of a wait: telling the scheduler of it, and going on in a new process."""
+"""Tells the scheduler that a task has deferred or rescheduled, and resumes it in a new process."""
 
 from datetime import timedelta
 from typing import Any, NoReturn
@@ -24,7 +24,7 @@ from dag_parser.timetables import format_duration
 
 
 def start_from_trigger(task: BaseOperator, start: StartTriggerArgs) -> NoReturn:
-    """Defers in place of `execute`. Arguments named as template fields are rendered."""
+    """Defer in place of calling `execute`. Arguments named as template fields are rendered."""
     kwargs = dict(start.trigger_kwargs or {})
     kwargs |= {name: getattr(task, name) for name in task.template_fields if name in kwargs}
     module, _, name = start.trigger_cls.rpartition(".")
@@ -33,6 +33,7 @@ def start_from_trigger(task: BaseOperator, start: StartTriggerArgs) -> NoReturn:
 
 
 def wait_for(suspended: TaskSuspended, context: TaskContext) -> Wait:
+    """Return the `Wait` that tells the scheduler when, and at which method, to resume the task."""
     assert isinstance(suspended, Waiting)
     memo, waited = suspended.memo, context.assignment.waited
     last = memo_of(waited)
@@ -55,6 +56,7 @@ def wait_for(suspended: TaskSuspended, context: TaskContext) -> Wait:
 
 
 def resume(task: BaseOperator, context: TaskContext, waited: Wait) -> Any:
+    """Continue a task after its wait: at the method that it deferred to, or else at `execute`."""
     memo = memo_of(waited)
     if memo.method is None or memo.kwargs is None:
         return task.execute(context)
@@ -76,7 +78,7 @@ def resume(task: BaseOperator, context: TaskContext, waited: Wait) -> Any:
 
 
 def _payload(waited: Wait, memo: WaitMemo) -> str:
-    """Raises unless the trigger has fired."""
+    """Return the packed event of the trigger. Raise if the trigger failed or timed out."""
     if memo.payload is not None:
         return memo.payload
     if waited.prompt:

@@ -1,7 +1,7 @@
-"""The first attempt of a mapped task, which works out an item for each of its instances.
+"""Expands a mapped task: its first attempt works out an item for each of its instances.
 
-Tasks are expanded at different times, and so from different imports of the file. Those that share
-a mapped group or a list of the file take its elements from whichever was expanded first.
+Tasks are expanded at different times, and so from different imports of the DAG file. Those that
+share a mapped group, or a list in the file, take its elements from whichever was expanded first.
 """
 
 import math
@@ -24,6 +24,7 @@ _TOP = NestedItem((), (), ())  # stands above the outermost level
 
 
 def expand_task(context: TaskContext) -> tuple[str, ...]:
+    """Return the encoded item of each instance of the context's mapped task."""
     expander, items = _Expander(context), None
     while relatives := expander.relatives():
         request = FindExpanded(tuple(relatives), expander.independent(relatives), items)
@@ -38,9 +39,9 @@ def expand_task(context: TaskContext) -> tuple[str, ...]:
 
 
 def expand_instance(item: str, context: TaskContext) -> tuple[str, ...]:
-    """For an instance with no element: the items that its first level without one has by now.
+    """Expand an instance that had no element: return the items that its first empty level has now.
 
-    Raises `NotMappable` if that level has no list.
+    Raise `NotMappable` if that level has no list.
     """
     levels = enumerate(levels_of(context.task).values())
     depth, expansion = next(level for level in levels if item_at(item, level[0]) is None)
@@ -64,7 +65,7 @@ class _Expander:
         self._followed = {self._task.task_id}
 
     def relatives(self) -> list[str]:
-        """The tasks that would settle more of its elements, those in its innermost group first."""
+        """Return the tasks that could supply more elements, those in the innermost group first."""
         inner = list(self._levels.values())[self._depth :]
         lists = _shared_lists(inner) - self._columns.keys()
         if not (inner and self._outer and (lists or self._task.mapped_group)):
@@ -79,7 +80,7 @@ class _Expander:
         return sorted(depths, key=lambda name: -depths[name])
 
     def independent(self, relatives: Sequence[str]) -> tuple[str, ...]:
-        """Those that share only a list with it, and that it does not come after."""
+        """Return the relatives that share only a list with the task, and are not upstream of it."""
         dag = self._context.dag
         apart = [name for name in relatives if not self._shared_depth(dag.task_dict[name])]
         above = reachable(dag.graph.upstream, [self._task.task_id]) if apart else set()
@@ -134,13 +135,13 @@ class _Expander:
     def _below(
         self, level: list[NestedItem], expansion: Expansion, known: Columns, *, is_own: bool
     ) -> list[NestedItem]:
-        """The instances of the next level."""
+        """Return the instances of the next level."""
         rows: list[Sequence[str | None]] = []
         count = size = 0
         for above in level:
             try:
                 own = above.items[-1] and expansion.items(self._within(above), known, len(level))
-            except NotMappable:  # which fails only this instance: see `items_in_place_of`
+            except NotMappable:  # which fails only this instance: see `expand_instance`
                 own = ()
             # With no element there is still one instance, to pass on a skip or a failure.
             rows.append(own or [None])
@@ -163,7 +164,7 @@ class _Expander:
         return replace(above, items=tuple(items))
 
     def _within(self, above: NestedItem) -> TaskContext:
-        """The context in which an inner level sees its own instance of the outer ones."""
+        """Return the context in which an inner level sees its own instance of the outer ones."""
         context = self._context
         assignment = replace(context.assignment, item=_text(above), map_index=above.indexes[-1])
         return context.for_instance(assignment)
@@ -175,7 +176,7 @@ def _shared_lists(levels: Sequence[Expansion]) -> set[int]:
 
 
 def _repeated_size(level: Sequence[NestedItem], rows: Sequence[Sequence[object]]) -> int:
-    """Each instance's item repeats those of the levels above it."""
+    """Return the bytes that the instances' items spend on repeating those of the levels above."""
     return sum(len(_text(above)) * len(row) for above, row in zip(level, rows, strict=True))
 
 
@@ -188,7 +189,7 @@ def _in_turn(rows: Sequence[Sequence[object]]) -> Iterator[tuple[int, int]]:
 
 
 def _as_in_airflow(rows: Sequence[Sequence[object]]) -> Iterator[tuple[int, int]]:
-    """Airflow takes the map index modulo each level's length.
+    """Order the instances as Airflow does, by the map index modulo each level's length.
 
     If the lengths share a factor, that repeats some pairs and leaves others out. So the inner
     position moves on by one wherever the pairs would begin to repeat.

@@ -55,7 +55,7 @@ class StopSignals:
             signal.setitimer(signal.ITIMER_REAL, 0)
 
     def _block_sigterm(self) -> None:
-        """Python drops a signal that a child catches as it is born, so SIGTERM has to wait."""
+        """Block SIGTERM during a fork, since Python drops a signal that a new child catches."""
         if signal.SIGTERM not in signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM]):
             self._forking.add(get_ident())
 
@@ -65,7 +65,7 @@ class StopSignals:
             signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
 
     def _reset_in_child(self) -> None:
-        """A child, such as a worker of a `multiprocessing.Pool`, expects SIGTERM to end it."""
+        """Restore the defaults: a child, such as a pool's worker, expects SIGTERM to end it."""
         for number in (signal.SIGTERM, signal.SIGALRM):
             if signal.getsignal(number) == self._on_signal:
                 signal.signal(number, signal.SIG_DFL)

@@ -17,7 +17,7 @@ _MOST_VALUES = 32  # of the operator, and of the context
 
 
 class AssignedValues:
-    """Made before the task runs."""
+    """Remembers an operator's attributes before the task runs, to record those that it changes."""
 
     def __init__(self, context: TaskContext) -> None:
         self._context = context
@@ -41,6 +41,7 @@ class AssignedValues:
 
 
 def restore(assigned: AssignedLiterals, context: TaskContext) -> None:
+    """Set the recorded values on a callback's operator and context."""
     from dag_parser.runtime.callbacks.literals import from_literal
 
     for values, literals in ((vars(context.task), assigned.task), (context, assigned.context)):

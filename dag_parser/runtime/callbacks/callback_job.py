@@ -1,4 +1,4 @@
-"""A callback job: calls all that a task or a DAG has for one moment."""
+"""Calls all the callbacks that a task or a DAG has for one event, such as a failure."""
 
 import inspect
 import os
@@ -25,7 +25,7 @@ from dag_parser.spec.task_requests import Supervisor
 
 
 def run_callbacks(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> Result:
-    """Never raises. One callback's failure does not stop the next."""
+    """Call each callback, even if an earlier one fails. This never raises."""
     callback, problems = assignment.callback, []
     assert callback
     xcoms: dict[str, str] = {}
@@ -80,7 +80,7 @@ def _context(
 
 
 def _restore_task(context: TaskContext) -> None:
-    """Gives the task and the context what they had during the attempt."""
+    """Give the task and the context the values that they had during the attempt."""
     task = context.task
     if context.dag.dialect.run_variables:
         os.environ.update(run_variables(context))
@@ -123,7 +123,7 @@ def _call(function: Callable[..., Any], context: TaskContext) -> None:
 
 
 def _takes_one_argument(function: Callable[..., Any]) -> bool:
-    """Others, such as `def alert(**context)`, get the context by name."""
+    """Return whether it takes the context whole. Others, like `f(**context)`, get it by name."""
     try:
         inspect.signature(function).bind(None)
     except TypeError:

@@ -36,6 +36,7 @@ _TIMED_OUT = ("Timed out: the task's execution_timeout", "The task ran past its 
 
 
 def record_exception(error: BaseException) -> ExceptionInfo:
+    """Return a record of an exception, with its arguments, attributes, causes and traceback."""
     record = _Recorder().record(error)
     assert record
     return record
@@ -48,7 +49,7 @@ class _Recorder:
         self._size = 0
 
     def record(self, error: BaseException | None) -> ExceptionInfo | None:
-        """None for one that leads back to itself, or lies past the limits."""
+        """Return None for an exception that leads back to itself, or lies past the limits."""
         if (
             error is None
             or id(error) in self._within
@@ -94,7 +95,7 @@ def _name_of(kind: type[BaseException]) -> ClassName:
 
 
 def _frames_of(error: BaseException) -> tuple[tuple[str, int, str], ...]:
-    """As in the log, the SDK's own are left out, unless there are no others."""
+    """Return the traceback's frames. As in the log, dagbeat's are left out if there are others."""
     frames = [
         (masked_text(frame.f_code.co_filename), line or 0, frame.f_code.co_name)
         for frame, line in traceback.walk_tb(error.__traceback__)
@@ -105,7 +106,7 @@ def _frames_of(error: BaseException) -> tuple[tuple[str, int, str], ...]:
 
 
 def _traceback_of(frames: tuple[tuple[str, int, str], ...]) -> TracebackType | None:
-    """A traceback needs real frames. Each is that of a generator which is never started."""
+    """Build a traceback. It needs real frames, so each comes from a generator that never starts."""
 
     def unstarted() -> Iterator[None]:
         yield
@@ -118,10 +119,10 @@ def _traceback_of(frames: tuple[tuple[str, int, str], ...]) -> TracebackType | N
 
 
 def rebuild_exception(raised: ExceptionInfo) -> BaseException:
-    """An instance of the original's class, made without calling `__init__`.
+    """Return an instance of the recorded exception's class, made without calling `__init__`.
 
-    A class that this process lacks, such as one defined inside the task's function, is replaced
-    by one of the same name that derives from the same bases.
+    A class that this process lacks, such as one defined inside the task's function, is replaced by
+    one of the same name that derives from the same bases.
     """
     own, *bases = raised.classes
     kind = _find(own)
@@ -140,7 +141,7 @@ def rebuild_exception(raised: ExceptionInfo) -> BaseException:
 
 
 def _find(name: ClassName) -> type[BaseException] | None:
-    """Imports a module only if the attempt had imported it too."""
+    """Return the named class. Its module is imported only if the attempt had imported it too."""
     found = _named(name.module, name.qualname)
     if not found and name.was_imported and name.module not in sys.modules:
         with suppress(Exception):
@@ -150,7 +151,7 @@ def _find(name: ClassName) -> type[BaseException] | None:
 
 
 def _named(module: str, qualname: str) -> list[type[BaseException]]:
-    """Searches the classes themselves, since one made in a `@dag` function is in no module."""
+    """Search all exception classes, since one that is made in a `@dag` function is in no module."""
     kinds, seen = [BaseException], set[int]()
     for kind in kinds:
         kinds += (new := [each for each in type.__subclasses__(kind) if id(each) not in seen])
@@ -159,7 +160,7 @@ def _named(module: str, qualname: str) -> list[type[BaseException]]:
 
 
 def _parts(raised: ExceptionInfo) -> tuple[tuple[Any, ...], dict[str, Any]]:
-    """Its arguments and its attributes."""
+    """Return the exception's arguments and its attributes."""
     args = tuple(map(_value, raised.args))
     if raised.members:
         args = args[0], [rebuild_exception(member) for member in raised.members]
@@ -196,7 +197,7 @@ def _value(literal: str) -> object:
 
 
 def exception_from_summary(error: str) -> BaseException:
-    """For a failure with no record, such as a run's or a killed process's: from its one line."""
+    """Make an exception from the one-line error of a failure with no record, such as a run's."""
     if error.startswith(_TIMED_OUT):
         return TaskTimeout(error)
     if not (named := re.fullmatch(r"([A-Z]\w*)(?:: (.*))?", error)):

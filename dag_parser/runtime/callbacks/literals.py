@@ -1,7 +1,7 @@
-"""Values that go from an attempt to its callbacks, as Python literals with secrets masked.
+"""Encodes the values that go from an attempt to its callbacks as literals, with secrets masked.
 
-An object is kept as its class's name and its attributes. It is made again without calling any of
-its methods, as `__init__`, `__setstate__` and `__reduce__` would be by `pickle`.
+An object is kept as its class's name and its attributes. It is rebuilt without calling any of its
+methods, whereas `pickle` would call `__init__`, `__setstate__` or `__reduce__`.
 """
 
 import ast
@@ -35,7 +35,7 @@ _COLLECTIONS = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
 
 
 def attributes_of(value: object) -> Iterator[tuple[str, Any]]:
-    """Slots too, such as an OSError's `errno`. No property is evaluated."""
+    """Yield an object's attributes and slots, such as `errno`, without evaluating any property."""
     with suppress(AttributeError):
         yield from list(object.__getattribute__(value, "__dict__").items())
     for name, slot in _slots(type(value)).items():
@@ -45,6 +45,7 @@ def attributes_of(value: object) -> Iterator[tuple[str, Any]]:
 
 
 def set_attribute(value: object, name: str, held: object) -> None:
+    """Set an attribute or slot without calling the object's own code. Skip a read-only one."""
     with suppress(AttributeError, TypeError):  # it is read-only
         if slot := _slots(type(value)).get(name):
             slot.__set__(value, held)
@@ -62,16 +63,17 @@ def _slots(kind: type) -> dict[str, Any]:
 
 
 def masked_text(text: str) -> str:
+    """Return the start of a text, up to `LONGEST_TEXT`, with secrets masked."""
     return _masked_bytes(text[: LONGEST_TEXT + 1].encode(errors="backslashreplace"), text).decode()
 
 
 def _masked_bytes(start: bytes, whole: str | bytes) -> bytes:
-    """`start` may end inside a secret, and that part is left out."""
+    """Mask `start`. If it ends inside a secret, that part is left out."""
     return masking.split_masked(start, masking.never_stored(), more=len(whole) > LONGEST_TEXT)[0]
 
 
 def to_literal(value: object, name: str, record_of: Callable[[BaseException], object]) -> str:
-    """The deepest levels of a value that is too large are replaced by their classes' names."""
+    """Encode a value. If it is too large, its deepest levels are replaced by their class names."""
     for depth in _DEPTHS:
         with suppress(OverflowError):
             text = repr(_Flattener(record_of).plain(value, _is_secret(name), depth))
@@ -147,7 +149,7 @@ class _Flattener:
 
 
 def _hides(key: Any, held: Any) -> bool:
-    """Whether the key makes a secret of the value, which it does not of its own repetition."""
+    """Return whether a key makes its value secret. A value that only repeats the key is not."""
     if type(held) is tuple and held:
         held = held[0]
     return _is_secret(key) and not (type(held) is type(key) and held.lower() == key.lower())
@@ -182,6 +184,8 @@ def _opaque(value: object, text: str | None = None) -> object:
 
 
 def from_literal(text: str, rebuilt: Callable[[Any], BaseException]) -> Any:
+    """Decode the text of `to_literal`. `rebuilt` makes an exception from its record."""
+
     def revived(plain: Any) -> Any:
         match plain.get(_TAG) if isinstance(plain, dict) else None:
             case ("dict", pairs):
@@ -212,7 +216,7 @@ def from_literal(text: str, rebuilt: Callable[[Any], BaseException]) -> Any:
 
 
 def _empty_object(module: str, qualname: str) -> object:
-    """Of that class if it is safe, or else of one that has only its name.
+    """Return a blank instance of the class if that is safe, or else of one with only its name.
 
     `module` is one that the attempt had imported. A finaliser would free what the original held,
     such as a temporary file, and `object.__new__` refuses a class that has state in C.

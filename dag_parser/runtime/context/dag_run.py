@@ -1,4 +1,4 @@
-"""The run, as a task sees it."""
+"""The context's `dag_run`, and the records of task instances that it gives."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ _DATES = {
 _KEYS = ("conf", "dag_id", "run_id", "run_type", *_DATES)
 _RUN_STATES = ("queued", "running", "success", "failed", "cancelled")
 
-# Airflow's words for the types of runs and the states of tasks, where they are not ours.
+# Airflow's words for the types of runs and the states of tasks, where they differ from dagbeat's.
 _AIRFLOW_TERMS = {
     "triggered": "manual",
     "pending": None,
@@ -48,6 +48,7 @@ _TERMS: dict[DialectName, Mapping[str, str | None]] = {
 
 
 def as_pendulum(instant: datetime, zone: tzinfo) -> datetime:
+    """Return an instant as a pendulum datetime in the zone, which is how Airflow gives dates."""
     import pendulum
 
     return pendulum.instance(instant.astimezone(zone))
@@ -55,7 +56,7 @@ def as_pendulum(instant: datetime, zone: tzinfo) -> datetime:
 
 @dataclass(frozen=True, slots=True)
 class TaskRecord(BaseTaskInstance):
-    """Where one of a run's tasks stood when it was asked about."""
+    """The state of one of a run's task instances, at the time when it was looked up."""
 
     dag_id: str
     run_id: str
@@ -78,14 +79,14 @@ class TaskRecord(BaseTaskInstance):
         return self.dag_run.get_dag().get_task(self.task_id)
 
     def xcom_pull(self, *arguments: Any, **options: Any) -> Any:
-        """From this task's run."""
+        """Pull an XCom from this record's run, with the arguments of `ti.xcom_pull`."""
         return self.dag_run._context["ti"].xcom_pull(
             *arguments, **{"dag_id": self.dag_id, "run_id": self.run_id} | options
         )
 
 
 class DagRun(Mapping[str, Any], metaclass=HasColumns):
-    """Read by attribute or by key: `dag_run.conf`, `dag_run.get("conf")`."""
+    """A run as a task sees it, read by attribute or by key: `dag_run.conf`, `dag_run["conf"]`."""
 
     def __init__(
         self, run: RunInfo | RunView, conf: dict[str, Any], context: BaseTaskContext
@@ -117,7 +118,7 @@ class DagRun(Mapping[str, Any], metaclass=HasColumns):
         logical_start_date: datetime | None = None,
         logical_end_date: datetime | None = None,
     ) -> list[DagRun]:
-        """In a task: the runs that match, in order of logical date. No `session` is needed."""
+        """Return the matching runs by logical date. It works only in a task, with no `session`."""
         context = running_context("DagRun.find")
         if not dag_id:
             raise DefinitionError("DagRun.find needs a dag_id, or a list of them.")
@@ -164,7 +165,7 @@ class DagRun(Mapping[str, Any], metaclass=HasColumns):
 
     @property
     def run_after(self) -> datetime | None:
-        """When it became due."""
+        """The time at which the run became due."""
         run = self._run
         by_clock = run.run_type in ("scheduled", "backfill")
         end = run.data_interval_end
@@ -193,7 +194,7 @@ class DagRun(Mapping[str, Any], metaclass=HasColumns):
     def get_task_instances(
         self, state: str | Iterable[str | None] | None = None, session: object = None
     ) -> list[TaskRecord]:
-        """All of the run's tasks, or those in the given states."""
+        """Return all of the run's task instances, or those in the given states."""
         wanted = [state] if isinstance(state, str) else list(state or ())
         records = map(self._record, self._view(with_tasks=True).tasks)
         return [record for record in records if not wanted or record.state in wanted]
@@ -207,7 +208,7 @@ class DagRun(Mapping[str, Any], metaclass=HasColumns):
         return next((t for t in self.get_task_instances() if (t.task_id, t.map_index) == key), None)
 
     def get_previous_dagrun(self, state: str | None = None) -> DagRun | None:
-        """The run with the latest logical date before this one's."""
+        """Return the run with the latest logical date before this one's."""
         dated = EARLIEST, self._run.logical_date - timedelta(microseconds=1)
         request = FindRuns(dag_id=self.dag_id, dated=dated, states=(state,) if state else ())
         for view in self._context.supervisor.ask(request) or ():
@@ -215,10 +216,10 @@ class DagRun(Mapping[str, Any], metaclass=HasColumns):
         return None
 
     def _newest_successful_interval(self) -> DagRun | None:
-        """Of the successful runs dated before this one, that whose data interval ends last.
+        """Return the earlier successful run whose data interval ends last.
 
-        A manual run covers the last complete interval, so it can be dated after a clock's run and
-        yet cover an earlier interval. No run before the clock's last one can cover a later one.
+        A manual run covers the last complete interval, so it can be dated after a scheduled run and
+        yet cover an earlier interval. No run before the last scheduled one can cover a later one.
         """
         dated = EARLIEST, self._run.logical_date - timedelta(microseconds=1)
         request = FindRuns(dag_id=self.dag_id, dated=dated, states=("success",))
@@ -270,7 +271,7 @@ def look_up_task(
     *,
     map_index: int = -1,
 ) -> TaskRecord:
-    """Where a task stands in the run with that logical date or id. With none, it has no state."""
+    """Return a task's record in the run with that date or id, or else a record with no state."""
     running_context("TaskInstance(...)")
     for run in DagRun.find(task.dag_id, run_id, execution_date) if execution_date or run_id else ():
         if record := run.get_task_instance(task.task_id, map_index=map_index):

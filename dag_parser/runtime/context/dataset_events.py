@@ -1,4 +1,4 @@
-"""Dataset events, as a task sees them: those that it is given, and those that it will emit."""
+"""The dataset events in a task's context: those that it is given, and those that it will emit."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -32,7 +32,7 @@ _ABOUT = "_dataset"
 
 
 def _uri_among(key: object, known: Iterable[Dataset]) -> str | None:
-    """A dataset may be asked for as an object, by URI or by name."""
+    """Return the URI of the known dataset that is asked for as an object, by URI or by name."""
     wanted = key.addresses if isinstance(key, Dataset) else (str(key), f"{ALIAS_PREFIX}{key}")
     return next((d.uri for d in known if any(name in wanted for name in d.addresses)), None)
 
@@ -46,7 +46,7 @@ class _ByDataset(Mapping[Dataset | str, T], Generic[T]):
 
 
 class _Declared(_ByDataset[T]):
-    """By the task's outlets, or by its inlets."""
+    """A mapping whose keys are the task's outlets, or its inlets."""
 
     def __init__(self, argument: str, declared: Iterable[Dataset]) -> None:
         self._argument = argument
@@ -74,6 +74,8 @@ class _Declared(_ByDataset[T]):
 
 @dataclass(slots=True)
 class OutletEvent:
+    """The event that a task will emit for one outlet if it succeeds. Set `extra` to attach data."""
+
     outlet: Dataset
     extra: dict[str, Any]
     withheld: bool = False
@@ -96,7 +98,7 @@ class OutletEvent:
         self.extra.update(statistics(table, row_count, columns))
 
     def add(self, asset: Dataset | str, extra: Mapping[str, Any] | None = None) -> None:
-        """For an alias: emit an event of this dataset, which the alias's consumers get too."""
+        """Emit an event of a dataset through this alias, so that the alias's consumers get it."""
         if not isinstance(self.outlet, AssetAlias):
             raise DefinitionError(f"{self.outlet!r} is no alias. To attach data, set its .extra.")
         dataset = asset if isinstance(asset, Dataset) else Dataset(asset)
@@ -114,6 +116,8 @@ class OutletEvent:
 
 
 class OutletEvents(_Declared[OutletEvent]):
+    """The context's `outlet_events`: an `OutletEvent` for each of the task's outlets."""
+
     def __init__(self, task: BaseOperator) -> None:
         super().__init__("outlet", task.outlets)
         self._events = {o.uri: OutletEvent(o, dict(o.extra)) for o in task.outlets}
@@ -122,7 +126,7 @@ class OutletEvents(_Declared[OutletEvent]):
         return self._events[self._uri(key)]
 
     def take(self, metadata: Metadata) -> None:
-        """What the task has yielded."""
+        """Add a `Metadata` that the task has yielded to its events."""
         if metadata.alias is None or metadata.asset in self:
             self[metadata.asset].extra.update(metadata.extra)
         if metadata.alias is not None:
@@ -144,6 +148,8 @@ class OutletEvents(_Declared[OutletEvent]):
 
 @dataclass(frozen=True)  # without slots, so that one in an older XCom gets the defaults
 class DatasetEvent:
+    """A stored update of a dataset, as a consuming task sees it."""
+
     asset: Dataset
     extra: dict[str, Any]
     timestamp: datetime
@@ -209,7 +215,7 @@ class SourceTask:
     map_index: int
 
     def xcom_pull(self, task_ids: str | Iterable[str] | None = None, **options: Any) -> Any:
-        """From its run. Without `task_ids`, this instance's own value."""
+        """Pull an XCom from the event's run. Without `task_ids`, pull this instance's own value."""
         where: dict[str, Any] = {"dag_id": self.dag_id, "run_id": self.run_id}
         if task_ids is None:
             task_ids, where["map_indexes"] = self.task_id, self.map_index
@@ -247,7 +253,7 @@ def _decoded(event: EventInfo, zone: tzinfo) -> DatasetEvent:
 
 
 class InletEvents(_Declared[list[DatasetEvent]]):
-    """The newest events of each inlet, oldest first."""
+    """The context's `inlet_events`: the newest events of each inlet, oldest first."""
 
     def __init__(self, task: BaseOperator, supervisor: Supervisor, zone: tzinfo) -> None:
         super().__init__("inlet", task.inlets)
@@ -262,9 +268,9 @@ class InletEvents(_Declared[list[DatasetEvent]]):
 
 
 class TriggeringEvents(_ByDataset[list[DatasetEvent]]):
-    """The run's events, oldest first. A dataset that has none in this run gives an empty list.
+    """The events that started the run, by dataset and oldest first. Others give an empty list.
 
-    The supervisor is asked on first use, so `**kwargs` costs no round trip.
+    The scheduler is asked on first use, so `**kwargs` costs no round trip.
     """
 
     def __init__(self, supervisor: Supervisor, zone: tzinfo, *, keys_are_assets: bool) -> None:
@@ -274,7 +280,7 @@ class TriggeringEvents(_ByDataset[list[DatasetEvent]]):
 
     @cached_property
     def _routed(self) -> list[tuple[str, DatasetEvent]]:
-        """Each event, and the address that it came to."""
+        """Each event, with the address (a URI, name or alias) that it was delivered to."""
         events = all_events(self._supervisor, ConsumedEvents())
         return [(event.uri, _decoded(event, self._zone)) for event in events]
 

@@ -1,4 +1,4 @@
-"""The XComs that one attempt has pushed, which reach the scheduler together when it ends."""
+"""Holds the XComs that one attempt has pushed, which reach the scheduler together when it ends."""
 
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.limits import MAX_XCOM_BYTES_PER_ATTEMPT, MAX_XCOMS_PER_ATTEMPT
@@ -12,7 +12,7 @@ class TooManyXComs(DefinitionError):
 
 
 class PushedXComs(dict[str, str]):
-    """JSON by key. Setting a key raises `TooManyXComs` in place of passing a limit."""
+    """The JSON of each XCom by key. Setting a key raises `TooManyXComs` if it passes a limit."""
 
     _size = 0
 
@@ -33,7 +33,7 @@ class PushedXComs(dict[str, str]):
         self._size = size
 
     def small(self) -> dict[str, str]:
-        """Those to store for an attempt that a limit has failed, such as the id of a job."""
+        """Return the small XComs, such as a job's id, to keep when a limit fails the task."""
         kept, room = {}, _SMALL_BYTES
         for key, text in self.items():
             if (size := len(key) + len(text)) <= room:

@@ -1,4 +1,4 @@
-"""What Airflow 3's `RuntimeTaskInstance` tells of any DAG's runs and tasks, in its words."""
+"""Airflow 3's `RuntimeTaskInstance` queries about any DAG's runs and tasks, in its state names."""
 
 from collections.abc import Collection, Iterable
 from datetime import datetime
@@ -19,7 +19,7 @@ def get_task_states(
     logical_dates: Dates = None,
     run_ids: Names = None,
 ) -> dict[str, dict[str, str | None]]:
-    """By run, and then by task. An instance of a mapped task is named `TASK_INDEX`."""
+    """Return states by run, and then by task. A mapped task's instance is named `TASK_INDEX`."""
     found: dict[str, dict[str, str | None]] = {}
     for run in other_runs.find(dag_id, run_ids, logical_dates, with_tasks=True):
         for task in _tasks(run, map_index, task_ids, task_group_id):
@@ -37,6 +37,7 @@ def get_ti_count(
     run_ids: Names = None,
     states: Names = None,
 ) -> int:
+    """Count the task instances that match all the given filters."""
     runs = other_runs.find(dag_id, run_ids, logical_dates, with_tasks=True)
     return _count((t for r in runs for t in _tasks(r, map_index, task_ids, task_group_id)), states)
 
@@ -44,10 +45,12 @@ def get_ti_count(
 def get_dr_count(
     dag_id: str, logical_dates: Dates = None, run_ids: Names = None, states: Names = None
 ) -> int:
+    """Count the runs that match all the given filters."""
     return _count(other_runs.find(dag_id, run_ids, logical_dates), states)
 
 
 def get_dagrun_state(dag_id: str, run_id: str) -> str | None:
+    """Return a run's state. Raise `DefinitionError` if there is no such run."""
     for run in other_runs.find(dag_id, [run_id], None):
         return other_runs.airflow_state(run.state)
     raise DefinitionError(f"DAG {dag_id!r} has no run {run_id!r}.")

@@ -1,4 +1,4 @@
-"""The statistics of a table, as the keys of an event's extra that predicates read."""
+"""Measures a table, for the keys of an event's extra that predicates read."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -19,7 +19,7 @@ Columns = dict[str, dict[str, Any]]
 def statistics(
     table: object, row_count: int | None, columns: Mapping[str, Mapping[str, Any]] | None
 ) -> dict[str, Any]:
-    """What is given by hand wins over what is measured."""
+    """Return the keys for an event's extra. Figures that are given override the measured ones."""
     if table is None and row_count is None and not columns:
         raise DefinitionError("Give a table or rows to measure, or row_count= or columns=.")
     count, measured = (None, {}) if table is None else _measure(table)

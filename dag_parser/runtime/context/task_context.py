@@ -1,4 +1,4 @@
-"""What a task knows of its run. Each value is computed when first read: most are never."""
+"""The context that a task is given, and the tables that say how each of its keys is computed."""
 
 from __future__ import annotations
 
@@ -25,6 +25,8 @@ from dag_parser.spec.task_requests import DigestKey, FindRuns, Supervisor, Trigg
 
 
 class TaskContext(BaseTaskContext):
+    """A task's context. Each value is computed when it is first read, since most never are."""
+
     def __init__(
         self, dag: DAG, task: BaseOperator, assignment: Assignment, supervisor: Supervisor
     ) -> None:
@@ -78,7 +80,7 @@ class TaskContext(BaseTaskContext):
         return runs[-1] if runs else None
 
     def for_instance(self, assignment: Assignment) -> TaskContext:
-        """For an attempt that expands its task: the context of an instance of an outer group."""
+        """Return the context of one instance of an outer group, for expanding a task inside it."""
         context = TaskContext(self.dag, self.task, assignment, self.supervisor)
         context._parent = self
         return context
@@ -121,7 +123,7 @@ _Maker = Callable[[TaskContext], Any]
 
 
 def _adjacent_date(c: TaskContext, tick: Callable[[datetime], datetime | None]) -> datetime | None:
-    """The logical date before or after. As in Airflow 2, a manual run is its own neighbour."""
+    """Return the previous or next logical date. As in Airflow 2, a manual run gives its own."""
     date = c.run.logical_date
     return c.dated(date if c["dag_run"].external_trigger else tick(date))
 
@@ -146,7 +148,7 @@ def _instance_count(c: TaskContext) -> int | None:
 
 
 def _state_store(c: TaskContext) -> NoReturn:
-    """A `KeyError`, so that a provider's `context.get` finds that there is none."""
+    """Raise a `KeyError`, so that a provider's `context.get` finds that there is no store."""
     raise NoSuchName(
         "dagbeat does not support state stores. Keep state between tries in a Variable."
     )

@@ -1,4 +1,4 @@
-"""The context's `ti`: who the attempt is, and its XComs."""
+"""The context's `ti`, which identifies the attempt, and pushes and pulls XComs."""
 
 import os
 from collections.abc import Iterable
@@ -49,6 +49,8 @@ _XComsByTask = dict[str, dict[int, str]]  # JSON by task and map index
 
 
 class PullOptions(TypedDict, total=False):
+    """The keyword arguments of `xcom_pull`."""
+
     key: str | None
     dag_id: str | None
     run_id: str | None
@@ -58,6 +60,8 @@ class PullOptions(TypedDict, total=False):
 
 
 class TaskInstance(BaseTaskInstance, metaclass=HasColumns):
+    """The running task instance, with the attributes and methods of Airflow's class."""
+
     def __new__(cls, *arguments: Any, **named: Any) -> Any:
         """Airflow 2's `TaskInstance(task, execution_date)` looks a task up in a run."""
         if not (arguments or named) or (arguments and isinstance(arguments[0], Assignment)):
@@ -156,7 +160,7 @@ class TaskInstance(BaseTaskInstance, metaclass=HasColumns):
     dag_run = property(get_dagrun)
 
     def xcom_push(self, key: str, value: Any, execution_date: datetime | None = None) -> None:
-        """Other tasks see it once this attempt has ended."""
+        """Store a value under a key. Other tasks see it once this attempt has ended."""
         if execution_date not in (None, self._run.logical_date):
             raise DefinitionError(
                 "An XCom belongs to its own run, so execution_date can only be that run's. "
@@ -168,7 +172,7 @@ class TaskInstance(BaseTaskInstance, metaclass=HasColumns):
         self._pushed[key] = serialization.encode(value, f"XCom {key!r}")
 
     def sees_many(self, other: BaseOperator) -> bool:
-        """Whether that task gives this one a list, with a value for each of its instances."""
+        """Return whether that task gives this one a list, with a value from each instance."""
         return len(levels_of(other)) > self._shared_depth(other)
 
     @cached_property
@@ -177,14 +181,14 @@ class TaskInstance(BaseTaskInstance, metaclass=HasColumns):
         return nested_item(self.item) or NestedItem(own, own, ())
 
     def _shared_depth(self, other: BaseOperator) -> int:
-        """How many mapped groups this instance shares with that task. Its own mapping is none."""
+        """Count the mapped groups shared with that task. A task's own mapping does not count."""
         if not (self.task.mapped_group and other.mapped_group):
             return 0
         groups = [[*group_levels(task.mapped_group)] for task in (self.task, other)]
         return min(shared_depth(*groups), len(self._position.path))
 
     def _related(self, task_id: str) -> int | list[int] | None:
-        """That task's map indexes in this instance of the groups that both are in, if any."""
+        """Return that task's map indexes within this instance of the groups that both are in."""
         dag = None if self.map_index == _UNMAPPED else self.task.dag
         other = dag.task_dict.get(task_id) if dag else None
         if not other or not (depth := self._shared_depth(other)):
@@ -199,9 +203,9 @@ class TaskInstance(BaseTaskInstance, metaclass=HasColumns):
         *positional: Any,
         **options: Unpack[PullOptions],
     ) -> Any:
-        """One value for one task id, and a list in the same order for several.
+        """Return one value for one task id, or a list in the same order for several.
 
-        Without `task_ids`, this task's own value if it has one, and otherwise another's.
+        Without `task_ids`, return this task's own value if it has one, and otherwise another's.
         Within a mapped group, a task sees the instance with its own index.
         """
         order = self.task._dialect_.xcom_pull_order
@@ -235,7 +239,7 @@ class TaskInstance(BaseTaskInstance, metaclass=HasColumns):
             return self._related(task_id) if asked is None and here else asked
 
         def entries(task_id: str) -> tuple[list[Any], bool]:
-            """The task's values, and whether it has one for each of several instances."""
+            """Return the task's values, and whether they come from several mapped instances."""
             own, chosen = found.get(task_id, {}), indexes(task_id)
             if asked is None and isinstance(chosen, list):  # as for a whole task: those with one
                 chosen = [index for index in chosen if index in own] or _UNMAPPED
@@ -281,7 +285,7 @@ class TaskInstance(BaseTaskInstance, metaclass=HasColumns):
         return found
 
     def _other_runs(self, dag_id: str, run_id: str | None, prior: bool) -> list[RunView]:
-        """The newest first. Without a `run_id`, those with this run's date, or `prior` to it."""
+        """Return runs, newest first. Without a `run_id`, those of this date, or `prior` to it."""
         date = self._run.logical_date
         dated, limit = (_LONG_AGO if prior else date, date), _PRIOR_RUNS if prior else 1
         runs = self._supervisor.ask(
@@ -304,7 +308,7 @@ def _checked(indexes: _MapIndexes) -> _MapIndexes:
 
 
 def _narrowed(choices: list[_MapIndexes]) -> tuple[int, ...] | None:
-    """The indexes to ask for, so that an instance which wants one value is not sent them all."""
+    """Return the indexes to ask for, so that an instance that wants one value is not sent all."""
     wanted: set[int] = set()
     for choice in choices:
         if choice is None or isinstance(choice, str):

@@ -1,9 +1,13 @@
+"""The key of a task instance, and the other members that every view of one has."""
+
 from typing import Any, NamedTuple
 
 from dag_parser.airflow_compat import settings
 
 
 class TaskInstanceKey(NamedTuple):
+    """Identifies one try of one task instance, as Airflow's class of this name does."""
+
     dag_id: str
     task_id: str
     run_id: str

@@ -27,7 +27,7 @@ _CALL_THEIR_ARGUMENTS = {"map", "filter", "sorted", "sort", "min", "max"}
 
 
 def find_clock_read(files: list[str]) -> str | None:
-    """Follows calls by name alone, from the top level of these files into their functions."""
+    """Describe a read that these files make on import, if any. Calls are followed by name alone."""
     texts = {file: "".join(linecache.getlines(file)) for file in files if file.endswith(".py")}
     if not any(map(_MAY_READ.search, texts.values())):
         return None
@@ -55,7 +55,7 @@ class _Search:
                 self._waiting += [(file, part) for part in reversed([*self._parts_run(file, node)])]
 
     def _parts_run(self, file: str, node: ast.AST) -> Iterator[ast.AST]:
-        """The parts of the node that run with it, and whose reading of the clock would matter."""
+        """Yield the parts of a node that run with it, and whose reading of the clock matters."""
         match node:
             case ast.FunctionDef() | ast.AsyncFunctionDef():
                 yield from (node.args, *node.decorator_list)
@@ -138,16 +138,16 @@ def _call_of(function: ast.expr) -> ast.AST:
 
 
 def _default_factories(field: ast.AST) -> Iterator[ast.AST]:
-    """What a dataclass's or a model's field runs for each instance."""
+    """Yield the calls that a dataclass's or a model's field makes for each instance."""
     for node in ast.walk(field):
         if isinstance(node, ast.keyword) and node.arg in ("default_factory", "factory"):
             yield _call_of(node.value)
 
 
 def _start_dates(nodes: list[ast.AST]) -> set[ast.AST]:
-    """The expressions that only give a DAG or a task its `start_date`.
+    """Return the expressions that only give a DAG or a task its `start_date`.
 
-    That is only compared with logical dates, so its seconds do not matter.
+    A start date is only compared with logical dates, so its seconds do not matter.
     """
     defaults = {n.value for n in nodes if isinstance(n, ast.keyword) and n.arg == "default_args"}
     names = {"default_args", *map(_name_of, defaults)}
@@ -200,7 +200,7 @@ def _name_of(node: ast.AST) -> str:
 
 
 def _names_in(decorator: ast.AST) -> Iterator[str]:
-    """Those of `task.python(...)` are `python` and `task`."""
+    """Yield a decorator's names: `python` and `task` for `task.python(...)`."""
     while isinstance(decorator, ast.Call | ast.Attribute):
         yield _name_of(decorator)
         decorator = decorator.func if isinstance(decorator, ast.Call) else decorator.value

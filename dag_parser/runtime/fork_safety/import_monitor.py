@@ -1,4 +1,4 @@
-"""Notes what a DAG's own code takes from outside the process while its file is imported.
+"""Records what a DAG's own code takes from outside the process while its file is imported.
 
 A fork of that import equals a fresh one only if all those inputs are still the same. Files can be
 checked again. Random numbers, the clock and the answers of servers and programs cannot.
@@ -62,7 +62,7 @@ _UNREPEATABLE: dict[str, dict[str, str]] = {
     "duckdb": dict.fromkeys(("connect", "execute", "query", "sql"), _DATABASE),
     **{driver: {"connect": _DATABASE} for driver in _DRIVERS},
 }
-# The functions whose first argument is a path. A write is noted as a read is, before it happens,
+# The functions whose first argument is a path. Like a read, a write is recorded beforehand,
 # so an import that changes a file is out of date at once.
 _OF_A_PATH = {
     "builtins": ("open",),
@@ -133,11 +133,11 @@ class ImportMonitor:
         return bool(self._generators) or "numpy.random" in sys.modules
 
     def is_outdated(self) -> bool:
-        """Whether a file or a folder that the import used has changed since."""
+        """Return whether a file or a folder that the import used has changed since."""
         return any(_signature(*key) != before for key, before in self._seen.items())
 
     def reseed(self) -> None:
-        """In a fork, seeds libraries' generators as their import would. `random` seeds its own."""
+        """In a fork, seed libraries' generators as their import would. `random` seeds its own."""
         for generator in self._generators:
             generator.seed()
         if numpy_random := sys.modules.get("numpy.random"):
@@ -167,7 +167,7 @@ class ImportMonitor:
             self.unrepeatable = f"{frame.f_code.co_filename}:{frame.f_lineno} {what}"
 
     def _record_exit_handler(self, /, *_: object, **__: object) -> None:
-        """Not one that a library registers, since that frees only what the library holds."""
+        """Ignore a handler that a library registers, since it frees only what the library holds."""
         if _is_own(sys._getframe(2).f_code.co_filename):
             self._record_unrepeatable("registers an exit handler")
 
@@ -205,7 +205,7 @@ class ImportMonitor:
             self._seen.setdefault((path, listed), _signature(path, listed, settled=True))
 
     def _own_caller(self) -> FrameType | None:
-        """The line of the DAG's own code that the present call is made for, if there is one."""
+        """Return the frame of the DAG's own code that the present call is made for, if any."""
         frame = sys._getframe(1)
         while True:
             code = frame.f_code
@@ -224,13 +224,13 @@ def _is_own(file: str) -> bool:
 
 
 def is_library(path: str) -> bool:
-    """The DAG folder may itself have been installed, as part of a package."""
+    """Return whether a path is a library's. The DAG folder is none, even if it was installed."""
     below = path.removeprefix(search_path.dag_folder or "")
     return is_installed(below) or is_dagbeat_file(path) or path.startswith(_STANDARD_LIBRARY)
 
 
 def _signature(path: str, listed: bool, *, settled: bool = False) -> object:
-    """What changes with a file. With `settled`, one that is too new to tell equals no other."""
+    """Return what changes with a file. With `settled`, a file too new to judge never matches."""
     try:
         status = posix.stat(path)  # of the disk, whatever has replaced `os.stat`
     except OSError as error:
@@ -245,7 +245,7 @@ def _signature(path: str, listed: bool, *, settled: bool = False) -> object:
 
 
 def _use_of_numpy() -> str | None:
-    """NumPy's global generator is compiled code, so its state has to show that it was used."""
+    """Detect a use of NumPy's global generator by its state, since compiled code is not wrapped."""
     if (module := sys.modules.get("numpy.random")) is None:
         return None
     with suppress(AttributeError, KeyError):

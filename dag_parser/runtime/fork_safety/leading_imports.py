@@ -1,4 +1,4 @@
-"""The start of a DAG file that only imports libraries, which even a fresh import may skip."""
+"""Extracts the library imports at the top of a DAG file, which are safe to do before a fork."""
 
 import ast
 import sys
@@ -8,7 +8,7 @@ from dag_parser.runtime.fork_safety.import_monitor import is_library
 
 
 def leading_imports(source: bytes) -> bytes:
-    """It ends before any other statement, which might change what a later import does."""
+    """Return the imports before the first other statement, which might affect a later import."""
     kept: list[ast.stmt] = []
     for statement in ast.parse(source).body:
         match statement:

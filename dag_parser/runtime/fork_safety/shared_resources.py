@@ -1,4 +1,4 @@
-"""What an import has left in its process that forks would share, or would lose."""
+"""Finds the open files, shared memory and threads of an import, which forks would share or lose."""
 
 import gc
 import os
@@ -12,6 +12,7 @@ from dag_parser.sdk.definition.source_locations import is_installed
 
 
 def open_descriptors() -> dict[int, os.stat_result]:
+    """Return the status of each file descriptor that this process has open."""
     found = {}
     for descriptor in map(int, os.listdir("/dev/fd")):
         with suppress(OSError):  # the listing's own descriptor is closed by now
@@ -20,7 +21,7 @@ def open_descriptors() -> dict[int, os.stat_result]:
 
 
 def find_obstacle(before: Collection[int], of_libraries: Collection[str]) -> str | None:
-    """Why this process must not be forked, if it must not.
+    """Return the reason why this process must not be forked, or None if it may be.
 
     `before` are the descriptors that it had before the import, and `of_libraries` the paths that
     libraries opened for themselves.
@@ -35,7 +36,7 @@ def find_obstacle(before: Collection[int], of_libraries: Collection[str]) -> str
 
 
 def _left_open(before: Collection[int], of_libraries: Collection[str]) -> str | None:
-    """Forks share a descriptor's position, its locks and whatever is queued in it."""
+    """Name a descriptor left open. Forks would share its position, locks and queued data."""
     for descriptor, status in open_descriptors().items():
         if descriptor in before:
             continue
@@ -83,7 +84,7 @@ def _count_threads() -> int:
 
 
 def _is_allocators(thread: str) -> bool:
-    """Importing pandas starts this thread of PyArrow's. jemalloc does without it in a fork."""
+    """Recognise jemalloc's thread, which importing pandas starts and a fork can do without."""
     with suppress(OSError), open(f"/proc/self/task/{thread}/comm") as name:
         return name.read() == "jemalloc_bg_thd\n"
     return False

@@ -1,1 +1,4 @@
-"""The fork server, and the task processes that it forks. Every import here slows each fork."""
+"""The fork server, and the task processes that it forks. Start with `main`, then `child`.
+
+Every import here slows each fork.
+"""

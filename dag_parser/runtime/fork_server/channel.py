@@ -24,11 +24,11 @@ T = TypeVar("T")
 
 
 class Disconnected(ConnectionError):
-    pass
+    """This process has no channel to the supervisor, or the supervisor has closed it."""
 
 
 class Channel:
-    """Forks inherit this object. Each closes its descriptor, and ours attach their own."""
+    """A socket to the supervisor. Any fork closes it, and dagbeat's forks then attach their own."""
 
     def __init__(self, descriptor: int) -> None:
         self.descriptor = descriptor
@@ -71,12 +71,12 @@ class Channel:
         return cast(T, msgpack.decode(reply.value, type=request.answer))
 
     def exchange(self, numbered: Callable[[int], Message]) -> Answer:
-        """Sends the request that `numbered` makes, and waits for the answer with its number."""
+        """Send the message that `numbered` makes, and wait for the answer with the same number."""
         with self._lock:
             self._asked += 1
             self._write(numbered(self._asked))
             while True:
-                # A timeout can cut a question short, and its answer still comes.
+                # A timeout can cut a request short, and its answer still comes.
                 reply = self.receive()
                 if isinstance(reply, Answer) and reply.number == self._asked:
                     return reply

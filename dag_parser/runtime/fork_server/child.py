@@ -1,4 +1,7 @@
-"""What a child of the fork server becomes: a template, or an attempt that imports for itself."""
+"""A child of the fork server: a warm process, or a cold attempt that imports its own DAG file.
+
+A warm process imports one version of a DAG, and then forks an attempt on each request.
+"""
 
 import gc
 import os
@@ -51,6 +54,7 @@ _ENVIRONMENT = dict(os.environb)
 
 
 def run_child(channel: Channel) -> NoReturn:
+    """Greet the supervisor, become a warm process or run an attempt as it says, and exit."""
     try:
         os.dup2(1, 2)  # only the fork server itself writes to the scheduler's standard error
         channel.send(Hello(os.getpid()))
@@ -105,14 +109,14 @@ def _run_warm_process(channel: Channel, code: PinnedCode, libraries_only: bool) 
 
 
 def spawn_attempt(descriptor: int) -> None:
-    """Starts a new interpreter, with this for its channel."""
+    """Start a new interpreter for one attempt, with this descriptor for its channel."""
     os.set_inheritable(descriptor, True)
     command = [*sys.orig_argv[:-2], ONE_ATTEMPT, str(descriptor)]
     os.posix_spawn(sys.executable, command, _ENVIRONMENT)
 
 
 def _restart_interpreter(channel: Channel, folder: str) -> NoReturn:
-    """Replaces this process's program, since the attempt is on record with this process id."""
+    """Replace this process's program by `exec`, since the attempt is on record with this pid."""
     channel.send(Outdated())
     with suppress(OSError):
         os.chdir(folder)

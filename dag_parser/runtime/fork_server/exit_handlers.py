@@ -1,4 +1,4 @@
-"""The parts of Python's own exit that an attempt needs. Its process ends by `os._exit`."""
+"""Does the parts of Python's normal exit that an attempt needs, as it ends by `os._exit`."""
 
 import atexit
 import gc
@@ -14,12 +14,12 @@ _BUFFERED = (io.BufferedWriter, io.BufferedRandom)
 
 
 def forget_exit_handlers() -> None:
-    """Before forking: what a library would clean up here is shared by all the forks."""
+    """Drop the handlers before forking: what they would clean up is shared by all the forks."""
     atexit._clear()
 
 
 def run_exit_handlers() -> None:
-    """As in Airflow 3, objects' finalizers do not run, and child processes are not waited for."""
+    """Run the `atexit` handlers. As in Airflow 3, no finalizer runs and no child is waited for."""
     if not atexit._ncallbacks():
         return
     # A later task may be given the path of a `TemporaryDirectory`, which its finalizer removes.
@@ -37,7 +37,7 @@ def _cut_short(*_: object) -> NoReturn:
 
 
 def close_files(descriptors: set[int]) -> None:
-    """Writes out what is buffered for them."""
+    """Close the writable streams on these descriptors, which writes out what they have buffered."""
     streams = []
     for each in gc.get_objects() if descriptors else ():
         if io.IOBase in type(each).__mro__ or type(each) in (io.TextIOWrapper, *_BUFFERED):

@@ -1,4 +1,4 @@
-"""Forking on request, and reporting how each child ends. Fork servers and templates do this."""
+"""The loop in which the fork server or a warm process forks on request, and reports each exit."""
 
 import _signal as signal  # type: ignore[import-not-found]
 import os
@@ -14,9 +14,9 @@ _DESCRIPTOR_SPACE = socket.CMSG_SPACE(4)
 
 
 def fork_on_request(channel: Channel, spawn: Callable[[int], None] | None = None) -> None:
-    """Returns only in a new child, which leads a session and has a channel of its own.
+    """Serve requests. Return only in a new child, which leads a session and has its own channel.
 
-    With `spawn`, it never returns. That is given each channel, and starts the child.
+    With `spawn`, never return: that function is given each channel, and starts the child.
     """
     # Each page that this loop touches is copied again after every fork, so it does very little.
     # `_signal` spares each child the enums of `signal`, which cost it some forty page faults.
@@ -46,7 +46,7 @@ def fork_on_request(channel: Channel, spawn: Callable[[int], None] | None = None
 
 
 def _fork(requests: socket.socket, spawn: Callable[[int], None] | None) -> int | None:
-    """In the child, its channel's descriptor. A failure shows as that channel closing unused."""
+    """In the child, return its channel's descriptor. On failure the channel just closes unused."""
     request, passed, _, _ = requests.recvmsg(len(FORK), _DESCRIPTOR_SPACE)
     if not request:
         os._exit(0)

@@ -1,4 +1,4 @@
-"""The process that has imported the SDK, and from which all others are forked.
+"""The fork server: the process that has imported the SDK, and from which tasks are forked.
 
 Its argument is the descriptor of its channel. With `--attempt` before that, it forks nothing and
 runs one attempt itself. With `--fresh`, it starts each child as such an interpreter.
@@ -13,6 +13,7 @@ from dag_parser.spec.variables import KEY_VARIABLE
 
 
 def main() -> None:
+    """Import and warm up the SDK, and then fork on request until the supervisor goes away."""
     gc.disable()  # until the imports are over, which leave little garbage
     output.replace_streams()
     os.environ.pop(KEY_VARIABLE, None)

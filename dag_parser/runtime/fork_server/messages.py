@@ -1,4 +1,4 @@
-"""What the supervisor and its processes say to each other: MessagePack, each behind its length."""
+"""The messages between the supervisor and its processes: MessagePack, each after its length."""
 
 from typing import TypeVar
 
@@ -14,9 +14,9 @@ M = TypeVar("M")
 # as it is, since any work on it would cost a short task pages to copy.
 Rusage = tuple[float, ...]
 
-# All that a fork server or a loaded template is sent: this byte, with the new process's channel.
+# All that a fork server or a warm process is sent: this byte, with the new process's channel.
 FORK = b"F"
-# Arguments of the fork server: to start new interpreters in place of forks; to be such a one.
+# The fork server's flags: start new interpreters in place of forks, or be one of those.
 FRESH, ONE_ATTEMPT = "--fresh", "--attempt"
 
 _HEADER = 4
@@ -24,68 +24,76 @@ _MAX_SUPERVISOR_BYTES = 2**30
 
 
 class Message(Struct, tag=True, array_like=True):
-    pass
+    """The base of all messages. Each is tagged with its class's name."""
 
 
 class Hello(Message):
-    """The process leads its own session, and runs nothing until it is told to."""
+    """A new process has started. It leads its own session, and runs nothing until it is told to."""
 
     pid: int
     has_dag: bool = False  # or else it needs the code in its `Start`
-    outdated: bool = False  # as `Outdated`, so it is of no use
+    outdated: bool = False  # as with `Outdated`, so the process cannot be used
 
 
 class Loaded(Message):
-    """The DAG file is imported. From a fork server: the SDK is."""
+    """The process has imported its DAG file or, if it is the fork server, the SDK."""
 
-    obstacle: str | None = None  # from a template: why attempts cannot be forked from it
+    obstacle: str | None = None  # from a warm process: why attempts cannot be forked from it
 
 
 class Outdated(Message):
-    """A file that the template's import used has changed.
+    """A file that the warm process's import used has changed.
 
     The attempt's process becomes a new interpreter, and waits for a `Start` with the code.
     """
 
 
 class Exited(Message):
+    """A child of the fork server or of a warm process has ended."""
+
     pid: int
     status: int  # negative: the signal that ended it
     used: Rusage
 
 
 class Ask(Message):
+    """A task's request to the scheduler. The `Answer` has the same number."""
+
     number: int
     question: AnyTaskRequest
 
 
 class MaskSecrets(Message):
-    """From a task's fork to its parent: secrets to mask. An `Answer` says that they are."""
+    """A task's fork tells its parent of secrets to mask. An `Answer` confirms that they are."""
 
     number: int
     secrets: list[bytes]
 
 
 class Done(Message):
+    """The process has finished its assignment."""
+
     result: Result
     used: tuple[Rusage, ...] = ()  # by the process, and by the children that it has waited for
 
 
 class Described(Message):
-    """From the process of `dags test --python`: what its file defines."""
+    """The process of `dags test --python` reports what its file defines."""
 
     specs: bytes  # JSON: each `DagSpec` by its id
     error: str | None = None
 
 
 class Load(Message):
-    """Become a template."""
+    """Tells a child of the fork server to become a warm process."""
 
     code: PinnedCode
     libraries_only: bool = False  # each attempt then imports the DAG file itself
 
 
 class Start(Message):
+    """Tells a process to run an assignment."""
+
     assignment: Assignment
     log: bytes  # empty if the disk has no room for one
     code: PinnedCode | None  # for a process that has yet to import it
@@ -95,6 +103,8 @@ class Start(Message):
 
 
 class Answer(Message):
+    """The reply to an `Ask` or a `MaskSecrets`."""
+
     number: int
     value: Raw
     problem: str | None = None  # why there is no value
@@ -109,7 +119,7 @@ _encode = msgpack.Encoder().encode
 
 
 def frame(message: Message) -> bytes:
-    """Raises ValueError for a message that cannot be sent."""
+    """Encode a message with its length. Raise `ValueError` if it cannot be sent."""
     body = _encode(message)
     if isinstance(message, Ask) and not isinstance(message.question, FindExpanded):
         limit = MAX_TASK_REQUEST_BYTES
@@ -119,7 +129,7 @@ def frame(message: Message) -> bytes:
 
 
 def take_message(received: bytearray, decoder: msgpack.Decoder[M]) -> M | None:
-    """Remove the first message, if all of it has come. Raises ValueError for garbage."""
+    """Remove and return the first message, if it is complete. Raise `ValueError` for garbage."""
     if len(received) < _HEADER:
         return None
     limit = _MAX_SUPERVISOR_BYTES if decoder is FROM_SUPERVISOR else MAX_RESULT_BYTES

@@ -1,7 +1,7 @@
 """Connects the processes that a task starts by `multiprocessing`'s `spawn` or `forkserver`.
 
-Each is a new interpreter, which first unpickles what its parent tells it of itself. An entry that
-is added there gives it the run's snapshot, and a channel to the parent like that of a fork.
+Each is a new interpreter, which first unpickles its parent's preparation data. An entry added to
+that data gives the child the run's snapshot, and a channel to the parent like that of a fork.
 """
 
 import os
@@ -23,7 +23,7 @@ _serving: tuple[Relay, PinnedCode] | None = None
 
 
 def serve_children(channel: Channel, code: PinnedCode) -> Relay:
-    """From now on, this process passes on the requests of those that it starts."""
+    """Make this process pass on the requests of the processes that it starts from here on."""
     global _serving
     relay = Relay(channel)
     relay.install()
@@ -32,6 +32,7 @@ def serve_children(channel: Channel, code: PinnedCode) -> Relay:
 
 
 def watch_for_spawning() -> None:
+    """Add dagbeat's entry to the preparation data, once `multiprocessing.spawn` is imported."""
     AfterImport(
         ["multiprocessing.spawn"], lambda spawn: Replacement(spawn, "get_preparation_data", _extend)
     )

@@ -29,6 +29,8 @@ _NOTHING = Raw(msgpack.encode(None))
 
 
 class Relay:
+    """Serves a socket for each child of a task, and forwards its requests on the task's channel."""
+
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
         self._forking: dict[int, tuple[socket.socket, socket.socket]] = {}  # by thread
@@ -53,7 +55,7 @@ class Relay:
         self._start_serving(ours)
 
     def open_channel(self) -> int:
-        """The descriptor of a channel for a process that is not a fork."""
+        """Return the descriptor of a channel for a child that is not a fork."""
         ours, theirs = socket.socketpair()
         theirs.setblocking(True)
         self._start_serving(ours)
@@ -83,7 +85,7 @@ class Relay:
             self.share_secrets()
 
     def share_secrets(self) -> None:
-        """What a child has read may come back to its parent, in a result or an exception."""
+        """Tell the parent of each secret read here, which may reach it in a result or exception."""
         if self._shares_secrets:
             return
         self._shares_secrets = True

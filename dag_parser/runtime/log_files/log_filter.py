@@ -1,9 +1,9 @@
-"""Keeping an attempt's log free of secrets and within its limits, whichever process prints.
+"""Keeps an attempt's log free of secrets and within its limits, whichever process prints.
 
 An attempt writes straight to the file until it reads a secret, starts a program that shares its
-output, or has printed much. From then on it writes to a pipe, and a process of its own copies that
-to the file. A thread would not do: it stalls while C code holds the interpreter, and loses the last
-words of a task that crashes.
+output, or has printed much. From then on it writes to a pipe, and a filter process copies that to
+the file. A thread would not do: it stalls while C code holds the interpreter, and loses the last
+output of a task that crashes.
 """
 
 import gc
@@ -21,13 +21,15 @@ from dag_parser.runtime.log_files.log_limits import CappedLog
 from dag_parser.spec.masking import split_masked
 
 _PIPE_CAPACITY = 2**20  # at most, so one read empties it
-_FINISH = b""  # among the orders, which are otherwise secrets in hex, one a line
+_FINISH = b""  # a line on the control pipe, whose other lines are secrets in hex
 # A fork of a larger task would keep all the memory that the task goes on to free or change.
 _LARGEST_FORK_KIB = 2**17
 _RLIMIT_LOCKS = 10  # on Linux, the tag by which the supervisor finds the task's processes
 
 
 class LogFilter:
+    """Starts the filter process, redirects this process's output to it, and sends it secrets."""
+
     def __init__(
         self, log: bytes, cap: int, secrets: Collection[bytes], *, must_not_fork: bool
     ) -> None:
@@ -61,7 +63,7 @@ class LogFilter:
         self._lock = Lock()
 
     def finish(self) -> None:
-        """Returns once all that was printed is in the file. This process prints no more."""
+        """Wait until all that was printed is in the file. This process then prints no more."""
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPIPE])  # the filter may end first
         with suppress(OSError):
             # So that the filter can tell whether any other process still has the pipe.
@@ -85,7 +87,7 @@ def _fork(log: bytes, cap: int, pipes: tuple[int, ...], secrets: set[bytes]) -> 
 
 
 def _spawn(log: bytes, cap: int, pipes: tuple[int, ...]) -> bool:
-    """Starts the filter as a new interpreter. False if none starts, as after it was removed."""
+    """Start the filter as a new interpreter. Return False if none starts, as after its removal."""
     from subprocess import DEVNULL, call
 
     command = interpreter.command(None, __name__, os.fsdecode(log), *map(str, (cap, *pipes)))
@@ -95,7 +97,7 @@ def _spawn(log: bytes, cap: int, pipes: tuple[int, ...]) -> bool:
 
 
 def _detach(log: bytes, cap: int, pipes: tuple[int, ...], secrets: set[bytes]) -> None:
-    """Leaves the processes that are killed with the task. The filter ends when the pipe closes."""
+    """Start the filter outside the processes that are killed with the task. It ends at EOF."""
     os.setsid()
     if sys.platform == "linux":
         hard = resource.getrlimit(_RLIMIT_LOCKS)[1]
@@ -144,7 +146,7 @@ def _filter(log: bytes, cap: int, pipes: tuple[int, ...], secrets: set[bytes]) -
 
 
 def _read(pipe: int) -> bytes | None:
-    """None if it is empty for now, and no bytes if it has closed."""
+    """Read from a pipe. Return None if it is empty for now, and no bytes if it has closed."""
     try:
         return os.read(pipe, _PIPE_CAPACITY)
     except BlockingIOError:

@@ -1,4 +1,4 @@
-"""Keeping a log within its cap, and within what its disk can spare.
+"""Keeps a log within its cap, and within what its disk can spare.
 
 A log that passes its cap keeps its start, then a note, and then its end. Several processes may
 write to one log, so all that they need to know of it is in the file.
@@ -30,13 +30,15 @@ _REWRITING, _HOLDING = 0, 1
 
 
 class DiskSpace(IntEnum):
+    """How much space a disk can spare for logs."""
+
     NONE = 0
     LITTLE = 1  # for short logs only
     PLENTY = 2
 
 
 def disk_space(where: int | bytes | PathLike[str]) -> DiskSpace | None:
-    """None if there is no such folder."""
+    """Return the space on the disk of a path or descriptor, or None if there is no such path."""
     try:
         disk = os.statvfs(where)
     except OSError:
@@ -54,7 +56,7 @@ def _tail_size(cap: int) -> int:
 
 
 def head_size(cap: int) -> int:
-    """How much of a log is written as it comes. A cap of zero is none."""
+    """Return how many bytes of a log are written as they come. A cap of zero means no limit."""
     return cap - _tail_size(cap) - _NOTE_BYTES if cap else 2**62
 
 
@@ -111,7 +113,7 @@ class CappedLog:
 
 
 def trim(path: bytes, cap: int) -> None:
-    """Cuts what was written past the limits, as compiled code does that prints by itself."""
+    """Cut what was written past the limits, as by compiled code that prints by itself."""
     with suppress(OSError):
         if (size := os.stat(path).st_size) <= min(cap or 4 * SHORT_BYTES, 4 * SHORT_BYTES):
             return
@@ -122,14 +124,14 @@ def trim(path: bytes, cap: int) -> None:
 
 
 def is_unfinished(path: bytes) -> bool:
-    """Whether another process has yet to write the log's end."""
+    """Return whether another process has yet to write the log's end."""
     with suppress(OSError), open(path, "r+b", buffering=0) as file:
         return not _lock(file, _HOLDING, wait=False)
     return False
 
 
 def _lock(file: FileIO, byte: int, *, wait: bool) -> bool:
-    """False if another process has the lock. True also on a file system that has no locks."""
+    """Lock a byte, or return False if another process has it. Without lock support, return True."""
     try:
         fcntl.lockf(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB), 1, byte)
     except OSError as error:
@@ -140,7 +142,7 @@ def _lock(file: FileIO, byte: int, *, wait: bool) -> bool:
 def _cut(
     path: bytes, head: int, tail: int, reason: bytes, more: bytes = b"", dropped: int = 0
 ) -> None:
-    """Leaves the file its head, a note, and the last of what follows with `more` added."""
+    """Reduce the file to its head, a note, and the last `tail` bytes of the rest plus `more`."""
     with open(path, "r+b", buffering=0) as file:
         # The supervisor must not wait, even for a process that is stopped.
         if not _lock(file, _REWRITING, wait=bool(more)):

@@ -1,4 +1,4 @@
-"""Standard output and error, which end in the attempt's log or nowhere, and never fail."""
+"""Sends standard output and error to the attempt's log, or nowhere. Writing to them never fails."""
 
 import io
 import os
@@ -35,7 +35,7 @@ class _LossyFile(io.FileIO):
 
 
 def replace_streams() -> None:
-    """Done once, before any import: a logging handler keeps the stream that it first saw."""
+    """Replace the streams. Call this before imports: a log handler keeps the first it sees."""
     for name, descriptor in (("stdout", 1), ("stderr", 2)):
         buffer = io.BufferedWriter(_LossyFile(descriptor, "w", closefd=False))
         stream = io.TextIOWrapper(buffer, "utf-8", "backslashreplace", line_buffering=True)
@@ -44,6 +44,7 @@ def replace_streams() -> None:
 
 
 def write_to(log: bytes, cap: int, *, must_not_fork: bool) -> None:
+    """Send this process's output to the log file, unless that cannot be opened."""
     global _log, _cap, _direct_bytes, _must_not_fork
     flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT
     try:
@@ -71,7 +72,7 @@ def _mask(secrets: Collection[bytes]) -> None:
 
 
 def _start_filter() -> bool:
-    """False if it runs already."""
+    """Start the log filter. Return False if it is running already."""
     global _filter, _starter
     with _starting:
         if _filter is not None:
@@ -87,16 +88,17 @@ def _start_filter() -> bool:
 
 
 def is_starting_filter() -> bool:
-    """Whether the fork that this thread is making is the filter, and so not the task's own."""
+    """Return whether the fork that this thread is making is the filter, and not the task's own."""
     return _starter == get_ident()
 
 
 def is_filtered() -> bool:
+    """Return whether output goes through the log filter."""
     return _filter is not None
 
 
 def reset_after_fork() -> None:
-    """For a fork of the task, which another thread may have left in the middle of `_hide`."""
+    """Renew the locks in a task's fork, since another thread may have been inside `_mask`."""
     global _starting, _starter
     _starting, _starter = Lock(), None
     masking.reset_after_fork()
@@ -107,7 +109,7 @@ def reset_after_fork() -> None:
 
 
 def guard_against_truncation() -> None:
-    """Puts a pipe before the log when a task opens it, or starts a program that would inherit it.
+    """Put a pipe before the log when a task opens it, or starts a program that would inherit it.
 
     On Linux, opening `/dev/stderr` opens the log's file anew, and `"w"` or `>` empties it. The
     filter behind the pipe also limits the log's size, so a long log gets one too.
@@ -140,7 +142,7 @@ def _before_write(descriptor: object = None, data: Any = b"", *_: object) -> Non
 
 
 def _before_opening(path: Any) -> None:
-    """The log has many names, such as `/dev/fd/2` or a link to `/dev/stdout`."""
+    """Compare files and not paths: the log has many names, such as `/dev/fd/2` or a link to it."""
     if _log and not _filter:
         with suppress(OSError, TypeError, ValueError):
             if os.path.samestat(posix.stat(path), posix.stat(_log)):
@@ -148,6 +150,7 @@ def _before_opening(path: Any) -> None:
 
 
 def use_pipe() -> None:
+    """Start the log filter, if it is not running and output still goes to the log."""
     if _log and not _filter and not is_starting_filter():
         with suppress(OSError):
             # Not if the task has sent its output elsewhere.
@@ -156,6 +159,6 @@ def use_pipe() -> None:
 
 
 def finish() -> None:
-    """Before the result is sent, so that whoever sees the result can read the whole log."""
+    """Wait for the filter before the result is sent, so that the log is whole once that is seen."""
     if _filter:
         _filter.finish()

@@ -1,4 +1,4 @@
-"""Importing a run's DAG file from its snapshot."""
+"""Imports a run's DAG file from its snapshot."""
 
 import os
 import time
@@ -15,18 +15,21 @@ from dag_parser.spec.task_requests import ReadFile
 
 
 def install_snapshot(code: PinnedCode, channel: Channel) -> SnapshotImports:
+    """Make this process import modules and read pinned files from the snapshot."""
     current.supervisor = snapshot = SnapshotImports(code, channel)
     snapshot.install()
     return snapshot
 
 
 def source_of(code: PinnedCode, snapshot: SnapshotImports) -> bytes:
+    """Return the content of the DAG file in the snapshot."""
     if (source := snapshot.ask(ReadFile(code.file))) is None:
         raise DefinitionError("The run's snapshot does not hold it. Ingest it and start a new run.")
     return source
 
 
 def run_source(code: PinnedCode, source: bytes) -> dict[str, DAG]:
+    """Run `source` as the DAG file, in the version's dialect, and return the DAGs that it makes."""
     dialects = {code.dag_id: code.dialect}
     if code.dialect != "dagbeat":  # also for what the file makes outside this DAG
         dialects["*"] = code.dialect
@@ -34,6 +37,7 @@ def run_source(code: PinnedCode, source: bytes) -> dict[str, DAG]:
 
 
 def load_dag(code: PinnedCode, snapshot: SnapshotImports) -> DAG:
+    """Import the DAG file and return the run's DAG. Raise `DefinitionError` if it is not made."""
     current.import_began = time.time()
     dags = run_source(code, source_of(code, snapshot))
     if code.dag_id not in dags:

@@ -1,6 +1,6 @@
-"""Serving the configuration files of a run's version to Python's file functions.
+"""Serves the configuration files of a run's version to Python's file functions.
 
-Writes always reach the disk. The scheduler hears of them, and from then on the file is live.
+Writes always reach the disk. The scheduler is told of them, and from then on the file is live.
 """
 
 import _io
@@ -45,7 +45,7 @@ is_serving = True  # false in a process that watches files for a trigger
 
 
 class PinnedFiles(TaskWrites):
-    """While the DAG file loads, it finds the files and folders as ingest found them.
+    """Shows a loading DAG file the files and folders as ingest found them.
 
     A task reads the same content from those files, but also sees whatever has been added since.
     """
@@ -149,7 +149,7 @@ class PinnedFiles(TaskWrites):
             self._make_real(os.path.dirname(absolute(path)))
 
     def _path_of(self, target: object) -> str | None:
-        """Its path from the DAG folder, if the version knows it."""
+        """Return the target's path from the DAG folder, if the version knows it."""
         if not (is_serving and (abspath := absolute(target))):
             return None
         if (path := self._project.in_project(abspath)) in self._for_loading:
@@ -162,7 +162,7 @@ class PinnedFiles(TaskWrites):
         return self._aliases.get(abspath)
 
     def _as_at_ingest(self, abspath: str, given: str) -> Iterator[str | None]:
-        """What a path meant at ingest, which may have had another working folder and home."""
+        """Yield what a path may have meant at ingest, with another working folder and home."""
         yield self._earlier.in_project(abspath)
         layout = self._layout
         if not os.path.isabs(given):
@@ -176,7 +176,7 @@ class PinnedFiles(TaskWrites):
         return self._project.in_project(os.path.normpath(os.path.join(self._folder, origin, rest)))
 
     def _known(self, path: str | None) -> str | None:
-        """`_FILE`, `FOLDER` or `ABSENT`. None leaves it to the disk."""
+        """Return `_FILE`, `FOLDER` or `ABSENT`, or None if the disk decides."""
         known = self._for_loading if importing.in_progress else self._for_tasks
         return known[path] if path in known and not self._is_written(path) else None
 
@@ -190,7 +190,10 @@ class PinnedFiles(TaskWrites):
         return self._contents.get(path) if path and found else None
 
     def _read(self, target: Any) -> bytes | None:
-        """A task opens the real file if that is the same, so that locks on it work."""
+        """Return pinned content. A task gets None, for the real file, if that is the same.
+
+        That way, locks on the file work.
+        """
         content = self._content(target)
         if content is None or importing.in_progress:
             return content
@@ -250,13 +253,13 @@ class PinnedFiles(TaskWrites):
         return [os.path.join(self._folder, path) for path in inside]
 
     def _make_real(self, abspath: str) -> None:
-        """Makes a folder that seemed to exist, on a host that lacks it."""
+        """Make a folder that the version says exists, on a host that lacks it."""
         if (path := self._path_of(abspath)) is not None and self._for_loading[path] == FOLDER:
             with suppress(OSError):
                 _make_folders(abspath)
 
     def _pinned_listing(self, folder: str) -> FolderListing | None:
-        """A folder whose files tasks take away is an inbox, unless they gave the tasks' ids."""
+        """Return a folder's listing, or None once tasks remove files that gave no task its id."""
         listing = self._layout.listings.get(folder) if importing.in_progress else None
         if listing and not listing.gives_ids:
             paths = (child_of(folder, name) for name in listing.names)
@@ -319,7 +322,7 @@ class _Entry:
 
 
 class _Entries:
-    """What `os.scandir` returns."""
+    """The iterator and context manager that `os.scandir` returns."""
 
     def __init__(self, entries: list[Any]) -> None:
         self._entries = iter(entries)
@@ -337,6 +340,7 @@ class _Entries:
 
 
 def install(code: PinnedCode, supervisor: Supervisor) -> None:
+    """Report the task's writes, and serve the version's pinned files if it has any."""
     (PinnedFiles if LAYOUT_FILE in code.files else TaskWrites)(code, supervisor).install()
 
 
@@ -354,7 +358,7 @@ def _make_folders(abspath: str) -> None:
 
 
 def _holds(abspath: Any, content: bytes) -> bool | None:
-    """Whether the file on the disk has this content. None if it cannot be read."""
+    """Return whether the file on the disk has this content, or None if it cannot be read."""
     with suppress(OSError), _io.open(abspath, "rb") as file:
         return bool(file.read(len(content) + 1) == content)
     return None
@@ -365,7 +369,7 @@ def _missing(path: Any) -> FileNotFoundError:
 
 
 def _descriptor_of(content: bytes) -> int:
-    """A real descriptor, so that `fileno`, `mmap` and a subprocess's `stdin` work."""
+    """Put content behind a real descriptor, so that `fileno`, `mmap` and a child's `stdin` work."""
     if hasattr(os, "memfd_create"):  # not on macOS, nor in conda's builds
         descriptor = os.memfd_create("pinned")
     else:

@@ -1,4 +1,4 @@
-"""Serving a run's pinned snapshot to the import system, in place of the folder on disk."""
+"""Serves a run's snapshot to the import system, in place of the folder on disk."""
 
 import io
 import linecache
@@ -25,7 +25,7 @@ _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
 
 class SnapshotImports:
-    """Imports from the snapshot. It also passes on the task's requests that it cannot answer."""
+    """Imports from the snapshot. As the task's `Supervisor`, it forwards what it cannot answer."""
 
     def __init__(self, code: PinnedCode, supervisor: Supervisor) -> None:
         self._code, self._files = code, code.files
@@ -51,7 +51,7 @@ class SnapshotImports:
         pinned_files.install(self._code, self._supervisor)
 
     def _serve_modules_by_path(self) -> None:
-        """As `spec_from_file_location` loads them, past any finder."""
+        """Serve the modules that `spec_from_file_location` loads, which asks no finder."""
         original = machinery.SourceFileLoader.get_code
 
         def get_code(loader: machinery.SourceFileLoader, fullname: str) -> CodeType | None:
@@ -63,12 +63,12 @@ class SnapshotImports:
         machinery.SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
 
     def in_source(self, path: str) -> str | None:
-        """The path within the folder ("" for the folder itself), or as `../plugins/x.py`."""
+        """Return a path relative to the DAG folder ("" for itself), such as `../plugins/x.py`."""
         inside = self._project.in_project(os.path.abspath(path))
         return inside if inside is not None and is_in_source(inside) else None
 
     def covers(self, stem: str) -> bool:
-        """Whether a module that the snapshot lacks did not exist when it was taken."""
+        """Return whether a module that the snapshot lacks did not exist when it was taken."""
         if not stem.startswith("../"):
             return True
         forms = f"{stem}.py", f"{stem}/__init__.py"
@@ -100,7 +100,7 @@ class SnapshotImports:
         return _Finder(os.path.abspath(entry), self)
 
     def _is_installed(self, inside: str) -> bool:
-        """Whether this part of the folder holds libraries, which no snapshot covers."""
+        """Return whether this part of the folder holds libraries, which no snapshot covers."""
         path = self._folder
         for part in filter(None, inside.split("/")):
             path = os.path.join(path, part)

@@ -1,8 +1,8 @@
-"""Finding the project's files that a task's subprocess has written.
+"""Finds the project's files that a task's subprocess has written.
 
 A file that changes while a program runs may as well have been edited or deployed. So the program's
-command must also name it, and for code and settings, which people edit, name it as an output.
-What dbt writes in `target/` counts without being named.
+command must also name it, and for code and settings, which people edit, name it as an output. What
+dbt writes in `target/` counts without being named.
 """
 
 import _io
@@ -36,7 +36,7 @@ class SubprocessFiles:
         project: ProjectPaths,
         pinned: Iterable[str],
     ) -> None:
-        """`pinned` are absolute paths. Those are recognised by their names alone."""
+        """`pinned` are the absolute paths of pinned files, which are recognised by name alone."""
         self._before: dict[str, _State | None] = {}
         self._in_named_folders: list[str] = []
         self._root, self._inode = project.roots[0], 0
@@ -73,7 +73,7 @@ class SubprocessFiles:
                         self._before[abspath] = _state(abspath)
 
     def changed(self) -> list[str]:
-        """Of a folder that the command names, only the files that are gone count."""
+        """Return the files that changed. In a folder that is named, only deleted files count."""
         if not self._inode or _inode(self._root) != self._inode:  # a deployment has replaced it
             return []
         written = [abspath for abspath, before in self._before.items() if _state(abspath) != before]
@@ -81,7 +81,7 @@ class SubprocessFiles:
 
 
 def _folder(word: str) -> str:
-    """`inbox`, for `data/inbox/`, `inbox/*.json` and `inbox/$name` too."""
+    """Return the folder that a word names: `inbox` for `data/inbox/` or `inbox/*.json`."""
     above, name = os.path.split(word.rstrip("/"))
     return os.path.basename(above) if {*"*?$"} & {*name} else name
 
@@ -93,7 +93,7 @@ def _text_of(command: object) -> str:
 
 
 def _expanded(text: str, env: Mapping[str, str]) -> str:
-    """With the values of the variables that it is given, or that it sets to a single word."""
+    """Substitute the variables that a command is given, or that it sets to a single word."""
     if "$" not in text:
         return text
     own = dict(re.findall(r"""\b(\w+)=["']?([^\s;&|"']+)""", text))
@@ -124,7 +124,7 @@ def _inode(abspath: str) -> int:
 
 
 def _state(abspath: str) -> _State | None:
-    """From the disk, whatever is pinned."""
+    """Return a file's time, inode and size from the disk, whatever is pinned."""
     try:
         status = posix.stat(abspath)
     except (OSError, ValueError):

@@ -1,4 +1,4 @@
-"""Telling the scheduler which of the project's files a task writes, so that they stay live."""
+"""Tells the scheduler which of the project's files a task writes, so that they stay live."""
 
 import os
 import subprocess
@@ -35,7 +35,7 @@ _WRITERS = {
 class TaskWrites:
     """Reports a file before Python's functions first write, replace or delete it.
 
-    One that a task's subprocess changes is reported when that has ended.
+    A file that a task's subprocess changes is reported when the subprocess has ended.
     """
 
     def __init__(self, code: PinnedCode, supervisor: Supervisor) -> None:
@@ -78,7 +78,7 @@ class TaskWrites:
                 self._report(abspath)
 
     def _rmdir(self, original: Any, /, path: object, **options: object) -> None:
-        """`shutil.rmtree` ends so. It deletes what is inside by descriptors, which go unseen."""
+        """Report a removed folder's files: `shutil.rmtree` deletes them by descriptor, unseen."""
         original(path, **options)
         for abspath in self._pinned_within(path) if options.get("dir_fd") is None else ():
             self._report(abspath)
@@ -109,11 +109,11 @@ class TaskWrites:
         self._report(abspath)
 
     def _pinned_paths(self) -> Iterable[str]:
-        """The absolute paths of the files that the version pins, and that a task may write."""
+        """Return the absolute paths of the files that the version pins, and a task may write."""
         return ()
 
     def _pinned_within(self, target: object) -> Iterable[str]:
-        """Those of them that lie in this folder, at any depth."""
+        """Return those of `_pinned_paths` that lie in this folder, at any depth."""
         return ()
 
     def _before_write(self, target: object) -> None:
@@ -134,7 +134,7 @@ class TaskWrites:
 
 
 def absolute(target: object) -> str:
-    """Empty for what is no path, such as a descriptor."""
+    """Return the target's absolute path, or "" if it is no path, such as a descriptor."""
     path = os.fspath(target) if isinstance(target, str | os.PathLike) else None
     if path and isinstance(path, str):
         with suppress(OSError):  # the working folder has been deleted

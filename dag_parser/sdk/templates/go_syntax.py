@@ -1,4 +1,4 @@
-"""Rewrites the Go-style form, such as `{{ ds_add .DS -1 }}`, as Jinja."""
+"""Rewrites Go-style templates, such as `{{ ds_add .DS -1 }}`, as Jinja."""
 
 import re
 from functools import partial
@@ -47,6 +47,7 @@ _TAG = re.compile(
 
 
 def as_jinja(template: str) -> str:
+    """Return the template with its Go-style tags rewritten. Jinja's own tags stay as they are."""
     # Without an `if`, `{{ end }}` is a name of the author's.
     return _TAG.sub(partial(_tag, branches=bool(_IF.search(template))), template)
 

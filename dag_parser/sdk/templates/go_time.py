@@ -1,4 +1,4 @@
-"""Go's date layouts, such as `2006-01-02`, and its durations, such as `-1h30m`."""
+"""Handles Go's date layouts, such as `2006-01-02`, and its durations, such as `-1h30m`."""
 
 import re
 from collections.abc import Callable
@@ -24,7 +24,7 @@ _DIRECTIVES = {
     "15": "%H",
     "PM": "%p",
 }
-# Those that `strftime` has no portable directive for, each with the one that reads it.
+# Elements that `strftime` cannot portably write: the directive that reads each, and its writer.
 _OTHERS: dict[str, tuple[str, Callable[[datetime], object]]] = {
     "MST": ("%Z", lambda t: t.strftime("%z") if t.utcoffset() else "UTC"),
     "__2": ("%j", lambda t: f"{t.timetuple().tm_yday:3}"),
@@ -43,7 +43,7 @@ _ELEMENT = re.compile(
 
 
 def format_time(moment: datetime, layout: str) -> str:
-    """The moment in a Go layout. One without a zone is taken as UTC."""
+    """Format a time in a Go layout. A time without a zone is taken as UTC."""
     return _ELEMENT.sub(partial(_element, moment.replace(tzinfo=moment.tzinfo or UTC)), layout)
 
 
@@ -63,7 +63,7 @@ def _element(moment: datetime, match: re.Match[str]) -> str:
 
 
 def parse_time(text: str, layout: str) -> datetime:
-    """The moment that the text spells in a Go layout."""
+    """Parse a time that is written in a Go layout."""
 
     def directive(match: re.Match[str]) -> str:
         if match["offset"] or match["fraction"]:
@@ -74,7 +74,7 @@ def parse_time(text: str, layout: str) -> datetime:
 
 
 def duration(text: str) -> timedelta:
-    """Go adds a sign, `ns` and `µs` to what `parse_duration` reads."""
+    """Parse a Go duration, which may have a sign, `ns` and `µs` beyond `parse_duration`'s forms."""
     text = re.sub("[\u00b5\u03bc]s", "us", text.strip())
     text = re.sub(r"(\d+(?:\.\d+)?)ns", lambda found: f"{float(found[1]) / 1000:f}us", text)
     return -parse_duration(text[1:]) if text[:1] == "-" else parse_duration(text.removeprefix("+"))

@@ -1,4 +1,4 @@
-"""Jinja, in its sandbox, with the context's names and by default strict about all others."""
+"""Sets up Jinja's sandbox with dagbeat's filters. By default, an undefined name is an error."""
 
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def _or_none(to_text: Callable[[Any], str]) -> Callable[[Any], str | None]:
-    """Such dates as `prev_start_date_success` are None in a first run."""
+    """Let a filter pass None through, which `prev_start_date_success` is in a first run."""
     return lambda moment: None if moment is None else to_text(moment)
 
 
@@ -43,7 +43,7 @@ _FILTERS = {
 
 
 def _defined(value: Any) -> Any:
-    """Native rendering would otherwise hand an undefined name to the task as an object."""
+    """Refuse an undefined name, which native rendering would hand to the task as an object."""
     if isinstance(value, StrictUndefined):
         value._fail_with_undefined_error()
     return value
@@ -86,6 +86,7 @@ class _NativeEnvironment(_TextEnvironment, NativeEnvironment):
 
 
 def environment_of(dag: "DAG", read_pinned: ReadPinned, native: bool = False) -> jinja2.Environment:
+    """Return a Jinja environment with the DAG's options, filters and template files."""
     undefined = dag.template_undefined
     options = {
         "undefined": getattr(jinja2, undefined) if isinstance(undefined, str) else undefined,
@@ -103,7 +104,7 @@ def environment_of(dag: "DAG", read_pinned: ReadPinned, native: bool = False) ->
 
 @contextmanager
 def as_definition_errors(names: Mapping[str, Any]) -> Iterator[None]:
-    """Turns Jinja's errors into `DefinitionError`s. `names` are those that a template may use."""
+    """Turn Jinja's errors into `DefinitionError`s, with suggestions from the defined `names`."""
     try:
         yield
     except TemplateSyntaxError as error:
@@ -122,6 +123,7 @@ def as_definition_errors(names: Mapping[str, Any]) -> Iterator[None]:
 
 
 def render(environment: jinja2.Environment, text: str, *scopes: Any) -> Any:
+    """Render a template, looking each name up in the scopes in order."""
     names = ChainMap(*scopes, environment.globals)
     with as_definition_errors(names):
         template = environment.from_string(text)
@@ -131,5 +133,5 @@ def render(environment: jinja2.Environment, text: str, *scopes: Any) -> Any:
 
 
 def warm_jinja() -> None:
-    """Builds the lexer, which all environments with these settings share."""
+    """Build the lexer ahead of time. All environments with these settings share it."""
     _TextEnvironment().from_string("{{ ds_add .DS 1 | quote }}").render(ds="2000-01-01")

@@ -20,7 +20,7 @@ _MODULES = {
 
 
 def offers(name: str) -> bool:
-    """Without importing it."""
+    """Return whether `macros` has this name, without importing it."""
     return name == "random" or name in _MODULES or name in globals() or bool(_of_plugin(name))
 
 
@@ -41,12 +41,12 @@ def __getattr__(name: str) -> Any:
 
 
 def ds_add(ds: str | date, days: int | str) -> str:
-    """The day that is `days` after `ds`, as YYYY-MM-DD."""
+    """Return the day that is `days` after `ds`: `ds_add("2024-01-31", 1)` is "2024-02-01"."""
     return (datetime.fromisoformat(str(ds)).date() + timedelta(days=int(days))).isoformat()
 
 
 def ts_add(ts: str | date, duration: str | timedelta) -> str:
-    """The time that is `duration`, such as "-1h30m", after `ts`. It keeps the offset of `ts`."""
+    """Return the time that is `duration`, such as "-1h30m", after `ts`, with the same offset."""
     from dag_parser.sdk.templates import go_time
 
     length = duration if isinstance(duration, timedelta) else go_time.duration(str(duration))
@@ -54,7 +54,7 @@ def ts_add(ts: str | date, duration: str | timedelta) -> str:
 
 
 def ds_format(ds: str | date, input_format: str, output_format: str | None = None) -> str:
-    """`ds` in another format. Given one format, that is the output's, and `ds` is in ISO 8601.
+    """Return `ds` in another format. A single format is the output's, and `ds` is then ISO 8601.
 
     Formats are those of `strftime` if one of them has a `%`, and otherwise Go's layouts.
     """
@@ -71,39 +71,45 @@ def ds_format(ds: str | date, input_format: str, output_format: str | None = Non
 def ds_format_locale(
     ds: str, input_format: str, output_format: str, locale: str | None = None
 ) -> str:
-    """`output_format` is a pattern of Babel's, which must be installed."""
+    """Return `ds` in a locale. `output_format` is a pattern of Babel's, which must be installed."""
     moment = datetime.strptime(str(ds), input_format)
     dates = import_module("babel.dates")
     return str(dates.format_datetime(moment, output_format, locale=locale or "en_US"))
 
 
 def datetime_diff_for_humans(dt: datetime, since: datetime | None = None) -> str:
+    """Describe a time relative to `since`, or to now, as in "2 hours ago"."""
     import pendulum
 
     return pendulum.instance(dt).diff_for_humans(pendulum.instance(since) if since else None)
 
 
 def ds(moment: date) -> str:
+    """Format a date as 2024-01-31."""
     return moment.isoformat()[:10]
 
 
 def ds_nodash(moment: date) -> str:
+    """Format a date as 20240131."""
     return ds(moment).replace("-", "")
 
 
 def ts(moment: datetime) -> str:
+    """Format a time as 2024-01-31T06:00:00+00:00."""
     return moment.isoformat()
 
 
 def ts_nodash(moment: datetime) -> str:
+    """Format a time as 20240131T060000."""
     return moment.isoformat()[:19].replace("-", "").replace(":", "")
 
 
 def ts_nodash_with_tz(moment: datetime) -> str:
+    """Format a time as 20240131T060000+0000."""
     # The offset keeps its sign: without it, New York would read as five hours east.
     return ts_nodash(moment) + moment.strftime("%z")
 
 
 def quote(value: Any) -> str:
-    """The value as one word of a shell command."""
+    """Quote a value as one word of a shell command."""
     return shlex.quote(str(value))

@@ -1,4 +1,4 @@
-"""Renders a task's templated fields, once: what a template inserts is never read as one."""
+"""Renders a task's template fields. What a template inserts is never rendered again."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ def render_fields(
     environment: Environment | None,
     seen: set[int],
 ) -> None:
-    """Renders attributes of `parent`, which is `owner` or an object inside one of its fields.
+    """Render attributes of `parent`, which is `owner` or an object inside one of its fields.
 
     `names` is the context, or a copy that the operator has changed. `seen` holds the ids of the
     objects that have been rendered in place.
@@ -74,13 +74,13 @@ def render_value(
     environment: Environment | None = None,
     seen: set[int] | None = None,
 ) -> Any:
-    """For a template that is no field of the task. Without an `environment` it gives text."""
+    """Render a value that is not a field of the task. Without an `environment` it gives text."""
     seen = set() if seen is None else seen
     return _Renderer(owner, names, suffixes, False, environment, seen).field(what, value)
 
 
 def environment_for(owner: object, dag: DAG | None) -> Environment:
-    """An environment for code that renders for itself, so it has the DAG's macros as globals."""
+    """Return an environment for code that renders by itself, with the DAG's macros as globals."""
     from dag_parser.sdk.templates import jinja
 
     dag = dag or getattr(owner, "dag", None) or _context_behind({}).dag
@@ -90,7 +90,7 @@ def environment_for(owner: object, dag: DAG | None) -> Environment:
 
 
 def read_template_files(owner: Templater) -> None:
-    """A name that no template file has stays as it is, for the operator to open or to render."""
+    """Replace each field that names a template file by that file's text. Other names stay."""
     dag = getattr(owner, "dag", None) or (current.context and current.context["dag"])
     if not (dag and (suffixes := fields.suffixes_of(owner, ""))):
         return
@@ -105,7 +105,7 @@ def read_template_files(owner: Templater) -> None:
 
 
 def _file_reader(dag: DAG) -> ReadPinned:
-    """Reads from the run's snapshot in a task, and from the disk while the file loads."""
+    """Return a reader of the run's snapshot in a task, and of the disk while the DAG file loads."""
     if isinstance(context := current.context, BaseTaskContext):
         return lambda path: context.supervisor.ask(ReadFile(path))
     return lambda path: read_from_disk(os.path.join(fields.source_folder(dag), path))
@@ -119,7 +119,7 @@ def _context_behind(names: Mapping[str, Any]) -> BaseTaskContext:
 
 
 def _is_native(owner: object, dag: DAG) -> bool:
-    """A notifier has no such setting, and always gives text."""
+    """Return whether to render Python objects. A notifier has no such setting, and gives text."""
     own = getattr(owner, "render_template_as_native_obj", False)
     return dag.render_template_as_native_obj if own is None else own
 
@@ -161,7 +161,7 @@ class _Renderer:
             raise TaskFailure(f"Cannot render {name}: {error}") from None
 
     def _render(self, value: Any) -> Any:
-        """A value with no template in it comes back as the same object."""
+        """Render a value. One with no template in it comes back as the same object."""
         if type(value) in _SCALARS:
             return value
         if fields.is_reference(value):

@@ -22,7 +22,7 @@ _HARMLESS_TYPES = ("integer", "number", "boolean")
 
 
 def unquoted_source(tree: nodes.Template, dag: "DAG") -> str | None:
-    """Where the first such text comes from, in words."""
+    """Describe where the first unquoted text comes from, or return None if there is none."""
     variables: dict[str, str] = {}
     for node in tree.find_all((nodes.Assign, nodes.For, nodes.Output)):
         if isinstance(node, nodes.Assign | nodes.For):

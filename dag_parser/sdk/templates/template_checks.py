@@ -1,4 +1,4 @@
-"""What ingest can tell of a DAG's templates without rendering them."""
+"""Checks a DAG's templates at ingest, without rendering them."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 _PERHAPS_SKIPPED = (nodes.If, nodes.CondExpr, nodes.For, nodes.And, nodes.Or, nodes.Macro)
-# What these are given may be undefined, and never looked at.
+# A name inside these nodes may be undefined, since it may never be evaluated.
 _PERHAPS_UNUSED = (nodes.Assign, nodes.With, nodes.Call, nodes.CallBlock, nodes.Filter, nodes.Test)
 _GUARDS = ("default", "d", "defined", "undefined")
 _MACROS = nodes.Name("macros", "load")
@@ -37,7 +37,7 @@ class _Finding(NamedTuple):
 
 
 def check_templates(dag: DAG, templates: Iterable[FieldTemplate]) -> None:
-    """Raises `PlacedError` for a template that cannot work."""
+    """Raise `LocatedError` for a template that cannot work, and warn of one that may not."""
 
     def read_pinned(path: str) -> bytes | None:
         return read_from_disk(os.path.join(fields.source_folder(dag), path))

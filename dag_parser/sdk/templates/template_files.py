@@ -18,7 +18,7 @@ ReadPinned = Callable[[str], bytes | None]
 
 
 def template_text(dag: "DAG", value: str, read_pinned: ReadPinned) -> str:
-    """For a value that ends as the operator's template files do: that file's text, or itself."""
+    """Return the text of the template file that a field's value names, or else the value itself."""
     if "\n" in value or value.startswith(("/", "~", "$")) or has_markers(value, dag):
         return value
     if (text := read_template(dag, value, read_pinned)) is not None:
@@ -32,12 +32,13 @@ def template_text(dag: "DAG", value: str, read_pinned: ReadPinned) -> str:
 
 
 def read_template(dag: "DAG", name: str, read_pinned: ReadPinned) -> str | None:
+    """Return the text of the named template file, or None if there is none."""
     content = next((c for c in _candidates(dag, name, read_pinned) if c is not None), None)
     return None if content is None else io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()
 
 
 def _candidates(dag: "DAG", name: str, read_pinned: ReadPinned) -> Iterator[bytes | None]:
-    """Beside the DAG file, in each folder of the search path, and in the source's folder."""
+    """Look beside the DAG file, in each folder of the search path, and in the DAG folder."""
 
     # The name may come from a run's conf, so it cannot lead out of these folders.
     root = source_folder(dag)
@@ -68,6 +69,7 @@ def _candidates(dag: "DAG", name: str, read_pinned: ReadPinned) -> Iterator[byte
 
 
 def read_from_disk(path: str) -> bytes | None:
+    """Return a file's content, or None if the path is no regular file."""
     if not os.path.isfile(path):
         return None
     with open(path, "rb") as file:

@@ -1,4 +1,4 @@
-"""The context's `var` and `conn`. Each name is asked for when it is read."""
+"""The context's `var` and `conn`, which fetch each variable or connection when it is read."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,7 +10,7 @@ from dag_parser.sdk.stored_values.variables import Variable
 
 
 class Lookup:
-    """Read by attribute, by key or with `get`."""
+    """Fetches named values, which are read by attribute, by key or with `get`."""
 
     def __init__(self, read: Callable[[str], Any]) -> None:
         self._read = read
@@ -45,11 +45,15 @@ class Lookup:
 
 
 class NoSuchName(KeyError, AttributeError):
+    """A name is not stored. This is raised by a read by key and by one by attribute."""
+
     def __str__(self) -> str:
         return str(self.args[0])
 
 
 class Variables(Lookup):
+    """The context's `var`. `var.value.NAME` is a variable's text; `var.json.NAME` decodes it."""
+
     def __init__(self) -> None:
         super().__init__(Variable.get)
         self.value = Lookup(Variable.get)
