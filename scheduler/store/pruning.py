@@ -125,9 +125,8 @@ def pins_in_use(conn: Connection) -> set[Pin]:
     pins = {(v, h) for v, h in conn.execute(select(*s.runs.c["version_id", "snapshot"]).distinct())}
     first = select(*s.runs.c["first_version_id", "first_snapshot"]).distinct()
     pins.update((v, h) for v, h in conn.execute(first) if v is not None)
-    plans = tolerant_reads.each(
-        msgspec.json.Decoder(Plan), conn.scalars(select(s.backfills.c.plan))
-    )
+    texts = conn.scalars(select(s.backfills.c.plan))
+    plans = tolerant_reads.each(msgspec.json.Decoder(Plan), texts)
     pins.update((lane.version_id, lane.snapshot) for plan in plans for lane in plan.lanes)
     return pins
 

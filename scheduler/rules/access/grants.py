@@ -5,7 +5,6 @@ This is checked at a firing, before each attempt, at each delivery, and by `trig
 
 from collections.abc import Collection, Iterable, Mapping
 from hashlib import sha256
-from shlex import join, quote
 from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
@@ -14,6 +13,7 @@ import msgspec
 from dag_parser.spec.access import NOT_AS_YOU, AccessSpec, WritebackTarget
 from dag_parser.spec.connections import ConnectionInfo
 from dag_parser.spec.dag import DagSettings
+from scheduler.rules.reasons import command
 
 SYSTEM = "system:scheduler"
 ADMINISTRATOR = "user:"  # the prefix of the identity of a person who has access to the database
@@ -110,7 +110,7 @@ def obstacle_to_secret(identity: str | None, name: str, records: AccessRecords) 
 def _need(who: str, grant: str, reason: str, records: AccessRecords) -> RequiredGrant:
     if who.startswith(ADMINISTRATOR) or grant in (records.grants or ()):
         return RequiredGrant(grant, True, reason, None)
-    remedy = None if ":" in who else join(["dagbeat", "principals", "grant", who, grant])
+    remedy = None if ":" in who else command("principals", "grant", who, grant)
     return RequiredGrant(grant, False, reason, remedy)
 
 
@@ -119,7 +119,7 @@ def _missing_grants(who: str, needs: list[RequiredGrant], records: AccessRecords
     if ":" not in who and records.grants is None:
         reason = f"its identity cannot be resolved: there is no principal {who!r}"
         once_added = _missing_grants(who, needs, records._replace(grants=()))
-        return [Obstacle(reason, f"dagbeat principals add {quote(who)}"), *once_added]
+        return [Obstacle(reason, command("principals", "add", who)), *once_added]
     if not missing:
         return []
     reason = f"{who} may not {', nor '.join(need.reason for need in missing)}"
@@ -127,11 +127,11 @@ def _missing_grants(who: str, needs: list[RequiredGrant], records: AccessRecords
         note = f" ({NOT_AS_YOU})" if who == SYSTEM else ""
         return [Obstacle(reason + note, "name a principal with runs_as, and give it the grants")]
     grants = (need.grant for need in missing)
-    return [Obstacle(reason, join(["dagbeat", "principals", "grant", who, *grants]))]
+    return [Obstacle(reason, command("principals", "grant", who, *grants))]
 
 
 def _missing_secret(name: str) -> Obstacle:
-    return Obstacle(f"there is no secret {name!r}", f"dagbeat secrets set {quote(name)}")
+    return Obstacle(f"there is no secret {name!r}", command("secrets", "set", name))
 
 
 def _secrets_of(access: AccessSpec, records: AccessRecords) -> list[str]:
@@ -160,15 +160,13 @@ def arming_status(dag_id: str, access: AccessSpec, records: AccessRecords) -> Ar
         return ArmingStatus("armed", fingerprint)
     cause = "its target has changed" if records.armed_for else "nobody has armed this target"
     reason = f"the writeback is held (awaiting_arm): {cause}"
-    return ArmingStatus(
-        "awaiting_arm", fingerprint, reason, f"dagbeat writebacks arm {quote(dag_id)}"
-    )
+    return ArmingStatus("awaiting_arm", fingerprint, reason, command("writebacks", "arm", dag_id))
 
 
 def _target_problem(target: WritebackTarget, records: AccessRecords) -> Obstacle | None:
     task, name = f"task {target.task_id}", target.connection_id
     if name and name not in records.connections:
-        remedy = f"dagbeat connections add {quote(name)} --uri URI"
+        remedy = command("connections", "add", name, "--uri", "URI")
         return Obstacle(f"{task} uses the connection {name!r}, which does not exist", remedy)
     if target.kind == "table" and not (name and target.place):
         return Obstacle(f"{task} has no destination", "give it connection_id= and table=")

@@ -252,9 +252,8 @@ class Demand(DemandGraph):
             self.pull(node)
         decision = verdict(node, now) if free else Wait(WaitReason.DEMAND)
         if isinstance(decision, Wait):
-            self.wake_at[node] = min(
-                filter(None, (decision.until, tide_due(node, now))), default=None
-            )
+            times = filter(None, (decision.until, tide_due(node, now)))
+            self.wake_at[node] = min(times, default=None)
             return None
         self.began(node, decision.freshness, now)
         if decision.passes:

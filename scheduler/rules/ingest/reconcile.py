@@ -158,9 +158,7 @@ def reconcile(
         *losers, file = sorted(claimants)
         claim, before = claimants[file], stored.get(dag_id)
         if before and before.source != source and not before.retired:
-            changes.errors += [
-                _id_taken_error(f, claimants[f].line, dag_id, before) for f in claimants
-            ]
+            changes.errors += [_id_taken(f, claimants[f].line, dag_id, before) for f in claimants]
             continue
         changes.live.append(dag_id)
         changes.warnings += [_duplicate_warning(f, claimants[f].line, dag_id, file) for f in losers]
@@ -240,7 +238,7 @@ def _logged_error_warning(error: Problem, kept: list[str], unfinished: tuple[str
     return replace(error, message=f"{_logged_error_text(error)} {outcome}")
 
 
-def _id_taken_error(file: str, line: int | None, dag_id: str, owner: KnownDag) -> Problem:
+def _id_taken(file: str, line: int | None, dag_id: str, owner: KnownDag) -> Problem:
     return Problem(
         file,
         line,

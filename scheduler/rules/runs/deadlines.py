@@ -37,10 +37,8 @@ def check_by_time(
     """Check `SucceededBy`. A DAG with a clock owes its last tick; any other, a run that day."""
     assert spec.by
     deadlines = timetables.build(spec.by, head.timezone, now)
-    due, fine = (
-        deadlines.previous_before(now + MICROSECOND),
-        DeadlineCheck(None, None, deadlines.next_after(now)),
-    )
+    due = deadlines.previous_before(now + MICROSECOND)
+    fine = DeadlineCheck(None, None, deadlines.next_after(now))
     if due is None or due <= checked_at or outside_dates(head, due):
         return fine
     in_time = [success for success in successes if success.ended_at <= due]

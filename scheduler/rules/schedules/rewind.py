@@ -36,10 +36,8 @@ def times_of(state: DemandState) -> Iterator[datetime]:
 
 def rewind_demand(state: DemandState, now: datetime) -> None:
     """Move the future times in a DAG's demand back to `now`, in place."""
-    state.started, state.succeeded = (
-        rewind_freshness(state.started, now),
-        rewind_freshness(state.succeeded, now),
-    )
+    state.started = rewind_freshness(state.started, now)
+    state.succeeded = rewind_freshness(state.succeeded, now)
     state.targets = sorted({min(at, now) for at in state.targets})
     state.pulled_at = state.pulled_at and min(state.pulled_at, now)
     if state.retry_at and state.retry_at - LONGEST_RETRY > now:

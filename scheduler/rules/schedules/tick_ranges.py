@@ -48,11 +48,9 @@ def ticks_between(
 ) -> TickRange | None:
     """Return the ticks later than `after` and no later than `through`, if there are any."""
     first, last = schedule.next_after(after), schedule.latest(through)
-    return (
-        TickRange(first, last, schedule.count(first, last))
-        if first and last and first <= last
-        else None
-    )
+    if first and last and first <= last:
+        return TickRange(first, last, schedule.count(first, last))
+    return None
 
 
 def backlog(schedule: Schedule | None, cursor: Cursor, now: datetime) -> int:

@@ -79,9 +79,8 @@ class RunProgress:
         self._states: Counter[TaskState] = Counter()
         # These three are by task and path. An instance concerns only those that are in the same
         # instances of the mapped groups which the two tasks share.
-        self._above: defaultdict[tuple[str, MapPath, int], Counter[TaskState]] = defaultdict(
-            Counter
-        )
+        self._upstream_states: dict[tuple[str, MapPath, int], Counter[TaskState]]
+        self._upstream_states = defaultdict(Counter)
         self._ruled_out: Counter[Scope] = Counter()
         self._to_examine: OrderedDict[Scope, None] = OrderedDict.fromkeys(
             (task_id, ()) for task_id in graph.tasks
@@ -357,7 +356,7 @@ class RunProgress:
     def _state_counts(self, task_id: str, paths: list[MapPath], field: int) -> StateCounts:
         states = None
         for path in paths:
-            if own := self._above.get((task_id, path, field)):
+            if own := self._upstream_states.get((task_id, path, field)):
                 states = own + states if states else own
         return StateCounts.of(states) if states else _NONE
 
@@ -415,7 +414,7 @@ class RunProgress:
             self._not_passed[name] += change
         for dependent, field in graph.dependents[name]:
             shared = path[: graph.shared_depth(name, dependent)] if path else ()
-            self._above[dependent, shared, field][seen_as] += change
+            self._upstream_states[dependent, shared, field][seen_as] += change
             self._to_examine[dependent, shared] = None
         for task_id in json.loads(task.skips) if task.skips else ():
             if task_id in self.tasks and (skipped := self._skipped_path(task, task_id)) is not None:

@@ -32,9 +32,8 @@ def after_attempt(spec: TaskSpec, task: Task, result: Result) -> AfterAttempt:
         return AfterAttempt(TaskState(result.state), failures, interruptions)
     if not result.retryable or failures >= spec.retries:
         return AfterAttempt(TaskState.FAILED, failures + 1, interruptions)
-    return AfterAttempt(
-        TaskState.RETRYING, failures + 1, interruptions, retry_delay(spec, failures)
-    )
+    delay = retry_delay(spec, failures)
+    return AfterAttempt(TaskState.RETRYING, failures + 1, interruptions, delay)
 
 
 def earlier_tries(spec: TaskSpec, task: Task) -> int:

@@ -88,9 +88,8 @@ def verdict(spec: TaskSpec, upstream: UpstreamCounts, dialect: Dialect) -> TaskS
         return WAIT if upstream.outlasted.unfinished else RUN
     if spec.trigger_rule == TriggerRule.ALWAYS:
         return RUN
-    setups = (
-        _by_rule(TriggerRule.ALL_SUCCESS, upstream.further_setups) if spec.needs_setups else RUN
-    )
+    further = upstream.further_setups
+    setups = _by_rule(TriggerRule.ALL_SUCCESS, further) if spec.needs_setups else RUN
     if setups in (SKIP, FAIL):
         return setups
     state = _by_rule(spec.trigger_rule, upstream.parents)

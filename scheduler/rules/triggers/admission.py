@@ -63,8 +63,7 @@ def admit(
     if given.incompatibility:
         return FiringDecision(FiringAction.REFUSE, given.incompatibility)
     if match and match.cooling_until:
-        return FiringDecision(
-            FiringAction.SKIP, f"it cools down until {match.cooling_until:%Y-%m-%dT%H:%M:%SZ}"
-        )
+        reason = f"it cools down until {match.cooling_until:%Y-%m-%dT%H:%M:%SZ}"
+        return FiringDecision(FiringAction.SKIP, reason)
     chosen = policy or spec.overlap
     return overlap.decide(chosen, given.counts, given.queued, given.own, spec.max_waiting)

@@ -41,9 +41,8 @@ def load_records(conn: Connection, head: DagSettings, identity: str | None) -> A
     found = {name: info for name in named if (info := _connection(conn, name))}
     armed = select(s.armings.c.fingerprint).where(s.armings.c.dag_id == head.dag_id)
     held = by_principal(conn, identity).get(identity) if identity else None
-    return AccessRecords(
-        held, secret_names(conn), found, conn.scalar(armed) if access.writeback else None
-    )
+    armed_for = conn.scalar(armed) if access.writeback else None
+    return AccessRecords(held, secret_names(conn), found, armed_for)
 
 
 def _connection(conn: Connection, name: str) -> ConnectionInfo | None:

@@ -18,9 +18,8 @@ def pending(conn: Connection, dag_ids: Collection[str]) -> Iterator[tuple[str, E
     is_carried = exists().where(
         *(carried_events.c[c.name] == c for c in pending_events.primary_key)
     )
-    query = select(*events.c[*EVENT_COLUMNS], pending_events, is_carried.label("carried")).join(
-        pending_events, pending_events.c.event_id == events.c.id
-    )
+    query = select(*events.c[*EVENT_COLUMNS], pending_events, is_carried.label("carried"))
+    query = query.join(pending_events, pending_events.c.event_id == events.c.id)
     query = query.where(among(conn, pending_events.c.dag_id, dag_ids))
     for row in in_pages(conn, query.order_by(pending_events.c.event_id)):
         yield row.dag_id, as_event(row), Delivery(row.delivered + row.carried)

@@ -76,9 +76,8 @@ class Encryptor:
         """Decrypt stored text. `what` names the text in the error if it is damaged."""
         from cryptography.fernet import InvalidToken
 
-        cipher = self._cipher(
-            stored_settings.read(conn, StoredSetting.KEY_FINGERPRINT) or self._load() or "unknown"
-        )
+        recorded = stored_settings.read(conn, StoredSetting.KEY_FINGERPRINT)
+        cipher = self._cipher(recorded or self._load() or "unknown")
         try:
             return cipher.decrypt(encrypted.encode()).decode()
         except InvalidToken:

@@ -21,10 +21,8 @@ def scratch_database() -> Iterator[Database]:
         closing(Database(URL.create("sqlite", database=str(Path(folder, "db"))))) as database,
     ):
         requirements.check_version(database)
-        no_durability = "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY"
-        event.listen(
-            database.engine, "connect", lambda driver, _: driver.executescript(no_durability)
-        )
+        no_sync = "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY"
+        event.listen(database.engine, "connect", lambda driver, _: driver.executescript(no_sync))
         with database.write() as conn:
             metadata.create_all(conn, checkfirst=False)
             conn.execute(insert(leader).values(epoch=0))
