@@ -96,7 +96,7 @@ def _run_warm_process(channel: Channel, code: PinnedCode, libraries_only: bool) 
     if has_generators:
         monitor.reseed()
     channel.send(Hello(os.getpid(), dag is not None, has_files and monitor.is_outdated()))
-    warm_up_if_idle(channel.descriptor)
+    warm_up_if_idle(channel.descriptor, snapshot)
     start = channel.receive()
     assert isinstance(start, Start)
     if has_files and monitor.is_outdated():

@@ -36,7 +36,7 @@ def main() -> None:
             os.setsid()
         gc.enable()
         run_child(channel)
-    preload()
+    preload(channel)
     forget_exit_handlers()
     gc.collect()
     gc.freeze()  # or a child's first collection would copy every page

@@ -5,11 +5,10 @@ import select
 from datetime import UTC, datetime
 from functools import cache
 from importlib import import_module
-from typing import cast
 
 from dag_parser.runtime.attempts.attempt import run_attempt
 from dag_parser.runtime.fork_server import messages
-from dag_parser.sdk import LATE_MODULES, current
+from dag_parser.sdk import LATE_MODULES
 from dag_parser.sdk.dag.dag import DAG
 from dag_parser.sdk.operators.python import PythonOperator
 from dag_parser.spec.attempt import Assignment, RunInfo
@@ -18,7 +17,6 @@ from dag_parser.spec.task_requests import Supervisor
 _IDLE_MILLISECONDS = 100
 # The interpreter specialises code in its first few runs, which in a fork would copy its pages.
 _RUNS_TO_SPECIALISE = 20
-_NO_SUPERVISOR = cast(Supervisor, None)  # these tasks make no requests
 # What most DAG files or attempts would import after the fork.
 _PRELOADED = (
     *LATE_MODULES,
@@ -35,7 +33,7 @@ _PRELOADED = (
 )
 
 
-def preload() -> None:
+def preload(supervisor: Supervisor) -> None:
     """Prepare the fork server. This starts no thread, since none would survive a fork."""
     from dag_parser.sdk.templates.jinja import warm_jinja
 
@@ -43,10 +41,10 @@ def preload() -> None:
         import_module(module)
     warm_jinja()
     for task_id in ("whole_context", "nothing") * _RUNS_TO_SPECIALISE:
-        _run_dummy(task_id)
+        _run_dummy(task_id, supervisor)
 
 
-def warm_up_if_idle(descriptor: int) -> None:
+def warm_up_if_idle(descriptor: int, supervisor: Supervisor) -> None:
     """Run a task that does nothing, unless the real attempt soon arrives on this channel.
 
     A new fork spends most of its first millisecond copying the pages that it touches, and this
@@ -55,10 +53,11 @@ def warm_up_if_idle(descriptor: int) -> None:
     waiting = select.poll()
     waiting.register(descriptor, select.POLLIN)
     if not waiting.poll(_IDLE_MILLISECONDS):
-        _run_dummy("nothing")
+        _run_dummy("nothing", supervisor)
 
 
-def _run_dummy(task_id: str) -> None:
+def _run_dummy(task_id: str, supervisor: Supervisor) -> None:
+    """Its context stays current, which lets triggers and conditions call `DagRun.find`."""
     dag, starts = _dummy_dag()
     dag.task_dict[task_id]._rendered = False
     start = messages.take_message(bytearray(starts[task_id]), messages.FROM_SUPERVISOR)
@@ -66,9 +65,8 @@ def _run_dummy(task_id: str) -> None:
     # A stop that comes this early is meant for the real attempt.
     blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
     on_terminate = signal.getsignal(signal.SIGTERM)
-    result = run_attempt(dag, start.assignment, _NO_SUPERVISOR, may_fork=False)
+    result = run_attempt(dag, start.assignment, supervisor, may_fork=False)
     messages.frame(messages.Done(result))
-    current.context = None  # or a DAG file that is imported next would seem to be inside a task
     signal.signal(signal.SIGTERM, on_terminate or signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
 

@@ -268,7 +268,7 @@ def test_an_interrupted_script_runs_its_trap():
 def test_preloading_leaves_no_thread_handler_or_output():
     code = (
         "import psutil, signal, sys;"
-        "from dag_parser.runtime.fork_server.warm_up import preload; preload();"
+        "from dag_parser.runtime.fork_server.warm_up import preload; preload(None);"
         "print(psutil.Process().num_threads(), signal.getsignal(signal.SIGTERM).name,"
         " {'pendulum', 'jinja2'} <= set(sys.modules))"
     )

@@ -146,6 +146,6 @@ def test_an_attempt_outlives_its_template(driver):
     assert driver.run(code).state == "success"
 
 
-def test_a_dag_file_is_imported_outside_any_task(driver):
-    top = "from dag_parser.sdk import current\ninside = current.context is not None"
-    assert driver.value(driver.code("return inside", top=top)) is False
+def test_code_outside_a_task_has_a_context_that_reaches_the_scheduler(driver):
+    top = "from dag_parser.sdk import current\ncan_ask = hasattr(current.context.supervisor, 'ask')"
+    assert driver.value(driver.code("return can_ask", top=top)) is True
