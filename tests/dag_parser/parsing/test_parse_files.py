@@ -109,9 +109,9 @@ def test_a_file_is_isolated_and_leaves_nothing_behind(tmp_path, capfd, monkeypat
 def test_no_process_outlives_a_kill(tmp_path, victim):
     write(tmp_path, {"a.py": STARTS_A_PROCESS + "started.wait()"})
     script = (
-        "import sys, pathlib\nfrom dag_parser.parsing import parse_files as parsing\n"
-        "from dag_parser.parsing.discovery import scanning as finding\n"
-        "parsing.parse(finding.scan(pathlib.Path(sys.argv[1])), ['a.py'], '', 600)"
+        "import sys, pathlib\nfrom dag_parser.parsing import parse_files\n"
+        "from dag_parser.parsing.discovery import scanning\n"
+        "parse_files.parse(scanning.scan(pathlib.Path(sys.argv[1])), ['a.py'], '', 600)"
     )
     with subprocess.Popen([sys.executable, "-c", script, tmp_path], stderr=-1) as ingest:
         until((tmp_path / "a.py.pids").exists)
