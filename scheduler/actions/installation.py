@@ -131,7 +131,7 @@ def upgrade(settings: Settings) -> tuple[str | None, str | None]:
 
 
 def _check_unserved(database: Database) -> None:
-    from scheduler.loop.leadership.candidacy import has_died
+    from scheduler.executors.supervisor.process_identity import has_died
     from scheduler.store.leadership.election import is_led
 
     if is_led(database, has_died):

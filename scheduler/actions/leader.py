@@ -82,7 +82,7 @@ def _answer_inbox(installation: Installation, lead: Leadership) -> None:
 
 
 def running_scheduler(installation: Installation) -> Holder | None:
-    from scheduler.loop.leadership.candidacy import has_died
+    from scheduler.executors.supervisor.process_identity import has_died
 
     with installation.database.read() as conn:
         holder = serving(conn)
@@ -114,7 +114,7 @@ def _warn_of_stall(installation: Installation) -> bool:
 
 
 def _foreign_host(installation: Installation) -> str | None:
-    from scheduler.loop.leadership.candidacy import HOST
+    from scheduler.executors.supervisor.protocol import HOST
 
     with installation.database.read() as conn:
         host = stored_settings.read(conn, StoredSetting.SERVING_HOST)

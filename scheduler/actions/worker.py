@@ -11,8 +11,8 @@ from dag_parser import interpreter
 from scheduler.actions.executors import CeleryInstallation
 from scheduler.errors import UserError
 from scheduler.executors.supervisor.children import Timeouts
+from scheduler.executors.supervisor.protocol import HOST
 from scheduler.executors.supervisor.supervisor import LocalSupervisor
-from scheduler.loop.leadership.candidacy import HOST
 from scheduler.loop.leadership.shutdown import ExitReason, ShutdownSignals
 from scheduler.rules.reasons import counted
 from scheduler.store.executors.workers import WorkerRow

@@ -5,7 +5,6 @@ A pass calls `collect`, then `reserve` and `release`, then `save`, and once it h
 once its effects are stored. A leader that is rebuilding its memory calls `adopt` before all these.
 """
 
-import socket
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol
@@ -16,10 +15,9 @@ from dag_parser.spec.attempt import Assignment, Result
 from dag_parser.spec.code import Pin
 from dag_parser.spec.task_requests import AnyTaskRequest
 from dag_parser.spec.variables import StoredName
-from scheduler.executors.supervisor.protocol import Ended, PinnedCode, Process, Requested
+from scheduler.executors.supervisor.protocol import HOST, Ended, PinnedCode, Process, Requested
 from scheduler.rules.tasks.concurrency import Claim
 
-HOST = socket.gethostname()
 SCHEDULER_STOPPED = Result("interrupted", "its scheduler stopped while it ran")
 
 

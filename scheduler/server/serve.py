@@ -15,8 +15,9 @@ from scheduler.actions.ingest.report_text import listed, log_report
 from scheduler.actions.installation import Installation
 from scheduler.errors import UserError
 from scheduler.executors.local.executor import LocalExecutor
+from scheduler.executors.supervisor.protocol import HOST
 from scheduler.explain import explainer
-from scheduler.loop.leadership.candidacy import HOST, candidate
+from scheduler.loop.leadership.candidacy import candidate
 from scheduler.loop.leadership.shutdown import ExitReason, ShutdownSignals
 from scheduler.loop.leadership.standby import HANDOVER_SECONDS, Standby, keep_alive
 from scheduler.loop.leadership.term import RETRY_SECONDS, LeaderTerm

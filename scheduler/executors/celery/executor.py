@@ -20,7 +20,6 @@ from dag_parser.spec.code import Pin
 from dag_parser.spec.variables import StoredName
 from scheduler.executors.celery import messages
 from scheduler.executors.protocol import (
-    HOST,
     SCHEDULER_STOPPED,
     ForwardedRequest,
     Orders,
@@ -33,7 +32,7 @@ from scheduler.executors.protocol import (
     WorkersChanged,
 )
 from scheduler.executors.supervisor import protocol
-from scheduler.executors.supervisor.protocol import Ended, PinnedCode, Process, Refused
+from scheduler.executors.supervisor.protocol import HOST, Ended, PinnedCode, Process, Refused
 from scheduler.rules.reasons import command
 from scheduler.rules.tasks.concurrency import Claim
 from scheduler.store.db import wakeup

@@ -18,10 +18,9 @@ from scheduler.executors.celery import messages as relayed
 from scheduler.executors.celery.executor import as_remote_job
 from scheduler.executors.local import messages as m
 from scheduler.executors.local.client import Client
-from scheduler.executors.local.supervisors import Supervisors, has_died
+from scheduler.executors.local.supervisors import Supervisors
 from scheduler.executors.log_paths import fresh_log
 from scheduler.executors.protocol import (
-    HOST,
     ForwardedRequest,
     Orders,
     Placed,
@@ -30,8 +29,8 @@ from scheduler.executors.protocol import (
     Report,
     Running,
 )
-from scheduler.executors.supervisor.process_identity import kill_recorded
-from scheduler.executors.supervisor.protocol import Ended, PinnedCode, Process
+from scheduler.executors.supervisor.process_identity import has_died, kill_recorded
+from scheduler.executors.supervisor.protocol import HOST, Ended, PinnedCode, Process
 from scheduler.rules.reasons import counted
 from scheduler.store.executors import remote_jobs
 from scheduler.store.executors import supervisors as stored

@@ -10,18 +10,13 @@ from time import monotonic
 from dag_parser.spec.errors import DefinitionError
 from scheduler.executors.local import messages, sockets
 from scheduler.executors.local.client import Client
-from scheduler.executors.protocol import HOST
-from scheduler.executors.supervisor.process_identity import identify, is_alive
-from scheduler.executors.supervisor.protocol import Process, ProcessSettings
+from scheduler.executors.supervisor.process_identity import identify
+from scheduler.executors.supervisor.protocol import HOST, ProcessSettings
 from scheduler.store.executors.supervisors import SupervisorRow
 
 # How long a supervisor has to answer, or to exit. It runs no user code, so it is seldom slow.
 ANSWER_SECONDS = 5.0
 _MOST_FAILURES = 5
-
-
-def has_died(row: SupervisorRow) -> bool:
-    return row.host == HOST and not is_alive(Process(row.pid, row.born))
 
 
 class Supervisors:

@@ -8,11 +8,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import Protocol
 
 import psutil
 
 from scheduler.executors.supervisor.process_trees import TICK_BITS, kill_trees, tag_for
-from scheduler.executors.supervisor.protocol import Process
+from scheduler.executors.supervisor.protocol import HOST, Process
 
 _KILL_WAIT_SECONDS = 5.0
 
@@ -69,6 +70,20 @@ def is_alive(process: Process) -> bool:
     except ProcessLookupError:
         return False
     return born == process.born and not zombie
+
+
+class _Recorded(Protocol):
+    @property
+    def host(self) -> str: ...
+    @property
+    def pid(self) -> int: ...
+    @property
+    def born(self) -> float: ...
+
+
+def has_died(row: _Recorded) -> bool:
+    """Return whether a leader or a supervisor is known to have ended, as only its host can tell."""
+    return row.host == HOST and not is_alive(Process(row.pid, row.born))
 
 
 def kill_recorded(process: Process) -> None:

@@ -5,6 +5,7 @@ commits the attempt with that process's identity; only then does `start` release
 process that may run a task is in the database, and a later leader can end it.
 """
 
+import socket
 import sys
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from dag_parser.spec.code import PinnedCode as PinnedCode
 from dag_parser.spec.task_requests import AnyTaskRequest
 from dag_parser.spec.variables import StoredName
 
+HOST = socket.gethostname()
 LEAST_LOG_SIZE = 2**12
 # There, a fork that does not go on to `exec` crashes once system libraries have been used.
 FORKS_ARE_UNSAFE = sys.platform == "darwin"

@@ -2,15 +2,10 @@
 
 import os
 
-from scheduler.executors.protocol import HOST as HOST
-from scheduler.executors.supervisor.process_identity import identify, is_alive
-from scheduler.executors.supervisor.protocol import Process
+from scheduler.executors.supervisor.process_identity import identify
+from scheduler.executors.supervisor.protocol import HOST
 from scheduler.store.db.database import Database
 from scheduler.store.leadership.election import Holder, Leadership, Role, leadership
-
-
-def has_died(holder: Holder) -> bool:
-    return holder.host == HOST and not is_alive(Process(holder.pid, holder.born))
 
 
 def candidate(database: Database, role: Role) -> Leadership:

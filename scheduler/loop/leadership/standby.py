@@ -13,8 +13,10 @@ from sqlalchemy import Connection
 from scheduler.executors.local import messages as m
 from scheduler.executors.local.client import Client
 from scheduler.executors.local.executor import leads, rank_of
-from scheduler.executors.local.supervisors import Supervisors, has_died
-from scheduler.executors.protocol import HOST, ForwardedRequest
+from scheduler.executors.local.supervisors import Supervisors
+from scheduler.executors.protocol import ForwardedRequest
+from scheduler.executors.supervisor.process_identity import has_died
+from scheduler.executors.supervisor.protocol import HOST
 from scheduler.loop.leadership.shutdown import ShutdownSignals
 from scheduler.store.db import wakeup
 from scheduler.store.db.database import OUTAGE, Database

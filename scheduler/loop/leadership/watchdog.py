@@ -16,7 +16,8 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy.exc import SQLAlchemyError
 
-from scheduler.loop.leadership.candidacy import HOST, has_died
+from scheduler.executors.supervisor.process_identity import has_died
+from scheduler.executors.supervisor.protocol import HOST
 from scheduler.store.db.database import Database
 from scheduler.store.leadership import stalls
 from scheduler.store.leadership.election import Leadership
