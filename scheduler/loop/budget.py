@@ -1,4 +1,4 @@
-"""How much one pass takes on. What is left waits for the next, which follows at once."""
+"""Limits how much one pass takes on. What is left waits for the next, which follows at once."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -21,14 +21,14 @@ TASKS, TASKS_OF_ANY_RUN = 5_000, 50  # released or cancelled
 
 @dataclass(slots=True)
 class Budget:
-    """Time is read from the injected clock, so with a test's clock only the counts apply."""
+    """What is left of one pass's limits. With a test's frozen clock, only the counts apply."""
 
     now: Callable[[], datetime] | None = None
     tasks: int = field(default_factory=lambda: TASKS)
     has_heard_backlog: bool = False
 
     def in_time(self, items: Iterable[T]) -> Iterator[T]:
-        """The first item, and then others until they have taken a share of time."""
+        """Yield the first item, and then others until they have taken one share of time."""
         until = self.now and self.now() + SHARE
         for item in items:
             yield item
@@ -36,12 +36,12 @@ class Budget:
                 return
 
     def tasks_for_run(self) -> int:
-        """A run always gets a few, so that a large one holds up no small one."""
+        """Return how many tasks a run may move: always a few, so that no large run blocks it."""
         return max(self.tasks, TASKS_OF_ANY_RUN)
 
 
 class BusyPeriod:
-    """Since when the leader has been making passes, with no long rest between two."""
+    """Tracks since when the leader has been making passes with no long rest between two."""
 
     _REST = timedelta(seconds=1)
 
@@ -60,5 +60,5 @@ class BusyPeriod:
             self._span = first, now()
 
     def since(self, now: datetime) -> datetime | None:
-        """It reaches back over the moment that waking for a timer takes."""
+        """Return when the period began, allowing for the time that waking for a timer takes."""
         return self._span[0] - self._REST if self._span and self._span[0] < now else None

@@ -1,1 +1,1 @@
-"""A worker: it claims errands, and runs them with the local executor. It decides nothing."""
+"""A Celery worker, which claims and runs remote jobs but decides nothing. Start with `service`."""

@@ -1,9 +1,9 @@
-"""A worker's loop: heartbeats, outages and shutting down."""
+"""A worker's main loop: claims jobs, sends heartbeats, waits out outages and shuts down."""
 
 import logging
 import selectors
 import time
-from contextlib import ExitStack
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -22,32 +22,35 @@ from scheduler.worker.claimed_jobs import ClaimedJobs
 
 log = logging.getLogger("dagbeat")
 
-# How often the logs of running tasks are stored, and the safety net under wake-ups.
-TICK_SECONDS = 0.5
+# How often the logs of running tasks are stored, and the jobs read in case a wake-up was lost.
+_TICK_SECONDS = 0.5
 # As shares of the heartbeat's timeout, after which the leader may run the tasks elsewhere.
-BEAT_EVERY = 0.1
-END_TASKS_AFTER = 0.8
+_HEARTBEAT_EVERY = 0.1
+_END_TASKS_AFTER = 0.8
 
 
 class Worker:
+    """One worker process. It ends its tasks if it cannot renew its heartbeat within `timeout`."""
+
     def __init__(
         self,
         database: Database,
         me: WorkerRow,
         timeout: float,
-        executor: LocalSupervisor,
+        supervisor: LocalSupervisor,
         receiver: Receiver,
         signals: ShutdownSignals,
         folder: Path,
     ) -> None:
         self._database, self._me, self._timeout = database, me, timeout
-        self._executor, self._receiver, self._signals = executor, receiver, signals
-        self._errands = ClaimedJobs(me.id, executor, folder, executor.settings.max_log_size)
+        self._supervisor, self._receiver, self._signals = supervisor, receiver, signals
+        self._jobs = ClaimedJobs(me.id, supervisor, folder, supervisor.settings.max_log_size)
         self._tokens: list[str] = []  # received, and not yet known to be won or lost
-        self._beat_at = self._tick_at = self._safe_until = 0.0
+        self._heartbeat_at = self._tick_at = self._safe_until = 0.0
         self._in_outage = False
 
     def run(self) -> ExitReason:
+        """Work until a signal has drained or aborted the worker."""
         while True:
             try:
                 self._run_connected()
@@ -59,92 +62,93 @@ class Worker:
                 self._in_outage = True
                 self._database.close()
                 self._signals.sleep(RETRY_SECONDS)
-                self._heed()
-                self._errands.poll()
-                if self._signals.count > 1 or (self._me.draining and not self._errands):
+                self._handle_signals()
+                self._jobs.poll()
+                if self._signals.count > 1 or (self._me.draining and not self._jobs):
                     break
         return ExitReason.ABORTED if self._signals.count > 1 else ExitReason.DRAINED
 
     def _run_connected(self) -> None:
-        with ExitStack() as stack:
-            listener = wakeup.listen_as_worker(self._database, self._me.id)
-            stack.callback(listener.close)
-            conn = stack.enter_context(self._database.engine.connect())
+        with (
+            closing(wakeup.listen_as_worker(self._database, self._me.id)) as listener,
+            self._database.engine.connect() as conn,
+            selectors.DefaultSelector() as selector,
+        ):
             workers.prepare(conn)
-            selector = stack.enter_context(selectors.DefaultSelector())
-            for source in (listener, self._executor, self._receiver, self._signals):
+            for source in (listener, self._supervisor, self._receiver, self._signals):
                 selector.register(source, selectors.EVENT_READ)
-            self._beat_at, called = 0.0, True
+            self._heartbeat_at, was_woken = 0.0, True
             while True:
-                self._heed()
-                self._errands.poll()
-                self._exchange(conn, called)
+                self._handle_signals()
+                self._jobs.poll()
+                self._exchange(conn, was_woken)
                 if self._in_outage:
                     self._in_outage = False
                     log.info("The database is back.")
-                if self._me.draining and not self._errands:
+                if self._me.draining and not self._jobs:
                     remote_jobs.delete_requests_of(conn, [self._me.id])
                     workers.leave(conn, self._me.id)
                     wakeup.wake_leader(self._database, conn)
                     return
-                called = self._sleep(selector, listener)
+                was_woken = self._sleep(selector, listener)
 
-    def _heed(self) -> None:
+    def _handle_signals(self) -> None:
         if (self._signals.count or not self._receiver.is_alive()) and not self._me.draining:
-            self._me, self._beat_at = self._me._replace(draining=True), 0.0
+            self._me, self._heartbeat_at = self._me._replace(draining=True), 0.0
             self._receiver.close()
-            if self._errands:
-                running = counted(len(self._errands), "running task")
+            if self._jobs:
+                running = counted(len(self._jobs), "running task")
                 log.info("Waiting for %s. Signal again to abort.", running)
         if self._signals.count > 1:
-            self._errands.abort("its worker was stopped while it ran")
+            self._jobs.abort("its worker was stopped while it ran")
 
-    def _exchange(self, conn: Connection, called: bool) -> None:
-        me, held, now = self._me, self._errands, time.monotonic()
+    def _exchange(self, conn: Connection, was_woken: bool) -> None:
+        """Store logs and results, claim jobs, relay requests, and start what may start."""
+        me, held, now = self._me, self._jobs, time.monotonic()
         # A leader must hear of a worker that is new, or that it may have given up.
-        news = self._in_outage or now >= self._safe_until
-        self._beat(conn)
+        wake_leader = self._in_outage or now >= self._safe_until
+        self._heartbeat(conn)
         if ticks := now >= self._tick_at:
-            self._tick_at = now + TICK_SECONDS
-        held.store_logs(conn, partial(self._beat, conn), all_=ticks)
-        news |= held.hand_in(conn)
+            self._tick_at = now + _TICK_SECONDS
+        held.store_logs(conn, partial(self._heartbeat, conn), all_=ticks)
+        wake_leader |= held.store_results(conn)
         self._tokens += self._receiver.take()
         if me.draining:
             remote_jobs.release_claims(conn, me.id)
         elif self._tokens and remote_jobs.claim(conn, me.id, self._tokens):
-            news = called = True
-        news |= held.relay.exchange(conn)
-        if called or ticks or news:
+            wake_leader = was_woken = True
+        wake_leader |= held.relay.exchange(conn)
+        if was_woken or ticks or wake_leader:
             held.refresh(conn)
-        if held.announce(conn) or news:
+        if held.announce(conn) or wake_leader:
             wakeup.wake_leader(self._database, conn)
         self._tokens.clear()
         self._receiver.allow(me.slots - len(held))
-        if time.monotonic() < self._safe_until:  # or else the orders may be void by now
+        if time.monotonic() < self._safe_until:  # or else the payloads may be void by now
             held.start()
 
-    def _beat(self, conn: Connection) -> None:
+    def _heartbeat(self, conn: Connection) -> None:
         now = time.monotonic()  # before the database reads its clock
-        if now < self._beat_at:
+        if now < self._heartbeat_at:
             return
         workers.heartbeat(conn, self._me, self._timeout)
-        if self._errands and self._safe_until < time.monotonic():
+        if self._jobs and self._safe_until < time.monotonic():
             log.warning("The heartbeat was not renewed in time, so running tasks were ended.")
-            self._errands.abort("its worker could not renew its heartbeat")
-        self._beat_at = now + BEAT_EVERY * self._timeout
-        self._safe_until = now + END_TASKS_AFTER * self._timeout
-        self._executor.live_until(self._safe_until)
+            self._jobs.abort("its worker could not renew its heartbeat")
+        self._heartbeat_at = now + _HEARTBEAT_EVERY * self._timeout
+        self._safe_until = now + _END_TASKS_AFTER * self._timeout
+        self._supervisor.live_until(self._safe_until)
 
     def _sleep(self, selector: selectors.BaseSelector, listener: wakeup.Listener) -> bool:
-        """Return once there is something to do. Says whether the leader has called."""
-        busy = self._errands or self._errands.relay
-        deadline = min(self._beat_at, self._tick_at) if busy else self._beat_at
+        """Sleep until there is something to do, and return whether the leader woke the worker."""
+        busy = self._jobs or self._jobs.relay
+        deadline = min(self._heartbeat_at, self._tick_at) if busy else self._heartbeat_at
         while True:
-            timeout, duty = deadline - time.monotonic(), self._executor.seconds_to_next_poll()
-            events = selector.select(timeout if duty is None else min(timeout, duty))
-            woken = {key.fileobj for key, _ in events} - {self._executor}
+            timeout, poll_in = deadline - time.monotonic(), self._supervisor.seconds_to_next_poll()
+            events = selector.select(timeout if poll_in is None else min(timeout, poll_in))
+            woken = {key.fileobj for key, _ in events} - {self._supervisor}
             for source in (listener, self._signals):
                 if source in woken:
                     source.drain()
-            if self._errands.poll() or woken or time.monotonic() >= deadline:
+            if self._jobs.poll() or woken or time.monotonic() >= deadline:
                 return listener in woken

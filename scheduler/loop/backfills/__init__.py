@@ -1,0 +1,1 @@
+"""The leader's duties for backfills. Start with `lanes`, which starts their runs."""

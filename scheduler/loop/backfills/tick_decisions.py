@@ -1,4 +1,4 @@
-"""What a backfill does about a tick, given the stored runs. The leader and previews share it."""
+"""Decides what a backfill does about a tick, given the stored runs, for the leader and previews."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -19,12 +19,16 @@ Producers = Sequence[ExistingRun | None]  # a tick's runs, in the order of `Lane
 
 
 class Decision(NamedTuple):
+    """What to do about one tick."""
+
     step: TickAction
     cleared: Sequence[Task] = ()  # of a run that is resumed, the tasks that run again
 
 
 @dataclass(frozen=True, slots=True)
 class LaneDecider:
+    """Decides the ticks of one lane of a backfill."""
+
     backfill_id: int
     options: Options
     lane: LanePlan
@@ -43,7 +47,7 @@ class LaneDecider:
         producers: Producers,
         expected: Collection[str] = (),
     ) -> Decision:
-        """`expected`, in a preview, has the datasets that the producers are yet to emit."""
+        """Decide a tick. In a preview, `expected` has the datasets that producers would emit."""
         rerun = [run if run and run.backfill_id == self.backfill_id else None for run in producers]
         new_input = any(rerun)
         if new_input and own and self.options.resume:
@@ -62,10 +66,11 @@ class LaneDecider:
         return Decision(step if cleared else TickAction.LEAVE, cleared)
 
     def clear_request(self, run: int) -> Clear:
+        """Return the request that resumes a run from its failed tasks."""
         return Clear(self.lane.dag_id, run, f"backfill {self.backfill_id}", failed=True)
 
     def input_events(self, conn: Connection, producers: Producers) -> tuple[int, ...]:
-        """The ids of the newest events that the producers' runs have emitted for this lane."""
+        """Return the ids of the newest events that the producers' runs emitted for this lane."""
         inputs = self.inputs
         latest = {
             (dag_id, event.task_id, event.uri): event.id

@@ -1,8 +1,8 @@
-"""Finding whose fault a failed pass is, so that it can be done again without harm to the others.
+"""Finds which task, run or DAG made a pass fail, so that the pass can go on without it.
 
 An ordinary pass batches its statements and catches nothing. If it fails, it is tried again
 carefully: each step writes its own rows, behind a savepoint. A try in which steps fail is rolled
-back too, and in the next one their owners fail, are ended or are set aside.
+back too, and in the next try the owners of those steps fail, are ended or are set aside.
 """
 
 import errno
@@ -32,7 +32,7 @@ T = TypeVar("T")
 # Each failure costs a rebuild, so a trigger or a DAG that fails this many passes is set aside.
 MAX_FAILED_PASSES, WITHIN = 10, timedelta(minutes=10)
 # A step that times out is blamed only once it has done so this often, and the pass this long.
-MAX_TIMEOUTS, PATIENCE_SECONDS = 3, 10.0
+MAX_TIMEOUTS, BLAME_TIMEOUTS_AFTER_SECONDS = 3, 10.0
 # After a failure that no single step repeats, as of a batch that is too large.
 STAY_CAREFUL = timedelta(minutes=1)
 # A request that has failed a pass is refused untried for this long, if it is sent again.
@@ -46,17 +46,19 @@ _MACHINE_ERRORS = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN, errno
 
 
 class TryAgain(BaseException):
-    """Roll the pass back, and try it again on rebuilt memory."""
+    """Raised to roll the pass back, and try it again on rebuilt memory."""
 
 
 class _Abandoned(BaseException):
-    """Ends a careful try at once, through the steps that it is in."""
+    """Raised to end a careful try at once. No step catches it."""
 
     def __init__(self, outage: DBAPIError | None = None) -> None:
         self.outage = outage
 
 
 class Fault(NamedTuple):
+    """Why a step failed."""
+
     reason: str  # a sentence, which any database can store
     trace: str
 
@@ -66,7 +68,8 @@ class _Blame(NamedTuple):
     can_fail: bool  # the step has a way to fail its owner, which has not been tried
 
 
-def fault_of(doing: str, error: BaseException) -> Fault:
+def _fault_of(doing: str, error: BaseException) -> Fault:
+    """Describe the error of a step, without the values that its statement held."""
     # SQLAlchemy's own text quotes the statement's parameters.
     cause = error.orig if isinstance(error, StatementError) and error.orig else error
     said = str(cause).strip().partition("\n")[0][:MAX_REASON]
@@ -80,7 +83,7 @@ def fault_of(doing: str, error: BaseException) -> Fault:
 
 
 def as_refusal(reason: str) -> str:
-    """For whoever asked for the step, and so knows what it was."""
+    """Reword a fault's reason for the person or task that asked for the step."""
     return f"The scheduler could not do that: {reason.partition(': ')[2]}"
 
 
@@ -94,7 +97,7 @@ def _cause(error: Exception) -> Cause:
 
 
 class FailedRequests:
-    """Those that have failed a pass lately, so that a caller who repeats one costs no rebuilds."""
+    """The requests that have failed a pass lately, so that repeating one costs no rebuild."""
 
     def __init__(self) -> None:
         self._recent: list[tuple[datetime, AnyRequest, str]] = []
@@ -130,11 +133,12 @@ class Containment:
             return result
 
     def is_careful(self, now: datetime) -> bool:
+        """Return whether every pass is careful for now, after a failure that no step repeated."""
         until = self._careful_until
         return until is not None and until - STAY_CAREFUL <= now < until
 
     def fails_too_often(self, owner: Owner, now: datetime) -> bool:
-        """Count a failed pass. The count starts again once it has been reached."""
+        """Count a failed pass. Return whether that reaches the limit, which resets the count."""
         times = [at for at in self._failed_passes.pop(owner, ()) if now - at < WITHIN] + [now]
         if len(times) < MAX_FAILED_PASSES:
             self._failed_passes[owner] = times
@@ -161,16 +165,17 @@ class Faults:
 
     @property
     def now(self) -> datetime:
-        """Every try has the instant of the first, and so makes the same decisions."""
+        """The instant of the first try. Every try uses it, and so makes the same decisions."""
         self._now = self._now or self._clock()
         return self._now
 
     @property
     def is_explained(self) -> bool:
+        """Whether some owner has been blamed, or some repair asked for."""
         return bool(self.to_fail or self.to_end or self.to_set_aside or self.repairs)
 
     def repair_first(self, repairs: dict[int, AnyRequest]) -> None:
-        """Start the pass afresh with these, since they may remove what has been blamed."""
+        """Start the pass again with these repairs, which may remove what has been blamed."""
         self.repairs |= repairs
         self.to_fail, self.to_end, self.to_set_aside = {}, {}, {}
         raise TryAgain
@@ -179,7 +184,7 @@ class Faults:
     def trying(
         self, conn: Connection, changes: WriteBuffer, aside: set[Owner]
     ) -> Iterator["CarefulTry | None"]:
-        """One try, short of its commit. `aside` is what the leader knows to be set aside."""
+        """Wrap one try, up to its commit. `aside` is what the leader knows to be set aside."""
         if not (self.has_failed or self._containment.is_careful(self.now)):
             try:
                 yield None
@@ -203,21 +208,21 @@ class Faults:
             careful.error = careful.error or error
         if careful.error:
             self.has_failed = True
-            if careful.blamed and not self._judge(careful.blamed, aside):
+            if careful.blamed and not self._escalate(careful.blamed, aside):
                 raise careful.error
             raise TryAgain
 
     def count_timeout(self, owner: Owner) -> bool:
-        """Says whether the owner is to blame."""
+        """Count a step that has timed out, and return whether its owner is now to blame."""
         self._timeouts[owner] += 1
         self._slow_since = self._slow_since or time.monotonic()
-        if time.monotonic() - self._slow_since < PATIENCE_SECONDS:
+        if time.monotonic() - self._slow_since < BLAME_TIMEOUTS_AFTER_SECONDS:
             time.sleep(_PAUSE_SECONDS)
             raise _Abandoned
         return self._timeouts[owner] >= MAX_TIMEOUTS
 
-    def _judge(self, blamed: dict[Owner, _Blame], aside: set[Owner]) -> bool:
-        """Take each owner one measure further. Says whether any was left to take."""
+    def _escalate(self, blamed: dict[Owner, _Blame], aside: set[Owner]) -> bool:
+        """Move each owner on from failed to ended to set aside. Return whether any could move."""
         self._tries += 1
         ended, aside = set(self.to_end), aside | self.to_set_aside.keys()
         before = len(self.to_fail), len(self.to_end), len(self.to_set_aside)
@@ -234,6 +239,7 @@ class Faults:
         return before != (len(self.to_fail), len(self.to_end), len(self.to_set_aside))
 
     def _give_up(self, whole: Owner, fault: Fault, ended: set[Owner], aside: set[Owner]) -> None:
+        """End a run or a callback. If that has been tried, set aside the next larger owner."""
         if whole.kind in ("run", "callback") and whole not in ended:
             self.to_end.setdefault(whole, fault)
             return
@@ -245,6 +251,7 @@ class Faults:
             self.to_set_aside.setdefault(whole.dag, fault)
 
     def _count(self, owner: Owner, fault: Fault, aside: set[Owner]) -> None:
+        """Count the failed pass against the owner's trigger or DAG, which too many set aside."""
         if owner.kind in ("trigger", "backfill", "dag", "definition"):
             return  # it is set aside, so it will not fail again
         source = owner.whole if owner.kind == "firing" else owner.dag
@@ -277,7 +284,7 @@ class CarefulTry:
 
     @contextmanager
     def counting_statements(self) -> Iterator[None]:
-        """Most steps execute none, and so need no savepoint of their own."""
+        """Note whether a step executes a statement. Most do not, and need no new savepoint."""
 
         def note(*_: object) -> None:
             self._has_executed = True
@@ -291,6 +298,7 @@ class CarefulTry:
     def step(
         self, doing: str, owner: Owner, do: Callable[[], T], fail: Callable[[str], T] | None
     ) -> T | None:
+        """Run one step behind a savepoint. If it fails, blame its owner and return None."""
         if owner in self.blamed:
             return None
         fault = self._faults.to_fail.get(owner) if fail else None
@@ -308,7 +316,7 @@ class CarefulTry:
         return result
 
     def read(self, load: Callable[[], T]) -> T | None:
-        """None if it fails. It must change nothing."""
+        """Return what `load` reads, or None if it fails. It must change nothing."""
         self._save()
         try:
             return load()
@@ -335,7 +343,7 @@ class CarefulTry:
             self._check_writes()
             is_blamed = self._faults.count_timeout(owner)
         if is_blamed:
-            self.blamed[owner] = _Blame(fault_of(doing, error), can_fail)
+            self.blamed[owner] = _Blame(_fault_of(doing, error), can_fail)
         self._roll_back()
 
     def _check_writes(self) -> None:

@@ -1,3 +1,5 @@
+"""The signals that stop a scheduler or a worker, and the reasons that either exits for."""
+
 import logging
 import os
 import selectors
@@ -13,6 +15,8 @@ log = logging.getLogger("dagbeat")
 
 
 class ExitReason(Enum):
+    """Why a leader's term or a worker's loop has ended."""
+
     DONE = auto()
     DRAINED = auto()
     ABORTED = auto()
@@ -21,7 +25,9 @@ class ExitReason(Enum):
 
 
 class ShutdownSignals:
-    """Counts SIGINT and SIGTERM, and makes each one end a sleep."""
+    """Counts SIGINT and SIGTERM. The first asks to drain, the second to abort, and each ends a
+    sleep.
+    """
 
     def __init__(self) -> None:
         self.count = 0
@@ -32,6 +38,7 @@ class ShutdownSignals:
 
     @contextmanager
     def caught(self) -> Iterator["ShutdownSignals"]:
+        """Handle the signals within the block."""
         before = {n: signal.signal(n, self._catch) for n in (signal.SIGINT, signal.SIGTERM)}
         try:
             yield self
@@ -59,6 +66,7 @@ class ShutdownSignals:
             os.read(self._read, 64)
 
     def sleep(self, seconds: float, *also: Supervisors) -> None:
+        """Sleep until the time is up, a signal comes or a supervisor reports."""
         with selectors.DefaultSelector() as selector:
             selector.register(self, selectors.EVENT_READ)
             for source in also:

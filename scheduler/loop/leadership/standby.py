@@ -1,7 +1,7 @@
-"""What a scheduler does for the tasks on its host while another one leads.
+"""Looks after the tasks on this host while another scheduler leads.
 
-A leader on the same host talks to their supervisor itself. For one on another host, this passes
-requests, results and stops through the database, as a worker does.
+A leader on the same host talks to their supervisor itself. For a leader on another host, a standby
+passes requests, results and stops through the database, as a worker does.
 """
 
 from contextlib import suppress
@@ -27,13 +27,15 @@ from scheduler.store.leadership import election
 # After handing over, how long the successor has to take the lead.
 HANDOVER_SECONDS = 3
 _ABORT_SECONDS = 2.0  # for the leader to record the attempts that a second signal has ended
-_ANSWER_SECONDS = 0.01  # between looks for the answer to a task's request
-_BEAT_SECONDS = 0.5
+_ANSWER_SECONDS = 0.01  # between checks for the answer to a task's request
+_HEARTBEAT_SECONDS = 0.5
 
 
 def keep_alive(database: Database, connected: Supervisors) -> None:
-    """Stop the grace of this host's tasks that have no scheduler, however long this one takes to
-    start. A supervisor that has a leader declines."""
+    """Keep this host's tasks alive while this scheduler starts, however long that takes.
+
+    A supervisor with no scheduler ends its tasks after a grace period. One with a leader declines.
+    """
     with database.read() as conn:
         rows, rank = supervisors.load(conn)[0], rank_of(election.epoch_of(conn), leads=False)
     clients = list(filter(None, (connected.connect(row) for row in rows if row.host == HOST)))
@@ -44,8 +46,8 @@ def keep_alive(database: Database, connected: Supervisors) -> None:
             supervisors.heartbeat(conn, [client.id for client in clients])
 
 
-class _Relaying:
-    """One supervisor's attempts, kept in step with their errands."""
+class _SupervisorRelay:
+    """Keeps one supervisor's attempts in step with their remote jobs."""
 
     def __init__(self, client: Client) -> None:
         from scheduler.executors.celery.request_relay import RequestRelay
@@ -54,10 +56,13 @@ class _Relaying:
         self.requests = RequestRelay(client.id, client.answer)
 
     def exchange(self, conn: Connection, wanted: dict[str, bool]) -> bool:
-        """`wanted` says of each errand whether to stop it. Says whether the leader has news."""
+        """Pass on stops, requests and results, and return whether the leader must be woken.
+
+        `wanted` says of each remote job whether to stop it.
+        """
         client = self.client
         for token in client.attempts:
-            if wanted.get(token, True):  # without an errand, it has been overruled or given up
+            if wanted.get(token, True):  # with no remote job, it has been abandoned or given up
                 client.order(m.Stop(token, at_once=token not in wanted))
         ended = [each for each in client.reports if isinstance(each, m.Ended)]
         for asked in (each for each in client.reports if isinstance(each, m.Requested)):
@@ -79,12 +84,14 @@ class _Relaying:
 
 
 class Standby:
+    """A scheduler that does not lead. While it sleeps, it relays for supervisors on its host."""
+
     def __init__(
         self, database: Database, connected: Supervisors, signals: ShutdownSignals
     ) -> None:
         self._database, self.supervisors, self.signals = database, connected, signals
-        self._relaying: dict[str, _Relaying] = {}
-        self._beat_at = 0.0
+        self._relays: dict[str, _SupervisorRelay] = {}
+        self._heartbeat_at = 0.0
         self._leave_at: float | None = None
 
     @property
@@ -92,7 +99,7 @@ class Standby:
         return self._leave_at is not None
 
     def must_stay(self) -> bool:
-        """Whether tasks that this process is responsible for still run."""
+        """Return whether tasks that this process is responsible for still run."""
         self.supervisors.poll()
         if not self.supervisors.in_use():
             return False
@@ -103,25 +110,25 @@ class Standby:
         return self._leave_at is None or monotonic() < self._leave_at
 
     def sleep(self, seconds: float) -> None:
-        """Until so many seconds have passed, or a signal has come."""
+        """Relay until so many seconds have passed, or a signal has come."""
         deadline, signals = monotonic() + seconds, self.signals.count
         while True:
             self.supervisors.poll()
             if self._database.postgres:
                 with suppress(*OUTAGE):
-                    self._look()
+                    self._relay_unreached()
             left = max(0, deadline - monotonic())
-            if any(each.requests for each in self._relaying.values()):
+            if any(each.requests for each in self._relays.values()):
                 left = min(left, _ANSWER_SECONDS)
             self.signals.sleep(left, self.supervisors)
             if monotonic() >= deadline or self.signals.count != signals:
                 return
 
-    def _look(self) -> None:
+    def _relay_unreached(self) -> None:
         with self._database.engine.connect() as conn:
             conn.execution_options(isolation_level="AUTOCOMMIT")
             if not (unreached := supervisors.unreached_on(conn, HOST)):
-                self._relaying = {}
+                self._relays = {}
                 return
             conn.commit()
             workers.prepare(conn)
@@ -132,25 +139,25 @@ class Standby:
                     conn.exec_driver_sql("RESET lock_timeout")
 
     def _relay(self, conn: Connection, unreached: dict[SupervisorRow, dict[str, bool]]) -> None:
-        is_time = monotonic() >= self._beat_at
-        relaying, has_news = {}, False
+        is_time = monotonic() >= self._heartbeat_at
+        relays, has_news = {}, False
         for row in unreached:
             client = self.supervisors.find(row.id)
             if client and client.is_attached and not leads(client.rank):
-                known = self._relaying.get(row.id)
+                known = self._relays.get(row.id)
                 is_current = known and known.client is client and known.rank == client.rank
-                relaying[row.id] = known if known and is_current else _Relaying(client)
+                relays[row.id] = known if known and is_current else _SupervisorRelay(client)
             elif has_died(row):  # so the leader need not wait for the grace to pass
                 supervisors.remove(conn, [row.id])
                 has_news = True
             elif is_time and (client := self.supervisors.connect(row)):
                 client.attach(rank_of(election.epoch_of(conn), leads=False), stays=True)
-        self._relaying = relaying
+        self._relays = relays
         if is_time:
-            supervisors.heartbeat(conn, relaying)
-            self._beat_at = monotonic() + _BEAT_SECONDS
+            supervisors.heartbeat(conn, relays)
+            self._heartbeat_at = monotonic() + _HEARTBEAT_SECONDS
         for row, wanted in unreached.items():
-            if row.id in relaying:
-                has_news |= relaying[row.id].exchange(conn, wanted)
+            if row.id in relays:
+                has_news |= relays[row.id].exchange(conn, wanted)
         if has_news:
             wakeup.wake_leader(self._database, conn)

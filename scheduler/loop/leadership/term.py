@@ -1,10 +1,10 @@
-"""Leading: standing by, sleeping until there is something to do, outages and shutting down."""
+"""The leader's main loop: makes passes, sleeps between them, waits out outages and shuts down."""
 
 import logging
 import selectors
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import closing
 
 from sqlalchemy.exc import DBAPIError
 
@@ -21,13 +21,13 @@ from scheduler.store.leadership.election import Leadership, LeadershipLost
 
 log = logging.getLogger("dagbeat")
 
-# The safety net under wake-ups, which also bounds the harm of a step in the system's clock.
-POLL_SECONDS = 5.0
-RETRY_SECONDS = 0.25
+# The longest sleep, in case a wake-up is lost. It also bounds the harm of a step in the clock.
+_POLL_SECONDS = 5.0
+RETRY_SECONDS = 0.25  # between tries to reach a database that is away
 
 
 class LeaderTerm:
-    """One spell as the leader. The caller has acquired the lead, and releases it afterwards."""
+    """One period as the leader. The caller has acquired the lead, and releases it afterwards."""
 
     def __init__(
         self,
@@ -49,13 +49,13 @@ class LeaderTerm:
         self.busy_since: float | None = None  # for the watchdog. None while it sleeps
 
     def run(self, done: Callable[[Engine], bool]) -> ExitReason:
-        """Run passes until `done`, which is asked after each, or until told to stop."""
+        """Make passes until `done`, which is asked after each, or until told to stop."""
         try:
             while True:
                 try:
                     return self._run_connected(done)
                 except OUTAGE as error:
-                    if self._sit_out(error):
+                    if self._wait_out_outage(error):
                         self._supervisors.abort()
                         return ExitReason.ABORTED
         except LeadershipLost:
@@ -66,21 +66,21 @@ class LeaderTerm:
 
     def _run_connected(self, done: Callable[[Engine], bool]) -> ExitReason:
         engine, self.busy_since = self.engine, time.monotonic()
-        with ExitStack() as stack:
-            listener = wakeup.listen(self._database)
-            stack.callback(listener.close)
-            conn = stack.enter_context(self._database.engine.connect())
-            selector = stack.enter_context(selectors.DefaultSelector())
+        with (
+            closing(wakeup.listen(self._database)) as listener,
+            self._database.engine.connect() as conn,
+            selectors.DefaultSelector() as selector,
+        ):
             for source in (listener, self._supervisors, self._signals):
                 selector.register(source, selectors.EVENT_READ)
             while True:
-                self._heed()
+                self._handle_signals()
                 engine.run_pass(conn)
                 if self._outage:
                     self._outage = None
                     log.info("The database is back.")
-                if ending := self._ending(done):
-                    return ending
+                if reason := self._exit_reason(done):
+                    return reason
                 if engine.draining and not self._has_announced:
                     with writing(conn):
                         self._lead.announce_draining(conn)
@@ -90,21 +90,19 @@ class LeaderTerm:
     def _sleep(self, selector: selectors.BaseSelector, listener: wakeup.Listener) -> None:
         """Return once a pass has something to do."""
         soon = self.engine.seconds_to_next_pass()
-        deadline = time.monotonic() + min(POLL_SECONDS, POLL_SECONDS if soon is None else soon)
+        deadline = time.monotonic() + min(_POLL_SECONDS, _POLL_SECONDS if soon is None else soon)
         while True:
-            timeout, duty = deadline - time.monotonic(), self._executor.seconds_to_next_poll()
-            woken, self.busy_since = False, None
-            ready = selector.select(timeout if duty is None else min(timeout, duty))
+            timeout, poll_in = deadline - time.monotonic(), self._executor.seconds_to_next_poll()
+            self.busy_since = None
+            ready = selector.select(timeout if poll_in is None else min(timeout, poll_in))
             self.busy_since = time.monotonic()
-            for key, _ in ready:
-                for source in (listener, self._signals):
-                    if key.fileobj is source:
-                        source.drain()
-                        woken = True
+            woken = [s for s in (listener, self._signals) if any(k.fileobj is s for k, _ in ready)]
+            for source in woken:
+                source.drain()
             if self.engine.poll() or woken or time.monotonic() >= deadline:
                 return
 
-    def _heed(self) -> None:
+    def _handle_signals(self) -> None:
         if self._signals.count:
             self.engine.draining = True
             self._signals.announce_wait(self._supervisors.running_tasks())
@@ -112,7 +110,7 @@ class LeaderTerm:
             self._aborted_at = time.monotonic()
             self._supervisors.abort()
 
-    def _ending(self, done: Callable[[Engine], bool]) -> ExitReason | None:
+    def _exit_reason(self, done: Callable[[Engine], bool]) -> ExitReason | None:
         engine = self.engine
         if engine.asked_to_hand_over:
             # On Postgres, a successor can also see this one's tasks out through the database.
@@ -130,8 +128,8 @@ class LeaderTerm:
             return None
         return ExitReason.DRAINED if self._signals.count else ExitReason.HANDED_OVER
 
-    def _sit_out(self, error: DBAPIError) -> bool:
-        """Look after running tasks for a moment. Says whether to give up instead."""
+    def _wait_out_outage(self, error: DBAPIError) -> bool:
+        """Look after running tasks for a moment, and return whether to give up."""
         if self._outage is None:
             self._outage = self._database.explain(error)
             log.warning("%s. Running tasks go on, and their results are kept.", self._outage)

@@ -1,4 +1,4 @@
-"""Noticing that the leader's loop has stalled: logging what it does, and giving up the lease."""
+"""Notices that the leader's loop has stalled, logs where, and gives up the lease."""
 
 import faulthandler
 import logging
@@ -37,7 +37,7 @@ _DRIVERS = ("sqlalchemy", "psycopg")
 
 
 def stalled_here(database: Database, home: Path) -> list[Status]:
-    """The processes on this host that have stalled while they led."""
+    """Return the processes on this host that have stalled while they led."""
     stalled = (status for status in stalls.read_all(database, home) if status.stall())
     return [s for s in stalled if s.leader.host == HOST and not has_died(s.leader)]
 
@@ -67,6 +67,7 @@ class Watchdog:
 
     @contextmanager
     def running(self) -> Iterator[None]:
+        """Watch the term for as long as the block lasts."""
         for left in stalls.read_all(self._database, self._home):
             if has_died(left.leader):
                 stalls.remove(self._database, self._home, left.leader)
@@ -101,7 +102,7 @@ class Watchdog:
             self._report()
 
     def _report(self) -> None:
-        """Should this thread not get to run again, its status expires and the stacks are logged."""
+        """Write the status file. If this thread stalls too, that expires and stacks are logged."""
         self._lead.is_stalled = self._doing is not None
         timeouts = self._timeout + _ANSWER_SECONDS
         faulthandler.dump_traceback_later(timeouts, file=2)
@@ -109,12 +110,13 @@ class Watchdog:
         stalls.write(self._database, self._home, status)
 
     def _examine(self, since: float) -> None:
+        """Find out what the stalled pass is doing, and report it unless the database is away."""
         top = sys._current_frames()[self._watched]
         frames, stack = (
             [frame for frame, _ in traceback.walk_stack(top)],
             traceback.format_stack(top),
         )
-        doing = f"it is {_step(frames)}in {_place(frames)}"
+        doing = f"it is {_current_step(frames)}in {_location(frames)}"
         if statement := _statement(frames):
             doing += f", at the statement {statement}"
         if self._database.postgres and any(_module(f).startswith(_DRIVERS) for f in frames):
@@ -136,7 +138,10 @@ class Watchdog:
         )
 
     def _blockers(self) -> list[int] | None:
-        """None if the database is away. It is asked in another thread, as it may never answer."""
+        """Return the Postgres processes that block the pass, or None if the database is away.
+
+        Another thread asks, since the database may never answer.
+        """
 
         def ask(answer: SimpleQueue[list[int] | None]) -> None:
             found = None
@@ -160,8 +165,8 @@ def _module(frame: FrameType) -> str:
     return str(frame.f_globals.get("__name__"))
 
 
-def _step(frames: list[FrameType]) -> str:
-    """What the pass's current step does and for whom, with a trailing comma; or nothing."""
+def _current_step(frames: list[FrameType]) -> str:
+    """Return what the pass's current step does and for whom, with a trailing comma, or nothing."""
     for frame in frames:
         if frame.f_code.co_qualname == "Transaction.step":
             with suppress(Exception):  # the pass's thread may be changing what this reads
@@ -171,8 +176,8 @@ def _step(frames: list[FrameType]) -> str:
     return ""
 
 
-def _place(frames: list[FrameType]) -> str:
-    """The innermost of the scheduler's own functions."""
+def _location(frames: list[FrameType]) -> str:
+    """Return the innermost three of the scheduler's own functions."""
     named = (frame for frame in frames if frame.f_code.co_name.isidentifier())
     own = [frame for frame in named if _module(frame).startswith("scheduler.")][:3]
     names = (f"{_module(f).rpartition('.')[2]}.{f.f_code.co_name}" for f in reversed(own))
@@ -180,7 +185,7 @@ def _place(frames: list[FrameType]) -> str:
 
 
 def _statement(frames: list[FrameType]) -> str | None:
-    """The SQL that the driver is executing, without its parameters, which may be secret."""
+    """Return the SQL that the driver is executing, without its parameters, which may be secret."""
     for frame in frames:
         if _module(frame).startswith(_DRIVERS) and frame.f_code.co_name.startswith("do_"):
             sql = frame.f_locals.get("statement") or frame.f_code.co_name.removeprefix("do_")

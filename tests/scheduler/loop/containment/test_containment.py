@@ -540,7 +540,7 @@ def test_code_too_large_to_send_sets_its_dag_aside(rig, monkeypatch):
 
 @postgres_only
 def test_a_statement_that_always_times_out_fails_its_task(rig, monkeypatch):
-    monkeypatch.setattr(failed_passes, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(failed_passes, "BLAME_TIMEOUTS_AFTER_SECONDS", 0)
     around = Neighbours(rig, 'with DAG("d"): op()')
     rig.trigger()
     refuse(rig, "xcoms", "true", "PERFORM pg_sleep(5)")
@@ -581,7 +581,7 @@ def test_a_lack_of_memory_that_passes_fails_nothing(rig, monkeypatch):
 
 @postgres_only
 def test_a_timeout_behind_a_lock_is_an_outage(rig, monkeypatch):
-    monkeypatch.setattr(failed_passes, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(failed_passes, "BLAME_TIMEOUTS_AFTER_SECONDS", 0)
     around = Neighbours(rig, 'with DAG("d"): op()')
     rig.trigger()
     rig.conn.exec_driver_sql("SET statement_timeout = '400ms'")
