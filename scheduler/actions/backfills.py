@@ -247,7 +247,7 @@ def summary(backfill: BackfillRow) -> Backfill:
     options["from"], options["to"] = options.pop("first"), options.pop("last")
     own = {"id": backfill.id, "state": backfill.state, "by": plan.by, "total": backfill.total}
     times = {"created_at": plan.made_at, "ended_at": backfill.ended_at}
-    return cast(Backfill, own | options | backfill.tally() | times)
+    return cast(Backfill, own | options | backfill.counts() | times)
 
 
 def cancel(installation: Installation, backfill_id: int, *, teardown: bool = True) -> int:

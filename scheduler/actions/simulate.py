@@ -17,6 +17,7 @@ from scheduler.rules import simulation as rules
 from scheduler.rules.reasons import command
 from scheduler.rules.runs import gate
 from scheduler.rules.schedules.schedule import SCHEDULE
+from scheduler.rules.schedules.tick_ranges import ticks_between
 from scheduler.rules.states import RunType
 from scheduler.simulation import SimulatedRun as BegunRun
 from scheduler.simulation import Simulator
@@ -109,7 +110,7 @@ def simulate(
     if max(given.values(), default=0) > MAX_SECONDS:
         raise UserError("A simulated run lasts at most 366d. Give a shorter duration.")
     with scratch_database() as copy:
-        with simulation.consistent_read(installation.database) as source, copy.write() as target:
+        with installation.database.consistent_read() as source, copy.write() as target:
             declared = triggers.load(source)
             involved = _dags_to_simulate(source, dag_ids, given, declared)
             medians = simulation.median_durations(source, involved)
@@ -184,9 +185,9 @@ def _refuse_if_too_large(state: State, start: datetime, to: datetime) -> None:
     for dag_id, dag in state.dags.items():
         crons = (each.schedule for each in dag.triggers.values() if state.is_active(each))
         for schedule in filter(None, (dag.stored.schedule, *crons)):
-            due = rules.ticks_between(schedule, start, to)
+            due = ticks_between(schedule, start, to)
             if due and not (dag.paused_at or dag.stored.retired_at):
-                ticks[dag_id] += due[0]
+                ticks[dag_id] += due.ticks
     if ticks.total() > MAX_RUNS:
         [(busiest, most)] = ticks.most_common(1)
         raise UserError(
@@ -255,10 +256,11 @@ def _still_waiting(state: State, end: datetime) -> Iterator[Setback]:
     for dag_id, dag in state.dags.items():
         schedule = None if dag.stored.retired_at else dag.stored.schedule
         if schedule and (
-            due := rules.ticks_between(schedule, dag.cursor.settled, schedule.started_through(end))
+            due := ticks_between(schedule, dag.cursor.settled, schedule.started_through(end))
         ):
             why = gate.block_reason(dag.run_counts(), automatic=True) or "its data has not come"
-            yield _setback(dag_id, SCHEDULE, "waiting", due, f"no run by the end: {why}")
+            span = due.ticks, due.first, due.last
+            yield _setback(dag_id, SCHEDULE, "waiting", span, f"no run by the end: {why}")
         lines = [("-", dag.waiting), *dag.queued_by_trigger.items()]
         queued = [(name, rows, "still queued at the end") for name, rows in lines]
         for name, rows, why in [*queued, ("-", dag.blocked, "held by depends_on_past")]:

@@ -11,7 +11,6 @@ from dag_parser.spec.task import TaskSpec
 from dag_parser.spec.triggers import AnyTrigger, CronSpec, DatasetTriggerSpec, OnDagSpec
 from scheduler.rules.datasets.lineage import listeners
 from scheduler.rules.reachability import reachable
-from scheduler.rules.schedules.schedule import Schedule
 from scheduler.rules.states import TASK_FINISHED, TASK_PASSED, RunState, TaskState
 from scheduler.rules.tasks.progress import Task
 
@@ -86,16 +85,6 @@ def can_simulate(spec: AnyTrigger) -> bool:
     if isinstance(spec, DatasetTriggerSpec):
         return spec.predicate is None
     return isinstance(spec, CronSpec | OnDagSpec)
-
-
-def ticks_between(
-    schedule: Schedule, after: datetime | None, through: datetime
-) -> tuple[int, datetime, datetime] | None:
-    """How many there are, the first and the last."""
-    first = schedule.next_after(after)
-    if first and first <= through and (last := schedule.latest(through)):
-        return schedule.count(first, last), first, last
-    return None
 
 
 def peak_concurrency(spans: Iterable[tuple[datetime, datetime]]) -> tuple[int, datetime | None]:

@@ -50,7 +50,8 @@ class BackfillRow:
     def total(self) -> int:
         return self.plan.ticks * len(self.plan.lanes)
 
-    def tally(self) -> dict[str, int]:
+    def counts(self) -> dict[str, int]:
+        """Count the ticks of all lanes by what became of them."""
         names = ("succeeded", "failed", "cancelled", "left_alone", "blocked")
         return {name: sum(getattr(lane, name) for lane in self.lanes.values()) for name in names}
 

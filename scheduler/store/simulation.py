@@ -1,8 +1,7 @@
 """Copies the live state into a simulation's database, and reads the simulation's results."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping, Sequence
 from statistics import median
 from typing import Any, NamedTuple
 
@@ -27,7 +26,6 @@ from scheduler.rules.states import PROBLEMS, Outcome, RunState, RunType
 from scheduler.rules.tasks.progress import Task
 from scheduler.store.db import schema as s
 from scheduler.store.db.batches import AnyRow, among
-from scheduler.store.db.database import Database
 from scheduler.store.db.write_buffer import as_row
 from scheduler.store.ingest import dags
 from scheduler.store.runs import dag_runs
@@ -47,17 +45,6 @@ class Copied(NamedTuple):
 
     instant_dags: set[str]  # none of their tasks has anything to run
     outlets_left: dict[int, tuple[str, ...]]  # of each run that has begun
-
-
-@contextmanager
-def consistent_read(database: Database) -> Iterator[Connection]:
-    """A connection whose reads all see the same commit, and hold up no writer."""
-    with database.read() as conn:
-        if database.postgres:
-            conn.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
-        else:
-            conn.exec_driver_sql("BEGIN")
-        yield conn
 
 
 def copy(source: Connection, target: Connection, dag_ids: Collection[str]) -> Copied:

@@ -7,7 +7,6 @@ share a mapped group, or a list in the file, take its elements from whichever wa
 import math
 from collections.abc import Iterator, Sequence
 
-import msgspec
 from msgspec.structs import replace
 
 from dag_parser.runtime import log
@@ -130,7 +129,7 @@ class _Expander:
             level = [NestedItem((index,), (index,), (item,)) for index, item in enumerate(items)]
         if len(self._levels) == 1:
             return tuple(each.items[0] or "" for each in level)
-        return tuple(map(_text, level))
+        return tuple(map(NestedItem.as_text, level))
 
     def _below(
         self, level: list[NestedItem], expansion: Expansion, known: Columns, *, is_own: bool
@@ -166,7 +165,7 @@ class _Expander:
     def _within(self, above: NestedItem) -> TaskContext:
         """Return the context in which an inner level sees its own instance of the outer ones."""
         context = self._context
-        assignment = replace(context.assignment, item=_text(above), map_index=above.indexes[-1])
+        assignment = replace(context.assignment, item=above.as_text(), map_index=above.indexes[-1])
         return context.for_instance(assignment)
 
 
@@ -177,11 +176,7 @@ def _shared_lists(levels: Sequence[Expansion]) -> set[int]:
 
 def _repeated_size(level: Sequence[NestedItem], rows: Sequence[Sequence[object]]) -> int:
     """Return the bytes that the instances' items spend on repeating those of the levels above."""
-    return sum(len(_text(above)) * len(row) for above, row in zip(level, rows, strict=True))
-
-
-def _text(item: NestedItem) -> str:
-    return msgspec.json.encode(item).decode()
+    return sum(len(above.as_text()) * len(row) for above, row in zip(level, rows, strict=True))
 
 
 def _in_turn(rows: Sequence[Sequence[object]]) -> Iterator[tuple[int, int]]:

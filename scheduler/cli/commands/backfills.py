@@ -154,7 +154,7 @@ def _wait_with_progress_bar(
         task = bar.add_task(f"Backfill {backfill_id}")
 
         def update(row: "BackfillRow") -> None:
-            bar.update(task, total=row.total, completed=sum(row.tally().values()))
+            bar.update(task, total=row.total, completed=sum(row.counts().values()))
 
         try:
             actions.wait(installation, backfill_id, update, slots=slots, local=local)

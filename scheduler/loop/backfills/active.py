@@ -55,7 +55,7 @@ class ActiveBackfills:
         """End the backfill if no lane has a tick or an unfinished run left."""
         lanes = backfill.lanes.values()
         if not any(lane.active or backfill.series.page(lane.decided, 1) for lane in lanes):
-            tally = backfill.row.tally()
+            tally = backfill.row.counts()
             has_failed = tally["failed"] or tally["cancelled"] or tally["blocked"]
             self.end(tx, backfill, RunState.FAILED if has_failed else RunState.SUCCESS)
 

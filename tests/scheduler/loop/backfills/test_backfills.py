@@ -39,7 +39,7 @@ def standing(rig, backfill):
     """Its state, and those of its counts that are not 0."""
     row = backfills.require(rig.installation, backfill)
     assert row.state.finished == bool(row.ended_at)
-    return " ".join([row.state, *(f"{name}={n}" for name, n in row.tally().items() if n)])
+    return " ".join([row.state, *(f"{name}={n}" for name, n in row.counts().items() if n)])
 
 
 def started_since(rig, count):
