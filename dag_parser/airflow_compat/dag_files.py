@@ -26,7 +26,7 @@ def apply_project_config(dags: dict[str, DAG]) -> list[FileWarning]:
         return []
     from dag_parser.airflow_compat import plugins, policies
 
-    ignored = [FileWarning(*first.place, message) for message in ignored_settings()]
+    ignored = [FileWarning(*first.source_location, message) for message in ignored_settings()]
     return [*ignored, *plugins.activate(dags.values()), *policies.apply(dags)]
 
 

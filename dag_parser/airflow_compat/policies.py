@@ -41,7 +41,7 @@ def apply(dags: dict[str, DAG]) -> list[FileWarning]:
         return []
     for_dags, for_tasks = hooks_named(modules, "dag_policy"), hooks_named(modules, "task_policy")
     for dag in [dag for dag in dags.values() if dag.dialect_name != "dagbeat"]:
-        place = dag.place
+        place = dag.source_location
         try:
             for policy in for_dags:
                 policy(dag)

@@ -144,7 +144,7 @@ def _gather(collector: Collector, file: str, source: bytes) -> Imported:
     path = collector.code.co_filename
     dags: dict[str, DAG] = {}
     lines: dict[str, int] = {}
-    warnings = [*collector.notices, *collector.uncalled.values()]
+    warnings = [*collector.warnings, *collector.uncalled.values()]
     for dag, line in collector.dags:
         if dag.dag_id in dags:
             message = (
@@ -154,7 +154,9 @@ def _gather(collector: Collector, file: str, source: bytes) -> Imported:
             warnings.append(FileWarning(path, line, message))
         dag.file = file
         dags[dag.dag_id], lines[dag.dag_id] = dag, line
-        warnings += [FileWarning(*dag.place, message) for message in dag.unused_default_args()]
+        warnings += [
+            FileWarning(*dag.source_location, message) for message in dag.unused_default_args()
+        ]
     for task in collector.unattached_tasks:
         if task.dag is None:
             message = (

@@ -36,7 +36,7 @@ class _AsDict(dict[str, Any]):
     def __reduce__(self) -> tuple[Any, ...]:
         return dict, (dict(self),)
 
-    # dict's own would bypass the methods above.
+    # dict's versions of these would bypass the methods above.
     get: Any = Mapping.get
     setdefault: Any = MutableMapping.setdefault
     update: Any = MutableMapping.update

@@ -191,7 +191,7 @@ class DatasetCondition(DatasetTerm):
 
     def spec(self) -> DatasetConditionSpec:
         terms = {term.uri if isinstance(term, Dataset) else term.spec() for term in self.terms}
-        # Sorted, because the author may have built it from a set.
+        # Sorted, because the user may have built it from a set.
         return DatasetConditionSpec(self.needs, tuple(sorted(terms, key=_uris_first)))
 
 

@@ -39,8 +39,8 @@ class TaskInterrupted(TaskStopped):
 
 # {class: (its own name, Airflow's)}
 _NAMES = {
-    kind: (kind.__name__, theirs)
-    for kind, theirs in (
+    kind: (kind.__name__, airflow_name)
+    for kind, airflow_name in (
         (PiFlowError, "AirflowException"),
         (PiFlowFail, "AirflowFailException"),
         (PiFlowSkip, "AirflowSkipException"),
@@ -53,7 +53,7 @@ _NAMES = {
 
 def use_airflow_names(wanted: bool) -> None:
     """Make these exceptions print under Airflow's names, or under their own again."""
-    # Airflow's operators raise its base class. Pickle still finds this by its qualified name.
+    # Airflow raises its base class in these cases. Pickle uses `__qualname__`, which stays.
     TaskFailure.__name__ = "AirflowException" if wanted else TaskFailure.__qualname__
     for kind, names in _NAMES.items():
         if kind.__name__ != names[wanted]:

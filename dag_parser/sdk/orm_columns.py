@@ -13,7 +13,7 @@ NO_DATABASE = (
     "context (ti, dag_run), DagRun.find, XCom.get_one, Variable and Connection, or the `dagbeat` "
     "command with --json. `dagbeat db prune` deletes old history."
 )
-# The columns of the tables that stand behind the SDK's own classes.
+# The columns of Airflow's tables for runs, task instances, XComs, variables and connections.
 _COLUMNS = frozenset(
     """
     id key val value description conn_id conn_type host dag_id task_id run_id map_index state

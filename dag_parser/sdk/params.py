@@ -13,7 +13,7 @@ from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.json_values import to_json
 from dag_parser.spec.limits import MAX_CONF_BYTES
 
-CALLBACKS = "_callbacks"  # notifiers given as data, and so no param
+CALLBACKS = "_callbacks"  # a key of `params` that holds notifiers, and is not a param
 
 
 class Unset(Enum):
@@ -66,7 +66,7 @@ class Param:
         schema: Mapping[str, Any] | None = None,
         **keywords: Any,
     ) -> None:
-        self.place = user_location()
+        self.location = user_location()
         self.default = default.isoformat() if isinstance(default, date) else default
         self.description = description
         self.required = required if isinstance(required, bool) else None

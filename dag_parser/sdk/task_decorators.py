@@ -270,7 +270,7 @@ class GroupFunction(_Decorated):
     """A function under `@task_group`. A call makes a group, and returns the result or the group."""
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self._filled(self._group(), args, self._shared | kwargs)
+        return self._fill(self._group(), args, self._shared | kwargs)
 
     def expand(self, **mapped: Any) -> Any:
         """Make a group that runs once for each element. No instance waits for another."""
@@ -289,7 +289,7 @@ class GroupFunction(_Decorated):
         known = inspect.signature(self.function).parameters
         defaults = {name: p.default for name, p in known.items() if p.default is not p.empty}
         arguments = {name: GroupArgument(expansion, depth, name, defaults) for name in names}
-        result = self._filled(group, (), self._shared | arguments)
+        result = self._fill(group, (), self._shared | arguments)
         link([leaf for leaf in leaves_of(expansion.sources) if isinstance(leaf, XComArg)], group)
         return result
 
@@ -299,7 +299,7 @@ class GroupFunction(_Decorated):
         given["add_suffix_on_collision"] = True
         return TaskGroup(**defaults | given)
 
-    def _filled(self, group: TaskGroup, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def _fill(self, group: TaskGroup, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         with group:
             result = self.function(*args, **kwargs)
         return group if result is None else result

@@ -13,11 +13,7 @@ from dag_parser.spec.access import AccessSpec, WritebackTarget, unattended_probl
 from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.params import check_conf
-from dag_parser.spec.triggers import (
-    AssetWatcherSpec,
-    fired_dag,
-    mapped_inputs,
-)
+from dag_parser.spec.triggers import AssetWatcherSpec, fired_dag, mapped_inputs
 
 if TYPE_CHECKING:
     from dag_parser.sdk.dag.dag import DAG
@@ -61,19 +57,21 @@ def _targets(dag: DAG) -> Iterator[WritebackTarget]:
             yield target
 
 
-def check_unattended(head: DagSettings, params: str | None, acknowledged: bool) -> None:
+def check_unattended(settings: DagSettings, params: str | None, acknowledged: bool) -> None:
     """Raise if the schedule or a trigger would start runs without consent, or with invalid inputs.
 
     `acknowledged` is the DAG's own flag, which covers its schedule and its demand.
     """
-    access = head.access or AccessSpec()
-    is_scheduled = head.clock or head.datasets or (head.demand and head.demand.standing)
+    access = settings.access or AccessSpec()
+    is_scheduled = (
+        settings.clock or settings.datasets or (settings.demand and settings.demand.standing)
+    )
     if is_scheduled and (problem := unattended_problem(access, None, acknowledged)):
         raise DefinitionError(f"Its schedule is rejected: {problem}")
-    for spec in head.triggers:
+    for spec in settings.triggers:
         if isinstance(spec, AssetWatcherSpec):
             continue  # it starts no run
-        if fired_dag(spec, head.dag_id) != head.dag_id:
+        if fired_dag(spec, settings.dag_id) != settings.dag_id:
             continue  # ingest checks it against the DAG that it fires
         if problem := unattended_problem(access, spec.runs_as, spec.acknowledged):
             raise DefinitionError(f"Its trigger on {spec.subject} is rejected: {problem}")

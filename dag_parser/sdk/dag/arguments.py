@@ -168,7 +168,7 @@ def _roles(name: str, value: object) -> object:
     return value
 
 
-# Each argument but those of `TimingArguments`: its check, and its default if the dialect has none.
+# The check and the default of each argument outside `TimingArguments`. A dialect's default wins.
 SETTINGS: dict[str, tuple[checks.Check[Any], object]] = {
     "description": (checks.optional(checks.text), None),
     "tags": (lambda name, value: list(checks.names(name, value)), None),

@@ -54,12 +54,12 @@ class _AssetDecorator:
         description: str | None = None,
         **arguments: Unpack[DagArguments],
     ) -> Callable[[Function], Asset]:
-        place = user_location()
+        location = user_location()
 
         def decorate(function: Function) -> Asset:
             own = name or function.__name__
             _defined[own] = made = Asset(own, uri, group=group, extra=extra, watchers=watchers)
-            _produce(function, [made], place, dag_id or own, description, arguments)
+            _produce(function, [made], location, dag_id or own, description, arguments)
             return made
 
         return decorate
@@ -73,10 +73,10 @@ class _AssetDecorator:
         **arguments: Unpack[DagArguments],
     ) -> Callable[[Function], AssetAll]:
         """Like `@asset`, for a function that produces all the datasets in `outlets`."""
-        place, made = user_location(), dataset_list("outlets", outlets)
+        location, made = user_location(), dataset_list("outlets", outlets)
 
         def decorate(function: Function) -> AssetAll:
-            _produce(function, made, place, dag_id or function.__name__, description, arguments)
+            _produce(function, made, location, dag_id or function.__name__, description, arguments)
             return AssetAll(*made)
 
         return decorate
@@ -85,12 +85,12 @@ class _AssetDecorator:
 def _produce(
     function: Any,
     outlets: Sequence[Dataset],
-    place: SourceLocation,
+    location: SourceLocation,
     dag_id: str,
     description: str | None,
     arguments: Mapping[str, Any],
 ) -> None:
-    with DAG._defined_at(place, dag_id, description, {"catchup": False, **arguments}):
+    with DAG._defined_at(location, dag_id, description, {"catchup": False, **arguments}):
         if hasattr(function, "override"):  # it is a `@task`
             function.override(outlets=outlets)()
             return

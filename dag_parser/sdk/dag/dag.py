@@ -23,20 +23,13 @@ from dag_parser.sdk.definition import checks, keywords
 from dag_parser.sdk.definition.collector import record_dag, warn
 from dag_parser.sdk.definition.descriptors import OverridableProperty
 from dag_parser.sdk.definition.keywords import REFUSED_ON_DAGS, refuse
-from dag_parser.sdk.definition.source_locations import (
-    LocatedError,
-    SourceLocation,
-    user_location,
-)
+from dag_parser.sdk.definition.source_locations import LocatedError, SourceLocation, user_location
 from dag_parser.sdk.graph.task_graph import Graph
 from dag_parser.sdk.graph.task_groups import TaskGroup, root_of
 from dag_parser.sdk.params import UNSET, DagParam, ParamsDict
 from dag_parser.sdk.schedules.demand import Tide, Wave, Window
 from dag_parser.sdk.schedules.partitions import Partition
-from dag_parser.sdk.schedules.timing import (
-    Schedule,
-    TimingArguments,
-)
+from dag_parser.sdk.schedules.timing import Schedule, TimingArguments
 from dag_parser.sdk.task_decorators import BoundTasks
 from dag_parser.sdk.tasks.arguments import TASK_KEYWORDS
 from dag_parser.sdk.triggers import Trigger
@@ -108,7 +101,7 @@ class DAG(ScheduledContainer):
     _listeners: Sequence[object] = ()
     _listener_callbacks: Mapping[str, Sequence[Callable[..., Any]]] = {}  # by type of callback
 
-    # Older providers ask. There are no SubDAGs.
+    # Older providers read these. dagbeat has no SubDAGs.
     is_subdag, parent_dag = False, None
 
     def __init__(
@@ -130,7 +123,7 @@ class DAG(ScheduledContainer):
     @classmethod
     def _defined_at(
         cls,
-        place: SourceLocation,
+        location: SourceLocation,
         dag_id: str,
         description: str | None,
         arguments: Mapping[str, Any],
@@ -138,14 +131,14 @@ class DAG(ScheduledContainer):
         """Make a DAG for a decorator, with any error located at the decorator's line."""
         made = cls.__new__(cls)
         try:
-            made._define(place, dag_id, description, arguments)
+            made._define(location, dag_id, description, arguments)
         except DefinitionError as error:
-            raise LocatedError(str(error), *place) from None
+            raise LocatedError(str(error), *location) from None
         return made
 
     def _define(
         self,
-        place: SourceLocation,
+        location: SourceLocation,
         dag_id: str,
         description: str | None,
         arguments: Mapping[str, Any],
@@ -153,8 +146,8 @@ class DAG(ScheduledContainer):
         self._dag_id = checks.identifier("dag_id", dag_id)
         self.dialect_name = current.dialect_of(self._dag_id)
         self.dialect = current.dialects[self.dialect_name]
-        self.place = place
-        self.fileloc = place.file
+        self.source_location = location
+        self.fileloc = location.file
         self.file = ""  # as a POSIX path below its source's folder, once loaded from one
         self.graph = Graph(self._dag_id)
         self.task_dict = {}
@@ -171,11 +164,13 @@ class DAG(ScheduledContainer):
             if name in REFUSED_ON_DAGS:
                 refuse(name, value, REFUSED_ON_DAGS[name])
             else:
-                warn(keywords.unknown_keyword(name, "DAG", DAG_KEYWORDS), place)
+                warn(keywords.unknown_keyword(name, "DAG", DAG_KEYWORDS), location)
         self._set_timing(TimingArguments(**timing))
         own_start = timing["start_date"] is not None
-        self._watch_start(("start_date",) if own_start else ("default_args", "start_date"), place)
-        self._check_window()
+        self._check_moving_start(
+            ("start_date",) if own_start else ("default_args", "start_date"), location
+        )
+        self._check_date_order()
         record_dag(self)
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -185,8 +180,8 @@ class DAG(ScheduledContainer):
         if name in TimingArguments._fields:
             self._set_timing(self._given._replace(**{name: value}))
             if name == "start_date":
-                self._watch_start((), user_location())
-            self._check_window()
+                self._check_moving_start((), user_location())
+            self._check_date_order()
             return
         if name in REFUSED_ON_DAGS:
             refuse(name, value, REFUSED_ON_DAGS[name])

@@ -34,7 +34,7 @@ def dag(dag_id: Any = None, description: str | None = None, **arguments: Any) ->
     """
     if callable(dag_id):
         return dag(None, description, **arguments)(dag_id)
-    place = user_location()
+    location = user_location()
 
     def decorate(function: Callable[P, object]) -> Callable[P, DAG]:
         signature = inspect.signature(function)
@@ -50,7 +50,7 @@ def dag(dag_id: Any = None, description: str | None = None, **arguments: Any) ->
                     "default, or a value in the call."
                 ) from None
             bound.apply_defaults()
-            made = DAG._defined_at(place, dag_id or function.__name__, description, arguments)
+            made = DAG._defined_at(location, dag_id or function.__name__, description, arguments)
             made.doc_md = made.doc_md or inspect.getdoc(function)
             for name, value in bound.arguments.items():
                 parameter = signature.parameters[name]

@@ -13,14 +13,10 @@ from dag_parser.sdk.dag.task_specs import task_specs
 from dag_parser.sdk.datasets import uris_of
 from dag_parser.sdk.deadlines import deadline_specs
 from dag_parser.sdk.definition import checks
-from dag_parser.sdk.definition.source_locations import (
-    LocatedError,
-)
+from dag_parser.sdk.definition.source_locations import LocatedError
 from dag_parser.sdk.schedules.custom_timetables import CustomTimetable, timetable_named
 from dag_parser.sdk.schedules.demand import read_demand
-from dag_parser.sdk.schedules.timing import (
-    refuse_clock_options,
-)
+from dag_parser.sdk.schedules.timing import refuse_clock_options
 from dag_parser.sdk.triggers import Cron
 from dag_parser.spec.dag import DagSettings, DagSpec
 from dag_parser.spec.errors import DefinitionError
@@ -42,12 +38,12 @@ def dag_spec(dag: DAG) -> DagSpec:
         settings = _settings(dag)
         _check_clocks(dag, settings)
     except DefinitionError as error:
-        raise LocatedError(f"DAG {dag.dag_id!r}: {error}", *dag.place) from None
+        raise LocatedError(f"DAG {dag.dag_id!r}: {error}", *dag.source_location) from None
     params = schema_of(dag, scheduled=bool(settings.clock or settings.datasets))
     try:
         access_spec.check_unattended(settings, params, dag.acknowledged)
     except DefinitionError as error:
-        raise LocatedError(f"DAG {dag.dag_id!r}: {error}", *dag.place) from None
+        raise LocatedError(f"DAG {dag.dag_id!r}: {error}", *dag.source_location) from None
     check_dag(dag, settings, tasks)
     return DagSpec(settings, tasks, params)
 
@@ -91,10 +87,10 @@ def _trigger_timetables(dag: DAG) -> tuple[TimetableSpec, ...]:
     """Return the custom timetables that declared triggers use, or that added triggers may use."""
     declared = (trigger.own for trigger in dag.triggers if isinstance(trigger, Cron))
     found: dict[str, CustomTimetable] = {}
-    for own in (*declared, *map(timetable_named, dag.timetables)):
-        if isinstance(own, CustomTimetable) and found.setdefault(own.name, own) != own:
+    for custom in (*declared, *map(timetable_named, dag.timetables)):
+        if isinstance(custom, CustomTimetable) and found.setdefault(custom.name, custom) != custom:
             raise DefinitionError(
-                f"Its triggers have two timetables called {own.name!r}. Give each its own "
+                f"Its triggers have two timetables called {custom.name!r}. Give each its own "
                 "name with register_timetable."
             )
     return tuple(dag._expanded(found[name]) for name in sorted(found))

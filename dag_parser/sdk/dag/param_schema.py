@@ -18,7 +18,7 @@ from dag_parser.spec.params import first_violation
 if TYPE_CHECKING:
     from dag_parser.sdk.dag.dag import DAG
 
-# As a default that breaks its own rules, each is the usual way to make people give a value.
+# One of these as a default that breaks its own rules is the usual way to require a value.
 _BLANKS: tuple[object, ...] = (None, "", [], {})
 _LONGEST_SHOWN = 1_000
 
@@ -37,13 +37,13 @@ def schema_of(dag: DAG, *, scheduled: bool) -> str | None:
         try:
             rules, needed = _rules(param, dag.dialect.params_need_values)
         except DefinitionError as error:
-            raise LocatedError(f"The param {name!r}: {error}", *param.place) from None
+            raise LocatedError(f"The param {name!r}: {error}", *param.location) from None
         if needed and scheduled:
             raise LocatedError(
                 f"The param {name!r} is required and has no default, but the scheduled runs of DAG "
                 f"{dag.dag_id!r} have no conf. Give it a default or required=False, or set "
                 "schedule=None.",
-                *param.place,
+                *param.location,
             )
         if needed:
             required[name] = None
@@ -53,12 +53,12 @@ def schema_of(dag: DAG, *, scheduled: bool) -> str | None:
     if keys:
         properties.setdefault(PARTITION_CONF_KEY, {"enum": keys})
     for name, value in defaults_of(dag.params).items():
-        properties.setdefault(name, _plain(dag.place.file, name, value))
+        properties.setdefault(name, _plain(dag.source_location.file, name, value))
     if not properties:
         return None
     schema = {"type": "object", "properties": properties, "required": list(required)}
     if keys and OTHER_PARTITION_CONF_KEY not in properties:
-        # Not a property of its own, or the trigger form would ask for the partition twice.
+        # As a property, it would make the trigger form ask for the partition twice.
         other = {"properties": {OTHER_PARTITION_CONF_KEY: {"enum": keys}}}
         schema |= {"if": {"required": [PARTITION_CONF_KEY]}, "else": other}
     return json.dumps(schema)

@@ -9,20 +9,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from dag_parser.sdk.definition.collector import warn
-from dag_parser.sdk.definition.source_locations import (
-    SourceLocation,
-    location_of,
-    user_frames,
-)
+from dag_parser.sdk.definition.source_locations import SourceLocation, location_of, user_frames
 from dag_parser.sdk.graph.task_container import TaskContainer
 from dag_parser.sdk.params import UNSET
 from dag_parser.sdk.schedules.custom_timetables import CustomTimetable
 from dag_parser.sdk.schedules.moving_start_date import reads_the_present
-from dag_parser.sdk.schedules.timing import (
-    Instant,
-    TimingArguments,
-    read_timing,
-)
+from dag_parser.sdk.schedules.timing import Instant, TimingArguments, read_timing
 from dag_parser.spec.dialects import Dialect
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.schedule import Catchup, ClockSpec, TimetableSpec
@@ -80,18 +72,18 @@ class ScheduledContainer(TaskContainer):
         default: Instant | None = self.default_args.get(name)
         return default if own is None else own
 
-    def _watch_start(self, keys: tuple[str, ...], place: SourceLocation) -> None:
+    def _check_moving_start(self, keys: tuple[str, ...], location: SourceLocation) -> None:
         """Warn if `start_date` is computed from the present. `keys` say how it was passed."""
         start = None if self._timing.start_is_implied else self._timing.start
-        self._start_moves = start is not None and _moves(start, keys, place)
+        self._start_moves = start is not None and _moves(start, keys, location)
         if self._start_moves:
             warn(
                 f"The start_date of DAG {self.dag_id!r} is computed from the present, so the "
                 "first value seen is kept. Write a fixed date, such as datetime(2026, 1, 1).",
-                place,
+                location,
             )
 
-    def _check_window(self) -> None:
+    def _check_date_order(self) -> None:
         start, end = self.start_date, self.end_date
         # A moving start passes a fixed end in time, but the start that ingest kept does not.
         moves = self._start_moves or self._timing.start_is_implied
@@ -121,22 +113,22 @@ class ScheduledContainer(TaskContainer):
 
     def _clock(self) -> ClockSpec | None:
         """Return the DAG's clock, with the ticks of a custom timetable computed."""
-        clock, own = self._timing.clock, self._timing.own
-        if clock and own:
-            expansion = self._expanded(own).expansion
+        clock, custom = self._timing.clock, self._timing.custom
+        if clock and custom:
+            expansion = self._expanded(custom).expansion
             return replace(clock, timetable=replace(clock.timetable, expansion=expansion))
         return clock
 
-    def _expanded(self, own: CustomTimetable) -> TimetableSpec:
+    def _expanded(self, custom: CustomTimetable) -> TimetableSpec:
         if self.start_date is None or self._start_moves:
             raise DefinitionError(
-                f"The timetable {own.name!r} is followed from start_date, so the DAG needs a fixed "
-                "one. Add start_date=datetime(2026, 1, 1), or whichever day is its first."
+                f"The timetable {custom.name!r} is followed from start_date, so the DAG needs a "
+                "fixed one. Add start_date=datetime(2026, 1, 1), or whichever day is its first."
             )
-        return own.expanded(self.timezone, self.start_date, self.end_date)
+        return custom.expanded(self.timezone, self.start_date, self.end_date)
 
 
-def _moves(start: datetime, keys: tuple[str, ...], place: SourceLocation) -> bool:
+def _moves(start: datetime, keys: tuple[str, ...], location: SourceLocation) -> bool:
     """Return whether the start date is computed from the present."""
     if start.microsecond:
         return True
@@ -145,4 +137,4 @@ def _moves(start: datetime, keys: tuple[str, ...], place: SourceLocation) -> boo
         calls.append(location_of(frame))
         if frame.f_code.co_name == "<module>":
             break
-    return reads_the_present(calls if place in calls else [place, *calls[1:]], keys)
+    return reads_the_present(calls if location in calls else [location, *calls[1:]], keys)

@@ -37,24 +37,28 @@ if TYPE_CHECKING:
 _CALLBACK_NAMES = frozenset({"event", "exception", "reason"})
 
 
-def check_dag(dag: DAG, head: DagSettings, specs: Sequence[TaskSpec]) -> None:
+def check_dag(dag: DAG, settings: DagSettings, specs: Sequence[TaskSpec]) -> None:
     """Warn, or raise `LocatedError`. Jinja is imported only if the DAG has a template."""
     for folder in dag.template_searchpath:
         if not any(map(os.path.isdir, search_folders(dag, folder))):
-            warn(f"There is no folder {folder!r}, which template_searchpath names.", dag.place)
+            warn(
+                f"There is no folder {folder!r}, which template_searchpath names.",
+                dag.source_location,
+            )
     templates: list[FieldTemplate] = []
     for task in dag.task_dict.values():
         _check_parameters(task)
-        # A task that is mapped by its class holds its arguments until it is expanded.
-        operator, held = getattr(task, "operator_class", task), getattr(task, "partial_kwargs", {})
+        # A `MappedOperator` holds its operator's class and arguments until it is expanded.
+        operator = getattr(task, "operator_class", task)
+        shared = getattr(task, "partial_kwargs", {})
         for field in field_names(operator):
-            if (value := held.get(field, vars(task).get(field))) is not None:
+            if (value := shared.get(field, vars(task).get(field))) is not None:
                 templates += [
                     FieldTemplate(operator, field, text, f"task {task.task_id!r}", task._location_)
                     for text in texts_in(value)
                     if has_markers(text, dag) or text.endswith(suffixes_of(operator, field))
                 ]
-    templates += _callback_templates(dag, head, specs)
+    templates += _callback_templates(dag, settings, specs)
     if templates:
         from dag_parser.sdk.templates.template_checks import check_templates
 
@@ -62,21 +66,21 @@ def check_dag(dag: DAG, head: DagSettings, specs: Sequence[TaskSpec]) -> None:
 
 
 def _callback_templates(
-    dag: DAG, head: DagSettings, specs: Sequence[TaskSpec]
+    dag: DAG, settings: DagSettings, specs: Sequence[TaskSpec]
 ) -> Iterator[FieldTemplate]:
-    for moment in head.callbacks:
-        name = f"the on_{moment} callback of DAG {dag.dag_id!r}"
-        yield from _notifier_templates(dag, callbacks_for(dag, moment), name, dag.place)
+    for kind in settings.callbacks:
+        name = f"the on_{kind} callback of DAG {dag.dag_id!r}"
+        yield from _notifier_templates(dag, callbacks_for(dag, kind), name, dag.source_location)
     for deadline in dag.deadlines:
         name = f"a notifier of the deadline {deadline.spec.name!r}"
-        yield from _notifier_templates(dag, deadline._notify, name, dag.place)
+        yield from _notifier_templates(dag, deadline._notify, name, dag.source_location)
     for spec in specs:
         task = dag.task_dict[spec.task_id]
         may_execute = task.on_execute_callback or "_callbacks" in task.params
-        moments: tuple[Any, ...] = (*spec.callbacks, "execute") if may_execute else spec.callbacks
-        for when in moments:
-            name = f"the on_{when} callback of task {task.task_id!r}"
-            callbacks = callbacks_for(task, when)
+        kinds: tuple[Any, ...] = (*spec.callbacks, "execute") if may_execute else spec.callbacks
+        for kind in kinds:
+            name = f"the on_{kind} callback of task {task.task_id!r}"
+            callbacks = callbacks_for(task, kind)
             yield from _notifier_templates(
                 dag, callbacks, name, task._location_, _given_names(task)
             )
@@ -92,19 +96,19 @@ def _notifier_templates(
     dag: DAG,
     callbacks: Sequence[object],
     name: str,
-    place: SourceLocation,
+    location: SourceLocation,
     given: Sequence[str] = (),
 ) -> Iterator[FieldTemplate]:
     """Yield the notifiers' templates. A mistake in one only loses an alert, so it only warns."""
     for callback in callbacks:
-        if not isinstance(callback, Templater):
-            continue
-        fields = field_names(callback)
+        fields = field_names(callback) if isinstance(callback, Templater) else ()
         for field in fields:
             for text in texts_in(vars(callback).get(field)):
                 if has_markers(text, dag) or text.endswith(suffixes_of(callback, field)):
                     names = _CALLBACK_NAMES.union(fields, given)
-                    yield FieldTemplate(callback, field, text, name, place, names, only_warns=True)
+                    yield FieldTemplate(
+                        callback, field, text, name, location, names, only_warns=True
+                    )
 
 
 def _check_parameters(task: BaseOperator) -> None:
@@ -125,8 +129,8 @@ def _check_parameters(task: BaseOperator) -> None:
                 f"its arguments nor in the context.{did_you_mean(name, [*kwargs, *CONTEXT_KEYS])} "
                 "Pass it, as with op_kwargs, or give it a default."
             )
-            # Airflow loads such a DAG, and a loader's file may make many others besides.
-            if _runs_authors_code_first(task) or (task.dag and task.dag.dialect_name != "dagbeat"):
+            # Airflow loads such a DAG, and an error would fail every other DAG of its file.
+            if _runs_users_code_first(task) or (task.dag and task.dag.dialect_name != "dagbeat"):
                 warn(message, task._location_)
             else:
                 raise LocatedError(message, *task._location_)
@@ -150,7 +154,7 @@ def _unfilled(function: Callable[..., Any], args: int, kwargs: dict[str, Any]) -
     ]
 
 
-def _runs_authors_code_first(task: BaseOperator) -> bool:
+def _runs_users_code_first(task: BaseOperator) -> bool:
     """Return whether the user's code runs before the function, and so could add to the context."""
     is_ours = type(task).__module__.startswith("dag_parser.")
     return not is_ours or bool(task._pre_execute_ or task.on_execute_callback)

@@ -51,7 +51,7 @@ def task_specs(dag: DAG) -> tuple[TaskSpec, ...]:
             t.task_id for t in tasks if t.is_teardown and not (up[t.task_id] or down[t.task_id])
         }
         if lone:
-            # Without edges, it runs however the others end, and hides no failure of theirs.
+            # Without edges, a teardown runs however the others end, and hides no failure.
             outlasts |= dict.fromkeys(lone, dag.task_dict.keys() - lone)
             tasks.sort(key=lambda task: task.task_id in lone)
     return tuple(
@@ -155,7 +155,7 @@ def _summed_weights(
     """
     if not any(task.weight_rule == rule for task in tasks):
         return {}
-    planes: defaultdict[int, int] = defaultdict(int)  # by signed power of two, who has it
+    tasks_by_weight_bit: defaultdict[int, int] = defaultdict(int)
     reach: dict[str, int] = {}
     readers = {name: len(others) for name, others in later.items()}
     sums = {}
@@ -163,14 +163,16 @@ def _summed_weights(
         bits, weight = 1 << position, task.priority_weight
         for power in range(weight.bit_length()):
             if abs(weight) >> power & 1:
-                planes[(1 if weight > 0 else -1) << power] |= bits
+                tasks_by_weight_bit[(1 if weight > 0 else -1) << power] |= bits
         for other in earlier[task.task_id]:
             readers[other] -= 1
             bits |= reach[other] if readers[other] else reach.pop(other)
         if readers[task.task_id]:
             reach[task.task_id] = bits
         if task.weight_rule == rule:
-            sums[task.task_id] = sum(v * (bits & who).bit_count() for v, who in planes.items())
+            sums[task.task_id] = sum(
+                v * (bits & having).bit_count() for v, having in tasks_by_weight_bit.items()
+            )
     return sums
 
 

@@ -6,9 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from dag_parser.sdk.triggers import trigger_list
-from dag_parser.spec.triggers import (
-    AnyTrigger,
-)
+from dag_parser.spec.triggers import AnyTrigger
 
 if TYPE_CHECKING:
     from dag_parser.sdk.dag.dag import DAG

@@ -43,7 +43,7 @@ def text(name: str, value: object) -> str:
         raise wrong(name, value, "a string")
     if found := _UNSTORABLE.search(value):
         raise DefinitionError(f"{name} contains {found[0]!r}, which is not text. Remove it.")
-    # The characters alone: a member of a string enum would print as its name.
+    # A plain `str`, since a member of a string enum would print as its name.
     return str.__str__(value)
 
 

@@ -29,15 +29,11 @@ class Collector:
     def __init__(self, code: CodeType) -> None:
         self.code = code
         self.dags: list[tuple[DAG, int]] = []  # each with its line in the file
-        # Those that a module made as the file imported it, each with the module's file too.
+        # The DAGs that modules made as the file imported them, each with its module's file too.
         self.imported: list[tuple[DAG, int, str]] = []
-        self.unattached_tasks: list[
-            BaseOperator
-        ] = []  # made outside any DAG, though one may adopt them
-        self.notices: list[FileWarning] = []
-        self.uncalled: dict[
-            object, FileWarning
-        ] = {}  # a warning for each `@dag` function not called
+        self.unattached_tasks: list[BaseOperator] = []  # a DAG may still adopt them
+        self.warnings: list[FileWarning] = []
+        self.uncalled: dict[object, FileWarning] = {}  # by `@dag` function
         self.names: dict[str, object] = {}  # the file's globals
 
     def running_line(self) -> int | None:
@@ -96,7 +92,7 @@ def record_incomplete_dag(dag: DAG) -> None:
     """Warn that an error ended the DAG's `with` block. This shows only if the file catches it."""
     if _current is not None:
         message = f"An error ended the `with` block of DAG {dag.dag_id!r}, so it may lack tasks."
-        warn(message, dag.place)
+        warn(message, dag.source_location)
 
 
 def record_dag_function(function: object, name: str) -> None:
@@ -121,10 +117,10 @@ def record_unattached_task(task: BaseOperator) -> None:
         _current.unattached_tasks.append(task)
 
 
-def warn(message: str, place: SourceLocation | None = None) -> None:
+def warn(message: str, location: SourceLocation | None = None) -> None:
     """Add a warning to the report of the file being loaded, or else issue a Python warning."""
-    file, line = place or user_location()
+    file, line = location or user_location()
     if _current is None:
         warnings.warn_explicit(message, UserWarning, file, line)
     elif _current.running_line() is not None:
-        _current.notices.append(FileWarning(file, line, message))
+        _current.warnings.append(FileWarning(file, line, message))

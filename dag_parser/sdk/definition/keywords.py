@@ -28,7 +28,6 @@ REFUSED_ON_DAGS = {
 
 def refuse_task_argument(name: str, value: object) -> None:
     """Raise unless the value is None or False, which ask for the unsupported feature to be off."""
-    # None and False ask for the feature to be off, which it is.
     if value is not None and value is not False:
         raise DefinitionError(
             f"{name} is not supported by this version of dagbeat, and running without it "

@@ -113,7 +113,7 @@ def link(first: Linkables, then: Linkables, label: Label | None = None) -> None:
     for item in thens:
         if isinstance(item, Label):
             item._attach("before", before)
-    place = user_location()
+    location = user_location()
     children = [task for item in after for task in item._entries_()]
     parents = [task for item in before for task in item._exits_()]
     for item in after:
@@ -132,7 +132,9 @@ def link(first: Linkables, then: Linkables, label: Label | None = None) -> None:
                 )
             dag.add_task(parent)
             dag.add_task(child)
-            dag.graph.add_edge(parent.task_id, child.task_id, place, label.label if label else None)
+            dag.graph.add_edge(
+                parent.task_id, child.task_id, location, label.label if label else None
+            )
 
 
 def linkable_list(value: Linkables) -> list[Linkable]:

@@ -68,18 +68,18 @@ class TaskContainer:
         return self.task_dict[task_id]
 
     def add_task(self, task: BaseOperator) -> None:
-        namesake = self.task_dict.get(task.task_id)
-        if namesake is task:
+        existing = self.task_dict.get(task.task_id)
+        if existing is task:
             return
         if task.dag is not None:
             raise DefinitionError(
                 f"Task {task.task_id!r} belongs to DAG {task.dag.dag_id!r}, and cannot also be in "
                 f"{self.dag_id!r}. Link DAGs with a Dataset."
             )
-        if namesake is not None:
+        if existing is not None:
             raise DefinitionError(
                 f"DAG {self.dag_id!r} already has a task {task.task_id!r}, made on line "
-                f"{namesake._location_.line}. Give each task its own task_id."
+                f"{existing._location_.line}. Give each task its own task_id."
             )
         self.graph.add_task(task.task_id)
         self.task_dict[task.task_id] = task

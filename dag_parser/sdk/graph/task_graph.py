@@ -18,7 +18,7 @@ class Edge(NamedTuple):
     """An edge between two tasks, and where it was written."""
 
     number: int  # in order of writing
-    place: SourceLocation
+    location: SourceLocation
     label: str | None
 
 
@@ -48,7 +48,7 @@ class Graph:
         self.upstream[task_id] = {}
         self.downstream[task_id] = []
 
-    def add_edge(self, first: str, then: str, place: SourceLocation, label: str | None) -> None:
+    def add_edge(self, first: str, then: str, location: SourceLocation, label: str | None) -> None:
         if first == then:
             raise DefinitionError(self._cycle_message([first, then]))
         if first in self.upstream[then]:
@@ -60,7 +60,7 @@ class Graph:
                 f"{MAX_EDGES_PER_DAG:,} edges", "Join wide layers through one EmptyOperator."
             )
         self._edges += 1
-        self.upstream[then][first] = Edge(self._edges, place, label)
+        self.upstream[then][first] = Edge(self._edges, location, label)
         self.downstream[first].append(then)
 
     def order(self) -> list[str]:
@@ -84,18 +84,18 @@ class Graph:
             raise self._cycle_among(unmet)
         return ordered
 
-    def _cycle_among(self, stuck: dict[str, int]) -> LocatedError:
-        # Every stuck task has a stuck parent, so a walk upstream must meet its own trail.
-        trail: dict[str, int] = {}
-        task_id = next(iter(stuck))
-        while task_id not in trail:
-            trail[task_id] = len(trail)
-            task_id = next(parent for parent in self.upstream[task_id] if parent in stuck)
-        ring = list(trail)[trail[task_id] :][::-1]
-        edges = [self.upstream[then][first] for first, then in pairwise([ring[-1], *ring])]
+    def _cycle_among(self, unordered: dict[str, int]) -> LocatedError:
+        # Each of these has a parent among them, so a walk upstream must come to a task twice.
+        visited: dict[str, int] = {}
+        task_id = next(iter(unordered))
+        while task_id not in visited:
+            visited[task_id] = len(visited)
+            task_id = next(parent for parent in self.upstream[task_id] if parent in unordered)
+        cycle = list(visited)[visited[task_id] :][::-1]
+        edges = [self.upstream[then][first] for first, then in pairwise([cycle[-1], *cycle])]
         start = edges.index(max(edges))  # the edge written last closed the cycle
-        path = ring[start:] + ring[: start + 1]
-        return LocatedError(self._cycle_message(path), *edges[start].place)
+        path = cycle[start:] + cycle[: start + 1]
+        return LocatedError(self._cycle_message(path), *edges[start].location)
 
     def _cycle_message(self, path: list[str]) -> str:
         if len(path) > _LONGEST_PATH_SHOWN:

@@ -20,14 +20,7 @@ from functools import lru_cache
 from hashlib import blake2b
 from itertools import chain
 from pathlib import PurePath
-from types import (
-    CellType,
-    CodeType,
-    FunctionType,
-    GeneratorType,
-    MappingProxyType,
-    ModuleType,
-)
+from types import CellType, CodeType, FunctionType, GeneratorType, MappingProxyType, ModuleType
 from typing import Any, NamedTuple
 
 from dag_parser.old_names import original_path
@@ -44,7 +37,7 @@ _GENERATORS = {
     "numpy.random.mtrand.RandomState",
     "numpy.random._generator.Generator",
 }
-# Each boto3 client holds megabytes that describe the service, and nothing in them is its own.
+# Each boto3 client holds megabytes that describe the service, and are the same for every client.
 _BY_TYPE_ALONE = {"botocore.hooks", "botocore.loaders", "botocore.model", "botocore.regions"}
 
 
@@ -156,7 +149,7 @@ def _parts(value: Any) -> Iterable[Any]:
         case type():
             return _name(value), _class_attributes(value)
         case FunctionType():
-            # Without its code if its name identifies it, so that it can be corrected for a rerun.
+            # The code is left out if the name is enough, so that it can be corrected for a rerun.
             code = None if _is_found_by_name(value) else value.__code__
             return _name(value), code, value.__defaults__, value.__kwdefaults__, value.__closure__
         case CodeType():

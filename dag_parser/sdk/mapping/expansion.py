@@ -199,7 +199,7 @@ class Expansion:
 
     def _element(self, key: str, stored: Any, context: BaseTaskContext) -> Any:
         source = self.sources[key]
-        what = f"the list for {_call(key)}"
+        what = f"the list for {_describe_call(key)}"
         return ElementReader(lambda: _elements(source, context), what, context).element(stored)
 
     def _stored_by_first_release(
@@ -226,7 +226,7 @@ def _mismatch() -> Mismatch:
     )
 
 
-def _call(key: str) -> str:
+def _describe_call(key: str) -> str:
     return f"expand({key}=)" if key else "expand_kwargs()"
 
 
@@ -236,7 +236,9 @@ def _source(key: str, value: Any) -> Any:
         return value
     is_list = isinstance(value, Sequence) and not isinstance(value, str | bytes)
     if not (is_list or (isinstance(value, Mapping) and key != EXPAND_KWARGS)):
-        raise checks.wrong(f"The value for {_call(key)}", value, "a list, or a task's result")
+        raise checks.wrong(
+            f"The value for {_describe_call(key)}", value, "a list, or a task's result"
+        )
     if len(value) > MAX_INSTANCES:
         raise DefinitionError(_past_the_limit(len(value)))
     return DagFileList.of(value)
@@ -314,8 +316,8 @@ def protect_from_rendering(data: object) -> Callable[[Any], Any]:
     texts = {leaf for leaf in leaves_of(data) if isinstance(leaf, str)}
     marked = [text for text in texts if "{{" in text or "{%" in text or "{#" in text]
 
-    def shielded(leaf: Any) -> Any:
+    def protect(leaf: Any) -> Any:
         is_data = isinstance(leaf, str) and (leaf in texts or any(t in leaf for t in marked))
         return LiteralText(leaf) if is_data else leaf
 
-    return shielded
+    return protect

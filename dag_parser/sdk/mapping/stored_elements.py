@@ -44,7 +44,7 @@ class Mismatch(TaskFailure, PiFlowFail):
     """An instance's stored arguments do not fit what its task is now mapped over."""
 
 
-class _NotInParts(Exception):
+class _DigestWholeElement(Exception):
     """The element as a whole must be stored as a digest."""
 
 
@@ -70,14 +70,14 @@ class ElementWriter:
         self._holds_secret = masking.detector()
         self._leaves: dict[int, tuple[Any, int]] = {}  # by id: the JSON form, and its size
         self._is_common: dict[Path, bool] = {}
-        self._position = self._room = 0
+        self._position = self._bytes_left = 0
 
     def stored(self, position: int) -> str:
         """Return the JSON for the element at this position."""
-        self._position, self._room = position, self._allowance
+        self._position, self._bytes_left = position, self._allowance
         try:
             text = as_json(self._plain(self._elements[position], self._is_secret, ()))
-        except _NotInParts:
+        except _DigestWholeElement:
             return self.digested(position)
         return text if len(text) <= self._allowance else self.digested(position)
 
@@ -87,7 +87,7 @@ class ElementWriter:
         value = [_signed(digest.value, self._context), position if hint is None else hint]
         if not digest.is_complete:
             value += [len(self._elements), self._counts[digest.value] == 1]
-        # An outline that two elements share identifies neither. A `hint` comes with no others.
+        # An outline must be unique. With a `hint`, the other elements are not here to compare.
         if digest.outline != digest.value and hint is None and self._outlines[digest.outline] == 1:
             return as_json(tagged("outline", [_signed(digest.outline, self._context), *value]))
         return as_json(tagged("digest", value))
@@ -102,9 +102,9 @@ class ElementWriter:
 
     def _plain(self, value: Any, is_secret: bool, path: Path) -> Any:
         kind = type(value)
-        self._take(1 + len(value) if kind in (str, dict, *_SEQUENCES) else 1)
+        self._use_allowance(1 + len(value) if kind in (str, dict, *_SEQUENCES) else 1)
         if len(path) > MAX_JSON_DEPTH:
-            raise _NotInParts
+            raise _DigestWholeElement
         if value is None or kind is bool:
             return value
         if kind is XComArg:
@@ -131,13 +131,13 @@ class ElementWriter:
         if kind is float or (kind is int and abs(value) < _LARGEST_INT):
             return self._digest(value) if self._holds_secret(str(value)) else value
         if kind.__name__ == "PosixPath" and kind.__module__.startswith("pathlib"):
-            # What `_as_xcom` would give, but several times sooner: long lists are often of paths.
+            # The same as `_as_xcom` gives, but several times faster. Long lists are often of paths.
             text = str(value)
             return self._digest(value) if self._holds_secret(text) else tagged("path", text)
         if id(value) not in self._leaves:
             self._leaves[id(value)] = self._as_xcom(value)
         plain, size = self._leaves[id(value)]
-        self._take(size)
+        self._use_allowance(size)
         return self._digest(value) if plain is None else plain
 
     def _secret(self, text: str, path: Path) -> Any:
@@ -152,11 +152,11 @@ class ElementWriter:
             self._is_common[path] = _common_text(self._elements, path) == text
         return tagged("common", [path, *digest["value"]]) if self._is_common[path] else digest
 
-    def _take(self, size: int) -> None:
+    def _use_allowance(self, size: int) -> None:
         """Use up some of the element's allowance."""
-        self._room -= size
-        if self._room < 0:
-            raise _NotInParts
+        self._bytes_left -= size
+        if self._bytes_left < 0:
+            raise _DigestWholeElement
 
     def _as_xcom(self, value: Any) -> tuple[Any, int]:
         """Return the JSON form and its size. The form is None if a digest must be stored."""
@@ -190,8 +190,8 @@ class ElementWriter:
     def _digest(self, part: Any) -> Any:
         digest = self._elements.digests.of(part)
         if not digest.is_complete or digest.outline != digest.value:
-            raise _NotInParts  # since the rest of its element must help to identify it
-        self._take(DIGEST_BYTES // 2)
+            raise _DigestWholeElement  # since the rest of its element must help to identify it
+        self._use_allowance(DIGEST_BYTES // 2)
         return tagged("digest", [_signed(digest.value, self._context), self._position])
 
 
@@ -244,9 +244,9 @@ class ElementReader:
         if not isinstance(stored, dict | list):
             return stored
         readers = {
-            "digest": lambda value: self._found(*value),
-            "outline": lambda value: self._found_by_outline(*value),
-            "common": lambda value: self._found_or_renewed(*value),
+            "digest": lambda value: self._find(*value),
+            "outline": lambda value: self._find_by_outline(*value),
+            "common": lambda value: self._find_or_renew(*value),
             "xcom": self._xcom,
         }
         element = serialization.decode(as_json(stored), readers)
@@ -270,9 +270,9 @@ class ElementReader:
             )
         return XComArg(self._context.dag.task_dict[task_id], key)
 
-    def _found(self, digest: str, position: int, *incomplete: Any) -> Any:
+    def _find(self, digest: str, position: int, *incomplete: Any) -> Any:
         if incomplete:
-            return self._found_by_incomplete(digest, position, *incomplete)
+            return self._find_by_incomplete(digest, position, *incomplete)
         self._unseen = self._unseen or _parts_near(self._elements, position)
         if digest in self._seen:
             return self._seen[digest]
@@ -282,7 +282,7 @@ class ElementReader:
                 return part
         raise self._lost()
 
-    def _found_by_incomplete(self, digest: str, position: int, length: int, is_unique: bool) -> Any:
+    def _find_by_incomplete(self, digest: str, position: int, length: int, is_unique: bool) -> Any:
         """Accept only a certain match, since elements that share such a digest may differ."""
         elements = self._elements
         if position < len(elements) == length and self._digest(elements[position]) == digest:
@@ -292,16 +292,16 @@ class ElementReader:
             return matches[0]
         raise self._lost()
 
-    def _found_or_renewed(self, path: list[Any], digest: str, position: int) -> Any:
+    def _find_or_renew(self, path: list[Any], digest: str, position: int) -> Any:
         if (text := _common_text(self._elements, path)) is None:
-            return self._found(digest, position)
+            return self._find(digest, position)
         self._is_renewed |= self._digest(text) != digest
         return text
 
-    def _found_by_outline(self, outline: str, *exact: Any) -> Any:
+    def _find_by_outline(self, outline: str, *exact: Any) -> Any:
         """Return the same value if there is one, or else the only element with that outline."""
         with suppress(ElementLost):
-            return self._found(*exact)
+            return self._find(*exact)
         digests, context = self._elements.digests, self._context
         matches = [e for e in self._elements if _signed(digests.of(e).outline, context) == outline]
         if len(matches) != 1:

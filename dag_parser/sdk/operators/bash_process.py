@@ -67,7 +67,7 @@ def run_bash(
             os.close(out_writer)
             os.close(errors_writer)
         try:
-            for chunk in _echoed(process, out, errors):
+            for chunk in _copy_output(process, out, errors):
                 if keep:
                     output.add(chunk)
             status = process.wait()
@@ -75,7 +75,7 @@ def run_bash(
             # An interruption reached the whole group, and a second signal would cut traps short.
             if not isinstance(error, TaskInterrupted):
                 process.terminate()
-            for _ in _echoed(process, out, errors, time.monotonic() + _TRAP_SECONDS):
+            for _ in _copy_output(process, out, errors, time.monotonic() + _TRAP_SECONDS):
                 pass
             raise
     if status < 0:
@@ -87,7 +87,7 @@ def run_bash(
     return output.xcom() if keep else None
 
 
-def _echoed(
+def _copy_output(
     process: subprocess.Popen[bytes], out: int, errors: int, deadline: float = float("inf")
 ) -> Iterator[bytes]:
     """Copy both pipes to the log, and yield the standard output.

@@ -23,7 +23,7 @@ Choice = str | Iterable[str] | None
 _MOST_SHOWN = 10
 
 
-def _rule_out(tasks: Iterable[BaseOperator]) -> None:
+def _skip_tasks(tasks: Iterable[BaseOperator]) -> None:
     """Record that these tasks are to be skipped, if the running task succeeds."""
     running = get_current_context()["task"]
     names = sorted(task.task_id for task in tasks)
@@ -39,7 +39,7 @@ class SkipMixin:
     def skip(self, *positional: Any, tasks: Any = None, **run: Any) -> None:
         """Skip tasks. Call it as `skip(ti, tasks)` or `skip(dag_run, execution_date, tasks)`."""
         chosen = linkable_list(positional[:3][-1] if tasks is None else tasks)
-        _rule_out(task for item in chosen for task in item._entries_())
+        _skip_tasks(task for item in chosen for task in item._entries_())
 
     def skip_all_except(self, ti: Any, branch_task_ids: Choice) -> None:
         """Skip the direct downstream tasks, except the chosen ones and those that they lead to."""
@@ -47,7 +47,7 @@ class SkipMixin:
         followed = _chosen(task, branch_task_ids)
         followed |= reachable(ti.task.dag.graph.downstream, followed)
         others = (child for child in task.downstream_list if child.task_id not in followed)
-        _rule_out(child for child in others if not child.is_teardown)
+        _skip_tasks(child for child in others if not child.is_teardown)
 
 
 def _chosen(task: BaseOperator, choice: object) -> set[str]:
@@ -129,5 +129,5 @@ class ShortCircuitOperator(PythonOperator, SkipMixin):
         if not value:
             everything = self.ignore_downstream_trigger_rules
             below = self.get_flat_relatives() if everything else self.downstream_list
-            _rule_out(task for task in below if not task.is_teardown)
+            _skip_tasks(task for task in below if not task.is_teardown)
         return value

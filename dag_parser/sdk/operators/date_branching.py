@@ -57,13 +57,15 @@ class _EitherOr(BaseBranchOperator):
             use_task_logical_date or use_task_execution_date or use_task_execution_day,
         )
 
-    def _holds_(self, moment: datetime) -> bool:
+    def _is_true_at_(self, moment: datetime) -> bool:
         raise NotImplementedError
 
     def choose_branch(self, context: Context) -> Choice:
         moment = context["logical_date"] if self.use_task_logical_date else _now(context)
-        holds = self._holds_(datetime.fromtimestamp(moment.timestamp(), context["dag"].timezone))
-        return self.follow_task_ids_if_true if holds else self.follow_task_ids_if_false
+        is_true = self._is_true_at_(
+            datetime.fromtimestamp(moment.timestamp(), context["dag"].timezone)
+        )
+        return self.follow_task_ids_if_true if is_true else self.follow_task_ids_if_false
 
 
 class BranchDateTimeOperator(_EitherOr):
@@ -90,7 +92,7 @@ class BranchDateTimeOperator(_EitherOr):
                 raise checks.wrong(name, bound, "a datetime, a time or None")
         self.target_lower, self.target_upper = target_lower, target_upper
 
-    def _holds_(self, moment: datetime) -> bool:
+    def _is_true_at_(self, moment: datetime) -> bool:
         lower, upper = (_on(moment, bound) for bound in (self.target_lower, self.target_upper))
         if isinstance(self.target_upper, time) and self.target_lower is not None and upper < lower:
             if isinstance(self.target_lower, time):  # the span crosses midnight
@@ -122,5 +124,5 @@ class BranchDayOfWeekOperator(_EitherOr):
         self.week_day = week_day
         self._days_ = week_days(week_day)
 
-    def _holds_(self, moment: datetime) -> bool:
+    def _is_true_at_(self, moment: datetime) -> bool:
         return moment.isoweekday() in self._days_

@@ -35,7 +35,7 @@ class PythonOperator(BaseOperator):
     """
 
     template_fields: Sequence[str] = ("op_args", "op_kwargs", "templates_dict")
-    # Tasks in a row often share a function, whose signature is slow to read.
+    # Consecutive tasks often share a function, whose signature is slow to read.
     _last_binding_: ClassVar[Binding | None] = None
     _find_function_: Callable[[], Callable[..., Any]] | None = None  # while only its name is known
 

@@ -75,7 +75,7 @@ class BusinessDayOfMonth(CalendarTimetable):
             at=when,
             covers=checks.choice("covers", covers, (*get_args(Covers), None)),
         )
-        self.timetable = _closed_on(timetable, calendar, exclude_dates)
+        self.timetable = _with_closed_days(timetable, calendar, exclude_dates)
 
 
 class OnDates(CalendarTimetable):
@@ -110,7 +110,7 @@ class ClockOptions(NamedTuple):
         """Check the options, and return the clock with them applied."""
         return replace(
             clock,
-            timetable=_closed_on(clock.timetable, self.calendar, self.exclude_dates),
+            timetable=_with_closed_days(clock.timetable, self.calendar, self.exclude_dates),
             jitter=checks.duration("jitter", self.jitter or 0).total_seconds(),
             wait=self._wait(),
         )
@@ -133,7 +133,9 @@ class ClockOptions(NamedTuple):
         )
 
 
-def _closed_on(timetable: TimetableSpec, calendar: object, excluded: object) -> TimetableSpec:
+def _with_closed_days(
+    timetable: TimetableSpec, calendar: object, excluded: object
+) -> TimetableSpec:
     """Return the timetable with these holiday calendars and excluded dates added."""
     names = {" ".join(name.upper().split()) for name in checks.names("calendar", calendar)}
     days = set(timetable.excluded)

@@ -135,14 +135,17 @@ class CustomTimetable(NamedTuple):
     def _runs(self, zone: tzinfo, start: datetime, end: datetime | None) -> Iterator[Entry]:
         import pendulum
 
-        def theirs(instant: datetime) -> datetime:
+        def as_pendulum(instant: datetime) -> datetime:
             return pendulum.instance(instant.replace(tzinfo=None), tz=pendulum.UTC)
 
         if hasattr(self.source, "validate"):
             self.source.validate()
         if hasattr(self.source, "generate_run_id"):
             warn(f"The generate_run_id of {self.name!r} has no effect: a run is named by its tick.")
-        restriction, last = TimeRestriction(theirs(start), end and theirs(end), True), None
+        restriction, last = (
+            TimeRestriction(as_pendulum(start), end and as_pendulum(end), True),
+            None,
+        )
         while info := self.source.next_dagrun_info(
             last_automated_data_interval=last, restriction=restriction
         ):
@@ -157,7 +160,7 @@ class CustomTimetable(NamedTuple):
                     f"The timetable {self.name!r} gave an interval that ends before its start, "
                     f"{first.isoformat()}. Correct its next_dagrun_info."
                 )
-            last = DataInterval(theirs(first), theirs(final))
+            last = DataInterval(as_pendulum(first), as_pendulum(final))
             yield Entry(tick, (first, final))
 
     def _instant(self, given: object, zone: tzinfo) -> datetime:

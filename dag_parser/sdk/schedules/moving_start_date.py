@@ -86,7 +86,7 @@ def _parse(text: str) -> _Source:
         return _Source("")
 
 
-class _Lead(NamedTuple):
+class _Candidate(NamedTuple):
     """An expression that the date may come from, in the file of `calls[depth]`."""
 
     depth: int
@@ -99,22 +99,22 @@ def reads_the_present(calls: Sequence[SourceLocation], keys: Keys) -> bool:
 
     `calls` are the lines that were running when the DAG was made, innermost first.
     """
-    texts = [source_text(place.file) for place in calls]
+    texts = [source_text(location.file) for location in calls]
     if not any(map(_mentions_present, texts)):
         return False
     sources = [_parse(text) for text in texts]
     search = _Search(
-        sources, [s.calls[place.line] for s, place in zip(sources, calls, strict=True)]
+        sources, [s.calls[location.line] for s, location in zip(sources, calls, strict=True)]
     )
-    leads = [_Lead(0, call, keys) for call in search.calls[0][:1]]
+    candidates = [_Candidate(0, call, keys) for call in search.calls[0][:1]]
     seen = set()
-    while leads:
-        lead = leads.pop()
-        if lead not in seen and len(lead.keys) <= _MOST_KEYS:
-            seen.add(lead)
-            if search.asks_the_time(lead):
+    while candidates:
+        candidate = candidates.pop()
+        if candidate not in seen and len(candidate.keys) <= _MOST_KEYS:
+            seen.add(candidate)
+            if search.reads_the_clock(candidate):
                 return True
-            leads += search.origins(lead)
+            candidates += search.origins(candidate)
     return False
 
 
@@ -122,24 +122,27 @@ class _Search(NamedTuple):
     sources: list[_Source]
     calls: list[list[ast.Call]]  # those on each line in progress
 
-    def asks_the_time(self, lead: _Lead) -> bool:
-        name = _name_of(lead.node)
-        return not lead.keys and self.sources[lead.depth].imported_as.get(name, name) in _PRESENT
+    def reads_the_clock(self, candidate: _Candidate) -> bool:
+        name = _name_of(candidate.node)
+        return (
+            not candidate.keys
+            and self.sources[candidate.depth].imported_as.get(name, name) in _PRESENT
+        )
 
-    def origins(self, lead: _Lead) -> Iterator[_Lead]:
-        depth, node, keys = lead
+    def origins(self, candidate: _Candidate) -> Iterator[_Candidate]:
+        depth, node, keys = candidate
         match node:
             case ast.Name():
                 yield from self._bound_to(depth, node, keys)
             case ast.FunctionDef():
                 returns = (n for n in ast.walk(node) if isinstance(n, ast.Return))
-                yield from (_Lead(depth, n.value, keys) for n in returns if n.value)
+                yield from (_Candidate(depth, n.value, keys) for n in returns if n.value)
             case ast.Subscript(slice=ast.Constant(value=str(key))):
-                yield _Lead(depth, node.value, (key, *keys))
+                yield _Candidate(depth, node.value, (key, *keys))
             case ast.keyword(arg="tz" | "tzinfo"):
                 pass  # `datetime.now().astimezone().tzinfo` is only a way to name the local zone
             case ast.IfExp():
-                yield from (_Lead(depth, branch, keys) for branch in (node.body, node.orelse))
+                yield from (_Candidate(depth, branch, keys) for branch in (node.body, node.orelse))
             case ast.Dict() if keys:
                 names = [k and getattr(k, "value", "") for k in node.keys]
                 yield from _entry(depth, list(zip(names, node.values, strict=True)), keys)
@@ -147,9 +150,9 @@ class _Search(NamedTuple):
                 entries = [(None, part) for part in (node.func, *node.args)]
                 yield from _entry(depth, entries + [(k.arg, k.value) for k in node.keywords], keys)
             case _:
-                yield from (_Lead(depth, child, keys) for child in ast.iter_child_nodes(node))
+                yield from (_Candidate(depth, child, keys) for child in ast.iter_child_nodes(node))
 
-    def _bound_to(self, depth: int, name: ast.Name, keys: Keys) -> Iterator[_Lead]:
+    def _bound_to(self, depth: int, name: ast.Name, keys: Keys) -> Iterator[_Candidate]:
         source = self.sources[depth]
         scopes = source.scopes[name]
         for scope in scopes:
@@ -157,13 +160,15 @@ class _Search(NamedTuple):
                 # A function runs later, and so sees names that are bound below it.
                 is_bound = line < name.lineno or scope is not scopes[0]
                 if is_bound and keys[: len(set_keys)] == set_keys:
-                    yield _Lead(depth, value, keys[len(set_keys) :])
+                    yield _Candidate(depth, value, keys[len(set_keys) :])
                     return
             if scope is not None and (passed := list(self._passed(depth, scope, name.id, keys))):
                 yield from passed
                 return
 
-    def _passed(self, depth: int, function: _Function, name: str, keys: Keys) -> Iterator[_Lead]:
+    def _passed(
+        self, depth: int, function: _Function, name: str, keys: Keys
+    ) -> Iterator[_Candidate]:
         """Yield what the caller gave for a parameter of a factory function, or else its default."""
         signature = function.args
         is_running = any(
@@ -173,7 +178,7 @@ class _Search(NamedTuple):
         callers = self.calls[depth + 1] if is_running and depth + 1 < len(self.calls) else []
         calls = [call for call in callers if _name_of(call) == function.name] or callers[:1]
         if signature.kwarg and signature.kwarg.arg == name:
-            yield from (_Lead(depth + 1, call, keys) for call in calls)
+            yield from (_Candidate(depth + 1, call, keys) for call in calls)
             return
         positional = [a.arg for a in signature.posonlyargs + signature.args]
         defaults = dict(zip(reversed(positional), reversed(signature.defaults), strict=False))
@@ -184,10 +189,10 @@ class _Search(NamedTuple):
             given = dict(zip(positional, call.args, strict=False))
             given |= {k.arg: k.value for k in call.keywords if k.arg}
             if name in given:
-                yield _Lead(depth + 1, given[name], keys)
+                yield _Candidate(depth + 1, given[name], keys)
                 return
         if name in defaults:
-            yield _Lead(depth, defaults[name], keys)
+            yield _Candidate(depth, defaults[name], keys)
 
 
 def _name_of(call: ast.AST) -> str:
@@ -197,7 +202,7 @@ def _name_of(call: ast.AST) -> str:
     return ""
 
 
-def _entry(depth: int, entries: Sequence[tuple[object, ast.expr]], keys: Keys) -> list[_Lead]:
+def _entry(depth: int, entries: Sequence[tuple[object, ast.expr]], keys: Keys) -> list[_Candidate]:
     """Return the value under the first key, or else whatever is unpacked, whose key is None."""
-    named = [_Lead(depth, value, keys[1:]) for key, value in entries if key == keys[0]]
-    return named or [_Lead(depth, value, keys) for key, value in entries if key is None]
+    named = [_Candidate(depth, value, keys[1:]) for key, value in entries if key == keys[0]]
+    return named or [_Candidate(depth, value, keys) for key, value in entries if key is None]

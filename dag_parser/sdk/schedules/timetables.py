@@ -26,7 +26,7 @@ Delta = timedelta | RelativeDelta
 
 _ELAPSED = ("days", "hours", "minutes", "seconds", "microseconds")
 _ON_A_CALENDAR = ("leapdays", "year", "month", "day", "weekday", "hour", "minute", "second")
-# Rounds to no length. With exactly 0, a manual run's interval would lie at its own date.
+# An interval that rounds to no length. Exactly 0 would put a manual run's at the run's own date.
 _AT_THE_LATEST_TICK = 1e-9
 
 

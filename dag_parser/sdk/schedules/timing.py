@@ -58,7 +58,7 @@ class TimingArguments(NamedTuple):
     timezone: str | tzinfo | None
     catchup: bool | Catchup | None
     date_by: DateBy | None
-    # `ClockOptions`
+    # The fields of `ClockOptions`
     calendar: Any
     exclude_dates: Any
     jitter: Any
@@ -77,8 +77,8 @@ class Timing(NamedTuple):
     catchup: Catchup
     clock: ClockSpec | None
     datasets: DatasetScheduleSpec | None
-    own: CustomTimetable | None  # what the clock's timetable refers to
-    awaited: tuple[Dataset, ...]  # as the author gave them, with their watchers
+    custom: CustomTimetable | None  # what the clock's timetable refers to
+    awaited: tuple[Dataset, ...]  # as the user gave them, with their watchers
 
 
 def read_timing(given: TimingArguments, dialect: Dialect) -> Timing:
@@ -86,29 +86,31 @@ def read_timing(given: TimingArguments, dialect: Dialect) -> Timing:
     zone = _zone(given.timezone, given.start_date, dialect)
     start = read_instant("start_date", given.start_date, zone_named(zone))
     end = read_instant("end_date", given.end_date, zone_named(zone), end_of_day=True)
-    setup = DagSchedule(_catchup(given.catchup, dialect), zone_named(zone), start)
+    dag = DagSchedule(_catchup(given.catchup, dialect), zone_named(zone), start)
     date_by = checks.choice("date_by", given.date_by, (*get_args(DateBy), None))
     schedule, datasets = _split(chosen := _chosen(given, dialect))
     if isinstance(schedule, str) and schedule.strip().lower() == "@continuous":
         schedule = ContinuousTimetable()
-    clock, implied, own = None, None, as_custom_timetable(schedule)
+    clock, implied, custom = None, None, as_custom_timetable(schedule)
     if isinstance(schedule, BuiltInTimetable):
         if date_by:
             raise DefinitionError(f"A {type(schedule).__name__} dates its runs. Remove date_by.")
-        clock = schedule.clock(setup)
+        clock = schedule.clock(dag)
         implied = None if start else schedule.implied_start(clock)
     elif schedule is not None:
-        ticks = own.reference() if own else timetable_of(schedule, setup.local_start)
-        if date_by and (ticks.covers or (own and custom_timetables.is_airflow_style(own.source))):
+        ticks = custom.reference() if custom else timetable_of(schedule, dag.local_start)
+        if date_by and (
+            ticks.covers or (custom and custom_timetables.is_airflow_style(custom.source))
+        ):
             raise DefinitionError(f"The timetable '{ticks}' dates its runs. Remove date_by.")
-        if own or isinstance(schedule, CalendarTimetable) or ticks.kind == "dates":
-            clock = ClockSpec(ticks, setup.catchup, date_by or "tick")
+        if custom or isinstance(schedule, CalendarTimetable) or ticks.kind == "dates":
+            clock = ClockSpec(ticks, dag.catchup, date_by or "tick")
         elif ticks.kind == "every" and dialect.delta_has_interval:
-            clock = ClockSpec(ticks, setup.catchup, date_by or "interval_start")
+            clock = ClockSpec(ticks, dag.catchup, date_by or "interval_start")
         else:
             has_interval = dialect.cron_has_interval or date_by == "interval_start"
             dating = date_by or dialect.date_by
-            clock = ClockSpec(ticks, setup.catchup, dating, None if has_interval else 0)
+            clock = ClockSpec(ticks, dag.catchup, dating, None if has_interval else 0)
     options = ClockOptions(*(getattr(given, name) for name in ClockOptions._fields))
     if clock and options != ClockOptions():
         if isinstance(schedule, ContinuousTimetable):
@@ -121,7 +123,7 @@ def read_timing(given: TimingArguments, dialect: Dialect) -> Timing:
     terms = terms.get("datasets") if isinstance(terms, Mapping) else terms
     awaited = tuple(datasets_in([terms, given.wait_for]))
     dates = start or implied, bool(implied), end
-    return Timing(zone, *dates, setup.catchup, clock, datasets, own, awaited)
+    return Timing(zone, *dates, dag.catchup, clock, datasets, custom, awaited)
 
 
 def timetable_of(schedule: Any, start: datetime | None = None) -> TimetableSpec:
@@ -232,7 +234,7 @@ def _zone(timezone: object, start_date: object, dialect: Dialect) -> str:
     if timezone is not None:
         return canonical_zone(zone_name(timezone))
     if isinstance(start_date, str):
-        with suppress(ValueError):  # `read_instant` judges the spelling
+        with suppress(ValueError):  # `read_instant` reports a bad date
             start_date = datetime.fromisoformat(start_date.strip())
     zone = start_date.tzinfo if isinstance(start_date, datetime) else None
     if zone is None:

@@ -59,19 +59,19 @@ class Connection(metaclass=HasColumns):
         if self.password:
             from base64 import b64encode
 
-            # As it stands in an Authorization header.
+            # Also the form that it has in an Authorization header.
             mask_secret(b64encode(f"{self.login or ''}:{self.password}".encode(errors="replace")))
 
     @classmethod
     def get(cls, conn_id: str) -> Self:
         """Return the connection with that id, or raise `NotFound`."""
         name = checked_name("connection", conn_id)
-        spelling = lookup.environment_override(name)
+        env_name = lookup.environment_override(name)
         if found := lookup.from_backend("get_connection", name):
             found._mask_()  # a back end may have set the password after making it
             return cast(Self, found)
-        if spelling:
-            return cls._of(connections.from_text(os.environ[spelling], spelling), conn_id)
+        if env_name:
+            return cls._of(connections.from_text(os.environ[env_name], env_name), conn_id)
         if (info := lookup.ask(GetConnection(name.key))) is None:
             raise lookup.not_found(name)
         return cls._of(info, conn_id)
@@ -172,7 +172,7 @@ class BaseHook:
 
     @cached_property
     def log(self) -> "Logger":
-        # Many a hook does not call `__init__`.
+        # Many hooks do not call `__init__`.
         from logging import getLogger
 
         return getLogger(getattr(self, "_logger_name", None) or type(self).__name__)

@@ -35,10 +35,10 @@ class Variable(metaclass=HasColumns):
         Raise `NotFound` unless there is a `default`, which Airflow 2 calls `default_var`.
         """
         name = checked_name("variable", key)
-        spelling = lookup.environment_override(name)
+        env_name = lookup.environment_override(name)
         text = lookup.from_backend("get_variable", name)
         if text is None:
-            text = os.environ[spelling] if spelling else lookup.ask(GetVariable(name.key))
+            text = os.environ[env_name] if env_name else lookup.ask(GetVariable(name.key))
         if text is not None:
             return _value(name, text, deserialize_json)
         if default is _UNSET and default_var is _UNSET:
@@ -112,8 +112,8 @@ def _write(
         raise DefinitionError(f"Only code that dagbeat runs can change a variable. {name.remedy()}")
     description = None if description is None else str(description)
     check_text(description, f"The description of the variable {name.key!r}")
-    if spelling := name.in_environment():
+    if env_name := name.in_environment():
         from logging import getLogger
 
-        getLogger("dagbeat").warning("%s is set, and hides the stored %r.", spelling, name.key)
+        getLogger("dagbeat").warning("%s is set, and hides the stored %r.", env_name, name.key)
     return current.supervisor.ask(SetVariable(name.key, text, description, only_if))

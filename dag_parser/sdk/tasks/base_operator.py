@@ -15,6 +15,7 @@ from dag_parser.sdk.context import Context
 from dag_parser.sdk.definition import checks, keywords
 from dag_parser.sdk.definition.collector import record_unattached_task, warn
 from dag_parser.sdk.definition.descriptors import OverridableProperty
+from dag_parser.sdk.definition.keywords import resolve_task_aliases
 from dag_parser.sdk.definition.source_locations import LocatedError, user_location
 from dag_parser.sdk.exceptions import PiFlowFail, TaskFailure
 from dag_parser.sdk.graph import edges
@@ -30,11 +31,7 @@ from dag_parser.sdk.mapping.partial import (
     set_shared_arguments,
 )
 from dag_parser.sdk.schedules.timing import read_instant
-from dag_parser.sdk.tasks.arguments import (
-    TASK_KEYWORDS,
-    TaskArguments,
-    memory,
-)
+from dag_parser.sdk.tasks.arguments import TASK_KEYWORDS, TaskArguments, memory
 from dag_parser.sdk.tasks.default_args import (
     DATE_LIMITS,
     defaults_for,
@@ -59,7 +56,7 @@ if TYPE_CHECKING:
 
 # Without these, few programs can be found or can read text.
 _ALWAYS_INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR")
-# Airflow's base class has neither, so an operator's own may mean anything: "prod", say.
+# Airflow's base class has neither, so an operator's own `env` may mean anything, such as "prod".
 _ENVIRONMENT = ("env", "append_env")
 _HOOKS = ("pre_execute", "post_execute")
 _NO_EXECUTE = (
@@ -123,9 +120,9 @@ class BaseOperator(TaskSettings, TaskNode, Templater):
     partial = _PartialMethod()
 
     # Private names end with an underscore too, here and in every operator, hook and trigger.
-    # That leaves `_window`, `_spec` and all the others to authors' subclasses.
-    _keywords_: ClassVar[frozenset[str]] = TASK_KEYWORDS  # with those that subclasses add
-    _text_fields_: ClassVar[Sequence[str]] = ()  # stay text where templates render as objects
+    # That leaves `_window`, `_spec` and all the others to users' subclasses.
+    _keywords_: ClassVar[frozenset[str]] = TASK_KEYWORDS  # including its bases'
+    _text_fields_: ClassVar[Sequence[str]] = ()  # these give text even in native rendering
     _connection_argument_: ClassVar[str | None] = None  # a provider's name for `connection_id`
     # An operator may have a `max_memory` of its own, such as an option of the program that it runs.
     # Its task is then limited only by what it passes on to this class's constructor.
@@ -133,7 +130,7 @@ class BaseOperator(TaskSettings, TaskNode, Templater):
     _max_memory_: int | None = None
     _shared_keywords_: frozenset[str] = frozenset()  # what `expand_kwargs` may not give again
     _rendered = False
-    _skips_: tuple[str, ...] = ()  # the tasks that this attempt rules out, if it succeeds
+    _skips_: tuple[str, ...] = ()  # the tasks that this attempt skips, if it succeeds
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -159,7 +156,7 @@ class BaseOperator(TaskSettings, TaskNode, Templater):
 
     def __init__(self, *positional: str, **arguments: Unpack[TaskArguments]) -> None:
         operator = type(self).__name__
-        own = keywords.resolve_task_aliases(arguments)
+        own = resolve_task_aliases(arguments)
         if len(positional) + ("task_id" in own) != 1:
             raise DefinitionError(f"{operator} needs one task_id, as in task_id='load'.")
         self.task_id = checks.identifier("task_id", own.pop("task_id", *positional))
@@ -170,9 +167,7 @@ class BaseOperator(TaskSettings, TaskNode, Templater):
         own.pop("dag", None)
         own.pop("task_group", None)
         task_defaults = own.pop("default_args", None) or {}
-        task_defaults = keywords.resolve_task_aliases(
-            getattr(task_defaults, "of_task", task_defaults)
-        )
+        task_defaults = resolve_task_aliases(getattr(task_defaults, "of_task", task_defaults))
         if group and group.dag.dialect_name != "dagbeat" and "bash_command" not in self._keywords_:
             defaults = {name: v for name, v in defaults.items() if name not in _ENVIRONMENT}
         if self._redefines_max_memory_:
@@ -190,13 +185,13 @@ class BaseOperator(TaskSettings, TaskNode, Templater):
             self._location_ = mapped._location_
             return
         known = self._accepted_keywords_()
-        leftovers = {
+        unknown = {
             name: value
             for name, value in task_defaults.items()
             if name not in known and name not in SETTINGS
         }
-        leftovers |= {n: v for n, v in own.items() if n not in SETTINGS and n not in _HOOKS}
-        for name in leftovers:
+        unknown |= {n: v for n, v in own.items() if n not in SETTINGS and n not in _HOOKS}
+        for name in unknown:
             warn(keywords.unknown_keyword(name, self.task_type, known))
         if group is None:
             record_unattached_task(self)
@@ -446,12 +441,12 @@ class BaseOperator(TaskSettings, TaskNode, Templater):
         """Return a copy that shares the DAG, which is large, and is not one of its tasks."""
         from copy import deepcopy
 
-        memo[id(self)] = twin = object.__new__(type(self))
+        memo[id(self)] = copied = object.__new__(type(self))
         shared = ("_dag", "_group_", "_expansion_", *self.shallow_copy_attrs)
-        vars(twin).update(
+        vars(copied).update(
             {name: v if name in shared else deepcopy(v, memo) for name, v in vars(self).items()}
         )
-        return twin
+        return copied
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {vars(self).get('task_id')}>"
@@ -471,7 +466,7 @@ class MappedOperator(BaseOperator):
 
     def __init__(self, operator_class: type[BaseOperator], shared: Mapping[str, Any], /) -> None:
         self.operator_class = operator_class
-        self.keys_are_parameters = False  # of the function, as under `@task`
+        self.keys_are_parameters = False  # under `@task`, mapped keys are the function's
         vars(self)["_redefines_max_memory_"] = operator_class._redefines_max_memory_
         common_keywords = self._common_keywords_()
         self.partial_kwargs = {k: v for k, v in shared.items() if k not in common_keywords}

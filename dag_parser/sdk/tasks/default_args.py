@@ -39,10 +39,8 @@ def defaults_for(arguments: Mapping[str, Any]) -> _MergedDefaults:
     """Return the `default_args` for a task with these arguments. The innermost value wins."""
     if isinstance(given := arguments.get("default_args"), _MergedDefaults):
         return given
-    merged, own = (
-        _MergedDefaults(),
-        resolve_task_aliases(checks.named_values("default_args", given)),
-    )
+    merged = _MergedDefaults()
+    own = resolve_task_aliases(checks.named_values("default_args", given))
     if (group := group_for(arguments)) is not None:
         # The dates in a DAG's `default_args` are the DAG's own.
         of_dag = {name: v for name, v in group.dag.default_args.items() if name not in DATE_LIMITS}
@@ -64,11 +62,11 @@ def init_with_default_args(operator: type[BaseOperator]) -> Callable[..., None]:
     def __init__(self: BaseOperator, *args: Any, **kwargs: Any) -> None:
         defaults = defaults_for(kwargs)
         filled = {name: defaults[name] for name in names if name in defaults}
-        if is_providers and (theirs := operator._connection_argument_):
+        if is_providers and (provider_name := operator._connection_argument_):
             if "connection_id" in kwargs:
-                kwargs[theirs] = kwargs.pop("connection_id")
-            elif "connection_id" in defaults and theirs not in defaults:
-                filled[theirs] = defaults["connection_id"]
+                kwargs[provider_name] = kwargs.pop("connection_id")
+            elif "connection_id" in defaults and provider_name not in defaults:
+                filled[provider_name] = defaults["connection_id"]
         group = group_for(kwargs) if may_read_kwargs else None
         if group and group.dag.dialect_name != "dagbeat":
             # Airflow passes these to every constructor, and operators look for them in `kwargs`.

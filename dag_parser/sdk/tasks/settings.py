@@ -49,7 +49,7 @@ class Setting(Generic[T]):
         if self._by_task:
             return self._check(self.name, self._by_task(task))
         value = self._checked_default
-        if isinstance(value, _MUTABLE):  # as by `task.outlets.append(...)`
+        if isinstance(value, _MUTABLE):  # `task.outlets.append(...)` must not change the default
             value = task.__dict__[self.name] = self._checked_default.copy()
         return value
 

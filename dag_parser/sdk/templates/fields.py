@@ -66,7 +66,8 @@ def is_field_function(value: object) -> bool:
         bound = signature(value).bind(context=None, jinja_env=None)
     except (TypeError, ValueError):
         return False
-    return "jinja_env" in bound.signature.parameters  # one of `**context` is its operator's to call
+    # A function of `**context` binds too, but is for its operator to call.
+    return "jinja_env" in bound.signature.parameters
 
 
 def is_resolved_later(value: object) -> bool:
@@ -119,6 +120,6 @@ class FieldTemplate(NamedTuple):
     field: str
     text: str
     owner_name: str
-    place: SourceLocation
-    names: frozenset[str] = frozenset()  # that it may use besides the context's
+    location: SourceLocation
+    names: frozenset[str] = frozenset()  # the names that it may use besides the context's keys
     only_warns: bool = False

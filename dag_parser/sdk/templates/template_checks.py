@@ -45,7 +45,7 @@ def check_templates(dag: DAG, templates: Iterable[FieldTemplate]) -> None:
     try:
         environment = environment_of(dag, read_pinned)
     except DefinitionError as error:
-        raise LocatedError(str(error), *dag.place) from None
+        raise LocatedError(str(error), *dag.source_location) from None
     known: dict[tuple[str, bool, frozenset[str]], list[_Finding]] = {}
     for owner, field, text, owner_name, location, names, only_warns in templates:
         where = f"In the {field} of {owner_name}"

@@ -129,7 +129,7 @@ def _tagged(value: Any) -> tuple[str, object] | None:
         case date() | time():
             return "date" if isinstance(value, date) else "time", value.isoformat()
         case timedelta():
-            # Not by `//`, which pendulum's durations define only among themselves.
+            # `//` fails for a pendulum duration, which divides only by another of its kind.
             return "timedelta", timedelta.__floordiv__(value, _MICROSECOND)
         case tzinfo() if zone := _zone_name(value):
             return "pendulum_zone" if library == "pendulum" else "zone", zone
