@@ -13,8 +13,8 @@ from dag_parser.runtime import log
 from dag_parser.runtime.attempts.map_expansion import expand_instance, expand_task
 from dag_parser.runtime.attempts.stop_signals import StopSignals
 from dag_parser.runtime.callbacks.assigned_values import AssignedValues
-from dag_parser.runtime.context.pushed_xcoms import TooManyXComs
 from dag_parser.runtime.context.task_context import TaskContext
+from dag_parser.runtime.context.task_instance import TooManyXComs
 from dag_parser.sdk import current
 from dag_parser.sdk.callbacks.lookup import callbacks_for
 from dag_parser.sdk.context import run_variables

@@ -10,8 +10,7 @@ from typing import Any, NoReturn
 
 from dag_parser.runtime.context.dag_run import DagRun, as_pendulum
 from dag_parser.runtime.context.dataset_events import InletEvents, OutletEvents, TriggeringEvents
-from dag_parser.runtime.context.pushed_xcoms import PushedXComs
-from dag_parser.runtime.context.task_instance import TaskInstance
+from dag_parser.runtime.context.task_instance import PushedXComs, TaskInstance
 from dag_parser.sdk.context import BaseTaskContext
 from dag_parser.sdk.dag.dag import DAG
 from dag_parser.sdk.params import defaults_of

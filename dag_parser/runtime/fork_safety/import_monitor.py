@@ -4,6 +4,7 @@ A fork of that import equals a fresh one only if all those inputs are still the 
 checked again. Random numbers, the clock and the answers of servers and programs cannot.
 """
 
+import ast
 import os
 import posix
 import stat
@@ -14,6 +15,7 @@ from _thread import get_ident
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, partial
+from importlib.util import find_spec
 from itertools import takewhile
 from types import FrameType, ModuleType
 from typing import Any
@@ -227,6 +229,32 @@ def is_library(path: str) -> bool:
     """Return whether a path is a library's. The DAG folder is none, even if it was installed."""
     below = path.removeprefix(search_path.dag_folder or "")
     return is_installed(below) or is_dagbeat_file(path) or path.startswith(_STANDARD_LIBRARY)
+
+
+def leading_imports(source: bytes) -> bytes:
+    """Return a file's first library imports. Any other statement might affect those after it."""
+    kept: list[ast.stmt] = []
+    for statement in ast.parse(source).body:
+        match statement:
+            case ast.Expr(ast.Constant()):  # a docstring
+                continue
+            case ast.Import(names) if all(_is_library_module(each.name) for each in names):
+                kept.append(statement)
+            case ast.ImportFrom(module=str(name), level=0) if _is_library_module(name):
+                kept.append(statement)
+            case _:
+                break
+    return "\n".join(map(ast.unparse, kept)).encode()
+
+
+def _is_library_module(module: str) -> bool:
+    package = module.partition(".")[0]
+    if package in ("airflow", "dag_parser", *sys.builtin_module_names):
+        return True
+    if (spec := find_spec(package)) is None:
+        return False
+    files = [spec.origin] if spec.origin else list(spec.submodule_search_locations or ())
+    return all(file == "frozen" or is_library(file) for file in files)
 
 
 def _signature(path: str, listed: bool, *, settled: bool = False) -> object:

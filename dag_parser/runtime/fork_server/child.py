@@ -15,8 +15,7 @@ from msgspec.structs import replace
 
 from dag_parser.runtime import log
 from dag_parser.runtime.dispatch import run_assignment
-from dag_parser.runtime.fork_safety.import_monitor import ImportMonitor
-from dag_parser.runtime.fork_safety.leading_imports import leading_imports
+from dag_parser.runtime.fork_safety.import_monitor import ImportMonitor, leading_imports
 from dag_parser.runtime.fork_safety.shared_resources import find_obstacle, open_descriptors
 from dag_parser.runtime.fork_server.channel import Channel
 from dag_parser.runtime.fork_server.exit_handlers import (
