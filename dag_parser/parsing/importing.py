@@ -22,11 +22,8 @@ from dag_parser.parsing import pi_flow_alias
 from dag_parser.project_paths import ProjectPaths
 from dag_parser.sdk.dag.dag import DAG
 from dag_parser.sdk.definition.collector import Collector, FileWarning, collecting
-from dag_parser.sdk.definition.source_locations import LocatedError
 from dag_parser.spec.dag import DagSpec
 from dag_parser.spec.dialects import DialectName
-
-__all__ = ["FileWarning", "Imported", "LocatedError", "import_file"]
 
 in_progress = False  # whether a DAG file is being imported
 

@@ -16,17 +16,7 @@ import msgspec
 from dag_parser import interpreter
 from dag_parser.parsing.discovery.scanning import Scan
 from dag_parser.parsing.import_errors import from_child_exit
-from dag_parser.parsing.parser.messages import (
-    AnyEvent,
-    ChildOutput,
-    Finished,
-    Job,
-    Loaded,
-    ParseOptions,
-    Probed,
-    Read,
-    Wrote,
-)
+from dag_parser.parsing.parser import messages
 from dag_parser.parsing.parser.value_requests import ValueSource, answer_one
 from dag_parser.parsing.pinning.config_files import Pinner, Pins
 from dag_parser.parsing.records import ParseRecord, Probe
@@ -34,7 +24,7 @@ from dag_parser.project_paths import ProjectPaths
 from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.variables import KEY_VARIABLE, StoredName
 
-_events = msgspec.json.Decoder(AnyEvent)
+_events = msgspec.json.Decoder(messages.AnyEvent)
 
 
 class ParserError(Exception):
@@ -68,7 +58,7 @@ def parse(
     ours, theirs = socket.socketpair()
     known = frozenset(scan.manifest.values())
     ignored = frozenset(file for file in scan.ignored if file.endswith(".py"))
-    options = ParseOptions(
+    options = messages.ParseOptions(
         str(scan.folder),
         timeout,
         known,
@@ -82,15 +72,15 @@ def parse(
     with ours, theirs, TemporaryFile() as jobs, TemporaryFile() as outputs:
         jobs.write(msgspec.json.encode(options) + b"\n")
         for file in files:
-            jobs.write(msgspec.json.encode(Job(file, scan.contents[file])) + b"\n")
+            jobs.write(msgspec.json.encode(messages.Job(file, scan.contents[file])) + b"\n")
         jobs.seek(0)
         _run_parser(jobs, outputs, theirs, ours, values, python)
         outputs.seek(0)
         for line in outputs:
-            child = msgspec.json.decode(line, type=ChildOutput)
+            child = msgspec.json.decode(line, type=messages.ChildOutput)
             events = _ChildEvents(child.output, parsed.blobs)
             code = events.code | {child.file: scan.manifest[child.file]}
-            end = events.end or Finished(
+            end = events.end or messages.Finished(
                 error=from_child_exit(project, child, events.stacks, timeout)
             )
             # What it wrote is its output, and reading its own code adds nothing.
@@ -149,7 +139,7 @@ class _ChildEvents:
         self.probes: list[Probe] = []
         self.written: set[str] = set()
         self.read: list[StoredName] = []
-        self.end: Finished | None = None
+        self.end: messages.Finished | None = None
         others = []
         for line in output.split(b"\n"):
             try:
@@ -158,17 +148,17 @@ class _ChildEvents:
                 others.append(line)
                 continue
             match event:
-                case Loaded(path, hash_, content):
+                case messages.Loaded(path, hash_, content):
                     self.code[path] = hash_
                     if content is not None:
                         blobs[hash_] = content
-                case Probed(probe):
+                case messages.Probed(probe):
                     self.probes.append(probe)
-                case Wrote(path):
+                case messages.Wrote(path):
                     self.written.add(path)
-                case Read(name):
+                case messages.Read(name):
                     self.read.append(name)
-                case Finished():
+                case messages.Finished():
                     self.end = event
         self.stacks = b"\n".join(others)
 

@@ -162,10 +162,8 @@ class _TriggerThread(threading.Thread):
 
     def _make_trigger(self) -> BaseTrigger:
         trigger, deferred = unpack_trigger(self._packed), self._deferred
-        task, supervisor = (
-            self._dag.task_dict[deferred.task_id],
-            _RunSupervisor(deferred, self._supervisor),
-        )
+        task = self._dag.task_dict[deferred.task_id]
+        supervisor = _RunSupervisor(deferred, self._supervisor)
         instance = TaskInstance(deferred, task, supervisor, self._xcoms)
         instance.state = TaskInstanceState.DEFERRED
         trigger.task_instance = instance

@@ -9,12 +9,7 @@ from pathlib import Path
 from dag_parser.parsing.discovery.ignore_files import IGNORE_FILES, Rule, ignoring_rule, read_rules
 from dag_parser.parsing.discovery.ignored_templates import IgnoredTemplates, IgnoreFiles
 from dag_parser.parsing.fingerprints import blob_hash
-from dag_parser.parsing.pinning.live_files import (
-    LIVE_FILE,
-    has_credential_name,
-    holds_key,
-    line_of_secret,
-)
+from dag_parser.parsing.pinning import live_files
 from dag_parser.parsing.records import Problem
 from dag_parser.project_paths import SIBLING_FOLDERS, TEMPLATE_SUFFIXES
 from dag_parser.spec.errors import DefinitionError
@@ -191,7 +186,9 @@ def scan_source(folder: Path, written: Collection[str] = ()) -> Scan:
                 else:
                     is_wanted = other.name != "config" and is_code(entry.name)
                     is_wanted = is_wanted and not result.is_live(file)
-                if is_wanted and (not has_credential_name(file) or result.is_declared_safe(file)):
+                if is_wanted and (
+                    not live_files.has_credential_name(file) or result.is_declared_safe(file)
+                ):
                     _read_file(result, entry, file, ignored=result.is_live(file))
                     if _sets_credentials(result, file):
                         del result.manifest[file], result.contents[file]
@@ -207,11 +204,11 @@ def scan_source(folder: Path, written: Collection[str] = ()) -> Scan:
 def read_live_rules(folder: Path) -> list[Rule]:
     """Return the rules of the folder's .dagbeatlive, which lists the files that are not pinned."""
     try:
-        return read_rules(LIVE_FILE, (folder / LIVE_FILE).read_bytes())
+        return read_rules(live_files.LIVE_FILE, (folder / live_files.LIVE_FILE).read_bytes())
     except FileNotFoundError:
         return []
     except OSError as error:
-        raise DefinitionError(f"{LIVE_FILE} {_unreadable(error)}") from None
+        raise DefinitionError(f"{live_files.LIVE_FILE} {_unreadable(error)}") from None
 
 
 def _sets_credentials(result: Scan, file: str) -> bool:
@@ -219,8 +216,8 @@ def _sets_credentials(result: Scan, file: str) -> bool:
     content = result.contents.get(file)
     if not content or file.lower().endswith((".py", ".sql", ".hql", ".html", ".htm")):
         return False
-    return holds_key(content) or bool(
-        line_of_secret(file, content) and not result.is_declared_safe(file)
+    return live_files.holds_key(content) or bool(
+        live_files.line_of_secret(file, content) and not result.is_declared_safe(file)
     )
 
 
@@ -249,7 +246,11 @@ def _read_file(result: Scan, entry: os.DirEntry[str], file: str, *, ignored: boo
         if entry.is_symlink():
             result.links.append(file)
         if entry.stat().st_size > MAX_CODE_FILE_BYTES:
-            remedy = f"list it in {LIVE_FILE}" if file.startswith("../") else "ignore this one"
+            remedy = (
+                f"list it in {live_files.LIVE_FILE}"
+                if file.startswith("../")
+                else "ignore this one"
+            )
             fault = (
                 f"{TOO_LARGE}, and is not pinned. Keep data in another type of file, or {remedy}."
             )

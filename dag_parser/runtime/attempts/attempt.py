@@ -1,11 +1,11 @@
 """Runs one attempt of one task, from its assignment to its result."""
 
 import os
-from collections.abc import Coroutine, Mapping
+from collections.abc import Mapping
 from datetime import timedelta
 from traceback import walk_tb
 from types import CoroutineType
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -210,7 +210,9 @@ def _run(task: BaseOperator, context: TaskContext) -> None:
         else:
             value = task.execute(context)
         if isinstance(value, CoroutineType):
-            value = _awaited(value)
+            import asyncio
+
+            value = asyncio.run(value)
         value = run_generator(value, context)
     except SystemExit as exiting:
         _unmask_debugger(exiting)
@@ -252,12 +254,6 @@ def _name_instance(context: TaskContext) -> None:
         name = MASK if any(map(detector(), (name, as_json))) else name
         context.xcoms["rendered_map_index"] = serialization.encode(name, "The instance's name")
         log.write(f"Instance {context.assignment.map_index} is named {name!r}.")
-
-
-def _awaited(coroutine: Coroutine[Any, Any, Any]) -> Any:
-    import asyncio
-
-    return asyncio.run(coroutine)
 
 
 def _state_after(error: BaseException) -> Literal["skipped", "interrupted", "failed"]:

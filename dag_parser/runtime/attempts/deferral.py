@@ -10,11 +10,7 @@ from dag_parser.runtime import log
 from dag_parser.runtime.context.dag_run import as_pendulum
 from dag_parser.runtime.context.task_context import TaskContext
 from dag_parser.sdk.deferral.base_trigger import StartTriggerArgs, trigger_class
-from dag_parser.sdk.deferral.exceptions import (
-    TaskDeferralError,
-    TaskDeferralTimeout,
-    Waiting,
-)
+from dag_parser.sdk.deferral.exceptions import TaskDeferralError, TaskDeferralTimeout, Waiting
 from dag_parser.sdk.deferral.packing import pack, unpack
 from dag_parser.sdk.deferral.task_deferred import FAIL, TIMED_OUT, TaskDeferred
 from dag_parser.sdk.exceptions import PiFlowSkip, TaskFailure, TaskSuspended

@@ -98,15 +98,12 @@ def _restore_task(context: TaskContext) -> None:
 def _exception(callback: Callback) -> BaseException | None:
     if not (callback.error and callback.moment in ("failure", "retry")):
         return None
-    from dag_parser.runtime.callbacks.exception_records import (
-        exception_from_summary,
-        rebuild_exception,
-    )
+    from dag_parser.runtime.callbacks import exception_records
 
     return (
-        rebuild_exception(callback.raised)
+        exception_records.rebuild_exception(callback.raised)
         if callback.raised
-        else exception_from_summary(callback.error)
+        else exception_records.exception_from_summary(callback.error)
     )
 
 

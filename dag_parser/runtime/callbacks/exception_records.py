@@ -15,13 +15,7 @@ from typing import Any
 
 import msgspec
 
-from dag_parser.runtime.callbacks.literals import (
-    attributes_of,
-    from_literal,
-    masked_text,
-    set_attribute,
-    to_literal,
-)
+from dag_parser.runtime.callbacks import literals
 from dag_parser.sdk.definition.source_locations import is_dagbeat_file
 from dag_parser.sdk.exceptions import TaskFailure, TaskTimeout
 from dag_parser.spec.attempt import ClassName, ExceptionInfo
@@ -61,14 +55,14 @@ class _Recorder:
         self._count += 1
         members = error.exceptions[:MOST_PARTS] if isinstance(error, BaseExceptionGroup) else ()
         args = error.args[: 1 if members else MOST_PARTS]
-        attributes = list(attributes_of(error))[:MOST_PARTS]
+        attributes = list(literals.attributes_of(error))[:MOST_PARTS]
         # This copes with a broken `__str__`.
         message = str(traceback.TracebackException(type(error), error, None, compact=True))
         record = ExceptionInfo(
             tuple(
                 _name_of(kind) for kind in type(error).__mro__ if issubclass(kind, BaseException)
             ),
-            masked_text(message)[:_LONGEST_MESSAGE],
+            literals.masked_text(message)[:_LONGEST_MESSAGE],
             args=tuple(self._literal(arg) or "None" for arg in args),
             attributes={
                 name: text for name, value in attributes if (text := self._literal(value, name))
@@ -84,7 +78,9 @@ class _Recorder:
     def _literal(self, value: object, name: str = "") -> str | None:
         if self._size > _LARGEST_RECORD:
             return None
-        text = to_literal(value, name, lambda error: msgspec.to_builtins(self.record(error)))
+        text = literals.to_literal(
+            value, name, lambda error: msgspec.to_builtins(self.record(error))
+        )
         self._size += len(text)
         return text
 
@@ -97,7 +93,7 @@ def _name_of(kind: type[BaseException]) -> ClassName:
 def _frames_of(error: BaseException) -> tuple[tuple[str, int, str], ...]:
     """Return the traceback's frames. As in the log, dagbeat's are left out if there are others."""
     frames = [
-        (masked_text(frame.f_code.co_filename), line or 0, frame.f_code.co_name)
+        (literals.masked_text(frame.f_code.co_filename), line or 0, frame.f_code.co_name)
         for frame, line in traceback.walk_tb(error.__traceback__)
     ]
     frames = [frame for frame in frames if not is_dagbeat_file(frame[0])] or frames
@@ -184,13 +180,13 @@ def _instance(
         if name in ("__context__", "__cause__"):
             object.__setattr__(error, name, value)
         else:
-            set_attribute(error, name, value)
+            literals.set_attribute(error, name, value)
     return BaseException.with_traceback(error, _traceback_of(raised.frames))
 
 
 def _value(literal: str) -> object:
     with suppress(Exception):  # as when an object that is a key cannot be hashed
-        return from_literal(
+        return literals.from_literal(
             literal, lambda record: rebuild_exception(msgspec.convert(record, ExceptionInfo))
         )
     return None

@@ -12,18 +12,12 @@ from dag_parser.runtime.context.dag_run import DagRun, as_pendulum
 from dag_parser.sdk.context import running_context
 from dag_parser.sdk.datasets import Asset, AssetAlias, Dataset, Metadata, extra_as_json
 from dag_parser.sdk.tasks.base_operator import BaseOperator
+from dag_parser.spec import task_requests
 from dag_parser.spec.attempt import EmittedEvent
 from dag_parser.spec.datasets import ALIAS_PREFIX
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 from dag_parser.spec.limits import MAX_EVENT_BYTES_PER_ATTEMPT, MAX_EVENTS_PER_ATTEMPT
 from dag_parser.spec.sizes import format_size
-from dag_parser.spec.task_requests import (
-    ConsumedEvents,
-    DatasetEvents,
-    EventInfo,
-    Supervisor,
-    all_events,
-)
 
 T = TypeVar("T")
 
@@ -230,7 +224,7 @@ class SourceTask:
         return getattr(record, name)
 
 
-def _decoded(event: EventInfo, zone: tzinfo) -> DatasetEvent:
+def _decoded(event: task_requests.EventInfo, zone: tzinfo) -> DatasetEvent:
     extra = json.loads(event.extra)
     match extra.get(_ABOUT):
         case {"name": str(name), "uri": str(uri)}:
@@ -255,15 +249,17 @@ def _decoded(event: EventInfo, zone: tzinfo) -> DatasetEvent:
 class InletEvents(_Declared[list[DatasetEvent]]):
     """The context's `inlet_events`: the newest events of each inlet, oldest first."""
 
-    def __init__(self, task: BaseOperator, supervisor: Supervisor, zone: tzinfo) -> None:
+    def __init__(
+        self, task: BaseOperator, supervisor: task_requests.Supervisor, zone: tzinfo
+    ) -> None:
         super().__init__("inlet", task.inlets)
         self._supervisor = supervisor
         self._zone = zone
 
     def __getitem__(self, key: Dataset | str | int) -> list[DatasetEvent]:
         uri = list(self._declared)[key] if isinstance(key, int) else self._uri(key)
-        request = DatasetEvents(uri)
-        newest = list(islice(all_events(self._supervisor, request), request.limit))
+        request = task_requests.DatasetEvents(uri)
+        newest = list(islice(task_requests.all_events(self._supervisor, request), request.limit))
         return [_decoded(event, self._zone) for event in reversed(newest)]
 
 
@@ -273,7 +269,9 @@ class TriggeringEvents(_ByDataset[list[DatasetEvent]]):
     The scheduler is asked on first use, so `**kwargs` costs no round trip.
     """
 
-    def __init__(self, supervisor: Supervisor, zone: tzinfo, *, keys_are_assets: bool) -> None:
+    def __init__(
+        self, supervisor: task_requests.Supervisor, zone: tzinfo, *, keys_are_assets: bool
+    ) -> None:
         self._supervisor = supervisor
         self._zone = zone
         self._keys_are_assets = keys_are_assets
@@ -281,7 +279,7 @@ class TriggeringEvents(_ByDataset[list[DatasetEvent]]):
     @cached_property
     def _routed(self) -> list[tuple[str, DatasetEvent]]:
         """Each event, with the address (a URI, name or alias) that it was delivered to."""
-        events = all_events(self._supervisor, ConsumedEvents())
+        events = task_requests.all_events(self._supervisor, task_requests.ConsumedEvents())
         return [(event.uri, _decoded(event, self._zone)) for event in events]
 
     @cached_property

@@ -13,6 +13,7 @@ _READS = (
     "now|utcnow|time|time_ns|monotonic|monotonic_ns|perf_counter|perf_counter_ns|localtime|gmtime"
     "|ctime|asctime|strftime|today|getpid|getppid|current_process"
 )
+_READ_NAMES = _READS.split("|")
 _CLOCKS = "datetime|pendulum|time|timezone"
 _MAY_READ = re.compile(rf"""\b(?:{_READS})(?: *\(| as )|\b(?:{_CLOCKS})\.(?:{_READS})\b|["']now""")
 # No warm process outlives its minute, so a reading that is cut to the minute is always right.
@@ -84,9 +85,7 @@ class _Search:
                 self._aliases[alias] = name
             case ast.If(test=ast.Compare(ast.Name("__name__"), [ast.Eq()])):
                 yield from node.orelse
-            case ast.Assign([ast.Name(alias)], ast.Attribute(attr=name)) if name in _READS.split(
-                "|"
-            ):
+            case ast.Assign([ast.Name(alias)], ast.Attribute(attr=name)) if name in _READ_NAMES:
                 self._aliases[alias] = name
             case ast.Attribute(attr=name) if name in _COARSE:
                 pass
@@ -192,7 +191,7 @@ def _is_read(name: str, call: ast.Call) -> bool:
         return False
     if name == "strftime":  # a datetime's method reads nothing
         return owner in ("time", "") and len(call.args) == 1
-    return name == "now" or (name in _READS.split("|") and not call.args and not call.keywords)
+    return name == "now" or (name in _READ_NAMES and not call.args and not call.keywords)
 
 
 def _name_of(node: ast.AST) -> str:

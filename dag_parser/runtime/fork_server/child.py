@@ -36,12 +36,7 @@ from dag_parser.runtime.fork_server.messages import (
 from dag_parser.runtime.fork_server.multiprocessing_spawn import serve_children
 from dag_parser.runtime.fork_server.warm_up import warm_up_if_idle
 from dag_parser.runtime.log_files import output
-from dag_parser.runtime.snapshots.dag_import import (
-    install_snapshot,
-    load_dag,
-    run_source,
-    source_of,
-)
+from dag_parser.runtime.snapshots import dag_import
 from dag_parser.runtime.snapshots.pinned_imports import SnapshotImports
 from dag_parser.sdk.dag.dag import DAG
 from dag_parser.spec import masking
@@ -61,23 +56,23 @@ def run_child(channel: Channel) -> NoReturn:
             case Load(code, libraries_only):
                 _run_warm_process(channel, code, libraries_only)
             case Start(code=PinnedCode() as code) as start:
-                _run_cold(channel, code, start, install_snapshot(code, channel))
+                _run_cold(channel, code, start, dag_import.install_snapshot(code, channel))
     finally:
         os._exit(0)  # threads that users' code left must not hold this up
 
 
 def _run_warm_process(channel: Channel, code: PinnedCode, libraries_only: bool) -> None:
     """If the import raises, this process ends, and each attempt meets the error in its own log."""
-    snapshot = install_snapshot(code, channel)
+    snapshot = dag_import.install_snapshot(code, channel)
     descriptors, folder = open_descriptors(), os.getcwd()
     monitor = ImportMonitor(os.path.join(os.path.abspath(code.folder), code.file))
     with monitor:
         if libraries_only:
             dag = None
-            run_source(code, b"")  # which settles where imports are looked for
-            run_source(code, leading_imports(source_of(code, snapshot)))
+            dag_import.run_source(code, b"")  # which settles where imports are looked for
+            dag_import.run_source(code, leading_imports(dag_import.source_of(code, snapshot)))
         else:
-            dag = load_dag(code, snapshot)
+            dag = dag_import.load_dag(code, snapshot)
     log.flush()
     if obstacle := monitor.unrepeatable or find_obstacle(descriptors, monitor.opened_by_libraries):
         run_exit_handlers()
@@ -128,7 +123,7 @@ def _run_cold(channel: Channel, code: PinnedCode, start: Start, snapshot: Snapsh
     _begin(channel, code, start)
     descriptors = open_descriptors()
     try:
-        dag = load_dag(code, snapshot)
+        dag = dag_import.load_dag(code, snapshot)
     except BaseException as error:
         log.write_traceback(_from_users_frame(error, snapshot))
         result = Result(

@@ -13,15 +13,8 @@ from contextlib import suppress
 
 from msgspec import Raw, msgpack
 
+from dag_parser.runtime.fork_server import messages
 from dag_parser.runtime.fork_server.channel import Channel
-from dag_parser.runtime.fork_server.messages import (
-    FROM_FORK,
-    Answer,
-    Ask,
-    MaskSecrets,
-    frame,
-    take_message,
-)
 from dag_parser.runtime.log_files import output
 from dag_parser.spec import masking
 
@@ -93,7 +86,7 @@ class Relay:
 
         def mask(secrets: Collection[bytes]) -> None:
             with suppress(OSError):
-                self._channel.exchange(lambda number: MaskSecrets(number, list(secrets)))
+                self._channel.exchange(lambda number: messages.MaskSecrets(number, list(secrets)))
             if mask_here:
                 mask_here(secrets)
 
@@ -105,13 +98,13 @@ class Relay:
             fork.setblocking(True)
             while chunk := fork.recv(2**16):
                 received += chunk
-                while (request := take_message(received, FROM_FORK)) is not None:
-                    fork.sendall(frame(self._answer(request)))
+                while (request := messages.take_message(received, messages.FROM_FORK)) is not None:
+                    fork.sendall(messages.frame(self._answer(request)))
         self._served.discard(fork)
 
-    def _answer(self, request: Ask | MaskSecrets) -> Answer:
-        if isinstance(request, MaskSecrets):
+    def _answer(self, request: messages.Ask | messages.MaskSecrets) -> messages.Answer:
+        if isinstance(request, messages.MaskSecrets):
             masking.add(request.secrets)
-            return Answer(request.number, _NOTHING)
-        reply = self._channel.exchange(lambda number: Ask(number, request.question))
-        return Answer(request.number, reply.value, reply.problem)
+            return messages.Answer(request.number, _NOTHING)
+        reply = self._channel.exchange(lambda number: messages.Ask(number, request.question))
+        return messages.Answer(request.number, reply.value, reply.problem)

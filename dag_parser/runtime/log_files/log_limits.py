@@ -72,11 +72,8 @@ class CappedLog:
     def write(self, data: bytes) -> None:
         if not data:
             return
-        size, head, space = (
-            os.fstat(self._file).st_size,
-            head_size(self._cap),
-            disk_space(self._file),
-        )
+        size, head = os.fstat(self._file).st_size, head_size(self._cap)
+        space = disk_space(self._file)
         if space != DiskSpace.PLENTY:
             head = min(head, SHORT_BYTES) if space else 0
         if size < head and self._held:  # space has been freed

@@ -85,7 +85,7 @@ def message_of(sender: Any, conn_id: str | None, context: Context) -> dict[str, 
     connection = BaseHook.get_connection(conn_id or DEFAULT_CONNECTION)
     for name in "subject", "html_content", "from_email":
         if message[name] is None and (template := _default(connection, name)):
-            message[name] = render_value(template.strip(), context, what=name, owner=Templater())
+            message[name] = render_value(template.strip(), context, (), name, Templater())
     return message
 
 

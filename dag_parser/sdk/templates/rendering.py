@@ -18,7 +18,6 @@ from dag_parser.sdk.templates.template_files import (
     read_template,
     template_text,
 )
-from dag_parser.sdk.templates.templater import Templater
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.task_requests import ReadFile
 
@@ -26,8 +25,8 @@ if TYPE_CHECKING:
     from jinja2 import Environment
 
     from dag_parser.sdk.dag.dag import DAG
+    from dag_parser.sdk.templates.templater import Templater
 
-_PLAIN_OWNER = Templater()
 _SCALARS = frozenset({int, float, bool, type(None)})
 
 
@@ -68,9 +67,9 @@ def render_fields(
 def render_value(
     value: Any,
     names: Mapping[str, Any],
-    suffixes: tuple[str, ...] = (),
-    what: str = "the template",
-    owner: Templater = _PLAIN_OWNER,
+    suffixes: tuple[str, ...],
+    what: str,
+    owner: Templater,
     environment: Environment | None = None,
     seen: set[int] | None = None,
 ) -> Any:

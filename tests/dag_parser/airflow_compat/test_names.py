@@ -10,7 +10,8 @@ import pytest
 from dag_parser import dynamic
 from dag_parser.airflow_compat import install, name_table
 from dag_parser.airflow_compat.name_lookup import name_locations
-from dag_parser.parsing.importing import LocatedError, import_file
+from dag_parser.parsing.importing import import_file
+from dag_parser.sdk.definition.source_locations import LocatedError
 from dag_parser.spec.task_requests import XComValue
 from tests.support.folders import write
 from tests.support.sdk import attempt
