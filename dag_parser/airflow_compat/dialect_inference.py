@@ -10,11 +10,11 @@ from dag_parser.spec.dialects import DialectName
 
 _AIRFLOW = re.compile(r"airflow(\.|$)")
 _MAKES_DAGS = re.compile(r"(airflow|dag_parser)\.(?:.*\.)?(?:DAG|dag|asset)$|(dag_parser)\..*\*$")
-# What Airflow 3 would refuse to load.
+# Imports and an argument that Airflow 3 would refuse.
 _GONE_IN_3 = re.compile(r"airflow\.(contrib\.|utils\.dates\.|operators\.(dummy|\w+_operator)\b)")
 _OLD_SCHEDULE = re.compile(rb"[(,]\s*schedule_interval\s*=")
 
-# A file that makes a thousand DAGs is read once.
+# The last result, so that a file which makes a thousand DAGs is scanned once.
 _last: tuple[object, DialectName] = (None, "dagbeat")
 
 
@@ -50,7 +50,7 @@ def _dialect_of(modules: list[Module]) -> DialectName:
             break
     names = [use.name for module in modules for use in module.uses]
     if any(map(is_of_airflow_3, names)):
-        # Code that allows for both versions means the one that it is installed with.
+        # Code that supports both versions gets the one that is installed.
         return "airflow2" if installed.is_airflow_2() else "airflow3"
     if not any(map(_AIRFLOW.match, names)):
         return "dagbeat"

@@ -80,7 +80,7 @@ def _local_files(name: str, importer: str) -> Iterator[str]:
         if search_path.dag_folder and Path(importer).is_relative_to(
             Path(search_path.dag_folder, parts[0])
         ):
-            folders = [search_path.dag_folder]  # as `sales.steps` means in `sales/sales.py`
+            folders = [search_path.dag_folder]  # in `sales/sales.py`, `sales` is the folder
     for part in parts:
         spec = PathFinder.find_spec(part, folders)
         if spec is None or (spec.origin or "").startswith(_INSTALLED):

@@ -105,7 +105,7 @@ def is_providers_name(name: str) -> bool:
 @cache
 def entry_points(group: str) -> list[Any]:
     """Return the plugins or policies that installed packages declare, except `_NOT_FOR_TASKS`."""
-    # Reading these files takes a small part of the time that importing `metadata` does.
+    # Reading these files is much quicker than importing `importlib.metadata`.
     header = f"[{group}]".encode()
     declaring = [
         path.parent

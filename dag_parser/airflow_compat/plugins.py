@@ -30,7 +30,7 @@ log = logging.getLogger("dagbeat")
 
 
 class AirflowPlugin:
-    """Subclass it to offer macros, operator links or listeners to every DAG."""
+    """A plugin. Subclass it to offer macros, operator links or listeners to every DAG."""
 
     name: str | None = None
     macros: ClassVar[Sequence[Any]] = ()

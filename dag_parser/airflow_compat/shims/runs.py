@@ -21,7 +21,7 @@ DagRunTriggeredByType = StrEnum(
 
 
 class DagModel(Table):
-    """What the scheduler knows of a DAG."""
+    """A DAG's settings and state, as the scheduler has them."""
 
     def __init__(self, view: DagView) -> None:
         self.dag_id, self.fileloc, self.description = view.dag_id, view.file, view.description

@@ -14,7 +14,7 @@ from dag_parser.spec.variables import checked_name
 
 
 class BaseSecretsBackend:
-    """Subclass it and write `get_variable`, and `get_conn_value` or `get_connection`."""
+    """A back end. Subclasses write `get_variable`, and `get_conn_value` or `get_connection`."""
 
     @staticmethod
     def build_path(path_prefix: str, secret_id: str, sep: str = "/") -> str:

@@ -172,8 +172,8 @@ class BaseXCom(metaclass=HasColumns):
         indexes = (map_indexes,) if isinstance(map_indexes, int) else map_indexes
         found, backend = _XComQuery(), configured_backend()
         for run in reversed(runs):
-            question = PullXComs(key, tasks or None, indexes and tuple(indexes), run.id)
-            pulled = all_xcoms(context.supervisor, question)
+            request = PullXComs(key, tasks or None, indexes and tuple(indexes), run.id)
+            pulled = all_xcoms(context.supervisor, request)
             texts = {(x.task_id, x.map_index): x.value for x in pulled}
             own = context.assignment.task_id, context.assignment.map_index
             is_here = (run.dag_id, run.run_id) == (context.run.dag_id, context.run.run_id)

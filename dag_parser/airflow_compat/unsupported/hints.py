@@ -7,7 +7,7 @@ from dag_parser.airflow_compat.dialect_inference import is_of_airflow_3
 from dag_parser.sdk.orm_columns import NO_DATABASE
 from dag_parser.spec.errors import did_you_mean
 
-# The first pattern found in the full name gives the remedy.
+# The first pattern found in the full name gives the hint.
 _HINTS = {
     r"(?i)subdag": "Put the tasks in a TaskGroup instead.",
     r"Partition|Mapper$|Window$|\.(MinimumCount|WaitForAll)$|partition_mappers": (

@@ -62,5 +62,5 @@ class Placeholder(type):
 
 def placeholder(name: str, error: Callable[[], Exception]) -> type:
     """Return a placeholder that raises what `error` returns when it is used."""
-    # An exception, so that `except NAME:` is no error of its own.
+    # It subclasses `Exception`, so that `except NAME:` is valid.
     return Placeholder(name, (Exception,), {"_error": staticmethod(error)})

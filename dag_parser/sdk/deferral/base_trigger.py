@@ -19,7 +19,7 @@ from dag_parser.timetables import parse_instant
 if TYPE_CHECKING:
     from logging import Logger
 
-# By module and qualified name, which also finds a class that a `@dag` function defines.
+# Every trigger class by module and qualified name, even one defined inside a `@dag` function.
 _CLASSES: dict[tuple[str, str], type[BaseTrigger]] = {}
 
 
@@ -206,7 +206,7 @@ def serialize_trigger(trigger: BaseTrigger) -> tuple[str, str, dict[str, Any]]:
             module, _, name = path.rpartition(".")
         case other:
             raise checks.wrong(f"{cls.__name__}.serialize()", other, "(class path, keywords)")
-    # A DAG file cannot know the name of its own module, so the last part alone decides.
+    # A DAG file cannot know its own module's name, so match the class by its name alone.
     for base in cls.__mro__:
         if base.__name__ == name:
             module, name = base.__module__, base.__qualname__

@@ -23,7 +23,7 @@ def pack(value: object, what: str) -> str:
             f"{what} cannot be kept while the task waits: {error}. "
             "Use plain values, such as strings, numbers, dates, lists and dicts."
         ) from None
-    if holds_secret(packed):  # masking it would have the task go on with a wrong value
+    if holds_secret(packed):  # masking it would resume the task with a wrong value
         raise DefinitionError(
             f"{what} would be stored with a secret in it. Call Secret.get again after the wait."
         )

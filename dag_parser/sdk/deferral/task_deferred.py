@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from dag_parser.sdk.tasks.base_operator import BaseOperator
 
 
-FAIL = "__fail__"  # in place of a method's name, as `resume_execution` is told of a failure
+FAIL = "__fail__"  # the method name that tells `resume_execution` that the trigger failed
 TIMED_OUT = "Timed out: the trigger did not fire within "
 
 
@@ -150,8 +150,7 @@ def _call_method(method: Callable[..., Any], context: Context, kwargs: dict[str,
     takes_it_first = first and first.kind <= first.POSITIONAL_OR_KEYWORD and first.name != "event"
     args = [context] if takes_it_first and "context" not in parameters else []
     offered = {"event": context["event"]}
-    if not args and any(
-        p.name == "context" or p.kind is p.VAR_KEYWORD for p in parameters.values()
-    ):
+    takes_keywords = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
+    if not args and (takes_keywords or "context" in parameters):
         kwargs = {"context": context} | kwargs
     return Binding(method).call(args, kwargs, offered)

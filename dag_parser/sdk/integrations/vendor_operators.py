@@ -139,7 +139,7 @@ class SSHOperator(_VendorOperator):
     def execute(self, context: Context) -> str:
         from base64 import b64decode
 
-        # The shell sets them, since a server drops any variable that its AcceptEnv does not list.
+        # Set the variables in the shell, since a server drops any that its AcceptEnv does not list.
         exports = ""
         for name, value in checks.named_values("environment", self.environment).items():
             if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):

@@ -25,7 +25,7 @@ from dag_parser.spec.task_requests import BeginDelivery, RecordDelivery
 
 
 class _Writeback(BaseOperator):
-    # The long names leave `_content` and the like to users' subclasses.
+    # These names are long so that they do not clash with those of users' subclasses.
     def _writeback_target(self) -> WritebackTarget:
         raise NotImplementedError
 

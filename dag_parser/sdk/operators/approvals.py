@@ -28,14 +28,14 @@ Event = Mapping[str, Any]
 
 
 class HITLUser(TypedDict):
-    """Someone who may answer, or who has."""
+    """A person who may answer, or who has answered."""
 
     id: str
     name: str
 
 
 class HITLTriggerEventError(TaskFailure):
-    """The task got no answer."""
+    """Raised when a task that asked a person got no answer."""
 
 
 class HITLTimeoutError(HITLTriggerEventError):

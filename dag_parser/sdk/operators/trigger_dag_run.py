@@ -118,8 +118,8 @@ class TriggerDagRunOperator(BaseOperator):
             time.sleep(self.poke_interval)
             run = self._refreshed_(dag_id, run.run_id)
 
-    def _find_(self, question: FindRuns) -> RunView | None:
-        return next(iter(clock.supervisor_of(self).ask(question) or ()), None)
+    def _find_(self, request: FindRuns) -> RunView | None:
+        return next(iter(clock.supervisor_of(self).ask(request) or ()), None)
 
     def _refreshed_(self, dag_id: str, run_id: str) -> RunView:
         if run := self._find_(FindRuns(dag_id=dag_id, run_id=run_id)):
@@ -135,7 +135,7 @@ class TriggerDagRunOperator(BaseOperator):
             else None
         )
         existing = self._existing_(dag_id, run_id, date) if skips or self.reset_dag_run else None
-        question = TriggerRun(
+        request = TriggerRun(
             dag_id=dag_id,
             conf=self._conf_text_(),
             logical_date=date,
@@ -145,7 +145,7 @@ class TriggerDagRunOperator(BaseOperator):
         )
         try:
             # Ask even if the run exists: an interrupted try of this task may have started it.
-            return clock.supervisor_of(self).ask(question)
+            return clock.supervisor_of(self).ask(request)
         except DefinitionError as error:
             if existing and skips and not self.reset_dag_run:
                 raise PiFlowSkip(f"{dag_id!r} already has the run {existing.run_id}.") from None

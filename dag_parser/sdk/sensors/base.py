@@ -109,7 +109,7 @@ class BaseSensorOperator(BaseOperator):
         self.mode = checks.choice("mode", mode, _MODES)
         if self._poke_mode_only_ and self.reschedule:
             raise DefinitionError(f"{cls.__name__} is poke_mode_only. Remove mode='reschedule'.")
-        # A subclass may have set its own before it called this.
+        # A subclass may have set `deferrable` before calling this constructor.
         self.deferrable: bool = checks.flag("deferrable", vars(self).get("deferrable", deferrable))
 
     @property

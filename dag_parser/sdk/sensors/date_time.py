@@ -58,7 +58,7 @@ class _BaseTimeSensor(BaseSensorOperator):
         return clock.now() >= self._wake_at_
 
     def _deadline_(self, started_at: datetime) -> datetime:
-        # Like any deferral, a deferrable one has no timeout unless it is given one.
+        # Like any deferral, a deferrable sensor has no timeout unless it is given one.
         return (
             _NEVER if self.deferrable and self._timeout_ is None else super()._deadline_(started_at)
         )

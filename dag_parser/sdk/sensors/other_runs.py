@@ -51,29 +51,27 @@ def find(
     """Return the DAG's runs with one of these ids and one of these dates. None matches any."""
     if current.supervisor is None:
         raise DefinitionError("Only a task or a trigger can ask the scheduler about runs.")
-    questions = [
+    requests = [
         FindRuns(dag_id=dag_id, run_id=each, with_tasks=with_tasks) for each in run_ids or ()
     ] or [FindRuns(dag_id=dag_id, dated=(d, d), with_tasks=with_tasks) for d in dates or ()]
-    if not questions:
+    if not requests:
         return all_runs(current.supervisor, FindRuns(dag_id=dag_id, with_tasks=with_tasks))
-    runs = (run for question in questions for run in current.supervisor.ask(question) or ())
+    runs = (run for request in requests for run in current.supervisor.ask(request) or ())
     return [run for run in runs if not dates or run.logical_date in dates]
 
 
-def all_runs(supervisor: Supervisor, question: FindRuns) -> list[RunView]:
+def all_runs(supervisor: Supervisor, request: FindRuns) -> list[RunView]:
     """Return all the matching runs, oldest first. They are fetched in pages, newest first."""
-    (first, last), found = question.dated or (EARLIEST, LATEST), dict[int, RunView]()
+    (first, last), found = request.dated or (EARLIEST, LATEST), dict[int, RunView]()
     limit = RUNS_PER_PAGE
     while True:
-        page = supervisor.ask(replace(question, dated=(first, last), limit=limit)) or []
+        page = supervisor.ask(replace(request, dated=(first, last), limit=limit)) or []
         found |= {view.number: view for view in page}
         if len(page) < limit:
             return sorted(found.values(), key=lambda view: (view.logical_date, view.number))
         if page[0].logical_date != last:
-            last, limit = (
-                page[0].logical_date,
-                RUNS_PER_PAGE,
-            )  # pages overlap, since runs may share a date
+            # Pages overlap, since runs may share a date.
+            last, limit = page[0].logical_date, RUNS_PER_PAGE
         elif limit == RUNS_PER_PAGE:
             limit = _MAX_PAGE
         else:

@@ -26,7 +26,7 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
 class Unreachable(TaskFailure):
-    """The server gave no whole answer."""
+    """The server could not be reached, or its response was cut short."""
 
 
 class HTTPError(TaskFailure, requests.HTTPError):
@@ -102,7 +102,7 @@ class _Session(requests.Session):
 
     def rebuild_auth(self, prepared_request: Any, response: Any) -> None:
         if origin(prepared_request.url) != origin(response.url):
-            prepared_request.hooks = {"response": []}  # where digest authentication answers
+            prepared_request.hooks = {"response": []}  # drops digest authentication's hook
             for name in self._private:
                 prepared_request.headers.pop(name, None)
         super().rebuild_auth(prepared_request, response)
@@ -154,7 +154,7 @@ def send_request(
             raise _combined_error(error, TaskFailure, message) from None
         except requests.exceptions.InvalidJSONError as error:
             raise _combined_error(error, TaskFailure, f"The body is not JSON: {error}") from None
-        except OSError as error:  # which the errors of `requests` are too
+        except OSError as error:  # which includes the errors of `requests`
             cause = _cause_of(error)
             message = f"{method} to {server} failed: {cause}"
             if isinstance(cause, TimeoutError):

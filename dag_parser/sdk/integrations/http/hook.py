@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from dag_parser.sdk.integrations.http.client import Response
 
 DEFAULT_CONNECTION = "http_default"
-# In a connection's extra, every other key is a header. `stream` changes nothing that is read.
+# The keys of a connection's extra that are options, and not headers. `stream` has no effect.
 _OPTIONS = (
     "timeout",
     "verify",

@@ -157,7 +157,7 @@ def _behave_as_psycopg2(conn: Any) -> None:
 
     class TupleDumper(composite.TupleDumper):
         def quote(self, obj: tuple[Any, ...]) -> bytes:
-            """As a list in brackets, for `IN %s` and `VALUES %s`."""
+            """Quote a tuple as a list in brackets, for `IN %s` and `VALUES %s`."""
             literals = (psycopg.sql.Literal(item).as_bytes(self.connection) for item in obj)
             return b"(%s)" % b", ".join(literals)
 

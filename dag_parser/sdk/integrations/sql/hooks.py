@@ -21,7 +21,7 @@ from dag_parser.spec.errors import DefinitionError
 if TYPE_CHECKING:
     from dag_parser.sdk.integrations.sql.statements import Parameters, Statement
 
-Handler = Callable[[Any], Any]  # of a cursor
+Handler = Callable[[Any], Any]  # takes a cursor
 _LONGEST_LOGGED = 2_000
 # A script with one of these statements cannot be put in a transaction on SQLite.
 _OUTSIDE_TRANSACTIONS = {
@@ -68,7 +68,7 @@ class DbApiHook(BaseHook):
         log_sql: bool = True,
         **named: str,
     ) -> None:
-        """The connection's id may also be given as `connection_id` or under `conn_name_attr`."""
+        """Take the connection's id here, as `connection_id` or under `conn_name_attr`."""
         super().__init__()
         chosen = named.pop(self.conn_name_attr, None), named.pop("connection_id", None), conn_id
         if named:

@@ -161,7 +161,7 @@ class PostgresOperator(SQLExecuteQueryOperator):
     def __init__(
         self, *, runtime_parameters: Mapping[str, Any] | None = None, **kwargs: Any
     ) -> None:
-        """`runtime_parameters` are the session's settings, such as `statement_timeout`."""
+        """Take the session's settings as `runtime_parameters`, such as `statement_timeout`."""
         super().__init__(**kwargs)
         self.runtime_parameters = checks.named_values("runtime_parameters", runtime_parameters)
 
