@@ -12,7 +12,6 @@ from typing import cast
 from sqlalchemy import Connection
 
 from dag_parser.spec.attempt import EmittedEvent
-from dag_parser.spec.triggers import WebhookSpec
 from dag_parser.timetables import Timetable
 from scheduler.clock import Clock
 from scheduler.executors.embedded import EmbeddedExecutor
@@ -24,8 +23,7 @@ from scheduler.loop.engine import Engine
 from scheduler.loop.leadership.candidacy import candidate
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import State, TaskInstance
-from scheduler.rules.simulation import can_simulate
-from scheduler.rules.states import TaskState
+from scheduler.rules.states import RunType, TaskState
 from scheduler.store import triggers
 from scheduler.store.db.database import Database
 from scheduler.store.db.write_buffer import WriteBuffer
@@ -96,8 +94,8 @@ class Simulator(Engine):
     def take_over(self) -> State:
         """Recover as a new leader does, and answer the requests that wait."""
         with self._leadership.database.write() as conn:
-            rows = (row for row in triggers.load(conn) if not isinstance(row.spec, WebhookSpec))
-            triggers.remove(conn, [row.id for row in rows if not can_simulate(row.spec)])
+            rows = (row for row in triggers.load(conn) if not row.spec.takes_calls)
+            triggers.remove(conn, [row.id for row in rows if not row.spec.can_simulate])
             running = (row for row in unfinished(conn) if row.holds_run_slot)
             self._under_way = {row.id: row.last_started_at for row in running}
         with self._leadership.database.read() as conn:
@@ -120,6 +118,15 @@ class Simulator(Engine):
             p.changes = changes
             self._end_tasks(p)
             self._act(p, self._decide(p, False))
+
+    def due_at(self, run: RunRow) -> datetime | None:
+        """Return when a scheduled run should have started. Its jitter is no lateness."""
+        if run.tick is None or run.run_type != RunType.SCHEDULED or run.is_backfill:
+            return None
+        assert self.memory
+        clock = self.memory.triggers.cron.clocks.get(run.trigger_id or "")
+        schedule = clock.schedule if clock else self.memory.state.dag_of(run).stored.schedule
+        return schedule.starts_at(run.tick) if schedule else run.tick
 
     def _next_at(self, state: State) -> datetime | None:
         if self.seconds_to_next_pass() == 0:

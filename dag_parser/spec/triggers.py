@@ -352,6 +352,11 @@ class PolledSpec(TriggerSpec, frozen=True, kw_only=True):
         """Whether a poll can fire although nothing has changed, so a restart must not add one."""
         return False
 
+    @property
+    def debounce_limits(self) -> tuple[float, float] | None:
+        """If it waits for changes to pause: for how many seconds, and how many at most."""
+        return None
+
     def firing_reason(self, events: int) -> str:
         """Return the reason that the history gives for a poll that found so many events."""
         return "a poll found a change"
@@ -389,6 +394,10 @@ class FileWatchSpec(PolledSpec, frozen=True, kw_only=True, tag="file"):
     def subject(self) -> str:
         depth = "" if self.recursive else ", not its subfolders"
         return f"{self.glob} in {self.path}{depth}" + "".join(f", not {i}" for i in self.ignore)
+
+    @property
+    def debounce_limits(self) -> tuple[float, float]:
+        return self.debounce, self.max_wait
 
     def firing_reason(self, events: int) -> str:
         return f"{events:,} file{'s' * (events != 1)} changed"
@@ -518,11 +527,3 @@ class PollResult(Struct, frozen=True, omit_defaults=True):
     events: tuple[str, ...] = ()  # JSON objects, each with at least one key
     ages: tuple[float, ...] = ()  # for files: how many seconds ago each change was made
     again_in: float | None = None  # seconds to the next poll, if that is to be sooner than usual
-
-
-def fired_dag(spec: TriggerSpec, owner: str) -> str:
-    return spec.fired_dag(owner)
-
-
-def mapped_inputs(spec: TriggerSpec) -> list[str]:
-    return [name for name, _ in spec.mapped_inputs]

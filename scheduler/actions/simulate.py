@@ -18,7 +18,7 @@ from scheduler.rules.reasons import command
 from scheduler.rules.runs import gate
 from scheduler.rules.schedules.schedule import SCHEDULE
 from scheduler.rules.schedules.tick_ranges import ticks_between
-from scheduler.rules.states import RunType
+from scheduler.rules.triggers import cron_ticks
 from scheduler.simulation import SimulatedRun as BegunRun
 from scheduler.simulation import Simulator
 from scheduler.store import backfills, simulation, triggers
@@ -129,7 +129,7 @@ def simulate(
             )
             lost = [cast(Setback, row._asdict()) for row in simulation.problems_by_cause(conn)]
     end = simulator.clock.now() if cut_off else to
-    runs = [_describe_run(state, each) for each in begun]
+    runs = [_describe_run(simulator, each) for each in begun]
     runs.sort(key=lambda run: (run["started_at"], run["dag_id"]))
     setbacks = [*lost, *_late(runs), *_still_waiting(state, end)]
     peak, at = rules.peak_concurrency((max(start, r["started_at"]), r["ended_at"]) for r in runs)
@@ -183,7 +183,8 @@ def _duration(
 def _refuse_if_too_large(state: State, start: datetime, to: datetime) -> None:
     ticks: Counter[str] = Counter()
     for dag_id, dag in state.dags.items():
-        crons = (each.schedule for each in dag.triggers.values() if state.is_active(each))
+        on = (each.row for each in dag.triggers.values() if state.is_active(each))
+        crons = (cron_ticks.schedule_of(row.spec, dag.stored.head, row.created_at) for row in on)
         for schedule in filter(None, (dag.stored.schedule, *crons)):
             due = ticks_between(schedule, start, to)
             if due and not (dag.paused_at or dag.stored.retired_at):
@@ -222,12 +223,8 @@ def _run_passes(
     return kept[:max_runs], cut_off
 
 
-def _describe_run(state: State, begun: BegunRun) -> SimulatedRun:
-    row, dag = begun.row, state.dags[begun.row.dag_id]
-    due = row.tick if row.run_type == RunType.SCHEDULED and not row.is_backfill else None
-    trigger = dag.triggers.get(row.trigger_id or "")
-    if due and (schedule := trigger.schedule if trigger else dag.stored.schedule):
-        due = schedule.starts_at(due)  # jitter is no lateness
+def _describe_run(simulator: Simulator, begun: BegunRun) -> SimulatedRun:
+    row, due = begun.row, simulator.due_at(begun.row)
     started, ended = begun.started_at, row.ended_at or begun.ends_at
     late = (started - due).total_seconds() if due else None
     return from_attributes(SimulatedRun, row, started_at=started, ended_at=ended, late_seconds=late)

@@ -8,7 +8,6 @@ from sqlalchemy import Connection
 
 from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.task_requests import BeginDelivery, DeliveryPermit, RecordDelivery
-from dag_parser.spec.triggers import DatasetTriggerSpec, TriggerSpec
 from scheduler.errors import UserError
 from scheduler.loop.state import CallbackJob, State, TaskInstance, Workload
 from scheduler.loop.transaction import Transaction
@@ -17,11 +16,6 @@ from scheduler.rules.states import Outcome
 from scheduler.store import triggers
 from scheduler.store.access import audit, grants
 from scheduler.store.runs.dag_runs import RunRow
-
-
-def watched_by(spec: TriggerSpec | None) -> tuple[str, ...]:
-    """Return the datasets that a trigger names, which its runs' identity must be able to read."""
-    return spec.datasets if isinstance(spec, DatasetTriggerSpec) else ()
 
 
 class AccessChecks:
@@ -62,7 +56,7 @@ class AccessChecks:
     def _watched(self, run: RunRow) -> Iterable[str]:
         """Return the datasets of the run's trigger, or of its events if the trigger is gone."""
         if trigger := self._state.dag_of(run).triggers.get(run.trigger_id or ""):
-            return watched_by(trigger.row.spec)
+            return trigger.row.spec.watched_datasets()
         events = map(json.loads, triggers.events_of(self._conn, run.id) if run.trigger_id else ())
         return {event["uri"] for event in events if event.get("type") == "dataset"}
 

@@ -25,7 +25,6 @@ class Budget:
 
     now: Callable[[], datetime] | None = None
     tasks: int = field(default_factory=lambda: TASKS)
-    has_heard_backlog: bool = False
 
     def in_time(self, items: Iterable[T]) -> Iterator[T]:
         """Yield the first item, and then others until they have taken one share of time."""

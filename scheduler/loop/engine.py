@@ -22,7 +22,7 @@ from scheduler.loop.runs.deadlines import Explainer
 from scheduler.loop.state import CommandScope, State
 from scheduler.loop.tasks import dispatch, task_requests
 from scheduler.loop.tasks.slots import Slots
-from scheduler.loop.triggers import on_dag, replay
+from scheduler.loop.triggers.registry import Triggers
 from scheduler.rules.states import RunState, TaskState
 from scheduler.store.db.database import writing
 from scheduler.store.leadership.election import Leadership
@@ -79,17 +79,18 @@ class Engine:
 
     def _has_work_left(self) -> bool:
         """Return whether the last pass ran out of budget for what requests and results set off."""
-        state = self.memory.state if self.memory else None
-        left = state and (state.dirty_runs or state.unheard_events or state.catching_up)
+        memory = self.memory
+        left = memory and (memory.state.dirty_runs or memory.triggers.has_work_left())
         return self._inbox_has_more or bool(left)
 
     def idle(self) -> bool:
         """Return whether nothing is due, running or waiting to go on."""
-        state = self.memory.state if self.memory else None
-        if state is None or self._has_own_processes(state) or self.seconds_to_next_pass() == 0:
+        if self.memory is None or self.seconds_to_next_pass() == 0:
             return False
-        triggers = (trigger for dag in state.dags.values() for trigger in dag.triggers.values())
-        if any(t.debouncing_since or (t.wake_at and t.row.state.due_at) for t in triggers):
+        if (
+            self._has_own_processes(state := self.memory.state)
+            or self.memory.triggers.is_debouncing()
+        ):
             return False
         unfinished = [TaskState.RETRYING, TaskState.WAITING]
         if any(slot.key.takes_slot for slot in self.slots):  # adopted, they may hold a pool or slot
@@ -123,7 +124,7 @@ class Engine:
         kept, self.memory = None if self._executor.must_adopt else self.memory, None
         with self.slots.restored_on_failure(), writing(conn):
             has_requests = self._leadership.fence(conn)
-            memory = kept or Memory(self._scope, self.slots, self._explain)
+            memory = kept or self._empty_memory()
             encryptor = self._leadership.database.encryptor
             p = Pass(conn, faults.now, encryptor, self._code_cache, memory, faults)
             p.budget.now, p.busy_since = self._clock.now, self._busy.since(p.now)
@@ -133,6 +134,10 @@ class Engine:
                 orders = self._decide(p, has_requests)
         self.memory = memory
         self._act(p, orders)
+
+    def _empty_memory(self) -> Memory:
+        state = State(self._scope)
+        return Memory(state, self.slots, Triggers(state), self._explain)
 
     def _decide(self, p: Pass, has_requests: bool) -> Orders:
         """Do every duty once, and return what to tell the processes after the commit."""
@@ -153,15 +158,14 @@ class Engine:
         if self._runs_timers:
             timers.run_timers(p)
         advancing.advance_and_publish(p)
-        on_dag.follow(p)
-        if p.state.catching_up:
-            replay.catch_up(p)
+        p.triggers.fire_on_news(p)
+        p.triggers.replay.catch_up(p)
         if self.draining:
             dispatch.drain(p.queue, p.to_stop)
         else:
             starts.start_runs(p)
             advancing.advance_and_publish(p)
-            on_dag.follow(p)
+            p.triggers.fire_on_news(p)
             dispatch.dispatch(p)
         p.demand.save(p)
         for run in p.state.dirty_runs:  # the next pass goes on with these, and may never come

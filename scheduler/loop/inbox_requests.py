@@ -15,7 +15,7 @@ from scheduler.loop.passes import Pass
 from scheduler.loop.runs import edits, pruning, starts
 from scheduler.loop.schedules import dag_schedule, rewind
 from scheduler.loop.state import Dag
-from scheduler.loop.triggers import registry, trigger_requests
+from scheduler.loop.triggers import trigger_requests, webhook
 from scheduler.rules import requests
 from scheduler.rules.access.grants import ADMINISTRATOR, identity_of
 from scheduler.rules.containment import DEMAND
@@ -95,10 +95,10 @@ def _grant(p: Pass, posted: InboxRequest) -> object:
         case requests.HandOver():
             p.asked_to_hand_over.add(request.holder)
         case requests.SetPaused():
-            registry.set_paused(p, _dag(p, request.dag_id), request.paused, posted.at)
+            p.triggers.set_paused(p, _dag(p, request.dag_id), request.paused, posted.at)
         case requests.SkipThrough():
             dag = _usable(p, request.dag_id, SCHEDULE)
-            return dag_schedule.skip(p, dag, request.through, request.by)
+            return dag_schedule.skip(p, p.state, dag, request.through, request.by)
         case requests.StartRun():
             return _start_run(p, posted, request)
         case requests.Cancel():
@@ -141,7 +141,7 @@ def _grant(p: Pass, posted: InboxRequest) -> object:
         case requests.SetWindow():
             p.demand.set_window(_usable(p, request.dag_id, DEMAND), request)
         case requests.ListenerWasDown():
-            trigger_requests.record_listener_outage(p, request.since, posted.at)
+            webhook.record_listener_outage(p, p.state, request.since, posted.at)
         case _:
             assert_never(request)
     return None

@@ -3,12 +3,10 @@
 from collections.abc import Collection
 from functools import partial
 
-from dag_parser.spec.triggers import fired_dag
 from scheduler.loop.passes import Pass
 from scheduler.loop.schedules import dag_schedule
 from scheduler.loop.state import Dag
 from scheduler.loop.transaction import Transaction
-from scheduler.loop.triggers import registry
 from scheduler.rules.containment import Owner
 from scheduler.store.ingest import dags
 from scheduler.store.ingest.dags import StoredDag
@@ -20,16 +18,16 @@ def reload(p: Pass, dag_ids: Collection[str] | None) -> None:
     loaded = _load(p, p.state.set_aside, dags.names(p.conn) if dag_ids is None else dag_ids)
     heads = [stored.head for stored in loaded.values()]
     heads += [p.state.dags[name].stored.head for name in loaded if name in p.state.dags]
-    fired = {fired_dag(spec, head.dag_id) for head in heads for spec in head.triggers}
+    fired = {spec.fired_dag(head.dag_id) for head in heads for spec in head.triggers}
     for dag_id, stored in loaded.items():
         if stored.unreadable:
             _put_in_memory(p, stored)
         else:
             p.step("taking it up", Owner("definition", dag_id), partial(_put_in_memory, p, stored))
-    dag_schedule.load_pruned(p, (p.state.dags[dag_id] for dag_id in loaded))
+    dag_schedule.load_pruned(p, p.state, (p.state.dags[dag_id] for dag_id in loaded))
     # After the DAGs, so that every source that they name is known.
     p.state.snapshots = dags.current_snapshots(p.conn)
-    registry.reload(p, None if dag_ids is None else {*dag_ids, *fired})
+    p.triggers.reload(p, None if dag_ids is None else {*dag_ids, *fired})
     p.demand.define(p, loaded)
     for dag_id in loaded:
         p.deadlines.check_soon(p.state.dags[dag_id], p.now)
@@ -53,5 +51,5 @@ def _put_in_memory(p: Pass, stored: StoredDag) -> None:
     dag.stored, dag.cursor = stored, stored.cursor
     p.consumers.subscribe(p, dag)
     if stored.edited:
-        dag_schedule.save_cursor(p, dag)
+        dag_schedule.save_cursor(p, dag, dag.cursor)
     p.state.mark_dag_dirty(dag)

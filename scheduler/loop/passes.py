@@ -7,6 +7,7 @@ several duties, or calls one that does.
 
 from collections.abc import Iterator
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
@@ -22,7 +23,7 @@ from scheduler.loop.datasets.consumers import Consumers
 from scheduler.loop.datasets.emitted_events import EmittedEvents
 from scheduler.loop.demand import DemandTrigger
 from scheduler.loop.runs.deadlines import DagDeadlines, Explainer
-from scheduler.loop.state import CommandScope, Dag, Run, State, TaskInstance
+from scheduler.loop.state import Dag, Run, State, TaskInstance
 from scheduler.loop.tasks.callbacks import Callbacks
 from scheduler.loop.tasks.queue import TaskQueue
 from scheduler.loop.tasks.slots import Slot, Slots
@@ -32,12 +33,17 @@ from scheduler.loop.transaction import Transaction
 from scheduler.store.db.encryption import Encryptor
 from scheduler.store.runs.dag_runs import RunRow
 
+if TYPE_CHECKING:  # triggers start runs, so they take a `Pass`, and the engine makes them
+    from scheduler.loop.triggers.registry import Triggers
+
 
 class Memory:
     """What the leader keeps between passes: a cache that `recovery` rebuilds from the database."""
 
-    def __init__(self, scope: CommandScope | None, slots: Slots, explain: Explainer | None) -> None:
-        self.state = state = State(scope)
+    def __init__(
+        self, state: State, slots: Slots, triggers: "Triggers", explain: Explainer | None
+    ) -> None:
+        self.state, self.triggers = state, triggers
         self.queue = TaskQueue(state, slots)
         self.callbacks = Callbacks(state, self.queue)
         self.triggerers = Triggerers(state, self.queue)
@@ -66,8 +72,9 @@ class Pass(Transaction):
         self.callbacks, self.waits = memory.callbacks, memory.waits
         self.triggerers, self.consumers = memory.triggerers, memory.consumers
         self.demand, self.deadlines = memory.demand, memory.deadlines
-        self.backfills = memory.backfills
+        self.backfills, self.triggers = memory.backfills, memory.triggers
         self.backfills.forget_ended()
+        self.triggers.begin_pass()
         self.access = AccessChecks(conn, memory.state)
         self.emitted = EmittedEvents(now)
 
@@ -77,9 +84,6 @@ class Pass(Transaction):
         self.failing_fast: dict[Run, TaskInstance] = {}  # with the task that failed
         self.unfinished_runs: dict[Run, None] = {}  # that the next pass must advance further
         self.run_ids: Iterator[int] | None = None  # reserved for runs that are written in a batch
-        self.unfollowed_runs: list[RunRow] = []  # ended, and `OnDag` is to hear
-        self.unheard_events: dict[int, str] = {}  # that triggers watch: their URIs
-        self.event_loads: dict[int, tuple[int, int]] = {}  # by run: count, size
 
         # What the engine acts on once the pass has committed.
         self.to_start: list[Slot] = []

@@ -17,7 +17,6 @@ from scheduler.loop.state import CallbackJob, PollJob, Run, State, TaskInstance,
 from scheduler.loop.tasks import attempts
 from scheduler.loop.tasks.queue import Queued
 from scheduler.loop.transaction import Transaction
-from scheduler.loop.triggers import replay
 from scheduler.store import backfills as stored_backfills
 from scheduler.store.containment import owners as stored_owners
 from scheduler.store.datasets import events
@@ -45,8 +44,8 @@ def rebuild(p: Pass) -> None:
     _restore_runs(p)
     _match_processes(p)
     p.queue.reload_pools(p.conn)
-    p.state.unheard_events = events.awaiting_triggers(p.conn)
-    replay.rebuild(p)
+    p.triggers.on_dataset.backlog = events.awaiting_triggers(p.conn)
+    p.triggers.replay.restore(p)
     repairs.after_rebuild(p)
 
 

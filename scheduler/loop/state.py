@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections import OrderedDict, defaultdict
+from collections import OrderedDict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -24,7 +24,6 @@ from scheduler.rules.demand.graph import DemandNode
 from scheduler.rules.reasons import command
 from scheduler.rules.runs.gate import RunCounts
 from scheduler.rules.runs.timeouts_and_slas import TimeLimit
-from scheduler.rules.schedules.schedule import Schedule
 from scheduler.rules.schedules.tick_ranges import Range
 from scheduler.rules.schedules.ticks import Cursor
 from scheduler.rules.states import RunType, TaskState
@@ -33,7 +32,6 @@ from scheduler.rules.tasks.fair_queue import Rank
 from scheduler.rules.tasks.graph import Graph
 from scheduler.rules.tasks.progress import RunProgress, Task
 from scheduler.store.backfills import BackfillRow, LaneRow
-from scheduler.store.containment.trigger_positions import TriggerPosition
 from scheduler.store.ingest.dags import StoredDag
 from scheduler.store.runs.callbacks import CallbackRow
 from scheduler.store.runs.dag_runs import RunRow
@@ -157,11 +155,8 @@ class Trigger:
     """A trigger that a DAG declares, or that a person has added to it."""
 
     row: TriggerRow
-    schedule: Schedule | None = None  # of a cron
     wake_at: datetime | None = None
-    debouncing_since: datetime | None = None  # since when a watched folder has been restless
-    fits_version: int | None = None  # the last one of its DAG that it was seen to fit
-    watched: Sequence[str] = ()  # datasets
+    fits_version: int | None = None  # the last version of its DAG that it was found able to start
 
     @property
     def key(self) -> ProcessKey:
@@ -170,7 +165,7 @@ class Trigger:
 
 @dataclass(slots=True, eq=False)
 class PollJob:
-    """One poll for a trigger."""
+    """The process that polls once for a trigger."""
 
     trigger: Trigger
     code: PinnedCode
@@ -184,7 +179,7 @@ class PollJob:
 class WatcherJob:
     """The process that runs an asset watcher's trigger."""
 
-    digest: str  # of the group of watchers that it stands for
+    digest: str  # of the group of watchers that share it
     trigger: Trigger
     code: PinnedCode
 
@@ -343,15 +338,6 @@ class State:
         # A pass looks only at what is dirty, so idle DAGs and runs cost it nothing.
         self.dirty_dags: dict[Dag, None] = {}
         self.dirty_runs: dict[Run, None] = {}
-
-        self.awaiting_data: set[Dag] = set()  # those with a clock whose ticks wait for events
-        self.followers: defaultdict[str, dict[str, Trigger]] = defaultdict(dict)  # by upstream
-        self.watches: defaultdict[str, dict[str, Trigger]] = defaultdict(dict)  # by dataset URI
-        self.asset_watchers: dict[str, Trigger] = {}  # by id
-        self.dirty_watchers = True
-        self.unheard_events: dict[int, str] = {}  # left for later passes, oldest first: their URIs
-        self.catching_up: dict[str, tuple[str, TriggerPosition]] = {}  # by trigger, with the DAG
-        self.due_polls: dict[Trigger, None] = {}
 
     def mark_dag_dirty(self, dag: Dag) -> None:
         """Have the leader see whether the DAG can start a run."""

@@ -20,7 +20,6 @@ from scheduler.loop.state import (
     Triggerer,
 )
 from scheduler.loop.tasks import attempts
-from scheduler.loop.triggers import registry
 from scheduler.rules.containment import DEADLINE, Owner
 from scheduler.rules.demand.graph import DemandNode
 from scheduler.rules.states import TaskState
@@ -44,7 +43,8 @@ def run_timers(p: Pass) -> None:
                     p.step("waking it", subject, wake, partial(attempts.fail, p, subject))
             case Trigger(wake_at=at) if at and at <= p.now:
                 subject.wake_at = None
-                p.step("attending to it", subject, partial(registry.attend, p, subject))
+                kind = p.triggers.kind_of(subject)
+                p.step("attending to it", subject, partial(kind.on_timer, p, subject))
             case DagDeadlineTimer():
                 owner = Owner.trigger(subject.dag_id, DEADLINE)
                 p.step("checking its deadlines", owner, partial(p.deadlines.check, p, subject))

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from dag_parser.spec.dag import DagSettings, DagSpec
 from dag_parser.spec.task import TaskSpec
-from dag_parser.spec.triggers import AnyTrigger, CronSpec, DatasetTriggerSpec, OnDagSpec
+from dag_parser.spec.triggers import AnyTrigger
 from scheduler.rules.datasets.lineage import listeners
 from scheduler.rules.reachability import reachable
 from scheduler.rules.states import TASK_FINISHED, TASK_PASSED, RunState, TaskState
@@ -64,8 +64,8 @@ def with_related_dags(
             depends_on["dag", dag_id].append(("backfill", str(number)))
             depends_on["backfill", str(number)].append(("dag", dag_id))
     for dag_id, spec in triggers:
-        if isinstance(spec, OnDagSpec):
-            depends_on["dag", dag_id].append(("dag", spec.upstream))
+        if spec.upstream_dag:
+            depends_on["dag", dag_id].append(("dag", spec.upstream_dag))
     for dag_id, uri in listeners(heads, triggers):
         depends_on["dag", dag_id].append(("producers", uri))
     for dag_id, head in heads.items():
@@ -78,13 +78,6 @@ def with_related_dags(
             depends_on["readers", uri].append(dag)
     found = reachable((("dag", dag_id) for dag_id in chosen), depends_on.__getitem__)
     return {name for kind, name in found if kind == "dag" and name in heads}
-
-
-def can_simulate(spec: AnyTrigger) -> bool:
-    """Return whether a trigger's firings can be foreseen. No predicate can, for lack of data."""
-    if isinstance(spec, DatasetTriggerSpec):
-        return spec.predicate is None
-    return isinstance(spec, CronSpec | OnDagSpec)
 
 
 def peak_concurrency(spans: Iterable[tuple[datetime, datetime]]) -> tuple[int, datetime | None]:

@@ -23,7 +23,7 @@ from scheduler.actions.installation import Installation
 from scheduler.actions.leader import ListenerStatus
 from scheduler.errors import UserError
 from scheduler.loop.leadership.shutdown import ShutdownSignals
-from scheduler.loop.triggers.trigger_requests import SHORTEST_OUTAGE
+from scheduler.loop.triggers.webhook import SHORTEST_OUTAGE
 from scheduler.rules.histogram import Histogram
 from scheduler.rules.requests import ListenerWasDown
 from scheduler.server.port_handover import PortHandover

@@ -72,7 +72,7 @@ def compare(leader, executor, slots, conn, *, is_idle):
             if is_queued and task[2] in ("pending", "failed"):
                 own[key] = task
         # So too for a tick that waits for data, if another run has taken its place meanwhile.
-        for dag in (dag for dag in leader.memory.state.awaiting_data if dag.running):
+        for dag in (dag for dag in leader.memory.triggers.dataset_waits.dags if dag.running):
             for key, value in successor.decided.items():
                 if key[:2] in ((dag.dag_id, "cursor"), ("timer", dag.dag_id)):
                     own[key] = value
@@ -121,13 +121,15 @@ def describe(memory):
     found["consumers"] = {
         (uri, d.dag_id) for uri, dags in memory.consumers.by_uri.items() for d in dags
     }
-    for name in ("followers", "watches"):
-        found[name] = {(key, id_) for key, ids in getattr(state, name).items() for id_ in ids}
+    on_dag, on_dataset = memory.triggers.on_dag, memory.triggers.on_dataset
+    for name, index in (("followers", on_dag.by_upstream), ("watches", on_dataset.by_uri)):
+        found[name] = {(key, id_) for key, ids in index.items() for id_ in ids}
+    found["news for triggers"] = [run.id for run in on_dag.ended_runs], list(on_dataset.new_events)
     before_retry = memory.callbacks.before_retry
     found["retry callbacks"] = {(key, id_) for key, ids in before_retry.items() for id_ in ids}
     found["set aside"] = set(state.set_aside)
-    found["unheard events"] = list(state.unheard_events)
-    found["awaiting data"] = {dag.dag_id for dag in state.awaiting_data}
+    found["unheard events"] = list(on_dataset.backlog)
+    found["awaiting data"] = {dag.dag_id for dag in memory.triggers.dataset_waits.dags}
     return found | _describe_slots(memory.queue)
 
 

@@ -12,11 +12,12 @@ from scheduler.explain import obstacles, queued_tasks, start_conditions
 from scheduler.loop.datasets import consumers, publishing
 from scheduler.loop.datasets.emitted_events import EmittedEvents
 from scheduler.loop.engine import Engine
-from scheduler.loop.schedules import dag_schedule
+from scheduler.loop.schedules import clocks, dag_schedule
 from scheduler.loop.tasks import attempts, dispatch
 from scheduler.loop.tasks.queue import TaskQueue
 from scheduler.loop.tasks.slots import Slots
-from scheduler.loop.triggers import on_dataset, trigger_requests
+from scheduler.loop.triggers import webhook
+from scheduler.loop.triggers.on_dataset import DatasetTriggers
 from scheduler.rules.reasons import Code, Reason
 from scheduler.rules.runs import gate
 from scheduler.rules.states import TaskState
@@ -95,10 +96,8 @@ def forgetting_the_queue():
 
 
 def ignoring_keys():
-    real = trigger_requests._call
-    return replaced(
-        trigger_requests, "_call", lambda p, t, call: real(p, t, structs.replace(call, key=None))
-    )
+    real = webhook.fire
+    return replaced(webhook, "fire", lambda p, t, call: real(p, t, structs.replace(call, key=None)))
 
 
 @contextmanager
@@ -138,7 +137,7 @@ CASES = [
         "every_tick_has_one_run_or_a_reason",
         {"latest": 0},
         [],
-        lambda: replaced(dag_schedule, "record"),
+        lambda: replaced(clocks, "record_dropped"),
     ),
     ("every_event_is_stored_once", {"feed": 1}, [WORK], lambda: twice(EmittedEvents, "add")),
     ("every_event_is_stored_once", {"feed": 1}, [WORK], lambda: replaced(EmittedEvents, "add")),
@@ -153,7 +152,7 @@ CASES = [
         "every_event_is_heard_once",
         {"change": 2},
         [step("emit")],
-        lambda: twice(on_dataset, "_hear"),
+        lambda: twice(DatasetTriggers, "_fire_or_gather"),
     ),
     (
         "no_accepted_call_is_lost_or_doubled",

@@ -13,7 +13,6 @@ from dag_parser.spec.access import AccessSpec, WritebackTarget, unattended_probl
 from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.params import check_conf
-from dag_parser.spec.triggers import AssetWatcherSpec, fired_dag, mapped_inputs
 
 if TYPE_CHECKING:
     from dag_parser.sdk.dag.dag import DAG
@@ -69,14 +68,14 @@ def check_unattended(settings: DagSettings, params: str | None, acknowledged: bo
     if is_scheduled and (problem := unattended_problem(access, None, acknowledged)):
         raise DefinitionError(f"Its schedule is rejected: {problem}")
     for spec in settings.triggers:
-        if isinstance(spec, AssetWatcherSpec):
-            continue  # it starts no run
-        if fired_dag(spec, settings.dag_id) != settings.dag_id:
+        if not spec.starts_runs:
+            continue
+        if spec.fired_dag(settings.dag_id) != settings.dag_id:
             continue  # ingest checks it against the DAG that it fires
         if problem := unattended_problem(access, spec.runs_as, spec.acknowledged):
             raise DefinitionError(f"Its trigger on {spec.subject} is rejected: {problem}")
         try:
-            check_conf(params, json.loads(spec.inputs), mapped_inputs(spec), of_trigger=True)
+            check_conf(params, json.loads(spec.inputs), dict(spec.mapped_inputs), of_trigger=True)
         except DefinitionError as error:
             raise DefinitionError(
                 f"Its trigger on {spec.subject} could not start it. {error} "

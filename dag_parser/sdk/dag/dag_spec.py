@@ -22,7 +22,6 @@ from dag_parser.spec.dag import DagSettings, DagSpec
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.schedule import TimetableSpec
 from dag_parser.spec.task import CallbackType
-from dag_parser.spec.triggers import CronSpec
 from dag_parser.timetables.building import check_days
 
 if TYPE_CHECKING:
@@ -103,6 +102,6 @@ def _check_clocks(dag: DAG, settings: DagSettings) -> None:
     else:
         refuse_clock_options(dag._given)
     for trigger in settings.triggers:
-        if isinstance(trigger, CronSpec):
-            zone = trigger.timezone or settings.timezone
-            check_days(trigger.clock.timetable, zone, anchor)
+        if own := trigger.clock_in(settings.timezone):
+            clock, zone = own
+            check_days(clock.timetable, zone, anchor)

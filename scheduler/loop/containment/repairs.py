@@ -100,8 +100,7 @@ def after_rebuild(p: Pass) -> None:
     def tell(owner: Owner) -> None:
         if run := dag_runs.find(p.conn, owner.dag_id, owner.name):
             p.demand.run_ended(run, p.now)
-            if p.state.followers.get(run.dag_id):
-                p.unfollowed_runs.append(run)
+            p.triggers.on_dag.run_ended(run)
 
     if p.faults.has_failed or p.faults.repairs:  # the timers that the first try had are gone
         p.ticking = {dag: p.now for dag in p.state.dags.values() if dag.stored.schedule}

@@ -2,7 +2,6 @@
 
 from scheduler.loop.datasets.emitted_events import EventRow
 from scheduler.loop.passes import Pass
-from scheduler.loop.schedules import dataset_waits
 from scheduler.rules.datasets.event_queue import Event
 from scheduler.store.datasets import events
 
@@ -12,8 +11,6 @@ def deliver(p: Pass, rows: list[EventRow]) -> list[Event]:
     stored = events.record(p.conn, rows)
     for event in stored:
         p.demand.graph.record_event(event.uri)
-        if p.state.watches.get(event.uri):
-            p.unheard_events[event.id] = event.uri
     p.consumers.deliver(p, stored)
-    dataset_waits.deliver(p, stored)
+    p.triggers.deliver(p, stored)
     return stored

@@ -5,7 +5,6 @@ from functools import partial
 
 from scheduler.loop.backfills import lanes
 from scheduler.loop.passes import Pass
-from scheduler.loop.schedules import dag_schedule
 from scheduler.loop.state import Run, State, TaskInstance, TimeLimitTimer
 from scheduler.loop.tasks import attempts
 from scheduler.loop.transaction import Transaction
@@ -143,8 +142,7 @@ def end(p: Pass, run: Run, state: RunState, error: str | None = None) -> None:
     p.waits.run_ended(p, row)
     p.demand.run_ended(row, p.now)
     p.ended_runs.append(row)
-    if p.state.followers.get(row.dag_id):
-        p.unfollowed_runs.append(row)
+    p.triggers.on_dag.run_ended(row)
 
 
 def after_own_end(p: Pass, run: Run) -> None:
@@ -157,7 +155,7 @@ def after_own_end(p: Pass, run: Run) -> None:
         states = RunState.SUCCESS, RunState.FAILED
         last = dag_runs.newest(p.conn, dag.dag_id, states=states, limit=in_a_row)
         if [row.state for row in last] == [RunState.FAILED] * in_a_row:
-            dag_schedule.set_paused(p, dag, True, p.now)
+            p.triggers.set_paused(p, dag, True, p.now)
             reason = f"paused after {in_a_row} failed runs in a row"
             p.record_history(dag.dag_id, "scheduler", Outcome.REFUSED, reason)
 

@@ -66,4 +66,4 @@ def _remember_ticks(p: Pass, dag: Dag, old: list[RunRow]) -> None:
         next_after = schedule.timetable.next_after if schedule else following.get
         pruning.add_ranges(p.conn, dag.dag_id, clock, merge_ranges(ranges, next_after))
     if SCHEDULE in ticks:
-        dag_schedule.load_pruned(p, [dag])
+        dag_schedule.load_pruned(p, p.state, [dag])

@@ -9,7 +9,7 @@ from scheduler.loop import budget
 from scheduler.loop.backfills import lanes
 from scheduler.loop.passes import Pass
 from scheduler.loop.runs import lifecycle, new_runs
-from scheduler.loop.schedules import dag_schedule
+from scheduler.loop.schedules import clocks, dag_schedule
 from scheduler.loop.state import Backfill, Dag, Lane
 from scheduler.rules.containment import DATASETS, Owner
 from scheduler.rules.runs import gate
@@ -27,7 +27,7 @@ def start_runs(p: Pass) -> None:
     for dag in starts.in_turn(dict(dags)):
         if not state.is_set_aside(dag.dag_id):
             p.step("giving places to its runs", dag, partial(starts.fill, dag))
-    record = partial(dag_schedule.record, p)
+    record = partial(clocks.record_dropped, p)
     p.steps("recording missed ticks", starts.dropped, lambda each: Owner.trigger(*each[:2]), record)
     p.current_code(state, (state.dag_of(row) for row in starts.admitted if row.version_id is None))
     p.steps("starting a run", starts.admitted, lambda row: row, partial(lifecycle.resume, p))
@@ -47,7 +47,7 @@ class _Starts:
         self._p = p
         self.firings: list[Firing] = []  # for new runs
         self.admitted: list[RunRow] = []  # queued runs that get a run slot
-        self.dropped: dag_schedule.Dropped = []
+        self.dropped: list[clocks.Dropped] = []
         self.lanes: list[Lane] = []
 
     def __len__(self) -> int:

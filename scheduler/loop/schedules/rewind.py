@@ -12,12 +12,11 @@ from scheduler.loop.demand import freshness_of
 from scheduler.loop.passes import Pass
 from scheduler.loop.runs import lifecycle
 from scheduler.loop.schedules import dag_schedule
-from scheduler.loop.state import Dag, Run, State, TaskInstance, Trigger
+from scheduler.loop.state import Dag, Run, State, TaskInstance
 from scheduler.loop.transaction import Transaction
 from scheduler.rules.reasons import local_time, short_list
 from scheduler.rules.requests import Rewind
 from scheduler.rules.schedules import rewind as rewind_rules
-from scheduler.rules.schedules.schedule import SCHEDULE
 from scheduler.rules.schedules.ticks import Cursor
 from scheduler.rules.states import TaskState
 from scheduler.rules.tasks.retries import retry_delay
@@ -55,40 +54,17 @@ def rewind(p: Pass, dag: Dag, request: Rewind, asked_at: datetime) -> list[str]:
     stored_rewind.set_back(p.conn, dag.dag_id, p.now)
     dag.paused_at = dag.paused_at and min(dag.paused_at, p.now)
     ingest.reload(p, [dag.dag_id])  # without a start date, the schedule begins at the first ingest
-    _rewind_schedule(p, dag)
+    if dag.stored.schedule:
+        dag_schedule.DagClock(dag, dag.stored.schedule).rewind(p)
+    elif dag.cursor.settled and dag.cursor.settled > p.now:
+        dag_schedule.save_cursor(p, dag, Cursor(p.now))
     for trigger in dag.triggers.values():
-        _rewind_trigger(p, trigger)
+        p.triggers.rewind(p, trigger)
     _rewind_runs(p, p.state, dag)
     rewind_rules.rewind_demand((node := p.demand.graph.nodes[dag.dag_id]).state, p.now)
     p.demand.graph.change(node)
     ingest.reload(p, [dag.dag_id])  # which sets its timers anew
     return _delete_early_runs(p, dag) if request.rerun else []
-
-
-def _rewind_schedule(p: Pass, dag: Dag) -> None:
-    schedule, settled = dag.stored.schedule, dag.cursor.settled
-    if not (settled and settled > p.now):
-        return
-    if schedule:
-        lost = stored_rewind.take_lost_ticks(p.conn, dag.dag_id, SCHEDULE, schedule, p.now)
-        skipped = stored_rewind.skipped_through(p.conn, dag.dag_id)
-        dag.cursor = rewind_rules.rewind_cursor(schedule, p.now, lost, skipped)
-    else:
-        dag.cursor = Cursor(p.now)
-    dag_schedule.save_cursor(p, dag)
-
-
-def _rewind_trigger(tx: Transaction, trigger: Trigger) -> None:
-    row, state, now = trigger.row, trigger.row.state, tx.now
-    if trigger.schedule and state.settled and state.settled > now:
-        lost = stored_rewind.take_lost_ticks(tx.conn, row.dag_id, row.id, trigger.schedule, now)
-        cursor = rewind_rules.rewind_cursor(trigger.schedule, now, lost, None)
-        state.settled, state.last_tick = cursor.settled, cursor.last_tick
-    for name in ("settled", "last_tick", "polled_at", "fired_at", "gathering_since", "due_at"):
-        if (at := getattr(state, name)) and at > now:
-            setattr(state, name, now)
-    trigger.debouncing_since = None
-    tx.save_trigger(trigger)
 
 
 def _rewind_runs(tx: Transaction, state: State, dag: Dag) -> None:

@@ -27,7 +27,6 @@ from scheduler.loop.tasks import attempts
 from scheduler.loop.tasks.queue import Queued, TaskQueue, UnplacedReservations
 from scheduler.loop.tasks.slots import Slot
 from scheduler.loop.transaction import Transaction
-from scheduler.loop.triggers import asset_watchers, polled
 from scheduler.rules.containment import Owner
 from scheduler.rules.states import TaskState
 from scheduler.rules.tasks import concurrency
@@ -53,8 +52,8 @@ def dispatch(p: Pass) -> None:
         admit = partial(_admit, p, first, unplaced)
         p.step("giving it a slot", first, admit, partial(turn_down, first))
     p.triggerers.reserve(p)
-    polled.reserve(p)
-    asset_watchers.reconcile(p)
+    p.triggers.polled.reserve(p)
+    p.triggers.watchers.reconcile(p)
     for placed in p.slots.executor.placements():
         handle_report(p, placed)
     for slot in p.slots:
@@ -141,9 +140,9 @@ def _begin(p: Pass, slot: Slot) -> None:
         case Triggerer():
             p.triggerers.begin(p, slot, workload)
         case PollJob():
-            polled.begin(p, slot, workload)
+            p.triggers.polled.begin(p, slot, workload)
         case WatcherJob():
-            asset_watchers.begin(p, slot, workload)
+            p.triggers.watchers.begin(p, slot, workload)
     # The assignment is sent after the commit, when a failure would have no owner.
     if (size := len(msgpack.encode(slot.assignment))) > MAX_ASSIGNMENT_BYTES:
         raise UserError(
@@ -169,7 +168,7 @@ def handle_report(p: Pass, report: Placed | Unplaced | Ended | WorkersChanged) -
 
 def _ended(p: Pass, slot: Slot, result: Result) -> None:
     p.queue.release_slot(slot)
-    p.state.dirty_watchers |= slot.key.kind == "watcher"
+    p.triggers.watchers.dirty |= slot.key.kind == "watcher"
     doing = "recording its result"
     match workload := slot.workload:
         case TaskInstance():
@@ -180,9 +179,9 @@ def _ended(p: Pass, slot: Slot, result: Result) -> None:
         case Triggerer():
             _step(p, doing, workload, partial(p.triggerers.conclude, p, workload, result))
         case PollJob():
-            _step(p, doing, workload, partial(polled.conclude, p, workload.trigger, result))
+            _step(p, doing, workload, partial(p.triggers.polled.conclude, p, workload, result))
         case WatcherJob():
-            _step(p, doing, workload, partial(asset_watchers.conclude, p, workload, result))
+            _step(p, doing, workload, partial(p.triggers.watchers.conclude, p, workload, result))
         case None:
             if dag := p.state.dags.get(slot.dag_id):
                 p.state.mark_dag_dirty(dag)

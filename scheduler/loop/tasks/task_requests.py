@@ -28,7 +28,6 @@ from scheduler.loop.runs import child_runs, lifecycle
 from scheduler.loop.state import CallbackJob, State, TaskInstance, Triggerer
 from scheduler.loop.tasks.slots import Slot, Slots
 from scheduler.loop.transaction import Transaction
-from scheduler.loop.triggers import asset_watchers
 from scheduler.rules.containment import Owner
 from scheduler.rules.states import TaskState
 from scheduler.rules.tasks.progress import NOTHING_TO_MAP_OVER, UNMAPPED, RunProgress
@@ -122,7 +121,7 @@ def _answer(p: Pass, asked: Requested) -> object:
                 return TriggererUpdate({}, list(request.running))
             return p.triggerers.exchange(p, workload, request)
         case task_requests.ReportWatched():
-            asset_watchers.record(p, slot, request)
+            p.triggers.watchers.record(p, slot, request)
             return None
         case task_requests.ReadFile():
             return _read_file(p, p.state, asked.code, request.path)

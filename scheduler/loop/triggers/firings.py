@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 from dag_parser.spec.triggers import Overlap
 from scheduler.loop.passes import Pass
 from scheduler.loop.runs import edits, starts
-from scheduler.loop.state import Dag, Trigger
+from scheduler.loop.state import State, Trigger
+from scheduler.loop.transaction import Transaction
 from scheduler.rules.access.grants import identity_of
 from scheduler.rules.containment import Owner
 from scheduler.rules.runs.gate import Firing, numbered_run_id, tick_run_id
@@ -44,11 +45,12 @@ def step(
     return fired or FiringResult(Outcome.SKIPPED)
 
 
-def waiting(p: Pass, trigger: Trigger) -> int:
-    return len(p.state.dags[trigger.row.dag_id].queued_by_trigger.get(trigger.row.id, ()))
+def waiting(state: State, trigger: Trigger) -> int:
+    """Return how many of the trigger's runs have yet to begin."""
+    return len(state.dags[trigger.row.dag_id].queued_by_trigger.get(trigger.row.id, ()))
 
 
-def judge(
+def _decide(
     p: Pass,
     trigger: Trigger,
     now: datetime | None,
@@ -58,25 +60,29 @@ def judge(
     """What a firing would come to, if it would get no run. Changes nothing."""
     dag, spec = p.state.dags[trigger.row.dag_id], trigger.row.spec
     head = dag.stored.head
-    review = p.access.review(head, identity_of(head, spec.runs_as), trigger.watched)
-    problem = misfit(p, dag, trigger, match.inputs if match else None)
-    queues = p.slots.run_counts(dag), dag.queued, waiting(p, trigger)
-    move, reason = admission.admit(
+    review = p.access.review(
+        head, identity_of(head, spec.runs_as), spec.watched_datasets(head.inlets)
+    )
+    problem = incompatibility(p, p.state, trigger, match.inputs if match else None)
+    queues = p.slots.run_counts(dag), dag.queued, waiting(p.state, trigger)
+    action, reason = admission.admit(
         spec, FiringContext(head, *queues, problem, review, now), match, policy
     )
-    if move.runs:
-        return move
-    outcome = Outcome.SKIPPED if move == FiringAction.SKIP else Outcome.REFUSED
-    return FiringResult(outcome, reason=reason, full=move == FiringAction.FULL)
+    if action.runs:
+        return action
+    outcome = Outcome.SKIPPED if action == FiringAction.SKIP else Outcome.REFUSED
+    return FiringResult(outcome, reason=reason, full=action == FiringAction.FULL)
 
 
-def misfit(p: Pass, dag: Dag, trigger: Trigger, mapped: dict[str, Any] | None = None) -> str | None:
+def incompatibility(
+    tx: Transaction, state: State, trigger: Trigger, mapped: dict[str, Any] | None = None
+) -> str | None:
+    """Return why the trigger may never start its DAG's current version, with these added inputs."""
+    dag, spec = state.dags[trigger.row.dag_id], trigger.row.spec
     if mapped or trigger.fits_version != dag.stored.version_id:
-        spec = trigger.row.spec
-        [(_, pinned)] = p.current_code(p.state, [dag])
-        params = pinned.graph.params
+        [(_, version)] = tx.current_code(state, [dag])
         conf = json.loads(spec.inputs) | (mapped or {})
-        if problem := admission.incompatibility(spec, dag.stored.head, params, conf):
+        if problem := admission.incompatibility(spec, dag.stored.head, version.graph.params, conf):
             return problem
         trigger.fits_version = dag.stored.version_id
     return None
@@ -92,41 +98,41 @@ def fire(
 ) -> FiringResult:
     """`events` are JSON objects."""
     row, dag = trigger.row, p.state.dags[trigger.row.dag_id]
-    move = judge(p, trigger, p.now, match)
-    if isinstance(move, FiringResult):
-        p.record_history(row.dag_id, row.id, move.outcome, f"{reason}; {move.reason}")
-        return move
+    action = _decide(p, trigger, p.now, match)
+    if isinstance(action, FiringResult):
+        p.record_history(row.dag_id, row.id, action.outcome, f"{reason}; {action.reason}")
+        return action
     dates = dates or manual_dates(dag.stored.schedule, p.now)
     conf = row.spec.inputs
     if match and match.inputs:
         conf = json.dumps(json.loads(conf) | match.inputs)
     firing = Firing(row.dag_id, row.id, RunType.TRIGGERED, "", dates, conf=conf, reason=reason)
     stamp = json.dumps({"trigger_id": row.id, "received_at": p.now.isoformat()})[1:]
-    return _carry_out(p, trigger, move, firing, [f"{event[:-1]}, {stamp}" for event in events])
+    return _carry_out(p, trigger, action, firing, [f"{event[:-1]}, {stamp}" for event in events])
 
 
 def fire_tick(p: Pass, trigger: Trigger, tick: Tick, *, catching_up: bool) -> FiringResult:
     """The caller records a tick that gets no run, since it may be one of a long stretch."""
     row, policy = trigger.row, "wait" if catching_up else trigger.row.spec.overlap
-    move = judge(p, trigger, None, policy=policy)
-    if isinstance(move, FiringResult):
-        return move
+    action = _decide(p, trigger, None, policy=policy)
+    if isinstance(action, FiringResult):
+        return action
     run_id, reason = tick_run_id(row.id, tick.at), "catchup" if catching_up else None
     firing = Firing(row.dag_id, row.id, RunType.SCHEDULED, run_id, tick.dates, row.id, tick.at)
     firing = replace(firing, conf=row.spec.inputs, reason=reason, overlap=policy)
-    return _carry_out(p, trigger, move, firing, [])
+    return _carry_out(p, trigger, action, firing, [])
 
 
 def _carry_out(
-    p: Pass, trigger: Trigger, move: FiringAction, firing: Firing, events: list[str]
+    p: Pass, trigger: Trigger, action: FiringAction, firing: Firing, events: list[str]
 ) -> FiringResult:
     row, dag = trigger.row, p.state.dags[trigger.row.dag_id]
     firing = replace(firing, principal=row.spec.runs_as, overlap=firing.overlap or row.spec.overlap)
-    if move == FiringAction.REPLACE:
+    if action == FiringAction.REPLACE:
         edits.cancel_all(p, row.dag_id, dag.running, f"trigger {row.id}")
-    line = dag.queued_by_trigger.get(row.id) if move != FiringAction.JOIN else None
+    line = dag.queued_by_trigger.get(row.id) if action != FiringAction.JOIN else None
     last = next(reversed(line.values())) if line else None
-    count, size = _weigh(p, last) if last and events else (0, 0)
+    count, size = _event_totals(p, last) if last and events else (0, 0)
     results = []
     for portion in overlap.split_events(events, count, size):
         if last is None:
@@ -144,12 +150,12 @@ def _carry_out(
             event = {"run": last.id, "number": number, "body": body}
             p.changes.append(schema.trigger_events, event)
         if events:
-            p.event_loads[last.id] = count + len(portion), size + sum(map(len, portion))
+            p.triggers.event_totals[last.id] = count + len(portion), size + sum(map(len, portion))
         last, count, size = None, 0, 0
     return results[0]
 
 
-def _weigh(p: Pass, run: RunRow) -> tuple[int, int]:
-    if run.id not in p.event_loads:
-        p.event_loads[run.id] = triggers.event_totals(p.conn, run.id)
-    return p.event_loads[run.id]
+def _event_totals(p: Pass, run: RunRow) -> tuple[int, int]:
+    if run.id not in p.triggers.event_totals:
+        p.triggers.event_totals[run.id] = triggers.event_totals(p.conn, run.id)
+    return p.triggers.event_totals[run.id]

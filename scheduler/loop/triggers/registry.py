@@ -1,167 +1,133 @@
-"""Keeping declared and added triggers in memory, and attending to those whose time has come."""
+"""Keeps the triggers in memory, and passes whatever concerns one to its kind."""
 
-import logging
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from functools import partial
+from typing import Any
 
-from dag_parser.spec.triggers import (
-    AssetWatcherSpec,
-    CronSpec,
-    DatasetTriggerSpec,
-    OnDagSpec,
-    PolledSpec,
-)
-from scheduler.loop import budget
+from dag_parser.spec import triggers as specs
 from scheduler.loop.passes import Pass
-from scheduler.loop.schedules import dag_schedule, dataset_waits
-from scheduler.loop.state import Dag, Trigger
-from scheduler.loop.triggers import asset_watchers, firings, on_dataset, polled
-from scheduler.rules.datasets.lineage import datasets_of
-from scheduler.rules.schedules.ticks import RAN_OUT, Cursor, DroppedTicks
-from scheduler.rules.states import Outcome
-from scheduler.rules.triggers import cron_ticks
+from scheduler.loop.schedules import dag_schedule
+from scheduler.loop.schedules.dataset_waits import DatasetWaits
+from scheduler.loop.state import Dag, State, Trigger
+from scheduler.loop.triggers.asset_watchers import AssetWatchers
+from scheduler.loop.triggers.base import TriggerKind
+from scheduler.loop.triggers.cron import CronTriggers
+from scheduler.loop.triggers.on_dag import OnDagTriggers
+from scheduler.loop.triggers.on_dataset import DatasetTriggers
+from scheduler.loop.triggers.polled import PolledTriggers
+from scheduler.loop.triggers.replay import Replay
+from scheduler.rules.datasets.event_queue import Event
 from scheduler.store import triggers
 from scheduler.store.containment import owners as stored_owners
 from scheduler.store.triggers import TriggerRow
 
-log = logging.getLogger("dagbeat")
 
+class Triggers:
+    """The kinds of trigger, each with its own memory. The loop has this as `p.triggers`."""
 
-def reload(p: Pass, dag_ids: Collection[str] | None) -> None:
-    """Read the triggers of these DAGs again; with None, of all."""
-    p.flush()
-    before: dict[str, Trigger] = {}
-    for dag in (p.state.dags[name] for name in dag_ids or () if name in p.state.dags):
-        before |= dag.triggers
-        dag.triggers = {}
-    p.state.dirty_watchers = True
-    for trigger in before.values():
-        p.state.asset_watchers.pop(trigger.row.id, None)
-        for uri in trigger.watched:
-            p.state.watches[uri].pop(trigger.row.id, None)
-        if isinstance(trigger.row.spec, OnDagSpec):
-            p.state.followers[trigger.row.spec.upstream].pop(trigger.row.id, None)
-    owners = {
-        id_: owner
-        for id_, owner in stored_owners.stored_triggers(p.conn, dag_ids).items()
-        if owner.dag_id in p.state.dags and not p.state.is_set_aside(owner.dag_id, id_)
-    }
-    rows = p.load("loading it", owners, partial(triggers.with_ids, p.conn))
-    for row in rows:
-        old = before.pop(row.id, None)
-        known = old if old and old.row.state.id == row.state.id else None
-        p.step("taking up a trigger", owners[row.id], partial(_take_up, p, row, known))
-        if dag_ids is not None and row.id in p.state.asset_watchers:  # an edit may have cured it
-            asset_watchers.forget_failures(p, [p.state.asset_watchers[row.id]])
-    if before or (dag_ids is None and p.state.scope is None):
-        triggers.forget_unused_states(p.conn)
-    reread = p.state.dags if dag_ids is None else p.state.dags.keys() & dag_ids
-    for name in reread:
-        if not (dag := p.state.dags[name]).stored.unreadable:
-            p.step("subscribing to data", dag, partial(dataset_waits.subscribe, p, dag))
-    p.triggers_changed |= bool(rows or before or p.faults.is_explained)
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self.cron, self.polled = CronTriggers(state), PolledTriggers(state)
+        self.on_dag, self.on_dataset = OnDagTriggers(state), DatasetTriggers(state)
+        self.watchers = AssetWatchers(state)
+        # A spec that is not listed belongs to the kind of its base, as every polled one does.
+        self._kinds: dict[type, TriggerKind[Any]] = {
+            specs.CronSpec: self.cron,
+            specs.OnDagSpec: self.on_dag,
+            specs.DatasetTriggerSpec: self.on_dataset,
+            specs.PolledSpec: self.polled,
+            specs.AssetWatcherSpec: self.watchers,
+            specs.WebhookSpec: TriggerKind(state),  # it only answers requests: see `webhook`
+        }
+        self.dataset_waits, self.replay = DatasetWaits(state, self.cron.clocks), Replay(state)
+        # For this pass, by queued run: how many events it has been given, and their size.
+        self.event_totals: dict[int, tuple[int, int]] = {}
 
+    def kind_of(self, trigger: Trigger) -> TriggerKind[Any]:
+        return next(self._kinds[c] for c in type(trigger.row.spec).__mro__ if c in self._kinds)
 
-def _take_up(p: Pass, row: TriggerRow, known: Trigger | None) -> None:
-    dag, spec, state = p.state.dags[row.dag_id], row.spec, row.state
-    trigger = dag.triggers[row.id] = known or Trigger(row)
-    trigger.row, trigger.fits_version = row, None
-    if (active := p.state.is_active(trigger)) != state.was_active:
-        # What it would have done while it was off is not caught up.
-        state.was_active, state.settled, state.own_writes = active, p.now, 0
-        p.save_trigger(trigger)
-    if isinstance(spec, OnDagSpec) and active:
-        p.state.followers[spec.upstream][row.id] = trigger
-    elif isinstance(spec, AssetWatcherSpec):
-        p.state.asset_watchers[row.id] = trigger
-    elif isinstance(spec, DatasetTriggerSpec):
-        trigger.watched = datasets_of(spec, dag.stored.head)
-        for uri in trigger.watched:
-            p.state.watches[uri][row.id] = trigger
-    elif isinstance(spec, CronSpec):
-        trigger.schedule = cron_ticks.schedule_of(spec, dag.stored.head, row.created_at)
-        if (problem := cron_ticks.timetable_problem(spec, dag.stored.head)) != state.problem:
-            state.problem = problem
+    def begin_pass(self) -> None:
+        self.event_totals.clear()
+        self.on_dataset.has_heard_backlog = False
+
+    def has_work_left(self) -> bool:
+        """Return whether the last pass ran out of budget for events or for a replay."""
+        return bool(self.on_dataset.backlog or self.replay.pending)
+
+    def is_debouncing(self) -> bool:
+        """Return whether a trigger has seen a change, and waits for quiet before it fires."""
+        return self.polled.is_debouncing() or self.on_dataset.is_debouncing()
+
+    def reload(self, p: Pass, dag_ids: Collection[str] | None) -> None:
+        """Read the triggers of these DAGs again; with None, those of all DAGs."""
+        p.flush()
+        state, self.watchers.dirty = self._state, True
+        before: dict[str, Trigger] = {}
+        for dag in (state.dags[name] for name in dag_ids or () if name in state.dags):
+            before |= dag.triggers
+            dag.triggers = {}
+        for trigger in before.values():
+            self.kind_of(trigger).unload(trigger)
+        owners = {
+            id_: owner
+            for id_, owner in stored_owners.stored_triggers(p.conn, dag_ids).items()
+            if owner.dag_id in state.dags and not state.is_set_aside(owner.dag_id, id_)
+        }
+        rows = p.load("loading it", owners, partial(triggers.with_ids, p.conn))
+        for row in rows:
+            old = before.pop(row.id, None)
+            trigger = old if old and old.row.state.id == row.state.id else Trigger(row)
+            load = partial(self._load, p, trigger, row, is_edit=dag_ids is not None)
+            p.step("taking up a trigger", owners[row.id], load)
+        if before or (dag_ids is None and state.scope is None):
+            triggers.forget_unused_states(p.conn)
+        for name in state.dags if dag_ids is None else state.dags.keys() & dag_ids:
+            if not (dag := state.dags[name]).stored.unreadable:
+                p.step("subscribing to data", dag, partial(self.dataset_waits.subscribe, p, dag))
+        p.triggers_changed |= bool(rows or before or p.faults.is_explained)
+
+    def _load(self, p: Pass, trigger: Trigger, row: TriggerRow, *, is_edit: bool) -> None:
+        self._state.dags[row.dag_id].triggers[row.id] = trigger
+        trigger.row, trigger.fits_version = row, None
+        if (active := self._state.is_active(trigger)) != row.state.was_active:
+            # What it would have done while it was off is not caught up.
+            row.state.was_active, row.state.settled, row.state.own_writes = active, p.now, 0
             p.save_trigger(trigger)
-            if problem:
-                p.record_history(row.dag_id, row.id, Outcome.MISSED, problem)
-    _wake(p, trigger)
+        (kind := self.kind_of(trigger)).load(p, trigger)
+        if self._state.scope is None:
+            kind.set_timer(trigger, p.now)
+        if is_edit:
+            kind.on_edit(p, trigger)
 
+    def set_paused(self, p: Pass, dag: Dag, paused: bool, at: datetime) -> None:
+        """Pause or unpause a DAG: its own schedule, and its triggers."""
+        if paused == (dag.paused_at is not None):
+            return
+        for trigger in () if paused else filter(self._state.is_active, dag.triggers.values()):
+            (kind := self.kind_of(trigger)).on_unpause(p, trigger, at)
+            if self._state.scope is None:
+                kind.set_timer(trigger, p.now)
+        dag_schedule.set_paused(p, self._state, dag, paused, at)
+        self.watchers.dirty = True
 
-def set_paused(p: Pass, dag: Dag, paused: bool, at: datetime) -> None:
-    """Pause or unpause a DAG's own clock and its triggers."""
-    for trigger in dag.triggers.values():
-        if dag.paused_at and not paused and p.state.is_active(trigger):
-            _tick(p, trigger, at)
-            _wake(p, trigger)
-    dag_schedule.set_paused(p, dag, paused, at)
-
-
-def _wake(p: Pass, trigger: Trigger) -> None:
-    if isinstance(trigger.row.spec, AssetWatcherSpec):
-        return
-    if p.state.scope is None and trigger.schedule:
-        p.state.wake_trigger(trigger, p.now)
-    elif p.state.scope is None and isinstance(trigger.row.spec, PolledSpec):
-        p.state.wake_trigger(trigger, polled.first_at(p, trigger))
-    elif p.state.scope is None:
-        p.state.wake_trigger(trigger, trigger.row.state.due_at)
-
-
-def attend(p: Pass, trigger: Trigger) -> None:
-    if not p.state.is_active(trigger):
-        trigger.debouncing_since = None
-    elif trigger.schedule:
-        _tick(p, trigger, p.now)
-    elif isinstance(trigger.row.spec, DatasetTriggerSpec):
-        on_dataset.release(p, trigger)
-    elif isinstance(trigger.row.spec, AssetWatcherSpec):
-        p.state.dirty_watchers = True
-    else:
-        p.state.due_polls[trigger] = None
-
-
-def _tick(p: Pass, trigger: Trigger, now: datetime) -> None:
-    row, spec, state = trigger.row, trigger.row.spec, trigger.row.state
-    if not (isinstance(spec, CronSpec) and trigger.schedule):
-        return
-    cursor, paused_at = Cursor(state.settled, state.last_tick), p.state.dags[row.dag_id].paused_at
-    arrivals = dataset_waits.arrivals(p, row.dag_id, state.id, trigger.schedule, state.settled)
-    step = cron_ticks.advance(
-        spec, trigger.schedule, cursor, now, paused_at, arrivals, budget.CRON_TICKS
-    )
-    dataset_waits.spend(p, row.dag_id, state.id, step.spent)
-    catching_up = cron_ticks.catches_up(spec, step, now, firings.waiting(p, trigger))
-    dag_schedule.record(p, ((row.dag_id, row.id, stretch) for stretch in step.dropped))
-    if spec.clock.catchup == "all":  # so whoever wrote it expects no tick to be lost
-        for cut in step.dropped:
-            if cut.outcome == Outcome.MISSED and cut.reason != RAN_OUT:
-                log.warning("%s: %s missed %d: %s", row.dag_id, row.id, cut.ticks, cut.reason)
-    for tick in step.fire:
-        fire = partial(firings.fire_tick, p, trigger, tick, catching_up=catching_up)
-        if (fired := firings.step(p, trigger, tick.at, fire)).outcome == Outcome.FAILED:
-            continue
-        if fired.run_id is None:
-            follows = trigger.schedule.timetable.previous_before(tick.at)
-            lost = DroppedTicks(fired.outcome, fired.reason or "", tick.at, tick.at, 1, follows)
-            p.flush()
-            dag_schedule.record(p, [(row.dag_id, row.id, lost)])
-        elif awaited := step.awaited.get(tick.at):
-            event_ids = dataset_waits.hand_over(
-                p, row.dag_id, state.id, row.id, fired.run_id, awaited
-            )
-            for run in reversed(
-                p.state.dags[row.dag_id].queued_by_trigger.get(row.id, {}).values()
-            ):
-                if run.run_id == fired.run_id:
-                    p.consume_events(run, event_ids)
-                    p.flush()
-                    break
-    if step.cursor != cursor:
-        state.settled, state.last_tick = step.cursor.settled, step.cursor.last_tick
+    def rewind(self, p: Pass, trigger: Trigger) -> None:
+        """Bring the trigger's stored times back to now, after a clock that was ahead."""
+        self.kind_of(trigger).rewind(p, trigger)
+        for name in ("settled", "last_tick", "polled_at", "fired_at", "gathering_since", "due_at"):
+            if (at := getattr(trigger.row.state, name)) and at > p.now:
+                setattr(trigger.row.state, name, p.now)
         p.save_trigger(trigger)
-    if p.state.scope is None:
-        p.state.wake_trigger(
-            trigger, p.now if len(step.fire) >= budget.CRON_TICKS else step.wake_at
-        )
+
+    def deliver(self, p: Pass, events: Sequence[Event]) -> None:
+        """Take note of dataset events that have just been stored."""
+        self.on_dataset.note_events(events)
+        self.dataset_waits.deliver(p, events)
+
+    def fire_on_news(self, p: Pass) -> None:
+        """Fire on this pass's events and ended runs, and on those that the firings cause."""
+        if self.on_dataset.backlog:
+            self.on_dataset.fire_on_events(p)
+        while self.on_dag.ended_runs or self.on_dataset.new_events:
+            self.on_dataset.fire_on_events(p)
+            self.on_dag.fire_on_ended_runs(p)

@@ -1,31 +1,20 @@
 """What commands, watchers and the webhook listener ask about triggers."""
 
-from datetime import datetime, timedelta
-from functools import partial
-
 from dag_parser.spec.errors import Argument
 from dag_parser.spec.limits import MAX_TRIGGERS_PER_DAG
-from dag_parser.spec.triggers import DatasetTriggerSpec, OnDagSpec, WebhookSpec
 from scheduler.errors import UserError
 from scheduler.loop.passes import Pass
 from scheduler.loop.runs import edits
 from scheduler.loop.state import Dag, Trigger
-from scheduler.loop.triggers import firings, polled, registry
-from scheduler.loop.triggers.firings import FiringResult
+from scheduler.loop.triggers import firings, webhook
 from scheduler.rules import requests
-from scheduler.rules.datasets.lineage import datasets_of
-from scheduler.rules.states import Outcome
-from scheduler.rules.triggers import cycles
 from scheduler.store import triggers as stored
-from scheduler.store.db import schema
 from scheduler.store.triggers import TriggerRow
-
-SHORTEST_OUTAGE = timedelta(seconds=15)
 
 
 def grant(p: Pass, dag: Dag, request: requests.TriggerRequest) -> object:
     if request.trigger_id not in dag.triggers:
-        registry.reload(p, [dag.dag_id])  # the ingest's own request may not be visible yet
+        p.triggers.reload(p, [dag.dag_id])  # the ingest's own request may not be visible yet
     trigger = dag.triggers.get(request.trigger_id)
     if isinstance(request, requests.SaveTrigger):
         trigger = _save(p, dag, trigger, request)
@@ -33,9 +22,10 @@ def grant(p: Pass, dag: Dag, request: requests.TriggerRequest) -> object:
         raise UserError(f"DAG {dag.dag_id!r} no longer has the trigger {request.trigger_id}.")
     match request:
         case requests.WebhookCalled():
-            return _call(p, trigger, request)
+            return webhook.fire(p, trigger, request)
         case requests.FolderChanged():
-            polled.stir(p, trigger)
+            if trigger.row.spec.poll_seconds:
+                p.triggers.polled.folder_changed(trigger, p.now)
             return None
         case requests.SwitchTrigger():
             if request.off_reason is None and not trigger.row.spec.enabled:
@@ -50,7 +40,7 @@ def grant(p: Pass, dag: Dag, request: requests.TriggerRequest) -> object:
             )
             stored.remove(p.conn, [trigger.row.id])
     p.save_trigger(trigger)
-    registry.reload(p, [dag.dag_id])
+    p.triggers.reload(p, [dag.dag_id])
     return None
 
 
@@ -75,59 +65,13 @@ def _save(p: Pass, dag: Dag, old: Trigger | None, request: requests.SaveTrigger)
             row.created_at, row.since, row.state = old.row.created_at, old.row.since, old.row.state
     elif len(dag.triggers) >= MAX_TRIGGERS_PER_DAG:
         raise UserError(f"A DAG may have {MAX_TRIGGERS_PER_DAG} triggers. Remove one first.")
-    if isinstance(spec, DatasetTriggerSpec) and not datasets_of(spec, dag.stored.head):
-        remedy = "Name datasets with ", Argument("--dataset", "datasets"), "."
-        raise UserError(f"DAG {dag.dag_id!r} has no inlets to watch. ", *remedy)
-    if isinstance(spec, DatasetTriggerSpec) and not spec.predicate:
-        head = dag.stored.head
-        for uri in sorted({*datasets_of(spec, head)} & {*head.outlets}):
-            raise UserError(f"DAG {dag.dag_id!r} emits {uri}, so watching it would never stop.")
     trigger = Trigger(row)
-    if problem := firings.misfit(p, dag, trigger):
+    p.triggers.kind_of(trigger).check_added(trigger)
+    if problem := firings.incompatibility(p, p.state, trigger):
         raise UserError(
             f"This trigger could not start DAG {dag.dag_id!r}: {problem} The options for that are ",
             *(Argument("--input NAME=JSON", "inputs"), ", ", Argument("--runs-as"), " and "),
             *(Argument("--acknowledged"), "."),
         )
-    if isinstance(spec, OnDagSpec):
-        upstreams = {
-            name: cycles.upstreams_of(each.row.spec for each in (other.triggers | own).values())
-            for name, other in p.state.dags.items()
-            for own in [{row.id: trigger} if other is dag else {}]
-            if not other.stored.retired_at
-        }
-        if cycle := cycles.find_cycle(upstreams):
-            raise UserError(cycles.cycle_message(cycle))
     stored.save(p.conn, [row])
     return trigger
-
-
-def _call(p: Pass, trigger: Trigger, request: requests.WebhookCalled) -> FiringResult:
-    row = trigger.row
-    if request.key and (earlier := stored.earlier_call(p.conn, row.state.id, request.key)):
-        return FiringResult(
-            Outcome(earlier.outcome), earlier.run_id, "this key has been used before"
-        )
-    if row.off_reason:
-        return FiringResult(Outcome.REFUSED, reason=f"the trigger is off: {row.off_reason}")
-    event = f'{{"type": "webhook", "payload": {request.payload}}}'
-    fire = partial(firings.fire, p, trigger, "a webhook call", [event])
-    if (fired := firings.step(p, trigger, event, fire)).outcome == Outcome.FAILED:
-        return fired._replace(outcome=Outcome.REFUSED)
-    if request.key and fired.outcome != Outcome.REFUSED:
-        call = {"state_id": row.state.id, "key": request.key, "at": p.now}
-        p.changes.append(schema.calls, call | {"outcome": fired.outcome, "run_id": fired.run_id})
-    return fired
-
-
-def record_listener_outage(p: Pass, since: datetime, until: datetime) -> None:
-    for dag in p.state.dags.values():
-        for trigger in dag.triggers.values():
-            row = trigger.row
-            # Nothing was missed before it was made, or before it was last turned on.
-            span = max(since, row.state.settled or row.created_at), until
-            is_on = isinstance(row.spec, WebhookSpec) and p.state.is_active(trigger)
-            if is_on and until - span[0] > SHORTEST_OUTAGE:
-                times = " to ".join(at.isoformat(timespec="seconds") for at in span)
-                reason = f"nothing listened from {times}; callers had to try again"
-                p.record_history(row.dag_id, row.id, Outcome.MISSED, reason, ticks=span)

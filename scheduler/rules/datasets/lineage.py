@@ -1,12 +1,11 @@
 """Finds which DAGs feed which, through the datasets that they write and are scheduled on."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 
 from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.errors import Argument
-from dag_parser.spec.schedule import ClockSpec
-from dag_parser.spec.triggers import AnyTrigger, CronSpec, DatasetTriggerSpec
+from dag_parser.spec.triggers import AnyTrigger
 from scheduler.errors import UserError
 from scheduler.rules.reachability import reachable
 
@@ -16,26 +15,15 @@ def scheduled_on(head: DagSettings) -> Iterable[str]:
     return head.datasets.condition.uris() if head.datasets else ()
 
 
-def datasets_of(spec: DatasetTriggerSpec, head: DagSettings) -> Sequence[str]:
-    """Return the datasets that a `Change` or `Threshold` trigger watches."""
-    return spec.datasets or head.inlets
-
-
 def listeners(
     heads: Mapping[str, DagSettings], triggers: Iterable[tuple[str, AnyTrigger]]
 ) -> Iterator[tuple[str, str]]:
     """Yield each DAG id with each dataset whose events its schedule or a trigger acts on."""
     for dag_id, head in heads.items():
-        yield from ((dag_id, uri) for uri in (*scheduled_on(head), *_awaited(head.clock)))
+        awaited = head.clock.awaited_datasets if head.clock else ()
+        yield from ((dag_id, uri) for uri in (*scheduled_on(head), *awaited))
     for dag_id, spec in triggers:
-        if isinstance(spec, DatasetTriggerSpec):
-            yield from ((dag_id, uri) for uri in datasets_of(spec, heads[dag_id]))
-        elif isinstance(spec, CronSpec):
-            yield from ((dag_id, uri) for uri in _awaited(spec.clock))
-
-
-def _awaited(clock: ClockSpec | None) -> Iterable[str]:
-    return clock.wait.condition.uris() if clock and clock.wait else ()
+        yield from ((dag_id, uri) for uri in spec.consumed_datasets(heads[dag_id].inlets))
 
 
 class Lineage:

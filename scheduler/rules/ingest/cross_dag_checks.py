@@ -6,7 +6,6 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.errors import did_you_mean
 from dag_parser.spec.task import TaskSpec
-from dag_parser.spec.triggers import AssetWatcherSpec
 from scheduler.rules.datasets.lineage import scheduled_on
 from scheduler.rules.tasks.concurrency import pool_of, pool_problem
 from scheduler.rules.triggers.cycles import upstreams_of
@@ -16,8 +15,7 @@ _NAMING = {"trigger_dag_id": "triggers", "external_dag_id": "waits for"}
 
 def emitted_by(head: DagSettings) -> list[str]:
     """Return the datasets that the DAG's tasks or its asset watchers emit events of."""
-    watchers = (spec for spec in head.triggers if isinstance(spec, AssetWatcherSpec))
-    return [*head.outlets, *(uri for spec in watchers for uri in spec.uris)]
+    return [*head.outlets, *(uri for spec in head.triggers for uri in spec.emitted_datasets)]
 
 
 def unproduced_datasets(head: DagSettings, produced: Container[str]) -> Iterator[str]:

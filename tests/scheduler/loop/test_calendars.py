@@ -133,8 +133,8 @@ def test_an_airflow_timetable_gives_its_own_intervals_to_runs_and_backfills(rig)
 
 
 MONTHLY = """
-from dag_parser.timetables import expanded
-expanded.YEARS_AHEAD = 2027 + {} - date.today().year
+from dag_parser.timetables import precomputed
+precomputed.YEARS_AHEAD = 2027 + {} - date.today().year
 @register_timetable("Fifths")
 def fifths(after):
     year, month = divmod(after.year * 12 + after.month - (after.day < 5), 12)
