@@ -1,14 +1,14 @@
 """The classes and functions that DAG files use. Users import them from `dag_parser.dynamic`.
 
-Start with `dag.dag` and `tasks.base_operator`. Each layer imports only those below it:
+Start with `dag.dag` and `tasks.base_operator`. No line imports from a line above it:
 
     dag, task_decorators, deadlines, triggers    a DAG, and the spec that ingest makes of it
     callbacks, integrations, sensors, operators  the built-in kinds of task, hook and notifier
     tasks                                        what every task has: `BaseOperator`
     mapping, xcom                                `expand()`, and values that pass between tasks
     graph, templates, schedules                  edges and groups; Jinja; a DAG's clock
-    datasets, deferral, object_storage
-    stored_values, params, context               variables, connections and secrets
+    datasets, deferral, object_storage           datasets; deferred waits; object stores' paths
+    stored_values, params, context               variables, connections and secrets; params
     definition                                   checks of arguments, warnings, source locations
 
 Nothing here imports `runtime`, `parsing` or `airflow_compat`: see `extension_points`.

@@ -1,12 +1,13 @@
 """A sensor that waits for a run of another DAG, or for tasks of that run."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Collection, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from dag_parser.sdk.binding import Binding
 from dag_parser.sdk.context import Context
-from dag_parser.sdk.dag.dag import DAG
 from dag_parser.sdk.deferral import clock
 from dag_parser.sdk.definition import checks
 from dag_parser.sdk.definition.checks import Duration
@@ -27,6 +28,10 @@ from dag_parser.sdk.tasks.arguments import TaskArguments
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 from dag_parser.spec.task_requests import FindRuns, RunView
 from dag_parser.timetables import parse_instant, zone_named
+
+if TYPE_CHECKING:
+    from dag_parser.sdk.dag.dag import DAG
+
 
 _Span = tuple[datetime, datetime]
 _INSTANT = timedelta(microseconds=1)
