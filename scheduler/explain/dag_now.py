@@ -1,4 +1,4 @@
-"""What a DAG waits for now, and what those that it waits for do."""
+"""Explains what a DAG waits for now, and what the DAGs upstream of it wait for."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,7 +16,8 @@ MAX_FOLLOWED = 25  # DAGs in one answer
 
 
 def of_dag(s: StoredState, dag_id: str) -> list[Reason]:
-    found = list(obstacles.unserved(s, dag_id))
+    """Return what a DAG waits for, obstacles first. The list is never empty."""
+    found = list(obstacles.of_no_scheduler(s, dag_id))
     # Depth first, so that a root is reached however wide the graph is.
     ahead, seen = {dag_id: None}, set[str]()
     while ahead and len(seen) < MAX_FOLLOWED:
@@ -24,10 +25,10 @@ def of_dag(s: StoredState, dag_id: str) -> list[Reason]:
         awaited: list[str] = []
         found += (aside := list(obstacles.of_set_aside(s, name)))
         if not aside:
-            found += _own(s, s.dag(name), awaited)
+            found += _of_one_dag(s, s.dag(name), awaited)
         elif not s.is_set_aside(name):
             with suppress(Exception):  # what made the leader fail may do the same here
-                found += list(_own(s, s.dag(name), awaited))
+                found += list(_of_one_dag(s, s.dag(name), awaited))
         ahead |= dict.fromkeys(other for other in reversed(awaited) if other not in seen)
     if rest := list(reversed(ahead)):
         message = f"Further upstream, and not looked at: {short_list(rest)}."
@@ -35,8 +36,8 @@ def of_dag(s: StoredState, dag_id: str) -> list[Reason]:
     return list(dict.fromkeys(found))
 
 
-def _own(s: StoredState, dag: Dag, awaited: list[str]) -> Iterator[Reason]:
-    """Adds the DAGs that it waits for to `awaited`."""
+def _of_one_dag(s: StoredState, dag: Dag, awaited: list[str]) -> Iterator[Reason]:
+    """Yield the DAG's own reasons, and add the DAGs that it waits for to `awaited`."""
     name = dag.dag_id
     yield from obstacles.of_file(s, dag)
     if dag.stored.retired_at:
@@ -52,15 +53,14 @@ def _own(s: StoredState, dag: Dag, awaited: list[str]) -> Iterator[Reason]:
     for last in dag_runs.newest(s.conn, name, limit=1):
         if last.state == RunState.FAILED:
             yield obstacles.failure(s, last)
-    wanted = (
-        [] if s.is_set_aside(name, SCHEDULE) else list(start_conditions.of_clock(s, dag, awaited))
-    )
+    wanted: list[Reason] = []
+    if not s.is_set_aside(name, SCHEDULE):
+        wanted += start_conditions.of_clock(s, dag, awaited)
     if outside:
         yield from wanted
         return
-    wanted += (
-        () if s.is_set_aside(name, DATASETS) else start_conditions.of_datasets(s, dag, awaited)
-    )
+    if not s.is_set_aside(name, DATASETS):
+        wanted += start_conditions.of_datasets(s, dag, awaited)
     wanted += triggers.of_triggers(s, dag, awaited)
     wanted += () if s.is_set_aside(name, DEMAND) else start_conditions.of_demand(s, dag)
     wanted.sort(key=lambda reason: reason.code == Code.UPSTREAM)  # next to what it introduces

@@ -1,4 +1,4 @@
-"""Why a DAG did or did not run for some logical date."""
+"""Explains why a DAG did or did not run for a logical date, for `dagbeat why --at`."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -22,13 +22,15 @@ from scheduler.store.ingest import dags
 from scheduler.store.runs import dag_runs
 from scheduler.store.runs.dag_runs import RunRow
 
-MAX_SHOWN = 30  # runs, firings or ticks
+_MAX_SHOWN = 30  # runs, firings or ticks
 _MOST_TICKS = 24 * 60  # of one clock, that are looked at
 # Nobody knows to the second when a file came or a webhook was called.
 _LEEWAY = timedelta(minutes=1) - MICROSECOND
 
 
-class Clock(NamedTuple):
+class _Clock(NamedTuple):
+    """A source of ticks: the DAG's schedule, a `Cron` trigger or a backfill."""
+
     name: str
     schedule: Schedule
     settled: datetime | None
@@ -36,22 +38,22 @@ class Clock(NamedTuple):
 
 
 def of_date(s: StoredState, dag_id: str, first: datetime, last: datetime) -> list[Reason]:
-    """`first` and `last` are the same instant, or the ends of a day."""
+    """Explain each run, firing and tick from `first` to `last`: an instant, or a whole day."""
     dag, span = s.dag(dag_id), (first, last)
     until, clocks = max(last, first + _LEEWAY), _clocks(s, dag, last)
-    made = dag_runs.load(s.conn, explain.runs_around(s.conn, dag_id, span, until, MAX_SHOWN + 1))
+    made = dag_runs.load(s.conn, explain.runs_around(s.conn, dag_id, span, until, _MAX_SHOWN + 1))
     made = [run for run in made if first <= s.now or run.logical_date >= first]
     by_trigger = {name: [clock] for name, clock in clocks.items()} | _backfills(s, dag_id, span)
     bounds = {
         name: [clock.schedule.ticks_dated(*span) for clock in own]
         for name, own in by_trigger.items()
     }
-    rows = explain.firings_without_runs(s.conn, dag_id, span, until, bounds, MAX_SHOWN + 1)
-    found = [_ran(s, run, span) for run in made]
+    rows = explain.firings_without_runs(s.conn, dag_id, span, until, bounds, _MAX_SHOWN + 1)
+    found = [_of_run(s, run, span) for run in made]
     succeeded = {run.logical_date for run in made if run.state == RunState.SUCCESS}
     for row in rows:
-        own: list[Clock | None] = [*by_trigger.get(row.trigger_id, [None])]
-        lost = (_lost(s, row, clock, span, succeeded) for clock in own)
+        own: list[_Clock | None] = [*by_trigger.get(row.trigger_id, [None])]
+        lost = (_of_lost_firing(s, row, clock, span, succeeded) for clock in own)
         found += islice(filter(None, lost), 1)
     taken = {(run.clock, run.tick) for run in made}
     ticks = [
@@ -67,52 +69,52 @@ def of_date(s: StoredState, dag_id: str, first: datetime, last: datetime) -> lis
         if (clock.name, at) not in taken
         and not any(name == clock.name and a <= at <= b for name, a, b in stretches)
     ]
-    if len(found) <= MAX_SHOWN:
+    if len(found) <= _MAX_SHOWN:
         found += (unaccounted := list(_unaccounted(s, dag, ticks)))
         settled = unaccounted and unaccounted[-1].code not in (Code.NEXT_TICK, Code.TICK_WAITING)
         if settled and max(looked_at.values()) > _MOST_TICKS:
             message = "The day's later ticks were not looked at. Name a time of day."
             found.append(Reason(unaccounted[-1].code, dag_id, message))
-    if len(found) > MAX_SHOWN:
-        message = f"There is more than these {MAX_SHOWN}. Name a time of day."
-        return [*found[:MAX_SHOWN], Reason(Code.RAN, dag_id, message, command("history", dag_id))]
+    if len(found) > _MAX_SHOWN:
+        message = f"There is more than these {_MAX_SHOWN}. Name a time of day."
+        return [*found[:_MAX_SHOWN], Reason(Code.RAN, dag_id, message, command("history", dag_id))]
     if any(reason.code == Code.TICK_WAITING for reason in found):
         found += (reason for reason in of_dag(s, dag_id) if reason.code != Code.TICK_WAITING)
-    return found or list(_nothing(s, dag, list(clocks.values()), span))
+    return found or list(_of_no_run(s, dag, list(clocks.values()), span))
 
 
-def _clocks(s: StoredState, dag: Dag, at: datetime) -> dict[str, Clock]:
-    """Its own is the one that it had then, unless the present one has yet to pass that time."""
+def _clocks(s: StoredState, dag: Dag, at: datetime) -> dict[str, _Clock]:
+    """Return the DAG's clocks, with the schedule that it had at that time if that has passed."""
     stored, settled = dag.stored, dag.cursor.settled
     schedule = stored.schedule
     at = schedule.ticks_dated(at, at)[1] if schedule else at
     if settled and at <= settled and (then := explain.version_at(s.conn, dag.dag_id, at)):
         head = dags.load_versions(s.conn, [then])[then].spec.head
         schedule = Schedule.of(head, stored.first_ingested_at)
-    found = {SCHEDULE: Clock(SCHEDULE, schedule, settled)} if schedule else {}
+    found = {SCHEDULE: _Clock(SCHEDULE, schedule, settled)} if schedule else {}
     for row in triggers.load(s.conn, [dag.dag_id]):
         if own := cron_ticks.schedule_of(row.spec, stored.head, row.created_at):
-            found[row.id] = Clock(row.id, own, row.state.settled)
+            found[row.id] = _Clock(row.id, own, row.state.settled)
     return found
 
 
 def _backfills(
     s: StoredState, dag_id: str, span: tuple[datetime, datetime]
-) -> dict[str, list[Clock]]:
-    """For each backfill that the DAG was part of, the clocks that gave it ticks dated in `span`."""
-    found: dict[str, list[Clock]] = {}
+) -> dict[str, list[_Clock]]:
+    """Return, for each backfill of the DAG, the clocks that gave it ticks dated in `span`."""
+    found: dict[str, list[_Clock]] = {}
     for row in backfills.load(s.conn):
         if dag_id in row.lanes:
             name, asked = trigger_id(row.id), row.plan.options
             found[name] = [
-                Clock(name, schedule, None, asked)
+                _Clock(name, schedule, None, asked)
                 for schedule in TickSeries(row.plan).schedules
                 if next(_ticks(schedule, schedule.ticks_dated(*span)), None)
             ]
     return found
 
 
-def _tick_title(s: StoredState, dag_id: str, clock: Clock | None, at: datetime) -> str:
+def _tick_title(s: StoredState, dag_id: str, clock: _Clock | None, at: datetime) -> str:
     date = clock.schedule.date_of(at) if clock else at
     dated = "" if date == at else f", dated {s.when(dag_id, date)},"
     return f"The tick of {dag_id} at {s.when(dag_id, at)}{dated}"
@@ -127,7 +129,7 @@ def _ticks(schedule: Schedule, span: tuple[datetime, datetime]) -> Iterator[date
         at = schedule.next_after(at)
 
 
-def _ran(s: StoredState, run: RunRow, span: tuple[datetime, datetime]) -> Reason:
+def _of_run(s: StoredState, run: RunRow, span: tuple[datetime, datetime]) -> Reason:
     name = run.dag_id
     began = f"started at {s.when(name, run.started_at)}" if run.started_at else "has not started"
     is_plain = run.tick in (None, run.logical_date) and span[0] <= run.logical_date <= span[1]
@@ -137,14 +139,14 @@ def _ran(s: StoredState, run: RunRow, span: tuple[datetime, datetime]) -> Reason
     return Reason(Code.RAN, name, message, closer)
 
 
-def _lost(
+def _of_lost_firing(
     s: StoredState,
     row: AnyRow,
-    clock: Clock | None,
+    clock: _Clock | None,
     span: tuple[datetime, datetime],
     succeeded: set[datetime],
 ) -> Reason | None:
-    """`succeeded` has the logical dates that have a successful run by now."""
+    """Explain a line of history with no run. `succeeded` has the dates that have run since."""
     name, code = row.dag_id, Code(row.outcome)
     fate = f"folded into run {row.run_id}" if code == Code.FOLDED else code
     fate = "lost" if code == Code.FAILED else fate
@@ -166,11 +168,11 @@ def _lost(
         since, through = s.when(name, row.first_tick), s.when(name, row.last_tick)
         message += f" It is one of {count:,}, from {since} through {through}."
     last = clock and clock.schedule.latest(within[1])
-    remedy = None if code == Code.FOLDED else _make_up(name, clock, at, max(at, last or at))
+    remedy = None if code == Code.FOLDED else _rerun_command(name, clock, at, max(at, last or at))
     return Reason(code, name, message, remedy)
 
 
-def _make_up(dag_id: str, clock: Clock | None, first: datetime, last: datetime) -> str:
+def _rerun_command(dag_id: str, clock: _Clock | None, first: datetime, last: datetime) -> str:
     if clock is None or not (clock.name == SCHEDULE or clock.backfill):
         date = clock.schedule.date_of(first) if clock else first
         return command("dags", "trigger", dag_id, "--logical-date", date.isoformat())
@@ -181,10 +183,14 @@ def _make_up(dag_id: str, clock: Clock | None, first: datetime, last: datetime) 
     return command("backfill", dag_id, "--from", since, "--to", through)
 
 
-def _unaccounted(s: StoredState, dag: Dag, ticks: list[tuple[Clock, datetime]]) -> Iterator[Reason]:
-    """For ticks with neither a run nor a line of history. Those in a row share an answer."""
+def _unaccounted(
+    s: StoredState, dag: Dag, ticks: list[tuple[_Clock, datetime]]
+) -> Iterator[Reason]:
+    """Explain the ticks with neither a run nor a line of history. Those in a row share a reason."""
     name = dag.dag_id
-    for (clock, code), alike in groupby(ticks, lambda each: (each[0], _fate(s, dag, *each))):
+    for (clock, code), alike in groupby(
+        ticks, lambda each: (each[0], _code_of_tick(s, dag, *each))
+    ):
         times = (at for _, at in alike)
         first = next(times)
         tick = _tick_title(s, name, clock, first)
@@ -194,7 +200,7 @@ def _unaccounted(s: StoredState, dag: Dag, ticks: list[tuple[Clock, datetime]]) 
         if code == Code.TICK_WAITING:
             yield Reason(code, name, f"{tick} has not been taken up yet.")
             return  # and nor have any that follow
-        news = {
+        text = {
             Code.PRUNED: "had a run, which has been pruned",
             Code.BEFORE_INGEST: (
                 f"came before its first ingest, at {s.when(name, dag.stored.first_ingested_at)}"
@@ -207,11 +213,11 @@ def _unaccounted(s: StoredState, dag: Dag, ticks: list[tuple[Clock, datetime]]) 
         more = list(times)
         last = more[-1] if more else first
         also = f" The same goes for {len(more):,} more, through {s.when(name, last)}."
-        remedy = None if code == Code.PRUNED else _make_up(name, clock, first, last)
-        yield Reason(code, name, f"{tick} {news}.{also if more else ''}", remedy)
+        remedy = None if code == Code.PRUNED else _rerun_command(name, clock, first, last)
+        yield Reason(code, name, f"{tick} {text}.{also if more else ''}", remedy)
 
 
-def _fate(s: StoredState, dag: Dag, clock: Clock, at: datetime) -> Code:
+def _code_of_tick(s: StoredState, dag: Dag, clock: _Clock, at: datetime) -> Code:
     pruned = explain.pruned_through(s.conn, dag.dag_id, clock.name, at)
     if pruned and pruned >= at:
         return Code.PRUNED
@@ -220,13 +226,12 @@ def _fate(s: StoredState, dag: Dag, clock: Clock, at: datetime) -> Code:
     if clock.settled is None or at > clock.settled:
         return Code.TICK_WAITING
     # If earlier ticks had runs, being before the first ingest is not what kept this one back.
-    return (
-        Code.BEFORE_INGEST if at < dag.stored.first_ingested_at and not pruned else Code.NO_RECORD
-    )
+    is_too_early = at < dag.stored.first_ingested_at and not pruned
+    return Code.BEFORE_INGEST if is_too_early else Code.NO_RECORD
 
 
-def _nothing(
-    s: StoredState, dag: Dag, clocks: list[Clock], span: tuple[datetime, datetime]
+def _of_no_run(
+    s: StoredState, dag: Dag, clocks: list[_Clock], span: tuple[datetime, datetime]
 ) -> Iterator[Reason]:
     name, stored, (first, last) = dag.dag_id, dag.stored, span
     by_hand = command("dags", "trigger", name, "--logical-date", first.isoformat())
@@ -251,25 +256,22 @@ def _nothing(
         before = explain.nearest_runs(s.conn, name, first, "created_at")[0]
         uris = dict.fromkeys(stored.head.datasets.condition.uris() if stored.head.datasets else ())
         since = before or stored.first_ingested_at
-        if silent := explain.datasets_without_events(
-            s.conn, uris, before or since - MICROSECOND, last
-        ):
-            message += (
-                f" There had been no event of {short_list(silent)} since {s.when(name, since)}."
-            )
+        after, at = before or since - MICROSECOND, s.when(name, since)
+        if silent := explain.datasets_without_events(s.conn, uris, after, last):
+            message += f" There had been no event of {short_list(silent)} since {at}."
         yield Reason(Code.NO_FIRING, name, message, by_hand)
 
 
 def _failed_producers(
     s: StoredState, dag: Dag, span: tuple[datetime, datetime]
 ) -> Iterator[Reason]:
-    """The failed runs of that date whose events would have started the DAG."""
+    """Yield the failed runs of that date whose events would have started the DAG."""
     spec = dag.stored.head.datasets
     uris = spec.condition.uris() if spec else ()
     producers = sorted({producer for uri in uris for producer in s.producers(uri)})
     s.load(producers)
     for producer in producers:
-        dated = dag_runs.newest(s.conn, producer, dated=span, limit=MAX_SHOWN)
+        dated = dag_runs.newest(s.conn, producer, dated=span, limit=_MAX_SHOWN)
         for run in dated:
             # A backfill's events start nothing, so clearing its run would not help.
             if run.state == RunState.FAILED and not run.is_backfill:

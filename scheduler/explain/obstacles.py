@@ -1,4 +1,4 @@
-"""What stands in a DAG's way whatever asks for a run."""
+"""Explains what keeps a DAG from running, whichever schedule, trigger or person asks for a run."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -25,7 +25,8 @@ from scheduler.store.runs import dag_runs
 from scheduler.store.runs.dag_runs import RunRow
 
 
-def unserved(s: StoredState, dag_id: str) -> Iterator[Reason]:
+def of_no_scheduler(s: StoredState, dag_id: str) -> Iterator[Reason]:
+    """Yield a reason if no scheduler is running."""
     if not s.served:
         folder = explain.folder_of(s.conn, s.dag(dag_id).stored.source)
         message = "No scheduler is running, so nothing starts by itself."
@@ -33,6 +34,7 @@ def unserved(s: StoredState, dag_id: str) -> Iterator[Reason]:
 
 
 def of_wrong_clock(s: StoredState, name: str) -> Iterator[Reason]:
+    """Yield a reason if a clock that was ahead has left the DAG's state in the future."""
     if at := rewind.future_times(s.conn, s.now, name).get(name):
         message = (
             f"{name} was scheduled by a clock that showed {s.when(name, at)}, and waits for that "
@@ -43,6 +45,7 @@ def of_wrong_clock(s: StoredState, name: str) -> Iterator[Reason]:
 
 
 def of_early_runs(s: StoredState, name: str) -> Iterator[Reason]:
+    """Yield a reason if a clock that was ahead has already run ticks that are still to come."""
     for run in rewind.early_runs(s.conn, s.now, [name], limit=1):
         message = (
             f"A clock that was ahead has run coming ticks of {name}, from {run.run_id} on. Each "
@@ -52,6 +55,7 @@ def of_early_runs(s: StoredState, name: str) -> Iterator[Reason]:
 
 
 def of_set_aside(s: StoredState, dag_id: str) -> Iterator[Reason]:
+    """Yield a reason for the DAG, or each part of it, that is set aside."""
     for owner, reason, at in s.set_aside(dag_id):
         what = dag_id if owner.covers() else f"Of {dag_id}, {owner.in_words}"
         since = f" since {local_time(at, 'UTC')}" if at else ""
@@ -65,6 +69,7 @@ def of_set_aside(s: StoredState, dag_id: str) -> Iterator[Reason]:
 
 
 def of_file(s: StoredState, dag: Dag) -> Iterator[Reason]:
+    """Yield a reason if the DAG has left its folder, or its file fails to load."""
     name, stored = dag.dag_id, dag.stored
     if stored.retired_at:
         code, since = Code.RETIRED, s.when(name, stored.retired_at)
@@ -78,10 +83,12 @@ def of_file(s: StoredState, dag: Dag) -> Iterator[Reason]:
 
 
 def ingest_command(s: StoredState, source: str) -> str:
+    """Return the command that ingests a source again."""
     return command("ingest", explain.folder_of(s.conn, source), "--source", source)
 
 
 def of_pause(s: StoredState, dag: Dag) -> Iterator[Reason]:
+    """Yield a reason if the DAG is paused."""
     name = dag.dag_id
     if dag.paused_at and gate.block_reason(dag.run_counts(), automatic=True) == BlockReason.PAUSED:
         note = explain.pause_note(s.conn, name, dag.paused_at) or "paused"
@@ -92,22 +99,17 @@ def of_pause(s: StoredState, dag: Dag) -> Iterator[Reason]:
 
 
 def of_stranded(dag: Dag) -> Iterator[Reason]:
-    """The runs of a retired DAG that start only if it returns."""
-    queued = (
-        run for line in (dag.waiting, *dag.queued_by_trigger.values()) for run in line.values()
-    )
-    if ids := [
-        run.run_id for run in queued if block_reason(run, dag.run_counts()) == BlockReason.RETIRED
-    ]:
-        name = dag.dag_id
-        message = (
-            f"Until {name} is restored, {counted(len(ids), 'run')} cannot start: {short_list(ids)}."
-        )
+    """Yield a reason if a retired DAG has queued runs, which start only if it returns."""
+    name, counts = dag.dag_id, dag.run_counts()
+    queued = (run for own in (dag.waiting, *dag.queued_by_trigger.values()) for run in own.values())
+    if ids := [run.run_id for run in queued if block_reason(run, counts) == BlockReason.RETIRED]:
+        runs = counted(len(ids), "run")
+        message = f"Until {name} is restored, {runs} cannot start: {short_list(ids)}."
         yield Reason(Code.RUN_QUEUED, name, message, command("runs", "cancel", name, ids[0]))
 
 
 def of_access(s: StoredState, dag: Dag) -> Iterator[Reason]:
-    """For each identity that its runs would have."""
+    """Yield a reason for each grant that any identity of the DAG's runs lacks."""
     name, head = dag.dag_id, dag.stored.head
     specs = [row.spec for row in triggers.load(s.conn, [name]) if not row.off_reason]
     specs = [spec for spec in specs if spec.starts_runs]
@@ -118,11 +120,8 @@ def of_access(s: StoredState, dag: Dag) -> Iterator[Reason]:
     for identity, watched in dict.fromkeys(starters):
         review = grants.review(s.conn, head, identity, watched)
         for reason, remedy in review.obstacles if review else ():
-            code = (
-                Code.HELD
-                if review and review.arm and reason == review.arm.reason
-                else Code.NOT_PERMITTED
-            )
+            is_unarmed = review and review.arm and reason == review.arm.reason
+            code = Code.HELD if is_unarmed else Code.NOT_PERMITTED
             message = as_sentence(f"Runs of {name} are refused: {reason}")
             if remedy.startswith("dagbeat "):
                 yield Reason(code, name, message, remedy)
@@ -132,6 +131,7 @@ def of_access(s: StoredState, dag: Dag) -> Iterator[Reason]:
 
 
 def of_dates(s: StoredState, dag: Dag, at: datetime) -> Iterator[Reason]:
+    """Yield a reason if the time lies before the DAG's `start_date` or after its `end_date`."""
     name, head = dag.dag_id, dag.stored.head
     if not outside_dates(head, at):
         return
@@ -145,12 +145,12 @@ def of_dates(s: StoredState, dag: Dag, at: datetime) -> Iterator[Reason]:
 
 
 def of_runs(s: StoredState, dag: Dag) -> Iterator[Reason]:
-    """The runs that it has already."""
-    name, standing = dag.dag_id, dag.run_counts()
+    """Yield reasons for the DAG's running, blocked and queued runs, and for its backfills."""
+    name, counts = dag.dag_id, dag.run_counts()
     ids = [run.run_id for run in dag.running.values()]
-    if gate.block_reason(standing, automatic=False) == BlockReason.LIMIT:
+    if gate.block_reason(counts, automatic=False) == BlockReason.LIMIT:
         message = (
-            f"{name} is at its limit of {counted(standing.max_active_runs, 'active run')} "
+            f"{name} is at its limit of {counted(counts.max_active_runs, 'active run')} "
             f"(max_active_runs), held by {short_list(ids)}."
         )
         yield Reason(Code.AT_LIMIT, name, message, command("why", name, "--run", ids[0]))
@@ -158,7 +158,7 @@ def of_runs(s: StoredState, dag: Dag) -> Iterator[Reason]:
         message = f"{name} is running: {short_list(ids)}."
         yield Reason(Code.RUNNING, name, message, command("why", name, "--run", ids[0]))
     if dag.blocked:
-        yield _parked(s, dag)
+        yield _of_blocked_runs(s, dag)
     if queued := [run.run_id for run in dag.waiting.values()]:
         message = f"{name} has {counted(len(queued), 'run')} queued: {short_list(queued)}."
         yield Reason(Code.RUN_QUEUED, name, message, command("why", name, "--run", queued[0]))
@@ -167,36 +167,37 @@ def of_runs(s: StoredState, dag: Dag) -> Iterator[Reason]:
         yield Reason(Code.BACKFILL, name, message, command("backfills", "cancel", number))
 
 
-def _parked(s: StoredState, dag: Dag) -> Reason:
+def _of_blocked_runs(s: StoredState, dag: Dag) -> Reason:
     first = min(dag.blocked.values(), key=lambda run: (run.logical_date, run.id))
-    before = forerunner(s, first)
+    before = previous_run(s, first)
     message = (
         f"{dag.dag_id} has {counted(len(dag.blocked), 'run')} waiting on depends_on_past, "
         f"behind {before.run_id} ({before.state})."
     )
     if gate.block_reason(dag.run_counts(), automatic=True) == BlockReason.BLOCKED_RUNS:
         message += " No more are made until they move."
-    return Reason(Code.PARKED, dag.dag_id, message, way_past(before))
+    return Reason(Code.PARKED, dag.dag_id, message, remedy_for(before))
 
 
-def forerunner(s: StoredState, run: RunRow) -> RunRow:
-    """Of a run that `depends_on_past` holds back."""
+def previous_run(s: StoredState, run: RunRow) -> RunRow:
+    """Return the run that blocks this one through `depends_on_past`."""
     previous = dag_runs.previous(s.conn, run)
     assert previous
     return dag_runs.load(s.conn, [previous.id])[0]
 
 
-def way_past(run: RunRow) -> str:
-    """For a run that has not succeeded."""
+def remedy_for(run: RunRow) -> str:
+    """Return the command that mends or explains a run which has not succeeded."""
     if run.state.finished:
         return command("runs", "clear", run.dag_id, run.run_id, "--failed")
     return command("why", run.dag_id, "--run", run.run_id)
 
 
 def failure(s: StoredState, run: RunRow) -> Reason:
+    """Return the reason that a run has failed."""
     tasks = explain.failed_tasks(s.conn, run.id)
     if tasks and run.version_id:  # a run that was cleared onto new code may have lost some
         tasks = [name for name in tasks if name in s.graph(run.version_id).tasks]
     cause = f": {run.error}" if run.error else f" in {short_list(tasks)}" if tasks else ""
     message = as_sentence(f"Run {s.title(run)} failed{cause}")
-    return Reason(Code.FAILED, run.dag_id, message, way_past(run))
+    return Reason(Code.FAILED, run.dag_id, message, remedy_for(run))

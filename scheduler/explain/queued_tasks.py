@@ -1,4 +1,4 @@
-"""What a queued task lacks: room in a pool, under a limit, or in the scheduler."""
+"""Explains what a queued task waits for: a pool, a concurrency limit, a worker or a slot."""
 
 from collections import defaultdict
 from collections.abc import Hashable
@@ -15,7 +15,7 @@ from scheduler.store.executors import remote_jobs, workers
 from scheduler.store.runs.dag_runs import RunRow
 from scheduler.store.tasks import pools
 
-Answer = tuple[Code, str, str | None]  # the middle follows the task's name; the last is a remedy
+Answer = tuple[Code, str, str | None]  # a code, the words that follow the task's name, and a remedy
 
 _LIMITS = {
     "dag": (Code.DAG_CONCURRENCY, "its DAG's max_active_tasks"),
@@ -25,6 +25,8 @@ _LIMITS = {
 
 
 class QueuedTasks:
+    """Explains the queued tasks of one run, from the tasks that are running now."""
+
     def __init__(self, s: StoredState, run: RunRow, progress: RunProgress) -> None:
         self._s, self._run, self._progress = s, run, progress
 
@@ -47,7 +49,7 @@ class QueuedTasks:
                         holders[claim.resource].append(f"{row.dag_id}.{row.task_id}")
         return used, holders, len(rows)
 
-    def lack(self, task: Task) -> Answer:
+    def explain(self, task: Task) -> Answer:
         graph, (used, holders, running) = self._progress.graph, self._use
         spec = graph.tasks[task.task_id]
         claims = concurrency.claims(graph.head, self._run.id, spec, self._pools)
@@ -60,30 +62,27 @@ class QueuedTasks:
                     return Code.POOL, f"waits for the pool {name}, which has {size}{by}", remedy
                 case (str(kind), *_):
                     code, limit = _LIMITS[kind]
-                    news = f"waits under {limit} of {claim.limit:,}{by}. Raise that in the DAG"
-                    return code, news, None
-        if remote_jobs.any_on(self._s.conn, queue := spec.queue or DEFAULT_QUEUE) and (
-            answer := self._lack_of_worker(queue)
-        ):
+                    text = f"waits under {limit} of {claim.limit:,}{by}. Raise that in the DAG"
+                    return code, text, None
+        queue = spec.queue or DEFAULT_QUEUE
+        if remote_jobs.any_on(self._s.conn, queue) and (answer := self._explain_workers(queue)):
             return answer
         if not (self._s.served and running):
             return Code.STARTING, "is queued, and nothing of its own holds it back", None
-        news = f"is queued for one of the scheduler's slots, of which tasks hold {running:,}"
-        return Code.SLOTS, news, command("serve", "--slots", 2 * running)
+        text = f"is queued for one of the scheduler's slots, of which tasks hold {running:,}"
+        return Code.SLOTS, text, command("serve", "--slots", 2 * running)
 
-    def _lack_of_worker(self, queue: str) -> Answer | None:
-        """None if only the scheduler's own limit keeps the queue's workers from taking more."""
+    def _explain_workers(self, queue: str) -> Answer | None:
+        """Return None if only the scheduler's own limit keeps the workers from taking more."""
         roster, load = workers.load(self._s.conn), remote_jobs.per_worker(self._s.conn)
         able = [w for w, left in roster.items() if left > 0 and w.serves(queue) and not w.draining]
-        news, remedy = (
-            f"waits for a worker on the queue {queue}",
-            command("worker", "--queues", queue),
-        )
+        text = f"waits for a worker on the queue {queue}"
+        remedy = command("worker", "--queues", queue)
         if not able:
-            return Code.WORKER, f"{news}, and none is running", remedy
+            return Code.WORKER, f"{text}, and none is running", remedy
         if all(load.get(worker.id, 0) >= worker.slots for worker in able):
             slots = counted(sum(worker.slots for worker in able), "slot")
-            return Code.WORKER, f"{news}, whose workers have {slots} and none free", remedy
+            return Code.WORKER, f"{text}, whose workers have {slots} and none free", remedy
         if remote_jobs.any_on(self._s.conn, queue, unclaimed=True):
-            return Code.WORKER, f"{news}. One has room: if this lasts, check the broker", None
+            return Code.WORKER, f"{text}. One has room: if this lasts, check the broker", None
         return None

@@ -1,4 +1,4 @@
-"""Why a run, or one task of it, stands as it does."""
+"""Explains the state of a run or of one of its tasks, for `dagbeat why --run`."""
 
 import json
 from collections import deque
@@ -20,7 +20,7 @@ from scheduler.rules.tasks.progress import UNMAPPED, Task
 from scheduler.store.runs import dag_runs
 from scheduler.store.runs.dag_runs import RunRow
 
-MAX_SHOWN = 20
+_MAX_SHOWN = 20
 _ENDS = {
     TaskState.SUCCESS: (Code.SUCCEEDED, "succeeded"),
     TaskState.FAILED: (Code.FAILED, "failed"),
@@ -30,9 +30,9 @@ _ENDS = {
 
 
 def of_run(s: StoredState, run: RunRow) -> list[Reason]:
-    """With the tasks that hold it up, or that made it fail."""
-    name, view = run.dag_id, _View(s, run)
-    found = _of_ended(s, run, view) if run.state.finished else []
+    """Explain a run, with the tasks that hold it up or that made it fail."""
+    name, explainer = run.dag_id, _RunExplainer(s, run)
+    found = _of_ended(s, run, explainer) if run.state.finished else []
     if run.ended_at:
         return found
     found += _of_unfinished(s, run)
@@ -42,35 +42,37 @@ def of_run(s: StoredState, run: RunRow) -> list[Reason]:
         found.append(Reason(Code.RUNNING, name, f"Run {s.title(run)} {doing}."))
     if run.version_id:
         idle = TaskState.PENDING, *TASK_FINISHED
-        found += view.follow([t for t in view.progress if t.state not in idle or t in view.held])
+        found += explainer.follow(
+            [t for t in explainer.progress if t.state not in idle or t in explainer.blocked]
+        )
     return found
 
 
-def _of_ended(s: StoredState, run: RunRow, view: "_View") -> list[Reason]:
+def _of_ended(s: StoredState, run: RunRow, explainer: "_RunExplainer") -> list[Reason]:
     name, title = run.dag_id, f"Run {s.title(run)}"
     if run.state == RunState.SUCCESS:
         return [Reason(Code.SUCCEEDED, name, f"{title} succeeded.")]
     if run.state == RunState.CANCELLED:
-        message = as_sentence(f"{title} was cancelled{view.signature(None)}")
+        message = as_sentence(f"{title} was cancelled{explainer.marked_by(None)}")
         return [Reason(Code.CANCELLED, name, message, command("runs", "clear", name, run.run_id))]
-    failed = [task for task in view.progress if task.state == TaskState.FAILED]
-    return [obstacles.failure(s, run), *view.follow(failed)]
+    failed = [task for task in explainer.progress if task.state == TaskState.FAILED]
+    return [obstacles.failure(s, run), *explainer.follow(failed)]
 
 
 def of_task(s: StoredState, run: RunRow, task_id: str) -> list[Reason]:
-    """With the tasks that it waits for, or whose failure it shares."""
-    view = _View(s, run)
-    view.progress.graph.require([task_id])
-    tasks = list(view.progress.tasks[task_id].values())
+    """Explain a task, with the tasks that it waits for or whose failure it shares."""
+    explainer = _RunExplainer(s, run)
+    explainer.progress.graph.require([task_id])
+    tasks = list(explainer.progress.tasks[task_id].values())
     unended = [task for task in tasks if task.state not in TASK_FINISHED]
     chosen = unended or [task for task in tasks if task.state != TaskState.SUCCESS] or tasks
     found = list(_of_unfinished(s, run)) if unended and not run.ended_at else []
-    return found + view.follow(chosen)
+    return found + explainer.follow(chosen)
 
 
 def _of_unfinished(s: StoredState, run: RunRow) -> Iterator[Reason]:
     name, dag = run.dag_id, s.dag(run.dag_id)
-    yield from obstacles.unserved(s, name)
+    yield from obstacles.of_no_scheduler(s, name)
     yield from obstacles.of_wrong_clock(s, name)
     if run.state == RunState.QUEUED and run.id not in dag.blocked:
         # A trigger's runs start in order, so whatever holds the first holds the others.
@@ -95,20 +97,19 @@ def _index_option(task: Task) -> tuple[str | int, ...]:
     return () if task.map_index == UNMAPPED else ("--map-index", task.map_index)
 
 
-class _View:
+class _RunExplainer:
     def __init__(self, s: StoredState, run: RunRow) -> None:
         self.s, self.run, self.progress = s, run, s.progress(run)
-        self.held = depends_on_past.blocked_tasks(
-            s.conn, run, self.progress, self.progress.awaiting_past
-        )
-        self.places = queued_tasks.QueuedTasks(s, run, self.progress)
+        awaiting = self.progress.awaiting_past
+        self.blocked = depends_on_past.blocked_tasks(s.conn, run, self.progress, awaiting)
+        self.queued = queued_tasks.QueuedTasks(s, run, self.progress)
 
     def follow(self, tasks: list[Task]) -> list[Reason]:
-        """These tasks, then the roots of their causes. Those between only pass a state on."""
+        """Explain these tasks and their root causes, but not the tasks that pass a state on."""
         found: list[Reason] = []
-        queue, seen = deque(tasks[:MAX_SHOWN]), set(tasks)
+        queue, seen = deque(tasks[:_MAX_SHOWN]), set(tasks)
         asked = set(queue)
-        while queue and len(found) < 2 * MAX_SHOWN:
+        while queue and len(found) < 2 * _MAX_SHOWN:
             above = self._causes(task := queue.popleft())
             if task in asked or not above:
                 found.append(self._reason(task))
@@ -133,7 +134,7 @@ class _View:
         return []
 
     def _by_rule(self, task: Task) -> bool:
-        """Whether its state is the one that its surroundings give it."""
+        """Return whether the task's state is the one that its trigger rule gives it."""
         return self.progress.verdict(task.task_id, task.map_index) == task.state
 
     @cached_property
@@ -151,23 +152,25 @@ class _View:
         return next((each for each in by if each in related), None)
 
     def _reason(self, task: Task) -> Reason:
-        code, news, remedy = self._ended(task) if task.state in TASK_FINISHED else self._open(task)
-        return Reason(code, self.run.dag_id, as_sentence(f"Task {_name(task)} {news}"), remedy)
+        code, text, remedy = (
+            self._ended(task) if task.state in TASK_FINISHED else self._unfinished(task)
+        )
+        return Reason(code, self.run.dag_id, as_sentence(f"Task {_name(task)} {text}"), remedy)
 
-    def _edit(self, verb: str, task: Task, *words: str) -> str:
+    def _edit_command(self, verb: str, task: Task, *words: str) -> str:
         named = "--task", task.task_id, *_index_option(task)
         return command("runs", verb, self.run.dag_id, self.run.run_id, *words, *named)
 
-    def _logs(self, task: Task) -> str:
+    def _logs_command(self, task: Task) -> str:
         return command("logs", self.run.dag_id, self.run.run_id, task.task_id, *_index_option(task))
 
-    def _rule(self, task: Task) -> str:
+    def _describe_rule(self, task: Task) -> str:
         telling = sorted(self._parents(task), key=lambda each: each.state == TaskState.SUCCESS)
         states = short_list([f"{_name(each)} ({each.state})" for each in telling])
         rule = self.progress.graph.tasks[task.task_id].trigger_rule
         return f"its trigger rule is {rule}, over {states}"
 
-    def signature(self, task_id: str | None, map_index: int | None = None) -> str:
+    def marked_by(self, task_id: str | None, map_index: int | None = None) -> str:
         marks = [
             mark
             for mark in dag_runs.marks_on(self.s.conn, self.run.id)
@@ -175,67 +178,73 @@ class _View:
         ]
         if not marks or not marks[-1].action.startswith(("mark", "cancel")):
             return ""
-        return f", on the word of {marks[-1].by}" + (
-            f" ({marks[-1].note})" if marks[-1].note else ""
-        )
+        last = marks[-1]
+        return f", on the word of {last.by}" + (f" ({last.note})" if last.note else "")
 
     def _ended(self, task: Task) -> queued_tasks.Answer:
         if task.was_stopped:
-            code, news = _ENDS[task.state]
+            code, text = _ENDS[task.state]
             again = command("runs", "clear", self.run.dag_id, self.run.run_id, "--failed")
-            return code, f"{news}: {task.error}", again
+            return code, f"{text}: {task.error}", again
         if task.state == TaskState.UPSTREAM_FAILED:
-            return Code.UPSTREAM_FAILED, f"did not run: {self._rule(task)}", None
+            return Code.UPSTREAM_FAILED, f"did not run: {self._describe_rule(task)}", None
         if task.state == TaskState.SKIPPED and (branch := self._branch(task)):
-            return Code.BRANCH, f"was skipped: {_name(branch)} ruled it out", self._logs(branch)
+            return (
+                Code.BRANCH,
+                f"was skipped: {_name(branch)} ruled it out",
+                self._logs_command(branch),
+            )
         if task.state == TaskState.SKIPPED and self._by_rule(task):
-            return Code.TRIGGER_RULE, f"was skipped: {self._rule(task)}", None
-        code, news = _ENDS[task.state]
-        news += f" at {self.s.when(self.run.dag_id, task.ended_at)}" if task.ended_at else ""
-        news += self.signature(task.task_id, task.map_index)
+            return Code.TRIGGER_RULE, f"was skipped: {self._describe_rule(task)}", None
+        code, text = _ENDS[task.state]
+        text += f" at {self.s.when(self.run.dag_id, task.ended_at)}" if task.ended_at else ""
+        text += self.marked_by(task.task_id, task.map_index)
         if task.state == TaskState.SUCCESS:
-            return code, news, None
-        return code, news + (f": {task.error}" if task.error else ""), self._edit("clear", task)
+            return code, text, None
+        return (
+            code,
+            text + (f": {task.error}" if task.error else ""),
+            self._edit_command("clear", task),
+        )
 
-    def _open(self, task: Task) -> queued_tasks.Answer:
+    def _unfinished(self, task: Task) -> queued_tasks.Answer:
         s, name = self.s, self.run.dag_id
         due = task.due_at and s.when(name, task.due_at)
         if task.state == TaskState.RUNNING:
-            return Code.RUNNING, f"is running, on try {task.try_number}", self._logs(task)
+            return Code.RUNNING, f"is running, on try {task.try_number}", self._logs_command(task)
         if task.state == TaskState.RETRYING:
-            news = f"has failed {counted(task.failures, 'time')}, and tries again at {due}"
-            return (
-                Code.RETRY_DELAY,
-                f"{news}: {task.error}" if task.error else news,
-                self._edit("clear", task),
-            )
+            text = f"has failed {counted(task.failures, 'time')}, and tries again at {due}"
+            text += f": {task.error}" if task.error else ""
+            return Code.RETRY_DELAY, text, self._edit_command("clear", task)
         if task.state == TaskState.WAITING:
             wait = msgspec.json.decode(task.wait or "{}", type=Wait)
             if prompt := wait.prompt:
-                news = f"waits for a person to choose among {short_list(prompt.options)}"
-                news += f", until {due}" if due else ""
+                text = f"waits for a person to choose among {short_list(prompt.options)}"
+                text += f", until {due}" if due else ""
                 key = name, self.run.run_id, task.task_id, task.map_index
                 remedy = approvals.how_to_answer(*key, prompt)
-                return Code.APPROVAL, f"{news}: {prompt.subject[:300]}", remedy
-            news = "waits without a slot" + (f", and wakes by {due}" if due else "")
-            news += f": {wait.reason}" if wait.reason else ""
+                return Code.APPROVAL, f"{text}: {prompt.subject[:300]}", remedy
+            text = "waits without a slot" + (f", and wakes by {due}" if due else "")
+            text += f": {wait.reason}" if wait.reason else ""
             if wait.lacked_run:
                 other, dated = wait.lacked_run
-                return Code.SENSOR, news, command("why", other, "--at", dated.isoformat())
-            return Code.SENSOR, news, self._edit("mark", task, "success")
-        if earlier := self.held.get(task):
-            before = obstacles.forerunner(s, self.run)
-            news = (
-                f"depends on the past, and {short_list(earlier)} has not passed in {before.run_id}"
-            )
-            news += f" ({before.state})"
+                return Code.SENSOR, text, command("why", other, "--at", dated.isoformat())
+            return Code.SENSOR, text, self._edit_command("mark", task, "success")
+        if earlier := self.blocked.get(task):
+            before = obstacles.previous_run(s, self.run)
+            text = f"depends on the past, and {short_list(earlier)} has not passed in "
+            text += f"{before.run_id} ({before.state})"
             if self.progress.verdict(task.task_id, task.map_index) == TaskState.SKIPPED:
-                news += ". It is skipped once that has (wait_for_past_depends_before_skipping)"
-            return Code.DEPENDS_ON_PAST, news, obstacles.way_past(before)
+                text += ". It is skipped once that has (wait_for_past_depends_before_skipping)"
+            return Code.DEPENDS_ON_PAST, text, obstacles.remedy_for(before)
         if self.run.ended_at:
-            return Code.CANCELLED, "never started before its run ended", self._edit("clear", task)
+            return (
+                Code.CANCELLED,
+                "never started before its run ended",
+                self._edit_command("clear", task),
+            )
         if task.state == TaskState.PENDING and self._by_rule(task):
-            return Code.UPSTREAM, f"waits for upstream tasks: {self._rule(task)}", None
+            return Code.UPSTREAM, f"waits for upstream tasks: {self._describe_rule(task)}", None
         if self.run.state == RunState.QUEUED:
             return Code.RUN_QUEUED, "waits for its run to start", None
-        return self.places.lack(task)
+        return self.queued.explain(task)

@@ -1,4 +1,7 @@
-"""How a DAG's clock, its datasets and its demand stand."""
+"""Explains when a DAG's schedule, its datasets and its demand will start a run.
+
+A function that takes `awaited` adds to it the DAGs that this one waits for.
+"""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -21,12 +24,13 @@ from scheduler.store.datasets import awaited_events, deliveries
 
 
 def of_clock(s: StoredState, dag: Dag, awaited: list[str]) -> Iterator[Reason]:
+    """Explain the next tick of the DAG's own schedule."""
     name, schedule = dag.dag_id, dag.stored.schedule
     if schedule is None:
         return
     arrivals = awaited_events.arrivals(s.conn, name, SCHEDULE) if schedule.clock.wait else []
-    places = min(1, gate.free_run_slots(dag.run_counts(), automatic=True)) if s.served else 0
-    step = dag_schedule.advance(dag, schedule, s.now, dag.run_counts(), places, arrivals)
+    run_slots = min(1, gate.free_run_slots(dag.run_counts(), automatic=True)) if s.served else 0
+    step = dag_schedule.advance(dag, schedule, s.now, dag.run_counts(), run_slots, arrivals)
     if continuous.is_continuous(schedule):
         yield _of_continuous(s, dag, step.wake_at, is_due=bool(step.fire))
     elif step.fire:
@@ -72,6 +76,7 @@ def _of_continuous(s: StoredState, dag: Dag, at: datetime | None, *, is_due: boo
 def of_data_wait(
     s: StoredState, name: str, wait: DatasetWait, awaited: list[str]
 ) -> Iterator[Reason]:
+    """Explain a tick that waits for datasets."""
     tick, until = s.when(name, wait.tick), s.when(name, wait.until)
     message = f"The tick of {name} at {tick} waits for {short_list(wait.missing)}, until {until}."
     yield Reason(Code.WAITING_FOR_DATA, name, message, command("datasets", "emit", wait.missing[0]))
@@ -79,14 +84,15 @@ def of_data_wait(
 
 
 def of_datasets(s: StoredState, dag: Dag, awaited: list[str]) -> Iterator[Reason]:
+    """Explain which events a DAG that is scheduled on datasets has, and which it lacks."""
     name, spec = dag.dag_id, dag.stored.head.datasets
     if spec is None:
         return
-    mailbox = EventQueue(spec)
+    queue = EventQueue(spec)
     for _, event, delivered in deliveries.pending(s.conn, [name]):
-        if event.uri in mailbox.uris and (mailbox.keeps_delivered or not delivered):
-            mailbox.add(event, delivered=delivered)
-    if batch := mailbox.due():
+        if event.uri in queue.uris and (queue.keeps_delivered or not delivered):
+            queue.add(event, delivered=delivered)
+    if batch := queue.due():
         message = f"{name} has the events that it needs, of {short_list(batch.updated)}"
         if dag.dataset_runs:
             message += ". They go to its next run, since one dataset run is active at a time."
@@ -97,7 +103,7 @@ def of_datasets(s: StoredState, dag: Dag, awaited: list[str]) -> Iterator[Reason
             return
         yield Reason(Code.EVENTS_WAITING, name, message)
         return
-    held = [event for event, _ in mailbox]
+    held = [event for event, _ in queue]
     scope = ""
     if spec.group_by == "interval" and held:
         newest = max(event.dates[1:] for event in held)
@@ -108,7 +114,7 @@ def of_datasets(s: StoredState, dag: Dag, awaited: list[str]) -> Iterator[Reason
         message = f"{name} runs on {spec.condition}, and waits for {short_list(missing)}{scope}."
         message += f" It has {short_list(have)}." if have else ""
     else:
-        missing = sorted(mailbox.uris)
+        missing = sorted(queue.uris)
         message = f"{name} has given its events to a run, and waits for a new one of "
         message += f"{short_list(missing)}."
     yield Reason(Code.WAITING_FOR_DATASETS, name, message, command("datasets", "emit", missing[0]))
@@ -131,7 +137,7 @@ def _producers(s: StoredState, name: str, uris: list[str], awaited: list[str]) -
 
 
 def _watchers(s: StoredState, name: str, uris: list[str], watched: set[str]) -> Iterator[Reason]:
-    """Adds the datasets that have one to `watched`."""
+    """Explain the asset watchers of these datasets, and add the datasets with one to `watched`."""
     rows = triggers.load(s.conn, kinds=["watcher"])
     s.load(row.dag_id for row in rows)
     rows = [row for row in rows if not s.dag(row.dag_id).stored.retired_at]
@@ -157,6 +163,7 @@ def _watchers(s: StoredState, name: str, uris: list[str], watched: set[str]) -> 
 
 
 def of_demand(s: StoredState, dag: Dag) -> Iterator[Reason]:
+    """Explain the demand on a DAG, if there is any."""
     name = dag.dag_id
     state = demand.load(s.conn, [name]).get(name)
     asked = state and (state.pull or state.targets or state.standing or state.slept)
@@ -172,9 +179,8 @@ def of_demand(s: StoredState, dag: Dag) -> Iterator[Reason]:
     if found := blocker(node, s.now, s.demand_hold):
         until = f", until {s.when(name, found.until)}" if found.until else ""
         lead = "" if found.code == Code.CYCLE else f"Demand on {name} waits: "
-        yield Reason(
-            found.code, found.dag_id, as_sentence(lead + found.message + until), found.remedy
-        )
+        message = as_sentence(lead + found.message + until)
+        yield Reason(found.code, found.dag_id, message, found.remedy)
     elif due and due > s.now and not (node.state.pull or node.state.targets):
         message = f"{name} is as fresh as its Tide asks, until {s.when(name, due)}."
         yield Reason(Code.FRESH, name, message, command("demand", "pulse", name))

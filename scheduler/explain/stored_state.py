@@ -1,4 +1,4 @@
-"""As much of the leader's memory as a question needs, read from the database on first use."""
+"""Reads as much of the leader's memory from the database as an explanation needs."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -28,6 +28,8 @@ from scheduler.store.tasks import task_instances
 
 
 class StoredState:
+    """The database at one instant, read on first use. `served` says whether a scheduler runs."""
+
     def __init__(self, conn: Connection, now: datetime, *, served: bool = True) -> None:
         self.conn, self.now, self.served = conn, now, served
         self._dags: dict[str, Dag] = {}
@@ -38,6 +40,7 @@ class StoredState:
         return self._dags[dag_id]
 
     def load(self, dag_ids: Iterable[str]) -> None:
+        """Read these DAGs and their unfinished runs in one batch."""
         if not (new := {dag_id for dag_id in dag_ids if dag_id not in self._dags}):
             return
         for dag_id, stored in dags.load(self.conn, new).items():
@@ -52,6 +55,7 @@ class StoredState:
         return self._graphs[version_id]
 
     def progress(self, run: RunRow) -> RunProgress:
+        """Return the run's tasks in the states that the leader would give them now."""
         graph = self.graph(run.version_id or self.dag(run.dag_id).stored.version_id)
         progress = RunProgress(graph, task_instances.load_tasks(self.conn, [run.id])[run.id])
         if run.version_id and not run.ended_at:
@@ -85,14 +89,15 @@ class StoredState:
         return set_aside.by_dag(self.conn, [stored])[dag_id] if stored.unreadable else []
 
     def is_set_aside(self, dag_id: str, trigger_id: str | None = None) -> bool:
-        """Whether the DAG is, or else this trigger of it."""
+        """Return whether the whole DAG, or this trigger of it, is set aside."""
         return any(entry.owner.covers(trigger_id) for entry in self.set_aside(dag_id))
 
     def producers(self, uri: str) -> Sequence[str]:
+        """Return the DAGs that list the dataset among their outlets."""
         return sorted(self._producers.get(uri, ()))
 
     def demand(self, dag_ids: Collection[str]) -> Demand:
-        """Of these DAGs and all that is upstream of them."""
+        """Return the demand graph of these DAGs and of all that are upstream of them."""
         self.load(dag_ids)
         stored = {dag_id: self._dags[dag_id].stored for dag_id in dag_ids}
         uris = [uri for dag in stored.values() if not dag.retired_at for uri in dag.head.inlets]
@@ -108,15 +113,17 @@ class StoredState:
         return made
 
     def demand_hold(self, dag_id: str) -> BlockReason | None:
+        """Return why demand may not start the DAG now."""
         dag = self.dag(dag_id)
         return demand.block_reason(dag, dag.run_counts())
 
     def title(self, run: RunRow) -> str:
-        """An id names the tick, so it misleads where the run is dated by its interval's start."""
+        """Name a run, with its logical date if that differs from the tick in its id."""
         title = f"{run.run_id} of {run.dag_id}"
         if run.tick and run.tick != run.logical_date:
             return f"{title} (dated {self.when(run.dag_id, run.logical_date)})"
         return title
 
     def when(self, dag_id: str, at: datetime) -> str:
+        """Format a time in the DAG's time zone."""
         return local_time(at, self.dag(dag_id).stored.head.timezone)

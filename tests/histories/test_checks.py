@@ -237,7 +237,7 @@ CASES = [
         {"pooled": 0},
         [step("set_pool", slots=0)],
         lambda: replaced(
-            queued_tasks.QueuedTasks, "lack", lambda *_: (Code.UPSTREAM, "waits", None)
+            queued_tasks.QueuedTasks, "explain", lambda *_: (Code.UPSTREAM, "waits", None)
         ),
     ),
     (
