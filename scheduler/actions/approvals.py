@@ -122,7 +122,7 @@ def answer(
 def _check_rights(
     installation: Installation, dag: StoredDag, run: RunRow, prompt: ApprovalPrompt
 ) -> None:
-    """Whoever the DAG's author has assigned needs no right to the run's identity."""
+    """Refuse a caller who may not answer. An assigned user needs no right to the run's identity."""
     caller = rights.non_admin_caller()
     if not prompt.assigned_users:
         rights.check_rerun(installation, dag.head, run)

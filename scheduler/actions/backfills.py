@@ -1,4 +1,4 @@
-"""Planning, starting, watching and cancelling backfills."""
+"""Planning, previewing, starting, waiting for and cancelling backfills."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -75,6 +75,8 @@ class Started(Backfill):
 
 
 class Proposal(NamedTuple):
+    """A backfill's plan, before it is stored."""
+
     plan: Plan
     left_out: list[str]  # the consumers below the DAG that the plan does not run
 
@@ -90,7 +92,7 @@ class Planned(NamedTuple):
 
 @dataclass
 class Totals:
-    """A preview, summed up."""
+    """The totals of a preview."""
 
     steps: Counter[TickAction] = field(default_factory=Counter)
     repeating: int = 0  # runs in which tasks that had succeeded would run again
@@ -107,6 +109,7 @@ class Totals:
 
 
 def parse_range(dag: StoredDag, first: str, last: str) -> tuple[datetime, datetime]:
+    """Parse the first and last logical dates of a backfill, in the DAG's time zone."""
     zone, from_, to = dag_actions.zone_of(dag), Argument("--from"), Argument("--to")
     begins = user_input.instant(first, from_, zone)
     ends = user_input.instant(last, to, zone, end_of_day=True)
@@ -117,6 +120,7 @@ def parse_range(dag: StoredDag, first: str, last: str) -> tuple[datetime, dateti
 
 
 def propose(installation: Installation, dag: StoredDag, options: Options) -> Proposal:
+    """Plan a backfill without storing it, or refuse options that cannot work."""
     dag_actions.require_live(dag)
     if options.resume and not options.can_resume:
         remedy = "Set ", Argument("--reprocess"), " to failed or failed-only."
@@ -155,7 +159,7 @@ def propose(installation: Installation, dag: StoredDag, options: Options) -> Pro
 
 
 def preview(installation: Installation, plan: Plan) -> Iterator[Planned]:
-    """What the backfill would do about each tick of each lane, if all of its runs succeeded."""
+    """Yield what the backfill would do about each tick of each DAG, if all its runs succeeded."""
     with installation.database.read() as conn:
         versions = dags.load_versions(conn, [lane.version_id for lane in plan.lanes])
     lanes = [
@@ -200,7 +204,7 @@ def _preview_page(conn: Connection, lanes: list[LaneDecider], page: list[Tick]) 
 
 
 def start(installation: Installation, plan: Plan) -> tuple[int, bool]:
-    """Returns the backfill's id, and whether it is an unfinished one that is now resumed."""
+    """Store a backfill. Return its id, and whether that is an unfinished one being resumed."""
     for lane in plan.lanes:
         rights.check_acts_as(dag_actions.require(installation, lane.dag_id).head)
     backfill_id, resumed = leader.ask(installation, StartBackfill(plan))
@@ -215,6 +219,8 @@ def wait(
     slots: int,
     local: bool,
 ) -> None:
+    """Wait until a backfill has finished, executing it here if no scheduler is running."""
+
     def finished() -> bool:
         backfill = require(installation, backfill_id)
         on_progress(backfill)
@@ -226,6 +232,7 @@ def wait(
 
 
 def require(installation: Installation, backfill_id: int) -> BackfillRow:
+    """Return a stored backfill, or refuse an unknown id."""
     with installation.database.read() as conn:
         for backfill in backfills.load(conn, id_=backfill_id):
             return backfill
@@ -251,7 +258,7 @@ def summary(backfill: BackfillRow) -> Backfill:
 
 
 def cancel(installation: Installation, backfill_id: int, *, teardown: bool = True) -> int:
-    """Returns how many of its runs have yet to end, as they have teardowns to run."""
+    """Cancel a backfill. Return how many of its runs still have teardowns to run."""
     dag_ids = require(installation, backfill_id).lanes
     leader.ask(installation, CancelBackfill(backfill_id, whoami(), teardown))
     with installation.database.read() as conn:

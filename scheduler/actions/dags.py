@@ -1,4 +1,4 @@
-"""Looking at DAGs, and steering their schedules."""
+"""Listing and describing DAGs, pausing them, and showing or skipping their ticks."""
 
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -110,6 +110,7 @@ class Skipped(Result):
 
 
 def require(installation: Installation, dag_id: str) -> StoredDag:
+    """Return a stored DAG, or refuse an unknown id with a hint."""
     name = dag_id.strip()
     with installation.database.read() as conn:
         stored = dags.load(conn, [dag_id, name]) if name.isprintable() else {}
@@ -120,11 +121,12 @@ def require(installation: Installation, dag_id: str) -> StoredDag:
 
 
 def require_filter(installation: Installation, dag_id: str | None) -> str | None:
-    """The DAG that a listing is limited to. An empty name is a mistake, not all DAGs."""
+    """Return the id of the DAG that limits a list, if any. An empty name is refused."""
     return None if dag_id is None else require(installation, dag_id).head.dag_id
 
 
 def require_live(dag: StoredDag) -> None:
+    """Refuse a DAG that has left its folder."""
     if dag.retired_at:
         raise UserError(
             f"DAG {dag.head.dag_id!r} is no longer in its folder. Restore {dag.file} and ingest."
@@ -132,11 +134,12 @@ def require_live(dag: StoredDag) -> None:
 
 
 def zone_of(dag: StoredDag) -> tzinfo:
+    """Return a DAG's time zone."""
     return zone_named(dag.head.timezone)
 
 
 def zones(installation: Installation, records: Iterable[Mapping[str, Any]]) -> dict[str, tzinfo]:
-    """The zones of the DAGs that these records belong to."""
+    """Return the time zones of the DAGs that these results belong to, by DAG id."""
     with installation.database.read() as conn:
         stored = dags.load(conn, {record["dag_id"] for record in records})
     return {dag_id: zone_of(dag) for dag_id, dag in stored.items()}
@@ -177,7 +180,7 @@ def details(installation: Installation, dag: StoredDag) -> DagDetails:
 
 
 def current_version(conn: Connection, dag: StoredDag, aside: Sequence[object]) -> dags.Version:
-    """Without tasks or files, if the DAG is set aside and its version cannot be read."""
+    """Return a DAG's version, or an empty one if it is set aside and that cannot be read."""
     try:
         return dags.load_versions(conn, [dag.version_id])[dag.version_id]
     except (ValueError, LookupError):
@@ -201,12 +204,13 @@ def _params(schema: str | None) -> list[Param]:
 
 
 def standing_trigger(head: DagSettings, state: DemandState | None) -> StandingDemand | None:
-    """A command holds until the file says otherwise."""
+    """Return a DAG's Wave or Tide. One that a command set holds until the file's own changes."""
     declared = head.demand.standing if head.demand else None
     return state.standing if state and state.declared == declared else declared
 
 
 def describe_standing_trigger(trigger: StandingDemand) -> str:
+    """Return a Wave or Tide in words, such as `tide 1d`."""
     if trigger.kind == "wave":
         return "wave"
     return f"tide {format_duration(timedelta(seconds=trigger.limit))}"
@@ -254,6 +258,7 @@ def next_ticks(installation: Installation, dag: StoredDag, count: int) -> list[T
 
 
 def triggers_by_dag(rows: Iterable[TriggerRow]) -> dict[str, list[TriggerRow]]:
+    """Group triggers by the id of the DAG that they start."""
     grouped: dict[str, list[TriggerRow]] = {}
     for row in rows:
         grouped.setdefault(row.dag_id, []).append(row)
@@ -261,6 +266,7 @@ def triggers_by_dag(rows: Iterable[TriggerRow]) -> dict[str, list[TriggerRow]]:
 
 
 def cron_schedules(head: DagSettings, rows: Iterable[TriggerRow]) -> list[Schedule]:
+    """Return the schedules of the enabled cron triggers among these triggers."""
     on = (row for row in rows if not row.off_reason)
     return [own for row in on if (own := cron_ticks.schedule_of(row.spec, head, row.created_at))]
 
@@ -272,6 +278,8 @@ def upcoming(
     count: int,
     aside: Sequence[Entry] = (),
 ) -> list[Tick]:
+    """Return the next ticks of a DAG's schedule and cron triggers, but for those set aside."""
+
     def is_on(trigger_id: str) -> bool:
         return not any(entry.owner.covers(trigger_id) for entry in aside)
 

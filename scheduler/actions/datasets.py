@@ -1,4 +1,4 @@
-"""Looking at datasets, and emitting their events from outside."""
+"""Listing datasets and their events, and emitting an event from outside."""
 
 import json
 from collections.abc import Collection

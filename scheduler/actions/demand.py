@@ -1,4 +1,4 @@
-"""Asking for freshness, and seeing how demand stands."""
+"""Asking for a DAG to be fresh (tap, pulse, wave, tide), its windows, and the state of demand."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta

@@ -1,4 +1,4 @@
-"""Reading an attempt's log."""
+"""Reading the log of a task's try: as a stream for the command, and in slices for the API."""
 
 import codecs
 import io
@@ -44,7 +44,7 @@ class Log(Result):
 
 
 class LogReader(io.RawIOBase):
-    """Reads as one file: what this host wrote for a try, and then what workers stored for it."""
+    """A try's log as one file: what this host wrote, followed by the pieces that workers stored."""
 
     def __init__(
         self, installation: Installation, run: RunRow, task_id: str, map_index: int, try_number: int
@@ -58,7 +58,7 @@ class LogReader(io.RawIOBase):
         self.refresh()
 
     def refresh(self) -> None:
-        """Take in what has been written since."""
+        """Take in what has been written since the last refresh."""
         with suppress(FileNotFoundError):
             self._in_file = self.path.stat().st_size
         if self._database.postgres:
@@ -70,7 +70,7 @@ class LogReader(io.RawIOBase):
 
     @property
     def exists(self) -> bool:
-        """False too for a try on a worker that printed nothing."""
+        """Whether there is a log. A try on a worker that printed nothing has none."""
         return self._in_file is not None or bool(self._ids)
 
     @property
@@ -121,7 +121,7 @@ def stream(
     *,
     follow: bool,
 ) -> Iterator[bytes]:
-    """The log of one try, by default the last. Following waits for it to begin and to end."""
+    """Yield the log of a try, by default the last. `follow` waits for it to begin and to end."""
 
     if task_id in (CALLBACKS, TRIGGERS):
         whole = LogReader(installation, run, task_id, -1, 1)
@@ -183,7 +183,7 @@ def read_slice(
     offset: int,
     limit: int,
 ) -> Log:
-    """Up to `limit` bytes of a try's log, by default the last's. A negative offset is a tail."""
+    """Read up to `limit` bytes of a try's log. A negative offset counts from the end."""
     task_id, map_index = task
     # The state is read before the file, so that `complete` is never true too early.
     with installation.database.read() as conn:

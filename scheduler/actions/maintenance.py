@@ -1,4 +1,4 @@
-"""Deleting old history, beside a live scheduler."""
+"""Pruning old history, and rewinding after a clock that was ahead. Both work beside a scheduler."""
 
 import logging
 import shutil
@@ -21,14 +21,14 @@ log = logging.getLogger("dagbeat")
 
 # The leader does nothing else while it deletes a batch.
 BATCH_ROWS = 5_000
-# Code that was current this recently may still be about to be pinned, or its answer to be read.
+# Newer code may be about to be pinned by a run, and a newer answer to be read, so both are kept.
 SETTLED = timedelta(hours=1)
 
 
 def prune(
     installation: Installation, older_than: timedelta, *, dry_run: bool = False
 ) -> dict[str, int]:
-    """Returns how many were deleted of each kind; on a dry run, how many runs are old enough."""
+    """Delete old runs and what only they used. Return the counts by kind; a dry run counts runs."""
     database, now = installation.database, installation.clock.now()
     before = now - min(older_than, now - datetime.fromtimestamp(0, now.tzinfo))
     log.info("Old runs are those that ended before %s.", local_time(before, "UTC"))
@@ -71,7 +71,9 @@ def _batches(installation: Installation, before: datetime) -> Iterator[list[AnyR
         after_id = page[-1].id
         for run in page:
             batch.append(run)
-            rows += 10 + run.tasks  # a run weighs more: it is loaded, and has more indexes
+            rows += (
+                10 + run.tasks
+            )  # a run costs more than a task: it is loaded, and has more indexes
             if rows >= BATCH_ROWS:
                 yield batch
                 batch, rows = [], 0
@@ -80,6 +82,8 @@ def _batches(installation: Installation, before: datetime) -> Iterator[list[AnyR
 
 
 class Rewound(NamedTuple):
+    """What a rewind found of one DAG."""
+
     dag_id: str
     ahead_until: datetime | None  # None if only its early runs are left
     early_runs: int  # finished already, for ticks that are still to come
@@ -93,9 +97,8 @@ def rewind(installation: Installation, *, rerun: bool, dry_run: bool) -> list[Re
         early = Counter(run.dag_id for run in stored_rewind.early_runs(conn, now, None))
     dags = [Rewound(name, ahead.get(name), early[name]) for name in sorted({*ahead, *early})]
     for dag in () if dry_run else dags:
-        while (rerun or dag.ahead_until) and (
-            gone := leader.ask(installation, Rewind(dag.dag_id, rerun))
-        ):
+        request = Rewind(dag.dag_id, rerun)
+        while (rerun or dag.ahead_until) and (gone := leader.ask(installation, request)):
             for run_id in gone:
                 shutil.rmtree(run_folder(logs, dag.dag_id, run_id), ignore_errors=True)
     return dags

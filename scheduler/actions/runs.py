@@ -1,4 +1,4 @@
-"""Looking at runs, starting them by hand, and editing them."""
+"""Listing and describing runs, starting them by hand, and cancelling, clearing or marking them."""
 
 import json
 import logging
@@ -123,7 +123,7 @@ class Firing(Result):
 
 
 def require(installation: Installation, dag: StoredDag, name: str) -> RunRow:
-    """The run with this id, or the only one with this logical date, or the `latest`."""
+    """Return the run with this id, or the only one with this logical date, or the `latest`."""
     dag_id, name, zone = dag.head.dag_id, name.strip(), dag_actions.zone_of(dag)
     with installation.database.read() as conn:
         if name.isprintable() and (stored := repairs.find_run(conn, dag_id, name)):
@@ -132,7 +132,7 @@ def require(installation: Installation, dag: StoredDag, name: str) -> RunRow:
             removal = command("runs", "delete", dag_id, name)
             raise UserError(f"Run {name} of {dag_id!r} cannot be read. `{removal}` removes it.")
         matches = dag_runs.newest(conn, dag_id, limit=1) if name.lower() == "latest" else []
-        if name[:1].isdigit():  # no run's id begins so
+        if name[:1].isdigit():  # a date, as no run's id begins with a digit
             span = parse_instant(name, zone), parse_instant(name, zone, end_of_day=True)
             matches = dag_runs.newest(conn, dag_id, dated=span, limit=5)
         if len(matches) == 1:
@@ -156,12 +156,14 @@ def require(installation: Installation, dag: StoredDag, name: str) -> RunRow:
 def listing(
     installation: Installation, dag_id: str | None, states: Collection[str], limit: int | None
 ) -> list[RunSummary]:
+    """Return the newest runs, oldest first. No `states` means any state."""
     with installation.database.read() as conn:
         rows = dag_runs.newest(conn, dag_id, states=states, limit=limit)
     return [from_attributes(RunSummary, run, conf=json.loads(run.conf)) for run in rows]
 
 
 def reload(installation: Installation, run_id: int) -> RunRow:
+    """Return a run as it is stored now, by its row's id."""
     with installation.database.read() as conn:
         for run in dag_runs.load(conn, [run_id]):
             return run
@@ -169,6 +171,7 @@ def reload(installation: Installation, run_id: int) -> RunRow:
 
 
 def progress_of(installation: Installation, dag: StoredDag, run: RunRow) -> RunProgress:
+    """Return a run's task instances, with the graph of the version that it runs."""
     version_id = run.version_id or dag.version_id
     with installation.database.read() as conn:
         graph = Graph(dags.load_versions(conn, [version_id])[version_id].spec)
@@ -221,6 +224,7 @@ def details(
 def trigger(
     installation: Installation, dag: StoredDag, conf: str | bytes | None, logical_date: str | None
 ) -> tuple[int, list[str]]:
+    """Start a manual run. Return its row's id, and remarks about misspelt params."""
     dag_actions.require_live(dag)
     rights.check_acts_as(dag.head)
     text = user_input.json_object(conf, "The conf", MAX_CONF_BYTES)
@@ -246,19 +250,15 @@ def edit(
     make: Callable[..., Cancel | Clear | Mark],
     tasks: Collection[str] = (),
 ) -> RunDetails | Cleared:
-    """Cancel, clear or mark, and describe the run. `make` makes the request from (DAG, run, who).
-
-    After a clear, `warnings` says why the code that will run may not be what its author expects.
-    """
+    """Cancel, clear or mark a run, and describe it. `make(dag_id, run, by)` builds the request."""
     if tasks:
         progress = progress_of(installation, dag, run)
         make = partial(make, task_ids=tuple(task_id_in(progress, name) for name in tasks))
     request, task = make(run.dag_id, run.id, whoami()), Argument("--task", "task_ids")
     if not isinstance(request, Cancel):
         if request.map_indexes and not request.task_ids:
-            raise UserError(
-                Argument("--map-index"), " needs ", task, ", to say whose instance it is."
-            )
+            index = Argument("--map-index")
+            raise UserError(index, " needs ", task, ", to say whose instance it is.")
         rights.check_rerun(installation, dag.head, run)
     if isinstance(request, Mark) and request.task_ids and not request.teardown:
         flag = Argument("--no-teardown", "teardown: false")
@@ -272,6 +272,8 @@ def edit(
 
 
 def wait(installation: Installation, run_id: int, *, slots: int, local: bool) -> None:
+    """Wait until a run has ended, executing it here if no scheduler is running."""
+
     def finished() -> bool:
         return reload(installation, run_id).ended_at is not None
 

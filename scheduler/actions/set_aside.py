@@ -1,4 +1,4 @@
-"""Retrying what the scheduler has set aside, and removing things even if they cannot be loaded."""
+"""Retrying what is set aside, and deleting DAGs, runs and events even if they cannot be read."""
 
 import shutil
 from datetime import datetime
@@ -40,6 +40,7 @@ class Retried(Result):
 
 
 def summary(entry: Entry) -> SetAside:
+    """Describe something that is set aside."""
     owner = entry.owner
     return {
         "kind": "dag" if owner.kind == "definition" else owner.kind,
@@ -53,12 +54,13 @@ def summary(entry: Entry) -> SetAside:
 
 
 def entries_of(installation: Installation, dag: StoredDag) -> list[Entry]:
+    """Return what is set aside of a DAG."""
     with installation.database.read() as conn:
         return set_aside.by_dag(conn, [dag]).get(dag.head.dag_id, [])
 
 
 def retry(installation: Installation, dag: StoredDag, *, reset: bool = False) -> Retried:
-    """`set_aside` in the result is what has failed again at once."""
+    """Retry what is set aside of a DAG. `reset` first drops its positions and waiting events."""
     dag_id = dag.head.dag_id
     if reset:
         rights.check_admin(_DELETES)
@@ -72,6 +74,7 @@ def retry(installation: Installation, dag: StoredDag, *, reset: bool = False) ->
 
 
 def delete_dag(installation: Installation, dag: StoredDag) -> None:
+    """Delete a DAG that is retired or set aside, with its runs and logs."""
     dag_id = dag.head.dag_id
     rights.check_admin(_DELETES)
     if not (dag.retired_at or entries_of(installation, dag)):
@@ -84,7 +87,7 @@ def delete_dag(installation: Installation, dag: StoredDag) -> None:
 
 
 def require_run(installation: Installation, dag: StoredDag, run_id: str) -> str:
-    """Only by its id, since a run's date may be what cannot be read."""
+    """Return the id of a stored run. A date will not do, since it may be what cannot be read."""
     dag_id, name = dag.head.dag_id, run_id.strip()
     with installation.database.read() as conn:
         if name.isprintable() and repairs.find_run(conn, dag_id, name):
@@ -96,6 +99,7 @@ def require_run(installation: Installation, dag: StoredDag, run_id: str) -> str:
 
 
 def delete_run(installation: Installation, dag: StoredDag, run_id: str) -> None:
+    """Delete a run in any state, with its logs."""
     rights.check_admin(_DELETES)
     leader.ask(installation, requests.DeleteRun(dag.head.dag_id, run_id))
     logs = run_folder(installation.log_folder(), dag.head.dag_id, run_id)
@@ -103,6 +107,7 @@ def delete_run(installation: Installation, dag: StoredDag, run_id: str) -> None:
 
 
 def require_event(installation: Installation, event_id: int) -> None:
+    """Refuse the id of an event that is not stored."""
     with installation.database.read() as conn:
         if repairs.event_exists(conn, event_id):
             return
@@ -110,12 +115,13 @@ def require_event(installation: Installation, event_id: int) -> None:
 
 
 def delete_event(installation: Installation, event_id: int) -> None:
+    """Delete a dataset's event, also where it waits for a consumer."""
     rights.check_admin(_DELETES)
     leader.ask(installation, requests.DeleteEvent(event_id))
 
 
 def remove_unreadable_trigger(installation: Installation, trigger_id: str) -> dict[str, str] | None:
-    """None, having done nothing, unless there is such a trigger and it cannot be read."""
+    """Remove a trigger if it is stored but cannot be read. Otherwise return None."""
     name = trigger_id.strip().lower()
     with installation.database.read() as conn:
         owner = owners.stored_triggers(conn, None).get(name)
@@ -129,7 +135,7 @@ def remove_unreadable_trigger(installation: Installation, trigger_id: str) -> di
 def cancel_unreadable_backfill(
     installation: Installation, backfill_id: int, *, teardown: bool
 ) -> bool:
-    """None, having done nothing, unless there is such a backfill and it cannot be read."""
+    """Cancel and delete a backfill if it is stored but cannot be read. Return whether it was."""
     with installation.database.read() as conn:
         if backfills.load(conn, id_=backfill_id) or not repairs.backfill_exists(conn, backfill_id):
             return False

@@ -1,4 +1,4 @@
-"""What would run from now until some time. The stored state is only read."""
+"""Forecasting what would run until some time, by running the engine on a copy of the state."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -98,9 +98,9 @@ def simulate(
     dag_ids: Collection[str] | None = None,
     max_runs: int | None = None,
 ) -> Forecast:
-    """With `dag_ids`, only those are reported, and only what bears on them is simulated.
+    """Forecast the runs until `to`. `dag_ids` limits it to those DAGs and what affects them.
 
-    It stops at `max_runs`. Without that, what the clocks alone make too large is refused.
+    It stops after `max_runs`. Without that limit, a span with too many ticks is refused.
     """
     start, given = installation.clock.now(), durations or {}
     if to < start:
@@ -206,7 +206,7 @@ def _refuse_if_too_large(state: State, start: datetime, to: datetime) -> None:
 def _run_passes(
     simulator: Simulator, passes: Iterator[datetime], shown: set[str], max_runs: int
 ) -> tuple[list[BegunRun], bool]:
-    """The first runs of the DAGs shown, and whether there may be more."""
+    """Return the first runs of the DAGs that are shown, and whether there may be more."""
     kept: list[BegunRun] = []
     seen = 0
 

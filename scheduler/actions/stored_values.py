@@ -3,7 +3,7 @@
 import json
 import logging
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Annotated, Any, Literal, NamedTuple, NotRequired
 
@@ -29,6 +29,13 @@ from scheduler.store.leadership import inbox
 from scheduler.store.tasks import pools
 
 log = logging.getLogger("dagbeat")
+
+Kind = StoredKind | Literal["pool"]
+_REMOVE_AND_LIST: dict[Kind, tuple[Callable[..., bool], Callable[..., Collection[str]]]] = {
+    "variable": (variables.remove, variables.descriptions),
+    "connection": (connections.remove, connections.all_encrypted),
+    "pool": (pools.remove, pools.sizes),
+}
 
 
 class Variable(Result):
@@ -70,7 +77,7 @@ class Pool(Result):
 
 
 class Described(NamedTuple):
-    """A variable's value, or a pool's slots."""
+    """A variable's value or a pool's slots, with its description."""
 
     value: Any
     description: str | None = None
@@ -78,9 +85,9 @@ class Described(NamedTuple):
 
 @contextmanager
 def _changing(
-    installation: Installation, kind: StoredKind | Literal["pool"], keys: Collection[str]
+    installation: Installation, kind: Kind, keys: Collection[str]
 ) -> Iterator[sqlalchemy.Connection]:
-    """One transaction, of which the scheduler hears as it commits."""
+    """Open a transaction that tells the scheduler of the change as it commits."""
     names = () if kind == "pool" else tuple(StoredName(kind, key) for key in keys)
     with installation.database.write() as conn:
         yield conn
@@ -102,25 +109,25 @@ def _keys(kind: StoredKind, stored: Collection[str]) -> list[str]:
     return sorted({*stored, *(n.key for n in names if n.in_environment() not in overridden)})
 
 
+def remove(installation: Installation, kind: Kind, key: str) -> None:
+    """Remove a stored variable, connection or pool."""
+    remove_row, stored_keys = _REMOVE_AND_LIST[kind]
+    with _changing(installation, kind, [key]) as conn:
+        if not remove_row(conn, key):
+            env_name = kind != "pool" and StoredName(kind, key).in_environment()
+            remedy = f"None is stored: unset {env_name}." if env_name else ""
+            raise _unknown(kind, key, stored_keys(conn), remedy)
+
+
 def set_variables(installation: Installation, given: Mapping[str, Described]) -> None:
+    """Store all of these variables, or none."""
     with _changing(installation, "variable", given) as conn:
         for key, (value, description) in given.items():
             variables.put(conn, installation.database.encryptor, key, value, description)
 
 
-def remove_variable(installation: Installation, key: str) -> None:
-    with _changing(installation, "variable", [key]) as conn:
-        if not variables.remove(conn, key):
-            known = variables.descriptions(conn)
-            raise _unknown("variable", key, known, _stored_only("variable", key))
-
-
-def _stored_only(kind: StoredKind, key: str) -> str:
-    env_name = StoredName(kind, key).in_environment()
-    return f"None is stored: unset {env_name}." if env_name else ""
-
-
 def variable(installation: Installation, key: str, *, reveal: bool) -> Variable:
+    """Return a variable. Unless `reveal` is true, what looks like a credential is masked."""
     name = checked_name("variable", key)
     with installation.database.read() as conn:
         described = variables.descriptions(conn)
@@ -131,7 +138,7 @@ def variable(installation: Installation, key: str, *, reveal: bool) -> Variable:
 
 
 def list_variables(installation: Installation) -> list[Variable]:
-    """Without the key it still lists them, with no values, so that they can be removed."""
+    """List the variables. Without the encryption key they have no values, but can be removed."""
     shown, problems = [], set()
     with installation.database.read() as conn:
         described = variables.descriptions(conn)
@@ -168,19 +175,14 @@ def _shown_variable(
 
 
 def set_connections(installation: Installation, given: Mapping[str, ConnectionInfo]) -> None:
+    """Store all of these connections, or none."""
     with _changing(installation, "connection", given) as conn:
         for conn_id, info in given.items():
             connections.put(conn, installation.database.encryptor, conn_id, info)
 
 
-def remove_connection(installation: Installation, conn_id: str) -> None:
-    with _changing(installation, "connection", [conn_id]) as conn:
-        if not connections.remove(conn, conn_id):
-            known = connections.all_encrypted(conn)
-            raise _unknown("connection", conn_id, known, _stored_only("connection", conn_id))
-
-
 def connection(installation: Installation, conn_id: str, *, reveal: bool) -> Connection:
+    """Return a connection. Unless `reveal` is true, its credentials are masked."""
     name = checked_name("connection", conn_id)
     with installation.database.read() as conn:
         info = _from_environment(name) or connections.get(
@@ -195,7 +197,7 @@ def connection(installation: Installation, conn_id: str, *, reveal: bool) -> Con
 
 
 def list_connections(installation: Installation) -> list[Connection]:
-    """Needs no key, since it shows neither passwords nor extras."""
+    """List the connections without passwords or extras, which needs no encryption key."""
     with installation.database.read() as conn:
         stored = connections.all_encrypted(conn)
     shown = []
@@ -220,19 +222,15 @@ def _masked_connection(name: StoredName, info: ConnectionInfo) -> Connection:
 
 
 def set_pools(installation: Installation, given: Mapping[str, Described]) -> None:
+    """Create or resize all of these pools, or none."""
     with _changing(installation, "pool", given) as conn:
         for name, (slots, description) in given.items():
             check_text(description, f"The description of the pool {name!r}")
             pools.put(conn, name, slots, description)
 
 
-def remove_pool(installation: Installation, name: str) -> None:
-    with _changing(installation, "pool", [name]) as conn:
-        if not pools.remove(conn, name):
-            raise _unknown("pool", name, pools.sizes(conn))
-
-
 def list_pools(installation: Installation) -> list[Pool]:
+    """List the pools by name."""
     with installation.database.read() as conn:
         sizes, described = pools.sizes(conn), pools.descriptions(conn)
         used = pools.slots_in_use(conn)
@@ -250,6 +248,7 @@ def list_pools(installation: Installation) -> list[Pool]:
 
 
 def pool(installation: Installation, name: str) -> Pool:
+    """Return a pool, or refuse an unknown name."""
     known = {shown["name"]: shown for shown in list_pools(installation)}
     if name not in known:
         raise _unknown("pool", name, known)

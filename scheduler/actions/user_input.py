@@ -1,4 +1,4 @@
-"""Values as people type them."""
+"""Checking and parsing what people type. In each function, `what` names the value in errors."""
 
 import json
 import math
@@ -17,13 +17,14 @@ _NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # Python reads undecodable bytes as
 
 
 def storable(text: str, what: str) -> str:
-    """The error does not repeat the text, which may hold a password."""
+    """Refuse text that a database cannot store, without repeating it: it may hold a password."""
     if _NOT_TEXT.search(text):
         raise UserError(f"{what} holds a NUL, or bytes that are not UTF-8. Give it as plain text.")
     return text
 
 
 def instant(text: str, what: str | Argument, zone: tzinfo, *, end_of_day: bool = False) -> datetime:
+    """Parse a date or time in a zone. With `end_of_day`, a bare date means the end of that day."""
     from dag_parser.timetables import parse_instant
 
     try:
@@ -38,7 +39,7 @@ def instant(text: str, what: str | Argument, zone: tzinfo, *, end_of_day: bool =
 
 
 def json_object(text: str | bytes | None, what: str, limit: int) -> str:
-    """Typed JSON, checked and in the form that is stored. None is an empty object."""
+    """Check a JSON object, and return it in the form that is stored. None is an empty object."""
     example = """Write an object, such as '{"region": "eu"}'."""
     value = {} if text is None else json_value(text, what, example)
     if not isinstance(value, dict):
@@ -47,6 +48,8 @@ def json_object(text: str | bytes | None, what: str, limit: int) -> str:
 
 
 def json_value(text: str | bytes, what: str, example: str) -> object:
+    """Parse JSON that has only finite numbers. `example` ends the error's message."""
+
     def finite(spelling: str) -> float:
         if not math.isfinite(number := float(spelling)):
             raise ValueError(f"{spelling} is not a finite number")
@@ -62,6 +65,7 @@ def json_value(text: str | bytes, what: str, example: str) -> object:
 
 
 def name(text: str, what: str, limit: int) -> str:
+    """Strip a name, and refuse one that is empty, unprintable or longer than `limit` bytes."""
     text = text.strip()
     if not (text and text.isprintable() and len(text.encode()) <= limit):
         raise UserError(f"{what} must be printable text of 1 to {limit:,} bytes.")

@@ -39,7 +39,7 @@ def explain(
     run: str | None = None,
     task: str | None = None,
 ) -> Why:
-    """`task` needs `run`, and `at` goes with neither."""
+    """Explain a DAG, its logical date `at`, its `run`, or that run's `task`."""
     try:
         dag = dags.require(installation, name)
     except UserError as unknown:
@@ -74,7 +74,7 @@ def _answer(dag_id: str, reasons: list[rules.Reason]) -> Why:
 
 
 def _never_loaded(installation: Installation, name: str, unknown: UserError) -> list[rules.Reason]:
-    """A DAG whose file has always failed is known only by its name standing in that file."""
+    """Explain a DAG that is not stored by the failing files that name it, or raise `unknown`."""
     word, reasons = re.compile(rf"""(["']|def ){re.escape(name)}["'(]"""), []
     with installation.database.read() as conn:
         stored = StoredState(conn, installation.clock.now())

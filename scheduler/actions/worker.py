@@ -1,4 +1,4 @@
-"""Being a worker until told to stop."""
+"""Running a Celery worker, for `dagbeat worker`."""
 
 import logging
 import os
@@ -28,7 +28,8 @@ def run_worker(
     python: str | None = None,
     base_url: str | None = None,
 ) -> None:
-    url = installation.broker()  # which says so if Celery is missing
+    """Execute tasks from these queues until a signal stops the worker."""
+    url = installation.broker()  # first, as it explains a missing Celery
     from scheduler.executors.celery.broker import Receiver, place_of, without_traceback
     from scheduler.worker.service import Worker
 

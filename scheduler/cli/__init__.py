@@ -1,4 +1,8 @@
-"""The `dagbeat` command. Actions are imported inside each command, so that --help is quick."""
+"""The `dagbeat` command. A command parses its arguments, calls an action and prints the result.
+
+Start with `commands/`; `options` and `output` hold what they share. To keep start-up short, only
+the module of the command that is run is imported, and a command imports its actions in its body.
+"""
 
 import atexit
 import gc
@@ -50,6 +54,8 @@ class _LazyCommands(UserDict[str, Any]):
 
 
 class _Root(Group):
+    """The top-level group, which reports users' errors as messages with exit status 1."""
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
             for number, argument in enumerate(args, 1):
@@ -83,7 +89,7 @@ main.commands = _LazyCommands({name: m for m, names in _MODULES.items() for name
 
 
 def run() -> None:
-    """The entry point. The collector would otherwise take a fifth of a short command's time."""
+    """Run the command with fewer garbage collections, which would take a fifth of a short one."""
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     main(prog_name="dagbeat")

@@ -1,4 +1,4 @@
-"""Settings. A flag beats the environment, which beats dagbeat.toml."""
+"""Options that commands share. A flag beats the environment, which beats dagbeat.toml."""
 
 import os
 import re
@@ -35,14 +35,14 @@ _SHARED = {
     "home": ("--home", "FOLDER", "The state folder. Default: .dagbeat"),
     "now": ("--now", "TIME", "Start this process's clock at that instant, to rehearse."),
 }
-_NAMES = {*_SHARED, "executor", "broker_url"}
+_SETTING_NAMES = {*_SHARED, "executor", "broker_url"}
 
 
-def _variable(name: str) -> str:
+def _env_name(name: str) -> str:
     return f"DAGBEAT_{name.upper()}"
 
 
-def _file() -> dict[str, Any]:
+def _file_settings() -> dict[str, Any]:
     meta = click.get_current_context().meta
     if "file" not in meta:
         try:
@@ -50,10 +50,11 @@ def _file() -> dict[str, Any]:
         except ValueError as error:
             raise UserError(f"{FILE} cannot be read: {error}") from None
         meta["file"] = {key.lower().replace("-", "_"): value for key, value in values.items()}
-        if meta["file"].keys() - _NAMES:  # the modules of other commands may declare them
+        if meta["file"].keys() - _SETTING_NAMES:  # the modules of other commands may declare them
             list(cast(Group, click.get_current_context().find_root().command).commands.values())
-        for key in meta["file"].keys() - _NAMES:
-            hint = did_you_mean(key, _NAMES) or f" The settings are {', '.join(sorted(_NAMES))}."
+        for key in meta["file"].keys() - _SETTING_NAMES:
+            known = sorted(_SETTING_NAMES)
+            hint = did_you_mean(key, known) or f" The settings are {', '.join(known)}."
             raise UserError(f"{FILE} has an unknown setting, {key!r}.{hint}")
         for key, value in meta["file"].items():
             user_input.storable(str(value), f"{key} in {FILE}")
@@ -62,11 +63,11 @@ def _file() -> dict[str, Any]:
 
 
 def _from_file(name: str, default: object) -> Callable[[], str | None]:
-    """The value as if it had been typed, so that it is checked in the same way."""
-    _NAMES.add(name)
+    """Return a default that reads the file's value as text, so that it is checked like a flag."""
+    _SETTING_NAMES.add(name)
 
     def as_typed() -> str | None:
-        value = _file().get(name, default)
+        value = _file_settings().get(name, default)
         if isinstance(value, list):
             return ",".join(map(str, value))
         return None if value is None else str(value)
@@ -76,48 +77,36 @@ def _from_file(name: str, default: object) -> Callable[[], str | None]:
 
 class _Setting(click.Option):
     def get_error_hint(self, ctx: click.Context | None) -> str:
-        """The bad value may not have come from the flag."""
+        """Name the environment and the file too, since the bad value may have come from either."""
         return f"{super().get_error_hint(ctx)} (or {self.envvar}, or {self.name} in {FILE})"
 
 
 def setting(flags: str, name: str, default: object, **more: Any) -> Callable[[F], F]:
-    """An option that the environment or the file can set as well."""
+    """Declare an option that the environment or dagbeat.toml can set as well."""
     shown = str(default) if default is not None and "/" not in flags else False
-    from_file = _from_file(name, default)
-    return click.option(
-        flags,
-        name,
-        cls=_Setting,
-        envvar=_variable(name),
-        default=from_file,
-        show_default=shown,
-        **more,
-    )
-
-
-def _shared_options() -> list[click.Option]:
-    def keep(ctx: click.Context, option: click.Parameter, value: str | None) -> None:
-        if value is not None:
-            ctx.meta[str(option.name)] = value
-
-    return [
-        click.Option([flag, name], metavar=metavar, help=text, expose_value=False, callback=keep)
-        for name, (flag, metavar, text) in _SHARED.items()
-    ]
+    more |= {"envvar": _env_name(name), "default": _from_file(name, default)}
+    return click.option(flags, name, cls=_Setting, show_default=shown, **more)
 
 
 class Command(click.Command):
+    """A command that also takes the options which all commands share."""
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.params += _shared_options()
+        unexposed: dict[str, Any] = {"expose_value": False, "callback": _keep_in_meta}
+        for name, (flag, metavar, text) in _SHARED.items():
+            self.params.append(click.Option([flag, name], metavar=metavar, help=text, **unexposed))
 
 
-class Group(click.Group):
+def _keep_in_meta(ctx: click.Context, option: click.Parameter, value: str | None) -> None:
+    if value is not None:
+        ctx.meta[str(option.name)] = value
+
+
+class Group(Command, click.Group):
+    """A group that takes the shared options, and names dagbeat's command for one of Airflow's."""
+
     command_class = Command
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.params += _shared_options()
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         typed_name = " ".join([*([str(self.name)] if ctx.parent else []), args[0]])
@@ -128,8 +117,8 @@ class Group(click.Group):
 
 def _value(name: str) -> str | None:
     meta = click.get_current_context().meta
-    given = meta.get(name) or os.environ.get(_variable(name)) or _file().get(name)
-    return user_input.storable(str(given).strip(), _variable(name)) if given else None
+    given = meta.get(name) or os.environ.get(_env_name(name)) or _file_settings().get(name)
+    return user_input.storable(str(given).strip(), _env_name(name)) if given else None
 
 
 def _executor() -> Literal["local", "celery"]:
@@ -140,7 +129,8 @@ def _executor() -> Literal["local", "celery"]:
 
 
 def settings() -> Settings:
-    _file()  # a misspelt setting is reported even when flags leave nothing to look up
+    """Return the settings that the flags, the environment and dagbeat.toml give."""
+    _file_settings()  # a misspelt setting is reported even when flags leave nothing to look up
     start = user_input.instant(now, "--now or DAGBEAT_NOW", UTC) if (now := _value("now")) else None
     home = Path(os.path.expanduser(_value("home") or ".dagbeat"))
     processes = ProcessSettings(**click.get_current_context().meta.get("processes", {}))
@@ -149,6 +139,7 @@ def settings() -> Settings:
 
 
 def open_installation(to_ingest: Path | None = None) -> AbstractContextManager["Installation"]:
+    """Connect to the installation. Only with a folder `to_ingest` is a missing one set up."""
     from scheduler.actions.installation import connect
 
     if (chosen := settings()).executor == "celery":
@@ -159,24 +150,23 @@ def open_installation(to_ingest: Path | None = None) -> AbstractContextManager["
 
 
 def refuse_without_effect(reason: str, *names: str) -> None:
-    """Only typed options are refused: the environment and the file speak to all commands."""
+    """Refuse these options if they were typed. The environment and the file serve all commands."""
     ctx = click.get_current_context()
-    for option in ctx.command.params:
-        if (
-            option.name in names
-            and ctx.get_parameter_source(option.name) == ParameterSource.COMMANDLINE
-        ):
+    for option in (option for option in ctx.command.params if option.name in names):
+        if ctx.get_parameter_source(str(option.name)) == ParameterSource.COMMANDLINE:
             raise click.UsageError(f"{option.opts[0]} has no effect {reason}.")
 
 
 class Folder(click.Path):
-    """No shell has expanded a `~` that comes from the file."""
+    """A path with `~` expanded, since no shell has done that for a value from dagbeat.toml."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
         return Path(os.fsdecode(super().convert(os.path.expanduser(value), param, ctx)))
 
 
 class Seconds(click.ParamType[float]):
+    """A duration such as `90d`, converted to seconds."""
+
     name = "duration"
 
     def __init__(self, *, or_zero: bool = False) -> None:
@@ -198,7 +188,7 @@ class Seconds(click.ParamType[float]):
 
 
 def between(least: str, most: str) -> Callable[[click.Context, click.Parameter, float], float]:
-    """The callback of an option in `Seconds` that has bounds."""
+    """Return a callback that keeps an option in `Seconds` within bounds."""
 
     def check(ctx: click.Context, option: click.Parameter, seconds: float) -> float:
         low, high = (Seconds().convert(text, option, ctx) for text in (least, most))
@@ -210,7 +200,7 @@ def between(least: str, most: str) -> Callable[[click.Context, click.Parameter, 
 
 
 def _interpreter(ctx: click.Context, option: click.Parameter, given: str | None) -> str | None:
-    """An absolute path with its links kept, since a virtual environment's `python` is one."""
+    """Make the path absolute but keep its links, since a virtual environment's `python` is one."""
     if given is None:
         return None
     import shutil
@@ -228,6 +218,7 @@ def _interpreter(ctx: click.Context, option: click.Parameter, given: str | None)
 
 
 def python(text: str) -> Callable[[F], F]:
+    """Declare `--python`, with `text` as its help."""
     return setting("--python", "python", None, callback=_interpreter, metavar="PATH", help=text)
 
 
@@ -280,8 +271,5 @@ local = click.option(
     "--local", is_flag=True, help="Execute here even if the last scheduler ran on another host."
 )
 folder = click.argument(
-    "folder",
-    type=Folder(),
-    envvar=_variable("folder"),
-    default=_from_file("folder", "dags"),
+    "folder", type=Folder(), envvar=_env_name("folder"), default=_from_file("folder", "dags")
 )

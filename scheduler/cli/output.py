@@ -1,4 +1,4 @@
-"""Tables for people and JSON for scripts."""
+"""Printing results: tables for people, and JSON for scripts."""
 
 import json
 import logging
@@ -24,7 +24,7 @@ _COLOUR_OF = {word: colour for colour, words in _COLOURS.items() for word in wor
 
 
 class _StderrHandler(logging.Handler):
-    """Looks up the stream each time, because a progress bar replaces it."""
+    """Logs to standard error, which it looks up each time because a progress bar replaces it."""
 
     def emit(self, record: logging.LogRecord) -> None:
         with suppress(OSError):  # a full disk or a closed pipe must not stop a scheduler
@@ -35,25 +35,29 @@ REMARKS = _StderrHandler()
 
 
 def show_json(value: object) -> None:
+    """Print a result as JSON, with times in ISO 8601."""
     click.echo(json.dumps(value, indent=2, default=datetime.isoformat))
 
 
 def remark(message: str) -> None:
-    """A remark for the person, which stays out of whatever reads the data."""
+    """Print a remark on standard error, where it stays out of whatever reads the data."""
     click.echo(message, err=True)
 
 
 def plural(count: int, noun: str) -> str:
+    """Return a count with its noun, such as `1 run` or `1,200 runs`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def format_time(at: datetime | None, zone: tzinfo = UTC) -> str | None:
+    """Return a time to the second, in a zone."""
     from dag_parser.timetables import in_zone
 
     return in_zone(at, zone).strftime("%Y-%m-%d %H:%M:%S %Z") if at else None
 
 
 def format_elapsed(record: Mapping[str, Any]) -> str | None:
+    """Return how long a run, a task or a try took, if it has ended."""
     if not (record["started_at"] and record["ended_at"]):
         return None
     seconds = (record["ended_at"] - record["started_at"]).total_seconds()
@@ -61,16 +65,18 @@ def format_elapsed(record: Mapping[str, Any]) -> str | None:
 
 
 def rows_wanted(limit: int | None, as_json: bool) -> int | None:
+    """Return how many rows to fetch. Without a limit, a table has 50 and JSON has all."""
     return limit or (None if as_json else TABLE_ROWS)
 
 
 def note_if_cut(rows: Sequence[object], limit: int | None) -> None:
+    """Say that there may be more rows, if the table has been cut at its default length."""
     if limit is None and len(rows) == TABLE_ROWS:
         remark(f"These are the newest {TABLE_ROWS}. For more, use --limit or --json.")
 
 
 def show_table(headers: Sequence[str], rows: Iterable[Sequence[object]], empty: str) -> None:
-    """Columns are never wrapped or cut, so that ids can be copied and lines searched."""
+    """Print a table, or the remark `empty`. No cell is wrapped or cut, so ids can be copied."""
     cells = [[_text(value) for value in row] for row in rows]
     if not cells:
         remark(empty)
@@ -117,6 +123,7 @@ def _localised(value: object, zone: tzinfo) -> object:
 
 
 def show_fields(fields: Mapping[str, object]) -> None:
+    """Print names and values, one on each line, leaving out the empty ones."""
     shown = {name: value for name, value in fields.items() if value not in (None, "", (), [], {})}
     width = max(map(len, shown))
     for name, value in shown.items():
@@ -147,7 +154,7 @@ def _width(text: str) -> int:
 
 
 def show_done(record: object, sentence: str, as_json: bool) -> None:
-    """Report a change that was made."""
+    """Report a change that was made: as the record in JSON, or else as a sentence."""
     if as_json:
         show_json(record)
     else:

@@ -439,7 +439,7 @@ class History:
     def set_pool(self, slots):
         with self._command():
             if slots is None:
-                stored_values.remove_pool(self._installation, "db")
+                stored_values.remove(self._installation, "pool", "db")
             else:
                 stored_values.set_pools(self._installation, {"db": stored_values.Described(slots)})
 

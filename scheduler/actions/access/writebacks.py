@@ -1,4 +1,4 @@
-"""Seeing where writebacks deliver, and arming them."""
+"""Listing writeback DAGs, and arming or disarming them."""
 
 from datetime import datetime
 
@@ -41,6 +41,7 @@ def _status(conn: Connection, head: DagSettings) -> ArmingStatus:
 
 
 def summary(conn: Connection, head: DagSettings) -> Writeback:
+    """Describe a writeback DAG, and refuse any other."""
     arm = _status(conn, head)
     assert head.access
     last = audit.recent(conn, ["arm"], head.dag_id, 1) if arm.state == "armed" else []
@@ -59,12 +60,14 @@ def summary(conn: Connection, head: DagSettings) -> Writeback:
 
 
 def listing(installation: Installation) -> list[Writeback]:
+    """Return the live writeback DAGs by id."""
     with installation.database.read() as conn:
         heads = [dag.head for _, dag in sorted(dags.load(conn).items()) if not dag.retired_at]
         return [summary(conn, head) for head in heads if head.access and head.access.writeback]
 
 
 def arm(installation: Installation, dag: StoredDag) -> Writeback:
+    """Let a writeback deliver to the targets that it has now, and audit that."""
     dag_actions.require_live(dag)
     head = dag.head
     with installation.database.write() as conn:
@@ -80,6 +83,7 @@ def arm(installation: Installation, dag: StoredDag) -> Writeback:
 
 
 def disarm(installation: Installation, dag: StoredDag) -> Writeback:
+    """Stop a writeback from delivering, and audit that."""
     with installation.database.write() as conn:
         if grants.disarm(conn, dag.head.dag_id):
             audit.record(conn, installation.clock.now(), whoami(), "disarm", dag.head.dag_id)

@@ -1,4 +1,4 @@
-"""Reading the JSON files that `airflow variables|connections|pools export` write."""
+"""Importing the JSON files that `airflow variables|connections|pools export` write."""
 
 import json
 import logging
@@ -7,47 +7,50 @@ from typing import IO, Any
 
 from dag_parser.spec.connections import ConnectionInfo, from_fields, from_text
 from dag_parser.spec.limits import MAX_EXPORT_BYTES, MAX_ID_LENGTH, MAX_POOL_SLOTS
-from scheduler.actions import user_input
-from scheduler.actions.stored_values import Described
+from scheduler.actions import stored_values, user_input
+from scheduler.actions.installation import Installation
+from scheduler.actions.stored_values import Described, Kind
 from scheduler.errors import UserError
 
 log = logging.getLogger("dagbeat")
 
 
-def variables(file: IO[bytes]) -> dict[str, Described]:
-    found = {}
-    for key, entry, what in _entries(file, "variable"):
-        wrapped = isinstance(entry, dict) and entry.keys() == {"value", "description"}
-        value = entry["value"] if wrapped else entry
-        text = value if isinstance(value, str) else json.dumps(value, indent=2)
-        found[key] = Described(text, _description(entry, what) if wrapped else None)
-    return found
+def store(installation: Installation, kind: Kind, file: IO[bytes]) -> list[str]:
+    """Store all that an exported file holds, or none of it. Return the names."""
+    parse = {"variable": _variable, "connection": _connection, "pool": _pool}[kind]
+    entries: dict[str, Any] = {
+        name: parse(entry, what) for name, entry, what in _entries(file, kind)
+    }
+    if kind == "variable":
+        stored_values.set_variables(installation, entries)
+    elif kind == "connection":
+        stored_values.set_connections(installation, entries)
+    else:
+        stored_values.set_pools(installation, entries)
+    return list(entries)
 
 
-def connections(file: IO[bytes]) -> dict[str, ConnectionInfo]:
-    found = {}
-    for conn_id, entry, what in _entries(file, "connection"):
-        if not isinstance(entry, str | dict):
-            raise UserError(f"{what} must be a URI, or an object of fields.")
-        found[conn_id] = (
-            from_text(entry, what) if isinstance(entry, str) else from_fields(entry, what)
-        )
-    return found
+def _variable(entry: Any, what: str) -> Described:
+    wrapped = isinstance(entry, dict) and entry.keys() == {"value", "description"}
+    value = entry["value"] if wrapped else entry
+    text = value if isinstance(value, str) else json.dumps(value, indent=2)
+    return Described(text, _description(entry, what) if wrapped else None)
 
 
-def pools(file: IO[bytes]) -> dict[str, Described]:
-    found = {}
-    for name, entry, what in _entries(file, "pool"):
-        slots = entry.get("slots") if isinstance(entry, dict) else None
-        if type(slots) is not int or not -1 <= slots <= MAX_POOL_SLOTS:
-            raise UserError(
-                f'{what} must be like {{"slots": 4}}, with 0 to {MAX_POOL_SLOTS:,} slots.'
-            )
-        if entry.get("include_deferred"):
-            log.warning("%s has include_deferred, but here a task that waits holds no slot.", what)
-        # Airflow writes -1 for no limit.
-        found[name] = Described(MAX_POOL_SLOTS if slots < 0 else slots, _description(entry, what))
-    return found
+def _connection(entry: Any, what: str) -> ConnectionInfo:
+    if not isinstance(entry, str | dict):
+        raise UserError(f"{what} must be a URI, or an object of fields.")
+    return from_text(entry, what) if isinstance(entry, str) else from_fields(entry, what)
+
+
+def _pool(entry: Any, what: str) -> Described:
+    slots = entry.get("slots") if isinstance(entry, dict) else None
+    if type(slots) is not int or not -1 <= slots <= MAX_POOL_SLOTS:
+        raise UserError(f'{what} must be like {{"slots": 4}}, with 0 to {MAX_POOL_SLOTS:,} slots.')
+    if entry.get("include_deferred"):
+        log.warning("%s has include_deferred, but here a task that waits holds no slot.", what)
+    # Airflow writes -1 for no limit.
+    return Described(MAX_POOL_SLOTS if slots < 0 else slots, _description(entry, what))
 
 
 def _description(entry: dict[str, Any], what: str) -> str | None:
@@ -58,7 +61,7 @@ def _description(entry: dict[str, Any], what: str) -> str | None:
 
 
 def _entries(file: IO[bytes], kind: str) -> Iterator[tuple[str, Any, str]]:
-    """Each name, what the file has for it, and how to speak of it in errors."""
+    """Yield each entry's name, its value, and the words by which errors refer to it."""
     source = getattr(file, "name", "The input")
     remedy = f"Give a JSON object by name, as `airflow {kind}s export FILE.json` writes it."
     if len(content := file.read(MAX_EXPORT_BYTES + 1)) > MAX_EXPORT_BYTES:

@@ -1,4 +1,4 @@
-"""An ingest's report in words."""
+"""Putting the report of an ingest into words, for the terminal and the log."""
 
 import logging
 import re
@@ -15,6 +15,7 @@ _PIP_INSTALL = re.compile(r"Run `pip install ([^`]+)`|pip install ([\w.-]*\w)")
 
 
 def summary(report: IngestReport) -> str:
+    """Return the counts and changes of an ingest in a few sentences."""
     counts = {"DAG": len(report.dags), "error": len(report.errors), "warning": len(report.warnings)}
     counted = (f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in counts.items() if n or noun == "DAG")
     parts = [", ".join(counted)]
@@ -34,7 +35,7 @@ def summary(report: IngestReport) -> str:
 
 
 def file_by_file(report: IngestReport, notes: Iterable[Problem], plan: list[str]) -> list[str]:
-    """Which files work, what to install, and what is wrong with the files that need more."""
+    """Return lines that say which files work, what to install, and why the other files fail."""
     install = report.install
     lacking = {*install.files}.union(*install.unknown.values()) if install else set()
     remarks = defaultdict(list)
@@ -70,7 +71,7 @@ def file_by_file(report: IngestReport, notes: Iterable[Problem], plan: list[str]
 
 
 def _without_commands(message: str, packages: list[str]) -> str:
-    """A file's own advice to install, where the one command covers it."""
+    """Shorten a file's own advice to `pip install`, if the report's one command covers it."""
 
     def shortened(advice: re.Match[str]) -> str:
         if not {*(advice[1] or advice[2]).split()} <= {*packages}:
@@ -81,7 +82,7 @@ def _without_commands(message: str, packages: list[str]) -> str:
 
 
 def log_report(report: IngestReport, before: IngestReport | None) -> None:
-    """Log what is new since the report before."""
+    """Log what has changed since the previous report."""
     for level, problems, known in (
         (logging.ERROR, report.errors, before.errors if before else ()),
         (logging.WARNING, report.warnings, before.warnings if before else ()),

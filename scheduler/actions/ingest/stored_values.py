@@ -20,19 +20,22 @@ from scheduler.store.leadership import inbox
 
 
 class StoredValues(ValueSource):
-    """Each is read once, so its version is that of what files were given. It writes nothing."""
+    """Gives DAG files the stored values, and writes nothing.
+
+    Each value is read once, so the version that is recorded is that of what the files saw.
+    """
 
     def __init__(self, database: Database) -> None:
         super().__init__()
         self._database = database
-        self._sealed: dict[StoredName, str | ConnectionInfo | None] = {}
+        self._encrypted: dict[StoredName, str | ConnectionInfo | None] = {}
 
     def _row(self, name: StoredName) -> str | ConnectionInfo | None:
-        if name not in self._sealed:
+        if name not in self._encrypted:
             table = variables if name.kind == "variable" else connections
             with self._database.read() as conn:
-                self._sealed[name] = table.get_encrypted(conn, name.key)
-        return self._sealed[name]
+                self._encrypted[name] = table.get_encrypted(conn, name.key)
+        return self._encrypted[name]
 
     def _stored(self, name: StoredName) -> object:
         row, encryptor = self._row(name), self._database.encryptor
@@ -42,27 +45,29 @@ class StoredValues(ValueSource):
             return variables.decrypt(conn, encryptor, name.key, row)
 
     def _stored_version(self, name: StoredName) -> str:
-        # Of the sealed form, which needs no key and tells nothing of the value.
+        # A hash of the encrypted form needs no key, and tells nothing of the value.
         return blob_hash(msgspec.json.encode(row)) if (row := self._row(name)) else ""
 
 
 class WritableValues(StoredValues):
+    """Also stores the variables that DAG files set as they are imported."""
+
     def __init__(self, database: Database, clock: Clock) -> None:
         super().__init__(database)
         self._clock = clock
 
-    def _store(self, wish: SetVariable) -> None:
+    def _store(self, request: SetVariable) -> None:
         database = self._database
         with _as_the_files_error(), database.write() as conn:
-            if variables.change(conn, database.encryptor, wish)[1]:
-                inbox.post(database, conn, ValuesChanged((wish.name,)), self._clock.now())
-        self._sealed.pop(wish.name, None)
+            if variables.change(conn, database.encryptor, request)[1]:
+                inbox.post(database, conn, ValuesChanged((request.name,)), self._clock.now())
+        self._encrypted.pop(request.name, None)
 
 
 @contextmanager
 def _as_the_files_error() -> Iterator[None]:
-    """A missing key fails the files that need it, and no others."""
+    """Report a missing encryption key as the error of the file that needs it, so others load."""
     try:
         yield
-    except UserError as refusal:
-        raise DefinitionError(str(refusal)) from None
+    except UserError as error:
+        raise DefinitionError(str(error)) from None

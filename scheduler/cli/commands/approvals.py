@@ -1,4 +1,4 @@
-"""`approvals`."""
+"""`dagbeat approvals`: listing and answering the tasks that wait for a person."""
 
 import click
 
@@ -17,11 +17,10 @@ def approvals() -> None:
 @options.as_json
 def list_(dag_id: str | None, as_json: bool) -> None:
     """Show what each waiting task asks, and how to answer it."""
-    from scheduler.actions import approvals as actions
-    from scheduler.actions import dags
+    from scheduler.actions import approvals, dags
 
     with options.open_installation() as installation:
-        rows = actions.listing(installation, dags.require_filter(installation, dag_id), None)
+        rows = approvals.listing(installation, dags.require_filter(installation, dag_id), None)
         if as_json:
             return output.show_json(rows)
         zones = dags.zones(installation, rows)
@@ -54,8 +53,7 @@ def answer(
     as_json: bool,
 ) -> None:
     """Answer a waiting task, which then goes on."""
-    from scheduler.actions import approvals as actions
-    from scheduler.actions import dags, runs
+    from scheduler.actions import approvals, dags, runs
 
     values = {}
     for param in params:
@@ -66,7 +64,7 @@ def answer(
     with options.open_installation() as installation:
         dag = dags.require(installation, dag_id)
         run, task = runs.require(installation, dag, name), (task_id, map_index)
-        done = actions.answer(installation, dag, run, task, chosen, values, as_typed=True)
+        done = approvals.answer(installation, dag, run, task, chosen, values, as_typed=True)
         said = f"Answered {done['task_id']} with {', '.join(done['chosen_options'])}."
         output.show_done(done, said, as_json)
         remark_if_no_scheduler(installation, None)

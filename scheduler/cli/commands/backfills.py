@@ -1,4 +1,4 @@
-"""`backfill` and `backfills`."""
+"""`dagbeat backfill`, which starts a backfill, and `dagbeat backfills`, which lists and cancels."""
 
 import logging
 from collections.abc import Mapping
@@ -54,16 +54,15 @@ def backfill(
     **more: Any,
 ) -> None:
     """Run DAG for every past tick in a range. With no scheduler running, execute it here."""
-    from scheduler.actions import backfills as actions
-    from scheduler.actions import dags, leader
+    from scheduler.actions import backfills, dags, leader
     from scheduler.rules.backfills import Options
 
     if no_wait:
         options.refuse_without_effect("with --no-wait", "slots", "local", *process_options.NAMES)
     with options.open_installation() as installation:
         dag = dags.require(installation, dag_id)
-        chosen = Options(dag.head.dag_id, *actions.parse_range(dag, first, last), **more)
-        plan, left_out = actions.propose(installation, dag, chosen)
+        chosen = Options(dag.head.dag_id, *backfills.parse_range(dag, first, last), **more)
+        plan, left_out = backfills.propose(installation, dag, chosen)
         if not plan.ticks:
             remark(f"{dag.head.dag_id} has no past tick from {first} to {last}.")
         if (chosen.max_active_runs or 0) > dag.head.max_active_runs:
@@ -77,15 +76,15 @@ def backfill(
         if not no_wait:
             leader.check_can_execute(installation, local=local)
         if no_wait or chosen.reprocess != "none" or chosen.downstream:
-            _remark_on_plan(actions.Totals.of(actions.preview(installation, plan)), chosen)
-        backfill_id, resumed = actions.start(installation, plan)
+            _remark_on_plan(backfills.Totals.of(backfills.preview(installation, plan)), chosen)
+        backfill_id, resumed = backfills.start(installation, plan)
         if resumed:
             remark(f"Resuming backfill {backfill_id}.")
         if not no_wait:
             _wait_with_progress_bar(installation, backfill_id, slots, local)
         elif not leader.scheduler_is_running(installation):
             remark("No scheduler is running. The backfill begins with `dagbeat serve`.")
-        result = actions.summary(actions.require(installation, backfill_id))
+        result = backfills.summary(backfills.require(installation, backfill_id))
     output.show_done(result, _sentence(result), as_json)
     if result["state"] in ("failed", "cancelled"):
         remark(f"For the causes, see `dagbeat history {dag.head.dag_id} --problems`.")
@@ -94,11 +93,11 @@ def backfill(
 
 
 def _preview(installation: "Installation", plan: "Plan", zone: "tzinfo", as_json: bool) -> None:
-    from scheduler.actions import backfills as actions
+    from scheduler.actions import backfills
     from scheduler.rules.reasons import short_list
 
-    planned = list(actions.preview(installation, plan))
-    totals = actions.Totals.of(planned)
+    planned = list(backfills.preview(installation, plan))
+    totals = backfills.Totals.of(planned)
     runs = [
         {"dag_id": each.dag_id, **each.tick.dates._asdict(), "repeats": each.repeats}
         for each in planned
@@ -146,7 +145,7 @@ def _wait_with_progress_bar(
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
-    from scheduler.actions import backfills as actions
+    from scheduler.actions import backfills
 
     logging.getLogger("dagbeat.runs").setLevel(logging.WARNING)  # the bar counts the successes
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
@@ -157,7 +156,7 @@ def _wait_with_progress_bar(
             bar.update(task, total=row.total, completed=sum(row.counts().values()))
 
         try:
-            actions.wait(installation, backfill_id, update, slots=slots, local=local)
+            backfills.wait(installation, backfill_id, update, slots=slots, local=local)
         except KeyboardInterrupt:
             raise UserError(
                 f"Stopped. Backfill {backfill_id} is stored: the same command, or `dagbeat serve`, "
@@ -191,11 +190,10 @@ def backfills() -> None:
 @options.as_json
 def list_(dag_id: str | None, as_json: bool) -> None:
     """List backfills and how far each has come."""
-    from scheduler.actions import backfills as actions
-    from scheduler.actions import dags
+    from scheduler.actions import backfills, dags
 
     with options.open_installation() as installation:
-        rows = actions.listing(installation, dags.require_filter(installation, dag_id))
+        rows = backfills.listing(installation, dags.require_filter(installation, dag_id))
         zones = dags.zones(installation, rows)
     if as_json:
         return output.show_json(rows)
@@ -211,8 +209,7 @@ def list_(dag_id: str | None, as_json: bool) -> None:
 @options.as_json
 def cancel(backfill_id: int, no_teardown: bool, as_json: bool) -> None:
     """Cancel a backfill and its unfinished runs."""
-    from scheduler.actions import backfills as actions
-    from scheduler.actions import leader, set_aside
+    from scheduler.actions import backfills, leader, set_aside
 
     with options.open_installation() as installation:
         teardown = not no_teardown
@@ -221,9 +218,9 @@ def cancel(backfill_id: int, no_teardown: bool, as_json: bool) -> None:
             said = f"Backfill {backfill_id} could not be read, so it is cancelled and deleted."
             output.show_done(done, said, as_json)
             return
-        if left := actions.cancel(installation, backfill_id, teardown=teardown):
+        if left := backfills.cancel(installation, backfill_id, teardown=teardown):
             remark(f"{plural(left, 'run')} will be counted once teardowns have run.")
             if not leader.scheduler_is_running(installation):
                 remark("No scheduler is running. `dagbeat serve` runs the teardowns.")
-        result = actions.summary(actions.require(installation, backfill_id))
+        result = backfills.summary(backfills.require(installation, backfill_id))
     output.show_done(result, _sentence(result), as_json)

@@ -1,4 +1,4 @@
-"""`dags`."""
+"""`dagbeat dags`: listing, showing, pausing, triggering, testing and deleting DAGs."""
 
 import json
 import logging
@@ -43,10 +43,10 @@ dags.add_command(versions.roll_back)
 def list_(retired: bool, as_json: bool) -> None:
     """List the DAGs."""
     from dag_parser.timetables import zone_named
-    from scheduler.actions import dags as actions
+    from scheduler.actions import dags
 
     with options.open_installation() as installation:
-        rows = actions.overview(installation, retired=retired)
+        rows = dags.overview(installation, retired=retired)
     if as_json:
         return output.show_json(rows)
     cells = (
@@ -84,17 +84,15 @@ def _status(dag: "DagSummary") -> str:
 @options.as_json
 def show(dag_id: str, as_json: bool) -> None:
     """Show a DAG's schedule, triggers, params and tasks."""
-    from scheduler.actions import dags as actions
+    from scheduler.actions import dags
 
     with options.open_installation() as installation:
-        dag = actions.require(installation, dag_id)
-        shown = actions.details(installation, dag)
+        dag = dags.require(installation, dag_id)
+        shown = dags.details(installation, dag)
     if as_json:
         return output.show_json(shown)
     elsewhere = "tasks", "params", "triggers", "set_aside", "paused", "retired", "rolled_back"
-    fields = output.pick(
-        shown, (key for key in shown if key not in elsewhere), actions.zone_of(dag)
-    )
+    fields = output.pick(shown, (key for key in shown if key not in elsewhere), dags.zone_of(dag))
     output.show_fields({"dag_id": None, "status": _status(shown)} | fields)
     click.echo()
     if aside := shown["set_aside"]:
@@ -130,12 +128,12 @@ def _add_pause_command(name: str, text: str, *, paused: bool) -> None:
     @click.option("--all", "every", is_flag=True, help="Every DAG.")
     @options.as_json
     def command(names: tuple[str, ...], every: bool, as_json: bool) -> None:
-        from scheduler.actions import dags as actions
+        from scheduler.actions import dags
 
         if bool(names) == every:
             raise click.UsageError("Name the DAGs, or give --all.")
         with options.open_installation() as installation:
-            done = actions.set_all_paused(installation, None if every else names, paused)
+            done = dags.set_all_paused(installation, None if every else names, paused)
         said = f"{done[0]['dag_id']} is" if len(done) == 1 else f"{len(done):,} DAGs are"
         said += " paused." if paused else " active."
         output.show_done(done[0] if len(names) == 1 else done, said, as_json)
@@ -151,10 +149,10 @@ _add_pause_command("unpause", "Start automatic runs again.", paused=False)
 @options.as_json
 def skip(dag_id: str, through: str, as_json: bool) -> None:
     """Move the schedule past a time without running anything."""
-    from scheduler.actions import dags as actions
+    from scheduler.actions import dags
 
     with options.open_installation() as installation:
-        done = actions.skip(installation, actions.require(installation, dag_id), through)
+        done = dags.skip(installation, dags.require(installation, dag_id), through)
     output.show_done(done, f"Skipped {output.plural(done['skipped'], 'tick')}.", as_json)
 
 
@@ -168,11 +166,10 @@ def skip(dag_id: str, through: str, as_json: bool) -> None:
 @options.as_json
 def retry(dag_id: str, reset: bool, as_json: bool) -> None:
     """Take up again what is set aside of a DAG. Exit 1 if any of it fails again at once."""
-    from scheduler.actions import dags as actions
-    from scheduler.actions import set_aside
+    from scheduler.actions import dags, set_aside
 
     with options.open_installation() as installation:
-        done = set_aside.retry(installation, actions.require(installation, dag_id), reset=reset)
+        done = set_aside.retry(installation, dags.require(installation, dag_id), reset=reset)
     output.show_done(done, f"Retried {', '.join(done['retried'])}.", as_json)
     if done["set_aside"]:
         if not as_json:
@@ -185,11 +182,10 @@ def retry(dag_id: str, reset: bool, as_json: bool) -> None:
 @options.as_json
 def delete(dag_id: str, as_json: bool) -> None:
     """Delete a DAG that is retired or set aside, with its runs, logs and history."""
-    from scheduler.actions import dags as actions
-    from scheduler.actions import set_aside
+    from scheduler.actions import dags, set_aside
 
     with options.open_installation() as installation:
-        set_aside.delete_dag(installation, dag := actions.require(installation, dag_id))
+        set_aside.delete_dag(installation, dag := dags.require(installation, dag_id))
     said = f"Deleted {dag.head.dag_id}. If a file still defines it, the next ingest adds it afresh."
     output.show_done({"dag_id": dag.head.dag_id}, said, as_json)
 
@@ -200,15 +196,15 @@ def delete(dag_id: str, as_json: bool) -> None:
 @options.as_json
 def next_(dag_id: str, count: int, as_json: bool) -> None:
     """Show the next ticks after now."""
-    from scheduler.actions import dags as actions
+    from scheduler.actions import dags
     from scheduler.rules.schedules.continuous import is_continuous
 
     with options.open_installation() as installation:
-        dag = actions.require(installation, dag_id)
-        ticks = actions.next_ticks(installation, dag, count)
+        dag = dags.require(installation, dag_id)
+        ticks = dags.next_ticks(installation, dag, count)
     if as_json:
         return output.show_json([tick.dates._asdict() for tick in ticks])
-    zone = actions.zone_of(dag)
+    zone = dags.zone_of(dag)
     cells = ([format_time(at, zone) for at in (tick.at, *tick.dates)] for tick in ticks)
     cause = "its schedule has ended" if dag.schedule else "it has no clock schedule"
     if dag.schedule and is_continuous(dag.schedule):
@@ -235,14 +231,13 @@ def trigger(
     as_json: bool,
 ) -> None:
     """Start a manual run. With --wait and no scheduler running, execute it here."""
-    from scheduler.actions import dags as actions
-    from scheduler.actions import leader, runs
+    from scheduler.actions import dags, leader, runs
 
     if not wait:
         options.refuse_without_effect("without --wait", "slots", "local", *process_options.NAMES)
     given = sys.stdin.buffer.read() if conf == "-" else conf
     with options.open_installation() as installation:
-        dag = actions.require(installation, dag_id)
+        dag = dags.require(installation, dag_id)
         if wait:
             leader.check_can_execute(installation, local=local)
         run_id, remarks = runs.trigger(installation, dag, given, logical_date)
@@ -312,7 +307,7 @@ def test(
 
 @contextmanager
 def _stdout_to_stderr() -> Iterator[None]:
-    """Also for the programs that tasks start."""
+    """Send standard output to standard error, also that of the programs that tasks start."""
     original = os.dup(1)
     os.dup2(2, 1)
     try:

@@ -1,4 +1,4 @@
-"""`datasets`."""
+"""`dagbeat datasets`: listing datasets, and listing, emitting and deleting their events."""
 
 import click
 
@@ -15,10 +15,10 @@ def datasets() -> None:
 @options.as_json
 def list_(as_json: bool) -> None:
     """List datasets with their producers and consumers."""
-    from scheduler.actions import datasets as actions
+    from scheduler.actions import datasets
 
     with options.open_installation() as installation:
-        rows = actions.overview(installation)
+        rows = datasets.overview(installation)
     if as_json:
         return output.show_json(rows)
     columns = "uri", "producers", "consumers", "events", "last_event_at"
@@ -32,10 +32,10 @@ def list_(as_json: bool) -> None:
 @options.as_json
 def events(uri: str, limit: int | None, as_json: bool) -> None:
     """List a dataset's events, oldest first."""
-    from scheduler.actions import datasets as actions
+    from scheduler.actions import datasets
 
     with options.open_installation() as installation:
-        rows = actions.events_of(installation, uri, output.rows_wanted(limit, as_json))
+        rows = datasets.events_of(installation, uri, output.rows_wanted(limit, as_json))
     if as_json:
         return output.show_json(rows)
     columns = "id", "at", "dag_id", "run_id", "extra"
@@ -50,10 +50,10 @@ def events(uri: str, limit: int | None, as_json: bool) -> None:
 @options.as_json
 def emit(uri: str, extra: str | None, key: str | None, as_json: bool) -> None:
     """Record that a dataset was updated from outside."""
-    from scheduler.actions import datasets as actions
+    from scheduler.actions import datasets
 
     with options.open_installation() as installation:
-        event = actions.emit(installation, uri, extra, key)
+        event = datasets.emit(installation, uri, extra, key)
     said = "Emitted" if event["new"] else "That key already emitted"
     output.show_done(event, f"{said} event {event['id']} of {event['uri']}.", as_json)
 

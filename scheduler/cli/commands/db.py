@@ -1,4 +1,4 @@
-"""`db`."""
+"""`dagbeat db`: upgrading, pruning and rewinding the database."""
 
 from datetime import timedelta
 
@@ -48,10 +48,10 @@ def prune(older_than: float, dry_run: bool, as_json: bool) -> None:
 
     Their ticks still count as done. It works in batches, beside a running scheduler.
     """
-    from scheduler.actions import maintenance as action
+    from scheduler.actions import maintenance
 
     with options.open_installation() as installation:
-        counts = action.prune(installation, timedelta(seconds=older_than), dry_run=dry_run)
+        counts = maintenance.prune(installation, timedelta(seconds=older_than), dry_run=dry_run)
     counted = (output.plural(n, _NOUNS[kind]) for kind, n in counts.items() if n or kind == "runs")
     listed = ", ".join(counted)
     output.show_done(counts, f"{'Old enough' if dry_run else 'Deleted'}: {listed}.", as_json)
@@ -70,10 +70,10 @@ def rewind(rerun: bool, dry_run: bool, as_json: bool) -> None:
 
     Correct the clock first. It works beside a running scheduler.
     """
-    from scheduler.actions import maintenance as action
+    from scheduler.actions import maintenance
 
     with options.open_installation() as installation:
-        dags = action.rewind(installation, rerun=rerun, dry_run=dry_run)
+        dags = maintenance.rewind(installation, rerun=rerun, dry_run=dry_run)
     if as_json:
         output.show_json([dag._asdict() for dag in dags])
         return

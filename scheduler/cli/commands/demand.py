@@ -1,4 +1,4 @@
-"""The `demand` commands."""
+"""`dagbeat demand`: asking for freshness, showing its state, and managing windows."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -49,13 +49,12 @@ def tide(name: str, limit: str, as_json: bool) -> None:
 
 
 def _send(name: str, verb: "Verb", as_json: bool, limit: str = "") -> None:
-    from scheduler.actions import dags, leader
-    from scheduler.actions import demand as action
+    from scheduler.actions import dags, demand, leader
 
     with options.open_installation() as installation:
-        rows = action.send(installation, dag := dags.require(installation, name), verb, limit)
+        rows = demand.send(installation, dag := dags.require(installation, name), verb, limit)
         if as_json:
-            output.show_json(action.row_of(dag, rows))
+            output.show_json(demand.row_of(dag, rows))
         else:
             _show_status(installation, rows)
         if not leader.scheduler_is_running(installation):
@@ -66,12 +65,11 @@ def _send(name: str, verb: "Verb", as_json: bool, limit: str = "") -> None:
 @click.argument("name", metavar="[DAG]", required=False)
 @options.as_json
 def status(name: str | None, as_json: bool) -> None:
-    """Each DAG's freshness, standing trigger and blocker; with DAG, of it and its sources."""
-    from scheduler.actions import dags
-    from scheduler.actions import demand as action
+    """Show each DAG's freshness, standing trigger and blocker, or those of DAG and its sources."""
+    from scheduler.actions import dags, demand
 
     with options.open_installation() as installation:
-        rows = action.status(installation, dags.require_filter(installation, name))
+        rows = demand.status(installation, dags.require_filter(installation, name))
         if as_json:
             output.show_json(rows)
         else:
@@ -107,7 +105,7 @@ def _show_status(installation: "Installation", rows: list["Demand"]) -> None:
 
 @demand.group(cls=Group)
 def window() -> None:
-    """When the outside world has new data for a DAG."""
+    """Say when the outside world has new data for a DAG."""
 
 
 @window.command()
@@ -121,11 +119,10 @@ def window() -> None:
 @options.as_json
 def add(dag_id: str, as_json: bool, **arguments: Any) -> None:
     """Add a window. The DAG runs on demand at most once in each opening, and never between."""
-    from scheduler.actions import dags
-    from scheduler.actions import demand as action
+    from scheduler.actions import dags, demand
 
     with options.open_installation() as installation:
-        added = action.add_window(installation, dags.require(installation, dag_id), arguments)
+        added = demand.add_window(installation, dags.require(installation, dag_id), arguments)
     return output.show_json(added) if as_json else _show_windows([added])
 
 
@@ -133,13 +130,12 @@ def add(dag_id: str, as_json: bool, **arguments: Any) -> None:
 @_dag_argument
 @options.as_json
 def list_(name: str, as_json: bool) -> None:
-    """The DAG's windows, each with its present or next opening."""
-    from scheduler.actions import dags
-    from scheduler.actions import demand as action
+    """List the DAG's windows, each with its present or next opening."""
+    from scheduler.actions import dags, demand
 
     with options.open_installation() as installation:
         dag = dags.require(installation, name)
-        windows = action.row_of(dag, action.status(installation, dag.head.dag_id))["windows"]
+        windows = demand.row_of(dag, demand.status(installation, dag.head.dag_id))["windows"]
     return output.show_json(windows) if as_json else _show_windows(windows)
 
 
@@ -161,11 +157,10 @@ def _show_windows(windows: list["Window"]) -> None:
 @options.as_json
 def remove_window(name: str, window_name: str | None, named: str | None, as_json: bool) -> None:
     """Remove a window that a command added."""
-    from scheduler.actions import dags
-    from scheduler.actions import demand as action
+    from scheduler.actions import dags, demand
 
     if not (chosen := window_name or named) or (window_name and named):
         raise click.UsageError("Name one window.")
     with options.open_installation() as installation:
-        action.remove_window(installation, dag := dags.require(installation, name), chosen)
+        demand.remove_window(installation, dag := dags.require(installation, name), chosen)
     output.show_done({"dag_id": dag.head.dag_id, "name": chosen}, f"Removed {chosen}.", as_json)

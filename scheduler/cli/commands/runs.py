@@ -1,4 +1,4 @@
-"""`runs`, `logs` and `history`."""
+"""`dagbeat runs`, `dagbeat logs` and `dagbeat history`."""
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 
 def run_arguments(command: F) -> F:
+    """Give a command the arguments DAG and RUN."""
     return options.dag(click.argument("name", metavar="RUN")(command))
 
 
@@ -53,12 +54,11 @@ def runs() -> None:
 @options.as_json
 def list_(dag_id: str | None, states: tuple[str, ...], limit: int | None, as_json: bool) -> None:
     """List runs, oldest first."""
-    from scheduler.actions import dags
-    from scheduler.actions import runs as actions
+    from scheduler.actions import dags, runs
 
     with options.open_installation() as installation:
         dag_id = dags.require_filter(installation, dag_id)
-        rows = actions.listing(installation, dag_id, states, output.rows_wanted(limit, as_json))
+        rows = runs.listing(installation, dag_id, states, output.rows_wanted(limit, as_json))
         if as_json:
             return output.show_json(rows)
         zones = dags.zones(installation, rows)
@@ -151,24 +151,23 @@ def _edit_and_show(
     request: Callable[..., "Cancel | Clear | Mark"] | None,
     task_ids: tuple[str, ...] = (),
 ) -> None:
-    """Send the request that is made from (DAG, run, who), if any, and show the run."""
-    from scheduler.actions import dags, leader
-    from scheduler.actions import runs as actions
+    """Send the request that `request(dag_id, run, by)` builds, if any, and show the run."""
+    from scheduler.actions import dags, leader, runs
 
     with options.open_installation() as installation:
         dag = dags.require(installation, dag_id)
-        run = actions.require(installation, dag, name)
+        run = runs.require(installation, dag, name)
         if request:
-            described = actions.edit(installation, dag, run, request, task_ids)
+            described = runs.edit(installation, dag, run, request, task_ids)
         else:
-            described = actions.details(installation, dag, run.id)
+            described = runs.details(installation, dag, run.id)
         show_run(dag, described, as_json)
         for warning in cast("Cleared", described).get("warnings", ()):
             output.remark(f"Warning: {warning}")
         if RunState(described["state"]).finished and not described["ended_at"]:
             is_served = leader.scheduler_is_running(installation)
             when = "" if is_served else ", when you start `dagbeat serve`"
-            is_large = actions.reload(installation, run.id).remainder
+            is_large = runs.reload(installation, run.id).remainder
             rest = "other tasks have been stopped" if is_large else "teardowns have run"
             output.remark(f"The run ends once its {rest}{when}.")
         else:
@@ -176,6 +175,7 @@ def _edit_and_show(
 
 
 def remark_if_no_scheduler(installation: "Installation", ended_at: datetime | None) -> None:
+    """Say that a run which has not ended waits for `dagbeat serve`, if no scheduler is running."""
     from scheduler.actions import leader
 
     if ended_at is None and not leader.scheduler_is_running(installation):
@@ -233,14 +233,13 @@ def logs(
     dag_id: str, name: str, task_id: str, try_number: int | None, map_index: int, follow: bool
 ) -> None:
     """Print a task's log."""
-    from scheduler.actions import dags
-    from scheduler.actions import runs as actions
+    from scheduler.actions import dags, runs
     from scheduler.actions.logs import stream
 
     with options.open_installation() as installation:
         dag = dags.require(installation, dag_id)
-        run = actions.require(installation, dag, name)
-        task_id = actions.task_id_in(actions.progress_of(installation, dag, run), task_id)
+        run = runs.require(installation, dag, name)
+        task_id = runs.task_id_in(runs.progress_of(installation, dag, run), task_id)
         if follow:
             remark_if_no_scheduler(installation, run.ended_at)
         for chunk in stream(installation, dag, run, task_id, map_index, try_number, follow=follow):
@@ -255,13 +254,12 @@ def logs(
 @options.as_json
 def history(dag_id: str | None, problems: bool, limit: int | None, as_json: bool) -> None:
     """List every firing and what became of it, oldest first."""
-    from scheduler.actions import dags
-    from scheduler.actions import runs as actions
+    from scheduler.actions import dags, runs
 
     with options.open_installation() as installation:
         dag_id = dags.require_filter(installation, dag_id)
         wanted = output.rows_wanted(limit, as_json)
-        rows = actions.firings(installation, dag_id, problems=problems, limit=wanted)
+        rows = runs.firings(installation, dag_id, problems=problems, limit=wanted)
         if as_json:
             return output.show_json(rows)
         show_history(rows, dags.zones(installation, rows), problems, limit)

@@ -1,4 +1,4 @@
-"""The `simulate` command."""
+"""`dagbeat simulate`: a forecast as a table of runs, a timeline, and the ticks that suffer."""
 
 import math
 import shutil
@@ -24,7 +24,7 @@ IDLE, SOME, ALL = ".", "+", "#"
 def _timeline_bar(
     spans: Iterable[tuple[datetime, datetime]], start: datetime, end: datetime, width: int
 ) -> str:
-    """Each character says whether a run is active for none, some or all of its stretch."""
+    """Draw a character for each stretch of time: a run is active in none, some or all of it."""
     stretch = (end - start).total_seconds() / width or 1
     busy: list[list[float]] = []
     for span in sorted(spans):
@@ -72,12 +72,12 @@ def simulate(
     to: str, durations: dict[str, float], names: Sequence[str], limit: int | None, as_json: bool
 ) -> None:
     """Show what would run from now until a time. Executes nothing, and changes nothing."""
-    from scheduler.actions import simulate as action
+    from scheduler.actions import simulate
 
     with options.open_installation() as installation:
-        ids, zone = action.choose(installation, names)
+        ids, zone = simulate.choose(installation, names)
         end = user_input.instant(to, "--to", zone)
-        forecast = action.simulate(
+        forecast = simulate.simulate(
             installation, end, durations=durations, dag_ids=ids, max_runs=limit
         )
     if as_json:

@@ -1,4 +1,4 @@
-"""The `why` command."""
+"""`dagbeat why`: printing the reasons why something did or did not run."""
 
 import click
 
@@ -12,7 +12,7 @@ from scheduler.cli import options, output
 @click.option("--task", metavar="TASK", help="Ask about a task of that run.")
 @options.as_json
 def why(name: str, at: str | None, run: str | None, task: str | None, as_json: bool) -> None:
-    """Why a DAG, a run or a task did or did not run, and what to do about it."""
+    """Explain why a DAG, a run or a task did or did not run, and what to do about it."""
     from scheduler.actions.why import explain
 
     if run is not None:

@@ -1,9 +1,17 @@
-"""`/api/v1`. Each route checks its caller, calls the action that a command would, and renders."""
+"""The HTTP API at `/api/v1`. A route checks its caller, and calls the action that a command would.
+
+There is a module of routes for each subject; start with `dags`. A route's return type is the shape
+that its action declares. `dependencies`, `fields` and `paging` hold what the routes share.
+"""
+
+from collections.abc import Sequence
+from typing import cast
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.security import HTTPBearer
 
 from scheduler.actions.access import keys
+from scheduler.actions.results import Result
 from scheduler.web import auth
 from scheduler.web.api import (
     approvals,
@@ -17,25 +25,28 @@ from scheduler.web.api import (
     triggers,
 )
 from scheduler.web.api.dependencies import READ, CallerDep, InstallationDep
-from scheduler.web.api.fields import Out
 from scheduler.web.api.unknown_input import refuse_unknown_input
 from scheduler.web.errors import Json
 
 
-class Problem(Out):
+class Problem(Result):
+    """Why a request failed."""
+
     detail: str
 
 
-class Me(Out):
+class Me(Result):
+    """The caller's key."""
+
     name: str
     level: str
-    acts_as: list[str]
+    acts_as: Sequence[str]
 
 
 router = APIRouter(
     prefix="/api/v1",
     default_response_class=Json,
-    # The first is for the description alone.
+    # HTTPBearer checks nothing here. It only puts the scheme into the OpenAPI document.
     dependencies=[Depends(HTTPBearer(auto_error=False)), Depends(refuse_unknown_input)],
     responses={status: {"model": Problem} for status in (400, 401, 403, 404, 413, 422, 503)},
 )
@@ -43,12 +54,14 @@ router = APIRouter(
 
 @router.get("/openapi.json", dependencies=READ, include_in_schema=False)
 def description(request: Request) -> Response:
+    """Return the OpenAPI document."""
     return Json(request.app.openapi())
 
 
-@router.get("/me", dependencies=READ, response_model=Me, tags=["keys"])
-def me(caller: CallerDep) -> object:
-    return caller._asdict()
+@router.get("/me", dependencies=READ, tags=["keys"])
+def me(caller: CallerDep) -> Me:
+    """Show the name and level of the caller's key, and the principals that it may act as."""
+    return cast(Me, caller._asdict())
 
 
 @router.post("/sign-out", dependencies=READ, status_code=204, tags=["keys"])
@@ -58,15 +71,6 @@ def sign_out(installation: InstallationDep, request: Request, response: Response
     response.delete_cookie(auth.cookie_name(request))
 
 
-for _module in (
-    dags,
-    runs,
-    approvals,
-    backfills,
-    datasets,
-    triggers,
-    demand,
-    stored_values,
-    identity,
-):
+_MODULES = dags, runs, approvals, backfills, datasets, triggers, demand, stored_values, identity
+for _module in _MODULES:
     router.include_router(_module.router)

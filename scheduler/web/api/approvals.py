@@ -1,4 +1,4 @@
-"""The tasks that wait for a person's answer."""
+"""Routes for the tasks that wait for a person's answer."""
 
 from typing import Any
 
@@ -15,6 +15,8 @@ router = APIRouter(tags=["approvals"])
 
 
 class Answer(RequestModel):
+    """An answer to a waiting task."""
+
     chosen_options: tuple[Text, ...] = Field(default=(), description="Default: the only one.")
     params_input: dict[str, Any] = Field(default_factory=dict)
     map_index: MapIndex = -1
@@ -24,7 +26,7 @@ class Answer(RequestModel):
 def list_approvals(
     installation: InstallationDep, dag_id: DagFilter, page: Paged
 ) -> Page[approvals.Approval]:
-    """Those that have waited longest come first."""
+    """List the tasks that wait for an answer, longest wait first."""
     return page.of(approvals.listing(installation, dag_id, page.offset + page.limit + 1))
 
 
@@ -32,5 +34,6 @@ def list_approvals(
 def answer_task(
     installation: InstallationDep, dag: Dag, run: Run, task_id: PathSegment, body: Answer
 ) -> approvals.Answered:
+    """Answer a waiting task, which then goes on."""
     key = task_id, body.map_index
     return approvals.answer(installation, dag, run, key, body.chosen_options, body.params_input)

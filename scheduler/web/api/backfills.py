@@ -1,9 +1,9 @@
-"""Backfills."""
+"""Routes that preview, start, list and cancel backfills."""
 
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, Response
+from fastapi import APIRouter, Response
 from pydantic import Field
 
 from scheduler.actions import backfills, set_aside
@@ -11,7 +11,6 @@ from scheduler.actions.dags import Dates
 from scheduler.actions.installation import Installation
 from scheduler.actions.results import Doc, from_attributes
 from scheduler.rules.backfills import Options, Reprocess
-from scheduler.store.backfills import BackfillRow
 from scheduler.store.ingest.dags import StoredDag
 from scheduler.web.api.dependencies import (
     OPERATE,
@@ -30,6 +29,8 @@ Step = Literal["start", "reprocess", "resume", "leave", "blocked"]
 
 
 class Wanted(RequestModel):
+    """The range and options of a backfill."""
+
     first: Time = Field(alias="from")
     last: Time = Field(alias="to", description="A bare date means all of that day.")
     reverse: bool = False
@@ -59,6 +60,8 @@ class PlannedRun(Dates):
 
 
 class Preview(Page[PlannedRun]):
+    """A page of what a backfill would do, with the totals of all its pages."""
+
     total: int
     counts: dict[Step, int] | None = Field(description=f"Null past {MAX_OFFSET:,} in all.")
     repeating: int | None = Field(description="Runs that have `repeats`. Null when `counts` is.")
@@ -66,15 +69,12 @@ class Preview(Page[PlannedRun]):
 
 
 class Cancellation(RequestModel):
+    """How to cancel a backfill."""
+
     teardown: bool = Field(default=True, description="Run the teardowns of its runs.")
 
 
 _WITH_TEARDOWNS = Cancellation()
-
-
-def _backfill(installation: InstallationDep, backfill_id: RowId) -> BackfillRow:
-    with or_not_found():
-        return backfills.require(installation, backfill_id)
 
 
 @router.post("/dags/{dag_id}/backfills/preview", dependencies=READ)
@@ -97,29 +97,33 @@ def preview_backfill(installation: InstallationDep, dag: Dag, body: Wanted, page
 
 @router.post("/dags/{dag_id}/backfills", dependencies=OPERATE, status_code=201)
 def start_backfill(installation: InstallationDep, dag: Dag, body: Wanted) -> backfills.Started:
+    """Start a backfill, or resume an unfinished one with the same options."""
     backfill_id, resumed = backfills.start(installation, body.proposal(installation, dag).plan)
-    return {**backfills.summary(backfills.require(installation, backfill_id)), "resumed": resumed}
+    return {**show_backfill(installation, backfill_id), "resumed": resumed}
 
 
 @router.get("/backfills", dependencies=READ)
 def list_backfills(
     installation: InstallationDep, dag_id: DagFilter, page: Paged
 ) -> Page[backfills.Backfill]:
+    """List backfills, newest first."""
     return page.of(reversed(backfills.listing(installation, dag_id)))
 
 
 @router.get("/backfills/{backfill_id}", dependencies=READ)
-def show_backfill(backfill: Annotated[BackfillRow, Depends(_backfill)]) -> backfills.Backfill:
-    return backfills.summary(backfill)
+def show_backfill(installation: InstallationDep, backfill_id: RowId) -> backfills.Backfill:
+    """Show a backfill, and how far it has come."""
+    with or_not_found():
+        return backfills.summary(backfills.require(installation, backfill_id))
 
 
 @router.post("/backfills/{backfill_id}/cancel", dependencies=OPERATE)
 def cancel_backfill(
     installation: InstallationDep, backfill_id: RowId, body: Cancellation = _WITH_TEARDOWNS
 ) -> backfills.Backfill:
-    """One that cannot be read is also deleted, and the answer is 204."""
+    """Cancel a backfill. One that cannot be read is also deleted, and the answer is 204."""
     if set_aside.cancel_unreadable_backfill(installation, backfill_id, teardown=body.teardown):
         return Response(status_code=204)  # type: ignore[return-value]
-    backfill = _backfill(installation, backfill_id)
-    backfills.cancel(installation, backfill.id, teardown=body.teardown)
-    return backfills.summary(backfills.require(installation, backfill.id))
+    show_backfill(installation, backfill_id)  # so that only an unknown id is a 404
+    backfills.cancel(installation, backfill_id, teardown=body.teardown)
+    return show_backfill(installation, backfill_id)

@@ -1,4 +1,4 @@
-"""DAGs: their schedules, their versions, and what they did or will do."""
+"""Routes for DAGs: their schedules and versions, `why`, and simulation."""
 
 import threading
 from datetime import UTC, datetime
@@ -24,6 +24,8 @@ _simulating = threading.Semaphore(2)  # each keeps a processor busy
 
 
 class Retry(RequestModel):
+    """With `reset`, the stored positions and waiting events are discarded first."""
+
     reset: bool = False
 
 
@@ -31,6 +33,8 @@ _AS_IT_IS = Retry()
 
 
 class Skip(RequestModel):
+    """The time through which to skip ticks."""
+
     through: Time
 
 
@@ -51,6 +55,8 @@ class Version(Out):
 
 
 class Rollback(RequestModel):
+    """The version to return to."""
+
     to: Text | int | None = Field(
         default=None, description="A version or a label. Default: the last."
     )
@@ -74,6 +80,8 @@ class RolledBack(Out):
 
 
 class Simulation(RequestModel):
+    """What to simulate. `durations` says how long each DAG's runs take."""
+
     to: Time
     durations: dict[Text, Duration] = Field(default_factory=dict)
     dag_ids: list[Text] = Field(default_factory=list, max_length=MAX_PAGE)
@@ -84,12 +92,14 @@ class Simulation(RequestModel):
 def list_dags(
     installation: InstallationDep, page: Paged, retired: bool = False, tag: Text | None = None
 ) -> Page[dags.ListedDag]:
+    """List the DAGs. `retired` adds those that have left their folder."""
     rows = dags.overview(installation, retired=retired)
     return page.of(row for row in rows if tag is None or tag.strip() in row["tags"])
 
 
 @router.get("/dags/{dag_id}", dependencies=READ)
 def show_dag(installation: InstallationDep, dag: Dag) -> dags.DagDetails:
+    """Show a DAG's schedule, triggers, params and tasks."""
     details = dags.details(installation, dag)
     for param in details["params"]:  # a default is masked by its param's name
         param["default"] = masked(param["default"], param["name"])
@@ -100,11 +110,13 @@ def show_dag(installation: InstallationDep, dag: Dag) -> dags.DagDetails:
 
 @router.post("/dags/{dag_id}/pause", dependencies=OPERATE)
 def pause(installation: InstallationDep, dag: Dag) -> dags.Paused:
+    """Start no more automatic runs. Running ones finish."""
     return dags.set_paused(installation, dag, True)
 
 
 @router.post("/dags/{dag_id}/unpause", dependencies=OPERATE)
 def unpause(installation: InstallationDep, dag: Dag) -> dags.Paused:
+    """Start automatic runs again."""
     return dags.set_paused(installation, dag, False)
 
 
@@ -130,16 +142,19 @@ def skip(installation: InstallationDep, dag: Dag, body: Skip) -> dags.Skipped:
 def next_ticks(
     installation: InstallationDep, dag: Dag, count: Annotated[int, Query(ge=1, le=MAX_PAGE)] = 5
 ) -> list[dags.Dates]:
+    """Show the next ticks after now."""
     return [from_attributes(dags.Dates, t.dates) for t in dags.next_ticks(installation, dag, count)]
 
 
 @router.get("/dags/{dag_id}/versions", dependencies=READ, response_model=Page[Version])
 def list_versions(installation: InstallationDep, dag: Dag, page: Paged) -> object:
+    """List a DAG's versions, newest first."""
     return page.of(reversed(rollback.listing(installation, dag)))
 
 
 @router.post("/dags/{dag_id}/rollback", dependencies=ADMIN, response_model=RolledBack)
 def roll_back(installation: InstallationDep, dag: Dag, body: Rollback = _PREVIOUS) -> object:
+    """Return a DAG to an earlier version."""
     to = None if body.to is None else str(body.to)
     return rollback.roll_back(installation, dag, to, dry_run=body.dry_run)
 
@@ -152,7 +167,7 @@ def why(
     run: Text | None = None,
     task: Text | None = None,
 ) -> Why:
-    """Why a DAG, a run or a task did or did not run."""
+    """Explain why a DAG, a run or a task did or did not run."""
     if (run is None and task is not None) or (run is not None and at is not None):
         raise UserError("Give `at`, or `run`, or `run` with `task`.")
     if at is not None:
@@ -163,7 +178,7 @@ def why(
 
 @router.post("/simulate", dependencies=READ)
 def simulate(installation: InstallationDep, body: Simulation) -> simulation.Forecast:
-    """What would run from now until a time. Changes nothing."""
+    """Show what would run from now until a time, and change nothing."""
     dag_ids, zone = simulation.choose(installation, body.dag_ids)
     to = user_input.instant(body.to, "to", zone)
     durations = {name: seconds(length, "A duration") for name, length in body.durations.items()}

@@ -1,4 +1,4 @@
-"""Datasets and their events. A URI is never part of a path."""
+"""Routes for datasets and their events. A URI is never part of a path."""
 
 import json
 from functools import partial
@@ -16,6 +16,8 @@ router = APIRouter(prefix="/datasets", tags=["datasets"])
 
 
 class Emit(RequestModel):
+    """An event to emit."""
+
     uri: Text
     extra: dict[str, Any] = Field(default_factory=dict)
     key: Text | None = Field(
@@ -25,11 +27,13 @@ class Emit(RequestModel):
 
 @router.get("", dependencies=READ)
 def list_datasets(installation: InstallationDep, page: Paged) -> Page[datasets.Dataset]:
+    """List datasets with their producers and consumers."""
     return page.of(datasets.overview(installation))
 
 
 @router.get("/events", dependencies=READ)
 def list_events(installation: InstallationDep, uri: Text, page: Paged) -> Page[datasets.Event]:
+    """List a dataset's events, newest first."""
     with or_not_found():
         return page.newest_first(partial(datasets.events_of, installation, uri))
 
@@ -42,7 +46,7 @@ def emit(installation: InstallationDep, body: Emit) -> datasets.Emitted:
 
 @router.delete("/events/{event_id}", dependencies=OPERATE, status_code=204)
 def delete_event(installation: InstallationDep, event_id: RowId) -> None:
-    """It needs an admin key."""
+    """Delete an event, also where it waits for a consumer. It needs an admin key."""
     with or_not_found():
         set_aside.require_event(installation, event_id)
     set_aside.delete_event(installation, event_id)

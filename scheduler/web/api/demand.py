@@ -1,4 +1,4 @@
-"""Demand."""
+"""Routes that ask for freshness, show the state of demand, and manage windows."""
 
 from typing import Any
 
@@ -24,10 +24,14 @@ _VERBS: dict[demand.Verb, Any] = {
 
 
 class Tide(RequestModel):
+    """How old a DAG's data may become."""
+
     limit: Duration
 
 
 class NewWindow(RequestModel):
+    """A recurring time in which the outside world has new data for a DAG."""
+
     name: Text
     every: Duration
     start: Text = "00:00"
@@ -40,12 +44,13 @@ class NewWindow(RequestModel):
 def list_demand(
     installation: InstallationDep, dag_id: DagFilter, page: Paged
 ) -> Page[demand.Demand]:
-    """Of every DAG, or of one and its sources."""
+    """List the demand of every DAG, or of one and its sources."""
     return page.of(demand.status(installation, dag_id))
 
 
 @router.get(_OF_DAG, dependencies=READ)
 def show_demand(installation: InstallationDep, dag: Dag) -> demand.Demand:
+    """Show a DAG's freshness, standing trigger and blocker."""
     return demand.row_of(dag, demand.status(installation, dag.head.dag_id))
 
 
@@ -61,14 +66,17 @@ for _verb in _VERBS:
 
 @router.post(f"{_OF_DAG}/tide", dependencies=OPERATE)
 def tide(installation: InstallationDep, dag: Dag, body: Tide) -> demand.Demand:
+    """Keep a DAG no older than a limit."""
     return demand.row_of(dag, demand.send(installation, dag, "tide", str(body.limit)))
 
 
 @router.post(f"{_OF_DAG}/windows", dependencies=OPERATE, status_code=201)
 def add_window(installation: InstallationDep, dag: Dag, body: NewWindow) -> demand.Window:
+    """Add a window. The DAG runs on demand at most once in each opening, and never between."""
     return demand.add_window(installation, dag, body.model_dump())
 
 
 @router.delete(_OF_DAG + "/windows/{name}", dependencies=OPERATE, status_code=204)
 def remove_window(installation: InstallationDep, dag: Dag, name: PathSegment) -> None:
+    """Remove a window that the DAG's file does not declare."""
     demand.remove_window(installation, dag, name)

@@ -21,7 +21,7 @@ Duration = Annotated[Text | float, Field(examples=["5m", 90])]
 Count = Annotated[int, Field(ge=1, le=MAX_COUNT)]
 RowId = Annotated[int, Field(ge=1, le=2**53)]
 MapIndex = Annotated[int, Field(ge=-1, le=MAX_COUNT)]
-PathSegment = Annotated[Text, AfterValidator(unquote)]  # of a path, as the guard left it
+PathSegment = Annotated[Text, AfterValidator(unquote)]  # the guard leaves it quoted
 Name = Annotated[
     PathSegment, AfterValidator(lambda text: user_input.name(text, "The name", MAX_ID_LENGTH))
 ]

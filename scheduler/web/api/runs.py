@@ -1,4 +1,4 @@
-"""Runs, their logs, and the history of firings."""
+"""Routes for runs, their logs, the history of firings, and pruning."""
 
 import json
 from datetime import timedelta
@@ -45,11 +45,15 @@ _TEARDOWN = Field(default=True, description="Run the teardowns of what the run h
 
 
 class Start(RequestModel):
+    """The conf and logical date of a manual run."""
+
     conf: dict[str, Any] = Field(default_factory=dict)
     logical_date: Time | None = None
 
 
 class Cancel(RequestModel):
+    """How to cancel a run."""
+
     teardown: bool = _TEARDOWN
 
 
@@ -65,12 +69,16 @@ class _OfTasks(RequestModel):
 
 
 class Clear(_OfTasks):
+    """Which tasks of a run to run again."""
+
     only: bool = Field(default=False, description="Leave downstream tasks as they are.")
     failed: bool = Field(default=False, description="Start from the tasks that failed.")
     same_code: bool = Field(default=False, description="Use the code that the run started with.")
 
 
 class Mark(_OfTasks):
+    """The state to give a run, or some of its tasks."""
+
     state: Literal["success", "failed", "skipped"]
     note: Text | None = None
     events: bool = Field(
@@ -80,6 +88,8 @@ class Mark(_OfTasks):
 
 
 class Prune(RequestModel):
+    """How long ago a run must have ended to be deleted."""
+
     older_than: Duration
     dry_run: bool = False
 
@@ -102,24 +112,26 @@ def list_runs(
     page: Paged,
     state: Annotated[tuple[RunState, ...], Query()] = (),
 ) -> Page[runs.RunSummary]:
+    """List runs, newest first."""
     return page.newest_first(partial(runs.listing, installation, dag_id, state))
 
 
 @router.post("/dags/{dag_id}/runs", dependencies=OPERATE, status_code=201)
 def start_run(installation: InstallationDep, dag: Dag, body: Start = _PLAIN) -> runs.RunDetails:
+    """Start a manual run."""
     run_id, remarks = runs.trigger(installation, dag, json.dumps(body.conf), body.logical_date)
     return runs.details(installation, dag, run_id, remarks)
 
 
 @router.get(_RUN, dependencies=READ)
 def show_run(installation: InstallationDep, dag: Dag, run: Run) -> runs.RunDetails:
-    """`run_id` may also be a logical date, or `latest`."""
+    """Show a run and its tasks. `run_id` may also be a logical date, or `latest`."""
     return runs.details(installation, dag, run.id)
 
 
 @router.delete(_RUN, dependencies=OPERATE, status_code=204)
 def delete_run(installation: InstallationDep, dag: Dag, run_id: PathSegment) -> None:
-    """In any state, and only by its id. It needs an admin key."""
+    """Delete a run in any state, with its logs. It takes only an id, and needs an admin key."""
     with or_not_found():
         run_id = set_aside.require_run(installation, dag, run_id)
     set_aside.delete_run(installation, dag, run_id)
@@ -129,7 +141,7 @@ def delete_run(installation: InstallationDep, dag: Dag, run_id: PathSegment) -> 
 def cancel_run(
     installation: InstallationDep, dag: Dag, run: Run, body: Cancel = _WITH_TEARDOWNS
 ) -> runs.RunDetails:
-    """The state is `cancelled` at once. `ended_at` is set when its teardowns have ended."""
+    """Cancel a run. It is `cancelled` at once, and has `ended_at` once its teardowns have run."""
     return runs.edit(installation, dag, run, partial(requests.Cancel, teardown=body.teardown))
 
 
@@ -137,6 +149,7 @@ def cancel_run(
 def clear_run(
     installation: InstallationDep, dag: Dag, run: Run, body: Clear = _WHOLE
 ) -> runs.Cleared:
+    """Run a run again, or some of its tasks and those downstream of them."""
     if body.only and not (body.task_ids or body.failed):
         raise UserError("`only` has no effect without `task_ids` or `failed`.")
     request = partial(requests.Clear, **body.request_fields())
@@ -145,6 +158,7 @@ def clear_run(
 
 @router.post(f"{_RUN}/mark", dependencies=OPERATE)
 def mark_run(installation: InstallationDep, dag: Dag, run: Run, body: Mark) -> runs.RunDetails:
+    """Set the state of a run, or of some of its tasks, and release what follows."""
     request = partial(requests.Mark, **body.request_fields())
     return runs.edit(installation, dag, run, request, body.task_ids)
 
@@ -160,9 +174,9 @@ def read_log(
     offset: int = 0,
     limit: Annotated[int, Query(ge=4, le=_LOG_BYTES)] = _LOG_BYTES,
 ) -> logs.Log:
-    """To follow a log, ask again with `next_offset` and `try_number` until it is `complete`.
+    """Read a slice of a task's log. Offsets are in bytes, and a negative one counts from the end.
 
-    Offsets are in bytes. A negative one counts from the end.
+    To follow a log, ask again with `next_offset` and `try_number` until it is `complete`.
     """
     task = task_id, map_index
     with or_not_found():
@@ -173,6 +187,7 @@ def read_log(
 def history(
     installation: InstallationDep, dag_id: DagFilter, page: Paged, problems: bool = False
 ) -> Page[runs.Firing]:
+    """List every firing and what became of it, newest first."""
     return page.newest_first(
         lambda n: runs.firings(installation, dag_id, problems=problems, limit=n)
     )

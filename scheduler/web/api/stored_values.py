@@ -1,4 +1,4 @@
-"""Variables, connections and pools."""
+"""Routes for variables, connections and pools."""
 
 from typing import Annotated, Any
 
@@ -18,11 +18,15 @@ router = APIRouter(tags=["stored"])
 
 
 class NewVariable(RequestModel):
+    """A variable to store."""
+
     value: LongText
     description: Text | None = None
 
 
 class NewConnection(RequestModel):
+    """A connection to store, as a URI, as fields, or as both."""
+
     uri: LongText | None = Field(default=None, description="The other fields override its parts.")
     conn_type: Text | None = None
     host: Text | None = None
@@ -36,6 +40,8 @@ class NewConnection(RequestModel):
 
 
 class NewPool(RequestModel):
+    """A pool's size and description."""
+
     slots: int = Field(ge=0, le=MAX_POOL_SLOTS)
     description: Text | None = None
 
@@ -56,6 +62,7 @@ def _for_caller(variable: stored_values.Variable) -> stored_values.Variable:
 
 @router.get("/variables", dependencies=READ)
 def list_variables(installation: InstallationDep, page: Paged) -> Page[stored_values.Variable]:
+    """List variables, with those of the server's environment."""
     return page.of(map(_for_caller, stored_values.list_variables(installation)))
 
 
@@ -63,6 +70,7 @@ def list_variables(installation: InstallationDep, page: Paged) -> Page[stored_va
 def show_variable(
     installation: InstallationDep, key: Name, reveal: Reveal
 ) -> stored_values.Variable:
+    """Show a variable. `reveal` unmasks it, and needs an admin key."""
     with or_not_found():
         return _for_caller(stored_values.variable(installation, key, reveal=reveal))
 
@@ -71,6 +79,7 @@ def show_variable(
 def set_variable(
     installation: InstallationDep, key: Name, body: NewVariable
 ) -> stored_values.Variable:
+    """Store a variable."""
     stored_values.set_variables(
         installation, {key: stored_values.Described(body.value, body.description)}
     )
@@ -79,13 +88,14 @@ def set_variable(
 
 @router.delete("/variables/{key}", dependencies=ADMIN, status_code=204)
 def remove_variable(installation: InstallationDep, key: Name) -> None:
+    """Remove a stored variable."""
     with or_not_found():
-        stored_values.remove_variable(installation, key)
+        stored_values.remove(installation, "variable", key)
 
 
 @router.get("/connections", dependencies=READ)
 def list_connections(installation: InstallationDep, page: Paged) -> Page[stored_values.Connection]:
-    """With neither passwords nor extras."""
+    """List connections, with neither passwords nor extras."""
     return page.of(stored_values.list_connections(installation))
 
 
@@ -93,6 +103,7 @@ def list_connections(installation: InstallationDep, page: Paged) -> Page[stored_
 def show_connection(
     installation: InstallationDep, conn_id: Name, reveal: Reveal
 ) -> stored_values.Connection:
+    """Show a connection. `reveal` unmasks its credentials."""
     with or_not_found():
         return stored_values.connection(installation, conn_id, reveal=reveal)
 
@@ -101,6 +112,7 @@ def show_connection(
 def set_connection(
     installation: InstallationDep, conn_id: Name, body: NewConnection
 ) -> stored_values.Connection:
+    """Store a connection, in place of any with that id."""
     fields = body.model_dump(by_alias=True, exclude_none=True)
     if not fields.keys() - {"description"}:
         raise UserError("Give `uri`, or fields such as `conn_type` and `host`.")
@@ -112,23 +124,27 @@ def set_connection(
 
 @router.delete("/connections/{conn_id}", dependencies=ADMIN, status_code=204)
 def remove_connection(installation: InstallationDep, conn_id: Name) -> None:
+    """Remove a stored connection."""
     with or_not_found():
-        stored_values.remove_connection(installation, conn_id)
+        stored_values.remove(installation, "connection", conn_id)
 
 
 @router.get("/pools", dependencies=READ)
 def list_pools(installation: InstallationDep, page: Paged) -> Page[stored_values.Pool]:
+    """List pools and their use."""
     return page.of(stored_values.list_pools(installation))
 
 
 @router.get("/pools/{name}", dependencies=READ)
 def show_pool(installation: InstallationDep, name: Name) -> stored_values.Pool:
+    """Show a pool and its use."""
     with or_not_found():
         return stored_values.pool(installation, name)
 
 
 @router.put("/pools/{name}", dependencies=OPERATE)
 def set_pool(installation: InstallationDep, name: Name, body: NewPool) -> stored_values.Pool:
+    """Make or resize a pool. With 0 slots, its tasks wait."""
     stored_values.set_pools(
         installation, {name: stored_values.Described(body.slots, body.description)}
     )
@@ -137,5 +153,6 @@ def set_pool(installation: InstallationDep, name: Name, body: NewPool) -> stored
 
 @router.delete("/pools/{name}", dependencies=OPERATE, status_code=204)
 def remove_pool(installation: InstallationDep, name: Name) -> None:
+    """Remove a pool. Tasks that name it fail from then on."""
     with or_not_found():
-        stored_values.remove_pool(installation, name)
+        stored_values.remove(installation, "pool", name)

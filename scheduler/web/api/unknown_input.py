@@ -1,4 +1,4 @@
-"""Refusing what a route would ignore: a misspelt filter must not widen a list."""
+"""Refusing input that a route would ignore, so that a misspelt filter cannot widen a list."""
 
 from fastapi import HTTPException, Request
 from fastapi.dependencies.utils import get_flat_params
@@ -10,6 +10,7 @@ from dag_parser.spec.errors import did_you_mean
 
 
 async def refuse_unknown_input(request: Request) -> None:
+    """Answer 422 to an unknown query parameter, or to a body on a route that takes none."""
     route: APIRoute = request.scope["route"]
     if request.query_params:
         fields = get_flat_params(route.dependant)

@@ -1,7 +1,7 @@
-"""`connections`."""
+"""`dagbeat connections`: the addresses and credentials of other systems."""
 
 from collections.abc import Callable
-from typing import IO, Any
+from typing import Any
 
 import click
 
@@ -16,7 +16,7 @@ def connections() -> None:
 
 
 def _field(name: str, metavar: str, text: str) -> Callable[[F], F]:
-    """Under Airflow's name for it too."""
+    """Declare the option for a field, under dagbeat's name and under Airflow's."""
     parameter = "conn_type" if name == "type" else name
     return click.option(f"--{name}", f"--conn-{name}", parameter, metavar=metavar, help=text)
 
@@ -89,29 +89,4 @@ def list_connections(as_json: bool) -> None:
     return output.show_records(headers, fields, rows, empty)
 
 
-@connections.command("remove")
-@shared.named("conn_id")
-@options.as_json
-def remove_connection(conn_id: str, as_json: bool) -> None:
-    """Remove a stored connection."""
-    from scheduler.actions import stored_values
-
-    with options.open_installation() as installation:
-        stored_values.remove_connection(installation, conn_id)
-    output.show_done({"conn_id": conn_id}, f"Removed the connection {conn_id}.", as_json)
-
-
-@connections.command("import")
-@shared.export
-@options.as_json
-def import_connections(file: IO[bytes], as_json: bool) -> None:
-    """Store all that FILE holds, or none: JSON as `airflow connections export` writes it."""
-    from scheduler.actions import stored_values
-    from scheduler.actions.airflow import exports
-
-    with options.open_installation() as installation:
-        stored_values.set_connections(installation, given := exports.connections(file))
-    shared.show_imported("connection", given, as_json)
-
-
-shared.add_synonyms(connections)
+shared.add_common_commands(connections, "connection", "conn_id", "Remove a stored connection.")

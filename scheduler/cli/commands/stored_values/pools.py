@@ -1,6 +1,4 @@
-"""`pools`."""
-
-from typing import IO
+"""`dagbeat pools`: limits on how many tasks use something at once."""
 
 import click
 
@@ -64,29 +62,5 @@ def list_pools(as_json: bool) -> None:
     return output.show_table(headers, ([*row.values()] for row in rows), empty)
 
 
-@pools.command("remove")
-@shared.named("name")
-@options.as_json
-def remove_pool(name: str, as_json: bool) -> None:
-    """Remove a pool. Tasks that name it fail from then on."""
-    from scheduler.actions import stored_values
-
-    with options.open_installation() as installation:
-        stored_values.remove_pool(installation, name)
-    output.show_done({"name": name}, f"Removed the pool {name}.", as_json)
-
-
-@pools.command("import")
-@shared.export
-@options.as_json
-def import_pools(file: IO[bytes], as_json: bool) -> None:
-    """Store all that FILE holds, or none: JSON as `airflow pools export` writes it."""
-    from scheduler.actions import stored_values
-    from scheduler.actions.airflow import exports
-
-    with options.open_installation() as installation:
-        stored_values.set_pools(installation, given := exports.pools(file))
-    shared.show_imported("pool", given, as_json)
-
-
-shared.add_synonyms(pools)
+_REMOVE_HELP = "Remove a pool. Tasks that name it fail from then on."
+shared.add_common_commands(pools, "pool", "name", _REMOVE_HELP)

@@ -1,6 +1,4 @@
-"""`variables`."""
-
-from typing import IO
+"""`dagbeat variables`: named values for DAG files and tasks."""
 
 import click
 
@@ -65,29 +63,4 @@ def list_variables(as_json: bool) -> None:
     return output.show_table(("Key", "Value", "Source", "Description"), cells, empty)
 
 
-@variables.command("remove")
-@shared.named("key")
-@options.as_json
-def remove_variable(key: str, as_json: bool) -> None:
-    """Remove a stored variable."""
-    from scheduler.actions import stored_values
-
-    with options.open_installation() as installation:
-        stored_values.remove_variable(installation, key)
-    output.show_done({"key": key}, f"Removed the variable {key}.", as_json)
-
-
-@variables.command("import")
-@shared.export
-@options.as_json
-def import_variables(file: IO[bytes], as_json: bool) -> None:
-    """Store all that FILE holds, or none: JSON as `airflow variables export` writes it."""
-    from scheduler.actions import stored_values
-    from scheduler.actions.airflow import exports
-
-    with options.open_installation() as installation:
-        stored_values.set_variables(installation, given := exports.variables(file))
-    shared.show_imported("variable", given, as_json)
-
-
-shared.add_synonyms(variables)
+shared.add_common_commands(variables, "variable", "key", "Remove a stored variable.")
