@@ -256,9 +256,9 @@ def _of_no_run(
         before = explain.nearest_runs(s.conn, name, first, "created_at")[0]
         uris = dict.fromkeys(stored.head.datasets.condition.uris() if stored.head.datasets else ())
         since = before or stored.first_ingested_at
-        after, at = before or since - MICROSECOND, s.when(name, since)
+        after, shown = before or since - MICROSECOND, s.when(name, since)
         if silent := explain.datasets_without_events(s.conn, uris, after, last):
-            message += f" There had been no event of {short_list(silent)} since {at}."
+            message += f" There had been no event of {short_list(silent)} since {shown}."
         yield Reason(Code.NO_FIRING, name, message, by_hand)
 
 
