@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import os
-import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -32,17 +31,9 @@ from dag_parser.sdk.mapping.partial import (
 )
 from dag_parser.sdk.schedules.timing import read_instant
 from dag_parser.sdk.tasks.arguments import TASK_KEYWORDS, TaskArguments, memory
-from dag_parser.sdk.tasks.default_args import (
-    DATE_LIMITS,
-    defaults_for,
-    group_for,
-    init_code,
-    init_with_default_args,
-    is_dagbeat_class,
-    parameter_names,
-    replaced_tasks,
-)
-from dag_parser.sdk.tasks.settings import SETTINGS, Setting, TaskSettings
+from dag_parser.sdk.tasks.default_args import DATE_LIMITS, defaults_for, group_for, replaced_tasks
+from dag_parser.sdk.tasks.settings import SETTINGS, TaskSettings
+from dag_parser.sdk.tasks.subclassing import prepare_subclass
 from dag_parser.sdk.templates import fields
 from dag_parser.sdk.templates.templater import Templater
 from dag_parser.sdk.xcom.xcom_arg import XComArg, leaves_of
@@ -134,25 +125,7 @@ class BaseOperator(TaskSettings, TaskNode, Templater):
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        for name, setting in SETTINGS.items():
-            # `retries = 3` in a subclass changes the default, and keeps the check.
-            if not isinstance(default := vars(cls).get(name, setting), Setting | property):
-                own = setting.with_default(default)
-                setattr(cls, name, own)
-                setattr(cls, own.name, own)
-        mixins = [base for base in cls.__mro__ if not issubclass(base, BaseOperator)]
-        inits = [init for each in (cls, *mixins) if (init := init_code(each))]
-        declared = frozenset().union(*map(parameter_names, inits))
-        cls._keywords_ = declared.union(*(getattr(b, "_keywords_", ()) for b in cls.__bases__))
-        if "retry_policy" in declared:  # such as that of a Pub/Sub subscription
-            cls.retry_policy = None  # type: ignore[assignment]
-        if "max_memory" in declared or any("max_memory" in init.co_names for init in inits):
-            cls.max_memory, cls._redefines_max_memory_ = None, True  # type: ignore[assignment]
-        assigned = "airflow" in sys.modules and any("env" in init.co_names for init in inits)
-        if ("env" in declared or assigned) and _may_redefine_env(cls):
-            cls.env = cls.append_env = None  # type: ignore[assignment]
-        if init_code(cls):
-            cls.__init__ = init_with_default_args(cls)  # type: ignore[method-assign]
+        prepare_subclass(cls, BaseOperator)
 
     def __init__(self, *positional: str, **arguments: Unpack[TaskArguments]) -> None:
         operator = type(self).__name__
@@ -511,11 +484,3 @@ class MappedOperator(BaseOperator):
         vars(task).update({k: v for k, v in settings.items() if k == "params" or k not in values})
         task._expansion_ = self._expansion_
         return task
-
-
-def _may_redefine_env(operator: type) -> bool:
-    """Return False for a subclass of a built-in operator, to which it may pass `env` on."""
-    return operator.__module__.startswith("airflow.providers.") or all(
-        base in BaseOperator.__mro__ or base.__module__.startswith("dag_parser.airflow_compat")
-        for base in filter(is_dagbeat_class, operator.__mro__)
-    )
