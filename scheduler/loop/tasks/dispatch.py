@@ -77,6 +77,8 @@ def _fail(p: Pass, workload: Queued | Triggerer, reason: str, slot: Slot | None 
     match workload:
         case TaskInstance():
             attempts.fail(p, workload, reason)
+            if failed := p.failing_fast.pop(workload.run, None):  # this pass advances no more runs
+                attempts.fail_fast(p, failed)
         case CallbackJob():
             p.callbacks.conclude(p, workload, Result("failed", reason))
         case Triggerer():

@@ -519,6 +519,15 @@ def test_an_assignment_too_large_to_send_fails_its_task(rig, monkeypatch):
     around.check()
 
 
+def test_a_task_that_cannot_be_sent_stops_a_run_that_fails_fast(rig, monkeypatch):
+    rig.define('with DAG("d", fail_fast=True): op("busy"), op("first") >> op("large")')
+    rig.trigger()
+    monkeypatch.setattr(dispatch, "MAX_ASSIGNMENT_BYTES", 0)
+    rig.end(task_id="first")
+    assert rig.tasks() == {"first": "success", "large": "failed", "busy": "failed"}
+    assert rig.executor.stopped == list(rig.live(task_id="busy"))
+
+
 def test_code_too_large_to_send_sets_its_dag_aside(rig, monkeypatch):
     monkeypatch.setattr(code_cache, "MAX_CODE_BYTES", 5_000)
     source = (
