@@ -1,6 +1,8 @@
 import pytest
 
 from dag_parser.spec.attempt import Result
+from tests.support.commands import Dagbeat
+from tests.support.rig import HEADER
 
 
 def define(rig, arguments, now="2026-01-01"):
@@ -101,3 +103,15 @@ def test_a_success_that_leaves_it_too_old_is_the_same_miss(rig):
         messages += told(rig)
         rig.finish()
     assert (len(messages), len(rig.history(problems=True))) == (1, 1)
+
+
+def test_serve_reports_a_miss_with_its_causes(tmp_path):
+    source = "with DAG('d', deadlines=SucceededBy('07:00')): op()"
+    with Dagbeat(tmp_path, f"sqlite:///{tmp_path}/db") as dagbeat:
+        dagbeat.write({"d.py": f"{HEADER}from dag_parser.dynamic.triggers import *\n{source}"})
+        dagbeat.call("ingest")
+        for now in ("2026-01-04 06:00", "2026-01-04 08:00"):
+            dagbeat.environment["DAGBEAT_NOW"] = now
+            dagbeat.run("serve", "--no-watch", "--until-idle")
+        (miss,) = dagbeat.json("history", "d")
+    assert "missed its deadline" in miss["reason"] and "runs only when asked" in miss["reason"]
