@@ -14,7 +14,7 @@ from scheduler.loop.transaction import Transaction
 from scheduler.rules.containment import Owner
 from scheduler.rules.reasons import command
 from scheduler.rules.requests import AnswerApproval, Cancel, Clear, Mark, RunRequest
-from scheduler.rules.states import TASK_FAILED, TASK_FINISHED, RunState, TaskState
+from scheduler.rules.states import TASK_FINISHED, RunState, TaskState
 from scheduler.rules.tasks import approvals, clear_and_mark, teardowns
 from scheduler.rules.tasks.progress import Task
 from scheduler.store.access import audit
@@ -114,15 +114,9 @@ def _mark_tasks(p: Pass, run: Run, request: Mark) -> None:
 
 
 def _mark_run(p: Pass, run: Run, request: Mark) -> None:
-    row, progress = run.row, run.progress
-    outcome = RunState.FAILED if request.state == "failed" else RunState.SUCCESS
-    marked = teardowns.to_stop(progress, p.now, spare_teardowns=request.teardown)
-    if outcome == RunState.SUCCESS:
-        marked += [task for task in progress if task.state in TASK_FAILED]
-    if not marked and row.state == outcome:
-        if request.state == "skipped" and not progress.count(TaskState.SKIPPED):
-            remedy = "Name the tasks to skip with ", Argument("--task", "task_ids"), "."
-            raise UserError(f"Run {row.run_id} has succeeded. ", *remedy)
+    row, outcome = run.row, clear_and_mark.run_state_after(request)
+    marked = clear_and_mark.to_mark_with_run(run.progress, request, row.run_id, row.state, p.now)
+    if marked is None:
         return
     p.backfills.reopen(p, row)
     if outcome == RunState.SUCCESS:  # a teardown that has not run must not look as if it had

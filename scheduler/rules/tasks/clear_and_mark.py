@@ -1,11 +1,14 @@
 """Decides which tasks a clear or a mark touches."""
 
 from collections.abc import Callable, Iterable
+from datetime import datetime
 from typing import NamedTuple
 
+from dag_parser.spec.errors import Argument
 from scheduler.errors import UserError
 from scheduler.rules.requests import Clear, Mark
-from scheduler.rules.states import TASK_FAILED, TASK_FINISHED, TaskState
+from scheduler.rules.states import TASK_FAILED, TASK_FINISHED, RunState, TaskState
+from scheduler.rules.tasks import teardowns
 from scheduler.rules.tasks.nested_mapping import first_level_over
 from scheduler.rules.tasks.progress import UNMAPPED, RunProgress, Scope, Task
 
@@ -40,9 +43,29 @@ def to_clear(progress: RunProgress, request: Clear) -> Clearing:
     return _clearing(progress, _with_setups(progress, scopes), scopes)
 
 
+def run_state_after(request: Mark) -> RunState:
+    """Return the state that a mark of a whole run gives it. A skipped run counts as a success."""
+    return RunState.FAILED if request.state == "failed" else RunState.SUCCESS
+
+
 def to_mark(progress: RunProgress, request: Mark) -> list[Task]:
     """Return the tasks that the request names, and that do not have its state already."""
     return [task for task in _named(progress, request) if task.state != request.state]
+
+
+def to_mark_with_run(
+    progress: RunProgress, request: Mark, run_id: str, state: RunState, now: datetime
+) -> list[Task] | None:
+    """Return the tasks that a mark of the whole run ends, or None if it changes nothing."""
+    marked = teardowns.to_stop(progress, now, spare_teardowns=request.teardown)
+    if run_state_after(request) == RunState.SUCCESS:
+        marked += [task for task in progress if task.state in TASK_FAILED]
+    if marked or state != run_state_after(request):
+        return marked
+    if request.state == "skipped" and not progress.count(TaskState.SKIPPED):
+        remedy = "Name the tasks to skip with ", Argument("--task", "task_ids"), "."
+        raise UserError(f"Run {run_id} has succeeded. ", *remedy)
+    return None
 
 
 def released_by(progress: RunProgress, marked: list[Task]) -> list[Task]:
