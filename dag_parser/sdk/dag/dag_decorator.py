@@ -24,7 +24,7 @@ def dag(dag_id: Any = None, description: str | None = None, **arguments: Any) ->
     """Turn a function into one that makes a DAG, whose tasks the function's body defines.
 
         @dag(schedule="@daily", start_date="2026-01-01")
-        def sample(rows=100):
+        def sample(rows=Param(100, type="integer")):
             BashOperator(task_id="count", bash_command=f"seq {rows}")
 
         sample()
