@@ -12,12 +12,12 @@ from dag_parser.spec.dag import DagSettings, DagSpec
 from dag_parser.spec.demand import StandingDemand
 from dag_parser.spec.errors import Argument, did_you_mean
 from dag_parser.timetables import format_duration, zone_named
-from scheduler.actions import set_aside as set_aside_actions
 from scheduler.actions import user_input
 from scheduler.actions.installation import Installation, whoami
 from scheduler.actions.results import Masked, Result, Unlisted, from_attributes
 from scheduler.errors import UserError
 from scheduler.rules.demand.graph import DemandState
+from scheduler.rules.reasons import command
 from scheduler.rules.schedules import tick_ranges
 from scheduler.rules.schedules.descriptions import schedule_in_words
 from scheduler.rules.schedules.schedule import SCHEDULE, Schedule, Tick
@@ -30,6 +30,38 @@ from scheduler.store.ingest import dags, versions
 from scheduler.store.ingest.dags import StoredDag
 from scheduler.store.runs import dag_runs
 from scheduler.store.triggers import TriggerRow
+
+
+class SetAside(Result):
+    """Something that the scheduler has set aside, with the commands that retry and remove it."""
+
+    kind: str
+    name: str | None
+    what: str
+    reason: Masked[str]
+    at: datetime | None
+    retry: str
+    remove: str
+
+
+def set_aside_summary(entry: Entry) -> SetAside:
+    """Describe something that is set aside."""
+    owner = entry.owner
+    return {
+        "kind": "dag" if owner.kind == "definition" else owner.kind,
+        "name": owner.name or None,
+        "what": owner.in_words,
+        "reason": entry.reason,
+        "at": entry.at,
+        "retry": command("dags", "retry", owner.dag_id),
+        "remove": owner.removal,
+    }
+
+
+def set_aside_entries(installation: Installation, dag: StoredDag) -> list[Entry]:
+    """Return what is set aside of a DAG."""
+    with installation.database.read() as conn:
+        return set_aside.by_dag(conn, [dag]).get(dag.head.dag_id, [])
 
 
 class Dates(Result):
@@ -54,7 +86,7 @@ class DagSummary(Result):
     paused: bool
     retired: bool
     rolled_back: bool
-    set_aside: list[set_aside_actions.SetAside]
+    set_aside: list[SetAside]
     next_tick: datetime | None
     source: str
     file: str
@@ -239,7 +271,7 @@ def _summaries(
             paused=dag.paused_at is not None,
             retired=dag.retired_at is not None,
             rolled_back=dag_id in rolled_back,
-            set_aside=[set_aside_actions.summary(entry) for entry in aside],
+            set_aside=[set_aside_summary(entry) for entry in aside],
             next_tick=coming[0].at if coming else None,
             source=dag.source,
             file=dag.file,
@@ -253,7 +285,7 @@ def next_ticks(installation: Installation, dag: StoredDag, count: int) -> list[T
     """Return the next ticks of a DAG's schedule and cron triggers."""
     with installation.database.read() as conn:
         rows = triggers.load(conn, [dag.head.dag_id])
-    aside = set_aside_actions.entries_of(installation, dag)
+    aside = set_aside_entries(installation, dag)
     return upcoming(dag, rows, installation.clock.now(), count, aside)
 
 

@@ -1,34 +1,21 @@
 """Retrying what is set aside, and deleting DAGs, runs and events even if they cannot be read."""
 
 import shutil
-from datetime import datetime
 
 from scheduler.actions import leader
 from scheduler.actions.access import rights
+from scheduler.actions.dags import SetAside, set_aside_entries, set_aside_summary
 from scheduler.actions.installation import Installation, whoami
-from scheduler.actions.results import Masked, Result
+from scheduler.actions.results import Result
 from scheduler.errors import UserError
 from scheduler.executors.log_paths import run_folder
 from scheduler.rules import requests
 from scheduler.rules.reasons import command
 from scheduler.store import backfills, triggers
 from scheduler.store.containment import owners, repairs, set_aside
-from scheduler.store.containment.set_aside import Entry
 from scheduler.store.ingest.dags import StoredDag
 
 _DELETES = "This deletes stored data"
-
-
-class SetAside(Result):
-    """Something that the scheduler has set aside, with the commands that retry and remove it."""
-
-    kind: str
-    name: str | None
-    what: str
-    reason: Masked[str]
-    at: datetime | None
-    retry: str
-    remove: str
 
 
 class Retried(Result):
@@ -39,45 +26,25 @@ class Retried(Result):
     set_aside: list[SetAside]
 
 
-def summary(entry: Entry) -> SetAside:
-    """Describe something that is set aside."""
-    owner = entry.owner
-    return {
-        "kind": "dag" if owner.kind == "definition" else owner.kind,
-        "name": owner.name or None,
-        "what": owner.in_words,
-        "reason": entry.reason,
-        "at": entry.at,
-        "retry": command("dags", "retry", owner.dag_id),
-        "remove": owner.removal,
-    }
-
-
-def entries_of(installation: Installation, dag: StoredDag) -> list[Entry]:
-    """Return what is set aside of a DAG."""
-    with installation.database.read() as conn:
-        return set_aside.by_dag(conn, [dag]).get(dag.head.dag_id, [])
-
-
 def retry(installation: Installation, dag: StoredDag, *, reset: bool = False) -> Retried:
     """Retry what is set aside of a DAG. `reset` first drops its positions and waiting events."""
     dag_id = dag.head.dag_id
     if reset:
         rights.check_admin(_DELETES)
-    if not (before := entries_of(installation, dag)):
+    if not (before := set_aside_entries(installation, dag)):
         raise UserError(f"Nothing of DAG {dag_id!r} is set aside.")
     leader.ask(installation, requests.RetrySetAside(dag_id, reset))
     with installation.database.read() as conn:
         again = set_aside.load(conn, dag_id)
     retried = [entry.owner.in_words for entry in before]
-    return {"dag_id": dag_id, "retried": retried, "set_aside": list(map(summary, again))}
+    return {"dag_id": dag_id, "retried": retried, "set_aside": list(map(set_aside_summary, again))}
 
 
 def delete_dag(installation: Installation, dag: StoredDag) -> None:
     """Delete a DAG that is retired or set aside, with its runs and logs."""
     dag_id = dag.head.dag_id
     rights.check_admin(_DELETES)
-    if not (dag.retired_at or entries_of(installation, dag)):
+    if not (dag.retired_at or set_aside_entries(installation, dag)):
         raise UserError(
             f"DAG {dag_id!r} is in use, and nothing of it is set aside. "
             f"Remove it from {dag.file} and ingest first."

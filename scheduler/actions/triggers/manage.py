@@ -18,8 +18,8 @@ from dag_parser.timetables.building import check_days
 from scheduler.actions import dags as dag_actions
 from scheduler.actions import leader
 from scheduler.actions.access import rights
+from scheduler.actions.dags import set_aside_entries
 from scheduler.actions.installation import Installation, whoami
-from scheduler.actions.set_aside import entries_of
 from scheduler.actions.triggers import cron_options, webhooks
 from scheduler.errors import UserError
 from scheduler.executors.log_paths import poll_log
@@ -140,7 +140,7 @@ def _disabled() -> str:
 def details(installation: Installation, trigger_id: str) -> dict[str, Any]:
     row = require(installation, trigger_id)
     dag = dag_actions.require(installation, row.dag_id)
-    return _summary(row, dag, entries_of(installation, dag), installation.clock.now())
+    return _summary(row, dag, set_aside_entries(installation, dag), installation.clock.now())
 
 
 def listing(installation: Installation, dag_id: str | None) -> list[dict[str, Any]]:

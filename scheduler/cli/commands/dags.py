@@ -19,8 +19,7 @@ from scheduler.cli.output import format_time
 from scheduler.errors import UserError
 
 if TYPE_CHECKING:
-    from scheduler.actions.dags import DagSummary, Param
-    from scheduler.actions.set_aside import SetAside
+    from scheduler.actions.dags import DagSummary, Param, SetAside
 
 _conf_option = click.option(
     "--conf", metavar="JSON", help="An object for the run's tasks; - reads it from stdin."

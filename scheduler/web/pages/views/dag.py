@@ -12,7 +12,7 @@ from dag_parser.spec.code import LAYOUT_FILE
 from dag_parser.spec.errors import DefinitionError
 from scheduler.actions import backfills as backfill_actions
 from scheduler.actions import dags as dag_actions
-from scheduler.actions import set_aside, why
+from scheduler.actions import why
 from scheduler.actions.access import writebacks
 from scheduler.actions.triggers import manage as trigger_actions
 from scheduler.errors import UserError
@@ -38,7 +38,7 @@ FILES, LINES, PREVIEWED, LISTED = 15, 1_000, 5_000, 10
 def heading(visit: Visit, dag: dags.StoredDag) -> Context:
     """Return what every tab shows at its top, including the DAG's current `version`."""
     dag_id, access = dag.head.dag_id, dag.head.access
-    aside = set_aside.entries_of(visit.installation, dag)
+    aside = dag_actions.set_aside_entries(visit.installation, dag)
     with visit.database.read() as conn:
         summary = summaries(conn, [dag_id], visit.now())[dag_id]
         version = dag_actions.current_version(conn, dag, aside)
@@ -92,7 +92,7 @@ def triggers(visit: VisitDep, stored: Dag, trigger: Text = "") -> Response:
     with visit.database.read() as conn:
         firings = query_page(conn, query, visit.page(), FIRINGS)
     listed = trigger_actions.listing(visit.installation, dag_id)
-    aside = set_aside.entries_of(visit.installation, stored)
+    aside = dag_actions.set_aside_entries(visit.installation, stored)
     is_idle = stored.paused_at or stored.retired_at
     coming = [] if is_idle else dag_actions.upcoming(stored, (), visit.now(), 1, aside)
     return visit.show(

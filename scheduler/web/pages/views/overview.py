@@ -13,7 +13,7 @@ from dag_parser.spec.triggers import (
     AnyTrigger,
 )
 from scheduler.actions import dags as dag_actions
-from scheduler.actions.set_aside import summary
+from scheduler.actions.dags import set_aside_summary
 from scheduler.rules.schedules.descriptions import schedule_in_words
 from scheduler.rules.states import RunState
 from scheduler.store import demand, rewind, triggers
@@ -126,7 +126,7 @@ def summaries(conn: Connection, dag_ids: Collection[str], now: datetime) -> dict
             "paused": dag.paused_at is not None,
             "retired": dag.retired_at is not None,
             "load_error": dag.load_error,
-            "set_aside": [summary(entry) for entry in aside],
+            "set_aside": [set_aside_summary(entry) for entry in aside],
             "schedule": schedule_in_words(dag.head),
             "triggers": [
                 _describe_trigger(dag.head, row.spec) for row in own if not row.off_reason
