@@ -17,11 +17,11 @@ from scheduler.clock import Clock
 from scheduler.executors.embedded import EmbeddedExecutor
 from scheduler.executors.protocol import Orders
 from scheduler.executors.supervisor.protocol import Supervisor
-from scheduler.explain import explainer
 from scheduler.loop.containment.failed_passes import Faults
 from scheduler.loop.engine import Engine
 from scheduler.loop.leadership.candidacy import candidate
 from scheduler.loop.passes import Pass
+from scheduler.loop.runs.deadlines import Explainer
 from scheduler.loop.state import State, TaskInstance
 from scheduler.rules.states import RunType, TaskState
 from scheduler.store import triggers
@@ -81,10 +81,11 @@ class Simulator(Engine):
         start: datetime,
         duration_of: Callable[[str], timedelta],
         outlets_left: Mapping[int, tuple[str, ...]],
+        explain: Explainer,
     ) -> None:
         self.clock = VirtualClock(start)
         executor = EmbeddedExecutor(cast(Supervisor, _NoProcesses()), Path())
-        super().__init__(candidate(copy, "command"), self.clock, executor, 0, explain=explainer)
+        super().__init__(candidate(copy, "command"), self.clock, executor, 0, explain=explain)
         self._duration_of, self._outlets_left = duration_of, dict(outlets_left)
         self._under_way: dict[int, datetime | None] = {}
         self._ends: list[tuple[datetime, int, TaskInstance]] = []

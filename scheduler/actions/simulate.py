@@ -12,6 +12,7 @@ from scheduler.actions import dags as dag_actions
 from scheduler.actions.installation import Installation
 from scheduler.actions.results import Loose, Masked, Result, Unlisted, from_attributes
 from scheduler.errors import UserError
+from scheduler.explain import explainer
 from scheduler.loop.state import State
 from scheduler.rules import simulation as rules
 from scheduler.rules.reasons import command
@@ -117,7 +118,7 @@ def simulate(
             copied = simulation.copy(source, target, involved)
         lengths = {id_: _duration(id_, given, medians, copied.instant_dags) for id_ in involved}
         spans = {id_: timedelta(seconds=length["seconds"]) for id_, length in lengths.items()}
-        simulator = Simulator(copy, start, spans.__getitem__, copied.outlets_left)
+        simulator = Simulator(copy, start, spans.__getitem__, copied.outlets_left, explainer)
         state = simulator.take_over()
         if max_runs is None:
             _refuse_if_too_large(state, start, to)

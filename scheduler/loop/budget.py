@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 SHARE = timedelta(seconds=0.2)  # of time, for each kind of work
 
-EVENTS = 1_000  # put to the triggers that watch them
+EVENTS = 1_000  # given to the triggers that watch their datasets
 TIMERS = 5_000
 CRON_TICKS = 100  # of one trigger
 QUEUED_TASKS = 2_500  # considered for a slot

@@ -87,10 +87,8 @@ class Engine:
         """Return whether nothing is due, running or waiting to go on."""
         if self.memory is None or self.seconds_to_next_pass() == 0:
             return False
-        if (
-            self._has_own_processes(state := self.memory.state)
-            or self.memory.triggers.is_debouncing()
-        ):
+        state = self.memory.state
+        if self._has_own_processes(state) or self.memory.triggers.is_debouncing():
             return False
         unfinished = [TaskState.RETRYING, TaskState.WAITING]
         if any(slot.key.takes_slot for slot in self.slots):  # adopted, they may hold a pool or slot

@@ -70,11 +70,11 @@ class Run:
 
 @dataclass(slots=True, eq=False)
 class TaskInstance:
-    """One task of one run."""
+    """One task of one run, or one instance of a mapped task. Variables call it `ti`."""
 
     run: Run
     task: Task
-    # It may still be in a queue when a clear moves its run to code that lacks the task.
+    # The instance may still be queued when a clear moves its run to code that lacks the task.
     _first_graph: Graph = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -95,7 +95,7 @@ class TaskInstance:
 
     @property
     def rank(self) -> Rank:
-        # Then older runs first, so that runs finish in order and few are half done at a time.
+        # Among equal priorities older runs go first, so that few runs are half done at a time.
         return -self.spec.priority, self.run.row.id
 
     @property
@@ -273,10 +273,10 @@ class Dag:
         The leader, a rebuild, `why` and dry runs all classify runs here, so they cannot disagree.
         """
         home = self._home_of(run)
-        line = self.queued_by_trigger.get(run.trigger_id or "")
-        for place in (self.running, self.waiting, self.blocked, line):
-            if place and place is not home:
-                place.pop(run.id, None)
+        of_trigger = self.queued_by_trigger.get(run.trigger_id or "")
+        for runs in (self.running, self.waiting, self.blocked, of_trigger):
+            if runs and runs is not home:
+                runs.pop(run.id, None)
         self.dataset_runs.discard(run.id)
         self.previous_runs.clear()
         if home is not None:
@@ -286,7 +286,7 @@ class Dag:
                 self.waiting = dict(sorted(home.items()))  # they start oldest first
             if run.run_type == RunType.DATASET:
                 self.dataset_runs.add(run.id)
-        if run.trigger_id and line is not None and not line:
+        if run.trigger_id and of_trigger is not None and not of_trigger:
             del self.queued_by_trigger[run.trigger_id]
 
     def _home_of(self, run: RunRow) -> dict[int, RunRow] | None:

@@ -94,9 +94,7 @@ class Watchdog:
                 log.error("Exiting. Running tasks go on, for a new scheduler to adopt.")
                 stalls.remove(self._database, self._home, self._lead.me)
                 os._exit(1)
-            is_overdue = (
-                since and time.monotonic() > max(since, self._excused_until) + self._timeout
-            )
+            is_overdue = time.monotonic() > max(since or 0, self._excused_until) + self._timeout
             if since and is_overdue and not self._doing:
                 self._examine(since)
             self._report()
@@ -112,10 +110,8 @@ class Watchdog:
     def _examine(self, since: float) -> None:
         """Find out what the stalled pass is doing, and report it unless the database is away."""
         top = sys._current_frames()[self._watched]
-        frames, stack = (
-            [frame for frame, _ in traceback.walk_stack(top)],
-            traceback.format_stack(top),
-        )
+        frames = [frame for frame, _ in traceback.walk_stack(top)]
+        stack = traceback.format_stack(top)
         doing = f"it is {_current_step(frames)}in {_location(frames)}"
         if statement := _statement(frames):
             doing += f", at the statement {statement}"

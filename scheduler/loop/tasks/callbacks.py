@@ -89,9 +89,9 @@ class Callbacks:
         self._add(tx, None, code, about, Callback("sla_miss", True, text, deadline=name))
 
     def _add(
-        self, tx: Transaction, run: RunRow | None, code: PinnedCode, about: Assignment, it: Callback
+        self, tx: Transaction, run: RunRow | None, code: PinnedCode, about: Assignment, cb: Callback
     ) -> None:
-        assignment = msgspec.json.encode(structs.replace(about, callback=it)).decode()
+        assignment = msgspec.json.encode(structs.replace(about, callback=cb)).decode()
         row = CallbackRow(os.urandom(12).hex(), run.id if run else 0, assignment, tx.now)
         tx.changes.put(schema.jobs, as_row(row))
         self.block_retry(job := CallbackJob(row, run, code))

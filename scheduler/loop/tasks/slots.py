@@ -1,6 +1,6 @@
-"""The processes that this scheduler has asked its executor for, or has adopted.
+"""Tracks the processes that this scheduler has asked its executor for, or has adopted.
 
-Unlike the rest of its memory, these outlive a failed pass: tasks go on while the database is away.
+Unlike the rest of its memory, slots outlive a failed pass: tasks go on while the database is away.
 """
 
 import logging
@@ -101,7 +101,7 @@ class Slots:
     ) -> None:
         token, code = os.urandom(12).hex(), workload.code
         self.executor.reserve(token, workload.key, code, queue)
-        self.add(Slot(token, code.dag_id, workload.key, code.key, workload, claims, queue))
+        self._add(Slot(token, code.dag_id, workload.key, code.key, workload, claims, queue))
 
     def adopt(self, attempts: Sequence[Running]) -> None:
         """Take these as all the attempts that have started, and release the slots of any others."""
@@ -112,7 +112,7 @@ class Slots:
         for token, attempt in adopted.items():
             if (own := self.get(token)) is None:
                 dag_id = attempt.assignment.run.dag_id
-                self.add(own := Slot(token, dag_id, attempt.key, attempt.pin, None))
+                self._add(own := Slot(token, dag_id, attempt.key, attempt.pin, None))
             own.place, own.queue, own.assignment = attempt.place, attempt.queue, attempt.assignment
             own.started = True
 
@@ -133,10 +133,10 @@ class Slots:
         except BaseException:
             for slot in before:
                 if slot.started and slot.token not in self._by_token:
-                    self.add(slot)
+                    self._add(slot)
             raise
 
-    def add(self, slot: Slot) -> None:
+    def _add(self, slot: Slot) -> None:
         self._by_token[slot.token] = slot
         self._by_key.setdefault(slot.key, []).append(slot)
         self._count(slot, +1)

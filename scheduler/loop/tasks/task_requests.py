@@ -65,9 +65,8 @@ def answer_some(p: Pass, asked: Sequence[Requested | ForwardedRequest]) -> dict[
         run = p.state.runs.get(slot.key.run) if slot else None
         names = slot.dag_id if slot else "", run.row.run_id if run else ""
         p.flush()
-        found = p.step(
-            "answering", Owner("question", *names, each.ticket), partial(answer, each), refuse
-        )
+        owner = Owner("question", *names, each.ticket)
+        found = p.step("answering", owner, partial(answer, each), refuse)
         answers[each.ticket], size = found or (None, 0)
         if (total := total + size) >= budget.ANSWER_BYTES:
             break
