@@ -1,4 +1,4 @@
-"""The one source of the present, for code and SQL alike."""
+"""The clock that gives the present time to all of the scheduler's code and SQL."""
 
 from datetime import UTC, datetime, timedelta
 

@@ -1,4 +1,4 @@
-"""The form of a long-running process's own log."""
+"""Formats the log of a long-running process, as text or as JSON."""
 
 import json
 import logging
@@ -21,6 +21,7 @@ class _Json(logging.Formatter):
 
 
 def formatter(log_format: str) -> logging.Formatter:
+    """Return the formatter for a `--log-format`. Times are in UTC."""
     if log_format == "json":
         return _Json()
     stamped = logging.Formatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%SZ")

@@ -10,6 +10,8 @@ from scheduler.executors.supervisor.protocol import ProcessSettings
 
 @dataclass(frozen=True)
 class Settings:
+    """Where an installation is, and how this process runs its tasks."""
+
     home: Path
     database_url: str | None = field(default=None, repr=False)
     clock: Clock = field(default_factory=Clock)

@@ -1,4 +1,4 @@
-"""Where tasks run: on the leader's host, or through Celery on workers."""
+"""Chooses where tasks run: on the leader's host, or through Celery on workers."""
 
 import os
 from collections.abc import Iterator
@@ -32,7 +32,7 @@ class CeleryInstallation(Installation):
     broker_url: str | None = field(repr=False)
 
     def broker(self) -> str:
-        """Its URL, checked. Commands that execute nothing do without it."""
+        """Return the broker's URL, checked. Commands that execute nothing never ask for it."""
         if not all(map(find_spec, ("celery", "redis"))):
             raise UserError(
                 "The executor 'celery' needs the extra of that name: pip install 'dagbeat[celery]'."
@@ -43,9 +43,9 @@ class CeleryInstallation(Installation):
 
 
 def for_kombu(text: str) -> str:
-    """A broker's URL, spelled so that kombu takes it as it is meant.
+    """Check a broker's URL, and spell it so that kombu reads it as it is meant.
 
-    The text may hold a password, so no refusal repeats any of it.
+    The text may hold a password, so no error repeats any of it.
     """
     try:
         url = urlsplit(text.replace(";", "%3B"))  # at which kombu would split it into several
@@ -76,7 +76,7 @@ def for_kombu(text: str) -> str:
 def connect_for_celery(
     settings: Settings, *, to_ingest: Path | None = None
 ) -> Iterator[CeleryInstallation]:
-    """As `opened`, for the executor 'celery'."""
+    """Connect as `connect` does, for the executor 'celery'."""
     if not settings.database_url or parse_url(settings.database_url).drivername == "sqlite":
         raise UserError(
             "The executor 'celery' needs Postgres, since workers cannot share SQLite. "
@@ -86,23 +86,18 @@ def connect_for_celery(
         yield CeleryInstallation(**vars(installation), broker_url=settings.broker_url)
 
 
-def check_can_lead(installation: Installation) -> None:
-    """Refuse now the settings under which this process could not lead."""
+def check_broker(installation: Installation) -> None:
+    """Refuse now, and not on taking the lead, if Celery is chosen and cannot be used."""
     if isinstance(installation, CeleryInstallation):
         installation.broker()
-    installation.database.check_sessions()
 
 
 def supervisors_of(installation: Installation, grace: float | None = None) -> "Supervisors":
-    """A command gives no `grace`."""
+    """Return this process's supervisors. `grace` is `serve`'s --task-grace; a command has none."""
     from scheduler.executors.local.supervisors import Supervisors
 
-    database = installation.database
-    folder = (
-        installation.home / "supervisors"
-        if database.postgres
-        else database.sibling_path("supervisors")
-    )
+    database, name = installation.database, "supervisors"
+    folder = installation.home / name if database.postgres else database.sibling_path(name)
     return Supervisors(folder, grace, installation.processes)
 
 
@@ -113,7 +108,7 @@ def for_term(
     *,
     offers: bool = True,
 ) -> "Executor":
-    """For one term as the leader, with a `scope` if that is a command.
+    """Return the executor for one term as the leader. A command that leads gives its `scope`.
 
     Unless it `offers` tasks to workers, it needs no broker.
     """

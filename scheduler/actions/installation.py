@@ -1,4 +1,4 @@
-"""Finding an installation: its database, its state folder and its logs."""
+"""Connects to an installation, and sets up or upgrades its database and its state folder."""
 
 import getpass
 import logging
@@ -9,18 +9,20 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sqlalchemy import URL
+from sqlalchemy import URL, Connection
 from sqlalchemy.exc import DBAPIError
 
 from scheduler.clock import Clock
 from scheduler.errors import UserError
 from scheduler.executors.supervisor.protocol import ProcessSettings
 from scheduler.rules.access.callers import Caller
+from scheduler.rules.requests import AnyRequest
 from scheduler.settings import Settings
 from scheduler.store import migrate
 from scheduler.store.db import requirements, stored_settings
 from scheduler.store.db.database import Database, parse_url
 from scheduler.store.db.stored_settings import StoredSetting
+from scheduler.store.leadership import inbox
 
 log = logging.getLogger("dagbeat")
 
@@ -32,10 +34,21 @@ _HOW_TO_START = "`dagbeat ingest` or `dagbeat serve` sets one up; --db or --home
 
 @dataclass(frozen=True)
 class Installation:
+    """A database, a clock and a state folder: what every action works on."""
+
     database: Database
     clock: Clock
     home: Path
     processes: ProcessSettings = field(default_factory=ProcessSettings)
+
+    @property
+    def database_url(self) -> str:
+        """The database's URL with its password, to give to a child process."""
+        return self.database.url.render_as_string(hide_password=False)
+
+    def post(self, conn: Connection, request: AnyRequest, *, awaited: bool = False) -> int:
+        """Add a request to the leader's inbox, in the caller's transaction, and return its id."""
+        return inbox.post(self.database, conn, request, self.clock.now(), awaited=awaited)
 
     def log_folder(self) -> Path:
         with self.database.read() as conn:
@@ -43,13 +56,12 @@ class Installation:
         return self._base() / (recorded or self.home / "logs")
 
     def record_log_folder(self, folder: Path) -> None:
-        # Beside an embedded database it is stored as relative, so the state folder can move.
+        # Beside a SQLite file the path is stored as relative, so that the state folder can move.
         folder, base = folder.absolute(), self._base()
-        beside = not self.database.postgres and folder.is_relative_to(base)
+        if not self.database.postgres and folder.is_relative_to(base):
+            folder = folder.relative_to(base)
         with self.database.write() as conn:
-            stored_settings.write(
-                conn, StoredSetting.LOG_FOLDER, str(folder.relative_to(base) if beside else folder)
-            )
+            stored_settings.write(conn, StoredSetting.LOG_FOLDER, str(folder))
 
     def _base(self) -> Path:
         return Path() if self.database.postgres else Path(str(self.database.url.database)).parent
@@ -66,9 +78,9 @@ def whoami() -> str:
 
 @contextmanager
 def connect(settings: Settings, *, to_ingest: Path | None = None) -> Iterator[Installation]:
-    """An installation with a current schema. A failure of its database becomes a refusal.
+    """Connect to an installation whose schema is current. A database error becomes a `UserError`.
 
-    Only for a folder `to_ingest` is one set up where there is none.
+    If there is no installation, one is set up only when there is a folder `to_ingest`.
     """
     with _connected(settings) as installation:
         database = installation.database
@@ -81,7 +93,7 @@ def connect(settings: Settings, *, to_ingest: Path | None = None) -> Iterator[In
                 raise UserError(f"There is no dagbeat database at {database}. {_HOW_TO_START}")
             if not to_ingest.is_dir():
                 raise UserError(f"There is no folder {to_ingest}. Name the one with the DAG files.")
-            _set_up(installation)
+            _set_up(database)
         elif revision != migrate.HEAD:
             migrate.check_not_newer(database, revision)
             raise UserError(
@@ -94,43 +106,40 @@ def connect(settings: Settings, *, to_ingest: Path | None = None) -> Iterator[In
 
 @contextmanager
 def connect_if_exists(settings: Settings) -> Iterator[Installation | None]:
-    """For what can do without an installation, and must not set one up."""
+    """Connect if there is a usable installation, and otherwise give None. Never set one up."""
     with _connected(settings) as installation:
+        database = installation.database
         try:
-            revision = _revision(installation.database)
-            usable = revision == migrate.HEAD
-            if usable:
-                requirements.check_version(installation.database)
+            revision = _revision(database)
+            if usable := revision == migrate.HEAD:
+                requirements.check_version(database)
             if revision and revision < migrate.HEAD:
-                log.warning(
-                    "Going on without %s, which needs `dagbeat db upgrade`.", installation.database
-                )
+                log.warning("Going on without %s, which needs `dagbeat db upgrade`.", database)
         except DBAPIError as error:
-            log.warning("%s. Going on without it.", installation.database.explain(error))
+            log.warning("%s. Going on without it.", database.explain(error))
             usable = False
         yield installation if usable else None
 
 
 def upgrade(settings: Settings) -> tuple[str | None, str | None]:
-    """Returns the schema's revisions before and after. None means that there is no database."""
+    """Migrate the schema, and return its revisions before and after. None means no database."""
     with _connected(settings) as installation:
-        requirements.check_version(installation.database)
-        before = _revision(installation.database)
+        database = installation.database
+        requirements.check_version(database)
+        before = _revision(database)
         if before is None and settings.database_url is None:
-            log.info(
-                "There is no database at %s to upgrade. %s", installation.database, _HOW_TO_START
-            )
+            log.info("There is no database at %s to upgrade. %s", database, _HOW_TO_START)
             return None, None
         if before is None:
-            _set_up(installation)
+            _set_up(database)
         else:
             if before < migrate.HEAD:
-                _check_unserved(installation.database)
-            migrate.upgrade(installation.database)
+                _check_no_scheduler(database)
+            migrate.upgrade(database)
         return before, migrate.HEAD
 
 
-def _check_unserved(database: Database) -> None:
+def _check_no_scheduler(database: Database) -> None:
     from scheduler.executors.supervisor.process_identity import has_died
     from scheduler.store.leadership.election import is_led
 
@@ -168,8 +177,7 @@ def _revision(database: Database) -> str | None:
         return migrate.revision(conn)
 
 
-def _set_up(installation: Installation) -> None:
-    database = installation.database
+def _set_up(database: Database) -> None:
     if not database.postgres:
         path = Path(str(database.url.database))
         _make_private(path.parent)

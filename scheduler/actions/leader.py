@@ -1,4 +1,4 @@
-"""Getting things done by the leader, and standing in for it when there is none."""
+"""Sends requests to the leader, reports on it, and takes the lead when no scheduler runs."""
 
 import logging
 import os
@@ -12,7 +12,6 @@ from msgspec import Struct
 
 from scheduler.actions.installation import Installation
 from scheduler.errors import UserError
-from scheduler.loop.leadership.shutdown import ShutdownSignals
 from scheduler.rules.requests import AnyRequest
 from scheduler.store.db import stored_settings
 from scheduler.store.db.stored_settings import StoredSetting
@@ -25,21 +24,20 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("dagbeat")
 
-LOOK_SECONDS = 0.1
+POLL_SECONDS = 0.1
 CLAIM_SECONDS = 0.5
 SLOW_SECONDS = 10
 
 
 def ask(installation: Installation, request: AnyRequest) -> Any:
-    """Have the leader grant a request, and return its answer."""
+    """Post a request, and return its answer. With no leader, take the lead to answer it."""
     from scheduler.loop.leadership.candidacy import candidate
 
     database, lead = installation.database, candidate(installation.database, "command")
-    is_stalled = _warn_of_stall(
-        installation
-    )  # first, as on SQLite a stalled pass blocks every write
+    # This comes first, since on SQLite a stalled pass blocks every write.
+    is_stalled = _warn_of_stall(installation)
     with database.write() as conn:
-        request_id = inbox.post(database, conn, request, installation.clock.now(), awaited=True)
+        request_id = installation.post(conn, request, awaited=True)
     began = claim_at = time.monotonic()
     pause, warned = 0.002, False
     while True:
@@ -56,32 +54,28 @@ def ask(installation: Installation, request: AnyRequest) -> Any:
             warned = True
             log.warning("The request is stored, and waits for the scheduler (%s).", lead.incumbent)
         time.sleep(pause)
-        pause = min(pause * 1.5, LOOK_SECONDS)
+        pause = min(pause * 1.5, POLL_SECONDS)
     with database.write() as conn:
         inbox.forget(conn, request_id)
     return answer.result()
 
 
 def _answer_inbox(installation: Installation, lead: Leadership) -> None:
-    """Tasks that other schedulers have started go on, and their results are recorded."""
+    """Lead for one pass. Tasks that other schedulers started go on, and results are recorded."""
     from scheduler.actions import executors
     from scheduler.executors.local.executor import LocalExecutor
     from scheduler.loop.engine import Engine
     from scheduler.loop.state import CommandScope
 
-    with (
-        lead.held(),
-        executors.supervisors_of(installation) as supervisors,
-        suppress(LeadershipLost),
-    ):
-        executor = executors.for_term(
-            installation, LocalExecutor(supervisors), CommandScope(), offers=False
-        )
-        with installation.database.engine.connect() as conn:
-            Engine(lead, installation.clock, executor, 0, CommandScope()).answer_inbox(conn)
+    with lead.held(), executors.supervisors_of(installation) as supervisors:
+        local, scope = LocalExecutor(supervisors), CommandScope()
+        executor = executors.for_term(installation, local, scope, offers=False)
+        with suppress(LeadershipLost), installation.database.engine.connect() as conn:
+            Engine(lead, installation.clock, executor, 0, scope).answer_inbox(conn)
 
 
 def running_scheduler(installation: Installation) -> Holder | None:
+    """Return the `serve` process that leads, if there is one."""
     from scheduler.executors.supervisor.process_identity import has_died
 
     with installation.database.read() as conn:
@@ -90,13 +84,14 @@ def running_scheduler(installation: Installation) -> Holder | None:
 
 
 def scheduler_is_running(installation: Installation) -> bool:
+    """Return whether a `serve` process leads."""
     return running_scheduler(installation) is not None
 
 
 def describe_stall(installation: Installation, *, of_parent: bool = False) -> str | None:
-    """What the leader is stuck in, as a sentence, if it has stalled and runs on this host.
+    """Say what the leader is stuck in, if it has stalled and runs on this host.
 
-    `of_parent` is for its listener, which reports the stall even once another process leads.
+    `of_parent` is for the listener, which reports its `serve`'s stall even once another leads.
     """
     from scheduler.loop.leadership.watchdog import stalled_here
 
@@ -108,9 +103,9 @@ def describe_stall(installation: Installation, *, of_parent: bool = False) -> st
 
 
 def _warn_of_stall(installation: Installation) -> bool:
-    if said := describe_stall(installation):
-        log.warning("%s", said)
-    return said is not None
+    if stall := describe_stall(installation):
+        log.warning("%s", stall)
+    return stall is not None
 
 
 def _foreign_host(installation: Installation) -> str | None:
@@ -122,11 +117,13 @@ def _foreign_host(installation: Installation) -> str | None:
 
 
 def check_can_execute(installation: Installation, *, local: bool) -> None:
+    """Refuse if no scheduler runs and this process could not, or should not, execute tasks."""
     from scheduler.actions import executors
 
     if scheduler_is_running(installation):
         return
-    executors.check_can_lead(installation)
+    executors.check_broker(installation)
+    installation.database.check_sessions()
     if not local and (host := _foreign_host(installation)):
         raise UserError(
             f"No scheduler is running, and the last one ran on {host}. Start `dagbeat serve` "
@@ -147,23 +144,21 @@ def wait_or_execute(
     from scheduler.actions import executors
     from scheduler.executors.local.executor import LocalExecutor
     from scheduler.loop.leadership.candidacy import candidate
-    from scheduler.loop.leadership.shutdown import ExitReason
+    from scheduler.loop.leadership.shutdown import ExitReason, ShutdownSignals
     from scheduler.loop.leadership.standby import HANDOVER_SECONDS, Standby
     from scheduler.loop.leadership.term import LeaderTerm
     from scheduler.loop.leadership.watchdog import Watchdog
     from scheduler.loop.state import CommandScope
 
-    lead, scope = (
-        candidate(installation.database, "command"),
-        CommandScope({run} if run else set(), backfill_id),
-    )
-    claim_at = look_at = 0.0
+    lead, clock = candidate(installation.database, "command"), installation.clock
+    scope = CommandScope({run} if run else set(), backfill_id)
+    claim_at = poll_at = 0.0
     is_stalled = False
 
     def idle(engine: "Engine") -> bool:
-        nonlocal look_at
-        if time.monotonic() >= look_at:
-            look_at = time.monotonic() + LOOK_SECONDS
+        nonlocal poll_at
+        if time.monotonic() >= poll_at:
+            poll_at = time.monotonic() + POLL_SECONDS
             finished()  # which reports progress
         return engine.idle()
 
@@ -172,22 +167,19 @@ def wait_or_execute(
         executors.supervisors_of(installation) as supervisors,
     ):
         standby = Standby(installation.database, supervisors, signals)
-        # Tasks that it started while it led need it, whoever leads now.
+        # Tasks that this process started while it led still need it, whoever leads now.
         while not (finished() or signals.count) or standby.must_stay():
             if time.monotonic() < claim_at:
-                standby.sleep(LOOK_SECONDS)
+                standby.sleep(POLL_SECONDS)
                 continue
             claim_at = time.monotonic() + CLAIM_SECONDS
             is_stalled = is_stalled or _warn_of_stall(installation)
-            if (
-                local or supervisors.in_use() or not _foreign_host(installation)
-            ) and lead.acquire():
+            may_lead = local or supervisors.in_use() or not _foreign_host(installation)
+            if may_lead and lead.acquire():
                 with lead.held():
                     here = LocalExecutor(supervisors, installation.log_folder())
                     executor = executors.for_term(installation, here, scope)
-                    term = LeaderTerm(
-                        lead, installation.clock, executor, supervisors, slots, signals, scope
-                    )
+                    term = LeaderTerm(lead, clock, executor, supervisors, slots, signals, scope)
                     with Watchdog(term, lead, signals, installation.home).running():
                         ending = term.run(idle)
                 if ending == ExitReason.DONE and not finished():
@@ -205,13 +197,15 @@ def wait_or_execute(
 
 
 class ListenerStatus(Struct, frozen=True):
+    """Where the leader's HTTP listener is, or why there is none."""
+
     url: str | None = None
     problem: str | None = None
     pages: bool = False
 
 
 def listener_status(installation: Installation) -> ListenerStatus:
+    """Return the status that the leader's listener last stored."""
     with installation.database.read() as conn:
-        return msgspec.json.decode(
-            stored_settings.read(conn, StoredSetting.LISTENER) or "{}", type=ListenerStatus
-        )
+        text = stored_settings.read(conn, StoredSetting.LISTENER)
+    return msgspec.json.decode(text or "{}", type=ListenerStatus)

@@ -1,4 +1,4 @@
-"""What a leading `serve` runs beside its loop: watches, and the listener."""
+"""Keeps the HTTP listener and the file triggers' notifications going while `serve` leads."""
 
 import logging
 import threading
@@ -14,7 +14,6 @@ from scheduler.rules.requests import FolderChanged
 from scheduler.server.file_notifications import FileChangeNotifier
 from scheduler.server.listener import Listener
 from scheduler.store import triggers
-from scheduler.store.leadership import inbox
 from scheduler.store.triggers import TriggerRow
 
 log = logging.getLogger("dagbeat")
@@ -23,24 +22,21 @@ _RETRY_SECONDS = 1
 
 
 class BackgroundServices:
-    """In a thread, so that neither a slow disk nor a taken port can delay a tick."""
+    """Runs in a thread, so that neither a slow disk nor a taken port can delay a tick."""
 
-    def __init__(self, installation: Installation, listening: Listener) -> None:
-        self._installation, self._listening = installation, listening
+    def __init__(self, installation: Installation, listener: Listener) -> None:
+        self._installation, self._listener = installation, listener
         self._watches: dict[tuple[str, str, FileWatchSpec], FileChangeNotifier] = {}
         self._has_webhooks = False
         self._changed = threading.Event()
         self._closed = False
-
-    def note_pass(self, seconds: float) -> None:
-        self._listening.note_pass(seconds)
 
     def triggers_changed(self) -> None:
         self._changed.set()
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        thread = threading.Thread(target=self._run, name="attendant", daemon=True)
+        thread = threading.Thread(target=self._run, name="background services", daemon=True)
         thread.start()
         try:
             yield
@@ -53,21 +49,21 @@ class BackgroundServices:
         stale = True
         try:
             while not self._closed:
-                timeouts: float | None = _RETRY_SECONDS
+                timeout: float | None = _RETRY_SECONDS
                 with suppress(SQLAlchemyError):  # the loop reports an outage
                     if stale:
-                        self._follow()
+                        self._update_watches()
                         stale = False
-                    timeouts = self._listening.keep_up(webhooks=self._has_webhooks)
-                if self._changed.wait(timeouts):
+                    timeout = self._listener.maintain(webhooks=self._has_webhooks)
+                if self._changed.wait(timeout):
                     self._changed.clear()
                     stale = True
         finally:
-            self._listening.close()
+            self._listener.close()
             for watch in self._watches.values():
                 watch.close()
 
-    def _follow(self) -> None:
+    def _update_watches(self) -> None:
         with self._installation.database.read() as conn:
             rows = triggers.load(conn, kinds=("file", "webhook"))
             folders = triggers.folders(conn, {row.dag_id for row in rows})
@@ -81,14 +77,10 @@ class BackgroundServices:
         for key in self._watches.keys() - wanted.keys():
             self._watches.pop(key).close()
         for key in wanted.keys() - self._watches.keys():
-            self._watches[key] = FileChangeNotifier(
-                key[1], key[2], partial(self._stir, wanted[key])
-            )
+            on_change = partial(self._report_change, wanted[key])
+            self._watches[key] = FileChangeNotifier(key[1], key[2], on_change)
 
-    def _stir(self, row: TriggerRow) -> None:
-        database = self._installation.database
+    def _report_change(self, row: TriggerRow) -> None:
         # After an outage the leader polls every trigger anyway.
-        with suppress(SQLAlchemyError), database.write() as conn:
-            inbox.post(
-                database, conn, FolderChanged(row.dag_id, row.id), self._installation.clock.now()
-            )
+        with suppress(SQLAlchemyError), self._installation.database.write() as conn:
+            self._installation.post(conn, FolderChanged(row.dag_id, row.id))

@@ -1,4 +1,4 @@
-"""The HTTP listener, as its `serve` sees it. It is a process, so no request can delay a tick."""
+"""Starts and restarts the HTTP listener, a process of its own so that no request delays a tick."""
 
 import logging
 import os
@@ -29,7 +29,6 @@ from scheduler.rules.requests import ListenerWasDown
 from scheduler.server.port_handover import PortHandover
 from scheduler.store.db import stored_settings
 from scheduler.store.db.stored_settings import StoredSetting
-from scheduler.store.leadership import inbox
 
 log = logging.getLogger("dagbeat")
 
@@ -45,7 +44,7 @@ _EVERYWHERE = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 class ListenerConfig(Struct, frozen=True):
-    """What the listener reads from its standard input. It ends when that closes."""
+    """What the listener reads from its standard input. The listener exits when that closes."""
 
     home: str
     database_url: str
@@ -63,6 +62,7 @@ class _CannotStart(Exception):
 
 
 def address(host: str, port: int) -> str:
+    """Return the URL at which a browser on this host reaches a listener."""
     host = _EVERYWHERE.get(host, host)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
@@ -81,7 +81,7 @@ def serve_without_scheduler(installation: Installation, host: str, port: int) ->
         try:
             while not (signals.count or _is_ready(process, began)):
                 signals.sleep(_STARTING_CHECK_SECONDS)
-            _invite(installation, address(host, listening.getsockname()[1]))
+            _log_sign_in_link(installation, address(host, listening.getsockname()[1]))
             while not signals.count:
                 if process.poll() is not None:
                     raise UserError(f"The listener ended, with status {process.returncode}.")
@@ -92,11 +92,9 @@ def serve_without_scheduler(installation: Installation, host: str, port: int) ->
             _stop(process)
 
 
-def _invite(installation: Installation, url: str) -> None:
-    log.info(
-        "Sign in at %s (it works once; `dagbeat web --link` makes another)",
-        keys.new_link(installation, url),
-    )
+def _log_sign_in_link(installation: Installation, url: str) -> None:
+    link = keys.new_link(installation, url)
+    log.info("Sign in at %s (it works once; `dagbeat web --link` makes another)", link)
 
 
 def _bind(host: str, port: int) -> socket.socket:
@@ -114,10 +112,8 @@ def _cannot_listen(host: str, port: int, error: OSError) -> str:
 def _spawn(
     installation: Installation, listening: socket.socket, pages: bool
 ) -> subprocess.Popen[bytes]:
-    url = installation.database.url.render_as_string(hide_password=False)
-    briefing = ListenerConfig(
-        str(installation.home), url, installation.clock.now(), listening.fileno(), pages
-    )
+    home, now = str(installation.home), installation.clock.now()
+    config = ListenerConfig(home, installation.database_url, now, listening.fileno(), pages)
     process = subprocess.Popen(
         [sys.executable, "-P", "-m", "scheduler.web"],
         stdin=subprocess.PIPE,
@@ -127,12 +123,12 @@ def _spawn(
         start_new_session=True,  # Ctrl-C is for `serve`, which drains first
     )
     assert process.stdin
-    process.stdin.write(msgspec.json.encode(briefing) + b"\n")
+    process.stdin.write(msgspec.json.encode(config) + b"\n")
     return process
 
 
 def _is_ready(process: subprocess.Popen[bytes], began: float) -> bool:
-    """Whether a new listener serves yet, which it says once. Raises `_CannotStart`."""
+    """Return whether a new listener has reported that it serves, or raise `_CannotStart`."""
     assert process.stdout
     output = select.poll()
     output.register(process.stdout, select.POLLIN)
@@ -140,13 +136,13 @@ def _is_ready(process: subprocess.Popen[bytes], began: float) -> bool:
         if time.monotonic() > began + _START_SECONDS:
             raise _CannotStart(f"it was not ready in {_START_SECONDS} s")
         return False
-    said = os.read(process.stdout.fileno(), 2**12).decode(errors="replace")
-    if said == "\n":
+    line = os.read(process.stdout.fileno(), 2**12).decode(errors="replace")
+    if line == "\n":
         return True
-    # One that was killed from outside is replaced like any other that ends.
-    if not said and process.wait() in (-signal.SIGKILL, -signal.SIGTERM):
+    # A listener that was killed from outside is replaced like any other that ends.
+    if not line and process.wait() in (-signal.SIGKILL, -signal.SIGTERM):
         return False
-    raise _CannotStart(said.strip() or f"it ended with status {process.returncode}")
+    raise _CannotStart(line.strip() or f"it ended with status {process.returncode}")
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:
@@ -158,7 +154,10 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
 
 
 class Listener:
-    """`inherited` is the last leader's socket at that address, on which calls may be waiting."""
+    """The leader's listener process and its socket.
+
+    `inherited` is the last leader's socket at that address, on which calls may be waiting.
+    """
 
     def __init__(
         self,
@@ -172,24 +171,24 @@ class Listener:
         self._installation, self._host, self._port = installation, host, port
         self._socket = inherited
         self._process: subprocess.Popen[bytes] | None = None
-        self._told: ListenerStatus | None = None
+        self._published: ListenerStatus | None = None
         self._on_address: Callable[[str | None], None] = lambda url: None
         self._starting_since: float | None = None  # until the process is ready
         self._restart_at = 0.0
-        self._invited_to: str | None = None
+        self._logged_url: str | None = None
         self._failed_tries = 0
-        self._next_beat = 0.0
+        self._next_heartbeat = 0.0
         self._passes, self._passes_lock = Histogram(), threading.Lock()
 
-    def note_pass(self, seconds: float) -> None:
-        """From the loop's thread. It is stored with the next beat, for the metrics."""
+    def record_pass(self, seconds: float) -> None:
+        """Count a pass for the metrics, from the loop's thread. The next heartbeat stores it."""
         with self._passes_lock:
             self._passes.observe(seconds)
 
     def report_address(self, to: Callable[[str | None], None]) -> None:
-        """Binds now if it can, so that even the first task knows where the pages are."""
+        """Bind now if possible, so that even the first task knows where the pages are."""
         self._on_address = to
-        with suppress(OSError):  # `keep_up` tries again, and says what is wrong
+        with suppress(OSError):  # `maintain` tries again, and says what is wrong
             self._socket = self._socket or _bind(self._host, self._port)
             to(address(self._host, self._socket.getsockname()[1]))
 
@@ -197,18 +196,18 @@ class Listener:
         if listening := self._socket:
             port.pass_on(listening)
 
-    def keep_up(self, *, webhooks: bool) -> float | None:
-        """Listen or not, as is needed. Returns the seconds until this is to be called again."""
+    def maintain(self, *, webhooks: bool) -> float | None:
+        """Start or stop listening, as needed. Return the seconds until the next call is due."""
         if not (webhooks or self._pages):
             self.close()
-            self._tell(ListenerStatus())
+            self._publish(ListenerStatus())
             return None
         if (pause := self._restart_at - time.monotonic()) > 0:
             return pause
-        lost = "Pages, the API and webhooks are off" if self._pages else "Webhooks are not heard"
+        effect = "Pages, the API and webhooks are off" if self._pages else "Webhooks are not heard"
         try:
             self._socket = self._socket or _bind(self._host, self._port)
-            # Asked first, so that the last words of one that has ended are read below.
+            # Asked first, so that the last output of a process that has ended is read below.
             ended = self._process is None or self._process.poll() is not None
             since = self._starting_since
             if self._process and since and _is_ready(self._process, since):
@@ -217,7 +216,7 @@ class Listener:
                 self._start(self._socket)
         except _CannotStart as failure:
             self._release()  # or calls would wait on the socket for ever
-            self._tell(ListenerStatus(problem=f"{failure} {lost} until it is mended."))
+            self._publish(ListenerStatus(problem=f"{failure} {effect} until it is mended."))
             self._restart_at = time.monotonic() + _RESTART_SECONDS
             return _RESTART_SECONDS
         except OSError as error:
@@ -226,30 +225,32 @@ class Listener:
                 return _QUIET_PAUSE_SECONDS
             problem = (
                 f"{_cannot_listen(self._host, self._port, error)} "
-                f"{lost} until it is free. Name another port with --port."
+                f"{effect} until it is free. Name another port with --port."
             )
-            self._tell(ListenerStatus(problem=problem))
+            self._publish(ListenerStatus(problem=problem))
             return _CHECK_SECONDS
         url = address(self._host, self._socket.getsockname()[1])
-        if self._starting_since and self._restart_at:  # after a failure, only success is news
+        if (
+            self._starting_since and self._restart_at
+        ):  # after a failure, only a success is published
             return _STARTING_CHECK_SECONDS
-        self._tell(ListenerStatus(url, pages=self._pages))
-        if time.monotonic() >= self._next_beat:
-            self._beat()
+        self._publish(ListenerStatus(url, pages=self._pages))
+        if time.monotonic() >= self._next_heartbeat:
+            self._heartbeat()
         if self._starting_since:
             return _STARTING_CHECK_SECONDS
-        if self._invited_to != url:
+        if self._logged_url != url:
             if self._pages:
-                _invite(self._installation, url)
+                _log_sign_in_link(self._installation, url)
             else:
                 log.info("Listening for webhooks at %s", url)
-            self._invited_to = url
+            self._logged_url = url
         return _CHECK_SECONDS
 
     def close(self) -> None:
         if self._socket:
             with suppress(DBAPIError):
-                self._beat()
+                self._heartbeat()
         self._release()
 
     def _release(self) -> None:
@@ -257,7 +258,7 @@ class Listener:
             self._socket.close()
         if self._process:
             _stop(self._process)
-        self._socket = self._process = self._invited_to = None
+        self._socket = self._process = self._logged_url = None
 
     def _start(self, listening: socket.socket) -> None:
         if self._process:
@@ -267,25 +268,27 @@ class Listener:
         self._process = _spawn(self._installation, listening, self._pages)
         self._starting_since = time.monotonic()
 
-    def _tell(self, news: ListenerStatus) -> None:
-        if news == self._told:
+    def _publish(self, status: ListenerStatus) -> None:
+        if status == self._published:
             return
-        self._on_address(news.url)
+        self._on_address(status.url)
         with self._installation.database.write() as conn:
-            stored_settings.write(conn, StoredSetting.LISTENER, msgspec.json.encode(news).decode())
-        self._told = news
-        if news.problem:
-            log.error("%s", news.problem)
+            stored_settings.write(
+                conn, StoredSetting.LISTENER, msgspec.json.encode(status).decode()
+            )
+        self._published = status
+        if status.problem:
+            log.error("%s", status.problem)
 
-    def _beat(self) -> None:
-        """A gap between two beats is an outage, whatever its cause."""
+    def _heartbeat(self) -> None:
+        """Record that calls are being heard. A long gap since the last heartbeat was an outage."""
         database, now = self._installation.database, self._installation.clock.now()
         with database.write() as conn:
             last = stored_settings.read(conn, StoredSetting.LISTENED_AT)
             if last and now - datetime.fromisoformat(last) > SHORTEST_OUTAGE:
-                inbox.post(database, conn, ListenerWasDown(datetime.fromisoformat(last)), now)
+                self._installation.post(conn, ListenerWasDown(datetime.fromisoformat(last)))
             stored_settings.write(conn, StoredSetting.LISTENED_AT, now.isoformat())
             with self._passes_lock:
                 recent, self._passes = self._passes, Histogram()
             metrics.add_passes(conn, recent)
-        self._next_beat = time.monotonic() + _HEARTBEAT_SECONDS
+        self._next_heartbeat = time.monotonic() + _HEARTBEAT_SECONDS

@@ -1,4 +1,4 @@
-"""Starting `serve` at login: a systemd user unit, or on macOS a launchd agent."""
+"""Starts `serve` at login, through a systemd user unit or, on macOS, a launchd agent."""
 
 import os
 import plistlib
@@ -6,17 +6,26 @@ import sys
 import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from scheduler.actions.installation import Installation
+from scheduler.actions.results import Result
 from scheduler.errors import UserError
 
 # The service starts with these and no other variables of the shell that installs it.
 _INHERITED = ("PATH", "LANG")
 
 
+class LoginStatus(Result):
+    """Whether `serve` starts at login, and the commands that start and stop it now."""
+
+    enabled: bool
+    file: str
+    start: str
+    stop: str
+
+
 class LoginService:
-    """One for each state folder."""
+    """The unit or agent of one state folder."""
 
     def __init__(self, home: Path, platform: str = sys.platform) -> None:
         self._home, self._macos = home.absolute(), platform == "darwin"
@@ -30,7 +39,7 @@ class LoginService:
             # The link that `systemctl --user enable` would make, which needs no running systemd.
             self._switch = self.file.parent / "default.target.wants" / self.file.name
 
-    def status(self) -> dict[str, Any]:
+    def status(self) -> LoginStatus:
         if self._macos:
             domain = f"gui/{os.getuid()}"
             start = f"launchctl bootstrap {domain} ~/Library/LaunchAgents/{self.file.name}"
@@ -38,12 +47,9 @@ class LoginService:
         else:
             start = f"systemctl --user daemon-reload && systemctl --user start {self.name}"
             stop = f"systemctl --user stop {self.name}"
-        return {
-            "enabled": self._switch.exists(),
-            "file": str(self.file),
-            "start": start,
-            "stop": stop,
-        }
+        return LoginStatus(
+            enabled=self._switch.exists(), file=str(self.file), start=start, stop=stop
+        )
 
     def install(self, installation: Installation, folder: Path) -> None:
         if not folder.is_dir():
@@ -51,7 +57,7 @@ class LoginService:
         command = [sys.executable, "-P", "-m", "scheduler.cli", "serve", os.path.abspath(folder)]
         environment = {name: os.environ[name] for name in _INHERITED if name in os.environ} | {
             "DAGBEAT_HOME": str(self._home),
-            "DAGBEAT_DATABASE_URL": installation.database.url.render_as_string(hide_password=False),
+            "DAGBEAT_DATABASE_URL": installation.database_url,
         }
         if not all(map(str.isprintable, (*command, *environment.values(), os.getcwd()))):
             raise UserError("A path or variable holds a control character. Rename it.")

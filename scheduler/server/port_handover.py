@@ -1,4 +1,4 @@
-"""Passing the listening socket from a leader to its successor, so that no call is refused."""
+"""Passes the listening socket from a leader to its successor, so that no call is refused."""
 
 import os
 import socket
@@ -14,17 +14,17 @@ _HOLD_SECONDS = 3.0
 
 
 class PortHandover:
-    """Each standby waits at a Unix socket in `folder`, which is named after the address."""
+    """Hands the socket over. Each standby waits at a Unix socket named after the address."""
 
     def __init__(self, folder: Path, host: str, port: int) -> None:
         self._prefix = f"port-{port}-{zlib.crc32(host.encode(errors='replace')):x}-"
         self._path = folder / f"{self._prefix}{os.urandom(6).hex()}"
-        self._inbox: socket.socket | None = None
+        self._receiver: socket.socket | None = None
         self._received: socket.socket | None = None
         self._received_at = 0.0
 
     def pass_on(self, listening: socket.socket) -> None:
-        """To every standby, before the lead is released."""
+        """Send the socket to every standby, before the lead is released."""
         for path in self._path.parent.glob(f"{self._prefix}*"):
             with suppress(OSError):
                 if end := sockets.connect(path):
@@ -34,9 +34,9 @@ class PortHandover:
                     path.unlink()
 
     def expect(self) -> None:
-        """Called at each of a standby's tries for the lead."""
+        """Be ready to receive the socket. A standby calls this at each try for the lead."""
         with suppress(OSError):  # it then binds the port anew
-            self._inbox = self._inbox or sockets.listen(self._path)
+            self._receiver = self._receiver or sockets.listen(self._path)
         self._receive()
         if monotonic() > self._received_at + _HOLD_SECONDS:
             self._discard()
@@ -44,11 +44,11 @@ class PortHandover:
     def take(self) -> socket.socket | None:
         """Stop expecting the socket, and return it if it has come."""
         self._receive()
-        if self._inbox:
-            self._inbox.close()
+        if self._receiver:
+            self._receiver.close()
             with suppress(OSError):
                 self._path.unlink()
-        taken, self._received, self._inbox = self._received, None, None
+        taken, self._received, self._receiver = self._received, None, None
         return taken
 
     def close(self) -> None:
@@ -56,10 +56,10 @@ class PortHandover:
             taken.close()
 
     def _receive(self) -> None:
-        if self._inbox is None:
+        if self._receiver is None:
             return
-        self._inbox.setblocking(False)
-        with suppress(OSError), self._inbox.accept()[0] as end:
+        self._receiver.setblocking(False)
+        with suppress(OSError), self._receiver.accept()[0] as end:
             end.settimeout(1)
             for descriptor in socket.recv_fds(end, 1, 1)[1]:
                 os.set_inheritable(descriptor, False)

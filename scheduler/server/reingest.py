@@ -1,4 +1,4 @@
-"""Keeping a served folder ingested. Each ingest is its own process, so none can slow the loop."""
+"""Ingests a served folder again as it changes, in a subprocess so as not to slow the loop."""
 
 import logging
 import os
@@ -13,7 +13,7 @@ from pathlib import Path
 import msgspec
 
 from dag_parser.spec.variables import StoredName
-from scheduler.actions.ingest.parse_folder import Reparse
+from scheduler.actions.ingest.parse_folder import ParseOptions, Reparse
 from scheduler.actions.ingest.pipeline import IngestReport
 from scheduler.actions.ingest.report_text import log_report
 from scheduler.actions.installation import Installation
@@ -25,34 +25,29 @@ RETRY_SECONDS = 10
 
 
 class Reingester:
+    """A thread that ingests on each change of a file or a value, and parses all files `every` s."""
+
     def __init__(
         self,
         installation: Installation,
         folder: Path,
-        source: str | None,
-        dialect: str | None,
-        python: str | None,
-        timeout: float,
+        options: ParseOptions,
         every: float,
         report: IngestReport | None,
     ) -> None:
-        self._installation, self._folder, self._every, self._report = (
-            installation,
-            folder,
-            every,
-            report,
-        )
-        flags = {"parse-timeout": timeout, "source": source, "dialect": dialect, "python": python}
-        self._flags = [f"--{flag}={value}" for flag, value in flags.items() if value]
-        is_fresh = installation.processes.fresh_interpreters
-        self._flags.append("--fresh-interpreters" if is_fresh else "--no-fresh-interpreters")
+        self._installation, self._folder = installation, folder
+        self._every, self._report = every, report
+        named = {"source": options.source, "dialect": options.dialect, "python": options.python}
+        self._flags = [f"--{flag}={value}" for flag, value in named.items() if value]
+        fresh = "--fresh-interpreters" if options.fresh_interpreters else "--no-fresh-interpreters"
+        self._flags += fresh, f"--parse-timeout={options.timeout}"
         # While an ingest runs: the values that have changed since it began.
         self._changed_values: set[StoredName] | None = None
         self._changed, self._stopped = threading.Event(), threading.Event()
         self._lock, self._values_lock = threading.Lock(), threading.Lock()
         self._closed = False
         self._process: subprocess.Popen[bytes] | None = None
-        self._complaint = ""
+        self._last_error = ""
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -67,8 +62,8 @@ class Reingester:
             self._changed.set()
             self._stopped.wait()
 
-    def notice(self, names: Collection[StoredName]) -> None:
-        """These variables and connections have changed."""
+    def values_changed(self, names: Collection[StoredName]) -> None:
+        """Ingest again if a DAG file reads one of these variables and connections as it loads."""
         with self._values_lock:
             if self._changed_values is not None:
                 self._changed_values.update(names)
@@ -81,13 +76,13 @@ class Reingester:
         )
         try:
             watcher.start()
-            self._keep_up()
+            self._ingest_until_closed()
         finally:
             watcher.close()
             self._stopped.set()
 
-    def _keep_up(self) -> None:
-        # Once at first: for edits made before the watch began, and for files that failed earlier.
+    def _ingest_until_closed(self) -> None:
+        # The first ingest is for edits made before the watch began, and for files that failed.
         reparse: Reparse = "failed"
         all_at = time.monotonic() + self._every
         while not self._closed:
@@ -97,20 +92,19 @@ class Reingester:
             stored = self._ingest(reparse)
             with self._values_lock:
                 self._changed_values = None
-            self.notice(meanwhile)  # only now is it known what the files read
-            timeouts = min(all_at - time.monotonic(), threading.TIMEOUT_MAX)
-            self._changed.wait(timeouts if stored else min(timeouts, RETRY_SECONDS))
+            self.values_changed(meanwhile)  # only now is it known what the files read
+            timeout = min(all_at - time.monotonic(), threading.TIMEOUT_MAX)
+            self._changed.wait(timeout if stored else min(timeout, RETRY_SECONDS))
             self._changed.clear()
             reparse = "changed"
             if time.monotonic() >= all_at:
                 reparse, all_at = "all", time.monotonic() + self._every
 
     def _ingest(self, reparse: Reparse) -> bool:
-        installation = self._installation
         environment = os.environ | {
-            "DAGBEAT_HOME": str(installation.home),
-            "DAGBEAT_DATABASE_URL": installation.database.url.render_as_string(hide_password=False),
-            "DAGBEAT_NOW": installation.clock.now().isoformat(),
+            "DAGBEAT_HOME": str(self._installation.home),
+            "DAGBEAT_DATABASE_URL": self._installation.database_url,
+            "DAGBEAT_NOW": self._installation.clock.now().isoformat(),
         }
         command = [sys.executable, "-P", "-m", "scheduler.cli", "ingest", "--json", *self._flags]
         with self._lock:
@@ -124,15 +118,15 @@ class Reingester:
                 stderr=subprocess.PIPE,
                 start_new_session=True,
             )
-        output, complaint = self._process.communicate()
+        output, stderr = self._process.communicate()
         if self._closed:
             return False
         if not output:
-            if (text := complaint.decode(errors="replace").strip()) != self._complaint:
-                self._complaint = text
+            if (text := stderr.decode(errors="replace").strip()) != self._last_error:
+                self._last_error = text
                 log.error("Ingest failed, so the stored DAGs go on as they are. %s", text)
             return False
         report = msgspec.json.decode(output, type=IngestReport)
         log_report(report, self._report)
-        self._report, self._complaint = report, ""
+        self._report, self._last_error = report, ""
         return True

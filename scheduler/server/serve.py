@@ -1,15 +1,15 @@
-"""The long-running scheduler: ingest, then lead or stand by until told to stop."""
+"""`dagbeat serve`: ingests, and then leads or stands by until it is told to stop."""
 
 import logging
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from time import monotonic
 
 from dag_parser import interpreter
-from dag_parser.spec.dialects import DialectName
 from scheduler.actions import executors
+from scheduler.actions.ingest.parse_folder import ParseOptions
 from scheduler.actions.ingest.pipeline import IngestReport, ingest, is_deployed, stored_interpreter
 from scheduler.actions.ingest.report_text import listed, log_report
 from scheduler.actions.installation import Installation
@@ -21,7 +21,7 @@ from scheduler.loop.leadership.candidacy import candidate
 from scheduler.loop.leadership.shutdown import ExitReason, ShutdownSignals
 from scheduler.loop.leadership.standby import HANDOVER_SECONDS, Standby, keep_alive
 from scheduler.loop.leadership.term import RETRY_SECONDS, LeaderTerm
-from scheduler.loop.leadership.watchdog import STALL_SECONDS, Watchdog
+from scheduler.loop.leadership.watchdog import Watchdog
 from scheduler.rules.requests import HandOver
 from scheduler.server.background_services import BackgroundServices
 from scheduler.server.listener import Listener
@@ -32,7 +32,6 @@ from scheduler.store.db import stored_settings
 from scheduler.store.db.database import OUTAGE
 from scheduler.store.db.stored_settings import StoredSetting
 from scheduler.store.ingest import dags
-from scheduler.store.leadership import inbox
 from scheduler.store.leadership.election import Holder, Leadership
 
 log = logging.getLogger("dagbeat")
@@ -42,25 +41,25 @@ _EAGER_SECONDS = 0.02  # between tries for the lead, just after asking for it
 
 @dataclass(frozen=True)
 class ServeOptions:
+    """The options of `dagbeat serve`. Durations are in seconds."""
+
     folder: Path
-    source: str | None
+    parsing: ParseOptions
     slots: int
     until_idle: bool
     watch: bool
-    parse_timeout: float
     reingest_every: float
     host: str
     port: int
-    pages: bool
-    dialect: DialectName | None = None
-    python: str | None = None
-    base_url: str | None = None
-    task_grace: float = 60.0
-    stall_timeout: float = STALL_SECONDS
+    web: bool
+    base_url: str | None
+    task_grace: float
+    stall_timeout: float
 
 
 def serve(installation: Installation, options: ServeOptions) -> ExitReason:
-    executors.check_can_lead(installation)
+    """Schedule until a signal, leading or standing by as other schedulers come and go."""
+    executors.check_broker(installation)
     watching = options.watch and not options.until_idle
     with executors.supervisors_of(installation, options.task_grace) as supervisors:
         supervisors.prepare()  # first, so that it warms up during the ingest or the standby
@@ -71,9 +70,12 @@ def serve(installation: Installation, options: ServeOptions) -> ExitReason:
         with ShutdownSignals().caught() as signals, closing(port):
             standby, ending = Standby(installation.database, supervisors, signals), None
             while logs := _stand_by(installation, lead, standby, port, ending):
-                # One that leads again only to drain must not ingest over its successor's deploy.
+                # A scheduler that leads again only to drain must not ingest over a newer deploy.
                 watching = watching and not signals.count
-                ending = _lead(installation, options, lead, standby, port, logs, report, watching)
+                folder, every = options.folder, options.reingest_every
+                reingester = Reingester(installation, folder, options.parsing, every, report)
+                following = reingester if watching else None
+                ending = _lead(installation, options, lead, standby, port, logs, following)
                 if ending not in (ExitReason.DEPOSED, ExitReason.HANDED_OVER):
                     return ending
                 if not signals.count:
@@ -88,54 +90,33 @@ def _lead(
     standby: Standby,
     port: PortHandover,
     logs: Path,
-    report: IngestReport | None,
-    watching: bool,
+    reingester: Reingester | None,
 ) -> ExitReason:
-    """One term. The lead is released first, so that a successor waits for no service to stop."""
+    """Lead one term. The lead is released first, so no successor waits for a service to stop."""
     with ExitStack() as services, lead.held(), ExitStack() as before_release:
         _check_writable(logs)
-        supervisors, signals = standby.supervisors, standby.signals
-        here = LocalExecutor(supervisors, logs)
-        here.base_url = options.base_url
-        executor = executors.for_term(installation, here)
-        term = LeaderTerm(
-            lead,
-            installation.clock,
-            executor,
-            supervisors,
-            options.slots,
-            signals,
-            explain=explainer,
-        )
-        if watching:
-            reingester = Reingester(
-                installation,
-                options.folder,
-                options.source,
-                options.dialect,
-                options.python,
-                options.parse_timeout,
-                options.reingest_every,
-                report,
-            )
+        supervisors, signals, slots = standby.supervisors, standby.signals, options.slots
+        local = LocalExecutor(supervisors, logs)
+        local.base_url = options.base_url
+        clock, executor = installation.clock, executors.for_term(installation, local)
+        term = LeaderTerm(lead, clock, executor, supervisors, slots, signals, explain=explainer)
+        if reingester:
             services.enter_context(reingester.running())
-            term.engine.on_values_changed = reingester.notice
+            term.engine.on_values_changed = reingester.values_changed
         has_workers = isinstance(installation, executors.CeleryInstallation)
-        means = "Celery workers" if has_workers else f"{options.slots} slots"
+        means = "Celery workers" if has_workers else f"{slots} slots"
         log.info("Scheduling from %s with %s. Logs: %s", installation.database, means, logs)
         if options.until_idle:
             port.close()
         else:
-            listening = Listener(
-                installation, options.host, options.port, options.pages, port.take()
-            )
-            if options.pages and not options.base_url:
-                listening.report_address(partial(setattr, here, "base_url"))
-            attendant = BackgroundServices(installation, listening)
-            term.engine.on_pass = attendant.note_pass
-            term.engine.on_triggers_changed = attendant.triggers_changed
-            services.enter_context(attendant.running())
-            before_release.callback(listening.pass_on, port)
+            listener = Listener(installation, options.host, options.port, options.web, port.take())
+            if options.web and not options.base_url:
+                listener.report_address(partial(setattr, local, "base_url"))
+            background = BackgroundServices(installation, listener)
+            term.engine.on_pass = listener.record_pass
+            term.engine.on_triggers_changed = background.triggers_changed
+            services.enter_context(background.running())
+            before_release.callback(listener.pass_on, port)
         with Watchdog(term, lead, signals, installation.home, options.stall_timeout).running():
             return term.run(lambda engine: options.until_idle and engine.idle())
 
@@ -143,34 +124,26 @@ def _lead(
 def _first_ingest(
     installation: Installation, options: ServeOptions, watching: bool
 ) -> IngestReport | None:
+    database, folder, parsing = installation.database, options.folder, options.parsing
     # The folder may be older than the deploy, or hold one that was refused.
-    if not options.watch and is_deployed(installation.database, options.folder, options.source):
+    if not options.watch and is_deployed(database, folder, parsing):
         log.info("Scheduling what was last deployed. Only `dagbeat ingest` changes it.")
-        stored = stored_interpreter(installation.database, options.folder, options.source)
-        if interpreter.chosen(options.python, stored) != stored:
+        stored = stored_interpreter(database, folder, parsing)
+        if interpreter.chosen(parsing.python, stored) != stored:
             log.warning("So --python has no effect here. Give it to `dagbeat ingest`.")
         return None
+    if watching:  # a file that hangs must not hold up a restart, and it is tried again later
+        parsing = replace(parsing, reparse="changed")
     try:
-        # A file that hangs must not hold up a restart. When watching, it is tried again later.
-        report = ingest(
-            installation.database,
-            installation.clock,
-            options.folder,
-            source=options.source,
-            reparse="changed" if watching else "failed",
-            timeout=options.parse_timeout,
-            dialect=options.dialect,
-            python=options.python,
-            fresh_interpreters=installation.processes.fresh_interpreters,
-        )
-    except UserError as refusal:
-        with installation.database.read() as conn:
+        report = ingest(database, installation.clock, folder, parsing)
+    except UserError as error:
+        with database.read() as conn:
             if not dags.names(conn):
                 raise
-        log.error("%s Scheduling the DAGs that are stored.", refusal)
+        log.error("%s Scheduling the DAGs that are stored.", error)
         return None
     log_report(report, None)
-    with installation.database.read() as conn:
+    with database.read() as conn:
         if paused := sorted({*dags.paused(conn)} - {*report.paused}):
             log.info("Paused until `dagbeat dags unpause DAG`: %s.", listed(paused))
     return report
@@ -190,9 +163,10 @@ def _stand_by(
     port: PortHandover,
     last_term: ExitReason | None,
 ) -> Path | None:
-    """Wait for the lead, through any outage. Returns the log folder, or None once it may stop.
+    """Wait for the lead, through any outage. Return the log folder, or None when it is time to
+    exit.
 
-    One that has been told to stop waits only while its tasks run, in case its successor goes.
+    After a signal it waits only while its own tasks run, in case its successor goes away.
     """
     database = installation.database
     waiting_for: Holder | None = None
@@ -207,9 +181,9 @@ def _stand_by(
         else:
             port.expect()
         try:
-            # One that would start nothing must not come between a later leader and its successor.
-            courtesy = HANDOVER_SECONDS if standby.signals.count else 0
-            if monotonic() >= claim_at and lead.acquire(courtesy):
+            # A draining scheduler must not come between a later leader and its successor.
+            delay = HANDOVER_SECONDS if standby.signals.count else 0
+            if monotonic() >= claim_at and lead.acquire(delay):
                 with database.write() as conn:
                     migrate.check_not_newer(database, migrate.revision(conn))  # since it started
                     stored_settings.write(conn, StoredSetting.SERVING_HOST, HOST)
@@ -218,9 +192,7 @@ def _stand_by(
                 yields = incumbent.role == "command" or lead.incumbent_drains
                 if yields and monotonic() >= asked_at + HANDOVER_SECONDS:
                     with database.write() as conn:
-                        inbox.post(
-                            database, conn, HandOver(incumbent.holder), installation.clock.now()
-                        )
+                        installation.post(conn, HandOver(incumbent.holder))
                     asked_at = monotonic()
                 if incumbent != waiting_for:
                     waiting_for = incumbent

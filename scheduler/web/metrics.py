@@ -26,12 +26,12 @@ def scrape(installation: InstallationDep) -> Response:
 
 
 class _Families(Collector):
-    def __init__(self, measures: metrics.Measures) -> None:
+    def __init__(self, measures: metrics.Metrics) -> None:
         self._measures = measures
 
     def collect(self) -> Iterator[Metric]:
-        now, tally = self._measures, self._measures.tally
-        yield GaugeMetricFamily("dagbeat_scheduler_up", "1 if a scheduler leads.", now.is_served)
+        now, counters = self._measures, self._measures.counters
+        yield GaugeMetricFamily("dagbeat_scheduler_up", "1 if a scheduler leads.", now.is_up)
         yield GaugeMetricFamily("dagbeat_requests", "Requests awaiting the leader.", now.requests)
         for name, text, states, counts in (
             ("dags", "DAGs. The live include the others.", now.dags, now.dags),
@@ -41,13 +41,13 @@ class _Families(Collector):
             gauge = GaugeMetricFamily(f"dagbeat_{name}", text, labels=["state"])
             yield _filled(gauge, states, counts)
         for name, text, label, values, counts in (
-            ("firings", "Firings.", "outcome", Outcome, tally.firings),
-            ("runs_ended", "Runs that ended.", "state", _ENDED, tally.runs),
-            ("tasks_ended", "Tasks of those runs.", "state", sorted(TASK_FINISHED), tally.tasks),
+            ("firings", "Firings.", "outcome", Outcome, counters.firings),
+            ("runs_ended", "Runs that ended.", "state", _ENDED, counters.runs),
+            ("tasks_ended", "Tasks of those runs.", "state", sorted(TASK_FINISHED), counters.tasks),
         ):
             counter = CounterMetricFamily(f"dagbeat_{name}", text, labels=[label])
             yield _filled(counter, values, counts)
-        yield _histogram("lateness", "From a tick to the start of its run.", tally.lateness)
+        yield _histogram("lateness", "From a tick to the start of its run.", counters.lateness)
         yield _histogram("pass", "The scheduler's passes.", now.passes)
 
 

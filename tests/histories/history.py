@@ -132,8 +132,7 @@ class History:
             else:
                 (folder / f"{dag_id}.py").write_text(workload.source(dag_id, version))
         if rehearsed:
-            usual = None, False, "failed", 30, None, None
-            foretold = pipeline.rehearse(self._database, folder, *usual, fresh_interpreters=False)
+            foretold = pipeline.dry_run(self._database, folder)
         report = pipeline.ingest(self._database, self.clock, folder)
         if rehearsed:
             forecasts.check_ingest(foretold.report, report)

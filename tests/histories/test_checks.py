@@ -257,7 +257,7 @@ CASES = [
         {},
         [step("edit", dag_id="child", version=0)],
         lambda: changed(
-            pipeline, "rehearse", lambda r: r._replace(report=structs.replace(r.report, added=[]))
+            pipeline, "dry_run", lambda r: r._replace(report=structs.replace(r.report, added=[]))
         ),
     ),
     (

@@ -33,7 +33,7 @@ from dag_parser.spec.dag import DagSpec
 from dag_parser.spec.task import NestedItem
 from scheduler.actions.installation import Installation
 from scheduler.actions.leader import ListenerStatus
-from scheduler.actions.metrics import Tally
+from scheduler.actions.metrics import Counters
 from scheduler.cli import main
 from scheduler.clock import Clock
 from scheduler.executors.celery.messages import Payload, RemoteRequest
@@ -71,7 +71,7 @@ STORED = {
     "request_answer": Answer,
     "result": Result,
     "run_ending": ForcedEnd,
-    "totals": Tally,
+    "totals": Counters,
     "wait": Wait,
     "wait_memo": WaitMemo,
     "wait_report": WaitEvent,

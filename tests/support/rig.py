@@ -11,6 +11,7 @@ from dag_parser.parsing import parse_files
 from dag_parser.spec.attempt import EmittedEvent, Result
 from dag_parser.timetables import parse_instant
 from scheduler.actions import backfills, dags, runs
+from scheduler.actions.ingest.parse_folder import ParseOptions
 from scheduler.actions.ingest.pipeline import ingest
 from scheduler.actions.installation import Installation
 from scheduler.clock import Clock
@@ -121,7 +122,7 @@ class Rig:
     def define(self, source, now=None):
         self.jump(now)
         (self.folder / "dags.py").write_text(HEADER + textwrap.dedent(source))
-        report = ingest(self.database, self.clock, self.folder, force=True)
+        report = ingest(self.database, self.clock, self.folder, ParseOptions(force=True))
         assert not report.errors, report.errors
         return report
 

@@ -1,8 +1,8 @@
-"""The first half of an ingest: finding which files of a folder have changed, and parsing those."""
+"""The first half of an ingest: finds which files of a folder have changed, and parses those."""
 
 import os
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -20,6 +20,7 @@ from dag_parser.project_paths import ProjectPaths
 from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.errors import DefinitionError
 from scheduler.errors import UserError
+from scheduler.executors.supervisor.protocol import FORKS_ARE_UNSAFE
 from scheduler.rules.ingest.moving_dates import keep_first_dates
 from scheduler.store.ingest import catalog, dags
 
@@ -29,12 +30,42 @@ MAX_TIMEOUT_SECONDS = 86_400
 LEAST_START_SECONDS = 5  # for an interpreter, however short the time for a file is
 
 
+@dataclass(frozen=True)
+class ParseOptions:
+    """How a folder is to be parsed. These are the options of `dagbeat ingest`."""
+
+    source: str | None = None
+    force: bool = False
+    reparse: Reparse = "failed"
+    timeout: float = 30
+    dialect: DialectName | None = None
+    python: str | None = None
+    fresh_interpreters: bool = FORKS_ARE_UNSAFE
+
+
+DEFAULTS = ParseOptions()
+
+
+@dataclass
+class StoredSource:
+    """What the database knows that a parse depends on. The defaults are for a first ingest."""
+
+    records: dict[str, ParseRecord] = field(default_factory=dict)
+    snapshot: str | None = None
+    written: Collection[str] = ()  # the files that tasks wrote
+    dialects: dict[str, DialectName] = field(default_factory=dict)
+    python: str | None = None
+    code: set[str] | None = None  # the snapshot's code files, if a failed file may depend on them
+
+
 @dataclass(frozen=True, slots=True)
-class Survey:
+class ParsedFolder:
+    """A folder after parsing, with the records of its unchanged files too."""
+
     scan: Scan
-    records: dict[str, ParseRecord]  # of every candidate
+    records: dict[str, ParseRecord]  # of every file that may define DAGs
     fresh: dict[str, ParseRecord]  # of those just parsed
-    blobs: dict[str, bytes]  # what was used, and the scan lacks
+    blobs: dict[str, bytes]  # the contents of files that were used and that the scan lacks
     python: str | None
 
     @property
@@ -45,40 +76,19 @@ class Survey:
 
     @property
     def no_longer_written(self) -> set[str]:
-        """The files that tasks wrote which are gone, and which no DAG file looks for.
+        """The files to stop treating as written by tasks.
 
-        Also those that the list of live files says to pin.
+        They are gone and no DAG file looks for them, or the list of live files says to pin them.
         """
         folder = self.scan.folder
         gone = {path for path in self.scan.written if not os.path.exists(folder / path)}
-        places = ProjectPaths(str(folder))
+        paths = ProjectPaths(str(folder))
         records = self.records.values() if gone else ()
-        sought = {places.in_project(p.path) for record in records for p in record.probes}
+        sought = {paths.in_project(p.path) for record in records for p in record.probes}
         return (gone - sought) | self.scan.pinned_again
 
 
-@dataclass(frozen=True, slots=True)
-class Outside:
-    """What a parse depends on besides the disk."""
-
-    values: ValueSource
-    dialects: dict[str, DialectName]  # as `import_file` takes them
-    python: str | None = None
-
-    def overridden(self, dialect: DialectName | None, python: str | None) -> "Outside":
-        dialects = self.dialects | {"*": dialect} if dialect else self.dialects
-        return Outside(self.values, dialects, interpreter.chosen(python, self.python))
-
-
-def absolute_folder(folder: Path) -> Path:
-    # Links stay, so that a deployment which moves one changes neither name nor location.
-    absolute = os.path.abspath(folder)
-    if not absolute.isprintable():
-        raise UserError(f"The folder's path, {absolute!r}, is not printable text. Rename it.")
-    return Path(absolute)
-
-
-def scan_folder(folder: Path, written: Collection[str], *, force: bool, is_known: bool) -> Scan:
+def _scan(folder: Path, written: Collection[str], *, force: bool, is_known: bool) -> Scan:
     if os.path.isfile(folder):
         raise UserError(f"{folder} is a file. Name the folder that holds the DAG files.")
     if not os.path.exists(folder):
@@ -88,85 +98,76 @@ def scan_folder(folder: Path, written: Collection[str], *, force: bool, is_known
         raise UserError(
             f"The folder {folder} does not exist. Name the folder that holds the DAG files{retire}."
         )
-    try:
-        return scan_source(folder, written)
-    except DefinitionError as error:
-        raise UserError(str(error)) from None
+    return scan_source(folder, written)
 
 
-def reach(
-    conn: Connection, source: str, before: Mapping[str, ParseRecord], found: Scan, asked: Reparse
-) -> Reparse:
-    """A file that came or went may be what a failed one lacked."""
-    if asked == "changed" and any(record.has_errors for record in before.values()):
-        snapshot = catalog.snapshot_of(conn, source)
-        stored = _code(dags.load_manifest(conn, snapshot)) if snapshot else None
-        if stored is not None and stored - found.unread.keys() != _code(found.manifest):
-            return "failed"
-    return asked
+def load_source(conn: Connection, source: str, options: ParseOptions) -> StoredSource:
+    """Read what the source's last ingest stored."""
+    records, snapshot = catalog.records_of(conn, source), catalog.snapshot_of(conn, source)
+    code = None
+    if snapshot and options.reparse == "changed" and any(r.has_errors for r in records.values()):
+        code = _code(dags.load_manifest(conn, snapshot))
+    written, python = catalog.written_files(conn, source), catalog.interpreter_of(conn, source)
+    return StoredSource(records, snapshot, written, catalog.airflow_dialects(conn), python, code)
 
 
 def _code(paths: Collection[str]) -> set[str]:
     return {path for path in paths if is_code(os.path.basename(path))}
 
 
-def survey_of(
-    found: Scan,
-    before: Mapping[str, ParseRecord],
-    reparse: Reparse,
-    timeout: float,
-    outside: Outside,
-    *,
-    fresh_interpreters: bool,
-) -> Survey:
+def parse_folder(
+    folder: Path, stored: StoredSource, values: ValueSource, options: ParseOptions
+) -> ParsedFolder:
+    """Parse the files whose stored records are missing or stale, or that `options` ask for."""
+    try:
+        scan = _scan(folder, stored.written, force=options.force, is_known=bool(stored.records))
+        return _parse(scan, stored, values, options)
+    except (DefinitionError, ParserError) as error:
+        raise UserError(str(error)) from None
+
+
+def _parse(
+    scan: Scan, stored: StoredSource, values: ValueSource, options: ParseOptions
+) -> ParsedFolder:
+    before, timeout, reparse = stored.records, options.timeout, options.reparse
     if not 0 < timeout <= MAX_TIMEOUT_SECONDS:
         raise UserError(f"The time allowed for loading a file is {timeout:g} s. Give up to a day.")
+    if stored.code is not None and stored.code - scan.unread.keys() != _code(scan.manifest):
+        reparse = "failed"  # a file that came or went may be what a failed one lacked
     # A DAG file whose factory module has gone must fail, not quietly cease to be a candidate.
-    files = candidates(found) | {
+    files = candidates(scan) | {
         file
         for file, record in before.items()
         if (record.dags or record.has_errors)
-        and record.code[file] == found.manifest.get(file)
-        and file not in found.ignored
+        and record.code[file] == scan.manifest.get(file)
+        and file not in scan.ignored
     }
-    python = outside.python
+    python, version = interpreter.chosen(options.python, stored.python), tuple[str, ...]()
     # With no files, as when a folder's DAGs are being retired, its interpreter may be gone too.
-    identity = (python, _version_of(python, timeout)) if python and files else ()
-    live = tuple(rule.text for rule in found.live_rules)
-    setting = fingerprints.settings_hash(found.folder, outside.dialects.get("*"), identity + live)
-    present = StalenessCheck(found, setting, outside.values)
-    standing = {
+    if python and files:
+        version = python, interpreter.check(python, max(timeout, LEAST_START_SECONDS))
+    dialects = stored.dialects | {"*": options.dialect} if options.dialect else stored.dialects
+    live = tuple(rule.text for rule in scan.live_rules)
+    settings = fingerprints.settings_hash(scan.folder, dialects.get("*"), version + live)
+    check = StalenessCheck(scan, settings, values)
+    kept = {
         file: record
         for file, record in before.items()
-        if reparse != "all"
-        and file in files
-        and not (record.has_errors and reparse == "failed")
-        and present.matches(record)
+        if not (options.force or reparse == "all" or (record.has_errors and reparse == "failed"))
+        if file in files and check.matches(record)
     }
-    for record in standing.values():
-        read_used_templates(found, record)
-    try:
-        stale = sorted(files - standing.keys())
-        given = outside.values, outside.dialects, python
-        parsed = parse(
-            found, stale, setting, timeout, *given, fresh_interpreters=fresh_interpreters
-        )
-    except ParserError as error:
-        raise UserError(str(error)) from None
+    for record in kept.values():
+        read_used_templates(scan, record)
+    given = sorted(files - kept.keys()), settings, timeout, values, dialects, python
+    parsed = parse(scan, *given, fresh_interpreters=options.fresh_interpreters)
     fresh = {f: keep_first_dates(f, record, before.get(f)) for f, record in parsed.records.items()}
-    return Survey(found, standing | fresh, fresh, parsed.blobs, python)
+    return ParsedFolder(scan, kept | fresh, fresh, parsed.blobs, python)
 
 
-def _version_of(python: str, timeout: float) -> str:
-    try:
-        return interpreter.check(python, max(timeout, LEAST_START_SECONDS))
-    except DefinitionError as error:
-        raise UserError(str(error)) from None
-
-
-def used_paths(survey: Survey) -> list[str]:
-    found, records = survey.scan, survey.records.values()
-    unscanned = {path for record in records for path in record.code} - found.manifest.keys()
+def used_paths(parsed: ParsedFolder) -> list[str]:
+    """Return the paths that the DAG files depend on, beyond the code that lies in the folder."""
+    scan, records = parsed.scan, parsed.records.values()
+    unscanned = {path for record in records for path in record.code} - scan.manifest.keys()
     looked_at = {
         probe.path
         for record in records
@@ -175,8 +176,8 @@ def used_paths(survey: Survey) -> list[str]:
         if probe.kind != "module" and probe.seen != fingerprints.FOLDER
     }
     # The watcher passes over ignored templates.
-    ignored = found.ignored_templates.hidden_by.keys() & found.manifest.keys()
+    ignored = scan.ignored_templates.hidden_by.keys() & scan.manifest.keys()
     searched = {path for record in records for path in record.searched} if ignored else ()
-    paths = *unscanned, *found.links, *ignored, *searched
-    code = {os.path.normpath(found.folder / path) for path in paths}
+    paths = *unscanned, *scan.links, *ignored, *searched
+    code = {os.path.normpath(scan.folder / path) for path in paths}
     return sorted(looked_at | code)

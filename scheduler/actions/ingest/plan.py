@@ -1,4 +1,4 @@
-"""What an ingest would do, worked out without writing anything."""
+"""`ingest --dry-run`: works out what an ingest would do, without writing anything."""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -13,13 +13,11 @@ from dag_parser.parsing.records import Problem
 from dag_parser.project_paths import TEMPLATE_SUFFIXES, is_in_source
 from dag_parser.spec.dag import DagSettings, DagSpec
 from dag_parser.spec.datasets import ALIAS_PREFIX
-from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.task import TaskSpec
 from scheduler.actions import dags as dag_actions
-from scheduler.actions.ingest.parse_folder import Reparse
-from scheduler.actions.ingest.pipeline import IngestReport, Rehearsal, in_order, rehearse
-from scheduler.executors.supervisor.protocol import FORKS_ARE_UNSAFE
-from scheduler.rules.ingest import cross_dag_checks
+from scheduler.actions.ingest.parse_folder import DEFAULTS, ParseOptions
+from scheduler.actions.ingest.pipeline import DryRun, IngestReport, dry_run, in_order
+from scheduler.rules.ingest import cross_dag_checks as checks
 from scheduler.rules.ingest.version_diff import Difference, VersionContent, differences
 from scheduler.rules.schedules import tick_ranges, ticks
 from scheduler.rules.schedules.schedule import Schedule
@@ -35,6 +33,8 @@ COMING = 3
 
 
 class PlannedChange(Struct, frozen=True):
+    """What would happen to one DAG, and to its next ticks."""
+
     dag_id: str
     action: Literal["add", "change", "retire"]
     changes: list[Difference]
@@ -45,7 +45,9 @@ class PlannedChange(Struct, frozen=True):
 
 
 class IngestPlan(IngestReport, frozen=True):
-    against: str | None  # the database
+    """An ingest's report, with what would change and what is worth a second look."""
+
+    against: str | None  # the database that it was compared with
     steps: list[PlannedChange]
     templates: list[str]  # those edited, which runs use without a new version
     notes: list[Problem]  # what may well be meant, or cannot be judged from here
@@ -65,42 +67,29 @@ def plan(
     database: Database | None,
     now: datetime,
     folder: Path,
+    options: ParseOptions = DEFAULTS,
     *,
-    source: str | None = None,
-    force: bool = False,
-    reparse: Reparse = "failed",
-    timeout: float = 30,
-    dialect: DialectName | None = None,
-    python: str | None = None,
-    fresh_interpreters: bool = FORKS_ARE_UNSAFE,
     max_catchup: int = 1_000,
     external: Collection[str] = (),
 ) -> IngestPlan:
-    tried = rehearse(
-        database,
-        folder,
-        source,
-        force,
-        reparse,
-        timeout,
-        dialect,
-        python,
-        fresh_interpreters=fresh_interpreters,
-    )
+    """Return what an ingest would change. `external` names what is provided elsewhere."""
+    tried = dry_run(database, folder, options)
     stored, report = _read(database, tried) if database else _Stored(), tried.report
-    editions = {
+    contents = {
         new.head.dag_id: VersionContent(
             msgspec.json.decode(new.spec, type=DagSpec), str(tried.scan.folder), new.file, new.code
         )
         for new in (*tried.changes.added, *tried.changes.changed)
     }
     touched = sorted({*report.added, *report.changed, *report.retired})
-    steps = [_step(name, report, editions.get(name), stored, now) for name in touched]
+    steps = [_step(name, report, contents.get(name), stored, now) for name in touched]
     remarks = [
         *_catchups(tried, steps, max_catchup),
-        *_loose_ends(tried, editions, stored, {name.strip() for name in external}),
+        *_cross_dag_problems(tried, contents, stored, {name.strip() for name in external}),
     ]
-    warnings = in_order([*report.warnings, *(problem for problem, grave in remarks if grave)])
+    warnings = in_order(
+        [*report.warnings, *(problem for problem, is_warning in remarks if is_warning)]
+    )
     manifest = tried.scan.manifest
     return IngestPlan(
         **structs.asdict(structs.replace(report, warnings=warnings)),
@@ -112,17 +101,17 @@ def plan(
             if manifest.get(path) != blob and path.lower().endswith(TEMPLATE_SUFFIXES)
             if is_in_source(path)
         ),
-        notes=in_order([*tried.changes.notes, *(p for p, grave in remarks if not grave)]),
+        notes=in_order([*tried.changes.notes, *(p for p, is_warning in remarks if not is_warning)]),
     )
 
 
-def _read(database: Database, tried: Rehearsal) -> _Stored:
+def _read(database: Database, tried: DryRun) -> _Stored:
     with database.read() as conn:
-        found = dags.load(conn)
-        edited = (found[new.head.dag_id].version_id for new in tried.changes.changed)
+        by_id = dags.load(conn)
+        edited = (by_id[new.head.dag_id].version_id for new in tried.changes.changed)
         snapshot = catalog.snapshot_of(conn, tried.source)
         return _Stored(
-            found,
+            by_id,
             dags.load_versions(conn, list(edited)),
             dag_actions.triggers_by_dag(triggers.load(conn, kinds=["cron"])),
             pools.sizes(conn),
@@ -163,12 +152,13 @@ def _step(
 
 
 def interpreter_change(old: str | None, new: str | None) -> list[Difference]:
+    """Return the change of interpreter between two versions, if there is one."""
     own = "dagbeat's own"
     return [Difference("settings", f"python {old or own} -> {new or own}")] if old != new else []
 
 
 def _crons(head: DagSettings, rows: list[TriggerRow], now: datetime) -> Iterator[Schedule]:
-    """Those that commands added stay, and a declared one goes on from the row of its subject."""
+    """Triggers that commands added stay. A declared one carries on from its stored row."""
     yield from dag_actions.cron_schedules(head, [row for row in rows if not row.declared])
     kept = {row.spec.subject: row for row in rows if row.declared}
     for spec in head.triggers:
@@ -179,55 +169,55 @@ def _crons(head: DagSettings, rows: list[TriggerRow], now: datetime) -> Iterator
 
 
 def _catchups(
-    tried: Rehearsal, steps: list[PlannedChange], most: int
+    tried: DryRun, steps: list[PlannedChange], most: int
 ) -> Iterator[tuple[Problem, bool]]:
     for step in steps:
         if step.catchup_runs > min(most, 1):
             file, dag = tried.defined[step.dag_id]
             message = f"For {step.dag_id!r}, catchup will create {step.catchup_runs:,} runs."
-            if grave := step.catchup_runs > most:
+            if is_warning := step.catchup_runs > most:
                 message += " Set catchup=False or a later start_date, or raise --max-catchup."
-            yield Problem(file, dag.line, message), grave
+            yield Problem(file, dag.line, message), is_warning
 
 
-def _loose_ends(
-    tried: Rehearsal, editions: Mapping[str, VersionContent], stored: _Stored, external: set[str]
+def _cross_dag_problems(
+    tried: DryRun, contents: Mapping[str, VersionContent], stored: _Stored, external: set[str]
 ) -> Iterator[tuple[Problem, bool]]:
-    """Each with whether it is a warning."""
+    """Yield references to what does not exist, each with whether it is a warning or a note."""
     report = tried.report
     before = {name: dag.head for name, dag in stored.dags.items() if not dag.retired_at}
     after = {name: head for name, head in before.items() if name not in report.retired}
     after |= {
-        n: editions[n].spec.head if n in editions else stored.dags[n].head for n in report.dags
+        n: contents[n].spec.head if n in contents else stored.dags[n].head for n in report.dags
     }
     had, has = (
-        {uri for head in heads.values() for uri in cross_dag_checks.emitted_by(head)}
+        {uri for head in heads.values() for uri in checks.emitted_by(head)}
         | stored.emitted
         | external
         for heads in (before, after)
     )
     knew, knows = {*before, *external}, {*after, *external}
     # A task may send an event for any dataset through an alias.
-    sure = not any(uri.startswith(ALIAS_PREFIX) for uri in has)
+    is_sure = not any(uri.startswith(ALIAS_PREFIX) for uri in has)
     for name, head in after.items():
-        said = dict.fromkeys(cross_dag_checks.unproduced_datasets(head, has), sure)
-        said |= dict.fromkeys(cross_dag_checks.unknown_upstreams(head, knows), True)
+        messages = dict.fromkeys(checks.unproduced_datasets(head, has), is_sure)
+        messages |= dict.fromkeys(checks.unknown_upstreams(head, knows), True)
         if name in tried.defined:
             file, dag = tried.defined[name]
             line, tasks = dag.line, msgspec.json.decode(dag.tasks, type=list[TaskSpec])
             if head.demand and head.demand.standing:
-                said |= dict.fromkeys(cross_dag_checks.unreached_by_demand(head), False)
-            unfit = cross_dag_checks.unusable_pools(name, tasks, stored.pools or {})
-            said |= dict.fromkeys(unfit, stored.pools is not None)
+                messages |= dict.fromkeys(checks.unreached_by_demand(head), False)
+            unusable = checks.unusable_pools(name, tasks, stored.pools or {})
+            messages |= dict.fromkeys(unusable, stored.pools is not None)
         else:
-            # Of another source's DAG, only what this change takes from it.
+            # For another source's DAG, report only the problems that this change causes.
             file, line = stored.dags[name].file, None
-            for old in (
-                *cross_dag_checks.unproduced_datasets(head, had),
-                *cross_dag_checks.unknown_upstreams(head, knew),
-            ):
-                said.pop(old, None)
-        yield from ((Problem(file, line, message), grave) for message, grave in said.items())
+            known = *checks.unproduced_datasets(head, had), *checks.unknown_upstreams(head, knew)
+            for old in known:
+                messages.pop(old, None)
+        yield from (
+            (Problem(file, line, message), is_warning) for message, is_warning in messages.items()
+        )
     loop = cycles.dataset_loop(after) or []
     if ours := [name for name in loop if name in tried.defined]:
         file, dag = tried.defined[min(ours)]
@@ -237,5 +227,5 @@ def _loose_ends(
         )
         yield Problem(file, dag.line, message), False
     for file in () if report.errors else report.files:  # a file that fails may define the target
-        for line, message in cross_dag_checks.unknown_targets(tried.scan.contents[file], knows):
+        for line, message in checks.unknown_targets(tried.scan.contents[file], knows):
             yield Problem(file, line, message), True

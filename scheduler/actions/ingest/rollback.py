@@ -1,9 +1,9 @@
-"""A DAG's versions, and returning to one of them."""
+"""Lists a DAG's versions, and rolls back to one of them."""
 
 import posixpath
 from collections import defaultdict
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 import msgspec
 from sqlalchemy import Connection
@@ -13,6 +13,7 @@ from dag_parser.spec.errors import Argument, did_you_mean
 from scheduler.actions import dags as dag_actions
 from scheduler.actions.ingest.plan import interpreter_change
 from scheduler.actions.installation import Installation
+from scheduler.actions.results import Loose, Masked, Result, from_attributes
 from scheduler.errors import UserError
 from scheduler.rules.ingest.reconcile import Definition
 from scheduler.rules.ingest.version_diff import VersionContent, differences
@@ -21,20 +22,65 @@ from scheduler.rules.schedules import tick_ranges
 from scheduler.rules.triggers import cycles
 from scheduler.store import triggers
 from scheduler.store.ingest import catalog, dags, deploys, versions
-from scheduler.store.ingest.dags import StoredDag, Version
+from scheduler.store.ingest.dags import StoredDag
 from scheduler.store.ingest.locks import writing_catalog
 from scheduler.store.ingest.versions import Entry
 from scheduler.store.leadership import inbox
 
 
+class Change(Result):
+    """One difference between two versions."""
+
+    kind: str
+    detail: Masked[str]
+
+
+class Version(Result):
+    """A version of a DAG, with how it differs from the one before and its runs by state."""
+
+    version: int
+    label: str | None
+    created_at: datetime
+    current: bool
+    restores: int | None
+    schedule: str | None
+    changes: list[Change]
+    runs: dict[str, int]
+
+
+class _UndoneRun(Result):
+    run_id: str
+    state: str
+    logical_date: datetime
+    version: int
+
+
+_LostTicks = TypedDict("_LostTicks", {"from": datetime, "to": datetime, "count": int})
+
+
+class RolledBack(Result):
+    """A rollback, with the runs that used the code it undid and the ticks that got no run."""
+
+    dag_id: str
+    from_version: int
+    to_version: int
+    label: str | None
+    stored: bool
+    rolled_back: bool
+    changes: list[Change]
+    runs: list[Loose[_UndoneRun]]
+    lost_ticks: list[Loose[_LostTicks]]
+    next_tick: datetime | None
+
+
 class _Target(NamedTuple):
     entry: Entry
-    snapshot: str | None = None  # None: the last that it ran with
+    snapshot: str | None = None  # None means the last snapshot that the version ran with
     until: datetime | None = None  # when the next deploy replaced that snapshot
 
 
-def listing(installation: Installation, dag: StoredDag) -> list[dict[str, Any]]:
-    """Oldest first."""
+def listing(installation: Installation, dag: StoredDag) -> list[Version]:
+    """Return the DAG's versions, oldest first."""
     with installation.database.read() as conn:
         entries = versions.of(conn, dag.head.dag_id)
         loaded = dags.load_versions(conn, [entry.id for entry in entries])
@@ -56,15 +102,16 @@ def listing(installation: Installation, dag: StoredDag) -> list[dict[str, Any]]:
     ]
 
 
-def _changes(old: Version, new: Version) -> Any:
-    editions = (VersionContent(v.spec, v.folder, v.file, v.files) for v in (old, new))
-    return msgspec.to_builtins(differences(*editions) + interpreter_change(old.python, new.python))
+def _changes(old: dags.Version, new: dags.Version) -> list[Change]:
+    contents = (VersionContent(v.spec, v.folder, v.file, v.files) for v in (old, new))
+    changes = differences(*contents) + interpreter_change(old.python, new.python)
+    return [from_attributes(Change, change) for change in changes]
 
 
 def roll_back(
     installation: Installation, dag: StoredDag, to: str | None, *, dry_run: bool = False
-) -> dict[str, Any]:
-    """The earlier version is stored again as the newest, so its schedule is an edit made now."""
+) -> RolledBack:
+    """Store an earlier version again as the newest. Its schedule counts as an edit made now."""
     database, dag_id = installation.database, dag.head.dag_id
     with database.engine.connect() as conn, writing_catalog(conn):
         dag, now = dags.load(conn, [dag_id])[dag_id], installation.clock.now()
@@ -84,9 +131,12 @@ def roll_back(
             raise UserError(f"DAG {dag_id!r} is at that version already. {_see(dag_id)}")
         spec = msgspec.json.encode(earlier.spec)
         copy = Definition(earlier.spec.head, earlier.file, spec, code, digest, earlier.python)
-        shunned = None if follows_file else in_file
-        catalog.restore(conn, copy, current.folder, target.entry.label, shunned, now)
-        done = {
+        undone_digest = None if follows_file else in_file
+        catalog.restore(conn, copy, current.folder, target.entry.label, undone_digest, now)
+        restored = dags.load(conn, [dag_id])[dag_id]
+        coming = dag_actions.upcoming(restored, triggers.load(conn, [dag_id]), now, 1)
+        undone = [e for e in entries if e.id > target.entry.id and e.origin != target.entry.origin]
+        done: RolledBack = {
             "dag_id": dag_id,
             "from_version": current.id,
             "to_version": target.entry.origin,
@@ -94,7 +144,10 @@ def roll_back(
             "stored": not dry_run,
             "rolled_back": not follows_file,
             "changes": _changes(current, earlier._replace(folder=current.folder, files=code)),
-        } | _aftermath(conn, dag_id, entries, target, now)
+            "runs": _undone_runs(conn, dag_id, target, undone),
+            "lost_ticks": _lost_ticks(conn, restored, undone[0].created_at, now) if undone else [],
+            "next_tick": coming[0].at if coming else None,
+        }
         if dry_run:
             conn.rollback()
         else:
@@ -134,27 +187,27 @@ def _target(conn: Connection, dag: StoredDag, entries: list[Entry], to: str | No
 
 
 def _code(
-    conn: Connection, dag: StoredDag, entries: list[Entry], target: _Target, earlier: Version
+    conn: Connection, dag: StoredDag, entries: list[Entry], target: _Target, earlier: dags.Version
 ) -> dict[str, str]:
-    """Its files, with the templates and modules that lay beside them. These override snapshots."""
+    """Return a version's files, with the templates and modules that it had, to pin them too."""
     if target.entry.restores:
         return earlier.files
     dag_id = dag.head.dag_id
     following = next((entry.id for entry in entries if entry.id > earlier.id), 0)
-    stood = [d for d in deploys.of(conn, dag.source) if earlier.id <= d.last_version < following]
+    in_force = [d for d in deploys.of(conn, dag.source) if earlier.id <= d.last_version < following]
     snapshot = target.snapshot or (
-        stood[-1].snapshot if stood else versions.last_snapshot_run(conn, dag_id, earlier.id)
+        in_force[-1].snapshot if in_force else versions.last_snapshot_run(conn, dag_id, earlier.id)
     )
     if snapshot is None:
         raise UserError(
             f"The templates of version {earlier.id} of {dag_id!r} have been pruned. Choose a "
             "later version, or ingest the old files again."
         )
-    return _beside(conn, dag, snapshot) | earlier.files
+    return _support_files(conn, dag, snapshot) | earlier.files
 
 
-def _beside(conn: Connection, dag: StoredDag, snapshot: str) -> dict[str, str]:
-    """A snapshot without DAG files and their configuration, which tasks would be sent in vain."""
+def _support_files(conn: Connection, dag: StoredDag, snapshot: str) -> dict[str, str]:
+    """Return a snapshot without DAG files and their configuration, which tasks do not need."""
     dag_files = {other.file for other in catalog.stored_dags(conn, dag.source, ()).values()}
     manifest = dags.load_manifest(conn, snapshot)
     return {
@@ -165,38 +218,40 @@ def _beside(conn: Connection, dag: StoredDag, snapshot: str) -> dict[str, str]:
 
 
 def _is_up_to_date(conn: Connection, dag: StoredDag, target: _Target) -> bool:
-    """Whether it asks for no other templates or modules than the source has now."""
+    """Return whether the target's templates and modules are those that the source has now."""
     present = dags.current_snapshots(conn)[dag.source]
-    return _beside(conn, dag, target.snapshot or present) == _beside(conn, dag, present)
+    return _support_files(conn, dag, target.snapshot or present) == _support_files(
+        conn, dag, present
+    )
 
 
-def _refuse_cycles(conn: Connection, earlier: Version) -> None:
+def _refuse_cycles(conn: Connection, earlier: dags.Version) -> None:
     heads, added = catalog.live_dags_and_upstreams(conn)
     head = earlier.spec.head
     for cause in cycles.dags_closing_cycles(heads, heads | {head.dag_id: head}, added).values():
         raise UserError(f"Version {earlier.id} no longer fits with the other DAGs. {cause}")
 
 
-def _aftermath(
-    conn: Connection, dag_id: str, entries: list[Entry], target: _Target, now: datetime
-) -> dict[str, Any]:
-    """What happened since the version was left, read from the DAG as it is restored."""
-    dag, entry = dags.load(conn, [dag_id])[dag_id], target.entry
-    undone = [each for each in entries if each.id > entry.id and each.origin != entry.origin]
-    made = [
+def _undone_runs(
+    conn: Connection, dag_id: str, target: _Target, undone: list[Entry]
+) -> list[_UndoneRun]:
+    rows = versions.runs_on(conn, dag_id, [target.entry.id, *(entry.id for entry in undone)])
+    return [
         {"run_id": run_id, "state": state, "logical_date": date, "version": version}
-        for run_id, state, date, started_at, version in versions.runs_on(
-            conn, dag_id, [entry.id, *(each.id for each in undone)]
-        )
-        if version != entry.id or (target.until and started_at and started_at >= target.until)
+        for run_id, state, date, started_at, version in rows
+        if version != target.entry.id
+        or (target.until and started_at and started_at >= target.until)
     ]
-    lost = []
-    # What lies beyond the cursor is not lost: the scheduler has yet to decide on it.
-    if undone and (schedule := dag.schedule) and (settled := dag.cursor.settled):
-        since = undone[0].created_at
-        done = versions.ticks_done(conn, dag_id, since)
+
+
+def _lost_ticks(
+    conn: Connection, dag: StoredDag, since: datetime, now: datetime
+) -> list[_LostTicks]:
+    """Ticks beyond the cursor are not lost, since the scheduler has yet to decide on them."""
+    lost: list[_LostTicks] = []
+    if (schedule := dag.schedule) and (settled := dag.cursor.settled):
+        done = versions.ticks_done(conn, dag.head.dag_id, since)
         for gap in tick_ranges.gaps(schedule, since, min(now, settled), done):
             first, last = (schedule.tick(at).dates.logical_date for at in (gap.first, gap.last))
             lost.append({"from": first, "to": last, "count": gap.ticks})
-    coming = dag_actions.upcoming(dag, triggers.load(conn, [dag_id]), now, 1)
-    return {"runs": made, "lost_ticks": lost, "next_tick": coming[0].at if coming else None}
+    return lost

@@ -1,4 +1,4 @@
-"""Why a DAG's current version may differ from what its files say now."""
+"""Warns when a DAG's current version may differ from what its files say now."""
 
 import os
 
@@ -13,7 +13,7 @@ from scheduler.store.ingest.dags import StoredDag
 
 
 def warnings(installation: Installation, dag: StoredDag) -> list[str]:
-    """For whoever is about to run the DAG again, perhaps after mending it."""
+    """Return the warnings for someone who is about to rerun the DAG, perhaps after mending it."""
     with installation.database.read() as conn:
         said = known_at_ingest(conn, dag)
         folder = dags.load_versions(conn, [dag.version_id])[dag.version_id].folder
@@ -28,7 +28,7 @@ def warnings(installation: Installation, dag: StoredDag) -> list[str]:
 
 
 def known_at_ingest(conn: Connection, dag: StoredDag) -> list[str]:
-    """Those of the warnings that need no file to be read."""
+    """Return the warnings that can be given without reading any file."""
     runs, said = f"Version {dag.version_id} runs", []
     if dag.retired_at:
         said.append(f"{runs}, though {dag.file} no longer defines the DAG.")
@@ -40,7 +40,7 @@ def known_at_ingest(conn: Connection, dag: StoredDag) -> list[str]:
 
 
 def _edited(conn: Connection, dag: StoredDag, folder: str) -> list[str]:
-    """The files that differ from the last ingest, other DAG files aside."""
+    """Return the files that differ from the last ingest, except for other DAG files."""
     snapshot, records = catalog.snapshot_of(conn, dag.source), catalog.records_of(conn, dag.source)
     own = records.get(dag.file)
     if not (own and snapshot and os.path.isdir(folder)):  # the folder may be on another host

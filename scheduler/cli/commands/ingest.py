@@ -1,7 +1,7 @@
 """`ingest`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
@@ -64,74 +64,47 @@ Airflow = Literal["airflow2", "airflow3"]
 @options.as_json
 def ingest(
     folder: Path,
-    source: str | None,
-    force: bool,
     dry_run: bool,
     strict: bool,
     atomic: bool,
     label: str | None,
     max_catchup: int,
     external: tuple[str, ...],
-    reparse: Literal["changed", "failed", "all"],
     parse_timeout: float,
-    dialect: Airflow | None,
-    python: str | None,
     as_json: bool,
+    **for_parsing: Any,
 ) -> None:
     """Parse the DAG files in FOLDER and store them."""
     import msgspec
 
-    from scheduler.actions.ingest import pipeline as action
+    from scheduler.actions.ingest import pipeline
+    from scheduler.actions.ingest.parse_folder import ParseOptions
     from scheduler.actions.ingest.report_text import file_by_file, summary
     from scheduler.actions.installation import connect_if_exists
 
     settings = options.settings()
-    if force:
+    fresh = settings.processes.fresh_interpreters
+    chosen = ParseOptions(timeout=parse_timeout, fresh_interpreters=fresh, **for_parsing)
+    if chosen.force:
         options.refuse_without_effect("with --force, which parses every file", "reparse")
     if dry_run:
         from scheduler.actions.ingest.plan import plan
 
         options.refuse_without_effect("with --dry-run, which stores nothing", "atomic", "label")
         with connect_if_exists(settings) as installation:
-            planned = plan(
-                installation.database if installation else None,
-                settings.clock.now(),
-                folder,
-                source=source,
-                force=force,
-                reparse=reparse,
-                timeout=parse_timeout,
-                dialect=dialect,
-                python=python,
-                fresh_interpreters=settings.processes.fresh_interpreters,
-                max_catchup=max_catchup,
-                external=external,
-            )
-        report: action.IngestReport = planned
+            given = installation.database if installation else None, settings.clock.now(), folder
+            planned = plan(*given, chosen, max_catchup=max_catchup, external=external)
+        report: pipeline.IngestReport = planned
     else:
         options.refuse_without_effect("without --dry-run", "max_catchup", "external")
         with options.open_installation(to_ingest=folder) as installation:
-            report = action.ingest(
-                installation.database,
-                installation.clock,
-                folder,
-                source=source,
-                force=force,
-                reparse=reparse,
-                atomic=atomic,
-                label=label,
-                timeout=parse_timeout,
-                strict=strict,
-                dialect=dialect,
-                python=python,
-                fresh_interpreters=settings.processes.fresh_interpreters,
-            )
+            where = installation.database, installation.clock, folder
+            report = pipeline.ingest(*where, chosen, atomic=atomic, label=label, strict=strict)
     if as_json:
         output.show_json(msgspec.to_builtins(report))
     elif dry_run:
-        click.echo(
-            "\n".join([*file_by_file(report, planned.notes, _steps(planned)), summary(report)])
-        )
+        lines = file_by_file(report, planned.notes, _steps(planned))
+        click.echo("\n".join([*lines, summary(report)]))
     else:
         for kind, problems in (("error", report.errors), ("warning", report.warnings)):
             for problem in problems:

@@ -1,6 +1,7 @@
 """`serve`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -56,50 +57,28 @@ from scheduler.errors import UserError
 def serve(
     folder: Path,
     source: str | None,
-    slots: int,
-    until_idle: bool,
-    watch: bool,
-    web: bool,
-    port: int,
-    host: str,
-    allowed_hosts: str | None,
-    log_format: str,
-    reingest_every: float,
-    task_grace: float,
-    stall_timeout: float,
     parse_timeout: float,
     dialect: Airflow | None,
     python: str | None,
-    base_url: str | None,
+    allowed_hosts: str | None,
+    log_format: str,
     log_folder: Path | None,
+    **for_serving: Any,
 ) -> None:
     """Ingest FOLDER, then schedule and execute its DAGs.
 
     The first Ctrl-C or SIGTERM lets running tasks finish, and the second ends them. To restart
     with no pause in scheduling, start the new `serve` and then signal the old one.
     """
+    from scheduler.actions.ingest.parse_folder import ParseOptions
     from scheduler.loop.leadership.shutdown import ExitReason
     from scheduler.server import serve as action
 
-    set_up_listener(host, allowed_hosts, log_format)
-    chosen = action.ServeOptions(
-        folder,
-        source,
-        slots,
-        until_idle,
-        watch,
-        parse_timeout,
-        reingest_every,
-        host,
-        port,
-        web,
-        dialect,
-        python,
-        base_url,
-        task_grace,
-        stall_timeout=stall_timeout,
-    )
+    set_up_listener(for_serving["host"], allowed_hosts, log_format)
     with options.open_installation(to_ingest=folder) as installation:
+        fresh = installation.processes.fresh_interpreters
+        parsing = ParseOptions(source, False, "failed", parse_timeout, dialect, python, fresh)
+        chosen = action.ServeOptions(folder, parsing, **for_serving)
         if log_folder:
             installation.record_log_folder(log_folder)
         if action.serve(installation, chosen) == ExitReason.ABORTED:

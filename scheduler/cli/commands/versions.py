@@ -2,7 +2,7 @@
 
 import shlex
 from datetime import tzinfo
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -10,8 +10,11 @@ from scheduler.cli import options, output
 from scheduler.cli.options import Command
 from scheduler.cli.output import format_time, plural
 
+if TYPE_CHECKING:
+    from scheduler.actions.ingest.rollback import RolledBack, Version
 
-def _changes(record: dict[str, Any]) -> list[str]:
+
+def _changes(record: "Version | RolledBack") -> list[str]:
     return [f"{change['kind']}: {change['detail']}" for change in record["changes"]]
 
 
@@ -59,15 +62,12 @@ def roll_back(dag_id: str, to: str | None, dry_run: bool, as_json: bool) -> None
     if as_json:
         return output.show_json(done)
     label = f" ({done['label']})" if done["label"] else ""
-    click.echo(
-        f"{done['dag_id']} {'would go' if dry_run else 'went'} from version {done['from_version']} "
-        f"to {done['to_version']}{label}, "
-        + (
-            "until its file, or one that it uses, changes."
-            if done["rolled_back"]
-            else "which its file defines."
-        )
+    went = (
+        f"{done['dag_id']} {'would go' if dry_run else 'went'} from version {done['from_version']}"
     )
+    until = "until its file, or one that it uses, changes."
+    ending = until if done["rolled_back"] else "which its file defines."
+    click.echo(f"{went} to {done['to_version']}{label}, {ending}")
     for change in _changes(done):
         click.echo(f"  {change}")
     if done["next_tick"]:
@@ -75,7 +75,7 @@ def roll_back(dag_id: str, to: str | None, dry_run: bool, as_json: bool) -> None
     return _show_repairs(done, dags.zone_of(dag))
 
 
-def _show_repairs(done: dict[str, Any], zone: tzinfo) -> None:
+def _show_repairs(done: "RolledBack", zone: tzinfo) -> None:
     name, runs, lost = shlex.quote(done["dag_id"]), done["runs"], done["lost_ticks"]
     click.echo(f"\n{plural(len(runs), 'run')} used the code that is undone.")
     for run in runs[-output.TABLE_ROWS :]:
@@ -84,7 +84,7 @@ def _show_repairs(done: dict[str, Any], zone: tzinfo) -> None:
         click.echo(f"  {stop}dagbeat runs clear {which}  # {run['state']}")
     click.echo(f"{plural(sum(gap['count'] for gap in lost), 'tick')} got no run.")
     for gap in lost[-output.TABLE_ROWS :]:
-        first, last = (gap[end].astimezone(zone).isoformat() for end in ("from", "to"))
+        first, last = (at.astimezone(zone).isoformat() for at in (gap["from"], gap["to"]))
         click.echo(f"  dagbeat backfill {name} --from {first} --to {last}  # {gap['count']:,}")
     if max(len(runs), len(lost)) > output.TABLE_ROWS:
         output.remark(f"These are the newest {output.TABLE_ROWS}. --json gives them all.")

@@ -7,6 +7,7 @@ import pytest
 
 from scheduler.actions import dags
 from scheduler.actions.ingest import rollback
+from scheduler.actions.ingest.parse_folder import ParseOptions
 from scheduler.actions.ingest.pipeline import ingest, is_deployed
 from scheduler.actions.ingest.plan import plan
 from scheduler.actions.ingest.report_text import log_report
@@ -35,9 +36,10 @@ def rig(database, tmp_path):
     made.close()
 
 
-def deploy(rig, files, now=None, **options):
+def deploy(rig, files, now=None, force=False, **options):
     rig.jump(now)
-    report = ingest(rig.database, rig.clock, write(rig.folder, files), **options)
+    write(rig.folder, files)
+    report = ingest(rig.database, rig.clock, rig.folder, ParseOptions(force=force), **options)
     rig.step()
     return report
 
@@ -108,7 +110,7 @@ def test_loose_ends_warn_until_something_provides_them(rig, tmp_path):
 
     theirs = {"e.py": dag("earlier", None, body="op(outlets=[a])"), "l.py": dag("later", None)}
     other = write(tmp_path / "other", theirs)
-    ingest(rig.database, rig.clock, other, source="team")
+    ingest(rig.database, rig.clock, other, ParseOptions(source="team"))
     rig.emit("b")
     with rig.database.write() as conn:
         pools.put(conn, "db", 1)
@@ -116,7 +118,7 @@ def test_loose_ends_warn_until_something_provides_them(rig, tmp_path):
     deploy(rig, {})
     (other / "e.py").unlink()
     assert plan(rig.database, rig.clock.now(), other).errors
-    taken = plan(rig.database, rig.clock.now(), other, source="team")
+    taken = plan(rig.database, rig.clock.now(), other, ParseOptions(source="team"))
     assert (taken.retired, [w.file for w in taken.warnings]) == (["earlier"], ["d.py", "d.py"])
 
 
@@ -152,7 +154,7 @@ def test_standing_demand_on_a_cycle_fails_the_file_that_closes_it(rig):
 
 def test_an_atomic_deploy_stores_all_or_nothing(rig):
     deploy(rig, {"d.py": dag(schedule=None), "q.sql": "1"})
-    assert not is_deployed(rig.database, rig.folder, None)
+    assert not is_deployed(rig.database, rig.folder)
     before = rig.tables()
     files = {"d.py": dag(), "e.py": dag("e") + "1 / 0\n", "q.sql": "2"}
     assert not deploy(rig, files, atomic=True, label="c2").stored
@@ -161,7 +163,7 @@ def test_an_atomic_deploy_stores_all_or_nothing(rig):
     assert [row["label"] for row in rollback.listing(rig.installation, rig.dag())] == [None, "c3"]
     rig.finish("2026-01-01 01:00")
     assert (rig.dates("d"), rig.dates("e")) == (["01-01 01:00"], ["01-01 00:00", "01-01 01:00"])
-    assert is_deployed(rig.database, rig.folder, None)
+    assert is_deployed(rig.database, rig.folder)
 
 
 def test_a_rollback_lists_the_damage_and_holds_until_the_file_changes(rig, tmp_path):

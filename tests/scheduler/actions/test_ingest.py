@@ -8,6 +8,7 @@ import pytest
 from sqlalchemy import select
 
 from dag_parser.spec.dag import DagSpec
+from scheduler.actions.ingest.parse_folder import ParseOptions
 from scheduler.actions.ingest.pipeline import ingest
 from scheduler.actions.ingest.plan import plan
 from scheduler.clock import Clock
@@ -26,8 +27,9 @@ def folder(tmp_path):
 
 @pytest.fixture
 def run(database, folder):
-    def ingest_files(files=(), into=folder, **options):
-        return ingest(database, Clock(), write(into, dict(files)), **options)
+    def ingest_files(files=(), into=folder, atomic=False, label=None, strict=False, **options):
+        chosen = write(into, dict(files)), ParseOptions(**options)
+        return ingest(database, Clock(), *chosen, atomic=atomic, label=label, strict=strict)
 
     return ingest_files
 

@@ -9,6 +9,7 @@ import pytest
 from dag_parser.parsing.pinning import config_files
 from dag_parser.spec.code import LAYOUT_FILE
 from scheduler.actions.ingest import rollback
+from scheduler.actions.ingest.parse_folder import ParseOptions
 from scheduler.actions.ingest.pipeline import ingest
 from scheduler.store import pruning
 from tests.support.folders import dag_file, write
@@ -61,7 +62,7 @@ def rig(database, tmp_path):
 
 def deploy(rig, files, **options):
     write(rig.folder.parent, files)
-    report = ingest(rig.database, rig.clock, rig.folder, **options)
+    report = ingest(rig.database, rig.clock, rig.folder, ParseOptions(**options))
     assert not report.errors
     return report
 
