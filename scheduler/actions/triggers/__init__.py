@@ -1,0 +1,1 @@
+"""What a person can ask about triggers. Start with `manage`, which adds and lists them."""

@@ -1,35 +1,82 @@
-"""What a trigger would do if it fired now. It only reads, and asks the rules that a firing asks."""
+"""Tells what a trigger would do if it fired now, by the rules of a firing. It only reads."""
 
 import json
+from collections.abc import Iterator
+from datetime import datetime
 from shlex import quote
 from typing import Any
 
 from dag_parser.spec.dag import DagSettings
-from dag_parser.spec.task_requests import EventInfo
 from dag_parser.spec.triggers import (
     AnyDatasetTrigger,
+    TriggerSpec,
 )
 from dag_parser.spec.variables import StoredName
 from scheduler.actions import dags as dag_actions
 from scheduler.actions.installation import Installation
+from scheduler.actions.results import Loose, Masked, Result, Unlisted, from_attributes
 from scheduler.explain.stored_state import StoredState
 from scheduler.rules.access.grants import SYSTEM, identity_of
 from scheduler.rules.triggers import admission, predicates
 from scheduler.rules.triggers.admission import FiringContext
-from scheduler.rules.triggers.overlap import FiringAction, FiringDecision
+from scheduler.rules.triggers.overlap import FiringAction
+from scheduler.rules.triggers.predicates import PredicateResult
 from scheduler.store.access import grants
 from scheduler.store.datasets import events
 from scheduler.store.ingest import dags
 from scheduler.store.triggers import TriggerRow
 
 
-def dry_run(installation: Installation, row: TriggerRow) -> dict[str, Any]:
-    """A trigger that watches datasets is tried on their newest event."""
-    dag, spec, now = (
-        dag_actions.require(installation, row.dag_id),
-        row.spec,
-        installation.clock.now(),
-    )
+class _Event(Result):
+    id: int
+    uri: str
+    at: datetime
+
+
+class _Arming(Result):
+    armed: bool
+    state: str
+    reason: str | None
+    remedy: str | None
+
+
+class _Cooldown(Result):
+    seconds: float
+    active: bool
+    until: datetime | None
+
+
+class _Grant(Result):
+    grant: str
+    held: bool
+    reason: str
+    remedy: str | None
+
+
+class DryRun(Result):
+    """What would come of a firing now, and the commands that would let it start a run."""
+
+    id: str
+    dag_id: str
+    evaluated: bool
+    matched: bool | None
+    event: Unlisted[_Event | None]
+    would_fire: bool
+    reason: Masked[str | None]
+    conf: Masked[dict[str, Any]]
+    runs_as: str
+    arm: Unlisted[_Arming | None]
+    cooldown: Unlisted[_Cooldown]
+    required_grants: list[Loose[_Grant]]
+    missing_grants: list[Loose[_Grant]]
+    remedies: list[str]
+    undetermined: list[str]
+
+
+def dry_run(installation: Installation, row: TriggerRow) -> DryRun:
+    """Try a trigger without firing it. One that watches datasets is tried on their newest event."""
+    dag, spec = dag_actions.require(installation, row.dag_id), row.spec
+    now = installation.clock.now()
     head, watch = dag.head, spec if isinstance(spec, AnyDatasetTrigger) else None
     watched = spec.watched_datasets(head.inlets)
     with installation.database.read() as conn:
@@ -39,21 +86,19 @@ def dry_run(installation: Installation, row: TriggerRow) -> dict[str, Any]:
         conf = json.loads(spec.inputs) | ((match.inputs if match else None) or {})
         params = dags.load_versions(conn, [dag.version_id])[dag.version_id].spec.params
         review = grants.review(conn, head, identity_of(head, spec.runs_as), watched)
-        misfit = admission.incompatibility(spec, head, params, conf)
-        filed = StoredState(conn, now).dag(row.dag_id)
-        queues = filed.run_counts(), filed.queued, len(filed.queued_by_trigger.get(row.id, ()))
-        given = FiringContext(head, *queues, misfit, review, now)
-    is_orphan = row.owner != row.dag_id and dag_actions.require(installation, row.owner).retired_at
-    verdict = admission.admit(spec, given, match)
+        problem = admission.incompatibility(spec, head, params, conf)
+        live = StoredState(conn, now).dag(row.dag_id)
+        queues = live.run_counts(), live.queued, len(live.queued_by_trigger.get(row.id, ()))
+    action, reason = admission.admit(
+        spec, FiringContext(head, *queues, problem, review, now), match
+    )
     if row.off_reason:
-        verdict = FiringDecision(FiringAction.IGNORE, f"the trigger is off: {row.off_reason}")
-    elif is_orphan:
-        verdict = FiringDecision(
-            FiringAction.IGNORE, f"DAG {row.owner!r}, which declares it, is retired"
-        )
+        action, reason = FiringAction.IGNORE, f"the trigger is off: {row.off_reason}"
+    elif row.owner != row.dag_id and dag_actions.require(installation, row.owner).retired_at:
+        action, reason = FiringAction.IGNORE, f"DAG {row.owner!r}, which declares it, is retired"
     elif watch and not event:
-        verdict = FiringDecision(FiringAction.IGNORE, "its datasets have no event yet")
-    needs = [need._asdict() for need in review.needs] if review else []
+        action, reason = FiringAction.IGNORE, "its datasets have no event yet"
+    needs = [from_attributes(_Grant, need) for need in review.needs] if review else []
     arm = review.arm if review else None
     cooling = predicates.cooling_until(watch, row.state.fired_at, now) if watch else None
     remedies = [f"dagbeat triggers enable {row.id}"] if row.state.off_reason else []
@@ -67,12 +112,12 @@ def dry_run(installation: Installation, row: TriggerRow) -> dict[str, Any]:
         "dag_id": row.dag_id,
         "evaluated": match is not None and match.matched is not None,
         "matched": match.matched if match else None,
-        "event": event and {"id": event.id, "uri": event.uri, "at": event.at},
-        "would_fire": verdict.move.runs,
-        "reason": verdict.reason,
+        "event": from_attributes(_Event, event) if event else None,
+        "would_fire": action.runs,
+        "reason": reason,
         "conf": conf,
         "runs_as": review.identity if review else SYSTEM,
-        "arm": arm and {"armed": arm.state == "armed"} | {n: getattr(arm, n) for n in _OF_ARM},
+        "arm": from_attributes(_Arming, arm, armed=arm.state == "armed") if arm else None,
         "cooldown": {
             "seconds": watch.cooldown if watch else 0,
             "active": cooling is not None,
@@ -81,32 +126,21 @@ def dry_run(installation: Installation, row: TriggerRow) -> dict[str, Any]:
         "required_grants": needs,
         "missing_grants": [need for need in needs if not need["held"]],
         "remedies": remedies,
-        "undetermined": _undetermined(row, head, event, match),
+        "undetermined": list(_undetermined(spec, head, match)),
     }
 
 
-_OF_ARM = ("state", "reason", "remedy")
-
-
 def _undetermined(
-    row: TriggerRow,
-    head: DagSettings,
-    event: EventInfo | None,
-    match: predicates.PredicateResult | None,
-) -> list[str]:
-    open_points = []
+    spec: TriggerSpec, head: DagSettings, match: PredicateResult | None
+) -> Iterator[str]:
+    """Yield what the dry run cannot tell, each after the name of the field that it concerns."""
     if match and match.matched is None:
-        open_points.append(f"matched: {match.problem}")
-    if row.spec.hears_events and not event:
-        open_points.append("matched: there is no event to try it on")
-    if row.spec.dry_run_caveat:
-        open_points.append(f"matched: {row.spec.dry_run_caveat}")
+        yield f"matched: {match.problem}"
+    if spec.hears_events and not match:
+        yield "matched: there is no event to try it on"
+    if spec.dry_run_caveat:
+        yield f"matched: {spec.dry_run_caveat}"
     for target in head.access.targets if head.access else ():
-        if (
-            spelling := target.connection_id
-            and StoredName("connection", target.connection_id).in_environment()
-        ):
-            open_points.append(
-                f"arm: judged by this shell's {spelling}, and the scheduler has its own"
-            )
-    return open_points
+        name = target.connection_id
+        if variable := name and StoredName("connection", name).in_environment():
+            yield f"arm: judged by this shell's {variable}, and the scheduler has its own"

@@ -1,6 +1,8 @@
 """The `triggers` commands."""
 
 from collections import ChainMap
+from collections.abc import Mapping
+from datetime import UTC
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ from scheduler.cli.commands.runs import show_history
 from scheduler.cli.options import Group
 
 _OPTIONS = {kind: declared_options(spec) for kind, spec in ADDABLE_KINDS.items()}
+_KEEP_TOKEN = "Keep the token: only its hash is stored. Send it as `Authorization: Bearer`."
 trigger_id = click.argument("trigger_id", metavar="ID")
 
 
@@ -33,17 +36,15 @@ def _add_command(kind: str) -> None:
     @options.as_json
     def command(name: str, disabled: bool, as_json: bool, **values: Any) -> None:
         from scheduler.actions import dags
-        from scheduler.actions.triggers import manage as action
+        from scheduler.actions.triggers import manage
 
         arguments = trigger_options.given(values)
         for option in _OPTIONS[kind].values():
             if option.required and option.name not in arguments:
                 raise click.MissingParameter(param=trigger_options.flag(option))
         with options.open_installation() as installation:
-            added = action.add(
-                installation, dags.require(installation, name), kind, arguments, disabled=disabled
-            )
-        _show(added, as_json)
+            dag = dags.require(installation, name)
+            _show(manage.add(installation, dag, kind, arguments, disabled=disabled), as_json)
 
     command.params[1:1] = map(trigger_options.flag, _OPTIONS[kind].values())
 
@@ -52,7 +53,7 @@ for _kind in ADDABLE_KINDS:
     _add_command(_kind)
 
 
-def _show(trigger: dict[str, Any], as_json: bool) -> None:
+def _show(trigger: Mapping[str, Any], as_json: bool) -> None:
     if as_json:
         output.show_json(trigger)
         return
@@ -61,38 +62,35 @@ def _show(trigger: dict[str, Any], as_json: bool) -> None:
     shown = {name: trigger.get(name) for name in fields} | {"next": coming}
     output.show_fields(shown | {"token": trigger.get("token")})
     if "token" in trigger:
-        output.remark(
-            "Keep the token: only its hash is stored. Send it as `Authorization: Bearer`."
-        )
+        output.remark(_KEEP_TOKEN)
 
 
 @triggers.command("list")
 @click.argument("name", metavar="[DAG]", required=False)
 @options.as_json
 def list_(name: str | None, as_json: bool) -> None:
-    """The triggers, declared and added, with their next fire times."""
+    """List the declared and the added triggers, with their next fire times."""
     from scheduler.actions import dags
-    from scheduler.actions.triggers import manage as action
+    from scheduler.actions.triggers import manage
 
     with options.open_installation() as installation:
-        listed = action.listing(installation, dags.require_filter(installation, name))
+        listed = manage.listing(installation, dags.require_filter(installation, name))
         zones = dags.zones(installation, listed)
     if as_json:
         output.show_json(listed)
         return
-    rows = (
-        (
-            *(trigger[name] for name in ("id", "dag_id", "label", "on", "overlap")),
-            "file" if trigger["declared"] else "command",
-            output.format_time(trigger["next_fire_at"], zones[trigger["dag_id"]]),
-            f"off: {trigger['off_reason']}"
-            if trigger["off_reason"]
-            else trigger["problem"] or "on",
-        )
-        for trigger in listed
-    )
     headers = "Id", "DAG", "Label", "On", "Overlap", "From", "Next", "State"
-    output.show_table(headers, rows, "No triggers. `dagbeat triggers add` makes one.")
+    columns = "id", "dag_id", "label", "on", "overlap", _origin, "next_fire_at", _state
+    empty = "No triggers. `dagbeat triggers add` makes one."
+    output.show_records(headers, columns, listed, empty, zones)
+
+
+def _origin(trigger: Mapping[str, Any]) -> str:
+    return "file" if trigger["declared"] else "command"
+
+
+def _state(trigger: Mapping[str, Any]) -> str:
+    return f"off: {trigger['off_reason']}" if trigger["off_reason"] else trigger["problem"] or "on"
 
 
 @triggers.command()
@@ -100,15 +98,15 @@ def list_(name: str | None, as_json: bool) -> None:
 @options.as_json
 def update(trigger_id: str, as_json: bool, **values: Any) -> None:
     """Change an added trigger. It takes the options that `add` takes for its kind."""
-    from scheduler.actions.triggers import manage as action
+    from scheduler.actions.triggers import manage
 
     if not (changes := trigger_options.given(values)):
         raise click.UsageError("Give an option to change.")
     with options.open_installation() as installation:
-        row = action.require(installation, trigger_id)
+        row = manage.require(installation, trigger_id)
         foreign = changes.keys() - declared_options(type(row.spec))
         options.refuse_without_effect(f"on a {row.spec.kind} trigger", *foreign)
-        _show(action.update(installation, row, changes), as_json)
+        _show(manage.update(installation, row, changes), as_json)
 
 
 # Kinds that have an option of the same name share its flag.
@@ -120,10 +118,10 @@ def _switch_command(name: str, on: bool, text: str) -> None:
     @trigger_id
     @options.as_json
     def command(trigger_id: str, as_json: bool) -> None:
-        from scheduler.actions.triggers import manage as action
+        from scheduler.actions.triggers import manage
 
         with options.open_installation() as installation:
-            trigger = action.switch(installation, action.require(installation, trigger_id), on=on)
+            trigger = manage.switch(installation, manage.require(installation, trigger_id), on=on)
         output.show_done(trigger, f"{trigger['id']} is {'on' if on else 'off'}.", as_json)
 
 
@@ -137,11 +135,11 @@ _switch_command("disable", False, "Turn a trigger off. Firings that it has accep
 def remove(trigger_id: str, as_json: bool) -> None:
     """Remove an added trigger, and cancel its runs that have yet to begin."""
     from scheduler.actions import set_aside
-    from scheduler.actions.triggers import manage as action
+    from scheduler.actions.triggers import manage
 
     with options.open_installation() as installation:
         if not (done := set_aside.remove_unreadable_trigger(installation, trigger_id)):
-            action.remove(installation, row := action.require(installation, trigger_id))
+            manage.remove(installation, row := manage.require(installation, trigger_id))
             done = {"id": row.id, "dag_id": row.dag_id}
     output.show_done(done, f"Removed {done['id']}.", as_json)
 
@@ -151,10 +149,10 @@ def remove(trigger_id: str, as_json: bool) -> None:
 @options.as_json
 def rotate_token(trigger_id: str, as_json: bool) -> None:
     """Make a webhook's token. Any earlier one stops working at once."""
-    from scheduler.actions.triggers import manage as action
+    from scheduler.actions.triggers import manage
 
     with options.open_installation() as installation:
-        _show(action.rotate_token(installation, action.require(installation, trigger_id)), as_json)
+        _show(manage.rotate_token(installation, manage.require(installation, trigger_id)), as_json)
 
 
 @triggers.command()
@@ -163,13 +161,13 @@ def rotate_token(trigger_id: str, as_json: bool) -> None:
 @options.limit
 @options.as_json
 def history(name: str | None, problems: bool, limit: int | None, as_json: bool) -> None:
-    """Each firing of the triggers, and its outcome."""
+    """List the triggers' firings and their outcomes."""
     from scheduler.actions import dags
-    from scheduler.actions.triggers import manage as action
+    from scheduler.actions.triggers import manage
 
     with options.open_installation() as installation:
         wanted = output.rows_wanted(limit, as_json)
-        rows = action.firings(installation, name, problems=problems, limit=wanted)
+        rows = manage.firings(installation, name, problems=problems, limit=wanted)
         if as_json:
             output.show_json(rows)
         else:
@@ -180,18 +178,18 @@ def history(name: str | None, problems: bool, limit: int | None, as_json: bool) 
 @trigger_id
 @options.as_json
 def dry_run(trigger_id: str, as_json: bool) -> None:
-    """Whether the trigger would fire now, and what mends it if not. Writes nothing."""
-    from scheduler.actions.triggers import manage as action
+    """Say whether the trigger would fire now, and what mends it if not. This writes nothing."""
+    from scheduler.actions.triggers import manage
     from scheduler.actions.triggers.dry_run import dry_run
 
     with options.open_installation() as installation:
-        report = dry_run(installation, action.require(installation, trigger_id))
+        report = dry_run(installation, manage.require(installation, trigger_id))
     if as_json:
         output.show_json(report)
         return
     plain = ("evaluated", "matched", "would_fire", "reason", "conf", "runs_as")
     output.show_fields(
-        {name: report[name] for name in plain}
+        output.pick(report, plain, UTC)
         | {
             "arm": report["arm"] and report["arm"]["state"],
             "cooling until": output.format_time(report["cooldown"]["until"]),
@@ -207,11 +205,11 @@ def dry_run(trigger_id: str, as_json: bool) -> None:
 @triggers.command()
 @options.as_json
 def status(as_json: bool) -> None:
-    """Whether anything is running the triggers, and what ails them."""
-    from scheduler.actions.triggers import manage as action
+    """Say whether anything is running the triggers, and which of them have problems."""
+    from scheduler.actions.triggers import manage
 
     with options.open_installation() as installation:
-        state = action.status(installation)
+        state = manage.status(installation)
     if as_json:
         output.show_json(state)
         return
@@ -248,6 +246,3 @@ def login(switch: str, folder: Path, as_json: bool) -> None:
     else:
         said = "Off." + (f" If it is running: {state['stop']}" if switch == "off" else "")
     output.show_done(state, said, as_json)
-
-
-COMMANDS = [triggers]

@@ -26,7 +26,7 @@ class FiringAction(Enum):
 
 
 class FiringDecision(NamedTuple):
-    move: FiringAction
+    action: FiringAction
     reason: str | None = None
 
 

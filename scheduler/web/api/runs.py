@@ -10,7 +10,6 @@ from pydantic import Field
 
 from scheduler.actions import logs, runs, set_aside
 from scheduler.actions.maintenance import prune
-from scheduler.actions.runs import Firing as Firing
 from scheduler.errors import UserError
 from scheduler.rules import requests
 from scheduler.rules.states import RunState
