@@ -20,7 +20,7 @@ def listeners(
 ) -> Iterator[tuple[str, str]]:
     """Yield each DAG id with each dataset whose events its schedule or a trigger acts on."""
     for dag_id, head in heads.items():
-        awaited = head.clock.awaited_datasets if head.clock else ()
+        awaited = head.clock.wait.condition.uris() if head.clock and head.clock.wait else ()
         yield from ((dag_id, uri) for uri in (*scheduled_on(head), *awaited))
     for dag_id, spec in triggers:
         yield from ((dag_id, uri) for uri in spec.consumed_datasets(heads[dag_id].inlets))
