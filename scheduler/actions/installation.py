@@ -14,10 +14,9 @@ from sqlalchemy.exc import DBAPIError
 
 from scheduler.clock import Clock
 from scheduler.errors import UserError
-from scheduler.executors.supervisor.protocol import ProcessSettings
 from scheduler.rules.access.callers import Caller
 from scheduler.rules.requests import AnyRequest
-from scheduler.settings import Settings
+from scheduler.settings import ProcessSettings, Settings
 from scheduler.store import migrate
 from scheduler.store.db import requirements, stored_settings
 from scheduler.store.db.database import Database, parse_url

@@ -17,8 +17,7 @@ from scheduler.actions import user_input
 from scheduler.cli.airflow_commands import INSTEAD
 from scheduler.clock import Clock
 from scheduler.errors import UserError
-from scheduler.executors.supervisor.protocol import ProcessSettings
-from scheduler.settings import Settings
+from scheduler.settings import ProcessSettings, Settings
 
 if TYPE_CHECKING:
     from scheduler.actions.installation import Installation

@@ -12,7 +12,7 @@ from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.sizes import format_size, size_limit
 from dag_parser.spec.task import LEAST_MEMORY
 from scheduler.cli.options import F, Seconds, setting
-from scheduler.executors.supervisor.protocol import LEAST_LOG_SIZE, ProcessSettings
+from scheduler.settings import LEAST_LOG_SIZE, ProcessSettings
 
 NAMES = ProcessSettings.__struct_fields__
 _DEFAULTS = ProcessSettings()

@@ -20,8 +20,8 @@ from dag_parser.project_paths import ProjectPaths
 from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.errors import DefinitionError
 from scheduler.errors import UserError
-from scheduler.executors.supervisor.protocol import FORKS_ARE_UNSAFE
 from scheduler.rules.ingest.moving_dates import keep_first_dates
+from scheduler.settings import FORKS_ARE_UNSAFE
 from scheduler.store.ingest import catalog, dags
 
 Reparse = Literal["changed", "failed", "all"]

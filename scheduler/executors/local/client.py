@@ -17,7 +17,8 @@ from dag_parser.spec.code import Pin
 from dag_parser.spec.errors import DefinitionError
 from scheduler.executors.local import messages as m
 from scheduler.executors.supervisor.link import Link
-from scheduler.executors.supervisor.protocol import Process, ProcessSettings, reply_of, too_large
+from scheduler.executors.supervisor.protocol import Process, reply_of, too_large
+from scheduler.settings import ProcessSettings
 
 log = logging.getLogger("dagbeat")
 

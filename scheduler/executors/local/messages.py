@@ -13,7 +13,8 @@ from dag_parser.spec.attempt import Assignment, Result
 from dag_parser.spec.code import Pin, PinnedCode
 from dag_parser.spec.task_requests import AnyTaskRequest
 from dag_parser.spec.variables import StoredName
-from scheduler.executors.supervisor.protocol import Process, ProcessSettings
+from scheduler.executors.supervisor.protocol import Process
+from scheduler.settings import ProcessSettings
 
 VERSION = 2
 NOT_BEGUN = Result("interrupted", "its scheduler stopped before it began")

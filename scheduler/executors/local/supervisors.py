@@ -11,7 +11,8 @@ from dag_parser.spec.errors import DefinitionError
 from scheduler.executors.local import messages, sockets
 from scheduler.executors.local.client import Client
 from scheduler.executors.supervisor.process_identity import identify
-from scheduler.executors.supervisor.protocol import HOST, ProcessSettings
+from scheduler.executors.supervisor.protocol import HOST
+from scheduler.settings import ProcessSettings
 from scheduler.store.executors.supervisors import SupervisorRow
 
 # How long a supervisor has to answer, or to exit. It runs no user code, so it is seldom slow.

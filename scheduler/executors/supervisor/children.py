@@ -21,9 +21,10 @@ from scheduler.executors.supervisor.process_trees import (
     signal_group,
     tag_for,
 )
-from scheduler.executors.supervisor.protocol import Process, ProcessSettings
+from scheduler.executors.supervisor.protocol import Process
 from scheduler.executors.supervisor.reaper_pipe import ReaperPipe
 from scheduler.executors.supervisor.timers import Timers
+from scheduler.settings import ProcessSettings
 
 _OPEN_FILES = 10_240 if sys.platform == "darwin" else 65_536
 _SLOW_ANSWER_SECONDS = 1.0

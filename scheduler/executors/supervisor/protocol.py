@@ -6,7 +6,6 @@ process that may run a task is in the database, and a later leader can end it.
 """
 
 import socket
-import sys
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,9 +19,6 @@ from dag_parser.spec.task_requests import AnyTaskRequest
 from dag_parser.spec.variables import StoredName
 
 HOST = socket.gethostname()
-LEAST_LOG_SIZE = 2**12
-# There, a fork that does not go on to `exec` crashes once system libraries have been used.
-FORKS_ARE_UNSAFE = sys.platform == "darwin"
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,15 +103,6 @@ class Supervisor(Protocol):
 
     def close(self) -> None:
         """Kill every process that this supervisor has made."""
-
-
-class ProcessSettings(Struct, frozen=True):
-    """How task processes start and what they may use. Sizes are in bytes, and zero is no limit."""
-
-    max_memory: int = 0  # for a process whose task does not set its own
-    max_log_size: int = 16 * 2**20
-    fresh_interpreters: bool = FORKS_ARE_UNSAFE
-    parse_timeout: float = 0  # ingest's. If it is longer than usual, so is the time to import
 
 
 class Reply(Struct, frozen=True):

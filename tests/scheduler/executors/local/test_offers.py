@@ -8,8 +8,8 @@ from scheduler.actions import stored_values
 from scheduler.executors.local import client as client_module
 from scheduler.executors.local.executor import LocalExecutor
 from scheduler.executors.local.supervisors import Supervisors
-from scheduler.executors.supervisor.protocol import ProcessSettings
 from scheduler.loop.engine import Engine
+from scheduler.settings import ProcessSettings
 from tests.support.commands import PATIENCE
 from tests.support.live import LiveRig, one_database
 

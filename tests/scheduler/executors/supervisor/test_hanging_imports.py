@@ -5,7 +5,7 @@ import time
 import pytest
 
 from scheduler.executors.supervisor.children import Timeouts
-from scheduler.executors.supervisor.protocol import ProcessSettings
+from scheduler.settings import ProcessSettings
 
 LOAD = 1.5
 

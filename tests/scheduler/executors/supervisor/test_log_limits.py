@@ -10,7 +10,7 @@ from subprocess import PIPE, Popen
 import pytest
 
 from dag_parser.runtime.log_files import log_limits
-from scheduler.executors.supervisor.protocol import ProcessSettings
+from scheduler.settings import ProcessSettings
 from tests.faults.disks import small_disk
 
 CAP = 300_000

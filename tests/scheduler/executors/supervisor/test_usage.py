@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from scheduler.executors.supervisor.protocol import ProcessSettings
+from scheduler.settings import ProcessSettings
 
 MIB = 2**20
 SPIN = "while time.process_time() < 0.3: pass"
