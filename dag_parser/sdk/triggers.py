@@ -188,7 +188,7 @@ class FileWatch(Trigger):
             debounce=quiet,
             max_wait=_seconds("max_wait", longest, quiet, _DAY),
             include_content=checks.flag("include_content", include_content),
-            poll_interval=_seconds("poll_interval", poll_interval, 0.1, 31 * _DAY),
+            poll_interval=_poll_interval(poll_interval),
             **self._common(common, "queue"),
         )
 
@@ -276,7 +276,7 @@ class Condition(Trigger):
         self.spec = specs.ConditionSpec(
             language="r" if r_expr else "python" if self.function or python_callable else "shell",
             test=text,
-            poll_interval=_seconds("poll_interval", poll_interval, 0.1, 31 * _DAY),
+            poll_interval=_poll_interval(poll_interval),
             timeout=_seconds("timeout", timeout, 0.1, _DAY),
             every_true=checks.flag("every_true", every_true),
             **self._common(common, "skip"),
@@ -299,7 +299,7 @@ class GitChange(Trigger):
         self.spec = specs.GitSpec(
             repo=_path("repo", repo),
             branch=checks.identifier("branch", branch).strip(),
-            poll_interval=_seconds("poll_interval", poll_interval, 0.1, 31 * _DAY),
+            poll_interval=_poll_interval(poll_interval),
             **self._common(common, "queue"),
         )
 
@@ -401,6 +401,10 @@ def _count(name: str, value: object, most: int) -> int:
     if (number := checks.count(name, value, least=1)) > most:
         raise checks.wrong(name, value, f"from 1 to {most:,}")
     return number
+
+
+def _poll_interval(value: object) -> float:
+    return _seconds("poll_interval", value, 0.1, 31 * _DAY)
 
 
 def _seconds(name: str, value: object, least: float, most: float) -> float:
