@@ -1,1 +1,4 @@
-"""The HTTP listener. Like the command line, it parses, calls an action and renders."""
+"""The HTTP listener: webhooks, the API, the pages and metrics. Start with `app`.
+
+Like the command line, it parses a request, calls an action and renders the result.
+"""

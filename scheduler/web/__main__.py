@@ -23,8 +23,8 @@ from scheduler.store.db.database import Database, parse_url
 _GRACE_SECONDS = 2
 
 
-def prepare_server() -> Callable[[], None]:
-    """Does all that can fail for a library's version, and returns what serves."""
+def _prepare_server() -> Callable[[], None]:
+    """Do all that could fail for a library's version, and return the function that serves."""
     import uvicorn
 
     from scheduler.web.app import application
@@ -32,11 +32,11 @@ def prepare_server() -> Callable[[], None]:
     handler = logging.StreamHandler()
     handler.setFormatter(log_formatters.formatter(os.environ["DAGBEAT_LOG_FORMAT"]))
     logging.getLogger().addHandler(handler)
-    briefing = msgspec.json.decode(sys.stdin.buffer.readline(), type=ListenerConfig)
-    database = Database(parse_url(briefing.database_url), Path(briefing.home))
-    installation = Installation(database, Clock(briefing.now), Path(briefing.home))
+    given = msgspec.json.decode(sys.stdin.buffer.readline(), type=ListenerConfig)
+    database = Database(parse_url(given.database_url), Path(given.home))
+    installation = Installation(database, Clock(given.now), Path(given.home))
     hosts = os.environ["DAGBEAT_ALLOWED_HOSTS"].split()
-    app = application(installation, pages=briefing.pages, allowed_hosts=hosts)
+    app = application(installation, pages=given.pages, allowed_hosts=hosts)
     config = uvicorn.Config(app, log_config=None, log_level="error", ws="none", server_header=False)
     server = uvicorn.Server(config)
 
@@ -47,12 +47,12 @@ def prepare_server() -> Callable[[], None]:
         os._exit(0)
 
     threading.Thread(target=end_with_parent, daemon=True).start()
-    if briefing.pages:
+    if given.pages:
         from scheduler.web.pages.routes import prepare
 
         prepare(app, installation)
     config.load()
-    return lambda: asyncio.run(server.serve([socket.socket(fileno=briefing.descriptor)]))
+    return lambda: asyncio.run(server.serve([socket.socket(fileno=given.descriptor)]))
 
 
 def _tell_parent(line: str) -> None:
@@ -61,10 +61,10 @@ def _tell_parent(line: str) -> None:
 
 
 def main() -> None:
-    """Its one line of output is empty once it is ready, or else says why it cannot start."""
+    """Print one line, which is empty once ready or else says what failed, and then serve."""
     gc.disable()  # starting leaves little garbage
     try:
-        serve = prepare_server()
+        serve = _prepare_server()
     except Exception as error:
         _tell_parent(" ".join(f"{type(error).__name__}: {error}".split()))
         os._exit(1)

@@ -1,4 +1,4 @@
-"""The routes, put together."""
+"""Builds the FastAPI application."""
 
 import asyncio
 from collections.abc import Collection
@@ -15,7 +15,7 @@ from scheduler.web.webhooks import Webhooks
 def application(
     installation: Installation, *, pages: bool = True, allowed_hosts: Collection[str] = ()
 ) -> FastAPI:
-    """Without `pages` there are only the webhooks and `/healthz`."""
+    """Return the application. Without `pages` it has only the webhooks and `/healthz`."""
     app = FastAPI(
         title="dagbeat",
         version="1",
@@ -33,9 +33,8 @@ def application(
     @app.get("/healthz", include_in_schema=False)
     def health() -> dict[str, bool]:
         """503 if the database is away, or the scheduler has stalled."""
-        if leader.describe_stall(
-            installation, of_parent=True
-        ):  # what it is doing is not for callers with no key
+        # What the scheduler is doing is not for callers with no key.
+        if leader.describe_stall(installation, of_parent=True):
             raise HTTPException(503, "The scheduler has stalled. Its log says where.")
         return {"ok": True, "scheduler": leader.scheduler_is_running(installation)}
 

@@ -1,4 +1,4 @@
-"""Who a request is from, and whether that is enough for its route."""
+"""Finds who a request is from, and checks that the caller's level is enough for the route."""
 
 from collections.abc import Awaitable, Callable
 from functools import cache
@@ -11,31 +11,25 @@ from scheduler.actions.access import keys
 from scheduler.actions.installation import CALLER, Installation
 from scheduler.rules.access.callers import Caller, Level
 
-__all__ = [
-    "Caller",
-    "cookie_name",
-    "current_installation",
-    "identify",
-    "require",
-    "router",
-    "unknown",
-]
-
 router = APIRouter(include_in_schema=False)
 
 
 async def current_installation(request: Request) -> Installation:
+    """Return the installation that the application serves."""
     installation: Installation = request.app.state.installation
     return installation
 
 
 def cookie_name(request: Request) -> str:
-    """Browsers share a host's cookies among its ports, and two installations must not clash."""
+    """Return a name with the port in it, since a browser shares a host's cookies among ports."""
     return f"dagbeat_{request.scope['server'][1]}"
 
 
 async def identify(request: Request, installation: Installation) -> Caller | None:
-    """A wrong key is not made good by a cookie. A proxy's own `Basic` header is no key."""
+    """Return the caller by its bearer key, or by its cookie only if it sends no such key.
+
+    A proxy's own `Basic` header is no key.
+    """
     scheme, _, token = request.headers.get("authorization", "").strip().partition(" ")
     request.state.by_cookie = scheme.lower() != "bearer"
     if not request.state.by_cookie:
@@ -45,7 +39,8 @@ async def identify(request: Request, installation: Installation) -> Caller | Non
     return None
 
 
-def unknown() -> HTTPException:
+def unauthorized() -> HTTPException:
+    """Return the error for a missing or wrong key."""
     remedy = "Send `Authorization: Bearer KEY`; `dagbeat keys add NAME` makes one."
     return HTTPException(
         401, f"The key is missing or wrong. {remedy}", {"WWW-Authenticate": "Bearer"}
@@ -54,12 +49,12 @@ def unknown() -> HTTPException:
 
 @cache
 def require(level: Level) -> Callable[[Request], Awaitable[Caller]]:
-    """A dependency. It is async so that the route's thread inherits `CALLER`."""
+    """Return a dependency that checks the level. It is async so the route inherits `CALLER`."""
 
     async def caller_at_level(request: Request) -> Caller:
         caller: Caller | None = request.state.caller
         if caller is None:
-            raise unknown()
+            raise unauthorized()
         if not caller.reaches(level):
             raise HTTPException(
                 403, f"This needs a key at the level {level}. {caller.name} is {caller.level}."
@@ -72,7 +67,7 @@ def require(level: Level) -> Callable[[Request], Awaitable[Caller]]:
 
 @router.get("/sign-in")
 def sign_in(request: Request, token: str = "") -> Response:
-    """The redirect takes the token out of the address bar."""
+    """Set the cookie for a sign-in link, and redirect to take the token out of the address bar."""
     response = RedirectResponse("/", 303)
     if cookie := keys.sign_in(request.app.state.installation, token.strip()):
         response.set_cookie(
@@ -84,5 +79,5 @@ def sign_in(request: Request, token: str = "") -> Response:
             samesite="lax",
         )
     elif request.state.caller is None:
-        raise unknown()
+        raise unauthorized()
     return response

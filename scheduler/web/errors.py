@@ -1,4 +1,4 @@
-"""Failures as answers: JSON for programs, and a page for a person."""
+"""Turns exceptions into responses: JSON for programs, and a page for a person."""
 
 import json
 import logging
@@ -25,7 +25,7 @@ _UNROUTED = ("Not Found", "Method Not Allowed")
 
 
 class Json(JSONResponse):
-    """In ASCII, since JSON that users stored may hold half a surrogate pair."""
+    """A JSON response in ASCII, since what users stored may hold half a surrogate pair."""
 
     def render(self, content: Any) -> bytes:
         return json.dumps(content, separators=(",", ":")).encode()
@@ -37,11 +37,13 @@ def message_of(error: Exception) -> str:
 
 
 def handle_errors(app: FastAPI) -> None:
+    """Have the application answer every expected kind of error with `answer`."""
     for kind in (HTTPException, RequestValidationError, UserError, DefinitionError, *DATABASE_AWAY):
         app.add_exception_handler(kind, answer)
 
 
 def answer(request: Request, error: Exception) -> Response:
+    """Return the response for an error."""
     failure = _as_http(error)
     if request.app.state.pages and not request.scope["path"].startswith(_FOR_PROGRAMS):
         from scheduler.web.pages.rendering import render

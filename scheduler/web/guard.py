@@ -1,4 +1,4 @@
-"""What every request passes before it is routed, or any of its body is read."""
+"""The checks that every request passes before it is routed, or any of its body is read."""
 
 from collections.abc import Collection
 from urllib.parse import unquote, urlsplit
@@ -26,6 +26,8 @@ _HEADERS = {
 
 
 class Guard:
+    """Middleware that checks the host, caller, origin and size, and adds security headers."""
+
     def __init__(
         self, app: ASGIApp, installation: Installation, allowed_hosts: Collection[str]
     ) -> None:
@@ -40,7 +42,7 @@ class Guard:
                     headers.setdefault(name, value)
             await send(message)
 
-        # A webhook's caller proves itself, and comes through any tunnel under any name.
+        # A webhook checks its own credentials, and may be reached by a tunnel under any name.
         if scope["type"] == "http" and not scope["path"].startswith(errors.WEBHOOKS):
             request, receive = Request(scope), _limited(receive)
             try:
@@ -55,7 +57,7 @@ class Guard:
     async def _admit(self, request: Request) -> None:
         path, host = request.scope["path"], request.headers.get("host", "")
         request.state.caller = None
-        # A page of another site whose name has been pointed at this address still sends that name.
+        # Against DNS rebinding: another site's page sends that site's name, whatever the address.
         if _host_name(host) not in {*_LOOPBACK, request.scope["server"][0], *self._named}:
             raise HTTPException(
                 400, "This host name is not served. Behind a proxy, give it with --allowed-hosts."
@@ -65,7 +67,7 @@ class Guard:
         request.state.caller = await auth.identify(request, self._installation)
         changes = request.method not in ("GET", "HEAD")
         if request.state.caller is None and (changes or path.startswith("/api/")):
-            raise auth.unknown()
+            raise auth.unauthorized()
         if changes and request.state.by_cookie and not self._is_own_page(request, host):
             raise HTTPException(
                 403, "With the cookie, a change needs `X-Dagbeat-Request: 1` and this origin."
@@ -75,7 +77,7 @@ class Guard:
             raise _too_large()
 
     def _is_own_page(self, request: Request, host: str) -> bool:
-        """Another origin can add a header only after a preflight, which is never granted."""
+        """Against CSRF: another origin can add a header only after a preflight, which fails."""
         origin = request.headers.get("origin", f"//{host}").partition("//")[2]
         is_proxy = _host_name(origin) in self._named - _LOOPBACK  # which may rewrite Host
         is_own = origin.lower() == host.lower() or is_proxy
@@ -108,7 +110,7 @@ def _limited(receive: Receive) -> Receive:
 
 
 def _ready_for_api(scope: Scope) -> None:
-    """An id's own slashes stay escaped until it is routed. A body is JSON, however labelled."""
+    """Keep an id's own slashes escaped until routing, and treat every body as JSON."""
     segments = (unquote(each) for each in scope["raw_path"].split(b"/"))
     scope["path"] = "/".join(each.replace("%", "%25").replace("/", "%2F") for each in segments)
     MutableHeaders(scope=scope)["content-type"] = "application/json"

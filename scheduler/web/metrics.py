@@ -21,6 +21,7 @@ _UNDER_WAY = TaskState.QUEUED, TaskState.RUNNING, TaskState.RETRYING, TaskState.
 
 @router.get("/metrics", dependencies=READ)
 def scrape(installation: InstallationDep) -> Response:
+    """Return the metrics in Prometheus's text format."""
     text = generate_latest(_Families(metrics.measure(installation)))
     return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
@@ -56,7 +57,7 @@ def _filled(
     labels: Iterable[str],
     counts: Mapping[str, int],
 ) -> Metric:
-    """Every label is there from the start, so that a first failure shows as an increase."""
+    """Add every label, even at zero, so that a first failure shows as an increase."""
     for label in labels:
         family.add_metric([str(label)], counts.get(label, 0))
     return family

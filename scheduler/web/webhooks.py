@@ -36,23 +36,25 @@ Reply = dict[str, str | None]
 
 
 class Webhooks:
+    """Authenticates and rate-limits calls, and passes them to the leader in batches."""
+
     def __init__(self, installation: Installation) -> None:
         self._installation = installation
-        self._allowances: defaultdict[str, RateLimiter] = defaultdict(RateLimiter)
+        self._limiters: defaultdict[str, RateLimiter] = defaultdict(RateLimiter)
         self._waiting: list[tuple[WebhookCalled, asyncio.Future[Answer | None]]] = []
-        self._courier: asyncio.Task[None] | None = None
-        self._complained: set[str] = set()
+        self._sender: asyncio.Task[None] | None = None
+        self._warned_of: set[str] = set()
         self.router = APIRouter(include_in_schema=False)
         self.router.post("/webhook/{dag_id:path}", status_code=202)(self.by_dag)
         self.router.post("/hooks/{trigger_id}", status_code=202)(self.by_id)
 
     async def by_dag(self, dag_id: str, request: Request) -> Reply:
-        return await self._take(request, dag_id, None)
+        return await self._handle(request, dag_id, None)
 
     async def by_id(self, trigger_id: str, request: Request) -> Reply:
-        return await self._take(request, None, trigger_id)
+        return await self._handle(request, None, trigger_id)
 
-    async def _take(self, request: Request, dag_id: str | None, trigger_id: str | None) -> Reply:
+    async def _handle(self, request: Request, dag_id: str | None, trigger_id: str | None) -> Reply:
         if "origin" in request.headers or "sec-fetch-site" in request.headers:
             raise HTTPException(403, "Calls from web pages are refused.")
         body = await _body(request)
@@ -61,23 +63,23 @@ class Webhooks:
                 webhooks.candidates, self._installation, dag_id, trigger_id
             )
         except SQLAlchemyError:
-            raise HTTPException(503, "The database is away. Try again.", _after(5)) from None
+            raise HTTPException(503, "The database is away. Try again.", _retry_after(5)) from None
         if not rows or not (dag_id or trigger_id):
             raise HTTPException(404, "There is no such webhook.")
         row = self._authenticated(rows, request, body)
         assert isinstance(row.spec, WebhookSpec)
-        if wait := self._allowances[row.id].take(row.spec.rate_limit, time.monotonic()):
+        if wait := self._limiters[row.id].take(row.spec.rate_limit, time.monotonic()):
             limit = f"This webhook takes {row.spec.rate_limit:,} calls a minute."
-            raise HTTPException(429, limit, _after(wait))
+            raise HTTPException(429, limit, _retry_after(wait))
         answer = await self._answer(_call(row, request, body))
         if answer is None:
-            raise HTTPException(503, _UNSURE, _after(5))
+            raise HTTPException(503, _UNSURE, _retry_after(5))
         if answer.refusal:  # as when an edit gave the trigger a new id just now
-            raise HTTPException(503, f"{answer.refusal} Try again.", _after(1))
+            raise HTTPException(503, f"{answer.refusal} Try again.", _retry_after(1))
         outcome, run_id, reason, full = answer.value
         if outcome == Outcome.REFUSED:
             raise HTTPException(
-                429 if full else 409, f"Refused: {reason}", _after(5) if full else {}
+                429 if full else 409, f"Refused: {reason}", _retry_after(5) if full else {}
             )
         about = {"dag_id": row.dag_id, "trigger_id": row.id}
         return about | {"outcome": outcome, "run_id": run_id, "reason": reason}
@@ -85,14 +87,14 @@ class Webhooks:
     def _authenticated(self, rows: list[TriggerRow], request: Request, body: bytes) -> TriggerRow:
         scheme, _, token = request.headers.get("authorization", "").strip().partition(" ")
         signatures = [request.headers[name] for name in _SIGNATURES if name in request.headers]
-        proof = webhooks.Credentials(
+        credentials = webhooks.Credentials(
             token.strip() if scheme.lower() == "bearer" else None, signatures
         )
         for row in rows:
-            if webhooks.accepts(row, proof, body):
+            if webhooks.accepts(row, credentials, body):
                 return row
-            if (problem := webhooks.credential_problem(row)) and row.id not in self._complained:
-                self._complained.add(row.id)
+            if (problem := webhooks.credential_problem(row)) and row.id not in self._warned_of:
+                self._warned_of.add(row.id)
                 log.warning("Webhook %s of %s refuses every call: %s.", row.id, row.dag_id, problem)
         challenge = {"WWW-Authenticate": "Bearer"}
         raise HTTPException(401, "The token or the signature is missing or wrong.", challenge)
@@ -100,8 +102,8 @@ class Webhooks:
     async def _answer(self, call: WebhookCalled) -> Answer | None:
         future: asyncio.Future[Answer | None] = asyncio.Future()
         self._waiting.append((call, future))
-        if self._courier is None or self._courier.done():
-            self._courier = asyncio.create_task(self._carry())
+        if self._sender is None or self._sender.done():
+            self._sender = asyncio.create_task(self._send_batches())
         try:
             # Behind a leader that is stuck, each batch ahead of this call takes the full time.
             return await asyncio.wait_for(future, webhooks.PATIENCE_SECONDS)
@@ -109,7 +111,7 @@ class Webhooks:
             self._waiting = [each for each in self._waiting if not each[1].done()]
             return None
 
-    async def _carry(self) -> None:
+    async def _send_batches(self) -> None:
         while self._waiting:
             batch, self._waiting = self._waiting[:_BATCH], self._waiting[_BATCH:]
             try:
@@ -122,7 +124,7 @@ class Webhooks:
                     future.set_result(answer)
 
 
-def _after(seconds: float) -> dict[str, str]:
+def _retry_after(seconds: float) -> dict[str, str]:
     return {"Retry-After": str(math.ceil(seconds))}
 
 

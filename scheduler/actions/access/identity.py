@@ -1,8 +1,8 @@
-"""Principals, their grants, and secrets."""
+"""Manages principals, their grants and secrets, and reads the audit log."""
 
 import logging
 from collections.abc import Collection, Sequence
-from typing import Any
+from datetime import datetime
 
 from sqlalchemy import Connection
 
@@ -11,30 +11,69 @@ from dag_parser.spec.errors import did_you_mean
 from dag_parser.spec.limits import MAX_ID_LENGTH, MAX_URI_BYTES
 from scheduler.actions import user_input
 from scheduler.actions.installation import Installation, whoami
+from scheduler.actions.results import Masked, Result, Unlisted, from_attributes
 from scheduler.errors import UserError
 from scheduler.rules.requests import AccessWidened
 from scheduler.store.access import audit as stored_audit
 from scheduler.store.access import grants as stored_grants
 from scheduler.store.ingest import dags
-from scheduler.store.leadership import inbox
 
 log = logging.getLogger("dagbeat")
 
 PRINCIPAL_ACTIONS = (
-    "add",
-    "remove",
-    "grant",
-    "revoke",
-    "set secret",
-    "remove secret",
-    "add key",
-    "remove key",
-    "answer",
+    *("add", "remove", "grant", "revoke"),
+    *("set secret", "remove secret", "add key", "remove key", "answer"),
 )
 _KINDS = ("secret", "dataset", "writeback")
 
 
+class Holder(Result):
+    """A principal's grants."""
+
+    name: str
+    grants: list[str]
+
+
+class Principal(Holder):
+    """An identity that runs can act as."""
+
+    description: str | None
+
+
+class Secret(Result):
+    """A secret without its value, and the principals that may read it."""
+
+    name: str
+    set_at: datetime
+    set_by: str
+    principals: list[str]
+
+
+class Audited(Result):
+    """An entry of the audit log."""
+
+    id: Unlisted[int]
+    at: datetime
+    by: str
+    action: str
+    subject: str
+    detail: Masked[str | None]
+    key: Unlisted[str | None]
+
+
+def record(
+    installation: Installation,
+    conn: Connection,
+    action: str,
+    subject: str,
+    detail: str | None = None,
+) -> None:
+    """Add an entry to the audit log, in the caller's name."""
+    stored_audit.record(conn, installation.clock.now(), whoami(), action, subject, detail)
+
+
 def require(conn: Connection, typed_name: str) -> tuple[str, list[str]]:
+    """Return a principal's stored name and its grants, or refuse if there is none of that name."""
     name, known = principal_name("That", typed_name), stored_grants.by_principal(conn)
     if name not in known:
         hint = did_you_mean(name, known) or f" `dagbeat principals add {name}` makes it."
@@ -42,66 +81,63 @@ def require(conn: Connection, typed_name: str) -> tuple[str, list[str]]:
     return name, known[name]
 
 
-def principals(installation: Installation) -> list[dict[str, Any]]:
+def principals(installation: Installation) -> list[Principal]:
+    """Return every principal."""
     with installation.database.read() as conn:
         held, about = stored_grants.by_principal(conn), stored_grants.descriptions(conn)
-    return [
-        {"name": n, "description": about.get(n), "grants": grants} for n, grants in held.items()
-    ]
+    return [{"name": n, "description": about.get(n), "grants": held[n]} for n in held]
 
 
-def add(installation: Installation, typed_name: str, description: str | None) -> dict[str, Any]:
+def add(installation: Installation, typed_name: str, description: str | None) -> Principal:
+    """Add a principal, with no grants."""
     name = principal_name("That", typed_name)
     with installation.database.write() as conn:
         if not stored_grants.add_principal(conn, name, description):
             raise UserError(f"There is already a principal {name!r}.")
-        stored_audit.record(conn, installation.clock.now(), whoami(), "add", name)
-        inbox.post(installation.database, conn, AccessWidened(), installation.clock.now())
+        record(installation, conn, "add", name)
+        installation.post(conn, AccessWidened())
     return {"name": name, "description": description, "grants": []}
 
 
 def remove(installation: Installation, typed_name: str) -> str:
+    """Remove a principal, and return its stored name."""
     with installation.database.write() as conn:
         name, held = require(conn, typed_name)
         stored_grants.remove_principal(conn, name)
-        stored_audit.record(
-            conn, installation.clock.now(), whoami(), "remove", name, ", ".join(held) or None
-        )
+        record(installation, conn, "remove", name, ", ".join(held) or None)
     return name
 
 
 def change_grants(
     installation: Installation, typed_name: str, typed_grants: Sequence[str], *, give: bool
-) -> dict[str, Any]:
-    grants = list(dict.fromkeys(map(_grant, typed_grants)))
+) -> Holder:
+    """Give or revoke grants, and return those that the principal then holds."""
+    grants = list(dict.fromkeys(map(_normalise_grant, typed_grants)))
     with installation.database.write() as conn:
         name, held = require(conn, typed_name)
         if give:
-            _warn_of_idle(conn, grants)
+            _warn_of_unused(conn, grants)
             changed = [grant for grant in grants if grant not in held]
             stored_grants.grant(conn, name, changed)
-            inbox.post(installation.database, conn, AccessWidened(), installation.clock.now())
+            installation.post(conn, AccessWidened())
         else:
-            for grant in {*grants} - {*held}:  # a slip here would leave the real grant standing
+            for grant in {*grants} - {*held}:  # a typo would leave the real grant in force
                 raise UserError(f"{name} does not hold {grant!r}.{did_you_mean(grant, held)}")
             stored_grants.revoke(conn, name, changed := grants)
         for grant in changed:
             action = "grant" if give else "revoke"
-            stored_audit.record(conn, installation.clock.now(), whoami(), action, name, grant)
+            record(installation, conn, action, name, grant)
         return {"name": name, "grants": stored_grants.by_principal(conn, name)[name]}
 
 
-def _grant(text: str) -> str:
+def _normalise_grant(text: str) -> str:
     kind, colon, name = user_input.name(text, "A grant", MAX_URI_BYTES + 20).partition(":")
-    return (
-        f"{kind.strip().lower()}:{name.strip()}"
-        if kind.strip().lower() in _KINDS
-        else kind + colon + name
-    )
+    known = kind.strip().lower()
+    return f"{known}:{name.strip()}" if known in _KINDS else kind + colon + name
 
 
-def _warn_of_idle(conn: Connection, grants: Collection[str]) -> None:
-    """It may be given ahead of a deploy, so a grant that nothing asks for is no error."""
+def _warn_of_unused(conn: Connection, grants: Collection[str]) -> None:
+    """A grant may be given ahead of a deploy, so one that nothing needs is no error."""
     specs = {id_: dag.head.access for id_, dag in dags.load(conn).items() if dag.head.access}
     known = {f"secret:{name}" for name in stored_grants.secret_names(conn)}
     known |= {f"writeback:{id_}" for id_, spec in specs.items() if spec.writeback}
@@ -112,17 +148,16 @@ def _warn_of_idle(conn: Connection, grants: Collection[str]) -> None:
             log.warning("Nothing here needs %r yet.%s", grant, did_you_mean(grant, known) or forms)
 
 
-def secrets(installation: Installation) -> list[dict[str, Any]]:
+def secrets(installation: Installation) -> list[Secret]:
+    """Return every secret, without its value."""
     with installation.database.read() as conn:
         names, held = stored_grants.secret_names(conn), stored_grants.by_principal(conn)
-        settings = {
-            row.subject: row for row in stored_audit.recent(conn, ["set secret"], None, None)
-        }
+        last = {e.subject: e for e in stored_audit.recent(conn, ["set secret"], None, None)}
     return [
         {
             "name": name,
-            "set_at": settings[name].at,
-            "set_by": settings[name].by,
+            "set_at": last[name].at,
+            "set_by": last[name].by,
             "principals": [who for who, grants in held.items() if f"secret:{name}" in grants],
         }
         for name in names
@@ -130,23 +165,27 @@ def secrets(installation: Installation) -> list[dict[str, Any]]:
 
 
 def set_secret(installation: Installation, name: str, value: str) -> None:
+    """Store a secret, encrypted."""
     name = user_input.name(name, "A secret's name", MAX_ID_LENGTH)
     with installation.database.write() as conn:
         stored_grants.put_secret(conn, installation.database.encryptor, name, value)
-        stored_audit.record(conn, installation.clock.now(), whoami(), "set secret", name)
-        inbox.post(installation.database, conn, AccessWidened(), installation.clock.now())
+        record(installation, conn, "set secret", name)
+        installation.post(conn, AccessWidened())
 
 
 def remove_secret(installation: Installation, name: str) -> None:
+    """Remove a secret."""
     with installation.database.write() as conn:
         if name not in (known := stored_grants.secret_names(conn)):
             raise UserError(f"There is no secret {name!r}.{did_you_mean(name, known)}")
         stored_grants.remove_secret(conn, name)
-        stored_audit.record(conn, installation.clock.now(), whoami(), "remove secret", name)
+        record(installation, conn, "remove secret", name)
 
 
 def audit(
     installation: Installation, actions: Collection[str], subject: str | None, limit: int | None
-) -> list[dict[str, Any]]:
+) -> list[Audited]:
+    """Return the newest `limit` entries of these actions, oldest first."""
     with installation.database.read() as conn:
-        return [row._asdict() for row in stored_audit.recent(conn, actions, subject, limit)]
+        rows = stored_audit.recent(conn, actions, subject, limit)
+    return [from_attributes(Audited, row) for row in rows]

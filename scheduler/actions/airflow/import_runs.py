@@ -1,4 +1,4 @@
-"""Copying one DAG's runs, with their tasks and XComs, a page at a time."""
+"""Copies one DAG's runs from Airflow, with their tasks and XComs, a page at a time."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -32,12 +32,14 @@ from scheduler.store.ingest.dags import StoredDag
 from scheduler.store.runs import dag_runs
 from scheduler.store.runs.dag_runs import RunRow
 
-HELD = "It was unfinished in Airflow, where its DAG was paused."
+_WAS_PAUSED = "It was unfinished in Airflow, where its DAG was paused."
 _AN_OBJECT = '"__classname__":'  # Airflow's tag on a value that only it can rebuild
 
 
 @dataclass(slots=True)
-class Tally:
+class DagReport:
+    """What an import did with one DAG's history."""
+
     dag_id: str
     paused: bool = False
     added: int = 0
@@ -54,67 +56,71 @@ class Tally:
 
 
 @dataclass
-class History:
+class RunCopier:
+    """Copies the runs of `dag`, and adds what it did to `counts`."""
+
     airflow: AirflowDatabase
     conn: Connection
     dag: StoredDag
-    tally: Tally
+    counts: DagReport
     paused_there: bool
     now: datetime
     dry_run: bool
 
     def copy(self) -> HistoryImport:
-        dag_id = self.tally.dag_id
+        dag_id = self.counts.dag_id
         last, whole = self.airflow.last_scheduled(dag_id), self.airflow.has_every_run
-        adoption = HistoryImport(self.dag.schedule, last, whole=whole)
+        history = HistoryImport(self.dag.schedule, last, whole=whole)
         for page in self.airflow.runs(dag_id):
             usable = [run for run in page if _is_in_range(run)]
-            self.tally.out_of_range += len(page) - len(usable)
-            self._copy_page([(run, adoption.identify(run)) for run in usable])
-        return adoption
+            self.counts.out_of_range += len(page) - len(usable)
+            self._copy_page([(run, history.identify(run)) for run in usable])
+        return history
 
     def _copy_page(self, page: list[tuple[AirflowRun, RunIdentity]]) -> None:
-        tally = self.tally
-        here = airflow_import.existing(self.conn, tally.dag_id, [place.run_id for _, place in page])
+        counts = self.counts
+        here = airflow_import.existing(
+            self.conn, counts.dag_id, [identity.run_id for _, identity in page]
+        )
         new: dict[str, RunRow] = {}
         numbers, outdated = [], []
-        for theirs, place in page:
+        for theirs, identity in page:
             state = run_state(theirs.state, paused=self.paused_there)
-            if (before := here.get(place.run_id)) is None:
-                tally.added += 1
+            if (before := here.get(identity.run_id)) is None:
+                counts.added += 1
             elif _is_outdated(before, theirs, state):
-                tally.updated += 1
+                counts.updated += 1
                 outdated.append(before.id)
             else:
-                tally.kept += 1
+                counts.kept += 1
                 continue
-            tally.queued += state == RunState.QUEUED
-            tally.cancelled += state == RunState.CANCELLED
-            new[theirs.run_id] = self._row(theirs, place, state)
+            counts.queued += state == RunState.QUEUED
+            counts.cancelled += state == RunState.CANCELLED
+            new[theirs.run_id] = self._row(theirs, identity, state)
             numbers.append(theirs.id)
         if not self.dry_run:
             pruning.delete_runs(self.conn, outdated)
             dag_runs.create(self.conn, list(new.values()))
-            # One that came in under another name, before its DAG's schedule changed, has no id.
+            # A run gets no id if it was imported under another name, before its schedule changed.
             refused = sum(not run.id for run in new.values())
-            tally.added, tally.kept = tally.added - refused, tally.kept + refused
+            counts.added, counts.kept = counts.added - refused, counts.kept + refused
             new = {name: run for name, run in new.items() if run.id}
         if new:
             again = self._tasks_to_redo(new)
             self._copy_tasks(new, again)
             self._copy_xcoms(new, numbers, again)
 
-    def _row(self, theirs: AirflowRun, place: RunIdentity, state: RunState) -> RunRow:
+    def _row(self, theirs: AirflowRun, identity: RunIdentity, state: RunState) -> RunRow:
         conf = self._json(theirs.conf, partial(to_json, limit=MAX_CONF_BYTES)) or ""
         created_at = theirs.queued_at or theirs.start_date or theirs.logical_date
         run = RunRow(
-            self.tally.dag_id,
-            place.run_id,
-            place.run_type,
+            self.counts.dag_id,
+            identity.run_id,
+            identity.run_type,
             state,
-            SCHEDULE if place.tick else None,
-            place.tick,
-            *place.dates,
+            SCHEDULE if identity.tick else None,
+            identity.tick,
+            *identity.dates,
             conf if conf.startswith("{") else "{}",
             None,
             created_at,
@@ -125,7 +131,7 @@ class History:
             run.started_at = theirs.start_date
             run.ended_at = theirs.end_date or theirs.start_date or created_at
         if state == RunState.CANCELLED:
-            run.ended_at, run.error = self.now, HELD
+            run.ended_at, run.error = self.now, _WAS_PAUSED
         return run
 
     def _tasks_to_redo(self, new: Mapping[str, RunRow]) -> set[tuple[str, str]]:
@@ -133,13 +139,13 @@ class History:
         going_on = [name for name, run in new.items() if run.state == RunState.QUEUED]
         return {
             (row.run_id, row.task_id)
-            for page in (self.airflow.tasks(self.tally.dag_id, going_on) if going_on else ())
+            for page in (self.airflow.tasks(self.counts.dag_id, going_on) if going_on else ())
             for row in page
             if task_state(row.state, RunState.QUEUED) == TaskState.PENDING
         }
 
     def _copy_tasks(self, new: Mapping[str, RunRow], again: set[tuple[str, str]]) -> None:
-        for page in self.airflow.tasks(self.tally.dag_id, new):
+        for page in self.airflow.tasks(self.counts.dag_id, new):
             rows = []
             for name, task_id, map_index, theirs, tries, started_at, ended_at in page:
                 task = Task(task_id, map_index, try_number=tries or 0)
@@ -150,7 +156,7 @@ class History:
                 else:
                     continue
                 rows.append(as_row(task, run=new[name].id))
-            self.tally.tasks += len(rows)
+            self.counts.tasks += len(rows)
             if not self.dry_run:
                 insert_new(self.conn, schema.tasks, rows)
 
@@ -164,7 +170,7 @@ class History:
                 if name in new and (name, task) not in again
                 if (text := self._json(stored, serialization.encode))
             ]
-            self.tally.xcoms += len(rows)
+            self.counts.xcoms += len(rows)
             if not self.dry_run:
                 insert_new(self.conn, schema.xcoms, rows)
 
@@ -172,7 +178,7 @@ class History:
         with suppress(ValueError, DefinitionError):
             if _AN_OBJECT not in (text := encode(decoded(stored), "It")):
                 return text
-        self.tally.unreadable += 1
+        self.counts.unreadable += 1
         return None
 
 
@@ -181,7 +187,7 @@ def _is_in_range(run: AirflowRun) -> bool:
 
 
 def _is_outdated(before: AnyRow, theirs: AirflowRun, state: RunState) -> bool:
-    """Whether an earlier import's copy should give way. What has happened here never does."""
+    """Return whether to replace an earlier import's copy. A run that has changed here stays."""
     if before.origin != airflow_import.ORIGIN + theirs.run_id or not before.untouched:
         return False
     if state in (RunState.SUCCESS, RunState.FAILED):

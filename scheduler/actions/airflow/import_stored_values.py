@@ -1,4 +1,4 @@
-"""Copying variables, connections and pools. One that is here already is left as it is."""
+"""Copies Airflow's variables, connections and pools. One that exists here is left as it is."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
@@ -17,22 +17,23 @@ from scheduler.rules.requests import ValuesChanged
 from scheduler.store.access import connections, variables
 from scheduler.store.airflow_database import AirflowDatabase
 from scheduler.store.db.batches import AnyRow
-from scheduler.store.leadership import inbox
 from scheduler.store.tasks import pools
 
 
 @dataclass
-class Taken:
+class Imported:
+    """The names of one kind that were added, were here already, or were left out."""
+
     added: list[str] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)  # with the reason
 
 
-class _Locked(Exception):
+class _CannotDecrypt(Exception):
     pass
 
 
-class Keys:
+class FernetKeys:
     """Airflow's Fernet keys. No message here holds a key, or anything that one protects."""
 
     def __init__(self, text: str | None, *, skip: bool) -> None:
@@ -46,87 +47,86 @@ class Keys:
                 "`airflow config get-value core fernet_key` prints it."
             ) from None
 
-    def open(self, text: str | None, is_encrypted: bool | None) -> str | None:
+    def decrypt(self, text: str | None, is_encrypted: bool | None) -> str | None:
         if not (text and is_encrypted):
             return text
         if self._cipher is None:
-            raise _Locked("It is encrypted, and no Fernet key was given.")
+            raise _CannotDecrypt("It is encrypted, and no Fernet key was given.")
         try:
             return self._cipher.decrypt(text.encode()).decode()
         except InvalidToken:
-            raise _Locked("It was encrypted with another Fernet key.") from None
+            raise _CannotDecrypt("It was encrypted with another Fernet key.") from None
 
 
-def take_stored(
+def import_stored_values(
     installation: Installation,
     conn: Connection,
     airflow: AirflowDatabase,
-    keys: Keys,
+    keys: FernetKeys,
     *,
     dry_run: bool,
-) -> dict[str, Taken]:
+) -> dict[str, Imported]:
+    """Copy all three kinds, and return what was done with each."""
     encryptor, changed = installation.database.encryptor, []
 
     def variable(key: str, row: AnyRow) -> Callable[[], None]:
-        check_text(value := keys.open(row.val, row.is_encrypted) or "", "Its value")
+        check_text(value := keys.decrypt(row.val, row.is_encrypted) or "", "Its value")
         return partial(variables.put, conn, encryptor, key, value, row.description)
 
     def connection(conn_id: str, row: AnyRow) -> Callable[[], None]:
         fields = {n: v for n, v in row._mapping.items() if n in ConnectionInfo.__struct_fields__}
         for name, flag in (("password", row.is_encrypted), ("extra", row.is_extra_encrypted)):
-            fields[name] = keys.open(fields[name], flag) or None
+            fields[name] = keys.decrypt(fields[name], flag) or None
             check_text(fields[name], f"Its {name}")
         return partial(connections.put, conn, encryptor, conn_id, ConnectionInfo(**fields))
 
-    def take(
+    def copy(
         kind: StoredKind,
         column: str,
         here: Collection[str],
         prepare: Callable[[str, AnyRow], Callable[[], None]],
-    ) -> Taken:
-        taken = Taken()
+    ) -> Imported:
+        imported = Imported()
         for row in airflow.rows(kind):
             key = str(row._mapping[column])
             try:
                 key = checked_name(kind, key).key
                 if key in here:
-                    taken.kept.append(key)
+                    imported.kept.append(key)
                     continue
                 put = prepare(key, row)
-            except (_Locked, DefinitionError) as problem:
-                if isinstance(problem, _Locked) and not keys.skip:
+            except (_CannotDecrypt, DefinitionError) as problem:
+                if isinstance(problem, _CannotDecrypt) and not keys.skip:
                     raise UserError(
                         f"Airflow's {kind} {key!r} cannot be read. {problem} Give the key in "
                         "AIRFLOW__CORE__FERNET_KEY or --fernet-key, or add --skip-encrypted."
                     ) from None
-                taken.left_out[key] = str(problem)
+                imported.left_out[key] = str(problem)
                 continue
-            taken.added.append(key)
+            imported.added.append(key)
             if not dry_run:
                 put()
                 changed.append(StoredName(kind, key))
-        return taken
+        return imported
 
     report = {
-        "variables": take("variable", "key", variables.descriptions(conn), variable),
-        "connections": take("connection", "conn_id", connections.all_encrypted(conn), connection),
-        "pools": _take_pools(conn, airflow, dry_run),
+        "variables": copy("variable", "key", variables.descriptions(conn), variable),
+        "connections": copy("connection", "conn_id", connections.all_encrypted(conn), connection),
+        "pools": _copy_pools(conn, airflow, dry_run),
     }
     if changed:
-        inbox.post(
-            installation.database, conn, ValuesChanged(tuple(changed)), installation.clock.now()
-        )
+        installation.post(conn, ValuesChanged(tuple(changed)))
     return report
 
 
-def _take_pools(conn: Connection, airflow: AirflowDatabase, dry_run: bool) -> Taken:
-    taken, here = Taken(), pools.sizes(conn)
+def _copy_pools(conn: Connection, airflow: AirflowDatabase, dry_run: bool) -> Imported:
+    imported, here = Imported(), pools.sizes(conn)
     for row in airflow.rows("slot_pool"):
         if row.pool in here:
-            taken.kept.append(row.pool)
+            imported.kept.append(row.pool)
         elif row.pool:
-            taken.added.append(row.pool)
+            imported.added.append(row.pool)
             slots = MAX_POOL_SLOTS if row.slots == -1 else row.slots or 0  # -1 is no limit
             if not dry_run:
                 pools.put(conn, row.pool, slots, row.description)
-    return taken
+    return imported

@@ -1,4 +1,7 @@
-"""One run in the foreground, in the caller's own process, touching no stored state."""
+"""`DAG.test()` and `dags test`: one run in the caller's own process, touching no stored state.
+
+Start with `runner`, which both use. `from_file` loads a file for the command.
+"""
 
 import json
 import os
@@ -17,7 +20,7 @@ from dag_parser.spec.json_values import to_json
 from dag_parser.spec.limits import MAX_CONF_BYTES, MAX_EXPORT_BYTES
 from scheduler.actions import user_input
 from scheduler.actions.dag_test.outcome import RunOutcome
-from scheduler.actions.dag_test.runner import in_this_process, staged
+from scheduler.actions.dag_test.runner import in_this_process, open_runner
 from scheduler.clock import Clock
 from scheduler.errors import UserError
 
@@ -37,7 +40,7 @@ def test_dag(
     mark_success_pattern: str | re.Pattern[str] | None = None,
     use_executor: bool = False,
 ) -> RunOutcome:
-    """`DAG.test`. The three dates are Airflow's names for one thing here: the first counts."""
+    """Run a DAG for `DAG.test`. The three dates are Airflow's names for one; the first counts."""
     if use_executor:
         raise UserError(
             "dag.test() runs tasks in this process. Drop use_executor, or for real task "
@@ -48,13 +51,17 @@ def test_dag(
     at = read_instant("logical_date", logical_date or execution_date or run_after, dag.timezone)
     conf = to_json(dict(run_conf or {}), "run_conf", MAX_CONF_BYTES)
     marked = read_pattern(mark_success_pattern)
-    with restoring(os.environ), staged(Path(source_folder(dag)), Clock(), ValueSource()) as stage:
+    with (
+        restoring(os.environ),
+        open_runner(Path(source_folder(dag)), Clock(), ValueSource()) as runner,
+    ):
         _export("AIRFLOW_VAR_", variable_file_path)
         _export("AIRFLOW_CONN_", conn_file_path)
-        return stage.run(in_this_process({dag.dag_id: dag}), dag.dag_id, at, conf, marked)
+        return runner.run(in_this_process({dag.dag_id: dag}), dag.dag_id, at, conf, marked)
 
 
 def read_pattern(pattern: str | re.Pattern[str] | None) -> re.Pattern[str] | None:
+    """Compile the pattern of the task ids that are to succeed without running."""
     try:
         return re.compile(pattern) if pattern else None
     except re.error as error:
@@ -62,7 +69,7 @@ def read_pattern(pattern: str | re.Pattern[str] | None) -> re.Pattern[str] | Non
 
 
 def _export(prefix: str, file: File) -> None:
-    """A file of variables or connections, as the environment would give them."""
+    """Put a file of variables or connections into the environment, under Airflow's names."""
     if file is None:
         return
     if Path(file).suffix.lower() != ".json":

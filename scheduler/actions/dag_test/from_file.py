@@ -1,4 +1,4 @@
-"""`dags test`: loading a DAG file in the foreground, and running one of its DAGs."""
+"""`dags test`: loads a DAG file, and runs one of its DAGs."""
 
 import os
 import sys
@@ -21,7 +21,7 @@ from dag_parser.timetables import zone_named
 from scheduler.actions import user_input
 from scheduler.actions.dag_test import read_pattern, subprocess_runner
 from scheduler.actions.dag_test.outcome import RunOutcome
-from scheduler.actions.dag_test.runner import Loaded, Stage, in_this_process, staged
+from scheduler.actions.dag_test.runner import LoadedDags, Runner, in_this_process, open_runner
 from scheduler.actions.ingest.stored_values import StoredValues
 from scheduler.actions.installation import Installation, connect_if_exists
 from scheduler.errors import UserError
@@ -40,77 +40,71 @@ def test_file(
     dialect: DialectName | None,
     python: str | None,
 ) -> RunOutcome:
-    """An existing installation is only read. It lends its values, dialects and interpreters."""
+    """Run a file's DAG. An installation is only read, for its values, dialects and interpreters."""
     path = Path(os.path.abspath(file))
     if not path.is_file():
         raise UserError(f"There is no file {file}. Name the .py file that defines the DAG.")
     text, marked = user_input.json_object(conf, "The conf", MAX_CONF_BYTES), read_pattern(pattern)
-    with connect_if_exists(settings) as lender:
-        folder = _folder_of(path, lender)
-        values = StoredValues(lender.database) if lender else ValueSource()
-        dialects = _dialects(lender) | ({"*": dialect} if dialect else {})
-        python = interpreter.chosen(python, _interpreter(folder, lender))
+    with connect_if_exists(settings) as installation:
+        folder, dialects, stored_python = _source_of(path, installation)
+        values = StoredValues(installation.database) if installation else ValueSource()
+        dialects |= {"*": dialect} if dialect else {}
+        python = interpreter.chosen(python, stored_python)
         with (
-            staged(folder, settings.clock, values) as stage,
-            _loaded(stage, folder, path, dialects, python) as dags,
+            open_runner(folder, settings.clock, values) as runner,
+            _loaded(runner, folder, path, dialects, python) as dags,
         ):
             head = _choose(dags.specs, dag_id, file).head
             at = None
             if logical_date is not None:
                 at = user_input.instant(logical_date, "--logical-date", zone_named(head.timezone))
             try:
-                return stage.run(dags, head.dag_id, at, text, marked, decode_xcoms=False)
+                return runner.run(dags, head.dag_id, at, text, marked, decode_xcoms=False)
             except BdbQuit:
                 raise UserError("The run was ended from the debugger.") from None
 
 
-def _folder_of(path: Path, lender: Installation | None) -> Path:
-    """What its imports start from: the ingested folder it lies in, or a `dags` above it."""
-    ingested: list[Path] = []
-    if lender:
-        with lender.database.read() as conn:
-            ingested = list(map(Path, scratch.source_folders(conn)))
-    known = (folder for folder in path.parents if folder in ingested)
-    named = (folder for folder in path.parents if folder.name == "dags")
-    return next(known, None) or next(named, path.parent)
+def _source_of(
+    path: Path, installation: Installation | None
+) -> tuple[Path, dict[str, DialectName], str | None]:
+    """Return the file's DAG folder, the stored dialects, and the folder's stored interpreter.
 
-
-def _dialects(lender: Installation | None) -> dict[str, DialectName]:
-    if lender is None:
-        return {}
-    with lender.database.read() as conn:
-        return catalog.airflow_dialects(conn)
-
-
-def _interpreter(folder: Path, lender: Installation | None) -> str | None:
-    if lender is None:
-        return None
-    with lender.database.read() as conn:
-        return catalog.interpreter_in(conn, str(folder))
+    The folder is the ingested one that the file lies in, or else a `dags` above it, or its parent.
+    """
+    folder = next((above for above in path.parents if above.name == "dags"), path.parent)
+    if installation is None:
+        return folder, {}, None
+    with installation.database.read() as conn:
+        ingested = list(map(Path, scratch.source_folders(conn)))
+        folder = next((above for above in path.parents if above in ingested), folder)
+        return folder, catalog.airflow_dialects(conn), catalog.interpreter_in(conn, str(folder))
 
 
 @contextmanager
 def _loaded(
-    stage: Stage, folder: Path, path: Path, dialects: Mapping[str, DialectName], python: str | None
-) -> Iterator[Loaded]:
+    runner: Runner,
+    folder: Path,
+    path: Path,
+    dialects: Mapping[str, DialectName],
+    python: str | None,
+) -> Iterator[LoadedDags]:
     if python or _has_own_scheduler(folder, path):
         python = python or sys.executable
-        with subprocess_runner.started(python, folder, path, dialects) as runner:
-            specs = runner.specs(stage)
+        with subprocess_runner.started(python, folder, path, dialects) as child:
+            specs = child.specs(runner)
             files = dict.fromkeys(specs, path.relative_to(folder).as_posix())
-            yield Loaded(specs, files, runner.perform)
+            yield LoadedDags(specs, files, child.perform)
     else:
         with restoring(vars(current)):
-            current.supervisor = stage
+            current.supervisor = runner
             yield in_this_process(load(folder, path, dialects))
 
 
 def _has_own_scheduler(folder: Path, path: Path) -> bool:
     """Whether the file could import a module `scheduler`. In this process, dagbeat's hides it."""
     search_path.set_dag_folder(str(folder))
-    spec = PathFinder.find_spec(
-        "scheduler", [*search_path.extra_folders_for("scheduler"), str(path.parent)]
-    )
+    folders = [*search_path.extra_folders_for("scheduler"), str(path.parent)]
+    spec = PathFinder.find_spec("scheduler", folders)
     return bool(spec and spec.origin)
 
 

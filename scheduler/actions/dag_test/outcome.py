@@ -1,4 +1,4 @@
-"""A finished foreground run, as plain values that outlive its database."""
+"""The result of a test run, as plain values that outlive its database."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,6 +10,8 @@ from scheduler.rules.tasks.progress import UNMAPPED
 
 @dataclass(frozen=True)
 class TaskOutcome:
+    """How one task instance ended, with its XComs by key."""
+
     task_id: str
     map_index: int
     state: str
@@ -20,6 +22,8 @@ class TaskOutcome:
 
 @dataclass(frozen=True)
 class RunOutcome:
+    """What `DAG.test()` returns: how the run and each of its tasks ended."""
+
     dag_id: str
     run_id: str
     state: str
@@ -34,7 +38,7 @@ class RunOutcome:
 
     @property
     def states(self) -> dict[str, str]:
-        """By task id. A mapped task's instances are `id[0]`, `id[1]` and so on."""
+        """Each task's state, by id. A mapped task's instances are `id[0]`, `id[1]` and so on."""
         return {instance_label(task.task_id, task.map_index): task.state for task in self.tasks}
 
     def get_task_instances(self) -> list[TaskOutcome]:
@@ -44,7 +48,7 @@ class RunOutcome:
         return next((t for t in self._instances(task_id) if t.map_index == map_index), None)
 
     def xcom_pull(self, task_id: str, key: str = "return_value") -> Any:
-        """The task's value, or None; for a mapped task, the list of those that have one."""
+        """Return a task's XCom, or None. For a mapped task, return a list of those there are."""
         instances = self._instances(task_id)
         if instances[0].map_index == UNMAPPED:
             return instances[0].xcoms.get(key)
@@ -58,4 +62,5 @@ class RunOutcome:
 
 
 def instance_label(task_id: str, map_index: int) -> str:
+    """Return `id`, or `id[3]` for an instance of a mapped task."""
     return task_id if map_index == UNMAPPED else f"{task_id}[{map_index}]"

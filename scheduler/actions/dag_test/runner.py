@@ -1,4 +1,4 @@
-"""The real engine on a throwaway database, with its attempts performed in this process."""
+"""Runs the real engine on a temporary database, and performs its attempts in this process."""
 
 import json
 import re
@@ -40,7 +40,7 @@ from dag_parser.spec.task_requests import (
 )
 from scheduler.actions import dags as dag_actions
 from scheduler.actions import runs as run_actions
-from scheduler.actions.dag_test.inline_executor import InlineExecutor
+from scheduler.actions.dag_test.inline_supervisor import InlineSupervisor
 from scheduler.actions.dag_test.outcome import RunOutcome, TaskOutcome, instance_label
 from scheduler.actions.installation import Installation, whoami
 from scheduler.clock import Clock
@@ -64,7 +64,7 @@ _SOURCE = "foreground"
 
 
 @dataclass(frozen=True)
-class Loaded:
+class LoadedDags:
     """DAGs that have been imported, in this process or another, by their ids."""
 
     specs: Mapping[str, DagSpec]
@@ -72,54 +72,48 @@ class Loaded:
     perform: Callable[[Assignment, Supervisor], Result]
 
 
-def in_this_process(dags: Mapping[str, DAG]) -> Loaded:
+def in_this_process(dags: Mapping[str, DAG]) -> LoadedDags:
+    """Wrap DAGs that this process has imported."""
+
     def perform_here(assignment: Assignment, supervisor: Supervisor) -> Result:
         dag = dags[assignment.run.dag_id]
         with restoring_process(dag, assignment.task_id):
             return run_assignment(dag, assignment, supervisor)
 
     specs = {dag_id: dag.spec() for dag_id, dag in dags.items()}
-    return Loaded(specs, {dag_id: dag.file for dag_id, dag in dags.items()}, perform_here)
+    return LoadedDags(specs, {dag_id: dag.file for dag_id, dag in dags.items()}, perform_here)
 
 
 @contextmanager
-def staged(folder: Path, clock: Clock, values: ValueSource) -> Iterator["Stage"]:
-    """`folder` is where template files are read from."""
+def open_runner(folder: Path, clock: Clock, values: ValueSource) -> Iterator["Runner"]:
+    """Give a runner on a new database. Template files are read from `folder`."""
     if threading.current_thread() is not threading.main_thread():
         raise UserError("A DAG can be tested only in the main thread, since timeouts use signals.")
     with scratch_database() as database, database.engine.connect() as conn:
         lead = candidate(database, "command")
         lead.acquire()
         with lead.held():
-            installation = Installation(database, clock, database.sibling_path("home"))
-            yield Stage(installation, lead, conn, folder, values)
+            yield Runner(lead, conn, clock, folder, values)
 
 
-class Stage:
+class Runner:
+    """Makes the engine's passes, performs its attempts, and answers their requests."""
+
     def __init__(
-        self,
-        installation: Installation,
-        lead: Leadership,
-        conn: Connection,
-        folder: Path,
-        values: ValueSource,
+        self, lead: Leadership, conn: Connection, clock: Clock, folder: Path, values: ValueSource
     ) -> None:
-        self.installation, self._conn, self._folder, self._values = (
-            installation,
-            conn,
-            folder,
-            values,
-        )
+        self._installation = Installation(lead.database, clock, lead.database.sibling_path("home"))
+        self._conn, self._folder, self._values = conn, folder, values
         # With a scope, no tick or dataset starts a run.
-        self._executor, self._scope = InlineExecutor(), CommandScope()
-        executor = EmbeddedExecutor(self._executor, installation.home)
-        self._engine = Engine(lead, installation.clock, executor, 1, self._scope)
+        self._supervisor, self._scope = InlineSupervisor(), CommandScope()
+        executor = EmbeddedExecutor(self._supervisor, self._installation.home)
+        self._engine = Engine(lead, clock, executor, 1, self._scope)
         self._tickets = count(1)
-        self._turn = threading.RLock()  # a task's threads may ask too
+        self._lock = threading.RLock()  # a task's threads may ask too
 
     def run(
         self,
-        dags: Loaded,
+        dags: LoadedDags,
         dag_id: str,
         logical_date: datetime | None,
         conf: str,
@@ -127,7 +121,7 @@ class Stage:
         *,
         decode_xcoms: bool = True,
     ) -> RunOutcome:
-        """The other `dags` run only if a task triggers them.
+        """Run one DAG to its end. The other `dags` run only if a task triggers them.
 
         XComs that are not decoded stay as they are stored: JSON, with tags for what it lacks.
         """
@@ -138,50 +132,44 @@ class Stage:
         number: int = self._request(StartRun(dag_id, logical_date, conf, whoami()))
         self._scope.run_ids.add(number)
         self._request(Reload((dag_id,)))  # which has the engine look at its queued runs again
-        while self._executor.due or not self._engine.idle():
-            if self._executor.due:
-                token, assignment = self._executor.due.popleft()
+        while self._supervisor.due or not self._engine.idle():
+            if self._supervisor.due:
+                token, assignment = self._supervisor.due.popleft()
                 result = self._perform(dags, token, assignment)
-                self._executor.reports.append(Ended(token, result))
+                self._supervisor.reports.append(Ended(token, result))
             else:
                 time.sleep(self._engine.seconds_to_next_pass() or 0)
             self._pass()
         return self._outcome(dag_id, number, decode_xcoms)
 
-    def ask(self, question: TaskRequest[T], token: str | None = None) -> T:
-        if isinstance(question, ReadFile):
-            return cast(T, read_from_disk(str(self._folder / question.path)))
-        with self._turn:
-            if isinstance(question, ValueRequest):
-                return cast(T, self._values.answer(question))
-            ticket, code = (
-                next(self._tickets),
-                PinnedCode("", 0, _SOURCE, str(self._folder), "", {}),
-            )
-            self._executor.reports.append(
-                Requested(ticket, token, code, cast(AnyTaskRequest, question))
-            )
+    def ask(self, request: TaskRequest[T], token: str | None = None) -> T:
+        if isinstance(request, ReadFile):
+            return cast(T, read_from_disk(str(self._folder / request.path)))
+        with self._lock:
+            if isinstance(request, ValueRequest):
+                return cast(T, self._values.answer(request))
+            code = PinnedCode("", 0, _SOURCE, str(self._folder), "", {})
+            ticket, sent = next(self._tickets), cast(AnyTaskRequest, request)
+            self._supervisor.reports.append(Requested(ticket, token, code, sent))
             self._pass()
-            answer = self._executor.answers.pop(ticket)
+            answer = self._supervisor.answers.pop(ticket)
             if isinstance(answer, Refused):
                 raise DefinitionError(answer.message)
-            if isinstance(question, ExchangeTriggers) and self._executor.due:
-                # Triggers make way for a task, and begin again after it.
-                answer = TriggererUpdate({}, list(question.running))
-        # As over the wire, which also gives each answer its stated type.
-        return cast(T, msgspec.msgpack.decode(msgspec.msgpack.encode(answer), type=question.answer))
+            if isinstance(request, ExchangeTriggers) and self._supervisor.due:
+                # Deferral triggers are stopped so that a task can run, and start again after it.
+                answer = TriggererUpdate({}, list(request.running))
+        # Encoding it as for a real task process also gives the answer its stated type.
+        return cast(T, msgspec.msgpack.decode(msgspec.msgpack.encode(answer), type=request.answer))
 
     def _pass(self) -> None:
-        with self._turn:
+        with self._lock:
             self._engine.poll()
             self._engine.run_pass(self._conn)
 
     def _request(self, request: AnyRequest) -> Any:
-        database = self.installation.database
+        database = self._installation.database
         with database.write() as conn:
-            number = inbox.post(
-                database, conn, request, self.installation.clock.now(), awaited=True
-            )
+            number = self._installation.post(conn, request, awaited=True)
         self._pass()
         with database.read() as conn:
             answer = inbox.answer_to(conn, number)
@@ -189,24 +177,24 @@ class Stage:
         return answer.result()
 
     def _store(self, files: Mapping[str, str], specs: Mapping[str, DagSpec]) -> None:
-        now, folder = self.installation.clock.now(), str(self._folder)
+        now, folder = self._installation.clock.now(), str(self._folder)
         added = [
             Definition(spec.head, files[dag_id], msgspec.json.encode(spec), {}, "")
             for dag_id, spec in specs.items()
         ]
-        with self.installation.database.write() as conn:
+        with self._installation.database.write() as conn:
             catalog.save_snapshot(conn, _SOURCE, b"{}")
             catalog.save_source(conn, _SOURCE, folder, _SOURCE, now)
             catalog.save_changes(conn, _SOURCE, folder, CatalogChanges(added=added), None, now)
 
-    def _perform(self, dags: Loaded, token: str, assignment: Assignment) -> Result:
-        if token in self._executor.stopped:
+    def _perform(self, dags: LoadedDags, token: str, assignment: Assignment) -> Result:
+        if token in self._supervisor.stopped:
             return Result("interrupted", "it was stopped before it began")
         name = f"{assignment.run.dag_id}.{instance_label(assignment.task_id, assignment.map_index)}"
         is_attempt = not (assignment.callback or assignment.hosts_triggers)
         if is_attempt and not assignment.waited:
             log.write(f"--- {name}, try {assignment.try_number}")
-        result = dags.perform(assignment, _Asker(self, token))
+        result = dags.perform(assignment, _TaskChannel(self, token))
         # An attempt reports these as its own failure, but they are meant for the whole process.
         if (result.error or "").startswith(BdbQuit.__name__):
             raise BdbQuit
@@ -220,18 +208,15 @@ class Stage:
         return result
 
     def _outcome(self, dag_id: str, number: int, decode_xcoms: bool) -> RunOutcome:
-        installation = self.installation
+        installation = self._installation
         run = run_actions.reload(installation, number)
-        progress = list(
-            run_actions.progress_of(installation, dag_actions.require(installation, dag_id), run)
-        )
-        keys = [(task.task_id, task.map_index) for task in progress]
+        dag = dag_actions.require(installation, dag_id)
         with installation.database.read() as conn:
             xcoms = xcoms_of(conn, number, serialization.decode if decode_xcoms else json.loads)
-        tasks = [
-            TaskOutcome(*key, task.state.value, task.try_number, task.error, xcoms.get(key, {}))
-            for key, task in zip(keys, progress, strict=True)
-        ]
+        tasks = []
+        for task in run_actions.progress_of(installation, dag, run):
+            key, state = (task.task_id, task.map_index), task.state.value
+            tasks.append(TaskOutcome(*key, state, task.try_number, task.error, xcoms.get(key, {})))
         times = *run.dates, run.started_at, run.ended_at
         return RunOutcome(
             dag_id, run.run_id, run.state.value, *times, json.loads(run.conf), run.error, tasks
@@ -239,16 +224,16 @@ class Stage:
 
 
 @dataclass(frozen=True)
-class _Asker:
-    stage: Stage
+class _TaskChannel:
+    runner: Runner
     token: str
 
-    def ask(self, question: TaskRequest[T]) -> T:
-        return self.stage.ask(question, self.token)
+    def ask(self, request: TaskRequest[T]) -> T:
+        return self.runner.ask(request, self.token)
 
 
 def _for_testing(spec: DagSpec, marked: re.Pattern[str] | None) -> DagSpec:
-    """Without what only holds a run back: a pause, retry delays, pools and earlier runs."""
+    """Remove what would only hold a run back: a pause, retry delays, pools and earlier runs."""
     tasks = []
     for task in spec.tasks:
         eager = replace(task, retry_delay=0, pool=None, depends_on_past=False)

@@ -1,4 +1,4 @@
-"""`dags test --python`: the file is loaded, and its tasks run, in another interpreter."""
+"""`dags test --python`: loads the file, and runs its tasks, in another interpreter."""
 
 import socket
 import subprocess
@@ -38,6 +38,7 @@ _EXIT_SECONDS = 5
 def started(
     python: str, folder: Path, path: Path, dialects: Mapping[str, DialectName]
 ) -> Iterator["SubprocessRunner"]:
+    """Start the interpreter on the file, and end it when the block ends."""
     interpreter.check(python, _START_SECONDS)
     environment = interpreter.environment(python)
     environment.pop(KEY_VARIABLE, None)
@@ -67,7 +68,7 @@ class SubprocessRunner:
         self._received = bytearray()
 
     def specs(self, supervisor: Supervisor) -> dict[str, DagSpec]:
-        """Waits for the file to load."""
+        """Wait for the file to load, and return its DAGs."""
         described = self._answer_until_done(supervisor)
         assert isinstance(described, Described)
         if described.error:

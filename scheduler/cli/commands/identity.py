@@ -17,14 +17,7 @@ def _show(
 ) -> None:
     if as_json:
         return output.show_json(rows)
-    cells = (
-        [
-            output.format_time(row[name]) if name.endswith("at") else row[name]
-            for name in columns.values()
-        ]
-        for row in rows
-    )
-    return output.show_table(list(columns), cells, empty)
+    return output.show_records(list(columns), list(columns.values()), rows, empty)
 
 
 def _show_audit(
@@ -33,9 +26,8 @@ def _show_audit(
     from scheduler.actions.access import identity
 
     with options.open_installation() as installation:
-        rows = identity.audit(
-            installation, actions, name and name.strip(), output.rows_wanted(limit, as_json)
-        )
+        wanted = output.rows_wanted(limit, as_json)
+        rows = identity.audit(installation, actions, name and name.strip(), wanted)
     columns = {"At": "at", "By": "by", "Action": "action", "Of": "subject", "Detail": "detail"}
     _show(rows, columns, "Nothing is on record.", as_json)
     if not as_json:
@@ -94,9 +86,8 @@ def _grant_command(verb: str, text: str) -> None:
 
         with options.open_installation() as installation:
             now = identity.change_grants(installation, name, grants, give=verb == "grant")
-        output.show_done(
-            now, f"{now['name']} holds: {', '.join(now['grants']) or 'nothing'}", as_json
-        )
+        held = ", ".join(now["grants"]) or "nothing"
+        output.show_done(now, f"{now['name']} holds: {held}", as_json)
 
 
 _grant_command("grant", "Give grants: secret:NAME, dataset:URI, writeback:DAG, or a name.")
@@ -181,9 +172,8 @@ def _arm_command(verb: str, text: str) -> None:
         from scheduler.actions.access import writebacks as action
 
         with options.open_installation() as installation:
-            now = (action.arm if verb == "arm" else action.disarm)(
-                installation, dags.require(installation, name)
-            )
+            dag = dags.require(installation, name)
+            now = (action.arm if verb == "arm" else action.disarm)(installation, dag)
         said = f"armed, to {'; '.join(now['targets'])}" if now["armed"] else "held"
         output.show_done(now, f"{now['dag_id']} is {said}.", as_json)
 
@@ -201,6 +191,3 @@ def writeback_history(name: str | None, limit: int | None, as_json: bool) -> Non
     from scheduler.actions.access.writebacks import ACTIONS
 
     _show_audit(ACTIONS, name, limit, as_json)
-
-
-COMMANDS = [principals, secrets, writebacks]

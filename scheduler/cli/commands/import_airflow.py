@@ -8,7 +8,7 @@ from scheduler.cli import options, output
 from scheduler.cli.options import Group
 
 if TYPE_CHECKING:
-    from scheduler.actions.airflow.import_database import Report
+    from scheduler.actions.airflow.import_database import ImportReport
 
 NAMED = 10
 
@@ -64,7 +64,7 @@ def airflow(
         )
 
 
-def _show(report: "Report") -> None:
+def _show(report: "ImportReport") -> None:
     headers = "DAG", "Status", "Runs added", "Updated", "Here already", "Gaps", "Next tick"
     cells = (
         (
@@ -76,12 +76,8 @@ def _show(report: "Report") -> None:
         for dag in report.dags
     )
     output.show_table(headers, cells, "None of Airflow's DAGs is ingested here.")
-    for kind, taken in report.stored.items():
-        click.echo(
-            f"{kind.capitalize()}: {len(taken.added):,} added, {len(taken.kept):,} here already."
-        )
+    for kind, imported in report.stored.items():
+        added, kept = len(imported.added), len(imported.kept)
+        click.echo(f"{kind.capitalize()}: {added:,} added, {kept:,} here already.")
     done = "A dry run: nothing was stored." if report.dry_run else "Imported."
     click.echo(f"Read a database of Airflow {report.airflow}. {done}")
-
-
-COMMANDS = [import_]

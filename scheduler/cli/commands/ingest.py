@@ -1,4 +1,4 @@
-"""`ingest`."""
+"""The `ingest` command, and the options that `serve` and `dags test` share with it."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -137,6 +137,3 @@ def _steps(plan: "IngestPlan") -> list[str]:
         lines += [f"{name}: {listed(names)}"] if names else []
     against = plan.against or "nothing, as there is no database"
     return ["", f"Plan, against {against}:", *(lines or ["No change."]), ""]
-
-
-COMMANDS = [ingest]

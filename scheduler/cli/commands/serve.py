@@ -1,4 +1,4 @@
-"""`serve`."""
+"""The `serve` command."""
 
 from pathlib import Path
 from typing import Any
@@ -83,6 +83,3 @@ def serve(
             installation.record_log_folder(log_folder)
         if action.serve(installation, chosen) == ExitReason.ABORTED:
             raise UserError("Aborted. Tasks that were cut off run again at the next start.")
-
-
-COMMANDS = [serve]

@@ -19,7 +19,7 @@ def _changes(record: "Version | RolledBack") -> list[str]:
 
 
 @click.command(cls=Command)
-@click.argument("dag_id", metavar="DAG")
+@options.dag
 @options.as_json
 def versions(dag_id: str, as_json: bool) -> None:
     """List a DAG's versions, oldest first. All DAGs draw their numbers from one series."""
@@ -47,7 +47,7 @@ def versions(dag_id: str, as_json: bool) -> None:
 
 
 @click.command("rollback", cls=Command)
-@click.argument("dag_id", metavar="DAG")
+@options.dag
 @click.option("--to", metavar="VERSION|LABEL", help="Default: the version before this one.")
 @click.option("--dry-run", is_flag=True, help="Say what it would do, and change nothing.")
 @options.as_json

@@ -15,6 +15,7 @@ from scheduler.rules.access.callers import LEVELS, Level
 
 
 def listener_options(command: F) -> F:
+    """Add the HTTP listener's options to a command."""
     declared: list[Callable[[F], F]] = [
         setting(
             "--port", "port", 8787, type=click.IntRange(0, 65535), help="To listen on; 0 picks one."
@@ -35,7 +36,7 @@ def listener_options(command: F) -> F:
 
 
 def set_up_listener(host: str, allowed_hosts: str | None, log_format: str) -> None:
-    """The listener's process inherits these settings, wherever they came from."""
+    """Put the listener's settings into the environment, which its process inherits."""
     # A list in dagbeat.toml arrives as its own text, with brackets and quotes.
     names = [
         name for name in re.split(r"""^\[(?=['"]|]$)|['"]]$|[\s,'"]""", allowed_hosts or "") if name
@@ -66,12 +67,9 @@ def web(port: int, host: str, allowed_hosts: str | None, log_format: str, link: 
         options.refuse_without_effect("with --link", "allowed_hosts", "log_format")
         source = click.get_current_context().get_parameter_source
         is_named = ParameterSource.COMMANDLINE in (source("host"), source("port"))
-        heard = leader.listener_status(installation)
-        served = (
-            heard.url
-            if heard.pages and not is_named and leader.scheduler_is_running(installation)
-            else None
-        )
+        status = leader.listener_status(installation)
+        is_live = status.pages and not is_named and leader.scheduler_is_running(installation)
+        served = status.url if is_live else None
         click.echo(keys.new_link(installation, served or listener.address(host, port)))
 
 
@@ -115,12 +113,11 @@ def list_(as_json: bool) -> None:
         rows = actions.listing(installation)
     if as_json:
         return output.show_json(rows)
-    cells = (
-        (r["name"], r["level"], r["acts_as"], output.format_time(r["created_at"]), r["created_by"])
-        for r in rows
-    )
+    columns = "name", "level", "acts_as", "created_at", "created_by"
     headers = "Key", "Level", "Acts as", "Made", "By"
-    return output.show_table(headers, cells, "No keys. `dagbeat keys add NAME` makes one.")
+    return output.show_records(
+        headers, columns, rows, "No keys. `dagbeat keys add NAME` makes one."
+    )
 
 
 @keys.command()
@@ -144,6 +141,3 @@ def sign_out(as_json: bool) -> None:
     with options.open_installation() as installation:
         count = actions.sign_all_out(installation)
     output.show_done({"browsers": count}, f"Signed out {output.plural(count, 'browser')}.", as_json)
-
-
-COMMANDS = [web, keys]

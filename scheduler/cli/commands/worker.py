@@ -54,6 +54,3 @@ def worker(
     output.REMARKS.setFormatter(log_formatters.formatter(log_format))
     with connect_for_celery(options.settings()) as installation:
         run_worker(installation, queues, slots, heartbeat_timeout, python, base_url)
-
-
-COMMANDS = [worker]

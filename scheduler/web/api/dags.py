@@ -1,8 +1,8 @@
 """Routes for DAGs: their schedules and versions, `why`, and simulation."""
 
 import threading
-from datetime import UTC, datetime
-from typing import Annotated, Any
+from datetime import UTC
+from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query
 from pydantic import Field
@@ -10,11 +10,11 @@ from pydantic import Field
 from scheduler.actions import dags, set_aside, user_input
 from scheduler.actions import simulate as simulation
 from scheduler.actions.ingest import rollback
-from scheduler.actions.results import Masked, from_attributes, masked
+from scheduler.actions.results import from_attributes, masked
 from scheduler.actions.why import Why, explain
 from scheduler.errors import UserError
 from scheduler.web.api.dependencies import ADMIN, OPERATE, READ, Dag, InstallationDep, or_not_found
-from scheduler.web.api.fields import Duration, Out, PathSegment, RequestModel, Text, Time, seconds
+from scheduler.web.api.fields import Duration, PathSegment, RequestModel, Text, Time, seconds
 from scheduler.web.api.paging import MAX_PAGE, Page, Paged
 
 router = APIRouter(tags=["dags"])
@@ -38,22 +38,6 @@ class Skip(RequestModel):
     through: Time
 
 
-class Change(Out):
-    kind: str
-    detail: Masked[str]
-
-
-class Version(Out):
-    version: int
-    label: str | None
-    created_at: datetime
-    current: bool
-    restores: int | None
-    schedule: str | None
-    changes: list[Change]
-    runs: dict[str, int]
-
-
 class Rollback(RequestModel):
     """The version to return to."""
 
@@ -64,19 +48,6 @@ class Rollback(RequestModel):
 
 
 _PREVIOUS = Rollback()
-
-
-class RolledBack(Out):
-    dag_id: str
-    from_version: int
-    to_version: int
-    label: str | None
-    stored: bool
-    rolled_back: bool
-    changes: list[Change]
-    runs: list[dict[str, Any]]
-    lost_ticks: list[dict[str, Any]]
-    next_tick: datetime | None
 
 
 class Simulation(RequestModel):
@@ -146,14 +117,16 @@ def next_ticks(
     return [from_attributes(dags.Dates, t.dates) for t in dags.next_ticks(installation, dag, count)]
 
 
-@router.get("/dags/{dag_id}/versions", dependencies=READ, response_model=Page[Version])
-def list_versions(installation: InstallationDep, dag: Dag, page: Paged) -> object:
+@router.get("/dags/{dag_id}/versions", dependencies=READ)
+def list_versions(installation: InstallationDep, dag: Dag, page: Paged) -> Page[rollback.Version]:
     """List a DAG's versions, newest first."""
     return page.of(reversed(rollback.listing(installation, dag)))
 
 
-@router.post("/dags/{dag_id}/rollback", dependencies=ADMIN, response_model=RolledBack)
-def roll_back(installation: InstallationDep, dag: Dag, body: Rollback = _PREVIOUS) -> object:
+@router.post("/dags/{dag_id}/rollback", dependencies=ADMIN)
+def roll_back(
+    installation: InstallationDep, dag: Dag, body: Rollback = _PREVIOUS
+) -> rollback.RolledBack:
     """Return a DAG to an earlier version."""
     to = None if body.to is None else str(body.to)
     return rollback.roll_back(installation, dag, to, dry_run=body.dry_run)

@@ -11,9 +11,10 @@ from dag_parser.spec.errors import DefinitionError
 from scheduler.actions import dags
 from scheduler.actions.installation import Installation
 from scheduler.errors import UserError
+from scheduler.rules.access.callers import Caller
 from scheduler.store.ingest.dags import StoredDag
 from scheduler.web.api.fields import PathSegment, Text
-from scheduler.web.auth import Caller, current_installation, require
+from scheduler.web.auth import current_installation, require
 from scheduler.web.errors import message_of
 
 _TURN_SECONDS = 30

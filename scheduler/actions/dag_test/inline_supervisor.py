@@ -1,4 +1,4 @@
-"""An executor without processes: it lines attempts up for its owner to perform."""
+"""A supervisor without processes, for `dags test`."""
 
 import os
 from collections import deque
@@ -10,7 +10,9 @@ from dag_parser.spec.variables import StoredName
 from scheduler.executors.supervisor.protocol import PinnedCode, Process, Report
 
 
-class InlineExecutor:
+class InlineSupervisor:
+    """Queues the attempts that the engine starts, for the runner to perform one by one."""
+
     def __init__(self) -> None:
         self.due: deque[tuple[str, Assignment]] = deque()  # started, and not yet performed
         self.reports: list[Report] = []
