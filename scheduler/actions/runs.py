@@ -17,7 +17,6 @@ from scheduler.actions import dags as dag_actions
 from scheduler.actions import leader, user_input
 from scheduler.actions.access import rights
 from scheduler.actions.datasets import Event, event_summary
-from scheduler.actions.ingest import stale_code
 from scheduler.actions.installation import Installation, whoami
 from scheduler.actions.results import Doc, Masked, Remarks, Result, Unlisted, from_attributes
 from scheduler.errors import UserError
@@ -266,6 +265,8 @@ def edit(
     leader.ask(installation, request)
     described = details(installation, dag, run.id)
     if isinstance(request, Clear):
+        from scheduler.actions.ingest import stale_code
+
         warnings = [] if request.same_code else stale_code.warnings(installation, dag)
         return Cleared(**described, warnings=warnings)
     return described
