@@ -18,6 +18,18 @@ def run_module(*arguments):
     return done.stdout
 
 
+def still_holds(old, new):
+    """They are equal, except that a tagged union in the API may have gained a member."""
+    if not (isinstance(old, dict) and isinstance(new, dict) and old.keys() == new.keys()):
+        return old == new
+    if "discriminator" in old:
+        was, now = old["discriminator"], new["discriminator"]
+        mapping = {tag: to for tag, to in now["mapping"].items() if tag in was["mapping"]}
+        members = [member for member in new["oneOf"] if member in old["oneOf"]]
+        return old == new | {"discriminator": now | {"mapping": mapping}, "oneOf": members}
+    return all(still_holds(old[key], new[key]) for key in old)
+
+
 def breaches(recorded, current):
     for name, old in recorded.items():
         if name not in current:
@@ -25,7 +37,7 @@ def breaches(recorded, current):
         elif isinstance(old, list) and isinstance(new := current[name], list):
             if lost := [item for item in old if item not in new]:
                 yield f"{name} has lost {lost}, and gained {[i for i in new if i not in old]}"
-        elif current[name] != old:
+        elif not still_holds(old, current[name]):
             yield f"{name} was {old}, and is {current[name]}"
 
 
@@ -55,6 +67,16 @@ def test_nothing_public_is_removed_or_changed(current):
 )
 def test_only_additions_pass(now, expected):
     assert list(breaches({"f": ["a", "b=1"], "g": "property"}, now)) == expected
+
+
+def test_a_tagged_union_may_gain_a_member_and_lose_none():
+    def body(*tags):
+        mapping = {tag: f"#/{tag}" for tag in tags}
+        members = [{"$ref": to} for to in mapping.values()]
+        return {"schema": {"discriminator": {"mapping": mapping}, "oneOf": members}}
+
+    assert still_holds(body("a", "c"), body("a", "b", "c"))
+    assert not still_holds(body("a", "c"), body("a", "b"))
 
 
 def test_the_command_runs_as_the_module_that_login_units_name():
