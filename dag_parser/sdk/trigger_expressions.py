@@ -1,4 +1,4 @@
-"""Reads predicates and input mappings. sqlglot parses them, and only plain operators are kept."""
+"""Parses triggers' predicates and input mappings with sqlglot, keeping only plain operators."""
 
 import math
 import re
@@ -24,6 +24,7 @@ _FORM = (
 
 
 def predicate(text: object) -> Expression:
+    """Parse an expression that is true or false, such as `artifact.row_count > 0`."""
     source = checks.text("predicate", text).strip()
     term = _read(source)
     if not _is_test(term):
@@ -32,7 +33,7 @@ def predicate(text: object) -> Expression:
 
 
 def mapping(name: str, text: object) -> Expression:
-    """An expression, or text with `{{ expressions }}` in it."""
+    """Parse an input mapping: an expression, or text with `{{ expressions }}` in it."""
     source = checks.text(f"input_mappings[{name!r}]", text).strip()
     parts = re.split(r"\{\{(.*?)\}\}", source) if "{{" in source else ["", source]
     terms = [

@@ -1,4 +1,7 @@
-"""What `DAG(triggers=[...])` takes. docs/triggers.md describes each argument."""
+"""The triggers that `DAG(triggers=[...])` takes. Each checks its arguments and builds a spec.
+
+`dag_parser.dynamic.triggers` exports `__all__`, which also offers deadlines, demand and timetables.
+"""
 
 import os
 import re
@@ -70,7 +73,12 @@ _CHANGES: tuple[FileChange, ...] = get_args(FileChange)
 
 
 class TriggerArguments(TypedDict, total=False):
-    """What every trigger takes."""
+    """The arguments that every trigger takes.
+
+    `overlap` says what a firing does while the DAG is running, and `max_waiting` how many of the
+    trigger's runs may wait. `inputs` is the conf of its runs, and `runs_as` their principal.
+    `acknowledged` lets it deliver a writeback unattended. `label` is a name for people.
+    """
 
     overlap: Overlap
     max_waiting: int
@@ -82,10 +90,12 @@ class TriggerArguments(TypedDict, total=False):
 
 
 class CronArguments(TriggerArguments, ClockArguments, total=False):
-    pass
+    """The further arguments of `Cron`: those of every trigger, and those of every clock."""
 
 
 class Trigger:
+    """The base of the triggers. A subclass annotates `spec` with its own kind's class."""
+
     spec: AnyTrigger
     awaited: Sequence[Dataset] = ()  # as the author gave them, with their watchers
 
@@ -112,7 +122,12 @@ class Trigger:
 
 
 class Cron(Trigger):
-    """A clock of its own, with any timetable that `schedule=` takes."""
+    """Fires on a clock of its own: `Cron("0 9 * * MON", timezone="Europe/Paris")`.
+
+    `expression` is anything that `schedule=` takes, or else `timetable` names a timetable.
+    `catchup` says which missed ticks run: "off", "once" or "all", up to `max_catchup_runs`. It also
+    takes `calendar`, `exclude_dates`, `jitter` and `wait_for`, as a DAG does.
+    """
 
     spec: specs.CronSpec
 
@@ -153,7 +168,13 @@ class Cron(Trigger):
 
 
 class FileWatch(Trigger):
-    """Changes to a file, or to the files in a folder, once they have been quiet for a while."""
+    """Fires when a file, or the files in a folder, change: `FileWatch("inbox", "*.csv")`.
+
+    A relative `path` starts from the DAG file's folder. `glob` (or `pattern`) and `ignore` choose
+    files as in .gitignore, and `events` the kinds of change. It fires once changes have paused for
+    `debounce`, or have gone on for `max_wait`. `include_content` puts each file's text in its
+    event. `poll_interval` matters only where the system reports no changes.
+    """
 
     spec: specs.FileWatchSpec
 
@@ -194,7 +215,11 @@ class FileWatch(Trigger):
 
 
 class Webhook(Trigger):
-    """An HTTP call. With `secret_env` its body must be signed; otherwise it needs a token."""
+    """Fires on an HTTP call, up to `rate_limit` a minute: `Webhook(secret_env="HOOK_SECRET")`.
+
+    A call must be signed with the value of the scheduler's variable `secret_env`, for which
+    `secret="${env:NAME}"` is another spelling. Without that, a call must present a token.
+    """
 
     spec: specs.WebhookSpec
 
@@ -224,7 +249,11 @@ class Webhook(Trigger):
 
 
 class OnDag(Trigger):
-    """The end of another DAG's run."""
+    """Fires when a run of the DAG `dag_id` ends: `OnDag("extract", status="failed")`.
+
+    `status` says how it must have ended. `pass_outputs` puts what its tasks returned in the event.
+    The runs of backfills count only with `backfills`.
+    """
 
     spec: specs.OnDagSpec
 
@@ -248,7 +277,11 @@ class OnDag(Trigger):
 
 
 class Condition(Trigger):
-    """A test that is polled: a shell command, a function, or an R expression."""
+    """Fires when a test becomes true: `Condition("test -f /data/ready", poll_interval="5m")`.
+
+    The test is a shell `command`, a `python_callable` or an `r_expr`, and may take up to `timeout`.
+    With `every_true`, it fires on each poll at which the test is true.
+    """
 
     spec: specs.ConditionSpec
 
@@ -284,7 +317,10 @@ class Condition(Trigger):
 
 
 class GitChange(Trigger):
-    """A new commit on a branch of a local repository."""
+    """Fires when `branch` of the local repository `repo` moves: `GitChange(".", "main")`.
+
+    A relative `repo` starts from the DAG file's folder. It is checked every `poll_interval`.
+    """
 
     spec: specs.GitSpec
 
@@ -305,7 +341,11 @@ class GitChange(Trigger):
 
 
 class Change(Trigger):
-    """An event of one of these datasets, or by default of one of the DAG's inlets."""
+    """Fires on an event of one of `datasets`, by default the DAG's inlets: `Change("s3://lake/a")`.
+
+    Only events for which `predicate` holds count. With `debounce`, it gathers events until they
+    have paused for that long.
+    """
 
     spec: specs.ChangeSpec
 
@@ -327,9 +367,13 @@ class Change(Trigger):
 
 
 class Threshold(Trigger):
-    """Fires a writeback when a predicate holds over the statistics of a dataset's event.
+    """Fires a writeback when `predicate` holds over the statistics of an event of `datasets`.
 
-    On a producer it names the writeback that it `fires`, and by default watches its own outlets.
+    On a producer, `fires` names the writeback, and `datasets` is by default the producer's outlets.
+    `cooldown` is the least time between firings. `input_mappings` gives keys of the run's conf,
+    each with an expression over the event.
+
+    Example: `Threshold("artifact.row_count = 0", fires="alert", acknowledged=True)`
     """
 
     spec: specs.ThresholdSpec
@@ -370,6 +414,7 @@ def class_of(spec: type[specs.TriggerSpec]) -> type[Trigger]:
 
 
 def trigger_list(name: str, given: object) -> list[Trigger]:
+    """Check a DAG's `triggers` argument, and return it as a list."""
     found: dict[str, Trigger] = {}
     for trigger in given if isinstance(given, Iterable) else filter(None, [given]):
         if isinstance(trigger, Tide | Wave | Window):

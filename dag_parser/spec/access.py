@@ -11,7 +11,7 @@ NOT_AS_YOU = "An unattended run acts as system:scheduler, not as you, and that h
 
 
 class WritebackTarget(Struct, frozen=True, omit_defaults=True):
-    """Where one task of a writeback delivers. It is never templated, so arming can vouch for it."""
+    """Where one task of a writeback delivers. It is never templated, so it can be armed."""
 
     task_id: str
     kind: Literal["table", "http"]
@@ -26,6 +26,8 @@ class WritebackTarget(Struct, frozen=True, omit_defaults=True):
 
 
 class AccessSpec(Struct, frozen=True, omit_defaults=True):
+    """A DAG's identity, the secrets that it uses, and whether and where it writes back."""
+
     runs_as: str | None = None
     secrets: tuple[str, ...] = ()
     writeback: bool = False
@@ -34,7 +36,7 @@ class AccessSpec(Struct, frozen=True, omit_defaults=True):
 
 
 def principal_name(what: str, value: object) -> str:
-    """No name has a colon, which marks the identities that dagbeat gives out itself."""
+    """Return a checked name in lower case. It has no colon, which marks dagbeat's own names."""
     name = value.strip().lower() if isinstance(value, str) else ""
     if not re.fullmatch(r"\w[\w.@-]{0,99}", name):
         raise DefinitionError(
@@ -44,7 +46,7 @@ def principal_name(what: str, value: object) -> str:
 
 
 def unattended_problem(access: AccessSpec, runs_as: str | None, acknowledged: bool) -> str | None:
-    """Why something automatic may not start a DAG. `runs_as` is the trigger's own."""
+    """Return why a schedule or a trigger may not start a DAG. `runs_as` is the trigger's own."""
     if access.writeback and not acknowledged:
         return (
             "it would deliver a writeback with nobody watching. If that is what you mean, say "

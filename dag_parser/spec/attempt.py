@@ -1,4 +1,4 @@
-"""What a task process is told, and what it reports. `questions` has what it may ask.
+"""What a task process is told, and what it reports. `task_requests` has what it may ask.
 
 Users' own data travels as JSON text, so the scheduler stores it without parsing it.
 """
@@ -12,11 +12,13 @@ from msgspec import Struct
 from dag_parser.spec.task import CallbackType
 from dag_parser.spec.triggers import PollRequest, PollResult
 
-# Started, or reported as fired. Each may carry a megabyte, and a message has a limit.
+# Deferral triggers started or fired in one message, which has a limit. Each may carry a megabyte.
 TRIGGERS_PER_EXCHANGE = 100
 
 
 class RunInfo(Struct, frozen=True):
+    """What a process knows of its run."""
+
     dag_id: str
     run_id: str
     run_type: str
@@ -47,7 +49,7 @@ class Usage(Struct, frozen=True, array_like=True):
     cpu_seconds: float = 0.0
 
     def after(self, earlier: "Usage | None") -> "Usage":
-        """The total of a try that had other processes before it waited."""
+        """Return the total of a try, adding what its processes used before it waited."""
         if earlier is None:
             return self
         peak = max(self.peak_memory, earlier.peak_memory)
@@ -55,20 +57,25 @@ class Usage(Struct, frozen=True, array_like=True):
 
 
 class Wait(Struct, frozen=True, omit_defaults=True):
-    """Give up the slot, and go on in a new process on the same try, at whichever comes first."""
+    """A task's request to give up its slot until the first of these things happens.
+
+    It then goes on in a new process, on the same try.
+    """
 
     until: datetime | None = None  # on the scheduler's clock: see `Assignment.now`
     run: tuple[str, int] | None = None  # the end of this DAG's run of this number
-    trigger: str | None = None  # an event of this trigger, which the DAG's host process runs
+    trigger: str | None = None  # an event of this trigger, which the DAG's triggerer runs
     memo: str = "null"  # whatever the task needs in order to go on
     reason: str = ""  # what it waits for, in words
-    event: str | None = None  # set by the scheduler: what the host reported of the trigger
+    event: str | None = None  # set by the scheduler: a `WaitEvent`, as JSON
     lacked_run: tuple[str, datetime] | None = None  # a DAG and a date, for `why` to follow
     prompt: ApprovalPrompt | None = None  # a person's answer to this
     usage: Usage | None = None  # set by the scheduler: that of the try so far
 
 
 class ClassName(Struct, frozen=True, array_like=True):
+    """Identifies an exception's class, so that another process can find it."""
+
     module: str
     qualname: str
     was_imported: bool  # the attempt's process had the module
@@ -96,6 +103,8 @@ class AssignedLiterals(Struct, frozen=True):
 
 
 class Callback(Struct, frozen=True, omit_defaults=True):
+    """Which callback a process is to call, and what it is told of the attempt or the run."""
+
     moment: CallbackType
     of_run: bool = False  # the DAG's callback, and not the task's
     error: str | None = None
@@ -106,10 +115,10 @@ class Callback(Struct, frozen=True, omit_defaults=True):
 
 
 class Assignment(Struct, frozen=True, omit_defaults=True):
-    """What a process is for: by default, an attempt at a task.
+    """What a process is to do. By default that is an attempt at a task.
 
-    With `callback`, it calls that back. The task is then the one that it concerns, if any.
-    With `hosts_triggers`, it runs the DAG's deferred triggers through `ExchangeTriggers`.
+    With `callback` it calls that callback, and the task is the one that this concerns, if any. With
+    `hosts_triggers` it is a triggerer, which gets its work through `ExchangeTriggers`.
     """
 
     run: RunInfo
@@ -123,17 +132,21 @@ class Assignment(Struct, frozen=True, omit_defaults=True):
     waited: Wait | None = None  # the wait that this try goes on from
     callback: Callback | None = None
     hosts_triggers: bool = False
-    poll: PollRequest | None = None  # it looks at the outside world for a trigger, and has no run
+    poll: PollRequest | None = None  # it polls for a trigger, and has no run
     first_started_at: datetime | None = None  # of the first try since a clear, if not this one
     max_memory: int | None = None  # see `TaskSpec`
 
 
 class EmittedEvent(Struct, frozen=True):
+    """A dataset event as an attempt reports it."""
+
     uri: str
     extra: str = "{}"
 
 
 class Result(Struct, frozen=True, omit_defaults=True):
+    """How a process ended, with all that the scheduler is to store of it."""
+
     state: Literal["success", "failed", "skipped", "waiting", "interrupted"]
     error: str | None = None  # one line; the traceback is in the log
     retryable: bool = True
@@ -149,6 +162,8 @@ class Result(Struct, frozen=True, omit_defaults=True):
 
 
 class WaitMemo(Struct, frozen=True, omit_defaults=True):
+    """The content of `Wait.memo`: what a waiting task needs in order to go on."""
+
     # Seconds from the end of the process, which only the scheduler can put on its clock. It brings
     # `Wait.until` forward to match.
     delay: float | None = None
@@ -167,7 +182,7 @@ class WaitMemo(Struct, frozen=True, omit_defaults=True):
 
 
 class ApprovalResponse(Struct, frozen=True):
-    """A person's answer to a `Prompt`."""
+    """A person's answer to an `ApprovalPrompt`."""
 
     options: tuple[str, ...]
     params: str  # a JSON object
@@ -176,7 +191,7 @@ class ApprovalResponse(Struct, frozen=True):
 
 
 class WaitEvent(Struct, frozen=True, omit_defaults=True):
-    """The content of `Wait.event`."""
+    """The content of `Wait.event`: what a deferral trigger or a person ended the wait with."""
 
     payload: str | None = None
     error: str | None = None
@@ -187,8 +202,10 @@ class WaitEvent(Struct, frozen=True, omit_defaults=True):
 
 
 def memo_of(wait: Wait | None) -> WaitMemo:
+    """Return the memo of a wait, or an empty one."""
     return (wait and msgspec.json.decode(wait.memo, type=WaitMemo | None)) or WaitMemo()
 
 
 def json_text(value: Struct) -> str:
+    """Return a Struct as JSON text."""
     return msgspec.json.encode(value).decode()

@@ -13,7 +13,7 @@ Pin = tuple[int, str]  # the code that a run keeps: its DAG's version id, and a 
 
 
 class FolderListing(Struct, frozen=True):
-    """A folder's entries of some kinds. Those of other kinds are read from the disk."""
+    """The stored entries of a folder, of some kinds. Other kinds are read from the disk."""
 
     kinds: tuple[str, ...]
     names: tuple[str, ...]  # a folder's ends in a slash
@@ -33,7 +33,7 @@ class DiskLayout(Struct, frozen=True):
 
 
 class PinnedCode(Struct, frozen=True):
-    """The pinned code of a run."""
+    """The code that a run keeps from its start to its end, whatever is edited meanwhile."""
 
     dag_id: str
     version_id: int
@@ -50,14 +50,16 @@ class PinnedCode(Struct, frozen=True):
 
 
 def entry_kind(name: str) -> str:
+    """Return the kind of a folder's entry: `SUBFOLDERS`, or a file's suffix in lower case."""
     return SUBFOLDERS if name.endswith("/") else posixpath.splitext(name)[1].lower()
 
 
 def child_of(folder: str, name: str) -> str:
+    """Return the path of a folder's entry. The DAG folder's own path is empty."""
     return f"{folder}/{name}" if folder else name
 
 
 def parents_of(path: str) -> Iterator[str]:
-    """Nearest first, up to "..", the folder above the DAG folder. The DAG folder is ""."""
+    """Yield a path's folders, nearest first, up to "..". The DAG folder itself is ""."""
     while path != "..":
         yield (path := path.rpartition("/")[0] if path else "..")

@@ -30,6 +30,8 @@ _BESIDES = {"id", "conn_id", "is_encrypted", "is_extra_encrypted", "get_uri", "t
 
 
 class ConnectionInfo(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The fields of a connection. Its `repr` shows none that may be secret."""
+
     conn_type: str = "generic"
     description: str | None = None
     host: str | None = None
@@ -45,7 +47,7 @@ class ConnectionInfo(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 def from_text(text: str, what: str) -> ConnectionInfo:
-    """A URI, or a JSON object of fields. `what` names the text in errors."""
+    """Parse a URI or a JSON object of fields. `what` names the text in errors."""
     text = text.strip()
     if not text.startswith("{"):
         return from_uri(text, what)
@@ -53,6 +55,7 @@ def from_text(text: str, what: str) -> ConnectionInfo:
 
 
 def from_uri(uri: str, what: str) -> ConnectionInfo:
+    """Parse a connection's URI as Airflow writes it."""
     from urllib.parse import parse_qsl, unquote
 
     uri = uri.strip()
@@ -73,6 +76,7 @@ def from_uri(uri: str, what: str) -> ConnectionInfo:
 
 
 def from_fields(fields: Mapping[str, Any], what: str) -> ConnectionInfo:
+    """Check a connection's fields, as typed or as Airflow exports them."""
     given = {k: v for k, v in fields.items() if v not in (None, "") and k not in _BESIDES}
     if (extra := given.pop("extra_dejson", None)) and "extra" not in given:
         given["extra"] = extra
@@ -106,6 +110,7 @@ def from_fields(fields: Mapping[str, Any], what: str) -> ConnectionInfo:
 
 
 def to_uri(info: ConnectionInfo) -> str:
+    """Return a connection's URI, which `from_uri` reads back."""
     from urllib.parse import quote, urlencode
 
     # Only a plain protocol can stand before the login. Any other is quoted with its host.
@@ -129,7 +134,7 @@ def to_uri(info: ConnectionInfo) -> str:
 
 
 def _typed(text: str) -> Any:
-    """In a query, `5` and `true` are JSON's, but only where no character would be lost."""
+    """Read a query's value as JSON, such as `5` or `true`, unless a character would be lost."""
     with suppress(ValueError, RecursionError):
         value = json.loads(text)
         if isinstance(value, dict | list) or json.dumps(value, allow_nan=False) == text:

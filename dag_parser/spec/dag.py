@@ -19,6 +19,8 @@ OTHER_PARTITION_CONF_KEY = "partition_key"  # counts when the conf lacks the fir
 
 
 class DeadlineSpec(Struct, frozen=True, omit_defaults=True):
+    """A promise about when a DAG succeeds, which holds whether or not any run exists."""
+
     name: str  # in words, and unique in its DAG
     by: TimetableSpec | None = None
     max_age: float = 0  # if it has no `by`
@@ -26,6 +28,8 @@ class DeadlineSpec(Struct, frozen=True, omit_defaults=True):
 
 
 class PartitionSpec(Struct, frozen=True, omit_defaults=True):
+    """One part of the label of the slice of data that a run is about."""
+
     format: str | None = None  # for `strftime`; without one, the run's conf names one of `keys`
     keys: tuple[str, ...] = ()
 
@@ -33,6 +37,7 @@ class PartitionSpec(Struct, frozen=True, omit_defaults=True):
 def partition_label(
     partitions: Sequence[PartitionSpec], local_date: datetime, conf: Mapping[str, Any]
 ) -> str | None:
+    """Return the label of a run's partition, or None if it has none."""
     chosen = conf.get(PARTITION_CONF_KEY, conf.get(OTHER_PARTITION_CONF_KEY))
     parts = (
         local_date.strftime(part.format) if part.format else chosen
@@ -43,7 +48,7 @@ def partition_label(
 
 
 class DagSettings(Struct, frozen=True, omit_defaults=True):
-    """All of a DAG but its tasks: small enough to keep in memory for every DAG."""
+    """All of a DAG but its tasks. It is small enough to keep in memory for every DAG."""
 
     dag_id: str
     description: str | None = None
@@ -82,6 +87,8 @@ class DagSettings(Struct, frozen=True, omit_defaults=True):
 
 
 class DagSpec(Struct, frozen=True, omit_defaults=True):
+    """A whole DAG, as ingest stores it for one version."""
+
     head: DagSettings
     tasks: tuple[TaskSpec, ...] = ()  # each after all of its upstream tasks
     params: str | None = None  # a JSON Schema: see `params.check_conf`

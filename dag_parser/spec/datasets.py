@@ -1,4 +1,4 @@
-"""When a DAG runs on dataset events."""
+"""Conditions on which datasets have events, and expressions over one event's contents."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ EVENT_FIELDS = ("uri", "id", "at", "dag_id", "run_id", "task_id", "logical_date"
 
 
 class DatasetConditionSpec(Struct, frozen=True):
-    """All or any of some dataset URIs and nested conditions."""
+    """A condition that needs all, or any, of some datasets and nested conditions."""
 
     needs: Literal["all", "any"]
     of: tuple[str | DatasetConditionSpec, ...]
@@ -33,7 +33,7 @@ class DatasetConditionSpec(Struct, frozen=True):
         return all(terms) if self.needs == "all" else any(terms)
 
     def lacks(self, updated: Container[str]) -> tuple[str, ...]:
-        """The datasets whose events would bring it nearer to being met."""
+        """Return the datasets whose events would bring it nearer to being met."""
         if self.met_by(updated):
             return ()
         uris = (u for t in self.of for u in ((t,) if isinstance(t, str) else t.lacks(updated)))
@@ -45,16 +45,22 @@ class DatasetConditionSpec(Struct, frozen=True):
 
 
 class DatasetScheduleSpec(Struct, frozen=True, omit_defaults=True):
+    """A DAG's schedule on dataset events."""
+
     condition: DatasetConditionSpec
     group_by: Literal["event", "interval"] | None = None
 
 
 class Term(Struct, frozen=True, omit_defaults=True):
+    """A node of an expression's tree, which has only operators that are safe to evaluate."""
+
     op: Operator
     of: tuple[Term, ...] = ()
     value: str | int | float | bool | None = None  # a constant, or a name such as "event.uri"
 
 
 class Expression(Struct, frozen=True):
+    """A trigger's predicate or input mapping."""
+
     text: str  # as it was written
     term: Term

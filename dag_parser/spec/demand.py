@@ -9,11 +9,15 @@ WEEKDAYS = ("MON", "TUE", "WED", "THU", "FRI", "SAT", "SUN")
 
 
 class StandingDemand(Struct, frozen=True, omit_defaults=True):
+    """Demand that a DAG always has: a `Wave` or a `Tide`."""
+
     kind: Literal["wave", "tide"]
     limit: float = 0  # of a tide, in seconds
 
 
 class WindowSpec(Struct, frozen=True, omit_defaults=True):
+    """A repeating period in which the outside world has new data for a DAG."""
+
     name: str
     every: float
     start: datetime  # one opening, on the wall clock
@@ -23,6 +27,8 @@ class WindowSpec(Struct, frozen=True, omit_defaults=True):
 
 
 class DemandSpec(Struct, frozen=True, omit_defaults=True):
+    """A DAG's settings for scheduling from demand."""
+
     standing: StandingDemand | None = None
     windows: tuple[WindowSpec, ...] = ()
     min_pull_interval: float = 1  # between the pulled runs of a DAG without sources

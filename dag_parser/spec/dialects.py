@@ -1,6 +1,6 @@
-"""Where a file written for Airflow means something else than one written for dagbeat.
+"""Where a file written for Airflow means something other than one written for dagbeat.
 
-Every such difference is a row here, and a DAG's spec names its column.
+Each such difference is a field of `Dialect`, and each DAG's settings name its dialect.
 """
 
 from typing import Literal
@@ -13,6 +13,8 @@ DialectName = Literal["dagbeat", "airflow2", "airflow3"]
 
 
 class Dialect(Struct, frozen=True, kw_only=True):
+    """The defaults and meanings of one dialect. The values given here are dagbeat's."""
+
     # A DAG's defaults
     zone_from_start_date: bool = False
     catchup: Catchup = "all"

@@ -35,7 +35,7 @@ class DefinitionError(ValueError):
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
-    """A sentence, with a leading space, that offers the nearest known name; or nothing."""
+    """Return a sentence, with a leading space, that offers the nearest known name, if any."""
     from difflib import get_close_matches
 
     by_folded = {candidate.casefold(): candidate for candidate in known}

@@ -1,4 +1,4 @@
-"""Users' own data (XComs, conf, event extras) as JSON text."""
+"""Encodes users' own data (XComs, conf, event extras) as JSON text, within limits."""
 
 import json
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ from dag_parser.spec.limits import MAX_JSON_DEPTH
 
 
 def to_json(value: object, what: str, limit: int) -> str:
-    """ASCII JSON text, which both databases store as it is. `what` names the value in errors."""
+    """Return ASCII JSON, which both databases store as it is. `what` names the value in errors."""
     _check_depth(value, what)
     try:
         text = json.dumps(value, separators=(",", ":"))

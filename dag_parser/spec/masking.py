@@ -1,4 +1,4 @@
-"""The secrets that this process has read, which must reach no log and no stored error."""
+"""Recognises secrets, and keeps those that this process has read out of logs and errors."""
 
 import json
 import os
@@ -38,20 +38,21 @@ _adding = RLock()
 
 @lru_cache(1_024)
 def is_sensitive(name: str) -> bool:
+    """Return whether a name suggests that its value is secret."""
     words = re.findall("[a-z0-9]+", name.lower())
     joined = "".join(words)
     return any(word in joined for word in _WORDS) or not _WHOLE_WORDS.isdisjoint(words)
 
 
 def assigns_secret(text: str) -> bool:
-    """As `host=db password=x` and `--token x` do."""
+    """Return whether the text sets a sensitive name, as `password=x` and `--token x` do."""
     if "=" not in text and "--" not in text:
         return False
     return any(is_sensitive(name or flag) for name, flag in re.findall(_ASSIGNED_NAME, text))
 
 
 def name_of_entry(pairs: Mapping[Any, Any], key: object) -> str:
-    """Its key, except that the value in `{"name": "DB_PASSWORD", "value": ...}` has that name."""
+    """Return a dict entry's key. In `{"name": "DB_PASSWORD", "value": ...}` it adds that name."""
     if not isinstance(key, str):
         return ""
     if not key.lower().endswith("value") or len(pairs) > 8:
@@ -61,15 +62,15 @@ def name_of_entry(pairs: Mapping[Any, Any], key: object) -> str:
 
 
 def name_of_item(items: Sequence[Any], position: int) -> str:
-    """The option before it in a command line, such as `--password`."""
+    """Return the option before an item of a command line, such as `--password`."""
     before = items[position - 1] if position else None
     return before if isinstance(before, str) and before.startswith("-") else ""
 
 
 def redacted(value: Any, name: str = "", hide: Hide = lambda secret: MASK) -> Any:
-    """The value with each secret passed through `hide`. Text that holds JSON is looked into.
+    """Return the value with each secret passed through `hide`, looking into JSON text too.
 
-    Secret is all that lies under a sensitive name, and the password of any URL.
+    Everything under a sensitive name is secret, and so is the password of any URL.
     """
     return _redacted(value, is_sensitive(name), hide)
 
@@ -93,9 +94,9 @@ def _redacted(value: Any, secret: bool, hide: Hide) -> Any:
 
 
 def mask_secret(secret: Any, name: str | None = None) -> None:
-    """Hide text, or a list of texts, from now on. Of a dict, those under sensitive names.
+    """Hide a text, a list of texts, or a dict's values under sensitive names, from now on.
 
-    With `name`, text is hidden only if that name is a sensitive one.
+    With `name`, a text is hidden only if that name is a sensitive one.
     """
     if isinstance(secret, bytes):
         secret = secret.decode(errors="replace")
@@ -112,7 +113,7 @@ def mask_secret(secret: Any, name: str | None = None) -> None:
 
 
 def reset_after_fork() -> None:
-    """The thread that held the lock does not exist in a fork."""
+    """Make a new lock, since the thread that held the old one does not exist in a fork."""
     global _adding
     _adding = RLock()
 
@@ -127,7 +128,7 @@ def add(forms: Iterable[bytes]) -> None:
 
 
 def _forms(text: str) -> set[str]:
-    """As it is printed alone, and inside a URL, JSON, a `repr` or a shell's quotes."""
+    """Return a text as it is printed alone, and inside a URL, JSON, a `repr` or shell quotes."""
     from urllib.parse import quote, quote_plus, unquote
 
     text = text.strip()
@@ -144,6 +145,7 @@ def _forms(text: str) -> set[str]:
 
 
 def masked(text: str) -> str:
+    """Return the text with every secret that this process has read replaced by `MASK`."""
     if not secrets:
         return text
     hidden = tuple(secrets)  # another thread may add one
@@ -151,16 +153,16 @@ def masked(text: str) -> str:
 
 
 def detector() -> Callable[[str], bool]:
-    """A test of whether a text holds a secret, and so must not be stored.
+    """Return a test of whether a text holds a secret, and so must not be stored.
 
-    Besides those that were read so far, it knows the environment's variables with sensitive names,
-    a URL's password, `password=...`, and JSON with a sensitive key.
+    Besides the secrets read so far, it knows environment variables with sensitive names, a URL's
+    password, `password=...`, and JSON with a sensitive key.
     """
     return _detector(len(secrets), len(_too_short), len(os.environ))
 
 
 def never_stored() -> frozenset[bytes]:
-    """The secrets read so far, and the values of the environment's sensitive variables."""
+    """Return the secrets read so far, and the values of sensitive environment variables."""
     return _never_stored(len(secrets), len(os.environ))
 
 
@@ -194,7 +196,7 @@ def _detector(*counts: int) -> Callable[[str], bool]:
 
 
 def split_masked(data: bytes, hidden: Collection[bytes], *, more: bool) -> tuple[bytes, bytes]:
-    """What can be shown; and if `more` may follow, the end that could be a secret's start."""
+    """Return the masked data, and, if `more` may follow, the end that could begin a secret."""
     cut = min((_start_of_unfinished(data, s) for s in hidden if more), default=len(data))
     parts, done = [], 0
     for start, end in _spans(data, hidden):

@@ -1,4 +1,4 @@
-"""Checking values against a DAG's params."""
+"""Checks a run's conf against its DAG's params."""
 
 import json
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -17,6 +17,8 @@ _MOST_COMPARED = 100
 
 
 class ParamProblem(NamedTuple):
+    """What is wrong with a param's value. Without `problem`, its check has only begun."""
+
     name: str
     problem: str | None = None
 
@@ -25,7 +27,7 @@ FindParamProblem = Callable[[Mapping[str, Any], Mapping[str, Any]], ParamProblem
 
 
 def param_problems(schema: str, conf: str) -> Iterator[ParamProblem]:
-    """Yields each param's name as its check begins, and last the first problem, if there is one."""
+    """Yield each param's name as its check begins, and last the first problem, if there is one."""
     rules, values = json.loads(schema), json.loads(conf)
     whole = {keyword: rule for keyword, rule in rules.items() if keyword != "properties"}
     own = [
@@ -70,9 +72,10 @@ def check_conf(
     of_trigger: bool = False,
     find: FindParamProblem = _without_limit,
 ) -> None:
-    """`schema` is `DagSpec.params`: an object's JSON Schema. Ingest has checked its defaults.
+    """Raise `DefinitionError` unless the conf suits `schema`, which is `DagSpec.params`.
 
-    Outside users' own processes, `find` must be one that has a time limit.
+    The params named in `to_come` may be missing. Outside users' own processes, `find` must be one
+    that has a time limit.
     """
     if schema is None:
         return
@@ -95,7 +98,7 @@ def check_conf(
 
 
 def misspelling_warnings(schema: str | None, conf: Mapping[str, Any]) -> Iterator[str]:
-    """A conf may hold any key, so only those that are near an unset param's name draw a remark."""
+    """Yield a warning for each key that resembles an unset param. A conf may hold any other."""
     rules = json.loads(schema or "{}")
     declared = rules.get("properties", {}) | rules.get("else", {}).get("properties", {})
     unset = declared.keys() - conf.keys()
@@ -107,7 +110,7 @@ def misspelling_warnings(schema: str | None, conf: Mapping[str, Any]) -> Iterato
 def first_violation(
     rules: Mapping[str, Any], value: Any, part: Mapping[str, Any] | None = None
 ) -> "ValidationError | None":
-    """With `part`, only that applies, and its references are to the whole of `rules`."""
+    """Return a value's first error. Given a `part` of `rules`, only that part is applied."""
     from jsonschema import Draft202012Validator as Validator
     from referencing import Registry
     from referencing.exceptions import Unresolvable

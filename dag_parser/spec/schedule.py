@@ -14,7 +14,7 @@ OnTimeout = Literal["skip", "run"]
 
 
 class PrecomputedTicks(Struct, frozen=True, omit_defaults=True):
-    """The ticks of a user's timetable, as far as ingest has worked them out."""
+    """The ticks of a custom timetable, as far ahead as ingest has worked them out."""
 
     packed: bytes
     count: int
@@ -22,6 +22,8 @@ class PrecomputedTicks(Struct, frozen=True, omit_defaults=True):
 
 
 class TimetableSpec(Struct, frozen=True, omit_defaults=True):
+    """The stored description of when a clock ticks. `timetables.build` makes it usable."""
+
     kind: Literal["cron", "every", "once", "dates", "business_day", "own", "continuous"]
     label: str  # as the author wrote it
     crons: tuple[str, ...] = ()
@@ -31,7 +33,7 @@ class TimetableSpec(Struct, frozen=True, omit_defaults=True):
     nth: int = 0  # business day of the month
     at: time | None = None
     covers: Covers | None = None
-    expansion: PrecomputedTicks | None = None  # a trigger's is in its DAG's head, by label
+    expansion: PrecomputedTicks | None = None  # a trigger's is in its DAG's settings, by label
     calendars: tuple[str, ...] = ()
     excluded: tuple[date, ...] = ()
 
@@ -43,7 +45,7 @@ class TimetableSpec(Struct, frozen=True, omit_defaults=True):
 
 
 class DataWait(Struct, frozen=True):
-    """Each tick waits for dataset events."""
+    """The dataset events that each tick waits for, and what it does if they come too late."""
 
     condition: DatasetConditionSpec
     timeout: float
@@ -51,6 +53,8 @@ class DataWait(Struct, frozen=True):
 
 
 class ClockSpec(Struct, frozen=True, omit_defaults=True):
+    """A timetable, with how its ticks are dated, delayed and caught up."""
+
     timetable: TimetableSpec
     catchup: Catchup = "all"
     date_by: DateBy = "tick"

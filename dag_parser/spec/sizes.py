@@ -16,7 +16,7 @@ _LARGEST = 1024 * 2**40
 
 
 def size_limit(name: str, value: object, least: int) -> int:
-    """A limit in bytes, from a number or a text such as "2GiB". Zero stands for no limit.
+    """Return a limit in bytes, from a number or a text such as "2GiB". Zero means no limit.
 
     KB, MB, GB and TB are powers of 1,000. KiB, Ki and K, and so on, are powers of 1,024.
     """
@@ -47,7 +47,7 @@ def _parsed(text: str) -> float | None:
 
 
 def format_size(size: int) -> str:
-    """For example "300 bytes", "16 MiB" or "1.86 GiB"."""
+    """Return a size for people to read, such as "300 bytes", "16 MiB" or "1.86 GiB"."""
     power = min((size.bit_length() - 1) // 10, len(_UNITS))
     if power < 1:
         return f"{size:,} bytes"

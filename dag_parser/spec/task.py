@@ -18,6 +18,11 @@ LEAST_MEMORY = 2**20  # a smaller `max_memory` is a number whose unit was forgot
 
 
 class TriggerRule(StrEnum):
+    """Which states of its upstream tasks let a task run. The default is `ALL_SUCCESS`.
+
+    Example: `EmptyOperator(task_id="end", trigger_rule=TriggerRule.ALL_DONE)`
+    """
+
     ALL_SUCCESS = "all_success"
     ALL_FAILED = "all_failed"
     ALL_DONE = "all_done"
@@ -37,6 +42,8 @@ class TriggerRule(StrEnum):
 
 
 class TaskSpec(Struct, frozen=True, omit_defaults=True):
+    """The settings by which the scheduler orders, limits and retries a task."""
+
     task_id: str
     operator: str
     upstream: tuple[str, ...] = ()
@@ -87,7 +94,7 @@ class TaskSpec(Struct, frozen=True, omit_defaults=True):
 
 
 class NestedItem(Struct, frozen=True):
-    """The item of an instance that is mapped at several levels. Each field has one a level."""
+    """The item of an instance that is mapped at several levels, with one entry for each level."""
 
     path: tuple[int, ...]  # its position within its instance of the level above
     indexes: tuple[int, ...]  # the map index that the tasks of that level have
@@ -99,11 +106,11 @@ class NestedItem(Struct, frozen=True):
 
 
 def nested_item(item: str | None) -> NestedItem | None:
-    """The item of an instance with one level is no JSON object, and gives None."""
+    """Decode the item of such an instance. Return None for an instance with one level."""
     return msgspec.json.decode(item, type=NestedItem) if item and item[0] == "{" else None
 
 
 def shared_depth(one: Sequence[str], other: Sequence[str]) -> int:
-    """How many levels two tasks have in common. Their instances pair off down to that depth."""
+    """Return how many mapped levels two tasks share. Their instances pair off down to there."""
     pairs = enumerate(zip(one, other, strict=False))
     return next((depth for depth, (a, b) in pairs if a != b), min(len(one), len(other)))

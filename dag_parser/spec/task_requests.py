@@ -1,4 +1,7 @@
-"""What a task process may ask its supervisor, since it has no database connection."""
+"""The requests that a task process can make of the scheduler, since it has no database.
+
+A request's class name is its tag in messages and in the database, so it must not change.
+"""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -16,17 +19,21 @@ T = TypeVar("T")
 
 
 class TaskRequest(Struct, Generic[T], frozen=True, tag=True):
-    """Something that only the scheduler knows. `answer` is the type of the reply."""
+    """The base of all requests. `answer` is the type of the reply."""
 
     answer: ClassVar[Any]
 
 
 class Supervisor(Protocol):
-    def ask(self, question: TaskRequest[T]) -> T:
-        """Raises `DefinitionError` if the scheduler refuses."""
+    """A process's channel to the scheduler."""
+
+    def ask(self, request: TaskRequest[T]) -> T:
+        """Return the answer. Raise `DefinitionError` if the scheduler refuses."""
 
 
 class XComValue(Struct, frozen=True):
+    """One task instance's XCom, as JSON text."""
+
     task_id: str
     map_index: int
     value: str
@@ -34,7 +41,7 @@ class XComValue(Struct, frozen=True):
 
 
 class PullXComs(TaskRequest[list[XComValue]], frozen=True):
-    """The values under one key in one run, by task and then map index. See `all_xcoms`."""
+    """Asks for one key's values in one run, by task and then map index. See `all_xcoms`."""
 
     answer = list[XComValue]
     key: str
@@ -44,17 +51,17 @@ class PullXComs(TaskRequest[list[XComValue]], frozen=True):
     after: tuple[str, int] | None = None  # a task and a map index
 
 
-def all_xcoms(supervisor: Supervisor, question: PullXComs) -> Iterator[XComValue]:
-    """An answer has a bounded size, so this asks until it has them all."""
-    while page := supervisor.ask(question):
+def all_xcoms(supervisor: Supervisor, request: PullXComs) -> Iterator[XComValue]:
+    """Yield all matching XComs, asking several times since an answer has a bounded size."""
+    while page := supervisor.ask(request):
         yield from page
         if not page[-1].more:
             return
-        question = replace(question, after=(page[-1].task_id, page[-1].map_index))
+        request = replace(request, after=(page[-1].task_id, page[-1].map_index))
 
 
 class InstancesWithin(TaskRequest[list[int]], frozen=True):
-    """The map indexes that a task of the asker's run has within one instance of a mapped group."""
+    """Asks which map indexes a task of the same run has within one instance of a mapped group."""
 
     answer = list[int]
     task_id: str
@@ -62,12 +69,14 @@ class InstancesWithin(TaskRequest[list[int]], frozen=True):
 
 
 class ExpandedTask(Struct, frozen=True):
+    """A mapped task with the items of its instances."""
+
     task_id: str
     items: tuple[str, ...]  # by map index
 
 
 class FindExpanded(TaskRequest[ExpandedTask | None], frozen=True):
-    """The items of the first of these tasks of the asker's run that has been expanded.
+    """Asks for the items of the first of these tasks of the same run that has been expanded.
 
     If none has, `proposal` counts as the asker's own items from now on. So of two tasks that are
     expanded at the same time, one follows the other.
@@ -81,12 +90,14 @@ class FindExpanded(TaskRequest[ExpandedTask | None], frozen=True):
 
 
 class DigestKey(TaskRequest[bytes | None], frozen=True):
-    """The key for the digests of mapped values, which the database does not hold, if any."""
+    """Asks for the key for digests of mapped values, if any. The database does not hold it."""
 
     answer = bytes | None
 
 
 class EventInfo(Struct, frozen=True):
+    """A stored dataset event."""
+
     id: int
     uri: str
     extra: str
@@ -101,25 +112,27 @@ class EventInfo(Struct, frozen=True):
 
 
 class EventPage(Struct, frozen=True):
+    """As many events as fit in one answer."""
+
     events: list[EventInfo]
     more: bool = False
 
 
 class ConsumedEvents(TaskRequest[EventPage], frozen=True):
-    """The dataset events that the asker's run was given, oldest first."""
+    """Asks for the dataset events that the asker's run was given, oldest first."""
 
     answer = EventPage
     beyond: int | None = None  # the id of the last event of the page before
 
 
 class TriggerEvents(TaskRequest[list[str]], frozen=True):
-    """What its trigger handed to the asker's run, as JSON objects."""
+    """Asks for what its trigger handed to the asker's run, as JSON objects."""
 
     answer = list[str]
 
 
 class DatasetEvents(TaskRequest[EventPage], frozen=True):
-    """The events of a dataset, newest first."""
+    """Asks for the events of a dataset, newest first."""
 
     answer = EventPage
     uri: str
@@ -128,18 +141,20 @@ class DatasetEvents(TaskRequest[EventPage], frozen=True):
 
 
 def all_events(
-    supervisor: Supervisor, question: ConsumedEvents | DatasetEvents
+    supervisor: Supervisor, request: ConsumedEvents | DatasetEvents
 ) -> Iterator[EventInfo]:
-    """An answer has a bounded size, so this asks until it has them all."""
+    """Yield all matching events, asking several times since an answer has a bounded size."""
     while True:
-        page = supervisor.ask(question)
+        page = supervisor.ask(request)
         yield from page.events
         if not page.more:
             return
-        question = replace(question, beyond=page.events[-1].id)
+        request = replace(request, beyond=page.events[-1].id)
 
 
 class TaskView(Struct, frozen=True):
+    """The state of a task instance, as other tasks may see it."""
+
     task_id: str
     map_index: int
     state: str
@@ -153,6 +168,8 @@ class TaskView(Struct, frozen=True):
 
 
 class RunView(Struct, frozen=True):
+    """The state of a run, as tasks may see it."""
+
     number: int
     dag_id: str
     run_id: str
@@ -168,7 +185,7 @@ class RunView(Struct, frozen=True):
 
 
 class FindRuns(TaskRequest[list[RunView] | None], frozen=True, kw_only=True):
-    """The runs that match with the latest logical dates, oldest first; None for an unknown DAG."""
+    """Asks for the matching runs with the latest dates, oldest first. An unknown DAG gives None."""
 
     answer = list[RunView] | None
     dag_id: str
@@ -180,6 +197,8 @@ class FindRuns(TaskRequest[list[RunView] | None], frozen=True, kw_only=True):
 
 
 class DagView(Struct, frozen=True):
+    """The settings and state of a DAG, as tasks may see them."""
+
     dag_id: str
     paused: bool
     retired: bool
@@ -192,14 +211,17 @@ class DagView(Struct, frozen=True):
 
 
 class GetDag(TaskRequest[DagView | None], frozen=True):
-    """A DAG's settings and state; None for an unknown DAG."""
+    """Asks for a DAG's settings and state. An unknown DAG gives None."""
 
     answer = DagView | None
     dag_id: str
 
 
 class TriggerRun(TaskRequest[RunView], frozen=True, kw_only=True):
-    """Start a run of another DAG. A try that was cut off finds the run that it had started."""
+    """Starts a run of another DAG. A try that was cut off finds the run that it had started.
+
+    The `repr` of this is hashed into the run's stored origin, so its fields must not change.
+    """
 
     answer = RunView
     dag_id: str
@@ -212,6 +234,8 @@ class TriggerRun(TaskRequest[RunView], frozen=True, kw_only=True):
 
 
 class TriggererUpdate(Struct, frozen=True):
+    """The deferral triggers that a triggerer is to start and to stop."""
+
     start: dict[str, Assignment]  # by id; the trigger is in `waited.trigger`
     stop: list[str]
     # The scheduler's clock. None: those in `stop` still have their tasks, and will run elsewhere.
@@ -219,7 +243,7 @@ class TriggererUpdate(Struct, frozen=True):
 
 
 class ExchangeTriggers(TaskRequest[TriggererUpdate], frozen=True):
-    """From a trigger host, about once a second. It ends when it is left with none to run."""
+    """A triggerer's report, about once a second. It ends when it is left with nothing to run."""
 
     answer = TriggererUpdate
     running: tuple[str, ...]
@@ -227,7 +251,7 @@ class ExchangeTriggers(TaskRequest[TriggererUpdate], frozen=True):
 
 
 class ReportWatched(TaskRequest[None], frozen=True):
-    """From an asset watcher: store an event of its dataset. The answer comes once it is stored."""
+    """Stores an asset watcher's event. The answer comes once the event is stored."""
 
     answer = None
     uris: tuple[str, ...]
@@ -236,14 +260,14 @@ class ReportWatched(TaskRequest[None], frozen=True):
 
 
 class ReadFile(TaskRequest[bytes | None], frozen=True):
-    """A file of the pinned snapshot, by its POSIX path below the source's folder."""
+    """Asks for a file of the pinned snapshot, by its POSIX path below the source's folder."""
 
     answer = bytes | None
     path: str
 
 
 class FindModule(TaskRequest[str | None], frozen=True):
-    """What the pinned snapshot holds for an import of `stem` (such as `lib/sales`).
+    """Asks what the pinned snapshot holds for an import of `stem`, such as `lib/sales`.
 
     The answer is `stem/__init__.py`, `stem.py`, `stem` for a plain folder, or None.
     """
@@ -253,7 +277,7 @@ class FindModule(TaskRequest[str | None], frozen=True):
 
 
 class NoteWritten(TaskRequest[None], frozen=True):
-    """The asker is about to write this file, which is read from the disk from now on."""
+    """Says that the asker is about to write a file, which is read from the disk from now on."""
 
     answer = None
     path: str
@@ -261,13 +285,15 @@ class NoteWritten(TaskRequest[None], frozen=True):
 
 
 class FindWritten(TaskRequest[list[str]], frozen=True):
-    """Which of these files a task of the source has written."""
+    """Asks which of these files a task of the same source has written."""
 
     answer = list[str]
     paths: tuple[str, ...]
 
 
 class VariableRequest(TaskRequest[str | None], frozen=True):
+    """The base of the requests about one variable."""
+
     answer = str | None
     key: str
 
@@ -277,11 +303,11 @@ class VariableRequest(TaskRequest[str | None], frozen=True):
 
 
 class GetVariable(VariableRequest, frozen=True):
-    pass
+    """Asks for a variable's value."""
 
 
 class SetVariable(VariableRequest, frozen=True):
-    """The answer is the value that it had before."""
+    """Sets or removes a variable. The answer is the value that it had before."""
 
     value: str | None  # None removes it
     description: str | None = None
@@ -293,6 +319,8 @@ class SetVariable(VariableRequest, frozen=True):
 
 
 class GetConnection(TaskRequest[ConnectionInfo | None], frozen=True):
+    """Asks for a connection."""
+
     answer = ConnectionInfo | None
     conn_id: str
 
@@ -302,25 +330,29 @@ class GetConnection(TaskRequest[ConnectionInfo | None], frozen=True):
 
 
 class GetSecret(TaskRequest[str], frozen=True):
-    """Refused unless the run's principal holds the grant at this moment."""
+    """Asks for a secret. It is refused unless the run's principal holds the grant right now."""
 
     answer = str
     key: str
 
 
 class DeliveryPermit(Struct, frozen=True):
+    """Permission for a writeback's task to deliver."""
+
     key: str  # the same for every try of the task in this run
     delivered: bool  # an earlier try has reported success
 
 
 class BeginDelivery(TaskRequest[DeliveryPermit], frozen=True):
-    """Refused unless the writeback is armed, and its principal holds every grant, right now."""
+    """Asks to deliver. The writeback must be armed, and its principal must hold every grant."""
 
     answer = DeliveryPermit
     target: WritebackTarget
 
 
 class RecordDelivery(TaskRequest[None], frozen=True):
+    """Records in the audit log that a delivery has succeeded."""
+
     answer = None
     detail: str
 

@@ -1,4 +1,4 @@
-"""The names of variables and connections, and what the environment says of them."""
+"""The names of variables and connections, and the environment variables that override them."""
 
 import os
 from typing import Literal, NamedTuple
@@ -18,22 +18,25 @@ _PREFIXES: dict[StoredKind, tuple[str, str]] = {
 
 
 class StoredName(NamedTuple):
+    """The name of a variable or of a connection."""
+
     kind: StoredKind
     key: str
 
     @property
     def spellings(self) -> list[str]:
-        """In the environment, the one that wins first. No shell can export a `-` or a `.`."""
+        """The environment variables for it, by priority. No shell can export a `-` or a `.`."""
         upper = self.key.upper()
         plain = "".join(c if c.isalnum() else "_" for c in upper)
         return [prefix + form for prefix in _PREFIXES[self.kind] for form in (plain, upper)]
 
     def in_environment(self) -> str | None:
-        """The environment variable that overrides the stored value, if one is set."""
+        """Return the environment variable that overrides the stored value, if one is set."""
         present = set(os.environ)  # which itself raises for a name that the locale cannot encode
         return next((spelling for spelling in self.spellings if spelling in present), None)
 
     def remedy(self) -> str:
+        """Return a sentence that says how to set it."""
         from shlex import quote
 
         command = {
@@ -45,6 +48,7 @@ class StoredName(NamedTuple):
 
 
 def checked_name(kind: StoredKind, key: object) -> StoredName:
+    """Return a name that a user gave, without spaces around it, or raise `DefinitionError`."""
     text = key.strip() if isinstance(key, str) else ""
     if not (0 < len(text) <= MAX_ID_LENGTH and text.isprintable()):
         raise DefinitionError(
@@ -54,6 +58,7 @@ def checked_name(kind: StoredKind, key: object) -> StoredName:
 
 
 def check_text(text: str | None, what: str) -> None:
+    """Raise `DefinitionError` unless both databases can store the text as a value."""
     try:
         size = len((text or "").encode())
     except UnicodeEncodeError:
@@ -68,6 +73,7 @@ def check_text(text: str | None, what: str) -> None:
 
 
 def keys_in_environment(kind: StoredKind) -> set[str]:
+    """Return the names, in lower case, that the environment gives values to."""
     return {
         spelling.removeprefix(prefix).lower()
         for spelling in os.environ

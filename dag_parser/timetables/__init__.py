@@ -1,4 +1,7 @@
-"""When a schedule ticks. Pure time arithmetic: nothing here reads a clock."""
+"""Time arithmetic: timetables, zones, and times as people type them. Nothing reads a clock.
+
+Start with `base`, which says what a timetable answers, and `building`, which makes one.
+"""
 
 from dag_parser.timetables.base import Timetable
 from dag_parser.timetables.building import build

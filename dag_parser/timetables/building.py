@@ -1,4 +1,4 @@
-"""From a stored description of a timetable to one that answers questions."""
+"""Builds a timetable from its stored description."""
 
 from datetime import date, datetime, time
 from functools import lru_cache
@@ -25,7 +25,7 @@ from dag_parser.timetables.zones import zone_named
 
 
 def build(spec: TimetableSpec, zone: str, anchor: datetime) -> Timetable:
-    """`anchor` is the start date. It places "every" and "once", but bounds no timetable."""
+    """Return the timetable. `anchor`, the start date, places "every" and "once" but is no bound."""
     zone = spec.zone or zone
     ticks = _all_ticks(spec, zone, anchor)
     if spec.kind == "business_day" or not (spec.calendars or spec.excluded):
@@ -35,7 +35,7 @@ def build(spec: TimetableSpec, zone: str, anchor: datetime) -> Timetable:
 
 
 def check_days(spec: TimetableSpec, zone: str, anchor: datetime) -> None:
-    """Apart from `build`, since a task's process has no need to load the holidays."""
+    """Raise if the dates or calendars are unusable. `build` does not, as holidays load slowly."""
     for each in spec.dates:
         if not FIRST_DAY.year <= each.year < LAST_DAY.year:
             years = f"{FIRST_DAY.year} to {LAST_DAY.year - 1}"

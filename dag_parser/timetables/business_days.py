@@ -13,7 +13,7 @@ _SEARCHED = 12 * 40
 
 
 class BusinessDayTimetable(Timetable):
-    """A month with too few business days has no tick."""
+    """Ticks on each month's nth business day. A month with too few has no tick."""
 
     def __init__(self, nth: int, at: time, calendar: Calendar, zone: tzinfo) -> None:
         self._nth, self._at, self._calendar, self._zone = nth, at, calendar, zone
@@ -45,7 +45,7 @@ class BusinessDayTimetable(Timetable):
 
 
 def covered_interval(covers: Covers, tick: datetime, zone: tzinfo) -> tuple[datetime, datetime]:
-    """The data interval of a tick."""
+    """Return the data interval of a tick that covers a month."""
     month = _month_of(tick.astimezone(zone)) - (covers == "previous_month")
     start, end = (parse_instant(_first_day(each), zone) for each in (month, month + 1))
     return start, tick if covers == "month_to_date" else end

@@ -22,12 +22,14 @@ _DAY = timedelta(days=1)
 
 
 class Calendar:
+    """The days that are closed by any of some named calendars, or that are excluded."""
+
     def __init__(self, names: Sequence[str], excluded: Sequence[date]) -> None:
         self._names, self._excluded = names, frozenset(excluded)
         self._by_year: dict[int, frozenset[date]] = {}
 
     def closed_in(self, year: int) -> frozenset[date]:
-        """Weekends are not among them."""
+        """Return a year's holidays and excluded days. Weekends are not among them."""
         if year not in self._by_year:
             holidays = (day for name in self._names for day in _holidays(name, year))
             days = (*holidays, *self._excluded)
@@ -53,7 +55,7 @@ def _holidays(name: str, year: int) -> "HolidayBase":
 
 @lru_cache(maxsize=256)
 def _entity(name: str) -> tuple[str, str | None]:
-    """The library's names for `NYSE`, `Germany` or `DE-BY`."""
+    """Return the `holidays` library's names for `NYSE`, `Germany` or `DE-BY`."""
     import holidays
     from holidays.registry import COUNTRIES, FINANCIAL
 
@@ -75,11 +77,12 @@ def _entity(name: str) -> tuple[str, str | None]:
 
 
 def check_calendar(name: str) -> None:
+    """Raise `DefinitionError` if there is no calendar of this name."""
     _entity(name)
 
 
 class OpenDaysTimetable(Timetable):
-    """It steps over a closed day whole, so its cost goes by closed days and never by ticks."""
+    """Another timetable's ticks, less those on closed days. It steps over such a day whole."""
 
     def __init__(self, ticks: Timetable, calendar: Calendar, zone: tzinfo) -> None:
         self._ticks, self._calendar, self._zone = ticks, calendar, zone
@@ -104,7 +107,7 @@ class OpenDaysTimetable(Timetable):
         return count
 
     def _last_closed(self, day: date, step: timedelta) -> date:
-        """The far end of the closed days in a row that begin with this one."""
+        """Return the far end of the closed days in a row that begin with this one."""
         while (beyond := day + step) in self._calendar.closed_in(beyond.year):
             day = beyond
         return day

@@ -22,6 +22,8 @@ from dag_parser.timetables.zone_offsets import OffsetSpan
 
 
 class CronTimetable(Timetable):
+    """Ticks where the zone's wall clock matches any of the patterns."""
+
     def __init__(self, patterns: Sequence[CronPattern], zone: tzinfo) -> None:
         self._zone = zone
         self._all = WallTimes(patterns)
@@ -30,47 +32,47 @@ class CronTimetable(Timetable):
 
     def next_after(self, t: datetime) -> datetime | None:
         first = max(to_micros(t) // MICROS_PER_SECOND + 1, 0)
-        for stretch in zone_offsets.forwards(self._zone, first, LAST_SECOND):
-            start, offset = max(first, stretch.start), stretch.offset
-            if start == stretch.start and self._fires_after_gap(stretch):
+        for span in zone_offsets.forwards(self._zone, first, LAST_SECOND):
+            start, offset = max(first, span.start), span.offset
+            if start == span.start and self._fires_after_gap(span):
                 return _instant(start)
-            wall = self._times_in(stretch).first(start + offset, stretch.end + offset)
+            wall = self._times_in(span).first(start + offset, span.end + offset)
             if wall is not None:
                 return _instant(wall - offset)
         return None
 
     def previous_before(self, t: datetime) -> datetime | None:
         last = min((to_micros(t) - 1) // MICROS_PER_SECOND, LAST_SECOND)
-        for stretch in zone_offsets.backwards(self._zone, last):
-            end, offset = min(last + 1, stretch.end), stretch.offset
-            wall = self._times_in(stretch).last(stretch.start + offset, end + offset)
+        for span in zone_offsets.backwards(self._zone, last):
+            end, offset = min(last + 1, span.end), span.offset
+            wall = self._times_in(span).last(span.start + offset, end + offset)
             if wall is not None:
                 return _instant(wall - offset)
-            if self._fires_after_gap(stretch):
-                return _instant(stretch.start)
+            if self._fires_after_gap(span):
+                return _instant(span.start)
         return None
 
     def count_between(self, after: datetime, through: datetime) -> int:
         first = to_micros(after) // MICROS_PER_SECOND + 1
         last = to_micros(through) // MICROS_PER_SECOND
         count = 0
-        for stretch in zone_offsets.forwards(self._zone, first, last):
-            start, end = max(first, stretch.start), min(last + 1, stretch.end)
-            if start == stretch.start and self._fires_after_gap(stretch):
+        for span in zone_offsets.forwards(self._zone, first, last):
+            start, end = max(first, span.start), min(last + 1, span.end)
+            if start == span.start and self._fires_after_gap(span):
                 # That instant may match in its own right too, and is still one tick.
                 count += 1
                 start += 1
-            count += self._times_in(stretch).count(start + stretch.offset, end + stretch.offset)
+            count += self._times_in(span).count(start + span.offset, end + span.offset)
         return count
 
-    def _times_in(self, stretch: OffsetSpan) -> WallTimes:
-        return self._every_hour if stretch.repeated else self._all
+    def _times_in(self, span: OffsetSpan) -> WallTimes:
+        return self._every_hour if span.repeated else self._all
 
-    def _fires_after_gap(self, stretch: OffsetSpan) -> bool:
-        if not stretch.skipped:
+    def _fires_after_gap(self, span: OffsetSpan) -> bool:
+        if not span.skipped:
             return False
-        gap_end = stretch.start + stretch.offset
-        return self._set_hours.first(gap_end - stretch.skipped, gap_end) is not None
+        gap_end = span.start + span.offset
+        return self._set_hours.first(gap_end - span.skipped, gap_end) is not None
 
 
 def _instant(second: int) -> datetime | None:

@@ -30,6 +30,8 @@ class _Matches(NamedTuple):
 
 
 class WallTimes:
+    """Finds the first, the last and the number of the matching wall times in a range."""
+
     def __init__(self, patterns: Sequence[CronPattern]) -> None:
         self._patterns = patterns
         self._by_shape: dict[_Shape, _Matches] = {}

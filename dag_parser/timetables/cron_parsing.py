@@ -1,4 +1,4 @@
-"""One five-field cron expression, checked and parsed."""
+"""Parses and checks a five-field cron expression."""
 
 import re
 from functools import lru_cache
@@ -13,6 +13,8 @@ _FIVE_FIELDS = "Write five: minute, hour, day of month, month, weekday, as in '0
 
 
 class Field(NamedTuple):
+    """One of a cron's five fields, with the values that it allows."""
+
     position: int
     name: str
     values: range
@@ -43,12 +45,12 @@ _NTH_WEEKDAY = re.compile(r"(?P<days>[^#*]+)#(?P<nth>[1-5])")
 
 
 def expand(field: Field, text: str) -> frozenset[int]:
-    """The values of a lower-case minute, hour, day-of-month or month field."""
+    """Return the values of a lower-case minute, hour, day-of-month or month field."""
     return frozenset(value for term in text.split(",") for value in _expand_term(field, term))
 
 
 def expand_weekdays(text: str) -> frozenset[tuple[int, int]]:
-    """Pairs of a weekday (Sunday is 0) and which in the month is meant: EACH, LAST or 1 to 5."""
+    """Return pairs of a weekday (Sunday is 0) and which in the month: EACH, LAST or 1 to 5."""
     pairs: set[tuple[int, int]] = set()
     for term in text.split(","):
         days, which = term, EACH
@@ -89,7 +91,7 @@ def _number_for(field: Field, word: str) -> str:
 
 
 def _expand_numeric(field: Field, term: str) -> tuple[int, ...]:
-    """The term's values, or none if it is not valid."""
+    """Return the term's values, or none if it is not valid."""
     if _NUMBER.fullmatch(term):
         value = 0 if field is WEEKDAY and int(term) == 7 else int(term)
         return (value,) if value in field.values else ()
@@ -115,6 +117,8 @@ def _expand_numeric(field: Field, term: str) -> tuple[int, ...]:
 
 
 class CronPattern(NamedTuple):
+    """The minutes and days that a cron matches."""
+
     minutes_of_day: int  # bit n is set if the cron matches n minutes after midnight
     every_hour: bool
     months: frozenset[int]
@@ -133,12 +137,13 @@ class CronPattern(NamedTuple):
 
 
 def tidy_cron(expression: str) -> str:
-    """The expression in lower case, with one space between fields and none inside them."""
+    """Return the expression in lower case, with one space between fields and none inside them."""
     return re.sub(r" ?([,/#-]) ?", r"\1", " ".join(expression.lower().split()))
 
 
 @lru_cache(maxsize=4096)
 def parse_cron(expression: str) -> CronPattern:
+    """Return the pattern of a cron, or raise `DefinitionError`."""
     try:
         return _parse(tidy_cron(expression).split())
     except DefinitionError as error:
@@ -146,7 +151,7 @@ def parse_cron(expression: str) -> CronPattern:
 
 
 def cron_warnings(expression: str) -> list[str]:
-    """The ways in which a valid cron may not mean what its author thinks."""
+    """Return the ways in which a valid cron may not mean what its author thinks."""
     pattern = parse_cron(expression)
     warnings = []
     if pattern.days and pattern.weekdays:

@@ -1,4 +1,4 @@
-"""Ticks at listed instants."""
+"""The timetable of a list of dates."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
@@ -9,6 +9,8 @@ from dag_parser.timetables.microseconds import from_micros, to_micros
 
 
 class DatesTimetable(Timetable):
+    """Ticks at the listed instants."""
+
     def __init__(self, dates: Iterable[datetime]) -> None:
         self._ticks = sorted({to_micros(instant) for instant in dates})
 

@@ -1,4 +1,4 @@
-"""When a window is open."""
+"""Works out when a DAG's demand windows are open."""
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, time, timedelta
@@ -17,13 +17,15 @@ MAX_WINDOWS = 24
 
 
 class Opening(NamedTuple):
+    """One period in which a window is open."""
+
     opens: datetime
     closes: datetime  # the first instant at which it is shut
     shortfall: timedelta  # by which the period that it begins is cut, as clocks go forward
 
 
 def opening(window: WindowSpec, at: datetime) -> Opening | None:
-    """The one that is open at this instant, or else the next."""
+    """Return the window's opening that holds this instant, or else the next."""
     zone, every = zone_named(window.timezone), timedelta(seconds=window.every)
     duration = timedelta(seconds=window.duration)
     # Such periods keep their place in the day when the clocks change.
@@ -51,10 +53,12 @@ def opening(window: WindowSpec, at: datetime) -> Opening | None:
 
 
 def first_opening(windows: Sequence[WindowSpec], at: datetime) -> Opening | None:
+    """Return the earliest `opening` of any of the windows."""
     return min(filter(None, (opening(window, at) for window in windows)), default=None)
 
 
 def check_windows(windows: Sequence[WindowSpec]) -> None:
+    """Raise `DefinitionError` if the windows are too many, never open, share a name or overlap."""
     if len(windows) > MAX_WINDOWS:
         raise DefinitionError(f"A DAG may have {MAX_WINDOWS} windows. Remove some.")
     for window in windows:

@@ -41,7 +41,7 @@ def parse_duration(text: str) -> timedelta:
 
 
 def format_duration(duration: timedelta) -> str:
-    """The exact length, in the form that `parse_duration` reads; signed if it is negative."""
+    """Return the exact length in the form that `parse_duration` reads, with a sign if negative."""
     # Not `//`: pendulum's durations override it, and fail on a plain timedelta.
     micros = timedelta.__floordiv__(duration, MICROSECOND)
     text, rest = "-" if micros < 0 else "", abs(micros)

@@ -32,7 +32,7 @@ _INSTANT = r"""
 def parse_instant(
     value: str | date | datetime, zone: tzinfo, *, end_of_day: bool = False
 ) -> datetime:
-    """The instant, in UTC. A value without an offset is a wall-clock time in `zone`.
+    """Return the instant in UTC. A value without an offset is a wall-clock time in `zone`.
 
     With `end_of_day`, a date without a time means that day's last microsecond.
     """
@@ -55,12 +55,12 @@ def parse_instant(
 
 
 def bounded(at: datetime) -> datetime:
-    """The instant, or the nearest one that leaves room for any zone, period or delay."""
+    """Return the instant, or the nearest one that leaves room for any zone, period or delay."""
     return min(max(at, EARLIEST), LATEST)
 
 
 def in_zone(at: datetime, zone: tzinfo) -> datetime:
-    """For showing an instant. One that the zone would put outside the calendar stays as it is."""
+    """Return an instant in a zone, for showing. One that would overflow stays as it is."""
     try:
         return at.astimezone(zone)
     except OverflowError:
@@ -68,14 +68,19 @@ def in_zone(at: datetime, zone: tzinfo) -> datetime:
 
 
 def _first_reached(wall: int, zone: tzinfo) -> int:
-    """The first instant at which the zone's clocks show `wall` or later, in microseconds."""
+    """Return the first microsecond at which the zone's clocks show `wall` or later."""
     second = wall // MICROS_PER_SECOND
     nearby = zone_offsets.forwards(zone, second - SECONDS_PER_DAY, second + SECONDS_PER_DAY)
-    stretch = next(stretch for stretch in nearby if second < stretch.end + stretch.offset)
-    return max(wall - stretch.offset * MICROS_PER_SECOND, stretch.start * MICROS_PER_SECOND)
+    span = next(span for span in nearby if second < span.end + span.offset)
+    return max(wall - span.offset * MICROS_PER_SECOND, span.start * MICROS_PER_SECOND)
 
 
 def read_date_or_time(text: str) -> date | datetime:
+    """Parse a date or a time that has its year first.
+
+    `pendulum.parse` would not do: it refuses `2026-3-1 6:05` and `06:00 UTC`, takes `2026` and
+    `2026-060` for dates, and is slow to import.
+    """
     # `datetime.fromisoformat` alone would read the offset in "2026-03-01+05:00" as a time of day.
     match = re.fullmatch(_INSTANT, " ".join(text.upper().split()), re.VERBOSE | re.ASCII)
     if not match:

@@ -14,10 +14,11 @@ LAST_SECOND = LAST_MICRO // MICROS_PER_SECOND
 
 
 def to_micros(instant: datetime) -> int:
+    """Return an aware datetime as microseconds since `ORIGIN`."""
     # Not `instant - ORIGIN`: pendulum overrides subtraction, and rounds it through a float.
     return datetime.__sub__(instant, ORIGIN) // MICROSECOND
 
 
 def from_micros(micros: int) -> datetime | None:
-    """The instant in UTC, or None if it lies outside the years 1 to 9999."""
+    """Return the instant in UTC, or None if it lies outside the years 1 to 9999."""
     return ORIGIN + micros * MICROSECOND if 0 <= micros <= LAST_MICRO else None

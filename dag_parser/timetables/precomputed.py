@@ -1,4 +1,4 @@
-"""A user's timetable as the scheduler has it: ticks that ingest worked out and stored."""
+"""A custom timetable as the scheduler has it: ticks that ingest worked out and stored."""
 
 import zlib
 from bisect import bisect_left, bisect_right
@@ -20,12 +20,14 @@ MAX_TICKS = 200_000
 
 
 class Entry(NamedTuple):
+    """One tick of a custom timetable, with its data interval."""
+
     tick: datetime
     interval: tuple[datetime, datetime] | None  # None: back to the tick before
 
 
 def precompute(entries: Iterable[Entry], now: datetime) -> PrecomputedTicks:
-    """All the past, and then two years or a whole page, whichever is less.
+    """Pack all past ticks, and then two years or a whole page of them, whichever is less.
 
     Both limits move in steps, so that most ingests come to the same bytes and make no version.
     """
@@ -50,6 +52,8 @@ def precompute(entries: Iterable[Entry], now: datetime) -> PrecomputedTicks:
 
 
 class PrecomputedTimetable(DatesTimetable):
+    """Ticks at the stored instants, each with its own data interval if the timetable gave any."""
+
     def __init__(self, expansion: PrecomputedTicks) -> None:
         steps = msgpack.decode(zlib.decompress(expansion.packed), type=list[list[int]])
         self._ticks, self._starts, self._ends = (list(accumulate(column)) for column in steps)
@@ -73,6 +77,7 @@ class PrecomputedTimetable(DatesTimetable):
 
 @lru_cache(maxsize=256)
 def unpack(expansion: PrecomputedTicks) -> PrecomputedTimetable:
+    """Return the timetable of these stored ticks."""
     return PrecomputedTimetable(expansion)
 
 

@@ -1,4 +1,4 @@
-"""From what an author writes as `schedule=` to the description that is stored."""
+"""Turns what an author writes as `schedule=` into the description that is stored."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -38,7 +38,7 @@ _FORMS = (
 
 
 def parse_schedule(value: str | timedelta | Sequence[str]) -> tuple[TimetableSpec, list[str]]:
-    """The timetable that `value` describes, and any warnings for its author."""
+    """Return the timetable that `value` describes, and any warnings for its author."""
     if isinstance(value, timedelta):
         return _every(value, f"@every {format_duration(value)}"), []
     labels = _labels(value)

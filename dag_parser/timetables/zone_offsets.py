@@ -1,7 +1,7 @@
-"""A zone's history, cut into stretches in which wall time is UTC plus a constant.
+"""A zone's history, cut into spans in which wall time is UTC plus a constant.
 
-Times are whole seconds on the timeline. A tzinfo does not publish its transitions, so they are
-found by probing it, a block of about a year at a time, and remembered.
+Times are whole seconds since `ORIGIN`. A tzinfo does not publish its transitions, so they are found
+by probing it, a block of about a year at a time, and remembered.
 """
 
 from collections.abc import Iterator
@@ -18,6 +18,8 @@ _BLOCK = 128 * _PROBE
 
 
 class OffsetSpan(NamedTuple):
+    """A period in which a zone has one offset from UTC."""
+
     start: int
     end: int  # exclusive
     offset: int
@@ -26,19 +28,19 @@ class OffsetSpan(NamedTuple):
 
 
 def forwards(zone: tzinfo, first: int, last: int) -> Iterator[OffsetSpan]:
-    """The stretches that hold any second from `first` through `last`, oldest first."""
+    """Yield the spans that hold any second from `first` through `last`, oldest first."""
     for index in range(first // _BLOCK, last // _BLOCK + 1):
-        for stretch in _block(zone, index):
-            if stretch.end > first and stretch.start <= last:
-                yield stretch
+        for span in _block(zone, index):
+            if span.end > first and span.start <= last:
+                yield span
 
 
 def backwards(zone: tzinfo, last: int) -> Iterator[OffsetSpan]:
-    """The stretch that holds `last`, and then every one before it."""
+    """Yield the span that holds `last`, and then every one before it."""
     for index in range(last // _BLOCK, -1, -1):
-        for stretch in reversed(_block(zone, index)):
-            if stretch.start <= last:
-                yield stretch
+        for span in reversed(_block(zone, index)):
+            if span.start <= last:
+                yield span
 
 
 @lru_cache(maxsize=8192)
@@ -55,18 +57,18 @@ def _block(zone: tzinfo, index: int) -> tuple[OffsetSpan, ...]:
         opened, offset = change, offset + jump
         skipped, repeats_until = max(jump, 0), change + max(-jump, 0)
     clipped = (
-        stretch._replace(
-            start=max(stretch.start, start),
-            end=min(stretch.end, end),
-            skipped=stretch.skipped if stretch.start >= start else 0,
+        span._replace(
+            start=max(span.start, start),
+            end=min(span.end, end),
+            skipped=span.skipped if span.start >= start else 0,
         )
-        for stretch in found
+        for span in found
     )
-    return tuple(stretch for stretch in clipped if stretch.start < stretch.end)
+    return tuple(span for span in clipped if span.start < span.end)
 
 
 def _changes(zone: tzinfo, after: int, through: int) -> Iterator[int]:
-    """The first second of each new offset."""
+    """Yield the first second of each new offset."""
     if zone.utcoffset(None) is not None:  # only a zone with one offset can answer without a date
         return
     offset = _offset_at(zone, after)

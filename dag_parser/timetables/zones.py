@@ -11,6 +11,7 @@ _OFFSET = re.compile(r"(?:utc|gmt)?([+-])([01]?[0-9]|2[0-3])(?::?([0-5][0-9]))?"
 
 @lru_cache(maxsize=1024)
 def zone_named(name: str) -> tzinfo:
+    """Return the zone with this name or offset, in any case, or raise `DefinitionError`."""
     canonical = canonical_zone(name)
     if canonical == "UTC":
         return UTC
@@ -24,7 +25,7 @@ def zone_named(name: str) -> tzinfo:
 
 
 def canonical_zone(name: str) -> str:
-    """The spelling to store: the tz database's own, or a fixed offset as `+05:30`."""
+    """Return the spelling to store: the tz database's own, or a fixed offset as `+05:30`."""
     key = _key(name)
     if key in ("utc", "z"):
         return "UTC"

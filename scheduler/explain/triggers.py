@@ -1,4 +1,4 @@
-"""How a DAG's declared and added triggers stand."""
+"""Explains what each of a DAG's declared and added triggers is waiting for."""
 
 import json
 from collections.abc import Iterator
@@ -21,13 +21,14 @@ from scheduler.store.triggers import TriggerRow
 
 
 def of_triggers(s: StoredState, dag: Dag, awaited: list[str]) -> Iterator[Reason]:
+    """Yield the reasons for each trigger, and add the DAGs that they wait for to `awaited`."""
     for row in triggers.load(s.conn, [dag.dag_id]):
         if s.is_set_aside(dag.dag_id, row.id):
             continue
         if not row.spec.starts_runs:
             continue  # it is named with the dataset that it watches
         title = f"Trigger {row.id} of {row.dag_id} ({row.spec.subject})"
-        yield _trouble(s, dag, row, title) or _expectation(s, dag, row, title, awaited)
+        yield _problem(s, dag, row, title) or _expectation(s, dag, row, title, awaited)
         if (
             row.spec.consumed_datasets()
             and not row.off_reason
@@ -51,7 +52,7 @@ def _schedule(dag: Dag, row: TriggerRow) -> Schedule | None:
     return cron_ticks.schedule_of(row.spec, dag.stored.head, row.created_at)
 
 
-def _trouble(s: StoredState, dag: Dag, row: TriggerRow, title: str) -> Reason | None:
+def _problem(s: StoredState, dag: Dag, row: TriggerRow, title: str) -> Reason | None:
     name, spec = row.dag_id, row.spec
     if row.off_reason:
         enable = command("triggers", "enable", row.id)
@@ -88,15 +89,15 @@ def _expectation(
             message = f"{title} follows {upstream}, but there is no such DAG."
             return Reason(Code.NO_PRODUCER, name, message, command("dags", "list"))
         awaited.append(upstream)
-        news = f"waits for a run of {upstream} to end"
+        waits = f"waits for a run of {upstream} to end"
     elif spec.hears_events:
         watched = spec.watched_datasets(dag.stored.head.inlets)
         awaited += (each for uri in watched for each in s.producers(uri))
         due, by_hand = row.state.due_at, command("triggers", "dry-run", row.id)
-        news = f"gathers events until {s.when(name, due)}" if due else "waits for such an event"
+        waits = f"gathers events until {s.when(name, due)}" if due else "waits for such an event"
     elif spec.poll_seconds:
         at = row.state.polled_at
-        news = f"waits for a change, and last looked at {s.when(name, at)}" if at else "is new"
+        waits = f"waits for a change, and last looked at {s.when(name, at)}" if at else "is new"
     else:
-        news = f"waits for a call to /hooks/{row.id}"
-    return Reason(Code.TRIGGER_WAITING, name, f"{title} {news}.", by_hand)
+        waits = f"waits for a call to /hooks/{row.id}"
+    return Reason(Code.TRIGGER_WAITING, name, f"{title} {waits}.", by_hand)

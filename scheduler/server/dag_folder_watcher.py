@@ -1,4 +1,4 @@
-"""Noticing when a folder of DAG files needs ingesting again."""
+"""Notices when a folder of DAG files needs ingesting again."""
 
 import logging
 import os
@@ -57,7 +57,7 @@ class FolderWatcher:
         self._reported_ns = time.time_ns()
 
     def start(self) -> None:
-        """Returns once no change can be missed."""
+        """Start watching, and return once no change can be missed."""
         self._thread.start()
         self._signals.watching.wait()
 
@@ -83,7 +83,7 @@ class FolderWatcher:
             self._signals.watching.set()
 
     def _watch(self, identity: _Identity, missed: bool) -> None:
-        """Until the watch no longer covers what the folder's path leads to."""
+        """Report changes until the folder's path no longer leads to what is being watched."""
         roots = list(identity)
         code = _Code(roots)
         self._code_folders = code.folders_in(*roots)
@@ -186,7 +186,7 @@ class _Code:
         return self._ignore_files.hiding(below) is None and not self._scan.is_live(below)
 
     def folders_in(self, *tops: Path) -> set[Path]:
-        """Those that hold code at any depth."""
+        """Return the folders that hold code at any depth."""
         holders = [
             (top, Path(visit.prefix))
             for top in tops

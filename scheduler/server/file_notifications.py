@@ -1,4 +1,4 @@
-"""Hints that a watched folder has changed. A poll finds what did, so a lost hint only delays."""
+"""Notices changes to a `FileWatch`'s folder. A poll finds them too, so a lost one only delays."""
 
 import logging
 import os
@@ -18,6 +18,8 @@ _RETRY_SECONDS = 60
 
 
 class FileChangeNotifier:
+    """Calls `on_change`, on its own thread, when a file that the watch covers may have changed."""
+
     def __init__(self, path: str, spec: FileWatchSpec, on_change: Callable[[], None]) -> None:
         self._path, self._spec, self._on_change = os.path.realpath(path), spec, on_change
         self._stopped = threading.Event()
@@ -30,7 +32,7 @@ class FileChangeNotifier:
 
     def _run(self) -> None:
         try:
-            self._coverage = FilePatterns(self._spec)
+            self._patterns = FilePatterns(self._spec)
         except DefinitionError:
             return  # its poll reports this
         while not self._stopped.is_set():
@@ -50,7 +52,7 @@ class FileChangeNotifier:
         return folder, os.stat(folder).st_ino
 
     def _watch(self) -> None:
-        """Until the folder that is watched is no longer the right one."""
+        """Watch the path's nearest folder, until that is no longer the right one."""
         watched = self._nearest_folder()
         batches = watch(
             watched[0],
@@ -72,8 +74,8 @@ class FileChangeNotifier:
     def _matters(self, change: Change, path: str) -> bool:
         if not path.startswith(self._path + os.sep):
             return path == self._path
-        if self._coverage.may_be_slow:  # left to the poll, which has a process and a timeout
+        if self._patterns.may_be_slow:  # left to the poll, which has a process and a timeout
             return True
         below = path[len(self._path) + 1 :]
         may_be_folder = change == Change.deleted or (change == Change.added and os.path.isdir(path))
-        return self._coverage.covers(below) or (may_be_folder and self._coverage.enters(below))
+        return self._patterns.covers(below) or (may_be_folder and self._patterns.enters(below))

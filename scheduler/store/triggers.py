@@ -1,4 +1,4 @@
-"""Triggers, what the leader keeps about each, and the events that they hand to runs."""
+"""Stores triggers, their state, and the events that they hand to runs."""
 
 import os
 import time
@@ -20,6 +20,8 @@ _specs = msgspec.json.Decoder(AnyTrigger)
 
 @dataclass(slots=True)
 class TriggerState:
+    """The stored state of a trigger. It has its own id, so that it outlasts an edit."""
+
     id: str
     off_reason: str | None = None
     token_hash: str | None = None
@@ -36,6 +38,8 @@ class TriggerState:
 
 @dataclass(slots=True)
 class TriggerRow:
+    """A stored trigger. It fires the DAG `dag_id`, and `owner` is the DAG that declares it."""
+
     id: str
     dag_id: str
     spec: AnyTrigger
@@ -66,7 +70,7 @@ def load(
     kinds: Collection[str] = (),
     owners: Collection[str] | None = None,
 ) -> list[TriggerRow]:
-    """Those that cannot be read are left out."""
+    """Return the triggers that match every given filter, leaving out those that cannot be read."""
     own, query = s.triggers.c, _TRIGGERS
     if dag_ids is not None:
         query = query.where(among(conn, own.dag_id, dag_ids))
@@ -80,6 +84,7 @@ def load(
 
 
 def with_ids(conn: Connection, ids: Collection[str]) -> list[TriggerRow]:
+    """Return these triggers. Raise if one cannot be read."""
     return [
         _row(row) for row in conn.execute(_TRIGGERS.where(among(conn, s.triggers.c.id, ids))).all()
     ]
@@ -94,10 +99,13 @@ def _row(row: AnyRow) -> TriggerRow:
 
 
 def new_state() -> TriggerState:
+    """Return the state of a trigger that has done nothing yet."""
     return TriggerState(os.urandom(12).hex())
 
 
 def save(conn: Connection, rows: Sequence[TriggerRow]) -> None:
+    """Insert or replace triggers. Their states are saved separately."""
+
     def columns(row: TriggerRow) -> dict[str, object]:
         spec = msgspec.json.encode(row.spec).decode()
         stored = as_row(row, spec=spec, kind=row.spec.kind, state_id=row.state.id)
@@ -108,16 +116,17 @@ def save(conn: Connection, rows: Sequence[TriggerRow]) -> None:
 
 
 def remove(conn: Connection, ids: Collection[str]) -> None:
+    """Delete these triggers."""
     if ids:
         conn.execute(delete(s.triggers).where(among(conn, s.triggers.c.id, ids)))
 
 
 def declare(conn: Connection, by_dag: Mapping[str, Sequence[AnyTrigger]], now: datetime) -> None:
-    """Make these the DAGs' declared triggers. One that was edited goes on from where it was."""
+    """Make these the DAGs' declared triggers. One that was edited keeps its state."""
     wanted = {spec.declared_id(id_): (id_, spec) for id_, specs in by_dag.items() for spec in specs}
     before = {row.id: row for row in load(conn, owners=by_dag) if row.declared} if by_dag else {}
     gone = [row for id_, row in before.items() if id_ not in wanted]
-    before |= _forerunners({id_: new for id_, new in wanted.items() if id_ not in before}, gone)
+    before |= _predecessors({id_: new for id_, new in wanted.items() if id_ not in before}, gone)
     rows = []
     for id_, (dag_id, spec) in wanted.items():
         old = before.get(id_)
@@ -129,17 +138,17 @@ def declare(conn: Connection, by_dag: Mapping[str, Sequence[AnyTrigger]], now: d
     save(conn, rows)
 
 
-def _forerunners(
+def _predecessors(
     new: Mapping[str, tuple[str, AnyTrigger]], gone: Sequence[TriggerRow]
 ) -> dict[str, TriggerRow]:
-    """What each new trigger is an edit of. The most alike pair off first, so no token strays."""
-    estates: dict[tuple[str, str, str], list[TriggerRow]] = {}
+    """Return what each new trigger is an edit of. The most alike pair off first, to keep tokens."""
+    by_subject: dict[tuple[str, str, str], list[TriggerRow]] = {}
     for row in gone:
-        estates.setdefault((row.owner, row.spec.kind, row.spec.subject), []).append(row)
+        by_subject.setdefault((row.owner, row.spec.kind, row.spec.subject), []).append(row)
     pairs = [
         ((spec.label != row.spec.label, spec.inputs != row.spec.inputs), id_, row)
         for id_, (dag_id, spec) in new.items()
-        for row in estates.get((dag_id, spec.kind, spec.subject), ())
+        for row in by_subject.get((dag_id, spec.kind, spec.subject), ())
     ]
     found: dict[str, TriggerRow] = {}
     taken = set()
@@ -151,12 +160,13 @@ def _forerunners(
 
 
 def forget_unused_states(conn: Connection) -> None:
+    """Delete the states, poll cursors and gathered events of triggers that no longer exist."""
     for table in (s.trigger_states, s.poll_cursors, s.gathered):
         conn.execute(delete(table).where(table.c.id.not_in(select(s.triggers.c.state_id))))
 
 
 def added_upstreams(conn: Connection) -> dict[str, list[str]]:
-    """What each live DAG's added `OnDag` triggers wait for."""
+    """Return, for each live DAG, the DAGs that its added `OnDag` triggers follow."""
     retired = set(conn.scalars(select(s.dags.c.dag_id).where(s.dags.c.retired_at.is_not(None))))
     found: dict[str, list[str]] = {}
     for row in load(conn, kinds=["dag"]):
@@ -166,7 +176,7 @@ def added_upstreams(conn: Connection) -> dict[str, list[str]]:
 
 
 def folders(conn: Connection, dag_ids: Collection[str]) -> dict[str, str]:
-    """The folder of each live DAG's file."""
+    """Return the folder of each live DAG's file."""
     query = select(s.dags.c.dag_id, *s.versions.c["folder", "file"]).where(
         s.versions.c.id == s.dags.c.version_id,
         s.dags.c.retired_at.is_(None),
@@ -176,12 +186,14 @@ def folders(conn: Connection, dag_ids: Collection[str]) -> dict[str, str]:
 
 
 def poll_cursor(conn: Connection, state_id: str) -> str | None:
+    """Return the cursor that a trigger's polls have stored, if any."""
     query = select(s.poll_cursors.c.cursor).where(s.poll_cursors.c.id == state_id)
     cursor: str | None = conn.scalar(query)
     return cursor
 
 
 def take_gathered(conn: Connection, state_id: str) -> list[str]:
+    """Delete and return the events that a debounced `Change` has gathered, oldest first."""
     held = s.gathered.c
     rows = conn.execute(
         delete(s.gathered).where(held.id == state_id).returning(held.event_id, held.body)
@@ -190,12 +202,13 @@ def take_gathered(conn: Connection, state_id: str) -> list[str]:
 
 
 def events_of(conn: Connection, run: int) -> list[str]:
+    """Return the events that its trigger handed to a run, as JSON objects."""
     events = s.trigger_events.c
     return list(conn.scalars(select(events.body).where(events.run == run).order_by(events.number)))
 
 
 def event_totals(conn: Connection, run: int) -> tuple[int, int]:
-    """How many events a run has, and their size."""
+    """Return how many events a run has, and their total size."""
     events = s.trigger_events.c
     query = select(func.count(), func.sum(func.length(events.body))).where(events.run == run)
     count, size = conn.execute(query).one()
@@ -203,5 +216,6 @@ def event_totals(conn: Connection, run: int) -> tuple[int, int]:
 
 
 def earlier_call(conn: Connection, state_id: str, key: str) -> AnyRow | None:
+    """Return the outcome and run id of a webhook's earlier call with this idempotency key."""
     query = select(*s.calls.c["outcome", "run_id"]).filter_by(state_id=state_id, key=key)
     return conn.execute(query).first()

@@ -1,4 +1,4 @@
-"""Running an asset watcher's trigger, and reporting each of its events to the scheduler."""
+"""Runs an asset watcher's deferral trigger, and reports each of its events to the scheduler."""
 
 import asyncio
 import inspect
@@ -28,7 +28,7 @@ _REST_SECONDS = 0.1  # before a trigger that has ended is made again
 
 
 def watch(spec: AssetWatcherSpec, dag: DAG) -> None:
-    """Returns when the process is told to stop, and raises if the trigger fails."""
+    """Run the watcher until the process is told to stop. Raise if its trigger fails."""
     log.capture_logging()
     named = [w for asset, w in watchers_of(dag) if (w.name, asset.uri) == (spec.name, spec.uris[0])]
     if not named:

@@ -1,4 +1,4 @@
-"""Whether a condition holds."""
+"""Polls a `Condition` trigger."""
 
 import inspect
 import json
@@ -21,6 +21,7 @@ _NOT_RUN = (126, 127)  # a shell's statuses for a command that it cannot run or 
 
 
 def poll_condition(dag: DAG, spec: ConditionSpec, poll: PollRequest) -> PollResult:
+    """Run the test, and fire if it has become true. The cursor is its last result."""
     if os.path.isdir(poll.folder):
         os.chdir(poll.folder)
     match spec.language:

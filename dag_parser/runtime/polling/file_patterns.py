@@ -1,4 +1,4 @@
-"""The files that a watch covers."""
+"""Tells which files a `FileWatch` covers."""
 
 import os
 import re
@@ -16,7 +16,7 @@ _CHOICE = re.compile(r"\{([^{}]*,[^{}]*)\}")
 
 
 class FilePatterns:
-    """Paths are POSIX paths below the watched folder. Patterns are read as in .gitignore."""
+    """A watch's `glob` and `ignore`, read as in .gitignore. Paths are below the watched folder."""
 
     def __init__(self, spec: FileWatchSpec) -> None:
         self._spec = spec
@@ -25,7 +25,7 @@ class FilePatterns:
 
     @property
     def may_be_slow(self) -> bool:
-        """The time to match a name grows with its length to the power of the pattern's stars."""
+        """Whether matching may be slow: it takes a name's length to the power of the stars."""
         return any(each.count("*") > 3 for each in (self._spec.glob, *self._spec.ignore))
 
     def enters(self, folder: str) -> bool:
@@ -35,7 +35,7 @@ class FilePatterns:
         return self._wanted.match_file(file.lower()) and not self._ignored.match_file(file.lower())
 
     def walk(self, root: str) -> Iterator[tuple[str, os.stat_result]]:
-        """Links to files are followed, and links to folders are not."""
+        """Yield the covered files. Links to files are followed, and links to folders are not."""
         folders = [""]
         for folder in folders:
             try:
@@ -67,7 +67,7 @@ def _patterns(*lines: str) -> GitIgnoreSpec:
 
 
 def _spelt_out(pattern: str) -> list[str]:
-    """`*.{csv,tsv}` is two patterns, and `#*` is no comment."""
+    """Expand `*.{csv,tsv}` into two patterns, and keep `#*` from being read as a comment."""
     pattern = re.sub("^#", r"\\#", pattern)
     if not (choice := _CHOICE.search(pattern)):
         return [pattern]

@@ -1,4 +1,4 @@
-"""What has changed in a watched folder: the difference between two listings of it."""
+"""Polls a `FileWatch` trigger, by comparing its folder with the listing in its cursor."""
 
 import json
 import os
@@ -24,12 +24,15 @@ _TICK_SECONDS = 0.01  # a file's times come from a clock that lags by up to this
 
 
 class Change(NamedTuple):
+    """A change to one file, by its path below the watched folder."""
+
     kind: FileChange
     path: str
     moved_from: str | None = None
 
 
 def poll_files(spec: FileWatchSpec, poll: PollRequest) -> PollResult:
+    """Return the changes as events, unless the folder has yet to be quiet for long enough."""
     pinned_files.is_serving = False  # the watched file may be one that the version pins
     root = resolve_path(poll.folder, spec.path)
     stored: Listing | None = json.loads(poll.cursor) if poll.cursor else None
@@ -63,10 +66,11 @@ def poll_files(spec: FileWatchSpec, poll: PollRequest) -> PollResult:
         )
     if not changes and stored is not None:
         return PollResult()
-    return _hand_over(spec, root, before, now, changes)
+    return _as_result(spec, root, before, now, changes)
 
 
 def differences(before: Listing, now: Listing) -> Iterator[Change]:
+    """Yield the changes between two listings. A file that keeps its inode and time has moved."""
     gone = {path: seen for path, seen in before.items() if path not in now}
     by_fingerprint = {seen: path for path, seen in gone.items()}
     for path, seen in now.items():
@@ -82,21 +86,21 @@ def differences(before: Listing, now: Listing) -> Iterator[Change]:
 
 
 def _emptied_at(root: str, path: str) -> float:
-    """When the nearest folder that is left last lost or gained an entry."""
+    """Return when the nearest folder that is left last lost or gained an entry."""
     folder = os.path.join(root, path)
     while not os.path.isdir(folder := os.path.dirname(folder)):
         pass
     return os.stat(folder).st_ctime
 
 
-def _hand_over(
+def _as_result(
     spec: FileWatchSpec,
     root: str,
     listing: Listing,
     now: Listing,
     changes: list[tuple[float, Change]],
 ) -> PollResult:
-    """The cursor moves over just the changes that fit. The next poll finds the others again."""
+    """Make events of the changes that fit, and move the cursor over just those."""
     events, times, size, more = [], [], 0, False
     for at, change in changes:
         if more := size > MAX_EVENT_BYTES_PER_RUN:
@@ -125,7 +129,7 @@ def _event(spec: FileWatchSpec, root: str, change: Change) -> dict[str, Any]:
 
 
 def _content(path: str) -> tuple[str | None, str | None]:
-    """The file's text, or why there is none."""
+    """Return the file's text, or else why there is none."""
     try:
         if os.path.getsize(path) > MAX_PAYLOAD_BYTES:
             return None, f"it has more than {MAX_PAYLOAD_BYTES:,} bytes"

@@ -1,4 +1,4 @@
-"""Whether a branch has moved."""
+"""Polls a `GitChange` trigger."""
 
 import json
 import os
@@ -9,6 +9,7 @@ from dag_parser.spec.triggers import GitSpec, PollRequest, PollResult, resolve_p
 
 
 def poll_git(spec: GitSpec, poll: PollRequest) -> PollResult:
+    """Fire if the branch has moved. The cursor is its last commit."""
     repo = resolve_path(poll.folder, spec.repo)
 
     def git(*arguments: str) -> str:

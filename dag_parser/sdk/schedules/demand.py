@@ -1,4 +1,4 @@
-"""Scheduling from demand, as a DAG file declares it. docs/demand.md has the rules."""
+"""The classes with which a DAG file asks to be scheduled from demand."""
 
 import re
 from collections.abc import Iterable
@@ -22,20 +22,27 @@ _DAY_NAMES = ("MONDAY", "TUESDAY", "WEDNESDAY", "THURSDAY", "FRIDAY", "SATURDAY"
 
 
 class Wave:
-    """Keep the DAG as fresh as its sources allow."""
+    """Standing demand that keeps a DAG as fresh as its sources allow: `DAG(demand=Wave())`."""
 
     spec = StandingDemand("wave")
 
 
 class Tide:
-    """Keep the DAG no older than `limit`."""
+    """Standing demand that keeps a DAG's data no older than `limit`: `DAG(demand=Tide("1h"))`."""
 
     def __init__(self, limit: Duration) -> None:
         self.spec = StandingDemand("tide", _seconds("A Tide's limit", limit))
 
 
 class Window:
-    """When the outside world has new data. The DAG runs at most once in each opening."""
+    """A repeating period in which the outside world has new data. A DAG runs once in each, at most.
+
+    It opens at `start` and again after each `every`, and stays open for `duration`, by default
+    until it next opens. `on` limits it to weekdays such as "MON-FRI". `timezone` is by default the
+    DAG's.
+
+    Example: `DAG("load", windows=[Window("nightly", every="1d", start="02:00", duration="1h")])`
+    """
 
     def __init__(
         self,
@@ -66,6 +73,7 @@ class Window:
 def read_demand(
     demand: object, windows: object, min_pull_interval: object, zone: str
 ) -> DemandSpec | None:
+    """Check a DAG's arguments about demand, and return their spec, or None for the defaults."""
     if (demand, windows, min_pull_interval) == (None, (), 1):
         return None
     if not isinstance(demand, Tide | Wave | None):

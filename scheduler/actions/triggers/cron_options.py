@@ -1,4 +1,4 @@
-"""Between the flat options of an added cron trigger, and the SDK's `Cron`."""
+"""Turns the flat options of an added cron trigger into the arguments of the SDK's `Cron`."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -14,6 +14,7 @@ _REMOVABLE = ("calendar", "exclude_dates", "jitter", "wait_for", "covers")
 
 
 def cron(**options: Any) -> Cron:
+    """Build a `Cron` from the options. The word "none" removes an option."""
     given = {name: value for name, value in options.items() if not _removes(name, value)}
     ticks = {name: given.pop(name) for name in _TICKS if name in given}
     if len(ticks) != 1:
@@ -35,7 +36,7 @@ def cron(**options: Any) -> Cron:
 
 
 def arguments_kept(before: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """The options that an update does not make void."""
+    """Return the options that still apply after an update with these changes."""
     void: set[str] = set()
     if (changes.keys() & _TICKS) - before.keys():
         void |= {*_TICKS, "at", "covers"}

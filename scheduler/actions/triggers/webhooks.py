@@ -1,4 +1,4 @@
-"""Deciding whose a webhook call is, and having it stored."""
+"""Finds and authenticates the trigger of a webhook call, and passes the call to the leader."""
 
 import hashlib
 import hmac
@@ -22,24 +22,27 @@ PATIENCE_SECONDS = 30
 
 
 class Credentials(NamedTuple):
+    """What a call presents: a bearer token, and the signatures of its body."""
+
     token: str | None
     signatures: Sequence[str]
 
 
 def new_token() -> tuple[str, str]:
-    """A token, and the hash that is stored. It is random, so a fast hash is enough."""
+    """Return a token, and the hash that is stored. It is random, so a fast hash is enough."""
     token = f"dbw_{secrets.token_urlsafe(32)}"
     return token, hashed(token)
 
 
 def hashed(token: str) -> str:
+    """Return the hash by which a token is stored."""
     return hashlib.sha256(token.encode()).hexdigest()
 
 
 def candidates(
     installation: Installation, dag_id: str | None, trigger_id: str | None
 ) -> list[TriggerRow]:
-    """Those that are on come first."""
+    """Return the webhooks that a call's path may mean, with those that are on first."""
     if not (dag_id or trigger_id or "").isprintable():
         return []
     with installation.database.read() as conn:
@@ -48,7 +51,7 @@ def candidates(
 
 
 def credential_problem(row: TriggerRow) -> str | None:
-    """Why nobody could call it, as far as this process can tell."""
+    """Return why nobody could call the webhook, as far as this process can tell."""
     assert isinstance(row.spec, WebhookSpec)
     if name := row.spec.secret_env:
         return None if os.environ.get(name) else f"{name} is not set in the scheduler's environment"
@@ -57,20 +60,21 @@ def credential_problem(row: TriggerRow) -> str | None:
     return None
 
 
-def accepts(row: TriggerRow, proof: Credentials, body: bytes) -> bool:
+def accepts(row: TriggerRow, credentials: Credentials, body: bytes) -> bool:
+    """Return whether the credentials are right for this webhook and this body."""
     assert isinstance(row.spec, WebhookSpec)
     if credential_problem(row):
         return False
     if name := row.spec.secret_env:
         expected = "sha256=" + hmac.digest(os.fsencode(os.environ[name]), body, "sha256").hex()
-        given = [signature.strip().lower() for signature in proof.signatures]
+        given = [signature.strip().lower() for signature in credentials.signatures]
     else:
-        expected, given = str(row.state.token_hash), [hashed(proof.token or "")]
+        expected, given = str(row.state.token_hash), [hashed(credentials.token or "")]
     return any(hmac.compare_digest(expected.encode(), each.encode()) for each in given)
 
 
 def deliver(installation: Installation, calls: Sequence[WebhookCalled]) -> list[Answer | None]:
-    """The leader's answers. None stands for one that did not come in time."""
+    """Post the calls, and return the leader's answers, with None for one that came too late."""
     database, deadline = installation.database, time.monotonic() + PATIENCE_SECONDS
     with database.write() as conn:
         ids = [

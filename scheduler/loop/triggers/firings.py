@@ -1,4 +1,4 @@
-"""A declared or added trigger has fired: applying its overlap policy.
+"""Applies a trigger's overlap policy to a firing, and queues its run.
 
 A firing that has to wait is a queued run with its events, so it is as durable as any run.
 """
@@ -30,6 +30,8 @@ from scheduler.store.runs.dag_runs import RunRow
 
 
 class FiringResult(NamedTuple):
+    """What became of a firing. The webhook listener gets this as the answer to a call."""
+
     outcome: Outcome
     run_id: str | None = None
     reason: str | None = None
@@ -39,7 +41,7 @@ class FiringResult(NamedTuple):
 def step(
     p: Pass, trigger: Trigger, cause: Hashable, do: Callable[[], FiringResult | None]
 ) -> FiringResult:
-    """One firing, which fails alone. `cause` must not depend on an id that this pass has made."""
+    """Make one firing, which fails alone. `cause` must not depend on an id made in this pass."""
     owner = Owner("firing", trigger.row.dag_id, trigger.row.id, cause)
     fired = p.step("firing", owner, do, lambda reason: FiringResult(Outcome.FAILED, reason=reason))
     return fired or FiringResult(Outcome.SKIPPED)
@@ -57,7 +59,7 @@ def _decide(
     match: PredicateResult | None = None,
     policy: Overlap | None = None,
 ) -> FiringResult | FiringAction:
-    """What a firing would come to, if it would get no run. Changes nothing."""
+    """Return what to do with a firing, or its result if it gets no run."""
     dag, spec = p.state.dags[trigger.row.dag_id], trigger.row.spec
     head = dag.stored.head
     review = p.access.review(
@@ -96,7 +98,7 @@ def fire(
     dates: RunDates | None = None,
     match: PredicateResult | None = None,
 ) -> FiringResult:
-    """`events` are JSON objects."""
+    """Fire with these events, which are JSON objects, and record the outcome in the history."""
     row, dag = trigger.row, p.state.dags[trigger.row.dag_id]
     action = _decide(p, trigger, p.now, match)
     if isinstance(action, FiringResult):
@@ -112,7 +114,7 @@ def fire(
 
 
 def fire_tick(p: Pass, trigger: Trigger, tick: Tick, *, catching_up: bool) -> FiringResult:
-    """The caller records a tick that gets no run, since it may be one of a long stretch."""
+    """Fire a tick. If it gets no run the caller records that, as it may be one of a long range."""
     row, policy = trigger.row, "wait" if catching_up else trigger.row.spec.overlap
     action = _decide(p, trigger, None, policy=policy)
     if isinstance(action, FiringResult):
@@ -130,11 +132,11 @@ def _carry_out(
     firing = replace(firing, principal=row.spec.runs_as, overlap=firing.overlap or row.spec.overlap)
     if action == FiringAction.REPLACE:
         edits.cancel_all(p, row.dag_id, dag.running, f"trigger {row.id}")
-    line = dag.queued_by_trigger.get(row.id) if action != FiringAction.JOIN else None
-    last = next(reversed(line.values())) if line else None
+    queued = dag.queued_by_trigger.get(row.id) if action != FiringAction.JOIN else None
+    last = next(reversed(queued.values())) if queued else None
     count, size = _event_totals(p, last) if last and events else (0, 0)
     results = []
-    for portion in overlap.split_events(events, count, size):
+    for batch in overlap.split_events(events, count, size):
         if last is None:
             number = int.from_bytes(os.urandom(5))
             run_id = firing.run_id or numbered_run_id(RunType.TRIGGERED, p.now, number)
@@ -142,15 +144,15 @@ def _carry_out(
                 p, replace(firing, run_id=run_id), is_new=not firing.run_id
             )
             results.append(FiringResult(outcome, run_id))
-        elif portion or not events:
+        elif batch or not events:
             more = {"run_id": last.run_id, "ticks": (firing.tick, firing.tick)}
             p.record_history(row.dag_id, row.id, Outcome.FOLDED, firing.reason, **more)
             results.append(FiringResult(Outcome.FOLDED, last.run_id))
-        for number, body in enumerate(portion, count):
+        for number, body in enumerate(batch, count):
             event = {"run": last.id, "number": number, "body": body}
             p.changes.append(schema.trigger_events, event)
         if events:
-            p.triggers.event_totals[last.id] = count + len(portion), size + sum(map(len, portion))
+            p.triggers.event_totals[last.id] = count + len(batch), size + sum(map(len, batch))
         last, count, size = None, 0, 0
     return results[0]
 

@@ -1,4 +1,4 @@
-"""What commands, watchers and the webhook listener ask about triggers."""
+"""Answers what commands, the webhook listener and file notifications ask about one trigger."""
 
 from dag_parser.spec.errors import Argument
 from dag_parser.spec.limits import MAX_TRIGGERS_PER_DAG
@@ -13,6 +13,7 @@ from scheduler.store.triggers import TriggerRow
 
 
 def grant(p: Pass, dag: Dag, request: requests.TriggerRequest) -> object:
+    """Carry out the request, and return its answer. Raise `UserError` to refuse it."""
     if request.trigger_id not in dag.triggers:
         p.triggers.reload(p, [dag.dag_id])  # the ingest's own request may not be visible yet
     trigger = dag.triggers.get(request.trigger_id)

@@ -16,13 +16,14 @@ AFTER_REFUSAL = timedelta(minutes=1)
 
 
 def is_continuous(schedule: Schedule) -> bool:
+    """Return whether the schedule is `@continuous`."""
     return schedule.clock.timetable.kind == "continuous"
 
 
 def advance(
     schedule: Schedule, head: DagSettings, cursor: Cursor, now: datetime, *, may_start: bool
 ) -> CursorAdvance:
-    """A run's data interval reaches from the end of the last one's to its own start."""
+    """Decide whether a run starts now. Its data interval begins where the last one's ended."""
     step, opens = CursorAdvance(schedule, cursor), schedule.anchor
     earliest = max(
         opens,
@@ -40,7 +41,7 @@ def advance(
 
 
 def refuse(schedule: Schedule, cursor: Cursor, now: datetime, reason: str) -> CursorAdvance:
-    """The next run that is allowed covers the time of those that were refused."""
+    """Record a refused run. The next one that is allowed covers the time of this one too."""
     step = CursorAdvance(
         schedule, Cursor(now, cursor.last_tick, held=now), wake_at=now + AFTER_REFUSAL
     )

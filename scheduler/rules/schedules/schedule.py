@@ -1,4 +1,4 @@
-"""A DAG's clock: which ticks it has, and the dates of each tick's run."""
+"""Works out which ticks a clock has, and the dates of each tick's run."""
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
@@ -16,18 +16,22 @@ MICROSECOND = timedelta(microseconds=1)
 
 
 class RunDates(NamedTuple):
+    """A run's logical date and data interval."""
+
     logical_date: datetime
     data_interval_start: datetime
     data_interval_end: datetime
 
 
 class Tick(NamedTuple):
+    """An instant at which a clock asks for a run, with that run's dates."""
+
     at: datetime
     dates: RunDates
 
 
 class Schedule:
-    """The ticks of a clock whose logical dates lie from `start` through `end`."""
+    """Those ticks of a clock whose logical dates lie from `start` through `end`."""
 
     def __init__(
         self,
@@ -56,7 +60,7 @@ class Schedule:
         return cls(head.clock, head.timezone, start, start, head.end_date, head.dag_id)
 
     def _tick_bound(self, date: datetime, *, is_start: bool) -> datetime | None:
-        """A bound on logical dates, as a bound on ticks."""
+        """Turn a bound on logical dates into a bound on ticks."""
         if (own := self.expanded) and own.has_intervals:
             if is_start:
                 return own.first_dated_from(date)
@@ -71,7 +75,7 @@ class Schedule:
         return opening and self.timetable.next_after(opening)
 
     def ticks_dated(self, first: datetime, last: datetime) -> tuple[datetime, datetime]:
-        """The bounds of the ticks whose logical dates lie from `first` through `last`."""
+        """Return the bounds of the ticks whose logical dates lie from `first` through `last`."""
         if self._dated_by_start and (seconds := self.clock.interval_seconds):
             return first + timedelta(seconds=seconds), last + timedelta(seconds=seconds)
         low, high = self._tick_bound(first, is_start=True), self._tick_bound(last, is_start=False)
@@ -81,7 +85,7 @@ class Schedule:
         return self.tick(tick).dates.logical_date
 
     def next_after(self, after: datetime | None) -> datetime | None:
-        """The first tick later than `after`; with None, the first of all."""
+        """Return the first tick later than `after`; with None, the first of all."""
         if self._first is None:
             return None
         floor = self._first - MICROSECOND
@@ -89,7 +93,7 @@ class Schedule:
         return None if tick and self.closes and tick > self.closes else tick
 
     def latest(self, through: datetime) -> datetime | None:
-        """The last tick that is not later than `through`."""
+        """Return the last tick that is not later than `through`."""
         tick = self.timetable.previous_before(min(through, self.closes or through) + MICROSECOND)
         return tick if tick and self._first and tick >= self._first else None
 
@@ -97,7 +101,7 @@ class Schedule:
         return self.timetable.count_between(first - MICROSECOND, last)
 
     def tick(self, at: datetime, carry: datetime | None = None) -> Tick:
-        """`carry` is where the interval begins if the schedule was edited since the last tick."""
+        """Return a tick with its dates. After an edit, `carry` is where its interval begins."""
         if interval := self.expanded and self.expanded.interval(at):
             return Tick(at, RunDates(interval[0], *interval))
         if covers := self.clock.timetable.covers:
@@ -113,7 +117,7 @@ class Schedule:
         return Tick(at, RunDates(start if self._dated_by_start else at, start, at))
 
     def starts_at(self, tick: datetime) -> datetime:
-        """The tick, delayed by its jitter. That is short of the next tick, so runs keep order."""
+        """Return the tick plus its jitter, which stops short of the next, so runs keep order."""
         if not self.clock.jitter:
             return tick
         longest = timedelta(seconds=self.clock.jitter)
@@ -122,7 +126,7 @@ class Schedule:
         return tick + longest * int.from_bytes(digest[:2]) // 2**16
 
     def decided_by(self, tick: datetime) -> datetime:
-        """When a tick stops waiting for data. Unless all are caught up, the next one ends that."""
+        """Return when a tick stops waiting for data: at the next tick, too, unless all run."""
         if self.clock.wait is None:
             return self.starts_at(tick)
         until = self.starts_at(tick) + timedelta(seconds=self.clock.wait.timeout)
@@ -130,11 +134,11 @@ class Schedule:
         return min(until, self.starts_at(following)) if following else until
 
     def started_through(self, now: datetime) -> datetime:
-        """Ticks through this instant have served their jitter."""
+        """Return the instant through which all ticks have waited out their jitter."""
         return self._through(now, now, self.starts_at) if self.clock.jitter else now
 
     def decided_through(self, now: datetime) -> datetime:
-        """Ticks through this instant have served their jitter, and any wait for data."""
+        """Return the instant through which all ticks have ended their jitter and data waits."""
         if (wait := self.clock.wait) is None:
             return self.started_through(now)
         bound = now - timedelta(seconds=wait.timeout) if self.clock.catchup == "all" else now
@@ -156,11 +160,12 @@ class Schedule:
 
 
 def anchor_of(head: DagSettings, first_ingested_at: datetime) -> datetime:
+    """Return where a DAG's schedule starts: its start date, or else its first ingest."""
     return head.start_date or first_ingested_at.replace(microsecond=0)
 
 
 def manual_dates(schedule: Schedule | None, logical_date: datetime) -> RunDates:
-    """A manual run covers the last interval that was complete at its logical date."""
+    """Return the dates of a manual run, which covers the last interval complete at its date."""
     at = schedule.timetable.previous_before(logical_date + MICROSECOND) if schedule else None
     if schedule is None or at is None or schedule.clock.interval_seconds == 0:
         return RunDates(logical_date, logical_date, logical_date)

@@ -1,4 +1,4 @@
-"""Moving a cursor along a schedule: catchup, pauses, limits and edits."""
+"""Decides the ticks that are due, and moves a cursor over them: catchup, pauses and edits."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -25,10 +25,12 @@ RAN_OUT = (
 
 @dataclass(frozen=True, slots=True)
 class Cursor:
+    """How far a clock has got."""
+
     settled: datetime | None = None  # every tick through this instant is decided
     last_tick: datetime | None = None
     carry: datetime | None = None  # where the next interval begins, after an edit
-    held: datetime | None = None  # a tick that arrived in time and waits for a place
+    held: datetime | None = None  # a tick that arrived in time and waits for a run slot
 
 
 class DroppedTicks(NamedTuple):
@@ -58,10 +60,12 @@ class CursorAdvance:
     waits_until: datetime | None = None
 
     def due(self, through: datetime) -> datetime | None:
+        """Return the first undecided tick, if it is not later than `through`."""
         at = self.schedule.next_after(self.cursor.settled)
         return at if at and at <= through else None
 
     def drop(self, through: datetime, outcome: Outcome, reason: str) -> None:
+        """Give no run to the undecided ticks through an instant."""
         if (first := self.due(through)) and (last := self.schedule.latest(through)):
             count = self.schedule.count(first, last)
             self.dropped.append(
@@ -69,8 +73,9 @@ class CursorAdvance:
             )
             self.cursor = Cursor(last, last)
 
-    def take(self, through: datetime, places: int, now: datetime) -> None:
-        while len(self.fire) < places and not self.waits_until and (at := self.due(through)):
+    def take(self, through: datetime, run_slots: int, now: datetime) -> None:
+        """Fire the undecided ticks in order, until the run slots are used or one waits for data."""
+        while len(self.fire) < run_slots and not self.waits_until and (at := self.due(through)):
             if self.schedule.clock.wait is None or self._has_waited(at, through, now):
                 self.fire.append(self.schedule.tick(at, self.cursor.carry))
                 self.cursor = Cursor(at, at)
@@ -96,6 +101,7 @@ class CursorAdvance:
         return False
 
     def wake_for_next(self, after: datetime | None, now: datetime) -> None:
+        """Set `wake_at` for the first tick after `after`, or record that stored ticks ran out."""
         schedule, settled = self.schedule, self.cursor.settled
         if at := schedule.next_after(after):
             self.wake_at = self.waits_until or schedule.starts_at(at)
@@ -119,26 +125,26 @@ def advance(
     schedule: Schedule,
     cursor: Cursor,
     now: datetime,
-    places: int,
+    run_slots: int,
     paused_at: datetime | None,
     arrivals: Sequence[Arrival] = (),
     *,
     was_busy: bool = False,
 ) -> CursorAdvance:
-    """`was_busy`: the ticks came due while the leader was in a pass, so they are only late."""
+    """Decide the due ticks. `was_busy` says that they came due during a pass, so are only late."""
     step, through = (
         CursorAdvance(schedule, cursor, arrivals=[*arrivals]),
         schedule.started_through(now),
     )
     if schedule.clock.catchup == "all":
-        step.take(through, places, now)
+        step.take(through, run_slots, now)
         # While a tick is overdue, only a free place or an unpause can change anything.
         if step.waits_until or not step.due(through):
             step.wake_for_next(step.cursor.settled, now)
         return step
     if step.due(through) and (newest := schedule.latest(through)):
         if paused_at is None:
-            _keep_recent(step, newest, now, places, was_busy)
+            _keep_recent(step, newest, now, run_slots, was_busy)
         elif newest > (before_pause := schedule.decided_through(paused_at)):
             step.drop(before_pause, Outcome.MISSED, AT_LIMIT if cursor.held else LATE)
             step.drop(schedule.decided_through(now), Outcome.SKIPPED, PAUSED)
@@ -147,7 +153,7 @@ def advance(
 
 
 def _keep_recent(
-    step: CursorAdvance, newest: datetime, now: datetime, places: int, was_busy: bool
+    step: CursorAdvance, newest: datetime, now: datetime, run_slots: int, was_busy: bool
 ) -> None:
     schedule, held = step.schedule, step.cursor.held
     closed = schedule.closes is not None and now > schedule.closes
@@ -158,24 +164,25 @@ def _keep_recent(
     # A tick whose wait the newest has just ended still gets its verdict.
     if (keeps_newest or schedule.clock.catchup == "once") and not schedule.clock.wait:
         superseded = newest - MICROSECOND
-        if was_busy and places > 1:
+        if was_busy and run_slots > 1:
             superseded = min(superseded, held or too_old)
         too_old = max(too_old, superseded)
     step.drop(too_old, Outcome.MISSED, AT_LIMIT if held else LATE)
-    step.take(newest, places, now)
+    step.take(newest, run_slots, now)
     if step.due(newest) and not step.waits_until:
         step.drop(newest - MICROSECOND, Outcome.MISSED, AT_LIMIT)
         step.cursor = replace(step.cursor, held=newest)
 
 
 def skip(schedule: Schedule, cursor: Cursor, through: datetime, reason: str) -> CursorAdvance:
+    """Skip the undecided ticks through an instant."""
     step = CursorAdvance(schedule, cursor)
     step.drop(through, Outcome.SKIPPED, reason)
     return step
 
 
 def refuse(schedule: Schedule, cursor: Cursor, now: datetime, reason: str) -> CursorAdvance:
-    """Every tick that is due at once, since there may be years of them."""
+    """Refuse every tick that is due, all at once, since there may be years of them."""
     step, through = CursorAdvance(schedule, cursor), schedule.started_through(now)
     step.drop(through, Outcome.REFUSED, reason)
     step.wake_for_next(through, now)
@@ -183,7 +190,7 @@ def refuse(schedule: Schedule, cursor: Cursor, now: datetime, reason: str) -> Cu
 
 
 def rebase(old: Schedule | None, new: Schedule | None, cursor: Cursor, edited: datetime) -> Cursor:
-    """The cursor for a schedule that replaced `old` at the instant `edited`."""
+    """Return the cursor for a schedule that replaced `old` at the instant `edited`."""
     if new is None:
         return replace(cursor, held=None)
     same_rule = old is not None and _rule(old) == _rule(new)
@@ -204,7 +211,7 @@ def rebase(old: Schedule | None, new: Schedule | None, cursor: Cursor, edited: d
 
 
 def _rule(schedule: Schedule) -> object:
-    """What decides where ticks fall. Respelling a schedule is no edit."""
+    """Return what decides where ticks fall, so that a mere respelling counts as no edit."""
     timetable = structs.replace(schedule.clock.timetable, label="", covers=None, expansion=None)
     by_wall_clock = (
         timetable.kind in ("cron", "business_day")

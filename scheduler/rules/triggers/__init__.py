@@ -1,0 +1,1 @@
+"""Decisions about triggers. Start with `admission`, which every firing and dry run asks."""

@@ -1,4 +1,4 @@
-"""The ticks of a `Cron` trigger. Unlike the DAG's own clock, it never waits for a place."""
+"""Decides the ticks of a `Cron` trigger, which never wait for a run slot as a schedule's do."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -56,7 +56,7 @@ def advance(
     arrivals: Sequence[Arrival] = (),
     most: int = _ALL,
 ) -> CursorAdvance:
-    """A catchup stops after `most` ticks, with no time to wake if more are due."""
+    """Decide the due ticks. A catchup stops after `most`, with no time to wake if more are due."""
     if paused_at:
         return ticks.advance(schedule, cursor, now, 0, paused_at)
     early, through = CursorAdvance(schedule, cursor), schedule.started_through(now)
@@ -73,14 +73,14 @@ def advance(
             early.drop(
                 oldest_kept - MICROSECOND, Outcome.MISSED, ticks.LATE if late else SUPERSEDED
             )
-    places = most if spec.clock.catchup == "all" else _ALL
-    step = ticks.advance(schedule, early.cursor, now, places, None, arrivals)
+    run_slots = most if spec.clock.catchup == "all" else _ALL
+    step = ticks.advance(schedule, early.cursor, now, run_slots, None, arrivals)
     step.dropped[:0] = early.dropped
     return step
 
 
 def catches_up(spec: CronSpec, step: CursorAdvance, now: datetime, waiting: int) -> bool:
-    """Whether these ticks line up to run one at a time, whatever the overlap policy says.
+    """Return whether these ticks queue to run one at a time, whatever the overlap policy says.
 
     While `waiting` runs of a catchup are left, a tick that is on time goes behind them.
     """

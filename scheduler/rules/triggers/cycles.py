@@ -1,4 +1,4 @@
-"""DAGs that would start each other for ever, through `OnDag`, standing demand or datasets."""
+"""Finds DAGs that would start each other for ever, through `OnDag`, demand or datasets."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -15,10 +15,12 @@ Heads = Mapping[str, DagSettings]
 
 
 def upstreams_of(triggers: Iterable[AnyTrigger]) -> list[str]:
+    """Return the ids of the DAGs that these triggers follow."""
     return [spec.upstream_dag for spec in triggers if spec.upstream_dag]
 
 
 def find_cycle(upstreams: Upstreams) -> list[str] | None:
+    """Return one cycle, with its first member repeated at the end, or None."""
     try:
         TopologicalSorter(upstreams).prepare()
     except CycleError as error:
@@ -27,13 +29,14 @@ def find_cycle(upstreams: Upstreams) -> list[str] | None:
 
 
 def cycle_message(cycle: list[str]) -> str:
+    """Return the error for a cycle of `OnDag` triggers."""
     return f"OnDag triggers form a cycle, {' -> '.join(cycle)}, which would never stop. Remove one."
 
 
 def dags_closing_cycles(before: Heads, after: Heads, added: Upstreams) -> dict[str, str]:
-    """The DAGs whose edit closes a cycle, each with the cause. There may be more behind them.
+    """Return the DAGs whose edit closes a cycle, each with its error. Other cycles may remain.
 
-    The heads are of all live DAGs, and `added` holds the triggers that commands gave them.
+    The settings are of all live DAGs, and `added` has what the triggers that commands added follow.
     """
     return _of_triggers(before, after, added) or _of_demand(before, after)
 
@@ -58,9 +61,9 @@ def _of_demand(before: Heads, after: Heads) -> dict[str, str]:
 
     if not any(map(_standing, after.values())):
         return {}
-    supply = DemandGraph()
-    supply.define({name: (head, 0, False) for name, head in sorted(after.items())}, {})
-    for name, node in supply.nodes.items():
+    graph = DemandGraph()
+    graph.define({name: (head, 0, False) for name, head in sorted(after.items())}, {})
+    for name, node in graph.nodes.items():
         if node.cycle and node.spec.standing:
             above = (n.dag_id for n in node.with_upstream() if n.cycle and is_relinked(n.dag_id))
             if edited := list(above) if _standing(before.get(name)) else [name]:
@@ -69,19 +72,19 @@ def _of_demand(before: Heads, after: Heads) -> dict[str, str]:
 
 
 def dataset_loop(heads: Heads) -> list[str] | None:
-    """DAGs whose outlets are all that it takes to start them again."""
+    """Return a loop of DAGs whose own outlets are enough to start them again, if there is one."""
     lineage = Lineage(heads)
     left = {name: head.datasets.condition for name, head in heads.items() if head.datasets}
     writers = Counter(uri for name in left for uri in set(heads[name].outlets))
-    doubted = list(left)
-    for name in doubted:
+    to_check = list(left)
+    for name in to_check:
         if name in left and not left[name].met_by(writers):
             del left[name]
             for uri in set(heads[name].outlets):
                 writers[uri] -= 1
                 if not writers[uri]:
                     del writers[uri]
-                    doubted += lineage.readers(uri)
+                    to_check += lineage.readers(uri)
     # Datasets are nodes too, so that many producers and many consumers cost their sum.
     before = {f"dag {name}": [f"uri {uri}" for uri in left[name].uris()] for name in sorted(left)}
     before |= {f"uri {uri}": [f"dag {name}" for name in lineage.writers(uri)] for uri in writers}

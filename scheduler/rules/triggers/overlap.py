@@ -1,4 +1,4 @@
-"""What becomes of a trigger's firing, given what its DAG is already doing."""
+"""Decides what becomes of a trigger's firing, given what its DAG is already doing."""
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
@@ -12,6 +12,8 @@ from scheduler.rules.runs.gate import BlockReason, RunCounts
 
 
 class FiringAction(Enum):
+    """What to do with a firing."""
+
     JOIN = auto()  # a run is made, which starts when its turn comes
     FOLD = auto()  # its events go to the trigger's run that waits
     REPLACE = auto()  # the DAG's running runs are cancelled, and then as JOIN or FOLD
@@ -26,23 +28,25 @@ class FiringAction(Enum):
 
 
 class FiringDecision(NamedTuple):
+    """An action, with the reason if the firing gets no run."""
+
     action: FiringAction
     reason: str | None = None
 
 
 def decide(
-    overlap: Overlap, standing: RunCounts, queued: int, own: int, bound: int
+    overlap: Overlap, counts: RunCounts, queued: int, own: int, max_waiting: int
 ) -> FiringDecision:
-    """`queued` counts the DAG's runs that wait for a place, and `own` the trigger's among them."""
-    if standing.retired:
+    """Apply a policy. `queued` counts the DAG's waiting runs, and `own` the trigger's."""
+    if counts.retired:
         return FiringDecision(FiringAction.SKIP, BlockReason.RETIRED)
-    if standing.paused and overlap in ("skip", "cancel"):
+    if counts.paused and overlap in ("skip", "cancel"):
         return FiringDecision(FiringAction.SKIP, BlockReason.PAUSED)
-    if overlap == "skip" and (standing.occupied or queued):
+    if overlap == "skip" and (counts.occupied or queued):
         return FiringDecision(
             FiringAction.SKIP, "the DAG was already running, and overlap is 'skip'"
         )
-    if own >= bound:
+    if own >= max_waiting:
         return FiringDecision(FiringAction.FULL, f"{own:,} of the trigger's runs already wait")
     if overlap == "cancel":
         return FiringDecision(FiringAction.REPLACE)
@@ -50,13 +54,14 @@ def decide(
 
 
 def outside_dates(head: DagSettings, now: datetime) -> str | None:
+    """Return why the DAG's start or end date rules out a firing now, or None."""
     if head.start_date and now < head.start_date:
         return "its start_date has not come"
     return "its end_date has passed" if head.end_date and now > head.end_date else None
 
 
 def split_events(events: Iterable[str], count: int = 0, size: int = 0) -> Iterator[list[str]]:
-    """The events for each run in turn. The first run already has `count` events of this `size`."""
+    """Yield the events for each run in turn. The first already has `count` of this total `size`."""
     portion: list[str] = []
     for event in events:
         if count and (count >= MAX_EVENTS_PER_RUN or size + len(event) > MAX_EVENT_BYTES_PER_RUN):

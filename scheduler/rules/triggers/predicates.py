@@ -1,4 +1,4 @@
-"""Evaluating a stored expression over a dataset event. What is missing is unknown, never false."""
+"""Evaluates a stored expression over a dataset event. What is missing is unknown, not false."""
 
 import json
 import math
@@ -25,6 +25,8 @@ _SHORT.maxlevel, _SHORT.maxstring = 1, 40
 
 
 class Unknown(NamedTuple):
+    """The value of an expression that cannot be worked out."""
+
     cause: str
 
 
@@ -32,6 +34,8 @@ _TOO_LONG = Unknown(f"a run's conf may have {MAX_CONF_BYTES // 2**20} MiB")
 
 
 class PredicateResult(NamedTuple):
+    """Whether an event matches a trigger, and the inputs that it would give the run."""
+
     matched: bool | None  # None: it cannot be told
     problem: str | None = None  # with that, or with an input mapping
     inputs: dict[str, Any] | None = None
@@ -41,6 +45,7 @@ class PredicateResult(NamedTuple):
 def match(
     spec: AnyDatasetTrigger, event: EventInfo, fired_at: datetime | None, now: datetime
 ) -> PredicateResult:
+    """Try an event on a trigger, which last fired at `fired_at`."""
     names = _names(event)
     holds = evaluate(spec.predicate.term, names) if spec.predicate else True
     if isinstance(holds, Unknown):
@@ -60,6 +65,7 @@ def match(
 def cooling_until(
     spec: AnyDatasetTrigger, fired_at: datetime | None, now: datetime
 ) -> datetime | None:
+    """Return when the trigger's cooldown ends, if that is still to come."""
     if not (fired_at and spec.cooldown):
         return None
     return until if (until := fired_at + timedelta(seconds=spec.cooldown)) > now else None
@@ -73,6 +79,7 @@ def _names(event: EventInfo) -> dict[str, Any]:
 
 
 def evaluate(term: Term, names: dict[str, Any]) -> Any:
+    """Return the value of an expression over these names, or an `Unknown`."""
     if term.op == "value":
         return term.value
     if term.op == "name":
@@ -113,5 +120,5 @@ def _apply(op: str, left: Any, right: Any) -> Any:
 
 
 def _brief(value: Any) -> str:
-    """Takes the same short time for a value of any size."""
+    """Return a short `repr`, in the same short time for a value of any size."""
     return "{...}" if isinstance(value, dict) else _SHORT.repr(value)

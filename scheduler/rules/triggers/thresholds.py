@@ -1,4 +1,4 @@
-"""A `Threshold` may fire a DAG of another file, so ingest checks the two together."""
+"""Checks at ingest that each `Threshold` can fire its DAG, which may be in another file."""
 
 import json
 from collections.abc import Mapping
@@ -12,6 +12,7 @@ from scheduler.rules.triggers.admission import incompatibility
 
 
 def fired_by(records: Mapping[str, ParseRecord]) -> set[str]:
+    """Return the ids of the DAGs that these files' triggers fire."""
     heads = (dag.head for record in records.values() for dag in record.dags)
     return {spec.fired_dag(head.dag_id) for head in heads for spec in head.triggers}
 
@@ -19,15 +20,15 @@ def fired_by(records: Mapping[str, ParseRecord]) -> set[str]:
 def reject_invalid(
     records: Mapping[str, ParseRecord], stored: Mapping[str, DagSettings]
 ) -> dict[str, ParseRecord]:
-    """Fail the files whose thresholds could not fire. `stored` has live DAGs that they name."""
+    """Fail the files whose thresholds could not fire. `stored` has the live DAGs that they name."""
     checked = dict(records)
     # A file that fails takes its writebacks with it, which other files may fire.
-    while failed := _misfiring(checked, stored):
+    while failed := _failed_files(checked, stored):
         checked |= failed
     return checked
 
 
-def _misfiring(
+def _failed_files(
     records: Mapping[str, ParseRecord], stored: Mapping[str, DagSettings]
 ) -> dict[str, ParseRecord]:
     parsed = {dag.head.dag_id: dag for file in sorted(records) for dag in records[file].dags}

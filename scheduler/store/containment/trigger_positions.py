@@ -1,4 +1,4 @@
-"""How far each trigger had got when it was set aside, and what has happened since."""
+"""Stores how far each trigger had got when it was set aside, and reads what it has missed."""
 
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
@@ -21,13 +21,15 @@ _OWN, _EVENTS, _RUNS = s.trigger_positions.c, s.events.c, s.runs.c
 
 
 class TriggerPosition(Struct):
+    """The last events and the last ended run that a trigger has been offered."""
+
     last_event: int  # of a dataset that is not in `last_events`
     last_events: dict[str, int]
     last_run: tuple[datetime, int]  # when it ended, and its id
 
 
 def present_position(conn: Connection, now: datetime) -> TriggerPosition:
-    """That of a trigger which has missed nothing. Some events may still wait to be heard."""
+    """Return the position of a trigger that has missed nothing. Some events may be backlogged."""
     unheard = select(_EVENTS.uri, func.min(_EVENTS.id) - 1).group_by(_EVENTS.uri)
     unheard = unheard.join(s.unheard_events, s.unheard_events.c.event_id == _EVENTS.id)
     last = conn.scalar(select(func.max(_EVENTS.id))) or 0
@@ -35,25 +37,30 @@ def present_position(conn: Connection, now: datetime) -> TriggerPosition:
 
 
 def row_of(trigger: Owner, position: TriggerPosition) -> dict[str, str]:
+    """Return the row that stores a trigger's position."""
     text = msgspec.json.encode(position).decode()
     return {"dag_id": trigger.dag_id, "trigger_id": trigger.name, "position": text}
 
 
 def add(conn: Connection, triggers: Iterable[Owner], position: TriggerPosition) -> None:
+    """Store this position for those of the triggers that have none."""
     insert_new(conn, s.trigger_positions, [row_of(trigger, position) for trigger in triggers])
 
 
 def triggers(conn: Connection) -> list[Owner]:
+    """Return the triggers that have a stored position."""
     names = _OWN["dag_id", "trigger_id"]
     return [Owner.trigger(*row) for row in conn.execute(select(*names).order_by(*names))]
 
 
 def position_of(conn: Connection, trigger: Owner) -> TriggerPosition:
+    """Return a trigger's stored position."""
     query = select(_OWN.position).filter_by(dag_id=trigger.dag_id, trigger_id=trigger.name)
     return msgspec.json.decode(conn.execute(query).scalar_one(), type=TriggerPosition)
 
 
 def forget(conn: Connection, trigger: Owner) -> None:
+    """Delete a trigger's stored position."""
     own = delete(s.trigger_positions).filter_by(dag_id=trigger.dag_id, trigger_id=trigger.name)
     conn.execute(own)
 
@@ -61,6 +68,7 @@ def forget(conn: Connection, trigger: Owner) -> None:
 def events_to_deliver(
     conn: Connection, uris: Collection[str], since: TriggerPosition
 ) -> Iterator[Event]:
+    """Yield the events of these datasets that were stored after the position."""
     query = _live(conn, events.EVENTS, uris).where(_EVENTS.id > since.last_event)
     return map(events.as_event, in_pages(conn, query))
 
@@ -68,7 +76,7 @@ def events_to_deliver(
 def events_to_hear(
     conn: Connection, uris: Collection[str], since: TriggerPosition, most: int
 ) -> tuple[list[EventInfo], bool]:
-    """The oldest that the other triggers have heard, and whether more may follow."""
+    """Return the oldest missed events that other triggers have had, and whether more may follow."""
     last = {uri: since.last_events.get(uri, since.last_event) for uri in uris}
     query = _live(conn, select(*events.INFO_COLUMNS), uris).where(
         _EVENTS.id > min(last.values()),
@@ -80,7 +88,7 @@ def events_to_hear(
 
 
 def _live(conn: Connection, query: AnySelect, uris: Collection[str]) -> AnySelect:
-    """A backfill's events reach no consumer."""
+    """Narrow a query to these datasets, without backfills' events, which reach no consumer."""
     is_reprocessed = _RUNS.backfill_id.is_not(None) & ~_RUNS.live_again
     of_backfill = exists().where(
         _RUNS.dag_id == _EVENTS.dag_id,
@@ -91,7 +99,7 @@ def _live(conn: Connection, query: AnySelect, uris: Collection[str]) -> AnySelec
 
 
 def ended_runs(conn: Connection, dag_id: str, since: TriggerPosition, most: int) -> list[RunRow]:
-    """In the order of their ends."""
+    """Return the DAG's runs that ended after the position, in the order of their ends."""
     order = _RUNS.ended_at, _RUNS.id
     query = select(_RUNS.id).where(_RUNS.dag_id == dag_id, tuple_(*order) > since.last_run)
     ids = conn.scalars(query.order_by(*order).limit(most)).all()
