@@ -1,4 +1,4 @@
-"""Sizes past which input is refused. docs/limits.md lists them for users."""
+"""Sizes past which input is refused. docs/reference/limits.md lists them for users."""
 
 from datetime import date
 
