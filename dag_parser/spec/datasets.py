@@ -32,11 +32,11 @@ class DatasetConditionSpec(Struct, frozen=True):
         terms = (t in updated if isinstance(t, str) else t.met_by(updated) for t in self.of)
         return all(terms) if self.needs == "all" else any(terms)
 
-    def lacks(self, updated: Container[str]) -> tuple[str, ...]:
+    def missing(self, updated: Container[str]) -> tuple[str, ...]:
         """Return the datasets whose events would bring it nearer to being met."""
         if self.met_by(updated):
             return ()
-        uris = (u for t in self.of for u in ((t,) if isinstance(t, str) else t.lacks(updated)))
+        uris = (u for t in self.of for u in ((t,) if isinstance(t, str) else t.missing(updated)))
         return tuple(uri for uri in dict.fromkeys(uris) if uri not in updated)
 
     def __str__(self) -> str:

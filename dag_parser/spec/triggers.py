@@ -39,7 +39,7 @@ class TriggerSpec(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_fie
 
     starts_runs: ClassVar[bool] = True
     takes_calls: ClassVar[bool] = False  # over HTTP
-    hears_events: ClassVar[bool] = False  # of datasets
+    watches_datasets: ClassVar[bool] = False
     needs_writeback: ClassVar[bool] = False  # the DAG that it fires must be one
     dry_run_caveat: ClassVar[str | None] = None  # why a dry run cannot tell whether it would match
 
@@ -58,9 +58,9 @@ class TriggerSpec(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_fie
         return self.subject
 
     @property
-    def occasion(self) -> str:
+    def when_it_fires(self) -> str:
         """When it fires, as the web pages show it beside a DAG's schedule."""
-        prefix = "on" if self.hears_events or self.takes_calls else f"{self.kind}:"
+        prefix = "on" if self.watches_datasets or self.takes_calls else f"{self.kind}:"
         return f"{prefix} {self.subject}"
 
     @property
@@ -245,7 +245,7 @@ class OnDagSpec(TriggerSpec, frozen=True, kw_only=True, tag="dag"):
         return f"{self.upstream}: {self.status}"
 
     @property
-    def occasion(self) -> str:
+    def when_it_fires(self) -> str:
         ending = {"completed": "succeeds", "failed": "fails", "any": "ends"}[self.status]
         return f"when {self.upstream} {ending}"
 
@@ -271,7 +271,7 @@ class DatasetTriggerSpec(TriggerSpec, frozen=True, kw_only=True):
     ] = ()
     predicate: Annotated[Expression | None, _PREDICATE] = None
 
-    hears_events = True
+    watches_datasets = True
 
     @property
     def subject(self) -> str:

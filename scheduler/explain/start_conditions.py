@@ -110,7 +110,7 @@ def of_datasets(s: StoredState, dag: Dag, awaited: list[str]) -> Iterator[Reason
         held = [event for event in held if event.dates[1:] == newest]
         scope = f" for the interval that ends at {s.when(name, newest[1])}"
     have = dict.fromkeys(event.uri for event in held)
-    if missing := list(spec.condition.lacks(have)):
+    if missing := list(spec.condition.missing(have)):
         message = f"{name} runs on {spec.condition}, and waits for {short_list(missing)}{scope}."
         message += f" It has {short_list(have)}." if have else ""
     else:

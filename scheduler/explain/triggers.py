@@ -90,7 +90,7 @@ def _expectation(
             return Reason(Code.NO_PRODUCER, name, message, command("dags", "list"))
         awaited.append(upstream)
         waits = f"waits for a run of {upstream} to end"
-    elif spec.hears_events:
+    elif spec.watches_datasets:
         watched = spec.watched_datasets(dag.stored.head.inlets)
         awaited += (each for uri in watched for each in s.producers(uri))
         due, by_hand = row.state.due_at, command("triggers", "dry-run", row.id)

@@ -156,14 +156,14 @@ class Engine:
         if self._runs_timers:
             timers.run_timers(p)
         advancing.advance_and_publish(p)
-        p.triggers.fire_on_news(p)
+        p.triggers.fire_downstream(p)
         p.triggers.replay.catch_up(p)
         if self.draining:
             dispatch.drain(p.queue, p.to_stop)
         else:
             starts.start_runs(p)
             advancing.advance_and_publish(p)
-            p.triggers.fire_on_news(p)
+            p.triggers.fire_downstream(p)
             dispatch.dispatch(p)
         p.demand.save(p)
         for run in p.state.dirty_runs:  # the next pass goes on with these, and may never come

@@ -136,7 +136,7 @@ def _undetermined(
     """Yield what the dry run cannot tell, each after the name of the field that it concerns."""
     if match and match.matched is None:
         yield f"matched: {match.problem}"
-    if spec.hears_events and not match:
+    if spec.watches_datasets and not match:
         yield "matched: there is no event to try it on"
     if spec.dry_run_caveat:
         yield f"matched: {spec.dry_run_caveat}"

@@ -36,7 +36,7 @@ class DatasetTriggers(TriggerKind[AnyDatasetTrigger]):
         # Events by id, oldest first, with their URIs: this pass's, and those left by earlier ones.
         self.new_events: dict[int, str] = {}
         self.backlog: dict[int, str] = {}
-        self.has_heard_backlog = False  # in this pass
+        self.backlog_was_offered = False  # in this pass
 
     def check_added(self, trigger: Trigger) -> None:
         spec, head = self.spec_of(trigger), self.dag_of(trigger).stored.head
@@ -84,13 +84,13 @@ class DatasetTriggers(TriggerKind[AnyDatasetTrigger]):
         new, self.new_events, behind = self.new_events, {}, set(self.backlog.values())
         for id_ in self._offer_some(p, [id_ for id_, uri in new.items() if uri not in behind]):
             del new[id_]
-        if self.backlog and not self.has_heard_backlog:
-            self.has_heard_backlog = True
+        if self.backlog and not self.backlog_was_offered:
+            self.backlog_was_offered = True
             for id_ in self._offer_some(p, list(islice(self.backlog, budget.EVENTS))):
                 del self.backlog[id_]
                 p.changes.delete(schema.unheard_events, event_id=id_)
         for id_, uri in new.items():
-            self.has_heard_backlog, self.backlog[id_] = True, uri
+            self.backlog_was_offered, self.backlog[id_] = True, uri
             p.changes.append(schema.unheard_events, {"event_id": id_})
 
     def can_replay(self, trigger: Trigger) -> bool:
@@ -98,7 +98,7 @@ class DatasetTriggers(TriggerKind[AnyDatasetTrigger]):
 
     def replay(self, p: Pass, trigger: Trigger, position: TriggerPosition) -> bool:
         uris = self._uris[trigger]
-        missed, more = trigger_positions.events_to_hear(p.conn, uris, position, budget.EVENTS)
+        missed, more = trigger_positions.events_to_replay(p.conn, uris, position, budget.EVENTS)
         for event in p.budget.in_time(missed):
             self._offer(p, trigger, event)
             position.last_events[event.uri] = event.id

@@ -49,7 +49,7 @@ class Triggers:
 
     def begin_pass(self) -> None:
         self.event_totals.clear()
-        self.on_dataset.has_heard_backlog = False
+        self.on_dataset.backlog_was_offered = False
 
     def has_work_left(self) -> bool:
         """Return whether the last pass ran out of budget for events or for a replay."""
@@ -124,7 +124,7 @@ class Triggers:
         self.on_dataset.note_events(events)
         self.dataset_waits.deliver(p, events)
 
-    def fire_on_news(self, p: Pass) -> None:
+    def fire_downstream(self, p: Pass) -> None:
         """Fire on this pass's events and ended runs, and on those that the firings cause."""
         if self.on_dataset.backlog:
             self.on_dataset.fire_on_events(p)

@@ -53,11 +53,11 @@ class Replay:
         positions.forget(p.conn, owner)
 
     def catch_up(self, p: Pass) -> None:
-        """Take one trigger some way further. Call it after `fire_on_news`."""
+        """Take one trigger some way further. Call it after `fire_downstream`."""
         if self.pending:
             owner, position = next(iter(self.pending.values()))
             p.step("catching up", owner, partial(self._replay_some, p, owner, position))
-            p.triggers.fire_on_news(p)
+            p.triggers.fire_downstream(p)
 
     def _replay_some(self, p: Pass, owner: Owner, position: TriggerPosition) -> None:
         p.flush()

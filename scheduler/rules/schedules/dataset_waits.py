@@ -33,7 +33,7 @@ def decide_wait(
     wait, until = schedule.clock.wait, schedule.decided_by(tick)
     assert wait
     in_time = [arrival for arrival in arrivals if arrival.at <= until]
-    missing = wait.condition.lacks({each.uri for each in in_time if not each.spent})
+    missing = wait.condition.missing({each.uri for each in in_time if not each.spent})
     event_ids = tuple(arrival.event_id for arrival in in_time)
     if not missing:
         return DatasetWait(tick, (), until, event_ids, "run")

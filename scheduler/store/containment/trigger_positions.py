@@ -73,7 +73,7 @@ def events_to_deliver(
     return map(events.as_event, in_pages(conn, query))
 
 
-def events_to_hear(
+def events_to_replay(
     conn: Connection, uris: Collection[str], since: TriggerPosition, most: int
 ) -> tuple[list[EventInfo], bool]:
     """Return the oldest missed events that other triggers have had, and whether more may follow."""

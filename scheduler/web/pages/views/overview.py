@@ -103,7 +103,7 @@ def _recent_runs(conn: Connection, dag_ids: Collection[str]) -> dict[str, list[A
 
 def _describe_trigger(head: DagSettings, spec: AnyTrigger) -> str:
     if (own := spec.clock_in("")) is None:
-        return spec.occasion
+        return spec.when_it_fires
     clock, zone = own
     return f"{schedule_in_words(structs.replace(head, clock=clock, datasets=None))} {zone}".strip()
 
