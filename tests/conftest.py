@@ -9,6 +9,7 @@ import pytest
 from dag_parser.airflow_compat import search_path, settings
 from dag_parser.sdk import current
 from dag_parser.sdk.exceptions import use_airflow_names
+from scheduler.actions.access.caller import as_local_user
 from scheduler.store import migrate
 from scheduler.store.db.database import Database, parse_url
 from tests.support.postgres import Cluster, find_binaries
@@ -62,6 +63,13 @@ def pytest_terminal_summary(terminalreporter):
     if not find_binaries():
         terminalreporter.section("THE POSTGRES HALF OF THE SUITE WAS SKIPPED", "!", red=True)
         terminalreporter.line(f"{NO_POSTGRES}. Install them, as by `apt-get install postgresql`.")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def local_caller():
+    """Tests that call actions do so as a command would."""
+    with as_local_user():
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -13,7 +13,8 @@ from dag_parser.spec.limits import MAX_CONF_BYTES
 from scheduler.actions import leader, user_input
 from scheduler.actions import runs as run_actions
 from scheduler.actions.access import rights
-from scheduler.actions.installation import Installation, whoami
+from scheduler.actions.access.caller import Forbidden, whoami
+from scheduler.actions.installation import Installation
 from scheduler.actions.results import Doc, Masked, Result, Unlisted, from_attributes
 from scheduler.errors import UserError
 from scheduler.rules.requests import AnswerApproval
@@ -128,7 +129,7 @@ def _check_rights(
         rights.check_rerun(installation, dag.head, run)
     elif caller and not approvals.is_assigned(prompt, caller.name):
         users = ", ".join(prompt.assigned_users)
-        raise rights.Forbidden(f"This task is assigned to {users}, and not to {caller.name}.")
+        raise Forbidden(f"This task is assigned to {users}, and not to {caller.name}.")
 
 
 def _parse_value(text: str, schema: Mapping[str, Any]) -> object:

@@ -14,7 +14,8 @@ from dag_parser.spec.errors import Argument
 from scheduler.actions import dags as dag_actions
 from scheduler.actions import leader, user_input
 from scheduler.actions.access import rights
-from scheduler.actions.installation import Installation, whoami
+from scheduler.actions.access.caller import whoami
+from scheduler.actions.installation import Installation
 from scheduler.actions.results import Result, Unlisted
 from scheduler.errors import UserError
 from scheduler.loop.backfills.tick_decisions import LaneDecider

@@ -13,7 +13,8 @@ from dag_parser.spec.demand import StandingDemand
 from dag_parser.spec.errors import Argument, did_you_mean
 from dag_parser.timetables import format_duration, zone_named
 from scheduler.actions import user_input
-from scheduler.actions.installation import Installation, whoami
+from scheduler.actions.access.caller import whoami
+from scheduler.actions.installation import Installation
 from scheduler.actions.results import Masked, Result, Unlisted, from_attributes
 from scheduler.errors import UserError
 from scheduler.rules.demand.graph import DemandState

@@ -1,11 +1,9 @@
 """Connects to an installation, and sets up or upgrades its database and its state folder."""
 
-import getpass
 import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,7 +12,6 @@ from sqlalchemy.exc import DBAPIError
 
 from scheduler.clock import Clock
 from scheduler.errors import UserError
-from scheduler.rules.access.callers import Caller
 from scheduler.rules.requests import AnyRequest
 from scheduler.settings import ProcessSettings, Settings
 from scheduler.store import migrate
@@ -24,9 +21,6 @@ from scheduler.store.db.stored_settings import StoredSetting
 from scheduler.store.leadership import inbox
 
 log = logging.getLogger("dagbeat")
-
-# Whose HTTP request this is. A command has none.
-CALLER: ContextVar[Caller | None] = ContextVar("caller", default=None)
 
 _HOW_TO_START = "`dagbeat ingest` or `dagbeat serve` sets one up; --db or --home names yours."
 
@@ -64,15 +58,6 @@ class Installation:
 
     def _base(self) -> Path:
         return Path() if self.database.postgres else Path(str(self.database.url.database)).parent
-
-
-def whoami() -> str:
-    if caller := CALLER.get():
-        return caller.name
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
-        return f"uid {os.getuid()}"
 
 
 @contextmanager

@@ -16,8 +16,9 @@ from dag_parser.timetables import in_zone, parse_instant, zone_named
 from scheduler.actions import dags as dag_actions
 from scheduler.actions import leader, user_input
 from scheduler.actions.access import rights
+from scheduler.actions.access.caller import whoami
 from scheduler.actions.datasets import Event, event_summary
-from scheduler.actions.installation import Installation, whoami
+from scheduler.actions.installation import Installation
 from scheduler.actions.results import Doc, Masked, Remarks, Result, Unlisted, from_attributes
 from scheduler.errors import UserError
 from scheduler.rules.access.grants import SYSTEM

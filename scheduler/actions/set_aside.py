@@ -4,8 +4,9 @@ import shutil
 
 from scheduler.actions import leader
 from scheduler.actions.access import rights
+from scheduler.actions.access.caller import whoami
 from scheduler.actions.dags import SetAside, set_aside_entries, set_aside_summary
-from scheduler.actions.installation import Installation, whoami
+from scheduler.actions.installation import Installation
 from scheduler.actions.results import Result
 from scheduler.errors import UserError
 from scheduler.executors.log_paths import run_folder

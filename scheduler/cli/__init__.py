@@ -16,6 +16,7 @@ import click
 
 from dag_parser.spec.errors import DefinitionError
 from scheduler.actions import user_input
+from scheduler.actions.access.caller import as_local_user
 from scheduler.cli import output
 from scheduler.cli.options import Group
 from scheduler.errors import UserError
@@ -80,6 +81,7 @@ class _Root(Group):
 @click.version_option(package_name="dagbeat")
 def main() -> None:
     """Schedule and run DAG files. Start with `dagbeat serve FOLDER`."""
+    click.get_current_context().with_resource(as_local_user())
     logging.getLogger("dagbeat").setLevel(logging.INFO)
     logging.getLogger().addHandler(output.REMARKS)
     logging.getLogger("watchfiles").setLevel(logging.ERROR)

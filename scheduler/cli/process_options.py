@@ -19,6 +19,8 @@ _DEFAULTS = ProcessSettings()
 
 
 class SizeLimit(click.ParamType[int]):
+    """A size such as 2GiB, or 0 for no limit."""
+
     name = "size"
 
     def __init__(self, least: int) -> None:
@@ -42,11 +44,13 @@ def _kept(flags: str, name: str, default: object, **more: Any) -> Callable[[F], 
 
 
 def parse_timeout(text: str, *, expose_value: bool) -> Callable[[F], F]:
+    """Return the option `--parse-timeout`, with this help text."""
     more = {"type": Seconds(), "callback": _keep, "expose_value": expose_value, "help": text}
     return setting("--parse-timeout", "parse_timeout", "30s", **more)
 
 
 def fresh_interpreters(command: F) -> F:
+    """Add the option `--fresh-interpreters` to a command."""
     return _kept(
         "--fresh-interpreters/--no-fresh-interpreters",
         "fresh_interpreters",
@@ -57,7 +61,7 @@ def fresh_interpreters(command: F) -> F:
 
 
 def for_tasks(command: F) -> F:
-    """All but `parse_timeout`, which a command that ingests has already."""
+    """Add all these options but `--parse-timeout`, which a command that ingests has already."""
     command = _kept(
         "--max-log-size",
         "max_log_size",
@@ -75,5 +79,6 @@ def for_tasks(command: F) -> F:
 
 
 def for_tasks_without_ingest(command: F) -> F:
+    """Add all these options to a command."""
     text = "Time for a task's file to load, if it needs more than 30s."
     return for_tasks(parse_timeout(text, expose_value=False)(command))

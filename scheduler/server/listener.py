@@ -19,6 +19,7 @@ from sqlalchemy.exc import DBAPIError
 
 from scheduler.actions import metrics
 from scheduler.actions.access import keys
+from scheduler.actions.access.caller import as_local_user
 from scheduler.actions.installation import Installation
 from scheduler.actions.leader import ListenerStatus
 from scheduler.errors import UserError
@@ -93,7 +94,8 @@ def serve_without_scheduler(installation: Installation, host: str, port: int) ->
 
 
 def _log_sign_in_link(installation: Installation, url: str) -> None:
-    link = keys.new_link(installation, url)
+    with as_local_user():  # a thread does not inherit its command's caller
+        link = keys.new_link(installation, url)
     log.info("Sign in at %s (it works once; `dagbeat web --link` makes another)", link)
 
 

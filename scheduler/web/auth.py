@@ -8,7 +8,8 @@ from fastapi.responses import RedirectResponse
 from starlette.concurrency import run_in_threadpool
 
 from scheduler.actions.access import keys
-from scheduler.actions.installation import CALLER, Installation
+from scheduler.actions.access.caller import CALLER
+from scheduler.actions.installation import Installation
 from scheduler.rules.access.callers import Caller, Level
 
 router = APIRouter(include_in_schema=False)

@@ -11,7 +11,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from starlette.exceptions import HTTPException
 
 from dag_parser.spec.errors import DefinitionError, ErrorWithArguments
-from scheduler.actions.access.rights import Forbidden
+from scheduler.actions.access.caller import Forbidden
 from scheduler.errors import UserError
 from scheduler.store.db.database import OUTAGE
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import psutil
 
 from scheduler.actions import dags, leader, runs
+from scheduler.actions.access.caller import as_local_user
 from scheduler.actions.installation import connect
 from scheduler.settings import Settings
 from tests.benchmarks.deployment import SLOTS, Deployment
@@ -51,6 +52,7 @@ class Dagbeat(Deployment):
         """Of the deciding process alone: neither its tasks' nor the database's."""
         return sum(psutil.Process(self._services["serve"].pid).cpu_times()[:2])
 
+    @as_local_user()
     def trigger(self, dag_id):
         runs.trigger(self._installation, dags.require(self._installation, dag_id), None, None)
 

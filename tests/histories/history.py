@@ -31,6 +31,7 @@ from scheduler.actions import (
     why,
 )
 from scheduler.actions.access import identity, writebacks
+from scheduler.actions.access.caller import as_local_user
 from scheduler.actions.ingest import pipeline
 from scheduler.actions.installation import Installation
 from scheduler.errors import UserError
@@ -73,7 +74,7 @@ def _doing(error):
 @contextmanager
 def begun(reused):
     """An empty history. As the block ends, it must come to rest."""
-    with reused.emptied(), ExitStack() as stack:
+    with reused.emptied(), as_local_user(), ExitStack() as stack:
         history = History(reused, stack)
         yield history
         history.finish()

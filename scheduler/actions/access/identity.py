@@ -10,7 +10,8 @@ from dag_parser.spec.access import principal_name
 from dag_parser.spec.errors import did_you_mean
 from dag_parser.spec.limits import MAX_ID_LENGTH, MAX_URI_BYTES
 from scheduler.actions import user_input
-from scheduler.actions.installation import Installation, whoami
+from scheduler.actions.access.caller import whoami
+from scheduler.actions.installation import Installation
 from scheduler.actions.results import Masked, Result, Unlisted, from_attributes
 from scheduler.errors import UserError
 from scheduler.rules.requests import AccessWidened

@@ -10,7 +10,8 @@ from sqlalchemy import Connection
 
 from dag_parser.spec.errors import did_you_mean
 from scheduler.actions.access import identity
-from scheduler.actions.installation import Installation, whoami
+from scheduler.actions.access.caller import whoami
+from scheduler.actions.installation import Installation
 from scheduler.actions.results import Result, from_attributes
 from scheduler.actions.triggers.webhooks import hashed
 from scheduler.errors import UserError

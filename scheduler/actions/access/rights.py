@@ -1,38 +1,35 @@
-"""What a key may do beyond its level. A command has no caller, and may do everything."""
+"""Checks what a caller may do beyond its level, such as running a DAG as a principal."""
 
 from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.triggers import AnyTrigger
-from scheduler.actions.installation import CALLER, Installation
-from scheduler.errors import UserError
+from scheduler.actions.access.caller import Forbidden, current_caller
+from scheduler.actions.installation import Installation
 from scheduler.rules.access.callers import Caller
 from scheduler.rules.access.grants import ADMINISTRATOR, identity_of
 from scheduler.store.access import grants
 from scheduler.store.runs.dag_runs import RunRow
 
 
-class Forbidden(UserError):
-    """Another key could have done it."""
-
-
 def non_admin_caller() -> Caller | None:
-    """The caller, unless it is the administrator."""
-    caller = CALLER.get()
-    return None if caller is None or caller.level == "admin" else caller
+    """Return the caller, or None if it is an administrator. A missing caller is refused."""
+    caller = current_caller()
+    return None if caller.level == "admin" else caller
 
 
 def own_identity() -> str | None:
-    """Of the runs that are asked for now. None is the administrator's."""
+    """Return the identity of the runs that the caller starts. None is the administrator's."""
     caller = non_admin_caller()
     return caller.name if caller else None
 
 
 def check_admin(because: str) -> None:
+    """Refuse any caller but an administrator, with the reason `because`."""
     if caller := non_admin_caller():
         raise Forbidden(f"{because}, so it needs an admin key. {caller.name} is {caller.level}.")
 
 
 def check_acts_as(head: DagSettings, own: str | None = None) -> None:
-    """`own` is the identity that a trigger or a run has, in place of its DAG's."""
+    """Refuse a caller that may not act as the DAG's principal, or as a trigger's or run's `own`."""
     caller, who = non_admin_caller(), identity_of(head, own)
     if caller and who and ":" not in who and who not in caller.acts_as:
         raise Forbidden(
@@ -42,7 +39,7 @@ def check_acts_as(head: DagSettings, own: str | None = None) -> None:
 
 
 def check_rerun(installation: Installation, head: DagSettings, run: RunRow) -> None:
-    """A run that is cleared or marked goes on under the identity that it had."""
+    """Check the right to clear or mark a run, which goes on under the identity that it had."""
     check_acts_as(head)
     check_acts_as(head, run.principal)
     if non_admin_caller() and (run.principal or "").startswith(ADMINISTRATOR):
@@ -52,7 +49,7 @@ def check_rerun(installation: Installation, head: DagSettings, run: RunRow) -> N
 
 
 def check_trigger(head: DagSettings, spec: AnyTrigger) -> None:
-    """To add it, change it, or turn it on."""
+    """Check the right to add a trigger, change it, or turn it on."""
     if spec.needs_admin:
         check_admin(f"This {spec.kind} trigger runs or reads things on the scheduler's host")
     check_acts_as(head, spec.runs_as)

@@ -6,7 +6,8 @@ from sqlalchemy import Connection
 
 from dag_parser.spec.dag import DagSettings
 from scheduler.actions import dags as dag_actions
-from scheduler.actions.installation import Installation, whoami
+from scheduler.actions.access.caller import whoami
+from scheduler.actions.installation import Installation
 from scheduler.actions.results import Masked, Result, Unlisted
 from scheduler.errors import UserError
 from scheduler.rules.access.grants import ArmingStatus, arming_status

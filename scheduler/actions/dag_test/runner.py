@@ -40,9 +40,10 @@ from dag_parser.spec.task_requests import (
 )
 from scheduler.actions import dags as dag_actions
 from scheduler.actions import runs as run_actions
+from scheduler.actions.access.caller import as_local_user, whoami
 from scheduler.actions.dag_test.inline_supervisor import InlineSupervisor
 from scheduler.actions.dag_test.outcome import RunOutcome, TaskOutcome, instance_label
-from scheduler.actions.installation import Installation, whoami
+from scheduler.actions.installation import Installation
 from scheduler.clock import Clock
 from scheduler.errors import UserError
 from scheduler.executors.embedded import EmbeddedExecutor
@@ -129,7 +130,8 @@ class Runner:
         check_conf(specs[dag_id].params, json.loads(conf), find=check_in_command)
         self._store(dags.files, specs)
         self._request(Reload(tuple(specs)))
-        number: int = self._request(StartRun(dag_id, logical_date, conf, whoami()))
+        with as_local_user():
+            number: int = self._request(StartRun(dag_id, logical_date, conf, whoami()))
         self._scope.run_ids.add(number)
         self._request(Reload((dag_id,)))  # which has the engine look at its queued runs again
         while self._supervisor.due or not self._engine.idle():

@@ -16,7 +16,8 @@ from dag_parser.timetables.building import check_days
 from scheduler.actions import dags as dag_actions
 from scheduler.actions import leader
 from scheduler.actions.access import rights
-from scheduler.actions.installation import Installation, whoami
+from scheduler.actions.access.caller import whoami
+from scheduler.actions.installation import Installation
 from scheduler.actions.results import Doc, Loose, Masked, Result, Unlisted, with_remarks
 from scheduler.actions.runs import Firing
 from scheduler.actions.triggers import cron_options, webhooks

@@ -38,9 +38,3 @@ class RequestModel(BaseModel):
     """The base of every request's body, which refuses unknown fields."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
-
-class Out(BaseModel):
-    """As the command's `--json`."""
-
-    model_config = ConfigDict(extra="allow")

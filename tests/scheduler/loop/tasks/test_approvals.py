@@ -8,8 +8,7 @@ import pytest
 from dag_parser.sdk.xcom import serialization
 from scheduler.actions import approvals, leader
 from scheduler.actions.access import identity
-from scheduler.actions.access.rights import Forbidden
-from scheduler.actions.installation import CALLER
+from scheduler.actions.access.caller import CALLER, Forbidden
 from scheduler.errors import UserError
 from scheduler.rules.access.callers import Caller
 from tests.support.rig import at
