@@ -1,7 +1,6 @@
 """Reading the log of a task's try: as a stream for the command, and in slices for the API."""
 
 import codecs
-import io
 import logging
 import os
 import time
@@ -43,7 +42,7 @@ class Log(Result):
     exists: Annotated[bool, Doc("False if nothing is written yet, or it is on another host.")]
 
 
-class LogReader(io.RawIOBase):
+class LogReader:
     """A try's log as one file: what this host wrote, followed by the pieces that workers stored."""
 
     def __init__(
@@ -76,12 +75,6 @@ class LogReader(io.RawIOBase):
     @property
     def size(self) -> int:
         return (self._in_file or 0) + self._bounds[-1]
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
         origins = {os.SEEK_SET: 0, os.SEEK_CUR: self._position, os.SEEK_END: self.size}

@@ -13,7 +13,7 @@ import click
 
 from scheduler.cli import options, output, process_options
 from scheduler.cli.commands import ingest, versions
-from scheduler.cli.commands.runs import remark_if_no_scheduler, show_run
+from scheduler.cli.commands.runs import remark_if_no_scheduler, show_run, task_name
 from scheduler.cli.options import Group
 from scheduler.cli.output import format_time
 from scheduler.errors import UserError
@@ -48,25 +48,16 @@ def list_(retired: bool, as_json: bool) -> None:
         rows = dags.overview(installation, retired=retired)
     if as_json:
         return output.show_json(rows)
-    cells = (
-        (
-            row["dag_id"],
-            _status(row),
-            row["schedule"],
-            "; or ".join(_causes(row)) or None,
-            format_time(row["next_tick"], zone_named(row["timezone"])),
-            row["last_run_state"],
-            row["file"],
-        )
-        for row in rows
-    )
+    zones = {row["dag_id"]: zone_named(row["timezone"]) for row in rows}
+    columns = "dag_id", _status, "schedule", _causes, "next_tick", "last_run_state", "file"
     headers = "DAG", "Status", "Schedule", "Runs", "Next tick", "Last run", "File"
-    return output.show_table(headers, cells, "No DAGs. Run `dagbeat ingest FOLDER`.")
+    empty = "No DAGs. Run `dagbeat ingest FOLDER`."
+    return output.show_records(headers, columns, rows, empty, zones)
 
 
-def _causes(dag: "DagSummary") -> list[str]:
+def _causes(dag: "DagSummary") -> str | None:
     triggers = (f"{each['kind']} ({each['on']})" for each in dag["triggers"] if each["enabled"])
-    return [cause for cause in (dag["schedule_in_words"], *triggers, dag["demand"]) if cause]
+    return "; or ".join(filter(None, (dag["schedule_in_words"], *triggers, dag["demand"]))) or None
 
 
 def _status(dag: "DagSummary") -> str:
@@ -282,7 +273,6 @@ def test(
 ) -> None:
     """Run a file's DAG once in the foreground, and store nothing. Exit 1 if the run fails."""
     from scheduler.actions.dag_test.from_file import test_file
-    from scheduler.actions.dag_test.outcome import instance_label
 
     given = sys.stdin.buffer.read() if conf == "-" else conf
     logging.root.removeHandler(output.REMARKS)  # attempts bring their own, so lines would double
@@ -290,15 +280,13 @@ def test(
         run = test_file(
             options.settings(), file, dag_id, given, logical_date, marked, dialect, python
         )
+    tasks = [vars(task) for task in run.tasks]
     if as_json:
-        output.show_json(vars(run) | {"tasks": [vars(task) for task in run.tasks]})
+        output.show_json(vars(run) | {"tasks": tasks})
     else:
-        cells = (
-            (instance_label(t.task_id, t.map_index), t.state, t.try_number, t.error)
-            for t in run.tasks
-        )
         click.echo()
-        output.show_table(("Task", "State", "Tries", "Error"), cells, "No tasks.")
+        columns = task_name, "state", "try_number", "error"
+        output.show_records(("Task", "State", "Tries", "Error"), columns, tasks, "No tasks.")
         click.echo(f"{run.dag_id}: {run.state}. {run.error or ''}".rstrip())
     if run.state != "success":
         raise SystemExit(1)

@@ -91,10 +91,8 @@ def _show_status(installation: "Installation", rows: list["Demand"]) -> None:
     def blocker(row: "Demand") -> str | None:
         if not (blocked := row["blocker"]):
             return None
-        until, remedy = (
-            output.format_time(blocked["until"], zones[row["dag_id"]]),
-            blocked["remedy"],
-        )
+        until = output.format_time(blocked["until"], zones[row["dag_id"]])
+        remedy = blocked["remedy"]
         parts = blocked["message"], until and f"until {until}", remedy and f"`{remedy}`"
         return "; ".join(filter(None, parts))
 

@@ -1,7 +1,7 @@
 """`dagbeat runs`, `dagbeat logs` and `dagbeat history`."""
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from datetime import datetime, tzinfo
 from functools import partial
 from typing import TYPE_CHECKING, Any, cast
@@ -196,17 +196,17 @@ def show_run(dag: "StoredDag", run: "RunDetails", as_json: bool) -> None:
     fields = output.pick(run, (*names, "version", "partition_key"), zone)
     output.show_fields(fields | {"dataset_events": events})
     click.echo()
-    headers = "Task", "State", "Try", "Took", "CPU", "Memory", "Remark"
+    headers: tuple[str, ...] = "Task", "State", "Try", "Took", "CPU", "Memory", "Remark"
     output.show_table(headers, (_task_cells(task, zone) for task in run["tasks"]), "No tasks.")
     if run["marks"]:
         click.echo()
-        columns = "at", "by", "action", _task_name, "note"
-        output.show_records(
-            ("Edited", "By", "Action", "Task", "Note"), columns, run["marks"], "", zone
-        )
+        columns = "at", "by", "action", task_name, "note"
+        headers = "Edited", "By", "Action", "Task", "Note"
+        output.show_records(headers, columns, run["marks"], "", zone)
 
 
-def _task_name(row: Mapping[str, Any]) -> str | None:
+def task_name(row: Mapping[str, Any]) -> str | None:
+    """Return a task's id, with its map index if it has one."""
     index = row["map_index"]
     return row["task_id"] if index in (None, -1) else f"{row['task_id']}[{index}]"
 
@@ -220,7 +220,7 @@ def _task_cells(task: "Task", zone: tzinfo) -> tuple[object, ...]:
     took, due = output.format_elapsed(last_try or task), format_time(task["due_at"], zone)
     remarks = task["waits_for"], due and f"goes on at {due}", task["error"]
     remark = "; ".join(filter(None, remarks)) or None
-    return _task_name(task), task["state"], task["try_number"] or None, took, cpu, memory, remark
+    return task_name(task), task["state"], task["try_number"] or None, took, cpu, memory, remark
 
 
 @click.command(cls=Command)
@@ -267,10 +267,7 @@ def history(dag_id: str | None, problems: bool, limit: int | None, as_json: bool
 
 
 def show_history(
-    rows: Sequence[Mapping[str, Any]],
-    zones: Mapping[str, tzinfo],
-    problems: bool,
-    limit: int | None,
+    rows: list["Firing"], zones: Mapping[str, tzinfo], problems: bool, limit: int | None
 ) -> None:
     """Print firings as a table, with times in their DAGs' zones."""
 

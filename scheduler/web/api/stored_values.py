@@ -9,6 +9,7 @@ from dag_parser.spec.connections import from_fields
 from dag_parser.spec.limits import MAX_POOL_SLOTS
 from scheduler.actions import stored_values
 from scheduler.actions.access import rights
+from scheduler.actions.stored_values import Connection, Described, Pool, Variable
 from scheduler.errors import UserError
 from scheduler.web.api.dependencies import ADMIN, OPERATE, READ, InstallationDep, or_not_found
 from scheduler.web.api.fields import LongText, Name, RequestModel, Text
@@ -55,34 +56,28 @@ def _reveal(reveal: bool = False) -> bool:
 Reveal = Annotated[bool, Depends(_reveal)]
 
 
-def _for_caller(variable: stored_values.Variable) -> stored_values.Variable:
+def _for_caller(variable: Variable) -> Variable:
     """Hide the whole value from all but administrators, as a credential may have any name."""
     return {**variable, "value": None, "masked": True} if rights.non_admin_caller() else variable
 
 
 @router.get("/variables", dependencies=READ)
-def list_variables(installation: InstallationDep, page: Paged) -> Page[stored_values.Variable]:
+def list_variables(installation: InstallationDep, page: Paged) -> Page[Variable]:
     """List variables, with those of the server's environment."""
     return page.of(map(_for_caller, stored_values.list_variables(installation)))
 
 
 @router.get("/variables/{key}", dependencies=READ)
-def show_variable(
-    installation: InstallationDep, key: Name, reveal: Reveal
-) -> stored_values.Variable:
+def show_variable(installation: InstallationDep, key: Name, reveal: Reveal) -> Variable:
     """Show a variable. `reveal` unmasks it, and needs an admin key."""
     with or_not_found():
         return _for_caller(stored_values.variable(installation, key, reveal=reveal))
 
 
 @router.put("/variables/{key}", dependencies=ADMIN)
-def set_variable(
-    installation: InstallationDep, key: Name, body: NewVariable
-) -> stored_values.Variable:
+def set_variable(installation: InstallationDep, key: Name, body: NewVariable) -> Variable:
     """Store a variable."""
-    stored_values.set_variables(
-        installation, {key: stored_values.Described(body.value, body.description)}
-    )
+    stored_values.set_variables(installation, {key: Described(body.value, body.description)})
     return stored_values.variable(installation, key, reveal=False)
 
 
@@ -94,31 +89,26 @@ def remove_variable(installation: InstallationDep, key: Name) -> None:
 
 
 @router.get("/connections", dependencies=READ)
-def list_connections(installation: InstallationDep, page: Paged) -> Page[stored_values.Connection]:
+def list_connections(installation: InstallationDep, page: Paged) -> Page[Connection]:
     """List connections, with neither passwords nor extras."""
     return page.of(stored_values.list_connections(installation))
 
 
 @router.get("/connections/{conn_id}", dependencies=ADMIN)
-def show_connection(
-    installation: InstallationDep, conn_id: Name, reveal: Reveal
-) -> stored_values.Connection:
+def show_connection(installation: InstallationDep, conn_id: Name, reveal: Reveal) -> Connection:
     """Show a connection. `reveal` unmasks its credentials."""
     with or_not_found():
         return stored_values.connection(installation, conn_id, reveal=reveal)
 
 
 @router.put("/connections/{conn_id}", dependencies=ADMIN)
-def set_connection(
-    installation: InstallationDep, conn_id: Name, body: NewConnection
-) -> stored_values.Connection:
+def set_connection(installation: InstallationDep, conn_id: Name, body: NewConnection) -> Connection:
     """Store a connection, in place of any with that id."""
     fields = body.model_dump(by_alias=True, exclude_none=True)
     if not fields.keys() - {"description"}:
         raise UserError("Give `uri`, or fields such as `conn_type` and `host`.")
-    stored_values.set_connections(
-        installation, {conn_id: from_fields(fields, f"The connection {conn_id!r}")}
-    )
+    info = from_fields(fields, f"The connection {conn_id!r}")
+    stored_values.set_connections(installation, {conn_id: info})
     return stored_values.connection(installation, conn_id, reveal=False)
 
 
@@ -130,24 +120,22 @@ def remove_connection(installation: InstallationDep, conn_id: Name) -> None:
 
 
 @router.get("/pools", dependencies=READ)
-def list_pools(installation: InstallationDep, page: Paged) -> Page[stored_values.Pool]:
+def list_pools(installation: InstallationDep, page: Paged) -> Page[Pool]:
     """List pools and their use."""
     return page.of(stored_values.list_pools(installation))
 
 
 @router.get("/pools/{name}", dependencies=READ)
-def show_pool(installation: InstallationDep, name: Name) -> stored_values.Pool:
+def show_pool(installation: InstallationDep, name: Name) -> Pool:
     """Show a pool and its use."""
     with or_not_found():
         return stored_values.pool(installation, name)
 
 
 @router.put("/pools/{name}", dependencies=OPERATE)
-def set_pool(installation: InstallationDep, name: Name, body: NewPool) -> stored_values.Pool:
+def set_pool(installation: InstallationDep, name: Name, body: NewPool) -> Pool:
     """Make or resize a pool. With 0 slots, its tasks wait."""
-    stored_values.set_pools(
-        installation, {name: stored_values.Described(body.slots, body.description)}
-    )
+    stored_values.set_pools(installation, {name: Described(body.slots, body.description)})
     return stored_values.pool(installation, name)
 
 
