@@ -20,15 +20,7 @@ from scheduler.actions.results import Result, Unlisted
 from scheduler.errors import UserError
 from scheduler.loop.backfills.tick_decisions import LaneDecider
 from scheduler.rules import backfills as rules
-from scheduler.rules.backfills import (
-    ExistingRun,
-    LanePlan,
-    Options,
-    Plan,
-    TickAction,
-    TickSeries,
-    TickSource,
-)
+from scheduler.rules.backfills import ExistingRun, Options, Plan, TickAction, TickSeries, TickSource
 from scheduler.rules.datasets.lineage import Lineage
 from scheduler.rules.requests import CancelBackfill, StartBackfill
 from scheduler.rules.schedules.schedule import SCHEDULE, Tick
@@ -144,7 +136,7 @@ def propose(installation: Installation, dag: StoredDag, options: Options) -> Pro
             f"clock schedule. For one run, use `dagbeat dags trigger {dag_id} --logical-date T`."
         )
     lanes = tuple(
-        LanePlan(
+        rules.LanePlan(
             name,
             SCHEDULE if name == dag_id and dag.schedule else rules.BY_DATASETS,
             live[name].version_id,
