@@ -41,7 +41,8 @@ from dag_parser.spec.errors import DefinitionError, did_you_mean
 from dag_parser.spec.json_values import to_json
 from dag_parser.spec.limits import MAX_CONF_BYTES, MAX_TRIGGERS_PER_DAG
 from dag_parser.spec.schedule import Catchup, ClockSpec
-from dag_parser.spec.triggers import AnyTrigger, FileChange, Overlap
+from dag_parser.spec.trigger_base import Overlap, TriggerSpec
+from dag_parser.spec.triggers import AnyTrigger, FileChange
 from dag_parser.timetables import canonical_zone
 
 __all__ = [
@@ -408,7 +409,7 @@ def _predicate(text: str) -> Expression:
     return predicate(text)
 
 
-def class_of(spec: type[specs.TriggerSpec]) -> type[Trigger]:
+def class_of(spec: type[TriggerSpec]) -> type[Trigger]:
     """Return the class that builds a kind of spec: the one that annotates its `spec` with it."""
     return next(c for c in Trigger.__subclasses__() if c.__annotations__.get("spec") is spec)
 

@@ -1,139 +1,21 @@
 """The stored description of each kind of trigger: a reason, besides its schedule, for a DAG to run.
 
-A spec declares its options, from which the command's flags and the API's fields are made, and it
-answers what other code needs to know about its kind. The first line of its docstring is the help of
-`dagbeat triggers add KIND`. The order of its fields is part of a declared trigger's id.
+The first line of a spec's docstring is the help of `dagbeat triggers add KIND`, and the order of
+its fields is part of a declared trigger's id. `trigger_base` has what they share.
 """
 
-import json
 import os
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
-import msgspec
 from msgspec import Struct, structs
 
 from dag_parser.spec.datasets import Expression
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.schedule import ClockSpec, Covers, OnTimeout
-from dag_parser.spec.trigger_options import Option, declared_options
+from dag_parser.spec.trigger_base import Option, TriggerSpec, declared_options
 
-Overlap = Literal["skip", "queue", "wait", "cancel", "parallel"]
 FileChange = Literal["created", "modified", "deleted", "moved"]
-
-
-class TriggerSpec(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="kind"):
-    """What every kind of trigger has. A kind overrides `subject`, and the answers that differ."""
-
-    overlap: Annotated[Overlap, Option("If the DAG is running.")]
-    max_waiting: Annotated[int, Option("The most runs that may wait.")] = 10_000
-    enabled: bool = True
-    label: Annotated[str | None, Option("A name for people.")] = None
-    inputs: Annotated[str, Option("A value for its runs' conf.", "inputs", flags="--input")] = "{}"
-    runs_as: Annotated[
-        str | None, Option("The principal that its runs act as.", metavar="NAME")
-    ] = None
-    acknowledged: Annotated[
-        bool, Option("It may deliver unattended.", flags="--acknowledged/--unacknowledged")
-    ] = False
-
-    starts_runs: ClassVar[bool] = True
-    takes_calls: ClassVar[bool] = False  # over HTTP
-    watches_datasets: ClassVar[bool] = False
-    needs_writeback: ClassVar[bool] = False  # the DAG that it fires must be one
-    dry_run_caveat: ClassVar[str | None] = None  # why a dry run cannot tell whether it would match
-
-    @property
-    def kind(self) -> str:
-        return str(self.__struct_config__.tag)
-
-    @property
-    def subject(self) -> str:
-        """What it watches, in words. An edit that keeps this keeps its cursor and its token."""
-        raise NotImplementedError
-
-    @property
-    def description(self) -> str:
-        """What it fires on, as `triggers list` shows it."""
-        return self.subject
-
-    @property
-    def when_it_fires(self) -> str:
-        """When it fires, as the web pages show it beside a DAG's schedule."""
-        prefix = "on" if self.watches_datasets or self.takes_calls else f"{self.kind}:"
-        return f"{prefix} {self.subject}"
-
-    @property
-    def needs_admin(self) -> bool:
-        """Whether only an administrator may add it, since it runs or reads things on the host."""
-        return False
-
-    @property
-    def takes_token(self) -> bool:
-        return False
-
-    @property
-    def can_simulate(self) -> bool:
-        """Whether `simulate` can tell when it would fire."""
-        return False
-
-    @property
-    def poll_seconds(self) -> float | None:
-        """The time between its polls, if it is polled."""
-        return None
-
-    @property
-    def upstream_dag(self) -> str | None:
-        """The DAG whose runs it follows."""
-        return None
-
-    @property
-    def emitted_datasets(self) -> Sequence[str]:
-        return ()
-
-    @property
-    def mapped_inputs(self) -> Sequence[tuple[str, Expression]]:
-        """The keys of a run's conf that it works out from an event, each with its expression."""
-        return ()
-
-    def watched_datasets(self, inlets: Sequence[str] = ()) -> Sequence[str]:
-        """Return the datasets whose events fire it, given the inlets of its DAG."""
-        return ()
-
-    def consumed_datasets(self, inlets: Sequence[str] = ()) -> Sequence[str]:
-        """Return the datasets whose events fire it, or that its ticks wait for."""
-        return self.watched_datasets(inlets)
-
-    def clock_in(self, dag_zone: str) -> tuple[ClockSpec, str] | None:
-        """Return its clock and that clock's time zone, if it fires by a clock."""
-        return None
-
-    def fired_dag(self, owner: str) -> str:
-        """Return the id of the DAG that it starts, given that of the DAG which declares it."""
-        return owner
-
-    def declared_by(self, dag_id: str, inlets: Sequence[str], outlets: Sequence[str]) -> Self:
-        """Return it as it is stored for the finished DAG. Raise if it does not suit that DAG."""
-        return self
-
-    def remarks(self) -> list[str]:
-        """Return what to warn the person of who adds it."""
-        return []
-
-    def arguments(self) -> dict[str, Any]:
-        """Return the values of its options that would build it again."""
-        return structs.asdict(self) | {"inputs": json.loads(self.inputs)}
-
-    def arguments_kept(self, changes: Mapping[str, Any]) -> dict[str, Any]:
-        """Return the `arguments` that still apply after an update with these changes."""
-        return self.arguments()
-
-    def declared_id(self, dag_id: str) -> str:
-        """Return the id that it has when this DAG's file declares it."""
-        from hashlib import sha256
-
-        definition = msgspec.json.encode((dag_id, structs.replace(self, enabled=True)))
-        return f"{self.kind}-{sha256(definition).hexdigest()[:12]}"
 
 
 class CronSpec(TriggerSpec, frozen=True, kw_only=True, tag="cron"):

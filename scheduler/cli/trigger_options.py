@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 import click
 
-from dag_parser.spec.trigger_options import Option
+from dag_parser.spec.trigger_base import Option
 from scheduler.actions import user_input
 from scheduler.cli.options import Seconds
 from scheduler.errors import UserError

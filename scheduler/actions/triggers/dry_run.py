@@ -7,10 +7,8 @@ from shlex import quote
 from typing import Any
 
 from dag_parser.spec.dag import DagSettings
-from dag_parser.spec.triggers import (
-    AnyDatasetTrigger,
-    TriggerSpec,
-)
+from dag_parser.spec.trigger_base import TriggerSpec
+from dag_parser.spec.triggers import AnyDatasetTrigger
 from dag_parser.spec.variables import StoredName
 from scheduler.actions import dags as dag_actions
 from scheduler.actions.installation import Installation

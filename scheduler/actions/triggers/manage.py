@@ -11,7 +11,8 @@ import msgspec
 
 from dag_parser.sdk import triggers as sdk
 from dag_parser.spec.errors import did_you_mean
-from dag_parser.spec.triggers import ADDABLE_KINDS, AnyTrigger, Overlap
+from dag_parser.spec.trigger_base import Overlap
+from dag_parser.spec.triggers import ADDABLE_KINDS, AnyTrigger
 from dag_parser.timetables.building import check_days
 from scheduler.actions import dags as dag_actions
 from scheduler.actions import leader

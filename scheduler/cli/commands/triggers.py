@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from dag_parser.spec.trigger_options import declared_options
+from dag_parser.spec.trigger_base import declared_options
 from dag_parser.spec.triggers import ADDABLE_KINDS
 from scheduler.cli import options, output, trigger_options
 from scheduler.cli.commands.runs import show_history

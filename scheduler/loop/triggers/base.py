@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Generic, TypeVar, cast
 
-from dag_parser.spec.triggers import TriggerSpec
+from dag_parser.spec.trigger_base import TriggerSpec
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag, State, Trigger
 from scheduler.store.containment.trigger_positions import TriggerPosition

@@ -10,7 +10,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from dag_parser.spec.triggers import Overlap
+from dag_parser.spec.trigger_base import Overlap
 from scheduler.loop.passes import Pass
 from scheduler.loop.runs import edits, starts
 from scheduler.loop.state import State, Trigger

@@ -36,9 +36,8 @@ def grant(p: Pass, dag: Dag, request: requests.TriggerRequest) -> object:
             trigger.row.state.token_hash = request.token_hash
         case requests.RemoveTrigger():
             _require_added(dag, trigger)
-            edits.cancel_all(
-                p, dag.dag_id, dag.queued_by_trigger.get(trigger.row.id, ()), request.by
-            )
+            queued = dag.queued_by_trigger.get(trigger.row.id, ())
+            edits.cancel_all(p, dag.dag_id, queued, request.by)
             stored.remove(p.conn, [trigger.row.id])
     p.save_trigger(trigger)
     p.triggers.reload(p, [dag.dag_id])

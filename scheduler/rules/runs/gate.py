@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from dag_parser.spec.code import Pin
-from dag_parser.spec.triggers import Overlap
+from dag_parser.spec.trigger_base import Overlap
 from scheduler.rules.schedules.schedule import RunDates
 from scheduler.rules.states import RunType
 

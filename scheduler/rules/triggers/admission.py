@@ -8,7 +8,7 @@ from dag_parser.spec.access import AccessSpec, unattended_problem
 from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.params import check_conf
-from dag_parser.spec.triggers import Overlap, TriggerSpec
+from dag_parser.spec.trigger_base import Overlap, TriggerSpec
 from scheduler.rules.access.grants import AccessReview
 from scheduler.rules.runs.gate import RunCounts
 from scheduler.rules.runs.params import check_in_leader

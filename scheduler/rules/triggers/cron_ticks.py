@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.schedule import PrecomputedTicks, TimetableSpec
-from dag_parser.spec.triggers import CronSpec, TriggerSpec
+from dag_parser.spec.trigger_base import TriggerSpec
+from dag_parser.spec.triggers import CronSpec
 from scheduler.rules.schedules import ticks
 from scheduler.rules.schedules.dataset_waits import Arrival
 from scheduler.rules.schedules.schedule import MICROSECOND, Schedule, anchor_of

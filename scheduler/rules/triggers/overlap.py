@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.limits import MAX_EVENT_BYTES_PER_RUN, MAX_EVENTS_PER_RUN
-from dag_parser.spec.triggers import Overlap
+from dag_parser.spec.trigger_base import Overlap
 from scheduler.rules.runs.gate import BlockReason, RunCounts
 
 

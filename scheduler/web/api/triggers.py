@@ -10,8 +10,8 @@ from fastapi import APIRouter, Depends
 from pydantic import Field, create_model
 
 from dag_parser.sdk.triggers import class_of
-from dag_parser.spec.trigger_options import declared_options
-from dag_parser.spec.triggers import ADDABLE_KINDS, TriggerSpec
+from dag_parser.spec.trigger_base import TriggerSpec, declared_options
+from dag_parser.spec.triggers import ADDABLE_KINDS
 from scheduler.actions import set_aside
 from scheduler.actions.runs import Firing
 from scheduler.actions.triggers import manage

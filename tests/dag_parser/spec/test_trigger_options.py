@@ -7,7 +7,7 @@ import pytest
 
 from dag_parser.runtime.polling.registry import poll_functions
 from dag_parser.sdk.triggers import TriggerArguments, class_of
-from dag_parser.spec.trigger_options import declared_options
+from dag_parser.spec.trigger_base import declared_options
 from dag_parser.spec.triggers import ADDABLE_KINDS, AnyPolled, FileWatchSpec
 
 

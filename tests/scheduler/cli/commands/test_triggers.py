@@ -187,3 +187,17 @@ def test_login_installs_a_service_for_the_user(embedded, tmp_path, monkeypatch):
         agent.install(found, embedded.folder / "dags")
     arguments = plistlib.loads(agent.file.read_bytes())["ProgramArguments"]
     assert arguments[-2:] == ["serve", str(embedded.folder / "dags")]
+
+
+def test_an_asset_watcher_is_changed_only_in_its_file(embedded):
+    source = """
+from dag_parser.dynamic import DAG, Asset, AssetWatcher, EmptyOperator, FileDeleteTrigger
+
+with DAG("d", schedule=[Asset("a", watchers=[AssetWatcher("w", FileDeleteTrigger("flag"))])]):
+    EmptyOperator(task_id="t")
+"""
+    embedded.write({"d.py": source})
+    embedded.call("ingest")
+    [watcher] = embedded.json("triggers", "list")
+    refused = embedded.call("triggers", "update", watcher["id"], "--label", "x", status=1)
+    assert "Change it in the DAG's file" in refused.err
