@@ -63,9 +63,9 @@ class CodeCache:
                     f"{version.file} and the files that it loads have {size:,} bytes, and the "
                     f"limit is {MAX_CODE_BYTES // 2**20} MiB. Have its tasks read the data."
                 )
-            head, path = version.spec.head, (version.folder, version.file)
+            head, location = version.spec.head, (version.folder, version.file)
             code = PinnedCode(
-                head.dag_id, version_id, snapshot, *path, files, head.dialect, version.python
+                head.dag_id, version_id, snapshot, *location, files, head.dialect, version.python
             )
             self.task_counts[head.dag_id] = len(version.spec.tasks)
             self._pinned[version_id, snapshot] = LoadedVersion(Graph(version.spec), code)
