@@ -24,9 +24,9 @@ with DAG("beat", schedule="@every 1s"): EmptyOperator(task_id="t")
 FAULTY = """\
 import ctypes, logging, os
 from scheduler.cli import main
-from scheduler.loop import clocks
+from scheduler.loop.schedules import dag_schedule
 
-def fire(*args, usual=clocks.fire):
+def fire(*args, usual=dag_schedule.fire):
     if os.path.exists("fault") and open("fault").read() == "native":
         ctypes.PyDLL(None).read(os.open("gate", os.O_RDWR), ctypes.create_string_buffer(1), 1)
     if os.path.exists("fault") and open("fault").read() == "log":
@@ -36,7 +36,7 @@ def fire(*args, usual=clocks.fire):
         os.sched_yield()
     return usual(*args)
 
-clocks.fire = fire
+dag_schedule.fire = fire
 main()
 """
 
