@@ -332,18 +332,16 @@ def set_all_paused(
     """Pause or unpause the named DAGs, or all live ones. If a name is unknown, none changes."""
     from scheduler.actions import leader
     from scheduler.rules.requests import SetPaused
-    from scheduler.store.leadership import inbox
 
-    database = installation.database
     if names is None:
-        with database.read() as conn:
+        with installation.database.read() as conn:
             ids = sorted(id_ for id_, dag in dags.load(conn).items() if not dag.retired_at)
     else:
         ids = list(dict.fromkeys(require(installation, name).head.dag_id for name in names))
     if len(ids) > 1:
-        with database.write() as conn:
+        with installation.database.write() as conn:
             for dag_id in ids[:-1]:
-                inbox.post(database, conn, SetPaused(dag_id, paused), installation.clock.now())
+                installation.post(conn, SetPaused(dag_id, paused))
     if ids:
         leader.ask(installation, SetPaused(ids[-1], paused))  # the inbox is read in order
     return [{"dag_id": dag_id, "paused": paused} for dag_id in ids]

@@ -6,19 +6,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sqlalchemy import URL, Connection
 from sqlalchemy.exc import DBAPIError
 
 from scheduler.clock import Clock
 from scheduler.errors import UserError
-from scheduler.rules.requests import AnyRequest
 from scheduler.settings import ProcessSettings, Settings
 from scheduler.store import migrate
 from scheduler.store.db import requirements, stored_settings
 from scheduler.store.db.database import Database, parse_url
 from scheduler.store.db.stored_settings import StoredSetting
-from scheduler.store.leadership import inbox
+
+if TYPE_CHECKING:
+    from scheduler.rules.requests import AnyRequest
 
 log = logging.getLogger("dagbeat")
 
@@ -39,8 +41,10 @@ class Installation:
         """The database's URL with its password, to give to a child process."""
         return self.database.url.render_as_string(hide_password=False)
 
-    def post(self, conn: Connection, request: AnyRequest, *, awaited: bool = False) -> int:
+    def post(self, conn: Connection, request: "AnyRequest", *, awaited: bool = False) -> int:
         """Add a request to the leader's inbox, in the caller's transaction, and return its id."""
+        from scheduler.store.leadership import inbox  # a command that only reads never needs it
+
         return inbox.post(self.database, conn, request, self.clock.now(), awaited=awaited)
 
     def log_folder(self) -> Path:

@@ -25,7 +25,6 @@ from scheduler.errors import UserError
 from scheduler.rules.requests import PoolsChanged, ValuesChanged
 from scheduler.rules.states import TaskState
 from scheduler.store.access import connections, variables
-from scheduler.store.leadership import inbox
 from scheduler.store.tasks import pools
 
 log = logging.getLogger("dagbeat")
@@ -91,8 +90,7 @@ def _changing(
     names = () if kind == "pool" else tuple(StoredName(kind, key) for key in keys)
     with installation.database.write() as conn:
         yield conn
-        request = PoolsChanged() if kind == "pool" else ValuesChanged(names)
-        inbox.post(installation.database, conn, request, installation.clock.now())
+        installation.post(conn, PoolsChanged() if kind == "pool" else ValuesChanged(names))
     for name in names:
         if env_name := name.in_environment():
             log.warning("%s is set here, and wins over the stored %s.", env_name, name.kind)

@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from dag_parser.spec.dag import DagSettings
 from scheduler.actions import dags as dag_actions
-from scheduler.actions.access.caller import whoami
+from scheduler.actions.access import identity
 from scheduler.actions.installation import Installation
 from scheduler.actions.results import Masked, Result, Unlisted
 from scheduler.errors import UserError
@@ -15,7 +15,6 @@ from scheduler.rules.requests import AccessWidened
 from scheduler.store.access import audit, grants
 from scheduler.store.ingest import dags
 from scheduler.store.ingest.dags import StoredDag
-from scheduler.store.leadership import inbox
 
 ACTIONS = ("arm", "disarm", "deliver")
 
@@ -78,8 +77,8 @@ def arm(installation: Installation, dag: StoredDag) -> Writeback:
         if before.state != "armed":
             grants.arm(conn, head.dag_id, before.fingerprint)
             targets = "; ".join(summary(conn, head)["targets"])
-            audit.record(conn, installation.clock.now(), whoami(), "arm", head.dag_id, targets)
-            inbox.post(installation.database, conn, AccessWidened(), installation.clock.now())
+            identity.record(installation, conn, "arm", head.dag_id, targets)
+            installation.post(conn, AccessWidened())
         return summary(conn, head)
 
 
@@ -87,5 +86,5 @@ def disarm(installation: Installation, dag: StoredDag) -> Writeback:
     """Stop a writeback from delivering, and audit that."""
     with installation.database.write() as conn:
         if grants.disarm(conn, dag.head.dag_id):
-            audit.record(conn, installation.clock.now(), whoami(), "disarm", dag.head.dag_id)
+            identity.record(installation, conn, "disarm", dag.head.dag_id)
         return summary(conn, dag.head)

@@ -14,6 +14,8 @@ UNUSED_BY_A_LIST = (
     "fastapi",
     "scheduler.loop",
     "scheduler.actions.leader",
+    "scheduler.rules.requests",
+    "scheduler.store.leadership.inbox",
     "scheduler.store.pruning",
     "scheduler.cli.commands.serve",
 )
