@@ -7,7 +7,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-import msgspec
 from msgspec import Struct
 
 from scheduler.actions.installation import Installation
@@ -207,5 +206,4 @@ class ListenerStatus(Struct, frozen=True):
 def listener_status(installation: Installation) -> ListenerStatus:
     """Return the status that the leader's listener last stored."""
     with installation.database.read() as conn:
-        text = stored_settings.read(conn, StoredSetting.LISTENER)
-    return msgspec.json.decode(text or "{}", type=ListenerStatus)
+        return stored_settings.read_json(conn, StoredSetting.LISTENER, ListenerStatus)

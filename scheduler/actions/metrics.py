@@ -55,7 +55,7 @@ def measure(installation: Installation) -> Metrics:
         unfinished = metrics.unfinished_runs(conn)
         return Metrics(
             counters,
-            _passes(conn),
+            stored_settings.read_json(conn, StoredSetting.PASSES, Histogram),
             is_up,
             Counter(unfinished.values()),
             metrics.task_states(conn, unfinished),
@@ -64,15 +64,10 @@ def measure(installation: Installation) -> Metrics:
         )
 
 
-def _passes(conn: Connection) -> Histogram:
-    text = stored_settings.read(conn, StoredSetting.PASSES)
-    return msgspec.json.decode(text or "{}", type=Histogram)
-
-
 def add_passes(conn: Connection, recent: Histogram) -> None:
     """Add the durations of recent passes to the stored histogram."""
-    total = msgspec.json.encode(_passes(conn).plus(recent))
-    stored_settings.write(conn, StoredSetting.PASSES, total.decode())
+    before = stored_settings.read_json(conn, StoredSetting.PASSES, Histogram)
+    stored_settings.write_json(conn, StoredSetting.PASSES, before.plus(recent))
 
 
 def _update_counters(installation: Installation) -> Counters:
@@ -96,10 +91,8 @@ def _add(counts: dict[str, int], name: str, more: int) -> None:
 
 def _count_firings(conn: Connection, counters: Counters) -> None:
     # New rows are read first: once a range has a successor, it grows no more.
-    new, counted = (
-        metrics.firings_after(conn, counters.last_firing),
-        dict(counters.stretches.values()),
-    )
+    new = metrics.firings_after(conn, counters.last_firing)
+    counted = dict(counters.stretches.values())
     for id_, dag_id, outcome, count in metrics.these_firings(conn, counted):
         _add(counters.firings, outcome, count - counted[id_])
         counters.stretches[dag_id] = id_, count

@@ -1,6 +1,5 @@
 """Explains what each of a DAG's declared and added triggers is waiting for."""
 
-import json
 from collections.abc import Iterator
 
 from scheduler.explain.obstacles import ingest_command
@@ -68,7 +67,7 @@ def _problem(s: StoredState, dag: Dag, row: TriggerRow, title: str) -> Reason | 
     if spec.takes_token and not row.state.token_hash:
         message = f"{title} has no token yet, so nobody can call it."
         return Reason(Code.NO_TOKEN, name, message, command("triggers", "rotate-token", row.id))
-    listener = json.loads(stored_settings.read(s.conn, StoredSetting.LISTENER) or "{}")
+    listener = stored_settings.read_json(s.conn, StoredSetting.LISTENER, dict)
     if s.served and (problem := listener.get("problem")):
         message = as_sentence(f"{title} is not heard. {problem}")
         return Reason(Code.NO_LISTENER, name, message, command("serve", "--port", "PORT"))

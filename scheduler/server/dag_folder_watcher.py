@@ -166,7 +166,7 @@ class _Signals:
 
 
 class _Code:
-    """Tells the files that any snapshot holds. Ignored and live templates are not among them."""
+    """Tells which files a snapshot would hold. Ignored and live templates are not among them."""
 
     def __init__(self, roots: list[Path]) -> None:
         """The first root is the DAG folder, and the others lie beside it."""

@@ -232,9 +232,7 @@ class Listener:
             self._publish(ListenerStatus(problem=problem))
             return _CHECK_SECONDS
         url = address(self._host, self._socket.getsockname()[1])
-        if (
-            self._starting_since and self._restart_at
-        ):  # after a failure, only a success is published
+        if self._starting_since and self._restart_at:  # after a failure, publish only a success
             return _STARTING_CHECK_SECONDS
         self._publish(ListenerStatus(url, pages=self._pages))
         if time.monotonic() >= self._next_heartbeat:
@@ -275,9 +273,7 @@ class Listener:
             return
         self._on_address(status.url)
         with self._installation.database.write() as conn:
-            stored_settings.write(
-                conn, StoredSetting.LISTENER, msgspec.json.encode(status).decode()
-            )
+            stored_settings.write_json(conn, StoredSetting.LISTENER, status)
         self._published = status
         if status.problem:
             log.error("%s", status.problem)

@@ -1,17 +1,14 @@
-"""What an import from Airflow stores besides runs, and what a later import needs to read."""
+"""Finds the runs that an earlier import from Airflow has made, and stores a DAG's new cursor."""
 
-import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
 import msgspec
 from sqlalchemy import Connection, exists, select
 
 from scheduler.rules.schedules.schedule import SCHEDULE
 from scheduler.rules.schedules.ticks import Cursor
-from scheduler.store.db import stored_settings
 from scheduler.store.db.batches import AnyRow, among, upsert
 from scheduler.store.db.schema import cursors, marks, runs
-from scheduler.store.db.stored_settings import StoredSetting
 from scheduler.store.db.write_buffer import as_row
 from scheduler.store.ingest.dags import StoredDag
 
@@ -31,14 +28,3 @@ def save_cursor(conn: Connection, dag: StoredDag, cursor: Cursor) -> None:
     """Store where the DAG's schedule goes on."""
     head = msgspec.json.encode(dag.head).decode()
     upsert(conn, cursors, [as_row(cursor, dag_id=dag.head.dag_id, clock=SCHEDULE, head=head)])
-
-
-def pauses_seen(conn: Connection) -> dict[str, bool]:
-    """Return whether each DAG was paused in Airflow when it was last imported."""
-    text = stored_settings.read(conn, StoredSetting.AIRFLOW_PAUSES)
-    return msgspec.json.decode(text or "{}", type=dict[str, bool])
-
-
-def save_pauses_seen(conn: Connection, pauses: Mapping[str, bool]) -> None:
-    """Record which DAGs are paused in Airflow, for the next import to compare with."""
-    stored_settings.write(conn, StoredSetting.AIRFLOW_PAUSES, json.dumps(pauses))

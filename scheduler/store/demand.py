@@ -7,7 +7,7 @@ from sqlalchemy import Connection, select
 
 from scheduler.rules.demand.graph import DemandNode, DemandState
 from scheduler.store.db import tolerant_reads
-from scheduler.store.db.batches import AnyRow, among
+from scheduler.store.db.batches import AnyRow, narrowed
 from scheduler.store.db.schema import demand
 
 _states = msgspec.json.Decoder(DemandState)
@@ -17,9 +17,7 @@ def load(
     conn: Connection, dag_ids: Collection[str] | None = None, *, strict: bool = False
 ) -> dict[str, DemandState]:
     """Return the states by DAG id. Unless `strict`, those that cannot be read are left out."""
-    query = select(demand)
-    if dag_ids is not None:
-        query = query.where(among(conn, demand.c.dag_id, dag_ids))
+    query = narrowed(conn, select(demand), demand.c.dag_id, dag_ids)
     return dict(tolerant_reads.rows(conn, query, demand.c.dag_id, _decoded, strict=strict))
 
 

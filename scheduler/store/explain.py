@@ -136,10 +136,8 @@ def version_at(conn: Connection, dag_id: str, at: datetime) -> int | None:
     """Return the DAG's version at a time, or the oldest kept, which is nearest to catchup's."""
     own = s.versions.c
     then = func.max(own.id).filter(own.created_at <= at)
-    found: int | None = conn.scalar(
-        select(func.coalesce(then, func.min(own.id))).where(own.dag_id == dag_id)
-    )
-    return found
+    query = select(func.coalesce(then, func.min(own.id))).where(own.dag_id == dag_id)
+    return conn.scalars(query).first()
 
 
 def datasets_without_events(

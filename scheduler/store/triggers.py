@@ -12,7 +12,7 @@ from sqlalchemy import Connection, delete, func, select
 from dag_parser.spec.triggers import AnyTrigger
 from scheduler.store.db import schema as s
 from scheduler.store.db import tolerant_reads
-from scheduler.store.db.batches import AnyRow, among, upsert
+from scheduler.store.db.batches import AnyRow, among, narrowed, upsert
 from scheduler.store.db.write_buffer import as_row
 
 _specs = msgspec.json.Decoder(AnyTrigger)
@@ -71,11 +71,8 @@ def load(
     owners: Collection[str] | None = None,
 ) -> list[TriggerRow]:
     """Return the triggers that match every given filter, leaving out those that cannot be read."""
-    own, query = s.triggers.c, _TRIGGERS
-    if dag_ids is not None:
-        query = query.where(among(conn, own.dag_id, dag_ids))
-    if owners is not None:
-        query = query.where(among(conn, own.owner, owners))
+    own = s.triggers.c
+    query = narrowed(conn, narrowed(conn, _TRIGGERS, own.dag_id, dag_ids), own.owner, owners)
     if id_ is not None:
         query = query.where(own.id == id_)
     if kinds:
@@ -85,9 +82,8 @@ def load(
 
 def with_ids(conn: Connection, ids: Collection[str]) -> list[TriggerRow]:
     """Return these triggers. Raise if one cannot be read."""
-    return [
-        _row(row) for row in conn.execute(_TRIGGERS.where(among(conn, s.triggers.c.id, ids))).all()
-    ]
+    rows = conn.execute(_TRIGGERS.where(among(conn, s.triggers.c.id, ids))).all()
+    return [_row(row) for row in rows]
 
 
 def _row(row: AnyRow) -> TriggerRow:
@@ -187,9 +183,7 @@ def folders(conn: Connection, dag_ids: Collection[str]) -> dict[str, str]:
 
 def poll_cursor(conn: Connection, state_id: str) -> str | None:
     """Return the cursor that a trigger's polls have stored, if any."""
-    query = select(s.poll_cursors.c.cursor).where(s.poll_cursors.c.id == state_id)
-    cursor: str | None = conn.scalar(query)
-    return cursor
+    return conn.scalars(select(s.poll_cursors.c.cursor).filter_by(id=state_id)).first()
 
 
 def take_gathered(conn: Connection, state_id: str) -> list[str]:

@@ -70,7 +70,7 @@ class Worker:
 
     def _run_connected(self) -> None:
         with (
-            closing(wakeup.listen_as_worker(self._database, self._me.id)) as listener,
+            closing(wakeup.listen(self._database, self._me.id)) as listener,
             self._database.engine.connect() as conn,
             selectors.DefaultSelector() as selector,
         ):

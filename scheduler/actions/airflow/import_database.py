@@ -20,6 +20,8 @@ from scheduler.loop.leadership.candidacy import candidate
 from scheduler.rules.runs.airflow_import import HistoryImport
 from scheduler.store import airflow_import
 from scheduler.store.airflow_database import reading
+from scheduler.store.db import stored_settings
+from scheduler.store.db.stored_settings import StoredSetting
 from scheduler.store.ingest import dags
 
 
@@ -51,7 +53,8 @@ def import_airflow(
         for kind, imported in stored.items():
             for name, reason in imported.left_out.items():
                 report.warnings.append(f"{name!r} is left out of the {kind}. {reason}")
-        ours, seen = dags.load(conn), airflow_import.pauses_seen(conn)
+        ours = dags.load(conn)
+        seen = stored_settings.read_json(conn, StoredSetting.AIRFLOW_PAUSES, dict[str, bool])
         for dag_id, paused in sorted(airflow.pauses().items()):
             if (dag := ours.get(dag_id)) is None:
                 report.not_ingested.append(dag_id)
@@ -65,7 +68,7 @@ def import_airflow(
             report.dags.append(counts)
             report.warnings += (f"{dag_id}: {text}" for text in _warnings(counts, history))
         if not dry_run:
-            airflow_import.save_pauses_seen(conn, seen)
+            stored_settings.write_json(conn, StoredSetting.AIRFLOW_PAUSES, seen)
     return report
 
 

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, func, select
 
 from scheduler.rules.containment import Owner
 from scheduler.store.db import schema as s
-from scheduler.store.db.batches import among
+from scheduler.store.db.batches import narrowed
 
 
 class StoredIds(NamedTuple):
@@ -50,6 +50,5 @@ def stored_triggers(conn: Connection, dag_ids: Collection[str] | None) -> dict[s
     query = select(*s.triggers.c["id", "dag_id"]).order_by(
         *s.triggers.c["dag_id", "created_at", "id"]
     )
-    if dag_ids is not None:
-        query = query.where(among(conn, s.triggers.c.dag_id, dag_ids))
+    query = narrowed(conn, query, s.triggers.c.dag_id, dag_ids)
     return {id_: Owner.trigger(dag_id, id_) for id_, dag_id in conn.execute(query)}

@@ -31,10 +31,10 @@ def backfill_exists(conn: Connection, backfill_id: int) -> bool:
     return conn.scalar(select(s.backfills.c.id).filter_by(id=backfill_id)) is not None
 
 
-def fail_run(conn: Connection, dag_id: str, run_id: str, reason: str, at: datetime) -> int | None:
-    """Fail a run with its unfinished tasks. Return its id, or None if it had already ended."""
+def fail_run(conn: Connection, dag_id: str, run_id: str, reason: str, at: datetime) -> None:
+    """Fail a run with its unfinished tasks, unless it has ended."""
     if not ((run := find_run(conn, dag_id, run_id)) and run.is_open):
-        return None
+        return
     ended = {"state": RunState.FAILED, "error": reason, "ended_at": at}
     conn.execute(update(s.runs).filter_by(id=run.id).values(ended | {"blocked": False}))
     tasks = update(s.tasks).filter_by(run=run.id, dormant=False)
@@ -43,8 +43,6 @@ def fail_run(conn: Connection, dag_id: str, run_id: str, reason: str, at: dateti
     attempts = update(s.attempts).filter_by(run=run.id, ended_at=None)
     conn.execute(attempts.values(ended | {"state": TaskState.CANCELLED}))
     count_in_lane(conn, run.backfill_id, dag_id, RunState.FAILED)
-    found: int = run.id
-    return found
 
 
 def count_in_lane(

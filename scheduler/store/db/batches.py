@@ -263,6 +263,13 @@ def among(
     return column == any_(literal(list(values), ARRAY(column.type)))
 
 
+def narrowed(
+    conn: Connection, query: AnySelect, column: ColumnElement[Any], values: Iterable[Any] | None
+) -> AnySelect:
+    """Limit a query to the rows that have one of these values. With None, it keeps all."""
+    return query if values is None else query.where(among(conn, column, values))
+
+
 def in_pages(conn: Connection, query: AnySelect) -> Sequence[AnyRow]:
     """Return all of a query's rows. On Postgres, many rows are fetched a page at a time."""
     if conn.dialect.name == "sqlite":

@@ -80,10 +80,9 @@ class Database:
         """Return a path next to the SQLite file, the same through every link to that file."""
         return Path(f"{Path(str(self.url.database)).resolve()}-{suffix}")
 
-    @contextmanager
-    def read(self) -> Iterator[Connection]:
-        with self.engine.connect() as conn:
-            yield conn
+    def read(self) -> Connection:
+        """Open a connection, for a `with` block that commits nothing."""
+        return self.engine.connect()
 
     @contextmanager
     def consistent_read(self) -> Iterator[Connection]:

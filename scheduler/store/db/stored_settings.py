@@ -1,11 +1,15 @@
 """Single named values of the installation, which are kept in the table `facts`."""
 
 from enum import StrEnum
+from typing import TypeVar
 
+import msgspec
 from sqlalchemy import Connection, select, update
 
 from scheduler.store.db.batches import insert_new, upsert
 from scheduler.store.db.schema import facts
+
+T = TypeVar("T")
 
 
 class StoredSetting(StrEnum):
@@ -29,6 +33,16 @@ def read(conn: Connection, setting: StoredSetting) -> str | None:
 def write(conn: Connection, setting: StoredSetting, value: str) -> None:
     """Set a value."""
     upsert(conn, facts, [{"name": setting, "value": value}])
+
+
+def read_json(conn: Connection, setting: StoredSetting, shape: type[T]) -> T:
+    """Return a value that is kept as a JSON object. One that has never been set is empty."""
+    return msgspec.json.decode(read(conn, setting) or "{}", type=shape)
+
+
+def write_json(conn: Connection, setting: StoredSetting, value: object) -> None:
+    """Set a value that is kept as a JSON object."""
+    write(conn, setting, msgspec.json.encode(value).decode())
 
 
 def compare_and_swap(conn: Connection, setting: StoredSetting, old: str | None, new: str) -> bool:

@@ -45,14 +45,9 @@ class Listener(Protocol):
     def close(self) -> None: ...
 
 
-def listen(database: Database) -> Listener:
-    """Start listening for the leader's wake-ups."""
-    return _Notifications(database, _CHANNEL) if database.postgres else _Pipe(database)
-
-
-def listen_as_worker(database: Database, worker: str) -> Listener:
-    """Start listening for one worker's wake-ups."""
-    return _Notifications(database, worker)
+def listen(database: Database, channel: str = _CHANNEL) -> Listener:
+    """Start listening for the leader's wake-ups, or on Postgres for those of a worker's id."""
+    return _Notifications(database, channel) if database.postgres else _Pipe(database)
 
 
 class _Notifications:

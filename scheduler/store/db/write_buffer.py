@@ -35,6 +35,7 @@ class WriteBuffer:
         self._puts[table][_key_of(table)(row)] = row
 
     def append(self, table: Table, row: dict[str, Any]) -> None:
+        """Insert a row, unless it breaks a unique key."""
         self._appends[table].append(row)
 
     def delete(self, table: Table, **key: Any) -> None:

@@ -12,13 +12,12 @@ from dag_parser.parsing.records import ParseRecord
 from dag_parser.spec.code import LAYOUT_FILE
 from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.dialects import DialectName
-from dag_parser.spec.limits import MAX_CODE_FILE_BYTES
 from scheduler.rules.ingest.reconcile import CatalogChanges, Definition, KnownDag
 from scheduler.rules.triggers.cycles import Upstreams
 from scheduler.store import triggers
 from scheduler.store.access import grants
 from scheduler.store.db import tolerant_reads
-from scheduler.store.db.batches import among, insert_new, update_rows, upsert
+from scheduler.store.db.batches import among, insert_new, narrowed, update_rows, upsert
 from scheduler.store.db.schema import (
     blobs,
     cursors,
@@ -65,8 +64,7 @@ def records_of(conn: Connection, source: str) -> dict[str, ParseRecord]:
 def written_files(conn: Connection, source: str, paths: Collection[str] | None = None) -> set[str]:
     """Return the files that the source's tasks have written: all, or those among `paths`."""
     query = select(files.c.path).filter_by(source=source, record=_WRITTEN)
-    chosen = query if paths is None else query.where(among(conn, files.c.path, paths))
-    return set(conn.scalars(chosen))
+    return set(conn.scalars(narrowed(conn, query, files.c.path, paths)))
 
 
 def record_written(conn: Connection, source: str, path: str) -> None:
@@ -114,16 +112,8 @@ def save_blobs(conn: Connection, contents: Mapping[str, bytes]) -> None:
     if not contents:
         return
     held = set(conn.scalars(select(blobs.c.hash).where(among(conn, blobs.c.hash, contents))))
-    batch: list[dict[str, Any]] = []
-    size = 0
-    # Always in the same order, and in batches far below Postgres's limit for a parameter.
-    for hash_ in sorted(contents.keys() - held):
-        batch.append({"hash": hash_, "content": contents[hash_]})
-        size += len(contents[hash_])
-        if size > MAX_CODE_FILE_BYTES:
-            insert_new(conn, blobs, batch)
-            batch, size = [], 0
-    insert_new(conn, blobs, batch)
+    new = sorted(contents.keys() - held)  # so that two writers lock rows in the same order
+    insert_new(conn, blobs, [{"hash": hash_, "content": contents[hash_]} for hash_ in new])
 
 
 def save_snapshot(conn: Connection, snapshot: str, manifest: bytes) -> None:

@@ -12,7 +12,7 @@ from dag_parser.spec.dag import DagSettings, DagSpec
 from scheduler.rules.schedules.schedule import SCHEDULE, Schedule
 from scheduler.rules.schedules.ticks import Cursor, rebase
 from scheduler.store.db import tolerant_reads
-from scheduler.store.db.batches import AnyRow, AnySelect, among
+from scheduler.store.db.batches import AnyRow, AnySelect, among, narrowed
 from scheduler.store.db.schema import blobs, cursors, dags, snapshots, sources, versions
 
 _heads = msgspec.json.Decoder(DagSettings)
@@ -64,8 +64,7 @@ def load(
         .join(cursors, and_(cursors.c.dag_id == dags.c.dag_id, cursors.c.clock == SCHEDULE))
         .join(versions, versions.c.id == dags.c.version_id)
     )
-    if dag_ids is not None:
-        query = query.where(among(conn, dags.c.dag_id, dag_ids))
+    query = narrowed(conn, query, dags.c.dag_id, dag_ids)
     instead = partial(placeholders, conn)
     found = tolerant_reads.rows(conn, query, dags.c.dag_id, _stored, strict=strict, instead=instead)
     return {dag.head.dag_id: dag for dag in found}

@@ -39,11 +39,8 @@ class Status(Struct, frozen=True):
 
 def status_path(database: Database, home: Path, holder: str) -> Path:
     """Return the path of a leader's status file."""
-    return (
-        (home / f"status-{holder}")
-        if database.postgres
-        else database.sibling_path(f"status-{holder}")
-    )
+    name = f"status-{holder}"
+    return home / name if database.postgres else database.sibling_path(name)
 
 
 def write(database: Database, home: Path, status: Status) -> None:

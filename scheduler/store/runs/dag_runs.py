@@ -16,6 +16,7 @@ from scheduler.store.db.batches import (
     among,
     in_pages,
     insert_new,
+    narrowed,
     size_of,
 )
 from scheduler.store.db.schema import dags, marks, runs, tasks
@@ -135,8 +136,7 @@ def load_readable(conn: Connection, ids: Collection[int]) -> list[RunRow]:
 def unfinished(conn: Connection, dag_ids: Collection[str] | None = None) -> list[RunRow]:
     """Return the runs that have not ended, of these DAGs or of all."""
     query = _RUNS.where(runs.c.ended_at.is_(None))
-    if dag_ids is not None:
-        query = query.where(among(conn, runs.c.dag_id, dag_ids))
+    query = narrowed(conn, query, runs.c.dag_id, dag_ids)
     return [as_run(row) for row in in_pages(conn, query)]
 
 

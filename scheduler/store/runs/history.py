@@ -9,7 +9,7 @@ from sqlalchemy import Connection, and_, or_, select
 from scheduler.rules.schedules.ticks import DroppedTicks
 from scheduler.rules.states import PROBLEMS, Outcome, RunState, RunType
 from scheduler.store.db import tolerant_reads
-from scheduler.store.db.batches import AnyRow, among, update_rows
+from scheduler.store.db.batches import AnyRow, among, narrowed, update_rows
 from scheduler.store.db.schema import dags, history, runs
 
 
@@ -81,8 +81,7 @@ def recent(
     query = select(history, runs.c.state.label("run_state")).outerjoin(runs, its_run)
     if dag_id is not None:
         query = query.where(history.c.dag_id == dag_id)
-    if trigger_ids is not None:
-        query = query.where(among(conn, history.c.trigger_id, trigger_ids))
+    query = narrowed(conn, query, history.c.trigger_id, trigger_ids)
     if problems:
         is_pass = and_(history.c.trigger_id == RunType.DEMAND, history.c.outcome == Outcome.SKIPPED)
         is_problem = and_(history.c.outcome.in_(PROBLEMS), ~is_pass)

@@ -12,6 +12,7 @@ from scheduler.store.db.batches import (
     delete_keys,
     first_page,
     in_pages,
+    narrowed,
     size_of,
 )
 from scheduler.store.db.schema import tasks, xcoms
@@ -38,10 +39,8 @@ def pull_xcoms(
     `with_dormant` is for teardowns: a clear keeps the XComs of setup instances that do not return.
     """
     query = _xcoms(run, key, with_dormant=with_dormant)
-    if task_ids is not None:
-        query = query.where(among(conn, xcoms.c.task_id, task_ids))
-    if map_indexes is not None:
-        query = query.where(among(conn, xcoms.c.map_index, map_indexes))
+    query = narrowed(conn, query, xcoms.c.task_id, task_ids)
+    query = narrowed(conn, query, xcoms.c.map_index, map_indexes)
     if after:
         query = query.where(tuple_(xcoms.c.task_id, xcoms.c.map_index) > after)
     return first_page(conn, query.order_by(xcoms.c.task_id, xcoms.c.map_index), "value")
