@@ -2,7 +2,6 @@
 
 import codecs
 import logging
-import os
 import time
 from array import array
 from bisect import bisect_left, bisect_right
@@ -76,20 +75,14 @@ class LogReader:
     def size(self) -> int:
         return (self._in_file or 0) + self._bounds[-1]
 
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        origins = {os.SEEK_SET: 0, os.SEEK_CUR: self._position, os.SEEK_END: self.size}
-        self._position = origins[whence] + offset
-        return self._position
-
-    def read(self, size: int = -1) -> bytes:
-        data = self._slice(self._position, self.size if size < 0 else size)
-        self._position += len(data)
-        return data
-
     def chunks(self) -> Iterator[bytes]:
-        return iter(lambda: self.read(CHUNK_BYTES), b"")
+        """Yield what earlier calls have not, up to the size at the last refresh."""
+        while chunk := self.read(self._position, CHUNK_BYTES):
+            self._position += len(chunk)
+            yield chunk
 
-    def _slice(self, start: int, limit: int) -> bytes:
+    def read(self, start: int, limit: int) -> bytes:
+        """Return up to `limit` bytes from the offset `start`."""
         data, in_file = b"", self._in_file or 0
         if start < in_file:
             with suppress(FileNotFoundError), self.path.open("rb") as file:
@@ -192,8 +185,8 @@ def read_slice(
         if (ended := ended or instance.state in TASK_FINISHED) and tries:
             raise UserError(f"Task {task_id!r} has no try {number}. Its last is {max(tries)}.")
     reader = LogReader(installation, run, task_id, map_index, number)
-    start = reader.seek(max(0, reader.size + offset) if offset < 0 else min(offset, reader.size))
-    data = reader.read(min(limit, reader.size - start))
+    start = max(0, reader.size + offset) if offset < 0 else min(offset, reader.size)
+    data = reader.read(start, min(limit, reader.size - start))
     complete = ended and start + len(data) == reader.size
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
     text = decoder.decode(data, final=complete)

@@ -71,9 +71,8 @@ def _batches(installation: Installation, before: datetime) -> Iterator[list[AnyR
         after_id = page[-1].id
         for run in page:
             batch.append(run)
-            rows += (
-                10 + run.tasks
-            )  # a run costs more than a task: it is loaded, and has more indexes
+            # A run costs more than a task: it is loaded, and has more indexes.
+            rows += 10 + run.tasks
             if rows >= BATCH_ROWS:
                 yield batch
                 batch, rows = [], 0

@@ -233,12 +233,9 @@ def trigger(
     check_conf(version.spec.params, given := json.loads(text), find=check_in_command)
     for remark in (remarks := list(misspelling_warnings(version.spec.params, given))):
         log.warning("%s", remark)
-    zone = dag_actions.zone_of(dag)
-    at = (
-        None
-        if logical_date is None
-        else user_input.instant(logical_date, Argument("--logical-date"), zone)
-    )
+    at = None
+    if logical_date is not None:
+        at = user_input.instant(logical_date, Argument("--logical-date"), dag_actions.zone_of(dag))
     request = StartRun(dag.head.dag_id, at, text, whoami(), rights.own_identity())
     return leader.ask(installation, request), remarks
 

@@ -60,7 +60,7 @@ class EmbeddedExecutor:
         self._supervisor.forget(names)
 
     def save(self, conn: Connection, orders: Orders) -> None:
-        """It keeps nothing in the database."""
+        """Store nothing, since no later leader can adopt its attempts."""
 
     def send(self, orders: Orders) -> None:
         for report in self._reports:

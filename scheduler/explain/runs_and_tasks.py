@@ -12,7 +12,15 @@ from scheduler.explain import obstacles, queued_tasks
 from scheduler.explain.stored_state import StoredState
 from scheduler.loop.runs import depends_on_past
 from scheduler.loop.runs.starts import block_reason
-from scheduler.rules.reasons import Code, Reason, as_sentence, command, counted, short_list
+from scheduler.rules.reasons import (
+    Code,
+    Reason,
+    as_sentence,
+    command,
+    counted,
+    instance_label,
+    short_list,
+)
 from scheduler.rules.runs.gate import BlockReason
 from scheduler.rules.states import TASK_FAILED, TASK_FINISHED, RunState, TaskState
 from scheduler.rules.tasks import approvals
@@ -90,7 +98,7 @@ def _of_unfinished(s: StoredState, run: RunRow) -> Iterator[Reason]:
 
 
 def _name(task: Task) -> str:
-    return task.task_id + ("" if task.map_index == UNMAPPED else f"[{task.map_index}]")
+    return instance_label(task.task_id, task.map_index)
 
 
 def _index_option(task: Task) -> tuple[str | int, ...]:
@@ -189,11 +197,8 @@ class _RunExplainer:
         if task.state == TaskState.UPSTREAM_FAILED:
             return Code.UPSTREAM_FAILED, f"did not run: {self._describe_rule(task)}", None
         if task.state == TaskState.SKIPPED and (branch := self._branch(task)):
-            return (
-                Code.BRANCH,
-                f"was skipped: {_name(branch)} ruled it out",
-                self._logs_command(branch),
-            )
+            text = f"was skipped: {_name(branch)} ruled it out"
+            return Code.BRANCH, text, self._logs_command(branch)
         if task.state == TaskState.SKIPPED and self._by_rule(task):
             return Code.TRIGGER_RULE, f"was skipped: {self._describe_rule(task)}", None
         code, text = _ENDS[task.state]
@@ -201,11 +206,8 @@ class _RunExplainer:
         text += self.marked_by(task.task_id, task.map_index)
         if task.state == TaskState.SUCCESS:
             return code, text, None
-        return (
-            code,
-            text + (f": {task.error}" if task.error else ""),
-            self._edit_command("clear", task),
-        )
+        text += f": {task.error}" if task.error else ""
+        return code, text, self._edit_command("clear", task)
 
     def _unfinished(self, task: Task) -> queued_tasks.Answer:
         s, name = self.s, self.run.dag_id
@@ -238,11 +240,8 @@ class _RunExplainer:
                 text += ". It is skipped once that has (wait_for_past_depends_before_skipping)"
             return Code.DEPENDS_ON_PAST, text, obstacles.remedy_for(before)
         if self.run.ended_at:
-            return (
-                Code.CANCELLED,
-                "never started before its run ended",
-                self._edit_command("clear", task),
-            )
+            text = "never started before its run ended"
+            return Code.CANCELLED, text, self._edit_command("clear", task)
         if task.state == TaskState.PENDING and self._by_rule(task):
             return Code.UPSTREAM, f"waits for upstream tasks: {self._describe_rule(task)}", None
         if self.run.state == RunState.QUEUED:

@@ -6,8 +6,8 @@ from functools import partial
 import msgspec
 from sqlalchemy import Connection
 
-from dag_parser.spec.attempt import Assignment, Result
-from scheduler.executors.protocol import Placement, Running
+from dag_parser.spec.attempt import Assignment
+from scheduler.executors.protocol import SCHEDULER_STOPPED, Placement, Running
 from scheduler.executors.supervisor.protocol import Process
 from scheduler.loop import ingest
 from scheduler.loop.containment import repairs
@@ -26,8 +26,6 @@ from scheduler.store.runs.callbacks import CallbackRow
 from scheduler.store.runs.dag_runs import RunRow
 from scheduler.store.tasks import task_instances
 from scheduler.store.tasks.task_instances import AttemptRow
-
-_CUT_OFF = Result("interrupted", "its scheduler stopped while it ran")
 
 
 def rebuild(p: Pass) -> None:
@@ -76,7 +74,7 @@ def _match_processes(p: Pass) -> None:
         if own and (own.queue or own.token == job.row.token):
             own.workload = job
         else:
-            p.callbacks.conclude(p, job, _CUT_OFF)
+            p.callbacks.conclude(p, job, SCHEDULER_STOPPED)
 
     owners, runs = p.state.without_set_aside(stored_owners.callbacks(p.conn)), p.state.runs
     jobs = p.load("loading a callback", owners, partial(_load_callbacks, p, p.state))
@@ -94,7 +92,7 @@ def _match_processes(p: Pass) -> None:
         if own := p.slots.get(attempt.token):
             own.workload, own.attempt = ti, attempt
         else:
-            attempts.record(p, ti, attempt, _CUT_OFF)
+            attempts.record(p, ti, attempt, SCHEDULER_STOPPED)
     for slot in p.slots:
         if not slot.is_slotless:
             p.queue.ready.hold(slot.dag_id, +1)

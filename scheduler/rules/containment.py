@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from scheduler.rules.reasons import command
+from scheduler.rules.reasons import command, instance_label
 from scheduler.rules.schedules.schedule import SCHEDULE
 
 Kind = Literal[
@@ -84,8 +84,7 @@ class Owner(NamedTuple):
             return f"its {self.name} trigger"
         if self.kind == "task":
             assert isinstance(self.detail, tuple)
-            task_id, map_index = self.detail
-            return f"task {task_id}[{map_index}]" if map_index >= 0 else f"task {task_id}"
+            return f"task {instance_label(*self.detail)}"
         if self.kind == "firing":
             return f"a firing of {self.name}"
         return _NAMELESS.get(self.kind) or f"{self.kind} {self.name}".strip()

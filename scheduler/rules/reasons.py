@@ -114,6 +114,11 @@ def short_list(names: Collection[str], most: int = _NAMED) -> str:
     return ", ".join(islice(names, most)) + (f" and {more:,} more" if more > 0 else "")
 
 
+def instance_label(task_id: str, map_index: int) -> str:
+    """Return `id`, or `id[3]` for an instance of a mapped task."""
+    return task_id if map_index < 0 else f"{task_id}[{map_index}]"
+
+
 def counted(count: int, noun: str) -> str:
     """Return a number with its noun, as in "1 run" or "1,200 runs"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from dag_parser.spec.errors import DefinitionError, did_you_mean
+from scheduler.rules.reasons import instance_label
 from scheduler.rules.tasks.progress import UNMAPPED
 
 
@@ -59,8 +60,3 @@ class RunOutcome:
             return instances
         hint = did_you_mean(task_id, {task.task_id for task in self.tasks})
         raise DefinitionError(f"DAG {self.dag_id!r} has no task {task_id!r}.{hint}")
-
-
-def instance_label(task_id: str, map_index: int) -> str:
-    """Return `id`, or `id[3]` for an instance of a mapped task."""
-    return task_id if map_index == UNMAPPED else f"{task_id}[{map_index}]"

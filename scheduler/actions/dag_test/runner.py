@@ -42,7 +42,7 @@ from scheduler.actions import dags as dag_actions
 from scheduler.actions import runs as run_actions
 from scheduler.actions.access.caller import as_local_user, whoami
 from scheduler.actions.dag_test.inline_supervisor import InlineSupervisor
-from scheduler.actions.dag_test.outcome import RunOutcome, TaskOutcome, instance_label
+from scheduler.actions.dag_test.outcome import RunOutcome, TaskOutcome
 from scheduler.actions.installation import Installation
 from scheduler.clock import Clock
 from scheduler.errors import UserError
@@ -52,6 +52,7 @@ from scheduler.loop.engine import Engine
 from scheduler.loop.leadership.candidacy import candidate
 from scheduler.loop.state import CommandScope
 from scheduler.rules.ingest.reconcile import CatalogChanges, Definition
+from scheduler.rules.reasons import instance_label
 from scheduler.rules.requests import AnyRequest, Reload, StartRun
 from scheduler.rules.runs.params import check_in_command
 from scheduler.store.db.scratch import scratch_database, xcoms_of

@@ -87,9 +87,7 @@ class RemoteExecutor:
         self._offers: dict[str, dict[str, object]] = {}
         self._settled: set[str] = set()  # tokens that need no message any more
         self._dropped: set[str] = set()
-        self._freed_workers: set[str] = (
-            set()
-        )  # the workers that had claimed those, and not begun them
+        self._freed_workers: set[str] = set()  # that had claimed those, and not begun them
         self._requesters: dict[int, tuple[str, bytes]] = {}  # the worker and the address, by ticket
         self._replies: dict[int, object] = {}  # given here, and not by the engine
         self._values_changed = False
@@ -115,10 +113,8 @@ class RemoteExecutor:
         adopted = []
         for row in remote_jobs.recover(conn):
             assignment = msgspec.json.decode(row.orders, type=messages.Payload).assignment
-            key, pin = (
-                ProcessKey(row.kind, row.run, row.name, row.number),
-                (row.version_id, row.snapshot),
-            )
+            key = ProcessKey(row.kind, row.run, row.name, row.number)
+            pin = row.version_id, row.snapshot
             known = places.get(row.token, Placement(_UNKNOWN))
             place = Placement(known.process, known.host, row.worker)
             adopted.append(Running(row.token, key, pin, assignment, place, row.queue or None))

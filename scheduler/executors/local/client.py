@@ -88,6 +88,7 @@ class Client:
         return sum(start.is_adoptable for start, _ in self.attempts.values())
 
     def attach(self, rank: int, *, stays: bool) -> None:
+        """Ask the supervisor to send its reports here. With `stays`, its grace does not run."""
         if self.is_open and rank != self.rank:
             self.rank, self.is_attached = rank, False
             self.order(m.Attach(m.VERSION, rank, stays))
@@ -97,6 +98,7 @@ class Client:
         self._orders.append(frame(order))
 
     def sync(self) -> None:
+        """Send the orders so far, and ask the supervisor to say when it has handled them."""
         if not self.unanswered_syncs:
             self._silent_since = monotonic()
         self.unanswered_syncs += 1
@@ -118,6 +120,7 @@ class Client:
             self.offers.pop(token, None)
 
     def take_offer(self, pin: Pin) -> m.Offer | None:
+        """Take a spare process that the supervisor has offered for this code, if there is one."""
         now = monotonic()
         usable = (each for each in self.offers.values() if each.pin == pin and now < each.until)
         offer = next(usable, None)

@@ -204,11 +204,13 @@ class RecentCode:
         self._codes: OrderedDict[Pin, PinnedCode] = OrderedDict()
 
     def shortened(self, code: PinnedCode) -> PinnedCode | Pin:
+        """Return what to send for this code: only its pin, if the other end has it."""
         is_known = code.key in self._codes
         self.whole(code)
         return code.key if is_known else code
 
     def whole(self, sent: PinnedCode | Pin) -> PinnedCode:
+        """Return the code that was sent or that a pin stands for, and remember it."""
         code = sent if isinstance(sent, PinnedCode) else self._codes[sent]
         self._codes[code.key] = code
         self._codes.move_to_end(code.key)

@@ -37,6 +37,7 @@ class DagImports:
         self._waiters[waiter] = None
 
     def expect(self, importer: Hashable) -> None:
+        """Hold others back for a moment, for a process that has not begun its import yet."""
         self._under_way.add(importer)
         self._children.timers.set(
             (self, importer), _UNUSED_SECONDS, lambda: self._stop_waiting_for(importer)

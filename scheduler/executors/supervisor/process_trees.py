@@ -47,7 +47,7 @@ if sys.platform == "linux":
         return False
 
     def apply_tag(tag: int) -> None:
-        """Before the process starts any other."""
+        """Give a process its tag. Call it before the process starts any other."""
         with suppress(OSError, ValueError):  # it has died, or the limit is not ours to set
             resource.prlimit(leader_of(tag), _RLIMIT_LOCKS, (tag, resource.RLIM_INFINITY))
 
@@ -72,7 +72,7 @@ else:
         return False
 
     def apply_tag(tag: int) -> None:
-        """Other systems have no limit to spare."""
+        """Do nothing, since other systems have no limit to spare for a tag."""
 
     def _tag_on(pid: int) -> int:
         return 0

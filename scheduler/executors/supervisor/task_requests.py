@@ -3,11 +3,16 @@
 from collections.abc import Callable
 from itertools import count
 
-from msgspec import Raw, msgpack
+from msgspec.structs import astuple
 
 from dag_parser.runtime.fork_server.messages import Answer, Ask
 from scheduler.executors.supervisor.children import Child
-from scheduler.executors.supervisor.protocol import PinnedCode, Refused, Requested, too_large
+from scheduler.executors.supervisor.protocol import (
+    PinnedCode,
+    Requested,
+    reply_of,
+    too_large,
+)
 
 
 class PendingRequests:
@@ -27,10 +32,7 @@ class PendingRequests:
     def answer(self, ticket: int, value: object) -> None:
         child, number = self._open.pop(ticket)
         child.record_answered()
-        if not isinstance(value, Refused):
-            try:
-                child.link.send(Answer(number, Raw(msgpack.encode(value))))
-                return
-            except ValueError as error:
-                value = too_large(error)
-        child.link.send(Answer(number, Raw(msgpack.encode(None)), value.message))
+        try:
+            child.link.send(Answer(number, *astuple(reply_of(value))))
+        except ValueError as error:
+            child.link.send(Answer(number, *astuple(reply_of(too_large(error)))))

@@ -4,6 +4,7 @@ from collections import OrderedDict
 from collections.abc import Collection
 from time import monotonic
 
+from dag_parser.spec.code import Pin
 from dag_parser.spec.variables import StoredName
 from scheduler.clock import Clock
 from scheduler.executors.supervisor.children import Children
@@ -30,13 +31,11 @@ class WarmProcessCache:
         self._requests = requests
         self._clock = clock
         self._minute = 0.0
-        self._serving: OrderedDict[tuple[int, str], WarmProcess] = (
-            OrderedDict()
-        )  # least recent first
-        self._unforkable: OrderedDict[tuple[int, str], Preload] = OrderedDict()
-        self._imports: OrderedDict[tuple[int, str], DagImports] = OrderedDict()
+        self._serving: OrderedDict[Pin, WarmProcess] = OrderedDict()  # least recent first
+        self._unforkable: OrderedDict[Pin, Preload] = OrderedDict()
+        self._imports: OrderedDict[Pin, DagImports] = OrderedDict()
 
-    def serving(self, pin: tuple[int, str]) -> WarmProcess | None:
+    def serving(self, pin: Pin) -> WarmProcess | None:
         self.expire()
         if warm := self._serving.get(pin):
             warm.used_at = monotonic()
@@ -61,12 +60,9 @@ class WarmProcessCache:
         minute = self._clock.now().timestamp() // 60
         if minute != self._minute:
             self._minute = minute
-            self.drop()
-
-    def drop(self) -> None:
-        self._children.timers.cancel(self)
-        while self._serving:
-            self._serving.popitem()[1].retire()
+            self._children.timers.cancel(self)
+            while self._serving:
+                self._serving.popitem()[1].retire()
 
     def forget(self, names: Collection[StoredName]) -> None:
         for key, warm in list(self._serving.items()):

@@ -200,9 +200,8 @@ def _continue(p: Pass, run: Run, *, stays_stopped: bool) -> None:
                 lifecycle.requeue(p, run)
             lifecycle.set_time_limits(p.state, run)
     if run.progress.graph.with_sla and p.state.is_running(run):
-        lifecycle.set_time_limits(
-            p.state, run
-        )  # a task that was on time may have to run again, late
+        # A task that was on time may have to run again, late.
+        lifecycle.set_time_limits(p.state, run)
     p.save_run(row)
     advancing.advance_run(p, run)
 

@@ -126,7 +126,9 @@ def _update_xcoms(tx: Transaction, ti: TaskInstance, result: Result, *, had_wait
     if is_set_up_again and task.state in (TaskState.SUCCESS, TaskState.WAITING):
         tx.delete_xcoms(run, [task])  # a clear may have kept an earlier try's, for its teardown
     is_retrying = task.state == TaskState.RETRYING
-    if spec.is_setup or ("retry" in spec.callbacks if is_retrying else task.state != "queued"):
+    if spec.is_setup or (
+        "retry" in spec.callbacks if is_retrying else task.state != TaskState.QUEUED
+    ):
         tx.save_xcoms(run, task, result.xcoms)
     elif had_waited:  # a new try starts without the XComs of this one
         tx.delete_xcoms(run, [task])

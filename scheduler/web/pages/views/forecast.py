@@ -8,8 +8,8 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from scheduler.actions.installation import Installation
-from scheduler.clock import Clock
 from scheduler.errors import UserError
+from scheduler.simulation import VirtualClock
 from scheduler.store.db.database import Database
 from scheduler.store.ingest import dags
 
@@ -48,14 +48,6 @@ class DayForecast(NamedTuple):
         return self.start + AHEAD
 
 
-class _StoppedClock(Clock):
-    def __init__(self, instant: datetime) -> None:
-        self._instant = instant
-
-    def now(self) -> datetime:
-        return self._instant
-
-
 def _forecast(installation: Installation) -> DayForecast:
     from scheduler.actions.simulate import simulate
 
@@ -90,7 +82,7 @@ def main() -> None:
     result: DayForecast | str
     with closing(Database(url, home)) as database:
         try:
-            result = _forecast(Installation(database, _StoppedClock(now), home))
+            result = _forecast(Installation(database, VirtualClock(now), home))
         except UserError as error:
             result = str(error)
     pickle.dump(result, sys.stdout.buffer)

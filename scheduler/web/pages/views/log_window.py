@@ -28,8 +28,7 @@ def read(log: LogReader, offset: int | None) -> Window | None:
         return None
     at = max(0, log.size - BYTES) if offset is None or offset >= log.size else offset
     start, end = _boundary(log, at), _boundary(log, at + BYTES)
-    log.seek(start)
-    text = _TERMINAL_CODES.sub("", log.read(end - start).decode(errors="replace"))
+    text = _TERMINAL_CODES.sub("", log.read(start, end - start).decode(errors="replace"))
     earlier, later = max(0, at - BYTES) if at else None, at + BYTES if end < log.size else None
     return Window(text, start, end, log.size, earlier, later)
 
@@ -38,7 +37,6 @@ def _boundary(log: LogReader, at: int) -> int:
     """Return the next start of a line, or else of a character, so that windows meet exactly."""
     if at == 0 or at >= log.size:
         return min(at, log.size)
-    log.seek(at)
-    ahead = log.read(min(_LONGEST_LINE, log.size - at - 1))
+    ahead = log.read(at, min(_LONGEST_LINE, log.size - at - 1))
     rest = _REST_OF_CHARACTER.match(ahead)
     return at + (ahead.find(b"\n") + 1 or (rest.end() if rest else 0))

@@ -1,4 +1,3 @@
-import os
 import random
 import sys
 from functools import partial
@@ -80,7 +79,7 @@ def test_any_part_of_a_log_reads_the_same_from_its_file_and_its_pieces(database,
     found, dice = Installation(database, Clock(), tmp_path), random.Random(1)
     run, content = SimpleNamespace(id=1, dag_id="d", run_id="r"), dice.randbytes(60)
     log = LogReader(found, run, "t", -1, 1)
-    assert not log.exists and log.read() == b""
+    assert not log.exists and log.read(0, 9) == b""
     log.path.parent.mkdir(parents=True)
     log.path.write_bytes(content[:10])
     for start, stop in pairwise([10, 11, 30, 31, 60]):
@@ -89,7 +88,6 @@ def test_any_part_of_a_log_reads_the_same_from_its_file_and_its_pieces(database,
             log_pieces.add(conn, [piece])
             log_pieces.add(conn, [piece])
         log.refresh()
-    assert log.seek(0, os.SEEK_END) == 60
+    assert log.size == 60
     for start, size in product([0, 9, 10, 11, 20, 30, 59, 60, 70], [0, 1, 2, 20, 99]):
-        log.seek(start)
-        assert log.read(size) == content[start : start + size]
+        assert log.read(start, size) == content[start : start + size]
