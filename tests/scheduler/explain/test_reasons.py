@@ -43,13 +43,8 @@ def task(rig, name, code, text="", run="latest"):
 
 def test_every_code_is_tested_and_documented():
     here = Path(__file__)
-    files = (
-        here,
-        *(
-            next(here.parents[1].rglob(name))
-            for name in ("loop/*/test_rewind.py", "test_stalls.py")
-        ),
-    )
+    elsewhere = ("loop/schedules/test_rewind.py", "cli/commands/test_serve_stalls.py")
+    files = (here, *(here.parents[1] / name for name in elsewhere))
     tests = "".join(file.read_text() for file in files)
     assert set(re.findall(r"Code\.([A-Z][A-Z_]+)", tests)) == set(Code.__members__)
     page = (here.parents[3] / "docs/reference/why.md").read_text()
