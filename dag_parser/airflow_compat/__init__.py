@@ -8,7 +8,9 @@ there. `shims` holds what the SDK has no equivalent of, `providers` runs install
 import os
 import sys
 from collections.abc import Mapping, Sequence
+from importlib import import_module
 from importlib.machinery import ModuleSpec
+from typing import Any
 
 from dag_parser.airflow_compat import search_path, settings
 from dag_parser.airflow_compat.dag_defaults import ConfiguredDialects
@@ -70,3 +72,17 @@ def choose_dialects(
         return "dagbeat" if dialect in (None, "dagbeat") else pinned.get("*", dialect)
 
     current.dialect_of, current.dialects = dialect_of, ConfiguredDialects()
+
+
+def from_provider(module: str, name: str) -> Any:
+    """Import a name from a module under `airflow.providers`, or say which provider to install."""
+    install()
+    return getattr(import_module(f"airflow.providers.{module}"), name)
+
+
+def from_secrets_backend(method: str, key: str) -> Any:
+    """Call a method of the secrets back end. Return None if Airflow's settings name none."""
+    if not (settings.option("secrets", "backend") or settings.option("workers", "secrets_backend")):
+        return None
+    install()
+    return settings.ask_backend(method, key)

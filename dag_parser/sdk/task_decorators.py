@@ -206,13 +206,12 @@ class _Tasks(TaskDecorator):
         """Skip the task if `condition(context)` is true. Write this above `@task`."""
         return _skipping(condition, True, skip_message or "its skip_if condition is true.")
 
-    def __getattr__(self, name: str) -> Callable[..., Any]:
+    def __getattr__(self, name: str) -> Any:
         """Look among the installed providers for any other variant, such as `@task.docker`."""
         if name.startswith("_"):
             raise AttributeError(name)
-        return extension_points.airflow().task_decorator_named(
-            name, [kind for kind in vars(_Tasks) if kind[0] != "_"]
-        )
+        built_in = [kind for kind in vars(_Tasks) if kind[0] != "_"]
+        return extension_points.task_decorator_named(name, built_in)
 
 
 task = _Tasks(PythonOperator)

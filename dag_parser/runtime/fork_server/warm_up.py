@@ -24,7 +24,6 @@ _PRELOADED = (
     "dag_parser.airflow_compat.import_hook",
     "dag_parser.airflow_compat.plugins",
     "dag_parser.airflow_compat.policies",
-    "dag_parser.airflow_compat.sdk_extensions",
     "dag_parser.dynamic.dag_context",
     "dag_parser.dynamic.operators",
     "dag_parser.dynamic.params",

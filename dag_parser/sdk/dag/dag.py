@@ -274,7 +274,7 @@ class DAG(ScheduledContainer):
             conn_file_path, variable_file_path: Files of connections and variables for the run.
             mark_success_pattern: Tasks whose ids match this pattern succeed without running.
         """
-        return extension_points.dag_tester()(self, *positional, **options)
+        return extension_points.run_dag_test(self, *positional, **options)
 
     def spec(self) -> DagSpec:
         """Return the description of the DAG that ingest stores, or raise `DefinitionError`."""

@@ -3,7 +3,6 @@
 from importlib import import_module
 from typing import Any
 
-from dag_parser.sdk import extension_points
 from dag_parser.sdk.exceptions import TaskFailure
 
 
@@ -15,11 +14,6 @@ def library(name: str, use: str) -> Any:
         if error.name != name:
             raise
         raise TaskFailure(f"{use} needs {name}. Install it: pip install {name}") from None
-
-
-def from_provider(module: str, name: str) -> Any:
-    """Import a name from a module under `airflow.providers`, or say which provider to install."""
-    return getattr(extension_points.airflow().import_provider(module), name)
 
 
 def is_on(value: object) -> bool:

@@ -12,7 +12,7 @@ from dag_parser.sdk.context import Context
 from dag_parser.sdk.definition import checks
 from dag_parser.sdk.definition.checks import Duration
 from dag_parser.sdk.definition.collector import warn
-from dag_parser.sdk.integrations.common import from_provider
+from dag_parser.sdk.extension_points import from_provider
 from dag_parser.sdk.integrations.http.hook import is_url
 from dag_parser.sdk.integrations.slack import SlackWebhookHook
 from dag_parser.sdk.integrations.sql.hooks import fetch_all_handler

@@ -133,7 +133,7 @@ class _LazyFileSystem:
     @cached_property
     def made(self) -> Any:
         protocol, options, conn_id = self._protocol, self._options, self._conn_id
-        if factory := extension_points.airflow().filesystem_factory(protocol):
+        if factory := extension_points.filesystem_factory(protocol):
             return factory(conn_id, options) if options else factory(conn_id)
         return fsspec.filesystem(protocol, **{**_settings(conn_id, protocol), **options})
 

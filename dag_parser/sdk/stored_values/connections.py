@@ -67,7 +67,7 @@ class Connection(metaclass=HasColumns):
         """Return the connection with that id, or raise `NotFound`."""
         name = checked_name("connection", conn_id)
         env_name = lookup.environment_override(name)
-        if found := lookup.from_backend("get_connection", name):
+        if found := extension_points.from_secrets_backend("get_connection", name.key):
             found._mask_()  # a back end may have set the password after making it
             return cast(Self, found)
         if env_name:
@@ -96,7 +96,7 @@ class Connection(metaclass=HasColumns):
 
     def get_hook(self, *, hook_params: dict[str, Any] | None = None) -> Any:
         """Return the hook for its type: an installed provider's, or else a built-in one."""
-        return extension_points.airflow().hook_for(self, hook_params or {})
+        return extension_points.hook_for(self, hook_params or {})
 
     def test_connection(self) -> tuple[bool, str]:
         """Return whether its hook can connect, and a message."""

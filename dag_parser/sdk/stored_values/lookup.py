@@ -4,9 +4,9 @@ They are tried in that order.
 """
 
 import sys
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from dag_parser.sdk import current, extension_points
+from dag_parser.sdk import current
 from dag_parser.sdk.exceptions import TaskFailure
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.task_requests import TaskRequest
@@ -35,11 +35,6 @@ def environment_override(name: StoredName) -> str | None:
     return name.in_environment()
 
 
-def from_backend(method: str, name: StoredName) -> Any:
-    """Return what the secrets back end in Airflow's settings has under the name, or None."""
-    return extension_points.airflow().from_secrets_backend(method, name.key)
-
-
-def ask(question: TaskRequest[T | None]) -> T | None:
+def ask(request: TaskRequest[T | None]) -> T | None:
     """Ask the scheduler. Return None in a plain script, which has only the environment."""
-    return current.supervisor.ask(question) if current.supervisor else None
+    return current.supervisor.ask(request) if current.supervisor else None

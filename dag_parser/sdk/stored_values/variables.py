@@ -4,7 +4,7 @@ import json
 import os
 from typing import Any, Literal
 
-from dag_parser.sdk import current
+from dag_parser.sdk import current, extension_points
 from dag_parser.sdk.orm_columns import HasColumns
 from dag_parser.sdk.stored_values import lookup
 from dag_parser.spec.errors import DefinitionError
@@ -36,7 +36,7 @@ class Variable(metaclass=HasColumns):
         """
         name = checked_name("variable", key)
         env_name = lookup.environment_override(name)
-        text = lookup.from_backend("get_variable", name)
+        text = extension_points.from_secrets_backend("get_variable", name.key)
         if text is None:
             text = os.environ[env_name] if env_name else lookup.ask(GetVariable(name.key))
         if text is not None:

@@ -281,10 +281,8 @@ class BaseOperator(TaskSettings, TaskNode, Templater):
         return link and link.get_link(self, ti_key=ti.key)
 
     def _links_(self) -> dict[str, Any]:
-        return {
-            link.name: link
-            for link in (*self.operator_extra_links, *extension_points.airflow().plugin_links(self))
-        }
+        links = (*self.operator_extra_links, *extension_points.plugin_links(self))
+        return {link.name: link for link in links}
 
     @property
     def output(self) -> XComArg:

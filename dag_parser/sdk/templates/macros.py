@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta
 from importlib import import_module
 from typing import Any
 
-from dag_parser.sdk.extension_points import airflow as _airflow
+from dag_parser.sdk.extension_points import plugin_macros as _plugin_macros
 
 __all__ = ["datetime", "ds_add", "ds_format", "timedelta", "ts_add"]
 
@@ -25,7 +25,7 @@ def offers(name: str) -> bool:
 
 
 def _of_plugin(name: str) -> object:
-    return None if name.startswith("_") else _airflow().plugin_macros(name)
+    return None if name.startswith("_") else _plugin_macros(name)
 
 
 def __getattr__(name: str) -> Any:

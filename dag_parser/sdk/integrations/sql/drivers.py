@@ -7,7 +7,8 @@ from importlib.util import find_spec
 from typing import IO, TYPE_CHECKING, Any
 
 from dag_parser.sdk.exceptions import TaskFailure
-from dag_parser.sdk.integrations.common import from_provider, is_on, library
+from dag_parser.sdk.extension_points import from_provider
+from dag_parser.sdk.integrations.common import is_on, library
 from dag_parser.sdk.stored_values.connections import Connection
 from dag_parser.spec.masking import mask_secret
 
