@@ -19,10 +19,6 @@ def _flag(name: str, text: str) -> bool:
     return checks.choice(name, word, ("true", "t", "1", "false", "f", "0"))[0] in "t1"
 
 
-def _seconds(name: str, text: str) -> float:
-    return checks.duration(name, text).total_seconds()
-
-
 def _zone(name: str, text: str) -> str:
     if text.lower() == "system":
         import pendulum
@@ -40,10 +36,10 @@ _APPLIED: dict[tuple[str, str], tuple[str, _Read]] = {
     ("core", "max_active_runs_per_dag"): ("max_active_runs", checks.positive_count),
     ("core", "max_active_tasks_per_dag"): ("max_active_tasks", checks.positive_count),
     ("core", "default_task_retries"): ("retries", checks.count),
-    ("core", "default_task_retry_delay"): ("retry_delay_seconds", _seconds),
-    ("core", "default_task_execution_timeout"): ("task_timeout", _seconds),
+    ("core", "default_task_retry_delay"): ("retry_delay_seconds", checks.seconds),
+    ("core", "default_task_execution_timeout"): ("task_timeout", checks.seconds),
     ("core", "default_task_weight_rule"): ("weight_rule", arguments.weight_rule),
-    ("sensors", "default_timeout"): ("sensor_timeout_seconds", _seconds),
+    ("sensors", "default_timeout"): ("sensor_timeout_seconds", checks.seconds),
 }
 # {setting: (the values that agree with what dagbeat does, what to do about any other)}
 _NOT_APPLIED: dict[tuple[str, str], tuple[tuple[str, ...], str]] = {

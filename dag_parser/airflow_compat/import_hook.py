@@ -87,7 +87,7 @@ def unsupported_message(name: str) -> str:
             "Install the version that this code was written for."
         )
     needs = f", which {importer} needs" if (importer := _importing_library()) else ""
-    return f"dagbeat does not support {name}{needs}. {hint_for(name, name_locations())}"
+    return f"dagbeat does not support {name}{needs}. {hint_for(name)}"
 
 
 def _importing_library() -> str | None:

@@ -136,12 +136,9 @@ def macros_of(plugin_name: str) -> ModuleType | None:
 def links_for(task: object) -> list[Any]:
     """Return the operator links that plugins offer for the task."""
     plugins = _loaded()[0]
-    return [link for plugin in plugins for link in plugin.global_operator_extra_links] + [
-        link
-        for plugin in plugins
-        for link in plugin.operator_extra_links
-        if type(task) in link.operators
-    ]
+    for_all = [link for plugin in plugins for link in plugin.global_operator_extra_links]
+    for_some = [link for plugin in plugins for link in plugin.operator_extra_links]
+    return for_all + [link for link in for_some if type(task) in link.operators]
 
 
 def hooks_named(owners: Iterable[object], name: str) -> list[Callable[..., Any]]:

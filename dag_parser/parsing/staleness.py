@@ -19,18 +19,14 @@ class StalenessCheck:
         self._fingerprint = cache(fingerprint)
 
     def matches(self, record: ParseRecord) -> bool:
+        pinned = (*record.layout.files, *record.layout.presence) if record.layout else ()
         return (
             record.setting == self._setting
             and all(self._code(path) == hash_ for path, hash_ in record.code.items())
             and all(self._fingerprint(p.kind, p.path) == p.seen for p in record.probes)
-            and self._pins_the_same(record)
+            and self._scan.written.isdisjoint(pinned)
             and all(self._values.version(name) == seen for name, seen in record.values)
         )
-
-    def _pins_the_same(self, record: ParseRecord) -> bool:
-        layout = record.layout
-        paths = (*layout.files, *layout.presence) if layout else ()
-        return self._scan.written.isdisjoint(paths)
 
     def _code(self, path: str) -> str:
         # A module can be imported from a folder that scans skip.

@@ -55,6 +55,15 @@ def write_traceback(error: BaseException) -> None:
     write("".join(report.format()).rstrip())
 
 
+def write_error(error: BaseException, self_explanatory: tuple[type, ...]) -> str:
+    """Write the error, with a traceback unless it is of these kinds. Return a short description."""
+    if isinstance(error, self_explanatory):
+        write(str(error))
+        return str(error)
+    write_traceback(error)
+    return describe(error)
+
+
 def describe(error: BaseException) -> str:
     """Return the exception's type and message, even if its `__str__` is broken."""
     message = str(traceback.TracebackException(type(error), error, None))

@@ -72,3 +72,23 @@ class Binding:
         if "context" in self.named and "context" not in given:
             bound["context"] = _AsDict(context)
         return self.function(*args, **bound, **kwargs)
+
+
+def takes_arguments(function: Any, count: int) -> bool | None:
+    """Return whether it can be called with so many, or None for a built-in with no signature."""
+    try:
+        inspect.signature(function).bind(*range(count))
+    except TypeError:
+        return False
+    except ValueError:
+        return None
+    return True
+
+
+def run_if_async(value: Any) -> Any:
+    """Run a coroutine and return its result. Return any other value as it is."""
+    if inspect.iscoroutine(value):
+        import asyncio
+
+        return asyncio.run(value)
+    return value

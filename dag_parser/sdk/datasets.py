@@ -221,9 +221,7 @@ def extra_as_json(uri: str, extra: object) -> str:
 
 def dataset_list(name: str, value: object) -> list[Dataset]:
     """Check an argument that takes one dataset or several, each as a `Dataset` or a URI."""
-    items = [] if value is None else [value] if isinstance(value, Dataset | str) else value
-    if not isinstance(items, Iterable):
-        raise checks.wrong(name, value, "a list of Dataset(...)")
+    items = checks.one_or_many(name, value, Dataset | str, "a list of Dataset(...)")
     return [item if isinstance(item, Dataset) else Dataset(item) for item in items]
 
 

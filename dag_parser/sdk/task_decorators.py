@@ -34,7 +34,8 @@ from dag_parser.sdk.operators.external_python.operators import (
 from dag_parser.sdk.operators.python import PythonOperator
 from dag_parser.sdk.sensors.python import PythonSensor
 from dag_parser.sdk.tasks.base_operator import BaseOperator, MappedOperator
-from dag_parser.sdk.xcom.xcom_arg import XComArg, leaves_of
+from dag_parser.sdk.templates.fields import leaves_of
+from dag_parser.sdk.xcom.xcom_arg import XComArg
 from dag_parser.spec.errors import DefinitionError
 
 if TYPE_CHECKING:
@@ -155,10 +156,8 @@ class TaskDecorator:
         if not callable(python_callable):
             raise DefinitionError("@task takes arguments by name, as in @task(task_id='load').")
         if isinstance(python_callable, TaskFunction):  # made by @setup or the like
-            arguments, python_callable = (
-                python_callable.kwargs | arguments,
-                python_callable.function,
-            )
+            arguments = python_callable.kwargs | arguments
+            python_callable = python_callable.function
         made = TaskFunction(python_callable, arguments)
         made.operator_class = self._operator_class
         return made

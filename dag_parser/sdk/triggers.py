@@ -454,6 +454,6 @@ def _poll_interval(value: object) -> float:
 
 
 def _seconds(name: str, value: object, least: float, most: float) -> float:
-    if not least <= (seconds := checks.duration(name, value).total_seconds()) <= most:
+    if not least <= (seconds := checks.seconds(name, value)) <= most:
         raise checks.wrong(name, value, f"from {least:g} to {most:,} seconds")
     return seconds

@@ -36,22 +36,17 @@ def param_problems(schema: str, conf: str) -> Iterator[ParamProblem]:
     for name, part, value in [*own, (None, whole, values)]:
         yield ParamProblem(name or "conf")
         try:
-            error = first_violation(rules, value, part)
+            if not (error := first_violation(rules, value, part)):
+                continue
+            name, problem = name or str(error.path[0] if error.path else "conf"), error.message
         except RecursionError:
-            yield ParamProblem(name or "conf", "its rules refer to themselves without end")
-            return
+            problem = "its rules refer to themselves without end"
+        except DefinitionError:
+            raise
         except (ArithmeticError, ValueError) as cause:
-            if isinstance(cause, DefinitionError):
-                raise
-            yield ParamProblem(
-                name or "conf", f"its rules cannot be applied to this value: {cause}"[:300]
-            )
-            return
-        if error:
-            yield ParamProblem(
-                name or str(error.path[0] if error.path else "conf"), error.message[:300]
-            )
-            return
+            problem = f"its rules cannot be applied to this value: {cause}"
+        yield ParamProblem(name or "conf", problem[:300])
+        return
 
 
 def _without_limit(rules: Mapping[str, Any], conf: Mapping[str, Any]) -> ParamProblem | None:

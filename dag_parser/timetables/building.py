@@ -1,6 +1,6 @@
 """Builds a timetable from its stored description."""
 
-from datetime import date, datetime, time
+from datetime import datetime, time
 from functools import lru_cache
 
 from dag_parser.spec.errors import DefinitionError
@@ -75,9 +75,7 @@ def _all_ticks(spec: TimetableSpec, zone: str, anchor: datetime) -> Timetable:
             return unpack(spec.expansion) if spec.expansion else DatesTimetable([])
 
 
-@lru_cache(maxsize=256)
-def _shared_calendar(names: tuple[str, ...], excluded: tuple[date, ...]) -> Calendar:
-    return Calendar(names, excluded)
+_shared_calendar = lru_cache(maxsize=256)(Calendar)
 
 
 @lru_cache(maxsize=4096)

@@ -4,6 +4,7 @@ Times are whole seconds since `ORIGIN`. A tzinfo does not publish its transition
 by probing it, a block of about a year at a time, and remembered.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from datetime import timedelta, tzinfo
 from functools import lru_cache
@@ -75,11 +76,8 @@ def _changes(zone: tzinfo, after: int, through: int) -> Iterator[int]:
     for probe in range(after + _PROBE, through + 1, _PROBE):
         probed = _offset_at(zone, probe)
         if probed != offset:
-            old, new = probe - _PROBE, probe
-            while new - old > 1:
-                middle = (old + new) // 2
-                old, new = (middle, new) if _offset_at(zone, middle) == offset else (old, middle)
-            yield new
+            seconds = range(probe - _PROBE, probe + 1)
+            yield seconds[bisect_left(seconds, True, key=lambda s: _offset_at(zone, s) != offset)]
             offset = probed
 
 

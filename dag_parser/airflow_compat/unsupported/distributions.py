@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -62,11 +61,8 @@ def distribution_for(name: str) -> str | None:
     top = name.partition(".")[0]
     if top in _SAME_NAME:
         return top.replace("_", "-")
-    return (
-        _project_requirements(search_path.dag_folder).get(_normalized(top))
-        if search_path.dag_folder
-        else None
-    )
+    required = _project_requirements(search_path.dag_folder) if search_path.dag_folder else {}
+    return required.get(_normalized(top))
 
 
 def _normalized(name: str) -> str:
@@ -77,14 +73,9 @@ def _normalized(name: str) -> str:
 def _project_requirements(dag_folder: str) -> dict[str, str]:
     """Return the distributions in the project's requirements files, by their normalized names."""
     found: dict[str, str] = {}
-    for path in _requirements_files(dag_folder):
-        with suppress(OSError):
-            text = path.read_text("utf-8-sig", errors="replace")
-            found |= {_normalized(name): name for name in _REQUIREMENT.findall(text)}
-    return found
-
-
-def _requirements_files(dag_folder: str) -> Iterator[Path]:
     for folder in (Path(dag_folder), *Path(dag_folder).parents[:_LEVELS]):
         if os.access(path := folder / "requirements.txt", os.R_OK):
-            yield path
+            with suppress(OSError):
+                text = path.read_text("utf-8-sig", errors="replace")
+                found |= {_normalized(name): name for name in _REQUIREMENT.findall(text)}
+    return found

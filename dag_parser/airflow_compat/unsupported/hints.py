@@ -1,9 +1,9 @@
 """Suggests what to use in place of each part of Airflow that dagbeat lacks."""
 
 import re
-from collections.abc import Mapping
 
 from dag_parser.airflow_compat.dialect_inference import is_of_airflow_3
+from dag_parser.airflow_compat.name_lookup import name_locations
 from dag_parser.sdk.orm_columns import NO_DATABASE
 from dag_parser.spec.errors import did_you_mean
 
@@ -36,16 +36,17 @@ _HINTS = {
 }
 
 
-def hint_for(name: str, locations: Mapping[str, Mapping[str, str]]) -> str:
-    """Return advice for an unsupported name. `locations` is what `name_locations` returns."""
+def hint_for(name: str) -> str:
+    """Return advice for an unsupported name."""
+    locations = name_locations()
     module, _, last = name.rpartition(".")
-    places = [
+    homes = [
         path for path, names in locations.items() if last in names and path != "airflow.operators"
     ]
-    if places and module in locations and last[0].isupper():
+    if homes and module in locations and last[0].isupper():
         # Following the advice must not change the file's dialect.
-        alike = [path for path in places if is_of_airflow_3(path) == is_of_airflow_3(module)]
-        return f"Import {last} from {min(alike or places, key=len)}."
+        alike = [path for path in homes if is_of_airflow_3(path) == is_of_airflow_3(module)]
+        return f"Import {last} from {min(alike or homes, key=len)}."
     for pattern, hint in _HINTS.items():
         if re.search(pattern, name):
             return hint

@@ -176,7 +176,7 @@ def _message(found: list[_MissingName], path: str) -> str:
     by_hint: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for file, use, _, distribution in found:
         where = "line " if file == path else f"{os.path.basename(file)}:"
-        hint = "" if distribution else hint_for(use.name, name_locations())
+        hint = "" if distribution else hint_for(use.name)
         module, _dot, name = use.name.rpartition(".")
         by_hint[hint][module].append(f"{name} ({where}{use.line})")
     sentences = []

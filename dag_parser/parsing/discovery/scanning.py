@@ -246,13 +246,10 @@ def _read_file(result: Scan, entry: os.DirEntry[str], file: str, *, ignored: boo
         if entry.is_symlink():
             result.links.append(file)
         if entry.stat().st_size > MAX_CODE_FILE_BYTES:
-            remedy = (
-                f"list it in {live_files.LIVE_FILE}"
-                if file.startswith("../")
-                else "ignore this one"
-            )
+            is_sibling = file.startswith("../")
+            advice = f"list it in {live_files.LIVE_FILE}" if is_sibling else "ignore this one"
             fault = (
-                f"{TOO_LARGE}, and is not pinned. Keep data in another type of file, or {remedy}."
+                f"{TOO_LARGE}, and is not pinned. Keep data in another type of file, or {advice}."
             )
         else:
             if entry.is_file():

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from itertools import takewhile
+from posixpath import basename
 from typing import NamedTuple
 
 from dag_parser.parsing.discovery.scanning import Scan
@@ -60,7 +61,7 @@ class Pinner:
         commands = (re.sub(r"\{\{[^{}]*\}\}", "$_", command) for command in uses.commands)
         # A target stands for any file of its name, unless its whole path is known.
         written = {
-            self._path_of(os.path.normpath(target)) if _is_whole(target) else f"/{_name(target)}"
+            self._path_of(os.path.normpath(target)) if _is_whole(target) else f"/{basename(target)}"
             for command in commands
             for target in shell_commands.outputs(command)
         }
@@ -81,7 +82,7 @@ class Pinner:
                 presence[path] = FOLDER
             elif kind == "content" and path in code:
                 files[path] = code[path]
-            elif written & {path, f"/{_name(path)}"} or self._scan.is_live(path):
+            elif written & {path, f"/{basename(path)}"} or self._scan.is_live(path):
                 outputs.append(abspath)
             elif found is None or not self._is_pinnable(path):
                 continue
@@ -153,7 +154,7 @@ class Pinner:
             return _Copy()
         if not is_safe and (line := live_files.line_of_secret(path, content)):
             cause = "this line seems to hold a password or token"
-            remedy = f" If it holds none, list it there as !{_name(path)}"
+            remedy = f" If it holds none, list it there as !{basename(path)}"
             return _Copy(warning=_not_pinned(path, cause, line, remedy))
         return _Copy(hash_, content)
 
@@ -169,7 +170,7 @@ class Pinner:
             return
         words = {word for name in uses.ids for word in _words(name)}
         # A name that is mapped over is in an id only by chance.
-        words -= {word for value in uses.mapped for word in _words(_name(value))}
+        words -= {word for value in uses.mapped for word in _words(basename(value))}
         named = [
             child_of(folder, name)
             for folder, names in listed.items()
@@ -210,10 +211,6 @@ def _entries(abspath: str) -> list[str]:
 
 def _is_whole(path: str) -> bool:
     return path.startswith("/") and "$" not in path
-
-
-def _name(path: str) -> str:
-    return path.rpartition("/")[2]
 
 
 def _words(name: str) -> list[str]:

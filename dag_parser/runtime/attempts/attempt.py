@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping
 from datetime import timedelta
 from traceback import walk_tb
-from types import CoroutineType
 from typing import Literal
 
 from msgspec.structs import replace
@@ -16,6 +15,7 @@ from dag_parser.runtime.callbacks.assigned_values import AssignedValues
 from dag_parser.runtime.context.task_context import TaskContext
 from dag_parser.runtime.context.task_instance import TooManyXComs
 from dag_parser.sdk import current
+from dag_parser.sdk.binding import run_if_async
 from dag_parser.sdk.callbacks.lookup import callbacks_for
 from dag_parser.sdk.context import run_variables
 from dag_parser.sdk.dag.dag import DAG
@@ -178,10 +178,9 @@ def _run(task: BaseOperator, context: TaskContext) -> None:
     render_task(context)
     if (environment := task._environment_()) is not None:
         # A Bash task's `env` limits only its shell: its Python code may need a connection.
-        for name in (
-            () if isinstance(task, BashOperator) else os.environ.keys() - environment.keys()
-        ):
-            del os.environ[name]
+        if not isinstance(task, BashOperator):
+            for name in os.environ.keys() - environment.keys():
+                del os.environ[name]
         os.environ.update(environment)
     if context.dag.dialect.run_variables:
         os.environ.update(run_variables(context))
@@ -209,11 +208,7 @@ def _run(task: BaseOperator, context: TaskContext) -> None:
             start_from_trigger(task, start)
         else:
             value = task.execute(context)
-        if isinstance(value, CoroutineType):
-            import asyncio
-
-            value = asyncio.run(value)
-        value = run_generator(value, context)
+        value = run_generator(run_if_async(value), context)
     except SystemExit as exiting:
         _unmask_debugger(exiting)
         if exiting.code not in (None, 0):
@@ -274,12 +269,8 @@ def _log_error(error: BaseException) -> str:
         message = f"Skipped: {error}" if str(error) else "Skipped."
     elif isinstance(error, SystemExit):
         message = f"The task called sys.exit({error.code!r})."
-    elif isinstance(error, TaskFailure | TaskInterrupted):
-        message = str(error)
     else:
-        log.write_traceback(error)
-        return (
-            str(error) if isinstance(error, DefinitionError | TaskStopped) else log.describe(error)
-        )
+        described = log.write_error(error, (TaskFailure, TaskInterrupted))
+        return str(error) if isinstance(error, DefinitionError | TaskStopped) else described
     log.write(message)
     return message

@@ -1,6 +1,5 @@
 """Calls all the callbacks that a task or a DAG has for one event, such as a failure."""
 
-import inspect
 import os
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -11,7 +10,7 @@ from dag_parser.runtime.attempts.stop_signals import StopSignals
 from dag_parser.runtime.callbacks.assigned_values import restore
 from dag_parser.runtime.context.task_context import TaskContext
 from dag_parser.sdk import current
-from dag_parser.sdk.binding import Binding
+from dag_parser.sdk.binding import Binding, run_if_async, takes_arguments
 from dag_parser.sdk.callbacks.lookup import callbacks_for
 from dag_parser.sdk.context import run_variables
 from dag_parser.sdk.dag.dag import DAG
@@ -22,6 +21,8 @@ from dag_parser.sdk.stored_values.secrets import without_secrets
 from dag_parser.spec.attempt import Assignment, Callback, Result
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.task_requests import Supervisor
+
+_SELF_EXPLANATORY = (TaskFailure, DefinitionError)
 
 
 def run_callbacks(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> Result:
@@ -45,11 +46,11 @@ def run_callbacks(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> R
                 except TaskInterrupted:
                     raise
                 except BaseException as error:
-                    problems.append(f"{name}: {_log_error(error)}")
+                    problems.append(f"{name}: {log.write_error(error, _SELF_EXPLANATORY)}")
     except TaskInterrupted as stop:
         return Result("interrupted", str(stop))
     except Exception as error:
-        problems.append(_log_error(error))
+        problems.append(log.write_error(error, _SELF_EXPLANATORY))
     finally:
         log.flush()
     problem = log.summary("; ".join(problems)) if problems else None
@@ -100,39 +101,12 @@ def _exception(callback: Callback) -> BaseException | None:
         return None
     from dag_parser.runtime.callbacks import exception_records
 
-    return (
-        exception_records.rebuild_exception(callback.raised)
-        if callback.raised
-        else exception_records.exception_from_summary(callback.error)
-    )
+    if callback.raised:
+        return exception_records.rebuild_exception(callback.raised)
+    return exception_records.exception_from_summary(callback.error)
 
 
 def _call(function: Callable[..., Any], context: TaskContext) -> None:
-    value = (
-        function(context)
-        if _takes_one_argument(function)
-        else Binding(function).call((), {}, context)
-    )
-    if inspect.iscoroutine(value):
-        import asyncio
-
-        asyncio.run(value)
-
-
-def _takes_one_argument(function: Callable[..., Any]) -> bool:
-    """Return whether it takes the context whole. Others, like `f(**context)`, get it by name."""
-    try:
-        inspect.signature(function).bind(None)
-    except TypeError:
-        return False
-    except ValueError:  # some built-in functions have no signature
-        pass
-    return True
-
-
-def _log_error(error: BaseException) -> str:
-    if isinstance(error, TaskFailure | DefinitionError):
-        log.write(str(error))
-        return str(error)
-    log.write_traceback(error)
-    return log.describe(error)
+    """Pass the context whole or, to a function such as `f(**context)`, by name."""
+    by_name = takes_arguments(function, 1) is False
+    run_if_async(Binding(function).call((), {}, context) if by_name else function(context))

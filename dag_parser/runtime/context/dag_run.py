@@ -14,7 +14,14 @@ from dag_parser.runtime.context.task_key import BaseTaskInstance
 from dag_parser.sdk.context import BaseTaskContext, running_context
 from dag_parser.sdk.dag.dag import DAG
 from dag_parser.sdk.orm_columns import HasColumns
-from dag_parser.sdk.sensors.other_runs import EARLIEST, LATEST, RUNS_PER_PAGE, all_runs
+from dag_parser.sdk.sensors.other_runs import (
+    AIRFLOW_STATES,
+    EARLIEST,
+    LATEST,
+    RUN_STATES,
+    RUNS_PER_PAGE,
+    all_runs,
+)
 from dag_parser.sdk.tasks.base_operator import BaseOperator
 from dag_parser.spec.attempt import RunInfo
 from dag_parser.spec.dialects import DialectName
@@ -30,16 +37,8 @@ _DATES = {
     "start_date": "started_at",
 }
 _KEYS = ("conf", "dag_id", "run_id", "run_type", *_DATES)
-_RUN_STATES = ("queued", "running", "success", "failed", "cancelled")
-
 # Airflow's words for the types of runs and the states of tasks, where they differ from dagbeat's.
-_AIRFLOW_TERMS = {
-    "triggered": "manual",
-    "pending": None,
-    "retrying": "up_for_retry",
-    "waiting": "deferred",
-    "cancelled": "failed",
-}
+_AIRFLOW_TERMS = AIRFLOW_STATES | {"triggered": "manual"}
 _TERMS: dict[DialectName, Mapping[str, str | None]] = {
     "dagbeat": {},
     "airflow2": _AIRFLOW_TERMS | {"dataset": "dataset_triggered"},
@@ -126,7 +125,7 @@ class DagRun(Mapping[str, Any], metaclass=HasColumns):
         last = parse_instant(execution_end_date or logical_end_date or LATEST, UTC)
         dates = [parse_instant(date, UTC) for date in _listed(execution_date or logical_date)]
         spans = [(date, date) for date in dates if first <= date <= last]
-        states = tuple(ours for ours in _RUN_STATES if state in (ours, _AIRFLOW_TERMS.get(ours)))
+        states = tuple(ours for ours in RUN_STATES if state in (ours, _AIRFLOW_TERMS.get(ours)))
         runs = [
             cls(view, json.loads(view.conf), context)
             for name in _listed(dag_id)

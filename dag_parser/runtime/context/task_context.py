@@ -154,12 +154,9 @@ def _state_store(c: TaskContext) -> NoReturn:
 
 
 def _partition(c: TaskContext) -> str | None:
-    specs = [partition.spec() for partition in c.dag.partitions]
-    return (
-        partition_label(specs, c.run.logical_date.astimezone(c.dag.timezone), c["conf"])
-        if specs
-        else None
-    )
+    if not (specs := [partition.spec() for partition in c.dag.partitions]):
+        return None
+    return partition_label(specs, c.run.logical_date.astimezone(c.dag.timezone), c["conf"])
 
 
 _DAGBEAT_KEYS: dict[str, _Maker] = {

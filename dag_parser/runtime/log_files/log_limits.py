@@ -43,12 +43,9 @@ def disk_space(where: int | bytes | PathLike[str]) -> DiskSpace | None:
         disk = os.statvfs(where)
     except OSError:
         return None
-    reserved = min(_RESERVED_BYTES, disk.f_blocks * disk.f_frsize // 3)
-    return (
-        DiskSpace(min(2, disk.f_bavail * disk.f_frsize // reserved))
-        if reserved
-        else DiskSpace.PLENTY
-    )
+    if not (reserved := min(_RESERVED_BYTES, disk.f_blocks * disk.f_frsize // 3)):
+        return DiskSpace.PLENTY
+    return DiskSpace(min(2, disk.f_bavail * disk.f_frsize // reserved))
 
 
 def _tail_size(cap: int) -> int:

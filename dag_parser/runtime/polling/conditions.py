@@ -1,12 +1,12 @@
 """Polls a `Condition` trigger."""
 
-import inspect
 import json
 import os
 import pkgutil
 import shutil
 import subprocess
 
+from dag_parser.sdk.binding import run_if_async
 from dag_parser.sdk.dag.dag import DAG
 from dag_parser.sdk.exceptions import TaskFailure
 from dag_parser.sdk.triggers import Condition
@@ -62,9 +62,4 @@ def _python(name: str, declared: object) -> bool:
     function = declared.function if isinstance(declared, Condition) else None
     if function is None and ":" not in name:
         raise TaskFailure("The DAG's file no longer declares this condition. Ingest it again.")
-    value = (function or pkgutil.resolve_name(name))()
-    if inspect.iscoroutine(value):
-        import asyncio
-
-        value = asyncio.run(value)
-    return bool(value)
+    return bool(run_if_async((function or pkgutil.resolve_name(name))()))

@@ -27,12 +27,8 @@ def run_poll(dag: DAG, poll: PollRequest) -> Result:
     """Poll once. An exception is logged and becomes a failed result."""
     try:
         return Result("success", finding=poll_functions(dag)[type(poll.spec)](poll.spec, poll))
-    except TaskFailure as failure:
-        problem = str(failure)
-        log.write(problem)
     except BaseException as error:
-        problem = log.describe(error)
-        log.write_traceback(error)
+        problem = log.write_error(error, (TaskFailure,))
     finally:
         log.flush()
     return Result("failed", log.summary(problem))

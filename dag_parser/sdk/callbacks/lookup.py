@@ -1,10 +1,10 @@
 """Collects the callbacks of a task or a DAG, from all the ways in which it can declare them."""
 
-import inspect
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
+from dag_parser.sdk.binding import takes_arguments
 from dag_parser.sdk.definition import checks
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.task import CallbackType
@@ -24,9 +24,7 @@ class SlaMiss(NamedTuple):
 
 def _as_sla_callback(function: Callable[..., Any]) -> Callback:
     """Adapt Airflow 2's form: `(dag, task_list, blocking_task_list, slas, blocking_tis)`."""
-    try:
-        inspect.signature(function).bind(*range(5))
-    except (TypeError, ValueError):  # some built-in functions have no signature
+    if not takes_arguments(function, 5):
         return function
 
     def call(context: Mapping[str, Any]) -> Any:

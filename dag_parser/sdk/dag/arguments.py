@@ -135,9 +135,7 @@ def resolve_dag_aliases(arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _folders(name: str, value: object) -> list[str]:
-    listed = [] if value is None else [value] if isinstance(value, str | os.PathLike) else value
-    if not isinstance(listed, Iterable):
-        raise checks.wrong(name, value, "a folder, or a list of folders")
+    listed = checks.one_or_many(name, value, str | os.PathLike, "a folder, or a list of folders")
     return [checks.text(name, os.fspath(f) if isinstance(f, os.PathLike) else f) for f in listed]
 
 

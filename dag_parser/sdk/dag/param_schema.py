@@ -93,9 +93,8 @@ def _dict_entries(source: str) -> dict[object, list[ast.expr]]:
 def _rules(param: Param, needs_value: bool) -> tuple[dict[str, Any], bool]:
     """Return the param's schema, and whether a run must be given a value for it."""
     rules = dict(param.schema)
-    if not rules:
-        broken = None
-    else:
+    broken = None
+    if rules:
         _check_rules(rules)
         broken = first_violation(rules, json.loads(json.dumps(param.value)))
     if param.value is None:

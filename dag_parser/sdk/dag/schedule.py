@@ -14,7 +14,7 @@ from dag_parser.sdk.graph.task_container import TaskContainer
 from dag_parser.sdk.params import UNSET
 from dag_parser.sdk.schedules.custom_timetables import CustomTimetable
 from dag_parser.sdk.schedules.moving_start_date import reads_the_present
-from dag_parser.sdk.schedules.timing import Instant, TimingArguments, read_timing
+from dag_parser.sdk.schedules.timing import TimingArguments, read_timing
 from dag_parser.spec.dialects import Dialect
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.schedule import Catchup, ClockSpec, TimetableSpec
@@ -51,10 +51,8 @@ class ScheduledContainer(TaskContainer):
         read: list[Any] = [list(each) if isinstance(each, Iterator) else each for each in given]
         given = TimingArguments(*read)
         self._given = given
-        given = given._replace(
-            start_date=self._own_or_default("start_date", given.start_date),
-            end_date=self._own_or_default("end_date", given.end_date),
-        )
+        unset = (name for name in ("start_date", "end_date") if getattr(given, name) is None)
+        given = given._replace(**{name: self.default_args.get(name) for name in unset})
         self._timing = timing = read_timing(given, self.dialect)
         schedule = None if given.schedule is UNSET else given.schedule
         vars(self).update(
@@ -67,10 +65,6 @@ class ScheduledContainer(TaskContainer):
             schedule_interval=schedule,
             timetable=given.timetable or schedule,
         )
-
-    def _own_or_default(self, name: str, own: Instant | None) -> Instant | None:
-        default: Instant | None = self.default_args.get(name)
-        return default if own is None else own
 
     def _check_moving_start(self, keys: tuple[str, ...], location: SourceLocation) -> None:
         """Warn if `start_date` is computed from the present. `keys` say how it was passed."""

@@ -61,6 +61,6 @@ class PiFlowReschedule(Waiting):
         until = parse_instant(reschedule_date, UTC) if reschedule_date else None
         if delay is None and until is None:
             delay = 60
-        seconds = None if delay is None else checks.duration("delay", delay).total_seconds()
+        seconds = None if delay is None else checks.seconds("delay", delay)
         super().__init__(str(message) or "Rescheduled.", WaitMemo(delay=seconds), until=until)
         self.reschedule_date, self.delay = until, seconds

@@ -84,20 +84,13 @@ def _is_built_in(trigger: BaseTrigger) -> bool:
     return type(trigger).run.__module__.startswith("dag_parser.")
 
 
-def defer(
-    task: BaseOperator,
-    *,
-    trigger: BaseTrigger,
-    method_name: str | None = "execute_complete",
-    kwargs: Mapping[str, Any] | None = None,
-    timeout: Duration | None = None,
-) -> NoReturn:
+def defer(task: BaseOperator, /, **arguments: Any) -> NoReturn:
     """Do the work of `BaseOperator.defer`."""
     if clock.attempt() is not None and clock.own_assignment(task) is None:
         raise DefinitionError(
             f"{task!r} cannot defer, since another task executes it. Make it a task of the DAG."
         )
-    raise TaskDeferred(trigger, method_name, kwargs, timeout)
+    raise TaskDeferred(**arguments)
 
 
 def _resume_target(task: BaseOperator, name: str) -> tuple[Callable[..., Any], bool]:

@@ -9,6 +9,7 @@ import re
 import reprlib
 from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
+from types import UnionType
 from typing import Any, TypeVar
 
 from dag_parser.spec.errors import DefinitionError
@@ -103,12 +104,17 @@ def count(name: str, value: object, least: int = 0) -> int:
 def duration(name: str, value: object) -> timedelta:
     """Accept seconds, a `timedelta` or text such as "5m"."""
     length = parse_duration(value) if isinstance(value, str) else value
-    seconds = length.total_seconds() if isinstance(length, timedelta) else length
-    if isinstance(seconds, bool) or not isinstance(seconds, int | float):
+    number = length.total_seconds() if isinstance(length, timedelta) else length
+    if isinstance(number, bool) or not isinstance(number, int | float):
         raise wrong(name, value, "seconds, a timedelta or a string such as '5m'")
-    if not 0 <= seconds <= _LONGEST.total_seconds():
+    if not 0 <= number <= _LONGEST.total_seconds():
         raise wrong(name, value, f"from 0 seconds to {_LONGEST.days:,} days")
-    return timedelta(seconds=seconds)
+    return timedelta(seconds=number)
+
+
+def seconds(name: str, value: object) -> float:
+    """Accept a duration, and return it in seconds."""
+    return duration(name, value).total_seconds()
 
 
 def named_values(name: str, value: object) -> dict[str, Any]:
@@ -128,11 +134,17 @@ def choice(name: str, value: object, choices: tuple[T, ...]) -> T:
     return choices[choices.index(tidied)]
 
 
+def one_or_many(name: str, value: Any, one: type | UnionType, wanted: str) -> list[Any]:
+    """Accept None, a single value of the type `one`, or any iterable. Return a list."""
+    listed = [] if value is None else [value] if isinstance(value, one) else value
+    if not isinstance(listed, Iterable):
+        raise wrong(name, value, wanted)
+    return list(listed)
+
+
 def names(name: str, value: object) -> tuple[str, ...]:
     """Accept one name or several. Return them without repeats, in the same order at each parse."""
-    listed = [] if value is None else [value] if isinstance(value, str) else value
-    if not isinstance(listed, Iterable):
-        raise wrong(name, value, "a list of strings")
+    listed = one_or_many(name, value, str, "a list of strings")
     found = [identifier(f"Each of {name}", item) for item in listed]
     return tuple(dict.fromkeys(sorted(found) if isinstance(value, set | frozenset) else found))
 

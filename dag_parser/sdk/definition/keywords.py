@@ -70,3 +70,9 @@ def resolve_task_aliases(arguments: Mapping[str, Any]) -> dict[str, Any]:
         if other in arguments and name in arguments:
             raise DefinitionError(f"{name} and {other} are one argument. Keep one.")
     return {TASK_ALIASES.get(name, name): value for name, value in arguments.items()}
+
+
+def at_most_one(**arguments: object) -> None:
+    """Raise if more than one of the arguments is given."""
+    if len(given := [name for name, value in arguments.items() if value is not None]) > 1:
+        raise DefinitionError(f"{' and '.join(given)} cannot be used together. Keep one.")

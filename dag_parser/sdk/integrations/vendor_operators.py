@@ -294,7 +294,7 @@ class GCSToBigQueryOperator(_VendorOperator):
         self.source_format = checks.text("source_format", source_format).upper()
         self.write_disposition = checks.text("write_disposition", write_disposition).upper()
         self.autodetect = checks.optional(checks.flag)("autodetect", autodetect)
-        self.poll_interval = checks.duration("poll_interval", poll_interval).total_seconds()
+        self.poll_interval = checks.seconds("poll_interval", poll_interval)
 
     def execute(self, context: Context) -> str:
         hook = self._import_("cloud.hooks.bigquery", "BigQueryHook")
@@ -359,7 +359,7 @@ class DatabricksSubmitRunOperator(_VendorOperator):
         self.notebook_path, self.base_parameters = notebook_path, base_parameters
         self.cluster_id, self.new_cluster = cluster_id, new_cluster
         self.idempotency_token, self.connection_id = idempotency_token, connection_id
-        self.poll_interval = checks.duration("poll_interval", poll_interval).total_seconds()
+        self.poll_interval = checks.seconds("poll_interval", poll_interval)
 
     def execute(self, context: Context) -> None:
         what, parameters = _DATABRICKS_TASKS[self.run_type]

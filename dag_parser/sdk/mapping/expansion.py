@@ -34,9 +34,9 @@ from dag_parser.sdk.mapping.stored_elements import (
     Mismatch,
     as_json,
 )
-from dag_parser.sdk.templates.fields import is_reference
+from dag_parser.sdk.templates.fields import is_reference, leaves_of
 from dag_parser.sdk.xcom import serialization
-from dag_parser.sdk.xcom.xcom_arg import NotMappable, XComArg, leaves_of
+from dag_parser.sdk.xcom.xcom_arg import NotMappable, XComArg
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.limits import MAX_STORED_ELEMENT_BYTES
 from dag_parser.spec.task import MAX_INSTANCES, MAX_ITEMS_BYTES

@@ -9,7 +9,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from dag_parser.sdk.mapping.expansion import Expansion
-from dag_parser.sdk.xcom.xcom_arg import XComArg, leaves_of
+from dag_parser.sdk.templates.fields import leaves_of
+from dag_parser.sdk.xcom.xcom_arg import XComArg
 from dag_parser.spec.task import nested_item
 
 if TYPE_CHECKING:

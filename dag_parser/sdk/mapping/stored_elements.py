@@ -153,7 +153,6 @@ class ElementWriter:
         return tagged("common", [path, *digest["value"]]) if self._is_common[path] else digest
 
     def _use_allowance(self, size: int) -> None:
-        """Use up some of the element's allowance."""
         self._bytes_left -= size
         if self._bytes_left < 0:
             raise _DigestWholeElement

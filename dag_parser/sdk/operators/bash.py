@@ -83,11 +83,9 @@ class BashOperator(BaseOperator):
                 encoding=self.output_encoding,
                 last_line=dialect.bash_xcom == "last_line",
             )
-        return (
-            self.output_processor(output)
-            if self.output_processor and output is not None
-            else output
-        )
+        if self.output_processor and output is not None:
+            return self.output_processor(output)
+        return output
 
 
 class BashFunctionOperator(BashOperator):

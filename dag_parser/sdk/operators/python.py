@@ -5,10 +5,10 @@ import sys
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from types import CoroutineType, ModuleType
+from types import ModuleType
 from typing import Any, ClassVar, Unpack
 
-from dag_parser.sdk.binding import Binding
+from dag_parser.sdk.binding import Binding, run_if_async
 from dag_parser.sdk.context import Context
 from dag_parser.sdk.datasets import run_generator
 from dag_parser.sdk.definition import checks
@@ -85,10 +85,7 @@ class PythonOperator(BaseOperator):
         if self._find_function_:
             self.python_callable = self._find_function_()
         value = run_generator(self._binding_.call(self.op_args, self.op_kwargs, context), context)
-        if isinstance(value, CoroutineType):
-            import asyncio
-
-            value = asyncio.run(value)
+        value = run_if_async(value)
         if self.show_return_value_in_logs:
             print(f"Returned {value!r}")
         return value

@@ -11,16 +11,9 @@ from dag_parser.sdk.deferral import clock
 from dag_parser.sdk.deferral.exceptions import Waiting
 from dag_parser.sdk.definition import checks
 from dag_parser.sdk.definition.checks import Duration
+from dag_parser.sdk.definition.keywords import at_most_one
 from dag_parser.sdk.exceptions import PiFlowSkip, TaskFailure
-from dag_parser.sdk.sensors.base import seconds
-from dag_parser.sdk.sensors.other_runs import (
-    RUN_STATES,
-    States,
-    When,
-    at_most_one,
-    is_among,
-    states,
-)
+from dag_parser.sdk.sensors.other_runs import RUN_STATES, States, When, is_among, states
 from dag_parser.sdk.stored_values.secrets import holds_secret
 from dag_parser.sdk.tasks.arguments import TaskArguments
 from dag_parser.sdk.tasks.base_operator import BaseOperator
@@ -86,7 +79,7 @@ class TriggerDagRunOperator(BaseOperator):
         self.reset_dag_run = checks.flag("reset_dag_run", reset_dag_run)
         self.skip_when_already_exists = skip_when_already_exists
         self.wait_for_completion = wait_for_completion
-        self.poke_interval = seconds("poke_interval", poke_interval)
+        self.poke_interval = checks.seconds("poke_interval", poke_interval)
         self.allowed_states = states("allowed_states", allowed_states or "success", RUN_STATES)
         failing = "failed" if failed_states is None else failed_states
         self.failed_states = states("failed_states", failing, RUN_STATES)
@@ -129,11 +122,8 @@ class TriggerDagRunOperator(BaseOperator):
     def _trigger_(self, dag_id: str) -> RunView:
         skips = checks.flag("skip_when_already_exists", self.skip_when_already_exists)
         run_id = checks.optional(checks.identifier)("trigger_run_id", self.trigger_run_id or None)
-        date = (
-            parse_instant(self.logical_date, clock.context_zone(self))
-            if self.logical_date
-            else None
-        )
+        zone = clock.context_zone(self)
+        date = parse_instant(self.logical_date, zone) if self.logical_date else None
         existing = self._existing_(dag_id, run_id, date) if skips or self.reset_dag_run else None
         request = TriggerRun(
             dag_id=dag_id,

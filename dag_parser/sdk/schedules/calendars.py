@@ -111,7 +111,7 @@ class ClockOptions(NamedTuple):
         return replace(
             clock,
             timetable=_with_closed_days(clock.timetable, self.calendar, self.exclude_dates),
-            jitter=checks.duration("jitter", self.jitter or 0).total_seconds(),
+            jitter=checks.seconds("jitter", self.jitter or 0),
             wait=self._wait(),
         )
 
@@ -128,7 +128,7 @@ class ClockOptions(NamedTuple):
         whole = len(terms) == 1 and isinstance(terms[0], DatasetCondition)
         return DataWait(
             (terms[0] if whole else DatasetCondition("all", terms)).spec(),
-            checks.duration("wait_timeout", self.wait_timeout).total_seconds(),
+            checks.seconds("wait_timeout", self.wait_timeout),
             checks.choice("on_timeout", self.on_timeout or "skip", get_args(OnTimeout)),
         )
 
@@ -151,11 +151,7 @@ def _with_closed_days(
 
 
 def _listed(name: str, given: object) -> list[Any]:
-    if isinstance(given, str | date | DatasetTerm):
-        return [given]
-    if not isinstance(given, Iterable | None):
-        raise checks.wrong(name, given, "a list")
-    return [] if given is None else list(given)
+    return checks.one_or_many(name, given, str | date | DatasetTerm, "a list")
 
 
 def _day_range(given: object) -> tuple[date, date]:

@@ -142,10 +142,8 @@ class CustomTimetable(NamedTuple):
             self.source.validate()
         if hasattr(self.source, "generate_run_id"):
             warn(f"The generate_run_id of {self.name!r} has no effect: a run is named by its tick.")
-        restriction, last = (
-            TimeRestriction(as_pendulum(start), end and as_pendulum(end), True),
-            None,
-        )
+        restriction = TimeRestriction(as_pendulum(start), end and as_pendulum(end), True)
+        last = None
         while info := self.source.next_dagrun_info(
             last_automated_data_interval=last, restriction=restriction
         ):
@@ -204,7 +202,7 @@ def is_airflow_style(given: object) -> bool:
 
 def as_custom_timetable(given: Any) -> CustomTimetable | None:
     """Return a schedule as a `CustomTimetable`, or None if it is of another kind."""
-    if isinstance(given, CustomTimetable) or not is_airflow_style(given):
+    if not is_airflow_style(given):
         return given if isinstance(given, CustomTimetable) else None
     if isinstance(given, type):
         raise DefinitionError(f"Give an instance of the timetable: {given.__name__}().")

@@ -89,7 +89,7 @@ def read_demand(
 
 
 def _seconds(name: str, value: object) -> float:
-    if (seconds := checks.duration(name, value).total_seconds()) < _SHORTEST_SECONDS:
+    if (seconds := checks.seconds(name, value)) < _SHORTEST_SECONDS:
         raise checks.wrong(name, value, f"above zero ({_SHORTEST_SECONDS} seconds at least)")
     return seconds
 

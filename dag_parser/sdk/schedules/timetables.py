@@ -246,7 +246,7 @@ def _interval(interval: object) -> float:
             f"interval={interval!r} is not supported by this version of dagbeat, as it has no "
             "fixed length. Use a timedelta, or CronDataIntervalTimetable."
         )
-    return checks.duration("interval", length).total_seconds()
+    return checks.seconds("interval", length)
 
 
 def _is_relative(value: object) -> bool:

@@ -52,11 +52,6 @@ class PokeReturnValue:
         return bool(self.is_done)
 
 
-def seconds(name: str, value: object) -> float:
-    """Check the duration argument `name`, and return it in seconds."""
-    return checks.duration(name, value).total_seconds()
-
-
 class BaseSensorOperator(BaseOperator):
     """A task that waits. Subclass it and write `poke(self, context)`, which returns True when done.
 
@@ -99,8 +94,8 @@ class BaseSensorOperator(BaseOperator):
         if cls.poke is BaseSensorOperator.poke and cls.execute is BaseSensorOperator.execute:
             warn(_NO_POKE.format(cls.__name__))
         super().__init__(**kwargs)
-        self.poke_interval = seconds("poke_interval", poke_interval)
-        self._timeout_ = checks.optional(seconds)("timeout", timeout)
+        self.poke_interval = checks.seconds("poke_interval", poke_interval)
+        self._timeout_ = checks.optional(checks.seconds)("timeout", timeout)
         self.soft_fail = checks.flag("soft_fail", soft_fail)
         self.silent_fail = checks.flag("silent_fail", silent_fail)
         self.never_fail = checks.flag("never_fail", never_fail)
@@ -122,7 +117,7 @@ class BaseSensorOperator(BaseOperator):
     def timeout(self, value: Duration | None) -> None:
         # A subclass reads back the number, timedelta or template that it has put here.
         is_duration = isinstance(value, str) and "{" not in value
-        self._timeout_ = seconds("timeout", value) if is_duration else value
+        self._timeout_ = checks.seconds("timeout", value) if is_duration else value
 
     @property
     def reschedule(self) -> bool:
@@ -164,11 +159,11 @@ class BaseSensorOperator(BaseOperator):
         return started_at + checks.duration("timeout", self.timeout)
 
     def _interval_(self, earlier_pokes: int) -> float:
-        interval = seconds("poke_interval", self.poke_interval)
+        interval = checks.seconds("poke_interval", self.poke_interval)
         if not self.exponential_backoff:
             return interval
         interval *= 2.0 ** min(earlier_pokes, _MAX_DOUBLINGS)
-        return min(interval, seconds("max_wait", self.max_wait or self.timeout))
+        return min(interval, checks.seconds("max_wait", self.max_wait or self.timeout))
 
     def _poke_once_(self, context: Context) -> bool | PokeReturnValue:
         try:

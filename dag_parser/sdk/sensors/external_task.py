@@ -12,6 +12,7 @@ from dag_parser.sdk.deferral import clock
 from dag_parser.sdk.definition import checks
 from dag_parser.sdk.definition.checks import Duration
 from dag_parser.sdk.definition.collector import warn
+from dag_parser.sdk.definition.keywords import at_most_one
 from dag_parser.sdk.exceptions import PiFlowSkip, TaskFailure
 from dag_parser.sdk.operators.empty import EmptyOperator
 from dag_parser.sdk.sensors.base import BaseSensorOperator, SensorArguments, SensorFailure
@@ -20,7 +21,6 @@ from dag_parser.sdk.sensors.other_runs import (
     TASK_STATES,
     States,
     When,
-    at_most_one,
     is_among,
     states,
 )
@@ -190,10 +190,8 @@ class ExternalTaskSensor(BaseSensorOperator):
         seen = [(f"task {t.task_id} in {where}", t.state) for t in run.tasks if t.task_id in wanted]
         seen = seen if task_ids else [(where, run.state)]
         seen = [(what, state) for what, state in seen if not is_among(state, self.allowed_states)]
-        for listed, ending in (
-            (self.failed_states, SensorFailure),
-            (self.skipped_states, PiFlowSkip),
-        ):
+        endings = (self.failed_states, SensorFailure), (self.skipped_states, PiFlowSkip)
+        for listed, ending in endings:
             for what, state in seen:
                 if is_among(state, listed):
                     raise ending(f"The state of {what} is {state}.")

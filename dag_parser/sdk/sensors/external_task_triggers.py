@@ -4,9 +4,9 @@ from collections.abc import AsyncIterator, Collection
 from datetime import datetime
 
 from dag_parser.sdk.deferral.base_trigger import BaseTrigger, TriggerEvent
+from dag_parser.sdk.definition import checks
 from dag_parser.sdk.definition.checks import Duration
 from dag_parser.sdk.sensors import other_runs
-from dag_parser.sdk.sensors.base import seconds
 from dag_parser.sdk.sensors.other_runs import TASK_STATES, States, is_among
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.task_requests import RunView
@@ -41,7 +41,7 @@ class WorkflowTrigger(BaseTrigger):
         self.failed_states = other_runs.states("failed_states", failed_states, TASK_STATES)
         self.skipped_states = other_runs.states("skipped_states", skipped_states, TASK_STATES)
         self.allowed_states = other_runs.states("allowed_states", allowed_states, TASK_STATES)
-        self.poke_interval = seconds("poke_interval", poke_interval)
+        self.poke_interval = checks.seconds("poke_interval", poke_interval)
         self.soft_fail = soft_fail  # for the sensor that reads the event
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
@@ -86,7 +86,7 @@ class DagStateTrigger(BaseTrigger):
         _require_runs(self, run_ids or execution_dates)
         self.dag_id, self.states = dag_id, other_runs.states("states", states, TASK_STATES)
         self.run_ids, self.execution_dates = run_ids, execution_dates
-        self.poll_interval = seconds("poll_interval", poll_interval)
+        self.poll_interval = checks.seconds("poll_interval", poll_interval)
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
         import asyncio

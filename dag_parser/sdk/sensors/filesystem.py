@@ -8,7 +8,7 @@ from dag_parser.sdk.context import Context
 from dag_parser.sdk.deferral.base_trigger import BaseEventTrigger, BaseTrigger, TriggerEvent
 from dag_parser.sdk.definition import checks
 from dag_parser.sdk.definition.checks import Duration
-from dag_parser.sdk.sensors.base import BaseSensorOperator, SensorArguments, seconds
+from dag_parser.sdk.sensors.base import BaseSensorOperator, SensorArguments
 
 
 def _has_arrived(pattern: str, recursive: bool) -> bool:
@@ -65,7 +65,7 @@ class FileTrigger(BaseTrigger):
         self, filepath: str | os.PathLike[str], recursive: bool = False, poke_interval: Duration = 5
     ) -> None:
         self.filepath, self.recursive = os.fspath(filepath), checks.flag("recursive", recursive)
-        self.poke_interval = seconds("poke_interval", poke_interval)
+        self.poke_interval = checks.seconds("poke_interval", poke_interval)
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
         import asyncio
@@ -80,7 +80,7 @@ class FileDeleteTrigger(BaseEventTrigger):
 
     def __init__(self, filepath: str | os.PathLike[str], poke_interval: Duration = 5) -> None:
         self.filepath = os.fspath(filepath)
-        self.poke_interval = seconds("poke_interval", poke_interval)
+        self.poke_interval = checks.seconds("poke_interval", poke_interval)
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
         import asyncio

@@ -25,7 +25,7 @@ _FROM_AIRFLOW = {
     "removed": "cancelled",
     "shutdown": "cancelled",
 }
-_TO_AIRFLOW = {
+AIRFLOW_STATES = {
     "pending": None,
     "retrying": "up_for_retry",
     "waiting": "deferred",
@@ -39,7 +39,7 @@ _MAX_PAGE = 10_000  # the most that the scheduler gives in one answer
 
 def airflow_state(state: str) -> str | None:
     """Return Airflow's name for one of the scheduler's states."""
-    return _TO_AIRFLOW.get(state, state)
+    return AIRFLOW_STATES.get(state, state)
 
 
 def find(
@@ -91,9 +91,7 @@ def tasks_of(run: RunView, task_ids: Collection[str] | None, group: str | None) 
 
 def states(name: str, given: States, known: tuple[str, ...]) -> list[str]:
     """Check the argument `name`, and return its states under the scheduler's names."""
-    if not isinstance(given, Iterable | None):
-        raise checks.wrong(name, given, "a list of states")
-    listed = [given] if isinstance(given, str) else given or ()
+    listed = checks.one_or_many(name, given, str, "a list of states")
     words = (str(getattr(state, "value", state)).strip().lower() for state in listed)
     return [checks.choice(name, _FROM_AIRFLOW.get(word, word), known) for word in words]
 
@@ -101,9 +99,3 @@ def states(name: str, given: States, known: tuple[str, ...]) -> list[str]:
 def is_among(state: str, wanted: list[str]) -> bool:
     """Return whether the state is wanted. "cancelled" counts as "failed", as it is in Airflow."""
     return state in wanted or (state == "cancelled" and "failed" in wanted)
-
-
-def at_most_one(**arguments: object) -> None:
-    """Raise if more than one of the arguments is given."""
-    if len(given := [name for name, value in arguments.items() if value is not None]) > 1:
-        raise DefinitionError(f"{' and '.join(given)} cannot be used together. Keep one.")

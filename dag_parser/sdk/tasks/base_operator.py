@@ -35,8 +35,9 @@ from dag_parser.sdk.tasks.default_args import DATE_LIMITS, defaults_for, group_f
 from dag_parser.sdk.tasks.settings import SETTINGS, TaskSettings
 from dag_parser.sdk.tasks.subclassing import prepare_subclass
 from dag_parser.sdk.templates import fields
+from dag_parser.sdk.templates.fields import leaves_of
 from dag_parser.sdk.templates.templater import Templater
-from dag_parser.sdk.xcom.xcom_arg import XComArg, leaves_of
+from dag_parser.sdk.xcom.xcom_arg import XComArg
 from dag_parser.spec.access import WritebackTarget
 from dag_parser.spec.dialects import Dialect
 from dag_parser.spec.errors import DefinitionError

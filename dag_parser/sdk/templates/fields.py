@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dag_parser.sdk.definition.source_locations import SourceLocation
@@ -75,19 +75,27 @@ def is_resolved_later(value: object) -> bool:
     return is_reference(value) or is_field_function(value)
 
 
-def texts_in(value: object) -> Iterator[str]:
-    """Yield the strings that rendering the value would read, at any depth."""
+def leaves_of(value: object, is_leaf: Callable[[object], bool] | None = None) -> Iterator[object]:
+    """Yield the values inside containers and objects with `template_fields`, at any depth."""
     waiting, seen = [value], set()
     while waiting:
         item = waiting.pop()
-        if isinstance(item, str):
+        is_whole = item is None or isinstance(item, str) or (is_leaf and is_leaf(item))
+        if not is_whole and isinstance(item, CONTAINERS):
+            parts = item.values() if isinstance(item, dict) else item
+        elif not is_whole and (names := nested_fields(item)):
+            parts = [getattr(item, name, None) for name in names]
+        else:
             yield item
-        elif id(item) not in seen and not is_reference(item):
+            continue
+        if id(item) not in seen:
             seen.add(id(item))
-            if isinstance(item, CONTAINERS):
-                waiting += item.values() if isinstance(item, dict) else item
-            else:
-                waiting += [getattr(item, name, None) for name in nested_fields(item)]
+            waiting += parts
+
+
+def texts_in(value: object) -> Iterator[str]:
+    """Yield the strings that rendering the value would read, at any depth."""
+    return (leaf for leaf in leaves_of(value, is_reference) if isinstance(leaf, str))
 
 
 def has_markers(text: str, dag: DAG) -> bool:

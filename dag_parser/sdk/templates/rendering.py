@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -14,12 +13,12 @@ from dag_parser.sdk.object_storage.lazy_path import ObjectStoragePath
 from dag_parser.sdk.templates import fields
 from dag_parser.sdk.templates.template_files import (
     ReadPinned,
-    read_from_disk,
+    disk_reader,
     read_template,
+    snapshot_reader,
     template_text,
 )
 from dag_parser.spec.errors import DefinitionError
-from dag_parser.spec.task_requests import ReadFile
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -106,8 +105,8 @@ def read_template_files(owner: Templater) -> None:
 def _file_reader(dag: DAG) -> ReadPinned:
     """Return a reader of the run's snapshot in a task, and of the disk while the DAG file loads."""
     if isinstance(context := current.context, BaseTaskContext):
-        return lambda path: context.supervisor.ask(ReadFile(path))
-    return lambda path: read_from_disk(os.path.join(fields.source_folder(dag), path))
+        return snapshot_reader(context.supervisor)
+    return disk_reader(dag)
 
 
 def _context_behind(names: Mapping[str, Any]) -> BaseTaskContext:
@@ -145,6 +144,7 @@ class _Renderer:
     ) -> None:
         self._owner = owner
         self._context = _context_behind(names)
+        self._read_pinned = snapshot_reader(self._context.supervisor)
         self._names = names
         self._suffixes = suffixes
         self._native = native
@@ -193,9 +193,6 @@ class _Renderer:
             changed.update(zip(value, after, strict=True))
             return changed
         return getattr(value, "_make", type(value))(after)  # `_make` builds a named tuple
-
-    def _read_pinned(self, path: str) -> bytes | None:
-        return self._context.supervisor.ask(ReadFile(path))
 
     def _text(self, text: str) -> Any:
         dag = self._context.dag

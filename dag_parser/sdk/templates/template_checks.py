@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -15,7 +14,7 @@ from dag_parser.sdk.templates import fields, macros
 from dag_parser.sdk.templates.fields import FieldTemplate
 from dag_parser.sdk.templates.jinja import as_definition_errors, environment_of
 from dag_parser.sdk.templates.shell_injection import unquoted_source
-from dag_parser.sdk.templates.template_files import read_from_disk, template_text
+from dag_parser.sdk.templates.template_files import disk_reader, template_text
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 
 if TYPE_CHECKING:
@@ -38,10 +37,7 @@ class _Finding(NamedTuple):
 
 def check_templates(dag: DAG, templates: Iterable[FieldTemplate]) -> None:
     """Raise `LocatedError` for a template that cannot work, and warn of one that may not."""
-
-    def read_pinned(path: str) -> bytes | None:
-        return read_from_disk(os.path.join(fields.source_folder(dag), path))
-
+    read_pinned = disk_reader(dag)
     try:
         environment = environment_of(dag, read_pinned)
     except DefinitionError as error:

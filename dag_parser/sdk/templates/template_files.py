@@ -9,12 +9,23 @@ from typing import TYPE_CHECKING
 from dag_parser.project_paths import TEMPLATE_SUFFIXES, ProjectPaths
 from dag_parser.sdk.templates.fields import has_markers, search_folders, source_folder
 from dag_parser.spec.errors import DefinitionError
+from dag_parser.spec.task_requests import ReadFile, Supervisor
 
 if TYPE_CHECKING:
     from dag_parser.sdk.dag.dag import DAG
 
 # From a POSIX path below the source's folder to the content of that file, if there is one.
 ReadPinned = Callable[[str], bytes | None]
+
+
+def snapshot_reader(supervisor: Supervisor) -> ReadPinned:
+    """Return the reader for a task, which gets its run's version of each file."""
+    return lambda path: supervisor.ask(ReadFile(path))
+
+
+def disk_reader(dag: "DAG") -> ReadPinned:
+    """Return the reader for a DAG file that is loading, which has no snapshot yet."""
+    return lambda path: read_from_disk(os.path.join(source_folder(dag), path))
 
 
 def template_text(dag: "DAG", value: str, read_pinned: ReadPinned) -> str:

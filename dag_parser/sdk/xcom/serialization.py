@@ -17,6 +17,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
+from dag_parser.sdk.binding import takes_arguments
 from dag_parser.sdk.datasets import Asset, AssetAlias, Dataset
 from dag_parser.sdk.object_storage.lazy_path import ObjectStoragePath
 from dag_parser.spec.errors import DefinitionError
@@ -34,12 +35,7 @@ class _NotLoaded(DefinitionError):
 
 def encode(value: object, what: str) -> str:
     """Return the value as JSON text. `what` names the value in any error."""
-    return to_json(_plain(value, what, 0), what, MAX_XCOM_BYTES)
-
-
-def as_plain(value: object, what: str) -> Any:
-    """Return the value in JSON's own types, with tags."""
-    return _plain(value, what, 0)
+    return to_json(as_plain(value, what), what, MAX_XCOM_BYTES)
 
 
 def decode(text: str, readers: Mapping[str, Callable[[Any], object]] | None = None) -> Any:
@@ -67,7 +63,8 @@ def stored_parts(value: Any) -> list[Any]:
     return [found[1]] if found else []
 
 
-def _plain(value: Any, what: str, depth: int) -> Any:
+def as_plain(value: Any, what: str, depth: int = 0) -> Any:
+    """Return the value in JSON's own types, with tags."""
     if type(value) in _PLAIN:
         return value
     if depth > MAX_JSON_DEPTH:
@@ -75,13 +72,13 @@ def _plain(value: Any, what: str, depth: int) -> Any:
     if type(value).__name__ in ("NAType", "NaTType"):  # pandas's nulls; NaT passes for a datetime
         return None
     if isinstance(value, list):
-        return [_plain(item, what, depth + 1) for item in value]
+        return [as_plain(item, what, depth + 1) for item in value]
     if isinstance(value, Mapping) and TAG not in value:
-        return {_key(key): _plain(item, what, depth + 1) for key, item in value.items()}
+        return {_key(key): as_plain(item, what, depth + 1) for key, item in value.items()}
     if type(value).__module__ == "numpy" and hasattr(value, "tolist"):
-        return _plain(value.astype(_python_dtype(value.dtype)).tolist(), what, depth + 1)
+        return as_plain(value.astype(_python_dtype(value.dtype)).tolist(), what, depth + 1)
     if found := _tagged(value):
-        return tagged(found[0], _plain(found[1], what, depth + 1))
+        return tagged(found[0], as_plain(found[1], what, depth + 1))
     if isinstance(value, str | int | float):
         return value
     raise DefinitionError(
@@ -198,12 +195,7 @@ def _deserializes_versions(kind: Any) -> bool:
 
 
 def _has_method(owner: object, name: str, arguments: int) -> bool:
-    """Return whether the owner has a method of that name which takes that many arguments."""
-    try:
-        inspect.signature(getattr(owner, name)).bind(*range(arguments))
-    except (AttributeError, TypeError, ValueError):
-        return False
-    return True
+    return bool(takes_arguments(getattr(owner, name, None), arguments))
 
 
 def _fields_of(kind: type) -> Any:

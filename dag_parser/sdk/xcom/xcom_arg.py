@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
@@ -11,7 +11,7 @@ from dag_parser.sdk.definition import checks
 from dag_parser.sdk.exceptions import PiFlowFail, TaskFailure
 from dag_parser.sdk.graph.edges import Linkable, Linkables
 from dag_parser.sdk.graph.task_groups import enclosing_group
-from dag_parser.sdk.templates.fields import CONTAINERS, is_resolved_later, nested_fields
+from dag_parser.sdk.templates.fields import is_resolved_later
 from dag_parser.spec.errors import DefinitionError
 
 if TYPE_CHECKING:
@@ -256,23 +256,6 @@ class _Joined(_Derived):
 
     def _layout_(self) -> str:
         return f"concat({self._layout_of_parts()})"
-
-
-def leaves_of(value: object) -> Iterator[object]:
-    """Yield the values inside containers and objects with `template_fields`, at any depth."""
-    waiting, seen = [value], set()
-    while waiting:
-        item = waiting.pop()
-        if isinstance(item, CONTAINERS):
-            parts = item.values() if isinstance(item, dict) else item
-        elif item is None or isinstance(item, str) or not (names := nested_fields(item)):
-            yield item
-            continue
-        else:
-            parts = [getattr(item, name, None) for name in names]
-        if id(item) not in seen:
-            seen.add(id(item))
-            waiting += parts
 
 
 def or_resolved_later(check: checks.Check[Any]) -> checks.Check[Any]:

@@ -123,16 +123,9 @@ class HttpHook(BaseHook):
             json, data = data, None
         if auth is None and sent.get("authorization"):
             auth = _unchanged  # or ~/.netrc would replace the header
-        request = {
-            "params": params,
-            "data": data,
-            "json": json,
-            "files": files,
-            "auth": _for_requests(auth),
-        }
-        response = client.send_request(
-            self.method, url, private, options, headers=sent, cookies=cookies, **request
-        )
+        content = {"params": params, "data": data, "json": json, "files": files}
+        identity = {"headers": sent, "cookies": cookies, "auth": _for_requests(auth)}
+        response = client.send_request(self.method, url, private, options, **content, **identity)
         if is_on(options.get("check_response", True)):
             self.check_response(response)
         return response

@@ -128,7 +128,7 @@ class HttpOperator(_BaseHttpOperator):
         self.pagination_function = _checked_function("pagination_function", pagination_function)
         self.log_response, self.deferrable = log_response, deferrable
         if timeout is not None:
-            self.extra_options["timeout"] = checks.duration("timeout", timeout).total_seconds()
+            self.extra_options["timeout"] = checks.seconds("timeout", timeout)
 
     def execute(self, context: Context) -> Any:
         pages = self._pages_()

@@ -7,8 +7,7 @@ from typing import Any
 from dag_parser.sdk.deferral.base_trigger import BaseTrigger, TriggerEvent
 from dag_parser.sdk.definition import checks
 from dag_parser.sdk.definition.checks import Duration
-from dag_parser.sdk.sensors.base import seconds
-from dag_parser.sdk.sensors.other_runs import at_most_one
+from dag_parser.sdk.definition.keywords import at_most_one
 from dag_parser.spec.errors import DefinitionError
 
 _LONGEST_BODY = 100_000
@@ -50,7 +49,7 @@ class HttpTrigger(BaseTrigger):
         self.auth_type = auth_type
         self.extra_options = checks.named_values("extra_options", extra_options)
         self.expected_status = checks.optional(checks.count)("expected_status", expected_status)
-        self.poke_interval = seconds("poke_interval", poke_interval or poll_interval or 30)
+        self.poke_interval = checks.seconds("poke_interval", poke_interval or poll_interval or 30)
         try:
             self._pattern_ = re.compile(response_check_regex or "")
         except re.error as error:

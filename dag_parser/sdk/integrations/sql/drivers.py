@@ -1,7 +1,7 @@
 """Connects to the databases that connections name. No other part of the SDK imports a driver."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from importlib import import_module
 from importlib.util import find_spec
 from typing import IO, TYPE_CHECKING, Any
@@ -44,7 +44,7 @@ def url_of(connection: Connection, kind: str, database: str | None) -> "sqlalche
     named = connection.conn_type if connection.conn_type not in (None, "", "generic") else kind
     scheme = str(extra.get("sqlalchemy_scheme", named)).strip().lower()
     query = {name: value for name, value in extra.items() if name not in _HOOK_EXTRAS}
-    query = _as_query(query | extra.get("sqlalchemy_query", {}))
+    query = {name: str(v) for name, v in (query | extra.get("sqlalchemy_query", {})).items()}
     if scheme.startswith("sqlite"):
         if not (path := database or connection.host or connection.schema):
             raise TaskFailure(f"Connection {connection.conn_id!r} names no SQLite file.")
@@ -94,10 +94,6 @@ def _iam_login(
         return given["DbUser"], given["DbPassword"], port
     given = client.get_credentials(workgroupName=extra.get("workgroup-name", name), dbName=database)
     return given["dbUser"], given["dbPassword"], port
-
-
-def _as_query(extra: Mapping[str, Any]) -> dict[str, str]:
-    return {name: str(value) for name, value in extra.items()}
 
 
 def engine_for(url: "sqlalchemy.URL", conn_id: str, **options: Any) -> "sqlalchemy.Engine":

@@ -15,7 +15,6 @@ from dag_parser.sdk.exceptions import TaskFailure
 from dag_parser.sdk.operators.python import PythonOperator
 from dag_parser.sdk.tasks import arguments
 from dag_parser.sdk.tasks.arguments import TaskArguments
-from dag_parser.spec.task_requests import ReadFile
 
 Location = str | os.PathLike[str]
 
@@ -189,11 +188,7 @@ class PythonVirtualenvOperator(_ExternalOperator):
 
     def _requirement_lines_(self, context: Any) -> list[str]:
         # Not through `template_ext`, which would take any argument that ends in .txt for a file.
-        from dag_parser.sdk.templates.template_files import read_template
-
-        def read_pinned(path: str) -> bytes | None:
-            content: bytes | None = context.supervisor.ask(ReadFile(path))
-            return content
+        from dag_parser.sdk.templates.template_files import read_template, snapshot_reader
 
         lines: list[str] = []
         for item in self.requirements:
@@ -201,8 +196,10 @@ class PythonVirtualenvOperator(_ExternalOperator):
             if is_file and os.path.isabs(item) and os.path.isfile(item):
                 with open(item, encoding="utf-8-sig") as file:
                     text: str | None = file.read()
+            elif is_file:
+                text = read_template(context.dag, item, snapshot_reader(context.supervisor))
             else:
-                text = read_template(context.dag, item, read_pinned) if is_file else item
+                text = item
             if text is None:
                 raise TaskFailure(f"There is no file {item!r} of requirements beside the DAG file.")
             lines += filter(None, map(str.strip, text.splitlines()))
