@@ -6,7 +6,7 @@ from functools import lru_cache
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.limits import FIRST_DAY, LAST_DAY
 from dag_parser.spec.schedule import TimetableSpec
-from dag_parser.timetables.base import Timetable
+from dag_parser.timetables.base import DatesTimetable, EveryTimetable, Timetable
 from dag_parser.timetables.business_days import BusinessDayTimetable
 from dag_parser.timetables.calendars import (
     LAST_KNOWN_YEAR,
@@ -16,8 +16,6 @@ from dag_parser.timetables.calendars import (
 )
 from dag_parser.timetables.cron import CronTimetable
 from dag_parser.timetables.cron_parsing import parse_cron
-from dag_parser.timetables.dates import DatesTimetable
-from dag_parser.timetables.every import EveryTimetable
 from dag_parser.timetables.instants import parse_instant
 from dag_parser.timetables.microseconds import MICROSECOND
 from dag_parser.timetables.precomputed import unpack

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from msgspec import msgpack
 
 from dag_parser.spec.schedule import PrecomputedTicks
-from dag_parser.timetables.dates import DatesTimetable
+from dag_parser.timetables.base import DatesTimetable
 from dag_parser.timetables.microseconds import MICROSECOND, ORIGIN, to_micros
 
 PAGE = 5_000

@@ -12,7 +12,7 @@ import msgspec
 from dag_parser.runtime import log
 from dag_parser.sdk import current
 from dag_parser.sdk.dag.dag import DAG
-from dag_parser.sdk.dag.trigger_specs import watchers_of
+from dag_parser.sdk.dag.dag_spec import watchers_of
 from dag_parser.sdk.datasets import extra_as_json
 from dag_parser.sdk.deferral.base_trigger import (
     BaseTrigger,

@@ -1,4 +1,4 @@
 """The `DAG` class, the decorators that make one, and the spec that ingest makes of a finished DAG.
 
-Start with `dag`, and then `dag_spec`, which calls the other `*_spec(s)` modules and `task_checks`.
+Start with `dag`, and then `dag_spec`, which calls `task_specs`, `access_spec` and `task_checks`.
 """

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from dag_parser.sdk.callbacks.lookup import callbacks_for
-from dag_parser.sdk.dag import access_spec, trigger_specs
+from dag_parser.sdk.dag import access_spec
 from dag_parser.sdk.dag.param_schema import schema_of
 from dag_parser.sdk.dag.task_checks import check_dag
 from dag_parser.sdk.dag.task_specs import task_specs
@@ -17,15 +18,18 @@ from dag_parser.sdk.definition.source_locations import LocatedError
 from dag_parser.sdk.schedules.custom_timetables import CustomTimetable, timetable_named
 from dag_parser.sdk.schedules.demand import read_demand
 from dag_parser.sdk.schedules.timing import refuse_clock_options
-from dag_parser.sdk.triggers import Cron
+from dag_parser.sdk.triggers import Cron, trigger_list
 from dag_parser.spec.dag import DagSettings, DagSpec
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.schedule import TimetableSpec
 from dag_parser.spec.task import CallbackType
+from dag_parser.spec.triggers import AnyTrigger
 from dag_parser.timetables.building import check_days
 
 if TYPE_CHECKING:
     from dag_parser.sdk.dag.dag import DAG
+    from dag_parser.sdk.datasets import Dataset
+    from dag_parser.sdk.deferral.asset_watchers import AssetWatcher
 
 _CALLBACK_TYPES: tuple[CallbackType, ...] = ("success", "failure", "sla_miss")
 
@@ -63,7 +67,7 @@ def _settings(dag: DAG) -> DagSettings:
         clock=dag._clock(),
         timetables=_trigger_timetables(dag),
         datasets=timing.datasets,
-        triggers=trigger_specs.triggers_of(dag, outlets, inlets),
+        triggers=_triggers(dag, outlets, inlets),
         access=access_spec.access_of(dag),
         deadlines=deadline_specs(dag),
         outlets=outlets,
@@ -105,3 +109,22 @@ def _check_clocks(dag: DAG, settings: DagSettings) -> None:
         if own := trigger.clock_in(settings.timezone):
             clock, zone = own
             check_days(clock.timetable, zone, anchor)
+
+
+def _triggers(
+    dag: DAG, outlets: tuple[str, ...], inlets: tuple[str, ...]
+) -> tuple[AnyTrigger, ...]:
+    """Return the specs. A dataset trigger without datasets gets the tasks' inlets or outlets."""
+    declared = trigger_list("triggers", dag.triggers)
+    specs = [trigger.spec.declared_by(dag.dag_id, inlets, outlets) for trigger in declared]
+    watchers = {watcher.spec(asset) for asset, watcher in watchers_of(dag)}
+    return (*specs, *sorted(watchers, key=lambda spec: (spec.subject, spec.digest)))
+
+
+def watchers_of(dag: DAG) -> Iterator[tuple[Dataset, AssetWatcher]]:
+    """Yield each watcher of an asset that the DAG awaits, reads or writes, with that asset."""
+    of_tasks = (each for task in dag.task_dict.values() for each in (*task.inlets, *task.outlets))
+    of_triggers = (each for trigger in dag.triggers for each in trigger.awaited)
+    for asset in (*dag._timing.awaited, *of_tasks, *of_triggers):
+        for watcher in asset.watchers:
+            yield asset, watcher

@@ -5,7 +5,7 @@ import pytest
 
 from dag_parser.spec.schedule import TimetableSpec
 from dag_parser.timetables import build, parse_schedule
-from dag_parser.timetables.every import EveryTimetable
+from dag_parser.timetables.base import EveryTimetable
 
 ANCHOR = datetime(2024, 3, 9, 12, 0, 0, 7, tzinfo=UTC)
 TINY, DAY = timedelta(microseconds=1), timedelta(days=1)
