@@ -41,19 +41,19 @@ def apply(dags: dict[str, DAG]) -> list[FileWarning]:
         return []
     for_dags, for_tasks = hooks_named(modules, "dag_policy"), hooks_named(modules, "task_policy")
     for dag in [dag for dag in dags.values() if dag.dialect_name != "dagbeat"]:
-        place = dag.source_location
+        location = dag.source_location
         try:
             for policy in for_dags:
                 policy(dag)
             for task in dag.tasks:
-                place = task._location_
+                location = task._location_
                 for policy in for_tasks:
                     policy(task)
         except AirflowClusterPolicySkipDag:
             del dags[dag.dag_id]
         except AirflowClusterPolicyViolation as error:
             message = f"A cluster policy refuses DAG {dag.dag_id!r}: {error}"
-            raise LocatedError(message, *place) from None
+            raise LocatedError(message, *location) from None
     return [
         FileWarning(code.co_filename, code.co_firstlineno, f"{name} is never called. {hint}")
         for name, hint in _NOT_CALLED.items()

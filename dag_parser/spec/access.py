@@ -18,7 +18,7 @@ class WritebackTarget(Struct, frozen=True, omit_defaults=True):
     connection_id: str | None = None
     place: str | None = None  # a table, or a URL or a path
     how: str = ""  # a mode with its key columns, or a method
-    secret: str | None = None  # that it presents
+    secret: str | None = None  # the name of the one that it sends as a bearer token
 
     def __str__(self) -> str:
         via = f" through {self.connection_id}" if self.connection_id else ""

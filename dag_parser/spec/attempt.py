@@ -31,7 +31,7 @@ class RunInfo(Struct, frozen=True):
 
 
 class ApprovalPrompt(Struct, frozen=True, omit_defaults=True):
-    """What a task asks a person."""
+    """The choice that an approval task puts to a person."""
 
     subject: str
     options: tuple[str, ...]

@@ -26,7 +26,7 @@ _URI = r"""(?xs)
 """
 _MAX_URI_LOGIN = 2_000
 # What Airflow's listings hold besides the fields.
-_BESIDES = {"id", "conn_id", "is_encrypted", "is_extra_encrypted", "get_uri", "team_name"}
+_IGNORED_KEYS = {"id", "conn_id", "is_encrypted", "is_extra_encrypted", "get_uri", "team_name"}
 
 
 class ConnectionInfo(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -77,7 +77,7 @@ def from_uri(uri: str, what: str) -> ConnectionInfo:
 
 def from_fields(fields: Mapping[str, Any], what: str) -> ConnectionInfo:
     """Check a connection's fields, as typed or as Airflow exports them."""
-    given = {k: v for k, v in fields.items() if v not in (None, "") and k not in _BESIDES}
+    given = {k: v for k, v in fields.items() if v not in (None, "") and k not in _IGNORED_KEYS}
     if (extra := given.pop("extra_dejson", None)) and "extra" not in given:
         given["extra"] = extra
     if uri := given.pop("uri", None):

@@ -19,7 +19,7 @@ OTHER_PARTITION_CONF_KEY = "partition_key"  # counts when the conf lacks the fir
 
 
 class DeadlineSpec(Struct, frozen=True, omit_defaults=True):
-    """A promise about when a DAG succeeds, which holds whether or not any run exists."""
+    """A time by which a DAG must have succeeded, which is checked even if it has no run."""
 
     name: str  # in words, and unique in its DAG
     by: TimetableSpec | None = None
@@ -28,7 +28,7 @@ class DeadlineSpec(Struct, frozen=True, omit_defaults=True):
 
 
 class PartitionSpec(Struct, frozen=True, omit_defaults=True):
-    """One part of the label of the slice of data that a run is about."""
+    """One part of a run's `partition_key`, such as its day or its region."""
 
     format: str | None = None  # for `strftime`; without one, the run's conf names one of `keys`
     keys: tuple[str, ...] = ()

@@ -51,7 +51,7 @@ class Dialect(Struct, frozen=True, kw_only=True):
     bash_xcom: Literal["output", "last_line"] = "output"
     bash_skip_status: int | None = None
     bash_folder: Literal["inherited", "temporary"] = "inherited"  # when it is given no `cwd`
-    run_variables: bool = False  # AIRFLOW_CTX_DAG_ID and its kin
+    run_variables: bool = False  # whether tasks get AIRFLOW_CTX_DAG_ID and the like
     xcom_pull_order: tuple[str, ...] = ("key",)  # of the positional arguments after `task_ids`
     # For several task ids: one entry for each, or one for each instance, or each that has a value.
     xcom_pull_list: Literal["by_task", "flat", "found"] = "by_task"

@@ -102,13 +102,13 @@ def mask_secret(secret: Any, name: str | None = None) -> None:
         secret = secret.decode(errors="replace")
     found: set[bytes] = set()
 
-    def note(text: str) -> str:
+    def collect(text: str) -> str:
         if 0 < len(text.strip()) < SHORTEST_SECRET:
             _too_short.add(text)
         found.update(form.encode(errors="backslashreplace") for form in _forms(text))
         return text
 
-    redacted(secret, name or ("" if isinstance(secret, dict) else "secret"), note)
+    redacted(secret, name or ("" if isinstance(secret, dict) else "secret"), collect)
     add(found)
 
 
@@ -209,7 +209,7 @@ def split_masked(data: bytes, hidden: Collection[bytes], *, more: bool) -> tuple
 
 
 def _spans(data: bytes, hidden: Iterable[bytes]) -> list[tuple[int, int]]:
-    """Secrets that overlap make one span, or a part of each would show."""
+    """Return where secrets lie. Those that overlap make one span, or a part of each would show."""
     found = []
     for secret in hidden:
         end = 0

@@ -123,15 +123,15 @@ def first_violation(
 
 @cache
 def _formats() -> "FormatChecker":
-    """Without further packages, jsonschema lets any text pass for a date-time."""
+    """Return a checker that also knows times, for which jsonschema by itself accepts any text."""
     from jsonschema import FormatChecker
 
-    def teach(name: str, kind: type[date] | type[time]) -> None:
+    def add_format(name: str, kind: type[date] | type[time]) -> None:
         @formats.checks(name, raises=ValueError)
         def conforms(value: object) -> bool:
             return not isinstance(value, str) or kind.fromisoformat(value) is not None
 
     formats = FormatChecker()
-    teach("date-time", datetime)
-    teach("time", time)
+    add_format("date-time", datetime)
+    add_format("time", time)
     return formats

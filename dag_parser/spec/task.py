@@ -7,7 +7,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-# The moments at which the scheduler calls back. `on_execute` is the attempt's own business.
+# The callbacks that the scheduler starts. The attempt itself calls `on_execute_callback`.
 CallbackType = Literal["success", "failure", "retry", "skipped", "sla_miss"]
 
 DEFAULT_QUEUE = "default"
@@ -76,7 +76,7 @@ class TaskSpec(Struct, frozen=True, omit_defaults=True):
     trigger_rule: TriggerRule = TriggerRule.ALL_SUCCESS
     depends_on_past: bool = False
     wait_for_downstream: bool = False  # counts only with `depends_on_past`
-    waits_for_past_to_skip: bool = False  # the same
+    waits_for_past_to_skip: bool = False  # counts only with `depends_on_past`
     is_setup: bool = False
     is_teardown: bool = False
     teardown_fails_run: bool = False

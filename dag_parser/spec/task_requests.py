@@ -126,7 +126,7 @@ class ConsumedEvents(TaskRequest[EventPage], frozen=True):
 
 
 class TriggerEvents(TaskRequest[list[str]], frozen=True):
-    """Asks for what its trigger handed to the asker's run, as JSON objects."""
+    """Asks for the events with which a trigger started the asker's run, as JSON objects."""
 
     answer = list[str]
 

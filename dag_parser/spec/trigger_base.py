@@ -164,7 +164,7 @@ class TriggerSpec(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_fie
         return self
 
     def remarks(self) -> list[str]:
-        """Return what to warn the person of who adds it."""
+        """Return warnings for the person who adds it."""
         return []
 
     def arguments(self) -> dict[str, Any]:

@@ -219,7 +219,7 @@ class ThresholdSpec(DatasetTriggerSpec, frozen=True, kw_only=True, tag="threshol
 class PolledSpec(TriggerSpec, frozen=True, kw_only=True):
     """The base of the kinds that a child process checks at intervals."""
 
-    poll_interval: Annotated[float, Option("Time between looks.")]
+    poll_interval: Annotated[float, Option("Time between polls.")]
     timeout: float = 300  # of one poll
 
     needs_admin = True

@@ -9,7 +9,7 @@ from dag_parser.spec.limits import MAX_ID_LENGTH, MAX_VALUE_BYTES
 StoredKind = Literal["variable", "connection"]
 
 KEY_VARIABLE = "DAGBEAT_KEY"  # which users' code is never given
-READ_EVENT = "dagbeat.read"  # an audit event, with the `Name` that users' code asks for
+READ_EVENT = "dagbeat.read"  # an audit event, with the `StoredName` that users' code asks for
 
 _PREFIXES: dict[StoredKind, tuple[str, str]] = {
     "variable": ("DAGBEAT_VAR_", "AIRFLOW_VAR_"),

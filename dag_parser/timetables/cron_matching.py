@@ -72,7 +72,7 @@ class WallTimes:
         return whole_months - self._earlier_in_month(low) + self._earlier_in_month(high)
 
     def _month_totals(self, day: int, last_day: int) -> Iterator[int]:
-        """From the month of `day` up to, but not including, the month of `last_day`."""
+        """Yield each month's count, from that of `day` up to, but not with, that of `last_day`."""
         while True:
             first_day, matches = self._month_of(day)
             day = first_day + len(matches.days)
@@ -110,7 +110,7 @@ def _minute_from(second: int) -> int:
 
 @lru_cache(maxsize=4096)
 def _locate(day: int) -> tuple[int, _Shape]:
-    """The first day, and the shape, of the month that holds `day`."""
+    """Return the first day, and the shape, of the month that holds `day`."""
     today = date.fromordinal(day % _DAYS_PER_CYCLE + 1)
     first = today.replace(day=1)
     following = date(first.year + first.month // 12, first.month % 12 + 1, 1)

@@ -30,10 +30,10 @@ class Scan:
     errors: list[Problem] = field(default_factory=list)  # of files and folders not read
     warnings: list[Problem] = field(default_factory=list)
     written: frozenset[str] = frozenset()  # the files that tasks have written
-    pinned_again: frozenset[str] = frozenset()  # those taken for such, until a `!pattern` said no
+    pinned_again: frozenset[str] = frozenset()  # written too, but a `!pattern` pins them anyway
     live_rules: list[Rule] = field(default_factory=list)
     ignored_templates: IgnoredTemplates = field(default_factory=IgnoredTemplates)
-    unread: dict[str, os.DirEntry[str]] = field(default_factory=dict)  # those not known to be used
+    unread: dict[str, os.DirEntry[str]] = field(default_factory=dict)  # ignored, and so far unused
 
     def read_used(self, paths: Iterable[str]) -> None:
         """Read the ignored templates among these paths, and those that they name in turn."""

@@ -37,7 +37,7 @@ def _warm_up() -> None:
 
     path = sys.path.copy()
     for _ in range(_WARM_UPS):
-        msgspec.json.encode(import_file(Path("/dev/null"), "rehearsal.py", _WARM_UP_FILE).specs)
+        msgspec.json.encode(import_file(Path("/dev/null"), "warm_up.py", _WARM_UP_FILE).specs)
     sys.path[:] = path
     linecache.clearcache()
 

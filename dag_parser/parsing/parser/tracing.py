@@ -29,7 +29,7 @@ _PATH_SEARCHERS = ("importlib.", "importlib_metadata", "_frozen_importlib", "pkg
 _SOURCE_READERS = ("importlib._bootstrap", "_frozen_importlib", "tokenize", "linecache")
 # These read modules without running them, to check what they import or to find plugins.
 _SCANNERS = ("dag_parser.airflow_compat.import_scanner", "dag_parser.airflow_compat.plugins")
-# What the others here read is a credential, whatever it is called.
+# What these read is never pinned. For all but the scanners, it is a credential by any name.
 _NOT_FOR_CONFIGURATION = (
     *_SCANNERS,
     *("dag_parser.airflow_compat.shims.secrets", "dag_parser.airflow_compat.settings"),

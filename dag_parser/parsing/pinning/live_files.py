@@ -63,8 +63,9 @@ def has_credential_name(path: str) -> bool:
 def is_binary(path: str, start: bytes) -> bool:
     """Return whether a file is binary, as databases and key stores are. Spreadsheets are exempt."""
     is_wide_text = start.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
-    stray = 1 + len(start) // 100 if path.lower().endswith(TEXT_SUFFIXES) else 0
-    return start.count(0) > stray and not (is_wide_text or path.lower().endswith(_SPREADSHEETS))
+    allowed_zeros = 1 + len(start) // 100 if path.lower().endswith(TEXT_SUFFIXES) else 0
+    is_exempt = is_wide_text or path.lower().endswith(_SPREADSHEETS)
+    return start.count(0) > allowed_zeros and not is_exempt
 
 
 def holds_key(content: bytes) -> bool:

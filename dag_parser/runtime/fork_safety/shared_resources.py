@@ -77,13 +77,13 @@ def _has_lasting_threads() -> bool:
 def _count_threads() -> int:
     if sys.platform == "linux":
         threads = os.listdir("/proc/self/task")
-        return 1 if len(threads) == 1 else sum(not _is_allocators(each) for each in threads)
+        return 1 if len(threads) == 1 else sum(not _is_jemalloc(each) for each in threads)
     import psutil
 
     return psutil.Process().num_threads()
 
 
-def _is_allocators(thread: str) -> bool:
+def _is_jemalloc(thread: str) -> bool:
     """Recognise jemalloc's thread, which importing pandas starts and a fork can do without."""
     with suppress(OSError), open(f"/proc/self/task/{thread}/comm") as name:
         return name.read() == "jemalloc_bg_thd\n"

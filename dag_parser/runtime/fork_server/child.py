@@ -62,7 +62,10 @@ def run_child(channel: Channel) -> NoReturn:
 
 
 def _run_warm_process(channel: Channel, code: PinnedCode, libraries_only: bool) -> None:
-    """If the import raises, this process ends, and each attempt meets the error in its own log."""
+    """Import the DAG file, and then fork an attempt on each request.
+
+    If the import raises, this process ends, and each attempt meets the error in its own log.
+    """
     snapshot = dag_import.install_snapshot(code, channel)
     descriptors, folder = open_descriptors(), os.getcwd()
     monitor = ImportMonitor(os.path.join(os.path.abspath(code.folder), code.file))

@@ -56,7 +56,10 @@ def warm_up_if_idle(descriptor: int, supervisor: Supervisor) -> None:
 
 
 def _run_dummy(task_id: str, supervisor: Supervisor) -> None:
-    """Its context stays current, which lets triggers and conditions call `DagRun.find`."""
+    """Run a task of the dummy DAG.
+
+    Its context stays current, which lets triggers and conditions call `DagRun.find`.
+    """
     dag, starts = _dummy_dag()
     dag.task_dict[task_id]._rendered = False
     start = messages.take_message(bytearray(starts[task_id]), messages.FROM_SUPERVISOR)

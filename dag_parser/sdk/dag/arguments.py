@@ -25,7 +25,7 @@ Folder = str | os.PathLike[str]
 
 
 class DagArguments(ClockArguments, total=False):
-    """The keyword arguments of `DAG`, `@dag` and `@asset`. docs/ describes each."""
+    """The keyword arguments of `DAG`, `@dag` and `@asset`. See docs/reference/authoring.md."""
 
     tags: Iterable[str] | None
     schedule: Schedule | None

@@ -38,8 +38,7 @@ class _AssetDecorator:
         def totals(orders): ...
 
     It takes the arguments of `Asset` and of `DAG`. `name` and `dag_id` default to the function's
-    name. A parameter of the function is `self`, `context`, `outlet_events` or an asset that it
-    reads.
+    name. A parameter of the function is `self`, `context`, `outlet_events` or an inlet's name.
     """
 
     def __call__(

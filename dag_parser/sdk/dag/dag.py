@@ -46,8 +46,7 @@ class DAG(ScheduledContainer):
             extract >> BashOperator(task_id="load", bash_command="load.sh")
 
     Each argument but `dag_id` can also be assigned later, as in `dag.catchup = False`. These are
-    the usual ones, and `DagArguments` has the rest. Some defaults differ in a file written for
-    Airflow.
+    the usual ones, and `DagArguments` has the rest. Some defaults differ in Airflow's dialects.
 
     Args:
         dag_id: The DAG's unique name, of up to 250 characters.

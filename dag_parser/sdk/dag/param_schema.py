@@ -67,8 +67,7 @@ def schema_of(dag: DAG, *, scheduled: bool) -> str | None:
 def _plain(file: str, name: str, value: object) -> dict[str, Any]:
     """Return the schema of a param that is a plain value, and so has no rules.
 
-    Its default is shown only if the file spells it out. A computed one may be secret, or may
-    change.
+    Its default is shown only if the file spells it out. A computed one may be secret, or vary.
     """
     for written in _dict_entries(source_text(file)).get(name, ()):
         with suppress(TypeError, ValueError, RecursionError):

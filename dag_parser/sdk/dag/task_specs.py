@@ -181,8 +181,7 @@ def _setup_scopes(
 ) -> tuple[dict[str, set[str]], dict[str, set[str]]]:
     """Return the setups that each task needs, and the tasks that each teardown must wait for.
 
-    A setup's scope is the tasks between it and its teardowns or, if it has none, all tasks below
-    it.
+    A setup's scope is the tasks between it and its teardowns or, if it has none, all below it.
     """
     up, down = dag.graph.upstream, dag.graph.downstream
     needs: defaultdict[str, set[str]] = defaultdict(set)

@@ -15,8 +15,7 @@ if TYPE_CHECKING:
 class SetupTeardownScope:
     """A `with` block whose tasks run after the given setups and before the given teardowns.
 
-    `with teardown:` opens one. For several, write `with context_wrapper([teardown_a,
-    teardown_b]):`.
+    `with teardown:` opens one. For several, write `with context_wrapper([first, second]):`.
     """
 
     def __init__(self, fixtures: Iterable[edges.Linkable]) -> None:

@@ -66,8 +66,7 @@ class Graph:
     def order(self) -> list[str]:
         """Return the task ids, each after its upstream tasks. Raise `LocatedError` for a cycle.
 
-        Ties go by id, since the order of writing changes between parses when a file loops over a
-        set.
+        Ties go by id, since a file that loops over a set makes its tasks in any order.
         """
         unmet = {task_id: len(edges) for task_id, edges in self.upstream.items()}
         ready = sorted(task_id for task_id, left in unmet.items() if not left)

@@ -6,7 +6,7 @@ none depends on the DAG file giving the same list at another import.
 An item is "=" and a JSON object with an entry for each key of `expand`:
 
     ["xcom", layout, token]       from an XCom: see `XComArg.tokens`
-    ["file", position, element]   from a list in the DAG file: see `elements`
+    ["file", position, element]   from a list in the DAG file: see `stored_elements`
     ["run", position, element]    from a param or a group's argument
     ["backend", position, digest] from an XCom that a back end keeps out of the database
 

@@ -209,8 +209,9 @@ def answer_event(prompt: ApprovalPrompt, response: ApprovalResponse | None) -> d
 class ApprovalOperator(HITLOperator, SkipMixin):
     """Asks for "Approve" or "Reject", as in `ApprovalOperator(task_id="ok", subject="Publish?")`.
 
-    A rejection skips the next tasks but for teardowns; with `ignore_downstream_trigger_rules`, all
-    below it. With `fail_on_reject`, it fails this task instead. See `HITLOperator` for the rest.
+    A rejection skips its direct downstream tasks or, with `ignore_downstream_trigger_rules`, all
+    tasks below it, except teardowns. With `fail_on_reject`, it fails this task instead. The other
+    arguments are those of `HITLOperator`.
     """
 
     APPROVE, REJECT = "Approve", "Reject"

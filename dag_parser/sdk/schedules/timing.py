@@ -255,8 +255,7 @@ def read_instant(
 ) -> datetime | None:
     """Parse a date argument, and keep it within the supported years.
 
-    Files write `datetime.min` and `max` for always and never, which overflow with an interval or
-    zone.
+    Files write `datetime.min` and `max` for always and never, which would overflow in arithmetic.
     """
     if value is None:
         return None

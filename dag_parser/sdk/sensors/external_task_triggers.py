@@ -69,10 +69,10 @@ class WorkflowTrigger(BaseTrigger):
 
 
 class DagStateTrigger(BaseTrigger):
-    """A deferral trigger that fires once the runs with `run_ids` or `execution_dates` are in
-    `states`.
+    """A deferral trigger that fires once the named runs of `dag_id` are in `states`.
 
-    Its payload is what `serialize` returns, with each run's state added under the run's id.
+    Name them by `run_ids` or `execution_dates`. Its payload is what `serialize` returns, with each
+    run's state added under the run's id.
     """
 
     def __init__(

@@ -56,13 +56,13 @@ def _init_with_default_args(operator: type[BaseOperator]) -> Callable[..., None]
     assert code
     names, by_position = _parameter_names(code), code.co_argcount - 1
     may_read_kwargs = code.co_flags & CO_VARKEYWORDS and not _is_dagbeat_class(operator)
-    is_providers = operator.__module__.startswith("airflow.providers.")
+    is_from_provider = operator.__module__.startswith("airflow.providers.")
 
     @functools.wraps(init)
     def __init__(self: BaseOperator, *args: Any, **kwargs: Any) -> None:
         defaults = defaults_for(kwargs)
         filled = {name: defaults[name] for name in names if name in defaults}
-        if is_providers and (provider_name := operator._connection_argument_):
+        if is_from_provider and (provider_name := operator._connection_argument_):
             if "connection_id" in kwargs:
                 kwargs[provider_name] = kwargs.pop("connection_id")
             elif "connection_id" in defaults and provider_name not in defaults:
