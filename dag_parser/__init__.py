@@ -17,7 +17,7 @@ class _OldNames:
     """
 
     @staticmethod
-    def find_spec(name: str, *_: object) -> ModuleSpec | None:
+    def find_spec(name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         if not name.startswith(_OLD_PREFIXES):
             return None
         from dag_parser.old_names import spec_of

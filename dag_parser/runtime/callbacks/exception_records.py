@@ -15,6 +15,7 @@ from typing import Any
 
 import msgspec
 
+from dag_parser.old_names import current_path
 from dag_parser.runtime.callbacks import literals
 from dag_parser.sdk.definition.source_locations import is_dagbeat_file
 from dag_parser.sdk.exceptions import TaskFailure, TaskTimeout
@@ -138,11 +139,12 @@ def rebuild_exception(raised: ExceptionInfo) -> BaseException:
 
 def _find(name: ClassName) -> type[BaseException] | None:
     """Return the named class. Its module is imported only if the attempt had imported it too."""
-    found = _named(name.module, name.qualname)
-    if not found and name.was_imported and name.module not in sys.modules:
+    module, qualname = current_path(name.module, name.qualname)
+    found = _named(module, qualname)
+    if not found and name.was_imported and module not in sys.modules:
         with suppress(Exception):
-            import_module(name.module)
-        found = _named(name.module, name.qualname)
+            import_module(module)
+        found = _named(module, qualname)
     return found[min(name.nth, len(found) - 1)] if found else None
 
 

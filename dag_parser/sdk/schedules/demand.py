@@ -38,7 +38,7 @@ class Window:
     """A repeating period in which the outside world has new data. A DAG runs once in each, at most.
 
     It opens at `start` and again after each `every`, and stays open for `duration`, by default
-    until it next opens. `on` limits it to weekdays such as "MON-FRI". `timezone` overrides the DAG's.
+    until it next opens. `on` limits it to days such as "MON-FRI". `timezone` overrides the DAG's.
 
     Example: `DAG("load", windows=[Window("nightly", every="1d", start="02:00", duration="1h")])`
     """
