@@ -151,8 +151,9 @@ def _add_dependencies(function: FunctionType, request: dict[str, Any]) -> None:
             below = (f"{value.__name__}.{part}" for part in function.__code__.co_names)
             request["imports"] |= {each: (each, None) for each in below if each in sys.modules}
         elif isinstance(value, type) and issubclass(value, PiFlowError):
-            known = (base for base in value.__mro__ if base.__module__ == exceptions.__name__)
-            request["exceptions"][name] = next(known).__name__
+            # By identity, since `use_airflow_names` changes these classes' own names and modules.
+            ours = {kind: own for own, kind in inspect.getmembers(exceptions, inspect.isclass)}
+            request["exceptions"][name] = next(ours[base] for base in value.__mro__ if base in ours)
         elif isinstance(value, FunctionType) and value.__globals__ is function.__globals__:
             if name not in request["functions"]:
                 request["functions"][name] = _definition(value)

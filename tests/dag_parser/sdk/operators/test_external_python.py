@@ -7,6 +7,7 @@ import pytest
 from dag_parser.dynamic import ObjectStoragePath
 from dag_parser.sdk.operators.external_python.virtualenvs import ensure_virtualenv
 from dag_parser.sdk.xcom import serialization
+from tests.support.sdk import attempt, dag_of
 
 FUNCTIONS = """
 import os.path
@@ -51,6 +52,27 @@ def test_endings(run, bare, arguments, state, words):
     arguments = f"venv={bare.removesuffix('/bin/python')!r}, python_callable={arguments}"
     done = run("PythonVirtualenvOperator", arguments, top=FUNCTIONS)
     assert done.result.state == state and words in done.result.error, done.log
+
+
+@pytest.mark.parametrize(
+    ("kind", "state", "retryable"),
+    [
+        ("AirflowSkipException", "skipped", True),
+        ("AirflowFailException", "failed", False),
+        ("AirflowException", "failed", True),
+    ],
+)
+def test_airflows_exceptions_keep_their_meaning(bare, kind, state, retryable):
+    dag = dag_of(f"""
+        from airflow.sdk import DAG
+        from airflow.exceptions import {kind}
+        def work(): raise {kind}("not today")
+        with DAG("d"):
+            ExternalPythonOperator(task_id="t", python={bare!r}, python_callable=work)
+    """)
+    result = attempt(dag.task_dict["t"]).result
+    assert (result.state, result.retryable) == (state, retryable)
+    assert "not today" in result.error
 
 
 def test_tasks_that_want_one_environment_build_it_once(tmp_path, capsys):
