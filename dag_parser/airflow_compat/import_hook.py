@@ -20,6 +20,7 @@ from dag_parser.airflow_compat.unsupported.placeholders import (
     placeholder,
     wants_placeholder,
 )
+from dag_parser.sdk.definition.source_locations import is_installed, user_frames
 
 _IMPORT_SYSTEM = (
     "_find_spec",
@@ -92,8 +93,6 @@ def unsupported_message(name: str) -> str:
 
 def _importing_library() -> str | None:
     """Return the name of the module whose import statement is running, if it is a library's."""
-    from dag_parser.sdk.definition.source_locations import is_installed, user_frames
-
     for frame in user_frames():
         if not (file := frame.f_code.co_filename).startswith("<frozen"):
             return frame.f_globals.get("__name__") if is_installed(file) else None

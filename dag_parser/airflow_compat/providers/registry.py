@@ -1,5 +1,6 @@
 """Reads what installed providers declare through the entry point `apache_airflow_provider`."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from importlib import import_module
@@ -57,7 +58,6 @@ class HookInfo(NamedTuple):
 @cache
 def providers() -> dict[str, ProviderInfo]:
     """Return the providers by distribution. One that fails is left out, so that the others work."""
-    import logging
     from importlib.metadata import entry_points
 
     airflow_compat.install()

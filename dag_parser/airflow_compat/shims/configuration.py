@@ -11,6 +11,7 @@ from dag_parser.airflow_compat.shims.utils import import_string
 from dag_parser.sdk import current
 from dag_parser.sdk.definition.source_locations import is_installed, user_frames
 from dag_parser.spec.dialects import DIALECTS
+from dag_parser.spec.masking import redacted
 
 _REQUIRED: Any = object()
 
@@ -189,7 +190,6 @@ class Configuration:
 
     def as_dict(self, display_sensitive: bool = True) -> dict[str, dict[str, str]]:
         from dag_parser.airflow_compat.providers.registry import declared_settings
-        from dag_parser.spec.masking import redacted
 
         sections: dict[str, dict[str, str]] = {}
         for (section, key), text in (declared_settings() | _defaults() | settings.given()).items():

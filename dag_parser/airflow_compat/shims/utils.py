@@ -14,6 +14,8 @@ from typing import Any, TypeVar
 
 from dag_parser.sdk.context import run_variables
 from dag_parser.sdk.exceptions import PiFlowError
+from dag_parser.sdk.mapping.expansion import map_leaves
+from dag_parser.spec.masking import masked, redacted
 
 T = TypeVar("T")
 
@@ -210,9 +212,6 @@ def md5(data: bytes = b"") -> Any:
 
 def redact(value: Any, name: str | None = None) -> Any:
     """Return the value without what lies under sensitive names or is masked in this process."""
-    from dag_parser.sdk.mapping.expansion import map_leaves
-    from dag_parser.spec.masking import masked, redacted
-
     return map_leaves(redacted(value, name or ""), lambda v: masked(v) if type(v) is str else v)
 
 

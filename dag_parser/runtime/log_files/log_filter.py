@@ -14,6 +14,7 @@ import signal
 import sys
 from collections.abc import Collection
 from contextlib import suppress
+from subprocess import DEVNULL, call
 from threading import Lock
 
 from dag_parser import interpreter
@@ -88,8 +89,6 @@ def _fork(log: bytes, cap: int, pipes: tuple[int, ...], secrets: set[bytes]) -> 
 
 def _spawn(log: bytes, cap: int, pipes: tuple[int, ...]) -> bool:
     """Start the filter as a new interpreter. Return False if none starts, as after its removal."""
-    from subprocess import DEVNULL, call
-
     command = interpreter.command(None, __name__, os.fsdecode(log), *map(str, (cap, *pipes)))
     with suppress(OSError):
         return call(command, stdout=DEVNULL, stderr=DEVNULL, pass_fds=pipes) == 0

@@ -11,7 +11,7 @@ from dag_parser.sdk.dag import access_spec
 from dag_parser.sdk.dag.param_schema import schema_of
 from dag_parser.sdk.dag.task_checks import check_dag
 from dag_parser.sdk.dag.task_specs import task_specs
-from dag_parser.sdk.datasets import uris_of
+from dag_parser.sdk.datasets import Dataset, uris_of
 from dag_parser.sdk.deadlines import deadline_specs
 from dag_parser.sdk.definition import checks
 from dag_parser.sdk.definition.source_locations import LocatedError
@@ -28,7 +28,6 @@ from dag_parser.timetables.building import check_days
 
 if TYPE_CHECKING:
     from dag_parser.sdk.dag.dag import DAG
-    from dag_parser.sdk.datasets import Dataset
     from dag_parser.sdk.deferral.asset_watchers import AssetWatcher
 
 _CALLBACK_TYPES: tuple[CallbackType, ...] = ("success", "failure", "sla_miss")

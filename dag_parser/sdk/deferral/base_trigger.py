@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import inspect
 from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -109,8 +110,6 @@ class BaseTrigger:
 
     def serialize(self) -> tuple[str, dict[str, Any]]:
         """Return the class's dotted path, and the keywords that rebuild this trigger."""
-        import inspect
-
         cls, (args, kwargs) = type(self), self._arguments_
         names = list(inspect.signature(cls.__init__).parameters)[1:]
         return f"{cls.__module__}.{cls.__qualname__}", dict(zip(names, args, strict=False)) | kwargs

@@ -20,10 +20,10 @@ import math
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import product
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 from weakref import WeakValueDictionary
 
-from dag_parser.sdk.context import Context
+from dag_parser.sdk.context import BaseTaskContext, Context
 from dag_parser.sdk.definition import checks
 from dag_parser.sdk.exceptions import PiFlowFail, TaskFailure
 from dag_parser.sdk.mapping.stored_elements import (
@@ -40,9 +40,6 @@ from dag_parser.sdk.xcom.xcom_arg import NotMappable, XComArg
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.limits import MAX_STORED_ELEMENT_BYTES
 from dag_parser.spec.task import MAX_INSTANCES, MAX_ITEMS_BYTES
-
-if TYPE_CHECKING:
-    from dag_parser.sdk.context import BaseTaskContext
 
 EXPAND_KWARGS = ""  # the one key of `expand_kwargs`, whose elements are dicts of arguments
 _PREFIX = "="

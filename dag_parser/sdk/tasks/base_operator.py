@@ -6,6 +6,7 @@ import functools
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, Unpack, overload
 
@@ -411,8 +412,6 @@ class BaseOperator(TaskSettings, TaskNode, Templater):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """Return a copy that shares the DAG, which is large, and is not one of its tasks."""
-        from copy import deepcopy
-
         memo[id(self)] = copied = object.__new__(type(self))
         shared = ("_dag", "_group_", "_expansion_", *self.shallow_copy_attrs)
         vars(copied).update(

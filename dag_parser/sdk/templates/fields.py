@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from inspect import signature
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dag_parser.sdk.definition.source_locations import SourceLocation
@@ -60,8 +61,6 @@ def is_field_function(value: object) -> bool:
     """Return whether the value is a function of `(context, jinja_env)` that computes a field."""
     if not callable(value):
         return False
-    from inspect import signature
-
     try:
         bound = signature(value).bind(context=None, jinja_env=None)
     except (TypeError, ValueError):

@@ -17,6 +17,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
+from dag_parser.old_names import current_path
 from dag_parser.sdk.binding import takes_arguments
 from dag_parser.sdk.datasets import Asset, AssetAlias, Dataset
 from dag_parser.sdk.object_storage.lazy_path import ObjectStoragePath
@@ -208,8 +209,6 @@ def _fields_of(kind: type) -> Any:
 @cache
 def _loaded(base: type, module: str, name: str) -> Any:
     """Find a class that this process has already loaded, even one defined inside a function."""
-    from dag_parser.old_names import current_path
-
     module, name = current_path(module, name)
     waiting, seen = [base], set()
     while waiting:
