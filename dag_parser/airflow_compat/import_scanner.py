@@ -93,7 +93,7 @@ def _local_files(name: str, importer: str) -> Iterator[str]:
         )
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)  # more than a project has modules, or each scan would parse them all
 def uses_in(source: bytes) -> tuple[Use, ...]:
     """Return each import, and each attribute taken from a name that only an import binds."""
     try:

@@ -43,7 +43,9 @@ def load(tmp_path):
     return load
 
 
-def test_every_name_in_the_table_resolves():
+def test_every_name_in_the_table_resolves(monkeypatch):
+    # Or each version's name would infer a dialect from all that this file imports.
+    monkeypatch.setattr("dag_parser.sdk.current.dialect_of", lambda dag_id: "airflow3")
     modules = [import_module(path) for path in name_locations()]
     assert [(m.__name__, name) for m in modules for name in dir(m) if not hasattr(m, name)] == []
 
