@@ -35,7 +35,7 @@ def test_the_successor_ends_an_attempt_that_outlived_scheduler_supervisor_and_re
     first = stage.scheduler()
     stage.await_task(first)
     first.signal(signal.SIGKILL).wait(-signal.SIGKILL)
-    supervisor = process_named(stage, "detached.server")
+    supervisor = process_named(stage, "scheduler.executors.local.server")
     supervisor.suspend()  # or it would start another reaper
     process_named(stage, "reaper.py").kill()
     supervisor.kill()
@@ -54,7 +54,7 @@ def test_it_runs_again_three_times_at_most(stage):
         stage.until(lambda: len(stage.stamps("start")) == turn)  # noqa: B023
         os.kill(stage.await_task(serve)["group"], signal.SIGKILL)
     stage.until(lambda: len(stage.stamps("start")) == 4)
-    process_named(stage, "detached.server").kill()
+    process_named(stage, "scheduler.executors.local.server").kill()
     stage.until(lambda: not stage.held())
     assert stage.finish() == "failed"
     assert stage.column(schema.attempts, "state") == ["interrupted"] * 4
@@ -68,7 +68,7 @@ def test_without_rerun_if_interrupted_it_is_a_failure(stage):
     )
     first = stage.scheduler()
     stage.until(lambda: len(stage.held_under(first)) == 2)
-    process_named(stage, "detached.server").kill()
+    process_named(stage, "scheduler.executors.local.server").kill()
     stage.until(lambda: len(stage.stamps("start")) == 3)
     assert stage.finish() == "failed"
     tasks = [(t["state"], t["try_number"], t["failures"]) for t in stage.rows(schema.tasks)]

@@ -57,7 +57,9 @@ def kill(serve):
 
 def supervisor_of(serve):
     children = psutil.Process(serve.popen.pid).children()
-    return next(child for child in children if "detached" in " ".join(child.cmdline()))
+    return next(
+        child for child in children if "scheduler.executors.local.server" in child.cmdline()
+    )
 
 
 @pytest.mark.parametrize(

@@ -110,9 +110,7 @@ def test_an_import_error_fails_the_attempt_with_its_traceback(driver):
     token = driver.start(driver.reserve(driver.code(top="ratio = 1 / 0")))
     result = driver.result(token)
     assert result.state == "failed" and "dag.py failed: ZeroDivisionError" in result.error
-    assert "ratio = 1 / 0" in driver.log(token) and "dag_parser/fork_server" not in driver.log(
-        token
-    )
+    assert "ratio = 1 / 0" in driver.log(token) and "/fork_server/" not in driver.log(token)
 
 
 def test_a_crashing_import_and_a_missing_dag_fail_by_name(driver):
