@@ -1,7 +1,6 @@
 """Reads what a file and its local modules import from their source, without running them."""
 
 import ast
-import site
 import sys
 import sysconfig
 import warnings
@@ -16,7 +15,7 @@ from dag_parser.airflow_compat import search_path
 from dag_parser.airflow_compat.name_table import UNSUPPORTED_CONTEXT_KEYS
 
 _NEVER_LOCAL = sys.stdlib_module_names | {"airflow", "dag_parser"}
-_INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
+_INSTALLED = (sysconfig.get_path("stdlib"), *search_path.package_folders())
 # The forms of `@task` whose function runs in another environment.
 _OTHER_ENVIRONMENT = ("virtualenv", "external_python", "task.docker", "task.kubernetes")
 _LEAVES = (ast.Constant, ast.expr_context, ast.operator)  # half of all nodes; none has a name

@@ -4,6 +4,7 @@ Those folders are searched only after all of `sys.path`, so other imports never 
 """
 
 import os
+import site
 import sys
 from collections.abc import Mapping, Sequence
 from importlib.machinery import ModuleSpec, PathFinder
@@ -60,6 +61,16 @@ def set_dag_folder(folder: str) -> None:
     if _LastFinder not in sys.meta_path:
         sys.meta_path.insert(sys.meta_path.index(PathFinder), _OwnModulesFinder)
         sys.meta_path.append(_LastFinder)
+
+
+def package_folders() -> list[str]:
+    """Return the folders of installed packages, each with a closing slash.
+
+    `site` lists only this environment's. PYTHONPATH or a .pth file may have added another's.
+    """
+    added = (p for p in sys.path if Path(p).name in ("site-packages", "dist-packages"))
+    folders = (*site.getsitepackages(), site.getusersitepackages(), *added)
+    return list(dict.fromkeys(os.path.join(folder, "") for folder in folders))
 
 
 def plugin_folders() -> list[str]:

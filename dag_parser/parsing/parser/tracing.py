@@ -1,7 +1,6 @@
 """Records the modules, files and variables that a DAG file uses. The hooks cannot be removed."""
 
 import os
-import site
 import sys
 import sysconfig
 import threading
@@ -13,7 +12,7 @@ from types import CodeType, FrameType
 from typing import Any
 
 import dag_parser
-from dag_parser.airflow_compat.search_path import extra_folders_for
+from dag_parser.airflow_compat.search_path import extra_folders_for, package_folders
 from dag_parser.parsing.discovery.scanning import TOO_LARGE
 from dag_parser.parsing.fingerprints import blob_hash, fingerprint
 from dag_parser.parsing.parser.messages import Event, Loaded, ParseOptions, Probed, Read, Wrote
@@ -46,8 +45,7 @@ class Tracer:
         self._known = options.known
         system = [
             *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib")),
-            *site.getsitepackages(),
-            site.getusersitepackages(),
+            *package_folders(),
             *dag_parser.__path__,
             *zoneinfo.TZPATH,
             *("/proc", "/sys", "/dev"),
