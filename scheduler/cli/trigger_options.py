@@ -59,6 +59,12 @@ def flag(option: Option) -> click.Option:
     return click.Option(names, help=option.help, default=None, **settings)
 
 
+def flag_of_add(option: Option) -> click.Option:
+    """Return the flag for `triggers add`, whose help says whether it is required."""
+    note = "  [required]" if option.required else ""
+    return flag(option._replace(help=option.help + note))
+
+
 def given(values: dict[str, Any]) -> dict[str, Any]:
     """Return the values of the flags that were given."""
     return {name: value for name, value in values.items() if value not in (None, ())}

@@ -46,7 +46,7 @@ def _add_command(kind: str) -> None:
             dag = dags.require(installation, name)
             _show(manage.add(installation, dag, kind, arguments, disabled=disabled), as_json)
 
-    command.params[1:1] = map(trigger_options.flag, _OPTIONS[kind].values())
+    command.params[1:1] = map(trigger_options.flag_of_add, _OPTIONS[kind].values())
 
 
 for _kind in ADDABLE_KINDS:
