@@ -54,13 +54,13 @@ def airflow_version() -> str:
 
 
 @cache
-def is_airflow_2() -> bool:
+def has_airflow_2() -> bool:
     """Return whether Airflow 2 is installed."""
     return bool(folders("models/dag.py")) and not folders("sdk")
 
 
 @cache
-def is_users_airflow_3() -> bool:
+def user_installed_airflow_3() -> bool:
     """Return whether this is the user's own Airflow 3 environment, as named by `--python`.
 
     An Airflow 3 that lies beside dagbeat, or came with a provider, says nothing about DAG files.

@@ -13,7 +13,9 @@ from typing import NamedTuple
 from dag_parser.timetables.microseconds import LAST_SECOND, ORIGIN, SECONDS_PER_DAY
 
 _SECOND = timedelta(seconds=1)
-# No two changes of offset in the tz database are this close, and no change is this large.
+# The time between two probes. In the tz database, a zone's changes of offset are further apart than
+# this, so none is missed. No change moves the clocks this far either, so `_block` need only look
+# back by one probe to find repeated wall times.
 _PROBE = 3 * SECONDS_PER_DAY
 _BLOCK = 128 * _PROBE
 

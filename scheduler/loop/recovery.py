@@ -59,7 +59,7 @@ def _restore_runs(p: Pass) -> None:
     owners = p.state.without_set_aside(stored_owners.unfinished_runs(p.conn))
     rows = {row.id: row for row in p.load("loading a run", owners, partial(dag_runs.load, p.conn))}
     for row in rows.values():
-        p.step("filing a run", row, partial(classify, row))
+        p.step("restoring a run", row, partial(classify, row))
     running = {id_: row for id_, row in rows.items() if row.holds_run_slot}
     for run in p.load("loading a run's tasks", running, load):
         p.step("taking up a run", run, partial(lifecycle.activate, p, run))

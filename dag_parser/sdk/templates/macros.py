@@ -21,10 +21,13 @@ _MODULES = {
 
 def offers(name: str) -> bool:
     """Return whether `macros` has this name, without importing it."""
-    return name == "random" or name in _MODULES or name in globals() or bool(_of_plugin(name))
+    return (
+        name == "random" or name in _MODULES or name in globals() or bool(_plugin_namespace(name))
+    )
 
 
-def _of_plugin(name: str) -> object:
+def _plugin_namespace(name: str) -> object:
+    """Return the macros of the Airflow plugin with this name, or None if there is none."""
     return None if name.startswith("_") else _plugin_macros(name)
 
 
@@ -32,7 +35,7 @@ def __getattr__(name: str) -> Any:
     if name == "random":
         return import_module("random").random
     if name not in _MODULES:
-        if found := _of_plugin(name):
+        if found := _plugin_namespace(name):
             return found
         raise AttributeError(f"macros has no {name!r}")
     for part in _MODULES[name]:
@@ -54,7 +57,10 @@ def ts_add(ts: str | date, duration: str | timedelta) -> str:
 
 
 def ds_format(ds: str | date, input_format: str, output_format: str | None = None) -> str:
-    """Return `ds` in another format. A single format is the output's, and `ds` is then ISO 8601.
+    """Return `ds`, which is written in `input_format`, in `output_format`.
+
+    If only one format is given, `ds` is read as ISO 8601 and written in that format:
+    `ds_format("2024-01-31", "%d/%m")` is "31/01".
 
     Formats are those of `strftime` if one of them has a `%`, and otherwise Go's layouts.
     """

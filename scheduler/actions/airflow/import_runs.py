@@ -33,7 +33,8 @@ from scheduler.store.runs import dag_runs
 from scheduler.store.runs.dag_runs import RunRow
 
 _WAS_PAUSED = "It was unfinished in Airflow, where its DAG was paused."
-_AN_OBJECT = '"__classname__":'  # Airflow's tag on a value that only it can rebuild
+# Airflow puts this key in the JSON of a Python object, which only Airflow can rebuild.
+_SERIALIZED_OBJECT_KEY = '"__classname__":'
 
 
 @dataclass(slots=True)
@@ -44,8 +45,8 @@ class DagReport:
     paused: bool = False
     added: int = 0
     updated: int = 0  # imported before, and changed in Airflow since
-    kept: int = 0  # here already
-    queued: int = 0  # of those added or updated: unfinished, and to go on here
+    kept: int = 0  # in dagbeat already, and left as they are
+    queued: int = 0  # of those added or updated: unfinished, so dagbeat will finish them
     cancelled: int = 0  # unfinished, in a paused DAG
     tasks: int = 0
     xcoms: int = 0
@@ -69,8 +70,8 @@ class RunCopier:
 
     def copy(self) -> HistoryImport:
         dag_id = self.counts.dag_id
-        last, whole = self.airflow.last_scheduled(dag_id), self.airflow.has_every_run
-        history = HistoryImport(self.dag.schedule, last, whole=whole)
+        last = self.airflow.last_scheduled(dag_id)
+        history = HistoryImport(self.dag.schedule, last, has_every_run=self.airflow.has_every_run)
         for page in self.airflow.runs(dag_id):
             usable = [run for run in page if _is_in_range(run)]
             self.counts.out_of_range += len(page) - len(usable)
@@ -79,14 +80,14 @@ class RunCopier:
 
     def _copy_page(self, page: list[tuple[AirflowRun, RunIdentity]]) -> None:
         counts = self.counts
-        here = airflow_import.existing(
+        existing = airflow_import.existing(
             self.conn, counts.dag_id, [identity.run_id for _, identity in page]
         )
         new: dict[str, RunRow] = {}
         numbers, outdated = [], []
         for theirs, identity in page:
             state = run_state(theirs.state, paused=self.paused_there)
-            if (before := here.get(identity.run_id)) is None:
+            if (before := existing.get(identity.run_id)) is None:
                 counts.added += 1
             elif _is_outdated(before, theirs, state):
                 counts.updated += 1
@@ -126,7 +127,7 @@ class RunCopier:
             created_at,
             origin=airflow_import.ORIGIN + theirs.run_id,
         )
-        # A run that goes on here starts anew, so that the wait counts against no timeout.
+        # An unfinished run gets no start time, so that the wait counts against no timeout.
         if state.finished:
             run.started_at = theirs.start_date
             run.ended_at = theirs.end_date or theirs.start_date or created_at
@@ -135,11 +136,14 @@ class RunCopier:
         return run
 
     def _tasks_to_redo(self, new: Mapping[str, RunRow]) -> set[tuple[str, str]]:
-        """Airflow does not store a mapped instance's arguments, so its task begins again whole."""
-        going_on = [name for name, run in new.items() if run.state == RunState.QUEUED]
+        """Return the run id and task id of each task that has an unfinished instance.
+
+        Airflow does not store a mapped instance's arguments, so all of that task runs again.
+        """
+        unfinished = [name for name, run in new.items() if run.state == RunState.QUEUED]
         return {
             (row.run_id, row.task_id)
-            for page in (self.airflow.tasks(self.counts.dag_id, going_on) if going_on else ())
+            for page in (self.airflow.tasks(self.counts.dag_id, unfinished) if unfinished else ())
             for row in page
             if task_state(row.state, RunState.QUEUED) == TaskState.PENDING
         }
@@ -176,7 +180,7 @@ class RunCopier:
 
     def _json(self, stored: object, encode: Callable[[object, str], str]) -> str | None:
         with suppress(ValueError, DefinitionError):
-            if _AN_OBJECT not in (text := encode(decoded(stored), "It")):
+            if _SERIALIZED_OBJECT_KEY not in (text := encode(decoded(stored), "It")):
                 return text
         self.counts.unreadable += 1
         return None
@@ -187,7 +191,7 @@ def _is_in_range(run: AirflowRun) -> bool:
 
 
 def _is_outdated(before: AnyRow, theirs: AirflowRun, state: RunState) -> bool:
-    """Return whether to replace an earlier import's copy. A run that has changed here stays."""
+    """Return whether to replace an earlier import's copy. One that dagbeat changed stays."""
     if before.origin != airflow_import.ORIGIN + theirs.run_id or not before.untouched:
         return False
     if state in (RunState.SUCCESS, RunState.FAILED):

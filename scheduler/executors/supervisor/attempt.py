@@ -1,4 +1,4 @@
-"""One attempt, from its reservation to its end."""
+"""One attempt, from its reservation to its end. It enforces the timeout and the memory limit."""
 
 import os
 import signal

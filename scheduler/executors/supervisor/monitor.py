@@ -1,4 +1,7 @@
-"""Watches the memory, CPU time and log space that running attempts use."""
+"""Watches the memory, CPU time and log space that running attempts use.
+
+Each sample goes to its attempt, which fails if it is over its memory limit: see `attempt`.
+"""
 
 import logging
 import math

@@ -1,4 +1,4 @@
-"""Measuring the memory and the CPU time of a running attempt's processes."""
+"""Measures the memory and CPU time of an attempt's processes. `attempt` enforces the limit."""
 
 import os
 import sys

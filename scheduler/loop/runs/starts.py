@@ -26,7 +26,7 @@ def start_runs(p: Pass) -> None:
     dags, state.dirty_dags = state.dirty_dags, {}
     for dag in starts.in_turn(dict(dags)):
         if not state.is_set_aside(dag.dag_id):
-            p.step("giving places to its runs", dag, partial(starts.fill, dag))
+            p.step("giving run slots to its runs", dag, partial(starts.fill, dag))
     record = partial(clocks.record_dropped, p)
     p.steps("recording missed ticks", starts.dropped, lambda each: Owner.trigger(*each[:2]), record)
     p.current_code(state, (state.dag_of(row) for row in starts.admitted if row.version_id is None))

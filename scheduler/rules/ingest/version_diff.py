@@ -12,9 +12,9 @@ from scheduler.rules.reasons import short_list
 
 Kind = Literal["schedule", "tasks", "triggers", "demand", "settings", "code", "location"]
 
-_OF_SCHEDULE = "timezone", "start_date", "end_date"
-# These fields are reported under a kind of their own, or follow from the tasks.
-_LEFT_OUT = {*_OF_SCHEDULE, "clock", "datasets", "triggers", "demand", "inlets", "outlets"}
+_SCHEDULE_FIELDS = "timezone", "start_date", "end_date"
+# Not reported under "settings": they have a kind of their own, or follow from the tasks.
+_LEFT_OUT = {*_SCHEDULE_FIELDS, "clock", "datasets", "triggers", "demand", "inlets", "outlets"}
 
 
 class Difference(Struct, frozen=True):
@@ -46,8 +46,8 @@ def differences(old: VersionContent, new: VersionContent) -> list[Difference]:
         "schedule": list(_schedule(was, now)),
         "tasks": list(_tasks(old.spec, new.spec)),
         "triggers": list(_triggers(was, now)),
-        "demand": ["its standing trigger or windows"] * (was.demand != now.demand),
-        "settings": [_edit(name, was, now) for name in settings]
+        "demand": ["its Wave, Tide or windows"] if was.demand != now.demand else [],
+        "settings": [_field_change(name, was, now) for name in settings]
         + ["params"] * (old.spec.params != new.spec.params),
     }
     if not any(by_kind.values()):
@@ -65,7 +65,8 @@ def _differing(old: Struct, new: Struct) -> list[str]:
     return [name for name in old.__struct_fields__ if getattr(old, name) != getattr(new, name)]
 
 
-def _edit(name: str, old: Struct, new: Struct) -> str:
+def _field_change(name: str, old: Struct, new: Struct) -> str:
+    """Return "name old -> new", or only the name if a value has several parts."""
     values = getattr(old, name), getattr(new, name)
     if any(isinstance(value, tuple | Struct) for value in values):
         return name
@@ -80,8 +81,10 @@ def _schedule(was: DagSettings, now: DagSettings) -> Iterator[str]:
     for old, new in ((was.clock, now.clock), (was.datasets, now.datasets)):
         for name in _differing(old, new) if old and new else ():
             if old and new and not (label_changed and name in ("timetable", "condition")):
-                yield _edit(name, old, new)
-    yield from (_edit(name, was, now) for name in _differing(was, now) if name in _OF_SCHEDULE)
+                yield _field_change(name, old, new)
+    for name in _differing(was, now):
+        if name in _SCHEDULE_FIELDS:
+            yield _field_change(name, was, now)
 
 
 def _tasks(old: DagSpec, new: DagSpec) -> Iterator[str]:

@@ -64,10 +64,10 @@ class HistoryImport:
     """Follows one DAG's runs in order of logical date, without keeping them in memory."""
 
     def __init__(
-        self, schedule: Schedule | None, last_scheduled: datetime | None, *, whole: bool
+        self, schedule: Schedule | None, last_scheduled: datetime | None, *, has_every_run: bool
     ) -> None:
-        """Unless the history is `whole`, ticks before its oldest scheduled run may have run."""
-        self._counts_gaps = whole
+        """Unless Airflow `has_every_run`, ticks before its oldest scheduled run may have run."""
+        self._counts_gaps = has_every_run
         self._schedule, self._last_scheduled = schedule, last_scheduled
         self._previous: datetime | None = None
         self._backfilled = 0  # ticks of this schedule, before the first scheduled run

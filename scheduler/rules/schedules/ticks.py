@@ -138,7 +138,7 @@ def advance(
     )
     if schedule.clock.catchup == "all":
         step.take(through, run_slots, now)
-        # While a tick is overdue, only a free place or an unpause can change anything.
+        # While a tick is overdue, only a free run slot or an unpause can change anything.
         if step.waits_until or not step.due(through):
             step.wake_for_next(step.cursor.settled, now)
         return step

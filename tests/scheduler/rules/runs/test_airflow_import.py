@@ -58,7 +58,7 @@ def test_the_state_of_a_task(theirs, run, expected):
     ],
 )
 def test_whose_tick_a_run_is(kind, their_id, date, run_id, tick):
-    history = HistoryImport(schedule(date_by="interval_start"), at("05:00"), whole=True)
+    history = HistoryImport(schedule(date_by="interval_start"), at("05:00"), has_every_run=True)
     run = history.identify(airflow_run(at(date), kind, their_id))
     assert (run.run_id, run.tick, run.dates.logical_date) == (run_id, at(tick), at(date))
 
@@ -76,7 +76,7 @@ def test_whose_tick_a_run_is(kind, their_id, date, run_id, tick):
 )
 def test_where_the_schedule_goes_on(dates, catchup, whole, next_tick):
     hourly = schedule(date_by="interval_start", catchup=catchup)
-    history = HistoryImport(hourly, times(dates)[-1], whole=whole)
+    history = HistoryImport(hourly, times(dates)[-1], has_every_run=whole)
     for date in times(dates):
         history.identify(airflow_run(date))
     assert hourly.next_after(history.cursor(Cursor()).settled) == at(next_tick)
