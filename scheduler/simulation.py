@@ -18,6 +18,7 @@ from scheduler.executors.embedded import EmbeddedExecutor
 from scheduler.executors.protocol import Orders
 from scheduler.executors.supervisor.protocol import Supervisor
 from scheduler.loop.containment.failed_passes import Faults
+from scheduler.loop.datasets import publishing
 from scheduler.loop.engine import Engine
 from scheduler.loop.leadership.candidacy import candidate
 from scheduler.loop.passes import Pass
@@ -143,7 +144,7 @@ class Simulator(Engine):
             if _is_live(p.state, ti):
                 ti.run.progress.move(ti.task, TaskState.SUCCESS, p.now)
                 outlets = self._outlets_left.pop(ti.run.row.id, ti.spec.outlets)
-                p.emitted.add(ti, map(EmittedEvent, outlets))
+                publishing.task_succeeded(p, ti, map(EmittedEvent, outlets))
                 p.state.mark_run_dirty(ti.run)
 
     def _act(self, p: Pass, orders: Orders) -> None:
@@ -152,6 +153,7 @@ class Simulator(Engine):
             ti = p.queue.ready.pop()
             if isinstance(ti, TaskInstance) and _is_live(p.state, ti):
                 row = ti.run.row
+                ti.task.started_at, ti.task.last_write = p.now, p.state.last_write
                 started_at = self._under_way.pop(row.id, None) or p.now
                 ends_at = max(p.now, started_at + self._duration_of(row.dag_id))
                 heapq.heappush(self._ends, (ends_at, next(self._numbers), ti))

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
+from datetime import timedelta
 from types import GeneratorType
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from dag_parser.sdk.definition import checks
 from dag_parser.sdk.definition.keywords import refuse
@@ -45,6 +47,7 @@ class Dataset(DatasetTerm):
     """
 
     watchers: Sequence[AssetWatcher] = ()
+    lookback_seconds = 0.0
 
     def __init__(
         self,
@@ -64,6 +67,16 @@ class Dataset(DatasetTerm):
     def ref(*, name: str | None = None, uri: str | None = None) -> Dataset:
         """Refer by name or URI to a dataset that another file defines."""
         return Dataset(uri, name=name)
+
+    def lookback(self, length: timedelta | float | str) -> Self:
+        """Return the dataset as a run reads it from this long before its interval's start.
+
+        Use it in `schedule`, `wait_for` or `inlets`. A daily DAG with `sales.lookback("6d")` reads
+        seven days, and is stale once any of them has been written again.
+        """
+        longer = copy(self)
+        longer.lookback_seconds = checks.duration("lookback", length).total_seconds()
+        return longer
 
     @property
     def addresses(self) -> tuple[str, ...]:
@@ -222,7 +235,19 @@ def extra_as_json(uri: str, extra: object) -> str:
 def dataset_list(name: str, value: object) -> list[Dataset]:
     """Check an argument that takes one dataset or several, each as a `Dataset` or a URI."""
     items = checks.one_or_many(name, value, Dataset | str, "a list of Dataset(...)")
-    return [item if isinstance(item, Dataset) else Dataset(item) for item in items]
+    listed = [item if isinstance(item, Dataset) else Dataset(item) for item in items]
+    if name != "inlets" and any(dataset.lookback_seconds for dataset in listed):
+        raise DefinitionError(
+            f"lookback says how much a run reads, so it has no effect in {name}. "
+            "Use it in schedule, wait_for or inlets."
+        )
+    return listed
+
+
+def lookbacks_of(read: Iterable[Dataset]) -> tuple[tuple[str, float], ...]:
+    """Return the URI and the longest lookback of each dataset that has one."""
+    pairs = ((each.uri, each.lookback_seconds) for each in read if each.lookback_seconds)
+    return tuple(dict(sorted(pairs)).items())
 
 
 def datasets_in(terms: Iterable[object]) -> Iterator[Dataset]:

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from dag_parser.spec.access import AccessSpec
-from dag_parser.spec.datasets import DatasetScheduleSpec
+from dag_parser.spec.datasets import PERIODS, DatasetScheduleSpec
 from dag_parser.spec.demand import DemandSpec
 from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.schedule import ClockSpec, TimetableSpec
@@ -77,12 +77,21 @@ class DagSettings(Struct, frozen=True, omit_defaults=True):
     callbacks: tuple[CallbackType, ...] = ()
     partitions: tuple[PartitionSpec, ...] = ()
     dialect: DialectName = "dagbeat"
+    lookbacks: tuple[tuple[str, float], ...] = ()  # the URIs that it reads further back, by seconds
+    repair_within: float | None = None  # the age up to which stale intervals run again unattended
+
+    @property
+    def period(self) -> str | None:
+        """The period for which it runs once, if its dataset schedule groups events by one."""
+        group_by = self.datasets.group_by if self.datasets else None
+        return group_by if group_by in PERIODS else None
 
     @property
     def schedule(self) -> str | None:
         """The schedule in the author's words."""
         parts = [str(self.clock)] if self.clock else []
-        parts += [str(self.datasets.condition)] if self.datasets else []
+        each = f", by {self.period}" if self.period else ""
+        parts += [f"{self.datasets.condition}{each}"] if self.datasets else []
         return " or ".join(parts) or None
 
 

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterator
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 
 # An alias is routed like a dataset, whose URI is this and its name.
 ALIAS_PREFIX = "alias:"
+
+Period = Literal["hour", "day", "week", "month"]
+PERIODS: tuple[Period, ...] = get_args(Period)
 
 Comparison = Literal["=", "!=", "<", "<=", ">", ">="]
 Operator = Literal["value", "name", "and", "or", "not", "+", "-", "*", "/", "text"] | Comparison
@@ -48,7 +51,7 @@ class DatasetScheduleSpec(Struct, frozen=True, omit_defaults=True):
     """A DAG's schedule on dataset events."""
 
     condition: DatasetConditionSpec
-    group_by: Literal["event", "interval"] | None = None
+    group_by: Literal["event", "interval"] | Period | None = None
 
 
 class Term(Struct, frozen=True, omit_defaults=True):

@@ -1,10 +1,11 @@
 """Planning, previewing, starting, waiting for and cancelling backfills."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple, cast
+from functools import partial
+from typing import Annotated, Literal, NamedTuple, cast
 
 from msgspec import structs
 from sqlalchemy import Connection
@@ -16,20 +17,36 @@ from scheduler.actions import leader, user_input
 from scheduler.actions.access import rights
 from scheduler.actions.access.caller import whoami
 from scheduler.actions.installation import Installation
-from scheduler.actions.results import Result, Unlisted
+from scheduler.actions.results import Doc, Result, Unlisted
 from scheduler.errors import UserError
+from scheduler.explain import StoredState
+from scheduler.explain.intervals import Intervals
 from scheduler.loop.backfills.tick_decisions import LaneDecider
 from scheduler.rules import backfills as rules
-from scheduler.rules.backfills import ExistingRun, Options, Plan, TickAction, TickSeries, TickSource
+from scheduler.rules.backfills import (
+    ExistingRun,
+    LanePlan,
+    Options,
+    Plan,
+    TickAction,
+    TickSeries,
+    TickSource,
+)
 from scheduler.rules.datasets.lineage import Lineage
+from scheduler.rules.intervals.data_graph import DataGraph
+from scheduler.rules.intervals.missing import own_grain
+from scheduler.rules.intervals.periods import Coverage
+from scheduler.rules.intervals.staleness import PAST
 from scheduler.rules.requests import CancelBackfill, StartBackfill
-from scheduler.rules.schedules.schedule import SCHEDULE, Tick
+from scheduler.rules.schedules.schedule import BY_DATASETS, Tick
+from scheduler.rules.spans import END, Span, hull, merged
 from scheduler.rules.states import RunState, TaskState
 from scheduler.rules.tasks.graph import Graph
-from scheduler.store import backfills
+from scheduler.store import backfills, intervals
 from scheduler.store.backfills import BackfillRow
 from scheduler.store.ingest import dags
 from scheduler.store.ingest.dags import StoredDag
+from scheduler.store.intervals import StoredRecords
 from scheduler.store.runs import dag_runs
 
 _PAGE = 500
@@ -43,6 +60,7 @@ class Backfill(Result, _Range):
     """A backfill's options, and how far it has come."""
 
     id: int
+    kind: Annotated[Literal["backfill", "repair"], Doc("A repair is stored as a backfill.")]
     state: RunState
     by: str
     total: int
@@ -81,6 +99,7 @@ class Planned(NamedTuple):
     tick: Tick
     step: TickAction
     repeats: list[str]  # the tasks that had succeeded in the tick's run, and would run again
+    is_uncovered: bool = False  # it is a period that is left alone, as its datasets do not cover it
 
 
 @dataclass
@@ -90,6 +109,7 @@ class Totals:
     steps: Counter[TickAction] = field(default_factory=Counter)
     repeating: int = 0  # runs in which tasks that had succeeded would run again
     repeats: set[str] = field(default_factory=set)  # those tasks
+    uncovered: int = 0  # of those left alone
 
     @classmethod
     def of(cls, preview: Iterable[Planned]) -> "Totals":
@@ -97,6 +117,7 @@ class Totals:
         for planned in preview:
             totals.steps[planned.step] += 1
             totals.repeating += bool(planned.repeats)
+            totals.uncovered += planned.is_uncovered
             totals.repeats.update(planned.repeats)
         return totals
 
@@ -128,27 +149,30 @@ def propose(installation: Installation, dag: StoredDag, options: Options) -> Pro
     if options.reverse and any(t.depends_on_past for v in versions.values() for t in v.spec.tasks):
         cause = "A task has depends_on_past, so its runs go oldest first."
         raise UserError(f"{cause} Drop ", Argument("--reverse"), ".")
-    schedules = (live[name].schedule for name in lineage.clocks_above(dag_id))
-    sources = tuple(dict.fromkeys(TickSource(s.clock, s.zone, s.anchor) for s in schedules if s))
+    grains = {name: own_grain(each.head, each.schedule) for name, each in live.items()}
+    schedules = (grain.schedule for name in lineage.clocks_above(dag_id) if (grain := grains[name]))
+    sources = tuple(dict.fromkeys(TickSource(s.clock, s.zone, s.anchor) for s in schedules))
     if not sources:
         raise UserError(
             f"DAG {dag_id!r} has no ticks to backfill: neither it nor any DAG that feeds it has a "
             f"clock schedule. For one run, use `dagbeat dags trigger {dag_id} --logical-date T`."
         )
-    lanes = tuple(
-        rules.LanePlan(
-            name,
-            SCHEDULE if name == dag_id and dag.schedule else rules.BY_DATASETS,
-            live[name].version_id,
-            snapshots[live[name].source],
-            producers,
-        )
-        for name, producers in needs.items()
-    )
     now, identity = installation.clock.now(), rights.own_identity()
-    plan = Plan(options, now, sources, lanes, whoami(), identity=identity, by_logical_date=True)
+    plan = Plan(options, now, sources, (), whoami(), identity=identity, by_logical_date=True)
+    lanes: dict[str, LanePlan] = {}
+    for name, producers in needs.items():
+        stored, grain = live[name], grains[name]
+        own = grain if name == dag_id or stored.head.period else None
+        above = [lanes[producer].own_ticks for producer in producers]
+        ticks = rules.own_ticks(plan, own and own.schedule, above) if above else None
+        clock, pin = (
+            own.clock if own else BY_DATASETS,
+            (stored.version_id, snapshots[stored.source]),
+        )
+        lanes[name] = LanePlan(name, clock, *pin, producers, ticks)
     left_out = [name for name in lineage.below(dag_id) if name not in needs]
-    return Proposal(structs.replace(plan, ticks=TickSeries(plan).count()), left_out)
+    plan = structs.replace(plan, lanes=tuple(lanes.values()), ticks=TickSeries(plan).count())
+    return Proposal(plan, left_out)
 
 
 def preview(installation: Installation, plan: Plan) -> Iterator[Planned]:
@@ -159,41 +183,88 @@ def preview(installation: Installation, plan: Plan) -> Iterator[Planned]:
         LaneDecider(_UNSTORED, plan.options, lane, Graph(versions[lane.version_id].spec))
         for lane in plan.lanes
     ]
-    series, position = TickSeries(plan), None
-    while page := series.page(position, _PAGE):
-        position = page[-1].at
+    series = {lane.dag_id: TickSeries(plan, lane.own_ticks) for lane in plan.lanes}
+    for pages in _pages(plan, series):
         with installation.database.read() as conn:
-            planned = _preview_page(conn, lanes, page)
-        yield from planned
+            planned = _preview_pages(conn, lanes, series, pages)
+        yield from sorted(planned, key=lambda each: each.tick.at, reverse=plan.options.reverse)
 
 
-def _preview_page(conn: Connection, lanes: list[LaneDecider], page: list[Tick]) -> list[Planned]:
-    existing = [backfills.existing(conn, decider.lane, page) for decider in lanes]
+def _pages(plan: Plan, series: dict[str, TickSeries]) -> Iterator[dict[str, list[Tick]]]:
+    """Yield each lane's ticks, a page at a time unless a lane has periods, which span pages."""
+    if any(each.own for each in series.values()):
+        yield {name: list(each.after(None)) for name, each in series.items()}
+        return
+    shared, position = TickSeries(plan), None
+    while page := shared.page(position, _PAGE):
+        position = page[-1].at
+        yield dict.fromkeys(series, page)
+
+
+def _preview_pages(
+    conn: Connection,
+    lanes: list[LaneDecider],
+    series: dict[str, TickSeries],
+    pages: dict[str, list[Tick]],
+) -> list[Planned]:
     planned, reprocessed = [], {}
-    for tick in page:
-        after: dict[str, ExistingRun | None] = {}  # each DAG's run once the backfill is done
-        emits: dict[str, set[str]] = {}
-        for decider, own in zip(lanes, (each.get(tick.at) for each in existing), strict=True):
-            dag_id, above, tasks = decider.lane.dag_id, decider.lane.producers, decider.graph.tasks
-            expected = {uri for name in above for uri in emits[name]}
-            step, cleared = decider.decide(conn, own, [after[name] for name in above], expected)
+    # By DAG and tick: its run once the backfill is done, and the datasets that it would emit.
+    after: dict[tuple[str, datetime], tuple[ExistingRun | None, set[str]]] = {}
+    spans = [span for each in series.values() if each.own and (span := each.span())]
+    graph = intervals.data_graph(conn) if spans else DataGraph()
+    coverage = Coverage(graph, StoredRecords(conn), hull(spans or [(END, END)]))
+    for decider in lanes:
+        lane, tasks = decider.lane, decider.graph.tasks
+        dag_id, page, written = lane.dag_id, pages[lane.dag_id], list[Span]()
+        existing = backfills.existing(conn, dag_id, lane.clock, page) if page else {}
+        for tick in page:
+            above = [
+                (name, *after[name, each.at])
+                for name in lane.producers
+                for each in series[name].feeding(series[dag_id], tick)
+            ]
+            own, expected = existing.get(tick.at), {uri for *_, uris in above for uri in uris}
+            is_covered = partial(decider.is_covered, coverage, tick)
+            producers = [(name, run) for name, run, _ in above]
+            step, cleared, is_uncovered = decider.decide(conn, own, producers, is_covered, expected)
             step = TickAction.REPROCESS if step == TickAction.WAIT else step
             again = {t.task_id for t in cleared} if step == TickAction.RESUME else tasks
-            emits[dag_id] = {uri for t in again for uri in tasks[t].outlets} if step.runs else set()
+            emits = {uri for name in again for uri in tasks[name].outlets} if step.runs else set()
+            then = own._replace(state=RunState.SUCCESS) if own and not own.state.finished else own
             if step.runs:
-                after[dag_id] = ExistingRun(None, own and own.run_id, RunState.SUCCESS, _UNSTORED)
-            elif own and not own.state.finished:
-                after[dag_id] = own._replace(state=RunState.SUCCESS)
-            else:
-                after[dag_id] = own
+                then = ExistingRun(None, own and own.run_id, RunState.SUCCESS, _UNSTORED)
+            after[dag_id, tick.at] = then, emits
+            written += tick.spans if then and then.state == RunState.SUCCESS else ()
             repeats = sorted({t.task_id for t in cleared if t.state == TaskState.SUCCESS})
-            planned.append(Planned(dag_id, tick, step, repeats))
+            planned.append(Planned(dag_id, tick, step, repeats, is_uncovered))
             if step == TickAction.REPROCESS and own and own.id:
                 reprocessed[own.id] = repeats, tasks.keys()
+        coverage.expect(graph.outlets(dag_id), written)
     for run, succeeded in backfills.succeeded_tasks(conn, reprocessed).items():
         repeats, present = reprocessed[run]
         repeats += sorted(succeeded & present)
     return planned
+
+
+def left_stale(installation: Installation, plan: Plan) -> list[str]:
+    """Return a remark on the intervals that a backfill leaves stale, if there are any."""
+    with installation.database.read() as conn:
+        stored = StoredState(conn, installation.clock.now())
+        written = {}
+        for lane in plan.lanes:
+            uris = [uri for uri in stored.data.outlets(lane.dag_id) if stored.data.readers(uri)]
+            is_sequential = stored.graph(lane.version_id).looks_at_past
+            written[lane.dag_id] = uris + [PAST + lane.dag_id] * is_sequential
+    if not any(written.values()):
+        return []
+    rerun: defaultdict[str, list[Span]] = defaultdict(list)
+    for each in preview(installation, plan):
+        own = rerun[each.dag_id]
+        own[-1:] = merged([*own[-1:], *each.tick.spans]) if each.step.runs else own[-1:]
+    writes = [(uri, merged(rerun[name])) for name, uris in written.items() for uri in uris]
+    with installation.database.read() as conn:
+        intervals = Intervals(StoredState(conn, installation.clock.now()))
+        return intervals.left_stale_by(writes, is_live=False, rerun=rerun)
 
 
 def start(installation: Installation, plan: Plan) -> tuple[int, bool]:
@@ -245,7 +316,13 @@ def summary(backfill: BackfillRow) -> Backfill:
     plan = backfill.plan
     options = structs.asdict(plan.options)
     options["from"], options["to"] = options.pop("first"), options.pop("last")
-    own = {"id": backfill.id, "state": backfill.state, "by": plan.by, "total": backfill.total}
+    own = {
+        "id": backfill.id,
+        "kind": plan.kind,
+        "state": backfill.state,
+        "by": plan.by,
+        "total": backfill.total,
+    }
     times = {"created_at": plan.made_at, "ended_at": backfill.ended_at}
     return cast(Backfill, own | options | backfill.counts() | times)
 

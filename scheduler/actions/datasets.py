@@ -2,16 +2,17 @@
 
 import json
 from collections.abc import Collection
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import Connection
 
-from dag_parser.spec.errors import did_you_mean
+from dag_parser.spec.errors import Argument, did_you_mean
 from dag_parser.spec.limits import MAX_EXTRA_BYTES, MAX_ID_LENGTH, MAX_URI_BYTES
 from dag_parser.spec.task_requests import EventInfo
 from scheduler.actions import leader, user_input
 from scheduler.actions.installation import Installation
+from scheduler.actions.intervals import TypedRange
 from scheduler.actions.results import (
     Masked,
     Remarks,
@@ -21,6 +22,8 @@ from scheduler.actions.results import (
     with_remarks,
 )
 from scheduler.errors import UserError
+from scheduler.explain import StoredState
+from scheduler.explain.intervals import Intervals
 from scheduler.rules.datasets.lineage import Lineage, listeners
 from scheduler.rules.requests import EmitEvent
 from scheduler.store import triggers
@@ -107,15 +110,33 @@ def events_of(installation: Installation, uri: str, limit: int | None) -> list[E
     return []
 
 
-def emit(installation: Installation, uri: str, extra: str | None, key: str | None) -> Emitted:
-    """Record that a dataset was updated from outside, with a remark if no DAG consumes it."""
-    uri = user_input.name(uri, "A dataset's URI", MAX_URI_BYTES)
+def emit(
+    installation: Installation,
+    uri: str,
+    extra: str | None,
+    key: str | None,
+    first: str | None = None,
+    last: str | None = None,
+) -> Emitted:
+    """Record that a dataset was updated from outside, perhaps for the times from `first` to `last`.
+
+    Remarks say what that leaves stale, or that no DAG consumes the dataset.
+    """
+    uri, now = user_input.name(uri, "A dataset's URI", MAX_URI_BYTES), installation.clock.now()
     key = None if key is None else user_input.name(key, "The key", MAX_ID_LENGTH)
-    request = EmitEvent(uri, user_input.json_object(extra, "The extra", MAX_EXTRA_BYTES), key)
+    if (first is None) != (last is None):
+        raise UserError(
+            "Give both ", Argument("--from"), " and ", Argument("--to"), ", or neither."
+        )
+    span = None if first is None else TypedRange(first, last).parse(UTC, now)
+    request = EmitEvent(uri, user_input.json_object(extra, "The extra", MAX_EXTRA_BYTES), key, span)
     event_id, is_new = leader.ask(installation, request)
     with installation.database.read() as conn:
         event = events.by_id(conn, event_id)
         emitted = from_attributes(Emitted, event, extra=json.loads(event.extra), new=is_new)
+        if span and (stored := StoredState(conn, now)).data.readers(uri):
+            writes = [(uri, [span])] if is_new else []
+            return with_remarks(emitted, Intervals(stored).left_stale_by(writes, is_live=True))
         # A consumer nearly always names the URI in its settings, so all DAGs are seldom loaded.
         for dag_ids in (dags.mentioning(conn, uri), None):
             if uri in (consumers := _lineage_and_consumers(conn, dag_ids)[1]):

@@ -44,7 +44,7 @@ def prune(
     has_remains = True
     while has_remains:
         with database.write() as conn:
-            has_remains = pruning.delete_remains(conn)
+            has_remains = pruning.delete_remains(conn) or pruning.delete_late_writes(conn, before)
     for kind, (table, where) in pruning.leftovers(before).items():
         after_id: int | None = 0
         while after_id is not None:

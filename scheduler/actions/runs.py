@@ -3,7 +3,7 @@
 import json
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 from functools import partial
 from typing import Annotated, Any, cast
@@ -19,9 +19,20 @@ from scheduler.actions.access import rights
 from scheduler.actions.access.caller import whoami
 from scheduler.actions.datasets import Event, event_summary
 from scheduler.actions.installation import Installation
-from scheduler.actions.results import Doc, Masked, Remarks, Result, Unlisted, from_attributes
+from scheduler.actions.results import (
+    Doc,
+    Masked,
+    Remarks,
+    Result,
+    Unlisted,
+    from_attributes,
+    with_remarks,
+)
 from scheduler.errors import UserError
+from scheduler.explain import StoredState
+from scheduler.explain.intervals import Intervals
 from scheduler.rules.access.grants import SYSTEM
+from scheduler.rules.intervals.staleness import PAST, IntervalState, looks_at_past
 from scheduler.rules.reasons import command
 from scheduler.rules.requests import Cancel, Clear, Mark, StartRun
 from scheduler.rules.runs.params import check_in_command
@@ -57,6 +68,9 @@ class RunSummary(Result):
     trigger_id: str | None
     freshness: Unlisted[datetime | None]
     conf: Masked[dict[str, Any]]
+    interval_state: Annotated[
+        IntervalState | None, Doc("Of the data that it covers. Null if it covers no time.")
+    ]
 
 
 class Attempt(Result):
@@ -159,7 +173,24 @@ def listing(
     """Return the newest runs, oldest first. No `states` means any state."""
     with installation.database.read() as conn:
         rows = dag_runs.newest(conn, dag_id, states=states, limit=limit)
-    return [from_attributes(RunSummary, run, conf=json.loads(run.conf)) for run in rows]
+    return summaries(installation, rows)
+
+
+def summaries(installation: Installation, rows: Sequence[RunRow]) -> list[RunSummary]:
+    """Describe these runs."""
+    states = _interval_states(installation, rows)
+    return [
+        from_attributes(RunSummary, run, conf=json.loads(run.conf), interval_state=state)
+        for run, state in zip(rows, states, strict=True)
+    ]
+
+
+def _interval_states(
+    installation: Installation, rows: Sequence[RunRow]
+) -> list[IntervalState | None]:
+    with installation.database.read() as conn:
+        found = Intervals(StoredState(conn, installation.clock.now())).of_runs(rows)
+    return [found[run.id].state if run.id in found else None for run in rows]
 
 
 def reload(installation: Installation, run_id: int) -> RunRow:
@@ -202,6 +233,7 @@ def details(
         RunDetails,
         run,
         conf=conf,
+        interval_state=_interval_states(installation, [run])[0],
         version=run.version_id,
         runs_as=run.principal or SYSTEM,
         partition_key=partition_label(head.partitions, local_date, conf),
@@ -260,14 +292,30 @@ def edit(
     if isinstance(request, Mark) and request.task_ids and not request.teardown:
         flag = Argument("--no-teardown", "teardown: false")
         raise UserError(flag, " has no effect with ", task, ", which does not stop the run.")
-    leader.ask(installation, request)
+    cleared = leader.ask(installation, request)
     described = details(installation, dag, run.id)
     if isinstance(request, Clear):
         from scheduler.actions.ingest import stale_code
 
         warnings = [] if request.same_code else stale_code.warnings(installation, dag)
-        return Cleared(**described, warnings=warnings)
+        remarks = _left_stale(installation, dag, reload(installation, run.id), cleared)
+        return with_remarks(Cleared(**described, warnings=warnings), remarks)
     return described
+
+
+def _left_stale(
+    installation: Installation, dag: StoredDag, run: RunRow, task_ids: Collection[str]
+) -> list[str]:
+    """Say what will be stale once these cleared tasks have written again."""
+    with installation.database.read() as conn:
+        stored = StoredState(conn, installation.clock.now())
+        tasks = stored.graph(run.version_id or dag.version_id).tasks
+        cleared = [tasks[name] for name in task_ids if name in tasks]
+        uris = {uri for task in cleared for uri in task.outlets}
+        uris |= {PAST + run.dag_id} if looks_at_past(cleared) else set()
+        writes = [(uri, run.covered) for uri in sorted(uris)]
+        own = {run.dag_id: run.covered}
+        return Intervals(stored).left_stale_by(writes, is_live=not run.is_backfill, rerun=own)
 
 
 def wait(installation: Installation, run_id: int, *, slots: int, local: bool) -> None:

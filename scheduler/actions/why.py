@@ -9,6 +9,7 @@ from scheduler.actions.installation import Installation
 from scheduler.actions.results import Masked, Result, from_attributes
 from scheduler.errors import UserError
 from scheduler.explain import StoredState, dag_on_date, obstacles, of_dag, runs_and_tasks
+from scheduler.explain.intervals import Intervals
 from scheduler.rules import reasons as rules
 from scheduler.rules.containment import Owner
 from scheduler.rules.reasons import Code, as_sentence, counted
@@ -49,6 +50,7 @@ def explain(
     row = None if run is None else runs.require(installation, dag, run)
     with installation.database.read() as conn:
         stored = StoredState(conn, installation.clock.now(), served=served or bool(stall))
+        intervals = Intervals(stored)
         aside = list(obstacles.of_set_aside(stored, dag_id))
         owners = [entry.owner for entry in stored.set_aside(dag_id)]
         if dag.unreadable or (row and Owner("run", dag_id, row.run_id) in owners):
@@ -56,13 +58,14 @@ def explain(
         if row and task is not None:
             reasons = runs_and_tasks.of_task(stored, row, task.strip())
         elif row:
-            reasons = runs_and_tasks.of_run(stored, row)
+            stale = intervals.reasons(intervals.of_runs([row]).values())
+            reasons = [*runs_and_tasks.of_run(stored, row), *stale]
         elif at is not None:
             first = user_input.instant(at, Argument("--at"), zone)
             last = user_input.instant(at, Argument("--at"), zone, end_of_day=True)
             reasons = dag_on_date.of_date(stored, dag_id, first, last)
         else:
-            reasons = of_dag(stored, dag_id)
+            reasons = [*of_dag(stored, dag_id), *intervals.of_dag(dag_id)]
     reasons = list(dict.fromkeys([*aside, *reasons]))
     if stall:
         reasons = [rules.Reason(Code.STALLED, dag_id, stall), *reasons]

@@ -17,7 +17,7 @@ DATE_FIELDS = "logical_date", "data_interval_start", "data_interval_end"
 _COLOURS = {
     "green": ("success", "started"),
     "red": ("failed", "upstream_failed", "refused"),
-    "yellow": ("retrying", "missed", "interrupted", "paused", "cancelled"),
+    "yellow": ("retrying", "missed", "interrupted", "paused", "cancelled", "stale"),
     "cyan": ("running",),
 }
 _COLOUR_OF = {word: colour for colour, words in _COLOURS.items() for word in words}

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from scheduler.explain import obstacles
 from scheduler.explain.dag_now import of_dag
+from scheduler.explain.intervals import Intervals
+from scheduler.explain.periods import of_periods
 from scheduler.explain.stored_state import StoredState
-from scheduler.loop.backfills.lanes import trigger_id
 from scheduler.loop.state import Dag
 from scheduler.rules.backfills import Options, TickSeries
 from scheduler.rules.reasons import Code, Reason, as_sentence, command, short_list
@@ -50,6 +51,7 @@ def of_date(s: StoredState, dag_id: str, first: datetime, last: datetime) -> lis
     }
     rows = explain.firings_without_runs(s.conn, dag_id, span, until, bounds, _MAX_SHOWN + 1)
     found = [_of_run(s, run, span) for run in made]
+    found += (intervals := Intervals(s)).reasons(intervals.of_runs(made).values())
     succeeded = {run.logical_date for run in made if run.state == RunState.SUCCESS}
     for row in rows:
         own: list[_Clock | None] = [*by_trigger.get(row.trigger_id, [None])]
@@ -103,12 +105,12 @@ def _backfills(
 ) -> dict[str, list[_Clock]]:
     """Return, for each backfill of the DAG, the clocks that gave it ticks dated in `span`."""
     found: dict[str, list[_Clock]] = {}
-    for row in backfills.load(s.conn):
-        if dag_id in row.lanes:
-            name, asked = trigger_id(row.id), row.plan.options
+    for row in backfills.load(s.conn, dag_id=dag_id):
+        for lane in (lane for lane in row.plan.lanes if lane.dag_id == dag_id):
+            name, asked = row.trigger_id, row.plan.options
             found[name] = [
                 _Clock(name, schedule, None, asked)
-                for schedule in TickSeries(row.plan).schedules
+                for schedule in TickSeries(row.plan, lane.own_ticks).schedules
                 if next(_ticks(schedule, schedule.ticks_dated(*span)), None)
             ]
     return found
@@ -235,7 +237,9 @@ def _of_no_run(
 ) -> Iterator[Reason]:
     name, stored, (first, last) = dag.dag_id, dag.stored, span
     by_hand = command("dags", "trigger", name, "--logical-date", first.isoformat())
-    if failed := list(_failed_producers(s, dag, span)):
+    if waiting := list(of_periods(s, dag, [], (first, last + MICROSECOND))):
+        yield from (*waiting, *_failed_producers(s, dag, span))
+    elif failed := list(_failed_producers(s, dag, span)):
         yield from failed
     elif outside := list(obstacles.of_dates(s, dag, min(max(first, s.now), last))):
         yield from outside

@@ -163,7 +163,7 @@ def of_runs(s: StoredState, dag: Dag) -> Iterator[Reason]:
         message = f"{name} has {counted(len(queued), 'run')} queued: {short_list(queued)}."
         yield Reason(Code.RUN_QUEUED, name, message, command("why", name, "--run", queued[0]))
     for number in explain.backfills_of(s.conn, name):
-        message = f"Backfill {number} is under way, and its runs take places of {name}."
+        message = f"Backfill or repair {number} is under way, and takes run slots of {name}."
         yield Reason(Code.BACKFILL, name, message, command("backfills", "cancel", number))
 
 

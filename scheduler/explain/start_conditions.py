@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from dag_parser.spec.triggers import AssetWatcherSpec
+from scheduler.explain.periods import of_periods
 from scheduler.explain.stored_state import StoredState
 from scheduler.loop.schedules import dag_schedule
 from scheduler.loop.state import Dag
@@ -87,6 +88,11 @@ def of_datasets(s: StoredState, dag: Dag, awaited: list[str]) -> Iterator[Reason
     """Explain which events a DAG that is scheduled on datasets has, and which it lacks."""
     name, spec = dag.dag_id, dag.stored.head.datasets
     if spec is None:
+        return
+    if dag.stored.head.period:
+        lacking: list[str] = []
+        yield from of_periods(s, dag, lacking)
+        yield from _producers(s, name, list(dict.fromkeys(lacking)), awaited) if lacking else ()
         return
     queue = EventQueue(spec)
     for _, event, delivered in deliveries.pending(s.conn, [name]):

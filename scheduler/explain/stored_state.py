@@ -11,13 +11,14 @@ from scheduler.loop import demand
 from scheduler.loop.runs import depends_on_past
 from scheduler.loop.state import Dag
 from scheduler.rules.demand.propagation import Demand
+from scheduler.rules.intervals.data_graph import DataGraph
 from scheduler.rules.reasons import local_time
 from scheduler.rules.runs.gate import BlockReason
 from scheduler.rules.states import TaskState
 from scheduler.rules.tasks.graph import Graph
 from scheduler.rules.tasks.progress import RunProgress
 from scheduler.store import demand as stored_demand
-from scheduler.store import explain
+from scheduler.store import explain, intervals
 from scheduler.store.containment import set_aside
 from scheduler.store.containment.set_aside import Entry
 from scheduler.store.explain import Links
@@ -77,6 +78,10 @@ class StoredState:
             for uri in links.outlets:
                 found[uri][dag_id] = links
         return found
+
+    @cached_property
+    def data(self) -> DataGraph:
+        return intervals.data_graph(self.conn)
 
     @cached_property
     def _set_aside(self) -> dict[str, list[Entry]]:

@@ -90,6 +90,8 @@ class Engine:
         state = self.memory.state
         if self._has_own_processes(state) or self.memory.triggers.is_debouncing():
             return False
+        if self.memory.unattended.is_debouncing(self._clock.now()):
+            return False
         unfinished = [TaskState.RETRYING, TaskState.WAITING]
         if any(slot.key.takes_slot for slot in self.slots):  # adopted, they may hold a pool or slot
             unfinished.append(TaskState.QUEUED)
@@ -164,6 +166,7 @@ class Engine:
             starts.start_runs(p)
             advancing.advance_and_publish(p)
             p.triggers.fire_downstream(p)
+            p.unattended.start_due(p, p.access)
             dispatch.dispatch(p)
         p.demand.save(p)
         for run in p.state.dirty_runs:  # the next pass goes on with these, and may never come

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from functools import partial
 from typing import assert_never
 
-from dag_parser.spec.attempt import EmittedEvent
 from scheduler.errors import UserError
 from scheduler.loop import ingest
 from scheduler.loop.containment import repairs
@@ -19,11 +18,11 @@ from scheduler.loop.triggers import trigger_requests, webhook
 from scheduler.rules import requests
 from scheduler.rules.access.grants import ADMINISTRATOR, identity_of
 from scheduler.rules.containment import DEMAND
+from scheduler.rules.intervals import periods
 from scheduler.rules.requests import Answer
 from scheduler.rules.runs.gate import Firing, numbered_run_id
-from scheduler.rules.schedules.schedule import SCHEDULE, RunDates, manual_dates
+from scheduler.rules.schedules.schedule import SCHEDULE, manual_dates
 from scheduler.rules.states import Outcome, RunState, RunType
-from scheduler.store.datasets import events
 from scheduler.store.leadership import inbox
 from scheduler.store.leadership.inbox import InboxRequest
 
@@ -109,17 +108,13 @@ def _grant(p: Pass, posted: InboxRequest) -> object:
             edits.mark(p, request)
         case requests.AnswerApproval():
             edits.answer_approval(p, request)
-        case requests.EmitEvent():  # the answer is the event's id, and whether it is new
-            event, at = EmittedEvent(request.uri, request.extra), posted.at
-            row = events.new_row(event, at, RunDates(at, at, at), key=request.key)
-            for stored in publishing.deliver(p, [row]):
-                return stored.id, True
-            return events.with_key(p.conn, request.uri, request.key), False
+        case requests.EmitEvent():
+            return publishing.emit(p, request, posted.at)
         case requests.StartBackfill():
             for plan in request.plan.lanes:
                 head = _usable(p, plan.dag_id).stored.head
                 if problem := p.access.refusal(head, identity_of(head, None, request.plan.person)):
-                    p.record_history(plan.dag_id, "backfill", Outcome.REFUSED, problem)
+                    p.record_history(plan.dag_id, request.plan.kind, Outcome.REFUSED, problem)
                     raise UserError(f"DAG {plan.dag_id!r} is refused: {problem}")
             begun, resumed = p.backfills.begin(p, request.plan)
             return begun.row.id, resumed
@@ -162,6 +157,8 @@ def _usable(p: Pass, dag_id: str, trigger_id: str | None = None) -> Dag:
 def _start_run(p: Pass, posted: InboxRequest, request: requests.StartRun) -> int:
     dag = _dag(p, request.dag_id)
     dates = manual_dates(dag.stored.schedule, request.logical_date or posted.at)
+    if own := p.periods.schedules.get(dag):
+        dates = periods.manual_dates(own, request.logical_date, posted.at)
     run_id = numbered_run_id(RunType.MANUAL, dates.logical_date, posted.id)
     firing = Firing(
         *(dag.dag_id, "manual", RunType.MANUAL, run_id, dates),

@@ -1,6 +1,7 @@
 """Loads the DAGs that ingest has stored into the leader's memory."""
 
 from collections.abc import Collection
+from datetime import timedelta
 from functools import partial
 
 from scheduler.loop.passes import Pass
@@ -49,7 +50,11 @@ def _put_in_memory(p: Pass, stored: StoredDag) -> None:
     if dag is None:
         dag = p.state.dags[dag_id] = Dag(stored, stored.cursor, stored.paused_at)
     dag.stored, dag.cursor = stored, stored.cursor
+    dag.last_end = None  # since runs may have been imported
+    p.state.data.define(stored.head)
     p.consumers.subscribe(p, dag)
+    p.periods.subscribe(p, dag)
+    p.unattended.check(dag, p.now, after=timedelta())
     if stored.edited:
         dag_schedule.save_cursor(p, dag, dag.cursor)
     p.state.mark_dag_dirty(dag)

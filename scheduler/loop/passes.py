@@ -16,11 +16,14 @@ from dag_parser.spec.variables import StoredName
 from scheduler.executors.supervisor.protocol import PinnedCode
 from scheduler.loop.access import AccessChecks
 from scheduler.loop.backfills.active import ActiveBackfills
+from scheduler.loop.backfills.unattended import UnattendedRepairs
 from scheduler.loop.budget import Budget
 from scheduler.loop.code_cache import CodeCache
 from scheduler.loop.containment.failed_passes import Faults
 from scheduler.loop.datasets.consumers import Consumers
 from scheduler.loop.datasets.emitted_events import EmittedEvents
+from scheduler.loop.datasets.late_writes import LateWrites
+from scheduler.loop.datasets.periods import Periods
 from scheduler.loop.demand import DemandTrigger
 from scheduler.loop.runs.deadlines import DagDeadlines, Explainer
 from scheduler.loop.state import Dag, Run, State, TaskInstance
@@ -49,7 +52,10 @@ class Memory:
         self.triggerers = Triggerers(state, self.queue)
         self.waits = Waits(state, self.queue, self.callbacks, self.triggerers)
         self.consumers = Consumers(state)
+        self.periods = Periods(state)
         self.backfills = ActiveBackfills(state)
+        self.unattended = UnattendedRepairs(state, self.backfills)
+        self.late_writes = LateWrites(state, self.unattended)
         self.demand = DemandTrigger(state)
         self.deadlines = DagDeadlines(state, self.demand.graph, self.callbacks, explain)
 
@@ -73,6 +79,8 @@ class Pass(Transaction):
         self.triggerers, self.consumers = memory.triggerers, memory.consumers
         self.demand, self.deadlines = memory.demand, memory.deadlines
         self.backfills, self.triggers = memory.backfills, memory.triggers
+        self.periods, self.late_writes = memory.periods, memory.late_writes
+        self.unattended = memory.unattended
         self.backfills.forget_ended()
         self.triggers.begin_pass()
         self.access = AccessChecks(conn, memory.state)

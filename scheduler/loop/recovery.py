@@ -36,6 +36,8 @@ def rebuild(p: Pass) -> None:
     repairs.before_rebuild(p, p.state, p.faults)
     ingest.reload(p, None)
     p.consumers.restore(p)
+    p.periods.restore(p)
+    p.late_writes.restore(p.conn)
     owners = p.state.without_set_aside(stored_owners.unfinished_backfills(p.conn))
     for row in p.load("loading it", owners, partial(stored_backfills.with_ids, p.conn)):
         p.step("taking up a backfill", owners[row.id], partial(p.backfills.add, row))

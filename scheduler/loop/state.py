@@ -17,15 +17,17 @@ from dag_parser.spec.task import TaskSpec
 from scheduler.errors import UserError
 from scheduler.executors.protocol import ProcessKey
 from scheduler.executors.supervisor.protocol import PinnedCode
-from scheduler.rules.backfills import LanePlan, TickSeries
+from scheduler.rules.backfills import LanePlan, StepSeries, TickSeries
 from scheduler.rules.containment import Owner
 from scheduler.rules.datasets.event_queue import EventQueue
 from scheduler.rules.demand.graph import DemandNode
+from scheduler.rules.intervals.data_graph import DataGraph
 from scheduler.rules.reasons import command
 from scheduler.rules.runs.gate import RunCounts
 from scheduler.rules.runs.timeouts_and_slas import TimeLimit
 from scheduler.rules.schedules.tick_ranges import Range
 from scheduler.rules.schedules.ticks import Cursor
+from scheduler.rules.spans import Span
 from scheduler.rules.states import RunType, TaskState
 from scheduler.rules.tasks.concurrency import Claim, claims
 from scheduler.rules.tasks.fair_queue import Rank
@@ -207,25 +209,33 @@ class DagDeadlineTimer(NamedTuple):
     at: datetime
 
 
+class RepairTimer:
+    """A timer that only wakes the leader, for a repair that has waited for writes to pause."""
+
+
 @dataclass(slots=True, eq=False)
 class Backfill:
     """An unfinished backfill, with a lane for each DAG that it runs."""
 
     row: BackfillRow
-    series: TickSeries
     lanes: dict[str, "Lane"] = field(default_factory=dict)
 
 
 @dataclass(slots=True, eq=False)
 class Lane:
-    """One DAG's part of a backfill: a position that moves along the backfill's ticks."""
+    """One DAG's part of a backfill: a position that moves along ticks, or a repair's steps."""
 
     backfill: Backfill
     plan: LanePlan
     row: LaneRow
+    series: TickSeries
+    steps: StepSeries
     active: set[int] = field(default_factory=set)  # its unfinished runs
     # Its position as far as other lanes may rely on it: the runs up to here are stored.
     decided: datetime | None = None
+
+    def has_more(self, position: datetime | None) -> bool:
+        return any(self.steps.after(position)) or any(self.series.after(position))
 
 
 @dataclass(slots=True, eq=False)
@@ -248,6 +258,9 @@ class Dag:
     pruned: Sequence[Range] = ()  # ticks ahead of its cursor that have run, and been pruned
     # By run, whether a task has passed in the run before it. Kept until any run is classified.
     previous_runs: dict[int, Callable[[str], bool]] = field(default_factory=dict)
+    pending_periods: set[Span] = field(default_factory=set)  # that live writes have touched
+    # No run of it covers a later time, so a write after this is not late. None until it is needed.
+    last_end: datetime | None = None
 
     @property
     def dag_id(self) -> str:
@@ -279,6 +292,8 @@ class Dag:
                 runs.pop(run.id, None)
         self.dataset_runs.discard(run.id)
         self.previous_runs.clear()
+        if self.last_end and run.span_scale is not None:
+            self.last_end = max(self.last_end, run.data_interval_end)
         if home is not None:
             is_in_order = run.id in home or run.id > next(reversed(home), 0)
             home[run.id] = run
@@ -302,7 +317,14 @@ class Dag:
 
 
 TimerSubject = (
-    Dag | DagDeadlineTimer | DemandNode | Trigger | TaskInstance | Triggerer | TimeLimitTimer
+    Dag
+    | DagDeadlineTimer
+    | DemandNode
+    | Trigger
+    | TaskInstance
+    | Triggerer
+    | TimeLimitTimer
+    | RepairTimer
 )
 
 
@@ -332,12 +354,15 @@ class State:
         self.dags: dict[str, Dag] = {}
         self.snapshots: dict[str, str] = {}  # the current one of each source
         self.runs: dict[int, Run] = {}  # those that are running
+        self.data = DataGraph()
+        self.last_write = 0  # the id of the newest late write
         self.set_aside: set[Owner] = set()
         self.timers = Timers()
         self.last_pass_at: datetime | None = None
         # A pass looks only at what is dirty, so idle DAGs and runs cost it nothing.
         self.dirty_dags: dict[Dag, None] = {}
         self.dirty_runs: dict[Run, None] = {}
+        self.dirty_on_run_end: dict[str, set[Dag]] = {}  # by producer, DAGs whose repairs wait
 
     def mark_dag_dirty(self, dag: Dag) -> None:
         """Have the leader see whether the DAG can start a run."""

@@ -1,25 +1,31 @@
 """Decides which ticks a backfill covers, and what it does about each.
 
-A backfill has a lane for its DAG, and one for each consumer that `--downstream` adds. All lanes
-walk the same ticks, and a consumer's lane follows those of its producers.
+A backfill has a lane for its DAG, and one for each consumer that `--downstream` adds. A consumer's
+lane follows those of its producers, and walks their ticks unless it has periods of its own.
+
+A repair is a backfill whose lanes walk lists of steps: see `intervals.repair_steps`.
 """
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from enum import Enum, auto
-from itertools import islice
+from itertools import accumulate, islice
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from dag_parser.spec.errors import Argument
 from dag_parser.spec.schedule import ClockSpec
 from scheduler.errors import UserError
 from scheduler.rules.access.grants import ADMINISTRATOR
+from scheduler.rules.intervals.missing import coarsest
+from scheduler.rules.intervals.periods import widened
 from scheduler.rules.schedules.schedule import MICROSECOND, Schedule, Tick
+from scheduler.rules.spans import END, Span, Spans, hull
 from scheduler.rules.states import RunState
 
-BY_DATASETS = "backfill"  # the clock of a run that borrows its producers' ticks
 MAX_TICKS = 5_000_000
 
 Reprocess = Literal["none", "failed", "failed-only", "all"]
@@ -56,7 +62,34 @@ class TickSource(Struct, frozen=True):
     anchor: datetime
 
 
-class LanePlan(Struct, frozen=True):
+class OwnTicks(Struct, frozen=True):
+    """The periods that a lane walks in place of the plan's ticks, by their logical dates."""
+
+    source: TickSource
+    first: datetime
+    last: datetime
+    count: int = 0
+
+
+class Step(Struct, frozen=True, array_like=True):
+    """An interval that a repair is to run: an existing run, or a tick that has none."""
+
+    at: datetime  # its position: its end, or just after that of the step before it
+    spans: tuple[Span, ...]
+    run: int | None
+    tick: Tick | None
+
+
+class RepairOptions(Struct, frozen=True):
+    """What a repair was asked for. A person who asks for the same again resumes it."""
+
+    dag_ids: tuple[str, ...]
+    typed_range: tuple[str | None, ...] = ()  # since `--since 7d` is never the same range twice
+    missing: bool = False
+    unattended: bool = False
+
+
+class LanePlan(Struct, frozen=True, omit_defaults=True):
     """One DAG of a backfill, with the code that its runs use."""
 
     dag_id: str
@@ -64,6 +97,11 @@ class LanePlan(Struct, frozen=True):
     version_id: int
     snapshot: str
     producers: tuple[str, ...] = ()
+    own_ticks: OwnTicks | None = None
+    # Only in a repair:
+    steps: tuple[Step, ...] = ()
+    lookbacks: tuple[float, ...] = ()  # in seconds, for each producer
+    group: int = 0  # shared by the lanes on a cycle
 
 
 class Plan(Struct, frozen=True):
@@ -79,6 +117,18 @@ class Plan(Struct, frozen=True):
     # False in plans of format 0001, whose range bounds ticks if intervals have a set length.
     by_logical_date: bool = False
     reopened: bool = False  # it had ended, and then one of its runs was cleared or marked
+    repair: RepairOptions | None = None
+
+    @property
+    def kind(self) -> Literal["backfill", "repair"]:
+        return "repair" if self.repair else "backfill"
+
+    @property
+    def total(self) -> int:
+        """The number of ticks or steps of all lanes."""
+        return sum(
+            len(e.steps) or (e.own_ticks.count if e.own_ticks else self.ticks) for e in self.lanes
+        )
 
     @property
     def person(self) -> str:
@@ -86,14 +136,19 @@ class Plan(Struct, frozen=True):
         return self.identity or f"{ADMINISTRATOR}{self.by}"
 
     def consumers_of(self, dag_id: str) -> list[str]:
-        return [lane.dag_id for lane in self.lanes if dag_id in lane.producers]
+        """Return the lanes that run a blocked tick if this DAG's run succeeds after all."""
+        lanes = () if self.repair else self.lanes
+        return [lane.dag_id for lane in lanes if dag_id in lane.producers]
 
 
 class TickSeries:
-    """The ticks of a plan, in the order in which it runs them."""
+    """The ticks of a plan, or a lane's `own`, in the order in which they run."""
 
-    def __init__(self, plan: Plan) -> None:
-        self.schedules = [_schedule(plan, source) for source in plan.sources]
+    def __init__(self, plan: Plan, own: OwnTicks | None = None) -> None:
+        self.own, self.schedules = own, [_schedule(plan, source) for source in plan.sources]
+        if own:
+            clock = own.source.clock, own.source.zone, own.source.anchor
+            self.schedules = [Schedule(*clock, own.first, own.last)]
         self._until, self._reverse = plan.made_at, plan.options.reverse
 
     def after(self, position: datetime | None) -> Iterator[Tick]:
@@ -115,6 +170,30 @@ class TickSeries:
     def has_passed(self, position: datetime | None, tick: datetime) -> bool:
         return position is not None and (position <= tick if self._reverse else position >= tick)
 
+    def feeding(self, consumer: "TickSeries", tick: Tick) -> list[Tick]:
+        """Return the ticks whose runs write what a consumer's tick reads."""
+        return [tick] if self.own == consumer.own else self.over(tick.spans)
+
+    def has_fed(self, position: datetime | None, consumer: "TickSeries", tick: Tick) -> bool:
+        """Return whether a lane at this position has passed all that is `feeding` a tick."""
+        if self.own == consumer.own:
+            return self.has_passed(position, tick.at)
+        if (following := next(self.after(position), None)) is None:
+            return True
+        (start, end), (own_start, own_end) = _span_of(following), _span_of(tick)
+        return end <= own_start if self._reverse else start >= own_end
+
+    def over(self, spans: Spans) -> list[Tick]:
+        """Return the ticks that overlap these spans, oldest first."""
+        ticks = (t for each in self.schedules for span in spans for t in each.ticks_over(span))
+        return sorted({tick.at: tick for tick in ticks if tick.at <= self._until}.values())
+
+    def span(self) -> Span | None:
+        """Return the time from the start of the oldest tick to the end of the newest."""
+        ends = ((s, (s.next_after(None), s.latest(self._until))) for s in self.schedules)
+        spans = [_span_of(s.tick(at)) for s, own in ends if all(own) for at in own if at]
+        return hull(spans) if spans else None
+
     def count(self) -> int:
         """Count the ticks, and raise a user error if there are more than `MAX_TICKS`."""
         spans = ((s, s.next_after(None), s.latest(self._until)) for s in self.schedules)
@@ -131,6 +210,49 @@ class TickSeries:
             return schedule.latest(position - MICROSECOND if position else self._until)
         at = schedule.next_after(position)
         return at if at and at <= self._until else None
+
+
+def _span_of(tick: Tick) -> Span:
+    return tick.spans[0] if tick.spans else (tick.at, tick.at)
+
+
+def own_ticks(
+    plan: Plan, periods: Schedule | None, above: Sequence[OwnTicks | None]
+) -> OwnTicks | None:
+    """Return a consumer's `periods` that its producers' lanes touch, or else their coarsest ticks.
+
+    `above` has the `own_ticks` of those lanes.
+    """
+    if periods is None and len({*above}) == 1:
+        return above[0]
+    series = [TickSeries(plan, own) for own in dict.fromkeys(above)]
+    spans = [span for each in series if (span := each.span())]
+    schedule = periods or coarsest([s for each in series for s in each.schedules], plan.made_at)
+    if periods is None:
+        return next(each.own for each in series if schedule in each.schedules)
+    first, end = widened(schedule, hull(spans)) if spans else (plan.made_at, plan.made_at)
+    source = TickSource(schedule.clock, schedule.zone, schedule.anchor)
+    own = OwnTicks(source, first, end - MICROSECOND)
+    return structs.replace(own, count=TickSeries(plan, own).count())
+
+
+class StepSeries:
+    """The steps of a repair's lane, in order."""
+
+    def __init__(self, steps: Sequence[Step]) -> None:
+        self._steps = steps
+        starts = (step.spans[0][0] for step in reversed(steps))
+        self._earliest = [*accumulate(starts, min, initial=END)][::-1]
+
+    def after(self, position: datetime | None) -> Iterator[Step]:
+        return map(self._steps.__getitem__, range(self._index(position), len(self._steps)))
+
+    def earliest_after(self, position: datetime | None) -> datetime:
+        """Return the earliest time that the steps after a position cover, or `END`."""
+        return self._earliest[self._index(position)]
+
+    def _index(self, position: datetime | None) -> int:
+        return bisect_right(self._steps, position, key=attrgetter("at")) if position else 0
 
 
 def _schedule(plan: Plan, source: TickSource) -> Schedule:

@@ -45,6 +45,9 @@ class Code(StrEnum):
     EVENTS_WAITING = auto()
     NO_PRODUCER = auto()
     MORE_UPSTREAM = auto()
+    # Its data intervals
+    STALE = auto()
+    MISSING = auto()
     # Its triggers
     TRIGGER_WAITING = auto()
     TRIGGER_OFF = auto()

@@ -123,6 +123,7 @@ class EmitEvent(Request, frozen=True, tag="Emit"):
     uri: str
     extra: str
     key: str | None
+    interval: tuple[datetime, datetime] | None = None  # that has been written
 
 
 class StartBackfill(Request, frozen=True):

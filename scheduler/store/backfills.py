@@ -8,10 +8,11 @@ from datetime import datetime
 import msgspec
 from sqlalchemy import Connection, insert, or_, select, update
 
-from scheduler.rules.backfills import BY_DATASETS, ExistingRun, LanePlan, Plan
-from scheduler.rules.schedules.schedule import Tick
+from scheduler.rules.backfills import ExistingRun, Plan
+from scheduler.rules.schedules.schedule import BY_DATASETS, Tick
+from scheduler.rules.spans import Spans, merged
 from scheduler.rules.states import RunState, RunType, TaskState
-from scheduler.store.db import tolerant_reads
+from scheduler.store.db import span_index, tolerant_reads
 from scheduler.store.db.batches import AnyRow, AnySelect, among
 from scheduler.store.db.schema import backfills, history, lanes, pruned, runs, tasks
 
@@ -28,6 +29,17 @@ class LaneRow:
     left_alone: int = 0
     blocked: int = 0
     cancelled: int = 0
+    blocked_spans: str | None = None
+
+    @property
+    def blocked_times(self) -> Spans:
+        """The spans of a repair's blocked steps."""
+        return span_index.from_text(self.blocked_spans) if self.blocked_spans else ()
+
+    def block(self, spans: Spans) -> None:
+        """Count a step of a repair as blocked."""
+        self.blocked += 1
+        self.blocked_spans = span_index.as_text(merged([*self.blocked_times, *spans]))
 
     def count(self, state: RunState, change: int) -> None:
         """Count a run that has ended in this state, or with -1 take it back."""
@@ -47,8 +59,13 @@ class BackfillRow:
     lanes: dict[str, LaneRow] = field(default_factory=dict)
 
     @property
+    def trigger_id(self) -> str:
+        """The name that it has in the history."""
+        return f"{self.plan.kind}-{self.id}"
+
+    @property
     def total(self) -> int:
-        return self.plan.ticks * len(self.plan.lanes)
+        return self.plan.total
 
     def counts(self) -> dict[str, int]:
         """Count the ticks of all lanes by what became of them."""
@@ -92,7 +109,9 @@ def load(
     if id_ is not None:
         query = query.where(backfills.c.id == id_)
     if dag_id is not None:
-        query = query.where(backfills.c.dag_id == dag_id)
+        query = query.where(
+            backfills.c.id.in_(select(lanes.c.backfill_id).filter_by(dag_id=dag_id))
+        )
     if running:
         query = query.where(backfills.c.ended_at.is_(None))
     return _load(conn, query, strict=False)
@@ -120,18 +139,20 @@ def _load(conn: Connection, query: AnySelect, *, strict: bool) -> list[BackfillR
     return [row for row in rows if strict or row.lanes]
 
 
-def existing(conn: Connection, lane: LanePlan, page: Sequence[Tick]) -> dict[datetime, ExistingRun]:
+def existing(
+    conn: Connection, dag_id: str, clock: str, page: Sequence[Tick]
+) -> dict[datetime, ExistingRun]:
     """Return the runs that these ticks already have, by tick."""
-    if lane.clock == BY_DATASETS:
+    if clock == BY_DATASETS:
         # A run that live events started has no tick, but has its producers' date.
         wanted = {tick.dates.logical_date: tick.at for tick in page}
         point = runs.c.logical_date
-        of_lane = or_(runs.c.clock == lane.clock, runs.c.run_type == RunType.DATASET)
+        of_lane = or_(runs.c.clock == clock, runs.c.run_type == RunType.DATASET)
     else:
         wanted = {tick.at: tick.at for tick in page}
-        point, of_lane = runs.c.tick, runs.c.clock == lane.clock
+        point, of_lane = runs.c.tick, runs.c.clock == clock
     query = select(point, *runs.c["id", "run_id", "state", "backfill_id", "ended_at"]).where(
-        runs.c.dag_id == lane.dag_id, of_lane, point.between(min(wanted), max(wanted))
+        runs.c.dag_id == dag_id, of_lane, point.between(min(wanted), max(wanted))
     )
     found = {
         wanted[at]: ExistingRun(
@@ -144,8 +165,8 @@ def existing(conn: Connection, lane: LanePlan, page: Sequence[Tick]) -> dict[dat
     }
     if bare := [tick.at for tick in page if tick.at not in found]:
         ranges = select(*pruned.c["first_tick", "last_tick"]).where(
-            pruned.c.dag_id == lane.dag_id,
-            pruned.c.clock == lane.clock,
+            pruned.c.dag_id == dag_id,
+            pruned.c.clock == clock,
             pruned.c.first_tick <= max(bare),
             pruned.c.last_tick >= min(bare),
         )

@@ -1,6 +1,7 @@
 """Deletes old runs, events and code, in batches too small to hold up a live scheduler."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -11,6 +12,8 @@ from dag_parser.parsing.records import ParseRecord
 from dag_parser.spec.code import Pin
 from scheduler.rules.backfills import Plan
 from scheduler.rules.schedules.tick_ranges import Range
+from scheduler.rules.spans import Span, merged
+from scheduler.store.datasets import events
 from scheduler.store.datasets.deliveries import CARRIED_TO
 from scheduler.store.db import schema as s
 from scheduler.store.db import tolerant_reads
@@ -62,6 +65,13 @@ def add_ranges(conn: Connection, dag_id: str, clock: str, ranges: Sequence[Range
     insert_new(conn, s.pruned, [own | {"first_tick": a, "last_tick": b} for a, b in ranges])
 
 
+def keep_coverage(conn: Connection, covered: Mapping[str, Iterable[Span]]) -> None:
+    """Record spans of datasets whose events or runs are deleted, so that they stay covered."""
+    spans = ((uri, span) for uri, own in covered.items() for span in merged(own))
+    rows = [{"uri": uri, "span_start": start, "span_end": end} for uri, (start, end) in spans]
+    insert_new(conn, s.pruned_spans, rows)
+
+
 def ranges_ahead(conn: Connection, dag_ids: Collection[str]) -> Sequence[AnyRow]:
     """Return the pruned ranges that a cursor has yet to pass, since a backfill ran them early."""
     same = (s.cursors.c.dag_id == s.pruned.c.dag_id) & (s.cursors.c.clock == s.pruned.c.clock)
@@ -105,12 +115,27 @@ def delete_page(
     """Delete a page of one of the `leftovers`, and return the ids."""
     page = select(table.c.id).where(table.c.id > after_id, *where).order_by(table.c.id).limit(PAGE)
     ids = conn.scalars(page).all()
+    if table is s.events:
+        covered: defaultdict[str, list[Span]] = defaultdict(list)
+        query = events.EVENTS.where(among(conn, s.events.c.id, ids))
+        for event in tolerant_reads.rows(conn, query, s.events.c.id, events.as_event):
+            covered[event.uri] += event.spans
+        keep_coverage(conn, covered)
     conn.execute(delete(table).where(among(conn, table.c.id, ids)))
     if table is s.events:
         conn.execute(delete(s.carried_events).where(among(conn, s.carried_events.c.event_id, ids)))
     if table is s.backfills:
         conn.execute(delete(s.lanes).where(among(conn, s.lanes.c.backfill_id, ids)))
     return ids
+
+
+def delete_late_writes(conn: Connection, before: datetime) -> bool:
+    """Delete some late writes that are older than every run. Return whether more may be left."""
+    oldest = conn.scalar(select(func.min(s.runs.c.started_at))) or before
+    is_old = s.late_writes.c.at < min(oldest, before)
+    for part in in_parts(conn, s.late_writes, is_old, 10 * PAGE):
+        conn.execute(delete(s.late_writes).where(part))
+    return conn.execute(select(s.late_writes.c.id).where(is_old).limit(1)).first() is not None
 
 
 def delete_abandoned_answers(conn: Connection, before: datetime) -> None:

@@ -22,12 +22,17 @@ from sqlalchemy import (
 )
 
 from scheduler.rules import simulation
+from scheduler.rules.datasets.lineage import scheduled_on
+from scheduler.rules.intervals.data_graph import DataGraph
+from scheduler.rules.intervals.periods import Coverage
+from scheduler.rules.spans import BEGINNING, END
 from scheduler.rules.states import PROBLEMS, Outcome, RunState, RunType
 from scheduler.rules.tasks.progress import Task
 from scheduler.store.db import schema as s
 from scheduler.store.db.batches import AnyRow, among
 from scheduler.store.db.write_buffer import as_row
 from scheduler.store.ingest import dags
+from scheduler.store.intervals import StoredRecords
 from scheduler.store.runs import dag_runs
 from scheduler.store.tasks import task_instances
 
@@ -37,7 +42,7 @@ RECENT_RUNS = 25  # the median duration of this many runs is taken as a DAG's du
 _LEFT_OUT = {s.leader, s.blobs, s.snapshots, s.files, s.poll_cursors, s.history, s.calls}
 _LEFT_OUT |= {s.attempts, s.jobs, s.xcoms, s.audit, s.deploys, s.keys}
 _LEFT_OUT |= {s.workers, s.errands, s.queries, s.log_pieces}
-_DERIVED = {s.events, s.tasks}  # from the rest of the copy
+_DERIVED = {s.events, s.tasks, s.pruned_spans}  # from the rest of the copy
 
 
 class Copied(NamedTuple):
@@ -69,6 +74,10 @@ def copy(source: Connection, target: Connection, dag_ids: Collection[str]) -> Co
     active_ids = {run.id for run in active}
     run_ids = active_ids | set(source.scalars(_ticks_ahead(source, dag_ids)))
     run_ids.update(source.scalars(select(s.runs.c.id).where(s.runs.c.dag_id.in_(in_lanes))))
+    heads = [specs[id_].head for id_ in now_at.values()]
+    by_period = [head for head in heads if head.period]
+    of_periods = among(source, s.runs.c.dag_id, [head.dag_id for head in by_period])
+    run_ids.update(source.scalars(select(s.runs.c.id).where(of_periods)))
     for dag_id in depend_on_past:
         run_ids |= dag_runs.latest_ids(source, dag_id)
     before = (dag_runs.previous(source, run) for run in active if run.dag_id in depend_on_past)
@@ -97,6 +106,13 @@ def copy(source: Connection, target: Connection, dag_ids: Collection[str]) -> Co
     newest = s.events.c.id == select(func.max(s.events.c.id)).scalar_subquery()
     special[s.events] = or_(among(source, s.events.c.id, event_ids), newest)
     rows[s.events] = rows_of(s.events)
+    # Ended runs and their events are not copied, so what they cover counts as if pruned.
+    coverage = Coverage(DataGraph(heads), StoredRecords(source), (BEGINNING, END))
+    rows[s.pruned_spans] = [
+        {"uri": uri, "span_start": start, "span_end": end}
+        for uri in {uri for head in by_period for uri in scheduled_on(head)}
+        for start, end in coverage.of(uri)
+    ]
     for row in rows[s.versions]:
         row |= {"spec": msgspec.json.encode(reduced[row["id"]]).decode(), "files": "{}"}
     rows[s.requests] = [

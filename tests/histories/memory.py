@@ -106,6 +106,7 @@ def describe(memory):
         if mailbox := dag.event_queue:
             due = mailbox.due()
             found[name, "events"] = sorted(mailbox), due and sorted(due.events)
+        found[name, "pending periods"] = sorted(dag.pending_periods)
         for id_, trigger in dag.triggers.items():
             found[name, "trigger", id_] = copy.copy(trigger.row.state), trigger.row.spec
         found[name, "backfills"] = sorted(lane.backfill.row.id for lane in dag.lanes)
@@ -127,6 +128,7 @@ def describe(memory):
     found["news for triggers"] = [run.id for run in on_dag.ended_runs], list(on_dataset.new_events)
     before_retry = memory.callbacks.before_retry
     found["retry callbacks"] = {(key, id_) for key, ids in before_retry.items() for id_ in ids}
+    found["last write"] = state.last_write
     found["set aside"] = set(state.set_aside)
     found["unheard events"] = list(on_dataset.backlog)
     found["awaiting data"] = {dag.dag_id for dag in memory.triggers.dataset_waits.dags}

@@ -10,10 +10,11 @@ from sqlalchemy import select
 from dag_parser.parsing import parse_files
 from dag_parser.spec.attempt import EmittedEvent, Result
 from dag_parser.timetables import parse_instant
-from scheduler.actions import backfills, dags, runs
+from scheduler.actions import backfills, dags, intervals, repair, runs
 from scheduler.actions.ingest.parse_folder import ParseOptions
 from scheduler.actions.ingest.pipeline import ingest
 from scheduler.actions.installation import Installation
+from scheduler.actions.intervals import TypedRange
 from scheduler.clock import Clock
 from scheduler.executors.embedded import EmbeddedExecutor
 from scheduler.executors.supervisor.protocol import Ended, Process
@@ -204,6 +205,24 @@ class Rig:
     def backfill(self, first, last, dag_id="d", **options):
         plan = self.plan(first, last, dag_id, **options).plan
         return self.ask(requests.StartBackfill(plan))[0]
+
+    def write(self, uri, first, last):
+        """Emit an event from outside, for the times from `first` up to `last`."""
+        return self.ask(requests.EmitEvent(uri, "{}", None, (at(first), at(last))))
+
+    def plan_repair(self, *dag_ids, first=None, last=None, since=None, missing=False):
+        typed = TypedRange(first, last, since)
+        return repair.propose(self.installation, dag_ids, typed, missing=missing)
+
+    def repair(self, *dag_ids, **asked):
+        """Start a repair, and return its id, or None if there is nothing to repair."""
+        plan = self.plan_repair(*dag_ids, **asked).plan
+        return plan and self.ask(requests.StartBackfill(plan))[0]
+
+    def interval_states(self, dag_id="d", first=None, last=None):
+        """By the start of each interval, its state."""
+        found = intervals.of_dag(self.installation, self.dag(dag_id), TypedRange(first, last))
+        return {short(each["data_interval_start"]): each["state"] for each in found}
 
     def backfill_summary(self, backfill_id):
         return backfills.summary(backfills.require(self.installation, backfill_id))

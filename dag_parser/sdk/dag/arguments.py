@@ -48,6 +48,7 @@ class DagArguments(ClockArguments, total=False):
     windows: Window | Sequence[Window]
     min_pull_interval: timedelta | float | str
     partitions: Partition | Sequence[Partition] | None
+    repair_within: timedelta | float | str | None
 
     max_active_runs: int | None
     max_active_tasks: int | None
@@ -171,6 +172,7 @@ SETTINGS: dict[str, tuple[checks.Check[Any], object]] = {
     "description": (checks.optional(checks.text), None),
     "tags": (lambda name, value: list(checks.names(name, value)), None),
     "partitions": (partition_list, None),
+    "repair_within": (checks.optional(checks.duration), None),
     "triggers": (trigger_list, None),
     "timetables": (checks.names, None),
     "deadlines": (deadline_list, None),

@@ -63,6 +63,7 @@ class DAG(ScheduledContainer):
     description: str | None
     tags: list[str]
     partitions: tuple[Partition, ...]
+    repair_within: timedelta | None
     triggers: list[Trigger]
     timetables: tuple[str, ...]
     deadlines: list[Deadline]

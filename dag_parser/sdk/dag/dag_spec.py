@@ -11,7 +11,7 @@ from dag_parser.sdk.dag import access_spec
 from dag_parser.sdk.dag.param_schema import schema_of
 from dag_parser.sdk.dag.task_checks import check_dag
 from dag_parser.sdk.dag.task_specs import task_specs
-from dag_parser.sdk.datasets import Dataset, uris_of
+from dag_parser.sdk.datasets import Dataset, lookbacks_of, uris_of
 from dag_parser.sdk.deadlines import deadline_specs
 from dag_parser.sdk.definition import checks
 from dag_parser.sdk.definition.source_locations import LocatedError
@@ -39,6 +39,7 @@ def dag_spec(dag: DAG) -> DagSpec:
     try:
         settings = _settings(dag)
         _check_clocks(dag, settings)
+        _check_repair(dag, settings)
     except DefinitionError as error:
         raise LocatedError(f"DAG {dag.dag_id!r}: {error}", *dag.source_location) from None
     params = schema_of(dag, scheduled=bool(settings.clock or settings.datasets))
@@ -54,7 +55,9 @@ def _settings(dag: DAG) -> DagSettings:
     timing, paused = dag._timing, dag.is_paused_upon_creation
     timeout, expected = dag.dagrun_timeout, dag.expected_duration_seconds
     outlets = uris_of(outlet for task in dag.task_dict.values() for outlet in task.outlets)
-    inlets = uris_of(inlet for task in dag.task_dict.values() for inlet in task.inlets)
+    read = [inlet for task in dag.task_dict.values() for inlet in task.inlets]
+    inlets, crons = uris_of(read), (each for each in dag.triggers if isinstance(each, Cron))
+    read += (*timing.awaited, *(dataset for cron in crons for dataset in cron.awaited))
     return DagSettings(
         dag_id=dag.dag_id,
         description=dag.description,
@@ -82,6 +85,8 @@ def _settings(dag: DAG) -> DagSettings:
         callbacks=tuple(kind for kind in _CALLBACK_TYPES if callbacks_for(dag, kind)),
         partitions=tuple(partition.spec() for partition in dag.partitions),
         dialect=dag.dialect_name,
+        lookbacks=lookbacks_of(read),
+        repair_within=dag.repair_within.total_seconds() if dag.repair_within else None,
     )
 
 
@@ -108,6 +113,13 @@ def _check_clocks(dag: DAG, settings: DagSettings) -> None:
         if own := trigger.clock_in(settings.timezone):
             clock, zone = own
             check_days(clock.timetable, zone, anchor)
+
+
+def _check_repair(dag: DAG, settings: DagSettings) -> None:
+    if dag.repair_within is not None and settings.repair_within is None:
+        raise DefinitionError("repair_within is zero, so nothing would be repaired. Remove it.")
+    if settings.repair_within and dag.writeback:
+        raise DefinitionError("A repair never runs a writeback again. Remove repair_within.")
 
 
 def _triggers(

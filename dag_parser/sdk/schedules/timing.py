@@ -25,7 +25,7 @@ from dag_parser.sdk.schedules.timetables import (
     ticks_of,
     zone_name,
 )
-from dag_parser.spec.datasets import DatasetScheduleSpec
+from dag_parser.spec.datasets import PERIODS, DatasetScheduleSpec
 from dag_parser.spec.dialects import Dialect
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 from dag_parser.spec.limits import FIRST_DAY, LAST_DAY
@@ -207,7 +207,8 @@ def _from_dict(form: Mapping[str, Any]) -> DatasetScheduleSpec:
                 f"A dataset schedule has no key {key!r}.{did_you_mean(str(key), _DICT_KEYS)} "
                 f"Its keys are {', '.join(_DICT_KEYS)}."
             )
-    group_by: Any = checks.choice("group_by", form.get("group_by"), (None, "event", "interval"))
+    choices = None, "event", "interval", *PERIODS
+    group_by: Any = checks.choice("group_by", form.get("group_by"), choices)
     implied = "any" if group_by == "event" else "all"
     needs = checks.choice("trigger_type", form.get("trigger_type", implied), ("all", "any"))
     given = form.get("datasets")

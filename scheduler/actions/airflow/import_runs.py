@@ -127,6 +127,8 @@ class RunCopier:
             created_at,
             origin=airflow_import.ORIGIN + theirs.run_id,
         )
+        schedule = self.dag.schedule if identity.tick else None
+        run.cover(run.dates.spans or (schedule.spans_by(run.data_interval_end) if schedule else ()))
         # An unfinished run gets no start time, so that the wait counts against no timeout.
         if state.finished:
             run.started_at = theirs.start_date

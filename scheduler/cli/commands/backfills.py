@@ -71,6 +71,8 @@ def backfill(
             remark(f"Not run, though downstream: {', '.join(left_out)}. --downstream adds them.")
         if plan.options.first > plan.made_at:
             remark("That range is still to come, and a backfill covers only past ticks.")
+        for left in backfills.left_stale(installation, plan):
+            remark(left)
         if dry_run:
             return _preview(installation, plan, dags.zone_of(dag), as_json)
         if not no_wait:
@@ -80,12 +82,8 @@ def backfill(
         backfill_id, resumed = backfills.start(installation, plan)
         if resumed:
             remark(f"Resuming backfill {backfill_id}.")
-        if not no_wait:
-            _wait_with_progress_bar(installation, backfill_id, slots, local)
-        elif not leader.scheduler_is_running(installation):
-            remark("No scheduler is running. The backfill begins with `dagbeat serve`.")
-        result = backfills.summary(backfills.require(installation, backfill_id))
-    output.show_done(result, _sentence(result), as_json)
+        result = backfills.summary(see_through(installation, backfill_id, no_wait, slots, local))
+    output.show_done(result, sentence(result), as_json)
     if result["state"] in ("failed", "cancelled"):
         remark(f"For the causes, see `dagbeat history {dag.head.dag_id} --problems`.")
         raise SystemExit(1)
@@ -130,17 +128,35 @@ def _remark_on_plan(totals: "Totals", chosen: "Options") -> None:
             f"In {plural(totals.repeating, 'run')}, tasks that had succeeded will run again: "
             f"{short_list(sorted(totals.repeats), most=50)}.{hint}"
         )
-    if steps[TickAction.LEAVE]:
+    if totals.uncovered:
+        remark(
+            f"{plural(totals.uncovered, 'period')} left alone, for lack of data for all of each."
+        )
+    if left := steps[TickAction.LEAVE] - totals.uncovered:
         why = ", as they have a run. --reprocess runs them again" * (chosen.reprocess == "none")
-        remark(f"{steps[TickAction.LEAVE]:,} left alone{why}.")
+        remark(f"{left:,} left alone{why}.")
     if steps[TickAction.BLOCKED]:
         remark(
             f"{steps[TickAction.BLOCKED]:,} blocked by a failed producer. Try --reprocess failed."
         )
 
 
+def see_through(
+    installation: "Installation", backfill_id: int, no_wait: bool, slots: int, local: bool
+) -> "BackfillRow":
+    """Wait for a stored backfill or repair, unless `no_wait`, and return it as it then is."""
+    from scheduler.actions import backfills, leader
+
+    kind = backfills.require(installation, backfill_id).plan.kind
+    if not no_wait:
+        _wait_with_progress_bar(installation, kind, backfill_id, slots, local)
+    elif not leader.scheduler_is_running(installation):
+        remark(f"No scheduler is running. The {kind} begins with `dagbeat serve`.")
+    return backfills.require(installation, backfill_id)
+
+
 def _wait_with_progress_bar(
-    installation: "Installation", backfill_id: int, slots: int, local: bool
+    installation: "Installation", kind: str, backfill_id: int, slots: int, local: bool
 ) -> None:
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
@@ -150,7 +166,7 @@ def _wait_with_progress_bar(
     logging.getLogger("dagbeat.runs").setLevel(logging.WARNING)  # the bar counts the successes
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
     with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as bar:
-        task = bar.add_task(f"Backfill {backfill_id}")
+        task = bar.add_task(title := f"{kind.title()} {backfill_id}")
 
         def update(row: "BackfillRow") -> None:
             bar.update(task, total=row.total, completed=sum(row.counts().values()))
@@ -159,13 +175,15 @@ def _wait_with_progress_bar(
             backfills.wait(installation, backfill_id, update, slots=slots, local=local)
         except KeyboardInterrupt:
             raise UserError(
-                f"Stopped. Backfill {backfill_id} is stored: the same command, or `dagbeat serve`, "
+                f"Stopped. {title} is stored: the same command, or `dagbeat serve`, "
                 f"carries on with it, and `dagbeat backfills cancel {backfill_id}` drops it."
             ) from None
 
 
-def _sentence(result: Mapping[str, Any]) -> str:
-    title = f"Backfill {result['id']} of {result['dag_id']}"
+def sentence(result: Mapping[str, Any]) -> str:
+    """Say how a backfill or a repair stands."""
+    is_repair, number = result["kind"] == "repair", result["id"]
+    title = f"Repair {number}" if is_repair else f"Backfill {number} of {result['dag_id']}"
     if result["state"] == "running":
         return f"{title} is stored."
     why_left = " as they already have a run (see --reprocess)" * (result["reprocess"] == "none")
@@ -182,7 +200,7 @@ def _sentence(result: Mapping[str, Any]) -> str:
 
 @click.group(cls=Group)
 def backfills() -> None:
-    """List and cancel backfills."""
+    """List and cancel backfills and repairs."""
 
 
 @backfills.command("list")
@@ -198,7 +216,7 @@ def list_(dag_id: str | None, as_json: bool) -> None:
     if as_json:
         return output.show_json(rows)
     counts = "total", "succeeded", "failed", "cancelled", "left_alone", "blocked"
-    columns = "id", "dag_id", "state", "from", "to", *counts
+    columns = "id", "dag_id", "kind", "state", "from", "to", *counts
     headers = "Id", "DAG", *(name.replace("_", " ").capitalize() for name in columns[2:])
     return output.show_records(headers, columns, rows, "No backfills.", zones)
 
@@ -223,4 +241,4 @@ def cancel(backfill_id: int, no_teardown: bool, as_json: bool) -> None:
             if not leader.scheduler_is_running(installation):
                 remark("No scheduler is running. `dagbeat serve` runs the teardowns.")
         result = backfills.summary(backfills.require(installation, backfill_id))
-    output.show_done(result, _sentence(result), as_json)
+    output.show_done(result, sentence(result), as_json)

@@ -47,15 +47,21 @@ def events(uri: str, limit: int | None, as_json: bool) -> None:
 @click.argument("uri")
 @click.option("--extra", metavar="JSON", help="An object for the consumers' tasks.")
 @click.option("--key", metavar="KEY", help="A second emit with the same key does nothing.")
+@click.option(
+    "--from", "first", metavar="TIME", help="Where the written data starts. Default zone: UTC."
+)
+@click.option("--to", "last", metavar="TIME", help="Where it ends. A date means all that day.")
 @options.as_json
-def emit(uri: str, extra: str | None, key: str | None, as_json: bool) -> None:
+def emit(uri: str, extra: str | None, key: str | None, as_json: bool, **span: str | None) -> None:
     """Record that a dataset was updated from outside."""
     from scheduler.actions import datasets
 
     with options.open_installation() as installation:
-        event = datasets.emit(installation, uri, extra, key)
+        event = datasets.emit(installation, uri, extra, key, **span)
     said = "Emitted" if event["new"] else "That key already emitted"
-    output.show_done(event, f"{said} event {event['id']} of {event['uri']}.", as_json)
+    start, end = map(output.format_time, (event["data_interval_start"], event["data_interval_end"]))
+    covers = f", for {start} up to {end}" if start != end else ""
+    output.show_done(event, f"{said} event {event['id']} of {event['uri']}{covers}.", as_json)
 
 
 @datasets.command("delete-event")

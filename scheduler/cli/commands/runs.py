@@ -62,8 +62,9 @@ def list_(dag_id: str | None, states: tuple[str, ...], limit: int | None, as_jso
         if as_json:
             return output.show_json(rows)
         zones = dags.zones(installation, rows)
-    headers = "DAG", "Run", "Type", "State", "Logical date", "Took"
-    columns = "dag_id", "run_id", "run_type", "state", "logical_date", output.format_elapsed
+    headers = "DAG", "Run", "Type", "State", "Logical date", "Took", "Data"
+    names = "dag_id", "run_id", "run_type", "state", "logical_date"
+    columns = *names, output.format_elapsed, "interval_state"
     output.show_records(headers, columns, rows, "No runs.", zones)
     return output.note_if_cut(rows, limit)
 
@@ -193,7 +194,7 @@ def show_run(dag: "StoredDag", run: "RunDetails", as_json: bool) -> None:
     times = *output.DATE_FIELDS, "started_at", "ended_at"
     names = "dag_id", "run_id", "run_type", "state", "error", "conf", *times
     events = [f"{event['uri']} #{event['id']}" for event in run["dataset_events"]]
-    fields = output.pick(run, (*names, "version", "partition_key"), zone)
+    fields = output.pick(run, (*names, "interval_state", "version", "partition_key"), zone)
     output.show_fields(fields | {"dataset_events": events})
     click.echo()
     headers: tuple[str, ...] = "Task", "State", "Try", "Took", "CPU", "Memory", "Remark"

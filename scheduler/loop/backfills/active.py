@@ -2,7 +2,7 @@
 
 from scheduler.loop.state import Backfill, Lane, State
 from scheduler.loop.transaction import Transaction
-from scheduler.rules.backfills import Plan, TickSeries
+from scheduler.rules.backfills import Plan, StepSeries, TickSeries
 from scheduler.rules.states import RunState
 from scheduler.store import backfills
 from scheduler.store.backfills import BackfillRow
@@ -27,7 +27,9 @@ class ActiveBackfills:
         for backfill in self.by_id.values():
             # One that has ended before has passed all of its ticks, and would reprocess nothing.
             is_spent = backfill.row.plan.reopened and plan.options.reprocess != "none"
-            if backfill.row.plan.options == plan.options and not is_spent:
+            own = backfill.row.plan
+            is_same = own.repair == plan.repair and (plan.repair or own.options == plan.options)
+            if is_same and not is_spent:
                 return backfill, True
         backfill = self.add(backfills.create(tx.conn, plan))
         for lane in backfill.lanes.values():
@@ -36,9 +38,11 @@ class ActiveBackfills:
 
     def add(self, row: BackfillRow) -> Backfill:
         """Put a stored backfill in memory, with a lane on each of its DAGs."""
-        backfill = self.by_id[row.id] = Backfill(row, TickSeries(row.plan))
+        backfill = self.by_id[row.id] = Backfill(row)
         for plan in row.plan.lanes:
-            lane = backfill.lanes[plan.dag_id] = Lane(backfill, plan, row.lanes[plan.dag_id])
+            series = TickSeries(row.plan, plan.own_ticks), StepSeries(plan.steps)
+            lane = Lane(backfill, plan, row.lanes[plan.dag_id], *series)
+            backfill.lanes[plan.dag_id] = lane
             lane.decided = lane.row.position
             self._state.dags[plan.dag_id].lanes.append(lane)
         self.mark_dirty(backfill)
@@ -54,7 +58,7 @@ class ActiveBackfills:
     def end_if_done(self, tx: Transaction, backfill: Backfill) -> None:
         """End the backfill if no lane has a tick or an unfinished run left."""
         lanes = backfill.lanes.values()
-        if not any(lane.active or backfill.series.page(lane.decided, 1) for lane in lanes):
+        if not any(lane.active or lane.has_more(lane.decided) for lane in lanes):
             tally = backfill.row.counts()
             has_failed = tally["failed"] or tally["cancelled"] or tally["blocked"]
             self.end(tx, backfill, RunState.FAILED if has_failed else RunState.SUCCESS)
@@ -100,6 +104,11 @@ class ActiveBackfills:
     def lane_of(self, dag_id: str, backfill_id: int | None) -> Lane | None:
         backfill = self.by_id.get(backfill_id or 0)
         return backfill.lanes[dag_id] if backfill else None
+
+    def repair_of(self, tx: Transaction, run: RunRow) -> int | None:
+        """Return the id of the repair that runs the run, if one does."""
+        row = None if run.live_again else self.row_of(tx, run)
+        return row.id if row and row.plan.repair else None
 
     def row_of(self, tx: Transaction, run: RunRow) -> BackfillRow | None:
         """Return the run's backfill, even if that has ended."""

@@ -1,24 +1,32 @@
 """Starts a backfill's runs, by moving each DAG's lane along the ticks as run slots come free."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
 from functools import partial
+from itertools import islice, takewhile
 from typing import NamedTuple
 
+from dag_parser.spec.datasets import PERIODS
 from scheduler.loop.backfills.active import count_run
-from scheduler.loop.backfills.tick_decisions import LaneDecider, Producers
+from scheduler.loop.backfills.tick_decisions import Decision, LaneDecider, Producers
+from scheduler.loop.datasets import periods
 from scheduler.loop.passes import Pass
 from scheduler.loop.runs import clearing, new_runs
 from scheduler.loop.state import Dag, Lane, Run
 from scheduler.loop.transaction import Transaction
 from scheduler.rules.access.grants import identity_of
 from scheduler.rules.backfills import ExistingRun, TickAction
-from scheduler.rules.runs.gate import Firing, tick_run_id
+from scheduler.rules.intervals.periods import Coverage
+from scheduler.rules.requests import Clear
+from scheduler.rules.runs.gate import Firing, period_run_id, tick_run_id
 from scheduler.rules.schedules.schedule import Tick
+from scheduler.rules.spans import hull
 from scheduler.rules.states import Outcome, RunState, RunType
 from scheduler.rules.tasks.progress import RunProgress
 from scheduler.store import backfills
 from scheduler.store.backfills import BackfillRow
 from scheduler.store.containment import repairs
+from scheduler.store.intervals import StoredRecords
 from scheduler.store.runs import dag_runs
 from scheduler.store.runs.dag_runs import RunRow
 from scheduler.store.tasks import task_instances
@@ -36,11 +44,6 @@ class _Taken(NamedTuple):
     tick: Tick
     own: ExistingRun | None
     producers: Producers
-
-
-def trigger_id(backfill_id: int) -> str:
-    """Return the name that a backfill has in the history."""
-    return f"backfill-{backfill_id}"
 
 
 def within_limits(dag: Dag, queued: Iterable[RunRow]) -> Iterator[RunRow]:
@@ -63,19 +66,20 @@ def fire(p: Pass, lane: Lane, run_slots: int) -> tuple[list[Firing], list[RunRow
     backfill, options = lane.backfill, lane.backfill.row.plan.options
     if options.max_active_runs:
         run_slots = min(run_slots, options.max_active_runs - len(lane.active))
-    if not backfill.series.page(lane.row.position, 1):
+    if not lane.has_more(lane.row.position):
         p.backfills.end_if_done(p, backfill)
         return [], []
     return _start(p, lane, _take_ticks(p, lane, run_slots))
 
 
-def _take_ticks(tx: Transaction, lane: Lane, most: int) -> list[_Taken]:
+def _take_ticks(p: Pass, lane: Lane, most: int) -> list[_Taken]:
     """Move the lane's position on, until so many ticks are to run or one has to wait."""
-    decider = _decider(tx, lane)
+    decider = _decider(p, lane)
     taken: list[_Taken] = []
     for size in (most, _PAGE) if most > 0 else ():
-        for tick, own, producers in _next_ticks(tx, lane, size):
-            if (action := decider.decide(tx.conn, own, producers).step) == TickAction.WAIT:
+        for tick, own, producers in _next_ticks(p, lane, size):
+            action = _decide(p, decider, tick, own, producers).step
+            if action == TickAction.WAIT:
                 return taken
             lane.row.position = tick.at
             if action == TickAction.LEAVE:
@@ -83,7 +87,7 @@ def _take_ticks(tx: Transaction, lane: Lane, most: int) -> list[_Taken]:
             elif action == TickAction.BLOCKED:
                 lane.row.blocked += 1
                 reason = "a run of a DAG that feeds it did not succeed"
-                _record(tx, lane, tick, Outcome.SKIPPED, reason)
+                record(p, lane, tick.at, Outcome.SKIPPED, reason)
             else:
                 taken.append(_Taken(action, tick, own, producers))
             if len(taken) == most:
@@ -91,77 +95,119 @@ def _take_ticks(tx: Transaction, lane: Lane, most: int) -> list[_Taken]:
     return taken
 
 
+def _decide(
+    p: Pass, decider: LaneDecider, tick: Tick, own: ExistingRun | None, producers: Producers
+) -> Decision:
+    def is_covered() -> bool:
+        coverage = Coverage(p.state.data, StoredRecords(p.conn), hull(tick.spans))
+        return decider.is_covered(coverage, tick)
+
+    return decider.decide(p.conn, own, producers, is_covered)
+
+
 def _next_ticks(tx: Transaction, lane: Lane, size: int) -> Iterable[_TickRuns]:
     """Return the next ticks that the lanes of all producers have passed."""
-    series = lane.backfill.series
     above = [lane.backfill.lanes[dag_id] for dag_id in lane.plan.producers]
-    page = [
-        tick
-        for tick in series.page(lane.row.position, size)
-        if all(series.has_passed(other.decided, tick.at) for other in above)
-    ]
+
+    def is_fed(tick: Tick) -> bool:
+        return all(other.series.has_fed(other.decided, lane.series, tick) for other in above)
+
+    page = list(takewhile(is_fed, islice(lane.series.after(lane.row.position), size)))
     return _runs_of(tx, lane, page) if page else []
 
 
-def _runs_of(tx: Transaction, lane: Lane, page: list[Tick]) -> Iterable[_TickRuns]:
+def _runs_of(tx: Transaction, lane: Lane, page: list[Tick]) -> Iterator[_TickRuns]:
+    """A producer with the same ticks is read for the whole page, and any other for each tick."""
     tx.flush()
-    above = (lane.backfill.lanes[dag_id] for dag_id in lane.plan.producers)
-    own, *others = (backfills.existing(tx.conn, each.plan, page) for each in (lane, *above))
-    return ((tick, own.get(tick.at), [found.get(tick.at) for found in others]) for tick in page)
+
+    def existing(of: Lane, ticks: list[Tick]) -> dict[datetime, ExistingRun]:
+        return backfills.existing(tx.conn, of.plan.dag_id, of.plan.clock, ticks) if ticks else {}
+
+    above = [lane.backfill.lanes[dag_id] for dag_id in lane.plan.producers]
+    alike = (each for each in (lane, *above) if each.series.own == lane.series.own)
+    paged = {each: existing(each, page) for each in alike}
+    for tick in page:
+        producers: list[tuple[str, ExistingRun | None]] = []
+        for other in above:
+            ticks = other.series.feeding(lane.series, tick)
+            found = paged[other] if other in paged else existing(other, ticks)
+            producers += ((other.plan.dag_id, found.get(each.at)) for each in ticks)
+        yield tick, paged[lane].get(tick.at), producers
 
 
 def _start(p: Pass, lane: Lane, taken: list[_Taken]) -> tuple[list[Firing], list[RunRow]]:
-    plan, row, decider = lane.plan, lane.backfill.row, _decider(p, lane)
-    firings, again = [], {}
-    for each in taken:
-        if each.own and each.own.id:
-            again[each.own.id] = each
-            continue
-        name = trigger_id(row.id), RunType.BACKFILL, tick_run_id(plan.clock, each.tick.at)
-        firing = Firing(
-            *(plan.dag_id, *name, each.tick.dates, plan.clock, each.tick.at),
-            event_ids=decider.input_events(p.conn, each.producers),
-            backfill_id=row.id,
-            principal=row.plan.person,
-            pin=(plan.version_id, plan.snapshot),
-        )
-        firings.append(firing)
+    again = {each.own.id: each for each in taken if each.own and each.own.id}
+    new = (each for each in taken if not (each.own and each.own.id))
+    firings = [firing_for(lane, each.tick, _input_events(p, lane, each)) for each in new]
     return firings, _reprocess(p, lane, again) if again else []
+
+
+def _input_events(tx: Transaction, lane: Lane, taken: _Taken) -> tuple[int, ...]:
+    decider = _decider(tx, lane)
+    if lane.plan.clock in PERIODS:
+        return periods.input_events(tx.conn, decider.graph.head, taken.tick)
+    return decider.input_events(tx.conn, taken.producers)
+
+
+def firing_for(lane: Lane, tick: Tick, event_ids: tuple[int, ...]) -> Firing:
+    """Return the firing of a lane's tick that has no run."""
+    plan, row, clock = lane.plan, lane.backfill.row, lane.plan.clock
+    run_id = period_run_id(clock, tick) if clock in PERIODS else tick_run_id(clock, tick.at)
+    return Firing(
+        *(plan.dag_id, row.trigger_id, RunType.BACKFILL, run_id, tick.dates, clock, tick.at),
+        event_ids=event_ids,
+        backfill_id=row.id,
+        principal=row.plan.person,
+        pin=(plan.version_id, plan.snapshot),
+        spans=tick.spans,
+    )
 
 
 def _reprocess(p: Pass, lane: Lane, taken: dict[int, _Taken]) -> list[RunRow]:
     """Queue existing runs again, either whole or from their failed tasks."""
-    decider, pin = _decider(p, lane), (lane.plan.version_id, lane.plan.snapshot)
-    if whole := [id_ for id_, each in taken.items() if each.action == TickAction.REPROCESS]:
-        task_instances.reset_all_tasks(p.conn, whole)
-    rows, backfill = dag_runs.load(p.conn, taken), lane.backfill.row
+    rows = dag_runs.load(p.conn, taken)
+    start_over(p, lane, [run for run in rows if taken[run.id].action == TickAction.REPROCESS])
     for run in rows:
-        action, tick, _, producers = taken[run.id]
-        if action == TickAction.RESUME:
-            _resume(p, decider, run)
+        if is_resumed := taken[run.id].action == TickAction.RESUME:
+            clear_tasks(p, lane, run, [_decider(p, lane).clear_request(run.id)])
         else:
-            run.version_id, run.snapshot = pin
-            run.first_version_id = run.first_snapshot = run.started_at = None
-            p.consume_events(run, decider.input_events(p.conn, producers))
-        run.state, run.backfill_id, run.live_again = RunState.QUEUED, backfill.id, False
-        run.timed_from = run.ended_at = run.error = None
-        run.principal = identity_of(p.state.dag_of(run).stored.head, None, backfill.plan.person)
-        p.save_run(run)
-        lane.active.add(run.id)
-        reason = "resumed" if action == TickAction.RESUME else "reprocessed"
-        _record(p, lane, tick, Outcome.STARTED, reason, run.run_id)
+            p.consume_events(run, _input_events(p, lane, taken[run.id]))
+        queue_again(p, lane, run, taken[run.id].tick.at, "resumed" if is_resumed else "reprocessed")
     return rows
 
 
-def _resume(p: Pass, decider: LaneDecider, row: RunRow) -> None:
-    pin = decider.lane.version_id, decider.lane.snapshot
+def start_over(tx: Transaction, lane: Lane, runs: Sequence[RunRow]) -> None:
+    """Make every task of these ended runs pending, on the lane's code."""
+    if runs:
+        tx.flush()
+        task_instances.reset_all_tasks(tx.conn, [run.id for run in runs])
+    for run in runs:
+        run.version_id, run.snapshot = lane.plan.version_id, lane.plan.snapshot
+        run.first_version_id = run.first_snapshot = run.started_at = None
+
+
+def clear_tasks(p: Pass, lane: Lane, row: RunRow, requests: Iterable[Clear]) -> bool:
+    """Clear some tasks of an ended run onto the lane's code. Return whether there were any."""
+    pin = lane.plan.version_id, lane.plan.snapshot
     had = (row.version_id, row.snapshot) if row.version_id and row.snapshot else pin
     (graph, code), tasks = p.version(had), task_instances.load_tasks(p.conn, [row.id])[row.id]
     run = Run(row, RunProgress(graph, tasks), code, [])
-    clearing.reset_tasks(p, run, decider.clear_request(row.id), pin)
+    cleared = [task for request in requests for task in clearing.reset_tasks(p, run, request, pin)]
     p.save_tasks(run)
     if not any(task.started_at for task in run.progress):
         row.started_at = None
+    return bool(cleared)
+
+
+def queue_again(p: Pass, lane: Lane, run: RunRow, tick: datetime, reason: str) -> None:
+    """Queue an ended run as one of the lane's, once its tasks have been reset."""
+    backfill = lane.backfill.row
+    run.state, run.backfill_id, run.live_again = RunState.QUEUED, backfill.id, False
+    run.timed_from = run.ended_at = run.error = None
+    run.principal = identity_of(p.state.dag_of(run).stored.head, None, backfill.plan.person)
+    p.save_run(run)
+    lane.active.add(run.id)
+    record(p, lane, tick, Outcome.STARTED, reason, run.run_id)
 
 
 def run_ended(p: Pass, dag: Dag, run: RunRow) -> None:
@@ -186,22 +232,30 @@ def _count_ended(p: Pass, row: BackfillRow, run: RunRow) -> None:
         count_run(p, row, run, +1)
         if run.state == RunState.SUCCESS:
             for dag_id in row.plan.consumers_of(run.dag_id):
-                _unblock(p, lane.backfill.lanes[dag_id], run)
+                consumer = lane.backfill.lanes[dag_id]
+                for tick in _ticks_fed(lane, consumer, run):
+                    _unblock(p, consumer, tick, run)
         p.backfills.end_if_done(p, lane.backfill)
 
 
-def _unblock(p: Pass, lane: Lane, producer: RunRow) -> None:
-    """Queue a run for the tick of a producer's success, if the lane has passed it without one."""
-    series, dag = lane.backfill.series, p.state.dags[lane.plan.dag_id]
-    tick = series.tick_of(producer.tick, producer.logical_date)
-    if not (tick and series.has_passed(lane.row.position, tick.at)) or dag.stored.retired_at:
+def _ticks_fed(lane: Lane, consumer: Lane, run: RunRow) -> list[Tick]:
+    if lane.series.own != consumer.series.own:
+        return consumer.series.over(run.covered)
+    return [tick] if (tick := lane.series.tick_of(run.tick, run.logical_date)) else []
+
+
+def _unblock(p: Pass, lane: Lane, tick: Tick, producer: RunRow) -> None:
+    """Queue a run for a tick that a producer's success feeds, if the lane passed it without one."""
+    is_retired = p.state.dags[lane.plan.dag_id].stored.retired_at
+    if is_retired or not lane.series.has_passed(lane.row.position, tick.at):
         return
     p.emitted.store_backfilled(p)  # the producer's last events are among these
     [(_, own, producers)] = _runs_of(p, lane, [tick])
     counted = _counted_as(p, lane, tick, own)
-    if not (counted and all(run and run.state == RunState.SUCCESS for run in producers)):
+    above = (run for _, run in producers if run or not lane.plan.own_ticks)
+    if not (counted and all(run and run.state == RunState.SUCCESS for run in above)):
         return
-    action = _decider(p, lane).decide(p.conn, own, producers).step
+    action, _, is_uncovered = _decide(p, _decider(p, lane), tick, own, producers)
     if counted == TickAction.BLOCKED:
         lane.row.blocked -= 1
     elif action.runs and producer.is_backfill:  # or else its live events start the consumer
@@ -212,7 +266,8 @@ def _unblock(p: Pass, lane: Lane, producer: RunRow) -> None:
         _queue(p, lane, _Taken(action, tick, own, producers))
     else:
         lane.row.left_alone += 1
-        _record(p, lane, tick, Outcome.FOLDED, "the tick already has a run", own and own.run_id)
+        reason = "its datasets do not cover it" if is_uncovered else "the tick already has a run"
+        record(p, lane, tick.at, Outcome.FOLDED, reason, own and own.run_id)
     p.save_lane(lane.row)
 
 
@@ -223,10 +278,11 @@ def _counted_as(
     row = lane.backfill.row
     if own and own.backfill_id == row.id:
         return None
-    outcome = backfills.last_outcome(tx.conn, lane.plan.dag_id, trigger_id(row.id), tick.at)
+    outcome = backfills.last_outcome(tx.conn, lane.plan.dag_id, row.trigger_id, tick.at)
     # With no run, it can only have been blocked, even if the history has been pruned.
     is_missing = outcome is None and own is None and row.plan.options.reprocess != "failed-only"
-    if outcome in (Outcome.SKIPPED, Outcome.REFUSED) or is_missing:
+    # Unless it is a period, which is left alone while its datasets do not cover it.
+    if outcome in (Outcome.SKIPPED, Outcome.REFUSED) or (is_missing and not lane.plan.own_ticks):
         return TickAction.BLOCKED if lane.row.blocked else None
     is_older = own is None or (own.id is not None and (own.backfill_id or 0) < row.id)
     return TickAction.LEAVE if outcome is None and is_older and lane.row.left_alone else None
@@ -253,8 +309,9 @@ def _decider(tx: Transaction, lane: Lane) -> LaneDecider:
     return LaneDecider(lane.backfill.row.id, lane.backfill.row.plan.options, lane.plan, graph)
 
 
-def _record(
-    tx: Transaction, lane: Lane, tick: Tick, outcome: Outcome, why: str, run_id: str | None = None
+def record(
+    tx: Transaction, lane: Lane, at: datetime, outcome: Outcome, why: str, run_id: str | None = None
 ) -> None:
-    name, ticks = trigger_id(lane.backfill.row.id), (tick.at, tick.at)
-    tx.record_history(lane.plan.dag_id, name, outcome, why, run_id=run_id, ticks=ticks)
+    """Add to the history what the lane has done about the tick at this instant."""
+    name = lane.backfill.row.trigger_id
+    tx.record_history(lane.plan.dag_id, name, outcome, why, run_id=run_id, ticks=(at, at))

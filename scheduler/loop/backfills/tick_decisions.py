@@ -1,6 +1,7 @@
 """Decides what a backfill does about a tick, given the stored runs, for the leader and previews."""
 
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,14 +9,16 @@ from sqlalchemy import Connection
 
 from scheduler.rules import backfills as rules
 from scheduler.rules.backfills import ExistingRun, LanePlan, Options, TickAction
+from scheduler.rules.intervals.periods import Coverage
 from scheduler.rules.requests import Clear
+from scheduler.rules.schedules.schedule import Tick
 from scheduler.rules.tasks import clear_and_mark
 from scheduler.rules.tasks.graph import Graph
 from scheduler.rules.tasks.progress import RunProgress, Task
 from scheduler.store.datasets import deliveries, events
 from scheduler.store.tasks import task_instances
 
-Producers = Sequence[ExistingRun | None]  # a tick's runs, in the order of `LanePlan.producers`
+Producers = Sequence[tuple[str, ExistingRun | None]]  # the DAGs and runs that feed a tick
 
 
 class Decision(NamedTuple):
@@ -23,6 +26,7 @@ class Decision(NamedTuple):
 
     step: TickAction
     cleared: Sequence[Task] = ()  # of a run that is resumed, the tasks that run again
+    is_uncovered: bool = False  # it is left alone since its datasets do not cover it
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,11 +49,17 @@ class LaneDecider:
         conn: Connection,
         own: ExistingRun | None,
         producers: Producers,
+        is_covered: Callable[[], bool],
         expected: Collection[str] = (),
     ) -> Decision:
-        """Decide a tick. In a preview, `expected` has the datasets that producers would emit."""
-        rerun = [run if run and run.backfill_id == self.backfill_id else None for run in producers]
-        new_input = any(rerun)
+        """Decide a tick. In a preview, `expected` has the datasets that producers would emit.
+
+        `is_covered` says whether the DAG's datasets cover the tick, which a period needs.
+        """
+        rerun = [
+            (name, run) for name, run in producers if run and run.backfill_id == self.backfill_id
+        ]
+        new_input = bool(rerun)
         if new_input and own and self.options.resume:
             # A resumed producer emits nothing for the tasks that it keeps.
             new_input = own.id is not None and bool(
@@ -57,7 +67,10 @@ class LaneDecider:
                 or {*self.input_events(conn, rerun)}
                 - {*deliveries.consumed_ids(conn, [own.id])[own.id]}
             )
-        step = rules.decide_tick(self.options, own, producers, new_input)
+        above = [run for _, run in producers if run or not self.lane.own_ticks]
+        step = rules.decide_tick(self.options, own, above, new_input)
+        if step == TickAction.START and self.lane.own_ticks and not is_covered():
+            return Decision(TickAction.LEAVE, is_uncovered=True)
         if step != TickAction.RESUME:
             return Decision(step)
         assert own and own.id
@@ -71,12 +84,19 @@ class LaneDecider:
 
     def input_events(self, conn: Connection, producers: Producers) -> tuple[int, ...]:
         """Return the ids of the newest events that the producers' runs emitted for this lane."""
-        inputs = self.inputs
+        inputs, run_ids = self.inputs, defaultdict(list)
+        for dag_id, run in producers:
+            if run and run.run_id:
+                run_ids[dag_id].append(run.run_id)
         latest = {
-            (dag_id, event.task_id, event.uri): event.id
-            for dag_id, run in zip(self.lane.producers, producers, strict=True)
-            if run and run.run_id
-            for event in events.emitted_by(conn, dag_id, run.run_id)
+            (dag_id, event.run_id, event.task_id, event.uri): event.id
+            for dag_id, own in run_ids.items()
+            for event in events.emitted_by(conn, dag_id, own)
             if event.uri in inputs
         }
         return tuple(latest.values())
+
+    def is_covered(self, coverage: Coverage, tick: Tick) -> bool:
+        """Return whether the datasets that the lane's DAG is scheduled on cover the tick."""
+        datasets = self.graph.head.datasets
+        return not (datasets and coverage.gaps(datasets.condition, tick.spans))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
@@ -31,7 +32,8 @@ class Consumers:
 
     def subscribe(self, tx: Transaction, dag: Dag) -> None:
         """Follow the DAG's current condition, keeping the waiting events that it still names."""
-        spec, before = dag.stored.head.datasets, dag.event_queue
+        head, before = dag.stored.head, dag.event_queue
+        spec = None if head.period else head.datasets  # which `periods` sees to
         for uri in before.spec.condition.uris() if before else ():
             self.by_uri[uri].discard(dag)
         if spec != (before and before.spec):
@@ -140,7 +142,8 @@ def _take_batch(tx: Transaction, dag: Dag, queue: EventQueue) -> list[Firing]:
     reason = f"events of {', '.join(batch.updated)}"
     queue.deliver()
     name = dag.dag_id, DATASETS, RunType.DATASET, run_id
-    return [Firing(*name, dates, event_ids=event_ids, carried_ids=carried, reason=reason)]
+    firing = Firing(*name, dates, event_ids=event_ids, carried_ids=carried, reason=reason)
+    return [replace(firing, spans=batch.spans())]
 
 
 def _skip_waiting_events(tx: Transaction, dag: Dag, queue: EventQueue) -> None:

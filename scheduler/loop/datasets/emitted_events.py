@@ -8,7 +8,6 @@ from operator import itemgetter
 from typing import Any
 
 from dag_parser.spec.attempt import EmittedEvent
-from dag_parser.spec.datasets import ALIAS_PREFIX
 from scheduler.loop.state import TaskInstance
 from scheduler.loop.transaction import Transaction, ignore_failure
 from scheduler.store.datasets import events
@@ -28,17 +27,11 @@ class EmittedEvents:
 
     def add(self, ti: TaskInstance, emitted: Iterable[EmittedEvent]) -> None:
         run = ti.run.row
-        by = run.dag_id, run.run_id, ti.task.task_id, ti.task.map_index
-        # A mark or an empty task emits each outlet bare, and an alias then stands for no dataset.
-        real = (
-            e for e in emitted if e != EmittedEvent(e.uri) or not e.uri.startswith(ALIAS_PREFIX)
+        by, spans = (run.dag_id, run.run_id, ti.task.task_id, ti.task.map_index), run.covered
+        rows = (
+            events.new_row(event, self._now, run.dates, spans=spans, by=by) for event in emitted
         )
-        rows = ((ti, events.new_row(event, self._now, run.dates, by=by)) for event in real)
-        (self._backfilled if run.is_backfill else self._live).extend(rows)
-
-    def add_outlets(self, ti: TaskInstance) -> None:
-        """Emit every outlet of a task that has succeeded without running."""
-        self.add(ti, map(EmittedEvent, ti.spec.outlets))
+        (self._backfilled if run.is_backfill else self._live).extend((ti, row) for row in rows)
 
     def publish(self, tx: Transaction, deliver: _Store) -> None:
         """Store the backfills' events, and hand the others to `deliver`."""

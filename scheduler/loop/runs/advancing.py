@@ -86,9 +86,9 @@ def _queue_task(p: Pass, ti: TaskInstance) -> None:
         p.queue.put(ti)
         return
     ti.run.progress.move(ti.task, TaskState.SUCCESS, p.now)
-    ti.task.started_at = p.now
+    ti.task.started_at, ti.task.last_write = p.now, p.state.last_write
     ti.run.row.started_at = ti.run.row.started_at or p.now  # it may have no run slot yet
-    p.emitted.add_outlets(ti)
+    publishing.task_succeeded(p, ti)
     p.callbacks.after_task(p, ti)
 
 

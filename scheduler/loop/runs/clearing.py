@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from dag_parser.spec.code import Pin
 from scheduler.loop import budget
+from scheduler.loop.datasets import publishing
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Run, TaskInstance
 from scheduler.loop.tasks import attempts
@@ -147,4 +148,4 @@ def end(p: Pass, run: Run, tasks: Sequence[Task], how: ForcedEnd) -> None:
     """Put tasks in a final state at once, and emit their outlets if `how` says so."""
     force(p, run, tasks, how.state, how.reason)
     for task in tasks if how.emits else ():
-        p.emitted.add_outlets(TaskInstance(run, task))
+        publishing.task_succeeded(p, TaskInstance(run, task))

@@ -35,6 +35,8 @@ def load(tx: Transaction, state: State, rows: Sequence[RunRow]) -> list[Run]:
 def set_running(p: Pass, run: RunRow) -> None:
     """Give a run's row its code, its start time and its freshness."""
     run.version_id, run.snapshot = p.state.pin_of(run)
+    if run.started_at is None:
+        run.last_write = p.state.last_write
     run.started_at, run.timed_from = run.started_at or p.now, run.timed_from or p.now
     if not run.is_tearing_down:
         run.state, run.remainder, run.blocked = RunState.RUNNING, None, False
@@ -87,7 +89,8 @@ def _deactivate(tx: Transaction, state: State, run: Run) -> None:
     state.dirty_runs.pop(run, None)
     tx.save_run(run.row)
     tx.save_tasks(run)
-    state.mark_dag_dirty(dag)
+    for each in (dag, *state.dirty_on_run_end.pop(dag.dag_id, ())):
+        state.mark_dag_dirty(each)
 
 
 def set_time_limits(state: State, run: Run) -> None:
@@ -149,6 +152,9 @@ def after_own_end(p: Pass, run: Run) -> None:
     """Queue the DAG's callback, and pause a DAG that keeps failing. An edit does neither."""
     p.callbacks.after_run(p, run)
     dag = p.state.dag_of(run.row)
+    if run.row.state == RunState.SUCCESS and not run.row.is_backfill:
+        # It covers its interval even if it has skipped or withheld an outlet.
+        p.periods.note_writes(p, ((uri, run.row.covered) for uri in dag.stored.head.outlets))
     in_a_row = dag.stored.head.pause_after_failures
     if in_a_row and run.row.state == RunState.FAILED and not dag.paused_at:
         p.flush()

@@ -18,6 +18,12 @@ def row_for(state: State, firing: Firing, now: datetime) -> RunRow:
     )
     run.version_id, run.snapshot = firing.pin or (None, None)
     run.origin, run.principal = firing.origin, _identity(state, firing)
+    spans, schedule = firing.dates.spans, state.dags[firing.dag_id].stored.schedule
+    if firing.spans is not None:
+        spans = firing.spans
+    elif not spans and schedule and firing.run_type == RunType.MANUAL:
+        spans = schedule.spans_by(firing.dates.logical_date)  # as if its intervals had a length
+    run.cover(spans)
     if firing.overlap:
         run.trigger_id, run.overlap = firing.trigger_id, firing.overlap
     return run

@@ -8,11 +8,10 @@ from scheduler.loop.runs import lifecycle
 from scheduler.loop.schedules import dag_schedule
 from scheduler.loop.state import Dag, State
 from scheduler.loop.transaction import Transaction
-from scheduler.rules.backfills import BY_DATASETS
 from scheduler.rules.requests import Prune
-from scheduler.rules.schedules.schedule import SCHEDULE
+from scheduler.rules.schedules.schedule import BY_DATASETS, SCHEDULE
 from scheduler.rules.schedules.tick_ranges import Range, merge_ranges
-from scheduler.rules.states import RunType
+from scheduler.rules.states import RunState, RunType
 from scheduler.store import pruning
 from scheduler.store.runs import callbacks, dag_runs
 from scheduler.store.runs.dag_runs import RunRow
@@ -32,6 +31,8 @@ def prune(p: Pass, request: Prune) -> list[int]:
         needed = _needed_by_depends_on_past(p, p.state, dag)
         old = [run for run in old if run.id not in needed]
         _remember_ticks(p, dag, old)
+        covered = [span for run in old if run.state == RunState.SUCCESS for span in run.covered]
+        pruning.keep_coverage(p.conn, dict.fromkeys(dag.stored.head.outlets, covered))
         gone += old
     pruning.delete_runs(p.conn, ids := [run.id for run in gone])
     for run in gone:

@@ -6,7 +6,7 @@ from itertools import islice
 
 from scheduler.errors import UserError
 from scheduler.loop import budget
-from scheduler.loop.backfills import lanes
+from scheduler.loop.backfills import lanes, repair_lanes
 from scheduler.loop.passes import Pass
 from scheduler.loop.runs import lifecycle, new_runs
 from scheduler.loop.schedules import clocks, dag_schedule
@@ -96,11 +96,15 @@ class _Starts:
             self._fire(dag, SCHEDULE, ticks)
         if scope is None and dag.event_queue and room() > 0:
             self._fire(dag, DATASETS, partial(p.consumers.fire, p, dag, free(automatic=True)))
+        if scope is None and dag.pending_periods and room() > 0:
+            slots = min(room(), free(automatic=True))
+            self._fire(dag, DATASETS, partial(p.periods.fire, p, dag, slots))
         for lane in list(dag.lanes):
             if p.careful and p.owner_of(lane.backfill).unstored:
                 p.state.mark_dag_dirty(dag)  # it can be set aside only once its id is stored
             elif room() > 0 and (scope is None or scope.backfill_id == lane.backfill.row.id):
-                walk = partial(lanes.fire, p, lane, min(room(), free(automatic=False)))
+                fire = repair_lanes.fire if lane.backfill.row.plan.repair else lanes.fire
+                walk = partial(fire, p, lane, min(room(), free(automatic=False)))
                 firings, again = p.step("choosing its next runs", lane.backfill, walk) or ([], [])
                 self.firings += firings
                 self.admitted += again

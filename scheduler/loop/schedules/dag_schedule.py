@@ -80,7 +80,8 @@ def fire(p: Pass, dag: Dag, run_slots: int, dropped: list[Dropped], most: int) -
             run_id = tick_run_id(SCHEDULE, tick.at)
             event_ids = clock.take_events(p, step, tick.at, run_id)
             name = dag.dag_id, SCHEDULE, RunType.SCHEDULED, run_id
-            firings.append(Firing(*name, tick.dates, SCHEDULE, tick.at, event_ids=event_ids))
+            when = tick.dates, SCHEDULE, tick.at
+            firings.append(Firing(*name, *when, event_ids=event_ids, spans=tick.spans))
     return firings
 
 

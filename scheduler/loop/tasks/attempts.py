@@ -6,6 +6,7 @@ from msgspec import structs
 
 from dag_parser.spec.attempt import Result, Usage
 from scheduler.loop import budget
+from scheduler.loop.datasets import publishing
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import TaskInstance
 from scheduler.loop.tasks import wait_encryption
@@ -24,7 +25,7 @@ from scheduler.store.tasks.task_instances import AttemptRow
 _WARMED_CONSUMERS = 4
 
 
-def begin(tx: Transaction, slot: Slot, ti: TaskInstance) -> None:
+def begin(tx: Transaction, slot: Slot, ti: TaskInstance, last_write: int) -> None:
     """Record that the slot's process runs the task, and give that process its assignment."""
     run, task, place = ti.run, ti.task, slot.place
     run.progress.move(task, TaskState.RUNNING, tx.now)
@@ -33,7 +34,7 @@ def begin(tx: Transaction, slot: Slot, ti: TaskInstance) -> None:
         if kept_xcoms and not teardowns.any_due(run.progress, task):
             tx.delete_xcoms(run.row.id, [task])
         task.try_number += 1
-        task.started_at, task.error = tx.now, None
+        task.started_at, task.error, task.last_write = tx.now, None, last_write
     tx.save_tasks(run)
     assert place and task.started_at
     key = run.row.id, task.task_id, task.map_index, task.try_number
@@ -111,7 +112,7 @@ def conclude(p: Pass, ti: TaskInstance, attempt: AttemptRow, result: Result) -> 
     elif result.wait:
         p.waits.begin(p, ti, structs.replace(result.wait, usage=usage))
     elif state == TaskState.SUCCESS:
-        p.emitted.add(ti, result.events)
+        publishing.task_succeeded(p, ti, result.events)
         if result.skips:
             run.progress.rule_out(task, result.skips)
     elif state == TaskState.FAILED and run.progress.graph.head.fail_fast:

@@ -135,7 +135,7 @@ def _begin(p: Pass, slot: Slot) -> None:
             p.queue.release_slot(slot)
             return
         case TaskInstance():
-            attempts.begin(p, slot, workload)
+            attempts.begin(p, slot, workload, p.state.last_write)
             attempts.warm_successors(p, workload)
         case CallbackJob():
             p.callbacks.begin(p, slot, workload)

@@ -121,7 +121,7 @@ def fire_tick(p: Pass, trigger: Trigger, tick: Tick, *, catching_up: bool) -> Fi
         return action
     run_id, reason = tick_run_id(row.id, tick.at), "catchup" if catching_up else None
     firing = Firing(row.dag_id, row.id, RunType.SCHEDULED, run_id, tick.dates, row.id, tick.at)
-    firing = replace(firing, conf=row.spec.inputs, reason=reason, overlap=policy)
+    firing = replace(firing, conf=row.spec.inputs, reason=reason, overlap=policy, spans=tick.spans)
     return _carry_out(p, trigger, action, firing, [])
 
 

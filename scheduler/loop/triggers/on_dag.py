@@ -83,7 +83,8 @@ class OnDagTriggers(TriggerKind[OnDagSpec]):
 
     def _offer(self, p: Pass, trigger: Trigger, run: RunRow) -> None:
         spec = self.spec_of(trigger)
-        if run.state in _RUN_STATES[spec.status] and (spec.backfills or not run.is_backfill):
+        counts = not run.is_backfill or (spec.backfills and not p.backfills.repair_of(p, run))
+        if run.state in _RUN_STATES[spec.status] and counts:
             cause = p.careful and p.owner_of(run)
             firings.step(p, trigger, cause, partial(_fire, p, trigger, spec, run))
 

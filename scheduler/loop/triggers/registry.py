@@ -109,6 +109,7 @@ class Triggers:
             if self._state.scope is None:
                 kind.set_timer(trigger, p.now)
         dag_schedule.set_paused(p, self._state, dag, paused, at)
+        p.unattended.check(dag, p.now)
         self.watchers.dirty = True
 
     def rewind(self, p: Pass, trigger: Trigger) -> None:

@@ -9,7 +9,9 @@ from functools import partial
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag, State
 from scheduler.rules.containment import DATASETS, Owner
+from scheduler.rules.datasets.lineage import scheduled_on
 from scheduler.rules.schedules.schedule import SCHEDULE
+from scheduler.rules.spans import merged
 from scheduler.store.containment import owners
 from scheduler.store.containment import trigger_positions as positions
 from scheduler.store.containment.trigger_positions import TriggerPosition
@@ -78,6 +80,9 @@ def _deliver(p: Pass, dag: Dag, trigger_id: str, position: TriggerPosition) -> N
         waiting = {event.id for event, _ in dag.event_queue}
         missed = positions.events_to_deliver(p.conn, dag.event_queue.uris, position)
         p.consumers.receive(p, dag, (event for event in missed if event.id not in waiting))
+    if trigger_id == DATASETS and dag in p.periods.schedules:
+        missed = positions.events_to_deliver(p.conn, {*scheduled_on(dag.stored.head)}, position)
+        p.periods.touch(p, dag, merged(span for event in missed for span in event.spans))
     for clock in p.triggers.dataset_waits.clocks_of(dag):
         if clock.trigger_id == trigger_id:
             uris = {*clock.schedule.clock.awaited_datasets}

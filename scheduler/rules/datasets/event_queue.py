@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from dag_parser.spec.datasets import DatasetScheduleSpec
 from scheduler.rules.schedules.schedule import RunDates
+from scheduler.rules.spans import Spans, merged
 
 
 class Event(NamedTuple):
@@ -16,6 +17,11 @@ class Event(NamedTuple):
     id: int
     uri: str
     dates: RunDates
+    own_spans: Spans | None = None  # if what it has written is not its data interval
+
+    @property
+    def spans(self) -> Spans:
+        return self.dates.spans if self.own_spans is None else self.own_spans
 
 
 class Delivery(IntEnum):
@@ -40,6 +46,10 @@ class Batch:
         logical, starts, ends = zip(*(event.dates for event in self.events.values()), strict=True)
         return RunDates(max(logical), min(starts), max(ends))
 
+    def spans(self) -> Spans:
+        """Return what the run reads and writes: its events' spans, and no time between them."""
+        return merged(span for event in self.events.values() for span in event.spans)
+
 
 class EventQueue:
     """The events that wait for one consumer, in batches according to its `group_by`."""
@@ -61,7 +71,8 @@ class EventQueue:
                 yield event, Delivery((id_ not in batch.fresh) + (id_ in batch.carried))
 
     def add(self, event: Event, *, delivered: Delivery = Delivery.NEVER) -> None:
-        key = {"event": event.id, "interval": event.dates[1:], None: None}[self.spec.group_by]
+        by = self.spec.group_by
+        key = event.id if by == "event" else event.dates[1:] if by else None
         batch = self._batches.setdefault(key, Batch())
         is_news = not (batch.fresh and event.uri in batch.updated)
         batch.events[event.id] = event

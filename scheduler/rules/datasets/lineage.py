@@ -61,9 +61,13 @@ class Lineage:
         return sorted({name for uri in self._heads[dag_id].outlets for name in self.readers(uri)})
 
     def clocks_above(self, dag_id: str) -> list[str]:
-        """Return the DAG itself if it has a clock, or else the nearest ones upstream that do."""
-        above = reachable([dag_id], lambda n: () if self._heads[n].clock else self.producers(n))
-        return [name for name in above if self._heads[name].clock]
+        """Return the DAG if it has a clock or periods, or else the nearest upstream that do."""
+
+        def has_ticks(name: str) -> bool:
+            return bool(self._heads[name].clock or self._heads[name].period)
+
+        above = reachable([dag_id], lambda name: () if has_ticks(name) else self.producers(name))
+        return list(filter(has_ticks, above))
 
     def lanes(self, dag_id: str) -> dict[str, tuple[str, ...]]:
         """Map the DAG and all below it to their producers among them, producers first."""

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from dag_parser.spec.code import Pin
 from dag_parser.spec.trigger_base import Overlap
-from scheduler.rules.schedules.schedule import RunDates
+from scheduler.rules.schedules.schedule import RunDates, Tick
+from scheduler.rules.spans import Spans
 from scheduler.rules.states import RunType
 
 # Runs that wait on `depends_on_past` hold no run slot, so a long catchup behind one failure would
@@ -35,6 +36,7 @@ class Firing:
     origin: str | None = None  # an idempotency key: a second firing with it makes no run
     principal: str | None = None  # the trigger's own, or the person who asked (`access.grants`)
     overlap: Overlap | None = None  # for a declared or added trigger
+    spans: Spans | None = None  # what its run reads and writes, if that is not its data interval
 
 
 class RunCounts(NamedTuple):
@@ -83,6 +85,11 @@ def free_run_slots(counts: RunCounts, *, automatic: bool) -> int:
 def tick_run_id(clock: str, tick: datetime) -> str:
     """Return the id of a tick's run, which is the same whether a schedule or a backfill runs it."""
     return f"{'scheduled' if clock == 'schedule' else clock}__{tick.isoformat()}"
+
+
+def period_run_id(period: str, tick: Tick) -> str:
+    """Return the id of a period's run, which names the period's start."""
+    return f"{period}__{tick.dates.logical_date.isoformat()}"
 
 
 def numbered_run_id(run_type: RunType, at: datetime, number: int) -> str:

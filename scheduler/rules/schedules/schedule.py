@@ -1,6 +1,6 @@
 """Works out which ticks a clock has, and the dates of each tick's run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from hashlib import sha256
 from typing import NamedTuple
@@ -10,9 +10,12 @@ from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.schedule import ClockSpec
 from dag_parser.timetables.business_days import covered_interval
 from dag_parser.timetables.precomputed import unpack
+from scheduler.rules.spans import Span, Spans, overlap
 
 SCHEDULE = "schedule"  # the name of a DAG's own clock, in keys and in history
+BY_DATASETS = "backfill"  # the clock of a run that borrows its producers' ticks
 MICROSECOND = timedelta(microseconds=1)
+_MONTHS = timedelta(days=62)  # how far a tick can be from a month that it `covers`
 
 
 class RunDates(NamedTuple):
@@ -22,12 +25,23 @@ class RunDates(NamedTuple):
     data_interval_start: datetime
     data_interval_end: datetime
 
+    @property
+    def spans(self) -> Spans:
+        """The data interval as a list of spans, which is empty if it has no length."""
+        return [self[1:]] if self.data_interval_start < self.data_interval_end else []
+
 
 class Tick(NamedTuple):
     """An instant at which a clock asks for a run, with that run's dates."""
 
     at: datetime
     dates: RunDates
+    previous: datetime | None = None  # the tick before it, if its data interval has no length
+
+    @property
+    def spans(self) -> Spans:
+        """The time whose data its run reads and writes."""
+        return [(self.previous, self.at)] if self.previous else self.dates.spans
 
 
 class Schedule:
@@ -82,7 +96,7 @@ class Schedule:
         return (low, high or max(low, last)) if low else (last + MICROSECOND, last)
 
     def date_of(self, tick: datetime) -> datetime:
-        return self.tick(tick).dates.logical_date
+        return self._dates(tick, None).logical_date
 
     def next_after(self, after: datetime | None) -> datetime | None:
         """Return the first tick later than `after`; with None, the first of all."""
@@ -102,19 +116,41 @@ class Schedule:
 
     def tick(self, at: datetime, carry: datetime | None = None) -> Tick:
         """Return a tick with its dates. After an edit, `carry` is where its interval begins."""
+        dates = self._dates(at, carry)
+        if dates.spans or dates.data_interval_end != at:
+            return Tick(at, dates)
+        return Tick(
+            at, dates, carry if carry and carry < at else self.timetable.previous_before(at)
+        )
+
+    def _dates(self, at: datetime, carry: datetime | None) -> RunDates:
         if interval := self.expanded and self.expanded.interval(at):
-            return Tick(at, RunDates(interval[0], *interval))
+            return RunDates(interval[0], *interval)
         if covers := self.clock.timetable.covers:
-            return Tick(
-                at, RunDates(at, *covered_interval(covers, at, timetables.zone_named(self.zone)))
-            )
+            return RunDates(at, *covered_interval(covers, at, timetables.zone_named(self.zone)))
         if self.clock.interval_seconds is not None:
             start = at - timedelta(seconds=self.clock.interval_seconds)
         elif carry and carry < at:
             start = carry
         else:
             start = self.timetable.previous_before(at) or at
-        return Tick(at, RunDates(start if self._dated_by_start else at, start, at))
+        return RunDates(start if self._dated_by_start else at, start, at)
+
+    def ticks_over(self, span: Span) -> Iterator[Tick]:
+        """Yield the ticks whose spans overlap this one, in order."""
+        at = self.next_after(span[0] - _MONTHS if self.clock.timetable.covers else span[0])
+        while at:
+            tick = self.tick(at)
+            if (tick.spans[0][0] if tick.spans else at) >= span[1]:
+                return
+            if overlap(tick.spans, [span]):
+                yield tick
+            at = self.next_after(at)
+
+    def spans_by(self, at: datetime) -> Spans:
+        """Return the spans of the last tick that is not later than an instant, in any year."""
+        last = self.timetable.previous_before(at + MICROSECOND)
+        return self.tick(last).spans if last else []
 
     def starts_at(self, tick: datetime) -> datetime:
         """Return the tick plus its jitter, which stops short of the next, so runs keep order."""

@@ -7,8 +7,10 @@ from graphlib import CycleError, TopologicalSorter
 from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.demand import StandingDemand
 from dag_parser.spec.triggers import AnyTrigger
-from scheduler.rules.datasets.lineage import Lineage
+from scheduler.rules.datasets.lineage import Lineage, scheduled_on
 from scheduler.rules.demand.graph import DemandGraph
+from scheduler.rules.intervals.data_graph import DataGraph, in_order, reads_of
+from scheduler.rules.reasons import short_list
 
 Upstreams = Mapping[str, Iterable[str]]
 Heads = Mapping[str, DagSettings]
@@ -38,7 +40,11 @@ def dags_closing_cycles(before: Heads, after: Heads, added: Upstreams) -> dict[s
 
     The settings are of all live DAGs, and `added` has what the triggers that commands added follow.
     """
-    return _of_triggers(before, after, added) or _of_demand(before, after)
+    return (
+        _of_triggers(before, after, added)
+        or _of_demand(before, after)
+        or _of_repairs(before, after)
+    )
 
 
 def _of_triggers(before: Heads, after: Heads, added: Upstreams) -> dict[str, str]:
@@ -68,6 +74,27 @@ def _of_demand(before: Heads, after: Heads) -> dict[str, str]:
             above = (n.dag_id for n in node.with_upstream() if n.cycle and is_relinked(n.dag_id))
             if edited := list(above) if _standing(before.get(name)) else [name]:
                 return dict.fromkeys(edited, node.cycle_in_words())
+    return {}
+
+
+def _of_repairs(before: Heads, after: Heads) -> dict[str, str]:
+    def links(head: DagSettings | None) -> object:
+        return head and ({*reads_of(head)}, head.outlets, head.datasets, bool(head.repair_within))
+
+    if not (unattended := {name for name, head in after.items() if head.repair_within}):
+        return {}
+    for group in in_order(sorted(unattended), DataGraph(after.values()).producers):
+        head, own = after[group[0]], sorted(unattended.intersection(group))
+        # A DAG may read its own earlier output, which its own writes never make stale.
+        is_cycle = len(group) > 1 or not {*head.outlets}.isdisjoint(scheduled_on(head))
+        edited = [name for name in group if links(before.get(name)) != links(after[name])]
+        if own and is_cycle and edited:
+            message = (
+                f"{own[0]!r} sets repair_within, and is on a cycle of datasets with "
+                f"{short_list(sorted(group), 10)}, where each repair would call for another. "
+                "Remove repair_within, or break the cycle."
+            )
+            return dict.fromkeys(edited, message)
     return {}
 
 

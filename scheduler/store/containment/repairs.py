@@ -80,6 +80,9 @@ def delete_event(conn: Connection, event_id: int) -> None:
         s.unheard_events,
     ):
         conn.execute(delete(table).filter_by(event_id=event_id))
+    names = "uri", "at", "dag_id", "run_id", "task_id"
+    same = (s.events.c[name].is_not_distinct_from(s.late_writes.c[name]) for name in names)
+    conn.execute(delete(s.late_writes).where(exists().where(s.events.c.id == event_id, *same)))
     conn.execute(delete(s.events).filter_by(id=event_id))
 
 
@@ -127,7 +130,7 @@ def delete_dag(conn: Connection, dag_id: str) -> None:
     for table in (
         *(s.cursors, s.demand, s.deadlines, s.pending_events, s.awaited_events, s.pruned),
         *(s.carried_events, s.history, s.armings, s.versions, s.set_aside, s.dags),
-        s.trigger_positions,
+        *(s.trigger_positions, s.pending_periods),
     ):
         conn.execute(delete(table).filter_by(dag_id=dag_id))
 
@@ -149,6 +152,7 @@ def reset(conn: Connection, owners: Sequence[Owner], now: datetime) -> None:
         if DATASETS in parts:
             waiting = select(s.pending_events.c.event_id).filter_by(dag_id=dag_id)
             deliveries.stop_carrying(conn, dag_id, conn.scalars(waiting).all())
+            conn.execute(delete(s.pending_periods).filter_by(dag_id=dag_id))
         tables = {DATASETS: s.pending_events, DEMAND: s.demand, DEADLINE: s.deadlines}
         for table in (tables[part] for part in parts if part in tables):
             conn.execute(delete(table).filter_by(dag_id=dag_id))

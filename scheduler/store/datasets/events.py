@@ -10,7 +10,8 @@ from dag_parser.spec.attempt import EmittedEvent
 from dag_parser.spec.task_requests import EventInfo, EventPage
 from scheduler.rules.datasets.event_queue import Event
 from scheduler.rules.schedules.schedule import RunDates
-from scheduler.store.db import tolerant_reads
+from scheduler.rules.spans import Spans
+from scheduler.store.db import span_index, tolerant_reads
 from scheduler.store.db.batches import (
     STATEMENT_ROWS,
     AnyRow,
@@ -23,7 +24,7 @@ from scheduler.store.db.batches import (
 )
 from scheduler.store.db.schema import events, unheard_events
 
-EVENT_COLUMNS = ("id", "uri", *RunDates._fields)
+EVENT_COLUMNS = ("id", "uri", *RunDates._fields, "spans")
 _ORIGIN = ("dag_id", "run_id", "task_id", "map_index")
 INFO_COLUMNS = events.c[*EventInfo.__struct_fields__]
 EVENTS = select(*events.c[*EVENT_COLUMNS])
@@ -34,13 +35,15 @@ def new_row(
     at: datetime,
     dates: RunDates,
     *,
+    spans: Spans | None = None,
     by: tuple[str, str, str, int] | None = None,
     key: str | None = None,
 ) -> dict[str, Any]:
     """Return the row of an event. `by` is the DAG, run, task and map index that emitted it."""
     origin = dict(zip(_ORIGIN, by, strict=True)) if by else dict.fromkeys(_ORIGIN)
     own = {"uri": emission.uri, "extra": emission.extra, "at": at, "key": key}
-    return own | origin | dates._asdict()
+    text, scale = span_index.stored(dates.spans if spans is None else spans, dates)
+    return own | origin | dates._asdict() | {"spans": text, "span_scale": scale}
 
 
 def record(conn: Connection, entries: Sequence[dict[str, Any]]) -> list[Event]:
@@ -50,7 +53,9 @@ def record(conn: Connection, entries: Sequence[dict[str, Any]]) -> list[Event]:
 
 def as_event(row: Sequence[Any]) -> Event:
     """Convert a row that begins with `EVENT_COLUMNS`."""
-    return Event(row[0], row[1], RunDates(*row[2:5]))
+    return Event(
+        row[0], row[1], RunDates(*row[2:5]), span_index.from_text(row[5]) if row[5] else None
+    )
 
 
 def with_key(conn: Connection, uri: str, key: str | None) -> int:
@@ -72,10 +77,10 @@ def read_page(conn: Connection, query: AnySelect, limit: int = STATEMENT_ROWS) -
     return EventPage([EventInfo(*row) for row in rows], more)
 
 
-def emitted_by(conn: Connection, dag_id: str, run_id: str) -> Sequence[AnyRow]:
-    """Return the id, URI and task of each event that a run emitted."""
-    query = select(*events.c["id", "uri", "task_id"]).order_by(events.c.id)
-    return conn.execute(query.where(events.c.dag_id == dag_id, events.c.run_id == run_id)).all()
+def emitted_by(conn: Connection, dag_id: str, run_ids: Collection[str]) -> Sequence[AnyRow]:
+    """Return the id, URI, run and task of each event that these runs emitted."""
+    query = select(*events.c["id", "uri", "run_id", "task_id"]).filter_by(dag_id=dag_id)
+    return in_pages(conn, query.where(among(conn, events.c.run_id, run_ids)).order_by(events.c.id))
 
 
 def of_dataset(conn: Connection, uri: str, limit: int | None) -> list[EventInfo]:

@@ -77,6 +77,11 @@ def _dates() -> list[Column[Any]]:
     return [_required(name, Instant) for name in names]
 
 
+def _spans() -> list[Column[Any]]:
+    """See `span_index`. `spans` is empty if the row covers just its data interval."""
+    return [Column("spans", Text), Column("span_scale", Integer)]
+
+
 def _task_key() -> list[Column[Any]]:
     return [_key("run", Id), _key("task_id"), _key("map_index", Integer)]
 
@@ -225,6 +230,8 @@ cursors = Table(
     Column("held", Instant),
 )
 
+HAS_FAILED = "state IN ('failed', 'cancelled')"  # SQLite uses its index only for this very text
+
 runs = _numbered(
     "runs",
     _required("dag_id"),
@@ -254,6 +261,10 @@ runs = _numbered(
     _flag("live_again"),  # edited after the end of the backfill that had reprocessed it
     Column("remainder", Text),  # of a large run that is being stopped: how its other tasks end
     _flag("blocked"),  # it has given up its run slot, since only `depends_on_past` holds it
+    *_spans(),
+    Column("last_write", BigInteger),  # the id of the newest late write at `started_at`
+    Index("runs_by_span", "dag_id", "span_scale", "data_interval_end"),
+    _partial("runs_failed", HAS_FAILED, "dag_id", "data_interval_end"),
     _partial("runs_by_origin", "origin IS NOT NULL", "dag_id", "origin", unique=True),
     UniqueConstraint("dag_id", "run_id", name="runs_by_name"),
     UniqueConstraint("dag_id", "clock", "tick", name="runs_by_tick"),
@@ -283,6 +294,7 @@ tasks = Table(
     Column("wait", Text),
     _flag("was_stopped"),
     _flag("teardown_due"),
+    Column("last_write", BigInteger),
 )
 
 attempts = Table(
@@ -350,10 +362,42 @@ events = _numbered(
     Column("task_id", Text),
     Column("key", Text),
     Column("map_index", Integer),
+    *_spans(),
+    Index("events_by_span", "uri", "span_scale", "data_interval_end"),
     Index("events_by_uri", "uri", "id"),
     Index("events_by_run", "dag_id", "run_id"),
     _partial("events_by_key", "key IS NOT NULL", "uri", "key", unique=True),
 )
+
+# The writes to times that a reader already had a run for: see `LateWrite`.
+late_writes = Table(
+    "late_writes",
+    metadata,
+    _key("id", Id),
+    _required("uri"),
+    _required("spans"),
+    _required("at", Instant),
+    Column("dag_id", Text),
+    Column("run_id", Text),
+    Column("task_id", Text),
+    Column("backfill_id", Id),
+    _required("span_scale", Integer),
+    _required("span_end", Instant),
+    Index("late_writes_by_span", "uri", "span_scale", "span_end"),
+)
+
+
+def _span_table(name: str, owner: str) -> Table:
+    return Table(
+        name, metadata, _key(owner), _key("span_start", Instant), _key("span_end", Instant)
+    )
+
+
+# A consumer's periods that live writes have touched, until the leader has seen whether they run.
+pending_periods = _span_table("pending_periods", "dag_id")
+
+# What pruned events and runs had covered of each dataset.
+pruned_spans = _span_table("pruned_spans", "uri")
 
 pending_events = Table(
     "pending_events",
@@ -431,6 +475,7 @@ lanes = Table(
     _required("left_alone", BigInteger),
     _required("blocked", BigInteger),
     Column("cancelled", BigInteger, nullable=False, server_default="0"),
+    Column("blocked_spans", Text),  # of a repair
 )
 
 pruned = Table(

@@ -23,6 +23,7 @@ class StoredSetting(StrEnum):
     LISTENER = "listener"  # JSON: its address, or why it has none
     PASSES = "passes"  # JSON: how long the scheduler's passes took
     METRIC_COUNTERS = "tally"  # JSON
+    LAST_WRITE = "last_write"  # the id of the newest late write, which outlasts its pruning
 
 
 def read(conn: Connection, setting: StoredSetting) -> str | None:

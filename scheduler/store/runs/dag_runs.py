@@ -7,8 +7,9 @@ from datetime import datetime
 from sqlalchemy import Connection, func, literal, select, tuple_
 
 from scheduler.rules.schedules.schedule import RunDates
+from scheduler.rules.spans import Spans
 from scheduler.rules.states import RunState, RunType
-from scheduler.store.db import tolerant_reads
+from scheduler.store.db import span_index, tolerant_reads
 from scheduler.store.db.batches import (
     STATEMENT_ROWS,
     AnyRow,
@@ -55,7 +56,18 @@ class RunRow:
     live_again: bool = False
     remainder: str | None = None  # JSON: how the other tasks of a large, stopped run end
     blocked: bool = False  # it has given up its run slot, as only `depends_on_past` holds it
+    spans: str | None = None
+    span_scale: int | None = None
+    last_write: int | None = None
     id: int = 0  # until it is stored
+
+    def cover(self, spans: Spans) -> None:
+        """Set the time whose data it reads and writes."""
+        self.spans, self.span_scale = span_index.stored(spans, self.dates)
+
+    @property
+    def covered(self) -> Spans:
+        return span_index.restored(self.spans, self.data_interval_start, self.data_interval_end)
 
     @property
     def is_backfill(self) -> bool:

@@ -81,7 +81,7 @@ _WITH_TEARDOWNS = Cancellation()
 def preview_backfill(installation: InstallationDep, dag: Dag, body: Wanted, page: Paged) -> Preview:
     """Show what a backfill would do about each tick, and change nothing."""
     plan, left_out = body.proposal(installation, dag)
-    total = plan.ticks * len(plan.lanes)
+    total = plan.total
     planned: Iterable[backfills.Planned] = backfills.preview(installation, plan)
     shown: dict[str, Any] = {"counts": None, "repeating": None}
     if total <= MAX_OFFSET:
@@ -90,7 +90,7 @@ def preview_backfill(installation: InstallationDep, dag: Dag, body: Wanted, page
         shown = {"counts": counts, "repeating": totals.repeating}
     shown |= page.of(
         from_attributes(PlannedRun, tick.dates, dag_id=id_, step=step.name.lower(), repeats=repeats)
-        for id_, tick, step, repeats in planned
+        for id_, tick, step, repeats, _ in planned
     )
     return Preview(**shown, total=total, left_out=left_out)
 

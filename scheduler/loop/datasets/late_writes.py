@@ -1,0 +1,89 @@
+"""Records the writes that can make an interval stale: those to a time that has a reader's run."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from scheduler.loop.backfills.unattended import UnattendedRepairs
+from scheduler.loop.state import Dag, State, TaskInstance
+from scheduler.loop.transaction import Transaction
+from scheduler.rules.intervals.records import LateWrite
+from scheduler.rules.intervals.staleness import PAST
+from scheduler.rules.spans import BEGINNING, Spans
+from scheduler.rules.states import RunType
+from scheduler.store import intervals
+from scheduler.store.db import schema, span_index, stored_settings
+from scheduler.store.db.stored_settings import StoredSetting
+
+
+class LateWrites:
+    """Numbers and stores late writes. Data that arrives in order costs it no statement."""
+
+    def __init__(self, state: State, unattended: UnattendedRepairs) -> None:
+        self._state, self._unattended = state, unattended
+
+    def restore(self, conn: Connection) -> None:
+        """Read the last number that was given out, during a rebuild."""
+        self._state.last_write = int(stored_settings.read(conn, StoredSetting.LAST_WRITE) or 0)
+
+    def add_outside(self, tx: Transaction, uri: str, spans: Spans, at: datetime) -> None:
+        """Take note of a write that no task has made."""
+        if spans and (readers := self._readers_by(tx, uri, spans, None)) is not None:
+            self._store(tx, LateWrite(0, uri, spans, at), readers)
+
+    def add(
+        self, tx: Transaction, ti: TaskInstance, uris: Collection[str], repair: int | None
+    ) -> None:
+        """Take note of a task's success, and of what it wrote. `repair` is the one that ran it."""
+        row = ti.run.row
+        if not (uris or ti.spec.depends_on_past) or not (spans := row.covered):
+            return
+        write = LateWrite(0, "", spans, tx.now, row.dag_id, row.run_id, ti.task.task_id, repair)
+        for uri in uris:
+            if (readers := self._readers_by(tx, uri, spans, row.dag_id)) is not None:
+                self._store(tx, write._replace(uri=uri), readers)
+        is_in_order = row.run_type in (RunType.SCHEDULED, RunType.DATASET) and not row.backfill_id
+        if ti.spec.depends_on_past and not (is_in_order and ti.task.try_number == 1):
+            self._add_past(tx, ti, write)
+
+    def _add_past(self, tx: Transaction, ti: TaskInstance, write: LateWrite) -> None:
+        """A task with `depends_on_past` has run again, which the next run had built on."""
+        dag, end = self._state.dag_of(ti.run.row), write.spans[-1][1]
+        self._load_last_ends(tx, [dag])
+        if dag.last_end and dag.last_end > end:
+            tx.flush()
+            if following := intervals.next_started(tx.conn, dag.dag_id, end):
+                own = write._replace(uri=PAST + dag.dag_id, spans=following.spans)
+                self._store(tx, own, [dag])
+
+    def _readers_by(
+        self, tx: Transaction, uri: str, spans: Spans, writer: str | None
+    ) -> list[Dag] | None:
+        """Return the DAGs that may have read these spans, or None if the write is not late."""
+        state = self._state
+        readers = [state.dags[name] for name in state.data.readers(uri)]
+        self._load_last_ends(tx, readers)
+        late = [
+            dag
+            for dag in readers  # for a DAG that reads its own outlet, only later runs count
+            if (dag.last_end or BEGINNING) > (spans[-1][1] if dag.dag_id == writer else spans[0][0])
+        ]
+        has_unknown_readers = any(owner.kind == "definition" for owner in state.set_aside)
+        return late if late or has_unknown_readers else None
+
+    def _load_last_ends(self, tx: Transaction, dags: Sequence[Dag]) -> None:
+        if unknown := [dag.dag_id for dag in dags if dag.last_end is None]:
+            tx.flush()
+            for name, end in intervals.last_ends(tx.conn, unknown).items():
+                self._state.dags[name].last_end = end or BEGINNING
+
+    def _store(self, tx: Transaction, write: LateWrite, readers: Sequence[Dag]) -> None:
+        self._state.last_write = number = self._state.last_write + 1
+        end = write.spans[-1][1]
+        index = {"span_scale": span_index.scale_of(write.spans, end), "span_end": end}
+        own = {"id": number, "spans": span_index.as_text(write.spans)}
+        tx.changes.append(schema.late_writes, write._asdict() | own | index)
+        tx.changes.put(schema.facts, {"name": StoredSetting.LAST_WRITE, "value": str(number)})
+        for dag in readers:
+            self._unattended.check(dag, tx.now)
