@@ -32,6 +32,7 @@ _MODULES = {
     "identity": ["principals", "secrets", "writebacks"],
     "import_airflow": ["import"],
     "ingest": ["ingest"],
+    "repair": ["repair", "intervals"],
     "runs": ["runs", "logs", "history"],
     "serve": ["serve"],
     "simulate": ["simulate"],
