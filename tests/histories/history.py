@@ -26,6 +26,7 @@ from scheduler.actions import (
     datasets,
     leader,
     maintenance,
+    repair,
     runs,
     stored_values,
     why,
@@ -34,6 +35,7 @@ from scheduler.actions.access import identity, writebacks
 from scheduler.actions.access.caller import as_local_user
 from scheduler.actions.ingest import pipeline
 from scheduler.actions.installation import Installation
+from scheduler.actions.intervals import TypedRange
 from scheduler.errors import UserError
 from scheduler.executors.embedded import EmbeddedExecutor
 from scheduler.explain import explainer
@@ -415,6 +417,13 @@ class History:
         with self._command():
             datasets.emit(self._installation, uri, JSON[value], key and TEXTS[key])
 
+    def write(self, uri="a", hours=1, ago=0):
+        """Emit an event for some hours that ended so many hours ago."""
+        end = self.clock.now().replace(minute=0, second=0) - timedelta(hours=ago)
+        span = (end - timedelta(hours=hours)).isoformat(), end.isoformat()
+        with self._command():
+            datasets.emit(self._installation, uri, JSON["plain"], None, *span)
+
     def pause(self, dag_id, paused=True):
         with self._command():
             dags.set_paused(self._installation, self._dag(dag_id), paused)
@@ -504,6 +513,13 @@ class History:
                 entries = self._entries(f"backfill-{number}", known)
                 forecasts.check_backfill(preview, entries, has_succeeded=state == "success")
                 self.counts["dry runs compared"] += 1
+
+    def repair(self, *, dag_id=None, missing=False):
+        with self._command():
+            names, typed = [dag_id] if dag_id else [], TypedRange(since="2h")
+            if plan := repair.propose(self._installation, names, typed, missing=missing).plan:
+                self.counts["repairs"] += 1
+                backfills.start(self._installation, plan)
 
     def cancel_backfill(self, number=1):
         with self._command():
@@ -603,7 +619,12 @@ class History:
             self._read_calls()
         require(invariants.CHECKS, e)
         if engine.memory is not None:
-            memory.compare(engine, self._executor, self._slots, self._conn, is_idle=e.is_idle)
+            # A new leader repairs at once what this one waits with, or was told to cancel.
+            repairs = any(
+                dag.stored.head.repair_within for dag in engine.memory.state.dags.values()
+            )
+            is_idle = e.is_idle and not repairs
+            memory.compare(engine, self._executor, self._slots, self._conn, is_idle=is_idle)
         changed = [row for table in ("dags", "runs", "history") for _, row in e.changed(table)]
         changed += [e.after.runs[task.run] for _, task in e.changed("tasks")]
         self._touched |= dict.fromkeys(row.dag_id for row in changed if row.dag_id != STEADY)

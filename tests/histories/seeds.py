@@ -144,6 +144,8 @@ class _Chooser:
             ),
             step("emit", uri=one("a", "a", "b"), value=value, key=key),
         ]
+        if dag_id in ("periods", "pulled", "both"):
+            choices += [step("write", uri=one("a", "b"), hours=one(1, 2), ago=one(0, 0, 1))] * 3
         if dag_id in ("ledger", "ticker"):
             choices += [step("call", dag_id=dag_id, value=value, key=key)] * 2
         if dag_id in ("ledger", "ticker", "change", "alert"):
@@ -170,6 +172,8 @@ class _Chooser:
         one = self._one
         if any(run.backfill_id for run in history.evidence.after.runs.values()) and one(0, 0, 1):
             return step("cancel_backfill", number=one(1, 2))
+        if one(0, 0, 1, "periods" in self._dags):
+            return step("repair", dag_id=one(None, self._dag()), missing=one(False, True))
         options = {"reprocess": one("none", "failed", "failed-only", "all")}
         extras = [("reverse", True), ("downstream", True), ("max_active_runs", 1)]
         extras += [("resume", True)] * options["reprocess"].startswith("failed")

@@ -68,6 +68,15 @@ VERSIONS = {
         ("op(outlets=[c])",),
         ('EmptyOperator(task_id="t", outlets=[c])',),
     ),
+    "periods": _versions(
+        """
+        with DAG("periods", schedule={{"datasets": {}, "group_by": "hour"}}, {}):
+            op("read", inlets=[b.lookback("1h")]) >> op(outlets=[c], {})
+        """,
+        ("[a]", "max_active_runs=1", ""),
+        ("a | b", 'timezone="Asia/Kolkata"', "depends_on_past=True"),
+        ("[a]", 'repair_within="3h"', "retries=1, retry_delay=0"),
+    ),
     "both": _versions(
         'with DAG("both", schedule={}, max_active_runs={}): op({})',
         ("a & b", 1, ""),
@@ -168,6 +177,8 @@ VERSIONS = {
 # DAGs that affect each other. A history has one or two of these.
 GROUPS = [
     ("feed", "each"),
+    ("feed", "periods"),
+    ("feed", "periods", "pulled"),
     ("feed", "follower"),
     ("feed", "latest", "both"),
     ("feed", "ledger"),

@@ -344,3 +344,22 @@ def test_a_dag_that_is_set_aside_says_how_to_retry_and_remove_it(rig):
     ]
     assert (reason["code"], reason["remedy"]) == (Code.SET_ASIDE, "dagbeat dags retry d")
     assert "`dagbeat dags delete d` removes it" in reason["message"]
+
+
+def test_periods_and_stale_intervals(rig):
+    define(
+        rig,
+        "with DAG('up', schedule='@daily', start_date='2027-01-01', date_by='interval_start'):",
+        "    op(outlets=[a])",
+        "with DAG('d', schedule={'datasets': [a], 'group_by': 'day'}): op()",
+        now="2026-01-10 12:00",
+    )
+    says(rig, Code.WAITING_FOR_DATASETS, "The day of d from 2026-01-10 00:00:00 UTC waits for")
+    rig.backfill("2026-01-02", "2026-01-02", "up")
+    rig.finish()
+    says(rig, Code.MISSING, "dagbeat repair d --from 2026-01-02T00:00:00+00:00 --to 2026-01-03")
+    rig.write("a", "2026-01-02 10:00", "2026-01-02 11:00")
+    rig.finish()
+    rig.backfill("2026-01-02", "2026-01-02", "up", reprocess="all")
+    rig.finish()
+    says(rig, Code.STALE, "was written by task t in run scheduled__2026-01-03")

@@ -43,18 +43,22 @@ def test_another_programs_tables_are_left_alone(empty_url):
 
 
 def revert(database, revision, folder, monkeypatch):
-    """Drop the tables and columns that came after a revision, and keep the rest of each row."""
+    """Drop the tables, indexes and columns that came after a revision, and keep the rest."""
     with closing(Database(parse_url(f"sqlite:///{folder}/old.db"))) as old:
         with monkeypatch.context() as patch:
             patch.setattr(migrate, "HEAD", revision)
             migrate.upgrade(old)
         columns = inspect(old.engine).get_multi_columns()
+        with old.read() as conn:
+            names = set(conn.scalars(text("SELECT name FROM sqlite_master")))
     kept = {table: {column["name"] for column in own} for (_, table), own in columns.items()}
     with database.write() as conn:
         for name, table in schema.metadata.tables.items():
             if name not in kept:
                 table.drop(conn)
                 continue
+            for index in (index for index in table.indexes if index.name not in names):
+                index.drop(conn)
             for column in {*table.c.keys()} - kept[name]:
                 conn.execute(text(f"ALTER TABLE {name} DROP COLUMN {column}"))
         conn.execute(text(f"UPDATE {migrate.VERSION_TABLE} SET version_num = '{revision}'"))

@@ -27,7 +27,7 @@ def days(dates):
 
 def previewed(rig, *args, **options):
     steps = backfills.preview(rig.installation, rig.plan(*args, **options).plan)
-    return [(dag_id, tick.at.day) for dag_id, tick, step, _ in steps if step != TickAction.LEAVE]
+    return [(dag_id, tick.at.day) for dag_id, tick, step, *_ in steps if step != TickAction.LEAVE]
 
 
 def repeats(rig, *args, **options):
