@@ -20,6 +20,7 @@ from scheduler.web.api import (
     datasets,
     demand,
     identity,
+    repairs,
     runs,
     stored_values,
     triggers,
@@ -71,6 +72,17 @@ def sign_out(installation: InstallationDep, request: Request, response: Response
     response.delete_cookie(auth.cookie_name(request))
 
 
-_MODULES = dags, runs, approvals, backfills, datasets, triggers, demand, stored_values, identity
+_MODULES = (
+    dags,
+    runs,
+    approvals,
+    backfills,
+    repairs,
+    datasets,
+    triggers,
+    demand,
+    stored_values,
+    identity,
+)
 for _module in _MODULES:
     router.include_router(_module.router)

@@ -1,7 +1,7 @@
 """Routes that preview, start, list and cancel backfills."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 
 from fastapi import APIRouter, Response
 from pydantic import Field
@@ -9,8 +9,8 @@ from pydantic import Field
 from scheduler.actions import backfills, set_aside
 from scheduler.actions.dags import Dates
 from scheduler.actions.installation import Installation
-from scheduler.actions.results import Doc, from_attributes
-from scheduler.rules.backfills import Options, Reprocess
+from scheduler.actions.results import Doc, Masked, Remarks, from_attributes, with_remarks
+from scheduler.rules.backfills import Options, Plan, Reprocess
 from scheduler.store.ingest.dags import StoredDag
 from scheduler.web.api.dependencies import (
     OPERATE,
@@ -57,6 +57,7 @@ class PlannedRun(Dates):
     dag_id: str
     step: Step
     repeats: Annotated[list[str], Doc("Tasks that had succeeded, and would run again.")]
+    is_uncovered: Annotated[bool, Doc("It is a period that is left alone for lack of data.")]
 
 
 class Preview(Page[PlannedRun]):
@@ -65,7 +66,15 @@ class Preview(Page[PlannedRun]):
     total: int
     counts: dict[Step, int] | None = Field(description=f"Null past {MAX_OFFSET:,} in all.")
     repeating: int | None = Field(description="Runs that have `repeats`. Null when `counts` is.")
+    uncovered: int | None = Field(
+        description="Of those to `leave`, the periods that lack data. Null when `counts` is."
+    )
     left_out: list[str] = Field(description="Consumers that `downstream` would add.")
+    remarks: Masked[list[str]] = Field(description="What it would leave stale.")
+
+
+class Started(backfills.Started, Remarks):
+    """A backfill that was asked for. `resumed` says that it is an earlier, unfinished one."""
 
 
 class Cancellation(RequestModel):
@@ -77,36 +86,46 @@ class Cancellation(RequestModel):
 _WITH_TEARDOWNS = Cancellation()
 
 
+def remarks_on(installation: Installation, plan: Plan, most: int = MAX_OFFSET) -> list[str]:
+    """Say what a backfill leaves stale. That takes a look at each tick, so `most` bounds it."""
+    if plan.total > most:
+        return [f"With over {most:,} ticks, what it leaves stale has not been worked out."]
+    return backfills.left_stale(installation, plan)
+
+
 @router.post("/dags/{dag_id}/backfills/preview", dependencies=READ)
 def preview_backfill(installation: InstallationDep, dag: Dag, body: Wanted, page: Paged) -> Preview:
     """Show what a backfill would do about each tick, and change nothing."""
     plan, left_out = body.proposal(installation, dag)
     total = plan.total
     planned: Iterable[backfills.Planned] = backfills.preview(installation, plan)
-    shown: dict[str, Any] = {"counts": None, "repeating": None}
+    shown: dict[str, Any] = {"counts": None, "repeating": None, "uncovered": None}
     if total <= MAX_OFFSET:
         totals = backfills.Totals.of(planned := list(planned))
         counts = {step.name.lower(): count for step, count in totals.steps.items()}
-        shown = {"counts": counts, "repeating": totals.repeating}
+        shown = {"counts": counts, "repeating": totals.repeating, "uncovered": totals.uncovered}
     shown |= page.of(
-        from_attributes(PlannedRun, tick.dates, dag_id=id_, step=step.name.lower(), repeats=repeats)
-        for id_, tick, step, repeats, _ in planned
+        from_attributes(PlannedRun, e.tick.dates, **e._asdict() | {"step": e.step.name.lower()})
+        for e in planned
     )
-    return Preview(**shown, total=total, left_out=left_out)
+    return Preview(**shown, total=total, left_out=left_out, remarks=remarks_on(installation, plan))
 
 
 @router.post("/dags/{dag_id}/backfills", dependencies=OPERATE, status_code=201)
-def start_backfill(installation: InstallationDep, dag: Dag, body: Wanted) -> backfills.Started:
+def start_backfill(installation: InstallationDep, dag: Dag, body: Wanted) -> Started:
     """Start a backfill, or resume an unfinished one with the same options."""
-    backfill_id, resumed = backfills.start(installation, body.proposal(installation, dag).plan)
-    return {**show_backfill(installation, backfill_id), "resumed": resumed}
+    plan = body.proposal(installation, dag).plan
+    remarks = remarks_on(installation, plan)
+    backfill_id, resumed = backfills.start(installation, plan)
+    started = cast(Started, {**show_backfill(installation, backfill_id), "resumed": resumed})
+    return with_remarks(started, remarks)
 
 
 @router.get("/backfills", dependencies=READ)
 def list_backfills(
     installation: InstallationDep, dag_id: DagFilter, page: Paged
 ) -> Page[backfills.Backfill]:
-    """List backfills, newest first."""
+    """List backfills and repairs, newest first."""
     return page.of(reversed(backfills.listing(installation, dag_id)))
 
 

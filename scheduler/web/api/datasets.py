@@ -9,7 +9,7 @@ from pydantic import Field
 
 from scheduler.actions import datasets, set_aside
 from scheduler.web.api.dependencies import OPERATE, READ, InstallationDep, or_not_found
-from scheduler.web.api.fields import RequestModel, RowId, Text
+from scheduler.web.api.fields import RequestModel, RowId, Text, Time
 from scheduler.web.api.paging import Page, Paged
 
 router = APIRouter(prefix="/datasets", tags=["datasets"])
@@ -22,6 +22,14 @@ class Emit(RequestModel):
     extra: dict[str, Any] = Field(default_factory=dict)
     key: Text | None = Field(
         default=None, description="A second emit with the same key does nothing."
+    )
+    first: Time | None = Field(
+        default=None, alias="from", description="With `to`, the time whose data was written."
+    )
+    last: Time | None = Field(
+        default=None,
+        alias="to",
+        description="A bare date means all of that day. The default zone is UTC.",
     )
 
 
@@ -41,7 +49,9 @@ def list_events(installation: InstallationDep, uri: Text, page: Paged) -> Page[d
 @router.post("/events", dependencies=OPERATE, status_code=201)
 def emit(installation: InstallationDep, body: Emit) -> datasets.Emitted:
     """Record that a dataset was updated from outside."""
-    return datasets.emit(installation, body.uri, json.dumps(body.extra), body.key)
+    return datasets.emit(
+        installation, body.uri, json.dumps(body.extra), body.key, body.first, body.last
+    )
 
 
 @router.delete("/events/{event_id}", dependencies=OPERATE, status_code=204)

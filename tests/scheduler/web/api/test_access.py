@@ -24,6 +24,7 @@ POLICY = [
     ("demand", r"POST .*/demand/(tap|pulse)"),
     ("admin", r"POST .*/(arm|rollback)"),
     ("operate", r"\w+ /api/v1/(dags|backfills|datasets|triggers|pools)/.*"),
+    ("operate", r"POST /api/v1/repairs"),
     ("admin", r".*"),
 ]
 
