@@ -1,10 +1,15 @@
 """Reads the numbers that `/metrics` serves.
 
 The counters are stored with how far they have counted. So a scrape reads only what is new, and
-neither a prune nor a restart sets them back.
+neither a prune nor a restart sets them back. The states of intervals cannot be counted that way,
+so a scrape counts those of as many DAGs as it has time for, and the next one goes on from there.
 """
 
+import time
+from bisect import bisect_right
 from collections import Counter
+from datetime import timedelta
+from itertools import islice
 from typing import NamedTuple
 
 import msgspec
@@ -13,11 +18,19 @@ from sqlalchemy import Connection
 
 from scheduler.actions import leader
 from scheduler.actions.installation import Installation
+from scheduler.explain import StoredState
+from scheduler.explain.intervals import Intervals
 from scheduler.rules.histogram import Histogram
+from scheduler.rules.intervals.staleness import IntervalState
 from scheduler.rules.states import RunType
 from scheduler.store import metrics
 from scheduler.store.db import stored_settings
 from scheduler.store.db.stored_settings import StoredSetting
+
+WINDOW = timedelta(days=7)  # intervals that overlap so much of the recent past are counted
+MOST_MISSING = 1_000  # that are counted for one DAG
+COUNTING_SECONDS = 0.25  # after which a scrape begins no further batch of DAGs
+BATCH = 20
 
 
 class Counters(Struct):
@@ -34,6 +47,9 @@ class Counters(Struct):
     unstarted: set[int] = field(default_factory=set)
     # A DAG's newest range of ticks grows in place. These are its row, and its count so far.
     stretches: dict[str, tuple[int, int]] = field(default_factory=dict)
+    # By DAG and state, the intervals that were not fresh when that DAG was last counted.
+    intervals: dict[str, dict[str, int]] = field(default_factory=dict)
+    last_dag: str = ""  # the next scrape counts intervals from after this one
 
 
 class Metrics(NamedTuple):
@@ -78,6 +94,7 @@ def _update_counters(installation: Installation) -> Counters:
             counters = msgspec.json.decode(before or "{}", type=Counters)
             _count_firings(conn, counters)
             _count_runs(conn, counters)
+            _count_intervals(StoredState(conn, installation.clock.now()), counters)
         if (after := msgspec.json.encode(counters, order="deterministic").decode()) == before:
             return counters
         with installation.database.write() as conn:
@@ -128,3 +145,27 @@ def _count_runs(conn: Connection, counters: Counters) -> None:
     counters.unstarted = {run.id for run in ticks if not run.started_at} & counters.unfinished
     counters.last_run = new[-1].id if new else counters.last_run
     counters.last_edit = edits[-1].id if edits else counters.last_edit
+
+
+def _count_intervals(stored: StoredState, counters: Counters) -> None:
+    live, window = metrics.live_dags(stored.conn), (stored.now - WINDOW, stored.now)
+    counters.intervals = {name: own for name, own in counters.intervals.items() if name in live}
+    names = sorted(live)
+    turn = bisect_right(names, counters.last_dag)
+    names = names[turn:] + names[:turn]
+    deadline = time.monotonic() + COUNTING_SECONDS
+    for start in range(0, len(names), BATCH):
+        if start and time.monotonic() > deadline:
+            counters.last_dag = names[start - 1]
+            return
+        stored.load(batch := names[start : start + BATCH])
+        intervals, counts = Intervals(stored), {name: Counter[str]() for name in batch}
+        for each in intervals.unfresh(dict.fromkeys(batch, window)):
+            counts[each.dag_id][each.state] += each.state != IntervalState.RUNNING
+        for name, own in counts.items():
+            own[IntervalState.MISSING] = len(
+                [*islice(intervals.missing(name, window), MOST_MISSING)]
+            )
+            counters.intervals.pop(name, None)
+            if own.total():
+                counters.intervals[name] = {str(state): n for state, n in own.items() if n}

@@ -64,6 +64,11 @@ def open_requests(conn: Connection) -> int:
     return conn.execute(query).scalar_one()
 
 
+def live_dags(conn: Connection) -> set[str]:
+    """Return the ids of the DAGs that are not retired."""
+    return set(conn.scalars(select(dags.c.dag_id).where(dags.c.retired_at.is_(None))))
+
+
 def dag_counts(conn: Connection) -> dict[str, int]:
     """Count the DAGs that are live, and those among them that are paused or failing."""
     fails = dags.c.load_error.is_not(None) | dags.c.dag_id.in_(select(set_aside.c.dag_id))

@@ -1,5 +1,6 @@
 """`/metrics` for Prometheus."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate
 
@@ -10,6 +11,7 @@ from prometheus_client.registry import Collector
 
 from scheduler.actions import metrics
 from scheduler.rules.histogram import BOUNDS, Histogram
+from scheduler.rules.intervals.staleness import IntervalState
 from scheduler.rules.states import TASK_FINISHED, Outcome, RunState, TaskState
 from scheduler.web.api.dependencies import READ, InstallationDep
 
@@ -17,6 +19,7 @@ router = APIRouter(include_in_schema=False)
 
 _ENDED = [state for state in RunState if state.finished]
 _UNDER_WAY = TaskState.QUEUED, TaskState.RUNNING, TaskState.RETRYING, TaskState.WAITING
+_UNFRESH = IntervalState.STALE, IntervalState.FAILED, IntervalState.MISSING
 
 
 @router.get("/metrics", dependencies=READ)
@@ -34,10 +37,19 @@ class _Families(Collector):
         now, counters = self._measures, self._measures.counters
         yield GaugeMetricFamily("dagbeat_scheduler_up", "1 if a scheduler leads.", now.is_up)
         yield GaugeMetricFamily("dagbeat_requests", "Requests awaiting the leader.", now.requests)
+        intervals = Counter[str]()
+        for own in counters.intervals.values():
+            intervals.update(own)
         for name, text, states, counts in (
             ("dags", "DAGs. The live include the others.", now.dags, now.dags),
             ("runs", "Unfinished runs.", (RunState.QUEUED, RunState.RUNNING), now.runs),
             ("tasks", "Tasks under way.", _UNDER_WAY, now.tasks),
+            (
+                "intervals",
+                f"Data intervals of the last {metrics.WINDOW.days} days.",
+                _UNFRESH,
+                intervals,
+            ),
         ):
             gauge = GaugeMetricFamily(f"dagbeat_{name}", text, labels=["state"])
             yield _filled(gauge, states, counts)
