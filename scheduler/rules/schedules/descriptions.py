@@ -11,7 +11,9 @@ from dag_parser.timetables import format_duration
 def schedule_in_words(head: DagSettings) -> str | None:
     """Describe the DAG's clock and datasets, or return None if it has neither."""
     parts = [_timetable(head.clock.timetable)] if head.clock else []
-    if head.datasets:
+    if head.datasets and head.period:
+        parts.append(f"once for each {head.period} that is covered by {head.datasets.condition}")
+    elif head.datasets:
         parts.append(f"on an update of {head.datasets.condition}")
     return "; or ".join(parts) or None
 

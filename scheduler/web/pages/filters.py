@@ -33,6 +33,10 @@ GLYPHS = {
     "refused": "⊘",
     "late": "!",
     "set_aside": "!",
+    "fresh": "✓",
+    "stale": "≠",
+    "missing": "∅",
+    "written": "+",
 }
 
 _UNITS = (("d", 86_400), ("h", 3_600), ("m", 60), ("s", 1))
@@ -41,6 +45,12 @@ _UNITS = (("d", 86_400), ("h", 3_600), ("m", 60), ("s", 1))
 def when(at: datetime | None, zone: tzinfo, form: str = "%Y-%m-%d %H:%M:%S") -> str:
     """Format an instant in a zone, or None as a dash."""
     return in_zone(at, zone).strftime(form) if at else "\N{EN DASH}"
+
+
+def typed(at: datetime, zone: tzinfo) -> str:
+    """Format an instant for a form. Its offset tells apart the hours that a zone repeats."""
+    local = in_zone(at, zone)
+    return local.isoformat(timespec="auto" if local.second or local.microsecond else "minutes")
 
 
 def length(span: timedelta) -> str:
@@ -111,6 +121,7 @@ def with_group(text: str, group: str, columns: int) -> str:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     "when": when,
+    "typed": typed,
     "length_of": length,
     "ago": ago,
     "freshness": freshness,

@@ -1,6 +1,6 @@
 """Renders rows of state icons. A page may have 1,800, which a template is too slow for."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import tzinfo
 from typing import NamedTuple
 from urllib.parse import quote
@@ -19,11 +19,12 @@ class Column(NamedTuple):
     date: Markup
 
 
-def strip(to_run: str, runs: Sequence[AnyRow], zone: tzinfo) -> Markup:
+def strip(to_run: str, runs: Sequence[AnyRow], zone: tzinfo, stale: Collection[object]) -> Markup:
     """Render a DAG's recent runs. The Tab key reaches the last, and the arrow keys the rest."""
     link, signs = str(escape(to_run)), []
     for run in runs:
-        state, stop = run.state, "" if run is runs[-1] else ' tabindex="-1"'
+        state = "stale" if run.id in stale else run.state
+        stop = "" if run is runs[-1] else ' tabindex="-1"'
         label = f"{when(run.logical_date, zone)}: {state}"
         signs.append(
             f'<a class="sign {state}" href="{link}&amp;run={quote(run.run_id, safe="")}" '

@@ -152,7 +152,8 @@ async function act(form) {
     const answer = await response.json().catch(() => ({}));
     if (!response.ok) throw new Error(answer.detail ?? `The server answered ${response.status}.`);
     form.closest("dialog")?.close();
-    const then = form.dataset.then?.replace("{run_id}", encodeURIComponent(answer.run_id));
+    const field = (_, path) => encodeURIComponent(path.split(".").reduce((part, key) => part[key], answer));
+    const then = form.dataset.then?.replace(/\{([\w.]+)\}/, field);
     if (then) location.assign(then);
     else refresh();
   } catch (error) {

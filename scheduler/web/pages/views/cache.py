@@ -8,6 +8,7 @@ import msgspec
 from sqlalchemy import Connection, func, select
 
 from dag_parser.parsing.records import ParseRecord, Problem
+from scheduler.store import intervals
 from scheduler.store.db import schema as s
 from scheduler.web.pages.views.dataset_graph import DatasetGraph, dataset_triggers
 from scheduler.web.pages.views.search import SearchIndex
@@ -36,10 +37,11 @@ class PageCache:
     def __init__(self) -> None:
         self.search_index = _Cached(SearchIndex, dags_stamp)
         self.dataset_graph = _Cached(DatasetGraph, dags_stamp, dataset_triggers)
+        self.data_graph = _Cached(intervals.data_graph, dags_stamp)
         self.load_errors = _Cached(_load_errors, _ingests_stamp)
 
     def fill(self, conn: Connection) -> None:
-        for cached in (self.search_index, self.dataset_graph, self.load_errors):
+        for cached in (self.search_index, self.dataset_graph, self.data_graph, self.load_errors):
             cached(conn)
 
 

@@ -1,5 +1,6 @@
-"""The page of one DAG: its heading, and all of its tabs but the calendar."""
+"""The page of one DAG: its heading, and all of its tabs but the calendar and the repair."""
 
+from collections import Counter
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from importlib.util import decode_source
 from itertools import islice
@@ -17,12 +18,15 @@ from scheduler.actions.access import writebacks
 from scheduler.actions.triggers import manage as trigger_actions
 from scheduler.errors import UserError
 from scheduler.rules.backfills import Options, Reprocess
+from scheduler.rules.reasons import Code
 from scheduler.store import backfills
 from scheduler.store.db import schema as s
 from scheduler.store.ingest import dags
 from scheduler.store.runs import dag_runs
+from scheduler.web.api.backfills import remarks_on
 from scheduler.web.api.fields import Count, Text
 from scheduler.web.errors import message_of
+from scheduler.web.pages.views import staleness
 from scheduler.web.pages.views.overview import NEWEST_FIRST, summaries
 from scheduler.web.pages.views.paging import page_of, query_page
 from scheduler.web.pages.views.task_status import TaskStatus, load_statuses, task_page
@@ -41,10 +45,12 @@ def heading(visit: Visit, dag: dags.StoredDag) -> Context:
     aside = dag_actions.set_aside_entries(visit.installation, dag)
     with visit.database.read() as conn:
         summary = summaries(conn, [dag_id], visit.now())[dag_id]
+        summary["stale"] = staleness.of_dag(visit.intervals(conn), dag_id)
         version = dag_actions.current_version(conn, dag, aside)
         writeback = writebacks.summary(conn, dag.head) if access and access.writeback else None
-    explained = why.explain(visit.installation, dag_id)
-    reasons = page_of(explained["reasons"], visit.page("reasons"), REASONS)
+    explained = why.explain(visit.installation, dag_id)["reasons"]
+    others = [each for each in explained if each["code"] != Code.STALE]  # that has a banner
+    reasons = page_of(others, visit.page("reasons"), REASONS)
     return {"dag": summary, "version": version, "writeback": writeback, "reasons": reasons}
 
 
@@ -68,6 +74,7 @@ def grid(visit: VisitDep, stored: Dag, q: Text = "", day: Day = None) -> Respons
         runs = dag_runs.load_readable(conn, [row.id for row in page.rows])
         runs.sort(key=lambda run: (run.logical_date, run.id))
         statuses = load_statuses(conn, [run.id for run in runs], task_ids)
+        top["stale"] = staleness.of_runs(visit.intervals(conn), runs)
     # A run of another version may not have had the task, so a cell with no row stays empty.
     unset = {
         r.id: TaskStatus() if r.version_id in (None, top["version"].id) else None for r in runs
@@ -106,7 +113,7 @@ def triggers(visit: VisitDep, stored: Dag, trigger: Text = "") -> Response:
 
 @router.get("/dag/backfills")
 def past_backfills(visit: VisitDep, stored: Dag) -> Response:
-    """Show the backfills that the DAG is part of, newest first."""
+    """Show the backfills and repairs that the DAG is part of, newest first."""
     top, id_column = heading(visit, stored), s.lanes.c.backfill_id
     query = select(id_column).filter_by(dag_id=stored.head.dag_id).order_by(id_column.desc())
     with visit.database.read() as conn:
@@ -138,17 +145,29 @@ def preview(
     except (UserError, DefinitionError) as error:
         return visit.show("dag_preview", **top, refusal=message_of(error))
     totals = backfill_actions.Totals.of(steps)
+    listed = [each._asdict() | {"step": _step(each)} for each in steps[:LISTED]]
     return visit.show(
         "dag_preview",
         **top,
         options=options,
-        total=plan.ticks * len(plan.lanes),
+        total=plan.total,
+        noun="interval"
+        if any(lane.own_ticks for lane in plan.lanes)
+        else "period"
+        if stored.head.period
+        else "tick",
         examined=len(steps),
-        counts={step.name.lower(): count for step, count in totals.steps.items()},
+        counts=Counter(map(_step, steps)),
         totals=totals,
-        steps=[(e.dag_id, e.tick.dates, e.step.name.lower(), e.repeats) for e in steps[:LISTED]],
+        steps=listed,
+        zones=dag_actions.zones(visit.installation, listed),
+        remarks=remarks_on(visit.installation, plan, PREVIEWED),
         left_out=left_out,
     )
+
+
+def _step(planned: backfill_actions.Planned) -> str:
+    return "uncovered" if planned.is_uncovered else planned.step.name.lower()
 
 
 @router.get("/dag/source")

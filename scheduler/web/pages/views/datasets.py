@@ -1,21 +1,23 @@
 """The pages of all datasets and of one, with the DAGs that write and read them."""
 
 from collections.abc import Collection, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 
 from fastapi import APIRouter, HTTPException, Response
 from sqlalchemy import Connection, func, select
 
+from scheduler.actions import user_input
 from scheduler.store.db import schema as s
 from scheduler.web.api.fields import Text
-from scheduler.web.pages.views.overview import summaries
+from scheduler.web.pages.views import strips
+from scheduler.web.pages.views.overview import listed
 from scheduler.web.pages.views.paging import page_of, query_page
 from scheduler.web.pages.views.search import matches
 from scheduler.web.pages.views.visit import Context, VisitDep
 
 router = APIRouter()
 
-DATASETS, NAMED, DAGS, EVENTS = 25, 4, 20, 50  # how many of each a page shows
+DATASETS, NAMED, DAGS, EVENTS, STRIPS = 25, 4, 20, 50, 4  # how many of each a page shows
 
 
 @router.get("/datasets")
@@ -37,13 +39,14 @@ def all_datasets(visit: VisitDep, q: Text = "") -> Response:
             for uri, last in _last_event_times(conn, page.rows).items()
         ]
         named = {id_ for row in rows for side in ("writers", "readers") for id_ in row[side].rows}
-        dags = summaries(conn, named, visit.now())
+        dags = listed(visit, conn, named)
     return visit.show("datasets", datasets=page._replace(rows=rows), dags=dags)
 
 
 @router.get("/dataset")
-def one_dataset(visit: VisitDep, uri: Text) -> Response:
-    """Show a dataset's events, writers and readers."""
+def one_dataset(visit: VisitDep, uri: Text, until: Text = "") -> Response:
+    """Show a dataset's intervals up to a time, and its events, writers and readers."""
+    end = user_input.instant(until, "until", UTC) if until else None
     with visit.database.read() as conn:
         graph = visit.cache.dataset_graph(conn)
         query = select(s.events).filter_by(uri=uri).order_by(s.events.c.id.desc())
@@ -52,9 +55,21 @@ def one_dataset(visit: VisitDep, uri: Text) -> Response:
             raise HTTPException(404, f"There is no dataset {uri!r}.")
         writers = page_of(graph.writers.get(uri, ()), visit.page("writers"), DAGS)
         readers = page_of(graph.readers.get(uri, ()), visit.page("readers"), DAGS)
-        dags = summaries(conn, {*writers.rows, *readers.rows}, visit.now())
+        intervals = visit.intervals(conn)
+        # What no DAG writes has no states of its own, so those of its readers are shown.
+        shown = graph.writers.get(uri) or sorted(intervals.assessment.graph.readers(uri))
+        page = page_of(shown, visit.page("strips"), STRIPS)
+        rows = [strips.of_dag(conn, intervals, dag_id, end, visit.now()) for dag_id in page.rows]
+        dags = listed(visit, conn, {*writers.rows, *readers.rows, *page.rows})
     return visit.show(
-        "dataset", uri=uri, events=events, writers=writers, readers=readers, dags=dags
+        "dataset",
+        uri=uri,
+        events=events,
+        writers=writers,
+        readers=readers,
+        dags=dags,
+        strips=page._replace(rows=rows),
+        writes=[] if writers.total else strips.of_writes(events.rows),
     )
 
 

@@ -23,8 +23,9 @@ from scheduler.store.db import tolerant_reads
 from scheduler.store.db.batches import AnyRow, among
 from scheduler.store.ingest import dags
 from scheduler.web.api.fields import Text
+from scheduler.web.pages.views import staleness
 from scheduler.web.pages.views.paging import page_of
-from scheduler.web.pages.views.visit import Context, VisitDep
+from scheduler.web.pages.views.visit import Context, Visit, VisitDep
 
 router = APIRouter()
 
@@ -43,7 +44,7 @@ def all_dags(visit: VisitDep, q: Text = "", tag: Text = "", state: StateFilter =
         by_state["all"] = (matched := set(matching)) - by_state["retired"]
         chosen = by_state[state]
         page = page_of([id_ for id_ in matching if id_ in chosen], visit.page(), DAGS)
-        recent, rows = _recent_runs(conn, page.rows), summaries(conn, page.rows, visit.now())
+        recent, rows = _recent_runs(conn, page.rows), listed(visit, conn, page.rows)
         ahead, errors = rewind.future_times(conn, visit.now()), visit.cache.load_errors(conn)
     return visit.show(
         "overview",
@@ -92,7 +93,9 @@ def _recent_runs(conn: Connection, dag_ids: Collection[str]) -> dict[str, list[A
         is_recent: ColumnElement[bool] = run.c.id.in_(newest)
     else:  # where IN would run the subquery for every run
         is_recent = run.c.id == any_(func.array(newest.scalar_subquery()))
-    query = select(*run.c["dag_id", "run_id", "state", "logical_date", "started_at", "ended_at"])
+    query = select(
+        *run.c["id", "dag_id", "run_id", "state", "logical_date", "started_at", "ended_at"]
+    )
     query = query.join_from(s.dags, run, is_recent).where(among(conn, s.dags.c.dag_id, dag_ids))
     by_dag: dict[str, list[AnyRow]] = {dag_id: [] for dag_id in dag_ids}
     query = query.order_by(run.c.logical_date, run.c.id)
@@ -106,6 +109,13 @@ def _describe_trigger(head: DagSettings, spec: AnyTrigger) -> str:
         return spec.when_it_fires
     clock, zone = own
     return f"{schedule_in_words(structs.replace(head, clock=clock, datasets=None))} {zone}".strip()
+
+
+def listed(visit: Visit, conn: Connection, dag_ids: Collection[str]) -> dict[str, Context]:
+    """Return the DAGs' `summaries`, each with the ids of its recent runs that are `stale`."""
+    stale = staleness.lately(visit.intervals(conn), dag_ids, RECENT_RUNS, visit.now())
+    by_id = summaries(conn, dag_ids, visit.now())
+    return {dag_id: summary | {"stale": stale[dag_id]} for dag_id, summary in by_id.items()}
 
 
 def summaries(conn: Connection, dag_ids: Collection[str], now: datetime) -> dict[str, Context]:

@@ -20,6 +20,7 @@ from scheduler.store.db.batches import AnyRow, AnySelect, among
 from scheduler.store.ingest import dags
 from scheduler.store.runs.dag_runs import RunRow
 from scheduler.web.api.fields import Text
+from scheduler.web.pages.views import staleness
 from scheduler.web.pages.views.dag import REASONS
 from scheduler.web.pages.views.paging import Page, page_of, query_page
 from scheduler.web.pages.views.task_status import TaskStatus, load_statuses, task_page
@@ -71,6 +72,8 @@ def one_run(visit: VisitDep, stored: Dag, row: Run, q: Text = "") -> Response:
             "statuses": statuses,
             "attempts": _last_attempts(conn, row.id, unmapped),
             "firing": _firing(conn, row),
+            "in_repair": _is_in_repair(conn, row),
+            "stale": staleness.of_runs(visit.intervals(conn), [row]).get(row.id),
         }
         for name, (query, size) in _lists(conn, row).items():
             context[name] = query_page(conn, query, visit.page(name), size)
@@ -102,6 +105,12 @@ def _firing(conn: Connection, run: RunRow) -> AnyRow | None:
     query = select(s.history).filter_by(dag_id=run.dag_id, run_id=run.run_id)
     query = query.where(s.history.c.outcome.in_((Outcome.STARTED, Outcome.QUEUED)))
     return conn.execute(query.order_by(s.history.c.id).limit(1)).first()
+
+
+def _is_in_repair(conn: Connection, run: RunRow) -> bool:
+    """Search the text of the plan, since a large repair's is slow to decode."""
+    query = select(s.backfills.c.plan.contains('"repair":{')).filter_by(id=run.backfill_id)
+    return bool(run.backfill_id and conn.scalar(query))
 
 
 def _last_attempts(

@@ -19,7 +19,7 @@ from scheduler.store.tasks import task_instances
 from scheduler.web.api.dependencies import or_not_found
 from scheduler.web.api.fields import MAX_COUNT, Count, Text
 from scheduler.web.pages import filters
-from scheduler.web.pages.views import log_window
+from scheduler.web.pages.views import log_window, staleness
 from scheduler.web.pages.views.paging import page_of, query_page
 from scheduler.web.pages.views.run import TASK_COLUMNS, reasons_page, version_and_statuses
 from scheduler.web.pages.views.visit import Context, Dag, Number, Run, VisitDep
@@ -70,6 +70,7 @@ def one_task(
             "attempts": page_of(newest_first, visit.page("attempts"), ATTEMPTS),
             "attempt": tries.get(attempt or max(tries, default=0)),
             "xcoms": query_page(conn, xcoms, visit.page("xcoms"), XCOMS),
+            "stale": staleness.of_runs(visit.intervals(conn), [run_row]).get(run_row.id),
         }
         if is_whole and status.instances:
             query = select(*TASK_COLUMNS).filter_by(run=run_row.id, task_id=task, dormant=False)

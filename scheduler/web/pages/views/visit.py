@@ -4,8 +4,11 @@ from datetime import date
 from typing import Annotated, Any
 
 from fastapi import Depends, Query, Request, Response
+from sqlalchemy import Connection
 
 from scheduler.actions import dags, leader, runs
+from scheduler.explain import StoredState
+from scheduler.explain.intervals import Intervals
 from scheduler.store.ingest.dags import StoredDag
 from scheduler.store.runs.dag_runs import RunRow
 from scheduler.web.api.dependencies import CallerDep, InstallationDep, or_not_found
@@ -30,6 +33,12 @@ class Visit:
         """Return which page of a list is wanted. Each list has a query parameter of its own."""
         text = self.request.query_params.get(name, "")[:18]
         return int(text) if text.isdecimal() else 1
+
+    def intervals(self, conn: Connection) -> Intervals:
+        """Return a reader of the states of intervals, which need not read every DAG."""
+        stored = StoredState(conn, self.now())
+        stored.data = self.cache.data_graph(conn)
+        return Intervals(stored)
 
     def show(self, template: str, **context: Any) -> Response:
         """Render a template with this context, and with what every page shows."""

@@ -95,6 +95,84 @@ def test_from_sign_in_through_a_backfill_to_a_failed_log_and_its_clear(page, tmp
     assert [url for url in requested if not url.startswith(f"{link[1]}/")] == []
 
 
+def test_late_data_shows_as_stale_and_a_repair_runs_only_what_it_showed(
+    page, tmp_path, database_url
+):
+    source = """\
+from dag_parser.dynamic import DAG, Dataset, EmptyOperator
+
+with DAG("clicks", schedule="@hourly", start_date="2026-03-01", date_by="interval_start"):
+    EmptyOperator(task_id="t", inlets=[Dataset("raw")], outlets=[Dataset("clicks")])
+with DAG("daily", schedule={"datasets": [Dataset("clicks")], "group_by": "day"}):
+    EmptyOperator(task_id="t")
+"""
+    with Dagbeat(tmp_path, database_url, now="2026-03-03T00:10:00Z") as dagbeat:
+
+        def write(hour):
+            span = "--from", f"2026-03-02T{hour:02}:00", "--to", f"2026-03-02T{hour + 1:02}:00"
+            dagbeat.call("datasets", "emit", "raw", *span)
+
+        dagbeat.write({"d.py": source})
+        serve = dagbeat.serve("--web", "--port", "0").says("/sign-in?token=")
+        dagbeat.until(
+            lambda: (
+                len(dagbeat.json("intervals", "daily", "--since", "3d", "--state", "fresh")) == 2
+            )
+        )
+        link = re.search(r"(http://\S+)/sign-in\S+", "".join(serve.output))
+        page.goto(link[0])
+        page.goto(link[1] + "/dataset?uri=clicks")
+        expect(page.locator(".cells .fresh")).to_have_count(48)
+        write(5)
+        page.get_by_role("link", name=re.compile("05:00 to .*: stale. The data of raw")).click()
+        expect(page.locator("#stale")).to_contain_text("was written from outside")
+        page.get_by_role("link", name="Repair…").click()
+        expect(page.locator("#preview")).to_contain_text("2 intervals to run")
+
+        page.get_by_label("To", exact=True).fill("")
+        page.get_by_role("button", name="Preview").click()
+        page.wait_for_url(lambda url: "to=" not in url)
+        write(9)
+        page.get_by_role("button", name="Start repair").click()
+        expect(page.locator("#notice")).to_contain_text("The plan has changed")
+        assert dagbeat.json("backfills", "list") == []
+
+        page.get_by_role("button", name="Preview").click()
+        expect(page.locator("#preview")).to_contain_text("3 intervals to run")
+        page.get_by_role("button", name="Start repair").click()
+        expect(page.locator("#facts")).to_contain_text("3 succeeded")
+        page.get_by_role("link", name="daily").click()
+        page.get_by_role("link", name="Backfills").click()
+        expect(page.locator("#backfills")).to_contain_text("Repair 1")
+        expect(page.locator("#stale")).to_have_count(0)
+
+
+def test_a_repair_is_cancelled_where_backfills_are_listed(page, tmp_path, database_url):
+    source = """\
+from dag_parser.dynamic import DAG, BashOperator
+
+with DAG("d", schedule="@daily", start_date="2026-03-01", catchup=False):
+    BashOperator(task_id="t", bash_command="sleep 600")
+"""
+    with Dagbeat(tmp_path, database_url, now="2026-03-04T12:00:00Z") as dagbeat:
+        dagbeat.write({"d.py": source})
+        serve = dagbeat.serve("--web", "--port", "0").says("/sign-in?token=")
+        dagbeat.until(lambda: dagbeat.json("runs", "list"))
+        link = re.search(r"(http://\S+)/sign-in\S+", "".join(serve.output))
+        page.goto(link[0])
+        page.goto(link[1] + "/dag/repair?dag=d")
+        page.get_by_label("From", exact=True).fill("2026-03-01")
+        page.get_by_label("Missing intervals too").check()
+        page.get_by_role("button", name="Preview").click()
+        page.get_by_role("button", name="Start repair").click()
+        expect(page.locator("#heading")).to_contain_text("Repair 1")
+        page.goto(link[1] + "/dag/backfills?dag=d")
+        expect(page.locator("#backfill-1")).to_contain_text("0 of 2")
+        page.get_by_role("button", name="Cancel…").click()
+        page.get_by_role("button", name="Cancel the repair").click()
+        expect(page.locator("#backfill-1 .state")).to_contain_text("cancelled")
+
+
 def test_a_person_answers_a_task_from_its_link(page, tmp_path):
     source = """\
 from dag_parser.dynamic import DAG, HITLOperator, Param

@@ -83,7 +83,9 @@ def test_every_link_leads_to_a_page_and_odd_text_stays_text(rig, get):
             found = map(html.unescape, re.findall(r'<a [^>]*?href="(/[^"]*)"', text))
             endless = re.compile(r"/upcoming|calendar.*day=|state=")
             queue += {each for each in found if each not in queue and not endless.search(each)}
-    tabs = (f"/dag/{tab}" for tab in ("graph", "calendar", "triggers", "backfills", "source"))
+    tabs = (
+        f"/dag/{tab}" for tab in ("graph", "calendar", "triggers", "backfills", "repair", "source")
+    )
     others = "/", "/dag", "/run", "/task", "/log", "/xcom", "/datasets", "/dataset"
     assert {address.partition("?")[0] for address in pages} == {*tabs, *others}
     assert "<code>&lt;/pre&gt;&lt;img src=x&gt;</code>" in "".join(pages.values())
