@@ -1,8 +1,9 @@
 """Makes the fixtures of a release: `python -m tests.released.make`. Run it once for each format.
 
-They are two small installations, dumped from both databases, and what the commands said of them.
-One has something in most tables. In the other, `midrun`, the scheduler was killed while tasks were
-deferred and mapped tasks were half done. `test_released.py` has every later version open them.
+They are three small installations, dumped from both databases, and what the commands said of them.
+One has something in most tables. In `midrun`, the scheduler was killed while tasks were deferred
+and mapped tasks were half done. In `reruns`, linked DAGs ran for some days, and then some of those
+days ran again. The tests beside this file have every later version open them.
 
 Only a release's own code may write its fixtures, and those that exist are never written again. To
 add one to an earlier format, copy this file into a checkout of that release, run it in that
@@ -145,6 +146,74 @@ MIDRUN_STATES = {
     "timer": ["waiting"],
     "collect": ["pending"],
 }
+
+RERUNS_SOURCES = {
+    "linked.py": """
+from pathlib import Path
+
+from dag_parser.dynamic.dag_context import *
+
+raw, clean = Dataset("raw"), Dataset("clean")
+daily = {"schedule": "@daily", "start_date": "2026-03-01"}
+
+
+def work(ds, dag):
+    assert not Path(f"fail {dag.dag_id} {ds}").exists()
+
+
+def step(**options):
+    return PythonOperator(task_id="work", python_callable=work, **options)
+
+
+with DAG("load", **daily):
+    step(outlets=[raw])
+
+with DAG("clean", schedule=[raw]):
+    step(outlets=[clean])
+
+with DAG("report", schedule=[clean]):
+    step()
+
+with DAG("digest", triggers=Cron("0 0 * * *", catchup="all"), is_paused_upon_creation=True):
+    step(inlets=[raw]) >> EmptyOperator(task_id="send")
+
+with DAG("balance", **daily):
+    step(depends_on_past=True)
+""",
+    "points.py": """
+from datetime import datetime
+
+from airflow.providers.standard.operators.empty import EmptyOperator
+from airflow.sdk import DAG, Asset
+
+live = {"is_paused_upon_creation": False}
+
+with DAG("points", schedule="@daily", start_date=datetime(2026, 3, 2), **live):
+    EmptyOperator(task_id="work", outlets=[Asset("points")])
+
+with DAG("totals", schedule=[Asset("points")], **live):
+    EmptyOperator(task_id="work")
+""",
+}
+RERUNS_STEPS = {
+    "03-01 12:00": "ingest",
+    **{f"03-0{day} 00:10": "serve --until-idle" for day in range(2, 7)},
+    "03-06 00:20": "dags unpause digest",
+    "03-06 00:30": "serve --until-idle",
+    "03-06 01:00": "db prune --older-than 4d",
+    "03-06 02:00": "backfill load --from 2026-02-27 --to 2026-02-27 --downstream",
+    "03-06 03:00": "runs clear load scheduled__2026-02-27T00:00:00+00:00",
+    "03-06 03:10": "runs clear load scheduled__2026-03-03T00:00:00+00:00",
+    "03-06 03:20": "runs clear balance scheduled__2026-03-04T00:00:00+00:00",
+    "03-06 03:30": "serve --until-idle",
+    "03-06 04:00": "backfill load --from 2026-03-04 --to 2026-03-04 --reprocess all",
+    "03-06 05:00": "backfill points --from 2026-03-04 --to 2026-03-04 --reprocess all",
+    "03-06 05:10": "backfill points --from 2026-02-10 --to 2026-02-10 --downstream",
+    "03-06 05:20": "backfill points --from 2026-02-20 --to 2026-02-20 --downstream",
+    "03-06 06:00": "runs clear digest 2026-03-04 --task send",
+    "03-06 06:10": "dags trigger points",
+    "03-06 06:20": "serve --until-idle",
+}
 ENVIRONMENT = {"DAGBEAT_KEY": KEY, "LOGNAME": "admin", "USER": "admin"}
 
 
@@ -165,6 +234,19 @@ def fill_midrun(folder, url):
         dagbeat.until(lambda: task_states(dagbeat) == MIDRUN_STATES)
         serve.signal(SIGKILL).wait(-SIGKILL)
         return {listing: dagbeat.json(*listing.split()) for listing in ["runs show midrun latest"]}
+
+
+def fill_reruns(folder, url):
+    with Dagbeat(folder, url) as dagbeat:
+        dagbeat.environment |= ENVIRONMENT
+        dagbeat.write(RERUNS_SOURCES)
+        (folder / "fail report 2026-03-03").touch()
+        (folder / "fail load 2026-03-05").touch()
+        for time, step in RERUNS_STEPS.items():
+            dagbeat.environment["DAGBEAT_NOW"] = f"2026-{time}"
+            executes = step.startswith(("serve", "backfill"))
+            (dagbeat.run if executes else dagbeat.call)(*step.split())
+        return {listing: dagbeat.json(*listing.split()) for listing in ["runs list --limit 100"]}
 
 
 def fill(folder, url):
@@ -206,7 +288,8 @@ def make(stem, fill):
 
 
 def main():
-    for stem, filler in ((HEAD, fill), (f"{HEAD}-midrun", fill_midrun)):
+    for suffix, filler in (("", fill), ("-midrun", fill_midrun), ("-reruns", fill_reruns)):
+        stem = HEAD + suffix
         if not (HERE / f"{stem}-postgres.sql").exists():
             make(stem, filler)
 

@@ -39,9 +39,7 @@ def moved(dump, folder):
     return re.sub(r'(?<="trigger":")[^"]+', repickled, dump).replace("/srv/dagbeat", str(folder))
 
 
-@contextmanager
-def upgraded(stem, engine_name, url, folder):
-    """The installation of a fixture, once the commands have said of it what they said then."""
+def restore(stem, engine_name, url, folder):
     dump = moved((HERE / f"{stem}-{engine_name}.sql").read_text(), folder)
     if engine_name == "sqlite":
         with closing(sqlite3.connect(url.removeprefix("sqlite:///"))) as conn:
@@ -49,6 +47,12 @@ def upgraded(stem, engine_name, url, folder):
     else:
         with psycopg.connect(url) as conn:
             conn.execute(dump)
+
+
+@contextmanager
+def upgraded(stem, engine_name, url, folder):
+    """The installation of a fixture, once the commands have said of it what they said then."""
+    restore(stem, engine_name, url, folder)
     said = json.loads((HERE / f"{stem}-{engine_name}.json").read_text())
 
     with Dagbeat(folder, url, NOW) as dagbeat:
