@@ -19,8 +19,15 @@ _ASSETS = "Asset AssetAlias AssetAll AssetAny"
 _DATASETS = "Dataset DatasetAlias DatasetAll DatasetAny"
 _DECORATORS = "dag task task_group setup teardown"
 _CHAINS = "chain chain_linear cross_downstream"
-_TRIGGER_TIMETABLES = "CronTriggerTimetable DeltaTriggerTimetable MultipleCronTriggerTimetable"
+_TRIGGER_TIMETABLES = """
+    CronTriggerTimetable DeltaTriggerTimetable MultipleCronTriggerTimetable CronPartitionTimetable
+"""
 _INTERVAL_TIMETABLES = "CronDataIntervalTimetable DeltaDataIntervalTimetable"
+_TIME_MAPPERS = """
+    StartOfHourMapper StartOfDayMapper StartOfWeekMapper StartOfMonthMapper FanOutMapper
+"""
+_WINDOWS = "Window HourWindow DayWindow WeekWindow MonthWindow"
+_MAPPERS = f"{_TIME_MAPPERS} {_WINDOWS} IdentityMapper RollupMapper WaitForAll"
 _EXCEPTIONS = """
     AirflowException AirflowFailException AirflowSkipException AirflowNotFoundException
     AirflowSensorTimeout AirflowTaskTimeout AirflowTaskTerminated AirflowRescheduleException
@@ -78,7 +85,7 @@ NAMES = {
     ".": "DAG Dataset Asset XComArg AirflowException __version__",
     "sdk": f"""
         {_TASK_SDK} {_TRIGGER_TIMETABLES} {_INTERVAL_TIMETABLES} EventsTimetable
-        AssetOrTimeSchedule __version__
+        AssetOrTimeSchedule PartitionedAssetTimetable {_MAPPERS} __version__
     """,
     "providers.common.compat.sdk": f"""
         {_TASK_SDK} {_EXCEPTIONS} AirflowPlugin MappedOperator TaskInstanceKey XCOM_RETURN_KEY
@@ -175,6 +182,13 @@ NAMES = {
     "timetables.events sdk.definitions.timetables.events": "EventsTimetable",
     "timetables.assets sdk.definitions.timetables.assets": "AssetOrTimeSchedule",
     "timetables.simple sdk.definitions.timetables.simple": "ContinuousTimetable",
+    "timetables.simple sdk.definitions.timetables.assets": "PartitionedAssetTimetable",
+    "partition_mappers": _MAPPERS,
+    "partition_mappers.base sdk.definitions.partition_mappers.base": "RollupMapper",
+    "partition_mappers.identity sdk.definitions.partition_mappers.identity": "IdentityMapper",
+    "partition_mappers.temporal sdk.definitions.partition_mappers.temporal": _TIME_MAPPERS,
+    "partition_mappers.wait_policy sdk.definitions.partition_mappers.wait_policy": "WaitForAll",
+    "partition_mappers.window sdk.definitions.partition_mappers.window": _WINDOWS,
     "sdk sdk.definitions.asset": "AssetWatcher",
     "timetables.base": "Timetable DagRunInfo DataInterval TimeRestriction",
     "timetables.datasets": "DatasetOrTimeSchedule",
@@ -422,6 +436,10 @@ LOCATIONS = {
         HITLTriggerEventError HITLTimeoutError HITLRejectException HITLUser
     """,
     "dag_parser.sdk.operators.file_transfer": "FileTransferOperator",
+    "dag_parser.sdk.schedules.partition_mappers": _MAPPERS,
+    "dag_parser.sdk.schedules.partition_timetables": """
+        CronPartitionTimetable PartitionedAssetTimetable
+    """,
     "dag_parser.sdk.task_decorators": "TaskDecorator",
     "dag_parser.sdk.xcom.xcom_arg": "XCOM_RETURN_KEY=RETURN_VALUE",
     "dag_parser.spec.errors": """

@@ -30,7 +30,7 @@ CONTEXT_KEYS = frozenset(
     prev_data_interval_start_success prev_data_interval_end_success prev_start_date_success
     prev_end_date_success prev_execution_date_success prev_execution_date next_execution_date
     prev_ds prev_ds_nodash next_ds next_ds_nodash yesterday_ds yesterday_ds_nodash tomorrow_ds
-    tomorrow_ds_nodash
+    tomorrow_ds_nodash partition_date
     """.split()  # noqa: SIM905
 )
 

@@ -9,6 +9,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from dag_parser.spec.partitioning import Partitioning
 from dag_parser.spec.task import CallbackType
 from dag_parser.spec.triggers import PollRequest, PollResult
 
@@ -28,6 +29,7 @@ class RunInfo(Struct, frozen=True):
     started_at: datetime
     conf: str = "{}"
     trigger_id: str | None = None  # of the declared or added trigger that started it
+    partitioning: Partitioning | None = None
 
 
 class ApprovalPrompt(Struct, frozen=True, omit_defaults=True):

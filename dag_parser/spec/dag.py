@@ -10,6 +10,7 @@ from dag_parser.spec.access import AccessSpec
 from dag_parser.spec.datasets import PERIODS, DatasetScheduleSpec
 from dag_parser.spec.demand import DemandSpec
 from dag_parser.spec.dialects import DialectName
+from dag_parser.spec.partitioning import Partitioning
 from dag_parser.spec.schedule import ClockSpec, TimetableSpec
 from dag_parser.spec.task import CallbackType, TaskSpec
 from dag_parser.spec.triggers import AnyTrigger
@@ -79,6 +80,7 @@ class DagSettings(Struct, frozen=True, omit_defaults=True):
     dialect: DialectName = "dagbeat"
     lookbacks: tuple[tuple[str, float], ...] = ()  # the URIs that it reads further back, by seconds
     repair_within: float | None = None  # the age up to which stale intervals run again unattended
+    partitioning: Partitioning | None = None
 
     @property
     def period(self) -> str | None:

@@ -35,4 +35,5 @@ MAX_EVENT_BYTES_PER_RUN = 8 * 2**20
 # The first is a Monday, as `datetime.min` is, so a period of weeks from there keeps its day.
 FIRST_DAY, LAST_DAY = date(1601, 1, 1), date(9000, 1, 1)
 MAX_PERIOD_DAYS = 100_000
+MAX_RUN_OFFSET = 400  # ticks between a run and its partition
 MAX_RANGE_DAYS = 7_500  # of a repair, or of an emitted interval: about 20 years

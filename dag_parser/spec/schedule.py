@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from dag_parser.spec.datasets import DatasetConditionSpec
+from dag_parser.spec.datasets import DatasetConditionSpec, Period
 
 Catchup = Literal["all", "once", "off"]
 DateBy = Literal["tick", "interval_start"]
@@ -52,6 +52,13 @@ class DataWait(Struct, frozen=True):
     on_timeout: OnTimeout
 
 
+class PartitionTicks(Struct, frozen=True):
+    """Says that each tick runs for a partition, whose date is `offset` ticks later."""
+
+    offset: int
+    period: Period | None  # it covers the one with its date. None: until the next tick
+
+
 class ClockSpec(Struct, frozen=True, omit_defaults=True):
     """A timetable, with how its ticks are dated, delayed and caught up."""
 
@@ -62,6 +69,11 @@ class ClockSpec(Struct, frozen=True, omit_defaults=True):
     interval_seconds: float | None = None
     jitter: float = 0  # the longest delay of a run's start
     wait: DataWait | None = None
+    partitions: PartitionTicks | None = None  # which then give its runs their dates
+
+    @property
+    def has_intervals(self) -> bool:
+        return self.interval_seconds != 0 or self.partitions is not None
 
     @property
     def awaited_datasets(self) -> tuple[str, ...]:

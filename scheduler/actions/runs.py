@@ -8,11 +8,12 @@ from datetime import datetime
 from functools import partial
 from typing import Annotated, Any, cast
 
-from dag_parser.spec.dag import partition_label
+from dag_parser.spec.dag import DagSettings, partition_label
 from dag_parser.spec.errors import Argument, did_you_mean
 from dag_parser.spec.limits import MAX_CONF_BYTES
 from dag_parser.spec.params import check_conf, misspelling_warnings
 from dag_parser.timetables import in_zone, parse_instant, zone_named
+from dag_parser.timetables.partitions import partition_at
 from scheduler.actions import dags as dag_actions
 from scheduler.actions import leader, user_input
 from scheduler.actions.access import rights
@@ -32,6 +33,7 @@ from scheduler.errors import UserError
 from scheduler.explain import StoredState
 from scheduler.explain.intervals import Intervals
 from scheduler.rules.access.grants import SYSTEM
+from scheduler.rules.datasets.partitioning import partitioning_of
 from scheduler.rules.intervals.staleness import PAST, IntervalState, looks_at_past
 from scheduler.rules.reasons import command
 from scheduler.rules.requests import Cancel, Clear, Mark, StartRun
@@ -193,6 +195,14 @@ def _interval_states(
     return [found[run.id].state if run.id in found else None for run in rows]
 
 
+def _partition_key(installation: Installation, head: DagSettings, run: RunRow) -> str | None:
+    if not head.partitioning:
+        return None
+    with installation.database.read() as conn:
+        own = partitioning_of(StoredState(conn, installation.clock.now()).data, head)
+    return found[0] if (found := partition_at(own, run.data_interval_start)) else None
+
+
 def reload(installation: Installation, run_id: int) -> RunRow:
     """Return a run as it is stored now, by its row's id."""
     with installation.database.read() as conn:
@@ -229,6 +239,7 @@ def details(
     conf, progress = json.loads(run.conf), progress_of(installation, dag, run)
     head = progress.graph.head
     local_date = in_zone(run.logical_date, zone_named(head.timezone))
+    label = partition_label(head.partitions, local_date, conf)
     described = from_attributes(
         RunDetails,
         run,
@@ -236,7 +247,7 @@ def details(
         interval_state=_interval_states(installation, [run])[0],
         version=run.version_id,
         runs_as=run.principal or SYSTEM,
-        partition_key=partition_label(head.partitions, local_date, conf),
+        partition_key=label or _partition_key(installation, head, run),
         tasks=[
             from_attributes(
                 Task,

@@ -19,10 +19,10 @@ from scheduler.rules.access.grants import identity_of
 from scheduler.rules.containment import DEMAND, Owner
 from scheduler.rules.demand.graph import REFUSED, DemandNode, Freshness
 from scheduler.rules.demand.propagation import Demand, Start, available_freshness
+from scheduler.rules.intervals.periods import requested_dates
 from scheduler.rules.requests import ChangeDemand, SetWindow
 from scheduler.rules.runs import gate
 from scheduler.rules.runs.gate import Firing, numbered_run_id
-from scheduler.rules.schedules.schedule import manual_dates
 from scheduler.rules.states import Outcome, RunState, RunType
 from scheduler.store import demand
 from scheduler.store.db import schema
@@ -138,7 +138,8 @@ class DemandTrigger:
             reason = f"passed, since no source has emitted an event; {as_of}"
             tx.record_history(name, RunType.DEMAND, Outcome.SKIPPED, reason)
             return None
-        dates = manual_dates(self._state.dags[name].stored.schedule, tx.now)
+        stored = self._state.dags[name].stored
+        dates = requested_dates(stored.head, stored.schedule, None, tx.now)
         run_id = numbered_run_id(RunType.DEMAND, tx.now, int.from_bytes(os.urandom(5)))
         return Firing(name, DEMAND, RunType.DEMAND, run_id, dates, reason=f"{cause}; {as_of}")
 

@@ -18,10 +18,10 @@ from scheduler.loop.triggers import trigger_requests, webhook
 from scheduler.rules import requests
 from scheduler.rules.access.grants import ADMINISTRATOR, identity_of
 from scheduler.rules.containment import DEMAND
-from scheduler.rules.intervals import periods
+from scheduler.rules.intervals.periods import requested_dates
 from scheduler.rules.requests import Answer
 from scheduler.rules.runs.gate import Firing, numbered_run_id
-from scheduler.rules.schedules.schedule import SCHEDULE, manual_dates
+from scheduler.rules.schedules.schedule import SCHEDULE
 from scheduler.rules.states import Outcome, RunState, RunType
 from scheduler.store.leadership import inbox
 from scheduler.store.leadership.inbox import InboxRequest
@@ -156,9 +156,7 @@ def _usable(p: Pass, dag_id: str, trigger_id: str | None = None) -> Dag:
 
 def _start_run(p: Pass, posted: InboxRequest, request: requests.StartRun) -> int:
     dag = _dag(p, request.dag_id)
-    dates = manual_dates(dag.stored.schedule, request.logical_date or posted.at)
-    if own := p.periods.schedules.get(dag):
-        dates = periods.manual_dates(own, request.logical_date, posted.at)
+    dates = requested_dates(dag.stored.head, dag.stored.schedule, request.logical_date, posted.at)
     run_id = numbered_run_id(RunType.MANUAL, dates.logical_date, posted.id)
     firing = Firing(
         *(dag.dag_id, "manual", RunType.MANUAL, run_id, dates),

@@ -13,6 +13,7 @@ import msgspec
 
 from dag_parser.spec.attempt import Assignment, RunInfo, Wait
 from dag_parser.spec.code import Pin
+from dag_parser.spec.partitioning import Partitioning
 from dag_parser.spec.task import TaskSpec
 from scheduler.errors import UserError
 from scheduler.executors.protocol import ProcessKey
@@ -62,12 +63,14 @@ class Run:
     progress: RunProgress
     code: PinnedCode
     event_ids: list[int]  # of the dataset events that it consumes
+    partitioning: Partitioning | None = None
 
     def info(self, now: datetime) -> RunInfo:
         """Return what a task process is told about the run."""
         row = self.row
         name = row.dag_id, row.run_id, row.run_type
-        return RunInfo(*name, *row.dates, row.last_started_at or now, row.conf, row.trigger_id)
+        started_at = row.last_started_at or now
+        return RunInfo(*name, *row.dates, started_at, row.conf, row.trigger_id, self.partitioning)
 
 
 @dataclass(slots=True, eq=False)

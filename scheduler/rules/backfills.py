@@ -259,7 +259,7 @@ def _schedule(plan: Plan, source: TickSource) -> Schedule:
     clock = source.clock, source.zone, source.anchor
     span = plan.options.first, min(plan.options.last, plan.made_at)
     schedule = Schedule(*clock, *span)
-    if plan.by_logical_date and source.clock.interval_seconds:
+    if plan.by_logical_date and (source.clock.interval_seconds or source.clock.partitions):
         return Schedule(*clock, *schedule.ticks_dated(*span))
     return schedule
 

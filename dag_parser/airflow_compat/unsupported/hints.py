@@ -10,9 +10,13 @@ from dag_parser.spec.errors import did_you_mean
 # The first pattern found in the full name gives the hint.
 _HINTS = {
     r"(?i)subdag": "Put the tasks in a TaskGroup instead.",
-    r"Partition|Mapper$|Window$|\.(MinimumCount|WaitForAll)$|partition_mappers": (
-        "Assets have no partitions. To pair events by interval, schedule with "
-        '{"datasets": [...], "group_by": "interval"}.'
+    r"(Quarter|Year)(Mapper|Window)$": (
+        "The longest period is a month. Use a cron, with the asset's lookback() as an inlet."
+    ),
+    r"\.(MinimumCount|WaitPolicy)$": "A period runs once all of it is there. Use WaitForAll().",
+    r"Partition|Mapper$|Window$|partition_mappers": (
+        "Assets are partitioned only by time: use CronPartitionTimetable, and the mappers for "
+        "hours, days, weeks and months. For keys such as regions, use an asset for each."
     ),
     r"Deadline|deadline|\.(Sync|Async)Callback$": (
         "Use the DAG's expected_duration_seconds with on_sla_miss_callback."

@@ -28,6 +28,7 @@ from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.task_requests import FindRuns, RunView, TaskView
 from dag_parser.timetables import parse_instant
+from dag_parser.timetables.partitions import partition_at
 
 _DATES = {
     "logical_date": "logical_date",
@@ -170,6 +171,24 @@ class DagRun(Mapping[str, Any], metaclass=HasColumns):
         end = run.data_interval_end
         tick = self.dag._tick_of(run.logical_date, end) if self.dag else end
         return self._dated(tick if by_clock else run.started_at)
+
+    @property
+    def partition_key(self) -> str | None:
+        """The key of its partition, if its DAG is on one of Airflow's partition timetables."""
+        return found[0] if (found := self._partition()) else None
+
+    @property
+    def partition_date(self) -> datetime | None:
+        return self._dated(found[1]) if (found := self._partition()) else None
+
+    def _partition(self) -> tuple[str, datetime] | None:
+        if self.dag is None:
+            raise DefinitionError(
+                f"The partitions of another DAG's runs are not known here. Use the "
+                f"data_interval_start of the run of {self.dag_id!r}."
+            )
+        own: RunInfo = self._context["dag_run"]._run
+        return partition_at(own.partitioning, self._run.data_interval_start)
 
     @property
     def is_backfill(self) -> bool:

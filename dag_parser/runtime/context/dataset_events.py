@@ -98,6 +98,12 @@ class OutletEvent:
         dataset = asset if isinstance(asset, Dataset) else Dataset(asset)
         self.added.append((dataset, dataset.extra if extra is None else extra))
 
+    def add_partitions(self, keys: object) -> None:
+        raise DefinitionError(
+            "add_partitions is not supported by this version of dagbeat. A task writes the "
+            "partition of its run, so schedule the DAG with CronPartitionTimetable."
+        )
+
     def emissions(self) -> Iterator[EmittedEvent]:
         is_alias = isinstance(self.outlet, AssetAlias)
         for dataset, extra in self.added if is_alias else [(self.outlet, self.extra)]:

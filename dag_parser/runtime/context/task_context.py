@@ -153,9 +153,9 @@ def _state_store(c: TaskContext) -> NoReturn:
     )
 
 
-def _partition(c: TaskContext) -> str | None:
+def _partition(c: TaskContext) -> Any:
     if not (specs := [partition.spec() for partition in c.dag.partitions]):
-        return None
+        return c["dag_run"].partition_key if c.run.partitioning else None
     return partition_label(specs, c.run.logical_date.astimezone(c.dag.timezone), c["conf"])
 
 
@@ -200,6 +200,7 @@ _AIRFLOW_KEYS: dict[str, _Maker] = {
     "triggering_asset_events": lambda c: TriggeringEvents(
         c.supervisor, c.zone, keys_are_assets=True
     ),
+    "partition_date": lambda c: c["dag_run"].partition_date,
     "task_instance_key_str": lambda c: f"{c['dag_id']}__{c['task_id']}__{c['ds_nodash']}",
     "test_mode": lambda c: False,  # true only under `airflow tasks test`
     "task_reschedule_count": lambda c: memo_of(c.assignment.waited).reschedules,
@@ -239,6 +240,6 @@ _LISTED: dict[DialectName, dict[str, _Maker]] = {
 _ONLY_DAGBEAT = frozenset({"dag_id", "task_id", "try_number", "map_index", "trigger_events"})
 _UNKNOWN_TO_AIRFLOW: dict[DialectName, frozenset[str]] = {
     "dagbeat": frozenset(),
-    "airflow2": _ONLY_DAGBEAT | {"partition_key"},
+    "airflow2": _ONLY_DAGBEAT | {"partition_key", "partition_date"},
     "airflow3": _ONLY_DAGBEAT | {"conf"},
 }

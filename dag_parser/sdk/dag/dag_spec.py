@@ -85,6 +85,7 @@ def _settings(dag: DAG) -> DagSettings:
         callbacks=tuple(kind for kind in _CALLBACK_TYPES if callbacks_for(dag, kind)),
         partitions=tuple(partition.spec() for partition in dag.partitions),
         dialect=dag.dialect_name,
+        partitioning=timing.partitioning,
         lookbacks=lookbacks_of(read),
         repair_within=dag.repair_within.total_seconds() if dag.repair_within else None,
     )

@@ -19,6 +19,7 @@ from dag_parser.spec.dialects import Dialect
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.schedule import Catchup, ClockSpec, TimetableSpec
 from dag_parser.timetables import Timetable, build, parse_instant, zone_named
+from dag_parser.timetables.partitions import shifted
 from dag_parser.timetables.precomputed import unpack
 
 
@@ -91,6 +92,8 @@ class ScheduledContainer(TaskContainer):
     def _tick_of(self, logical_date: datetime, interval_end: datetime) -> datetime:
         """Return the tick that a scheduled run with these dates belongs to."""
         clock = self._clock()
+        if clock and clock.partitions and (own := self._ticks(logical_date)):
+            return shifted(own, logical_date, -clock.partitions.offset)
         if clock and clock.timetable.covers:
             return logical_date
         if clock and clock.timetable.expansion:

@@ -16,6 +16,10 @@ from dag_parser.sdk.schedules.custom_timetables import (
     as_custom_timetable,
     timetable_named,
 )
+from dag_parser.sdk.schedules.partition_timetables import (
+    CronPartitionTimetable,
+    PartitionedAssetTimetable,
+)
 from dag_parser.sdk.schedules.timetables import (
     AssetOrTimeSchedule,
     BuiltInTimetable,
@@ -29,11 +33,17 @@ from dag_parser.spec.datasets import PERIODS, DatasetScheduleSpec
 from dag_parser.spec.dialects import Dialect
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 from dag_parser.spec.limits import FIRST_DAY, LAST_DAY
+from dag_parser.spec.partitioning import Partitioning
 from dag_parser.spec.schedule import Catchup, ClockSpec, DateBy, TimetableSpec
 from dag_parser.timetables import NAMED_TIMETABLES, canonical_zone, parse_instant, zone_named
 
 Timetable = (
-    str | BuiltInTimetable | AssetOrTimeSchedule | CalendarTimetable | custom_timetables.Timetable
+    str
+    | BuiltInTimetable
+    | AssetOrTimeSchedule
+    | PartitionedAssetTimetable
+    | CalendarTimetable
+    | custom_timetables.Timetable
 )
 Schedule = (
     Timetable
@@ -79,6 +89,7 @@ class Timing(NamedTuple):
     datasets: DatasetScheduleSpec | None
     custom: CustomTimetable | None  # what the clock's timetable refers to
     awaited: tuple[Dataset, ...]  # as the user gave them, with their watchers
+    partitioning: Partitioning | None
 
 
 def read_timing(given: TimingArguments, dialect: Dialect) -> Timing:
@@ -86,9 +97,16 @@ def read_timing(given: TimingArguments, dialect: Dialect) -> Timing:
     zone = _zone(given.timezone, given.start_date, dialect)
     start = read_instant("start_date", given.start_date, zone_named(zone))
     end = read_instant("end_date", given.end_date, zone_named(zone), end_of_day=True)
+    chosen = _chosen(given, dialect)
+    if (partitioning := _partitioning(chosen)) and partitioning.key_format:
+        if given.timezone is not None and zone != partitioning.zone:
+            raise DefinitionError(
+                f"timezone is {zone}, but the partitions are in {partitioning.zone}. Remove it."
+            )
+        zone = partitioning.zone
     dag = DagSchedule(_catchup(given.catchup, dialect), zone_named(zone), start)
     date_by = checks.choice("date_by", given.date_by, (*get_args(DateBy), None))
-    schedule, datasets = _split(chosen := _chosen(given, dialect))
+    schedule, datasets = _split(chosen)
     if isinstance(schedule, str) and schedule.strip().lower() == "@continuous":
         schedule = ContinuousTimetable()
     clock, implied, custom = None, None, as_custom_timetable(schedule)
@@ -119,11 +137,15 @@ def read_timing(given: TimingArguments, dialect: Dialect) -> Timing:
                 f"{name} applies to ticks, and '@continuous' has none. Remove it."
             )
         clock = options.applied_to(clock)
-    terms = chosen.assets if isinstance(chosen, AssetOrTimeSchedule) else chosen
+    terms = (
+        chosen.assets
+        if isinstance(chosen, AssetOrTimeSchedule | PartitionedAssetTimetable)
+        else chosen
+    )
     terms = terms.get("datasets") if isinstance(terms, Mapping) else terms
     awaited = tuple(datasets_in([terms, given.wait_for]))
     dates = start or implied, bool(implied), end
-    return Timing(zone, *dates, dag.catchup, clock, datasets, custom, awaited)
+    return Timing(zone, *dates, dag.catchup, clock, datasets, custom, awaited, partitioning)
 
 
 def timetable_of(schedule: Any, start: datetime | None = None) -> TimetableSpec:
@@ -157,10 +179,22 @@ def _chosen(given: TimingArguments, dialect: Dialect) -> Any:
     return schedule
 
 
+def _partitioning(schedule: Any) -> Partitioning | None:
+    partitioned = CronPartitionTimetable, PartitionedAssetTimetable
+    if isinstance(schedule, AssetOrTimeSchedule) and isinstance(schedule.timetable, partitioned):
+        raise DefinitionError(
+            f"A {type(schedule.timetable).__name__} inside {type(schedule).__name__} is not "
+            "supported by this version of dagbeat. Give each schedule a DAG of its own."
+        )
+    return schedule.partitioning if isinstance(schedule, partitioned) else None
+
+
 def _split(schedule: Any) -> tuple[Any, DatasetScheduleSpec | None]:
     """Return the part of a schedule that follows the clock, and the part that follows datasets."""
     if isinstance(schedule, AssetOrTimeSchedule):
         return schedule.timetable, _on_all(schedule.assets)
+    if isinstance(schedule, PartitionedAssetTimetable):
+        return None, schedule.schedule
     if isinstance(schedule, CustomTimetable):
         return schedule, None
     if isinstance(schedule, Mapping):

@@ -17,8 +17,10 @@ from dag_parser.spec.task import TaskSpec
 from scheduler.actions import dags as dag_actions
 from scheduler.actions.ingest.parse_folder import DEFAULTS, ParseOptions
 from scheduler.actions.ingest.pipeline import DryRun, IngestReport, dry_run, in_order
+from scheduler.rules.datasets import partitioning
 from scheduler.rules.ingest import cross_dag_checks as checks
 from scheduler.rules.ingest.version_diff import Difference, VersionContent, differences
+from scheduler.rules.intervals.data_graph import DataGraph
 from scheduler.rules.schedules import tick_ranges, ticks
 from scheduler.rules.schedules.schedule import Schedule
 from scheduler.rules.triggers import cron_ticks, cycles
@@ -199,9 +201,11 @@ def _cross_dag_problems(
     knew, knows = {*before, *external}, {*after, *external}
     # A task may send an event for any dataset through an alias.
     is_sure = not any(uri.startswith(ALIAS_PREFIX) for uri in has)
+    was, graph = DataGraph(before.values()), DataGraph(after.values())
     for name, head in after.items():
         messages = dict.fromkeys(checks.unproduced_datasets(head, has), is_sure)
         messages |= dict.fromkeys(checks.unknown_upstreams(head, knows), True)
+        messages |= dict.fromkeys(partitioning.mismatches(graph, head), True)
         if name in tried.defined:
             file, dag = tried.defined[name]
             line, tasks = dag.line, msgspec.json.decode(dag.tasks, type=list[TaskSpec])
@@ -213,7 +217,7 @@ def _cross_dag_problems(
             # For another source's DAG, report only the problems that this change causes.
             file, line = stored.dags[name].file, None
             known = *checks.unproduced_datasets(head, had), *checks.unknown_upstreams(head, knew)
-            for old in known:
+            for old in (*known, *partitioning.mismatches(was, head)):
                 messages.pop(old, None)
         yield from (
             (Problem(file, line, message), is_warning) for message, is_warning in messages.items()

@@ -14,10 +14,10 @@ from scheduler.loop.passes import Pass
 from scheduler.loop.runs import edits, starts
 from scheduler.loop.state import CallbackJob, Dag, TaskInstance
 from scheduler.loop.tasks.queue import Queued
+from scheduler.rules.intervals.periods import requested_dates
 from scheduler.rules.requests import Clear
 from scheduler.rules.runs.gate import Firing, numbered_run_id
 from scheduler.rules.runs.params import check_in_leader
-from scheduler.rules.schedules.schedule import manual_dates
 from scheduler.rules.states import RunType
 from scheduler.store.runs import dag_runs
 from scheduler.store.runs.dag_runs import RunRow
@@ -55,7 +55,7 @@ def _start(p: Pass, dag: Dag, request: TriggerRun, by: str, origin: str) -> RunR
             f"DAG {dag.dag_id!r} is paused, and this task has fail_when_dag_is_paused. "
             f"Run `dagbeat dags unpause {dag.dag_id}`."
         )
-    dates = manual_dates(dag.stored.schedule, request.logical_date or p.now)
+    dates = requested_dates(dag.stored.head, dag.stored.schedule, request.logical_date, p.now)
     number = int(origin[:12], 16)
     run_id = request.run_id or numbered_run_id(RunType.TRIGGERED, dates.logical_date, number)
     if taken := dag_runs.find(p.conn, dag.dag_id, run_id):

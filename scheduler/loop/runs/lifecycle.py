@@ -8,6 +8,7 @@ from scheduler.loop.passes import Pass
 from scheduler.loop.state import Run, State, TaskInstance, TimeLimitTimer
 from scheduler.loop.tasks import attempts
 from scheduler.loop.transaction import Transaction
+from scheduler.rules.datasets.partitioning import partitioning_of
 from scheduler.rules.runs.timeouts_and_slas import time_limits
 from scheduler.rules.states import Outcome, RunState, TaskState
 from scheduler.rules.tasks.progress import RunProgress
@@ -26,7 +27,13 @@ def load(tx: Transaction, state: State, rows: Sequence[RunRow]) -> list[Run]:
     tasks, events = task_instances.load_tasks(tx.conn, ids), deliveries.consumed_ids(tx.conn, ids)
     versions = tx.code_cache.versions(tx.conn, {state.pin_of(row) for row in rows})
     return [
-        Run(row, RunProgress(graph, tasks[row.id]), code, events[row.id])
+        Run(
+            row,
+            RunProgress(graph, tasks[row.id]),
+            code,
+            events[row.id],
+            partitioning_of(state.data, graph.head),
+        )
         for row in rows
         for graph, code in [versions[state.pin_of(row)]]
     ]
@@ -49,7 +56,8 @@ def begin(p: Pass, new: Sequence[tuple[RunRow, Sequence[int]]]) -> None:
     for row, event_ids in new:
         graph, code = versions[p.state.pin_of(row)]
         p.demand.run_began(row, p.now)
-        activate(p, Run(row, RunProgress(graph), code, list(event_ids)))
+        partitioning = partitioning_of(p.state.data, graph.head)
+        activate(p, Run(row, RunProgress(graph), code, list(event_ids), partitioning))
 
 
 def resume(p: Pass, queued: Sequence[RunRow]) -> None:

@@ -17,8 +17,9 @@ from scheduler.loop.state import State, Trigger
 from scheduler.loop.transaction import Transaction
 from scheduler.rules.access.grants import identity_of
 from scheduler.rules.containment import Owner
+from scheduler.rules.intervals.periods import requested_dates
 from scheduler.rules.runs.gate import Firing, numbered_run_id, tick_run_id
-from scheduler.rules.schedules.schedule import RunDates, Tick, manual_dates
+from scheduler.rules.schedules.schedule import RunDates, Tick
 from scheduler.rules.states import Outcome, RunType
 from scheduler.rules.triggers import admission, overlap
 from scheduler.rules.triggers.admission import FiringContext
@@ -104,7 +105,7 @@ def fire(
     if isinstance(action, FiringResult):
         p.record_history(row.dag_id, row.id, action.outcome, f"{reason}; {action.reason}")
         return action
-    dates = dates or manual_dates(dag.stored.schedule, p.now)
+    dates = dates or requested_dates(dag.stored.head, dag.stored.schedule, None, p.now)
     conf = row.spec.inputs
     if match and match.inputs:
         conf = json.dumps(json.loads(conf) | match.inputs)

@@ -1,20 +1,24 @@
 """Describes in words what differs between two versions of a DAG."""
 
 from collections.abc import Iterator, Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
 from dag_parser.spec.code import LAYOUT_FILE
 from dag_parser.spec.dag import DagSettings, DagSpec
+from dag_parser.timetables import format_duration
 from scheduler.rules.reasons import short_list
 
 Kind = Literal["schedule", "tasks", "triggers", "demand", "settings", "code", "location"]
 
 _SCHEDULE_FIELDS = "timezone", "start_date", "end_date"
-# Not reported under "settings": they have a kind of their own, or follow from the tasks.
-_LEFT_OUT = {*_SCHEDULE_FIELDS, "clock", "datasets", "triggers", "demand", "inlets", "outlets"}
+# Not reported field by field under "settings": they have their own words, or follow from the tasks.
+_LEFT_OUT = {
+    *_SCHEDULE_FIELDS,
+    *("clock", "datasets", "triggers", "demand", "inlets", "outlets", "lookbacks", "repair_within"),
+}
 
 
 class Difference(Struct, frozen=True):
@@ -48,6 +52,7 @@ def differences(old: VersionContent, new: VersionContent) -> list[Difference]:
         "triggers": list(_triggers(was, now)),
         "demand": ["its Wave, Tide or windows"] if was.demand != now.demand else [],
         "settings": [_field_change(name, was, now) for name in settings]
+        + list(_repair(was, now))
         + ["params"] * (old.spec.params != new.spec.params),
     }
     if not any(by_kind.values()):
@@ -75,16 +80,32 @@ def _field_change(name: str, old: Struct, new: Struct) -> str:
 
 
 def _schedule(was: DagSettings, now: DagSettings) -> Iterator[str]:
-    label_changed = was.schedule != now.schedule
+    label_changed, has_period = was.schedule != now.schedule, was.period or now.period
     if label_changed:
         yield f"{was.schedule} -> {now.schedule}"
     for old, new in ((was.clock, now.clock), (was.datasets, now.datasets)):
         for name in _differing(old, new) if old and new else ():
-            if old and new and not (label_changed and name in ("timetable", "condition")):
+            is_in_label = name in ("timetable", "condition") or (name == "group_by" and has_period)
+            if old and new and not (label_changed and is_in_label):
                 yield _field_change(name, old, new)
     for name in _differing(was, now):
         if name in _SCHEDULE_FIELDS:
             yield _field_change(name, was, now)
+
+
+def _repair(was: DagSettings, now: DagSettings) -> Iterator[str]:
+    old, new = (
+        {f"lookback of {uri}": seconds for uri, seconds in settings.lookbacks}
+        | {"repair_within": settings.repair_within or 0}
+        for settings in (was, now)
+    )
+    for name in old | new:
+        if (before := old.get(name)) != (after := new.get(name)):
+            yield f"{name} {_length(before)} -> {_length(after)}"
+
+
+def _length(seconds: float | None) -> str:
+    return format_duration(timedelta(seconds=seconds)) if seconds else "none"
 
 
 def _tasks(old: DagSpec, new: DagSpec) -> Iterator[str]:

@@ -6,13 +6,13 @@ from datetime import UTC, datetime, time
 from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.datasets import DatasetConditionSpec
 from dag_parser.spec.limits import FIRST_DAY
-from dag_parser.spec.schedule import ClockSpec, TimetableSpec
+from dag_parser.spec.schedule import ClockSpec
+from dag_parser.timetables.partitions import period_starts
 from scheduler.rules.intervals.data_graph import DataGraph
 from scheduler.rules.intervals.records import Records
-from scheduler.rules.schedules.schedule import MICROSECOND, RunDates, Schedule
+from scheduler.rules.schedules.schedule import MICROSECOND, RunDates, Schedule, manual_dates
 from scheduler.rules.spans import Span, Spans, merged, within, without
 
-_CRONS = {"hour": "0 * * * *", "day": "0 0 * * *", "week": "0 0 * * 1", "month": "0 0 1 * *"}
 _FIRST = datetime.combine(FIRST_DAY, time(), UTC)
 
 
@@ -20,7 +20,7 @@ def schedule_of(head: DagSettings) -> Schedule | None:
     """Return a schedule that ticks at the end of each of the DAG's periods, if it has periods."""
     if not (period := head.period):
         return None
-    clock = ClockSpec(TimetableSpec("cron", period, (_CRONS[period],)), date_by="interval_start")
+    clock = ClockSpec(period_starts(period), date_by="interval_start")
     return Schedule(clock, head.timezone, _FIRST, head.start_date or _FIRST, head.end_date)
 
 
@@ -30,9 +30,16 @@ def widened(schedule: Schedule, span: Span) -> Span:
     return start or span[0], schedule.timetable.next_after(span[1] - MICROSECOND) or span[1]
 
 
-def manual_dates(schedule: Schedule, logical_date: datetime | None, now: datetime) -> RunDates:
-    """Return a manual run's dates: of the period with its date, or else of the last whole one."""
+def requested_dates(
+    head: DagSettings, clock: Schedule | None, logical_date: datetime | None, now: datetime
+) -> RunDates:
+    """Return the dates of a run that a person, a task, a trigger or demand has asked for.
+
+    With periods, it covers the one with its logical date, or else the last whole one.
+    """
     at = logical_date or now
+    if not (schedule := schedule_of(head)):
+        return manual_dates(clock, at)
     start, end = widened(schedule, (at, at + MICROSECOND))
     return schedule.tick(end if logical_date else start).dates._replace(logical_date=at)
 

@@ -9,6 +9,7 @@ from dag_parser import timetables
 from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.schedule import ClockSpec
 from dag_parser.timetables.business_days import covered_interval
+from dag_parser.timetables.partitions import around, period_starts, shifted
 from dag_parser.timetables.precomputed import unpack
 from scheduler.rules.spans import Span, Spans, overlap
 
@@ -90,10 +91,18 @@ class Schedule:
 
     def ticks_dated(self, first: datetime, last: datetime) -> tuple[datetime, datetime]:
         """Return the bounds of the ticks whose logical dates lie from `first` through `last`."""
+        if self.clock.partitions:
+            opening = self.timetable.next_after(first - MICROSECOND) or first
+            return self._tick_for(opening), self._tick_for(around(self.timetable, last)[0])
         if self._dated_by_start and (seconds := self.clock.interval_seconds):
             return first + timedelta(seconds=seconds), last + timedelta(seconds=seconds)
         low, high = self._tick_bound(first, is_start=True), self._tick_bound(last, is_start=False)
         return (low, high or max(low, last)) if low else (last + MICROSECOND, last)
+
+    def _tick_for(self, date: datetime) -> datetime:
+        """Return the tick that runs for the partition with this date."""
+        assert self.clock.partitions
+        return shifted(self.timetable, date, -self.clock.partitions.offset)
 
     def date_of(self, tick: datetime) -> datetime:
         return self._dates(tick, None).logical_date
@@ -126,6 +135,11 @@ class Schedule:
     def _dates(self, at: datetime, carry: datetime | None) -> RunDates:
         if interval := self.expanded and self.expanded.interval(at):
             return RunDates(interval[0], *interval)
+        if own := self.clock.partitions:
+            date, bounds = shifted(self.timetable, at, own.offset), self.timetable
+            if own.period:
+                bounds = timetables.build(period_starts(own.period), self.zone, date)
+            return RunDates(date, *around(bounds, date))
         if covers := self.clock.timetable.covers:
             return RunDates(at, *covered_interval(covers, at, timetables.zone_named(self.zone)))
         if self.clock.interval_seconds is not None:
@@ -138,7 +152,10 @@ class Schedule:
 
     def ticks_over(self, span: Span) -> Iterator[Tick]:
         """Yield the ticks whose spans overlap this one, in order."""
-        at = self.next_after(span[0] - _MONTHS if self.clock.timetable.covers else span[0])
+        after = span[0] - _MONTHS if self.clock.timetable.covers else span[0]
+        if self.clock.partitions:
+            after = self._tick_for(around(self.timetable, after)[0]) - MICROSECOND
+        at = self.next_after(after)
         while at:
             tick = self.tick(at)
             if (tick.spans[0][0] if tick.spans else at) >= span[1]:
@@ -203,6 +220,6 @@ def anchor_of(head: DagSettings, first_ingested_at: datetime) -> datetime:
 def manual_dates(schedule: Schedule | None, logical_date: datetime) -> RunDates:
     """Return the dates of a manual run, which covers the last interval complete at its date."""
     at = schedule.timetable.previous_before(logical_date + MICROSECOND) if schedule else None
-    if schedule is None or at is None or schedule.clock.interval_seconds == 0:
+    if schedule is None or at is None or not schedule.clock.has_intervals:
         return RunDates(logical_date, logical_date, logical_date)
     return schedule.tick(at).dates._replace(logical_date=logical_date)
