@@ -57,7 +57,7 @@ def test_the_examples_run(program, engine_name, empty_url, tmp_path):
     url = empty_url if engine_name == "postgres" else None
     with Dagbeat(tmp_path, url, now="2026-01-02 12:00", program=[program]) as dagbeat:
         dagbeat.environment["PYTHONPATH"] = None
-        assert len(dagbeat.run("ingest", "--json").json["dags"]) == 6
+        assert len(dagbeat.run("ingest", "--json").json["dags"]) == 9
         dagbeat.run("serve", "--until-idle")
         dagbeat.run("backfill", "month_end_close", "--from", "2025-11-01", "--to", "2025-12-31")
         runs = dagbeat.run("runs", "list", "--json").json

@@ -27,6 +27,6 @@ def type_command(dagbeat, words, status=0):
     """Run a command as a reader would, who answers any prompt and stops `serve` with Ctrl-C."""
     if words[0] == "serve" and "--until-idle" not in words:
         return dagbeat.serve(*words[1:]).signal(signal.SIGINT).wait()
-    if {"--wait", "backfill", "test", "serve"}.intersection(words):  # these execute tasks
+    if {"--wait", "backfill", "repair", "test", "serve"}.intersection(words):  # these execute tasks
         return dagbeat.run(*words, status=status)
     return dagbeat.call(*words, status=status, stdin="from stdin\n")

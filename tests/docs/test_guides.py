@@ -3,6 +3,7 @@
 A block that follows "... as `PATH`:" is saved there. The commands of an `sh` block are run, and
 must succeed unless they end in `# exits 1`. Each line of a `text` block must be in what the last
 `sh` block printed. A `console` block needs outside systems, so its commands are only parsed.
+An example in dags/ that the page says to copy is copied first.
 """
 
 import re
@@ -11,7 +12,7 @@ import pytest
 
 from tests.docs.manual import GUIDES, blocks
 from tests.docs.shell import NOW, commands, type_command
-from tests.support.commands import Dagbeat
+from tests.support.commands import EXAMPLES, Dagbeat
 from tests.support.folders import write
 
 
@@ -33,6 +34,8 @@ def test_a_guide_can_be_followed(page, tmp_path):
     printed = ""
     with Dagbeat(tmp_path, now=NOW) as dagbeat:
         dagbeat.environment["DAGBEAT_PORT"] = "0"
+        for name in re.findall(r"Copy \[`dags/(.+?)`\]", page.read_text()):
+            dagbeat.write({name: (EXAMPLES / name).read_text()})
         for block in blocks("python", "csv", "sh", "text", pages=[page]):
             if block.language == "sh":
                 printed = " ".join(" ".join(run(dagbeat, block)).split())

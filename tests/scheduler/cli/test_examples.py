@@ -5,6 +5,7 @@ from datetime import datetime
 from tests.support.commands import EXAMPLES
 
 ORDERS = "shop://warehouse/orders"
+CLICKS = "clicks", "daily_clicks", "click_trend"  # which start later
 DATES = {"logical_date", "data_interval_start", "data_interval_end"}
 RUN = DATES | {"dag_id", "run_id", "run_type", "state", "started_at", "ended_at", "conf"}
 
@@ -13,7 +14,7 @@ def test_examples_catch_up_and_start_their_consumer(dagbeat):
     dagbeat.environment["DAGBEAT_NOW"] = "2026-02-02 12:00"
     ids = ["daily_load", "month_end_close", "new_york_morning", "revenue_report"]
     report = dagbeat.json("ingest", EXAMPLES)
-    everything = sorted([*ids, "load_refunds", "refund_alert"])
+    everything = sorted([*ids, "load_refunds", "refund_alert", *CLICKS])
     assert (report["dags"], report["errors"], report["warnings"]) == (everything, [], [])
     assert dagbeat.json("dags", "skip", "daily_load", "--through", "2026-01-30")["skipped"] == 30
 
