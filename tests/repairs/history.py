@@ -7,6 +7,7 @@ from datetime import timedelta
 from dag_parser.spec.attempt import EmittedEvent, Result
 from dag_parser.timetables import parse_duration
 from scheduler.actions import intervals
+from scheduler.actions.backfills import preview
 from scheduler.errors import UserError
 from scheduler.rules.requests import CancelBackfill, Clear, EmitEvent, StartBackfill, StartRun
 from scheduler.store import backfills
@@ -157,7 +158,17 @@ class History:
             }
             self.say("backfill", dag.name, chosen, options)
             with suppress(UserError):
-                self.ask(StartBackfill(self.rig.plan(*dates, dag.name, **options).plan))
+                plan = self.rig.plan(*dates, dag.name, **options).plan
+                if not self.reaches_before_a_start_date(plan):
+                    self.ask(StartBackfill(plan))
+
+    def reaches_before_a_start_date(self, plan):
+        """A backfill ignores start dates, and the model has no intervals before those."""
+        return any(
+            own and each.step.runs and self.graph.slot(each.tick.at) <= own[0][0]
+            for each in preview(self.rig.installation, plan)
+            for own in [self.graph.dags[each.dag_id].intervals]
+        )
 
     def manual_run(self):
         dag = self.random.choice([*self.graph.dags.values()])
