@@ -40,6 +40,7 @@ def upgrade() -> None:
     graph = DataGraph(_heads(conn))
     _fill_spans(conn, graph)
     _fill_late_writes(conn, graph)
+    _fill_aliased_outlets(conn, graph)
     op.create_index("runs_by_span", "runs", ["dag_id", "span_scale", "data_interval_end"])
     failed: Any = sa.text("state IN ('failed', 'cancelled')")
     columns = ["dag_id", "data_interval_end"]
@@ -71,6 +72,11 @@ def _add_tables() -> None:
         sa.Column("span_scale", sa.Integer(), nullable=False),
         sa.Column("span_end", _TIME, nullable=False),
     )
+    op.create_table(
+        "aliased_outlets",
+        sa.Column("dag_id", sa.Text(), primary_key=True),
+        sa.Column("uri", sa.Text(), primary_key=True),
+    )
     for table, owner in (("pending_periods", "dag_id"), ("pruned_spans", "uri")):
         op.create_table(
             table,
@@ -91,6 +97,16 @@ def _fill_scales(conn: sa.Connection) -> None:
             f"UPDATE {table} SET span_scale = CASE {cases} END "
             "WHERE data_interval_start < data_interval_end"
         )
+
+
+def _fill_aliased_outlets(conn: sa.Connection, graph: DataGraph) -> None:
+    """Record the datasets with readers that DAGs have written through aliases."""
+    written = sa.text("SELECT DISTINCT uri FROM events WHERE dag_id = :name")
+    for name in filter(graph.has_alias, graph.heads):
+        for uri in conn.scalars(written, {"name": name}).all():
+            if graph.readers(uri) and uri not in graph.outlets(name):
+                row = {"dag_id": name, "uri": uri}
+                conn.execute(sa.insert(_table("aliased_outlets", *row)), row)
 
 
 # Reading rows, of which any may be damaged

@@ -10,6 +10,7 @@ import msgspec
 from sqlalchemy import Connection, bindparam, func, select, text, union_all
 
 from dag_parser.spec.dag import DagSettings
+from dag_parser.spec.datasets import ALIAS_PREFIX
 from dag_parser.spec.task import TaskSpec
 from scheduler.rules.intervals.data_graph import DataGraph
 from scheduler.rules.intervals.records import LateWrite, RunRecord, TaskRecord
@@ -37,7 +38,14 @@ _heads, _tasks = msgspec.json.Decoder(DagSettings), msgspec.json.Decoder(_Tasks)
 def data_graph(conn: Connection) -> DataGraph:
     """Return the graph of the live DAGs that read or write datasets."""
     rows = conn.execute(dags.live_with("outlets", "inlets", "datasets", "wait"))
-    return DataGraph(tolerant_reads.each(_heads, [head for _, head in rows]))
+    heads = list(tolerant_reads.each(_heads, [head for _, head in rows]))
+    has_alias = any(uri.startswith(ALIAS_PREFIX) for head in heads for uri in head.outlets)
+    return DataGraph(heads, aliased_outlets(conn) if has_alias else ())
+
+
+def aliased_outlets(conn: Connection) -> list[tuple[str, str]]:
+    """Return each DAG with each dataset that it has written through an alias, for some reader."""
+    return [(dag_id, uri) for dag_id, uri in conn.execute(select(s.aliased_outlets))]
 
 
 def _as_run(row: AnyRow) -> RunRecord:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from datetime import timedelta
 from statistics import median
 from typing import Any, NamedTuple
 
@@ -25,11 +26,15 @@ from scheduler.rules import simulation
 from scheduler.rules.datasets.lineage import scheduled_on
 from scheduler.rules.intervals.data_graph import DataGraph
 from scheduler.rules.intervals.periods import Coverage
-from scheduler.rules.spans import BEGINNING, END
+from scheduler.rules.intervals.staleness import Assessment
+from scheduler.rules.spans import BEGINNING, END, read_by
 from scheduler.rules.states import PROBLEMS, Outcome, RunState, RunType
 from scheduler.rules.tasks.progress import Task
+from scheduler.store import intervals
 from scheduler.store.db import schema as s
+from scheduler.store.db import stored_settings
 from scheduler.store.db.batches import AnyRow, among
+from scheduler.store.db.stored_settings import StoredSetting
 from scheduler.store.db.write_buffer import as_row
 from scheduler.store.ingest import dags
 from scheduler.store.intervals import StoredRecords
@@ -78,6 +83,11 @@ def copy(source: Connection, target: Connection, dag_ids: Collection[str]) -> Co
     by_period = [head for head in heads if head.period]
     of_periods = among(source, s.runs.c.dag_id, [head.dag_id for head in by_period])
     run_ids.update(source.scalars(select(s.runs.c.id).where(of_periods)))
+    graph, records = intervals.data_graph(source), StoredRecords(source)
+    within = {head.dag_id: head.repair_within for head in heads if head.repair_within}
+    for name, end in intervals.last_ends(source, list(within)).items():
+        recent = read_by([(end, END)], timedelta(seconds=within[name])) if end else ()
+        run_ids.update(run.id for span in recent for run in records.runs(name, span))
     for dag_id in depend_on_past:
         run_ids |= dag_runs.latest_ids(source, dag_id)
     before = (dag_runs.previous(source, run) for run in active if run.dag_id in depend_on_past)
@@ -107,12 +117,14 @@ def copy(source: Connection, target: Connection, dag_ids: Collection[str]) -> Co
     special[s.events] = or_(among(source, s.events.c.id, event_ids), newest)
     rows[s.events] = rows_of(s.events)
     # Ended runs and their events are not copied, so what they cover counts as if pruned.
-    coverage = Coverage(DataGraph(heads), StoredRecords(source), (BEGINNING, END))
+    coverage = Coverage(graph, records, (BEGINNING, END))
     rows[s.pruned_spans] = [
         {"uri": uri, "span_start": start, "span_end": end}
         for uri in {uri for head in by_period for uri in scheduled_on(head)}
         for start, end in coverage.of(uri)
     ]
+    repaired = {*within, *source.scalars(in_lanes)}
+    _mark_as_read(source, graph, [run for run in rows[s.runs] if run["dag_id"] in repaired])
     for row in rows[s.versions]:
         row |= {"spec": msgspec.json.encode(reduced[row["id"]]).decode(), "files": "{}"}
     rows[s.requests] = [
@@ -140,6 +152,19 @@ def copy(source: Connection, target: Connection, dag_ids: Collection[str]) -> Co
             target.execute(insert(table), its_rows)
     instant = {name for name, id_ in now_at.items() if all(t.empty for t in specs[id_].tasks)}
     return Copied(instant, outlets_left)
+
+
+def _mark_as_read(conn: Connection, graph: DataGraph, runs: Sequence[dict[str, Any]]) -> None:
+    """Set `last_write` in the rows of the runs whose tasks have read every write so far.
+
+    The copy lacks those tasks, so a run that had repeated only some would look stale again.
+    """
+    last_write = int(stored_settings.read(conn, StoredSetting.LAST_WRITE) or 0)
+    assessment = Assessment(graph, StoredRecords(conn))
+    assessment.examine({run["dag_id"]: (BEGINNING, END) for run in runs})
+    for run in runs:
+        if not assessment.has_new_input(run["dag_id"], run["id"]):
+            run["last_write"] = last_write
 
 
 def _ticks_ahead(conn: Connection, dag_ids: Collection[str]) -> CompoundSelect[Any]:

@@ -145,7 +145,7 @@ def _start(p: Pass, lane: Lane, taken: list[_Taken]) -> tuple[list[Firing], list
 def _input_events(tx: Transaction, lane: Lane, taken: _Taken) -> tuple[int, ...]:
     decider = _decider(tx, lane)
     if lane.plan.clock in PERIODS:
-        return periods.input_events(tx.conn, decider.graph.head, taken.tick)
+        return periods.input_events(tx.conn, decider.graph.head, taken.tick.spans)
     return decider.input_events(tx.conn, taken.producers)
 
 

@@ -5,6 +5,7 @@ from datetime import timedelta
 from functools import partial
 from itertools import islice, takewhile
 
+from dag_parser.spec.datasets import PERIODS
 from scheduler.loop.backfills import lanes
 from scheduler.loop.datasets import periods
 from scheduler.loop.passes import Pass
@@ -18,10 +19,11 @@ from scheduler.rules.intervals.timeline import Timeline
 from scheduler.rules.reasons import short_list
 from scheduler.rules.requests import Clear
 from scheduler.rules.runs.gate import Firing
-from scheduler.rules.schedules.schedule import Tick
-from scheduler.rules.spans import Span, Spans, hull, merged, overlap, readers_of, without
-from scheduler.rules.states import Outcome, RunState
+from scheduler.rules.schedules.schedule import BY_DATASETS, Tick
+from scheduler.rules.spans import Span, Spans, hull, merged, overlap, read_by, readers_of, without
+from scheduler.rules.states import Outcome, RunState, RunType
 from scheduler.store import backfills
+from scheduler.store.datasets import deliveries
 from scheduler.store.intervals import StoredRecords
 from scheduler.store.runs import dag_runs
 from scheduler.store.runs.dag_runs import RunRow
@@ -81,6 +83,8 @@ def _take_steps(p: Pass, lane: Lane, dag: Dag, most: int) -> list[tuple[Step, Re
                 lanes.record(p, lane, step.spans[-1][1], Outcome.SKIPPED, reason)
             else:
                 lane.row.left_alone += 1
+                if reason:
+                    lanes.record(p, lane, step.spans[-1][1], Outcome.SKIPPED, reason)
             if len(taken) == most:
                 return taken
     return taken
@@ -151,10 +155,11 @@ class _Judge:
             self.block(producer, self._failed_spans(lane.backfill.lanes[producer]))
 
     def _failed_spans(self, lane: Lane) -> list[Span]:
+        """Return the spans of a producer's steps that have failed or are blocked."""
         spans = list(lane.row.blocked_times)
         if lane.row.failed or lane.row.cancelled:
-            whole = hull(span for step in lane.plan.steps for span in step.spans)
-            runs = self._records.unsuccessful_runs(lane.plan.dag_id, whole)
+            [read] = read_by([self._window], self._lookbacks[lane.plan.dag_id])
+            runs = self._records.unsuccessful_runs(lane.plan.dag_id, read)
             own = (run for run in runs if run.ended_at and run.backfill_id == lane.backfill.row.id)
             spans += (span for run in own for span in run.spans)
         return spans
@@ -166,10 +171,10 @@ class _Judge:
             self._blocked[producer] = merged([*self._blocked.get(producer, ()), *readers])
 
     def decide(self, step: Step) -> tuple[Rerun, str]:
-        """Return what to do about a step and, if it is blocked, why."""
+        """Return what to do about a step and, if that leaves it unrepaired, why."""
         dag, leave = self._dag, (Rerun(TickAction.LEAVE), "")
-        if exemption_of(dag.stored.head, dag.paused_at, dag.stored.retired_at):
-            return leave
+        if reason := exemption_of(dag.stored.head, dag.paused_at, dag.stored.retired_at):
+            return Rerun(TickAction.LEAVE), reason
         for producer, spans in self._blocked.items():
             if overlap(step.spans, spans):
                 return Rerun(TickAction.BLOCKED), f"an interval of {producer} that it reads failed"
@@ -199,14 +204,31 @@ class _Judge:
 
 def _input_events(p: Pass, dag: Dag, tick: Tick) -> tuple[int, ...]:
     head = dag.stored.head
-    return () if head.clock else periods.input_events(p.conn, head, tick)
+    return () if head.clock else periods.input_events(p.conn, head, tick.spans)
+
+
+def _give_new_events(p: Pass, row: RunRow) -> None:
+    """Give a run that events started those that have come for its interval since.
+
+    One that waits in the DAG's queue is left there, so that it still starts a run of its own.
+    """
+    dag = p.state.dag_of(row)
+    newest = max(deliveries.consumed_ids(p.conn, [row.id])[row.id], default=0)
+    waiting = {event.id for event, _ in dag.event_queue or ()}
+    found = periods.input_events(p.conn, dag.stored.head, row.covered)
+    p.consume_events(row, (id_ for id_ in found if id_ > newest and id_ not in waiting))
 
 
 def _run_again(p: Pass, lane: Lane, row: RunRow, rerun: Rerun) -> None:
     clear = partial(Clear, row.dag_id, row.id, f"repair {lane.backfill.row.id}")
-    requests = [clear(failed=True), *[clear(task_ids=rerun.readers)] * bool(rerun.readers)]
-    reason = "it was stale" if row.state == RunState.SUCCESS else "resumed"
+    is_stale = row.state == RunState.SUCCESS
+    requests = [] if is_stale else [clear(failed=True)]
+    if rerun.readers:
+        requests.append(clear(task_ids=rerun.readers))
     # A run that was marked failed may have no task that is.
     if rerun.action == TickAction.REPROCESS or not lanes.clear_tasks(p, lane, row, requests):
         lanes.start_over(p, lane, [row])
+    if row.run_type == RunType.DATASET or row.clock in (BY_DATASETS, *PERIODS):
+        _give_new_events(p, row)
+    reason = "it was stale" if is_stale else "resumed"
     lanes.queue_again(p, lane, row, row.tick or row.data_interval_end, reason)

@@ -13,7 +13,6 @@ from scheduler.loop.transaction import Transaction, ignore_failure
 from scheduler.rules.access.grants import SYSTEM, identity_of
 from scheduler.rules.backfills import RepairOptions
 from scheduler.rules.containment import Owner
-from scheduler.rules.intervals.data_graph import DataGraph
 from scheduler.rules.intervals.repair_plan import Interval, exemption_of, plan_repair
 from scheduler.rules.intervals.repair_steps import as_backfill
 from scheduler.rules.intervals.staleness import Assessment, IntervalState
@@ -81,7 +80,7 @@ class UnattendedRepairs:
             return "it needs a person" if is_old or interval.state == IntervalState.FAILED else None
 
         tx.flush()
-        assessment = Assessment(DataGraph(heads.values()), StoredRecords(tx.conn))
+        assessment = Assessment(state.data.only(names), StoredRecords(tx.conn))
         plan = plan_repair(assessment, {name: (oldest[name], END) for name in named}, exemption)
         if plan.groups:
             pins = {name: state.current_pin(state.dags[name]) for name in names}

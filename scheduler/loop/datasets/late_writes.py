@@ -11,7 +11,6 @@ from scheduler.loop.transaction import Transaction
 from scheduler.rules.intervals.records import LateWrite
 from scheduler.rules.intervals.staleness import PAST
 from scheduler.rules.spans import BEGINNING, Spans
-from scheduler.rules.states import RunType
 from scheduler.store import intervals
 from scheduler.store.db import schema, span_index, stored_settings
 from scheduler.store.db.stored_settings import StoredSetting
@@ -24,12 +23,14 @@ class LateWrites:
         self._state, self._unattended = state, unattended
 
     def restore(self, conn: Connection) -> None:
-        """Read the last number that was given out, during a rebuild."""
+        """Read the last number that was given out, and what aliases stand for, in a rebuild."""
+        for dag_id, uri in intervals.aliased_outlets(conn):
+            self._state.data.add_aliased(dag_id, uri)
         self._state.last_write = int(stored_settings.read(conn, StoredSetting.LAST_WRITE) or 0)
 
     def add_outside(self, tx: Transaction, uri: str, spans: Spans, at: datetime) -> None:
         """Take note of a write that no task has made."""
-        if spans and (readers := self._readers_by(tx, uri, spans, None)) is not None:
+        if spans and (readers := self._late_for(tx, uri, spans, None)) is not None:
             self._store(tx, LateWrite(0, uri, spans, at), readers)
 
     def add(
@@ -37,27 +38,46 @@ class LateWrites:
     ) -> None:
         """Take note of a task's success, and of what it wrote. `repair` is the one that ran it."""
         row = ti.run.row
+        self._note_aliased(tx, row.dag_id, uris)
         if not (uris or ti.spec.depends_on_past) or not (spans := row.covered):
             return
         write = LateWrite(0, "", spans, tx.now, row.dag_id, row.run_id, ti.task.task_id, repair)
         for uri in uris:
-            if (readers := self._readers_by(tx, uri, spans, row.dag_id)) is not None:
+            if (readers := self._late_for(tx, uri, spans, row.dag_id)) is not None:
                 self._store(tx, write._replace(uri=uri), readers)
-        is_in_order = row.run_type in (RunType.SCHEDULED, RunType.DATASET) and not row.backfill_id
-        if ti.spec.depends_on_past and not (is_in_order and ti.task.try_number == 1):
+        if ti.spec.depends_on_past:
             self._add_past(tx, ti, write)
 
+    def _note_aliased(self, tx: Transaction, dag_id: str, uris: Collection[str]) -> None:
+        """Record that a DAG writes these through an alias, unless they have no readers."""
+        graph = self._state.data
+        for uri in uris if graph.has_alias(dag_id) else ():
+            if graph.readers(uri) and dag_id not in graph.writers(uri):
+                graph.add_aliased(dag_id, uri)
+                tx.changes.append(schema.aliased_outlets, {"dag_id": dag_id, "uri": uri})
+
     def _add_past(self, tx: Transaction, ti: TaskInstance, write: LateWrite) -> None:
-        """A task with `depends_on_past` has run again, which the next run had built on."""
+        """Record the success of a task with `depends_on_past`, if the next run has started."""
         dag, end = self._state.dag_of(ti.run.row), write.spans[-1][1]
         self._load_last_ends(tx, [dag])
-        if dag.last_end and dag.last_end > end:
+        if dag.last_end and dag.last_end > end and not self._next_run_waits(dag, ti, end):
             tx.flush()
             if following := intervals.next_started(tx.conn, dag.dag_id, end):
                 own = write._replace(uri=PAST + dag.dag_id, spans=following.spans)
                 self._store(tx, own, [dag])
 
-    def _readers_by(
+    def _next_run_waits(self, dag: Dag, ti: TaskInstance, start: datetime) -> bool:
+        """Return whether the run from `start` has yet to begin this task, as in a catchup."""
+        if ti.run.row.backfill_id or ti.task.try_number > 1:
+            return False
+        for row in (*dag.running.values(), *dag.blocked.values()):
+            if row.data_interval_end > start and (spans := row.covered) and spans[0][0] == start:
+                run = self._state.runs.get(row.id)
+                own = run.progress.tasks.get(ti.task.task_id, {}) if run else {}
+                return not any(task.started_at for task in own.values())
+        return False
+
+    def _late_for(
         self, tx: Transaction, uri: str, spans: Spans, writer: str | None
     ) -> list[Dag] | None:
         """Return the DAGs that may have read these spans, or None if the write is not late."""

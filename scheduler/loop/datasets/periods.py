@@ -53,10 +53,10 @@ def check(
     )
 
 
-def input_events(conn: Connection, head: DagSettings, tick: Tick) -> tuple[int, ...]:
-    """Return the events that a run for this tick gets: those of its datasets in its spans."""
+def input_events(conn: Connection, head: DagSettings, spans: Spans) -> tuple[int, ...]:
+    """Return the events that a run for these spans gets: those of its datasets that overlap."""
     records, uris = StoredRecords(conn), set(scheduled_on(head))
-    ids = {id_ for uri in uris for span in tick.spans for id_ in records.newest_events(uri, span)}
+    ids = {id_ for uri in uris for span in spans for id_ in records.newest_events(uri, span)}
     return tuple(sorted(ids))
 
 
@@ -126,7 +126,7 @@ class Periods:
 def _firing(conn: Connection, head: DagSettings, tick: Tick) -> Firing:
     assert head.period
     name = head.dag_id, DATASETS, RunType.DATASET, period_run_id(head.period, tick)
-    events, reason = input_events(conn, head, tick), f"its datasets cover the {head.period}"
+    events, reason = input_events(conn, head, tick.spans), f"its datasets cover the {head.period}"
     return Firing(*name, tick.dates, head.period, tick.at, event_ids=events, reason=reason)
 
 

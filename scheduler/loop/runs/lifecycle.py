@@ -1,6 +1,7 @@
 """Changes a run's state: starts it, queues it again, stops it and ends it."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from functools import partial
 
 from scheduler.loop.backfills import lanes
@@ -148,6 +149,9 @@ def end(p: Pass, run: Run, state: RunState, error: str | None = None) -> None:
     if state == RunState.SUCCESS:
         p.consumers.run_succeeded(p, dag, run)
         p.deadlines.check_soon(dag, p.now)
+        # `repair_within` leaves a failed run alone, so one that was resumed or marked may be stale.
+        if before or row.last_started_at != row.started_at:
+            p.unattended.check(dag, p.now, after=timedelta())
     lanes.run_ended(p, dag, row)
     wake_successor(p, row)
     p.waits.run_ended(p, row)

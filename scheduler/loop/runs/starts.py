@@ -103,7 +103,11 @@ class _Starts:
             if p.careful and p.owner_of(lane.backfill).unstored:
                 p.state.mark_dag_dirty(dag)  # it can be set aside only once its id is stored
             elif room() > 0 and (scope is None or scope.backfill_id == lane.backfill.row.id):
-                fire = repair_lanes.fire if lane.backfill.row.plan.repair else lanes.fire
+                is_repair = lane.backfill.row.plan.repair is not None
+                if is_repair and len(self) > before:
+                    p.state.mark_dag_dirty(dag)  # it has to see which intervals those runs cover
+                    continue
+                fire = repair_lanes.fire if is_repair else lanes.fire
                 walk = partial(fire, p, lane, min(room(), free(automatic=False)))
                 firings, again = p.step("choosing its next runs", lane.backfill, walk) or ([], [])
                 self.firings += firings

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
 
 from dag_parser.spec.dag import DagSettings
+from dag_parser.spec.datasets import ALIAS_PREFIX
 
 _NO_LOOKBACK = timedelta()
 
@@ -20,36 +21,64 @@ def reads_of(head: DagSettings) -> dict[str, timedelta]:
 
 
 class DataGraph:
-    """The DAGs that read or write datasets. Unlike `Lineage`, it counts every way of reading."""
+    """The DAGs that read or write datasets. Unlike `Lineage`, it counts every way of reading.
 
-    def __init__(self, heads: Iterable[DagSettings] = ()) -> None:
+    `aliased` has pairs of a DAG and a dataset that it has written through an alias.
+    """
+
+    def __init__(
+        self, heads: Iterable[DagSettings] = (), aliased: Iterable[tuple[str, str]] = ()
+    ) -> None:
+        self._aliased: defaultdict[str, dict[str, None]] = defaultdict(dict)
+        self._outlets: dict[str, tuple[str, ...]] = {}
         self.heads: dict[str, DagSettings] = {}
         self._reads: dict[str, dict[str, timedelta]] = {}
         self._readers: defaultdict[str, dict[str, timedelta]] = defaultdict(dict)
         self._writers: defaultdict[str, dict[str, None]] = defaultdict(dict)
+        for dag_id, uri in aliased:
+            self._aliased[dag_id][uri] = None
         for head in heads:
             self.define(head)
 
     def define(self, head: DagSettings) -> None:
         """Add a DAG, or follow its edit."""
         name, reads = head.dag_id, reads_of(head)
-        if old := self.heads.pop(name, None):
+        if self.heads.pop(name, None):
             for uri in self._reads.pop(name):
                 del self._readers[uri][name]
-            for uri in old.outlets:
+            for uri in self._outlets.pop(name):
                 self._writers[uri].pop(name, None)
         if reads or head.outlets:
             self.heads[name], self._reads[name] = head, reads
             for uri, lookback in reads.items():
                 self._readers[uri][name] = lookback
-            for uri in head.outlets:
+            aliased = self._aliased.get(name, ()) if self.has_alias(name) else ()
+            self._outlets[name] = tuple(dict.fromkeys([*head.outlets, *aliased]))
+            for uri in self._outlets[name]:
                 self._writers[uri][name] = None
+
+    def has_alias(self, dag_id: str) -> bool:
+        """Return whether the DAG has an outlet whose datasets its tasks choose as they run."""
+        head = self.heads.get(dag_id)
+        return head is not None and any(uri.startswith(ALIAS_PREFIX) for uri in head.outlets)
+
+    def add_aliased(self, dag_id: str, uri: str) -> None:
+        """Count a dataset among a DAG's outlets, for as long as the DAG has an alias."""
+        self._aliased[dag_id][uri] = None
+        if head := self.heads.get(dag_id):
+            self.define(head)
+
+    def only(self, dag_ids: Iterable[str]) -> "DataGraph":
+        """Return the graph of just these DAGs."""
+        names = [name for name in dag_ids if name in self.heads]
+        aliased = ((name, uri) for name in names for uri in self._aliased.get(name, ()))
+        return DataGraph((self.heads[name] for name in names), aliased)
 
     def reads(self, dag_id: str) -> dict[str, timedelta]:
         return self._reads.get(dag_id, {})
 
     def outlets(self, dag_id: str) -> tuple[str, ...]:
-        return self.heads[dag_id].outlets if dag_id in self.heads else ()
+        return self._outlets.get(dag_id, ())
 
     def readers(self, uri: str) -> dict[str, timedelta]:
         """Return the DAGs that read a dataset, each with its lookback."""

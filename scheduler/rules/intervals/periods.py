@@ -58,7 +58,9 @@ class Coverage:
         if uri not in self._covered:
             covered = merged(self._records.written(uri, self._window))
             for name in self._graph.writers(uri):
-                if gaps := without([self._window], covered):
+                # Through an alias, a run covers only the datasets that it chooses.
+                is_declared = uri in self._graph.heads[name].outlets
+                if is_declared and (gaps := without([self._window], covered)):
                     runs = self._records.runs(name, (gaps[0][0], gaps[-1][1]))
                     own = (span for run in runs if run.has_succeeded for span in run.spans)
                     covered = merged([*covered, *own])

@@ -139,7 +139,7 @@ class _Choice:
             is_rewriting = assessment.is_rewriting(run)
             is_outdated = is_rewriting or assessment.cause(name, run)
             has_failed = interval.state == IntervalState.FAILED and not only_stale
-            if has_failed or is_rewriting or assessment.has_new_input(name, run):
+            if has_failed or is_rewriting or assessment.has_new_input(name, run.id):
                 self._take(interval)
             elif is_outdated:
                 self._want(interval)

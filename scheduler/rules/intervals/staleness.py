@@ -173,8 +173,9 @@ class Assessment:
     def state(self, dag_id: str, run: RunRecord) -> IntervalState:
         return state_of(run, self.cause(dag_id, run))
 
-    def has_new_input(self, dag_id: str, run: RunRecord) -> bool:
-        return dag_id in self._findings and run.id in self._findings[dag_id].new_inputs
+    def has_new_input(self, dag_id: str, id_: int) -> bool:
+        """Return whether something that this run reads was written after its reader started."""
+        return dag_id in self._findings and id_ in self._findings[dag_id].new_inputs
 
     def is_rewriting(self, run: RunRecord) -> bool:
         """Return whether a task that had written was cleared, and has not succeeded since."""
