@@ -77,7 +77,8 @@ def _add_tables() -> None:
         sa.Column("dag_id", sa.Text(), primary_key=True),
         sa.Column("uri", sa.Text(), primary_key=True),
     )
-    for table, owner in (("pending_periods", "dag_id"), ("pruned_spans", "uri")):
+    owners = {"pending_periods": "dag_id", "pruned_runs": "dag_id", "pruned_spans": "uri"}
+    for table, owner in owners.items():
         op.create_table(
             table,
             sa.Column(owner, sa.Text(), primary_key=True),

@@ -7,7 +7,7 @@ from functools import cache
 from typing import TypeVar
 
 import msgspec
-from sqlalchemy import Connection, bindparam, func, select, text, union_all
+from sqlalchemy import Connection, Table, bindparam, func, select, text, union_all
 
 from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.datasets import ALIAS_PREFIX
@@ -115,10 +115,16 @@ class StoredRecords:
         return self._rows(_events_query(), uri, span, lambda r: (r, span_index.restored(*r[1:4])))
 
     def written(self, uri: str, span: Span) -> list[Span]:
-        start, end = s.pruned_spans.c["span_start", "span_end"]
-        pruned = select(start, end).filter_by(uri=uri).where(end > span[0], start < span[1])
         kept = (each for _, spans in self._events(uri, span) for each in spans)
-        return [*kept, *((start, end) for start, end in self._conn.execute(pruned))]
+        return [*kept, *self._stored_spans(s.pruned_spans, span, uri=uri)]
+
+    def pruned_runs(self, dag_id: str, span: Span) -> list[Span]:
+        return self._stored_spans(s.pruned_runs, span, dag_id=dag_id)
+
+    def _stored_spans(self, table: Table, span: Span, **owner: str) -> list[Span]:
+        start, end = table.c["span_start", "span_end"]
+        query = select(start, end).filter_by(**owner).where(end > span[0], start < span[1])
+        return [(start, end) for start, end in self._conn.execute(query)]
 
     def newest_events(self, uri: str, span: Span) -> list[int]:
         """Return the events that overlap a span, leaving out those that their task has repeated."""
@@ -151,6 +157,12 @@ class StoredRecords:
             for run_id, uri, task_id in self._conn.execute(own):
                 found[run_id].add((uri, task_id))
         return found
+
+    def have_succeeded(self, runs: Collection[int]) -> set[tuple[int, str]]:
+        run, task_id = s.attempts.c["run", "task_id"]
+        query = select(run, task_id).distinct().filter_by(state=TaskState.SUCCESS)
+        parts = (query.where(among(self._conn, run, part)) for part in chunks(list(runs)))
+        return {(id_, name) for part in parts for id_, name in self._conn.execute(part)}
 
     def task_specs(self, dag_ids: Collection[str]) -> Mapping[str, Sequence[TaskSpec]]:
         for part in chunks([name for name in dag_ids if name not in self._task_specs]):

@@ -72,6 +72,12 @@ def keep_coverage(conn: Connection, covered: Mapping[str, Iterable[Span]]) -> No
     insert_new(conn, s.pruned_spans, rows)
 
 
+def keep_run_spans(conn: Connection, dag_id: str, spans: Iterable[Span]) -> None:
+    """Record the spans of a DAG's runs that are deleted, so that they do not count as missing."""
+    rows = [{"dag_id": dag_id, "span_start": a, "span_end": b} for a, b in merged(spans)]
+    insert_new(conn, s.pruned_runs, rows)
+
+
 def ranges_ahead(conn: Connection, dag_ids: Collection[str]) -> Sequence[AnyRow]:
     """Return the pruned ranges that a cursor has yet to pass, since a backfill ran them early."""
     same = (s.cursors.c.dag_id == s.pruned.c.dag_id) & (s.cursors.c.clock == s.pruned.c.clock)

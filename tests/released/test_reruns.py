@@ -157,6 +157,14 @@ def test_a_run_covers_the_events_that_were_carried_to_it(edited):
         assert states(dagbeat, "report") == STATES["report"]
 
 
+def test_what_was_written_through_an_alias_keeps_its_producer(edited):
+    with edited(
+        """UPDATE dags SET head = replace(head, '"outlets":["', '"outlets":["alias:') """
+        "WHERE dag_id = 'clean'"
+    ) as dagbeat:
+        assert states(dagbeat, "report") == STATES["report"]
+
+
 @pytest.mark.parametrize(
     "damage",
     [

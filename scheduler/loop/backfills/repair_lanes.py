@@ -9,6 +9,7 @@ from dag_parser.spec.datasets import PERIODS
 from scheduler.loop.backfills import lanes
 from scheduler.loop.datasets import periods
 from scheduler.loop.passes import Pass
+from scheduler.loop.runs import depends_on_past
 from scheduler.loop.state import Dag, Lane
 from scheduler.rules.backfills import Step, TickAction
 from scheduler.rules.intervals.periods import Coverage
@@ -22,11 +23,14 @@ from scheduler.rules.runs.gate import Firing
 from scheduler.rules.schedules.schedule import BY_DATASETS, Tick
 from scheduler.rules.spans import Span, Spans, hull, merged, overlap, read_by, readers_of, without
 from scheduler.rules.states import Outcome, RunState, RunType
+from scheduler.rules.tasks.clear_and_mark import to_clear
+from scheduler.rules.tasks.progress import RunProgress
 from scheduler.store import backfills
 from scheduler.store.datasets import deliveries
 from scheduler.store.intervals import StoredRecords
 from scheduler.store.runs import dag_runs
 from scheduler.store.runs.dag_runs import RunRow
+from scheduler.store.tasks import task_instances
 
 _PAGE = 500  # steps judged at once, while passing over those that need no run
 
@@ -137,8 +141,10 @@ class _Judge:
     def __init__(self, p: Pass, lane: Lane, page: Sequence[Step]) -> None:
         self._lane, self._dag = lane, p.state.dags[name := lane.plan.dag_id]
         self._graph, self._lookbacks = p.state.data, _lookbacks(lane)
-        tasks = p.version((lane.plan.version_id, lane.plan.snapshot)).graph.tasks
-        self._records = records = StoredRecords(p.conn, {name: list(tasks.values())})
+        self._conn, pin = p.conn, (lane.plan.version_id, lane.plan.snapshot)
+        self._task_graph = p.version(pin).graph
+        specs = list(self._task_graph.tasks.values())
+        self._records = records = StoredRecords(p.conn, {name: specs})
         self._window = hull(span for step in page for span in step.spans)
         self._timeline = Timeline(partial(records.runs, name))
         self._timeline.load(span for step in page for span in step.spans)
@@ -189,7 +195,23 @@ class _Judge:
             inputs = self._new_inputs(alone, hull(run.spans)).get(run.id, [])
         repair = self._lane.backfill.row.plan.repair
         assert repair
-        return decide_rerun(run, run.id in self._inputs, inputs, unattended=repair.unattended), ""
+        rerun = decide_rerun(run, run.id in self._inputs, inputs, unattended=repair.unattended)
+        if rerun.action.runs and self._is_held_by_past(run.id, rerun):
+            return Rerun(TickAction.BLOCKED), "it depends on the run before it, which failed"
+        return rerun, ""
+
+    def _is_held_by_past(self, id_: int, rerun: Rerun) -> bool:
+        """Return whether `depends_on_past` would hold the rerun behind a run that has ended."""
+        if not self._task_graph.looks_at_past:
+            return False
+        [row] = dag_runs.load(self._conn, [id_])
+        if not ((previous := dag_runs.previous(self._conn, row)) and previous.ended_at):
+            return False
+        progress = RunProgress(self._task_graph, task_instances.load_tasks(self._conn, [id_])[id_])
+        cleared = (to_clear(progress, each) for each in _clears(self._lane, row, rerun))
+        again = [task for each in cleared for task in each.tasks(progress)] or list(progress)
+        held = [task for task in again if self._task_graph.tasks[task.task_id].depends_on_past]
+        return bool(depends_on_past.blocked_tasks(self._conn, row, progress, held))
 
     def _decide_missing(self, step: Step) -> tuple[Rerun, str]:
         head, timeline = self._dag.stored.head, self._timeline
@@ -219,16 +241,23 @@ def _give_new_events(p: Pass, row: RunRow) -> None:
     p.consume_events(row, (id_ for id_ in found if id_ > newest and id_ not in waiting))
 
 
-def _run_again(p: Pass, lane: Lane, row: RunRow, rerun: Rerun) -> None:
+def _clears(lane: Lane, row: RunRow, rerun: Rerun) -> list[Clear]:
+    """Return the requests that clear part of a run. If they clear nothing, it starts over."""
+    if rerun.action == TickAction.REPROCESS:
+        return []
     clear = partial(Clear, row.dag_id, row.id, f"repair {lane.backfill.row.id}")
-    is_stale = row.state == RunState.SUCCESS
-    requests = [] if is_stale else [clear(failed=True)]
+    requests = [] if row.state == RunState.SUCCESS else [clear(failed=True)]
     if rerun.readers:
         requests.append(clear(task_ids=rerun.readers))
+    return requests
+
+
+def _run_again(p: Pass, lane: Lane, row: RunRow, rerun: Rerun) -> None:
+    requests = _clears(lane, row, rerun)
     # A run that was marked failed may have no task that is.
-    if rerun.action == TickAction.REPROCESS or not lanes.clear_tasks(p, lane, row, requests):
+    if not (requests and lanes.clear_tasks(p, lane, row, requests)):
         lanes.start_over(p, lane, [row])
     if row.run_type == RunType.DATASET or row.clock in (BY_DATASETS, *PERIODS):
         _give_new_events(p, row)
-    reason = "it was stale" if is_stale else "resumed"
+    reason = "it was stale" if row.state == RunState.SUCCESS else "resumed"
     lanes.queue_again(p, lane, row, row.tick or row.data_interval_end, reason)

@@ -149,6 +149,8 @@ def end(p: Pass, run: Run, state: RunState, error: str | None = None) -> None:
     if state == RunState.SUCCESS:
         p.consumers.run_succeeded(p, dag, run)
         p.deadlines.check_soon(dag, p.now)
+        if not row.is_backfill:  # it covers its interval even if it has skipped an outlet
+            p.periods.note_writes(p, ((uri, row.covered) for uri in dag.stored.head.outlets))
         # `repair_within` leaves a failed run alone, so one that was resumed or marked may be stale.
         if before or row.last_started_at != row.started_at:
             p.unattended.check(dag, p.now, after=timedelta())
@@ -164,9 +166,6 @@ def after_own_end(p: Pass, run: Run) -> None:
     """Queue the DAG's callback, and pause a DAG that keeps failing. An edit does neither."""
     p.callbacks.after_run(p, run)
     dag = p.state.dag_of(run.row)
-    if run.row.state == RunState.SUCCESS and not run.row.is_backfill:
-        # It covers its interval even if it has skipped or withheld an outlet.
-        p.periods.note_writes(p, ((uri, run.row.covered) for uri in dag.stored.head.outlets))
     in_a_row = dag.stored.head.pause_after_failures
     if in_a_row and run.row.state == RunState.FAILED and not dag.paused_at:
         p.flush()

@@ -69,7 +69,8 @@ def missing_ticks(
         return
     last = schedule.timetable.next_after(window[1]) or window[1]
     around = min(first.spans[0][0], window[0]), last
-    covered = merged(span for run in records.runs(name, around) for span in run.spans)
+    kept = (span for run in records.runs(name, around) for span in run.spans)
+    covered = merged([*kept, *records.pruned_runs(name, around)])
     pruned = sorted(records.pruned_ticks(name, clock, around), reverse=True)
     inputs, before = Coverage(graph, records, around), None
 

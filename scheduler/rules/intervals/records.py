@@ -79,10 +79,16 @@ class Records(Protocol):
     def pruned_ticks(self, dag_id: str, clock: str, span: Span) -> list[Span]:
         """Return the first and last tick of each range of ticks whose runs were pruned."""
 
+    def pruned_runs(self, dag_id: str, span: Span) -> list[Span]:
+        """Return what the DAG's pruned runs had covered."""
+
     def tasks(self, runs: Collection[int]) -> Mapping[int, Sequence[TaskRecord]]: ...
 
     def emitted(self, dag_id: str, run_ids: Collection[str]) -> Mapping[str, set[tuple[str, str]]]:
         """Return, by run, each dataset that it has ever written, with the task that did."""
+
+    def have_succeeded(self, runs: Collection[int]) -> set[tuple[int, str]]:
+        """Return each run with each of its tasks that has had a successful attempt."""
 
     def task_specs(self, dag_ids: Collection[str]) -> Mapping[str, Sequence[TaskSpec]]:
         """Return the tasks of these DAGs' current versions."""

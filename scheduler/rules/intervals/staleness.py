@@ -232,13 +232,16 @@ class Assessment:
         return _Findings(window, found, unsuccessful)
 
     def _note_written(self, name: str, runs: list[RunRecord]) -> None:
+        """Find what these unsuccessful runs have written, and what of that they will rewrite."""
         has_outlets = runs and self.graph.outlets(name)
         emitted = self.records.emitted(name, [run.run_id for run in runs]) if has_outlets else {}
         specs = self.records.task_specs([name])[name]
-        past = {(PAST + name, spec.task_id) for spec in specs if spec.depends_on_past}
+        on_past = {spec.task_id for spec in specs if spec.depends_on_past}
         pairs = {run.id: {*emitted.get(run.run_id, ())} for run in runs}
-        for run in runs if past else ():
-            pairs[run.id] |= past if run.backfill_id else set()
+        succeeded = self.records.have_succeeded(pairs) if on_past else set()
+        for run in runs:  # a backfill may be repeating an imported run, which has no attempts
+            again = (task for task in on_past if run.backfill_id or (run.id, task) in succeeded)
+            pairs[run.id].update((PAST + name, task) for task in again)
         for id_, tasks in self.records.tasks([id_ for id_, own in pairs.items() if own]).items():
             undone = {task.task_id for task in tasks if task.state not in TASK_PASSED}
             rewritten = {uri for uri, task_id in pairs[id_] if task_id in undone}

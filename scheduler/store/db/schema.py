@@ -399,6 +399,9 @@ pending_periods = _span_table("pending_periods", "dag_id")
 # What pruned events and runs had covered of each dataset.
 pruned_spans = _span_table("pruned_spans", "uri")
 
+# What a DAG's pruned runs had covered, so that it does not count as missing.
+pruned_runs = _span_table("pruned_runs", "dag_id")
+
 # The datasets that a DAG has written through an alias, and that some DAG read at the time.
 aliased_outlets = Table("aliased_outlets", metadata, _key("dag_id"), _key("uri"))
 

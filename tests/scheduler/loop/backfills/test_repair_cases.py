@@ -226,7 +226,42 @@ def test_a_run_reads_what_it_waits_for_with_its_lookback(rig):
     assert repaired(rig) == ["d 03-01 00:00", "d 03-02 00:00"]
 
 
+def test_all_that_a_pruned_run_of_events_covered_is_not_missing(rig):
+    source = f"""
+        with {DAILY.format("")}: op(outlets=[a])
+        with DAG("e", schedule=[a], is_paused_upon_creation=True): op()
+        """
+    rig.define(source, now="2026-03-04")
+    rig.finish()
+    rig.pause(False, "e")
+    rig.finish()
+    rig.ask(Prune((rig.run_row(dag_id="e").id,), at("2027-01-01")))
+    assert rig.runs("e") == planned(rig, missing=True) == []
+
+
+def test_once_a_task_with_depends_on_past_is_cleared_the_later_runs_are_stale(rig):
+    one_day(rig, "op(inlets=[a], depends_on_past=True)", ", catchup=False")
+    rig.finish()
+    rig.finish("2026-03-05")
+    rig.edit(Clear, "2026-03-01")
+    assert unfresh(rig)["03-04 00:00"] == "stale"
+    rig.end(state="failed")
+    assert unfresh(rig)["03-04 00:00"] == "stale"
+    assert repaired(rig, first="2026-03-04") == ["d 03-01 00:00", "d 03-04 00:00"]
+
+
 class TestRepairWithin:
+    def test_behind_a_failure_that_it_depends_on_an_interval_stays_stale(self, rig):
+        one_day(rig, "op(inlets=[a], depends_on_past=True)", ", repair_within='7d'")
+        rig.finish("2026-03-03")
+        rig.write("a", "2026-03-01", "2026-03-02")
+        rig.step(timedelta(minutes=1))
+        rig.end(state="failed")
+        rig.write("a", "2026-03-02", "2026-03-03")
+        rig.step(timedelta(minutes=1))
+        assert list(unfresh(rig).values()) == ["failed", "stale"]
+        assert all(row.ended_at for row in rig.table("backfills"))
+
     def test_a_failed_run_that_a_person_resumes_is_repaired_if_it_is_then_stale(self, rig):
         one_day(rig, "op(inlets=[a]) >> op('last')", ", repair_within='7d'")
         rig.end()

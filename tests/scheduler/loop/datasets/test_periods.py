@@ -5,8 +5,8 @@ from datetime import timedelta
 import pytest
 
 from scheduler.actions import backfills, why
-from scheduler.rules.requests import Clear
-from tests.support.rig import short
+from scheduler.rules.requests import Clear, Mark, Prune
+from tests.support.rig import at, short
 
 HOURLY = """
     with DAG("clicks", schedule="@hourly", start_date="{start}", date_by="interval_start"):
@@ -199,3 +199,38 @@ def test_its_own_backfill_and_a_manual_run_use_its_periods(rig):
     rig.trigger(logical_date="2026-03-20T15:00")
     rig.finish()
     assert [start for start, _ in rig.intervals()] == ["03-09 15:00", "03-10 15:00", "03-20 15:00"]
+
+
+@pytest.mark.parametrize("mark", [{"state": "skipped"}, {"state": "success", "events": False}])
+def test_a_failed_hour_that_is_marked_without_a_write_lets_its_day_run(rig, mark):
+    rig.define(hourly(), now="2026-03-11")
+    rig.step()
+    rig.end(count=1, state="failed")
+    rig.finish()
+    rig.edit(Mark, "2026-03-10T00:00", "clicks", **mark)
+    assert rig.live_dates() == ["03-10 00:00"]
+
+
+def test_a_day_of_25_hours_runs_once_after_them(rig):
+    rig.define(hourly("2026-10-24T22:00", "Europe/Paris"), now="2026-10-25T22:00")
+    rig.finish()
+    assert rig.runs() == []
+    rig.finish("2026-10-25T23:00")
+    assert rig.consumed() == ["a" * 25]
+
+
+def test_a_period_that_was_pruned_does_not_run_again(rig):
+    rig.define(consumer(), now="2026-03-10")
+    rig.write("a", "2026-03-01", "2026-03-03")
+    rig.finish()
+    rig.ask(Prune(tuple(row.id for row in rig.table("runs")), at("2027-01-01")))
+    rig.write("a", "2026-03-01", "2026-03-04")
+    assert rig.dates() == ["03-03 00:00"]
+
+
+def test_a_later_write_of_either_dataset_of_an_or_starts_nothing_and_makes_it_stale(rig):
+    rig.define(consumer("a | b"), now="2026-03-02")
+    rig.write("a", "2026-03-01", "2026-03-02")
+    rig.finish()
+    rig.write("b", "2026-03-01", "2026-03-02")
+    assert (rig.states(), rig.interval_states()) == (["success"], {"03-01 00:00": "stale"})

@@ -60,5 +60,8 @@ class Stored:
     def pruned_ticks(self, dag_id, clock, span):
         return self._pruned
 
+    def pruned_runs(self, dag_id, span):
+        return []
+
     def task_specs(self, dag_ids):
         return dict.fromkeys(dag_ids, ())
