@@ -27,7 +27,7 @@ class IdentityMapper:
     """Gives a run for each partition of the dataset, with the same key."""
 
     def __init__(self, *, max_downstream_keys: int | None = None) -> None:
-        self.max_downstream_keys = max_downstream_keys
+        _check_key_limit(max_downstream_keys)
 
 
 class _StartOfMapper:
@@ -46,7 +46,7 @@ class _StartOfMapper:
         self.output_format = checks.one_line(
             "output_format", output_format or self.default_output_format
         )
-        self.max_downstream_keys = max_downstream_keys
+        _check_key_limit(max_downstream_keys)
         zone = canonical_zone(zone_name(timezone))
         self.mapping = PeriodMapping(
             self.period, zone, self.output_format, self.period, self.input_format
@@ -134,6 +134,7 @@ class RollupMapper:
         max_downstream_keys: int | None = None,
     ) -> None:
         whole = _whole_period(upstream_mapper, window)
+        _check_key_limit(max_downstream_keys)
         if wait_policy is not None and type(wait_policy) is not WaitForAll:
             raise _unsupported(f"The wait_policy {type(wait_policy).__name__}", "Use WaitForAll().")
         self.mapping = whole._replace(
@@ -161,8 +162,7 @@ class FanOutMapper:
                 f"This downstream_mapper with {type(window).__name__}",
                 f"Use {window.members.__name__}(timezone={whole.zone!r}).",
             )
-        if max_downstream_keys is not None and max_downstream_keys < window.most_members:
-            raise _unsupported(f"A max_downstream_keys below {window.most_members}", "Remove it.")
+        _check_key_limit(max_downstream_keys, window.most_members)
         self.mapping = whole._replace(period=parts.period, key_format=parts.key_format)
 
 
@@ -182,6 +182,12 @@ def refuse_subclass(value: object, module: str) -> None:
             "The scheduler runs no code of yours, so use one of Airflow's own classes for hours, "
             "days, weeks or months.",
         )
+
+
+def _check_key_limit(limit: int | None, keys: int = 1) -> None:
+    """Refuse a `max_downstream_keys` that could stop a mapper that gives so many keys."""
+    if limit is not None and checks.positive_count("max_downstream_keys", limit) < keys:
+        raise _unsupported(f"A max_downstream_keys below {keys}", "Remove it.")
 
 
 def _temporal(mapper: object) -> PeriodMapping:

@@ -197,6 +197,9 @@ make("days", on(d, FanOutMapper(upstream_mapper=StartOfWeekMapper(), window=Week
         ("on(a, up(IdentityMapper(), DayWindow()))", "IdentityMapper here"),
         ("on(a, down(hour, HourWindow()))", "shortest"),
         ("on(a, down(day, DayWindow(), max_downstream_keys=3))", "below 24"),
+        ("on(a, IdentityMapper(max_downstream_keys=0))", "max_downstream_keys must be"),
+        ("on(a, StartOfDayMapper(max_downstream_keys='x'))", "max_downstream_keys must be"),
+        ("on(a, up(day, DayWindow(), max_downstream_keys=-1))", "max_downstream_keys must be"),
         ("on(a, down(day, DayWindow(direction=Window.Direction.BACKWARD)))", "BACKWARD"),
     ],
 )
