@@ -165,11 +165,8 @@ def propose(installation: Installation, dag: StoredDag, options: Options) -> Pro
         own = grain if name == dag_id or stored.head.period else None
         above = [lanes[producer].own_ticks for producer in producers]
         ticks = rules.own_ticks(plan, own and own.schedule, above) if above else None
-        clock, pin = (
-            own.clock if own else BY_DATASETS,
-            (stored.version_id, snapshots[stored.source]),
-        )
-        lanes[name] = LanePlan(name, clock, *pin, producers, ticks)
+        clock, snapshot = own.clock if own else BY_DATASETS, snapshots[stored.source]
+        lanes[name] = LanePlan(name, clock, stored.version_id, snapshot, producers, ticks)
     left_out = [name for name in lineage.below(dag_id) if name not in needs]
     plan = structs.replace(plan, lanes=tuple(lanes.values()), ticks=TickSeries(plan).count())
     return Proposal(plan, left_out)
@@ -259,8 +256,9 @@ def left_stale(installation: Installation, plan: Plan) -> list[str]:
         return []
     rerun: defaultdict[str, list[Span]] = defaultdict(list)
     for each in preview(installation, plan):
-        own = rerun[each.dag_id]
-        own[-1:] = merged([*own[-1:], *each.tick.spans]) if each.step.runs else own[-1:]
+        if each.step.runs:
+            own = rerun[each.dag_id]
+            own[-1:] = merged([*own[-1:], *each.tick.spans])  # keeps a long backfill's list short
     writes = [(uri, merged(rerun[name])) for name, uris in written.items() for uri in uris]
     with installation.database.read() as conn:
         intervals = Intervals(StoredState(conn, installation.clock.now()))

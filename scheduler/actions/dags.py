@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta, tzinfo
-from typing import Any
+from typing import Annotated, Any
 
 from msgspec import structs
 from sqlalchemy import Connection
@@ -15,7 +15,7 @@ from dag_parser.timetables import format_duration, zone_named
 from scheduler.actions import user_input
 from scheduler.actions.access.caller import whoami
 from scheduler.actions.installation import Installation
-from scheduler.actions.results import Masked, Result, Unlisted, from_attributes
+from scheduler.actions.results import Doc, Masked, Result, Unlisted, from_attributes
 from scheduler.errors import UserError
 from scheduler.rules.demand.graph import DemandState
 from scheduler.rules.reasons import command
@@ -121,6 +121,8 @@ class DagDetails(DagSummary):
     date_by: Unlisted[str | None]
     max_active_runs: int
     outlets: Sequence[str]
+    lookbacks: Annotated[dict[str, str], Doc("By dataset, such as `6d`.")]
+    repair_within: str | None
     waiting_events: dict[str, int]
     version: int
     version_created_at: Unlisted[datetime]
@@ -204,6 +206,8 @@ def details(installation: Installation, dag: StoredDag) -> DagDetails:
         freshness=state and state.succeeded and state.succeeded.at,
         catchup=head.clock and head.clock.catchup,
         date_by=head.clock and head.clock.date_by,
+        lookbacks={uri: _in_words(seconds) for uri, seconds in head.lookbacks},
+        repair_within=_in_words(head.repair_within) if head.repair_within else None,
         waiting_events=waiting,
         version=version.id,
         version_created_at=version.created_at,
@@ -246,7 +250,11 @@ def describe_standing_trigger(trigger: StandingDemand) -> str:
     """Return a Wave or Tide in words, such as `tide 1d`."""
     if trigger.kind == "wave":
         return "wave"
-    return f"tide {format_duration(timedelta(seconds=trigger.limit))}"
+    return f"tide {_in_words(trigger.limit)}"
+
+
+def _in_words(seconds: float) -> str:
+    return format_duration(timedelta(seconds=seconds))
 
 
 def _summaries(

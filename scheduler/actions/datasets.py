@@ -25,7 +25,9 @@ from scheduler.errors import UserError
 from scheduler.explain import StoredState
 from scheduler.explain.intervals import Intervals
 from scheduler.rules.datasets.lineage import Lineage, listeners
+from scheduler.rules.reasons import local_time, short_list
 from scheduler.rules.requests import EmitEvent
+from scheduler.rules.spans import Span
 from scheduler.store import triggers
 from scheduler.store.datasets import events
 from scheduler.store.ingest import dags
@@ -130,15 +132,39 @@ def emit(
         )
     span = None if first is None else TypedRange(first, last).parse(UTC, now)
     request = EmitEvent(uri, user_input.json_object(extra, "The extra", MAX_EXTRA_BYTES), key, span)
+    with installation.database.read() as conn:
+        stored = StoredState(conn, now)
+        unread = _unread(stored, uri, has_span=bool(span))
+        # Before the write, since the runs that it starts would look like earlier readers.
+        effects = _effects(stored, uri, span) if span else []
     event_id, is_new = leader.ask(installation, request)
     with installation.database.read() as conn:
         event = events.by_id(conn, event_id)
-        emitted = from_attributes(Emitted, event, extra=json.loads(event.extra), new=is_new)
-        if span and (stored := StoredState(conn, now)).data.readers(uri):
-            writes = [(uri, [span])] if is_new else []
-            return with_remarks(emitted, Intervals(stored).left_stale_by(writes, is_live=True))
-        # A consumer nearly always names the URI in its settings, so all DAGs are seldom loaded.
-        for dag_ids in (dags.mentioning(conn, uri), None):
-            if uri in (consumers := _lineage_and_consumers(conn, dag_ids)[1]):
-                return emitted
-    return with_remarks(emitted, [f"No DAG is scheduled on {uri!r}.{did_you_mean(uri, consumers)}"])
+    emitted = from_attributes(Emitted, event, extra=json.loads(event.extra), new=is_new)
+    return with_remarks(emitted, unread or (effects if is_new else []))
+
+
+def _unread(stored: StoredState, uri: str, *, has_span: bool) -> list[str]:
+    """Return a remark if an event of the dataset would matter to no DAG."""
+    if has_span and stored.data.readers(uri):
+        return []
+    # A consumer nearly always names the URI in its settings, so all DAGs are seldom loaded.
+    for dag_ids in (dags.mentioning(stored.conn, uri), None):
+        if uri in (consumers := _lineage_and_consumers(stored.conn, dag_ids)[1]):
+            return []
+    if stored.data.readers(uri):
+        return [f"No DAG is scheduled on {uri!r}, and an event with no times makes nothing stale."]
+    known = {*consumers, *(read for name in stored.data.heads for read in stored.data.reads(name))}
+    return [f"No DAG is scheduled on {uri!r}.{did_you_mean(uri, known)}"]
+
+
+def _effects(stored: StoredState, uri: str, span: Span) -> list[str]:
+    """Return remarks on what a write leaves stale, and on periods that it may start early."""
+    remarks = Intervals(stored).left_stale_by([(uri, [span])], is_live=True)
+    readers = sorted(name for name in stored.data.readers(uri) if stored.data.heads[name].period)
+    if readers and span[1] > stored.now:
+        remarks.append(
+            f"That range ends in the future, at {local_time(span[1], 'UTC')}. All of it counts as "
+            f"written, so {short_list(readers)} may run for a period that has not ended."
+        )
+    return remarks

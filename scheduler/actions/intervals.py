@@ -51,11 +51,7 @@ class TypedRange(NamedTuple):
 
     def parse(self, zone: tzinfo, now: datetime) -> Span:
         """Return the range, which by default ends now. A date as its end means all that day."""
-        end = now if self.last is None else user_input.instant(self.last, _TO, zone)
-        if self.last is not None and end != (
-            late := user_input.instant(self.last, _TO, zone, end_of_day=True)
-        ):
-            end = late + MICROSECOND
+        end = now if self.last is None else _exclusive_end(self.last, zone)
         if (self.first is None) == (self.since is None):
             raise UserError("Give either ", _FROM, " or ", _SINCE, ".")
         if self.first is None:
@@ -66,10 +62,9 @@ class TypedRange(NamedTuple):
             begins = (_SINCE, f" ({self.since})") if self.since else (_FROM, f" ({self.first})")
             ends = ("the present",) if self.last is None else (_TO, f" ({self.last})")
             raise UserError("The range is empty: ", *begins, " is not before ", *ends, ".")
-        if (days := (end - start).days) > MAX_RANGE_DAYS:
-            size = f"{days:,} days" if days < 2 * MAX_RANGE_DAYS else "decades"
+        if (end - start).days > MAX_RANGE_DAYS:
             raise UserError(
-                f"The range has {size}, and the limit is {MAX_RANGE_DAYS:,} days. Narrow it."
+                f"The range is too long: the limit is {MAX_RANGE_DAYS:,} days. Narrow it."
             )
         return start, end
 
@@ -78,6 +73,17 @@ class TypedRange(NamedTuple):
             return parse_duration(self.since or "")
         except DefinitionError as error:
             raise UserError(_SINCE, f": {error}") from None
+
+
+def _exclusive_end(text: str, zone: tzinfo) -> datetime:
+    exact = user_input.instant(text, _TO, zone)
+    end_of_day = user_input.instant(text, _TO, zone, end_of_day=True)
+    return exact if exact == end_of_day else end_of_day + MICROSECOND
+
+
+def run_id_of(interval: repair_plan.Interval) -> str | None:
+    """Return the id of the interval's run, or None if it is missing."""
+    return interval.source.run_id if isinstance(interval.source, RunRecord) else None
 
 
 def dates_of(interval: repair_plan.Interval) -> IntervalDates:
@@ -118,7 +124,7 @@ def of_dag(
             {
                 **dates_of(each),
                 "state": each.state,
-                "run_id": each.source.run_id if isinstance(each.source, RunRecord) else None,
+                "run_id": run_id_of(each),
                 "why_stale": intervals.why_stale(each),
             }
             for each in found

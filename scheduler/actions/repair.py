@@ -1,7 +1,7 @@
 """Planning a repair. It is then started, waited for and cancelled as a backfill."""
 
-from collections.abc import Sequence
-from datetime import UTC
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
 from typing import Annotated, NamedTuple
 
 from msgspec import structs
@@ -11,7 +11,7 @@ from scheduler.actions import dags as dag_actions
 from scheduler.actions.access import rights
 from scheduler.actions.access.caller import whoami
 from scheduler.actions.installation import Installation
-from scheduler.actions.intervals import IntervalDates, TypedRange, dates_of
+from scheduler.actions.intervals import IntervalDates, TypedRange, dates_of, run_id_of
 from scheduler.actions.results import Doc, Masked
 from scheduler.explain import StoredState
 from scheduler.explain.intervals import Intervals
@@ -21,8 +21,9 @@ from scheduler.rules.intervals.records import RunRecord
 from scheduler.rules.intervals.repair_plan import Interval
 from scheduler.rules.intervals.repair_steps import as_backfill
 from scheduler.rules.intervals.staleness import IntervalState
+from scheduler.rules.reasons import short_list
 from scheduler.rules.schedules.schedule import SCHEDULE, Tick
-from scheduler.rules.spans import without
+from scheduler.rules.spans import END, Spans, merged, without
 from scheduler.store import backfills
 from scheduler.store.backfills import BackfillRow
 from scheduler.store.ingest import dags
@@ -39,6 +40,7 @@ class LeftAlone(IntervalDates):
     """An interval that is not fresh, or will not be, and that a repair does not run."""
 
     state: IntervalState
+    run_id: Annotated[str | None, Doc("Null if it is missing.")]
     why: Masked[str]
 
 
@@ -48,7 +50,7 @@ class Proposal(NamedTuple):
     plan: Plan | None  # None if there is nothing to run
     intervals: list[PlannedInterval]  # in running order
     left_alone: list[LeftAlone]
-    unfinished: int | None  # the id of an unfinished repair that was asked for in the same words
+    unfinished: int | None  # the id of an unfinished repair with the same options
 
 
 def propose(
@@ -93,13 +95,39 @@ def propose(
     return Proposal(
         plan,
         [{**dates_of(each), "reason": each.state} for each in found.intervals],
-        [{**dates_of(each), "state": each.state, "why": why} for each, why in found.left_alone],
+        [_left_alone(each, why) for each, why in found.left_alone],
         unfinished,
     )
 
 
+def code_warnings(installation: Installation, proposal: Proposal) -> list[str]:
+    """Warn if the repair would not run the latest edits, with which someone may have mended it."""
+    from scheduler.actions.ingest import stale_code
+
+    if number := proposal.unfinished:
+        with installation.database.read() as conn:
+            [repair] = backfills.load(conn, id_=number)
+            pinned = {lane.dag_id: lane.version_id for lane in repair.plan.lanes}
+            current = dags.load(conn, pinned)
+        if not (edited := sorted(n for n, dag in current.items() if dag.version_id != pinned[n])):
+            return []
+        return [
+            f"Repair {number} keeps the code that it began with, without the edits to "
+            f"{short_list(edited)}. To use them, run `dagbeat backfills cancel {number}` and "
+            "repair again."
+        ]
+    failed = {i["dag_id"] for i in proposal.intervals if i["reason"] == IntervalState.FAILED}
+    with installation.database.read() as conn:
+        by_file = {(dag.source, dag.file): dag for dag in dags.load(conn, failed).values()}
+    return [
+        warning
+        for dag in by_file.values()
+        for warning in stale_code.warnings(installation, dag, "repair")
+    ]
+
+
 def unrepaired(installation: Installation, repair: BackfillRow) -> list[LeftAlone]:
-    """Return the intervals of a repair that have failed in it, and those that they have blocked."""
+    """Return the intervals that failed or were blocked in a repair, unless mended since."""
     found: list[LeftAlone] = []
     with installation.database.read() as conn:
         records = StoredRecords(conn)
@@ -107,22 +135,39 @@ def unrepaired(installation: Installation, repair: BackfillRow) -> list[LeftAlon
             name, row = lane.dag_id, repair.lanes[lane.dag_id]
             if not (row.blocked or row.failed or row.cancelled):
                 continue
-            span, blocked = (lane.steps[0].spans[0][0], lane.steps[-1].at), row.blocked_times
+            span = lane.steps[0].spans[0][0], lane.steps[-1].at
             runs = {run.id: run for run in records.runs(name, span)}
-            for run in runs.values():
-                if run.ended_at and run.backfill_id == repair.id and not run.has_succeeded:
-                    dates = dates_of(Interval(name, IntervalState.FAILED, run))
-                    found.append({**dates, "state": IntervalState.FAILED, "why": run.state})
+            causes: list[tuple[RunRecord | Tick, str]] = [
+                (run, run.state)
+                for run in runs.values()
+                if run.ended_at and run.backfill_id == repair.id and not run.has_succeeded
+            ]
             for step in lane.steps:
                 source = step.tick or runs.get(step.run or 0)
-                if source and not without(step.spans, blocked):
-                    state = _state_of(source)
-                    dates = dates_of(Interval(name, state, source))
-                    found.append({**dates, "state": state, "why": "blocked"})
+                if source and not without(step.spans, row.blocked_times):
+                    causes.append((source, "blocked"))
+            mended = _succeeded_after(runs.values(), repair.ended_at or END)
+            found += (
+                _left_alone(Interval(name, _state_of(source), source), why)
+                for source, why in causes
+                if without(source.spans, mended)
+            )
     return found
 
 
-def _state_of(blocked: RunRecord | Tick) -> IntervalState:
-    if isinstance(blocked, Tick):
+def _succeeded_after(runs: Iterable[RunRecord], at: datetime) -> Spans:
+    later = (run for run in runs if run.has_succeeded and run.ended_at and run.ended_at > at)
+    return merged(span for run in later for span in run.spans)
+
+
+def _state_of(source: RunRecord | Tick) -> IntervalState:
+    if isinstance(source, Tick):
         return IntervalState.MISSING
-    return IntervalState.STALE if blocked.has_succeeded else IntervalState.FAILED
+    if source.ended_at is None:
+        return IntervalState.RUNNING
+    return IntervalState.STALE if source.has_succeeded else IntervalState.FAILED
+
+
+def _left_alone(interval: Interval, why: str) -> LeftAlone:
+    run_id = run_id_of(interval)
+    return {**dates_of(interval), "state": interval.state, "run_id": run_id, "why": why}

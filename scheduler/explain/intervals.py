@@ -180,8 +180,11 @@ class Intervals:
         )
         remedy = repair_command(sorted(first) if len(first) <= 5 else (), hull(first.values()))
         if all(name in heads and heads[name].repair_within for name in counts):
-            return [f"That leaves {listed} stale. Past their repair_within, use `{remedy}`."]
-        return [f"That leaves {listed} stale. To run them again: {remedy}"]
+            return [
+                f"This leaves {listed} stale. The scheduler repairs those that are no older than "
+                f"their repair_within. To run them all now: {remedy}"
+            ]
+        return [f"This leaves {listed} stale. To run them again: {remedy}"]
 
 
 def repair_command(dag_ids: Sequence[str], span: Span, *options: str) -> str:

@@ -12,8 +12,11 @@ from scheduler.store.ingest import catalog, dags, versions
 from scheduler.store.ingest.dags import StoredDag
 
 
-def warnings(installation: Installation, dag: StoredDag) -> list[str]:
-    """Return the warnings for someone who is about to rerun the DAG, perhaps after mending it."""
+def warnings(installation: Installation, dag: StoredDag, verb: str = "clear") -> list[str]:
+    """Return the warnings for someone who is about to rerun the DAG, perhaps after mending it.
+
+    `verb` is how they rerun it.
+    """
     with installation.database.read() as conn:
         said = known_at_ingest(conn, dag)
         folder = dags.load_versions(conn, [dag.version_id])[dag.version_id].folder
@@ -22,7 +25,7 @@ def warnings(installation: Installation, dag: StoredDag) -> list[str]:
         said.append(
             f"Version {dag.version_id} runs without the edits to {short_list(edited)}, "
             "which have not "
-            f"been ingested. To use them, run `{command('ingest', folder)}` and clear again."
+            f"been ingested. To use them, run `{command('ingest', folder)}` and {verb} again."
         )
     return said
 

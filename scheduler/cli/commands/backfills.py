@@ -12,7 +12,6 @@ from scheduler.cli.output import DATE_FIELDS, DATE_HEADERS, plural, remark
 from scheduler.errors import UserError
 
 if TYPE_CHECKING:
-    from datetime import tzinfo
 
     from scheduler.actions.backfills import Totals
     from scheduler.actions.installation import Installation
@@ -74,7 +73,7 @@ def backfill(
         for left in backfills.left_stale(installation, plan):
             remark(left)
         if dry_run:
-            return _preview(installation, plan, dags.zone_of(dag), as_json)
+            return _preview(installation, plan, as_json)
         if not no_wait:
             leader.check_can_execute(installation, local=local)
         if no_wait or chosen.reprocess != "none" or chosen.downstream:
@@ -82,7 +81,7 @@ def backfill(
         backfill_id, resumed = backfills.start(installation, plan)
         if resumed:
             remark(f"Resuming backfill {backfill_id}.")
-        result = backfills.summary(see_through(installation, backfill_id, no_wait, slots, local))
+        result = backfills.summary(wait_for(installation, backfill_id, no_wait, slots, local))
     output.show_done(result, sentence(result), as_json)
     if result["state"] in ("failed", "cancelled"):
         remark(f"For the causes, see `dagbeat history {dag.head.dag_id} --problems`.")
@@ -90,8 +89,8 @@ def backfill(
     return None
 
 
-def _preview(installation: "Installation", plan: "Plan", zone: "tzinfo", as_json: bool) -> None:
-    from scheduler.actions import backfills
+def _preview(installation: "Installation", plan: "Plan", as_json: bool) -> None:
+    from scheduler.actions import backfills, dags
     from scheduler.rules.reasons import short_list
 
     planned = list(backfills.preview(installation, plan))
@@ -106,7 +105,8 @@ def _preview(installation: "Installation", plan: "Plan", zone: "tzinfo", as_json
     elif runs:
         headers = "DAG", *DATE_HEADERS, *["Repeats"] * bool(totals.repeating)
         columns = "dag_id", *DATE_FIELDS, lambda run: short_list(run["repeats"])
-        output.show_records(headers, columns[: len(headers)], runs, "", zone)
+        zones = dags.zones(installation, runs)
+        output.show_records(headers, columns[: len(headers)], runs, "", zones)
     _remark_on_plan(totals, plan.options)
 
 
@@ -141,22 +141,22 @@ def _remark_on_plan(totals: "Totals", chosen: "Options") -> None:
         )
 
 
-def see_through(
+def wait_for(
     installation: "Installation", backfill_id: int, no_wait: bool, slots: int, local: bool
 ) -> "BackfillRow":
     """Wait for a stored backfill or repair, unless `no_wait`, and return it as it then is."""
     from scheduler.actions import backfills, leader
 
-    kind = backfills.require(installation, backfill_id).plan.kind
+    stored = backfills.require(installation, backfill_id)
     if not no_wait:
-        _wait_with_progress_bar(installation, kind, backfill_id, slots, local)
+        _wait_with_progress_bar(installation, stored, slots, local)
     elif not leader.scheduler_is_running(installation):
-        remark(f"No scheduler is running. The {kind} begins with `dagbeat serve`.")
+        remark(f"No scheduler is running. The {stored.plan.kind} begins with `dagbeat serve`.")
     return backfills.require(installation, backfill_id)
 
 
 def _wait_with_progress_bar(
-    installation: "Installation", kind: str, backfill_id: int, slots: int, local: bool
+    installation: "Installation", stored: "BackfillRow", slots: int, local: bool
 ) -> None:
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
@@ -166,17 +166,18 @@ def _wait_with_progress_bar(
     logging.getLogger("dagbeat.runs").setLevel(logging.WARNING)  # the bar counts the successes
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
     with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as bar:
-        task = bar.add_task(title := f"{kind.title()} {backfill_id}")
+        title = f"{stored.plan.kind.title()} {stored.id}"
+        task = bar.add_task(title, total=stored.total, completed=sum(stored.counts().values()))
 
         def update(row: "BackfillRow") -> None:
             bar.update(task, total=row.total, completed=sum(row.counts().values()))
 
         try:
-            backfills.wait(installation, backfill_id, update, slots=slots, local=local)
+            backfills.wait(installation, stored.id, update, slots=slots, local=local)
         except KeyboardInterrupt:
             raise UserError(
                 f"Stopped. {title} is stored: the same command, or `dagbeat serve`, "
-                f"carries on with it, and `dagbeat backfills cancel {backfill_id}` drops it."
+                f"carries on with it, and `dagbeat backfills cancel {stored.id}` drops it."
             ) from None
 
 

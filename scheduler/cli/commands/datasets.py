@@ -1,9 +1,14 @@
 """`dagbeat datasets`: listing datasets, and listing, emitting and deleting their events."""
 
+from typing import TYPE_CHECKING
+
 import click
 
 from scheduler.cli import options, output
 from scheduler.cli.options import Group
+
+if TYPE_CHECKING:
+    from scheduler.actions.datasets import Event
 
 
 @click.group(cls=Group)
@@ -38,9 +43,15 @@ def events(uri: str, limit: int | None, as_json: bool) -> None:
         rows = datasets.events_of(installation, uri, output.rows_wanted(limit, as_json))
     if as_json:
         return output.show_json(rows)
-    columns = "id", "at", "dag_id", "run_id", "extra"
-    output.show_records(("Id", "At", "DAG", "Run", "Extra"), columns, rows, "No events.")
+    headers = "Id", "At", "DAG", "Run", "Data interval", "Extra"
+    columns = "id", "at", "dag_id", "run_id", _data_interval, "extra"
+    output.show_records(headers, columns, rows, "No events.")
     return output.note_if_cut(rows, limit)
+
+
+def _data_interval(event: "Event") -> str | None:
+    start, end = event["data_interval_start"], event["data_interval_end"]
+    return f"{output.format_time(start)} up to {output.format_time(end)}" if start < end else None
 
 
 @datasets.command()
@@ -59,8 +70,7 @@ def emit(uri: str, extra: str | None, key: str | None, as_json: bool, **span: st
     with options.open_installation() as installation:
         event = datasets.emit(installation, uri, extra, key, **span)
     said = "Emitted" if event["new"] else "That key already emitted"
-    start, end = map(output.format_time, (event["data_interval_start"], event["data_interval_end"]))
-    covers = f", for {start} up to {end}" if start != end else ""
+    covers = f", for {interval}" if (interval := _data_interval(event)) else ""
     output.show_done(event, f"{said} event {event['id']} of {event['uri']}{covers}.", as_json)
 
 

@@ -54,6 +54,7 @@ def repair(
     """
     from scheduler.actions import backfills, dags, leader, repair
     from scheduler.actions.intervals import TypedRange
+    from scheduler.rules.reasons import command
 
     if no_wait:
         options.refuse_without_effect("with --no-wait", "slots", "local", *process_options.NAMES)
@@ -66,6 +67,8 @@ def repair(
             headers, columns = ("DAG", *DATE_HEADERS, "Reason"), ("dag_id", *DATE_FIELDS, "reason")
             output.show_records(headers, columns, planned, "", dags.zones(installation, planned))
         _name_intervals(installation, "Left alone", left_alone)
+        for warning in repair.code_warnings(installation, proposal):
+            remark(warning)
         if number:
             remark(f"{'It would resume' if dry_run else 'Resuming'} repair {number}.")
         else:
@@ -82,7 +85,7 @@ def repair(
                     {"id": None, "state": "success", "total": 0, "not_run": left_alone}
                 )
             return
-        row = backfill_commands.see_through(installation, number, no_wait, slots, local)
+        row = backfill_commands.wait_for(installation, number, no_wait, slots, local)
         unrepaired = repair.unrepaired(installation, row)
         _name_intervals(installation, "Not repaired", unrepaired)
         if proposal.unfinished and row.state == "success":
@@ -90,7 +93,10 @@ def repair(
     result = {**backfills.summary(row), "not_run": [*left_alone, *unrepaired]}
     output.show_done(result, backfill_commands.sentence(result), as_json)
     if row.state in ("failed", "cancelled"):
-        remark("`dagbeat why DAG` gives the causes. The next repair goes on from there.")
+        if failed := next((each for each in unrepaired if each["why"] == "failed"), None):
+            why = command("why", failed["dag_id"], "--run", failed["run_id"])
+            remark(f"For the cause of the first failure, see `{why}`.")
+        remark("The next repair takes up what is left.")
         raise SystemExit(1)
 
 

@@ -66,7 +66,7 @@ class StartedRepair(Result):
 
     repair: Annotated[backfills.Backfill | None, Doc("Null if there is nothing to repair.")]
     resumed: Annotated[bool, Doc("It is an earlier, unfinished repair.")]
-    left_alone_total: Annotated[int, Doc("Intervals that it leaves unfresh. A preview lists them.")]
+    left_alone_total: Annotated[int, Doc("Intervals left alone. A preview lists them.")]
 
 
 def fingerprint_of(proposal: repair.Proposal) -> str:

@@ -149,11 +149,44 @@ def test_what_is_left_alone_failed_or_blocked_is_named(chain, call, get):
     chain.end("up", state="failed")
     unrepaired = call(f"/repairs/{number}/unrepaired")
     assert days(unrepaired, "why") == [("up", 2, "failed"), ("down", 2, "blocked")]
-    assert "2 intervals not repaired" in get("/repair", id=number)
+    page = get("/repair", id=number)
+    assert "2 intervals not repaired" in page
+    [failed, _] = re.findall(r'href="(/run\?.*?)"', page)
+    assert "2026-03-02 00:00:00 UTC</h1>" in get(failed)
     assert f">repair {number}</a>" in get("/run", dag="up", run="2026-03-02")
     backfill = chain.backfill("2026-03-01", "2026-03-01", "up")
     assert "not a repair" in call(f"/repairs/{backfill}/unrepaired", status=404)["detail"]
     get("/repair", 404, id=99)
+
+
+def test_what_a_later_repair_has_mended_is_no_longer_listed(chain, call):
+    number = call("/repairs", MARCH, 201)["repair"]["id"]
+    chain.end("up", state="failed")
+    chain.step("2026-03-04T01:00")
+    call("/repairs", MARCH, 201)
+    chain.finish()
+    assert call(f"/repairs/{number}/unrepaired")["items"] == []
+
+
+@pytest.mark.parametrize(
+    ("uri", "times", "remark"),
+    [
+        ("sales", ("2026-03-01", "2026-03-01"), None),  # though it starts that day's run
+        ("sales", ("2026-03-04", "2026-03-04"), "ends in the future, at 2026-03-05 00:00:00 UTC"),
+        ("rates", ("2026-03-04", "2026-03-04"), None),
+        ("rates", (None, None), "an event with no times makes nothing stale"),
+        ("ratse", ("2026-03-01", "2026-03-01"), "Did you mean 'rates'?"),
+    ],
+)
+def test_the_remarks_on_a_write_from_outside(rig, call, uri, times, remark):
+    source = """
+    with DAG("by_day", schedule={"datasets": [Dataset("sales")], "group_by": "day"}): op()
+    with DAG("by_hand", schedule=None): op(inlets=[Dataset("rates")])
+    """
+    rig.define(source, now="2026-03-04T12:00")
+    body = {"uri": uri, "from": times[0], "to": times[1]}
+    remarks = call("/datasets/events", body, 201).get("remarks", [])
+    assert [remark in each for each in remarks] == ([True] if remark else [])
 
 
 def test_errors_name_fields_and_start_nothing(chain, call, get):

@@ -35,9 +35,7 @@ class _Day:
     date: date
     begins: datetime
     ends: datetime
-    ticks: (
-        tick_ranges.TickRange | None
-    )  # those of the DAG's own clock or periods that are dated on it
+    ticks: tick_ranges.TickRange | None  # those of the DAG's clock or periods that are dated on it
     states: Counter[str] = field(default_factory=Counter)
     ticks_run: int = 0
     missed: int = 0

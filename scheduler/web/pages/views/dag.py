@@ -145,17 +145,14 @@ def preview(
     except (UserError, DefinitionError) as error:
         return visit.show("dag_preview", **top, refusal=message_of(error))
     totals = backfill_actions.Totals.of(steps)
+    own_noun = "period" if stored.head.period else "tick"
     listed = [each._asdict() | {"step": _step(each)} for each in steps[:LISTED]]
     return visit.show(
         "dag_preview",
         **top,
         options=options,
         total=plan.total,
-        noun="interval"
-        if any(lane.own_ticks for lane in plan.lanes)
-        else "period"
-        if stored.head.period
-        else "tick",
+        noun="interval" if any(lane.own_ticks for lane in plan.lanes) else own_noun,
         examined=len(steps),
         counts=Counter(map(_step, steps)),
         totals=totals,

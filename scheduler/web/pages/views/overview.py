@@ -113,7 +113,7 @@ def _describe_trigger(head: DagSettings, spec: AnyTrigger) -> str:
 
 def listed(visit: Visit, conn: Connection, dag_ids: Collection[str]) -> dict[str, Context]:
     """Return the DAGs' `summaries`, each with the ids of its recent runs that are `stale`."""
-    stale = staleness.lately(visit.intervals(conn), dag_ids, RECENT_RUNS, visit.now())
+    stale = staleness.recent_run_ids(visit.intervals(conn), dag_ids, RECENT_RUNS, visit.now())
     by_id = summaries(conn, dag_ids, visit.now())
     return {dag_id: summary | {"stale": stale[dag_id]} for dag_id, summary in by_id.items()}
 

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
+from scheduler.actions.intervals import run_id_of
 from scheduler.actions.metrics import WINDOW
 from scheduler.explain.intervals import Intervals
-from scheduler.rules.intervals.records import RunRecord
 from scheduler.rules.intervals.repair_plan import Interval
 from scheduler.rules.intervals.staleness import IntervalState
 from scheduler.rules.schedules.schedule import MICROSECOND
@@ -21,12 +21,12 @@ class ShownInterval(NamedTuple):
     state: str
     span: Span
     run_id: str | None
-    why: str | None  # it is stale
+    why: str | None  # the cause, if it is stale
 
     @classmethod
     def of(cls, intervals: Intervals, interval: Interval) -> "ShownInterval":
-        run_id = interval.source.run_id if isinstance(interval.source, RunRecord) else None
-        return cls(interval.state, hull(interval.spans), run_id, intervals.why_stale(interval))
+        why = intervals.why_stale(interval)
+        return cls(interval.state, hull(interval.spans), run_id_of(interval), why)
 
 
 class Stale(NamedTuple):
@@ -58,10 +58,10 @@ def of_dag(intervals: Intervals, dag_id: str) -> Stale | None:
     return Stale(len(found), span, ShownInterval.of(intervals, newest))
 
 
-def lately(
+def recent_run_ids(
     intervals: Intervals, dag_ids: Collection[str], runs: int, now: datetime
 ) -> dict[str, set[object]]:
-    """Return, by DAG, the ids of the stale runs among so many newest and in the metrics' window."""
+    """Return, by DAG, the ids of the stale runs among its newest `runs` and in `WINDOW`."""
     windows = {
         # An interval with no length covers the time before its start.
         name: (

@@ -89,8 +89,45 @@ def test_a_failure_exits_1_and_the_next_repair_goes_on(loaded):
     ]
     assert "Not repaired (blocked): 2 intervals of trend" in failed.err
     assert loaded.json(*REPAIR, "--dry-run")[0] == planned("daily", "01T00", "02T00", "failed")
+    why = re.search(r"`dagbeat (why .*)`", failed.err)[1]
+    assert "AssertionError" in loaded.call(*shlex.split(why)).out
     (loaded.folder / "broken").unlink()
     assert "success. 3 succeeded" in loaded.run(*REPAIR).out
+
+
+def test_it_warns_of_edits_that_it_would_not_run(loaded):
+    loaded.call(*LATE)
+    (loaded.folder / "broken").touch()
+    loaded.run(*REPAIR, status=1)
+    assert "edits" not in loaded.call(*REPAIR, "--dry-run").err
+
+    loaded.write({"flow.py": SOURCE.format(here=str(loaded.folder)).replace("broken", "mended")})
+    assert "without the edits to flow.py" in loaded.call(*REPAIR, "--no-wait").err
+    loaded.call("ingest")
+    assert "run `dagbeat backfills cancel 2`" in loaded.call(*REPAIR, "--no-wait").err
+
+    loaded.call("backfills", "cancel", 2)
+    done = loaded.run(*REPAIR)
+    assert "edits" not in done.err and "success. 3 succeeded" in done.out
+
+
+def test_settings_and_written_times_are_shown(loaded):
+    source = SOURCE.format(here=str(loaded.folder))
+    loaded.write({"flow.py": source.replace('DAG("trend",', 'DAG("trend", repair_within="3d",')})
+    loaded.call("ingest")
+    shown = loaded.json("dags", "show", "trend")
+    assert (shown["lookbacks"], shown["repair_within"]) == ({"days": "1d"}, "3d")
+    loaded.call(*LATE)
+    listed = loaded.call("datasets", "events", "raw").out
+    assert "2026-01-01 05:00:00 UTC up to 2026-01-01 06:00:00 UTC" in listed
+
+
+def test_a_backfill_s_dry_run_has_each_dag_s_own_zone(dagbeat):
+    source = SOURCE.format(here=str(dagbeat.folder))
+    dagbeat.write({"flow.py": source.replace("max_active_runs=1", "timezone='Asia/Tokyo'")})
+    dagbeat.call("ingest")
+    words = "backfill load --from 2026-01-01 --to 2026-01-02 --downstream --dry-run"
+    assert re.search(r"daily +2026-01-02 00:00:00 JST", dagbeat.call(*words.split()).out)
 
 
 @pytest.mark.parametrize("is_served", [False, True])
