@@ -139,6 +139,8 @@ def test_after_ctrl_c_the_same_command_resumes(loaded, is_served):
     first = loaded.start(*REPAIR)
     loaded.until((loaded.folder / "held").exists)
     first.says("to run").signal(signal.SIGINT)
+    if not is_served:
+        first.says("Signal again to abort").signal(signal.SIGINT)
     assert "Repair 1 is stored" in first.wait(1).err
     second = loaded.start(*REPAIR).says("Resuming repair 1.")
     (loaded.folder / "hold").unlink()
