@@ -44,10 +44,18 @@ def around(ticks: Timetable, instant: datetime) -> tuple[datetime, datetime]:
     return start or instant, ticks.next_after(instant) or instant
 
 
-def partition_at(own: Partitioning | None, start: datetime) -> tuple[str, datetime] | None:
-    """Return the key and the date of the partition whose data interval begins at `start`."""
+def partition_at(
+    own: Partitioning | None, start: datetime, end: datetime
+) -> tuple[str, datetime] | None:
+    """Return the key and the date of the partition that has this data interval.
+
+    An interval with no length, as a manual run may have, gets the last partition dated by then.
+    """
     if not (own and own.key_format):
         return None
-    if own.ticks:
+    if start == end:
+        dates = own.ticks or period_starts(own.period or "hour")
+        start = around(build(dates, own.zone, start), start)[0]
+    elif own.ticks:
         start = build(own.ticks, own.zone, start).next_after(start - MICROSECOND) or start
     return start.astimezone(zone_named(own.zone)).strftime(own.key_format), start

@@ -200,7 +200,8 @@ def _partition_key(installation: Installation, head: DagSettings, run: RunRow) -
         return None
     with installation.database.read() as conn:
         own = partitioning_of(StoredState(conn, installation.clock.now()).data, head)
-    return found[0] if (found := partition_at(own, run.data_interval_start)) else None
+    found = partition_at(own, run.data_interval_start, run.data_interval_end)
+    return found[0] if found else None
 
 
 def reload(installation: Installation, run_id: int) -> RunRow:

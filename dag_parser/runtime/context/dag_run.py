@@ -188,7 +188,8 @@ class DagRun(Mapping[str, Any], metaclass=HasColumns):
                 f"data_interval_start of the run of {self.dag_id!r}."
             )
         own: RunInfo = self._context["dag_run"]._run
-        return partition_at(own.partitioning, self._run.data_interval_start)
+        run = self._run
+        return partition_at(own.partitioning, run.data_interval_start, run.data_interval_end)
 
     @property
     def is_backfill(self) -> bool:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from dag_parser.sdk.datasets import AssetAlias, DatasetCondition, DatasetTerm, datasets_in
 from dag_parser.sdk.definition import checks
+from dag_parser.sdk.definition.collector import warn
 from dag_parser.sdk.schedules.partition_mappers import (
     DEFAULT_KEY_FORMAT,
     IdentityMapper,
@@ -80,6 +81,13 @@ class PartitionedAssetTimetable:
             each.uri: chosen.get(each.name, chosen.get(each.uri, default))
             for each in datasets_in(terms)
         }
+        named = {address for each in datasets_in(terms) for address in each.addresses}
+        for each in datasets_in(partition_mapper_config or {}):
+            if named.isdisjoint(each.addresses):
+                warn(
+                    f"partition_mapper_config has {each.name!r}, which is not among the assets, "
+                    "so its mapper has no effect. Name it as `assets` does, or remove it."
+                )
         outputs = {(own.period, own.zone, own.key_format) for own in mappings.values() if own}
         if len(outputs) > 1:
             raise DefinitionError(

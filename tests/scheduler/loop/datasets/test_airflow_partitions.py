@@ -105,7 +105,7 @@ def test_a_tick_has_airflow_s_key_and_covers_its_partition(timetable, tick, key,
     first = schedule.tick(schedule.next_after(None))
     date, start, end = first.dates
     assert (short(first.at), f"{short(start)}, {short(end)}") == (tick, interval)
-    assert partition_at(head.partitioning, start) == (key, date)
+    assert partition_at(head.partitioning, start, end) == (key, date)
     assert list(schedule.ticks_over((start, end))) == [first]
     assert schedule.ticks_dated(date, date) == (first.at, first.at)
 
@@ -154,6 +154,25 @@ def test_a_backfill_is_by_the_partitions_dates(rig, offset):
     rig.finish()
     assert keys(rig, "hours") == [f"2026-03-09T{hour:02}:00:00" for hour in range(24)]
     assert keys(rig, "d") == keys(rig, "same") == ["2026-03-09"]
+
+
+def test_a_manual_run_is_for_a_partition_that_has_begun(rig):
+    source = """
+make("days", cron("0 6 * * *", "Asia/Tokyo"), a, start_date="2100-01-01")
+make("same", on(a))
+make("whole", on(a, StartOfDayMapper(timezone="Asia/Tokyo")), b)
+make("same_day", on(b))"""
+    rig.define(TOP + source, now="2026-03-10T12:00")
+    for name in ("days", "same", "whole", "same_day"):
+        rig.trigger(name)
+    assert keys(rig, "days") == keys(rig, "same") == ["2026-03-10T06:00:00"]
+    assert (keys(rig, "whole"), keys(rig, "same_day")) == (["2026-03-09"], ["2026-03-10"])
+
+
+def test_a_mapper_for_an_asset_that_is_not_awaited_gets_a_warning():
+    source = "make('d', on(Asset.ref(name='a'), partition_mapper_config={a: day, b: day}))"
+    [warning] = load(TOP + source).warnings
+    assert "partition_mapper_config has 'b'" in warning.message
 
 
 def test_tasks_get_the_keys(tmp_path):
