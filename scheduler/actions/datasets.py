@@ -68,10 +68,13 @@ class Emitted(Event, Remarks):
 def _lineage_and_consumers(
     conn: Connection, dag_ids: Collection[str] | None = None
 ) -> tuple[Lineage, dict[str, set[str]]]:
-    """Return the lineage of live DAGs, and by URI the DAGs that start on or await its events."""
+    """Return the lineage of live DAGs, and by URI the DAGs that start on or await its events.
+
+    A dataset that is only an inlet has an entry with no DAG.
+    """
     heads = {id_: dag.head for id_, dag in dags.load(conn, dag_ids).items() if not dag.retired_at}
     specs = ((row.dag_id, row.spec) for row in triggers.load(conn, dag_ids) if row.dag_id in heads)
-    consumers: dict[str, set[str]] = {}
+    consumers = {uri: set[str]() for head in heads.values() for uri in head.inlets}
     for dag_id, uri in listeners(heads, specs):
         consumers.setdefault(uri, set()).add(dag_id)
     return Lineage(heads), consumers
@@ -150,12 +153,11 @@ def _unread(stored: StoredState, uri: str, *, has_span: bool) -> list[str]:
         return []
     # A consumer nearly always names the URI in its settings, so all DAGs are seldom loaded.
     for dag_ids in (dags.mentioning(stored.conn, uri), None):
-        if uri in (consumers := _lineage_and_consumers(stored.conn, dag_ids)[1]):
+        if (consumers := _lineage_and_consumers(stored.conn, dag_ids)[1]).get(uri):
             return []
-    if stored.data.readers(uri):
+    if uri in consumers:
         return [f"No DAG is scheduled on {uri!r}, and an event with no times makes nothing stale."]
-    known = {*consumers, *(read for name in stored.data.heads for read in stored.data.reads(name))}
-    return [f"No DAG is scheduled on {uri!r}.{did_you_mean(uri, known)}"]
+    return [f"No DAG is scheduled on {uri!r}.{did_you_mean(uri, consumers)}"]
 
 
 def _effects(stored: StoredState, uri: str, span: Span) -> list[str]:

@@ -12,7 +12,6 @@ from scheduler.cli.output import DATE_FIELDS, DATE_HEADERS, plural, remark
 from scheduler.errors import UserError
 
 if TYPE_CHECKING:
-
     from scheduler.actions.backfills import Totals
     from scheduler.actions.installation import Installation
     from scheduler.rules.backfills import Options, Plan

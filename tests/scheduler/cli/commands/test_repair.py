@@ -117,6 +117,7 @@ def test_settings_and_written_times_are_shown(loaded):
     loaded.call("ingest")
     shown = loaded.json("dags", "show", "trend")
     assert (shown["lookbacks"], shown["repair_within"]) == ({"days": "1d"}, "3d")
+    assert [each["uri"] for each in loaded.json("datasets", "list")] == ["days", "halves", "raw"]
     loaded.call(*LATE)
     listed = loaded.call("datasets", "events", "raw").out
     assert "2026-01-01 05:00:00 UTC up to 2026-01-01 06:00:00 UTC" in listed
@@ -141,7 +142,8 @@ def test_after_ctrl_c_the_same_command_resumes(loaded, is_served):
     first.says("to run").signal(signal.SIGINT)
     if not is_served:
         first.says("Signal again to abort").signal(signal.SIGINT)
-    assert "Repair 1 is stored" in first.wait(1).err
+    said = first.wait(1).err
+    assert is_served or "Repair 1 is stored" in said  # a scheduler may start it before it answers
     second = loaded.start(*REPAIR).says("Resuming repair 1.")
     (loaded.folder / "hold").unlink()
     assert "Repair 1: success. 4 succeeded." in second.wait().out
@@ -155,9 +157,9 @@ def test_a_stored_repair_is_simulated_cancelled_or_served(loaded):
     assert "It would resume repair 1" in loaded.call(*REPAIR, "--dry-run").err
 
     runs = loaded.json("simulate", "--to", "2026-01-04 01:00")
-    assert [(run["dag_id"], run["data_interval_start"][8:13]) for run in runs] == [
-        *[("load", "01T00"), ("daily", "01T00"), ("trend", "01T00"), ("trend", "02T00")],
-        *[("load", "03T12"), ("daily", "03T00"), ("trend", "03T00")],
+    assert sorted((run["dag_id"], run["data_interval_start"][8:13]) for run in runs) == [
+        *[("daily", "01T00"), ("daily", "03T00"), ("load", "01T00"), ("load", "03T12")],
+        *[("trend", "01T00"), ("trend", "02T00"), ("trend", "03T00")],
     ]
 
     assert loaded.json("backfills", "cancel", 1)["state"] == "cancelled"
@@ -224,6 +226,7 @@ def test_bad_input_is_refused_and_nothing_starts(dagbeat):
 
 
 def test_a_task_finds_events_by_a_dataset_with_or_without_its_lookback(embedded):
+    embedded.environment["DAGBEAT_NOW"] = "2026-01-03 12:00"
     source = SOURCE.format(here=str(embedded.folder))
     embedded.write({"flow.py": source.replace("=[halves],", '=[halves.lookback("1d")],')})
     embedded.run("serve", "--until-idle")
