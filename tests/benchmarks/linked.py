@@ -1,4 +1,4 @@
-"""A chain of linked hourly DAGs with years of history, on either database.
+"""A chain of linked hourly DAGs with a long history, for timing the plan of a repair.
 
 A scheduler really runs the first two hours. Every later hour is a copy of the rows of the first,
 and the copy that would be the second hour is compared with the real one.
@@ -26,7 +26,8 @@ from tests.support.commands import Dagbeat
 
 HOUR, YEAR = timedelta(hours=1), 8_760
 END = datetime(2026, 1, 1, tzinfo=UTC)
-MONTH = END - timedelta(days=31)
+MONTH_HOURS = 31 * 24
+MONTH = END - MONTH_HOURS * HOUR
 _LATE_DAY, _SCATTERED = END - timedelta(days=10), 12  # late hours a year, besides that day
 
 # Each DAG reads the one before it, and one far above. Every tenth also reads an outside dataset.
@@ -102,7 +103,7 @@ class Linked:
         self.sql(
             f"INSERT INTO {name} ({names}) SELECT {moved} {source} AND n > 1 ORDER BY n, {key}"
         )
-        if self._database.postgres and key == "id":
+        if key == "id":
             self.sql(f"SELECT setval('{name}_id_seq', {self.count * self.hours})")
 
     def _moved(self, column):
@@ -116,9 +117,7 @@ class Linked:
             )
         if not isinstance(column.type, schema.Instant):
             return name
-        if self._database.postgres:
-            return f"{name} + n * interval '1 hour'"
-        return f"strftime('%Y-%m-%d %H', {name}, n || ' hours') || substr({name}, 14)"
+        return f"{name} + n * interval '1 hour'"
 
     def make_every_event_late(self):
         """As if one backfill had run it all again, in order. Nothing is stale through that."""
@@ -148,12 +147,11 @@ class Linked:
         self._late |= {(first + n * HOUR, dag) for n in range(hours)}
 
     def analyze(self):
-        """Postgres would have done this long ago. Nothing does it for SQLite."""
-        if self._database.postgres:
-            with self._database.engine.connect() as conn:
-                conn.execution_options(isolation_level="AUTOCOMMIT")
-                conn.exec_driver_sql("VACUUM ANALYZE")
-                conn.exec_driver_sql("CHECKPOINT")
+        """Do what Postgres would have done long ago."""
+        with self._database.engine.connect() as conn:
+            conn.execution_options(isolation_level="AUTOCOMMIT")
+            conn.exec_driver_sql("VACUUM ANALYZE")
+            conn.exec_driver_sql("CHECKPOINT")
 
     def time(self, *arguments, rounds=3):
         """The median time of a command from its start to its exit, and its peak resident memory."""
@@ -210,11 +208,10 @@ sys.exit(status != 0)
 
 @contextmanager
 def linked(cluster, count, hours):
-    """Yield a filled `Linked` with its late data: on Postgres, or with no cluster on SQLite."""
-    name = cluster and cluster.create_database()
+    """Yield a filled `Linked` with its late data."""
+    name = cluster.create_database()
     with tempfile.TemporaryDirectory(prefix="bench-linked-") as folder:
-        url = cluster.url(name) if cluster else f"sqlite:///{folder}/dagbeat.db"
-        made = Linked(Path(folder), url, count, hours)
+        made = Linked(Path(folder), cluster.url(name), count, hours)
         try:
             made.fill()
             made.analyze()
@@ -222,5 +219,4 @@ def linked(cluster, count, hours):
             yield made
         finally:
             made.close()
-            if cluster:
-                cluster.drop_database(name)
+            cluster.drop_database(name)

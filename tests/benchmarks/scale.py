@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import NamedTuple
 
-from tests.benchmarks import past, report, workloads
+from tests.benchmarks import linked, past, report, workloads
 from tests.benchmarks.dagbeat_driver import VENV, Dagbeat
 from tests.benchmarks.deployment import SLOTS, Failure
 from tests.benchmarks.report import number
@@ -171,6 +171,28 @@ def output(deploy, size):
         yield Finding(f"{title}, peak memory", "MiB", *peaks, FLAT)
 
 
+def repair(deploy, size):
+    """The same late data in the last month, before which one database has ten times the hours."""
+    cluster, outside = deploy.args[0], scaled(linked.YEAR - linked.MONTH_HOURS, size)
+    with linked.linked(cluster, 100, linked.MONTH_HOURS + outside // 10) as short:
+        base = short.plan(linked.MONTH)
+    with linked.linked(cluster, 100, linked.MONTH_HOURS + outside) as full:
+        month, whole = full.plan(linked.MONTH), full.plan(full.start)
+        full.make_every_event_late()
+        full.analyze()
+        rewritten = full.plan(linked.MONTH)
+    title = f"Plan a repair of 100 linked DAGs with {full.hours:,} hours"
+    for case, timing in (
+        ("over all of them", whole),
+        ("over a month that was all backfilled again", rewritten),
+    ):
+        described = f"{title}, {case}: {len(timing.printed):,} intervals"
+        yield Finding(described, "s", None, timing.seconds, 2)
+        yield Finding(f"{described}, peak memory", "MiB", None, timing.mib, 300)
+    against = f"{title}, over a month, against a tenth of the history outside it"
+    yield Finding(against, "s", base.seconds, month.seconds, 1.2)
+
+
 CASES = {
     "dags": many_dags,
     "history": history,
@@ -178,6 +200,7 @@ CASES = {
     "deep": partial(large_dag, workloads.Chain, "in a chain"),
     "backfill": backfill,
     "output": output,
+    "repair": repair,
 }
 
 
