@@ -1,6 +1,6 @@
 """Starts a repair's runs, by moving each DAG's lane along its steps as their inputs come ready."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import timedelta
 from functools import partial
 from itertools import islice, takewhile
@@ -51,8 +51,7 @@ def fire(p: Pass, lane: Lane, run_slots: int) -> tuple[list[Firing], list[RunRow
     ]
     again = {step.run: rerun for step, rerun in taken if step.run}
     rows = dag_runs.load(p.conn, again) if again else []
-    for row in rows:
-        _run_again(p, lane, row, again[row.id])
+    _run_again(p, lane, rows, again)
     return firings, rows
 
 
@@ -229,16 +228,18 @@ def _input_events(p: Pass, dag: Dag, tick: Tick) -> tuple[int, ...]:
     return () if head.clock else periods.input_events(p.conn, head, tick.spans)
 
 
-def _give_new_events(p: Pass, row: RunRow) -> None:
-    """Give a run that events started those that have come for its interval since.
+def _give_new_events(p: Pass, dag: Dag, rows: Sequence[RunRow]) -> None:
+    """Give the runs that events started those that have come for their intervals since.
 
     One that waits in the DAG's queue is left there, so that it still starts a run of its own.
     """
-    dag = p.state.dag_of(row)
-    newest = max(deliveries.consumed_ids(p.conn, [row.id])[row.id], default=0)
+    rows = [r for r in rows if r.run_type == RunType.DATASET or r.clock in (BY_DATASETS, *PERIODS)]
+    had = deliveries.consumed_ids(p.conn, [row.id for row in rows]) if rows else {}
     waiting = {event.id for event, _ in dag.event_queue or ()}
-    found = periods.input_events(p.conn, dag.stored.head, row.covered)
-    p.consume_events(row, (id_ for id_ in found if id_ > newest and id_ not in waiting))
+    for row in rows:
+        newest = max(had[row.id], default=0)
+        found = periods.input_events(p.conn, dag.stored.head, row.covered)
+        p.consume_events(row, (id_ for id_ in found if id_ > newest and id_ not in waiting))
 
 
 def _clears(lane: Lane, row: RunRow, rerun: Rerun) -> list[Clear]:
@@ -252,12 +253,16 @@ def _clears(lane: Lane, row: RunRow, rerun: Rerun) -> list[Clear]:
     return requests
 
 
-def _run_again(p: Pass, lane: Lane, row: RunRow, rerun: Rerun) -> None:
-    requests = _clears(lane, row, rerun)
-    # A run that was marked failed may have no task that is.
-    if not (requests and lanes.clear_tasks(p, lane, row, requests)):
-        lanes.start_over(p, lane, [row])
-    if row.run_type == RunType.DATASET or row.clock in (BY_DATASETS, *PERIODS):
-        _give_new_events(p, row)
-    reason = "it was stale" if row.state == RunState.SUCCESS else "resumed"
-    lanes.queue_again(p, lane, row, row.tick or row.data_interval_end, reason)
+def _run_again(p: Pass, lane: Lane, rows: Sequence[RunRow], reruns: Mapping[int, Rerun]) -> None:
+    """Clear these ended runs, wholly or in part, and queue them."""
+    whole = []
+    for row in rows:
+        requests = _clears(lane, row, reruns[row.id])
+        # A run that was marked failed may have no task that is.
+        if not (requests and lanes.clear_tasks(p, lane, row, requests)):
+            whole.append(row)
+    lanes.start_over(p, lane, whole)
+    _give_new_events(p, p.state.dags[lane.plan.dag_id], rows)
+    for row in rows:
+        reason = "it was stale" if row.state == RunState.SUCCESS else "resumed"
+        lanes.queue_again(p, lane, row, row.tick or row.data_interval_end, reason)

@@ -89,20 +89,20 @@ def plan_repair(
     windows = dict(wanted)
     while True:
         assessment.examine(windows)
-        choice = _Choice(assessment, exemption, missing)
-        choice.make(wanted)
+        planner = _Planner(assessment, exemption, missing)
+        planner.make(wanted)
         # What lies downstream may itself read stale intervals, which have yet to be examined.
         hulls = (
             (name, hull(span for each in own.values() for span in each.spans))
-            for name, own in choice.wanted.items()
+            for name, own in planner.wanted.items()
             if own
         )
         windows = {name: span for name, span in hulls if not assessment.has_examined(name, span)}
         if not windows:
-            return choice.plan()
+            return planner.plan()
 
 
-class _Choice:
+class _Planner:
     """One attempt at a plan, from the states that have been examined so far."""
 
     def __init__(
@@ -133,6 +133,7 @@ class _Choice:
                 return
 
     def _want_unfresh(self, name: str, spans: Spans, *, only_stale: bool = False) -> None:
+        """Take the intervals that have work of their own, and want those with stale producers."""
         assessment = self._assessment
         for run in assessment.unfresh(name, spans):
             interval = Interval(name, assessment.state(name, run), run)
@@ -159,6 +160,7 @@ class _Choice:
         return head.datasets.condition if head and head.datasets and not head.clock else None
 
     def _want(self, interval: Interval) -> None:
+        """Note that an interval should be fresh. It runs only if it is then taken."""
         if (key := interval.key) not in (own := self.wanted[interval.dag_id]):
             own[key] = interval
             self._up[interval.dag_id] += interval.spans
@@ -170,6 +172,7 @@ class _Choice:
                 )
 
     def _take(self, interval: Interval) -> None:
+        """Put an interval in the plan, unless it is exempt."""
         name, key = interval.dag_id, interval.key
         if key in self._taken[name]:
             return
@@ -181,6 +184,7 @@ class _Choice:
             self._down[name] += interval.spans
 
     def _follow_up(self, name: str) -> None:
+        """Want the intervals that the DAG's wanted ones read, where they are not fresh."""
         spans = merged(self._up.pop(name))
         for producer, lookback in self._graph.producers(name).items():
             self._want_unfresh(producer, merged(read_by(spans, lookback)))
@@ -188,11 +192,15 @@ class _Choice:
             self._want_unfresh(name, read_by(spans[-1:], FOREVER), only_stale=True)
             self._want_unfresh(name, read_by(spans, MICROSECOND))
 
+    def _consumers(self, name: str) -> dict[str, timedelta]:
+        """With `depends_on_past`, a DAG reads all of its own past."""
+        own = {name: FOREVER} if self._assessment.is_sequential(name) else {}
+        return self._graph.consumers(name) | own
+
     def _follow_down(self, name: str) -> None:
-        spans, consumers = merged(self._down.pop(name)), self._graph.consumers(name)
-        if self._assessment.is_sequential(name):
-            consumers[name] = FOREVER
-        for consumer, lookback in consumers.items():
+        """Take the intervals that read what the DAG is going to write again."""
+        spans = merged(self._down.pop(name))
+        for consumer, lookback in self._consumers(name).items():
             reached = merged(readers_of(spans, lookback))
             timeline = self._assessment.timeline(consumer)
             is_chain = consumer == name and lookback > timedelta()
@@ -232,11 +240,41 @@ class _Choice:
         for group in self._assessment.groups:
             numbered = [pair for name in group for pair in self._to_run(name)]
             numbered.sort(key=lambda pair: (pair[0].spans[-1][1], pair[1]))
-            groups += [[interval for interval, _ in numbered]] if numbered else []
+            if by_end := [interval for interval, _ in numbered]:
+                groups.append(self._after_their_causes(by_end) if len(group) > 1 else by_end)
             for name in group:
                 own = sorted(self._left(name), key=lambda each: each.spans[-1][1])
                 left += ((i, self._reasons.get((name, i.key), _READS_LEFT)) for i in own)
         return RepairPlan(groups, left)
+
+    def _after_their_causes(self, cycle: list[Interval]) -> list[Interval]:
+        """Move each interval of a cycle that has no new input yet behind one that gives it some.
+
+        It would otherwise be left as fresh at its turn, and be stale when the repair ends.
+        """
+        ordered: list[Interval] = []
+        waiting: defaultdict[str, list[Interval]] = defaultdict(list)
+        reached: defaultdict[str, list[Span]] = defaultdict(list)  # by what is in `ordered`
+        for interval in cycle:
+            name, _, run = interval
+            has_cause = (
+                isinstance(run, Tick)
+                or not run.has_succeeded
+                or self._assessment.has_new_input(name, run.id)
+            )
+            if not (has_cause or overlap(run.spans, reached[name])):
+                waiting[name].append(interval)
+                continue
+            ready = [interval]
+            for each in ready:
+                for consumer, lookback in self._consumers(each.dag_id).items():
+                    spans = merged(readers_of(each.spans, lookback))
+                    reached[consumer] = merged([*reached[consumer], *spans])
+                    own, waiting[consumer] = waiting[consumer], []
+                    for other in own:
+                        (ready if overlap(other.spans, spans) else waiting[consumer]).append(other)
+            ordered += ready
+        return [*ordered, *(interval for own in waiting.values() for interval in own)]
 
     def _to_run(self, name: str) -> Iterator[tuple[Interval, int]]:
         """Yield what is taken, except for a stale run that a failed one is going to replace."""

@@ -207,7 +207,7 @@ class Assessment:
                     self._findings[name] = self._find(name, group, window)
                     for producer, lookback in self.graph.producers(name).items():
                         needed.setdefault(producer, []).extend(read_by([window], lookback))
-        self._spread()
+        self._propagate()
 
     def _widened(self, name: str, group: list[str], spans: list[Span]) -> Span | None:
         """Return a window of these spans and of the runs across their ends, if that is new."""
@@ -247,7 +247,7 @@ class Assessment:
             rewritten = {uri for uri, task_id in pairs[id_] if task_id in undone}
             self._written[id_] = {uri: uri in rewritten for uri, _ in pairs[id_]}
 
-    def _spread(self) -> None:
+    def _propagate(self) -> None:
         """Give a cause to each run with a new input, and to each that reads from such a run."""
         self._causes.clear()
         reached: _Reached = defaultdict(list)
@@ -261,9 +261,9 @@ class Assessment:
                     uris = [uri for uri, anew in self._written.get(run.id, {}).items() if anew]
                     self._pass_on(name, run, uris, Cause("", None), reached)
             while name := next((name for name in group if name in reached), ""):
-                self._take_up(name, reached)
+                self._mark_reached(name, reached)
 
-    def _take_up(self, name: str, reached: _Reached) -> None:
+    def _mark_reached(self, name: str, reached: _Reached) -> None:
         """Give a cause to the DAG's runs that staleness has reached."""
         own, timeline, causes = reached.pop(name), self.timeline(name), self._causes[name]
         done, last = self._findings[name].window

@@ -200,6 +200,20 @@ def test_a_dag_that_leaves_its_folder_meanwhile_does_not_hold_up_the_repair(chai
     assert repaired(chain) == ["up 03-01 00:00"]
 
 
+def test_after_a_failure_on_a_cycle_the_next_repair_starts_there_and_leaves_nothing(rig):
+    source = f"""
+        with {DAILY.format("")}: op(inlets=[b], outlets=[a])
+        with DAG("e", schedule=[a]): op(outlets=[b])
+        """
+    rig.define(source, now="2026-03-03")
+    rig.finish()  # one run of `e` covers both days
+    rig.repair(first="2026-03-01")
+    while rig.live("d"):
+        rig.end("d")
+    rig.end("e", state="failed")
+    assert repaired(rig) == ["e 03-02 00:00", "d 03-01 00:00", "d 03-02 00:00"]
+
+
 def test_the_range_is_in_each_dags_own_zone(rig):
     rig.define(
         """
