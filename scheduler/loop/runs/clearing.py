@@ -146,6 +146,9 @@ def _can_wait(run: Run, task: Task) -> bool:
 
 def end(p: Pass, run: Run, tasks: Sequence[Task], how: ForcedEnd) -> None:
     """Put tasks in a final state at once, and emit their outlets if `how` says so."""
+    for task in tasks if how.state == TaskState.SUCCESS else ():
+        if task.started_at is None:
+            task.last_write = p.state.last_write
     force(p, run, tasks, how.state, how.reason)
     for task in tasks if how.emits else ():
         publishing.task_succeeded(p, TaskInstance(run, task))

@@ -34,7 +34,7 @@ class TaskRecord(NamedTuple):
     state: TaskState
     started_at: datetime | None
     ended_at: datetime | None
-    last_write: int | None  # the id of the newest late write at that start
+    last_write: int | None  # the id of the newest late write then, or when it was marked
 
 
 class LateWrite(NamedTuple):

@@ -128,12 +128,9 @@ def _unread(
     if not tasks:  # as for a run that was imported without them
         return NewInput(write, None) if run.ended_at else None
     for task in readers or tasks:
-        if task.started_at:
-            is_unread = write.follows(task.started_at, task.last_write)
-        else:  # a person who marks it a success vouches for it as of then
-            is_marked = task.state == TaskState.SUCCESS
-            is_unread = is_marked and write.at > (task.ended_at or BEGINNING)
-        if is_unread:
+        # One that a person marked a success without its running counts as having read then.
+        marked_at = (task.ended_at or BEGINNING) if task.state == TaskState.SUCCESS else None
+        if (read_at := task.started_at or marked_at) and write.follows(read_at, task.last_write):
             return NewInput(write, tuple(names) if readers else None)
     return None
 

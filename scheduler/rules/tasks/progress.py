@@ -58,7 +58,7 @@ class Task:
     was_stopped: bool = False  # by another task's failure, in a DAG with `fail_fast`
     # Of a teardown: a setup has succeeded or been cut off since it last passed. Clears keep this.
     teardown_due: bool = False
-    last_write: int | None = None  # the id of the newest late write at `started_at`
+    last_write: int | None = None  # the id of the newest late write when it started, or was marked
 
     @property
     def has_begun(self) -> bool:

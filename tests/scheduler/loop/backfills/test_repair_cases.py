@@ -214,6 +214,56 @@ def test_after_a_failure_on_a_cycle_the_next_repair_starts_there_and_leaves_noth
     assert repaired(rig) == ["e 03-02 00:00", "d 03-01 00:00", "d 03-02 00:00"]
 
 
+@pytest.mark.parametrize("by_repair", [False, True])
+def test_a_task_that_an_edit_has_removed_keeps_no_run_stale(rig, by_repair):
+    source = 'with DAG("d", schedule=dict(datasets=[a], group_by="day")): op("{}")'
+    rig.define(source.format("old"), now="2026-03-02")
+    for _ in range(2):
+        rig.write("a", "2026-03-01", "2026-03-02")
+        rig.finish()
+    rig.define(source.format("new"))
+    if by_repair:
+        assert repaired(rig) == ["d.new 03-01 00:00"]
+    else:
+        rig.edit(Clear)
+        rig.finish()
+    assert unfresh(rig) == {}
+
+
+def test_a_reader_that_is_marked_a_success_is_fresh_until_the_next_write(rig):
+    one_day(rig, "op('first') >> op(inlets=[a])")
+    rig.end(state="failed")
+    rig.write("a", "2026-03-01", "2026-03-02")
+    rig.edit(Mark, state="success")
+    assert unfresh(rig) == {}
+    rig.write("a", "2026-03-01", "2026-03-02")
+    assert unfresh(rig) == {"03-01 00:00": "stale"}
+
+
+def test_a_run_that_is_cleared_after_its_repair_starts_its_consumers_again(rig):
+    source = f"""
+        with {DAILY.format("")}: op(inlets=[a], outlets=[b])
+        with DAG("e", schedule=[b]): op()
+        """
+    rig.define(source, now="2026-03-02")
+    rig.finish()
+    rig.write("a", "2026-03-01", "2026-03-02")
+    assert repaired(rig) == ["d 03-01 00:00", "e 03-01 00:00"]
+    rig.edit(Clear)
+    rig.finish(timedelta(seconds=1))
+    assert (rig.states("e"), planned(rig)) == (["success"] * 2, [])
+
+
+def test_a_repair_does_not_use_up_an_event_that_waits_for_another(rig):
+    rig.define('with DAG("d", schedule=[a, b]): op()', now="2026-03-02")
+    for uri in "aba":
+        rig.write(uri, "2026-03-01", "2026-03-02")
+        rig.finish()
+    assert repaired(rig) == ["d 03-01 00:00"]
+    rig.write("b", "2026-03-01", "2026-03-02")
+    assert len(rig.runs()) == 2
+
+
 def test_the_range_is_in_each_dags_own_zone(rig):
     rig.define(
         """
