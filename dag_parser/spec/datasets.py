@@ -51,7 +51,7 @@ class DatasetScheduleSpec(Struct, frozen=True, omit_defaults=True):
     """A DAG's schedule on dataset events."""
 
     condition: DatasetConditionSpec
-    group_by: Literal["event", "interval"] | Period | None = None
+    group_by: Literal["event", "interval", Period] | None = None
 
 
 class Term(Struct, frozen=True, omit_defaults=True):

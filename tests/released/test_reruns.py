@@ -127,7 +127,7 @@ def test_old_history_shows_its_states_and_is_repaired(engine_name, empty_url, tm
         ).out.replace("\n", " ")
 
         (tmp_path / "dags").mkdir()
-        repair = dagbeat.run("repair", *RANGE, "--json").json
+        repair = dagbeat.run("repair", *RANGE, "--local", "--json").json
         assert (repair["state"], repair["succeeded"]) == ("success", len(PLAN))
         assert plan(dagbeat) == []
         for name, before in STATES.items():

@@ -103,7 +103,10 @@ def count(name: str, value: object, least: int = 0) -> int:
 
 def duration(name: str, value: object) -> timedelta:
     """Accept seconds, a `timedelta` or text such as "5m"."""
-    length = parse_duration(value) if isinstance(value, str) else value
+    try:
+        length = parse_duration(value) if isinstance(value, str) else value
+    except DefinitionError as error:
+        raise DefinitionError(f"{name}: {error}") from None
     number = length.total_seconds() if isinstance(length, timedelta) else length
     if isinstance(number, bool) or not isinstance(number, int | float):
         raise wrong(name, value, "seconds, a timedelta or a string such as '5m'")

@@ -638,6 +638,7 @@ with DAG("bad_consumer", schedule=a | watched): op()
 with DAG("bad_clock", schedule="@daily", start_date="2027-01-01",
          triggers=[Cron("0 5 * * *", wait_for=a, wait_timeout="1h"), Change(a),
                    Condition(command="true")]): op()
+with DAG("bad_days", schedule={"datasets": [a], "group_by": "day"}, repair_within="7d"): op()
 with DAG("bad_wave", demand=Wave()): op()
 with DAG("bad_cycle"): op(inlets=[b], outlets=[c])
 with DAG("bad_cycle_2"): op(inlets=[c], outlets=[b])

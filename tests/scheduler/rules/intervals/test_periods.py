@@ -62,8 +62,8 @@ def test_start_and_end_dates_bound_the_starts_of_periods():
     ],
 )
 def test_a_manual_run_has_the_period_of_its_date_or_the_last_whole_one(date, now, expected):
-    schedule = periods.schedule_of(consumer("d", "a", "day"))
-    assert pairs([periods.manual_dates(schedule, date and hour(date), hour(now))]) == [expected]
+    dates = periods.requested_dates(consumer("d", "a", "day"), None, date and hour(date), hour(now))
+    assert pairs([dates]) == [expected]
 
 
 @pytest.mark.parametrize(
