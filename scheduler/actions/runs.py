@@ -39,6 +39,7 @@ from scheduler.rules.reasons import command
 from scheduler.rules.requests import Cancel, Clear, Mark, StartRun
 from scheduler.rules.runs.params import check_in_command
 from scheduler.rules.states import Outcome, RunState, RunType, TaskState
+from scheduler.rules.tasks.clear_and_mark import to_clear
 from scheduler.rules.tasks.graph import Graph
 from scheduler.rules.tasks.progress import RunProgress
 from scheduler.store import triggers
@@ -304,25 +305,32 @@ def edit(
     if isinstance(request, Mark) and request.task_ids and not request.teardown:
         flag = Argument("--no-teardown", "teardown: false")
         raise UserError(flag, " has no effect with ", task, ", which does not stop the run.")
-    cleared = leader.ask(installation, request)
+    # Before the clear, since the runs that its writes start would look like earlier readers.
+    remarks = _left_stale(installation, dag, run, request) if isinstance(request, Clear) else []
+    leader.ask(installation, request)
     described = details(installation, dag, run.id)
     if isinstance(request, Clear):
         from scheduler.actions.ingest import stale_code
 
         warnings = [] if request.same_code else stale_code.warnings(installation, dag)
-        remarks = _left_stale(installation, dag, reload(installation, run.id), cleared)
         return with_remarks(Cleared(**described, warnings=warnings), remarks)
     return described
 
 
 def _left_stale(
-    installation: Installation, dag: StoredDag, run: RunRow, task_ids: Collection[str]
+    installation: Installation, dag: StoredDag, run: RunRow, request: Clear
 ) -> list[str]:
-    """Say what will be stale once these cleared tasks have written again."""
+    """Say what will be stale once the tasks that the request clears have written again."""
+    own_version = (run.first_version_id or run.version_id) if request.same_code else None
     with installation.database.read() as conn:
         stored = StoredState(conn, installation.clock.now())
-        tasks = stored.graph(run.version_id or dag.version_id).tasks
-        cleared = [tasks[name] for name in task_ids if name in tasks]
+        graph = stored.graph(own_version or dag.version_id)
+        progress = RunProgress(graph, task_instances.load_tasks(conn, [run.id])[run.id])
+        try:
+            task_ids = {task.task_id for task in to_clear(progress, request).tasks(progress)}
+        except UserError:  # the leader decides whether to refuse it
+            return []
+        cleared = [graph.tasks[name] for name in task_ids if name in graph.tasks]
         uris = {uri for task in cleared for uri in task.outlets}
         uris |= {PAST + run.dag_id} if looks_at_past(cleared) else set()
         writes = [(uri, run.covered) for uri in sorted(uris)]

@@ -159,6 +159,16 @@ def test_what_is_left_alone_failed_or_blocked_is_named(chain, call, get):
     get("/repair", 404, id=99)
 
 
+def test_a_clear_does_not_call_stale_the_period_that_it_starts(rig, call, monkeypatch):
+    rig.define(CHAIN, now="2026-03-02")
+    rig.step()
+    rig.end("up", state="failed")
+    monkeypatch.setattr(leader, "ask", lambda _, request: (rig.ask(request), rig.finish())[0])
+    cleared = call("/dags/up/runs/latest/clear", {})
+    assert rig.states("down") == ["success"] and "remarks" not in cleared
+    assert "1 interval of down stale" in call("/dags/up/runs/latest/clear", {})["remarks"][0]
+
+
 def test_what_a_later_repair_has_mended_is_no_longer_listed(chain, call):
     number = call("/repairs", MARCH, 201)["repair"]["id"]
     chain.end("up", state="failed")
