@@ -32,7 +32,7 @@ def rows(
     def read(part: AnySelect) -> list[T] | None:
         with conn.execute(part, parameters) as result:
             try:
-                return [decode(row) for row in result]
+                return [decode(row) for row in result.all()]
             except Exception as error:
                 is_outage = isinstance(error, DBAPIError) and cause_of(error) != Cause.STATEMENT
                 if strict or is_outage:

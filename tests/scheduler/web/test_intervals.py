@@ -9,6 +9,7 @@ import pytest
 from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 
+from dag_parser.spec.attempt import EmittedEvent
 from scheduler.actions import leader, metrics
 from scheduler.actions.access import keys
 from scheduler.web.app import application
@@ -290,6 +291,17 @@ def test_a_strip_is_of_the_writers_or_else_of_the_writes_and_the_readers(chain, 
         assert link.startswith(f"/run?dag={dag_id}&") and "written from outside" in label
         assert 'id="stale"' in get(link)
         assert ("2026-03-02 10:00 to 2026-03-02 11:00 UTC: written" in page) == (uri == "a")
+
+
+def test_the_pages_learn_of_a_producer_that_writes_through_an_alias(rig, get):
+    source = CHAIN.replace("outlets=[b]", "outlets=[AssetAlias('x')]")
+    rig.define(f"\n    from airflow.sdk import AssetAlias{source}", now="2026-03-02")
+    assert 'id="stale"' not in get("/dag", dag="down")
+    rig.step()
+    rig.end("up", events=(EmittedEvent("b"), EmittedEvent("alias:x", '{"_dataset": "b"}')))
+    rig.finish()
+    rig.write("a", "2026-03-01", "2026-03-02")
+    assert 'id="stale"' in get("/dag", dag="down")
 
 
 def test_a_strip_shows_missing_intervals_and_goes_back_without_a_gap(rig, get):

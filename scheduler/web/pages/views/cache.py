@@ -37,7 +37,7 @@ class PageCache:
     def __init__(self) -> None:
         self.search_index = _Cached(SearchIndex, dags_stamp)
         self.dataset_graph = _Cached(DatasetGraph, dags_stamp, dataset_triggers)
-        self.data_graph = _Cached(intervals.data_graph, dags_stamp)
+        self.data_graph = _Cached(intervals.data_graph, dags_stamp, intervals.aliased_outlets)
         self.load_errors = _Cached(_load_errors, _ingests_stamp)
 
     def fill(self, conn: Connection) -> None:
