@@ -77,8 +77,8 @@ def _add_tables() -> None:
         sa.Column("dag_id", sa.Text(), primary_key=True),
         sa.Column("uri", sa.Text(), primary_key=True),
     )
-    owners = {"pending_periods": "dag_id", "pruned_runs": "dag_id", "pruned_spans": "uri"}
-    for table, owner in owners.items():
+    owners = dict.fromkeys(("pending_periods", "pruned_runs", "pruned_successes"), "dag_id")
+    for table, owner in (owners | {"pruned_spans": "uri"}).items():
         op.create_table(
             table,
             sa.Column(owner, sa.Text(), primary_key=True),

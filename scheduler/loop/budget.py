@@ -14,6 +14,7 @@ EVENTS = 1_000  # given to the triggers that watch their datasets
 TIMERS = 5_000
 CRON_TICKS = 100  # of one trigger
 QUEUED_TASKS = 2_500  # considered for a slot
+RUNS_CHECKED_FOR_REPAIR = 10_000  # of the DAGs that set `repair_within`
 ANSWER_BYTES = 16 * 2**20
 RUNS, RUNS_OF_ONE_DAG, TASKS_OF_NEW_RUNS = 500, 250, 10_000  # started
 TASKS, TASKS_OF_ANY_RUN = 5_000, 50  # released or cancelled

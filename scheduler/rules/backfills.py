@@ -23,7 +23,7 @@ from scheduler.rules.access.grants import ADMINISTRATOR
 from scheduler.rules.intervals.missing import coarsest
 from scheduler.rules.intervals.periods import widened
 from scheduler.rules.schedules.schedule import MICROSECOND, Schedule, Tick
-from scheduler.rules.spans import END, Span, Spans, hull
+from scheduler.rules.spans import END, Span, Spans, hull, overlap
 from scheduler.rules.states import RunState
 
 MAX_TICKS = 5_000_000
@@ -250,6 +250,15 @@ class StepSeries:
     def earliest_after(self, position: datetime | None) -> datetime:
         """Return the earliest time that the steps after a position cover, or `END`."""
         return self._earliest[self._index(position)]
+
+    def overlaps_after(self, position: datetime, spans: Spans) -> bool:
+        """Return whether a step after a position overlaps this merged list."""
+        for index in range(self._index(position), len(self._steps)):
+            if self._earliest[index] >= spans[-1][1]:
+                break
+            if overlap(self._steps[index].spans, spans):
+                return True
+        return False
 
     def _index(self, position: datetime | None) -> int:
         return bisect_right(self._steps, position, key=attrgetter("at")) if position else 0

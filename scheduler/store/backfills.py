@@ -33,12 +33,16 @@ class LaneRow:
 
     @property
     def blocked_times(self) -> Spans:
-        """The spans of a repair's blocked steps."""
+        """The spans whose readers a repair may not run, besides those of its failed runs."""
         return span_index.from_text(self.blocked_spans) if self.blocked_spans else ()
 
     def block(self, spans: Spans) -> None:
         """Count a step of a repair as blocked."""
         self.blocked += 1
+        self.block_readers(spans)
+
+    def block_readers(self, spans: Spans) -> None:
+        """Keep a repair from running the steps that read these spans of the lane's DAG."""
         self.blocked_spans = span_index.as_text(merged([*self.blocked_times, *spans]))
 
     def count(self, state: RunState, change: int) -> None:

@@ -121,6 +121,9 @@ class StoredRecords:
     def pruned_runs(self, dag_id: str, span: Span) -> list[Span]:
         return self._stored_spans(s.pruned_runs, span, dag_id=dag_id)
 
+    def pruned_successes(self, dag_id: str, span: Span) -> list[Span]:
+        return self._stored_spans(s.pruned_successes, span, dag_id=dag_id)
+
     def _stored_spans(self, table: Table, span: Span, **owner: str) -> list[Span]:
         start, end = table.c["span_start", "span_end"]
         query = select(start, end).filter_by(**owner).where(end > span[0], start < span[1])
@@ -201,6 +204,16 @@ def start_of_newest(conn: Connection, dag_id: str, count: int) -> datetime | Non
     query = select(run.data_interval_start).filter_by(dag_id=dag_id).offset(count - 1).limit(1)
     query = query.order_by(run.logical_date.desc(), run.id.desc())
     return next(iter(tolerant_reads.rows(conn, query, run.id, lambda row: row[0])), None)
+
+
+def date_beyond(conn: Connection, dag_ids: Sequence[str], after: datetime, count: int) -> datetime:
+    """Return the logical date that follows so many of these DAGs' runs, or `END` if none does."""
+    run = s.runs.c
+    query = select(run.logical_date).where(
+        among(conn, run.dag_id, dag_ids), run.logical_date > after
+    )
+    query = query.order_by(run.logical_date).offset(count).limit(1)
+    return min([END, *tolerant_reads.rows(conn, query, run.id, lambda row: row[0])])
 
 
 def next_started(conn: Connection, dag_id: str, after: datetime) -> RunRecord | None:

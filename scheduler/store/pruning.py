@@ -72,10 +72,13 @@ def keep_coverage(conn: Connection, covered: Mapping[str, Iterable[Span]]) -> No
     insert_new(conn, s.pruned_spans, rows)
 
 
-def keep_run_spans(conn: Connection, dag_id: str, spans: Iterable[Span]) -> None:
-    """Record the spans of a DAG's runs that are deleted, so that they do not count as missing."""
-    rows = [{"dag_id": dag_id, "span_start": a, "span_end": b} for a, b in merged(spans)]
-    insert_new(conn, s.pruned_runs, rows)
+def keep_run_spans(
+    conn: Connection, dag_id: str, spans: Iterable[Span], succeeded: Iterable[Span]
+) -> None:
+    """Record the spans of a DAG's deleted runs, and of the successful ones among them."""
+    for table, own in ((s.pruned_runs, spans), (s.pruned_successes, succeeded)):
+        rows = [{"dag_id": dag_id, "span_start": a, "span_end": b} for a, b in merged(own)]
+        insert_new(conn, table, rows)
 
 
 def ranges_ahead(conn: Connection, dag_ids: Collection[str]) -> Sequence[AnyRow]:

@@ -201,7 +201,11 @@ def clear_tasks(p: Pass, lane: Lane, row: RunRow, requests: Iterable[Clear]) -> 
 
 def queue_again(p: Pass, lane: Lane, run: RunRow, tick: datetime, reason: str) -> None:
     """Queue an ended run as one of the lane's, once its tasks have been reset."""
-    backfill = lane.backfill.row
+    backfill, before = lane.backfill.row, p.backfills.lane_of(run.dag_id, run.backfill_id)
+    if before and before.backfill.row.plan.repair and run.state != RunState.SUCCESS:
+        # That repair finds its failures by their `backfill_id`, which is about to change.
+        before.row.block_readers(run.covered)
+        p.save_lane(before.row)
     run.state, run.backfill_id, run.live_again = RunState.QUEUED, backfill.id, False
     run.timed_from = run.ended_at = run.error = None
     run.principal = identity_of(p.state.dag_of(run).stored.head, None, backfill.plan.person)

@@ -16,7 +16,7 @@ from scheduler.rules.intervals.periods import Coverage
 from scheduler.rules.intervals.repair_plan import exemption_of
 from scheduler.rules.intervals.repair_steps import Rerun, decide_rerun
 from scheduler.rules.intervals.staleness import new_inputs
-from scheduler.rules.intervals.timeline import Timeline
+from scheduler.rules.intervals.timeline import Timeline, timeline_of
 from scheduler.rules.reasons import short_list
 from scheduler.rules.requests import Clear
 from scheduler.rules.runs.gate import Firing
@@ -145,7 +145,7 @@ class _Judge:
         specs = list(self._task_graph.tasks.values())
         self._records = records = StoredRecords(p.conn, {name: specs})
         self._window = hull(span for step in page for span in step.spans)
-        self._timeline = Timeline(partial(records.runs, name))
+        self._timeline = timeline_of(records, name)
         self._timeline.load(span for step in page for span in step.spans)
         group = [n for n, each in lane.backfill.lanes.items() if each.plan.group == lane.plan.group]
         self._new_inputs = partial(
@@ -194,10 +194,27 @@ class _Judge:
             inputs = self._new_inputs(alone, hull(run.spans)).get(run.id, [])
         repair = self._lane.backfill.row.plan.repair
         assert repair
-        rerun = decide_rerun(run, run.id in self._inputs, inputs, unattended=repair.unattended)
+        is_stale = run.id in self._inputs or self._is_written_later(step)
+        rerun = decide_rerun(run, is_stale, inputs, unattended=repair.unattended)
         if rerun.action.runs and self._is_held_by_past(run.id, rerun):
             return Rerun(TickAction.BLOCKED), "it depends on the run before it, which failed"
         return rerun, ""
+
+    def _is_written_later(self, step: Step) -> bool:
+        """Return whether a later step on the same cycle writes what this one reads.
+
+        Such a step runs even if it is fresh at its turn, or the repair would leave it stale.
+        """
+        plan, others = self._lane.plan, self._lane.backfill.lanes
+        for name, lookback in self._graph.producers(plan.dag_id).items():
+            other, read = others.get(name), merged(read_by(step.spans, lookback))
+            if (
+                other
+                and other.plan.group == plan.group
+                and other.steps.overlaps_after(step.at, read)
+            ):
+                return True
+        return False
 
     def _is_held_by_past(self, id_: int, rerun: Rerun) -> bool:
         """Return whether `depends_on_past` would hold the rerun behind a run that has ended."""

@@ -31,8 +31,9 @@ def prune(p: Pass, request: Prune) -> list[int]:
         needed = _needed_by_depends_on_past(p, p.state, dag)
         old = [run for run in old if run.id not in needed]
         _remember_ticks(p, dag, old)
-        pruning.keep_run_spans(p.conn, dag.dag_id, (span for run in old for span in run.covered))
+        spans = [span for run in old for span in run.covered]
         covered = [span for run in old if run.state == RunState.SUCCESS for span in run.covered]
+        pruning.keep_run_spans(p.conn, dag.dag_id, spans, covered)
         pruning.keep_coverage(p.conn, dict.fromkeys(dag.stored.head.outlets, covered))
         gone += old
     pruning.delete_runs(p.conn, ids := [run.id for run in gone])

@@ -82,6 +82,9 @@ class Records(Protocol):
     def pruned_runs(self, dag_id: str, span: Span) -> list[Span]:
         """Return what the DAG's pruned runs had covered."""
 
+    def pruned_successes(self, dag_id: str, span: Span) -> list[Span]:
+        """Return what the successful ones among them had covered."""
+
     def tasks(self, runs: Collection[int]) -> Mapping[int, Sequence[TaskRecord]]: ...
 
     def emitted(self, dag_id: str, run_ids: Collection[str]) -> Mapping[str, set[tuple[str, str]]]:

@@ -8,14 +8,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import timedelta
 from enum import StrEnum, auto
-from functools import partial
 from operator import itemgetter
 from typing import NamedTuple
 
 from dag_parser.spec.task import TaskSpec
 from scheduler.rules.intervals.data_graph import DataGraph, in_order
 from scheduler.rules.intervals.records import LateWrite, Records, RunRecord, TaskRecord
-from scheduler.rules.intervals.timeline import Timeline
+from scheduler.rules.intervals.timeline import Timeline, timeline_of
 from scheduler.rules.schedules.schedule import MICROSECOND
 from scheduler.rules.spans import (
     BEGINNING,
@@ -87,6 +86,7 @@ def new_inputs(
     """Return, by the id of each run in the window, the writes made since it read their datasets.
 
     A repair goes round a `cycle` of DAGs once, so its writes there do not count against its runs.
+    Two runs of one DAG are a cycle too, if their spans interleave and each reads the other's.
     """
     specs = records.task_specs([dag_id])[dag_id]
     reads = graph.reads(dag_id) | ({PAST + dag_id: timedelta()} if looks_at_past(specs) else {})
@@ -101,7 +101,9 @@ def new_inputs(
         key = (write.uri, write.task_id) if write.uri.startswith(PAST) else write.uri
         for run in timeline.deciding(spans):
             is_own = write.run_id == run.run_id and write.dag_id == dag_id
-            went_round = write.dag_id in cycle and write.backfill_id == (run.backfill_id or 0)
+            is_backward = write.dag_id == dag_id and write.spans[-1][1] > run.spans[-1][1]
+            is_cyclic = is_backward or write.dag_id in cycle
+            went_round = is_cyclic and write.backfill_id == (run.backfill_id or 0)
             may_follow = write.follows(run.started_at or BEGINNING, run.last_write)
             if may_follow and not (is_own or went_round):
                 newest[run.id][key] = write
@@ -161,7 +163,7 @@ class Assessment:
 
     def timeline(self, dag_id: str) -> Timeline:
         if dag_id not in self._timelines:
-            self._timelines[dag_id] = Timeline(partial(self.records.runs, dag_id))
+            self._timelines[dag_id] = timeline_of(self.records, dag_id)
         return self._timelines[dag_id]
 
     def cause(self, dag_id: str, run: RunRecord) -> Cause | None:

@@ -4,11 +4,12 @@ import heapq
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from datetime import datetime
+from functools import partial
 from itertools import pairwise
 from operator import itemgetter
 
-from scheduler.rules.intervals.records import RunRecord
-from scheduler.rules.spans import END, Span, Spans, coalesced, merged, overlap, without
+from scheduler.rules.intervals.records import Records, RunRecord
+from scheduler.rules.spans import END, Span, Spans, coalesced, hull, merged, overlap, without
 
 _MOST_QUERIES = 8  # for one load. The gaps between further spans are read too
 
@@ -60,6 +61,25 @@ class Timeline:
 
     def find(self, id_: int) -> RunRecord | None:
         return self._runs.get(id_)
+
+
+def timeline_of(records: Records, dag_id: str) -> Timeline:
+    """Return the timeline of a DAG's stored runs."""
+    return Timeline(partial(_runs_that_count, records, dag_id))
+
+
+def _runs_that_count(records: Records, dag_id: str, span: Span) -> list[RunRecord]:
+    """Leave out the failed runs that a success would replace, had it not been pruned.
+
+    A backfill's failure counts, since it would have been a rerun of that very success.
+    """
+    runs = records.runs(dag_id, span)
+    failed = [r for r in runs if r.ended_at and r.spans and not (r.has_succeeded or r.backfill_id)]
+    if not failed:
+        return runs
+    pruned = merged(records.pruned_successes(dag_id, hull(s for r in failed for s in r.spans)))
+    replaced = {run.id for run in failed if not without(run.spans, pruned)}
+    return [run for run in runs if run.id not in replaced]
 
 
 def _precedence(run: RunRecord) -> tuple[int, float, int]:

@@ -130,7 +130,8 @@ def delete_dag(conn: Connection, dag_id: str) -> None:
     for table in (
         *(s.cursors, s.demand, s.deadlines, s.pending_events, s.awaited_events, s.pruned),
         *(s.carried_events, s.history, s.armings, s.versions, s.set_aside, s.dags),
-        *(s.trigger_positions, s.pending_periods, s.pruned_runs, s.aliased_outlets),
+        *(s.trigger_positions, s.pending_periods, s.aliased_outlets),
+        *(s.pruned_runs, s.pruned_successes),
     ):
         conn.execute(delete(table).filter_by(dag_id=dag_id))
 

@@ -402,6 +402,9 @@ pruned_spans = _span_table("pruned_spans", "uri")
 # What a DAG's pruned runs had covered, so that it does not count as missing.
 pruned_runs = _span_table("pruned_runs", "dag_id")
 
+# What the successful ones among them had covered, so that a failure that remains decides nothing.
+pruned_successes = _span_table("pruned_successes", "dag_id")
+
 # The datasets that a DAG has written through an alias, and that some DAG read at the time.
 aliased_outlets = Table("aliased_outlets", metadata, _key("dag_id"), _key("uri"))
 

@@ -63,5 +63,8 @@ class Stored:
     def pruned_runs(self, dag_id, span):
         return []
 
+    def pruned_successes(self, dag_id, span):
+        return []
+
     def task_specs(self, dag_ids):
         return dict.fromkeys(dag_ids, ())
