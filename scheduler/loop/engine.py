@@ -14,7 +14,7 @@ from scheduler.executors.supervisor.protocol import Requested
 from scheduler.loop import inbox_requests, recovery, timers
 from scheduler.loop.budget import BusyPeriod
 from scheduler.loop.code_cache import CodeCache
-from scheduler.loop.containment import repairs
+from scheduler.loop.containment import cleanup
 from scheduler.loop.containment.failed_passes import Containment, Faults
 from scheduler.loop.passes import Memory, Pass
 from scheduler.loop.runs import advancing, starts
@@ -173,7 +173,7 @@ class Engine:
             p.step("saving its tasks", run, partial(p.save_tasks, run))
         p.deadlines.report_misses(p)
         if p.careful:
-            repairs.record_failures(p, p.faults)
+            cleanup.record_failures(p, p.faults)
         p.flush()
         p.state.dirty_runs.update((r, None) for r in p.unfinished_runs if p.state.is_running(r))
         starting = [(slot.as_running(), slot.timeout) for slot in p.to_start]
@@ -195,7 +195,7 @@ class Engine:
             self.on_triggers_changed()
         self.asked_to_hand_over |= self._leadership.me.holder in p.asked_to_hand_over
         if p.careful:
-            repairs.log_failures(p, p.faults)
+            cleanup.log_failures(p, p.faults)
         for run in p.ended_runs:
             level = logging.INFO if run.state == RunState.SUCCESS else logging.WARNING
             log.log(level, "%s %s: %s", run.dag_id, run.run_id, run.state)

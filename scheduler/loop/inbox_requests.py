@@ -7,7 +7,7 @@ from typing import assert_never
 
 from scheduler.errors import UserError
 from scheduler.loop import ingest
-from scheduler.loop.containment import repairs
+from scheduler.loop.containment import cleanup
 from scheduler.loop.containment.failed_passes import as_refusal
 from scheduler.loop.datasets import publishing
 from scheduler.loop.passes import Pass
@@ -34,7 +34,7 @@ def read_inbox(p: Pass) -> bool:
     if p.careful and p.careful.read(partial(inbox.unanswered, p.conn)) is None:
         inbox.drop_unreadable(p.conn)
     waiting, more = inbox.unanswered(p.conn)
-    repairs.restart_for_repairs(p, waiting)
+    cleanup.restart_for_cleanups(p, waiting)
     answers: dict[int, Answer | None] = {}
 
     def grant(posted: InboxRequest) -> Answer:
@@ -46,21 +46,21 @@ def read_inbox(p: Pass) -> bool:
             return Answer(refusal=str(refusal), parts=refusal.args)
 
     def refuse(posted: InboxRequest, reason: str) -> Answer:
-        if posted.request and posted.awaited and posted.id not in p.faults.repairs:
+        if posted.request and posted.awaited and posted.id not in p.faults.cleanups:
             p.faults.failed_requests.add(posted.request, as_refusal(reason), p.now)
         return Answer(refusal=as_refusal(reason))
 
     def save(ids: Sequence[int]) -> None:
         inbox.save_answers(p.conn, {id_: answers[id_] for id_ in ids})
 
-    for each in waiting if p.faults.repairs else p.budget.in_time(waiting):
+    for each in waiting if p.faults.cleanups else p.budget.in_time(waiting):
         p.flush()
-        owner = repairs.request_owner(each.id)
+        owner = cleanup.request_owner(each.id)
         answer = p.step("granting a request", owner, partial(grant, each), partial(refuse, each))
         answers[each.id] = answer if each.awaited else None
     p.flush()
     # If saving an answer fails, the next try has a refusal to save in its place.
-    p.steps("answering a request", [*answers], repairs.request_owner, save, lambda n, _: save([n]))
+    p.steps("answering a request", [*answers], cleanup.request_owner, save, lambda n, _: save([n]))
     return more or len(answers) < len(waiting)
 
 
@@ -72,15 +72,15 @@ def _grant(p: Pass, posted: InboxRequest) -> object:
                 "The scheduler runs another version of dagbeat. Restart it on this one."
             )
         case requests.Reload():
-            repairs.restart_if_edited(p, p.state, p.faults)
+            cleanup.restart_if_edited(p, p.state, p.faults)
             ingest.reload(p, request.dag_ids)
-        case requests.Repair():
+        case requests.Cleanup():
             pass  # it has been granted before the rebuild
-        case requests.RemoveTrigger() if posted.id in p.faults.repairs:
+        case requests.RemoveTrigger() if posted.id in p.faults.cleanups:
             if dag := p.state.dags.get(request.dag_id):
                 queued = dag.queued_by_trigger.get(request.trigger_id, ())
                 edits.cancel_all(p, dag.dag_id, queued, request.by)
-        case requests.CancelBackfill() if posted.id in p.faults.repairs:
+        case requests.CancelBackfill() if posted.id in p.faults.cleanups:
             for dag_id, dag in p.state.dags.items():  # it was set aside, so it has no lanes
                 unfinished = (dag.running | dag.waiting | dag.blocked).values()
                 own = [run.id for run in unfinished if run.backfill_id == request.backfill_id]

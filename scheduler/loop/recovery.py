@@ -10,7 +10,7 @@ from dag_parser.spec.attempt import Assignment
 from scheduler.executors.protocol import SCHEDULER_STOPPED, Placement, Running
 from scheduler.executors.supervisor.protocol import Process
 from scheduler.loop import ingest
-from scheduler.loop.containment import repairs
+from scheduler.loop.containment import cleanup
 from scheduler.loop.passes import Pass
 from scheduler.loop.runs import lifecycle
 from scheduler.loop.state import CallbackJob, PollJob, Run, State, TaskInstance, WatcherJob
@@ -33,7 +33,7 @@ def rebuild(p: Pass) -> None:
     for slot in p.slots:
         if not (slot.started and isinstance(slot.workload, PollJob | WatcherJob)):
             slot.workload, slot.attempt, slot.claims = None, None, ()
-    repairs.before_rebuild(p, p.state, p.faults)
+    cleanup.before_rebuild(p, p.state, p.faults)
     ingest.reload(p, None)
     p.consumers.restore(p)
     p.periods.restore(p)
@@ -46,7 +46,7 @@ def rebuild(p: Pass) -> None:
     p.queue.reload_pools(p.conn)
     p.triggers.on_dataset.backlog = events.awaiting_triggers(p.conn)
     p.triggers.replay.restore(p)
-    repairs.after_rebuild(p)
+    cleanup.after_rebuild(p)
 
 
 def _restore_runs(p: Pass) -> None:

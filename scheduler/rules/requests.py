@@ -221,31 +221,31 @@ class ListenerWasDown(Request, frozen=True, tag="Unheard"):
     since: datetime
 
 
-class Repair(Request, frozen=True):
+class Cleanup(Request, frozen=True):
     """A request that the leader handles before it loads its state, since that may be damaged."""
 
 
-class RetrySetAside(Repair, frozen=True, tag="Retry"):
+class RetrySetAside(Cleanup, frozen=True, tag="Retry"):
     """Take up again whatever is set aside of a DAG. With `reset`, drop its stored state first."""
 
     dag_id: str
     reset: bool = False
 
 
-class DeleteDag(Repair, frozen=True):
+class DeleteDag(Cleanup, frozen=True):
     """Delete a DAG with its runs."""
 
     dag_id: str
 
 
-class DeleteRun(Repair, frozen=True):
+class DeleteRun(Cleanup, frozen=True):
     """Delete one run."""
 
     dag_id: str
     run_id: str
 
 
-class DeleteEvent(Repair, frozen=True):
+class DeleteEvent(Cleanup, frozen=True):
     """Delete one dataset event."""
 
     event_id: int

@@ -6,7 +6,7 @@ from scheduler.rules.backfills import Plan, StepSeries, TickSeries
 from scheduler.rules.states import RunState
 from scheduler.store import backfills
 from scheduler.store.backfills import BackfillRow
-from scheduler.store.containment import repairs
+from scheduler.store.containment import cleanup
 from scheduler.store.runs.dag_runs import RunRow
 
 
@@ -70,7 +70,7 @@ class ActiveBackfills:
         """
         if self._state.is_backfill_set_aside(run.backfill_id):
             if run.ended_at:
-                repairs.count_in_lane(tx.conn, run.backfill_id, run.dag_id, run.state, -1)
+                cleanup.count_in_lane(tx.conn, run.backfill_id, run.dag_id, run.state, -1)
             return
         if (row := self.row_of(tx, run)) is None:
             run.backfill_id = None  # it has been pruned

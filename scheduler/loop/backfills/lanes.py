@@ -25,7 +25,7 @@ from scheduler.rules.states import Outcome, RunState, RunType
 from scheduler.rules.tasks.progress import RunProgress
 from scheduler.store import backfills
 from scheduler.store.backfills import BackfillRow
-from scheduler.store.containment import repairs
+from scheduler.store.containment import cleanup
 from scheduler.store.intervals import StoredRecords
 from scheduler.store.runs import dag_runs
 from scheduler.store.runs.dag_runs import RunRow
@@ -221,7 +221,7 @@ def run_ended(p: Pass, dag: Dag, run: RunRow) -> None:
     if run.backfill_id is None:
         return
     if p.state.is_backfill_set_aside(run.backfill_id):
-        repairs.count_in_lane(p.conn, run.backfill_id, run.dag_id, run.state)
+        cleanup.count_in_lane(p.conn, run.backfill_id, run.dag_id, run.state)
     elif row := p.backfills.row_of(p, run):
         subject = p.backfills.by_id.get(row.id) or run
         p.step("counting a run", subject, partial(_count_ended, p, row, run))

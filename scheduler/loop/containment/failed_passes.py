@@ -156,7 +156,7 @@ class Faults:
         self.to_fail: dict[Owner, Fault] = {}  # by their steps, in the ordinary way
         self.to_end: dict[Owner, Fault] = {}  # runs and callbacks, without loading them
         self.to_set_aside: dict[Owner, Fault] = {}
-        self.repairs: dict[int, AnyRequest] = {}  # to be granted before the rebuild, by id
+        self.cleanups: dict[int, AnyRequest] = {}  # to be granted before the rebuild, by id
         self.has_reloaded = False  # a try was given up for an edit to something set aside
         self._tries = 0
         self._counted: set[Owner] = set()
@@ -171,12 +171,12 @@ class Faults:
 
     @property
     def is_explained(self) -> bool:
-        """Whether some owner has been blamed, or some repair asked for."""
-        return bool(self.to_fail or self.to_end or self.to_set_aside or self.repairs)
+        """Whether some owner has been blamed, or some cleanup asked for."""
+        return bool(self.to_fail or self.to_end or self.to_set_aside or self.cleanups)
 
-    def repair_first(self, repairs: dict[int, AnyRequest]) -> None:
-        """Start the pass again with these repairs, which may remove what has been blamed."""
-        self.repairs |= repairs
+    def clean_up_first(self, cleanups: dict[int, AnyRequest]) -> None:
+        """Start the pass again with these cleanups, which may remove what has been blamed."""
+        self.cleanups |= cleanups
         self.to_fail, self.to_end, self.to_set_aside = {}, {}, {}
         raise TryAgain
 

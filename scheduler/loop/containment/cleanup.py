@@ -1,6 +1,6 @@
 """Ends, sets aside, retries and deletes things before a pass rebuilds the leader's memory.
 
-A repair never loads what it acts on, so it works on rows that cannot be read.
+A cleanup never loads what it acts on, so it works on rows that cannot be read.
 """
 
 import logging
@@ -17,7 +17,7 @@ from scheduler.rules.reasons import as_sentence, command
 from scheduler.rules.requests import AnyRequest
 from scheduler.rules.states import Outcome
 from scheduler.store import backfills
-from scheduler.store.containment import repairs, set_aside
+from scheduler.store.containment import cleanup, set_aside
 from scheduler.store.leadership.inbox import InboxRequest
 from scheduler.store.runs import dag_runs
 
@@ -29,33 +29,33 @@ def request_owner(id_: int) -> Owner:
     return Owner("request", "", str(id_))
 
 
-def restart_for_repairs(p: Pass, posted: Iterable[InboxRequest]) -> None:
+def restart_for_cleanups(p: Pass, posted: Iterable[InboxRequest]) -> None:
     """Start the pass again if any of these requests has to be granted before the rebuild."""
 
-    def is_repair(request: AnyRequest) -> bool:
+    def is_cleanup(request: AnyRequest) -> bool:
         if isinstance(request, requests.RemoveTrigger):
             return p.state.is_set_aside(request.dag_id, request.trigger_id)
         if isinstance(request, requests.CancelBackfill):
             id_ = request.backfill_id
             is_readable = id_ in p.backfills.by_id or backfills.load(p.conn, id_=id_)
             return p.state.is_backfill_set_aside(id_) or not is_readable
-        return isinstance(request, requests.Repair)
+        return isinstance(request, requests.Cleanup)
 
-    unseen = (each for each in posted if each.id not in p.faults.repairs)
-    if new := {e.id: e.request for e in unseen if e.request and is_repair(e.request)}:
-        p.faults.repair_first(new)
+    unseen = (each for each in posted if each.id not in p.faults.cleanups)
+    if new := {e.id: e.request for e in unseen if e.request and is_cleanup(e.request)}:
+        p.faults.clean_up_first(new)
 
 
 def restart_if_edited(tx: Transaction, state: State, faults: Faults) -> None:
     """Start the pass again if ingest has changed a DAG of which something is set aside."""
     if state.set_aside and not faults.has_reloaded and set_aside.forget_edited(tx.conn):
         faults.has_reloaded = True
-        faults.repair_first({})
+        faults.clean_up_first({})
 
 
 def before_rebuild(tx: Transaction, state: State, faults: Faults) -> None:
-    """Grant the repairs that were asked for, and end or set aside what earlier tries blamed."""
-    for id_, request in faults.repairs.items():
+    """Grant the cleanups that were asked for, and end or set aside what earlier tries blamed."""
+    for id_, request in faults.cleanups.items():
         grant = partial(_grant, tx, request)
         tx.step("granting a request", request_owner(id_), grant, ignore_failure)
     for owner, fault in faults.to_end.items():
@@ -73,25 +73,25 @@ def _grant(tx: Transaction, request: AnyRequest) -> None:
         case requests.RetrySetAside():
             owners = [entry.owner for entry in set_aside.load(tx.conn, request.dag_id)]
             if request.reset:
-                repairs.reset(tx.conn, owners, tx.now)
+                cleanup.reset(tx.conn, owners, tx.now)
             set_aside.forget(tx.conn, request.dag_id)
         case requests.DeleteDag():
-            repairs.delete_dag(tx.conn, request.dag_id)
+            cleanup.delete_dag(tx.conn, request.dag_id)
         case requests.DeleteRun():
-            repairs.delete_run(tx.conn, request.dag_id, request.run_id)
+            cleanup.delete_run(tx.conn, request.dag_id, request.run_id)
         case requests.DeleteEvent():
-            repairs.delete_event(tx.conn, request.event_id)
+            cleanup.delete_event(tx.conn, request.event_id)
         case requests.RemoveTrigger():
-            repairs.delete_trigger(tx.conn, request.trigger_id)
+            cleanup.delete_trigger(tx.conn, request.trigger_id)
         case requests.CancelBackfill():
-            repairs.cancel_backfill(tx.conn, request.backfill_id, tx.now)
+            cleanup.cancel_backfill(tx.conn, request.backfill_id, tx.now)
 
 
 def _end(tx: Transaction, owner: Owner, reason: str) -> None:
     if owner.kind == "callback":
-        repairs.delete_callback(tx.conn, owner.name)
+        cleanup.delete_callback(tx.conn, owner.name)
     else:
-        repairs.fail_run(tx.conn, owner.dag_id, owner.name, reason, tx.now)
+        cleanup.fail_run(tx.conn, owner.dag_id, owner.name, reason, tx.now)
 
 
 def after_rebuild(p: Pass) -> None:
@@ -102,7 +102,7 @@ def after_rebuild(p: Pass) -> None:
             p.demand.run_ended(run, p.now)
             p.triggers.on_dag.run_ended(run)
 
-    if p.faults.has_failed or p.faults.repairs:  # the timers that the first try had are gone
+    if p.faults.has_failed or p.faults.cleanups:  # the timers that the first try had are gone
         p.ticking = {dag: p.now for dag in p.state.dags.values() if dag.stored.schedule}
     for owner in p.faults.to_end:
         if owner.kind == "run" and owner not in p.state.set_aside:
