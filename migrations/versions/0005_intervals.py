@@ -379,7 +379,7 @@ def _late_events(conn: sa.Connection, graph: DataGraph) -> Iterator[dict[str, An
         before = written.get(key, start)
         written[key] = max(before, end)
         if start < before or any(
-            reached(name, at) > (end if name == event.dag_id else start).timestamp()
+            reached(name, at) > (spans[0][1] if name == event.dag_id else start).timestamp()
             for name in graph.readers(event.uri)
         ):
             yield _write(event.id, event.uri, at, event, spans)

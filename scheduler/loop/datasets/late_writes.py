@@ -84,10 +84,11 @@ class LateWrites:
         state = self._state
         readers = [state.dags[name] for name in state.data.readers(uri)]
         self._load_last_ends(tx, readers)
+        start, end = spans[0]
         late = [
             dag
-            for dag in readers  # for a DAG that reads its own outlet, only later runs count
-            if (dag.last_end or BEGINNING) > (spans[-1][1] if dag.dag_id == writer else spans[0][0])
+            for dag in readers  # for a DAG that reads its own outlet, only later times count
+            if (dag.last_end or BEGINNING) > (end if dag.dag_id == writer else start)
         ]
         has_unknown_readers = any(owner.kind == "definition" for owner in state.set_aside)
         return late if late or has_unknown_readers else None

@@ -6,7 +6,7 @@ import pytest
 
 from dag_parser.spec.attempt import EmittedEvent
 from scheduler.loop import budget
-from scheduler.rules.requests import Prune
+from scheduler.rules.requests import Clear, Prune
 from tests.scheduler.loop.backfills.test_repair import (
     DAILY,
     planned,
@@ -110,15 +110,28 @@ def test_repair_within_goes_once_round_a_cycle_through_an_alias(rig):
     assert settle() == once
 
 
-def test_interleaved_runs_that_read_their_dags_own_outlet_do_not_repair_each_other_for_ever(rig):
+def runs_that_read_their_own_outlet(rig, batches, options=""):
+    """Make a run for each list of days."""
     task = "op(inlets=[b.lookback('1d')], outlets=[b])"
-    rig.define(f"with DAG('d', schedule=[a], repair_within='30d'): {task}", now="2026-03-09")
-    for days in ([1, 3], [2], [7]):
+    rig.define(f"with DAG('d', schedule=[a], {options}): {task}", now="2026-03-09")
+    for days in batches:
         rig.pause()
         for day in days:
             rig.write("a", f"2026-03-0{day}", f"2026-03-0{day + 1}")
         rig.pause(False)
         rig.finish(timedelta(seconds=1))
+
+
+def test_a_rerun_makes_stale_a_run_that_lies_between_its_intervals_and_reads_one(rig):
+    runs_that_read_their_own_outlet(rig, [[1, 3], [2]])
+    assert repaired(rig) == ["d 03-02 00:00", "d 03-03 00:00"]
+    rig.edit(Clear, "2026-03-03")
+    rig.finish()
+    assert unfresh(rig)["03-02 00:00"] == "stale"
+
+
+def test_interleaved_runs_that_read_their_dags_own_outlet_do_not_repair_each_other_for_ever(rig):
+    runs_that_read_their_own_outlet(rig, [[1, 3], [2], [7]], "repair_within='30d'")
     for _ in range(4):
         rig.finish(timedelta(minutes=1))
     assert (len(rig.table("backfills")), unfresh(rig)) == (1, {})
