@@ -43,7 +43,7 @@ from scheduler.rules.tasks.clear_and_mark import to_clear
 from scheduler.rules.tasks.graph import Graph
 from scheduler.rules.tasks.progress import RunProgress
 from scheduler.store import triggers
-from scheduler.store.containment import repairs
+from scheduler.store.containment import cleanup
 from scheduler.store.datasets import deliveries
 from scheduler.store.ingest import dags
 from scheduler.store.ingest.dags import StoredDag
@@ -143,7 +143,7 @@ def require(installation: Installation, dag: StoredDag, name: str) -> RunRow:
     """Return the run with this id, or the only one with this logical date, or the `latest`."""
     dag_id, name, zone = dag.head.dag_id, name.strip(), dag_actions.zone_of(dag)
     with installation.database.read() as conn:
-        if name.isprintable() and (stored := repairs.find_run(conn, dag_id, name)):
+        if name.isprintable() and (stored := cleanup.find_run(conn, dag_id, name)):
             for run in dag_runs.load_readable(conn, [stored.id]):
                 return run
             removal = command("runs", "delete", dag_id, name)

@@ -13,7 +13,7 @@ from scheduler.executors.log_paths import run_folder
 from scheduler.rules import requests
 from scheduler.rules.reasons import command
 from scheduler.store import backfills, triggers
-from scheduler.store.containment import owners, repairs, set_aside
+from scheduler.store.containment import cleanup, owners, set_aside
 from scheduler.store.ingest.dags import StoredDag
 
 _DELETES = "This deletes stored data"
@@ -58,7 +58,7 @@ def require_run(installation: Installation, dag: StoredDag, run_id: str) -> str:
     """Return the id of a stored run. A date will not do, since it may be what cannot be read."""
     dag_id, name = dag.head.dag_id, run_id.strip()
     with installation.database.read() as conn:
-        if name.isprintable() and repairs.find_run(conn, dag_id, name):
+        if name.isprintable() and cleanup.find_run(conn, dag_id, name):
             return name
     raise UserError(
         f"DAG {dag_id!r} has no run with the id {name!r}. "
@@ -77,7 +77,7 @@ def delete_run(installation: Installation, dag: StoredDag, run_id: str) -> None:
 def require_event(installation: Installation, event_id: int) -> None:
     """Refuse the id of an event that is not stored."""
     with installation.database.read() as conn:
-        if repairs.event_exists(conn, event_id):
+        if cleanup.event_exists(conn, event_id):
             return
     raise UserError(f"There is no event {event_id}. `dagbeat datasets events` shows the ids.")
 
@@ -105,7 +105,7 @@ def cancel_unreadable_backfill(
 ) -> bool:
     """Cancel and delete a backfill if it is stored but cannot be read. Return whether it was."""
     with installation.database.read() as conn:
-        if backfills.load(conn, id_=backfill_id) or not repairs.backfill_exists(conn, backfill_id):
+        if backfills.load(conn, id_=backfill_id) or not cleanup.backfill_exists(conn, backfill_id):
             return False
     leader.ask(installation, requests.CancelBackfill(backfill_id, whoami(), teardown))
     return True

@@ -6,12 +6,13 @@ from datetime import datetime
 from functools import cached_property
 from itertools import islice
 
+from scheduler.errors import UserError
 from scheduler.explain.stored_state import StoredState
 from scheduler.rules.intervals import missing
 from scheduler.rules.intervals.left_stale import left_stale
 from scheduler.rules.intervals.missing import Grain
 from scheduler.rules.intervals.records import LateWrite, RunRecord
-from scheduler.rules.intervals.repair_plan import Interval
+from scheduler.rules.intervals.repair_plan import Interval, plan_repair
 from scheduler.rules.intervals.staleness import PAST, Assessment, Cause, IntervalState
 from scheduler.rules.reasons import Code, Reason, command, counted, short_list
 from scheduler.rules.schedules.schedule import Tick
@@ -73,6 +74,15 @@ class Intervals:
             for name, window in windows.items()
             for run in assessment.unfresh(name, [window])
         ]
+
+    def can_fill(self, dag_id: str, gap: Span) -> bool:
+        """Return whether a repair of the DAG, with missing intervals, would run anything there."""
+        try:
+            return bool(
+                plan_repair(self.assessment, {dag_id: gap}, lambda _: None, self.missing).groups
+            )
+        except UserError:  # it has too many intervals, as the command will say
+            return True
 
     def of_runs(self, runs: Iterable[RunRow]) -> dict[int, Interval]:
         """Return each run's interval, by its id. That of a replaced run is its replacement's.
@@ -140,8 +150,19 @@ class Intervals:
         return f"The data of {write.uri} for {times} was written {by} at {at}"
 
     def of_dag(self, dag_id: str) -> list[Reason]:
-        """Explain the stale intervals among those of the DAG's newest runs."""
-        return self.reasons(self.unfresh({dag_id: self.recent(dag_id)}))
+        """Explain the stale intervals of the DAG's newest runs, and count the failed ones."""
+        found = self.unfresh({dag_id: self.recent(dag_id)})
+        reasons = self.reasons(found)
+        if failed := [each for each in found if each.state == IntervalState.FAILED]:
+            span = hull(s for interval in failed for s in interval.spans)
+            message = (
+                f"{dag_id} has {counted(len(failed), 'failed interval')} "
+                f"within {self.span_in_words(dag_id, [span])}."
+            )
+            reasons.append(
+                Reason(Code.FAILED_INTERVALS, dag_id, message, repair_command([dag_id], span))
+            )
+        return reasons
 
     def reasons(self, found: Iterable[Interval]) -> list[Reason]:
         """Explain the newest of one DAG's intervals that are stale, and count the others."""

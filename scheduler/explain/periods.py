@@ -29,11 +29,11 @@ def of_periods(
 
     The datasets that they wait for are added to `lacking`.
     """
-    name, head, words = dag.dag_id, dag.stored.head, Intervals(s)
+    name, head, intervals = dag.dag_id, dag.stored.head, Intervals(s)
     if not ((schedule := periods.schedule_of(head)) and head.datasets and head.period):
         return
     pending = merged(each for _, own in pending_periods.load(s.conn, [name]) for each in own)
-    window = periods.widened(schedule, span) if span else words.recent(name)
+    window = periods.widened(schedule, span) if span else intervals.recent(name)
     coverage = Coverage(s.data, StoredRecords(s.conn), window)
     ticks = (
         schedule.ticks_over(window) if span else _open_periods(s, dag, schedule, coverage, window)
@@ -43,11 +43,13 @@ def of_periods(
         if gaps := coverage.gaps(head.datasets.condition, tick.spans):
             lacking += gaps
             needs = [
-                f"{uri} for {short_list([words.span_in_words(name, [gap]) for gap in own])}"
+                f"{uri} for {short_list([intervals.span_in_words(name, [gap]) for gap in own])}"
                 for uri, own in gaps.items()
             ]
             message = f"{title} waits for data: {'; '.join(needs[:_SHOWN])}."
-            yield Reason(Code.WAITING_FOR_DATASETS, name, message, _remedy(s, name, gaps))
+            yield Reason(
+                Code.WAITING_FOR_DATASETS, name, message, _remedy(s, intervals, name, gaps)
+            )
         elif without(tick.spans, pending) or not next(check(s.conn, s.data, head, [tick])).is_due:
             message = f"{title} is covered, but no live write has come since to start its run."
             yield Reason(
@@ -59,12 +61,15 @@ def of_periods(
             yield Reason(Code.STARTING, name, f"{title} is covered, and is about to run.")
 
 
-def _remedy(s: StoredState, name: str, gaps: dict[str, list[Span]]) -> str | None:
+def _remedy(
+    s: StoredState, intervals: Intervals, name: str, gaps: dict[str, list[Span]]
+) -> str | None:
     uri, (gap, *_) = next(iter(gaps.items()))
     if gap[1] > s.now:
         return None
     if s.producers(uri):
-        return repair_command([name], gap, "--missing")
+        # Nothing fills a gap outside the producer's dates, and a run under way needs no help.
+        return repair_command([name], gap, "--missing") if intervals.can_fill(name, gap) else None
     return command(
         "datasets", "emit", uri, "--from", gap[0].isoformat(), "--to", gap[1].isoformat()
     )

@@ -4,6 +4,8 @@ from collections.abc import Collection
 from datetime import timedelta
 from functools import partial
 
+from msgspec import structs
+
 from scheduler.loop.passes import Pass
 from scheduler.loop.schedules import dag_schedule
 from scheduler.loop.state import Dag
@@ -51,7 +53,9 @@ def _put_in_memory(p: Pass, stored: StoredDag) -> None:
         dag = p.state.dags[dag_id] = Dag(stored, stored.cursor, stored.paused_at)
     dag.stored, dag.cursor = stored, stored.cursor
     dag.last_end = None  # since runs may have been imported
-    p.state.data.define(stored.head)
+    # A retired DAG is no producer. Its late inputs are still recorded, since it may be restored.
+    head = structs.replace(stored.head, outlets=()) if stored.retired_at else stored.head
+    p.state.data.define(head)
     p.consumers.subscribe(p, dag)
     p.periods.subscribe(p, dag)
     p.unattended.check(dag, p.now, after=timedelta())

@@ -47,6 +47,7 @@ class Code(StrEnum):
     MORE_UPSTREAM = auto()
     # Its data intervals
     STALE = auto()
+    FAILED_INTERVALS = auto()
     MISSING = auto()
     # Its triggers
     TRIGGER_WAITING = auto()

@@ -72,10 +72,10 @@ def roll_back(dag_id: str, to: str | None, dry_run: bool, as_json: bool) -> None
         click.echo(f"  {change}")
     if done["next_tick"]:
         click.echo(f"Next tick: {format_time(done['next_tick'], dags.zone_of(dag))}")
-    return _show_repairs(done, dags.zone_of(dag))
+    return _show_rollback(done, dags.zone_of(dag))
 
 
-def _show_repairs(done: "RolledBack", zone: tzinfo) -> None:
+def _show_rollback(done: "RolledBack", zone: tzinfo) -> None:
     name, runs, lost = shlex.quote(done["dag_id"]), done["runs"], done["lost_ticks"]
     click.echo(f"\n{plural(len(runs), 'run')} used the code that is undone.")
     for run in runs[-output.TABLE_ROWS :]:

@@ -68,6 +68,7 @@ def test_a_clock_and_what_holds_it(rig):
     says(rig, Code.FAILED, "failed in t")
     rig.pause(False)
     rig.finish("2026-01-05")
+    says(rig, Code.FAILED_INTERVALS, "d has 1 failed interval within 2025-12-31 06:00:00 UTC to")
     says(rig, Code.AFTER_END)
     says(rig, Code.NO_MORE_TICKS)
     rig.backfill("2025-12-01", "2025-12-05")

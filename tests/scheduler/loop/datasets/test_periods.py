@@ -113,6 +113,32 @@ def test_a_run_that_withholds_its_outlet_covers_its_hour(rig):
     assert rig.consumed() == ["a" * 23]
 
 
+def test_why_and_the_leader_agree_on_an_hour_that_a_retired_producer_withheld(rig):
+    rig.define(hourly(), now="2026-03-10T01:00")
+    rig.step()
+    rig.end("clicks", events=())
+    rig.define(consumer(), now="2026-03-11")
+    rig.write("a", "2026-03-10T01:00", "2026-03-11")
+    rig.step()
+    assert rig.runs() == []
+    assert "a for 2026-03-10 00:00:00 UTC to 2026-03-10 01:00:00 UTC." in messages(rig)
+
+
+def test_why_suggests_a_repair_only_for_a_gap_that_it_would_fill(rig):
+    def remedies(day):
+        reasons = why.explain(rig.installation, "d", at=day)["reasons"]
+        return [each["remedy"] for each in reasons if "waits for data" in each["message"]]
+
+    rig.define(hourly(start="2026-03-09T23:00"), now="2026-03-10T01:00")
+    rig.step()
+    rig.end("clicks", count=1)
+    rig.end("clicks", state="failed")
+    rig.finish("2026-03-10T03:00")
+    assert remedies("2026-03-09") == [None]
+    hour = "--from 2026-03-10T00:00:00+00:00 --to 2026-03-10T01:00:00+00:00"
+    assert remedies("2026-03-10") == [f"dagbeat repair d {hour} --missing"]
+
+
 def test_covered_periods_wait_through_a_pause_and_a_restart_and_keep_the_limit(rig):
     rig.define(consumer(more=", max_active_runs=2"), now="2026-03-10")
     rig.pause()
