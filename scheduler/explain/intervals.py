@@ -75,12 +75,11 @@ class Intervals:
             for run in assessment.unfresh(name, [window])
         ]
 
-    def can_fill(self, dag_id: str, gap: Span) -> bool:
-        """Return whether a repair of the DAG, with missing intervals, would run anything there."""
+    def can_fill(self, dag_ids: Sequence[str], gap: Span) -> bool:
+        """Return whether a repair of these DAGs, with `--missing`, would run anything there."""
+        wanted = dict.fromkeys(dag_ids, gap)
         try:
-            return bool(
-                plan_repair(self.assessment, {dag_id: gap}, lambda _: None, self.missing).groups
-            )
+            return bool(plan_repair(self.assessment, wanted, lambda _: None, self.missing).groups)
         except UserError:  # it has too many intervals, as the command will say
             return True
 

@@ -67,9 +67,10 @@ def _remedy(
     uri, (gap, *_) = next(iter(gaps.items()))
     if gap[1] > s.now:
         return None
-    if s.producers(uri):
+    if producers := list(s.data.writers(uri)):
+        names = sorted({*producers, name})  # since its own period may not be over yet
         # Nothing fills a gap outside the producer's dates, and a run under way needs no help.
-        return repair_command([name], gap, "--missing") if intervals.can_fill(name, gap) else None
+        return repair_command(names, gap, "--missing") if intervals.can_fill(names, gap) else None
     return command(
         "datasets", "emit", uri, "--from", gap[0].isoformat(), "--to", gap[1].isoformat()
     )

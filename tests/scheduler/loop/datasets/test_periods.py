@@ -136,7 +136,7 @@ def test_why_suggests_a_repair_only_for_a_gap_that_it_would_fill(rig):
     rig.finish("2026-03-10T03:00")
     assert remedies("2026-03-09") == [None]
     hour = "--from 2026-03-10T00:00:00+00:00 --to 2026-03-10T01:00:00+00:00"
-    assert remedies("2026-03-10") == [f"dagbeat repair d {hour} --missing"]
+    assert remedies("2026-03-10") == [f"dagbeat repair clicks d {hour} --missing"]
 
 
 def test_covered_periods_wait_through_a_pause_and_a_restart_and_keep_the_limit(rig):
