@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from datetime import UTC, date, datetime, timedelta
@@ -26,7 +27,9 @@ def test_both_paths_export_every_name_and_import_nothing_heavy():
         "print({'pendulum', 'jinja2', 'croniter', 'asyncio', 'sqlalchemy',"
         " 'logging', 'hashlib', 'urllib.parse'} & set(sys.modules))"
     )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+    # Without `site`, since an environment's .pth files may import any of these.
+    command, path = [sys.executable, "-Sc", code], {"PYTHONPATH": os.pathsep.join(sys.path)}
+    assert subprocess.check_output(command, env=os.environ | path, text=True) == "set()\n"
 
 
 @pytest.mark.parametrize(

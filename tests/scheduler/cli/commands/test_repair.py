@@ -41,6 +41,8 @@ def loaded(dagbeat):
     """Fresh for the 1st and 2nd of January, at noon on the 3rd."""
     dagbeat.write({"flow.py": SOURCE.format(here=str(dagbeat.folder))})
     dagbeat.run("serve", "--until-idle")
+    # Each process starts its clock anew, and what follows must come after those runs ended.
+    dagbeat.environment["DAGBEAT_NOW"] = "2026-01-03 12:10"
     assert dagbeat.json(*REPAIR, "--dry-run") == []
     return dagbeat
 
