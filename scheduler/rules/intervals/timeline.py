@@ -11,7 +11,7 @@ from operator import itemgetter
 from scheduler.rules.intervals.records import Records, RunRecord
 from scheduler.rules.spans import END, Span, Spans, coalesced, hull, merged, overlap, without
 
-_MOST_QUERIES = 8  # for one load. The gaps between further spans are read too
+_MOST_QUERIES = 32  # for one load. The gaps between further spans are read too
 
 _Piece = tuple[datetime, datetime, RunRecord]
 
