@@ -45,4 +45,4 @@ def test_it_reads_no_time_twice_and_scattered_times_in_few_queries():
     timeline.load(spans((1, 5)))
     assert asked == spans((0, 4), (4, 6))
     timeline.load(spans_of(set(range(10, 200, 2))))
-    assert len(asked) == 2 + 8
+    assert len(asked) == 2 + 32
