@@ -16,15 +16,7 @@ from tests.support.postgres import Cluster, find_binaries
 
 ENGINES = ["sqlite", "postgres"]
 # Under `--quick`, only these run on both databases. They are where the SQL is put to the test.
-ALWAYS_ON_BOTH = (
-    "tests/faults/",
-    "tests/histories/",
-    "tests/released/",
-    "tests/scheduler/loop/backfills/",
-    "tests/scheduler/loop/datasets/",
-    "tests/scheduler/loop/runs/",
-    "tests/scheduler/store/",
-)
+ALWAYS_ON_BOTH = ("tests/faults/", "tests/histories/", "tests/released/", "tests/scheduler/store/")
 NO_POSTGRES = "Postgres's server binaries (initdb, pg_ctl) were not found"
 
 
