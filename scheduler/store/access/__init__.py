@@ -1,1 +1,1 @@
-"""Credentials and permissions: API keys, variables, connections and, first of all, `grants`."""
+"""Stores permissions, API keys, variables, connections and the audit. Start at `grants`."""
