@@ -20,7 +20,7 @@ from scheduler.rules.intervals import repair_plan
 from scheduler.rules.intervals.records import RunRecord
 from scheduler.rules.intervals.repair_plan import Interval
 from scheduler.rules.intervals.repair_steps import as_backfill
-from scheduler.rules.intervals.staleness import IntervalState
+from scheduler.rules.intervals.staleness import IntervalState, state_of
 from scheduler.rules.reasons import short_list
 from scheduler.rules.schedules.schedule import SCHEDULE, Tick
 from scheduler.rules.spans import END, Spans, merged, without
@@ -163,9 +163,7 @@ def _succeeded_after(runs: Iterable[RunRecord], at: datetime) -> Spans:
 def _state_of(source: RunRecord | Tick) -> IntervalState:
     if isinstance(source, Tick):
         return IntervalState.MISSING
-    if source.ended_at is None:
-        return IntervalState.RUNNING
-    return IntervalState.STALE if source.has_succeeded else IntervalState.FAILED
+    return IntervalState.STALE if source.has_succeeded else state_of(source, None)
 
 
 def _left_alone(interval: Interval, why: str) -> LeftAlone:

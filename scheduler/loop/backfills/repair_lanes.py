@@ -12,7 +12,7 @@ from scheduler.loop.passes import Pass
 from scheduler.loop.runs import depends_on_past
 from scheduler.loop.state import Dag, Lane
 from scheduler.rules.backfills import Step, TickAction
-from scheduler.rules.intervals.periods import Coverage
+from scheduler.rules.intervals.periods import Coverage, needed_coverage
 from scheduler.rules.intervals.repair_plan import exemption_of
 from scheduler.rules.intervals.repair_steps import Rerun, decide_rerun
 from scheduler.rules.intervals.staleness import new_inputs
@@ -234,7 +234,7 @@ class _Judge:
         covered = merged(span for run in timeline.deciding(step.spans) for span in run.spans)
         if not without(step.spans, covered):
             return Rerun(TickAction.LEAVE), ""
-        condition = head.datasets.condition if head.datasets and not head.clock else None
+        condition = needed_coverage(head)
         if condition and (gaps := self._coverage.gaps(condition, step.spans)):
             return Rerun(TickAction.BLOCKED), f"it waits for {short_list(gaps)}"
         return Rerun(TickAction.START), ""

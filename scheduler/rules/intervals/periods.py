@@ -44,6 +44,11 @@ def requested_dates(
     return schedule.tick(end if logical_date else start).dates._replace(logical_date=at)
 
 
+def needed_coverage(head: DagSettings) -> DatasetConditionSpec | None:
+    """Return what must be covered before a DAG's missing tick can run, if anything must."""
+    return head.datasets.condition if head.datasets and not head.clock else None
+
+
 class Coverage:
     """Which times each dataset has data for within a window, read on first use.
 

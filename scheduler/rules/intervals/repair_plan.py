@@ -9,7 +9,7 @@ from typing import NamedTuple
 from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.datasets import DatasetConditionSpec
 from scheduler.errors import UserError
-from scheduler.rules.intervals.periods import Coverage
+from scheduler.rules.intervals.periods import Coverage, needed_coverage
 from scheduler.rules.intervals.records import RunRecord
 from scheduler.rules.intervals.staleness import Assessment, IntervalState
 from scheduler.rules.reasons import short_list
@@ -148,16 +148,16 @@ class _Planner:
             self._want_missing(name, spans)
 
     def _want_missing(self, name: str, spans: Spans, *, is_fed: bool = False) -> None:
-        for span in spans if self._missing else ():
-            assert self._missing
+        if not self._missing:
+            return
+        for span in spans:
             for tick in self._missing(name, span, is_fed):
                 interval = Interval(name, IntervalState.MISSING, tick)
                 (self._want if self._condition_of(name) else self._take)(interval)
 
     def _condition_of(self, name: str) -> DatasetConditionSpec | None:
-        """Return what must be covered before a DAG's missing tick can run, if anything must."""
         head = self._graph.heads.get(name)
-        return head.datasets.condition if head and head.datasets and not head.clock else None
+        return needed_coverage(head) if head else None
 
     def _want(self, interval: Interval) -> None:
         """Note that an interval should be fresh. It runs only if it is then taken."""
