@@ -35,6 +35,7 @@ class Use(NamedTuple):
 
     @property
     def always_runs(self) -> bool:
+        """Whether importing its module is sure to run it, with no handler for its failure."""
         return not (self.in_function or self.conditional or self.optional)
 
 

@@ -74,5 +74,6 @@ class ParseRecord(Struct, frozen=True, omit_defaults=True):
         return bool(self.error or self.logged)
 
     def same_inputs(self, other: "ParseRecord") -> bool:
+        """Return whether both parses saw the same settings, code, files and stored values."""
         inputs = "setting", "code", "probes", "values"
         return all(getattr(self, name) == getattr(other, name) for name in inputs)

@@ -19,6 +19,7 @@ class StalenessCheck:
         self._fingerprint = cache(fingerprint)
 
     def matches(self, record: ParseRecord) -> bool:
+        """Return whether all the record's inputs are unchanged, so its file needs no new parse."""
         pinned = (*record.layout.files, *record.layout.presence) if record.layout else ()
         return (
             record.setting == self._setting

@@ -46,6 +46,7 @@ class PinnedCode(Struct, frozen=True):
 
     @property
     def key(self) -> Pin:
+        """The version id and the snapshot's hash, which identify this code without its files."""
         return self.version_id, self.snapshot
 
 

@@ -25,6 +25,7 @@ class DatasetConditionSpec(Struct, frozen=True):
     of: tuple[str | DatasetConditionSpec, ...]
 
     def uris(self) -> Iterator[str]:
+        """Yield the URI of each dataset that it names, at any depth and perhaps repeatedly."""
         for term in self.of:
             if isinstance(term, str):
                 yield term
@@ -32,6 +33,7 @@ class DatasetConditionSpec(Struct, frozen=True):
                 yield from term.uris()
 
     def met_by(self, updated: Container[str]) -> bool:
+        """Return whether it holds when just the datasets with these URIs have events."""
         terms = (t in updated if isinstance(t, str) else t.met_by(updated) for t in self.of)
         return all(terms) if self.needs == "all" else any(terms)
 

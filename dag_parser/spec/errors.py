@@ -11,6 +11,7 @@ class Argument(NamedTuple):
     field: str | None = None  # only if it is not the flag's name with underscores
 
     def as_field(self) -> str:
+        """Return its name in the API, in backticks, such as `run_id` for `--run-id`."""
         return f"`{self.field or self.flag.removeprefix('--').replace('-', '_')}`"
 
 
@@ -27,6 +28,7 @@ class ErrorWithArguments(Exception):
         return "".join(p.flag if isinstance(p, Argument) else p for p in self.args)
 
     def with_fields(self) -> str:
+        """Return the message for a caller of the API, with fields' names in place of flags."""
         return "".join(p.as_field() if isinstance(p, Argument) else p for p in self.args)
 
 

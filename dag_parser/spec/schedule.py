@@ -73,10 +73,12 @@ class ClockSpec(Struct, frozen=True, omit_defaults=True):
 
     @property
     def has_intervals(self) -> bool:
+        """Whether its runs' data intervals have a length, and are not single instants."""
         return self.interval_seconds != 0 or self.partitions is not None
 
     @property
     def awaited_datasets(self) -> tuple[str, ...]:
+        """The URIs of the datasets whose events each tick waits for, if any."""
         return tuple(self.wait.condition.uris()) if self.wait else ()
 
     def __str__(self) -> str:

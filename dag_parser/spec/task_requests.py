@@ -164,6 +164,7 @@ class TaskView(Struct, frozen=True):
     unprefixed_groups: tuple[str, ...] = ()  # see `TaskSpec`
 
     def is_in(self, group: str) -> bool:
+        """Return whether the task is in the task group with this id, at any depth."""
         return self.task_id.startswith(f"{group}.") or group in self.unprefixed_groups
 
 
@@ -299,6 +300,7 @@ class VariableRequest(TaskRequest[str | None], frozen=True):
 
     @property
     def name(self) -> StoredName:
+        """The variable's key with its kind, which tells it from a connection of the same name."""
         return StoredName("variable", self.key)
 
 
@@ -314,6 +316,7 @@ class SetVariable(VariableRequest, frozen=True):
     only_if: Literal["present", "absent"] | None = None
 
     def changes(self, before: str | None) -> bool:
+        """Return whether there is anything to store, given the current value or None if unset."""
         allowed = self.only_if in (None, "absent" if before is None else "present")
         return allowed and (self.value != before or self.description is not None)
 
@@ -326,6 +329,7 @@ class GetConnection(TaskRequest[ConnectionInfo | None], frozen=True):
 
     @property
     def name(self) -> StoredName:
+        """The connection's id with its kind, which tells it from a variable of the same name."""
         return StoredName("connection", self.conn_id)
 
 

@@ -92,6 +92,7 @@ class TriggerSpec(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_fie
 
     @property
     def kind(self) -> str:
+        """The name of its kind, such as "cron" or "file", which is its tag in stored JSON."""
         return str(self.__struct_config__.tag)
 
     @property
@@ -117,6 +118,7 @@ class TriggerSpec(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_fie
 
     @property
     def takes_token(self) -> bool:
+        """Whether dagbeat issues it a secret token, which its HTTP callers must present."""
         return False
 
     @property
@@ -136,6 +138,7 @@ class TriggerSpec(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_fie
 
     @property
     def emitted_datasets(self) -> Sequence[str]:
+        """The URIs of the datasets for which it emits events, as an asset watcher does."""
         return ()
 
     @property

@@ -37,6 +37,7 @@ class Calendar:
         return self._by_year[year]
 
     def is_business_day(self, day: date) -> bool:
+        """Return whether a day is open and not a weekend, which each named calendar defines."""
         if day in self._excluded:
             return False
         if not self._names:

@@ -37,6 +37,7 @@ class WallTimes:
         self._by_shape: dict[_Shape, _Matches] = {}
 
     def first(self, start: int, end: int) -> int | None:
+        """Return the earliest matching time in `[start, end)`, or None."""
         low, high = _minute_from(start), _minute_from(end)
         day, minute = divmod(low, _MINUTES_PER_DAY)
         while day * _MINUTES_PER_DAY < high:
@@ -51,6 +52,7 @@ class WallTimes:
         return None
 
     def last(self, start: int, end: int) -> int | None:
+        """Return the latest matching time in `[start, end)`, or None."""
         low, high = _minute_from(start), _minute_from(end)
         day, minute = divmod(high, _MINUTES_PER_DAY)
         allowed = (1 << minute) - 1
@@ -65,6 +67,7 @@ class WallTimes:
         return None
 
     def count(self, start: int, end: int) -> int:
+        """Return how many times in `[start, end)` match, without visiting each."""
         if start >= end:
             return 0
         low, high = _minute_from(start), _minute_from(end)

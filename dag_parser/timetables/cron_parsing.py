@@ -127,6 +127,7 @@ class CronPattern(NamedTuple):
     weekdays: frozenset[tuple[int, int]]
 
     def matches_day(self, month: int, day: int, weekday: int, month_length: int) -> bool:
+        """Return whether the cron fires on a date. `weekday` counts from 0 for Sunday."""
         return month in self.months and (
             day in self.days
             or (day == month_length and LAST in self.days)

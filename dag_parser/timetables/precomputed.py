@@ -60,18 +60,22 @@ class PrecomputedTimetable(DatesTimetable):
         self.has_intervals = bool(self._starts)
 
     def interval(self, tick: datetime) -> tuple[datetime, datetime] | None:
+        """Return a tick's stored data interval, or None if it has none or is not a tick."""
         index = bisect_left(self._ticks, to_micros(tick))
         if index >= len(self._starts) or self._ticks[index] != to_micros(tick):
             return None
         return _instant(self._starts[index]), _instant(self._ends[index])
 
     def first_dated_from(self, date: datetime) -> datetime | None:
+        """Return the first tick whose data interval starts at or after `date`, or None."""
         return _at(self._ticks, bisect_left(self._starts, to_micros(date)))
 
     def last_dated_through(self, date: datetime) -> datetime | None:
+        """Return the last tick whose data interval starts at or before `date`, or None."""
         return _at(self._ticks, bisect_right(self._starts, to_micros(date)) - 1)
 
     def continues(self, earlier: "PrecomputedTimetable") -> bool:
+        """Return whether it begins with all the ticks of `earlier`, and so only extends it."""
         return self._ticks[: len(earlier._ticks)] == earlier._ticks
 
 

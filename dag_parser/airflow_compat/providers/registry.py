@@ -48,10 +48,12 @@ class HookInfo(NamedTuple):
 
     @property
     def connection_id_attribute_name(self) -> str:
+        """The name of the hook's argument for its connection id, such as `aws_conn_id`."""
         return str(import_string(self.hook_class_name).conn_name_attr)
 
     @property
     def hook_name(self) -> str:
+        """The hook's name for people, such as "Amazon Web Services"."""
         return str(import_string(self.hook_class_name).hook_name)
 
 
@@ -129,14 +131,17 @@ class ProvidersManager:
 
     @property
     def providers(self) -> Mapping[str, ProviderInfo]:
+        """The installed providers, by the name of their distribution."""
         return providers()
 
     @property
     def hooks(self) -> Mapping[str, HookInfo]:
+        """The providers' hooks, by the type of connection that each serves."""
         return hooks()
 
     @property
     def dialects(self) -> Mapping[str, DialectInfo]:
+        """The SQL dialects that providers declare, by name, such as `postgresql`."""
         return {
             item["dialect-type"]: DialectInfo(item["dialect-type"], item["dialect-class-name"], by)
             for by, item in _declared("dialects")
@@ -144,8 +149,10 @@ class ProvidersManager:
 
     @property
     def filesystem_module_names(self) -> list[str]:
+        """The dotted paths of the providers' modules that make fsspec file systems."""
         return sorted(module for _, module in _declared("filesystems"))
 
     @property
     def secrets_backend_class_names(self) -> list[str]:
+        """The dotted paths of the secrets back ends that providers offer, in use or not."""
         return sorted(name for _, name in _declared("secrets-backends"))

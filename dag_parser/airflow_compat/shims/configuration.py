@@ -165,10 +165,12 @@ class Configuration:
     _import = _getter(lambda text: import_string(text) if text else None, "an importable name")
 
     def getjson(self, section: str, key: str, fallback: Any = None, **options: Any) -> Any:
+        """Return a setting parsed as JSON, or `fallback` if it is missing, empty or `null`."""
         value = self._json(section, key, None, **options)
         return fallback if value is None else value
 
     def getimport(self, section: str, key: str, fallback: Any = _REQUIRED) -> Any:
+        """Import and return the object that a setting names by its dotted path."""
         value = self._import(section, key, fallback)
         return import_string(value) if isinstance(value, str) and value else value
 
@@ -177,18 +179,22 @@ class Configuration:
         os.environ[settings.variable_for(section, option)] = value
 
     def has_option(self, section: str, option: str) -> bool:
+        """Return whether the user has given the setting, or it has a default."""
         return _text_of(section, option) is not None
 
     def has_section(self, section: str) -> bool:
+        """Return whether any setting of the section is given or has a default."""
         return self.getsection(section) is not None
 
     def getsection(self, section: str) -> dict[str, str] | None:
+        """Return a section's settings as text, defaults included, or None if it has none."""
         return self.as_dict().get(section.lower())
 
     def __getitem__(self, section: str) -> dict[str, str]:
         return self.as_dict()[section.lower()]
 
     def as_dict(self, display_sensitive: bool = True) -> dict[str, dict[str, str]]:
+        """Return all settings by section and key. Without `display_sensitive`, mask secrets."""
         from dag_parser.airflow_compat.providers.registry import declared_settings
 
         sections: dict[str, dict[str, str]] = {}

@@ -51,12 +51,15 @@ class DagBag:
 
     @property
     def dag_ids(self) -> list[str]:
+        """The ids of the DAGs in the bag, in the order in which they were loaded."""
         return list(self.dags)
 
     def size(self) -> int:
+        """Return the number of DAGs in the bag."""
         return len(self.dags)
 
     def get_dag(self, dag_id: str, session: object = None) -> DAG | None:
+        """Return a DAG that is already in the bag, or None. No file is read again."""
         return self.dags.get(dag_id)
 
     def collect_dags(
@@ -74,6 +77,7 @@ class DagBag:
                 self.process_file(folder / file)
 
     def process_file(self, filepath: str | os.PathLike[str]) -> list[DAG]:
+        """Import a file, and add and return its DAGs. An error goes into `import_errors`."""
         path, began = Path(os.path.abspath(filepath)), time.monotonic()
         roots = (search_path.dag_folder, self.dag_folder)
         root = next((Path(r) for r in roots if r and Path(r) in path.parents), path.parent)
@@ -102,6 +106,7 @@ class DagBag:
         return "\n".join(f"{s.file} | {s.duration} | {s.dags}" for s in self.dagbag_stats)
 
     def bag_dag(self, dag: DAG, root_dag: DAG | None = None) -> None:
+        """Add a DAG to the bag. Raise if it has a cycle, or another file has used its id."""
         dag.check_cycle()
         if (other := self.dags.get(dag.dag_id)) and other.fileloc != dag.fileloc:
             raise DefinitionError(f"DAG {dag.dag_id!r} is defined in {other.fileloc} too.")

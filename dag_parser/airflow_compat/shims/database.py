@@ -60,12 +60,14 @@ class Session:
     """A session that can be passed to `DagRun.find` and the like, but not queried."""
 
     def query(self, *entities: object) -> _NoRows:
+        """Raise `NoDatabase`, except to let Cosmos delete its `RenderedTaskInstanceFields`."""
         if len(entities) == 1 and entities[0] is RenderedTaskInstanceFields:
             return _NoRows()
         names = (getattr(each, "__name__", None) for each in entities if isinstance(each, type))
         raise NoDatabase(f"session.query({', '.join(map(str, names)) or '...'})")
 
     def add(self, row: object) -> None:
+        """Raise `NoDatabase`, except for a `RenderedTaskInstanceFields`, which is discarded."""
         if not isinstance(row, RenderedTaskInstanceFields):
             raise NoDatabase(f"session.add({type(row).__name__})")
 

@@ -59,9 +59,11 @@ class KeywordParameters:
     def determine(
         cls, func: Callable[..., Any], args: Collection[Any], kwargs: Mapping[str, Any]
     ) -> "KeywordParameters":
+        """Choose those of `kwargs` that the function takes, besides the positional `args`."""
         return cls(determine_kwargs(func, args, kwargs))
 
     def unpacking(self) -> Mapping[str, Any]:
+        """Return the chosen arguments, to be passed with `**`."""
         return self._kwargs
 
 
@@ -86,6 +88,7 @@ class DecoratedOperator(BaseOperator):
         super().__init__(**kwargs_to_upstream or {}, **kwargs)
 
     def determine_kwargs(self, context: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Return the context's entries that the function takes, and `op_args` does not fill."""
         return determine_kwargs(self.python_callable, self.op_args, context)
 
     def get_python_source(self) -> str:
@@ -107,6 +110,7 @@ class BaseAsyncOperator(BaseOperator):
     """An operator whose subclasses define `async def aexecute(self, context)`."""
 
     async def aexecute(self, context: Context) -> Any:
+        """Override this to do the task's work. `execute` runs it in a new event loop."""
         raise NotImplementedError(f"{type(self).__name__} must define aexecute(self, context).")
 
     def execute(self, context: Context) -> Any:
@@ -127,6 +131,7 @@ class ResumableJobMixin:
             warn("durable=True has no effect: a try that follows a crash submits its job again.")
 
     def execute_resumable(self: Any, context: Context) -> Any:
+        """Submit the job, wait for it and return its result, by the subclass's own methods."""
         job = self.submit_job(context)
         self.poll_until_complete(job, context)
         return self.get_job_result(job, context)
@@ -139,4 +144,5 @@ class BaseOperatorLink:
 
     @property
     def xcom_key(self) -> str:
+        """The key of the XCom in which a provider keeps this link's address."""
         return f"_link_{type(self).__name__}"

@@ -32,6 +32,7 @@ class DagModel(Table):
 
     @classmethod
     def get_dagmodel(cls, dag_id: str, session: object = None) -> Self | None:
+        """Ask the scheduler for a DAG, from inside a task. Return None if it is unknown."""
         view = running_context("DagModel.get_dagmodel").supervisor.ask(GetDag(dag_id))
         return None if view is None else cls(view)
 
@@ -42,11 +43,13 @@ class DagModel(Table):
         """Return None, since dagbeat has no teams."""
 
     def get_is_paused(self, session: object = None) -> bool:
+        """Return whether the DAG was paused when this object was looked up."""
         return self.is_paused
 
     def get_last_dagrun(
         self, session: object = None, include_externally_triggered: bool = False
     ) -> DagRun | None:
+        """Return the run with the latest logical date. Manual runs count only if asked for."""
         return get_last_dagrun(self.dag_id, session, include_externally_triggered)
 
 
@@ -99,6 +102,7 @@ class Client:
         pass
 
     def trigger_dag(self, dag_id: str, *arguments: Any, **options: Any) -> dict[str, Any]:
+        """Start a run as the function `trigger_dag` does, and return its fields as a dict."""
         run = trigger_dag(dag_id, *arguments, **options)
         return {**run, "dag_run_id": run.run_id, "state": run.state}
 

@@ -18,6 +18,7 @@ class BaseSecretsBackend:
 
     @staticmethod
     def build_path(path_prefix: str, secret_id: str, sep: str = "/") -> str:
+        """Return a secret's full name in the store, such as `airflow/connections/my_db`."""
         return f"{path_prefix}{sep}{secret_id}"
 
     def get_conn_value(self, conn_id: str) -> str | None:
@@ -25,16 +26,20 @@ class BaseSecretsBackend:
         return getattr(self, "get_conn_uri", lambda conn_id: None)(conn_id=conn_id)
 
     def deserialize_connection(self, conn_id: str, value: str) -> Connection:
+        """Build a connection from its URI or its JSON."""
         return Connection.from_json(value, conn_id)
 
     def get_connection(self, conn_id: str, team_name: None = None) -> Connection | None:
+        """Return the connection with this id, or None if this back end does not have it."""
         value = self.get_conn_value(conn_id=conn_id)
         return self.deserialize_connection(conn_id=conn_id, value=value) if value else None
 
     def get_variable(self, key: str) -> str | None:
+        """Return a variable's value, or None if this back end does not have it."""
         return None
 
     def get_config(self, key: str) -> str | None:
+        """Return the secret that a `..._secret` setting names, or None if it is not here."""
         return None
 
     def _get_connection_class(self) -> type[Connection]:

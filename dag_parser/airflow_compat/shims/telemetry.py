@@ -14,10 +14,12 @@ class Timer(ContextDecorator):
     duration: float | None = None
 
     def start(self) -> Self:
+        """Begin measuring, and return this timer."""
         self._began = time.perf_counter()
         return self
 
     def stop(self, send: bool = True) -> None:
+        """Set `duration` to the milliseconds since `start`. Nothing is sent."""
         self.duration = (time.perf_counter() - self._began) * 1000
 
     __enter__ = start
@@ -37,6 +39,7 @@ class Stats:
 
     @staticmethod
     def timer(*arguments: object, **options: object) -> Timer:
+        """Return a `Timer`, which really measures, since callers may read its `duration`."""
         return Timer()
 
 

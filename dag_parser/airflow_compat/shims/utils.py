@@ -53,10 +53,12 @@ class LoggingMixin:
 
     @classmethod
     def logger(cls) -> logging.Logger:
+        """Return the logger named `module.Class`, for code that has no instance."""
         return logging.getLogger(f"{cls.__module__}.{cls.__name__}")
 
     @cached_property
     def log(self) -> logging.Logger:
+        """The logger named `module.Class`, whose messages go to the running task's log."""
         return self.logger()
 
 
@@ -82,6 +84,7 @@ class literal:
         self.value = value
 
     def resolve(self, context: object) -> Any:
+        """Return the value unchanged. Rendering calls this in place of Jinja."""
         return self.value
 
 

@@ -100,10 +100,12 @@ class BaseXCom(metaclass=HasColumns):
 
     @staticmethod
     def deserialize_value(result: Any) -> Any:
+        """Return the value for a task, given in `result.value` what `serialize_value` returned."""
         return result.value
 
     @classmethod
     def store(cls, value: Any, key: str, ti: TaskInstanceKey) -> Any:
+        """Return what to store for a push. `serialize_value` gets only the arguments it takes."""
         where = {"key": key, **ti._asdict()}
         del where["try_number"]
         wanted = inspect.signature(cls.serialize_value).parameters
@@ -116,10 +118,12 @@ class BaseXCom(metaclass=HasColumns):
 
     @classmethod
     def load(cls, stored: Any) -> Any:
+        """Return the value for a pull, by passing what was stored to `deserialize_value`."""
         return cls.deserialize_value(StoredXCom(stored))
 
     @classmethod
     def get_value(cls, *, ti_key: TaskInstanceKey, key: str, session: object = None) -> Any:
+        """Return the XCom that one task instance pushed under this key, or None."""
         dag_id, task_id, run_id, _, map_index = ti_key
         return cls.get_one(None, key, task_id, dag_id, run_id=run_id, map_index=map_index)
 
@@ -203,6 +207,7 @@ class BaseXCom(metaclass=HasColumns):
         map_index: int = -1,
         session: object = None,
     ) -> None:
+        """Push an XCom of the running task instance. Raise if the ids name any other."""
         ti = running_context("XCom.set")["ti"]
         if (dag_id, task_id, run_id, map_index) != (*ti.key[:3], ti.map_index):
             raise DefinitionError("A task can set only its own XComs. Use ti.xcom_push.")

@@ -40,6 +40,7 @@ class Placeholder(type):
     _error: Callable[[], Exception]
 
     def __call__(cls, *arguments: object, **options: object) -> NoReturn:
+        """Raise the error that says that the name is unsupported."""
         raise cls._error()
 
     __iter__ = __str__ = __format__ = __bool__ = __call__  # it may stand for a constant

@@ -56,6 +56,7 @@ class IgnoredTemplates:
         self._by_name: defaultdict[str, list[str]] = defaultdict(list)
 
     def add(self, path: str, hidden_by: str) -> None:
+        """Index a template, with its outermost ignored folder, or "" if only it is ignored."""
         self.hidden_by[path] = hidden_by
         self._by_name[posixpath.basename(path)].append(path)
 

@@ -29,6 +29,7 @@ class LoggedErrors:
         self.unfinished: list[DAG] = []  # those whose making any of the errors cut short
 
     def install(self) -> None:
+        """Start watching `logging`, and structlog too once it is imported."""
         Interceptor(logging, "Logger.handle", self._before_handle)
         AfterImport(["structlog._base"], self._watch_structlog)
 

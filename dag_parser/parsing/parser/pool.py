@@ -68,6 +68,7 @@ class ParserPool:
         )
 
     def run(self) -> None:
+        """Parse every job, or stop early if ingest goes away. No child is left running."""
         inspected = time.monotonic()
         try:
             while True:

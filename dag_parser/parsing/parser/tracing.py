@@ -61,6 +61,7 @@ class Tracer:
         self._sizes: dict[str, int] = {}  # of the source's modules that the file has loaded
 
     def install(self, send: Callable[[Event], None]) -> None:
+        """Start watching this process's imports and file accesses, and pass events to `send`."""
         self._send = send
         sys.dont_write_bytecode = True
         sys.meta_path.insert(0, self)
@@ -69,6 +70,7 @@ class Tracer:
         sys.addaudithook(self._audit)
 
     def reset(self) -> None:
+        """Forget the last file's inputs, so that they are reported again for the next file."""
         self._recorded.clear()
         self._accesses.clear()
         self._sizes.clear()

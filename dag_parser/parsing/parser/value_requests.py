@@ -67,6 +67,7 @@ class IngestClient:
         self._descriptor = descriptor
 
     def ask(self, request: TaskRequest[T]) -> T:
+        """Return ingest's answer about a variable or a connection. Refuse any other request."""
         if not isinstance(request, ValueRequest):
             raise DefinitionError("Only a running task can ask for that. Move it into a task.")
         ours, theirs = socket.socketpair()

@@ -32,6 +32,7 @@ class StopSignals:
 
     @property
     def in_a_fork(self) -> bool:
+        """Whether this is a child that the task has forked, and not the attempt's own process."""
         return os.getpid() != self._pid
 
     def __enter__(self) -> None:

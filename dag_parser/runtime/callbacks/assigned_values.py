@@ -25,9 +25,11 @@ class AssignedValues:
 
     @classmethod
     def if_wanted(cls, context: TaskContext) -> "AssignedValues | None":
+        """Start tracking the task's values, or return None if it has no callback to get them."""
         return cls(context) if any(getattr(context.task, n, None) for n in _CALLBACKS) else None
 
     def record(self) -> AssignedLiterals:
+        """Return the attributes that the task has changed, and the context keys it has added."""
         context = self._context
         attributes = {
             name: held

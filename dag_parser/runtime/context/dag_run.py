@@ -70,12 +70,14 @@ class TaskRecord(BaseTaskInstance):
 
     @property
     def logical_date(self) -> Any:
+        """The logical date of its run."""
         return self.dag_run.logical_date
 
     execution_date = logical_date
 
     @property
     def task(self) -> BaseOperator:
+        """Its operator. This raises for a task of another DAG, whose file is not loaded."""
         return self.dag_run.get_dag().get_task(self.task_id)
 
     def xcom_pull(self, *arguments: Any, **options: Any) -> Any:
@@ -153,14 +155,17 @@ class DagRun(Mapping[str, Any], metaclass=HasColumns):
 
     @property
     def id(self) -> int:
+        """The run's number in the database, which is not its `run_id`."""
         return self._view().number
 
     @property
     def state(self) -> str | None:
+        """The current state of the task's own run, or another's state when it was looked up."""
         return self._term(self._view().state)
 
     @property
     def end_date(self) -> datetime | None:
+        """The time at which the run ended, or None if it has not."""
         return self._dated(self._view().ended_at)
 
     @property
@@ -179,6 +184,7 @@ class DagRun(Mapping[str, Any], metaclass=HasColumns):
 
     @property
     def partition_date(self) -> datetime | None:
+        """The date of the partition that `partition_key` names, or None if there is none."""
         return self._dated(found[1]) if (found := self._partition()) else None
 
     def _partition(self) -> tuple[str, datetime] | None:
@@ -193,19 +199,23 @@ class DagRun(Mapping[str, Any], metaclass=HasColumns):
 
     @property
     def is_backfill(self) -> bool:
+        """Whether a backfill created the run."""
         return self._run.run_type == "backfill"
 
     @property
     def consumed_asset_events(self) -> list[Any]:
+        """The dataset events that started the running task's own run, as one list."""
         by_uri = self._context["triggering_dataset_events"]
         return [event for events in by_uri.values() for event in events]
 
     consumed_dataset_events = consumed_asset_events
 
     def get_state(self) -> str | None:
+        """Return `state`, for code that calls Airflow's method."""
         return self.state
 
     def get_dag(self) -> DAG:
+        """Return the run's DAG. Raise if it is not the running task's, since no other is loaded."""
         if self.dag is None:
             raise DefinitionError(f"DAG {self.dag_id!r} is not this task's, so it is not loaded.")
         return self.dag
@@ -223,6 +233,7 @@ class DagRun(Mapping[str, Any], metaclass=HasColumns):
     def get_task_instance(
         self, task_id: str, session: object = None, *, map_index: int = -1
     ) -> TaskRecord | None:
+        """Return a task instance's current record, or None. A mapped one needs its `map_index`."""
         key = task_id, map_index
         return next((t for t in self.get_task_instances() if (t.task_id, t.map_index) == key), None)
 

@@ -99,12 +99,14 @@ class OutletEvent:
         self.added.append((dataset, dataset.extra if extra is None else extra))
 
     def add_partitions(self, keys: object) -> None:
+        """Raise: unlike in Airflow, a task cannot choose the partitions that it writes."""
         raise DefinitionError(
             "add_partitions is not supported by this version of dagbeat. A task writes the "
             "partition of its run, so schedule the DAG with CronPartitionTimetable."
         )
 
     def emissions(self) -> Iterator[EmittedEvent]:
+        """Yield an event for each URI, name and alias under which consumers may await it."""
         is_alias = isinstance(self.outlet, AssetAlias)
         for dataset, extra in self.added if is_alias else [(self.outlet, self.extra)]:
             uri, *others = *dataset.addresses, *([self.outlet.uri] if is_alias else [])
@@ -133,6 +135,7 @@ class OutletEvents(_Declared[OutletEvent]):
             self[metadata.alias].add(metadata.asset, metadata.extra)
 
     def emissions(self) -> tuple[EmittedEvent, ...]:
+        """Return the events of all outlets that are not withheld. Raise if they pass the limits."""
         # An outlet that is also added to an alias is still one event.
         kept = (event for event in self._events.values() if not event.withheld)
         found = tuple(dict.fromkeys(emission for event in kept for emission in event.emissions()))
@@ -164,14 +167,17 @@ class DatasetEvent:
 
     @property
     def uri(self) -> str:
+        """The URI of the dataset that was updated."""
         return self.asset.uri
 
     @property
     def dataset(self) -> Dataset:
+        """The same as `asset`, under Airflow 2's name."""
         return self.asset
 
     @property
     def source_dag_run(self) -> "SourceRun | None":
+        """The run that emitted it, or None if it came from outside any run."""
         dates = self.logical_date, self.data_interval_start, self.data_interval_end
         if self.source_dag_id is None or self.source_run_id is None:
             return None
@@ -179,6 +185,7 @@ class DatasetEvent:
 
     @property
     def source_task_instance(self) -> "SourceTask | None":
+        """The task instance that emitted it, or None if none did or the event does not say."""
         run, task_id, map_index = self.source_dag_run, self.source_task_id, self.source_map_index
         if run is None or task_id is None or map_index is None:
             return None

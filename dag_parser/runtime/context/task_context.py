@@ -53,16 +53,19 @@ class TaskContext(BaseTaskContext):
 
     @cached_property
     def last_success(self) -> DagRun | None:
+        """The successful run with the latest logical date before this run's, or None."""
         run: DagRun = self["dag_run"]
         return run.get_previous_dagrun("success")
 
     @cached_property
     def last_successful_interval(self) -> DagRun | None:
+        """The earlier successful run whose interval ends last; with no clock, `last_success`."""
         run: DagRun = self["dag_run"]
         return run._newest_successful_interval() if self.dag._clock() else self.last_success
 
     @cached_property
     def digest_key(self) -> bytes:
+        """The key that signs mapped elements' digests, asked for once. Empty if there is none."""
         if self._parent is not None:
             return self._parent.digest_key
         return self.supervisor.ask(DigestKey()) or b""
@@ -85,6 +88,7 @@ class TaskContext(BaseTaskContext):
         return context
 
     def dated(self, instant: datetime | None) -> datetime | None:
+        """Return an instant as a pendulum datetime in the context's zone. None stays None."""
         return instant and as_pendulum(instant, self.zone)
 
     def __getitem__(self, key: str) -> Any:
@@ -115,6 +119,7 @@ class TaskContext(BaseTaskContext):
         return repr(dict(self))
 
     def copy(self) -> dict[str, Any]:
+        """Return a plain dict, which computes the value of every key that the context lists."""
         return dict(self)
 
 

@@ -139,26 +139,31 @@ class TaskInstance(BaseTaskInstance, metaclass=HasColumns):
 
     @property
     def logical_date(self) -> Any:
+        """The run's logical date, as in the context."""
         return self.get_template_context()["logical_date"]
 
     execution_date = logical_date
 
     @property
     def operator(self) -> str:
+        """The name of the task's class, such as "BashOperator"."""
         return self.task.task_type
 
     @property
     def hostname(self) -> str:
+        """The name of the machine that this process runs on."""
         return os.uname().nodename
 
     @property
     def unixname(self) -> str:
+        """The name of the user that this process runs as."""
         from getpass import getuser
 
         return getuser()
 
     @property
     def pid(self) -> int:
+        """The id of this process, which in a callback is not the attempt's."""
         return os.getpid()
 
     job_id = pid  # an attempt's job is its process
@@ -171,16 +176,20 @@ class TaskInstance(BaseTaskInstance, metaclass=HasColumns):
         return uuid5(NAMESPACE_URL, repr((*self.key, self._run.started_at)))
 
     def is_eligible_to_retry(self) -> bool:
+        """Return whether the task has a retry left if this try fails."""
         return self.try_number <= self.max_tries
 
     def get_previous_dagrun(self, state: str | None = None) -> Any:
+        """Return the latest run dated before this one, in `state` if that is given, or None."""
         return self.get_dagrun().get_previous_dagrun(state)
 
     def get_previous_ti(self, state: str | None = None) -> Any:
+        """Return this task's record in the previous run, or None. `state` is that of the run."""
         run = self.get_previous_dagrun(state)
         return run and run.get_task_instance(self.task_id, map_index=self.map_index)
 
     def render_templates(self, context: Any = None, jinja_env: Any = None) -> BaseOperator:
+        """Render the task's template fields in place, and return the task."""
         self.task.render_template_fields(context or self.get_template_context(), jinja_env)
         return self.task
 
@@ -190,9 +199,11 @@ class TaskInstance(BaseTaskInstance, metaclass=HasColumns):
     get_dagrun_state = staticmethod(run_states.get_dagrun_state)
 
     def get_template_context(self) -> Any:
+        """Return the running task's context, as `get_current_context()` does."""
         return get_current_context()
 
     def get_dagrun(self) -> Any:
+        """Return the run that this instance belongs to, which is the context's `dag_run`."""
         return self.get_template_context()["dag_run"]
 
     dag_run = property(get_dagrun)

@@ -22,6 +22,7 @@ class BaseTaskInstance:
 
     @property
     def key(self: Any) -> TaskInstanceKey:
+        """The DAG, task, run, try number and map index that together identify this try."""
         return TaskInstanceKey(
             self.dag_id, self.task_id, self.run_id, self.try_number, self.map_index
         )
@@ -38,8 +39,10 @@ class BaseTaskInstance:
 
     @property
     def duration(self: Any) -> float | None:
+        """The seconds from its start to its end, or None until it has both."""
         start, end = self.start_date, self.end_date
         return (end - start).total_seconds() if start and end else None
 
     def current_state(self: Any) -> Any:
+        """Return `state`. Unlike Airflow's method, this does not look it up again."""
         return self.state

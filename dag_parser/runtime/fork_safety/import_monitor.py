@@ -128,10 +128,12 @@ class ImportMonitor:
 
     @property
     def has_files(self) -> bool:
+        """Whether the import used any file or folder, so that `is_outdated` is worth calling."""
         return bool(self._seen)
 
     @property
     def has_generators(self) -> bool:
+        """Whether libraries have random number generators, so that a fork must call `reseed`."""
         return bool(self._generators) or "numpy.random" in sys.modules
 
     def is_outdated(self) -> bool:

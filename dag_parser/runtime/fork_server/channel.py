@@ -39,6 +39,7 @@ class Channel:
         os.register_at_fork(after_in_child=self._detach)
 
     def attach(self, descriptor: int) -> None:
+        """In a new fork, use this descriptor in place of the parent's, which the fork closed."""
         os.set_inheritable(descriptor, False)
         self.descriptor = descriptor
         if self._received:  # part of an answer to another thread of the parent
@@ -51,10 +52,12 @@ class Channel:
         self._lock = Lock()  # the thread that held it does not exist here
 
     def send(self, message: Message) -> None:
+        """Write a whole message, from any thread. Raise `ValueError` if it is too large."""
         with self._lock:
             self._write(message)
 
     def receive(self) -> FromSupervisor:
+        """Wait for the next message. Raise `Disconnected` if the supervisor closes the socket."""
         while (message := take_message(self._received, FROM_SUPERVISOR)) is None:
             if not (received := os.read(self.descriptor, 2**16)):
                 raise Disconnected("The scheduler has gone.")
@@ -62,6 +65,7 @@ class Channel:
         return message
 
     def ask(self, request: TaskRequest[T]) -> T:
+        """Wait for the scheduler's answer to a request. Raise `DefinitionError` if it refuses."""
         try:
             reply = self.exchange(lambda number: Ask(number, cast(AnyTaskRequest, request)))
         except ValueError as error:

@@ -31,6 +31,7 @@ class Relay:
         self._shares_secrets = False
 
     def install(self) -> None:
+        """Give each later fork of this process its own socket. This cannot be undone."""
         os.register_at_fork(
             before=self._prepare, after_in_parent=self._start, after_in_child=self._attach
         )

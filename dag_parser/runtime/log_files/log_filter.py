@@ -55,12 +55,14 @@ class LogFilter:
             signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
 
     def mask(self, secrets: Collection[bytes]) -> None:
+        """Tell the filter process to hide these secrets in all that is printed from now on."""
         unsent = memoryview(b"".join(secret.hex().encode() + b"\n" for secret in secrets))
         with self._lock, suppress(OSError):  # with the filter gone, nothing reaches the log
             while unsent:
                 unsent = unsent[os.write(self._control, unsent) :]
 
     def reset_after_fork(self) -> None:
+        """Make a new lock, since the thread that held the old one does not exist in a fork."""
         self._lock = Lock()
 
     def finish(self) -> None:

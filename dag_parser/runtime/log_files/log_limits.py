@@ -67,6 +67,7 @@ class CappedLog:
         self._dropped = 0  # from before what is held
 
     def write(self, data: bytes) -> None:
+        """Append what the cap and the disk have room for, and keep the rest's end in memory."""
         if not data:
             return
         size, head = os.fstat(self._file).st_size, head_size(self._cap)
@@ -89,6 +90,7 @@ class CappedLog:
             self._dropped += excess
 
     def flush(self) -> None:
+        """Write the end that is kept in memory, after a note of any bytes that are left out."""
         held, dropped, self._held, self._dropped = bytes(self._held), self._dropped, bytearray(), 0
         if not held:
             return

@@ -29,9 +29,11 @@ class FilePatterns:
         return any(each.count("*") > 3 for each in (self._spec.glob, *self._spec.ignore))
 
     def enters(self, folder: str) -> bool:
+        """Return whether the watch looks inside this subfolder."""
         return self._spec.recursive and not self._ignored.match_file(f"{folder.lower()}/")
 
     def covers(self, file: str) -> bool:
+        """Return whether the file matches `glob` and is not ignored, in upper or lower case."""
         return self._wanted.match_file(file.lower()) and not self._ignored.match_file(file.lower())
 
     def walk(self, root: str) -> Iterator[tuple[str, os.stat_result]]:

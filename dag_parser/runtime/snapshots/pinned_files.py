@@ -83,6 +83,7 @@ class PinnedFiles(TaskWrites):
         self._earlier = ProjectPaths(layout.folder)  # a rollback may follow a move of the folder
 
     def install(self) -> None:
+        """Also make `open`, `os.stat`, `os.listdir` and the like serve the pinned files."""
         super().install()
         builtins.open = Replacement(io, "open", self._open)
         Replacement(io, "open_code", lambda original, path: self._open(_io.open, path, "rb"))

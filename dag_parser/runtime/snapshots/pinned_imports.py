@@ -35,6 +35,7 @@ class SnapshotImports:
         self._found: dict[str, str | None] = {}
 
     def ask(self, request: TaskRequest[T]) -> T:
+        """Answer a request for a module that is already in memory, and forward any other."""
         # Of any other file, only the scheduler knows whether a task has written it.
         is_module = isinstance(request, ReadFile) and request.path.endswith(".py")
         if is_module and (content := self._files.get(cast(ReadFile, request).path)) is not None:
@@ -42,6 +43,7 @@ class SnapshotImports:
         return self._supervisor.ask(request)
 
     def install(self) -> None:
+        """Make this process's imports and file functions use the snapshot from now on."""
         sys.path_hooks.insert(0, self._finder_for)
         for entry in list(sys.path_importer_cache):
             if self._project.in_project(os.path.abspath(entry)) is not None:
@@ -82,6 +84,7 @@ class SnapshotImports:
         return False
 
     def find(self, stem: str) -> str | None:
+        """Return the snapshot's file or folder for a module, such as `lib/sales`, or None."""
         if not stem:  # the DAG folder itself, as a package
             return "" if self.ask(ReadFile("__init__.py")) is None else "__init__.py"
         for file in (f"{stem}/__init__.py", f"{stem}.py"):

@@ -45,6 +45,7 @@ class TaskWrites:
         self._programs: dict[int, SubprocessFiles] = {}  # by process id
 
     def install(self) -> None:
+        """Wrap the functions that change files or start programs, for this process's lifetime."""
         intercept_opening_to_write(self._before_write)
         for name in ("remove", "unlink"):
             Interceptor(os, name, self._before_change)
