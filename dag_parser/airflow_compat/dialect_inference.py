@@ -19,7 +19,7 @@ _OLD_SCHEDULE = re.compile(rb"[(,]\s*schedule_interval\s*=")
 _last: tuple[object, DialectName] = (None, "dagbeat")
 
 
-def is_of_airflow_3(name: str) -> bool:
+def is_airflow_3_path(name: str) -> bool:
     """Return whether the dotted name is one of Airflow 3's own import paths."""
     return f"{name}.".startswith(("airflow.sdk.", "airflow.providers.standard."))
 
@@ -54,7 +54,7 @@ def _dialect_of(modules: list[Module]) -> DialectName:
         if packages:
             break
     names = [use.name for module in modules for use in module.uses]
-    if any(map(is_of_airflow_3, names)):
+    if any(map(is_airflow_3_path, names)):
         # Code that supports both versions gets the one that is installed.
         return "airflow2" if installed.has_airflow_2() else "airflow3"
     if not any(map(_AIRFLOW.match, names)):

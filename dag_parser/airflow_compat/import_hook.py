@@ -45,7 +45,7 @@ def spec_of(name: str, path: Sequence[str] | None) -> ModuleSpec | None:
         # Before Airflow 2.7, this part of the Kubernetes provider was shipped with the core.
         return PathFinder.find_spec(name, path or installed.folders())
     folders = installed.folders("providers") if name == "airflow.providers" else []
-    if installed.is_providers_name(name) and (real := PathFinder.find_spec(name, path or [])):
+    if installed.is_provider_path(name) and (real := PathFinder.find_spec(name, path or [])):
         if real.origin:
             if name in name_locations() and type(real.loader) is SourceFileLoader:
                 real.loader = _ProviderLoader(name, real.origin)
@@ -73,8 +73,8 @@ def _importing_frame() -> FrameType:
 
 
 def _gets_placeholder(frame: FrameType, name: str) -> bool:
-    """Return whether the error waits until the name is used. For a missing provider, never."""
-    return wants_placeholder(frame, name) and not installed.is_providers_name(provider_path(name))
+    """Return whether to put off the error until the name is used. Never for a provider's name."""
+    return wants_placeholder(frame, name) and not installed.is_provider_path(provider_path(name))
 
 
 def unsupported_message(name: str) -> str:

@@ -97,7 +97,7 @@ def missing_provider(name: str) -> str | None:
     return distribution_of(provider) if provider and not has_provider(provider) else None
 
 
-def is_providers_name(name: str) -> bool:
+def is_provider_path(name: str) -> bool:
     """Return whether an installed provider may supply the name. The standard one never does."""
     return name.startswith(_PROVIDERS) and not f"{name}.".startswith(f"{_PROVIDERS}standard.")
 

@@ -31,7 +31,7 @@ def name_locations() -> dict[str, dict[str, str]]:
 
 @cache
 def moved_to_providers() -> dict[str, dict[str, str]]:
-    """Return the same for Airflow 2's old paths to providers. `*` locates any unlisted name."""
+    """Return `name_locations` for Airflow 2's old provider paths. `*` is any unlisted name."""
     found: dict[str, dict[str, str]] = defaultdict(dict)
     path = os.path.join(os.path.dirname(__file__), "moved_to_providers.txt")
     with open(path, encoding="utf-8") as file:

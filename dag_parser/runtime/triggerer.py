@@ -59,13 +59,13 @@ def run_triggerer(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> R
     running: dict[str, _TriggerThread] = {}
     reports: _Reports = SimpleQueue()
     fired: dict[str, str] = {}
-    ending: list[_TriggerThread] = []  # killed, and still ending their work elsewhere
+    ending: list[_TriggerThread] = []  # killed, and still inside `on_kill` or `cleanup`
     while True:
         update = supervisor.ask(ExchangeTriggers(tuple(running), fired))
         for id_ in update.stop:
             ending.append(running.pop(id_))
             ending[-1].cancel(update.now)
-        ending = [each for each in ending if each.is_ending_its_work()]
+        ending = [each for each in ending if each.is_running_on_kill()]
         for id_, deferred in update.start.items():
             running[id_] = _TriggerThread(id_, deferred, dag, supervisor, reports)
         if not running and not ending:
@@ -133,7 +133,7 @@ class _TriggerThread(threading.Thread):
             with suppress(RuntimeError):  # its loop has closed
                 self._task.get_loop().call_soon_threadsafe(self._task.cancel)
 
-    def is_ending_its_work(self) -> bool:
+    def is_running_on_kill(self) -> bool:
         killed_at = self._killed_at
         return self.is_alive() and time.monotonic() < (killed_at or -math.inf) + _ON_KILL_SECONDS
 

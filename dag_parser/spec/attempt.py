@@ -51,7 +51,7 @@ class Usage(Struct, frozen=True, array_like=True):
     cpu_seconds: float = 0.0
 
     def after(self, earlier: "Usage | None") -> "Usage":
-        """Return the total of a try, adding what its processes used before it waited."""
+        """Return a try's total usage: this, plus what it used before its last wait."""
         if earlier is None:
             return self
         peak = max(self.peak_memory, earlier.peak_memory)

@@ -119,7 +119,7 @@ def reset_after_fork() -> None:
 
 
 def add(forms: Iterable[bytes]) -> None:
-    """Hide exactly these spellings."""
+    """Mask exactly these bytes from now on, without adding their quoted or escaped forms."""
     with _adding:
         if new := set(forms) - secrets:
             secrets.update(new)

@@ -56,7 +56,7 @@ class PartitionTicks(Struct, frozen=True):
     """Says that each tick runs for a partition, whose date is `offset` ticks later."""
 
     offset: int
-    period: Period | None  # it covers the one with its date. None: until the next tick
+    period: Period | None  # the length of a partition. None: until the next tick
 
 
 class ClockSpec(Struct, frozen=True, omit_defaults=True):

@@ -111,6 +111,6 @@ def nested_item(item: str | None) -> NestedItem | None:
 
 
 def shared_depth(one: Sequence[str], other: Sequence[str]) -> int:
-    """Return how many mapped levels two tasks share. Their instances pair off down to there."""
+    """Return how many mapped levels two tasks share. Instances match one to one on those."""
     pairs = enumerate(zip(one, other, strict=False))
     return next((depth for depth, (a, b) in pairs if a != b), min(len(one), len(other)))

@@ -70,7 +70,7 @@ def _field_options(field: str, annotation: Any) -> Iterator[Option]:
 
 
 class TriggerSpec(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="kind"):
-    """What every kind of trigger has. A kind overrides `subject`, and the answers that differ."""
+    """What every kind of trigger has. A kind overrides `subject`, and other members as needed."""
 
     overlap: Annotated[Overlap, Option("If the DAG is running.")]
     max_waiting: Annotated[int, Option("The most runs that may wait.")] = 10_000

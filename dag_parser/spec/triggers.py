@@ -236,7 +236,7 @@ class PolledSpec(TriggerSpec, frozen=True, kw_only=True):
 
     @property
     def debounce_limits(self) -> tuple[float, float] | None:
-        """If it waits for changes to pause: for how many seconds, and how many at most."""
+        """The seconds of quiet that it waits for and its longest wait, or None if it has none."""
         return None
 
     def firing_reason(self, events: int) -> str:
@@ -382,7 +382,7 @@ ADDABLE_KINDS: dict[str, type[TriggerSpec]] = {
 
 
 def default_max_wait(debounce: float) -> float:
-    """Return how long changes that never pause are held back, in seconds."""
+    """Return the seconds after which a watch fires even though files keep changing."""
     return max(60, 10 * debounce)
 
 

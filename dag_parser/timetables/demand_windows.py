@@ -21,7 +21,7 @@ class Opening(NamedTuple):
 
     opens: datetime
     closes: datetime  # the first instant at which it is shut
-    shortfall: timedelta  # by which the period that it begins is cut, as clocks go forward
+    shortfall: timedelta  # how much sooner the next opening comes, when clocks go forward
 
 
 def opening(window: WindowSpec, at: datetime) -> Opening | None:

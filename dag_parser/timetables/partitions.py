@@ -19,7 +19,7 @@ def period_starts(period: str) -> TimetableSpec:
 
 
 def period_of(cron: str) -> Period | None:
-    """Return the period that each tick of a cron stands for, if it ticks at most hourly."""
+    """Return the period between a cron's ticks, such as "day", or None if it is under an hour."""
     minute, hour, day, _, weekday, *seconds = cron.split()
     if not all(map(str.isdigit, (minute, *seconds))):
         return None

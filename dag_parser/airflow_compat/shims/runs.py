@@ -73,7 +73,7 @@ def trigger_dag(
     triggered_by: object = None,  # the history names the task that calls
     session: object = None,
 ) -> DagRun:
-    """Start a run of a DAG. After an interrupted try, return the run that that try started."""
+    """Start a run of a DAG. If an interrupted try has already started it, return that run."""
     context = running_context("trigger_dag")
     model = DagModel.get_dagmodel(dag_id)
     if model is None or not model.is_active:

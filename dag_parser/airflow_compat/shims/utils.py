@@ -73,7 +73,7 @@ DEFAULT_FORMAT_PREFIX = "airflow.ctx."
 
 
 def is_arg_set(value: object) -> bool:
-    """Return whether the value is not such a sentinel."""
+    """Return whether an argument was given, and is not a sentinel such as `NOTSET`."""
     return not isinstance(value, ArgNotSet)
 
 
@@ -214,7 +214,7 @@ def md5(data: bytes = b"") -> Any:
 
 
 def redact(value: Any, name: str | None = None) -> Any:
-    """Return the value without what lies under sensitive names or is masked in this process."""
+    """Return the value with known secrets, and anything under a sensitive name, masked."""
     return map_leaves(redacted(value, name or ""), lambda v: masked(v) if type(v) is str else v)
 
 

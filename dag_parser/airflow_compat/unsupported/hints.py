@@ -2,7 +2,7 @@
 
 import re
 
-from dag_parser.airflow_compat.dialect_inference import is_of_airflow_3
+from dag_parser.airflow_compat.dialect_inference import is_airflow_3_path
 from dag_parser.airflow_compat.name_lookup import name_locations
 from dag_parser.sdk.orm_columns import NO_DATABASE
 from dag_parser.spec.errors import did_you_mean
@@ -49,7 +49,7 @@ def hint_for(name: str) -> str:
     ]
     if homes and module in locations and last[0].isupper():
         # Following the advice must not change the file's dialect.
-        alike = [path for path in homes if is_of_airflow_3(path) == is_of_airflow_3(module)]
+        alike = [path for path in homes if is_airflow_3_path(path) == is_airflow_3_path(module)]
         return f"Import {last} from {min(alike or homes, key=len)}."
     for pattern, hint in _HINTS.items():
         if re.search(pattern, name):

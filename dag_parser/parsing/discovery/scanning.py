@@ -121,14 +121,14 @@ def walk(folder: Path, skips: Callable[[str], bool] = is_skipped) -> Iterator[Vi
                 step = (f"{prefix}{entry.name}/", (*trail, real), behind_link or linked)
                 if not linked:
                     below.append(step)
-                elif not (behind_link and real in seen) and not _leads_back(real, trail):
+                elif not (behind_link and real in seen) and not _would_loop(real, trail):
                     seen.add(real)
                     queue.append(step)
         queue.extendleft(reversed(below))
         yield Visit(prefix, files, trail[-1])
 
 
-def _leads_back(target: str, trail: tuple[str, ...]) -> bool:
+def _would_loop(target: str, trail: tuple[str, ...]) -> bool:
     return any(Path(step).is_relative_to(target) for step in trail)
 
 

@@ -34,7 +34,7 @@ class Baseline:
         self._path, self._modules, self._state = sys.path.copy(), set(sys.modules), _state()
 
     def restore(self, code: CodeType) -> bool:
-        """Undo what loading any file does, and return whether this file did nothing else."""
+        """Undo the usual effects of loading a file, and return whether it had no others."""
         sys.path[:] = self._path
         for name in sys.modules.keys() - self._modules:
             if name.startswith("dag_parser."):

@@ -26,7 +26,7 @@ class LoggedErrors:
 
     def __init__(self) -> None:
         self._first: tuple[str, list[Frame], BaseException | None] | None = None
-        self.unfinished: list[DAG] = []  # those whose making any of the errors cut short
+        self.unfinished: list[DAG] = []  # DAGs that were half built when an error was raised
 
     def install(self) -> None:
         """Start watching `logging`, and structlog too once it is imported."""

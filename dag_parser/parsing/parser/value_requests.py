@@ -24,7 +24,7 @@ _ROUNDS = 20_000
 
 
 class ValueSource:
-    """Answers with no database, so files get only what they set. A subclass reads stored values."""
+    """Gives a parsed file only the variables that files have set. A subclass adds stored ones."""
 
     def __init__(self) -> None:
         self._set: dict[str, str | None] = {}

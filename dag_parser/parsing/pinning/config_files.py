@@ -50,7 +50,7 @@ class Pinner:
         """Pinned content is added to `blobs`, unless the scan has it."""
         self._scan, self._blobs = scan, blobs
         self._project = ProjectPaths(str(scan.folder))
-        # These hold all else that their owner keeps.
+        # The root and the home folder are no project: they hold many unrelated files.
         self._has_project = str(scan.folder.parent) not in ("/", os.path.expanduser("~"))
         self._copy, self._entries = cache(self._read), cache(_entries)
         self._path_of = cache(self._locate)
@@ -61,7 +61,9 @@ class Pinner:
         commands = (re.sub(r"\{\{[^{}]*\}\}", "$_", command) for command in uses.commands)
         # A target stands for any file of its name, unless its whole path is known.
         written = {
-            self._path_of(os.path.normpath(target)) if _is_whole(target) else f"/{basename(target)}"
+            self._path_of(os.path.normpath(target))
+            if _is_literal_path(target)
+            else f"/{basename(target)}"
             for command in commands
             for target in shell_commands.outputs(command)
         }
@@ -159,7 +161,7 @@ class Pinner:
         return _Copy(hash_, content)
 
     def _listings(self, uses: FileUses, used: list[str]) -> Iterator[tuple[str, FolderListing]]:
-        """Pin listings of the kinds of file that build the DAG. Others, as an inbox's, are live."""
+        """Yield each listed folder's entries of the kinds that the DAG is built from."""
         listed = {
             path: self._entries(abspath)
             for kind, abspath in uses.accesses
@@ -196,7 +198,7 @@ class Pinner:
 
 
 def _named_in_ids(names: list[str], words: set[str]) -> list[str]:
-    """Return the entries that gave tasks their ids. Unless most of a kind did, it is by chance."""
+    """Return the entries whose names are in task ids, if that holds for most of their kind."""
     named = [name for name in names if words.issuperset(_words(os.path.splitext(name)[0]))]
     own, total = Counter(map(entry_kind, named)), Counter(map(entry_kind, names))
     return [name for name in named if 2 * own[entry_kind(name)] > total[entry_kind(name)]]
@@ -209,7 +211,7 @@ def _entries(abspath: str) -> list[str]:
     return []
 
 
-def _is_whole(path: str) -> bool:
+def _is_literal_path(path: str) -> bool:
     return path.startswith("/") and "$" not in path
 
 

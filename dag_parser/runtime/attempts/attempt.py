@@ -210,7 +210,7 @@ def _run(task: BaseOperator, context: TaskContext) -> None:
             value = task.execute(context)
         value = run_generator(run_if_async(value), context)
     except SystemExit as exiting:
-        _unmask_debugger(exiting)
+        _raise_if_debugger_quit(exiting)
         if exiting.code not in (None, 0):
             raise
         value = None
@@ -221,7 +221,7 @@ def _run(task: BaseOperator, context: TaskContext) -> None:
     task.post_execute(context, value)
 
 
-def _unmask_debugger(exiting: SystemExit) -> None:
+def _raise_if_debugger_quit(exiting: SystemExit) -> None:
     """Turn pdb's `quit`, which from Python 3.14 calls `sys.exit`, into `BdbQuit`: no retry."""
     *_, (frame, _) = walk_tb(exiting.__traceback__)
     if frame.f_globals.get("__name__") == "pdb":

@@ -19,7 +19,7 @@ from dag_parser.sdk.xcom.xcom_arg import NotMappable
 from dag_parser.spec.task import MAX_ITEMS_BYTES, NestedItem, nested_item, shared_depth
 from dag_parser.spec.task_requests import ExpandedTask, FindExpanded
 
-_TOP = NestedItem((), (), ())  # stands above the outermost level
+_TOP = NestedItem((), (), ())  # the one parent of the outermost level's instances
 
 
 def expand_task(context: TaskContext) -> tuple[str, ...]:
@@ -150,7 +150,7 @@ class _Expander:
         if size + _repeated_size(level, rows) > MAX_ITEMS_BYTES:
             level = list(map(self._shortened, level))
             check_size(count, size + _repeated_size(level, rows))
-        order = _in_turn(rows) if is_own else _as_in_airflow(rows)
+        order = _row_by_row(rows) if is_own else _as_in_airflow(rows)
         return [
             NestedItem((*above.path, n), (*above.indexes, index), (*above.items, rows[row][n]))
             for index, (row, n) in enumerate(order)
@@ -179,7 +179,7 @@ def _repeated_size(level: Sequence[NestedItem], rows: Sequence[Sequence[object]]
     return sum(len(above.as_text()) * len(row) for above, row in zip(level, rows, strict=True))
 
 
-def _in_turn(rows: Sequence[Sequence[object]]) -> Iterator[tuple[int, int]]:
+def _row_by_row(rows: Sequence[Sequence[object]]) -> Iterator[tuple[int, int]]:
     return ((row, n) for row, own in enumerate(rows) for n in range(len(own)))
 
 
@@ -190,7 +190,7 @@ def _as_in_airflow(rows: Sequence[Sequence[object]]) -> Iterator[tuple[int, int]
     position moves on by one wherever the pairs would begin to repeat.
     """
     if len(lengths := set(map(len, rows))) != 1:
-        return _in_turn(rows)
+        return _row_by_row(rows)
     outer, inner = len(rows), lengths.pop()
     cycle = math.lcm(outer, inner)
     return ((index % outer, (index + index // cycle) % inner) for index in range(outer * inner))

@@ -17,7 +17,7 @@ else:
 
 
 class StopSignals:
-    """Raises at most once, and only inside its `with` block, so clean-up is never cut short."""
+    """Raises on a timeout or SIGTERM inside its `with` block, only once so that clean-up runs."""
 
     def __init__(
         self, timeout: timedelta | None, spent: timedelta = timedelta(), may_fork: bool = True

@@ -70,4 +70,4 @@ def _literals(values: dict[str, Any]) -> dict[str, str]:
 
 
 def _refuse(record: object) -> NoReturn:
-    raise TypeError("An exception equals no copy of itself.")
+    raise TypeError("An exception cannot be copied exactly, so it is not carried.")

@@ -228,7 +228,7 @@ _AIRFLOW_2_KEYS: dict[str, _Maker] = {
     "tomorrow_ds": _day("logical_date", macros.ds, 1),
     "tomorrow_ds_nodash": _day("logical_date", macros.ds_nodash, 1),
 }
-# Counting a mapped task's instances for each of them would take quadratic time.
+# These are left out of `**kwargs`: counting instances in each would take quadratic time.
 _ON_REQUEST: dict[str, _Maker] = {
     "expanded_ti_count": _instance_count,
     **dict.fromkeys(("asset_state_store", "task_state_store"), _state_store),

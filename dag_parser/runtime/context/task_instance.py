@@ -221,7 +221,7 @@ class TaskInstance(BaseTaskInstance, metaclass=HasColumns):
         self._pushed[key] = serialization.encode(value, f"XCom {key!r}")
 
     def sees_many(self, other: BaseOperator) -> bool:
-        """Return whether that task gives this one a list, with a value from each instance."""
+        """Return whether pulling from `other` gives a list, with a value from each instance."""
         return len(levels_of(other)) > self._shared_depth(other)
 
     @cached_property

@@ -228,7 +228,7 @@ def _is_own(file: str) -> bool:
 
 
 def is_library(path: str) -> bool:
-    """Return whether a path is a library's. The DAG folder is none, even if it was installed."""
+    """Return whether a path is in a library. An installed DAG folder does not count as one."""
     below = path.removeprefix(search_path.dag_folder or "")
     return is_installed(below) or is_dagbeat_file(path) or path.startswith(_STANDARD_LIBRARY)
 
@@ -260,7 +260,7 @@ def _is_library_module(module: str) -> bool:
 
 
 def _signature(path: str, listed: bool, *, settled: bool = False) -> object:
-    """Return what changes with a file. With `settled`, a file too new to judge never matches."""
+    """Return a value that changes with a file. If `settled`, a just-written one never matches."""
     try:
         status = posix.stat(path)  # of the disk, whatever has replaced `os.stat`
     except OSError as error:

@@ -43,7 +43,7 @@ from dag_parser.spec import masking
 from dag_parser.spec.attempt import Result
 from dag_parser.spec.code import PinnedCode
 
-# The fork server's, which no DAG file has changed.
+# The fork server's environment, which no DAG file has changed.
 _ENVIRONMENT = dict(os.environb)
 
 

@@ -61,14 +61,16 @@ class FilePatterns:
 def _patterns(*lines: str) -> GitIgnoreSpec:
     try:
         # Without regard to case, since other people's systems export REPORT.CSV.
-        return GitIgnoreSpec.from_lines(each for line in lines for each in _spelt_out(line.lower()))
+        return GitIgnoreSpec.from_lines(
+            each for line in lines for each in _expand_braces(line.lower())
+        )
     except (ValueError, re.error) as error:
         raise DefinitionError(
             f"The watch's glob or ignore is not a pattern ({error}). Write it as in .gitignore."
         ) from None
 
 
-def _spelt_out(pattern: str) -> list[str]:
+def _expand_braces(pattern: str) -> list[str]:
     """Expand `*.{csv,tsv}` into two patterns, and keep `#*` from being read as a comment."""
     pattern = re.sub("^#", r"\\#", pattern)
     if not (choice := _CHOICE.search(pattern)):

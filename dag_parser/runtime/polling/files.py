@@ -55,7 +55,7 @@ def poll_files(spec: FileWatchSpec, poll: PollRequest) -> PollResult:
     if before is None:
         before = {p: now[p] for p, s in found.items() if s.st_ctime < poll.since - _TICK_SECONDS}
     changes = [
-        (found[c.path].st_ctime if c.path in found else _emptied_at(root, c.path), c)
+        (found[c.path].st_ctime if c.path in found else _deleted_at(root, c.path), c)
         for c in differences(before, now)
     ]
     changes.sort()
@@ -85,8 +85,8 @@ def differences(before: Listing, now: Listing) -> Iterator[Change]:
     yield from (Change("deleted", path) for path in gone)
 
 
-def _emptied_at(root: str, path: str) -> float:
-    """Return when the nearest folder that is left last lost or gained an entry."""
+def _deleted_at(root: str, path: str) -> float:
+    """Estimate when a file was deleted, by the last change to its nearest remaining folder."""
     folder = os.path.join(root, path)
     while not os.path.isdir(folder := os.path.dirname(folder)):
         pass

@@ -260,7 +260,7 @@ class PinnedFiles(TaskWrites):
                 _make_folders(abspath)
 
     def _pinned_listing(self, folder: str) -> FolderListing | None:
-        """Return a folder's listing, or None once tasks remove files that gave no task its id."""
+        """Return a folder's listing. Unless task ids depend on it, a task's write unpins it."""
         listing = self._layout.listings.get(folder) if importing.in_progress else None
         if listing and not listing.gives_ids:
             paths = (child_of(folder, name) for name in listing.names)

@@ -69,7 +69,7 @@ class SnapshotImports:
         inside = self._project.in_project(os.path.abspath(path))
         return inside if inside is not None and is_in_source(inside) else None
 
-    def covers(self, stem: str) -> bool:
+    def rules_out(self, stem: str) -> bool:
         """Return whether a module that the snapshot lacks did not exist when it was taken."""
         if not stem.startswith("../"):
             return True
@@ -137,7 +137,7 @@ class _Finder(machinery.FileFinder):
         try:
             found = self._snapshot.find(stem)
         except Disconnected:
-            # A task's own fork has no one to ask. Like a program that it runs, it sees the disk.
+            # A task's fork that cannot reach the scheduler imports from the disk.
             return super().find_spec(fullname, target)
         if found not in (None, stem):
             path += ".py" if found == f"{stem}.py" else "/__init__.py"
@@ -146,7 +146,7 @@ class _Finder(machinery.FileFinder):
         # Snapshots hold no compiled extensions, nor folders that have only those.
         on_disk = super().find_spec(fullname, target)
         is_source = on_disk and isinstance(on_disk.loader, machinery.SourceFileLoader)
-        if on_disk and (not is_source or not self._snapshot.covers(stem)):
+        if on_disk and (not is_source or not self._snapshot.rules_out(stem)):
             return on_disk
         if found is None:
             return None

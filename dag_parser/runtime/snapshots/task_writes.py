@@ -130,7 +130,7 @@ class TaskWrites:
     def _send_written(self, path: str, *, is_pinned: bool) -> None:
         if path not in self._reported and not importing.in_progress:
             self._reported.add(path)
-            with suppress(ConnectionError):  # a fork that has no one to tell
+            with suppress(ConnectionError):  # a fork that cannot reach the scheduler
                 self._supervisor.ask(NoteWritten(path, is_pinned))
 
 
