@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, to_builtins
 
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 
@@ -81,10 +81,7 @@ def from_fields(fields: Mapping[str, Any], what: str) -> ConnectionInfo:
     if (extra := given.pop("extra_dejson", None)) and "extra" not in given:
         given["extra"] = extra
     if uri := given.pop("uri", None):
-        known = from_uri(str(uri), what)
-        given = {
-            k: v for k in known.__struct_fields__ if (v := getattr(known, k)) is not None
-        } | given
+        given = to_builtins(from_uri(str(uri), what)) | given
     names = ConnectionInfo.__struct_fields__
     for name, value in given.items():
         if name not in names:

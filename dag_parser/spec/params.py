@@ -76,7 +76,7 @@ def check_conf(
         return
     rules = json.loads(schema)
     rules["required"] = [name for name in rules.get("required", ()) if name not in to_come]
-    for name in rules.get("required", ()):
+    for name in rules["required"]:
         if name not in conf:
             missing = f"The param {name!r} is required. Give it in "
             if of_trigger:

@@ -23,6 +23,7 @@ class Field(NamedTuple):
 
 
 _MONTHS = "january february march april may june july august september october november december"
+_MOST_DAYS = (31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
 _WEEKDAYS = "sunday monday tuesday wednesday thursday friday saturday"
 
 MINUTE = Field(0, "minute", range(60), "0 to 59")
@@ -185,7 +186,7 @@ def _parse(fields: list[str]) -> CronPattern:
         weekdays=expand_weekdays(weekday) if by_weekday else frozenset(),
     )
     # Any weekday comes round in the end, even a fifth one in February.
-    if not by_weekday and min(pattern.days) > max(map(_most_days_in, pattern.months)):
+    if not by_weekday and min(pattern.days) > max(_MOST_DAYS[n - 1] for n in pattern.months):
         raise DefinitionError(
             f"it never fires, as none of its months has a day {min(pattern.days)}. "
             "Choose an earlier day, or L for the last day of the month."
@@ -203,7 +204,3 @@ def _check_shape(fields: list[str]) -> None:
             f"it has {len(fields)} fields, and there is none for seconds or years. {_FIVE_FIELDS} "
             "For a period in seconds, write a schedule such as '@every 30s'."
         )
-
-
-def _most_days_in(month: int) -> int:
-    return (31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)[month - 1]
