@@ -29,6 +29,9 @@ _REST = r"""
   | (?P<word> \w[\w$]* ) | (?P<named> %\(\w+\)s | :[^\W\d]\w* ) | (?P<numbered> \$\d{1,6} )
   | (?P<percent> %s\b ) | (?P<question> \? ) | (?P<other> :: | %% | . )
 """
+# The dialects in which a `/*` inside a block comment opens another. Elsewhere it is only text.
+_NESTING_DIALECTS = {"postgresql", "redshift", "cockroachdb", "duckdb", "mssql"}
+_COMMENT_MARK = re.compile(r"/\*|\*/")
 _ROUTINES = {"TRIGGER", "FUNCTION", "PROCEDURE", "EVENT"}  # whose bodies hold semicolons
 _BEFORE_ROUTINES = {"CREATE", "REPLACE", "TEMP", "TEMPORARY", "CONSTRAINT"}
 _UNCOUNTED_BLOCKS = {"IF", "LOOP", "WHILE", "REPEAT"}
@@ -59,9 +62,7 @@ def statements(
 
     `dialect` is SQLAlchemy's name for the database, and `style` its driver's paramstyle.
     """
-    quoting = _MYSQL if dialect in ("mysql", "mariadb") else _STANDARD
-    found = re.finditer(quoting + _REST, sql.removeprefix("\ufeff"), re.VERBOSE | re.DOTALL)
-    tokens = [Token(match.lastgroup, match[0]) for match in found]
+    tokens = list(_tokens(sql.removeprefix("\ufeff"), dialect))
     split = list(_split([*_with_quoted_placeholders(tokens, parameters)] if parameters else tokens))
     if isinstance(parameters, Mapping):
         filled = [_by_name(tokens, parameters) for tokens in split]
@@ -74,6 +75,28 @@ def statements(
     if whole and pieces:
         pieces = [_joined(split, filled)]
     return [_bound(*piece, _PLACEHOLDERS[style], doubled) for piece in pieces]
+
+
+def _tokens(sql: str, dialect: str) -> Iterator[Token]:
+    quoting = _MYSQL if dialect in ("mysql", "mariadb") else _STANDARD
+    pattern, position = re.compile(quoting + _REST, re.VERBOSE | re.DOTALL), 0
+    while match := pattern.match(sql, position):
+        token = Token(match.lastgroup, match[0])
+        if dialect in _NESTING_DIALECTS and token.text.startswith("/*"):
+            token = _nested_comment(sql, position)
+        position += len(token.text)
+        yield token
+
+
+def _nested_comment(sql: str, start: int) -> Token:
+    """Return the block comment that opens at `start`, with any comments inside it."""
+    depth = 0
+    for mark in _COMMENT_MARK.finditer(sql, start):
+        depth += 1 if mark[0] == "/*" else -1
+        if not depth:
+            return Token("blank", sql[start : mark.end()])
+    # It never closes. As a blank, it and the statements after it would be dropped with no error.
+    return Token("other", sql[start:])
 
 
 def _with_quoted_placeholders(tokens: list[Token], parameters: Parameters) -> Iterator[Token]:

@@ -33,6 +33,33 @@ def test_statements_are_split_outside_quotes_and_bodies(sql, count):
     assert len(statements(sql, None, "postgresql", "pyformat")) == count
 
 
+@pytest.mark.parametrize(
+    ("dialect", "sql", "expected"),
+    [
+        ("postgresql", "a /* /* b */ ; c */; d", ["a /* /* b */ ; c */", "d"]),
+        ("postgresql", "/* /* /**/ */ it's; */ a; b", ["/* /* /**/ */ it's; */ a", "b"]),
+        ("postgresql", "a /*/ ; /* */*/; b; /* /* */ c */", ["a /*/ ; /* */*/", "b"]),
+        ("postgresql", "a '/*'; -- /*\nb /* '*/; c", ["a '/*'", "-- /*\nb /* '*/", "c"]),
+        ("mssql", "a /* /* b */ ; c */; d", ["a /* /* b */ ; c */", "d"]),
+        ("sqlite", "a /* in/*.csv */; b", ["a /* in/*.csv */", "b"]),
+        ("mysql", "a /* in/*.csv */; b", ["a /* in/*.csv */", "b"]),
+        ("oracle", "a /* in/*.csv */; b", ["a /* in/*.csv */", "b"]),
+    ],
+)
+def test_block_comments_nest_only_in_some_dialects(dialect, sql, expected):
+    assert [each.text for each in statements(sql, None, dialect, "qmark")] == expected
+
+
+@pytest.mark.parametrize("engine_name", ["postgres"])
+def test_postgres_ignores_a_nested_comment_and_refuses_an_unclosed_one(hook):
+    sql = "/* /* old */ SELECT :gone; DELETE FROM t; */ SELECT count(*) + :n FROM t"
+    assert hook.get_first(sql, {"n": 1}) == (2,)
+    hook.run(sql, parameters={"n": 1}, split_statements=True)
+    with pytest.raises(hook.driver_error, match="unterminated"):
+        hook.run("SELECT 1; /* in/*.csv */ DELETE FROM t", split_statements=True)
+    assert hook.get_first("SELECT count(*) FROM t") == (1,)
+
+
 def test_every_style_of_placeholder_is_bound(hook):
     for sql, parameters in [
         ("SELECT %(x)s, '5%%' WHERE 1 IN %(ids)s", {"x": AWKWARD, "ids": [1, 2]}),
