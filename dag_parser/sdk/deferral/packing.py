@@ -5,7 +5,7 @@ Only processes that run the DAG's own code unpack them. The scheduler stores the
 
 from typing import Any
 
-from dag_parser.sdk.stored_values.secrets import holds_secret
+from dag_parser.sdk.stored_values.secrets import holds_granted_secret
 from dag_parser.spec.errors import DefinitionError
 
 MAX_PACKED_BYTES = 2**20
@@ -23,7 +23,7 @@ def pack(value: object, what: str) -> str:
             f"{what} cannot be kept while the task waits: {error}. "
             "Use plain values, such as strings, numbers, dates, lists and dicts."
         ) from None
-    if holds_secret(packed):  # masking it would resume the task with a wrong value
+    if holds_granted_secret(packed):  # masking it would resume the task with a wrong value
         raise DefinitionError(
             f"{what} would be stored with a secret in it. Call Secret.get again after the wait."
         )

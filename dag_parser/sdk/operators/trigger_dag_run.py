@@ -14,7 +14,7 @@ from dag_parser.sdk.definition.checks import Duration
 from dag_parser.sdk.definition.keywords import at_most_one
 from dag_parser.sdk.exceptions import PiFlowSkip, TaskFailure
 from dag_parser.sdk.sensors.other_runs import RUN_STATES, States, When, is_among, states
-from dag_parser.sdk.stored_values.secrets import holds_secret
+from dag_parser.sdk.stored_values.secrets import holds_granted_secret
 from dag_parser.sdk.tasks.arguments import TaskArguments
 from dag_parser.sdk.tasks.base_operator import BaseOperator
 from dag_parser.spec.attempt import WaitMemo, memo_of
@@ -156,6 +156,7 @@ class TriggerDagRunOperator(BaseOperator):
                     "conf", conf, "a dict, or JSON such as `| tojson` writes"
                 ) from None
         text = to_json(checks.named_values("conf", conf), "conf", MAX_CONF_BYTES)
-        if holds_secret(json.dumps(json.loads(text), ensure_ascii=False).encode(errors="replace")):
+        unescaped = json.dumps(json.loads(text), ensure_ascii=False)
+        if holds_granted_secret(unescaped.encode(errors="replace")):
             raise DefinitionError("conf would be stored with a secret in it. Pass its name.")
         return text

@@ -1,4 +1,14 @@
-"""Secrets: values that a task gets only if its run's principal holds the grant."""
+"""Secrets: values that a task gets only if its run's principal holds the grant.
+
+Three places judge what is secret. They differ because a false alarm costs something else in each:
+
+- This module knows only the exact values that `Secret.get` has returned. A match changes an XCom
+  or fails a task, so it never guesses. A task may well return a `page_token`.
+- `spec.masking` knows those too, and also guesses from names such as `password`. A match only hides
+  text from people, or stores a digest in place of a mapped element.
+- `parsing.pinning.live_files` guesses from a file's name and text, without the values. A match
+  keeps the file out of snapshots, so it lets placeholders such as `password: ${PASSWORD}` pass.
+"""
 
 import json
 from typing import Any
@@ -34,7 +44,7 @@ class Secret:
         return value
 
 
-def holds_secret(data: bytes) -> bool:
+def holds_granted_secret(data: bytes) -> bool:
     """Return whether the data contains a value that `Secret.get` has returned in this process."""
     return any(secret.encode() in data for secret in _read)
 
