@@ -35,7 +35,7 @@ class TimeLimitedProcess:
         self._preloaded = preloaded
         self._forget()
         os.register_at_fork(after_in_child=self._forget)
-        atexit.register(self.close)
+        atexit.register(self._close)
 
     def _forget(self) -> None:
         self._lock = threading.Lock()
@@ -52,7 +52,7 @@ class TimeLimitedProcess:
                 while (message := self._channel.recv())[0] == "step":
                     steps.append(message[1])
             except BaseException:
-                self.close()  # or the next call would read this one's replies
+                self._close()  # or the next call would read this one's replies
                 raise
         if message[0] == "overrun":
             raise TimeLimitExceeded(steps)
@@ -74,7 +74,7 @@ class TimeLimitedProcess:
                 start_new_session=True,  # Ctrl-C is for the caller
             )
 
-    def close(self) -> None:
+    def _close(self) -> None:
         if process := self._process:
             self._process = None
             self._channel.close()

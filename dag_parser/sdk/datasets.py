@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from datetime import timedelta
 from types import GeneratorType
@@ -220,6 +220,13 @@ class AssetAny(DatasetCondition):
 
     def __init__(self, *terms: DatasetTerm) -> None:
         super().__init__("any", terms)
+
+
+def condition_spec(needs: Literal["all", "any"], terms: Collection[object]) -> DatasetConditionSpec:
+    """Return the spec for all or any of the terms. A lone condition keeps its own `needs`."""
+    if len(terms) == 1 and isinstance(first := next(iter(terms)), DatasetCondition):
+        return first.spec()
+    return DatasetCondition(needs, terms).spec()
 
 
 def _uris_first(term: str | DatasetConditionSpec) -> tuple[bool, str]:

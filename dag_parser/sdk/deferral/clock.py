@@ -48,6 +48,7 @@ def now() -> datetime:
 
 @cache
 def _first_read(began: datetime) -> float:
+    """Return the monotonic time of the first call with this `began`, which is the cache's key."""
     return time.monotonic()
 
 

@@ -8,7 +8,8 @@ from __future__ import annotations
 import re
 import reprlib
 from collections.abc import Callable, Iterable, Mapping
-from datetime import timedelta
+from contextlib import suppress
+from datetime import time, timedelta
 from types import UnionType
 from typing import Any, TypeVar
 
@@ -20,6 +21,7 @@ T = TypeVar("T")
 Duration = float | timedelta | str
 Check = Callable[[str, Any], T]
 
+TIME_OF_DAY = re.compile(r"\s*(\d\d?):(\d\d)(?::(\d\d))?\s*")
 _LARGEST_COUNT = 2**31 - 1  # what an INTEGER column holds
 _LONGEST = timedelta(days=3650)
 _FLAGS = {"true": True, "false": False}
@@ -118,6 +120,14 @@ def duration(name: str, value: object) -> timedelta:
 def seconds(name: str, value: object) -> float:
     """Accept a duration, and return it in seconds."""
     return duration(name, value).total_seconds()
+
+
+def time_text(name: str, value: object, wanted: str) -> time:
+    """Accept a time of day as text, such as "6:30" or "18:00:15". `wanted` is for the error."""
+    if isinstance(value, str) and (match := TIME_OF_DAY.fullmatch(value)):
+        with suppress(ValueError):
+            return time(int(match[1]), int(match[2]), int(match[3] or 0))
+    raise wrong(name, value, wanted)
 
 
 def named_values(name: str, value: object) -> dict[str, Any]:

@@ -61,7 +61,12 @@ def no_such_argument(name: str, owner: str, known: Iterable[str]) -> str:
 def refuse(name: str, value: object, remedy: str = "Remove it.") -> None:
     """Raise unless the value is falsy, which asks for the unsupported feature to be off."""
     if value:
-        raise DefinitionError(f"{name} is not supported by this version of dagbeat. {remedy}")
+        raise unsupported(name, remedy)
+
+
+def unsupported(what: str, remedy: str) -> DefinitionError:
+    """Return the error for a feature that dagbeat lacks. `remedy` says what to write instead."""
+    return DefinitionError(f"{what} is not supported by this version of dagbeat. {remedy}")
 
 
 def resolve_task_aliases(arguments: Mapping[str, Any]) -> dict[str, Any]:

@@ -107,7 +107,7 @@ class Expansion:
         allowance = max(DIGEST_BYTES, min(share, MAX_STORED_ELEMENT_BYTES))
         columns = []
         for key, source in self.sources.items():
-            if id(source) in known and lists[key] is known[id(source)]:
+            if lists[key] is known.get(id(source)):
                 entries = lists[key]
             else:
                 entries = _entries(source, lists[key], key, allowance, context)

@@ -1,14 +1,12 @@
 """Schedules that cron cannot express: holidays, business days, listed dates and waits for data."""
 
-import re
 from collections.abc import Iterable
-from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from typing import Any, NamedTuple, TypedDict, get_args
 
 from msgspec.structs import replace
 
-from dag_parser.sdk.datasets import Dataset, DatasetCondition, DatasetTerm
+from dag_parser.sdk.datasets import Dataset, DatasetTerm, condition_spec
 from dag_parser.sdk.definition import checks
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.schedule import ClockSpec, Covers, DataWait, OnTimeout, TimetableSpec
@@ -19,7 +17,6 @@ MAX_DATES = 10_000
 _MOST_BUSINESS_DAYS = 23
 
 Day = date | str
-Length = timedelta | float | str
 
 
 class ClockArguments(TypedDict, total=False):
@@ -27,9 +24,9 @@ class ClockArguments(TypedDict, total=False):
 
     calendar: str | Iterable[str] | None
     exclude_dates: Day | Iterable[Day] | None
-    jitter: Length | None
+    jitter: checks.Duration | None
     wait_for: DatasetTerm | str | Iterable[DatasetTerm | str] | None
-    wait_timeout: Length | None
+    wait_timeout: checks.Duration | None
     on_timeout: OnTimeout | None
 
 
@@ -122,12 +119,11 @@ class ClockOptions(NamedTuple):
             return None
         if self.wait_timeout is None:
             raise DefinitionError("wait_for needs a wait_timeout, such as '2h'.")
-        terms: list[Any] = [
+        terms = [
             Dataset(t) if isinstance(t, str) else t for t in _listed("wait_for", self.wait_for)
         ]
-        whole = len(terms) == 1 and isinstance(terms[0], DatasetCondition)
         return DataWait(
-            (terms[0] if whole else DatasetCondition("all", terms)).spec(),
+            condition_spec("all", terms),
             checks.seconds("wait_timeout", self.wait_timeout),
             checks.choice("on_timeout", self.on_timeout or "skip", get_args(OnTimeout)),
         )
@@ -179,7 +175,4 @@ def _moment(given: object, at: time) -> datetime:
 def _time_of_day(at: object) -> time:
     if isinstance(at, time) and at.tzinfo is None:
         return at
-    if match := isinstance(at, str) and re.fullmatch(r"(\d\d?):(\d\d)(?::(\d\d))?", at.strip()):
-        with suppress(ValueError):
-            return time(int(match[1]), int(match[2]), int(match[3] or 0))
-    raise checks.wrong("at", at, "a time of day with no zone, such as '06:00'")
+    return checks.time_text("at", at, "a time of day with no zone, such as '06:00'")

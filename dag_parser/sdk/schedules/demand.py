@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from dag_parser.sdk.definition import checks
 from dag_parser.sdk.definition.checks import Duration
 from dag_parser.sdk.schedules.timetables import zone_name
+from dag_parser.sdk.schedules.weekdays import WeekDay
 from dag_parser.spec.demand import WEEKDAYS, DemandSpec, StandingDemand, WindowSpec
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.limits import FIRST_DAY, LAST_DAY
@@ -18,7 +19,6 @@ from dag_parser.timetables.demand_windows import check_windows
 
 _SHORTEST_SECONDS = 0.1
 _A_MONDAY = date(2024, 1, 1)
-_DAY_NAMES = ("MONDAY", "TUESDAY", "WEDNESDAY", "THURSDAY", "FRIDAY", "SATURDAY", "SUNDAY")
 
 
 class Wave:
@@ -94,11 +94,8 @@ def _seconds(name: str, value: object) -> float:
 
 
 def _start(value: str | time | datetime, zone: tzinfo) -> datetime:
-    if isinstance(value, str) and (typed := re.fullmatch(r"\s*(\d\d?:\d\d(:\d\d)?)\s*", value)):
-        try:
-            value = time(*map(int, typed[1].split(":")))  # type: ignore[arg-type]
-        except ValueError:
-            raise checks.wrong("start", value, "a time of day, such as '02:00'") from None
+    if isinstance(value, str) and checks.TIME_OF_DAY.fullmatch(value):
+        value = checks.time_text("start", value, "a time of day, such as '02:00'")
     if isinstance(value, time):
         return datetime.combine(_A_MONDAY, value, None)
     if bounded(at := parse_instant(value, zone)) != at:
@@ -108,7 +105,7 @@ def _start(value: str | time | datetime, zone: tzinfo) -> datetime:
 
 def _weekdays(on: str | Iterable[str]) -> tuple[int, ...]:
     def number(word: str) -> int:
-        for day, names in enumerate(zip(WEEKDAYS, _DAY_NAMES, strict=True)):
+        for day, names in enumerate(zip(WEEKDAYS, WeekDay.__members__, strict=True)):
             if word.upper() in names:
                 return day
         raise checks.wrong("on", word, "weekdays, such as 'MON,TUE' or 'MON-FRI'")

@@ -5,9 +5,9 @@ from enum import StrEnum
 from typing import ClassVar, NamedTuple
 
 from dag_parser.sdk.definition import checks
+from dag_parser.sdk.definition.keywords import unsupported
 from dag_parser.sdk.schedules.timetables import zone_name
 from dag_parser.spec.datasets import Period
-from dag_parser.spec.errors import DefinitionError
 from dag_parser.timetables import canonical_zone
 
 DEFAULT_KEY_FORMAT = "%Y-%m-%dT%H:%M:%S"
@@ -136,7 +136,7 @@ class RollupMapper:
         whole = _whole_period(upstream_mapper, window)
         _check_key_limit(max_downstream_keys)
         if wait_policy is not None and type(wait_policy) is not WaitForAll:
-            raise _unsupported(f"The wait_policy {type(wait_policy).__name__}", "Use WaitForAll().")
+            raise unsupported(f"The wait_policy {type(wait_policy).__name__}", "Use WaitForAll().")
         self.mapping = whole._replace(
             input_period=window.members.period if window.members else None
         )
@@ -155,10 +155,10 @@ class FanOutMapper:
     ) -> None:
         whole = _whole_period(upstream_mapper, window)
         if window.members is None:
-            raise _unsupported("FanOutMapper with HourWindow", "The shortest period is an hour.")
+            raise unsupported("FanOutMapper with HourWindow", "The shortest period is an hour.")
         parts = _temporal(downstream_mapper or window.members(timezone=whole.zone))
         if (parts.period, parts.zone) != (window.members.period, whole.zone):
-            raise _unsupported(
+            raise unsupported(
                 f"This downstream_mapper with {type(window).__name__}",
                 f"Use {window.members.__name__}(timezone={whole.zone!r}).",
             )
@@ -177,7 +177,7 @@ def mapping_of(mapper: object) -> PeriodMapping | None:
 def refuse_subclass(value: object, module: str) -> None:
     """Raise unless the value's class is from the module, since a user's own would never be run."""
     if type(value).__module__ != module:
-        raise _unsupported(
+        raise unsupported(
             f"Partitioning by {type(value).__name__}",
             "The scheduler runs no code of yours, so use one of Airflow's own classes for hours, "
             "days, weeks or months.",
@@ -187,13 +187,13 @@ def refuse_subclass(value: object, module: str) -> None:
 def _check_key_limit(limit: int | None, keys: int = 1) -> None:
     """Refuse a `max_downstream_keys` that could stop a mapper that gives so many keys."""
     if limit is not None and checks.positive_count("max_downstream_keys", limit) < keys:
-        raise _unsupported(f"A max_downstream_keys below {keys}", "Remove it.")
+        raise unsupported(f"A max_downstream_keys below {keys}", "Remove it.")
 
 
 def _temporal(mapper: object) -> PeriodMapping:
     refuse_subclass(mapper, __name__)
     if not isinstance(mapper, _StartOfMapper):
-        raise _unsupported(f"{type(mapper).__name__} here", "Use one such as StartOfDayMapper().")
+        raise unsupported(f"{type(mapper).__name__} here", "Use one such as StartOfDayMapper().")
     return mapper.mapping
 
 
@@ -202,16 +202,12 @@ def _whole_period(mapper: object, window: Window) -> PeriodMapping:
     mapping = _temporal(mapper)
     refuse_subclass(window, __name__)
     if getattr(window, "period", None) != mapping.period:
-        raise _unsupported(
+        raise unsupported(
             f"{type(window).__name__} with {type(mapper).__name__}",
             f"Use {mapping.period.title()}Window().",
         )
     if window.direction != Window.Direction.FORWARD:
-        raise _unsupported(
+        raise unsupported(
             "Window.Direction.BACKWARD", "To read a trailing window, use the asset's lookback()."
         )
     return mapping
-
-
-def _unsupported(what: str, hint: str) -> DefinitionError:
-    return DefinitionError(f"{what} is not supported by this version of dagbeat. {hint}")

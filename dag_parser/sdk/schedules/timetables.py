@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from dag_parser.sdk.datasets import DatasetTerm
 from dag_parser.sdk.definition import checks
 from dag_parser.sdk.definition.collector import warn
+from dag_parser.sdk.definition.keywords import unsupported
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.schedule import Catchup, ClockSpec, TimetableSpec
 from dag_parser.timetables import build, canonical_zone, parse_instant, parse_schedule
@@ -274,10 +275,10 @@ def _monthly(delta: Any, start: datetime | None) -> TimetableSpec:
     if start and not is_local:
         start = start.astimezone(UTC)
     if not (whole and months in (1, 2, 3, 4, 6, 12) and start and start.day <= 28):
-        raise DefinitionError(
-            f"The schedule {delta!r} is not supported by this version of dagbeat. A relativedelta "
-            "must be elapsed time, or 1, 2, 3, 4, 6 or 12 months from a start_date on day 1 to 28. "
-            "Write it as a cron."
+        raise unsupported(
+            f"The schedule {delta!r}",
+            "A relativedelta must be elapsed time, or 1, 2, 3, 4, 6 or 12 months from a start_date "
+            "on day 1 to 28. Write it as a cron.",
         )
     listed = ",".join(str(m) for m in range(1, 13) if (m - start.month) % months == 0)
     timetable = ticks_of(f"{start.minute} {start.hour} {start.day} {listed} *")

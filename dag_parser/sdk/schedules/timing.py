@@ -5,9 +5,10 @@ from contextlib import suppress
 from datetime import date, datetime, timedelta, tzinfo
 from typing import Any, NamedTuple, get_args
 
-from dag_parser.sdk.datasets import Dataset, DatasetCondition, DatasetTerm, datasets_in
+from dag_parser.sdk.datasets import Dataset, DatasetTerm, condition_spec, datasets_in
 from dag_parser.sdk.definition import checks
 from dag_parser.sdk.definition.collector import warn
+from dag_parser.sdk.definition.keywords import unsupported
 from dag_parser.sdk.params import UNSET, Unset
 from dag_parser.sdk.schedules import custom_timetables
 from dag_parser.sdk.schedules.calendars import CalendarTimetable, ClockOptions, OnDates
@@ -182,10 +183,8 @@ def _chosen(given: TimingArguments, dialect: Dialect) -> Any:
 def _partitioning(schedule: Any) -> Partitioning | None:
     partitioned = CronPartitionTimetable, PartitionedAssetTimetable
     if isinstance(schedule, AssetOrTimeSchedule) and isinstance(schedule.timetable, partitioned):
-        raise DefinitionError(
-            f"A {type(schedule.timetable).__name__} inside {type(schedule).__name__} is not "
-            "supported by this version of dagbeat. Give each schedule a DAG of its own."
-        )
+        what = f"A {type(schedule.timetable).__name__} inside {type(schedule).__name__}"
+        raise unsupported(what, "Give each schedule a DAG of its own.")
     return schedule.partitioning if isinstance(schedule, partitioned) else None
 
 
@@ -205,7 +204,7 @@ def _split(schedule: Any) -> tuple[Any, DatasetScheduleSpec | None]:
 
 
 def _on_all(terms: object) -> DatasetScheduleSpec:
-    return DatasetScheduleSpec(_condition("all", _listed(terms)).spec())
+    return DatasetScheduleSpec(condition_spec("all", _listed(terms)))
 
 
 def _listed(value: object) -> Collection[Any]:
@@ -244,24 +243,18 @@ def _from_dict(form: Mapping[str, Any]) -> DatasetScheduleSpec:
     choices = None, "event", "interval", *PERIODS
     group_by: Any = checks.choice("group_by", form.get("group_by"), choices)
     implied = "any" if group_by == "event" else "all"
-    needs = checks.choice("trigger_type", form.get("trigger_type", implied), ("all", "any"))
+    needs: Any = checks.choice("trigger_type", form.get("trigger_type", implied), ("all", "any"))
     given = form.get("datasets")
     if not given:
         raise DefinitionError("A dataset schedule needs 'datasets': [Dataset(...), ...].")
     terms = [Dataset(term) if isinstance(term, str) else term for term in _listed(given)]
-    condition = _condition(needs, terms).spec()
+    condition = condition_spec(needs, terms)
     if group_by == "event" and not all(condition.met_by({uri}) for uri in condition.uris()):
         raise DefinitionError(
             f"group_by 'event' gives each event its own run, but {condition} needs several "
             "datasets at once. Use trigger_type 'any', or group_by 'interval'."
         )
     return DatasetScheduleSpec(condition, group_by)
-
-
-def _condition(needs: Any, terms: Any) -> DatasetCondition:
-    if len(terms) == 1 and isinstance(first := next(iter(terms)), DatasetCondition):
-        return first
-    return DatasetCondition(needs, terms)
 
 
 def _zone(timezone: object, start_date: object, dialect: Dialect) -> str:

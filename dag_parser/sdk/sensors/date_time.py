@@ -1,6 +1,5 @@
 """Sensors that wait for a time. The scheduler wakes them at it, so they poke only twice."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, Unpack
@@ -95,10 +94,8 @@ class TimeSensor(_BaseTimeSensor):
     def _time_of_day_(self) -> time:
         if isinstance(given := self.target_time, time):
             return given
-        form = r"\s*([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?\s*"
-        if not (isinstance(given, str) and (match := re.fullmatch(form, given))):
-            raise checks.wrong("target_time", given, "a time of day, such as '06:30' or '18:00:15'")
-        return time(int(match[1]), int(match[2]), int(match[3] or 0))
+        wanted = "a time of day, such as '06:30' or '18:00:15'"
+        return checks.time_text("target_time", given, wanted)
 
     def _target_(self, context: Context) -> datetime:
         wanted = self._time_of_day_()

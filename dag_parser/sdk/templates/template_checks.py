@@ -21,9 +21,9 @@ if TYPE_CHECKING:
     from dag_parser.sdk.dag.dag import DAG
 
 
-_PERHAPS_SKIPPED = (nodes.If, nodes.CondExpr, nodes.For, nodes.And, nodes.Or, nodes.Macro)
 # A name inside these nodes may be undefined, since it may never be evaluated.
-_PERHAPS_UNUSED = (nodes.Assign, nodes.With, nodes.Call, nodes.CallBlock, nodes.Filter, nodes.Test)
+_PERHAPS_SKIPPED = (nodes.If, nodes.CondExpr, nodes.For, nodes.And, nodes.Or, nodes.Macro)
+_PERHAPS_UNUSED = (nodes.Assign, nodes.With, nodes.CallBlock, nodes.Test)
 _GUARDS = ("default", "d", "defined", "undefined")
 _MACROS = nodes.Name("macros", "load")
 _RENDERING = {"render_template_fields", "render_template", "get_template_env"}
