@@ -43,6 +43,7 @@ class Interceptor:
             setattr(self._owner, self._attribute, self._replaced)
 
     def __call__(self, /, *arguments: Any, **options: Any) -> Any:
+        """Call `before`, unless this has been removed, and then the original function."""
         if self._before:
             self._before(*arguments, **options)
         return self.__wrapped__(*arguments, **options)
@@ -75,6 +76,7 @@ class Replacement(Interceptor):
         super().__init__(module, name, instead)
 
     def __call__(self, /, *arguments: Any, **options: Any) -> Any:
+        """Call `instead`, which decides whether to call the original function."""
         return self._instead(self.__wrapped__, *arguments, **options)
 
 
@@ -90,6 +92,7 @@ class AfterImport:
         sys.meta_path.insert(0, self)
 
     def remove(self) -> None:
+        """Stop calling `then`, even for a module whose import has already begun."""
         self._awaited.clear()
         if self in sys.meta_path:
             sys.meta_path.remove(self)
@@ -97,6 +100,7 @@ class AfterImport:
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: object = None
     ) -> ModuleSpec | None:
+        """Find an awaited module as usual, and make its loader call `then` once it has run."""
         if name not in self._awaited or name in sys.modules:
             return None
         self._awaited.remove(name)  # so that the other finders are asked

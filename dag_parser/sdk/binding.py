@@ -60,6 +60,7 @@ class Binding:
         self._frozen = tuple(function.keywords) if isinstance(function, partial) else ()
 
     def accepts(self, name: str) -> bool:
+        """Return whether the function takes this keyword, by name or through `**kwargs`."""
         return self._takes_all or name in self.named
 
     def call(self, args: Sequence[Any], kwargs: Mapping[str, Any], context: Context) -> Any:
@@ -75,7 +76,7 @@ class Binding:
 
 
 def takes_arguments(function: Any, count: int) -> bool | None:
-    """Return whether it can be called with so many, or None for a built-in with no signature."""
+    """Return whether `count` positional arguments suit the function, or None if that is unknown."""
     try:
         inspect.signature(function).bind(*range(count))
     except TypeError:

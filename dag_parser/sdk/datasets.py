@@ -129,6 +129,7 @@ class AssetAlias(Dataset):
 
     @property
     def addresses(self) -> tuple[str, ...]:
+        """Only the alias's prefixed URI, so that it is never taken for a dataset of that name."""
         return (self.uri,)
 
 
@@ -203,6 +204,7 @@ class DatasetCondition(DatasetTerm):
             )
 
     def spec(self) -> DatasetConditionSpec:
+        """Return the condition as the scheduler stores it, with its terms sorted and unique."""
         terms = {term.uri if isinstance(term, Dataset) else term.spec() for term in self.terms}
         # Sorted, because the user may have built it from a set.
         return DatasetConditionSpec(self.needs, tuple(sorted(terms, key=_uris_first)))

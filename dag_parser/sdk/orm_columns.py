@@ -47,6 +47,7 @@ class Column:
         return self
 
     def __call__(self, *arguments: object, **options: object) -> "Column":
+        """Return this column, so that an expression such as `DagRun.state.in_(...)` loads."""
         return self
 
     __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __call__  # type: ignore[assignment]

@@ -94,6 +94,7 @@ class Param:
 
     @property
     def has_value(self) -> bool:
+        """Whether the param has a default other than None."""
         return self.value is not None
 
     def __repr__(self) -> str:
@@ -144,9 +145,11 @@ class ParamsDict(MutableMapping[str, Any]):
         return self._entries | dict(other.items())
 
     def items(self) -> ItemsView[str, Any]:
+        """Return each name with its entry as it was given, so that a `Param` keeps its rules."""
         return self._entries.items()
 
     def get_param(self, name: str) -> Param:
+        """Return the entry as a `Param`. A plain value is wrapped in a new one with no rules."""
         entry = self._entries[name]
         return entry if isinstance(entry, Param) else Param(entry)
 
@@ -174,6 +177,7 @@ class DagParam:
         self.name = name
 
     def resolve(self, context: Mapping[str, Any]) -> Any:
+        """Return the param's value in the running task, or raise if it has none."""
         params = context["params"]
         if self.name not in params:
             raise DefinitionError(f"the param {self.name!r} has no value. Give it in the conf.")

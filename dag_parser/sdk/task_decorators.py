@@ -94,6 +94,7 @@ class TaskFunction(_Decorated):
     operator_class: type[BaseOperator]
 
     def __call__(self, *args: Any, **kwargs: Any) -> XComArg:
+        """Make a task that will call the function with these arguments. Nothing runs yet."""
         kwargs = self._shared | kwargs
         self._check_call(*args, **kwargs)
         arguments = self._arguments(kwargs)
@@ -151,6 +152,7 @@ class TaskDecorator:
     @overload
     def __call__(self, **arguments: Any) -> Callable[[Callable[..., Any]], TaskFunction]: ...
     def __call__(self, python_callable: Callable[..., Any] | None = None, **arguments: Any) -> Any:
+        """Wrap the function or, given only the operator's arguments, return a decorator."""
         if python_callable is None:
             return functools.partial(self, **arguments)
         if not callable(python_callable):
@@ -268,6 +270,7 @@ class GroupFunction(_Decorated):
     """A function under `@task_group`. A call makes a group, and returns the result or the group."""
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Make a group, and call the function at once to define the tasks in it."""
         return self._fill(self._group(), args, self._shared | kwargs)
 
     def expand(self, **mapped: Any) -> Any:
@@ -335,6 +338,7 @@ class BoundTasks:
         self._decorator = decorator or task
 
     def __call__(self, *function: Any, **arguments: Any) -> Any:
+        """Do as the decorator does, with this DAG as the default for `dag=`."""
         decorate = self._decorator(**{"dag": self._dag, **arguments})
         return decorate(*function) if function else decorate
 

@@ -28,12 +28,15 @@ class BaseNotifier(Templater):
 
     @property
     def log(self) -> logging.Logger:
+        """A logger that is named after the notifier's class."""
         return logging.getLogger(type(self).__name__)
 
     def notify(self, context: Context) -> None:
+        """Send the notification. A subclass must define this, and finds its fields rendered."""
         raise NotImplementedError(f"{type(self).__name__} must define notify(self, context).")
 
     async def async_notify(self, context: Context) -> None:
+        """Send the notification when the notifier is awaited. By default it blocks in `notify`."""
         self.notify(context)
 
     def render_template_fields(self, context: Mapping[str, Any], jinja_env: Any = None) -> None:
@@ -58,6 +61,7 @@ class BaseNotifier(Templater):
         return rendered
 
     def __call__(self, context: Context) -> None:
+        """Render the fields of a copy of this notifier, and call that copy's `notify`."""
         self._rendered_copy_(context).notify(context)
 
     def __await__(self) -> Generator[Any, None, None]:

@@ -37,7 +37,7 @@ def access_of(dag: DAG) -> AccessSpec | None:
 
 
 def _targets(dag: DAG) -> Iterator[WritebackTarget]:
-    """Yield each writeback's target. A mapped task has one, so it can be armed in advance."""
+    """Yield each writeback's target. All instances of a mapped task must share one target."""
     for name, task in sorted(dag.task_dict.items()):
         kind = task.operator_class if isinstance(task, MappedOperator) else type(task)
         if kind._writeback_target is BaseOperator._writeback_target:

@@ -22,6 +22,7 @@ class AssetOperator(PythonOperator):
     """The task of an `@asset`. Its function's parameters name its inlets, and `self` its outlet."""
 
     def execute(self, context: Context) -> Any:
+        """Call the function. An inlet defined elsewhere is given as its latest event's asset."""
         for inlet in self.inlets:
             events = () if inlet.name in _defined else context["inlet_events"][inlet]
             self.op_kwargs[inlet.name] = events[-1].asset if events else self.op_kwargs[inlet.name]

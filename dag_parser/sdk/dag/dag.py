@@ -208,6 +208,7 @@ class DAG(ScheduledContainer):
 
     @OverridableProperty
     def safe_dag_id(self) -> str:
+        """The DAG's id with each "." written as "__dot__", as in Airflow."""
         return self.dag_id.replace(".", "__dot__")
 
     @property
@@ -222,9 +223,11 @@ class DAG(ScheduledContainer):
 
     @property
     def task_group_dict(self) -> dict[str, TaskGroup]:
+        """A new dict of all the DAG's groups, at any depth, by their full ids."""
         return dict(self.task_group.all_groups)
 
     def has_task_group(self, task_group_id: str) -> bool:
+        """Return whether a group at any depth has this full id, such as "load.eu"."""
         return task_group_id in self.task_group.all_groups
 
     @property

@@ -33,6 +33,7 @@ class AssetWatcher:
         self.name, self.trigger = checks.identifier("A watcher's name", name), trigger
 
     def spec(self, asset: Dataset) -> AssetWatcherSpec:
+        """Return what is stored for watching `asset`, with a digest of the trigger's arguments."""
         module, name, arguments = serialize_trigger(self.trigger)
         path = f"{_STORED_MODULES.get(module, module)}.{name}"
         digest = sha256(json.dumps([path, _comparable(arguments)]).encode()).hexdigest()[:16]

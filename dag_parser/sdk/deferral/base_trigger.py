@@ -101,6 +101,7 @@ class BaseTrigger:
         _CLASSES[cls.__module__, cls.__qualname__] = cls
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        """Keep the constructor's arguments, from which `serialize` describes the trigger."""
         trigger = super().__new__(cls)
         trigger._arguments_ = args, kwargs
         return trigger
@@ -115,6 +116,7 @@ class BaseTrigger:
         return f"{cls.__module__}.{cls.__qualname__}", dict(zip(names, args, strict=False)) | kwargs
 
     def run(self) -> AsyncIterator[TriggerEvent]:
+        """Wait, and then yield a `TriggerEvent`. A subclass must define this with `async def`."""
         raise NotImplementedError
 
     async def cleanup(self) -> None:
@@ -128,20 +130,24 @@ class BaseTrigger:
 
     @property
     def task(self) -> Any:
+        """The operator that waits for this trigger, or None if no task does."""
         return getattr(self.task_instance, "task", None)
 
     @property
     def log(self) -> Logger:
+        """A logger that is named after the trigger's class."""
         return self.logger()
 
     @classmethod
     def logger(cls) -> Logger:
+        """Return the same logger as `log`, for code that has no instance."""
         import logging
 
         return logging.getLogger(cls.__name__)
 
     @staticmethod
     def repr(classpath: str, kwargs: Mapping[str, Any]) -> str:
+        """Format the result of `serialize` as `<classpath name=value, ...>`, as Airflow does."""
         return f"<{classpath} {', '.join(f'{name}={value}' for name, value in kwargs.items())}>"
 
     def __repr__(self) -> str:

@@ -85,7 +85,7 @@ def _is_built_in(trigger: BaseTrigger) -> bool:
 
 
 def defer(task: BaseOperator, /, **arguments: Any) -> NoReturn:
-    """Do the work of `BaseOperator.defer`."""
+    """Raise `TaskDeferred` for `BaseOperator.defer`, unless another task is executing this one."""
     if clock.attempt() is not None and clock.own_assignment(task) is None:
         raise DefinitionError(
             f"{task!r} cannot defer, since another task executes it. Make it a task of the DAG."

@@ -21,7 +21,7 @@ open_scopes: list[dict[BaseOperator, None]] = []
 
 
 class Linkable:
-    """Anything that can stand beside `>>`: a task, a group, an `XComArg` or a `Label`."""
+    """Anything that `>>` can join: a task, a group, an `XComArg` or a `Label`."""
 
     def _entries_(self) -> Sequence[BaseOperator]:
         """Return the tasks that an incoming edge reaches."""

@@ -31,18 +31,22 @@ class TaskContainer:
 
     @property
     def dag_id(self) -> str:
+        """The DAG's unique name, which cannot be changed once the DAG is made."""
         return self._dag_id
 
     @OverridableProperty
     def task_count(self) -> int:
+        """How many tasks the DAG has. A mapped task counts as one."""
         return len(self.task_dict)
 
     @property
     def tasks(self) -> list[BaseOperator]:
+        """A new list of the DAG's tasks, in the order in which they were added."""
         return list(self.task_dict.values())
 
     @property
     def task_ids(self) -> list[str]:
+        """The tasks' full ids, in the order in which the tasks were added."""
         return list(self.task_dict)
 
     @property
@@ -56,6 +60,7 @@ class TaskContainer:
         return [task for name, task in self.task_dict.items() if not self.graph.downstream[name]]
 
     def has_task(self, task_id: str) -> bool:
+        """Return whether a task has this full id, which includes its groups' prefixes."""
         return task_id in self.task_dict
 
     def get_task(self, task_id: str) -> BaseOperator:
@@ -68,6 +73,7 @@ class TaskContainer:
         return self.task_dict[task_id]
 
     def add_task(self, task: BaseOperator) -> None:
+        """Make the task part of this DAG. Raise if it is in another DAG, or its id is taken."""
         existing = self.task_dict.get(task.task_id)
         if existing is task:
             return
@@ -86,10 +92,12 @@ class TaskContainer:
         task._dag = cast("DAG", self)
 
     def add_tasks(self, tasks: Iterable[BaseOperator]) -> None:
+        """Add each of the tasks in turn, as `add_task` does."""
         for task in tasks:
             self.add_task(task)
 
     def set_dependency(self, upstream_task_id: str, downstream_task_id: str) -> None:
+        """Do the same as `upstream >> downstream`, for two tasks that are named by their ids."""
         self.get_task(upstream_task_id).set_downstream(self.get_task(downstream_task_id))
 
     def topological_sort(self) -> list[BaseOperator]:

@@ -43,12 +43,14 @@ class Graph:
         self._edges = 0
 
     def add_task(self, task_id: str) -> None:
+        """Add a task with no edges, or raise if the DAG already has the most tasks allowed."""
         if len(self.upstream) >= MAX_TASKS_PER_DAG:
             raise self._too_many(f"{MAX_TASKS_PER_DAG:,} tasks", "Split it into several DAGs.")
         self.upstream[task_id] = {}
         self.downstream[task_id] = []
 
     def add_edge(self, first: str, then: str, location: SourceLocation, label: str | None) -> None:
+        """Make `then` follow `first`. Repeating an edge only gives it the new label, if any."""
         if first == then:
             raise DefinitionError(self._cycle_message([first, then]))
         if first in self.upstream[then]:

@@ -89,14 +89,16 @@ class TaskGroup(Linkable):
 
     @property
     def dag_id(self) -> str:
+        """The id of the DAG that the group belongs to."""
         return self.dag.dag_id
 
     @property
     def is_root(self) -> bool:
+        """Whether this is the DAG's unnamed outermost group, `dag.task_group`."""
         return self.parent_group is None
 
-    node_id = OverridableProperty(lambda group: group.group_id)
-    task_group = OverridableProperty(lambda group: group.parent_group)
+    node_id = OverridableProperty(lambda group: group.group_id, "Airflow's name for `group_id`.")
+    task_group = OverridableProperty(lambda group: group.parent_group, "The group around this one.")
 
     def add(self, task: Any) -> Any:
         """Add a task or group. It is called for each one made in this group, and may be overridden.
@@ -117,6 +119,7 @@ class TaskGroup(Linkable):
         return f"{self.group_id}.{label}" if self.prefix_group_id else label
 
     def is_taken(self, full_id: str) -> bool:
+        """Return whether any task or group of the whole DAG has this id."""
         return full_id in self.all_groups or full_id in self.dag.task_dict
 
     def free_name(self, name: str) -> str:
@@ -131,6 +134,7 @@ class TaskGroup(Linkable):
         return f"{stem}__{self._suffixes[full]}"
 
     def get_child_by_label(self, label: str) -> BaseOperator | TaskGroup:
+        """Return the task or group directly in this one, by its id without the prefix, or raise."""
         if (full := self.child_id(label)) not in self.children:
             hint = did_you_mean(full, self.children)
             raise DefinitionError(f"Group {self.group_id!r} has no {label!r}.{hint}")
@@ -146,6 +150,7 @@ class TaskGroup(Linkable):
     __iter__ = iter_tasks
 
     def has_task(self, task: BaseOperator) -> bool:
+        """Return whether the task is in this group, or in a group inside it."""
         return task in self.iter_tasks()
 
     def get_roots(self) -> list[BaseOperator]:
@@ -155,7 +160,7 @@ class TaskGroup(Linkable):
         return [task for name, task in tasks.items() if tasks.keys().isdisjoint(upstream[name])]
 
     def get_leaves(self) -> list[BaseOperator]:
-        """Return the last tasks other than teardowns, which what follows need not wait for."""
+        """Return the group's last tasks, passing over teardowns unless nothing else is left."""
         tasks = {task.task_id: task for task in self}
         graph = self.dag.graph
         ends = [name for name in tasks if tasks.keys().isdisjoint(graph.downstream[name])]

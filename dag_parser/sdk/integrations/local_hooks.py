@@ -19,6 +19,7 @@ class FSHook(BaseHook):
         self.fs_conn_id = fs_conn_id or _DEFAULT_CONNECTION
 
     def get_path(self) -> str:
+        """Return the folder, or "" if the connection names none or is a missing `fs_default`."""
         try:
             return str(self.get_connection(self.fs_conn_id).extra_dejson.get("path", ""))
         except NotFound:

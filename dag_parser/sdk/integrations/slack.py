@@ -35,10 +35,12 @@ class SlackWebhookHook(BaseHook):
         self.webhook_url, self.timeout, self.proxy = webhook_url, timeout, proxy
 
     def send(self, *, headers: Mapping[str, str] | None = None, **message: Any) -> None:
+        """Post the keywords, such as `text` or `blocks`, as a message. Any None is left out."""
         body = {name: value for name, value in message.items() if value is not None}
         self.send_dict(body, headers=headers)
 
     def send_text(self, text: str, **more: Any) -> None:
+        """Post `text` as a message, with any other keywords that `send` takes."""
         self.send(text=text, **more)
 
     def send_dict(

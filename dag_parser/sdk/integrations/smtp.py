@@ -128,6 +128,7 @@ class SmtpHook(BaseHook):
         dryrun: bool = False,
         **extras: Unpack[Extras],
     ) -> None:
+        """Call `send_email` with this hook's connection. The method's name is Airflow's."""
         send_email(to, subject, html_content, dryrun=dryrun, conn_id=self.smtp_conn_id, **extras)
 
 

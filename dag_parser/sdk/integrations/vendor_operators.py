@@ -320,6 +320,7 @@ class GCSToBigQueryOperator(_VendorOperator):
         return str(self._job_.job_id)
 
     def on_kill(self) -> None:
+        """Cancel the BigQuery job, if it has been started."""
         if self._job_:
             self._job_.cancel()
 

@@ -54,6 +54,7 @@ class _Writeback(BaseOperator):
 
 
 def _not_templated(name: str, value: object) -> str | None:
+    """Accept a part of a target, which must be fixed text so that a person can approve it."""
     text = None if value is None else checks.one_line(name, value).strip()
     if text and "{{" in text:
         raise DefinitionError(f"A writeback's {name} cannot be a template: it is what gets armed.")

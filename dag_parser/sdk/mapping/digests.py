@@ -56,6 +56,7 @@ class Digests:
         self._known: dict[tuple[int, int], tuple[object, Digest]] = {}  # by id and depth
 
     def of(self, value: Any, depth: int = _DEPTH) -> Digest:
+        """Return the value's digest, reading at most `depth` levels into it."""
         if type(value) in _SCALARS and not (type(value) in (str, bytes) and len(value) > _SHORT):
             return _of_scalar(value)
         if (id(value), depth) not in self._known:

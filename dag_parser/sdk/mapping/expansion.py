@@ -63,6 +63,7 @@ class DagFileList(Elements):
 
     @classmethod
     def of(cls, original: Any) -> DagFileList:
+        """Return a copy of the list or dict, or the earlier copy if it has not changed since."""
         copy, earlier = cls(original), cls._by_id.get(id(original))
         if earlier is not None and len(earlier) == len(copy):
             is_pairs = isinstance(original, Mapping)
@@ -121,7 +122,7 @@ class Expansion:
         return tuple(f"{_PREFIX}{{{','.join(row)}}}" for row in product(*columns))
 
     def is_empty(self, context: Context) -> bool:
-        """Return whether any list is empty. The file's lists count only if there are no others."""
+        """Return whether a list that the run gives is empty or, if it gives none, a file's list."""
         lists = [_elements(source, context) for source in self.sources.values()]
         return not all([each for each in lists if not isinstance(each, DagFileList)] or lists)
 
@@ -302,6 +303,7 @@ class LiteralText:
         self._text = text
 
     def resolve(self, context: Context) -> str:
+        """Return the text as it is. The renderer calls this in place of rendering it."""
         return self._text
 
 

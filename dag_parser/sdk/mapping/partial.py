@@ -79,6 +79,7 @@ class GroupArgument:
         self._depth = depth  # how many mapped groups are around its own
 
     def resolve(self, context: Context) -> Any:
+        """Return the argument's value in the group's instance that the running task is part of."""
         if (item := item_at(context["ti"].item, self._depth)) is None:
             return None  # in the callback of an instance that had nothing to map over
         values = {**self._defaults, **self._expansion.arguments(item, _task_context(context))[0]}

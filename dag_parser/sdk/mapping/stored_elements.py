@@ -49,11 +49,11 @@ class _DigestWholeElement(Exception):
 
 
 class Elements(list[Any]):
-    """A list to map over."""
+    """A list to map over, which caches the digests of its elements."""
 
     @cached_property
     def digests(self) -> Digests:
-        """A cache of digests, by which an element is found even after a task has changed it."""
+        """The cache, which keeps each element's first digest even if a task then changes it."""
         from dag_parser.sdk.mapping.digests import Digests
 
         return Digests()
@@ -240,6 +240,7 @@ class ElementReader:
         self._is_renewed = False
 
     def element(self, stored: Any) -> Any:
+        """Return the element that `ElementWriter` stored, or raise `ElementLost` if it is gone."""
         if not isinstance(stored, dict | list):
             return stored
         readers = {

@@ -15,6 +15,7 @@ class ObjectStoragePath(metaclass=_Lazy):
     """
 
     def __new__(cls, *parts: Any, conn_id: str | None = None, **options: Any) -> Any:
+        """Import the real class from the module `path`, and return an instance of that."""
         from dag_parser.sdk.object_storage.path import storage_path
 
         return storage_path(parts, conn_id, options)

@@ -34,29 +34,36 @@ class ObjectStoragePath(ProxyUPath):
 
     @property
     def fs(self) -> Any:
+        """The fsspec file system that holds the path. Its first use may sign in to a cloud."""
         return self._lazy_fs.made if self._lazy_fs else self.__wrapped__.fs
 
     @property
     def bucket(self) -> str:
+        """The bucket's name, which Azure calls a container. It is empty for a local path."""
         return urlsplit(str(self)).netloc
 
     container = bucket
 
     @property
     def key(self) -> str:
+        """The path below the bucket, with no leading slash."""
         return self.path.lstrip("/").removeprefix(self.bucket).lstrip("/")
 
     @property
     def namespace(self) -> str:
+        """The protocol and bucket, as in "s3://bucket", or else the protocol alone."""
         return f"{self.protocol}://{self.bucket}" if self.bucket else self.protocol
 
     def size(self) -> int:
+        """Return the file's size in bytes."""
         return int(self.fs.size(self.path))
 
     def checksum(self) -> int:
+        """Return a number that changes with the file. It may hash metadata, and not content."""
         return int(self.fs.checksum(self.path))
 
     def ukey(self) -> str:
+        """Return fsspec's hash of the file's properties, which tells whether it has changed."""
         return str(self.fs.ukey(self.path))
 
     def sign(self, expiration: int = 100, **options: Any) -> str:
@@ -64,6 +71,7 @@ class ObjectStoragePath(ProxyUPath):
         return str(self.fs.sign(self.path, expiration=expiration, **options))
 
     def read_block(self, offset: int, length: int, delimiter: bytes | None = None) -> bytes:
+        """Read `length` bytes from `offset`. Both ends move on to the next `delimiter`, if any."""
         return bytes(self.fs.read_block(self.path, offset, length, delimiter))
 
     def copy(self, dst: Any, recursive: bool = False) -> Self:  # type: ignore[override]
@@ -86,6 +94,7 @@ class ObjectStoragePath(ProxyUPath):
         return copied
 
     def move(self, path: Any, recursive: bool = False) -> Self:  # type: ignore[override]
+        """Copy to `path`, as `copy` does, then delete the original and return the new path."""
         moved = self.copy(path, recursive)
         self.fs.rm(self.path, recursive=recursive)
         return moved

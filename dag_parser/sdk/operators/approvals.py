@@ -115,6 +115,7 @@ class HITLOperator(BaseOperator):
         return {name: getattr(self, name) for name in names} | self.hitl_summary_extra
 
     def execute(self, context: Context) -> NoReturn:
+        """Call the notifiers, and give up the slot until someone answers or the time runs out."""
         if clock.own_assignment(self) is None:
             raise DefinitionError(f"{self!r} can wait for an answer only as a task of a DAG.")
         prompt = self._prompt_()
@@ -146,6 +147,7 @@ class HITLOperator(BaseOperator):
         return prompt
 
     def execute_complete(self, context: Context, event: Event) -> Any:
+        """Resume after the wait and return the answer, or raise `HITLTimeoutError` if none came."""
         if "error" in event:
             self.hitl_summary_extra["error_type"] = event["error_type"]
             raise HITLTimeoutError(event["error"])
@@ -178,6 +180,7 @@ class HITLOperator(BaseOperator):
 
     @staticmethod
     def generate_link_to_ui_from_context(*, context: Context, **arguments: Any) -> str:
+        """Call `generate_link_to_ui` for the context's task, as a notifier may need to."""
         if not isinstance(task := context["task"], HITLOperator):
             raise DefinitionError(f"{task!r} asks nobody, so it has no page to answer on.")
         return task.generate_link_to_ui(task_instance=context["ti"], **arguments)
@@ -232,6 +235,7 @@ class ApprovalOperator(HITLOperator, SkipMixin):
         self.fail_on_reject = checks.flag("fail_on_reject", fail_on_reject)
 
     def execute_complete(self, context: Context, event: Event) -> Any:
+        """Return the answer. After a rejection, skip the downstream tasks or fail this one."""
         answer = super().execute_complete(context, event)
         self.hitl_summary_extra["approved"] = approved = answer["chosen_options"] == [self.APPROVE]
         if not approved and self.fail_on_reject:
@@ -255,6 +259,7 @@ class HITLBranchOperator(HITLOperator, BranchMixIn):
             checks.identifier("Each value of options_mapping", task_id)
 
     def execute_complete(self, context: Context, event: Event) -> Any:
+        """Follow the chosen tasks, skip the others, and return the ids that are followed."""
         chosen = super().execute_complete(context, event)["chosen_options"]
         return self.do_branch(context, [self.options_mapping.get(each, each) for each in chosen])
 

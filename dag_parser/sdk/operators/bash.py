@@ -106,6 +106,7 @@ class BashFunctionOperator(BashOperator):
         self.op_args, self.op_kwargs = list(op_args or ()), dict(op_kwargs or {})
 
     def execute(self, context: Context) -> Any:
+        """Call the function, render the command that it returns, and run that in Bash."""
         command = Binding(self.python_callable).call(self.op_args, self.op_kwargs, context)
         if not isinstance(command, str) or not command.strip():
             raise checks.wrong("The result of a @task.bash function", command, "a command")

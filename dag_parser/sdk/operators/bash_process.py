@@ -130,6 +130,7 @@ class _Output:
             self._whole = False
 
     def xcom(self) -> str | None:
+        """Return the text to push: all of it if it fits, or else its last line, or else None."""
         if self._last_line:
             last = self._kept.removesuffix(b"\n").rpartition(b"\n")[2]
             self._whole = self._whole or len(last) < len(self._kept) - 1

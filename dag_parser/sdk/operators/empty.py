@@ -8,7 +8,7 @@ class EmptyOperator(BaseOperator):
     """A task that does nothing, as a point where edges meet. It succeeds without a process."""
 
     def execute(self, context: Context) -> None:
-        return None
+        """Do nothing. The scheduler usually marks the task a success without calling this."""
 
     def _has_nothing_to_run_(self) -> bool:
         hooks = ("pre_execute", "execute", "post_execute")

@@ -66,6 +66,7 @@ class PythonOperator(BaseOperator):
 
     @property
     def python_callable(self) -> Callable[..., Any]:
+        """The function to call. One that was given by its name is looked up on first use."""
         if self._find_function_:
             self.python_callable = self._find_function_()
         return self._binding_.function

@@ -1,7 +1,7 @@
 """Schedules that cron cannot express: holidays, business days, listed dates and waits for data."""
 
 from collections.abc import Iterable
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, time
 from typing import Any, NamedTuple, TypedDict, get_args
 
 from msgspec.structs import replace

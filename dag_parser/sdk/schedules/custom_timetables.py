@@ -55,6 +55,7 @@ class DagRunInfo(NamedTuple):
 
     @property
     def logical_date(self) -> datetime | None:
+        """The start of the run's interval, or None if it has no interval."""
         return self.data_interval.start if self.data_interval else None
 
 
@@ -82,10 +83,12 @@ class Timetable:
         """Raise if the timetable's arguments are wrong."""
 
     def serialize(self) -> dict[str, Any]:
+        """Return the arguments that Airflow would store. dagbeat stores ticks, and ignores this."""
         return {}
 
     @property
     def summary(self) -> str:
+        """The short description that Airflow would show, which is the class's name by default."""
         return type(self).__name__
 
 

@@ -65,6 +65,7 @@ class Window:
         self._spec = WindowSpec(name, period, _start(start, UTC), length, _weekdays(on))
 
     def spec(self, dags_zone: str) -> WindowSpec:
+        """Return the window as it is stored, in its own zone or else in `dags_zone`."""
         zone = str(self._zone or dags_zone)
         return replace(self._spec, timezone=zone, start=_start(self._start, zone_named(zone)))
 

@@ -123,6 +123,7 @@ class _Search(NamedTuple):
     calls: list[list[ast.Call]]  # those on each line in progress
 
     def reads_the_clock(self, candidate: _Candidate) -> bool:
+        """Return whether the candidate is the date itself, and is a call such as `now()`."""
         name = _name_of(candidate.node)
         return (
             not candidate.keys
@@ -130,6 +131,7 @@ class _Search(NamedTuple):
         )
 
     def origins(self, candidate: _Candidate) -> Iterator[_Candidate]:
+        """Yield the expressions that the candidate's value may come from, one step back."""
         depth, node, keys = candidate
         match node:
             case ast.Name():

@@ -167,7 +167,7 @@ class FanOutMapper:
 
 
 def mapping_of(mapper: object) -> PeriodMapping | None:
-    """Return what a mapper means, or None if it keeps each key as it is."""
+    """Return the periods that a mapper gives and takes, or None if it keeps each key as it is."""
     refuse_subclass(mapper, __name__)
     if isinstance(mapper, IdentityMapper):
         return None
@@ -185,7 +185,7 @@ def refuse_subclass(value: object, module: str) -> None:
 
 
 def _check_key_limit(limit: int | None, keys: int = 1) -> None:
-    """Refuse a `max_downstream_keys` that could stop a mapper that gives so many keys."""
+    """Raise if `max_downstream_keys` is below `keys`, the most keys that the mapper gives."""
     if limit is not None and checks.positive_count("max_downstream_keys", limit) < keys:
         raise unsupported(f"A max_downstream_keys below {keys}", "Remove it.")
 
@@ -198,7 +198,7 @@ def _temporal(mapper: object) -> PeriodMapping:
 
 
 def _whole_period(mapper: object, window: Window) -> PeriodMapping:
-    """Return the mapper's meaning, after checking that the window is one of its periods."""
+    """Return the mapper's `PeriodMapping`, after checking that the window is one of its periods."""
     mapping = _temporal(mapper)
     refuse_subclass(window, __name__)
     if getattr(window, "period", None) != mapping.period:

@@ -19,6 +19,7 @@ class Partition:
             warn(keywords.unknown_keyword(name, type(self).__name__, [known]))
 
     def spec(self) -> PartitionSpec:
+        """Return what the scheduler needs to label a run: the date pattern, or the allowed keys."""
         return PartitionSpec(self.format, self.keys)
 
 

@@ -40,6 +40,7 @@ class DagSchedule(NamedTuple):
 
     @property
     def local_start(self) -> datetime | None:
+        """The DAG's `start_date` in the DAG's zone, or None if it has none."""
         return self.start and self.start.astimezone(self.zone)
 
 
@@ -47,7 +48,8 @@ class BuiltInTimetable(ABC):
     """The base class of the timetables that map directly to a `ClockSpec`."""
 
     @abstractmethod
-    def clock(self, setup: DagSchedule) -> ClockSpec: ...
+    def clock(self, setup: DagSchedule) -> ClockSpec:
+        """Return the ticks, catchup and dating of runs that the scheduler is to follow."""
 
     def implied_start(self, clock: ClockSpec) -> datetime | None:
         """Return the start of a DAG with no `start_date`, or None for its first ingest."""

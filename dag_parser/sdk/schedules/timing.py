@@ -79,7 +79,7 @@ class TimingArguments(NamedTuple):
 
 
 class Timing(NamedTuple):
-    """What `TimingArguments` mean: the DAG's zone and dates, and its clock or dataset schedule."""
+    """The checked `TimingArguments`: the DAG's zone, dates, and clock or dataset schedule."""
 
     zone: str
     start: datetime | None

@@ -121,12 +121,15 @@ class BaseSensorOperator(BaseOperator):
 
     @property
     def reschedule(self) -> bool:
+        """Whether `mode` is "reschedule", in which the sensor gives up its slot between pokes."""
         return self.mode == "reschedule"
 
     def poke(self, context: Context) -> bool | PokeReturnValue:
+        """Check once, and return whether the wait is over. A subclass must define this."""
         raise PiFlowFail(_NO_POKE.format(type(self).__name__))
 
     def execute(self, context: Context) -> Any:
+        """Poke until the wait is over or `timeout` passes, and return any `xcom_value`."""
         own = clock.own_assignment(self)
         memo = memo_of(own.waited if own else None)
         now = clock.now()

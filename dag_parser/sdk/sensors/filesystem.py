@@ -45,6 +45,7 @@ class FileSensor(BaseSensorOperator):
 
     @property
     def path(self) -> str:
+        """The path or pattern to look for: `filepath`, joined to the connection's folder."""
         path = checks.one_line("filepath", self.filepath)
         if os.path.isabs(path):
             return path

@@ -78,18 +78,22 @@ class Connection(metaclass=HasColumns):
 
     @classmethod
     def get_connection_from_secrets(cls, conn_id: str) -> Self:
+        """Return the connection with that id, or raise `NotFound`: Airflow 2's name for `get`."""
         return cls.get(conn_id)
 
     @classmethod
     def from_json(cls, value: str, conn_id: str | None = None) -> Self:
+        """Make a connection from a JSON object of its fields, such as `as_json` returns."""
         return cls._of(connections.from_text(value, f"The connection {conn_id!r}"), conn_id)
 
     @classmethod
     def from_uri(cls, uri: str, conn_id: str | None = None) -> Self:
+        """Make a connection from a URI, such as `postgres://login:password@host:5432/schema`."""
         return cls(conn_id, uri=uri)
 
     @classmethod
     async def async_get(cls, conn_id: str) -> Self:
+        """Like `get`, but look the connection up in a thread, so that the event loop goes on."""
         import asyncio
 
         return await asyncio.to_thread(cls.get, conn_id)
@@ -119,6 +123,7 @@ class Connection(metaclass=HasColumns):
         return extra
 
     async def aextra_dejson(self) -> dict[str, Any]:
+        """Return `extra_dejson`, for providers' code that awaits it."""
         return self.extra_dejson
 
     def get_extra_dejson(self, nested: bool = False) -> dict[str, Any]:
@@ -130,27 +135,34 @@ class Connection(metaclass=HasColumns):
         return extra
 
     def set_password(self, value: str | None) -> None:
+        """Replace the password of this object only, and mask the new one in logs."""
         self.password = value
         self._mask_()
 
     def set_extra(self, value: str | None) -> None:
+        """Replace the JSON in `extra` of this object only, and mask its secrets in logs."""
         self.extra = value
         self._mask_()
 
     def to_dict(self, *, prune_empty: bool = False) -> dict[str, Any]:
+        """Return the id and fields, with `extra` decoded. `prune_empty` drops None and `{}`."""
         fields = {"conn_id": self.conn_id, **self._fields(), "extra": self.extra_dejson}
         return {k: v for k, v in fields.items() if not (prune_empty and v in (None, {}))}
 
     def get_password(self) -> str | None:
+        """Return the password in the clear: Airflow's method for what `password` gives."""
         return self.password
 
     def get_extra(self) -> str | None:
+        """Return the extra as JSON text: Airflow's method for what `extra` gives."""
         return self.extra
 
     def get_uri(self) -> str:
+        """Return the connection in Airflow's URI format, with its password in the clear."""
         return connections.to_uri(ConnectionInfo(**self._fields()))
 
     def as_json(self) -> str:
+        """Return the fields that are set as JSON, with the password but without the id."""
         fields = self._fields() | {"extra": self.extra_dejson}
         return json.dumps({name: value for name, value in fields.items() if value})
 
@@ -172,6 +184,7 @@ class BaseHook:
 
     @cached_property
     def log(self) -> "Logger":
+        """A logger that is named `logger_name`, or else after the hook's class."""
         # Many hooks do not call `__init__`.
         from logging import getLogger
 
@@ -179,6 +192,7 @@ class BaseHook:
 
     @classmethod
     def get_connection(cls, conn_id: str) -> Connection:
+        """Return the connection with that id, or raise `NotFound`."""
         return cls._adapted_(Connection.get(conn_id))
 
     @staticmethod
@@ -188,20 +202,24 @@ class BaseHook:
 
     @classmethod
     def logger(cls) -> "Logger":
+        """Return a logger that is named after the hook's class, for code that has no instance."""
         from logging import getLogger
 
         return getLogger(cls.__name__)
 
     @classmethod
     async def aget_connection(cls, conn_id: str) -> Connection:
+        """Like `get_connection`, but without blocking the event loop."""
         return cls._adapted_(await Connection.async_get(conn_id))
 
     @classmethod
     def get_hook(cls, conn_id: str, hook_params: dict[str, Any] | None = None) -> Any:
+        """Return a hook of the class that suits the connection's type, made with `hook_params`."""
         return cls.get_connection(conn_id).get_hook(hook_params=hook_params)
 
     @classmethod
     async def aget_hook(cls, conn_id: str, hook_params: dict[str, Any] | None = None) -> Any:
+        """Like `get_hook`, but look the connection up without blocking the event loop."""
         return (await cls.aget_connection(conn_id)).get_hook(hook_params=hook_params)
 
     def get_conn(self) -> Any:

@@ -250,10 +250,12 @@ class BaseOperator(TaskSettings, TaskNode, Templater):
 
     @staticmethod
     def xcom_push(context: Context, key: str, value: Any, **options: Any) -> None:
+        """Store `value` as the running task's XCom `key`, as `context["ti"].xcom_push` does."""
         context["ti"].xcom_push(key, value, **options)
 
     @staticmethod
     def xcom_pull(context: Context, *arguments: Any, **options: Any) -> Any:
+        """Return the XComs that `context["ti"].xcom_pull` gives for the same arguments."""
         return context["ti"].xcom_pull(*arguments, **options)
 
     def render_template_fields(self, context: Any, jinja_env: Any = None) -> None:
@@ -268,9 +270,11 @@ class BaseOperator(TaskSettings, TaskNode, Templater):
         self._do_render_template_fields(self, fields.field_names(self), context, jinja_env, set())
 
     def add_inlets(self, inlets: Iterable[Any]) -> None:
+        """Add datasets or URIs to those that the task reads."""
         self.inlets = [*self.inlets, *inlets]
 
     def add_outlets(self, outlets: Iterable[Any]) -> None:
+        """Add datasets or URIs to those that the task writes."""
         self.outlets = [*self.outlets, *outlets]
 
     @OverridableProperty
@@ -279,6 +283,7 @@ class BaseOperator(TaskSettings, TaskNode, Templater):
         return sorted(self._links_())
 
     def get_extra_links(self, ti: Any, name: str) -> str | None:
+        """Return the URL of one of `extra_links` for a task instance, or None if there is none."""
         link = self._links_().get(name)
         return link and link.get_link(self, ti_key=ti.key)
 
@@ -293,10 +298,12 @@ class BaseOperator(TaskSettings, TaskNode, Templater):
 
     @property
     def task_type(self) -> str:
+        """The name of the operator's class, which is stored with the task."""
         return type(self).__name__
 
     @property
     def operator_name(self) -> str:
+        """Airflow's display name: the class's `custom_operator_name`, or else `task_type`."""
         return getattr(self, "custom_operator_name", None) or self.task_type
 
     @property
@@ -306,6 +313,7 @@ class BaseOperator(TaskSettings, TaskNode, Templater):
 
     @OverridableProperty
     def log(self) -> Logger:
+        """A logger that writes to the task's log, named `logger_name` or after the class."""
         import logging
 
         return logging.getLogger(self.logger_name or type(self).__name__)
@@ -451,6 +459,7 @@ class MappedOperator(BaseOperator):
 
     @property
     def task_type(self) -> str:
+        """The name of the class that runs each instance, and not "MappedOperator"."""
         return self.operator_class.__name__
 
     def _accepted_keywords_(self) -> frozenset[str]:
@@ -466,6 +475,7 @@ class MappedOperator(BaseOperator):
         return self.unmap(values)
 
     def execute(self, context: Context) -> None:
+        """Always fail, since only the operators that `unmap` makes can run."""
         raise TaskFailure("A mapped task runs only as its instances.")
 
     def unmap(self, values: Mapping[str, Any]) -> BaseOperator:

@@ -33,6 +33,7 @@ class Setting(Generic[T]):
         self._checked_default: Any = None if self._by_task else self._check(self.name, self.default)
 
     def with_default(self, default: object) -> Setting[T]:
+        """Return a copy with the same name and check, for a subclass that sets another default."""
         setting = Setting(self._check, default)
         setting.__set_name__(object, self.name)
         return setting

@@ -30,6 +30,7 @@ class Lookup:
         return self.get(name, self) is not self
 
     def get(self, name: str, default: Any = None) -> Any:
+        """Return the variable or connection of that name, or `default` if there is none."""
         try:
             return self._read(name)
         except NotFound:

@@ -137,6 +137,7 @@ class XComArg(Linkable):
         return _Joined((self, *others), None)
 
     def as_setup(self) -> Self:
+        """Call `as_setup` on each task that this result comes from, and return this result."""
         for task in self._entries_():
             task.as_setup()
         return self
@@ -144,6 +145,7 @@ class XComArg(Linkable):
     def as_teardown(
         self, *, setups: Linkables | None = None, on_failure_fail_dagrun: bool | None = None
     ) -> Self:
+        """Call `as_teardown` on each task that this result comes from, and return this result."""
         for task in self._entries_():
             task.as_teardown(setups=setups, on_failure_fail_dagrun=on_failure_fail_dagrun)
         return self

@@ -34,7 +34,8 @@ class HTTPError(TaskFailure, requests.HTTPError):
 
 
 def _status_is(*hundreds: int) -> property:
-    return property(lambda response: response.status_code // 100 in hundreds)
+    doc = f"Whether the status is {' or '.join(f'{n}xx' for n in hundreds)}, as in httpx."
+    return property(lambda response: response.status_code // 100 in hundreds, doc=doc)
 
 
 class Response(requests.Response):
@@ -45,15 +46,19 @@ class Response(requests.Response):
 
     @property
     def reason_phrase(self) -> str:
+        """The status's text, such as "Not Found": httpx's name for `reason`."""
         return self.reason or ""
 
     def read(self) -> bytes:
+        """Return the whole body: httpx's method for what `content` gives."""
         return self.content
 
     def iter_bytes(self, chunk_size: int | None = None) -> Iterator[bytes]:
+        """Yield the body in pieces of `chunk_size` bytes: httpx's name for `iter_content`."""
         return self.iter_content(chunk_size)
 
     def iter_text(self, chunk_size: int | None = None) -> Iterator[str]:
+        """Yield the decoded body in pieces of `chunk_size` characters, or whole if that is None."""
         chunks: Iterator[str] = requests.utils.iter_slices(self.text, chunk_size)
         return chunks
 
@@ -64,6 +69,7 @@ class Response(requests.Response):
         return iter(self.text.splitlines())
 
     def raise_for_status(self) -> None:
+        """Raise `HTTPError` for a status from 400 up, without showing the URL's path or query."""
         if self.is_error:
             # The status comes first, as in Airflow, where code looks for it there.
             raise HTTPError(

@@ -81,6 +81,7 @@ class HttpHook(BaseHook):
 
     @property
     def base_url(self) -> str:
+        """The connection's URL, to which an endpoint is added. It is empty if there is no host."""
         return base_url_of(self.get_connection(self.http_conn_id or DEFAULT_CONNECTION))
 
     def run(

@@ -76,6 +76,7 @@ class _BaseHttpOperator(BaseOperator):
 
     @property
     def hook(self) -> HttpHook:
+        """A new `HttpHook` with the task's method, connection and kind of authentication."""
         return HttpHook(self.method, self.http_conn_id, self.auth_type)
 
     def _request_(self, data: Any) -> dict[str, Any]:

@@ -143,6 +143,7 @@ class BranchSQLOperator(_RowOperator):
         return BranchMixIn().do_branch(context, self.choose_branch(context))
 
     def choose_branch(self, context: Context) -> str | Iterable[str]:
+        """Run the query and return the ids to follow. Fail if its cell is not true or false."""
         cell = self._row_()[0]
         word = str(cell).strip().lower()
         if not isinstance(_number(cell), float) and word not in _TRUE + _FALSE:

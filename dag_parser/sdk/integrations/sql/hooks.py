@@ -81,6 +81,7 @@ class DbApiHook(BaseHook):
 
     @cached_property
     def sqlalchemy_url(self) -> Any:
+        """The connection as SQLAlchemy's `URL`, with its password. It is looked up only once."""
         from dag_parser.sdk.integrations.sql.drivers import url_of
 
         url = url_of(self.get_connection(self.conn_id), self.conn_type, self.database)
@@ -92,6 +93,7 @@ class DbApiHook(BaseHook):
         return re.sub(r"^postgresql\+psycopg2?:", "postgresql:", uri)
 
     def get_sqlalchemy_engine(self, engine_kwargs: Mapping[str, Any] | None = None) -> Any:
+        """Return a new engine for the database. `engine_kwargs` go to `create_engine`."""
         from dag_parser.sdk.integrations.sql.drivers import engine_for
 
         return engine_for(self.sqlalchemy_url, self.conn_id, **(engine_kwargs or {}))
@@ -102,12 +104,14 @@ class DbApiHook(BaseHook):
 
     @property
     def driver_error(self) -> type[Exception]:
+        """The base class of the database driver's errors, for use in an `except`."""
         from dag_parser.sdk.integrations.sql.drivers import driver_error
 
         return driver_error(self._engine_)
 
     @property
     def last_description(self) -> Any:
+        """The DB-API description of the last result's columns in the latest `run`, or None."""
         return self.descriptions[-1] if self.descriptions else None
 
     def get_conn(self) -> Any:
@@ -121,9 +125,11 @@ class DbApiHook(BaseHook):
         return self.get_connection(self.conn_id).extra_dejson.get("cursor")
 
     def get_cursor(self) -> Any:
+        """Open a new connection, and return a cursor on it. The caller commits and closes."""
         return self.get_conn().cursor()
 
     def set_autocommit(self, conn: Any, autocommit: bool) -> None:
+        """Turn autocommit on or off for a connection that `get_conn` has returned."""
         if autocommit:
             self._engine_.dialect.set_isolation_level(conn, "AUTOCOMMIT")
         else:
@@ -187,12 +193,15 @@ class DbApiHook(BaseHook):
 
     @staticmethod
     def gives_one_result(sql: object, split_statements: bool | None, return_last: bool) -> bool:
+        """Return whether `run` gives a single result for these arguments, and not a list."""
         return isinstance(sql, str) and (return_last or not split_statements)
 
     def get_records(self, sql: str | Iterable[str], parameters: Parameters = None) -> Any:
+        """Run the SQL, and return its last statement's rows or, for a list, each text's rows."""
         return self.run(sql, parameters=parameters, handler=fetch_all_handler)
 
     def get_first(self, sql: str | Iterable[str], parameters: Parameters = None) -> Any:
+        """Like `get_records`, but return only the first row, or None if there is no row."""
         return self.run(sql, parameters=parameters, handler=fetch_one_handler)
 
     def get_pandas_df(self, sql: str, parameters: Parameters = None, **options: Any) -> Any:
@@ -208,6 +217,7 @@ class DbApiHook(BaseHook):
     def get_df(
         self, sql: str, parameters: Parameters = None, *, df_type: str = "pandas", **options: Any
     ) -> Any:
+        """Return the rows as a data frame of the library `df_type`: "pandas" or "polars"."""
         if checks.choice("df_type", df_type, ("pandas", "polars")) == "pandas":
             return self.get_pandas_df(sql, parameters, **options)
         polars, rows = library("polars", "A data frame"), self.get_records(sql, parameters)
@@ -324,9 +334,11 @@ class PostgresHook(DbApiHook):
             cursor.copy_expert(sql, file)
 
     def bulk_load(self, table: str, tmp_file: str) -> None:
+        """Append the rows of a tab-separated file, in COPY's text format, to the table."""
         self.copy_expert(f"COPY {table} FROM STDIN", tmp_file)
 
     def bulk_dump(self, table: str, tmp_file: str) -> None:
+        """Write the table to a tab-separated file, in COPY's text format, replacing the file."""
         self.copy_expert(f"COPY {table} TO STDOUT", tmp_file)
 
 

@@ -83,6 +83,7 @@ class BaseSQLOperator(BaseOperator):
         self.retry_on_failure = checks.flag("retry_on_failure", retry_on_failure)
 
     def get_db_hook(self) -> DbApiHook:
+        """Return a new hook for `conn_id`, which is a `PostgresHook` for a Postgres connection."""
         if not self.conn_id:
             raise DefinitionError(f"{type(self).__name__} needs conn_id, a connection's id.")
         kind, hook = DbApiHook.get_connection(self.conn_id).conn_type, self._hook_class_
@@ -166,6 +167,7 @@ class PostgresOperator(SQLExecuteQueryOperator):
         self.runtime_parameters = checks.named_values("runtime_parameters", runtime_parameters)
 
     def get_db_hook(self) -> DbApiHook:
+        """Return a new hook whose sessions start with the settings in `runtime_parameters`."""
         hook = super().get_db_hook()
         for name, value in self.runtime_parameters.items():
             setting = f"{name}={value}".replace("\\", "\\\\").replace(" ", "\\ ")

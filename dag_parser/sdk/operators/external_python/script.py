@@ -20,6 +20,7 @@ class Unpickler(pickle.Unpickler):
     """Reads pendulum's datetimes as plain ones if pendulum is not installed."""
 
     def persistent_load(self, pid: Any) -> Any:
+        """Rebuild a datetime that `caller` has sent as ISO text and the name of its zone."""
         instant = datetime.datetime.fromisoformat(pid[0])
         try:
             return importlib.import_module("pendulum").instance(instant).in_timezone(pid[1])
